@@ -1,0 +1,39 @@
+#ifndef HONE_DAEMON_SEARCH_RECORDED_SPACE_H_
+#define HONE_DAEMON_SEARCH_RECORDED_SPACE_H_
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "daemon/search/searcher.h"
+#include "daemon/space/space.h"
+
+namespace hone {
+
+// Candidates whose times have already been measured.
+struct RecordedSpace {
+  struct Result {
+    int row = 0;                    // Among the file's data rows, from 0.
+    std::optional<double> seconds;  // Absent if it failed.
+  };
+
+  // One for each strategy. Strategies, parameters, values and choices are sorted, so that the
+  // order of a file's rows and columns tells a searcher nothing.
+  std::vector<Space> spaces;
+  std::map<Candidate, Result> results;  // For every candidate of `spaces`.
+  double best_seconds = 0;
+};
+
+// Reads the CSV form that docs/search.md describes. At least one row must have a time. Errors name
+// `file_name`, the line and the cause.
+absl::StatusOr<RecordedSpace> ParseRecordedSpace(const std::string& file_name,
+                                                 const std::string& csv_text);
+
+// Every row, as history for another search.
+PastStudy ToPastStudy(const RecordedSpace& recorded);
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_SEARCH_RECORDED_SPACE_H_
