@@ -1,0 +1,17 @@
+cmake_minimum_required(VERSION 3.25)
+project(Hone VERSION 0.1.0 DESCRIPTION "An adaptive autotuning daemon for OpenCL" LANGUAGES C CXX)
+
+option(HONE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(HONE_BUNDLE "Install the shared libraries and the ICD loader beside the programs" OFF)
+option(HONE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(HONE_WERROR "Treat warnings as errors" OFF)
+
+include(cmake/Targets.cmake)
+include(cmake/Dependencies.cmake)
+
+add_subdirectory(daemon)
+
+if(HONE_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

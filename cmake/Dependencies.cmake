@@ -1,0 +1,17 @@
+# The libraries that Hone uses. packages.txt names their Debian packages.
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(absl CONFIG REQUIRED)
+find_package(Protobuf MODULE REQUIRED)
+find_package(gRPC CONFIG REQUIRED)
+find_package(OpenCL REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_package(Eigen3 3.4 CONFIG REQUIRED)
+find_package(Boost 1.74 REQUIRED)
+find_package(CLI11 CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+find_package(tomlplusplus CONFIG REQUIRED)
+find_package(utf8cpp CONFIG REQUIRED)
+find_package(SQLiteCpp CONFIG REQUIRED)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)

@@ -1,0 +1,43 @@
+# How Hone's libraries and programs are compiled.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
+                    "-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=")
+if(HONE_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # GCC 12 reports these inside std::string and std::optional, wrongly.
+  add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+endif()
+if(HONE_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+# hone_library(NAME SOURCES file... [USES target...]) defines the static library hone_NAME.
+# Headers are included by their path from the project's root.
+function(hone_library name)
+  cmake_parse_arguments(arg "" "" "SOURCES;USES" ${ARGN})
+  add_library(hone_${name} STATIC ${arg_SOURCES})
+  target_include_directories(hone_${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(hone_${name} PUBLIC ${arg_USES})
+endfunction()
+
+# hone_program(NAME SOURCES file... [USES target...]) defines an installed program. The programs
+# find each other, and the built-in workloads, relative to their own file.
+function(hone_program name)
+  cmake_parse_arguments(arg "" "" "SOURCES;USES" ${ARGN})
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE ${arg_USES})
+  target_compile_definitions(${name} PRIVATE HONE_VERSION="${PROJECT_VERSION}")
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+endfunction()

@@ -1,0 +1,4 @@
+add_subdirectory(status)
+add_subdirectory(expr)
+add_subdirectory(space)
+add_subdirectory(search)

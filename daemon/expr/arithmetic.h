@@ -1,0 +1,31 @@
+// Python's operators on values of any kind. Each throws Failure where Python would raise.
+
+#ifndef HONE_DAEMON_EXPR_ARITHMETIC_H_
+#define HONE_DAEMON_EXPR_ARITHMETIC_H_
+
+#include <cstdint>
+
+#include "daemon/expr/tree.h"
+#include "daemon/expr/value.h"
+
+namespace hone::expr {
+
+// Counts an evaluation's work against kMaxSteps.
+class Steps {
+ public:
+  void Spend(int64_t count);
+  // Pays for a list of `length` items, and refuses one past kMaxListLength.
+  void SpendOnList(uint64_t length);
+  int64_t spent() const { return spent_; }
+
+ private:
+  int64_t spent_ = 0;
+};
+
+Value Arithmetic(Op op, const Value& a, const Value& b, Steps& steps);
+bool Compare(Op op, const Value& a, const Value& b, Steps& steps);
+Value Index(const Value& list, const Value& position);
+
+}  // namespace hone::expr
+
+#endif  // HONE_DAEMON_EXPR_ARITHMETIC_H_

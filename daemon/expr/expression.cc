@@ -1,0 +1,63 @@
+#include "daemon/expr/expression.h"
+
+#include <set>
+
+#include "daemon/expr/evaluator.h"
+#include "daemon/expr/parser.h"
+#include "daemon/expr/tree.h"
+#include "daemon/status/status.h"
+
+namespace hone::expr {
+
+Expression::Expression() : text_("0"), root_(std::make_shared<const Node>()) {}
+
+absl::StatusOr<Expression> Expression::Parse(const std::string& text,
+                                             const std::vector<std::string>& names,
+                                             Randomness randomness) {
+  if (text.size() > kMaxTextBytes) {
+    return Invalid("the expression is longer than the limit of ", kMaxTextBytes, " bytes");
+  }
+  try {
+    const bool allow_random = randomness == Randomness::kAllowed;
+    return Expression(text, std::make_shared<const Node>(ParseTree(text, names, allow_random)));
+  } catch (const Failure& failure) {
+    return Invalid(failure.message);
+  }
+}
+
+absl::StatusOr<Value> Expression::Evaluate(absl::Span<const Value> slots, Draw draw,
+                                           int64_t* steps) const {
+  Evaluator evaluator(slots, draw);
+  absl::StatusOr<Value> result;
+  try {
+    result = evaluator.Evaluate(*root_);
+  } catch (const Failure& failure) {
+    constexpr int64_t kStepsPerFailure = 300;  // Unwinding takes about that long.
+    if (steps != nullptr) *steps += kStepsPerFailure;
+    result = Invalid(failure.message);
+  }
+  if (steps != nullptr) *steps += evaluator.steps();
+  return result;
+}
+
+std::vector<int> Expression::Slots() const {
+  std::set<int> slots;
+  Any(*root_, [&](const Node& node) {
+    if (node.op == Op::kName) slots.insert(node.id);
+    return false;
+  });
+  return {slots.begin(), slots.end()};
+}
+
+std::vector<Expression> Expression::Conjuncts() const {
+  if (root_->op != Op::kAnd) return {*this};
+  std::vector<Expression> conjuncts;
+  for (const Node& operand : root_->operands) {
+    for (Expression& part : Expression(text_, {root_, &operand}).Conjuncts()) {
+      conjuncts.push_back(std::move(part));
+    }
+  }
+  return conjuncts;
+}
+
+}  // namespace hone::expr

@@ -1,0 +1,27 @@
+#ifndef HONE_DAEMON_EXPR_LEXER_H_
+#define HONE_DAEMON_EXPR_LEXER_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "daemon/expr/value.h"
+
+namespace hone::expr {
+
+struct Token {
+  enum class Kind : uint8_t { kLiteral, kWord, kSymbol, kEnd };
+  Kind kind = Kind::kEnd;
+  std::string text;  // As written. A word may hold dots, as in device.type.
+  Value literal;
+};
+
+// The tokens of `text`, the last of them kEnd. Throws Failure.
+std::vector<Token> Tokenize(const std::string& text);
+
+// Whether the language keeps `word` for itself.
+bool IsKeyword(const std::string& word);
+
+}  // namespace hone::expr
+
+#endif  // HONE_DAEMON_EXPR_LEXER_H_
