@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "daemon/search/blind_searcher.h"
+#include "daemon/search/model_searcher.h"
 #include "daemon/space/space.h"
 #include "daemon/status/status.h"
 
@@ -14,7 +15,10 @@ namespace hone {
 
 absl::StatusOr<std::unique_ptr<Searcher>> MakeSearcher(std::vector<Space> spaces,
                                                        SearchOptions options) {
-  if (options.method != SearchMethod::kExhaustive) {
+  if (options.method == SearchMethod::kModel) {
+    return std::make_unique<ModelSearcher>(spaces, options.seed, std::move(options.history));
+  }
+  if (options.method == SearchMethod::kRandom) {
     return std::make_unique<BlindSearcher>(spaces, options.seed);
   }
   for (const Space& space : spaces) {

@@ -1,0 +1,61 @@
+#ifndef HONE_DAEMON_SEARCH_GUIDE_H_
+#define HONE_DAEMON_SEARCH_GUIDE_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "daemon/search/encoder.h"
+#include "daemon/search/gaussian_process.h"
+#include "daemon/search/history.h"
+#include "daemon/search/kernel.h"
+#include "daemon/search/neighborhood.h"
+#include "daemon/search/searcher.h"
+#include "daemon/search/shortlist.h"
+#include "daemon/search/trial_log.h"
+#include "daemon/space/space.h"
+
+namespace hone {
+
+// Bayesian optimization within one strategy. Its model holds a bounded number of trials and of
+// untried choices, so a suggestion's cost is bounded too. Not thread-safe.
+class Guide {
+ public:
+  // Costly: reads every value of `space`, which must not be empty, and models the history.
+  Guide(const Space& space, const std::vector<PastStudy>& studies, uint64_t seed);
+
+  // The most promising choice outside `log`, which must be the same log at each call. Nothing if
+  // it has no advice, which does not mean that the space is exhausted.
+  std::optional<Choice> Suggest(const TrialLog& log);
+
+ private:
+  // Brings the model up to date with `log`.
+  void Update(const TrialLog& log);
+  void Rebuild(const TrialLog& log);
+  void Refit(const TrialLog& log);
+  void AddTrials(const TrialLog& log, const std::vector<size_t>& numbers);
+  void Replenish(const TrialLog& log);
+  // Shortlists those of `choices` that are new, while there is room.
+  void Offer(const TrialLog& log, std::vector<Choice> choices);
+  std::vector<Point> Encode(const std::vector<Choice>& choices) const;
+
+  Space space_;
+  Rng rng_;
+  Encoder encoder_;
+  Neighborhood neighborhood_;
+  History history_;
+
+  Kernel kernel_;
+  std::unique_ptr<GaussianProcess> model_;
+  Shortlist shortlist_;
+  std::vector<size_t> modelled_;  // The log's numbers of the model's trials.
+  size_t trials_read_ = 0;
+  int results_at_next_fit_ = 0;
+  double best_speed_ = 0;
+};
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_SEARCH_GUIDE_H_
