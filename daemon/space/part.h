@@ -29,6 +29,7 @@ class Part {
 
   double size() const { return listed_ ? static_cast<double>(row_count_) : estimate_; }
   bool listed() const { return listed_; }
+  size_t memory_bytes() const { return rows_.capacity() * sizeof(uint32_t); }
   const std::string& why_empty() const { return why_empty_; }
 
   // The choice at `row` in the order written. A part that is not listed has row 0 at least.

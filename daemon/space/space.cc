@@ -123,6 +123,14 @@ double Space::size() const {
   return size;
 }
 
+int64_t Space::memory_bytes() const {
+  size_t total = 0;
+  for (const Parameter& parameter : parameters())
+    total += parameter.values.size() * sizeof(expr::Value);
+  for (const Part& part : data_->parts) total += part.memory_bytes();
+  return static_cast<int64_t>(total);
+}
+
 Choice Space::First() const {
   Choice choice(parameters().size());
   for (const Part& part : data_->parts) part.Set(0, choice);

@@ -60,6 +60,8 @@ class Space {
   bool empty() const { return size() == 0; }
   // Whether At() works. A listed space can still be huge, as a product of small parts.
   bool listed() const;
+  // Roughly what it takes to store.
+  int64_t memory_bytes() const;
   // For an empty space, names the constraint or parameter that emptied it.
   const std::string& why_empty() const;
 

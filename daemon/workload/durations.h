@@ -1,0 +1,27 @@
+// Between Abseil's times and Protobuf's.
+
+#ifndef HONE_DAEMON_WORKLOAD_DURATIONS_H_
+#define HONE_DAEMON_WORKLOAD_DURATIONS_H_
+
+#include <google/protobuf/util/time_util.h>
+
+#include "absl/time/time.h"
+
+namespace hone {
+
+inline absl::Duration FromProto(const google::protobuf::Duration& duration) {
+  return absl::Seconds(duration.seconds()) + absl::Nanoseconds(duration.nanos());
+}
+
+inline google::protobuf::Duration ToProto(absl::Duration duration) {
+  return google::protobuf::util::TimeUtil::NanosecondsToDuration(
+      absl::ToInt64Nanoseconds(duration));
+}
+
+inline google::protobuf::Timestamp ToProto(absl::Time time) {
+  return google::protobuf::util::TimeUtil::MicrosecondsToTimestamp(absl::ToUnixMicros(time));
+}
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_WORKLOAD_DURATIONS_H_

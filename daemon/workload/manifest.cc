@@ -1,0 +1,161 @@
+#include "daemon/workload/manifest.h"
+
+#include <algorithm>
+
+#include "daemon/expr/spelling.h"
+#include "daemon/status/status.h"
+#include "daemon/workload/digest.h"
+#include "daemon/workload/strategy_reader.h"
+#include "daemon/workload/table_reader.h"
+#include "daemon/workload/text.h"
+
+namespace hone {
+namespace {
+
+using Names = std::vector<std::string>;
+
+absl::Status ReadSizes(const Entry& table, Sizes& sizes) {
+  HONE_ASSIGN_OR_RETURN(const std::vector<Entry> members, table.Members(kMaxItems));
+  for (const Entry& member : members) {
+    HONE_RETURN_IF_ERROR(CheckIdentifier(member));
+    if (member.key() == "i") return member.Error("\"i\" is the index in a fill; rename the size");
+    HONE_ASSIGN_OR_RETURN(const Formula formula, member.Parse({}));
+    HONE_ASSIGN_OR_RETURN(sizes[member.key()], formula.Count({}, 0));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ReadOptional(const Entry& table, const std::string& key, const Names& names,
+                          std::optional<Formula>& formula) {
+  if (const std::optional<Entry> entry = table.Find(key)) {
+    HONE_ASSIGN_OR_RETURN(formula, entry->Parse(names));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Data> ReadData(const Entry& entry, v1::ElementType type, Files& files) {
+  HONE_ASSIGN_OR_RETURN(const std::string path, entry.String());
+  HONE_ASSIGN_OR_RETURN(const std::string* file,
+                        At(entry.where(), files.Read(path, kMaxWorkloadBytes)));
+  HONE_ASSIGN_OR_RETURN(
+      Array array, At(absl::StrCat(entry.where(), ": ", path), ParseNpy(*file, ElementOf(type))));
+  return Data{.path = path, .digest = Digest(array.bytes), .array = std::move(array)};
+}
+
+absl::StatusOr<v1::BufferRole> ReadRole(const Entry& table) {
+  HONE_ASSIGN_OR_RETURN(const Entry entry, table.Require("role"));
+  HONE_ASSIGN_OR_RETURN(const std::string role, entry.String());
+  if (role == "in") return v1::BUFFER_ROLE_IN;
+  if (role == "out") return v1::BUFFER_ROLE_OUT;
+  if (role == "inout") return v1::BUFFER_ROLE_INOUT;
+  return entry.Error(
+      absl::StrCat("unknown role \"", role, "\"", expr::Suggestion(role, {"in", "out", "inout"})));
+}
+
+absl::Status CheckRole(const Entry& table, const BufferSpec& buffer) {
+  const int sources = (buffer.fill ? 1 : 0) + (buffer.file ? 1 : 0);
+  const std::string subject = "buffer " + buffer.name;
+  if (buffer.is_input() && sources != 1) {
+    return table.Error(subject + " is an input, so it needs either fill or file");
+  }
+  if (!buffer.is_input() && sources != 0) {
+    return table.Error(subject + " has initial contents, so its role must be \"inout\"");
+  }
+  if (!buffer.is_output() && (buffer.expected || buffer.atol || buffer.rtol)) {
+    return table.Error(subject + " is not an output, so it takes no expected, atol or rtol");
+  }
+  if (!ElementOf(buffer.type).is_float() && (buffer.atol || buffer.rtol)) {
+    return table.Error(subject + " holds integers, which match exactly: remove atol and rtol");
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<BufferSpec> ReadBuffer(const Entry& table, Names names, Files& files) {
+  HONE_RETURN_IF_ERROR(
+      table.ExpectKeys({"type", "shape", "role", "fill", "file", "expected", "atol", "rtol"}));
+  HONE_ASSIGN_OR_RETURN(BufferSpec buffer, ReadLayout(table, names));
+  HONE_ASSIGN_OR_RETURN(buffer.role, ReadRole(table));
+  HONE_RETURN_IF_ERROR(ReadOptional(table, "atol", names, buffer.atol));
+  HONE_RETURN_IF_ERROR(ReadOptional(table, "rtol", names, buffer.rtol));
+  if (const std::optional<Entry> fill = table.Find("fill")) {
+    names.emplace_back("i");
+    HONE_ASSIGN_OR_RETURN(buffer.fill, fill->Parse(names, expr::Expression::Randomness::kAllowed));
+  }
+  if (const std::optional<Entry> file = table.Find("file")) {
+    HONE_ASSIGN_OR_RETURN(buffer.file, ReadData(*file, buffer.type, files));
+  }
+  if (const std::optional<Entry> expected = table.Find("expected")) {
+    HONE_ASSIGN_OR_RETURN(buffer.expected, ReadData(*expected, buffer.type, files));
+  }
+  HONE_RETURN_IF_ERROR(CheckRole(table, buffer));
+  return buffer;
+}
+
+absl::Status ReadBuffers(const Entry& root, Workload& workload, Files& files) {
+  HONE_ASSIGN_OR_RETURN(const Entry buffers, root.Require("buffers"));
+  HONE_ASSIGN_OR_RETURN(const std::vector<Entry> members, buffers.Members(kMaxItems));
+  for (const Entry& member : members) {
+    HONE_ASSIGN_OR_RETURN(workload.buffers.emplace_back(),
+                          ReadBuffer(member, FixedNames(workload.default_sizes), files));
+  }
+  if (std::ranges::none_of(workload.buffers, &BufferSpec::is_output)) {
+    return buffers.Error("no buffer has the role \"out\" or \"inout\", so nothing can be checked");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ReadStrategies(const Entry& root, Workload& workload, Files& files) {
+  HONE_ASSIGN_OR_RETURN(const Entry strategies, root.Require("strategies"));
+  HONE_ASSIGN_OR_RETURN(const std::vector<Entry> items, strategies.Items(kMaxItems));
+  if (items.empty()) return strategies.Error("there must be at least one strategy");
+  for (const Entry& item : items) {
+    HONE_ASSIGN_OR_RETURN(Strategy strategy, ReadStrategy(item, workload, files));
+    if (std::ranges::count(workload.strategies, strategy.name, &Strategy::name) > 0) {
+      return item.Error(absl::StrCat("two strategies are named \"", strategy.name, "\""));
+    }
+    workload.strategies.push_back(std::move(strategy));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ReadWorkload(Files& files, Workload& workload) {
+  const std::string& path = files.manifest_path();
+  HONE_ASSIGN_OR_RETURN(const std::string text, files.ReadText(path));
+  HONE_ASSIGN_OR_RETURN(const toml::table table, ParseToml(path, text));
+  const Entry root(table, "the manifest", path);
+  HONE_RETURN_IF_ERROR(root.ExpectKeys(
+      {"name", "description", "sizes", "cost", "buffers", "reference", "strategies"}));
+  HONE_ASSIGN_OR_RETURN(workload.name, ReadName(root));
+  if (const std::optional<Entry> description = root.Find("description")) {
+    HONE_ASSIGN_OR_RETURN(workload.description, description->String());
+  }
+  if (const std::optional<Entry> sizes = root.Find("sizes")) {
+    HONE_RETURN_IF_ERROR(ReadSizes(*sizes, workload.default_sizes));
+  }
+  if (const std::optional<Entry> cost = root.Find("cost")) {
+    const Names names = FixedNames(workload.default_sizes);
+    HONE_RETURN_IF_ERROR(cost->ExpectKeys({"flops", "bytes"}));
+    HONE_RETURN_IF_ERROR(ReadOptional(*cost, "flops", names, workload.flops));
+    HONE_RETURN_IF_ERROR(ReadOptional(*cost, "bytes", names, workload.bytes));
+  }
+  HONE_RETURN_IF_ERROR(ReadBuffers(root, workload, files));
+  if (const std::optional<Entry> reference = root.Find("reference")) {
+    HONE_ASSIGN_OR_RETURN(workload.reference, ReadReference(*reference, workload, files));
+  }
+  return ReadStrategies(root, workload, files);
+}
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<Workload>> ReadManifest(Files& files) {
+  auto workload = std::make_shared<Workload>();
+  if (const absl::Status status = ReadWorkload(files, *workload); !status.ok()) {
+    return Invalid(ValidUtf8(std::string(status.message())));
+  }
+  Digester digester;
+  for (const auto& [path, content] : files.used().files) digester.Add(path, Digest(content));
+  workload->id = digester.Finish();
+  return workload;
+}
+
+}  // namespace hone

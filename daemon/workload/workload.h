@@ -1,0 +1,91 @@
+// A manifest in memory, with its files read and its expressions parsed. See docs/manifest.md.
+
+#ifndef HONE_DAEMON_WORKLOAD_WORKLOAD_H_
+#define HONE_DAEMON_WORKLOAD_WORKLOAD_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "daemon/workload/npy.h"
+#include "daemon/workload/scope.h"
+#include "hone/v1/plan.pb.h"
+
+namespace hone {
+
+// The contents of a .npy file.
+struct Data {
+  std::string path;
+  std::string digest;
+  Array array;
+};
+
+struct BufferSpec {
+  std::string name;
+  std::string where;
+  v1::ElementType type = v1::ELEMENT_TYPE_UNSPECIFIED;
+  v1::BufferRole role = v1::BUFFER_ROLE_UNSPECIFIED;
+  std::vector<Formula> shape;
+  // An input has one of these two.
+  std::optional<Formula> fill;
+  std::optional<Data> file;
+  std::optional<Data> expected;
+  std::optional<Formula> atol;
+  std::optional<Formula> rtol;
+
+  bool is_input() const { return role == v1::BUFFER_ROLE_IN || role == v1::BUFFER_ROLE_INOUT; }
+  bool is_output() const { return role == v1::BUFFER_ROLE_OUT || role == v1::BUFFER_ROLE_INOUT; }
+};
+
+struct ArgumentSpec {
+  enum class Kind : uint8_t { kBuffer, kLocal, kScalar };
+  Kind kind = Kind::kBuffer;
+  std::string buffer;
+  v1::ElementType type = v1::ELEMENT_TYPE_UNSPECIFIED;  // Of a scalar.
+  Formula value;                                        // A scalar, or local memory's bytes.
+};
+
+struct LaunchSpec {
+  std::string kernel;
+  std::vector<Formula> global;
+  std::vector<Formula> local;
+  std::vector<ArgumentSpec> arguments;
+};
+
+struct ParameterSpec {
+  std::string name;
+  std::string where;
+  std::variant<expr::List, Formula> values;
+};
+
+// One algorithm for the workload. The reference is one without parameters.
+struct Strategy {
+  std::string name;
+  std::string source;  // With its includes inlined.
+  std::string options;
+  std::vector<ParameterSpec> parameters;
+  std::vector<Formula> constraints;
+  std::vector<BufferSpec> scratch;
+  std::vector<LaunchSpec> launches;
+  // The digest of all that can change a trial, apart from the study and the parameters' values.
+  std::string key;
+};
+
+struct Workload {
+  std::string id;  // The digest of its files.
+  std::string name;
+  std::string description;
+  bool built_in = false;
+  Sizes default_sizes;
+  std::optional<Formula> flops;
+  std::optional<Formula> bytes;
+  std::vector<BufferSpec> buffers;
+  std::optional<Strategy> reference;
+  std::vector<Strategy> strategies;
+};
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_WORKLOAD_WORKLOAD_H_
