@@ -1,0 +1,1 @@
+hone_library(channel SOURCES channel.cc USES hone_status hone_messages)

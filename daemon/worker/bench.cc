@@ -1,0 +1,125 @@
+#include "daemon/worker/bench.h"
+
+#include "daemon/expr/random.h"
+#include "daemon/status/status.h"
+
+namespace hone {
+
+Bench::Bench(const Context& context, Inspector& inspector, const worker::Allocate& study)
+    : context_(context),
+      inspector_(inspector),
+      sizes_(study.sizes().begin(), study.sizes().end()),
+      warm_cache_(study.warm_cache()) {
+  for (const worker::BufferSetup& setup : study.buffers()) {
+    buffers_.emplace_back(context, inspector, setup);
+  }
+}
+
+absl::Status Bench::Generate(uint64_t seed) {
+  uint64_t position = 0;
+  for (StudyBuffer& buffer : buffers_) {
+    HONE_RETURN_IF_ERROR(buffer.Generate(sizes_, expr::RandomBits(seed, position++)));
+  }
+  return absl::OkStatus();
+}
+
+absl::Duration Bench::Adopt(Program* reference) {
+  const absl::Duration time = reference != nullptr ? RunGuarded(*reference) : absl::ZeroDuration();
+  for (StudyBuffer& buffer : buffers_) buffer.Adopt();
+  // A dry run, so that no candidate's deadline pays for the first launch of these kernels.
+  for (StudyBuffer& buffer : buffers_) {
+    worker::Reply ignored;
+    if (reference == nullptr) buffer.PrepareForCheck(patterns_());
+    buffer.CheckOutput(ignored);
+  }
+  if (!warm_cache_) inspector_.FlushCaches();
+  context_.queue.finish();
+  return time;
+}
+
+void Bench::Prepare(const Program& program) {
+  try {
+    Bind(program.plan());
+    PoisonScratch(program.plan());
+    context_.queue.finish();
+  } catch (const cl::Error& error) {
+    throw Fault{v1::TRIAL_STATUS_LAUNCH_FAILED,
+                "its scratch buffers do not fit: " + ErrorText(error), /*tainted=*/true};
+  }
+}
+
+BuffersByName Bench::Bind(const v1::Plan& plan) {
+  BuffersByName bound;
+  for (StudyBuffer& buffer : buffers_) bound[buffer.layout().name()] = buffer.live().data();
+  for (int k = 0; k < plan.scratch_size(); ++k) {
+    if (k == std::ssize(scratch_)) scratch_.emplace_back(context_, plan.scratch(k));
+    scratch_[k].Reshape(plan.scratch(k));
+    bound[plan.scratch(k).name()] = scratch_[k].data();
+  }
+  return bound;
+}
+
+void Bench::PoisonScratch(const v1::Plan& plan) {
+  for (int k = 0; k < plan.scratch_size(); ++k) {
+    inspector_.Poison(plan.scratch(k), scratch_[k].data(), cl::Buffer(), patterns_());
+  }
+}
+
+absl::Duration Bench::RunGuarded(Program& program) {
+  const BuffersByName bound = Bind(program.plan());
+  const int scratch_count = program.plan().scratch_size();
+  for (StudyBuffer& buffer : buffers_) buffer.PrepareForCheck(patterns_());
+  for (int k = 0; k < scratch_count; ++k) scratch_[k].Arm(patterns_());
+  PoisonScratch(program.plan());
+
+  const absl::Duration time = program.Run(bound);
+
+  for (StudyBuffer& buffer : buffers_) buffer.live().CheckGuards();
+  for (int k = 0; k < scratch_count; ++k) scratch_[k].CheckGuards();
+  for (StudyBuffer& buffer : buffers_) buffer.CheckUnmodified();
+  return time;
+}
+
+worker::Reply Bench::Check(Program& program) {
+  worker::Reply reply;
+  reply.set_status(v1::TRIAL_STATUS_OK);
+  try {
+    reply.set_time_ns(absl::ToInt64Nanoseconds(RunGuarded(program)));
+  } catch (const Fault& fault) {
+    if (!fault.tainted) AssessDamage();
+    throw;
+  }
+  for (StudyBuffer& buffer : buffers_) {
+    buffer.CheckOutput(reply);
+    if (reply.status() == v1::TRIAL_STATUS_OK) continue;
+    AssessDamage();
+    break;
+  }
+  return reply;
+}
+
+// A write that jumps the guards can land in the originals, and then every later check would fail.
+void Bench::AssessDamage() {
+  for (StudyBuffer& buffer : buffers_) {
+    buffer.Restore();
+    if (buffer.OriginalsIntact()) continue;
+    throw Fault{v1::TRIAL_STATUS_OUT_OF_BOUNDS,
+                "it wrote far outside its buffers, into Hone's copy of " + buffer.layout().name(),
+                /*tainted=*/true};
+  }
+}
+
+absl::Duration Bench::Time(Program& program) {
+  const BuffersByName bound = Bind(program.plan());
+  if (!program.has_run()) {  // The warm-up, where no check has served as one.
+    for (StudyBuffer& buffer : buffers_) buffer.Restore();
+    program.Run(bound);
+  }
+  for (StudyBuffer& buffer : buffers_) {
+    if (buffer.layout().role() == v1::BUFFER_ROLE_INOUT) buffer.Restore();
+  }
+  if (!warm_cache_) inspector_.FlushCaches();
+  return program.Run(bound);
+}
+
+}  // namespace hone

@@ -1,0 +1,124 @@
+#include "daemon/worker/devices.h"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "daemon/workload/text.h"
+
+namespace hone {
+namespace {
+
+constexpr const char* kNvidiaLibrary = "libnvidia-opencl.so.1";
+
+std::vector<cl::Device> AllDevices() {
+  cl_uint count = 0;
+  if (clGetPlatformIDs(0, nullptr, &count) != CL_SUCCESS || count == 0) return {};
+  std::vector<cl::Platform> platforms;
+  cl::Platform::get(&platforms);
+  std::vector<cl::Device> all;
+  for (const cl::Platform& platform : platforms) {
+    // One broken platform must not hide the others.
+    if (clGetDeviceIDs(platform(), CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS) continue;
+    std::vector<cl::Device> devices;
+    platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
+    all.insert(all.end(), devices.begin(), devices.end());
+  }
+  return all;
+}
+
+std::string Clean(const std::string& text) {
+  return ValidUtf8(std::string(absl::StripAsciiWhitespace(text.substr(0, text.find('\0')))));
+}
+
+std::string VendorWord(const std::string& vendor) {
+  const std::string lower = absl::AsciiStrToLower(vendor);
+  constexpr std::array<std::pair<const char*, const char*>, 4> kKnown = {
+      {{"nvidia", "nvidia"}, {"advanced micro", "amd"}, {"amd", "amd"}, {"intel", "intel"}}};
+  for (const auto& [part, word] : kKnown) {
+    if (absl::StrContains(lower, part)) return word;
+  }
+  return {lower.begin(), std::ranges::find_if_not(lower, absl::ascii_isalnum)};
+}
+
+v1::Device Describe(const cl::Device& device, int index) {
+  v1::Device info;
+  info.set_index(index);
+  info.set_name(Clean(device.getInfo<CL_DEVICE_NAME>()));
+  info.set_vendor(VendorWord(device.getInfo<CL_DEVICE_VENDOR>()));
+  const cl_device_type type = device.getInfo<CL_DEVICE_TYPE>();
+  info.set_type(v1::DEVICE_TYPE_ACCELERATOR);
+  if ((type & CL_DEVICE_TYPE_GPU) != 0) info.set_type(v1::DEVICE_TYPE_GPU);
+  if ((type & CL_DEVICE_TYPE_CPU) != 0) info.set_type(v1::DEVICE_TYPE_CPU);
+  info.set_platform(
+      Clean(cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_NAME>()));
+  info.set_driver_version(Clean(device.getInfo<CL_DRIVER_VERSION>()));
+  const std::string extensions = Clean(device.getInfo<CL_DEVICE_EXTENSIONS>());
+  for (const absl::string_view name : absl::StrSplit(extensions, ' ', absl::SkipEmpty())) {
+    info.add_extensions(std::string(name));
+  }
+  info.set_compute_units(static_cast<int32_t>(device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()));
+  info.set_max_work_group_size(
+      static_cast<int64_t>(device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>()));
+  info.set_local_memory_bytes(static_cast<int64_t>(device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>()));
+  info.set_global_memory_bytes(static_cast<int64_t>(device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>()));
+  info.set_max_allocation_bytes(
+      static_cast<int64_t>(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>()));
+  return info;
+}
+
+// Why no NVIDIA device is listed, if its library is installed; else empty.
+std::string NvidiaNotice() {
+  if (dlopen(kNvidiaLibrary, RTLD_LAZY | RTLD_NOLOAD) != nullptr) {
+    return "NVIDIA's OpenCL driver is registered but shows no GPU; see whether nvidia-smi does";
+  }
+  if (dlopen(kNvidiaLibrary, RTLD_LAZY) == nullptr) return "";
+  return absl::StrCat(
+      "NVIDIA's OpenCL library is installed but not registered, so its GPUs are not listed. As "
+      "root, run\n  mkdir -p /etc/OpenCL/vendors && echo ",
+      kNvidiaLibrary,
+      " > /etc/OpenCL/vendors/nvidia.icd\nor put that file in a folder of your own and name the "
+      "folder in OCL_ICD_VENDORS. Then run `hone stop`, and try again");
+}
+
+}  // namespace
+
+worker::Reply ListDevices() {
+  worker::Reply reply;
+  for (const cl::Device& device : AllDevices()) {
+    const int index = reply.devices_size();
+    *reply.add_devices() = Describe(device, index);
+  }
+  if (std::ranges::count(reply.devices(), "nvidia", &v1::Device::vendor) == 0) {
+    if (std::string notice = NvidiaNotice(); !notice.empty()) reply.add_notices(std::move(notice));
+  }
+  if (reply.devices().empty()) {
+    reply.add_notices(
+        "there is no OpenCL device: install your GPU's OpenCL driver, or PoCL to use the CPU "
+        "(Debian: apt install pocl-opencl-icd)");
+  }
+  return reply;
+}
+
+absl::StatusOr<Context> OpenDevice(const v1::Device& wanted) {
+  const std::vector<cl::Device> devices = AllDevices();
+  if (wanted.index() < std::ssize(devices)) {
+    const cl::Device& device = devices[wanted.index()];
+    const v1::Device info = Describe(device, wanted.index());
+    if (info.name() == wanted.name() && info.driver_version() == wanted.driver_version()) {
+      const cl::Context context(device);
+      return Context{info, device, context, {context, device, CL_QUEUE_PROFILING_ENABLE}};
+    }
+  }
+  return absl::FailedPreconditionError(absl::StrCat(
+      wanted.name(), " has gone, or its driver has changed; run `hone stop`, and try again"));
+}
+
+}  // namespace hone

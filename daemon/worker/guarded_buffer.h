@@ -1,0 +1,41 @@
+#ifndef HONE_DAEMON_WORKER_GUARDED_BUFFER_H_
+#define HONE_DAEMON_WORKER_GUARDED_BUFFER_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "daemon/worker/opencl.h"
+#include "hone/v1/plan.pb.h"
+
+namespace hone {
+
+// A buffer between two guard zones, which show a write just outside it.
+class GuardedBuffer {
+ public:
+  GuardedBuffer(const Context& context, const v1::Buffer& layout);
+
+  // Takes on another layout, in the same allocation if that is large enough.
+  void Reshape(const v1::Buffer& layout);
+
+  const v1::Buffer& layout() const { return layout_; }
+  // What kernels get: the part between the guards.
+  const cl::Buffer& data() const { return data_; }
+
+  // Queues the writing of a pattern that depends on `seed` to both guards.
+  void Arm(uint64_t seed);
+  // Throws an OUT_OF_BOUNDS Fault if the pattern has changed.
+  void CheckGuards() const;
+
+ private:
+  const Context* context_;
+  v1::Buffer layout_;
+  cl::Buffer whole_;
+  size_t capacity_bytes_ = 0;
+  cl::Buffer data_;
+  std::vector<uint64_t> pattern_;  // The front guard's, then the back guard's.
+};
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_WORKER_GUARDED_BUFFER_H_

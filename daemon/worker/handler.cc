@@ -1,0 +1,121 @@
+#include "daemon/worker/handler.h"
+
+#include <exception>
+
+#include "daemon/status/status.h"
+#include "daemon/worker/devices.h"
+#include "daemon/worker/primer.h"
+#include "daemon/workload/text.h"
+
+namespace hone {
+namespace {
+
+constexpr size_t kMaxDetailBytes = 16 << 10;
+
+worker::Reply Passed() {
+  worker::Reply reply;
+  reply.set_status(v1::TRIAL_STATUS_OK);
+  return reply;
+}
+
+worker::Reply Failed(const absl::Status& status) {
+  worker::Reply reply;
+  reply.set_error_code(static_cast<int32_t>(status.code()));
+  reply.set_detail(std::string(status.message()));
+  reply.set_tainted(true);
+  return reply;
+}
+
+absl::Status ToStatus(const cl::Error& error) {
+  const bool no_room = error.err() == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
+                       error.err() == CL_INVALID_BUFFER_SIZE ||
+                       error.err() == CL_OUT_OF_HOST_MEMORY;
+  if (no_room) {
+    return absl::OutOfRangeError("the device's memory cannot hold the buffers: " +
+                                 ErrorText(error));
+  }
+  return absl::InternalError("the OpenCL driver failed: " + ErrorText(error));
+}
+
+}  // namespace
+
+worker::Reply Handler::Handle(const worker::Request& request) {
+  worker::Reply reply;
+  try {
+    absl::StatusOr<worker::Reply> result = Dispatch(request);
+    reply = result.ok() ? *std::move(result) : Failed(result.status());
+  } catch (const Fault& fault) {
+    reply.set_status(fault.status);
+    reply.set_detail(fault.detail);
+    reply.set_tainted(fault.tainted);
+  } catch (const cl::Error& error) {
+    reply = Failed(ToStatus(error));
+    if (request.has_check() || request.has_time()) {
+      // Some drivers report a kernel's fault only at a later call.
+      reply.clear_error_code();
+      reply.set_status(v1::TRIAL_STATUS_CRASHED);
+    }
+  } catch (const std::exception& error) {
+    reply = Failed(absl::InternalError(error.what()));
+  }
+  reply.set_detail(ValidUtf8(reply.detail().substr(0, kMaxDetailBytes)));
+  return reply;
+}
+
+absl::StatusOr<worker::Reply> Handler::Dispatch(const worker::Request& request) {
+  if (request.has_list_devices()) return ListDevices();
+  if (request.has_open()) {
+    HONE_ASSIGN_OR_RETURN(Context context, OpenDevice(request.open()));
+    context_ = std::make_unique<Context>(std::move(context));
+    return Passed();
+  }
+  if (context_ == nullptr) return absl::InternalError("no device is open");
+  worker::Reply reply = Passed();
+  if (request.has_build()) {
+    last_build_.reset();
+    last_build_ = std::make_unique<Program>(*context_, request.build());
+  } else if (request.has_prime()) {
+    reply.set_tainted(last_build_ != nullptr && !Prime(*context_, *last_build_));
+  } else if (request.has_allocate()) {
+    Allocate(request.allocate());
+  } else {
+    return UseBench(request);
+  }
+  return reply;
+}
+
+void Handler::Allocate(const worker::Allocate& study) {
+  if (inspector_ == nullptr) {
+    throttle_ = std::make_unique<ThrottleSensor>(*context_);
+    inspector_ = std::make_unique<Inspector>(*context_);
+  }
+  prepared_.clear();
+  bench_.reset();
+  bench_ = std::make_unique<Bench>(*context_, *inspector_, study);
+}
+
+absl::StatusOr<worker::Reply> Handler::UseBench(const worker::Request& request) {
+  if (bench_ == nullptr) return absl::InternalError("no study is allocated");
+  worker::Reply reply = Passed();
+  if (request.has_upload()) {
+    bench_->Upload(request.upload());
+  } else if (request.has_generate()) {
+    HONE_RETURN_IF_ERROR(bench_->Generate(request.generate()));
+  } else if (request.has_prepare()) {
+    const worker::Prepare& prepare = request.prepare();
+    bench_->Prepare(prepared_.try_emplace(prepare.id(), *context_, prepare.plan()).first->second);
+  } else if (request.has_release()) {
+    prepared_.erase(request.release());
+  } else if (request.has_adopt()) {
+    Program* reference = request.adopt().has_id() ? &prepared_.at(request.adopt().id()) : nullptr;
+    reply.set_time_ns(absl::ToInt64Nanoseconds(bench_->Adopt(reference)));
+  } else if (request.has_check()) {
+    reply = bench_->Check(prepared_.at(request.check()));
+  } else {
+    reply.set_time_ns(absl::ToInt64Nanoseconds(bench_->Time(prepared_.at(request.time()))));
+  }
+  if (const std::optional<bool> throttled = throttle_->Throttled()) reply.set_throttled(*throttled);
+  return reply;
+}
+
+}  // namespace hone

@@ -1,0 +1,39 @@
+#include "daemon/worker/opencl.h"
+
+#include <map>
+
+#include "absl/strings/str_cat.h"
+
+namespace hone {
+
+std::string ErrorText(const cl::Error& error) {
+#define HONE_NAMED(code) {code, #code}
+  static const std::map<cl_int, const char*> names = {
+      HONE_NAMED(CL_DEVICE_NOT_AVAILABLE),
+      HONE_NAMED(CL_COMPILER_NOT_AVAILABLE),
+      HONE_NAMED(CL_MEM_OBJECT_ALLOCATION_FAILURE),
+      HONE_NAMED(CL_OUT_OF_RESOURCES),
+      HONE_NAMED(CL_OUT_OF_HOST_MEMORY),
+      HONE_NAMED(CL_BUILD_PROGRAM_FAILURE),
+      HONE_NAMED(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST),
+      HONE_NAMED(CL_INVALID_VALUE),
+      HONE_NAMED(CL_INVALID_COMMAND_QUEUE),
+      HONE_NAMED(CL_INVALID_MEM_OBJECT),
+      HONE_NAMED(CL_INVALID_BINARY),
+      HONE_NAMED(CL_INVALID_BUILD_OPTIONS),
+      HONE_NAMED(CL_INVALID_KERNEL_NAME),
+      HONE_NAMED(CL_INVALID_ARG_VALUE),
+      HONE_NAMED(CL_INVALID_ARG_SIZE),
+      HONE_NAMED(CL_INVALID_KERNEL_ARGS),
+      HONE_NAMED(CL_INVALID_WORK_GROUP_SIZE),
+      HONE_NAMED(CL_INVALID_WORK_ITEM_SIZE),
+      HONE_NAMED(CL_INVALID_OPERATION),
+      HONE_NAMED(CL_INVALID_BUFFER_SIZE),
+      HONE_NAMED(CL_INVALID_GLOBAL_WORK_SIZE)};
+#undef HONE_NAMED
+  const auto name = names.find(error.err());
+  return absl::StrCat(error.what(), " gave ",
+                      name == names.end() ? absl::StrCat("error ", error.err()) : name->second);
+}
+
+}  // namespace hone

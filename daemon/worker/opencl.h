@@ -1,0 +1,39 @@
+// OpenCL 1.2 through Khronos's C++ bindings, which own the handles and throw cl::Error.
+
+#ifndef HONE_DAEMON_WORKER_OPENCL_H_
+#define HONE_DAEMON_WORKER_OPENCL_H_
+
+#define CL_HPP_ENABLE_EXCEPTIONS
+#define CL_HPP_MINIMUM_OPENCL_VERSION 120
+#define CL_HPP_TARGET_OPENCL_VERSION 120
+#include <CL/opencl.hpp>
+#include <string>
+
+#include "hone/v1/device.pb.h"
+#include "hone/v1/trial.pb.h"
+
+namespace hone {
+
+// An open device with its one in-order, profiling queue.
+struct Context {
+  v1::Device info;
+  cl::Device device;
+  cl::Context context;
+  cl::CommandQueue queue;
+
+  bool is_cpu() const { return info.type() == v1::DEVICE_TYPE_CPU; }
+};
+
+// Thrown when a candidate fails. The handler turns it into a reply.
+struct Fault {
+  v1::TrialStatus status;
+  std::string detail;
+  bool tainted = false;  // Whether this process can no longer be trusted.
+};
+
+// "clEnqueueNDRangeKernel gave CL_OUT_OF_RESOURCES".
+std::string ErrorText(const cl::Error& error);
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_WORKER_OPENCL_H_

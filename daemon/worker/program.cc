@@ -1,0 +1,132 @@
+#include "daemon/worker/program.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "daemon/expr/spelling.h"
+#include "daemon/worker/signature.h"
+#include "daemon/workload/element.h"
+
+namespace hone {
+namespace {
+
+// The log, under its first error as a summary.
+std::string BuildDetail(const cl::BuildError& error) {
+  std::string log;
+  for (const auto& [device, text] : error.getBuildLog()) log += text;
+  absl::StripAsciiWhitespace(&log);
+  for (const absl::string_view line : absl::StrSplit(log, '\n')) {
+    if (!absl::StrContains(line, "error")) continue;
+    return absl::StartsWith(log, line) ? log : absl::StrCat(line, "\n", log);
+  }
+  return absl::StrCat(ErrorText(error), "\n", log);
+}
+
+template <typename Extents>
+cl::NDRange Range(const Extents& extents) {
+  const auto at = [&](int d) { return static_cast<size_t>(extents[d]); };
+  if (extents.empty()) return cl::NullRange;
+  if (extents.size() == 1) return {at(0)};
+  return extents.size() == 2 ? cl::NDRange(at(0), at(1)) : cl::NDRange(at(0), at(1), at(2));
+}
+
+void SetArgument(cl::Kernel& kernel, int k, const v1::Argument& argument,
+                 const BuffersByName& buffers) {
+  if (argument.has_buffer()) {
+    kernel.setArg(k, buffers.at(argument.buffer()));
+  } else if (argument.has_local_bytes()) {
+    kernel.setArg(k, cl::Local(argument.local_bytes()));
+  } else {
+    const Element& element = ElementOf(argument.scalar().type());
+    std::array<std::byte, sizeof(double)> bytes{};
+    if (element.is_float()) {
+      element.Encode(std::array{argument.scalar().real()}, bytes.data());
+    } else {
+      element.Encode(std::array{argument.scalar().integer()}, bytes.data());
+    }
+    kernel.setArg(k, element.size_bytes, bytes.data());
+  }
+}
+
+}  // namespace
+
+Program::Program(const Context& context, v1::Plan plan)
+    : context_(context), plan_(std::move(plan)) {
+  CheckDeviceLimits(context, plan_);
+  const cl::Program program = Compile();
+  const std::vector<std::string> names =
+      absl::StrSplit(program.getInfo<CL_PROGRAM_KERNEL_NAMES>(), ';', absl::SkipEmpty());
+  for (const v1::Launch& launch : plan_.launches()) {
+    if (std::ranges::find(names, launch.kernel()) == names.end()) {
+      throw Fault{v1::TRIAL_STATUS_BUILD_FAILED,
+                  absl::StrCat("the source has no kernel \"", launch.kernel(), "\"",
+                               expr::Suggestion(launch.kernel(), names))};
+    }
+    CheckArguments(context, plan_, launch, kernels_.emplace_back(program, launch.kernel().c_str()));
+  }
+}
+
+cl::Program Program::Compile() const {
+  cl::Program program(context_.context, plan_.source());
+  try {
+    program.build({context_.device}, (plan_.build_options() + " -cl-kernel-arg-info").c_str());
+  } catch (const cl::BuildError& error) {
+    throw Fault{v1::TRIAL_STATUS_BUILD_FAILED, BuildDetail(error)};
+  }
+  return program;
+}
+
+cl::Event Program::Enqueue(int index, const BuffersByName& buffers,
+                           const std::vector<int64_t>& global_size,
+                           const std::vector<cl::Event>& after) {
+  const v1::Launch& launch = plan_.launches(index);
+  cl::Kernel& kernel = kernels_[index];
+  cl::Event event;
+  try {
+    for (int k = 0; k < launch.arguments_size(); ++k) {
+      SetArgument(kernel, k, launch.arguments(k), buffers);
+    }
+    context_.queue.enqueueNDRangeKernel(kernel, cl::NullRange, Range(global_size),
+                                        Range(launch.local_size()), &after, &event);
+  } catch (const cl::Error& error) {
+    throw Fault{v1::TRIAL_STATUS_LAUNCH_FAILED,
+                absl::StrCat(ErrorText(error), " for kernel ", launch.kernel(), " with global [",
+                             absl::StrJoin(global_size, ", "), "] and local [",
+                             absl::StrJoin(launch.local_size(), ", "), "]"),
+                /*tainted=*/true};
+  }
+  return event;
+}
+
+absl::Duration Program::Run(const BuffersByName& buffers) {
+  // Nothing starts until all is queued, so the host's latency falls between no two launches.
+  cl::UserEvent gate(context_.context);
+  std::vector<cl::Event> events;
+  for (int k = 0; k < plan_.launches_size(); ++k) {
+    const auto& global = plan_.launches(k).global_size();
+    events.push_back(Enqueue(k, buffers, {global.begin(), global.end()},
+                             std::vector<cl::Event>(k == 0 ? 1 : 0, gate)));
+  }
+  try {
+    gate.setStatus(CL_COMPLETE);
+    cl::Event::waitForEvents(events);
+    context_.queue.finish();
+    has_run_ = true;
+    return absl::Nanoseconds(
+        static_cast<int64_t>(events.back().getProfilingInfo<CL_PROFILING_COMMAND_END>() -
+                             events.front().getProfilingInfo<CL_PROFILING_COMMAND_START>()));
+  } catch (const cl::Error& error) {
+    throw Fault{v1::TRIAL_STATUS_CRASHED,
+                absl::StrCat("the device failed while it ran, as it does on a bad address: ",
+                             ErrorText(error)),
+                /*tainted=*/true};
+  }
+}
+
+}  // namespace hone

@@ -1,0 +1,44 @@
+#ifndef HONE_DAEMON_WORKER_PROGRAM_H_
+#define HONE_DAEMON_WORKER_PROGRAM_H_
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "absl/time/time.h"
+#include "daemon/worker/opencl.h"
+#include "hone/v1/plan.pb.h"
+
+namespace hone {
+
+using BuffersByName = std::map<std::string, cl::Buffer>;
+
+// A plan, built and found fit to launch. Every method throws a Fault where the plan is to blame.
+class Program {
+ public:
+  Program(const Context& context, v1::Plan plan);
+
+  const v1::Plan& plan() const { return plan_; }
+
+  // Runs the launches after whatever is queued, and waits. Returns the device's time from the
+  // first one's start to the last one's end.
+  absl::Duration Run(const BuffersByName& buffers);
+  bool has_run() const { return has_run_; }
+
+  // Queues one launch, over `global_size` instead of its own.
+  cl::Event Enqueue(int index, const BuffersByName& buffers,
+                    const std::vector<int64_t>& global_size,
+                    const std::vector<cl::Event>& after = {});
+
+ private:
+  cl::Program Compile() const;
+
+  const Context& context_;
+  v1::Plan plan_;
+  std::vector<cl::Kernel> kernels_;  // One for each launch.
+  bool has_run_ = false;
+};
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_WORKER_PROGRAM_H_

@@ -1,0 +1,65 @@
+#ifndef HONE_DAEMON_WORKER_STUDY_BUFFER_H_
+#define HONE_DAEMON_WORKER_STUDY_BUFFER_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "daemon/worker/guarded_buffer.h"
+#include "daemon/worker/inspector.h"
+#include "daemon/workload/scope.h"
+#include "hone/worker/worker.pb.h"
+
+namespace hone {
+
+// One of a study's buffers on the device: the copy that kernels get, and the originals that are
+// kept from them, its initial contents and the right output.
+class StudyBuffer {
+ public:
+  StudyBuffer(const Context& context, Inspector& inspector, worker::BufferSetup setup);
+
+  const v1::Buffer& layout() const { return setup_.buffer(); }
+  GuardedBuffer& live() { return live_; }
+
+  void Upload(const worker::Upload& upload);
+  absl::Status Generate(const Sizes& sizes, uint64_t seed);
+
+  // Takes what kernels have left as the right output, unless that was uploaded; then derives the
+  // tolerance and notes the originals' checksum. Throws a Fault if the output is all NaN.
+  void Adopt();
+
+  // Queues the return of an input to its initial contents.
+  void Restore();
+  // Queues that, or the poisoning of an output, and the arming of the guards.
+  void PrepareForCheck(uint64_t seed);
+
+  // Throws an INPUT_MODIFIED Fault if this is an `in` buffer and has changed.
+  void CheckUnmodified();
+  // If this is an output, adds its error to the reply, or sets WRONG_RESULT there.
+  void CheckOutput(worker::Reply& reply);
+  bool OriginalsIntact() { return Checksum() == checksum_; }
+
+ private:
+  bool is_input() const { return initial_() != nullptr; }
+  bool is_output() const { return want_() != nullptr; }
+  uint64_t Checksum();
+  double TypicalMagnitude() const;
+  std::string ElementText(const cl::Buffer& buffer, uint64_t index) const;
+  double ElementValue(const cl::Buffer& buffer, uint64_t index) const;
+  std::string WrongDetail(const Difference& difference) const;
+
+  const Context& context_;
+  Inspector& inspector_;
+  worker::BufferSetup setup_;
+  const Element& element_;
+  GuardedBuffer live_;
+  cl::Buffer initial_;
+  cl::Buffer want_;
+  bool adopted_ = false;
+  Tolerance tolerance_;
+  uint64_t checksum_ = 0;
+};
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_WORKER_STUDY_BUFFER_H_
