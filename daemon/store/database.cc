@@ -1,0 +1,120 @@
+#include "daemon/store/database.h"
+
+#include <SQLiteCpp/SQLiteCpp.h>
+#include <sqlite3.h>
+
+#include <filesystem>
+#include <utility>
+
+#include "daemon/status/status.h"
+
+namespace hone {
+namespace {
+
+// Another program, such as the sqlite3 shell, may hold the file for a moment.
+constexpr int kBusyTimeoutMs = 5000;
+
+absl::Status Damaged(const std::string& path, const std::string& cause) {
+  return absl::DataLossError(
+      absl::StrCat(path, " is damaged or is not Hone's database (", cause,
+                   "); it is left untouched: restore a backup, or move it away to start afresh"));
+}
+
+absl::Status Guarded(const std::string& path, const std::function<absl::Status()>& body) {
+  try {
+    return body();
+  } catch (const SQLite::Exception& error) {
+    const int code = error.getErrorCode();
+    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) return Damaged(path, error.what());
+    return {
+        code == SQLITE_FULL ? absl::StatusCode::kResourceExhausted : absl::StatusCode::kInternal,
+        absl::StrCat(path, ": ", error.what())};
+  } catch (const std::exception& error) {
+    return Damaged(path, error.what());
+  }
+}
+
+// Looks through a connection that cannot write, nor fold the log into the file when it closes.
+absl::Status Inspect(const std::string& path, int newest_version) {
+  SQLite::Database file(path, SQLite::OPEN_READONLY, kBusyTimeoutMs);
+  const auto number = [&](const char* sql) { return file.execAndGet(sql).getInt(); };
+  if (number("SELECT count(*) FROM sqlite_schema") == 0) return absl::OkStatus();
+  if (number("PRAGMA application_id") != kApplicationId) {
+    return Damaged(path, "it belongs to another program");
+  }
+  const int version = number("PRAGMA user_version");
+  if (version > newest_version) {
+    return absl::FailedPreconditionError(
+        absl::StrCat(path, " has schema version ", version,
+                     ", from a newer Hone; this one reads up to version ", newest_version,
+                     ". It is left untouched: upgrade Hone, or set HONE_HOME to another folder"));
+  }
+  if (version < 1) return Damaged(path, "it has no schema version");
+  const std::string verdict = file.execAndGet("PRAGMA quick_check(1)").getString();
+  return verdict == "ok" ? absl::OkStatus() : Damaged(path, verdict);
+}
+
+void Migrate(SQLite::Database& connection, absl::Span<const char* const> migrations) {
+  SQLite::Transaction transaction(connection);
+  size_t version = connection.execAndGet("PRAGMA user_version").getUInt();
+  if (version >= migrations.size()) return;
+  for (; version < migrations.size(); ++version) connection.exec(migrations[version]);
+  connection.exec(absl::StrCat("PRAGMA application_id = ", kApplicationId,
+                               "; PRAGMA user_version = ", version));
+  transaction.commit();
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Database>> Database::Open(const std::string& path,
+                                                         absl::Span<const char* const> migrations) {
+  std::unique_ptr<SQLite::Database> connection;
+  HONE_RETURN_IF_ERROR(Guarded(path, [&] {
+    if (std::filesystem::exists(path)) {
+      HONE_RETURN_IF_ERROR(Inspect(path, static_cast<int>(migrations.size())));
+    }
+    connection = std::make_unique<SQLite::Database>(
+        path, SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE, kBusyTimeoutMs);
+    // With NORMAL, a commit outlives any crash of the daemon without waiting for the disk. A power
+    // cut may undo the last commits, but leaves the file sound.
+    connection->exec(
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;"
+        "PRAGMA journal_size_limit = 67108864");
+    Migrate(*connection, migrations);
+    return absl::OkStatus();
+  }));
+  return std::unique_ptr<Database>(new Database(path, std::move(connection)));
+}
+
+Database::Database(std::string path, std::unique_ptr<SQLite::Database> connection)
+    : path_(std::move(path)), connection_(std::move(connection)) {}
+
+Database::~Database() = default;
+
+absl::Status Database::Transact(const std::function<void()>& body) {
+  const std::scoped_lock lock(mutex_);
+  const auto reset_statements = [&] {
+    for (const auto& [sql, statement] : statements_) statement->tryReset();
+  };
+  absl::Status status = Guarded(path_, [&] {
+    SQLite::Transaction transaction(*connection_);
+    body();
+    reset_statements();
+    transaction.commit();
+    return absl::OkStatus();
+  });
+  if (!status.ok()) reset_statements();
+  return status;
+}
+
+SQLite::Statement& Database::Prepare(const char* sql) {
+  if (!statements_.contains(sql)) {
+    statements_.emplace(sql, std::make_unique<SQLite::Statement>(*connection_, sql));
+  }
+  SQLite::Statement& statement = *statements_.at(sql);
+  statement.tryReset();
+  statement.clearBindings();
+  return statement;
+}
+
+}  // namespace hone

@@ -1,0 +1,23 @@
+#ifndef HONE_DAEMON_TUNING_CONFIRM_H_
+#define HONE_DAEMON_TUNING_CONFIRM_H_
+
+#include "absl/status/statusor.h"
+#include "daemon/tuning/lab.h"
+#include "daemon/tuning/options.h"
+
+namespace hone {
+
+// A race takes at most about this many samples for each contender that enters it.
+inline constexpr int kRaceSamplesPerContender = 100;
+
+// Chooses the winner among the lab's trials, once no build is running.
+//
+// Those near the best race for a few places. The finalists are checked again on fresh inputs, and
+// then timed with the incumbent in shuffled rounds, as many as the clock allows. Those
+// rounds alone decide, so the luck that got a candidate there counts for nothing. `incumbent` is
+// the last winner, or null, in which case the default candidate wins a tie.
+absl::StatusOr<Promotion> Confirm(Lab& lab, Trial* incumbent, const JobOptions& options);
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_TUNING_CONFIRM_H_

@@ -1,0 +1,58 @@
+#ifndef HONE_DAEMON_TUNING_DEVICE_H_
+#define HONE_DAEMON_TUNING_DEVICE_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "daemon/space/space.h"
+#include "hone/v1/trial.pb.h"
+
+namespace hone {
+
+// How one build, check or sample of a candidate went. A failure is a result, not an error.
+struct Outcome {
+  v1::TrialStatus status = v1::TRIAL_STATUS_OK;
+  std::string detail;
+  absl::Duration time;  // Of the build by the wall clock, or of the launches by the device's.
+  std::optional<bool> throttled;
+  v1::Accuracy accuracy;
+  std::vector<double> fingerprint;  // Some of a wrong output.
+
+  bool ok() const { return status == v1::TRIAL_STATUS_OK; }
+};
+
+struct Build {
+  Candidate candidate;
+  Outcome outcome;
+};
+
+// All that a job knows of the device that runs its study. An error means that the job cannot go
+// on: it was cancelled, or the reference or the driver failed. Used from one thread.
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  virtual absl::Time Now() = 0;
+
+  // How many builds to keep under way.
+  virtual int BuildSlots() const = 0;
+  // Builds in the background. Builds end in any order.
+  virtual void StartBuild(const Candidate& candidate) = 0;
+  // A build that has ended, or nothing if none does within `wait`.
+  virtual absl::StatusOr<std::optional<Build>> TakeBuild(absl::Duration wait) = 0;
+  // Discards the builds not yet taken, and returns once none can disturb a sample.
+  virtual void AbandonBuilds() = 0;
+
+  // Generates the inputs, and the right outputs for them. Precedes checks and samples.
+  virtual absl::Status LoadInputs(uint64_t seed) = 0;
+  virtual absl::StatusOr<Outcome> Check(const Candidate& candidate) = 0;
+  virtual absl::StatusOr<Outcome> Time(const Candidate& candidate) = 0;
+};
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_TUNING_DEVICE_H_

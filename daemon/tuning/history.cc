@@ -1,0 +1,68 @@
+#include "daemon/tuning/history.h"
+
+#include <algorithm>
+#include <cmath>
+#include <ranges>
+#include <set>
+#include <utility>
+
+#include "daemon/status/status.h"
+
+namespace hone {
+namespace {
+
+constexpr int kStudiesConsidered = 1000;
+constexpr size_t kStudiesUsed = 8;
+constexpr size_t kTrialsUsed = 2000;
+
+// In doublings of a size. Another device model, or a size that one side lacks, counts as four.
+double Distance(const Study& study, const StoredStudy& other) {
+  constexpr double kUnlike = 4;
+  if (other.key == study.key()) return -1;
+  double distance = other.device_name == study.device().name() ? 0 : kUnlike;
+  for (const auto& [name, value] : study.sizes()) {
+    const auto found = other.sizes.find(name);
+    distance += found == other.sizes.end()
+                    ? kUnlike
+                    : std::abs(std::log2((static_cast<double>(value) + 1) /
+                                         (static_cast<double>(found->second) + 1)));
+  }
+  return distance;
+}
+
+// The newest trial of each candidate. A build that failed on an older source says nothing.
+PastStudy ToPast(const Study& study, const std::vector<StoredTrial>& trials, bool retired_only) {
+  PastStudy past;
+  std::set<std::pair<std::string, Params>> seen;
+  for (const StoredTrial& stored : std::views::reverse(trials)) {
+    const bool same_source =
+        std::ranges::count(study.workload().strategies, stored.strategy_key, &Strategy::key) > 0;
+    if (!stored.median && !same_source) continue;
+    if (retired_only && study.Find(stored.strategy_key, stored.params())) continue;
+    if (!seen.emplace(stored.trial.strategy(), stored.params()).second) continue;
+    past.push_back({stored.trial.strategy(), stored.params(), std::nullopt});
+    if (stored.median) past.back().seconds = absl::ToDoubleSeconds(*stored.median);
+    if (past.size() == kTrialsUsed) break;
+  }
+  return past;
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<PastStudy>> LoadHistory(ResultStore& store, const Study& study) {
+  HONE_ASSIGN_OR_RETURN(std::vector<StoredStudy> related,
+                        store.Studies(study.workload().name, kStudiesConsidered));
+  std::ranges::stable_sort(related, {},
+                           [&](const StoredStudy& other) { return Distance(study, other); });
+  std::vector<PastStudy> history;
+  for (const StoredStudy& other : related) {
+    HONE_ASSIGN_OR_RETURN(const std::vector<StoredTrial> trials,
+                          store.Trials(other.key, ResultStore::Samples::kWithout));
+    PastStudy past = ToPast(study, trials, /*retired_only=*/other.key == study.key());
+    if (!past.empty()) history.push_back(std::move(past));
+    if (history.size() == kStudiesUsed) break;
+  }
+  return history;
+}
+
+}  // namespace hone

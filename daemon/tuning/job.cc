@@ -1,0 +1,69 @@
+#include "daemon/tuning/job.h"
+
+#include "daemon/status/status.h"
+#include "daemon/tuning/answer.h"
+#include "daemon/tuning/confirm.h"
+#include "daemon/tuning/history.h"
+#include "daemon/tuning/screen.h"
+#include "daemon/workload/describe.h"
+#include "daemon/workload/durations.h"
+
+namespace hone {
+namespace {
+
+absl::StatusOr<v1::StopReason> Search(Lab& lab, const JobOptions& options, ResultStore& store) {
+  SearchOptions search{.method = options.search, .seed = options.seed};
+  if (options.search == SearchMethod::kModel) {
+    HONE_ASSIGN_OR_RETURN(search.history, LoadHistory(store, lab.study()));
+  }
+  HONE_ASSIGN_OR_RETURN(std::unique_ptr<Searcher> searcher,
+                        MakeSearcher(lab.study().spaces(), std::move(search)));
+  absl::StatusOr<v1::StopReason> reason = Screen(lab, std::move(searcher), options);
+  lab.device().AbandonBuilds();
+  return reason;
+}
+
+absl::StatusOr<v1::TuneResult> Tune(Lab& lab, JobId job, const JobOptions& options,
+                                    ResultStore& store) {
+  const Study& study = lab.study();
+  v1::TuneResult result;
+  v1::JobSummary& summary = *result.mutable_job();
+  *summary.mutable_start_time() = ToProto(lab.device().Now());
+  HONE_RETURN_IF_ERROR(lab.Load());
+  HONE_ASSIGN_OR_RETURN(const std::optional<Winner> incumbent, FindWinner(store, study));
+  HONE_ASSIGN_OR_RETURN(const v1::StopReason reason, Search(lab, options, store));
+  const absl::Duration searched = lab.Elapsed();
+  HONE_ASSIGN_OR_RETURN(
+      const Promotion promotion,
+      Confirm(lab, incumbent ? lab.Find(incumbent->candidate) : nullptr, options));
+  HONE_RETURN_IF_ERROR(store.Promote(job, promotion));
+
+  *result.mutable_study() = Describe(study);
+  HONE_ASSIGN_OR_RETURN(*result.mutable_best(), FindBest(store, study));
+  summary.set_job_id(job.job);
+  summary.set_seed(options.seed);
+  summary.set_stop_reason(reason);
+  summary.set_new_trial_count(lab.new_trial_count());
+  summary.set_trial_count(static_cast<int32_t>(lab.trials().size()));
+  for (v1::FailureGroup& group : GroupFailures(lab.StoredTrials())) {
+    *summary.add_failures() = std::move(group);
+  }
+  *summary.mutable_search_time() = ToProto(searched);
+  *summary.mutable_confirm_time() = ToProto(lab.Elapsed() - searched);
+  return result;
+}
+
+}  // namespace
+
+absl::StatusOr<v1::TuneResult> RunJob(const Study& study, const JobOptions& options, Device& device,
+                                      ResultStore& store, const ProgressCallback& on_progress) {
+  HONE_ASSIGN_OR_RETURN(const JobId job, store.StartJob(study, options.seed));
+  Lab lab(study, device, store, job, options.timeout, on_progress);
+  absl::StatusOr<v1::TuneResult> result = Tune(lab, job, options, store);
+  absl::Status closed = lab.Save();  // What a job that was cut short has measured.
+  closed.Update(store.EndJob(job, absl::StatusCodeToString(result.status().code())));
+  if (result.ok() && !closed.ok()) return closed;
+  return result;
+}
+
+}  // namespace hone

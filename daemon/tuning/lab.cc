@@ -1,0 +1,141 @@
+#include "daemon/tuning/lab.h"
+
+#include <utility>
+
+#include "daemon/status/status.h"
+#include "daemon/tuning/profile.h"
+#include "daemon/workload/durations.h"
+
+namespace hone {
+
+Lab::Lab(const Study& study, Device& device, ResultStore& store, JobId job, absl::Duration timeout,
+         ProgressCallback on_progress)
+    : study_(study),
+      device_(device),
+      store_(store),
+      job_(job),
+      timeout_(timeout),
+      on_progress_(std::move(on_progress)),
+      start_(device.Now()) {}
+
+absl::Status Lab::Load() {
+  HONE_ASSIGN_OR_RETURN(std::vector<StoredTrial> all,
+                        store_.Trials(study_.key(), ResultStore::Samples::kWith));
+  for (StoredTrial& stored : all) {
+    const std::optional<Candidate> candidate = study_.Find(stored.strategy_key, stored.params());
+    if (!candidate) continue;
+    if (stored.trial.status() == v1::TRIAL_STATUS_TIMED_OUT && stored.timeout < timeout_) {
+      to_retry_[*candidate] = std::move(stored);
+    } else {
+      by_candidate_[*candidate] = &trials_.emplace_back(Trial{*candidate, std::move(stored)});
+    }
+  }
+  return absl::OkStatus();
+}
+
+std::vector<const StoredTrial*> Lab::StoredTrials() const {
+  std::vector<const StoredTrial*> stored;
+  stored.reserve(trials_.size());
+  for (const Trial& trial : trials_) stored.push_back(&trial.stored);
+  return stored;
+}
+
+Trial* Lab::Find(const Candidate& candidate) {
+  const auto found = by_candidate_.find(candidate);
+  return found == by_candidate_.end() ? nullptr : found->second;
+}
+
+absl::StatusOr<Trial*> Lab::Start(const Build& build) {
+  StoredTrial stored{.strategy_key = study_.StrategyOf(build.candidate).key};
+  stored.trial.set_strategy(study_.StrategyOf(build.candidate).name);
+  const Params params = study_.ParamsOf(build.candidate);
+  stored.trial.mutable_params()->insert(params.begin(), params.end());
+  *stored.trial.mutable_build_time() = ToProto(build.outcome.time);
+  if (const auto earlier = to_retry_.find(build.candidate); earlier != to_retry_.end()) {
+    *stored.trial.mutable_samples() = earlier->second.trial.samples();
+  }
+  HONE_RETURN_IF_ERROR(store_.StartTrial(job_, stored));
+  Trial& trial = trials_.emplace_back(Trial{build.candidate, std::move(stored)});
+  by_candidate_[build.candidate] = &trial;
+  ++new_trial_count_;
+  if (!build.outcome.ok()) Record(trial, build.outcome);
+  return &trial;
+}
+
+void Lab::Record(Trial& trial, const Outcome& outcome) {
+  v1::Trial& message = trial.stored.trial;
+  changed_.insert(&trial);
+  if (message.status() == outcome.status) return;
+  message.set_status(outcome.status);
+  message.set_detail(outcome.detail);
+  if (!message.has_end_time()) *message.mutable_end_time() = ToProto(device_.Now());
+  trial.stored.timeout = timeout_;
+  trial.stored.fingerprint = outcome.fingerprint;
+  if (outcome.ok()) return;
+  message.clear_accuracy();
+  trial.stored.median.reset();
+  ++failed_trial_count_;
+}
+
+absl::StatusOr<Outcome> Lab::Check(Trial& trial) {
+  HONE_ASSIGN_OR_RETURN(Outcome outcome, device_.Check(trial.candidate));
+  Record(trial, outcome);
+  if (outcome.ok() && outcome.accuracy.worst_error_over_tolerance() >=
+                          trial.stored.trial.accuracy().worst_error_over_tolerance()) {
+    *trial.stored.trial.mutable_accuracy() = outcome.accuracy;
+  }
+  return outcome;
+}
+
+absl::StatusOr<Outcome> Lab::Time(Trial& trial) {
+  HONE_ASSIGN_OR_RETURN(Outcome outcome, device_.Time(trial.candidate));
+  Record(trial, outcome);
+  return outcome;
+}
+
+absl::StatusOr<Outcome> Lab::Sample(Trial& trial, v1::Phase phase) {
+  HONE_ASSIGN_OR_RETURN(Outcome outcome, Time(trial));
+  if (outcome.ok()) AddSample(trial, outcome, phase);
+  return outcome;
+}
+
+void Lab::AddSample(Trial& trial, const Outcome& outcome, v1::Phase phase) {
+  v1::Sample& sample = *trial.stored.trial.add_samples();
+  *sample.mutable_time() = ToProto(outcome.time);
+  sample.set_phase(phase);
+  sample.set_job_id(job_.job);
+  if (outcome.throttled) sample.set_throttled(*outcome.throttled);
+  changed_.insert(&trial);
+}
+
+absl::Status Lab::Save() {
+  std::vector<const StoredTrial*> stored;
+  for (Trial* trial : std::exchange(changed_, {})) {
+    trial->stored.median = MedianOf(trial->stored.trial);
+    // One that was cut short between its check and its first sample is to be run again.
+    if (trial->failed() || !trial->stored.trial.samples().empty()) stored.push_back(&trial->stored);
+  }
+  return store_.Save(stored);
+}
+
+v1::Trial Lab::Outline(const Trial& trial) const {
+  v1::Trial outline = trial.stored.trial;
+  AddProfile(study_, outline);
+  outline.clear_samples();
+  return outline;
+}
+
+void Lab::Report(v1::Phase phase, const Trial* ended, const Trial* leader, int contender_count) {
+  if (!on_progress_) return;
+  v1::JobProgress progress;
+  progress.set_phase(phase);
+  *progress.mutable_elapsed() = ToProto(Elapsed());
+  progress.set_new_trial_count(new_trial_count_);
+  progress.set_failed_trial_count(failed_trial_count_);
+  progress.set_contender_count(contender_count);
+  if (ended != nullptr) *progress.mutable_trial() = Outline(*ended);
+  if (leader != nullptr) *progress.mutable_leader() = Outline(*leader);
+  on_progress_(progress);
+}
+
+}  // namespace hone

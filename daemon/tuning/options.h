@@ -1,0 +1,28 @@
+#ifndef HONE_DAEMON_TUNING_OPTIONS_H_
+#define HONE_DAEMON_TUNING_OPTIONS_H_
+
+#include <cstdint>
+#include <limits>
+
+#include "absl/time/time.h"
+#include "daemon/search/searcher.h"
+
+namespace hone {
+
+// See hone.v1.TuneOptions.
+struct JobOptions {
+  absl::Duration budget = absl::Seconds(30);
+  int trial_limit = std::numeric_limits<int>::max();
+  absl::Duration timeout = absl::Seconds(10);
+  uint64_t seed = 0;
+  SearchMethod search = SearchMethod::kModel;
+  bool early_stop = true;
+  // Whether to wait for the searcher, which idles a real device but makes a replay repeat exactly.
+  bool lockstep = false;
+
+  friend bool operator==(const JobOptions&, const JobOptions&) = default;
+};
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_TUNING_OPTIONS_H_

@@ -1,0 +1,77 @@
+#include "daemon/tuning/profile.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "daemon/stats/summary.h"
+#include "daemon/workload/durations.h"
+
+namespace hone {
+namespace {
+
+using Samples = std::vector<const v1::Sample*>;
+
+Samples ProfileSamples(const v1::Trial& trial) {
+  if (trial.status() != v1::TRIAL_STATUS_OK) return {};
+  Samples usable;
+  Samples final_rounds;
+  for (const v1::Sample& sample : trial.samples()) {
+    if (FromProto(sample.time()) <= absl::ZeroDuration()) continue;
+    usable.push_back(&sample);
+    if (sample.phase() != v1::PHASE_FINAL) continue;
+    if (!final_rounds.empty() && final_rounds[0]->job_id() != sample.job_id()) final_rounds.clear();
+    final_rounds.push_back(&sample);
+  }
+  return final_rounds.empty() ? usable : final_rounds;
+}
+
+stats::Summary Summarize(const Samples& samples) {
+  std::vector<absl::Duration> times;
+  for (const v1::Sample* sample : samples) times.push_back(FromProto(sample->time()));
+  return stats::Summarize(times);
+}
+
+}  // namespace
+
+std::optional<absl::Duration> MedianOf(const v1::Trial& trial) {
+  const Samples samples = ProfileSamples(trial);
+  if (samples.empty()) return std::nullopt;
+  return Summarize(samples).median;
+}
+
+void AddProfile(const Study& study, v1::Trial& trial) {
+  const Samples samples = ProfileSamples(trial);
+  if (samples.empty()) return;
+  const stats::Summary summary = Summarize(samples);
+  v1::PerformanceProfile& profile = *trial.mutable_profile();
+  profile.set_sample_count(summary.count);
+  *profile.mutable_avg_time() = ToProto(summary.mean);
+  *profile.mutable_min_time() = ToProto(summary.min);
+  *profile.mutable_max_time() = ToProto(summary.max);
+  *profile.mutable_median_time() = ToProto(summary.median);
+  *profile.mutable_p5_time() = ToProto(summary.p5);
+  *profile.mutable_p95_time() = ToProto(summary.p95);
+  *profile.mutable_p99_time() = ToProto(summary.p99);
+  if (summary.deviation) *profile.mutable_std_dev() = ToProto(*summary.deviation);
+  if (summary.median_interval) {
+    *profile.mutable_median_lower_time() = ToProto(summary.median_interval->first);
+    *profile.mutable_median_upper_time() = ToProto(summary.median_interval->second);
+  }
+  v1::Histogram& histogram = *profile.mutable_histogram();
+  *histogram.mutable_start() = ToProto(summary.histogram.start);
+  *histogram.mutable_bin_width() = ToProto(summary.histogram.bin_width);
+  histogram.mutable_counts()->Assign(summary.histogram.counts.begin(),
+                                     summary.histogram.counts.end());
+
+  const double nanos = absl::ToDoubleNanoseconds(summary.median);
+  if (const std::optional<double> flops = study.flops()) profile.set_gflops(*flops / nanos);
+  if (const std::optional<double> bytes = study.bytes()) {
+    profile.set_memory_bandwidth_gbps(*bytes / nanos);
+  }
+  if (std::ranges::any_of(samples, &v1::Sample::has_throttled)) {
+    profile.set_throttled_sample_count(
+        static_cast<int32_t>(std::ranges::count_if(samples, &v1::Sample::throttled)));
+  }
+}
+
+}  // namespace hone

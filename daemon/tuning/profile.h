@@ -1,0 +1,23 @@
+// From raw samples to the figures that the protocol reports.
+
+#ifndef HONE_DAEMON_TUNING_PROFILE_H_
+#define HONE_DAEMON_TUNING_PROFILE_H_
+
+#include <optional>
+
+#include "absl/time/time.h"
+#include "daemon/workload/study.h"
+#include "hone/v1/trial.pb.h"
+
+namespace hone {
+
+// The median of the samples that make the trial's profile: those of its latest final rounds, or
+// else all that are usable. Absent if it failed or has none.
+std::optional<absl::Duration> MedianOf(const v1::Trial& trial);
+
+// Sets the trial's profile from those samples, if there are any.
+void AddProfile(const Study& study, v1::Trial& trial);
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_TUNING_PROFILE_H_

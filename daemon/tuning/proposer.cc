@@ -1,0 +1,50 @@
+#include "daemon/tuning/proposer.h"
+
+#include <algorithm>
+
+namespace hone {
+
+Proposer::Proposer(std::unique_ptr<Searcher> searcher)
+    : searcher_(std::move(searcher)),
+      thread_([this](const std::stop_token& stop) { Work(stop); }) {}
+
+void Proposer::Observe(const Candidate& candidate, std::optional<double> seconds) {
+  const std::scoped_lock lock(mutex_);
+  observations_.emplace_back(candidate, seconds);
+}
+
+std::vector<Candidate> Proposer::Take(int count, int least) {
+  std::unique_lock lock(mutex_);
+  wanted_ = count;
+  changed_.notify_all();
+  changed_.wait(lock, [&] { return exhausted_ || std::ssize(ready_) >= least; });
+  const auto end = ready_.begin() + std::min<ptrdiff_t>(count, std::ssize(ready_));
+  std::vector<Candidate> taken(ready_.begin(), end);
+  ready_.erase(ready_.begin(), end);
+  wanted_ -= static_cast<int>(taken.size());
+  return taken;
+}
+
+bool Proposer::Converged() {
+  const std::scoped_lock lock(mutex_);
+  return converged_;
+}
+
+void Proposer::Work(const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  const auto is_wanted = [&] { return !exhausted_ && std::ssize(ready_) < wanted_; };
+  while (changed_.wait(lock, stop, is_wanted) && !stop.stop_requested()) {
+    const std::vector<Observation> observations = std::exchange(observations_, {});
+    lock.unlock();
+    for (const auto& [candidate, seconds] : observations) searcher_->Observe(candidate, seconds);
+    std::optional<Candidate> proposal = searcher_->Propose();
+    const bool converged = searcher_->Converged();
+    lock.lock();
+    converged_ = converged;
+    exhausted_ = !proposal;
+    if (proposal) ready_.push_back(*std::move(proposal));
+    changed_.notify_all();
+  }
+}
+
+}  // namespace hone

@@ -1,0 +1,50 @@
+#ifndef HONE_DAEMON_TUNING_PROPOSER_H_
+#define HONE_DAEMON_TUNING_PROPOSER_H_
+
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "daemon/search/searcher.h"
+
+namespace hone {
+
+// Runs a searcher on a thread of its own, so that the device never waits while it thinks. Used
+// from one thread.
+class Proposer {
+ public:
+  explicit Proposer(std::unique_ptr<Searcher> searcher);
+
+  void Observe(const Candidate& candidate, std::optional<double> seconds);
+
+  // Takes up to `count` proposals that are ready, and sets the searcher to making the rest.
+  // Returns only once there are `least`, or no candidate is left. With `least` equal to `count`,
+  // the proposals do not depend on the threads' timing.
+  std::vector<Candidate> Take(int count, int least);
+
+  // As of the last proposal.
+  bool Converged();
+
+ private:
+  using Observation = std::pair<Candidate, std::optional<double>>;
+
+  void Work(const std::stop_token& stop);
+
+  std::unique_ptr<Searcher> searcher_;
+  std::mutex mutex_;
+  std::condition_variable_any changed_;
+  std::vector<Observation> observations_;
+  std::vector<Candidate> ready_;
+  int wanted_ = 0;
+  bool exhausted_ = false;
+  bool converged_ = false;
+  std::jthread thread_;
+};
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_TUNING_PROPOSER_H_

@@ -1,0 +1,42 @@
+#include "daemon/tuning/replay_device.h"
+
+#include <algorithm>
+
+namespace hone {
+
+void ReplayDevice::StartBuild(const Candidate& candidate) {
+  building_.emplace_back(now_ + build_time_, candidate);
+}
+
+absl::StatusOr<std::optional<Build>> ReplayDevice::TakeBuild(absl::Duration wait) {
+  if (building_.empty() || building_.front().first > now_ + wait) {
+    now_ += wait;
+    return std::nullopt;
+  }
+  now_ = std::max(now_, building_.front().first);
+  Build build{building_.front().second, {.time = build_time_}};
+  building_.pop_front();
+  return build;
+}
+
+absl::Status ReplayDevice::LoadInputs(uint64_t /*seed*/) {
+  ++input_sets_;
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Outcome> ReplayDevice::Check(const Candidate& candidate) {
+  return Play(candidate, /*is_check=*/true);
+}
+
+absl::StatusOr<Outcome> ReplayDevice::Time(const Candidate& candidate) {
+  return Play(candidate, /*is_check=*/false);
+}
+
+absl::StatusOr<Outcome> ReplayDevice::Play(const Candidate& candidate, bool is_check) {
+  absl::StatusOr<Outcome> outcome =
+      recording_({candidate, is_check, launch_count_++, launch_counts_[candidate]++, input_sets_});
+  if (outcome.ok()) now_ += std::max(outcome->time, absl::Microseconds(1));
+  return outcome;
+}
+
+}  // namespace hone

@@ -1,0 +1,58 @@
+#ifndef HONE_DAEMON_TUNING_REPLAY_DEVICE_H_
+#define HONE_DAEMON_TUNING_REPLAY_DEVICE_H_
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <map>
+#include <utility>
+
+#include "daemon/tuning/device.h"
+
+namespace hone {
+
+// Plays back recorded or simulated timings on a clock of its own, so that a job which would take
+// minutes takes milliseconds, and goes the same way each time.
+class ReplayDevice : public Device {
+ public:
+  struct Launch {
+    Candidate candidate;
+    bool is_check = false;
+    int64_t of_device = 0;     // The launches before this one.
+    int64_t of_candidate = 0;  // Those that were of this candidate.
+    int input_sets = 0;        // How often inputs have been loaded.
+  };
+  using Recording = std::function<absl::StatusOr<Outcome>(const Launch&)>;
+
+  explicit ReplayDevice(Recording recording, int build_slots = 1,
+                        absl::Duration build_time = absl::ZeroDuration())
+      : recording_(std::move(recording)), build_slots_(build_slots), build_time_(build_time) {}
+
+  absl::Time Now() override { return now_; }
+  int BuildSlots() const override { return build_slots_; }
+  void StartBuild(const Candidate& candidate) override;
+  absl::StatusOr<std::optional<Build>> TakeBuild(absl::Duration wait) override;
+  void AbandonBuilds() override { building_.clear(); }
+  absl::Status LoadInputs(uint64_t seed) override;
+  absl::StatusOr<Outcome> Check(const Candidate& candidate) override;
+  absl::StatusOr<Outcome> Time(const Candidate& candidate) override;
+
+  int64_t launch_count() const { return launch_count_; }
+  const std::map<Candidate, int64_t>& launch_counts() const { return launch_counts_; }
+
+ private:
+  absl::StatusOr<Outcome> Play(const Candidate& candidate, bool is_check);
+
+  Recording recording_;
+  int build_slots_;
+  absl::Duration build_time_;
+  absl::Time now_ = absl::UnixEpoch();
+  std::deque<std::pair<absl::Time, Candidate>> building_;  // With the time at which each ends.
+  int input_sets_ = 0;
+  int64_t launch_count_ = 0;
+  std::map<Candidate, int64_t> launch_counts_;
+};
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_TUNING_REPLAY_DEVICE_H_

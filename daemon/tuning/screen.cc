@@ -1,0 +1,201 @@
+#include "daemon/tuning/screen.h"
+
+#include <algorithm>
+#include <deque>
+#include <utility>
+
+#include "daemon/status/status.h"
+#include "daemon/tuning/proposer.h"
+
+namespace hone {
+namespace {
+
+// In multiples of the leader's time. A clear loser gets one sample. For a hopeless one whose check
+// took long enough to make warming up and cache state immaterial, the check is that sample.
+constexpr double kClearLoser = 1.5;
+constexpr double kHopeless = 3;
+constexpr absl::Duration kLongCheck = absl::Milliseconds(10);
+// Until there is a leader any candidate may turn out hopeless, so a slow one gets one sample.
+constexpr absl::Duration kSlowLaunch = absl::Milliseconds(100);
+constexpr int kMostAttempts = 3;  // At a usable sample.
+
+// The leader is re-timed after this many trials, to notice a device that has slowed down.
+constexpr size_t kTrialsPerControl = 8;
+constexpr double kLeastSlowdown = 1.25;
+
+constexpr absl::Duration kPollInterval = absl::Milliseconds(5);
+
+std::optional<double> Seconds(const Trial& trial) {
+  if (!trial.timed()) return std::nullopt;
+  return absl::ToDoubleSeconds(trial.median());
+}
+
+// Checks and times the candidates, one after another, against the fastest so far.
+class Screener {
+ public:
+  explicit Screener(Lab& lab) : lab_(lab) { FindLeader(); }
+
+  absl::StatusOr<const Trial*> Run(const Build& build) {
+    HONE_ASSIGN_OR_RETURN(Trial* const trial, lab_.Start(build));
+    if (!trial->failed()) HONE_RETURN_IF_ERROR(Measure(*trial));
+    HONE_RETURN_IF_ERROR(lab_.Save());
+    if (trial->timed()) since_control_.push_back(trial);
+    if (trial->median() < LeaderTime()) {
+      leader_ = trial;
+      trial->was_leader = true;
+    }
+    lab_.Report(v1::PHASE_SEARCH, trial, leader_);
+    if (since_control_.size() >= kTrialsPerControl) HONE_RETURN_IF_ERROR(Control());
+    return trial;
+  }
+
+  // Re-times the leader, and notes on the trials since the last time how slow the device was.
+  absl::Status Control() {
+    if (leader_ == nullptr || LeaderTime() > kSlowLaunch) return absl::OkStatus();
+    const absl::Duration usual = LeaderTime();
+    HONE_ASSIGN_OR_RETURN(const Outcome outcome, lab_.Sample(*leader_, v1::PHASE_SEARCH));
+    HONE_RETURN_IF_ERROR(lab_.Save());
+    const double ratio = outcome.ok() ? absl::FDivDuration(outcome.time, usual) : 1;
+    const double slowdown = ratio < kLeastSlowdown ? 1 : std::min(ratio, kHopeless);
+    for (Trial* trial : since_control_) trial->slowdown = std::max(slowdown, last_slowdown_);
+    since_control_.clear();
+    last_slowdown_ = slowdown;
+    FindLeader();
+    return absl::OkStatus();
+  }
+
+  bool owes_control() const { return last_slowdown_ > 1 || since_control_.size() > 1; }
+
+ private:
+  absl::Duration LeaderTime() const {
+    return leader_ == nullptr ? absl::InfiniteDuration() : leader_->median();
+  }
+
+  void FindLeader() {
+    leader_ = nullptr;
+    for (Trial& trial : lab_.trials()) {
+      if (trial.median() < LeaderTime()) leader_ = &trial;
+    }
+    if (leader_ != nullptr) leader_->was_leader = true;
+  }
+
+  absl::Status Measure(Trial& trial) {
+    HONE_ASSIGN_OR_RETURN(const Outcome check, lab_.Check(trial));
+    if (!check.ok()) return absl::OkStatus();
+    if (check.time > kLongCheck && check.time > kHopeless * LeaderTime()) {
+      lab_.AddSample(trial, check, v1::PHASE_SEARCH);
+      return absl::OkStatus();
+    }
+    const absl::Duration bar = leader_ == nullptr ? kSlowLaunch : kClearLoser * LeaderTime();
+    int usable = 0;
+    for (int attempt = 0; attempt < kMostAttempts && usable < 2; ++attempt) {
+      HONE_ASSIGN_OR_RETURN(const Outcome sample, lab_.Sample(trial, v1::PHASE_SEARCH));
+      if (!sample.ok() || sample.time > bar) break;
+      if (sample.time > absl::ZeroDuration()) ++usable;
+    }
+    return absl::OkStatus();
+  }
+
+  Lab& lab_;
+  Trial* leader_ = nullptr;
+  std::vector<Trial*> since_control_;
+  double last_slowdown_ = 1;
+};
+
+// Keeps the device's build slots full, and hands over the builds as they end.
+class Pipeline {
+ public:
+  Pipeline(Device& device, Proposer& proposer, const JobOptions& options)
+      : device_(device), proposer_(proposer), options_(options) {}
+
+  // Next() will give this one before any other.
+  void StartFirst(const Candidate& candidate) {
+    first_ = candidate;
+    Start(candidate);
+  }
+
+  // With `patient`, waits for the searcher to fill every slot.
+  void Refill(bool patient) {
+    const int room = std::min(device_.BuildSlots() - in_flight_, options_.trial_limit - started_);
+    if (room <= 0) return;
+    const int least = patient || options_.lockstep ? room : (in_flight_ == 0 ? 1 : 0);
+    for (const Candidate& candidate : proposer_.Take(room, least)) Start(candidate);
+  }
+
+  // After a Refill(), this means that there is nothing more to try.
+  bool empty() const { return in_flight_ == 0; }
+  bool awaits_first() const { return first_.has_value(); }
+
+  absl::StatusOr<std::optional<Build>> Next() {
+    if (first_ || ended_.empty()) {
+      HONE_ASSIGN_OR_RETURN(std::optional<Build> build, device_.TakeBuild(kPollInterval));
+      if (!build) return std::nullopt;
+      if (build->candidate == first_) first_.reset();
+      ended_.push_front(*std::move(build));
+      if (first_) return std::nullopt;
+    }
+    Build build = std::move(ended_.front());
+    ended_.pop_front();
+    --in_flight_;
+    return build;
+  }
+
+ private:
+  void Start(const Candidate& candidate) {
+    device_.StartBuild(candidate);
+    ++in_flight_;
+    ++started_;
+  }
+
+  Device& device_;
+  Proposer& proposer_;
+  const JobOptions& options_;
+  std::optional<Candidate> first_;
+  std::deque<Build> ended_;
+  int in_flight_ = 0;
+  int started_ = 0;
+};
+
+absl::StatusOr<v1::StopReason> RunTrials(Lab& lab, Screener& screener, Pipeline& pipeline,
+                                         Proposer& proposer, const JobOptions& options) {
+  while (true) {
+    pipeline.Refill(/*patient=*/false);
+    if (pipeline.empty()) {
+      return lab.new_trial_count() < options.trial_limit ? v1::STOP_REASON_EXHAUSTED
+                                                         : v1::STOP_REASON_TRIAL_LIMIT;
+    }
+    if (!pipeline.awaits_first()) {
+      if (lab.Elapsed() >= options.budget) return v1::STOP_REASON_BUDGET;
+      if (options.early_stop && proposer.Converged()) return v1::STOP_REASON_CONVERGED;
+    }
+    HONE_ASSIGN_OR_RETURN(const std::optional<Build> build, pipeline.Next());
+    if (!build) continue;
+    HONE_ASSIGN_OR_RETURN(const Trial* const trial, screener.Run(*build));
+    proposer.Observe(trial->candidate, Seconds(*trial));
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<v1::StopReason> Screen(Lab& lab, std::unique_ptr<Searcher> searcher,
+                                      const JobOptions& options) {
+  const Candidate& first = lab.study().default_candidate();
+  const bool needs_first = lab.Find(first) == nullptr;
+  for (const Trial& trial : lab.trials()) searcher->Observe(trial.candidate, Seconds(trial));
+  if (needs_first) searcher->Reserve(first);
+  Proposer proposer(std::move(searcher));
+  Pipeline pipeline(lab.device(), proposer, options);
+  if (needs_first) pipeline.StartFirst(first);
+  pipeline.Refill(/*patient=*/true);
+  lab.Report(v1::PHASE_SEARCH, nullptr, nullptr);
+  HONE_RETURN_IF_ERROR(lab.device().LoadInputs(options.seed));
+
+  Screener screener(lab);
+  if (!pipeline.empty()) HONE_RETURN_IF_ERROR(screener.Control());
+  HONE_ASSIGN_OR_RETURN(const v1::StopReason reason,
+                        RunTrials(lab, screener, pipeline, proposer, options));
+  if (screener.owes_control()) HONE_RETURN_IF_ERROR(screener.Control());
+  return reason;
+}
+
+}  // namespace hone

@@ -1,0 +1,24 @@
+#ifndef HONE_DAEMON_TUNING_VERDICT_H_
+#define HONE_DAEMON_TUNING_VERDICT_H_
+
+#include <vector>
+
+#include "absl/time/time.h"
+#include "daemon/tuning/lab.h"
+
+namespace hone {
+
+struct Finalist {
+  Trial* trial = nullptr;
+  int recheck_count = 0;
+  std::vector<absl::Duration> times;  // One for each of the final's rounds.
+};
+
+// Names the winner of a final, with the evidence. If `holder` is a finalist, it wins unless another
+// is significantly faster. The three trials may be null; `finalists` may not be empty.
+Promotion Decide(const std::vector<Finalist>& finalists, const Trial* holder,
+                 const Trial* incumbent, const Trial* default_trial);
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_TUNING_VERDICT_H_
