@@ -9,7 +9,10 @@ option(HONE_WERROR "Treat warnings as errors" OFF)
 include(cmake/Targets.cmake)
 include(cmake/Dependencies.cmake)
 
+add_subdirectory(proto)
 add_subdirectory(daemon)
+add_subdirectory(client/cli)
+include(cmake/Install.cmake)
 
 if(HONE_BUILD_TESTS)
   enable_testing()

@@ -1,4 +1,18 @@
+# Each folder links only to folders above it in this list.
 add_subdirectory(status)
+add_subdirectory(log)
+add_subdirectory(home)
+add_subdirectory(channel)
 add_subdirectory(expr)
+add_subdirectory(stats)
 add_subdirectory(space)
 add_subdirectory(search)
+add_subdirectory(workload)
+add_subdirectory(worker)
+add_subdirectory(store)
+add_subdirectory(tuning)
+add_subdirectory(pool)
+add_subdirectory(scheduler)
+add_subdirectory(service)
+
+hone_program(honed SOURCES main.cc USES hone_home hone_pool hone_service CLI11::CLI11)

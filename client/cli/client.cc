@@ -1,0 +1,146 @@
+#include "client/cli/client.h"
+
+#include <grpcpp/create_channel.h>
+#include <grpcpp/security/credentials.h>
+
+#include "client/cli/launcher.h"
+#include "daemon/status/status.h"
+#include "daemon/workload/text.h"
+#include "hone/v1/service.grpc.pb.h"
+
+namespace hone::cli {
+namespace {
+
+using Stub = v1::Hone::Stub;
+
+constexpr size_t kChunkBytes = 2 << 20;
+constexpr int kPageSize = 1000;
+
+}  // namespace
+
+struct Client::Connection {
+  Home home;
+  std::unique_ptr<Stub> stub;
+
+  absl::Status Translate(const grpc::Status& status) const {
+    const absl::Status result(static_cast<absl::StatusCode>(status.error_code()),
+                              status.error_message());
+    if (!absl::IsUnavailable(result)) return result;
+    return absl::UnavailableError(
+        absl::StrCat("lost honed (", result.message(), "); its log is ", home.log().string()));
+  }
+
+  template <typename Request, typename Response>
+  absl::StatusOr<Response> Call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
+                                                             Response*),
+                                const Request& request) const {
+    grpc::ClientContext context;
+    Response response;
+    HONE_RETURN_IF_ERROR(Translate(((*stub).*method)(&context, request, &response)));
+    return response;
+  }
+
+  // The first page, with the `items` of all the later ones appended.
+  template <typename Request, typename Response, typename Items>
+  absl::StatusOr<Response> CallPaged(grpc::Status (Stub::*method)(grpc::ClientContext*,
+                                                                  const Request&, Response*),
+                                     Request request, Items* (Response::*items)()) const {
+    request.set_page_size(kPageSize);
+    HONE_ASSIGN_OR_RETURN(Response all, Call(method, request));
+    while (!all.next_page_token().empty()) {
+      request.set_page_token(all.next_page_token());
+      HONE_ASSIGN_OR_RETURN(Response page, Call(method, request));
+      (all.*items)()->MergeFrom(*(page.*items)());
+      all.set_next_page_token(page.next_page_token());
+    }
+    return all;
+  }
+};
+
+absl::StatusOr<Client> Client::Connect() {
+  HONE_ASSIGN_OR_RETURN(Home home, Home::Open());
+  HONE_RETURN_IF_ERROR(EnsureDaemon(home));
+  return Client(std::move(home));
+}
+
+Client::Client(Home home) : connection_(std::make_shared<Connection>(Connection{std::move(home)})) {
+  grpc::ChannelArguments arguments;
+  arguments.SetMaxReceiveMessageSize(-1);
+  connection_->stub =
+      v1::Hone::NewStub(grpc::CreateCustomChannel("unix:" + connection_->home.ShortSocketPath(),
+                                                  grpc::InsecureChannelCredentials(), arguments));
+}
+
+absl::StatusOr<v1::Workload> Client::Register(const Bundle& bundle) const {
+  grpc::ClientContext context;
+  v1::RegisterWorkloadResponse response;
+  const auto writer = connection_->stub->RegisterWorkload(&context, &response);
+  v1::RegisterWorkloadRequest request;
+  request.set_manifest_path(ValidUtf8(bundle.manifest_path));
+  v1::FileChunk& chunk = *request.add_chunks();
+  for (const auto& [path, content] : bundle.files) {
+    chunk.set_path(ValidUtf8(path));
+    size_t offset = 0;
+    do {
+      chunk.set_content(content.substr(offset, kChunkBytes));
+      offset += kChunkBytes;
+    } while (writer->Write(request) && offset < content.size());
+  }
+  writer->WritesDone();
+  HONE_RETURN_IF_ERROR(connection_->Translate(writer->Finish()));
+  return response.workload();
+}
+
+absl::StatusOr<v1::ListWorkloadsResponse> Client::ListWorkloads() const {
+  return connection_->CallPaged(&Stub::ListWorkloads, v1::ListWorkloadsRequest(),
+                                &v1::ListWorkloadsResponse::mutable_workloads);
+}
+
+absl::StatusOr<v1::CheckWorkloadResponse> Client::CheckWorkload(
+    const v1::CheckWorkloadRequest& request) const {
+  return connection_->Call(&Stub::CheckWorkload, request);
+}
+
+absl::StatusOr<v1::ListDevicesResponse> Client::ListDevices() const {
+  return connection_->Call(&Stub::ListDevices, v1::ListDevicesRequest());
+}
+
+absl::StatusOr<v1::Device> Client::GetDevice(const std::string& selector) const {
+  v1::GetDeviceRequest request;
+  request.set_device(selector);
+  HONE_ASSIGN_OR_RETURN(const v1::GetDeviceResponse response,
+                        connection_->Call(&Stub::GetDevice, request));
+  return response.device();
+}
+
+absl::StatusOr<v1::TuneResult> Client::Tune(
+    const v1::TuneRequest& request,
+    const std::function<void(const v1::TuneResponse&)>& on_event) const {
+  grpc::ClientContext context;
+  const auto reader = connection_->stub->Tune(&context, request);
+  v1::TuneResponse response;
+  while (reader->Read(&response)) on_event(response);
+  HONE_RETURN_IF_ERROR(connection_->Translate(reader->Finish()));
+  return response.result();
+}
+
+absl::StatusOr<v1::GetBestResponse> Client::GetBest(const v1::StudySelector& study) const {
+  v1::GetBestRequest request;
+  *request.mutable_study() = study;
+  return connection_->Call(&Stub::GetBest, request);
+}
+
+absl::StatusOr<v1::ListTrialsResponse> Client::ListTrials(const v1::StudySelector& study) const {
+  v1::ListTrialsRequest request;
+  *request.mutable_study() = study;
+  return connection_->CallPaged(&Stub::ListTrials, request,
+                                &v1::ListTrialsResponse::mutable_trials);
+}
+
+absl::Status Client::Stop() const {
+  // A daemon that is already stopping may drop the call.
+  connection_->Call(&Stub::Stop, v1::StopRequest()).IgnoreError();
+  return AwaitDaemonExit(connection_->home);
+}
+
+}  // namespace hone::cli

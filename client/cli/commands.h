@@ -1,0 +1,50 @@
+// What each of hone's commands does, once its arguments are parsed.
+
+#ifndef HONE_CLIENT_CLI_COMMANDS_H_
+#define HONE_CLIENT_CLI_COMMANDS_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+
+namespace hone::cli {
+
+struct Arguments {
+  bool json = false;
+  std::string workload;
+  std::vector<std::string> sizes;  // "name=expression".
+  std::optional<std::string> device;
+  bool warm = false;
+
+  std::optional<std::string> budget;
+  std::optional<std::string> timeout;
+  std::optional<int> trials;
+  std::optional<uint64_t> seed;
+  std::string search = "model";
+  bool no_early_stop = false;
+
+  bool all = false;
+  std::string folder = "row_sums";
+
+  std::string space;
+  std::vector<std::string> history;
+  int seeds = 10;
+  int in_flight = 1;
+};
+
+absl::Status Tune(const Arguments& arguments);
+absl::Status Best(const Arguments& arguments);
+absl::Status Trials(const Arguments& arguments);
+absl::Status Check(const Arguments& arguments);
+absl::Status Devices(const Arguments& arguments);
+absl::Status Workloads(const Arguments& arguments);
+absl::Status Stop(const Arguments& arguments);
+absl::Status Init(const Arguments& arguments);
+absl::Status Replay(const Arguments& arguments);
+
+}  // namespace hone::cli
+
+#endif  // HONE_CLIENT_CLI_COMMANDS_H_

@@ -1,0 +1,81 @@
+#include "client/cli/format.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "daemon/workload/describe.h"
+#include "daemon/workload/durations.h"
+
+namespace hone::cli {
+namespace {
+
+// In characters: UTF-8's continuation bytes take no room.
+size_t Width(const std::string& text) {
+  return std::ranges::count_if(text, [](char c) { return (c & 0xC0) != 0x80; });
+}
+
+}  // namespace
+
+std::string Count(uint64_t count) {
+  return count < 1000 ? absl::StrCat(count)
+                      : absl::StrFormat("%s,%03d", Count(count / 1000), count % 1000);
+}
+
+std::string Count(uint64_t count, const std::string& noun) {
+  return absl::StrCat(Count(count), " ", noun, count == 1 ? "" : "s");
+}
+
+std::string Figure(double value) {
+  if (value >= 99.95 && value < 1e18) return Count(std::llround(value));
+  return absl::StrFormat(value >= 1 ? "%#.3g" : "%.3g", value);
+}
+
+std::string TimeText(const google::protobuf::Duration& time) {
+  double value = absl::ToDoubleNanoseconds(FromProto(time));
+  for (const char* unit : {" ns", " µs", " ms"}) {
+    if (value < 999.5) return Figure(value) + unit;
+    value /= 1000;
+  }
+  return Figure(value) + " s";
+}
+
+std::string SizedName(const std::string& name,
+                      const google::protobuf::Map<std::string, int64_t>& sizes) {
+  std::string text = name;
+  for (const auto& [size, value] : Sizes(sizes.begin(), sizes.end())) {
+    absl::StrAppend(&text, text.empty() ? "" : " ", size, "=", value);
+  }
+  return text;
+}
+
+std::string StudyText(const v1::Study& study) {
+  return absl::StrCat(SizedName(study.workload().name(), study.sizes()), " on ",
+                      study.device().name(),
+                      study.cache_mode() == v1::CACHE_MODE_WARM ? ", warm caches" : "");
+}
+
+std::string TrialText(const v1::Trial& trial) {
+  return CandidateText(trial.strategy(), trial.params());
+}
+
+std::string Table(const std::vector<Row>& rows) {
+  std::vector<size_t> widths;
+  for (const Row& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (size_t k = 0; k < row.size(); ++k) widths[k] = std::max(widths[k], Width(row[k]));
+  }
+  std::string text;
+  for (const Row& row : rows) {
+    std::string line;
+    for (size_t k = 0; k < row.size(); ++k) {
+      absl::StrAppend(&line, row[k], std::string(widths[k] + 2 - Width(row[k]), ' '));
+    }
+    absl::StrAppend(&text, absl::StripTrailingAsciiWhitespace(line), "\n");
+  }
+  return text;
+}
+
+}  // namespace hone::cli

@@ -1,0 +1,36 @@
+// Figures and tables as people read them, in any locale.
+
+#ifndef HONE_CLIENT_CLI_FORMAT_H_
+#define HONE_CLIENT_CLI_FORMAT_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "hone/v1/service.pb.h"
+
+namespace hone::cli {
+
+using Row = std::vector<std::string>;
+
+// "12,480".
+std::string Count(uint64_t count);
+// "1 trial", "2 trials".
+std::string Count(uint64_t count, const std::string& noun);
+// To three digits, or whole: "0.0123", "4.56", "45,200".
+std::string Figure(double value);
+// "2.91 ms".
+std::string TimeText(const google::protobuf::Duration& time);
+// "sgemm k=512 m=512 n=512".
+std::string SizedName(const std::string& name,
+                      const google::protobuf::Map<std::string, int64_t>& sizes);
+// That, and the device.
+std::string StudyText(const v1::Study& study);
+std::string TrialText(const v1::Trial& trial);
+
+// The rows in aligned columns.
+std::string Table(const std::vector<Row>& rows);
+
+}  // namespace hone::cli
+
+#endif  // HONE_CLIENT_CLI_FORMAT_H_

@@ -1,0 +1,125 @@
+#include "client/cli/launcher.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <cstdlib>
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/time/clock.h"
+#include "daemon/status/status.h"
+
+namespace hone::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr absl::Duration kPatience = absl::Seconds(60);
+constexpr absl::Duration kPollInterval = absl::Milliseconds(3);
+constexpr uintmax_t kLargestLogBytes = 8 << 20;
+
+bool Listening(const Home& home) {
+  const Descriptor probe(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  sockaddr_un address{.sun_family = AF_UNIX};
+  home.ShortSocketPath().copy(address.sun_path, sizeof address.sun_path - 1);
+  return connect(probe.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
+}
+
+// NOLINTBEGIN(concurrency-mt-unsafe): no other thread runs yet.
+// The daemon runs in "/", where these would mean something else.
+void AnchorPaths(const Home& home) {
+  setenv("HONE_HOME", home.path().c_str(), 1);
+  for (const char* name : {"OCL_ICD_VENDORS", "POCL_CACHE_DIR", "CUDA_CACHE_PATH"}) {
+    const char* const value = std::getenv(name);
+    std::error_code ignored;
+    if (value != nullptr && fs::exists(value, ignored))
+      setenv(name, fs::absolute(value).c_str(), 1);
+  }
+}
+// NOLINTEND(concurrency-mt-unsafe)
+
+absl::StatusOr<pid_t> Spawn(const Home& home) {
+  AnchorPaths(home);
+  std::error_code error;
+  if (fs::file_size(home.log(), error) > kLargestLogBytes && !error) {
+    fs::rename(home.log(), home.log().string() + ".1", error);
+  }
+  posix_spawn_file_actions_t actions;
+  posix_spawnattr_t attributes;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawnattr_init(&attributes);
+  const absl::Cleanup release = [&] {
+    posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&attributes);
+  };
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, home.log().c_str(),
+                                   O_WRONLY | O_CREAT | O_APPEND, S_IRUSR | S_IWUSR);
+  posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+  posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+  posix_spawn_file_actions_addchdir_np(&actions, "/");
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+  std::string program = ProgramFolder() / "honed";
+  const std::array<char*, 2> arguments = {program.data(), nullptr};
+  pid_t pid = 0;
+  const int failure =
+      posix_spawn(&pid, program.c_str(), &actions, &attributes, arguments.data(), environ);
+  if (failure == 0) return pid;
+  return absl::FailedPreconditionError(absl::StrCat("cannot start ", program, " on ",
+                                                    home.path().string(), ": ",
+                                                    std::generic_category().message(failure)));
+}
+
+// What the daemon last logged.
+absl::Status StartFailure(const Home& home) {
+  std::ifstream log(home.log());
+  std::string cause = "it gave no reason";
+  for (std::string line; std::getline(log, line);) {
+    const nlohmann::json entry = nlohmann::json::parse(line, nullptr, /*allow_exceptions=*/false);
+    if (!line.empty()) cause = entry.is_object() ? entry.value("cause", line) : line;
+  }
+  return absl::FailedPreconditionError(absl::StrCat("honed cannot start: ", cause));
+}
+
+}  // namespace
+
+absl::Status EnsureDaemon(const Home& home) {
+  const absl::Time give_up = absl::Now() + kPatience;
+  pid_t child = 0;
+  while (!Listening(home)) {
+    if (child != 0 && waitpid(child, nullptr, WNOHANG) != 0) {
+      // Ours also ends if another client's got there first.
+      if (!home.Owner()) return StartFailure(home);
+      child = 0;
+    }
+    if (child == 0 && !home.Owner()) {
+      HONE_ASSIGN_OR_RETURN(child, Spawn(home));
+    }
+    if (absl::Now() > give_up) {
+      return absl::UnavailableError(
+          absl::StrCat("honed does not answer; see ", home.log().string()));
+    }
+    absl::SleepFor(kPollInterval);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status AwaitDaemonExit(const Home& home) {
+  const absl::Time give_up = absl::Now() + kPatience;
+  const std::optional<pid_t> daemon = home.Owner();
+  while (daemon && home.Owner() == daemon) {
+    if (absl::Now() > give_up) {
+      return absl::UnavailableError(absl::StrCat("honed, pid ", *daemon, ", has not stopped"));
+    }
+    absl::SleepFor(kPollInterval);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace hone::cli

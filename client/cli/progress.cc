@@ -1,0 +1,101 @@
+#include "client/cli/progress.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <iostream>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "client/cli/format.h"
+#include "client/cli/output.h"
+#include "daemon/workload/describe.h"
+#include "daemon/workload/durations.h"
+
+namespace hone::cli {
+namespace {
+
+constexpr int kBarWidth = 20;
+
+bool IsCapableTerminal() {
+  const char* const kind = std::getenv("TERM");  // NOLINT(concurrency-mt-unsafe)
+  return isatty(STDERR_FILENO) != 0 && (kind == nullptr || std::string(kind) != "dumb");
+}
+
+std::string Clock(const v1::JobProgress& progress) {
+  return absl::StrFormat("%6.1f s", absl::ToDoubleSeconds(FromProto(progress.elapsed())));
+}
+
+std::string TrialLine(const v1::JobProgress& progress, bool leads) {
+  const v1::Trial& trial = progress.trial();
+  const std::string outcome =
+      trial.has_profile() ? TimeText(trial.profile().median_time()) : StatusText(trial.status());
+  return absl::StrCat(Clock(progress), absl::StrFormat("  trial %-4d ", progress.new_trial_count()),
+                      outcome, "  ", TrialText(trial), leads ? "  (best so far)" : "");
+}
+
+}  // namespace
+
+ProgressView::ProgressView() : terminal_(IsCapableTerminal()) {}
+
+void ProgressView::Show(const v1::JobAccepted& accepted) {
+  options_ = accepted.options();
+  PrintNotices(accepted.notices());
+  AddLine(absl::StrCat("Tuning ", StudyText(accepted.study()), ": ",
+                       Count(accepted.study().candidate_count(), "candidate")));
+  if (accepted.jobs_ahead() > 0) {
+    AddLine(absl::StrCat("Waiting for the device, behind ", Count(accepted.jobs_ahead(), "job")));
+  }
+}
+
+void ProgressView::Show(const v1::JobProgress& progress) {
+  if (progress.phase() != v1::PHASE_SEARCH) {
+    const std::string line =
+        progress.phase() == v1::PHASE_RACE
+            ? absl::StrCat(Clock(progress), "  re-timing ",
+                           Count(progress.contender_count(), "contender"))
+            : absl::StrCat(Clock(progress), "  confirming ",
+                           Count(progress.contender_count(), "finalist"), " on fresh samples");
+    terminal_ ? SetLiveLine(line) : AddLine(line);
+    return;
+  }
+  if (progress.has_trial()) {
+    const bool leads = progress.trial().id() == progress.leader().id();
+    if (leads || !terminal_) AddLine(TrialLine(progress, leads));
+  }
+  SetLiveLine(SearchLine(progress));
+}
+
+std::string ProgressView::SearchLine(const v1::JobProgress& progress) const {
+  double done = 0;
+  if (options_.has_budget()) {
+    done = absl::FDivDuration(FromProto(progress.elapsed()), FromProto(options_.budget()));
+  }
+  if (options_.trial_limit() > 0) {
+    done = std::max(done, static_cast<double>(progress.new_trial_count()) / options_.trial_limit());
+  }
+  std::string line = Clock(progress) + "  ";
+  for (int k = 0; k < kBarWidth; ++k) line += k < done * kBarWidth ? "█" : "░";
+  if (progress.new_trial_count() == 0) return line + "  preparing the inputs and the reference";
+  absl::StrAppend(&line, "  ", Count(progress.new_trial_count(), "trial"));
+  if (progress.failed_trial_count() > 0) {
+    absl::StrAppend(&line, ", ", Count(progress.failed_trial_count()), " failed");
+  }
+  if (progress.has_leader()) {
+    absl::StrAppend(&line, ", best ", TimeText(progress.leader().profile().median_time()));
+  }
+  return line;
+}
+
+void ProgressView::AddLine(const std::string& text) const {
+  SetLiveLine("");
+  std::cerr << Printable(text) + "\n";
+}
+
+void ProgressView::SetLiveLine(const std::string& text) const {
+  // Erases the line, and writes with wrapping off, so that a narrow window does not scroll.
+  if (terminal_) std::cerr << "\r\033[K\033[?7l" + text + "\033[?7h";
+}
+
+}  // namespace hone::cli

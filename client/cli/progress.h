@@ -1,0 +1,33 @@
+#ifndef HONE_CLIENT_CLI_PROGRESS_H_
+#define HONE_CLIENT_CLI_PROGRESS_H_
+
+#include <string>
+
+#include "hone/v1/service.pb.h"
+
+namespace hone::cli {
+
+// Shows a job's events on standard error. On a terminal, one live line sits under a line for each
+// new leader; elsewhere, each trial gets a plain line.
+class ProgressView {
+ public:
+  ProgressView();
+  ProgressView(const ProgressView&) = delete;
+  ProgressView& operator=(const ProgressView&) = delete;
+  ~ProgressView() { SetLiveLine(""); }
+
+  void Show(const v1::JobAccepted& accepted);
+  void Show(const v1::JobProgress& progress);
+
+ private:
+  void AddLine(const std::string& text) const;
+  void SetLiveLine(const std::string& text) const;
+  std::string SearchLine(const v1::JobProgress& progress) const;
+
+  bool terminal_;
+  v1::TuneOptions options_;
+};
+
+}  // namespace hone::cli
+
+#endif  // HONE_CLIENT_CLI_PROGRESS_H_

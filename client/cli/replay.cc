@@ -1,0 +1,47 @@
+#include "daemon/search/replay.h"
+
+#include "client/cli/commands.h"
+#include "client/cli/listings.h"
+#include "client/cli/output.h"
+#include "daemon/status/status.h"
+#include "daemon/workload/files.h"
+
+namespace hone::cli {
+namespace {
+
+constexpr int64_t kMaxCsvBytes = 256 << 20;
+constexpr int kDefaultTrials = 100;
+
+absl::StatusOr<RecordedSpace> Load(const std::string& path) {
+  HONE_ASSIGN_OR_RETURN(const std::string text, ReadFile(path, kMaxCsvBytes));
+  return ParseRecordedSpace(path, text);
+}
+
+}  // namespace
+
+absl::Status Replay(const Arguments& arguments) {
+  HONE_ASSIGN_OR_RETURN(const RecordedSpace recorded, Load(arguments.space));
+  SearchOptions options;
+  if (arguments.search == "random") options.method = SearchMethod::kRandom;
+  if (arguments.search == "exhaustive") options.method = SearchMethod::kExhaustive;
+  for (const std::string& path : arguments.history) {
+    HONE_ASSIGN_OR_RETURN(const RecordedSpace other, Load(path));
+    options.history.push_back(ToPastStudy(other));
+  }
+  v1::ReplayReport report;
+  for (int k = 0; k < arguments.seeds; ++k) {
+    options.seed = arguments.seed.value_or(0) + k;
+    HONE_ASSIGN_OR_RETURN(const ReplayRun run,
+                          hone::Replay(recorded, options, arguments.trials.value_or(kDefaultTrials),
+                                       arguments.in_flight));
+    v1::ReplayRun& message = *report.add_runs();
+    message.set_seed(options.seed);
+    message.mutable_rows()->Assign(run.rows.begin(), run.rows.end());
+    message.mutable_fraction_of_optimum()->Assign(run.fraction_of_optimum.begin(),
+                                                  run.fraction_of_optimum.end());
+    if (run.converged_after) message.set_converged_after(*run.converged_after);
+  }
+  return arguments.json ? PrintJson(report) : Print(ReplayText(report));
+}
+
+}  // namespace hone::cli

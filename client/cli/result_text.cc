@@ -1,0 +1,141 @@
+#include "client/cli/result_text.h"
+
+#include <algorithm>
+#include <array>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "client/cli/format.h"
+#include "daemon/workload/describe.h"
+#include "daemon/workload/durations.h"
+
+namespace hone::cli {
+namespace {
+
+using Rows = std::vector<Row>;
+
+std::string HistogramText(const v1::PerformanceProfile& profile) {
+  constexpr std::array kBars = {"·", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+  const v1::Histogram& histogram = profile.histogram();
+  const int tallest = std::ranges::max(histogram.counts());
+  std::string bars;
+  for (const int count : histogram.counts()) bars += kBars[(count * 8 + tallest - 1) / tallest];
+  const absl::Duration end =
+      FromProto(histogram.start()) + histogram.counts_size() * FromProto(histogram.bin_width());
+  const bool has_outliers = FromProto(profile.max_time()) > end;
+  return absl::StrCat(TimeText(histogram.start()), " ", bars, " ", TimeText(ToProto(end)),
+                      has_outliers ? ", outliers up to " + TimeText(profile.max_time()) : "");
+}
+
+void AddProfile(const v1::PerformanceProfile& profile, Rows& rows) {
+  std::string time = absl::StrCat(TimeText(profile.median_time()), ", the median of ",
+                                  Count(profile.sample_count(), "sample"));
+  if (profile.has_median_lower_time()) {
+    absl::StrAppend(&time, " (95%: ", TimeText(profile.median_lower_time()), " to ",
+                    TimeText(profile.median_upper_time()), ")");
+  }
+  rows.push_back({"time", time});
+  if (profile.histogram().counts_size() > 1) rows.push_back({"", HistogramText(profile)});
+  if (profile.throttled_sample_count() > 0) {
+    rows.push_back({"", absl::StrCat("the device was throttled for power or heat in ",
+                                     profile.throttled_sample_count(), " of them")});
+  }
+  std::vector<std::string> rates;
+  if (profile.has_gflops()) rates.push_back(Figure(profile.gflops()) + " GFLOP/s");
+  if (profile.has_memory_bandwidth_gbps()) {
+    rates.push_back(Figure(profile.memory_bandwidth_gbps()) + " GB/s");
+  }
+  if (!rates.empty()) rows.push_back({"rate", absl::StrJoin(rates, ", ")});
+}
+
+std::string SpeedupText(const v1::Speedup& speedup, const std::string& other) {
+  if (speedup.verdict() == v1::VERDICT_TIE) return "none: a tie with " + other;
+  std::string text = absl::StrCat(Figure(speedup.ratio()), "× over ", other);
+  if (speedup.has_lower()) {
+    absl::StrAppend(&text, " (", Figure(speedup.lower()), "× to ", Figure(speedup.upper()), "×)");
+  }
+  return text;
+}
+
+void AddEvidence(const v1::Best& best, Rows& rows) {
+  const v1::Evidence& evidence = best.evidence();
+  std::string over_default = "unknown: the default candidate failed";
+  if (best.is_default()) over_default = "none: nothing beat the default candidate";
+  if (evidence.has_speedup_over_default()) {
+    over_default = SpeedupText(evidence.speedup_over_default(), "the default");
+  }
+  rows.push_back({"speed-up", over_default});
+  if (evidence.has_speedup_over_incumbent()) {
+    rows.push_back({"", SpeedupText(evidence.speedup_over_incumbent(), "the previous winner")});
+  }
+  const char* label = "ties";
+  for (const v1::Tie& tie : evidence.ties()) {
+    rows.push_back({std::exchange(label, ""), CandidateText(tie.strategy(), tie.params())});
+  }
+}
+
+std::string CheckText(const v1::Best& best) {
+  const bool stand_in = best.reference() == v1::REFERENCE_KIND_DEFAULT_CANDIDATE;
+  const char* against = "the reference";
+  if (stand_in) against = "the default candidate only (the manifest has no reference)";
+  if (best.reference() == v1::REFERENCE_KIND_EXPECTED) against = "the expected data";
+  if (!best.checked()) return absl::StrCat("not yet; it would be against ", against);
+  if (best.accuracy().worst_error() == 0) return absl::StrCat("against ", against, ": exact");
+  return absl::StrFormat("against %s: worst error %.3g, %.2g%% of the tolerance", against,
+                         best.accuracy().worst_error(),
+                         100 * best.accuracy().worst_error_over_tolerance());
+}
+
+Rows BestRows(const v1::Best& best) {
+  Rows rows;
+  const std::string candidate = CandidateText(best.strategy(), best.params());
+  if (best.provenance() == v1::PROVENANCE_TUNED) {
+    rows.push_back({"winner", candidate});
+  } else {
+    rows.push_back({"default", candidate});
+    rows.push_back({"", "this study has no winner yet; `hone tune` finds one"});
+  }
+  if (best.has_profile()) AddProfile(best.profile(), rows);
+  if (best.has_evidence()) AddEvidence(best, rows);
+  rows.push_back({"checked", CheckText(best)});
+  return rows;
+}
+
+const char* StopText(v1::StopReason reason) {
+  switch (reason) {
+    case v1::STOP_REASON_EXHAUSTED:
+      return "every candidate has been tried";
+    case v1::STOP_REASON_TRIAL_LIMIT:
+      return "the trial limit is reached";
+    case v1::STOP_REASON_CONVERGED:
+      return "more trials are unlikely to pay";
+    default:
+      return "the budget is spent";
+  }
+}
+
+}  // namespace
+
+std::string BestText(const v1::Study& study, const v1::Best& best) {
+  return absl::StrCat(StudyText(study), "\n", Table(BestRows(best)));
+}
+
+std::string TuneText(const v1::TuneResult& result) {
+  Rows rows = BestRows(result.best());
+  const v1::JobSummary& job = result.job();
+  rows.push_back(
+      {"search", absl::StrCat(Count(job.new_trial_count(), "trial"), " in ",
+                              TimeText(job.search_time()), ", and ", TimeText(job.confirm_time()),
+                              " to confirm; stopped because ", StopText(job.stop_reason()))});
+  rows.push_back({"", absl::StrCat(Count(job.trial_count()), " of ",
+                                   Count(result.study().candidate_count(), "candidate"),
+                                   " tried so far; seed ", job.seed())});
+  const char* label = "failures";
+  for (const v1::FailureGroup& group : job.failures()) {
+    rows.push_back({std::exchange(label, ""), FailureText(group)});
+  }
+  return absl::StrCat(StudyText(result.study()), "\n", Table(rows));
+}
+
+}  // namespace hone::cli

@@ -1,0 +1,1 @@
+hone_library(home SOURCES home.cc USES hone_status)

@@ -1,0 +1,76 @@
+#include "daemon/home/home.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+#include <cstdlib>
+
+#include "daemon/status/status.h"
+
+namespace hone {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kLockName = "honed.lock";
+
+fs::path Variable(const char* name) {
+  const char* const value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets any.
+  return value == nullptr ? "" : value;
+}
+
+fs::path Configured() {
+  if (fs::path home = Variable("HONE_HOME"); !home.empty()) return home;
+  if (const fs::path state = Variable("XDG_STATE_HOME"); state.is_absolute()) return state / "hone";
+  const fs::path user = Variable("HOME");
+  return user.empty() ? user : user / ".local/state/hone";
+}
+
+absl::Status Unusable(const fs::path& path, const std::error_code& error) {
+  return absl::FailedPreconditionError(absl::StrCat(
+      "cannot use ", path.string(), " as Hone's home: ", error.message(), "; set HONE_HOME"));
+}
+
+}  // namespace
+
+absl::StatusOr<Home> Home::Open() {
+  if (Configured().empty()) return absl::FailedPreconditionError("set HONE_HOME or HOME");
+  std::error_code error;
+  const fs::path path = fs::absolute(Configured(), error);
+  if (fs::create_directories(path, error)) fs::permissions(path, fs::perms::owner_all, error);
+  if (error) return Unusable(path, error);
+  Descriptor folder(open(path.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+  if (!folder.valid()) return Unusable(path, {errno, std::generic_category()});
+  return Home(path, std::move(folder));
+}
+
+std::string Home::ShortSocketPath() const {
+  return absl::StrCat("/proc/self/fd/", folder_.get(), "/", socket().filename().string());
+}
+
+absl::StatusOr<Descriptor> Home::Lock() const {
+  Descriptor file(
+      openat(folder_.get(), kLockName, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR));
+  if (!file.valid()) return Unusable(path_, {errno, std::generic_category()});
+  struct flock lock = {.l_type = F_WRLCK};
+  if (fcntl(file.get(), F_SETLK, &lock) == 0) return file;
+  if (errno != EAGAIN && errno != EACCES) return Unusable(path_, {errno, std::generic_category()});
+  return absl::AlreadyExistsError(absl::StrCat("honed is already running on ", path_.string(),
+                                               ", with pid ", Owner().value_or(0),
+                                               "; `hone stop` stops it"));
+}
+
+std::optional<pid_t> Home::Owner() const {
+  const Descriptor file(openat(folder_.get(), kLockName, O_RDONLY | O_CLOEXEC));
+  struct flock lock = {.l_type = F_WRLCK};
+  if (fcntl(file.get(), F_GETLK, &lock) != 0 || lock.l_type == F_UNLCK) return std::nullopt;
+  return lock.l_pid;
+}
+
+fs::path ProgramFolder() {
+  std::error_code ignored;
+  return fs::read_symlink("/proc/self/exe", ignored).parent_path();
+}
+
+}  // namespace hone

@@ -1,0 +1,50 @@
+#ifndef HONE_DAEMON_HOME_HOME_H_
+#define HONE_DAEMON_HOME_HOME_H_
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "absl/status/statusor.h"
+#include "daemon/channel/descriptor.h"
+
+namespace hone {
+
+// The folder that holds a daemon's state, and through which clients find it.
+class Home {
+ public:
+  // $HONE_HOME, or else hone in the XDG state directory. Creates it, for its owner only.
+  static absl::StatusOr<Home> Open();
+
+  const std::filesystem::path& path() const { return path_; }
+  std::filesystem::path database() const { return path_ / "hone.db"; }
+  std::filesystem::path socket() const { return path_ / "honed.sock"; }
+  std::filesystem::path log() const { return path_ / "honed.log"; }
+  std::filesystem::path cache() const { return path_ / "cache"; }
+
+  // The socket by way of the open folder, valid in this process while this object lives. A socket's
+  // address ends at 107 bytes; this one fits wherever the home is.
+  std::string ShortSocketPath() const;
+
+  // Makes this process the home's daemon until the result is closed. If another is, names it.
+  absl::StatusOr<Descriptor> Lock() const;
+  // The home's daemon, if one is running. The daemon itself must not ask: that would unlock it.
+  std::optional<pid_t> Owner() const;
+
+ private:
+  Home(std::filesystem::path path, Descriptor folder)
+      : path_(std::move(path)), folder_(std::move(folder)) {}
+
+  std::filesystem::path path_;
+  Descriptor folder_;
+};
+
+// The folder of the running program, where Hone's other programs are too.
+std::filesystem::path ProgramFolder();
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_HOME_HOME_H_

@@ -1,0 +1,125 @@
+// honed: puts the daemon together, and runs it until SIGTERM, SIGINT or the Stop call.
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <memory>
+
+#include "daemon/home/home.h"
+#include "daemon/log/log.h"
+#include "daemon/pool/driver_cache.h"
+#include "daemon/pool/worker_device.h"
+#include "daemon/service/server.h"
+#include "daemon/status/status.h"
+
+namespace hone {
+namespace {
+
+constexpr absl::Duration kIdleTime = absl::Seconds(30);
+
+struct Flags {
+  int builders = 0;
+  int64_t worker_memory_mib = 4096;
+  int64_t build_cache_mib = 1024;
+};
+
+class WorkerStation : public Station {
+ public:
+  WorkerStation(const WorkerSettings& settings, const v1::Device& device, int builders)
+      : crew_(settings, device, builders > 0 ? builders : BuilderCount(device)) {}
+
+  std::unique_ptr<Device> Open(const JobRequest& request, std::stop_token stop) override {
+    return std::make_unique<WorkerDevice>(crew_, *request.study, request.options.timeout,
+                                          std::move(stop));
+  }
+
+ private:
+  Crew crew_;
+};
+
+absl::Status Serve(const Flags& flags, const sigset_t& stop_signals) {
+  HONE_ASSIGN_OR_RETURN(const Home home, Home::Open());
+  HONE_ASSIGN_OR_RETURN(const Descriptor lock, home.Lock());
+  HONE_ASSIGN_OR_RETURN(const std::unique_ptr<Database> database, Database::Open(home.database()));
+  ResultStore results(*database);
+  HONE_ASSIGN_OR_RETURN(const std::vector<std::string> interrupted, results.Recover());
+  for (const std::string& candidate : interrupted) {
+    Log(Severity::kWarning, "trial_was_interrupted", {{"candidate", candidate}});
+  }
+
+  const int64_t cache_bytes = flags.build_cache_mib << 20;
+  const WorkerSettings settings{.program = ProgramFolder() / "hone-worker",
+                                .environment = WorkerEnvironment(home.cache(), cache_bytes),
+                                .memory_cap_bytes = flags.worker_memory_mib << 20};
+  const auto make_station = [&](const v1::Device& device) {
+    if (IsPoclCpu(device)) TrimDriverCache(home.cache(), cache_bytes);
+    return std::make_unique<WorkerStation>(settings, device, flags.builders);
+  };
+  std::stop_source stopping;
+  WorkloadStore workloads(*database);
+  Catalog catalog(workloads, ProgramFolder() / "../share/hone/kernels");
+  DeviceList devices([&] { return DiscoverDevices(settings, stopping.get_token()); });
+  Scheduler scheduler(results, make_station, kIdleTime);
+  Handlers handlers(catalog, devices, results, scheduler);
+  HONE_ASSIGN_OR_RETURN(const std::unique_ptr<Server> server,
+                        At(home.socket(), Server::Start("unix:" + home.ShortSocketPath(), handlers,
+                                                        [] { kill(getpid(), SIGTERM); })));
+  Log(Severity::kInfo, "started",
+      {{"version", HONE_VERSION}, {"pid", int64_t{getpid()}}, {"socket", home.socket().string()}});
+
+  int signal = 0;
+  sigwait(&stop_signals, &signal);
+  Log(Severity::kInfo, "stopping");
+  stopping.request_stop();
+  scheduler.Shutdown();
+  return absl::OkStatus();
+}
+
+int Main(int argc, char** argv) {
+  Flags flags;
+  CLI::App app("Hone's daemon. Runs in the foreground on $HONE_HOME; `hone` starts it when needed.",
+               "honed");
+  app.set_version_flag("--version", HONE_VERSION);
+  app.add_option("--builders", flags.builders,
+                 "Processes that build ahead, for each device [as the cores and memory allow]")
+      ->envname("HONE_BUILDERS")
+      ->check(CLI::Range(1, 256));
+  app.add_option("--worker-memory", flags.worker_memory_mib,
+                 "MiB that a worker may hold besides a study's buffers [4096]")
+      ->envname("HONE_WORKER_MEMORY")
+      ->check(CLI::Range(64, 1 << 24));
+  app.add_option("--build-cache", flags.build_cache_mib,
+                 "MiB of builds to keep for each driver [1024]")
+      ->envname("HONE_BUILD_CACHE")
+      ->check(CLI::Range(1, 4096));
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+
+  umask(S_IRWXG | S_IRWXO);  // The socket and the database are for their owner only.
+  std::ignore = std::signal(SIGPIPE, SIG_IGN);
+  sigset_t stop_signals;
+  sigemptyset(&stop_signals);
+  sigaddset(&stop_signals, SIGTERM);
+  sigaddset(&stop_signals, SIGINT);
+  pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);  // Before any thread starts.
+
+  const absl::Status status = Serve(flags, stop_signals);
+  if (status.ok()) {
+    Log(Severity::kInfo, "stopped");
+    return 0;
+  }
+  Log(Severity::kError, "cannot_start", {{"cause", std::string(status.message())}});
+  return 1;
+}
+
+}  // namespace
+}  // namespace hone
+
+int main(int argc, char** argv) {
+  return hone::Main(argc, argv);
+}  // NOLINT(bugprone-exception-escape)

@@ -1,0 +1,103 @@
+#include "daemon/pool/build_pool.h"
+
+#include <sys/resource.h>
+
+#include <utility>
+
+#include "daemon/pool/driver_cache.h"
+#include "daemon/status/status.h"
+
+namespace hone {
+namespace {
+
+// Builders yield the processor to the timing worker and to the searcher.
+constexpr int kNiceness = 5;
+
+}  // namespace
+
+BuildPool::BuildPool(const WorkerSettings& settings, const v1::Device& device, int size)
+    : needs_priming_(IsPoclCpu(device)) {
+  for (int k = 0; k < size; ++k) {
+    Worker& worker = *workers_.emplace_back(std::make_unique<Worker>(settings, device));
+    threads_.emplace_back([this, &worker](const std::stop_token& stop) { Work(worker, stop); });
+  }
+}
+
+BuildPool::~BuildPool() {
+  Abandon(absl::ZeroDuration());
+  for (std::jthread& thread : threads_) thread.request_stop();
+}
+
+void BuildPool::Submit(Candidate candidate, absl::StatusOr<v1::Plan> plan, absl::Duration timeout) {
+  const std::scoped_lock lock(mutex_);
+  waiting_.push_back({std::move(candidate), std::move(plan), timeout, abandon_.get_token()});
+  changed_.notify_all();
+}
+
+absl::StatusOr<std::optional<Build>> BuildPool::Take(absl::Duration wait) {
+  std::unique_lock lock(mutex_);
+  if (!changed_.wait_for(lock, absl::ToChronoNanoseconds(wait), [&] { return !ended_.empty(); })) {
+    return std::nullopt;
+  }
+  absl::StatusOr<Build> build = std::move(ended_.front());
+  ended_.pop_front();
+  HONE_RETURN_IF_ERROR(build.status());
+  return *std::move(build);
+}
+
+void BuildPool::Abandon(absl::Duration grace) {
+  std::unique_lock lock(mutex_);
+  waiting_.clear();
+  const auto idle = [&] { return busy_ == 0; };
+  changed_.wait_for(lock, absl::ToChronoNanoseconds(grace), idle);
+  std::exchange(abandon_, {}).request_stop();
+  changed_.wait(lock, idle);
+  ended_.clear();
+}
+
+void BuildPool::SetPaused(bool paused) {
+  for (const std::unique_ptr<Worker>& worker : workers_) worker->SetPaused(paused);
+}
+
+void BuildPool::Work(Worker& worker, const std::stop_token& stop) {
+  // On Linux this sets the thread's niceness alone, which its child inherits.
+  setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + kNiceness);
+  std::unique_lock lock(mutex_);
+  while (changed_.wait(lock, stop, [&] { return !waiting_.empty(); })) {
+    const Task task = std::move(waiting_.front());
+    waiting_.pop_front();
+    ++busy_;
+    lock.unlock();
+    absl::StatusOr<Build> build = Run(worker, task);
+    lock.lock();
+    --busy_;
+    ended_.push_back(std::move(build));
+    changed_.notify_all();
+  }
+  lock.unlock();
+  worker.Stop();
+}
+
+absl::StatusOr<Build> BuildPool::Run(Worker& worker, const Task& task) const {
+  if (!task.plan.ok()) {
+    return Build{task.candidate,
+                 {v1::TRIAL_STATUS_LAUNCH_FAILED, std::string(task.plan.status().message())}};
+  }
+  const bool was_used = worker.running();
+  HONE_RETURN_IF_ERROR(worker.Start(task.stop));
+  const absl::Duration start = SteadyClock();
+  const CallLimits limits{
+      .activity = "the build", .timeout = task.timeout, .stop = task.stop, .is_build = true};
+  worker::Request request;
+  *request.mutable_build() = *task.plan;
+  HONE_ASSIGN_OR_RETURN(const worker::Reply reply, worker.Call(request, limits));
+  // An earlier build may have damaged or bloated the process, so only a fresh one can convict.
+  if (reply.status() == v1::TRIAL_STATUS_CRASHED && was_used) return Run(worker, task);
+  if (reply.status() == v1::TRIAL_STATUS_OK && needs_priming_) {
+    request.set_prime(true);
+    worker.Call(request, limits).IgnoreError();  // The check is what judges the launches.
+  }
+  return Build{task.candidate, {reply.status(), reply.detail(), SteadyClock() - start}};
+}
+
+}  // namespace hone

@@ -1,0 +1,31 @@
+// The drivers' own disk caches are Hone's build cache: they carry a build from a builder to the
+// timing worker, to other sizes, and across restarts. Hone gives them a folder and bounds it.
+
+#ifndef HONE_DAEMON_POOL_DRIVER_CACHE_H_
+#define HONE_DAEMON_POOL_DRIVER_CACHE_H_
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "hone/v1/device.pb.h"
+
+namespace hone {
+
+inline bool IsPoclCpu(const v1::Device& device) {
+  return device.platform() == "Portable Computing Language" && device.type() == v1::DEVICE_TYPE_CPU;
+}
+
+// This process's environment, with each driver's cache switched on and, unless the user has
+// placed it, put under `folder`.
+std::vector<std::string> WorkerEnvironment(const std::filesystem::path& folder,
+                                           int64_t limit_bytes);
+
+// Removes the least recently used of PoCL's builds under `folder` until they fit the limit. The
+// other drivers keep to it themselves. No worker may be building meanwhile.
+void TrimDriverCache(const std::filesystem::path& folder, int64_t limit_bytes);
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_POOL_DRIVER_CACHE_H_

@@ -1,0 +1,124 @@
+#include "daemon/pool/process.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <cstring>
+#include <fstream>
+#include <system_error>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/ascii.h"
+#include "daemon/status/status.h"
+#include "daemon/workload/text.h"
+
+namespace hone {
+namespace {
+
+constexpr off_t kErrorTailBytes = 2048;
+
+absl::Status CannotStart(const std::string& program, int error) {
+  return absl::InternalError(
+      absl::StrCat("cannot start ", program, ": ", std::generic_category().message(error)));
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Process>> Process::Spawn(const std::string& program,
+                                                        std::vector<std::string> environment) {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    return CannotStart(program, errno);
+  }
+  Descriptor ours(ends[0]);
+  const Descriptor theirs(ends[1]);
+  Descriptor errors(memfd_create("hone-worker-stderr", MFD_CLOEXEC));
+  if (!errors.valid() || fcntl(errors.get(), F_SETFL, O_APPEND) != 0) {
+    return CannotStart(program, errno);
+  }
+
+  posix_spawn_file_actions_t actions;
+  posix_spawnattr_t attributes;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawnattr_init(&attributes);
+  const absl::Cleanup release = [&] {
+    posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&attributes);
+  };
+  posix_spawn_file_actions_adddup2(&actions, errors.get(), STDERR_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, theirs.get(), kWorkerDescriptor);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+  posix_spawn_file_actions_addclosefrom_np(&actions, kWorkerDescriptor + 1);
+  sigset_t none;
+  sigemptyset(&none);
+  posix_spawnattr_setsigmask(&attributes, &none);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
+
+  std::string name = program;
+  const std::array<char*, 2> arguments = {name.data(), nullptr};
+  std::vector<char*> variables(environment.size() + 1);
+  std::ranges::transform(environment, variables.begin(),
+                         [](std::string& text) { return text.data(); });
+  pid_t pid = 0;
+  const int error =
+      posix_spawn(&pid, name.c_str(), &actions, &attributes, arguments.data(), variables.data());
+  if (error != 0) return CannotStart(program, error);
+  return std::unique_ptr<Process>(new Process(pid, std::move(ours), std::move(errors)));
+}
+
+Process::Process(pid_t pid, Descriptor socket, Descriptor errors)
+    : pid_(pid), channel_(std::move(socket)), errors_(std::move(errors)) {}
+
+void Process::Signal(int signal) {
+  const std::scoped_lock lock(mutex_);
+  if (!reaped_) kill(-pid_, signal);
+}
+
+int64_t Process::ResidentBytes() const {
+  int64_t all_pages = 0;
+  int64_t resident_pages = 0;
+  std::ifstream(absl::StrCat("/proc/", pid_, "/statm")) >> all_pages >> resident_pages;
+  return resident_pages * getpagesize();
+}
+
+absl::Duration Process::TimeStarved() const {
+  int64_t running_ns = 0;
+  int64_t waiting_ns = 0;
+  std::ifstream(absl::StrCat("/proc/", pid_, "/schedstat")) >> running_ns >> waiting_ns;
+  return absl::Nanoseconds(waiting_ns);
+}
+
+std::string Process::Reap() {
+  {
+    const std::scoped_lock lock(mutex_);
+    if (std::exchange(reaped_, true)) return "";
+  }
+  kill(-pid_, SIGKILL);
+  int status = 0;
+  while (waitpid(pid_, &status, 0) < 0 && errno == EINTR) {
+  }
+  if (!WIFSIGNALED(status)) return absl::StrCat("exit status ", WEXITSTATUS(status));
+  const char* const name = sigabbrev_np(WTERMSIG(status));
+  if (name == nullptr) return absl::StrCat("signal ", WTERMSIG(status));
+  return absl::StrCat("SIG", name, " (", sigdescr_np(WTERMSIG(status)), ")");
+}
+
+std::string Process::Errors() const {
+  std::string tail(kErrorTailBytes, '\0');
+  const off_t start = std::max<off_t>(0, lseek(errors_.get(), 0, SEEK_END) - kErrorTailBytes);
+  tail.resize(std::max<ssize_t>(0, pread(errors_.get(), tail.data(), tail.size(), start)));
+  absl::StripAsciiWhitespace(&tail);
+  return ValidUtf8(tail);
+}
+
+// NOLINTNEXTLINE(readability-make-member-function-const): it changes the file.
+void Process::ClearErrors() { std::ignore = ftruncate(errors_.get(), 0); }
+
+}  // namespace hone

@@ -1,0 +1,52 @@
+#ifndef HONE_DAEMON_POOL_PROCESS_H_
+#define HONE_DAEMON_POOL_PROCESS_H_
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "daemon/channel/channel.h"
+
+namespace hone {
+
+// A child in a process group of its own, with a channel on kWorkerDescriptor and no other
+// descriptor of ours. Destroying it kills the group. Linux also kills the child when the thread
+// that spawned it ends. Signal() is safe from any thread.
+class Process {
+ public:
+  static absl::StatusOr<std::unique_ptr<Process>> Spawn(const std::string& program,
+                                                        std::vector<std::string> environment);
+  ~Process() { Reap(); }
+
+  Channel& channel() { return channel_; }
+  void Signal(int signal);
+  int64_t ResidentBytes() const;
+  // How long its main thread has waited for a processor that others were using.
+  absl::Duration TimeStarved() const;
+
+  // Kills the group, and says how the child ended: "SIGSEGV (Segmentation fault)".
+  std::string Reap();
+
+  // The end of what it has written to standard error since the last ClearErrors().
+  std::string Errors() const;
+  void ClearErrors();
+
+ private:
+  Process(pid_t pid, Descriptor socket, Descriptor errors);
+
+  const pid_t pid_;
+  Channel channel_;
+  Descriptor errors_;
+  std::mutex mutex_;
+  bool reaped_ = false;
+};
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_POOL_PROCESS_H_

@@ -1,0 +1,118 @@
+#include "daemon/pool/worker.h"
+
+#include <chrono>
+#include <csignal>
+
+#include "daemon/log/log.h"
+#include "daemon/status/status.h"
+
+namespace hone {
+namespace {
+
+constexpr absl::Duration kStartTimeout = absl::Seconds(60);
+constexpr absl::Duration kCompilerStartTime = absl::Seconds(3);
+
+}  // namespace
+
+absl::Duration SteadyClock() {
+  return absl::FromChrono(std::chrono::steady_clock::now().time_since_epoch());
+}
+
+absl::Status Worker::Start(const std::stop_token& stop) {
+  if (running()) return absl::OkStatus();
+  HONE_ASSIGN_OR_RETURN(std::unique_ptr<Process> process,
+                        Process::Spawn(settings_.program, settings_.environment));
+  {
+    const std::scoped_lock lock(mutex_);
+    process_ = std::move(process);
+    if (paused_at_) process_->Signal(SIGSTOP);
+  }
+  has_built_ = false;
+  if (!device_) return absl::OkStatus();
+  worker::Request request;
+  *request.mutable_open() = *device_;
+  HONE_ASSIGN_OR_RETURN(
+      const worker::Reply reply,
+      Call(request, {.activity = "opening the device", .timeout = kStartTimeout, .stop = stop}));
+  return running() ? absl::OkStatus() : absl::InternalError(reply.detail());
+}
+
+void Worker::Stop() {
+  std::unique_ptr<Process> ending;  // Waits for the process outside the lock.
+  const std::scoped_lock lock(mutex_);
+  ending.swap(process_);
+}
+
+void Worker::SetPaused(bool paused) {
+  const std::scoped_lock lock(mutex_);
+  if (paused == paused_at_.has_value()) return;
+  if (paused_at_) time_paused_ += SteadyClock() - *paused_at_;
+  paused_at_ = paused ? std::optional(SteadyClock()) : std::nullopt;
+  if (process_ != nullptr) process_->Signal(paused ? SIGSTOP : SIGCONT);
+}
+
+absl::Duration Worker::ActiveClock() {
+  const std::scoped_lock lock(mutex_);
+  return paused_at_.value_or(SteadyClock()) - time_paused_;
+}
+
+absl::StatusOr<worker::Reply> Worker::Call(const worker::Request& request,
+                                           const CallLimits& limits) {
+  if (limits.stop.stop_requested()) return absl::CancelledError("the job was cancelled");
+  const auto clock = [&] {
+    return ActiveClock() - (limits.is_build ? process_->TimeStarved() : absl::ZeroDuration());
+  };
+  absl::Duration deadline = clock() + limits.timeout + limits.grace;
+  if (limits.is_build && !std::exchange(has_built_, true)) deadline += kCompilerStartTime;
+  const Channel::Patience patience = [&] {
+    if (limits.stop.stop_requested()) return absl::CancelledError("the job was cancelled");
+    if (clock() > deadline) return absl::DeadlineExceededError("");
+    const bool too_large =
+        process_->ResidentBytes() > settings_.memory_cap_bytes + limits.buffer_bytes;
+    return too_large ? absl::ResourceExhaustedError("") : absl::OkStatus();
+  };
+  process_->ClearErrors();
+  worker::Reply reply;
+  absl::Status status = process_->channel().Send(request, patience);
+  if (status.ok()) status = process_->channel().Receive(reply, patience);
+  if (absl::IsCancelled(status)) {
+    Stop();
+    return status;
+  }
+  if (!status.ok()) reply = Autopsy(status, limits);
+  if (reply.tainted()) {
+    Stop();
+    Log(Severity::kInfo, "worker_replaced",
+        {{"activity", limits.activity},
+         {"cause", reply.detail().substr(0, reply.detail().find('\n'))}});
+  }
+  if (reply.error_code() != 0) {
+    return absl::Status(static_cast<absl::StatusCode>(reply.error_code()), reply.detail());
+  }
+  return reply;
+}
+
+worker::Reply Worker::Autopsy(const absl::Status& failure, const CallLimits& limits) {
+  const std::string ending = process_->Reap();
+  worker::Reply reply;
+  reply.set_tainted(true);
+  reply.set_status(v1::TRIAL_STATUS_CRASHED);
+  std::string& detail = *reply.mutable_detail();
+  if (absl::IsDeadlineExceeded(failure)) {
+    reply.set_status(v1::TRIAL_STATUS_TIMED_OUT);
+    detail = absl::StrCat(limits.activity, " did not end within ",
+                          absl::FormatDuration(limits.timeout), "; --timeout allows longer");
+  } else if (absl::IsResourceExhausted(failure)) {
+    detail =
+        absl::StrCat(limits.activity, " passed the memory cap of ",
+                     settings_.memory_cap_bytes >> 20, " MiB; honed --worker-memory raises it");
+  } else if (absl::IsDataLoss(failure)) {
+    detail = absl::StrCat(limits.activity, " corrupted the worker: ", failure.message());
+  } else {
+    detail = absl::StrCat(limits.activity, " ended the worker with ", ending);
+  }
+  if (const std::string errors = process_->Errors(); !errors.empty()) detail += "\n" + errors;
+  return reply;
+}
+
+}  // namespace hone

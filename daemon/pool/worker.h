@@ -1,0 +1,74 @@
+#ifndef HONE_DAEMON_POOL_WORKER_H_
+#define HONE_DAEMON_POOL_WORKER_H_
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "daemon/pool/process.h"
+#include "hone/worker/worker.pb.h"
+
+namespace hone {
+
+struct WorkerSettings {
+  std::string program;
+  std::vector<std::string> environment;  // "NAME=value".
+  // What a worker may hold besides a study's buffers.
+  int64_t memory_cap_bytes = int64_t{4} << 30;
+};
+
+struct CallLimits {
+  const char* activity = "";  // For messages: "the build".
+  absl::Duration timeout;
+  absl::Duration grace;  // Further time for the worker's own chores.
+  int64_t buffer_bytes = 0;
+  std::stop_token stop;
+  // A build is not charged for a busy machine, nor a fresh worker for loading its compiler.
+  bool is_build = false;
+};
+
+// A hone-worker process, which is started when needed and ended after any fault. The thread that
+// calls it must outlive it. Only SetPaused() is safe from other threads.
+class Worker {
+ public:
+  // With no device, it can only list them.
+  Worker(WorkerSettings settings, std::optional<v1::Device> device)
+      : settings_(std::move(settings)), device_(std::move(device)) {}
+
+  // Starts the process and opens the device, unless that is done.
+  absl::Status Start(const std::stop_token& stop);
+  void Stop();
+  bool running() const { return process_ != nullptr; }
+
+  // Requires running(). A crash, a timeout or the memory cap gives a reply with that status. After
+  // one of those, a tainted reply or an error, the process is gone, with all that it held.
+  absl::StatusOr<worker::Reply> Call(const worker::Request& request, const CallLimits& limits);
+
+  // Freezes the process, and its deadline with it.
+  void SetPaused(bool paused);
+
+ private:
+  absl::Duration ActiveClock();
+  worker::Reply Autopsy(const absl::Status& failure, const CallLimits& limits);
+
+  const WorkerSettings settings_;
+  const std::optional<v1::Device> device_;
+  std::mutex mutex_;  // Guards the rest against SetPaused().
+  std::unique_ptr<Process> process_;
+  std::optional<absl::Duration> paused_at_;
+  absl::Duration time_paused_;
+  bool has_built_ = false;
+};
+
+// The time on a clock that setting the date does not move.
+absl::Duration SteadyClock();
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_POOL_WORKER_H_

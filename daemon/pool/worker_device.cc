@@ -1,0 +1,238 @@
+#include "daemon/pool/worker_device.h"
+
+#include <algorithm>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/time/clock.h"
+#include "daemon/log/log.h"
+#include "daemon/status/status.h"
+#include "daemon/workload/describe.h"
+
+namespace hone {
+namespace {
+
+constexpr int64_t kReferenceId = 0;
+constexpr size_t kMostPrepared = 300;  // More than a race holds.
+constexpr size_t kUploadBytes = 8 << 20;
+
+// A short --timeout is meant for candidates: the reference is plain, and may well be slower.
+constexpr absl::Duration kLeastReferenceTimeout = absl::Seconds(10);
+// A reference that takes longer is not run a second time to see that it repeats its output.
+constexpr absl::Duration kSlowReference = absl::Milliseconds(500);
+constexpr absl::Duration kChoreTimeout = absl::Seconds(60);
+// A low estimate of the rate at which a worker restores, poisons and compares buffers.
+constexpr double kChoreBytesPerSecond = 200e6;
+// Ending a process disturbs a GPU more than letting its build finish.
+constexpr absl::Duration kGpuBuildGrace = absl::Seconds(1);
+
+// Adds the time until the end of the scope to `seconds`.
+auto Charge(double& seconds) {
+  return absl::Cleanup([&seconds, start = SteadyClock()] {
+    seconds += absl::ToDoubleSeconds(SteadyClock() - start);
+  });
+}
+
+bool IsCpu(const Study& study) { return study.device().type() == v1::DEVICE_TYPE_CPU; }
+
+Outcome ToOutcome(const worker::Reply& reply) {
+  Outcome outcome{reply.status(), reply.detail(), absl::Nanoseconds(reply.time_ns())};
+  if (!v1::TrialStatus_IsValid(reply.status()) || reply.status() == v1::TRIAL_STATUS_UNSPECIFIED) {
+    return {v1::TRIAL_STATUS_CRASHED, "the launch corrupted the worker's reply"};
+  }
+  if (reply.has_throttled()) outcome.throttled = reply.throttled();
+  outcome.accuracy = reply.accuracy();
+  outcome.fingerprint.assign(reply.fingerprint().begin(), reply.fingerprint().end());
+  return outcome;
+}
+
+int64_t ScratchBytes(const v1::Plan& plan) {
+  int64_t total = 0;
+  for (const v1::Buffer& scratch : plan.scratch()) total += scratch.size_bytes();
+  return total;
+}
+
+}  // namespace
+
+WorkerDevice::WorkerDevice(Crew& crew, const Study& study, absl::Duration timeout,
+                           std::stop_token stop)
+    : crew_(crew),
+      study_(study),
+      timeout_(timeout),
+      stop_(std::move(stop)),
+      epoch_(absl::Now() - SteadyClock()) {}
+
+WorkerDevice::~WorkerDevice() {
+  Log(Severity::kInfo, "job_time",
+      {{"study", study_.key()},
+       {"inputs_s", spent_.inputs},
+       {"awaiting_builds_s", spent_.builders},
+       {"loading_programs_s", spent_.programs},
+       {"checks_s", spent_.checks},
+       {"samples_s", spent_.samples}});
+}
+
+// The spare ones keep the builders busy while the job's thread is with the timing worker.
+int WorkerDevice::BuildSlots() const {
+  return crew_.builders.size() + 1 + crew_.builders.size() / 5;
+}
+
+void WorkerDevice::StartBuild(const Candidate& candidate) {
+  crew_.builders.Submit(candidate, study_.PlanOf(candidate), timeout_);
+}
+
+absl::StatusOr<std::optional<Build>> WorkerDevice::TakeBuild(absl::Duration wait) {
+  if (stop_.stop_requested()) return absl::CancelledError("the job was cancelled");
+  const auto charge = Charge(spent_.builders);
+  return crew_.builders.Take(wait);
+}
+
+void WorkerDevice::AbandonBuilds() {
+  crew_.builders.Abandon(IsCpu(study_) || stop_.stop_requested() ? absl::ZeroDuration()
+                                                                 : kGpuBuildGrace);
+}
+
+CallLimits WorkerDevice::Limits(const char* activity, absl::Duration timeout) const {
+  const int64_t bytes = study_.memory_bytes() + scratch_bytes_;
+  return {activity, timeout, absl::Seconds(static_cast<double>(bytes) / kChoreBytesPerSecond),
+          bytes, stop_};
+}
+
+absl::Status WorkerDevice::Chore(const worker::Request& request, const char* activity,
+                                 absl::Duration timeout) {
+  HONE_ASSIGN_OR_RETURN(const worker::Reply reply,
+                        crew_.timer.Call(request, Limits(activity, timeout)));
+  if (reply.status() == v1::TRIAL_STATUS_OK) return absl::OkStatus();
+  return absl::FailedPreconditionError(reply.detail());
+}
+
+absl::Status WorkerDevice::LoadInputs(uint64_t seed) {
+  const auto charge = Charge(spent_.inputs);
+  seed_ = seed;
+  if (!allocated_ || !crew_.timer.running()) HONE_RETURN_IF_ERROR(Allocate());
+  worker::Request request;
+  request.set_generate(seed);
+  HONE_RETURN_IF_ERROR(Chore(request, "generating the inputs", std::max(kChoreTimeout, timeout_)));
+  return RunReference();
+}
+
+absl::Status WorkerDevice::Allocate() {
+  prepared_.clear();
+  HONE_RETURN_IF_ERROR(crew_.timer.Start(stop_));
+  worker::Request request;
+  worker::Allocate& allocate = *request.mutable_allocate();
+  allocate.mutable_buffers()->Assign(study_.buffers().begin(), study_.buffers().end());
+  allocate.mutable_sizes()->insert(study_.sizes().begin(), study_.sizes().end());
+  allocate.set_warm_cache(study_.cache_mode() == v1::CACHE_MODE_WARM);
+  HONE_RETURN_IF_ERROR(Chore(request, "allocating the buffers", kChoreTimeout));
+  for (int k = 0; k < allocate.buffers_size(); ++k) {
+    const BufferSpec& spec = study_.workload().buffers[k];
+    if (spec.file) HONE_RETURN_IF_ERROR(Upload(k, /*expected=*/false, spec.file->array.bytes));
+    if (spec.expected)
+      HONE_RETURN_IF_ERROR(Upload(k, /*expected=*/true, spec.expected->array.bytes));
+  }
+  allocated_ = true;
+  return absl::OkStatus();
+}
+
+absl::Status WorkerDevice::Upload(int buffer, bool expected, const std::string& bytes) {
+  for (size_t offset = 0; offset < bytes.size(); offset += kUploadBytes) {
+    worker::Request request;
+    worker::Upload& upload = *request.mutable_upload();
+    upload.set_buffer(buffer);
+    upload.set_expected(expected);
+    upload.set_offset(static_cast<int64_t>(offset));
+    upload.set_data(bytes.substr(offset, kUploadBytes));
+    HONE_RETURN_IF_ERROR(Chore(request, "uploading the data", kChoreTimeout));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status WorkerDevice::RunReference() {
+  worker::Request request;
+  const std::optional<v1::Plan>& plan = study_.reference();
+  if (!plan) {
+    request.mutable_adopt();
+    return Chore(request, "preparing the checks", kChoreTimeout);
+  }
+  scratch_bytes_ = std::max(scratch_bytes_, ScratchBytes(*plan));
+  const absl::Duration timeout = std::max(timeout_, kLeastReferenceTimeout);
+  const auto call = [&](const char* activity, const char* fault) -> absl::StatusOr<worker::Reply> {
+    HONE_ASSIGN_OR_RETURN(worker::Reply reply,
+                          crew_.timer.Call(request, Limits(activity, timeout)));
+    if (reply.status() == v1::TRIAL_STATUS_OK) return reply;
+    const bool stands_in = study_.reference_kind() == v1::REFERENCE_KIND_DEFAULT_CANDIDATE;
+    return absl::FailedPreconditionError(absl::StrCat(
+        stands_in ? "the default candidate, which serves as the reference, " : "the reference ",
+        fault, " (", StatusText(reply.status()), "): ", reply.detail()));
+  };
+  request.mutable_prepare()->set_id(kReferenceId);
+  *request.mutable_prepare()->mutable_plan() = *plan;
+  HONE_RETURN_IF_ERROR(call("the build", "failed").status());
+  request.mutable_adopt()->set_id(kReferenceId);
+  HONE_ASSIGN_OR_RETURN(const worker::Reply adopted, call("the launch", "failed"));
+  if (std::exchange(reference_verified_, true) ||
+      absl::Nanoseconds(adopted.time_ns()) > kSlowReference) {
+    return absl::OkStatus();
+  }
+  request.set_check(kReferenceId);
+  return call("the launch",
+              "does not repeat its own output: it must write every element of each `out` buffer, "
+              "and read none first")
+      .status();
+}
+
+absl::StatusOr<worker::Reply> WorkerDevice::Prepare(const Candidate& candidate) {
+  const auto charge = Charge(spent_.programs);
+  worker::Request request;
+  if (prepared_.size() >= kMostPrepared) {
+    const auto oldest = std::ranges::min_element(
+        prepared_, {}, [](const auto& entry) { return entry.second.last_use; });
+    request.set_release(oldest->second.id);
+    prepared_.erase(oldest);
+    HONE_RETURN_IF_ERROR(Chore(request, "freeing a program", kChoreTimeout));
+  }
+  worker::Prepare& prepare = *request.mutable_prepare();
+  prepare.set_id(++uses_);
+  HONE_ASSIGN_OR_RETURN(*prepare.mutable_plan(), study_.PlanOf(candidate));
+  scratch_bytes_ = std::max(scratch_bytes_, std::min(ScratchBytes(prepare.plan()),
+                                                     study_.device().global_memory_bytes()));
+  CallLimits limits = Limits("the build", timeout_);
+  limits.is_build = true;
+  HONE_ASSIGN_OR_RETURN(worker::Reply reply, crew_.timer.Call(request, limits));
+  if (reply.status() == v1::TRIAL_STATUS_OK) {
+    prepared_[candidate] = {.id = prepare.id(), .launch_count = prepare.plan().launches_size()};
+  }
+  return reply;
+}
+
+absl::StatusOr<Outcome> WorkerDevice::Launch(const Candidate& candidate, bool is_check) {
+  if (!crew_.timer.running()) HONE_RETURN_IF_ERROR(LoadInputs(seed_));
+  if (!prepared_.contains(candidate)) {
+    HONE_ASSIGN_OR_RETURN(const worker::Reply reply, Prepare(candidate));
+    if (reply.status() != v1::TRIAL_STATUS_OK) return ToOutcome(reply);
+  }
+  Prepared& prepared = prepared_[candidate];
+  const bool warms_up = !is_check && prepared.last_use == 0;
+  prepared.last_use = ++uses_;
+  worker::Request request;
+  is_check ? request.set_check(prepared.id) : request.set_time(prepared.id);
+  CallLimits limits = Limits("a launch", timeout_);
+  limits.grace += timeout_ * (prepared.launch_count * (warms_up ? 2 : 1) - 1);
+
+  const auto charge = Charge(is_check ? spent_.checks : spent_.samples);
+  if (IsCpu(study_)) crew_.builders.SetPaused(true);
+  const absl::StatusOr<worker::Reply> reply = crew_.timer.Call(request, limits);
+  crew_.builders.SetPaused(false);
+  HONE_RETURN_IF_ERROR(reply.status());
+  return ToOutcome(*reply);
+}
+
+absl::StatusOr<Outcome> WorkerDevice::Check(const Candidate& candidate) {
+  return Launch(candidate, /*is_check=*/true);
+}
+
+absl::StatusOr<Outcome> WorkerDevice::Time(const Candidate& candidate) {
+  return Launch(candidate, /*is_check=*/false);
+}
+
+}  // namespace hone

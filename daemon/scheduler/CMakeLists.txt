@@ -1,0 +1,1 @@
+hone_library(scheduler SOURCES scheduler.cc shared_job.cc USES hone_log hone_tuning)

@@ -1,0 +1,113 @@
+#include "daemon/service/catalog.h"
+
+#include "daemon/expr/spelling.h"
+#include "daemon/log/log.h"
+#include "daemon/status/status.h"
+#include "daemon/workload/describe.h"
+#include "daemon/workload/digest.h"
+#include "daemon/workload/manifest.h"
+
+namespace hone {
+namespace {
+
+int64_t SizeBytes(const Workload& workload) {
+  int64_t total = 0;
+  for (const Strategy& strategy : workload.strategies) total += std::ssize(strategy.source);
+  for (const BufferSpec& buffer : workload.buffers) {
+    if (buffer.file) total += std::ssize(buffer.file->array.bytes);
+    if (buffer.expected) total += std::ssize(buffer.expected->array.bytes);
+  }
+  return total;
+}
+
+// A study keeps its workload alive.
+int64_t SizeBytes(const Study& study) {
+  int64_t total = SizeBytes(study.workload());
+  for (const Space& space : study.spaces()) total += space.memory_bytes();
+  return total;
+}
+
+}  // namespace
+
+Catalog::Catalog(WorkloadStore& store, const std::filesystem::path& built_in_folder)
+    : store_(store) {
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator(built_in_folder, error)) {
+    if (!std::filesystem::exists(entry.path() / kManifestName)) continue;
+    Files files = Files::OnDisk(entry.path());
+    const absl::StatusOr<std::shared_ptr<Workload>> workload = ReadManifest(files);
+    if (workload.ok()) {
+      (*workload)->built_in = true;
+      built_in_[(*workload)->name] = *workload;
+    } else {
+      Log(Severity::kError, "built_in_unreadable",
+          {{"path", entry.path().string()}, {"cause", std::string(workload.status().message())}});
+    }
+  }
+  if (error) Log(Severity::kWarning, "no_built_ins", {{"path", built_in_folder.string()}});
+}
+
+absl::StatusOr<v1::Workload> Catalog::Register(Bundle bundle) {
+  Files files(std::move(bundle));
+  HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Workload> workload, ReadManifest(files));
+  v1::Workload summary = Describe(*workload);
+  HONE_RETURN_IF_ERROR(store_.Register(summary, files.used()));
+  workloads_.Add(workload->id, workload, SizeBytes(*workload));
+  return summary;
+}
+
+absl::StatusOr<std::shared_ptr<const Workload>> Catalog::Find(const std::string& name_or_id) {
+  HONE_ASSIGN_OR_RETURN(const std::optional<std::string> id, store_.Resolve(name_or_id));
+  if (!id) {
+    for (const auto& [name, workload] : built_in_) {
+      if (name == name_or_id || workload->id == name_or_id) return workload;
+    }
+    return Unknown(name_or_id);
+  }
+  if (std::shared_ptr<const Workload> ready = workloads_.Find(*id)) return ready;
+  HONE_ASSIGN_OR_RETURN(Bundle bundle, store_.Load(*id));
+  Files files(std::move(bundle));
+  HONE_ASSIGN_OR_RETURN(std::shared_ptr<const Workload> workload, ReadManifest(files));
+  workloads_.Add(*id, workload, SizeBytes(*workload));
+  return workload;
+}
+
+absl::Status Catalog::Unknown(const std::string& name) {
+  constexpr int kNamesCompared = 1000;
+  HONE_ASSIGN_OR_RETURN(const std::vector<v1::Workload> known, List("", kNamesCompared));
+  std::vector<std::string> names;
+  names.reserve(known.size());
+  for (const v1::Workload& workload : known) names.push_back(workload.name());
+  return absl::NotFoundError(absl::StrCat("there is no workload, manifest or folder \"", name, "\"",
+                                          expr::Suggestion(name, names)));
+}
+
+absl::StatusOr<std::shared_ptr<const Study>> Catalog::FindStudy(const v1::StudySelector& selector,
+                                                                const v1::Device& device) {
+  if (!v1::CacheMode_IsValid(selector.cache_mode())) return Invalid("unknown cache_mode");
+  HONE_ASSIGN_OR_RETURN(std::shared_ptr<const Workload> workload, Find(selector.workload()));
+  const Sizes sizes(selector.sizes().begin(), selector.sizes().end());
+  Digester digester;
+  digester.Add(workload->id, device.index(), selector.cache_mode());
+  for (const auto& [name, value] : sizes) digester.Add(name, value);
+  const std::string key = digester.Finish();
+  if (std::shared_ptr<const Study> ready = studies_.Find(key)) return ready;
+  HONE_ASSIGN_OR_RETURN(std::shared_ptr<const Study> study,
+                        Study::Create(std::move(workload), sizes, device, selector.cache_mode()));
+  studies_.Add(key, study, SizeBytes(*study));
+  return study;
+}
+
+absl::StatusOr<std::vector<v1::Workload>> Catalog::List(const std::string& after, int limit) {
+  HONE_ASSIGN_OR_RETURN(std::vector<v1::Workload> workloads, store_.List(after, limit));
+  for (const auto& [name, workload] : built_in_) {
+    if (name > after && std::ranges::count(workloads, name, &v1::Workload::name) == 0) {
+      workloads.push_back(Describe(*workload));
+    }
+  }
+  std::ranges::sort(workloads, {}, &v1::Workload::name);
+  if (std::ssize(workloads) > limit) workloads.resize(limit);
+  return workloads;
+}
+
+}  // namespace hone

@@ -1,0 +1,46 @@
+#ifndef HONE_DAEMON_SERVICE_CATALOG_H_
+#define HONE_DAEMON_SERVICE_CATALOG_H_
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "daemon/service/recent.h"
+#include "daemon/store/workloads.h"
+#include "daemon/workload/study.h"
+
+namespace hone {
+
+// Finds workloads, built-in or registered, and makes their studies. Keeps the recent ones ready.
+// Safe from any thread.
+class Catalog {
+ public:
+  // Each folder in `built_in_folder` is a built-in workload.
+  Catalog(WorkloadStore& store, const std::filesystem::path& built_in_folder);
+
+  absl::StatusOr<v1::Workload> Register(Bundle bundle);
+
+  // A registration takes the place of a built-in workload of the same name.
+  absl::StatusOr<std::shared_ptr<const Workload>> Find(const std::string& name_or_id);
+  absl::StatusOr<std::shared_ptr<const Study>> FindStudy(const v1::StudySelector& selector,
+                                                         const v1::Device& device);
+
+  // The first `limit` workloads whose names sort after `after`.
+  absl::StatusOr<std::vector<v1::Workload>> List(const std::string& after, int limit);
+
+ private:
+  absl::Status Unknown(const std::string& name);
+
+  WorkloadStore& store_;
+  std::map<std::string, std::shared_ptr<const Workload>> built_in_;
+  Recent<Workload> workloads_;
+  Recent<Study> studies_;
+};
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_SERVICE_CATALOG_H_

@@ -1,0 +1,157 @@
+#include "daemon/service/handlers.h"
+
+#include <algorithm>
+
+#include "absl/strings/numbers.h"
+#include "daemon/service/tune_options.h"
+#include "daemon/status/status.h"
+#include "daemon/tuning/answer.h"
+#include "daemon/tuning/profile.h"
+#include "daemon/workload/describe.h"
+
+namespace hone {
+namespace {
+
+constexpr int kDefaultPageSize = 100;
+constexpr int kLargestPageSize = 1000;
+constexpr size_t kPageBytes = 2 << 20;  // Well within what gRPC clients accept by default.
+constexpr absl::Duration kCallerPollInterval = absl::Milliseconds(50);
+
+absl::StatusOr<int> PageSize(int requested) {
+  if (requested < 0) return Invalid("page_size must not be negative");
+  return requested == 0 ? kDefaultPageSize : std::min(requested, kLargestPageSize);
+}
+
+}  // namespace
+
+template <typename Reply>
+absl::StatusOr<std::shared_ptr<const Study>> Handlers::Resolve(const v1::StudySelector& selector,
+                                                               Reply& reply) {
+  HONE_ASSIGN_OR_RETURN(const v1::GetDeviceResponse device, devices_.Select(selector.device()));
+  HONE_ASSIGN_OR_RETURN(std::shared_ptr<const Study> study,
+                        catalog_.FindStudy(selector, device.device()));
+  *reply.mutable_study() = Describe(*study);
+  *reply.mutable_notices() = device.notices();
+  return study;
+}
+
+absl::StatusOr<v1::RegisterWorkloadResponse> Handlers::RegisterWorkload(
+    const std::function<absl::StatusOr<bool>(v1::RegisterWorkloadRequest&)>& read) {
+  Bundle bundle;
+  int64_t total_bytes = 0;
+  while (true) {
+    v1::RegisterWorkloadRequest request;
+    HONE_ASSIGN_OR_RETURN(const bool has_request, read(request));
+    if (!has_request) break;
+    if (!request.manifest_path().empty()) bundle.manifest_path = request.manifest_path();
+    for (const v1::FileChunk& chunk : request.chunks()) {
+      total_bytes += std::ssize(chunk.content());
+      bundle.files[NormalPath(chunk.path())] += chunk.content();
+      HONE_RETURN_IF_ERROR(CheckBundleSize(bundle.files.size(), total_bytes));
+    }
+  }
+  v1::RegisterWorkloadResponse response;
+  HONE_ASSIGN_OR_RETURN(*response.mutable_workload(), catalog_.Register(std::move(bundle)));
+  return response;
+}
+
+absl::StatusOr<v1::ListWorkloadsResponse> Handlers::ListWorkloads(
+    const v1::ListWorkloadsRequest& request) {
+  HONE_ASSIGN_OR_RETURN(const int page_size, PageSize(request.page_size()));
+  HONE_ASSIGN_OR_RETURN(std::vector<v1::Workload> workloads,
+                        catalog_.List(request.page_token(), page_size + 1));
+  v1::ListWorkloadsResponse response;
+  size_t bytes = 0;
+  for (v1::Workload& workload : workloads) {
+    if (response.workloads_size() == page_size || bytes > kPageBytes) {
+      response.set_next_page_token(response.workloads().rbegin()->name());
+      break;
+    }
+    bytes += workload.ByteSizeLong();
+    *response.add_workloads() = std::move(workload);
+  }
+  return response;
+}
+
+absl::StatusOr<v1::CheckWorkloadResponse> Handlers::CheckWorkload(
+    const v1::CheckWorkloadRequest& request) {
+  HONE_ASSIGN_OR_RETURN(std::shared_ptr<const Workload> workload,
+                        catalog_.Find(request.workload()));
+  std::optional<v1::Device> device;
+  if (request.has_device()) {
+    HONE_ASSIGN_OR_RETURN(const v1::GetDeviceResponse selected, devices_.Select(request.device()));
+    device = selected.device();
+  }
+  return CountCandidates(std::move(workload), {request.sizes().begin(), request.sizes().end()},
+                         device);
+}
+
+absl::Status Handlers::Tune(const v1::TuneRequest& request,
+                            const std::function<void(const v1::TuneResponse&)>& write,
+                            const std::function<bool()>& caller_left) {
+  v1::TuneResponse response;
+  v1::JobAccepted& accepted = *response.mutable_accepted();
+  JobRequest job{.seed_was_given = request.options().has_seed()};
+  HONE_ASSIGN_OR_RETURN(job.options, ToJobOptions(request.options()));
+  HONE_ASSIGN_OR_RETURN(job.study, Resolve(request.study(), accepted));
+  HONE_ASSIGN_OR_RETURN(Ticket ticket, scheduler_.Submit(job));
+  *accepted.mutable_options() = Describe(ticket.request().options);
+  accepted.set_jobs_ahead(ticket.jobs_ahead());
+  write(response);
+
+  while (!caller_left()) {
+    SharedJob::News news = ticket.Await(kCallerPollInterval);
+    for (v1::JobProgress& progress : news.progress) {
+      *response.mutable_progress() = std::move(progress);
+      write(response);
+    }
+    if (!news.result) continue;
+    HONE_ASSIGN_OR_RETURN(*response.mutable_result(), *std::move(news.result));
+    write(response);
+    return absl::OkStatus();
+  }
+  return absl::CancelledError("the call was cancelled");
+}
+
+absl::StatusOr<v1::GetBestResponse> Handlers::GetBest(const v1::GetBestRequest& request) {
+  v1::GetBestResponse response;
+  HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Study> study,
+                        Resolve(request.study(), response));
+  HONE_ASSIGN_OR_RETURN(*response.mutable_best(), FindBest(results_, *study));
+  return response;
+}
+
+absl::StatusOr<v1::ListTrialsResponse> Handlers::ListTrials(const v1::ListTrialsRequest& request) {
+  HONE_ASSIGN_OR_RETURN(const int page_size, PageSize(request.page_size()));
+  int64_t after = 0;
+  if (!request.page_token().empty() && !absl::SimpleAtoi(request.page_token(), &after)) {
+    return Invalid("page_token is not one that ListTrials gave");
+  }
+  v1::ListTrialsResponse response;
+  HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Study> study,
+                        Resolve(request.study(), response));
+  HONE_ASSIGN_OR_RETURN(const std::optional<Winner> winner, FindWinner(results_, *study));
+  if (winner) response.set_winner_trial_id(winner->trial.id());
+
+  size_t bytes = 0;
+  while (true) {
+    HONE_ASSIGN_OR_RETURN(
+        std::vector<StoredTrial> batch,
+        results_.Trials(study->key(), ResultStore::Samples::kWith, after, kDefaultPageSize));
+    if (batch.empty()) return response;
+    for (StoredTrial& stored : batch) {
+      const bool retired = !study->Find(stored.strategy_key, stored.params());
+      if (!retired && (response.trials_size() == page_size || bytes > kPageBytes)) {
+        response.set_next_page_token(absl::StrCat(after));
+        return response;
+      }
+      after = stored.trial.id();
+      if (retired) continue;
+      AddProfile(*study, stored.trial);
+      bytes += stored.trial.ByteSizeLong();
+      *response.add_trials() = std::move(stored.trial);
+    }
+  }
+}
+
+}  // namespace hone
