@@ -20,17 +20,17 @@ namespace {
 
 // Weights are shares of kTotalWeight / dimensions, so that a typical distance does not depend on
 // the number of parameters.
-constexpr double kTotalWeight = 2;
-constexpr Feature kNumber = {.weight = 1, .slope_variance = 0.3};
-constexpr Feature kSwitch = {.weight = 0.6, .slope_variance = 0.3};
+constexpr double kTotalWeight = 2.5;
+constexpr Feature kNumber = {.weight = 1, .slope_variance = 0.2};
+constexpr Feature kSwitch = {.weight = 0.6, .slope_variance = 0.2};
 constexpr Feature kName = {.weight = 0.6};
 constexpr Feature kExactNumber = {.weight = 0.1};
 constexpr Feature kProduct = {.weight = 0.4};
 constexpr Feature kSmallPowerOfTwo = {.weight = 0.2, .slope_variance = 0.2};
 // Warps, vectors and cache lines are powers of two, so sizes that fill them start as favourites.
 // Results overrule this.
-constexpr Feature kWidePowerOfTwo = {.weight = 0.2, .slope = 0.7, .slope_variance = 0.2};
-constexpr Feature kWideAlignment = {.weight = 0.2, .slope = 1.2, .slope_variance = 0.2};
+constexpr Feature kWidePowerOfTwo = {.weight = 0.2, .slope = 0.9, .slope_variance = 0.2};
+constexpr Feature kWideAlignment = {.weight = 0.2, .slope = 1.5, .slope_variance = 0.2};
 constexpr int64_t kWide = 16;     // A parameter that reaches this may be such a size.
 constexpr int kMaxAlignment = 6;  // No warp is wider than 2^6.
 

@@ -38,20 +38,23 @@ constexpr size_t kLeaders = 3;
 constexpr int kMaxChoices = 4096;
 // The model is replaced when less room than this is left on the shortlist.
 constexpr int kSpareChoices = 256;
-// The most steps that a suggestion climbs from neighbour to better neighbour.
-constexpr int kClimbSteps = 3;
-// Without history, a strategy's first trials are random, so that seeds start in different places.
-constexpr size_t kRandomTrials = 2;
+// The choices that a suggestion may add, on average, as it climbs from neighbour to better
+// neighbour.
+constexpr int kClimbAllowance = 32;
+
+// The results after which the preference for aligned sizes has faded to a third.
+constexpr double kPriorLife = 35;
 
 // The score of each of the trials with these `numbers`, absent while it is pending.
-std::vector<std::optional<double>> Scores(const TrialLog& log, const std::vector<size_t>& numbers) {
+std::vector<std::optional<double>> TrialScores(const TrialLog& log,
+                                               const std::vector<size_t>& numbers) {
   std::vector<double> speeds;
   for (const size_t number : numbers) {
     if (const std::optional<double>& speed = log[number].speed) speeds.push_back(*speed);
   }
-  const std::vector<double> ranked = RankScores(speeds);
+  const std::vector<double> finished = Scores(speeds);
   std::vector<std::optional<double>> scores(numbers.size());
-  auto next = ranked.begin();
+  auto next = finished.begin();
   for (size_t i = 0; i < numbers.size(); ++i) {
     if (log[numbers[i]].speed) scores[i] = *next++;
   }
@@ -68,16 +71,18 @@ Guide::Guide(const Space& space, const std::vector<PastStudy>& studies, uint64_t
       history_(space, encoder_, studies, rng_) {}
 
 std::optional<Choice> Guide::Suggest(const TrialLog& log) {
-  if (history_.empty() && log.size() < kRandomTrials) return std::nullopt;
   Update(log);
+  climb_allowance_ = std::min(climb_allowance_ + kClimbAllowance, kSpareChoices);
   Shortlist::Entry* best = shortlist_.Best(*model_);
   if (best == nullptr && static_cast<double>(log.size()) < space_.size()) {
     Replenish(log);
     best = shortlist_.Best(*model_);
   }
-  for (int step = 0; step < kClimbSteps && best != nullptr && !best->expanded; ++step) {
+  while (climb_allowance_ > 0 && best != nullptr && !best->expanded) {
     best->expanded = true;
+    const int size_before = shortlist_.size();
     Offer(log, neighborhood_.Around(best->choice, rng_));
+    climb_allowance_ -= shortlist_.size() - size_before;
     best = shortlist_.Best(*model_);
   }
   if (best == nullptr) return std::nullopt;
@@ -113,6 +118,7 @@ void Guide::Rebuild(const TrialLog& log) {
 
 void Guide::Refit(const TrialLog& log) {
   Kernel prior = encoder_.prior();
+  for (Feature& feature : prior.features) feature.slope *= Trust(log.results(), kPriorLife);
   for (const Feature& feature : history_.Features(log.results())) prior.features.push_back(feature);
   std::vector<Choice> choices;
   std::vector<double> speeds;
@@ -120,7 +126,7 @@ void Guide::Refit(const TrialLog& log) {
     choices.push_back(log[number].choice);
     speeds.push_back(log[number].speed.value_or(0));
   }
-  kernel_ = FitKernel(prior, Encode(choices), RankScores(speeds));
+  kernel_ = FitKernel(prior, Encode(choices), Scores(speeds));
   results_at_next_fit_ =
       std::max(log.results() + kMinRefitInterval, static_cast<int>(log.results() * kRefitGrowth));
 }
@@ -132,7 +138,7 @@ void Guide::AddTrials(const TrialLog& log, const std::vector<size_t>& numbers) {
     modelled_.push_back(number);
   }
   for (const Point& point : Encode(choices)) model_->AddTrial(point);
-  model_->SetScores(Scores(log, modelled_));
+  model_->SetScores(TrialScores(log, modelled_));
 }
 
 void Guide::Replenish(const TrialLog& log) {
@@ -145,6 +151,7 @@ void Guide::Replenish(const TrialLog& log) {
   for (size_t i = 0; i < choices.size(); ++i) {
     choices[i] = all_fit ? space_.At(i) : space_.Sample(rng_);
   }
+  std::ranges::shuffle(choices, rng_);  // The seed breaks ties.
   Offer(log, std::move(choices));
 }
 

@@ -53,6 +53,7 @@ class Guide {
   std::vector<size_t> modelled_;  // The log's numbers of the model's trials.
   size_t trials_read_ = 0;
   int results_at_next_fit_ = 0;
+  int climb_allowance_ = 0;  // Negative after a costly climb, until later suggestions repay it.
   double best_speed_ = 0;
 };
 

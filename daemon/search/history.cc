@@ -24,16 +24,14 @@ constexpr size_t kMaxStudies = 8;
 constexpr size_t kModelTrials = 200;
 constexpr size_t kFitTrials = 100;
 constexpr size_t kFavorites = 4;
-// Raising relative speeds to a power spends the model on the fast trials.
-constexpr double kSharpness = 2;
 // Room above a study's best score, as a share of its range, for forecasts that exceed it.
 constexpr double kHeadroom = 0.2;
 // A study of this many trials gets half the trust of a large one.
 constexpr double kFewTrials = 5;
 // Shared between the studies.
-constexpr Feature kForecasts = {.weight = 1, .slope = 3, .slope_variance = 1.5};
+constexpr Feature kForecasts = {.weight = 1, .slope = 3, .slope_variance = 3};
 // After this many results of the search's own, the expected slope has fallen to a third.
-constexpr double kFadeResults = 15;
+constexpr double kFadeResults = 30;
 
 // The strategy's trials. If none bears its name it may have been renamed, and those with exactly
 // its parameters stand in.
@@ -91,15 +89,15 @@ void History::AddStudy(const Space& space, const Encoder& encoder, const PastStu
   if (kept.empty() || speeds[kept.front()] == 0) return;
 
   std::vector<Point> points;
-  std::vector<double> scores;
+  std::vector<double> kept_speeds;
   for (const size_t i : kept) {
     if (points.size() < kFavorites && speeds[i] > 0) {
       if (auto choice = Translate(space, trials[i]->params, rng)) favorites_.push_back(*choice);
     }
     points.push_back(encoder.Encode(trials[i]->params));
-    scores.push_back(std::pow(speeds[i] / speeds[kept.front()], kSharpness));
+    kept_speeds.push_back(speeds[i]);
   }
-  Standardize(scores);
+  const std::vector<double> scores = SpeedScores(std::move(kept_speeds));
   const double range = scores.front() - scores.back();
   if (range == 0) return;
 
@@ -115,7 +113,7 @@ void History::AddStudy(const Space& space, const Encoder& encoder, const PastStu
 }
 
 std::vector<Feature> History::Features(int results) const {
-  const double trust = std::exp(-std::pow(results / kFadeResults, 2));
+  const double trust = Trust(results, kFadeResults);
   std::vector<Feature> features;
   for (const Forecast& forecast : forecasts_) {
     const double share = forecast.confidence / static_cast<double>(forecasts_.size());
@@ -131,7 +129,8 @@ void History::Extend(std::vector<Point>& points) const {
     const std::vector<double> scores = forecast.model->Predict(points);
     for (size_t i = 0; i < points.size(); ++i) {
       const double scaled = (scores[i] - forecast.low) / (forecast.high - forecast.low);
-      points[i].push_back(static_cast<float>(std::clamp(scaled, 0.0, 1.0)));
+      // The root undoes the squaring of speeds.
+      points[i].push_back(static_cast<float>(std::sqrt(std::clamp(scaled, 0.0, 1.0))));
     }
   }
 }

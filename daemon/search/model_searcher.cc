@@ -29,6 +29,10 @@ constexpr double kResultsPerExponent = 12;
 constexpr double kMinPromise = 0.1;
 // What is left of a stalled strategy's promise, so that the others get its turns.
 constexpr double kStalledFactor = 0.1;
+// A model that has brought no gain for this long may be blind to some region, so from then on one
+// trial in each period is random.
+constexpr int kTrialsBeforeDoubt = 30;
+constexpr int kRandomPeriod = 8;
 constexpr int kMinResultsToConverge = 60;
 
 }  // namespace
@@ -102,7 +106,10 @@ ModelSearcher::Strategy* ModelSearcher::NextTurn() {
 
 std::optional<Choice> ModelSearcher::Choose(Strategy& strategy) {
   if (!strategy.guide) strategy.guide = std::make_unique<Guide>(strategy.space, history_, rng_());
-  std::optional<Choice> choice = strategy.guide->Suggest(strategy.log);
+  const bool check_model = strategy.stopping_rule.trials_without_gain() >= kTrialsBeforeDoubt &&
+                           strategy.log.size() % kRandomPeriod == 0;
+  std::optional<Choice> choice;
+  if (!check_model) choice = strategy.guide->Suggest(strategy.log);
   if (choice && strategy.walk.Take(*choice)) return choice;
   return strategy.walk.NextAtRandom(rng_);
 }

@@ -29,7 +29,7 @@ class ModelSearcher final : public Searcher {
  private:
   struct Strategy {
     Space space;
-    Walk walk;  // For when the guide has no advice.
+    Walk walk;  // Supplies the random trials, and any that the guide cannot.
     StoppingRule stopping_rule;
     TrialLog log;
     std::unique_ptr<Guide> guide;  // Made on the strategy's first turn.

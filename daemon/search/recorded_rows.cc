@@ -38,7 +38,7 @@ std::string Keyword(const std::string& cell) {
   return absl::StrReplaceAll(absl::AsciiStrToLower(cell), {{" ", "_"}});
 }
 
-// The separator is the one that makes time_ms a cell of the first row.
+// The separator is the commonest one in the header.
 absl::StatusOr<std::vector<CsvRow>> ParseTable(const std::string& file_name,
                                                const std::string& text) {
   const size_t time = Keyword(text).find(kTime);
@@ -79,18 +79,26 @@ bool MayGroupThousands(const std::string& cell) {
   return comma >= 1 && comma <= kGroup && cell.size() == comma + 1 + kGroup && cell[0] != '0';
 }
 
-// A comma in a number is a decimal comma, provided that some number in the file proves it.
-absl::Status CheckCommas(const std::string& file_name, const std::vector<CsvRow>& table) {
-  absl::Status doubt;
+// A comma in a number is a decimal comma, provided that some number in the file proves it. Beside
+// decimal commas, a point could separate thousands.
+absl::Status CheckDecimalMarks(const std::string& file_name, const std::vector<CsvRow>& table) {
+  absl::Status doubtful_comma;
+  absl::Status point;
+  bool decimal_comma = false;
   for (const CsvRow& row : table) {
     for (const std::string& cell : row.cells) {
-      if (cell.find(',') == std::string::npos || !ParseNumber(cell)) continue;
-      if (!MayGroupThousands(cell)) return absl::OkStatus();
-      doubt.Update(Invalid(file_name, ":", row.line, ": the comma in \"", cell,
-                           "\" may mark decimals or thousands; write numbers as 1234.5"));
+      if (!ParseNumber(cell)) continue;
+      if (point.ok() && cell.find('.') != std::string::npos) {
+        point = Invalid(file_name, ":", row.line, ": \"", cell,
+                        "\" has a point but other numbers have commas; write numbers as 1234.5");
+      }
+      if (cell.find(',') == std::string::npos) continue;
+      decimal_comma = decimal_comma || !MayGroupThousands(cell);
+      doubtful_comma.Update(Invalid(file_name, ":", row.line, ": the comma in \"", cell,
+                                    "\" may mark decimals or thousands; write numbers as 1234.5"));
     }
   }
-  return doubt;
+  return decimal_comma ? point : doubtful_comma;
 }
 
 // Spreadsheets and data frames turn 16 into 16.0, and 1 into TRUE.
@@ -161,7 +169,7 @@ absl::StatusOr<std::vector<RecordedRow>> ParseRecordedRows(const std::string& fi
   const auto where = [&](const CsvRow& row) { return absl::StrCat(file_name, ":", row.line); };
   const CsvRow& header = table.front();
   HONE_RETURN_IF_ERROR(At(where(header), CheckHeader(header.cells)));
-  HONE_RETURN_IF_ERROR(CheckCommas(file_name, table));
+  HONE_RETURN_IF_ERROR(CheckDecimalMarks(file_name, table));
   std::vector<RecordedRow> rows;
   for (size_t i = 1; i < table.size(); ++i) {
     HONE_ASSIGN_OR_RETURN(PastTrial trial,

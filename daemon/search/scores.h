@@ -12,12 +12,15 @@ namespace hone {
 // Finite and not negative, whatever `seconds` is.
 double Speed(std::optional<double> seconds);
 
-// Shifts and scales `values` to mean 0 and deviation 1. Equal values all become 0.
-void Standardize(std::vector<double>& values);
+// A score for each speed, with mean 0 and deviation 1; all 0 if the speeds are equal. Half comes
+// from its rank, which no outlier distorts, and half from SpeedScores(), which noise does not.
+std::vector<double> Scores(const std::vector<double>& speeds);
 
-// A standardized score for each speed that depends on its rank alone, so that no outlier distorts a
-// model. The steps between ranks widen towards the fastest, where the order matters most.
-std::vector<double> RankScores(const std::vector<double>& speeds);
+// Scores on the same scale from the speeds' squares, which spends a model on the fast trials.
+std::vector<double> SpeedScores(std::vector<double> speeds);
+
+// How much of a prior belief is left after some `results`: all at first, a third after `life`.
+double Trust(int results, double life);
 
 // The positions of at most `count` of `speeds`, the fastest first. If some must be left out, half
 // are the very fastest and half are spread over the others.

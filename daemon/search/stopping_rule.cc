@@ -25,7 +25,7 @@ bool StoppingRule::Stalled(double standing) const {
   // A gain that took long to find suggests that the next will too.
   const int patience =
       std::max({kLeaderMinPatience, kPatiencePerDimension * dimensions_, trials_at_gain_});
-  return trials_ - trials_at_gain_ >= std::max(kMinPatience, patience * standing * standing);
+  return trials_without_gain() >= std::max(kMinPatience, patience * standing * standing);
 }
 
 }  // namespace hone

@@ -18,6 +18,8 @@ class StoppingRule {
   // far behind gets less patience.
   bool Stalled(double standing) const;
 
+  int trials_without_gain() const { return trials_ - trials_at_gain_; }
+
  private:
   int dimensions_;
   int trials_ = 0;

@@ -1,0 +1,90 @@
+#!/usr/bin/env python3
+"""Scores Hone's search on recorded spaces, beside random search.
+
+The score is the optimum's time over the best time found after N trials, averaged over spaces and
+seeds. SPACES holds a folder for each kernel, with a CSV file for each device.
+"""
+
+import argparse
+import json
+import random
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+
+BUDGETS = (10, 25, 50, 100)
+HISTORY_ROWS = 200
+
+
+@dataclass(frozen=True)
+class Setting:
+    """One row of the table."""
+
+    label: str
+    search: str = "model"
+    in_flight: int = 1
+    warm: bool = False
+
+
+SETTINGS = (
+    Setting("random", search="random"),
+    Setting("model, cold"),
+    Setting("model, cold, 16 in flight", in_flight=16),
+    Setting("model, warm", warm=True),
+    Setting("model, warm, 16 in flight", in_flight=16, warm=True),
+)
+
+
+def write_history(space: Path, seed: int, folder: Path) -> list[Path]:
+    """Writes random rows of the same kernel on each other device into `folder`."""
+    paths = []
+    for other in sorted(set(space.parent.glob("*.csv")) - {space}):
+        header, *rows = other.read_text(encoding="utf-8").splitlines()
+        rng = random.Random(f"{space.name} {other.name} {seed}")
+        sample = rng.sample(rows, min(HISTORY_ROWS, len(rows)))
+        path = folder / other.name
+        path.write_text("\n".join([header, *sample]), encoding="utf-8")
+        paths.append(path)
+    return paths
+
+
+def replay(hone: Path, space: Path, setting: Setting, seed: int) -> list[float]:
+    """Returns one run's score at each budget."""
+    command = [str(hone.absolute()), "replay", str(space), "--json"]
+    command += ["--search", setting.search, "--in-flight", str(setting.in_flight)]
+    command += ["--trials", str(max(BUDGETS)), "--seeds", "1", "--seed", str(seed)]
+    with tempfile.TemporaryDirectory() as folder:
+        if setting.warm:
+            for path in write_history(space, seed, Path(folder)):
+                command += ["--history", str(path)]
+        output = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
+    fractions = json.loads(output)["runs"][0]["fraction_of_optimum"]
+    return [float(fractions[:budget][-1]) for budget in BUDGETS]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("spaces", type=Path, metavar="SPACES")
+    parser.add_argument("hone", type=Path, metavar="HONE", help="the hone program")
+    parser.add_argument("--seeds", type=int, default=20, help="runs for each space")
+    parser.add_argument("--seed", type=int, default=0, help="the first seed")
+    args = parser.parse_args()
+    spaces = sorted(args.spaces.glob("*/*.csv"))
+    if not spaces:
+        parser.error(f"{args.spaces} holds no KERNEL/DEVICE.csv")
+    if args.seeds < 1:
+        parser.error("--seeds must be at least 1")
+    seeds = range(args.seed, args.seed + args.seeds)
+
+    print("| search |", " | ".join(map(str, BUDGETS)), "|")
+    print("|---" * (1 + len(BUDGETS)) + "|")
+    for setting in SETTINGS:
+        runs = [replay(args.hone, s, setting, seed) for s in spaces for seed in seeds]
+        scores = (f"{fmean(column):.3f}" for column in zip(*runs, strict=True))
+        print(f"| {setting.label} |", " | ".join(scores), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()
