@@ -34,6 +34,9 @@ constexpr int kMinRefitInterval = 2;
 // A new model's shortlist: the best of the old, random samples, and the leaders' neighbours.
 constexpr int kKeptChoices = 768;
 constexpr int kSampledChoices = 512;
+// Forecasts already tell choices apart in the opening trials, so a wider sample pays then.
+constexpr size_t kOpeningTrials = 2;
+constexpr int kOpeningSamples = 3000;
 constexpr size_t kLeaders = 3;
 constexpr int kMaxChoices = 4096;
 // The model is replaced when less room than this is left on the shortlist.
@@ -147,7 +150,9 @@ void Guide::Replenish(const TrialLog& log) {
     Offer(log, neighborhood_.Around(log[modelled_[i]].choice, rng_));
   }
   const bool all_fit = space_.listed() && space_.size() <= kKeptChoices + kSampledChoices;
-  std::vector<Choice> choices(all_fit ? static_cast<size_t>(space_.size()) : kSampledChoices);
+  const size_t samples =
+      log.size() < kOpeningTrials && !history_.empty() ? kOpeningSamples : kSampledChoices;
+  std::vector<Choice> choices(all_fit ? static_cast<size_t>(space_.size()) : samples);
   for (size_t i = 0; i < choices.size(); ++i) {
     choices[i] = all_fit ? space_.At(i) : space_.Sample(rng_);
   }

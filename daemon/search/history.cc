@@ -60,11 +60,14 @@ std::optional<Choice> Translate(const Space& space, const Params& past, Rng& rng
   return space.Find(params);
 }
 
+// Takes evenly spaced trials: the fastest alone would hide what makes a choice slow.
 Kernel FitToSample(const Kernel& prior, const std::vector<Point>& points,
                    const std::vector<double>& scores) {
   std::vector<Point> sampled_points;
   std::vector<double> sampled_scores;
-  for (const size_t i : Representatives(scores, kFitTrials)) {
+  const size_t count = std::min(points.size(), kFitTrials);
+  for (size_t k = 0; k < count; ++k) {
+    const size_t i = k * points.size() / count;
     sampled_points.push_back(points[i]);
     sampled_scores.push_back(scores[i]);
   }

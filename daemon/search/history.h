@@ -25,6 +25,7 @@ class History {
   // Appends the forecasts to each of `points`, which come from the encoder.
   void Extend(std::vector<Point>& points) const;
 
+  bool empty() const { return forecasts_.empty(); }
   // The studies' fastest trials, as far as they are valid here.
   const std::vector<Choice>& favorites() const { return favorites_; }
 
