@@ -4,10 +4,8 @@ find_package(GTest CONFIG REQUIRED)
 function(hone_unit_test folder)
   cmake_parse_arguments(arg "" "" "USES" ${ARGN})
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc)
-  if(NOT sources)
-    return()
-  endif()
   add_executable(${folder}_test ${sources})
+  target_include_directories(${folder}_test PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(${folder}_test PRIVATE ${arg_USES} GTest::gmock GTest::gtest_main)
   # Optimizing the tests' own code triples their compile time and gains nothing.
   target_compile_options(${folder}_test PRIVATE -O0)
@@ -20,3 +18,22 @@ add_custom_target(unit_tests)
 hone_unit_test(expr USES hone_expr)
 hone_unit_test(space USES hone_space)
 hone_unit_test(search USES hone_search)
+hone_unit_test(stats USES hone_stats)
+hone_unit_test(workload USES hone_workload)
+hone_unit_test(store USES hone_store)
+hone_unit_test(tuning USES hone_tuning)
+hone_unit_test(scheduler USES hone_scheduler)
+
+# The end-to-end tests drive the real programs on PoCL, and need requirements.txt's packages.
+find_package(Python3 3.11 COMPONENTS Interpreter)
+execute_process(COMMAND ${Python3_EXECUTABLE} -c "import grpc_health, grpc_reflection, numpy, pytest"
+                RESULT_VARIABLE python_lacks_packages OUTPUT_QUIET ERROR_QUIET)
+if(python_lacks_packages)
+  message(STATUS "The end-to-end tests are left out: set Python3_EXECUTABLE to a Python that has "
+                 "the packages of requirements.txt")
+else()
+  add_test(NAME e2e COMMAND ${Python3_EXECUTABLE} -m pytest -q tests/e2e
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(e2e PROPERTIES RUN_SERIAL ON TIMEOUT 1500
+                       ENVIRONMENT HONE_BUILD=${PROJECT_BINARY_DIR})
+endif()

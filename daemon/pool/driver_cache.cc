@@ -53,6 +53,9 @@ std::vector<std::string> WorkerEnvironment(const fs::path& folder, int64_t limit
   }
   variables.try_emplace("CUDA_CACHE_MAXSIZE", absl::StrCat(limit_bytes));
   variables.try_emplace("NEO_CACHE_MAX_SIZE", absl::StrCat(limit_bytes));
+  // A worker has one queue. With NVIDIA's default of eight channels, sixteen workers take 2.3 s to
+  // open a GPU, and with one 0.9 s.
+  variables.try_emplace("CUDA_DEVICE_MAX_CONNECTIONS", "1");
   variables["POCL_KERNEL_CACHE"] = "1";
   variables["CUDA_CACHE_DISABLE"] = "0";
   variables["NEO_CACHE_PERSISTENT"] = "1";

@@ -64,7 +64,9 @@ WorkerDevice::WorkerDevice(Crew& crew, const Study& study, absl::Duration timeou
 WorkerDevice::~WorkerDevice() {
   Log(Severity::kInfo, "job_time",
       {{"study", study_.key()},
-       {"inputs_s", spent_.inputs},
+       {"allocating_s", spent_.allocating},
+       {"generating_s", spent_.generating},
+       {"reference_s", spent_.reference},
        {"awaiting_builds_s", spent_.builders},
        {"loading_programs_s", spent_.programs},
        {"checks_s", spent_.checks},
@@ -73,7 +75,7 @@ WorkerDevice::~WorkerDevice() {
 
 // The spare ones keep the builders busy while the job's thread is with the timing worker.
 int WorkerDevice::BuildSlots() const {
-  return crew_.builders.size() + 1 + crew_.builders.size() / 5;
+  return crew_.builders.size() + 1 + crew_.builders.size() / 3;
 }
 
 void WorkerDevice::StartBuild(const Candidate& candidate) {
@@ -106,16 +108,21 @@ absl::Status WorkerDevice::Chore(const worker::Request& request, const char* act
 }
 
 absl::Status WorkerDevice::LoadInputs(uint64_t seed) {
-  const auto charge = Charge(spent_.inputs);
   seed_ = seed;
   if (!allocated_ || !crew_.timer.running()) HONE_RETURN_IF_ERROR(Allocate());
-  worker::Request request;
-  request.set_generate(seed);
-  HONE_RETURN_IF_ERROR(Chore(request, "generating the inputs", std::max(kChoreTimeout, timeout_)));
+  HONE_RETURN_IF_ERROR(Generate());
   return RunReference();
 }
 
+absl::Status WorkerDevice::Generate() {
+  const auto charge = Charge(spent_.generating);
+  worker::Request request;
+  request.set_generate(seed_);
+  return Chore(request, "generating the inputs", std::max(kChoreTimeout, timeout_));
+}
+
 absl::Status WorkerDevice::Allocate() {
+  const auto charge = Charge(spent_.allocating);
   prepared_.clear();
   HONE_RETURN_IF_ERROR(crew_.timer.Start(stop_));
   worker::Request request;
@@ -148,6 +155,7 @@ absl::Status WorkerDevice::Upload(int buffer, bool expected, const std::string& 
 }
 
 absl::Status WorkerDevice::RunReference() {
+  const auto charge = Charge(spent_.reference);
   worker::Request request;
   const std::optional<v1::Plan>& plan = study_.reference();
   if (!plan) {

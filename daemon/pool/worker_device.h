@@ -39,11 +39,13 @@ class WorkerDevice : public Device {
 
   // Seconds that the job has spent waiting for each thing.
   struct Spent {
-    double inputs = 0, builders = 0, programs = 0, checks = 0, samples = 0;
+    double allocating = 0, generating = 0, reference = 0, builders = 0, programs = 0, checks = 0,
+           samples = 0;
   };
 
   absl::Status Allocate();
   absl::Status Upload(int buffer, bool expected, const std::string& bytes);
+  absl::Status Generate();
   absl::Status RunReference();
   absl::Status Chore(const worker::Request& request, const char* activity, absl::Duration timeout);
   absl::StatusOr<worker::Reply> Prepare(const Candidate& candidate);

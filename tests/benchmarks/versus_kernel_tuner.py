@@ -1,0 +1,245 @@
+#!/usr/bin/env python3
+"""Tunes one SGEMM kernel with Hone and with Kernel Tuner: same space and device, checking on in
+both, cold build caches. Every reported candidate is re-timed by one independent stopwatch.
+
+Needs NumPy, PyOpenCL and Kernel Tuner, and Matplotlib for --plot.
+"""
+
+import argparse
+import json
+import math
+import multiprocessing
+import os
+import random
+import statistics
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import asdict, dataclass, field
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+from gemm_space import GemmSpace, Params
+from harness import CACHE_VARIABLES, fresh_hone, make_parser, print_table, seconds, size_flags
+from stopwatch import Stopwatch, find_device
+
+
+@dataclass
+class Tune:
+    """One run of a tuner. Its clock starts when the tuner does."""
+
+    tuner: str
+    seed: int
+    candidates: int
+    checked: int
+    search_seconds: float
+    leaders: list[tuple[float, Params]]  # Each candidate that led, with when it took the lead.
+    winner: Params
+    curve: list[tuple[float, float]] = field(default_factory=list)  # The leaders' GFLOP/s.
+    gflops: float = 0
+
+    def rate(self) -> float:
+        return self.checked / self.search_seconds
+
+    def seconds_to(self, gflops: float) -> float:
+        return next((when for when, speed in self.curve if speed >= gflops), math.inf)
+
+
+def find_leaders(trials: list[tuple[float, float, Params]]) -> list[tuple[float, Params]]:
+    """From each trial's end, time and parameters."""
+    leaders, best = [], math.inf
+    for when, taken, params in sorted(trials, key=lambda trial: trial[0]):
+        if taken < best:
+            best = taken
+            leaders.append((when, params))
+    return leaders
+
+
+def run_hone(args: argparse.Namespace, space: GemmSpace, seed: int) -> Tune:
+    def numbers(params: dict[str, str]) -> Params:
+        return {name: int(text) for name, text in params.items()}
+
+    with tempfile.TemporaryDirectory() as folder, fresh_hone(args.hone) as hone:
+        space.write_workload(Path(folder))
+        study = [folder, *size_flags(dict.fromkeys("mnk", args.size)), f"--device={args.device}"]
+        start = time.time()
+        result = hone("tune", *study, f"--budget={args.seconds}s", f"--seed={seed}")
+        trials = hone("trials", *study)["trials"]
+
+    def clock(stamp: str) -> float:
+        return datetime.fromisoformat(stamp).timestamp() - start
+
+    # By what the search knew when the trial ended: its first two samples at most.
+    timed = [
+        (clock(trial["end_time"]), statistics.mean(first), numbers(trial["params"]))
+        for trial in trials
+        if "profile" in trial
+        and (first := [seconds(sample["time"]) for sample in trial["samples"][:2]])
+    ]
+    job = result["job"]
+    searched = clock(job["start_time"]) + seconds(job["search_time"])
+    count, winner = int(result["study"]["candidate_count"]), numbers(result["best"]["params"])
+    return Tune("Hone", seed, count, len(timed), searched, find_leaders(timed), winner)
+
+
+def kernel_tuner_process(
+    space: GemmSpace, device_name: str, strategy: str, seed: int, limit: float
+) -> Tune:
+    from kernel_tuner import tune_kernel
+    from kernel_tuner.searchspace import Searchspace
+
+    n = space.size
+    a, b = np.random.default_rng(seed).uniform(-1, 1, (2, n, n)).astype(np.float32)
+    answer = [None, None, a @ b, None, None, None]
+    names = ["WG_N", "WG_M"]
+    count = Searchspace(space.values, space.restrictions, 1024, block_size_names=names).size
+    random.seed(seed)
+    np.random.seed(seed)  # noqa: NPY002 - Kernel Tuner draws from the global generator.
+    start = time.time()
+    platform, device = find_device(device_name)
+    results, _ = tune_kernel(
+        "blocked",
+        space.source,
+        (n, n),
+        [a, b, np.zeros_like(a), *[np.int32(n)] * 3],
+        space.values,
+        restrictions=space.restrictions,
+        block_size_names=names,
+        grid_div_x=["WG_N", "TN"],
+        grid_div_y=["WG_M", "TM"],
+        answer=answer,
+        atol=1e-6 * n,
+        lang="OpenCL",
+        platform=platform,
+        device=device,
+        strategy=strategy,
+        strategy_options={"time_limit": limit, "max_fevals": count},
+        quiet=True,
+    )
+    searched = time.time() - start
+    distinct = {
+        tuple(int(result[name]) for name in space.values): result
+        for result in reversed(results)
+        if isinstance(result.get("time"), float | np.floating)
+    }
+    timed = [
+        (
+            datetime.fromisoformat(result["timestamp"]).timestamp() - start,
+            float(result["time"]),
+            dict(zip(space.values, values, strict=True)),
+        )
+        for values, result in distinct.items()
+    ]
+    leaders = find_leaders(timed)
+    return Tune(strategy, seed, int(count), len(timed), searched, leaders, leaders[-1][1])
+
+
+def run_kernel_tuner(space: GemmSpace, name: str, strategy: str, seed: int, limit: float) -> Tune:
+    """In a process of its own, since drivers read their caches' places only once."""
+    with tempfile.TemporaryDirectory() as cache:
+        saved = os.environ.copy()
+        os.environ.update(dict.fromkeys(CACHE_VARIABLES, cache), PYOPENCL_NO_CACHE="1")
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+            tune = process.submit(kernel_tuner_process, space, name, strategy, seed, limit).result()
+        os.environ.clear()
+        os.environ.update(saved)
+    return tune
+
+
+def retime(space: GemmSpace, watch: Stopwatch, tunes: list[Tune], rounds: int) -> None:
+    """Sets each tune's curve and speed, from the same interleaved rounds."""
+    buffers = [watch.random_buffer(4 * space.size**2) for _ in "abc"]
+    every = [params for tune in tunes for params in (tune.winner, *dict(tune.leaders).values())]
+    distinct = {frozenset(params.items()): params for params in every}
+    runs = [space.load(watch, params, buffers) for params in distinct.values()]
+    times = dict(zip(distinct, watch.device_times(runs, rounds), strict=True))
+
+    def gflops(params: Params) -> float:
+        return 2 * space.size**3 / times[frozenset(params.items())] / 1e9
+
+    for tune in tunes:
+        tune.curve = [(when, gflops(params)) for when, params in tune.leaders]
+        tune.gflops = gflops(tune.winner)
+
+
+def report(ours: list[Tune], theirs: list[Tune], others: list[Tune]) -> None:
+    target = statistics.median(tune.gflops for tune in theirs)
+    rows = [["tuner", "seed", "checked", "seconds", "a second", "GFLOP/s", f"at {target:,.1f} by"]]
+    for tune in [*ours, *theirs, *others]:
+        figures = f"{tune.search_seconds:.1f}", f"{tune.rate():.2f}", f"{tune.gflops:,.1f}"
+        reached = f"{tune.seconds_to(target):.1f} s".replace("inf s", "never")
+        rows.append([tune.tuner, str(tune.seed), str(tune.checked), *figures, reached])
+    print_table(rows)
+    rates = [statistics.median(tune.rate() for tune in side) for side in (ours, theirs)]
+    reach = statistics.median(tune.seconds_to(target) for tune in ours[: len(theirs)])
+    speeds = [tune.gflops for tune in ours]
+    print(f"\nChecked candidates a second: {rates[0] / rates[1]:.1f}× Kernel Tuner's")
+    print(f"Kernel Tuner's median final speed is reached in {reach:.1f} s")
+    print(f"Hone's {len(ours)} winners lie within {max(speeds) / min(speeds) - 1:.1%}")
+
+
+def plot(path: Path, title: str, limit: float, ours: list[Tune], theirs: list[Tune]) -> None:
+    import matplotlib.pyplot as plt
+
+    figure, axes = plt.subplots(figsize=(7, 3.6), layout="constrained")
+    sides = (ours, "#0b6bcb", "Hone"), (theirs, "#d9730d", f"Kernel Tuner, {theirs[0].tuner}")
+    for tunes, color, label in sides:
+        for tune in tunes:
+            times, speeds = zip(*tune.curve, (tune.search_seconds, tune.gflops), strict=True)
+            name = label if tune is tunes[0] else None
+            axes.step(times, speeds, where="post", color=color, alpha=0.75, label=name)
+            axes.plot(times[-1], speeds[-1], "o", color=color, markersize=4)
+    axes.set(title=title, xlabel="wall time (s)", ylabel="best so far (GFLOP/s)")
+    axes.set_xlim(0, limit * 1.05)
+    axes.grid(alpha=0.3)
+    axes.legend(loc="lower right")
+    figure.savefig(path, dpi=130)
+
+
+def main() -> None:
+    parser = make_parser(__doc__)
+    parser.add_argument("--device", choices=["gpu", "cpu"], default="gpu")
+    parser.add_argument("--size", type=int, default=4096, help="a multiple of 256")
+    parser.add_argument("--seconds", type=float, default=60)
+    parser.add_argument("--seeds", type=int, default=3, help="for Kernel Tuner's best strategy")
+    parser.add_argument("--hone-seeds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=15, help="of re-timing")
+    parser.add_argument(
+        "--strategies",
+        nargs="+",
+        default=["bayes_opt", "genetic_algorithm", "dual_annealing"],
+        help="each runs once, and the one with the fastest winner goes on",
+    )
+    parser.add_argument("--plot", type=Path)
+    parser.add_argument("--record", type=Path, help="where to write every run as JSON")
+    args = parser.parse_args()
+
+    with fresh_hone(args.hone) as hone:
+        kind = f"DEVICE_TYPE_{args.device.upper()}"
+        device = next(each for each in hone("devices")["devices"] if each["type"] == kind)
+    name = device["name"]
+    space = GemmSpace(args.hone, args.size, device)
+    ours = [run_hone(args, space, seed) for seed in range(args.hone_seeds)]
+    heats = [run_kernel_tuner(space, name, each, 0, args.seconds) for each in args.strategies]
+    if heats[0].candidates != ours[0].candidates:
+        raise SystemExit(f"the spaces differ: {ours[0].candidates} and {heats[0].candidates}")
+    watch = Stopwatch(name)
+    retime(space, watch, heats, 3)
+    best, *others = sorted(heats, key=lambda tune: -tune.gflops)
+    theirs = [best]
+    for seed in range(1, args.seeds):
+        theirs.append(run_kernel_tuner(space, name, best.tuner, seed, args.seconds))
+    retime(space, watch, ours + theirs + others, args.rounds)
+
+    title = f"SGEMM {args.size}³, {ours[0].candidates:,} candidates, {name}"
+    print(title + "\n")
+    report(ours, theirs, others)
+    if args.record:
+        args.record.write_text(json.dumps([asdict(tune) for tune in ours + theirs + others]))
+    if args.plot:
+        plot(args.plot, title, args.seconds, ours, theirs)
+
+
+if __name__ == "__main__":
+    main()

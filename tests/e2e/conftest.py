@@ -1,0 +1,84 @@
+import json
+import os
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+BUILD = Path(os.environ.get("HONE_BUILD", Path(__file__).parents[2] / "build"))
+
+
+class Hone:
+    """The real command line, with a home of its own and PoCL as its only driver."""
+
+    def __init__(self, home, environment):
+        self.home = home
+        self.bin = BUILD / "bin"
+        self.env = {**os.environ, **environment, "HONE_HOME": str(home)}
+
+    def run(self, *args, cwd=None):
+        command = [self.bin / "hone", *map(str, args)]
+        return subprocess.run(
+            command, env=self.env, cwd=cwd, capture_output=True, text=True, timeout=300
+        )
+
+    def __call__(self, *args):
+        done = self.run(*args, "--json")
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)
+
+    def fails(self, status, *args):
+        done = self.run(*args)
+        assert (done.returncode, done.stdout) == (status, ""), done.stderr
+        return done.stderr
+
+    def start(self, *args, program="hone"):
+        command = [self.bin / program, *map(str, args)]
+        pipe = subprocess.PIPE
+        return subprocess.Popen(command, env=self.env, stdout=pipe, stderr=pipe, text=True)
+
+    def by_mode(self, *study):
+        return {int(trial["params"]["MODE"]): trial for trial in self("trials", *study)["trials"]}
+
+    def processes(self, name):
+        """The live processes of this name that belong to this home."""
+        found = []
+        for entry in Path("/proc").glob("[0-9]*"):
+            try:
+                ours = f"HONE_HOME={self.home}\0".encode() in (entry / "environ").read_bytes()
+                if ours and (entry / "comm").read_text() == name + "\n":
+                    found.append(int(entry.name))
+            except OSError:
+                continue
+        return found
+
+
+def eventually(condition):
+    """For what another process does in its own time."""
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def read_until(process, text):
+    for line in process.stderr:
+        if text in line:
+            return
+    raise AssertionError(f"the output ended without {text!r}")
+
+
+@pytest.fixture(scope="session")
+def pocl(tmp_path_factory):
+    """Some tests hang and crash on purpose, which must never happen on a GPU."""
+    vendors = tmp_path_factory.mktemp("vendors")
+    (vendors / "pocl.icd").write_text("libpocl.so.2\n")
+    return {"OCL_ICD_VENDORS": str(vendors), "POCL_CACHE_DIR": str(BUILD / "test-kernel-cache")}
+
+
+@pytest.fixture
+def hone(tmp_path, pocl):
+    hone = Hone(tmp_path / "home", pocl)
+    yield hone
+    hone.run("stop")

@@ -1,0 +1,150 @@
+"""The daemon's life: starting, stopping, being killed, and its files."""
+
+import json
+import os
+import shutil
+import signal
+import sqlite3
+import stat
+import subprocess
+from contextlib import closing
+
+import pytest
+from conftest import BUILD, eventually, read_until
+from workloads import HANG, RIGHT, write
+
+MANY_MODES = {"[0, 1, 2]": '"range(10)"'}
+
+
+def query(hone, sql):
+    with closing(sqlite3.connect(hone.home / "hone.db")) as database:
+        return database.execute(sql).fetchall()
+
+
+def start_hanging(hone, folder):
+    """Returns once MODE 1, which never ends, is the trial under way."""
+    client = hone.start("tune", write(folder, HANG), "--search=exhaustive", "--timeout=1h")
+    read_until(client, "trial 1 ")
+    running = "SELECT params FROM trials WHERE status IS NULL"
+    eventually(lambda: query(hone, running) == [('{"MODE":"1"}',)])
+    return client
+
+
+def test_the_winner_and_every_sample_survive_a_restart(hone, tmp_path):
+    folder = write(tmp_path / "w")
+    before = hone("best", folder)["best"]
+    assert (before["provenance"], before["checked"]) == ("PROVENANCE_DEFAULT", False)
+    assert "profile" not in before
+    tuned = hone("tune", folder)["best"]
+    trials = hone("trials", folder)
+    hone("stop")
+    assert hone.processes("honed") == hone.processes("hone-worker") == []
+    shutil.rmtree(folder)
+    assert hone("best", "twice")["best"] == tuned
+    assert hone("trials", "twice") == trials
+    final = [s for s in hone.by_mode("twice")[1]["samples"] if s["phase"] == "PHASE_FINAL"]
+    assert tuned["profile"]["sample_count"] == len(final) >= 8
+    assert "gflops" not in tuned["profile"]
+
+
+def test_kill_9_keeps_finished_trials_and_leaves_nothing_running(hone, tmp_path):
+    folder = write(tmp_path / "w", RIGHT + "y[(long)n << 30] = 1;", edits=MANY_MODES)
+    client = hone.start("tune", folder, "--search=exhaustive")
+    read_until(client, "trial 5 ")
+    os.kill(hone.processes("honed")[0], signal.SIGKILL)
+    assert "lost honed" in client.communicate()[1]
+    eventually(lambda: hone.processes("hone-worker") == [])
+
+    kept = hone.by_mode(folder)
+    assert len(kept) >= 5
+    assert kept[1]["status"] == "TRIAL_STATUS_CRASHED"
+    assert query(hone, "SELECT outcome FROM jobs") == [("interrupted",)]
+    assert hone("tune", folder)["job"]["new_trial_count"] == 10 - len(kept)
+    assert hone.by_mode(folder)[1] == kept[1]
+
+
+@pytest.mark.parametrize(("stop", "status"), [(signal.SIGTERM, 0), (signal.SIGKILL, -9)])
+def test_a_hanging_kernel_delays_neither_queries_nor_the_end(hone, tmp_path, stop, status):
+    daemon = hone.start(program="honed")
+    read_until(daemon, '"started"')
+    client = start_hanging(hone, tmp_path / "w")
+    assert hone("best", "twice")["best"]["checked"]
+    daemon.send_signal(stop)
+    assert daemon.wait() == status
+    assert client.wait() == 1
+    eventually(lambda: hone.processes("hone-worker") == [])
+    assert all(json.loads(line)["event"] for line in daemon.stderr)
+    assert 1 not in hone.by_mode("twice")
+
+
+def test_ctrl_c_frees_the_device_and_keeps_what_was_measured(hone, tmp_path):
+    client = start_hanging(hone, tmp_path / "w")
+    client.send_signal(signal.SIGINT)
+    assert "what was measured is kept" in client.communicate()[1]
+    assert 0 in hone.by_mode("twice")
+    assert hone("tune", "twice", "--trials=0")["best"]["provenance"] == "PROVENANCE_TUNED"
+
+
+def test_a_second_daemon_refuses_and_names_the_first(hone):
+    hone("workloads")
+    (first,) = hone.processes("honed")
+    second = hone.start(program="honed")
+    assert f"pid {first}" in second.communicate()[1]
+    assert second.returncode == 1
+    assert hone("devices")["devices"]
+
+
+def test_clients_that_start_together_get_one_daemon(hone):
+    clients = [hone.start("workloads") for _ in range(12)]
+    assert [client.communicate()[1] for client in clients] == [""] * 12
+    eventually(lambda: len(hone.processes("honed")) == 1)
+
+
+def test_the_home_is_private_and_may_have_any_path(hone, tmp_path):
+    hone.home = tmp_path / ("très long ?#% " * 10)
+    hone.env["HONE_HOME"] = str(hone.home)
+    hone("workloads")
+    for path in (hone.home, hone.home / "honed.sock", hone.home / "hone.db"):
+        assert stat.S_IMODE(path.stat().st_mode) & 0o077 == 0
+
+
+def test_a_damaged_database_is_reported_and_left_alone(hone):
+    hone.home.mkdir()
+    (hone.home / "hone.db").write_text("precious" * 1000)
+    assert "hone.db is damaged" in hone.fails(1, "workloads")
+    assert (hone.home / "hone.db").read_text() == "precious" * 1000
+
+
+def test_without_a_device_it_says_how_to_get_one(hone, tmp_path):
+    (tmp_path / "none").mkdir()
+    hone.env["OCL_ICD_VENDORS"] = str(tmp_path / "none")
+    assert "pocl-opencl-icd" in hone.fails(1, "tune", "sgemm")
+    assert int(hone("check", "sgemm")["candidate_count"]) > 1000
+
+
+def test_an_unregistered_nvidia_library_is_pointed_out(hone, tmp_path):
+    library = tmp_path / "libnvidia-opencl.so.1"
+    subprocess.run(["cc", "-shared", "-x", "c", "/dev/null", "-o", library], check=True)
+    hone.env["LD_LIBRARY_PATH"] = str(tmp_path)
+    assert "nvidia.icd" in hone.run("devices").stderr
+    assert "nvidia.icd" in hone.fails(2, "best", "sgemm", "--device=gpu")
+
+
+def test_the_build_cache_is_trimmed_to_its_limit_oldest_first(hone, tmp_path):
+    hone.env["HONE_BUILD_CACHE"] = "3"
+    builds = [hone.home / f"cache/pocl/AA/{age}/kernel.so" for age in range(4)]
+    for age, path in enumerate(builds):
+        path.parent.mkdir(parents=True)
+        path.write_bytes(bytes(1 << 20))
+        os.utime(path, (0, 1000 - age))
+    hone("tune", write(tmp_path / "w"), "--trials=1")
+    assert [path.exists() for path in builds] == [True, True, True, False]
+
+
+def test_an_installed_tree_works_after_it_is_moved(hone, tmp_path):
+    subprocess.run(["cmake", "--install", BUILD, "--prefix", tmp_path / "here"], check=True)
+    hone.bin = (tmp_path / "here").rename(tmp_path / "over there") / "bin"
+    assert hone("tune", "transpose", "--size=rows=33,cols=65", "--trials=2")["best"]["checked"]
+    for program in hone.bin.iterdir():
+        assert "blas" not in subprocess.check_output(["ldd", program], text=True).lower()
+    assert "OpenCL" not in subprocess.check_output(["ldd", hone.bin / "honed"], text=True)

@@ -1,0 +1,115 @@
+#include <SQLiteCpp/Database.h>
+
+#include <filesystem>
+#include <fstream>
+
+#include "daemon/store/query.h"
+#include "daemon/store/results.h"
+#include "daemon/store/workloads.h"
+#include "tests/support/studies.h"
+
+namespace hone {
+namespace {
+
+class StoreTest : public testing::Test {
+ protected:
+  StoreTest() { std::filesystem::create_directories(folder_); }
+  ~StoreTest() override { std::filesystem::remove_all(folder_); }
+
+  std::string Contents() const { return Must(ReadFile(path_, 1 << 30)); }
+
+  void ExpectRefusedUntouched(const std::string& message) const {
+    const std::string before = Contents();
+    EXPECT_THAT(ErrorOf(Database::Open(path_)), HasSubstr(message));
+    EXPECT_TRUE(Contents() == before);
+  }
+
+  const std::string folder_ = absl::StrCat(testing::TempDir(), "hone-store-", getpid());
+  const std::string path_ = folder_ + "/hone.db";
+};
+
+TEST_F(StoreTest, KeepsFinishedTrialsWholeAndForgetsStartedOnes) {
+  const auto study = Must(MakeStudy(Edited()));
+  StoredTrial done{.strategy_key = "key", .timeout = absl::Seconds(3), .fingerprint = {1.5}};
+  done.trial.set_strategy("it's \"quoted\"; DROP TABLE trials");
+  (*done.trial.mutable_params())["WG"] = "64";
+  {
+    const auto database = Must(Database::Open(path_));
+    ResultStore store(*database);
+    const JobId job = Must(store.StartJob(*study, UINT64_MAX));
+    Must(store.StartTrial(job, done));
+    done.trial.set_status(v1::TRIAL_STATUS_OK);
+    done.trial.mutable_accuracy()->set_worst_error(1e-7);
+    done.trial.mutable_build_time()->set_seconds(1);
+    done.trial.mutable_end_time()->set_seconds(2);
+    for (int nanos = 0; nanos < 3; ++nanos) {
+      done.trial.add_samples()->mutable_time()->set_nanos(nanos);
+      if (nanos > 0) done.trial.mutable_samples(nanos)->set_throttled(nanos == 2);
+      Must(store.Save({&done}));
+    }
+    StoredTrial started{.strategy_key = "key"};
+    started.trial.set_strategy("running");
+    Must(store.StartTrial(job, started));
+  }
+  const auto database = Must(Database::Open(path_));
+  ResultStore store(*database);
+  EXPECT_THAT(Must(store.Recover()), ElementsAre("running {}"));
+  const std::vector<StoredTrial> trials =
+      Must(store.Trials(study->key(), ResultStore::Samples::kWith));
+  ASSERT_EQ(trials.size(), 1);
+  EXPECT_EQ(trials[0].trial.DebugString(), done.trial.DebugString());
+  EXPECT_EQ(trials[0].timeout, done.timeout);
+  EXPECT_EQ(trials[0].fingerprint, done.fingerprint);
+  EXPECT_EQ(SQLite::Database(path_).execAndGet("PRAGMA journal_mode").getString(), "wal");
+}
+
+TEST_F(StoreTest, ANameMeansItsLatestRegistration) {
+  const auto database = Must(Database::Open(path_));
+  WorkloadStore store(*database);
+  const Bundle bundle{"m.toml",
+                      {{"m.toml", "x"}, {"empty", ""}, {"big", std::string(20 << 20, '\0')}}};
+  v1::Workload workload;
+  workload.set_name("w");
+  for (const char* id : {"one", "two", "one"}) {
+    workload.set_id(id);
+    Must(store.Register(workload, bundle));
+    EXPECT_EQ(Must(store.Resolve("w")), id);
+    EXPECT_EQ(Must(store.List("", 10)).at(0).id(), id);
+  }
+  EXPECT_EQ(Must(store.Resolve("two")), "two");
+  EXPECT_TRUE(Must(store.Load("two")).files == bundle.files);
+}
+
+TEST_F(StoreTest, MigratesInOneTransaction) {
+  const std::vector<const char*> steps = {"CREATE TABLE t (a); INSERT INTO t VALUES (7)",
+                                          "ALTER TABLE t ADD b DEFAULT 8", "not SQL"};
+  Must(Database::Open(path_, absl::MakeSpan(steps).first(1)));
+  EXPECT_FALSE(Database::Open(path_, steps).ok());
+  EXPECT_EQ(SQLite::Database(path_).execAndGet("PRAGMA user_version").getInt(), 1);
+  const auto database = Must(Database::Open(path_, absl::MakeSpan(steps).first(2)));
+  Must(database->Transact(
+      [&] { EXPECT_EQ(OneInteger(Query(*database, "SELECT a + b FROM t")), 15); }));
+}
+
+TEST_F(StoreTest, RefusesANewerDatabase) {
+  Must(Database::Open(path_));
+  SQLite::Database(path_, SQLite::OPEN_READWRITE).exec("PRAGMA user_version = 99");
+  ExpectRefusedUntouched("version 99, from a newer Hone");
+}
+
+TEST_F(StoreTest, RefusesAnotherProgramsDatabase) {
+  SQLite::Database(path_, SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE).exec("CREATE TABLE t (a)");
+  ExpectRefusedUntouched("another program");
+}
+
+TEST_F(StoreTest, RefusesADamagedDatabase) {
+  Must(Database::Open(path_));
+  std::string bytes = Contents();
+  std::ofstream(path_) << bytes.replace(bytes.size() / 2, 5000, 5000, 'x');
+  ExpectRefusedUntouched("damaged");
+  std::ofstream(path_) << "not a database";
+  ExpectRefusedUntouched("damaged");
+}
+
+}  // namespace
+}  // namespace hone

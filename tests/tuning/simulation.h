@@ -1,0 +1,69 @@
+#ifndef HONE_TESTS_TUNING_SIMULATION_H_
+#define HONE_TESTS_TUNING_SIMULATION_H_
+
+#include <cmath>
+#include <memory>
+#include <random>
+#include <string>
+
+#include "daemon/tuning/answer.h"
+#include "daemon/tuning/job.h"
+#include "daemon/tuning/replay_device.h"
+#include "tests/support/studies.h"
+
+namespace hone {
+
+using Launch = ReplayDevice::Launch;
+
+// The position of the candidate's WG in its list.
+inline int Position(const Launch& launch) { return static_cast<int>(launch.candidate.choice[0]); }
+
+inline Outcome Took(double millis) { return {.time = absl::Milliseconds(millis)}; }
+
+// Real jobs and a real store, on replayed timings.
+struct Simulation {
+  // WG takes the values from 0 up to `count`.
+  explicit Simulation(int count, uint64_t seed = 1) : rng(seed) {
+    options.seed = seed;
+    Edit(count);
+  }
+
+  void Edit(int count, Edits edits = {}, const Sizes& sizes = {}) {
+    const std::string values = absl::StrCat("'range(", count, ")'");
+    edits.emplace_back("[64, 32]", values);
+    study = Must(MakeStudy(Edited(edits), sizes));
+  }
+
+  absl::StatusOr<v1::TuneResult> Tune(const ReplayDevice::Recording& recording) {
+    device = std::make_unique<ReplayDevice>(recording, build_slots, build_time);
+    return RunJob(*study, options, *device, store);
+  }
+
+  int Winner(const ReplayDevice::Recording& recording) {
+    return std::stoi(Must(Tune(recording)).best().params().at("WG"));
+  }
+
+  double Noise(double deviation) { return std::exp(std::normal_distribution(0.0, deviation)(rng)); }
+
+  int64_t Launches(uint32_t position) const {
+    const auto found = device->launch_counts().find({0, {position}});
+    return found == device->launch_counts().end() ? 0 : found->second;
+  }
+
+  std::vector<StoredTrial> Trials() {
+    return Must(store.Trials(study->key(), ResultStore::Samples::kWith));
+  }
+
+  Rng rng;
+  JobOptions options{.search = SearchMethod::kExhaustive, .lockstep = true};
+  int build_slots = 1;
+  absl::Duration build_time;
+  std::unique_ptr<Database> database = Must(Database::Open(":memory:"));
+  ResultStore store{*database};
+  std::shared_ptr<const Study> study;
+  std::unique_ptr<ReplayDevice> device;
+};
+
+}  // namespace hone
+
+#endif  // HONE_TESTS_TUNING_SIMULATION_H_
