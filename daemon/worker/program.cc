@@ -12,6 +12,7 @@
 #include "daemon/expr/spelling.h"
 #include "daemon/worker/signature.h"
 #include "daemon/workload/element.h"
+#include "daemon/workload/source.h"
 
 namespace hone {
 namespace {
@@ -77,7 +78,7 @@ cl::Program Program::Compile() const {
   try {
     program.build({context_.device}, (plan_.build_options() + " -cl-kernel-arg-info").c_str());
   } catch (const cl::BuildError& error) {
-    throw Fault{v1::TRIAL_STATUS_BUILD_FAILED, BuildDetail(error)};
+    throw Fault{v1::TRIAL_STATUS_BUILD_FAILED, RestoreLineNumbers(BuildDetail(error), plan_.source())};
   }
   return program;
 }

@@ -7,6 +7,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
@@ -149,6 +150,23 @@ absl::StatusOr<std::string> InlineIncludes(Files& files, const std::string& path
   Inliner inliner(files);
   HONE_RETURN_IF_ERROR(inliner.Append(NormalPath(path), text, /*conditional=*/false));
   return inliner.Take();
+}
+
+std::string RestoreLineNumbers(const std::string& log, const std::string& source) {
+  std::vector<std::pair<std::string, std::string>> origins;
+  absl::string_view file = "<parameters>";
+  int line = 1;
+  for (absl::string_view text : absl::StrSplit(source, '\n')) {
+    origins.emplace_back(absl::StrCat("<kernel>:", origins.size() + 1, ":"),
+                         absl::StrCat(file, ":", line++, ":"));
+    if (!absl::ConsumePrefix(&text, "#line ")) continue;
+    const std::pair<absl::string_view, absl::string_view> parts =
+        absl::StrSplit(text, absl::MaxSplits(" \"", 1));
+    if (absl::SimpleAtoi(parts.first, &line) && !parts.second.empty()) {
+      file = absl::StripSuffix(parts.second, "\"");
+    }
+  }
+  return absl::StrReplaceAll(log, origins);
 }
 
 }  // namespace hone

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "daemon/workload/describe.h"
+#include "daemon/workload/source.h"
 #include "tests/support/studies.h"
 
 namespace hone {
@@ -123,6 +124,16 @@ TEST(Includes, MayBeMissingWhereTheyAreCommentedOutOrConditional) {
       HasSubstr("#error there is no file \"b.h\""));
   EXPECT_THAT(SourceWith({{"fast.cl", "\n#include \"a.h\""}}),
               HasSubstr("fast.cl:2: there is no file \"a.h\""));
+}
+
+TEST(Includes, KeepTheirLineNumbersInALogThatIgnoresThem) {
+  const std::string source = DefaultPlan(Edited()).source();
+  const auto place = [&](const std::string& text) {
+    const std::string before = source.substr(0, source.find(text));
+    return absl::StrCat("<kernel>:", std::ranges::count(before, '\n') + 1, ":");
+  };
+  EXPECT_EQ(RestoreLineNumbers(place("SCALE") + "9: a\n" + place("// fast") + "1: b", source),
+            "lib/scale.h:1:9: a\nfast.cl:2:1: b");
 }
 
 TEST(Includes, StayWithinTheWorkload) {
