@@ -120,6 +120,4 @@ int Main(int argc, char** argv) {
 }  // namespace
 }  // namespace hone
 
-int main(int argc, char** argv) {
-  return hone::Main(argc, argv);
-}  // NOLINT(bugprone-exception-escape)
+int main(int argc, char** argv) { return hone::Main(argc, argv); }

@@ -23,8 +23,7 @@ struct Client::Connection {
   std::unique_ptr<Stub> stub;
 
   absl::Status Translate(const grpc::Status& status) const {
-    const absl::Status result(static_cast<absl::StatusCode>(status.error_code()),
-                              status.error_message());
+    absl::Status result(static_cast<absl::StatusCode>(status.error_code()), status.error_message());
     if (!absl::IsUnavailable(result)) return result;
     return absl::UnavailableError(
         absl::StrCat("lost honed (", result.message(), "); its log is ", home.log().string()));

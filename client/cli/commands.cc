@@ -69,6 +69,7 @@ absl::StatusOr<v1::TuneOptions> ParseOptions(const Arguments& arguments) {
   v1::SearchMethod_Parse("SEARCH_METHOD_" + absl::AsciiStrToUpper(arguments.search), &method);
   options.set_search(method);
   options.set_no_early_stop(arguments.no_early_stop);
+  options.set_retry_failed(arguments.retry_failed);
   return options;
 }
 
@@ -122,7 +123,8 @@ absl::StatusOr<v1::CheckWorkloadResponse> CheckNamed(const Arguments& arguments,
 // Ending the process ends the call, and with it the job.
 extern "C" void OnInterrupt(int signal) {
   constexpr std::string_view kMessage =
-      "\nhone: cancelled; what was measured is kept, and the next `hone tune` goes on from it\n";
+      "\nhone: cancelled; what was measured is kept. `hone tune` goes on from it, and with "
+      "--trials 0 confirms the best so far\n";
   std::ignore = write(STDERR_FILENO, kMessage.data(), kMessage.size());
   _exit(128 + signal);
 }

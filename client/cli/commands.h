@@ -25,6 +25,7 @@ struct Arguments {
   std::optional<uint64_t> seed;
   std::string search = "model";
   bool no_early_stop = false;
+  bool retry_failed = false;
 
   bool all = false;
   std::string folder = "row_sums";

@@ -30,7 +30,7 @@ std::string Count(uint64_t count, const std::string& noun) {
 
 std::string Figure(double value) {
   if (value >= 99.95 && value < 1e18) return Count(std::llround(value));
-  return absl::StrFormat(value >= 1 ? "%#.3g" : "%.3g", value);
+  return value >= 1 ? absl::StrFormat("%#.3g", value) : absl::StrFormat("%.3g", value);
 }
 
 std::string TimeText(const google::protobuf::Duration& time) {

@@ -1,4 +1,6 @@
+#include <cerrno>
 #include <filesystem>
+#include <fstream>
 
 #include "absl/strings/str_replace.h"
 #include "client/cli/commands.h"
@@ -7,11 +9,25 @@
 #include "daemon/status/status.h"
 #include "daemon/workload/describe.h"
 #include "daemon/workload/manifest.h"
+#include "daemon/workload/text.h"
 
 namespace hone::cli {
 namespace {
 
 namespace fs = std::filesystem;
+
+std::string NameLine(const std::string& name) { return absl::StrCat("\nname = \"", name, "\"\n"); }
+
+// The folder's own name, where that is a plain one.
+std::string NameFor(const fs::path& folder, const std::string& fallback) {
+  constexpr size_t kLongest = 64;
+  std::error_code ignored;
+  const std::string name =
+      fs::absolute(folder / kManifestName, ignored).lexically_normal().parent_path().filename();
+  const bool plain =
+      IsIdentifier(absl::StrReplaceAll(name, {{"-", "_"}})) && name.size() <= kLongest;
+  return plain ? name : fallback;
+}
 
 // `path` as one word that a shell and hone both take for this folder.
 std::string ShellWord(std::string path) {
@@ -23,19 +39,26 @@ std::string ShellWord(std::string path) {
 }  // namespace
 
 absl::Status Init(const Arguments& arguments) {
-  const fs::path example = ProgramFolder() / "../share/hone/example";
   const fs::path folder = arguments.folder;
-  Files files = Files::OnDisk(example);
-  HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Workload> workload, ReadManifest(files));
+  Files example = Files::OnDisk(ProgramFolder() / "../share/hone/example");
+  HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Workload> original, ReadManifest(example));
+  Bundle bundle = example.used();
+  absl::StrReplaceAll({{NameLine(original->name), NameLine(NameFor(folder, original->name))}},
+                      &bundle.files[kManifestName]);
+  Files named(bundle);
+  HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Workload> workload, ReadManifest(named));
+
   std::error_code error;
-  for (const auto& [name, content] : files.used().files) {
+  for (const auto& [name, content] : bundle.files) {
     if (fs::exists(folder / name, error)) {
       return Invalid((folder / name).string(), " exists already; name another folder");
     }
   }
   fs::create_directories(folder, error);
-  for (const auto& [name, content] : files.used().files) {
-    if (!error) fs::copy_file(example / name, folder / name, error);
+  for (const auto& [name, content] : bundle.files) {
+    if (!error && !(std::ofstream(folder / name) << content << std::flush)) {
+      error = {errno, std::generic_category()};
+    }
   }
   if (error) return Invalid("cannot write to ", folder.string(), ": ", error.message());
   if (arguments.json) return PrintJson(Describe(*workload));

@@ -4,8 +4,10 @@
 #include <limits>
 
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
 #include "client/cli/commands.h"
 #include "client/cli/output.h"
+#include "daemon/expr/spelling.h"
 
 namespace hone::cli {
 namespace {
@@ -30,6 +32,7 @@ class Parser {
     tune.add_option("--timeout", arguments_.timeout, "How long one build or launch may take [10s]");
     tune.add_flag("--no-early-stop", arguments_.no_early_stop,
                   "Search on even when more trials are unlikely to pay");
+    tune.add_flag("--retry-failed", arguments_.retry_failed, "Try the failed candidates again");
     AddSearchOptions(tune);
     AddStudyCommand("best", "Show the best known candidate, at once", Best);
     AddStudyCommand("trials", "Show the leaderboard and the failures", Trials)
@@ -44,6 +47,11 @@ class Parser {
   }
 
   int Run(int argc, char** argv) {
+    if (argc > 1 && argv[1][0] != '-' && std::ranges::count(names_, argv[1]) == 0) {
+      PrintNotice(
+          absl::StrCat("unknown command \"", argv[1], "\"", expr::Suggestion(argv[1], names_)));
+      return kExitBadInput;
+    }
     try {
       app_.parse(argc, argv);
     } catch (const CLI::ParseError& error) {
@@ -63,6 +71,7 @@ class Parser {
 
  private:
   CLI::App& Add(const char* name, const char* description, Command command) {
+    names_.emplace_back(name);
     CLI::App& sub = *app_.add_subcommand(name, description);
     sub.callback([this, command] { command_ = command; });
     sub.add_flag("--json", arguments_.json, "Print one Protobuf JSON document");
@@ -114,6 +123,7 @@ class Parser {
   }
 
   CLI::App app_{"Hone finds the fastest correct way to run an OpenCL workload.", "hone"};
+  std::vector<std::string> names_;
   Arguments arguments_;
   Command command_ = nullptr;
 };
@@ -121,5 +131,4 @@ class Parser {
 }  // namespace
 }  // namespace hone::cli
 
-// NOLINTNEXTLINE(bugprone-exception-escape)
 int main(int argc, char** argv) { return hone::cli::Parser().Run(argc, argv); }

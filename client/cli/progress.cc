@@ -27,6 +27,14 @@ std::string Clock(const v1::JobProgress& progress) {
   return absl::StrFormat("%6.1f s", absl::ToDoubleSeconds(FromProto(progress.elapsed())));
 }
 
+std::string PhaseText(const v1::JobProgress& progress) {
+  if (progress.phase() == v1::PHASE_PREPARE) return "preparing the inputs and the reference";
+  if (progress.phase() == v1::PHASE_RACE)
+    return "re-timing " + Count(progress.contender_count(), "contender");
+  return absl::StrCat("confirming ", Count(progress.contender_count(), "finalist"),
+                      " on fresh samples");
+}
+
 std::string TrialLine(const v1::JobProgress& progress, bool leads) {
   const v1::Trial& trial = progress.trial();
   const std::string outcome =
@@ -51,12 +59,7 @@ void ProgressView::Show(const v1::JobAccepted& accepted) {
 
 void ProgressView::Show(const v1::JobProgress& progress) {
   if (progress.phase() != v1::PHASE_SEARCH) {
-    const std::string line =
-        progress.phase() == v1::PHASE_RACE
-            ? absl::StrCat(Clock(progress), "  re-timing ",
-                           Count(progress.contender_count(), "contender"))
-            : absl::StrCat(Clock(progress), "  confirming ",
-                           Count(progress.contender_count(), "finalist"), " on fresh samples");
+    const std::string line = absl::StrCat(Clock(progress), "  ", PhaseText(progress));
     terminal_ ? SetLiveLine(line) : AddLine(line);
     return;
   }
@@ -77,7 +80,7 @@ std::string ProgressView::SearchLine(const v1::JobProgress& progress) const {
   }
   std::string line = Clock(progress) + "  ";
   for (int k = 0; k < kBarWidth; ++k) line += k < done * kBarWidth ? "█" : "░";
-  if (progress.new_trial_count() == 0) return line + "  preparing the inputs and the reference";
+
   absl::StrAppend(&line, "  ", Count(progress.new_trial_count(), "trial"));
   if (progress.failed_trial_count() > 0) {
     absl::StrAppend(&line, ", ", Count(progress.failed_trial_count()), " failed");

@@ -61,7 +61,7 @@ std::string SpeedupText(const v1::Speedup& speedup, const std::string& other) {
 void AddEvidence(const v1::Best& best, Rows& rows) {
   const v1::Evidence& evidence = best.evidence();
   std::string over_default = "unknown: the default candidate failed";
-  if (best.is_default()) over_default = "none: nothing beat the default candidate";
+  if (best.is_default()) over_default = "none: no candidate tried so far beat the default";
   if (evidence.has_speedup_over_default()) {
     over_default = SpeedupText(evidence.speedup_over_default(), "the default");
   }
@@ -94,7 +94,11 @@ Rows BestRows(const v1::Best& best) {
     rows.push_back({"winner", candidate});
   } else {
     rows.push_back({"default", candidate});
-    rows.push_back({"", "this study has no winner yet; `hone tune` finds one"});
+    rows.push_back(
+        {"",
+         best.checked()
+             ? "no winner is confirmed yet; `hone tune --trials 0` picks one of the trials so far"
+             : "this study has no winner yet; `hone tune` finds one"});
   }
   if (best.has_profile()) AddProfile(best.profile(), rows);
   if (best.has_evidence()) AddEvidence(best, rows);

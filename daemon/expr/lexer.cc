@@ -25,8 +25,11 @@ Value ParseNumber(const std::string& written) {
   int64_t integer = 0;
   if (absl::StartsWithIgnoreCase(text, "0x")) {
     if (absl::SimpleHexAtoi(text, &integer)) return Value(integer);
+    if (text.size() > 2 && std::all_of(text.begin() + 2, text.end(), absl::ascii_isxdigit)) {
+      throw Failure{written + " overflows 64 bits"};
+    }
   } else if (std::ranges::all_of(text, absl::ascii_isdigit)) {
-    if (!absl::SimpleAtoi(text, &integer)) throw Failure{written + " does not fit in 64 bits"};
+    if (!absl::SimpleAtoi(text, &integer)) throw Failure{written + " overflows 64 bits"};
     if (text[0] == '0' && integer != 0) throw Failure{written + " has a leading zero"};
     return Value(integer);
   } else if (double number = 0; absl::SimpleAtod(text, &number) && std::isfinite(number)) {

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <csignal>
 
+#include "absl/strings/match.h"
 #include "daemon/log/log.h"
 #include "daemon/status/status.h"
 
@@ -97,15 +98,17 @@ worker::Reply Worker::Autopsy(const absl::Status& failure, const CallLimits& lim
   worker::Reply reply;
   reply.set_tainted(true);
   reply.set_status(v1::TRIAL_STATUS_CRASHED);
+  reply.set_may_be_inherited(!absl::IsDeadlineExceeded(failure));
+  reply.set_killed(absl::IsUnavailable(failure) && absl::StartsWith(ending, "SIGKILL"));
   std::string& detail = *reply.mutable_detail();
   if (absl::IsDeadlineExceeded(failure)) {
     reply.set_status(v1::TRIAL_STATUS_TIMED_OUT);
     detail = absl::StrCat(limits.activity, " did not end within ",
                           absl::FormatDuration(limits.timeout), "; --timeout allows longer");
   } else if (absl::IsResourceExhausted(failure)) {
-    detail =
-        absl::StrCat(limits.activity, " passed the memory cap of ",
-                     settings_.memory_cap_bytes >> 20, " MiB; honed --worker-memory raises it");
+    detail = absl::StrCat(limits.activity, " passed the memory cap of ",
+                          settings_.memory_cap_bytes >> 20,
+                          " MiB; honed --worker-memory raises it, and --retry-failed tries again");
   } else if (absl::IsDataLoss(failure)) {
     detail = absl::StrCat(limits.activity, " corrupted the worker: ", failure.message());
   } else {

@@ -109,6 +109,8 @@ absl::Status WorkerDevice::Chore(const worker::Request& request, const char* act
 
 absl::Status WorkerDevice::LoadInputs(uint64_t seed) {
   seed_ = seed;
+  // A worker left over from an earlier job may have died since, and is then replaced.
+  if (!allocated_ && crew_.timer.running()) Allocate().IgnoreError();
   if (!allocated_ || !crew_.timer.running()) HONE_RETURN_IF_ERROR(Allocate());
   HONE_RETURN_IF_ERROR(Generate());
   return RunReference();
@@ -204,7 +206,8 @@ absl::StatusOr<worker::Reply> WorkerDevice::Prepare(const Candidate& candidate) 
   HONE_ASSIGN_OR_RETURN(*prepare.mutable_plan(), study_.PlanOf(candidate));
   scratch_bytes_ = std::max(scratch_bytes_, std::min(ScratchBytes(prepare.plan()),
                                                      study_.device().global_memory_bytes()));
-  CallLimits limits = Limits("the build", timeout_);
+  // A builder has held this build to the job's timeout already.
+  CallLimits limits = Limits("the build", std::max(timeout_, kChoreTimeout));
   limits.is_build = true;
   HONE_ASSIGN_OR_RETURN(worker::Reply reply, crew_.timer.Call(request, limits));
   if (reply.status() == v1::TRIAL_STATUS_OK) {
@@ -213,34 +216,47 @@ absl::StatusOr<worker::Reply> WorkerDevice::Prepare(const Candidate& candidate) 
   return reply;
 }
 
-absl::StatusOr<Outcome> WorkerDevice::Launch(const Candidate& candidate, bool is_check) {
+// A fault that may not be the candidate's own must repeat in a fresh process to count. Once a
+// candidate has run well, its crashes are its own, so that one which seldom crashes cannot win.
+absl::StatusOr<Outcome> WorkerDevice::Judge(const Candidate& candidate, bool is_check,
+                                            absl::Duration timeout) {
+  const bool follows_others = crew_.timer.running() && !prepared_.empty();
+  const bool is_new = launched_.insert(candidate).second;
+  HONE_ASSIGN_OR_RETURN(worker::Reply reply, Launch(candidate, is_check, timeout));
+  if (reply.killed() || (reply.may_be_inherited() && is_new && follows_others)) {
+    HONE_ASSIGN_OR_RETURN(reply, Launch(candidate, is_check, timeout));
+  }
+  return ToOutcome(reply);
+}
+
+absl::StatusOr<worker::Reply> WorkerDevice::Launch(const Candidate& candidate, bool is_check,
+                                                   absl::Duration timeout) {
   if (!crew_.timer.running()) HONE_RETURN_IF_ERROR(LoadInputs(seed_));
   if (!prepared_.contains(candidate)) {
-    HONE_ASSIGN_OR_RETURN(const worker::Reply reply, Prepare(candidate));
-    if (reply.status() != v1::TRIAL_STATUS_OK) return ToOutcome(reply);
+    HONE_ASSIGN_OR_RETURN(worker::Reply reply, Prepare(candidate));
+    if (reply.status() != v1::TRIAL_STATUS_OK) return reply;
   }
   Prepared& prepared = prepared_[candidate];
   const bool warms_up = !is_check && prepared.last_use == 0;
   prepared.last_use = ++uses_;
   worker::Request request;
   is_check ? request.set_check(prepared.id) : request.set_time(prepared.id);
-  CallLimits limits = Limits("a launch", timeout_);
-  limits.grace += timeout_ * (prepared.launch_count * (warms_up ? 2 : 1) - 1);
+  CallLimits limits = Limits("a launch", timeout);
+  limits.grace += timeout * (prepared.launch_count * (warms_up ? 2 : 1) - 1);
 
   const auto charge = Charge(is_check ? spent_.checks : spent_.samples);
   if (IsCpu(study_)) crew_.builders.SetPaused(true);
-  const absl::StatusOr<worker::Reply> reply = crew_.timer.Call(request, limits);
+  absl::StatusOr<worker::Reply> reply = crew_.timer.Call(request, limits);
   crew_.builders.SetPaused(false);
-  HONE_RETURN_IF_ERROR(reply.status());
-  return ToOutcome(*reply);
+  return reply;
 }
 
-absl::StatusOr<Outcome> WorkerDevice::Check(const Candidate& candidate) {
-  return Launch(candidate, /*is_check=*/true);
+absl::StatusOr<Outcome> WorkerDevice::Check(const Candidate& candidate, absl::Duration timeout) {
+  return Judge(candidate, /*is_check=*/true, timeout);
 }
 
-absl::StatusOr<Outcome> WorkerDevice::Time(const Candidate& candidate) {
-  return Launch(candidate, /*is_check=*/false);
+absl::StatusOr<Outcome> WorkerDevice::Time(const Candidate& candidate, absl::Duration timeout) {
+  return Judge(candidate, /*is_check=*/false, timeout);
 }
 
 }  // namespace hone

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <stop_token>
 
 #include "daemon/pool/crew.h"
@@ -26,8 +27,8 @@ class WorkerDevice : public Device {
   absl::StatusOr<std::optional<Build>> TakeBuild(absl::Duration wait) override;
   void AbandonBuilds() override;
   absl::Status LoadInputs(uint64_t seed) override;
-  absl::StatusOr<Outcome> Check(const Candidate& candidate) override;
-  absl::StatusOr<Outcome> Time(const Candidate& candidate) override;
+  absl::StatusOr<Outcome> Check(const Candidate& candidate, absl::Duration timeout) override;
+  absl::StatusOr<Outcome> Time(const Candidate& candidate, absl::Duration timeout) override;
 
  private:
   // A candidate that the timing worker holds.
@@ -49,7 +50,9 @@ class WorkerDevice : public Device {
   absl::Status RunReference();
   absl::Status Chore(const worker::Request& request, const char* activity, absl::Duration timeout);
   absl::StatusOr<worker::Reply> Prepare(const Candidate& candidate);
-  absl::StatusOr<Outcome> Launch(const Candidate& candidate, bool is_check);
+  absl::StatusOr<Outcome> Judge(const Candidate& candidate, bool is_check, absl::Duration timeout);
+  absl::StatusOr<worker::Reply> Launch(const Candidate& candidate, bool is_check,
+                                       absl::Duration timeout);
   CallLimits Limits(const char* activity, absl::Duration timeout) const;
 
   Crew& crew_;
@@ -62,6 +65,7 @@ class WorkerDevice : public Device {
   uint64_t seed_ = 0;
   Spent spent_;
   std::map<Candidate, Prepared> prepared_;
+  std::set<Candidate> launched_;
   int64_t uses_ = 0;
   int64_t scratch_bytes_ = 0;  // The most that any plan has needed.
 };

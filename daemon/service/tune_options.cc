@@ -36,6 +36,7 @@ absl::StatusOr<JobOptions> ToJobOptions(const v1::TuneOptions& options) {
   if (options.search() == v1::SEARCH_METHOD_EXHAUSTIVE) job.search = SearchMethod::kExhaustive;
   job.seed = options.has_seed() ? options.seed() : std::random_device()();
   job.early_stop = !options.no_early_stop();
+  job.retry_failed = options.retry_failed();
   return job;
 }
 
@@ -50,6 +51,7 @@ v1::TuneOptions Describe(const JobOptions& options) {
   if (options.search == SearchMethod::kRandom) message.set_search(v1::SEARCH_METHOD_RANDOM);
   if (options.search == SearchMethod::kExhaustive) message.set_search(v1::SEARCH_METHOD_EXHAUSTIVE);
   message.set_no_early_stop(!options.early_stop);
+  message.set_retry_failed(options.retry_failed);
   return message;
 }
 

@@ -172,13 +172,14 @@ absl::StatusOr<std::vector<Promotion>> ResultStore::Promotions(const Study& stud
   HONE_RETURN_IF_ERROR(database_.Transact([&] {
     SQLite::Statement& row =
         Query(database_,
-              "SELECT trial_id, evidence, max(promotions.id) AS last, workload_id = ? AS own "
+              "SELECT trial_id, evidence, workload_id = ? AS own "
               "FROM promotions JOIN jobs ON jobs.id = job_id "
               "WHERE promotions.study_id = (SELECT id FROM studies WHERE key = ?) "
-              "GROUP BY trial_id, own ORDER BY own DESC, last DESC",
+              "ORDER BY own DESC, promotions.id DESC",
               study.workload().id, study.key());
     while (row.executeStep()) {
-      promotions.push_back({.trial_id = row.getColumn(0).getInt64()});
+      promotions.push_back(
+          {.trial_id = row.getColumn(0).getInt64(), .own = row.getColumn(2).getInt() != 0});
       ParseColumn(row.getColumn(1), promotions.back().evidence);
     }
   }));

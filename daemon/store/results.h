@@ -32,6 +32,7 @@ struct JobId {
 struct Promotion {
   int64_t trial_id = 0;
   v1::Evidence evidence;
+  bool own = true;  // Whether it was made for this very version of the workload.
 };
 
 struct StoredStudy {
@@ -63,7 +64,7 @@ class ResultStore {
   // The first `limit` finished trials with an id above `after`, the retired included.
   absl::StatusOr<std::vector<StoredTrial>> Trials(const std::string& study_key, Samples samples,
                                                   int64_t after = 0, int limit = -1);
-  // The last promotion of each trial: first those made for this very workload, the newest first.
+  // First the promotions made for this very workload, then the rest, each the newest first.
   absl::StatusOr<std::vector<Promotion>> Promotions(const Study& study);
   // The studies of workloads of this name that have a trial which passed, the newest first.
   absl::StatusOr<std::vector<StoredStudy>> Studies(const std::string& workload_name, int limit);

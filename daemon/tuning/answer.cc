@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "daemon/status/status.h"
 #include "daemon/tuning/profile.h"
@@ -78,14 +79,21 @@ bool SameOutput(const std::vector<double>& a, const std::vector<double>& b) {
 
 absl::StatusOr<std::optional<Winner>> FindWinner(ResultStore& store, const Study& study) {
   HONE_ASSIGN_OR_RETURN(const std::vector<Promotion> promotions, store.Promotions(study));
+  std::optional<Winner> winner;
+  std::optional<absl::Duration> winner_median;
+  std::set<int64_t> settled;  // Seen, or beaten by a later winner that still stands.
   for (const Promotion& promotion : promotions) {
     HONE_ASSIGN_OR_RETURN(StoredTrial stored, LoadTrial(store, study, promotion.trial_id));
     const std::optional<Candidate> candidate = study.Find(stored.strategy_key, stored.params());
-    if (candidate && !Failed(&stored)) {
-      return Winner{*candidate, std::move(stored.trial), promotion.evidence};
-    }
+    if (!candidate || Failed(&stored)) continue;
+    const bool stands = settled.insert(promotion.trial_id).second;
+    settled.insert(promotion.evidence.incumbent_trial_id());
+    if (!stands || (winner && stored.median >= winner_median)) continue;
+    winner_median = stored.median;
+    winner = Winner{*candidate, std::move(stored.trial), promotion.evidence};
+    if (promotion.own) break;
   }
-  return std::nullopt;
+  return winner;
 }
 
 absl::StatusOr<v1::Best> FindBest(ResultStore& store, const Study& study) {

@@ -19,7 +19,8 @@ struct Winner {
   v1::Evidence evidence;
 };
 
-// The last promoted candidate that is neither retired nor has failed since.
+// The last candidate promoted for this workload that has not failed since. Failing that, the
+// fastest unbeaten winner of its other versions that is not retired.
 absl::StatusOr<std::optional<Winner>> FindWinner(ResultStore& store, const Study& study);
 
 // The winner, or else the first candidate that has not failed.

@@ -64,7 +64,7 @@ class Confirmer {
       HONE_RETURN_IF_ERROR(lab_.Save());
       if (finalists.empty()) continue;
       Promotion promotion = Decide(finalists, Holder(), incumbent_, DefaultTrial());
-      *promotion.evidence.mutable_confirm_time() = ToProto(lab_.device().Now());
+      *promotion.evidence.mutable_promote_time() = ToProto(lab_.device().Now());
       return promotion;
     }
   }

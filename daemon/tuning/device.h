@@ -49,8 +49,8 @@ class Device {
 
   // Generates the inputs, and the right outputs for them. Precedes checks and samples.
   virtual absl::Status LoadInputs(uint64_t seed) = 0;
-  virtual absl::StatusOr<Outcome> Check(const Candidate& candidate) = 0;
-  virtual absl::StatusOr<Outcome> Time(const Candidate& candidate) = 0;
+  virtual absl::StatusOr<Outcome> Check(const Candidate& candidate, absl::Duration timeout) = 0;
+  virtual absl::StatusOr<Outcome> Time(const Candidate& candidate, absl::Duration timeout) = 0;
 };
 
 }  // namespace hone

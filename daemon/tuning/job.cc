@@ -18,9 +18,7 @@ absl::StatusOr<v1::StopReason> Search(Lab& lab, const JobOptions& options, Resul
   }
   HONE_ASSIGN_OR_RETURN(std::unique_ptr<Searcher> searcher,
                         MakeSearcher(lab.study().spaces(), std::move(search)));
-  absl::StatusOr<v1::StopReason> reason = Screen(lab, std::move(searcher), options);
-  lab.device().AbandonBuilds();
-  return reason;
+  return Screen(lab, std::move(searcher), options);
 }
 
 absl::StatusOr<v1::TuneResult> Tune(Lab& lab, JobId job, const JobOptions& options,
@@ -31,8 +29,10 @@ absl::StatusOr<v1::TuneResult> Tune(Lab& lab, JobId job, const JobOptions& optio
   *summary.mutable_start_time() = ToProto(lab.device().Now());
   HONE_RETURN_IF_ERROR(lab.Load());
   HONE_ASSIGN_OR_RETURN(const std::optional<Winner> incumbent, FindWinner(store, study));
-  HONE_ASSIGN_OR_RETURN(const v1::StopReason reason, Search(lab, options, store));
+  const absl::StatusOr<v1::StopReason> reason = Search(lab, options, store);
   const absl::Duration searched = lab.Elapsed();
+  lab.device().AbandonBuilds();
+  HONE_RETURN_IF_ERROR(reason.status());
   HONE_ASSIGN_OR_RETURN(
       const Promotion promotion,
       Confirm(lab, incumbent ? lab.Find(incumbent->candidate) : nullptr, options));
@@ -42,7 +42,7 @@ absl::StatusOr<v1::TuneResult> Tune(Lab& lab, JobId job, const JobOptions& optio
   HONE_ASSIGN_OR_RETURN(*result.mutable_best(), FindBest(store, study));
   summary.set_job_id(job.job);
   summary.set_seed(options.seed);
-  summary.set_stop_reason(reason);
+  summary.set_stop_reason(*reason);
   summary.set_new_trial_count(lab.new_trial_count());
   summary.set_trial_count(static_cast<int32_t>(lab.trials().size()));
   for (v1::FailureGroup& group : GroupFailures(lab.StoredTrials())) {
@@ -58,7 +58,7 @@ absl::StatusOr<v1::TuneResult> Tune(Lab& lab, JobId job, const JobOptions& optio
 absl::StatusOr<v1::TuneResult> RunJob(const Study& study, const JobOptions& options, Device& device,
                                       ResultStore& store, const ProgressCallback& on_progress) {
   HONE_ASSIGN_OR_RETURN(const JobId job, store.StartJob(study, options.seed));
-  Lab lab(study, device, store, job, options.timeout, on_progress);
+  Lab lab(study, device, store, job, options, on_progress);
   absl::StatusOr<v1::TuneResult> result = Tune(lab, job, options, store);
   absl::Status closed = lab.Save();  // What a job that was cut short has measured.
   closed.Update(store.EndJob(job, absl::StatusCodeToString(result.status().code())));

@@ -1,5 +1,6 @@
 #include "daemon/tuning/lab.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "daemon/status/status.h"
@@ -8,13 +9,13 @@
 
 namespace hone {
 
-Lab::Lab(const Study& study, Device& device, ResultStore& store, JobId job, absl::Duration timeout,
-         ProgressCallback on_progress)
+Lab::Lab(const Study& study, Device& device, ResultStore& store, JobId job,
+         const JobOptions& options, ProgressCallback on_progress)
     : study_(study),
       device_(device),
       store_(store),
       job_(job),
-      timeout_(timeout),
+      options_(options),
       on_progress_(std::move(on_progress)),
       start_(device.Now()) {}
 
@@ -24,9 +25,14 @@ absl::Status Lab::Load() {
   for (StoredTrial& stored : all) {
     const std::optional<Candidate> candidate = study_.Find(stored.strategy_key, stored.params());
     if (!candidate) continue;
-    if (stored.trial.status() == v1::TRIAL_STATUS_TIMED_OUT && stored.timeout < timeout_) {
+    const v1::TrialStatus status = stored.trial.status();
+    if ((status != v1::TRIAL_STATUS_OK && options_.retry_failed) ||
+        (status == v1::TRIAL_STATUS_TIMED_OUT && stored.timeout < options_.timeout)) {
       to_retry_[*candidate] = std::move(stored);
     } else {
+      // One job's short timeout must not undo what another has established.
+      if (status == v1::TRIAL_STATUS_OK)
+        stored.timeout = std::max(stored.timeout, options_.timeout);
       by_candidate_[*candidate] = &trials_.emplace_back(Trial{*candidate, std::move(stored)});
     }
   }
@@ -40,13 +46,21 @@ std::vector<const StoredTrial*> Lab::StoredTrials() const {
   return stored;
 }
 
+std::vector<Candidate> Lab::Retries() const {
+  std::vector<Candidate> candidates;
+  candidates.reserve(to_retry_.size());
+  for (const auto& [candidate, stored] : to_retry_) candidates.push_back(candidate);
+  return candidates;
+}
+
 Trial* Lab::Find(const Candidate& candidate) {
   const auto found = by_candidate_.find(candidate);
   return found == by_candidate_.end() ? nullptr : found->second;
 }
 
 absl::StatusOr<Trial*> Lab::Start(const Build& build) {
-  StoredTrial stored{.strategy_key = study_.StrategyOf(build.candidate).key};
+  StoredTrial stored{.strategy_key = study_.StrategyOf(build.candidate).key,
+                     .timeout = options_.timeout};
   stored.trial.set_strategy(study_.StrategyOf(build.candidate).name);
   const Params params = study_.ParamsOf(build.candidate);
   stored.trial.mutable_params()->insert(params.begin(), params.end());
@@ -69,7 +83,7 @@ void Lab::Record(Trial& trial, const Outcome& outcome) {
   message.set_status(outcome.status);
   message.set_detail(outcome.detail);
   if (!message.has_end_time()) *message.mutable_end_time() = ToProto(device_.Now());
-  trial.stored.timeout = timeout_;
+
   trial.stored.fingerprint = outcome.fingerprint;
   if (outcome.ok()) return;
   message.clear_accuracy();
@@ -78,7 +92,7 @@ void Lab::Record(Trial& trial, const Outcome& outcome) {
 }
 
 absl::StatusOr<Outcome> Lab::Check(Trial& trial) {
-  HONE_ASSIGN_OR_RETURN(Outcome outcome, device_.Check(trial.candidate));
+  HONE_ASSIGN_OR_RETURN(Outcome outcome, device_.Check(trial.candidate, trial.stored.timeout));
   Record(trial, outcome);
   if (outcome.ok() && outcome.accuracy.worst_error_over_tolerance() >=
                           trial.stored.trial.accuracy().worst_error_over_tolerance()) {
@@ -88,7 +102,7 @@ absl::StatusOr<Outcome> Lab::Check(Trial& trial) {
 }
 
 absl::StatusOr<Outcome> Lab::Time(Trial& trial) {
-  HONE_ASSIGN_OR_RETURN(Outcome outcome, device_.Time(trial.candidate));
+  HONE_ASSIGN_OR_RETURN(Outcome outcome, device_.Time(trial.candidate, trial.stored.timeout));
   Record(trial, outcome);
   return outcome;
 }

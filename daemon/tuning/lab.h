@@ -11,6 +11,7 @@
 #include "absl/status/statusor.h"
 #include "daemon/store/results.h"
 #include "daemon/tuning/device.h"
+#include "daemon/tuning/options.h"
 #include "hone/v1/service.pb.h"
 
 namespace hone {
@@ -36,11 +37,12 @@ struct Trial {
 class Lab {
  public:
   // The references must outlive it.
-  Lab(const Study& study, Device& device, ResultStore& store, JobId job, absl::Duration timeout,
+  Lab(const Study& study, Device& device, ResultStore& store, JobId job, const JobOptions& options,
       ProgressCallback on_progress);
 
-  // Reads the stored trials, but for those that timed out under a shorter timeout.
+  // Reads the stored trials, but for those that the options give another try.
   absl::Status Load();
+  std::vector<Candidate> Retries() const;
 
   const Study& study() const { return study_; }
   Device& device() { return device_; }
@@ -71,7 +73,7 @@ class Lab {
   Device& device_;
   ResultStore& store_;
   const JobId job_;
-  const absl::Duration timeout_;
+  const JobOptions& options_;
   const ProgressCallback on_progress_;
   const absl::Time start_;
   std::deque<Trial> trials_;

@@ -17,6 +17,7 @@ struct JobOptions {
   uint64_t seed = 0;
   SearchMethod search = SearchMethod::kModel;
   bool early_stop = true;
+  bool retry_failed = false;
   // Whether to wait for the searcher, which idles a real device but makes a replay repeat exactly.
   bool lockstep = false;
 

@@ -24,17 +24,20 @@ absl::Status ReplayDevice::LoadInputs(uint64_t /*seed*/) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<Outcome> ReplayDevice::Check(const Candidate& candidate) {
-  return Play(candidate, /*is_check=*/true);
+absl::StatusOr<Outcome> ReplayDevice::Check(const Candidate& candidate, absl::Duration timeout) {
+  return Play(candidate, /*is_check=*/true, timeout);
 }
 
-absl::StatusOr<Outcome> ReplayDevice::Time(const Candidate& candidate) {
-  return Play(candidate, /*is_check=*/false);
+absl::StatusOr<Outcome> ReplayDevice::Time(const Candidate& candidate, absl::Duration timeout) {
+  return Play(candidate, /*is_check=*/false, timeout);
 }
 
-absl::StatusOr<Outcome> ReplayDevice::Play(const Candidate& candidate, bool is_check) {
+absl::StatusOr<Outcome> ReplayDevice::Play(const Candidate& candidate, bool is_check,
+                                           absl::Duration timeout) {
   absl::StatusOr<Outcome> outcome =
       recording_({candidate, is_check, launch_count_++, launch_counts_[candidate]++, input_sets_});
+  if (outcome.ok() && outcome->time > timeout)
+    outcome = Outcome{v1::TRIAL_STATUS_TIMED_OUT, "", timeout};
   if (outcome.ok()) now_ += std::max(outcome->time, absl::Microseconds(1));
   return outcome;
 }

@@ -34,14 +34,14 @@ class ReplayDevice : public Device {
   absl::StatusOr<std::optional<Build>> TakeBuild(absl::Duration wait) override;
   void AbandonBuilds() override { building_.clear(); }
   absl::Status LoadInputs(uint64_t seed) override;
-  absl::StatusOr<Outcome> Check(const Candidate& candidate) override;
-  absl::StatusOr<Outcome> Time(const Candidate& candidate) override;
+  absl::StatusOr<Outcome> Check(const Candidate& candidate, absl::Duration timeout) override;
+  absl::StatusOr<Outcome> Time(const Candidate& candidate, absl::Duration timeout) override;
 
   int64_t launch_count() const { return launch_count_; }
   const std::map<Candidate, int64_t>& launch_counts() const { return launch_counts_; }
 
  private:
-  absl::StatusOr<Outcome> Play(const Candidate& candidate, bool is_check);
+  absl::StatusOr<Outcome> Play(const Candidate& candidate, bool is_check, absl::Duration timeout);
 
   Recording recording_;
   int build_slots_;

@@ -6,6 +6,7 @@
 
 #include "daemon/status/status.h"
 #include "daemon/tuning/proposer.h"
+#include "daemon/workload/describe.h"
 
 namespace hone {
 namespace {
@@ -114,9 +115,13 @@ class Pipeline {
     Start(candidate);
   }
 
+  // These go before the searcher's proposals.
+  void Queue(const Candidate& candidate) { queued_.push_back(candidate); }
+
   // With `patient`, waits for the searcher to fill every slot.
   void Refill(bool patient) {
-    const int room = std::min(device_.BuildSlots() - in_flight_, options_.trial_limit - started_);
+    int room = std::min(device_.BuildSlots() - in_flight_, options_.trial_limit - started_);
+    for (; room > 0 && !queued_.empty(); --room, queued_.pop_front()) Start(queued_.front());
     if (room <= 0) return;
     const int least = patient || options_.lockstep ? room : (in_flight_ == 0 ? 1 : 0);
     for (const Candidate& candidate : proposer_.Take(room, least)) Start(candidate);
@@ -125,6 +130,7 @@ class Pipeline {
   // After a Refill(), this means that there is nothing more to try.
   bool empty() const { return in_flight_ == 0; }
   bool awaits_first() const { return first_.has_value(); }
+  bool has_queued() const { return !queued_.empty(); }
 
   absl::StatusOr<std::optional<Build>> Next() {
     if (first_ || ended_.empty()) {
@@ -151,6 +157,7 @@ class Pipeline {
   Proposer& proposer_;
   const JobOptions& options_;
   std::optional<Candidate> first_;
+  std::deque<Candidate> queued_;
   std::deque<Build> ended_;
   int in_flight_ = 0;
   int started_ = 0;
@@ -158,16 +165,20 @@ class Pipeline {
 
 absl::StatusOr<v1::StopReason> RunTrials(Lab& lab, Screener& screener, Pipeline& pipeline,
                                          Proposer& proposer, const JobOptions& options) {
+  // However long the inputs took, the trials get half of the budget.
+  const absl::Duration end = std::max(options.budget, lab.Elapsed() + options.budget / 2);
+  bool converged = false;
   while (true) {
-    pipeline.Refill(/*patient=*/false);
+    // The builds under way are all but paid for, so they still become trials.
+    converged = converged || (options.early_stop && !pipeline.has_queued() && proposer.Converged());
+    if (!converged) pipeline.Refill(/*patient=*/false);
     if (pipeline.empty()) {
-      return lab.new_trial_count() < options.trial_limit ? v1::STOP_REASON_EXHAUSTED
-                                                         : v1::STOP_REASON_TRIAL_LIMIT;
+      if (lab.new_trial_count() >= options.trial_limit) return v1::STOP_REASON_TRIAL_LIMIT;
+      const bool exhausted =
+          !converged || lab.trials().size() >= Describe(lab.study()).candidate_count();
+      return exhausted ? v1::STOP_REASON_EXHAUSTED : v1::STOP_REASON_CONVERGED;
     }
-    if (!pipeline.awaits_first()) {
-      if (lab.Elapsed() >= options.budget) return v1::STOP_REASON_BUDGET;
-      if (options.early_stop && proposer.Converged()) return v1::STOP_REASON_CONVERGED;
-    }
+    if (!pipeline.awaits_first() && lab.Elapsed() >= end) return v1::STOP_REASON_BUDGET;
     HONE_ASSIGN_OR_RETURN(const std::optional<Build> build, pipeline.Next());
     if (!build) continue;
     HONE_ASSIGN_OR_RETURN(const Trial* const trial, screener.Run(*build));
@@ -183,11 +194,15 @@ absl::StatusOr<v1::StopReason> Screen(Lab& lab, std::unique_ptr<Searcher> search
   const bool needs_first = lab.Find(first) == nullptr;
   for (const Trial& trial : lab.trials()) searcher->Observe(trial.candidate, Seconds(trial));
   if (needs_first) searcher->Reserve(first);
+  std::vector<Candidate> retries = lab.Retries();
+  std::erase(retries, first);
+  for (const Candidate& candidate : retries) searcher->Reserve(candidate);
   Proposer proposer(std::move(searcher));
   Pipeline pipeline(lab.device(), proposer, options);
   if (needs_first) pipeline.StartFirst(first);
+  for (const Candidate& candidate : retries) pipeline.Queue(candidate);
   pipeline.Refill(/*patient=*/true);
-  lab.Report(v1::PHASE_SEARCH, nullptr, nullptr);
+  lab.Report(v1::PHASE_PREPARE, nullptr, nullptr);
   HONE_RETURN_IF_ERROR(lab.device().LoadInputs(options.seed));
 
   Screener screener(lab);

@@ -71,6 +71,7 @@ Promotion Decide(const std::vector<Finalist>& finalists, const Trial* holder,
     *evidence.mutable_speedup_over_default() = SpeedupOver(finalists, winner, *default_trial);
   }
   if (is_rival(incumbent)) {
+    evidence.set_incumbent_trial_id(incumbent->stored.trial.id());
     *evidence.mutable_speedup_over_incumbent() = SpeedupOver(finalists, winner, *incumbent);
   }
   for (const Finalist& other : finalists) {

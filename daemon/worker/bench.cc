@@ -105,7 +105,7 @@ void Bench::AssessDamage() {
     if (buffer.OriginalsIntact()) continue;
     throw Fault{v1::TRIAL_STATUS_OUT_OF_BOUNDS,
                 "it wrote far outside its buffers, into Hone's copy of " + buffer.layout().name(),
-                /*tainted=*/true};
+                /*tainted=*/true, /*may_be_inherited=*/true};
   }
 }
 

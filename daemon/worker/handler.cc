@@ -48,6 +48,7 @@ worker::Reply Handler::Handle(const worker::Request& request) {
     reply.set_status(fault.status);
     reply.set_detail(fault.detail);
     reply.set_tainted(fault.tainted);
+    reply.set_may_be_inherited(fault.may_be_inherited);
   } catch (const cl::Error& error) {
     reply = Failed(ToStatus(error));
     if (request.has_check() || request.has_time()) {

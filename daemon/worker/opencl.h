@@ -28,7 +28,8 @@ struct Context {
 struct Fault {
   v1::TrialStatus status;
   std::string detail;
-  bool tainted = false;  // Whether this process can no longer be trusted.
+  bool tainted = false;           // Whether this process can no longer be trusted.
+  bool may_be_inherited = false;  // From a candidate that ran earlier.
 };
 
 // "clEnqueueNDRangeKernel gave CL_OUT_OF_RESOURCES".

@@ -38,6 +38,8 @@ class BlankMemory {
 
 // The fewest work-groups for which the driver picks the same variant as for the whole launch.
 std::vector<int64_t> Sliver(const v1::Launch& launch) {
+  if (launch.local_size().empty())
+    return {launch.global_size().begin(), launch.global_size().end()};
   std::vector<int64_t> global(launch.local_size().begin(), launch.local_size().end());
   const auto widest = std::ranges::max_element(launch.global_size());
   if (*widest >= kSmallGridWidth) {
@@ -72,7 +74,6 @@ bool Prime(const Context& context, Program& program) {
     }
   }
   for (int k = 0; k < plan.launches_size(); ++k) {
-    if (plan.launches(k).local_size().empty()) continue;
     const cl::Event event = program.Enqueue(k, buffers, Sliver(plan.launches(k)));
     context.queue.flush();
     if (!AwaitBriefly(event)) return false;

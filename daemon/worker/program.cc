@@ -37,6 +37,12 @@ cl::NDRange Range(const Extents& extents) {
   return extents.size() == 2 ? cl::NDRange(at(0), at(1)) : cl::NDRange(at(0), at(1), at(2));
 }
 
+absl::Duration Span(const cl::Event& first, const cl::Event& last) {
+  return absl::Nanoseconds(
+      static_cast<int64_t>(last.getProfilingInfo<CL_PROFILING_COMMAND_END>() -
+                           first.getProfilingInfo<CL_PROFILING_COMMAND_START>()));
+}
+
 void SetArgument(cl::Kernel& kernel, int k, const v1::Argument& argument,
                  const BuffersByName& buffers) {
   if (argument.has_buffer()) {
@@ -78,7 +84,8 @@ cl::Program Program::Compile() const {
   try {
     program.build({context_.device}, (plan_.build_options() + " -cl-kernel-arg-info").c_str());
   } catch (const cl::BuildError& error) {
-    throw Fault{v1::TRIAL_STATUS_BUILD_FAILED, RestoreLineNumbers(BuildDetail(error), plan_.source())};
+    throw Fault{v1::TRIAL_STATUS_BUILD_FAILED,
+                RestoreLineNumbers(BuildDetail(error), plan_.source())};
   }
   return program;
 }
@@ -118,10 +125,10 @@ absl::Duration Program::Run(const BuffersByName& buffers) {
     gate.setStatus(CL_COMPLETE);
     cl::Event::waitForEvents(events);
     context_.queue.finish();
-    has_run_ = true;
-    return absl::Nanoseconds(
-        static_cast<int64_t>(events.back().getProfilingInfo<CL_PROFILING_COMMAND_END>() -
-                             events.front().getProfilingInfo<CL_PROFILING_COMMAND_START>()));
+    if (std::exchange(has_run_, true)) return Span(events.front(), events.back());
+    absl::Duration total;
+    for (const cl::Event& event : events) total += Span(event, event);
+    return total;
   } catch (const cl::Error& error) {
     throw Fault{v1::TRIAL_STATUS_CRASHED,
                 absl::StrCat("the device failed while it ran, as it does on a bad address: ",

@@ -21,7 +21,8 @@ class Program {
   const v1::Plan& plan() const { return plan_; }
 
   // Runs the launches after whatever is queued, and waits. Returns the device's time from the
-  // first one's start to the last one's end.
+  // first one's start to the last one's end. A first run leaves out the gaps between launches,
+  // in which a driver may be compiling the next.
   absl::Duration Run(const BuffersByName& buffers);
   bool has_run() const { return has_run_; }
 

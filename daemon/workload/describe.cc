@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "daemon/status/status.h"
+#include "daemon/workload/fill.h"
 
 namespace hone {
 namespace {
@@ -17,6 +18,36 @@ uint64_t CandidateCount(const Study& study) {
   double total = 0;
   for (const Space& space : study.spaces()) total += space.size();
   return Capped(total);
+}
+
+// Tries each fill on its buffer's first and last element.
+absl::Status TryFills(const Study& study) {
+  for (size_t k = 0; k < study.buffers().size(); ++k) {
+    const BufferSpec& spec = study.workload().buffers[k];
+    if (!spec.fill) continue;
+    const Fill fill{*spec.fill, FixedValues(study.sizes(), study.device()), ElementOf(spec.type)};
+    std::vector<std::byte> element(fill.element.size_bytes);
+    for (const int64_t index : {int64_t{0}, ElementCount(study.buffers()[k].buffer()) - 1}) {
+      HONE_RETURN_IF_ERROR(Generate(fill, index, absl::MakeSpan(element), 1));
+    }
+  }
+  return absl::OkStatus();
+}
+
+// Plans some of a strategy's candidates, and all of a few.
+absl::Status TryPlans(const Study& study, int strategy) {
+  constexpr int kPlansTried = 64;
+  const Space& space = study.spaces()[strategy];
+  Rng rng(0);
+  for (int k = 0; k < std::min<double>(kPlansTried, space.size()); ++k) {
+    const bool few = space.listed() && space.size() <= kPlansTried;
+    const Candidate candidate{strategy, few ? space.At(k) : space.Sample(rng)};
+    const Params params = study.ParamsOf(candidate);
+    HONE_RETURN_IF_ERROR(
+        At(CandidateText(space.name(), {params.begin(), params.end()}) + " cannot be launched",
+           study.PlanOf(candidate).status()));
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -51,11 +82,15 @@ absl::StatusOr<v1::CheckWorkloadResponse> CountCandidates(std::shared_ptr<const 
   HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Study> created,
                         Study::Create(std::move(workload), sizes, std::move(device)));
   const Study& study = *created;
+  HONE_RETURN_IF_ERROR(TryFills(study));
   v1::CheckWorkloadResponse response;
   *response.mutable_workload() = Describe(study.workload());
   response.mutable_sizes()->insert(study.sizes().begin(), study.sizes().end());
   response.set_candidate_count(CandidateCount(study));
   for (const Space& space : study.spaces()) {
+    if (const absl::Status planned = TryPlans(study, response.strategies_size()); !planned.ok()) {
+      response.add_notices(std::string(planned.message()));
+    }
     v1::StrategyCount& count = *response.add_strategies();
     count.set_strategy(space.name());
     count.set_candidate_count(Capped(space.size()));

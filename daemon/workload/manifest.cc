@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/match.h"
 #include "daemon/expr/spelling.h"
 #include "daemon/status/status.h"
 #include "daemon/workload/digest.h"
@@ -120,6 +121,9 @@ absl::Status ReadStrategies(const Entry& root, Workload& workload, Files& files)
 
 absl::Status ReadWorkload(Files& files, Workload& workload) {
   const std::string& path = files.manifest_path();
+  if (absl::EndsWith(path, ".cl")) {
+    return Invalid(path, " is a kernel, not a manifest; `hone init` writes one to start from");
+  }
   HONE_ASSIGN_OR_RETURN(const std::string text, files.ReadText(path));
   HONE_ASSIGN_OR_RETURN(const toml::table table, ParseToml(path, text));
   const Entry root(table, "the manifest", path);

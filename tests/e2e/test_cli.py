@@ -20,6 +20,11 @@ def test_init_writes_an_example_that_tunes(hone, tmp_path):
         assert text in done.stdout
 
 
+def test_init_names_the_workload_after_its_folder(hone, tmp_path):
+    assert hone("init", f"{tmp_path}/my-blur/")["name"] == "my-blur"
+    assert hone("check", tmp_path / "my-blur")["workload"]["name"] == "my-blur"
+
+
 def test_progress_is_live_on_a_terminal(hone, tmp_path):
     ours, theirs = pty.openpty()
     command = [hone.bin / "hone", "tune", write(tmp_path / "w", "y[i] = 0;")]
@@ -35,6 +40,7 @@ def test_progress_is_live_on_a_terminal(hone, tmp_path):
     ("args", "message"),
     [
         (["tune"], "WORKLOAD is required"),
+        (["tun", "sgemm"], 'did you mean "tune"?'),
         (["tune", "sgem"], 'did you mean "sgemm"?'),
         (["tune", "gone/"], "there is no file"),
         (["tune", "sgemm", "--size=m"], "NAME=VALUE"),
@@ -96,9 +102,9 @@ def test_real_data_comes_from_npy_files(hone, tmp_path):
     np.save(folder / "y.npy", (2 * x).astype(">f4"))
     assert hone("tune", folder)["best"]["reference"] == "REFERENCE_KIND_EXPECTED"
     assert "never resized" in hone.fails(2, "best", folder, "--size=n=5")
-    np.save(folder / "x.npy", x + 1)
+    np.save(folder / "x.npy", x + 1000)
     assert hone("best", folder)["best"]["provenance"] == "PROVENANCE_DEFAULT"
-    assert "y[0] is 2 but should be 0" in hone.fails(1, "tune", folder)
+    assert "y[0] is 2000 but should be 0" in hone.fails(1, "tune", folder)
 
 
 def test_a_tree_sum_passes_against_a_serial_sum_with_its_error_reported(hone, tmp_path):

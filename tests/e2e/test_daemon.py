@@ -85,6 +85,21 @@ def test_ctrl_c_frees_the_device_and_keeps_what_was_measured(hone, tmp_path):
     assert hone("tune", "twice", "--trials=0")["best"]["provenance"] == "PROVENANCE_TUNED"
 
 
+def test_a_worker_killed_from_outside_convicts_nobody(hone, tmp_path):
+    def kill_workers():
+        for worker in hone.processes("hone-worker"):
+            os.kill(worker, signal.SIGKILL)
+
+    slow = "for (volatile int s = 0; s < 3000; s++) {}" + RIGHT
+    folder = write(tmp_path / "w", slow, edits={"[0, 1, 2]": "[1]"})
+    client = hone.start("tune", folder)
+    read_until(client, "trial 1 ")
+    kill_workers()
+    client.communicate()
+    kill_workers()
+    assert hone("tune", folder)["job"]["failures"] == []
+
+
 def test_a_second_daemon_refuses_and_names_the_first(hone):
     hone("workloads")
     (first,) = hone.processes("honed")

@@ -63,6 +63,16 @@ def test_build_that_eats_memory(hone, tmp_path):
     expect_fault(hone, folder, "CRASHED", "memory cap of 500 MiB", "--timeout=100s")
 
 
+def test_compiling_between_launches_is_not_timed(hone, tmp_path):
+    # From a cold cache, PoCL compiles each launch that no builder has primed as it comes to it.
+    del hone.env["POCL_CACHE_DIR"]
+    launch = '[[strategies.launches]]\nkernel = "candidate"\nglobal = [{}]\n{}\n'
+    arguments = 'args = ["y", "x", "int(n)"]'
+    second = {arguments: f"{arguments}\n" + launch.format(7, arguments), "n = 65533": "n = 4093"}
+    folder = write(tmp_path / "w", edits=second)
+    assert hone("tune", folder, "--search=exhaustive")["best"]["params"] == {"MODE": "1"}
+
+
 def test_work_group_too_big(hone, tmp_path):
     folder = write(tmp_path / "w", edits={"[64]": '["8192 if MODE == 1 else 64"]'})
     expect_fault(hone, folder, "LAUNCH_FAILED", "work-group of 8192")

@@ -130,6 +130,32 @@ TEST(Job, RetriesATimedOutTrialOnlyUnderALongerTimeout) {
   EXPECT_EQ(run.Trials().size(), 2);
 }
 
+TEST(Job, AShortTimeoutDoesNotUndoTrialsThatHavePassed) {
+  Simulation run(2);
+  EXPECT_EQ(run.Winner(FasterFurtherOn), 1);
+  run.options.timeout = absl::Milliseconds(1);
+  EXPECT_EQ(run.Winner(FasterFurtherOn), 1);
+}
+
+TEST(Job, RetriesFailuresFirstWhenAsked) {
+  Simulation run(50);
+  run.options.trial_limit = 20;
+  EXPECT_EQ(run.Winner(
+                [](const Launch& l) { return Position(l) == 19 ? Wrong({}) : FasterFurtherOn(l); }),
+            18);
+  run.options = {.trial_limit = 1, .search = SearchMethod::kRandom, .retry_failed = true};
+  EXPECT_EQ(run.Winner(FasterFurtherOn), 19);
+}
+
+TEST(Job, ANewVersionInheritsTheFastestWinnerAndNotTheLatest) {
+  Simulation run(5);
+  EXPECT_EQ(run.Winner(FasterFurtherOn), 4);
+  run.Edit(1);
+  EXPECT_EQ(run.Winner(FasterFurtherOn), 0);
+  run.Edit(6);
+  EXPECT_EQ(Must(FindBest(run.store, *run.study)).params().at("WG"), "4");
+}
+
 TEST(Job, ExploresOnlyANewValueAndRetimesTheIncumbent) {
   Simulation run(2);
   const auto recording = [](const Launch& l) {

@@ -110,6 +110,16 @@ TEST(Manifest, CountsWithoutADeviceByLeavingOutItsConstraints) {
   EXPECT_EQ(Must(CountCandidates(workload, {}, TestDevice())).candidate_count(), 2);
 }
 
+TEST(Manifest, CheckingTriesTheFillsAndThePlans) {
+  const auto check = [](const Edits& edits) {
+    Files files(Edited(edits));
+    return CountCandidates(Must(ReadManifest(files)), {}, std::nullopt);
+  };
+  EXPECT_THAT(ErrorOf(check({{"uniform(-1, 1)", "1 / (n - 1 - i)"}})), HasSubstr("i=999"));
+  EXPECT_THAT(Must(check({{"local = [64]", "local = ['WG - 32']"}})).notices(),
+              ElementsAre(HasSubstr("fast WG=32 cannot be launched")));
+}
+
 TEST(Includes, AreFoundBesideTheIncluderAndThenTheManifest) {
   EXPECT_THAT(SourceWith({{"lib/scale.h", "#include \"near.h\"\n # include <far.h> // why\n"},
                           {"lib/near.h", "NEAR"},
