@@ -101,9 +101,8 @@ absl::StatusOr<Space> Space::Build(std::string name, std::vector<Parameter> para
   return Space(data);
 }
 
-Space Space::OfChoices(
-    std::string name, std::vector<Parameter> parameters,
-    std::vector<Choice> choices) {  // NOLINT(performance-unnecessary-value-param)
+Space Space::OfChoices(std::string name, std::vector<Parameter> parameters,
+                       std::vector<Choice> choices) {
   auto data = std::make_shared<Data>();
   data->name = std::move(name);
   data->definition = std::make_shared<const Definition>(Definition{std::move(parameters), {}});

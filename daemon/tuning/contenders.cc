@@ -17,12 +17,15 @@ constexpr size_t kLeastContenders = 4;
 constexpr size_t kMostContenders = 256;
 constexpr int kAffordableRounds = 8;
 
-// How many times slower than the best a trial may look through noise alone.
-double Band(const std::vector<Trial*>& trials) {
+absl::Duration Hope(const Trial* trial) { return trial->median() / trial->slowdown; }
+
+}  // namespace
+
+double NoiseBand(const std::deque<Trial>& trials) {
   std::vector<double> differences;
-  for (const Trial* trial : trials) {
-    const auto& samples = trial->stored.trial.samples();
-    if (samples.size() < 2) continue;
+  for (const Trial& trial : trials) {
+    const auto& samples = trial.stored.trial.samples();
+    if (!trial.timed() || samples.size() < 2) continue;
     const absl::Duration first = FromProto(samples[0].time());
     const absl::Duration second = FromProto(samples[1].time());
     if (std::min(first, second) <= absl::ZeroDuration()) continue;
@@ -33,10 +36,6 @@ double Band(const std::vector<Trial*>& trials) {
                     kNarrowestBand, kWidestBand);
 }
 
-absl::Duration Hope(const Trial* trial) { return trial->median() / trial->slowdown; }
-
-}  // namespace
-
 std::vector<Trial*> PickContenders(std::deque<Trial>& trials, absl::Duration budget,
                                    const std::set<const Trial*>& excluded) {
   std::vector<Trial*> timed;
@@ -46,7 +45,7 @@ std::vector<Trial*> PickContenders(std::deque<Trial>& trials, absl::Duration bud
   if (timed.empty()) return {};
   std::ranges::stable_sort(timed, {}, &Trial::median);
   const absl::Duration best = timed[0]->median();
-  const absl::Duration bar = Band(timed) * best;
+  const absl::Duration bar = NoiseBand(trials) * best;
   std::stable_sort(timed.begin() + 1, timed.end(),
                    [](const Trial* a, const Trial* b) { return Hope(a) < Hope(b); });
 

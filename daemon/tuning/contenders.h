@@ -13,6 +13,9 @@ namespace hone {
 // However noisy the device, a trial this many times slower than the best is no contender.
 inline constexpr double kWidestBand = 2;
 
+// How many times slower than the best a trial may look through noise alone.
+double NoiseBand(const std::deque<Trial>& trials);
+
 // The trials that may be the fastest, the likeliest first, and no more than a race of `budget` can
 // time a few times each: those within the noise of the best, allowing for a device that was slow
 // when they were timed, and the earlier leaders, which may have met it before it warmed up.

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "daemon/status/status.h"
+#include "daemon/tuning/contenders.h"
 #include "daemon/tuning/proposer.h"
 #include "daemon/workload/describe.h"
 
@@ -61,6 +62,7 @@ class Screener {
     for (Trial* trial : since_control_) trial->slowdown = std::max(slowdown, last_slowdown_);
     since_control_.clear();
     last_slowdown_ = slowdown;
+    clear_loser_ = std::min(kClearLoser, NoiseBand(lab_.trials()));
     FindLeader();
     return absl::OkStatus();
   }
@@ -87,7 +89,7 @@ class Screener {
       lab_.AddSample(trial, check, v1::PHASE_SEARCH);
       return absl::OkStatus();
     }
-    const absl::Duration bar = leader_ == nullptr ? kSlowLaunch : kClearLoser * LeaderTime();
+    const absl::Duration bar = leader_ == nullptr ? kSlowLaunch : clear_loser_ * LeaderTime();
     int usable = 0;
     for (int attempt = 0; attempt < kMostAttempts && usable < 2; ++attempt) {
       HONE_ASSIGN_OR_RETURN(const Outcome sample, lab_.Sample(trial, v1::PHASE_SEARCH));
@@ -101,6 +103,7 @@ class Screener {
   Trial* leader_ = nullptr;
   std::vector<Trial*> since_control_;
   double last_slowdown_ = 1;
+  double clear_loser_ = kClearLoser;  // Less on a device that proves quiet.
 };
 
 // Keeps the device's build slots full, and hands over the builds as they end.
