@@ -11,8 +11,8 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "absl/cleanup/cleanup.h"
 #include "absl/time/clock.h"
+#include "daemon/channel/spawn_setup.h"
 #include "daemon/status/status.h"
 
 namespace hone::cli {
@@ -50,14 +50,7 @@ absl::StatusOr<pid_t> Spawn(const Home& home) {
   if (fs::file_size(home.log(), error) > kLargestLogBytes && !error) {
     fs::rename(home.log(), home.log().string() + ".1", error);
   }
-  posix_spawn_file_actions_t actions;
-  posix_spawnattr_t attributes;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawnattr_init(&attributes);
-  const absl::Cleanup release = [&] {
-    posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
-  };
+  auto [actions, attributes] = SpawnSetup();
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, home.log().c_str(),
                                    O_WRONLY | O_CREAT | O_APPEND, S_IRUSR | S_IWUSR);

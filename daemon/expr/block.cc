@@ -204,7 +204,25 @@ bool BlockEvaluator::Unary(const Node& node, size_t top) {
   return true;
 }
 
+// The commonest fill by far, so it gets a loop with nothing else in it.
+bool BlockEvaluator::FixedUniform(const Node& node, size_t top) {
+  const Value low = Scalar(node.operands[0]);
+  const Value high = Scalar(node.operands[1]);
+  if (!low.is_number() || !high.is_number()) return false;
+  Block& block = stack_[top];
+  block.is_float = true;
+  const uint64_t key = RandomBits(seed_, node.id);
+  std::ranges::transform(lanes_, block.floats.begin(),
+                         [key, a = low.as_double(), b = high.as_double()](int64_t lane) {
+                           return Uniform(RandomBits(key, lane), a, b);
+                         });
+  return true;
+}
+
 bool BlockEvaluator::Random(const Node& node, size_t top) {
+  if (node.op == Op::kUniform && !Varies(node.operands[0]) && !Varies(node.operands[1])) {
+    return FixedUniform(node, top);
+  }
   if (!RunPair(node.operands[0], node.operands[1], top)) return false;
   Block& a = stack_[top];
   Block& b = stack_[top + 1];

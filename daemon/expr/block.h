@@ -50,6 +50,7 @@ class BlockEvaluator {
   bool Fold(const Node& node, size_t top);
   bool Unary(const Node& node, size_t top);
   bool Random(const Node& node, size_t top);
+  bool FixedUniform(const Node& node, size_t top);
   bool Gather(const Node& node, size_t top);
 
   bool Varies(const Node& node) const;

@@ -13,8 +13,8 @@
 #include <fstream>
 #include <system_error>
 
-#include "absl/cleanup/cleanup.h"
 #include "absl/strings/ascii.h"
+#include "daemon/channel/spawn_setup.h"
 #include "daemon/status/status.h"
 #include "daemon/workload/text.h"
 
@@ -43,14 +43,7 @@ absl::StatusOr<std::unique_ptr<Process>> Process::Spawn(const std::string& progr
     return CannotStart(program, errno);
   }
 
-  posix_spawn_file_actions_t actions;
-  posix_spawnattr_t attributes;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawnattr_init(&attributes);
-  const absl::Cleanup release = [&] {
-    posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
-  };
+  auto [actions, attributes] = SpawnSetup();
   posix_spawn_file_actions_adddup2(&actions, errors.get(), STDERR_FILENO);
   posix_spawn_file_actions_adddup2(&actions, theirs.get(), kWorkerDescriptor);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);

@@ -76,6 +76,15 @@ absl::Status StudyBuffer::Generate(const Sizes& sizes, uint64_t seed) {
       fill.formula.expression,
       expr::Expression::Parse(setup_.fill(), names, expr::Expression::Randomness::kAllowed));
   const int threads = static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
+  if (context_.is_cpu()) {  // The buffer is host memory, so all threads can write straight to it.
+    const auto size_bytes = static_cast<size_t>(layout().size_bytes());
+    void* const mapped = context_.queue.enqueueMapBuffer(
+        initial_, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION, 0, size_bytes);
+    absl::Status status =
+        hone::Generate(fill, 0, {static_cast<std::byte*>(mapped), size_bytes}, threads);
+    context_.queue.enqueueUnmapMemObject(initial_, mapped);
+    return status;
+  }
   std::vector<std::byte> staging(std::min(kStagingBytes, layout().size_bytes()));
   for (int64_t offset = 0; offset < layout().size_bytes(); offset += kStagingBytes) {
     const size_t bytes = std::min(kStagingBytes, layout().size_bytes() - offset);

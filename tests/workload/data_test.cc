@@ -47,7 +47,7 @@ absl::StatusOr<std::vector<double>> Filled(const std::string& text, const std::s
       expr::Expression::Parse(text, {"i"}, expr::Expression::Randomness::kAllowed);
   const Fill fill{{Must(expression), "w.toml:9"}, {}, Must(FindElement(type)), seed};
   std::vector<std::byte> bytes(count * fill.element.size_bytes);
-  if (const absl::Status status = Generate(fill, 0, absl::MakeSpan(bytes), threads); !status.ok()) {
+  if (absl::Status status = Generate(fill, 0, absl::MakeSpan(bytes), threads); !status.ok()) {
     return status;
   }
   std::vector<double> values(count);
