@@ -78,7 +78,7 @@ void BuildPool::Work(Worker& worker, const std::stop_token& stop) {
   worker.Stop();
 }
 
-absl::StatusOr<Build> BuildPool::Run(Worker& worker, const Task& task) const {
+absl::StatusOr<Build> BuildPool::Run(Worker& worker, const Task& task, bool is_retry) const {
   if (!task.plan.ok()) {
     return Build{task.candidate,
                  {v1::TRIAL_STATUS_LAUNCH_FAILED, std::string(task.plan.status().message())}};
@@ -92,7 +92,9 @@ absl::StatusOr<Build> BuildPool::Run(Worker& worker, const Task& task) const {
   *request.mutable_build() = *task.plan;
   HONE_ASSIGN_OR_RETURN(const worker::Reply reply, worker.Call(request, limits));
   // An earlier build may have damaged or bloated the process, so only a fresh one can convict.
-  if (reply.status() == v1::TRIAL_STATUS_CRASHED && was_used) return Run(worker, task);
+  if (reply.status() == v1::TRIAL_STATUS_CRASHED && (was_used || reply.killed()) && !is_retry) {
+    return Run(worker, task, /*is_retry=*/true);
+  }
   if (reply.status() == v1::TRIAL_STATUS_OK && needs_priming_) {
     request.set_prime(true);
     worker.Call(request, limits).IgnoreError();  // The check is what judges the launches.

@@ -43,7 +43,7 @@ class BuildPool {
   };
 
   void Work(Worker& worker, const std::stop_token& stop);
-  absl::StatusOr<Build> Run(Worker& worker, const Task& task) const;
+  absl::StatusOr<Build> Run(Worker& worker, const Task& task, bool is_retry = false) const;
 
   const bool needs_priming_;
   std::mutex mutex_;

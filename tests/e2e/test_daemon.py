@@ -7,7 +7,7 @@ import signal
 import sqlite3
 import stat
 import subprocess
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 from conftest import BUILD, eventually, read_until
@@ -88,7 +88,8 @@ def test_ctrl_c_frees_the_device_and_keeps_what_was_measured(hone, tmp_path):
 def test_a_worker_killed_from_outside_convicts_nobody(hone, tmp_path):
     def kill_workers():
         for worker in hone.processes("hone-worker"):
-            os.kill(worker, signal.SIGKILL)
+            with suppress(ProcessLookupError):
+                os.kill(worker, signal.SIGKILL)
 
     slow = "for (volatile int s = 0; s < 3000; s++) {}" + RIGHT
     folder = write(tmp_path / "w", slow, edits={"[0, 1, 2]": "[1]"})
