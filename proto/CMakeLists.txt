@@ -17,12 +17,14 @@ function(hone_generate variable stem kind)
   set(${variable} ${${variable}} ${generated}/${stem}.${kind}.cc PARENT_SCOPE)
 endfunction()
 
-foreach(stem device plan replay statistics trial service)
+foreach(stem archive device job plan replay statistics study trial service)
   hone_generate(messages hone/v1/${stem} pb)
 endforeach()
 hone_generate(messages hone/worker/worker pb)
 hone_library(messages SOURCES ${messages} USES protobuf::libprotobuf)
 target_include_directories(hone_messages SYSTEM PUBLIC ${generated})
+# Generated files reuse the names of their static variables.
+set_target_properties(hone_messages PROPERTIES UNITY_BUILD OFF)
 
 hone_generate(stubs hone/v1/service grpc.pb)
 hone_library(stubs SOURCES ${stubs} USES hone_messages gRPC::grpc++)
