@@ -4,6 +4,11 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+# Protobuf's, Abseil's and GoogleTest's headers cost more than most of Hone's own files, so each
+# target compiles as one unit. Names in anonymous namespaces must differ within a folder.
+option(HONE_UNITY "Compile each library as one unit" ON)
+set(CMAKE_UNITY_BUILD ${HONE_UNITY})
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()

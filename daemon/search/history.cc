@@ -22,7 +22,7 @@ namespace {
 constexpr size_t kMaxStudies = 8;
 // Trials of each study: those modelled, those that choose the kernel, and those tried again.
 constexpr size_t kModelTrials = 200;
-constexpr size_t kFitTrials = 100;
+constexpr size_t kPastFitTrials = 100;
 constexpr size_t kFavorites = 4;
 // Room above a study's best score, as a share of its range, for forecasts that exceed it.
 constexpr double kHeadroom = 0.2;
@@ -65,7 +65,7 @@ Kernel FitToSample(const Kernel& prior, const std::vector<Point>& points,
                    const std::vector<double>& scores) {
   std::vector<Point> sampled_points;
   std::vector<double> sampled_scores;
-  const size_t count = std::min(points.size(), kFitTrials);
+  const size_t count = std::min(points.size(), kPastFitTrials);
   for (size_t k = 0; k < count; ++k) {
     const size_t i = k * points.size() / count;
     sampled_points.push_back(points[i]);
