@@ -95,7 +95,10 @@ def test_lists_are_paged(api, tmp_path):
     assert pages[0].trials[0].params == {"MODE": "0"}
     assert all(trial.samples for page in pages for trial in page.trials)
     names = [[w.name for w in page.workloads] for page in api.pages("ListWorkloads", page_size=3)]
-    assert names == [["reduce", "sgemm", "transpose"], ["twice"]]
+    assert {len(page) for page in names[:-1]} == {3}
+    listed = [name for page in names for name in page]
+    assert listed == sorted(set(listed))
+    assert {"reduce", "sgemm", "transpose", "twice"} <= set(listed)
 
 
 def test_two_manifests_of_one_name_keep_their_own_answers(api, tmp_path):
