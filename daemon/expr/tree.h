@@ -86,7 +86,7 @@ bool Any(const Node& node, const Test& test) {
   return false;
 }
 
-// How the evaluators and the parser unwind. It never leaves this library.
+// How the evaluators and the parser unwind. Whoever calls one of them catches it.
 struct Failure {
   std::string message;
 };

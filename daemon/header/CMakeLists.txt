@@ -1,0 +1,17 @@
+# The C that every exported header holds. The order is that of the header.
+set(fixed_text "")
+foreach(part plan values arithmetic steps choice)
+  file(READ c/${part}.inc text)
+  string(APPEND fixed_text "\n${text}")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS c/${part}.inc)
+endforeach()
+file(READ c/runner.inc runner_text)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS c/runner.inc)
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/hone/header/fixed_text.h @ONLY
+     CONTENT "inline constexpr const char* kFixedText = R\"c(@fixed_text@)c\";
+inline constexpr const char* kRunnerText = R\"c(@runner_text@)c\";\n")
+
+hone_library(header
+  SOURCES c_names.cc definitions.cc fill_function.cc header.cc translator.cc translator_lists.cc
+          workload_section.cc
+  USES hone_workload)

@@ -1,0 +1,116 @@
+// The choice of a plan from a workload's tables.
+
+// Fills a plan of zeros with one candidate, if that is valid at the sizes.
+typedef hone_status (*hone_impl_fill)(const int64_t* sizes, hone_plan* plan);
+
+// A candidate that won at some sizes or, without `fill`, failed there.
+typedef struct {
+  int candidate;
+  hone_impl_fill fill;
+} hone_impl_result;
+
+typedef struct {
+  const char* name;  // NULL in a table's last row, which serves every other device.
+  hone_impl_fill reference;
+  size_t result_count;
+  const hone_impl_result* results;  // In the order of their sizes.
+  const int64_t* sizes;             // Those of each result in turn.
+} hone_impl_device;
+
+HONE_IMPL_FUNCTION int hone_impl_is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+
+// The length of the bytes at `text` that Hone replaces with one U+FFFD, or 0 if they are UTF-8.
+HONE_IMPL_FUNCTION size_t hone_impl_invalid_utf8(const char* text) {
+  const unsigned char* at = (const unsigned char*)text;
+  size_t length = 1;
+  if (*at < 0x80) return 0;
+  if (*at < 0xc0 || *at >= 0xf8) return 1;
+  while ((at[length] & 0xc0) == 0x80) ++length;
+  if (length < (*at < 0xe0 ? 2u : *at < 0xf0 ? 3u : 4u)) return length;
+  const int start = *at << 8 | at[1];
+  const int overlong =
+      start < 0xc200 || (start >= 0xe000 && start < 0xe0a0) || (start >= 0xf000 && start < 0xf090);
+  return overlong || (start >= 0xeda0 && start < 0xee00) || start >= 0xf490 ? length : 0;
+}
+
+// Whether the driver's `given` name, trimmed and made valid UTF-8, is the `stored` one.
+HONE_IMPL_FUNCTION int hone_impl_is_named(const char* given, const char* stored) {
+  while (hone_impl_is_space(*given)) ++given;
+  while (*stored != '\0') {
+    const size_t invalid =
+        strncmp(stored, "\357\277\275", 3) == 0 ? hone_impl_invalid_utf8(given) : 0;
+    if (invalid == 0 && *given != *stored) return 0;
+    given += invalid == 0 ? 1 : invalid;
+    stored += invalid == 0 ? 1 : 3;
+  }
+  while (hone_impl_is_space(*given)) ++given;
+  return *given == '\0';
+}
+
+// 2 to the power of the sum of |log2((a + 1) / (b + 1))|.
+HONE_IMPL_FUNCTION double hone_impl_distance(const int64_t* a, const int64_t* b, size_t count) {
+  double product = 1;
+  for (size_t k = 0; k < count; ++k) {
+    const double x = (double)a[k] + 1;
+    const double y = (double)b[k] + 1;
+    product *= x > y ? x / y : y / x;
+  }
+  return product;
+}
+
+HONE_IMPL_FUNCTION hone_status hone_impl_try(hone_impl_fill fill, hone_provenance provenance,
+                                             const int64_t* sizes, hone_plan* plan) {
+  memset(plan, 0, sizeof *plan);
+  const hone_status status = fill(sizes, plan);
+  plan->provenance = provenance;
+  plan->checked = provenance != HONE_NEIGHBOR;
+  if (status != HONE_OK) memset(plan, 0, sizeof *plan);
+  return status;
+}
+
+// The nearest winner that is valid at `sizes` and is none of the failures there, or NULL.
+HONE_IMPL_FUNCTION hone_impl_fill hone_impl_nearest(const hone_impl_device* device,
+                                                    const int64_t* sizes, size_t size_count,
+                                                    const hone_impl_result* failures,
+                                                    size_t failure_count, hone_plan* plan) {
+  hone_impl_fill nearest = NULL;
+  double least = 0;
+  for (size_t k = 0; k < device->result_count; ++k) {
+    const hone_impl_result* result = &device->results[k];
+    const double distance = hone_impl_distance(sizes, device->sizes + k * size_count, size_count);
+    int usable = result->fill != NULL && (nearest == NULL || distance < least);
+    for (size_t f = 0; usable && f < failure_count; ++f)
+      usable = failures[f].candidate != result->candidate;
+    if (!usable || hone_impl_try(result->fill, HONE_NEIGHBOR, sizes, plan) != HONE_OK) continue;
+    nearest = result->fill;
+    least = distance;
+  }
+  return nearest;
+}
+
+HONE_IMPL_FUNCTION hone_status hone_impl_choose(const hone_impl_device* device,
+                                                const char* device_name, const int64_t* sizes,
+                                                size_t size_count, unsigned flags,
+                                                hone_plan* plan) {
+  const hone_impl_result* failures = NULL;
+  size_t failure_count = 0;
+  memset(plan, 0, sizeof *plan);
+  for (size_t k = 0; k < size_count; ++k) {
+    if (sizes[k] < 0) return HONE_NEGATIVE_SIZE;
+  }
+  while (device->name != NULL &&
+         (device_name == NULL || !hone_impl_is_named(device_name, device->name)))
+    ++device;
+  for (size_t k = 0; k < device->result_count; ++k) {
+    const hone_impl_result* result = &device->results[k];
+    if (memcmp(sizes, device->sizes + k * size_count, size_count * sizeof *sizes) != 0) continue;
+    if (result->fill != NULL) return hone_impl_try(result->fill, HONE_TUNED, sizes, plan);
+    if (failure_count++ == 0) failures = result;
+  }
+  if ((flags & HONE_ALLOW_UNCHECKED) != 0) {
+    const hone_impl_fill nearest =
+        hone_impl_nearest(device, sizes, size_count, failures, failure_count, plan);
+    if (nearest != NULL) return hone_impl_try(nearest, HONE_NEIGHBOR, sizes, plan);
+  }
+  return hone_impl_try(device->reference, HONE_REFERENCE, sizes, plan);
+}

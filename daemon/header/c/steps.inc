@@ -1,0 +1,117 @@
+// The steps that fill a plan, which starts as zeros. Those that give an int give 0 for a value out
+// of range.
+
+// `value` as a whole number of at least `least`, or else -1.
+HONE_IMPL_FUNCTION int64_t hone_impl_count(hone_impl_value value, int64_t least) {
+  const hone_impl_value whole = hone_impl_to_int(value);
+  if (whole.kind != 'i' || whole.f != value.f || whole.i < least) return -1;
+  return (int64_t)(size_t)whole.i == whole.i ? whole.i : -1;
+}
+
+// A buffer of one element.
+HONE_IMPL_FUNCTION void hone_impl_buffer(hone_buffer* buffer, const char* name, const char* type,
+                                         size_t size_bytes) {
+  buffer->name = name;
+  buffer->type = type;
+  buffer->size_bytes = size_bytes;
+}
+
+HONE_IMPL_FUNCTION int hone_impl_extent(hone_buffer* buffer, hone_impl_value extent) {
+  const int64_t count = hone_impl_count(extent, 1);
+  if (count < 0 || count > ((int64_t)1 << 50) / (int64_t)buffer->size_bytes) return 0;
+  if ((size_t)count > SIZE_MAX / buffer->size_bytes) return 0;
+  buffer->size_bytes *= (size_t)count;
+  return 1;
+}
+
+// What is left of a data file's `shape` after `extent`, or NULL if they differ. The shape ends with
+// a 0, and has no extent of 1.
+HONE_IMPL_FUNCTION const int64_t* hone_impl_match(const int64_t* shape, hone_impl_value extent) {
+  const int64_t count = hone_impl_count(extent, 1);
+  if (shape == NULL || count == 1) return shape;
+  return *shape == count ? shape + 1 : NULL;
+}
+
+HONE_IMPL_FUNCTION hone_launch* hone_impl_begin_launch(hone_plan* plan, const char* kernel) {
+  hone_launch* launch = &plan->launches[plan->launch_count];
+  launch->kernel = kernel;
+  return launch;
+}
+
+HONE_IMPL_FUNCTION int hone_impl_global(hone_launch* launch, hone_impl_value global) {
+  const int64_t count = hone_impl_count(global, 0);
+  launch->global_size[launch->dimensions++] = (size_t)count;
+  return count >= 0;
+}
+
+// Follows the dimension's hone_impl_global.
+HONE_IMPL_FUNCTION int hone_impl_local(hone_launch* launch, hone_impl_value local) {
+  const int64_t count = hone_impl_count(local, 1);
+  const unsigned d = --launch->dimensions;
+  const hone_impl_value global = hone_impl_int((int64_t)launch->global_size[d]);
+  launch->local_size[d] = (size_t)count;
+  return hone_impl_global(launch, hone_impl_round_up(global, hone_impl_int(count))) && count > 0;
+}
+
+// Drops a launch of no work-items.
+HONE_IMPL_FUNCTION int hone_impl_end_launch(hone_plan* plan, hone_launch* launch) {
+  hone_impl_value items = hone_impl_int(1);
+  for (unsigned d = 0; d < launch->dimensions; ++d) {
+    items = hone_impl_multiply(items, hone_impl_int((int64_t)launch->global_size[d]));
+  }
+  if (items.i > 0) {
+    ++plan->launch_count;
+  } else {
+    memset(launch, 0, sizeof *launch);
+  }
+  return items.kind == 'i';
+}
+
+HONE_IMPL_FUNCTION hone_argument* hone_impl_argument(hone_launch* launch, hone_argument_kind kind,
+                                                     unsigned index) {
+  hone_argument* argument = &launch->arguments[launch->argument_count++];
+  argument->kind = kind;
+  argument->index = index;
+  return argument;
+}
+
+HONE_IMPL_FUNCTION int hone_impl_local_memory(hone_launch* launch, hone_impl_value bytes) {
+  const int64_t count = hone_impl_count(bytes, 1);
+  hone_impl_argument(launch, HONE_ARGUMENT_LOCAL, 0)->size_bytes = (size_t)count;
+  return count > 0;
+}
+
+// The bits of the nearest half; a tie goes to the even one.
+HONE_IMPL_FUNCTION uint16_t hone_impl_half(float number) {
+  uint32_t bits;
+  memcpy(&bits, &number, sizeof bits);
+  const uint32_t sign = (bits >> 16) & 0x8000;
+  bits &= 0x7fffffff;
+  if (bits >= 0x47800000) return (uint16_t)(sign | (bits > 0x7f800000 ? 0x7e00 : 0x7c00));
+  if (bits < 0x33000000) return (uint16_t)sign;
+  const int subnormal = bits < 0x38800000;
+  const uint32_t shift = subnormal ? 126 - (bits >> 23) : 13;
+  bits = subnormal ? (bits & 0x7fffff) | 0x800000 : bits - 0x38000000;
+  return (uint16_t)(sign | (bits + (1u << (shift - 1)) - 1 + ((bits >> shift) & 1)) >> shift);
+}
+
+// `kind` is 'i' for a signed type, 'u' for an unsigned one and 'f' for a float.
+HONE_IMPL_FUNCTION int hone_impl_scalar(hone_launch* launch, char kind, size_t size_bytes,
+                                        hone_impl_value value) {
+  hone_argument* argument = hone_impl_argument(launch, HONE_ARGUMENT_SCALAR, 0);
+  const hone_impl_value whole = hone_impl_to_int(value);
+  const float single = (float)value.f;
+  const uint8_t bits8 = (uint8_t)whole.i;
+  const uint16_t bits16 = kind == 'f' ? hone_impl_half(single) : (uint16_t)whole.i;
+  const uint32_t bits32 = (uint32_t)whole.i;
+  argument->size_bytes = size_bytes;
+  if (size_bytes == 1) memcpy(argument->value, &bits8, 1);
+  if (size_bytes == 2) memcpy(argument->value, &bits16, 2);
+  if (size_bytes == 4) memcpy(argument->value, kind == 'f' ? (const void*)&single : &bits32, 4);
+  if (size_bytes == 8) memcpy(argument->value, kind == 'f' ? (const void*)&value.f : &whole.i, 8);
+  if (kind == 'f') return hone_impl_numbers(value, value);
+  if (whole.kind != 'i' || (kind == 'u' && whole.i < 0)) return 0;
+  if (size_bytes == 8) return 1;
+  const int64_t limit = (int64_t)1 << (8 * size_bytes - (kind == 'i'));
+  return whole.i >= -limit && whole.i < limit;
+}

@@ -1,0 +1,38 @@
+// Writes tuning results as a C header, for programs that ship without a daemon. See docs/header.md.
+
+#ifndef HONE_DAEMON_HEADER_HEADER_H_
+#define HONE_DAEMON_HEADER_HEADER_H_
+
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "daemon/space/space.h"
+#include "daemon/workload/workload.h"
+#include "hone/v1/device.pb.h"
+
+namespace hone {
+
+// One study's answer. Holds no Study, whose spaces are large: there may be 10,000.
+struct Shipped {
+  std::shared_ptr<const Workload> workload;
+  Sizes sizes;
+  v1::Device device;
+  // A checked winner or pin. Empty for a study that has only failures.
+  std::string strategy;
+  Params params;
+  // The candidates that failed in this study, by strategy name. None is served here as a neighbour.
+  std::vector<std::pair<std::string, Params>> failed;
+};
+
+// The header's text, with `prefix` before each of its names. Of several winners with the same
+// workload, sizes and device name, the first is kept. INVALID_ARGUMENT if `prefix` is not a C
+// identifier, or if a winner is not a candidate of its workload. Pure; safe from any thread.
+absl::StatusOr<std::string> WriteHeader(const std::vector<Shipped>& winners,
+                                        const std::string& prefix);
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_HEADER_HEADER_H_
