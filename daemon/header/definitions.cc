@@ -52,7 +52,7 @@ std::vector<std::string> Definitions::Pieces(const std::string& text) {
 }
 
 std::string Definitions::Function(const std::string& body) {
-  return Define("fill", "@_IMPL_FUNCTION $_status",
+  return Define("fill", "@_IMPL_FUNCTION @_IMPL_COLD $_status",
                 absl::StrCat("(const int64_t* s, $_plan* plan) {\n", body, "}\n"));
 }
 

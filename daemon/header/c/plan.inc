@@ -5,8 +5,10 @@
 
 #ifdef __GNUC__
 #define HONE_IMPL_FUNCTION static inline __attribute__((unused))
+#define HONE_IMPL_COLD __attribute__((cold))  // Less inlining, so a large header compiles sooner.
 #else
 #define HONE_IMPL_FUNCTION static inline
+#define HONE_IMPL_COLD
 #endif
 
 typedef enum {

@@ -1,0 +1,58 @@
+// Sums rows with the plans of an exported header. See test_header.py.
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "tuned.h"
+
+enum { kMostRows = 64, kMostCols = 1024 };
+
+static void Check(cl_int error) {
+  if (error == CL_SUCCESS) return;
+  fprintf(stderr, "OpenCL error %d\n", error);
+  exit(1);
+}
+
+static void SumRows(cl_device_id device, int rows, int cols, unsigned flags) {
+  static float x[kMostRows * kMostCols];
+  float sums[kMostRows] = {0};
+  for (int k = 0; k < rows * cols; ++k) x[k] = (float)(k / cols + 1);
+  cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
+  cl_command_queue queue = clCreateCommandQueue(context, device, 0, NULL);
+  const cl_mem buffers[] = {clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof x, x, NULL),
+                            clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof sums, sums, NULL)};
+
+  char name[256];
+  Check(clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof name, name, NULL));
+  const app_row_sums_sizes sizes = {.rows = rows, .cols = cols};
+  app_plan plan;
+  const app_status status = app_row_sums_plan(name, sizes, flags, &plan);
+  if (status != APP_OK) puts(app_status_text(status));
+  app_runner runner;
+  cl_event done;
+  Check(app_runner_init(&runner, &plan, context, device));
+  const cl_mem swapped[] = {buffers[1], buffers[0]};
+  Check(app_runner_enqueue(&runner, queue, 2, swapped, NULL) != CL_INVALID_BUFFER_SIZE);
+  Check(app_runner_enqueue(&runner, queue, 1, buffers, NULL) != CL_INVALID_VALUE);
+  Check(app_runner_enqueue(&runner, queue, 2, buffers, &done));
+  app_runner_release(&runner);
+
+  Check(clEnqueueReadBuffer(queue, buffers[1], CL_TRUE, 0, sizeof sums, sums, 1, &done, NULL));
+  int wrong = 0;
+  for (int row = 0; row < rows; ++row) wrong += sums[row] != (float)((row + 1) * cols);
+  const char* const provenances[] = {"", "tuned", "neighbor", "reference"};
+  printf("%s %s [%s]: %d wrong\n", provenances[plan.provenance], plan.strategy, plan.params, wrong);
+}
+
+int main(void) {
+  cl_platform_id platform;
+  cl_device_id device;
+  Check(clGetPlatformIDs(1, &platform, NULL));
+  Check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL));
+  SumRows(device, 37, 512, APP_CHECKED_ONLY);
+  SumRows(device, 50, 1000, APP_CHECKED_ONLY);
+  SumRows(device, 50, 1000, APP_ALLOW_UNCHECKED);
+  return 0;
+}
