@@ -44,9 +44,13 @@ __kernel void multiply(__global const float* a, __global const floats* panels, _
 
   floats done[ROWS][VECTORS];  // A copy, so that indexing by a variable leaves `sums` in registers.
 #pragma unroll
-  for (int t = 0; t < ROWS * VECTORS; ++t) done[t / VECTORS][t % VECTORS] = sums[t / VECTORS][t % VECTORS];
+  for (int t = 0; t < ROWS * VECTORS; ++t) {
+    done[t / VECTORS][t % VECTORS] = sums[t / VECTORS][t % VECTORS];
+  }
   const size_t height = min((size_t)ROWS, m - first_row), width = min((size_t)PANEL, n - first_col);
   for (size_t i = 0; i < height; ++i) {
-    for (size_t j = 0; j < width; ++j) c[(first_row + i) * n + first_col + j] = ((float*)done[i])[j];
+    for (size_t j = 0; j < width; ++j) {
+      c[(first_row + i) * n + first_col + j] = ((float*)done[i])[j];
+    }
   }
 }
