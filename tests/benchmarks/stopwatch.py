@@ -82,11 +82,18 @@ class Stopwatch:
             2 * size_bytes / min(self.device_times(copies, 9)),
         )
 
-    def load_plan(self, plan: Json) -> tuple[Run, dict[str, Any]]:
-        """A plan from `hone best --json`, on random data, with its buffers by name."""
+    def upload(self, values: Any) -> Any:
+        flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
+        return cl.Buffer(self.context, flags, hostbuf=values)
+
+    def load_plan(self, plan: Json, given: Json | None = None) -> tuple[Run, dict[str, Any]]:
+        """A plan from `hone best --json`, with its buffers by name: those given, else random."""
         program = cl.Program(self.context, plan["source"]).build(plan["build_options"])
         layouts = plan["buffers"] + plan["scratch"]
-        buffers = {each["name"]: self.random_buffer(int(each["size_bytes"])) for each in layouts}
+        buffers = dict(given or {})
+        for each in layouts:
+            if each["name"] not in buffers:
+                buffers[each["name"]] = self.random_buffer(int(each["size_bytes"]))
 
         def argument(spec: Json) -> Any:
             if "buffer" in spec:
