@@ -10,62 +10,68 @@
 #include "daemon/home/home.h"
 #include "daemon/log/log.h"
 #include "daemon/pool/driver_cache.h"
-#include "daemon/pool/worker_device.h"
+#include "daemon/pool/worker_station.h"
+#include "daemon/service/janitor.h"
 #include "daemon/service/server.h"
 #include "daemon/status/status.h"
 
 namespace hone {
 namespace {
 
-constexpr absl::Duration kIdleTime = absl::Seconds(30);
-
 struct Flags {
   int builders = 0;
   int64_t worker_memory_mib = 4096;
   int64_t build_cache_mib = 1024;
+  double background_percent = 100 * SchedulerSetup().background_share;
+  double idle_seconds = absl::ToDoubleSeconds(SchedulerSetup().idle_time);
 };
 
-class WorkerStation : public Station {
- public:
-  WorkerStation(const WorkerSettings& settings, const v1::Device& device, int builders)
-      : crew_(settings, device, builders > 0 ? builders : BuilderCount(device)) {}
-
-  std::unique_ptr<Device> Open(const JobRequest& request, std::stop_token stop) override {
-    return std::make_unique<WorkerDevice>(crew_, *request.study, request.options.timeout,
-                                          std::move(stop));
+void ForgetInterruptedTrials(ResultStore& results) {
+  // On a full disk they stay, unseen, and the daemon still answers.
+  for (const std::string& candidate : results.Recover().value_or(std::vector<std::string>())) {
+    Log(Severity::kWarning, "trial_was_interrupted", {{"candidate", candidate}});
   }
-
- private:
-  Crew crew_;
-};
+}
 
 absl::Status Serve(const Flags& flags, const sigset_t& stop_signals) {
   HONE_ASSIGN_OR_RETURN(const Home home, Home::Open());
   HONE_ASSIGN_OR_RETURN(const Descriptor lock, home.Lock());
   HONE_ASSIGN_OR_RETURN(const std::unique_ptr<Database> database, Database::Open(home.database()));
   ResultStore results(*database);
-  HONE_ASSIGN_OR_RETURN(const std::vector<std::string> interrupted, results.Recover());
-  for (const std::string& candidate : interrupted) {
-    Log(Severity::kWarning, "trial_was_interrupted", {{"candidate", candidate}});
-  }
+  ForgetInterruptedTrials(results);
 
   const int64_t cache_bytes = flags.build_cache_mib << 20;
   const WorkerSettings settings{.program = ProgramFolder() / "hone-worker",
                                 .environment = WorkerEnvironment(home.cache(), cache_bytes),
                                 .memory_cap_bytes = flags.worker_memory_mib << 20};
-  const auto make_station = [&](const v1::Device& device) {
-    if (IsPoclCpu(device)) TrimDriverCache(home.cache(), cache_bytes);
-    return std::make_unique<WorkerStation>(settings, device, flags.builders);
-  };
   std::stop_source stopping;
   WorkloadStore workloads(*database);
   Catalog catalog(workloads, ProgramFolder() / "../share/hone/kernels");
   DeviceList devices([&] { return DiscoverDevices(settings, stopping.get_token()); });
-  Scheduler scheduler(results, make_station, kIdleTime);
-  Handlers handlers(catalog, devices, results, scheduler);
+  const Resolver resolver{catalog, devices};
+
+  Clients clients;
+  const auto make_station = [&](const v1::Device& device) {
+    if (IsPoclCpu(device)) TrimDriverCache(home.cache(), cache_bytes);
+    return std::make_unique<WorkerStation>(
+        settings, device, flags.builders > 0 ? flags.builders : BuilderCount(device), clients);
+  };
+  JobStore jobs(*database);
+  Scheduler scheduler(
+      jobs, results,
+      {.find_study = [&](const v1::StudySelector& study) { return resolver.Find(study); },
+       .make_station = make_station,
+       .background_share = flags.background_percent / 100,
+       .idle_time = absl::Seconds(flags.idle_seconds)});
+  HONE_RETURN_IF_ERROR(scheduler.Resume());
+  const std::jthread janitor = StartJanitor(*database, resolver);
+
+  Handlers handlers(resolver, results, scheduler);
+  Queries queries(resolver, results, scheduler, clients);
+  Shipping shipping(resolver, *database, results, home.path());
+  const Calls calls{handlers, queries, shipping, [] { kill(getpid(), SIGTERM); }};
   HONE_ASSIGN_OR_RETURN(const std::unique_ptr<Server> server,
-                        At(home.socket(), Server::Start("unix:" + home.ShortSocketPath(), handlers,
-                                                        [] { kill(getpid(), SIGTERM); })));
+                        At(home.socket(), Server::Start("unix:" + home.ShortSocketPath(), calls)));
   Log(Severity::kInfo, "started",
       {{"version", HONE_VERSION}, {"pid", int64_t{getpid()}}, {"socket", home.socket().string()}});
 
@@ -94,6 +100,15 @@ int Main(int argc, char** argv) {
                  "MiB of builds to keep for each driver [1024]")
       ->envname("HONE_BUILD_CACHE")
       ->check(CLI::Range(1, 4096));
+  app.add_option(
+         "--background-share", flags.background_percent,
+         "The percentage of each device's time that background tuning may take; 0 turns it off [4]")
+      ->envname("HONE_BACKGROUND_SHARE")
+      ->check(CLI::Range(0.0, 100.0));
+  app.add_option("--idle-time", flags.idle_seconds,
+                 "Seconds without work after which a device's workers leave [30]")
+      ->envname("HONE_IDLE_TIME")
+      ->check(CLI::Range(0.0, 86400.0));
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -102,6 +117,7 @@ int Main(int argc, char** argv) {
 
   umask(S_IRWXG | S_IRWXO);  // The socket and the database are for their owner only.
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
+  std::ignore = std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then a full disk.
   sigset_t stop_signals;
   sigemptyset(&stop_signals);
   sigaddset(&stop_signals, SIGTERM);

@@ -23,9 +23,24 @@ hone_unit_test(workload USES hone_workload)
 hone_unit_test(header USES hone_header)
 target_compile_definitions(header_test PRIVATE HONE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                            HONE_CC="${CMAKE_C_COMPILER}" HONE_CXX="${CMAKE_CXX_COMPILER}")
-hone_unit_test(store USES hone_store)
+hone_unit_test(store USES hone_tuning)
 hone_unit_test(tuning USES hone_tuning)
 hone_unit_test(scheduler USES hone_scheduler)
+hone_unit_test(service USES hone_service)
+
+# The scheduler and its tests again, under ThreadSanitizer, which the other sanitizers exclude.
+if(NOT HONE_SANITIZE)
+  file(GLOB sources CONFIGURE_DEPENDS scheduler/*.cc ${PROJECT_SOURCE_DIR}/daemon/scheduler/*.cc)
+  add_executable(scheduler_tsan_test ${sources})
+  target_link_libraries(scheduler_tsan_test PRIVATE hone_log hone_tuning GTest::gmock GTest::gtest_main)
+  # Protobuf's headers would lay messages out otherwise than its library if they knew.
+  target_compile_options(scheduler_tsan_test PRIVATE -fsanitize=thread -O0 -g1
+                                                     -U__SANITIZE_THREAD__ -D_GLIBCXX_TSAN=1)
+  target_link_options(scheduler_tsan_test PRIVATE -fsanitize=thread)
+  # GCC 12's runtime fails under the wider address randomization of recent kernels.
+  add_test(NAME scheduler_tsan COMMAND sh -c [[setarch -R true && exec setarch -R "$@" || exec "$@"]] -
+                                       $<TARGET_FILE:scheduler_tsan_test> --gtest_brief=1)
+endif()
 
 # The end-to-end tests drive the real programs on PoCL, and need requirements.txt's packages.
 find_package(Python3 3.11 COMPONENTS Interpreter)

@@ -39,6 +39,19 @@ struct Client::Connection {
     return response;
   }
 
+  template <typename Request, typename Response>
+  absl::Status Stream(std::unique_ptr<grpc::ClientReader<Response>> (Stub::*method)(
+                          grpc::ClientContext*, const Request&),
+                      const Request& request, const Take<Response>& take) const {
+    grpc::ClientContext context;
+    const auto reader = ((*stub).*method)(&context, request);
+    absl::Status status;
+    for (Response response; status.ok() && reader->Read(&response);) status = take(response);
+    if (!status.ok()) context.TryCancel();
+    status.Update(Translate(reader->Finish()));
+    return status;
+  }
+
   // The first page, with the `items` of all the later ones appended.
   template <typename Request, typename Response, typename Items>
   absl::StatusOr<Response> CallPaged(grpc::Status (Stub::*method)(grpc::ClientContext*,
@@ -112,21 +125,86 @@ absl::StatusOr<v1::Device> Client::GetDevice(const std::string& selector) const 
   return response.device();
 }
 
-absl::StatusOr<v1::TuneResult> Client::Tune(
+absl::StatusOr<v1::TuneResponse> Client::Tune(
     const v1::TuneRequest& request,
     const std::function<void(const v1::TuneResponse&)>& on_event) const {
-  grpc::ClientContext context;
-  const auto reader = connection_->stub->Tune(&context, request);
-  v1::TuneResponse response;
-  while (reader->Read(&response)) on_event(response);
-  HONE_RETURN_IF_ERROR(connection_->Translate(reader->Finish()));
-  return response.result();
+  v1::TuneResponse last;
+  const Take<v1::TuneResponse> take = [&](const v1::TuneResponse& event) {
+    on_event(last = event);
+    return absl::OkStatus();
+  };
+  HONE_RETURN_IF_ERROR(connection_->Stream(&Stub::Tune, request, take));
+  return last;
 }
 
-absl::StatusOr<v1::GetBestResponse> Client::GetBest(const v1::StudySelector& study) const {
-  v1::GetBestRequest request;
-  *request.mutable_study() = study;
+absl::StatusOr<v1::GetBestResponse> Client::GetBest(const v1::GetBestRequest& request) const {
   return connection_->Call(&Stub::GetBest, request);
+}
+
+absl::Status Client::WatchBest(const v1::GetBestRequest& request,
+                               const Take<v1::GetBestResponse>& take) const {
+  return connection_->Stream(&Stub::WatchBest, request, take);
+}
+
+absl::StatusOr<v1::ListPromotionsResponse> Client::ListPromotions(
+    const v1::StudySelector& study) const {
+  v1::ListPromotionsRequest request;
+  *request.mutable_study() = study;
+  return connection_->CallPaged(&Stub::ListPromotions, request,
+                                &v1::ListPromotionsResponse::mutable_promotions);
+}
+
+absl::StatusOr<v1::PinResponse> Client::Pin(const v1::StudySelector& study,
+                                            std::optional<int64_t> trial_id) const {
+  v1::PinRequest request;
+  *request.mutable_study() = study;
+  if (trial_id) request.set_trial_id(*trial_id);
+  return connection_->Call(&Stub::Pin, request);
+}
+
+absl::StatusOr<v1::UnpinResponse> Client::Unpin(const v1::StudySelector& study) const {
+  v1::UnpinRequest request;
+  *request.mutable_study() = study;
+  return connection_->Call(&Stub::Unpin, request);
+}
+
+absl::StatusOr<v1::ListJobsResponse> Client::ListJobs(bool with_ended) const {
+  v1::ListJobsRequest request;
+  request.set_with_ended(with_ended);
+  return connection_->Call(&Stub::ListJobs, request);
+}
+
+absl::StatusOr<v1::Job> Client::CancelJob(int64_t id) const {
+  v1::CancelJobRequest request;
+  request.set_job_id(id);
+  HONE_ASSIGN_OR_RETURN(const v1::CancelJobResponse response,
+                        connection_->Call(&Stub::CancelJob, request));
+  return response.job();
+}
+
+absl::Status Client::Export(const v1::ExportRequest& request,
+                            const Take<v1::ExportResponse>& take) const {
+  return connection_->Stream(&Stub::Export, request, take);
+}
+
+absl::Status Client::ExportHeader(const v1::ExportHeaderRequest& request,
+                                  const Take<v1::ExportResponse>& take) const {
+  return connection_->Stream(&Stub::ExportHeader, request, take);
+}
+
+absl::StatusOr<v1::ImportResponse> Client::Import(std::istream& archive) const {
+  grpc::ClientContext context;
+  v1::ImportResponse response;
+  const auto writer = connection_->stub->Import(&context, &response);
+  v1::ImportRequest request;
+  std::string& piece = *request.mutable_content();
+  do {
+    piece.resize(kChunkBytes);
+    piece.resize(archive.read(piece.data(), kChunkBytes).gcount());
+  } while (writer->Write(request) && archive);
+  writer->WritesDone();
+  HONE_RETURN_IF_ERROR(connection_->Translate(writer->Finish()));
+  return response;
 }
 
 absl::StatusOr<v1::ListTrialsResponse> Client::ListTrials(const v1::StudySelector& study) const {

@@ -26,6 +26,18 @@ struct Arguments {
   std::string search = "model";
   bool no_early_stop = false;
   bool retry_failed = false;
+  bool detach = false;
+  std::vector<std::string> sweeps;  // "name=list".
+
+  bool no_tune = false;
+  bool watch = false;
+  std::optional<int64_t> trial;
+  std::vector<int64_t> jobs;
+
+  std::string file = "-";
+  std::vector<std::string> workloads;
+  bool header = false;
+  std::string prefix;
 
   bool all = false;
   std::string folder = "row_sums";
@@ -39,6 +51,14 @@ struct Arguments {
 absl::Status Tune(const Arguments& arguments);
 absl::Status Best(const Arguments& arguments);
 absl::Status Trials(const Arguments& arguments);
+absl::Status History(const Arguments& arguments);
+absl::Status Pin(const Arguments& arguments);
+absl::Status Unpin(const Arguments& arguments);
+absl::Status Jobs(const Arguments& arguments);
+absl::Status Cancel(const Arguments& arguments);
+absl::Status Export(const Arguments& arguments);
+absl::Status Import(const Arguments& arguments);
+absl::Status Start(const Arguments& arguments);
 absl::Status Check(const Arguments& arguments);
 absl::Status Devices(const Arguments& arguments);
 absl::Status Workloads(const Arguments& arguments);

@@ -61,6 +61,15 @@ std::string TrialText(const v1::Trial& trial) {
   return CandidateText(trial.strategy(), trial.params());
 }
 
+std::string SpeedupText(const v1::Speedup& speedup, const std::string& other) {
+  if (speedup.verdict() == v1::VERDICT_TIE) return "none: a tie with " + other;
+  std::string text = absl::StrCat(Figure(speedup.ratio()), "× over ", other);
+  if (speedup.has_lower()) {
+    absl::StrAppend(&text, " (", Figure(speedup.lower()), "× to ", Figure(speedup.upper()), "×)");
+  }
+  return text;
+}
+
 std::string Table(const std::vector<Row>& rows) {
   std::vector<size_t> widths;
   for (const Row& row : rows) {

@@ -28,6 +28,9 @@ std::string SizedName(const std::string& name,
 std::string StudyText(const v1::Study& study);
 std::string TrialText(const v1::Trial& trial);
 
+// "1.52× over `other` (1.50× to 1.55×)".
+std::string SpeedupText(const v1::Speedup& speedup, const std::string& other);
+
 // The rows in aligned columns.
 std::string Table(const std::vector<Row>& rows);
 

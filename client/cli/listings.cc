@@ -32,13 +32,14 @@ std::string Leaderboard(TrialList trials, int64_t winner_id, size_t most) {
   std::ranges::stable_sort(trials, {}, [&](const v1::Trial* trial) {
     return std::pair(trial->id() != winner_id, median(trial));
   });
-  std::vector<Row> rows = {{"", "median", "relative", "samples", "candidate"}};
+  std::vector<Row> rows = {{"", "median", "relative", "samples", "trial", "candidate"}};
   for (const v1::Trial* trial : absl::MakeSpan(trials).subspan(0, most)) {
     const bool timed = trial->has_profile();
     rows.push_back({trial->id() == winner_id ? "winner" : absl::StrCat(rows.size()),
                     timed ? TimeText(trial->profile().median_time()) : "unusable",
                     timed ? Figure(absl::FDivDuration(median(trial), median(trials[0]))) + "×" : "",
-                    Count(trial->profile().sample_count()), TrialText(*trial)});
+                    Count(trial->profile().sample_count()), absl::StrCat(trial->id()),
+                    TrialText(*trial)});
   }
   return Table(rows) + More(trials.size(), most);
 }
@@ -48,8 +49,7 @@ std::string Failures(const TrialList& trials, bool all) {
   std::string text =
       absl::StrCat(StatusText(trials[0]->status()), ": ", Count(trials.size(), "trial"), "\n");
   for (const v1::Trial* trial : absl::MakeSpan(trials).subspan(0, most)) {
-    const std::string detail =
-        trial->detail().substr(0, all ? std::string::npos : trial->detail().find('\n'));
+    const std::string detail = all ? trial->detail() : FirstLine(trial->detail());
     absl::StrAppend(&text, "  ", TrialText(*trial), "\n    ",
                     absl::StrReplaceAll(detail, {{"\n", "\n    "}}), "\n");
   }

@@ -33,16 +33,27 @@ class Parser {
     tune.add_flag("--no-early-stop", arguments_.no_early_stop,
                   "Search on even when more trials are unlikely to pay");
     tune.add_flag("--retry-failed", arguments_.retry_failed, "Try the failed candidates again");
+    tune.add_flag("--detach", arguments_.detach, "Queue the job and return at once");
+    tune.add_option("--sweep", arguments_.sweeps,
+                    "Tune at each of several sizes: --sweep n=512,1024")
+        ->type_name("NAME=LIST")
+        ->allow_extra_args(false);
     AddSearchOptions(tune);
-    AddStudyCommand("best", "Show the best known candidate, at once", Best);
+    CLI::App& best = AddStudyCommand("best", "Show the best known candidate, at once", Best);
+    best.add_flag("--no-tune", arguments_.no_tune, "Only look: queue no background job");
+    best.add_flag("--watch", arguments_.watch, "Stay, and show each new answer");
     AddStudyCommand("trials", "Show the leaderboard and the failures", Trials)
         .add_flag("--all", arguments_.all, "Show every trial, and failures' details in full");
+    AddStudyCommand("history", "Show what won when, and on what evidence", History);
+    AddJobCommands();
+    AddShippingCommands();
     AddWorkloadOptions(Add("check", "Validate a workload and count its candidates", Check));
     Add("devices", "List the OpenCL devices", Devices);
     Add("workloads", "List the built-in and registered workloads", Workloads);
     Add("init", "Write a working example to start from", Init)
         .add_option("FOLDER", arguments_.folder, "Where to write it [row_sums]");
     AddReplay();
+    Add("start", "Start the daemon, unless it runs", Start);
     Add("stop", "Stop the daemon", Stop);
   }
 
@@ -104,6 +115,32 @@ class Parser {
           uint64_t seed = 0;
           return absl::SimpleAtoi(text, &seed) ? "" : "must be a whole number from 0 to 2**64 - 1";
         });
+  }
+
+  void AddJobCommands() {
+    Add("jobs", "List the running and queued jobs", Jobs)
+        .add_flag("--all", arguments_.all, "Add those that ended last");
+    CLI::App& cancel = Add("cancel", "Stop jobs; what they measured is kept", Cancel);
+    cancel.add_option("JOB", arguments_.jobs, "A number from `hone jobs`");
+    cancel.add_flag("--all", arguments_.all, "Stop every job");
+  }
+
+  void AddShippingCommands() {
+    AddStudyCommand("pin", "Fix a study's answer, so that no job changes it", Pin)
+        .add_option("--trial", arguments_.trial,
+                    "A number from `hone trials` [the current answer]");
+    AddStudyCommand("unpin", "Remove a study's pin", Unpin);
+    CLI::App& out = Add("export", "Write the results as an archive, or as a C header", Export);
+    out.add_option("FILE", arguments_.file, "Where to write [standard output]");
+    out.add_option("--workload", arguments_.workloads, "Only this workload; repeatable")
+        ->allow_extra_args(false);
+    CLI::Option* header =
+        out.add_flag("--header", arguments_.header, "Write the winners as a C header");
+    out.add_option("--prefix", arguments_.prefix, "Starts the header's names [hone]")
+        ->needs(header);
+    Add("import", "Add the results in an archive", Import)
+        .add_option("FILE", arguments_.file, "What `hone export` wrote; - for standard input")
+        ->required();
   }
 
   void AddReplay() {

@@ -41,21 +41,17 @@ void AddProfile(const v1::PerformanceProfile& profile, Rows& rows) {
     rows.push_back({"", absl::StrCat("the device was throttled for power or heat in ",
                                      profile.throttled_sample_count(), " of them")});
   }
+  if (profile.shared_sample_count() > 0) {
+    rows.push_back(
+        {"", absl::StrCat("another process was using the device in ", profile.shared_sample_count(),
+                          " of them, and those cannot replace a winner")});
+  }
   std::vector<std::string> rates;
   if (profile.has_gflops()) rates.push_back(Figure(profile.gflops()) + " GFLOP/s");
   if (profile.has_memory_bandwidth_gbps()) {
     rates.push_back(Figure(profile.memory_bandwidth_gbps()) + " GB/s");
   }
   if (!rates.empty()) rows.push_back({"rate", absl::StrJoin(rates, ", ")});
-}
-
-std::string SpeedupText(const v1::Speedup& speedup, const std::string& other) {
-  if (speedup.verdict() == v1::VERDICT_TIE) return "none: a tie with " + other;
-  std::string text = absl::StrCat(Figure(speedup.ratio()), "× over ", other);
-  if (speedup.has_lower()) {
-    absl::StrAppend(&text, " (", Figure(speedup.lower()), "× to ", Figure(speedup.upper()), "×)");
-  }
-  return text;
 }
 
 void AddEvidence(const v1::Best& best, Rows& rows) {
@@ -92,15 +88,23 @@ Rows BestRows(const v1::Best& best) {
   const std::string candidate = CandidateText(best.strategy(), best.params());
   if (best.provenance() == v1::PROVENANCE_TUNED) {
     rows.push_back({"winner", candidate});
+  } else if (best.provenance() == v1::PROVENANCE_PINNED) {
+    rows.push_back({"pinned", candidate});
+  } else if (best.provenance() == v1::PROVENANCE_NEIGHBOR) {
+    rows.push_back({"neighbor", candidate});
+    rows.push_back({"", "the winner at " + SizedName("", best.neighbor_sizes())});
   } else {
     rows.push_back({"default", candidate});
-    rows.push_back(
-        {"",
-         best.checked()
-             ? "no winner is confirmed yet; `hone tune --trials 0` picks one of the trials so far"
-             : "this study has no winner yet; `hone tune` finds one"});
+    rows.push_back({"", "this study has no winner yet; `hone tune` finds one now"});
   }
   if (best.has_profile()) AddProfile(best.profile(), rows);
+  if (best.has_live_profile()) {
+    const v1::PerformanceProfile& live = best.live_profile();
+    rows.push_back(
+        {"live", absl::StrCat(TimeText(live.median_time()), ", the median of the last ",
+                              Count(live.sample_count(), "run"), " that clients timed")});
+    if (live.histogram().counts_size() > 1) rows.push_back({"", HistogramText(live)});
+  }
   if (best.has_evidence()) AddEvidence(best, rows);
   rows.push_back({"checked", CheckText(best)});
   return rows;

@@ -59,6 +59,14 @@ void BuildPool::SetPaused(bool paused) {
   for (const std::unique_ptr<Worker>& worker : workers_) worker->SetPaused(paused);
 }
 
+std::set<int> BuildPool::ProcessIds() {
+  std::set<int> ids;
+  for (const std::unique_ptr<Worker>& worker : workers_) {
+    if (const std::optional<int> id = worker->process_id()) ids.insert(*id);
+  }
+  return ids;
+}
+
 void BuildPool::Work(Worker& worker, const std::stop_token& stop) {
   // On Linux this sets the thread's niceness alone, which its child inherits.
   setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + kNiceness);

@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <stop_token>
 #include <thread>
 #include <vector>
@@ -33,6 +34,8 @@ class BuildPool {
   void Abandon(absl::Duration grace);
 
   void SetPaused(bool paused);
+  // Safe from any thread.
+  std::set<int> ProcessIds();
 
  private:
   struct Task {

@@ -24,6 +24,7 @@ class Process {
                                                         std::vector<std::string> environment);
   ~Process() { Reap(); }
 
+  pid_t id() const { return pid_; }
   Channel& channel() { return channel_; }
   void Signal(int signal);
   int64_t ResidentBytes() const;

@@ -6,6 +6,7 @@
 #include "absl/strings/match.h"
 #include "daemon/log/log.h"
 #include "daemon/status/status.h"
+#include "daemon/workload/describe.h"
 
 namespace hone {
 namespace {
@@ -52,6 +53,11 @@ void Worker::SetPaused(bool paused) {
   if (process_ != nullptr) process_->Signal(paused ? SIGSTOP : SIGCONT);
 }
 
+std::optional<int> Worker::process_id() {
+  const std::scoped_lock lock(mutex_);
+  return process_ == nullptr ? std::nullopt : std::optional(process_->id());
+}
+
 absl::Duration Worker::ActiveClock() {
   const std::scoped_lock lock(mutex_);
   return paused_at_.value_or(SteadyClock()) - time_paused_;
@@ -84,8 +90,7 @@ absl::StatusOr<worker::Reply> Worker::Call(const worker::Request& request,
   if (reply.tainted()) {
     Stop();
     Log(Severity::kInfo, "worker_replaced",
-        {{"activity", limits.activity},
-         {"cause", reply.detail().substr(0, reply.detail().find('\n'))}});
+        {{"activity", limits.activity}, {"cause", FirstLine(reply.detail())}});
   }
   if (reply.error_code() != 0) {
     return absl::Status(static_cast<absl::StatusCode>(reply.error_code()), reply.detail());

@@ -34,7 +34,7 @@ struct CallLimits {
 };
 
 // A hone-worker process, which is started when needed and ended after any fault. The thread that
-// calls it must outlive it. Only SetPaused() is safe from other threads.
+// calls it must outlive it. Only SetPaused() and process_id() are safe from other threads.
 class Worker {
  public:
   // With no device, it can only list them.
@@ -52,6 +52,7 @@ class Worker {
 
   // Freezes the process, and its deadline with it.
   void SetPaused(bool paused);
+  std::optional<int> process_id();
 
  private:
   absl::Duration ActiveClock();
@@ -59,7 +60,7 @@ class Worker {
 
   const WorkerSettings settings_;
   const std::optional<v1::Device> device_;
-  std::mutex mutex_;  // Guards the rest against SetPaused().
+  std::mutex mutex_;  // Guards the rest against other threads.
   std::unique_ptr<Process> process_;
   std::optional<absl::Duration> paused_at_;
   absl::Duration time_paused_;

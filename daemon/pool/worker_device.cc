@@ -73,6 +73,17 @@ WorkerDevice::~WorkerDevice() {
        {"samples_s", spent_.samples}});
 }
 
+// A GPU is taken only while it runs launches. A CPU also does the chores, and lends each build a
+// core.
+absl::Duration WorkerDevice::TimeTaken() const {
+  const double launches = spent_.checks + spent_.samples;
+  if (!IsCpu(study_)) return absl::Seconds(launches + spent_.reference_launches);
+  const double one_core = spent_.allocating + spent_.programs + spent_.builds + spent_.reference -
+                          spent_.reference_launches;
+  return absl::Seconds(launches + spent_.reference_launches + spent_.generating +
+                       one_core / std::max(1, study_.device().compute_units()));
+}
+
 // The spare ones keep the builders busy while the job's thread is with the timing worker.
 int WorkerDevice::BuildSlots() const {
   return crew_.builders.size() + 1 + crew_.builders.size() / 3;
@@ -85,7 +96,9 @@ void WorkerDevice::StartBuild(const Candidate& candidate) {
 absl::StatusOr<std::optional<Build>> WorkerDevice::TakeBuild(absl::Duration wait) {
   if (stop_.stop_requested()) return absl::CancelledError("the job was cancelled");
   const auto charge = Charge(spent_.builders);
-  return crew_.builders.Take(wait);
+  HONE_ASSIGN_OR_RETURN(std::optional<Build> build, crew_.builders.Take(wait));
+  if (build) spent_.builds += absl::ToDoubleSeconds(build->outcome.time);
+  return build;
 }
 
 void WorkerDevice::AbandonBuilds() {
@@ -178,6 +191,7 @@ absl::Status WorkerDevice::RunReference() {
   request.mutable_prepare()->set_id(kReferenceId);
   *request.mutable_prepare()->mutable_plan() = *plan;
   HONE_RETURN_IF_ERROR(call("the build", "failed").status());
+  const auto launching = Charge(spent_.reference_launches);
   request.mutable_adopt()->set_id(kReferenceId);
   HONE_ASSIGN_OR_RETURN(const worker::Reply adopted, call("the launch", "failed"));
   if (std::exchange(reference_verified_, true) ||

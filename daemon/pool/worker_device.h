@@ -22,6 +22,7 @@ class WorkerDevice : public Device {
   ~WorkerDevice() override;
 
   absl::Time Now() override { return epoch_ + SteadyClock(); }
+  absl::Duration TimeTaken() const override;
   int BuildSlots() const override;
   void StartBuild(const Candidate& candidate) override;
   absl::StatusOr<std::optional<Build>> TakeBuild(absl::Duration wait) override;
@@ -42,6 +43,8 @@ class WorkerDevice : public Device {
   struct Spent {
     double allocating = 0, generating = 0, reference = 0, builders = 0, programs = 0, checks = 0,
            samples = 0;
+    // Of the reference, its launches; and the builders' own time.
+    double reference_launches = 0, builds = 0;
   };
 
   absl::Status Allocate();

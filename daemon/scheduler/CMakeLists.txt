@@ -1,1 +1,4 @@
-hone_library(scheduler SOURCES scheduler.cc shared_job.cc USES hone_log hone_tuning)
+hone_library(scheduler
+  SOURCES board.cc demand.cc dispatcher.cc job_queue.cc scheduled_device.cc scheduler.cc
+          shared_job.cc
+  USES hone_log hone_tuning)

@@ -1,100 +1,253 @@
 #include "daemon/scheduler/scheduler.h"
 
+#include <algorithm>
+
+#include "absl/time/clock.h"
 #include "daemon/log/log.h"
 #include "daemon/status/status.h"
-#include "daemon/tuning/job.h"
-#include "daemon/workload/describe.h"
+#include "daemon/workload/durations.h"
 
 namespace hone {
 namespace {
+
+constexpr absl::Duration kRestAfterCancel = absl::Hours(1);
+constexpr absl::Duration kRestAfterDrift = absl::Minutes(10);
+constexpr int kEndedJobsListed = 100;
 
 absl::Status Stopping() {
   return absl::UnavailableError("the daemon is stopping; what was measured is kept");
 }
 
+std::string DriftKey(const Demand& demand) { return "drift " + demand.study_key; }
+
 }  // namespace
 
-absl::StatusOr<Ticket> Scheduler::Submit(const JobRequest& request) {
-  const std::scoped_lock lock(mutex_);
-  if (stopping_) return Stopping();
-  Queue& queue = queues_[request.study->device().index()];
-  if (!queue.jobs.empty()) {
-    const auto abandoned = [](const auto& job) { return job->stop_token().stop_requested(); };
-    queue.jobs.erase(std::remove_if(queue.jobs.begin() + 1, queue.jobs.end(), abandoned),
-                     queue.jobs.end());
+absl::Status Scheduler::Resume() {
+  HONE_ASSIGN_OR_RETURN(last_id_, board_.store.LastId());
+  HONE_ASSIGN_OR_RETURN(std::vector<v1::Job> jobs, board_.store.Unfinished());
+  for (v1::Job& job : jobs) {
+    const absl::Status status = Restore(job);
+    if (status.ok()) continue;
+    job.set_state(v1::JOB_STATE_FAILED);
+    job.set_detail(absl::StrCat("it could not be resumed: ", status.message()));
+    *job.mutable_end_time() = ToProto(absl::Now());
+    board_.store.Put(job);
   }
+  board_.store.Flush().IgnoreError();  // A full disk must not keep the daemon from answering.
+  return absl::OkStatus();
+}
+
+absl::Status Scheduler::Restore(const v1::Job& job) {
+  HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Study> study, setup_.find_study(job.study()));
+  if (study->device().name() != job.device_name()) {
+    return absl::NotFoundError(job.device_name() + " has gone or has another index");
+  }
+  const auto queued = std::make_shared<QueuedJob>();
+  queued->job = job;
+  queued->job.set_state(v1::JOB_STATE_QUEUED);
+  queued->shared->Join(/*detach=*/true);
+  if (job.has_options()) queued->search_key = study->key();
+  if (!queued->requested()) {
+    if (setup_.background_share <= 0) return absl::CancelledError("background tuning is off");
+    const Demand demand(*study, /*needs_check=*/true, /*needs_search=*/true);
+    queued->bucket = demand.bucket;
+    queued->Want(demand, absl::ZeroDuration());
+  }
+  const std::scoped_lock lock(board_.mutex);
+  Enqueue(study->device().index(), queued);
+  return absl::OkStatus();
+}
+
+std::shared_ptr<QueuedJob> Scheduler::NewJob(const Demand& demand, v1::JobOrigin origin) {
+  auto queued = std::make_shared<QueuedJob>();
+  v1::Job& job = queued->job;
+  job.set_id(++last_id_);
+  job.set_origin(origin);
+  job.set_state(v1::JOB_STATE_QUEUED);
+  *job.mutable_study() = demand.study;
+  job.set_workload_name(demand.workload_name);
+  job.set_device_name(demand.device_name);
+  *job.mutable_create_time() = ToProto(absl::Now());
+  if (!queued->requested()) {
+    queued->bucket = demand.bucket;
+    queued->shared->Join(/*detach=*/true);
+  }
+  return queued;
+}
+
+void Scheduler::Enqueue(int device_index, const std::shared_ptr<QueuedJob>& queued) {
+  Lane& lane = board_.lanes[device_index];
+  lane.queue.Add(queued);
+  board_.store.Put(queued->job);
+  if (!threads_.contains(device_index)) {
+    threads_[device_index] =
+        std::thread([this, &lane] { Dispatcher(board_, lane, results_, setup_).Serve(); });
+  }
+  board_.changed.notify_all();
+}
+
+absl::StatusOr<Ticket> Scheduler::Admit(const Study& study, const v1::TuneOptions& options,
+                                        bool detach) {
+  HONE_ASSIGN_OR_RETURN(const JobOptions bounds, ToJobOptions(options));
+  if (board_.stopping) return Stopping();
+  Lane& lane = board_.lanes[study.device().index()];
+  board_.Reap(lane);
   int ahead = 0;
-  for (const std::shared_ptr<SharedJob>& job : queue.jobs) {
-    if (request.Matches(job->request()) && job->Join()) return Ticket(job, ahead);
-    if (!job->stop_token().stop_requested()) ++ahead;
+  for (const std::shared_ptr<QueuedJob>& queued : lane.queue.jobs()) {
+    if (!queued->requested() || queued->shared->cancelled()) continue;
+    JobOptions theirs = ToJobOptions(queued->job.options()).value_or(JobOptions());
+    if (!options.has_seed()) theirs.seed = bounds.seed;
+    if (queued->search_key == study.key() &&
+        queued->job.study().workload() == study.workload().id && theirs == bounds &&
+        queued->shared->Join(detach)) {
+      return Ticket(queued->shared, queued->job, ahead);
+    }
+    ++ahead;
   }
-  if (queue.jobs.size() >= kMostJobsPerDevice) {
+  if (lane.queue.CountRequested() >= JobQueue::kMostRequested) {
     return absl::ResourceExhaustedError(absl::StrCat(
-        request.study->device().name(), " has ", kMostJobsPerDevice, " jobs queued, the limit"));
+        study.device().name(), " has ", JobQueue::kMostRequested, " jobs queued, the limit"));
   }
-  queue.jobs.push_back(std::make_shared<SharedJob>(request));
-  queue.jobs.back()->Join();
-  if (!queue.thread.joinable()) queue.thread = std::thread([this, &queue] { Serve(queue); });
-  changed_.notify_all();
-  return Ticket(queue.jobs.back(), ahead);
+  const auto queued = NewJob(Demand(study, false, true), v1::JOB_ORIGIN_REQUEST);
+  *queued->job.mutable_options() = Describe(bounds);
+  queued->search_key = study.key();
+  queued->shared->Join(detach);
+  Enqueue(study.device().index(), queued);
+  return Ticket(queued->shared, queued->job, ahead);
+}
+
+absl::StatusOr<Ticket> Scheduler::Submit(const Study& study, const v1::TuneOptions& options,
+                                         bool detach) {
+  std::unique_lock lock(board_.mutex);
+  HONE_ASSIGN_OR_RETURN(Ticket ticket, Admit(study, options, detach));
+  lock.unlock();
+  const absl::Status stored = board_.store.Flush();
+  if (stored.ok()) return ticket;
+  Cancel(ticket.job().id()).IgnoreError();
+  return stored;
+}
+
+bool Scheduler::MakeRoom(int device_index, absl::Duration stake) {
+  Lane& lane = board_.lanes[device_index];
+  if (lane.queue.CountBackground() < JobQueue::kMostBackground) return true;
+  const std::shared_ptr<QueuedJob> weakest = lane.queue.Weakest(stake);
+  if (weakest == nullptr) return false;
+  board_.End(lane, weakest, absl::CancelledError("a job with more at stake took its place"));
+  return true;
+}
+
+void Scheduler::Want(const Demand& demand, absl::Duration stake) {
+  std::unique_lock lock(board_.mutex);
+  if (setup_.background_share <= 0 || board_.stopping || board_.IsResting(demand.study_key) ||
+      board_.IsResting(demand.bucket)) {
+    return;
+  }
+  for (auto& [index, lane] : board_.lanes) {
+    for (const std::shared_ptr<QueuedJob>& queued : lane.queue.jobs()) {
+      if (queued->requested() && queued->search_key == demand.study_key) return;
+      if (queued->bucket != demand.bucket) continue;
+      const bool had_check = queued->has_check();
+      queued->Want(demand, stake);
+      if (!had_check && demand.needs_check) board_.changed.notify_all();
+      return;
+    }
+  }
+  if (!(demand.needs_check || demand.needs_search) || !MakeRoom(demand.device_index, stake)) return;
+  const auto queued = NewJob(demand, v1::JOB_ORIGIN_MISS);
+  queued->Want(demand, stake);
+  Enqueue(demand.device_index, queued);
+  lock.unlock();
+  board_.store.Flush().IgnoreError();  // The answer does not depend on it.
+}
+
+bool Scheduler::MayRetune(const Demand& demand) {
+  const std::scoped_lock lock(board_.mutex);
+  if (setup_.background_share <= 0 || board_.IsResting(DriftKey(demand)) ||
+      board_.IsResting(demand.bucket)) {
+    return false;
+  }
+  const Lane& lane = board_.lanes[demand.device_index];
+  return (!lane.running || lane.paused) &&
+         std::ranges::count(lane.queue.jobs(), demand.study_key, &QueuedJob::search_key) == 0;
+}
+
+void Scheduler::Retune(const Demand& demand) {
+  std::unique_lock lock(board_.mutex);
+  if (board_.stopping || board_.IsResting(DriftKey(demand)) ||
+      !MakeRoom(demand.device_index, absl::InfiniteDuration())) {
+    return;
+  }
+  board_.Rest(DriftKey(demand), kRestAfterDrift);
+  const auto queued = NewJob(demand, v1::JOB_ORIGIN_DRIFT);
+  *queued->job.mutable_options() = BackgroundOptions();
+  queued->search_key = demand.study_key;
+  Enqueue(demand.device_index, queued);
+  lock.unlock();
+  Log(Severity::kInfo, "drift", {{"workload", demand.workload_name}, {"study", demand.study_key}});
+  board_.store.Flush().IgnoreError();
+}
+
+absl::StatusOr<std::vector<v1::Job>> Scheduler::List(bool with_ended) {
+  std::vector<v1::Job> jobs;
+  {
+    const std::scoped_lock lock(board_.mutex);
+    for (auto& [index, lane] : board_.lanes) {
+      board_.Reap(lane);
+      for (const auto& queued : lane.queue.Ranked()) jobs.push_back(queued->Describe());
+    }
+  }
+  board_.store.Flush().IgnoreError();
+  if (!with_ended) return jobs;
+  HONE_ASSIGN_OR_RETURN(std::vector<v1::Job> ended, board_.store.Ended(kEndedJobsListed));
+  std::erase_if(jobs, [&](const v1::Job& job) {
+    return std::ranges::count(ended, job.id(), &v1::Job::id) > 0;  // It has ended just now.
+  });
+  jobs.insert(jobs.end(), ended.begin(), ended.end());
+  return jobs;
+}
+
+absl::StatusOr<v1::Job> Scheduler::Cancel(int64_t id) {
+  std::unique_lock lock(board_.mutex);
+  std::shared_ptr<QueuedJob> found;
+  for (auto& [index, lane] : board_.lanes) {
+    for (const std::shared_ptr<QueuedJob>& queued : lane.queue.jobs()) {
+      if (queued->job.id() == id) found = queued;
+    }
+    if (found == nullptr) continue;
+    if (!found->requested()) board_.Rest(found->bucket, kRestAfterCancel);
+    found->shared->Cancel();
+    board_.Reap(lane);
+    board_.changed.notify_all();
+    break;
+  }
+  board_.changed.wait(lock, [&] { return !found || found->job.has_end_time() || board_.stopping; });
+  if (board_.stopping) return Stopping();
+  lock.unlock();
+  board_.store.Flush().IgnoreError();
+  if (found == nullptr) return board_.store.Find(id);
+  return found->job;
 }
 
 void Scheduler::Shutdown() {
-  {
-    const std::scoped_lock lock(mutex_);
-    stopping_ = true;
-    for (auto& [index, queue] : queues_) {
-      for (const std::shared_ptr<SharedJob>& job : queue.jobs) job->Cancel();
+  std::unique_lock lock(board_.mutex);
+  for (auto& [index, lane] : board_.lanes) board_.Reap(lane);
+  board_.stopping = true;
+  for (auto& [index, lane] : board_.lanes) {
+    for (const std::shared_ptr<QueuedJob>& queued : lane.queue.jobs()) queued->shared->Cancel();
+  }
+  board_.changed.notify_all();
+  std::map<int, std::thread> threads = std::exchange(threads_, {});
+  lock.unlock();
+  for (auto& [index, thread] : threads) thread.join();
+  lock.lock();
+  for (auto& [index, lane] : board_.lanes) {
+    for (const std::shared_ptr<QueuedJob>& queued : std::vector(lane.queue.jobs())) {
+      if (!queued->shared->detached()) board_.End(lane, queued, Stopping());
+      queued->shared->Finish(Stopping());
     }
-    changed_.notify_all();
   }
-  for (auto& [index, queue] : queues_) {
-    if (queue.thread.joinable()) queue.thread.join();
-  }
-}
-
-void Scheduler::Serve(Queue& queue) {
-  std::unique_ptr<Station> station;
-  std::unique_lock lock(mutex_);
-  const auto has_work = [&] { return stopping_ || !queue.jobs.empty(); };
-  while (true) {
-    if (!changed_.wait_for(lock, absl::ToChronoNanoseconds(idle_time_), has_work)) {
-      lock.unlock();
-      station.reset();
-      lock.lock();
-      changed_.wait(lock, has_work);
-    }
-    if (queue.jobs.empty()) return;
-    const std::shared_ptr<SharedJob> job = queue.jobs.front();
-    lock.unlock();
-    absl::StatusOr<v1::TuneResult> result = Run(*job, station);
-    lock.lock();
-    job->Finish(stopping_ && !result.ok() ? Stopping() : std::move(result));
-    queue.jobs.pop_front();
-  }
-}
-
-absl::StatusOr<v1::TuneResult> Scheduler::Run(SharedJob& job, std::unique_ptr<Station>& station) {
-  if (job.stop_token().stop_requested()) return absl::CancelledError("the job was cancelled");
-  const Study& study = *job.request().study;
-  Log(Severity::kInfo, "job_started",
-      {{"workload", study.workload().name},
-       {"study", study.key()},
-       {"device", study.device().name()}});
-  if (station == nullptr) station = make_station_(study.device());
-  absl::StatusOr<v1::TuneResult> result =
-      RunJob(study, job.request().options, *station->Open(job.request(), job.stop_token()), store_,
-             [&](const v1::JobProgress& progress) { job.Publish(progress); });
-  if (result.ok()) {
-    Log(Severity::kInfo, "job_finished",
-        {{"study", study.key()},
-         {"trials", int64_t{result->job().new_trial_count()}},
-         {"winner", CandidateText(result->best().strategy(), result->best().params())}});
-  } else {
-    Log(absl::IsCancelled(result.status()) ? Severity::kInfo : Severity::kWarning,
-        "job_ended_early", {{"study", study.key()}, {"cause", result.status().ToString()}});
-  }
-  return result;
+  lock.unlock();
+  board_.store.Flush().IgnoreError();
 }
 
 }  // namespace hone

@@ -1,63 +1,63 @@
 #ifndef HONE_DAEMON_SCHEDULER_SCHEDULER_H_
 #define HONE_DAEMON_SCHEDULER_SCHEDULER_H_
 
-#include <condition_variable>
-#include <deque>
-#include <functional>
 #include <map>
-#include <memory>
-#include <mutex>
 #include <thread>
+#include <vector>
 
-#include "daemon/scheduler/shared_job.h"
-#include "daemon/store/results.h"
-#include "daemon/tuning/device.h"
+#include "daemon/scheduler/dispatcher.h"
 
 namespace hone {
 
-// What stays up between one device's jobs, such as its worker processes. It is made, used and
-// destroyed on that device's thread.
-class Station {
- public:
-  virtual ~Station() = default;
-  virtual std::unique_ptr<Device> Open(const JobRequest& request, std::stop_token stop) = 0;
-};
-
-// Gives each device a queue and a thread, which runs its jobs one at a time in the order asked.
-// Safe from any thread.
+// Gives each device a queue and a thread, which runs its jobs one at a time: see JobQueue for the
+// order. Jobs are stored, and outlive the daemon. Safe from any thread.
 class Scheduler {
  public:
-  using StationFactory = std::function<std::unique_ptr<Station>(const v1::Device&)>;
-
-  static constexpr size_t kMostJobsPerDevice = 64;
-
-  // A station that has been idle for `idle_time` is destroyed, which frees the device's memory.
-  Scheduler(ResultStore& store, StationFactory make_station, absl::Duration idle_time)
-      : store_(store), make_station_(std::move(make_station)), idle_time_(idle_time) {}
+  // The references must outlive it.
+  Scheduler(JobStore& jobs, ResultStore& results, SchedulerSetup setup)
+      : results_(results), setup_(std::move(setup)), board_(jobs) {}
   ~Scheduler() { Shutdown(); }
 
-  // Queues a job, or joins one that matches and has not finished.
-  absl::StatusOr<Ticket> Submit(const JobRequest& request);
+  // Queues the jobs that an earlier daemon left unfinished. Precedes all other calls.
+  absl::Status Resume();
 
-  // Ends every job with UNAVAILABLE, refuses new ones, and waits for the devices' threads.
+  // Queues a requested job, or joins an equal one. The job is stored before this returns.
+  absl::StatusOr<Ticket> Submit(const Study& study, const v1::TuneOptions& options, bool detach);
+
+  // Says that the study has been run or asked for, for `stake` more time in all. Queues background
+  // work for what it needs, or adds to a job that covers it. Past the queue's limit, the job with
+  // the least at stake is dropped.
+  void Want(const Demand& demand, absl::Duration stake);
+
+  // Whether the study's live timings can be judged now: Hone is not slowing the device, and the
+  // study is not being tuned, nor was just retuned.
+  bool MayRetune(const Demand& demand);
+  void Retune(const Demand& demand);
+
+  // As hone.v1.ListJobsResponse.
+  absl::StatusOr<std::vector<v1::Job>> List(bool with_ended);
+  // Returns once the job has ended.
+  absl::StatusOr<v1::Job> Cancel(int64_t id);
+
+  // Stops all jobs, refuses new ones, and waits for the devices' threads. Followers get
+  // UNAVAILABLE. Jobs that need no follower stay stored.
   void Shutdown();
 
  private:
-  struct Queue {
-    std::deque<std::shared_ptr<SharedJob>> jobs;  // The first may be running.
-    std::thread thread;
-  };
+  // These need the board locked.
+  std::shared_ptr<QueuedJob> NewJob(const Demand& demand, v1::JobOrigin origin);
+  void Enqueue(int device_index, const std::shared_ptr<QueuedJob>& queued);
+  bool MakeRoom(int device_index, absl::Duration stake);
+  absl::StatusOr<Ticket> Admit(const Study& study, const v1::TuneOptions& options, bool detach);
 
-  void Serve(Queue& queue);
-  absl::StatusOr<v1::TuneResult> Run(SharedJob& job, std::unique_ptr<Station>& station);
+  absl::Status Restore(const v1::Job& job);
 
-  ResultStore& store_;
-  const StationFactory make_station_;
-  const absl::Duration idle_time_;
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  std::map<int, Queue> queues_;  // By the device's index.
-  bool stopping_ = false;
+  ResultStore& results_;
+  const SchedulerSetup setup_;
+  Board board_;
+  // Guarded by the board's mutex.
+  int64_t last_id_ = 0;
+  std::map<int, std::thread> threads_;
 };
 
 }  // namespace hone

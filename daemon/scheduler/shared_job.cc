@@ -9,13 +9,6 @@ constexpr size_t kRecentEvents = 256;
 
 }  // namespace
 
-bool JobRequest::Matches(const JobRequest& other) const {
-  JobOptions wanted = options;
-  if (!seed_was_given) wanted.seed = other.options.seed;
-  return study->key() == other.study->key() && study->workload().id == other.study->workload().id &&
-         wanted == other.options;
-}
-
 void SharedJob::Publish(const v1::JobProgress& progress) {
   const std::scoped_lock lock(mutex_);
   recent_.push_back(progress);
@@ -30,16 +23,22 @@ void SharedJob::Finish(absl::StatusOr<v1::TuneResult> result) {
   changed_.notify_all();
 }
 
-bool SharedJob::Join() {
+bool SharedJob::Join(bool detach) {
   const std::scoped_lock lock(mutex_);
   if (result_ || stop_.stop_requested()) return false;
   ++followers_;
+  detached_ = detached_ || detach;
   return true;
 }
 
 void SharedJob::Leave() {
   const std::scoped_lock lock(mutex_);
-  if (--followers_ == 0) Cancel();
+  if (--followers_ == 0 && !detached_) Cancel();
+}
+
+bool SharedJob::detached() {
+  const std::scoped_lock lock(mutex_);
+  return detached_;
 }
 
 SharedJob::News SharedJob::Await(int64_t& cursor, absl::Duration wait) {

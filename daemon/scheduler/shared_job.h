@@ -8,24 +8,13 @@
 #include <mutex>
 #include <optional>
 #include <stop_token>
-#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "daemon/tuning/options.h"
-#include "daemon/workload/study.h"
-#include "hone/v1/service.pb.h"
+#include "absl/time/time.h"
+#include "hone/v1/job.pb.h"
 
 namespace hone {
-
-struct JobRequest {
-  std::shared_ptr<const Study> study;
-  JobOptions options;
-  bool seed_was_given = true;
-
-  // Whether one job can serve both.
-  bool Matches(const JobRequest& other) const;
-};
 
 // A job as its runner and its followers share it. The runner never waits for a follower: one that
 // falls far behind misses some progress. Safe from any thread.
@@ -36,24 +25,23 @@ class SharedJob {
     std::optional<absl::StatusOr<v1::TuneResult>> result;
   };
 
-  explicit SharedJob(JobRequest request) : request_(std::move(request)) {}
-
-  const JobRequest& request() const { return request_; }
   std::stop_token stop_token() const { return stop_.get_token(); }
+  bool cancelled() const { return stop_.stop_requested(); }
   void Cancel() { stop_.request_stop(); }
 
   void Publish(const v1::JobProgress& progress);
   void Finish(absl::StatusOr<v1::TuneResult> result);
 
-  // Adds a follower, unless the job has finished or is cancelled.
-  bool Join();
-  // Cancels the job if this was its last follower.
+  // Adds a follower, unless the job has finished or is cancelled. With `detach`, the job will go on
+  // without any.
+  bool Join(bool detach);
+  // Cancels the job if this was its last follower and it is not detached.
   void Leave();
+  bool detached();
   // What has happened since `cursor`, which starts at 0. Waits up to `wait` for something.
   News Await(int64_t& cursor, absl::Duration wait);
 
  private:
-  const JobRequest request_;
   std::stop_source stop_;
   std::mutex mutex_;
   std::condition_variable changed_;
@@ -61,25 +49,28 @@ class SharedJob {
   int64_t published_ = 0;
   std::optional<absl::StatusOr<v1::TuneResult>> result_;
   int followers_ = 0;
+  bool detached_ = false;
 };
 
 // One follower's place in a job, which it has joined. Leaves the job when destroyed.
 class Ticket {
  public:
-  Ticket(std::shared_ptr<SharedJob> job, int jobs_ahead)
-      : job_(std::move(job)), jobs_ahead_(jobs_ahead) {}
+  Ticket(std::shared_ptr<SharedJob> shared, v1::Job job, int jobs_ahead)
+      : shared_(std::move(shared)), job_(std::move(job)), jobs_ahead_(jobs_ahead) {}
   Ticket(Ticket&&) = default;
   Ticket& operator=(Ticket&&) = delete;
   ~Ticket() {
-    if (job_ != nullptr) job_->Leave();
+    if (shared_ != nullptr) shared_->Leave();
   }
 
-  const JobRequest& request() const { return job_->request(); }
+  // As it was when joined.
+  const v1::Job& job() const { return job_; }
   int jobs_ahead() const { return jobs_ahead_; }
-  SharedJob::News Await(absl::Duration wait) { return job_->Await(cursor_, wait); }
+  SharedJob::News Await(absl::Duration wait) { return shared_->Await(cursor_, wait); }
 
  private:
-  std::shared_ptr<SharedJob> job_;
+  std::shared_ptr<SharedJob> shared_;
+  v1::Job job_;
   int jobs_ahead_;
   int64_t cursor_ = 0;
 };

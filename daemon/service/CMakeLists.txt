@@ -1,3 +1,4 @@
 hone_library(service
-  SOURCES catalog.cc device_list.cc handlers.cc server.cc tune_options.cc
-  USES hone_scheduler hone_stubs gRPC::grpc++_reflection)
+  SOURCES answers.cc catalog.cc device_list.cc handlers.cc janitor.cc queries.cc server.cc
+          shipping.cc streams.cc
+  USES absl::flat_hash_map hone_header hone_pool hone_stubs gRPC::grpc++_reflection)

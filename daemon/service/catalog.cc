@@ -11,7 +11,7 @@ namespace hone {
 namespace {
 
 int64_t SizeBytes(const Workload& workload) {
-  int64_t total = 0;
+  int64_t total = 64 << 10;  // For its expressions, and a study's messages.
   for (const Strategy& strategy : workload.strategies) total += std::ssize(strategy.source);
   for (const BufferSpec& buffer : workload.buffers) {
     if (buffer.file) total += std::ssize(buffer.file->array.bytes);
@@ -64,6 +64,10 @@ absl::StatusOr<std::shared_ptr<const Workload>> Catalog::Find(const std::string&
     }
     return Unknown(name_or_id);
   }
+  {
+    const std::scoped_lock lock(mutex_);
+    used_ids_.insert(*id);
+  }
   if (std::shared_ptr<const Workload> ready = workloads_.Find(*id)) return ready;
   HONE_ASSIGN_OR_RETURN(Bundle bundle, store_.Load(*id));
   Files files(std::move(bundle));
@@ -108,6 +112,18 @@ absl::StatusOr<std::vector<v1::Workload>> Catalog::List(const std::string& after
   std::ranges::sort(workloads, {}, &v1::Workload::name);
   if (std::ssize(workloads) > limit) workloads.resize(limit);
   return workloads;
+}
+
+std::vector<std::shared_ptr<const Workload>> Catalog::BuiltIn() const {
+  std::vector<std::shared_ptr<const Workload>> workloads;
+  workloads.reserve(built_in_.size());
+  for (const auto& [name, workload] : built_in_) workloads.push_back(workload);
+  return workloads;
+}
+
+std::set<std::string> Catalog::TakeUsedIds() {
+  const std::scoped_lock lock(mutex_);
+  return std::exchange(used_ids_, {});
 }
 
 }  // namespace hone

@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -32,13 +33,19 @@ class Catalog {
   // The first `limit` workloads whose names sort after `after`.
   absl::StatusOr<std::vector<v1::Workload>> List(const std::string& after, int limit);
 
+  std::vector<std::shared_ptr<const Workload>> BuiltIn() const;
+  // The registered workloads that have been found since the last call.
+  std::set<std::string> TakeUsedIds();
+
  private:
   absl::Status Unknown(const std::string& name);
 
   WorkloadStore& store_;
   std::map<std::string, std::shared_ptr<const Workload>> built_in_;
-  Recent<Workload> workloads_;
-  Recent<Study> studies_;
+  Recent<Workload> workloads_{32 << 20};
+  Recent<Study> studies_{16 << 20};
+  std::mutex mutex_;
+  std::set<std::string> used_ids_;
 };
 
 }  // namespace hone

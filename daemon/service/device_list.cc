@@ -32,6 +32,11 @@ absl::StatusOr<v1::ListDevicesResponse> DeviceList::List() {
   return known_;
 }
 
+v1::ListDevicesResponse DeviceList::Known() {
+  const std::scoped_lock lock(mutex_);
+  return known_;
+}
+
 absl::StatusOr<v1::GetDeviceResponse> DeviceList::Select(const std::string& selector) {
   HONE_ASSIGN_OR_RETURN(const v1::ListDevicesResponse list, List());
   const auto& devices = list.devices();

@@ -20,6 +20,8 @@ class DeviceList {
   explicit DeviceList(Discover discover) : discover_(std::move(discover)) {}
 
   absl::StatusOr<v1::ListDevicesResponse> List();
+  // Those that have been discovered, if any.
+  v1::ListDevicesResponse Known();
   // See hone.v1.GetDeviceRequest.
   absl::StatusOr<v1::GetDeviceResponse> Select(const std::string& selector);
 

@@ -3,10 +3,9 @@
 #include <algorithm>
 
 #include "absl/strings/numbers.h"
-#include "daemon/service/tune_options.h"
 #include "daemon/status/status.h"
-#include "daemon/tuning/answer.h"
 #include "daemon/tuning/profile.h"
+#include "daemon/tuning/winner.h"
 #include "daemon/workload/describe.h"
 
 namespace hone {
@@ -22,18 +21,13 @@ absl::StatusOr<int> PageSize(int requested) {
   return requested == 0 ? kDefaultPageSize : std::min(requested, kLargestPageSize);
 }
 
-}  // namespace
-
-template <typename Reply>
-absl::StatusOr<std::shared_ptr<const Study>> Handlers::Resolve(const v1::StudySelector& selector,
-                                                               Reply& reply) {
-  HONE_ASSIGN_OR_RETURN(const v1::GetDeviceResponse device, devices_.Select(selector.device()));
-  HONE_ASSIGN_OR_RETURN(std::shared_ptr<const Study> study,
-                        catalog_.FindStudy(selector, device.device()));
-  *reply.mutable_study() = Describe(*study);
-  *reply.mutable_notices() = device.notices();
-  return study;
+absl::StatusOr<int64_t> PageStart(const std::string& token) {
+  int64_t after = 0;
+  if (token.empty() || absl::SimpleAtoi(token, &after)) return after;
+  return Invalid("page_token is not one that this call gave");
 }
+
+}  // namespace
 
 absl::StatusOr<v1::RegisterWorkloadResponse> Handlers::RegisterWorkload(
     const std::function<absl::StatusOr<bool>(v1::RegisterWorkloadRequest&)>& read) {
@@ -51,7 +45,8 @@ absl::StatusOr<v1::RegisterWorkloadResponse> Handlers::RegisterWorkload(
     }
   }
   v1::RegisterWorkloadResponse response;
-  HONE_ASSIGN_OR_RETURN(*response.mutable_workload(), catalog_.Register(std::move(bundle)));
+  HONE_ASSIGN_OR_RETURN(*response.mutable_workload(),
+                        resolver_.catalog.Register(std::move(bundle)));
   return response;
 }
 
@@ -59,7 +54,7 @@ absl::StatusOr<v1::ListWorkloadsResponse> Handlers::ListWorkloads(
     const v1::ListWorkloadsRequest& request) {
   HONE_ASSIGN_OR_RETURN(const int page_size, PageSize(request.page_size()));
   HONE_ASSIGN_OR_RETURN(std::vector<v1::Workload> workloads,
-                        catalog_.List(request.page_token(), page_size + 1));
+                        resolver_.catalog.List(request.page_token(), page_size + 1));
   v1::ListWorkloadsResponse response;
   size_t bytes = 0;
   for (v1::Workload& workload : workloads) {
@@ -76,10 +71,11 @@ absl::StatusOr<v1::ListWorkloadsResponse> Handlers::ListWorkloads(
 absl::StatusOr<v1::CheckWorkloadResponse> Handlers::CheckWorkload(
     const v1::CheckWorkloadRequest& request) {
   HONE_ASSIGN_OR_RETURN(std::shared_ptr<const Workload> workload,
-                        catalog_.Find(request.workload()));
+                        resolver_.catalog.Find(request.workload()));
   std::optional<v1::Device> device;
   if (request.has_device()) {
-    HONE_ASSIGN_OR_RETURN(const v1::GetDeviceResponse selected, devices_.Select(request.device()));
+    HONE_ASSIGN_OR_RETURN(const v1::GetDeviceResponse selected,
+                          resolver_.devices.Select(request.device()));
     device = selected.device();
   }
   return CountCandidates(std::move(workload), {request.sizes().begin(), request.sizes().end()},
@@ -91,13 +87,16 @@ absl::Status Handlers::Tune(const v1::TuneRequest& request,
                             const std::function<bool()>& caller_left) {
   v1::TuneResponse response;
   v1::JobAccepted& accepted = *response.mutable_accepted();
-  JobRequest job{.seed_was_given = request.options().has_seed()};
-  HONE_ASSIGN_OR_RETURN(job.options, ToJobOptions(request.options()));
-  HONE_ASSIGN_OR_RETURN(job.study, Resolve(request.study(), accepted));
-  HONE_ASSIGN_OR_RETURN(Ticket ticket, scheduler_.Submit(job));
-  *accepted.mutable_options() = Describe(ticket.request().options);
+  HONE_RETURN_IF_ERROR(ToJobOptions(request.options()).status());
+  HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Study> study,
+                        resolver_.Find(request.study(), accepted));
+  HONE_ASSIGN_OR_RETURN(Ticket ticket,
+                        scheduler_.Submit(*study, request.options(), request.detach()));
+  *accepted.mutable_job() = ticket.job();
+  *accepted.mutable_options() = ticket.job().options();
   accepted.set_jobs_ahead(ticket.jobs_ahead());
   write(response);
+  if (request.detach()) return absl::OkStatus();
 
   while (!caller_left()) {
     SharedJob::News news = ticket.Await(kCallerPollInterval);
@@ -113,31 +112,51 @@ absl::Status Handlers::Tune(const v1::TuneRequest& request,
   return absl::CancelledError("the call was cancelled");
 }
 
-absl::StatusOr<v1::GetBestResponse> Handlers::GetBest(const v1::GetBestRequest& request) {
-  v1::GetBestResponse response;
+absl::StatusOr<v1::ListJobsResponse> Handlers::ListJobs(const v1::ListJobsRequest& request) {
+  HONE_ASSIGN_OR_RETURN(const std::vector<v1::Job> jobs, scheduler_.List(request.with_ended()));
+  v1::ListJobsResponse response;
+  response.mutable_jobs()->Assign(jobs.begin(), jobs.end());
+  return response;
+}
+
+absl::StatusOr<v1::CancelJobResponse> Handlers::CancelJob(const v1::CancelJobRequest& request) {
+  v1::CancelJobResponse response;
+  HONE_ASSIGN_OR_RETURN(*response.mutable_job(), scheduler_.Cancel(request.job_id()));
+  return response;
+}
+
+absl::StatusOr<v1::ListPromotionsResponse> Handlers::ListPromotions(
+    const v1::ListPromotionsRequest& request) {
+  HONE_ASSIGN_OR_RETURN(const int page_size, PageSize(request.page_size()));
+  HONE_ASSIGN_OR_RETURN(const int64_t after, PageStart(request.page_token()));
+  v1::ListPromotionsResponse response;
   HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Study> study,
-                        Resolve(request.study(), response));
-  HONE_ASSIGN_OR_RETURN(*response.mutable_best(), FindBest(results_, *study));
+                        resolver_.Find(request.study(), response));
+  HONE_ASSIGN_OR_RETURN(const std::vector<v1::ArchivedPromotion> all,
+                        results_.Promotions(study->key()));
+  for (const v1::ArchivedPromotion& each : all) {
+    if (each.order() <= after) continue;
+    *response.add_promotions() = each.promotion();
+    if (response.promotions_size() < page_size || &each == &all.back()) continue;
+    response.set_next_page_token(absl::StrCat(each.order()));
+    break;
+  }
   return response;
 }
 
 absl::StatusOr<v1::ListTrialsResponse> Handlers::ListTrials(const v1::ListTrialsRequest& request) {
   HONE_ASSIGN_OR_RETURN(const int page_size, PageSize(request.page_size()));
-  int64_t after = 0;
-  if (!request.page_token().empty() && !absl::SimpleAtoi(request.page_token(), &after)) {
-    return Invalid("page_token is not one that ListTrials gave");
-  }
+  HONE_ASSIGN_OR_RETURN(int64_t after, PageStart(request.page_token()));
   v1::ListTrialsResponse response;
   HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Study> study,
-                        Resolve(request.study(), response));
+                        resolver_.Find(request.study(), response));
   HONE_ASSIGN_OR_RETURN(const std::optional<Winner> winner, FindWinner(results_, *study));
-  if (winner) response.set_winner_trial_id(winner->trial.id());
+  if (winner) response.set_winner_trial_id(winner->trial_id);
 
   size_t bytes = 0;
   while (true) {
-    HONE_ASSIGN_OR_RETURN(
-        std::vector<StoredTrial> batch,
-        results_.Trials(study->key(), ResultStore::Samples::kWith, after, kDefaultPageSize));
+    HONE_ASSIGN_OR_RETURN(std::vector<StoredTrial> batch,
+                          results_.Trials(study->key(), Samples::kWith, after, kDefaultPageSize));
     if (batch.empty()) return response;
     for (StoredTrial& stored : batch) {
       const bool retired = !study->Find(stored.strategy_key, stored.params());

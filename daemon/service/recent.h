@@ -1,7 +1,6 @@
 #ifndef HONE_DAEMON_SERVICE_RECENT_H_
 #define HONE_DAEMON_SERVICE_RECENT_H_
 
-#include <algorithm>
 #include <cstdint>
 #include <list>
 #include <memory>
@@ -9,45 +8,53 @@
 #include <string>
 #include <utility>
 
+#include "absl/container/flat_hash_map.h"
+
 namespace hone {
 
-// The most recently used values, within a number and a total size; the newest always stays.
-// Safe from any thread.
+// The most recently used values, within a total size; the newest always stays. Safe from any
+// thread.
 template <typename T>
 class Recent {
  public:
+  explicit Recent(int64_t most_bytes) : most_bytes_(most_bytes) {}
+
   std::shared_ptr<const T> Find(const std::string& key) {
     const std::scoped_lock lock(mutex_);
-    const auto found = std::ranges::find(entries_, key, &Entry::key);
-    if (found == entries_.end()) return nullptr;
-    entries_.splice(entries_.begin(), entries_, found);
-    return found->value;
+    const auto found = by_key_.find(key);
+    if (found == by_key_.end()) return nullptr;
+    entries_.splice(entries_.begin(), entries_, found->second);
+    return found->second->value;
   }
 
   void Add(const std::string& key, std::shared_ptr<const T> value, int64_t size_bytes) {
     const std::scoped_lock lock(mutex_);
-    entries_.remove_if([&](const Entry& entry) { return entry.key == key; });
+    if (const auto found = by_key_.find(key); found != by_key_.end()) Erase(found->second);
     entries_.push_front({key, std::move(value), size_bytes});
-    int64_t total_bytes = 0;
-    for (const Entry& entry : entries_) total_bytes += entry.size_bytes;
-    while (entries_.size() > kMostEntries || (entries_.size() > 1 && total_bytes > kMostBytes)) {
-      total_bytes -= entries_.back().size_bytes;
-      entries_.pop_back();
-    }
+    by_key_[entries_.front().key] = entries_.begin();
+    total_bytes_ += size_bytes;
+    while (entries_.size() > 1 && total_bytes_ > most_bytes_) Erase(std::prev(entries_.end()));
   }
 
  private:
-  static constexpr size_t kMostEntries = 64;
-  static constexpr int64_t kMostBytes = 64 << 20;
-
   struct Entry {
     std::string key;
     std::shared_ptr<const T> value;
     int64_t size_bytes;
   };
+  using Position = typename std::list<Entry>::iterator;
 
+  void Erase(Position position) {
+    total_bytes_ -= position->size_bytes;
+    by_key_.erase(position->key);
+    entries_.erase(position);
+  }
+
+  const int64_t most_bytes_;
   std::mutex mutex_;
   std::list<Entry> entries_;
+  absl::flat_hash_map<absl::string_view, Position> by_key_;
+  int64_t total_bytes_ = 0;
 };
 
 }  // namespace hone

@@ -9,6 +9,7 @@
 #include <chrono>
 #include <utility>
 
+#include "daemon/service/streams.h"
 #include "daemon/workload/text.h"
 #include "hone/v1/service.grpc.pb.h"
 
@@ -19,84 +20,189 @@ constexpr int kMaxRequestBytes = 8 << 20;
 // An error travels in a header. Clients accept 8 KiB of those, and a byte may take three there.
 constexpr size_t kMaxErrorBytes = 2400;
 
+constexpr size_t kExportPieceBytes = 1 << 20;
+constexpr size_t kMostStreams = 256;
+constexpr absl::Duration kStallPatience = absl::Seconds(60);
+
 using grpc::ServerContext;
 
 // Abseil's codes are gRPC's.
 grpc::Status ToGrpc(const absl::Status& status) {
+  if (status.ok()) return grpc::Status::OK;
   std::string message(status.message());
   if (message.size() > kMaxErrorBytes) message = message.substr(0, kMaxErrorBytes) + "...";
   return {static_cast<grpc::StatusCode>(status.code()), ValidUtf8(message)};
 }
 
 template <typename Response>
-grpc::Status Answer(absl::StatusOr<Response> result, Response* response) {
+grpc::Status Respond(absl::StatusOr<Response> result, Response* response) {
   if (!result.ok()) return ToGrpc(result.status());
   *response = *std::move(result);
   return grpc::Status::OK;
 }
 
+// Gives the next message, or false at the end of the stream.
+template <typename Request>
+auto Reading(const Streams::Transfer& transfer, ServerContext* context,
+             grpc::ServerReader<Request>* reader) {
+  return [&transfer, context, reader](Request& request) -> absl::StatusOr<bool> {
+    if (transfer([&] { return reader->Read(&request); })) return true;
+    if (context->IsCancelled()) return absl::CancelledError("the call broke off");
+    return false;
+  };
+}
+
+template <typename Response>
+auto Writing(const Streams::Transfer& transfer, grpc::ServerWriter<Response>* writer) {
+  return [&transfer, writer](const Response& response) {
+    return transfer([&] { return writer->Write(response); });
+  };
+}
+
+ByteSink Sending(const Streams::Transfer& transfer,
+                 grpc::ServerWriter<v1::ExportResponse>* writer) {
+  return [write = Writing(transfer, writer)](const std::string& bytes) {
+    v1::ExportResponse response;
+    for (size_t offset = 0; offset < bytes.size(); offset += kExportPieceBytes) {
+      response.set_content(bytes.substr(offset, kExportPieceBytes));
+      if (!write(response)) return absl::CancelledError("the call broke off");
+    }
+    return absl::OkStatus();
+  };
+}
+
 class Service final : public v1::Hone::Service {
  public:
-  Service(Handlers& handlers, std::function<void()> request_stop)
-      : handlers_(handlers), request_stop_(std::move(request_stop)) {}
+  explicit Service(Calls calls) : calls_(std::move(calls)) {}
 
   grpc::Status RegisterWorkload(ServerContext* context,
                                 grpc::ServerReader<v1::RegisterWorkloadRequest>* reader,
                                 v1::RegisterWorkloadResponse* response) override {
-    return Answer(handlers_.RegisterWorkload([&](auto& request) -> absl::StatusOr<bool> {
-      if (reader->Read(&request)) return true;
-      if (context->IsCancelled()) return absl::CancelledError("the call broke off");
-      return false;
-    }),
-                  response);
+    return Stream(context, [&](const Streams::Transfer& transfer) {
+      HONE_ASSIGN_OR_RETURN(*response,
+                            calls_.handlers.RegisterWorkload(Reading(transfer, context, reader)));
+      return absl::OkStatus();
+    });
   }
 
   grpc::Status ListWorkloads(ServerContext* /*context*/, const v1::ListWorkloadsRequest* request,
                              v1::ListWorkloadsResponse* response) override {
-    return Answer(handlers_.ListWorkloads(*request), response);
+    return Respond(calls_.handlers.ListWorkloads(*request), response);
   }
 
   grpc::Status CheckWorkload(ServerContext* /*context*/, const v1::CheckWorkloadRequest* request,
                              v1::CheckWorkloadResponse* response) override {
-    return Answer(handlers_.CheckWorkload(*request), response);
+    return Respond(calls_.handlers.CheckWorkload(*request), response);
   }
 
-  grpc::Status ListDevices(ServerContext* /*context*/, const v1::ListDevicesRequest* /*request*/,
+  grpc::Status ListDevices(ServerContext* /*context*/, const v1::ListDevicesRequest* request,
                            v1::ListDevicesResponse* response) override {
-    return Answer(handlers_.ListDevices(), response);
+    return Respond(calls_.handlers.ListDevices(*request), response);
   }
 
   grpc::Status GetDevice(ServerContext* /*context*/, const v1::GetDeviceRequest* request,
                          v1::GetDeviceResponse* response) override {
-    return Answer(handlers_.GetDevice(*request), response);
+    return Respond(calls_.handlers.GetDevice(*request), response);
   }
 
   grpc::Status Tune(ServerContext* context, const v1::TuneRequest* request,
                     grpc::ServerWriter<v1::TuneResponse>* writer) override {
-    return ToGrpc(handlers_.Tune(
-        *request, [&](const v1::TuneResponse& response) { writer->Write(response); },
-        [&] { return context->IsCancelled(); }));
+    return Stream(context, [&](const Streams::Transfer& transfer) {
+      return calls_.handlers.Tune(*request, Writing(transfer, writer),
+                                  [&] { return context->IsCancelled(); });
+    });
   }
 
   grpc::Status GetBest(ServerContext* /*context*/, const v1::GetBestRequest* request,
                        v1::GetBestResponse* response) override {
-    return Answer(handlers_.GetBest(*request), response);
+    return ToGrpc(calls_.queries.GetBest(*request, *response));
+  }
+
+  grpc::Status WatchBest(ServerContext* context, const v1::GetBestRequest* request,
+                         grpc::ServerWriter<v1::GetBestResponse>* writer) override {
+    return Stream(context, [&](const Streams::Transfer& transfer) {
+      return calls_.queries.WatchBest(*request, Writing(transfer, writer),
+                                      [&] { return context->IsCancelled(); });
+    });
+  }
+
+  grpc::Status ReportTimings(ServerContext* /*context*/, const v1::ReportTimingsRequest* request,
+                             v1::ReportTimingsResponse* response) override {
+    return Respond(calls_.queries.ReportTimings(*request), response);
   }
 
   grpc::Status ListTrials(ServerContext* /*context*/, const v1::ListTrialsRequest* request,
                           v1::ListTrialsResponse* response) override {
-    return Answer(handlers_.ListTrials(*request), response);
+    return Respond(calls_.handlers.ListTrials(*request), response);
+  }
+
+  grpc::Status ListPromotions(ServerContext* /*context*/, const v1::ListPromotionsRequest* request,
+                              v1::ListPromotionsResponse* response) override {
+    return Respond(calls_.handlers.ListPromotions(*request), response);
+  }
+
+  grpc::Status ListJobs(ServerContext* /*context*/, const v1::ListJobsRequest* request,
+                        v1::ListJobsResponse* response) override {
+    return Respond(calls_.handlers.ListJobs(*request), response);
+  }
+
+  grpc::Status CancelJob(ServerContext* /*context*/, const v1::CancelJobRequest* request,
+                         v1::CancelJobResponse* response) override {
+    return Respond(calls_.handlers.CancelJob(*request), response);
+  }
+
+  grpc::Status Pin(ServerContext* /*context*/, const v1::PinRequest* request,
+                   v1::PinResponse* response) override {
+    return Respond(calls_.shipping.Pin(*request), response);
+  }
+
+  grpc::Status Unpin(ServerContext* /*context*/, const v1::UnpinRequest* request,
+                     v1::UnpinResponse* response) override {
+    return Respond(calls_.shipping.Unpin(*request), response);
+  }
+
+  grpc::Status Export(ServerContext* context, const v1::ExportRequest* request,
+                      grpc::ServerWriter<v1::ExportResponse>* writer) override {
+    return Stream(context, [&](const Streams::Transfer& transfer) {
+      return calls_.shipping.Export(*request, Sending(transfer, writer));
+    });
+  }
+
+  grpc::Status ExportHeader(ServerContext* context, const v1::ExportHeaderRequest* request,
+                            grpc::ServerWriter<v1::ExportResponse>* writer) override {
+    return Stream(context, [&](const Streams::Transfer& transfer) {
+      return calls_.shipping.ExportHeader(*request, Sending(transfer, writer));
+    });
+  }
+
+  grpc::Status Import(ServerContext* context, grpc::ServerReader<v1::ImportRequest>* reader,
+                      v1::ImportResponse* response) override {
+    return Stream(context, [&](const Streams::Transfer& transfer) {
+      const auto source = [read = Reading(transfer, context, reader)](std::string& piece) {
+        v1::ImportRequest request;
+        absl::StatusOr<bool> more = read(request);
+        piece.swap(*request.mutable_content());
+        return more;
+      };
+      HONE_ASSIGN_OR_RETURN(*response, calls_.shipping.Import(source));
+      return absl::OkStatus();
+    });
   }
 
   grpc::Status Stop(ServerContext* /*context*/, const v1::StopRequest* /*request*/,
                     v1::StopResponse* /*response*/) override {
-    request_stop_();
+    calls_.request_stop();
     return grpc::Status::OK;
   }
 
  private:
-  Handlers& handlers_;
-  std::function<void()> request_stop_;
+  grpc::Status Stream(ServerContext* context,
+                      const std::function<absl::Status(const Streams::Transfer&)>& body) {
+    return ToGrpc(streams_.Run([context] { context->TryCancel(); }, body));
+  }
+
+  const Calls calls_;
+  Streams streams_{kMostStreams, kStallPatience};
 };
 
 }  // namespace
@@ -106,13 +212,11 @@ struct Server::Parts {
   std::unique_ptr<grpc::Server> server;
 };
 
-absl::StatusOr<std::unique_ptr<Server>> Server::Start(const std::string& address,
-                                                      Handlers& handlers,
-                                                      std::function<void()> request_stop) {
+absl::StatusOr<std::unique_ptr<Server>> Server::Start(const std::string& address, Calls calls) {
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   auto parts = std::make_unique<Parts>();
-  parts->service = std::make_unique<Service>(handlers, std::move(request_stop));
+  parts->service = std::make_unique<Service>(std::move(calls));
   parts->server = grpc::ServerBuilder()
                       .AddListeningPort(address, grpc::InsecureServerCredentials())
                       .SetMaxReceiveMessageSize(kMaxRequestBytes)

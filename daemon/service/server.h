@@ -7,16 +7,24 @@
 
 #include "absl/status/statusor.h"
 #include "daemon/service/handlers.h"
+#include "daemon/service/queries.h"
+#include "daemon/service/shipping.h"
 
 namespace hone {
+
+// What the calls of hone.v1.Hone run.
+struct Calls {
+  Handlers& handlers;
+  Queries& queries;
+  Shipping& shipping;
+  std::function<void()> request_stop;
+};
 
 // Serves hone.v1.Hone, gRPC health and reflection until it is destroyed.
 class Server {
  public:
-  // `handlers` must outlive it. The Stop call runs `request_stop`.
-  static absl::StatusOr<std::unique_ptr<Server>> Start(const std::string& address,
-                                                       Handlers& handlers,
-                                                       std::function<void()> request_stop);
+  // What `calls` refers to must outlive it.
+  static absl::StatusOr<std::unique_ptr<Server>> Start(const std::string& address, Calls calls);
   // Gives the calls under way a moment to end, then cancels them.
   ~Server();
 

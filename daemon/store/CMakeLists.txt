@@ -1,3 +1,5 @@
 hone_library(store
-  SOURCES database.cc results.cc schema.cc workloads.cc
-  USES hone_workload absl::time SQLiteCpp SQLite::SQLite3 nlohmann_json::nlohmann_json)
+  SOURCES archive_file.cc changes.cc database.cc export.cc import.cc jobs.cc results.cc retention.cc
+          rows.cc schema.cc winner_index.cc workloads.cc
+  USES hone_workload absl::flat_hash_set absl::time SQLiteCpp SQLite::SQLite3
+       nlohmann_json::nlohmann_json)

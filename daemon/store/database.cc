@@ -13,6 +13,8 @@ namespace {
 
 // Another program, such as the sqlite3 shell, may hold the file for a moment.
 constexpr int kBusyTimeoutMs = 5000;
+// Reading a larger file through would slow each start. Damage in one is reported when it is met.
+constexpr uintmax_t kLargestCheckedBytes = 16 << 20;
 
 absl::Status Damaged(const std::string& path, const std::string& cause) {
   return absl::DataLossError(
@@ -26,9 +28,15 @@ absl::Status Guarded(const std::string& path, const std::function<absl::Status()
   } catch (const SQLite::Exception& error) {
     const int code = error.getErrorCode();
     if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) return Damaged(path, error.what());
-    return {
-        code == SQLITE_FULL ? absl::StatusCode::kResourceExhausted : absl::StatusCode::kInternal,
-        absl::StrCat(path, ": ", error.what())};
+    const int cause = error.getExtendedErrorCode();
+    if (code == SQLITE_FULL || cause == SQLITE_IOERR_WRITE || cause == SQLITE_IOERR_SHMSIZE) {
+      return absl::ResourceExhaustedError(
+          absl::StrCat("cannot write ", path, " (", error.what(),
+                       "); what was stored is intact: make room on its disk, and try again"));
+    }
+    return absl::InternalError(absl::StrCat(path, ": ", error.what()));
+  } catch (const absl::Status& refusal) {
+    return refusal;
   } catch (const std::exception& error) {
     return Damaged(path, error.what());
   }
@@ -50,6 +58,7 @@ absl::Status Inspect(const std::string& path, int newest_version) {
                      ". It is left untouched: upgrade Hone, or set HONE_HOME to another folder"));
   }
   if (version < 1) return Damaged(path, "it has no schema version");
+  if (std::filesystem::file_size(path) > kLargestCheckedBytes) return absl::OkStatus();
   const std::string verdict = file.execAndGet("PRAGMA quick_check(1)").getString();
   return verdict == "ok" ? absl::OkStatus() : Damaged(path, verdict);
 }

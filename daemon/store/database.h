@@ -9,6 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
+#include "daemon/store/changes.h"
 #include "daemon/store/schema.h"
 
 namespace SQLite {
@@ -28,16 +29,21 @@ class Database {
       const std::string& path, absl::Span<const char* const> migrations = Migrations());
   ~Database();
 
-  // Runs `body` as one transaction. If it throws, nothing of it is stored.
+  // Runs `body` as one transaction. If it throws, nothing of it is stored; a thrown absl::Status
+  // is the result.
   absl::Status Transact(const std::function<void()>& body);
 
   // For use within Transact(): the statement, prepared once, reset, and with nothing bound.
   SQLite::Statement& Prepare(const char* sql);
 
+  // Writers note here what they have changed, once it is committed.
+  Changes& changes() { return changes_; }
+
  private:
   Database(std::string path, std::unique_ptr<SQLite::Database> connection);
 
   const std::string path_;
+  Changes changes_;
   std::mutex mutex_;
   std::unique_ptr<SQLite::Database> connection_;
   std::map<const char*, std::unique_ptr<SQLite::Statement>> statements_;

@@ -9,6 +9,9 @@
 
 #include <optional>
 #include <stdexcept>
+#include <string>
+#include <type_traits>
+#include <vector>
 
 #include "absl/strings/string_view.h"
 #include "daemon/store/database.h"
@@ -46,6 +49,28 @@ SQLite::Statement& Query(Database& database, const char* sql, const Values&... v
 inline int64_t OneInteger(SQLite::Statement& statement) {
   statement.executeStep();
   return statement.getColumn(0).getInt64();
+}
+
+// The first column of the first row, if there is one.
+inline std::optional<int64_t> AnyInteger(SQLite::Statement& statement) {
+  if (!statement.executeStep()) return std::nullopt;
+  return statement.getColumn(0).getInt64();
+}
+
+// The first column of every row.
+inline std::vector<std::string> Texts(SQLite::Statement& statement) {
+  std::vector<std::string> texts;
+  while (statement.executeStep()) texts.push_back(statement.getColumn(0).getString());
+  return texts;
+}
+
+// Runs `body` as one transaction, and gives what it returns.
+template <typename Body>
+absl::StatusOr<std::invoke_result_t<Body>> Transact(Database& database, const Body& body) {
+  std::invoke_result_t<Body> result{};
+  if (absl::Status status = database.Transact([&] { result = body(); }); !status.ok())
+    return status;
+  return result;
 }
 
 inline void ParseColumn(const SQLite::Column& column, google::protobuf::MessageLite& message) {

@@ -2,78 +2,60 @@
 #define HONE_DAEMON_STORE_RESULTS_H_
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "absl/time/time.h"
 #include "daemon/store/database.h"
-#include "daemon/workload/study.h"
-#include "hone/v1/trial.pb.h"
+#include "daemon/store/records.h"
+#include "daemon/store/winner_index.h"
 
 namespace hone {
 
-struct StoredTrial {
-  v1::Trial trial;  // Without its profile, which follows from the samples.
-  std::string strategy_key;
-  absl::Duration timeout;  // That it ran under.
-  std::optional<absl::Duration> median;
-  std::vector<double> fingerprint;  // Of a wrong output.
-
-  Params params() const { return {trial.params().begin(), trial.params().end()}; }
-};
-
-struct JobId {
-  int64_t job = 0;
-  int64_t study = 0;
-};
-
-struct Promotion {
-  int64_t trial_id = 0;
-  v1::Evidence evidence;
-  bool own = true;  // Whether it was made for this very version of the workload.
-};
-
-struct StoredStudy {
-  std::string key;
-  Sizes sizes;
-  std::string device_name;
-};
-
-// Jobs, trials, samples and promotions. A study is named by its key. Safe from any thread.
+// Trials with their samples, promotions and pins. Safe from any thread.
 class ResultStore {
  public:
-  enum class Samples : uint8_t { kWith, kWithout };
-
   explicit ResultStore(Database& database) : database_(database) {}
 
-  // Closes the jobs, and forgets the trials, that an earlier daemon left running. Returns the
-  // candidates of those trials.
+  Changes& changes() { return database_.changes(); }
+
+  // Forgets the trials that an earlier daemon left running, and returns their candidates.
   absl::StatusOr<std::vector<std::string>> Recover();
 
-  absl::StatusOr<JobId> StartJob(const Study& study, uint64_t seed);
-  absl::Status EndJob(JobId job, const std::string& outcome);
-
   // Records that the trial is about to run, and gives it its id.
-  absl::Status StartTrial(JobId job, StoredTrial& trial);
+  absl::Status StartTrial(const Study& study, StoredTrial& trial);
   // Stores the trials' states and the samples that they have gained, all or nothing.
-  absl::Status Save(const std::vector<const StoredTrial*>& trials);
-  absl::Status Promote(JobId job, const Promotion& promotion);
+  absl::Status Save(const Study& study, const std::vector<const StoredTrial*>& trials);
+  absl::Status Promote(const Study& study, const v1::Promotion& promotion);
+  // Requires one of the study's trials, or nothing to remove the pin.
+  absl::Status SetPin(const Study& study, std::optional<int64_t> trial_id);
+  // Applies `update` to what clients have reported for a trial. NOT_FOUND unless it is the study's.
+  absl::Status UpdateLive(const std::string& study_key, int64_t trial_id,
+                          const std::function<void(v1::LiveSamples&)>& update);
 
   // The first `limit` finished trials with an id above `after`, the retired included.
   absl::StatusOr<std::vector<StoredTrial>> Trials(const std::string& study_key, Samples samples,
                                                   int64_t after = 0, int limit = -1);
-  // First the promotions made for this very workload, then the rest, each the newest first.
-  absl::StatusOr<std::vector<Promotion>> Promotions(const Study& study);
+  // NOT_FOUND unless it is one of the study's finished trials.
+  absl::StatusOr<StoredTrial> Trial(const std::string& study_key, int64_t id, Samples samples);
+  absl::StatusOr<v1::LiveSamples> Live(int64_t trial_id);
+  // The oldest first.
+  absl::StatusOr<std::vector<v1::ArchivedPromotion>> Promotions(const std::string& study_key);
+  absl::StatusOr<std::optional<int64_t>> Pin(const std::string& study_key);
   // The studies of workloads of this name that have a trial which passed, the newest first.
   absl::StatusOr<std::vector<StoredStudy>> Studies(const std::string& workload_name, int limit);
+  // The `limit` nearest studies that differ from this one only in their sizes and have had a
+  // winner, the nearest first.
+  absl::StatusOr<std::vector<Neighbor>> Neighbors(const Study& study, size_t limit);
 
  private:
-  void SaveTrial(const StoredTrial& stored);
-  void LoadSamples(v1::Trial& trial);
+  // Runs `body` as one transaction that changes the study.
+  absl::Status Change(const Study& study, const std::function<void()>& body);
 
   Database& database_;
+  WinnerIndex winners_;  // Used within transactions, which take turns.
 };
 
 }  // namespace hone

@@ -19,37 +19,44 @@ CREATE TABLE workloads (
   name TEXT NOT NULL,
   manifest_path TEXT NOT NULL,
   summary BLOB NOT NULL,  -- hone.v1.Workload
-  registration INTEGER NOT NULL);  -- The highest under a name is what the name means.
+  registration INTEGER NOT NULL,  -- The highest under a name is what the name means.
+  used_us INTEGER NOT NULL);  -- When it was last registered, replaced or asked for, to within a day.
 CREATE INDEX workloads_by_name ON workloads (name, registration);
 
 CREATE TABLE workload_files (
-  workload_id TEXT NOT NULL REFERENCES workloads,
+  workload_id TEXT NOT NULL REFERENCES workloads ON DELETE CASCADE,
   path TEXT NOT NULL,
   digest TEXT NOT NULL,
   PRIMARY KEY (workload_id, path));
 
-CREATE TABLE studies (
+-- A device model under one driver.
+CREATE TABLE devices (
   id INTEGER PRIMARY KEY,
+  name TEXT NOT NULL,
+  platform TEXT NOT NULL,
+  driver_version TEXT NOT NULL,
+  device BLOB NOT NULL,  -- hone.v1.Device, without its index.
+  UNIQUE (name, platform, driver_version));
+
+CREATE TABLE studies (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
   key TEXT NOT NULL UNIQUE,
   workload_name TEXT NOT NULL,
+  basis TEXT NOT NULL,
   sizes TEXT NOT NULL,  -- A JSON object.
-  device_name TEXT NOT NULL,
-  driver_version TEXT NOT NULL,
+  device_id INTEGER NOT NULL REFERENCES devices,
   cache_mode INTEGER NOT NULL);
 CREATE INDEX studies_by_workload ON studies (workload_name);
 
 CREATE TABLE jobs (
-  id INTEGER PRIMARY KEY AUTOINCREMENT,
-  study_id INTEGER NOT NULL REFERENCES studies,
-  workload_id TEXT NOT NULL,
-  seed INTEGER NOT NULL,
-  start_us INTEGER NOT NULL,
-  outcome TEXT);  -- NULL while it runs.
-CREATE INDEX running_jobs ON jobs (id) WHERE outcome IS NULL;
+  id INTEGER PRIMARY KEY,
+  end_us INTEGER,  -- NULL while it is queued or running.
+  job BLOB NOT NULL);  -- hone.v1.Job
+CREATE INDEX jobs_by_end ON jobs (end_us);
 
 CREATE TABLE trials (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
-  study_id INTEGER NOT NULL REFERENCES studies,
+  study_id INTEGER NOT NULL REFERENCES studies ON DELETE CASCADE,
   strategy TEXT NOT NULL,
   strategy_key TEXT NOT NULL,
   params TEXT NOT NULL,  -- A JSON object with sorted keys.
@@ -62,27 +69,40 @@ CREATE TABLE trials (
   worst_error_over_tolerance REAL,
   fingerprint TEXT,  -- A JSON array: some of a wrong output.
   end_us INTEGER,
+  retired_us INTEGER,  -- Since when no stored version of the workload has had a use for it.
   UNIQUE (study_id, strategy_key, params));
 CREATE INDEX trials_by_study ON trials (study_id, id);
 CREATE INDEX running_trials ON trials (id) WHERE status IS NULL;
 
 CREATE TABLE samples (
-  trial_id INTEGER NOT NULL REFERENCES trials,
+  trial_id INTEGER NOT NULL REFERENCES trials ON DELETE CASCADE,
   position INTEGER NOT NULL,
   job_id INTEGER NOT NULL,
   phase INTEGER NOT NULL,
+  round INTEGER NOT NULL,
   time_ns INTEGER NOT NULL,
   throttled INTEGER,
+  shared INTEGER,
   PRIMARY KEY (trial_id, position)) WITHOUT ROWID;
+
+CREATE TABLE live_samples (
+  trial_id INTEGER PRIMARY KEY REFERENCES trials ON DELETE CASCADE,
+  report_us INTEGER NOT NULL,
+  samples BLOB NOT NULL);  -- hone.v1.LiveSamples
 
 -- Each time a job has confirmed a winner.
 CREATE TABLE promotions (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
-  study_id INTEGER NOT NULL REFERENCES studies,
-  job_id INTEGER NOT NULL REFERENCES jobs,
-  trial_id INTEGER NOT NULL REFERENCES trials,
-  evidence BLOB NOT NULL);  -- hone.v1.Evidence
-CREATE INDEX promotions_by_study ON promotions (study_id);
+  study_id INTEGER NOT NULL,
+  position INTEGER NOT NULL,  -- As hone.v1.ArchivedPromotion.order.
+  trial_id INTEGER NOT NULL REFERENCES trials ON DELETE CASCADE,
+  promotion BLOB NOT NULL,  -- hone.v1.Promotion
+  UNIQUE (study_id, position));
+CREATE INDEX promotions_by_trial ON promotions (trial_id);
+
+CREATE TABLE pins (
+  study_id INTEGER PRIMARY KEY REFERENCES studies,
+  trial_id INTEGER NOT NULL UNIQUE REFERENCES trials);
 )sql";
 
 constexpr std::array kMigrations = {kVersion1};

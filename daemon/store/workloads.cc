@@ -2,38 +2,17 @@
 
 #include "daemon/status/status.h"
 #include "daemon/store/query.h"
-#include "daemon/workload/digest.h"
+#include "daemon/store/rows.h"
 
 namespace hone {
 
-void WorkloadStore::SaveContent(const std::string& digest, const std::string& content) {
-  constexpr size_t kPieceBytes = 8 << 20;
-  if (Query(database_, "SELECT 1 FROM contents WHERE digest = ?", digest).executeStep()) return;
-  for (int64_t piece = 0; piece * kPieceBytes < content.size(); ++piece) {
-    Query(database_, "INSERT INTO contents VALUES (?, ?, ?)", digest, piece,
-          Blob{absl::string_view(content).substr(piece * kPieceBytes, kPieceBytes)})
-        .exec();
-  }
-}
-
 absl::Status WorkloadStore::Register(const v1::Workload& workload, const Bundle& bundle) {
-  return database_.Transact([&] {
-    const bool known =
-        Query(database_, "SELECT 1 FROM workloads WHERE id = ?", workload.id()).executeStep();
-    Query(database_,
-          "INSERT INTO workloads VALUES (?1, ?2, ?3, ?4,"
-          "  (SELECT ifnull(max(registration), 0) + 1 FROM workloads WHERE name = ?2))"
-          "ON CONFLICT (id) DO UPDATE SET registration = excluded.registration",
-          workload.id(), workload.name(), bundle.manifest_path, Blob{workload.SerializeAsString()})
-        .exec();
-    if (known) return;
-    for (const auto& [path, content] : bundle.files) {
-      const std::string digest = Digest(content);
-      SaveContent(digest, content);
-      Query(database_, "INSERT INTO workload_files VALUES (?, ?, ?)", workload.id(), path, digest)
-          .exec();
-    }
-  });
+  HONE_RETURN_IF_ERROR(database_.Transact([&] {
+    InsertWorkload(database_, workload, bundle);
+    MakeLatest(database_, workload);
+  }));
+  database_.changes().Note(Changes::TopicOf(workload.name()));
+  return absl::OkStatus();
 }
 
 absl::StatusOr<std::optional<std::string>> WorkloadStore::Resolve(const std::string& name_or_id) {
@@ -76,6 +55,24 @@ absl::StatusOr<std::vector<v1::Workload>> WorkloadStore::List(const std::string&
     while (row.executeStep()) ParseColumn(row.getColumn(0), workloads.emplace_back());
   }));
   return workloads;
+}
+
+absl::StatusOr<std::vector<v1::Workload>> WorkloadStore::Versions(const std::string& name) {
+  return Transact(database_, [&] {
+    std::vector<v1::Workload> versions;
+    SQLite::Statement& row = Query(
+        database_, "SELECT summary FROM workloads WHERE name = ? ORDER BY registration DESC", name);
+    while (row.executeStep()) ParseColumn(row.getColumn(0), versions.emplace_back());
+    return versions;
+  });
+}
+
+absl::StatusOr<std::vector<std::string>> WorkloadStore::Names() {
+  return Transact(database_, [&] {
+    return Texts(
+        Query(database_,
+              "SELECT name FROM workloads UNION SELECT workload_name FROM studies ORDER BY 1"));
+  });
 }
 
 }  // namespace hone

@@ -27,10 +27,12 @@ class WorkloadStore {
 
   // The latest registration of each of the first `limit` names that sort after `after`.
   absl::StatusOr<std::vector<v1::Workload>> List(const std::string& after, int limit);
+  // All registrations of a name, the latest first.
+  absl::StatusOr<std::vector<v1::Workload>> Versions(const std::string& name);
+  // The names that have a registration or a study, in order.
+  absl::StatusOr<std::vector<std::string>> Names();
 
  private:
-  void SaveContent(const std::string& digest, const std::string& content);
-
   Database& database_;
 };
 

@@ -1,4 +1,4 @@
 hone_library(tuning
-  SOURCES answer.cc confirm.cc contenders.cc history.cc job.cc lab.cc profile.cc proposer.cc replay_device.cc
-          screen.cc verdict.cc
+  SOURCES answer.cc check.cc confirm.cc contenders.cc failures.cc history.cc job.cc lab.cc live.cc
+          options.cc profile.cc proposer.cc replay_device.cc screen.cc verdict.cc winner.cc
   USES hone_search hone_stats hone_store hone_workload)

@@ -4,33 +4,29 @@
 #define HONE_DAEMON_TUNING_ANSWER_H_
 
 #include <optional>
-#include <vector>
+#include <string>
 
 #include "absl/status/statusor.h"
 #include "daemon/store/results.h"
 #include "daemon/workload/study.h"
-#include "hone/v1/service.pb.h"
 
 namespace hone {
 
-struct Winner {
+struct Answer {
   Candidate candidate;
-  v1::Trial trial;
-  v1::Evidence evidence;
+  v1::Best best;
+  std::optional<v1::StandIn> stand_in;
+  // Whether neither this study nor another in its bucket has a winner that serves here.
+  bool needs_search = false;
 };
 
-// The last candidate promoted for this workload that has not failed since. Failing that, the
-// fastest unbeaten winner of its other versions that is not retired.
-absl::StatusOr<std::optional<Winner>> FindWinner(ResultStore& store, const Study& study);
-
-// The winner, or else the first candidate that has not failed.
+// The pinned candidate or the winner. Else the first that has not failed here, of the nearest
+// sizes' winners that are valid here and then of all candidates in the order written.
+absl::StatusOr<Answer> FindAnswer(ResultStore& store, const Study& study);
 absl::StatusOr<v1::Best> FindBest(ResultStore& store, const Study& study);
 
-// The failures among `trials` by status, the most frequent first.
-std::vector<v1::FailureGroup> GroupFailures(const std::vector<const StoredTrial*>& trials);
-
-// The error for a study in which none of `trials` can win.
-absl::Status NoWinnerError(const Study& study, const std::vector<const StoredTrial*>& trials);
+// Equal for sizes that are each nearest to the same power of two. One search serves them all.
+std::string BucketOf(const Sizes& sizes);
 
 }  // namespace hone
 

@@ -8,10 +8,9 @@
 
 #include "daemon/stats/race.h"
 #include "daemon/status/status.h"
-#include "daemon/tuning/answer.h"
 #include "daemon/tuning/contenders.h"
+#include "daemon/tuning/failures.h"
 #include "daemon/tuning/verdict.h"
-#include "daemon/workload/durations.h"
 
 namespace hone {
 namespace {
@@ -22,11 +21,6 @@ constexpr int kLeastPlaces = 2;
 // Fewer rounds could never show a difference at the confidence that five finalists need.
 constexpr int kLeastRounds = 8;
 constexpr int kMostRounds = 200;
-
-// Enough in a row to catch a candidate that is wrong on every fifth launch, and more if cheap.
-constexpr int kLeastRechecks = 6;
-constexpr int kMostRechecks = 24;
-constexpr absl::Duration kRecheckBudget = absl::Milliseconds(100);
 
 // The race and the final each get a share of the search's time, or this if it is more.
 constexpr absl::Duration kLeastBudget = absl::Milliseconds(500);
@@ -48,7 +42,7 @@ class Confirmer {
     race_budget_ = std::max({kLeastBudget, searched / kRaceShare, unspent});
   }
 
-  absl::StatusOr<Promotion> Run() {
+  absl::StatusOr<v1::Promotion> Run() {
     // Each pass that ends without a winner has failed a trial, or found its clock useless.
     while (true) {
       const std::vector<Trial*> contenders =
@@ -63,9 +57,7 @@ class Confirmer {
       HONE_RETURN_IF_ERROR(RunFinal(finalists));
       HONE_RETURN_IF_ERROR(lab_.Save());
       if (finalists.empty()) continue;
-      Promotion promotion = Decide(finalists, Holder(), incumbent_, DefaultTrial());
-      *promotion.evidence.mutable_promote_time() = ToProto(lab_.device().Now());
-      return promotion;
+      return Decide(finalists, Holder(), incumbent_, DefaultTrial());
     }
   }
 
@@ -125,13 +117,8 @@ class Confirmer {
   }
 
   absl::Status Recheck(Trial& trial, std::vector<Finalist>& passed) {
-    const absl::Time enough = lab_.device().Now() + kRecheckBudget;
-    int count = 0;
-    while (count < kLeastRechecks || (count < kMostRechecks && lab_.device().Now() < enough)) {
-      HONE_RETURN_IF_ERROR(lab_.Check(trial).status());
-      if (trial.failed()) return lab_.Save();
-      ++count;
-    }
+    HONE_ASSIGN_OR_RETURN(const int count, lab_.CheckThoroughly(trial));
+    if (trial.failed()) return lab_.Save();
     passed.push_back({.trial = &trial, .recheck_count = count});
     return absl::OkStatus();
   }
@@ -143,8 +130,14 @@ class Confirmer {
     const absl::Status status = RunRounds(finalists, samples);
     for (size_t k = 0; k < finalists.size(); ++k) {
       for (const Outcome& sample : samples[k]) {
-        lab_.AddSample(*finalists[k].trial, sample, status.ok() ? v1::PHASE_FINAL : v1::PHASE_RACE);
         finalists[k].times.push_back(sample.time);
+        finalists[k].shared.push_back(sample.shared.value_or(false));
+        if (status.ok()) {
+          lab_.AddSample(*finalists[k].trial, sample, v1::PHASE_FINAL,
+                         static_cast<int>(finalists[k].times.size()));
+        } else {
+          lab_.AddSample(*finalists[k].trial, sample, v1::PHASE_RACE);
+        }
       }
     }
     std::erase_if(finalists, [&](const Finalist& finalist) {
@@ -185,7 +178,7 @@ class Confirmer {
 
 }  // namespace
 
-absl::StatusOr<Promotion> Confirm(Lab& lab, Trial* incumbent, const JobOptions& options) {
+absl::StatusOr<v1::Promotion> Confirm(Lab& lab, Trial* incumbent, const JobOptions& options) {
   return Confirmer(lab, incumbent, options).Run();
 }
 

@@ -16,7 +16,7 @@ inline constexpr int kRaceSamplesPerContender = 100;
 // then timed with the incumbent in shuffled rounds, as many as the clock allows. Those
 // rounds alone decide, so the luck that got a candidate there counts for nothing. `incumbent` is
 // the last winner, or null, in which case the default candidate wins a tie.
-absl::StatusOr<Promotion> Confirm(Lab& lab, Trial* incumbent, const JobOptions& options);
+absl::StatusOr<v1::Promotion> Confirm(Lab& lab, Trial* incumbent, const JobOptions& options);
 
 }  // namespace hone
 

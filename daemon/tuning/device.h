@@ -19,6 +19,7 @@ struct Outcome {
   std::string detail;
   absl::Duration time;  // Of the build by the wall clock, or of the launches by the device's.
   std::optional<bool> throttled;
+  std::optional<bool> shared;  // With a process that is not a client.
   v1::Accuracy accuracy;
   std::vector<double> fingerprint;  // Some of a wrong output.
 
@@ -36,7 +37,12 @@ class Device {
  public:
   virtual ~Device() = default;
 
+  // The clock for budgets, which stands still while the job is made to pause.
   virtual absl::Time Now() = 0;
+  // The clock for records.
+  virtual absl::Time Date() { return Now(); }
+  // How much of the device's time the job has taken from its other users.
+  virtual absl::Duration TimeTaken() const = 0;
 
   // How many builds to keep under way.
   virtual int BuildSlots() const = 0;

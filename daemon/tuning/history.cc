@@ -19,7 +19,7 @@ constexpr size_t kTrialsUsed = 2000;
 double Distance(const Study& study, const StoredStudy& other) {
   constexpr double kUnlike = 4;
   if (other.key == study.key()) return -1;
-  double distance = other.device_name == study.device().name() ? 0 : kUnlike;
+  double distance = other.device.name() == study.device().name() ? 0 : kUnlike;
   for (const auto& [name, value] : study.sizes()) {
     const auto found = other.sizes.find(name);
     distance += found == other.sizes.end()
@@ -57,7 +57,7 @@ absl::StatusOr<std::vector<PastStudy>> LoadHistory(ResultStore& store, const Stu
   std::vector<PastStudy> history;
   for (const StoredStudy& other : related) {
     HONE_ASSIGN_OR_RETURN(const std::vector<StoredTrial> trials,
-                          store.Trials(other.key, ResultStore::Samples::kWithout));
+                          store.Trials(other.key, Samples::kWithout));
     PastStudy past = ToPast(study, trials, /*retired_only=*/other.key == study.key());
     if (!past.empty()) history.push_back(std::move(past));
     if (history.size() == kStudiesUsed) break;

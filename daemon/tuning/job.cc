@@ -3,8 +3,10 @@
 #include "daemon/status/status.h"
 #include "daemon/tuning/answer.h"
 #include "daemon/tuning/confirm.h"
+#include "daemon/tuning/failures.h"
 #include "daemon/tuning/history.h"
 #include "daemon/tuning/screen.h"
+#include "daemon/tuning/winner.h"
 #include "daemon/workload/describe.h"
 #include "daemon/workload/durations.h"
 
@@ -21,12 +23,12 @@ absl::StatusOr<v1::StopReason> Search(Lab& lab, const JobOptions& options, Resul
   return Screen(lab, std::move(searcher), options);
 }
 
-absl::StatusOr<v1::TuneResult> Tune(Lab& lab, JobId job, const JobOptions& options,
+absl::StatusOr<v1::TuneResult> Tune(Lab& lab, JobTag job, const JobOptions& options,
                                     ResultStore& store) {
   const Study& study = lab.study();
   v1::TuneResult result;
   v1::JobSummary& summary = *result.mutable_job();
-  *summary.mutable_start_time() = ToProto(lab.device().Now());
+  *summary.mutable_start_time() = ToProto(lab.device().Date());
   HONE_RETURN_IF_ERROR(lab.Load());
   HONE_ASSIGN_OR_RETURN(const std::optional<Winner> incumbent, FindWinner(store, study));
   const absl::StatusOr<v1::StopReason> reason = Search(lab, options, store);
@@ -34,13 +36,17 @@ absl::StatusOr<v1::TuneResult> Tune(Lab& lab, JobId job, const JobOptions& optio
   lab.device().AbandonBuilds();
   HONE_RETURN_IF_ERROR(reason.status());
   HONE_ASSIGN_OR_RETURN(
-      const Promotion promotion,
+      v1::Promotion promotion,
       Confirm(lab, incumbent ? lab.Find(incumbent->candidate) : nullptr, options));
-  HONE_RETURN_IF_ERROR(store.Promote(job, promotion));
+  *promotion.mutable_evidence()->mutable_promote_time() = ToProto(lab.device().Date());
+  promotion.set_job_id(job.id);
+  promotion.set_origin(job.origin);
+  promotion.set_workload_id(study.workload().id);
+  HONE_RETURN_IF_ERROR(store.Promote(study, promotion));
 
   *result.mutable_study() = Describe(study);
   HONE_ASSIGN_OR_RETURN(*result.mutable_best(), FindBest(store, study));
-  summary.set_job_id(job.job);
+  summary.set_job_id(job.id);
   summary.set_seed(options.seed);
   summary.set_stop_reason(*reason);
   summary.set_new_trial_count(lab.new_trial_count());
@@ -56,13 +62,11 @@ absl::StatusOr<v1::TuneResult> Tune(Lab& lab, JobId job, const JobOptions& optio
 }  // namespace
 
 absl::StatusOr<v1::TuneResult> RunJob(const Study& study, const JobOptions& options, Device& device,
-                                      ResultStore& store, const ProgressCallback& on_progress) {
-  HONE_ASSIGN_OR_RETURN(const JobId job, store.StartJob(study, options.seed));
+                                      ResultStore& store, JobTag job,
+                                      const ProgressCallback& on_progress) {
   Lab lab(study, device, store, job, options, on_progress);
   absl::StatusOr<v1::TuneResult> result = Tune(lab, job, options, store);
-  absl::Status closed = lab.Save();  // What a job that was cut short has measured.
-  closed.Update(store.EndJob(job, absl::StatusCodeToString(result.status().code())));
-  if (result.ok() && !closed.ok()) return closed;
+  if (!result.ok()) lab.Save().IgnoreError();  // What a job that was cut short has measured.
   return result;
 }
 

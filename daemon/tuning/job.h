@@ -11,7 +11,8 @@ namespace hone {
 // study's stored trials, and stores each new one as it ends, so an error or a crash loses nothing
 // but the trial under way. Calls `on_progress`, if given, on the calling thread.
 absl::StatusOr<v1::TuneResult> RunJob(const Study& study, const JobOptions& options, Device& device,
-                                      ResultStore& store, const ProgressCallback& on_progress = {});
+                                      ResultStore& store, JobTag job = {},
+                                      const ProgressCallback& on_progress = {});
 
 }  // namespace hone
 

@@ -8,8 +8,14 @@
 #include "daemon/workload/durations.h"
 
 namespace hone {
+namespace {
 
-Lab::Lab(const Study& study, Device& device, ResultStore& store, JobId job,
+constexpr int kMostRechecks = 24;
+constexpr absl::Duration kRecheckBudget = absl::Milliseconds(100);
+
+}  // namespace
+
+Lab::Lab(const Study& study, Device& device, ResultStore& store, JobTag job,
          const JobOptions& options, ProgressCallback on_progress)
     : study_(study),
       device_(device),
@@ -20,8 +26,7 @@ Lab::Lab(const Study& study, Device& device, ResultStore& store, JobId job,
       start_(device.Now()) {}
 
 absl::Status Lab::Load() {
-  HONE_ASSIGN_OR_RETURN(std::vector<StoredTrial> all,
-                        store_.Trials(study_.key(), ResultStore::Samples::kWith));
+  HONE_ASSIGN_OR_RETURN(std::vector<StoredTrial> all, store_.Trials(study_.key(), Samples::kWith));
   for (StoredTrial& stored : all) {
     const std::optional<Candidate> candidate = study_.Find(stored.strategy_key, stored.params());
     if (!candidate) continue;
@@ -68,7 +73,7 @@ absl::StatusOr<Trial*> Lab::Start(const Build& build) {
   if (const auto earlier = to_retry_.find(build.candidate); earlier != to_retry_.end()) {
     *stored.trial.mutable_samples() = earlier->second.trial.samples();
   }
-  HONE_RETURN_IF_ERROR(store_.StartTrial(job_, stored));
+  HONE_RETURN_IF_ERROR(store_.StartTrial(study_, stored));
   Trial& trial = trials_.emplace_back(Trial{build.candidate, std::move(stored)});
   by_candidate_[build.candidate] = &trial;
   ++new_trial_count_;
@@ -82,7 +87,7 @@ void Lab::Record(Trial& trial, const Outcome& outcome) {
   if (message.status() == outcome.status) return;
   message.set_status(outcome.status);
   message.set_detail(outcome.detail);
-  if (!message.has_end_time()) *message.mutable_end_time() = ToProto(device_.Now());
+  if (!message.has_end_time()) *message.mutable_end_time() = ToProto(device_.Date());
 
   trial.stored.fingerprint = outcome.fingerprint;
   if (outcome.ok()) return;
@@ -101,6 +106,17 @@ absl::StatusOr<Outcome> Lab::Check(Trial& trial) {
   return outcome;
 }
 
+absl::StatusOr<int> Lab::CheckThoroughly(Trial& trial) {
+  const absl::Time enough = device_.Now() + kRecheckBudget;
+  int count = 0;
+  while (!trial.failed() &&
+         (count < kLeastRechecks || (count < kMostRechecks && device_.Now() < enough))) {
+    HONE_RETURN_IF_ERROR(Check(trial).status());
+    ++count;
+  }
+  return count;
+}
+
 absl::StatusOr<Outcome> Lab::Time(Trial& trial) {
   HONE_ASSIGN_OR_RETURN(Outcome outcome, device_.Time(trial.candidate, trial.stored.timeout));
   Record(trial, outcome);
@@ -113,11 +129,13 @@ absl::StatusOr<Outcome> Lab::Sample(Trial& trial, v1::Phase phase) {
   return outcome;
 }
 
-void Lab::AddSample(Trial& trial, const Outcome& outcome, v1::Phase phase) {
+void Lab::AddSample(Trial& trial, const Outcome& outcome, v1::Phase phase, int round) {
   v1::Sample& sample = *trial.stored.trial.add_samples();
   *sample.mutable_time() = ToProto(outcome.time);
   sample.set_phase(phase);
-  sample.set_job_id(job_.job);
+  sample.set_round(round);
+  sample.set_job_id(job_.id);
+  if (outcome.shared) sample.set_shared(*outcome.shared);
   if (outcome.throttled) sample.set_throttled(*outcome.throttled);
   changed_.insert(&trial);
 }
@@ -129,7 +147,7 @@ absl::Status Lab::Save() {
     // One that was cut short between its check and its first sample is to be run again.
     if (trial->failed() || !trial->stored.trial.samples().empty()) stored.push_back(&trial->stored);
   }
-  return store_.Save(stored);
+  return store_.Save(study_, stored);
 }
 
 v1::Trial Lab::Outline(const Trial& trial) const {

@@ -16,6 +16,9 @@
 
 namespace hone {
 
+// Enough in a row to catch a candidate that is wrong on every fifth launch. Cheap ones get more.
+inline constexpr int kLeastRechecks = 6;
+
 using ProgressCallback = std::function<void(const v1::JobProgress&)>;
 
 // A trial that is not retired, as a job holds it.
@@ -37,7 +40,7 @@ struct Trial {
 class Lab {
  public:
   // The references must outlive it.
-  Lab(const Study& study, Device& device, ResultStore& store, JobId job, const JobOptions& options,
+  Lab(const Study& study, Device& device, ResultStore& store, JobTag job, const JobOptions& options,
       ProgressCallback on_progress);
 
   // Reads the stored trials, but for those that the options give another try.
@@ -57,9 +60,12 @@ class Lab {
   // Each fails the trial if the outcome says so.
   absl::StatusOr<Outcome> Check(Trial& trial);
   absl::StatusOr<Outcome> Time(Trial& trial);
+  // Checks it as often as a candidate that is to be served deserves, or until it fails. Gives the
+  // number of checks.
+  absl::StatusOr<int> CheckThoroughly(Trial& trial);
   // Time(), then AddSample().
   absl::StatusOr<Outcome> Sample(Trial& trial, v1::Phase phase);
-  void AddSample(Trial& trial, const Outcome& outcome, v1::Phase phase);
+  void AddSample(Trial& trial, const Outcome& outcome, v1::Phase phase, int round = 0);
   // Stores what has changed, apart from trials that have not ended.
   absl::Status Save();
 
@@ -72,7 +78,7 @@ class Lab {
   const Study& study_;
   Device& device_;
   ResultStore& store_;
-  const JobId job_;
+  const JobTag job_;
   const JobOptions& options_;
   const ProgressCallback on_progress_;
   const absl::Time start_;

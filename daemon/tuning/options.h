@@ -4,8 +4,10 @@
 #include <cstdint>
 #include <limits>
 
+#include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "daemon/search/searcher.h"
+#include "hone/v1/job.pb.h"
 
 namespace hone {
 
@@ -22,6 +24,17 @@ struct JobOptions {
   bool lockstep = false;
 
   friend bool operator==(const JobOptions&, const JobOptions&) = default;
+};
+
+// Validates a request's options, and fills in the defaults and a seed.
+absl::StatusOr<JobOptions> ToJobOptions(const v1::TuneOptions& options);
+
+v1::TuneOptions Describe(const JobOptions& options);
+
+// Whose work it is, for the samples and the promotions to name.
+struct JobTag {
+  int64_t id = 0;
+  v1::JobOrigin origin = v1::JOB_ORIGIN_REQUEST;
 };
 
 }  // namespace hone

@@ -9,23 +9,22 @@
 namespace hone {
 namespace {
 
-using Samples = std::vector<const v1::Sample*>;
+using SampleList = std::vector<const v1::Sample*>;
 
-Samples ProfileSamples(const v1::Trial& trial) {
+SampleList ProfileSamples(const v1::Trial& trial) {
   if (trial.status() != v1::TRIAL_STATUS_OK) return {};
-  Samples usable;
-  Samples final_rounds;
+  SampleList usable;
+  SampleList final_rounds;
   for (const v1::Sample& sample : trial.samples()) {
+    if (sample.round() == 1) final_rounds.clear();
     if (FromProto(sample.time()) <= absl::ZeroDuration()) continue;
     usable.push_back(&sample);
-    if (sample.phase() != v1::PHASE_FINAL) continue;
-    if (!final_rounds.empty() && final_rounds[0]->job_id() != sample.job_id()) final_rounds.clear();
-    final_rounds.push_back(&sample);
+    if (sample.phase() == v1::PHASE_FINAL) final_rounds.push_back(&sample);
   }
   return final_rounds.empty() ? usable : final_rounds;
 }
 
-stats::Summary Summarize(const Samples& samples) {
+stats::Summary Summarize(const SampleList& samples) {
   std::vector<absl::Duration> times;
   for (const v1::Sample* sample : samples) times.push_back(FromProto(sample->time()));
   return stats::Summarize(times);
@@ -34,16 +33,13 @@ stats::Summary Summarize(const Samples& samples) {
 }  // namespace
 
 std::optional<absl::Duration> MedianOf(const v1::Trial& trial) {
-  const Samples samples = ProfileSamples(trial);
+  const SampleList samples = ProfileSamples(trial);
   if (samples.empty()) return std::nullopt;
   return Summarize(samples).median;
 }
 
-void AddProfile(const Study& study, v1::Trial& trial) {
-  const Samples samples = ProfileSamples(trial);
-  if (samples.empty()) return;
-  const stats::Summary summary = Summarize(samples);
-  v1::PerformanceProfile& profile = *trial.mutable_profile();
+v1::PerformanceProfile ProfileOf(const stats::Summary& summary, const Cost& cost) {
+  v1::PerformanceProfile profile;
   profile.set_sample_count(summary.count);
   *profile.mutable_avg_time() = ToProto(summary.mean);
   *profile.mutable_min_time() = ToProto(summary.min);
@@ -64,9 +60,19 @@ void AddProfile(const Study& study, v1::Trial& trial) {
                                      summary.histogram.counts.end());
 
   const double nanos = absl::ToDoubleNanoseconds(summary.median);
-  if (const std::optional<double> flops = study.flops()) profile.set_gflops(*flops / nanos);
-  if (const std::optional<double> bytes = study.bytes()) {
-    profile.set_memory_bandwidth_gbps(*bytes / nanos);
+  if (cost.flops) profile.set_gflops(*cost.flops / nanos);
+  if (cost.bytes) profile.set_memory_bandwidth_gbps(*cost.bytes / nanos);
+  return profile;
+}
+
+void AddProfile(const Study& study, v1::Trial& trial) {
+  const SampleList samples = ProfileSamples(trial);
+  if (samples.empty()) return;
+  v1::PerformanceProfile& profile = *trial.mutable_profile();
+  profile = ProfileOf(Summarize(samples), {study.flops(), study.bytes()});
+  if (std::ranges::any_of(samples, &v1::Sample::has_shared)) {
+    profile.set_shared_sample_count(
+        static_cast<int32_t>(std::ranges::count_if(samples, &v1::Sample::shared)));
   }
   if (std::ranges::any_of(samples, &v1::Sample::has_throttled)) {
     profile.set_throttled_sample_count(

@@ -6,10 +6,19 @@
 #include <optional>
 
 #include "absl/time/time.h"
+#include "daemon/stats/summary.h"
 #include "daemon/workload/study.h"
 #include "hone/v1/trial.pb.h"
 
 namespace hone {
+
+// A study's useful work, where its manifest says.
+struct Cost {
+  std::optional<double> flops;
+  std::optional<double> bytes;
+};
+
+v1::PerformanceProfile ProfileOf(const stats::Summary& summary, const Cost& cost);
 
 // The median of the samples that make the trial's profile: those of its latest final rounds, or
 // else all that are usable. Absent if it failed or has none.

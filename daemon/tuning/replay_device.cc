@@ -38,7 +38,10 @@ absl::StatusOr<Outcome> ReplayDevice::Play(const Candidate& candidate, bool is_c
       recording_({candidate, is_check, launch_count_++, launch_counts_[candidate]++, input_sets_});
   if (outcome.ok() && outcome->time > timeout)
     outcome = Outcome{v1::TRIAL_STATUS_TIMED_OUT, "", timeout};
-  if (outcome.ok()) now_ += std::max(outcome->time, absl::Microseconds(1));
+  if (!outcome.ok()) return outcome;
+  const absl::Duration time = std::max(outcome->time, absl::Microseconds(1));
+  now_ += time;
+  taken_ += time;
   return outcome;
 }
 

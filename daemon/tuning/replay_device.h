@@ -29,6 +29,7 @@ class ReplayDevice : public Device {
       : recording_(std::move(recording)), build_slots_(build_slots), build_time_(build_time) {}
 
   absl::Time Now() override { return now_; }
+  absl::Duration TimeTaken() const override { return taken_; }
   int BuildSlots() const override { return build_slots_; }
   void StartBuild(const Candidate& candidate) override;
   absl::StatusOr<std::optional<Build>> TakeBuild(absl::Duration wait) override;
@@ -47,6 +48,7 @@ class ReplayDevice : public Device {
   int build_slots_;
   absl::Duration build_time_;
   absl::Time now_ = absl::UnixEpoch();
+  absl::Duration taken_;
   std::deque<std::pair<absl::Time, Candidate>> building_;  // With the time at which each ends.
   int input_sets_ = 0;
   int64_t launch_count_ = 0;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "daemon/stats/compare.h"
+#include "daemon/workload/durations.h"
 
 namespace hone {
 namespace {
@@ -14,7 +15,7 @@ stats::Comparison Compare(const std::vector<Finalist>& finalists, const Finalist
   return stats::Compare(b.times, a.times, stats::kFalseClaimRate / rivals);
 }
 
-v1::Speedup ToProto(const stats::Comparison& comparison) {
+v1::Speedup ToSpeedup(const stats::Comparison& comparison) {
   v1::Speedup speedup;
   speedup.set_ratio(comparison.speedup);
   if (comparison.interval) {
@@ -32,13 +33,25 @@ const Finalist* Find(const std::vector<Finalist>& finalists, const Trial* trial)
   return found == finalists.end() ? nullptr : &*found;
 }
 
-const Finalist& PickWinner(const std::vector<Finalist>& finalists, const Finalist* holder) {
+// Comparisons leave out a round whose time is not positive.
+Finalist Unshared(Finalist finalist) {
+  for (size_t round = 0; round < finalist.shared.size(); ++round) {
+    if (finalist.shared[round]) finalist.times[round] = absl::ZeroDuration();
+  }
+  return finalist;
+}
+
+const Finalist& PickWinner(const std::vector<Finalist>& finalists, const Finalist* holder,
+                           bool holder_is_incumbent) {
+  const auto beats_holder = [&](const Finalist& challenger) {
+    const stats::Comparison comparison =
+        holder_is_incumbent ? Compare(finalists, Unshared(challenger), Unshared(*holder))
+                            : Compare(finalists, challenger, *holder);
+    return comparison.verdict == stats::Verdict::kFaster;
+  };
   std::vector<const Finalist*> eligible;
   for (const Finalist& finalist : finalists) {
-    if (holder == nullptr ||
-        Compare(finalists, finalist, *holder).verdict == stats::Verdict::kFaster) {
-      eligible.push_back(&finalist);
-    }
+    if (holder == nullptr || beats_holder(finalist)) eligible.push_back(&finalist);
   }
   if (eligible.empty() && holder != nullptr) return *holder;
   return **std::ranges::min_element(eligible, {},
@@ -49,7 +62,7 @@ const Finalist& PickWinner(const std::vector<Finalist>& finalists, const Finalis
 v1::Speedup SpeedupOver(const std::vector<Finalist>& finalists, const Finalist& winner,
                         const Trial& other) {
   if (const Finalist* rival = Find(finalists, &other)) {
-    return ToProto(Compare(finalists, winner, *rival));
+    return ToSpeedup(Compare(finalists, winner, *rival));
   }
   v1::Speedup speedup;
   speedup.set_ratio(absl::FDivDuration(other.median(), winner.trial->median()));
@@ -58,11 +71,15 @@ v1::Speedup SpeedupOver(const std::vector<Finalist>& finalists, const Finalist& 
 
 }  // namespace
 
-Promotion Decide(const std::vector<Finalist>& finalists, const Trial* holder,
-                 const Trial* incumbent, const Trial* default_trial) {
-  const Finalist& winner = PickWinner(finalists, Find(finalists, holder));
-  Promotion promotion{.trial_id = winner.trial->stored.trial.id()};
-  v1::Evidence& evidence = promotion.evidence;
+v1::Promotion Decide(const std::vector<Finalist>& finalists, const Trial* holder,
+                     const Trial* incumbent, const Trial* default_trial) {
+  const Finalist& winner = PickWinner(finalists, Find(finalists, holder), holder == incumbent);
+  v1::Promotion promotion;
+  promotion.set_trial_id(winner.trial->stored.trial.id());
+  promotion.set_strategy(winner.trial->stored.trial.strategy());
+  *promotion.mutable_params() = winner.trial->stored.trial.params();
+  *promotion.mutable_median_time() = ToProto(winner.trial->median());
+  v1::Evidence& evidence = *promotion.mutable_evidence();
   evidence.set_recheck_count(winner.recheck_count);
   const auto is_rival = [&](const Trial* trial) {
     return trial != nullptr && trial != winner.trial && trial->timed();

@@ -12,12 +12,14 @@ struct Finalist {
   Trial* trial = nullptr;
   int recheck_count = 0;
   std::vector<absl::Duration> times;  // One for each of the final's rounds.
+  std::vector<bool> shared;           // Whether each was taken on a shared device.
 };
 
 // Names the winner of a final, with the evidence. If `holder` is a finalist, it wins unless another
-// is significantly faster. The three trials may be null; `finalists` may not be empty.
-Promotion Decide(const std::vector<Finalist>& finalists, const Trial* holder,
-                 const Trial* incumbent, const Trial* default_trial);
+// is significantly faster: if it is the incumbent, in the rounds for which the device was not
+// shared. The three trials may be null; `finalists` may not be empty.
+v1::Promotion Decide(const std::vector<Finalist>& finalists, const Trial* holder,
+                     const Trial* incumbent, const Trial* default_trial);
 
 }  // namespace hone
 

@@ -4,6 +4,6 @@ file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/hone/worker/inspect_source
      CONTENT "inline constexpr const char* kInspectSource = R\"cl(@inspect_source@)cl\";\n")
 
 hone_program(hone-worker
-  SOURCES bench.cc devices.cc guarded_buffer.cc inspector.cc main.cc opencl.cc primer.cc
+  SOURCES bench.cc devices.cc guarded_buffer.cc inspector.cc main.cc nvml.cc opencl.cc primer.cc
           program.cc handler.cc signature.cc study_buffer.cc throttle.cc
   USES hone_channel hone_workload OpenCL::OpenCL ${CMAKE_DL_LIBS})

@@ -11,6 +11,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "daemon/status/status.h"
 #include "daemon/workload/text.h"
 
 namespace hone {
@@ -107,18 +108,25 @@ worker::Reply ListDevices() {
   return reply;
 }
 
-absl::StatusOr<Context> OpenDevice(const v1::Device& wanted) {
+absl::StatusOr<cl::Device> FindDevice(const v1::Device& wanted) {
   const std::vector<cl::Device> devices = AllDevices();
   if (wanted.index() < std::ssize(devices)) {
     const cl::Device& device = devices[wanted.index()];
     const v1::Device info = Describe(device, wanted.index());
-    if (info.name() == wanted.name() && info.driver_version() == wanted.driver_version()) {
-      const cl::Context context(device);
-      return Context{info, device, context, {context, device, CL_QUEUE_PROFILING_ENABLE}};
-    }
+    if (info.name() == wanted.name() && info.driver_version() == wanted.driver_version())
+      return device;
   }
   return absl::FailedPreconditionError(absl::StrCat(
       wanted.name(), " has gone, or its driver has changed; run `hone stop`, and try again"));
+}
+
+absl::StatusOr<Context> OpenDevice(const v1::Device& wanted) {
+  HONE_ASSIGN_OR_RETURN(const cl::Device device, FindDevice(wanted));
+  const cl::Context context(device);
+  return Context{Describe(device, wanted.index()),
+                 device,
+                 context,
+                 {context, device, CL_QUEUE_PROFILING_ENABLE}};
 }
 
 }  // namespace hone

@@ -11,6 +11,7 @@ namespace hone {
 worker::Reply ListDevices();
 
 // Opens the device that ListDevices() described as `wanted`.
+absl::StatusOr<cl::Device> FindDevice(const v1::Device& wanted);
 absl::StatusOr<Context> OpenDevice(const v1::Device& wanted);
 
 }  // namespace hone

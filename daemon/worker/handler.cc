@@ -65,6 +65,7 @@ worker::Reply Handler::Handle(const worker::Request& request) {
 
 absl::StatusOr<worker::Reply> Handler::Dispatch(const worker::Request& request) {
   if (request.has_list_devices()) return ListDevices();
+  if (request.has_list_tenants()) return ListTenants(request.list_tenants());
   if (request.has_open()) {
     HONE_ASSIGN_OR_RETURN(Context context, OpenDevice(request.open()));
     context_ = std::make_unique<Context>(std::move(context));
@@ -82,6 +83,18 @@ absl::StatusOr<worker::Reply> Handler::Dispatch(const worker::Request& request) 
   } else {
     return UseBench(request);
   }
+  return reply;
+}
+
+absl::StatusOr<worker::Reply> Handler::ListTenants(const v1::Device& wanted) {
+  if (!nvml_) {
+    HONE_ASSIGN_OR_RETURN(const cl::Device device, FindDevice(wanted));
+    nvml_ = Nvml::Open(device);
+  }
+  const auto tenants = nvml_ ? nvml_->Tenants() : std::nullopt;
+  if (!tenants) return absl::UnimplementedError("the driver does not list the device's users");
+  worker::Reply reply = Passed();
+  reply.mutable_tenants()->Assign(tenants->begin(), tenants->end());
   return reply;
 }
 

@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "daemon/worker/bench.h"
+#include "daemon/worker/nvml.h"
 #include "daemon/worker/throttle.h"
 #include "hone/worker/worker.pb.h"
 
@@ -20,8 +21,10 @@ class Handler {
  private:
   absl::StatusOr<worker::Reply> Dispatch(const worker::Request& request);
   absl::StatusOr<worker::Reply> UseBench(const worker::Request& request);
+  absl::StatusOr<worker::Reply> ListTenants(const v1::Device& wanted);
   void Allocate(const worker::Allocate& study);
 
+  std::optional<Nvml> nvml_;
   std::unique_ptr<Context> context_;
   std::unique_ptr<Program> last_build_;
   std::unique_ptr<ThrottleSensor> throttle_;

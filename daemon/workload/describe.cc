@@ -76,6 +76,15 @@ v1::Study Describe(const Study& study) {
   return message;
 }
 
+v1::StudySelector SelectorOf(const Study& study) {
+  v1::StudySelector selector;
+  selector.set_workload(study.workload().id);
+  selector.mutable_sizes()->insert(study.sizes().begin(), study.sizes().end());
+  selector.set_device(absl::StrCat(study.device().index()));
+  selector.set_cache_mode(study.cache_mode());
+  return selector;
+}
+
 absl::StatusOr<v1::CheckWorkloadResponse> CountCandidates(std::shared_ptr<const Workload> workload,
                                                           const Sizes& sizes,
                                                           std::optional<v1::Device> device) {
@@ -114,16 +123,17 @@ std::string CandidateText(const std::string& strategy,
   return text;
 }
 
+std::string FirstLine(const std::string& detail) { return detail.substr(0, detail.find('\n')); }
+
 std::string StatusText(v1::TrialStatus status) {
   return std::string(absl::StripPrefix(v1::TrialStatus_Name(status), "TRIAL_STATUS_"));
 }
 
 std::string FailureText(const v1::FailureGroup& group) {
   const v1::Trial& example = group.example();
-  return absl::StrCat(group.count(), " ", StatusText(group.status()),
-                      group.count() > 1 ? ", such as " : ", ",
-                      CandidateText(example.strategy(), example.params()), ": ",
-                      example.detail().substr(0, example.detail().find('\n')));
+  return absl::StrCat(
+      group.count(), " ", StatusText(group.status()), group.count() > 1 ? ", such as " : ", ",
+      CandidateText(example.strategy(), example.params()), ": ", FirstLine(example.detail()));
 }
 
 }  // namespace hone

@@ -13,6 +13,9 @@ namespace hone {
 v1::Workload Describe(const Workload& workload);
 v1::Study Describe(const Study& study);
 
+// The selector that means this study and no other, whatever is registered later.
+v1::StudySelector SelectorOf(const Study& study);
+
 // Validates the workload at these sizes and counts its candidates. See Study::Create().
 absl::StatusOr<v1::CheckWorkloadResponse> CountCandidates(std::shared_ptr<const Workload> workload,
                                                           const Sizes& sizes,
@@ -21,6 +24,9 @@ absl::StatusOr<v1::CheckWorkloadResponse> CountCandidates(std::shared_ptr<const 
 // "tiled TILE=16 WG=64".
 std::string CandidateText(const std::string& strategy,
                           const google::protobuf::Map<std::string, std::string>& params);
+
+// The summary that a detail opens with.
+std::string FirstLine(const std::string& detail);
 
 // "WRONG_RESULT".
 std::string StatusText(v1::TrialStatus status);

@@ -149,6 +149,33 @@ absl::Status ReadWorkload(Files& files, Workload& workload) {
   return ReadStrategies(root, workload, files);
 }
 
+// Mirrors Study::ComputeKey(), with each expression's text in place of its value.
+std::string BasisOf(const Workload& workload) {
+  const auto text = [](const std::optional<Formula>& formula) {
+    return formula ? formula->expression.text() : std::string();
+  };
+  Digester digester;
+  digester.Add(workload.name, workload.default_sizes.size(), workload.buffers.size());
+  for (const auto& [name, value] : workload.default_sizes) digester.Add(name);
+  for (const BufferSpec& spec : workload.buffers) {
+    digester.Add(spec.name, spec.type, spec.role, text(spec.fill),
+                 spec.file ? spec.file->digest : "", spec.expected ? spec.expected->digest : "",
+                 text(spec.rtol), text(spec.atol), spec.shape.size());
+    for (const Formula& extent : spec.shape) digester.Add(extent.expression.text());
+  }
+  if (workload.reference) return digester.Add(workload.reference->key).Finish();
+  const auto lacks_data = [](const BufferSpec& spec) { return spec.is_output() && !spec.expected; };
+  if (std::ranges::none_of(workload.buffers, lacks_data)) return digester.Finish();
+  // The default candidate is the reference.
+  digester.Add(workload.strategies[0].key);
+  for (const ParameterSpec& parameter : workload.strategies[0].parameters) {
+    const auto* formula = std::get_if<Formula>(&parameter.values);
+    digester.Add(formula != nullptr ? formula->expression.text()
+                                    : std::get<expr::List>(parameter.values)[0].Text());
+  }
+  return digester.Finish();
+}
+
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<Workload>> ReadManifest(Files& files) {
@@ -159,6 +186,7 @@ absl::StatusOr<std::shared_ptr<Workload>> ReadManifest(Files& files) {
   Digester digester;
   for (const auto& [path, content] : files.used().files) digester.Add(path, Digest(content));
   workload->id = digester.Finish();
+  workload->basis = BasisOf(*workload);
   return workload;
 }
 

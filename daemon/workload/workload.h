@@ -84,6 +84,9 @@ struct Workload {
   std::vector<BufferSpec> buffers;
   std::optional<Strategy> reference;
   std::vector<Strategy> strategies;
+  // The digest of what a study's key takes from the workload, whatever the sizes. Studies with one
+  // basis on one device differ only in their sizes.
+  std::string basis;
 };
 
 }  // namespace hone

@@ -4,7 +4,9 @@ import subprocess
 import time
 from pathlib import Path
 
+import grpc
 import pytest
+from api import Api
 
 BUILD = Path(os.environ.get("HONE_BUILD", Path(__file__).parents[2] / "build"))
 
@@ -16,6 +18,7 @@ class Hone:
         self.home = home
         self.bin = BUILD / "bin"
         self.env = {**os.environ, **environment, "HONE_HOME": str(home)}
+        self.env["HONE_BACKGROUND_SHARE"] = "0"  # The tests that want it turn it on.
 
     def run(self, *args, cwd=None):
         command = [self.bin / "hone", *map(str, args)]
@@ -37,6 +40,13 @@ class Hone:
         command = [self.bin / program, *map(str, args)]
         pipe = subprocess.PIPE
         return subprocess.Popen(command, env=self.env, stdout=pipe, stderr=pipe, text=True)
+
+    def connect(self):
+        self("start")
+        return grpc.insecure_channel(f"unix:{self.home}/honed.sock")
+
+    def idle(self):
+        return self("jobs")["jobs"] == []
 
     def by_mode(self, *study):
         return {int(trial["params"]["MODE"]): trial for trial in self("trials", *study)["trials"]}
@@ -82,3 +92,9 @@ def hone(tmp_path, pocl):
     hone = Hone(tmp_path / "home", pocl)
     yield hone
     hone.run("stop")
+
+
+@pytest.fixture
+def api(hone):
+    with hone.connect() as channel:
+        yield Api(channel)

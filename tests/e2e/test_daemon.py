@@ -2,11 +2,15 @@
 
 import json
 import os
+import random
+import re
+import resource
 import shutil
 import signal
 import sqlite3
 import stat
 import subprocess
+import time
 from contextlib import closing, suppress
 
 import pytest
@@ -47,7 +51,7 @@ def test_the_winner_and_every_sample_survive_a_restart(hone, tmp_path):
     assert "gflops" not in tuned["profile"]
 
 
-def test_kill_9_keeps_finished_trials_and_leaves_nothing_running(hone, tmp_path):
+def test_after_kill_9_nothing_is_left_running_and_the_job_resumes(hone, tmp_path):
     folder = write(tmp_path / "w", RIGHT + "y[(long)n << 30] = 1;", edits=MANY_MODES)
     client = hone.start("tune", folder, "--search=exhaustive")
     read_until(client, "trial 5 ")
@@ -58,8 +62,11 @@ def test_kill_9_keeps_finished_trials_and_leaves_nothing_running(hone, tmp_path)
     kept = hone.by_mode(folder)
     assert len(kept) >= 5
     assert kept[1]["status"] == "TRIAL_STATUS_CRASHED"
-    assert query(hone, "SELECT outcome FROM jobs") == [("interrupted",)]
-    assert hone("tune", folder)["job"]["new_trial_count"] == 10 - len(kept)
+    eventually(hone.idle)
+    (job,) = hone("jobs", "--all")["jobs"]
+    assert job["state"] == "JOB_STATE_DONE"
+    assert len(hone.by_mode(folder)) == 10
+    assert hone("best", folder)["best"]["provenance"] == "PROVENANCE_TUNED"
     assert hone.by_mode(folder)[1] == kept[1]
 
 
@@ -75,6 +82,54 @@ def test_a_hanging_kernel_delays_neither_queries_nor_the_end(hone, tmp_path, sto
     eventually(lambda: hone.processes("hone-worker") == [])
     assert all(json.loads(line)["event"] for line in daemon.stderr)
     assert 1 not in hone.by_mode("twice")
+
+
+def test_fifty_kills_lose_no_acknowledged_trial_and_leave_no_worker(hone, tmp_path):
+    # Each size is a new study, but its candidates are built already, so trials come quickly.
+    folder = write(tmp_path / "w", edits={**MANY_MODES, "65533": "64"})
+    hone("tune", folder)
+    moments = random.Random(1)
+    acknowledged = set()
+    for size in range(1, 51):
+        hone("cancel", "--all")
+        client = hone.start("tune", "twice", f"--size=n={size}", "--search=exhaustive")
+        (daemon,) = hone.processes("honed")
+        if size % 2:
+            read_until(client, "preparing")
+        else:
+            read_until(client, "trial 1 ")
+            acknowledged.add((size, 0))
+        time.sleep(moments.expovariate(1 / 0.02))
+        os.kill(daemon, signal.SIGKILL)
+        modes = re.findall(r"trial \d+ .* MODE=(\d+)", client.stderr.read())
+        acknowledged |= {(size, int(mode)) for mode in modes}
+        client.communicate()
+        eventually(lambda: hone.processes("hone-worker") == hone.processes("honed") == [])
+    assert query(hone, "PRAGMA integrity_check") == [("ok",)]
+    stored = query(
+        hone,
+        "SELECT sizes ->> 'n', CAST(params ->> 'MODE' AS INT) FROM trials"
+        " JOIN studies ON studies.id = study_id WHERE status = 1",
+    )
+    assert len(acknowledged) >= 25
+    assert acknowledged <= set(stored)
+
+
+def test_a_full_disk_gives_errors_and_loses_nothing(hone, tmp_path):
+    folder = write(tmp_path / "w")
+    best = hone("tune", folder)["best"]
+    hone("export", tmp_path / "all.hone")
+    (daemon,) = hone.processes("honed")
+    resource.prlimit(daemon, resource.RLIMIT_FSIZE, (1, resource.RLIM_INFINITY))
+    assert "make room" in hone.fails(1, "tune", "twice", "--size=n=7")
+    assert "make room" in hone.fails(1, "pin", "twice")
+    assert "cannot hold the archive" in hone.fails(1, "import", tmp_path / "all.hone")
+    assert hone("best", folder)["best"] == best
+    resource.prlimit(daemon, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+    assert hone("tune", "twice", "--size=n=7", "--trials=1")["best"]["checked"]
+    hone("stop")
+    assert hone("best", folder)["best"] == best
+    assert hone.idle()
 
 
 def test_ctrl_c_frees_the_device_and_keeps_what_was_measured(hone, tmp_path):

@@ -1,4 +1,4 @@
-"""hone.v1 as a client in another language finds it, through reflection."""
+"""The protocol's rules: codes, pages, limits and streams."""
 
 import re
 from itertools import pairwise
@@ -6,48 +6,10 @@ from pathlib import Path
 
 import grpc
 import pytest
-from google.protobuf import descriptor_pool, message_factory
 from grpc_health.v1 import health_pb2, health_pb2_grpc
-from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
-    ProtoReflectionDescriptorDatabase,
-)
 from workloads import HANG, write
 
 Code = grpc.StatusCode
-
-
-class Api:
-    def __init__(self, channel):
-        self.channel = channel
-        pool = descriptor_pool.DescriptorPool(ProtoReflectionDescriptorDatabase(channel))
-        self.methods = pool.FindServiceByName("hone.v1.Hone").methods_by_name
-
-    def __call__(self, name, **fields):
-        method = self.methods[name]
-        request = message_factory.GetMessageClass(method.input_type)(**fields)
-        response = message_factory.GetMessageClass(method.output_type)
-        kinds = {"Tune": self.channel.unary_stream, "RegisterWorkload": self.channel.stream_unary}
-        call = kinds.get(name, self.channel.unary_unary)(
-            f"/hone.v1.Hone/{name}", type(request).SerializeToString, response.FromString
-        )
-        return call(iter([request]) if name == "RegisterWorkload" else request)
-
-    def register(self, folder):
-        chunks = [{"path": path.name, "content": path.read_bytes()} for path in folder.iterdir()]
-        return self("RegisterWorkload", chunks=chunks).workload.id
-
-    def pages(self, name, **fields):
-        pages = [self(name, **fields)]
-        while token := pages[-1].next_page_token:
-            pages.append(self(name, page_token=token, **fields))
-        return pages
-
-
-@pytest.fixture
-def api(hone):
-    hone("workloads")
-    with grpc.insecure_channel(f"unix:{hone.home}/honed.sock") as channel:
-        yield Api(channel)
 
 
 def test_health(api):

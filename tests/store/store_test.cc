@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "daemon/store/jobs.h"
 #include "daemon/store/query.h"
 #include "daemon/store/results.h"
 #include "daemon/store/workloads.h"
@@ -36,8 +37,8 @@ TEST_F(StoreTest, KeepsFinishedTrialsWholeAndForgetsStartedOnes) {
   {
     const auto database = Must(Database::Open(path_));
     ResultStore store(*database);
-    const JobId job = Must(store.StartJob(*study, UINT64_MAX));
-    Must(store.StartTrial(job, done));
+
+    Must(store.StartTrial(*study, done));
     done.trial.set_status(v1::TRIAL_STATUS_OK);
     done.trial.mutable_accuracy()->set_worst_error(1e-7);
     done.trial.mutable_build_time()->set_seconds(1);
@@ -45,17 +46,18 @@ TEST_F(StoreTest, KeepsFinishedTrialsWholeAndForgetsStartedOnes) {
     for (int nanos = 0; nanos < 3; ++nanos) {
       done.trial.add_samples()->mutable_time()->set_nanos(nanos);
       if (nanos > 0) done.trial.mutable_samples(nanos)->set_throttled(nanos == 2);
-      Must(store.Save({&done}));
+      if (nanos > 0) done.trial.mutable_samples(nanos)->set_shared(nanos == 1);
+      done.trial.mutable_samples(nanos)->set_round(nanos);
+      Must(store.Save(*study, {&done}));
     }
     StoredTrial started{.strategy_key = "key"};
     started.trial.set_strategy("running");
-    Must(store.StartTrial(job, started));
+    Must(store.StartTrial(*study, started));
   }
   const auto database = Must(Database::Open(path_));
   ResultStore store(*database);
   EXPECT_THAT(Must(store.Recover()), ElementsAre("running {}"));
-  const std::vector<StoredTrial> trials =
-      Must(store.Trials(study->key(), ResultStore::Samples::kWith));
+  const std::vector<StoredTrial> trials = Must(store.Trials(study->key(), Samples::kWith));
   ASSERT_EQ(trials.size(), 1);
   EXPECT_EQ(trials[0].trial.DebugString(), done.trial.DebugString());
   EXPECT_EQ(trials[0].timeout, done.timeout);
@@ -89,6 +91,39 @@ TEST_F(StoreTest, MigratesInOneTransaction) {
   const auto database = Must(Database::Open(path_, absl::MakeSpan(steps).first(2)));
   Must(database->Transact(
       [&] { EXPECT_EQ(OneInteger(Query(*database, "SELECT a + b FROM t")), 15); }));
+}
+
+TEST_F(StoreTest, AFullDiskGivesAnErrorAndLosesNothing) {
+  const auto database = Must(Database::Open(path_));
+  WorkloadStore store(*database);
+  v1::Workload workload;
+  workload.set_name("w");
+  workload.set_id("small");
+  Must(store.Register(workload, {"m.toml", {{"m.toml", "x"}}}));
+  Must(database->Transact([&] { OneInteger(Query(*database, "PRAGMA max_page_count = 100")); }));
+  workload.set_id("large");
+  const absl::Status full =
+      store.Register(workload, {"m.toml", {{"m.toml", std::string(1 << 20, 'x')}}});
+  EXPECT_TRUE(absl::IsResourceExhausted(full));
+  EXPECT_THAT(ErrorOf(full), HasSubstr("make room"));
+  EXPECT_EQ(Must(store.Resolve("w")), "small");
+  EXPECT_EQ(Must(store.Resolve("large")), std::nullopt);
+}
+
+TEST_F(StoreTest, KeepsEveryUnfinishedJobAndOnlyTheLatestEnded) {
+  const auto database = Must(Database::Open(":memory:"));
+  JobStore store(*database);
+  for (int id = 1; id <= JobStore::kEndedJobsKept + 10; ++id) {
+    v1::Job job;
+    job.set_id(id);
+    if (id > 1) job.mutable_end_time()->set_seconds(id);
+    store.Put(job);
+  }
+  Must(store.Flush());
+  EXPECT_EQ(Must(store.Unfinished()).size(), 1);
+  EXPECT_EQ(Must(store.Ended(-1)).size(), JobStore::kEndedJobsKept);
+  EXPECT_TRUE(absl::IsNotFound(store.Find(2).status()));
+  EXPECT_EQ(Must(store.LastId()), JobStore::kEndedJobsKept + 10);
 }
 
 TEST_F(StoreTest, RefusesANewerDatabase) {

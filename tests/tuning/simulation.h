@@ -7,6 +7,7 @@
 #include <string>
 
 #include "daemon/tuning/answer.h"
+#include "daemon/tuning/check.h"
 #include "daemon/tuning/job.h"
 #include "daemon/tuning/replay_device.h"
 #include "tests/support/studies.h"
@@ -19,6 +20,11 @@ using Launch = ReplayDevice::Launch;
 inline int Position(const Launch& launch) { return static_cast<int>(launch.candidate.choice[0]); }
 
 inline Outcome Took(double millis) { return {.time = absl::Milliseconds(millis)}; }
+
+// The candidate at `position` takes 1 ms, and the rest 2 ms.
+inline ReplayDevice::Recording Fastest(int position) {
+  return [position](const Launch& launch) { return Took(Position(launch) == position ? 1 : 2); };
+}
 
 // Real jobs and a real store, on replayed timings.
 struct Simulation {
@@ -50,9 +56,14 @@ struct Simulation {
     return found == device->launch_counts().end() ? 0 : found->second;
   }
 
-  std::vector<StoredTrial> Trials() {
-    return Must(store.Trials(study->key(), ResultStore::Samples::kWith));
+  absl::Status Check(const ReplayDevice::Recording& recording) {
+    device = std::make_unique<ReplayDevice>(recording);
+    return CheckAnswer(*study, options, *device, store);
   }
+
+  Answer Ask() { return Must(FindAnswer(store, *study)); }
+
+  std::vector<StoredTrial> Trials() { return Must(store.Trials(study->key(), Samples::kWith)); }
 
   Rng rng;
   JobOptions options{.search = SearchMethod::kExhaustive, .lockstep = true};

@@ -1,4 +1,4 @@
-#include "daemon/service/tune_options.h"
+#include "daemon/tuning/options.h"
 
 #include <random>
 

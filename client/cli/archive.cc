@@ -1,0 +1,90 @@
+// hone export and hone import.
+
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+
+#include "client/cli/format.h"
+#include "client/cli/output.h"
+#include "client/cli/target.h"
+#include "daemon/status/status.h"
+#include "daemon/workload/text.h"
+
+namespace hone::cli {
+namespace {
+
+absl::Status CannotWrite(const std::string& path, int error) {
+  return absl::FailedPreconditionError(
+      absl::StrCat("cannot write ", path, ": ", std::generic_category().message(error)));
+}
+
+absl::Status ExportTo(const Arguments& arguments, std::ostream& out) {
+  v1::ExportHeaderRequest request;
+  request.set_prefix(ValidUtf8(arguments.prefix));
+  for (const std::string& workload : arguments.workloads) {
+    HONE_ASSIGN_OR_RETURN(const Target target, Aim({.workload = workload}));
+    request.add_workloads(target.study.workload());
+  }
+  HONE_ASSIGN_OR_RETURN(const Client client, Client::Connect());
+  const auto take = [&](const v1::ExportResponse& piece) {
+    return (out << piece.content()).flush() ? absl::OkStatus() : CannotWrite(arguments.file, errno);
+  };
+  if (arguments.header) return client.ExportHeader(request, take);
+  v1::ExportRequest whole;
+  *whole.mutable_workloads() = request.workloads();
+  return client.Export(whole, take);
+}
+
+// An earlier file stays until the new one is whole.
+absl::Status ExportToFile(const Arguments& arguments) {
+  std::error_code error;
+  const bool is_special = std::filesystem::is_other(arguments.file, error);
+  const std::filesystem::path path = std::filesystem::weakly_canonical(arguments.file, error);
+  const std::string draft =
+      is_special ? arguments.file : absl::StrCat(path.string(), ".", getpid(), ".part");
+  std::ofstream out(draft, std::ios::binary);
+  if (!out) return CannotWrite(arguments.file, errno);
+  absl::Status status = ExportTo(arguments, out);
+  if (is_special) return status;
+  if (status.ok() && rename(draft.c_str(), path.c_str()) != 0)
+    status = CannotWrite(arguments.file, errno);
+  if (!status.ok()) unlink(draft.c_str());
+  return status;
+}
+
+}  // namespace
+
+absl::Status Export(const Arguments& arguments) {
+  if (arguments.file != "-") {
+    HONE_RETURN_IF_ERROR(ExportToFile(arguments));
+    return Print(arguments.json ? "{}\n" : "wrote " + arguments.file + "\n");
+  }
+  if (arguments.json || (!arguments.header && isatty(STDOUT_FILENO) != 0)) {
+    return Invalid("name a file to write, as in `hone export results.hone`");
+  }
+  return ExportTo(arguments, std::cout);
+}
+
+absl::Status Import(const Arguments& arguments) {
+  std::ifstream file;
+  if (arguments.file != "-") {
+    file.open(arguments.file, std::ios::binary);
+    if (file.peek(); !file) {
+      return Invalid("cannot read ", arguments.file, ": ", std::generic_category().message(errno));
+    }
+  }
+  HONE_ASSIGN_OR_RETURN(const Client client, Client::Connect());
+  HONE_ASSIGN_OR_RETURN(const v1::ImportResponse added,
+                        At(arguments.file, client.Import(file.is_open() ? file : std::cin)));
+  if (arguments.json) return PrintJson(added);
+  if (added.ByteSizeLong() == 0) return Print("nothing is new in " + arguments.file + "\n");
+  return Print(absl::StrCat(
+      "added ", Count(added.workload_count(), "workload"), ", ", Count(added.study_count()),
+      added.study_count() == 1 ? " study, " : " studies, ", Count(added.trial_count(), "trial"),
+      ", ", Count(added.promotion_count(), "promotion"), " and ", Count(added.pin_count(), "pin"),
+      "\n"));
+}
+
+}  // namespace hone::cli

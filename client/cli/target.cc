@@ -1,0 +1,57 @@
+#include "client/cli/target.h"
+
+#include <filesystem>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
+#include "daemon/status/status.h"
+#include "daemon/workload/manifest.h"
+#include "daemon/workload/text.h"
+
+namespace hone::cli {
+
+// A file that merely shares a workload's name, such as a program "sgemm", is not its manifest.
+bool IsPath(const std::string& workload) {
+  std::error_code ignored;
+  return absl::StrContains(workload, '/') || absl::EndsWithIgnoreCase(workload, ".toml") ||
+         workload == "." ||
+         std::filesystem::exists(std::filesystem::path(workload) / kManifestName, ignored);
+}
+
+absl::StatusOr<Sizes> ParseSizes(const std::vector<std::string>& assignments) {
+  Sizes sizes;
+  for (const std::string& assignment : assignments) {
+    const std::vector<std::string> sides =
+        absl::StrSplit(ValidUtf8(assignment), absl::MaxSplits('=', 1));
+    const std::string where = "--size " + assignment;
+    if (sides.size() != 2) return Invalid(where, ": write NAME=VALUE, as in --size n=4096");
+    const std::string name(absl::StripAsciiWhitespace(sides[0]));
+    if (sizes.contains(name)) return Invalid(where, ": ", name, " is given twice");
+    HONE_ASSIGN_OR_RETURN(expr::Expression expression,
+                          At(where, expr::Expression::Parse(sides[1], {})));
+    const Formula formula{std::move(expression), where};
+    HONE_ASSIGN_OR_RETURN(sizes[name], formula.Count({}, INT64_MIN));
+  }
+  return sizes;
+}
+
+absl::StatusOr<Target> Aim(const Arguments& arguments) {
+  HONE_ASSIGN_OR_RETURN(const Sizes sizes, ParseSizes(arguments.sizes));
+  v1::StudySelector study;
+  study.set_workload(ValidUtf8(arguments.workload));
+  study.mutable_sizes()->insert(sizes.begin(), sizes.end());
+  study.set_device(ValidUtf8(arguments.device.value_or("")));
+  study.set_cache_mode(arguments.warm ? v1::CACHE_MODE_WARM : v1::CACHE_MODE_COLD);
+  Files files = Files::OnDisk(arguments.workload);
+  const bool is_path = IsPath(arguments.workload);
+  if (is_path) HONE_RETURN_IF_ERROR(ReadManifest(files).status());
+  HONE_ASSIGN_OR_RETURN(Client client, Client::Connect());
+  if (is_path) {
+    HONE_ASSIGN_OR_RETURN(const v1::Workload workload, client.Register(files.used()));
+    study.set_workload(workload.id());
+  }
+  return Target{std::move(client), std::move(study)};
+}
+
+}  // namespace hone::cli

@@ -1,0 +1,31 @@
+// From a command's arguments to the study that they mean.
+
+#ifndef HONE_CLIENT_CLI_TARGET_H_
+#define HONE_CLIENT_CLI_TARGET_H_
+
+#include <string>
+#include <vector>
+
+#include "client/cli/client.h"
+#include "client/cli/commands.h"
+#include "daemon/workload/scope.h"
+
+namespace hone::cli {
+
+// Whether a WORKLOAD argument is a manifest or its folder, and not a name.
+bool IsPath(const std::string& workload);
+
+// From "name=expression" texts.
+absl::StatusOr<Sizes> ParseSizes(const std::vector<std::string>& assignments);
+
+struct Target {
+  Client client;
+  v1::StudySelector study;
+};
+
+// Registers the workload if it is given by its path. A bad manifest starts no daemon.
+absl::StatusOr<Target> Aim(const Arguments& arguments);
+
+}  // namespace hone::cli
+
+#endif  // HONE_CLIENT_CLI_TARGET_H_

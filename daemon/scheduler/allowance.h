@@ -1,0 +1,38 @@
+#ifndef HONE_DAEMON_SCHEDULER_ALLOWANCE_H_
+#define HONE_DAEMON_SCHEDULER_ALLOWANCE_H_
+
+#include <algorithm>
+
+#include "absl/time/time.h"
+
+namespace hone {
+
+// Holds background work to a share of a device's time. What it leaves unused is saved up for a
+// minute, so that the first checks and trials after a quiet spell come at once. Not thread-safe.
+class Allowance {
+ public:
+  static constexpr absl::Duration kSavingTime = absl::Minutes(1);
+  // Once it has run out, work waits for this much: samples taken one by one on a device that has
+  // gone to sleep in between would be noisy.
+  static constexpr absl::Duration kLeastBurst = absl::Milliseconds(50);
+
+  // `share` is more than 0, and 1 sets no limit. `now` is on any steady clock.
+  Allowance(double share, absl::Time now) : share_(share), credit_(share * kSavingTime), at_(now) {}
+
+  // Records that the device was taken for `time`, and gives the moment at which work may go on.
+  absl::Time Spend(absl::Duration time, absl::Time now) {
+    credit_ = std::min(credit_ + share_ * (now - at_), share_ * kSavingTime) - time;
+    at_ = now;
+    if (share_ >= 1 || credit_ >= absl::ZeroDuration()) return now;
+    return now + (kLeastBurst - credit_) / share_;
+  }
+
+ private:
+  double share_;
+  absl::Duration credit_;
+  absl::Time at_;
+};
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_SCHEDULER_ALLOWANCE_H_

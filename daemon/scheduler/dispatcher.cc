@@ -1,0 +1,226 @@
+#include "daemon/scheduler/dispatcher.h"
+
+#include <algorithm>
+
+#include "daemon/log/log.h"
+#include "daemon/status/status.h"
+#include "daemon/tuning/check.h"
+#include "daemon/tuning/job.h"
+#include "daemon/workload/describe.h"
+#include "daemon/workload/durations.h"
+
+namespace hone {
+namespace {
+
+// A background search confirms a winner after 12, 48, 156 and 480 trials, so that clients gain
+// early.
+constexpr int kFirstTrials = 12;
+constexpr int kGrowth = 3;
+constexpr int kMostTrials = 480;
+constexpr absl::Duration kLongestSearch = absl::Minutes(2);
+
+constexpr absl::Duration kRestAfterFailure = absl::Minutes(10);
+constexpr absl::Duration kSharingPollInterval = absl::Milliseconds(200);
+
+// Raises the job's trial limit if its search should go on.
+bool Extend(v1::Job& job, const v1::TuneResult& result) {
+  const int limit = job.options().trial_limit();
+  if (result.job().stop_reason() != v1::STOP_REASON_TRIAL_LIMIT || limit >= kMostTrials ||
+      FromProto(job.search_time()) >= kLongestSearch) {
+    return false;
+  }
+  job.mutable_options()->set_trial_limit(kGrowth * limit + kFirstTrials);
+  return true;
+}
+
+void LogEnd(const Stint& stint, const absl::StatusOr<v1::TuneResult>& result) {
+  const int64_t id = stint.queued->job.id();
+  if (!result.ok()) {
+    const bool expected = absl::IsCancelled(result.status()) || absl::IsAborted(result.status());
+    Log(expected ? Severity::kInfo : Severity::kWarning, "job_interrupted",
+        {{"job", id}, {"study", stint.study_key}, {"cause", result.status().ToString()}});
+  } else if (result->has_best()) {
+    Log(Severity::kInfo, "winner_confirmed",
+        {{"job", id},
+         {"study", stint.study_key},
+         {"trials", int64_t{result->job().new_trial_count()}},
+         {"winner", CandidateText(result->best().strategy(), result->best().params())}});
+  }
+}
+
+}  // namespace
+
+v1::TuneOptions BackgroundOptions() {
+  v1::TuneOptions options;
+  options.set_trial_limit(kFirstTrials);
+  return Describe(*ToJobOptions(options));
+}
+
+void Dispatcher::Serve() {
+  std::unique_lock lock(board_.mutex);
+  while (const std::optional<Stint> stint = AwaitStint(lock)) {
+    lane_.running = stint;
+    stint->queued->job.set_state(v1::JOB_STATE_RUNNING);
+    lock.unlock();
+    Result result = Run(*stint);
+    LogEnd(*stint, result);
+    if (std::exchange(must_release_, false)) station_->Release();
+    lock.lock();
+    lane_.running.reset();
+    stint->queued->job.set_state(v1::JOB_STATE_QUEUED);
+    Settle(*stint, std::move(result));
+    board_.changed.notify_all();
+    lock.unlock();
+    board_.store.Flush().IgnoreError();  // It is tried again with the next change.
+    lock.lock();
+  }
+  lock.unlock();
+  station_.reset();
+}
+
+std::optional<Stint> Dispatcher::AwaitStint(std::unique_lock<std::mutex>& lock) {
+  const absl::Time idle = SteadyNow() + setup_.idle_time;
+  while (!board_.stopping) {
+    board_.Reap(lane_);
+    if (!lane_.queue.jobs().empty()) {
+      Stint stint = lane_.queue.Next();
+      if (!board_.IsTaken(lane_, stint)) return stint;
+    }
+    if (station_ == nullptr) {
+      board_.changed.wait(lock);
+    } else if (SteadyNow() < idle) {
+      board_.changed.wait_for(lock, absl::ToChronoNanoseconds(idle - SteadyNow()));
+    } else {
+      lock.unlock();
+      station_.reset();
+      lock.lock();
+    }
+  }
+  return std::nullopt;
+}
+
+void Dispatcher::Settle(const Stint& stint, Result result) {
+  QueuedJob& queued = *stint.queued;
+  if (!result.ok() && board_.stopping) return;  // Shutdown() decides what becomes of it.
+  if (queued.requested() || queued.shared->cancelled()) {
+    return board_.End(lane_, stint.queued, std::move(result));
+  }
+  if (absl::IsAborted(result.status())) return;
+  lane_.queue.Completed(stint);
+  if (!result.ok()) {
+    board_.Rest(stint.study_key, kRestAfterFailure);
+    queued.Forget(stint.study_key);
+  } else if (stint.kind != Stint::Kind::kCheck && !Extend(queued.job, *result)) {
+    queued.search_key.reset();
+  }
+  if (!queued.has_check() && !queued.has_search()) {
+    return board_.End(lane_, stint.queued, std::move(result));
+  }
+  if (!queued.search_key) {
+    queued.job.clear_options();
+    *queued.job.mutable_study() = queued.wishes[0].demand.study;
+  }
+  board_.store.Put(queued.job);
+}
+
+absl::StatusOr<JobOptions> Dispatcher::Bounds(const Stint& stint) {
+  if (stint.kind == Stint::Kind::kCheck) return ToJobOptions({});
+  const std::scoped_lock lock(board_.mutex);
+  v1::Job& job = stint.queued->job;
+  if (stint.kind == Stint::Kind::kFirstSearch) {
+    stint.queued->search_key = stint.study_key;
+    *job.mutable_study() = stint.study;
+    *job.mutable_options() = BackgroundOptions();
+    job.clear_new_trial_count();
+    job.clear_search_time();
+    board_.store.Put(job);
+  }
+  HONE_ASSIGN_OR_RETURN(JobOptions options, ToJobOptions(job.options()));
+  options.budget = std::max(absl::ZeroDuration(), options.budget - FromProto(job.search_time()));
+  options.trial_limit = std::max(0, options.trial_limit - job.new_trial_count());
+  options.seed += job.new_trial_count();  // So that each stint checks on other inputs.
+  return options;
+}
+
+Dispatcher::Result Dispatcher::Run(const Stint& stint) {
+  const bool background = !stint.queued->requested();
+  HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Study> study, setup_.find_study(stint.study));
+  if (stint.kind != Stint::Kind::kSearch) {
+    HONE_ASSIGN_OR_RETURN(const Answer answer, FindAnswer(results_, *study));
+    const bool needed =
+        stint.kind == Stint::Kind::kCheck ? !answer.best.checked() : answer.needs_search;
+    if (!needed) return v1::TuneResult();
+  }
+  if (station_ == nullptr) station_ = setup_.make_station(study->device());
+  const auto await_turn = [&](absl::Duration taken) {
+    return background ? AwaitTurn(stint, taken) : absl::OkStatus();
+  };
+  HONE_RETURN_IF_ERROR(await_turn(absl::ZeroDuration()));
+  HONE_ASSIGN_OR_RETURN(const JobOptions options, Bounds(stint));
+
+  Log(Severity::kInfo, stint.kind == Stint::Kind::kCheck ? "check_started" : "job_started",
+      {{"job", stint.queued->job.id()},
+       {"workload", study->workload().name},
+       {"study", study->key()},
+       {"device", study->device().name()}});
+  ScheduledDevice device(
+      station_->Open(*study, options.timeout, background, stint.queued->shared->stop_token()),
+      *station_, await_turn);
+  Result result = stint.kind == Stint::Kind::kCheck ? Check(stint, *study, options, device)
+                                                    : Search(stint, *study, options, device);
+  if (background) Spend(device.unreported());
+  return result;
+}
+
+Dispatcher::Result Dispatcher::Check(const Stint& stint, const Study& study,
+                                     const JobOptions& options, Device& device) {
+  const v1::Job& job = stint.queued->job;
+  HONE_RETURN_IF_ERROR(CheckAnswer(study, options, device, results_, {job.id(), job.origin()}));
+  return v1::TuneResult();
+}
+
+Dispatcher::Result Dispatcher::Search(const Stint& stint, const Study& study,
+                                      const JobOptions& options, Device& device) {
+  v1::Job& job = stint.queued->job;  // Only this thread changes a running job.
+  const int earlier_trials = job.new_trial_count();
+  const absl::Duration earlier_time = FromProto(job.search_time());
+  const auto on_progress = [&](const v1::JobProgress& progress) {
+    if (progress.phase() == v1::PHASE_SEARCH) {
+      const std::scoped_lock lock(board_.mutex);
+      job.set_new_trial_count(earlier_trials + progress.new_trial_count());
+      *job.mutable_search_time() = ToProto(earlier_time + FromProto(progress.elapsed()));
+      board_.store.Put(job);
+    }
+    board_.store.Flush().IgnoreError();  // On a full disk, the next trial ends the job.
+    stint.queued->shared->Publish(progress);
+  };
+  return RunJob(study, options, device, results_, {job.id(), job.origin()}, on_progress);
+}
+
+void Dispatcher::Spend(absl::Duration taken) {
+  next_turn_ = std::max(next_turn_, allowance_.Spend(taken, SteadyNow()));
+}
+
+absl::Status Dispatcher::AwaitTurn(const Stint& stint, absl::Duration taken) {
+  Spend(taken);
+  absl::Time last_unshared = SteadyNow();
+  while (true) {
+    const bool shared = station_->Shared().value_or(false);
+    const absl::Time now = SteadyNow();
+    if (!shared) last_unshared = now;
+    std::unique_lock lock(board_.mutex);
+    lane_.paused = false;
+    if (stint.queued->shared->cancelled()) return absl::CancelledError("the job was cancelled");
+    if (board_.MustYield(lane_)) return absl::AbortedError("other work goes first");
+    if (!shared && now >= next_turn_) return absl::OkStatus();
+    if (now - last_unshared > setup_.idle_time) {
+      must_release_ = true;
+      return absl::AbortedError("another process is using the device");
+    }
+    lane_.paused = true;
+    const absl::Duration pause = shared ? kSharingPollInterval : next_turn_ - now;
+    board_.changed.wait_for(lock, absl::ToChronoNanoseconds(std::min(pause, kSharingPollInterval)));
+  }
+}
+
+}  // namespace hone

@@ -1,0 +1,70 @@
+#ifndef HONE_DAEMON_SCHEDULER_DISPATCHER_H_
+#define HONE_DAEMON_SCHEDULER_DISPATCHER_H_
+
+#include <functional>
+#include <memory>
+
+#include "daemon/scheduler/allowance.h"
+#include "daemon/scheduler/board.h"
+#include "daemon/scheduler/scheduled_device.h"
+#include "daemon/store/results.h"
+#include "daemon/tuning/options.h"
+
+namespace hone {
+
+// What jobs run with. The functions are called from any thread.
+struct SchedulerSetup {
+  std::function<absl::StatusOr<std::shared_ptr<const Study>>(const v1::StudySelector&)> find_study;
+  std::function<std::unique_ptr<Station>(const v1::Device&)> make_station;
+  // Of each device's time. With 0, nothing runs in the background.
+  double background_share = 0.04;
+  // A device that has had no work, or has been shared, for this long has its memory freed.
+  absl::Duration idle_time = absl::Seconds(30);
+};
+
+// The bounds of a background search's first stint.
+v1::TuneOptions BackgroundOptions();
+
+// Runs one lane's jobs, a stint at a time, on the calling thread.
+class Dispatcher {
+ public:
+  // The references must outlive it.
+  Dispatcher(Board& board, Lane& lane, ResultStore& results, const SchedulerSetup& setup)
+      : board_(board),
+        lane_(lane),
+        results_(results),
+        setup_(setup),
+        allowance_(setup.background_share, SteadyNow()) {}
+
+  // Returns once the board is stopping.
+  void Serve();
+
+ private:
+  using Result = absl::StatusOr<v1::TuneResult>;
+
+  // These two are called with the board locked.
+  std::optional<Stint> AwaitStint(std::unique_lock<std::mutex>& lock);
+  void Settle(const Stint& stint, Result result);
+
+  Result Run(const Stint& stint);
+  Result Check(const Stint& stint, const Study& study, const JobOptions& options, Device& device);
+  Result Search(const Stint& stint, const Study& study, const JobOptions& options, Device& device);
+  // Binds the job to the study that it will search, and gives what is left of its bounds.
+  absl::StatusOr<JobOptions> Bounds(const Stint& stint);
+  void Spend(absl::Duration taken);
+  // Returns when a background stint may use the device, or with why it must end.
+  absl::Status AwaitTurn(const Stint& stint, absl::Duration taken);
+
+  Board& board_;
+  Lane& lane_;
+  ResultStore& results_;
+  const SchedulerSetup& setup_;
+  Allowance allowance_;
+  absl::Time next_turn_;
+  bool must_release_ = false;
+  std::unique_ptr<Station> station_;
+};
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_SCHEDULER_DISPATCHER_H_

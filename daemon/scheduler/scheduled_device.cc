@@ -1,0 +1,41 @@
+#include "daemon/scheduler/scheduled_device.h"
+
+#include "daemon/status/status.h"
+
+namespace hone {
+
+absl::Status ScheduledDevice::Wait() {
+  const absl::Duration taken = unreported();
+  reported_ += taken;
+  const absl::Time start = device_->Now();
+  absl::Status status = await_turn_(taken);
+  paused_ += device_->Now() - start;
+  return status;
+}
+
+absl::StatusOr<Outcome> ScheduledDevice::Flag(absl::StatusOr<Outcome> outcome) {
+  if (outcome.ok()) outcome->shared = station_.Shared();
+  return outcome;
+}
+
+absl::StatusOr<std::optional<Build>> ScheduledDevice::TakeBuild(absl::Duration wait) {
+  HONE_RETURN_IF_ERROR(Wait());
+  return device_->TakeBuild(wait);
+}
+
+absl::Status ScheduledDevice::LoadInputs(uint64_t seed) {
+  HONE_RETURN_IF_ERROR(Wait());
+  return device_->LoadInputs(seed);
+}
+
+absl::StatusOr<Outcome> ScheduledDevice::Check(const Candidate& candidate, absl::Duration timeout) {
+  HONE_RETURN_IF_ERROR(Wait());
+  return Flag(device_->Check(candidate, timeout));
+}
+
+absl::StatusOr<Outcome> ScheduledDevice::Time(const Candidate& candidate, absl::Duration timeout) {
+  HONE_RETURN_IF_ERROR(Wait());
+  return Flag(device_->Time(candidate, timeout));
+}
+
+}  // namespace hone

@@ -1,0 +1,50 @@
+#ifndef HONE_DAEMON_SCHEDULER_SCHEDULED_DEVICE_H_
+#define HONE_DAEMON_SCHEDULER_SCHEDULED_DEVICE_H_
+
+#include <functional>
+#include <memory>
+
+#include "daemon/scheduler/station.h"
+
+namespace hone {
+
+// A device as the scheduler lends it to a job: each use waits for its turn, and samples say whether
+// the device was shared.
+class ScheduledDevice : public Device {
+ public:
+  // Is told how much of the device's time has been taken since its last call, and returns when the
+  // job may go on. An error ends the job's stint.
+  using AwaitTurn = std::function<absl::Status(absl::Duration taken)>;
+
+  // `station` must outlive it.
+  ScheduledDevice(std::unique_ptr<Device> device, Station& station, AwaitTurn await_turn)
+      : device_(std::move(device)), station_(station), await_turn_(std::move(await_turn)) {}
+
+  absl::Time Now() override { return device_->Now() - paused_; }
+  absl::Time Date() override { return device_->Date(); }
+  absl::Duration TimeTaken() const override { return device_->TimeTaken(); }
+  int BuildSlots() const override { return device_->BuildSlots(); }
+  void StartBuild(const Candidate& candidate) override { device_->StartBuild(candidate); }
+  absl::StatusOr<std::optional<Build>> TakeBuild(absl::Duration wait) override;
+  void AbandonBuilds() override { device_->AbandonBuilds(); }
+  absl::Status LoadInputs(uint64_t seed) override;
+  absl::StatusOr<Outcome> Check(const Candidate& candidate, absl::Duration timeout) override;
+  absl::StatusOr<Outcome> Time(const Candidate& candidate, absl::Duration timeout) override;
+
+  // What has been taken since the last wait for a turn.
+  absl::Duration unreported() const { return device_->TimeTaken() - reported_; }
+
+ private:
+  absl::Status Wait();
+  absl::StatusOr<Outcome> Flag(absl::StatusOr<Outcome> outcome);
+
+  const std::unique_ptr<Device> device_;
+  Station& station_;
+  const AwaitTurn await_turn_;
+  absl::Duration paused_;
+  absl::Duration reported_;
+};
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_SCHEDULER_SCHEDULED_DEVICE_H_

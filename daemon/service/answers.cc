@@ -1,0 +1,123 @@
+#include "daemon/service/answers.h"
+
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/unknown_field_set.h>
+
+#include <algorithm>
+
+#include "daemon/workload/digest.h"
+#include "daemon/workload/durations.h"
+
+namespace hone {
+namespace {
+
+// What an answer takes besides its bytes.
+constexpr int64_t kAnswerOverheadBytes = 1500;
+
+// Ranks a study that has not been timed against those that have.
+absl::Duration GuessRunTime(const Study& study) {
+  constexpr double kBytesPerSecond = 200e9;
+  constexpr double kFlopsPerSecond = 2e12;
+  constexpr absl::Duration kLaunchTime = absl::Microseconds(10);
+  return kLaunchTime +
+         absl::Seconds(std::max(static_cast<double>(study.memory_bytes()) / kBytesPerSecond,
+                                study.flops().value_or(0) / kFlopsPerSecond));
+}
+
+uint64_t RevisionOf(const Study& study, const Answer& answer) {
+  const v1::Best& best = answer.best;
+  const std::string digest =
+      Digester()
+          .Add(study.key(), study.StrategyOf(answer.candidate).key,
+               CandidateText(best.strategy(), best.params()), best.provenance(), best.trial_id(),
+               answer.stand_in ? answer.stand_in->trial_id() : -1)
+          .Finish();
+  return std::stoull(digest.substr(0, 16), nullptr, 16);
+}
+
+// Moves what many answers have in common out of `response`.
+std::string TakeCommon(v1::GetBestResponse& response) {
+  v1::GetBestResponse common;
+  common.mutable_study()->set_allocated_workload(response.mutable_study()->release_workload());
+  common.mutable_study()->set_allocated_device(response.mutable_study()->release_device());
+  common.mutable_best()->mutable_plan()->mutable_source()->swap(
+      *response.mutable_best()->mutable_plan()->mutable_source());
+  common.mutable_notices()->Swap(response.mutable_notices());
+  std::string bytes;
+  {
+    google::protobuf::io::StringOutputStream stream(&bytes);
+    google::protobuf::io::CodedOutputStream coded(&stream);
+    coded.SetSerializationDeterministic(true);
+    common.SerializeToCodedStream(&coded);
+  }
+  bytes.shrink_to_fit();
+  return bytes;
+}
+
+}  // namespace
+
+void ReadyAnswer::WriteTo(v1::GetBestResponse& response) const {
+  for (const std::string* bytes : {common_bytes.get(), &own_bytes}) {
+    google::protobuf::io::CodedInputStream stream(reinterpret_cast<const uint8_t*>(bytes->data()),
+                                                  static_cast<int>(bytes->size()));
+    v1::GetBestResponse::GetReflection()->MutableUnknownFields(&response)->MergeFromCodedStream(
+        &stream);
+  }
+}
+
+absl::StatusOr<std::shared_ptr<const ReadyAnswer>> Answers::Get(const v1::StudySelector& selector) {
+  Digester digester;
+  digester.Add(selector.workload(), selector.device(), selector.cache_mode());
+  for (const auto& [name, value] : Sizes(selector.sizes().begin(), selector.sizes().end())) {
+    digester.Add(name, value);
+  }
+  const std::string key = digester.Finish();
+  std::shared_ptr<const ReadyAnswer> ready = ready_.Find(key);
+  const auto changed = [&](Changes::Topic topic) {
+    return results_.changes().Since(ready->moment, topic);
+  };
+  if (ready != nullptr && std::ranges::none_of(ready->topics, changed)) return ready;
+  return Prepare(selector, key);
+}
+
+absl::StatusOr<std::shared_ptr<const ReadyAnswer>> Answers::Prepare(
+    const v1::StudySelector& selector, const std::string& key) {
+  const Changes::Moment moment = results_.changes().Now();
+  v1::GetBestResponse response;
+  HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Study> study,
+                        resolver_.Find(selector, response));
+  HONE_ASSIGN_OR_RETURN(Answer answer, FindAnswer(results_, *study));
+  const v1::Best& best = answer.best;
+  const auto ready = std::make_shared<ReadyAnswer>(ReadyAnswer{
+      .demand = Demand(*study, !best.checked(), answer.needs_search),
+      .revision = RevisionOf(*study, answer),
+      .run_time =
+          best.has_profile() ? FromProto(best.profile().median_time()) : GuessRunTime(*study),
+      .cost = {study->flops(), study->bytes()},
+      .moment = moment,
+      .topics = {Changes::TopicOf(selector.workload()), Changes::TopicOf(study->key())}});
+  if (best.has_trial_id()) ready->trial_id = best.trial_id();
+  if (best.provenance() == v1::PROVENANCE_TUNED) {
+    ready->winner_time = ready->run_time;
+  } else if (best.provenance() != v1::PROVENANCE_PINNED) {
+    ready->topics.push_back(Changes::WinnersOf(study->workload().name));
+  }
+
+  *response.mutable_best() = std::move(answer.best);
+  if (answer.stand_in) *response.mutable_stand_in() = *std::move(answer.stand_in);
+  response.set_revision(ready->revision);
+  int64_t size_bytes = kAnswerOverheadBytes;
+  std::string common = TakeCommon(response);
+  const std::string common_key = Digest(common);
+  ready->common_bytes = common_.Find(common_key);
+  if (ready->common_bytes == nullptr) {
+    size_bytes += std::ssize(common);
+    ready->common_bytes = std::make_shared<const std::string>(std::move(common));
+    common_.Add(common_key, ready->common_bytes, std::ssize(*ready->common_bytes));
+  }
+  ready->own_bytes = response.SerializeAsString();
+  ready_.Add(key, ready, size_bytes + std::ssize(ready->own_bytes));
+  return ready;
+}
+
+}  // namespace hone

@@ -1,0 +1,118 @@
+#include "daemon/service/queries.h"
+
+#include <algorithm>
+
+#include "absl/time/clock.h"
+#include "daemon/tuning/live.h"
+#include "daemon/workload/durations.h"
+#include "daemon/workload/text.h"
+
+namespace hone {
+namespace {
+
+constexpr int kMostReports = 1000;
+constexpr int kMostTimes = 1000;
+constexpr absl::Duration kLongestRun = absl::Hours(24);
+// One report's stake is capped, so that no count can overflow a job's.
+constexpr absl::Duration kMostStake = absl::Hours(1);
+constexpr absl::Duration kWatcherPollInterval = absl::Milliseconds(200);
+
+absl::Status Validate(const v1::ReportTimingsRequest& request) {
+  if (request.reports_size() > kMostReports) {
+    return absl::ResourceExhaustedError(
+        absl::StrCat("a batch holds at most ", kMostReports, " reports"));
+  }
+  for (const v1::TimingReport& report : request.reports()) {
+    if (report.times_size() > kMostTimes) {
+      return absl::ResourceExhaustedError(
+          absl::StrCat("a report holds at most ", kMostTimes, " times"));
+    }
+    if (report.call_count() < 0) return Invalid("call_count must not be negative");
+    const auto too_long = [](const auto& time) { return FromProto(time) > kLongestRun; };
+    if (std::ranges::any_of(report.times(), too_long))
+      return Invalid("a time is longer than a day");
+  }
+  return absl::OkStatus();
+}
+
+bool IsMiss(const Demand& demand) { return demand.needs_check || demand.needs_search; }
+
+}  // namespace
+
+absl::Status Queries::Reply(const v1::GetBestRequest& request, const ReadyAnswer& answer,
+                            v1::GetBestResponse& response) {
+  if (IsMiss(answer.demand) && !request.no_tune()) scheduler_.Want(answer.demand, answer.run_time);
+  answer.WriteTo(response);
+  if (!request.with_live_profile() || !answer.trial_id) return absl::OkStatus();
+  HONE_ASSIGN_OR_RETURN(const v1::LiveSamples live, results_.Live(*answer.trial_id));
+  if (std::optional<v1::PerformanceProfile> profile = LiveProfile(live, answer.cost)) {
+    *response.mutable_best()->mutable_live_profile() = *std::move(profile);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Queries::GetBest(const v1::GetBestRequest& request, v1::GetBestResponse& response) {
+  HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const ReadyAnswer> answer,
+                        answers_.Get(request.study()));
+  return Reply(request, *answer, response);
+}
+
+absl::Status Queries::WatchBest(const v1::GetBestRequest& request,
+                                const std::function<void(const v1::GetBestResponse&)>& write,
+                                const std::function<bool()>& caller_left) {
+  std::optional<uint64_t> sent;
+  while (!caller_left()) {
+    const Changes::Moment moment = results_.changes().Now();
+    HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const ReadyAnswer> answer,
+                          answers_.Get(request.study()));
+    if (std::exchange(sent, answer->revision) != answer->revision) {
+      v1::GetBestResponse response;
+      HONE_RETURN_IF_ERROR(Reply(request, *answer, response));
+      write(response);
+    } else if (IsMiss(answer->demand) && !request.no_tune()) {
+      scheduler_.Want(answer->demand, absl::ZeroDuration());  // Its job may have been dropped.
+    }
+    results_.changes().Await(moment, kWatcherPollInterval);
+  }
+  return absl::CancelledError("the call was cancelled");
+}
+
+absl::Status Queries::Take(const v1::TimingReport& report, v1::ReportReceipt& receipt) {
+  HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const ReadyAnswer> answer,
+                        answers_.Get(report.study()));
+  receipt.set_revision(answer->revision);
+  std::vector<absl::Duration> times;
+  for (const google::protobuf::Duration& time : report.times()) {
+    if (FromProto(time) > absl::ZeroDuration()) times.push_back(FromProto(time));
+  }
+  const absl::Duration run_time = times.empty() ? answer->run_time : stats::Summarize(times).median;
+  const int64_t calls = std::max(report.call_count(), std::ssize(times));
+  scheduler_.Want(answer->demand, std::min(calls * run_time, kMostStake));
+  if (times.empty() || !report.has_trial_id()) return absl::OkStatus();
+
+  const bool judged = answer->winner_time && answer->trial_id == report.trial_id() &&
+                      scheduler_.MayRetune(answer->demand);
+  bool drifted = false;
+  HONE_RETURN_IF_ERROR(
+      results_.UpdateLive(answer->demand.study_key, report.trial_id(), [&](v1::LiveSamples& live) {
+        drifted =
+            AddLiveSamples(live, times, judged ? answer->winner_time : std::nullopt, absl::Now());
+      }));
+  if (drifted) scheduler_.Retune(answer->demand);
+  receipt.set_drifted(drifted);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<v1::ReportTimingsResponse> Queries::ReportTimings(
+    const v1::ReportTimingsRequest& request) {
+  HONE_RETURN_IF_ERROR(Validate(request));
+  if (request.process_id() > 0) clients_.Note(request.process_id());
+  v1::ReportTimingsResponse response;
+  for (const v1::TimingReport& report : request.reports()) {
+    v1::ReportReceipt& receipt = *response.add_receipts();
+    receipt.set_error(ValidUtf8(std::string(Take(report, receipt).message())));
+  }
+  return response;
+}
+
+}  // namespace hone

@@ -1,0 +1,38 @@
+#ifndef HONE_DAEMON_SERVICE_RESOLVER_H_
+#define HONE_DAEMON_SERVICE_RESOLVER_H_
+
+#include <memory>
+
+#include "daemon/service/catalog.h"
+#include "daemon/service/device_list.h"
+#include "daemon/status/status.h"
+#include "daemon/workload/describe.h"
+
+namespace hone {
+
+// Turns a request's selector into a study. Safe from any thread.
+struct Resolver {
+  Catalog& catalog;
+  DeviceList& devices;
+
+  absl::StatusOr<std::shared_ptr<const Study>> Find(const v1::StudySelector& selector) const {
+    HONE_ASSIGN_OR_RETURN(const v1::GetDeviceResponse device, devices.Select(selector.device()));
+    return catalog.FindStudy(selector, device.device());
+  }
+
+  // Also sets the reply's `study` and `notices`.
+  template <typename Reply>
+  absl::StatusOr<std::shared_ptr<const Study>> Find(const v1::StudySelector& selector,
+                                                    Reply& reply) const {
+    HONE_ASSIGN_OR_RETURN(const v1::GetDeviceResponse device, devices.Select(selector.device()));
+    HONE_ASSIGN_OR_RETURN(std::shared_ptr<const Study> study,
+                          catalog.FindStudy(selector, device.device()));
+    *reply.mutable_study() = Describe(*study);
+    *reply.mutable_notices() = device.notices();
+    return study;
+  }
+};
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_SERVICE_RESOLVER_H_

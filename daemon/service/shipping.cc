@@ -1,0 +1,135 @@
+#include "daemon/service/shipping.h"
+
+#include <algorithm>
+
+#include "daemon/header/header.h"
+#include "daemon/store/export.h"
+#include "daemon/store/import.h"
+#include "daemon/store/workloads.h"
+#include "daemon/tuning/answer.h"
+#include "daemon/tuning/winner.h"
+
+namespace hone {
+namespace {
+
+absl::StatusOr<int64_t> TrialToPin(ResultStore& results, const Study& study,
+                                   const v1::PinRequest& request) {
+  if (!request.has_trial_id()) {
+    HONE_ASSIGN_OR_RETURN(const v1::Best best, FindBest(results, study));
+    if (best.checked()) return best.trial_id();
+    return absl::FailedPreconditionError(
+        "nothing has been checked at these sizes, so there is nothing to pin; run `hone tune` "
+        "first");
+  }
+  HONE_ASSIGN_OR_RETURN(const StoredTrial stored,
+                        results.Trial(study.key(), request.trial_id(), Samples::kWithout));
+  if (stored.passed() && study.Find(stored.strategy_key, stored.params()))
+    return request.trial_id();
+  return absl::FailedPreconditionError(absl::StrCat(
+      "trial ", request.trial_id(), " cannot be pinned: it ",
+      stored.passed() ? "is retired" : "failed with " + StatusText(stored.trial.status())));
+}
+
+// The study's pin or winner, or else its failures, if `workload` still has that study.
+absl::StatusOr<std::optional<Shipped>> FindShipped(ResultStore& results,
+                                                   const std::shared_ptr<const Workload>& workload,
+                                                   const StoredStudy& stored) {
+  const auto created = Study::Create(workload, stored.sizes, stored.device, stored.cache_mode);
+  if (!created.ok() || (*created)->key() != stored.key) return std::nullopt;
+  const Study& study = **created;
+  HONE_ASSIGN_OR_RETURN(std::optional<Winner> winner, FindPinned(results, study));
+  if (!winner) {
+    HONE_ASSIGN_OR_RETURN(winner, FindWinner(results, study));
+  }
+  Shipped shipped{workload, study.sizes(), study.device()};
+  if (winner) {
+    shipped.strategy = study.StrategyOf(winner->candidate).name;
+    shipped.params = study.ParamsOf(winner->candidate);
+    return shipped;
+  }
+  HONE_ASSIGN_OR_RETURN(const std::vector<StoredTrial> trials,
+                        results.Trials(study.key(), Samples::kWithout));
+  for (const StoredTrial& trial : trials) {
+    if (trial.passed() || !study.Find(trial.strategy_key, trial.params())) continue;
+    shipped.failed.emplace_back(trial.trial.strategy(), trial.params());
+  }
+  if (shipped.failed.empty()) return std::nullopt;
+  return shipped;
+}
+
+// Where one device has several studies at the same sizes, the first is shipped.
+absl::StatusOr<std::vector<Shipped>> ListShipped(ResultStore& results,
+                                                 const std::shared_ptr<const Workload>& workload) {
+  HONE_ASSIGN_OR_RETURN(std::vector<StoredStudy> studies, results.Studies(workload->name, -1));
+  std::ranges::stable_sort(studies, {}, &StoredStudy::cache_mode);
+  std::vector<Shipped> all;
+  for (const StoredStudy& stored : studies) {
+    HONE_ASSIGN_OR_RETURN(std::optional<Shipped> shipped, FindShipped(results, workload, stored));
+    if (shipped) all.push_back(*std::move(shipped));
+  }
+  if (std::ranges::all_of(all, &std::string::empty, &Shipped::strategy)) all.clear();
+  return all;
+}
+
+}  // namespace
+
+absl::StatusOr<v1::PinResponse> Shipping::Pin(const v1::PinRequest& request) {
+  v1::PinResponse response;
+  HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Study> study,
+                        resolver_.Find(request.study(), response));
+  HONE_ASSIGN_OR_RETURN(const int64_t trial_id, TrialToPin(results_, *study, request));
+  HONE_RETURN_IF_ERROR(results_.SetPin(*study, trial_id));
+  HONE_ASSIGN_OR_RETURN(*response.mutable_best(), FindBest(results_, *study));
+  return response;
+}
+
+absl::StatusOr<v1::UnpinResponse> Shipping::Unpin(const v1::UnpinRequest& request) {
+  v1::UnpinResponse response;
+  HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Study> study,
+                        resolver_.Find(request.study(), response));
+  HONE_RETURN_IF_ERROR(results_.SetPin(*study, std::nullopt));
+  HONE_ASSIGN_OR_RETURN(*response.mutable_best(), FindBest(results_, *study));
+  return response;
+}
+
+absl::Status Shipping::Export(const v1::ExportRequest& request, const ByteSink& sink) {
+  std::vector<std::string> names;
+  for (const std::string& name : request.workloads()) {
+    HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Workload> workload,
+                          resolver_.catalog.Find(name));
+    names.push_back(workload->name);
+  }
+  return ExportArchive(database_, names, sink);
+}
+
+absl::StatusOr<v1::ImportResponse> Shipping::Import(const ByteSource& source) {
+  HONE_ASSIGN_OR_RETURN(const Archive archive, Archive::Receive(source, folder_));
+  return ImportArchive(database_, archive);
+}
+
+absl::Status Shipping::ExportHeader(const v1::ExportHeaderRequest& request, const ByteSink& sink) {
+  const bool named = !request.workloads().empty();
+  std::vector<std::string> names(request.workloads().begin(), request.workloads().end());
+  if (!named) {
+    HONE_ASSIGN_OR_RETURN(names, WorkloadStore(database_).Names());
+  }
+  std::vector<Shipped> all;
+  for (const std::string& name : names) {
+    const absl::StatusOr<std::shared_ptr<const Workload>> workload = resolver_.catalog.Find(name);
+    if (!named && absl::IsNotFound(workload.status())) continue;
+    HONE_RETURN_IF_ERROR(workload.status());
+    HONE_ASSIGN_OR_RETURN(const std::vector<Shipped> shipped, ListShipped(results_, *workload));
+    if (named && shipped.empty()) {
+      return absl::FailedPreconditionError((*workload)->name +
+                                           " has no winner to export; run `hone tune` first");
+    }
+    all.insert(all.end(), shipped.begin(), shipped.end());
+  }
+  if (all.empty())
+    return absl::FailedPreconditionError("there is no winner to export; run `hone tune` first");
+  HONE_ASSIGN_OR_RETURN(const std::string header,
+                        WriteHeader(all, request.prefix().empty() ? "hone" : request.prefix()));
+  return sink(header);
+}
+
+}  // namespace hone

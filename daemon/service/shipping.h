@@ -1,0 +1,35 @@
+#ifndef HONE_DAEMON_SERVICE_SHIPPING_H_
+#define HONE_DAEMON_SERVICE_SHIPPING_H_
+
+#include <filesystem>
+
+#include "daemon/service/resolver.h"
+#include "daemon/store/archive_file.h"
+#include "daemon/store/results.h"
+
+namespace hone {
+
+// The calls that fix results and carry them elsewhere, apart from gRPC. Safe from any thread.
+class Shipping {
+ public:
+  // The references must outlive it. An archive waits in `folder` while it is imported.
+  Shipping(Resolver resolver, Database& database, ResultStore& results,
+           std::filesystem::path folder)
+      : resolver_(resolver), database_(database), results_(results), folder_(std::move(folder)) {}
+
+  absl::StatusOr<v1::PinResponse> Pin(const v1::PinRequest& request);
+  absl::StatusOr<v1::UnpinResponse> Unpin(const v1::UnpinRequest& request);
+  absl::Status Export(const v1::ExportRequest& request, const ByteSink& sink);
+  absl::StatusOr<v1::ImportResponse> Import(const ByteSource& source);
+  absl::Status ExportHeader(const v1::ExportHeaderRequest& request, const ByteSink& sink);
+
+ private:
+  const Resolver resolver_;
+  Database& database_;
+  ResultStore& results_;
+  const std::filesystem::path folder_;
+};
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_SERVICE_SHIPPING_H_

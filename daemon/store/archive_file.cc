@@ -1,0 +1,130 @@
+#include "daemon/store/archive_file.h"
+
+#include <fcntl.h>
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/io/zero_copy_stream_impl.h>
+#include <google/protobuf/util/delimited_message_util.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include <system_error>
+
+#include "absl/strings/match.h"
+#include "daemon/status/status.h"
+
+namespace hone {
+namespace {
+
+namespace io = google::protobuf::io;
+
+constexpr absl::string_view kFormatName = "hone archive ";
+constexpr absl::string_view kFirstLine = "hone archive 1\n";
+constexpr size_t kSendBytes = 1 << 20;
+constexpr uint32_t kMostRecordBytes = 16 << 20;
+
+absl::Status CheckFirstLine(absl::string_view start) {
+  if (start == kFirstLine) return absl::OkStatus();
+  if (!absl::StartsWith(start, kFormatName)) {
+    return Invalid("this is not a file that `hone export` wrote; nothing was imported");
+  }
+  if (absl::StartsWith(kFirstLine, start)) return DamagedArchive("it is cut short");
+  if (start.back() == '\r')
+    return DamagedArchive("its line ends were converted, as if it were text");
+  return Invalid("this archive is from a newer Hone; nothing was imported");
+}
+
+absl::Status CannotSpool(const std::filesystem::path& folder, int error) {
+  return absl::ResourceExhaustedError(absl::StrCat("cannot hold the archive in ", folder.string(),
+                                                   ": ", std::generic_category().message(error)));
+}
+
+}  // namespace
+
+absl::Status DamagedArchive(const std::string& cause) {
+  return Invalid("the archive is damaged (", cause, "); nothing was imported");
+}
+
+RunningHash::RunningHash() : state_(XXH3_createState(), XXH3_freeState) {
+  XXH3_128bits_reset(state_.get());
+}
+
+void RunningHash::Add(absl::string_view bytes) {
+  XXH3_128bits_update(state_.get(), bytes.data(), bytes.size());
+}
+
+std::string RunningHash::Finish() const {
+  XXH128_canonical_t hash;
+  XXH128_canonicalFromHash(&hash, XXH3_128bits_digest(state_.get()));
+  return {reinterpret_cast<const char*>(hash.digest), kBytes};
+}
+
+ArchiveWriter::ArchiveWriter(ByteSink sink) : sink_(std::move(sink)), unsent_(kFirstLine) {}
+
+absl::Status ArchiveWriter::Write(const v1::ArchiveRecord& record) {
+  {
+    io::StringOutputStream stream(&unsent_);
+    io::CodedOutputStream coded(&stream);
+    coded.SetSerializationDeterministic(true);  // So that equal results give equal files.
+    coded.WriteVarint64(record.ByteSizeLong());
+    record.SerializeWithCachedSizes(&coded);
+  }
+  if (unsent_.size() < kSendBytes) return absl::OkStatus();
+  hash_.Add(unsent_);
+  return sink_(std::exchange(unsent_, {}));
+}
+
+absl::Status ArchiveWriter::Finish() {
+  hash_.Add(unsent_);
+  return sink_(unsent_ + hash_.Finish());
+}
+
+absl::StatusOr<Archive> Archive::Receive(const ByteSource& source,
+                                         const std::filesystem::path& folder) {
+  std::string name = folder / "import-XXXXXX";
+  Descriptor file(mkostemp(name.data(), O_CLOEXEC));
+  if (!file.valid()) return CannotSpool(folder, errno);
+  unlink(name.c_str());
+
+  io::FileOutputStream stream(file.get());
+  RunningHash hash;
+  std::string start;
+  std::string held;  // The last bytes so far, which may be the hash.
+  int64_t total_bytes = 0;
+  while (true) {
+    std::string piece;
+    HONE_ASSIGN_OR_RETURN(const bool more, source(piece));
+    start += piece.substr(0, kFirstLine.size() - start.size());
+    if (!more || start.size() == kFirstLine.size()) HONE_RETURN_IF_ERROR(CheckFirstLine(start));
+    if (!more) break;
+    total_bytes += std::ssize(piece);
+    if (total_bytes > kMostBytes) {
+      return absl::ResourceExhaustedError("an archive may be up to 8 GiB; export it by workload");
+    }
+    held += piece;
+    const size_t count = held.size() - std::min(held.size(), RunningHash::kBytes);
+    hash.Add(absl::string_view(held).substr(0, count));
+    io::CodedOutputStream(&stream).WriteRaw(held.data(), static_cast<int>(count));
+    if (!stream.Flush()) return CannotSpool(folder, stream.GetErrno());
+    held.erase(0, count);
+  }
+  if (held != hash.Finish()) return DamagedArchive("it is cut short or altered");
+  return Archive(std::move(file));
+}
+
+absl::Status Archive::ForEach(const std::function<absl::Status(v1::ArchiveRecord&)>& visit) const {
+  lseek(file_.get(), kFirstLine.size(), SEEK_SET);
+  io::FileInputStream stream(file_.get());
+  while (true) {
+    io::CodedInputStream coded(&stream);
+    coded.SetTotalBytesLimit(kMostRecordBytes);
+    v1::ArchiveRecord record;
+    bool at_end = false;
+    if (!google::protobuf::util::ParseDelimitedFromCodedStream(&record, &coded, &at_end)) {
+      return at_end && stream.GetErrno() == 0 ? absl::OkStatus()
+                                              : DamagedArchive("a record is unreadable");
+    }
+    HONE_RETURN_IF_ERROR(visit(record));
+  }
+}
+
+}  // namespace hone

@@ -1,0 +1,73 @@
+// The framing of the file that hone/v1/archive.proto describes.
+
+#ifndef HONE_DAEMON_STORE_ARCHIVE_FILE_H_
+#define HONE_DAEMON_STORE_ARCHIVE_FILE_H_
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "daemon/channel/descriptor.h"
+#include "hone/v1/archive.pb.h"
+
+struct XXH3_state_s;
+
+namespace hone {
+
+// Takes the next piece of a file.
+using ByteSink = std::function<absl::Status(const std::string&)>;
+// Gives the next piece of a file, or false at its end.
+using ByteSource = std::function<absl::StatusOr<bool>(std::string&)>;
+
+class RunningHash {
+ public:
+  static constexpr size_t kBytes = 16;
+
+  RunningHash();
+  void Add(absl::string_view bytes);
+  std::string Finish() const;
+
+ private:
+  std::shared_ptr<XXH3_state_s> state_;
+};
+
+class ArchiveWriter {
+ public:
+  explicit ArchiveWriter(ByteSink sink);
+
+  absl::Status Write(const v1::ArchiveRecord& record);
+  absl::Status Finish();
+
+ private:
+  ByteSink sink_;
+  std::string unsent_;
+  RunningHash hash_;
+};
+
+// A whole archive whose hash is right, in a temporary file that has no name.
+class Archive {
+ public:
+  static constexpr int64_t kMostBytes = int64_t{8} << 30;
+
+  // INVALID_ARGUMENT if it is damaged, newer or no archive at all.
+  static absl::StatusOr<Archive> Receive(const ByteSource& source,
+                                         const std::filesystem::path& folder);
+
+  // Stops at the first error, its own or one of `visit`.
+  absl::Status ForEach(const std::function<absl::Status(v1::ArchiveRecord&)>& visit) const;
+
+ private:
+  explicit Archive(Descriptor file) : file_(std::move(file)) {}
+
+  Descriptor file_;
+};
+
+absl::Status DamagedArchive(const std::string& cause);
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_STORE_ARCHIVE_FILE_H_

@@ -1,0 +1,193 @@
+#include "daemon/store/import.h"
+
+#include <map>
+
+#include "daemon/status/status.h"
+#include "daemon/store/query.h"
+#include "daemon/store/rows.h"
+#include "daemon/workload/describe.h"
+#include "daemon/workload/durations.h"
+#include "daemon/workload/manifest.h"
+
+namespace hone {
+namespace {
+
+// Leaves room for all later ids and positions.
+constexpr int64_t kLargestNumber = int64_t{1} << 62;
+
+void Require(bool holds, const char* fault) {
+  if (!holds) throw DamagedArchive(fault);
+}
+
+bool IsDate(const google::protobuf::Timestamp& time) {
+  return time.seconds() >= 0 &&
+         time.seconds() <= google::protobuf::util::TimeUtil::kTimestampMaxSeconds;
+}
+
+StoredTrial FromArchived(v1::ArchivedTrial& archived) {
+  StoredTrial stored{std::move(*archived.mutable_trial()), archived.strategy_key(),
+                     FromProto(archived.timeout())};
+  if (archived.has_median_time()) stored.median = FromProto(archived.median_time());
+  stored.fingerprint.assign(archived.fingerprint().begin(), archived.fingerprint().end());
+  const v1::Trial& trial = stored.trial;
+  Require(trial.id() > 0 && trial.id() < kLargestNumber && IsDate(trial.end_time()) &&
+              v1::TrialStatus_IsValid(trial.status()) &&
+              trial.status() != v1::TRIAL_STATUS_UNSPECIFIED &&
+              (!stored.median || (stored.passed() && stored.median > absl::ZeroDuration())),
+          "a trial is not valid");
+  return stored;
+}
+
+// Whether `later` is `earlier` with more samples, or with a failure that a later check found.
+bool Continues(const StoredTrial& earlier, const StoredTrial& later) {
+  const auto& had = earlier.trial.samples();
+  const auto& has = later.trial.samples();
+  const auto time = [](const v1::Sample& sample) { return FromProto(sample.time()); };
+  const bool gone_further = has.size() > had.size() || (earlier.passed() && !later.passed());
+  const bool same_run =
+      !had.empty() || FromProto(earlier.trial.end_time()) < FromProto(later.trial.end_time());
+  return gone_further && same_run &&
+         std::ranges::mismatch(had, has, {}, time, time).in1 == had.end();
+}
+
+// Throws an absl::Status to refuse the archive.
+class Importer {
+ public:
+  explicit Importer(Database& database)
+      : database_(database),
+        keeps_ids_(
+            !Query(database, "SELECT 1 FROM sqlite_sequence WHERE name = 'trials'").executeStep()) {
+  }
+
+  void Add(v1::ArchiveRecord& record) {
+    if (record.has_file()) return AddFile(record.file());
+    EndWorkload();
+    if (record.has_workload()) {
+      workload_ = record.workload();
+      bundle_ = {.manifest_path = workload_->manifest_path()};
+      bundle_bytes_ = 0;
+    } else if (record.has_study()) {
+      AddStudy(record.study());
+    } else {
+      Require(study_row_ != 0, "a record is out of place");
+      if (record.has_trial()) return AddTrial(*record.mutable_trial());
+      if (record.has_promotion()) return AddPromotion(*record.mutable_promotion());
+      Require(record.has_pinned_trial_id(), "a record is of no known kind");
+      added_.set_pin_count(added_.pin_count() + Query(database_,
+                                                      "INSERT OR IGNORE INTO pins VALUES (?, ?)",
+                                                      study_row_, LocalId(record.pinned_trial_id()))
+                                                    .exec());
+    }
+  }
+
+  v1::ImportResponse Finish() {
+    EndWorkload();
+    return added_;
+  }
+
+ private:
+  void AddFile(const v1::ArchivedFile& file) {
+    bundle_.files[file.path()] += file.content();
+    bundle_bytes_ += std::ssize(file.content());
+    Require(workload_ && CheckBundleSize(bundle_.files.size(), bundle_bytes_).ok(),
+            "a file is out of place or too large");
+  }
+
+  void EndWorkload() {
+    if (!workload_) return;
+    Files files(std::move(bundle_));
+    const absl::StatusOr<std::shared_ptr<Workload>> read = ReadManifest(files);
+    if (!read.ok()) throw DamagedArchive(std::string(read.status().message()));
+    const v1::Workload summary = Describe(**read);
+    Require(summary.id() == workload_->workload().id(), "a workload's files are not its own");
+    if (InsertWorkload(database_, summary, files.used())) {
+      added_.set_workload_count(added_.workload_count() + 1);
+      if (workload_->latest()) MakeLatest(database_, summary);
+    }
+    workload_.reset();
+  }
+
+  void AddStudy(const v1::ArchivedStudy& archived) {
+    const StoredStudy study{archived.id(),     archived.workload_name(),
+                            archived.basis(),  {archived.sizes().begin(), archived.sizes().end()},
+                            archived.device(), archived.cache_mode()};
+    Require(std::ranges::all_of(study.sizes, [](const auto& size) { return size.second >= 0; }),
+            "a size is negative");
+    study_key_ = study.key;
+    local_ids_.clear();
+    const std::optional<int64_t> known = FindStudyRow(database_, study.key);
+    study_row_ = known ? *known : WriteStudy(database_, study);
+    if (!known) added_.set_study_count(added_.study_count() + 1);
+  }
+
+  void AddTrial(v1::ArchivedTrial& archived) {
+    StoredTrial stored = FromArchived(archived);
+    const int64_t old_id = stored.trial.id();
+    Require(
+        !keeps_ids_ || !Query(database_, "SELECT 1 FROM trials WHERE id = ?", old_id).executeStep(),
+        "two trials have one id");
+    const int64_t id = InsertTrial(database_, study_row_, stored,
+                                   keeps_ids_ ? std::optional(old_id) : std::nullopt);
+    local_ids_[old_id] = id;
+    stored.trial.set_id(id);
+    const std::vector<StoredTrial> here =
+        ReadTrials(database_, study_key_, Samples::kWith, id - 1, 1);
+    if (here.empty() || here[0].trial.id() != id || Continues(here[0], stored)) {
+      WriteTrial(database_, stored);
+      added_.set_trial_count(added_.trial_count() + 1);
+    }
+    if (archived.has_live() && !ReadLive(database_, id)) WriteLive(database_, id, archived.live());
+  }
+
+  void AddPromotion(v1::ArchivedPromotion& archived) {
+    v1::Promotion& promotion = *archived.mutable_promotion();
+    v1::Evidence& evidence = *promotion.mutable_evidence();
+    Require(archived.order() < kLargestNumber && IsDate(evidence.promote_time()),
+            "a promotion is not valid");
+    promotion.set_trial_id(LocalId(promotion.trial_id()));
+    // The rivals may have been retired and deleted since, and are then 0.
+    const auto rival = [&](int64_t id) { return local_ids_.contains(id) ? LocalId(id) : 0; };
+    if (!keeps_ids_) {
+      if (evidence.has_incumbent_trial_id()) {
+        evidence.set_incumbent_trial_id(rival(evidence.incumbent_trial_id()));
+      }
+      for (v1::Tie& tie : *evidence.mutable_ties()) tie.set_trial_id(rival(tie.trial_id()));
+    }
+    if (InsertPromotion(database_, study_row_, archived)) {
+      added_.set_promotion_count(added_.promotion_count() + 1);
+    }
+  }
+
+  int64_t LocalId(int64_t id) const {
+    Require(local_ids_.contains(id), "a winner's trial is missing");
+    return local_ids_.at(id);
+  }
+
+  Database& database_;
+  const bool keeps_ids_;
+  v1::ImportResponse added_;
+  std::optional<v1::ArchivedWorkload> workload_;
+  Bundle bundle_;
+  int64_t bundle_bytes_ = 0;
+  std::string study_key_;
+  int64_t study_row_ = 0;
+  std::map<int64_t, int64_t> local_ids_;  // Of the study's trials, by their ids in the archive.
+};
+
+}  // namespace
+
+absl::StatusOr<v1::ImportResponse> ImportArchive(Database& database, const Archive& archive) {
+  absl::StatusOr<v1::ImportResponse> added = Transact(database, [&] {
+    Importer importer(database);
+    const absl::Status status = archive.ForEach([&](v1::ArchiveRecord& record) {
+      importer.Add(record);
+      return absl::OkStatus();
+    });
+    if (!status.ok()) throw absl::Status(status);
+    return importer.Finish();
+  });
+  if (added.ok()) database.changes().NoteAll();
+  return added;
+}
+
+}  // namespace hone

@@ -1,0 +1,83 @@
+#include "daemon/store/jobs.h"
+
+#include <utility>
+
+#include "daemon/status/status.h"
+#include "daemon/store/query.h"
+#include "daemon/workload/durations.h"
+
+namespace hone {
+namespace {
+
+std::vector<v1::Job> ReadJobs(SQLite::Statement& row) {
+  std::vector<v1::Job> jobs;
+  while (row.executeStep()) ParseColumn(row.getColumn(0), jobs.emplace_back());
+  return jobs;
+}
+
+}  // namespace
+
+void JobStore::Put(const v1::Job& job) {
+  const std::scoped_lock lock(mutex_);
+  unwritten_[job.id()] = job;
+}
+
+absl::Status JobStore::Flush() {
+  const std::scoped_lock turn(flushing_);
+  std::map<int64_t, v1::Job> batch;
+  {
+    const std::scoped_lock lock(mutex_);
+    batch.swap(unwritten_);
+  }
+  if (batch.empty()) return absl::OkStatus();
+  absl::Status status = database_.Transact([&] {
+    for (const auto& [id, job] : batch) {
+      std::optional<int64_t> end_us;
+      if (job.has_end_time()) end_us = absl::ToUnixMicros(FromProto(job.end_time()));
+      Query(database_, "REPLACE INTO jobs VALUES (?, ?, ?)", id, end_us,
+            Blob{job.SerializeAsString()})
+          .exec();
+      if (!end_us) continue;
+      Query(database_,
+            "DELETE FROM jobs WHERE end_us < "
+            "(SELECT end_us FROM jobs ORDER BY end_us DESC LIMIT 1 OFFSET ?)",
+            kEndedJobsKept - 1)
+          .exec();
+    }
+  });
+  if (status.ok()) return status;
+  const std::scoped_lock lock(mutex_);
+  unwritten_.merge(batch);
+  while (std::ssize(unwritten_) > kEndedJobsKept) unwritten_.erase(unwritten_.begin());
+  return status;
+}
+
+absl::StatusOr<int64_t> JobStore::LastId() {
+  return Transact(database_, [&] {
+    return OneInteger(Query(database_, "SELECT ifnull(max(id), 0) FROM jobs"));
+  });
+}
+
+absl::StatusOr<std::vector<v1::Job>> JobStore::Unfinished() {
+  return Transact(database_, [&] {
+    return ReadJobs(Query(database_, "SELECT job FROM jobs WHERE end_us IS NULL ORDER BY id"));
+  });
+}
+
+absl::StatusOr<std::vector<v1::Job>> JobStore::Ended(int limit) {
+  return Transact(database_, [&] {
+    return ReadJobs(Query(
+        database_,
+        "SELECT job FROM jobs WHERE end_us NOT NULL ORDER BY end_us DESC, id DESC LIMIT ?", limit));
+  });
+}
+
+absl::StatusOr<v1::Job> JobStore::Find(int64_t id) {
+  return Transact(database_, [&] {
+    std::vector<v1::Job> jobs = ReadJobs(Query(database_, "SELECT job FROM jobs WHERE id = ?", id));
+    if (jobs.empty()) throw absl::NotFoundError(absl::StrCat("there is no job ", id));
+    return std::move(jobs[0]);
+  });
+}
+
+}  // namespace hone

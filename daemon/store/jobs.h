@@ -1,0 +1,45 @@
+#ifndef HONE_DAEMON_STORE_JOBS_H_
+#define HONE_DAEMON_STORE_JOBS_H_
+
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "daemon/store/database.h"
+#include "hone/v1/job.pb.h"
+
+namespace hone {
+
+// The jobs, so that they outlive the daemon. Safe from any thread.
+class JobStore {
+ public:
+  // Older jobs that have ended are deleted.
+  static constexpr int kEndedJobsKept = 1000;
+
+  explicit JobStore(Database& database) : database_(database) {}
+
+  // Notes the job's latest state for Flush(). It never waits for the database, so it may be called
+  // under a lock that queries need.
+  void Put(const v1::Job& job);
+  // Stores all that has been put. After an error, the next call tries it again.
+  absl::Status Flush();
+
+  absl::StatusOr<int64_t> LastId();
+  // The oldest first.
+  absl::StatusOr<std::vector<v1::Job>> Unfinished();
+  // The last to end first.
+  absl::StatusOr<std::vector<v1::Job>> Ended(int limit);
+  absl::StatusOr<v1::Job> Find(int64_t id);
+
+ private:
+  Database& database_;
+  std::mutex flushing_;  // Keeps an older state from being written over a newer.
+  std::mutex mutex_;
+  std::map<int64_t, v1::Job> unwritten_;
+};
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_STORE_JOBS_H_

@@ -1,0 +1,46 @@
+// What the store gives and takes.
+
+#ifndef HONE_DAEMON_STORE_RECORDS_H_
+#define HONE_DAEMON_STORE_RECORDS_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/time/time.h"
+#include "daemon/workload/study.h"
+#include "hone/v1/archive.pb.h"
+
+namespace hone {
+
+struct StoredStudy {
+  std::string key;
+  std::string workload_name;
+  std::string basis;
+  Sizes sizes;
+  v1::Device device;
+  v1::CacheMode cache_mode = v1::CACHE_MODE_COLD;
+
+  static StoredStudy Of(const Study& study) {
+    return {study.key(),   study.workload().name, study.workload().basis,
+            study.sizes(), study.device(),        study.cache_mode()};
+  }
+};
+
+struct StoredTrial {
+  v1::Trial trial;  // Without its profile, which follows from the samples.
+  std::string strategy_key;
+  absl::Duration timeout;  // That it ran under.
+  std::optional<absl::Duration> median;
+  std::vector<double> fingerprint;  // Of a wrong output.
+
+  Params params() const { return {trial.params().begin(), trial.params().end()}; }
+  bool passed() const { return trial.status() == v1::TRIAL_STATUS_OK; }
+};
+
+enum class Samples : uint8_t { kWith, kWithout };
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_STORE_RECORDS_H_

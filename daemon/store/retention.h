@@ -1,0 +1,38 @@
+#ifndef HONE_DAEMON_STORE_RETENTION_H_
+#define HONE_DAEMON_STORE_RETENTION_H_
+
+#include <memory>
+#include <set>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/time/time.h"
+#include "daemon/store/database.h"
+#include "daemon/workload/workload.h"
+#include "hone/v1/device.pb.h"
+
+namespace hone {
+
+inline constexpr absl::Duration kRetention = absl::Hours(30 * 24);
+// Studies that have no winner or pin, and no more trials than a few checks leave.
+inline constexpr int kCheckedStudiesKept = 10'000;
+
+// What the database alone cannot know of its use.
+struct Usage {
+  std::vector<std::shared_ptr<const Workload>> built_in;
+  std::set<std::string> workload_ids;  // Asked for since the last sweep.
+  std::vector<v1::Device> devices;     // This machine's.
+};
+
+// Deletes what has been of no use for kRetention: live samples, versions of a workload other than
+// the latest, and retired trials. A trial is retired once no stored version has its study and its
+// strategy, or once its device here has another driver. Pinned trials stay. It works in short
+// transactions, and ends early on `stop`.
+absl::Status Sweep(Database& database, const Usage& usage, absl::Time now,
+                   const std::stop_token& stop = {});
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_STORE_RETENTION_H_

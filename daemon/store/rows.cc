@@ -1,0 +1,238 @@
+#include "daemon/store/rows.h"
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "absl/time/clock.h"
+#include "daemon/store/query.h"
+#include "daemon/workload/digest.h"
+#include "daemon/workload/durations.h"
+
+namespace hone {
+namespace {
+
+using nlohmann::json;
+
+template <typename T>
+std::optional<T> If(bool present, T value) {
+  return present ? std::optional(std::move(value)) : std::nullopt;
+}
+
+int64_t Nanos(const google::protobuf::Duration& time) {
+  return absl::ToInt64Nanoseconds(FromProto(time));
+}
+
+void InsertContent(Database& database, const std::string& digest, const std::string& content) {
+  constexpr size_t kPieceBytes = 8 << 20;
+  if (Query(database, "SELECT 1 FROM contents WHERE digest = ?", digest).executeStep()) return;
+  for (int64_t piece = 0; piece * kPieceBytes < content.size(); ++piece) {
+    Query(database, "INSERT INTO contents VALUES (?, ?, ?)", digest, piece,
+          Blob{absl::string_view(content).substr(piece * kPieceBytes, kPieceBytes)})
+        .exec();
+  }
+}
+
+StoredTrial ReadTrial(SQLite::Statement& row) {
+  StoredTrial stored;
+  v1::Trial& trial = stored.trial;
+  const auto integer = [&](const char* name) { return row.getColumn(name).getInt64(); };
+  const auto text = [&](const char* name) { return row.getColumn(name).getString(); };
+  trial.set_id(integer("id"));
+  trial.set_strategy(text("strategy"));
+  const Params params = json::parse(text("params"));
+  trial.mutable_params()->insert(params.begin(), params.end());
+  trial.set_status(static_cast<v1::TrialStatus>(integer("status")));
+  trial.set_detail(text("detail"));
+  *trial.mutable_build_time() = ToProto(absl::Nanoseconds(integer("build_ns")));
+  *trial.mutable_end_time() = ToProto(absl::FromUnixMicros(integer("end_us")));
+  if (!row.isColumnNull("worst_error")) {
+    trial.mutable_accuracy()->set_worst_error(row.getColumn("worst_error").getDouble());
+    trial.mutable_accuracy()->set_worst_error_over_tolerance(
+        row.getColumn("worst_error_over_tolerance").getDouble());
+  }
+  stored.strategy_key = text("strategy_key");
+  stored.timeout = absl::Nanoseconds(integer("timeout_ns"));
+  if (!row.isColumnNull("median_ns")) stored.median = absl::Nanoseconds(integer("median_ns"));
+  if (!row.isColumnNull("fingerprint")) {
+    for (const json& value : json::parse(text("fingerprint"))) {
+      stored.fingerprint.push_back(value.is_null() ? NAN : value.get<double>());
+    }
+  }
+  return stored;
+}
+
+void ReadSamples(Database& database, v1::Trial& trial) {
+  SQLite::Statement& row = Query(database,
+                                 "SELECT job_id, phase, round, time_ns, throttled, shared "
+                                 "FROM samples WHERE trial_id = ? ORDER BY position",
+                                 trial.id());
+  while (row.executeStep()) {
+    v1::Sample& sample = *trial.add_samples();
+    sample.set_job_id(row.getColumn(0).getInt64());
+    sample.set_phase(static_cast<v1::Phase>(row.getColumn(1).getInt()));
+    sample.set_round(row.getColumn(2).getInt());
+    *sample.mutable_time() = ToProto(absl::Nanoseconds(row.getColumn(3).getInt64()));
+    if (!row.isColumnNull(4)) sample.set_throttled(row.getColumn(4).getInt() != 0);
+    if (!row.isColumnNull(5)) sample.set_shared(row.getColumn(5).getInt() != 0);
+  }
+}
+
+}  // namespace
+
+bool InsertWorkload(Database& database, const v1::Workload& workload, const Bundle& bundle) {
+  const int inserted =
+      Query(database,
+            "INSERT OR IGNORE INTO workloads VALUES (?1, ?2, ?3, ?4,"
+            "  (SELECT ifnull(min(registration), 0) - 1 FROM workloads WHERE name = ?2), ?5)",
+            workload.id(), workload.name(), bundle.manifest_path,
+            Blob{workload.SerializeAsString()}, absl::ToUnixMicros(absl::Now()))
+          .exec();
+  if (inserted == 0) return false;
+  for (const auto& [path, content] : bundle.files) {
+    const std::string digest = Digest(content);
+    InsertContent(database, digest, content);
+    Query(database, "INSERT INTO workload_files VALUES (?, ?, ?)", workload.id(), path, digest)
+        .exec();
+  }
+  return true;
+}
+
+void MakeLatest(Database& database, const v1::Workload& workload) {
+  const int64_t top = OneInteger(
+      Query(database, "SELECT max(registration) FROM workloads WHERE name = ?", workload.name()));
+  // Registering the latest again writes nothing, so that it works on a full disk.
+  Query(database,
+        "UPDATE workloads SET registration = iif(id = ?1, ?3 + 1, registration), used_us = ?4 "
+        "WHERE name = ?2 AND (id = ?1) <> (registration = ?3)",
+        workload.id(), workload.name(), top, absl::ToUnixMicros(absl::Now()))
+      .exec();
+}
+
+std::optional<int64_t> FindStudyRow(Database& database, const std::string& key) {
+  return AnyInteger(Query(database, "SELECT id FROM studies WHERE key = ?", key));
+}
+
+int64_t WriteStudy(Database& database, const StoredStudy& study) {
+  v1::Device device = study.device;
+  device.clear_index();
+  const int64_t device_row = OneInteger(Query(
+      database,
+      "INSERT INTO devices VALUES (NULL, ?, ?, ?, ?) "
+      "ON CONFLICT DO UPDATE SET name = name RETURNING id",
+      device.name(), device.platform(), device.driver_version(), Blob{device.SerializeAsString()}));
+  return OneInteger(Query(database,
+                          "INSERT INTO studies VALUES (NULL, ?, ?, ?, ?, ?, ?) "
+                          "ON CONFLICT (key) DO UPDATE SET basis = excluded.basis RETURNING id",
+                          study.key, study.workload_name, study.basis, json(study.sizes).dump(),
+                          device_row, int{study.cache_mode}));
+}
+
+StoredStudy ReadStudy(SQLite::Statement& row) {
+  const auto text = [&](const char* name) { return row.getColumn(name).getString(); };
+  StoredStudy study{text("key"), text("workload_name"), text("basis"),
+                    json::parse(text("sizes")).get<Sizes>()};
+  ParseColumn(row.getColumn("device"), study.device);
+  study.cache_mode = static_cast<v1::CacheMode>(row.getColumn("cache_mode").getInt());
+  return study;
+}
+
+int64_t InsertTrial(Database& database, int64_t study_row, const StoredTrial& stored,
+                    std::optional<int64_t> new_id) {
+  const std::string params = json(stored.params()).dump();
+  const std::optional<int64_t> known = AnyInteger(Query(
+      database, "SELECT id FROM trials WHERE study_id = ? AND strategy_key = ? AND params = ?",
+      study_row, stored.strategy_key, params));
+  if (known) return *known;
+  return OneInteger(Query(database,
+                          "INSERT INTO trials (id, study_id, strategy, strategy_key, params) "
+                          "VALUES (?, ?, ?, ?, ?) RETURNING id",
+                          new_id, study_row, stored.trial.strategy(), stored.strategy_key, params));
+}
+
+void WriteTrial(Database& database, const StoredTrial& stored) {
+  const v1::Trial& trial = stored.trial;
+  Query(
+      database,
+      "UPDATE trials SET status = ?, detail = ?, timeout_ns = ?, build_ns = ?, median_ns = ?,"
+      " worst_error = ?, worst_error_over_tolerance = ?, fingerprint = ?, end_us = ? WHERE id = ?",
+      int{trial.status()}, trial.detail(), absl::ToInt64Nanoseconds(stored.timeout),
+      Nanos(trial.build_time()),
+      If(stored.median.has_value(),
+         absl::ToInt64Nanoseconds(stored.median.value_or(absl::ZeroDuration()))),
+      If(trial.has_accuracy(), trial.accuracy().worst_error()),
+      If(trial.has_accuracy(), trial.accuracy().worst_error_over_tolerance()),
+      If(!stored.fingerprint.empty(), json(stored.fingerprint).dump()),
+      absl::ToUnixMicros(FromProto(trial.end_time())), trial.id())
+      .exec();
+  const int64_t saved = OneInteger(Query(
+      database, "SELECT ifnull(max(position) + 1, 0) FROM samples WHERE trial_id = ?", trial.id()));
+  for (int position = static_cast<int>(saved); position < trial.samples_size(); ++position) {
+    const v1::Sample& sample = trial.samples(position);
+    Query(database, "INSERT INTO samples VALUES (?, ?, ?, ?, ?, ?, ?, ?)", trial.id(), position,
+          sample.job_id(), int{sample.phase()}, sample.round(), Nanos(sample.time()),
+          If(sample.has_throttled(), sample.throttled() ? 1 : 0),
+          If(sample.has_shared(), sample.shared() ? 1 : 0))
+        .exec();
+  }
+}
+
+std::vector<StoredTrial> ReadTrials(Database& database, const std::string& study_key,
+                                    Samples samples, int64_t after, int limit) {
+  std::vector<StoredTrial> trials;
+  SQLite::Statement& row =
+      Query(database,
+            "SELECT * FROM trials WHERE study_id = (SELECT id FROM studies WHERE key = ?) "
+            "AND id > ? AND status IS NOT NULL ORDER BY id LIMIT ?",
+            study_key, after, limit);
+  while (row.executeStep()) {
+    trials.push_back(ReadTrial(row));
+    if (samples == Samples::kWith) ReadSamples(database, trials.back().trial);
+  }
+  return trials;
+}
+
+std::optional<v1::LiveSamples> ReadLive(Database& database, int64_t trial_id) {
+  SQLite::Statement& row =
+      Query(database, "SELECT samples FROM live_samples WHERE trial_id = ?", trial_id);
+  if (!row.executeStep()) return std::nullopt;
+  v1::LiveSamples live;
+  ParseColumn(row.getColumn(0), live);
+  return live;
+}
+
+void WriteLive(Database& database, int64_t trial_id, const v1::LiveSamples& live) {
+  Query(database, "REPLACE INTO live_samples VALUES (?, ?, ?)", trial_id,
+        absl::ToUnixMicros(FromProto(live.report_time())), Blob{live.SerializeAsString()})
+      .exec();
+}
+
+bool InsertPromotion(Database& database, int64_t study_row,
+                     const v1::ArchivedPromotion& promotion) {
+  return Query(database, "INSERT OR IGNORE INTO promotions VALUES (NULL, ?, ?, ?, ?)", study_row,
+               promotion.order(), promotion.promotion().trial_id(),
+               Blob{promotion.promotion().SerializeAsString()})
+             .exec() > 0;
+}
+
+std::vector<v1::ArchivedPromotion> ReadPromotions(Database& database,
+                                                  const std::string& study_key) {
+  std::vector<v1::ArchivedPromotion> promotions;
+  SQLite::Statement& row =
+      Query(database,
+            "SELECT position, promotion FROM promotions "
+            "WHERE study_id = (SELECT id FROM studies WHERE key = ?) ORDER BY position",
+            study_key);
+  while (row.executeStep()) {
+    promotions.emplace_back().set_order(row.getColumn(0).getInt64());
+    ParseColumn(row.getColumn(1), *promotions.back().mutable_promotion());
+  }
+  return promotions;
+}
+
+std::optional<int64_t> ReadPin(Database& database, const std::string& study_key) {
+  return AnyInteger(Query(database,
+                          "SELECT trial_id FROM pins JOIN studies ON id = study_id WHERE key = ?",
+                          study_key));
+}
+
+}  // namespace hone

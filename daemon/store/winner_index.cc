@@ -1,0 +1,86 @@
+#include "daemon/store/winner_index.h"
+
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "daemon/store/query.h"
+#include "daemon/workload/digest.h"
+
+namespace hone {
+namespace {
+
+constexpr size_t kMostFamilies = 1024;
+
+float Doublings(int64_t size) {
+  return static_cast<float>(std::log2(static_cast<double>(size) + 1));
+}
+
+}  // namespace
+
+void WinnerIndex::CatchUp(Database& database, const Study& study, Family& family) {
+  const int64_t last = OneInteger(Query(database, "SELECT ifnull(max(id), 0) FROM promotions"));
+  if (last == family.last_promotion) return;
+  const v1::Device& device = study.device();
+  // CROSS JOIN fixes the order of the loops: the first time from the workload's studies, and later
+  // from the new promotions.
+  const char* const sql =
+      family.last_promotion == 0
+          ? "SELECT studies.id, key, sizes FROM studies CROSS JOIN promotions ON study_id = "
+            "studies.id WHERE promotions.id > ? AND workload_name = ? AND basis = ? AND cache_mode "
+            "= ? AND device_id = ?"
+          : "SELECT studies.id, key, sizes FROM promotions CROSS JOIN studies ON study_id = "
+            "studies.id WHERE promotions.id > ? AND workload_name = ? AND basis = ? AND cache_mode "
+            "= ? AND device_id = ?";
+  const std::optional<int64_t> device_row = AnyInteger(Query(
+      database, "SELECT id FROM devices WHERE name = ? AND platform = ? AND driver_version = ?",
+      device.name(), device.platform(), device.driver_version()));
+  SQLite::Statement& row = Query(database, sql, family.last_promotion, study.workload().name,
+                                 study.workload().basis, int{study.cache_mode()}, device_row);
+  while (row.executeStep()) {
+    if (!family.rows.insert(row.getColumn(0).getInt64()).second) continue;
+    const Sizes sizes = nlohmann::json::parse(row.getColumn(2).getString());
+    if (sizes.size() != study.sizes().size()) continue;
+    family.keys.push_back(row.getColumn(1).getString());
+    for (const auto& [name, value] : sizes) {
+      family.sizes.push_back(value);
+      family.doublings.push_back(Doublings(value));
+    }
+  }
+  family.last_promotion = last;
+}
+
+std::vector<Neighbor> WinnerIndex::Nearest(Database& database, const Study& study, size_t limit) {
+  if (families_.size() > kMostFamilies) families_.clear();
+  Family& family =
+      families_[Digester()
+                    .Add(study.workload().basis, study.cache_mode(), study.device().name(),
+                         study.device().platform(), study.device().driver_version())
+                    .Finish()];
+  CatchUp(database, study, family);
+
+  std::vector<float> here;
+  for (const auto& [name, value] : study.sizes()) here.push_back(Doublings(value));
+  std::vector<std::pair<float, size_t>> ranked(family.keys.size());
+  for (size_t k = 0; k < ranked.size(); ++k) {
+    ranked[k].second = k;
+    for (size_t d = 0; d < here.size(); ++d) {
+      ranked[k].first += std::abs(family.doublings[k * here.size() + d] - here[d]);
+    }
+  }
+  const auto end = ranked.begin() + static_cast<ptrdiff_t>(std::min(limit + 1, ranked.size()));
+  std::ranges::partial_sort(ranked, end);
+
+  std::vector<Neighbor> nearest;
+  for (const auto& [distance, k] : std::ranges::subrange(ranked.begin(), end)) {
+    Neighbor neighbor{family.keys[k], study.sizes()};
+    size_t position = k * here.size();
+    for (auto& [name, value] : neighbor.sizes) value = family.sizes[position++];
+    if (neighbor.sizes != study.sizes() && nearest.size() < limit) {
+      nearest.push_back(std::move(neighbor));
+    }
+  }
+  return nearest;
+}
+
+}  // namespace hone

@@ -1,0 +1,19 @@
+#ifndef HONE_DAEMON_TUNING_FAILURES_H_
+#define HONE_DAEMON_TUNING_FAILURES_H_
+
+#include <vector>
+
+#include "absl/status/status.h"
+#include "daemon/store/records.h"
+
+namespace hone {
+
+// The failures among `trials` by status, the most frequent first.
+std::vector<v1::FailureGroup> GroupFailures(const std::vector<const StoredTrial*>& trials);
+
+// The error for a study in which none of `trials` can win.
+absl::Status NoWinnerError(const Study& study, const std::vector<const StoredTrial*>& trials);
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_TUNING_FAILURES_H_

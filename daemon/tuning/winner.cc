@@ -1,0 +1,79 @@
+#include "daemon/tuning/winner.h"
+
+#include <algorithm>
+#include <functional>
+#include <set>
+
+#include "daemon/status/status.h"
+
+namespace hone {
+namespace {
+
+struct Standing {
+  StoredTrial stored;
+  v1::Evidence evidence;
+};
+
+absl::StatusOr<std::optional<Standing>> FindStanding(
+    ResultStore& store, const std::string& study_key, const Workload& workload,
+    const std::function<bool(const StoredTrial&)>& is_current) {
+  HONE_ASSIGN_OR_RETURN(std::vector<v1::ArchivedPromotion> promotions, store.Promotions(study_key));
+  const auto is_own = [&](const v1::ArchivedPromotion& each) {
+    return each.promotion().workload_id() == workload.id;
+  };
+  std::ranges::reverse(promotions);
+  std::ranges::stable_partition(promotions, is_own);
+  std::optional<Standing> best;
+  std::set<int64_t> settled;  // Seen, or beaten by a later winner that still stands.
+  for (const v1::ArchivedPromotion& each : promotions) {
+    const v1::Promotion& promotion = each.promotion();
+    HONE_ASSIGN_OR_RETURN(StoredTrial stored,
+                          store.Trial(study_key, promotion.trial_id(), Samples::kWithout));
+    if (!stored.passed() || !is_current(stored)) continue;
+    const bool stands = settled.insert(promotion.trial_id()).second;
+    settled.insert(promotion.evidence().incumbent_trial_id());
+    if (!stands || (best && stored.median >= best->stored.median)) continue;
+    best = Standing{std::move(stored), promotion.evidence()};
+    if (is_own(each)) break;
+  }
+  return best;
+}
+
+std::optional<Candidate> CandidateOf(const Study& study, const StoredTrial& stored) {
+  return study.Find(stored.strategy_key, stored.params());
+}
+
+}  // namespace
+
+absl::StatusOr<std::optional<Winner>> FindWinner(ResultStore& store, const Study& study) {
+  const auto is_valid = [&](const StoredTrial& stored) {
+    return CandidateOf(study, stored).has_value();
+  };
+  HONE_ASSIGN_OR_RETURN(const std::optional<Standing> standing,
+                        FindStanding(store, study.key(), study.workload(), is_valid));
+  if (!standing) return std::nullopt;
+  return Winner{*CandidateOf(study, standing->stored), standing->stored.trial.id(),
+                standing->evidence};
+}
+
+absl::StatusOr<std::optional<Winner>> FindPinned(ResultStore& store, const Study& study) {
+  HONE_ASSIGN_OR_RETURN(const std::optional<int64_t> pin, store.Pin(study.key()));
+  if (!pin) return std::nullopt;
+  HONE_ASSIGN_OR_RETURN(const StoredTrial stored,
+                        store.Trial(study.key(), *pin, Samples::kWithout));
+  const std::optional<Candidate> candidate = CandidateOf(study, stored);
+  if (!candidate || !stored.passed()) return std::nullopt;
+  return Winner{*candidate, *pin};
+}
+
+absl::StatusOr<std::optional<Candidate>> BorrowWinner(ResultStore& store, const Study& study,
+                                                      const Neighbor& neighbor) {
+  const auto has_strategy = [&](const StoredTrial& stored) {
+    return std::ranges::count(study.workload().strategies, stored.strategy_key, &Strategy::key) > 0;
+  };
+  HONE_ASSIGN_OR_RETURN(const std::optional<Standing> standing,
+                        FindStanding(store, neighbor.study_key, study.workload(), has_strategy));
+  return standing ? CandidateOf(study, standing->stored) : std::nullopt;
+}
+
+}  // namespace hone

@@ -1,0 +1,33 @@
+// Which of a study's promotions and pins stand, for one version of its workload.
+
+#ifndef HONE_DAEMON_TUNING_WINNER_H_
+#define HONE_DAEMON_TUNING_WINNER_H_
+
+#include <optional>
+
+#include "absl/status/statusor.h"
+#include "daemon/store/results.h"
+#include "daemon/workload/study.h"
+
+namespace hone {
+
+struct Winner {
+  Candidate candidate;
+  int64_t trial_id = 0;
+  v1::Evidence evidence;
+};
+
+// The last candidate promoted for this workload that has not failed since. Failing that, the
+// fastest unbeaten winner of its other versions that is not retired.
+absl::StatusOr<std::optional<Winner>> FindWinner(ResultStore& store, const Study& study);
+
+// The pinned candidate, without evidence, unless it has failed since or is retired.
+absl::StatusOr<std::optional<Winner>> FindPinned(ResultStore& store, const Study& study);
+
+// The neighbour's winner, if it is a valid candidate of `study`.
+absl::StatusOr<std::optional<Candidate>> BorrowWinner(ResultStore& store, const Study& study,
+                                                      const Neighbor& neighbor);
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_TUNING_WINNER_H_

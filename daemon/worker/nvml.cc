@@ -1,0 +1,104 @@
+#include "daemon/worker/nvml.h"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <cstdint>
+
+#include "absl/strings/str_format.h"
+#include "absl/time/clock.h"
+
+namespace hone {
+namespace {
+
+// From cl_nv_device_attribute_query.
+constexpr cl_device_info kPciBus = 0x4008;
+constexpr cl_device_info kPciSlot = 0x4009;
+constexpr cl_device_info kPciDomain = 0x400A;
+
+constexpr int kNvmlSuccess = 0;
+constexpr int kNvmlNotFound = 6;
+constexpr int kNvmlNoFunction = 13;
+
+// NVML's reasons: power cap, hardware slowdown, software and hardware thermal, power brake.
+constexpr uint64_t kThrottleReasons = 0x4 | 0x8 | 0x20 | 0x40 | 0x80;
+
+constexpr unsigned kMostRecords = 1024;
+// A process is busy if the driver has seen it run anything within this time.
+constexpr absl::Duration kBusyWindow = absl::Seconds(2);
+
+// As nvmlProcessInfo_v2_t and nvmlProcessUtilizationSample_t.
+struct NvmlProcess {
+  unsigned pid;
+  uint64_t memory_bytes;
+  unsigned gpu_instance, compute_instance;
+};
+struct NvmlUtilization {
+  unsigned pid;
+  uint64_t unix_micros;
+  unsigned compute_percent, memory_percent, encoder_percent, decoder_percent;
+};
+
+std::string PciAddress(const cl::Device& device) {
+  const auto query = [&](cl_device_info what) {
+    cl_uint value = 0;
+    clGetDeviceInfo(device(), what, sizeof value, &value, nullptr);
+    return value;
+  };
+  return absl::StrFormat("%04x:%02x:%02x.0", query(kPciDomain), query(kPciBus), query(kPciSlot));
+}
+
+}  // namespace
+
+template <typename... Arguments>
+int Nvml::Call(const char* name, Arguments... arguments) const {
+  auto* function = reinterpret_cast<int (*)(Arguments...)>(dlsym(library_, name));
+  return function == nullptr ? kNvmlNoFunction : function(arguments...);
+}
+
+std::optional<Nvml> Nvml::Open(const cl::Device& device) {
+  Nvml nvml;
+  nvml.library_ = dlopen("libnvidia-ml.so.1", RTLD_NOW);
+  if (nvml.library_ == nullptr || nvml.Call("nvmlInit_v2") != kNvmlSuccess ||
+      nvml.Call("nvmlDeviceGetHandleByPciBusId_v2", PciAddress(device).c_str(), &nvml.gpu_) !=
+          kNvmlSuccess) {
+    return std::nullopt;
+  }
+  return nvml;
+}
+
+std::optional<bool> Nvml::Throttled() const {
+  uint64_t reasons = 0;
+  if (Call("nvmlDeviceGetCurrentClocksThrottleReasons", gpu_, &reasons) != kNvmlSuccess)
+    return std::nullopt;
+  return (reasons & kThrottleReasons) != 0;
+}
+
+std::optional<std::vector<worker::Tenant>> Nvml::Tenants() const {
+  std::vector<NvmlProcess> processes(kMostRecords);
+  unsigned count = kMostRecords;
+  if (Call("nvmlDeviceGetComputeRunningProcesses_v3", gpu_, &count, processes.data()) !=
+      kNvmlSuccess) {
+    return std::nullopt;
+  }
+  processes.resize(count);
+
+  std::vector<NvmlUtilization> samples(kMostRecords);
+  count = kMostRecords;
+  const int sampled = Call("nvmlDeviceGetProcessUtilization", gpu_, samples.data(), &count,
+                           static_cast<uint64_t>(absl::ToUnixMicros(absl::Now() - kBusyWindow)));
+  samples.resize(sampled == kNvmlSuccess ? count : 0);
+  const bool can_tell = sampled == kNvmlSuccess || sampled == kNvmlNotFound;
+
+  std::vector<worker::Tenant> tenants;
+  for (const NvmlProcess& process : processes) {
+    worker::Tenant& tenant = tenants.emplace_back();
+    tenant.set_process_id(static_cast<int32_t>(process.pid));
+    tenant.set_busy(!can_tell || std::ranges::any_of(samples, [&](const NvmlUtilization& sample) {
+      return sample.pid == process.pid && sample.compute_percent > 0;
+    }));
+  }
+  return tenants;
+}
+
+}  // namespace hone

@@ -1,0 +1,36 @@
+#ifndef HONE_DAEMON_WORKER_NVML_H_
+#define HONE_DAEMON_WORKER_NVML_H_
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "daemon/worker/opencl.h"
+#include "hone/worker/worker.pb.h"
+
+namespace hone {
+
+// One GPU as NVIDIA's management library sees it. The library is loaded at run time, and stays
+// loaded until the process ends.
+class Nvml {
+ public:
+  // Needs no context on the device. Absent where the library is missing or does not know it.
+  static std::optional<Nvml> Open(const cl::Device& device);
+
+  // Whether it is holding its clocks down for power or heat.
+  std::optional<bool> Throttled() const;
+  // The processes that hold a compute context.
+  std::optional<std::vector<worker::Tenant>> Tenants() const;
+
+ private:
+  Nvml() = default;
+  template <typename... Arguments>
+  int Call(const char* name, Arguments... arguments) const;
+
+  void* library_ = nullptr;
+  void* gpu_ = nullptr;
+};
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_WORKER_NVML_H_

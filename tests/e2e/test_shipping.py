@@ -1,0 +1,57 @@
+"""Pins and archives."""
+
+from conftest import Hone
+from workloads import write
+
+
+def test_a_pin_holds_through_tuning_and_restarts_until_it_is_removed(hone, tmp_path):
+    folder = write(
+        tmp_path / "w",
+        edits={"[0, 1, 2]": "[0, 1, 2, 3]", "local = [64]": 'local = ["64 + 10**6 * (MODE == 3)"]'},
+    )
+    assert "nothing to pin" in hone.fails(1, "pin", folder)
+    hone("tune", folder)
+    trials = hone.by_mode(folder)
+    assert "LAUNCH_FAILED" in hone.fails(1, "pin", folder, "--trial", trials[3]["id"])
+    assert "no trial 99" in hone.fails(2, "pin", folder, "--trial=99")
+    hone("pin", folder, "--trial", trials[0]["id"])
+    hone("stop")
+    for best in (hone("tune", folder)["best"], hone("best", folder)["best"]):
+        assert (best["provenance"], best["params"]) == ("PROVENANCE_PINNED", {"MODE": "0"})
+    for _ in range(2):
+        best = hone("unpin", folder)["best"]
+        assert (best["provenance"], best["params"]) == ("PROVENANCE_TUNED", {"MODE": "1"})
+
+
+def test_an_archive_gives_an_empty_home_the_same_answer_with_no_launch(hone, pocl, tmp_path):
+    hone("tune", write(tmp_path / "w"))
+    hone("tune", "twice", "--size=n=9", "--trials=1")
+    hone("pin", "twice", "--size=n=9")
+    file = tmp_path / "my results.hone"
+    hone("export", file)
+    cut = tmp_path / "cut.hone"
+    cut.write_bytes(file.read_bytes()[:-1])
+    other = Hone(tmp_path / "other", pocl)
+    try:
+        assert "cut.hone: the archive is damaged" in other.fails(2, "import", cut)
+        assert "not a file that" in other.fails(2, "import", tmp_path / "w/workload.toml")
+        assert "cannot read" in other.fails(2, "import", tmp_path)
+        other.fails(2, "best", "twice")
+        assert other("import", file)["trial_count"] == "4"
+        assert set(other("import", file).values()) == {"0"}
+        for command in ("best", "trials", "history"):
+            for size in ("--size=n=65533", "--size=n=9"):
+                assert other(command, "twice", size) == hone(command, "twice", size)
+        assert other("jobs", "--all")["jobs"] == []
+    finally:
+        other.run("stop")
+
+
+def test_a_failed_export_leaves_the_earlier_file(hone, tmp_path):
+    file = tmp_path / "out/results.hone"
+    assert "cannot write" in hone.fails(1, "export", file)
+    file.parent.mkdir()
+    file.write_text("earlier")
+    assert "no workload" in hone.fails(2, "export", file, "--workload=nothing")
+    assert "no winner" in hone.fails(1, "export", file, "--header")
+    assert [path.read_text() for path in file.parent.iterdir()] == ["earlier"]

@@ -1,0 +1,193 @@
+#include "daemon/store/export.h"
+#include "daemon/store/import.h"
+#include "daemon/store/retention.h"
+#include "daemon/store/workloads.h"
+#include "daemon/tuning/live.h"
+#include "daemon/workload/describe.h"
+#include "tests/tuning/simulation.h"
+
+namespace hone {
+namespace {
+
+// A simulation whose workloads are registered, as a daemon's are.
+struct Daemon : Simulation {
+  Daemon() : Simulation(5) {}
+
+  void Register(const Edits& edits = {}, const Sizes& sizes = {}) {
+    Edits all = edits;
+    all.emplace_back("[64, 32]", "'range(5)'");
+    Edit(5, edits, sizes);
+    Must(WorkloadStore(*database).Register(Describe(study->workload()), Edited(all)));
+  }
+
+  std::string Export() const {
+    std::string file;
+    Must(ExportArchive(*database, {}, [&](const std::string& piece) {
+      file += piece;
+      return absl::OkStatus();
+    }));
+    return file;
+  }
+
+  absl::StatusOr<v1::ImportResponse> Import(const std::string& file) const {
+    size_t offset = 0;
+    const auto source = [&](std::string& piece) {
+      if (offset >= file.size()) return false;
+      piece = file.substr(offset, offset + 7);  // Pieces of many sizes.
+      offset += piece.size();
+      return true;
+    };
+    const absl::StatusOr<Archive> archive = Archive::Receive(source, testing::TempDir());
+    return archive.ok() ? ImportArchive(*database, *archive) : archive.status();
+  }
+
+  void SweepOn(int day, const Usage& usage = {}) const {
+    Must(Sweep(*database, usage, absl::Now() + day * absl::Hours(24)));
+  }
+
+  size_t TrialCount(const Study& of) {
+    return Must(store.Trials(of.key(), Samples::kWithout)).size();
+  }
+};
+
+// Two versions, a failure, a dethroned winner, a pin and live samples.
+void Populate(Daemon& daemon) {
+  daemon.Register({{"// fast", "// older"}});
+  Must(daemon.Tune(Fastest(1)));
+  daemon.Register();
+  const int64_t winner =
+      Must(daemon.Tune([](const Launch& launch) {
+        if (Position(launch) == 2)
+          return Outcome{
+              .status = v1::TRIAL_STATUS_WRONG_RESULT, .detail = "é\n\"", .fingerprint = {1, NAN}};
+        return Took(Position(launch) >= 3 ? 1 : 2);
+      }))
+          .best()
+          .trial_id();
+  Must(daemon.store.SetPin(*daemon.study, winner));
+  Must(daemon.store.UpdateLive(daemon.study->key(), winner, [](v1::LiveSamples& live) {
+    AddLiveSamples(live, {absl::Milliseconds(3)}, std::nullopt, absl::Now());
+  }));
+}
+
+TEST(Archive, CarriesEverythingToAnEmptyHomeAndAddsNothingTwice) {
+  Daemon from;
+  Populate(from);
+  const std::string file = from.Export();
+  Daemon to;
+  EXPECT_EQ(Must(to.Import(file)).trial_count(), 10);
+  EXPECT_TRUE(to.Export() == file);
+  EXPECT_EQ(to.Ask().best.DebugString(), from.Ask().best.DebugString());
+  EXPECT_EQ(Must(WorkloadStore(*to.database).Resolve("scale")), from.study->workload().id);
+  EXPECT_EQ(Must(to.Import(file)).ByteSizeLong(), 0);
+  EXPECT_TRUE(to.Export() == file);
+}
+
+TEST(Archive, ALaterExportBringsTheLaterWinnerToAHomeWithItsOwnResults) {
+  Daemon from;
+  from.Register();
+  from.options.trial_limit = 3;
+  EXPECT_EQ(from.Winner(Fastest(1)), 1);
+  Daemon to;
+  to.Register({}, {{"n", 7}});
+  Must(to.Tune(Fastest(2)));
+  to.Edit(5);
+  Must(to.Import(from.Export()));
+  EXPECT_EQ(to.Ask().best.params().at("WG"), "1");
+
+  EXPECT_EQ(from.Winner([](const Launch& launch) { return Took(Position(launch) == 4 ? 0.5 : 1); }),
+            4);
+  Must(to.Import(from.Export()));
+  const v1::Best best = to.Ask().best;
+  EXPECT_EQ(best.profile().DebugString(), from.Ask().best.profile().DebugString());
+  EXPECT_EQ(best.evidence().incumbent_trial_id(), to.Trials()[1].trial.id());
+  EXPECT_EQ(to.Trials()[1].trial.samples_size(), from.Trials()[1].trial.samples_size());
+}
+
+TEST(Archive, ADamagedFileChangesNothing) {
+  Daemon from;
+  Populate(from);
+  const std::string file = from.Export();
+  Daemon to;
+  const std::string before = to.Export();
+  Rng rng(1);
+  for (int k = 0; k < 100; ++k) {
+    std::string damaged = file;
+    const size_t position = k < 40 ? k / 2 : rng() % file.size();
+    k % 2 == 0 ? damaged.resize(position) : void(damaged[position] ^= 0x10);
+    EXPECT_TRUE(absl::IsInvalidArgument(to.Import(damaged).status())) << k;
+  }
+  EXPECT_THAT(ErrorOf(to.Import("hone archive 2\n" + file)), HasSubstr("newer Hone"));
+  EXPECT_THAT(ErrorOf(to.Import(absl::StrReplaceAll(file, {{"\n", "\r\n"}}))),
+              HasSubstr("line ends"));
+  EXPECT_TRUE(to.Export() == before);
+}
+
+TEST(Archive, AWellFormedFileWithABadLastRecordChangesNothing) {
+  std::string file;
+  ArchiveWriter writer([&](const std::string& piece) {
+    file += piece;
+    return absl::OkStatus();
+  });
+  v1::ArchiveRecord record;
+  record.mutable_study()->set_id("key");
+  Must(writer.Write(record));
+  record.set_pinned_trial_id(9);
+  Must(writer.Write(record));
+  Must(writer.Finish());
+  Daemon to;
+  const std::string before = to.Export();
+  EXPECT_THAT(ErrorOf(to.Import(file)), HasSubstr("trial is missing"));
+  EXPECT_TRUE(to.Export() == before);
+}
+
+TEST(Retention, DeletesAnUnusedVersionThenItsTrialsAndKeepsTheRest) {
+  Daemon daemon;
+  Populate(daemon);
+  const int64_t winner = daemon.Ask().best.trial_id();
+  daemon.SweepOn(29);
+  EXPECT_EQ(Must(daemon.store.Live(winner)).times_ns_size(), 1);
+  daemon.SweepOn(31);
+  EXPECT_EQ(Must(daemon.store.Live(winner)).times_ns_size(), 0);
+  EXPECT_EQ(Must(WorkloadStore(*daemon.database).Versions("scale")).size(), 1);
+  EXPECT_EQ(daemon.TrialCount(*daemon.study), 10);
+  daemon.SweepOn(62);
+  EXPECT_EQ(daemon.TrialCount(*daemon.study), 5);
+  EXPECT_EQ(daemon.Ask().best.trial_id(), winner);
+}
+
+TEST(Retention, KeepsAnOldVersionThatAClientStillAsksFor) {
+  Daemon daemon;
+  Populate(daemon);
+  const Usage usage{
+      .workload_ids = {Must(WorkloadStore(*daemon.database).Versions("scale"))[1].id()}};
+  for (const int day : {31, 62, 93}) daemon.SweepOn(day, usage);
+  EXPECT_EQ(daemon.TrialCount(*daemon.study), 10);
+}
+
+TEST(Retention, KeepsAStudyWhoseManifestWasOnlyReworded) {
+  Daemon daemon;
+  daemon.Register();
+  Must(daemon.Tune(Fastest(1)));
+  daemon.Register({{"shape = [\"n\"]", "shape = [\"1 * n\"]"}});
+  for (const int day : {31, 62, 93}) daemon.SweepOn(day);
+  EXPECT_EQ(daemon.Ask().best.provenance(), v1::PROVENANCE_TUNED);
+}
+
+TEST(Retention, DeletesAnOldDriversTrialsButForThePinnedUnlessItComesBack) {
+  Daemon daemon;
+  Populate(daemon);
+  v1::Device newer = TestDevice();
+  newer.set_driver_version("2");
+  daemon.SweepOn(0, {.devices = {newer}});
+  daemon.SweepOn(20, {.devices = {TestDevice()}});
+  daemon.SweepOn(25, {.devices = {newer}});
+  daemon.SweepOn(50, {.devices = {newer}});
+  EXPECT_EQ(daemon.TrialCount(*daemon.study), 10);
+  daemon.SweepOn(56, {.devices = {newer}});
+  EXPECT_EQ(daemon.TrialCount(*daemon.study), 1);
+  EXPECT_EQ(daemon.Ask().best.provenance(), v1::PROVENANCE_PINNED);
+}
+
+}  // namespace
+}  // namespace hone
