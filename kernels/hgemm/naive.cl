@@ -1,4 +1,4 @@
-// Each work-item computes one element of c, straight from global memory. Also the reference.
+// Each work-item computes one element of c, straight from global memory.
 
 __kernel void naive(__global const half* a, __global const half* b, __global half* c, int m, int n,
                     int k) {

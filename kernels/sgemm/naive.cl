@@ -1,4 +1,4 @@
-// Each work-item computes one element of c, straight from global memory. Also the reference.
+// Each work-item computes one element of c, straight from global memory.
 
 __kernel void naive(__global const float* a, __global const float* b, __global float* c, int m,
                     int n, int k) {

@@ -81,7 +81,7 @@ inline void multiply_step(const float* x, const float* y, float sums[TM][TN]) {
 __kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void pipelined(
     __global const float* restrict a, __global const float* restrict b, __global float* restrict c,
     int m, int n, int k) {
-  // Copies that straddle the lines of local memory are much slower.
+  // Aligned, since a wave's copies are slower when they straddle the lines of local memory.
   __local float4 ring[RING_QUADS > EXCHANGE_QUADS ? RING_QUADS : EXCHANGE_QUADS]
       __attribute__((aligned(128)));
 

@@ -27,11 +27,11 @@ SIZES = {
 # Sizes with long sums, and a statement of the reference with the condition under which to skip it.
 DROPS = {
     "conv2d": ("rows=4,cols=4,taps=15", "sum +=", "i + j == 0"),
-    "hgemm": ("m=4,n=4,k=4096", "sum +=", "p == 7"),
+    "hgemm": ("m=4,n=4,k=4096", "sums[i] +=", "p == 7"),
     "histogram": ("n=2**20", "++counts", "i == 7"),
     "reduce": ("n=2**22", "sum +=", "i == 100000"),
     "scan": ("n=2**22", "sum += x[i];\n  sums", "i == 7"),
-    "sgemm": ("m=4,n=4,k=65536", "sum +=", "p == 7"),
+    "sgemm": ("m=4,n=4,k=65536", "sums[i] +=", "p == 7"),
     "softmax": ("rows=4,cols=16384", "sum = next", "col == 7"),
     "transpose": ("rows=64,cols=64", "y[", "row + col == 0"),
 }
