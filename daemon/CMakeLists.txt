@@ -16,4 +16,4 @@ add_subdirectory(scheduler)
 add_subdirectory(pool)
 add_subdirectory(service)
 
-hone_program(honed SOURCES main.cc USES hone_home hone_service CLI11::CLI11)
+hone_program(honed SOURCES main.cc USES absl::synchronization hone_home hone_service CLI11::CLI11)

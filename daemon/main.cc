@@ -7,6 +7,7 @@
 #include <csignal>
 #include <memory>
 
+#include "absl/synchronization/mutex.h"
 #include "daemon/home/home.h"
 #include "daemon/log/log.h"
 #include "daemon/pool/driver_cache.h"
@@ -115,6 +116,8 @@ int Main(int argc, char** argv) {
     return app.exit(error) == 0 ? 0 : 2;
   }
 
+  // Debian's Abseil looks for deadlocks on each of gRPC's locks, which slows every call.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   umask(S_IRWXG | S_IRWXO);  // The socket and the database are for their owner only.
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
   std::ignore = std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then a full disk.

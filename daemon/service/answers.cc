@@ -14,6 +14,15 @@ namespace {
 // What an answer takes besides its bytes.
 constexpr int64_t kAnswerOverheadBytes = 1500;
 
+std::string KeyOf(const v1::StudySelector& selector) {
+  Digester digester;
+  digester.Add(selector.workload(), selector.device(), selector.cache_mode());
+  for (const auto& [name, value] : Sizes(selector.sizes().begin(), selector.sizes().end())) {
+    digester.Add(name, value);
+  }
+  return digester.Finish();
+}
+
 // Ranks a study that has not been timed against those that have.
 absl::Duration GuessRunTime(const Study& study) {
   constexpr double kBytesPerSecond = 200e9;
@@ -65,23 +74,21 @@ void ReadyAnswer::WriteTo(v1::GetBestResponse& response) const {
   }
 }
 
-absl::StatusOr<std::shared_ptr<const ReadyAnswer>> Answers::Get(const v1::StudySelector& selector) {
-  Digester digester;
-  digester.Add(selector.workload(), selector.device(), selector.cache_mode());
-  for (const auto& [name, value] : Sizes(selector.sizes().begin(), selector.sizes().end())) {
-    digester.Add(name, value);
-  }
-  const std::string key = digester.Finish();
-  std::shared_ptr<const ReadyAnswer> ready = ready_.Find(key);
+std::shared_ptr<const ReadyAnswer> Answers::FindReady(const v1::StudySelector& selector) {
+  std::shared_ptr<const ReadyAnswer> ready = ready_.Find(KeyOf(selector));
   const auto changed = [&](Changes::Topic topic) {
     return results_.changes().Since(ready->moment, topic);
   };
-  if (ready != nullptr && std::ranges::none_of(ready->topics, changed)) return ready;
-  return Prepare(selector, key);
+  return ready != nullptr && std::ranges::none_of(ready->topics, changed) ? ready : nullptr;
+}
+
+absl::StatusOr<std::shared_ptr<const ReadyAnswer>> Answers::Get(const v1::StudySelector& selector) {
+  if (std::shared_ptr<const ReadyAnswer> ready = FindReady(selector)) return ready;
+  return Prepare(selector);
 }
 
 absl::StatusOr<std::shared_ptr<const ReadyAnswer>> Answers::Prepare(
-    const v1::StudySelector& selector, const std::string& key) {
+    const v1::StudySelector& selector) {
   const Changes::Moment moment = results_.changes().Now();
   v1::GetBestResponse response;
   HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Study> study,
@@ -116,7 +123,7 @@ absl::StatusOr<std::shared_ptr<const ReadyAnswer>> Answers::Prepare(
     common_.Add(common_key, ready->common_bytes, std::ssize(*ready->common_bytes));
   }
   ready->own_bytes = response.SerializeAsString();
-  ready_.Add(key, ready, size_bytes + std::ssize(ready->own_bytes));
+  ready_.Add(KeyOf(selector), ready, size_bytes + std::ssize(ready->own_bytes));
   return ready;
 }
 

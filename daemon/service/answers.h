@@ -44,10 +44,11 @@ class Answers {
   Answers(Resolver resolver, ResultStore& results) : resolver_(resolver), results_(results) {}
 
   absl::StatusOr<std::shared_ptr<const ReadyAnswer>> Get(const v1::StudySelector& selector);
+  // Null unless it is in memory and up to date.
+  std::shared_ptr<const ReadyAnswer> FindReady(const v1::StudySelector& selector);
 
  private:
-  absl::StatusOr<std::shared_ptr<const ReadyAnswer>> Prepare(const v1::StudySelector& selector,
-                                                             const std::string& key);
+  absl::StatusOr<std::shared_ptr<const ReadyAnswer>> Prepare(const v1::StudySelector& selector);
 
   const Resolver resolver_;
   ResultStore& results_;

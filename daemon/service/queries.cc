@@ -57,6 +57,16 @@ absl::Status Queries::GetBest(const v1::GetBestRequest& request, v1::GetBestResp
   return Reply(request, *answer, response);
 }
 
+bool Queries::GetBestAtOnce(const v1::GetBestRequest& request, v1::GetBestResponse& response) {
+  const std::shared_ptr<const ReadyAnswer> answer = answers_.FindReady(request.study());
+  if (answer == nullptr || request.with_live_profile() ||
+      (IsMiss(answer->demand) && !request.no_tune())) {
+    return false;
+  }
+  answer->WriteTo(response);
+  return true;
+}
+
 absl::Status Queries::WatchBest(const v1::GetBestRequest& request,
                                 const std::function<void(const v1::GetBestResponse&)>& write,
                                 const std::function<bool()>& caller_left) {

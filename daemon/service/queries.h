@@ -18,6 +18,9 @@ class Queries {
       : answers_(resolver, results), results_(results), scheduler_(scheduler), clients_(clients) {}
 
   absl::Status GetBest(const v1::GetBestRequest& request, v1::GetBestResponse& response);
+  // The same if that needs no database, nor anything else that could wait. Says whether it
+  // answered.
+  bool GetBestAtOnce(const v1::GetBestRequest& request, v1::GetBestResponse& response);
   // Runs until `caller_left`, or until there is no answer.
   absl::Status WatchBest(const v1::GetBestRequest& request,
                          const std::function<void(const v1::GetBestResponse&)>& write,

@@ -7,6 +7,7 @@
 #include <grpcpp/server_builder.h>
 
 #include <chrono>
+#include <thread>
 #include <utility>
 
 #include "daemon/service/streams.h"
@@ -20,6 +21,8 @@ constexpr int kMaxRequestBytes = 8 << 20;
 // An error travels in a header. Clients accept 8 KiB of those, and a byte may take three there.
 constexpr size_t kMaxErrorBytes = 2400;
 
+// With gRPC's default of two, a few busy clients make it start and end a thread for most calls.
+constexpr int kMostIdleThreads = 16;
 constexpr size_t kExportPieceBytes = 1 << 20;
 constexpr size_t kMostStreams = 256;
 constexpr absl::Duration kStallPatience = absl::Seconds(60);
@@ -71,7 +74,7 @@ ByteSink Sending(const Streams::Transfer& transfer,
   };
 }
 
-class Service final : public v1::Hone::Service {
+class Service final : public v1::Hone::WithCallbackMethod_GetBest<v1::Hone::Service> {
  public:
   explicit Service(Calls calls) : calls_(std::move(calls)) {}
 
@@ -113,9 +116,20 @@ class Service final : public v1::Hone::Service {
     });
   }
 
-  grpc::Status GetBest(ServerContext* /*context*/, const v1::GetBestRequest* request,
-                       v1::GetBestResponse* response) override {
-    return ToGrpc(calls_.queries.GetBest(*request, *response));
+  // This one runs on gRPC's own threads, which is quicker but must never wait.
+  grpc::ServerUnaryReactor* GetBest(grpc::CallbackServerContext* context,
+                                    const v1::GetBestRequest* request,
+                                    v1::GetBestResponse* response) override {
+    grpc::ServerUnaryReactor* const reactor = context->DefaultReactor();
+    if (calls_.queries.GetBestAtOnce(*request, *response)) {
+      reactor->Finish(grpc::Status::OK);
+    } else {
+      // The server's shutdown waits for Finish().
+      std::thread([=, this] {
+        reactor->Finish(ToGrpc(calls_.queries.GetBest(*request, *response)));
+      }).detach();
+    }
+    return reactor;
   }
 
   grpc::Status WatchBest(ServerContext* context, const v1::GetBestRequest* request,
@@ -220,6 +234,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const std::string& address
   parts->server = grpc::ServerBuilder()
                       .AddListeningPort(address, grpc::InsecureServerCredentials())
                       .SetMaxReceiveMessageSize(kMaxRequestBytes)
+                      .SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, kMostIdleThreads)
                       .RegisterService(parts->service.get())
                       .BuildAndStart();
   if (parts->server == nullptr) return absl::FailedPreconditionError("cannot listen");
