@@ -14,7 +14,8 @@ LONGEST = ("sgemm", "m", 100)
 
 
 def load(hone: Hone, *arguments: object) -> str:
-    command = [hone.program.resolve().parents[1] / "libexec/hone/query_load", *map(str, arguments)]
+    program = hone.program.resolve().parents[1] / "libexec/hone/query_load"
+    command = [str(part) for part in (program, *arguments)]
     return subprocess.check_output(command, env=hone.environment, text=True)
 
 
