@@ -12,7 +12,6 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "daemon/status/status.h"
-#include "daemon/workload/text.h"
 
 namespace hone {
 namespace {
@@ -35,10 +34,6 @@ std::vector<cl::Device> AllDevices() {
   return all;
 }
 
-std::string Clean(const std::string& text) {
-  return ValidUtf8(std::string(absl::StripAsciiWhitespace(text.substr(0, text.find('\0')))));
-}
-
 std::string VendorWord(const std::string& vendor) {
   const std::string lower = absl::AsciiStrToLower(vendor);
   constexpr std::array<std::pair<const char*, const char*>, 4> kKnown = {
@@ -52,16 +47,16 @@ std::string VendorWord(const std::string& vendor) {
 v1::Device Describe(const cl::Device& device, int index) {
   v1::Device info;
   info.set_index(index);
-  info.set_name(Clean(device.getInfo<CL_DEVICE_NAME>()));
+  info.set_name(CleanInfo(device.getInfo<CL_DEVICE_NAME>()));
   info.set_vendor(VendorWord(device.getInfo<CL_DEVICE_VENDOR>()));
   const cl_device_type type = device.getInfo<CL_DEVICE_TYPE>();
   info.set_type(v1::DEVICE_TYPE_ACCELERATOR);
   if ((type & CL_DEVICE_TYPE_GPU) != 0) info.set_type(v1::DEVICE_TYPE_GPU);
   if ((type & CL_DEVICE_TYPE_CPU) != 0) info.set_type(v1::DEVICE_TYPE_CPU);
   info.set_platform(
-      Clean(cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_NAME>()));
-  info.set_driver_version(Clean(device.getInfo<CL_DRIVER_VERSION>()));
-  const std::string extensions = Clean(device.getInfo<CL_DEVICE_EXTENSIONS>());
+      CleanInfo(cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_NAME>()));
+  info.set_driver_version(CleanInfo(device.getInfo<CL_DRIVER_VERSION>()));
+  const std::string extensions = CleanInfo(device.getInfo<CL_DEVICE_EXTENSIONS>());
   for (const absl::string_view name : absl::StrSplit(extensions, ' ', absl::SkipEmpty())) {
     info.add_extensions(std::string(name));
   }

@@ -1,8 +1,12 @@
 #include "daemon/worker/opencl.h"
 
+#include <array>
 #include <map>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "daemon/workload/element.h"
+#include "daemon/workload/text.h"
 
 namespace hone {
 
@@ -17,7 +21,10 @@ std::string ErrorText(const cl::Error& error) {
       HONE_NAMED(CL_BUILD_PROGRAM_FAILURE),
       HONE_NAMED(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST),
       HONE_NAMED(CL_INVALID_VALUE),
+      HONE_NAMED(CL_INVALID_DEVICE),
+      HONE_NAMED(CL_INVALID_CONTEXT),
       HONE_NAMED(CL_INVALID_COMMAND_QUEUE),
+      HONE_NAMED(CL_INVALID_EVENT_WAIT_LIST),
       HONE_NAMED(CL_INVALID_MEM_OBJECT),
       HONE_NAMED(CL_INVALID_BINARY),
       HONE_NAMED(CL_INVALID_BUILD_OPTIONS),
@@ -34,6 +41,25 @@ std::string ErrorText(const cl::Error& error) {
   const auto name = names.find(error.err());
   return absl::StrCat(error.what(), " gave ",
                       name == names.end() ? absl::StrCat("error ", error.err()) : name->second);
+}
+
+void SetValue(cl::Kernel& kernel, int index, const v1::Argument& argument) {
+  if (argument.has_local_bytes()) {
+    kernel.setArg(index, cl::Local(argument.local_bytes()));
+    return;
+  }
+  const Element& element = ElementOf(argument.scalar().type());
+  std::array<std::byte, sizeof(double)> bytes{};
+  if (element.is_float()) {
+    element.Encode(std::array{argument.scalar().real()}, bytes.data());
+  } else {
+    element.Encode(std::array{argument.scalar().integer()}, bytes.data());
+  }
+  kernel.setArg(index, element.size_bytes, bytes.data());
+}
+
+std::string CleanInfo(const std::string& text) {
+  return ValidUtf8(std::string(absl::StripAsciiWhitespace(text.substr(0, text.find('\0')))));
 }
 
 }  // namespace hone

@@ -10,6 +10,7 @@
 #include <string>
 
 #include "hone/v1/device.pb.h"
+#include "hone/v1/plan.pb.h"
 #include "hone/v1/trial.pb.h"
 
 namespace hone {
@@ -34,6 +35,21 @@ struct Fault {
 
 // "clEnqueueNDRangeKernel gave CL_OUT_OF_RESOURCES".
 std::string ErrorText(const cl::Error& error);
+
+// A driver's string as a Device holds it: UTF-8, without padding.
+std::string CleanInfo(const std::string& text);
+
+// Up to three extents as a range; none leaves the choice to the driver.
+template <typename Extents>
+cl::NDRange Range(const Extents& extents) {
+  const auto at = [&](int d) { return static_cast<size_t>(extents[d]); };
+  if (extents.empty()) return cl::NullRange;
+  if (extents.size() == 1) return {at(0)};
+  return extents.size() == 2 ? cl::NDRange(at(0), at(1)) : cl::NDRange(at(0), at(1), at(2));
+}
+
+// Sets an argument that is not a buffer.
+void SetValue(cl::Kernel& kernel, int index, const v1::Argument& argument);
 
 }  // namespace hone
 

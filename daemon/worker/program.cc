@@ -1,7 +1,6 @@
 #include "daemon/worker/program.h"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -11,7 +10,6 @@
 #include "absl/strings/str_split.h"
 #include "daemon/expr/spelling.h"
 #include "daemon/worker/signature.h"
-#include "daemon/workload/element.h"
 #include "daemon/workload/source.h"
 
 namespace hone {
@@ -29,36 +27,10 @@ std::string BuildDetail(const cl::BuildError& error) {
   return absl::StrCat(ErrorText(error), "\n", log);
 }
 
-template <typename Extents>
-cl::NDRange Range(const Extents& extents) {
-  const auto at = [&](int d) { return static_cast<size_t>(extents[d]); };
-  if (extents.empty()) return cl::NullRange;
-  if (extents.size() == 1) return {at(0)};
-  return extents.size() == 2 ? cl::NDRange(at(0), at(1)) : cl::NDRange(at(0), at(1), at(2));
-}
-
 absl::Duration Span(const cl::Event& first, const cl::Event& last) {
   return absl::Nanoseconds(
       static_cast<int64_t>(last.getProfilingInfo<CL_PROFILING_COMMAND_END>() -
                            first.getProfilingInfo<CL_PROFILING_COMMAND_START>()));
-}
-
-void SetArgument(cl::Kernel& kernel, int k, const v1::Argument& argument,
-                 const BuffersByName& buffers) {
-  if (argument.has_buffer()) {
-    kernel.setArg(k, buffers.at(argument.buffer()));
-  } else if (argument.has_local_bytes()) {
-    kernel.setArg(k, cl::Local(argument.local_bytes()));
-  } else {
-    const Element& element = ElementOf(argument.scalar().type());
-    std::array<std::byte, sizeof(double)> bytes{};
-    if (element.is_float()) {
-      element.Encode(std::array{argument.scalar().real()}, bytes.data());
-    } else {
-      element.Encode(std::array{argument.scalar().integer()}, bytes.data());
-    }
-    kernel.setArg(k, element.size_bytes, bytes.data());
-  }
 }
 
 }  // namespace
@@ -98,7 +70,12 @@ cl::Event Program::Enqueue(int index, const BuffersByName& buffers,
   cl::Event event;
   try {
     for (int k = 0; k < launch.arguments_size(); ++k) {
-      SetArgument(kernel, k, launch.arguments(k), buffers);
+      const v1::Argument& argument = launch.arguments(k);
+      if (argument.has_buffer()) {
+        kernel.setArg(k, buffers.at(argument.buffer()));
+      } else {
+        SetValue(kernel, k, argument);
+      }
     }
     context_.queue.enqueueNDRangeKernel(kernel, cl::NullRange, Range(global_size),
                                         Range(launch.local_size()), &after, &event);
