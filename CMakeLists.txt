@@ -11,7 +11,7 @@ include(cmake/Dependencies.cmake)
 
 add_subdirectory(proto)
 add_subdirectory(daemon)
-add_subdirectory(client/cli)
+add_subdirectory(client)
 add_subdirectory(tests/benchmarks)
 include(cmake/Install.cmake)
 

@@ -7,6 +7,7 @@
 #include <iostream>
 
 #include "client/cli/format.h"
+#include "client/cli/launcher.h"
 #include "client/cli/output.h"
 #include "client/cli/target.h"
 #include "daemon/status/status.h"
@@ -27,7 +28,7 @@ absl::Status ExportTo(const Arguments& arguments, std::ostream& out) {
     HONE_ASSIGN_OR_RETURN(const Target target, Aim({.workload = workload}));
     request.add_workloads(target.study.workload());
   }
-  HONE_ASSIGN_OR_RETURN(const Client client, Client::Connect());
+  HONE_ASSIGN_OR_RETURN(const rpc::Client client, Connect());
   const auto take = [&](const v1::ExportResponse& piece) {
     return (out << piece.content()).flush() ? absl::OkStatus() : CannotWrite(arguments.file, errno);
   };
@@ -75,7 +76,7 @@ absl::Status Import(const Arguments& arguments) {
       return Invalid("cannot read ", arguments.file, ": ", std::generic_category().message(errno));
     }
   }
-  HONE_ASSIGN_OR_RETURN(const Client client, Client::Connect());
+  HONE_ASSIGN_OR_RETURN(const rpc::Client client, Connect());
   HONE_ASSIGN_OR_RETURN(const v1::ImportResponse added,
                         At(arguments.file, client.Import(file.is_open() ? file : std::cin)));
   if (arguments.json) return PrintJson(added);

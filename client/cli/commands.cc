@@ -1,6 +1,7 @@
 #include "client/cli/commands.h"
 
 #include "client/cli/job_text.h"
+#include "client/cli/launcher.h"
 #include "client/cli/listings.h"
 #include "client/cli/output.h"
 #include "client/cli/result_text.h"
@@ -20,7 +21,7 @@ absl::StatusOr<v1::CheckWorkloadResponse> CheckManifest(const Arguments& argumen
   HONE_ASSIGN_OR_RETURN(std::shared_ptr<const Workload> workload, ReadManifest(files));
   std::optional<v1::Device> device;
   if (arguments.device) {
-    HONE_ASSIGN_OR_RETURN(const Client client, Client::Connect());
+    HONE_ASSIGN_OR_RETURN(const rpc::Client client, Connect());
     HONE_ASSIGN_OR_RETURN(device, client.GetDevice(ValidUtf8(*arguments.device)));
   }
   return CountCandidates(std::move(workload), sizes, device);
@@ -32,7 +33,7 @@ absl::StatusOr<v1::CheckWorkloadResponse> CheckNamed(const Arguments& arguments,
   request.set_workload(ValidUtf8(arguments.workload));
   request.mutable_sizes()->insert(sizes.begin(), sizes.end());
   if (arguments.device) request.set_device(ValidUtf8(*arguments.device));
-  HONE_ASSIGN_OR_RETURN(const Client client, Client::Connect());
+  HONE_ASSIGN_OR_RETURN(const rpc::Client client, Connect());
   return client.CheckWorkload(request);
 }
 
@@ -80,7 +81,7 @@ absl::Status History(const Arguments& arguments) {
 }
 
 absl::Status Jobs(const Arguments& arguments) {
-  HONE_ASSIGN_OR_RETURN(const Client client, Client::Connect());
+  HONE_ASSIGN_OR_RETURN(const rpc::Client client, Connect());
   HONE_ASSIGN_OR_RETURN(const v1::ListJobsResponse response, client.ListJobs(arguments.all));
   return arguments.json ? PrintJson(response) : Print(JobsText(response));
 }
@@ -89,7 +90,7 @@ absl::Status Cancel(const Arguments& arguments) {
   std::vector<int64_t> ids = arguments.jobs;
   if (ids.empty() != arguments.all)
     return Invalid("give the jobs' numbers, as `hone jobs` shows them, or --all");
-  HONE_ASSIGN_OR_RETURN(const Client client, Client::Connect());
+  HONE_ASSIGN_OR_RETURN(const rpc::Client client, Connect());
   if (arguments.all) {
     HONE_ASSIGN_OR_RETURN(const v1::ListJobsResponse listed, client.ListJobs(false));
     // The last first, so that none starts in the place of another.
@@ -114,13 +115,13 @@ absl::Status Check(const Arguments& arguments) {
   HONE_ASSIGN_OR_RETURN(const Sizes sizes, ParseSizes(arguments.sizes));
   HONE_ASSIGN_OR_RETURN(
       const v1::CheckWorkloadResponse response,
-      (IsPath(arguments.workload) ? CheckManifest : CheckNamed)(arguments, sizes));
+      (rpc::IsPath(arguments.workload) ? CheckManifest : CheckNamed)(arguments, sizes));
   PrintNotices(response.notices());
   return arguments.json ? PrintJson(response) : Print(CheckText(response));
 }
 
 absl::Status Devices(const Arguments& arguments) {
-  HONE_ASSIGN_OR_RETURN(const Client client, Client::Connect());
+  HONE_ASSIGN_OR_RETURN(const rpc::Client client, Connect());
   HONE_ASSIGN_OR_RETURN(const v1::ListDevicesResponse response, client.ListDevices());
   PrintNotices(response.notices());
   if (arguments.json) return PrintJson(response);
@@ -128,20 +129,20 @@ absl::Status Devices(const Arguments& arguments) {
 }
 
 absl::Status Workloads(const Arguments& arguments) {
-  HONE_ASSIGN_OR_RETURN(const Client client, Client::Connect());
+  HONE_ASSIGN_OR_RETURN(const rpc::Client client, Connect());
   HONE_ASSIGN_OR_RETURN(const v1::ListWorkloadsResponse response, client.ListWorkloads());
   return arguments.json ? PrintJson(response) : Print(WorkloadsText(response));
 }
 
 absl::Status Start(const Arguments& arguments) {
-  HONE_RETURN_IF_ERROR(Client::Connect().status());
+  HONE_RETURN_IF_ERROR(Connect().status());
   return Print(arguments.json ? "{}\n" : "honed is running\n");
 }
 
 absl::Status Stop(const Arguments& arguments) {
   HONE_ASSIGN_OR_RETURN(Home home, Home::Open());
   const bool running = home.Owner().has_value();
-  if (running) HONE_RETURN_IF_ERROR(Client(std::move(home)).Stop());
+  if (running) HONE_RETURN_IF_ERROR(StopDaemon(home));
   if (arguments.json) return PrintJson(v1::StopResponse());
   return Print(running ? "honed has stopped\n" : "honed is not running\n");
 }

@@ -82,7 +82,8 @@ absl::Status StartFailure(const Home& home) {
 
 }  // namespace
 
-absl::Status EnsureDaemon(const Home& home) {
+absl::StatusOr<rpc::Client> Connect() {
+  HONE_ASSIGN_OR_RETURN(Home home, Home::Open());
   const absl::Time give_up = absl::Now() + kPatience;
   pid_t child = 0;
   while (!Listening(home)) {
@@ -100,10 +101,12 @@ absl::Status EnsureDaemon(const Home& home) {
     }
     absl::SleepFor(kPollInterval);
   }
-  return absl::OkStatus();
+  return rpc::Client(std::move(home));
 }
 
-absl::Status AwaitDaemonExit(const Home& home) {
+absl::Status StopDaemon(const Home& home) {
+  HONE_ASSIGN_OR_RETURN(Home reopened, Home::Open(home.path()));
+  rpc::Client(std::move(reopened)).Stop();
   const absl::Time give_up = absl::Now() + kPatience;
   const std::optional<pid_t> daemon = home.Owner();
   while (daemon && home.Owner() == daemon) {

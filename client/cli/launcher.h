@@ -1,17 +1,18 @@
 #ifndef HONE_CLIENT_CLI_LAUNCHER_H_
 #define HONE_CLIENT_CLI_LAUNCHER_H_
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "client/rpc/client.h"
 #include "daemon/home/home.h"
 
 namespace hone::cli {
 
-// Returns once a daemon listens in `home`, starting one if none runs. If it cannot start, the
-// error is its own account of why. Call it before the process has other threads.
-absl::Status EnsureDaemon(const Home& home);
+// Returns once a daemon listens, starting one if none runs. If it cannot start, the error is its
+// own account of why. Call it before the process has other threads.
+absl::StatusOr<rpc::Client> Connect();
 
-// Returns once `home` has no daemon.
-absl::Status AwaitDaemonExit(const Home& home);
+// Returns once the daemon of `home` has gone.
+absl::Status StopDaemon(const Home& home);
 
 }  // namespace hone::cli
 

@@ -1,23 +1,13 @@
 #include "client/cli/target.h"
 
-#include <filesystem>
-
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
+#include "client/cli/launcher.h"
 #include "daemon/status/status.h"
 #include "daemon/workload/manifest.h"
 #include "daemon/workload/text.h"
 
 namespace hone::cli {
-
-// A file that merely shares a workload's name, such as a program "sgemm", is not its manifest.
-bool IsPath(const std::string& workload) {
-  std::error_code ignored;
-  return absl::StrContains(workload, '/') || absl::EndsWithIgnoreCase(workload, ".toml") ||
-         workload == "." ||
-         std::filesystem::exists(std::filesystem::path(workload) / kManifestName, ignored);
-}
 
 absl::StatusOr<Sizes> ParseSizes(const std::vector<std::string>& assignments) {
   Sizes sizes;
@@ -44,9 +34,9 @@ absl::StatusOr<Target> Aim(const Arguments& arguments) {
   study.set_device(ValidUtf8(arguments.device.value_or("")));
   study.set_cache_mode(arguments.warm ? v1::CACHE_MODE_WARM : v1::CACHE_MODE_COLD);
   Files files = Files::OnDisk(arguments.workload);
-  const bool is_path = IsPath(arguments.workload);
+  const bool is_path = rpc::IsPath(arguments.workload);
   if (is_path) HONE_RETURN_IF_ERROR(ReadManifest(files).status());
-  HONE_ASSIGN_OR_RETURN(Client client, Client::Connect());
+  HONE_ASSIGN_OR_RETURN(rpc::Client client, Connect());
   if (is_path) {
     HONE_ASSIGN_OR_RETURN(const v1::Workload workload, client.Register(files.used()));
     study.set_workload(workload.id());

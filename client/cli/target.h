@@ -6,20 +6,17 @@
 #include <string>
 #include <vector>
 
-#include "client/cli/client.h"
 #include "client/cli/commands.h"
+#include "client/rpc/client.h"
 #include "daemon/workload/scope.h"
 
 namespace hone::cli {
-
-// Whether a WORKLOAD argument is a manifest or its folder, and not a name.
-bool IsPath(const std::string& workload);
 
 // From "name=expression" texts.
 absl::StatusOr<Sizes> ParseSizes(const std::vector<std::string>& assignments);
 
 struct Target {
-  Client client;
+  rpc::Client client;
   v1::StudySelector study;
 };
 

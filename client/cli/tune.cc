@@ -88,7 +88,7 @@ extern "C" void OnInterrupt(int signal) {
 }
 
 // Gives the last event: the result, or for a detached job its acceptance.
-absl::StatusOr<v1::TuneResponse> Follow(const Client& client, const v1::TuneRequest& request) {
+absl::StatusOr<v1::TuneResponse> Follow(const rpc::Client& client, const v1::TuneRequest& request) {
   if (request.detach()) return client.Tune(request, [](const v1::TuneResponse&) {});
   ProgressView view;
   return client.Tune(request, [&](const v1::TuneResponse& event) {

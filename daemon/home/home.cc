@@ -36,8 +36,12 @@ absl::Status Unusable(const fs::path& path, const std::error_code& error) {
 
 absl::StatusOr<Home> Home::Open() {
   if (Configured().empty()) return absl::FailedPreconditionError("set HONE_HOME or HOME");
+  return Open(Configured());
+}
+
+absl::StatusOr<Home> Home::Open(const fs::path& place) {
   std::error_code error;
-  const fs::path path = fs::absolute(Configured(), error);
+  const fs::path path = fs::absolute(place, error);
   if (fs::create_directories(path, error)) fs::permissions(path, fs::perms::owner_all, error);
   if (error) return Unusable(path, error);
   Descriptor folder(open(path.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));

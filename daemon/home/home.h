@@ -18,6 +18,7 @@ class Home {
  public:
   // $HONE_HOME, or else hone in the XDG state directory. Creates it, for its owner only.
   static absl::StatusOr<Home> Open();
+  static absl::StatusOr<Home> Open(const std::filesystem::path& place);
 
   const std::filesystem::path& path() const { return path_; }
   std::filesystem::path database() const { return path_ / "hone.db"; }

@@ -1,5 +1,5 @@
-#ifndef HONE_CLIENT_CLI_CLIENT_H_
-#define HONE_CLIENT_CLI_CLIENT_H_
+#ifndef HONE_CLIENT_RPC_CLIENT_H_
+#define HONE_CLIENT_RPC_CLIENT_H_
 
 #include <functional>
 #include <istream>
@@ -7,22 +7,23 @@
 #include <optional>
 
 #include "absl/status/statusor.h"
+#include "absl/time/time.h"
 #include "daemon/home/home.h"
 #include "daemon/workload/files.h"
 #include "hone/v1/service.pb.h"
 
-namespace hone::cli {
+namespace hone::rpc {
 
 // The calls of hone.v1.Hone, to the daemon of one home. The lists come whole, from all pages.
+// Copies share a connection. Safe from any thread.
 class Client {
  public:
   // Takes one message of a stream. An error cancels the call.
   template <typename Response>
   using Take = std::function<absl::Status(const Response&)>;
 
-  // Starts the daemon if none runs.
-  static absl::StatusOr<Client> Connect();
-  explicit Client(Home home);
+  // `patience` bounds each call.
+  explicit Client(Home home, absl::Duration patience = absl::InfiniteDuration());
 
   absl::StatusOr<v1::Workload> Register(const Bundle& bundle) const;
   absl::StatusOr<v1::ListWorkloadsResponse> ListWorkloads() const;
@@ -48,14 +49,22 @@ class Client {
                             const Take<v1::ExportResponse>& take) const;
   absl::StatusOr<v1::ImportResponse> Import(std::istream& archive) const;
   absl::StatusOr<v1::ListTrialsResponse> ListTrials(const v1::StudySelector& study) const;
-  // Returns once the daemon has gone.
-  absl::Status Stop() const;
+  absl::StatusOr<v1::ReportTimingsResponse> ReportTimings(
+      const v1::ReportTimingsRequest& request) const;
+  // A daemon that is already stopping may drop the call, so there is no result.
+  void Stop() const;
+
+  // Ends the calls under way, and fails all later ones.
+  void Cancel() const;
 
  private:
   struct Connection;
   std::shared_ptr<Connection> connection_;
 };
 
-}  // namespace hone::cli
+// Whether a user means a manifest or its folder by `workload`, and not a name.
+bool IsPath(const std::string& workload);
 
-#endif  // HONE_CLIENT_CLI_CLIENT_H_
+}  // namespace hone::rpc
+
+#endif  // HONE_CLIENT_RPC_CLIENT_H_

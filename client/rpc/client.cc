@@ -1,14 +1,18 @@
-#include "client/cli/client.h"
+#include "client/rpc/client.h"
 
 #include <grpcpp/create_channel.h>
 #include <grpcpp/security/credentials.h>
 
-#include "client/cli/launcher.h"
+#include <mutex>
+#include <set>
+
+#include "absl/strings/match.h"
+#include "absl/time/clock.h"
 #include "daemon/status/status.h"
 #include "daemon/workload/text.h"
 #include "hone/v1/service.grpc.pb.h"
 
-namespace hone::cli {
+namespace hone::rpc {
 namespace {
 
 using Stub = v1::Hone::Stub;
@@ -20,20 +24,40 @@ constexpr int kPageSize = 1000;
 
 struct Client::Connection {
   Home home;
+  absl::Duration patience;
   std::unique_ptr<Stub> stub;
+  mutable std::mutex mutex;
+  mutable std::set<grpc::ClientContext*> under_way;
+  bool cancelled = false;
+
+  // A call's context, with the deadline, and within the reach of Cancel.
+  struct Context : grpc::ClientContext {
+    explicit Context(const Connection& owner) : connection(owner) {
+      set_deadline(absl::ToChronoTime(absl::Now() + connection.patience));
+      const std::scoped_lock lock(connection.mutex);
+      connection.under_way.insert(this);
+      if (connection.cancelled) TryCancel();
+    }
+    ~Context() {
+      const std::scoped_lock lock(connection.mutex);
+      connection.under_way.erase(this);
+    }
+
+    const Connection& connection;
+  };
 
   absl::Status Translate(const grpc::Status& status) const {
     absl::Status result(static_cast<absl::StatusCode>(status.error_code()), status.error_message());
-    if (!absl::IsUnavailable(result)) return result;
-    return absl::UnavailableError(
-        absl::StrCat("lost honed (", result.message(), "); its log is ", home.log().string()));
+    if (!absl::IsUnavailable(result) && !absl::IsDeadlineExceeded(result)) return result;
+    return {result.code(),
+            absl::StrCat("lost honed (", result.message(), "); its log is ", home.log().string())};
   }
 
   template <typename Request, typename Response>
   absl::StatusOr<Response> Call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
                                                              Response*),
                                 const Request& request) const {
-    grpc::ClientContext context;
+    Context context(*this);
     Response response;
     HONE_RETURN_IF_ERROR(Translate(((*stub).*method)(&context, request, &response)));
     return response;
@@ -43,7 +67,7 @@ struct Client::Connection {
   absl::Status Stream(std::unique_ptr<grpc::ClientReader<Response>> (Stub::*method)(
                           grpc::ClientContext*, const Request&),
                       const Request& request, const Take<Response>& take) const {
-    grpc::ClientContext context;
+    Context context(*this);
     const auto reader = ((*stub).*method)(&context, request);
     absl::Status status;
     for (Response response; status.ok() && reader->Read(&response);) status = take(response);
@@ -69,22 +93,19 @@ struct Client::Connection {
   }
 };
 
-absl::StatusOr<Client> Client::Connect() {
-  HONE_ASSIGN_OR_RETURN(Home home, Home::Open());
-  HONE_RETURN_IF_ERROR(EnsureDaemon(home));
-  return Client(std::move(home));
-}
-
-Client::Client(Home home) : connection_(std::make_shared<Connection>(Connection{std::move(home)})) {
+Client::Client(Home home, absl::Duration patience)
+    : connection_(new Connection{std::move(home), patience}) {
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(-1);
+  // Or a new client would inherit the back-off of an earlier one with the same address.
+  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   connection_->stub =
       v1::Hone::NewStub(grpc::CreateCustomChannel("unix:" + connection_->home.ShortSocketPath(),
                                                   grpc::InsecureChannelCredentials(), arguments));
 }
 
 absl::StatusOr<v1::Workload> Client::Register(const Bundle& bundle) const {
-  grpc::ClientContext context;
+  Connection::Context context(*connection_);
   v1::RegisterWorkloadResponse response;
   const auto writer = connection_->stub->RegisterWorkload(&context, &response);
   v1::RegisterWorkloadRequest request;
@@ -193,7 +214,7 @@ absl::Status Client::ExportHeader(const v1::ExportHeaderRequest& request,
 }
 
 absl::StatusOr<v1::ImportResponse> Client::Import(std::istream& archive) const {
-  grpc::ClientContext context;
+  Connection::Context context(*connection_);
   v1::ImportResponse response;
   const auto writer = connection_->stub->Import(&context, &response);
   v1::ImportRequest request;
@@ -214,10 +235,25 @@ absl::StatusOr<v1::ListTrialsResponse> Client::ListTrials(const v1::StudySelecto
                                 &v1::ListTrialsResponse::mutable_trials);
 }
 
-absl::Status Client::Stop() const {
-  // A daemon that is already stopping may drop the call.
-  connection_->Call(&Stub::Stop, v1::StopRequest()).IgnoreError();
-  return AwaitDaemonExit(connection_->home);
+absl::StatusOr<v1::ReportTimingsResponse> Client::ReportTimings(
+    const v1::ReportTimingsRequest& request) const {
+  return connection_->Call(&Stub::ReportTimings, request);
 }
 
-}  // namespace hone::cli
+void Client::Stop() const { connection_->Call(&Stub::Stop, v1::StopRequest()).IgnoreError(); }
+
+void Client::Cancel() const {
+  const std::scoped_lock lock(connection_->mutex);
+  connection_->cancelled = true;
+  for (grpc::ClientContext* const context : connection_->under_way) context->TryCancel();
+}
+
+// A file that merely shares a workload's name, such as a program "sgemm", is not its manifest.
+bool IsPath(const std::string& workload) {
+  std::error_code ignored;
+  return absl::StrContains(workload, '/') || absl::EndsWithIgnoreCase(workload, ".toml") ||
+         workload == "." ||
+         std::filesystem::exists(std::filesystem::path(workload) / kManifestName, ignored);
+}
+
+}  // namespace hone::rpc

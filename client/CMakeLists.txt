@@ -1,0 +1,2 @@
+add_subdirectory(rpc)
+add_subdirectory(cli)
