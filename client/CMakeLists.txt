@@ -1,2 +1,7 @@
 add_subdirectory(rpc)
 add_subdirectory(cli)
+add_subdirectory(cpp)
+add_subdirectory(python)
+
+hone_client_program(sgemm_loop examples/sgemm_loop.cc)
+hone_client_program(cached_lookup ../tests/benchmarks/cached_lookup.cc)

@@ -6,25 +6,42 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/kernels ${PROJECT_BINARY_DIR}/share/hone/
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/client/examples/row_sums
      ${PROJECT_BINARY_DIR}/share/hone/example SYMBOLIC)
 
-set(programs hone honed hone-worker)
 install(DIRECTORY kernels DESTINATION share/hone)
 install(DIRECTORY client/examples/row_sums/ DESTINATION share/hone/example)
 install(DIRECTORY proto/hone/v1 DESTINATION share/hone/proto/hone)
 install(DIRECTORY tests/benchmarks DESTINATION share/hone USE_SOURCE_PERMISSIONS
-        PATTERN __pycache__ EXCLUDE)
+        PATTERN __pycache__ EXCLUDE PATTERN *.cc EXCLUDE)
+install(FILES client/examples/sgemm_loop.cc client/examples/sgemm_loop.py
+        DESTINATION share/hone/clients)
+install(DIRECTORY client/cpp/include/ DESTINATION include)
 
-if(NOT HONE_BUNDLE)
-  install(TARGETS ${programs} DESTINATION bin)
-  return()
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(HoneConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+install(FILES cmake/HoneConfig.cmake ${PROJECT_BINARY_DIR}/HoneConfigVersion.cmake
+        DESTINATION lib/cmake/Hone)
+install(EXPORT HoneTargets NAMESPACE Hone:: DESTINATION lib/cmake/Hone)
+
+set(programs hone honed hone-worker)
+set(demonstrations sgemm_loop cached_lookup)
+set_target_properties(${demonstrations} PROPERTIES INSTALL_RPATH "$ORIGIN/../../lib")
+add_custom_target(hone_installed DEPENDS ${programs} ${demonstrations})
+
+set(dependencies "")
+if(HONE_BUNDLE)
+  set(dependencies RUNTIME_DEPENDENCY_SET libraries)
+  # RPATH, unlike RUNPATH, also serves the bundled libraries' own dependencies, and comes before
+  # LD_LIBRARY_PATH, which on a CUDA host often names another ICD loader.
+  set_property(TARGET ${programs} PROPERTY INSTALL_RPATH "$ORIGIN/../lib/hone")
+  set_property(TARGET libhone PROPERTY INSTALL_RPATH "$ORIGIN/hone")
+  set_property(TARGET ${demonstrations} APPEND PROPERTY INSTALL_RPATH "$ORIGIN/../../lib/hone")
+  set_property(TARGET ${programs} ${demonstrations} libhone APPEND PROPERTY LINK_OPTIONS
+               LINKER:--disable-new-dtags)
 endif()
-
-# RPATH, unlike RUNPATH, also serves the bundled libraries' own dependencies, and comes before
-# LD_LIBRARY_PATH, which on a CUDA host often names another ICD loader.
-foreach(program ${programs})
-  set_target_properties(${program} PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/hone")
-  target_link_options(${program} PRIVATE LINKER:--disable-new-dtags)
-endforeach()
-install(TARGETS ${programs} RUNTIME_DEPENDENCY_SET libraries DESTINATION bin)
-# The C and C++ runtimes must be the host's, which its drivers are built against.
-install(RUNTIME_DEPENDENCY_SET libraries DESTINATION lib/hone
-        PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|resolv|gcc_s|stdc\\+\\+)\\.so")
+install(TARGETS ${programs} ${dependencies} DESTINATION bin)
+install(TARGETS libhone EXPORT HoneTargets ${dependencies} DESTINATION lib)
+install(TARGETS ${demonstrations} DESTINATION libexec/hone)
+if(HONE_BUNDLE)
+  # The C and C++ runtimes must be the host's, which its drivers are built against.
+  install(RUNTIME_DEPENDENCY_SET libraries DESTINATION lib/hone
+          PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|resolv|gcc_s|stdc\\+\\+)\\.so")
+endif()

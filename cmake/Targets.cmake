@@ -37,6 +37,13 @@ function(hone_library name)
   target_link_libraries(hone_${name} PUBLIC ${arg_USES})
 endfunction()
 
+# hone_client_program(NAME file) defines a program that uses libhone as an application does.
+function(hone_client_program name source)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE Hone::hone)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/hone)
+endfunction()
+
 # hone_program(NAME SOURCES file... [USES target...]) defines an installed program. The programs
 # find each other, and the built-in workloads, relative to their own file.
 function(hone_program name)

@@ -1,0 +1,16 @@
+# The target "hone" is the command line.
+add_library(libhone SHARED
+  bindings.cc client.cc engine.cc executable.cc lanes.cc link.cc programs.cc refresher.cc
+  served_study.cc starter.cc study_cache.cc)
+add_library(Hone::hone ALIAS libhone)
+target_include_directories(libhone PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+                                          $<INSTALL_INTERFACE:include>)
+target_compile_features(libhone PUBLIC cxx_std_17)
+target_link_libraries(libhone PUBLIC OpenCL::OpenCL
+                              PRIVATE hone_opencl hone_rpc absl::cleanup absl::hash ${CMAKE_DL_LIBS})
+target_link_options(libhone PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+# In the build tree as in an installed one, it finds the command line at ../bin/hone.
+set_target_properties(libhone PROPERTIES
+  OUTPUT_NAME hone EXPORT_NAME hone SOVERSION 1 VISIBILITY_INLINES_HIDDEN ON
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
+  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

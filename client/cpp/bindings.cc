@@ -1,0 +1,87 @@
+#include "client/cpp/bindings.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_join.h"
+#include "client/cpp/errors.h"
+#include "daemon/expr/spelling.h"
+#include "daemon/workload/element.h"
+
+namespace hone::library {
+namespace {
+
+// Where a buffer lies in its allocation, which for a sub-buffer is its parent.
+struct Extent {
+  cl_mem allocation;
+  size_t start;
+  size_t end;
+};
+
+template <typename T>
+T MemoryInfo(cl_mem memory, cl_mem_info name) {
+  T value{};
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a handle.
+  const cl_int status = clGetMemObjectInfo(memory, name, sizeof(T), &value, nullptr);
+  if (status != CL_SUCCESS) throw cl::Error(status, "clGetMemObjectInfo");
+  return value;
+}
+
+Extent Inspect(const v1::Buffer& buffer, cl_mem memory, cl_context context) {
+  const auto bad = [&](const auto&... why) { return BadInput("buffer ", buffer.name(), why...); };
+  if (memory == nullptr) throw bad(" is missing or null");
+  if (MemoryInfo<cl_context>(memory, CL_MEM_CONTEXT) != context) {
+    throw bad(" belongs to another context");
+  }
+  const auto size_bytes = MemoryInfo<size_t>(memory, CL_MEM_SIZE);
+  if (std::cmp_less(size_bytes, buffer.size_bytes())) {
+    throw bad(" has ", size_bytes, " bytes, but ", ElementOf(buffer.type()).name, "[",
+              absl::StrJoin(buffer.shape(), ", "), "] needs ", buffer.size_bytes());
+  }
+  const auto flags = MemoryInfo<cl_mem_flags>(memory, CL_MEM_FLAGS);
+  if (buffer.role() != v1::BUFFER_ROLE_IN && (flags & CL_MEM_READ_ONLY) != 0) {
+    throw bad(" is an output, but CL_MEM_READ_ONLY");
+  }
+  if (buffer.role() != v1::BUFFER_ROLE_OUT && (flags & CL_MEM_WRITE_ONLY) != 0) {
+    throw bad(" is an input, but CL_MEM_WRITE_ONLY");
+  }
+  const auto parent = MemoryInfo<cl_mem>(memory, CL_MEM_ASSOCIATED_MEMOBJECT);
+  const auto start = parent == nullptr ? 0 : MemoryInfo<size_t>(memory, CL_MEM_OFFSET);
+  return {parent == nullptr ? memory : parent, start, start + buffer.size_bytes()};
+}
+
+}  // namespace
+
+std::vector<cl_mem> Bind(const v1::Plan& plan, List<Binding> bindings, cl_context context) {
+  const auto& buffers = plan.buffers();
+  std::vector<cl_mem> memory(buffers.size());
+  for (const Binding& binding : bindings) {
+    const auto found = std::ranges::find(buffers, binding.name, &v1::Buffer::name);
+    if (found == buffers.end()) {
+      const std::string name(binding.name);
+      std::vector<std::string> names;
+      for (const v1::Buffer& buffer : buffers) names.push_back(buffer.name());
+      throw BadInput("unknown buffer \"", name, "\"", expr::Suggestion(name, names));
+    }
+    if (std::exchange(memory[found - buffers.begin()], binding.memory) != nullptr) {
+      throw BadInput("buffer ", found->name(), " is given twice");
+    }
+  }
+  std::vector<Extent> extents;
+  extents.reserve(memory.size());
+  for (int k = 0; k < buffers.size(); ++k) {
+    const Extent& extent = extents.emplace_back(Inspect(buffers[k], memory[k], context));
+    for (int j = 0; j < k; ++j) {
+      const bool both_read =
+          buffers[j].role() == v1::BUFFER_ROLE_IN && buffers[k].role() == v1::BUFFER_ROLE_IN;
+      if (both_read || extents[j].allocation != extent.allocation) continue;
+      if (extents[j].start < extent.end && extent.start < extents[j].end) {
+        throw BadInput("buffers ", buffers[j].name(), " and ", buffers[k].name(),
+                       " share memory, but plans are checked only with outputs of their own");
+      }
+    }
+  }
+  return memory;
+}
+
+}  // namespace hone::library

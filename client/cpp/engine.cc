@@ -1,0 +1,85 @@
+#include "client/cpp/engine.h"
+
+#include <thread>
+
+#include "client/cpp/bindings.h"
+#include "client/cpp/errors.h"
+#include "daemon/workload/text.h"
+
+namespace hone::library {
+namespace {
+
+constexpr std::chrono::milliseconds kCheckPollInterval(50);
+
+v1::Device Identify(const cl::Device& device) {
+  v1::Device identity;
+  identity.set_name(CleanInfo(device.getInfo<CL_DEVICE_NAME>()));
+  const cl::Platform platform(device.getInfo<CL_DEVICE_PLATFORM>());
+  identity.set_platform(CleanInfo(platform.getInfo<CL_PLATFORM_NAME>()));
+  identity.set_driver_version(CleanInfo(device.getInfo<CL_DRIVER_VERSION>()));
+  return identity;
+}
+
+v1::StudySelector Select(std::string_view workload, List<Size> sizes, bool warm) {
+  v1::StudySelector selector;
+  selector.set_workload(std::string(workload));
+  selector.set_cache_mode(warm ? v1::CACHE_MODE_WARM : v1::CACHE_MODE_COLD);
+  for (const Size& size : sizes) {
+    const std::string name = ValidUtf8(std::string(size.name));
+    if (!selector.mutable_sizes()->insert({name, size.value}).second) {
+      throw BadInput("size ", name, " is given twice");
+    }
+  }
+  return selector;
+}
+
+}  // namespace
+
+Engine::Engine(const cl::Context& context, const cl::Device& device, const Options& options)
+    : options_(options),
+      context_(context()),
+      link_(Identify(device)),
+      programs_(context, device),
+      lanes_(context(), device()),
+      refresher_(studies_, link_, programs_, options.allow_unchecked) {}
+
+std::shared_ptr<ServedStudy> Engine::Find(std::string_view workload, List<Size> sizes) {
+  if (std::shared_ptr<ServedStudy> study = studies_.Find(workload, sizes)) return study;
+  std::shared_ptr<ServedStudy> study = Fetch(Select(workload, sizes, options_.warm));
+  refresher_.Start();
+  return studies_.Add(workload, sizes, std::move(study));
+}
+
+std::shared_ptr<Executable> Engine::Run(cl_command_queue queue, std::string_view workload,
+                                        List<Size> sizes, List<Binding> buffers,
+                                        List<cl_event> wait_for, cl_event* done) {
+  const std::shared_ptr<Lane> lane = lanes_.For(queue);
+  const std::shared_ptr<ServedStudy> study = Find(workload, sizes);
+  ServedStudy::Turn turn = study->StartRun(lane->profiling);
+  Executable& executable = *turn.executable;
+  RunEvents events = executable.Enqueue(*lane, Bind(executable.plan(), buffers, context_), wait_for,
+                                        turn.timed || done != nullptr);
+  if (turn.timed) study->AddSample(turn, events);
+  if (done != nullptr) *done = std::exchange(events.last(), nullptr);
+  return std::move(turn.executable);
+}
+
+std::shared_ptr<ServedStudy> Engine::Fetch(const v1::StudySelector& selector) {
+  const auto start = std::chrono::steady_clock::now();
+  while (true) {
+    const v1::GetBestResponse answer = ValueOrThrow(link_.GetBest(selector, options_.start_daemon));
+    if (auto executable = Executable::Choose(answer, options_.allow_unchecked, programs_)) {
+      return std::make_shared<ServedStudy>(selector, answer.revision(), std::move(executable));
+    }
+    const auto waited = std::chrono::steady_clock::now() - start;
+    if (std::chrono::duration_cast<std::chrono::milliseconds>(waited) >= options_.check_wait) {
+      throw Error(Error::Code::kUnchecked,
+                  absl::StrCat("no plan for ", selector.workload(),
+                               " has been checked at these sizes yet, and it has no reference to "
+                               "run meanwhile; try again, or run `hone tune` on it first"));
+    }
+    std::this_thread::sleep_for(kCheckPollInterval);
+  }
+}
+
+}  // namespace hone::library

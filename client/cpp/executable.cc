@@ -1,0 +1,115 @@
+#include "client/cpp/executable.h"
+
+#include <map>
+#include <utility>
+
+#include "client/cpp/errors.h"
+
+namespace hone::library {
+namespace {
+
+Provenance FromWire(v1::Provenance provenance) {
+  if (provenance == v1::PROVENANCE_TUNED) return Provenance::kTuned;
+  if (provenance == v1::PROVENANCE_PINNED) return Provenance::kPinned;
+  return provenance == v1::PROVENANCE_NEIGHBOR ? Provenance::kNeighbor : Provenance::kDefault;
+}
+
+template <typename Message>
+std::optional<int64_t> TrialOf(const Message& message) {
+  return message.has_trial_id() ? std::optional(message.trial_id()) : std::nullopt;
+}
+
+}  // namespace
+
+std::shared_ptr<Executable> Executable::Choose(const v1::GetBestResponse& answer,
+                                               bool allow_unchecked, Programs& programs) {
+  const v1::Best& best = answer.best();
+  if (best.checked() || allow_unchecked) {
+    Choice choice{.provenance = FromWire(best.provenance()),
+                  .checked = best.checked(),
+                  .strategy = best.strategy(),
+                  .params = {best.params().begin(), best.params().end()}};
+    try {
+      return WithOpenCl([&] {
+        return std::make_shared<Executable>(best.plan(), choice, TrialOf(best), programs);
+      });
+    } catch (const Error&) {
+      if (!answer.has_stand_in()) throw;
+    }
+  }
+  if (!answer.has_stand_in()) return nullptr;
+  const v1::StandIn& stand_in = answer.stand_in();
+  const Choice choice{
+      .provenance = stand_in.has_trial_id() ? Provenance::kStandIn : Provenance::kReference,
+      .checked = true};
+  return WithOpenCl([&] {
+    return std::make_shared<Executable>(stand_in.plan(), choice, TrialOf(stand_in), programs);
+  });
+}
+
+Executable::Executable(v1::Plan plan, Choice choice, std::optional<int64_t> trial_id,
+                       Programs& programs)
+    : plan_(std::move(plan)),
+      choice_(std::move(choice)),
+      trial_id_(trial_id),
+      program_(programs.Build(plan_)) {
+  std::string().swap(*plan_.mutable_source());
+  std::map<std::string, size_t> positions;
+  for (const v1::Buffer& buffer : plan_.buffers()) {
+    positions.emplace(buffer.name(), positions.size());
+    choice_.buffer_bytes[buffer.name()] = buffer.size_bytes();
+  }
+  for (const v1::Buffer& buffer : plan_.scratch()) {
+    positions.emplace(buffer.name(), positions.size());
+  }
+  for (const v1::Launch& launch : plan_.launches()) {
+    Step& step = steps_.emplace_back(Step{.kernel = {*program_, launch.kernel().c_str()},
+                                          .global = Range(launch.global_size()),
+                                          .local = Range(launch.local_size())});
+    for (int k = 0; k < launch.arguments_size(); ++k) {
+      const v1::Argument& argument = launch.arguments(k);
+      if (argument.has_buffer()) {
+        step.buffer_arguments.emplace_back(k, positions.at(argument.buffer()));
+      } else {
+        SetValue(step.kernel, k, argument);
+      }
+    }
+  }
+}
+
+RunEvents Executable::Enqueue(Lane& lane, const std::vector<cl_mem>& buffers,
+                              List<cl_event> wait_for, bool with_events) {
+  std::vector<cl::Event> after;
+  for (const cl_event event : wait_for) {
+    if (event == nullptr) throw BadInput("an event to wait for is null");
+    after.emplace_back(event, /*retainObject=*/true);
+  }
+  RunEvents events;
+  if (steps_.empty()) {
+    lane.queue.enqueueMarkerWithWaitList(&after, &events.last);
+    return events;
+  }
+  const std::scoped_lock lock(lane.mutex, mutex_);
+  lane.Reserve(plan_.scratch());
+  const bool takes_turns = !lane.in_order && !plan_.scratch().empty();
+  // To wait for a run that has failed would fail this one, and so all that follow.
+  if (takes_turns && lane.scratch_free() != nullptr &&
+      lane.scratch_free.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() > CL_COMPLETE) {
+    after.push_back(lane.scratch_free);
+  }
+  for (Step& step : steps_) {
+    for (const auto& [index, position] : step.buffer_arguments) {
+      const cl_mem memory =
+          position < buffers.size() ? buffers[position] : lane.scratch[position - buffers.size()]();
+      step.kernel.setArg(index, sizeof(cl_mem), &memory);
+    }
+    lane.queue.enqueueNDRangeKernel(step.kernel, cl::NullRange, step.global, step.local, &after,
+                                    with_events || !lane.in_order ? &events.last : nullptr);
+    if (&step == &steps_.front()) events.first = events.last;
+    after.assign(lane.in_order ? 0 : 1, events.last);
+    if (takes_turns) lane.scratch_free = events.last;
+  }
+  return events;
+}
+
+}  // namespace hone::library

@@ -1,0 +1,161 @@
+// libhone: runs the best known plan for a workload on your own OpenCL queue and buffers.
+//
+//   hone::Client client(context, device);
+//   client.Run(queue, "sgemm", {{"m", m}, {"n", n}, {"k", k}}, {{"a", a}, {"b", b}, {"c", c}});
+//
+// Needs C++17. Within one major version of the library, structs and enums only gain members, at
+// their ends.
+
+#ifndef HONE_CLIENT_H_
+#define HONE_CLIENT_H_
+
+#include <CL/cl.h>
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <map>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#pragma GCC visibility push(default)
+namespace hone {
+inline namespace abi1 {
+
+// What every call throws when it fails. what() names the thing, the cause and the way out.
+class Error : public std::runtime_error {
+ public:
+  enum class Code {
+    kBadInput,   // A manifest, workload name, size, buffer or queue is wrong.
+    kNoDaemon,   // The daemon is needed, and does not answer or cannot be started.
+    kUnchecked,  // No plan has been checked at these sizes yet. A later call may succeed.
+    kOpenCl,     // The driver refused a build, an allocation or a launch.
+    kRefused,    // The daemon has no answer: it lacks the device, or no candidate is valid.
+  };
+
+  Error(Code code, const std::string& message) : std::runtime_error(message), code_(code) {}
+  Code code() const { return code_; }
+
+ private:
+  Code code_;
+};
+
+// An argument that views a braced list, a vector, or a pointer and a count. It owns nothing.
+template <typename T>
+class List {
+ public:
+  // NOLINTBEGIN(google-explicit-constructor)
+  List() = default;
+  List(const std::initializer_list<T>& items) : List(items.size(), items.begin()) {}
+  List(const std::vector<T>& items) : List(items.size(), items.data()) {}
+  // NOLINTEND(google-explicit-constructor)
+  List(size_t count, const T* items) : items_(items), count_(count) {}
+
+  const T* begin() const { return items_; }
+  const T* end() const { return items_ + count_; }
+  size_t size() const { return count_; }
+
+ private:
+  const T* items_ = nullptr;
+  size_t count_ = 0;
+};
+
+// One of the manifest's sizes. Those that a call leaves out have their defaults.
+struct Size {
+  template <typename Integer>
+  Size(std::string_view size_name, Integer size_value)
+      : name(size_name), value(static_cast<int64_t>(size_value)) {
+    static_assert(std::is_integral_v<Integer>, "a size is a whole number");
+  }
+
+  std::string_view name;
+  int64_t value;
+};
+
+// The memory for one of the manifest's buffers.
+struct Binding {
+  std::string_view name;
+  cl_mem memory;
+};
+
+// Where a plan came from.
+enum class Provenance {
+  kTuned,      // The confirmed winner at these sizes.
+  kPinned,     // A candidate that a user fixed.
+  kNeighbor,   // The winner at nearby sizes.
+  kDefault,    // The first valid candidate that has not failed here.
+  kStandIn,    // A candidate that has passed here, while the daemon's answer awaits its check.
+  kReference,  // The manifest's reference, while nothing has passed here.
+};
+
+// "tuned", "pinned", "neighbor", "default", "stand-in" or "reference".
+const char* ToString(Provenance provenance);
+
+// The plan that a client runs at some sizes.
+struct Choice {
+  Provenance provenance;
+  // Whether it is known to be right at these sizes. Only Options::allow_unchecked makes it false.
+  bool checked;
+  // The strategy's name, and each parameter's macro text. Empty for a stand-in or the reference.
+  std::string strategy;
+  std::map<std::string, std::string> params;
+  // The least size of each buffer that Run needs.
+  std::map<std::string, size_t> buffer_bytes;
+};
+
+struct Options {
+  // Tells a later library which of the fields below this header has. Leave it as it is.
+  int version = 1;
+  // Whether to run the daemon's answer before it has been checked at these sizes.
+  bool allow_unchecked = false;
+  // Whether to run `hone start` when a call has no plan and no daemon answers.
+  bool start_daemon = true;
+  // Whether to use the studies that are timed without flushing the device's caches.
+  bool warm = false;
+  // How long a call may wait for a check, where the workload has no reference to run meanwhile.
+  std::chrono::milliseconds check_wait = std::chrono::seconds(30);
+};
+
+// Runs workloads on one device, with plans from the daemon of $HONE_HOME. Safe from any thread.
+//
+// The first call for a workload at some sizes asks the daemon and builds the plan; later ones need
+// neither. A thread of the client's own reports timings, builds each better plan and swaps it in.
+// If the daemon goes, the plans stay. A client cannot be used in the child of a fork.
+//
+// `workload` is a built-in or registered name, a manifest, or a folder that holds workload.toml.
+// The client keeps to the version that this meant at its first use.
+class Client {
+ public:
+  // Retains `context`, which must hold `device`. Does not contact the daemon.
+  Client(cl_context context, cl_device_id device, const Options& options = {});
+  Client(Client&& other) noexcept;
+  Client& operator=(Client&& other) noexcept;
+  // Sends a last report. Does not wait for runs, which go on without it.
+  ~Client();
+
+  // Enqueues the best plan, and says which that was. `buffers` has all of the manifest's buffers,
+  // and no output shares its memory with another. As in clEnqueueNDRangeKernel, the run starts
+  // after `wait_for`; `done`, unless null, gets an event that the caller must release; and the
+  // queue is not flushed. Only a queue with CL_QUEUE_PROFILING_ENABLE gives the daemon timings.
+  std::shared_ptr<const Choice> Run(cl_command_queue queue, std::string_view workload,
+                                    List<Size> sizes, List<Binding> buffers,
+                                    List<cl_event> wait_for = {}, cl_event* done = nullptr);
+
+  // What Run would run now. Calling it early takes the first build out of the first Run.
+  std::shared_ptr<const Choice> Lookup(std::string_view workload, List<Size> sizes = {});
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace abi1
+}  // namespace hone
+#pragma GCC visibility pop
+
+#endif  // HONE_CLIENT_H_

@@ -1,0 +1,125 @@
+#include "client/cpp/refresher.h"
+
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <map>
+
+#include "absl/cleanup/cleanup.h"
+#include "client/cpp/errors.h"
+
+namespace hone::library {
+namespace {
+
+constexpr std::chrono::milliseconds kRoundInterval(250);
+// The daemon takes a process for a stranger after 10 s of silence.
+constexpr std::chrono::seconds kHeartbeatInterval(3);
+
+// A program may exit without destroying its clients, and a driver that is being unloaded cannot
+// build.
+struct Running {
+  std::mutex mutex;
+  std::map<Refresher*, pid_t> processes;
+};
+
+Running& AllRunning() {
+  static Running& running = *new Running;
+  return running;
+}
+
+void StopAll() {
+  const std::scoped_lock lock(AllRunning().mutex);
+  for (const auto& [refresher, process] : std::exchange(AllRunning().processes, {})) {
+    if (process == getpid()) refresher->Stop();
+  }
+}
+
+}  // namespace
+
+Refresher::Refresher(StudyCache& studies, Link& link, Programs& programs, bool allow_unchecked)
+    : studies_(studies), link_(link), programs_(programs), allow_unchecked_(allow_unchecked) {}
+
+Refresher::~Refresher() {
+  {
+    const std::scoped_lock lock(AllRunning().mutex);
+    AllRunning().processes.erase(this);
+  }
+  Stop();
+}
+
+void Refresher::Start() {
+  std::call_once(started_, [this] {
+    // After the first build, so that it runs before the destructors of the compiler's statics.
+    [[maybe_unused]] static const int registered = std::atexit(StopAll);
+    // The application's signals are for its own threads.
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    const std::scoped_lock lock(AllRunning().mutex);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    const absl::Cleanup restore = [&] { pthread_sigmask(SIG_SETMASK, &before, nullptr); };
+    thread_ = std::thread([this] { Loop(); });
+    AllRunning().processes[this] = getpid();
+  });
+}
+
+void Refresher::Stop() {
+  if (!thread_.joinable()) return;
+  {
+    const std::scoped_lock lock(mutex_);
+    link_.Hurry();
+    stopping_ = true;
+  }
+  wake_.notify_one();
+  thread_.join();
+}
+
+void Refresher::Loop() {
+  for (bool last = false; !last;) {
+    {
+      std::unique_lock lock(mutex_);
+      last = wake_.wait_for(lock, kRoundInterval, [this] { return stopping_.load(); });
+    }
+    try {
+      Round();
+    } catch (const std::exception&) {
+      // Such as a lack of memory, which must not end the application from this thread.
+    }
+  }
+}
+
+void Refresher::Round() {
+  std::vector<std::shared_ptr<ServedStudy>> used;
+  std::vector<v1::TimingReport> reports;
+  for (const std::shared_ptr<ServedStudy>& study : studies_.All()) {
+    if (std::optional<v1::TimingReport> report = study->TakeReport()) {
+      used.push_back(study);
+      reports.push_back(*std::move(report));
+    }
+  }
+  const auto now = std::chrono::steady_clock::now();
+  if (reports.empty() && (stopping_ || now - last_report_ < kHeartbeatInterval)) return;
+  last_report_ = now;
+  const absl::StatusOr<v1::ReportTimingsResponse> response = link_.Report(reports);
+  if (!response.ok() || response->receipts_size() != std::ssize(used)) return;
+  for (int k = 0; k < response->receipts_size() && !stopping_; ++k) {
+    // Without a revision the daemon may have lost the workload, which asking again mends.
+    const v1::ReportReceipt& receipt = response->receipts(k);
+    if (!receipt.has_revision() || receipt.revision() != used[k]->revision()) Refresh(*used[k]);
+  }
+}
+
+void Refresher::Refresh(ServedStudy& study) {
+  const absl::StatusOr<v1::GetBestResponse> answer =
+      link_.GetBest(study.selector(), /*may_start_daemon=*/false);
+  if (!answer.ok()) return;
+  try {
+    study.Swap(answer->revision(), Executable::Choose(*answer, allow_unchecked_, programs_));
+  } catch (const Error&) {
+    // It would fail again, so this revision counts as seen.
+    study.Swap(answer->revision(), nullptr);
+  }
+}
+
+}  // namespace hone::library

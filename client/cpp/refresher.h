@@ -1,0 +1,48 @@
+#ifndef HONE_CLIENT_CPP_REFRESHER_H_
+#define HONE_CLIENT_CPP_REFRESHER_H_
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "client/cpp/link.h"
+#include "client/cpp/programs.h"
+#include "client/cpp/study_cache.h"
+
+namespace hone::library {
+
+// The thread that reports the cached studies' use, and swaps in a new plan for each whose answer
+// has changed. Whatever fails is left to a later round, and the plans stay.
+class Refresher {
+ public:
+  // The three must outlive it.
+  Refresher(StudyCache& studies, Link& link, Programs& programs, bool allow_unchecked);
+  ~Refresher();
+
+  // Starts the thread unless it has been started. exit() stops it too.
+  void Start();
+  // Waits for a build that is under way, and sends a last report.
+  void Stop();
+
+ private:
+  void Loop();
+  void Round();
+  void Refresh(ServedStudy& study);
+
+  StudyCache& studies_;
+  Link& link_;
+  Programs& programs_;
+  const bool allow_unchecked_;
+  std::chrono::steady_clock::time_point last_report_;
+  std::once_flag started_;
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  std::atomic<bool> stopping_ = false;
+  std::thread thread_;
+};
+
+}  // namespace hone::library
+
+#endif  // HONE_CLIENT_CPP_REFRESHER_H_

@@ -1,0 +1,68 @@
+#include "client/cpp/served_study.h"
+
+#include <utility>
+
+#include "daemon/workload/durations.h"
+
+namespace hone::library {
+namespace {
+
+// Returns false if the run has yet to end. One that failed has no time.
+bool AddTime(const RunEvents& run, v1::TimingReport& report) {
+  try {
+    if (run.last.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() > CL_COMPLETE) return false;
+    *report.add_times() = ToProto(absl::Nanoseconds(
+        static_cast<int64_t>(run.last.getProfilingInfo<CL_PROFILING_COMMAND_END>() -
+                             run.first.getProfilingInfo<CL_PROFILING_COMMAND_START>())));
+  } catch (const cl::Error&) {
+    // The application learns of it from its own queue.
+  }
+  return true;
+}
+
+}  // namespace
+
+std::shared_ptr<Executable> ServedStudy::Look() {
+  const std::scoped_lock lock(mutex_);
+  used_ = true;
+  return executable_;
+}
+
+ServedStudy::Turn ServedStudy::StartRun(bool can_time) {
+  const std::scoped_lock lock(mutex_);
+  used_ = true;
+  ++call_count_;
+  // A driver may finish building during a plan's first run.
+  const bool warmed_up = std::exchange(has_run_, true);
+  return {executable_, can_time && warmed_up && samples_.size() < kMostSamples};
+}
+
+void ServedStudy::AddSample(const Turn& turn, RunEvents events) {
+  const std::scoped_lock lock(mutex_);
+  if (turn.executable == executable_ && samples_.size() < kMostSamples) {
+    samples_.push_back(std::move(events));
+  }
+}
+
+void ServedStudy::Swap(uint64_t revision, std::shared_ptr<Executable> executable) {
+  revision_ = revision;
+  if (executable == nullptr) return;
+  const std::scoped_lock lock(mutex_);
+  executable_.swap(executable);
+  has_run_ = false;
+  samples_.clear();
+}
+
+std::optional<v1::TimingReport> ServedStudy::TakeReport() {
+  const std::scoped_lock lock(mutex_);
+  if (!used_ && samples_.empty()) return std::nullopt;
+  v1::TimingReport report;
+  std::erase_if(samples_, [&](const RunEvents& run) { return AddTime(run, report); });
+  if (!std::exchange(used_, false) && report.times().empty()) return std::nullopt;
+  *report.mutable_study() = selector_;
+  if (executable_->trial_id()) report.set_trial_id(*executable_->trial_id());
+  report.set_call_count(std::exchange(call_count_, 0));
+  return report;
+}
+
+}  // namespace hone::library

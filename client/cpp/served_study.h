@@ -1,0 +1,56 @@
+#ifndef HONE_CLIENT_CPP_SERVED_STUDY_H_
+#define HONE_CLIENT_CPP_SERVED_STUDY_H_
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "client/cpp/executable.h"
+#include "hone/v1/service.pb.h"
+
+namespace hone::library {
+
+// A study that the application uses: the plan that it runs, and its use since the last report.
+// Safe from any thread.
+class ServedStudy {
+ public:
+  struct Turn {
+    std::shared_ptr<Executable> executable;
+    bool timed;  // Whether to pass the run's events to AddSample.
+  };
+
+  ServedStudy(v1::StudySelector selector, uint64_t revision, std::shared_ptr<Executable> executable)
+      : selector_(std::move(selector)), revision_(revision), executable_(std::move(executable)) {}
+
+  const v1::StudySelector& selector() const { return selector_; }
+  uint64_t revision() const { return revision_; }
+
+  // The current plan. Both put the study in the next report; the second also counts a call.
+  std::shared_ptr<Executable> Look();
+  Turn StartRun(bool can_time);
+  void AddSample(const Turn& turn, RunEvents events);
+
+  // Moves to a new revision. With a null `executable` the plan stays as it is.
+  void Swap(uint64_t revision, std::shared_ptr<Executable> executable);
+
+  // The use since the last time, if any. Runs that have not ended are left for a later report.
+  std::optional<v1::TimingReport> TakeReport();
+
+ private:
+  static constexpr size_t kMostSamples = 8;
+
+  const v1::StudySelector selector_;
+  std::atomic<uint64_t> revision_;
+  std::mutex mutex_;
+  std::shared_ptr<Executable> executable_;
+  bool used_ = false;
+  bool has_run_ = false;
+  int64_t call_count_ = 0;
+  std::vector<RunEvents> samples_;
+};
+
+}  // namespace hone::library
+
+#endif  // HONE_CLIENT_CPP_SERVED_STUDY_H_

@@ -1,0 +1,48 @@
+#ifndef HONE_CLIENT_CPP_STUDY_CACHE_H_
+#define HONE_CLIENT_CPP_STUDY_CACHE_H_
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "client/cpp/served_study.h"
+#include "hone/client.h"
+
+namespace hone::library {
+
+// The studies used last, by the workload and sizes as a call writes them. Safe from any thread.
+class StudyCache {
+ public:
+  // Null if it is not here. Allocates nothing.
+  std::shared_ptr<ServedStudy> Find(std::string_view workload, List<Size> sizes);
+  // Returns what the cache holds afterwards: another thread may have added it first.
+  std::shared_ptr<ServedStudy> Add(std::string_view workload, List<Size> sizes,
+                                   std::shared_ptr<ServedStudy> study);
+  std::vector<std::shared_ptr<ServedStudy>> All();
+
+ private:
+  // As many as one batch of reports may hold.
+  static constexpr size_t kMostStudies = 1000;
+
+  struct Entry {
+    std::string workload;
+    std::vector<std::pair<std::string, int64_t>> sizes;
+    std::shared_ptr<ServedStudy> study;
+    uint64_t last_use;
+  };
+
+  Entry* Locate(size_t hash, std::string_view workload, List<Size> sizes);
+
+  std::mutex mutex_;
+  std::unordered_multimap<size_t, Entry> by_hash_;
+  uint64_t use_count_ = 0;
+};
+
+}  // namespace hone::library
+
+#endif  // HONE_CLIENT_CPP_STUDY_CACHE_H_

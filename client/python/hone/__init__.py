@@ -1,0 +1,28 @@
+"""The client of Hone, an adaptive autotuning daemon for OpenCL.
+
+`Client` runs the best known plans on PyOpenCL queues; `Tuner` tunes and shows the evidence.
+"""
+
+from hone._client import Client, Run
+from hone._errors import BadInputError, Error, NoDaemonError, OpenClError, UncheckedError
+from hone._results import Best, Choice, Job, Profile, Progress, Provenance, Table, Trial
+from hone._tuner import Tuner
+
+__all__ = [
+    "BadInputError",
+    "Best",
+    "Choice",
+    "Client",
+    "Error",
+    "Job",
+    "NoDaemonError",
+    "OpenClError",
+    "Profile",
+    "Progress",
+    "Provenance",
+    "Run",
+    "Table",
+    "Trial",
+    "Tuner",
+    "UncheckedError",
+]

@@ -1,0 +1,29 @@
+"""What the package raises."""
+
+
+class Error(Exception):
+    """Any failure. Raised as such when the daemon has no answer, as for a device that it lacks."""
+
+
+class BadInputError(Error, ValueError):
+    """A manifest, workload name, size, option, buffer or queue is wrong."""
+
+
+class NoDaemonError(Error):
+    """The daemon is needed, and does not answer or cannot be started."""
+
+
+class UncheckedError(Error):
+    """No plan has been checked at these sizes yet. A later call may succeed."""
+
+
+class OpenClError(Error):
+    """The driver refused a build, an allocation or a launch."""
+
+
+class NotFoundError(BadInputError):
+    """The daemon does not know a workload, a device or a job."""
+
+
+class DisconnectedError(NoDaemonError):
+    """Nothing listens on the daemon's socket."""

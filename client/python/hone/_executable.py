@@ -1,0 +1,148 @@
+"""Builds plans, and enqueues them."""
+
+import threading
+import weakref
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyopencl as cl
+
+from hone._buffers import Layout, dtype_of
+from hone._errors import OpenClError
+from hone._protocol import Message, enum_word, optional
+from hone._results import Choice, Provenance
+
+
+def is_pending(event: cl.Event) -> bool:
+    return event.command_execution_status > cl.command_execution_status.COMPLETE
+
+
+class _Build:
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.program: cl.Program | None = None
+
+
+class Programs:
+    """Builds each source once for all sizes. A program lives as long as its last user."""
+
+    def __init__(self, context: cl.Context, device: cl.Device) -> None:
+        self._context = context
+        self._device = device
+        self._lock = threading.Lock()
+        self._builds = weakref.WeakValueDictionary[tuple[str, str], _Build]()
+
+    def kernels(self, plan: Message) -> tuple[object, list[cl.Kernel]]:
+        """What to hold for the program to stay cached, and a new kernel for each launch."""
+        with self._lock:
+            build = self._builds.setdefault((plan.source, plan.build_options), _Build())
+        with build.lock:
+            if build.program is None:
+                program = cl.Program(self._context, plan.source)
+                build.program = program.build(plan.build_options, [self._device])
+            return build, [cl.Kernel(build.program, launch.kernel) for launch in plan.launches]
+
+
+class Lane:
+    """One of the application's queues, with the scratch that all runs on it share."""
+
+    def __init__(self, queue: cl.CommandQueue) -> None:
+        kinds = cl.command_queue_properties
+        self.queue = queue
+        self.profiling = bool(queue.properties & kinds.PROFILING_ENABLE)
+        self.in_order = not queue.properties & kinds.OUT_OF_ORDER_EXEC_MODE_ENABLE
+        # Held while a run is enqueued, so that two runs' launches do not interleave.
+        self.lock = threading.Lock()
+        self.scratch_free: list[cl.Event] = []  # After the last launch that may use the scratch.
+        self._scratch: dict[int, cl.Buffer] = {}
+
+    def reserve(self, position: int, size_bytes: int) -> cl.Buffer:
+        """OpenCL keeps a replaced buffer until the launches that use it have ended."""
+        if position not in self._scratch or self._scratch[position].size < size_bytes:
+            flags = cl.mem_flags.READ_WRITE
+            self._scratch[position] = cl.Buffer(self.queue.context, flags, size_bytes)
+        return self._scratch[position]
+
+
+class _Step(NamedTuple):
+    kernel: Any  # PyOpenCL's types leave out some of what set_arg takes.
+    global_size: tuple[int, ...]
+    local_size: tuple[int, ...] | None
+    buffer_arguments: list[tuple[int, str]]
+
+
+def _prepare(kernel: cl.Kernel, launch: Message) -> _Step:
+    step = _Step(kernel, tuple(launch.global_size), tuple(launch.local_size) or None, [])
+    for index, argument in enumerate(launch.arguments):
+        if argument.HasField("buffer"):
+            step.buffer_arguments.append((index, argument.buffer))
+        elif argument.HasField("local_bytes"):
+            step.kernel.set_arg(index, cl.LocalMemory(argument.local_bytes))
+        else:
+            scalar = argument.scalar
+            value = scalar.real if scalar.HasField("real") else scalar.integer
+            step.kernel.set_arg(index, np.array(value, dtype_of(scalar)).tobytes())
+    return step
+
+
+class Executable:
+    """A plan that is built and ready to run. Safe from any thread."""
+
+    def __init__(self, offer: Message, choice: Choice, programs: Programs) -> None:
+        """`offer` is a Best or a StandIn."""
+        plan = offer.plan
+        self.choice = choice
+        self.trial_id: int | None = optional(offer, "trial_id")
+        self.layouts = [Layout.read(buffer) for buffer in plan.buffers]
+        self._scratch = [Layout.read(buffer) for buffer in plan.scratch]
+        self._lock = threading.Lock()  # A kernel holds its arguments until it is enqueued.
+        try:
+            self._build, kernels = programs.kernels(plan)
+            self._steps = list(map(_prepare, kernels, plan.launches))
+        except cl.Error as error:
+            raise OpenClError(str(error)) from error
+
+    def enqueue(
+        self, lane: Lane, memory: Mapping[str, cl.MemoryObjectHolder], after: Sequence[cl.Event]
+    ) -> list[cl.Event]:
+        """Returns the launches' events, of which there is at least one."""
+        if not self._steps:
+            return [cl.enqueue_marker(lane.queue, wait_for=after)]
+        events = []
+        with lane.lock, self._lock:
+            memory = dict(memory)
+            for position, layout in enumerate(self._scratch):
+                memory[layout.name] = lane.reserve(position, layout.size_bytes)
+            takes_turns = not lane.in_order and self._scratch
+            if takes_turns:
+                # To wait for a run that has failed would fail this one, and so all that follow.
+                after = [*after, *filter(is_pending, lane.scratch_free)]
+            for kernel, global_size, local_size, buffer_arguments in self._steps:
+                for index, name in buffer_arguments:
+                    kernel.set_arg(index, memory[name])
+                event = cl.enqueue_nd_range_kernel(
+                    lane.queue, kernel, global_size, local_size, wait_for=after
+                )
+                events.append(event)
+                after = [] if lane.in_order else [event]
+                if takes_turns:
+                    lane.scratch_free = [event]
+        return events
+
+
+def choose(answer: Message, allow_unchecked: bool, programs: Programs) -> Executable | None:
+    """The plan in a GetBestResponse that may be run, if any."""
+    best, stand_in = answer.best, optional(answer, "stand_in")
+    if best.checked or allow_unchecked:
+        provenance = Provenance(enum_word(best, "provenance"))
+        choice = Choice(provenance, best.checked, best.strategy, dict(best.params))
+        try:
+            return Executable(best, choice, programs)
+        except OpenClError:
+            if stand_in is None:
+                raise
+    if stand_in is None:
+        return None
+    provenance = Provenance.STAND_IN if stand_in.HasField("trial_id") else Provenance.REFERENCE
+    return Executable(stand_in, Choice(provenance, True, "", {}), programs)

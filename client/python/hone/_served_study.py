@@ -1,0 +1,69 @@
+"""A study that the application uses: the plan that it runs, and its use since the last report."""
+
+import threading
+from contextlib import suppress
+from typing import Any
+
+import pyopencl as cl
+
+from hone._executable import Executable, is_pending
+from hone._protocol import duration
+
+MOST_SAMPLES = 8
+
+
+class ServedStudy:
+    """Safe from any thread."""
+
+    def __init__(self, revision: int, executable: Executable) -> None:
+        self.revision = revision
+        self._lock = threading.Lock()
+        self._executable = executable
+        self._used = False
+        self._has_run = False
+        self._call_count = 0
+        self._samples: list[list[cl.Event]] = []
+
+    def look(self) -> Executable:
+        """The current plan. Puts the study in the next report."""
+        self._used = True
+        return self._executable
+
+    def count_run(self, executable: Executable, events: list[cl.Event], timed: bool) -> None:
+        with self._lock:
+            self._used = True
+            self._call_count += 1
+            if executable is not self._executable:
+                return
+            # A driver may finish building during a plan's first run.
+            if timed and self._has_run and len(self._samples) < MOST_SAMPLES:
+                self._samples.append(events)
+            self._has_run = True
+
+    def swap(self, executable: Executable) -> None:
+        with self._lock:
+            self._executable, self._has_run, self._samples = executable, False, []
+
+    def _take_times(self) -> list[dict[str, int]]:
+        times, unfinished = [], []
+        for events in self._samples:
+            # A run that failed has no time, and the application learns of it from its own queue.
+            with suppress(cl.Error):
+                if is_pending(events[-1]):
+                    unfinished.append(events)
+                else:
+                    times.append(duration(events[-1].profile.end - events[0].profile.start))
+        self._samples = unfinished
+        return times
+
+    def take_report(self) -> dict[str, Any] | None:
+        """The fields of a TimingReport, if there has been any use. It waits for no run."""
+        with self._lock:
+            times = self._take_times()
+            if not self._used and not times:
+                return None
+            report: dict[str, Any] = {"call_count": self._call_count, "times": times}
+            if self._executable.trial_id is not None:
+                report["trial_id"] = self._executable.trial_id
+            self._used, self._call_count = False, 0
+            return report

@@ -1,0 +1,102 @@
+"""The studies that a client used last, and the thread that keeps their plans current."""
+
+import os
+import threading
+import time
+from collections import OrderedDict
+from contextlib import suppress
+from typing import Any
+
+from hone._errors import Error, UncheckedError
+from hone._executable import Programs, choose
+from hone._link import Key, Link
+from hone._protocol import optional
+from hone._served_study import ServedStudy
+
+MOST_STUDIES = 1000  # As many as one batch of reports may hold.
+ROUND_INTERVAL_S = 0.25
+HEARTBEAT_INTERVAL_S = 3.0  # The daemon takes a process for a stranger after 10 s of silence.
+CHECK_POLL_INTERVAL_S = 0.05
+
+
+class Studies:
+    """Safe from any thread."""
+
+    def __init__(self, link: Link, programs: Programs, allow_unchecked: bool) -> None:
+        self._link = link
+        self._programs = programs
+        self._allow_unchecked = allow_unchecked
+        self._lock = threading.Lock()
+        self._recent: OrderedDict[Key, ServedStudy] = OrderedDict()
+        self._process = os.getpid()
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._loop, name="hone", daemon=True)
+
+    def find(self, key: Key) -> ServedStudy | None:
+        with self._lock:
+            if (study := self._recent.get(key)) is not None:
+                self._recent.move_to_end(key)
+            return study
+
+    def fetch(self, key: Key, may_start: bool, check_wait: float) -> ServedStudy:
+        """Asks the daemon, builds the plan and keeps it."""
+        give_up = time.monotonic() + check_wait
+        while True:
+            answer = self._link.best(key, may_start)
+            if executable := choose(answer, self._allow_unchecked, self._programs):
+                break
+            if time.monotonic() >= give_up:
+                raise UncheckedError(
+                    f"no plan for {key.workload} has been checked at these sizes yet, and it has "
+                    "no reference to run meanwhile; try again, or tune it first"
+                )
+            time.sleep(CHECK_POLL_INTERVAL_S)
+        with self._lock:
+            study = self._recent.setdefault(key, ServedStudy(answer.revision, executable))
+            if len(self._recent) > MOST_STUDIES:
+                self._recent.popitem(last=False)
+            if self._thread.ident is None:
+                self._thread.start()
+        return study
+
+    def close(self) -> None:
+        """Sends a last report, and waits for a build that is under way."""
+        if self._process != os.getpid():
+            return
+        self._stopping.set()
+        # The garbage collector may call this on the thread itself, which may hold any lock.
+        if self._thread is threading.current_thread():
+            return
+        self._link.close([(key, report) for key, _, report in self._take_reports()])
+        if self._thread.is_alive():
+            self._thread.join()
+        with self._lock:
+            self._recent.clear()
+
+    def _take_reports(self) -> list[tuple[Key, ServedStudy, dict[str, Any]]]:
+        with self._lock:
+            studies = list(self._recent.items())
+        return [(key, study, report) for key, study in studies if (report := study.take_report())]
+
+    def _loop(self) -> None:
+        last_report = 0.0
+        while not self._stopping.wait(ROUND_INTERVAL_S):
+            used = self._take_reports()
+            if not used and time.monotonic() < last_report + HEARTBEAT_INTERVAL_S:
+                continue
+            last_report = time.monotonic()
+            # Whatever fails is left to a later round. gRPC's ValueError means a closed channel.
+            with suppress(Error, ValueError):
+                receipts = self._link.report([(key, report) for key, _, report in used])
+                for (key, study, _), receipt in zip(used, receipts, strict=True):
+                    # Without a revision the daemon may have lost the workload, which asking mends.
+                    if optional(receipt, "revision") != study.revision:
+                        self._refresh(key, study)
+
+    def _refresh(self, key: Key, study: ServedStudy) -> None:
+        with suppress(Error):
+            answer = self._link.best(key, may_start=False)
+            # A build that fails would fail again, so the revision counts as seen either way.
+            study.revision = answer.revision
+            if executable := choose(answer, self._allow_unchecked, self._programs):
+                study.swap(executable)
