@@ -50,6 +50,10 @@ class Hone:
         result: Json = json.loads(done.stdout)
         return result
 
+    def client_program(self, name: str) -> Path:
+        """One of the programs that come with libhone."""
+        return self.program.resolve().parents[1] / "libexec/hone" / name
+
     def last_logged(self, event: str) -> Json:
         lines = Path(self.environment["HONE_HOME"], "honed.log").read_text().splitlines()
         entry: Json = next(e for e in map(json.loads, reversed(lines)) if e["event"] == event)
