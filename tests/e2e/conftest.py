@@ -1,7 +1,9 @@
 import json
 import os
 import subprocess
+import sys
 import time
+from contextlib import closing
 from pathlib import Path
 
 import grpc
@@ -9,6 +11,8 @@ import pytest
 from api import Api
 
 BUILD = Path(os.environ.get("HONE_BUILD", Path(__file__).parents[2] / "build"))
+sys.path.insert(0, str(BUILD / "python"))
+pytest.register_assert_rewrite("applications", "client_scenarios")
 
 
 class Hone:
@@ -98,3 +102,17 @@ def hone(tmp_path, pocl):
 def api(hone):
     with hone.connect() as channel:
         yield Api(channel)
+
+
+@pytest.fixture
+def tuner(hone, monkeypatch):
+    """Points this process and its children at `hone`'s home, made too long for a socket address."""
+    from hone import Tuner
+
+    hone.home /= "long" * 30
+    hone.env |= {"HONE_HOME": str(hone.home), "HONE_BACKGROUND_SHARE": "100"}
+    for name, value in hone.env.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setenv("PATH", str(hone.bin), prepend=os.pathsep)
+    with closing(Tuner()) as tuner:
+        yield tuner

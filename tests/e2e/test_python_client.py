@@ -1,0 +1,123 @@
+"""The Python package, with the real daemon."""
+
+import os
+import shutil
+import subprocess
+import sys
+import threading
+
+import numpy as np
+import pyopencl as cl
+import pytest
+from applications import MARKED, ROOT
+from client_scenarios import ClientScenarios
+from conftest import eventually
+from pyopencl.array import to_device
+from workloads import HANG, write
+
+from hone import BadInputError, Client, Error, NoDaemonError, Provenance, Tuner
+
+
+class TestPythonClient(ClientScenarios):
+    driver = (sys.executable, ROOT / "tests/client/driver.py")
+    example = (sys.executable, ROOT / "client/examples/sgemm_loop.py")
+
+
+@pytest.fixture
+def queue(tuner):
+    return cl.CommandQueue(cl.Context(cl.get_platforms()[0].get_devices()[:1]))
+
+
+def test_numpy_and_pyopencl_arrays(queue):
+    x = np.arange(1024, dtype=np.float32)[::2]
+    with Client(queue.context) as client:
+        outputs = client.compute(queue, MARKED, {"n": np.int32(512)}, {"x": x})
+        assert list(outputs) == ["y"]
+        np.testing.assert_allclose(outputs["y"], 2 * x, atol=0.1)
+
+        # The run waits for the input's events, and the output's reader waits for the run.
+        source, target = (to_device(queue, np.zeros_like(x)) for _ in range(2))
+        gate, other = cl.UserEvent(queue.context), cl.CommandQueue(queue.context)
+        source.add_event(gate)
+        client.run(queue, MARKED, {}, {"x": source, "y": target})
+        cl.enqueue_copy(other, source.data, x.copy())
+        gate.set_status(cl.command_execution_status.COMPLETE)
+        np.testing.assert_allclose(target.get(other), 2 * x, atol=0.1)
+
+        longer = to_device(queue, np.zeros(1024, np.float32))
+        for bad, text in [(x, "`compute` takes"), (longer, r"\[512\]"), (longer[512:], "a copy")]:
+            with pytest.raises(BadInputError, match=text):
+                client.run(queue, MARKED, {}, {"x": bad, "y": target})
+        with pytest.raises(BadInputError, match="is float64"):
+            client.compute(queue, MARKED, {}, {"x": x.astype(float)})
+        with pytest.raises(BadInputError, match="whole number"):
+            client.lookup(MARKED, {"n": 1.5})
+    assert "hone" not in [thread.name for thread in threading.enumerate()]
+    with pytest.raises(Error, match="closed"):
+        client.lookup(MARKED)
+
+
+def test_tuning_from_a_notebook(tuner, capsys):
+    sizes = {"n": 500}
+    assert not tuner.best(MARKED, sizes, tune=False).checked
+    best = tuner.tune(MARKED, sizes, budget=20, seed=1)
+    assert "tried" in capsys.readouterr().err
+    assert (best.provenance, best.params, best.sizes) == (Provenance.TUNED, {"MODE": "2"}, sizes)
+    assert "tuned staged MODE=2" in repr(best)
+    assert best.profile.min_time <= best.profile.median_time
+    assert best.profile.gflops is None
+
+    trials = tuner.trials("marked", sizes)
+    assert [trial.status for trial in trials] == ["ok", "ok", "wrong_result"]
+    assert "MODE=3: wrong_result" in repr(trials).splitlines()[2]
+
+    answers = tuner.watch(MARKED, sizes)
+    assert next(answers).trial_id == trials[0].id
+    assert tuner.pin(MARKED, sizes, trial_id=trials[1].id).provenance == "pinned"
+    assert next(answers).params == {"MODE": "1"}
+    assert tuner.unpin(MARKED, sizes).params == {"MODE": "2"}
+    assert [(job.origin, job.state) for job in tuner.jobs(ended=True)] == [("request", "done")]
+    with pytest.raises(BadInputError):
+        tuner.tune(MARKED, budget=-1)
+    with pytest.raises(BadInputError, match="no device matches"):
+        Tuner("nothing").best(MARKED)
+
+
+def test_an_interrupt_cancels_the_job(tuner, tmp_path):
+    def interrupt(progress):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        tuner.tune(write(tmp_path / "w", HANG), timeout=3600, progress=interrupt)
+    eventually(lambda: tuner.jobs(ended=True)[0].state == "cancelled")
+    assert tuner.cancel(tuner.jobs(ended=True)[0].id).state == "cancelled"
+
+
+def test_without_the_command_line_it_says_so(tuner, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    with pytest.raises(NoDaemonError, match="no `hone` on PATH"):
+        tuner.jobs()
+
+
+def test_pip_installs_it_from_a_git_url_and_from_a_wheel(tuner, tmp_path):
+    clone = tmp_path / "clone"
+    for name in ("client/python", "docs", "proto"):
+        shutil.copytree(ROOT / name, clone / name)
+    for name in (".gitignore", "CMakeLists.txt", "pyproject.toml"):
+        shutil.copy(ROOT / name, clone)
+    git = ["git", "-C", clone, "-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    for arguments in (["init", "-q"], ["add", "."], ["commit", "-qm", "All"]):
+        subprocess.run([*git, *arguments], check=True)
+
+    # Installing from the URL is these two steps, without keeping the wheel.
+    pip = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
+    offline = ["--no-index", "--no-deps", "--no-build-isolation", "--no-cache-dir"]
+    subprocess.run([*pip, "wheel", *offline, "-w", tmp_path, f"git+{clone.as_uri()}"], check=True)
+    site = tmp_path / "site"
+    subprocess.run([*pip, "install", *offline, "-t", site, *tmp_path.glob("*.whl")], check=True)
+
+    assert (site / "hone/py.typed").exists()
+    script = "import hone; print(hone.__file__, hone.Tuner().best('sgemm', tune=False).provenance)"
+    environment = {**os.environ, "PYTHONPATH": str(site)}
+    said = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
+    assert said == f"{site}/hone/__init__.py default\n"
