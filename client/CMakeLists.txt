@@ -4,4 +4,3 @@ add_subdirectory(cpp)
 add_subdirectory(python)
 
 hone_client_program(sgemm_loop examples/sgemm_loop.cc)
-hone_client_program(cached_lookup ../tests/benchmarks/cached_lookup.cc)

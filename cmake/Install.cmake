@@ -10,7 +10,7 @@ install(DIRECTORY kernels DESTINATION share/hone)
 install(DIRECTORY client/examples/row_sums/ DESTINATION share/hone/example)
 install(DIRECTORY proto/hone/v1 DESTINATION share/hone/proto/hone)
 install(DIRECTORY tests/benchmarks DESTINATION share/hone USE_SOURCE_PERMISSIONS
-        PATTERN __pycache__ EXCLUDE PATTERN *.cc EXCLUDE)
+        PATTERN __pycache__ EXCLUDE PATTERN *.cc EXCLUDE PATTERN CMakeLists.txt EXCLUDE)
 install(FILES client/examples/sgemm_loop.cc client/examples/sgemm_loop.py
         DESTINATION share/hone/clients)
 install(DIRECTORY client/cpp/include/ DESTINATION include)
