@@ -22,7 +22,7 @@ install(FILES cmake/HoneConfig.cmake ${PROJECT_BINARY_DIR}/HoneConfigVersion.cma
 install(EXPORT HoneTargets NAMESPACE Hone:: DESTINATION lib/cmake/Hone)
 
 set(programs hone honed hone-worker)
-set(demonstrations sgemm_loop cached_lookup)
+set(demonstrations sgemm_loop cached_lookup query_load)
 set_target_properties(${demonstrations} PROPERTIES INSTALL_RPATH "$ORIGIN/../../lib")
 add_custom_target(hone_installed DEPENDS ${programs} ${demonstrations})
 
