@@ -31,6 +31,14 @@ class ScheduledDevice : public Device {
   absl::StatusOr<Outcome> Check(const Candidate& candidate, absl::Duration timeout) override;
   absl::StatusOr<Outcome> Time(const Candidate& candidate, absl::Duration timeout) override;
 
+  absl::StatusOr<v1::StageTimings> TimeStages(const Candidate& candidate,
+                                              absl::Duration timeout) override {
+    return device_->TimeStages(candidate, timeout);
+  }
+  absl::StatusOr<v1::ExecutionStats> Count(const Candidate& candidate) override {
+    return device_->Count(candidate);
+  }
+
   // What has been taken since the last wait for a turn.
   absl::Duration unreported() const { return device_->TimeTaken() - reported_; }
 

@@ -9,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "daemon/space/space.h"
+#include "hone/v1/explanation.pb.h"
 #include "hone/v1/trial.pb.h"
 
 namespace hone {
@@ -57,6 +58,17 @@ class Device {
   virtual absl::Status LoadInputs(uint64_t seed) = 0;
   virtual absl::StatusOr<Outcome> Check(const Candidate& candidate, absl::Duration timeout) = 0;
   virtual absl::StatusOr<Outcome> Time(const Candidate& candidate, absl::Duration timeout) = 0;
+
+  // These explain a candidate that has passed. UNIMPLEMENTED means that it cannot be done here, and
+  // its message says why.
+  virtual absl::StatusOr<v1::StageTimings> TimeStages(const Candidate& /*candidate*/,
+                                                      absl::Duration /*timeout*/) {
+    return absl::UnimplementedError("this device has no transfers to time");
+  }
+
+  virtual absl::StatusOr<v1::ExecutionStats> Count(const Candidate& /*candidate*/) {
+    return absl::UnimplementedError("this device has no counter");
+  }
 };
 
 }  // namespace hone
