@@ -58,8 +58,8 @@ absl::Status Serve(const Flags& flags, const sigset_t& stop_signals) {
         settings, device, flags.builders > 0 ? flags.builders : BuilderCount(device), clients);
   };
   JobStore jobs(*database);
-  Scheduler scheduler(
-      jobs, results,
+  ExplanationStore explanations(*database);
+  Scheduler scheduler(jobs, results, explanations,
       {.find_study = [&](const v1::StudySelector& study) { return resolver.Find(study); },
        .make_station = make_station,
        .background_share = flags.background_percent / 100,
@@ -70,7 +70,8 @@ absl::Status Serve(const Flags& flags, const sigset_t& stop_signals) {
   Handlers handlers(resolver, results, scheduler);
   Queries queries(resolver, results, scheduler, clients);
   Shipping shipping(resolver, *database, results, home.path());
-  const Calls calls{handlers, queries, shipping, [] { kill(getpid(), SIGTERM); }};
+  Profiler profiler(resolver, results, explanations, scheduler);
+  const Calls calls{handlers, queries, shipping, profiler, [] { kill(getpid(), SIGTERM); }};
   HONE_ASSIGN_OR_RETURN(const std::unique_ptr<Server> server,
                         At(home.socket(), Server::Start("unix:" + home.ShortSocketPath(), calls)));
   Log(Severity::kInfo, "started",

@@ -24,7 +24,7 @@ hone_unit_test(header USES hone_header)
 target_compile_definitions(header_test PRIVATE HONE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                            HONE_CC="${CMAKE_C_COMPILER}" HONE_CXX="${CMAKE_CXX_COMPILER}")
 hone_unit_test(store USES hone_tuning)
-hone_unit_test(tuning USES hone_tuning)
+hone_unit_test(tuning USES hone_explain)
 hone_unit_test(scheduler USES hone_scheduler)
 hone_unit_test(service USES hone_service)
 
@@ -32,7 +32,7 @@ hone_unit_test(service USES hone_service)
 if(NOT HONE_SANITIZE)
   file(GLOB sources CONFIGURE_DEPENDS scheduler/*.cc ${PROJECT_SOURCE_DIR}/daemon/scheduler/*.cc)
   add_executable(scheduler_tsan_test ${sources})
-  target_link_libraries(scheduler_tsan_test PRIVATE hone_log hone_tuning GTest::gmock GTest::gtest_main)
+  target_link_libraries(scheduler_tsan_test PRIVATE hone_explain hone_log GTest::gmock GTest::gtest_main)
   # Protobuf's headers would lay messages out otherwise than its library if they knew.
   target_compile_options(scheduler_tsan_test PRIVATE -fsanitize=thread -O0 -g1
                                                      -U__SANITIZE_THREAD__ -D_GLIBCXX_TSAN=1)

@@ -4,6 +4,7 @@
 #include "client/cli/launcher.h"
 #include "client/cli/listings.h"
 #include "client/cli/output.h"
+#include "client/cli/profile_text.h"
 #include "client/cli/result_text.h"
 #include "client/cli/target.h"
 #include "daemon/status/status.h"
@@ -70,6 +71,18 @@ absl::Status Unpin(const Arguments& arguments) {
   HONE_ASSIGN_OR_RETURN(const v1::UnpinResponse response, target.client.Unpin(target.study));
   PrintNotices(response.notices());
   return arguments.json ? PrintJson(response) : Print(BestText(response.study(), response.best()));
+}
+
+absl::Status Profile(const Arguments& arguments) {
+  HONE_ASSIGN_OR_RETURN(const Target target, Aim(arguments));
+  v1::GetProfileRequest request;
+  *request.mutable_study() = target.study;
+  if (arguments.trial) request.set_trial_id(*arguments.trial);
+  if (arguments.versus) request.set_other_trial_id(*arguments.versus);
+  request.set_refresh(arguments.refresh);
+  HONE_ASSIGN_OR_RETURN(const v1::GetProfileResponse response, target.client.GetProfile(request));
+  PrintNotices(response.notices());
+  return arguments.json ? PrintJson(response) : Print(ProfileText(response));
 }
 
 absl::Status History(const Arguments& arguments) {

@@ -32,6 +32,8 @@ struct Arguments {
   bool no_tune = false;
   bool watch = false;
   std::optional<int64_t> trial;
+  std::optional<int64_t> versus;
+  bool refresh = false;
   std::vector<int64_t> jobs;
 
   std::string file = "-";
@@ -51,6 +53,7 @@ struct Arguments {
 absl::Status Tune(const Arguments& arguments);
 absl::Status Best(const Arguments& arguments);
 absl::Status Trials(const Arguments& arguments);
+absl::Status Profile(const Arguments& arguments);
 absl::Status History(const Arguments& arguments);
 absl::Status Pin(const Arguments& arguments);
 absl::Status Unpin(const Arguments& arguments);

@@ -61,6 +61,10 @@ std::string TrialText(const v1::Trial& trial) {
   return CandidateText(trial.strategy(), trial.params());
 }
 
+std::string LastWord(const std::string& enum_name) {
+  return absl::AsciiStrToLower(enum_name.substr(enum_name.rfind('_') + 1));
+}
+
 std::string SpeedupText(const v1::Speedup& speedup, const std::string& other) {
   if (speedup.verdict() == v1::VERDICT_TIE) return "none: a tie with " + other;
   std::string text = absl::StrCat(Figure(speedup.ratio()), "× over ", other);
@@ -68,6 +72,15 @@ std::string SpeedupText(const v1::Speedup& speedup, const std::string& other) {
     absl::StrAppend(&text, " (", Figure(speedup.lower()), "× to ", Figure(speedup.upper()), "×)");
   }
   return text;
+}
+
+std::string TotalsText(const v1::DeviceStats& stats) {
+  std::string text = absl::StrCat(Count(stats.kernel_launches()), " launches in ", TimeText(stats.total_kernel_time()));
+  if (stats.has_gpu_utilization()) absl::StrAppend(&text, " (", Figure(stats.gpu_utilization()), "% of the time)");
+  if (stats.has_memory_bandwidth_utilization()) {
+    absl::StrAppend(&text, " at ", Figure(stats.memory_bandwidth_utilization()), "% of the peak bandwidth");
+  }
+  return absl::StrCat(text, "; transfers ", TimeText(stats.memory_transfer_time()));
 }
 
 std::string Table(const std::vector<Row>& rows) {

@@ -27,9 +27,14 @@ std::string SizedName(const std::string& name,
 // That, and the device.
 std::string StudyText(const v1::Study& study);
 std::string TrialText(const v1::Trial& trial);
+// "running" for "JOB_STATE_RUNNING".
+std::string LastWord(const std::string& enum_name);
 
 // "1.52× over `other` (1.50× to 1.55×)".
 std::string SpeedupText(const v1::Speedup& speedup, const std::string& other);
+
+// "3,400 launches in 12.1 s (40% of the time); transfers 20 ms".
+std::string TotalsText(const v1::DeviceStats& stats);
 
 // The rows in aligned columns.
 std::string Table(const std::vector<Row>& rows);

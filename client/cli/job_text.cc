@@ -1,6 +1,6 @@
 #include "client/cli/job_text.h"
 
-#include "absl/strings/ascii.h"
+
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "client/cli/format.h"
@@ -9,11 +9,6 @@
 
 namespace hone::cli {
 namespace {
-
-// "running" for JOB_STATE_RUNNING.
-std::string LastWord(const std::string& enum_name) {
-  return absl::AsciiStrToLower(enum_name.substr(enum_name.rfind('_') + 1));
-}
 
 std::string WorkText(const v1::Job& job) {
   std::vector<std::string> parts;

@@ -90,6 +90,8 @@ Rows BestRows(const v1::Best& best) {
     rows.push_back({"winner", candidate});
   } else if (best.provenance() == v1::PROVENANCE_PINNED) {
     rows.push_back({"pinned", candidate});
+  } else if (best.provenance() == v1::PROVENANCE_UNSPECIFIED) {
+    rows.push_back({absl::StrCat("trial ", best.trial_id()), candidate});
   } else if (best.provenance() == v1::PROVENANCE_NEIGHBOR) {
     rows.push_back({"neighbor", candidate});
     rows.push_back({"", "the winner at " + SizedName("", best.neighbor_sizes())});
@@ -139,6 +141,7 @@ std::string TuneText(const v1::TuneResult& result) {
   rows.push_back({"", absl::StrCat(Count(job.trial_count()), " of ",
                                    Count(result.study().candidate_count(), "candidate"),
                                    " tried so far; seed ", job.seed())});
+  rows.push_back({"device", TotalsText(job.device_stats())});
   const char* label = "failures";
   for (const v1::FailureGroup& group : job.failures()) {
     rows.push_back({std::exchange(label, ""), FailureText(group)});

@@ -167,6 +167,10 @@ absl::Status Client::WatchBest(const v1::GetBestRequest& request,
   return connection_->Stream(&Stub::WatchBest, request, take);
 }
 
+absl::StatusOr<v1::GetProfileResponse> Client::GetProfile(const v1::GetProfileRequest& request) const {
+  return connection_->Call(&Stub::GetProfile, request);
+}
+
 absl::StatusOr<v1::ListPromotionsResponse> Client::ListPromotions(
     const v1::StudySelector& study) const {
   v1::ListPromotionsRequest request;

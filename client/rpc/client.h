@@ -38,6 +38,7 @@ class Client {
   absl::StatusOr<v1::GetBestResponse> GetBest(const v1::GetBestRequest& request) const;
   absl::Status WatchBest(const v1::GetBestRequest& request,
                          const Take<v1::GetBestResponse>& take) const;
+  absl::StatusOr<v1::GetProfileResponse> GetProfile(const v1::GetProfileRequest& request) const;
   absl::StatusOr<v1::ListPromotionsResponse> ListPromotions(const v1::StudySelector& study) const;
   absl::StatusOr<v1::PinResponse> Pin(const v1::StudySelector& study,
                                       std::optional<int64_t> trial_id) const;

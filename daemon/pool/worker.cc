@@ -87,6 +87,10 @@ absl::StatusOr<worker::Reply> Worker::Call(const worker::Request& request,
     return status;
   }
   if (!status.ok()) reply = Autopsy(status, limits);
+  tally_.set_kernel_ns(tally_.kernel_ns() + reply.kernel_ns());
+  tally_.set_transfer_ns(tally_.transfer_ns() + reply.transfer_ns());
+  tally_.set_launch_count(tally_.launch_count() + reply.launch_count());
+  tally_.set_run_count(tally_.run_count() + reply.run_count());
   if (reply.tainted()) {
     Stop();
     Log(Severity::kInfo, "worker_replaced",

@@ -50,6 +50,9 @@ class Worker {
   // one of those, a tainted reply or an error, the process is gone, with all that it held.
   absl::StatusOr<worker::Reply> Call(const worker::Request& request, const CallLimits& limits);
 
+  // The sums of its replies' kernel_ns, transfer_ns, launch_count and run_count, to reset at will.
+  worker::Reply& tally() { return tally_; }
+
   // Freezes the process, and its deadline with it.
   void SetPaused(bool paused);
   std::optional<int> process_id();
@@ -65,6 +68,7 @@ class Worker {
   std::optional<absl::Duration> paused_at_;
   absl::Duration time_paused_;
   bool has_built_ = false;
+  worker::Reply tally_;
 };
 
 // The time on a clock that setting the date does not move.

@@ -7,6 +7,7 @@
 #include "daemon/log/log.h"
 #include "daemon/status/status.h"
 #include "daemon/workload/describe.h"
+#include "daemon/workload/durations.h"
 
 namespace hone {
 namespace {
@@ -59,7 +60,9 @@ WorkerDevice::WorkerDevice(Crew& crew, const Study& study, absl::Duration timeou
       study_(study),
       timeout_(timeout),
       stop_(std::move(stop)),
-      epoch_(absl::Now() - SteadyClock()) {}
+      epoch_(absl::Now() - SteadyClock()) {
+  crew_.timer.tally().Clear();
+}
 
 WorkerDevice::~WorkerDevice() {
   Log(Severity::kInfo, "job_time",
@@ -82,6 +85,36 @@ absl::Duration WorkerDevice::TimeTaken() const {
                           spent_.reference_launches;
   return absl::Seconds(launches + spent_.reference_launches + spent_.generating +
                        one_core / std::max(1, study_.device().compute_units()));
+}
+
+v1::DeviceStats WorkerDevice::Stats() const {
+  const worker::Reply& tally = crew_.timer.tally();
+  v1::DeviceStats stats;
+  *stats.mutable_total_kernel_time() = ToProto(absl::Nanoseconds(tally.kernel_ns()));
+  *stats.mutable_memory_transfer_time() = ToProto(absl::Nanoseconds(tally.transfer_ns()));
+  *stats.mutable_wall_time() = ToProto(SteadyClock() - start_);
+  stats.set_kernel_launches(tally.launch_count());
+  if (const std::optional<double> bytes = study_.bytes()) {
+    stats.set_useful_bytes(*bytes * static_cast<double>(tally.run_count()));
+    *stats.mutable_useful_bytes_time() = stats.total_kernel_time();
+  }
+  return stats;
+}
+
+absl::StatusOr<v1::DevicePeaks> WorkerDevice::Calibrate() {
+  constexpr int64_t kMostBufferBytes = int64_t{5} << 30;
+  crew_.timer.Stop();  // One that is left over may have died since.
+  allocated_ = false;
+  HONE_RETURN_IF_ERROR(crew_.timer.Start(stop_));
+  worker::Request request;
+  request.set_calibrate(true);
+  HONE_ASSIGN_OR_RETURN(const worker::Reply reply,
+                        crew_.timer.Call(request, {.activity = "measuring the device's peaks",
+                                                   .timeout = 2 * kChoreTimeout,
+                                                   .buffer_bytes = kMostBufferBytes,
+                                                   .stop = stop_}));
+  if (reply.status() != v1::TRIAL_STATUS_OK) return absl::FailedPreconditionError(reply.detail());
+  return reply.peaks();
 }
 
 // The spare ones keep the builders busy while the job's thread is with the timing worker.

@@ -23,6 +23,8 @@ class WorkerDevice : public Device {
 
   absl::Time Now() override { return epoch_ + SteadyClock(); }
   absl::Duration TimeTaken() const override;
+  v1::DeviceStats Stats() const override;
+  absl::StatusOr<v1::DevicePeaks> Calibrate() override;
   int BuildSlots() const override;
   void StartBuild(const Candidate& candidate) override;
   absl::StatusOr<std::optional<Build>> TakeBuild(absl::Duration wait) override;
@@ -63,6 +65,7 @@ class WorkerDevice : public Device {
   const absl::Duration timeout_;
   const std::stop_token stop_;
   const absl::Time epoch_;
+  const absl::Duration start_ = SteadyClock();
   bool allocated_ = false;
   bool reference_verified_ = false;
   uint64_t seed_ = 0;

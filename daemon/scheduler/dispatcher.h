@@ -7,6 +7,7 @@
 #include "daemon/scheduler/allowance.h"
 #include "daemon/scheduler/board.h"
 #include "daemon/scheduler/scheduled_device.h"
+#include "daemon/store/explanations.h"
 #include "daemon/store/results.h"
 #include "daemon/tuning/options.h"
 
@@ -29,10 +30,11 @@ v1::TuneOptions BackgroundOptions();
 class Dispatcher {
  public:
   // The references must outlive it.
-  Dispatcher(Board& board, Lane& lane, ResultStore& results, const SchedulerSetup& setup)
+  Dispatcher(Board& board, Lane& lane, ResultStore& results, ExplanationStore& explanations, const SchedulerSetup& setup)
       : board_(board),
         lane_(lane),
         results_(results),
+ explanations_(explanations),
         setup_(setup),
         allowance_(setup.background_share, SteadyNow()) {}
 
@@ -47,10 +49,13 @@ class Dispatcher {
   void Settle(const Stint& stint, Result result);
 
   Result Run(const Stint& stint);
-  Result Check(const Stint& stint, const Study& study, const JobOptions& options, Device& device);
+  // A stint that does not search: a check or an errand.
+  Result Attend(const Stint& stint, const Study& study, const JobOptions& options, Device& device);
   Result Search(const Stint& stint, const Study& study, const JobOptions& options, Device& device);
   // Binds the job to the study that it will search, and gives what is left of its bounds.
   absl::StatusOr<JobOptions> Bounds(const Stint& stint);
+  // Adds a stint's work to its job's totals and to the device's, and gives the job's.
+  v1::DeviceStats Account(const Stint& stint, const Study& study, const v1::DeviceStats& work);
   void Spend(absl::Duration taken);
   // Returns when a background stint may use the device, or with why it must end.
   absl::Status AwaitTurn(const Stint& stint, absl::Duration taken);
@@ -58,6 +63,7 @@ class Dispatcher {
   Board& board_;
   Lane& lane_;
   ResultStore& results_;
+  ExplanationStore& explanations_;
   const SchedulerSetup& setup_;
   Allowance allowance_;
   absl::Time next_turn_;

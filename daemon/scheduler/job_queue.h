@@ -2,6 +2,7 @@
 #define HONE_DAEMON_SCHEDULER_JOB_QUEUE_H_
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -10,8 +11,13 @@
 #include "absl/time/time.h"
 #include "daemon/scheduler/demand.h"
 #include "daemon/scheduler/shared_job.h"
+#include "daemon/tuning/device.h"
+#include "daemon/tuning/options.h"
 
 namespace hone {
+
+// The work of a job that does not search.
+using Errand = std::function<absl::Status(const Study&, Device&, JobTag)>;
 
 // A job that has not ended.
 struct QueuedJob {
@@ -26,12 +32,13 @@ struct QueuedJob {
   const std::shared_ptr<SharedJob> shared = std::make_shared<SharedJob>();
   // The key of job.study(), once the job is bound to search that one.
   std::optional<std::string> search_key;
+  Errand errand;  // In place of that search, if it is set.
   // For a background job: what it merges, its studies, and the time at stake.
   std::string bucket;
   std::vector<Wish> wishes;
   absl::Duration stake;
 
-  bool requested() const { return job.origin() == v1::JOB_ORIGIN_REQUEST; }
+  bool requested() const { return job.origin() == v1::JOB_ORIGIN_REQUEST || errand; }
   bool has_check() const;
   bool has_search() const;
   // Adds to the stake. A full list of wishes keeps those with the most.

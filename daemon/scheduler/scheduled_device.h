@@ -23,6 +23,8 @@ class ScheduledDevice : public Device {
   absl::Time Now() override { return device_->Now() - paused_; }
   absl::Time Date() override { return device_->Date(); }
   absl::Duration TimeTaken() const override { return device_->TimeTaken(); }
+  v1::DeviceStats Stats() const override { return device_->Stats(); }
+  absl::StatusOr<v1::DevicePeaks> Calibrate() override { return device_->Calibrate(); }
   int BuildSlots() const override { return device_->BuildSlots(); }
   void StartBuild(const Candidate& candidate) override { device_->StartBuild(candidate); }
   absl::StatusOr<std::optional<Build>> TakeBuild(absl::Duration wait) override;

@@ -38,6 +38,7 @@ absl::Status Scheduler::Resume() {
 }
 
 absl::Status Scheduler::Restore(const v1::Job& job) {
+  if (job.origin() == v1::JOB_ORIGIN_PROFILE) return absl::CancelledError("its caller has gone");
   HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Study> study, setup_.find_study(job.study()));
   if (study->device().name() != job.device_name()) {
     return absl::NotFoundError(job.device_name() + " has gone or has another index");
@@ -81,13 +82,13 @@ void Scheduler::Enqueue(int device_index, const std::shared_ptr<QueuedJob>& queu
   board_.store.Put(queued->job);
   if (!threads_.contains(device_index)) {
     threads_[device_index] =
-        std::thread([this, &lane] { Dispatcher(board_, lane, results_, setup_).Serve(); });
+        std::thread([this, &lane] { Dispatcher(board_, lane, results_, explanations_, setup_).Serve(); });
   }
   board_.changed.notify_all();
 }
 
 absl::StatusOr<Ticket> Scheduler::Admit(const Study& study, const v1::TuneOptions& options,
-                                        bool detach) {
+                                        bool detach, Errand errand) {
   HONE_ASSIGN_OR_RETURN(const JobOptions bounds, ToJobOptions(options));
   if (board_.stopping) return Stopping();
   Lane& lane = board_.lanes[study.device().index()];
@@ -97,7 +98,7 @@ absl::StatusOr<Ticket> Scheduler::Admit(const Study& study, const v1::TuneOption
     if (!queued->requested() || queued->shared->cancelled()) continue;
     JobOptions theirs = ToJobOptions(queued->job.options()).value_or(JobOptions());
     if (!options.has_seed()) theirs.seed = bounds.seed;
-    if (queued->search_key == study.key() &&
+    if (!errand && !queued->errand && queued->search_key == study.key() &&
         queued->job.study().workload() == study.workload().id && theirs == bounds &&
         queued->shared->Join(detach)) {
       return Ticket(queued->shared, queued->job, ahead);
@@ -109,6 +110,8 @@ absl::StatusOr<Ticket> Scheduler::Admit(const Study& study, const v1::TuneOption
         study.device().name(), " has ", JobQueue::kMostRequested, " jobs queued, the limit"));
   }
   const auto queued = NewJob(Demand(study, false, true), v1::JOB_ORIGIN_REQUEST);
+  if (errand) queued->job.set_origin(v1::JOB_ORIGIN_PROFILE);
+  queued->errand = std::move(errand);
   *queued->job.mutable_options() = Describe(bounds);
   queued->search_key = study.key();
   queued->shared->Join(detach);
@@ -125,6 +128,11 @@ absl::StatusOr<Ticket> Scheduler::Submit(const Study& study, const v1::TuneOptio
   if (stored.ok()) return ticket;
   Cancel(ticket.job().id()).IgnoreError();
   return stored;
+}
+
+absl::StatusOr<Ticket> Scheduler::SubmitErrand(const Study& study, Errand errand) {
+  const std::scoped_lock lock(board_.mutex);
+  return Admit(study, {}, /*detach=*/false, std::move(errand));
 }
 
 bool Scheduler::MakeRoom(int device_index, absl::Duration stake) {

@@ -150,6 +150,14 @@ class Service final : public v1::Hone::WithCallbackMethod_GetBest<v1::Hone::Serv
     return Respond(calls_.handlers.ListTrials(*request), response);
   }
 
+  // It may hold its thread for as long as a stream does.
+  grpc::Status GetProfile(ServerContext* context, const v1::GetProfileRequest* request, v1::GetProfileResponse* response) override {
+    return Stream(context, [&](const Streams::Transfer& /*transfer*/) {
+      HONE_ASSIGN_OR_RETURN(*response, calls_.profiler.GetProfile(*request, [&] { return context->IsCancelled(); }));
+      return absl::OkStatus();
+    });
+  }
+
   grpc::Status ListPromotions(ServerContext* /*context*/, const v1::ListPromotionsRequest* request,
                               v1::ListPromotionsResponse* response) override {
     return Respond(calls_.handlers.ListPromotions(*request), response);

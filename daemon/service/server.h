@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "daemon/service/handlers.h"
+#include "daemon/service/profiler.h"
 #include "daemon/service/queries.h"
 #include "daemon/service/shipping.h"
 
@@ -17,6 +18,7 @@ struct Calls {
   Handlers& handlers;
   Queries& queries;
   Shipping& shipping;
+  Profiler& profiler;
   std::function<void()> request_stop;
 };
 

@@ -21,13 +21,8 @@ absl::StatusOr<int64_t> TrialToPin(ResultStore& results, const Study& study,
         "nothing has been checked at these sizes, so there is nothing to pin; run `hone tune` "
         "first");
   }
-  HONE_ASSIGN_OR_RETURN(const StoredTrial stored,
-                        results.Trial(study.key(), request.trial_id(), Samples::kWithout));
-  if (stored.passed() && study.Find(stored.strategy_key, stored.params()))
-    return request.trial_id();
-  return absl::FailedPreconditionError(absl::StrCat(
-      "trial ", request.trial_id(), " cannot be pinned: it ",
-      stored.passed() ? "is retired" : "failed with " + StatusText(stored.trial.status())));
+  HONE_RETURN_IF_ERROR(FindPassed(results, study, request.trial_id()).status());
+  return request.trial_id();
 }
 
 // The study's pin or winner, or else its failures, if `workload` still has that study.

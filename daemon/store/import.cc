@@ -113,6 +113,7 @@ class Importer {
                             archived.device(), archived.cache_mode()};
     Require(std::ranges::all_of(study.sizes, [](const auto& size) { return size.second >= 0; }),
             "a size is negative");
+    if (archived.has_peaks() && !ReadPeaks(database_, study.device)) WritePeaks(database_, study.device, archived.peaks());
     study_key_ = study.key;
     local_ids_.clear();
     const std::optional<int64_t> known = FindStudyRow(database_, study.key);
@@ -135,6 +136,9 @@ class Importer {
     if (here.empty() || here[0].trial.id() != id || Continues(here[0], stored)) {
       WriteTrial(database_, stored);
       added_.set_trial_count(added_.trial_count() + 1);
+    }
+    if (archived.has_explanation() && !ReadExplanation(database_, id)) {
+      WriteExplanation(database_, id, archived.explanation());
     }
     if (archived.has_live() && !ReadLive(database_, id)) WriteLive(database_, id, archived.live());
   }

@@ -77,6 +77,15 @@ inline void ParseColumn(const SQLite::Column& column, google::protobuf::MessageL
   if (!message.ParseFromString(column.getString())) throw std::runtime_error("a row is damaged");
 }
 
+// The first column of the first row, if there is one.
+template <typename Message>
+std::optional<Message> AnyMessage(SQLite::Statement& statement) {
+  if (!statement.executeStep()) return std::nullopt;
+  Message message;
+  ParseColumn(statement.getColumn(0), message);
+  return message;
+}
+
 }  // namespace hone
 
 #endif  // HONE_DAEMON_STORE_QUERY_H_

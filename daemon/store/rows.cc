@@ -112,14 +112,20 @@ std::optional<int64_t> FindStudyRow(Database& database, const std::string& key) 
   return AnyInteger(Query(database, "SELECT id FROM studies WHERE key = ?", key));
 }
 
-int64_t WriteStudy(Database& database, const StoredStudy& study) {
-  v1::Device device = study.device;
+std::optional<int64_t> FindDeviceRow(Database& database, const v1::Device& device) {
+  return AnyInteger(Query(database, "SELECT id FROM devices WHERE name = ? AND platform = ? AND driver_version = ?",
+                          device.name(), device.platform(), device.driver_version()));
+}
+
+int64_t WriteDevice(Database& database, v1::Device device) {
+  if (const std::optional<int64_t> known = FindDeviceRow(database, device)) return *known;
   device.clear_index();
-  const int64_t device_row = OneInteger(Query(
-      database,
-      "INSERT INTO devices VALUES (NULL, ?, ?, ?, ?) "
-      "ON CONFLICT DO UPDATE SET name = name RETURNING id",
-      device.name(), device.platform(), device.driver_version(), Blob{device.SerializeAsString()}));
+  return OneInteger(Query(database, "INSERT INTO devices VALUES (NULL, ?, ?, ?, ?) RETURNING id", device.name(),
+                          device.platform(), device.driver_version(), Blob{device.SerializeAsString()}));
+}
+
+int64_t WriteStudy(Database& database, const StoredStudy& study) {
+  const int64_t device_row = WriteDevice(database, study.device);
   return OneInteger(Query(database,
                           "INSERT INTO studies VALUES (NULL, ?, ?, ?, ?, ?, ?) "
                           "ON CONFLICT (key) DO UPDATE SET basis = excluded.basis RETURNING id",
@@ -192,12 +198,7 @@ std::vector<StoredTrial> ReadTrials(Database& database, const std::string& study
 }
 
 std::optional<v1::LiveSamples> ReadLive(Database& database, int64_t trial_id) {
-  SQLite::Statement& row =
-      Query(database, "SELECT samples FROM live_samples WHERE trial_id = ?", trial_id);
-  if (!row.executeStep()) return std::nullopt;
-  v1::LiveSamples live;
-  ParseColumn(row.getColumn(0), live);
-  return live;
+  return AnyMessage<v1::LiveSamples>(Query(database, "SELECT samples FROM live_samples WHERE trial_id = ?", trial_id));
 }
 
 void WriteLive(Database& database, int64_t trial_id, const v1::LiveSamples& live) {

@@ -18,6 +18,11 @@ namespace hone {
 bool InsertWorkload(Database& database, const v1::Workload& workload, const Bundle& bundle);
 void MakeLatest(Database& database, const v1::Workload& workload);
 
+std::optional<int64_t> FindDeviceRow(Database& database, const v1::Device& device);
+int64_t WriteDevice(Database& database, v1::Device device);
+std::optional<v1::DevicePeaks> ReadPeaks(Database& database, const v1::Device& device);
+void WritePeaks(Database& database, const v1::Device& device, const v1::DevicePeaks& peaks);
+
 std::optional<int64_t> FindStudyRow(Database& database, const std::string& key);
 // Stores a study that is new, or else updates its basis. Gives its row.
 int64_t WriteStudy(Database& database, const StoredStudy& study);
@@ -34,6 +39,8 @@ void WriteTrial(Database& database, const StoredTrial& stored);
 std::vector<StoredTrial> ReadTrials(Database& database, const std::string& study_key,
                                     Samples samples, int64_t after = 0, int limit = -1);
 
+std::optional<v1::Explanation> ReadExplanation(Database& database, int64_t trial_id);
+void WriteExplanation(Database& database, int64_t trial_id, const v1::Explanation& explanation);
 std::optional<v1::LiveSamples> ReadLive(Database& database, int64_t trial_id);
 void WriteLive(Database& database, int64_t trial_id, const v1::LiveSamples& live);
 

@@ -100,6 +100,20 @@ CREATE TABLE promotions (
   UNIQUE (study_id, position));
 CREATE INDEX promotions_by_trial ON promotions (trial_id);
 
+CREATE TABLE explanations (
+  trial_id INTEGER PRIMARY KEY REFERENCES trials ON DELETE CASCADE,
+  explanation BLOB NOT NULL);  -- hone.v1.Explanation
+
+CREATE TABLE peaks (
+  device_id INTEGER PRIMARY KEY REFERENCES devices,
+  peaks BLOB NOT NULL);  -- hone.v1.DevicePeaks
+
+CREATE TABLE device_totals (
+  device_id INTEGER NOT NULL REFERENCES devices,
+  position INTEGER NOT NULL,  -- Its index, which tells two of one model apart.
+  stats BLOB NOT NULL,  -- hone.v1.DeviceStats
+  PRIMARY KEY (device_id, position));
+
 CREATE TABLE pins (
   study_id INTEGER PRIMARY KEY REFERENCES studies,
   trial_id INTEGER NOT NULL UNIQUE REFERENCES trials);

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "daemon/store/query.h"
+#include "daemon/store/rows.h"
 #include "daemon/workload/digest.h"
 
 namespace hone {
@@ -21,7 +22,7 @@ float Doublings(int64_t size) {
 void WinnerIndex::CatchUp(Database& database, const Study& study, Family& family) {
   const int64_t last = OneInteger(Query(database, "SELECT ifnull(max(id), 0) FROM promotions"));
   if (last == family.last_promotion) return;
-  const v1::Device& device = study.device();
+  
   // CROSS JOIN fixes the order of the loops: the first time from the workload's studies, and later
   // from the new promotions.
   const char* const sql =
@@ -32,9 +33,7 @@ void WinnerIndex::CatchUp(Database& database, const Study& study, Family& family
           : "SELECT studies.id, key, sizes FROM promotions CROSS JOIN studies ON study_id = "
             "studies.id WHERE promotions.id > ? AND workload_name = ? AND basis = ? AND cache_mode "
             "= ? AND device_id = ?";
-  const std::optional<int64_t> device_row = AnyInteger(Query(
-      database, "SELECT id FROM devices WHERE name = ? AND platform = ? AND driver_version = ?",
-      device.name(), device.platform(), device.driver_version()));
+  const std::optional<int64_t> device_row = FindDeviceRow(database, study.device());
   SQLite::Statement& row = Query(database, sql, family.last_promotion, study.workload().name,
                                  study.workload().basis, int{study.cache_mode()}, device_row);
   while (row.executeStep()) {

@@ -25,6 +25,9 @@ struct Answer {
 absl::StatusOr<Answer> FindAnswer(ResultStore& store, const Study& study);
 absl::StatusOr<v1::Best> FindBest(ResultStore& store, const Study& study);
 
+// A trial that passed, in the form of an answer that has no provenance.
+absl::StatusOr<v1::Best> DescribeTrial(ResultStore& store, const Study& study, int64_t trial_id);
+
 // Equal for sizes that are each nearest to the same power of two. One search serves them all.
 std::string BucketOf(const Sizes& sizes);
 

@@ -44,6 +44,12 @@ class Device {
   virtual absl::Time Date() { return Now(); }
   // How much of the device's time the job has taken from its other users.
   virtual absl::Duration TimeTaken() const = 0;
+  // The work that the job has given it, without the percentages.
+  virtual v1::DeviceStats Stats() const { return {}; }
+  // Measures its ceilings. Inputs must be loaded after it.
+  virtual absl::StatusOr<v1::DevicePeaks> Calibrate() {
+    return absl::UnimplementedError("this device has no peaks to measure");
+  }
 
   // How many builds to keep under way.
   virtual int BuildSlots() const = 0;

@@ -71,6 +71,10 @@ v1::Speedup SpeedupOver(const std::vector<Finalist>& finalists, const Finalist& 
 
 }  // namespace
 
+v1::Speedup SpeedupBetween(const Finalist& a, const Finalist& b) {
+  return ToSpeedup(stats::Compare(b.times, a.times, stats::kFalseClaimRate));
+}
+
 v1::Promotion Decide(const std::vector<Finalist>& finalists, const Trial* holder,
                      const Trial* incumbent, const Trial* default_trial) {
   const Finalist& winner = PickWinner(finalists, Find(finalists, holder), holder == incumbent);

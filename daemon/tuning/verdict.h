@@ -15,6 +15,9 @@ struct Finalist {
   std::vector<bool> shared;           // Whether each was taken on a shared device.
 };
 
+// How many times as fast `a` is as `b`, from the rounds that the two had to themselves.
+v1::Speedup SpeedupBetween(const Finalist& a, const Finalist& b);
+
 // Names the winner of a final, with the evidence. If `holder` is a finalist, it wins unless another
 // is significantly faster: if it is the incumbent, in the rounds for which the device was not
 // shared. The three trials may be null; `finalists` may not be empty.

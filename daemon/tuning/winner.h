@@ -24,6 +24,9 @@ absl::StatusOr<std::optional<Winner>> FindWinner(ResultStore& store, const Study
 // The pinned candidate, without evidence, unless it has failed since or is retired.
 absl::StatusOr<std::optional<Winner>> FindPinned(ResultStore& store, const Study& study);
 
+// One of the study's trials, without evidence. An error unless it passed and is not retired.
+absl::StatusOr<Winner> FindPassed(ResultStore& store, const Study& study, int64_t trial_id);
+
 // The neighbour's winner, if it is a valid candidate of `study`.
 absl::StatusOr<std::optional<Candidate>> BorrowWinner(ResultStore& store, const Study& study,
                                                       const Neighbor& neighbor);

@@ -3,6 +3,7 @@
 #include <exception>
 
 #include "daemon/status/status.h"
+#include "daemon/worker/calibration.h"
 #include "daemon/worker/devices.h"
 #include "daemon/worker/primer.h"
 #include "daemon/workload/text.h"
@@ -24,6 +25,13 @@ worker::Reply Failed(const absl::Status& status) {
   reply.set_detail(std::string(status.message()));
   reply.set_tainted(true);
   return reply;
+}
+
+void AddTally(const Tally& tally, worker::Reply& reply) {
+  reply.set_kernel_ns(reply.kernel_ns() + absl::ToInt64Nanoseconds(tally.kernel_time));
+  reply.set_transfer_ns(reply.transfer_ns() + absl::ToInt64Nanoseconds(tally.transfer_time));
+  reply.set_launch_count(reply.launch_count() + tally.launch_count);
+  reply.set_run_count(reply.run_count() + tally.run_count);
 }
 
 absl::Status ToStatus(const cl::Error& error) {
@@ -59,6 +67,7 @@ worker::Reply Handler::Handle(const worker::Request& request) {
   } catch (const std::exception& error) {
     reply = Failed(absl::InternalError(error.what()));
   }
+  if (context_ != nullptr) AddTally(std::exchange(context_->tally, {}), reply);
   reply.set_detail(ValidUtf8(reply.detail().substr(0, kMaxDetailBytes)));
   return reply;
 }
@@ -78,6 +87,8 @@ absl::StatusOr<worker::Reply> Handler::Dispatch(const worker::Request& request) 
     last_build_ = std::make_unique<Program>(*context_, request.build());
   } else if (request.has_prime()) {
     reply.set_tainted(last_build_ != nullptr && !Prime(*context_, *last_build_));
+  } else if (request.has_calibrate()) {
+    *reply.mutable_peaks() = Calibrate(*context_);
   } else if (request.has_allocate()) {
     Allocate(request.allocate());
   } else {

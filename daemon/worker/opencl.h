@@ -9,11 +9,20 @@
 #include <CL/opencl.hpp>
 #include <string>
 
+#include "absl/time/time.h"
 #include "hone/v1/device.pb.h"
 #include "hone/v1/plan.pb.h"
 #include "hone/v1/trial.pb.h"
 
 namespace hone {
+
+// The work that candidates, references and their data have given the device.
+struct Tally {
+  absl::Duration kernel_time;
+  absl::Duration transfer_time;
+  int64_t launch_count = 0;
+  int64_t run_count = 0;
+};
 
 // An open device with its one in-order, profiling queue.
 struct Context {
@@ -21,9 +30,17 @@ struct Context {
   cl::Device device;
   cl::Context context;
   cl::CommandQueue queue;
+  mutable Tally tally;  // Since the last reply.
 
   bool is_cpu() const { return info.type() == v1::DEVICE_TYPE_CPU; }
 };
+
+// By the device's clock, from the start of one finished command to the end of another.
+inline absl::Duration Span(const cl::Event& first, const cl::Event& last) {
+  return absl::Nanoseconds(
+      static_cast<int64_t>(last.getProfilingInfo<CL_PROFILING_COMMAND_END>() -
+                           first.getProfilingInfo<CL_PROFILING_COMMAND_START>()));
+}
 
 // Thrown when a candidate fails. The handler turns it into a reply.
 struct Fault {

@@ -27,10 +27,6 @@ std::string BuildDetail(const cl::BuildError& error) {
   return absl::StrCat(ErrorText(error), "\n", log);
 }
 
-absl::Duration Span(const cl::Event& first, const cl::Event& last) {
-  return absl::Nanoseconds(
-      static_cast<int64_t>(last.getProfilingInfo<CL_PROFILING_COMMAND_END>() -
-                           first.getProfilingInfo<CL_PROFILING_COMMAND_START>()));
 }
 
 }  // namespace
@@ -102,10 +98,12 @@ absl::Duration Program::Run(const BuffersByName& buffers) {
     gate.setStatus(CL_COMPLETE);
     cl::Event::waitForEvents(events);
     context_.queue.finish();
-    if (std::exchange(has_run_, true)) return Span(events.front(), events.back());
     absl::Duration total;
     for (const cl::Event& event : events) total += Span(event, event);
-    return total;
+    context_.tally.kernel_time += std::max(total, absl::ZeroDuration());
+    context_.tally.launch_count += std::ssize(events);
+    ++context_.tally.run_count;
+    return std::exchange(has_run_, true) ? Span(events.front(), events.back()) : total;
   } catch (const cl::Error& error) {
     throw Fault{v1::TRIAL_STATUS_CRASHED,
                 absl::StrCat("the device failed while it ran, as it does on a bad address: ",

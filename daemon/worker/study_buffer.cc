@@ -45,6 +45,13 @@ class MedianFinder {
   int64_t skipped_ = 0;
 };
 
+void Write(const Context& context, const cl::Buffer& buffer, size_t offset, size_t bytes, const void* data) {
+  cl::Event event;
+  context.queue.enqueueWriteBuffer(buffer, CL_TRUE, offset, bytes, data, nullptr, &event);
+  event.wait();  // A blocking write may return once the host's memory has been read.
+  context.tally.transfer_time += Span(event, event);
+}
+
 }  // namespace
 
 StudyBuffer::StudyBuffer(const Context& context, Inspector& inspector, worker::BufferSetup setup)
@@ -61,8 +68,7 @@ StudyBuffer::StudyBuffer(const Context& context, Inspector& inspector, worker::B
 }
 
 void StudyBuffer::Upload(const worker::Upload& upload) {
-  context_.queue.enqueueWriteBuffer(upload.expected() ? want_ : initial_, CL_TRUE, upload.offset(),
-                                    upload.data().size(), upload.data().data());
+  Write(context_, upload.expected() ? want_ : initial_, upload.offset(), upload.data().size(), upload.data().data());
 }
 
 absl::Status StudyBuffer::Generate(const Sizes& sizes, uint64_t seed) {
@@ -90,7 +96,7 @@ absl::Status StudyBuffer::Generate(const Sizes& sizes, uint64_t seed) {
     const size_t bytes = std::min(kStagingBytes, layout().size_bytes() - offset);
     HONE_RETURN_IF_ERROR(
         hone::Generate(fill, offset / element_.size_bytes, {staging.data(), bytes}, threads));
-    context_.queue.enqueueWriteBuffer(initial_, CL_TRUE, offset, bytes, staging.data());
+    Write(context_, initial_, offset, bytes, staging.data());
   }
   return absl::OkStatus();
 }
@@ -115,7 +121,9 @@ double StudyBuffer::TypicalMagnitude() const {
   bool all_nan = true;
   for (int64_t offset = 0; offset < layout().size_bytes(); offset += kStagingBytes) {
     const size_t bytes = std::min(kStagingBytes, layout().size_bytes() - offset);
-    context_.queue.enqueueReadBuffer(want_, CL_TRUE, offset, bytes, staging.data());
+    cl::Event event;
+    context_.queue.enqueueReadBuffer(want_, CL_TRUE, offset, bytes, staging.data(), nullptr, &event);
+    context_.tally.transfer_time += Span(event, event);
     for (size_t at = 0; at < bytes; at += values.size() * element_.size_bytes) {
       const auto decoded = absl::MakeSpan(values).subspan(0, (bytes - at) / element_.size_bytes);
       element_.Decode(&staging[at], decoded);

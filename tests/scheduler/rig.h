@@ -27,7 +27,7 @@ class Rig : public testing::Test {
     setup.make_station = [this](const v1::Device&) {
       return std::make_unique<GatedStation>(*this);
     };
-    scheduler_ = std::make_unique<Scheduler>(jobs_, results_, std::move(setup));
+    scheduler_ = std::make_unique<Scheduler>(jobs_, results_, explanations_, std::move(setup));
     Must(scheduler_->Resume());
   }
 
@@ -130,6 +130,7 @@ class Rig : public testing::Test {
   std::unique_ptr<Database> database_ = Must(Database::Open(":memory:"));
   ResultStore results_{*database_};
   JobStore jobs_{*database_};
+  ExplanationStore explanations_{*database_};
   std::unique_ptr<Scheduler> scheduler_;
 };
 

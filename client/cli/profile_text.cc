@@ -1,0 +1,133 @@
+#include "client/cli/profile_text.h"
+
+#include <functional>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "client/cli/format.h"
+#include "client/cli/result_text.h"
+#include "daemon/workload/describe.h"
+#include "daemon/workload/durations.h"
+
+namespace hone::cli {
+namespace {
+
+using Explained = v1::GetProfileResponse;
+
+std::string MillisText(double millis) { return TimeText(ToProto(absl::Milliseconds(millis))); }
+
+std::string SourceText(v1::CostSource source) {
+  if (source == v1::COST_SOURCE_MANIFEST) return "from [cost]";
+  return source == v1::COST_SOURCE_COUNTER ? "as counted" : "unknown";
+}
+
+std::vector<Row> RooflineRows(const Explained& profile) {
+  if (!profile.has_roofline()) return {};
+  const v1::RooflinePoint& point = profile.roofline();
+  const auto against = [](double achieved, double peak, const char* unit) {
+    return absl::StrCat(Figure(achieved / 1e9), " of ", Figure(peak / 1e9), unit);
+  };
+  const bool computes = point.has_distance_to_ridge();
+  return {{"bound", point.bound() == v1::BOUND_MEMORY ? "memory" : "compute"},
+          {"efficiency", Figure(point.efficiency()) + "%"},
+          {"bandwidth", against(point.achieved_bandwidth(), point.peak_bandwidth(), " GB/s")},
+          {"throughput", computes ? against(point.achieved_throughput(), point.peak_throughput(), " GFLOP/s") : "no FLOPs"},
+          {"intensity", Figure(point.arithmetic_intensity()) + " FLOPs a byte"},
+          {"ridge", absl::StrCat(Figure(point.peak_flops() / point.peak_bandwidth()), " FLOPs a byte, in ",
+                                 LastWord(v1::Precision_Name(point.precision())))},
+          {"cost", absl::StrCat("FLOPs ", SourceText(point.flops_source()), ", bytes ", SourceText(point.bytes_source()))}};
+}
+
+std::vector<Row> StageRows(const Explained& profile) {
+  if (!profile.has_timings()) return {};
+  const v1::StageTimings& stages = profile.timings();
+  return {{"whole run", MillisText(stages.upload_ms() + stages.compute_ms())},
+          {"upload", MillisText(stages.upload_ms())},
+          {"compute", MillisText(stages.compute_ms())},
+          {"kernels", stages.has_kernel_ms() ? MillisText(stages.kernel_ms()) : "the queue cannot profile"},
+          {"bands", Count(stages.bands())}};
+}
+
+// A row for each counter, named as in the protocol.
+std::vector<Row> CountRows(const Explained& profile) {
+  if (!profile.has_execution_stats()) return {};
+  const v1::ExecutionStats& counts = profile.execution_stats();
+  std::vector<Row> rows;
+  for (int number = 1; number <= v1::ExecutionStats::kFlopsFieldNumber; ++number) {
+    const auto* const field = v1::ExecutionStats::descriptor()->FindFieldByNumber(number);
+    rows.push_back({absl::StrReplaceAll(field->name(), {{"_", " "}}),
+                    Count(v1::ExecutionStats::GetReflection()->GetInt64(counts, field))});
+  }
+  rows.push_back({"method", absl::StrCat("waves of ", counts.wave_size(), ", ",
+                                         counts.sampled() ? "scaled up from " + Count(counts.sampled_workgroups(), "group")
+                                                          : "every group run")});
+  return rows;
+}
+
+std::vector<Row> CandidateRows(const Explained& profile) {
+  const v1::PerformanceProfile& times = profile.best().profile();
+  return {{"median", TimeText(times.median_time())}, {"samples", Count(times.sample_count())}};
+}
+
+// One record's rows, with a column for each profile, and then why any lacks it.
+void AddSection(const char* title, const char* field, const std::vector<const Explained*>& profiles,
+                const std::function<std::vector<Row>(const Explained&)>& make_rows, std::string& text) {
+  std::vector<Row> rows;
+  std::string reasons;
+  for (size_t column = 0; column < profiles.size(); ++column) {
+    const Explained& profile = *profiles[column];
+    const std::vector<Row> own = make_rows(profile);
+    rows.resize(std::max(rows.size(), own.size()), Row(2 + profiles.size()));
+    for (size_t k = 0; k < own.size(); ++k) {
+      rows[k][1] = own[k][0];
+      rows[k][2 + column] = own[k][1];
+    }
+    if (!own.empty() || !profile.omissions().contains(field)) continue;
+    absl::StrAppend(&reasons, "  absent", profiles.size() > 1 ? absl::StrCat(" for trial ", profile.best().trial_id()) : "",
+                    ": ", FirstLine(profile.omissions().at(field)), "\n");
+  }
+  if (profiles.size() > 1 && !rows.empty()) {
+    rows.insert(rows.begin(), {"", "", absl::StrCat("trial ", profiles[0]->best().trial_id()),
+                               absl::StrCat("trial ", profiles[1]->best().trial_id())});
+  }
+  absl::StrAppend(&text, "\n", title, "\n", rows.empty() ? "" : Table(rows), reasons);
+}
+
+std::string DeviceText(const Explained& profile) {
+  const v1::DevicePeaks& peaks = profile.peaks();
+  std::vector<std::string> arithmetic;
+  for (const v1::ArithmeticPeak& peak : peaks.arithmetic()) {
+    arithmetic.push_back(absl::StrCat(LastWord(v1::Precision_Name(peak.precision())), " ", Figure(peak.gflops())));
+  }
+  return Table({{"", "memory", absl::StrCat("read ", Figure(peaks.read_gbps()), ", copy ", Figure(peaks.copy_gbps()), " GB/s")},
+                {"", "arithmetic", absl::StrJoin(arithmetic, ", ") + " GFLOP/s"},
+                {"", "transfers", absl::StrCat("up ", Figure(peaks.upload_gbps()), ", down ", Figure(peaks.download_gbps()), " GB/s")},
+                {"", "all jobs", TotalsText(profile.device_stats())}});
+}
+
+}  // namespace
+
+std::string ProfileText(const v1::GetProfileResponse& response) {
+  std::vector<const Explained*> profiles = {&response};
+  std::string text = BestText(response.study(), response.best());
+  if (response.has_other()) {
+    const v1::Best& other = profiles.emplace_back(&response.other())->best();
+    const std::string name = absl::StrCat("trial ", other.trial_id());
+    absl::StrAppend(&text, "\nBeside ", name, ", ", CandidateText(other.strategy(), other.params()),
+                    "\n  speed-up in the same rounds: ", SpeedupText(response.speedup_over_other(), name), "\n");
+    AddSection("Time", "", profiles, CandidateRows, text);
+  }
+  AddSection("Roofline", "roofline", profiles, RooflineRows, text);
+  AddSection("From host to host", "timings", profiles, StageRows, text);
+  AddSection("Execution counts", "execution_stats", profiles, CountRows, text);
+  absl::StrAppend(&text, "\nDevice\n", DeviceText(response));
+  for (const Explained* profile : profiles) {
+    if (profile->findings().empty()) continue;
+    absl::StrAppend(&text, "\nFindings", profiles.size() > 1 ? absl::StrCat(" for trial ", profile->best().trial_id()) : "",
+                    "\n  - ", absl::StrJoin(profile->findings(), "\n  - "), "\n");
+  }
+  return text;
+}
+
+}  // namespace hone::cli

@@ -1,0 +1,1 @@
+hone_library(explain SOURCES findings.cc measure.cc present.cc roofline.cc USES hone_tuning)

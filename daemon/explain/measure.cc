@@ -1,0 +1,124 @@
+#include "daemon/explain/measure.h"
+
+#include "daemon/status/status.h"
+#include "daemon/tuning/answer.h"
+#include "daemon/tuning/check.h"
+#include "daemon/tuning/verdict.h"
+#include "daemon/tuning/winner.h"
+#include "daemon/workload/describe.h"
+#include "daemon/workload/durations.h"
+
+namespace hone {
+namespace {
+
+constexpr int kLeastDuelRounds = 8;
+constexpr int kMostDuelRounds = 100;
+constexpr absl::Duration kDuelTime = absl::Seconds(1);
+
+// The trials to explain. Empty if the first is the study's answer, and that is unchecked.
+absl::StatusOr<std::vector<Winner>> FindSubjects(const Study& study, const v1::GetProfileRequest& request,
+                                                 ResultStore& results) {
+  std::vector<Winner> subjects;
+  if (request.has_other_trial_id()) {
+    HONE_ASSIGN_OR_RETURN(subjects.emplace_back(), FindPassed(results, study, request.other_trial_id()));
+  }
+  int64_t id = request.trial_id();
+  if (!request.has_trial_id()) {
+    HONE_ASSIGN_OR_RETURN(const v1::Best best, FindBest(results, study));
+    if (!best.checked()) return std::vector<Winner>();
+    id = best.trial_id();
+  }
+  if (!subjects.empty() && subjects[0].trial_id == id) return Invalid("trial ", id, " cannot be compared with itself");
+  HONE_ASSIGN_OR_RETURN(*subjects.emplace(subjects.begin()), FindPassed(results, study, id));
+  return subjects;
+}
+
+// A record that cannot be had is an omission. Only the job's end is an error.
+template <typename Record>
+absl::Status Note(absl::StatusOr<Record> record, const char* name, Record* (v1::Explanation::*field)(),
+                  v1::Explanation& explanation) {
+  if (absl::IsCancelled(record.status())) return record.status();
+  if (record.ok()) {
+    *(explanation.*field)() = *std::move(record);
+  } else {
+    (*explanation.mutable_omissions())[name] = std::string(record.status().message());
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<v1::Explanation> Explain(const Trial& trial, Device& device) {
+  v1::Explanation explanation;
+  HONE_RETURN_IF_ERROR(Note(device.TimeStages(trial.candidate, trial.stored.timeout), "timings",
+                            &v1::Explanation::mutable_timings, explanation));
+  HONE_RETURN_IF_ERROR(Note(device.Count(trial.candidate), "execution_stats",
+                            &v1::Explanation::mutable_execution_stats, explanation));
+  return explanation;
+}
+
+absl::StatusOr<v1::Speedup> Duel(Lab& lab, Trial& first, Trial& second) {
+  std::array<Finalist, 2> pair = {Finalist{&first}, Finalist{&second}};
+  const absl::Time enough = lab.device().Now() + kDuelTime;
+  for (int round = 0; round < kMostDuelRounds; ++round) {
+    if (round >= kLeastDuelRounds && lab.device().Now() >= enough) break;
+    for (const int turn : {round % 2, 1 - round % 2}) {
+      Trial& trial = *pair[turn].trial;
+      HONE_ASSIGN_OR_RETURN(const Outcome sample, lab.Sample(trial, v1::PHASE_RACE));
+      if (!sample.ok()) {
+        HONE_RETURN_IF_ERROR(lab.Save());
+        return absl::FailedPreconditionError(absl::StrCat("trial ", trial.stored.trial.id(), " has now failed (",
+                                                          StatusText(sample.status), "): ", sample.detail));
+      }
+      pair[turn].times.push_back(sample.time);
+    }
+  }
+  HONE_RETURN_IF_ERROR(lab.Save());
+  return SpeedupBetween(pair[0], pair[1]);
+}
+
+absl::Status EnsurePeaks(const Study& study, bool refresh, Device& device, ExplanationStore& explanations) {
+  HONE_ASSIGN_OR_RETURN(const std::optional<v1::DevicePeaks> stored, explanations.Peaks(study.device()));
+  if (stored && !refresh) return absl::OkStatus();
+  HONE_ASSIGN_OR_RETURN(v1::DevicePeaks peaks, device.Calibrate());
+  *peaks.mutable_measure_time() = ToProto(device.Date());
+  return explanations.SavePeaks(study.device(), peaks);
+}
+
+}  // namespace
+
+absl::StatusOr<bool> NeedsMeasuring(const Study& study, const v1::GetProfileRequest& request,
+                                    ResultStore& results, ExplanationStore& explanations) {
+  HONE_ASSIGN_OR_RETURN(const std::vector<Winner> subjects, FindSubjects(study, request, results));
+  if (subjects.size() != 1 || request.refresh()) return true;
+  HONE_ASSIGN_OR_RETURN(const auto peaks, explanations.Peaks(study.device()));
+  HONE_ASSIGN_OR_RETURN(const auto explanation, explanations.Find(subjects[0].trial_id));
+  return !peaks || !explanation;
+}
+
+absl::StatusOr<std::optional<v1::Speedup>> MeasureProfile(const Study& study,
+                                                          const v1::GetProfileRequest& request,
+                                                          Device& device, ResultStore& results,
+                                                          ExplanationStore& explanations, JobTag job) {
+  const JobOptions options;
+  HONE_RETURN_IF_ERROR(EnsurePeaks(study, request.refresh(), device, explanations));
+  HONE_ASSIGN_OR_RETURN(std::vector<Winner> subjects, FindSubjects(study, request, results));
+  if (subjects.empty()) {
+    HONE_RETURN_IF_ERROR(CheckAnswer(study, options, device, results, job));
+    HONE_ASSIGN_OR_RETURN(subjects, FindSubjects(study, request, results));
+  }
+  if (subjects.empty()) {
+    return absl::FailedPreconditionError("the first few candidates failed; `hone tune` looks for one that passes");
+  }
+  Lab lab(study, device, results, job, options, {});
+  HONE_RETURN_IF_ERROR(lab.Load());
+  HONE_RETURN_IF_ERROR(device.LoadInputs(options.seed));
+  for (const Winner& subject : subjects) {
+    HONE_ASSIGN_OR_RETURN(const auto stored, explanations.Find(subject.trial_id));
+    if (stored && !request.refresh()) continue;
+    HONE_ASSIGN_OR_RETURN(const v1::Explanation explanation, Explain(*lab.Find(subject.candidate), device));
+    HONE_RETURN_IF_ERROR(explanations.Save(subject.trial_id, explanation));
+  }
+  if (subjects.size() == 1) return std::nullopt;
+  return Duel(lab, *lab.Find(subjects[0].candidate), *lab.Find(subjects[1].candidate));
+}
+
+}  // namespace hone

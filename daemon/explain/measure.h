@@ -1,0 +1,27 @@
+// The part of a profile that needs the device.
+
+#ifndef HONE_DAEMON_EXPLAIN_MEASURE_H_
+#define HONE_DAEMON_EXPLAIN_MEASURE_H_
+
+#include <optional>
+
+#include "daemon/store/explanations.h"
+#include "daemon/tuning/lab.h"
+
+namespace hone {
+
+// Whether the request needs anything that is not stored. Fails if it names a trial that cannot be
+// explained.
+absl::StatusOr<bool> NeedsMeasuring(const Study& study, const v1::GetProfileRequest& request,
+                                    ResultStore& results, ExplanationStore& explanations);
+
+// Measures and stores what the request lacks: the device's peaks, a check of the study's answer,
+// and each candidate's stages and counts. Gives the speed-up over the other candidate, if it names one.
+absl::StatusOr<std::optional<v1::Speedup>> MeasureProfile(const Study& study,
+                                                          const v1::GetProfileRequest& request,
+                                                          Device& device, ResultStore& results,
+                                                          ExplanationStore& explanations, JobTag job = {});
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_EXPLAIN_MEASURE_H_

@@ -1,0 +1,32 @@
+// Figures against a device's ceilings. Pure; safe from any thread.
+
+#ifndef HONE_DAEMON_EXPLAIN_ROOFLINE_H_
+#define HONE_DAEMON_EXPLAIN_ROOFLINE_H_
+
+#include <optional>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "daemon/tuning/profile.h"
+#include "hone/v1/explanation.pb.h"
+#include "hone/v1/plan.pb.h"
+
+namespace hone {
+
+// The arithmetic that a plan is held to: tensor cores if its source uses them, doubles if a buffer
+// holds them, halves if it enables them and has no buffer of floats, and otherwise floats.
+v1::Precision PrecisionOf(const v1::Plan& plan);
+
+// Each of the FLOPs and the bytes comes from `stated`, or else from `counted`, which may be null.
+// The error says why there is no such point.
+absl::StatusOr<v1::RooflinePoint> PlaceOnRoofline(absl::Duration kernel_time, const Cost& stated,
+                                                  const v1::ExecutionStats* counted,
+                                                  v1::Precision precision,
+                                                  const v1::DevicePeaks& peaks);
+
+// Sets the percentages that the totals, and the peaks if there are any, allow.
+void SetUtilization(v1::DeviceStats& stats, const std::optional<v1::DevicePeaks>& peaks);
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_EXPLAIN_ROOFLINE_H_

@@ -1,0 +1,40 @@
+#include "daemon/service/profiler.h"
+
+#include "daemon/explain/measure.h"
+#include "daemon/explain/present.h"
+
+namespace hone {
+namespace {
+
+absl::Status AwaitEnd(Ticket ticket, const std::function<bool()>& caller_left) {
+  while (!caller_left()) {
+    const SharedJob::News news = ticket.Await(absl::Milliseconds(50));
+    if (news.result) return news.result->status();
+  }
+  return absl::CancelledError("the call was cancelled");
+}
+
+}  // namespace
+
+absl::StatusOr<v1::GetProfileResponse> Profiler::GetProfile(const v1::GetProfileRequest& request,
+                                                            const std::function<bool()>& caller_left) {
+  v1::GetProfileResponse response;
+  HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Study> study, resolver_.Find(request.study(), response));
+  HONE_ASSIGN_OR_RETURN(const bool needs_device, NeedsMeasuring(*study, request, results_, explanations_));
+  if (needs_device) {
+    // The job may outlive this call, and this object.
+    const auto speedup = std::make_shared<std::optional<v1::Speedup>>();
+    const Errand errand = [request, speedup, &results = results_, &explanations = explanations_](
+                              const Study& at, Device& device, JobTag job) {
+      HONE_ASSIGN_OR_RETURN(*speedup, MeasureProfile(at, request, device, results, explanations, job));
+      return absl::OkStatus();
+    };
+    HONE_ASSIGN_OR_RETURN(Ticket ticket, scheduler_.SubmitErrand(*study, errand));
+    HONE_RETURN_IF_ERROR(AwaitEnd(std::move(ticket), caller_left));
+    if (*speedup) *response.mutable_speedup_over_other() = **speedup;
+  }
+  HONE_RETURN_IF_ERROR(PresentProfile(*study, request, results_, explanations_, response));
+  return response;
+}
+
+}  // namespace hone

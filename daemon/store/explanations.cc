@@ -1,0 +1,83 @@
+#include "daemon/store/explanations.h"
+
+#include "daemon/store/query.h"
+#include "daemon/store/rows.h"
+#include "daemon/workload/durations.h"
+
+namespace hone {
+namespace {
+
+v1::DeviceStats ReadTotals(Database& database, const v1::Device& device) {
+  return AnyMessage<v1::DeviceStats>(
+             Query(database, "SELECT stats FROM device_totals WHERE device_id = ? AND position = ?",
+                   FindDeviceRow(database, device), device.index()))
+      .value_or(v1::DeviceStats());
+}
+
+}  // namespace
+
+void AddStats(v1::DeviceStats& stats, const v1::DeviceStats& more) {
+  const auto add = [](google::protobuf::Duration* total, const google::protobuf::Duration& time) {
+    *total = ToProto(FromProto(*total) + FromProto(time));
+  };
+  add(stats.mutable_total_kernel_time(), more.total_kernel_time());
+  add(stats.mutable_memory_transfer_time(), more.memory_transfer_time());
+  add(stats.mutable_wall_time(), more.wall_time());
+  add(stats.mutable_useful_bytes_time(), more.useful_bytes_time());
+  stats.set_kernel_launches(stats.kernel_launches() + more.kernel_launches());
+  stats.set_useful_bytes(stats.useful_bytes() + more.useful_bytes());
+}
+
+absl::StatusOr<std::optional<v1::Explanation>> ExplanationStore::Find(int64_t trial_id) {
+  return Transact(database_, [&] { return ReadExplanation(database_, trial_id); });
+}
+
+absl::Status ExplanationStore::Save(int64_t trial_id, const v1::Explanation& explanation) {
+  return database_.Transact([&] { WriteExplanation(database_, trial_id, explanation); });
+}
+
+absl::StatusOr<std::optional<v1::DevicePeaks>> ExplanationStore::Peaks(const v1::Device& device) {
+  return Transact(database_, [&] { return ReadPeaks(database_, device); });
+}
+
+absl::Status ExplanationStore::SavePeaks(const v1::Device& device, const v1::DevicePeaks& peaks) {
+  return database_.Transact([&] { WritePeaks(database_, device, peaks); });
+}
+
+absl::StatusOr<v1::DeviceStats> ExplanationStore::Totals(const v1::Device& device) {
+  return Transact(database_, [&] { return ReadTotals(database_, device); });
+}
+
+absl::Status ExplanationStore::AddToTotals(const v1::Device& device, const v1::DeviceStats& more) {
+  return database_.Transact([&] {
+    v1::DeviceStats totals = ReadTotals(database_, device);
+    AddStats(totals, more);
+    Query(database_, "REPLACE INTO device_totals VALUES (?, ?, ?)", WriteDevice(database_, device),
+          device.index(), Blob{totals.SerializeAsString()})
+        .exec();
+  });
+}
+
+std::optional<v1::Explanation> ReadExplanation(Database& database, int64_t trial_id) {
+  return AnyMessage<v1::Explanation>(
+      Query(database, "SELECT explanation FROM explanations WHERE trial_id = ?", trial_id));
+}
+
+void WriteExplanation(Database& database, int64_t trial_id, const v1::Explanation& explanation) {
+  Query(database, "REPLACE INTO explanations VALUES (?, ?)", trial_id,
+        Blob{explanation.SerializeAsString()})
+      .exec();
+}
+
+std::optional<v1::DevicePeaks> ReadPeaks(Database& database, const v1::Device& device) {
+  return AnyMessage<v1::DevicePeaks>(
+      Query(database, "SELECT peaks FROM peaks WHERE device_id = ?", FindDeviceRow(database, device)));
+}
+
+void WritePeaks(Database& database, const v1::Device& device, const v1::DevicePeaks& peaks) {
+  Query(database, "REPLACE INTO peaks VALUES (?, ?)", WriteDevice(database, device),
+        Blob{peaks.SerializeAsString()})
+      .exec();
+}
+
+}  // namespace hone
