@@ -59,7 +59,8 @@ absl::Status Serve(const Flags& flags, const sigset_t& stop_signals) {
   };
   JobStore jobs(*database);
   ExplanationStore explanations(*database);
-  Scheduler scheduler(jobs, results, explanations,
+  Scheduler scheduler(
+      jobs, results, explanations,
       {.find_study = [&](const v1::StudySelector& study) { return resolver.Find(study); },
        .make_station = make_station,
        .background_share = flags.background_percent / 100,

@@ -75,10 +75,13 @@ std::string SpeedupText(const v1::Speedup& speedup, const std::string& other) {
 }
 
 std::string TotalsText(const v1::DeviceStats& stats) {
-  std::string text = absl::StrCat(Count(stats.kernel_launches()), " launches in ", TimeText(stats.total_kernel_time()));
-  if (stats.has_gpu_utilization()) absl::StrAppend(&text, " (", Figure(stats.gpu_utilization()), "% of the time)");
+  std::string text = absl::StrCat(Count(stats.kernel_launches()), " launches in ",
+                                  TimeText(stats.total_kernel_time()));
+  if (stats.has_gpu_utilization())
+    absl::StrAppend(&text, " (", Figure(stats.gpu_utilization()), "% of the time)");
   if (stats.has_memory_bandwidth_utilization()) {
-    absl::StrAppend(&text, " at ", Figure(stats.memory_bandwidth_utilization()), "% of the peak bandwidth");
+    absl::StrAppend(&text, " at ", Figure(stats.memory_bandwidth_utilization()),
+                    "% of the peak bandwidth");
   }
   return absl::StrCat(text, "; transfers ", TimeText(stats.memory_transfer_time()));
 }

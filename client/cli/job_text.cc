@@ -1,6 +1,5 @@
 #include "client/cli/job_text.h"
 
-
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "client/cli/format.h"

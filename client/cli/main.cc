@@ -47,7 +47,8 @@ class Parser {
     CLI::App& profile = AddStudyCommand("profile", "Explain the best candidate's time", Profile);
     profile.add_option("--trial", arguments_.trial, "Explain this one from `hone trials` instead");
     profile.add_option("--versus", arguments_.versus, "Compare it with this trial");
-    profile.add_flag("--refresh", arguments_.refresh, "Measure again what is stored, the device's peaks too");
+    profile.add_flag("--refresh", arguments_.refresh,
+                     "Measure again what is stored, the device's peaks too");
     AddStudyCommand("history", "Show what won when, and on what evidence", History);
     AddJobCommands();
     AddShippingCommands();

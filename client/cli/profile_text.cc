@@ -32,11 +32,15 @@ std::vector<Row> RooflineRows(const Explained& profile) {
   return {{"bound", point.bound() == v1::BOUND_MEMORY ? "memory" : "compute"},
           {"efficiency", Figure(point.efficiency()) + "%"},
           {"bandwidth", against(point.achieved_bandwidth(), point.peak_bandwidth(), " GB/s")},
-          {"throughput", computes ? against(point.achieved_throughput(), point.peak_throughput(), " GFLOP/s") : "no FLOPs"},
+          {"throughput",
+           computes ? against(point.achieved_throughput(), point.peak_throughput(), " GFLOP/s")
+                    : "no FLOPs"},
           {"intensity", Figure(point.arithmetic_intensity()) + " FLOPs a byte"},
-          {"ridge", absl::StrCat(Figure(point.peak_flops() / point.peak_bandwidth()), " FLOPs a byte, in ",
-                                 LastWord(v1::Precision_Name(point.precision())))},
-          {"cost", absl::StrCat("FLOPs ", SourceText(point.flops_source()), ", bytes ", SourceText(point.bytes_source()))}};
+          {"ridge",
+           absl::StrCat(Figure(point.peak_flops() / point.peak_bandwidth()), " FLOPs a byte, in ",
+                        LastWord(v1::Precision_Name(point.precision())))},
+          {"cost", absl::StrCat("FLOPs ", SourceText(point.flops_source()), ", bytes ",
+                                SourceText(point.bytes_source()))}};
 }
 
 std::vector<Row> StageRows(const Explained& profile) {
@@ -45,7 +49,8 @@ std::vector<Row> StageRows(const Explained& profile) {
   return {{"whole run", MillisText(stages.upload_ms() + stages.compute_ms())},
           {"upload", MillisText(stages.upload_ms())},
           {"compute", MillisText(stages.compute_ms())},
-          {"kernels", stages.has_kernel_ms() ? MillisText(stages.kernel_ms()) : "the queue cannot profile"},
+          {"kernels",
+           stages.has_kernel_ms() ? MillisText(stages.kernel_ms()) : "the queue cannot profile"},
           {"bands", Count(stages.bands())}};
 }
 
@@ -59,9 +64,11 @@ std::vector<Row> CountRows(const Explained& profile) {
     rows.push_back({absl::StrReplaceAll(field->name(), {{"_", " "}}),
                     Count(v1::ExecutionStats::GetReflection()->GetInt64(counts, field))});
   }
-  rows.push_back({"method", absl::StrCat("waves of ", counts.wave_size(), ", ",
-                                         counts.sampled() ? "scaled up from " + Count(counts.sampled_workgroups(), "group")
-                                                          : "every group run")});
+  rows.push_back(
+      {"method", absl::StrCat("waves of ", counts.wave_size(), ", ",
+                              counts.sampled()
+                                  ? "scaled up from " + Count(counts.sampled_workgroups(), "group")
+                                  : "every group run")});
   return rows;
 }
 
@@ -72,7 +79,8 @@ std::vector<Row> CandidateRows(const Explained& profile) {
 
 // One record's rows, with a column for each profile, and then why any lacks it.
 void AddSection(const char* title, const char* field, const std::vector<const Explained*>& profiles,
-                const std::function<std::vector<Row>(const Explained&)>& make_rows, std::string& text) {
+                const std::function<std::vector<Row>(const Explained&)>& make_rows,
+                std::string& text) {
   std::vector<Row> rows;
   std::string reasons;
   for (size_t column = 0; column < profiles.size(); ++column) {
@@ -84,8 +92,10 @@ void AddSection(const char* title, const char* field, const std::vector<const Ex
       rows[k][2 + column] = own[k][1];
     }
     if (!own.empty() || !profile.omissions().contains(field)) continue;
-    absl::StrAppend(&reasons, "  absent", profiles.size() > 1 ? absl::StrCat(" for trial ", profile.best().trial_id()) : "",
-                    ": ", FirstLine(profile.omissions().at(field)), "\n");
+    absl::StrAppend(
+        &reasons, "  absent",
+        profiles.size() > 1 ? absl::StrCat(" for trial ", profile.best().trial_id()) : "", ": ",
+        FirstLine(profile.omissions().at(field)), "\n");
   }
   if (profiles.size() > 1 && !rows.empty()) {
     rows.insert(rows.begin(), {"", "", absl::StrCat("trial ", profiles[0]->best().trial_id()),
@@ -98,11 +108,16 @@ std::string DeviceText(const Explained& profile) {
   const v1::DevicePeaks& peaks = profile.peaks();
   std::vector<std::string> arithmetic;
   for (const v1::ArithmeticPeak& peak : peaks.arithmetic()) {
-    arithmetic.push_back(absl::StrCat(LastWord(v1::Precision_Name(peak.precision())), " ", Figure(peak.gflops())));
+    arithmetic.push_back(
+        absl::StrCat(LastWord(v1::Precision_Name(peak.precision())), " ", Figure(peak.gflops())));
   }
-  return Table({{"", "memory", absl::StrCat("read ", Figure(peaks.read_gbps()), ", copy ", Figure(peaks.copy_gbps()), " GB/s")},
+  return Table({{"", "memory",
+                 absl::StrCat("read ", Figure(peaks.read_gbps()), ", copy ",
+                              Figure(peaks.copy_gbps()), " GB/s")},
                 {"", "arithmetic", absl::StrJoin(arithmetic, ", ") + " GFLOP/s"},
-                {"", "transfers", absl::StrCat("up ", Figure(peaks.upload_gbps()), ", down ", Figure(peaks.download_gbps()), " GB/s")},
+                {"", "transfers",
+                 absl::StrCat("up ", Figure(peaks.upload_gbps()), ", down ",
+                              Figure(peaks.download_gbps()), " GB/s")},
                 {"", "all jobs", TotalsText(profile.device_stats())}});
 }
 
@@ -115,7 +130,8 @@ std::string ProfileText(const v1::GetProfileResponse& response) {
     const v1::Best& other = profiles.emplace_back(&response.other())->best();
     const std::string name = absl::StrCat("trial ", other.trial_id());
     absl::StrAppend(&text, "\nBeside ", name, ", ", CandidateText(other.strategy(), other.params()),
-                    "\n  speed-up in the same rounds: ", SpeedupText(response.speedup_over_other(), name), "\n");
+                    "\n  speed-up in the same rounds: ",
+                    SpeedupText(response.speedup_over_other(), name), "\n");
     AddSection("Time", "", profiles, CandidateRows, text);
   }
   AddSection("Roofline", "roofline", profiles, RooflineRows, text);
@@ -124,8 +140,10 @@ std::string ProfileText(const v1::GetProfileResponse& response) {
   absl::StrAppend(&text, "\nDevice\n", DeviceText(response));
   for (const Explained* profile : profiles) {
     if (profile->findings().empty()) continue;
-    absl::StrAppend(&text, "\nFindings", profiles.size() > 1 ? absl::StrCat(" for trial ", profile->best().trial_id()) : "",
-                    "\n  - ", absl::StrJoin(profile->findings(), "\n  - "), "\n");
+    absl::StrAppend(
+        &text, "\nFindings",
+        profiles.size() > 1 ? absl::StrCat(" for trial ", profile->best().trial_id()) : "",
+        "\n  - ", absl::StrJoin(profile->findings(), "\n  - "), "\n");
   }
   return text;
 }

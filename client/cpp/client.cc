@@ -2,6 +2,7 @@
 
 #include "client/cpp/engine.h"
 #include "client/cpp/errors.h"
+#include "client/cpp/explanation.h"
 
 namespace hone {
 namespace {
@@ -44,6 +45,10 @@ std::shared_ptr<const Choice> Client::Run(cl_command_queue queue, std::string_vi
 
 std::shared_ptr<const Choice> Client::Lookup(std::string_view workload, List<Size> sizes) {
   return ChoiceOf(parts_->engine.Find(workload, sizes)->Look());
+}
+
+Explanation Client::Explain(std::string_view workload, List<Size> sizes) {
+  return library::ToExplanation(parts_->engine.GetProfile(workload, sizes));
 }
 
 const char* abi1::ToString(Provenance provenance) {

@@ -64,6 +64,11 @@ std::shared_ptr<Executable> Engine::Run(cl_command_queue queue, std::string_view
   return std::move(turn.executable);
 }
 
+v1::GetProfileResponse Engine::GetProfile(std::string_view workload, List<Size> sizes) {
+  return ValueOrThrow(
+      link_.GetProfile(Select(workload, sizes, options_.warm), options_.start_daemon));
+}
+
 std::shared_ptr<ServedStudy> Engine::Fetch(const v1::StudySelector& selector) {
   const auto start = std::chrono::steady_clock::now();
   while (true) {

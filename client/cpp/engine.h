@@ -22,6 +22,8 @@ class Engine {
                                   List<Size> sizes, List<Binding> buffers, List<cl_event> wait_for,
                                   cl_event* done);
 
+  v1::GetProfileResponse GetProfile(std::string_view workload, List<Size> sizes);
+
   // The child of a fork has none of the threads that the destructor would wait for.
   bool inherited() const { return process_ != getpid(); }
 

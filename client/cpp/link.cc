@@ -101,6 +101,19 @@ absl::StatusOr<v1::GetBestResponse> Link::GetBest(const v1::StudySelector& selec
   return best;
 }
 
+absl::StatusOr<v1::GetProfileResponse> Link::GetProfile(const v1::StudySelector& selector,
+                                                        bool may_start_daemon) {
+  HONE_ASSIGN_OR_RETURN(const v1::GetBestResponse best, GetBest(selector, may_start_daemon));
+  v1::GetProfileRequest request;
+  v1::StudySelector& study = *request.mutable_study() = selector;
+  study.set_workload(best.study().workload().id());
+  study.set_device(absl::StrCat(best.study().device().index()));
+  std::unique_lock lock(mutex_);
+  HONE_ASSIGN_OR_RETURN(Home home, Home::Open(home_));
+  lock.unlock();
+  return rpc::Client(std::move(home)).GetProfile(request);
+}
+
 absl::StatusOr<v1::ReportTimingsResponse> Link::Report(
     const std::vector<v1::TimingReport>& reports) {
   return Connected([&](const rpc::Client& client) -> absl::StatusOr<v1::ReportTimingsResponse> {

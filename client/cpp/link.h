@@ -24,6 +24,9 @@ class Link {
   // Registers the workload if it is a path that the daemon does not know.
   absl::StatusOr<v1::GetBestResponse> GetBest(const v1::StudySelector& selector,
                                               bool may_start_daemon);
+  // Has no deadline.
+  absl::StatusOr<v1::GetProfileResponse> GetProfile(const v1::StudySelector& selector,
+                                                    bool may_start_daemon);
   // With a receipt for each report, whose studies have all been through GetBest.
   absl::StatusOr<v1::ReportTimingsResponse> Report(const std::vector<v1::TimingReport>& reports);
 

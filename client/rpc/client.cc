@@ -167,7 +167,8 @@ absl::Status Client::WatchBest(const v1::GetBestRequest& request,
   return connection_->Stream(&Stub::WatchBest, request, take);
 }
 
-absl::StatusOr<v1::GetProfileResponse> Client::GetProfile(const v1::GetProfileRequest& request) const {
+absl::StatusOr<v1::GetProfileResponse> Client::GetProfile(
+    const v1::GetProfileRequest& request) const {
   return connection_->Call(&Stub::GetProfile, request);
 }
 

@@ -24,7 +24,8 @@ void JudgeRoofline(const v1::GetProfileResponse& profile, Findings& findings) {
   const v1::RooflinePoint& point = profile.roofline();
   const bool memory_bound = point.bound() == v1::BOUND_MEMORY;
   const double percent = point.efficiency();
-  std::string verdict = absl::StrFormat("at most %.*f× is left to gain", percent > 10 ? 1 : 0, 100 / percent);
+  std::string verdict =
+      absl::StrFormat("at most %.*f× is left to gain", percent > 10 ? 1 : 0, 100 / percent);
   if (percent >= kNearPeakPercent) verdict = "little left to gain";
   if (memory_bound && point.bytes_source() == v1::COST_SOURCE_COUNTER) {
     verdict = "that counts every load, cached or not; state the bytes in [cost] for a true figure";
@@ -32,8 +33,9 @@ void JudgeRoofline(const v1::GetProfileResponse& profile, Findings& findings) {
     verdict = memory_bound ? "a cache holds much of the data, or [cost] overstates the bytes"
                            : "it does less arithmetic than was counted or stated";
   }
-  findings.push_back(absl::StrFormat("%s-bound at %.*f%% of peak: %s", memory_bound ? "memory" : "compute",
-                                     percent < 10 ? 1 : 0, percent, verdict));
+  findings.push_back(absl::StrFormat("%s-bound at %.*f%% of peak: %s",
+                                     memory_bound ? "memory" : "compute", percent < 10 ? 1 : 0,
+                                     percent, verdict));
 }
 
 void JudgeCounts(const v1::GetProfileResponse& profile, Findings& findings) {
@@ -44,23 +46,28 @@ void JudgeCounts(const v1::GetProfileResponse& profile, Findings& findings) {
     if (buffer.role() != v1::BUFFER_ROLE_OUT) input_bytes += buffer.size_bytes();
   }
   if (const double loads = Ratio(counts.device_load_bytes(), input_bytes); loads >= 2) {
-    findings.push_back(absl::StrFormat(
-        "loads %.*f× the bytes it needs: reuse them in registers or local memory", loads < 10 ? 1 : 0, loads));
+    findings.push_back(
+        absl::StrFormat("loads %.*f× the bytes it needs: reuse them in registers or local memory",
+                        loads < 10 ? 1 : 0, loads));
   }
   const int units = profile.study().device().compute_units();
   if (counts.workgroups_executed() < int64_t{units} * plan.launches_size()) {
     findings.push_back(absl::StrFormat("its work-groups (%d) are too few for %d compute units",
                                        counts.workgroups_executed(), units));
   }
-  if (const double share = Ratio(counts.atomic_ops(), counts.instructions_executed()); share > 0.02) {
-    findings.push_back(absl::StrFormat("%.0f%% of its instructions are atomics, which take turns", 100 * share));
+  if (const double share = Ratio(counts.atomic_ops(), counts.instructions_executed());
+      share > 0.02) {
+    findings.push_back(
+        absl::StrFormat("%.0f%% of its instructions are atomics, which take turns", 100 * share));
   }
   if (const double share = Ratio(counts.divergent_branches(), counts.control_ops()); share > 0.1) {
-    findings.push_back(absl::StrFormat("a wave's lanes disagree at %.0f%% of its branches", 100 * share));
+    findings.push_back(
+        absl::StrFormat("a wave's lanes disagree at %.0f%% of its branches", 100 * share));
   }
   const double arithmetic = Ratio(counts.float_ops(), counts.instructions_executed());
   if (profile.roofline().bound() == v1::BOUND_COMPUTE && arithmetic < 0.5) {
-    findings.push_back(absl::StrFormat("only %.0f%% of its instructions are floating-point", 100 * arithmetic));
+    findings.push_back(
+        absl::StrFormat("only %.0f%% of its instructions are floating-point", 100 * arithmetic));
   }
 }
 
@@ -68,9 +75,10 @@ void JudgeStages(const v1::StageTimings& stages, Findings& findings) {
   const double whole_ms = stages.upload_ms() + stages.compute_ms();
   if (!stages.has_kernel_ms() || 2 * stages.kernel_ms() > whole_ms) return;
   findings.push_back(absl::StrFormat(
-      "kernels are only %.*f%% of a run from host to host: %s", 10 * stages.kernel_ms() < whole_ms ? 1 : 0,
-      100 * stages.kernel_ms() / whole_ms,
-      stages.bands() > 1 ? "moving the data bounds it" : "keep the data on the device, or send it in bands"));
+      "kernels are only %.*f%% of a run from host to host: %s",
+      10 * stages.kernel_ms() < whole_ms ? 1 : 0, 100 * stages.kernel_ms() / whole_ms,
+      stages.bands() > 1 ? "moving the data bounds it"
+                         : "keep the data on the device, or send it in bands"));
 }
 
 }  // namespace
@@ -82,10 +90,12 @@ std::vector<std::string> DrawFindings(const v1::GetProfileResponse& profile) {
     findings.emplace_back("another process was using the device, so its times may be too long");
   }
   if (profile.has_roofline()) JudgeRoofline(profile, findings);
-  const bool has_room = !profile.has_roofline() || profile.roofline().efficiency() < kNearPeakPercent ||
+  const bool has_room = !profile.has_roofline() ||
+                        profile.roofline().efficiency() < kNearPeakPercent ||
                         profile.roofline().bytes_source() == v1::COST_SOURCE_COUNTER;
   if (has_room && times.has_median_time() && FromProto(times.median_time()) < kShortRun) {
-    findings.emplace_back("so short a run is mostly the cost of launching: batch more work into it");
+    findings.emplace_back(
+        "so short a run is mostly the cost of launching: batch more work into it");
   }
   if (has_room && profile.has_execution_stats()) JudgeCounts(profile, findings);
   if (2 * times.throttled_sample_count() > times.sample_count()) {

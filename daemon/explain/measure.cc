@@ -16,11 +16,13 @@ constexpr int kMostDuelRounds = 100;
 constexpr absl::Duration kDuelTime = absl::Seconds(1);
 
 // The trials to explain. Empty if the first is the study's answer, and that is unchecked.
-absl::StatusOr<std::vector<Winner>> FindSubjects(const Study& study, const v1::GetProfileRequest& request,
+absl::StatusOr<std::vector<Winner>> FindSubjects(const Study& study,
+                                                 const v1::GetProfileRequest& request,
                                                  ResultStore& results) {
   std::vector<Winner> subjects;
   if (request.has_other_trial_id()) {
-    HONE_ASSIGN_OR_RETURN(subjects.emplace_back(), FindPassed(results, study, request.other_trial_id()));
+    HONE_ASSIGN_OR_RETURN(subjects.emplace_back(),
+                          FindPassed(results, study, request.other_trial_id()));
   }
   int64_t id = request.trial_id();
   if (!request.has_trial_id()) {
@@ -28,15 +30,16 @@ absl::StatusOr<std::vector<Winner>> FindSubjects(const Study& study, const v1::G
     if (!best.checked()) return std::vector<Winner>();
     id = best.trial_id();
   }
-  if (!subjects.empty() && subjects[0].trial_id == id) return Invalid("trial ", id, " cannot be compared with itself");
+  if (!subjects.empty() && subjects[0].trial_id == id)
+    return Invalid("trial ", id, " cannot be compared with itself");
   HONE_ASSIGN_OR_RETURN(*subjects.emplace(subjects.begin()), FindPassed(results, study, id));
   return subjects;
 }
 
 // A record that cannot be had is an omission. Only the job's end is an error.
 template <typename Record>
-absl::Status Note(absl::StatusOr<Record> record, const char* name, Record* (v1::Explanation::*field)(),
-                  v1::Explanation& explanation) {
+absl::Status Note(absl::StatusOr<Record> record, const char* name,
+                  Record* (v1::Explanation::*field)(), v1::Explanation& explanation) {
   if (absl::IsCancelled(record.status())) return record.status();
   if (record.ok()) {
     *(explanation.*field)() = *std::move(record);
@@ -65,8 +68,9 @@ absl::StatusOr<v1::Speedup> Duel(Lab& lab, Trial& first, Trial& second) {
       HONE_ASSIGN_OR_RETURN(const Outcome sample, lab.Sample(trial, v1::PHASE_RACE));
       if (!sample.ok()) {
         HONE_RETURN_IF_ERROR(lab.Save());
-        return absl::FailedPreconditionError(absl::StrCat("trial ", trial.stored.trial.id(), " has now failed (",
-                                                          StatusText(sample.status), "): ", sample.detail));
+        return absl::FailedPreconditionError(
+            absl::StrCat("trial ", trial.stored.trial.id(), " has now failed (",
+                         StatusText(sample.status), "): ", sample.detail));
       }
       pair[turn].times.push_back(sample.time);
     }
@@ -75,8 +79,10 @@ absl::StatusOr<v1::Speedup> Duel(Lab& lab, Trial& first, Trial& second) {
   return SpeedupBetween(pair[0], pair[1]);
 }
 
-absl::Status EnsurePeaks(const Study& study, bool refresh, Device& device, ExplanationStore& explanations) {
-  HONE_ASSIGN_OR_RETURN(const std::optional<v1::DevicePeaks> stored, explanations.Peaks(study.device()));
+absl::Status EnsurePeaks(const Study& study, bool refresh, Device& device,
+                         ExplanationStore& explanations) {
+  HONE_ASSIGN_OR_RETURN(const std::optional<v1::DevicePeaks> stored,
+                        explanations.Peaks(study.device()));
   if (stored && !refresh) return absl::OkStatus();
   HONE_ASSIGN_OR_RETURN(v1::DevicePeaks peaks, device.Calibrate());
   *peaks.mutable_measure_time() = ToProto(device.Date());
@@ -97,7 +103,8 @@ absl::StatusOr<bool> NeedsMeasuring(const Study& study, const v1::GetProfileRequ
 absl::StatusOr<std::optional<v1::Speedup>> MeasureProfile(const Study& study,
                                                           const v1::GetProfileRequest& request,
                                                           Device& device, ResultStore& results,
-                                                          ExplanationStore& explanations, JobTag job) {
+                                                          ExplanationStore& explanations,
+                                                          JobTag job) {
   const JobOptions options;
   HONE_RETURN_IF_ERROR(EnsurePeaks(study, request.refresh(), device, explanations));
   HONE_ASSIGN_OR_RETURN(std::vector<Winner> subjects, FindSubjects(study, request, results));
@@ -106,7 +113,8 @@ absl::StatusOr<std::optional<v1::Speedup>> MeasureProfile(const Study& study,
     HONE_ASSIGN_OR_RETURN(subjects, FindSubjects(study, request, results));
   }
   if (subjects.empty()) {
-    return absl::FailedPreconditionError("the first few candidates failed; `hone tune` looks for one that passes");
+    return absl::FailedPreconditionError(
+        "the first few candidates failed; `hone tune` looks for one that passes");
   }
   Lab lab(study, device, results, job, options, {});
   HONE_RETURN_IF_ERROR(lab.Load());
@@ -114,7 +122,8 @@ absl::StatusOr<std::optional<v1::Speedup>> MeasureProfile(const Study& study,
   for (const Winner& subject : subjects) {
     HONE_ASSIGN_OR_RETURN(const auto stored, explanations.Find(subject.trial_id));
     if (stored && !request.refresh()) continue;
-    HONE_ASSIGN_OR_RETURN(const v1::Explanation explanation, Explain(*lab.Find(subject.candidate), device));
+    HONE_ASSIGN_OR_RETURN(const v1::Explanation explanation,
+                          Explain(*lab.Find(subject.candidate), device));
     HONE_RETURN_IF_ERROR(explanations.Save(subject.trial_id, explanation));
   }
   if (subjects.size() == 1) return std::nullopt;

@@ -16,11 +16,13 @@ absl::StatusOr<bool> NeedsMeasuring(const Study& study, const v1::GetProfileRequ
                                     ResultStore& results, ExplanationStore& explanations);
 
 // Measures and stores what the request lacks: the device's peaks, a check of the study's answer,
-// and each candidate's stages and counts. Gives the speed-up over the other candidate, if it names one.
+// and each candidate's stages and counts. Gives the speed-up over the other candidate, if it names
+// one.
 absl::StatusOr<std::optional<v1::Speedup>> MeasureProfile(const Study& study,
                                                           const v1::GetProfileRequest& request,
                                                           Device& device, ResultStore& results,
-                                                          ExplanationStore& explanations, JobTag job = {});
+                                                          ExplanationStore& explanations,
+                                                          JobTag job = {});
 
 }  // namespace hone
 

@@ -10,7 +10,8 @@
 namespace hone {
 namespace {
 
-absl::StatusOr<v1::RooflinePoint> Place(const Study& study, const std::optional<v1::DevicePeaks>& peaks,
+absl::StatusOr<v1::RooflinePoint> Place(const Study& study,
+                                        const std::optional<v1::DevicePeaks>& peaks,
                                         const v1::GetProfileResponse& response) {
   if (!peaks) return absl::UnimplementedError("the device's peaks have not been measured");
   const absl::Duration kernel_time = FromProto(response.best().profile().median_time());
@@ -41,16 +42,20 @@ absl::Status PresentTrial(const Study& study, std::optional<int64_t> trial_id,
     HONE_ASSIGN_OR_RETURN(best, DescribeTrial(results, study, *trial_id));
   }
   HONE_ASSIGN_OR_RETURN(const v1::LiveSamples live, results.Live(best.trial_id()));
-  if (auto profile = LiveProfile(live, {study.flops(), study.bytes()})) *best.mutable_live_profile() = *profile;
+  if (auto profile = LiveProfile(live, {study.flops(), study.bytes()}))
+    *best.mutable_live_profile() = *profile;
 
-  HONE_ASSIGN_OR_RETURN(const std::optional<v1::Explanation> stored, explanations.Find(best.trial_id()));
+  HONE_ASSIGN_OR_RETURN(const std::optional<v1::Explanation> stored,
+                        explanations.Find(best.trial_id()));
   auto& omissions = *response.mutable_omissions();
   if (stored) {
     if (stored->has_timings()) *response.mutable_timings() = stored->timings();
-    if (stored->has_execution_stats()) *response.mutable_execution_stats() = stored->execution_stats();
+    if (stored->has_execution_stats())
+      *response.mutable_execution_stats() = stored->execution_stats();
     omissions = stored->omissions();
   } else {
-    omissions["timings"] = omissions["execution_stats"] = "the answer has changed meanwhile; ask again";
+    omissions["timings"] = omissions["execution_stats"] =
+        "the answer has changed meanwhile; ask again";
   }
   FillRates(response);
   if (const absl::StatusOr<v1::RooflinePoint> point = Place(study, peaks, response); point.ok()) {
@@ -64,18 +69,22 @@ absl::Status PresentTrial(const Study& study, std::optional<int64_t> trial_id,
 
 }  // namespace
 
-absl::Status PresentProfile(const Study& study, const v1::GetProfileRequest& request, ResultStore& results,
-                            ExplanationStore& explanations, v1::GetProfileResponse& response) {
-  HONE_ASSIGN_OR_RETURN(const std::optional<v1::DevicePeaks> peaks, explanations.Peaks(study.device()));
+absl::Status PresentProfile(const Study& study, const v1::GetProfileRequest& request,
+                            ResultStore& results, ExplanationStore& explanations,
+                            v1::GetProfileResponse& response) {
+  HONE_ASSIGN_OR_RETURN(const std::optional<v1::DevicePeaks> peaks,
+                        explanations.Peaks(study.device()));
   if (peaks) *response.mutable_peaks() = *peaks;
   HONE_ASSIGN_OR_RETURN(*response.mutable_device_stats(), explanations.Totals(study.device()));
   SetUtilization(*response.mutable_device_stats(), peaks);
-  HONE_RETURN_IF_ERROR(PresentTrial(study, request.has_trial_id() ? std::optional(request.trial_id()) : std::nullopt,
-                                    peaks, results, explanations, response));
+  HONE_RETURN_IF_ERROR(
+      PresentTrial(study, request.has_trial_id() ? std::optional(request.trial_id()) : std::nullopt,
+                   peaks, results, explanations, response));
   if (!request.has_other_trial_id()) return absl::OkStatus();
   v1::GetProfileResponse& other = *response.mutable_other();
   *other.mutable_study() = response.study();  // For its findings.
-  HONE_RETURN_IF_ERROR(PresentTrial(study, request.other_trial_id(), peaks, results, explanations, other));
+  HONE_RETURN_IF_ERROR(
+      PresentTrial(study, request.other_trial_id(), peaks, results, explanations, other));
   other.clear_study();
   return absl::OkStatus();
 }

@@ -43,7 +43,8 @@ absl::StatusOr<v1::RooflinePoint> PlaceOnRoofline(absl::Duration kernel_time, co
     point.set_bytes_source(v1::COST_SOURCE_COUNTER);
   }
   if (bytes <= 0) {
-    return absl::UnimplementedError("it needs the bytes, from the manifest's [cost] or from the execution counts");
+    return absl::UnimplementedError(
+        "it needs the bytes, from the manifest's [cost] or from the execution counts");
   }
   if (kernel_time <= absl::ZeroDuration() || PeakBandwidth(peaks) <= 0) {
     return absl::UnimplementedError("the device's clock gave no usable time");
@@ -77,11 +78,13 @@ absl::StatusOr<v1::RooflinePoint> PlaceOnRoofline(absl::Duration kernel_time, co
 void SetUtilization(v1::DeviceStats& stats, const std::optional<v1::DevicePeaks>& peaks) {
   const absl::Duration wall_time = FromProto(stats.wall_time());
   if (wall_time > absl::ZeroDuration()) {
-    stats.set_gpu_utilization(100 * absl::FDivDuration(FromProto(stats.total_kernel_time()), wall_time));
+    stats.set_gpu_utilization(100 *
+                              absl::FDivDuration(FromProto(stats.total_kernel_time()), wall_time));
   }
   const double seconds = absl::ToDoubleSeconds(FromProto(stats.useful_bytes_time()));
   if (peaks && PeakBandwidth(*peaks) > 0 && seconds > 0) {
-    stats.set_memory_bandwidth_utilization(100 * stats.useful_bytes() / seconds / PeakBandwidth(*peaks));
+    stats.set_memory_bandwidth_utilization(100 * stats.useful_bytes() / seconds /
+                                           PeakBandwidth(*peaks));
   }
 }
 

@@ -167,17 +167,20 @@ Dispatcher::Result Dispatcher::Run(const Stint& stint) {
   ScheduledDevice device(
       station_->Open(*study, options.timeout, background, stint.queued->shared->stop_token()),
       *station_, await_turn);
-  Result result = stint.kind == Stint::Kind::kCheck || stint.queued->errand ? Attend(stint, *study, options, device)
-                                                    : Search(stint, *study, options, device);
+  Result result = stint.kind == Stint::Kind::kCheck || stint.queued->errand
+                      ? Attend(stint, *study, options, device)
+                      : Search(stint, *study, options, device);
   if (background) Spend(device.unreported());
   const v1::DeviceStats totals = Account(stint, *study, device.Stats());
   if (result.ok()) *result->mutable_job()->mutable_device_stats() = totals;
   return result;
 }
 
-v1::DeviceStats Dispatcher::Account(const Stint& stint, const Study& study, const v1::DeviceStats& work) {
+v1::DeviceStats Dispatcher::Account(const Stint& stint, const Study& study,
+                                    const v1::DeviceStats& work) {
   explanations_.AddToTotals(study.device(), work).IgnoreError();  // No result depends on them.
-  const std::optional<v1::DevicePeaks> peaks = explanations_.Peaks(study.device()).value_or(std::nullopt);
+  const std::optional<v1::DevicePeaks> peaks =
+      explanations_.Peaks(study.device()).value_or(std::nullopt);
   const std::scoped_lock lock(board_.mutex);
   v1::DeviceStats& totals = *stint.queued->job.mutable_device_stats();
   AddStats(totals, work);
@@ -186,11 +189,12 @@ v1::DeviceStats Dispatcher::Account(const Stint& stint, const Study& study, cons
 }
 
 Dispatcher::Result Dispatcher::Attend(const Stint& stint, const Study& study,
-                                     const JobOptions& options, Device& device) {
+                                      const JobOptions& options, Device& device) {
   const v1::Job& job = stint.queued->job;
   const JobTag tag{job.id(), job.origin()};
   const Errand& errand = stint.queued->errand;
-  HONE_RETURN_IF_ERROR(errand ? errand(study, device, tag) : CheckAnswer(study, options, device, results_, tag));
+  HONE_RETURN_IF_ERROR(errand ? errand(study, device, tag)
+                              : CheckAnswer(study, options, device, results_, tag));
   return v1::TuneResult();
 }
 

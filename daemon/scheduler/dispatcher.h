@@ -30,11 +30,12 @@ v1::TuneOptions BackgroundOptions();
 class Dispatcher {
  public:
   // The references must outlive it.
-  Dispatcher(Board& board, Lane& lane, ResultStore& results, ExplanationStore& explanations, const SchedulerSetup& setup)
+  Dispatcher(Board& board, Lane& lane, ResultStore& results, ExplanationStore& explanations,
+             const SchedulerSetup& setup)
       : board_(board),
         lane_(lane),
         results_(results),
- explanations_(explanations),
+        explanations_(explanations),
         setup_(setup),
         allowance_(setup.background_share, SteadyNow()) {}
 

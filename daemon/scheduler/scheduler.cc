@@ -81,8 +81,8 @@ void Scheduler::Enqueue(int device_index, const std::shared_ptr<QueuedJob>& queu
   lane.queue.Add(queued);
   board_.store.Put(queued->job);
   if (!threads_.contains(device_index)) {
-    threads_[device_index] =
-        std::thread([this, &lane] { Dispatcher(board_, lane, results_, explanations_, setup_).Serve(); });
+    threads_[device_index] = std::thread(
+        [this, &lane] { Dispatcher(board_, lane, results_, explanations_, setup_).Serve(); });
   }
   board_.changed.notify_all();
 }

@@ -14,8 +14,9 @@ namespace hone {
 class Scheduler {
  public:
   // The references must outlive it.
-  Scheduler(JobStore& jobs, ResultStore& results, ExplanationStore& explanations, SchedulerSetup setup)
- : results_(results), explanations_(explanations), setup_(std::move(setup)), board_(jobs) {}
+  Scheduler(JobStore& jobs, ResultStore& results, ExplanationStore& explanations,
+            SchedulerSetup setup)
+      : results_(results), explanations_(explanations), setup_(std::move(setup)), board_(jobs) {}
   ~Scheduler() { Shutdown(); }
 
   // Queues the jobs that an earlier daemon left unfinished. Precedes all other calls.
@@ -24,7 +25,8 @@ class Scheduler {
   // Queues a requested job, or joins an equal one. The job is stored before this returns.
   absl::StatusOr<Ticket> Submit(const Study& study, const v1::TuneOptions& options, bool detach);
 
-  // Queues a job of origin PROFILE among the requested. It does not outlive its ticket or the daemon.
+  // Queues a job of origin PROFILE among the requested. It does not outlive its ticket or the
+  // daemon.
   absl::StatusOr<Ticket> SubmitErrand(const Study& study, Errand errand);
 
   // Says that the study has been run or asked for, for `stake` more time in all. Queues background
@@ -51,7 +53,8 @@ class Scheduler {
   std::shared_ptr<QueuedJob> NewJob(const Demand& demand, v1::JobOrigin origin);
   void Enqueue(int device_index, const std::shared_ptr<QueuedJob>& queued);
   bool MakeRoom(int device_index, absl::Duration stake);
-  absl::StatusOr<Ticket> Admit(const Study& study, const v1::TuneOptions& options, bool detach, Errand errand = {});
+  absl::StatusOr<Ticket> Admit(const Study& study, const v1::TuneOptions& options, bool detach,
+                               Errand errand = {});
 
   absl::Status Restore(const v1::Job& job);
 

@@ -16,17 +16,20 @@ absl::Status AwaitEnd(Ticket ticket, const std::function<bool()>& caller_left) {
 
 }  // namespace
 
-absl::StatusOr<v1::GetProfileResponse> Profiler::GetProfile(const v1::GetProfileRequest& request,
-                                                            const std::function<bool()>& caller_left) {
+absl::StatusOr<v1::GetProfileResponse> Profiler::GetProfile(
+    const v1::GetProfileRequest& request, const std::function<bool()>& caller_left) {
   v1::GetProfileResponse response;
-  HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Study> study, resolver_.Find(request.study(), response));
-  HONE_ASSIGN_OR_RETURN(const bool needs_device, NeedsMeasuring(*study, request, results_, explanations_));
+  HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Study> study,
+                        resolver_.Find(request.study(), response));
+  HONE_ASSIGN_OR_RETURN(const bool needs_device,
+                        NeedsMeasuring(*study, request, results_, explanations_));
   if (needs_device) {
     // The job may outlive this call, and this object.
     const auto speedup = std::make_shared<std::optional<v1::Speedup>>();
     const Errand errand = [request, speedup, &results = results_, &explanations = explanations_](
                               const Study& at, Device& device, JobTag job) {
-      HONE_ASSIGN_OR_RETURN(*speedup, MeasureProfile(at, request, device, results, explanations, job));
+      HONE_ASSIGN_OR_RETURN(*speedup,
+                            MeasureProfile(at, request, device, results, explanations, job));
       return absl::OkStatus();
     };
     HONE_ASSIGN_OR_RETURN(Ticket ticket, scheduler_.SubmitErrand(*study, errand));

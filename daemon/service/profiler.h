@@ -13,8 +13,12 @@ namespace hone {
 class Profiler {
  public:
   // The references must outlive it, and the scheduler's jobs.
-  Profiler(Resolver resolver, ResultStore& results, ExplanationStore& explanations, Scheduler& scheduler)
-      : resolver_(resolver), results_(results), explanations_(explanations), scheduler_(scheduler) {}
+  Profiler(Resolver resolver, ResultStore& results, ExplanationStore& explanations,
+           Scheduler& scheduler)
+      : resolver_(resolver),
+        results_(results),
+        explanations_(explanations),
+        scheduler_(scheduler) {}
 
   absl::StatusOr<v1::GetProfileResponse> GetProfile(const v1::GetProfileRequest& request,
                                                     const std::function<bool()>& caller_left);

@@ -151,9 +151,11 @@ class Service final : public v1::Hone::WithCallbackMethod_GetBest<v1::Hone::Serv
   }
 
   // It may hold its thread for as long as a stream does.
-  grpc::Status GetProfile(ServerContext* context, const v1::GetProfileRequest* request, v1::GetProfileResponse* response) override {
+  grpc::Status GetProfile(ServerContext* context, const v1::GetProfileRequest* request,
+                          v1::GetProfileResponse* response) override {
     return Stream(context, [&](const Streams::Transfer& /*transfer*/) {
-      HONE_ASSIGN_OR_RETURN(*response, calls_.profiler.GetProfile(*request, [&] { return context->IsCancelled(); }));
+      HONE_ASSIGN_OR_RETURN(
+          *response, calls_.profiler.GetProfile(*request, [&] { return context->IsCancelled(); }));
       return absl::OkStatus();
     });
   }

@@ -70,8 +70,8 @@ void WriteExplanation(Database& database, int64_t trial_id, const v1::Explanatio
 }
 
 std::optional<v1::DevicePeaks> ReadPeaks(Database& database, const v1::Device& device) {
-  return AnyMessage<v1::DevicePeaks>(
-      Query(database, "SELECT peaks FROM peaks WHERE device_id = ?", FindDeviceRow(database, device)));
+  return AnyMessage<v1::DevicePeaks>(Query(database, "SELECT peaks FROM peaks WHERE device_id = ?",
+                                           FindDeviceRow(database, device)));
 }
 
 void WritePeaks(Database& database, const v1::Device& device, const v1::DevicePeaks& peaks) {

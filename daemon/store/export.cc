@@ -38,7 +38,8 @@ std::vector<v1::ArchiveRecord> StudyRecords(Database& database, const std::strin
       database, "SELECT * FROM studies JOIN devices ON devices.id = device_id WHERE key = ?", key);
   if (!row.executeStep()) return records;
   *records.emplace_back().mutable_study() = ToArchived(ReadStudy(row));
-  if (auto peaks = ReadPeaks(database, records[0].study().device())) *records[0].mutable_study()->mutable_peaks() = *std::move(peaks);
+  if (auto peaks = ReadPeaks(database, records[0].study().device()))
+    *records[0].mutable_study()->mutable_peaks() = *std::move(peaks);
   for (StoredTrial& stored : ReadTrials(database, key, Samples::kWith)) {
     v1::ArchivedTrial& trial = *records.emplace_back().mutable_trial();
     trial = ToArchived(std::move(stored));

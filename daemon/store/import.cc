@@ -113,7 +113,8 @@ class Importer {
                             archived.device(), archived.cache_mode()};
     Require(std::ranges::all_of(study.sizes, [](const auto& size) { return size.second >= 0; }),
             "a size is negative");
-    if (archived.has_peaks() && !ReadPeaks(database_, study.device)) WritePeaks(database_, study.device, archived.peaks());
+    if (archived.has_peaks() && !ReadPeaks(database_, study.device))
+      WritePeaks(database_, study.device, archived.peaks());
     study_key_ = study.key;
     local_ids_.clear();
     const std::optional<int64_t> known = FindStudyRow(database_, study.key);

@@ -113,15 +113,17 @@ std::optional<int64_t> FindStudyRow(Database& database, const std::string& key) 
 }
 
 std::optional<int64_t> FindDeviceRow(Database& database, const v1::Device& device) {
-  return AnyInteger(Query(database, "SELECT id FROM devices WHERE name = ? AND platform = ? AND driver_version = ?",
-                          device.name(), device.platform(), device.driver_version()));
+  return AnyInteger(Query(
+      database, "SELECT id FROM devices WHERE name = ? AND platform = ? AND driver_version = ?",
+      device.name(), device.platform(), device.driver_version()));
 }
 
 int64_t WriteDevice(Database& database, v1::Device device) {
   if (const std::optional<int64_t> known = FindDeviceRow(database, device)) return *known;
   device.clear_index();
-  return OneInteger(Query(database, "INSERT INTO devices VALUES (NULL, ?, ?, ?, ?) RETURNING id", device.name(),
-                          device.platform(), device.driver_version(), Blob{device.SerializeAsString()}));
+  return OneInteger(Query(database, "INSERT INTO devices VALUES (NULL, ?, ?, ?, ?) RETURNING id",
+                          device.name(), device.platform(), device.driver_version(),
+                          Blob{device.SerializeAsString()}));
 }
 
 int64_t WriteStudy(Database& database, const StoredStudy& study) {
@@ -198,7 +200,8 @@ std::vector<StoredTrial> ReadTrials(Database& database, const std::string& study
 }
 
 std::optional<v1::LiveSamples> ReadLive(Database& database, int64_t trial_id) {
-  return AnyMessage<v1::LiveSamples>(Query(database, "SELECT samples FROM live_samples WHERE trial_id = ?", trial_id));
+  return AnyMessage<v1::LiveSamples>(
+      Query(database, "SELECT samples FROM live_samples WHERE trial_id = ?", trial_id));
 }
 
 void WriteLive(Database& database, int64_t trial_id, const v1::LiveSamples& live) {

@@ -22,7 +22,7 @@ float Doublings(int64_t size) {
 void WinnerIndex::CatchUp(Database& database, const Study& study, Family& family) {
   const int64_t last = OneInteger(Query(database, "SELECT ifnull(max(id), 0) FROM promotions"));
   if (last == family.last_promotion) return;
-  
+
   // CROSS JOIN fixes the order of the loops: the first time from the workload's studies, and later
   // from the new promotions.
   const char* const sql =

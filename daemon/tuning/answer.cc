@@ -146,7 +146,9 @@ absl::StatusOr<v1::Best> FindBest(ResultStore& store, const Study& study) {
 
 absl::StatusOr<v1::Best> DescribeTrial(ResultStore& store, const Study& study, int64_t trial_id) {
   HONE_ASSIGN_OR_RETURN(const Winner trial, FindPassed(store, study, trial_id));
-  HONE_ASSIGN_OR_RETURN(Answer answer, MakeAnswer(store, study, {trial.candidate, trial_id, v1::PROVENANCE_UNSPECIFIED}));
+  HONE_ASSIGN_OR_RETURN(
+      Answer answer,
+      MakeAnswer(store, study, {trial.candidate, trial_id, v1::PROVENANCE_UNSPECIFIED}));
   return std::move(answer.best);
 }
 

@@ -68,11 +68,13 @@ absl::StatusOr<std::optional<Winner>> FindPinned(ResultStore& store, const Study
 }
 
 absl::StatusOr<Winner> FindPassed(ResultStore& store, const Study& study, int64_t trial_id) {
-  HONE_ASSIGN_OR_RETURN(const StoredTrial stored, store.Trial(study.key(), trial_id, Samples::kWithout));
+  HONE_ASSIGN_OR_RETURN(const StoredTrial stored,
+                        store.Trial(study.key(), trial_id, Samples::kWithout));
   const std::optional<Candidate> candidate = CandidateOf(study, stored);
   if (candidate && stored.passed()) return Winner{*candidate, trial_id};
   return absl::FailedPreconditionError(absl::StrCat(
-      "trial ", trial_id, candidate ? " failed with " + StatusText(stored.trial.status()) : " is retired"));
+      "trial ", trial_id,
+      candidate ? " failed with " + StatusText(stored.trial.status()) : " is retired"));
 }
 
 absl::StatusOr<std::optional<Candidate>> BorrowWinner(ResultStore& store, const Study& study,

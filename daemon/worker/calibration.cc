@@ -84,13 +84,16 @@ void MeasureMemory(const Context& context, v1::DevicePeaks& peaks) {
 
   const size_t moved = std::min<size_t>(bytes, 128 << 20);
   const cl::Buffer pinned(context.context, CL_MEM_ALLOC_HOST_PTR, moved);
-  void* const host = context.queue.enqueueMapBuffer(pinned, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, moved);
+  void* const host =
+      context.queue.enqueueMapBuffer(pinned, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, moved);
   peaks.set_download_gbps(static_cast<double>(moved) / FastestNanos([&](cl::Event* event) {
-    context.queue.enqueueReadBuffer(x, CL_FALSE, 0, moved, host, nullptr, event);
-  }));
+                            context.queue.enqueueReadBuffer(x, CL_FALSE, 0, moved, host, nullptr,
+                                                            event);
+                          }));
   peaks.set_upload_gbps(static_cast<double>(moved) / FastestNanos([&](cl::Event* event) {
-    context.queue.enqueueWriteBuffer(x, CL_FALSE, 0, moved, host, nullptr, event);
-  }));
+                          context.queue.enqueueWriteBuffer(x, CL_FALSE, 0, moved, host, nullptr,
+                                                           event);
+                        }));
   context.queue.enqueueUnmapMemObject(pinned, host);
   context.queue.finish();
 }
@@ -142,7 +145,9 @@ v1::DevicePeaks Calibrate(const Context& context) {
     if (!context.is_cpu()) return measure(type, bits == 16 ? 2 : 1);
     return std::max(measure(type, 256 / bits), measure(type, std::min(16, 512 / bits)));
   };
-  const auto has = [&](const char* name) { return std::ranges::count(context.info.extensions(), name) > 0; };
+  const auto has = [&](const char* name) {
+    return std::ranges::count(context.info.extensions(), name) > 0;
+  };
   const bool is_nvidia = context.info.vendor() == "nvidia";
   add(v1::PRECISION_FLOAT, measure_best("float", 32));
   if (has("cl_khr_fp64")) add(v1::PRECISION_DOUBLE, measure_best("double", 64));

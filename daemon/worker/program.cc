@@ -27,8 +27,6 @@ std::string BuildDetail(const cl::BuildError& error) {
   return absl::StrCat(ErrorText(error), "\n", log);
 }
 
-}
-
 }  // namespace
 
 Program::Program(const Context& context, v1::Plan plan)

@@ -45,7 +45,8 @@ class MedianFinder {
   int64_t skipped_ = 0;
 };
 
-void Write(const Context& context, const cl::Buffer& buffer, size_t offset, size_t bytes, const void* data) {
+void Write(const Context& context, const cl::Buffer& buffer, size_t offset, size_t bytes,
+           const void* data) {
   cl::Event event;
   context.queue.enqueueWriteBuffer(buffer, CL_TRUE, offset, bytes, data, nullptr, &event);
   event.wait();  // A blocking write may return once the host's memory has been read.
@@ -68,7 +69,8 @@ StudyBuffer::StudyBuffer(const Context& context, Inspector& inspector, worker::B
 }
 
 void StudyBuffer::Upload(const worker::Upload& upload) {
-  Write(context_, upload.expected() ? want_ : initial_, upload.offset(), upload.data().size(), upload.data().data());
+  Write(context_, upload.expected() ? want_ : initial_, upload.offset(), upload.data().size(),
+        upload.data().data());
 }
 
 absl::Status StudyBuffer::Generate(const Sizes& sizes, uint64_t seed) {
@@ -122,7 +124,8 @@ double StudyBuffer::TypicalMagnitude() const {
   for (int64_t offset = 0; offset < layout().size_bytes(); offset += kStagingBytes) {
     const size_t bytes = std::min(kStagingBytes, layout().size_bytes() - offset);
     cl::Event event;
-    context_.queue.enqueueReadBuffer(want_, CL_TRUE, offset, bytes, staging.data(), nullptr, &event);
+    context_.queue.enqueueReadBuffer(want_, CL_TRUE, offset, bytes, staging.data(), nullptr,
+                                     &event);
     context_.tally.transfer_time += Span(event, event);
     for (size_t at = 0; at < bytes; at += values.size() * element_.size_bytes) {
       const auto decoded = absl::MakeSpan(values).subspan(0, (bytes - at) / element_.size_bytes);

@@ -93,6 +93,13 @@ class Driver {
             {"size", Attempt([&] { return client_.Lookup(workload, {{"m", 1}})->strategy; })}};
   }
 
+  json Explain(const std::string& workload) {
+    const hone::Explanation explanation = client_.Explain(workload);
+    return {{"figures", explanation.figures},
+            {"words", explanation.words},
+            {"findings", explanation.findings}};
+  }
+
  private:
   const cl::Device device_ = cl::Device::getDefault();
   const cl::Context context_{device_};
@@ -116,6 +123,7 @@ int main(int, char** argv) {
       // NOLINTNEXTLINE(concurrency-mt-unsafe): applications do this, with the client alive.
       if (request["do"] == "exit") std::exit(0);
       if (request["do"] == "crowd") return driver.Crowd(request["workload"]);
+      if (request["do"] == "explain") return driver.Explain(request["workload"]);
       if (request["do"] == "misuse") return driver.Misuse(request["workload"]);
       return driver.Run(request["workload"], request["n"], request["queue"], 1);
     });

@@ -1,7 +1,11 @@
 """hone profile: every record measured once, stored, and carried by an archive."""
 
+import subprocess
+import sys
+
 import pytest
-from conftest import Hone
+from applications import Application
+from conftest import BUILD, Hone
 from workloads import write
 
 COST = {"[buffers.x]": '[cost]\nflops = "n"\nbytes = "8 * n"\n[buffers.x]'}
@@ -9,6 +13,30 @@ COST = {"[buffers.x]": '[cost]\nflops = "n"\nbytes = "8 * n"\n[buffers.x]'}
 
 def seconds(duration):
     return float(duration.removesuffix("s"))
+
+
+def check_both_libraries(hone, profile, tmp_path):
+    """Here, since measuring the peaks is slow."""
+    efficiency = profile["roofline"]["efficiency"]
+    application = Application(
+        [BUILD / "libexec/hone/client_driver", "{}"], tmp_path / "log", hone.env
+    )
+    explained = application.ask("explain", "twice")
+    assert application.end() == 0
+    assert explained["figures"]["roofline.efficiency"] == efficiency
+    assert explained["figures"]["best.profile.median_time"] == pytest.approx(
+        seconds(profile["best"]["profile"]["median_time"])
+    )
+    assert explained["words"]["roofline.bound"] == "memory"
+    assert explained["findings"] == profile["findings"]
+
+    script = (
+        "import hone; p = hone.Tuner().profile('twice');"
+        "print(p.roofline.efficiency, p.roofline.bound, p.device_stats.kernel_launches)"
+    )
+    environment = {**hone.env, "PYTHONPATH": str(BUILD / "python")}
+    said = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
+    assert said.split() == [str(efficiency), "memory", profile["device_stats"]["kernel_launches"]]
 
 
 def test_a_profile_is_measured_once_compared_and_shipped(hone, pocl, tmp_path):
@@ -37,6 +65,8 @@ def test_a_profile_is_measured_once_compared_and_shipped(hone, pocl, tmp_path):
     assert hone("profile", folder) == profile
     assert hone("jobs", "--all") == jobs
 
+    check_both_libraries(hone, profile, tmp_path)
+
     slow = hone.by_mode(folder)[0]["id"]
     compared = hone("profile", folder, "--versus", slow)
     assert compared["speedup_over_other"]["verdict"] == "VERDICT_FASTER"
@@ -52,6 +82,9 @@ def test_a_profile_is_measured_once_compared_and_shipped(hone, pocl, tmp_path):
         other("import", tmp_path / "all.hone")
         imported = other("profile", "twice")
         assert imported["device_stats"]["kernel_launches"] == "0"
-        assert {**imported, "device_stats": totals} == {**hone("profile", folder), "device_stats": totals}
+        assert {**imported, "device_stats": totals} == {
+            **hone("profile", folder),
+            "device_stats": totals,
+        }
     finally:
         other.run("stop")

@@ -5,6 +5,13 @@
 
 from hone._client import Client, Run
 from hone._errors import BadInputError, Error, NoDaemonError, OpenClError, UncheckedError
+from hone._explanation import (
+    DeviceStats,
+    ExecutionStats,
+    Explanation,
+    RooflinePoint,
+    StageTimings,
+)
 from hone._results import Best, Choice, Job, Profile, Progress, Provenance, Table, Trial
 from hone._tuner import Tuner
 
@@ -13,14 +20,19 @@ __all__ = [
     "Best",
     "Choice",
     "Client",
+    "DeviceStats",
     "Error",
+    "ExecutionStats",
+    "Explanation",
     "Job",
     "NoDaemonError",
     "OpenClError",
     "Profile",
     "Progress",
     "Provenance",
+    "RooflinePoint",
     "Run",
+    "StageTimings",
     "Table",
     "Trial",
     "Tuner",

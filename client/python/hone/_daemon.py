@@ -69,10 +69,11 @@ class Connection:
         except ValueError as error:
             raise Error(f"the connection is closed: {error}") from None
 
-    def call(self, name: str, **fields: object) -> Message:
+    def call(self, name: str, *, may_wait: bool = False, **fields: object) -> Message:
         request = make_request(name, fields)
+        timeout = None if may_wait else self._patience_s
         try:
-            return self._method("unary_unary", name)(request, timeout=self._patience_s)
+            return self._method("unary_unary", name)(request, timeout=timeout)
         except grpc.RpcError as error:
             raise self._translate(error) from None
 

@@ -27,7 +27,7 @@ def read_best(response: Message) -> Best:
         workload=study.workload.name,
         sizes=dict(study.sizes),
         device=study.device.name,
-        provenance=Provenance(enum_word(best, "provenance")),
+        provenance=Provenance(enum_word(best, "provenance") if best.provenance else "trial"),
         checked=best.checked,
         strategy=best.strategy,
         params=dict(best.params),

@@ -17,6 +17,7 @@ class Provenance(StrEnum):
     DEFAULT = "default"  # The first valid candidate that has not failed here.
     STAND_IN = "stand-in"  # One that has passed here, while the daemon's answer awaits its check.
     REFERENCE = "reference"  # The manifest's reference, while nothing has passed here.
+    TRIAL = "trial"  # A trial that was asked for by its id, and is not the answer.
 
 
 def _words(*parts: object) -> str:
@@ -130,7 +131,7 @@ class Job:
     """A budgeted piece of tuning on a study."""
 
     id: int
-    origin: str  # "request", "miss" or "drift".
+    origin: str  # "request", "miss", "drift" or "profile".
     state: str  # "queued", "running", "done", "failed" or "cancelled".
     workload: str
     sizes: Mapping[str, int]

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from hone._daemon import Connection, Daemon, selector
 from hone._errors import BadInputError
+from hone._explanation import Explanation, read_explanation
 from hone._manifest import Workload, is_path, read_bundle
 from hone._protocol import Message, duration
 from hone._reading import read_best, read_job, read_progress, read_trial
@@ -47,7 +48,9 @@ class Tuner:
         self._daemon = Daemon()
 
     def _call(self, name: str, **fields: object) -> Message:
-        return self._daemon.use(lambda connection: connection.call(name, **fields), may_start=True)
+        return self._daemon.use(
+            lambda connection: connection.call(name, may_wait=False, **fields), may_start=True
+        )
 
     def _aim(self, workload: Workload, sizes: Sizes) -> tuple[Connection, dict[str, Any]]:
         """A live connection, and the study's selector."""
@@ -127,6 +130,21 @@ class Tuner:
                 break
         found.sort(key=lambda trial: trial.profile.median_time if trial.profile else math.inf)
         return found
+
+    def profile(
+        self,
+        workload: Workload,
+        sizes: Sizes = None,
+        *,
+        trial_id: int | None = None,
+        refresh: bool = False,
+    ) -> Explanation:
+        """Explains the answer, or another trial that passed. The first time, it measures."""
+        connection, study = self._aim(workload, sizes)
+        explained = connection.call(
+            "GetProfile", may_wait=True, study=study, trial_id=trial_id, refresh=refresh
+        )
+        return read_explanation(explained)
 
     def pin(self, workload: Workload, sizes: Sizes = None, *, trial_id: int | None = None) -> Best:
         """Fixes the answer to a trial that passed; by default, to the answer now."""

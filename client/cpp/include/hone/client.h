@@ -108,6 +108,17 @@ struct Choice {
   std::map<std::string, size_t> buffer_bytes;
 };
 
+// Why the best plan takes the time that it does: what `hone profile --json` gives. Each key is a
+// field's path there, such as "best.profile.median_time", "timings.upload_ms",
+// "roofline.efficiency" or "execution_stats.flops". A field that could not be measured has no
+// entry.
+struct Explanation {
+  std::map<std::string, double> figures;     // Times are in seconds, unless the name ends in _ms.
+  std::map<std::string, std::string> words;  // Such as "roofline.bound": "memory".
+  std::vector<std::string> findings;
+  std::map<std::string, std::string> omissions;  // Why a record is absent, by its name.
+};
+
 struct Options {
   // Tells a later library which of the fields below this header has. Leave it as it is.
   int version = 1;
@@ -148,6 +159,10 @@ class Client {
 
   // What Run would run now. Calling it early takes the first build out of the first Run.
   std::shared_ptr<const Choice> Lookup(std::string_view workload, List<Size> sizes = {});
+
+  // Asks the daemon to explain its answer. The first time, this waits for the daemon to get the
+  // device and measure, which takes seconds, or as long as the tuning jobs ahead of it.
+  Explanation Explain(std::string_view workload, List<Size> sizes = {});
 
  private:
   struct Parts;
