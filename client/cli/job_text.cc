@@ -53,8 +53,8 @@ std::string JobsText(const v1::ListJobsResponse& response) {
 }
 
 std::string HistoryText(const v1::ListPromotionsResponse& response) {
-  const std::string title = absl::StrCat(StudyText(response.study()), ": ",
-                                         Count(response.promotions_size(), "promotion"), "\n");
+  std::string title = absl::StrCat(StudyText(response.study()), ": ",
+                                   Count(response.promotions_size(), "promotion"), "\n");
   if (response.promotions().empty()) return title;
   std::vector<Row> rows = {{"when", "job", "origin", "median", "trial", "winner and evidence"}};
   int64_t last_winner = 0;

@@ -41,7 +41,9 @@ std::shared_ptr<Executable> Executable::Choose(const v1::GetBestResponse& answer
   const v1::StandIn& stand_in = answer.stand_in();
   const Choice choice{
       .provenance = stand_in.has_trial_id() ? Provenance::kStandIn : Provenance::kReference,
-      .checked = true};
+      .checked = true,
+      .strategy = stand_in.strategy(),
+      .params = {stand_in.params().begin(), stand_in.params().end()}};
   return WithOpenCl([&] {
     return std::make_shared<Executable>(stand_in.plan(), choice, TrialOf(stand_in), programs);
   });

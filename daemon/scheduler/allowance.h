@@ -7,11 +7,11 @@
 
 namespace hone {
 
-// Holds background work to a share of a device's time. What it leaves unused is saved up for a
-// minute, so that the first checks and trials after a quiet spell come at once. Not thread-safe.
+// Holds background work to a share of a device's time. What it leaves unused is saved up for two
+// minutes, so that the first checks and trials after a quiet spell come at once. Not thread-safe.
 class Allowance {
  public:
-  static constexpr absl::Duration kSavingTime = absl::Minutes(1);
+  static constexpr absl::Duration kSavingTime = absl::Minutes(2);
   // Once it has run out, work waits for this much: samples taken one by one on a device that has
   // gone to sleep in between would be noisy.
   static constexpr absl::Duration kLeastBurst = absl::Milliseconds(50);

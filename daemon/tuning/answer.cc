@@ -102,6 +102,9 @@ absl::StatusOr<std::optional<v1::StandIn>> FindStandIn(const Study& study,
   for (const Option& option : options) {
     if (!option.trial_id) continue;
     stand_in.set_trial_id(*option.trial_id);
+    stand_in.set_strategy(study.StrategyOf(option.candidate).name);
+    const Params params = study.ParamsOf(option.candidate);
+    stand_in.mutable_params()->insert(params.begin(), params.end());
     HONE_ASSIGN_OR_RETURN(*stand_in.mutable_plan(), study.PlanOf(option.candidate));
     return stand_in;
   }

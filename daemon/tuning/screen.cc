@@ -19,7 +19,7 @@ constexpr double kHopeless = 3;
 constexpr absl::Duration kLongCheck = absl::Milliseconds(10);
 // Until there is a leader any candidate may turn out hopeless, so a slow one gets one sample.
 constexpr absl::Duration kSlowLaunch = absl::Milliseconds(100);
-constexpr int kMostAttempts = 3;  // At a usable sample.
+constexpr int kMostAttempts = 3;  // At two usable samples that agree.
 
 // The leader is re-timed after this many trials, to notice a device that has slowed down.
 constexpr size_t kTrialsPerControl = 8;
@@ -90,11 +90,14 @@ class Screener {
       return absl::OkStatus();
     }
     const absl::Duration bar = leader_ == nullptr ? kSlowLaunch : clear_loser_ * LeaderTime();
-    int usable = 0;
-    for (int attempt = 0; attempt < kMostAttempts && usable < 2; ++attempt) {
+    // One stall must not rule it out, so two runs have to agree, of which the check may be a slow
+    // one.
+    int slow = check.time > bar ? 1 : 0;
+    int fast = 0;
+    for (int attempt = 0; attempt < kMostAttempts && slow < 2 && fast < 2; ++attempt) {
       HONE_ASSIGN_OR_RETURN(const Outcome sample, lab_.Sample(trial, v1::PHASE_SEARCH));
-      if (!sample.ok() || sample.time > bar) break;
-      if (sample.time > absl::ZeroDuration()) ++usable;
+      if (!sample.ok()) break;
+      if (sample.time > absl::ZeroDuration()) ++(sample.time > bar ? slow : fast);
     }
     return absl::OkStatus();
   }

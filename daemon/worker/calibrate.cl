@@ -2,17 +2,17 @@
 //
 //   T       the type of the arithmetic, a scalar or a vector; without it, the memory kernels
 //   LANE    one lane of T
+//   CHAINS  independent sums, enough to hide a multiply-add's latency
+//   HALF    set if LANE is half
 //   TENSOR  in place of those: NVIDIA's tensor cores
 
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
-#ifdef cl_khr_fp16
+#if defined(cl_khr_fp16) || defined(HALF)
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #endif
 
-// Independent chains, enough to hide a multiply-add's latency and few enough for the registers.
-#define CHAINS 12
 #define UNROLLED 16
 
 #if defined(TENSOR)

@@ -12,8 +12,7 @@ namespace {
 
 constexpr int kRepeats = 5;
 constexpr size_t kGpuGroup = 256;
-// As in calibrate.cl.
-constexpr double kFlopsPerStep = 2 * 12 * 16;
+constexpr int kUnrolled = 16;  // As in calibrate.cl.
 // One mma.m16n8k16 for each of a warp's 32 work-items, in multiply-adds.
 constexpr int kTensorLanes = 16 * 8 * 16 / 32;
 // Long enough to hide a launch, and short enough for a GPU to stay within its power cap.
@@ -100,14 +99,15 @@ void MeasureMemory(const Context& context, v1::DevicePeaks& peaks) {
 
 // In GFLOP/s, or 0 if the device lacks that arithmetic.
 double MeasureArithmetic(const Context& context, const std::string& options, int lanes) {
+  const int chains = context.is_cpu() ? 12 : 16;  // A CPU may have only 16 vector registers.
   cl::Program program;
   try {
-    program = BuildCalibration(context, options);
+    program = BuildCalibration(context, absl::StrCat(options, " -DCHAINS=", chains));
   } catch (const cl::BuildError&) {
     return 0;
   }
   const size_t group = GroupSize(context);
-  const size_t items = 16 * group * context.info.compute_units();
+  const size_t items = 8 * group * context.info.compute_units();
   const size_t bytes = items * sizeof(cl_float16);
   const cl::Buffer out(context.context, CL_MEM_READ_WRITE, bytes);
   context.queue.enqueueFillBuffer(out, cl_uint{0}, 0, bytes);
@@ -116,10 +116,11 @@ double MeasureArithmetic(const Context& context, const std::string& options, int
   kernel.setArg(2, 0.5F);
   kernel.setArg(3, 0.25F);
   double best = 0;
-  for (cl_int steps = 16; steps < (1 << 26); steps *= 4) {
+  for (cl_int steps = 8; steps < (1 << 26); steps *= 4) {
     kernel.setArg(1, steps);
     const double nanos = KernelNanos(context, kernel, items, group);
-    best = std::max(best, kFlopsPerStep * lanes * steps * static_cast<double>(items) / nanos);
+    best = std::max(best,
+                    2.0 * chains * kUnrolled * lanes * steps * static_cast<double>(items) / nanos);
     if (nanos > kArithmeticNanos / 2) break;
   }
   return best;
@@ -138,7 +139,10 @@ v1::DevicePeaks Calibrate(const Context& context) {
   };
   const auto measure = [&](const char* type, int lanes) {
     const std::string vector = lanes == 1 ? type : absl::StrCat(type, lanes);
-    return MeasureArithmetic(context, absl::StrCat("-DLANE=", type, " -DT=", vector), lanes);
+    return MeasureArithmetic(
+        context,
+        absl::StrCat(vector.starts_with("half") ? "-DHALF " : "", "-DLANE=", type, " -DT=", vector),
+        lanes);
   };
   // A CPU's vectors hold 256 or 512 bits. A GPU's lanes are its work-items, and hold two halves.
   const auto measure_best = [&](const char* type, int bits) {

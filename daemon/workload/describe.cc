@@ -70,6 +70,7 @@ v1::Study Describe(const Study& study) {
   *message.mutable_workload() = Describe(study.workload());
   message.mutable_sizes()->insert(study.sizes().begin(), study.sizes().end());
   *message.mutable_device() = study.device();
+  message.mutable_device()->clear_extensions();
   message.set_cache_mode(study.cache_mode());
   message.set_reference(study.reference_kind());
   message.set_candidate_count(CandidateCount(study));

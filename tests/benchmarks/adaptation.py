@@ -89,19 +89,19 @@ def show_slowdown(hone: Hone, size: int, seconds: float) -> None:
     ]
     with example(hone, size) as readings:
         take(readings, 2)
-        before = take(readings, 0.15 * seconds)
+        before = take(readings, 0.1 * seconds)
         for other in others:
             hone("best", *other)
-        burst = take(readings, 0.2 * seconds)
+        burst = take(readings, 0.4 * seconds)
         burst_trials = background_trials(hone)
-        steady = take(readings, 0.5 * seconds)
+        steady = take(readings, 0.4 * seconds)
         steady_trials = background_trials(hone) - burst_trials
         if not (jobs := hone("jobs")["jobs"]):
             print("The background ran out of work, so the steady state understates its cost.")
         for job in jobs:
             hone("cancel", job["id"])
         take(readings, 1)
-        after = take(readings, 0.15 * seconds)
+        after = take(readings, 0.1 * seconds)
 
     alone = throughput(before + after)
     phases = [
@@ -122,7 +122,9 @@ def show_slowdown(hone: Hone, size: int, seconds: float) -> None:
 def main() -> None:
     parser = make_parser(__doc__)
     parser.add_argument("--size", type=int, help="of the matrices [4096 on a GPU, or else 256]")
-    parser.add_argument("--seconds", type=float, default=60, help="for each of the two parts [60]")
+    parser.add_argument(
+        "--seconds", type=float, default=60, help="of the second part; the first takes half [60]"
+    )
     parser.add_argument("--csv", type=Path, default=Path("adaptation.csv"))
     args = parser.parse_args()
     start = time.monotonic()
@@ -132,7 +134,7 @@ def main() -> None:
     size = args.size or (4096 if gpus else 256)
     print(f"sgemm {size}³ on {(gpus or devices)[0]['name']}\n")
     with fresh_hone(args.hone) as hone:
-        show_speed_over_time(hone, size, args.seconds, args.csv)
+        show_speed_over_time(hone, size, args.seconds / 2, args.csv)
     print()
     with fresh_hone(args.hone) as hone:
         show_slowdown(hone, size, args.seconds)

@@ -86,7 +86,8 @@ absl::Status Fill(const Home& home, v1::Hone::Stub& stub, const std::string& fol
   return absl::OkStatus();
 }
 
-// Alternates blocks of the two calls, so that both meet the same machine.
+// Alternates the two calls, so that both meet the same machine: in blocks, which keeps the empty
+// call in the processor's caches, and then call by call, which does not.
 absl::Status Compare(const std::array<Call, 2>& calls) {
   std::array<std::vector<double>, 2> latencies;
   std::array<double, 2> parallel_seconds{};
@@ -106,8 +107,14 @@ absl::Status Compare(const std::array<Call, 2>& calls) {
       }
     });
   }
+  std::array<std::vector<double>, 2> in_turn;
+  for (int k = 0; k < kBlocks * kCallsPerBlock; ++k) {
+    in_turn[k % 2].push_back(Seconds([&] { failed = !calls[k % 2](rng).ok() || failed; }));
+  }
   if (failed) return absl::InternalError("a call failed");
   constexpr double kCalls = kBlocks * kThreads * kCallsPerBlock;
+  std::cout << absl::StrFormat(R"("in_turn": %g, )",
+                               stats::Median(in_turn[1]) / stats::Median(in_turn[0]));
   std::cout << absl::StrFormat(R"("empty_s": %g, "best_s": %g, "empty_rate": %g, "best_rate": %g})",
                                stats::Median(latencies[0]), stats::Median(latencies[1]),
                                kCalls / parallel_seconds[0], kCalls / parallel_seconds[1]);

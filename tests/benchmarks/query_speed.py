@@ -25,6 +25,7 @@ def row(hone: Hone, label: str, workload: str, size: str, studies: int) -> list[
     return [
         label,
         f"{best * 1e6:.0f} µs to {empty * 1e6:.0f}: {best / empty:.2f}×",
+        f"{result['in_turn']:.2f}×",
         f"{result['best_rate']:,.0f} to {result['empty_rate']:,.0f}: "
         f"{result['empty_rate'] / result['best_rate']:.2f}×",
         f"{result['first_s'] * 1e3:.2f} ms",
@@ -50,7 +51,15 @@ def main() -> None:
         start = wall_time(lambda: hone("start"), 1)
         first = wall_time(lambda: hone("best", "transpose", "--size=rows=1024"), 1)
         miss = wall_time(lambda: hone("best", "transpose", "--size=rows=1001", "--no-tune"), 1)
-        rows = [["GetBest, to an empty call", "median", "calls a second", "a study's first call"]]
+        rows = [
+            [
+                "GetBest, to an empty call",
+                "median in blocks",
+                "in turn",
+                "calls a second",
+                "a study's first call",
+            ]
+        ]
         rows.append(row(hone, f"{args.studies:,} studies", *many))
         rows.append(row(hone, "the longest answers", *LONGEST))
         megabytes = peak_megabytes(hone)
@@ -58,7 +67,7 @@ def main() -> None:
         hone("tune", "sgemm", "--budget=10m", "--no-early-stop", "--detach")
         while hone("jobs")["jobs"][0]["new_trial_count"] == 0:
             time.sleep(0.1)
-        rows.append([*row(hone, "while the device tunes", *many)[:3], ""])
+        rows.append([*row(hone, "while the device tunes", *many)[:4], ""])
         assert hone("jobs")["jobs"][0]["state"] == "JOB_STATE_RUNNING"
         print_table(rows)
         stored = Path(hone.environment["HONE_HOME"], "hone.db").stat().st_size

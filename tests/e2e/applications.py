@@ -75,6 +75,4 @@ class Application:
 
 def is_honest(outcome):
     """Whether the output is right, and is that of the plan that the client named."""
-    if outcome["provenance"] == "stand-in":
-        return outcome["mark"] in (1, 2, 3)
     return outcome["mark"] == int(outcome["params"].get("MODE", 0))

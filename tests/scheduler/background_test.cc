@@ -141,7 +141,7 @@ TEST_F(Background, ManyCallersAtOnceLeaveEveryJobEnded) {
   }
 }
 
-TEST(Allowance, KeepsToItsShareBeyondOneMinutesSavings) {
+TEST(Allowance, KeepsToItsShareBeyondItsSavings) {
   absl::Time now = absl::UnixEpoch();
   Allowance allowance(0.04, now);
   now += absl::Hours(5);
@@ -154,8 +154,8 @@ TEST(Allowance, KeepsToItsShareBeyondOneMinutesSavings) {
     if (now - start == taken) before_first_pause = taken;
     now = allowance.Spend(absl::Milliseconds(7), now);
   }
-  EXPECT_NEAR(absl::ToDoubleSeconds(before_first_pause), 2.5, 0.05);
-  EXPECT_NEAR(absl::ToDoubleSeconds(taken), 0.04 * 660, 0.1);
+  EXPECT_NEAR(absl::ToDoubleSeconds(before_first_pause), 5, 0.05);
+  EXPECT_NEAR(absl::ToDoubleSeconds(taken), 0.04 * 720, 0.1);
 }
 
 }  // namespace

@@ -78,6 +78,7 @@ TEST(Answer, KeepsACheckedPlanStandingInForANewerNeighbor) {
   run.Edit(5, {}, {{"n", 3000}});
   EXPECT_EQ(WgOf(run.Ask()), "2");
   EXPECT_EQ(run.Ask().stand_in.value().trial_id(), checked);
+  EXPECT_EQ(run.Ask().stand_in.value().params().at("WG"), "3");
 }
 
 TEST(Answer, IsNotARetiredWinnerAtAnySize) {
@@ -117,6 +118,15 @@ TEST(Pin, HoldsAgainstAFasterWinnerButNotAgainstAFailure) {
   pinned.trial.set_status(v1::TRIAL_STATUS_WRONG_RESULT);
   Must(run.store.Save(*run.study, {&pinned}));
   EXPECT_EQ(WgOf(run.Ask()), "5");
+}
+
+TEST(Sharing, OneStalledSampleDoesNotRuleOutTheBest) {
+  Simulation run(30);
+  EXPECT_EQ(run.Winner([](const Launch& launch) {
+    if (Position(launch) != 20) return Took(2);
+    return Took(launch.of_candidate == 1 ? 50 : 1);
+  }),
+            20);
 }
 
 TEST(Sharing, SamplesFromASharedDeviceDoNotDethroneAWinner) {

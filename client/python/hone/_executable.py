@@ -145,4 +145,5 @@ def choose(answer: Message, allow_unchecked: bool, programs: Programs) -> Execut
     if stand_in is None:
         return None
     provenance = Provenance.STAND_IN if stand_in.HasField("trial_id") else Provenance.REFERENCE
-    return Executable(stand_in, Choice(provenance, True, "", {}), programs)
+    choice = Choice(provenance, True, stand_in.strategy, dict(stand_in.params))
+    return Executable(stand_in, choice, programs)

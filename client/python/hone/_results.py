@@ -39,7 +39,7 @@ class Choice:
 
     provenance: Provenance
     checked: bool  # Whether it is known to be right here. Only `allow_unchecked` makes it false.
-    strategy: str  # Empty, like `params`, for a stand-in or the reference.
+    strategy: str  # Empty, like `params`, for the reference.
     params: Mapping[str, str]  # Each parameter's macro text.
 
     def __repr__(self) -> str:

@@ -101,7 +101,7 @@ struct Choice {
   Provenance provenance;
   // Whether it is known to be right at these sizes. Only Options::allow_unchecked makes it false.
   bool checked;
-  // The strategy's name, and each parameter's macro text. Empty for a stand-in or the reference.
+  // The strategy's name, and each parameter's macro text. Empty for the reference.
   std::string strategy;
   std::map<std::string, std::string> params;
   // The least size of each buffer that Run needs.
