@@ -58,6 +58,10 @@ absl::Status ExportToFile(const Arguments& arguments) {
 }  // namespace
 
 absl::Status Export(const Arguments& arguments) {
+  if (!arguments.header && arguments.file.ends_with(".h")) {
+    return Invalid(arguments.file,
+                   " looks like a C header; add --header, or give the archive another name");
+  }
   if (arguments.file != "-") {
     HONE_RETURN_IF_ERROR(ExportToFile(arguments));
     return Print(arguments.json ? "{}\n" : "wrote " + arguments.file + "\n");

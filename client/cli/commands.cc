@@ -49,6 +49,7 @@ absl::Status Best(const Arguments& arguments) {
   bool is_first = true;
   const auto show = [&](const v1::GetBestResponse& response) {
     if (is_first) PrintNotices(response.notices());
+    if (!response.has_best()) return absl::FailedPreconditionError(response.failure());
     const char* gap = std::exchange(is_first, false) ? "" : "\n";
     return arguments.json ? PrintJson(response)
                           : Print(gap + BestText(response.study(), response.best()));
@@ -145,6 +146,12 @@ absl::Status Workloads(const Arguments& arguments) {
   HONE_ASSIGN_OR_RETURN(const rpc::Client client, Connect());
   HONE_ASSIGN_OR_RETURN(const v1::ListWorkloadsResponse response, client.ListWorkloads());
   return arguments.json ? PrintJson(response) : Print(WorkloadsText(response));
+}
+
+absl::Status Forget(const Arguments& arguments) {
+  HONE_ASSIGN_OR_RETURN(const rpc::Client client, Connect());
+  HONE_RETURN_IF_ERROR(client.Forget(arguments.workload));
+  return Print(arguments.json ? "{}\n" : arguments.workload + " is no longer registered\n");
 }
 
 absl::Status Start(const Arguments& arguments) {

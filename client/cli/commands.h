@@ -65,6 +65,7 @@ absl::Status Start(const Arguments& arguments);
 absl::Status Check(const Arguments& arguments);
 absl::Status Devices(const Arguments& arguments);
 absl::Status Workloads(const Arguments& arguments);
+absl::Status Forget(const Arguments& arguments);
 absl::Status Stop(const Arguments& arguments);
 absl::Status Init(const Arguments& arguments);
 absl::Status Replay(const Arguments& arguments);

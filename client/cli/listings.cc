@@ -24,19 +24,20 @@ std::string More(size_t total, size_t shown) {
   return absl::StrCat("  and ", Count(total - shown), " more; --all shows them\n");
 }
 
-std::string Leaderboard(TrialList trials, int64_t winner_id, size_t most) {
+std::string Leaderboard(TrialList trials, int64_t winner_id, int64_t pinned_id, size_t most) {
   const auto median = [](const v1::Trial* trial) {
     return trial->has_profile() ? FromProto(trial->profile().median_time())
                                 : absl::InfiniteDuration();
   };
   std::ranges::stable_sort(trials, {}, [&](const v1::Trial* trial) {
-    return std::pair(trial->id() != winner_id, median(trial));
+    return std::tuple(trial->id() != winner_id, trial->id() != pinned_id, median(trial));
   });
   std::vector<Row> rows = {{"", "median", "relative", "samples", "trial", "candidate"}};
   for (const v1::Trial* trial : absl::MakeSpan(trials).subspan(0, most)) {
     const bool timed = trial->has_profile();
-    rows.push_back({trial->id() == winner_id ? "winner" : absl::StrCat(rows.size()),
-                    timed ? TimeText(trial->profile().median_time()) : "unusable",
+    std::string label = trial->id() == winner_id ? "winner" : absl::StrCat(rows.size());
+    if (trial->id() == pinned_id) label = trial->id() == winner_id ? "winner, pinned" : "pinned";
+    rows.push_back({label, timed ? TimeText(trial->profile().median_time()) : "unusable",
                     timed ? Figure(absl::FDivDuration(median(trial), median(trials[0]))) + "×" : "",
                     Count(trial->profile().sample_count()), absl::StrCat(trial->id()),
                     TrialText(*trial)});
@@ -70,6 +71,7 @@ std::string TrialsText(const v1::ListTrialsResponse& response, bool all) {
   for (const auto& [status, trials] : by_status) {
     absl::StrAppend(&text, "\n",
                     status == v1::TRIAL_STATUS_OK ? Leaderboard(trials, response.winner_trial_id(),
+                                                                response.pinned_trial_id(),
                                                                 all ? trials.size() : kLeadersShown)
                                                   : Failures(trials, all));
   }

@@ -55,6 +55,9 @@ class Parser {
     AddWorkloadOptions(Add("check", "Validate a workload and count its candidates", Check));
     Add("devices", "List the OpenCL devices", Devices);
     Add("workloads", "List the built-in and registered workloads", Workloads);
+    Add("forget", "Delete a name's registrations; its trials stay", Forget)
+        .add_option("NAME", arguments_.workload, "From `hone workloads`")
+        ->required();
     Add("init", "Write a working example to start from", Init)
         .add_option("FOLDER", arguments_.folder, "Where to write it [row_sums]");
     AddReplay();

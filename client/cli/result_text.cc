@@ -133,6 +133,11 @@ std::string BestText(const v1::Study& study, const v1::Best& best) {
 
 std::string TuneText(const v1::TuneResult& result) {
   Rows rows = BestRows(result.best());
+  if (const v1::Promotion& won = result.promotion(); won.trial_id() != result.best().trial_id()) {
+    rows.push_back(
+        {"unpinned", absl::StrCat(CandidateText(won.strategy(), won.params()),
+                                  " would be served, at ", TimeText(won.median_time()))});
+  }
   const v1::JobSummary& job = result.job();
   rows.push_back(
       {"search", absl::StrCat(Count(job.new_trial_count(), "trial"), " in ",

@@ -69,7 +69,8 @@ absl::StatusOr<std::vector<Sizes>> ParseSweep(const Arguments& arguments) {
     std::vector<Sizes> longer;
     for (const Sizes& sizes : sweep) {
       for (const expr::Value& value : values) {
-        if (!value.is_int()) return Invalid(where, ": ", value.Text(), " is not a whole number");
+        if (!value.is_int() || value.as_int() < 0)
+          return Invalid(where, ": ", value.Text(), " is not a whole number of at least 0");
         longer.emplace_back(sizes)[name] = value.as_int();
       }
     }
@@ -119,6 +120,8 @@ absl::Status Tune(const Arguments& arguments) {
       // all.
       const bool is_local =
           absl::IsFailedPrecondition(last.status()) || absl::IsOutOfRange(last.status());
+      if ((sweep.size() == 1 || !is_local) && !queued.jobs().empty())
+        PrintNotice("these stay queued:\n" + JobsText(queued));
       if (sweep.size() == 1 || !is_local) return last.status();
       PrintNotice(
           absl::StrCat(SizedName("", request.study().sizes()), ": ", last.status().message()));

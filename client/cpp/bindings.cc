@@ -11,6 +11,9 @@
 namespace hone::library {
 namespace {
 
+// That of the widest OpenCL type. A CPU's driver uses a host pointer as it is.
+constexpr uintptr_t kAlignment = sizeof(cl_long16);
+
 // Where a buffer lies in its allocation, which for a sub-buffer is its parent.
 struct Extent {
   cl_mem allocation;
@@ -44,6 +47,11 @@ Extent Inspect(const v1::Buffer& buffer, cl_mem memory, cl_context context) {
   }
   if (buffer.role() != v1::BUFFER_ROLE_OUT && (flags & CL_MEM_WRITE_ONLY) != 0) {
     throw bad(" is an input, but CL_MEM_WRITE_ONLY");
+  }
+  if ((flags & CL_MEM_USE_HOST_PTR) != 0 &&
+      reinterpret_cast<uintptr_t>(MemoryInfo<void*>(memory, CL_MEM_HOST_PTR)) % kAlignment != 0) {
+    throw bad(" uses host memory that is not aligned to ", kAlignment,
+              " bytes, as plans may assume");
   }
   const auto parent = MemoryInfo<cl_mem>(memory, CL_MEM_ASSOCIATED_MEMOBJECT);
   const auto start = parent == nullptr ? 0 : MemoryInfo<size_t>(memory, CL_MEM_OFFSET);

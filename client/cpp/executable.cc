@@ -24,7 +24,7 @@ std::optional<int64_t> TrialOf(const Message& message) {
 std::shared_ptr<Executable> Executable::Choose(const v1::GetBestResponse& answer,
                                                bool allow_unchecked, Programs& programs) {
   const v1::Best& best = answer.best();
-  if (best.checked() || allow_unchecked) {
+  if (answer.has_best() && (best.checked() || allow_unchecked)) {
     Choice choice{.provenance = FromWire(best.provenance()),
                   .checked = best.checked(),
                   .strategy = best.strategy(),

@@ -106,7 +106,12 @@ void Refresher::Round() {
   for (int k = 0; k < response->receipts_size() && !stopping_; ++k) {
     // Without a revision the daemon may have lost the workload, which asking again mends.
     const v1::ReportReceipt& receipt = response->receipts(k);
-    if (!receipt.has_revision() || receipt.revision() != used[k]->revision()) Refresh(*used[k]);
+    if (!receipt.has_revision() &&
+        receipt.error_code() == static_cast<int>(absl::StatusCode::kFailedPrecondition)) {
+      studies_.Remove(*used[k]);  // Nothing may run here any more, which the next call will say.
+    } else if (!receipt.has_revision() || receipt.revision() != used[k]->revision()) {
+      Refresh(*used[k]);
+    }
   }
 }
 

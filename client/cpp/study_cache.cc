@@ -53,6 +53,11 @@ std::shared_ptr<ServedStudy> StudyCache::Add(std::string_view workload, List<Siz
   return study;
 }
 
+void StudyCache::Remove(const ServedStudy& study) {
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(by_hash_, [&](const auto& entry) { return entry.second.study.get() == &study; });
+}
+
 std::vector<std::shared_ptr<ServedStudy>> StudyCache::All() {
   std::vector<std::shared_ptr<ServedStudy>> all;
   const std::scoped_lock lock(mutex_);

@@ -23,6 +23,7 @@ class StudyCache {
   // Returns what the cache holds afterwards: another thread may have added it first.
   std::shared_ptr<ServedStudy> Add(std::string_view workload, List<Size> sizes,
                                    std::shared_ptr<ServedStudy> study);
+  void Remove(const ServedStudy& study);
   std::vector<std::shared_ptr<ServedStudy>> All();
 
  private:

@@ -124,6 +124,12 @@ absl::StatusOr<v1::Workload> Client::Register(const Bundle& bundle) const {
   return response.workload();
 }
 
+absl::Status Client::Forget(const std::string& name) const {
+  v1::ForgetWorkloadRequest request;
+  request.set_name(ValidUtf8(name));
+  return connection_->Call(&Stub::ForgetWorkload, request).status();
+}
+
 absl::StatusOr<v1::ListWorkloadsResponse> Client::ListWorkloads() const {
   return connection_->CallPaged(&Stub::ListWorkloads, v1::ListWorkloadsRequest(),
                                 &v1::ListWorkloadsResponse::mutable_workloads);

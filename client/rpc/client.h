@@ -26,6 +26,7 @@ class Client {
   explicit Client(Home home, absl::Duration patience = absl::InfiniteDuration());
 
   absl::StatusOr<v1::Workload> Register(const Bundle& bundle) const;
+  absl::Status Forget(const std::string& name) const;
   absl::StatusOr<v1::ListWorkloadsResponse> ListWorkloads() const;
   absl::StatusOr<v1::CheckWorkloadResponse> CheckWorkload(
       const v1::CheckWorkloadRequest& request) const;

@@ -26,8 +26,7 @@ constexpr absl::Duration kSharingPollInterval = absl::Milliseconds(200);
 // Raises the job's trial limit if its search should go on.
 bool Extend(v1::Job& job, const v1::TuneResult& result) {
   const int limit = job.options().trial_limit();
-  if (result.job().stop_reason() != v1::STOP_REASON_TRIAL_LIMIT || limit >= kMostTrials ||
-      FromProto(job.search_time()) >= kLongestSearch) {
+  if (result.job().stop_reason() != v1::STOP_REASON_TRIAL_LIMIT || limit >= kMostTrials) {
     return false;
   }
   job.mutable_options()->set_trial_limit(kGrowth * limit + kFirstTrials);
@@ -137,6 +136,10 @@ absl::StatusOr<JobOptions> Dispatcher::Bounds(const Stint& stint) {
     board_.store.Put(job);
   }
   HONE_ASSIGN_OR_RETURN(JobOptions options, ToJobOptions(job.options()));
+  if (!stint.queued->requested()) {
+    options.budget = kLongestSearch;
+    options.race_takes_unspent = false;
+  }
   options.budget = std::max(absl::ZeroDuration(), options.budget - FromProto(job.search_time()));
   options.trial_limit = std::max(0, options.trial_limit - job.new_trial_count());
   options.seed += job.new_trial_count();  // So that each stint checks on other inputs.
@@ -207,6 +210,7 @@ Dispatcher::Result Dispatcher::Search(const Stint& stint, const Study& study,
     if (progress.phase() == v1::PHASE_SEARCH) {
       const std::scoped_lock lock(board_.mutex);
       job.set_new_trial_count(earlier_trials + progress.new_trial_count());
+      lane_.queue.Searched(progress.new_trial_count());
       *job.mutable_search_time() = ToProto(earlier_time + FromProto(progress.elapsed()));
       board_.store.Put(job);
     }

@@ -66,6 +66,7 @@ v1::Job QueuedJob::Describe() const {
 
 void JobQueue::Remove(const QueuedJob& queued) {
   std::erase_if(jobs_, [&](const auto& other) { return other.get() == &queued; });
+  if (std::ranges::none_of(jobs_, &QueuedJob::has_search)) checks_in_a_row_ = 0;
 }
 
 int JobQueue::CountRequested() const {
@@ -120,7 +121,8 @@ bool JobQueue::Preempts(const Stint& running) const {
 void JobQueue::Completed(const Stint& stint) {
   QueuedJob& queued = *stint.queued;
   const bool was_check = stint.kind == Stint::Kind::kCheck;
-  checks_in_a_row_ = was_check ? checks_in_a_row_ + 1 : 0;
+  checks_in_a_row_ =
+      was_check && std::ranges::any_of(jobs_, &QueuedJob::has_search) ? checks_in_a_row_ + 1 : 0;
   if (!was_check) queued.stake = absl::ZeroDuration();
   for (Wish& wish : queued.wishes) {
     if (!was_check) wish.demand.needs_search = false;  // Queries ask again if they still need one.

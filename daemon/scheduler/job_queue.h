@@ -67,8 +67,10 @@ class JobQueue {
  public:
   static constexpr int kMostRequested = 256;
   static constexpr int kMostBackground = 64;
-  // After this many checks a search gets its turn, so that a flood of sizes cannot starve it.
+  // Once a search has waited for this many checks, it gets a turn of a few trials, or of its final,
+  // so that a flood of sizes cannot starve it.
   static constexpr int kMostChecksInARow = 8;
+  static constexpr int kTrialsInATurn = 4;
 
   void Add(std::shared_ptr<QueuedJob> queued) { jobs_.push_back(std::move(queued)); }
   void Remove(const QueuedJob& queued);
@@ -86,6 +88,10 @@ class JobQueue {
   Stint Next() const;
   // Whether other work must come before the rest of this stint.
   bool Preempts(const Stint& running) const;
+  // Records that the running search has run its stint's `count`th trial.
+  void Searched(int count) {
+    if (count == kTrialsInATurn) checks_in_a_row_ = 0;
+  }
   // Records a background stint that has run to its end.
   void Completed(const Stint& stint);
 

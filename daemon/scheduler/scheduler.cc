@@ -144,28 +144,37 @@ bool Scheduler::MakeRoom(int device_index, absl::Duration stake) {
   return true;
 }
 
-void Scheduler::Want(const Demand& demand, absl::Duration stake) {
+const char* Scheduler::Want(const Demand& demand, absl::Duration stake) {
   std::unique_lock lock(board_.mutex);
-  if (setup_.background_share <= 0 || board_.stopping || board_.IsResting(demand.study_key) ||
-      board_.IsResting(demand.bucket)) {
-    return;
+  if (setup_.background_share <= 0 || board_.stopping) return "background tuning is off";
+  if (board_.IsResting(demand.study_key))
+    return "its last background job failed; see `hone jobs --all`";
+  const char* obstacle = nullptr;
+  std::optional<Demand> check_only;
+  if (demand.needs_search && board_.IsResting(demand.bucket)) {
+    obstacle = "its background search was cancelled within the last hour";
+    check_only.emplace(demand).needs_search = false;
   }
+  const Demand& wanted = check_only ? *check_only : demand;
   for (auto& [index, lane] : board_.lanes) {
     for (const std::shared_ptr<QueuedJob>& queued : lane.queue.jobs()) {
-      if (queued->requested() && queued->search_key == demand.study_key) return;
-      if (queued->bucket != demand.bucket) continue;
+      if (queued->requested() && queued->search_key == wanted.study_key) return nullptr;
+      if (queued->bucket != wanted.bucket || queued->shared->cancelled()) continue;
       const bool had_check = queued->has_check();
-      queued->Want(demand, stake);
-      if (!had_check && demand.needs_check) board_.changed.notify_all();
-      return;
+      queued->Want(wanted, stake);
+      if (!had_check && wanted.needs_check) board_.changed.notify_all();
+      return obstacle;
     }
   }
-  if (!(demand.needs_check || demand.needs_search) || !MakeRoom(demand.device_index, stake)) return;
-  const auto queued = NewJob(demand, v1::JOB_ORIGIN_MISS);
-  queued->Want(demand, stake);
-  Enqueue(demand.device_index, queued);
+  if (!wanted.needs_check && !wanted.needs_search) return obstacle;
+  if (!MakeRoom(wanted.device_index, stake))
+    return "the background queue is full of jobs with more at stake";
+  const auto queued = NewJob(wanted, v1::JOB_ORIGIN_MISS);
+  queued->Want(wanted, stake);
+  Enqueue(wanted.device_index, queued);
   lock.unlock();
   board_.store.Flush().IgnoreError();  // The answer does not depend on it.
+  return obstacle;
 }
 
 bool Scheduler::MayRetune(const Demand& demand) {

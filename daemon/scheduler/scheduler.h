@@ -31,8 +31,8 @@ class Scheduler {
 
   // Says that the study has been run or asked for, for `stake` more time in all. Queues background
   // work for what it needs, or adds to a job that covers it. Past the queue's limit, the job with
-  // the least at stake is dropped.
-  void Want(const Demand& demand, absl::Duration stake);
+  // the least at stake is dropped. Returns why the study will not be tuned, or else null.
+  const char* Want(const Demand& demand, absl::Duration stake);
 
   // Whether the study's live timings can be judged now: Hone is not slowing the device, and the
   // study is not being tuned, nor was just retuned.

@@ -49,8 +49,10 @@ std::string TakeCommon(v1::GetBestResponse& response) {
   v1::GetBestResponse common;
   common.mutable_study()->set_allocated_workload(response.mutable_study()->release_workload());
   common.mutable_study()->set_allocated_device(response.mutable_study()->release_device());
-  common.mutable_best()->mutable_plan()->mutable_source()->swap(
-      *response.mutable_best()->mutable_plan()->mutable_source());
+  if (response.has_best()) {
+    common.mutable_best()->mutable_plan()->mutable_source()->swap(
+        *response.mutable_best()->mutable_plan()->mutable_source());
+  }
   common.mutable_notices()->Swap(response.mutable_notices());
   std::string bytes;
   {
@@ -93,10 +95,23 @@ absl::StatusOr<std::shared_ptr<const ReadyAnswer>> Answers::Prepare(
   v1::GetBestResponse response;
   HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Study> study,
                         resolver_.Find(selector, response));
-  HONE_ASSIGN_OR_RETURN(Answer answer, FindAnswer(results_, *study));
+  absl::StatusOr<Answer> found = FindAnswer(results_, *study);
+  const bool has_best = found.ok();
+  if (absl::IsFailedPrecondition(found.status()) &&
+      study->reference_kind() == v1::REFERENCE_KIND_KERNEL) {
+    response.set_failure(std::string(found.status().message()));
+    found = Answer{.candidate = study->default_candidate()};
+    *found->stand_in.emplace().mutable_plan() = *study->reference();
+  }
+  HONE_ASSIGN_OR_RETURN(Answer answer, std::move(found));
+  HONE_ASSIGN_OR_RETURN(const std::optional<int64_t> pin, results_.Pin(study->key()));
+  if (pin && answer.best.provenance() != v1::PROVENANCE_PINNED) {
+    response.add_notices(absl::StrCat(
+        "trial ", *pin, " is pinned here but is not served: it is retired, or has failed"));
+  }
   const v1::Best& best = answer.best;
   const auto ready = std::make_shared<ReadyAnswer>(ReadyAnswer{
-      .demand = Demand(*study, !best.checked(), answer.needs_search),
+      .demand = Demand(*study, has_best && !best.checked(), answer.needs_search),
       .revision = RevisionOf(*study, answer),
       .run_time =
           best.has_profile() ? FromProto(best.profile().median_time()) : GuessRunTime(*study),
@@ -110,7 +125,7 @@ absl::StatusOr<std::shared_ptr<const ReadyAnswer>> Answers::Prepare(
     ready->topics.push_back(Changes::WinnersOf(study->workload().name));
   }
 
-  *response.mutable_best() = std::move(answer.best);
+  if (has_best) *response.mutable_best() = std::move(answer.best);
   if (answer.stand_in) *response.mutable_stand_in() = *std::move(answer.stand_in);
   response.set_revision(ready->revision);
   int64_t size_bytes = kAnswerOverheadBytes;

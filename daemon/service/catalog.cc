@@ -51,6 +51,9 @@ absl::StatusOr<v1::Workload> Catalog::Register(Bundle bundle) {
   Files files(std::move(bundle));
   HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Workload> workload, ReadManifest(files));
   v1::Workload summary = Describe(*workload);
+  // A plain copy of a built-in workload must not come to hide its later versions.
+  HONE_ASSIGN_OR_RETURN(const std::optional<std::string> earlier, store_.Resolve(workload->name));
+  if (!earlier && built_in_.contains(workload->name) && !HidesBuiltIn(*workload)) return summary;
   HONE_RETURN_IF_ERROR(store_.Register(summary, files.used()));
   workloads_.Add(workload->id, workload, SizeBytes(*workload));
   return summary;
@@ -74,6 +77,11 @@ absl::StatusOr<std::shared_ptr<const Workload>> Catalog::Find(const std::string&
   HONE_ASSIGN_OR_RETURN(std::shared_ptr<const Workload> workload, ReadManifest(files));
   workloads_.Add(*id, workload, SizeBytes(*workload));
   return workload;
+}
+
+bool Catalog::HidesBuiltIn(const Workload& workload) const {
+  const auto found = built_in_.find(workload.name);
+  return found != built_in_.end() && found->second->id != workload.id;
 }
 
 absl::Status Catalog::Unknown(const std::string& name) {

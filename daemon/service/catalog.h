@@ -24,6 +24,9 @@ class Catalog {
   Catalog(WorkloadStore& store, const std::filesystem::path& built_in_folder);
 
   absl::StatusOr<v1::Workload> Register(Bundle bundle);
+  absl::Status Forget(const std::string& name) { return store_.Forget(name); }
+  // Whether it is a registration, other than a plain copy, of a built-in workload's name.
+  bool HidesBuiltIn(const Workload& workload) const;
 
   // A registration takes the place of a built-in workload of the same name.
   absl::StatusOr<std::shared_ptr<const Workload>> Find(const std::string& name_or_id);

@@ -152,6 +152,8 @@ absl::StatusOr<v1::ListTrialsResponse> Handlers::ListTrials(const v1::ListTrials
                         resolver_.Find(request.study(), response));
   HONE_ASSIGN_OR_RETURN(const std::optional<Winner> winner, FindWinner(results_, *study));
   if (winner) response.set_winner_trial_id(winner->trial_id);
+  HONE_ASSIGN_OR_RETURN(const std::optional<int64_t> pin, results_.Pin(study->key()));
+  if (pin) response.set_pinned_trial_id(*pin);
 
   size_t bytes = 0;
   while (true) {

@@ -41,7 +41,12 @@ bool IsMiss(const Demand& demand) { return demand.needs_check || demand.needs_se
 
 absl::Status Queries::Reply(const v1::GetBestRequest& request, const ReadyAnswer& answer,
                             v1::GetBestResponse& response) {
-  if (IsMiss(answer.demand) && !request.no_tune()) scheduler_.Want(answer.demand, answer.run_time);
+  if (IsMiss(answer.demand) && !request.no_tune()) {
+    if (const char* obstacle = scheduler_.Want(answer.demand, answer.run_time)) {
+      response.add_notices(
+          absl::StrCat("this study will not be tuned until `hone tune` asks: ", obstacle));
+    }
+  }
   answer.WriteTo(response);
   if (!request.with_live_profile() || !answer.trial_id) return absl::OkStatus();
   HONE_ASSIGN_OR_RETURN(const v1::LiveSamples live, results_.Live(*answer.trial_id));
@@ -120,7 +125,9 @@ absl::StatusOr<v1::ReportTimingsResponse> Queries::ReportTimings(
   v1::ReportTimingsResponse response;
   for (const v1::TimingReport& report : request.reports()) {
     v1::ReportReceipt& receipt = *response.add_receipts();
-    receipt.set_error(ValidUtf8(std::string(Take(report, receipt).message())));
+    const absl::Status status = Take(report, receipt);
+    receipt.set_error(ValidUtf8(std::string(status.message())));
+    receipt.set_error_code(static_cast<int32_t>(status.code()));
   }
   return response;
 }

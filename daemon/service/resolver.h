@@ -29,6 +29,11 @@ struct Resolver {
                           catalog.FindStudy(selector, device.device()));
     *reply.mutable_study() = Describe(*study);
     *reply.mutable_notices() = device.notices();
+    if (const std::string& name = study->workload().name; catalog.HidesBuiltIn(study->workload())) {
+      reply.add_notices(absl::StrCat("a manifest named ", name,
+                                     " hides the built-in one; rename it, and run `hone forget ",
+                                     name, "`"));
+    }
     return study;
   }
 };

@@ -6,6 +6,7 @@
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
 
+#include <atomic>
 #include <chrono>
 #include <thread>
 #include <utility>
@@ -25,6 +26,7 @@ constexpr size_t kMaxErrorBytes = 2400;
 constexpr int kMostIdleThreads = 16;
 constexpr size_t kExportPieceBytes = 1 << 20;
 constexpr size_t kMostStreams = 256;
+constexpr int kMostWaitingQueries = 1024;
 constexpr absl::Duration kStallPatience = absl::Seconds(60);
 
 using grpc::ServerContext;
@@ -93,6 +95,11 @@ class Service final : public v1::Hone::WithCallbackMethod_GetBest<v1::Hone::Serv
     return Respond(calls_.handlers.ListWorkloads(*request), response);
   }
 
+  grpc::Status ForgetWorkload(ServerContext* /*context*/, const v1::ForgetWorkloadRequest* request,
+                              v1::ForgetWorkloadResponse* /*response*/) override {
+    return ToGrpc(calls_.handlers.ForgetWorkload(*request));
+  }
+
   grpc::Status CheckWorkload(ServerContext* /*context*/, const v1::CheckWorkloadRequest* request,
                              v1::CheckWorkloadResponse* response) override {
     return Respond(calls_.handlers.CheckWorkload(*request), response);
@@ -123,10 +130,16 @@ class Service final : public v1::Hone::WithCallbackMethod_GetBest<v1::Hone::Serv
     grpc::ServerUnaryReactor* const reactor = context->DefaultReactor();
     if (calls_.queries.GetBestAtOnce(*request, *response)) {
       reactor->Finish(grpc::Status::OK);
+    } else if (++waiting_queries_ > kMostWaitingQueries) {
+      --waiting_queries_;
+      reactor->Finish(
+          {grpc::StatusCode::RESOURCE_EXHAUSTED, "too many queries are waiting for the database"});
     } else {
       // The server's shutdown waits for Finish().
       std::thread([=, this] {
-        reactor->Finish(ToGrpc(calls_.queries.GetBest(*request, *response)));
+        const absl::Status status = calls_.queries.GetBest(*request, *response);
+        --waiting_queries_;
+        reactor->Finish(ToGrpc(status));
       }).detach();
     }
     return reactor;
@@ -226,6 +239,7 @@ class Service final : public v1::Hone::WithCallbackMethod_GetBest<v1::Hone::Serv
   }
 
   const Calls calls_;
+  std::atomic<int> waiting_queries_ = 0;
   Streams streams_{kMostStreams, kStallPatience};
 };
 

@@ -82,6 +82,8 @@ absl::StatusOr<v1::UnpinResponse> Shipping::Unpin(const v1::UnpinRequest& reques
   v1::UnpinResponse response;
   HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Study> study,
                         resolver_.Find(request.study(), response));
+  HONE_ASSIGN_OR_RETURN(const std::optional<int64_t> pin, results_.Pin(study->key()));
+  if (!pin) response.add_notices("this study had no pin");
   HONE_RETURN_IF_ERROR(results_.SetPin(*study, std::nullopt));
   HONE_ASSIGN_OR_RETURN(*response.mutable_best(), FindBest(results_, *study));
   return response;

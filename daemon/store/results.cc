@@ -56,11 +56,13 @@ absl::Status ResultStore::Promote(const Study& study, const v1::Promotion& promo
 }
 
 absl::Status ResultStore::SetPin(const Study& study, std::optional<int64_t> trial_id) {
-  return Change(study, [&] {
+  HONE_RETURN_IF_ERROR(Change(study, [&] {
     const std::optional<int64_t> row = FindStudyRow(database_, study.key());
     Query(database_, "DELETE FROM pins WHERE study_id = ?", row).exec();
     if (trial_id) Query(database_, "INSERT INTO pins VALUES (?, ?)", row, trial_id).exec();
-  });
+  }));
+  changes().Note(Changes::WinnersOf(study.workload().name));
+  return absl::OkStatus();
 }
 
 absl::Status ResultStore::UpdateLive(const std::string& study_key, int64_t trial_id,

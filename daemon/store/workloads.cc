@@ -15,6 +15,15 @@ absl::Status WorkloadStore::Register(const v1::Workload& workload, const Bundle&
   return absl::OkStatus();
 }
 
+absl::Status WorkloadStore::Forget(const std::string& name) {
+  HONE_RETURN_IF_ERROR(database_.Transact([&] {
+    if (Query(database_, "DELETE FROM workloads WHERE name = ?", name).exec() > 0) return;
+    throw absl::NotFoundError(absl::StrCat("no workload is registered as \"", name, "\""));
+  }));
+  database_.changes().NoteAll();
+  return absl::OkStatus();
+}
+
 absl::StatusOr<std::optional<std::string>> WorkloadStore::Resolve(const std::string& name_or_id) {
   std::optional<std::string> id;
   HONE_RETURN_IF_ERROR(database_.Transact([&] {

@@ -20,6 +20,9 @@ class WorkloadStore {
   // Stores the workload if it is new, and makes it its name's latest registration.
   absl::Status Register(const v1::Workload& workload, const Bundle& bundle);
 
+  // Deletes all registrations of the name. NOT_FOUND if it has none.
+  absl::Status Forget(const std::string& name);
+
   // The id of the workload with this id, or else of this name's latest registration.
   absl::StatusOr<std::optional<std::string>> Resolve(const std::string& name_or_id);
   // Requires a registered id.

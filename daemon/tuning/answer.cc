@@ -20,6 +20,7 @@ struct Option {
   std::optional<int64_t> trial_id;  // If it has passed here.
   v1::Provenance provenance = v1::PROVENANCE_DEFAULT;
   Sizes neighbor_sizes;
+  bool settled = false;  // As in Winner.
 };
 
 using Tried = std::map<Candidate, const StoredTrial*>;
@@ -61,11 +62,11 @@ absl::StatusOr<std::vector<Option>> ListOptions(ResultStore& store, const Study&
   HONE_ASSIGN_OR_RETURN(const std::vector<Neighbor> neighbors,
                         store.Neighbors(study, kNeighborsTried));
   for (const Neighbor& neighbor : neighbors) {
-    HONE_ASSIGN_OR_RETURN(const std::optional<Candidate> winner,
-                          BorrowWinner(store, study, neighbor));
-    const std::optional<Option> option = winner ? Consider(tried, *winner) : std::nullopt;
-    if (option && study.PlanOf(*winner).ok()) {
-      options.push_back({*winner, option->trial_id, v1::PROVENANCE_NEIGHBOR, neighbor.sizes});
+    HONE_ASSIGN_OR_RETURN(const std::optional<Winner> winner, BorrowWinner(store, study, neighbor));
+    const std::optional<Option> option = winner ? Consider(tried, winner->candidate) : std::nullopt;
+    if (option && study.PlanOf(winner->candidate).ok()) {
+      options.push_back({winner->candidate, option->trial_id, v1::PROVENANCE_NEIGHBOR,
+                         neighbor.sizes, winner->settled});
     }
   }
   if (std::optional<Option> option = FirstUnfailed(study, tried)) options.push_back(*option);
@@ -120,8 +121,7 @@ absl::StatusOr<Answer> Improvise(ResultStore& store, const Study& study) {
     HONE_ASSIGN_OR_RETURN(answer.stand_in, FindStandIn(study, options));
   }
   answer.needs_search = std::ranges::none_of(options, [&](const Option& option) {
-    return option.provenance == v1::PROVENANCE_NEIGHBOR &&
-           BucketOf(option.neighbor_sizes) == BucketOf(study.sizes());
+    return option.settled && BucketOf(option.neighbor_sizes) == BucketOf(study.sizes());
   });
   return answer;
 }
@@ -139,6 +139,7 @@ absl::StatusOr<Answer> FindAnswer(ResultStore& store, const Study& study) {
       Answer answer,
       MakeAnswer(store, study, {winner->candidate, winner->trial_id, v1::PROVENANCE_TUNED}));
   *answer.best.mutable_evidence() = winner->evidence;
+  answer.needs_search = !winner->settled;
   return answer;
 }
 

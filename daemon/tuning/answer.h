@@ -16,7 +16,8 @@ struct Answer {
   Candidate candidate;
   v1::Best best;
   std::optional<v1::StandIn> stand_in;
-  // Whether neither this study nor another in its bucket has a winner that serves here.
+  // Whether neither this study nor another in its bucket has a winner that serves here and was
+  // confirmed for this version of the workload.
   bool needs_search = false;
 };
 

@@ -36,9 +36,10 @@ class Confirmer {
     const absl::Duration searched = lab.Elapsed();
     final_budget_ = std::max(kLeastBudget, searched / kFinalShare);
     // Where noise hides the differences, the race may also have what the search left unspent.
-    const absl::Duration unspent = options.budget == absl::InfiniteDuration()
-                                       ? absl::ZeroDuration()
-                                       : options.budget - searched;
+    const absl::Duration unspent =
+        options.budget == absl::InfiniteDuration() || !options.race_takes_unspent
+            ? absl::ZeroDuration()
+            : options.budget - searched;
     race_budget_ = std::max({kLeastBudget, searched / kRaceShare, unspent});
   }
 

@@ -45,6 +45,7 @@ absl::StatusOr<v1::TuneResult> Tune(Lab& lab, JobTag job, const JobOptions& opti
   HONE_RETURN_IF_ERROR(store.Promote(study, promotion));
 
   *result.mutable_study() = Describe(study);
+  *result.mutable_promotion() = std::move(promotion);
   HONE_ASSIGN_OR_RETURN(*result.mutable_best(), FindBest(store, study));
   summary.set_job_id(job.id);
   summary.set_seed(options.seed);

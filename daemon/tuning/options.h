@@ -20,6 +20,8 @@ struct JobOptions {
   SearchMethod search = SearchMethod::kModel;
   bool early_stop = true;
   bool retry_failed = false;
+  // Whether a noisy race may have the part of the budget that the search left.
+  bool race_takes_unspent = true;
   // Whether to wait for the searcher, which idles a real device but makes a replay repeat exactly.
   bool lockstep = false;
 

@@ -13,6 +13,7 @@ namespace {
 struct Standing {
   StoredTrial stored;
   v1::Evidence evidence;
+  bool own = false;
 };
 
 absl::StatusOr<std::optional<Standing>> FindStanding(
@@ -34,7 +35,7 @@ absl::StatusOr<std::optional<Standing>> FindStanding(
     const bool stands = settled.insert(promotion.trial_id()).second;
     settled.insert(promotion.evidence().incumbent_trial_id());
     if (!stands || (best && stored.median >= best->stored.median)) continue;
-    best = Standing{std::move(stored), promotion.evidence()};
+    best = Standing{std::move(stored), promotion.evidence(), is_own(each)};
     if (is_own(each)) break;
   }
   return best;
@@ -54,7 +55,7 @@ absl::StatusOr<std::optional<Winner>> FindWinner(ResultStore& store, const Study
                         FindStanding(store, study.key(), study.workload(), is_valid));
   if (!standing) return std::nullopt;
   return Winner{*CandidateOf(study, standing->stored), standing->stored.trial.id(),
-                standing->evidence};
+                standing->evidence, standing->own};
 }
 
 absl::StatusOr<std::optional<Winner>> FindPinned(ResultStore& store, const Study& study) {
@@ -77,14 +78,27 @@ absl::StatusOr<Winner> FindPassed(ResultStore& store, const Study& study, int64_
       candidate ? " failed with " + StatusText(stored.trial.status()) : " is retired"));
 }
 
-absl::StatusOr<std::optional<Candidate>> BorrowWinner(ResultStore& store, const Study& study,
-                                                      const Neighbor& neighbor) {
+absl::StatusOr<std::optional<Winner>> BorrowWinner(ResultStore& store, const Study& study,
+                                                   const Neighbor& neighbor) {
   const auto has_strategy = [&](const StoredTrial& stored) {
     return std::ranges::count(study.workload().strategies, stored.strategy_key, &Strategy::key) > 0;
   };
-  HONE_ASSIGN_OR_RETURN(const std::optional<Standing> standing,
-                        FindStanding(store, neighbor.study_key, study.workload(), has_strategy));
-  return standing ? CandidateOf(study, standing->stored) : std::nullopt;
+  std::optional<Standing> standing;
+  HONE_ASSIGN_OR_RETURN(const std::optional<int64_t> pin, store.Pin(neighbor.study_key));
+  if (pin) {
+    HONE_ASSIGN_OR_RETURN(StoredTrial pinned,
+                          store.Trial(neighbor.study_key, *pin, Samples::kWithout));
+    if (pinned.passed() && has_strategy(pinned))
+      standing = Standing{std::move(pinned), {}, /*own=*/true};
+  }
+  if (!standing) {
+    HONE_ASSIGN_OR_RETURN(standing,
+                          FindStanding(store, neighbor.study_key, study.workload(), has_strategy));
+  }
+  const std::optional<Candidate> candidate =
+      standing ? CandidateOf(study, standing->stored) : std::nullopt;
+  if (!candidate) return std::nullopt;
+  return Winner{.candidate = *candidate, .settled = standing->own};
 }
 
 }  // namespace hone

@@ -15,6 +15,9 @@ struct Winner {
   Candidate candidate;
   int64_t trial_id = 0;
   v1::Evidence evidence;
+  // Whether it won among this very version's candidates, or was pinned. Otherwise an edit may have
+  // retired its betters or added some.
+  bool settled = true;
 };
 
 // The last candidate promoted for this workload that has not failed since. Failing that, the
@@ -27,9 +30,9 @@ absl::StatusOr<std::optional<Winner>> FindPinned(ResultStore& store, const Study
 // One of the study's trials, without evidence. An error unless it passed and is not retired.
 absl::StatusOr<Winner> FindPassed(ResultStore& store, const Study& study, int64_t trial_id);
 
-// The neighbour's winner, if it is a valid candidate of `study`.
-absl::StatusOr<std::optional<Candidate>> BorrowWinner(ResultStore& store, const Study& study,
-                                                      const Neighbor& neighbor);
+// The neighbour's pin or else its winner, if that is a valid candidate of `study`.
+absl::StatusOr<std::optional<Winner>> BorrowWinner(ResultStore& store, const Study& study,
+                                                   const Neighbor& neighbor);
 
 }  // namespace hone
 

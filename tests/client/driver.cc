@@ -19,7 +19,7 @@ namespace {
 using nlohmann::json;
 
 json Attempt(const std::function<json()>& body) {
-  constexpr std::array kCodes = {"BadInput", "NoDaemon", "Unchecked", "OpenCl", ""};
+  constexpr std::array kCodes = {"BadInput", "NoDaemon", "Unchecked", "OpenCl", "Refused"};
   try {
     return body();
   } catch (const hone::Error& error) {
@@ -78,6 +78,8 @@ class Driver {
     const cl::Buffer small(context_, CL_MEM_READ_WRITE, 2044);
     const cl::Buffer foreign(other, CL_MEM_READ_WRITE, 2048);
     cl::Buffer y(context_, CL_MEM_READ_WRITE, 4096);
+    alignas(128) std::array<float, 516> host{};
+    const cl::Buffer misaligned(context_, CL_MEM_USE_HOST_PTR, 2048, &host[4]);
     const cl_buffer_region region = {1024, 2048};
     const cl::Buffer part = y.createSubBuffer(0, CL_BUFFER_CREATE_TYPE_REGION, &region);
     const auto run = [&](const cl::CommandQueue& queue, hone::List<hone::Binding> buffers) {
@@ -88,6 +90,7 @@ class Driver {
             {"small", run(queues_[0], {{"x", x()}, {"y", small()}})},
             {"foreign", run(queues_[0], {{"x", x()}, {"y", foreign()}})},
             {"read_only", run(queues_[0], {{"x", y()}, {"y", x()}})},
+            {"misaligned", run(queues_[0], {{"x", x()}, {"y", misaligned()}})},
             {"overlap", run(queues_[0], {{"x", y()}, {"y", part()}})},
             {"queue", run(cl::CommandQueue(other, device_), {{"x", x()}, {"y", y()}})},
             {"size", Attempt([&] { return client_.Lookup(workload, {{"m", 1}})->strategy; })}};

@@ -23,7 +23,7 @@ def attempt(body, *arguments, **keywords):
     try:
         return body(*arguments, **keywords)
     except hone.Error as error:
-        kinds = ("BadInput", "NoDaemon", "Unchecked", "OpenCl", "")
+        kinds = ("BadInput", "NoDaemon", "Unchecked", "OpenCl", "Refused")
         kind = next(kind for kind in kinds if isinstance(error, getattr(hone, kind + "Error")))
         return {"error": kind, "message": str(error)}
 
@@ -63,6 +63,9 @@ def misuse(workload):
         "small": run_with(x=x, y=cl.Buffer(context, FLAGS.READ_WRITE, 2044)),
         "foreign": run_with(x=x, y=cl.Buffer(other, FLAGS.READ_WRITE, 2048)),
         "read_only": run_with(x=y, y=x),
+        "misaligned": run_with(
+            x=x, y=cl.Buffer(context, FLAGS.USE_HOST_PTR, hostbuf=np.zeros(513, "f")[1:])
+        ),
         "overlap": run_with(x=y, y=y.get_sub_region(1024, 2048)),
         "queue": run_with(cl.CommandQueue(other), x=x, y=y),
         "size": attempt(client.lookup, workload, {"m": 1}),

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 
@@ -69,6 +70,15 @@ class ClientScenarios:
 
         eventually(rejected)
         eventually(lambda: is_honest(daring.run(530)))
+
+    def test_where_every_candidate_fails_the_reference_runs(self, start, tmp_path):
+        folder = shutil.copytree(MARKED, tmp_path / "only_3")
+        text = (folder / "workload.toml").read_text()
+        (folder / "workload.toml").write_text(re.sub(r"MODE = \[.*?]", "MODE = [3]", text))
+        daring = start(allow_unchecked=True)
+        assert daring.run(530, folder)["mark"] == "wrong"
+        eventually(lambda: daring.run(530, folder)["provenance"] == "reference")
+        assert start().run(530, folder)["mark"] == 0
 
     def test_it_outlives_the_daemon_and_finds_the_next(self, start, tuner, hone):
         self.pin(tuner, 2)
@@ -148,6 +158,7 @@ class ClientScenarios:
             "small": "buffer y has 2044 bytes, but float",
             "foreign": "buffer y belongs to another context",
             "read_only": "buffer y is an output",
+            "misaligned": "not aligned to 128 bytes",
             "overlap": "buffers x and y share memory",
             "queue": "the queue is not of this client's context",
             "size": '"m"',

@@ -1,6 +1,6 @@
 """Pins and archives."""
 
-from conftest import Hone
+from conftest import BUILD, Hone
 from workloads import write
 
 
@@ -18,6 +18,8 @@ def test_a_pin_holds_through_tuning_and_restarts_until_it_is_removed(hone, tmp_p
     hone("stop")
     for best in (hone("tune", folder)["best"], hone("best", folder)["best"]):
         assert (best["provenance"], best["params"]) == ("PROVENANCE_PINNED", {"MODE": "0"})
+    assert "pinned" in hone.run("trials", folder).stdout
+    assert "MODE=1 would be served" in hone.run("tune", folder).stdout
     for _ in range(2):
         best = hone("unpin", folder)["best"]
         assert (best["provenance"], best["params"]) == ("PROVENANCE_TUNED", {"MODE": "1"})
@@ -55,3 +57,17 @@ def test_a_failed_export_leaves_the_earlier_file(hone, tmp_path):
     assert "no workload" in hone.fails(2, "export", file, "--workload=nothing")
     assert "no winner" in hone.fails(1, "export", file, "--header")
     assert [path.read_text() for path in file.parent.iterdir()] == ["earlier"]
+
+
+def test_a_manifest_that_hides_a_built_in_is_pointed_out_and_can_be_forgotten(hone, tmp_path):
+    def built_in():
+        return hone("best", "reduce")["study"]["workload"]["built_in"]
+
+    hone("best", BUILD / "share/hone/kernels/reduce")
+    assert built_in()
+    folder = write(tmp_path / "w", edits={'name = "twice"': 'name = "reduce"'})
+    assert "hone forget reduce" in hone.run("best", folder).stderr
+    assert not built_in()
+    hone("forget", "reduce")
+    assert built_in()
+    assert "no workload is registered" in hone.fails(2, "forget", "reduce")

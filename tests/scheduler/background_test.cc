@@ -76,6 +76,22 @@ TEST_F(Background, ARequestAndThenACheckPreemptASearchWhichLosesNothing) {
   EXPECT_EQ(Ask(1000).best.params().at("WG"), "19");
 }
 
+TEST_F(Background, ChecksThatKeptNoSearchWaitingDoNotDelayLaterOnes) {
+  Ask(1024);
+  Drain();
+  for (int n = 1000; n <= 1000 + JobQueue::kMostChecksInARow; ++n) {
+    Ask(n);
+    Drain();
+  }
+  Change([&] { allowed_ = 22, opened_.clear(); });
+  Ask(9);
+  AwaitBlocked();
+  Ask(990);
+  Drain();
+  opened_.resize(3);
+  EXPECT_THAT(opened_, ElementsAre(9, 9, 990));
+}
+
 TEST_F(Background, GivesWayToAStrangerAndFreesTheDeviceButARequestDoesNot) {
   Restart(/*idle_time=*/absl::ZeroDuration());
   shared_ = true;
@@ -91,18 +107,22 @@ TEST_F(Background, GivesWayToAStrangerAndFreesTheDeviceButARequestDoesNot) {
   EXPECT_EQ(Ask(1000).best.provenance(), v1::PROVENANCE_TUNED);
 }
 
-TEST_F(Background, AJobThatFailedOrWasCancelledIsNotQueuedAgainAtOnce) {
+TEST_F(Background, AFailedStudyRestsAndACancelledBucketIsOnlyChecked) {
   Ask(1000);
   Must(scheduler_->Cancel(Jobs()[0].id()));
   broken_ = true;
   Ask(9);
   Drain();
-  Ask(1001);
+  broken_ = false;
   Ask(9);
+  Ask(1001);
+  Drain();
+  EXPECT_TRUE(Ask(1001).best.checked());
+  EXPECT_EQ(Ask(1001).best.provenance(), v1::PROVENANCE_DEFAULT);
   const std::vector<v1::Job> jobs = Jobs(true);
-  ASSERT_EQ(jobs.size(), 2);
-  EXPECT_EQ(jobs[0].state(), v1::JOB_STATE_FAILED);
-  EXPECT_EQ(jobs[0].detail(), "the reference failed");
+  ASSERT_EQ(jobs.size(), 3);
+  EXPECT_EQ(jobs[1].state(), v1::JOB_STATE_FAILED);
+  EXPECT_EQ(jobs[1].detail(), "the reference failed");
 }
 
 TEST_F(Background, ResumesAfterARestart) {

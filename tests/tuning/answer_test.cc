@@ -97,6 +97,26 @@ TEST(Answer, IsNotARetiredWinnerAtAnySize) {
   }
 }
 
+TEST(Answer, OfAnEarlierVersionIsServedButAsksForASearch) {
+  Simulation run(5);
+  TunedAt512(run);
+  for (const int64_t n : {500, 512}) {
+    run.Edit(6, {}, {{"n", n}});
+    EXPECT_EQ(WgOf(run.Ask()), "3");
+    EXPECT_TRUE(run.Ask().needs_search);
+  }
+  Must(run.Tune(Fastest(3)));
+  EXPECT_FALSE(run.Ask().needs_search);
+}
+
+TEST(Pin, IsWhatNearbySizesBorrow) {
+  Simulation run(5);
+  TunedAt512(run);
+  Must(run.store.SetPin(*run.study, run.Trials()[1].trial.id()));
+  run.Edit(5, {}, {{"n", 500}});
+  EXPECT_EQ(WgOf(run.Ask()), "1");
+}
+
 TEST(Answer, IsNotFromAnotherDriver) {
   Simulation run(5);
   v1::Device device = TestDevice();

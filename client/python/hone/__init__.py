@@ -4,7 +4,14 @@
 """
 
 from hone._client import Client, Run
-from hone._errors import BadInputError, Error, NoDaemonError, OpenClError, UncheckedError
+from hone._errors import (
+    BadInputError,
+    Error,
+    NoDaemonError,
+    OpenClError,
+    RefusedError,
+    UncheckedError,
+)
 from hone._explanation import (
     DeviceStats,
     ExecutionStats,
@@ -30,6 +37,7 @@ __all__ = [
     "Profile",
     "Progress",
     "Provenance",
+    "RefusedError",
     "RooflinePoint",
     "Run",
     "StageTimings",

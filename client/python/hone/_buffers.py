@@ -14,10 +14,16 @@ from pyopencl.array import Array
 from hone._errors import BadInputError
 from hone._protocol import Message, enum_word
 
+# That of the widest OpenCL type. A CPU's driver uses a host pointer as it is.
+ALIGNMENT = 128
 DTYPES = {
     "char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4",
     "long": "i8", "ulong": "u8", "half": "f2", "float": "f4", "double": "f8",
 }  # fmt: skip
+
+
+def _host_address(memory: Any) -> int:
+    return int(memory.get_host_array((1,), np.dtype("u1")).ctypes.data)
 
 
 def dtype_of(message: Message) -> np.dtype[Any]:
@@ -68,6 +74,8 @@ class Layout:
             raise self.bad("is an output, but READ_ONLY")
         if self.role != "out" and given.flags & cl.mem_flags.WRITE_ONLY:
             raise self.bad("is an input, but WRITE_ONLY")
+        if given.flags & cl.mem_flags.USE_HOST_PTR and _host_address(given) % ALIGNMENT != 0:
+            raise self.bad(f"has host memory that is not aligned to {ALIGNMENT} bytes")
         return given
 
 

@@ -12,7 +12,14 @@ from typing import Any, TypeVar
 
 import grpc
 
-from hone._errors import BadInputError, DisconnectedError, Error, NoDaemonError, NotFoundError
+from hone._errors import (
+    BadInputError,
+    DisconnectedError,
+    Error,
+    NoDaemonError,
+    NotFoundError,
+    RefusedError,
+)
 from hone._manifest import Bundle
 from hone._protocol import SERVICE, Message, message_classes
 
@@ -54,7 +61,7 @@ class Connection:
         weakref.finalize(self, os.close, folder).atexit = False
 
     def _translate(self, error: Any) -> Error:
-        kind = ERRORS.get(error.code(), Error)
+        kind = ERRORS.get(error.code(), RefusedError)
         if issubclass(kind, NoDaemonError):
             return kind(f"lost honed ({error.details()}); its log is {self._home / 'honed.log'}")
         return kind(error.details())

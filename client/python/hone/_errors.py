@@ -2,7 +2,11 @@
 
 
 class Error(Exception):
-    """Any failure. Raised as such when the daemon has no answer, as for a device that it lacks."""
+    """Any failure."""
+
+
+class RefusedError(Error):
+    """The daemon has no answer: it lacks the device, or no candidate is valid or passes."""
 
 
 class BadInputError(Error, ValueError):

@@ -3,6 +3,7 @@
 import threading
 import weakref
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -92,7 +93,8 @@ class Executable:
     def __init__(self, offer: Message, choice: Choice, programs: Programs) -> None:
         """`offer` is a Best or a StandIn."""
         plan = offer.plan
-        self.choice = choice
+        sizes = {buffer.name: buffer.size_bytes for buffer in plan.buffers}
+        self.choice = replace(choice, buffer_bytes=sizes)
         self.trial_id: int | None = optional(offer, "trial_id")
         self.layouts = [Layout.read(buffer) for buffer in plan.buffers]
         self._scratch = [Layout.read(buffer) for buffer in plan.scratch]
@@ -134,7 +136,7 @@ class Executable:
 def choose(answer: Message, allow_unchecked: bool, programs: Programs) -> Executable | None:
     """The plan in a GetBestResponse that may be run, if any."""
     best, stand_in = answer.best, optional(answer, "stand_in")
-    if best.checked or allow_unchecked:
+    if answer.HasField("best") and (best.checked or allow_unchecked):
         provenance = Provenance(enum_word(best, "provenance"))
         choice = Choice(provenance, best.checked, best.strategy, dict(best.params))
         try:

@@ -1,5 +1,6 @@
 """From the protocol's messages to the package's results."""
 
+from hone._errors import RefusedError
 from hone._protocol import Message, enum_word, optional, seconds
 from hone._results import Best, Job, Profile, Progress, Provenance, Trial
 
@@ -21,6 +22,8 @@ def read_profile(owner: Message, field: str = "profile") -> Profile | None:
 
 def read_best(response: Message) -> Best:
     """From any message with a study and a best."""
+    if not response.HasField("best"):
+        raise RefusedError(response.failure)
     study, best = response.study, response.best
     speedup = optional(best.evidence, "speedup_over_default")
     return Best(

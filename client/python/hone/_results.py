@@ -1,7 +1,7 @@
 """What the daemon says, as plain typed values. Times are in seconds."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TypeVar
 
@@ -41,6 +41,8 @@ class Choice:
     checked: bool  # Whether it is known to be right here. Only `allow_unchecked` makes it false.
     strategy: str  # Empty, like `params`, for the reference.
     params: Mapping[str, str]  # Each parameter's macro text.
+    # The least size of each buffer that a run needs.
+    buffer_bytes: Mapping[str, int] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         caveat = "" if self.checked else "(unchecked)"

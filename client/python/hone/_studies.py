@@ -13,6 +13,7 @@ from hone._link import Key, Link
 from hone._protocol import optional
 from hone._served_study import ServedStudy
 
+FAILED_PRECONDITION = 9
 MOST_STUDIES = 1000  # As many as one batch of reports may hold.
 ROUND_INTERVAL_S = 0.25
 HEARTBEAT_INTERVAL_S = 3.0  # The daemon takes a process for a stranger after 10 s of silence.
@@ -89,8 +90,13 @@ class Studies:
             with suppress(Error, ValueError):
                 receipts = self._link.report([(key, report) for key, _, report in used])
                 for (key, study, _), receipt in zip(used, receipts, strict=True):
-                    # Without a revision the daemon may have lost the workload, which asking mends.
-                    if optional(receipt, "revision") != study.revision:
+                    revision = optional(receipt, "revision")
+                    if revision is None and receipt.error_code == FAILED_PRECONDITION:
+                        # Nothing may run here any more, which the next call will say.
+                        with self._lock:
+                            self._recent.pop(key, None)
+                    elif revision != study.revision:
+                        # Without one, the daemon may have lost the workload, which asking mends.
                         self._refresh(key, study)
 
     def _refresh(self, key: Key, study: ServedStudy) -> None:

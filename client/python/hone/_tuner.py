@@ -4,6 +4,7 @@ import math
 import sys
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import closing, contextmanager
+from numbers import Real
 from typing import Any, Literal
 
 from hone._daemon import Connection, Daemon, selector
@@ -19,7 +20,7 @@ OnProgress = Callable[[Progress], object]
 
 
 def _time_option(name: str, time: float | None) -> dict[str, int] | None:
-    if time is not None and not math.isfinite(time):
+    if time is not None and not (isinstance(time, Real) and math.isfinite(time)):
         raise BadInputError(f"{name} must be a finite number of seconds")
     return None if time is None else duration(round(time * 1e9))
 
@@ -82,6 +83,8 @@ class Tuner:
         Progress goes to a line on standard error, to a function, or nowhere. An interrupt cancels
         the job and keeps what it measured.
         """
+        if search not in ("model", "random", "exhaustive"):
+            raise BadInputError(f"search must be model, random or exhaustive, not {search!r}")
         options = {
             "budget": _time_option("budget", budget),
             "trial_limit": trials,
