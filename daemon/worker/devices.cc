@@ -44,6 +44,17 @@ std::string VendorWord(const std::string& vendor) {
   return {lower.begin(), std::ranges::find_if_not(lower, absl::ascii_isalnum)};
 }
 
+// The width of a GPU's warps or wavefronts, or 0 if it does not report one.
+cl_uint WaveSize(const cl::Device& device) {
+  constexpr cl_device_info kWarpSizeNv = 0x4003;
+  constexpr cl_device_info kWavefrontWidthAmd = 0x4043;
+  for (const cl_device_info query : {kWarpSizeNv, kWavefrontWidthAmd}) {
+    cl_uint size = 0;
+    if (clGetDeviceInfo(device(), query, sizeof size, &size, nullptr) == CL_SUCCESS) return size;
+  }
+  return 0;
+}
+
 v1::Device Describe(const cl::Device& device, int index) {
   v1::Device info;
   info.set_index(index);
@@ -67,6 +78,8 @@ v1::Device Describe(const cl::Device& device, int index) {
   info.set_global_memory_bytes(static_cast<int64_t>(device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>()));
   info.set_max_allocation_bytes(
       static_cast<int64_t>(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>()));
+  const cl_uint wave_size = info.type() == v1::DEVICE_TYPE_GPU ? WaveSize(device) : 0;
+  if (wave_size > 0) info.set_wave_size(static_cast<int32_t>(wave_size));
   return info;
 }
 
