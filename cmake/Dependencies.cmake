@@ -15,3 +15,18 @@ find_package(tomlplusplus CONFIG REQUIRED)
 find_package(utf8cpp CONFIG REQUIRED)
 find_package(SQLiteCpp CONFIG REQUIRED)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+
+# hone-counter is optional. It must use the LLVM that Oclgrind was built with. LLVM's own package
+# file is not used, since it fails unless all of LLVM's tools are installed.
+set(HONE_LLVM_ROOT /usr/lib/llvm-14 CACHE PATH "Where Oclgrind's LLVM 14 is installed")
+if(HONE_COUNTER AND NOT HONE_SANITIZE)
+  find_path(OCLGRIND_INCLUDE_DIR oclgrind/Plugin.h)
+  find_library(OCLGRIND_LIBRARY oclgrind-21.10)
+  find_path(OCLGRIND_LLVM_INCLUDE_DIR llvm/IR/Module.h PATHS ${HONE_LLVM_ROOT}/include NO_DEFAULT_PATH)
+  find_library(OCLGRIND_LLVM_LIBRARY LLVM-14 HINTS ${HONE_LLVM_ROOT}/lib)
+  if(OCLGRIND_INCLUDE_DIR AND OCLGRIND_LIBRARY AND OCLGRIND_LLVM_INCLUDE_DIR AND OCLGRIND_LLVM_LIBRARY)
+    set(HONE_HAS_COUNTER ON)
+  else()
+    message(STATUS "hone-counter is left out: it needs Oclgrind 21.10 and LLVM 14, with their headers")
+  endif()
+endif()

@@ -1,0 +1,71 @@
+#ifndef HONE_DAEMON_COUNTER_GROUP_H_
+#define HONE_DAEMON_COUNTER_GROUP_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/time/time.h"
+#include "daemon/counter/monitor.h"
+#include "daemon/counter/sub_groups.h"
+
+namespace hone::counter {
+
+// The processor time that this process has used. Budgets go by it, so a busy machine changes no
+// result.
+absl::Duration ProcessorTime();
+
+// Runs one work-group as a GPU would. Oclgrind interprets each work-item, but a wave's lanes take
+// every instruction together, part at a branch where they disagree, and meet again at its
+// post-dominator. Oclgrind's FatalError passes through.
+class Group {
+ public:
+  // The references must outlive it. `wave_size` is at most 64.
+  Group(const oclgrind::KernelInvocation& launch, int64_t index, int wave_size,
+        const Operations& operations, SubGroup& current, Monitor& monitor);
+
+  // Whether it ended before the monitor stopped it, and before ProcessorTime() passed `deadline`.
+  bool Run(absl::Duration deadline);
+
+ private:
+  using Lanes = uint64_t;
+
+  // Lanes that are at one instruction, and go on together until `join`.
+  struct Path {
+    Lanes lanes;
+    const llvm::Instruction* join;
+  };
+
+  struct Wave {
+    int id = 0;
+    absl::Span<oclgrind::WorkItem* const> items;
+    std::vector<Path> paths;  // The last one runs; each before it waits for it.
+    Lanes live = 0;
+    Lanes at_barrier = 0;
+    Lanes at_collective = 0;  // They wait at a sub-group built-in for lanes that may yet come.
+
+    const llvm::Instruction* NextOf(Lanes lanes) const;
+    // Those of `lanes` that are where the first of them is.
+    Lanes WithFirst(Lanes lanes) const;
+    void Split(Lanes lanes, const llvm::Instruction* join);
+  };
+
+  bool Step(Wave& wave);
+  void Execute(Wave& wave, const Operation& operation, Lanes lanes);
+  void AnnounceAtomic(const oclgrind::WorkItem& item, const llvm::Instruction& call);
+  void ReleaseBarrier();
+
+  oclgrind::WorkGroup group_;
+  oclgrind::Memory& global_memory_;
+  const int wave_size_;
+  const Operations& operations_;
+  SubGroup& current_;
+  Monitor& monitor_;
+  std::vector<oclgrind::WorkItem*> items_;
+  std::vector<Wave> waves_;
+  const Operation* barrier_ = nullptr;  // The first that any lane waits at.
+  int arrived_ = 0;                     // At that one.
+};
+
+}  // namespace hone::counter
+
+#endif  // HONE_DAEMON_COUNTER_GROUP_H_

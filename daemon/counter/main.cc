@@ -1,0 +1,73 @@
+// hone-counter: runs one plan in Oclgrind, to count what it executes or to look for races. honed
+// starts it, and speaks to it as to a worker: open, allocate, upload, and then simulate.
+
+#include <cstdlib>
+#include <deque>
+#include <iostream>
+
+#include "daemon/channel/child.h"
+#include "daemon/counter/simulation.h"
+#include "daemon/expr/random.h"
+#include "daemon/status/status.h"
+#include "daemon/workload/text.h"
+
+namespace hone::counter {
+namespace {
+
+class Handler {
+ public:
+  absl::StatusOr<worker::Reply> Handle(const worker::Request& request) {
+    if (request.has_simulate()) return Run(request.simulate());
+    if (request.has_open()) {
+      device_ = request.open();
+    } else if (request.has_allocate()) {
+      allocated_ = request.allocate();
+      for (const worker::BufferSetup& setup : allocated_.buffers()) {
+        HONE_ASSIGN_OR_RETURN(LazyBuffer buffer, LazyBuffer::Create(setup.buffer()));
+        buffers_.push_back(std::move(buffer));
+      }
+    } else if (request.has_upload()) {
+      HONE_RETURN_IF_ERROR(buffers_.at(request.upload().buffer()).Upload(request.upload()));
+    } else {
+      return Invalid("hone-counter does not take this request");
+    }
+    worker::Reply reply;
+    reply.set_status(v1::TRIAL_STATUS_OK);
+    return reply;
+  }
+
+ private:
+  absl::StatusOr<worker::Reply> Run(const worker::Simulate& request) {
+    const Sizes sizes(allocated_.sizes().begin(), allocated_.sizes().end());
+    for (int k = 0; k < allocated_.buffers_size(); ++k) {
+      HONE_RETURN_IF_ERROR(buffers_[k].SetFill(allocated_.buffers(k), sizes, device_,
+                                               expr::RandomBits(request.seed(), k)));
+    }
+    return Simulate(request, device_, buffers_);
+  }
+
+  v1::Device device_;
+  worker::Allocate allocated_;
+  std::deque<LazyBuffer> buffers_;
+};
+
+}  // namespace
+}  // namespace hone::counter
+
+int main() {
+  if (!hone::BecomeDaemonsChild()) {
+    std::cerr << "hone-counter is started by honed; see `hone --help`\n";
+    return 2;
+  }
+  hone::Channel channel{hone::Descriptor(hone::kWorkerDescriptor)};
+  hone::counter::Handler handler;
+  for (hone::worker::Request request; channel.Receive(request).ok();) {
+    const absl::StatusOr<hone::worker::Reply> result = handler.Handle(request);
+    hone::worker::Reply reply = result.value_or(hone::worker::Reply());
+    reply.set_error_code(result.status().raw_code());
+    reply.set_detail(
+        hone::ValidUtf8(result.ok() ? reply.detail() : std::string(result.status().message())));
+    if (!channel.Send(reply).ok()) break;
+  }
+  std::_Exit(0);
+}

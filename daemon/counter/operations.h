@@ -1,0 +1,40 @@
+#ifndef HONE_DAEMON_COUNTER_OPERATIONS_H_
+#define HONE_DAEMON_COUNTER_OPERATIONS_H_
+
+#include <cstdint>
+#include <string>
+#include <unordered_map>
+
+#include "daemon/counter/oclgrind.h"
+
+namespace hone::counter {
+
+// What one of a kernel's instructions counts as.
+struct Operation {
+  // Phis and allocas, which no processor executes, are free.
+  enum class Kind : uint8_t { kFree, kInteger, kFloat, kMemory, kControl, kWave, kAtomic };
+
+  const llvm::Instruction* instruction = nullptr;
+  Kind kind = Kind::kInteger;
+  int flops = 0;  // For one work-item.
+  // A load or store that is meant to meet other work-items' atomics: a volatile one of global
+  // memory, or the first look at a value that an atomic then updates.
+  bool is_deliberate = false;
+  bool is_branch = false;
+  // Of a branch, where its paths meet again; null if only at the kernel's end.
+  const llvm::Instruction* join = nullptr;
+};
+
+using Operations = std::unordered_map<const llvm::Instruction*, Operation>;
+
+Operations ClassifyInstructions(const llvm::Function& kernel);
+
+// The built-in that it calls, without its mangling; or empty.
+std::string CalleeName(const llvm::Instruction& instruction);
+
+// "file:line" in the user's source.
+std::string SourceLine(const llvm::Instruction& instruction);
+
+}  // namespace hone::counter
+
+#endif  // HONE_DAEMON_COUNTER_OPERATIONS_H_

@@ -1,0 +1,70 @@
+#ifndef HONE_DAEMON_COUNTER_RACES_H_
+#define HONE_DAEMON_COUNTER_RACES_H_
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "daemon/counter/operations.h"
+
+namespace hone::counter {
+
+// Finds accesses by two work-items of one launch that nothing orders and whose order matters.
+//
+// Where it cannot tell, it acquits: any barrier orders both kinds of memory, atomics on both sides
+// of two accesses may be a lock or a flag, and a store that changes nothing harms nobody. It keeps
+// only the latest accesses to each word. Work-groups must run one after another.
+class RaceDetector {
+ public:
+  enum class Use : uint8_t { kRead, kWrite, kAtomic };
+
+  struct Access {
+    const Operation* operation = nullptr;
+    int64_t time = 0;
+    int32_t group = 0;  // By the order in which they ran.
+    int32_t item = 0;
+    Use use = Use::kRead;
+    uint8_t bytes = 0;      // Of the word, a bit for each.
+    bool repeated = false;  // A write whose value another work-item has written again.
+  };
+
+  void BeginLaunch();
+  void BeginGroup(int item_count, int wave_size);
+  void Barrier() { barrier_time_ = ++time_; }
+  void WaveBarrier(int wave) { wave_barrier_times_[wave] = ++time_; }
+
+  // Records an access, and gives the earlier one that it races with. `rewrites` says that it is a
+  // write of what the memory holds already.
+  std::optional<Access> Record(Access access, bool local, size_t address, size_t size,
+                               bool rewrites);
+
+  int group() const { return static_cast<int>(group_atomic_times_.size()) - 1; }
+
+ private:
+  struct Word {
+    Access write;
+    Access atomic;
+    std::array<Access, 2> reads;  // By two work-items, so that one is not the next writer's.
+    uint8_t written = 0;          // The bytes that any write has covered.
+  };
+
+  bool Races(const Access& earlier, const Access& later) const;
+  std::optional<Access> Update(Word& word, const Access& access, bool local, bool rewrites);
+
+  std::unordered_map<size_t, Word> global_words_;
+  std::unordered_map<size_t, Word> local_words_;
+  int wave_size_ = 1;
+  int64_t time_ = 0;
+  int64_t barrier_time_ = 0;
+  std::vector<int64_t> wave_barrier_times_;
+  // Of the last atomic; for a work-group, the last on global memory.
+  std::vector<int64_t> item_atomic_times_;
+  std::vector<int64_t> group_atomic_times_;
+};
+
+}  // namespace hone::counter
+
+#endif  // HONE_DAEMON_COUNTER_RACES_H_

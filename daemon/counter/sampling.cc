@@ -1,0 +1,73 @@
+#include "daemon/counter/sampling.h"
+
+#include <numbers>
+#include <numeric>
+
+#include "daemon/counter/group.h"
+#include "daemon/workload/counts.h"
+
+namespace hone::counter {
+namespace {
+
+bool RunInto(const Grid& grid, int64_t index, absl::Duration deadline, v1::ExecutionStats& total) {
+  const std::optional<v1::ExecutionStats> stats = grid.run(index, deadline);
+  if (stats) AddCounts(*stats, total);
+  return stats.has_value();
+}
+
+// Steps of this length visit each of `count` places once, and are evenly spread wherever they stop.
+int64_t GoldenStride(int64_t count) {
+  auto stride = static_cast<int64_t>(static_cast<double>(count) / std::numbers::phi);
+  while (std::gcd(stride, count) != 1) ++stride;
+  return stride;
+}
+
+}  // namespace
+
+bool RunAll(const Grid& grid, absl::Duration deadline, v1::ExecutionStats& total) {
+  for (int64_t index = 0; index < grid.count; ++index) {
+    if (!RunInto(grid, index, deadline, total)) return false;
+  }
+  return true;
+}
+
+bool RunEnds(const Grid& grid, absl::Duration deadline, v1::ExecutionStats& total) {
+  if (!RunInto(grid, 0, deadline, total)) return false;
+  if (grid.count > 1 && !RunInto(grid, grid.count - 1, deadline, total)) return false;
+  for (int64_t index = 1; index < grid.count - 1 && RunInto(grid, index, deadline, total);) ++index;
+  return true;
+}
+
+bool RunSample(const Grid& grid, absl::Duration deadline, absl::Duration last_deadline,
+               v1::ExecutionStats& total) {
+  const absl::Duration start = ProcessorTime();
+  std::optional<v1::ExecutionStats> first = grid.run(0, last_deadline);
+  if (!first) return false;
+  AddCounts(*first, total);
+  const absl::Duration pace = ProcessorTime() - start;
+  const auto run = [&](int64_t index, v1::ExecutionStats& into) {
+    return ProcessorTime() + pace <= deadline && RunInto(grid, index, deadline + pace, into);
+  };
+  int64_t rest = grid.count - 1;
+  // In order where all may fit, since a work-group may wait for those before it.
+  const bool fits = start + pace * grid.count <= deadline;
+  if (!fits && rest > 0 && run(rest, total)) --rest;
+  if (rest == 0) return true;
+
+  v1::ExecutionStats sample;
+  const int64_t stride = fits ? 1 : GoldenStride(rest);
+  int64_t place = fits ? 0 : stride % rest;
+  while (sample.workgroups_executed() < rest && run(1 + place, sample)) {
+    place = (place + stride) % rest;
+  }
+  if (sample.workgroups_executed() == 0) {
+    sample = *first;
+    sample.set_sampled_workgroups(0);
+    sample.set_sampled(true);
+  }
+  AddCounts(sample, total,
+            static_cast<double>(rest) / static_cast<double>(sample.workgroups_executed()));
+  return true;
+}
+
+}  // namespace hone::counter

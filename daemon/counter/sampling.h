@@ -1,0 +1,37 @@
+#ifndef HONE_DAEMON_COUNTER_SAMPLING_H_
+#define HONE_DAEMON_COUNTER_SAMPLING_H_
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+
+#include "absl/time/time.h"
+#include "hone/v1/explanation.pb.h"
+
+namespace hone::counter {
+
+// A launch's work-groups. Times are on the clock of ProcessorTime().
+struct Grid {
+  int64_t count = 0;
+  // The counts of one, or nothing if it had a fault or had not ended by the deadline.
+  std::function<std::optional<v1::ExecutionStats>(int64_t index, absl::Duration deadline)> run;
+};
+
+// Each runs some of the work-groups until about `deadline`, adds their counts to `total`, and says
+// whether it got through those that it must.
+
+// All, in order.
+bool RunAll(const Grid& grid, absl::Duration deadline, v1::ExecutionStats& total);
+
+// The first and the last, and then as many as there is time for.
+bool RunEnds(const Grid& grid, absl::Duration deadline, v1::ExecutionStats& total);
+
+// The first, which may take until `last_deadline`. Then all, if its pace allows; or else the last
+// and an even spread of those between, which are scaled up. The two ends, which often differ from
+// the rest, count only for themselves.
+bool RunSample(const Grid& grid, absl::Duration deadline, absl::Duration last_deadline,
+               v1::ExecutionStats& total);
+
+}  // namespace hone::counter
+
+#endif  // HONE_DAEMON_COUNTER_SAMPLING_H_

@@ -1,0 +1,144 @@
+#include "daemon/counter/simulation.h"
+
+#include <algorithm>
+#include <functional>
+
+#include "daemon/counter/compiler.h"
+#include "daemon/counter/group.h"
+#include "daemon/counter/launch.h"
+#include "daemon/counter/sampling.h"
+#include "daemon/status/status.h"
+
+namespace hone::counter {
+namespace {
+
+constexpr int kDefaultWaveSize = 32;
+constexpr int kWidestWave = 64;
+// A count needs one whole work-group of each launch, and for those may take this many budgets.
+constexpr int kMostBudgets = 6;
+
+// Oclgrind runs each work-item alone and every work-group. So this takes over as a launch's first
+// work-group begins, runs the work-groups of its choice, and ends the launch with an exception.
+// Oclgrind then knows of no current work-item, and reports accesses as the work-group's.
+class Driver : public oclgrind::Plugin {
+ public:
+  using Body = std::function<void(const oclgrind::KernelInvocation&)>;
+
+  Driver(oclgrind::Context& context, Monitor& monitor)
+      : Plugin(&context), context_(context), monitor_(monitor) {
+    context_.registerPlugin(this);
+  }
+  ~Driver() override { context_.unregisterPlugin(this); }
+
+  absl::Status Launch(const BoundLaunch& launch, Body body) {
+    body_ = std::move(body);
+    status_ = absl::UnimplementedError("Oclgrind cannot start the launch");
+    oclgrind::KernelInvocation::run(&context_, launch.kernel.get(), launch.dimensions, {0, 0, 0},
+                                    launch.global, launch.local);
+    return status_;
+  }
+
+ private:
+  bool isThreadSafe() const override { return false; }
+  void kernelBegin(const oclgrind::KernelInvocation* launch) override { launch_ = launch; }
+
+  void workGroupBegin(const oclgrind::WorkGroup* /*group*/) override {
+    try {
+      body_(*launch_);
+      status_ = absl::OkStatus();
+    } catch (const oclgrind::FatalError& error) {
+      status_ = absl::UnimplementedError(absl::StrCat("Oclgrind cannot run it: ", error.what()));
+    }
+    throw oclgrind::FatalError("the launch is over", "", 0);
+  }
+
+  using Plugin::memoryLoad;
+  using Plugin::memoryStore;
+  void memoryLoad(const oclgrind::Memory* memory, const oclgrind::WorkGroup* /*group*/,
+                  size_t address, size_t size) override {
+    monitor_.Access(*memory, Monitor::Use::kRead, address, size);
+  }
+  void memoryStore(const oclgrind::Memory* memory, const oclgrind::WorkGroup* /*group*/,
+                   size_t address, size_t size, const uint8_t* data) override {
+    monitor_.Access(*memory, Monitor::Use::kWrite, address, size, data);
+  }
+
+  oclgrind::Context& context_;
+  Monitor& monitor_;
+  Body body_;
+  const oclgrind::KernelInvocation* launch_ = nullptr;
+  absl::Status status_;
+};
+
+// Whether it got through the work-groups that the request needs of launch `k`.
+bool RunGrid(const Grid& grid, const worker::Simulate& request, int k, absl::Duration start,
+             v1::ExecutionStats& total) {
+  const absl::Duration budget = absl::Nanoseconds(request.budget_ns());
+  if (!request.sample()) return RunAll(grid, start + budget, total);
+  // A launch has its share of what is left, and never less than its share of the whole.
+  const absl::Duration now = ProcessorTime();
+  const int count = request.plan().launches_size();
+  const absl::Duration share = std::max((start + budget - now) / (count - k), budget / count);
+  if (request.check()) return RunEnds(grid, now + share, total);
+  return RunSample(grid, now + share, start + kMostBudgets * budget, total);
+}
+
+}  // namespace
+
+absl::StatusOr<worker::Reply> Simulate(const worker::Simulate& request, const v1::Device& device,
+                                       std::deque<LazyBuffer>& buffers) {
+  const v1::Plan& plan = request.plan();
+  for (const v1::Buffer& scratch : plan.scratch()) {
+    HONE_ASSIGN_OR_RETURN(LazyBuffer buffer, LazyBuffer::Create(scratch));
+    buffers.push_back(std::move(buffer));
+  }
+  SubGroup current;
+  InstallSubGroups(current);
+  oclgrind::Context context;
+  HONE_ASSIGN_OR_RETURN(const std::unique_ptr<oclgrind::Program> program,
+                        Compile(context, plan, device));
+  std::map<std::string, size_t> addresses;
+  std::map<size_t, LazyBuffer*> by_number;
+  for (LazyBuffer& buffer : buffers) {
+    const size_t address = context.getGlobalMemory()->createHostBuffer(
+        buffer.layout().size_bytes(), buffer.data(), CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR);
+    if (address == 0) return absl::UnimplementedError("the buffers are too large for Oclgrind");
+    addresses[buffer.layout().name()] = address;
+    by_number[context.getGlobalMemory()->extractBuffer(address)] = &buffer;
+  }
+  Monitor monitor(std::move(by_number), request.check());
+  Driver driver(context, monitor);
+  const int wave_size =
+      std::clamp(device.has_wave_size() ? device.wave_size() : kDefaultWaveSize, 1, kWidestWave);
+
+  worker::Reply reply;
+  const absl::Duration start = ProcessorTime();
+  bool finished = true;
+  for (int k = 0; k < plan.launches_size() && finished && !monitor.must_stop(); ++k) {
+    HONE_ASSIGN_OR_RETURN(const BoundLaunch bound, Bind(*program, plan.launches(k), addresses));
+    const Operations operations = ClassifyInstructions(*bound.kernel->getFunction());
+    monitor.BeginLaunch();
+    HONE_RETURN_IF_ERROR(driver.Launch(bound, [&](const oclgrind::KernelInvocation& launch) {
+      const oclgrind::Size3 groups = launch.getNumGroups();
+      const Grid grid{static_cast<int64_t>(groups.x * groups.y * groups.z),
+                      [&](int64_t index, absl::Duration deadline) {
+                        Group group(launch, index, wave_size, operations, current, monitor);
+                        return group.Run(deadline) ? std::optional(monitor.stats()) : std::nullopt;
+                      }};
+      finished = RunGrid(grid, request, k, start, *reply.mutable_simulated()->mutable_stats());
+    }));
+  }
+  HONE_RETURN_IF_ERROR(monitor.error());
+  const std::optional<Fault>& fault = monitor.fault();
+  if (fault && monitor.has_used_sub_groups() && !device.has_wave_size()) {
+    return absl::UnimplementedError(
+        absl::StrCat("the device does not report its sub-groups' size; with ", wave_size,
+                     " it would fail: ", fault->detail));
+  }
+  reply.mutable_simulated()->set_finished(finished && !fault);
+  reply.set_status(fault ? fault->status : v1::TRIAL_STATUS_OK);
+  if (fault) reply.set_detail(fault->detail);
+  return reply;
+}
+
+}  // namespace hone::counter

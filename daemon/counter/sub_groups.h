@@ -1,0 +1,26 @@
+#ifndef HONE_DAEMON_COUNTER_SUB_GROUPS_H_
+#define HONE_DAEMON_COUNTER_SUB_GROUPS_H_
+
+#include <cstdint>
+
+#include "absl/types/span.h"
+#include "daemon/counter/oclgrind.h"
+
+namespace hone::counter {
+
+// The wave that is being stepped, as the sub-group built-ins see it: a sub-group is a wave.
+struct SubGroup {
+  absl::Span<oclgrind::WorkItem* const> items;
+  uint64_t active = 0;  // The lanes at this instruction, a bit for each.
+  int lane = 0;         // The one that is executing it.
+  int id = 0;
+  int count = 0;     // In the work-group.
+  int max_size = 0;  // Only the last of a work-group may have fewer items.
+};
+
+// Adds the functions that shim.cl declares to Oclgrind's. They read `current` whenever they run.
+void InstallSubGroups(SubGroup& current);
+
+}  // namespace hone::counter
+
+#endif  // HONE_DAEMON_COUNTER_SUB_GROUPS_H_

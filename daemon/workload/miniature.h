@@ -1,0 +1,28 @@
+#ifndef HONE_DAEMON_WORKLOAD_MINIATURE_H_
+#define HONE_DAEMON_WORKLOAD_MINIATURE_H_
+
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "daemon/workload/study.h"
+
+namespace hone {
+
+// A candidate's plan at some sizes, with what it takes to fill the buffers.
+struct SizedPlan {
+  Sizes sizes;
+  v1::Device device;  // As the manifest's expressions saw it.
+  std::vector<worker::BufferSetup> buffers;
+  v1::Plan plan;
+};
+
+absl::StatusOr<SizedPlan> AtStudySizes(const Study& study, const Candidate& candidate);
+
+// The candidate at sizes small enough to interpret, as far as it stays valid and keeps several
+// work-groups. A size keeps its remainder by the tiles that it may be cut into, so that an even fit
+// stays even and a ragged one ragged. A workload with data from files keeps its sizes.
+absl::StatusOr<SizedPlan> Miniature(const Study& study, const Candidate& candidate);
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_WORKLOAD_MINIATURE_H_
