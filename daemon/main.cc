@@ -23,6 +23,7 @@ struct Flags {
   int builders = 0;
   int64_t worker_memory_mib = 4096;
   int64_t build_cache_mib = 1024;
+  bool race_check = true;
   double background_percent = 100 * SchedulerSetup().background_share;
   double idle_seconds = absl::ToDoubleSeconds(SchedulerSetup().idle_time);
 };
@@ -44,7 +45,9 @@ absl::Status Serve(const Flags& flags, const sigset_t& stop_signals) {
   const int64_t cache_bytes = flags.build_cache_mib << 20;
   const WorkerSettings settings{.program = ProgramFolder() / "hone-worker",
                                 .environment = WorkerEnvironment(home.cache(), cache_bytes),
-                                .memory_cap_bytes = flags.worker_memory_mib << 20};
+                                .memory_cap_bytes = flags.worker_memory_mib << 20,
+                                .counter_program = ProgramFolder() / "hone-counter",
+                                .checks_races = flags.race_check};
   std::stop_source stopping;
   WorkloadStore workloads(*database);
   Catalog catalog(workloads, ProgramFolder() / "../share/hone/kernels");
@@ -112,6 +115,9 @@ int Main(int argc, char** argv) {
                  "Seconds without work after which a device's workers leave [30]")
       ->envname("HONE_IDLE_TIME")
       ->check(CLI::Range(0.0, 86400.0));
+  app.add_option("--race-check", flags.race_check,
+                 "Whether a winner must first pass hone-counter's race check: on or off [on]")
+      ->envname("HONE_RACE_CHECK");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

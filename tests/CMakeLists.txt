@@ -28,6 +28,14 @@ hone_unit_test(tuning USES hone_explain)
 hone_unit_test(scheduler USES hone_scheduler)
 hone_unit_test(service USES hone_service)
 
+# These run the real hone-counter, which the sanitizers' build leaves out.
+if(HONE_HAS_COUNTER)
+  hone_unit_test(counter USES hone_pool)
+  target_compile_definitions(counter_test PRIVATE HONE_COUNTER="$<TARGET_FILE:hone-counter>"
+                             HONE_KERNELS="${PROJECT_SOURCE_DIR}/kernels")
+  add_dependencies(counter_test hone-counter)
+endif()
+
 # The scheduler and its tests again, under ThreadSanitizer, which the other sanitizers exclude.
 if(NOT HONE_SANITIZE)
   file(GLOB sources CONFIGURE_DEPENDS scheduler/*.cc ${PROJECT_SOURCE_DIR}/daemon/scheduler/*.cc)

@@ -83,6 +83,12 @@ std::string CheckText(const v1::Best& best) {
                          100 * best.accuracy().worst_error_over_tolerance());
 }
 
+std::string RaceCheckText(const v1::RaceCheck& check) {
+  if (check.result() != v1::RACE_CHECK_RESULT_PASSED) return "did not run: " + check.reason();
+  return absl::StrCat("passed: ", Count(check.workgroup_count(), "work-group"), " in Oclgrind",
+                      check.sizes().empty() ? "" : ", at " + SizedName("", check.sizes()));
+}
+
 Rows BestRows(const v1::Best& best) {
   Rows rows;
   const std::string candidate = CandidateText(best.strategy(), best.params());
@@ -109,6 +115,9 @@ Rows BestRows(const v1::Best& best) {
   }
   if (best.has_evidence()) AddEvidence(best, rows);
   rows.push_back({"checked", CheckText(best)});
+  if (best.evidence().has_race_check()) {
+    rows.push_back({"race check", RaceCheckText(best.evidence().race_check())});
+  }
   return rows;
 }
 

@@ -11,8 +11,9 @@ namespace hone {
 // The workers of one device. They outlast a job, so that the next one need not start them.
 struct Crew {
   Crew(const WorkerSettings& settings, const v1::Device& device, int builder_count)
-      : timer(settings, device), builders(settings, device, builder_count) {}
+      : settings(settings), timer(settings, device), builders(settings, device, builder_count) {}
 
+  const WorkerSettings settings;
   Worker timer;
   BuildPool builders;
 };

@@ -21,6 +21,8 @@ struct WorkerSettings {
   std::vector<std::string> environment;  // "NAME=value".
   // What a worker may hold besides a study's buffers.
   int64_t memory_cap_bytes = int64_t{4} << 30;
+  std::string counter_program;  // Which need not exist.
+  bool checks_races = true;
 };
 
 struct CallLimits {

@@ -5,6 +5,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/time/clock.h"
 #include "daemon/log/log.h"
+#include "daemon/pool/counter.h"
 #include "daemon/status/status.h"
 #include "daemon/workload/describe.h"
 #include "daemon/workload/durations.h"
@@ -72,6 +73,7 @@ WorkerDevice::~WorkerDevice() {
        {"reference_s", spent_.reference},
        {"awaiting_builds_s", spent_.builders},
        {"loading_programs_s", spent_.programs},
+       {"counter_s", spent_.counter},
        {"checks_s", spent_.checks},
        {"samples_s", spent_.samples}});
 }
@@ -82,7 +84,7 @@ absl::Duration WorkerDevice::TimeTaken() const {
   const double launches = spent_.checks + spent_.samples;
   if (!IsCpu(study_)) return absl::Seconds(launches + spent_.reference_launches);
   const double one_core = spent_.allocating + spent_.programs + spent_.builds + spent_.reference -
-                          spent_.reference_launches;
+                          spent_.reference_launches + spent_.counter;
   return absl::Seconds(launches + spent_.reference_launches + spent_.generating +
                        one_core / std::max(1, study_.device().compute_units()));
 }
@@ -296,6 +298,17 @@ absl::StatusOr<worker::Reply> WorkerDevice::Launch(const Candidate& candidate, b
   absl::StatusOr<worker::Reply> reply = crew_.timer.Call(request, limits);
   crew_.builders.SetPaused(false);
   return reply;
+}
+
+absl::StatusOr<RaceOutcome> WorkerDevice::CheckRaces(const Candidate& candidate) {
+  const auto charge = Charge(spent_.counter);
+  return Counter(crew_.settings, study_, seed_, stop_).CheckRaces(candidate);
+}
+
+absl::StatusOr<v1::ExecutionStats> WorkerDevice::Count(const Candidate& candidate) {
+  const auto charge = Charge(spent_.counter);
+  HONE_ASSIGN_OR_RETURN(const SizedPlan sized, AtStudySizes(study_, candidate));
+  return Counter(crew_.settings, study_, seed_, stop_).Count(sized);
 }
 
 absl::StatusOr<Outcome> WorkerDevice::Check(const Candidate& candidate, absl::Duration timeout) {

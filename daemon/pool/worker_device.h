@@ -32,6 +32,8 @@ class WorkerDevice : public Device {
   absl::Status LoadInputs(uint64_t seed) override;
   absl::StatusOr<Outcome> Check(const Candidate& candidate, absl::Duration timeout) override;
   absl::StatusOr<Outcome> Time(const Candidate& candidate, absl::Duration timeout) override;
+  absl::StatusOr<RaceOutcome> CheckRaces(const Candidate& candidate) override;
+  absl::StatusOr<v1::ExecutionStats> Count(const Candidate& candidate) override;
 
  private:
   // A candidate that the timing worker holds.
@@ -47,6 +49,7 @@ class WorkerDevice : public Device {
            samples = 0;
     // Of the reference, its launches; and the builders' own time.
     double reference_launches = 0, builds = 0;
+    double counter = 0;
   };
 
   absl::Status Allocate();

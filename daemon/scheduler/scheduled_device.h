@@ -33,6 +33,9 @@ class ScheduledDevice : public Device {
   absl::StatusOr<Outcome> Check(const Candidate& candidate, absl::Duration timeout) override;
   absl::StatusOr<Outcome> Time(const Candidate& candidate, absl::Duration timeout) override;
 
+  absl::StatusOr<RaceOutcome> CheckRaces(const Candidate& candidate) override {
+    return device_->CheckRaces(candidate);
+  }
   absl::StatusOr<v1::StageTimings> TimeStages(const Candidate& candidate,
                                               absl::Duration timeout) override {
     return device_->TimeStages(candidate, timeout);

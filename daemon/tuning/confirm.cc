@@ -58,7 +58,9 @@ class Confirmer {
       HONE_RETURN_IF_ERROR(RunFinal(finalists));
       HONE_RETURN_IF_ERROR(lab_.Save());
       if (finalists.empty()) continue;
-      return Decide(finalists, Holder(), incumbent_, DefaultTrial());
+      v1::Promotion promotion = Decide(finalists, Holder(), incumbent_, DefaultTrial());
+      HONE_ASSIGN_OR_RETURN(const bool stands, ClearOfRaces(promotion, finalists, heat));
+      if (stands) return promotion;
     }
   }
 
@@ -122,6 +124,25 @@ class Confirmer {
     if (trial.failed()) return lab_.Save();
     passed.push_back({.trial = &trial, .recheck_count = count});
     return absl::OkStatus();
+  }
+
+  // The race check is slow, so only the winner takes it. If it fails, its relatives are likely to,
+  // and they are weeded from the top of the ranking before the final is run again.
+  absl::StatusOr<bool> ClearOfRaces(v1::Promotion& promotion,
+                                    const std::vector<Finalist>& finalists, const Heat& heat) {
+    Trial& winner = *std::ranges::find(finalists, promotion.trial_id(), [](const Finalist& each) {
+                       return each.trial->stored.trial.id();
+                     })->trial;
+    HONE_RETURN_IF_ERROR(lab_.CheckRaces(winner));
+    if (winner.race_check) {
+      *promotion.mutable_evidence()->mutable_race_check() = *winner.race_check;
+      return true;
+    }
+    for (Trial* next : heat.ranking) {
+      HONE_RETURN_IF_ERROR(lab_.CheckRaces(*next));
+      if (!next->failed()) break;
+    }
+    return false;
   }
 
   // Leaves only the finalists that came through with times. The samples become FINAL ones only if

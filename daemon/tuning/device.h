@@ -27,6 +27,13 @@ struct Outcome {
   bool ok() const { return status == v1::TRIAL_STATUS_OK; }
 };
 
+// How a race check went: a fault, or else how far the check got.
+struct RaceOutcome {
+  v1::TrialStatus status = v1::TRIAL_STATUS_OK;
+  std::string detail;
+  v1::RaceCheck check;
+};
+
 struct Build {
   Candidate candidate;
   Outcome outcome;
@@ -64,6 +71,13 @@ class Device {
   virtual absl::Status LoadInputs(uint64_t seed) = 0;
   virtual absl::StatusOr<Outcome> Check(const Candidate& candidate, absl::Duration timeout) = 0;
   virtual absl::StatusOr<Outcome> Time(const Candidate& candidate, absl::Duration timeout) = 0;
+  // Looks for races and stray accesses, which right outputs can hide, without using the device.
+  virtual absl::StatusOr<RaceOutcome> CheckRaces(const Candidate& /*candidate*/) {
+    RaceOutcome outcome;
+    outcome.check.set_result(v1::RACE_CHECK_RESULT_SKIPPED);
+    outcome.check.set_reason("this device has no counter");
+    return outcome;
+  }
 
   // These explain a candidate that has passed. UNIMPLEMENTED means that it cannot be done here, and
   // its message says why.

@@ -117,6 +117,28 @@ absl::StatusOr<int> Lab::CheckThoroughly(Trial& trial) {
   return count;
 }
 
+absl::Status Lab::CheckRaces(Trial& trial) {
+  if (trial.failed() || trial.race_check) return absl::OkStatus();
+  HONE_ASSIGN_OR_RETURN(const std::vector<v1::ArchivedPromotion> promotions,
+                        store_.Promotions(study_.key()));
+  for (const v1::ArchivedPromotion& earlier : promotions) {
+    const v1::RaceCheck& check = earlier.promotion().evidence().race_check();
+    if (earlier.promotion().trial_id() == trial.stored.trial.id() &&
+        (check.result() == v1::RACE_CHECK_RESULT_PASSED ||
+         check.result() == v1::RACE_CHECK_RESULT_INCONCLUSIVE)) {
+      trial.race_check = check;
+      return absl::OkStatus();
+    }
+  }
+  HONE_ASSIGN_OR_RETURN(const RaceOutcome outcome, device_.CheckRaces(trial.candidate));
+  if (outcome.status == v1::TRIAL_STATUS_OK) {
+    trial.race_check = outcome.check;
+    return absl::OkStatus();
+  }
+  Record(trial, {outcome.status, outcome.detail});
+  return Save();
+}
+
 absl::StatusOr<Outcome> Lab::Time(Trial& trial) {
   HONE_ASSIGN_OR_RETURN(Outcome outcome, device_.Time(trial.candidate, trial.stored.timeout));
   Record(trial, outcome);

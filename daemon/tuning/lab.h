@@ -28,6 +28,7 @@ struct Trial {
   // How many times slower than at its best the device ran when this trial was first timed.
   double slowdown = 1;
   bool was_leader = false;
+  std::optional<v1::RaceCheck> race_check;
 
   bool failed() const { return stored.trial.status() > v1::TRIAL_STATUS_OK; }
   // Whether it can win: it has passed, and has a usable sample.
@@ -63,6 +64,8 @@ class Lab {
   // Checks it as often as a candidate that is to be served deserves, or until it fails. Gives the
   // number of checks.
   absl::StatusOr<int> CheckThoroughly(Trial& trial);
+  // Sets its race_check, or fails it. One that this job or a promotion has a result for is spared.
+  absl::Status CheckRaces(Trial& trial);
   // Time(), then AddSample().
   absl::StatusOr<Outcome> Sample(Trial& trial, v1::Phase phase);
   void AddSample(Trial& trial, const Outcome& outcome, v1::Phase phase, int round = 0);

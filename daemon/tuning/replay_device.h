@@ -23,6 +23,7 @@ class ReplayDevice : public Device {
     int input_sets = 0;        // How often inputs have been loaded.
   };
   using Recording = std::function<absl::StatusOr<Outcome>(const Launch&)>;
+  using RaceRecording = std::function<absl::StatusOr<RaceOutcome>(const Candidate&)>;
 
   explicit ReplayDevice(Recording recording, int build_slots = 1,
                         absl::Duration build_time = absl::ZeroDuration())
@@ -37,7 +38,12 @@ class ReplayDevice : public Device {
   absl::Status LoadInputs(uint64_t seed) override;
   absl::StatusOr<Outcome> Check(const Candidate& candidate, absl::Duration timeout) override;
   absl::StatusOr<Outcome> Time(const Candidate& candidate, absl::Duration timeout) override;
+  absl::StatusOr<RaceOutcome> CheckRaces(const Candidate& candidate) override {
+    return races_ ? races_(candidate) : Device::CheckRaces(candidate);
+  }
 
+  // Without these it has no counter.
+  void SetRaceOutcomes(RaceRecording races) { races_ = std::move(races); }
   int64_t launch_count() const { return launch_count_; }
   const std::map<Candidate, int64_t>& launch_counts() const { return launch_counts_; }
 
@@ -45,6 +51,7 @@ class ReplayDevice : public Device {
   absl::StatusOr<Outcome> Play(const Candidate& candidate, bool is_check, absl::Duration timeout);
 
   Recording recording_;
+  RaceRecording races_;
   int build_slots_;
   absl::Duration build_time_;
   absl::Time now_ = absl::UnixEpoch();

@@ -23,6 +23,7 @@ class Hone:
         self.bin = BUILD / "bin"
         self.env = {**os.environ, **environment, "HONE_HOME": str(home)}
         self.env["HONE_BACKGROUND_SHARE"] = "0"  # The tests that want it turn it on.
+        self.env["HONE_RACE_CHECK"] = "off"  # Likewise.
 
     def run(self, *args, cwd=None):
         command = [self.bin / "hone", *map(str, args)]

@@ -42,6 +42,7 @@ struct Simulation {
 
   absl::StatusOr<v1::TuneResult> Tune(const ReplayDevice::Recording& recording) {
     device = std::make_unique<ReplayDevice>(recording, build_slots, build_time);
+    device->SetRaceOutcomes(races);
     return RunJob(*study, options, *device, store);
   }
 
@@ -69,6 +70,7 @@ struct Simulation {
   JobOptions options{.search = SearchMethod::kExhaustive, .lockstep = true};
   int build_slots = 1;
   absl::Duration build_time;
+  ReplayDevice::RaceRecording races;
   std::unique_ptr<Database> database = Must(Database::Open(":memory:"));
   ResultStore store{*database};
   std::shared_ptr<const Study> study;

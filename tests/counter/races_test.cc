@@ -1,0 +1,128 @@
+#include "absl/strings/str_join.h"
+#include "daemon/workload/describe.h"
+#include "tests/counter/rig.h"
+
+namespace hone {
+namespace {
+
+// "DATA_RACE fast.cl:3: ...", "passed", or the reason why the check did not run.
+std::string Finding(const RaceOutcome& outcome) {
+  if (outcome.status != v1::TRIAL_STATUS_OK)
+    return StatusText(outcome.status) + " " + outcome.detail;
+  if (outcome.check.result() == v1::RACE_CHECK_RESULT_PASSED) return "passed";
+  return "did not run: " + outcome.check.reason();
+}
+
+std::string Finding(const std::string& body, int64_t n = 1024) {
+  return Finding(CounterRig(body, n, {}, WithWaves(32)).Check());
+}
+
+using ::testing::StartsWith;
+
+TEST(RaceCheck, FindsAMissingBarrierAndNamesBothLines) {
+  EXPECT_THAT(Finding("__local int first;\nif (lid == 0) first = 0;\ny[i] = first;"),
+              AllOf(StartsWith("DATA_RACE"), HasSubstr("fast.cl:4"), HasSubstr("fast.cl:5")));
+}
+
+TEST(RaceCheck, FindsATileOverwrittenInTheNextRoundOfALargeProduct) {
+  EXPECT_EQ(Finding(CounterRig(kTiledProduct, 4096, kSquare).Check()), "passed");
+  const std::string hasty =
+      absl::StrReplaceAll(kTiledProduct, {{"barrier(CLK_LOCAL_MEM_FENCE);  // The second.", ""}});
+  EXPECT_THAT(Finding(CounterRig(hasty, 4096, kSquare).Check()), StartsWith("DATA_RACE fast.cl:"));
+}
+
+TEST(RaceCheck, FindsRacesBetweenWorkGroups) {
+  EXPECT_THAT(
+      Finding("if (lid == 0) y[0] += x[i];", 1 << 24),
+      AllOf(StartsWith("DATA_RACE fast.cl:3:"), HasSubstr("y[0], which another work-group")));
+}
+
+TEST(RaceCheck, FindsAReadThatDoesNotWaitForAtomics) {
+  EXPECT_THAT(Finding(R"cl(__local int bins[256];
+    bins[lid] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    atomic_inc(&bins[255 - lid]);
+    y[i] = bins[lid];)cl"),
+              StartsWith("DATA_RACE"));
+}
+
+TEST(RaceCheck, FindsADivergentBarrier) {
+  EXPECT_THAT(Finding("if (i >= n) return;\nbarrier(CLK_LOCAL_MEM_FENCE);\ny[i] = 1;", 1000),
+              StartsWith("DATA_RACE fast.cl:4: only 232 of the 256"));
+}
+
+TEST(RaceCheck, FindsAStrayReadThatChangesNoOutput) {
+  EXPECT_THAT(Finding("const float v = vload2(0, x + i).x;\nif (i < n) y[i] = v;", 1 << 24),
+              AllOf(StartsWith("OUT_OF_BOUNDS fast.cl:3:"), HasSubstr("8 bytes")));
+  EXPECT_THAT(Finding("y[i] = x[i - 1];"), HasSubstr("out of bounds, at x[-1]"));
+}
+
+TEST(RaceCheck, AcquitsWhatIsBenignOrOrderedOtherwise) {
+  // Stores of one value; neighbouring bytes; a sub-group's own barrier.
+  EXPECT_EQ(Finding(R"cl(__local int same, words[256]; __local char bytes[256];
+    same = n; y[0] = 7; bytes[lid] = lid; words[lid] = lid;
+    sub_group_barrier(CLK_LOCAL_MEM_FENCE);
+    if (i > 0) y[i] = *(volatile __local int*)&same + words[lid ^ 1];)cl"),
+            "passed");
+  // A sum by compare-and-swap; and the last work-group to finish reads what the others left.
+  EXPECT_EQ(Finding(R"cl(__global int* words = (__global int*)y;
+    if (lid % 64 != 0) return;
+    for (int old = words[1], seen; (seen = atomic_cmpxchg(words + 1, old, old + 1)) != old;) old = seen;
+    if (lid != 0) return;
+    y[8 + get_group_id(0)] = x[i];
+    mem_fence(CLK_GLOBAL_MEM_FENCE);
+    if (atomic_inc(words) == 3) y[2] = y[8] + y[9] + y[10] + y[11];)cl"),
+            "passed");
+}
+
+TEST(RaceCheck, AcquitsAKernelThatFailsOnlyAtSizesWhichAreNotTheStudys) {
+  EXPECT_THAT(Finding("y[i] = x[i % 100000];if (i == 0) y[i] = x[99999];", 1 << 20),
+              AllOf(StartsWith("did not run"), HasSubstr("did not show at the study's sizes")));
+}
+
+TEST(RaceCheck, SaysWhyItDidNotRun) {
+  CounterRig rig("for (volatile int go = 1; go;) {}");
+  EXPECT_THAT(Finding(rig.Check(absl::Milliseconds(20))),
+              StartsWith("did not run: its 20ms ran out"));
+  rig.settings.counter_program = "";
+  EXPECT_THAT(Finding(rig.Check()), HasSubstr("not installed"));
+  rig.settings.checks_races = false;
+  EXPECT_THAT(Finding(rig.Check()), HasSubstr("turned off"));
+  EXPECT_THAT(Finding("y[i] = work_group_reduce_add(x[i]);"), StartsWith("did not run: Oclgrind"));
+}
+
+// HONE_RACE_SAMPLES=20 checks that many random candidates of every strategy, and prints each.
+TEST(RaceCheck, FlagsNoBuiltInStrategy) {
+  const char* const wanted = std::getenv("HONE_RACE_SAMPLES");  // NOLINT(concurrency-mt-unsafe)
+  v1::Device device = WithWaves(64);
+  device.set_vendor("amd");
+  device.set_compute_units(64);
+  device.set_local_memory_bytes(64 << 10);
+  Rng rng(1);
+  int passed = 0;
+  for (const auto& folder : std::filesystem::directory_iterator(HONE_KERNELS)) {
+    Files files = Files::OnDisk(folder);
+    const CounterRig rig(Must(Study::Create(Must(ReadManifest(files)), {}, device)));
+    for (int strategy = 0; strategy < std::ssize(rig.study->spaces()); ++strategy) {
+      const Space& space = rig.study->spaces()[strategy];
+      for (int k = 0; !space.empty() && k < (wanted != nullptr ? std::stoi(wanted) : 1); ++k) {
+        const Candidate candidate{strategy, k == 0 ? space.First() : space.Sample(rng)};
+        const absl::Duration start = SteadyClock();
+        const RaceOutcome outcome = Must(rig.counter().CheckRaces(
+            candidate, wanted != nullptr ? kRaceCheckBudget : absl::Milliseconds(150)));
+        const std::string what = absl::StrCat(
+            rig.study->workload().name, " ", space.name(), " ",
+            absl::StrJoin(space.ToParams(candidate.choice), " ", absl::PairFormatter("=")), " at ",
+            absl::StrJoin(outcome.check.sizes(), " ", absl::PairFormatter("=")), ": ",
+            Finding(outcome));
+        EXPECT_THAT(Finding(outcome), testing::AnyOf("passed", HasSubstr("ran out"))) << what;
+        passed += Finding(outcome) == "passed" ? 1 : 0;
+        if (wanted != nullptr) std::cout << what << " in " << SteadyClock() - start << std::endl;
+      }
+    }
+  }
+  EXPECT_GE(passed, 4);
+}
+
+}  // namespace
+}  // namespace hone
