@@ -12,8 +12,10 @@
 #include <vector>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "daemon/status/status.h"
+#include "daemon/workload/source.h"
 #include "hone/counter/shim_source.h"
 
 namespace hone::counter {
@@ -68,7 +70,9 @@ absl::StatusOr<std::vector<unsigned char>> Bitcode(const oclgrind::Context& cont
                                                    const std::string& options) {
   oclgrind::Program program(&context, source);
   if (!program.build(oclgrind::Program::BUILD, ("-cl-opt-disable -w" + options).c_str())) {
-    return BuildError(program.getBuildLog());
+    // Its log ignores #line, as NVIDIA's does.
+    return BuildError(RestoreLineNumbers(
+        absl::StrReplaceAll(program.getBuildLog(), {{"input.cl:", "<kernel>:"}}), source));
   }
   std::vector<unsigned char> bitcode(program.getBinarySize());
   program.getBinary(bitcode.data());

@@ -1,7 +1,11 @@
 #include "daemon/counter/launch.h"
 
 #include <array>
+#include <iostream>
+#include <sstream>
+#include <vector>
 
+#include "absl/strings/str_split.h"
 #include "daemon/status/status.h"
 #include "daemon/workload/element.h"
 
@@ -9,6 +13,19 @@ namespace hone::counter {
 namespace {
 
 constexpr size_t kLargestChosenGroup = 256;
+
+absl::StatusOr<std::unique_ptr<oclgrind::Kernel>> LoadKernel(oclgrind::Program& program,
+                                                             const std::string& name) {
+  // Oclgrind gives its reason only on standard error, under a heading.
+  const std::ostringstream complaint;
+  std::streambuf* const errors = std::cerr.rdbuf(complaint.rdbuf());
+  std::unique_ptr<oclgrind::Kernel> kernel(program.createKernel(name));
+  std::cerr.rdbuf(errors);
+  if (kernel != nullptr) return kernel;
+  const std::vector<std::string> lines = absl::StrSplit(complaint.str(), '\n', absl::SkipEmpty());
+  return absl::UnimplementedError(
+      absl::StrCat("Oclgrind cannot load kernel ", name, lines.size() > 1 ? ": " + lines[1] : ""));
+}
 
 void SetArgument(oclgrind::Kernel& kernel, unsigned index, const v1::Argument& argument,
                  const std::map<std::string, size_t>& addresses) {
@@ -34,12 +51,11 @@ void SetArgument(oclgrind::Kernel& kernel, unsigned index, const v1::Argument& a
 
 absl::StatusOr<BoundLaunch> Bind(oclgrind::Program& program, const v1::Launch& launch,
                                  const std::map<std::string, size_t>& addresses) {
-  BoundLaunch bound{std::unique_ptr<oclgrind::Kernel>(program.createKernel(launch.kernel())),
-                    static_cast<unsigned>(launch.global_size_size())};
-  if (bound.kernel == nullptr ||
-      static_cast<int>(bound.kernel->getNumArguments()) != launch.arguments_size()) {
-    return absl::UnimplementedError(absl::StrCat("Oclgrind cannot load kernel ", launch.kernel(),
-                                                 ", which may use a built-in that it lacks"));
+  BoundLaunch bound{.dimensions = static_cast<unsigned>(launch.global_size_size())};
+  HONE_ASSIGN_OR_RETURN(bound.kernel, LoadKernel(program, launch.kernel()));
+  if (static_cast<int>(bound.kernel->getNumArguments()) != launch.arguments_size()) {
+    return absl::UnimplementedError("in Oclgrind, kernel " + launch.kernel() +
+                                    " has other arguments");
   }
   for (int k = 0; k < launch.arguments_size(); ++k) {
     SetArgument(*bound.kernel, k, launch.arguments(k), addresses);

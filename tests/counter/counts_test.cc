@@ -142,7 +142,8 @@ TEST(Counts, AreLeftOutWithTheReason) {
                                                   : result.status().ToString() + "!";
   };
   CounterRig ptx(R"cl(int lane; asm("mov.u32 %0, %%laneid;" : "=r"(lane)); y[i] = lane;)cl");
-  EXPECT_THAT(reason(ptx.Count()), testing::StartsWith("Oclgrind cannot run inline assembly"));
+  EXPECT_THAT(reason(ptx.Count()),
+              testing::StartsWith("Oclgrind cannot run inline assembly, such as PTX (fast.cl:3:"));
   ptx.settings.counter_program += "-absent";
   EXPECT_THAT(reason(ptx.Count()), testing::EndsWith("is not installed beside honed"));
   ptx.settings.counter_program = "/bin/false";

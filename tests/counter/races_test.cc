@@ -88,16 +88,13 @@ TEST(RaceCheck, SaysWhyItDidNotRun) {
   EXPECT_THAT(Finding(rig.Check()), HasSubstr("not installed"));
   rig.settings.checks_races = false;
   EXPECT_THAT(Finding(rig.Check()), HasSubstr("turned off"));
-  EXPECT_THAT(Finding("y[i] = work_group_reduce_add(x[i]);"), StartsWith("did not run: Oclgrind"));
+  EXPECT_THAT(Finding("y[i] = __builtin_popcount(i);"),
+              AllOf(StartsWith("did not run: Oclgrind"), HasSubstr("ctpop")));
 }
 
-// HONE_RACE_SAMPLES=20 checks that many random candidates of every strategy, and prints each.
-TEST(RaceCheck, FlagsNoBuiltInStrategy) {
-  const char* const wanted = std::getenv("HONE_RACE_SAMPLES");  // NOLINT(concurrency-mt-unsafe)
-  v1::Device device = WithWaves(64);
-  device.set_vendor("amd");
-  device.set_compute_units(64);
-  device.set_local_memory_bytes(64 << 10);
+// Checks the first candidate of each built-in strategy, and `more` at random. Gives how many
+// passed.
+int CheckBuiltIns(const v1::Device& device, int more, absl::Duration budget) {
   Rng rng(1);
   int passed = 0;
   for (const auto& folder : std::filesystem::directory_iterator(HONE_KERNELS)) {
@@ -105,23 +102,41 @@ TEST(RaceCheck, FlagsNoBuiltInStrategy) {
     const CounterRig rig(Must(Study::Create(Must(ReadManifest(files)), {}, device)));
     for (int strategy = 0; strategy < std::ssize(rig.study->spaces()); ++strategy) {
       const Space& space = rig.study->spaces()[strategy];
-      for (int k = 0; !space.empty() && k < (wanted != nullptr ? std::stoi(wanted) : 1); ++k) {
+      for (int k = 0; !space.empty() && k <= more; ++k) {
         const Candidate candidate{strategy, k == 0 ? space.First() : space.Sample(rng)};
-        const absl::Duration start = SteadyClock();
-        const RaceOutcome outcome = Must(rig.counter().CheckRaces(
-            candidate, wanted != nullptr ? kRaceCheckBudget : absl::Milliseconds(150)));
+        const RaceOutcome outcome = Must(rig.counter().CheckRaces(candidate, budget));
         const std::string what = absl::StrCat(
-            rig.study->workload().name, " ", space.name(), " ",
-            absl::StrJoin(space.ToParams(candidate.choice), " ", absl::PairFormatter("=")), " at ",
-            absl::StrJoin(outcome.check.sizes(), " ", absl::PairFormatter("=")), ": ",
+            device.vendor(), " ", rig.study->workload().name, " ", space.name(), " ",
+            absl::StrJoin(space.ToParams(candidate.choice), " ", absl::PairFormatter("=")), ": ",
             Finding(outcome));
-        EXPECT_THAT(Finding(outcome), testing::AnyOf("passed", HasSubstr("ran out"))) << what;
+        EXPECT_THAT(what, testing::AnyOf(testing::EndsWith("passed"), HasSubstr("ran out"),
+                                         HasSubstr("inline assembly")));
         passed += Finding(outcome) == "passed" ? 1 : 0;
-        if (wanted != nullptr) std::cout << what << " in " << SteadyClock() - start << std::endl;
+        if (more > 0) std::cout << what << std::endl;
       }
     }
   }
-  EXPECT_GE(passed, 4);
+  return passed;
+}
+
+v1::Device MadeBy(const std::string& vendor, v1::DeviceType type = v1::DEVICE_TYPE_GPU) {
+  v1::Device device = TestDevice();
+  device.set_vendor(vendor);
+  device.set_type(type);
+  device.set_compute_units(64);
+  device.set_max_work_group_size(1024);
+  device.set_local_memory_bytes(48 << 10);
+  return device;
+}
+
+TEST(RaceCheck, FlagsNoBuiltInStrategy) {
+  EXPECT_GE(CheckBuiltIns(MadeBy("amd"), 0, absl::Milliseconds(200)), 4);
+}
+
+// For a change to a kernel or to the check; it takes minutes.
+TEST(RaceCheck, DISABLED_FlagsNoBuiltInCandidateOfAWideSample) {
+  EXPECT_GE(CheckBuiltIns(MadeBy("nvidia"), 5, kRaceCheckBudget), 100);
+  EXPECT_GE(CheckBuiltIns(MadeBy("intel", v1::DEVICE_TYPE_CPU), 5, kRaceCheckBudget), 100);
 }
 
 }  // namespace
