@@ -1,0 +1,138 @@
+// The top of the page: what was tuned, what won, and what the figures say.
+
+/**
+ * @param {!Study} study
+ * @return {!Element}
+ */
+function pageHeader({about, report, measure}) {
+  const {workload, device} = about;
+  const caches = about.cache_mode === 'CACHE_MODE_WARM' ? 'warm' : 'cold';
+  return html(
+      'header',
+      html(
+          'div', html('p.label', 'Hone report'),
+          html('h1', workload.name, ' ', html('small', assignments(about.sizes))),
+          html('p.soft', workload.description)),
+      html(
+          'div.where', html('b', device.name),
+          html('p.note', `${device.platform}, driver ${device.driver_version}`),
+          html('p.note', `${measure.name}, ${caches} caches · ${dateText(report.create_time)}`)));
+}
+
+/**
+ * @param {string} name
+ * @param {string} value
+ * @param {Content} note
+ * @return {!Element}
+ */
+const tile = (name, value, note) =>
+    html('div.tile', html('p.label', name), html('strong', value), html('p.note', note));
+
+/**
+ * @param {!Study} study
+ * @return {Content}
+ */
+function scoreTiles({best, measure, profile}) {
+  if (!best) return [];
+  const {energy, median_time: time, sample_count: count} = best.profile;
+  const interval = measure.interval(best.profile)?.map((end) => measure.text(end)).join(' to ');
+  const spread = interval ? `95%: ${interval}` : `the median of ${counted(count, 'sample')}`;
+  const [rate, otherRate] = rateTexts(profile.best.profile);  // Which may have the counter's rates.
+  return [
+    tile(measure.name, measure.text(best.score), spread),
+    energy && tile('Time', timeText(seconds(time)), `at ${figure(energy.watts)} W`),
+    rate && tile('Rate', rate, otherRate)
+  ];
+}
+
+/**
+ * @param {!Object|undefined} speedup A Speedup over the default candidate.
+ * @return {Content}
+ */
+function speedupTile(speedup) {
+  if (!speedup) return [];
+  if (speedup.verdict === 'VERDICT_TIE')
+    return tile('Over the default', 'A tie', 'within the noise');
+  const interval = speedup.lower ? `95%: ${figure(speedup.lower)}× to ${figure(speedup.upper)}×` :
+                                   'not timed side by side';
+  return tile('Over the default', `${figure(speedup.ratio)}×`, interval);
+}
+
+/**
+ * @param {!Object} best A hone.v1.Best.
+ * @return {string}
+ */
+function standingText(best) {
+  const standing = {
+    PROVENANCE_TUNED: 'Winner',
+    PROVENANCE_PINNED: 'Pinned',
+    PROVENANCE_NEIGHBOR: 'Not tuned here: the winner at nearby sizes',
+  }[best.provenance];
+  return standing ?? 'Not tuned: the default candidate';
+}
+
+/**
+ * @param {!Study} study
+ * @return {!Element}
+ */
+function summarySection(study) {
+  const {best, roofline} = study.profile;
+  const tried = `of ${counted(study.about.candidate_count, 'candidate')}`;
+  const failed = study.failures.length > 0 ? `; ${countText(study.failures.length)} failed` : '';
+  const tiles = html(
+      'div.tiles', scoreTiles(study),
+      roofline &&
+          tile(
+              'Of its ceiling', percentText(roofline.efficiency),
+              `${enumText(roofline.bound, 'BOUND_')}-bound`),
+      speedupTile(best?.evidence?.speedup_over_default),
+      tile('Trials', countText(study.report.trials.length), tried + failed));
+  const answer = best ? html('div', html('p.label', standingText(best)), study.candidate(best)) :
+                        html('p.absent', study.profile.omissions.best);
+  return Object.assign(html('section', answer, tiles), {id: 'summary'});
+}
+
+/**
+ * @param {!Object} best A hone.v1.Best.
+ * @return {Content}
+ */
+function checkFacts(best) {
+  if (!best?.checked) return [];
+  const against = {
+    REFERENCE_KIND_KERNEL: 'the reference',
+    REFERENCE_KIND_EXPECTED: 'the expected data',
+    REFERENCE_KIND_DEFAULT_CANDIDATE: 'the default candidate only',
+  }[best.reference];
+  const share = best.accuracy?.worst_error_over_tolerance;
+  const flagged = (count) => count > 0 && `${count} of ${best.profile.sample_count}`;
+  return facts('Checks', [
+    ['Compared with', against],
+    [
+      'Worst error',
+      best.accuracy && (share > 0 ? `${percentText(100 * share)} of tolerance` : 'none')
+    ],
+    ['Checked again', best.evidence && counted(best.evidence.recheck_count, 'time')],
+    ['Samples while throttled', flagged(best.profile?.throttled_sample_count)],
+    ['Samples on a shared device', flagged(best.profile?.shared_sample_count)],
+  ]);
+}
+
+/**
+ * @param {!Study} study
+ * @return {!Element}
+ */
+function findingsSection({profile}) {
+  const findings = profile.findings.length > 0 ?
+      html('ul', profile.findings.map((finding) => html('li', finding))) :
+      html('p.absent', 'Too little was measured to draw a finding from.');
+  return section(
+      'findings', 'Findings', '', findings, profile.notices.map((notice) => html('p.note', notice)),
+      checkFacts(profile.best));
+}
+
+/**
+ * @param {!Study} study
+ * @return {!Element}
+ */
+const pageFooter = ({about, report}) =>
+    html('footer', `Hone ${report.version} · workload ${about.workload.id} · study ${about.id}`);
