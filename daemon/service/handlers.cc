@@ -27,6 +27,29 @@ absl::StatusOr<int64_t> PageStart(const std::string& token) {
   return Invalid("page_token is not one that this call gave");
 }
 
+// Adds the study's pin, or else its winner, if it has one.
+absl::Status AddSizedWinner(ResultStore& results, const Study& study,
+                            v1::ListWinnersResponse& response) {
+  HONE_ASSIGN_OR_RETURN(std::optional<Winner> winner, FindPinned(results, study));
+  const bool pinned = winner.has_value();
+  if (!pinned) {
+    HONE_ASSIGN_OR_RETURN(winner, FindWinner(results, study));
+  }
+  if (!winner) return absl::OkStatus();
+  HONE_ASSIGN_OR_RETURN(StoredTrial stored,
+                        results.Trial(study.key(), winner->trial_id, Samples::kWith));
+  AddProfile(study, stored.trial);
+  v1::SizedWinner& sized = *response.add_winners();
+  sized.set_study_id(study.key());
+  sized.mutable_sizes()->insert(study.sizes().begin(), study.sizes().end());
+  sized.set_strategy(stored.trial.strategy());
+  *sized.mutable_params() = stored.trial.params();
+  sized.set_provenance(pinned ? v1::PROVENANCE_PINNED : v1::PROVENANCE_TUNED);
+  sized.set_trial_id(winner->trial_id);
+  if (stored.trial.has_profile()) *sized.mutable_profile() = stored.trial.profile();
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<v1::RegisterWorkloadResponse> Handlers::RegisterWorkload(
@@ -140,6 +163,35 @@ absl::StatusOr<v1::ListPromotionsResponse> Handlers::ListPromotions(
     if (response.promotions_size() < page_size || &each == &all.back()) continue;
     response.set_next_page_token(absl::StrCat(each.order()));
     break;
+  }
+  return response;
+}
+
+absl::StatusOr<v1::ListWinnersResponse> Handlers::ListWinners(
+    const v1::ListWinnersRequest& request) {
+  HONE_ASSIGN_OR_RETURN(const int page_size, PageSize(request.page_size()));
+  HONE_ASSIGN_OR_RETURN(int64_t before, PageStart(request.page_token()));
+  v1::ListWinnersResponse response;
+  HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Study> study,
+                        resolver_.Find(request.study(), response));
+  if (request.page_token().empty()) {
+    HONE_RETURN_IF_ERROR(AddSizedWinner(results_, *study, response));
+    before = INT64_MAX;
+  }
+  HONE_ASSIGN_OR_RETURN(std::vector<Sibling> siblings,
+                        results_.Siblings(*study, before, page_size + 1));
+  if (std::ssize(siblings) > page_size) {
+    siblings.pop_back();
+    response.set_next_page_token(absl::StrCat(siblings.back().position));
+  }
+  v1::StudySelector selector = request.study();
+  selector.set_workload(study->workload().id);
+  for (const Sibling& sibling : siblings) {
+    *selector.mutable_sizes() = {sibling.sizes.begin(), sibling.sizes.end()};
+    // This version of the workload may no longer have that study.
+    const auto other = resolver_.catalog.FindStudy(selector, study->device());
+    if (!other.ok() || (*other)->key() != sibling.key) continue;
+    HONE_RETURN_IF_ERROR(AddSizedWinner(results_, **other, response));
   }
   return response;
 }

@@ -38,6 +38,7 @@ class Handlers {
   absl::StatusOr<v1::CancelJobResponse> CancelJob(const v1::CancelJobRequest& request);
   absl::StatusOr<v1::ListPromotionsResponse> ListPromotions(
       const v1::ListPromotionsRequest& request);
+  absl::StatusOr<v1::ListWinnersResponse> ListWinners(const v1::ListWinnersRequest& request);
   absl::StatusOr<v1::ListTrialsResponse> ListTrials(const v1::ListTrialsRequest& request);
 
  private:

@@ -178,6 +178,11 @@ class Service final : public v1::Hone::WithCallbackMethod_GetBest<v1::Hone::Serv
     return Respond(calls_.handlers.ListPromotions(*request), response);
   }
 
+  grpc::Status ListWinners(ServerContext* /*context*/, const v1::ListWinnersRequest* request,
+                           v1::ListWinnersResponse* response) override {
+    return Respond(calls_.handlers.ListWinners(*request), response);
+  }
+
   grpc::Status ListJobs(ServerContext* /*context*/, const v1::ListJobsRequest* request,
                         v1::ListJobsResponse* response) override {
     return Respond(calls_.handlers.ListJobs(*request), response);

@@ -28,6 +28,13 @@ struct StoredStudy {
   }
 };
 
+// A study that differs from another only in its sizes.
+struct Sibling {
+  int64_t position = 0;  // A newer study has a higher one.
+  std::string key;
+  Sizes sizes;
+};
+
 struct StoredTrial {
   v1::Trial trial;  // Without its profile, which follows from the samples.
   std::string strategy_key;

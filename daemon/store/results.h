@@ -49,6 +49,9 @@ class ResultStore {
   // The `limit` nearest studies that differ from this one only in their sizes and have had a
   // winner, the nearest first.
   absl::StatusOr<std::vector<Neighbor>> Neighbors(const Study& study, size_t limit);
+  // The first `limit` siblings below the position `before` that have had a winner or have a pin,
+  // the newest first.
+  absl::StatusOr<std::vector<Sibling>> Siblings(const Study& study, int64_t before, int limit);
 
  private:
   // Runs `body` as one transaction that changes the study.
