@@ -1,4 +1,5 @@
 add_subdirectory(rpc)
+add_subdirectory(report)
 add_subdirectory(cli)
 add_subdirectory(cpp)
 add_subdirectory(python)

@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include <filesystem>
 #include <fstream>
 #include <iostream>
 
@@ -10,16 +9,12 @@
 #include "client/cli/launcher.h"
 #include "client/cli/output.h"
 #include "client/cli/target.h"
+#include "client/cli/whole_file.h"
 #include "daemon/status/status.h"
 #include "daemon/workload/text.h"
 
 namespace hone::cli {
 namespace {
-
-absl::Status CannotWrite(const std::string& path, int error) {
-  return absl::FailedPreconditionError(
-      absl::StrCat("cannot write ", path, ": ", std::generic_category().message(error)));
-}
 
 absl::Status ExportTo(const Arguments& arguments, std::ostream& out) {
   v1::ExportHeaderRequest request;
@@ -30,29 +25,12 @@ absl::Status ExportTo(const Arguments& arguments, std::ostream& out) {
   }
   HONE_ASSIGN_OR_RETURN(const rpc::Client client, Connect());
   const auto take = [&](const v1::ExportResponse& piece) {
-    return (out << piece.content()).flush() ? absl::OkStatus() : CannotWrite(arguments.file, errno);
+    return WriteBytes(out, piece.content(), arguments.file);
   };
   if (arguments.header) return client.ExportHeader(request, take);
   v1::ExportRequest whole;
   *whole.mutable_workloads() = request.workloads();
   return client.Export(whole, take);
-}
-
-// An earlier file stays until the new one is whole.
-absl::Status ExportToFile(const Arguments& arguments) {
-  std::error_code error;
-  const bool is_special = std::filesystem::is_other(arguments.file, error);
-  const std::filesystem::path path = std::filesystem::weakly_canonical(arguments.file, error);
-  const std::string draft =
-      is_special ? arguments.file : absl::StrCat(path.string(), ".", getpid(), ".part");
-  std::ofstream out(draft, std::ios::binary);
-  if (!out) return CannotWrite(arguments.file, errno);
-  absl::Status status = ExportTo(arguments, out);
-  if (is_special) return status;
-  if (status.ok() && rename(draft.c_str(), path.c_str()) != 0)
-    status = CannotWrite(arguments.file, errno);
-  if (!status.ok()) unlink(draft.c_str());
-  return status;
 }
 
 }  // namespace
@@ -63,7 +41,8 @@ absl::Status Export(const Arguments& arguments) {
                    " looks like a C header; add --header, or give the archive another name");
   }
   if (arguments.file != "-") {
-    HONE_RETURN_IF_ERROR(ExportToFile(arguments));
+    HONE_RETURN_IF_ERROR(WriteWholeFile(
+        arguments.file, [&](std::ostream& out) { return ExportTo(arguments, out); }));
     return Print(arguments.json ? "{}\n" : "wrote " + arguments.file + "\n");
   }
   if (arguments.json || (!arguments.header && isatty(STDOUT_FILENO) != 0)) {

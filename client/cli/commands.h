@@ -36,6 +36,7 @@ struct Arguments {
   bool refresh = false;
   std::vector<int64_t> jobs;
 
+  std::optional<std::string> out;
   std::string file = "-";
   std::vector<std::string> workloads;
   bool header = false;
@@ -54,6 +55,7 @@ absl::Status Tune(const Arguments& arguments);
 absl::Status Best(const Arguments& arguments);
 absl::Status Trials(const Arguments& arguments);
 absl::Status Profile(const Arguments& arguments);
+absl::Status Report(const Arguments& arguments);
 absl::Status History(const Arguments& arguments);
 absl::Status Pin(const Arguments& arguments);
 absl::Status Unpin(const Arguments& arguments);

@@ -49,6 +49,10 @@ class Parser {
     profile.add_option("--versus", arguments_.versus, "Compare it with this trial");
     profile.add_flag("--refresh", arguments_.refresh,
                      "Measure again what is stored, the device's peaks too");
+    CLI::App& report = AddStudyCommand("report", "Write the study as one HTML page", Report);
+    report.add_option("--out", arguments_.out, "Where to write; - for standard output [NAME.html]")
+        ->type_name("FILE")
+        ->excludes("--json");
     AddStudyCommand("history", "Show what won when, and on what evidence", History);
     AddJobCommands();
     AddShippingCommands();

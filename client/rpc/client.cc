@@ -186,6 +186,11 @@ absl::StatusOr<v1::ListPromotionsResponse> Client::ListPromotions(
                                 &v1::ListPromotionsResponse::mutable_promotions);
 }
 
+absl::StatusOr<v1::ListWinnersResponse> Client::ListWinners(
+    const v1::ListWinnersRequest& request) const {
+  return connection_->Call(&Stub::ListWinners, request);
+}
+
 absl::StatusOr<v1::PinResponse> Client::Pin(const v1::StudySelector& study,
                                             std::optional<int64_t> trial_id) const {
   v1::PinRequest request;

@@ -41,6 +41,8 @@ class Client {
                          const Take<v1::GetBestResponse>& take) const;
   absl::StatusOr<v1::GetProfileResponse> GetProfile(const v1::GetProfileRequest& request) const;
   absl::StatusOr<v1::ListPromotionsResponse> ListPromotions(const v1::StudySelector& study) const;
+  // One page only, since there may be very many.
+  absl::StatusOr<v1::ListWinnersResponse> ListWinners(const v1::ListWinnersRequest& request) const;
   absl::StatusOr<v1::PinResponse> Pin(const v1::StudySelector& study,
                                       std::optional<int64_t> trial_id) const;
   absl::StatusOr<v1::UnpinResponse> Unpin(const v1::StudySelector& study) const;
