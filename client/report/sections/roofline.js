@@ -99,7 +99,8 @@ function drawRoofline(study, width) {
   const peak = hasFlops ? roofline.peak_flops / 1e9 : ceiling;
   const timeOf = (trial) => seconds(trial.profile.median_time);
   const rateOf = (trial) => achieved * timeOf(study.best) / timeOf(trial);
-  const [low, high] = logDomain([...roofedTrials(study).map(rateOf), peak, ceiling / 4]);
+  const [low, high] =
+      logDomain([...roofedTrials(study).map(rateOf), peak, ceiling / (hasFlops ? 12 : 4)]);
   const y = logScale([low, high * 1.1], [ROOFLINE_HEIGHT - 38, 24], 36);
   const left = 52;
   const marks = [yAxis(y, [left, width], tickText, hasFlops ? 'GFLOP/s' : 'GB/s')];
@@ -115,11 +116,11 @@ function drawRoofline(study, width) {
 
   const panel = Math.min(width * (width < 500 ? 0.2 : 0.36), 80 * roofedStrategies(study).length);
   const ridge = roofline.peak_flops / roofline.peak_bandwidth;
-  const domain = [Math.min(intensity / 4, ridge / 30), Math.max(intensity * 3, ridge * 8)];
+  const domain = [Math.min(intensity / 4, ridge / 30), Math.max(intensity * 12, ridge * 8)];
   const x = logScale(domain, [left, width - panel - 16], 52);
   const [bestX, bestY] = [x.at(intensity), y.at(achieved)];
   const share = percentText(roofline.efficiency);
-  const onLeft = bestX > (x.from + x.to) / 2;
+  const onLeft = x.to - bestX < (width < 500 ? 36 : 88);
   return [
     marks,
     xGrid(x, y.to, y.from),

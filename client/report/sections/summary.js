@@ -6,7 +6,8 @@
  */
 function pageHeader({about, report, measure}) {
   const {workload, device} = about;
-  const caches = about.cache_mode === 'CACHE_MODE_WARM' ? 'warm' : 'cold';
+  const isWarm = about.cache_mode === 'CACHE_MODE_WARM' || measure !== DEVICE_TIME;
+  const caches = isWarm ? 'warm' : 'cold';
   return html(
       'header',
       html(
