@@ -67,12 +67,12 @@ def test_a_report_draws_every_section_and_hostile_text_stays_text(hone, api, tmp
         assert page.tags[section].count("circle") >= 2, section
     assert page.tags["sizes"].count("circle") == 3
     assert "pinned" in page.text["sizes"]
-    assert "MODE=2" in page.text["summary"]
+    assert "MODE=" + data["profile"]["best"]["params"]["MODE"] in page.text["summary"]
     assert data["profile"]["findings"][0] in page.text["findings"]
-    assert "Host to host" in page.text["stages"]
     assert "Peak bandwidth" in page.text["device"]
-    omission = data["profile"]["omissions"].get("execution_stats")
-    assert (omission or "Divergent branches") in page.text["counters"]
+    omissions = data["profile"]["omissions"]
+    assert omissions.get("timings", "Host to host") in page.text["stages"]
+    assert omissions.get("execution_stats", "Divergent branches") in page.text["counters"]
 
     assert HOSTILE in page.text["header"]
     assert HOSTILE in page.text["failures"]
