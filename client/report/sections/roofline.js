@@ -149,7 +149,7 @@ function rooflineSection(study) {
   let sources = flops === bytes ? `FLOPs and bytes are from ${bytes}.` :
                                   `FLOPs are from ${flops}, bytes from ${bytes}.`;
   if (roofline.arithmetic_intensity === 0)
-    sources = `It has no FLOPs; its bytes are from ${bytes}.`;
+    sources = `No FLOPs are stated or counted; bytes are from ${bytes}.`;
   const subject = study.measure === HOST_TO_HOST ? `The ${study.bestName}` : 'Each candidate';
   return section(
       'roofline', 'Roofline', `${subject} under the device’s measured peaks. ${sources}`,
