@@ -18,6 +18,7 @@ struct Arguments {
   std::vector<std::string> sizes;  // "name=expression".
   std::optional<std::string> device;
   bool warm = false;
+  std::string objective = "time";
 
   std::optional<std::string> budget;
   std::optional<std::string> timeout;

@@ -42,6 +42,20 @@ std::string TimeText(const google::protobuf::Duration& time) {
   return Figure(value) + " s";
 }
 
+std::string EnergyText(double joules) {
+  double value = joules * 1e6;
+  for (const char* unit : {" µJ", " mJ"}) {
+    if (value < 999.5) return Figure(value) + unit;
+    value /= 1000;
+  }
+  return Figure(value) + " J";
+}
+
+std::string MedianText(const v1::PerformanceProfile& profile) {
+  return profile.has_energy() ? EnergyText(profile.energy().median_joules())
+                              : TimeText(profile.median_time());
+}
+
 std::string SizedName(const std::string& name,
                       const google::protobuf::Map<std::string, int64_t>& sizes) {
   std::string text = name;
@@ -52,9 +66,11 @@ std::string SizedName(const std::string& name,
 }
 
 std::string StudyText(const v1::Study& study) {
+  const char* mode = study.cache_mode() == v1::CACHE_MODE_WARM ? ", warm caches" : "";
+  if (study.objective() == v1::OBJECTIVE_END_TO_END) mode = ", end to end";
+  if (study.objective() == v1::OBJECTIVE_ENERGY) mode = ", for energy";
   return absl::StrCat(SizedName(study.workload().name(), study.sizes()), " on ",
-                      study.device().name(),
-                      study.cache_mode() == v1::CACHE_MODE_WARM ? ", warm caches" : "");
+                      study.device().name(), mode);
 }
 
 std::string TrialText(const v1::Trial& trial) {

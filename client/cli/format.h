@@ -21,6 +21,10 @@ std::string Count(uint64_t count, const std::string& noun);
 std::string Figure(double value);
 // "2.91 ms".
 std::string TimeText(const google::protobuf::Duration& time);
+// "41.7 mJ".
+std::string EnergyText(double joules);
+// The median in the unit of its study's objective.
+std::string MedianText(const v1::PerformanceProfile& profile);
 // "sgemm k=512 m=512 n=512".
 std::string SizedName(const std::string& name,
                       const google::protobuf::Map<std::string, int64_t>& sizes);

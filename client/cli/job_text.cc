@@ -63,7 +63,9 @@ std::string HistoryText(const v1::ListPromotionsResponse& response) {
         {absl::FormatTime("%Y-%m-%d %H:%M:%S", FromProto(promotion.evidence().promote_time()),
                           absl::LocalTimeZone()),
          absl::StrCat(promotion.job_id()), LastWord(v1::JobOrigin_Name(promotion.origin())),
-         TimeText(promotion.median_time()), absl::StrCat(promotion.trial_id()),
+         promotion.has_median_joules() ? EnergyText(promotion.median_joules())
+                                       : TimeText(promotion.median_time()),
+         absl::StrCat(promotion.trial_id()),
          CandidateText(promotion.strategy(), promotion.params())});
     const bool was_winner =
         std::exchange(last_winner, promotion.trial_id()) == promotion.trial_id();

@@ -26,8 +26,10 @@ std::string More(size_t total, size_t shown) {
 
 std::string Leaderboard(TrialList trials, int64_t winner_id, int64_t pinned_id, size_t most) {
   const auto median = [](const v1::Trial* trial) {
-    return trial->has_profile() ? FromProto(trial->profile().median_time())
-                                : absl::InfiniteDuration();
+    const v1::PerformanceProfile& profile = trial->profile();
+    if (profile.has_energy()) return profile.energy().median_joules();
+    return absl::ToDoubleSeconds(trial->has_profile() ? FromProto(profile.median_time())
+                                                      : absl::InfiniteDuration());
   };
   std::ranges::stable_sort(trials, {}, [&](const v1::Trial* trial) {
     return std::tuple(trial->id() != winner_id, trial->id() != pinned_id, median(trial));
@@ -37,8 +39,9 @@ std::string Leaderboard(TrialList trials, int64_t winner_id, int64_t pinned_id, 
     const bool timed = trial->has_profile();
     std::string label = trial->id() == winner_id ? "winner" : absl::StrCat(rows.size());
     if (trial->id() == pinned_id) label = trial->id() == winner_id ? "winner, pinned" : "pinned";
-    rows.push_back({label, timed ? TimeText(trial->profile().median_time()) : "unusable",
-                    timed ? Figure(absl::FDivDuration(median(trial), median(trials[0]))) + "×" : "",
+    rows.push_back({label,
+                    timed ? MedianText(trial->profile()) : "unusable",
+                    timed ? Figure(median(trial) / median(trials[0])) + "×" : "",
                     Count(trial->profile().sample_count()), absl::StrCat(trial->id()),
                     TrialText(*trial)});
   }

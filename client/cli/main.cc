@@ -116,6 +116,8 @@ class Parser {
     CLI::App& sub = Add(name, description, command);
     AddWorkloadOptions(sub);
     sub.add_flag("--warm", arguments_.warm, "The study whose samples do not flush the caches");
+    sub.add_option("--objective", arguments_.objective, "What to rank candidates by [time]")
+        ->check(CLI::IsMember({"time", "end-to-end", "energy"}));
     return sub;
   }
 

@@ -74,7 +74,7 @@ std::vector<Row> CountRows(const Explained& profile) {
 
 std::vector<Row> CandidateRows(const Explained& profile) {
   const v1::PerformanceProfile& times = profile.best().profile();
-  return {{"median", TimeText(times.median_time())}, {"samples", Count(times.sample_count())}};
+  return {{"median", MedianText(times)}, {"samples", Count(times.sample_count())}};
 }
 
 // One record's rows, with a column for each profile, and then why any lacks it.

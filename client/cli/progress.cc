@@ -38,7 +38,7 @@ std::string PhaseText(const v1::JobProgress& progress) {
 std::string TrialLine(const v1::JobProgress& progress, bool leads) {
   const v1::Trial& trial = progress.trial();
   const std::string outcome =
-      trial.has_profile() ? TimeText(trial.profile().median_time()) : StatusText(trial.status());
+      trial.has_profile() ? MedianText(trial.profile()) : StatusText(trial.status());
   return absl::StrCat(Clock(progress), absl::StrFormat("  trial %-4d ", progress.new_trial_count()),
                       outcome, "  ", TrialText(trial), leads ? "  (best so far)" : "");
 }
@@ -86,7 +86,7 @@ std::string ProgressView::SearchLine(const v1::JobProgress& progress) const {
     absl::StrAppend(&line, ", ", Count(progress.failed_trial_count()), " failed");
   }
   if (progress.has_leader()) {
-    absl::StrAppend(&line, ", best ", TimeText(progress.leader().profile().median_time()));
+    absl::StrAppend(&line, ", best ", MedianText(progress.leader().profile()));
   }
   return line;
 }

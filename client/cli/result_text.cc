@@ -28,7 +28,17 @@ std::string HistogramText(const v1::PerformanceProfile& profile) {
                       has_outliers ? ", outliers up to " + TimeText(profile.max_time()) : "");
 }
 
+std::string EnergyRowText(const v1::EnergyProfile& energy) {
+  std::string text = EnergyText(energy.median_joules()) + " a run";
+  if (energy.has_median_lower_joules()) {
+    absl::StrAppend(&text, " (95%: ", EnergyText(energy.median_lower_joules()), " to ",
+                    EnergyText(energy.median_upper_joules()), ")");
+  }
+  return absl::StrCat(text, ", at ", Figure(energy.watts()), " W");
+}
+
 void AddProfile(const v1::PerformanceProfile& profile, Rows& rows) {
+  if (profile.has_energy()) rows.push_back({"energy", EnergyRowText(profile.energy())});
   std::string time = absl::StrCat(TimeText(profile.median_time()), ", the median of ",
                                   Count(profile.sample_count(), "sample"));
   if (profile.has_median_lower_time()) {
@@ -115,6 +125,11 @@ Rows BestRows(const v1::Best& best) {
   }
   if (best.has_evidence()) AddEvidence(best, rows);
   rows.push_back({"checked", CheckText(best)});
+  if (best.has_reference_band_count()) {
+    rows.push_back(
+        {"", absl::StrCat("the data does not fit the device whole, so the reference ",
+                          "runs in bands too: ", best.reference_band_count(), " of them")});
+  }
   if (best.evidence().has_race_check()) {
     rows.push_back({"race check", RaceCheckText(best.evidence().race_check())});
   }

@@ -33,6 +33,8 @@ absl::StatusOr<Target> Aim(const Arguments& arguments) {
   study.mutable_sizes()->insert(sizes.begin(), sizes.end());
   study.set_device(ValidUtf8(arguments.device.value_or("")));
   study.set_cache_mode(arguments.warm ? v1::CACHE_MODE_WARM : v1::CACHE_MODE_COLD);
+  if (arguments.objective == "end-to-end") study.set_objective(v1::OBJECTIVE_END_TO_END);
+  if (arguments.objective == "energy") study.set_objective(v1::OBJECTIVE_ENERGY);
   Files files = Files::OnDisk(arguments.workload);
   const bool is_path = rpc::IsPath(arguments.workload);
   if (is_path) HONE_RETURN_IF_ERROR(ReadManifest(files).status());

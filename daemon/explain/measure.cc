@@ -72,7 +72,7 @@ absl::StatusOr<v1::Speedup> Duel(Lab& lab, Trial& first, Trial& second) {
             absl::StrCat("trial ", trial.stored.trial.id(), " has now failed (",
                          StatusText(sample.status), "): ", sample.detail));
       }
-      pair[turn].times.push_back(sample.time);
+      pair[turn].times.push_back(sample.score());
     }
   }
   HONE_RETURN_IF_ERROR(lab.Save());

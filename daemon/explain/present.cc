@@ -14,7 +14,13 @@ absl::StatusOr<v1::RooflinePoint> Place(const Study& study,
                                         const std::optional<v1::DevicePeaks>& peaks,
                                         const v1::GetProfileResponse& response) {
   if (!peaks) return absl::UnimplementedError("the device's peaks have not been measured");
-  const absl::Duration kernel_time = FromProto(response.best().profile().median_time());
+  absl::Duration kernel_time = FromProto(response.best().profile().median_time());
+  if (study.objective() == v1::OBJECTIVE_END_TO_END) {  // Its samples are mostly transfers.
+    if (!response.timings().has_kernel_ms()) {
+      return absl::UnimplementedError("the kernels' share of the run is unknown");
+    }
+    kernel_time = absl::Milliseconds(response.timings().kernel_ms());
+  }
   return PlaceOnRoofline(kernel_time, {study.flops(), study.bytes()},
                          response.has_execution_stats() ? &response.execution_stats() : nullptr,
                          PrecisionOf(response.best().plan()), *peaks);

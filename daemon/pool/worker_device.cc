@@ -24,6 +24,9 @@ constexpr absl::Duration kSlowReference = absl::Milliseconds(500);
 constexpr absl::Duration kChoreTimeout = absl::Seconds(60);
 // A low estimate of the rate at which a worker restores, poisons and compares buffers.
 constexpr double kChoreBytesPerSecond = 200e6;
+// An energy sample lasts until the counter has stepped, and for a few runs however long they are.
+constexpr absl::Duration kEnergyWindowGrace = absl::Seconds(3);
+constexpr int kEnergyWindowRuns = 4;
 // Ending a process disturbs a GPU more than letting its build finish.
 constexpr absl::Duration kGpuBuildGrace = absl::Seconds(1);
 
@@ -35,6 +38,7 @@ auto Charge(double& seconds) {
 }
 
 bool IsCpu(const Study& study) { return study.device().type() == v1::DEVICE_TYPE_CPU; }
+bool IsEndToEnd(const Study& study) { return study.objective() == v1::OBJECTIVE_END_TO_END; }
 
 Outcome ToOutcome(const worker::Reply& reply) {
   Outcome outcome{reply.status(), reply.detail(), absl::Nanoseconds(reply.time_ns())};
@@ -42,6 +46,7 @@ Outcome ToOutcome(const worker::Reply& reply) {
     return {v1::TRIAL_STATUS_CRASHED, "the launch corrupted the worker's reply"};
   }
   if (reply.has_throttled()) outcome.throttled = reply.throttled();
+  if (reply.has_joules()) outcome.joules = reply.joules();
   outcome.accuracy = reply.accuracy();
   outcome.fingerprint.assign(reply.fingerprint().begin(), reply.fingerprint().end());
   return outcome;
@@ -125,7 +130,9 @@ int WorkerDevice::BuildSlots() const {
 }
 
 void WorkerDevice::StartBuild(const Candidate& candidate) {
-  crew_.builders.Submit(candidate, study_.PlanOf(candidate), timeout_);
+  absl::StatusOr<v1::Plan> plan = study_.PlanOf(candidate);
+  if (plan.ok()) plan = LongestBand(*std::move(plan));
+  crew_.builders.Submit(candidate, std::move(plan), timeout_);
 }
 
 absl::StatusOr<std::optional<Build>> WorkerDevice::TakeBuild(absl::Duration wait) {
@@ -144,7 +151,7 @@ void WorkerDevice::AbandonBuilds() {
 CallLimits WorkerDevice::Limits(const char* activity, absl::Duration timeout) const {
   const int64_t bytes = study_.memory_bytes() + scratch_bytes_;
   return {activity, timeout, absl::Seconds(static_cast<double>(bytes) / kChoreBytesPerSecond),
-          bytes, stop_};
+          bytes * (IsEndToEnd(study_) ? kHostRunMemoryFactor : 1), stop_};
 }
 
 absl::Status WorkerDevice::Chore(const worker::Request& request, const char* activity,
@@ -180,6 +187,7 @@ absl::Status WorkerDevice::Allocate() {
   allocate.mutable_buffers()->Assign(study_.buffers().begin(), study_.buffers().end());
   allocate.mutable_sizes()->insert(study_.sizes().begin(), study_.sizes().end());
   allocate.set_warm_cache(study_.cache_mode() == v1::CACHE_MODE_WARM);
+  allocate.set_objective(study_.objective());
   HONE_RETURN_IF_ERROR(Chore(request, "allocating the buffers", kChoreTimeout));
   for (int k = 0; k < allocate.buffers_size(); ++k) {
     const BufferSpec& spec = study_.workload().buffers[k];
@@ -260,7 +268,8 @@ absl::StatusOr<worker::Reply> WorkerDevice::Prepare(const Candidate& candidate) 
   limits.is_build = true;
   HONE_ASSIGN_OR_RETURN(worker::Reply reply, crew_.timer.Call(request, limits));
   if (reply.status() == v1::TRIAL_STATUS_OK) {
-    prepared_[candidate] = {.id = prepare.id(), .launch_count = prepare.plan().launches_size()};
+    prepared_[candidate] = {.id = prepare.id(),
+                            .launch_count = LongestBand(prepare.plan()).launches_size()};
   }
   return reply;
 }
@@ -292,9 +301,13 @@ absl::StatusOr<worker::Reply> WorkerDevice::Launch(const Candidate& candidate, b
   is_check ? request.set_check(prepared.id) : request.set_time(prepared.id);
   CallLimits limits = Limits("a launch", timeout);
   limits.grace += timeout * (prepared.launch_count * (warms_up ? 2 : 1) - 1);
+  if (!is_check && study_.objective() == v1::OBJECTIVE_ENERGY) {
+    limits.grace += kEnergyWindowGrace + kEnergyWindowRuns * prepared.launch_count * timeout;
+  }
 
   const auto charge = Charge(is_check ? spent_.checks : spent_.samples);
-  if (IsCpu(study_)) crew_.builders.SetPaused(true);
+  // A sample from host to host needs the cores too, for its copies.
+  if (IsCpu(study_) || (IsEndToEnd(study_) && !is_check)) crew_.builders.SetPaused(true);
   absl::StatusOr<worker::Reply> reply = crew_.timer.Call(request, limits);
   crew_.builders.SetPaused(false);
   return reply;

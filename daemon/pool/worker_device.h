@@ -34,8 +34,13 @@ class WorkerDevice : public Device {
   absl::StatusOr<Outcome> Time(const Candidate& candidate, absl::Duration timeout) override;
   absl::StatusOr<RaceOutcome> CheckRaces(const Candidate& candidate) override;
   absl::StatusOr<v1::ExecutionStats> Count(const Candidate& candidate) override;
+  absl::StatusOr<v1::StageTimings> TimeStages(const Candidate& candidate,
+                                              absl::Duration timeout) override;
 
  private:
+  // A run from the host's memory also needs the bands in flight, on the device and pinned.
+  static constexpr int kHostRunMemoryFactor = 4;
+
   // A candidate that the timing worker holds.
   struct Prepared {
     int64_t id = 0;

@@ -10,7 +10,7 @@ Demand::Demand(const Study& study, bool needs_check, bool needs_search)
       study_key(study.key()),
       bucket(Digester()
                  .Add(study.workload().id, study.device().name(), study.device().platform(),
-                      study.cache_mode(), BucketOf(study.sizes()))
+                      study.cache_mode(), study.objective(), BucketOf(study.sizes()))
                  .Finish()),
       workload_name(study.workload().name),
       device_name(study.device().name()),

@@ -16,7 +16,7 @@ constexpr int64_t kAnswerOverheadBytes = 1500;
 
 std::string KeyOf(const v1::StudySelector& selector) {
   Digester digester;
-  digester.Add(selector.workload(), selector.device(), selector.cache_mode());
+  digester.Add(selector.workload(), selector.device(), selector.cache_mode(), selector.objective());
   for (const auto& [name, value] : Sizes(selector.sizes().begin(), selector.sizes().end())) {
     digester.Add(name, value);
   }

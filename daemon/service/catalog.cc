@@ -1,5 +1,7 @@
 #include "daemon/service/catalog.h"
 
+#include <unistd.h>
+
 #include "daemon/expr/spelling.h"
 #include "daemon/log/log.h"
 #include "daemon/status/status.h"
@@ -25,6 +27,17 @@ int64_t SizeBytes(const Study& study) {
   int64_t total = SizeBytes(study.workload());
   for (const Space& space : study.spaces()) total += space.memory_bytes();
   return total;
+}
+
+// Bands lift the device's limits, but the host must still hold the data.
+absl::Status CheckHostFit(const Study& study) {
+  const int64_t host_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  if (study.objective() != v1::OBJECTIVE_END_TO_END || study.memory_bytes() <= host_bytes) {
+    return absl::OkStatus();
+  }
+  return absl::OutOfRangeError(absl::StrCat(
+      "the buffers and their copies for checking need ", study.memory_bytes() >> 20,
+      " MiB of the host's memory but it has ", host_bytes >> 20, " MiB; choose smaller sizes"));
 }
 
 }  // namespace
@@ -97,15 +110,24 @@ absl::Status Catalog::Unknown(const std::string& name) {
 absl::StatusOr<std::shared_ptr<const Study>> Catalog::FindStudy(const v1::StudySelector& selector,
                                                                 const v1::Device& device) {
   if (!v1::CacheMode_IsValid(selector.cache_mode())) return Invalid("unknown cache_mode");
+  if (!v1::Objective_IsValid(selector.objective())) return Invalid("unknown objective");
+  if (selector.objective() == v1::OBJECTIVE_ENERGY && !device.has_energy_counter()) {
+    return absl::FailedPreconditionError(
+        absl::StrCat(device.name(),
+                     " has no energy counter that Hone can read; the energy objective needs an "
+                     "NVIDIA GPU from Volta on, with NVML (libnvidia-ml.so.1) installed"));
+  }
   HONE_ASSIGN_OR_RETURN(std::shared_ptr<const Workload> workload, Find(selector.workload()));
   const Sizes sizes(selector.sizes().begin(), selector.sizes().end());
   Digester digester;
-  digester.Add(workload->id, device.index(), selector.cache_mode());
+  digester.Add(workload->id, device.index(), selector.cache_mode(), selector.objective());
   for (const auto& [name, value] : sizes) digester.Add(name, value);
   const std::string key = digester.Finish();
   if (std::shared_ptr<const Study> ready = studies_.Find(key)) return ready;
   HONE_ASSIGN_OR_RETURN(std::shared_ptr<const Study> study,
-                        Study::Create(std::move(workload), sizes, device, selector.cache_mode()));
+                        Study::Create(std::move(workload), sizes, device, selector.cache_mode(),
+                                      selector.objective()));
+  HONE_RETURN_IF_ERROR(CheckHostFit(*study));
   studies_.Add(key, study, SizeBytes(*study));
   return study;
 }

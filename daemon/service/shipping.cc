@@ -25,10 +25,11 @@ absl::StatusOr<int64_t> TrialToPin(ResultStore& results, const Study& study,
   return request.trial_id();
 }
 
-// The study's pin or winner, or else its failures, if `workload` still has that study.
+// The study's pin or winner, or else its failures, if it is for time and `workload` still has it.
 absl::StatusOr<std::optional<Shipped>> FindShipped(ResultStore& results,
                                                    const std::shared_ptr<const Workload>& workload,
                                                    const StoredStudy& stored) {
+  if (stored.objective != v1::OBJECTIVE_TIME) return std::nullopt;
   const auto created = Study::Create(workload, stored.sizes, stored.device, stored.cache_mode);
   if (!created.ok() || (*created)->key() != stored.key) return std::nullopt;
   const Study& study = **created;

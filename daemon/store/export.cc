@@ -19,6 +19,7 @@ v1::ArchivedStudy ToArchived(const StoredStudy& stored) {
   study.mutable_sizes()->insert(stored.sizes.begin(), stored.sizes.end());
   *study.mutable_device() = stored.device;
   study.set_cache_mode(stored.cache_mode);
+  study.set_objective(stored.objective);
   return study;
 }
 

@@ -1,5 +1,7 @@
 #include "daemon/store/import.h"
 
+#include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "daemon/status/status.h"
@@ -35,6 +37,8 @@ StoredTrial FromArchived(v1::ArchivedTrial& archived) {
               trial.status() != v1::TRIAL_STATUS_UNSPECIFIED &&
               (!stored.median || (stored.passed() && stored.median > absl::ZeroDuration())),
           "a trial is not valid");
+  const auto is_finite = [](const v1::Sample& sample) { return std::isfinite(sample.joules()); };
+  Require(std::ranges::all_of(trial.samples(), is_finite), "a sample's joules are not valid");
   return stored;
 }
 
@@ -108,9 +112,10 @@ class Importer {
   }
 
   void AddStudy(const v1::ArchivedStudy& archived) {
-    const StoredStudy study{archived.id(),     archived.workload_name(),
-                            archived.basis(),  {archived.sizes().begin(), archived.sizes().end()},
-                            archived.device(), archived.cache_mode()};
+    const StoredStudy study{archived.id(),       archived.workload_name(),
+                            archived.basis(),    {archived.sizes().begin(), archived.sizes().end()},
+                            archived.device(),   archived.cache_mode(),
+                            archived.objective()};
     Require(std::ranges::all_of(study.sizes, [](const auto& size) { return size.second >= 0; }),
             "a size is negative");
     if (archived.has_peaks() && !ReadPeaks(database_, study.device))

@@ -21,10 +21,11 @@ struct StoredStudy {
   Sizes sizes;
   v1::Device device;
   v1::CacheMode cache_mode = v1::CACHE_MODE_COLD;
+  v1::Objective objective = v1::OBJECTIVE_TIME;
 
   static StoredStudy Of(const Study& study) {
-    return {study.key(),   study.workload().name, study.workload().basis,
-            study.sizes(), study.device(),        study.cache_mode()};
+    return {study.key(),    study.workload().name, study.workload().basis, study.sizes(),
+            study.device(), study.cache_mode(),    study.objective()};
   }
 };
 

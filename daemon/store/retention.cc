@@ -68,7 +68,8 @@ std::string StrategiesInUse(const StoredStudy& study, const Versions& versions) 
   for (const std::shared_ptr<const Workload>& version : versions) {
     // Another basis may yet give the same study, as "n" and "1 * n" do.
     if (version->basis != study.basis) {
-      const auto again = Study::Create(version, study.sizes, study.device, study.cache_mode);
+      const auto again =
+          Study::Create(version, study.sizes, study.device, study.cache_mode, study.objective);
       if (!again.ok() || (*again)->key() != study.key) continue;
     }
     for (const Strategy& strategy : version->strategies) keys.insert(strategy.key);

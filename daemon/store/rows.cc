@@ -63,7 +63,7 @@ StoredTrial ReadTrial(SQLite::Statement& row) {
 
 void ReadSamples(Database& database, v1::Trial& trial) {
   SQLite::Statement& row = Query(database,
-                                 "SELECT job_id, phase, round, time_ns, throttled, shared "
+                                 "SELECT job_id, phase, round, time_ns, throttled, shared, joules "
                                  "FROM samples WHERE trial_id = ? ORDER BY position",
                                  trial.id());
   while (row.executeStep()) {
@@ -74,6 +74,7 @@ void ReadSamples(Database& database, v1::Trial& trial) {
     *sample.mutable_time() = ToProto(absl::Nanoseconds(row.getColumn(3).getInt64()));
     if (!row.isColumnNull(4)) sample.set_throttled(row.getColumn(4).getInt() != 0);
     if (!row.isColumnNull(5)) sample.set_shared(row.getColumn(5).getInt() != 0);
+    if (!row.isColumnNull(6)) sample.set_joules(row.getColumn(6).getDouble());
   }
 }
 
@@ -129,10 +130,10 @@ int64_t WriteDevice(Database& database, v1::Device device) {
 int64_t WriteStudy(Database& database, const StoredStudy& study) {
   const int64_t device_row = WriteDevice(database, study.device);
   return OneInteger(Query(database,
-                          "INSERT INTO studies VALUES (NULL, ?, ?, ?, ?, ?, ?) "
+                          "INSERT INTO studies VALUES (NULL, ?, ?, ?, ?, ?, ?, ?) "
                           "ON CONFLICT (key) DO UPDATE SET basis = excluded.basis RETURNING id",
                           study.key, study.workload_name, study.basis, json(study.sizes).dump(),
-                          device_row, int{study.cache_mode}));
+                          device_row, int{study.cache_mode}, int{study.objective}));
 }
 
 StoredStudy ReadStudy(SQLite::Statement& row) {
@@ -141,6 +142,7 @@ StoredStudy ReadStudy(SQLite::Statement& row) {
                     json::parse(text("sizes")).get<Sizes>()};
   ParseColumn(row.getColumn("device"), study.device);
   study.cache_mode = static_cast<v1::CacheMode>(row.getColumn("cache_mode").getInt());
+  study.objective = static_cast<v1::Objective>(row.getColumn("objective").getInt());
   return study;
 }
 
@@ -176,10 +178,11 @@ void WriteTrial(Database& database, const StoredTrial& stored) {
       database, "SELECT ifnull(max(position) + 1, 0) FROM samples WHERE trial_id = ?", trial.id()));
   for (int position = static_cast<int>(saved); position < trial.samples_size(); ++position) {
     const v1::Sample& sample = trial.samples(position);
-    Query(database, "INSERT INTO samples VALUES (?, ?, ?, ?, ?, ?, ?, ?)", trial.id(), position,
+    Query(database, "INSERT INTO samples VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", trial.id(), position,
           sample.job_id(), int{sample.phase()}, sample.round(), Nanos(sample.time()),
           If(sample.has_throttled(), sample.throttled() ? 1 : 0),
-          If(sample.has_shared(), sample.shared() ? 1 : 0))
+          If(sample.has_shared(), sample.shared() ? 1 : 0),
+          If(sample.has_joules(), sample.joules()))
         .exec();
   }
 }

@@ -45,7 +45,8 @@ CREATE TABLE studies (
   basis TEXT NOT NULL,
   sizes TEXT NOT NULL,  -- A JSON object.
   device_id INTEGER NOT NULL REFERENCES devices,
-  cache_mode INTEGER NOT NULL);
+  cache_mode INTEGER NOT NULL,
+  objective INTEGER NOT NULL);
 CREATE INDEX studies_by_workload ON studies (workload_name);
 
 CREATE TABLE jobs (
@@ -83,6 +84,7 @@ CREATE TABLE samples (
   time_ns INTEGER NOT NULL,
   throttled INTEGER,
   shared INTEGER,
+  joules REAL,
   PRIMARY KEY (trial_id, position)) WITHOUT ROWID;
 
 CREATE TABLE live_samples (

@@ -29,13 +29,14 @@ void WinnerIndex::CatchUp(Database& database, const Study& study, Family& family
       family.last_promotion == 0
           ? "SELECT studies.id, key, sizes FROM studies CROSS JOIN promotions ON study_id = "
             "studies.id WHERE promotions.id > ? AND workload_name = ? AND basis = ? AND cache_mode "
-            "= ? AND device_id = ?"
+            "= ? AND objective = ? AND device_id = ?"
           : "SELECT studies.id, key, sizes FROM promotions CROSS JOIN studies ON study_id = "
             "studies.id WHERE promotions.id > ? AND workload_name = ? AND basis = ? AND cache_mode "
-            "= ? AND device_id = ?";
+            "= ? AND objective = ? AND device_id = ?";
   const std::optional<int64_t> device_row = FindDeviceRow(database, study.device());
-  SQLite::Statement& row = Query(database, sql, family.last_promotion, study.workload().name,
-                                 study.workload().basis, int{study.cache_mode()}, device_row);
+  SQLite::Statement& row =
+      Query(database, sql, family.last_promotion, study.workload().name, study.workload().basis,
+            int{study.cache_mode()}, int{study.objective()}, device_row);
   while (row.executeStep()) {
     if (!family.rows.insert(row.getColumn(0).getInt64()).second) continue;
     const Sizes sizes = nlohmann::json::parse(row.getColumn(2).getString());
@@ -51,11 +52,11 @@ void WinnerIndex::CatchUp(Database& database, const Study& study, Family& family
 
 std::vector<Neighbor> WinnerIndex::Nearest(Database& database, const Study& study, size_t limit) {
   if (families_.size() > kMostFamilies) families_.clear();
-  Family& family =
-      families_[Digester()
-                    .Add(study.workload().basis, study.cache_mode(), study.device().name(),
-                         study.device().platform(), study.device().driver_version())
-                    .Finish()];
+  Family& family = families_[Digester()
+                                 .Add(study.workload().basis, study.cache_mode(), study.objective(),
+                                      study.device().name(), study.device().platform(),
+                                      study.device().driver_version())
+                                 .Finish()];
   CatchUp(database, study, family);
 
   std::vector<float> here;

@@ -84,6 +84,10 @@ absl::StatusOr<Answer> MakeAnswer(ResultStore& store, const Study& study, const 
   best.mutable_neighbor_sizes()->insert(option.neighbor_sizes.begin(), option.neighbor_sizes.end());
   HONE_ASSIGN_OR_RETURN(*best.mutable_plan(), study.PlanOf(option.candidate));
   best.set_reference(study.reference_kind());
+  if (const std::optional<v1::Plan>& reference = study.reference();
+      reference && reference->bands_size() > 1) {
+    best.set_reference_band_count(reference->bands_size());
+  }
   best.set_is_default(option.candidate == study.default_candidate());
   if (!option.trial_id) return answer;
 

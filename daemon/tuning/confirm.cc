@@ -10,6 +10,7 @@
 #include "daemon/status/status.h"
 #include "daemon/tuning/contenders.h"
 #include "daemon/tuning/failures.h"
+#include "daemon/tuning/profile.h"
 #include "daemon/tuning/verdict.h"
 
 namespace hone {
@@ -47,9 +48,10 @@ class Confirmer {
     // Each pass that ends without a winner has failed a trial, or found its clock useless.
     while (true) {
       const std::vector<Trial*> contenders =
-          PickContenders(lab_.trials(), race_budget_, untimeable_);
+          PickContenders(lab_.trials(), race_budget_, lab_.LeastSampleCost(), untimeable_);
       if (contenders.empty()) return NoWinnerError(lab_.study(), lab_.StoredTrials());
-      const absl::Duration least_cost = (kLeastRounds + kLeastRechecks) * contenders[0]->median();
+      const absl::Duration least_cost = (kLeastRounds + kLeastRechecks) *
+                                        std::max(contenders[0]->median(), lab_.LeastSampleCost());
       const int places = static_cast<int>(
           std::clamp<double>(absl::FDivDuration(kLongFinal, least_cost), kLeastPlaces, kPlaces));
       HONE_ASSIGN_OR_RETURN(const Heat heat, RunRace(contenders, places));
@@ -60,7 +62,7 @@ class Confirmer {
       if (finalists.empty()) continue;
       v1::Promotion promotion = Decide(finalists, Holder(), incumbent_, DefaultTrial());
       HONE_ASSIGN_OR_RETURN(const bool stands, ClearOfRaces(promotion, finalists, heat));
-      if (stands) return promotion;
+      if (stands) return WithMedians(std::move(promotion), finalists);
     }
   }
 
@@ -69,6 +71,18 @@ class Confirmer {
     std::vector<Trial*> ranking;
     int finishers = 0;
   };
+
+  v1::Promotion WithMedians(v1::Promotion promotion, const std::vector<Finalist>& finalists) const {
+    v1::Trial winner = std::ranges::find(finalists, promotion.trial_id(), [](const Finalist& each) {
+                         return each.trial->stored.trial.id();
+                       })->trial->stored.trial;
+    AddProfile(lab_.study(), winner);
+    *promotion.mutable_median_time() = winner.profile().median_time();
+    if (winner.profile().has_energy()) {
+      promotion.set_median_joules(winner.profile().energy().median_joules());
+    }
+    return promotion;
+  }
 
   Trial* DefaultTrial() { return lab_.Find(lab_.study().default_candidate()); }
 
@@ -89,7 +103,7 @@ class Confirmer {
       for (const int contender : order) {
         HONE_ASSIGN_OR_RETURN(const Outcome sample,
                               lab_.Sample(*contenders[contender], v1::PHASE_RACE));
-        sample.ok() ? race.Record(contender, sample.time) : race.Withdraw(contender);
+        sample.ok() ? race.Record(contender, sample.score()) : race.Withdraw(contender);
         ++samples;
       }
       race.EndRound(std::max(absl::FDivDuration(lab_.device().Now() - start, race_budget_),
@@ -152,7 +166,7 @@ class Confirmer {
     const absl::Status status = RunRounds(finalists, samples);
     for (size_t k = 0; k < finalists.size(); ++k) {
       for (const Outcome& sample : samples[k]) {
-        finalists[k].times.push_back(sample.time);
+        finalists[k].times.push_back(sample.score());
         finalists[k].shared.push_back(sample.shared.value_or(false));
         if (status.ok()) {
           lab_.AddSample(*finalists[k].trial, sample, v1::PHASE_FINAL,

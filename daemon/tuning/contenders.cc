@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "daemon/stats/summary.h"
-#include "daemon/workload/durations.h"
+#include "daemon/tuning/score.h"
 
 namespace hone {
 namespace {
@@ -26,8 +26,8 @@ double NoiseBand(const std::deque<Trial>& trials) {
   for (const Trial& trial : trials) {
     const auto& samples = trial.stored.trial.samples();
     if (!trial.timed() || samples.size() < 2) continue;
-    const absl::Duration first = FromProto(samples[0].time());
-    const absl::Duration second = FromProto(samples[1].time());
+    const absl::Duration first = ScoreOf(samples[0]);
+    const absl::Duration second = ScoreOf(samples[1]);
     if (std::min(first, second) <= absl::ZeroDuration()) continue;
     differences.push_back(std::log(absl::FDivDuration(first, second)));
   }
@@ -37,6 +37,7 @@ double NoiseBand(const std::deque<Trial>& trials) {
 }
 
 std::vector<Trial*> PickContenders(std::deque<Trial>& trials, absl::Duration budget,
+                                   absl::Duration least_sample_cost,
                                    const std::set<const Trial*>& excluded) {
   std::vector<Trial*> timed;
   for (Trial& trial : trials) {
@@ -58,7 +59,7 @@ std::vector<Trial*> PickContenders(std::deque<Trial>& trials, absl::Duration bud
     if ((affordable && Hope(trial) <= bar) ||
         (trial->was_leader && trial->median() <= kLeaderBand * best)) {
       contenders.push_back(trial);
-      round += trial->median();
+      round += std::max(trial->median(), least_sample_cost);
     }
   }
   return contenders;

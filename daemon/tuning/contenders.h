@@ -20,6 +20,7 @@ double NoiseBand(const std::deque<Trial>& trials);
 // time a few times each: those within the noise of the best, allowing for a device that was slow
 // when they were timed, and the earlier leaders, which may have met it before it warmed up.
 std::vector<Trial*> PickContenders(std::deque<Trial>& trials, absl::Duration budget,
+                                   absl::Duration least_sample_cost,
                                    const std::set<const Trial*>& excluded);
 
 }  // namespace hone

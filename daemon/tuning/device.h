@@ -9,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "daemon/space/space.h"
+#include "daemon/tuning/score.h"
 #include "hone/v1/explanation.pb.h"
 #include "hone/v1/trial.pb.h"
 
@@ -19,11 +20,13 @@ struct Outcome {
   v1::TrialStatus status = v1::TRIAL_STATUS_OK;
   std::string detail;
   absl::Duration time;  // Of the build by the wall clock, or of the launches by the device's.
+  std::optional<double> joules;  // Of a run, for a sample in an energy study.
   std::optional<bool> throttled;
   std::optional<bool> shared;  // With a process that is not a client.
   v1::Accuracy accuracy;
   std::vector<double> fingerprint;  // Some of a wrong output.
 
+  absl::Duration score() const { return ScoreOf(time, joules); }
   bool ok() const { return status == v1::TRIAL_STATUS_OK; }
 };
 

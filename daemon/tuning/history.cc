@@ -15,11 +15,13 @@ constexpr int kStudiesConsidered = 1000;
 constexpr size_t kStudiesUsed = 8;
 constexpr size_t kTrialsUsed = 2000;
 
-// In doublings of a size. Another device model, or a size that one side lacks, counts as four.
+// In doublings of a size. Another device model or objective, or a size that one side lacks, counts
+// as four.
 double Distance(const Study& study, const StoredStudy& other) {
   constexpr double kUnlike = 4;
   if (other.key == study.key()) return -1;
   double distance = other.device.name() == study.device().name() ? 0 : kUnlike;
+  if (other.objective != study.objective()) distance += kUnlike;
   for (const auto& [name, value] : study.sizes()) {
     const auto found = other.sizes.find(name);
     distance += found == other.sizes.end()

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "daemon/stats/power.h"
 #include "daemon/status/status.h"
 #include "daemon/tuning/profile.h"
 #include "daemon/workload/durations.h"
@@ -56,6 +57,12 @@ std::vector<Candidate> Lab::Retries() const {
   candidates.reserve(to_retry_.size());
   for (const auto& [candidate, stored] : to_retry_) candidates.push_back(candidate);
   return candidates;
+}
+
+absl::Duration Lab::LeastSampleCost() const {
+  // A window, and the wait for the counter's step that opens it.
+  return study_.objective() == v1::OBJECTIVE_ENERGY ? 2 * stats::kLeastEnergyWindow
+                                                    : absl::ZeroDuration();
 }
 
 Trial* Lab::Find(const Candidate& candidate) {
@@ -154,6 +161,7 @@ absl::StatusOr<Outcome> Lab::Sample(Trial& trial, v1::Phase phase) {
 void Lab::AddSample(Trial& trial, const Outcome& outcome, v1::Phase phase, int round) {
   v1::Sample& sample = *trial.stored.trial.add_samples();
   *sample.mutable_time() = ToProto(outcome.time);
+  if (outcome.joules) sample.set_joules(*outcome.joules);
   sample.set_phase(phase);
   sample.set_round(round);
   sample.set_job_id(job_.id);

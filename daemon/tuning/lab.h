@@ -33,6 +33,7 @@ struct Trial {
   bool failed() const { return stored.trial.status() > v1::TRIAL_STATUS_OK; }
   // Whether it can win: it has passed, and has a usable sample.
   bool timed() const { return stored.median.has_value(); }
+  // Of its samples' scores.
   absl::Duration median() const { return stored.median.value_or(absl::InfiniteDuration()); }
 };
 
@@ -54,6 +55,8 @@ class Lab {
   std::vector<const StoredTrial*> StoredTrials() const;
   Trial* Find(const Candidate& candidate);
   absl::Duration Elapsed() { return device_.Now() - start_; }
+  // Roughly how long a sample takes, however fast the candidate.
+  absl::Duration LeastSampleCost() const;
   int new_trial_count() const { return new_trial_count_; }
 
   // Stores that a trial of this build has started. If the build failed, so has the trial.

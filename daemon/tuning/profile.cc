@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "daemon/stats/summary.h"
+#include "daemon/tuning/score.h"
 #include "daemon/workload/durations.h"
 
 namespace hone {
@@ -17,7 +18,7 @@ SampleList ProfileSamples(const v1::Trial& trial) {
   SampleList final_rounds;
   for (const v1::Sample& sample : trial.samples()) {
     if (sample.round() == 1) final_rounds.clear();
-    if (FromProto(sample.time()) <= absl::ZeroDuration()) continue;
+    if (ScoreOf(sample) <= absl::ZeroDuration()) continue;
     usable.push_back(&sample);
     if (sample.phase() == v1::PHASE_FINAL) final_rounds.push_back(&sample);
   }
@@ -30,12 +31,31 @@ stats::Summary Summarize(const SampleList& samples) {
   return stats::Summarize(times);
 }
 
+stats::Summary SummarizeScores(const SampleList& samples) {
+  std::vector<absl::Duration> scores;
+  for (const v1::Sample* sample : samples) scores.push_back(ScoreOf(*sample));
+  return stats::Summarize(scores);
+}
+
+v1::EnergyProfile EnergyOf(const stats::Summary& scores, absl::Duration median_time) {
+  v1::EnergyProfile energy;
+  energy.set_median_joules(JoulesOf(scores.median));
+  energy.set_min_joules(JoulesOf(scores.min));
+  energy.set_max_joules(JoulesOf(scores.max));
+  if (scores.median_interval) {
+    energy.set_median_lower_joules(JoulesOf(scores.median_interval->first));
+    energy.set_median_upper_joules(JoulesOf(scores.median_interval->second));
+  }
+  energy.set_watts(energy.median_joules() / absl::ToDoubleSeconds(median_time));
+  return energy;
+}
+
 }  // namespace
 
 std::optional<absl::Duration> MedianOf(const v1::Trial& trial) {
   const SampleList samples = ProfileSamples(trial);
   if (samples.empty()) return std::nullopt;
-  return Summarize(samples).median;
+  return SummarizeScores(samples).median;
 }
 
 v1::PerformanceProfile ProfileOf(const stats::Summary& summary, const Cost& cost) {
@@ -70,6 +90,10 @@ void AddProfile(const Study& study, v1::Trial& trial) {
   if (samples.empty()) return;
   v1::PerformanceProfile& profile = *trial.mutable_profile();
   profile = ProfileOf(Summarize(samples), {study.flops(), study.bytes()});
+  if (study.objective() == v1::OBJECTIVE_ENERGY) {
+    *profile.mutable_energy() =
+        EnergyOf(SummarizeScores(samples), FromProto(profile.median_time()));
+  }
   if (std::ranges::any_of(samples, &v1::Sample::has_shared)) {
     profile.set_shared_sample_count(
         static_cast<int32_t>(std::ranges::count_if(samples, &v1::Sample::shared)));

@@ -20,8 +20,8 @@ struct Cost {
 
 v1::PerformanceProfile ProfileOf(const stats::Summary& summary, const Cost& cost);
 
-// The median of the samples that make the trial's profile: those of its latest final rounds, or
-// else all that are usable. Absent if it failed or has none.
+// The median score of the samples that make the trial's profile: those of its latest final rounds,
+// or else all that are usable. Absent if it failed or has none.
 std::optional<absl::Duration> MedianOf(const v1::Trial& trial);
 
 // Sets the trial's profile from those samples, if there are any.

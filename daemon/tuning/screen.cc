@@ -57,7 +57,7 @@ class Screener {
     const absl::Duration usual = LeaderTime();
     HONE_ASSIGN_OR_RETURN(const Outcome outcome, lab_.Sample(*leader_, v1::PHASE_SEARCH));
     HONE_RETURN_IF_ERROR(lab_.Save());
-    const double ratio = outcome.ok() ? absl::FDivDuration(outcome.time, usual) : 1;
+    const double ratio = outcome.ok() ? absl::FDivDuration(outcome.score(), usual) : 1;
     const double slowdown = ratio < kLeastSlowdown ? 1 : std::min(ratio, kHopeless);
     for (Trial* trial : since_control_) trial->slowdown = std::max(slowdown, last_slowdown_);
     since_control_.clear();
@@ -85,19 +85,20 @@ class Screener {
   absl::Status Measure(Trial& trial) {
     HONE_ASSIGN_OR_RETURN(const Outcome check, lab_.Check(trial));
     if (!check.ok()) return absl::OkStatus();
-    if (check.time > kLongCheck && check.time > kHopeless * LeaderTime()) {
+    const bool check_is_sample = lab_.study().objective() == v1::OBJECTIVE_TIME;
+    if (check_is_sample && check.time > kLongCheck && check.time > kHopeless * LeaderTime()) {
       lab_.AddSample(trial, check, v1::PHASE_SEARCH);
       return absl::OkStatus();
     }
     const absl::Duration bar = leader_ == nullptr ? kSlowLaunch : clear_loser_ * LeaderTime();
     // One stall must not rule it out, so two runs have to agree, of which the check may be a slow
     // one.
-    int slow = check.time > bar ? 1 : 0;
+    int slow = check_is_sample && check.time > bar ? 1 : 0;
     int fast = 0;
     for (int attempt = 0; attempt < kMostAttempts && slow < 2 && fast < 2; ++attempt) {
       HONE_ASSIGN_OR_RETURN(const Outcome sample, lab_.Sample(trial, v1::PHASE_SEARCH));
       if (!sample.ok()) break;
-      if (sample.time > absl::ZeroDuration()) ++(sample.time > bar ? slow : fast);
+      if (sample.score() > absl::ZeroDuration()) ++(sample.score() > bar ? slow : fast);
     }
     return absl::OkStatus();
   }

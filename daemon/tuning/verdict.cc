@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "daemon/stats/compare.h"
-#include "daemon/workload/durations.h"
 
 namespace hone {
 namespace {
@@ -82,7 +81,6 @@ v1::Promotion Decide(const std::vector<Finalist>& finalists, const Trial* holder
   promotion.set_trial_id(winner.trial->stored.trial.id());
   promotion.set_strategy(winner.trial->stored.trial.strategy());
   *promotion.mutable_params() = winner.trial->stored.trial.params();
-  *promotion.mutable_median_time() = ToProto(winner.trial->median());
   v1::Evidence& evidence = *promotion.mutable_evidence();
   evidence.set_recheck_count(winner.recheck_count);
   const auto is_rival = [&](const Trial* trial) {

@@ -11,7 +11,7 @@ namespace hone {
 struct Finalist {
   Trial* trial = nullptr;
   int recheck_count = 0;
-  std::vector<absl::Duration> times;  // One for each of the final's rounds.
+  std::vector<absl::Duration> times;  // A score for each of the final's rounds.
   std::vector<bool> shared;           // Whether each was taken on a shared device.
 };
 

@@ -9,9 +9,10 @@ hone_embed_kernel(calibrate kCalibrateSource)
 hone_embed_kernel(inspect kInspectSource)
 
 # libhone launches plans with this too.
-hone_library(opencl SOURCES opencl.cc USES hone_workload OpenCL::OpenCL)
+hone_library(opencl SOURCES copy_pool.cc opencl.cc pipeline.cc USES hone_workload OpenCL::OpenCL)
 
 hone_program(hone-worker
-  SOURCES bench.cc calibration.cc devices.cc guarded_buffer.cc inspector.cc main.cc nvml.cc primer.cc
+  SOURCES bench.cc calibration.cc devices.cc energy.cc guarded_band.cc guarded_buffer.cc
+          host_bench.cc host_buffer.cc inspector.cc judge.cc main.cc nvml.cc primer.cc
           program.cc handler.cc signature.cc study_buffer.cc throttle.cc
-  USES hone_channel hone_opencl ${CMAKE_DL_LIBS})
+  USES hone_channel hone_opencl hone_stats ${CMAKE_DL_LIBS})

@@ -109,15 +109,25 @@ void Bench::AssessDamage() {
   }
 }
 
+void Bench::RestoreUpdated() {
+  for (StudyBuffer& buffer : buffers_) {
+    if (buffer.layout().role() == v1::BUFFER_ROLE_INOUT) buffer.Restore();
+  }
+}
+
+absl::StatusOr<worker::Reply> Bench::Meter(Program& program, const Nvml& nvml) {
+  const absl::Duration run_time = Time(program);
+  return MeasureEnergy(
+      context_, nvml, program, Bind(program.plan()), [this] { RestoreUpdated(); }, run_time);
+}
+
 absl::Duration Bench::Time(Program& program) {
   const BuffersByName bound = Bind(program.plan());
   if (!program.has_run()) {  // The warm-up, where no check has served as one.
     for (StudyBuffer& buffer : buffers_) buffer.Restore();
     program.Run(bound);
   }
-  for (StudyBuffer& buffer : buffers_) {
-    if (buffer.layout().role() == v1::BUFFER_ROLE_INOUT) buffer.Restore();
-  }
+  RestoreUpdated();
   if (!warm_cache_) inspector_.FlushCaches();
   return program.Run(bound);
 }

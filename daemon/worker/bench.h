@@ -6,6 +6,7 @@
 #include <random>
 
 #include "absl/status/status.h"
+#include "daemon/worker/energy.h"
 #include "daemon/worker/program.h"
 #include "daemon/worker/study_buffer.h"
 #include "hone/worker/worker.pb.h"
@@ -29,12 +30,16 @@ class Bench {
 
   worker::Reply Check(Program& program);
   absl::Duration Time(Program& program);
+  absl::StatusOr<worker::Reply> Meter(Program& program, const Nvml& nvml);
+
+  const StudyBuffer& buffer(int position) const { return buffers_.at(position); }
 
  private:
   BuffersByName Bind(const v1::Plan& plan);
   void PoisonScratch(const v1::Plan& plan);
   absl::Duration RunGuarded(Program& program);
   void AssessDamage();
+  void RestoreUpdated();
 
   const Context& context_;
   Inspector& inspector_;

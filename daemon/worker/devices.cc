@@ -12,6 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "daemon/status/status.h"
+#include "daemon/worker/nvml.h"
 
 namespace hone {
 namespace {
@@ -103,7 +104,9 @@ worker::Reply ListDevices() {
   worker::Reply reply;
   for (const cl::Device& device : AllDevices()) {
     const int index = reply.devices_size();
-    *reply.add_devices() = Describe(device, index);
+    v1::Device& info = *reply.add_devices() = Describe(device, index);
+    const std::optional<Nvml> nvml = Nvml::Open(device);
+    info.set_has_energy_counter(nvml && nvml->Joules());
   }
   if (std::ranges::count(reply.devices(), "nvidia", &v1::Device::vendor) == 0) {
     if (std::string notice = NvidiaNotice(); !notice.empty()) reply.add_notices(std::move(notice));

@@ -116,13 +116,22 @@ void Handler::Allocate(const worker::Allocate& study) {
   }
   prepared_.clear();
   bench_.reset();
-  bench_ = std::make_unique<Bench>(*context_, *inspector_, study);
+  host_bench_.reset();
+  study_ = study;
+  if (study.objective() == v1::OBJECTIVE_ENERGY && !nvml_) nvml_ = Nvml::Open(context_->device);
+  if (study.objective() == v1::OBJECTIVE_END_TO_END) {
+    host_bench_ = std::make_unique<HostBench>(*context_, *inspector_, study);
+  } else {
+    bench_ = std::make_unique<Bench>(*context_, *inspector_, study);
+  }
 }
 
 absl::StatusOr<worker::Reply> Handler::UseBench(const worker::Request& request) {
-  if (bench_ == nullptr) return absl::InternalError("no study is allocated");
+  if (!bench_ && !host_bench_) return absl::InternalError("no study is allocated");
   worker::Reply reply = Passed();
-  if (request.has_upload()) {
+  if (host_bench_ != nullptr) {
+    HONE_ASSIGN_OR_RETURN(reply, host_bench_->Handle(request));
+  } else if (request.has_upload()) {
     bench_->Upload(request.upload());
   } else if (request.has_generate()) {
     HONE_RETURN_IF_ERROR(bench_->Generate(request.generate()));
@@ -136,6 +145,12 @@ absl::StatusOr<worker::Reply> Handler::UseBench(const worker::Request& request) 
     reply.set_time_ns(absl::ToInt64Nanoseconds(bench_->Adopt(reference)));
   } else if (request.has_check()) {
     reply = bench_->Check(prepared_.at(request.check()));
+  } else if (request.has_time_stages()) {
+    reply = HostBench(*context_, *inspector_, study_)
+                .TimeStages(*bench_, prepared_.at(request.time_stages()));
+  } else if (study_.objective() == v1::OBJECTIVE_ENERGY) {
+    if (!nvml_) return absl::FailedPreconditionError("NVML no longer knows the device");
+    HONE_ASSIGN_OR_RETURN(reply, bench_->Meter(prepared_.at(request.time()), *nvml_));
   } else {
     reply.set_time_ns(absl::ToInt64Nanoseconds(bench_->Time(prepared_.at(request.time()))));
   }

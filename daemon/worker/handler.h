@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "daemon/worker/bench.h"
+#include "daemon/worker/host_bench.h"
 #include "daemon/worker/nvml.h"
 #include "daemon/worker/throttle.h"
 #include "hone/worker/worker.pb.h"
@@ -29,7 +30,10 @@ class Handler {
   std::unique_ptr<Program> last_build_;
   std::unique_ptr<ThrottleSensor> throttle_;
   std::unique_ptr<Inspector> inspector_;
+  worker::Allocate study_;
+  // An end-to-end study has the second, and any other the first.
   std::unique_ptr<Bench> bench_;
+  std::unique_ptr<HostBench> host_bench_;
   std::map<int64_t, Program> prepared_;
 };
 

@@ -74,6 +74,14 @@ std::optional<bool> Nvml::Throttled() const {
   return (reasons & kThrottleReasons) != 0;
 }
 
+std::optional<double> Nvml::Joules() const {
+  uint64_t millijoules = 0;
+  if (Call("nvmlDeviceGetTotalEnergyConsumption", gpu_, &millijoules) != kNvmlSuccess) {
+    return std::nullopt;
+  }
+  return static_cast<double>(millijoules) / 1000;
+}
+
 std::optional<std::vector<worker::Tenant>> Nvml::Tenants() const {
   std::vector<NvmlProcess> processes(kMostRecords);
   unsigned count = kMostRecords;

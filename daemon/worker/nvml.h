@@ -19,6 +19,8 @@ class Nvml {
 
   // Whether it is holding its clocks down for power or heat.
   std::optional<bool> Throttled() const;
+  // The energy used since the driver was loaded. It advances in steps, 20 to 100 ms apart.
+  std::optional<double> Joules() const;
   // The processes that hold a compute context.
   std::optional<std::vector<worker::Tenant>> Tenants() const;
 

@@ -32,16 +32,16 @@ std::string BuildDetail(const cl::BuildError& error) {
 Program::Program(const Context& context, v1::Plan plan)
     : context_(context), plan_(std::move(plan)) {
   CheckDeviceLimits(context, plan_);
-  const cl::Program program = Compile();
+  built_ = Compile();
   const std::vector<std::string> names =
-      absl::StrSplit(program.getInfo<CL_PROGRAM_KERNEL_NAMES>(), ';', absl::SkipEmpty());
+      absl::StrSplit(built_.getInfo<CL_PROGRAM_KERNEL_NAMES>(), ';', absl::SkipEmpty());
   for (const v1::Launch& launch : plan_.launches()) {
     if (std::ranges::find(names, launch.kernel()) == names.end()) {
       throw Fault{v1::TRIAL_STATUS_BUILD_FAILED,
                   absl::StrCat("the source has no kernel \"", launch.kernel(), "\"",
                                expr::Suggestion(launch.kernel(), names))};
     }
-    CheckArguments(context, plan_, launch, kernels_.emplace_back(program, launch.kernel().c_str()));
+    CheckArguments(context, plan_, launch, kernels_.emplace_back(built_, launch.kernel().c_str()));
   }
 }
 

@@ -19,6 +19,7 @@ class Program {
   Program(const Context& context, v1::Plan plan);
 
   const v1::Plan& plan() const { return plan_; }
+  const cl::Program& built() const { return built_; }
 
   // Runs the launches after whatever is queued, and waits. Returns the device's time from the
   // first one's start to the last one's end. A first run leaves out the gaps between launches,
@@ -36,6 +37,7 @@ class Program {
 
   const Context& context_;
   v1::Plan plan_;
+  cl::Program built_;
   std::vector<cl::Kernel> kernels_;  // One for each launch.
   bool has_run_ = false;
 };

@@ -7,6 +7,7 @@
 #include "absl/status/status.h"
 #include "daemon/worker/guarded_buffer.h"
 #include "daemon/worker/inspector.h"
+#include "daemon/worker/judge.h"
 #include "daemon/workload/scope.h"
 #include "hone/worker/worker.pb.h"
 
@@ -20,6 +21,8 @@ class StudyBuffer {
 
   const v1::Buffer& layout() const { return setup_.buffer(); }
   GuardedBuffer& live() { return live_; }
+  // Requires an input.
+  Contents initial() const { return ContentsOf(initial_); }
 
   void Upload(const worker::Upload& upload);
   absl::Status Generate(const Sizes& sizes, uint64_t seed);
@@ -43,10 +46,7 @@ class StudyBuffer {
   bool is_input() const { return initial_() != nullptr; }
   bool is_output() const { return want_() != nullptr; }
   uint64_t Checksum();
-  double TypicalMagnitude() const;
-  std::string ElementText(const cl::Buffer& buffer, uint64_t index) const;
-  double ElementValue(const cl::Buffer& buffer, uint64_t index) const;
-  std::string WrongDetail(const Difference& difference) const;
+  Contents ContentsOf(const cl::Buffer& buffer) const;
 
   const Context& context_;
   Inspector& inspector_;

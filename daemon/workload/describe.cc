@@ -72,6 +72,7 @@ v1::Study Describe(const Study& study) {
   *message.mutable_device() = study.device();
   message.mutable_device()->clear_extensions();
   message.set_cache_mode(study.cache_mode());
+  message.set_objective(study.objective());
   message.set_reference(study.reference_kind());
   message.set_candidate_count(CandidateCount(study));
   return message;
@@ -83,6 +84,7 @@ v1::StudySelector SelectorOf(const Study& study) {
   selector.mutable_sizes()->insert(study.sizes().begin(), study.sizes().end());
   selector.set_device(absl::StrCat(study.device().index()));
   selector.set_cache_mode(study.cache_mode());
+  selector.set_objective(study.objective());
   return selector;
 }
 

@@ -5,6 +5,7 @@
 #include "absl/strings/match.h"
 #include "daemon/expr/spelling.h"
 #include "daemon/status/status.h"
+#include "daemon/workload/bands_reader.h"
 #include "daemon/workload/digest.h"
 #include "daemon/workload/strategy_reader.h"
 #include "daemon/workload/table_reader.h"
@@ -128,7 +129,7 @@ absl::Status ReadWorkload(Files& files, Workload& workload) {
   HONE_ASSIGN_OR_RETURN(const toml::table table, ParseToml(path, text));
   const Entry root(table, "the manifest", path);
   HONE_RETURN_IF_ERROR(root.ExpectKeys(
-      {"name", "description", "sizes", "cost", "buffers", "reference", "strategies"}));
+      {"name", "description", "sizes", "cost", "buffers", "bands", "reference", "strategies"}));
   HONE_ASSIGN_OR_RETURN(workload.name, ReadName(root));
   if (const std::optional<Entry> description = root.Find("description")) {
     HONE_ASSIGN_OR_RETURN(workload.description, description->String());
@@ -146,7 +147,11 @@ absl::Status ReadWorkload(Files& files, Workload& workload) {
   if (const std::optional<Entry> reference = root.Find("reference")) {
     HONE_ASSIGN_OR_RETURN(workload.reference, ReadReference(*reference, workload, files));
   }
-  return ReadStrategies(root, workload, files);
+  HONE_RETURN_IF_ERROR(ReadStrategies(root, workload, files));
+  if (const std::optional<Entry> bands = root.Find("bands")) {
+    HONE_ASSIGN_OR_RETURN(workload.bands, ReadBands(*bands, workload));
+  }
+  return absl::OkStatus();
 }
 
 // Mirrors Study::ComputeKey(), with each expression's text in place of its value.

@@ -1,5 +1,6 @@
 #include "daemon/workload/scope.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -39,6 +40,15 @@ expr::List FixedValues(const Sizes& sizes, const v1::Device& device) {
 bool UsesDevice(const expr::Expression& expression) {
   const std::vector<int> slots = expression.Slots();
   return !slots.empty() && slots.front() < std::ssize(kDeviceNames);
+}
+
+int SlotOf(const Sizes& sizes, const std::string& name) {
+  return static_cast<int>(std::ssize(kDeviceNames) +
+                          std::distance(sizes.begin(), sizes.find(name)));
+}
+
+bool UsesSlot(const expr::Expression& expression, int slot) {
+  return std::ranges::binary_search(expression.Slots(), slot);
 }
 
 const char* TypeName(v1::DeviceType type) {

@@ -20,6 +20,9 @@ using Sizes = std::map<std::string, int64_t>;
 std::vector<std::string> FixedNames(const Sizes& sizes);
 expr::List FixedValues(const Sizes& sizes, const v1::Device& device);
 bool UsesDevice(const expr::Expression& expression);
+// The slot of one of `sizes`.
+int SlotOf(const Sizes& sizes, const std::string& name);
+bool UsesSlot(const expr::Expression& expression, int slot);
 
 // "gpu", "cpu" or "accelerator".
 const char* TypeName(v1::DeviceType type);

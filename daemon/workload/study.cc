@@ -10,6 +10,7 @@
 #include "daemon/expr/spelling.h"
 #include "daemon/expr/tree.h"
 #include "daemon/status/status.h"
+#include "daemon/workload/band_space.h"
 #include "daemon/workload/digest.h"
 #include "daemon/workload/planner.h"
 
@@ -66,15 +67,23 @@ std::string Gibibytes(int64_t bytes) {
 absl::StatusOr<std::shared_ptr<const Study>> Study::Create(std::shared_ptr<const Workload> workload,
                                                            const Sizes& overrides,
                                                            std::optional<v1::Device> device,
-                                                           v1::CacheMode cache_mode) {
+                                                           v1::CacheMode cache_mode,
+                                                           v1::Objective objective) {
   Study study;
   study.workload_ = std::move(workload);
   study.has_device_ = device.has_value();
   study.device_ = device ? *std::move(device) : PlaceholderDevice();
-  if (cache_mode == v1::CACHE_MODE_WARM) study.cache_mode_ = cache_mode;
+  if (objective != v1::OBJECTIVE_UNSPECIFIED) study.objective_ = objective;
+  // The other objectives would count a flush, or follow it with an upload.
+  if (cache_mode == v1::CACHE_MODE_WARM || study.objective_ != v1::OBJECTIVE_TIME) {
+    study.cache_mode_ = v1::CACHE_MODE_WARM;
+  }
   HONE_RETURN_IF_ERROR(study.SetSizes(overrides));
   HONE_RETURN_IF_ERROR(study.SetBuffers());
-  if (study.has_device_) HONE_RETURN_IF_ERROR(study.CheckFit());
+  if (study.has_device_) {
+    const bool in_bands = objective == v1::OBJECTIVE_END_TO_END && study.workload_->bands;
+    HONE_RETURN_IF_ERROR(in_bands ? study.SetBanding() : study.CheckFit());
+  }
   HONE_ASSIGN_OR_RETURN(study.flops_, Amount(study.workload_->flops, study.fixed_));
   HONE_ASSIGN_OR_RETURN(study.bytes_, Amount(study.workload_->bytes, study.fixed_));
   HONE_RETURN_IF_ERROR(study.SetSpaces());
@@ -123,20 +132,31 @@ int64_t Study::memory_bytes() const {
   return total;
 }
 
+absl::Status Study::SetBanding() {
+  std::vector<v1::Buffer> buffers;
+  buffers.reserve(buffers_.size());
+  for (const worker::BufferSetup& setup : buffers_) buffers.push_back(setup.buffer());
+  HONE_ASSIGN_OR_RETURN(banding_, Banding::Create(*workload_, sizes_, device_, std::move(buffers)));
+  return absl::OkStatus();
+}
+
 absl::Status Study::CheckFit() const {
+  const char* const way_out = workload_->bands
+                                  ? "; choose smaller sizes, or --objective end-to-end for bands"
+                                  : "; choose smaller sizes";
   for (const worker::BufferSetup& setup : buffers_) {
     const v1::Buffer& buffer = setup.buffer();
     if (buffer.size_bytes() <= device_.max_allocation_bytes()) continue;
     return absl::OutOfRangeError(
         absl::StrCat("buffer ", buffer.name(), " needs ", Gibibytes(buffer.size_bytes()),
                      " of memory but ", device_.name(), " allocates at most ",
-                     Gibibytes(device_.max_allocation_bytes()), " at once; choose smaller sizes"));
+                     Gibibytes(device_.max_allocation_bytes()), " at once", way_out));
   }
   if (memory_bytes() <= device_.global_memory_bytes()) return absl::OkStatus();
-  return absl::OutOfRangeError(
-      absl::StrCat("the buffers and their copies for checking need ", Gibibytes(memory_bytes()),
-                   " of memory but ", device_.name(), " has ",
-                   Gibibytes(device_.global_memory_bytes()), "; choose smaller sizes"));
+  return absl::OutOfRangeError(absl::StrCat("the buffers and their copies for checking need ",
+                                            Gibibytes(memory_bytes()), " of memory but ",
+                                            device_.name(), " has ",
+                                            Gibibytes(device_.global_memory_bytes()), way_out));
 }
 
 absl::StatusOr<Space> Study::BuildSpace(const Strategy& strategy) {
@@ -163,6 +183,7 @@ absl::StatusOr<Space> Study::BuildSpace(const Strategy& strategy) {
     parameters.push_back({.name = spec.name});
     HONE_ASSIGN_OR_RETURN(parameters.back().values, DistinctValues(spec, values.as_list()));
   }
+  if (banding_) return BuildBandedSpace(*banding_, strategy, sizes_, std::move(parameters), fixed_);
   std::vector<Constraint> constraints;
   for (const Formula& formula : strategy.constraints) {
     if (!has_device_ && UsesDevice(formula.expression)) {
@@ -192,24 +213,26 @@ absl::Status Study::SetSpaces() {
 }
 
 absl::Status Study::SetReference() {
-  HONE_ASSIGN_OR_RETURN(v1::Plan default_plan, PlanOf(default_));
+  HONE_RETURN_IF_ERROR(PlanOf(default_).status());
+  const int64_t band_count = banding_ ? banding_->reference_count() : 1;
   const auto lacks_data = [](const BufferSpec& spec) { return spec.is_output() && !spec.expected; };
   if (std::ranges::none_of(workload_->buffers, lacks_data)) return absl::OkStatus();
   if (const std::optional<Strategy>& reference = workload_->reference) {
     reference_kind_ = v1::REFERENCE_KIND_KERNEL;
-    HONE_ASSIGN_OR_RETURN(reference_, Plan(*reference, fixed_));
+    HONE_ASSIGN_OR_RETURN(reference_, Plan(*reference, fixed_, band_count));
   } else {
     reference_kind_ = v1::REFERENCE_KIND_DEFAULT_CANDIDATE;
-    reference_ = std::move(default_plan);
+    HONE_ASSIGN_OR_RETURN(reference_, Plan(StrategyOf(default_), SlotsOf(default_), band_count));
   }
   return absl::OkStatus();
 }
 
 std::string Study::ComputeKey() const {
   Digester digester;
-  digester.Add(workload_->name, "time", cache_mode_, device_.name(), device_.platform(),
+  digester.Add(workload_->name, objective_, cache_mode_, device_.name(), device_.platform(),
                device_.driver_version(), sizes_.size());
   for (const auto& [name, value] : sizes_) digester.Add(name, value);
+  if (banding_) digester.Add(banding_->key());
   for (size_t k = 0; k < buffers_.size(); ++k) {
     const worker::BufferSetup& setup = buffers_[k];
     const BufferSpec& spec = workload_->buffers[k];
@@ -244,19 +267,26 @@ std::optional<Candidate> Study::Find(const std::string& strategy_key, const Para
   return Candidate{strategy, *std::move(choice)};
 }
 
-absl::StatusOr<v1::Plan> Study::PlanOf(const Candidate& candidate) const {
+expr::List Study::SlotsOf(const Candidate& candidate) const {
   expr::List slots = fixed_;
   const std::vector<Parameter>& parameters = spaces_[candidate.strategy].parameters();
-  for (size_t k = 0; k < parameters.size(); ++k) {
+  for (size_t k = 0; k < StrategyOf(candidate).parameters.size(); ++k) {
     slots.push_back(parameters[k].values[candidate.choice[k]]);
   }
-  return Plan(StrategyOf(candidate), slots);
+  return slots;
 }
 
-absl::StatusOr<v1::Plan> Study::Plan(const Strategy& strategy, const expr::List& slots) const {
+absl::StatusOr<v1::Plan> Study::PlanOf(const Candidate& candidate) const {
+  return Plan(StrategyOf(candidate), SlotsOf(candidate),
+              banding_ ? banding_->counts()[candidate.choice.back()] : 1);
+}
+
+absl::StatusOr<v1::Plan> Study::Plan(const Strategy& strategy, const expr::List& slots,
+                                     int64_t band_count) const {
+  if (banding_) return banding_->Plan(strategy, slots, band_count);
   HONE_ASSIGN_OR_RETURN(v1::Plan plan, PlanStrategy(strategy, slots));
   for (const worker::BufferSetup& setup : buffers_) *plan.add_buffers() = setup.buffer();
-  return plan;
+  return objective_ == v1::OBJECTIVE_END_TO_END ? InOneBand(std::move(plan)) : plan;
 }
 
 bool Study::has_fresh_inputs() const {

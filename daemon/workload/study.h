@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "daemon/space/space.h"
+#include "daemon/workload/banding.h"
 #include "daemon/workload/workload.h"
 #include "hone/v1/service.pb.h"
 #include "hone/worker/worker.pb.h"
@@ -23,7 +24,8 @@ class Study {
   // buffers do not fit the device.
   static absl::StatusOr<std::shared_ptr<const Study>> Create(
       std::shared_ptr<const Workload> workload, const Sizes& overrides,
-      std::optional<v1::Device> device, v1::CacheMode cache_mode = v1::CACHE_MODE_COLD);
+      std::optional<v1::Device> device, v1::CacheMode cache_mode = v1::CACHE_MODE_COLD,
+      v1::Objective objective = v1::OBJECTIVE_TIME);
 
   // The digest of all that could change any of its trials: buffers and their data, reference and
   // tolerances, sizes, objective, cache mode, device model and driver. With a strategy's key and
@@ -34,11 +36,13 @@ class Study {
   const Sizes& sizes() const { return sizes_; }
   const v1::Device& device() const { return device_; }
   v1::CacheMode cache_mode() const { return cache_mode_; }
+  v1::Objective objective() const { return objective_; }
   std::optional<double> flops() const { return flops_; }
   std::optional<double> bytes() const { return bytes_; }
   // One for each of the workload's buffers.
   const std::vector<worker::BufferSetup>& buffers() const { return buffers_; }
-  // The device memory that the buffers and their copies for checking take.
+  // The memory that the buffers and their copies for checking take: the device's, or in an
+  // end-to-end study the host's.
   int64_t memory_bytes() const;
   int constraints_left_out() const { return constraints_left_out_; }
 
@@ -62,11 +66,14 @@ class Study {
 
   absl::Status SetSizes(const Sizes& overrides);
   absl::Status SetBuffers();
+  absl::Status SetBanding();
   absl::Status CheckFit() const;
   absl::Status SetSpaces();
   absl::StatusOr<Space> BuildSpace(const Strategy& strategy);
   absl::Status SetReference();
-  absl::StatusOr<v1::Plan> Plan(const Strategy& strategy, const expr::List& slots) const;
+  absl::StatusOr<v1::Plan> Plan(const Strategy& strategy, const expr::List& slots,
+                                int64_t band_count) const;
+  expr::List SlotsOf(const Candidate& candidate) const;
   std::string ComputeKey() const;
 
   std::shared_ptr<const Workload> workload_;
@@ -74,6 +81,8 @@ class Study {
   bool has_device_ = false;
   v1::Device device_;
   v1::CacheMode cache_mode_ = v1::CACHE_MODE_COLD;
+  v1::Objective objective_ = v1::OBJECTIVE_TIME;
+  std::optional<Banding> banding_;  // In an end-to-end study of a workload with [bands].
   expr::List fixed_;
   std::optional<double> flops_;
   std::optional<double> bytes_;

@@ -73,6 +73,15 @@ struct Strategy {
   std::string key;
 };
 
+// How a run from the host's memory may be divided.
+struct BandsSpec {
+  std::string where;
+  std::string size;  // The name of the size to split.
+  Formula halo;
+  std::vector<int64_t> counts;  // Empty for Hone's choice.
+  std::vector<bool> cut;        // For each of the workload's buffers.
+};
+
 struct Workload {
   std::string id;  // The digest of its files.
   std::string name;
@@ -82,6 +91,7 @@ struct Workload {
   std::optional<Formula> flops;
   std::optional<Formula> bytes;
   std::vector<BufferSpec> buffers;
+  std::optional<BandsSpec> bands;
   std::optional<Strategy> reference;
   std::vector<Strategy> strategies;
   // The digest of what a study's key takes from the workload, whatever the sizes. Studies with one
