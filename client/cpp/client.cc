@@ -43,6 +43,12 @@ std::shared_ptr<const Choice> Client::Run(cl_command_queue queue, std::string_vi
       [&] { return parts_->engine.Run(queue, workload, sizes, buffers, wait_for, done); }));
 }
 
+std::shared_ptr<const Choice> Client::RunOnHost(std::string_view workload, List<Size> sizes,
+                                                List<HostBinding> buffers) {
+  return ChoiceOf(
+      library::WithOpenCl([&] { return parts_->engine.RunOnHost(workload, sizes, buffers); }));
+}
+
 std::shared_ptr<const Choice> Client::Lookup(std::string_view workload, List<Size> sizes) {
   return ChoiceOf(parts_->engine.Find(workload, sizes)->Look());
 }

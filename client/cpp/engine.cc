@@ -20,10 +20,13 @@ v1::Device Identify(const cl::Device& device) {
   return identity;
 }
 
-v1::StudySelector Select(std::string_view workload, List<Size> sizes, bool warm) {
+v1::StudySelector Select(std::string_view workload, List<Size> sizes, bool warm,
+                         Objective objective) {
   v1::StudySelector selector;
   selector.set_workload(std::string(workload));
   selector.set_cache_mode(warm ? v1::CACHE_MODE_WARM : v1::CACHE_MODE_COLD);
+  if (objective == Objective::kEndToEnd) selector.set_objective(v1::OBJECTIVE_END_TO_END);
+  if (objective == Objective::kEnergy) selector.set_objective(v1::OBJECTIVE_ENERGY);
   for (const Size& size : sizes) {
     const std::string name = ValidUtf8(std::string(size.name));
     if (!selector.mutable_sizes()->insert({name, size.value}).second) {
@@ -38,21 +41,26 @@ v1::StudySelector Select(std::string_view workload, List<Size> sizes, bool warm)
 Engine::Engine(const cl::Context& context, const cl::Device& device, const Options& options)
     : options_(options),
       context_(context()),
+      device_(device),
       link_(Identify(device)),
       programs_(context, device),
       lanes_(context(), device()),
       refresher_(studies_, link_, programs_, options.allow_unchecked) {}
 
-std::shared_ptr<ServedStudy> Engine::Find(std::string_view workload, List<Size> sizes) {
-  if (std::shared_ptr<ServedStudy> study = studies_.Find(workload, sizes)) return study;
-  std::shared_ptr<ServedStudy> study = Fetch(Select(workload, sizes, options_.warm));
+std::shared_ptr<ServedStudy> Engine::Find(std::string_view workload, List<Size> sizes,
+                                          Objective objective) {
+  if (std::shared_ptr<ServedStudy> study = studies_.Find(workload, sizes, objective)) return study;
+  std::shared_ptr<ServedStudy> study = Fetch(Select(workload, sizes, options_.warm, objective));
   refresher_.Start();
-  return studies_.Add(workload, sizes, std::move(study));
+  return studies_.Add(workload, sizes, objective, std::move(study));
 }
 
 std::shared_ptr<Executable> Engine::Run(cl_command_queue queue, std::string_view workload,
                                         List<Size> sizes, List<Binding> buffers,
                                         List<cl_event> wait_for, cl_event* done) {
+  if (options_.objective == Objective::kEndToEnd) {
+    throw BadInput("an end-to-end plan is checked only on the host's memory; call RunOnHost");
+  }
   const std::shared_ptr<Lane> lane = lanes_.For(queue);
   const std::shared_ptr<ServedStudy> study = Find(workload, sizes);
   ServedStudy::Turn turn = study->StartRun(lane->profiling);
@@ -64,9 +72,22 @@ std::shared_ptr<Executable> Engine::Run(cl_command_queue queue, std::string_view
   return std::move(turn.executable);
 }
 
+std::shared_ptr<Executable> Engine::RunOnHost(std::string_view workload, List<Size> sizes,
+                                              List<HostBinding> buffers) {
+  const std::shared_ptr<ServedStudy> study = Find(workload, sizes, Objective::kEndToEnd);
+  const std::scoped_lock lock(pipeline_mutex_);
+  ServedStudy::Turn turn = study->StartRun(/*can_time=*/true);
+  const v1::Plan& plan = turn.executable->plan();
+  const std::vector<std::byte*> host = Bind(plan, buffers);
+  if (!pipeline_) pipeline_.emplace(cl::Context(context_, /*retainObject=*/true), device_);
+  const HostRun run = pipeline_->Run(turn.executable->program(), plan, host);
+  if (turn.timed) study->AddSample(turn, run.wall);
+  return std::move(turn.executable);
+}
+
 v1::GetProfileResponse Engine::GetProfile(std::string_view workload, List<Size> sizes) {
-  return ValueOrThrow(
-      link_.GetProfile(Select(workload, sizes, options_.warm), options_.start_daemon));
+  return ValueOrThrow(link_.GetProfile(Select(workload, sizes, options_.warm, options_.objective),
+                                       options_.start_daemon));
 }
 
 std::shared_ptr<ServedStudy> Engine::Fetch(const v1::StudySelector& selector) {

@@ -4,10 +4,13 @@
 #include <unistd.h>
 
 #include <memory>
+#include <mutex>
+#include <optional>
 #include <string_view>
 
 #include "client/cpp/lanes.h"
 #include "client/cpp/refresher.h"
+#include "daemon/worker/pipeline.h"
 
 namespace hone::library {
 
@@ -17,10 +20,14 @@ class Engine {
   Engine(const cl::Context& context, const cl::Device& device, const Options& options);
 
   // From the cache, or else from the daemon.
-  std::shared_ptr<ServedStudy> Find(std::string_view workload, List<Size> sizes);
+  std::shared_ptr<ServedStudy> Find(std::string_view workload, List<Size> sizes) {
+    return Find(workload, sizes, options_.objective);
+  }
   std::shared_ptr<Executable> Run(cl_command_queue queue, std::string_view workload,
                                   List<Size> sizes, List<Binding> buffers, List<cl_event> wait_for,
                                   cl_event* done);
+  std::shared_ptr<Executable> RunOnHost(std::string_view workload, List<Size> sizes,
+                                        List<HostBinding> buffers);
 
   v1::GetProfileResponse GetProfile(std::string_view workload, List<Size> sizes);
 
@@ -28,14 +35,19 @@ class Engine {
   bool inherited() const { return process_ != getpid(); }
 
  private:
+  std::shared_ptr<ServedStudy> Find(std::string_view workload, List<Size> sizes,
+                                    Objective objective);
   std::shared_ptr<ServedStudy> Fetch(const v1::StudySelector& selector);
 
   const Options options_;
   const cl_context context_;
+  const cl::Device device_;
   const pid_t process_ = getpid();
   Link link_;
   Programs programs_;
   Lanes lanes_;
+  std::mutex pipeline_mutex_;
+  std::optional<Pipeline> pipeline_;  // From the first RunOnHost() on.
   StudyCache studies_;
   Refresher refresher_;
 };

@@ -61,6 +61,7 @@ Executable::Executable(v1::Plan plan, Choice choice, std::optional<int64_t> tria
     positions.emplace(buffer.name(), positions.size());
     choice_.buffer_bytes[buffer.name()] = buffer.size_bytes();
   }
+  if (!plan_.bands().empty()) return;  // A pipeline runs those.
   for (const v1::Buffer& buffer : plan_.scratch()) {
     positions.emplace(buffer.name(), positions.size());
   }

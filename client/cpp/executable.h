@@ -29,6 +29,7 @@ class Executable {
   Executable(v1::Plan plan, Choice choice, std::optional<int64_t> trial_id, Programs& programs);
 
   const v1::Plan& plan() const { return plan_; }
+  const cl::Program& program() const { return *program_; }
   const Choice& choice() const { return choice_; }
   std::optional<int64_t> trial_id() const { return trial_id_; }
 

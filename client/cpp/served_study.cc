@@ -8,7 +8,12 @@ namespace hone::library {
 namespace {
 
 // Returns false if the run has yet to end. One that failed has no time.
-bool AddTime(const RunEvents& run, v1::TimingReport& report) {
+bool AddTime(const ServedStudy::Sample& sample, v1::TimingReport& report) {
+  if (const auto* wall = std::get_if<absl::Duration>(&sample)) {
+    *report.add_times() = ToProto(*wall);
+    return true;
+  }
+  const auto& run = std::get<RunEvents>(sample);
   try {
     if (run.last.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() > CL_COMPLETE) return false;
     *report.add_times() = ToProto(absl::Nanoseconds(
@@ -37,10 +42,10 @@ ServedStudy::Turn ServedStudy::StartRun(bool can_time) {
   return {executable_, can_time && warmed_up && samples_.size() < kMostSamples};
 }
 
-void ServedStudy::AddSample(const Turn& turn, RunEvents events) {
+void ServedStudy::AddSample(const Turn& turn, Sample sample) {
   const std::scoped_lock lock(mutex_);
   if (turn.executable == executable_ && samples_.size() < kMostSamples) {
-    samples_.push_back(std::move(events));
+    samples_.push_back(std::move(sample));
   }
 }
 
@@ -57,7 +62,7 @@ std::optional<v1::TimingReport> ServedStudy::TakeReport() {
   const std::scoped_lock lock(mutex_);
   if (!used_ && samples_.empty()) return std::nullopt;
   v1::TimingReport report;
-  std::erase_if(samples_, [&](const RunEvents& run) { return AddTime(run, report); });
+  std::erase_if(samples_, [&](const Sample& sample) { return AddTime(sample, report); });
   if (!std::exchange(used_, false) && report.times().empty()) return std::nullopt;
   *report.mutable_study() = selector_;
   if (executable_->trial_id()) report.set_trial_id(*executable_->trial_id());

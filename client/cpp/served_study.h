@@ -5,8 +5,10 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <variant>
 #include <vector>
 
+#include "absl/time/time.h"
 #include "client/cpp/executable.h"
 #include "hone/v1/service.pb.h"
 
@@ -16,9 +18,12 @@ namespace hone::library {
 // Safe from any thread.
 class ServedStudy {
  public:
+  // The launches of a run on a queue, or the wall time of one on the host's memory.
+  using Sample = std::variant<RunEvents, absl::Duration>;
+
   struct Turn {
     std::shared_ptr<Executable> executable;
-    bool timed;  // Whether to pass the run's events to AddSample.
+    bool timed;  // Whether to pass the run to AddSample.
   };
 
   ServedStudy(v1::StudySelector selector, uint64_t revision, std::shared_ptr<Executable> executable)
@@ -30,7 +35,7 @@ class ServedStudy {
   // The current plan. Both put the study in the next report; the second also counts a call.
   std::shared_ptr<Executable> Look();
   Turn StartRun(bool can_time);
-  void AddSample(const Turn& turn, RunEvents events);
+  void AddSample(const Turn& turn, Sample sample);
 
   // Moves to a new revision. With a null `executable` the plan stays as it is.
   void Swap(uint64_t revision, std::shared_ptr<Executable> executable);
@@ -48,7 +53,7 @@ class ServedStudy {
   bool used_ = false;
   bool has_run_ = false;
   int64_t call_count_ = 0;
-  std::vector<RunEvents> samples_;
+  std::vector<Sample> samples_;
 };
 
 }  // namespace hone::library

@@ -19,9 +19,10 @@ namespace hone::library {
 class StudyCache {
  public:
   // Null if it is not here. Allocates nothing.
-  std::shared_ptr<ServedStudy> Find(std::string_view workload, List<Size> sizes);
+  std::shared_ptr<ServedStudy> Find(std::string_view workload, List<Size> sizes,
+                                    Objective objective);
   // Returns what the cache holds afterwards: another thread may have added it first.
-  std::shared_ptr<ServedStudy> Add(std::string_view workload, List<Size> sizes,
+  std::shared_ptr<ServedStudy> Add(std::string_view workload, List<Size> sizes, Objective objective,
                                    std::shared_ptr<ServedStudy> study);
   void Remove(const ServedStudy& study);
   std::vector<std::shared_ptr<ServedStudy>> All();
@@ -33,11 +34,12 @@ class StudyCache {
   struct Entry {
     std::string workload;
     std::vector<std::pair<std::string, int64_t>> sizes;
+    Objective objective;
     std::shared_ptr<ServedStudy> study;
     uint64_t last_use;
   };
 
-  Entry* Locate(size_t hash, std::string_view workload, List<Size> sizes);
+  Entry* Locate(size_t hash, std::string_view workload, List<Size> sizes, Objective objective);
 
   std::mutex mutex_;
   std::unordered_multimap<size_t, Entry> by_hash_;

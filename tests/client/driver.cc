@@ -103,6 +103,13 @@ class Driver {
             {"findings", explanation.findings}};
   }
 
+  // Runs the smooth workload on the host's memory.
+  json Smooth(const std::string& workload, std::vector<int> x, const std::vector<int>& weights) {
+    const auto choice = client_.RunOnHost(
+        workload, {}, {{"x", x.data(), x.size()}, {"weights", weights.data(), weights.size()}});
+    return {{"params", choice->params}, {"x", x}};
+  }
+
  private:
   const cl::Device device_ = cl::Device::getDefault();
   const cl::Context context_{device_};
@@ -128,6 +135,9 @@ int main(int, char** argv) {
       if (request["do"] == "crowd") return driver.Crowd(request["workload"]);
       if (request["do"] == "explain") return driver.Explain(request["workload"]);
       if (request["do"] == "misuse") return driver.Misuse(request["workload"]);
+      if (request["do"] == "smooth") {
+        return driver.Smooth(request["workload"], request["x"], request["weights"]);
+      }
       return driver.Run(request["workload"], request["n"], request["queue"], 1);
     });
     std::cout << reply << std::endl;

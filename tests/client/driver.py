@@ -72,7 +72,13 @@ def misuse(workload):
     }
 
 
+def smooth(workload, **lists):
+    arrays = {name: np.array(values, np.int32) for name, values in lists.items()}
+    return {"params": client.run_on_host(workload, {}, arrays).params, "x": arrays["x"].tolist()}
+
+
+COMMANDS = {"run": run, "crowd": crowd, "misuse": misuse, "smooth": smooth, "exit": sys.exit}
 for line in sys.stdin:
     request = json.loads(line)
-    command = {"run": run, "crowd": crowd, "misuse": misuse, "exit": sys.exit}[request.pop("do")]
+    command = COMMANDS[request.pop("do")]
     print(json.dumps(attempt(command, **request)), flush=True)

@@ -9,6 +9,7 @@ from conftest import BUILD
 
 ROOT = Path(__file__).parents[2]
 MARKED = ROOT / "tests/client/marked"
+SMOOTH = ROOT / "tests/client/smooth"
 
 # The examples take whatever "sgemm" means, and this one is tuned in a moment.
 SGEMM_MANIFEST = """\

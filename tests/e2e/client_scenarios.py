@@ -5,11 +5,14 @@ import os
 import re
 import shutil
 import signal
+from contextlib import closing
 
 import numpy as np
 import pytest
-from applications import MARKED, Application, is_honest, write_small_sgemm
+from applications import MARKED, SMOOTH, Application, is_honest, write_small_sgemm
 from conftest import eventually
+
+from hone import Tuner
 
 
 class ClientScenarios:
@@ -181,3 +184,21 @@ class ClientScenarios:
         tuned = next((line for line in example.process.stdout if " tuned " in line), "")
         assert tuned, (example.end(), example.log.read_text(), tuner.jobs(ended=True))
         assert "SPINS=0" in tuned, tuner.trials("sgemm")
+
+    def test_runs_a_banded_plan_on_host_data_and_reports_its_wall_times(self, start):
+        x, weights = np.random.default_rng(0).integers(-99, 99, (101, 5)), [1, 2, 3, 4, 5]
+        padded = np.pad(x, ((2, 2), (0, 0)), "edge")
+        want = sum(weight * padded[k:][:101] for k, weight in enumerate(weights)).ravel().tolist()
+        with closing(Tuner(objective="end-to-end")) as tuner:
+            tuner.tune(SMOOTH, progress=False)
+            trial = next(t for t in tuner.trials(SMOOTH) if t.params["bands"] == "7")
+            tuner.pin(SMOOTH, trial_id=trial.id)
+            application = start()
+            for _ in range(3):
+                outcome = application.ask("smooth", SMOOTH, x=x.ravel().tolist(), weights=weights)
+                assert outcome == {"params": {"bands": "7"}, "x": want}
+            short = application.ask("smooth", SMOOTH, x=[1, 2], weights=weights)
+            assert short["error"] == "BadInput" and short["message"].startswith("buffer x ")
+            assert application.end() == 0
+            # The first run may include the end of the build.
+            assert tuner.best(SMOOTH).live_profile.sample_count == 2

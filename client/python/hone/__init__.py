@@ -19,7 +19,7 @@ from hone._explanation import (
     RooflinePoint,
     StageTimings,
 )
-from hone._results import Best, Choice, Job, Profile, Progress, Provenance, Table, Trial
+from hone._results import Best, Choice, Job, Objective, Profile, Progress, Provenance, Table, Trial
 from hone._tuner import Tuner
 
 __all__ = [
@@ -33,6 +33,7 @@ __all__ = [
     "Explanation",
     "Job",
     "NoDaemonError",
+    "Objective",
     "OpenClError",
     "Profile",
     "Progress",

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pyopencl as cl
+from numpy.typing import NDArray
 from pyopencl.array import Array
 
 from hone._errors import BadInputError
@@ -78,6 +79,17 @@ class Layout:
             raise self.bad(f"has host memory that is not aligned to {ALIGNMENT} bytes")
         return given
 
+    def bytes_of(self, given: object) -> NDArray[np.uint8]:
+        """A flat view of a NumPy array."""
+        if not isinstance(given, np.ndarray):
+            raise self.bad(f"must be a NumPy array, not {type(given).__name__}")
+        self.check_array(given.dtype, given.shape)
+        if not given.flags.c_contiguous:
+            raise self.bad("must be in C order; pass a copy")
+        if self.role != "in" and not given.flags.writeable:
+            raise self.bad("is an output, but read-only")
+        return np.asarray(given).reshape(-1).view(np.uint8)
+
 
 def check_names(given: Collection[str], needed: Sequence[str], kind: str = "buffer") -> None:
     for name in given:
@@ -97,6 +109,13 @@ def _extent(layout: Layout, memory: cl.MemoryObjectHolder) -> tuple[int, int, in
     return (memory if parent is None else parent).int_ptr, start, start + layout.size_bytes
 
 
+def _sharing_error(a: Layout, b: Layout) -> BadInputError:
+    return BadInputError(
+        f"buffers {a.name} and {b.name} share memory, "
+        "but plans are checked only with outputs of their own"
+    )
+
+
 def bind(
     layouts: Sequence[Layout], buffers: Mapping[str, object], context: cl.Context
 ) -> dict[str, cl.MemoryObjectHolder]:
@@ -110,8 +129,15 @@ def bind(
             and b_start < a_end
             and {a.role, b.role} != {"in"}
         ):
-            raise BadInputError(
-                f"buffers {a.name} and {b.name} share memory, "
-                "but plans are checked only with outputs of their own"
-            )
+            raise _sharing_error(a, b)
+    return memory
+
+
+def bind_host(layouts: Sequence[Layout], buffers: Mapping[str, object]) -> list[NDArray[np.uint8]]:
+    """The bytes of each buffer, in the plan's order."""
+    check_names(buffers, [layout.name for layout in layouts])
+    memory = [layout.bytes_of(buffers[layout.name]) for layout in layouts]
+    for (a, a_bytes), (b, b_bytes) in combinations(zip(layouts, memory, strict=True), 2):
+        if {a.role, b.role} != {"in"} and np.may_share_memory(a_bytes, b_bytes):
+            raise _sharing_error(a, b)
     return memory

@@ -12,12 +12,13 @@ import pyopencl as cl
 from numpy.typing import NDArray
 from pyopencl.array import Array
 
-from hone._buffers import bind, check_names
+from hone._buffers import bind, bind_host, check_names
 from hone._errors import BadInputError, OpenClError
 from hone._executable import Lane, Programs, is_pending
 from hone._link import Key, Link
 from hone._manifest import Workload
-from hone._results import Choice
+from hone._pipeline import Pipeline
+from hone._results import Choice, Objective
 from hone._served_study import ServedStudy
 from hone._studies import Studies
 
@@ -57,6 +58,8 @@ class Client:
         warm: Whether to use the studies that are timed without flushing the device's caches.
         check_wait: The seconds that a call may wait for a check, where the workload has no
             reference to run meanwhile.
+        objective: The studies that `run`, `compute` and `lookup` use. Those for "end-to-end" can
+            be run only by `run_on_host`.
     """
 
     def __init__(
@@ -68,11 +71,15 @@ class Client:
         start_daemon: bool = True,
         warm: bool = False,
         check_wait: float = 30,
+        objective: Objective = "time",
     ) -> None:
         self._context = context
         self._device = context.devices[0] if device is None else device
         self._start_daemon = start_daemon
         self._check_wait = check_wait
+        self._objective = objective
+        self._pipeline_lock = threading.Lock()
+        self._pipeline: Pipeline | None = None
         self._lock = threading.Lock()
         self._lanes: OrderedDict[int, Lane] = OrderedDict()
         programs = Programs(context, self._device)
@@ -92,6 +99,10 @@ class Client:
         `buffers` has all of the manifest's buffers, and no output shares its memory with another.
         Only a queue with PROFILING_ENABLE gives the daemon timings.
         """
+        if self._objective == "end-to-end":
+            raise BadInputError(
+                "an end-to-end plan is checked only on the host's memory; call run_on_host"
+            )
         lane = self._lane(queue)
         study = self._find(workload, sizes)
         executable = study.look()
@@ -140,6 +151,26 @@ class Client:
             raise OpenClError(str(error)) from error
         return outputs
 
+    def run_on_host(
+        self, workload: Workload, sizes: Mapping[str, int], buffers: Mapping[str, NDArray[Any]]
+    ) -> Choice:
+        """Runs the best end-to-end plan on NumPy arrays, and returns once the outputs are in them.
+
+        `buffers` has all of the manifest's buffers. Where it has [bands], transfers overlap
+        kernels, and the data may be larger than the device could hold. Calls take turns.
+        """
+        study = self._find(workload, sizes, "end-to-end")
+        executable = study.look()
+        host = bind_host(executable.layouts, buffers)
+        with self._pipeline_lock:
+            try:
+                self._pipeline = self._pipeline or Pipeline(self._context, self._device)
+                wall_ns = self._pipeline.run(executable, host)
+            except cl.Error as error:
+                raise OpenClError(str(error)) from error
+        study.count_run(executable, wall_ns, timed=True)
+        return executable.choice
+
     def lookup(self, workload: Workload, sizes: Mapping[str, int] | None = None) -> Choice:
         """What `run` would run now. Calling it early takes the first build out of the first run."""
         return self._find(workload, sizes or {}).look().choice
@@ -149,6 +180,8 @@ class Client:
         self._finalize()
         with self._lock:
             self._lanes.clear()
+        with self._pipeline_lock:
+            self._pipeline = None
 
     def __enter__(self) -> Self:
         return self
@@ -156,8 +189,10 @@ class Client:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _find(self, workload: Workload, sizes: Mapping[str, int]) -> ServedStudy:
-        key = Key(workload, tuple(sizes.items()))
+    def _find(
+        self, workload: Workload, sizes: Mapping[str, int], objective: Objective | None = None
+    ) -> ServedStudy:
+        key = Key(workload, tuple(sizes.items()), objective or self._objective)
         studies = self._studies
         return studies.find(key) or studies.fetch(key, self._start_daemon, self._check_wait)
 

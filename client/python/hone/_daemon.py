@@ -8,7 +8,7 @@ import threading
 import weakref
 from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import grpc
 
@@ -22,6 +22,7 @@ from hone._errors import (
 )
 from hone._manifest import Bundle
 from hone._protocol import SERVICE, Message, message_classes
+from hone._results import Objective
 
 T = TypeVar("T")
 
@@ -167,8 +168,12 @@ class Daemon:
                 self._connection.cancel()
 
 
-def selector(workload: str, sizes: Any, device: str, warm: bool) -> dict[str, Any]:
+def selector(
+    workload: str, sizes: Any, device: str, warm: bool, objective: Objective
+) -> dict[str, Any]:
     """The fields of a StudySelector."""
+    if objective not in (known := get_args(Objective)):
+        raise BadInputError(f"unknown objective {objective!r}; expected {', '.join(known)}")
     for name, value in sizes.items():
         if not hasattr(value, "__index__"):
             raise BadInputError(f"size {name} must be a whole number, not {value!r}")
@@ -177,4 +182,5 @@ def selector(workload: str, sizes: Any, device: str, warm: bool) -> dict[str, An
         "sizes": {name: int(value) for name, value in sizes.items()},
         "device": device,
         "cache_mode": "CACHE_MODE_WARM" if warm else "CACHE_MODE_COLD",
+        "objective": f"OBJECTIVE_{objective.upper().replace('-', '_')}",
     }

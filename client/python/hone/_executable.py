@@ -34,7 +34,7 @@ class Programs:
         self._lock = threading.Lock()
         self._builds = weakref.WeakValueDictionary[tuple[str, str], _Build]()
 
-    def kernels(self, plan: Message) -> tuple[object, list[cl.Kernel]]:
+    def kernels(self, plan: Message, launches: Sequence[Message]) -> tuple[object, list[cl.Kernel]]:
         """What to hold for the program to stay cached, and a new kernel for each launch."""
         with self._lock:
             build = self._builds.setdefault((plan.source, plan.build_options), _Build())
@@ -42,7 +42,7 @@ class Programs:
             if build.program is None:
                 program = cl.Program(self._context, plan.source)
                 build.program = program.build(plan.build_options, [self._device])
-            return build, [cl.Kernel(build.program, launch.kernel) for launch in plan.launches]
+            return build, [cl.Kernel(build.program, launch.kernel) for launch in launches]
 
 
 class Lane:
@@ -66,15 +66,15 @@ class Lane:
         return self._scratch[position]
 
 
-class _Step(NamedTuple):
+class Step(NamedTuple):
     kernel: Any  # PyOpenCL's types leave out some of what set_arg takes.
     global_size: tuple[int, ...]
     local_size: tuple[int, ...] | None
     buffer_arguments: list[tuple[int, str]]
 
 
-def _prepare(kernel: cl.Kernel, launch: Message) -> _Step:
-    step = _Step(kernel, tuple(launch.global_size), tuple(launch.local_size) or None, [])
+def _prepare(kernel: cl.Kernel, launch: Message) -> Step:
+    step = Step(kernel, tuple(launch.global_size), tuple(launch.local_size) or None, [])
     for index, argument in enumerate(launch.arguments):
         if argument.HasField("buffer"):
             step.buffer_arguments.append((index, argument.buffer))
@@ -85,6 +85,14 @@ def _prepare(kernel: cl.Kernel, launch: Message) -> _Step:
             value = scalar.real if scalar.HasField("real") else scalar.integer
             step.kernel.set_arg(index, np.array(value, dtype_of(scalar)).tobytes())
     return step
+
+
+class Band(NamedTuple):
+    """A piece of a run on the host's memory."""
+
+    steps: list[Step]
+    scratch: list[Layout]
+    slices: list[Message]  # One for each of the plan's buffers.
 
 
 class Executable:
@@ -99,9 +107,17 @@ class Executable:
         self.layouts = [Layout.read(buffer) for buffer in plan.buffers]
         self._scratch = [Layout.read(buffer) for buffer in plan.scratch]
         self._lock = threading.Lock()  # A kernel holds its arguments until it is enqueued.
+
+        def prepare(launches: Sequence[Message]) -> list[Step]:
+            self._build, kernels = programs.kernels(plan, launches)
+            return list(map(_prepare, kernels, launches))
+
         try:
-            self._build, kernels = programs.kernels(plan)
-            self._steps = list(map(_prepare, kernels, plan.launches))
+            self._steps = [] if plan.bands else prepare(plan.launches)
+            self.bands = [
+                Band(prepare(band.launches), [*map(Layout.read, band.scratch)], [*band.slices])
+                for band in plan.bands
+            ]
         except cl.Error as error:
             raise OpenClError(str(error)) from error
 

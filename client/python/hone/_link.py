@@ -11,6 +11,7 @@ from hone._daemon import Connection, Daemon, selector
 from hone._errors import Error, NotFoundError
 from hone._manifest import Bundle, Workload, is_path, read_bundle
 from hone._protocol import Message
+from hone._results import Objective
 
 LAST_REPORT_PATIENCE_S = 0.25
 
@@ -20,6 +21,7 @@ class Key(NamedTuple):
 
     workload: Workload
     sizes: tuple[tuple[str, int], ...]
+    objective: Objective
 
 
 Reports = Sequence[tuple[Key, dict[str, Any]]]  # With the other fields of each TimingReport.
@@ -59,7 +61,7 @@ class Link:
             device = self._find_device(connection)
 
             def ask_for(workload: str) -> Message:
-                study = selector(workload, dict(key.sizes), device, self._warm)
+                study = selector(workload, dict(key.sizes), device, self._warm, key.objective)
                 return connection.call("GetBest", study=study)
 
             if known_id is not None:
@@ -74,8 +76,13 @@ class Link:
     def _send(self, connection: Connection, reports: Reports) -> Sequence[Message]:
         device = self._find_device(connection)
         batch = [
-            {"study": selector(self._known[workload][0], dict(sizes), device, self._warm), **fields}
-            for (workload, sizes), fields in reports
+            {
+                "study": selector(
+                    self._known[workload][0], dict(sizes), device, self._warm, objective
+                ),
+                **fields,
+            }
+            for (workload, sizes, objective), fields in reports
         ]
         return list(
             connection.call("ReportTimings", reports=batch, process_id=os.getpid()).receipts

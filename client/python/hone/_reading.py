@@ -17,6 +17,7 @@ def read_profile(owner: Message, field: str = "profile") -> Profile | None:
         sample_count=profile.sample_count,
         gflops=optional(profile, "gflops"),
         memory_bandwidth_gbps=optional(profile, "memory_bandwidth_gbps"),
+        median_joules=profile.energy.median_joules if profile.HasField("energy") else None,
     )
 
 

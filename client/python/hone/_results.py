@@ -3,9 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 T = TypeVar("T")
+
+# What a study's best plan has the least of: device time, wall time from host to host, or joules.
+Objective = Literal["time", "end-to-end", "energy"]
 
 
 class Provenance(StrEnum):
@@ -61,10 +64,13 @@ class Profile:
     sample_count: int
     gflops: float | None
     memory_bandwidth_gbps: float | None
+    median_joules: float | None  # Of a run, for the energy objective.
 
     def __repr__(self) -> str:
         rates = ((self.gflops, "GFLOP/s"), (self.memory_bandwidth_gbps, "GB/s"))
         known = [f"{rate:,.1f} {unit}" for rate, unit in rates if rate is not None]
+        if self.median_joules is not None:
+            known.insert(0, f"{self.median_joules:.4g} J")
         return ", ".join([f"{_time_text(self.median_time)} (n={self.sample_count})", *known])
 
 

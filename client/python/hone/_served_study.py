@@ -11,6 +11,9 @@ from hone._protocol import duration
 
 MOST_SAMPLES = 8
 
+# The launches of a run on a queue, or the wall nanoseconds of one on the host's memory.
+Sample = list[cl.Event] | int
+
 
 class ServedStudy:
     """Safe from any thread."""
@@ -22,14 +25,14 @@ class ServedStudy:
         self._used = False
         self._has_run = False
         self._call_count = 0
-        self._samples: list[list[cl.Event]] = []
+        self._samples: list[Sample] = []
 
     def look(self) -> Executable:
         """The current plan. Puts the study in the next report."""
         self._used = True
         return self._executable
 
-    def count_run(self, executable: Executable, events: list[cl.Event], timed: bool) -> None:
+    def count_run(self, executable: Executable, sample: Sample, timed: bool) -> None:
         with self._lock:
             self._used = True
             self._call_count += 1
@@ -37,7 +40,7 @@ class ServedStudy:
                 return
             # A driver may finish building during a plan's first run.
             if timed and self._has_run and len(self._samples) < MOST_SAMPLES:
-                self._samples.append(events)
+                self._samples.append(sample)
             self._has_run = True
 
     def swap(self, executable: Executable) -> None:
@@ -45,8 +48,12 @@ class ServedStudy:
             self._executable, self._has_run, self._samples = executable, False, []
 
     def _take_times(self) -> list[dict[str, int]]:
-        times, unfinished = [], []
+        times = []
+        unfinished: list[Sample] = []
         for events in self._samples:
+            if isinstance(events, int):
+                times.append(duration(events))
+                continue
             # A run that failed has no time, and the application learns of it from its own queue.
             with suppress(cl.Error):
                 if is_pending(events[-1]):

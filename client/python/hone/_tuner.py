@@ -13,7 +13,7 @@ from hone._explanation import Explanation, read_explanation
 from hone._manifest import Workload, is_path, read_bundle
 from hone._protocol import Message, duration
 from hone._reading import read_best, read_job, read_progress, read_trial
-from hone._results import Best, Job, Progress, Table, Trial
+from hone._results import Best, Job, Objective, Progress, Table, Trial
 
 Sizes = Mapping[str, int] | None
 OnProgress = Callable[[Progress], object]
@@ -23,6 +23,10 @@ def _time_option(name: str, time: float | None) -> dict[str, int] | None:
     if time is not None and not (isinstance(time, Real) and math.isfinite(time)):
         raise BadInputError(f"{name} must be a finite number of seconds")
     return None if time is None else duration(round(time * 1e9))
+
+
+def _score(trial: Trial) -> float:
+    return (trial.profile.median_joules or trial.profile.median_time) if trial.profile else math.inf
 
 
 @contextmanager
@@ -37,15 +41,19 @@ class Tuner:
     """Tunes on one of the daemon's devices, and shows what is known. Starts the daemon if need be.
 
     `device` is an index, "gpu", "cpu" or part of a name; by default the first GPU, or else the
-    first device. `warm` picks the studies that are timed without flushing the caches.
+    first device. `warm` picks the studies that are timed without flushing the caches, and
+    `objective` those that rank by "time", "end-to-end" time or "energy".
 
     A workload is a name, a manifest or its folder. Files are read at every call, so an edit takes
     effect at once. Sizes that are left out have their defaults.
     """
 
-    def __init__(self, device: str | int = "", *, warm: bool = False) -> None:
+    def __init__(
+        self, device: str | int = "", *, warm: bool = False, objective: Objective = "time"
+    ) -> None:
         self._device = str(device)
         self._warm = warm
+        self._objective = objective
         self._daemon = Daemon()
 
     def _call(self, name: str, **fields: object) -> Message:
@@ -60,7 +68,9 @@ class Tuner:
         def aim(connection: Connection) -> tuple[Connection, dict[str, Any]]:
             connection.call("GetDevice", device=self._device)
             name = connection.register(bundle) if bundle else str(workload)
-            return connection, selector(name, sizes or {}, self._device, self._warm)
+            return connection, selector(
+                name, sizes or {}, self._device, self._warm, self._objective
+            )
 
         return self._daemon.use(aim, may_start=True)
 
@@ -122,7 +132,7 @@ class Tuner:
             yield from map(read_best, answers)
 
     def trials(self, workload: Workload, sizes: Sizes = None) -> Table[Trial]:
-        """The finished trials: the fastest first, and the failures last."""
+        """The finished trials: the best first, and the failures last."""
         connection, study = self._aim(workload, sizes)
         found: Table[Trial] = Table()
         token = ""
@@ -131,7 +141,7 @@ class Tuner:
             found.extend(map(read_trial, page.trials))
             if not (token := page.next_page_token):
                 break
-        found.sort(key=lambda trial: trial.profile.median_time if trial.profile else math.inf)
+        found.sort(key=_score)
         return found
 
     def profile(

@@ -83,6 +83,29 @@ struct Binding {
   cl_mem memory;
 };
 
+// The host's memory for one of the manifest's buffers: `count` elements, which only an `in` buffer
+// may have as const.
+struct HostBinding {
+  template <typename Element>
+  HostBinding(std::string_view buffer_name, Element* elements, size_t count)
+      : name(buffer_name),
+        data(elements),
+        size_bytes(count * sizeof(Element)),
+        writable(!std::is_const_v<Element>) {}
+
+  std::string_view name;
+  const void* data;
+  size_t size_bytes;
+  bool writable;
+};
+
+// What a study's best plan has the least of.
+enum class Objective {
+  kTime,      // The device's time.
+  kEndToEnd,  // The wall time from the host's memory to the host's memory.
+  kEnergy,    // Joules. The daemon refuses it for a device without an energy counter.
+};
+
 // Where a plan came from.
 enum class Provenance {
   kTuned,      // The confirmed winner at these sizes.
@@ -130,6 +153,8 @@ struct Options {
   bool warm = false;
   // How long a call may wait for a check, where the workload has no reference to run meanwhile.
   std::chrono::milliseconds check_wait = std::chrono::seconds(30);
+  // The studies that Run and Lookup use. Those for kEndToEnd can be run only by RunOnHost.
+  Objective objective = Objective::kTime;
 };
 
 // Runs workloads on one device, with plans from the daemon of $HONE_HOME. Safe from any thread.
@@ -156,6 +181,12 @@ class Client {
   std::shared_ptr<const Choice> Run(cl_command_queue queue, std::string_view workload,
                                     List<Size> sizes, List<Binding> buffers,
                                     List<cl_event> wait_for = {}, cl_event* done = nullptr);
+
+  // Runs the best end-to-end plan on the host's memory, whatever Options::objective is, and returns
+  // when the outputs are complete. Where the manifest has [bands], transfers overlap kernels, and
+  // the data may be larger than the device could hold. A client's calls of it take turns.
+  std::shared_ptr<const Choice> RunOnHost(std::string_view workload, List<Size> sizes,
+                                          List<HostBinding> buffers);
 
   // What Run would run now. Calling it early takes the first build out of the first Run.
   std::shared_ptr<const Choice> Lookup(std::string_view workload, List<Size> sizes = {});
