@@ -39,8 +39,7 @@ std::string Leaderboard(TrialList trials, int64_t winner_id, int64_t pinned_id, 
     const bool timed = trial->has_profile();
     std::string label = trial->id() == winner_id ? "winner" : absl::StrCat(rows.size());
     if (trial->id() == pinned_id) label = trial->id() == winner_id ? "winner, pinned" : "pinned";
-    rows.push_back({label,
-                    timed ? MedianText(trial->profile()) : "unusable",
+    rows.push_back({label, timed ? MedianText(trial->profile()) : "unusable",
                     timed ? Figure(median(trial) / median(trials[0])) + "×" : "",
                     Count(trial->profile().sample_count()), absl::StrCat(trial->id()),
                     TrialText(*trial)});

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_join.h"
 #include "daemon/status/status.h"
+#include "daemon/workload/counts.h"
 #include "daemon/workload/describe.h"
 
 namespace hone {
@@ -100,6 +101,22 @@ absl::StatusOr<bool> Counter::IsClearAtStudySizes(const Candidate& candidate,
   const absl::StatusOr<worker::Reply> reply = Run(full, /*check=*/true, /*sample=*/true, budget);
   if (absl::IsCancelled(reply.status())) return reply.status();
   return reply.ok() && reply->simulated().finished();
+}
+
+absl::StatusOr<v1::ExecutionStats> Counter::CountInBands(const Candidate& candidate) const {
+  HONE_ASSIGN_OR_RETURN(const std::vector<RepeatedPlan> parts, InBands(study_, candidate));
+  if (parts.size() == 1 && parts[0].times == 1) return Count(parts[0].sized);
+  if (std::ranges::any_of(study_.workload().buffers,
+                          [](const BufferSpec& spec) { return spec.file.has_value(); })) {
+    return absl::UnimplementedError(
+        "bands of data from files are not counted; profile the `time` objective instead");
+  }
+  v1::ExecutionStats total;
+  for (const RepeatedPlan& part : parts) {
+    HONE_ASSIGN_OR_RETURN(const v1::ExecutionStats counts, Count(part.sized));
+    AddCounts(counts, total, part.times);
+  }
+  return total;
 }
 
 absl::StatusOr<RaceOutcome> Counter::CheckRaces(const Candidate& candidate,

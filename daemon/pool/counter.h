@@ -27,6 +27,9 @@ class Counter {
   absl::StatusOr<v1::ExecutionStats> Count(const SizedPlan& sized,
                                            absl::Duration budget = kCountBudget) const;
 
+  // The same for a whole run of a candidate. Bands of one size are counted once.
+  absl::StatusOr<v1::ExecutionStats> CountInBands(const Candidate& candidate) const;
+
   absl::StatusOr<RaceOutcome> CheckRaces(const Candidate& candidate,
                                          absl::Duration budget = kRaceCheckBudget) const;
 

@@ -320,8 +320,7 @@ absl::StatusOr<RaceOutcome> WorkerDevice::CheckRaces(const Candidate& candidate)
 
 absl::StatusOr<v1::ExecutionStats> WorkerDevice::Count(const Candidate& candidate) {
   const auto charge = Charge(spent_.counter);
-  HONE_ASSIGN_OR_RETURN(const SizedPlan sized, AtStudySizes(study_, candidate));
-  return Counter(crew_.settings, study_, seed_, stop_).Count(sized);
+  return Counter(crew_.settings, study_, seed_, stop_).CountInBands(candidate);
 }
 
 absl::StatusOr<Outcome> WorkerDevice::Check(const Candidate& candidate, absl::Duration timeout) {

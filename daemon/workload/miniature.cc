@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <map>
 #include <numeric>
 
 #include "daemon/status/status.h"
@@ -54,7 +55,7 @@ class Shrinker {
         strategy_(study.StrategyOf(candidate)),
         best_(std::move(full)) {
     const std::vector<Parameter>& parameters = study.spaces()[candidate.strategy].parameters();
-    for (size_t k = 0; k < parameters.size(); ++k) {
+    for (size_t k = 0; k < strategy_.parameters.size(); ++k) {  // Not the band count.
       values_.push_back(parameters[k].values[candidate.choice[k]]);
       if (values_.back().is_int()) NoteTile(values_.back().as_int());
     }
@@ -173,8 +174,39 @@ class Shrinker {
 
 }  // namespace
 
+absl::StatusOr<std::vector<RepeatedPlan>> InBands(const Study& study, const Candidate& candidate) {
+  HONE_ASSIGN_OR_RETURN(v1::Plan plan, study.PlanOf(candidate));
+  google::protobuf::RepeatedPtrField<v1::Band> bands;
+  bands.Swap(plan.mutable_bands());
+  const SizedPlan whole{study.sizes(), study.device(), study.buffers(), std::move(plan)};
+  if (bands.size() <= 1) return std::vector<RepeatedPlan>{{whole, 1}};
+  std::map<std::vector<int64_t>, RepeatedPlan> by_size;
+  for (const v1::Band& band : bands) {
+    std::vector<int64_t> sizes_bytes;
+    for (const v1::Slice& slice : band.slices()) sizes_bytes.push_back(slice.size_bytes());
+    RepeatedPlan& part = by_size[sizes_bytes];
+    if (part.times++ > 0) continue;
+    part.sized = whole;
+    *part.sized.plan.mutable_launches() = band.launches();
+    *part.sized.plan.mutable_scratch() = band.scratch();
+    for (int k = 0; k < band.slices_size(); ++k) {
+      *part.sized.plan.mutable_buffers(k) = *part.sized.buffers[k].mutable_buffer() =
+          SlicedBuffer(whole.plan.buffers(k), band.slices(k));
+    }
+  }
+  std::vector<RepeatedPlan> parts;
+  parts.reserve(by_size.size());
+  for (auto& [sizes_bytes, part] : by_size) parts.push_back(std::move(part));
+  return parts;
+}
+
 absl::StatusOr<SizedPlan> AtStudySizes(const Study& study, const Candidate& candidate) {
   HONE_ASSIGN_OR_RETURN(v1::Plan plan, study.PlanOf(candidate));
+  if (plan.launches().empty()) {
+    HONE_ASSIGN_OR_RETURN(std::vector<RepeatedPlan> parts, InBands(study, candidate));
+    return std::move(parts.back().sized);
+  }
+  plan.clear_bands();
   return SizedPlan{study.sizes(), study.device(), study.buffers(), std::move(plan)};
 }
 

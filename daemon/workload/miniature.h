@@ -16,6 +16,15 @@ struct SizedPlan {
   v1::Plan plan;
 };
 
+struct RepeatedPlan {
+  SizedPlan sized;
+  int times = 0;
+};
+
+// The candidate's run as plans without bands: one for each size of band that it has, or all of it.
+absl::StatusOr<std::vector<RepeatedPlan>> InBands(const Study& study, const Candidate& candidate);
+
+// The undivided run, or the longest band where there is none.
 absl::StatusOr<SizedPlan> AtStudySizes(const Study& study, const Candidate& candidate);
 
 // The candidate at sizes small enough to interpret, as far as it stays valid and keeps several
