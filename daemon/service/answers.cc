@@ -110,7 +110,7 @@ absl::StatusOr<std::shared_ptr<const ReadyAnswer>> Answers::Prepare(
         "trial ", *pin, " is pinned here but is not served: it is retired, or has failed"));
   }
   const v1::Best& best = answer.best;
-  const auto ready = std::make_shared<ReadyAnswer>(ReadyAnswer{
+  auto ready = std::make_shared<ReadyAnswer>(ReadyAnswer{
       .demand = Demand(*study, has_best && !best.checked(), answer.needs_search),
       .revision = RevisionOf(*study, answer),
       .run_time =

@@ -126,18 +126,16 @@ absl::StatusOr<std::vector<StoredStudy>> ResultStore::Studies(const std::string&
 absl::StatusOr<std::vector<Sibling>> ResultStore::Siblings(const Study& study, int64_t before,
                                                            int limit) {
   return Transact(database_, [&] {
-    const v1::Device& device = study.device();
     std::vector<Sibling> siblings;
     SQLite::Statement& row = Query(
         database_,
-        "SELECT studies.id AS position, * FROM studies CROSS JOIN devices ON devices.id = "
-        "device_id "
-        "WHERE workload_name = ? AND studies.id < ? AND key <> ? AND basis = ? AND cache_mode = ? "
-        "AND name = ? AND platform = ? AND driver_version = ? "
+        "SELECT studies.id AS position, * FROM studies CROSS JOIN devices "
+        "ON devices.id = device_id WHERE workload_name = ? AND studies.id < ? AND key <> ? "
+        "AND basis = ? AND cache_mode = ? AND objective = ? AND device_id = ? "
         "AND (EXISTS (SELECT 1 FROM promotions WHERE study_id = studies.id) "
         "OR studies.id IN (SELECT study_id FROM pins)) ORDER BY studies.id DESC LIMIT ?",
         study.workload().name, before, study.key(), study.workload().basis, int{study.cache_mode()},
-        device.name(), device.platform(), device.driver_version(), limit);
+        int{study.objective()}, FindDeviceRow(database_, study.device()), limit);
     while (row.executeStep()) {
       StoredStudy stored = ReadStudy(row);
       siblings.push_back(

@@ -79,7 +79,7 @@ class Driver {
     const cl::Buffer foreign(other, CL_MEM_READ_WRITE, 2048);
     cl::Buffer y(context_, CL_MEM_READ_WRITE, 4096);
     alignas(128) std::array<float, 516> host{};
-    const cl::Buffer misaligned(context_, CL_MEM_USE_HOST_PTR, 2048, &host[4]);
+    const cl::Buffer misaligned(context_, CL_MEM_USE_HOST_PTR, size_t{2048}, &host[4]);
     const cl_buffer_region region = {1024, 2048};
     const cl::Buffer part = y.createSubBuffer(0, CL_BUFFER_CREATE_TYPE_REGION, &region);
     const auto run = [&](const cl::CommandQueue& queue, hone::List<hone::Binding> buffers) {

@@ -113,6 +113,7 @@ function checkFacts(best) {
       best.accuracy && (share > 0 ? `${percentText(100 * share)} of tolerance` : 'none')
     ],
     ['Checked again', best.evidence && counted(best.evidence.recheck_count, 'time')],
+    ['Race check', best.evidence?.race_check?.result.replace(/.*_/, '').toLowerCase()],
     ['Samples while throttled', flagged(best.profile?.throttled_sample_count)],
     ['Samples on a shared device', flagged(best.profile?.shared_sample_count)],
   ]);
