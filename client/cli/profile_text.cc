@@ -34,8 +34,11 @@ std::vector<Row> RooflineRows(const Explained& profile) {
           {"bandwidth", against(point.achieved_bandwidth(), point.peak_bandwidth(), " GB/s")},
           {"throughput",
            computes ? against(point.achieved_throughput(), point.peak_throughput(), " GFLOP/s")
-                    : "no FLOPs"},
-          {"intensity", Figure(point.arithmetic_intensity()) + " FLOPs a byte"},
+           : point.has_arithmetic_intensity() ? "no FLOPs"
+                                              : "unknown"},
+          {"intensity", point.has_arithmetic_intensity()
+                            ? Figure(point.arithmetic_intensity()) + " FLOPs a byte"
+                            : "unknown"},
           {"ridge",
            absl::StrCat(Figure(point.peak_flops() / point.peak_bandwidth()), " FLOPs a byte, in ",
                         LastWord(v1::Precision_Name(point.precision())))},
@@ -132,7 +135,7 @@ std::string ProfileText(const v1::GetProfileResponse& response) {
     absl::StrAppend(&text, "\nBeside ", name, ", ", CandidateText(other.strategy(), other.params()),
                     "\n  speed-up in the same rounds: ",
                     SpeedupText(response.speedup_over_other(), name), "\n");
-    AddSection("Time", "", profiles, CandidateRows, text);
+    AddSection("Each one's own profile, from other rounds", "", profiles, CandidateRows, text);
   }
   AddSection("Roofline", "roofline", profiles, RooflineRows, text);
   AddSection("From host to host", "timings", profiles, StageRows, text);

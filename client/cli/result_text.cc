@@ -94,6 +94,8 @@ std::string CheckText(const v1::Best& best) {
 }
 
 std::string RaceCheckText(const v1::RaceCheck& check) {
+  if (check.result() == v1::RACE_CHECK_RESULT_INCONCLUSIVE)
+    return "inconclusive: " + check.reason();
   if (check.result() != v1::RACE_CHECK_RESULT_PASSED) return "did not run: " + check.reason();
   return absl::StrCat("passed: ", Count(check.workgroup_count(), "work-group"), " in Oclgrind",
                       check.sizes().empty() ? "" : ", at " + SizedName("", check.sizes()));
@@ -132,6 +134,9 @@ Rows BestRows(const v1::Best& best) {
   }
   if (best.evidence().has_race_check()) {
     rows.push_back({"race check", RaceCheckText(best.evidence().race_check())});
+  } else if (best.checked() && best.provenance() != v1::PROVENANCE_PINNED &&
+             best.provenance() != v1::PROVENANCE_UNSPECIFIED) {
+    rows.push_back({"race check", "did not run: only a study's winner takes it"});
   }
   return rows;
 }

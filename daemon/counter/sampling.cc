@@ -41,27 +41,38 @@ bool RunEnds(const Grid& grid, absl::Duration deadline, v1::ExecutionStats& tota
 bool RunSample(const Grid& grid, absl::Duration deadline, absl::Duration last_deadline,
                v1::ExecutionStats& total) {
   const absl::Duration start = ProcessorTime();
-  std::optional<v1::ExecutionStats> first = grid.run(0, last_deadline);
-  if (!first) return false;
-  AddCounts(*first, total);
-  const absl::Duration pace = ProcessorTime() - start;
+  std::optional<v1::ExecutionStats> latest = grid.run(0, last_deadline);
+  if (!latest) return false;
+  AddCounts(*latest, total);
+  absl::Duration pace = ProcessorTime() - start;
+  // In order while all may fit, since a work-group may wait for those before it.
+  int64_t next = 1;
+  for (absl::Duration now;
+       next < grid.count && (now = ProcessorTime()) + pace * (grid.count - next) <= deadline;
+       ++next) {
+    const std::optional<v1::ExecutionStats> stats = grid.run(next, deadline);
+    if (!stats) break;
+    latest = stats;
+    AddCounts(*latest, total);
+    pace = (pace + ProcessorTime() - now) / 2;
+  }
+  // Later work-groups may be far slower, so one that has begun gets as long again.
   const auto run = [&](int64_t index, v1::ExecutionStats& into) {
-    return ProcessorTime() + pace <= deadline && RunInto(grid, index, deadline + pace, into);
+    return ProcessorTime() + pace <= deadline &&
+           RunInto(grid, index, deadline + (deadline - start), into);
   };
-  int64_t rest = grid.count - 1;
-  // In order where all may fit, since a work-group may wait for those before it.
-  const bool fits = start + pace * grid.count <= deadline;
-  if (!fits && rest > 0 && run(rest, total)) --rest;
+  int64_t rest = grid.count - next;
+  if (rest > 0 && run(grid.count - 1, total)) --rest;
   if (rest == 0) return true;
 
   v1::ExecutionStats sample;
-  const int64_t stride = fits ? 1 : GoldenStride(rest);
-  int64_t place = fits ? 0 : stride % rest;
-  while (sample.workgroups_executed() < rest && run(1 + place, sample)) {
+  const int64_t stride = GoldenStride(rest);
+  for (int64_t place = rest / 2;
+       sample.workgroups_executed() < rest && run(next + place, sample);) {
     place = (place + stride) % rest;
   }
   if (sample.workgroups_executed() == 0) {
-    sample = *first;
+    sample = *latest;
     sample.set_sampled_workgroups(0);
     sample.set_sampled(true);
   }

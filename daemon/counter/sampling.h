@@ -26,9 +26,8 @@ bool RunAll(const Grid& grid, absl::Duration deadline, v1::ExecutionStats& total
 // The first and the last, and then as many as there is time for.
 bool RunEnds(const Grid& grid, absl::Duration deadline, v1::ExecutionStats& total);
 
-// The first, which may take until `last_deadline`. Then all, if its pace allows; or else the last
-// and an even spread of those between, which are scaled up. The two ends, which often differ from
-// the rest, count only for themselves.
+// The first, which may take until `last_deadline`, and more in order while their pace would allow
+// all. Then the last, and an even spread of those between, which alone are scaled up.
 bool RunSample(const Grid& grid, absl::Duration deadline, absl::Duration last_deadline,
                v1::ExecutionStats& total);
 

@@ -29,6 +29,12 @@ void JudgeRoofline(const v1::GetProfileResponse& profile, Findings& findings) {
   if (percent >= kNearPeakPercent) verdict = "little left to gain";
   if (memory_bound && point.bytes_source() == v1::COST_SOURCE_COUNTER) {
     verdict = "that counts every load, cached or not; state the bytes in [cost] for a true figure";
+  } else if (!point.has_arithmetic_intensity() && percent < kNearPeakPercent) {
+    findings.push_back(
+        absl::StrFormat("at %.1f%% of the peak bandwidth; its FLOPs are unknown, so it may be "
+                        "compute-bound: state them in [cost]",
+                        percent));
+    return;
   } else if (percent > kAbovePeakPercent) {
     verdict = memory_bound ? "a cache holds much of the data, or [cost] overstates the bytes"
                            : "it does less arithmetic than was counted or stated";
@@ -45,6 +51,7 @@ void JudgeCounts(const v1::GetProfileResponse& profile, Findings& findings) {
   for (const v1::Buffer& buffer : plan.buffers()) {
     if (buffer.role() != v1::BUFFER_ROLE_OUT) input_bytes += buffer.size_bytes();
   }
+  for (const v1::Buffer& scratch : plan.scratch()) input_bytes += scratch.size_bytes();
   if (const double loads = Ratio(counts.device_load_bytes(), input_bytes); loads >= 2) {
     findings.push_back(
         absl::StrFormat("loads %.*f× the bytes it needs: reuse them in registers or local memory",
@@ -61,8 +68,8 @@ void JudgeCounts(const v1::GetProfileResponse& profile, Findings& findings) {
         absl::StrFormat("%.0f%% of its instructions are atomics, which take turns", 100 * share));
   }
   if (const double share = Ratio(counts.divergent_branches(), counts.control_ops()); share > 0.1) {
-    findings.push_back(
-        absl::StrFormat("a wave's lanes disagree at %.0f%% of its branches", 100 * share));
+    findings.push_back(absl::StrFormat(
+        "a wave's lanes disagree at %.0f%% of its branches, jumps and returns", 100 * share));
   }
   const double arithmetic = Ratio(counts.float_ops(), counts.instructions_executed());
   if (profile.roofline().bound() == v1::BOUND_COMPUTE && arithmetic < 0.5) {

@@ -32,11 +32,11 @@ void FillRates(v1::GetProfileResponse& response) {
   const v1::ExecutionStats& counts = response.execution_stats();
   v1::PerformanceProfile& profile = *response.mutable_best()->mutable_profile();
   const double nanos = absl::ToDoubleNanoseconds(FromProto(profile.median_time()));
-  if (!profile.has_gflops()) profile.set_gflops(static_cast<double>(counts.flops()) / nanos);
-  if (!profile.has_memory_bandwidth_gbps()) {
-    profile.set_memory_bandwidth_gbps(
-        static_cast<double>(counts.device_load_bytes() + counts.device_store_bytes()) / nanos);
-  }
+  if (!profile.has_gflops() && counts.flops() > 0)
+    profile.set_gflops(static_cast<double>(counts.flops()) / nanos);
+  const int64_t bytes = counts.device_load_bytes() + counts.device_store_bytes();
+  if (!profile.has_memory_bandwidth_gbps() && bytes > 0)
+    profile.set_memory_bandwidth_gbps(static_cast<double>(bytes) / nanos);
 }
 
 absl::Status PresentTrial(const Study& study, std::optional<int64_t> trial_id,

@@ -18,7 +18,7 @@ v1::Precision PrecisionOf(const v1::Plan& plan) {
   const auto holds = [&](v1::ElementType type) {
     return std::ranges::count(plan.buffers(), type, &v1::Buffer::type) > 0;
   };
-  if (absl::StrContains(plan.source(), "mma.sync")) return v1::PRECISION_TENSOR;
+  if (absl::StrContains(plan.source(), "\"mma.sync")) return v1::PRECISION_TENSOR;
   if (holds(v1::ELEMENT_TYPE_DOUBLE)) return v1::PRECISION_DOUBLE;
   const bool in_halves = holds(v1::ELEMENT_TYPE_HALF) && !holds(v1::ELEMENT_TYPE_FLOAT) &&
                          absl::StrContains(plan.source(), "cl_khr_fp16");
@@ -42,6 +42,10 @@ absl::StatusOr<v1::RooflinePoint> PlaceOnRoofline(absl::Duration kernel_time, co
     bytes = static_cast<double>(counted->device_load_bytes() + counted->device_store_bytes());
     point.set_bytes_source(v1::COST_SOURCE_COUNTER);
   }
+  if (bytes <= 0 && counted != nullptr) {
+    return absl::UnimplementedError(
+        "it moves no bytes by loads or stores; state them in the manifest's [cost]");
+  }
   if (bytes <= 0) {
     return absl::UnimplementedError(
         "it needs the bytes, from the manifest's [cost] or from the execution counts");
@@ -62,13 +66,16 @@ absl::StatusOr<v1::RooflinePoint> PlaceOnRoofline(absl::Duration kernel_time, co
   point.set_precision(peak->precision());
   point.set_peak_flops(1e9 * peak->gflops());
   point.set_peak_bandwidth(PeakBandwidth(peaks));
-  point.set_arithmetic_intensity(flops / bytes);
-  point.set_achieved_throughput(flops / seconds);
+
   point.set_achieved_bandwidth(bytes / seconds);
   const double ridge = point.peak_flops() / point.peak_bandwidth();
   const bool memory_bound = flops / bytes < ridge;
   point.set_bound(memory_bound ? v1::BOUND_MEMORY : v1::BOUND_COMPUTE);
-  point.set_peak_throughput(std::min(point.peak_flops(), flops / bytes * point.peak_bandwidth()));
+  if (point.flops_source() != v1::COST_SOURCE_UNSPECIFIED) {
+    point.set_arithmetic_intensity(flops / bytes);
+    point.set_achieved_throughput(flops / seconds);
+    point.set_peak_throughput(std::min(point.peak_flops(), flops / bytes * point.peak_bandwidth()));
+  }
   point.set_efficiency(100 * (memory_bound ? point.achieved_bandwidth() / point.peak_bandwidth()
                                            : point.achieved_throughput() / point.peak_flops()));
   if (flops > 0) point.set_distance_to_ridge(ridge / (flops / bytes));

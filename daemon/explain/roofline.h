@@ -13,8 +13,8 @@
 
 namespace hone {
 
-// The arithmetic that a plan is held to: tensor cores if its source uses them, doubles if a buffer
-// holds them, halves if it enables them and has no buffer of floats, and otherwise floats.
+// The arithmetic that a plan is held to: tensor cores if its assembly uses them, doubles if a
+// buffer holds them, halves if it enables them and has no buffer of floats, and otherwise floats.
 v1::Precision PrecisionOf(const v1::Plan& plan);
 
 // Each of the FLOPs and the bytes comes from `stated`, or else from `counted`, which may be null.

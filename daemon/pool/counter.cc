@@ -6,6 +6,7 @@
 #include "daemon/status/status.h"
 #include "daemon/workload/counts.h"
 #include "daemon/workload/describe.h"
+#include "daemon/workload/element.h"
 
 namespace hone {
 namespace {
@@ -14,6 +15,8 @@ constexpr size_t kCounterUploadBytes = 8 << 20;
 // The counter keeps to its budget by itself. This is for its build, a busy machine and a hang.
 constexpr absl::Duration kCounterGrace = absl::Seconds(10);
 constexpr int kBudgetsInTimeout = 10;
+// Work-items whose shares of the data differ by less do the same things.
+constexpr double kSameLoad = 1.5;
 
 // Oclgrind takes its settings from the environment, so the user's own must not reach it. It lists
 // only two of a launch's work-groups when "quick", and the counter chooses its own anyway.
@@ -28,6 +31,38 @@ RaceOutcome Unchecked(v1::RaceCheckResult result, absl::string_view reason,
   outcome.check.set_result(result);
   outcome.check.set_reason(std::string(reason));
   return outcome;
+}
+
+RaceOutcome Convicted(const worker::Reply& reply, const std::string& where) {
+  RaceOutcome outcome;
+  outcome.status = reply.status();
+  outcome.detail = absl::StrCat(reply.detail(), "\nThe race check found this in Oclgrind", where,
+                                "; the outputs on the device were right, this time.");
+  return outcome;
+}
+
+bool IsFault(const worker::Reply& reply) {
+  return reply.status() == v1::TRIAL_STATUS_DATA_RACE ||
+         reply.status() == v1::TRIAL_STATUS_OUT_OF_BOUNDS;
+}
+
+bool IsBanded(const std::vector<RepeatedPlan>& parts) {
+  return parts.size() > 1 || parts[0].times > 1;
+}
+
+bool HasFiles(const Study& study) {
+  return std::ranges::any_of(study.workload().buffers,
+                             [](const BufferSpec& spec) { return spec.file.has_value(); });
+}
+
+// The buffers' elements for each work-item of the first launch.
+double ElementsPerItem(const v1::Plan& plan) {
+  double elements = 0;
+  for (const v1::Buffer& buffer : plan.buffers())
+    elements += static_cast<double>(ElementCount(buffer));
+  for (const int64_t extent : plan.launches(0).global_size())
+    elements /= static_cast<double>(extent);
+  return elements;
 }
 
 }  // namespace
@@ -94,27 +129,53 @@ absl::StatusOr<v1::ExecutionStats> Counter::Count(const SizedPlan& sized,
   return absl::UnimplementedError("even one work-group takes Oclgrind too long; try smaller sizes");
 }
 
-// A kernel may rely on its sizes in ways that its constraints do not state.
-absl::StatusOr<bool> Counter::IsClearAtStudySizes(const Candidate& candidate,
-                                                  absl::Duration budget) const {
+// A kernel may rely on its sizes in ways that its constraints do not state. Where the study's own
+// sizes take too long to tell, a race is taken to be real, but not a stray access.
+absl::StatusOr<bool> Counter::Confirms(const Candidate& candidate, v1::TrialStatus fault,
+                                       absl::Duration budget) const {
   HONE_ASSIGN_OR_RETURN(const SizedPlan full, AtStudySizes(study_, candidate));
   const absl::StatusOr<worker::Reply> reply = Run(full, /*check=*/true, /*sample=*/true, budget);
   if (absl::IsCancelled(reply.status())) return reply.status();
-  return reply.ok() && reply->simulated().finished();
+  if (reply.ok() && reply->simulated().finished()) return false;
+  return fault == v1::TRIAL_STATUS_DATA_RACE || (reply.ok() && IsFault(*reply));
+}
+
+// Shrinking hides a loop's later rounds where the grid does not shrink too, and the edges of bands.
+// Only the first launch runs, since later ones would read what skipped work-groups never wrote.
+absl::StatusOr<RaceOutcome> Counter::CheckWhatShrinkingHides(const Candidate& candidate,
+                                                             const SizedPlan& small,
+                                                             RaceOutcome passed,
+                                                             absl::Duration budget) const {
+  HONE_ASSIGN_OR_RETURN(std::vector<RepeatedPlan> parts, InBands(study_, candidate));
+  const bool hides = IsBanded(parts) ? !HasFiles(study_)
+                                     : ElementsPerItem(parts[0].sized.plan) >
+                                           kSameLoad * ElementsPerItem(small.plan);
+  if (!hides) return passed;
+  for (RepeatedPlan& part : parts) {
+    auto& launches = *part.sized.plan.mutable_launches();
+    launches.erase(launches.begin() + 1, launches.end());
+    const absl::StatusOr<worker::Reply> reply =
+        Run(part.sized, /*check=*/true, /*sample=*/true, budget / parts.size());
+    if (absl::IsCancelled(reply.status())) return reply.status();
+    if (reply.ok() && IsFault(*reply)) {
+      return Convicted(*reply,
+                       IsBanded(parts) ? ", in one of its bands" : ", at the study's sizes");
+    }
+  }
+  return passed;
 }
 
 absl::StatusOr<v1::ExecutionStats> Counter::CountInBands(const Candidate& candidate) const {
   HONE_ASSIGN_OR_RETURN(const std::vector<RepeatedPlan> parts, InBands(study_, candidate));
-  if (parts.size() == 1 && parts[0].times == 1) return Count(parts[0].sized);
-  if (std::ranges::any_of(study_.workload().buffers,
-                          [](const BufferSpec& spec) { return spec.file.has_value(); })) {
+  if (!IsBanded(parts)) return Count(parts[0].sized);
+  if (HasFiles(study_)) {
     return absl::UnimplementedError(
         "bands of data from files are not counted; profile the `time` objective instead");
   }
   v1::ExecutionStats total;
   for (const RepeatedPlan& part : parts) {
     HONE_ASSIGN_OR_RETURN(const v1::ExecutionStats counts, Count(part.sized));
-    AddCounts(counts, total, part.times);
+    for (int band = 0; band < part.times; ++band) AddCounts(counts, total);
   }
   return total;
 }
@@ -141,7 +202,7 @@ absl::StatusOr<RaceOutcome> Counter::CheckRaces(const Candidate& candidate,
   outcome.check.set_workgroup_count(reply->simulated().stats().workgroups_executed());
   if (reply->simulated().finished()) {
     outcome.check.set_result(v1::RACE_CHECK_RESULT_PASSED);
-    return outcome;
+    return CheckWhatShrinkingHides(candidate, small, outcome, budget / 4);
   }
   if (reply->status() == v1::TRIAL_STATUS_OK) {
     return Unchecked(v1::RACE_CHECK_RESULT_INCONCLUSIVE,
@@ -152,19 +213,15 @@ absl::StatusOr<RaceOutcome> Counter::CheckRaces(const Candidate& candidate,
   const std::string sizes = absl::StrJoin(small.sizes, " ", absl::PairFormatter("="));
   if (small.sizes != study_.sizes() ||
       small.device.compute_units() != study_.device().compute_units()) {
-    HONE_ASSIGN_OR_RETURN(const bool clear, IsClearAtStudySizes(candidate, budget / 2));
-    if (clear) {
+    HONE_ASSIGN_OR_RETURN(const bool confirmed, Confirms(candidate, reply->status(), budget / 2));
+    if (!confirmed) {
       return Unchecked(v1::RACE_CHECK_RESULT_INCONCLUSIVE,
                        absl::StrCat("a fault at ", sizes,
                                     " did not show at the study's sizes: ", reply->detail()),
                        outcome);
     }
   }
-  outcome.status = reply->status();
-  outcome.detail = absl::StrCat(reply->detail(), "\nThe race check found this in Oclgrind",
-                                sizes.empty() ? "" : ", at ", sizes,
-                                "; the outputs on the device were right, this time.");
-  return outcome;
+  return Convicted(*reply, sizes.empty() ? "" : ", at " + sizes);
 }
 
 }  // namespace hone

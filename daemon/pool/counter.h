@@ -38,7 +38,11 @@ class Counter {
   absl::StatusOr<worker::Reply> Run(const SizedPlan& sized, bool check, bool sample,
                                     absl::Duration budget) const;
   absl::StatusOr<worker::Reply> Converse(const SizedPlan& sized, worker::Simulate simulate) const;
-  absl::StatusOr<bool> IsClearAtStudySizes(const Candidate& candidate, absl::Duration budget) const;
+  absl::StatusOr<bool> Confirms(const Candidate& candidate, v1::TrialStatus fault,
+                                absl::Duration budget) const;
+  absl::StatusOr<RaceOutcome> CheckWhatShrinkingHides(const Candidate& candidate,
+                                                      const SizedPlan& small, RaceOutcome passed,
+                                                      absl::Duration budget) const;
 
   const WorkerSettings& settings_;
   const Study& study_;

@@ -37,6 +37,10 @@ absl::StatusOr<v1::GetProfileResponse> Profiler::GetProfile(
     if (*speedup) *response.mutable_speedup_over_other() = **speedup;
   }
   HONE_RETURN_IF_ERROR(PresentProfile(*study, request, results_, explanations_, response));
+  if (!needs_device && (!response.has_timings() || !response.has_execution_stats())) {
+    response.add_notices(
+        "what is absent was so when this was measured; `hone profile --refresh` tries again");
+  }
   return response;
 }
 

@@ -136,6 +136,14 @@ TEST(Counts, SampledAreNearTheFullOnesWhereWorkGroupsDiffer) {
   EXPECT_NEAR(sampled.flops(), full.flops(), 0.05 * full.flops());
 }
 
+TEST(Counts, SampledDoNotStopAtTheCheapWorkGroupsOfATriangle) {
+  constexpr int64_t kRows = 1 << 16;
+  const CounterRig rig(
+      "float sum = 0;\nfor (int j = 0; j < i / 256; ++j) sum += x[j];\ny[i] = sum;", kRows);
+  constexpr double kLoads = 256.0 * (255 * 256 / 2);
+  EXPECT_NEAR(Must(rig.Count(absl::Milliseconds(400))).device_loads(), kLoads, 0.3 * kLoads);
+}
+
 TEST(Counts, AreLeftOutWithTheReason) {
   const auto reason = [](const absl::StatusOr<v1::ExecutionStats>& result) {
     return absl::IsUnimplemented(result.status()) ? ErrorOf(result)

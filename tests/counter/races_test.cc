@@ -31,6 +31,17 @@ TEST(RaceCheck, FindsATileOverwrittenInTheNextRoundOfALargeProduct) {
   EXPECT_THAT(Finding(CounterRig(hasty, 4096, kSquare).Check()), StartsWith("DATA_RACE fast.cl:"));
 }
 
+TEST(RaceCheck, FindsARaceBetweenTheRoundsOfAGridThatDoesNotShrink) {
+  const CounterRig rig(R"cl(__local float first;
+    for (int j = i; j < n; j += get_global_size(0)) {
+      if (lid == 0) first = x[j];
+      barrier(CLK_LOCAL_MEM_FENCE);
+      y[j] = x[j] - first;
+    })cl",
+                       1 << 20, {{"global = [\"n\"]", "global = [16384]"}});
+  EXPECT_THAT(Finding(rig.Check()), StartsWith("DATA_RACE"));
+}
+
 TEST(RaceCheck, FindsRacesBetweenWorkGroups) {
   EXPECT_THAT(
       Finding("if (lid == 0) y[0] += x[i];", 1 << 24),
@@ -78,6 +89,10 @@ TEST(RaceCheck, AcquitsWhatIsBenignOrOrderedOtherwise) {
 TEST(RaceCheck, AcquitsAKernelThatFailsOnlyAtSizesWhichAreNotTheStudys) {
   EXPECT_THAT(Finding("y[i] = x[i % 100000];if (i == 0) y[i] = x[99999];", 1 << 20),
               AllOf(StartsWith("did not run"), HasSubstr("did not show at the study's sizes")));
+  // Even where those sizes take too long to show anything.
+  EXPECT_THAT(Finding("float sum = x[99999];\nfor (volatile int j = 0; j < n; ++j) {}\ny[i] = sum;",
+                      1 << 20),
+              StartsWith("did not run"));
 }
 
 TEST(RaceCheck, SaysWhyItDidNotRun) {

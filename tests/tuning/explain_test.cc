@@ -44,6 +44,8 @@ TEST(Roofline, WithoutFlopsItIsMemoryBoundAndHasNoDistance) {
   EXPECT_EQ(point.bound(), v1::BOUND_MEMORY);
   EXPECT_DOUBLE_EQ(point.efficiency(), 93);
   EXPECT_FALSE(point.has_distance_to_ridge());
+  EXPECT_FALSE(point.has_arithmetic_intensity() || point.has_achieved_throughput());
+  EXPECT_TRUE(Must(InOneSecond({.flops = 0, .bytes = 93e9})).has_arithmetic_intensity());
 }
 
 TEST(Roofline, TakesWhatTheManifestOmitsFromTheCountsAndSaysSo) {
@@ -79,6 +81,8 @@ TEST(Findings, NameWasteOnlyWhereThereIsRoomToGain) {
               ElementsAre("memory-bound at 93% of peak: little left to gain"));
 
   *profile.mutable_roofline() = Must(InOneSecond({.bytes = 25e9}));
+  EXPECT_THAT(DrawFindings(profile)[0], HasSubstr("its FLOPs are unknown"));
+  *profile.mutable_roofline() = Must(InOneSecond({.flops = 0, .bytes = 25e9}));
   profile.mutable_timings()->set_compute_ms(10);
   profile.mutable_timings()->set_kernel_ms(2);
   EXPECT_THAT(DrawFindings(profile), ElementsAre(HasSubstr("at most 4.0× is left"),

@@ -36,9 +36,9 @@ class DeviceStats:
 class RooflinePoint:
     """A candidate under its device's ceilings. Rates are in FLOPs or bytes a second."""
 
-    arithmetic_intensity: float
-    achieved_throughput: float
-    peak_throughput: float
+    arithmetic_intensity: float | None  # None, like the next two, where the FLOPs are unknown.
+    achieved_throughput: float | None
+    peak_throughput: float | None
     efficiency: float  # In percent.
     bound: str  # "memory" or "compute".
     distance_to_ridge: float | None

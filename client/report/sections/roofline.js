@@ -148,7 +148,7 @@ function rooflineSection(study) {
   const [flops, bytes] = [roofline.flops_source, roofline.bytes_source].map(source);
   let sources = flops === bytes ? `FLOPs and bytes are from ${bytes}.` :
                                   `FLOPs are from ${flops}, bytes from ${bytes}.`;
-  if (roofline.arithmetic_intensity === 0)
+  if (!roofline.arithmetic_intensity)
     sources = `No FLOPs are stated or counted; bytes are from ${bytes}.`;
   const subject = study.measure === HOST_TO_HOST ? `The ${study.bestName}` : 'Each candidate';
   return section(
