@@ -26,7 +26,9 @@ target_compile_definitions(header_test PRIVATE HONE_SOURCE_DIR="${PROJECT_SOURCE
 hone_unit_test(store USES hone_tuning)
 hone_unit_test(tuning USES hone_explain)
 hone_unit_test(scheduler USES hone_scheduler)
-hone_unit_test(service USES hone_service)
+if(NOT HONE_SANITIZE)  # It would bring all of gRPC's stubs into that build.
+  hone_unit_test(service USES hone_service)
+endif()
 
 # These run the real hone-counter, which the sanitizers' build leaves out.
 if(HONE_HAS_COUNTER)

@@ -124,7 +124,7 @@ absl::StatusOr<Ticket> Scheduler::Submit(const Study& study, const v1::TuneOptio
   std::unique_lock lock(board_.mutex);
   HONE_ASSIGN_OR_RETURN(Ticket ticket, Admit(study, options, detach));
   lock.unlock();
-  const absl::Status stored = board_.store.Flush();
+  absl::Status stored = board_.store.Flush();
   if (stored.ok()) return ticket;
   Cancel(ticket.job().id()).IgnoreError();
   return stored;

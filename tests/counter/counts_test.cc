@@ -140,7 +140,7 @@ TEST(Counts, SampledDoNotStopAtTheCheapWorkGroupsOfATriangle) {
   constexpr int64_t kRows = 1 << 16;
   const CounterRig rig(
       "float sum = 0;\nfor (int j = 0; j < i / 256; ++j) sum += x[j];\ny[i] = sum;", kRows);
-  constexpr double kLoads = 256.0 * (255 * 256 / 2);
+  constexpr double kLoads = 256.0 * 255 * 256 / 2;
   EXPECT_NEAR(Must(rig.Count(absl::Milliseconds(400))).device_loads(), kLoads, 0.3 * kLoads);
 }
 

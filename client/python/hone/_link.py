@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import pyopencl as cl
 
 from hone._daemon import Connection, Daemon, selector
-from hone._errors import Error, NotFoundError
+from hone._errors import Error, NotFoundError, RefusedError
 from hone._manifest import Bundle, Workload, is_path, read_bundle
 from hone._protocol import Message
 from hone._results import Objective
@@ -46,7 +46,7 @@ class Link:
         texts = [_device_text(each.name, each.platform, each.driver_version) for each in devices]
         if self._device in texts:
             return str(devices[texts.index(self._device)].index)
-        raise Error(
+        raise RefusedError(
             f"honed does not see {self._device}; it has {', '.join(texts) or 'none'}. "
             "Run `hone stop`, so that it starts again with this program's drivers"
         )
