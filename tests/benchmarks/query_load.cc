@@ -3,7 +3,7 @@
 //   query_load fill FOLDER SIZE STUDIES   stores tuned studies of a workload, with made-up samples
 //   query_load ask NAME SIZE STUDIES      times GetBest on them beside an empty call, as JSON
 //
-// Study k has the default sizes, but for SIZE = 1024 + 16 k.
+// Study k has the default sizes, but for SIZE = 1024 + 2 k.
 
 #include <grpcpp/create_channel.h>
 #include <grpcpp/impl/client_unary_call.h>
@@ -33,7 +33,7 @@ constexpr int kThreads = 4;
 
 using Call = std::function<grpc::Status(Rng&)>;
 
-int64_t SizeOf(uint64_t study) { return static_cast<int64_t>(1024 + 16 * study); }
+int64_t SizeOf(uint64_t study) { return static_cast<int64_t>(1024 + 2 * study); }
 
 double Seconds(const std::function<void()>& action) {
   const auto start = std::chrono::steady_clock::now();
@@ -74,6 +74,10 @@ absl::Status Fill(const Home& home, v1::Hone::Stub& stub, const std::string& fol
   grpc::ClientContext context;
   v1::GetDeviceResponse device;
   if (!stub.GetDevice(&context, {}, &device).ok()) return absl::UnavailableError("no device");
+  grpc::ClientContext stopping;  // The database has one writer.
+  v1::StopResponse stopped;
+  stub.Stop(&stopping, {}, &stopped);
+  while (home.Owner()) std::this_thread::sleep_for(std::chrono::milliseconds(10));
   Files files = Files::OnDisk(folder);
   HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Workload> workload, ReadManifest(files));
   HONE_ASSIGN_OR_RETURN(const std::unique_ptr<Database> database, Database::Open(home.database()));

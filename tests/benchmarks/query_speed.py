@@ -46,8 +46,8 @@ def main() -> None:
     with fresh_hone(args.hone) as hone:
         print(hone("best", "transpose", "--no-tune")["study"]["device"]["name"])
         for workload, size, count in (many, LONGEST):
+            hone("start")
             load(hone, "fill", kernels / workload, size, count)
-        hone("stop")
         start = wall_time(lambda: hone("start"), 1)
         first = wall_time(lambda: hone("best", "transpose", "--size=rows=1024"), 1)
         miss = wall_time(lambda: hone("best", "transpose", "--size=rows=1001", "--no-tune"), 1)
