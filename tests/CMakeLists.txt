@@ -23,6 +23,7 @@ hone_unit_test(workload USES hone_workload)
 hone_unit_test(header USES hone_header)
 target_compile_definitions(header_test PRIVATE HONE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                            HONE_CC="${CMAKE_C_COMPILER}" HONE_CXX="${CMAKE_CXX_COMPILER}")
+hone_unit_test(access USES hone_access)
 hone_unit_test(store USES hone_tuning)
 hone_unit_test(tuning USES hone_explain)
 hone_unit_test(scheduler USES hone_scheduler)

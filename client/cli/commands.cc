@@ -154,17 +154,4 @@ absl::Status Forget(const Arguments& arguments) {
   return Print(arguments.json ? "{}\n" : arguments.workload + " is no longer registered\n");
 }
 
-absl::Status Start(const Arguments& arguments) {
-  HONE_RETURN_IF_ERROR(Connect().status());
-  return Print(arguments.json ? "{}\n" : "honed is running\n");
-}
-
-absl::Status Stop(const Arguments& arguments) {
-  HONE_ASSIGN_OR_RETURN(Home home, Home::Open());
-  const bool running = home.Owner().has_value();
-  if (running) HONE_RETURN_IF_ERROR(StopDaemon(home));
-  if (arguments.json) return PrintJson(v1::StopResponse());
-  return Print(running ? "honed has stopped\n" : "honed is not running\n");
-}
-
 }  // namespace hone::cli

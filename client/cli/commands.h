@@ -64,12 +64,10 @@ absl::Status Jobs(const Arguments& arguments);
 absl::Status Cancel(const Arguments& arguments);
 absl::Status Export(const Arguments& arguments);
 absl::Status Import(const Arguments& arguments);
-absl::Status Start(const Arguments& arguments);
 absl::Status Check(const Arguments& arguments);
 absl::Status Devices(const Arguments& arguments);
 absl::Status Workloads(const Arguments& arguments);
 absl::Status Forget(const Arguments& arguments);
-absl::Status Stop(const Arguments& arguments);
 absl::Status Init(const Arguments& arguments);
 absl::Status Replay(const Arguments& arguments);
 

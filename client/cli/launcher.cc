@@ -31,21 +31,9 @@ bool Listening(const Home& home) {
   return connect(probe.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
 }
 
-// NOLINTBEGIN(concurrency-mt-unsafe): no other thread runs yet.
-// The daemon runs in "/", where these would mean something else.
-void AnchorPaths(const Home& home) {
-  setenv("HONE_HOME", home.path().c_str(), 1);
-  for (const char* name : {"OCL_ICD_VENDORS", "POCL_CACHE_DIR", "CUDA_CACHE_PATH"}) {
-    const char* const value = std::getenv(name);
-    std::error_code ignored;
-    if (value != nullptr && fs::exists(value, ignored))
-      setenv(name, fs::absolute(value).c_str(), 1);
-  }
-}
-// NOLINTEND(concurrency-mt-unsafe)
-
 absl::StatusOr<pid_t> Spawn(const Home& home) {
-  AnchorPaths(home);
+  setenv("HONE_HOME", home.path().c_str(),
+         1);  // NOLINT(concurrency-mt-unsafe): no thread runs yet.
   std::error_code error;
   if (fs::file_size(home.log(), error) > kLargestLogBytes && !error) {
     fs::rename(home.log(), home.log().string() + ".1", error);
@@ -56,7 +44,6 @@ absl::StatusOr<pid_t> Spawn(const Home& home) {
                                    O_WRONLY | O_CREAT | O_APPEND, S_IRUSR | S_IWUSR);
   posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
   posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-  posix_spawn_file_actions_addchdir_np(&actions, "/");
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
   std::string program = ProgramFolder() / "honed";
   const std::array<char*, 2> arguments = {program.data(), nullptr};
@@ -83,7 +70,9 @@ absl::Status StartFailure(const Home& home) {
 }  // namespace
 
 absl::StatusOr<rpc::Client> Connect() {
-  HONE_ASSIGN_OR_RETURN(Home home, Home::Open());
+  const rpc::Address address = rpc::Address::FromEnvironment();
+  if (!address.is_own()) return rpc::Client::Open(address);
+  HONE_ASSIGN_OR_RETURN(const Home home, Home::Open());
   const absl::Time give_up = absl::Now() + kPatience;
   pid_t child = 0;
   while (!Listening(home)) {
@@ -101,12 +90,12 @@ absl::StatusOr<rpc::Client> Connect() {
     }
     absl::SleepFor(kPollInterval);
   }
-  return rpc::Client(std::move(home));
+  return rpc::Client::Open(address);
 }
 
 absl::Status StopDaemon(const Home& home) {
-  HONE_ASSIGN_OR_RETURN(Home reopened, Home::Open(home.path()));
-  rpc::Client(std::move(reopened)).Stop();
+  HONE_ASSIGN_OR_RETURN(const rpc::Client client, rpc::Client::Open({.home = home.path()}));
+  client.Stop().IgnoreError();  // A daemon that is already stopping may drop the call.
   const absl::Time give_up = absl::Now() + kPatience;
   const std::optional<pid_t> daemon = home.Owner();
   while (daemon && home.Owner() == daemon) {

@@ -8,7 +8,8 @@
 namespace hone::cli {
 
 // Returns once a daemon listens, starting one if none runs. If it cannot start, the error is its
-// own account of why. Call it before the process has other threads.
+// own account of why. With HONE_ADDRESS, it starts none and returns at once. Call it before the
+// process has other threads.
 absl::StatusOr<rpc::Client> Connect();
 
 // Returns once the daemon of `home` has gone.

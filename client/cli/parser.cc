@@ -16,7 +16,9 @@ constexpr int kExitBadInput = 2;
 Parser::Parser() {
   app_.set_version_flag("--version", HONE_VERSION);
   app_.require_subcommand(0, 1);
-  app_.footer("State lives in $HONE_HOME [~/.local/state/hone]. The daemon starts when needed.");
+  app_.footer(
+      "State lives in $HONE_HOME [~/.local/state/hone]. The daemon starts when needed,\n"
+      "unless $HONE_ADDRESS names another.");
 }
 
 CLI::App& Parser::Add(const char* name, const char* description, const Command& command) {

@@ -1,11 +1,13 @@
 #include "client/cli/whole_file.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <filesystem>
 #include <fstream>
 
 #include "absl/strings/str_cat.h"
+#include "daemon/channel/descriptor.h"
 
 namespace hone::cli {
 namespace {
@@ -31,6 +33,9 @@ absl::Status WriteWholeFile(const std::string& file,
   if (!out) return CannotWrite(file, errno);
   absl::Status status = write(out);
   if (is_special) return status;
+  // On the disk before it takes the name, or a power cut could leave neither file.
+  if (status.ok() && fsync(Descriptor(open(draft.c_str(), O_RDONLY | O_CLOEXEC)).get()) != 0)
+    status = CannotWrite(file, errno);
   if (status.ok() && rename(draft.c_str(), path.c_str()) != 0) status = CannotWrite(file, errno);
   if (!status.ok()) unlink(draft.c_str());
   return status;

@@ -26,10 +26,8 @@ absl::StatusOr<rpc::Client> Link::Connection(bool fresh) {
   const absl::Duration patience = std::min(kCallPatience, last_deadline_ - absl::Now());
   if (patience <= absl::ZeroDuration()) return absl::CancelledError("the client is closing");
   if (fresh || !client_) {
-    // Opened again each time, in case the folder has been replaced.
-    HONE_ASSIGN_OR_RETURN(Home home, home_.empty() ? Home::Open() : Home::Open(home_));
-    home_ = home.path();
-    client_.emplace(std::move(home), patience);
+    // Opened again each time, in case the home or the credentials have been replaced.
+    HONE_ASSIGN_OR_RETURN(client_, rpc::Client::Open(address_, patience));
   }
   return *client_;
 }
@@ -89,7 +87,7 @@ absl::StatusOr<v1::GetBestResponse> Link::GetBest(const v1::StudySelector& selec
     return client.GetBest(request);
   };
   absl::StatusOr<v1::GetBestResponse> best = Connected(ask);
-  if (absl::IsUnavailable(best.status())) {
+  if (absl::IsUnavailable(best.status()) && address_.is_own()) {
     if (!may_start_daemon) return At("run `hone start`", best.status());
     HONE_RETURN_IF_ERROR(StartDaemon());
     best = Connected(ask);
@@ -108,10 +106,8 @@ absl::StatusOr<v1::GetProfileResponse> Link::GetProfile(const v1::StudySelector&
   v1::StudySelector& study = *request.mutable_study() = selector;
   study.set_workload(best.study().workload().id());
   study.set_device(absl::StrCat(best.study().device().index()));
-  std::unique_lock lock(mutex_);
-  HONE_ASSIGN_OR_RETURN(Home home, Home::Open(home_));
-  lock.unlock();
-  return rpc::Client(std::move(home)).GetProfile(request);
+  HONE_ASSIGN_OR_RETURN(const rpc::Client client, rpc::Client::Open(address_));
+  return client.GetProfile(request);
 }
 
 absl::StatusOr<v1::ReportTimingsResponse> Link::Report(

@@ -1,7 +1,6 @@
 #ifndef HONE_CLIENT_CPP_LINK_H_
 #define HONE_CLIENT_CPP_LINK_H_
 
-#include <filesystem>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -47,8 +46,8 @@ class Link {
   absl::StatusOr<Known> Recall(const std::string& workload);
 
   const v1::Device device_;
+  const rpc::Address address_ = rpc::Address::FromEnvironment();
   std::mutex mutex_;
-  std::filesystem::path home_;  // Fixed by the first call.
   std::optional<rpc::Client> client_;
   absl::Time last_deadline_ = absl::InfiniteFuture();
   std::map<std::string, Known> workloads_;

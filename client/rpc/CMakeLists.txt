@@ -1,1 +1,1 @@
-hone_library(rpc SOURCES client.cc USES hone_home hone_stubs hone_workload)
+hone_library(rpc SOURCES address.cc client.cc route.cc USES hone_home hone_stubs hone_workload)

@@ -1,13 +1,11 @@
 #include "client/rpc/client.h"
 
-#include <grpcpp/create_channel.h>
-#include <grpcpp/security/credentials.h>
-
 #include <mutex>
 #include <set>
 
 #include "absl/strings/match.h"
 #include "absl/time/clock.h"
+#include "client/rpc/route.h"
 #include "daemon/status/status.h"
 #include "daemon/workload/text.h"
 #include "hone/v1/service.grpc.pb.h"
@@ -23,7 +21,7 @@ constexpr int kPageSize = 1000;
 }  // namespace
 
 struct Client::Connection {
-  Home home;
+  Route route;
   absl::Duration patience;
   std::unique_ptr<Stub> stub;
   mutable std::mutex mutex;
@@ -49,8 +47,7 @@ struct Client::Connection {
   absl::Status Translate(const grpc::Status& status) const {
     absl::Status result(static_cast<absl::StatusCode>(status.error_code()), status.error_message());
     if (!absl::IsUnavailable(result) && !absl::IsDeadlineExceeded(result)) return result;
-    return {result.code(),
-            absl::StrCat("lost honed (", result.message(), "); its log is ", home.log().string())};
+    return {result.code(), route.Unreachable(std::string(result.message()))};
   }
 
   template <typename Request, typename Response>
@@ -93,15 +90,11 @@ struct Client::Connection {
   }
 };
 
-Client::Client(Home home, absl::Duration patience)
-    : connection_(new Connection{std::move(home), patience}) {
-  grpc::ChannelArguments arguments;
-  arguments.SetMaxReceiveMessageSize(-1);
-  // Or a new client would inherit the back-off of an earlier one with the same address.
-  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
-  connection_->stub =
-      v1::Hone::NewStub(grpc::CreateCustomChannel("unix:" + connection_->home.ShortSocketPath(),
-                                                  grpc::InsecureChannelCredentials(), arguments));
+absl::StatusOr<Client> Client::Open(const Address& address, absl::Duration patience) {
+  HONE_ASSIGN_OR_RETURN(Route route, Route::Open(address));
+  std::unique_ptr<Stub> stub = v1::Hone::NewStub(route.channel());
+  return Client(
+      std::shared_ptr<Connection>(new Connection{std::move(route), patience, std::move(stub)}));
 }
 
 absl::StatusOr<v1::Workload> Client::Register(const Bundle& bundle) const {
@@ -256,7 +249,21 @@ absl::StatusOr<v1::ReportTimingsResponse> Client::ReportTimings(
   return connection_->Call(&Stub::ReportTimings, request);
 }
 
-void Client::Stop() const { connection_->Call(&Stub::Stop, v1::StopRequest()).IgnoreError(); }
+absl::StatusOr<v1::GetStatusResponse> Client::GetStatus() const {
+  return connection_->Call(&Stub::GetStatus, v1::GetStatusRequest());
+}
+
+absl::StatusOr<v1::DiagnoseResponse> Client::Diagnose() const {
+  return connection_->Call(&Stub::Diagnose, v1::DiagnoseRequest());
+}
+
+absl::Status Client::Backup(const Take<v1::BackupResponse>& take) const {
+  return connection_->Stream(&Stub::Backup, v1::BackupRequest(), take);
+}
+
+absl::Status Client::Stop() const {
+  return connection_->Call(&Stub::Stop, v1::StopRequest()).status();
+}
 
 void Client::Cancel() const {
   const std::scoped_lock lock(connection_->mutex);

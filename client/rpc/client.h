@@ -8,13 +8,13 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
-#include "daemon/home/home.h"
+#include "client/rpc/address.h"
 #include "daemon/workload/files.h"
 #include "hone/v1/service.pb.h"
 
 namespace hone::rpc {
 
-// The calls of hone.v1.Hone, to the daemon of one home. The lists come whole, from all pages.
+// The calls of hone.v1.Hone, to one daemon. The lists come whole, from all pages.
 // Copies share a connection. Safe from any thread.
 class Client {
  public:
@@ -22,8 +22,9 @@ class Client {
   template <typename Response>
   using Take = std::function<absl::Status(const Response&)>;
 
-  // `patience` bounds each call.
-  explicit Client(Home home, absl::Duration patience = absl::InfiniteDuration());
+  // Reads the credentials, but does not connect yet. `patience` bounds each call.
+  static absl::StatusOr<Client> Open(const Address& address,
+                                     absl::Duration patience = absl::InfiniteDuration());
 
   absl::StatusOr<v1::Workload> Register(const Bundle& bundle) const;
   absl::Status Forget(const std::string& name) const;
@@ -55,14 +56,18 @@ class Client {
   absl::StatusOr<v1::ListTrialsResponse> ListTrials(const v1::StudySelector& study) const;
   absl::StatusOr<v1::ReportTimingsResponse> ReportTimings(
       const v1::ReportTimingsRequest& request) const;
-  // A daemon that is already stopping may drop the call, so there is no result.
-  void Stop() const;
+  absl::StatusOr<v1::GetStatusResponse> GetStatus() const;
+  absl::StatusOr<v1::DiagnoseResponse> Diagnose() const;
+  absl::Status Backup(const Take<v1::BackupResponse>& take) const;
+  absl::Status Stop() const;
 
   // Ends the calls under way, and fails all later ones.
   void Cancel() const;
 
  private:
   struct Connection;
+  explicit Client(std::shared_ptr<Connection> connection) : connection_(std::move(connection)) {}
+
   std::shared_ptr<Connection> connection_;
 };
 

@@ -14,6 +14,8 @@ namespace hone {
 
 // The descriptor on which a worker finds its end of the channel.
 inline constexpr int kWorkerDescriptor = 3;
+// The one on which it finds the Landlock rules to restrict itself with, if there are any.
+inline constexpr int kRulesetDescriptor = 4;
 
 // One end of a stream socket that carries length-prefixed messages. After any error it is of no
 // further use. Not thread-safe.

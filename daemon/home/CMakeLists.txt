@@ -1,1 +1,1 @@
-hone_library(home SOURCES home.cc USES hone_status)
+hone_library(home SOURCES home.cc private_files.cc USES hone_workload)

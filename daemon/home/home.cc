@@ -15,18 +15,6 @@ namespace fs = std::filesystem;
 
 constexpr const char* kLockName = "honed.lock";
 
-fs::path Variable(const char* name) {
-  const char* const value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets any.
-  return value == nullptr ? "" : value;
-}
-
-fs::path Configured() {
-  if (fs::path home = Variable("HONE_HOME"); !home.empty()) return home;
-  if (const fs::path state = Variable("XDG_STATE_HOME"); state.is_absolute()) return state / "hone";
-  const fs::path user = Variable("HOME");
-  return user.empty() ? user : user / ".local/state/hone";
-}
-
 absl::Status Unusable(const fs::path& path, const std::error_code& error) {
   return absl::FailedPreconditionError(absl::StrCat(
       "cannot use ", path.string(), " as Hone's home: ", error.message(), "; set HONE_HOME"));
@@ -34,12 +22,22 @@ absl::Status Unusable(const fs::path& path, const std::error_code& error) {
 
 }  // namespace
 
-absl::StatusOr<Home> Home::Open() {
-  if (Configured().empty()) return absl::FailedPreconditionError("set HONE_HOME or HOME");
-  return Open(Configured());
+std::string Variable(const char* name) {
+  const char* const value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets any.
+  return value == nullptr ? "" : value;
 }
 
+fs::path Home::Configured() {
+  if (fs::path home = Variable("HONE_HOME"); !home.empty()) return home;
+  if (const fs::path state = Variable("XDG_STATE_HOME"); state.is_absolute()) return state / "hone";
+  const fs::path user = Variable("HOME");
+  return user.empty() ? user : user / ".local/state/hone";
+}
+
+absl::StatusOr<Home> Home::Open() { return Open(Configured()); }
+
 absl::StatusOr<Home> Home::Open(const fs::path& place) {
+  if (place.empty()) return absl::FailedPreconditionError("set HONE_HOME or HOME");
   std::error_code error;
   const fs::path path = fs::absolute(place, error);
   if (fs::create_directories(path, error)) fs::permissions(path, fs::perms::owner_all, error);

@@ -16,7 +16,9 @@ namespace hone {
 // The folder that holds a daemon's state, and through which clients find it.
 class Home {
  public:
-  // $HONE_HOME, or else hone in the XDG state directory. Creates it, for its owner only.
+  // $HONE_HOME, or else hone in the XDG state directory. Empty if there is neither.
+  static std::filesystem::path Configured();
+  // Creates it, for its owner only.
   static absl::StatusOr<Home> Open();
   static absl::StatusOr<Home> Open(const std::filesystem::path& place);
 
@@ -24,6 +26,7 @@ class Home {
   std::filesystem::path database() const { return path_ / "hone.db"; }
   std::filesystem::path socket() const { return path_ / "honed.sock"; }
   std::filesystem::path log() const { return path_ / "honed.log"; }
+  std::filesystem::path config() const { return path_ / "honed.toml"; }
   std::filesystem::path cache() const { return path_ / "cache"; }
 
   // The socket by way of the open folder, valid in this process while this object lives. A socket's
@@ -42,6 +45,9 @@ class Home {
   std::filesystem::path path_;
   Descriptor folder_;
 };
+
+// The environment variable's value, or nothing if it is not set.
+std::string Variable(const char* name);
 
 // The folder of the running program, where Hone's other programs are too.
 std::filesystem::path ProgramFolder();

@@ -1,13 +1,10 @@
 #include "daemon/pool/driver_cache.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <map>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
 #include "daemon/log/log.h"
 
 namespace hone {
@@ -37,33 +34,28 @@ std::map<fs::path, CachedBuild> FindBuilds(const fs::path& root) {
 
 }  // namespace
 
-std::vector<std::string> WorkerEnvironment(const fs::path& folder, int64_t limit_bytes) {
-  std::map<std::string, std::string> variables;
-  for (char* const* entry = environ; *entry != nullptr; ++entry) {
-    variables.insert(
-        std::pair<std::string, std::string>(absl::StrSplit(*entry, absl::MaxSplits('=', 1))));
-  }
+std::vector<fs::path> SetUpDriverCaches(const fs::path& folder, int64_t limit_bytes,
+                                        std::map<std::string, std::string>& variables) {
+  // Other drivers keep their caches under these. What killed workers left in the last is dropped.
+  variables["HOME"] = variables["XDG_CACHE_HOME"] = folder / "other";
+  variables["TMPDIR"] = folder / "tmp";
+  std::error_code ignored;
+  fs::remove_all(folder / "tmp", ignored);
+  std::vector<fs::path> caches = {folder / "other", folder / "tmp"};
   for (const auto& [name, driver] :
        {std::pair("POCL_CACHE_DIR", "pocl"), std::pair("CUDA_CACHE_PATH", "nvidia"),
         std::pair("NEO_CACHE_DIR", "intel")}) {
-    std::error_code ignored;
-    if (variables.try_emplace(name, folder / driver).second) {
-      fs::create_directories(folder / driver, ignored);
-    }
+    std::string& place = variables[name];
+    place = place.empty() ? folder / driver : fs::absolute(place, ignored);
+    caches.emplace_back(place);
   }
+  for (const fs::path& cache : caches) fs::create_directories(cache, ignored);
   variables.try_emplace("CUDA_CACHE_MAXSIZE", absl::StrCat(limit_bytes));
   variables.try_emplace("NEO_CACHE_MAX_SIZE", absl::StrCat(limit_bytes));
-  // A worker has one queue. With NVIDIA's default of eight channels, sixteen workers take 2.3 s to
-  // open a GPU, and with one 0.9 s.
-  variables.try_emplace("CUDA_DEVICE_MAX_CONNECTIONS", "1");
   variables["POCL_KERNEL_CACHE"] = "1";
   variables["CUDA_CACHE_DISABLE"] = "0";
   variables["NEO_CACHE_PERSISTENT"] = "1";
-
-  std::vector<std::string> environment;
-  environment.reserve(variables.size());
-  for (const auto& [name, value] : variables) environment.push_back(absl::StrCat(name, "=", value));
-  return environment;
+  return caches;
 }
 
 void TrimDriverCache(const fs::path& folder, int64_t limit_bytes) try {

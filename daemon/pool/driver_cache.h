@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -17,10 +18,11 @@ inline bool IsPoclCpu(const v1::Device& device) {
   return device.platform() == "Portable Computing Language" && device.type() == v1::DEVICE_TYPE_CPU;
 }
 
-// This process's environment, with each driver's cache switched on and, unless the user has
-// placed it, put under `folder`.
-std::vector<std::string> WorkerEnvironment(const std::filesystem::path& folder,
-                                           int64_t limit_bytes);
+// Sets the workers' `variables` so that each driver's cache is on and, unless the user has placed
+// it, under `folder`. Creates and gives all the folders that drivers are to write in.
+std::vector<std::filesystem::path> SetUpDriverCaches(const std::filesystem::path& folder,
+                                                     int64_t limit_bytes,
+                                                     std::map<std::string, std::string>& variables);
 
 // Removes the least recently used of PoCL's builds under `folder` until they fit the limit. The
 // other drivers keep to it themselves. No worker may be building meanwhile.

@@ -31,7 +31,8 @@ absl::Status CannotStart(const std::string& program, int error) {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Process>> Process::Spawn(const std::string& program,
-                                                        std::vector<std::string> environment) {
+                                                        std::vector<std::string> environment,
+                                                        const Sandbox& sandbox) {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     return CannotStart(program, errno);
@@ -43,12 +44,17 @@ absl::StatusOr<std::unique_ptr<Process>> Process::Spawn(const std::string& progr
     return CannotStart(program, errno);
   }
 
+  HONE_ASSIGN_OR_RETURN(const Descriptor ruleset, sandbox.MakeRuleset());
+
   auto [actions, attributes] = SpawnSetup();
   posix_spawn_file_actions_adddup2(&actions, errors.get(), STDERR_FILENO);
   posix_spawn_file_actions_adddup2(&actions, theirs.get(), kWorkerDescriptor);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-  posix_spawn_file_actions_addclosefrom_np(&actions, kWorkerDescriptor + 1);
+  if (ruleset.valid())
+    posix_spawn_file_actions_adddup2(&actions, ruleset.get(), kRulesetDescriptor);
+  posix_spawn_file_actions_addclosefrom_np(
+      &actions, (ruleset.valid() ? kRulesetDescriptor : kWorkerDescriptor) + 1);
   sigset_t none;
   sigemptyset(&none);
   posix_spawnattr_setsigmask(&attributes, &none);

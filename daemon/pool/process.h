@@ -11,6 +11,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "daemon/access/sandbox.h"
 #include "daemon/channel/channel.h"
 
 namespace hone {
@@ -21,7 +22,8 @@ namespace hone {
 class Process {
  public:
   static absl::StatusOr<std::unique_ptr<Process>> Spawn(const std::string& program,
-                                                        std::vector<std::string> environment);
+                                                        std::vector<std::string> environment,
+                                                        const Sandbox& sandbox);
   ~Process() { Reap(); }
 
   pid_t id() const { return pid_; }

@@ -1,6 +1,5 @@
 #include "daemon/pool/worker.h"
 
-#include <chrono>
 #include <csignal>
 
 #include "absl/strings/match.h"
@@ -16,14 +15,11 @@ constexpr absl::Duration kCompilerStartTime = absl::Seconds(3);
 
 }  // namespace
 
-absl::Duration SteadyClock() {
-  return absl::FromChrono(std::chrono::steady_clock::now().time_since_epoch());
-}
-
 absl::Status Worker::Start(const std::stop_token& stop) {
   if (running()) return absl::OkStatus();
-  HONE_ASSIGN_OR_RETURN(std::unique_ptr<Process> process,
-                        Process::Spawn(settings_.program, settings_.environment));
+  HONE_ASSIGN_OR_RETURN(
+      std::unique_ptr<Process> process,
+      Process::Spawn(settings_.program, settings_.environment, settings_.sandbox));
   {
     const std::scoped_lock lock(mutex_);
     process_ = std::move(process);
@@ -93,6 +89,7 @@ absl::StatusOr<worker::Reply> Worker::Call(const worker::Request& request,
   tally_.set_run_count(tally_.run_count() + reply.run_count());
   if (reply.tainted()) {
     Stop();
+    ++*settings_.restart_count;
     Log(Severity::kInfo, "worker_replaced",
         {{"activity", limits.activity}, {"cause", FirstLine(reply.detail())}});
   }

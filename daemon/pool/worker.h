@@ -1,6 +1,7 @@
 #ifndef HONE_DAEMON_POOL_WORKER_H_
 #define HONE_DAEMON_POOL_WORKER_H_
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -12,6 +13,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "daemon/pool/process.h"
+#include "daemon/status/steady_clock.h"
 #include "hone/worker/worker.pb.h"
 
 namespace hone {
@@ -23,6 +25,9 @@ struct WorkerSettings {
   int64_t memory_cap_bytes = int64_t{4} << 30;
   std::string counter_program;  // Which need not exist.
   bool checks_races = true;
+  Sandbox sandbox;
+  // Counts the workers that a fault has ended. Copies share it.
+  std::shared_ptr<std::atomic<int64_t>> restart_count = std::make_shared<std::atomic<int64_t>>();
 };
 
 struct CallLimits {
@@ -72,9 +77,6 @@ class Worker {
   bool has_built_ = false;
   worker::Reply tally_;
 };
-
-// The time on a clock that setting the date does not move.
-absl::Duration SteadyClock();
 
 }  // namespace hone
 

@@ -113,6 +113,7 @@ absl::StatusOr<std::shared_ptr<const ReadyAnswer>> Answers::Prepare(
   auto ready = std::make_shared<ReadyAnswer>(ReadyAnswer{
       .demand = Demand(*study, has_best && !best.checked(), answer.needs_search),
       .revision = RevisionOf(*study, answer),
+      .provenance = best.provenance(),
       .run_time =
           best.has_profile() ? FromProto(best.profile().median_time()) : GuessRunTime(*study),
       .cost = {study->flops(), study->bytes()},

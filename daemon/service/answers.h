@@ -21,6 +21,7 @@ struct ReadyAnswer {
 
   Demand demand;
   uint64_t revision = 0;
+  v1::Provenance provenance = v1::PROVENANCE_UNSPECIFIED;
   std::optional<int64_t> trial_id;
   std::optional<absl::Duration> winner_time;  // Of a TUNED answer.
   absl::Duration run_time;                    // As measured, or else a guess.

@@ -25,9 +25,11 @@ bool Matches(const v1::Device& device, const std::string& selector) {
 }  // namespace
 
 absl::StatusOr<v1::ListDevicesResponse> DeviceList::List() {
-  const std::scoped_lock lock(mutex_);
+  const std::scoped_lock discovering(discovery_mutex_);
   if (known_.devices().empty()) {
-    HONE_ASSIGN_OR_RETURN(known_, discover_());
+    HONE_ASSIGN_OR_RETURN(v1::ListDevicesResponse found, discover_());
+    const std::scoped_lock lock(mutex_);
+    known_ = std::move(found);
   }
   return known_;
 }

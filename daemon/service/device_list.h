@@ -27,6 +27,8 @@ class DeviceList {
 
  private:
   const Discover discover_;
+  // Writing takes both, so that Known() does not wait for a discovery.
+  std::mutex discovery_mutex_;
   std::mutex mutex_;
   v1::ListDevicesResponse known_;
 };

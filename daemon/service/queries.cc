@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/time/clock.h"
+#include "daemon/status/steady_clock.h"
 #include "daemon/tuning/live.h"
 #include "daemon/workload/durations.h"
 #include "daemon/workload/text.h"
@@ -57,18 +58,23 @@ absl::Status Queries::Reply(const v1::GetBestRequest& request, const ReadyAnswer
 }
 
 absl::Status Queries::GetBest(const v1::GetBestRequest& request, v1::GetBestResponse& response) {
-  HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const ReadyAnswer> answer,
-                        answers_.Get(request.study()));
-  return Reply(request, *answer, response);
+  const absl::Duration start = SteadyClock();
+  const absl::StatusOr<std::shared_ptr<const ReadyAnswer>> answer = answers_.Get(request.study());
+  absl::Status status = answer.ok() ? Reply(request, **answer, response) : answer.status();
+  tally_.Note(status.ok() ? tally_.by_provenance[(*answer)->provenance] : tally_.errors,
+              SteadyClock() - start);
+  return status;
 }
 
 bool Queries::GetBestAtOnce(const v1::GetBestRequest& request, v1::GetBestResponse& response) {
+  const absl::Duration start = SteadyClock();
   const std::shared_ptr<const ReadyAnswer> answer = answers_.FindReady(request.study());
   if (answer == nullptr || request.with_live_profile() ||
       (IsMiss(answer->demand) && !request.no_tune())) {
     return false;
   }
   answer->WriteTo(response);
+  tally_.Note(tally_.by_provenance[answer->provenance], SteadyClock() - start);
   return true;
 }
 

@@ -6,6 +6,7 @@
 #include "daemon/pool/tenants.h"
 #include "daemon/scheduler/scheduler.h"
 #include "daemon/service/answers.h"
+#include "daemon/service/query_tally.h"
 
 namespace hone {
 
@@ -27,6 +28,8 @@ class Queries {
                          const std::function<bool()>& caller_left);
   absl::StatusOr<v1::ReportTimingsResponse> ReportTimings(const v1::ReportTimingsRequest& request);
 
+  const QueryTally& tally() const { return tally_; }
+
  private:
   absl::Status Reply(const v1::GetBestRequest& request, const ReadyAnswer& answer,
                      v1::GetBestResponse& response);
@@ -36,6 +39,7 @@ class Queries {
   ResultStore& results_;
   Scheduler& scheduler_;
   Clients& clients_;
+  QueryTally tally_;
 };
 
 }  // namespace hone

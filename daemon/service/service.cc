@@ -1,29 +1,19 @@
-#include "daemon/service/server.h"
-
-#include <grpcpp/ext/proto_server_reflection_plugin.h>
-#include <grpcpp/health_check_service_interface.h>
-#include <grpcpp/security/server_credentials.h>
-#include <grpcpp/server.h>
-#include <grpcpp/server_builder.h>
+#include "daemon/service/service.h"
 
 #include <atomic>
-#include <chrono>
 #include <thread>
 #include <utility>
 
 #include "daemon/service/streams.h"
+#include "daemon/store/backup.h"
 #include "daemon/workload/text.h"
 #include "hone/v1/service.grpc.pb.h"
 
 namespace hone {
 namespace {
 
-constexpr int kMaxRequestBytes = 8 << 20;
 // An error travels in a header. Clients accept 8 KiB of those, and a byte may take three there.
 constexpr size_t kMaxErrorBytes = 2400;
-
-// With gRPC's default of two, a few busy clients make it start and end a thread for most calls.
-constexpr int kMostIdleThreads = 16;
 constexpr size_t kExportPieceBytes = 1 << 20;
 constexpr size_t kMostStreams = 256;
 constexpr int kMostWaitingQueries = 1024;
@@ -64,10 +54,10 @@ auto Writing(const Streams::Transfer& transfer, grpc::ServerWriter<Response>* wr
   };
 }
 
-ByteSink Sending(const Streams::Transfer& transfer,
-                 grpc::ServerWriter<v1::ExportResponse>* writer) {
+template <typename Response>
+ByteSink Sending(const Streams::Transfer& transfer, grpc::ServerWriter<Response>* writer) {
   return [write = Writing(transfer, writer)](const std::string& bytes) {
-    v1::ExportResponse response;
+    Response response;
     for (size_t offset = 0; offset < bytes.size(); offset += kExportPieceBytes) {
       response.set_content(bytes.substr(offset, kExportPieceBytes));
       if (!write(response)) return absl::CancelledError("the call broke off");
@@ -231,6 +221,26 @@ class Service final : public v1::Hone::WithCallbackMethod_GetBest<v1::Hone::Serv
     });
   }
 
+  grpc::Status GetStatus(ServerContext* /*context*/, const v1::GetStatusRequest* /*request*/,
+                         v1::GetStatusResponse* response) override {
+    return Respond(calls_.monitor.GetStatus(), response);
+  }
+
+  grpc::Status Diagnose(ServerContext* context, const v1::DiagnoseRequest* /*request*/,
+                        v1::DiagnoseResponse* response) override {
+    return Stream(context, [&](const Streams::Transfer& /*transfer*/) {
+      *response = calls_.doctor.Diagnose();
+      return absl::OkStatus();
+    });
+  }
+
+  grpc::Status Backup(ServerContext* context, const v1::BackupRequest* /*request*/,
+                      grpc::ServerWriter<v1::BackupResponse>* writer) override {
+    return Stream(context, [&](const Streams::Transfer& transfer) {
+      return BackUpDatabase(calls_.monitor.database_file, Sending(transfer, writer));
+    });
+  }
+
   grpc::Status Stop(ServerContext* /*context*/, const v1::StopRequest* /*request*/,
                     v1::StopResponse* /*response*/) override {
     calls_.request_stop();
@@ -250,31 +260,8 @@ class Service final : public v1::Hone::WithCallbackMethod_GetBest<v1::Hone::Serv
 
 }  // namespace
 
-struct Server::Parts {
-  std::unique_ptr<grpc::Service> service;
-  std::unique_ptr<grpc::Server> server;
-};
-
-absl::StatusOr<std::unique_ptr<Server>> Server::Start(const std::string& address, Calls calls) {
-  grpc::EnableDefaultHealthCheckService(true);
-  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
-  auto parts = std::make_unique<Parts>();
-  parts->service = std::make_unique<Service>(std::move(calls));
-  parts->server = grpc::ServerBuilder()
-                      .AddListeningPort(address, grpc::InsecureServerCredentials())
-                      .SetMaxReceiveMessageSize(kMaxRequestBytes)
-                      .SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, kMostIdleThreads)
-                      .RegisterService(parts->service.get())
-                      .BuildAndStart();
-  if (parts->server == nullptr) return absl::FailedPreconditionError("cannot listen");
-  parts->server->GetHealthCheckService()->SetServingStatus(v1::Hone::service_full_name(), true);
-  return std::unique_ptr<Server>(new Server(std::move(parts)));
-}
-
-Server::Server(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
-
-Server::~Server() {
-  parts_->server->Shutdown(std::chrono::system_clock::now() + std::chrono::milliseconds(500));
+std::unique_ptr<grpc::Service> MakeService(Calls calls) {
+  return std::make_unique<Service>(std::move(calls));
 }
 
 }  // namespace hone

@@ -87,7 +87,8 @@ v1::Device Describe(const cl::Device& device, int index) {
 // Why no NVIDIA device is listed, if its library is installed; else empty.
 std::string NvidiaNotice() {
   if (dlopen(kNvidiaLibrary, RTLD_LAZY | RTLD_NOLOAD) != nullptr) {
-    return "NVIDIA's OpenCL driver is registered but shows no GPU; see whether nvidia-smi does";
+    return "NVIDIA's OpenCL driver is registered but shows no GPU; see what nvidia-smi and "
+           "`hone doctor` say";
   }
   if (dlopen(kNvidiaLibrary, RTLD_LAZY) == nullptr) return "";
   return absl::StrCat(
@@ -114,7 +115,7 @@ worker::Reply ListDevices() {
   if (reply.devices().empty()) {
     reply.add_notices(
         "there is no OpenCL device: install your GPU's OpenCL driver, or PoCL to use the CPU "
-        "(Debian: apt install pocl-opencl-icd)");
+        "(Debian: apt install pocl-opencl-icd). If one is installed, run `hone doctor`");
   }
   return reply;
 }

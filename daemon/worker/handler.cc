@@ -5,6 +5,7 @@
 #include "daemon/status/status.h"
 #include "daemon/worker/calibration.h"
 #include "daemon/worker/devices.h"
+#include "daemon/worker/diagnosis.h"
 #include "daemon/worker/primer.h"
 #include "daemon/workload/text.h"
 
@@ -75,6 +76,7 @@ worker::Reply Handler::Handle(const worker::Request& request) {
 absl::StatusOr<worker::Reply> Handler::Dispatch(const worker::Request& request) {
   if (request.has_list_devices()) return ListDevices();
   if (request.has_list_tenants()) return ListTenants(request.list_tenants());
+  if (request.has_diagnose() && context_ == nullptr) return DiagnoseDrivers();
   if (request.has_open()) {
     HONE_ASSIGN_OR_RETURN(Context context, OpenDevice(request.open()));
     context_ = std::make_unique<Context>(std::move(context));
@@ -87,6 +89,8 @@ absl::StatusOr<worker::Reply> Handler::Dispatch(const worker::Request& request) 
     last_build_ = std::make_unique<Program>(*context_, request.build());
   } else if (request.has_prime()) {
     reply.set_tainted(last_build_ != nullptr && !Prime(*context_, *last_build_));
+  } else if (request.has_diagnose()) {
+    TryDevice(*context_);
   } else if (request.has_calibrate()) {
     *reply.mutable_peaks() = Calibrate(*context_);
   } else if (request.has_allocate()) {

@@ -9,6 +9,7 @@ from pathlib import Path
 import grpc
 import pytest
 from api import Api
+from credentials import make_credentials
 
 BUILD = Path(os.environ.get("HONE_BUILD", Path(__file__).parents[2] / "build"))
 sys.path.insert(0, str(BUILD / "python"))
@@ -90,6 +91,11 @@ def pocl(tmp_path_factory):
     vendors = tmp_path_factory.mktemp("vendors")
     (vendors / "pocl.icd").write_text("libpocl.so.2\n")
     return {"OCL_ICD_VENDORS": str(vendors), "POCL_CACHE_DIR": str(BUILD / "test-kernel-cache")}
+
+
+@pytest.fixture(scope="session")
+def keys(tmp_path_factory):
+    return make_credentials(tmp_path_factory.mktemp("keys"))
 
 
 @pytest.fixture

@@ -1,17 +1,17 @@
-"""The calls of hone.v1.Hone, to the daemon of $HONE_HOME. The only module that uses gRPC."""
+"""The calls of hone.v1.Hone, and the way to the daemon across its restarts."""
 
 import os
 import shutil
 import subprocess
 import sys
 import threading
-import weakref
 from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 import grpc
 
+from hone._address import Address
 from hone._errors import (
     BadInputError,
     DisconnectedError,
@@ -29,7 +29,6 @@ T = TypeVar("T")
 # A daemon's first answers wait for it to find the devices and to count a space.
 PATIENCE_S = 30.0
 CHUNK_BYTES = 2 << 20
-CHANNEL_OPTIONS = [("grpc.max_receive_message_length", -1), ("grpc.use_local_subchannel_pool", 1)]
 ERRORS: dict[grpc.StatusCode, type[Error]] = {
     grpc.StatusCode.INVALID_ARGUMENT: BadInputError,
     grpc.StatusCode.OUT_OF_RANGE: BadInputError,
@@ -39,32 +38,18 @@ ERRORS: dict[grpc.StatusCode, type[Error]] = {
 }
 
 
-def find_home() -> Path:
-    if home := os.environ.get("HONE_HOME"):
-        return Path(home).absolute()
-    state = Path(os.environ.get("XDG_STATE_HOME", ""))
-    return (state if state.is_absolute() else Path.home() / ".local/state") / "hone"
-
-
 class Connection:
     """One channel, which closes when its last user lets go of it."""
 
-    def __init__(self, home: Path, patience_s: float = PATIENCE_S) -> None:
-        self._home = home
+    def __init__(self, address: Address, patience_s: float = PATIENCE_S) -> None:
+        self._address = address
         self._patience_s = patience_s
-        try:
-            folder = os.open(home, os.O_PATH | os.O_DIRECTORY)
-        except OSError as error:
-            raise DisconnectedError(f"no honed runs in {home}: {error.strerror}") from None
-        # A socket's address ends at 107 bytes; this one fits wherever the home is.
-        address = f"unix:/proc/self/fd/{folder}/honed.sock"
-        self._channel = grpc.insecure_channel(address, CHANNEL_OPTIONS)
-        weakref.finalize(self, os.close, folder).atexit = False
+        self._channel = address.open_channel(owner=self)
 
     def _translate(self, error: Any) -> Error:
         kind = ERRORS.get(error.code(), RefusedError)
         if issubclass(kind, NoDaemonError):
-            return kind(f"lost honed ({error.details()}); its log is {self._home / 'honed.log'}")
+            return kind(self._address.unreachable(error.details()))
         return kind(error.details())
 
     def _method(self, kind: str, name: str) -> Any:
@@ -127,7 +112,7 @@ class Daemon:
     """The way to the daemon, across its restarts. Safe from any thread."""
 
     def __init__(self) -> None:
-        self.home = find_home()
+        self.address = Address.from_environment()
         self._lock = threading.Lock()
         self._connection: Connection | None = None
         self._closed = False
@@ -137,7 +122,7 @@ class Daemon:
             if self._closed:
                 raise Error("this connection to honed has been closed")
             if fresh or self._connection is None:
-                self._connection = Connection(self.home)
+                self._connection = Connection(self.address)
             return self._connection
 
     def use(self, body: Callable[[Connection], T], may_start: bool) -> T:
@@ -146,6 +131,8 @@ class Daemon:
             try:
                 return body(self._connect(fresh))
             except DisconnectedError as error:
+                if fresh and not self.address.is_own:
+                    raise
                 if fresh and not may_start:
                     raise NoDaemonError(f"run `hone start`: {error}") from None
         self._start()
@@ -155,7 +142,7 @@ class Daemon:
         program = shutil.which("hone", path=Path(sys.prefix, "bin")) or shutil.which("hone")
         if program is None:
             raise NoDaemonError("honed is not running, and there is no `hone` on PATH to start it")
-        environment = {**os.environ, "HONE_HOME": str(self.home)}
+        environment = {**os.environ, "HONE_HOME": str(self.address.home)}
         done = subprocess.run([program, "start"], env=environment, capture_output=True, check=False)
         if done.returncode != 0:
             said = done.stderr.decode(errors="replace").strip()

@@ -6,7 +6,7 @@ class Error(Exception):
 
 
 class RefusedError(Error):
-    """The daemon has no answer: it lacks the device, or no candidate is valid or passes."""
+    """The daemon lacks the device or a candidate that passes, or refuses the caller."""
 
 
 class BadInputError(Error, ValueError):

@@ -97,4 +97,4 @@ class Link:
         self._daemon.close()
         if last_reports:
             with suppress(Error):
-                self._send(Connection(self._daemon.home, LAST_REPORT_PATIENCE_S), last_reports)
+                self._send(Connection(self._daemon.address, LAST_REPORT_PATIENCE_S), last_reports)

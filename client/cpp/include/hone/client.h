@@ -35,7 +35,7 @@ class Error : public std::runtime_error {
     kNoDaemon,   // The daemon is needed, and does not answer or cannot be started.
     kUnchecked,  // No plan has been checked at these sizes yet. A later call may succeed.
     kOpenCl,     // The driver refused a build, an allocation or a launch.
-    kRefused,    // The daemon has no answer: it lacks the device, or no candidate is valid.
+    kRefused,    // The daemon lacks the device or a valid candidate, or refuses the caller.
   };
 
   Error(Code code, const std::string& message) : std::runtime_error(message), code_(code) {}

@@ -1,0 +1,20 @@
+#include "client/rpc/address.h"
+
+#include "daemon/home/home.h"
+
+namespace hone::rpc {
+
+Address Address::FromEnvironment() {
+  const auto anchored = [](const std::filesystem::path& path) {
+    std::error_code ignored;
+    return path.empty() ? path : std::filesystem::absolute(path, ignored);
+  };
+  return {.home = anchored(Home::Configured()),
+          .target = Variable("HONE_ADDRESS"),
+          .token_file = anchored(Variable("HONE_TOKEN_FILE")),
+          .authorities = anchored(Variable("HONE_TLS_CA")),
+          .certificate = anchored(Variable("HONE_CLIENT_CERT")),
+          .key = anchored(Variable("HONE_CLIENT_KEY"))};
+}
+
+}  // namespace hone::rpc

@@ -1,0 +1,43 @@
+#include "daemon/access/doors.h"
+
+#include "daemon/home/private_files.h"
+#include "daemon/status/status.h"
+
+namespace hone {
+namespace {
+
+absl::StatusOr<Grants> ReadGrants(const Settings& settings) {
+  Grants grants{.admin_names = settings.admin_names, .calls_per_second = settings.rate_limit};
+  if (!settings.query_token_file.empty()) {
+    HONE_ASSIGN_OR_RETURN(grants.query_tokens, ReadTokens(settings.query_token_file));
+  }
+  if (!settings.admin_token_file.empty()) {
+    HONE_ASSIGN_OR_RETURN(grants.admin_tokens, ReadTokens(settings.admin_token_file));
+  }
+  if (std::ranges::find_first_of(grants.query_tokens, grants.admin_tokens) !=
+      grants.query_tokens.end()) {
+    return Invalid("a token is in both ", settings.query_token_file, " and ",
+                   settings.admin_token_file, "; give each role its own");
+  }
+  return grants;
+}
+
+}  // namespace
+
+absl::StatusOr<Doors> OpenDoors(const Settings& settings, const Home& home) {
+  Doors doors;
+  if (!settings.listen.empty()) {
+    HONE_ASSIGN_OR_RETURN(
+        doors.tls, ReadServerTls(settings.tls_cert, settings.tls_key, settings.tls_client_ca));
+    HONE_ASSIGN_OR_RETURN(doors.grants, ReadGrants(settings));
+    HONE_ASSIGN_OR_RETURN(doors.listeners.emplace_back(), ListenOnTcp(settings.listen));
+  }
+  if (!settings.socket.empty()) {
+    HONE_ASSIGN_OR_RETURN(doors.listeners.emplace_back(),
+                          ListenOnPath(settings.socket, settings.socket_group));
+  }
+  HONE_ASSIGN_OR_RETURN(doors.listeners.emplace_back(), ListenOnPath(home.socket(), ""));
+  return doors;
+}
+
+}  // namespace hone

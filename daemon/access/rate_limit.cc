@@ -1,0 +1,22 @@
+#include "daemon/access/rate_limit.h"
+
+#include <algorithm>
+
+namespace hone {
+
+bool RateLimit::Admit(const std::string& caller, absl::Duration now) {
+  constexpr absl::Duration kBurst = absl::Seconds(1);
+  const std::scoped_lock lock(mutex_);
+  if (now >= next_sweep_) {
+    std::erase_if(square_at_, [&](const auto& entry) { return entry.second <= now; });
+    next_sweep_ = now + kBurst;
+  }
+  if (square_at_.size() >= kMostCallers && !square_at_.contains(caller)) return false;
+  absl::Duration& square_at = square_at_[caller];
+  const absl::Duration later = std::max(square_at, now) + interval_;
+  if (later > now + kBurst) return false;
+  square_at = later;
+  return true;
+}
+
+}  // namespace hone

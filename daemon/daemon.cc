@@ -1,0 +1,130 @@
+#include "daemon/daemon.h"
+
+#include <unistd.h>
+
+#include <csignal>
+#include <memory>
+
+#include "absl/strings/str_join.h"
+#include "absl/time/clock.h"
+#include "daemon/log/log.h"
+#include "daemon/pool/driver_cache.h"
+#include "daemon/pool/worker_setup.h"
+#include "daemon/pool/worker_station.h"
+#include "daemon/service/janitor.h"
+#include "daemon/service/metrics.h"
+#include "daemon/service/server.h"
+#include "daemon/status/status.h"
+#include "daemon/store/trial_tally.h"
+#include "daemon/workload/durations.h"
+#include "daemon/workload/text.h"
+
+namespace hone {
+namespace {
+
+void ForgetInterruptedTrials(ResultStore& results) {
+  // On a full disk they stay, unseen, and the daemon still answers.
+  for (const std::string& candidate : results.Recover().value_or(std::vector<std::string>())) {
+    Log(Severity::kWarning, "trial_was_interrupted", {{"candidate", candidate}});
+  }
+}
+
+v1::GetStatusResponse FixedStatus(const Home& home, const Doors& doors, const Sandbox& sandbox) {
+  v1::GetStatusResponse status;
+  status.set_version(HONE_VERSION);
+  status.set_process_id(getpid());
+  *status.mutable_start_time() = ToProto(absl::Now());
+  status.set_home(ValidUtf8(home.path()));
+  for (const Listener& listener : doors.listeners)
+    status.add_addresses(ValidUtf8(listener.address));
+  for (const v1::Protection& protection : sandbox.Protections()) {
+    *status.add_protections() = protection;
+  }
+  return status;
+}
+
+void LogStart(const v1::GetStatusResponse& status) {
+  std::vector<std::string> active;
+  for (const v1::Protection& protection : status.protections()) {
+    if (protection.active()) active.push_back(protection.name());
+  }
+  Log(Severity::kInfo, "started",
+      {{"version", status.version()},
+       {"pid", int64_t{status.process_id()}},
+       {"addresses", absl::StrJoin(status.addresses(), " ")},
+       {"protections", absl::StrJoin(active, " ")}});
+}
+
+}  // namespace
+
+absl::Status RunDaemon(const Settings& settings, const std::function<void()>& await_stop) {
+  HONE_ASSIGN_OR_RETURN(const Home home, Home::Open());
+  HONE_ASSIGN_OR_RETURN(const Descriptor lock, home.Lock());
+  const WorkerSettings workers = SetUpWorkers(settings, home);
+  std::ignore = chdir("/");  // So that it keeps no folder in use.
+  HONE_ASSIGN_OR_RETURN(const std::unique_ptr<Database> database, Database::Open(home.database()));
+  HONE_RETURN_IF_ERROR(StartTrialTally(*database));
+  ResultStore results(*database);
+  ForgetInterruptedTrials(results);
+
+  std::stop_source stopping;
+  WorkloadStore workloads(*database);
+  Catalog catalog(workloads, ProgramFolder() / "../share/hone/kernels");
+  DeviceList devices([&] { return DiscoverDevices(workers, stopping.get_token()); });
+  const Resolver resolver{catalog, devices};
+
+  Clients clients;
+  const auto make_station = [&](const v1::Device& device) {
+    if (IsPoclCpu(device)) TrimDriverCache(home.cache(), settings.build_cache_mib << 20);
+    return std::make_unique<WorkerStation>(
+        workers, device, settings.builders > 0 ? settings.builders : BuilderCount(device), clients);
+  };
+  JobStore jobs(*database);
+  ExplanationStore explanations(*database);
+  Scheduler scheduler(
+      jobs, results, explanations,
+      {.find_study = [&](const v1::StudySelector& study) { return resolver.Find(study); },
+       .make_station = make_station,
+       .background_share = settings.background_percent / 100,
+       .idle_time = absl::Seconds(settings.idle_seconds)});
+  HONE_RETURN_IF_ERROR(scheduler.Resume());
+  const std::jthread janitor = StartJanitor(*database, resolver);
+
+  Handlers handlers(resolver, results, scheduler);
+  Queries queries(resolver, results, scheduler, clients);
+  Shipping shipping(resolver, *database, results, home.path());
+  Profiler profiler(resolver, results, explanations, scheduler);
+  Doctor doctor(workers, devices, home.path(), settings.Secrets(), stopping.get_token());
+  Refusals refusals;
+  Monitor monitor{.database_file = home.database(),
+                  .database = *database,
+                  .devices = devices,
+                  .scheduler = scheduler,
+                  .explanations = explanations,
+                  .queries = queries.tally(),
+                  .refusals = refusals,
+                  .worker_restarts = *workers.restart_count};
+  std::unique_ptr<MetricsServer> metrics;
+  if (!settings.metrics.empty()) {
+    HONE_ASSIGN_OR_RETURN(metrics, MetricsServer::Listen(settings.metrics));
+  }
+  HONE_ASSIGN_OR_RETURN(Doors doors, OpenDoors(settings, home));
+  monitor.constants = FixedStatus(home, doors, workers.sandbox);
+  if (metrics != nullptr) {
+    monitor.constants.set_metrics_url(metrics->url());
+    metrics->Publish(monitor);
+  }
+  const Calls calls{
+      handlers, queries, shipping, profiler, monitor, doctor, [] { kill(getpid(), SIGTERM); }};
+  HONE_ASSIGN_OR_RETURN(const std::unique_ptr<Server> server,
+                        Server::Start(std::move(doors), refusals, calls));
+  LogStart(monitor.constants);
+
+  await_stop();
+  Log(Severity::kInfo, "stopping");
+  stopping.request_stop();
+  scheduler.Shutdown();
+  return absl::OkStatus();
+}
+
+}  // namespace hone

@@ -1,0 +1,22 @@
+// The small files that hold settings and credentials. No error quotes their contents.
+
+#ifndef HONE_DAEMON_HOME_PRIVATE_FILES_H_
+#define HONE_DAEMON_HOME_PRIVATE_FILES_H_
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+
+namespace hone {
+
+// A text file of up to 1 MiB, decoded.
+absl::StatusOr<std::string> ReadSmallText(const std::filesystem::path& path);
+
+// One token to a line, and at least one. Blank lines and those that start with "#" are skipped.
+absl::StatusOr<std::vector<std::string>> ReadTokens(const std::filesystem::path& path);
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_HOME_PRIVATE_FILES_H_

@@ -1,0 +1,72 @@
+#include "daemon/pool/worker_setup.h"
+
+#include <unistd.h>
+
+#include <map>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "daemon/pool/driver_cache.h"
+
+namespace hone {
+namespace {
+
+using Variables = std::map<std::string, std::string>;
+
+// Hone's own variables, which may hold a password, are left out.
+Variables InheritedVariables() {
+  Variables variables;
+  for (char* const* entry = environ; *entry != nullptr; ++entry) {
+    const std::pair<std::string, std::string> variable =
+        absl::StrSplit(*entry, absl::MaxSplits('=', 1));
+    if (!variable.first.starts_with("HONE_") || variable.first == "HONE_HOME") {
+      variables.insert(variable);
+    }
+  }
+  std::error_code ignored;
+  if (const auto vendors = variables.find("OCL_ICD_VENDORS");
+      vendors != variables.end() && std::filesystem::exists(vendors->second, ignored)) {
+    vendors->second = std::filesystem::absolute(vendors->second, ignored);
+  }
+  return variables;
+}
+
+// Where the environment says that drivers and their tools are.
+std::vector<std::filesystem::path> DriverPaths(const Variables& variables) {
+  std::vector<std::filesystem::path> paths;
+  for (const char* name : {"CONDA_PREFIX", "LD_LIBRARY_PATH", "LD_PRELOAD", "OCL_ICD_FILENAMES",
+                           "OCL_ICD_VENDORS", "OPENCL_LAYERS", "OPENCL_VENDOR_PATH", "PATH"}) {
+    if (!variables.contains(name)) continue;
+    for (const absl::string_view path : absl::StrSplit(variables.at(name), ':')) {
+      if (path.size() > 1 && path[0] == '/') paths.emplace_back(std::string(path));
+    }
+  }
+  return paths;
+}
+
+}  // namespace
+
+WorkerSettings SetUpWorkers(const Settings& settings, const Home& home) {
+  Variables variables = InheritedVariables();
+  // A worker has one queue. With NVIDIA's default of eight channels, sixteen workers take 2.3 s to
+  // open a GPU, and with one 0.9 s.
+  variables.try_emplace("CUDA_DEVICE_MAX_CONNECTIONS", "1");
+  SandboxPaths paths{
+      .hidden = {home.path(), settings.config, Variable("HOME")},
+      .readable = DriverPaths(variables),
+      .writable = SetUpDriverCaches(home.cache(), settings.build_cache_mib << 20, variables)};
+  for (const std::string& secret : settings.Secrets()) paths.hidden.emplace_back(secret);
+  for (const std::string& path : settings.sandbox_read) paths.readable.emplace_back(path);
+
+  WorkerSettings workers{.program = ProgramFolder() / "hone-worker",
+                         .memory_cap_bytes = settings.worker_memory_mib << 20,
+                         .counter_program = ProgramFolder() / "hone-counter",
+                         .checks_races = settings.race_check,
+                         .sandbox = settings.sandbox ? Sandbox(std::move(paths)) : Sandbox()};
+  for (const auto& [name, value] : variables) {
+    workers.environment.push_back(absl::StrCat(name, "=", value));
+  }
+  return workers;
+}
+
+}  // namespace hone

@@ -1,0 +1,16 @@
+#ifndef HONE_DAEMON_POOL_WORKER_SETUP_H_
+#define HONE_DAEMON_POOL_WORKER_SETUP_H_
+
+#include "daemon/home/home.h"
+#include "daemon/pool/worker.h"
+#include "daemon/settings/settings.h"
+
+namespace hone {
+
+// The workers' programs, environment and sandbox, from the daemon's. Creates the drivers' cache
+// folders. The result does not depend on the working directory.
+WorkerSettings SetUpWorkers(const Settings& settings, const Home& home);
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_POOL_WORKER_SETUP_H_

@@ -1,0 +1,32 @@
+#ifndef HONE_DAEMON_SERVICE_MONITOR_H_
+#define HONE_DAEMON_SERVICE_MONITOR_H_
+
+#include <atomic>
+#include <filesystem>
+
+#include "daemon/access/refusals.h"
+#include "daemon/scheduler/scheduler.h"
+#include "daemon/service/device_list.h"
+#include "daemon/service/query_tally.h"
+
+namespace hone {
+
+// Gathers how the daemon is, for GetStatus and the metrics. Safe from any thread.
+struct Monitor {
+  // Waits for no device, and discovers none.
+  absl::StatusOr<v1::GetStatusResponse> GetStatus() const;
+
+  v1::GetStatusResponse constants;  // The fields that never change.
+  std::filesystem::path database_file;
+  Database& database;  // Whose trial tally has been started.
+  DeviceList& devices;
+  Scheduler& scheduler;
+  ExplanationStore& explanations;
+  const QueryTally& queries;
+  const Refusals& refusals;
+  const std::atomic<int64_t>& worker_restarts;
+};
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_SERVICE_MONITOR_H_

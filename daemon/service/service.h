@@ -1,0 +1,36 @@
+#ifndef HONE_DAEMON_SERVICE_SERVICE_H_
+#define HONE_DAEMON_SERVICE_SERVICE_H_
+
+#include <functional>
+#include <memory>
+
+#include "daemon/service/doctor.h"
+#include "daemon/service/handlers.h"
+#include "daemon/service/monitor.h"
+#include "daemon/service/profiler.h"
+#include "daemon/service/queries.h"
+#include "daemon/service/shipping.h"
+
+namespace grpc {
+class Service;
+}  // namespace grpc
+
+namespace hone {
+
+// What the calls of hone.v1.Hone run.
+struct Calls {
+  Handlers& handlers;
+  Queries& queries;
+  Shipping& shipping;
+  Profiler& profiler;
+  const Monitor& monitor;
+  Doctor& doctor;
+  std::function<void()> request_stop;
+};
+
+// What `calls` refers to must outlive it.
+std::unique_ptr<grpc::Service> MakeService(Calls calls);
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_SERVICE_SERVICE_H_

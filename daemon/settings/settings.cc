@@ -1,0 +1,150 @@
+#include "daemon/settings/settings.h"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <filesystem>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_replace.h"
+#include "daemon/home/home.h"
+#include "daemon/settings/config_file.h"
+#include "daemon/status/status.h"
+
+namespace hone {
+namespace {
+
+// Adds the flags of one section of the help. "--idle-time" is also HONE_IDLE_TIME.
+class Section {
+ public:
+  Section(CLI::App& app, const char* title) : app_(app), title_(title) {}
+
+  template <typename T>
+  CLI::Option* Add(const std::string& name, T& value, const char* help, const char* type) const {
+    return app_.add_option("--" + name, value, help)
+        ->envname("HONE_" + absl::AsciiStrToUpper(absl::StrReplaceAll(name, {{"-", "_"}})))
+        ->type_name(type)
+        ->group(title_);
+  }
+
+  template <typename T>
+  CLI::Option* AddPath(const std::string& name, T& value, const char* help) const {
+    const auto anchored = [](const std::string& path) {
+      std::error_code ignored;
+      return std::filesystem::absolute(path, ignored).string();
+    };
+    return Add(name, value, help, kPathType)->transform(anchored);
+  }
+
+ private:
+  CLI::App& app_;
+  const char* title_;
+};
+
+void AddTuningOptions(CLI::App& app, Settings& settings) {
+  const Section tuning(app, "Tuning");
+  tuning
+      .Add("builders", settings.builders,
+           "Processes that build ahead, for each device [as the cores and memory allow]", "N")
+      ->check(CLI::Range(1, 256));
+  tuning
+      .Add("worker-memory", settings.worker_memory_mib,
+           "What a worker may hold besides a study's buffers [4096]", "MIB")
+      ->check(CLI::Range(64, 1 << 24));
+  tuning
+      .Add("build-cache", settings.build_cache_mib, "Builds to keep for each driver [1024]", "MIB")
+      ->check(CLI::Range(1, 4096));
+  tuning
+      .Add("background-share", settings.background_percent,
+           "Of each device's time, what background tuning may take; 0 turns it off [4]", "PERCENT")
+      ->check(CLI::Range(0.0, 100.0));
+  tuning
+      .Add("idle-time", settings.idle_seconds,
+           "Time without work after which a device's workers leave [30]", "SECONDS")
+      ->check(CLI::Range(0.0, 86400.0));
+  tuning.Add("race-check", settings.race_check,
+             "Whether a winner must first pass hone-counter's race check [on]", "on|off");
+}
+
+void AddAccessOptions(CLI::App& app, Settings& settings) {
+  const Section access(app, "Access");
+  access.AddPath("socket", settings.socket, "A second unix socket, outside the home");
+  access.Add("socket-group", settings.socket_group, "Who may use it, with every right", "GROUP");
+  access.Add("listen", settings.listen, "Also serve TCP, with TLS and credentials", "HOST:PORT");
+  access.AddPath("tls-cert", settings.tls_cert, "The daemon's certificate chain, as PEM");
+  access.AddPath("tls-key", settings.tls_key, "Its private key, as PEM");
+  access.AddPath("query-token-file", settings.query_token_file, "Tokens that may query");
+  access.AddPath("admin-token-file", settings.admin_token_file, "Tokens that may administer");
+  access.AddPath("tls-client-ca", settings.tls_client_ca,
+                 "The authorities whose client certificates may query");
+  access
+      .Add("admin-names", settings.admin_names, "Client certificates that may administer", "NAME")
+      ->delimiter(',');
+  access
+      .Add("rate-limit", settings.rate_limit,
+           "Calls a second over TCP, for each token or certificate [2000]", "N")
+      ->check(CLI::Range(1.0, 1e6));
+  access.Add("metrics", settings.metrics, "Serve Prometheus metrics on loopback", "127.0.0.1:PORT");
+  access.Add("sandbox", settings.sandbox, "Whether to confine workers with Landlock [on]",
+             "on|off");
+  access.AddPath("sandbox-read", settings.sandbox_read, "More that workers may read, for a driver")
+      ->delimiter(':');
+}
+
+absl::Status CheckAccess(const Settings& settings) {
+  if (!settings.socket_group.empty() && settings.socket.empty()) {
+    return Invalid("socket-group needs socket: a path that the group can reach, unlike the home");
+  }
+  if (!settings.admin_names.empty() && settings.tls_client_ca.empty()) {
+    return Invalid("admin-names needs tls-client-ca, which vouches for the names");
+  }
+  if (settings.listen.empty()) return absl::OkStatus();
+  if (settings.tls_cert.empty() || settings.tls_key.empty()) {
+    return Invalid("listen needs tls-cert and tls-key: honed never serves TCP without TLS");
+  }
+  if (settings.query_token_file.empty() && settings.admin_token_file.empty() &&
+      settings.tls_client_ca.empty()) {
+    return Invalid(
+        "listen needs query-token-file, admin-token-file or tls-client-ca: honed never serves TCP "
+        "without credentials");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+std::vector<std::string> Settings::Secrets() const {
+  std::vector<std::string> secrets = {tls_key, query_token_file, admin_token_file};
+  std::erase(secrets, "");
+  return secrets;
+}
+
+absl::StatusOr<std::optional<Settings>> ReadSettings(int argc, const char* const* argv) {
+  Settings settings;
+  CLI::App app("Hone's daemon. Runs in the foreground on $HONE_HOME; `hone` starts it when needed.",
+               "honed");
+  app.set_version_flag("--version", HONE_VERSION);
+  Section(app, "Options")
+      .AddPath("config", settings.config,
+               "A TOML file of these settings, as in idle_time = 60 [$HONE_HOME/honed.toml]")
+      ->configurable(false);
+  AddTuningOptions(app, settings);
+  AddAccessOptions(app, settings);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    return Invalid(error.what(), "; see `honed --help`");
+  }
+  if (settings.config.empty()) {
+    HONE_ASSIGN_OR_RETURN(const Home home, Home::Open());
+    std::error_code ignored;
+    if (std::filesystem::exists(home.config(), ignored)) settings.config = home.config();
+  }
+  if (!settings.config.empty()) HONE_RETURN_IF_ERROR(ApplyConfigFile(settings.config, app));
+  HONE_RETURN_IF_ERROR(CheckAccess(settings));
+  return settings;
+}
+
+}  // namespace hone

@@ -1,0 +1,48 @@
+#ifndef HONE_DAEMON_SETTINGS_SETTINGS_H_
+#define HONE_DAEMON_SETTINGS_SETTINGS_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+
+namespace hone {
+
+// All that an operator tells honed. Paths are absolute, and empty if not given.
+struct Settings {
+  std::string config;  // The file that was read.
+
+  int builders = 0;  // As the cores and the memory allow.
+  int64_t worker_memory_mib = 4096;
+  int64_t build_cache_mib = 1024;
+  bool race_check = true;
+  double background_percent = 4;
+  double idle_seconds = 30;
+  bool sandbox = true;
+  std::vector<std::string> sandbox_read;
+
+  std::string socket;
+  std::string socket_group;
+  std::string listen;
+  std::string tls_cert;
+  std::string tls_key;
+  std::string tls_client_ca;
+  std::vector<std::string> admin_names;
+  std::string query_token_file;
+  std::string admin_token_file;
+  double rate_limit = 2000;
+  std::string metrics;
+
+  // The files that no one but the daemon should read.
+  std::vector<std::string> Secrets() const;
+};
+
+// Takes each setting from its flag, else its variable, else the configuration file. Gives nothing
+// if it has printed the help or the version instead.
+absl::StatusOr<std::optional<Settings>> ReadSettings(int argc, const char* const* argv);
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_SETTINGS_SETTINGS_H_
