@@ -16,6 +16,7 @@ find_package(tomlplusplus CONFIG REQUIRED)
 find_package(utf8cpp CONFIG REQUIRED)
 find_package(SQLiteCpp CONFIG REQUIRED)
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-pull)
+find_package(ZLIB REQUIRED)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
 # hone-counter is optional. It must use the LLVM that Oclgrind was built with. LLVM's own package
