@@ -1,6 +1,6 @@
 hone_library(workload
   SOURCES band_space.cc banding.cc bands_reader.cc counts.cc describe.cc digest.cc element.cc
           files.cc fill.cc manifest.cc miniature.cc npy.cc planner.cc scope.cc source.cc
-          strategy_reader.cc study.cc table_reader.cc text.cc
-  USES hone_space hone_messages absl::time Eigen3::Eigen PkgConfig::xxhash Threads::Threads
-       tomlplusplus::tomlplusplus utf8cpp)
+          strategy_reader.cc study.cc t1_reader.cc table_reader.cc text.cc
+  USES hone_exchange hone_space hone_messages absl::time Eigen3::Eigen PkgConfig::xxhash
+       Threads::Threads tomlplusplus::tomlplusplus utf8cpp)

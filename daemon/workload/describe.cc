@@ -91,6 +91,7 @@ v1::StudySelector SelectorOf(const Study& study) {
 absl::StatusOr<v1::CheckWorkloadResponse> CountCandidates(std::shared_ptr<const Workload> workload,
                                                           const Sizes& sizes,
                                                           std::optional<v1::Device> device) {
+  if (!workload->obstacle.empty()) device.reset();
   HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Study> created,
                         Study::Create(std::move(workload), sizes, std::move(device)));
   const Study& study = *created;
@@ -99,6 +100,8 @@ absl::StatusOr<v1::CheckWorkloadResponse> CountCandidates(std::shared_ptr<const 
   *response.mutable_workload() = Describe(study.workload());
   response.mutable_sizes()->insert(study.sizes().begin(), study.sizes().end());
   response.set_candidate_count(CandidateCount(study));
+  for (const std::string& notice : study.workload().notices) response.add_notices(notice);
+  if (!study.workload().obstacle.empty()) response.add_notices(study.workload().obstacle);
   for (const Space& space : study.spaces()) {
     if (const absl::Status planned = TryPlans(study, response.strategies_size()); !planned.ok()) {
       response.add_notices(std::string(planned.message()));

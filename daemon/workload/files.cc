@@ -66,6 +66,7 @@ absl::StatusOr<const std::string*> Files::Read(const std::string& path, int64_t 
   if (absl::StartsWith(normal, "/") || absl::StartsWith(normal, "../")) {
     return Invalid("\"", path, "\" lies outside the manifest's folder; copy or link it there");
   }
+  if (const auto found = derived_.find(normal); found != derived_.end()) return &found->second;
   if (!used_.files.contains(normal)) {
     HONE_ASSIGN_OR_RETURN(std::string content, Fetch(normal, limit_bytes));
     used_bytes_ += std::ssize(content);
@@ -75,6 +76,12 @@ absl::StatusOr<const std::string*> Files::Read(const std::string& path, int64_t 
   const std::string& content = used_.files[normal];
   if (std::ssize(content) > limit_bytes) return TooLarge(path, limit_bytes);
   return &content;
+}
+
+void Files::ReplaceManifest(std::string content) {
+  std::string& manifest = used_.files[NormalPath(used_.manifest_path)];
+  used_bytes_ += std::ssize(content) - std::ssize(manifest);
+  manifest = std::move(content);
 }
 
 absl::StatusOr<std::string> Files::ReadText(const std::string& path) {

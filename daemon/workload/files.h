@@ -43,12 +43,19 @@ class Files {
   // The files read so far.
   const Bundle& used() const { return used_; }
 
+  // Has `content` read, and sent, as the manifest.
+  void ReplaceManifest(std::string content);
+  // Adds a file that is computed from the others, and so is never sent. It hides any of its name.
+  void Derive(const std::string& path, std::string content) { derived_[path] = std::move(content); }
+  const std::map<std::string, std::string>& derived() const { return derived_; }
+
  private:
   absl::StatusOr<std::string> Fetch(const std::string& path, int64_t limit_bytes);
 
   Bundle used_;
   int64_t used_bytes_ = 0;
   std::map<std::string, std::string> offered_;
+  std::map<std::string, std::string> derived_;
   std::optional<std::filesystem::path> folder_;
 };
 

@@ -8,6 +8,7 @@
 #include "daemon/workload/bands_reader.h"
 #include "daemon/workload/digest.h"
 #include "daemon/workload/strategy_reader.h"
+#include "daemon/workload/t1_reader.h"
 #include "daemon/workload/table_reader.h"
 #include "daemon/workload/text.h"
 
@@ -120,8 +121,7 @@ absl::Status ReadStrategies(const Entry& root, Workload& workload, Files& files)
   return absl::OkStatus();
 }
 
-absl::Status ReadWorkload(Files& files, Workload& workload) {
-  const std::string& path = files.manifest_path();
+absl::Status ReadWorkload(const std::string& path, Files& files, Workload& workload) {
   if (absl::EndsWith(path, ".cl")) {
     return Invalid(path, " is a kernel, not a manifest; `hone init` writes one to start from");
   }
@@ -151,6 +151,18 @@ absl::Status ReadWorkload(Files& files, Workload& workload) {
   if (const std::optional<Entry> bands = root.Find("bands")) {
     HONE_ASSIGN_OR_RETURN(workload.bands, ReadBands(*bands, workload));
   }
+  return absl::OkStatus();
+}
+
+absl::Status ReadT1Workload(const std::string& path, Files& files, Workload& workload) {
+  HONE_ASSIGN_OR_RETURN(const T1Translation translation, DeriveManifest(files));
+  if (const absl::Status status = ReadWorkload(kManifestName, files, workload); !status.ok()) {
+    return Invalid(PointIntoT1(path, translation, status.message()));
+  }
+  PointIntoT1(path, translation, workload);
+  for (const std::string& notice : translation.notices)
+    workload.notices.push_back(ValidUtf8(notice));
+  workload.obstacle = ValidUtf8(translation.obstacle);
   return absl::OkStatus();
 }
 
@@ -185,7 +197,8 @@ std::string BasisOf(const Workload& workload) {
 
 absl::StatusOr<std::shared_ptr<Workload>> ReadManifest(Files& files) {
   auto workload = std::make_shared<Workload>();
-  if (const absl::Status status = ReadWorkload(files, *workload); !status.ok()) {
+  const auto read = IsT1(files.manifest_path()) ? ReadT1Workload : ReadWorkload;
+  if (const absl::Status status = read(files.manifest_path(), files, *workload); !status.ok()) {
     return Invalid(ValidUtf8(std::string(status.message())));
   }
   Digester digester;

@@ -9,8 +9,8 @@
 
 namespace hone {
 
-// Reads the manifest in `files` and all that it names. Any error is INVALID_ARGUMENT, and names
-// the file and the line.
+// Reads the manifest in `files`, which may be a T1 file, and all that it names. Any error is
+// INVALID_ARGUMENT, and names the file and the line.
 absl::StatusOr<std::shared_ptr<Workload>> ReadManifest(Files& files);
 
 }  // namespace hone

@@ -69,6 +69,7 @@ absl::StatusOr<std::shared_ptr<const Study>> Study::Create(std::shared_ptr<const
                                                            std::optional<v1::Device> device,
                                                            v1::CacheMode cache_mode,
                                                            v1::Objective objective) {
+  if (device && !workload->obstacle.empty()) return Invalid(workload->obstacle);
   Study study;
   study.workload_ = std::move(workload);
   study.has_device_ = device.has_value();

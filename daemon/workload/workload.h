@@ -97,6 +97,9 @@ struct Workload {
   // The digest of what a study's key takes from the workload, whatever the sizes. Studies with one
   // basis on one device differ only in their sizes.
   std::string basis;
+  // Of a T1 file: how it was read, and why its candidates can only be counted, if so.
+  std::vector<std::string> notices;
+  std::string obstacle;
 };
 
 }  // namespace hone

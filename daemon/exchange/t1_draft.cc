@@ -1,0 +1,62 @@
+#include "daemon/exchange/t1_draft.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "daemon/expr/lexer.h"
+#include "daemon/expr/spelling.h"
+
+namespace hone::t1 {
+
+void Draft::NoteUnknownKeys(const Json& object, const std::vector<std::string>& known) {
+  constexpr size_t kMostNotices = 64;
+  constexpr size_t kLongestKey = 64;
+  for (const Json& member : object.Members()) {
+    if (member.kind == Json::Kind::kNull || std::ranges::count(known, member.key) > 0) continue;
+    if (result.notices.size() >= kMostNotices) return Note(member, "more keys are ignored");
+    const std::string key = member.key.substr(0, kLongestKey);
+    const std::string hint = expr::Suggestion(key, known);
+    Note(member, "the key \"", key, "\" in ", object.key, " is ignored",
+         hint.ends_with('?') ? hint : "");
+  }
+}
+
+expr::Expression ParseExpression(const Json& json, const std::vector<std::string>& names) {
+  absl::StatusOr<expr::Expression> expression = expr::Expression::Parse(json.Text(), names);
+  if (!expression.ok()) json.Refuse("in ", json.key, ": ", expression.status().message());
+  return *std::move(expression);
+}
+
+expr::Value Evaluate(const Json& json, const std::vector<std::string>& names,
+                     const expr::List& values) {
+  absl::StatusOr<expr::Value> value = ParseExpression(json, names).Evaluate(values);
+  if (!value.ok())
+    json.Refuse(json.key, " \"", json.Text(), "\" fails: ", value.status().message());
+  return *std::move(value);
+}
+
+const std::vector<Json>& ItemsOf(const Json& object, const char* key) {
+  static const std::vector<Json> kNone;
+  const Json* array = object.Find(key);
+  return array != nullptr ? array->Items(kMostItems) : kNone;
+}
+
+bool IsName(const std::string& text) {
+  return !text.empty() && !absl::ascii_isdigit(text[0]) && !expr::IsKeyword(text) &&
+         std::ranges::all_of(text, [](char c) { return absl::ascii_isalnum(c) || c == '_'; });
+}
+
+std::string Quote(const std::string& text) {
+  std::string quoted = "\"";
+  for (const char c : text) {
+    if (c == '"' || c == '\\') quoted += '\\';
+    if (absl::ascii_iscntrl(c)) {
+      absl::StrAppend(&quoted, "\\u", absl::Hex(c, absl::kZeroPad4));
+    } else {
+      quoted += c;
+    }
+  }
+  return quoted + "\"";
+}
+
+}  // namespace hone::t1
