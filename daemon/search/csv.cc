@@ -9,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
+#include "daemon/expr/value.h"
 #include "daemon/status/status.h"
 
 namespace hone {
@@ -16,6 +17,8 @@ namespace {
 
 namespace x3 = boost::spirit::x3;
 using Position = std::string::const_iterator;
+
+constexpr size_t kMaxColumns = 16384;  // As many as a spreadsheet has.
 
 // Reads one row and its line end, and moves `position` past them.
 bool ParseRow(Position& position, Position end, char separator, std::vector<std::string>& cells) {
@@ -30,7 +33,7 @@ bool ParseRow(Position& position, Position end, char separator, std::vector<std:
       x3::parse(position, end, plain, cell);
     }
     cells.emplace_back(absl::StripAsciiWhitespace(cell));
-  } while (x3::parse(position, end, x3::lit(separator)));
+  } while (cells.size() <= kMaxColumns && x3::parse(position, end, x3::lit(separator)));
   return x3::parse(position, end, x3::eol | x3::eoi);
 }
 
@@ -46,17 +49,38 @@ absl::StatusOr<std::vector<CsvRow>> ParseCsv(const std::string& file_name, const
   const std::string plain = absl::StrReplaceAll(
       text, {{kByteOrderMark, ""}, {kNoBreakSpace, " "}, {"\r\n", "\n"}, {"\r", "\n"}});
   std::vector<CsvRow> rows;
+  size_t cell_count = 0;
   int line = 1;
   for (Position position = plain.begin(); position != plain.end();) {
     const Position start = position;
     CsvRow row{.line = line};
-    if (!ParseRow(position, plain.end(), separator, row.cells)) {
+    const bool whole = ParseRow(position, plain.end(), separator, row.cells);
+    cell_count += row.cells.size();
+    if (row.cells.size() > kMaxColumns || cell_count > kMaxCells) {
+      return Invalid(file_name, ":", line, ": a file may have at most ", kMaxColumns,
+                     " columns and ", kMaxCells, " cells");
+    }
+    if (!whole) {
       return Invalid(file_name, ":", line, ": stray or unclosed quote in cell ", row.cells.size());
     }
     line += static_cast<int>(std::count(start, position, '\n'));
     if (!std::ranges::all_of(row.cells, &std::string::empty)) rows.push_back(std::move(row));
   }
   return rows;
+}
+
+std::string CsvCell(const std::string& text) {
+  const expr::Value value = expr::Value::FromText(text);
+  if (value.is_number() && value.Text() == text) return text;
+  const bool starts_plainly = absl::ascii_isalpha(text[0]) || text[0] == '_';
+  const auto is_plain = [](char c) { return absl::ascii_isalnum(c) || c == '_'; };
+  if (starts_plainly && std::ranges::all_of(text, is_plain)) return text;
+  return absl::StrCat(starts_plainly ? "\"" : "\"'", absl::StrReplaceAll(text, {{"\"", "\"\""}}),
+                      "\"");
+}
+
+std::string CellText(const std::string& cell) {
+  return cell.substr(cell.starts_with('\'') ? 1 : 0);
 }
 
 }  // namespace hone

@@ -8,6 +8,9 @@
 
 namespace hone {
 
+// The most that a file of recorded results may hold, which bounds the memory that it takes.
+inline constexpr size_t kMaxCells = size_t{1} << 23;
+
 struct CsvRow {
   int line = 0;  // Where the row starts, from 1.
   std::vector<std::string> cells;
@@ -17,6 +20,12 @@ struct CsvRow {
 // rows with only empty cells. Errors name `file_name` and the line.
 absl::StatusOr<std::vector<CsvRow>> ParseCsv(const std::string& file_name, const std::string& text,
                                              char separator);
+
+// `text` as a cell that a spreadsheet neither runs nor converts: unless it is a number or a plain
+// word, it is quoted, and unless it then starts with a letter, it gets an apostrophe in front.
+std::string CsvCell(const std::string& text);
+// A parsed cell's text, without such an apostrophe.
+std::string CellText(const std::string& cell);
 
 }  // namespace hone
 

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -17,6 +18,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
 #include "daemon/expr/value.h"
 #include "daemon/search/csv.h"
 #include "daemon/search/searcher.h"
@@ -26,6 +28,7 @@ namespace hone {
 namespace {
 
 constexpr const char* kTime = "time_ms";
+constexpr const char* kParameterPrefix = "param:";
 constexpr double kSecondsPerMillisecond = 1e-3;
 constexpr double kMaxExactInteger = 0x1p53;
 
@@ -38,28 +41,58 @@ std::string Keyword(const std::string& cell) {
   return absl::StrReplaceAll(absl::AsciiStrToLower(cell), {{" ", "_"}});
 }
 
-// The separator is the commonest one in the header.
-absl::StatusOr<std::vector<CsvRow>> ParseTable(const std::string& file_name,
-                                               const std::string& text) {
-  const size_t time = Keyword(text).find(kTime);
-  const std::string header = text.substr(0, text.find_first_of("\r\n", time));
+// The commonest one in the header.
+char FindSeparator(const std::string& text) {
+  constexpr size_t kSearchedBytes = 1 << 20;
+  const std::string head = Keyword(text.substr(0, kSearchedBytes));
+  std::string header = head.substr(0, head.find_first_of("\r\n", head.find(kTime)));
+  header.erase(0, header.find_last_of("\r\n") + 1);
   char separator = ',';
   for (const char other : {';', '\t', '|'}) {
     if (std::ranges::count(header, other) > std::ranges::count(header, separator))
       separator = other;
   }
-  HONE_ASSIGN_OR_RETURN(std::vector<CsvRow> table, ParseCsv(file_name, text, separator));
+  return separator;
+}
+
+// Drops the rows above the header, unless one is full enough to be data that sorting put there.
+void DropTitles(std::vector<CsvRow>& table) {
+  const auto is_header = [](const CsvRow& row) {
+    return std::ranges::count(row.cells, kTime, Keyword) > 0;
+  };
+  const auto filled = [](const CsvRow& row) {
+    return std::ssize(row.cells) - std::ranges::count(row.cells, "");
+  };
+  const auto header = std::ranges::find_if(table, is_header);
+  const auto is_title = [&](const CsvRow& row) {
+    return filled(row) == 1 || 2 * filled(row) <= filled(*header);
+  };
+  if (header != table.end() && std::all_of(table.begin(), header, is_title)) {
+    table.erase(table.begin(), header);
+  }
+}
+
+absl::StatusOr<std::vector<CsvRow>> ParseTable(const std::string& file_name,
+                                               const std::string& text) {
+  HONE_ASSIGN_OR_RETURN(std::vector<CsvRow> table, ParseCsv(file_name, text, FindSeparator(text)));
   if (table.empty()) return Invalid(file_name, ":1: the file is empty");
+  DropTitles(table);
   for (std::string& name : table.front().cells) name = Keyword(name);
   return table;
+}
+
+bool IsFixedColumn(const std::string& name) {
+  return name == kTime || name == "status" || name == "strategy" || name == "compile_ms" ||
+         name == "energy_j";
 }
 
 absl::Status CheckHeader(const std::vector<std::string>& names) {
   if (std::ranges::count(names, kTime) == 0) {
     return Invalid("no time_ms column; the first row must name the parameters and time_ms");
   }
+  std::set<std::string> seen;
   for (const std::string& name : names) {
-    if (!name.empty() && std::ranges::count(names, name) > 1) {
+    if (!name.empty() && !seen.insert(name).second) {
       return Invalid("two columns are named \"", name, "\" (case is ignored); rename one");
     }
   }
@@ -101,17 +134,9 @@ absl::Status CheckDecimalMarks(const std::string& file_name, const std::vector<C
   return decimal_comma ? point : doubtful_comma;
 }
 
-// Spreadsheets and data frames turn 16 into 16.0, and 1 into TRUE.
-std::string CanonicalText(const std::string& cell) {
-  if (Keyword(cell) == "true") return "1";
-  if (Keyword(cell) == "false") return "0";
-  if (int64_t integer = 0; absl::SimpleAtoi(cell, &integer)) return absl::StrCat(integer);
-  const std::optional<double> number = ParseNumber(cell);
-  if (!number || !std::isfinite(*number)) return cell;
-  if (*number == std::floor(*number) && std::abs(*number) < kMaxExactInteger) {
-    return absl::StrCat(static_cast<int64_t>(*number));
-  }
-  return expr::Value(*number).Text();
+std::string ValueIn(const std::string& cell) {
+  return RecordedValue(ParseNumber(cell) ? absl::StrReplaceAll(cell, {{",", "."}})
+                                         : CellText(cell));
 }
 
 absl::StatusOr<std::optional<double>> ParseSeconds(const std::string& time,
@@ -145,16 +170,16 @@ absl::StatusOr<PastTrial> ParseTrial(const std::vector<std::string>& names,
     const std::string& name = names[column];
     const std::string& cell = cells[column];
     if (name == "strategy" && cell.empty()) return Invalid("the strategy is empty");
-    if (cell.empty() || name == "compile_ms") continue;
+    if (cell.empty() || name == "compile_ms" || name == "energy_j") continue;
     if (name.empty()) return Invalid("column ", column + 1, " has no name; name or remove it");
     if (name == kTime) {
       time = cell;
     } else if (name == "status") {
       status = cell;
     } else if (name == "strategy") {
-      trial.strategy = cell;
+      trial.strategy = CellText(cell);
     } else {
-      trial.params[name] = CanonicalText(cell);
+      trial.params[std::string(absl::StripPrefix(name, kParameterPrefix))] = ValueIn(cell);
     }
   }
   HONE_ASSIGN_OR_RETURN(trial.seconds, ParseSeconds(time, status));
@@ -177,6 +202,24 @@ absl::StatusOr<std::vector<RecordedRow>> ParseRecordedRows(const std::string& fi
     rows.push_back({table[i].line, std::move(trial)});
   }
   return rows;
+}
+
+std::string RecordedName(const std::string& name) { return Keyword(name); }
+
+// Spreadsheets and data frames turn 16 into 16.0, and 1 into TRUE.
+std::string RecordedValue(const std::string& text) {
+  if (Keyword(text) == "true") return "1";
+  if (Keyword(text) == "false") return "0";
+  const expr::Value value = expr::Value::FromText(text);
+  if (value.is_float() && value.as_double() == std::floor(value.as_double()) &&
+      std::abs(value.as_double()) < kMaxExactInteger) {
+    return absl::StrCat(static_cast<int64_t>(value.as_double()));
+  }
+  return value.Text();
+}
+
+std::string ParameterHeader(const std::string& name) {
+  return IsFixedColumn(Keyword(name)) ? kParameterPrefix + name : name;
 }
 
 }  // namespace hone

@@ -12,6 +12,9 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "daemon/exchange/unpack.h"
 #include "daemon/expr/value.h"
 #include "daemon/search/recorded_rows.h"
 #include "daemon/search/searcher.h"
@@ -20,6 +23,8 @@
 
 namespace hone {
 namespace {
+
+constexpr size_t kMaxStrategies = 256;
 
 // For each parameter's name, the position of each of its values' texts.
 using Positions = std::map<std::string, std::map<std::string, uint32_t>>;
@@ -49,9 +54,10 @@ std::vector<Parameter> SortValues(Positions& positions) {
   return parameters;
 }
 
-// Adds the strategy whose rows are those at `members`.
+// Adds the strategy whose rows are those at `members`. Where repeats are allowed, the first counts.
 absl::Status AddStrategy(const std::string& file_name, const std::vector<RecordedRow>& rows,
-                         const std::vector<int>& members, RecordedSpace& recorded) {
+                         const std::vector<int>& members, bool allows_repeats,
+                         RecordedSpace& recorded) {
   Positions positions;
   for (const int member : members) {
     for (const auto& [name, text] : rows[member].trial.params) positions[name][text] = 0;
@@ -69,10 +75,12 @@ absl::Status AddStrategy(const std::string& file_name, const std::vector<Recorde
       candidate.choice.push_back(texts.at(trial.params.at(name)));
     }
     const auto [entry, added] = recorded.results.insert({candidate, {member, trial.seconds}});
+    if (!added && allows_repeats) continue;
     if (!added) {
       return Invalid(file_name, ":", line, ": the same candidate as on line ",
                      rows[entry->second.row].line, "; keep one of the two");
     }
+    if (trial.seconds) recorded.best_seconds = std::min(recorded.best_seconds, *trial.seconds);
     choices.push_back(std::move(candidate.choice));
   }
   std::ranges::sort(choices);
@@ -83,22 +91,26 @@ absl::Status AddStrategy(const std::string& file_name, const std::vector<Recorde
 
 }  // namespace
 
-absl::StatusOr<RecordedSpace> ParseRecordedSpace(const std::string& file_name,
-                                                 const std::string& csv_text) {
+absl::StatusOr<RecordedSpace> ParseRecordedSpace(const std::string& file_name, std::string bytes) {
+  HONE_ASSIGN_OR_RETURN(const std::string text,
+                        At(file_name, UnpackText(std::move(bytes), kMaxRecordedBytes)));
+  const absl::string_view start = absl::StripLeadingAsciiWhitespace(text);
+  const bool is_t4 = absl::StartsWith(start, "{") || absl::EndsWithIgnoreCase(file_name, ".json");
   HONE_ASSIGN_OR_RETURN(const std::vector<RecordedRow> rows,
-                        ParseRecordedRows(file_name, csv_text));
+                        (is_t4 ? ParseT4Rows : ParseRecordedRows)(file_name, text));
   RecordedSpace recorded{.best_seconds = std::numeric_limits<double>::infinity()};
   std::map<std::string, std::vector<int>> strategies;
-  for (int row = 0; row < std::ssize(rows); ++row) {
-    const PastTrial& trial = rows[row].trial;
-    strategies[trial.strategy].push_back(row);
-    if (trial.seconds) recorded.best_seconds = std::min(recorded.best_seconds, *trial.seconds);
-  }
-  if (std::isinf(recorded.best_seconds)) {
-    return Invalid(file_name, ": no successful row; at least one must have a time_ms");
+  for (int row = 0; row < std::ssize(rows); ++row)
+    strategies[rows[row].trial.strategy].push_back(row);
+  if (strategies.size() > kMaxStrategies) {
+    return Invalid(file_name, ": a file may name at most ", kMaxStrategies, " strategies");
   }
   for (const auto& [name, members] : strategies) {
-    HONE_RETURN_IF_ERROR(AddStrategy(file_name, rows, members, recorded));
+    // Tuners that visit a candidate twice write it twice; in a table, that is more likely a slip.
+    HONE_RETURN_IF_ERROR(AddStrategy(file_name, rows, members, /*allows_repeats=*/is_t4, recorded));
+  }
+  if (std::isinf(recorded.best_seconds)) {
+    return Invalid(file_name, ": no successful row; at least one must have a time");
   }
   return recorded;
 }

@@ -1,6 +1,7 @@
 #ifndef HONE_DAEMON_SEARCH_RECORDED_SPACE_H_
 #define HONE_DAEMON_SEARCH_RECORDED_SPACE_H_
 
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
@@ -26,10 +27,12 @@ struct RecordedSpace {
   double best_seconds = 0;
 };
 
-// Reads the CSV form that docs/search.md describes. At least one row must have a time. Errors name
-// `file_name`, the line and the cause.
-absl::StatusOr<RecordedSpace> ParseRecordedSpace(const std::string& file_name,
-                                                 const std::string& csv_text);
+// Of a file, and of what a gzipped one inflates to.
+inline constexpr int64_t kMaxRecordedBytes = int64_t{512} << 20;
+
+// Reads CSV or T4, gzipped or not, as docs/exchange.md describes; the bytes tell which. At least
+// one row must have a time. Errors name `file_name`, the line and the cause.
+absl::StatusOr<RecordedSpace> ParseRecordedSpace(const std::string& file_name, std::string bytes);
 
 // Every row, as history for another search.
 PastStudy ToPastStudy(const RecordedSpace& recorded);

@@ -56,7 +56,7 @@ TEST(RecordedSpace, GivesEachStrategyItsOwnParameters) {
 TEST(RecordedSpace, NamesTheLineAndCauseOfAnError) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"", "f.csv:1: the file is empty"},
-      {std::string("x\0,\0", 4), "f.csv:1: not UTF-8"},
+      {std::string("x\0,\0", 4), "f.csv: not UTF-8"},
       {"x,time\n1,1\n", "f.csv:1: no time_ms column"},
       {"x,X,time_ms\n", "f.csv:1: two columns are named \"x\""},
       {",x,time_ms\n0,1,1\n", "f.csv:2: column 1 has no name"},

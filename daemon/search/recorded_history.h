@@ -1,0 +1,23 @@
+// Results from a file, as history for a search.
+
+#ifndef HONE_DAEMON_SEARCH_RECORDED_HISTORY_H_
+#define HONE_DAEMON_SEARCH_RECORDED_HISTORY_H_
+
+#include <vector>
+
+#include "daemon/search/searcher.h"
+#include "daemon/space/space.h"
+
+namespace hone {
+
+// The trials of `study` that say something about `spaces`, with names and values spelt as there.
+// Where either side has no strategy's name, a trial goes to the space that is most alike in its
+// parameters.
+PastStudy FitHistory(const PastStudy& study, const std::vector<Space>& spaces);
+
+// As many of each strategy's trials as a search models: the fastest, and a spread of the others.
+PastStudy ThinHistory(const PastStudy& study);
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_SEARCH_RECORDED_HISTORY_H_
