@@ -275,7 +275,7 @@ void Client::Cancel() const {
 bool IsPath(const std::string& workload) {
   std::error_code ignored;
   return absl::StrContains(workload, '/') || absl::EndsWithIgnoreCase(workload, ".toml") ||
-         workload == "." ||
+         absl::EndsWithIgnoreCase(workload, ".json") || workload == "." ||
          std::filesystem::exists(std::filesystem::path(workload) / kManifestName, ignored);
 }
 
