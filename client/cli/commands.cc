@@ -18,7 +18,7 @@ namespace {
 // A manifest is checked right here, so that checking it does not register it.
 absl::StatusOr<v1::CheckWorkloadResponse> CheckManifest(const Arguments& arguments,
                                                         const Sizes& sizes) {
-  Files files = Files::OnDisk(arguments.workload);
+  HONE_ASSIGN_OR_RETURN(Files files, OpenManifest(arguments));
   HONE_ASSIGN_OR_RETURN(std::shared_ptr<const Workload> workload, ReadManifest(files));
   std::optional<v1::Device> device;
   if (arguments.device) {

@@ -15,6 +15,7 @@ namespace hone::cli {
 struct Arguments {
   bool json = false;
   std::string workload;
+  std::string dialect;             // Of a T1 file; empty for its own.
   std::vector<std::string> sizes;  // "name=expression".
   std::optional<std::string> device;
   bool warm = false;

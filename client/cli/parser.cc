@@ -30,14 +30,21 @@ CLI::App& Parser::Add(const char* name, const char* description, const Command& 
 }
 
 void Parser::AddWorkloadOptions(CLI::App& sub) {
-  sub.add_option("WORKLOAD", arguments_.workload,
-                 "A built-in or registered name, a manifest, or a folder with workload.toml")
+  sub.add_option(
+         "WORKLOAD", arguments_.workload,
+         "A built-in or registered name, a manifest, a T1 file, or a folder with workload.toml")
       ->required();
   sub.add_option("--size", arguments_.sizes, "Override a size: --size n=2**20")
       ->type_name("NAME=VALUE")
       ->delimiter(',')
       ->allow_extra_args(false);
   sub.add_option("--device", arguments_.device, "An index, gpu, cpu, or part of a name");
+  AddDialectOption(sub);
+}
+
+void Parser::AddDialectOption(CLI::App& sub) {
+  sub.add_option("--dialect", arguments_.dialect, "Read a T1 file as Kernel Tuner or KTT does")
+      ->check(CLI::IsMember({"kt", "ktt"}));
 }
 
 CLI::App& Parser::AddStudyCommand(const char* name, const char* description,

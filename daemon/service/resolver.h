@@ -29,6 +29,7 @@ struct Resolver {
                           catalog.FindStudy(selector, device.device()));
     *reply.mutable_study() = Describe(*study);
     *reply.mutable_notices() = device.notices();
+    for (const std::string& notice : study->workload().notices) reply.add_notices(notice);
     if (const std::string& name = study->workload().name; catalog.HidesBuiltIn(study->workload())) {
       reply.add_notices(absl::StrCat("a manifest named ", name,
                                      " hides the built-in one; rename it, and run `hone forget ",
