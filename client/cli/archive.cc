@@ -5,6 +5,7 @@
 #include <fstream>
 #include <iostream>
 
+#include "absl/strings/match.h"
 #include "client/cli/format.h"
 #include "client/cli/launcher.h"
 #include "client/cli/output.h"
@@ -20,7 +21,8 @@ absl::Status ExportTo(const Arguments& arguments, std::ostream& out) {
   v1::ExportHeaderRequest request;
   request.set_prefix(ValidUtf8(arguments.prefix));
   for (const std::string& workload : arguments.workloads) {
-    HONE_ASSIGN_OR_RETURN(const Target target, Aim({.workload = workload}));
+    HONE_ASSIGN_OR_RETURN(const Target target,
+                          Aim({.workload = workload, .dialect = arguments.dialect}));
     request.add_workloads(target.study.workload());
   }
   HONE_ASSIGN_OR_RETURN(const rpc::Client client, Connect());
@@ -39,6 +41,11 @@ absl::Status Export(const Arguments& arguments) {
   if (!arguments.header && arguments.file.ends_with(".h")) {
     return Invalid(arguments.file,
                    " looks like a C header; add --header, or give the archive another name");
+  }
+  for (const auto& [ending, flag] : {std::pair(".csv", "--csv"), std::pair(".json", "--t4")}) {
+    if (arguments.header || !absl::EndsWithIgnoreCase(arguments.file, ending)) continue;
+    return Invalid(arguments.file, " looks like one study's trials; add ", flag,
+                   ", or give the archive another name");
   }
   if (arguments.file != "-") {
     HONE_RETURN_IF_ERROR(WriteWholeFile(

@@ -1,32 +1,36 @@
 #include "daemon/search/replay.h"
 
 #include "client/cli/commands.h"
+#include "client/cli/exchange.h"
 #include "client/cli/listings.h"
 #include "client/cli/output.h"
+#include "daemon/search/recorded_history.h"
 #include "daemon/status/status.h"
 #include "daemon/workload/files.h"
 
 namespace hone::cli {
 namespace {
 
-constexpr int64_t kMaxCsvBytes = 256 << 20;
 constexpr int kDefaultTrials = 100;
-
-absl::StatusOr<RecordedSpace> Load(const std::string& path) {
-  HONE_ASSIGN_OR_RETURN(const std::string text, ReadFile(path, kMaxCsvBytes));
-  return ParseRecordedSpace(path, text);
-}
 
 }  // namespace
 
+absl::StatusOr<RecordedSpace> LoadRecorded(const std::string& path) {
+  HONE_ASSIGN_OR_RETURN(std::string bytes, ReadFile(path, kMaxRecordedBytes));
+  return ParseRecordedSpace(path, std::move(bytes));
+}
+
 absl::Status Replay(const Arguments& arguments) {
-  HONE_ASSIGN_OR_RETURN(const RecordedSpace recorded, Load(arguments.space));
+  HONE_ASSIGN_OR_RETURN(const RecordedSpace recorded, LoadRecorded(arguments.space));
   SearchOptions options;
   if (arguments.search == "random") options.method = SearchMethod::kRandom;
   if (arguments.search == "exhaustive") options.method = SearchMethod::kExhaustive;
   for (const std::string& path : arguments.history) {
-    HONE_ASSIGN_OR_RETURN(const RecordedSpace other, Load(path));
-    options.history.push_back(ToPastStudy(other));
+    HONE_ASSIGN_OR_RETURN(const RecordedSpace other, LoadRecorded(path));
+    options.history.push_back(FitHistory(ToPastStudy(other), recorded.spaces));
+    if (options.history.back().empty()) {
+      PrintNotice(path + " is not used: its strategies and parameters are not this space's");
+    }
   }
   v1::ReplayReport report;
   for (int k = 0; k < arguments.seeds; ++k) {

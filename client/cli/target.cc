@@ -5,6 +5,7 @@
 #include "client/cli/launcher.h"
 #include "daemon/status/status.h"
 #include "daemon/workload/manifest.h"
+#include "daemon/workload/t1_reader.h"
 #include "daemon/workload/text.h"
 
 namespace hone::cli {
@@ -26,6 +27,14 @@ absl::StatusOr<Sizes> ParseSizes(const std::vector<std::string>& assignments) {
   return sizes;
 }
 
+absl::StatusOr<Files> OpenManifest(const Arguments& arguments) {
+  Files files = Files::OnDisk(arguments.workload);
+  if (arguments.dialect.empty()) return files;
+  if (!IsT1(files.manifest_path())) return Invalid("--dialect applies only to a T1 file");
+  HONE_RETURN_IF_ERROR(SetT1Dialect(files, arguments.dialect));
+  return files;
+}
+
 absl::StatusOr<Target> Aim(const Arguments& arguments) {
   HONE_ASSIGN_OR_RETURN(const Sizes sizes, ParseSizes(arguments.sizes));
   v1::StudySelector study;
@@ -35,9 +44,12 @@ absl::StatusOr<Target> Aim(const Arguments& arguments) {
   study.set_cache_mode(arguments.warm ? v1::CACHE_MODE_WARM : v1::CACHE_MODE_COLD);
   if (arguments.objective == "end-to-end") study.set_objective(v1::OBJECTIVE_END_TO_END);
   if (arguments.objective == "energy") study.set_objective(v1::OBJECTIVE_ENERGY);
-  Files files = Files::OnDisk(arguments.workload);
+  HONE_ASSIGN_OR_RETURN(Files files, OpenManifest(arguments));
   const bool is_path = rpc::IsPath(arguments.workload);
-  if (is_path) HONE_RETURN_IF_ERROR(ReadManifest(files).status());
+  if (is_path) {
+    HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Workload> workload, ReadManifest(files));
+    if (!workload->obstacle.empty()) return Invalid(workload->obstacle);
+  }
   HONE_ASSIGN_OR_RETURN(rpc::Client client, Connect());
   if (is_path) {
     HONE_ASSIGN_OR_RETURN(const v1::Workload workload, client.Register(files.used()));

@@ -15,6 +15,9 @@ namespace hone::cli {
 // From "name=expression" texts.
 absl::StatusOr<Sizes> ParseSizes(const std::vector<std::string>& assignments);
 
+// The files of the manifest or T1 file that the arguments name by its path.
+absl::StatusOr<Files> OpenManifest(const Arguments& arguments);
+
 struct Target {
   rpc::Client client;
   v1::StudySelector study;

@@ -1,5 +1,6 @@
-"""Finds the files that a manifest names. The daemon judges them, and ignores any to spare."""
+"""Finds the files that a manifest or T1 file names. The daemon judges them, and ignores spares."""
 
+import json
 import os
 import posixpath
 import re
@@ -25,8 +26,9 @@ def is_path(workload: Workload) -> bool:
     """A file that merely shares a workload's name, such as a program "sgemm", is no manifest."""
     if not isinstance(workload, str):
         return True
-    looks_like_one = "/" in workload or workload.lower().endswith(".toml") or workload == "."
-    return looks_like_one or os.access(Path(workload, MANIFEST_NAME), os.F_OK)
+    if "/" in workload or workload.lower().endswith((".toml", ".json")) or workload == ".":
+        return True
+    return os.access(Path(workload, MANIFEST_NAME), os.F_OK)
 
 
 def _texts_under(node: object, keys: tuple[str, ...]) -> Iterator[str]:
@@ -41,21 +43,31 @@ def _texts_under(node: object, keys: tuple[str, ...]) -> Iterator[str]:
             yield from _texts_under(value, keys)
 
 
+def _named_in(name: str, content: bytes) -> tuple[list[str], set[str]]:
+    """The sources and the data files. A T1 DataSource may be an expression, which names no file."""
+    if name.lower().endswith(".json"):
+        tree = json.loads(content.decode(json.detect_encoding(content), errors="replace"))
+        return list(_texts_under(tree, ("KernelFile",))), set(_texts_under(tree, ("DataSource",)))
+    tree = tomllib.loads(re.sub(r"\r\n?", "\n", content.decode("utf-8-sig")))
+    return list(_texts_under(tree, ("source",))), set(_texts_under(tree, ("file", "expected")))
+
+
 def _collect(manifest: Path) -> dict[str, bytes]:
     files = {manifest.name: manifest.read_bytes()}
     try:
-        table = tomllib.loads(re.sub(r"\r\n?", "\n", files[manifest.name].decode("utf-8-sig")))
-    except ValueError:
+        sources, data = _named_in(manifest.name, files[manifest.name])
+    except (ValueError, RecursionError):
         return files
-    wanted = list(_texts_under(table, ("source", "file", "expected")))
+    wanted = [*data, *sources]
     while wanted:
-        name = posixpath.normpath(wanted.pop().replace("\\", "/"))
+        written = wanted.pop()
+        name = posixpath.normpath(written.replace("\\", "/"))
         if name in files or name.startswith(("/", "../")):
             continue
-        if not (manifest.parent / name).is_file():
+        if not os.path.isfile(manifest.parent / name):
             continue
         files[name] = (manifest.parent / name).read_bytes()
-        if not files[name].startswith(b"\x93NUMPY"):
+        if written not in data:
             for target in INCLUDE.findall(files[name]):
                 included = target.decode(errors="replace")
                 wanted += [posixpath.join(posixpath.dirname(name), included), included]
@@ -63,7 +75,7 @@ def _collect(manifest: Path) -> dict[str, bytes]:
 
 
 def read_bundle(workload: Workload) -> Bundle:
-    """`workload` is a manifest, or a folder that holds workload.toml."""
+    """`workload` is a manifest, a T1 file, or a folder that holds workload.toml."""
     path = Path(workload)
     try:
         manifest = path / MANIFEST_NAME if path.is_dir() else path
