@@ -20,6 +20,9 @@ void AddStudyCommands(Parser& parser) {
   tune.add_option("--sweep", arguments.sweeps, "Tune at each of several sizes: --sweep n=512,1024")
       ->type_name("NAME=LIST")
       ->allow_extra_args(false);
+  tune.add_option("--history", arguments.history, "Results from elsewhere to start from: CSV or T4")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
   parser.AddSearchOptions(tune);
   CLI::App& best = parser.AddStudyCommand("best", "Show the best known candidate, at once", Best);
   best.add_flag("--no-tune", arguments.no_tune, "Only look: queue no background job");

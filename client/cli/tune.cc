@@ -6,12 +6,14 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
+#include "client/cli/exchange.h"
 #include "client/cli/format.h"
 #include "client/cli/job_text.h"
 #include "client/cli/output.h"
 #include "client/cli/progress.h"
 #include "client/cli/result_text.h"
 #include "client/cli/target.h"
+#include "daemon/search/recorded_history.h"
 #include "daemon/status/status.h"
 #include "daemon/workload/durations.h"
 #include "daemon/workload/text.h"
@@ -26,6 +28,21 @@ absl::StatusOr<google::protobuf::Duration> ParseTime(const char* flag, const std
   if (absl::ParseDuration(text, &time) || absl::ParseDuration(text + "s", &time))
     return ToProto(time);
   return Invalid(flag, " ", text, ": write a time such as 500ms, 30s or 2m");
+}
+
+absl::StatusOr<v1::PastStudy> ReadHistory(const std::string& path) {
+  HONE_ASSIGN_OR_RETURN(const RecordedSpace recorded, LoadRecorded(path));
+  v1::PastStudy study;
+  study.set_name(ValidUtf8(path));
+  for (const PastTrial& trial : ThinHistory(ToPastStudy(recorded))) {
+    v1::PastTrial& sent = *study.add_trials();
+    sent.set_strategy(ValidUtf8(trial.strategy));
+    for (const auto& [name, text] : trial.params) {
+      (*sent.mutable_params())[ValidUtf8(name)] = ValidUtf8(text);
+    }
+    if (trial.seconds) sent.set_seconds(*trial.seconds);
+  }
+  return study;
 }
 
 absl::StatusOr<v1::TuneOptions> ParseOptions(const Arguments& arguments) {
@@ -43,6 +60,9 @@ absl::StatusOr<v1::TuneOptions> ParseOptions(const Arguments& arguments) {
   options.set_search(method);
   options.set_no_early_stop(arguments.no_early_stop);
   options.set_retry_failed(arguments.retry_failed);
+  for (const std::string& path : arguments.history) {
+    HONE_ASSIGN_OR_RETURN(*options.add_history(), ReadHistory(path));
+  }
   return options;
 }
 

@@ -4,6 +4,7 @@
 
 #include "absl/strings/numbers.h"
 #include "daemon/status/status.h"
+#include "daemon/tuning/history.h"
 #include "daemon/tuning/profile.h"
 #include "daemon/tuning/winner.h"
 #include "daemon/workload/describe.h"
@@ -113,6 +114,11 @@ absl::Status Handlers::Tune(const v1::TuneRequest& request,
   HONE_RETURN_IF_ERROR(ToJobOptions(request.options()).status());
   HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Study> study,
                         resolver_.Find(request.study(), accepted));
+  for (const v1::PastStudy& given : request.options().history()) {
+    if (!GivenHistory(given, *study).empty()) continue;
+    accepted.add_notices(given.name() +
+                         " is not used: its strategies and parameters are not this workload's");
+  }
   HONE_ASSIGN_OR_RETURN(Ticket ticket,
                         scheduler_.Submit(*study, request.options(), request.detach()));
   *accepted.mutable_job() = ticket.job();

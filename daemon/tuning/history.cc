@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "daemon/search/recorded_history.h"
 #include "daemon/status/status.h"
 
 namespace hone {
@@ -65,6 +66,15 @@ absl::StatusOr<std::vector<PastStudy>> LoadHistory(ResultStore& store, const Stu
     if (history.size() == kStudiesUsed) break;
   }
   return history;
+}
+
+PastStudy GivenHistory(const v1::PastStudy& given, const Study& study) {
+  PastStudy past;
+  for (const v1::PastTrial& trial : given.trials()) {
+    past.push_back({trial.strategy(), {trial.params().begin(), trial.params().end()}});
+    if (trial.has_seconds()) past.back().seconds = trial.seconds();
+  }
+  return FitHistory(past, study.spaces());
 }
 
 }  // namespace hone

@@ -17,6 +17,10 @@ absl::StatusOr<v1::StopReason> Search(Lab& lab, const JobOptions& options, Resul
   SearchOptions search{.method = options.search, .seed = options.seed};
   if (options.search == SearchMethod::kModel) {
     HONE_ASSIGN_OR_RETURN(search.history, LoadHistory(store, lab.study()));
+    auto place = search.history.begin();
+    for (const v1::PastStudy& given : options.history) {
+      place = search.history.insert(place, GivenHistory(given, lab.study())) + 1;
+    }
   }
   HONE_ASSIGN_OR_RETURN(std::unique_ptr<Searcher> searcher,
                         MakeSearcher(lab.study().spaces(), std::move(search)));

@@ -1,5 +1,8 @@
 #include "daemon/tuning/options.h"
 
+#include <google/protobuf/util/message_differencer.h>
+
+#include <cmath>
 #include <random>
 
 #include "daemon/status/status.h"
@@ -16,7 +19,30 @@ absl::StatusOr<absl::Duration> Positive(const char* name, const google::protobuf
   return Invalid("the ", name, " must be more than 0 and at most a year");
 }
 
+absl::Status CheckHistory(const v1::TuneOptions& options) {
+  constexpr int kMostStudies = 8;
+  constexpr size_t kMostBytes = 1 << 20;
+  if (options.history_size() > kMostStudies || options.ByteSizeLong() > kMostBytes) {
+    return Invalid("the history may hold at most ", kMostStudies, " studies and 1 MiB");
+  }
+  for (const v1::PastStudy& study : options.history()) {
+    if (options.search() != v1::SEARCH_METHOD_UNSPECIFIED &&
+        options.search() != v1::SEARCH_METHOD_MODEL) {
+      return Invalid("only the model search uses history");
+    }
+    for (const v1::PastTrial& trial : study.trials()) {
+      if (!trial.has_seconds() || (std::isfinite(trial.seconds()) && trial.seconds() > 0)) continue;
+      return Invalid(study.name(), ": a time in the history must be positive and finite");
+    }
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
+
+bool v1::operator==(const v1::PastStudy& a, const v1::PastStudy& b) {
+  return google::protobuf::util::MessageDifferencer::Equals(a, b);
+}
 
 absl::StatusOr<JobOptions> ToJobOptions(const v1::TuneOptions& options) {
   JobOptions job;
@@ -37,6 +63,8 @@ absl::StatusOr<JobOptions> ToJobOptions(const v1::TuneOptions& options) {
   job.seed = options.has_seed() ? options.seed() : std::random_device()();
   job.early_stop = !options.no_early_stop();
   job.retry_failed = options.retry_failed();
+  HONE_RETURN_IF_ERROR(CheckHistory(options));
+  job.history.assign(options.history().begin(), options.history().end());
   return job;
 }
 
@@ -52,6 +80,7 @@ v1::TuneOptions Describe(const JobOptions& options) {
   if (options.search == SearchMethod::kExhaustive) message.set_search(v1::SEARCH_METHOD_EXHAUSTIVE);
   message.set_no_early_stop(!options.early_stop);
   message.set_retry_failed(options.retry_failed);
+  message.mutable_history()->Assign(options.history.begin(), options.history.end());
   return message;
 }
 

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
@@ -10,6 +11,10 @@
 #include "hone/v1/job.pb.h"
 
 namespace hone {
+
+namespace v1 {
+bool operator==(const PastStudy& a, const PastStudy& b);
+}  // namespace v1
 
 // See hone.v1.TuneOptions.
 struct JobOptions {
@@ -20,6 +25,7 @@ struct JobOptions {
   SearchMethod search = SearchMethod::kModel;
   bool early_stop = true;
   bool retry_failed = false;
+  std::vector<v1::PastStudy> history;
   // Whether a noisy race may have the part of the budget that the search left.
   bool race_takes_unspent = true;
   // Whether to wait for the searcher, which idles a real device but makes a replay repeat exactly.
