@@ -116,7 +116,7 @@ absl::StatusOr<std::string> StudyAsCsv(const v1::ListTrialsResponse& study) {
   std::map<std::string, std::string> headers;  // By the names that the reader will give them.
   for (const v1::Trial& trial : study.trials()) {
     for (const auto& [name, text] : trial.params()) {
-      headers.emplace(RecordedName(name), CsvCell(ParameterHeader(name)));
+      headers.emplace(RecordedName(name), ParameterHeader(name));
     }
   }
   const bool has_energy = study.study().objective() == v1::OBJECTIVE_ENERGY;

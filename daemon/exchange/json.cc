@@ -61,11 +61,11 @@ class TreeBuilder {
   bool start_array(size_t) { return Open(Json::Kind::kArray); }
   bool end_object() { return Close(); }
   bool end_array() { return Close(); }
-  bool parse_error(size_t, const std::string&, const std::exception& error) {
+  bool parse_error(size_t position, const std::string&, const std::exception& error) {
     constexpr size_t kLongest = 200;
     const std::string what = error.what();
     const size_t dash = what.find(" - ");
-    Fail("this is not valid JSON: " +
+    Fail(absl::StrCat("this is not valid JSON at byte ", position, ": ") +
          what.substr(dash == std::string::npos ? what.find(' ') + 1 : dash + 3, kLongest));
   }
 
@@ -87,6 +87,7 @@ class TreeBuilder {
     if (++kept_ > kMaxJsonValues) Fail(absl::StrCat("more than ", kMaxJsonValues, " values"));
     const bool in_array = !open_.empty() && open_.back().kind == Json::Kind::kArray;
     return {.kind = kind,
+            .is_item = in_array,
             .line = progress_.token_line,
             .key = in_array ? open_.back().key.substr(0, kLongestInheritedKey) : std::move(key_)};
   }
@@ -191,7 +192,8 @@ const Json* Json::Find(std::string_view name) const {
 
 const Json& Json::Require(std::string_view name) const {
   const Json* member = Find(name);
-  if (member == nullptr) Refuse(key, " lacks the key \"", std::string(name), "\"");
+  if (member == nullptr)
+    Refuse(is_item ? "an item of " : "", key, " lacks the key \"", std::string(name), "\"");
   return *member;
 }
 

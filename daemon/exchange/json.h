@@ -28,6 +28,7 @@ struct Json {
   enum class Kind : uint8_t { kNull, kScalar, kArray, kObject };
 
   Kind kind = Kind::kNull;
+  bool is_item = false;  // Of an array.
   int line = 0;
   std::string key;          // An array's items have the array's.
   expr::Value scalar;       // true and false are 1 and 0.

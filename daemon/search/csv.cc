@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_replace.h"
 #include "daemon/expr/value.h"
 #include "daemon/status/status.h"
@@ -69,14 +70,16 @@ absl::StatusOr<std::vector<CsvRow>> ParseCsv(const std::string& file_name, const
   return rows;
 }
 
+bool IsPlainWord(const std::string& text) {
+  double number = 0;  // Such as NaN.
+  return !text.empty() && !absl::ascii_isdigit(text[0]) && !absl::SimpleAtod(text, &number) &&
+         std::ranges::all_of(text, [](char c) { return absl::ascii_isalnum(c) || c == '_'; });
+}
+
 std::string CsvCell(const std::string& text) {
   const expr::Value value = expr::Value::FromText(text);
-  if (value.is_number() && value.Text() == text) return text;
-  const bool starts_plainly = absl::ascii_isalpha(text[0]) || text[0] == '_';
-  const auto is_plain = [](char c) { return absl::ascii_isalnum(c) || c == '_'; };
-  if (starts_plainly && std::ranges::all_of(text, is_plain)) return text;
-  return absl::StrCat(starts_plainly ? "\"" : "\"'", absl::StrReplaceAll(text, {{"\"", "\"\""}}),
-                      "\"");
+  if (IsPlainWord(text) || (value.is_number() && value.Text() == text)) return text;
+  return absl::StrCat("\"'", absl::StrReplaceAll(text, {{"\"", "\"\""}}), "\"");
 }
 
 std::string CellText(const std::string& cell) {

@@ -21,8 +21,11 @@ struct CsvRow {
 absl::StatusOr<std::vector<CsvRow>> ParseCsv(const std::string& file_name, const std::string& text,
                                              char separator);
 
+// Whether `text` is like a name in C, and spells no number.
+bool IsPlainWord(const std::string& text);
+
 // `text` as a cell that a spreadsheet neither runs nor converts: unless it is a number or a plain
-// word, it is quoted, and unless it then starts with a letter, it gets an apostrophe in front.
+// word, it gets an apostrophe in front.
 std::string CsvCell(const std::string& text);
 // A parsed cell's text, without such an apostrophe.
 std::string CellText(const std::string& cell);

@@ -15,12 +15,12 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/ascii.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "daemon/expr/value.h"
 #include "daemon/search/csv.h"
+#include "daemon/search/csv_checks.h"
 #include "daemon/search/searcher.h"
 #include "daemon/status/status.h"
 
@@ -99,41 +99,6 @@ absl::Status CheckHeader(const std::vector<std::string>& names) {
   return absl::OkStatus();
 }
 
-std::optional<double> ParseNumber(const std::string& cell) {
-  double number = 0;
-  if (!absl::SimpleAtod(absl::StrReplaceAll(cell, {{",", "."}}), &number)) return std::nullopt;
-  return number;
-}
-
-// Whether the comma in a number such as 1,234 could separate thousands.
-bool MayGroupThousands(const std::string& cell) {
-  constexpr size_t kGroup = 3;
-  const size_t comma = cell.find(',');
-  return comma >= 1 && comma <= kGroup && cell.size() == comma + 1 + kGroup && cell[0] != '0';
-}
-
-// A comma in a number is a decimal comma, provided that some number in the file proves it. Beside
-// decimal commas, a point could separate thousands.
-absl::Status CheckDecimalMarks(const std::string& file_name, const std::vector<CsvRow>& table) {
-  absl::Status doubtful_comma;
-  absl::Status point;
-  bool decimal_comma = false;
-  for (const CsvRow& row : table) {
-    for (const std::string& cell : row.cells) {
-      if (!ParseNumber(cell)) continue;
-      if (point.ok() && cell.find('.') != std::string::npos) {
-        point = Invalid(file_name, ":", row.line, ": \"", cell,
-                        "\" has a point but other numbers have commas; write numbers as 1234.5");
-      }
-      if (cell.find(',') == std::string::npos) continue;
-      decimal_comma = decimal_comma || !MayGroupThousands(cell);
-      doubtful_comma.Update(Invalid(file_name, ":", row.line, ": the comma in \"", cell,
-                                    "\" may mark decimals or thousands; write numbers as 1234.5"));
-    }
-  }
-  return decimal_comma ? point : doubtful_comma;
-}
-
 std::string ValueIn(const std::string& cell) {
   return RecordedValue(ParseNumber(cell) ? absl::StrReplaceAll(cell, {{",", "."}})
                                          : CellText(cell));
@@ -195,11 +160,17 @@ absl::StatusOr<std::vector<RecordedRow>> ParseRecordedRows(const std::string& fi
   const CsvRow& header = table.front();
   HONE_RETURN_IF_ERROR(At(where(header), CheckHeader(header.cells)));
   HONE_RETURN_IF_ERROR(CheckDecimalMarks(file_name, table));
+  const size_t status_column = std::ranges::find(header.cells, "status") - header.cells.begin();
+  HONE_RETURN_IF_ERROR(CheckTotals(file_name, table, status_column));
   std::vector<RecordedRow> rows;
   for (size_t i = 1; i < table.size(); ++i) {
     HONE_ASSIGN_OR_RETURN(PastTrial trial,
                           At(where(table[i]), ParseTrial(header.cells, table[i].cells)));
     rows.push_back({table[i].line, std::move(trial)});
+  }
+  for (size_t column = 0; column < header.cells.size(); ++column) {
+    if (IsFixedColumn(header.cells[column])) continue;
+    HONE_RETURN_IF_ERROR(CheckValues(file_name, table, column));
   }
   return rows;
 }

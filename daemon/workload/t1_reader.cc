@@ -6,6 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "daemon/exchange/unpack.h"
+#include "daemon/expr/tree.h"
 #include "daemon/status/status.h"
 #include "daemon/workload/fill.h"
 #include "daemon/workload/text.h"
@@ -34,17 +35,30 @@ std::string NpyPreamble(const Element& element, int64_t count) {
   return std::string("\x93NUMPY\x01\x00\x76\x00", kLeadBytes) + header + "\n";
 }
 
+// Whether `count` elements take no more than seconds. Arithmetic costs what its text suggests; what
+// lists cost is known only by trying.
+bool IsQuick(const expr::Expression& fill, int64_t count) {
+  constexpr int64_t kMostCharacters = int64_t{1} << 30;
+  if (std::ssize(fill.text()) * count > kMostCharacters) return false;
+  const auto is_list = [](const expr::Node& node) {
+    return node.op == expr::Op::kRange || node.op == expr::Op::kMakeList ||
+           !node.constant.is_number();
+  };
+  if (!expr::Any(fill.root(), is_list)) return true;
+  int64_t steps = 0;
+  for (int64_t i = 0; i < count && steps <= expr::kMaxSteps; ++i) {
+    if (!fill.Evaluate({expr::Value(i)}, {}, &steps).ok()) break;  // Generate says why.
+  }
+  return steps <= expr::kMaxSteps;
+}
+
 absl::StatusOr<std::string> MakeNpy(const T1Array& array) {
   HONE_ASSIGN_OR_RETURN(const Element element, FindElement(array.type));
   std::string file = NpyPreamble(element, array.count);
   if (array.bytes != nullptr) return file + *array.bytes;
   HONE_ASSIGN_OR_RETURN(expr::Expression expression, expr::Expression::Parse(array.fill, {"i"}));
   const Fill fill{.formula = {std::move(expression), array.where}, .element = element};
-  // The steps that one element takes stand for all, so that a slow expression is refused at once.
-  constexpr int64_t kMaxComputedSteps = int64_t{1} << 30;
-  int64_t steps = 0;
-  fill.formula.expression.Evaluate({expr::Value(array.count - 1)}, {}, &steps).IgnoreError();
-  if (steps > kMaxComputedSteps / array.count) {
+  if (!IsQuick(fill.formula.expression, array.count)) {
     return fill.formula.Error("takes too long for so many elements; save them for BinaryRaw");
   }
   const size_t start = file.size();

@@ -64,7 +64,7 @@ def _collect(manifest: Path) -> dict[str, bytes]:
         name = posixpath.normpath(written.replace("\\", "/"))
         if name in files or name.startswith(("/", "../")):
             continue
-        if not os.path.isfile(manifest.parent / name):
+        if not os.path.isfile(manifest.parent / name):  # noqa: PTH113 (Path raises on a long name)
             continue
         files[name] = (manifest.parent / name).read_bytes()
         if written not in data:
