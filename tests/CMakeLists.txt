@@ -59,7 +59,7 @@ target_compile_options(client_driver PRIVATE -O0)
 
 # The end-to-end tests drive the real programs on PoCL, and need requirements.txt's packages.
 find_package(Python3 3.11 COMPONENTS Interpreter)
-execute_process(COMMAND ${Python3_EXECUTABLE} -c "import grpc_health, grpc_reflection, numpy, pyopencl, pytest"
+execute_process(COMMAND ${Python3_EXECUTABLE} -c "import grpc_health, grpc_reflection, jsonschema, numpy, pyopencl, pytest"
                 RESULT_VARIABLE python_lacks_packages OUTPUT_QUIET ERROR_QUIET)
 if(python_lacks_packages)
   message(STATUS "The end-to-end tests are left out: set Python3_EXECUTABLE to a Python that has "
