@@ -19,22 +19,8 @@ from credentials import tcp_settings
 from grpc import StatusCode
 from workloads import write
 
-ADMINISTER = set(
-    [
-        "Backup",
-        "CancelJob",
-        "Diagnose",
-        "Export",
-        "ForgetWorkload",
-        "GetProfile",
-        "Import",
-        "Pin",
-        "RegisterWorkload",
-        "Stop",
-        "Tune",
-        "Unpin",
-    ]
-)
+ADMINISTER = {"Backup", "CancelJob", "Diagnose", "Export", "ForgetWorkload", "GetProfile", "Import"}
+ADMINISTER |= {"Pin", "RegisterWorkload", "Stop", "Tune", "Unpin"}
 
 
 class Remote:

@@ -2,11 +2,14 @@
 
 import re
 import shutil
+import socket
 import sqlite3
 import stat
+import subprocess
 import urllib.request
 from contextlib import closing
 
+from applications import ROOT
 from conftest import Hone, eventually
 from workloads import write
 
@@ -54,6 +57,21 @@ def test_a_bad_configuration_names_its_line(hone):
     assert "honed cannot start" in hone.run("doctor").stdout
     hone.env["HONE_CONFIG"] = str(hone.home / "absent.toml")
     assert "absent.toml: No such file" in hone.fails(1, "start")
+
+
+def test_the_manual_lists_every_setting_and_its_remote_access_works(hone):
+    page = (ROOT / "docs/operations.md").read_text()
+    with hone.start("--help", program="honed") as daemon:
+        flags = re.findall(r"^  --([\w-]+) .*Env:", daemon.stdout.read(), re.M)
+    assert [flag for flag in flags if f"`{flag.replace('-', '_')}`" not in page] == ["config"]
+
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = str(free.getsockname()[1])
+    script = re.search(r"```sh\n(openssl.*?)```", page, re.S)[1].replace("7878", port)
+    hone.home.mkdir()
+    environment = hone.env | {"PATH": f"{hone.bin}:{hone.env['PATH']}"}
+    said = subprocess.check_output(["sh", "-ec", script], cwd=hone.home, env=environment, text=True)
+    assert f"localhost:{port}" in said
 
 
 def test_status_and_metrics_count_what_happened(hone, tmp_path):
