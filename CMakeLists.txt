@@ -7,6 +7,7 @@ option(HONE_COUNTER "Build hone-counter, if Oclgrind and LLVM 14 are found" ON)
 option(HONE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(HONE_WERROR "Treat warnings as errors" OFF)
 
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME runtime)
 include(cmake/Targets.cmake)
 include(cmake/Dependencies.cmake)
 
@@ -15,6 +16,13 @@ add_subdirectory(daemon)
 add_subdirectory(client)
 add_subdirectory(tests/benchmarks)
 include(cmake/Install.cmake)
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Packages.cmake)
+else()
+  # An application that builds only its own target still gets the daemon that libhone starts.
+  add_dependencies(libhone hone honed hone-worker)
+endif()
 
 if(HONE_BUILD_TESTS)
   enable_testing()

@@ -1,19 +1,28 @@
 # The installed tree is relocatable: bin/ finds share/hone/ and lib/hone/ relative to itself.
+#
+#   runtime     the programs, libhone, the built-in workloads, the docs
+#   counter     hone-counter
+#   benchmarks  tests/benchmarks, to run on another host
+#   libraries   the shared libraries that the runtime needs; only in a bundle or a tarball
 
 # The build tree has the same shape, with links to the sources.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/hone)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/kernels ${PROJECT_BINARY_DIR}/share/hone/kernels SYMBOLIC)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/client/examples/row_sums
      ${PROJECT_BINARY_DIR}/share/hone/example SYMBOLIC)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/packaging/completion
+     ${PROJECT_BINARY_DIR}/share/hone/completion SYMBOLIC)
 
-install(DIRECTORY kernels DESTINATION share/hone)
+install(DIRECTORY kernels packaging/completion DESTINATION share/hone)
 install(DIRECTORY client/examples/row_sums/ DESTINATION share/hone/example)
 install(DIRECTORY proto/hone/v1 DESTINATION share/hone/proto/hone)
-install(DIRECTORY tests/benchmarks DESTINATION share/hone USE_SOURCE_PERMISSIONS
+install(DIRECTORY tests/benchmarks DESTINATION share/hone COMPONENT benchmarks
+        USE_SOURCE_PERMISSIONS
         PATTERN __pycache__ EXCLUDE PATTERN *.cc EXCLUDE PATTERN CMakeLists.txt EXCLUDE)
 install(FILES client/examples/sgemm_loop.cc client/examples/sgemm_loop.py
         DESTINATION share/hone/clients)
 install(DIRECTORY client/cpp/include/ DESTINATION include)
+install(DIRECTORY docs/ DESTINATION share/doc/hone)
 
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(HoneConfigVersion.cmake COMPATIBILITY SameMajorVersion)
@@ -21,30 +30,44 @@ install(FILES cmake/HoneConfig.cmake ${PROJECT_BINARY_DIR}/HoneConfigVersion.cma
         DESTINATION lib/cmake/Hone)
 install(EXPORT HoneTargets NAMESPACE Hone:: DESTINATION lib/cmake/Hone)
 
-set(programs hone honed hone-worker)
-set(demonstrations sgemm_loop cached_lookup query_load)
-set_target_properties(${demonstrations} PROPERTIES INSTALL_RPATH "$ORIGIN/../../lib")
-add_custom_target(hone_installed DEPENDS ${programs} ${demonstrations})
+# hone_search_path(TARGETS target... PATHS path...) says where the targets find their libraries, in
+# the build tree as in an installed one. RPATH, unlike RUNPATH, also serves the bundled libraries'
+# own dependencies, and comes before LD_LIBRARY_PATH, which on a CUDA host often names another ICD
+# loader.
+function(hone_search_path)
+  cmake_parse_arguments(arg "" "" "TARGETS;PATHS" ${ARGN})
+  list(TRANSFORM arg_PATHS PREPEND "$ORIGIN/")
+  set_target_properties(${arg_TARGETS} PROPERTIES
+    INSTALL_RPATH "${arg_PATHS}" INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
+  set_property(TARGET ${arg_TARGETS} APPEND PROPERTY LINK_OPTIONS LINKER:--disable-new-dtags)
+endfunction()
 
-set(dependencies "")
-if(HONE_BUNDLE)
+set(programs hone honed hone-worker)
+set(benchmarks cached_lookup query_load)
+hone_search_path(TARGETS ${programs} PATHS ../lib/hone)
+hone_search_path(TARGETS libhone PATHS hone)
+hone_search_path(TARGETS sgemm_loop ${benchmarks} PATHS ../../lib ../../lib/hone)
+add_custom_target(hone_installed DEPENDS ${programs} sgemm_loop ${benchmarks})
+
+if(NOT CMAKE_CROSSCOMPILING)  # CMake cannot list another machine's libraries.
   set(dependencies RUNTIME_DEPENDENCY_SET libraries)
-  # RPATH, unlike RUNPATH, also serves the bundled libraries' own dependencies, and comes before
-  # LD_LIBRARY_PATH, which on a CUDA host often names another ICD loader.
-  set_property(TARGET ${programs} PROPERTY INSTALL_RPATH "$ORIGIN/../lib/hone")
-  set_property(TARGET libhone PROPERTY INSTALL_RPATH "$ORIGIN/hone")
-  set_property(TARGET ${demonstrations} APPEND PROPERTY INSTALL_RPATH "$ORIGIN/../../lib/hone")
-  set_property(TARGET ${programs} ${demonstrations} libhone APPEND PROPERTY LINK_OPTIONS
-               LINKER:--disable-new-dtags)
 endif()
-install(TARGETS ${programs} ${dependencies} DESTINATION bin)
-if(HONE_HAS_COUNTER AND NOT HONE_BUNDLE)  # Oclgrind and LLVM would add 160 MB to a bundle.
-  install(TARGETS hone-counter DESTINATION bin)
-endif()
-install(TARGETS libhone EXPORT HoneTargets ${dependencies} DESTINATION lib)
-install(TARGETS ${demonstrations} DESTINATION libexec/hone)
 if(HONE_BUNDLE)
+  set(counter_choice EXCLUDE_FROM_ALL)  # Oclgrind and LLVM would add 160 MB to a bundle.
+else()
+  set(libraries_choice EXCLUDE_FROM_ALL)
+endif()
+
+install(TARGETS ${programs} ${dependencies} DESTINATION bin)
+install(TARGETS libhone EXPORT HoneTargets ${dependencies} DESTINATION lib)
+install(TARGETS sgemm_loop DESTINATION libexec/hone)
+install(TARGETS ${benchmarks} DESTINATION libexec/hone COMPONENT benchmarks)
+if(HONE_HAS_COUNTER)
+  hone_search_path(TARGETS hone-counter PATHS ../lib/hone)
+  install(TARGETS hone-counter DESTINATION bin COMPONENT counter ${counter_choice})
+endif()
+if(dependencies)
   # The C and C++ runtimes must be the host's, which its drivers are built against.
-  install(RUNTIME_DEPENDENCY_SET libraries DESTINATION lib/hone
+  install(${dependencies} DESTINATION lib/hone COMPONENT libraries ${libraries_choice}
           PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|resolv|gcc_s|stdc\\+\\+)\\.so")
 endif()
