@@ -1,0 +1,12 @@
+# Gives compose.yaml's daemons the host's GPUs. Needs NVIDIA's container toolkit.
+
+x-gpus: &gpus
+  deploy:
+    resources:
+      reservations:
+        devices:
+          - { driver: nvidia, count: all, capabilities: [gpu, compute, utility] }
+
+services:
+  hone: *gpus
+  fleet-node: *gpus
