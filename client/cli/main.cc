@@ -1,5 +1,6 @@
 // hone: the command line.
 
+#include "client/cli/completion.h"
 #include "client/cli/parser.h"
 
 int main(int argc, char** argv) {
@@ -10,5 +11,6 @@ int main(int argc, char** argv) {
   AddWorkloadCommands(parser);
   AddReplayCommand(parser);
   AddDaemonCommands(parser);
+  AddCompletionCommand(parser);
   return parser.Run(argc, argv);
 }
