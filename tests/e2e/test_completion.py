@@ -65,7 +65,7 @@ def type_into(shell, setup, place):
         pytest.param(["bash", "--norc"], "source <(hone completion bash)", id="bash"),
         pytest.param(
             ["zsh", "-f"],
-            "bindkey -e; autoload compinit; compinit -uD; source <(hone completion zsh)",
+            "bindkey -e; autoload compinit; compinit -u -D; source <(hone completion zsh)",
             marks=needs("zsh"),
             id="zsh",
         ),
