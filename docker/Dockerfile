@@ -24,7 +24,7 @@ RUN --mount=type=bind,from=build,source=/src/dist,target=/dist \
  && useradd --uid 10001 --gid hone --home-dir /var/lib/hone --shell /usr/sbin/nologin hone \
  && apt-get update \
  && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
-      systemd-standalone-sysusers /dist/*.deb pocl-opencl-icd tini \
+      systemd-standalone-sysusers /dist/*.deb pocl-opencl-icd \
  && rm -rf /var/lib/apt/lists/* /var/cache/apt/* \
  && echo libnvidia-opencl.so.1 >/etc/OpenCL/vendors/nvidia.icd \
  && install -d -o hone -g hone -m 0700 /var/lib/hone \
@@ -35,6 +35,4 @@ USER 10001:10001
 WORKDIR /tmp
 VOLUME /var/lib/hone
 HEALTHCHECK --interval=30s --timeout=10s --start-period=10s CMD ["hone", "status"]
-# tini reaps the linkers that killed workers leave behind.
-ENTRYPOINT ["tini", "--"]
 CMD ["honed", "--config", "/etc/hone/honed.toml"]
