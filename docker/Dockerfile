@@ -17,15 +17,15 @@ RUN --mount=type=cache,target=/root/.cache/ccache \
  && cpack --config build/CPackConfig.cmake -G DEB
 
 FROM ${BASE}
+COPY --from=build /src/dist/*.deb /dist/
 # The user's number is fixed, so that a volume outlives the image. Where NVIDIA's container toolkit
 # has not mounted the driver, the ICD loader passes over its entry.
-RUN --mount=type=bind,from=build,source=/src/dist,target=/dist \
-    groupadd --gid 10001 hone \
+RUN groupadd --gid 10001 hone \
  && useradd --uid 10001 --gid hone --home-dir /var/lib/hone --shell /usr/sbin/nologin hone \
  && apt-get update \
  && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
       systemd-standalone-sysusers /dist/*.deb pocl-opencl-icd \
- && rm -rf /var/lib/apt/lists/* /var/cache/apt/* \
+ && rm -rf /dist /var/lib/apt/lists/* /var/cache/apt/* \
  && echo libnvidia-opencl.so.1 >/etc/OpenCL/vendors/nvidia.icd \
  && install -d -o hone -g hone -m 0700 /var/lib/hone \
  && install -d -o hone -g hone /run/hone
