@@ -35,8 +35,11 @@ std::string Mismatch(const v1::Plan& plan, const v1::Argument& argument,
   if (argument.has_local_bytes()) return space == CL_KERNEL_ARG_ADDRESS_LOCAL ? "" : "local memory";
   if (argument.has_scalar()) {
     const Element& element = ElementOf(argument.scalar().type());
-    const bool suits =
-        space == CL_KERNEL_ARG_ADDRESS_PRIVATE && (type == element.name || !FindElement(type).ok());
+    // An expression cannot reach the upper half of ulong, so a negative long gives those bits.
+    const bool wraps =
+        type == "ulong" && element.type == v1::ELEMENT_TYPE_LONG && argument.scalar().integer() < 0;
+    const bool suits = space == CL_KERNEL_ARG_ADDRESS_PRIVATE &&
+                       (type == element.name || wraps || !FindElement(type).ok());
     return suits ? "" : absl::StrCat("a scalar ", element.name);
   }
   const Element& element = ElementOfBuffer(plan, argument.buffer());
