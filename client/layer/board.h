@@ -1,0 +1,99 @@
+// The memory that `hone` shares with the layer in each of a command's processes.
+//
+// It takes no locks, so any of them may die at any moment, and the counts outlive the program.
+
+#ifndef HONE_CLIENT_LAYER_BOARD_H_
+#define HONE_CLIENT_LAYER_BOARD_H_
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+
+namespace hone::layer {
+
+enum class Mode : uint32_t { kRecord, kRun };
+
+// Extents in up to three dimensions, and 0 in the rest.
+using Extents = std::array<uint64_t, 3>;
+
+struct Shape {
+  uint32_t dimensions = 0;
+  Extents global{};
+  Extents local{};  // All 0 where it is left to the driver.
+
+  bool leaves_local() const { return local[0] == 0; }
+  double work_items() const {
+    double product = 1;
+    for (uint32_t d = 0; d < dimensions; ++d) product *= static_cast<double>(global[d]);
+    return product;
+  }
+};
+
+enum class Stage : uint32_t {
+  kFree,       // Or being filled in.
+  kNew,        // The launch waits, briefly, for `hone` to choose one of the next three.
+  kCounted,    // Nothing more is to be done.
+  kWatched,    // The layer times a few launches, and moves on if it is hot.
+  kWanted,     // The next launch is to be captured.
+  kCapturing,  // Its buffers are being copied.
+  kCaptured,   // Its LaunchRecord is in the folder.
+};
+
+// A kernel, as built for one device model, at one shape. Each kernel also has a site without
+// dimensions, whose id is the kernel's, and which counts the launches at shapes past the limit.
+struct alignas(64) Site {
+  std::atomic<uint64_t> id;  // 0 while it is free.
+  std::atomic<Stage> stage;
+  std::atomic<uint32_t> shape_count;  // Of the kernel's own site.
+  uint64_t kernel_id;
+  Shape shape;
+  std::atomic<int64_t> launch_count;
+  std::atomic<int64_t> timed_count;  // While watched, the launches that time_ns covers.
+  std::atomic<int64_t> time_ns;
+  std::atomic<int64_t> start_ns;     // Of the watched launch that is running.
+  std::atomic<uint64_t> choice;      // The packed local size to apply, or 0.
+  std::atomic<int64_t> tuned_count;  // The launches that had one applied.
+};
+
+struct Board {
+  static constexpr uint32_t kSiteCount = 8192;
+  static constexpr uint32_t kMostShapes = 256;  // For each kernel.
+
+  Mode mode;
+  int64_t capture_limit_bytes;
+  std::atomic<uint32_t> bell;  // Changes whenever `hone` has something to do.
+  std::atomic<uint32_t> process_count;
+  std::array<std::atomic<int32_t>, 64> processes;  // The latest to load the layer.
+  std::atomic<int64_t> transfer_time_ns;
+  std::atomic<int64_t> untracked_count;  // Launches that found no free site.
+  std::array<Site, kSiteCount> sites;
+};
+
+inline constexpr int kPackedBits = 21;
+inline constexpr uint64_t kLargestPacked = (uint64_t{1} << kPackedBits) - 1;
+
+// Requires extents of at most kLargestPacked.
+inline uint64_t Pack(const Extents& local) {
+  return local[0] | local[1] << kPackedBits | local[2] << 2 * kPackedBits;
+}
+
+inline Extents Unpack(uint64_t packed) {
+  return {packed & kLargestPacked, packed >> kPackedBits & kLargestPacked,
+          packed >> 2 * kPackedBits};
+}
+
+// Whether a watched site has had so much of the device that tuning could repay a capture. The time
+// comes from callbacks, which a driver may deliver late, so sheer work counts too.
+inline bool IsHot(const Site& site) {
+  constexpr double kHotTimeNs = 50e6;
+  constexpr double kHotWorkItems = 1 << 26;
+  constexpr double kHotLaunches = 1000;
+  const auto launches = static_cast<double>(site.launch_count);
+  const auto timed = static_cast<double>(site.timed_count);
+  return launches >= kHotLaunches || launches * site.shape.work_items() >= kHotWorkItems ||
+         (timed > 0 && launches * static_cast<double>(site.time_ns) / timed >= kHotTimeNs);
+}
+
+}  // namespace hone::layer
+
+#endif  // HONE_CLIENT_LAYER_BOARD_H_

@@ -1,0 +1,75 @@
+// The layer's own OpenCL calls, which go to what lies below it.
+
+#ifndef HONE_CLIENT_LAYER_DRIVER_H_
+#define HONE_CLIENT_LAYER_DRIVER_H_
+
+#define CL_TARGET_OPENCL_VERSION 300
+#include <CL/cl_layer.h>
+
+#include <cstring>
+#include <exception>
+#include <memory>
+#include <string>
+#include <type_traits>
+
+#include "client/layer/session.h"
+
+namespace hone::layer {
+
+// Both are set before any hook runs. Like all the layer's state they are never destroyed, since a
+// program may call OpenCL until its last moment.
+inline cl_icd_dispatch driver;
+inline const Session* session = nullptr;
+
+inline bool Recording() { return session->board().mode == Mode::kRecord; }
+
+// The result of a clGet…Info call, or zero if it fails.
+template <typename T>
+T Info(auto query, auto... subject) {
+  T value{};
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): handles are pointers.
+  return query(subject..., sizeof value, &value, nullptr) == CL_SUCCESS ? value : T{};
+}
+
+std::string InfoText(auto query, auto... subject) {
+  size_t size = 0;
+  if (query(subject..., 0, nullptr, &size) != CL_SUCCESS) return "";
+  std::string text(size, '\0');
+  if (query(subject..., size, text.data(), nullptr) != CL_SUCCESS) return "";
+  text.resize(std::strlen(text.c_str()));
+  return text;
+}
+
+struct Release {
+  void operator()(cl_event event) const { driver.clReleaseEvent(event); }
+  void operator()(cl_mem memory) const { driver.clReleaseMemObject(memory); }
+  void operator()(cl_kernel kernel) const { driver.clReleaseKernel(kernel); }
+  void operator()(cl_program program) const { driver.clReleaseProgram(program); }
+  void operator()(cl_command_queue queue) const { driver.clReleaseCommandQueue(queue); }
+};
+
+template <typename Handle>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Release>;
+
+// CL_COMPLETE, a negative error, or a positive state.
+inline cl_int StatusOf(cl_event event) {
+  return Info<cl_int>(driver.clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS);
+}
+
+// Runs the layer's own bookkeeping. Its lack of memory must not reach the program.
+void Quietly(const auto& work) {
+  try {
+    work();
+  } catch (const std::exception&) {
+  }
+}
+
+// The events that a command waits for.
+struct WaitList {
+  cl_uint count = 0;
+  const cl_event* events = nullptr;
+};
+
+}  // namespace hone::layer
+
+#endif  // HONE_CLIENT_LAYER_DRIVER_H_

@@ -1,0 +1,184 @@
+#include "client/layer/kernels.h"
+
+#include <unistd.h>
+
+#include <climits>
+
+namespace hone::layer {
+namespace {
+
+using Builds = Registry<cl_program, const Build>;
+
+std::string SourceOf(cl_program program) {
+  return InfoText(driver.clGetProgramInfo, program, CL_PROGRAM_SOURCE);
+}
+
+void NoteBuild(cl_program program, const char* options) {
+  std::array<char, PATH_MAX> folder{};
+  Build build{options != nullptr ? options : "",
+              getcwd(folder.data(), folder.size()) != nullptr ? folder.data() : ""};
+  build.hash =
+      std::hash<std::string>()(SourceOf(program) + '\0' + build.options + '\0' + build.folder);
+  Builds::Set(program, std::make_shared<const Build>(std::move(build)));
+}
+
+cl_int BuildProgram(cl_program program, cl_uint count, const cl_device_id* devices,
+                    const char* options, void (*notify)(cl_program, void*), void* data) {
+  // Noted first, since `notify` may use the program before the call returns.
+  const std::shared_ptr<const Build> earlier = Builds::Find(program);
+  if (program != nullptr) Quietly([&] { NoteBuild(program, options); });
+  const cl_int status = driver.clBuildProgram(program, count, devices, options, notify, data);
+  if (status != CL_SUCCESS) Quietly([&] { Builds::Set(program, earlier); });
+  return status;
+}
+
+cl_program LinkProgram(cl_context context, cl_uint count, const cl_device_id* devices,
+                       const char* options, cl_uint input_count, const cl_program* inputs,
+                       void (*notify)(cl_program, void*), void* data, cl_int* status) {
+  cl_program program = driver.clLinkProgram(context, count, devices, options, input_count, inputs,
+                                            notify, data, status);
+  Builds::Set(program, nullptr);
+  return program;
+}
+
+cl_int ReleaseProgram(cl_program program) {
+  if (Builds::Find(program) != nullptr &&
+      Info<cl_uint>(driver.clGetProgramInfo, program, CL_PROGRAM_REFERENCE_COUNT) == 1) {
+    Builds::Set(program, nullptr);
+  }
+  return driver.clReleaseProgram(program);
+}
+
+cl_program ProgramOf(cl_kernel kernel) {
+  return Info<cl_program>(driver.clGetKernelInfo, kernel, CL_KERNEL_PROGRAM);
+}
+
+cl_kernel NoteKernel(cl_kernel kernel, cl_kernel original = nullptr) {
+  if (kernel == nullptr) return nullptr;
+  Kernels::Set(kernel, nullptr);
+  Quietly([&] {
+    auto state = std::make_shared<KernelState>();
+    if (const std::shared_ptr<KernelState> copied = Kernels::Find(original)) {
+      const std::scoped_lock lock(copied->mutex);
+      state->build = copied->build;
+      state->setting = copied->setting;
+    } else {
+      state->build = Builds::Find(ProgramOf(kernel));
+      state->setting.arguments.resize(
+          Info<cl_uint>(driver.clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS));
+    }
+    Kernels::Set(kernel, std::move(state));
+  });
+  return kernel;
+}
+
+cl_kernel CreateKernel(cl_program program, const char* name, cl_int* status) {
+  return NoteKernel(driver.clCreateKernel(program, name, status));
+}
+
+cl_kernel CloneKernel(cl_kernel original, cl_int* status) {
+  return NoteKernel(driver.clCloneKernel(original, status), original);
+}
+
+cl_int CreateKernelsInProgram(cl_program program, cl_uint room, cl_kernel* kernels,
+                              cl_uint* count) {
+  cl_uint own_count = 0;
+  if (count == nullptr) count = &own_count;
+  const cl_int status = driver.clCreateKernelsInProgram(program, room, kernels, count);
+  if (status != CL_SUCCESS || kernels == nullptr) return status;
+  for (cl_uint k = 0; k < *count && k < room; ++k) NoteKernel(kernels[k]);
+  return status;
+}
+
+cl_int ReleaseKernel(cl_kernel kernel) {
+  if (Kernels::Find(kernel) != nullptr &&
+      Info<cl_uint>(driver.clGetKernelInfo, kernel, CL_KERNEL_REFERENCE_COUNT) == 1) {
+    Kernels::Set(kernel, nullptr);
+  }
+  return driver.clReleaseKernel(kernel);
+}
+
+void NoteArgument(cl_kernel kernel, cl_uint index, const Argument& argument) {
+  const std::shared_ptr<KernelState> state = Kernels::Find(kernel);
+  if (state == nullptr) return;
+  const std::scoped_lock lock(state->mutex);
+  if (index < state->setting.arguments.size()) state->setting.arguments[index] = argument;
+}
+
+cl_int SetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void* value) {
+  const cl_int status = driver.clSetKernelArg(kernel, index, size, value);
+  if (status != CL_SUCCESS) return status;
+  Argument argument{value != nullptr ? Argument::Kind::kValue : Argument::Kind::kNull, size};
+  if (value != nullptr && size <= sizeof argument.bits) std::memcpy(&argument.bits, value, size);
+  NoteArgument(kernel, index, argument);
+  return status;
+}
+
+cl_int SetKernelArgSvmPointer(cl_kernel kernel, cl_uint index, const void* pointer) {
+  const cl_int status = driver.clSetKernelArgSVMPointer(kernel, index, pointer);
+  if (status == CL_SUCCESS) NoteArgument(kernel, index, {Argument::Kind::kSvm});
+  return status;
+}
+
+cl_int SetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info name, size_t size,
+                         const void* value) {
+  const cl_int status = driver.clSetKernelExecInfo(kernel, name, size, value);
+  const std::shared_ptr<KernelState> state = Kernels::Find(kernel);
+  if (status != CL_SUCCESS || state == nullptr) return status;
+  const std::scoped_lock lock(state->mutex);
+  state->setting.uses_svm = true;
+  return status;
+}
+
+std::string NameOf(cl_kernel kernel) {
+  return InfoText(driver.clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME);
+}
+
+}  // namespace
+
+uint64_t KernelId(cl_kernel kernel, KernelState& state, cl_device_id device) {
+  {
+    const std::scoped_lock lock(state.mutex);
+    if (state.device == device) return state.id;
+  }
+  const std::string identity = std::to_string(state.build != nullptr ? state.build->hash : 0) +
+                               ' ' + NameOf(kernel) + ' ' +
+                               InfoText(driver.clGetDeviceInfo, device, CL_DEVICE_NAME) + ' ' +
+                               InfoText(driver.clGetDeviceInfo, device, CL_DRIVER_VERSION);
+  const std::scoped_lock lock(state.mutex);
+  state.device = device;
+  return state.id = std::hash<std::string>()(identity) | 1;
+}
+
+KernelRecord DescribeKernel(cl_kernel kernel, const KernelState& state, cl_device_id device) {
+  static_assert(sizeof(size_t) == sizeof(uint64_t));
+  const auto query = driver.clGetKernelWorkGroupInfo;
+  KernelRecord record{
+      .name = NameOf(kernel),
+      .device = InfoText(driver.clGetDeviceInfo, device, CL_DEVICE_NAME),
+      .driver_version = InfoText(driver.clGetDeviceInfo, device, CL_DRIVER_VERSION),
+      .most_work_items = Info<size_t>(query, kernel, device, CL_KERNEL_WORK_GROUP_SIZE),
+      .most_extents = Info<Extents>(driver.clGetDeviceInfo, device, CL_DEVICE_MAX_WORK_ITEM_SIZES),
+      .required_local = Info<Extents>(query, kernel, device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE)};
+  if (state.build != nullptr) {
+    record.source = SourceOf(ProgramOf(kernel));
+    record.options = state.build->options;
+    record.folder = state.build->folder;
+  }
+  return record;
+}
+
+void HookKernels(cl_icd_dispatch& hooks) {
+  hooks.clBuildProgram = BuildProgram;
+  hooks.clLinkProgram = LinkProgram;
+  hooks.clReleaseProgram = ReleaseProgram;
+  hooks.clCreateKernel = CreateKernel;
+  hooks.clCloneKernel = CloneKernel;
+  hooks.clCreateKernelsInProgram = CreateKernelsInProgram;
+  hooks.clReleaseKernel = ReleaseKernel;
+  hooks.clSetKernelArg = SetKernelArg;
+  hooks.clSetKernelArgSVMPointer = SetKernelArgSvmPointer;
+  hooks.clSetKernelExecInfo = SetKernelExecInfo;
+}
+
+}  // namespace hone::layer

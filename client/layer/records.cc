@@ -1,0 +1,79 @@
+#include "client/layer/records.h"
+
+#include <cstring>
+#include <string_view>
+#include <type_traits>
+
+namespace hone::layer {
+namespace {
+
+void Visit(KernelRecord& r, auto& coder) {
+  coder(r.name, r.source, r.options, r.folder, r.device, r.driver_version, r.most_work_items,
+        r.most_extents, r.required_local);
+}
+
+void Visit(ArgumentRecord& r, auto& coder) {
+  coder(r.kind, r.name, r.type, r.value, r.size_bytes, r.read_only, r.write_only);
+}
+
+void Visit(LaunchRecord& r, auto& coder) { coder(r.refusal, r.offset, r.arguments); }
+
+// Takes each field through Bytes(), which writes or reads it; a sequence starts with its length.
+template <typename Direction>
+struct Coder : Direction {
+  void operator()(auto&... fields) { (Field(fields), ...); }
+
+  template <typename T>
+  void Field(T& field) {
+    if constexpr (std::is_trivially_copyable_v<T>) {
+      this->Bytes(&field, sizeof field);
+    } else {
+      uint64_t length = field.size();
+      Field(length);
+      field.resize(this->Allows(length) ? length : 0);
+      if constexpr (std::is_same_v<T, std::string>) {
+        this->Bytes(field.data(), field.size());
+      } else {
+        for (auto& item : field) Visit(item, *this);
+      }
+    }
+  }
+};
+
+struct Writing {
+  std::string bytes;
+  static bool Allows(uint64_t /*length*/) { return true; }
+  void Bytes(void* data, size_t size) { bytes.append(static_cast<char*>(data), size); }
+};
+
+struct Reading {
+  std::string_view rest;
+  bool whole = true;
+  bool Allows(uint64_t length) { return whole = whole && length <= rest.size(); }
+  void Bytes(void* data, size_t size) {
+    if (!Allows(size)) return;
+    std::memcpy(data, rest.data(), size);
+    rest.remove_prefix(size);
+  }
+};
+
+std::string Write(auto& record) {
+  Coder<Writing> coder;
+  Visit(record, coder);
+  return std::move(coder.bytes);
+}
+
+bool Read(const std::string& bytes, auto& record) {
+  Coder<Reading> coder{{bytes}};
+  Visit(record, coder);
+  return coder.whole && coder.rest.empty();
+}
+
+}  // namespace
+
+std::string Encode(KernelRecord record) { return Write(record); }
+std::string Encode(LaunchRecord record) { return Write(record); }
+bool Decode(const std::string& bytes, KernelRecord& record) { return Read(bytes, record); }
+bool Decode(const std::string& bytes, LaunchRecord& record) { return Read(bytes, record); }
+
+}  // namespace hone::layer

@@ -1,0 +1,124 @@
+#include "client/layer/signature.h"
+
+#include <bit>
+#include <map>
+
+namespace hone::layer {
+namespace {
+
+struct Parameter {
+  std::string name;
+  std::string type;
+  cl_kernel_arg_address_qualifier space = 0;
+  cl_kernel_arg_type_qualifier qualifiers = 0;
+};
+
+using Signature = std::vector<Parameter>;
+
+// Empty if the driver does not tell.
+Signature ReadSignature(cl_kernel kernel) {
+  Signature signature(Info<cl_uint>(driver.clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS));
+  const auto query = driver.clGetKernelArgInfo;
+  for (cl_uint k = 0; k < signature.size(); ++k) {
+    signature[k] = {
+        InfoText(query, kernel, k, CL_KERNEL_ARG_NAME),
+        InfoText(query, kernel, k, CL_KERNEL_ARG_TYPE_NAME),
+        Info<cl_kernel_arg_address_qualifier>(query, kernel, k, CL_KERNEL_ARG_ADDRESS_QUALIFIER),
+        Info<cl_kernel_arg_type_qualifier>(query, kernel, k, CL_KERNEL_ARG_TYPE_QUALIFIER)};
+    if (signature[k].type.empty()) return {};
+  }
+  return signature;
+}
+
+// Of all the program's kernels. The copy is built without warnings, which some drivers print.
+std::map<std::string, Signature> BuildSignatures(const KernelRecord& record, cl_context context,
+                                                 cl_device_id device) {
+  const char* source = record.source.c_str();
+  const Owned<cl_program> copy(
+      driver.clCreateProgramWithSource(context, 1, &source, nullptr, nullptr));
+  const std::string options = record.options + " -w -cl-kernel-arg-info";
+  cl_uint count = 0;
+  if (copy == nullptr ||
+      driver.clBuildProgram(copy.get(), 1, &device, options.c_str(), nullptr, nullptr) != 0 ||
+      driver.clCreateKernelsInProgram(copy.get(), 0, nullptr, &count) != CL_SUCCESS) {
+    return {};
+  }
+  std::vector<cl_kernel> handles(count);
+  if (driver.clCreateKernelsInProgram(copy.get(), count, handles.data(), nullptr) != 0) return {};
+  const std::vector<Owned<cl_kernel>> kernels(handles.begin(), handles.end());
+  std::map<std::string, Signature> signatures;
+  for (cl_kernel kernel : handles) {
+    signatures[InfoText(driver.clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME)] =
+        ReadSignature(kernel);
+  }
+  return signatures;
+}
+
+Signature FindSignature(cl_kernel kernel, const KernelState& state, cl_device_id device) {
+  if (Signature kept = ReadSignature(kernel); !kept.empty()) return kept;
+  struct Cache {
+    std::mutex mutex;
+    std::map<std::pair<uint64_t, cl_device_id>, std::map<std::string, Signature>> builds;
+  };
+  static Cache& cache = *new Cache;
+  const KernelRecord record = DescribeKernel(kernel, state, device);
+  const std::scoped_lock lock(cache.mutex);
+  const auto [entry, fresh] = cache.builds.try_emplace({state.build->hash, device});
+  if (fresh) {
+    entry->second = BuildSignatures(
+        record, Info<cl_context>(driver.clGetKernelInfo, kernel, CL_KERNEL_CONTEXT), device);
+  }
+  return entry->second[record.name];
+}
+
+// What the argument is, if a manifest cannot pass it; else null.
+const char* Obstacle(const Parameter& parameter, const Argument& argument) {
+  if (argument.kind == Argument::Kind::kSvm) return "an SVM pointer";
+  if (argument.kind == Argument::Kind::kUnset) return "not set by clSetKernelArg";
+  if ((parameter.qualifiers & CL_KERNEL_ARG_TYPE_PIPE) != 0) return "a pipe";
+  if (parameter.type == "sampler_t") return "a sampler";
+  if (parameter.type == "queue_t") return "a queue";
+  if (parameter.type.starts_with("image") && parameter.type.ends_with("_t")) return "an image";
+  if (parameter.space == CL_KERNEL_ARG_ADDRESS_LOCAL) return nullptr;
+  if (parameter.space != CL_KERNEL_ARG_ADDRESS_PRIVATE) {
+    return argument.bits == 0 ? "a null buffer" : nullptr;
+  }
+  const bool fits = std::has_single_bit(argument.size_bytes) && argument.size_bytes <= 8;
+  return fits ? nullptr : "a vector or struct that is not of 1, 2, 4 or 8 bytes";
+}
+
+}  // namespace
+
+std::vector<ArgumentRecord> DescribeArguments(cl_kernel kernel, const KernelState& state,
+                                              const KernelState::Setting& setting,
+                                              cl_device_id device) {
+  if (setting.uses_svm) throw Refusal{"it uses SVM"};
+  if (setting.arguments.empty()) throw Refusal{"it has no arguments"};
+  const Signature signature =
+      state.build != nullptr ? FindSignature(kernel, state, device) : Signature();
+  if (signature.size() != setting.arguments.size()) {
+    throw Refusal{"the driver does not tell its arguments' types"};
+  }
+  std::vector<ArgumentRecord> records;
+  for (size_t k = 0; k < signature.size(); ++k) {
+    const Parameter& parameter = signature[k];
+    const Argument& argument = setting.arguments[k];
+    if (const char* const obstacle = Obstacle(parameter, argument)) {
+      throw Refusal{"argument " + parameter.name + " is " + obstacle};
+    }
+    ArgumentRecord& record = records.emplace_back(ArgumentRecord{
+        .name = parameter.name, .type = parameter.type, .size_bytes = argument.size_bytes});
+    if (parameter.space == CL_KERNEL_ARG_ADDRESS_LOCAL) {
+      record.kind = ArgumentRecord::Kind::kLocal;
+    } else if (parameter.space == CL_KERNEL_ARG_ADDRESS_PRIVATE) {
+      record.value.assign(reinterpret_cast<const char*>(&argument.bits), argument.size_bytes);
+    } else {
+      record.kind = ArgumentRecord::Kind::kBuffer;
+      record.read_only = parameter.space == CL_KERNEL_ARG_ADDRESS_CONSTANT ||
+                         (parameter.qualifiers & CL_KERNEL_ARG_TYPE_CONST) != 0;
+    }
+  }
+  return records;
+}
+
+}  // namespace hone::layer

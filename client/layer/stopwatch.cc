@@ -1,0 +1,93 @@
+#include "client/layer/stopwatch.h"
+
+#include <deque>
+#include <map>
+#include <mutex>
+#include <vector>
+
+namespace hone::layer {
+namespace {
+
+// A program that never waits has its commands collected after this many.
+constexpr size_t kCollectionInterval = 256;
+
+struct Timing {
+  cl_command_queue queue;
+  Owned<cl_event> event;
+  std::atomic<int64_t>* total_ns;
+};
+
+// A launch may come from a driver's callback, under the driver's locks, so it waits only for
+// `arriving`, under which the driver is never called.
+struct Timings {
+  std::mutex arriving;
+  std::vector<Timing> arrived;
+  std::mutex collecting;
+  std::map<cl_command_queue, std::deque<Timing>> by_queue;
+};
+
+Timings& AllTimings() {
+  static Timings& timings = *new Timings;
+  return timings;
+}
+
+void Collect(std::unique_lock<std::mutex> collecting) {
+  if (!collecting) return;
+  Timings& all = AllTimings();
+  {
+    const std::scoped_lock lock(all.arriving);
+    for (Timing& timing : all.arrived) all.by_queue[timing.queue].push_back(std::move(timing));
+    all.arrived.clear();
+  }
+  std::vector<Timing> ended;
+  for (auto& [queue, timings] : all.by_queue) {
+    for (; !timings.empty() && StatusOf(timings[0].event.get()) <= CL_COMPLETE;
+         timings.pop_front()) {
+      const Timing& timing = ended.emplace_back(std::move(timings[0]));
+      const auto query = driver.clGetEventProfilingInfo;
+      const auto start = Info<cl_ulong>(query, timing.event.get(), CL_PROFILING_COMMAND_START);
+      const auto end = Info<cl_ulong>(query, timing.event.get(), CL_PROFILING_COMMAND_END);
+      if (start != 0 && end > start) *timing.total_ns += static_cast<int64_t>(end - start);
+    }
+  }
+  std::erase_if(all.by_queue, [](const auto& entry) { return entry.second.empty(); });
+  collecting.unlock();  // Releasing the events may run the program's destructor callbacks.
+}
+
+int64_t NowNs() {
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+void OnRunning(cl_event /*event*/, cl_int /*status*/, void* site) {
+  static_cast<Site*>(site)->start_ns = NowNs();
+}
+
+void OnComplete(cl_event /*event*/, cl_int /*status*/, void* data) {
+  Site& site = *static_cast<Site*>(data);
+  const int64_t start_ns = site.start_ns.exchange(0);
+  if (start_ns == 0) return;
+  site.time_ns += NowNs() - start_ns;
+  ++site.timed_count;
+}
+
+}  // namespace
+
+void TimeOnDevice(cl_command_queue queue, cl_event event, std::atomic<int64_t>& total_ns) {
+  if (driver.clRetainEvent(event) != CL_SUCCESS) return;
+  Timing timing{queue, Owned<cl_event>(event), &total_ns};
+  Timings& all = AllTimings();
+  std::unique_lock lock(all.arriving);
+  all.arrived.push_back(std::move(timing));
+  if (all.arrived.size() < kCollectionInterval) return;
+  lock.unlock();
+  Collect(std::unique_lock(all.collecting, std::try_to_lock));
+}
+
+void CollectTimes() { Collect(std::unique_lock(AllTimings().collecting)); }
+
+void TimeOnHost(cl_event event, Site& site) {
+  if (driver.clSetEventCallback(event, CL_RUNNING, OnRunning, &site) != CL_SUCCESS) return;
+  driver.clSetEventCallback(event, CL_COMPLETE, OnComplete, &site);
+}
+
+}  // namespace hone::layer
