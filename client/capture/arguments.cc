@@ -1,0 +1,98 @@
+#include "client/capture/arguments.h"
+
+#include <array>
+#include <bit>
+#include <charconv>
+#include <cmath>
+#include <cstring>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_replace.h"
+#include "daemon/expr/value.h"
+#include "daemon/status/status.h"
+
+namespace hone::capture {
+namespace {
+
+constexpr int kDeepestTypedef = 8;
+constexpr size_t kNpyAlignment = 64;
+
+std::string PlainType(const std::string& spelled, const Code& code) {
+  std::string type = absl::StrReplaceAll(spelled, {{"unsigned ", "u"}, {" ", ""}, {"*", ""}});
+  for (int k = 0; k < kDeepestTypedef && code.typedefs.contains(type); ++k) {
+    type = code.typedefs.at(type);
+  }
+  return type;
+}
+
+Element Unsigned(uint64_t size_bytes) {
+  constexpr std::array kTypes = {v1::ELEMENT_TYPE_UCHAR, v1::ELEMENT_TYPE_USHORT,
+                                 v1::ELEMENT_TYPE_UINT, v1::ELEMENT_TYPE_ULONG};
+  return ElementOf(kTypes.at(std::countr_zero(size_bytes)));
+}
+
+// The shortest text that gives a float's value back: 0.1, not 0.10000000149011612.
+double Shortened(double value) {
+  std::array<char, 32> text{};
+  std::to_chars(text.begin(), text.end(), static_cast<float>(value));
+  double shortened = 0;
+  const bool same = absl::SimpleAtod(text.data(), &shortened) &&
+                    static_cast<float>(shortened) == static_cast<float>(value);
+  return same ? shortened : value;
+}
+
+absl::StatusOr<std::string> RealText(const layer::ArgumentRecord& scalar, const Element& element) {
+  double value = 0;
+  element.Decode(reinterpret_cast<const std::byte*>(scalar.value.data()), {&value, 1});
+  const bool is_double = element.size_bytes == sizeof value;
+  if (std::isnan(value) || (std::isinf(value) && is_double)) {
+    return Invalid("argument ", scalar.name, " is ", value, ", which a manifest cannot write");
+  }
+  if (std::isinf(value)) return value > 0 ? "1e300" : "-1e300";  // These round to it.
+  return expr::Value(is_double ? value : Shortened(value)).Text();
+}
+
+}  // namespace
+
+Element BufferElement(const layer::ArgumentRecord& buffer, const Code& code) {
+  std::string type = PlainType(buffer.type, code);
+  type.erase(type.find_last_not_of("0123456789") + 1);
+  const absl::StatusOr<Element> element = FindElement(type);
+  if (element.ok() && buffer.size_bytes % element->size_bytes == 0) return *element;
+  return Unsigned(buffer.size_bytes % 4 == 0 ? 4 : 1);
+}
+
+absl::StatusOr<std::string> ScalarText(const layer::ArgumentRecord& scalar, const Code& code) {
+  const size_t size_bytes = scalar.value.size();
+  const absl::StatusOr<Element> declared = FindElement(PlainType(scalar.type, code));
+  const Element element = declared.ok() && std::cmp_equal(declared->size_bytes, size_bytes)
+                              ? *declared
+                              : Unsigned(size_bytes);
+  if (element.is_float()) {
+    HONE_ASSIGN_OR_RETURN(const std::string real, RealText(scalar, element));
+    return absl::StrCat(element.name, "(", real, ")");
+  }
+  if (size_bytes == sizeof(int64_t)) {
+    // Expressions are signed, and have no literal for their least value.
+    int64_t bits = 0;
+    std::memcpy(&bits, scalar.value.data(), sizeof bits);
+    if (bits == INT64_MIN) return absl::StrCat("long(", bits + 1, " - 1)");
+    if (bits < 0) return absl::StrCat("long(", bits, ")");
+  }
+  const auto* const bytes = reinterpret_cast<const std::byte*>(scalar.value.data());
+  return absl::StrCat(element.name, "(", element.Text(bytes), ")");
+}
+
+std::string NpyHeader(const Element& element, uint64_t size_bytes) {
+  std::string header("\x93NUMPY\x01\0\0\0", 10);
+  const size_t start = header.size();
+  absl::StrAppend(&header, "{'descr': '", element.size_bytes == 1 ? "|" : "<",
+                  std::string(1, element.kind), element.size_bytes,
+                  "', 'fortran_order': False, 'shape': (", size_bytes / element.size_bytes,
+                  ",), }");
+  header.append(kNpyAlignment - header.size() % kNpyAlignment, ' ').back() = '\n';
+  header[start - 2] = static_cast<char>(header.size() - start);
+  return header;
+}
+
+}  // namespace hone::capture

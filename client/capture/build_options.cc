@@ -1,0 +1,96 @@
+#include "client/capture/build_options.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "daemon/expr/lexer.h"
+#include "daemon/workload/text.h"
+
+namespace hone::capture {
+namespace {
+
+// A strategy has 64, and three may go to the work-group.
+constexpr size_t kMostParameters = 61;
+
+// The quotes, within which spaces do not divide, are kept.
+std::vector<std::string> OptionWords(const std::string& options) {
+  std::vector<std::string> words(1);
+  bool quoted = false;
+  for (const char c : options) {
+    quoted = quoted != (c == '"');
+    if (quoted || !absl::ascii_isspace(c)) {
+      words.back() += c;
+    } else if (!words.back().empty()) {
+      words.emplace_back();
+    }
+  }
+  if (words.back().empty()) words.pop_back();
+  return words;
+}
+
+struct Option {
+  std::string flag;  // Empty for one that takes no value.
+  std::string value;
+};
+
+std::vector<Option> SplitOptions(const std::vector<std::string>& words) {
+  std::vector<Option> options;
+  for (size_t k = 0; k < words.size(); ++k) {
+    Option& option = options.emplace_back(Option{.value = words[k]});
+    for (const std::string flag : {"-D", "-U", "-I", "-isystem", "-include"}) {
+      if (!words[k].starts_with(flag)) continue;
+      option = {flag, words[k].substr(flag.size())};
+      if (option.value.empty() && k + 1 < words.size()) option.value = words[++k];
+      break;
+    }
+  }
+  return options;
+}
+
+BuildOptions::Macro MacroOf(const Option& option) {
+  const size_t equals = option.value.find('=');
+  return {option.value.substr(0, equals),
+          equals == std::string::npos ? "1" : option.value.substr(equals + 1)};
+}
+
+// Drivers differ over quotes and backslashes, so those stay for the driver to read.
+bool CanBeParameter(const BuildOptions::Macro& macro, const std::vector<Option>& options) {
+  const auto names_it = [&](const Option& option) {
+    return (option.flag == "-D" || option.flag == "-U") && MacroOf(option).name == macro.name;
+  };
+  return IsIdentifier(macro.name) && !expr::IsKeyword(macro.name) && !macro.text.empty() &&
+         macro.text.find_first_of("\"'\\") == std::string::npos &&
+         std::ranges::count_if(options, names_it) == 1;
+}
+
+void AddWord(std::string& text, const Option& option) {
+  absl::StrAppend(&text, text.empty() ? "" : " ", option.flag, option.value);
+}
+
+}  // namespace
+
+BuildOptions BuildOptions::Parse(const std::string& options) {
+  BuildOptions parsed;
+  const std::vector<Option> split = SplitOptions(OptionWords(options));
+  for (const Option& option : split) {
+    if (option.flag == "-I" || option.flag.starts_with("-i")) {
+      (option.flag == "-include" ? parsed.forced_includes : parsed.include_folders)
+          .push_back(absl::StrReplaceAll(option.value, {{"\"", ""}}));
+      continue;
+    }
+    AddWord(parsed.all, option);
+    if (option.flag == "-D") {
+      const Macro& macro = parsed.macros.emplace_back(MacroOf(option));
+      if (parsed.parameters.size() < kMostParameters && CanBeParameter(macro, split)) {
+        parsed.parameters.push_back(macro);
+        continue;
+      }
+    }
+    AddWord(parsed.without_parameters, option);
+  }
+  return parsed;
+}
+
+}  // namespace hone::capture

@@ -1,0 +1,88 @@
+#include "client/capture/kernel.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_join.h"
+#include "client/capture/sources.h"
+#include "daemon/status/status.h"
+#include "daemon/workload/digest.h"
+#include "daemon/workload/source.h"
+#include "daemon/workload/text.h"
+
+namespace hone::capture {
+namespace {
+
+constexpr size_t kDigestDigits = 12;
+// Leaves room for them within the 100 bytes of a workload's name.
+constexpr size_t kLongestKernelName = 80;
+
+absl::Status ReadSources(const std::string& source, Kernel& kernel) {
+  if (source.empty()) {
+    return Invalid("its program is binary-only, or linked, so there is no source to build");
+  }
+  const layer::KernelRecord& record = kernel.record;
+  kernel.options = BuildOptions::Parse(record.options);
+  kernel.sources = GatherSources(source, kernel.options, record.folder);
+  Files files(kernel.sources);
+  HONE_ASSIGN_OR_RETURN(const std::string inlined, InlineIncludes(files, kSourceName));
+  std::string macros;
+  for (const BuildOptions::Macro& macro : kernel.options.macros) {
+    absl::StrAppend(&macros, "#define ", macro.name, " ", macro.text, "\n");
+  }
+  std::erase(macros, '"');  // A driver may take them off.
+  kernel.code = Code::Read(macros + inlined, record.name);
+  kernel.digest =
+      Digester()
+          .Add(record.name, inlined, kernel.options.all, record.device, record.driver_version)
+          .Finish();
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+Kernel Kernel::Read(layer::KernelRecord record) {
+  for (std::string* text : {&record.name, &record.device, &record.driver_version}) {
+    *text = ValidUtf8(std::string(absl::StripAsciiWhitespace(*text)));
+  }
+  const std::string source = std::exchange(record.source, "");
+  Kernel kernel{std::move(record)};
+  kernel.status = ReadSources(source, kernel);
+  return kernel;
+}
+
+std::vector<std::vector<uint64_t>> Kernel::LocalExtents(const layer::Shape& shape) const {
+  std::vector<std::vector<uint64_t>> extents(shape.dimensions);
+  for (uint32_t d = 0; d < shape.dimensions; ++d) {
+    const uint64_t most =
+        std::min({record.most_extents[d], record.most_work_items, layer::kLargestPacked});
+    extents[d] = {1};
+    for (uint64_t extent = 2; extent <= most; ++extent) {
+      if (shape.global[d] % extent == 0) extents[d].push_back(extent);
+    }
+  }
+  return extents;
+}
+
+bool Kernel::Allows(const layer::Shape& shape, const layer::Extents& local) const {
+  uint64_t work_items = 1;
+  for (uint32_t d = 0; d < local.size(); ++d) {
+    if ((local[d] != 0) != (d < shape.dimensions)) return false;
+    if (local[d] == 0) continue;
+    if (local[d] > std::min(record.most_extents[d], layer::kLargestPacked)) return false;
+    if (shape.global[d] % local[d] != 0) return false;
+    work_items *= local[d];
+  }
+  return work_items <= record.most_work_items;
+}
+
+std::string Kernel::WorkloadName(const layer::Shape& shape) const {
+  const std::string key = Digester().Add(digest, ExtentsText(shape.global)).Finish();
+  return absl::StrCat(record.name.substr(0, kLongestKernelName), "-", key.substr(0, kDigestDigits));
+}
+
+std::string ExtentsText(const layer::Extents& extents) {
+  return absl::StrJoin(extents.begin(), std::ranges::find(extents, 0), "x");
+}
+
+}  // namespace hone::capture

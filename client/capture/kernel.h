@@ -1,0 +1,40 @@
+#ifndef HONE_CLIENT_CAPTURE_KERNEL_H_
+#define HONE_CLIENT_CAPTURE_KERNEL_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "client/capture/build_options.h"
+#include "client/capture/code.h"
+#include "client/layer/records.h"
+#include "daemon/workload/files.h"
+
+namespace hone::capture {
+
+// A kernel of someone's program, with the files that it was built from.
+struct Kernel {
+  // Reads the included files now, while they are likeliest to be as its compiler saw them.
+  static Kernel Read(layer::KernelRecord record);
+
+  // For each dimension of a launch, the extents that divide it and that the device allows.
+  std::vector<std::vector<uint64_t>> LocalExtents(const layer::Shape& shape) const;
+  // Whether `local` is a work-group size that a driver could choose for that launch.
+  bool Allows(const layer::Shape& shape, const layer::Extents& local) const;
+  // The same in every run for the same source, options, device, driver and global size.
+  std::string WorkloadName(const layer::Shape& shape) const;
+
+  layer::KernelRecord record;  // Its texts are valid UTF-8, and its source is in `sources`.
+  absl::Status status;         // Why it cannot be a workload. If so, the rest is empty.
+  BuildOptions options;
+  Bundle sources;
+  Code code;
+  std::string digest;
+};
+
+// The extents in use: "8192x8192".
+std::string ExtentsText(const layer::Extents& extents);
+
+}  // namespace hone::capture
+
+#endif  // HONE_CLIENT_CAPTURE_KERNEL_H_

@@ -1,0 +1,196 @@
+#include "client/capture/workload.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "client/capture/arguments.h"
+#include "client/capture/sources.h"
+#include "daemon/expr/lexer.h"
+#include "daemon/expr/value.h"
+#include "daemon/status/status.h"
+#include "daemon/workload/text.h"
+
+namespace hone::capture {
+namespace {
+
+using Kind = layer::ArgumentRecord::Kind;
+
+constexpr std::array kLocalNames = {"HONE_LOCAL_X", "HONE_LOCAL_Y", "HONE_LOCAL_Z"};
+
+std::string TomlString(const std::string& text) {
+  std::string quoted = "\"";
+  for (const char c : ValidUtf8(text)) {
+    if (c == '"' || c == '\\') quoted += '\\';
+    quoted += absl::ascii_iscntrl(c) ? absl::StrFormat("\\u%04X", c) : std::string(1, c);
+  }
+  return quoted + "\"";
+}
+
+// A number only if it would reach the source in the same spelling.
+std::string TomlMacro(const std::string& text) {
+  const expr::Value value = expr::Value::FromText(text);
+  return value.is_number() && value.Text() == text ? text : TomlString(text);
+}
+
+std::string TomlExtents(const layer::Extents& extents) {
+  return "[" + absl::StrJoin(extents.begin(), std::ranges::find(extents, 0), ", ") + "]";
+}
+
+// A manifest's launches start at 0, so the source makes up the difference.
+std::string OffsetMacros(const layer::Extents& offset) {
+  return absl::StrFormat(
+      "// Added by Hone: the launch had a global offset.\n"
+      "#define get_global_offset(d) ((size_t)((d) == 0 ? %dul : (d) == 1 ? %dul : (d) == 2 ? %dul "
+      ": 0))\n#define get_global_id(d) (get_global_id(d) + get_global_offset(d))\n",
+      offset[0], offset[1], offset[2]);
+}
+
+class Writer {
+ public:
+  Writer(const Kernel& kernel, const layer::Shape& shape, layer::Mode mode)
+      : kernel_(kernel), shape_(shape), editable_(mode == layer::Mode::kRecord) {}
+
+  absl::StatusOr<Bundle> Write(const layer::LaunchRecord& launch, const ReadBuffer& read) {
+    if (launch.offset != layer::Extents{}) {
+      bundle_.files[kSourceName].insert(0, OffsetMacros(launch.offset));
+    }
+    const std::string& name = kernel_.record.name;
+    // The suffix keeps a recording of "sgemm" from hiding the built-in workload.
+    Line("name = ",
+         TomlString(editable_ ? name.substr(0, 90) + "-recorded" : kernel_.WorkloadName(shape_)));
+    Line("description = ", TomlString(absl::StrCat(name, " as a program launched it, on ",
+                                                   ExtentsText(shape_.global), " work-items")));
+    for (size_t k = 0; k < launch.arguments.size(); ++k) {
+      HONE_ASSIGN_OR_RETURN(const std::string text, AddArgument(launch.arguments[k], k, read));
+      arguments_.push_back(TomlString(text));
+    }
+    if (!has_output_) return Invalid("it writes to no buffer, so nothing could be checked");
+    AddStrategies();
+    bundle_.files[kManifestName] = std::move(manifest_);
+    return std::move(bundle_);
+  }
+
+ private:
+  void Line(const auto&... pieces) { absl::StrAppend(&manifest_, pieces..., "\n"); }
+
+  absl::StatusOr<std::string> AddArgument(const layer::ArgumentRecord& argument, size_t position,
+                                          const ReadBuffer& read) {
+    if (argument.kind == Kind::kScalar) return ScalarText(argument, kernel_.code);
+    if (argument.kind == Kind::kLocal) return absl::StrCat("local(", argument.size_bytes, ")");
+    const bool usable = IsIdentifier(argument.name) && !expr::IsKeyword(argument.name);
+    std::string name =
+        usable ? argument.name
+               : absl::StrCat(IsIdentifier(argument.name) ? argument.name : "", "_", position + 1);
+    const Element element = BufferElement(argument, kernel_.code);
+    const bool write_only = kernel_.code.only_assigned.contains(argument.name) ||
+                            (argument.write_only && !argument.read_only);
+    const bool is_output = write_only || !argument.read_only;
+    has_output_ = has_output_ || is_output;
+    Line("\n[buffers.", name, "]");
+    Line("type = \"", element.name, "\"");
+    Line("shape = [", argument.size_bytes / element.size_bytes, "]");
+    // Never "out", since a kernel need not write all of a buffer.
+    Line("role = \"", is_output ? "inout" : "in", "\"");
+    if (write_only) {
+      // What it held is often the last launch's result, with which doing nothing would pass.
+      Line("fill = 0  # The kernel only writes it.");
+    } else {
+      HONE_ASSIGN_OR_RETURN(const std::string bytes, read(position));
+      if (bytes.size() != argument.size_bytes) return Invalid("buffer ", name, " was cut short");
+      bundle_.files[name + ".npy"] = absl::StrCat(NpyHeader(element, bytes.size()), bytes);
+      Line("file = \"", name, ".npy\"");
+    }
+    if (is_output && element.is_float() && !editable_) Line("atol = 0\nrtol = 0");
+    return name;
+  }
+
+  void AddSource(const std::string& options) {
+    Line("source = \"", kSourceName, "\"");
+    if (!options.empty()) Line("options = ", TomlString(options));
+  }
+
+  // With the options that are not parameters.
+  void AddEditableSource() {
+    AddSource(editable_ ? kernel_.options.without_parameters : kernel_.options.all);
+  }
+
+  void AddMacroParameters() {
+    if (!editable_ || kernel_.options.parameters.empty()) return;
+    Line("# The program's -D options. Add values to those that only change the speed.");
+    for (const BuildOptions::Macro& macro : kernel_.options.parameters) {
+      Line(macro.name, " = [", TomlMacro(macro.text), "]");
+    }
+  }
+
+  void AddLaunch(const char* table, const std::string& local) {
+    Line("[[", table, ".launches]]");
+    Line("kernel = ", TomlString(kernel_.record.name));
+    Line("global = ", TomlExtents(shape_.global));
+    if (!local.empty()) Line("local = ", local);
+    Line("args = [", absl::StrJoin(arguments_, ", "), "]");
+  }
+
+  void AddStrategies() {
+    layer::Extents fixed = shape_.local;
+    if (shape_.leaves_local()) {
+      std::copy_n(kernel_.record.required_local.begin(), shape_.dimensions, fixed.begin());
+    }
+    const std::string local = fixed[0] != 0 ? TomlExtents(fixed) : "";
+    Line("\n[reference]");
+    AddSource(kernel_.options.all);
+    AddLaunch("reference", local);
+
+    Line("\n[[strategies]]\nname = \"as_launched\"");
+    if (local.empty()) {
+      AddSource(kernel_.options.all);
+    } else {
+      AddEditableSource();
+      if (!kernel_.options.parameters.empty()) Line("[strategies.params]");
+      AddMacroParameters();
+    }
+    AddLaunch("strategies", local);
+    if (local.empty()) AddWorkGroupStrategy();
+  }
+
+  void AddWorkGroupStrategy() {
+    const std::vector<std::string> names(kLocalNames.begin(),
+                                         kLocalNames.begin() + shape_.dimensions);
+    Line();
+    if (const std::optional<std::string>& word = kernel_.code.group_word) {
+      Line("# The kernel uses ", *word, ": a size that passes on this data may be wrong on other.");
+    }
+    Line("[[strategies]]\nname = \"work_groups\"");
+    AddEditableSource();
+    Line("constraints = [\"", absl::StrJoin(names, " * "), " <= ", kernel_.record.most_work_items,
+         "\"]");
+    Line("[strategies.params]");
+    const std::vector<std::vector<uint64_t>> extents = kernel_.LocalExtents(shape_);
+    for (size_t d = 0; d < names.size(); ++d) {
+      Line(names[d], " = [", absl::StrJoin(extents[d], ", "), "]");
+    }
+    AddMacroParameters();
+    AddLaunch("strategies", "[\"" + absl::StrJoin(names, "\", \"") + "\"]");
+  }
+
+  const Kernel& kernel_;
+  const layer::Shape& shape_;
+  const bool editable_;
+  Bundle bundle_ = kernel_.sources;
+  std::string manifest_;
+  std::vector<std::string> arguments_;
+  bool has_output_ = false;
+};
+
+}  // namespace
+
+absl::StatusOr<Bundle> MakeWorkload(const Kernel& kernel, const layer::Shape& shape,
+                                    const layer::LaunchRecord& launch, const ReadBuffer& read,
+                                    layer::Mode mode) {
+  HONE_RETURN_IF_ERROR(kernel.status);
+  if (!launch.refusal.empty()) return Invalid(ValidUtf8(launch.refusal));
+  return Writer(kernel, shape, mode).Write(launch, read);
+}
+
+}  // namespace hone::capture
