@@ -1,0 +1,107 @@
+#include "client/supervisor/child.h"
+
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include <atomic>
+#include <csignal>
+#include <cstdlib>
+
+#include "absl/strings/str_cat.h"
+#include "daemon/channel/spawn_setup.h"
+
+namespace hone::supervisor {
+namespace {
+
+constexpr int kSignalExitBase = 128;
+
+std::atomic<pid_t> child_pid = 0;
+std::atomic<bool> interrupted = false;
+std::atomic<const layer::Session*> session_to_ring = nullptr;
+
+void OnSignal(int number, siginfo_t* info, void* /*context*/) {
+  const int saved_errno = errno;
+  const pid_t child = child_pid;
+  // A terminal signals the whole group, except that its hang-up goes only to a session's leader.
+  const bool for_us_alone =
+      info->si_code <= 0 ? info->si_pid != child : number == SIGHUP && getsid(0) == getpid();
+  if (number == SIGCHLD) {
+    if (child != 0) session_to_ring.load()->Ring();
+  } else if (child == 0) {
+    if (number == SIGINT || number == SIGTERM || number == SIGQUIT) interrupted = true;
+  } else if (for_us_alone) {
+    kill(child, number);
+  }
+  errno = saved_errno;
+}
+
+void Catch(int number) {
+  struct sigaction action{};
+  action.sa_sigaction = OnSignal;
+  action.sa_flags = SA_SIGINFO | SA_RESTART;
+  sigaction(number, &action, nullptr);
+}
+
+std::vector<char*> Pointers(std::vector<std::string>& texts) {
+  std::vector<char*> pointers;
+  for (std::string& text : texts) pointers.push_back(text.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+}  // namespace
+
+absl::Status StartChild(std::vector<std::string> command, std::vector<std::string> environment,
+                        const layer::Session& session, bool stdout_to_stderr) {
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  session_to_ring = &session;
+  Catch(SIGCHLD);
+  auto [actions, attributes] = SpawnSetup();
+  if (stdout_to_stderr) posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+  posix_spawnattr_setsigmask(&attributes, &before);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+  pid_t pid = 0;
+  const int failure = posix_spawnp(&pid, command[0].c_str(), &actions, &attributes,
+                                   Pointers(command).data(), Pointers(environment).data());
+  if (failure == 0) {
+    // Only now, so that the child inherits those that were ignored.
+    child_pid = pid;
+    for (const int number : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH})
+      Catch(number);
+    for (int number = SIGRTMIN; number <= SIGRTMAX; ++number) Catch(number);
+    // A report that cannot be written must not change the exit status.
+    for (const int number : {SIGPIPE, SIGXFSZ}) std::signal(number, SIG_IGN);
+  }
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  if (failure == 0) return absl::OkStatus();
+  return {failure == ENOENT ? absl::StatusCode::kNotFound : absl::StatusCode::kFailedPrecondition,
+          absl::StrCat("cannot run ", command[0], ": ", std::generic_category().message(failure))};
+}
+
+void BecomeCommand(std::vector<std::string> command) {
+  execvp(command[0].c_str(), Pointers(command).data());
+}
+
+std::optional<int> PollChild() {
+  int status = 0;
+  if (waitpid(child_pid, &status, WNOHANG) <= 0) return std::nullopt;
+  child_pid = 0;
+  return status;
+}
+
+bool Interrupted() { return interrupted; }
+
+void EndLike(int wait_status) {
+  if (!WIFSIGNALED(wait_status)) std::_Exit(WEXITSTATUS(wait_status));
+  const int number = WTERMSIG(wait_status);
+  const rlimit no_core{};  // It would overwrite the program's.
+  setrlimit(RLIMIT_CORE, &no_core);
+  std::signal(number, SIG_DFL);
+  std::raise(number);
+  std::_Exit(kSignalExitBase + number);
+}
+
+}  // namespace hone::supervisor

@@ -1,0 +1,20 @@
+#ifndef HONE_CLIENT_SUPERVISOR_ENVIRONMENT_H_
+#define HONE_CLIENT_SUPERVISOR_ENVIRONMENT_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "client/layer/session.h"
+
+namespace hone::supervisor {
+
+// This process's environment, changed so that a program loads the layer and joins the session.
+// Where the host's ICD loader has no layers and Hone is bundled with one, that one comes first, and
+// a notice says so.
+absl::StatusOr<std::vector<std::string>> LayerEnvironment(const layer::Session& session,
+                                                          std::vector<std::string>& notices);
+
+}  // namespace hone::supervisor
+
+#endif  // HONE_CLIENT_SUPERVISOR_ENVIRONMENT_H_

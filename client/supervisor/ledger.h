@@ -1,0 +1,44 @@
+#ifndef HONE_CLIENT_SUPERVISOR_LEDGER_H_
+#define HONE_CLIENT_SUPERVISOR_LEDGER_H_
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "client/layer/board.h"
+#include "hone/v1/layer.pb.h"
+
+namespace hone::supervisor {
+
+// What `hone run` remembers of each launch between runs, by its workload's name: a small file each.
+// With it a winner applies from a run's first launch, whether or not a daemon runs. The daemon has
+// the last word, and a lost or damaged entry is only learnt again. Safe from any thread or process.
+class Ledger {
+ public:
+  struct Entry {
+    v1::LaunchState state = v1::LAUNCH_STATE_NOTED;
+    int64_t stored_bytes = 0;  // In the daemon's database.
+    layer::Extents local{};
+    double speedup = 0;  // 0 if it is not known.
+    int64_t saved_ns = 0;
+
+    bool registered() const { return state != v1::LAUNCH_STATE_NOTED; }
+  };
+
+  explicit Ledger(std::filesystem::path folder) : folder_(std::move(folder)) {}
+
+  // Counts as a use.
+  std::optional<Entry> Find(const std::string& name) const;
+  void Put(const std::string& name, const Entry& entry) const;
+  void Erase(const std::string& name) const;
+  // The names, of those used longest ago, without which the rest are within the limits.
+  std::vector<std::string> Surplus(size_t most_entries, int64_t most_bytes) const;
+
+ private:
+  std::filesystem::path folder_;
+};
+
+}  // namespace hone::supervisor
+
+#endif  // HONE_CLIENT_SUPERVISOR_LEDGER_H_

@@ -1,0 +1,46 @@
+#ifndef HONE_CLIENT_SUPERVISOR_RECORDER_H_
+#define HONE_CLIENT_SUPERVISOR_RECORDER_H_
+
+#include <filesystem>
+#include <map>
+#include <vector>
+
+#include "client/supervisor/supervisor.h"
+#include "hone/v1/layer.pb.h"
+
+namespace hone::supervisor {
+
+// `hone record`: chooses the launches to capture, and writes the hot kernels' workloads.
+//
+// A kernel may run only once, so its first launch is captured before anyone knows whether it is
+// hot, and so is the first at a size that is much larger. A hot kernel is captured again when
+// another of its sizes has taken far more time.
+class Recorder {
+ public:
+  explicit Recorder(Supervisor& supervisor) : supervisor_(supervisor) {}
+
+  void Tend();
+  // Once the command has ended. It overwrites nothing in `out`.
+  v1::RecordReport Finish(const std::filesystem::path& out);
+
+ private:
+  struct Usage {
+    std::vector<layer::Site*> sites;  // The most time first.
+    int64_t launch_count = 0;
+    int64_t time_ns = 0;
+    std::string why_cold;  // Empty if it is hot.
+  };
+
+  // For each kernel, the most time first.
+  std::vector<Usage> Rank() const;
+  int64_t StoredBytes();
+  absl::StatusOr<std::string> WriteWorkload(const Usage& usage, const std::filesystem::path& out);
+
+  Supervisor& supervisor_;
+  std::map<const layer::Site*, int64_t> wanted_;  // With their bytes, or -1 until captured.
+  absl::Duration next_ranking_;
+};
+
+}  // namespace hone::supervisor
+
+#endif  // HONE_CLIENT_SUPERVISOR_RECORDER_H_

@@ -1,0 +1,45 @@
+#ifndef HONE_CLIENT_SUPERVISOR_RUNNER_H_
+#define HONE_CLIENT_SUPERVISOR_RUNNER_H_
+
+#include <map>
+#include <vector>
+
+#include "client/supervisor/liaison.h"
+
+namespace hone::supervisor {
+
+// `hone run`: decides which launches may be tuned, and says what that gained. Like its Liaison, it
+// must never be destroyed.
+class Runner {
+ public:
+  Runner(Supervisor& supervisor, Home home, Liaison::Connect connect)
+      : supervisor_(supervisor),
+        home_(std::move(home)),
+        ledger_(home_.path() / "launches"),
+        liaison_(supervisor, home_, ledger_, std::move(connect)) {}
+
+  void Tend();
+  // Once the command has ended.
+  v1::RunReport Finish();
+
+ private:
+  void Greet(layer::Site& site);
+  bool CapturedEnough() const;
+  void LimitCaptures();
+
+  Supervisor& supervisor_;
+  const Home home_;
+  const Ledger ledger_;
+  Liaison liaison_;
+  size_t greeted_count_ = 0;
+  std::vector<Subject> left_alone_;
+  std::vector<Subject> watched_;                      // Until they are captured.
+  std::map<layer::Site*, absl::Duration> deadlines_;  // Of those that wait for the daemon's word.
+  bool daemon_is_slow_ = false;
+  int capture_count_ = 0;
+  int64_t captured_bytes_ = 0;
+};
+
+}  // namespace hone::supervisor
+
+#endif  // HONE_CLIENT_SUPERVISOR_RUNNER_H_

@@ -1,0 +1,65 @@
+#ifndef HONE_CLIENT_SUPERVISOR_SUPERVISOR_H_
+#define HONE_CLIENT_SUPERVISOR_SUPERVISOR_H_
+
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "client/capture/kernel.h"
+#include "client/layer/session.h"
+
+namespace hone::supervisor {
+
+// Runs a command under the layer, and reads what the layer leaves. The const methods are safe from
+// any thread.
+class Supervisor {
+ public:
+  // Keeps the session in a new folder within `place`, and clears away those of killed sessions.
+  static absl::StatusOr<std::unique_ptr<Supervisor>> Create(layer::Mode mode,
+                                                            const std::filesystem::path& place,
+                                                            int64_t capture_limit_bytes);
+  ~Supervisor() { RemoveFolder(); }
+
+  // Gives the command's status as from waitpid. Until it ends, `tend` is called whenever the layer
+  // rings, and a few times a second besides. It has to answer the new sites.
+  absl::StatusOr<int> Run(const std::vector<std::string>& command, bool stdout_to_stderr,
+                          const std::function<void()>& tend);
+
+  // Those that are filled in, and whose kernels are.
+  const std::vector<layer::Site*>& sites() const { return sites_; }
+  const capture::Kernel& KernelOf(const layer::Site& site) { return kernels_.at(site.kernel_id); }
+
+  // For a site that is captured.
+  int64_t CapturedBytes(const layer::Site& site) const;
+  // Frees that disk space.
+  absl::StatusOr<Bundle> TakeWorkload(const layer::Site& site, const capture::Kernel& kernel) const;
+
+  const layer::Session& session() const { return *session_; }
+  absl::Duration wall_time() const { return wall_time_; }
+  const std::vector<std::string>& notices() const { return notices_; }
+
+  // Processes that outlive the command carry on without it.
+  void RemoveFolder() const;
+
+ private:
+  explicit Supervisor(std::unique_ptr<layer::Session> session) : session_(std::move(session)) {}
+  void FindNewSites();
+  layer::LaunchRecord ReadLaunch(const layer::Site& site) const;
+
+  std::unique_ptr<layer::Session> session_;
+  std::vector<std::string> environment_;
+  std::vector<std::string> notices_;
+  std::vector<bool> found_ = std::vector<bool>(layer::Board::kSiteCount);
+  std::vector<layer::Site*> sites_;
+  std::map<uint64_t, capture::Kernel> kernels_;
+  absl::Duration wall_time_;
+};
+
+}  // namespace hone::supervisor
+
+#endif  // HONE_CLIENT_SUPERVISOR_SUPERVISOR_H_
