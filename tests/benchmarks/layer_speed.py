@@ -1,0 +1,110 @@
+#!/usr/bin/env python3
+"""Times an unmodified program alone and under `hone run`, in alternating runs.
+
+The program is plain_app, on the first GPU. The targets, for a GPU: under 1 µs added to a launch, a
+naive 8192² transpose 3 times faster, and a stencil with nothing to gain at most 2% slower. The
+daemon has its default share of the device. Needs no packages.
+"""
+
+import json
+import statistics
+import subprocess
+import time
+from typing import NamedTuple
+
+from harness import Hone, Json, fresh_hone, make_parser, print_table
+
+
+class Run(NamedTuple):
+    launch_s: float  # As the program measures it.
+    wall_s: float
+    checksum: str
+    report: Json
+
+
+def run(hone: Hone, arguments: list[object], layered: bool) -> Run:
+    command = [str(hone.client_program("plain_app")), *map(str, arguments)]
+    if layered:
+        command = [str(hone.program), "run", "--json", "--", *command]
+    start = time.perf_counter()
+    done = subprocess.run(command, env=hone.environment, capture_output=True, text=True)
+    wall_s = time.perf_counter() - start
+    if done.returncode != 0:
+        raise SystemExit(f"{' '.join(command)} failed:\n{done.stderr[-2000:]}")
+    launch_s, checksum = (done.stderr if layered else done.stdout).split()[:2]
+    return Run(float(launch_s), wall_s, checksum, json.loads(done.stdout) if layered else {})
+
+
+def settle(hone: Hone, arguments: list[object], patience_s: float) -> tuple[Run, float]:
+    """Runs it once under `hone run`, and waits for the daemon to tune what that registered."""
+    start = time.monotonic()
+    first = run(hone, arguments, layered=True)
+    if not any(launch["workload"] for launch in first.report["launches"]):
+        raise SystemExit(f"nothing was registered:\n{json.dumps(first.report, indent=2)}")
+    while hone("jobs")["jobs"] and time.monotonic() - start < patience_s:
+        time.sleep(0.5)
+    took_s = time.monotonic() - start
+    if hone("jobs")["jobs"]:
+        print(f"({arguments[0]}: tuning was cut off after {patience_s:.0f} s)", flush=True)
+        hone("cancel", "--all")
+    return first, took_s
+
+
+def compare(hone: Hone, arguments: list[object], rounds: int) -> tuple[list[Run], list[Run]]:
+    runs: dict[bool, list[Run]] = {False: [], True: []}
+    for k in range(rounds):
+        for layered in (k % 2 == 0, k % 2 != 0):
+            runs[layered].append(run(hone, arguments, layered))
+    if len({each.checksum for each in runs[False] + runs[True]}) != 1:
+        raise SystemExit(f"{arguments[0]} gave different results")
+    return runs[False], runs[True]
+
+
+def choice(report: Json) -> str:
+    launch = report["launches"][0]
+    state: str = launch["state"].removeprefix("LAUNCH_STATE_").lower().replace("_", " ")
+    return "x".join(launch["local_size"]) or f"the driver's ({state})"
+
+
+def main() -> None:
+    parser = make_parser(__doc__)
+    parser.add_argument("--size", type=int, help="of the grids [8192 on a GPU, or else 512]")
+    parser.add_argument("--launches", type=int, help="in a run [4000 on a GPU, or else 500]")
+    parser.add_argument("--rounds", type=int, default=5, help="[5]")
+    parser.add_argument("--patience", type=float, default=90, help="seconds for a tuning [90]")
+    args = parser.parse_args()
+    with fresh_hone(args.hone) as hone:
+        devices = hone("devices")["devices"]
+        gpus = [device for device in devices if "GPU" in device["type"]]
+        size = args.size or (8192 if gpus else 512)
+        launches = args.launches or (4000 if gpus else 500)
+        print(f"On {(gpus or devices)[0]['name']}; {launches} launches a run\n")
+
+        rows = [["kernel", "work-group", "alone", "`hone run`", "speed-up", "whole process"]]
+        rows[0] += ["first run", "tuned in"]
+        for kernel in ("transpose", "stencil"):
+            arguments = [kernel, size, launches]
+            first, took_s = settle(hone, arguments, args.patience)
+            alone, layered = compare(hone, arguments, args.rounds)
+            before, after = (statistics.median(r.launch_s for r in x) for x in (alone, layered))
+            wall, our_wall = (statistics.median(r.wall_s for r in x) for x in (alone, layered))
+            rows.append([f"{kernel} {size}²", choice(layered[-1].report)])
+            rows[-1] += [f"{before * 1e6:,.0f} µs", f"{after * 1e6:,.0f} µs"]
+            rows[-1] += [f"{ratio:.3f}×" for ratio in (before / after, wall / our_wall)]
+            rows[-1] += [f"{wall / first.wall_s:.3f}×", f"{took_s:.0f} s"]
+        print_table(rows)
+
+        arguments = ["launch", 2, 20_000]
+        settle(hone, arguments, args.patience)
+        alone, layered = compare(hone, arguments, args.rounds)
+        before, after = (min(r.launch_s for r in runs) * 1e9 for runs in (alone, layered))
+        print(
+            f"\nSetting three arguments and enqueueing: {before:,.0f} ns alone and {after:,.0f} ns"
+            f" under `hone run`, which adds {after - before:,.0f} ns."
+        )
+        for notice in layered[-1].report["notices"]:
+            print(f"Note: {notice}.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,293 @@
+"""`hone record` and `hone run`, on programs that know nothing of Hone."""
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import numpy as np
+import pytest
+from conftest import BUILD, eventually
+
+PROGRAMS = [sys.executable, Path(__file__).parents[1] / "layer/programs.py"]
+PLAIN_APP = [BUILD / "libexec/hone/plain_app", "transpose", "16", "1"]
+LAYER = BUILD / "lib/hone/libhone_layer.so"
+
+
+def execute(hone, *command, feed="", cwd=None):
+    return subprocess.run(
+        command, env=hone.env, input=feed, cwd=cwd, capture_output=True, text=True, timeout=300
+    )
+
+
+def under(hone, *arguments, **more):
+    """Gives the report, and all that the command printed."""
+    done = execute(hone, hone.bin / "hone", arguments[0], "--json", *arguments[1:], **more)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout), done.stderr
+
+
+def by_name(items, key):
+    return {item[key]: item for item in items}
+
+
+class Loop:
+    """The program `loop` under `hone run`, with PoCL saying which work-group sizes it gets."""
+
+    def __init__(self, hone, log):
+        self.log = log
+        with log.open("w") as file:
+            self.process = subprocess.Popen(
+                [hone.bin / "hone", "run", "--", *PROGRAMS, "loop"],
+                env={**hone.env, "POCL_DEBUG": "general"},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=file,
+                text=True,
+            )
+
+    def launch(self, count):
+        """Gives the work-group size of the last launch that left it open."""
+        print(count, file=self.process.stdin, flush=True)
+        assert self.process.stdout.readline() == "right\n"
+        sizes = re.findall(r"kernel add with local size (\d+) x (\d+)", self.log.read_text())
+        assert sizes[-1] == ("2", "1")  # The explicit one.
+        return tuple(map(int, sizes[-2]))
+
+    def end(self):
+        assert self.process.communicate(timeout=300)[0] == ""
+        return self.process.returncode
+
+
+def test_records_hot_kernels_as_workloads_and_says_why_not_the_others(hone, tmp_path):
+    headers = tmp_path / "my headers"
+    (headers / "nested").mkdir(parents=True)
+    (headers / "nested/blend.h").write_bytes(
+        b'// Gr\xfc\xdfe\r\n#include "../blend.h"\r\n#define BLEND(a, b) ((a) * (b))\r\n'
+    )
+    (headers / "blend.h").write_text("typedef float real;\n")
+    (tmp_path / "headers").symlink_to(headers)
+    out = tmp_path / "out"
+    (out / "reverse").mkdir(parents=True)
+    (out / "reverse/workload.toml").write_text("edited")
+    command = [*PROGRAMS, "assorted", "headers"]
+    # First, since compiling one kernel can stretch PoCL's times for another.
+    alone = execute(hone, *command, cwd=tmp_path)
+
+    report, printed = under(
+        hone, "record", "--out", out, "--capture-limit", "8", "--", *command, cwd=tmp_path
+    )
+
+    assert printed == alone.stdout != ""
+    assert not hone.home.exists()
+    kernels = by_name(report["kernels"], "name")
+    times = [float(kernel["total_time"][:-1]) for kernel in report["kernels"]]
+    assert times == sorted(times, reverse=True)
+    assert (kernels["blend"]["launch_count"], kernels["reverse"]["launch_count"]) == ("3001", "500")
+    stats = report["device_stats"]
+    assert stats["kernel_launches"] == "3508"
+    assert float(stats["memory_transfer_time"][:-1]) > 0 and 0 < stats["gpu_utilization"] < 100
+    for name, reason in {
+        "paint": "argument canvas is an image",
+        "shared": "argument p is an SVM pointer",
+        "twice": "buffers a and b are aliased",
+        "overlapping": "buffers a and b are aliased",
+        "huge": "9 MiB, past the capture limit of 8 MiB",
+        "wide": "argument v is a vector or struct",
+        "add": "binary-only",
+    }.items():
+        assert reason in kernels[name]["reason"]
+    assert sorted(path.name for path in out.iterdir()) == ["blend", "reverse", "reverse-2"]
+    assert (out / "reverse/workload.toml").read_text() == "edited"
+
+    n = 1 << 18
+    assert np.array_equal(np.load(out / "reverse-2/data.npy"), np.arange(n).astype(np.uint8))
+    best = hone("tune", out / "reverse-2")["best"]
+    assert best["plan"]["launches"][0]["local_size"] == ["16"]
+
+    # The workload stands alone, and computes what the program did, offset and all.
+    shutil.rmtree(headers)
+    x = np.load(out / "blend/x.npy")
+    assert x.dtype == np.float32 and np.array_equal(x, np.arange(n))
+    np.save(out / "blend/y.npy", np.float32([*[0] * 8, *(x * 0.1 * 3 + 15 + 2)]))
+    manifest = out / "blend/workload.toml"
+    params = tomllib.loads(manifest.read_text())["strategies"][1]["params"]
+    assert params == {"HONE_LOCAL_X": [2**k for k in range(13)], "GAIN": [3], "SPARE": ["1.5f"]}
+    manifest.write_text(manifest.read_text().replace("fill = 0", 'expected = "y.npy"\nfill = 0'))
+    hone("tune", out / "blend", "--trials", 2)
+    trials = hone("trials", out / "blend")["trials"]
+    assert [trial["status"] for trial in trials] == ["TRIAL_STATUS_OK"] * 2
+
+
+def test_threads_queues_events_and_errors_look_the_same(hone, tmp_path):
+    alone = execute(hone, *PROGRAMS, "busy")
+    assert (alone.returncode, alone.stdout.count("[-52, -54, -49,")) == (0, 4), alone.stderr
+
+    report, printed = under(hone, "record", "--out", tmp_path, "--", *PROGRAMS, "busy")
+    assert printed == alone.stdout
+    assert [kernel["launch_count"] for kernel in report["kernels"]] == ["1200"]
+    assert not np.load(tmp_path / "add/sum.npy").any()
+
+    report, printed = under(hone, "run", "--", *PROGRAMS, "busy")
+    assert printed == alone.stdout
+    (launch,) = report["launches"]
+    assert "background tuning is off" in launch["detail"]
+    hone("tune", launch["workload"], "--trials", 2)
+    hone(
+        "pin", launch["workload"], "--trial", hone("trials", launch["workload"])["trials"][1]["id"]
+    )
+    eventually(lambda: tuned_count(hone, "busy", alone.stdout) == 1200)
+
+
+def tuned_count(hone, program, output):
+    report, printed = under(hone, "run", "--", *PROGRAMS, program)
+    assert printed == output
+    return int(report["launches"][0]["tuned_launch_count"])
+
+
+def test_tunes_unattended_and_applies_the_winner_in_this_run_and_later_ones(hone, tmp_path):
+    def registered():
+        return [w["name"] for w in hone("workloads")["workloads"] if not w["built_in"]]
+
+    hone.env["HONE_BACKGROUND_SHARE"] = "100"
+    loop = Loop(hone, tmp_path / "log")
+    drivers = loop.launch(1001)
+    eventually(lambda: hone.processes("honed"))
+    eventually(registered)
+    (name,) = registered()
+    (daemon,) = hone.processes("honed")
+    assert b"LAYER" not in Path(f"/proc/{daemon}/environ").read_bytes()
+    eventually(lambda: "TUNED" in hone("best", name, "--no-tune")["best"]["provenance"])
+    eventually(hone.idle)
+
+    trials = hone("trials", name)["trials"]
+    ids = {int(t["params"]["HONE_LOCAL_X"]): t["id"] for t in trials if t["params"]}
+    assert sorted(ids) == [1, 2, 3, 6] and drivers != (3, 1)
+    hone("pin", name, "--trial", ids[3])
+    eventually(lambda: loop.launch(1) == (3, 1))
+    os.kill(daemon, signal.SIGKILL)
+    assert loop.launch(2) == (3, 1)
+    assert loop.end() == 0
+    text = loop.log.read_text()
+    assert re.search(rf"\nadd +6x4099 .* {name} +work-groups of 3x1, pinned", text)
+    assert re.search(r"\nscale_by_group .* left alone: it uses get_local_size", text)
+
+    # A later run needs no daemon, and the program needs no `hone`.
+    loop = Loop(hone, tmp_path / "log")
+    assert loop.launch(1) == (3, 1)
+    loop.process.kill()
+    assert loop.launch(1) == (3, 1)
+    assert loop.end() == -signal.SIGKILL
+    assert not hone.processes("honed")
+
+    # A daemon that hangs holds nothing up for long, and one that has forgotten is believed.
+    hone.env["HONE_BACKGROUND_SHARE"] = "0"
+    hone("forget", name)
+    (daemon,) = hone.processes("honed")
+    os.kill(daemon, signal.SIGSTOP)
+    try:
+        assert under(hone, "run", "--", *PROGRAMS, "loop", feed="1\n")[1] == "right\n"
+    finally:
+        os.kill(daemon, signal.SIGCONT)
+    assert not list(hone.home.glob(".hone-session-*"))
+    loop = Loop(hone, tmp_path / "log")
+    eventually(lambda: loop.launch(1) == drivers and registered() == [name])
+    assert loop.end() == 0
+
+
+def test_runs_the_command_where_no_daemon_can(hone):
+    hone.home.mkdir()
+    (hone.home / "hone.db").write_text("damaged" * 100)
+    report, printed = under(hone, "run", "--", *PROGRAMS, "loop", feed="1001\n")
+    assert printed == "right\n"
+    assert "honed cannot start" in by_name(report["launches"], "kernel")["add"]["detail"]
+
+    hone.env["HONE_HOME"] = str(hone.home / "hone.db/home")
+    done = hone.run("run", "--", "sh", "-c", "echo ran; exit 3")
+    assert (done.returncode, done.stdout) == (3, "ran\n")
+    assert "runs without tuning" in done.stderr
+
+
+@pytest.mark.parametrize("mode", ["run", "record"])
+def test_arguments_streams_signals_and_status_are_the_commands(hone, tmp_path, mode):
+    start = [mode, *(["--out", tmp_path] if mode == "record" else []), "--"]
+    words = ["[a,b]", "", "--json", "--", "tune", "++", "%%", "-h"]
+    script = 'cat; printf "<%s>" "$@"; exit 7'
+    done = execute(hone, hone.bin / "hone", *start, "sh", "-c", script, "sh", *words, feed="in")
+    assert (done.returncode, done.stdout) == (7, "in" + "".join(f"<{word}>" for word in words))
+    assert "the layer was never loaded" in done.stderr
+
+    assert hone.run(*start, "sh", "-c", "kill -ABRT $$", cwd=tmp_path).returncode == -signal.SIGABRT
+    script = "trap 'exit 9' TERM; echo ready; while :; do sleep 0.02; done"
+    process = hone.start(*start, "sh", "-c", script)
+    process.stdout.readline()
+    process.terminate()
+    assert process.wait(60) == 9
+
+    assert "cannot run no-such-program" in hone.fails(127, *start, "no-such-program")
+    assert "Permission denied" in hone.fails(126, *start, tmp_path)
+    assert "write -- before" in hone.fails(2, *start[:-1], "ls", "-l")
+    assert not hone.processes("honed")
+
+
+def test_says_when_the_loader_ignores_layers_and_prefers_a_bundled_one(hone, tmp_path):
+    loader = re.search(r"libOpenCL\S* => (\S+)", execute(hone, "ldd", PLAIN_APP[0]).stdout)[1]
+    deaf = tmp_path / "libOpenCL.so.1"
+    deaf.write_bytes(Path(loader).read_bytes().replace(b"OPENCL_LAYERS", b"OPENCL_NOTHIN"))
+    hone.env["LD_LIBRARY_PATH"] = str(tmp_path)
+    record = ["record", "--out", tmp_path / "out", "--", *PLAIN_APP]
+    report, _ = under(hone, *record)
+    assert report["kernels"] == [] and "ignores layers" in report["notices"][0]
+
+    bundle = tmp_path / "bundle"
+    for file, place in (hone.bin / "hone", "bin"), (LAYER, "lib/hone"), (loader, "lib/hone"):
+        (bundle / place).mkdir(parents=True, exist_ok=True)
+        shutil.copy(file, bundle / place)
+    hone.bin = bundle / "bin"
+    report, _ = under(hone, *record)
+    assert report["kernels"][0]["name"] == "transpose" and str(deaf) in report["notices"][0]
+    del hone.env["LD_LIBRARY_PATH"]
+    assert under(hone, *record)[0]["notices"] == []
+
+
+def test_the_layer_brings_nothing_that_could_clash_and_is_idle_by_itself(hone, tmp_path):
+    exported = execute(hone, "nm", "-D", "--defined-only", "-j", LAYER).stdout.split()
+    assert all(re.fullmatch(r"cl\w*Layer\w*", name) for name in exported) and exported
+    needed = re.findall(r"NEEDED +lib(\w+)", execute(hone, "objdump", "-p", LAYER).stdout)
+    assert set(needed) <= {"c", "m"}
+
+    hone.env["OPENCL_LAYERS"] = str(LAYER)
+    assert execute(hone, *PLAIN_APP).returncode == 0
+    assert not hone.home.exists()
+
+    assert hone.run("run", "--", hone.bin / "hone", "start").returncode == 0
+    (daemon,) = hone.processes("honed")
+    assert b"HONE_LAYER_SESSION" not in Path(f"/proc/{daemon}/environ").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("command", "kernel"),
+    [
+        (["clblast_test_xcopy", "-q"], "Xcopy"),
+        (["clpeak", "--kernel-latency"], "global_bandwidth"),
+        ([*PROGRAMS, "blas"], "Xscal"),
+        ([*PROGRAMS, "arrays"], "multiply"),
+    ],
+    ids=["clblast-tests", "clpeak", "clblast", "pyopencl"],
+)
+def test_other_peoples_programs_print_the_same_and_can_be_tuned(hone, tmp_path, command, kernel):
+    def without_timings(text):
+        return re.sub(r"(latency|frequency) : .*", "", text)
+
+    alone = execute(hone, *command)
+    assert alone.returncode == 0 and alone.stdout
+    for mode in ["run"], ["record", "--out", tmp_path]:
+        report, printed = under(hone, *mode, "--", *command)
+        assert without_timings(printed) == without_timings(alone.stdout)
+    assert report["kernels"][0]["name"].startswith(kernel)
+    assert hone("tune", report["kernels"][0]["workload_path"])["best"]["checked"]

@@ -1,0 +1,180 @@
+"""OpenCL programs that know nothing of Hone. The first argument picks one."""
+
+import _ctypes
+import ctypes
+import hashlib
+import sys
+import threading
+import warnings
+from functools import partial
+
+import numpy as np
+import pyopencl as cl
+import pyopencl.array
+
+warnings.simplefilter("ignore")
+FLAGS = cl.mem_flags
+SOURCE = """
+kernel void add(global const int* a, global int* sum) {
+  const int at = get_global_id(1) * get_global_size(0) + get_global_id(0);
+  sum[at] += a[at];
+}
+kernel void scale_by_group(global const int* a, global int* out) {
+  out[get_global_id(0)] = a[get_global_id(0)] * get_local_size(0);
+}
+"""
+# The second is a prime past any work-group's limit, so there are four sizes to try.
+GRID = (6, 4099)
+
+
+def open_queue(properties=0):
+    context = cl.Context(cl.get_platforms()[0].get_devices()[:1])
+    return context, cl.CommandQueue(context, properties=properties)
+
+
+def upload(context, array, flags=0):
+    return cl.Buffer(context, FLAGS.COPY_HOST_PTR | flags, hostbuf=array)
+
+
+def digest(queue, buffer):
+    data = np.empty(buffer.size, np.uint8)
+    cl.enqueue_copy(queue, data, buffer)
+    return hashlib.sha1(data).hexdigest()
+
+
+def error_of(action):
+    try:
+        action()
+    except cl.Error as error:
+        return error.code
+    return 0
+
+
+def assorted(headers):
+    """Two hot kernels, and one of each kind that cannot be captured."""
+    context, queue = open_queue()
+    source = """
+    #include <nested/blend.h>
+    kernel void blend(global const real* x, global real* y, real weight, ulong seed, float2 pair) {
+      const size_t at = get_global_id(0);
+      y[at] = BLEND(x[at - get_global_offset(0)], weight) * GAIN + (seed >> 60) + pair.y;
+    }
+    kernel void reverse(global uchar* data, local uchar* tile) {
+      tile[get_local_id(0)] = data[get_global_id(0)];
+      barrier(CLK_LOCAL_MEM_FENCE);
+      data[get_global_id(0)] = tile[get_local_size(0) - 1 - get_local_id(0)];
+    }
+    kernel void paint(write_only image2d_t canvas) { write_imagef(canvas, (int2)0, (float4)1); }
+    kernel void shared(global int* p) { p[0] = 1; }
+    kernel void twice(global int* a, global int* b) { a[0] = b[1]; }
+    kernel void overlapping(global int* a, global int* b) { a[0] = b[1]; }
+    kernel void huge(global int* p) { p[0] = 1; }
+    kernel void wide(global float* p, float4 v) { p[0] = v.w; }
+    """
+    program = cl.Program(context, source).build(["-I", headers, "-DGAIN=3", "-D", "SPARE=1.5f"])
+    blend, reverse = program.blend, program.reverse
+    n = 1 << 18
+    x = upload(context, np.arange(n, dtype=np.float32), FLAGS.HOST_NO_ACCESS)
+    y = upload(context, np.zeros(n + 8, np.float32))
+    data = upload(context, np.arange(n).astype(np.uint8))
+    scalars = np.float32(0.1), np.uint64(2**64 - 1), np.array([1, 2], np.float32)
+    blend(queue, (16,), None, x, y, *scalars)
+    for _ in range(3000):
+        blend(queue, (n,), None, x, y, *scalars, global_offset=(8,))
+    for _ in range(500):
+        reverse(queue, (n,), (16,), data, cl.LocalMemory(16))
+
+    form = cl.ImageFormat(cl.channel_order.RGBA, cl.channel_type.FLOAT)
+    program.paint(queue, (1,), None, cl.create_image(context, FLAGS.WRITE_ONLY, form, (2, 2)))
+    svm = cl.SVM(cl.csvm_empty(context, 4, np.int32))
+    program.shared(queue, (1,), None, svm)
+    small, large = upload(context, np.zeros(1024, np.int32)), cl.Buffer(context, 0, 9 << 20)
+    program.twice(queue, (1,), None, small, small)
+    program.overlapping(queue, (1,), None, small, part := small.get_sub_region(2048, 16))
+    program.huge(queue, (1,), None, large)
+    program.wide(queue, (1,), None, small, np.ones(4, np.float32))
+    binaries = cl.Program(context, SOURCE).build().binaries
+    cl.Program(context, context.devices, binaries).build().add(queue, (1, 1), None, part, large)
+    print(digest(queue, y), digest(queue, data))
+
+
+def busy():
+    """Threads, contexts, queues, events and errors. It prints all that it can see of them."""
+    lines = {}
+
+    def work(index, context, program):
+        out_of_order = cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE
+        profiling = cl.command_queue_properties.PROFILING_ENABLE
+        queue = cl.CommandQueue(context, properties=[0, out_of_order, profiling, 0][index])
+        add = cl.Kernel(program, "add")
+        launch = partial(cl.enqueue_nd_range_kernel, queue, add)
+        errors = [error_of(lambda: launch(GRID, None))]
+        a = upload(context, np.arange(np.prod(GRID), dtype=np.int32) + index)
+        total = upload(context, np.zeros(np.prod(GRID), np.int32))
+        add.set_args(a, total)
+        errors += [error_of(lambda: launch(GRID, (4, 1))), error_of(lambda: add.set_arg(2, a))]
+        # Nothing can run until all is queued, so a capture that waited would hang.
+        event = gate = cl.UserEvent(context)
+        for _ in range(300):
+            event = launch(GRID, None, wait_for=[event])
+        gate.set_status(cl.command_execution_status.COMPLETE)
+        event.wait()
+        errors += [error_of(lambda: event.profile.end), error_of(lambda: gate.profile.end)]
+        seen = event.command_type, event.command_queue == queue, queue.properties
+        lines[index] = errors, seen, queue.properties_array, digest(queue, total)
+
+    contexts = [open_queue()[0] for _ in range(2)]
+    programs = [cl.Program(context, SOURCE).build() for context in contexts]
+    threads = [
+        threading.Thread(target=work, args=(k, contexts[k % 2], programs[k % 2])) for k in range(4)
+    ]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    print(*(lines[k] for k in range(4)), sep="\n")
+
+
+def loop():
+    """For each line of input, launches `add` that often, and says whether the sums are right."""
+    context, queue = open_queue()
+    program = cl.Program(context, SOURCE).build()
+    add, scale_by_group = program.add, program.scale_by_group
+    values = np.arange(np.prod(GRID), dtype=np.int32)
+    a, total, zeros, scaled = (upload(context, k * values) for k in (1, 0, 0, 0))
+    count = 0
+    for line in sys.stdin:
+        for _ in range(int(line)):
+            add(queue, GRID, None, a, total)
+            # On these zeros, any work-group size would pass a check.
+            scale_by_group(queue, (6,), None, zeros, scaled)
+        add(queue, GRID, (2, 1), a, total)
+        count += int(line) + 1
+        got = np.empty_like(values)
+        cl.enqueue_copy(queue, got, total)
+        print("right" if (got == count * values).all() else "wrong", flush=True)
+
+
+def blas():
+    """Hands PyOpenCL's queue to a library that links the system's loader."""
+    clblast = ctypes.CDLL("libclblast.so.1")
+    context, queue = open_queue()
+    x = upload(context, np.arange(100, dtype=np.float32))
+    size, handle = ctypes.c_size_t, ctypes.c_void_p
+    vector = size(100), ctypes.c_float(2.5), handle(x.int_ptr), size(0), size(1)
+    print(
+        clblast.CLBlastSscal(*vector, ctypes.byref(handle(queue.int_ptr)), None), digest(queue, x)
+    )
+
+
+def arrays():
+    """First loads and unloads the system's loader, as a program that probes for OpenCL does."""
+    loader = ctypes.CDLL("libOpenCL.so.1")
+    loader.clGetPlatformIDs(0, None, ctypes.byref(ctypes.c_uint()))
+    _ctypes.dlclose(loader._handle)
+    _, queue = open_queue()
+    x = pyopencl.array.to_device(queue, np.arange(1000, dtype=np.complex64))
+    print((x * x.copy()).get().sum())
+
+
+globals()[sys.argv[1]](*sys.argv[2:])
