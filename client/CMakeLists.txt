@@ -1,5 +1,8 @@
 add_subdirectory(rpc)
 add_subdirectory(report)
+add_subdirectory(layer)
+add_subdirectory(capture)
+add_subdirectory(supervisor)
 add_subdirectory(cli)
 add_subdirectory(cpp)
 add_subdirectory(python)

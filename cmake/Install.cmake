@@ -47,7 +47,7 @@ set(benchmarks cached_lookup query_load)
 hone_search_path(TARGETS ${programs} PATHS ../lib/hone)
 hone_search_path(TARGETS libhone PATHS hone)
 hone_search_path(TARGETS sgemm_loop ${benchmarks} PATHS ../../lib ../../lib/hone)
-add_custom_target(hone_installed DEPENDS ${programs} sgemm_loop ${benchmarks})
+add_custom_target(hone_installed DEPENDS ${programs} sgemm_loop ${benchmarks} plain_app)
 
 if(NOT CMAKE_CROSSCOMPILING)  # CMake cannot list another machine's libraries.
   set(dependencies RUNTIME_DEPENDENCY_SET libraries)

@@ -20,6 +20,7 @@ hone_unit_test(space USES hone_space)
 hone_unit_test(search USES hone_search)
 hone_unit_test(stats USES hone_stats)
 hone_unit_test(workload USES hone_workload)
+hone_unit_test(layer USES hone_capture)
 hone_unit_test(header USES hone_header)
 target_compile_definitions(header_test PRIVATE HONE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                            HONE_CC="${CMAKE_C_COMPILER}" HONE_CXX="${CMAKE_CXX_COMPILER}")

@@ -12,6 +12,7 @@
 #include <nlohmann/json.hpp>
 
 #include "absl/time/clock.h"
+#include "client/layer/session.h"
 #include "daemon/channel/spawn_setup.h"
 #include "daemon/status/status.h"
 
@@ -34,6 +35,8 @@ bool Listening(const Home& home) {
 absl::StatusOr<pid_t> Spawn(const Home& home) {
   setenv("HONE_HOME", home.path().c_str(),
          1);  // NOLINT(concurrency-mt-unsafe): no thread runs yet.
+  // Under `hone run`, a client may be what starts the daemon, whose launches are not the program's.
+  unsetenv(layer::kSessionVariable);  // NOLINT(concurrency-mt-unsafe): likewise.
   std::error_code error;
   if (fs::file_size(home.log(), error) > kLargestLogBytes && !error) {
     fs::rename(home.log(), home.log().string() + ".1", error);

@@ -9,6 +9,7 @@ int main(int argc, char** argv) {
   AddJobCommands(parser);
   AddShippingCommands(parser);
   AddWorkloadCommands(parser);
+  AddLayerCommands(parser);
   AddReplayCommand(parser);
   AddDaemonCommands(parser);
   AddCompletionCommand(parser);

@@ -43,6 +43,7 @@ void AddStudyCommands(Parser& parser);
 void AddJobCommands(Parser& parser);
 void AddShippingCommands(Parser& parser);
 void AddWorkloadCommands(Parser& parser);
+void AddLayerCommands(Parser& parser);
 void AddReplayCommand(Parser& parser);
 void AddDaemonCommands(Parser& parser);
 

@@ -3,3 +3,9 @@ target_link_libraries(query_load PRIVATE hone_home hone_stats hone_store hone_st
 set_target_properties(query_load PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/hone)
 
 hone_client_program(cached_lookup cached_lookup.cc)
+
+# It has no search path of its own, so that it gets the host's ICD loader as any program does.
+add_executable(plain_app plain_app.cc)
+target_link_libraries(plain_app PRIVATE OpenCL::OpenCL)
+set_target_properties(plain_app PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/hone)
+install(TARGETS plain_app DESTINATION libexec/hone)
