@@ -42,9 +42,19 @@ struct StoredTrial {
   absl::Duration timeout;  // That it ran under.
   std::optional<absl::Duration> median;
   std::vector<double> fingerprint;  // Of a wrong output.
+  // For a trial that is about to be stored, what another node of a fleet has reported of it.
+  std::optional<v1::TrialStatus> fleet_status;
 
   Params params() const { return {trial.params().begin(), trial.params().end()}; }
   bool passed() const { return trial.status() == v1::TRIAL_STATUS_OK; }
+};
+
+// What a promotion rests on. The numbers are stored.
+enum class Grounds : uint8_t {
+  kBoundedSearch = 0,   // One that reached the bounds that it was given.
+  kOngoingSearch = 1,   // One that goes on in the background.
+  kCompleteSearch = 2,  // One that converged, or tried every candidate.
+  kForeignSearch = 3,   // That of other nodes of a fleet.
 };
 
 enum class Samples : uint8_t { kWith, kWithout };

@@ -41,7 +41,8 @@ absl::Status ResultStore::Save(const Study& study, const std::vector<const Store
   });
 }
 
-absl::Status ResultStore::Promote(const Study& study, const v1::Promotion& promotion) {
+absl::Status ResultStore::Promote(const Study& study, const v1::Promotion& promotion,
+                                  Grounds grounds) {
   HONE_RETURN_IF_ERROR(Change(study, [&] {
     const int64_t row = WriteStudy(database_, StoredStudy::Of(study));
     v1::ArchivedPromotion placed;
@@ -49,7 +50,7 @@ absl::Status ResultStore::Promote(const Study& study, const v1::Promotion& promo
     placed.set_order(OneInteger(Query(
         database_, "SELECT max(ifnull(max(position), 0) + 1, ?) FROM promotions WHERE study_id = ?",
         absl::ToUnixMicros(FromProto(promotion.evidence().promote_time())), row)));
-    InsertPromotion(database_, row, placed);
+    InsertPromotion(database_, row, placed, grounds);
   }));
   changes().Note(Changes::WinnersOf(study.workload().name));
   return absl::OkStatus();

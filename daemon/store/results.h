@@ -28,7 +28,7 @@ class ResultStore {
   absl::Status StartTrial(const Study& study, StoredTrial& trial);
   // Stores the trials' states and the samples that they have gained, all or nothing.
   absl::Status Save(const Study& study, const std::vector<const StoredTrial*>& trials);
-  absl::Status Promote(const Study& study, const v1::Promotion& promotion);
+  absl::Status Promote(const Study& study, const v1::Promotion& promotion, Grounds grounds);
   // Requires one of the study's trials, or nothing to remove the pin.
   absl::Status SetPin(const Study& study, std::optional<int64_t> trial_id);
   // Applies `update` to what clients have reported for a trial. NOT_FOUND unless it is the study's.

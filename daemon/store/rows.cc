@@ -146,17 +146,24 @@ StoredStudy ReadStudy(SQLite::Statement& row) {
   return study;
 }
 
+std::optional<int64_t> FindTrialRow(Database& database, int64_t study_row,
+                                    const std::string& strategy_key, const Params& params) {
+  return AnyInteger(Query(
+      database, "SELECT id FROM trials WHERE study_id = ? AND strategy_key = ? AND params = ?",
+      study_row, strategy_key, json(params).dump()));
+}
+
 int64_t InsertTrial(Database& database, int64_t study_row, const StoredTrial& stored,
                     std::optional<int64_t> new_id) {
-  const std::string params = json(stored.params()).dump();
-  const std::optional<int64_t> known = AnyInteger(Query(
-      database, "SELECT id FROM trials WHERE study_id = ? AND strategy_key = ? AND params = ?",
-      study_row, stored.strategy_key, params));
+  const std::optional<int64_t> known =
+      FindTrialRow(database, study_row, stored.strategy_key, stored.params());
   if (known) return *known;
+  const std::string params = json(stored.params()).dump();
   return OneInteger(Query(database,
-                          "INSERT INTO trials (id, study_id, strategy, strategy_key, params) "
-                          "VALUES (?, ?, ?, ?, ?) RETURNING id",
-                          new_id, study_row, stored.trial.strategy(), stored.strategy_key, params));
+                          "INSERT INTO trials (id, study_id, strategy, strategy_key, params, "
+                          "fleet_status) VALUES (?, ?, ?, ?, ?, ?) RETURNING id",
+                          new_id, study_row, stored.trial.strategy(), stored.strategy_key, params,
+                          std::optional<int>(stored.fleet_status)));
 }
 
 void WriteTrial(Database& database, const StoredTrial& stored) {
@@ -213,11 +220,11 @@ void WriteLive(Database& database, int64_t trial_id, const v1::LiveSamples& live
       .exec();
 }
 
-bool InsertPromotion(Database& database, int64_t study_row,
-                     const v1::ArchivedPromotion& promotion) {
-  return Query(database, "INSERT OR IGNORE INTO promotions VALUES (NULL, ?, ?, ?, ?)", study_row,
-               promotion.order(), promotion.promotion().trial_id(),
-               Blob{promotion.promotion().SerializeAsString()})
+bool InsertPromotion(Database& database, int64_t study_row, const v1::ArchivedPromotion& promotion,
+                     Grounds grounds) {
+  return Query(database, "INSERT OR IGNORE INTO promotions VALUES (NULL, ?, ?, ?, ?, ?, 0)",
+               study_row, promotion.order(), promotion.promotion().trial_id(),
+               Blob{promotion.promotion().SerializeAsString()}, static_cast<int>(grounds))
              .exec() > 0;
 }
 

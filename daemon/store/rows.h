@@ -29,6 +29,8 @@ int64_t WriteStudy(Database& database, const StoredStudy& study);
 // From a row of "studies JOIN devices".
 StoredStudy ReadStudy(SQLite::Statement& row);
 
+std::optional<int64_t> FindTrialRow(Database& database, int64_t study_row,
+                                    const std::string& strategy_key, const Params& params);
 // The id of the candidate's trial, which is stored as started if it is new: under `new_id`, if
 // given.
 int64_t InsertTrial(Database& database, int64_t study_row, const StoredTrial& stored,
@@ -45,7 +47,8 @@ std::optional<v1::LiveSamples> ReadLive(Database& database, int64_t trial_id);
 void WriteLive(Database& database, int64_t trial_id, const v1::LiveSamples& live);
 
 // Says whether the study had no promotion at that position.
-bool InsertPromotion(Database& database, int64_t study_row, const v1::ArchivedPromotion& promotion);
+bool InsertPromotion(Database& database, int64_t study_row, const v1::ArchivedPromotion& promotion,
+                     Grounds grounds = Grounds::kBoundedSearch);
 // The oldest first.
 std::vector<v1::ArchivedPromotion> ReadPromotions(Database& database, const std::string& study_key);
 

@@ -121,7 +121,20 @@ CREATE TABLE pins (
   trial_id INTEGER NOT NULL UNIQUE REFERENCES trials);
 )sql";
 
-constexpr std::array kMigrations = {kVersion1};
+// What a fleet has not been told is the outbox, so a result is in it from the moment it is stored.
+constexpr const char* kVersion2 = R"sql(
+ALTER TABLE trials ADD COLUMN fleet_status INTEGER;  -- The status that the fleet knows it by.
+CREATE INDEX unsent_trials ON trials (id) WHERE status NOT NULL AND status IS NOT fleet_status;
+
+ALTER TABLE promotions ADD COLUMN grounds INTEGER NOT NULL DEFAULT 0;  -- hone::Grounds
+ALTER TABLE promotions ADD COLUMN sent INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX unsent_promotions ON promotions (id) WHERE NOT sent;
+
+-- The stream that those marks refer to, if there has been one.
+CREATE TABLE fleet (stream TEXT NOT NULL);
+)sql";
+
+constexpr std::array kMigrations = {kVersion1, kVersion2};
 
 }  // namespace
 

@@ -1,0 +1,130 @@
+#include "daemon/store/fleet_store.h"
+
+#include <utility>
+
+#include "daemon/status/status.h"
+#include "daemon/store/query.h"
+#include "daemon/store/rows.h"
+
+namespace hone {
+namespace {
+
+std::optional<StoredTrial> ReadEnded(Database& database, const std::string& study_key, int64_t id,
+                                     Samples samples) {
+  std::vector<StoredTrial> trials = ReadTrials(database, study_key, samples, id - 1, 1);
+  if (trials.empty() || trials[0].trial.id() != id) return std::nullopt;
+  return std::move(trials[0]);
+}
+
+// From a row of "studies JOIN devices" with a trial_id.
+Unsent ReadUnsent(Database& database, SQLite::Statement& row) {
+  StoredStudy study = ReadStudy(row);
+  StoredTrial trial =
+      ReadEnded(database, study.key, row.getColumn("trial_id").getInt64(), Samples::kWithout)
+          .value();
+  return {std::move(study), std::move(trial)};
+}
+
+}  // namespace
+
+absl::Status FleetStore::SetStream(const std::string& stream) {
+  return database_.Transact([&] {
+    const std::vector<std::string> known = Texts(Query(database_, "SELECT stream FROM fleet"));
+    if (known == std::vector{stream}) return;
+    if (!known.empty()) {
+      Query(database_, "UPDATE trials SET fleet_status = NULL").exec();
+      Query(database_, "UPDATE promotions SET sent = 0").exec();
+      Query(database_, "DELETE FROM fleet").exec();
+    }
+    Query(database_, "INSERT INTO fleet VALUES (?)", stream).exec();
+  });
+}
+
+absl::StatusOr<std::vector<Unsent>> FleetStore::ListUnsent(int limit) {
+  return Transact(database_, [&] {
+    std::vector<Unsent> unsent;
+    SQLite::Statement& trial = Query(
+        database_,
+        "SELECT trials.id AS trial_id, studies.*, device FROM trials "
+        "CROSS JOIN studies ON studies.id = study_id CROSS JOIN devices ON devices.id = device_id "
+        "WHERE status NOT NULL AND status IS NOT fleet_status ORDER BY trials.id LIMIT ?",
+        limit);
+    while (trial.executeStep()) unsent.push_back(ReadUnsent(database_, trial));
+    SQLite::Statement& row = Query(
+        database_,
+        "SELECT promotions.id AS row, * FROM promotions "
+        "CROSS JOIN studies ON studies.id = study_id CROSS JOIN devices ON devices.id = device_id "
+        "WHERE NOT sent ORDER BY promotions.id LIMIT ?",
+        limit - static_cast<int>(unsent.size()));
+    while (row.executeStep()) {
+      v1::Promotion promotion;
+      ParseColumn(row.getColumn("promotion"), promotion);
+      unsent.emplace_back(ReadUnsent(database_, row)).promotion = {
+          row.getColumn("row").getInt64(), row.getColumn("position").getInt64(),
+          promotion.workload_id(), static_cast<Grounds>(row.getColumn("grounds").getInt())};
+    }
+    return unsent;
+  });
+}
+
+absl::StatusOr<int64_t> FleetStore::CountUnsent() {
+  return Transact(database_, [&] {
+    return OneInteger(Query(
+        database_,
+        "SELECT (SELECT count(*) FROM trials WHERE status NOT NULL AND status IS NOT fleet_status)"
+        " + (SELECT count(*) FROM promotions WHERE NOT sent)"));
+  });
+}
+
+absl::Status FleetStore::MarkSent(const std::vector<Unsent>& sent) {
+  return database_.Transact([&] {
+    for (const auto& [study, stored, promotion] : sent) {
+      if (promotion) {
+        Query(database_, "UPDATE promotions SET sent = 1 WHERE id = ?", promotion->row).exec();
+      } else {
+        Query(database_, "UPDATE trials SET fleet_status = ? WHERE id = ?",
+              int{stored.trial.status()}, stored.trial.id())
+            .exec();
+      }
+    }
+  });
+}
+
+absl::Status FleetStore::AddFailures(const Study& study, std::vector<StoredTrial> failures) {
+  if (failures.empty()) return absl::OkStatus();
+  HONE_RETURN_IF_ERROR(database_.Transact([&] {
+    const int64_t row = WriteStudy(database_, StoredStudy::Of(study));
+    for (StoredTrial& failure : failures) {
+      if (FindTrialRow(database_, row, failure.strategy_key, failure.params())) continue;
+      failure.fleet_status = failure.trial.status();
+      failure.trial.set_id(InsertTrial(database_, row, failure));
+      WriteTrial(database_, failure);
+    }
+  }));
+  database_.changes().Note(Changes::TopicOf(study.key()));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::optional<StoredStudy>> FleetStore::FindStudy(const std::string& study_key) {
+  return Transact(database_, [&]() -> std::optional<StoredStudy> {
+    SQLite::Statement& row = Query(
+        database_, "SELECT * FROM studies JOIN devices ON devices.id = device_id WHERE key = ?",
+        study_key);
+    if (!row.executeStep()) return std::nullopt;
+    return ReadStudy(row);
+  });
+}
+
+absl::StatusOr<std::optional<StoredTrial>> FleetStore::FindTrial(const std::string& study_key,
+                                                                 const std::string& strategy_key,
+                                                                 const Params& params) {
+  return Transact(database_, [&]() -> std::optional<StoredTrial> {
+    const std::optional<int64_t> study = FindStudyRow(database_, study_key);
+    if (!study) return std::nullopt;
+    const std::optional<int64_t> id = FindTrialRow(database_, *study, strategy_key, params);
+    if (!id) return std::nullopt;
+    return ReadEnded(database_, study_key, *id, Samples::kWith);
+  });
+}
+
+}  // namespace hone
