@@ -149,10 +149,13 @@ absl::StatusOr<JobOptions> Dispatcher::Bounds(const Stint& stint) {
 Dispatcher::Result Dispatcher::Run(const Stint& stint) {
   const bool background = !stint.queued->requested();
   HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Study> study, setup_.find_study(stint.study));
-  if (stint.kind != Stint::Kind::kSearch) {
+  const std::unique_ptr<Peers> peers =
+      setup_.join_peers && !stint.queued->errand ? setup_.join_peers(*study) : nullptr;
+  if (stint.kind != Stint::Kind::kSearch && !(peers && peers->HaveNewWinner())) {
     HONE_ASSIGN_OR_RETURN(const Answer answer, FindAnswer(results_, *study));
-    const bool needed =
-        stint.kind == Stint::Kind::kCheck ? !answer.best.checked() : answer.needs_search;
+    const bool needed = stint.kind == Stint::Kind::kCheck
+                            ? !answer.best.checked()
+                            : answer.needs_search || (peers && peers->AreSearching());
     if (!needed) return v1::TuneResult();
   }
   if (station_ == nullptr) station_ = setup_.make_station(study->device());
@@ -171,8 +174,8 @@ Dispatcher::Result Dispatcher::Run(const Stint& stint) {
       station_->Open(*study, options.timeout, background, stint.queued->shared->stop_token()),
       *station_, await_turn);
   Result result = stint.kind == Stint::Kind::kCheck || stint.queued->errand
-                      ? Attend(stint, *study, options, device)
-                      : Search(stint, *study, options, device);
+                      ? Attend(stint, *study, options, device, peers.get())
+                      : Search(stint, *study, options, device, peers.get());
   if (background) Spend(device.unreported());
   const v1::DeviceStats totals = Account(stint, *study, device.Stats());
   if (result.ok()) *result->mutable_job()->mutable_device_stats() = totals;
@@ -192,17 +195,18 @@ v1::DeviceStats Dispatcher::Account(const Stint& stint, const Study& study,
 }
 
 Dispatcher::Result Dispatcher::Attend(const Stint& stint, const Study& study,
-                                      const JobOptions& options, Device& device) {
+                                      const JobOptions& options, Device& device, Peers* peers) {
   const v1::Job& job = stint.queued->job;
   const JobTag tag{job.id(), job.origin()};
   const Errand& errand = stint.queued->errand;
-  HONE_RETURN_IF_ERROR(errand ? errand(study, device, tag)
-                              : CheckAnswer(study, options, device, results_, tag));
+  HONE_RETURN_IF_ERROR(errand             ? errand(study, device, tag)
+                       : peers != nullptr ? peers->CheckAnswer(options, device, tag)
+                                          : CheckAnswer(study, options, device, results_, tag));
   return v1::TuneResult();
 }
 
 Dispatcher::Result Dispatcher::Search(const Stint& stint, const Study& study,
-                                      const JobOptions& options, Device& device) {
+                                      const JobOptions& options, Device& device, Peers* peers) {
   v1::Job& job = stint.queued->job;  // Only this thread changes a running job.
   const int earlier_trials = job.new_trial_count();
   const absl::Duration earlier_time = FromProto(job.search_time());
@@ -217,7 +221,9 @@ Dispatcher::Result Dispatcher::Search(const Stint& stint, const Study& study,
     board_.store.Flush().IgnoreError();  // On a full disk, the next trial ends the job.
     stint.queued->shared->Publish(progress);
   };
-  return RunJob(study, options, device, results_, {job.id(), job.origin()}, on_progress);
+  const JobTag tag{job.id(), job.origin()};
+  return peers != nullptr ? peers->RunJob(options, device, tag, on_progress)
+                          : RunJob(study, options, device, results_, tag, on_progress);
 }
 
 void Dispatcher::Spend(absl::Duration taken) {

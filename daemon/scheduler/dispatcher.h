@@ -6,6 +6,7 @@
 
 #include "daemon/scheduler/allowance.h"
 #include "daemon/scheduler/board.h"
+#include "daemon/scheduler/peers.h"
 #include "daemon/scheduler/scheduled_device.h"
 #include "daemon/store/explanations.h"
 #include "daemon/store/results.h"
@@ -21,6 +22,8 @@ struct SchedulerSetup {
   double background_share = 0.04;
   // A device that has had no work, or has been shared, for this long has its memory freed.
   absl::Duration idle_time = absl::Seconds(30);
+  // Set in a fleet.
+  std::function<std::unique_ptr<Peers>(const Study&)> join_peers;
 };
 
 // The bounds of a background search's first stint.
@@ -50,9 +53,11 @@ class Dispatcher {
   void Settle(const Stint& stint, Result result);
 
   Result Run(const Stint& stint);
-  // A stint that does not search: a check or an errand.
-  Result Attend(const Stint& stint, const Study& study, const JobOptions& options, Device& device);
-  Result Search(const Stint& stint, const Study& study, const JobOptions& options, Device& device);
+  // A stint that does not search: a check or an errand. `peers` may be null.
+  Result Attend(const Stint& stint, const Study& study, const JobOptions& options, Device& device,
+                Peers* peers);
+  Result Search(const Stint& stint, const Study& study, const JobOptions& options, Device& device,
+                Peers* peers);
   // Binds the job to the study that it will search, and gives what is left of its bounds.
   absl::StatusOr<JobOptions> Bounds(const Stint& stint);
   // Adds a stint's work to its job's totals and to the device's, and gives the job's.

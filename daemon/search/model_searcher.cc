@@ -65,6 +65,12 @@ void ModelSearcher::Reserve(const Candidate& candidate) {
   strategy.log.Start(candidate.choice, /*proposed=*/false);
 }
 
+void ModelSearcher::Delegate(const Candidate& candidate) {
+  Strategy& strategy = strategies_[candidate.strategy];
+  strategy.walk.Take(candidate.choice);
+  strategy.log.Start(candidate.choice, /*proposed=*/true);
+}
+
 void ModelSearcher::Observe(const Candidate& candidate, std::optional<double> seconds) {
   Strategy& strategy = strategies_[candidate.strategy];
   const double speed = Speed(seconds);

@@ -23,6 +23,7 @@ class ModelSearcher final : public Searcher {
 
   std::optional<Candidate> Propose() override;
   void Reserve(const Candidate& candidate) override;
+  void Delegate(const Candidate& candidate) override;
   void Observe(const Candidate& candidate, std::optional<double> seconds) override;
   bool Converged() const override;
 

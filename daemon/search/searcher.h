@@ -25,12 +25,19 @@ class Searcher {
   // Notes that `candidate` is being tried although it was not proposed.
   virtual void Reserve(const Candidate& candidate) = 0;
 
+  // Notes that another searcher, which learns the same results, has proposed `candidate`. Its
+  // result counts towards Converged() as that of a proposal does.
+  virtual void Delegate(const Candidate& candidate) { Reserve(candidate); }
+
   // Takes a candidate's time, or nothing if it failed. Results come in any order, at most once
   // for a candidate, and also for candidates that were never proposed.
   virtual void Observe(const Candidate& candidate, std::optional<double> seconds) = 0;
 
   // Whether more trials are unlikely to find a faster candidate. Propose() works regardless.
   virtual bool Converged() const { return false; }
+
+  // Whether the last Propose() gave nothing only for now, because what is left is in others' hands.
+  virtual bool Waiting() const { return false; }
 };
 
 // A trial of another study. Its parameters and values need not occur in the space being searched.

@@ -32,8 +32,8 @@ constexpr absl::Duration kLongFinal = absl::Seconds(10);
 
 class Confirmer {
  public:
-  Confirmer(Lab& lab, Trial* incumbent, const JobOptions& options)
-      : lab_(lab), incumbent_(incumbent), rng_(options.seed) {
+  Confirmer(Lab& lab, Trial* incumbent, Trial* favorite, const JobOptions& options)
+      : lab_(lab), incumbent_(incumbent), favorite_(favorite), rng_(options.seed) {
     const absl::Duration searched = lab.Elapsed();
     final_budget_ = std::max(kLeastBudget, searched / kFinalShare);
     // Where noise hides the differences, the race may also have what the search left unspent.
@@ -88,7 +88,10 @@ class Confirmer {
 
   // The trial that wins a tie.
   Trial* Holder() {
-    return incumbent_ != nullptr && !incumbent_->failed() ? incumbent_ : DefaultTrial();
+    for (Trial* trial : {incumbent_, favorite_}) {
+      if (trial != nullptr && !trial->failed()) return trial;
+    }
+    return DefaultTrial();
   }
 
   absl::StatusOr<Heat> RunRace(const std::vector<Trial*>& contenders, int places) {
@@ -206,6 +209,7 @@ class Confirmer {
 
   Lab& lab_;
   Trial* const incumbent_;
+  Trial* const favorite_;
   Rng rng_;
   absl::Duration race_budget_;
   absl::Duration final_budget_;
@@ -214,8 +218,9 @@ class Confirmer {
 
 }  // namespace
 
-absl::StatusOr<v1::Promotion> Confirm(Lab& lab, Trial* incumbent, const JobOptions& options) {
-  return Confirmer(lab, incumbent, options).Run();
+absl::StatusOr<v1::Promotion> Confirm(Lab& lab, Trial* incumbent, Trial* favorite,
+                                      const JobOptions& options) {
+  return Confirmer(lab, incumbent, favorite, options).Run();
 }
 
 }  // namespace hone

@@ -15,9 +15,10 @@ inline constexpr int kRaceSamplesPerContender = 100;
 // Those near the best race for a few places. The finalists are checked again on fresh inputs, and
 // then timed with the incumbent in shuffled rounds, as many as the clock allows. Those
 // rounds alone decide, so the luck that got a candidate there counts for nothing. `incumbent` is
-// the last winner, or null, in which case the default candidate wins a tie. A winner that then
-// fails the race check gives way to the next.
-absl::StatusOr<v1::Promotion> Confirm(Lab& lab, Trial* incumbent, const JobOptions& options);
+// the last winner. If it is null, `favorite` wins a tie, or failing that the default candidate. A
+// winner that then fails the race check gives way to the next.
+absl::StatusOr<v1::Promotion> Confirm(Lab& lab, Trial* incumbent, Trial* favorite,
+                                      const JobOptions& options);
 
 }  // namespace hone
 

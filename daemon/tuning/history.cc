@@ -52,15 +52,25 @@ PastStudy ToPast(const Study& study, const std::vector<StoredTrial>& trials, boo
 
 }  // namespace
 
-absl::StatusOr<std::vector<PastStudy>> LoadHistory(ResultStore& store, const Study& study) {
+absl::StatusOr<std::vector<PastStudy>> LoadHistory(ResultStore& store, const Study& study,
+                                                   const RemoteStudies& remote) {
   HONE_ASSIGN_OR_RETURN(std::vector<StoredStudy> related,
                         store.Studies(study.workload().name, kStudiesConsidered));
+  std::set<std::string> remote_keys;
+  for (const StoredStudy& other : remote.studies) {
+    remote_keys.insert(other.key);
+    if (std::ranges::count(related, other.key, &StoredStudy::key) == 0) related.push_back(other);
+  }
   std::ranges::stable_sort(related, {},
                            [&](const StoredStudy& other) { return Distance(study, other); });
   std::vector<PastStudy> history;
   for (const StoredStudy& other : related) {
-    HONE_ASSIGN_OR_RETURN(const std::vector<StoredTrial> trials,
+    HONE_ASSIGN_OR_RETURN(std::vector<StoredTrial> trials,
                           store.Trials(other.key, Samples::kWithout));
+    if (remote_keys.contains(other.key)) {
+      const std::vector<StoredTrial> more = remote.read_trials(other.key);
+      trials.insert(trials.begin(), more.begin(), more.end());
+    }
     PastStudy past = ToPast(study, trials, /*retired_only=*/other.key == study.key());
     if (!past.empty()) history.push_back(std::move(past));
     if (history.size() == kStudiesUsed) break;

@@ -1,6 +1,8 @@
 #ifndef HONE_DAEMON_TUNING_HISTORY_H_
 #define HONE_DAEMON_TUNING_HISTORY_H_
 
+#include <functional>
+#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -10,9 +12,16 @@
 
 namespace hone {
 
+// Studies of the same name whose trials are kept somewhere other than the store.
+struct RemoteStudies {
+  std::vector<StoredStudy> studies;
+  std::function<std::vector<StoredTrial>(const std::string& study_key)> read_trials;
+};
+
 // What can guide a search of `study`, the most closely related first: its own retired trials, then
 // the studies of the same name that are nearest in sizes and device.
-absl::StatusOr<std::vector<PastStudy>> LoadHistory(ResultStore& store, const Study& study);
+absl::StatusOr<std::vector<PastStudy>> LoadHistory(ResultStore& store, const Study& study,
+                                                   const RemoteStudies& remote = {});
 
 // What of a request's history applies to `study`.
 PastStudy GivenHistory(const v1::PastStudy& given, const Study& study);

@@ -1,7 +1,10 @@
 #ifndef HONE_DAEMON_TUNING_JOB_H_
 #define HONE_DAEMON_TUNING_JOB_H_
 
+#include <memory>
+
 #include "absl/status/statusor.h"
+#include "daemon/tuning/history.h"
 #include "daemon/tuning/lab.h"
 #include "daemon/tuning/options.h"
 
@@ -13,6 +16,26 @@ namespace hone {
 absl::StatusOr<v1::TuneResult> RunJob(const Study& study, const JobOptions& options, Device& device,
                                       ResultStore& store, JobTag job = {},
                                       const ProgressCallback& on_progress = {});
+
+// The steps of RunJob(), for a caller that takes others between them.
+
+absl::StatusOr<std::unique_ptr<Searcher>> MakeJobSearcher(const Study& study,
+                                                          const JobOptions& options,
+                                                          ResultStore& store,
+                                                          const RemoteStudies& remote = {});
+
+struct SearchEnd {
+  v1::StopReason reason = v1::STOP_REASON_UNSPECIFIED;
+  absl::Duration elapsed;
+  Grounds grounds = Grounds::kBoundedSearch;
+  Trial* favorite = nullptr;  // As for Confirm().
+};
+
+Grounds GroundsOf(v1::StopReason reason, JobTag job);
+
+// Confirms and promotes a winner, once no build is running.
+absl::StatusOr<v1::TuneResult> Conclude(Lab& lab, const SearchEnd& end, const JobOptions& options,
+                                        ResultStore& store, JobTag job);
 
 }  // namespace hone
 

@@ -24,7 +24,8 @@ Lab::Lab(const Study& study, Device& device, ResultStore& store, JobTag job,
       job_(job),
       options_(options),
       on_progress_(std::move(on_progress)),
-      start_(device.Now()) {}
+      start_(device.Now()),
+      start_date_(device.Date()) {}
 
 absl::Status Lab::Load() {
   HONE_ASSIGN_OR_RETURN(std::vector<StoredTrial> all, store_.Trials(study_.key(), Samples::kWith));
@@ -70,9 +71,10 @@ Trial* Lab::Find(const Candidate& candidate) {
   return found == by_candidate_.end() ? nullptr : found->second;
 }
 
-absl::StatusOr<Trial*> Lab::Start(const Build& build) {
+absl::StatusOr<Trial*> Lab::Start(const Build& build, std::optional<v1::TrialStatus> fleet_status) {
   StoredTrial stored{.strategy_key = study_.StrategyOf(build.candidate).key,
-                     .timeout = options_.timeout};
+                     .timeout = options_.timeout,
+                     .fleet_status = fleet_status};
   stored.trial.set_strategy(study_.StrategyOf(build.candidate).name);
   const Params params = study_.ParamsOf(build.candidate);
   stored.trial.mutable_params()->insert(params.begin(), params.end());

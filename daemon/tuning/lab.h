@@ -54,13 +54,15 @@ class Lab {
   std::deque<Trial>& trials() { return trials_; }
   std::vector<const StoredTrial*> StoredTrials() const;
   Trial* Find(const Candidate& candidate);
+  absl::Time start_date() const { return start_date_; }
   absl::Duration Elapsed() { return device_.Now() - start_; }
   // Roughly how long a sample takes, however fast the candidate.
   absl::Duration LeastSampleCost() const;
   int new_trial_count() const { return new_trial_count_; }
 
   // Stores that a trial of this build has started. If the build failed, so has the trial.
-  absl::StatusOr<Trial*> Start(const Build& build);
+  absl::StatusOr<Trial*> Start(const Build& build,
+                               std::optional<v1::TrialStatus> fleet_status = std::nullopt);
   // Each fails the trial if the outcome says so.
   absl::StatusOr<Outcome> Check(Trial& trial);
   absl::StatusOr<Outcome> Time(Trial& trial);
@@ -88,6 +90,7 @@ class Lab {
   const JobOptions& options_;
   const ProgressCallback on_progress_;
   const absl::Time start_;
+  const absl::Time start_date_;
   std::deque<Trial> trials_;
   std::map<Candidate, Trial*> by_candidate_;
   std::map<Candidate, StoredTrial> to_retry_;

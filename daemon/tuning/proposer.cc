@@ -16,8 +16,9 @@ void Proposer::Observe(const Candidate& candidate, std::optional<double> seconds
 std::vector<Candidate> Proposer::Take(int count, int least) {
   std::unique_lock lock(mutex_);
   wanted_ = count;
+  waiting_ = false;
   changed_.notify_all();
-  changed_.wait(lock, [&] { return exhausted_ || std::ssize(ready_) >= least; });
+  changed_.wait(lock, [&] { return exhausted_ || waiting_ || std::ssize(ready_) >= least; });
   const auto end = ready_.begin() + std::min<ptrdiff_t>(count, std::ssize(ready_));
   std::vector<Candidate> taken(ready_.begin(), end);
   ready_.erase(ready_.begin(), end);
@@ -28,6 +29,11 @@ std::vector<Candidate> Proposer::Take(int count, int least) {
 bool Proposer::Converged() {
   const std::scoped_lock lock(mutex_);
   return converged_;
+}
+
+bool Proposer::Exhausted() {
+  const std::scoped_lock lock(mutex_);
+  return exhausted_ && ready_.empty();
 }
 
 void Proposer::Work(const std::stop_token& stop) {
@@ -41,7 +47,8 @@ void Proposer::Work(const std::stop_token& stop) {
     const bool converged = searcher_->Converged();
     lock.lock();
     converged_ = converged;
-    exhausted_ = !proposal;
+    waiting_ = !proposal && searcher_->Waiting();
+    exhausted_ = !proposal && !waiting_;
     if (proposal) ready_.push_back(*std::move(proposal));
     changed_.notify_all();
   }

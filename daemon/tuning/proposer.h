@@ -22,12 +22,14 @@ class Proposer {
   void Observe(const Candidate& candidate, std::optional<double> seconds);
 
   // Takes up to `count` proposals that are ready, and sets the searcher to making the rest.
-  // Returns only once there are `least`, or no candidate is left. With `least` equal to `count`,
-  // the proposals do not depend on the threads' timing.
+  // Returns only once there are `least`, or no candidate is to be had. With `least` equal to
+  // `count`, the proposals do not depend on the threads' timing.
   std::vector<Candidate> Take(int count, int least);
 
   // As of the last proposal.
   bool Converged();
+  // Whether Take() will never give another.
+  bool Exhausted();
 
  private:
   using Observation = std::pair<Candidate, std::optional<double>>;
@@ -41,6 +43,7 @@ class Proposer {
   std::vector<Candidate> ready_;
   int wanted_ = 0;
   bool exhausted_ = false;
+  bool waiting_ = false;  // Whether the searcher has had to wait since the last Take().
   bool converged_ = false;
   std::jthread thread_;
 };

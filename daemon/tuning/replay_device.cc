@@ -5,18 +5,17 @@
 namespace hone {
 
 void ReplayDevice::StartBuild(const Candidate& candidate) {
-  building_.emplace_back(now_ + build_time_, candidate);
+  const absl::Duration time = builds_ ? builds_(candidate) : build_time_;
+  building_.emplace(now_ + time, Build{candidate, {.time = time}});
 }
 
 absl::StatusOr<std::optional<Build>> ReplayDevice::TakeBuild(absl::Duration wait) {
-  if (building_.empty() || building_.front().first > now_ + wait) {
+  if (building_.empty() || building_.begin()->first > now_ + wait) {
     now_ += wait;
     return std::nullopt;
   }
-  now_ = std::max(now_, building_.front().first);
-  Build build{building_.front().second, {.time = build_time_}};
-  building_.pop_front();
-  return build;
+  now_ = std::max(now_, building_.begin()->first);
+  return std::move(building_.extract(building_.begin()).mapped());
 }
 
 absl::Status ReplayDevice::LoadInputs(uint64_t /*seed*/) {

@@ -2,7 +2,6 @@
 #define HONE_DAEMON_TUNING_REPLAY_DEVICE_H_
 
 #include <cstdint>
-#include <deque>
 #include <functional>
 #include <map>
 #include <utility>
@@ -23,6 +22,7 @@ class ReplayDevice : public Device {
     int input_sets = 0;        // How often inputs have been loaded.
   };
   using Recording = std::function<absl::StatusOr<Outcome>(const Launch&)>;
+  using BuildRecording = std::function<absl::Duration(const Candidate&)>;
   using RaceRecording = std::function<absl::StatusOr<RaceOutcome>(const Candidate&)>;
 
   explicit ReplayDevice(Recording recording, int build_slots = 1,
@@ -42,6 +42,8 @@ class ReplayDevice : public Device {
     return races_ ? races_(candidate) : Device::CheckRaces(candidate);
   }
 
+  // In place of one time for all.
+  void SetBuildTimes(BuildRecording builds) { builds_ = std::move(builds); }
   // Without these it has no counter.
   void SetRaceOutcomes(RaceRecording races) { races_ = std::move(races); }
   int64_t launch_count() const { return launch_count_; }
@@ -52,11 +54,12 @@ class ReplayDevice : public Device {
 
   Recording recording_;
   RaceRecording races_;
+  BuildRecording builds_;
   int build_slots_;
   absl::Duration build_time_;
   absl::Time now_ = absl::UnixEpoch();
   absl::Duration taken_;
-  std::deque<std::pair<absl::Time, Candidate>> building_;  // With the time at which each ends.
+  std::multimap<absl::Time, Build> building_;  // By the time at which each ends.
   int input_sets_ = 0;
   int64_t launch_count_ = 0;
   std::map<Candidate, int64_t> launch_counts_;

@@ -37,8 +37,9 @@ class Screener {
  public:
   explicit Screener(Lab& lab) : lab_(lab) { FindLeader(); }
 
-  absl::StatusOr<const Trial*> Run(const Build& build) {
-    HONE_ASSIGN_OR_RETURN(Trial* const trial, lab_.Start(build));
+  absl::StatusOr<const Trial*> Run(const Build& build,
+                                   std::optional<v1::TrialStatus> fleet_status = std::nullopt) {
+    HONE_ASSIGN_OR_RETURN(Trial* const trial, lab_.Start(build, fleet_status));
     if (!trial->failed()) HONE_RETURN_IF_ERROR(Measure(*trial));
     HONE_RETURN_IF_ERROR(lab_.Save());
     if (trial->timed()) since_control_.push_back(trial);
@@ -134,7 +135,7 @@ class Pipeline {
     for (const Candidate& candidate : proposer_.Take(room, least)) Start(candidate);
   }
 
-  // After a Refill(), this means that there is nothing more to try.
+  // After a Refill(), this means that there is nothing more to try, at least for now.
   bool empty() const { return in_flight_ == 0; }
   bool awaits_first() const { return first_.has_value(); }
   bool has_queued() const { return !queued_.empty(); }
@@ -181,6 +182,11 @@ absl::StatusOr<v1::StopReason> RunTrials(Lab& lab, Screener& screener, Pipeline&
     if (!converged) pipeline.Refill(/*patient=*/false);
     if (pipeline.empty()) {
       if (lab.new_trial_count() >= options.trial_limit) return v1::STOP_REASON_TRIAL_LIMIT;
+      if (!converged && !proposer.Exhausted()) {
+        if (lab.Elapsed() >= end) return v1::STOP_REASON_BUDGET;
+        HONE_RETURN_IF_ERROR(lab.device().TakeBuild(kPollInterval).status());  // It may cancel.
+        continue;
+      }
       const bool exhausted =
           !converged || lab.trials().size() >= Describe(lab.study()).candidate_count();
       return exhausted ? v1::STOP_REASON_EXHAUSTED : v1::STOP_REASON_CONVERGED;
@@ -196,13 +202,13 @@ absl::StatusOr<v1::StopReason> RunTrials(Lab& lab, Screener& screener, Pipeline&
 }  // namespace
 
 absl::StatusOr<v1::StopReason> Screen(Lab& lab, std::unique_ptr<Searcher> searcher,
-                                      const JobOptions& options) {
+                                      const JobOptions& options, bool default_first) {
   const Candidate& first = lab.study().default_candidate();
-  const bool needs_first = lab.Find(first) == nullptr;
+  const bool needs_first = default_first && lab.Find(first) == nullptr;
   for (const Trial& trial : lab.trials()) searcher->Observe(trial.candidate, Seconds(trial));
   if (needs_first) searcher->Reserve(first);
   std::vector<Candidate> retries = lab.Retries();
-  std::erase(retries, first);
+  if (needs_first) std::erase(retries, first);
   for (const Candidate& candidate : retries) searcher->Reserve(candidate);
   Proposer proposer(std::move(searcher));
   Pipeline pipeline(lab.device(), proposer, options);
@@ -218,6 +224,27 @@ absl::StatusOr<v1::StopReason> Screen(Lab& lab, std::unique_ptr<Searcher> search
                         RunTrials(lab, screener, pipeline, proposer, options));
   if (screener.owes_control()) HONE_RETURN_IF_ERROR(screener.Control());
   return reason;
+}
+
+absl::Status ScreenGiven(Lab& lab,
+                         const std::map<Candidate, std::optional<v1::TrialStatus>>& candidates,
+                         const JobOptions& options) {
+  int building = 0;
+  for (const auto& [candidate, status] : candidates) {
+    if (lab.Find(candidate) != nullptr) continue;
+    lab.device().StartBuild(candidate);
+    ++building;
+  }
+  lab.Report(v1::PHASE_PREPARE, nullptr, nullptr);
+  HONE_RETURN_IF_ERROR(lab.device().LoadInputs(options.seed));
+  Screener screener(lab);
+  while (building > 0) {
+    HONE_ASSIGN_OR_RETURN(const std::optional<Build> build, lab.device().TakeBuild(kPollInterval));
+    if (!build) continue;
+    HONE_RETURN_IF_ERROR(screener.Run(*build, candidates.at(build->candidate)).status());
+    --building;
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace hone

@@ -1,7 +1,9 @@
 #ifndef HONE_DAEMON_TUNING_SCREEN_H_
 #define HONE_DAEMON_TUNING_SCREEN_H_
 
+#include <map>
 #include <memory>
+#include <optional>
 
 #include "absl/status/statusor.h"
 #include "daemon/tuning/lab.h"
@@ -10,9 +12,16 @@
 namespace hone {
 
 // The search phase: keeps the builders fed from `searcher`, and checks and briefly times each
-// candidate as its build ends. The default candidate goes first. Loads the inputs on the way.
+// candidate as its build ends. The default candidate goes first, unless it is left to the searcher.
+// Loads the inputs on the way.
 absl::StatusOr<v1::StopReason> Screen(Lab& lab, std::unique_ptr<Searcher> searcher,
-                                      const JobOptions& options);
+                                      const JobOptions& options, bool default_first = true);
+
+// Checks and briefly times those of `candidates` that have no trial. Each comes with the status
+// that it is said to have. Loads the inputs on the way.
+absl::Status ScreenGiven(Lab& lab,
+                         const std::map<Candidate, std::optional<v1::TrialStatus>>& candidates,
+                         const JobOptions& options);
 
 }  // namespace hone
 
