@@ -1,0 +1,186 @@
+#include "daemon/fleet/connection.h"
+
+#include <algorithm>
+#include <array>
+#include <fstream>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
+#include "daemon/fleet/credentials.h"
+#include "daemon/status/status.h"
+#include "daemon/workload/text.h"
+
+namespace hone::fleet {
+namespace {
+
+using Options = Owned<natsOptions, natsOptions_Destroy>;
+
+constexpr int64_t kReconnectWaitMs = 250;
+constexpr int64_t kReconnectJitterMs = 500;
+// A server that has gone silent is left after two of these.
+constexpr int64_t kPingIntervalMs = 5000;
+constexpr int kMostPort = 65535;
+
+std::string AddressOf(const std::string& url) {
+  const size_t at = url.rfind('@');
+  return url.substr(at != std::string::npos ? at + 1 : url.rfind('/') + 1);
+}
+
+// libnats's own complaints would quote the URL.
+bool IsWellFormed(const std::string& url) {
+  if (!url.starts_with("nats://") && !url.starts_with("tls://")) return false;
+  std::string host = url.substr(url.find("//") + 2);
+  host.erase(0, host.rfind('@') + 1);
+  if (const size_t colon = host.rfind(':'); colon != std::string::npos && !host.ends_with(']')) {
+    int port = 0;
+    if (!absl::SimpleAtoi(host.substr(colon + 1), &port) || port < 1 || port > kMostPort) {
+      return false;
+    }
+    host.resize(colon);
+  }
+  return !host.empty() && std::ranges::all_of(host, [](char c) {
+    return absl::ascii_isalnum(c) || std::string_view(".-_:[]").find(c) != std::string_view::npos;
+  });
+}
+
+absl::StatusOr<std::vector<std::string>> SplitUrls(const std::string& list) {
+  std::vector<std::string> urls = absl::StrSplit(list, ',');
+  for (size_t k = 0; k < urls.size(); ++k) {
+    absl::StripAsciiWhitespace(&urls[k]);
+    if (urls[k].ends_with('/')) urls[k].pop_back();
+    if (IsWellFormed(urls[k])) continue;
+    return Invalid("--fleet: URL ", k + 1, " of ", urls.size(),
+                   " is not of the form nats://[USER:PASSWORD@]HOST[:PORT] or tls://...; commas "
+                   "separate URLs, so a password cannot hold one");
+  }
+  return urls;
+}
+
+absl::Status SetSecurity(FleetSettings& settings, bool has_tls_url, natsOptions* options) {
+  for (const auto& [flag, path] : {std::pair("--fleet-credentials", settings.credentials),
+                                   {"--fleet-ca", settings.ca},
+                                   {"--fleet-cert", settings.cert},
+                                   {"--fleet-key", settings.key}}) {
+    // The value is not shown: someone may have given the secret itself in place of its path.
+    if (!path.empty() && std::ifstream(path).peek() == EOF) {
+      return Invalid(flag, " must name a file that can be read and is not empty");
+    }
+  }
+  if (settings.cert.empty() != settings.key.empty()) {
+    return Invalid("--fleet-cert and --fleet-key go together");
+  }
+  if (!settings.credentials.empty()) {
+    HONE_RETURN_IF_ERROR(UseCredentials(settings.credentials, options));
+  }
+  if (!settings.ca.empty()) {
+    HONE_RETURN_IF_ERROR(
+        Checked("--fleet-ca", natsOptions_LoadCATrustedCertificates(options, settings.ca.c_str())));
+  }
+  if (!settings.cert.empty()) {
+    HONE_RETURN_IF_ERROR(Checked(
+        "--fleet-cert",
+        natsOptions_LoadCertificatesChain(options, settings.cert.c_str(), settings.key.c_str())));
+  }
+  if (!has_tls_url && settings.ca.empty() && settings.cert.empty()) return absl::OkStatus();
+  return Checked("TLS", natsOptions_SetSecure(options, true));
+}
+
+// `settings` must outlive what is made with the options.
+absl::Status Configure(FleetSettings& settings, Options& owner) {
+  HONE_ASSIGN_OR_RETURN(const std::vector<std::string> urls, SplitUrls(settings.urls));
+  HONE_RETURN_IF_ERROR(Checked("libnats", natsOptions_Create(owner.out())));
+  natsOptions* const options = owner.get();
+  std::vector<const char*> servers(urls.size());
+  std::ranges::transform(urls, servers.begin(), &std::string::c_str);
+  const int64_t timeout_ms = absl::ToInt64Milliseconds(settings.timeout);
+  // Without a handler, libnats prints. What matters of these errors fails a request too.
+  const auto ignore = [](natsConnection*, natsSubscription*, natsStatus, void*) {};
+  for (const natsStatus status :
+       {natsOptions_SetServers(options, servers.data(), static_cast<int>(servers.size())),
+        natsOptions_SetName(options, "honed"), natsOptions_SetTimeout(options, timeout_ms),
+        natsOptions_SetWriteDeadline(options, timeout_ms), natsOptions_SetMaxReconnect(options, -1),
+        natsOptions_SetReconnectWait(options, kReconnectWaitMs),
+        natsOptions_SetReconnectJitter(options, kReconnectJitterMs, kReconnectJitterMs),
+        natsOptions_SetPingInterval(options, std::max(kPingIntervalMs, timeout_ms)),
+        natsOptions_SetFailRequestsOnDisconnect(options, true),
+        natsOptions_SetSendAsap(options, true),
+        natsOptions_SetErrorHandler(options, ignore, nullptr)}) {
+    HONE_RETURN_IF_ERROR(Checked("libnats", status));
+  }
+  const auto is_tls = [](const std::string& url) { return url.starts_with("tls://"); };
+  return SetSecurity(settings, std::ranges::any_of(urls, is_tls), options);
+}
+
+}  // namespace
+
+absl::Status Checked(const std::string& action, natsStatus status) {
+  if (status == NATS_OK) return absl::OkStatus();
+  natsStatus last = NATS_OK;
+  const char* const text = nats_GetLastError(&last);
+  std::string cause = text != nullptr && last == status ? text : "";
+  // It begins with a place in libnats's source.
+  if (const size_t end = cause.find("): "); cause.starts_with('(') && end != std::string::npos) {
+    cause.erase(0, end + 3);
+  }
+  if (cause.empty() || cause.find('@') != std::string::npos) cause = natsStatus_GetText(status);
+  return absl::UnavailableError(absl::StrCat(action, ": ", ValidUtf8(cause)));
+}
+
+absl::Status Connection::Validate(FleetSettings settings) {
+  Options options;
+  return Configure(settings, options);
+}
+
+absl::StatusOr<std::shared_ptr<Connection>> Connection::Open(const FleetSettings& settings) {
+  auto opened = std::make_shared<Connection>();
+  opened->settings_ = settings;
+  Options options;
+  HONE_RETURN_IF_ERROR(Configure(opened->settings_, options));
+  HONE_RETURN_IF_ERROR(
+      Checked("cannot connect", natsConnection_Connect(opened->connection_.out(), options.get())));
+  return opened;
+}
+
+Connection::~Connection() {
+  natsConnection_Close(get());
+  std::ranges::for_each(retired_, natsSubscription_Destroy);
+}
+
+void Connection::Retire(natsSubscription* subscription) {
+  const std::scoped_lock lock(mutex_);
+  retired_.push_back(subscription);
+}
+
+bool Connection::EndRetired() {
+  std::unique_lock lock(mutex_);
+  if (retired_.empty()) return false;
+  natsSubscription* const subscription = retired_.back();
+  retired_.pop_back();
+  lock.unlock();
+  natsSubscription_Unsubscribe(subscription);  // It deletes the consumer, and awaits the reply.
+  natsSubscription_Destroy(subscription);
+  return true;
+}
+
+bool Connection::connected() const {
+  return natsConnection_Status(get()) == NATS_CONN_STATUS_CONNECTED;
+}
+
+uint64_t Connection::reconnect_count() const {
+  Owned<natsStatistics, natsStatistics_Destroy> statistics;
+  uint64_t count = 0;
+  natsStatistics_Create(statistics.out());
+  natsConnection_GetStats(get(), statistics.get());
+  natsStatistics_GetCounts(statistics.get(), nullptr, nullptr, nullptr, nullptr, &count);
+  return count;
+}
+
+std::string Connection::server() const {
+  std::array<char, 4096> url{};
+  if (natsConnection_GetConnectedUrl(get(), url.data(), url.size()) != NATS_OK) return "";
+  return ValidUtf8(AddressOf(url.data()));
+}
+
+}  // namespace hone::fleet

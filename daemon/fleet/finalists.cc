@@ -1,0 +1,79 @@
+#include "daemon/fleet/finalists.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "daemon/status/status.h"
+#include "daemon/tuning/contenders.h"
+#include "daemon/tuning/screen.h"
+
+namespace hone::fleet {
+namespace {
+
+using Shortlisted = std::map<Candidate, std::optional<v1::TrialStatus>>;
+
+constexpr size_t kFleetFinalists = 6;  // This node's own among them.
+constexpr int kMostCallUps = 4;
+// A result from before a final has had its chance there, unless the node that held it was cut off.
+constexpr double kOverlooked = 1.25;
+
+Shortlisted PickFinalists(Lab& lab, const Findings& findings) {
+  std::vector<std::pair<double, Candidate>> ranking;
+  for (const Trial& trial : lab.trials()) {
+    if (trial.timed()) ranking.emplace_back(absl::ToDoubleSeconds(trial.median()), trial.candidate);
+  }
+  for (const Finding& finding : findings.results()) {
+    if (finding.seconds && lab.Find(finding.candidate) == nullptr) {
+      ranking.emplace_back(*finding.seconds, finding.candidate);
+    }
+  }
+  std::ranges::sort(ranking);
+  ranking.resize(std::min(ranking.size(), kFleetFinalists));
+  const double band = NoiseBand(lab.trials());
+  Shortlisted picked;
+  for (const auto& [seconds, candidate] : ranking) {
+    if (seconds <= band * ranking[0].first && lab.Find(candidate) == nullptr) {
+      picked[candidate] = v1::TRIAL_STATUS_OK;
+    }
+  }
+  return picked;
+}
+
+}  // namespace
+
+bool IsOvertaken(const Champion& champion, const Findings& findings, Lab& lab) {
+  for (size_t k = 0; k < findings.results().size(); ++k) {
+    const Finding& finding = findings.results()[k];
+    const double margin = k < champion.results_before ? kOverlooked : kMachineNoise;
+    if (finding.seconds && *finding.seconds * margin < champion.seconds &&
+        finding.candidate != champion.candidate && lab.Find(finding.candidate) == nullptr) {
+      return true;
+    }
+  }
+  return false;
+}
+
+absl::Status BringFinalists(Lab& lab, const Findings& findings, const JobOptions& options) {
+  Shortlisted called = PickFinalists(lab, findings);
+  const Candidate& first = lab.study().default_candidate();
+  const Finding* const known = findings.Find(first);
+  if (known == nullptr) {
+    called[first] = std::nullopt;
+  } else if (!known->harmful() || !known->Binds(options)) {
+    called[first] = known->status;  // If nothing passes, its failure here tells the user why.
+  }
+  for (int call = 0; call < kMostCallUps; ++call) {
+    HONE_RETURN_IF_ERROR(ScreenGiven(lab, called, options));
+    const auto is_as_reported = [&](const auto& entry) {
+      const Finding* const finding = findings.Find(entry.first);
+      return finding == nullptr || !finding->seconds ||
+             lab.Find(entry.first)->median() <= kWidestBand * absl::Seconds(*finding->seconds);
+    };
+    if (std::ranges::all_of(called, is_as_reported)) break;
+    called = PickFinalists(lab, findings);
+    if (called.empty()) break;
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace hone::fleet

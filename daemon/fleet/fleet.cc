@@ -1,0 +1,50 @@
+#include "daemon/fleet/fleet.h"
+
+#include <utility>
+
+#include "daemon/fleet/courier.h"
+#include "daemon/fleet/team.h"
+#include "daemon/fleet/watcher.h"
+#include "daemon/status/status.h"
+
+namespace hone {
+namespace {
+
+class NatsFleet final : public Fleet {
+ public:
+  NatsFleet(const FleetSettings& settings, Database& database, ResultStore& results)
+      : results_(results), store_(database), link_(settings) {}
+
+  std::unique_ptr<Peers> Join(const Study& study) override {
+    link_.AwaitFirstAttempt();
+    auto team = std::make_unique<fleet::Team>(study, fleet::Node{link_, claims_, store_, results_});
+    if (link_.Get() != nullptr) watcher_.Forget(study.key());
+    team->CatchUp();
+    return team;
+  }
+
+  std::jthread Watch(FindStudy find_study, WantCheck want_check) override {
+    return std::jthread([this, find = std::move(find_study), want = std::move(want_check)](
+                            const std::stop_token& stop) { watcher_.Run(stop, find, want); });
+  }
+
+  v1::FleetStatus Status() const override { return link_.Status(); }
+
+ private:
+  ResultStore& results_;
+  FleetStore store_;
+  fleet::Link link_;
+  fleet::Claims claims_{link_};
+  fleet::Watcher watcher_{link_, store_};
+  fleet::Courier courier_{link_, claims_, store_, results_.changes()};
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Fleet>> Fleet::Start(const FleetSettings& settings,
+                                                    Database& database, ResultStore& results) {
+  HONE_RETURN_IF_ERROR(fleet::Connection::Validate(settings));
+  return std::make_unique<NatsFleet>(settings, database, results);
+}
+
+}  // namespace hone

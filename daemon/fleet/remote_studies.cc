@@ -1,0 +1,67 @@
+#include "daemon/fleet/remote_studies.h"
+
+#include <deque>
+
+#include "daemon/fleet/reader.h"
+#include "daemon/fleet/wire.h"
+#include "daemon/scheduler/board.h"
+
+namespace hone::fleet {
+namespace {
+
+// The newest are kept.
+constexpr size_t kMostRemoteStudies = 1000;
+constexpr size_t kMostRemoteTrials = 2000;
+
+StoredStudy ToStudy(const std::string& key, const wire::Winner& winner) {
+  StoredStudy study{.key = key};
+  study.device.set_name(winner.device_name());
+  if (v1::Objective_IsValid(winner.objective())) {
+    study.objective = static_cast<v1::Objective>(winner.objective());
+  }
+  for (const wire::Size& size : winner.sizes()) study.sizes[size.name()] = size.value();
+  return study;
+}
+
+StoredTrial ToTrial(const wire::Result& result) {
+  StoredTrial stored{.strategy_key = result.candidate().strategy_key()};
+  stored.trial.set_strategy(result.candidate().strategy());
+  stored.trial.set_status(result.status());
+  const Params params = ParamsOf(result.candidate());
+  stored.trial.mutable_params()->insert(params.begin(), params.end());
+  if (result.has_seconds()) stored.median = absl::Seconds(result.seconds());
+  return stored;
+}
+
+std::vector<StoredTrial> FetchTrials(Link& link, const std::string& key, absl::Time deadline) {
+  if (SteadyNow() > deadline) return {};
+  std::deque<StoredTrial> trials;
+  Reader(link, Topic::Results(key), [&](const Delivery& delivery) {
+    const std::optional<wire::Report> report = ParseReport(delivery.body);
+    if (report && report->has_result()) trials.push_back(ToTrial(report->result()));
+    if (trials.size() > kMostRemoteTrials) trials.pop_front();
+    return report.has_value();
+  }).CatchUp(deadline);
+  return {trials.begin(), trials.end()};
+}
+
+}  // namespace
+
+RemoteStudies FindRemoteStudies(Link& link, const Study& study) {
+  const absl::Time deadline = SteadyNow() + link.timeout();
+  std::deque<StoredStudy> studies;
+  Reader(link, Topic::Winners(WinnerKey(study.workload().name, "*")),
+         [&](const Delivery& delivery) {
+           const std::optional<wire::Report> report = ParseReport(delivery.body);
+           const std::string key = LastToken(delivery.subject);
+           if (!report || !report->has_winner() || !IsDigest(key)) return delivery.body.empty();
+           if (key != study.key()) studies.push_front(ToStudy(key, report->winner()));
+           if (studies.size() > kMostRemoteStudies) studies.pop_back();
+           return true;
+         })
+      .CatchUp(deadline);
+  return {{studies.begin(), studies.end()},
+          [&link, deadline](const std::string& key) { return FetchTrials(link, key, deadline); }};
+}
+
+}  // namespace hone::fleet

@@ -1,0 +1,75 @@
+#ifndef HONE_DAEMON_FLEET_TEAM_H_
+#define HONE_DAEMON_FLEET_TEAM_H_
+
+#include <functional>
+#include <optional>
+#include <set>
+
+#include "daemon/fleet/session.h"
+#include "daemon/scheduler/peers.h"
+#include "daemon/store/fleet_store.h"
+#include "daemon/tuning/job.h"
+
+namespace hone::fleet {
+
+// What all of a node's stints share.
+struct Node {
+  Link& link;
+  Claims& claims;
+  FleetStore& store;
+  ResultStore& results;
+};
+
+// A stint's work on a study, divided with the other nodes that want it. What they report decides
+// only what is run here: every promotion rests on this device's own checks and samples.
+class Team final : public Peers {
+ public:
+  // What the arguments refer to must outlive it.
+  Team(const Study& study, Node node)
+      : study_(study), node_(node), session_(study, node.link, node.claims) {}
+
+  bool CatchUp() { return session_.CatchUp(); }
+
+  bool HaveNewWinner() override;
+  bool AreSearching() override;
+  absl::Status CheckAnswer(const JobOptions& options, Device& device, JobTag job) override;
+  absl::StatusOr<v1::TuneResult> RunJob(const JobOptions& options, Device& device, JobTag job,
+                                        const ProgressCallback& on_progress) override;
+
+ private:
+  struct Work {
+    Lab& lab;
+    const JobOptions& options;
+    JobTag job;
+  };
+
+  std::optional<StoredTrial> OwnTrial(const Candidate& candidate);
+  // The fleet's winner, leaving out those that this node's own trials have disproved.
+  std::optional<Champion> FindChampion();
+  bool HasSettledWinner();
+  // Whether the fleet's winner gives the job all that it is for.
+  bool Suffices(const Work& work);
+  // Stores the failures that would harm this node too, so that it never runs or serves them.
+  absl::Status ImportHarmful(const JobOptions& options);
+
+  // The trial of the fleet's winner, once one has passed here and kept its time. Else null.
+  absl::StatusOr<Trial*> Verify(const Work& work);
+  absl::StatusOr<v1::TuneResult> Adopt(const Work& work, Trial* champion);
+  absl::StatusOr<v1::TuneResult> Tune(const Work& work);
+  absl::StatusOr<v1::StopReason> Search(const Work& work);
+  // Says whether another node's final stands for this one's too. If not, this one is to hold it.
+  absl::StatusOr<bool> AwaitFinal(const Work& work);
+
+  absl::Duration Patience(const Work& work, int leases);
+  // Waits, with the device free for whatever comes first, until `done` or out of `patience`.
+  absl::Status Await(Device& device, absl::Duration patience, const std::function<bool()>& done);
+
+  const Study& study_;
+  const Node node_;
+  Session session_;
+  Rng rng_{std::random_device()()};
+};
+
+}  // namespace hone::fleet
+
+#endif  // HONE_DAEMON_FLEET_TEAM_H_

@@ -1,0 +1,89 @@
+#include "daemon/fleet/watcher.h"
+
+#include <algorithm>
+
+#include "absl/time/clock.h"
+#include "daemon/fleet/wire.h"
+#include "daemon/scheduler/board.h"
+
+namespace hone::fleet {
+namespace {
+
+constexpr absl::Duration kWatchTick = absl::Milliseconds(100);
+// A lease apart, and then twice as far each time.
+constexpr int kMostWishAttempts = 10;
+
+}  // namespace
+
+bool WasWeighed(const StoredTrial& stored) {
+  return !stored.passed() ||
+         std::ranges::count(stored.trial.samples(), v1::PHASE_FINAL, &v1::Sample::phase) > 0;
+}
+
+bool Watcher::Read(const Delivery& delivery) {
+  const std::optional<wire::Report> report = ParseReport(delivery.body);
+  if (!report || !report->has_winner()) return delivery.body.empty();
+  const wire::Candidate& candidate = report->winner().candidate();
+  const std::optional<StoredStudy> study =
+      store_.FindStudy(LastToken(delivery.subject)).value_or(std::nullopt);
+  if (!study) return true;
+  const std::optional<StoredTrial> trial =
+      store_.FindTrial(study->key, candidate.strategy_key(), ParamsOf(candidate))
+          .value_or(std::nullopt);
+  if (trial && WasWeighed(*trial)) return true;
+
+  v1::StudySelector selector;
+  selector.set_workload(report->winner().workload_id());
+  selector.mutable_sizes()->insert(study->sizes.begin(), study->sizes.end());
+  selector.set_device(study->device.name());
+  selector.set_cache_mode(study->cache_mode);
+  selector.set_objective(study->objective);
+  const std::scoped_lock lock(mutex_);
+  wishes_[study->key] = {selector};
+  return true;
+}
+
+void Watcher::Forget(const std::string& study_key) {
+  const std::scoped_lock lock(mutex_);
+  wishes_.erase(study_key);
+}
+
+std::map<std::string, v1::StudySelector> Watcher::TakeDue() {
+  const absl::Duration lease = link_.lease();
+  const absl::Time now = SteadyNow();
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(wishes_,
+                [](const auto& entry) { return entry.second.attempts == kMostWishAttempts; });
+  std::map<std::string, v1::StudySelector> due;
+  for (auto& [key, wish] : wishes_) {
+    if (wish.due > now) continue;
+    due[key] = wish.selector;
+    wish.due = now + lease * (1 << wish.attempts++);
+  }
+  return due;
+}
+
+void Watcher::Run(const std::stop_token& stop, const Fleet::FindStudy& find_study,
+                  const Fleet::WantCheck& want_check) {
+  Reader reader(link_, Topic::Winners(">"),
+                [&](const Delivery& delivery) { return Read(delivery); });
+  absl::Time next_probe = SteadyNow() + link_.lease();
+  while (!stop.stop_requested()) {
+    if (!reader.Poll(kWatchTick)) {
+      absl::SleepFor(kWatchTick);
+      continue;
+    }
+    if (SteadyNow() >= next_probe) {
+      reader.CatchUp(SteadyNow() + link_.timeout());
+      next_probe = SteadyNow() + link_.lease();
+    }
+    for (const auto& [key, selector] : TakeDue()) {
+      if (stop.stop_requested()) return;
+      // This finds only a version of the workload that the node holds.
+      const absl::StatusOr<std::shared_ptr<const Study>> study = find_study(selector);
+      study.ok() && (*study)->key() == key ? want_check(**study) : Forget(key);
+    }
+  }
+}
+
+}  // namespace hone::fleet

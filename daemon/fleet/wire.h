@@ -1,0 +1,47 @@
+// Between Hone's records and the fleet's messages. Whatever is parsed here may come from anyone.
+
+#ifndef HONE_DAEMON_FLEET_WIRE_H_
+#define HONE_DAEMON_FLEET_WIRE_H_
+
+#include <optional>
+#include <string>
+
+#include "daemon/store/fleet_store.h"
+#include "daemon/workload/study.h"
+#include "hone/fleet/wire.pb.h"
+
+namespace hone::fleet {
+
+inline constexpr int kMostMessageBytes = 16 << 10;
+inline constexpr int kMostReportsOfStudy = 20'000;
+
+// 16 hexadecimal digits that no one else has.
+std::string RandomName();
+// Whether `text` has the form of a study's key or a workload's id.
+bool IsDigest(const std::string& text);
+// Of the bucket of winners. `study_key` may be a wildcard.
+std::string WinnerKey(const std::string& workload_name, const std::string& study_key);
+// What follows the last dot.
+std::string LastToken(const std::string& subject);
+
+struct Letter {
+  std::string id;  // The same each time that the same news is sent.
+  std::string body;
+};
+
+// Nothing if it is not for sending: a winner that came from the fleet or has failed since, or a
+// message over the limit.
+std::optional<Letter> Compose(const Unsent& unsent);
+
+// Nothing if it is malformed, out of bounds, or of an unknown version or kind.
+std::optional<wire::Report> ParseReport(const std::string& body);
+std::optional<wire::Claim> ParseClaim(const std::string& body);
+std::string WriteClaim(const std::string& node, const std::optional<wire::Candidate>& candidate);
+
+wire::Candidate ToWire(const Study& study, const Candidate& candidate);
+Params ParamsOf(const wire::Candidate& candidate);
+std::string DigestOf(const wire::Candidate& candidate);
+
+}  // namespace hone::fleet
+
+#endif  // HONE_DAEMON_FLEET_WIRE_H_
