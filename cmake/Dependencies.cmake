@@ -18,6 +18,9 @@ find_package(SQLiteCpp CONFIG REQUIRED)
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-pull)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+if(HONE_FLEET)
+  pkg_check_modules(nats REQUIRED IMPORTED_TARGET libnats>=3.4)
+endif()
 
 # hone-counter is optional. It must use the LLVM that Oclgrind was built with. LLVM's own package
 # file is not used, since it fails unless all of LLVM's tools are installed.

@@ -17,7 +17,7 @@ function(hone_generate variable stem kind)
   set(${variable} ${${variable}} ${generated}/${stem}.${kind}.cc PARENT_SCOPE)
 endfunction()
 
-foreach(stem archive device explanation job layer operations plan replay report statistics study trial service)
+foreach(stem archive device explanation fleet job layer operations plan replay report statistics study trial service)
   hone_generate(messages hone/v1/${stem} pb)
 endforeach()
 hone_generate(messages hone/worker/worker pb)
@@ -25,6 +25,11 @@ hone_library(messages SOURCES ${messages} USES protobuf::libprotobuf)
 target_include_directories(hone_messages SYSTEM PUBLIC ${generated})
 # Generated files reuse the names of their static variables.
 set_target_properties(hone_messages PROPERTIES UNITY_BUILD OFF)
+
+if(HONE_FLEET)
+  hone_generate(wire hone/fleet/wire pb)
+  hone_library(wire SOURCES ${wire} USES hone_messages)
+endif()
 
 hone_generate(stubs hone/v1/service grpc.pb)
 hone_library(stubs SOURCES ${stubs} USES hone_messages gRPC::grpc++)

@@ -32,6 +32,13 @@ if(NOT HONE_SANITIZE)  # It would bring all of gRPC's stubs into that build.
   hone_unit_test(service USES hone_service)
 endif()
 
+# These start real brokers.
+find_program(NATS_SERVER nats-server PATHS /usr/sbin)
+if(HONE_FLEET AND NATS_SERVER AND NOT HONE_SANITIZE)
+  hone_unit_test(fleet USES hone_fleet)
+  target_compile_definitions(fleet_test PRIVATE HONE_NATS_SERVER="${NATS_SERVER}")
+endif()
+
 # These run the real hone-counter, which the sanitizers' build leaves out.
 if(HONE_HAS_COUNTER)
   hone_unit_test(counter USES hone_pool)

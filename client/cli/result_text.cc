@@ -149,6 +149,8 @@ const char* StopText(v1::StopReason reason) {
       return "the trial limit is reached";
     case v1::STOP_REASON_CONVERGED:
       return "more trials are unlikely to pay";
+    case v1::STOP_REASON_FLEET:
+      return "other nodes of the fleet have done the search";
     default:
       return "the budget is spent";
   }

@@ -8,4 +8,11 @@ hone_client_program(cached_lookup cached_lookup.cc)
 add_executable(plain_app plain_app.cc)
 target_link_libraries(plain_app PRIVATE OpenCL::OpenCL)
 set_target_properties(plain_app PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/hone)
-install(TARGETS plain_app DESTINATION libexec/hone)
+install(TARGETS plain_app DESTINATION libexec/hone COMPONENT benchmarks)
+
+if(HONE_FLEET)
+  add_executable(fleet_replay fleet_replay.cc)
+  target_link_libraries(fleet_replay PRIVATE hone_fleet)
+  target_compile_options(fleet_replay PRIVATE -O0)  # The time goes to the libraries.
+  set_target_properties(fleet_replay PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/hone)
+endif()
