@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
+#include "daemon/fleet/fleet.h"
 #include "daemon/log/log.h"
 #include "daemon/pool/driver_cache.h"
 #include "daemon/pool/worker_setup.h"
@@ -27,6 +28,19 @@ void ForgetInterruptedTrials(ResultStore& results) {
   for (const std::string& candidate : results.Recover().value_or(std::vector<std::string>())) {
     Log(Severity::kWarning, "trial_was_interrupted", {{"candidate", candidate}});
   }
+}
+
+// Null on a single machine.
+absl::StatusOr<std::unique_ptr<Fleet>> StartFleet(const Settings& settings, Database& database,
+                                                  ResultStore& results) {
+  if (settings.fleet.empty()) return nullptr;
+  return Fleet::Start({.urls = absl::StrJoin(settings.fleet, ","),
+                       .credentials = settings.fleet_credentials,
+                       .ca = settings.fleet_ca,
+                       .cert = settings.fleet_cert,
+                       .key = settings.fleet_key,
+                       .replicas = settings.fleet_replicas},
+                      database, results);
 }
 
 v1::GetStatusResponse FixedStatus(const Home& home, const Doors& doors, const Sandbox& sandbox) {
@@ -66,6 +80,8 @@ absl::Status RunDaemon(const Settings& settings, const std::function<void()>& aw
   HONE_RETURN_IF_ERROR(StartTrialTally(*database));
   ResultStore results(*database);
   ForgetInterruptedTrials(results);
+  HONE_ASSIGN_OR_RETURN(const std::unique_ptr<Fleet> fleet,
+                        StartFleet(settings, *database, results));
 
   std::stop_source stopping;
   WorkloadStore workloads(*database);
@@ -81,14 +97,20 @@ absl::Status RunDaemon(const Settings& settings, const std::function<void()>& aw
   };
   JobStore jobs(*database);
   ExplanationStore explanations(*database);
-  Scheduler scheduler(
-      jobs, results, explanations,
-      {.find_study = [&](const v1::StudySelector& study) { return resolver.Find(study); },
-       .make_station = make_station,
-       .background_share = settings.background_percent / 100,
-       .idle_time = absl::Seconds(settings.idle_seconds)});
+  SchedulerSetup setup{
+      .find_study = [&](const v1::StudySelector& study) { return resolver.Find(study); },
+      .make_station = make_station,
+      .background_share = settings.background_percent / 100,
+      .idle_time = absl::Seconds(settings.idle_seconds)};
+  if (fleet) setup.join_peers = [&](const Study& study) { return fleet->Join(study); };
+  Scheduler scheduler(jobs, results, explanations, setup);
   HONE_RETURN_IF_ERROR(scheduler.Resume());
   const std::jthread janitor = StartJanitor(*database, resolver);
+  const auto want_check = [&](const Study& study) {
+    scheduler.Want(Demand(study, /*needs_check=*/true, /*needs_search=*/false),
+                   absl::ZeroDuration());
+  };
+  const std::jthread watcher = fleet ? fleet->Watch(setup.find_study, want_check) : std::jthread();
 
   Handlers handlers(resolver, results, scheduler);
   Queries queries(resolver, results, scheduler, clients);
@@ -104,6 +126,7 @@ absl::Status RunDaemon(const Settings& settings, const std::function<void()>& aw
                   .queries = queries.tally(),
                   .refusals = refusals,
                   .worker_restarts = *workers.restart_count};
+  if (fleet) monitor.fleet_status = [&] { return fleet->Status(); };
   std::unique_ptr<MetricsServer> metrics;
   if (!settings.metrics.empty()) {
     HONE_ASSIGN_OR_RETURN(metrics, MetricsServer::Listen(settings.metrics));

@@ -34,6 +34,21 @@ std::string ProtectionsText(const v1::GetStatusResponse& status) {
          (inactive.empty() ? "" : "; NOT " + absl::StrJoin(inactive, ", "));
 }
 
+std::string FleetText(const v1::FleetStatus& fleet) {
+  return absl::StrCat(
+      fleet.connected() ? "connected to " + fleet.server() : "NOT connected: " + fleet.error(),
+      "; ", Count(fleet.held_claim_count(), "claim"), " held, ",
+      Count(fleet.outage_count(), "outage"));
+}
+
+std::string FleetTrafficText(const v1::FleetStatus& fleet) {
+  return absl::StrCat(Count(fleet.sent_count()), " sent, ", Count(fleet.pending_count()),
+                      " to send, ", Count(fleet.received_count()), " received, ",
+                      Count(fleet.rejected_count()), " rejected; ",
+                      Count(fleet.accepted_winner_count(), "winner"), " accepted, ",
+                      Count(fleet.refused_winner_count()), " refused");
+}
+
 }  // namespace
 
 std::string DaemonText(const v1::GetStatusResponse& status) {
@@ -51,6 +66,10 @@ std::string DaemonText(const v1::GetStatusResponse& status) {
       {"trials", CountsText(status.trial_counts())},
       {"workers", Count(status.worker_restart_count(), "restart")},
       {"refused", CountsText(status.refusal_counts())}};
+  if (status.has_fleet()) {
+    rows.push_back({"fleet", FleetText(status.fleet())});
+    rows.push_back({"messages", FleetTrafficText(status.fleet())});
+  }
   for (const v1::DeviceStatus& device : status.devices()) {
     rows.push_back({absl::StrCat("device ", device.index()),
                     absl::StrCat(device.name(), ": ", device.busy() ? "busy" : "idle", ", ",

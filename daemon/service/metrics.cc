@@ -62,6 +62,24 @@ void AddDeviceMetrics(const v1::DeviceStatus& device, Families& out) {
   }
 }
 
+void AddFleetMetrics(const v1::FleetStatus& fleet, Families& out) {
+  out.Add("fleet_connected", "Whether the broker can be used.", fleet.connected());
+  out.Add("fleet_outages_total", "How often the broker was lost.", fleet.outage_count());
+  out.Add("fleet_pending_reports", "Results and winners that wait to be sent.",
+          fleet.pending_count());
+  out.Add("fleet_held_claims", "The claims that this node holds.", fleet.held_claim_count());
+  out.Add("fleet_sent_total", "Results and winners that the broker acknowledged.",
+          fleet.sent_count());
+  out.Add("fleet_received_total", "Results, winners and claims read.", fleet.received_count());
+  out.Add("fleet_rejected_total", "Those that were malformed or past a limit.",
+          fleet.rejected_count());
+  for (const auto& [verdict, count] : {std::pair("accepted", fleet.accepted_winner_count()),
+                                       std::pair("refused", fleet.refused_winner_count())}) {
+    out.Add("fleet_winners_total", "Other nodes' winners that were tried here.", count,
+            {{"verdict", verdict}});
+  }
+}
+
 MetricFamily LatencyFamily(const QueryTally& tally) {
   prometheus::ClientMetric::Histogram histogram{.sample_sum =
                                                     static_cast<double>(tally.total_ns) / 1e9};
@@ -101,6 +119,7 @@ class Collector final : public prometheus::Collectable {
               protection.active(), {{"protection", protection.name()}});
     }
     for (const v1::DeviceStatus& device : status->devices()) AddDeviceMetrics(device, out);
+    if (status->has_fleet()) AddFleetMetrics(status->fleet(), out);
     std::vector<MetricFamily> families = out.Take();
     families.push_back(LatencyFamily(monitor_.queries));
     return families;

@@ -58,6 +58,7 @@ absl::StatusOr<v1::GetStatusResponse> Monitor::GetStatus() const {
     (*status.mutable_trial_counts())[LabelOf(v1::TrialStatus_Name(k), "TRIAL_STATUS_")] =
         trials[static_cast<v1::TrialStatus>(k)];
   }
+  if (fleet_status) *status.mutable_fleet() = fleet_status();
   status.set_worker_restart_count(worker_restarts);
   for (const auto& [cause, count] : refusals.Counts())
     (*status.mutable_refusal_counts())[cause] = count;

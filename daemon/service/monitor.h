@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <filesystem>
+#include <functional>
 
 #include "daemon/access/refusals.h"
 #include "daemon/scheduler/scheduler.h"
@@ -25,6 +26,7 @@ struct Monitor {
   const QueryTally& queries;
   const Refusals& refusals;
   const std::atomic<int64_t>& worker_restarts;
+  std::function<v1::FleetStatus()> fleet_status;  // Set in a fleet.
 };
 
 }  // namespace hone

@@ -90,6 +90,21 @@ void AddAccessOptions(CLI::App& app, Settings& settings) {
       ->delimiter(':');
 }
 
+void AddFleetOptions(CLI::App& app, Settings& settings) {
+  const Section fleet(app, "Fleet");
+  fleet.Add("fleet", settings.fleet, "Share tuning through these NATS servers", "URL")
+      ->delimiter(',');
+  fleet.AddPath("fleet-credentials", settings.fleet_credentials, "A NATS credentials file");
+  fleet.AddPath("fleet-ca", settings.fleet_ca,
+                "The authorities that vouch for the servers, as PEM");
+  fleet.AddPath("fleet-cert", settings.fleet_cert, "This node's certificate chain, as PEM");
+  fleet.AddPath("fleet-key", settings.fleet_key, "Its private key, as PEM");
+  fleet
+      .Add("fleet-replicas", settings.fleet_replicas,
+           "Servers that keep the results, if this node is the first to join [1]", "N")
+      ->check(CLI::Range(1, 5));
+}
+
 absl::Status CheckAccess(const Settings& settings) {
   if (!settings.socket_group.empty() && settings.socket.empty()) {
     return Invalid("socket-group needs socket: a path that the group can reach, unlike the home");
@@ -113,7 +128,10 @@ absl::Status CheckAccess(const Settings& settings) {
 }  // namespace
 
 std::vector<std::string> Settings::Secrets() const {
-  std::vector<std::string> secrets = {tls_key, query_token_file, admin_token_file};
+  std::vector<std::string> secrets = {tls_key, query_token_file, admin_token_file,
+                                      fleet_credentials, fleet_key};
+  const auto has_password = [](const std::string& url) { return url.find('@') != url.npos; };
+  if (std::ranges::any_of(fleet, has_password)) secrets.push_back(config);
   std::erase(secrets, "");
   return secrets;
 }
@@ -129,6 +147,7 @@ absl::StatusOr<std::optional<Settings>> ReadSettings(int argc, const char* const
       ->configurable(false);
   AddTuningOptions(app, settings);
   AddAccessOptions(app, settings);
+  AddFleetOptions(app, settings);
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {

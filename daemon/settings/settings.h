@@ -35,6 +35,13 @@ struct Settings {
   double rate_limit = 2000;
   std::string metrics;
 
+  std::vector<std::string> fleet;  // URLs, which may hold a password: never show them.
+  std::string fleet_credentials;
+  std::string fleet_ca;
+  std::string fleet_cert;
+  std::string fleet_key;
+  int fleet_replicas = 1;
+
   // The files that no one but the daemon should read.
   std::vector<std::string> Secrets() const;
 };
