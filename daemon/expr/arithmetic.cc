@@ -45,7 +45,10 @@ Value Concatenate(const List& a, const List& b, Steps& steps) {
 bool Equal(const Value& a, const Value& b, Steps& steps) {
   steps.Spend(1);
   if (a.is_number() && b.is_number()) return Exact(a) == Exact(b);
-  if (a.is_string() && b.is_string()) return a.as_string() == b.as_string();
+  if (a.is_string() && b.is_string()) {
+    steps.SpendOnText(a.as_string());
+    return a.as_string() == b.as_string();
+  }
   return a.is_list() && b.is_list() &&
          std::ranges::equal(a.as_list(), b.as_list(),
                             [&](const Value& x, const Value& y) { return Equal(x, y, steps); });
@@ -53,7 +56,8 @@ bool Equal(const Value& a, const Value& b, Steps& steps) {
 
 bool Contains(const Value& whole, const Value& part, Steps& steps) {
   if (whole.is_string() && part.is_string()) {
-    steps.Spend(std::ssize(whole.as_string()));
+    // At worst, most of the part is compared at each position.
+    steps.Spend(std::ssize(whole.as_string()) * (1 + std::ssize(part.as_string()) / 64));
     return absl::StrContains(whole.as_string(), part.as_string());
   }
   if (!whole.is_list()) FailOnKinds("apply \"in\" to", part, whole);
@@ -100,8 +104,9 @@ bool Compare(Op op, const Value& a, const Value& b, Steps& steps) {
   if (op == Op::kIn || op == Op::kNotIn) return Contains(b, a, steps) == (op == Op::kIn);
   if (a.is_number() && b.is_number()) return Holds(op, Exact(a), Exact(b));
   if (op == Op::kEqual || op == Op::kNotEqual) return Equal(a, b, steps) == (op == Op::kEqual);
-  if (a.is_string() && b.is_string()) return Holds(op, a.as_string(), b.as_string());
-  FailOnKinds("order", a, b);
+  if (!a.is_string() || !b.is_string()) FailOnKinds("order", a, b);
+  steps.SpendOnText(a.as_string());
+  return Holds(op, a.as_string(), b.as_string());
 }
 
 Value Index(const Value& list, const Value& position) {

@@ -4,6 +4,7 @@
 #define HONE_DAEMON_EXPR_ARITHMETIC_H_
 
 #include <cstdint>
+#include <string>
 
 #include "daemon/expr/tree.h"
 #include "daemon/expr/value.h"
@@ -16,6 +17,8 @@ class Steps {
   void Spend(int64_t count);
   // Pays for a list of `length` items, and refuses one past kMaxListLength.
   void SpendOnList(uint64_t length);
+  // Pays for reading a string through.
+  void SpendOnText(const std::string& text) { Spend(std::ssize(text) / 16); }
   int64_t spent() const { return spent_; }
 
  private:

@@ -38,6 +38,8 @@ const Block* BlockEvaluator::Evaluate(const Expression& expression, absl::Span<c
   varying_ = varying;
   lanes_ = lanes;
   seed_ = seed;
+  last_step_ = steps_ + kMaxSteps;
+  mixed_ = false;
   try {
     return Run(expression.root(), 0) ? &stack_.front() : nullptr;
   } catch (const Failure&) {
@@ -48,6 +50,7 @@ const Block* BlockEvaluator::Evaluate(const Expression& expression, absl::Span<c
 bool BlockEvaluator::Run(const Node& node, size_t top) {
   if (stack_.size() <= top) stack_.resize(top + 1);
   steps_ += static_cast<int64_t>(1 + lanes_.size() / kLanesPerStep);
+  if (steps_ > last_step_) return false;
   if (!Varies(node)) return Broadcast(node, top);
   if (IsArithmetic(node.op)) return Arithmetic(node, top);
   if (IsRandom(node.op)) return Random(node, top);
@@ -110,6 +113,19 @@ bool BlockEvaluator::MakeAlike(Block& a, Block& b) const {
   return a.is_float == b.is_float || (MakeFloat(a) && MakeFloat(b));
 }
 
+// For blocks of which each lane will keep either one.
+bool BlockEvaluator::Mix(Block& a, Block& b) {
+  mixed_ |= a.is_float != b.is_float;
+  return MakeAlike(a, b);
+}
+
+// Fails where floats that stand for integers may have been rounded, or have hidden an overflow.
+bool BlockEvaluator::IsExact(const Block& block) const {
+  return !mixed_ || !block.is_float ||
+         std::all_of(block.floats.begin(), block.floats.begin() + std::ssize(lanes_),
+                     [](double number) { return std::abs(number) < 0x1p53; });
+}
+
 bool BlockEvaluator::Broadcast(const Node& node, size_t top) {
   const Value value = Scalar(node);
   Block& block = stack_[top];
@@ -124,7 +140,7 @@ bool BlockEvaluator::Arithmetic(const Node& node, size_t top) {
   Block& a = stack_[top];
   Block& b = stack_[top + 1];
   if (node.op == Op::kDivide && !(MakeFloat(a) && MakeFloat(b))) return false;
-  return Dispatch<Op::kAdd, Op::kRoundUp>(node.op, [&, n = lanes_.size()](auto op) {
+  const auto apply = [&, n = lanes_.size()](auto op) {
     return WithLanes(a, b, [&](auto& x, auto& y) {
       for (size_t k = 0; k < n; ++k) {
         auto result = x[k];
@@ -133,7 +149,8 @@ bool BlockEvaluator::Arithmetic(const Node& node, size_t top) {
       }
       return true;
     });
-  });
+  };
+  return Dispatch<Op::kAdd, Op::kRoundUp>(node.op, apply) && IsExact(a);
 }
 
 bool BlockEvaluator::Compare(const Node& node, size_t top) {
@@ -157,7 +174,8 @@ bool BlockEvaluator::Conditional(const Node& node, size_t top) {
   if (!Varies(node.operands[0])) {
     return Run(node.operands[Scalar(node.operands[0]).Truth() ? 1 : 2], top);
   }
-  if (!RunPair(node.operands[1], node.operands[2], top) || !Run(node.operands[0], top + 2)) {
+  if (!Run(node.operands[1], top) || !Run(node.operands[2], top + 1) ||
+      !Mix(stack_[top], stack_[top + 1]) || !Run(node.operands[0], top + 2)) {
     return false;
   }
   const Block& condition = stack_[top + 2];
@@ -171,7 +189,7 @@ bool BlockEvaluator::Conditional(const Node& node, size_t top) {
 bool BlockEvaluator::Fold(const Node& node, size_t top) {
   if (node.operands.size() < 2 || !Run(node.operands[0], top)) return false;
   for (const Node& operand : absl::MakeSpan(node.operands).subspan(1)) {
-    if (!Run(operand, top + 1) || !MakeAlike(stack_[top], stack_[top + 1])) return false;
+    if (!Run(operand, top + 1) || !Mix(stack_[top], stack_[top + 1])) return false;
     WithLanes(stack_[top], stack_[top + 1], [op = node.op, n = lanes_.size()](auto& x, auto& y) {
       for (size_t k = 0; k < n; ++k) {
         const bool replace = (op == Op::kAnd && x[k] != 0) || (op == Op::kOr && x[k] == 0) ||
@@ -256,8 +274,9 @@ bool BlockEvaluator::Gather(const Node& node, size_t top) {
     if (!item.is_number()) return false;
     block.floats[k] = item.as_double();
     if (item.is_int()) block.ints[k] = item.as_int();
+    mixed_ |= block.is_float && item.is_int();
   }
-  return true;
+  return IsExact(block);
 }
 
 }  // namespace hone::expr

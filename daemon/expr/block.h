@@ -32,7 +32,7 @@ class BlockEvaluator {
   //
   // Returns null if any lane meets an error, even in a branch not taken, or anything but plain
   // numbers; the caller then asks Expression::Evaluate(). Where a conditional mixes integers and
-  // floats, all lanes are floats.
+  // floats, all lanes are floats, of the same values.
   const Block* Evaluate(const Expression& expression, absl::Span<const Value> slots, int varying,
                         absl::Span<const int64_t> lanes, uint64_t seed = 0);
 
@@ -57,12 +57,16 @@ class BlockEvaluator {
   Value Scalar(const Node& node);
   bool MakeFloat(Block& block) const;
   bool MakeAlike(Block& a, Block& b) const;
+  bool Mix(Block& a, Block& b);
+  bool IsExact(const Block& block) const;
 
   absl::Span<const Value> slots_;
   int varying_ = 0;
   absl::Span<const int64_t> lanes_;
   uint64_t seed_ = 0;
   int64_t steps_ = 0;
+  int64_t last_step_ = 0;  // That this evaluation may take.
+  bool mixed_ = false;     // Whether some floats stand for integers.
   std::deque<Block> stack_;
 };
 

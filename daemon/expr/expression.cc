@@ -5,11 +5,13 @@
 #include "daemon/expr/evaluator.h"
 #include "daemon/expr/parser.h"
 #include "daemon/expr/tree.h"
+#include "daemon/expr/work_limit.h"
 #include "daemon/status/status.h"
 
 namespace hone::expr {
 
-Expression::Expression() : text_("0"), root_(std::make_shared<const Node>()) {}
+Expression::Expression()
+    : text_(std::make_shared<const std::string>("0")), root_(std::make_shared<const Node>()) {}
 
 absl::StatusOr<Expression> Expression::Parse(const std::string& text,
                                              const std::vector<std::string>& names,
@@ -17,9 +19,12 @@ absl::StatusOr<Expression> Expression::Parse(const std::string& text,
   if (text.size() > kMaxTextBytes) {
     return Invalid("the expression is longer than the limit of ", kMaxTextBytes, " bytes");
   }
+  constexpr int64_t kStepsPerByte = 32;
+  HONE_RETURN_IF_ERROR(WorkLimit::Spend(kStepsPerByte * std::ssize(text)));
   try {
     const bool allow_random = randomness == Randomness::kAllowed;
-    return Expression(text, std::make_shared<const Node>(ParseTree(text, names, allow_random)));
+    return Expression(std::make_shared<const std::string>(text),
+                      std::make_shared<const Node>(ParseTree(text, names, allow_random)));
   } catch (const Failure& failure) {
     return Invalid(failure.message);
   }
@@ -27,16 +32,23 @@ absl::StatusOr<Expression> Expression::Parse(const std::string& text,
 
 absl::StatusOr<Value> Expression::Evaluate(absl::Span<const Value> slots, Draw draw,
                                            int64_t* steps) const {
+  if (steps == nullptr) {
+    HONE_RETURN_IF_ERROR(WorkLimit::Spend(0));
+    int64_t spent = 0;
+    absl::StatusOr<Value> value = Evaluate(slots, draw, &spent);
+    HONE_RETURN_IF_ERROR(WorkLimit::Spend(spent));
+    return value;
+  }
   Evaluator evaluator(slots, draw);
   absl::StatusOr<Value> result;
   try {
     result = evaluator.Evaluate(*root_);
   } catch (const Failure& failure) {
     constexpr int64_t kStepsPerFailure = 300;  // Unwinding takes about that long.
-    if (steps != nullptr) *steps += kStepsPerFailure;
+    *steps += kStepsPerFailure;
     result = Invalid(failure.message);
   }
-  if (steps != nullptr) *steps += evaluator.steps();
+  *steps += evaluator.steps();
   return result;
 }
 

@@ -40,11 +40,12 @@ class Expression {
                                           const std::vector<std::string>& names,
                                           Randomness randomness = Randomness::kRefused);
 
-  // Adds the work done to `*steps`, if given, so that callers can bound many evaluations.
+  // Adds the work done to `*steps`, if given, so that callers can bound many evaluations. Else
+  // it counts against the thread's WorkLimit, as parsing does.
   absl::StatusOr<Value> Evaluate(absl::Span<const Value> slots, Draw draw = {},
                                  int64_t* steps = nullptr) const;
 
-  const std::string& text() const { return text_; }
+  const std::string& text() const { return *text_; }
   const Node& root() const { return *root_; }
 
   // The slots that it reads, ascending.
@@ -54,10 +55,10 @@ class Expression {
   std::vector<Expression> Conjuncts() const;
 
  private:
-  Expression(std::string text, std::shared_ptr<const Node> root)
+  Expression(std::shared_ptr<const std::string> text, std::shared_ptr<const Node> root)
       : text_(std::move(text)), root_(std::move(root)) {}
 
-  std::string text_;
+  std::shared_ptr<const std::string> text_;
   std::shared_ptr<const Node> root_;
 };
 

@@ -119,6 +119,7 @@ Value Call(Op op, absl::Span<const Value> arguments, Steps& steps) {
     case Op::kInt:
       return ToInt(first);
     case Op::kFloat:
+      if (first.is_string()) steps.Spend(std::ssize(first.as_string()));
       return ToFloat(first);
     case Op::kList:
       Require(first.is_list(), op, first);

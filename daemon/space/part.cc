@@ -17,6 +17,8 @@ namespace {
 constexpr int64_t kProbeSteps = 12'000'000;    // To judge a part's size.
 constexpr int64_t kSampleSteps = 4'000'000;    // To draw one choice.
 constexpr int64_t kDefaultSteps = 30'000'000;  // To find the first choice of a sampled part.
+constexpr int64_t kLeastSteps = 1'000'000;     // To list a part, whatever the others have spent.
+constexpr int64_t kErrorSteps = 400'000'000;   // To look for an error among the listed choices.
 constexpr int kEnoughProbes = 256;
 constexpr size_t kMostCells = size_t{1} << 24;  // 64 MiB of rows.
 constexpr size_t kMostRows = size_t{1} << 21;
@@ -85,7 +87,7 @@ absl::Status Part::Explore(int64_t& step_budget) {
         alone[0].constraints.push_back(constraint);
       }
     }
-    Walker walker(*definition_, alone, step_budget);
+    Walker walker(*definition_, alone, std::max(step_budget, kLeastSteps));
     singles.push_back(MakeLevel(*definition_, member, walker.Survivors(0)));
     step_budget -= walker.steps();
     saw_error |= walker.saw_error();
@@ -97,9 +99,10 @@ absl::Status Part::Explore(int64_t& step_budget) {
   }
 
   levels_ = Arrange(singles, /*in_written_order=*/false);
+  step_budget -= std::ssize(members_) * std::ssize(members_) * std::ssize(constraints_);
   Walker prober(*definition_, levels_, kProbeSteps);
   Probe(prober);
-  Walker lister(*definition_, levels_, step_budget);
+  Walker lister(*definition_, levels_, std::max(step_budget, kLeastSteps));
   listed_ = estimate_ <= kMostRows && List(lister);
   step_budget -= prober.steps() + lister.steps();
   if (listed_) {
@@ -109,13 +112,17 @@ absl::Status Part::Explore(int64_t& step_budget) {
     return TooSparse(*definition_, members_);
   } else {
     const Levels written = Arrange(singles, /*in_written_order=*/true);
-    Walker(*definition_, written, kDefaultSteps).Walk([&](const Choice& first) {
+    Walker finder(*definition_, written, kDefaultSteps);
+    finder.Walk([&](const Choice& first) {
       Append(first);
       return false;
     });
+    step_budget -= finder.steps();
+    saw_error |= finder.saw_error();
   }
   SortRows();
-  return saw_error || prober.saw_error() || lister.saw_error() ? FindError() : absl::OkStatus();
+  saw_error |= prober.saw_error() || lister.saw_error();
+  return saw_error ? FindError(step_budget) : absl::OkStatus();
 }
 
 // Unless `in_written_order`, binds next the parameter that completes the most constraints for the
@@ -129,8 +136,8 @@ Levels Part::Arrange(const Levels& singles, bool in_written_order) const {
     std::vector<size_t> completed;
     for (size_t k = 0; k < uses.size(); ++k) {
       const auto unbound = [&](int other) { return !bound.contains(other); };
-      if (uses[k].size() > 1 && std::ranges::count_if(uses[k], unbound) == 1 &&
-          std::ranges::binary_search(uses[k], parameter)) {
+      if (uses[k].size() > 1 && std::ranges::binary_search(uses[k], parameter) &&
+          std::ranges::count_if(uses[k], unbound) == 1) {
         completed.push_back(k);
       }
     }
@@ -209,14 +216,16 @@ absl::Span<const uint32_t> Part::Row(size_t row) const {
 }
 
 // False if any constraint rules the choice out; else an error if any cannot be evaluated.
-absl::StatusOr<bool> Part::Test(const Choice& choice) const {
+absl::StatusOr<bool> Part::Test(const Choice& choice, int64_t& steps) const {
+  const int64_t last_step = steps + kErrorSteps;
   expr::List slots = definition_->fixed;
   for (size_t k = 0; k < choice.size(); ++k) {
     slots.push_back(definition_->parameters[k].values[choice[k]]);
   }
   absl::StatusOr<bool> result = true;
   for (const Constraint& constraint : constraints_) {
-    const absl::StatusOr<expr::Value> value = constraint.test.Evaluate(slots);
+    const absl::StatusOr<expr::Value> value = constraint.test.Evaluate(slots, {}, &steps);
+    if (steps > last_step) return TooSparse(*definition_, members_);
     if (value.ok() && !value->Truth()) return false;
     if (value.ok() || !result.ok()) continue;
     const auto binding = [&](std::string* out, int k) {
@@ -230,12 +239,15 @@ absl::StatusOr<bool> Part::Test(const Choice& choice) const {
   return result;
 }
 
-absl::Status Part::FindError() const {
+absl::Status Part::FindError(int64_t& step_budget) const {
+  int64_t steps = 0;
   Choice choice(definition_->parameters.size());
   for (size_t row = 0; row < row_count_; ++row) {
     Set(row, choice);
-    HONE_RETURN_IF_ERROR(Test(choice).status());
+    HONE_RETURN_IF_ERROR(Test(choice, steps).status());
+    if (steps > kErrorSteps) return TooSparse(*definition_, members_);
   }
+  step_budget -= steps;
   return absl::OkStatus();
 }
 
@@ -262,7 +274,7 @@ void Part::Sample(Rng& rng, Choice& choice) const {
 }
 
 bool Part::Contains(const Choice& choice) const {
-  if (!listed_) return Test(choice).value_or(false);
+  if (int64_t steps = 0; !listed_) return Test(choice, steps).value_or(false);
   const auto compare = [&](size_t row) {
     const absl::Span<const uint32_t> positions = Row(row);
     for (size_t k = 0; k < members_.size(); ++k) {

@@ -47,8 +47,8 @@ class Part {
   void Append(const Choice& choice);
   void SortRows();
   absl::Span<const uint32_t> Row(size_t row) const;
-  absl::StatusOr<bool> Test(const Choice& choice) const;
-  absl::Status FindError() const;
+  absl::StatusOr<bool> Test(const Choice& choice, int64_t& steps) const;
+  absl::Status FindError(int64_t& step_budget) const;
   void Explain(const Constraint* constraint);
 
   std::shared_ptr<const Definition> definition_;

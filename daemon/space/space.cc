@@ -14,6 +14,7 @@ struct Space::Data {
   std::shared_ptr<const Definition> definition;
   std::vector<Part> parts;
   std::string why_empty;
+  int64_t build_steps = 0;
 };
 
 namespace {
@@ -95,10 +96,26 @@ absl::StatusOr<Space> Space::Build(std::string name, std::vector<Parameter> para
   for (auto& [id, group] : GroupParameters(definition, on_parameters)) {
     HONE_ASSIGN_OR_RETURN(Part part, Part::Build(data->definition, std::move(group.members),
                                                  std::move(group.constraints), step_budget));
+    data->build_steps = kStepBudget - step_budget;
     if (part.size() == 0) return empty(part.why_empty());
     data->parts.push_back(std::move(part));
+    HONE_RETURN_IF_ERROR(CheckCost({Space(data)}));
   }
   return Space(data);
+}
+
+absl::Status CheckCost(absl::Span<const Space> spaces) {
+  int64_t steps = 0;
+  int64_t bytes = 0;
+  for (const Space& space : spaces) {
+    steps += space.build_steps();
+    bytes += space.memory_bytes();
+  }
+  if (steps <= kMaxSpaceSteps && bytes <= kMaxSpaceBytes) return absl::OkStatus();
+  return Invalid("listing the valid candidates takes more than the limit of ",
+                 steps > kMaxSpaceSteps ? absl::StrCat(kMaxSpaceSteps, " steps")
+                                        : absl::StrCat(kMaxSpaceBytes >> 20, " MiB"),
+                 "; shorten the value lists, or divide the strategies between workloads");
 }
 
 Space Space::OfChoices(std::string name, std::vector<Parameter> parameters,
@@ -114,6 +131,7 @@ Space Space::OfChoices(std::string name, std::vector<Parameter> parameters,
 const std::string& Space::name() const { return data_->name; }
 const std::vector<Parameter>& Space::parameters() const { return data_->definition->parameters; }
 const std::string& Space::why_empty() const { return data_->why_empty; }
+int64_t Space::build_steps() const { return data_->build_steps; }
 bool Space::listed() const { return std::ranges::all_of(data_->parts, &Part::listed); }
 
 double Space::size() const {

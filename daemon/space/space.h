@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/types/span.h"
 #include "daemon/expr/expression.h"
 #include "daemon/expr/value.h"
 
@@ -29,6 +30,10 @@ struct Parameter {
   std::string name;
   expr::List values;  // Distinct numbers or strings, in the order written; up to two million.
 };
+
+// What finding and storing all of a study's spaces may take.
+inline constexpr int64_t kMaxSpaceSteps = int64_t{1} << 30;
+inline constexpr int64_t kMaxSpaceBytes = int64_t{1} << 29;
 
 struct Constraint {
   expr::Expression test;
@@ -62,6 +67,8 @@ class Space {
   bool listed() const;
   // Roughly what it takes to store.
   int64_t memory_bytes() const;
+  // The work that Build() did, in an expression's steps.
+  int64_t build_steps() const;
   // For an empty space, names the constraint or parameter that emptied it.
   const std::string& why_empty() const;
 
@@ -83,6 +90,9 @@ class Space {
   explicit Space(std::shared_ptr<const Data> data) : data_(std::move(data)) {}
   std::shared_ptr<const Data> data_;
 };
+
+// Fails if the spaces together are past kMaxSpaceSteps or kMaxSpaceBytes.
+absl::Status CheckCost(absl::Span<const Space> spaces);
 
 // A strategy, by its position among the study's spaces, with a value for every parameter.
 struct Candidate {

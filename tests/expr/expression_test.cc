@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "daemon/expr/block.h"
+#include "daemon/expr/work_limit.h"
 #include "tests/support/results.h"
 
 namespace hone::expr {
@@ -130,6 +131,25 @@ TEST(Expression, RefusesWhatIsPastItsLimits) {
                 {"[len(range(10**5)) for k in range(10**5)]", "steps"}});
 }
 
+TEST(Expression, PaysForTheLengthOfTheStringsThatItReads) {
+  const std::string text = "'" + std::string(8000, '1') + "'";
+  for (const std::string& item :
+       {text + " == " + text, text + " < " + text, text + " in " + text, "float(" + text + ")"}) {
+    EXPECT_THAT(Eval("len([" + item + " for k in range(50000)])"), HasSubstr("steps"));
+  }
+}
+
+TEST(WorkLimit, BoundsManyExpressionsTogetherWhileItLives) {
+  {
+    const WorkLimit limit(2500);
+    EXPECT_EQ(Eval("len(range(1000))"), "1000");
+    const WorkLimit inner;
+    EXPECT_THAT(Eval("len(range(1000))"), HasSubstr("together take more than the limit of 2500"));
+    EXPECT_THAT(Eval("1"), HasSubstr("together"));
+  }
+  EXPECT_EQ(Eval("len(range(5000))"), "5000");
+}
+
 TEST(Expression, DrawsRandomNumbersOfTheRightShape) {
   constexpr int kCount = 4000;
   const auto moments = [](const std::string& text) {
@@ -201,6 +221,22 @@ TEST(BlockEvaluator, AgreesWithEvaluatingOneByOne) {
     }
   }
   EXPECT_GT(compared, 700);
+}
+
+TEST(BlockEvaluator, LeavesToTheOtherWhatFloatsWouldRoundOrWhatTakesTooLong) {
+  const auto takes = [](const std::string& text) {
+    return BlockEvaluator().Evaluate(Must(Expression::Parse(text, {"i"})), {Value()}, 0, {1, 3}) !=
+           nullptr;
+  };
+  EXPECT_TRUE(takes("max(i, 0.5) * 1000"));
+  for (const char* text :
+       {"(i if i else 0.5) * 3**33", "max(i, 0.5) ** 40", "[0.5, 3**35][i % 2]"}) {
+    EXPECT_FALSE(takes(text)) << text;
+  }
+  EXPECT_EQ(Eval("(i if i else 0.5) * 3**33", 3), "16677181699666569");
+  const std::string part = ", '" + std::string(640, 'b') + "' in '" + std::string(4000, 'a') + "'";
+  const std::string costly = ", len([k for k in range(200) if (0" + part + ")])";
+  EXPECT_FALSE(takes("max(i" + costly + costly + costly + ")"));
 }
 
 }  // namespace

@@ -116,6 +116,16 @@ TEST(Space, ReportsAFailingConstraintUnlessAnotherGuardsIt) {
   EXPECT_EQ(Must(Build(lists, {"A * B > 0 and n % A == 0"})).size(), 4);
 }
 
+TEST(Space, SpacesShareOneLimit) {
+  const Space space = Must(Build(Digits(2, "range(300)"), {"A != B"}));
+  const int64_t fit = kMaxSpaceBytes / space.memory_bytes();
+  EXPECT_GT(space.build_steps(), 300 * 299);
+  EXPECT_EQ(ErrorOf(CheckCost(std::vector(fit, space))), "no error");
+  EXPECT_THAT(ErrorOf(CheckCost(std::vector(fit + 1, space))), HasSubstr("limit of 512 MiB"));
+  EXPECT_THAT(ErrorOf(CheckCost(std::vector(kMaxSpaceSteps / space.build_steps() + 1, space))),
+              HasSubstr("limit of 1073741824 steps"));
+}
+
 TEST(Space, FindsAChoiceByItsTexts) {
   const Space space = Must(Build({{"A", "[1, 1.0, 1e-9, 'float4']"}, {"B", "[2, 3]"}}, {"B > 2"}));
   for (int k = 0; k < 4; ++k) EXPECT_EQ(space.Find(space.ToParams(space.At(k))), space.At(k));
