@@ -31,7 +31,10 @@ absl::StatusOr<std::string> TakeHeader(absl::string_view& rest) {
   uint32_t length = 0;
   std::memcpy(&length, rest.data() + 2, length_bytes);
   rest.remove_prefix(2 + length_bytes);
-  if (length > std::min(rest.size(), kMaxHeaderBytes)) return Damaged();
+  if (length > rest.size()) return Damaged();
+  if (length > kMaxHeaderBytes) {
+    return Invalid("the .npy header is longer than the limit of ", kMaxHeaderBytes >> 10, " KiB");
+  }
   const absl::string_view header = rest.substr(0, length);
   rest.remove_prefix(length);
   return absl::StrReplaceAll(header, {{" ", ""}, {"'", ""}, {"\"", ""}});
@@ -82,9 +85,11 @@ absl::StatusOr<Array> ParseNpy(const std::string& file, const Element& element) 
   for (const absl::string_view text : absl::StrSplit(shape, ',', absl::SkipEmpty())) {
     int64_t extent = 0;
     if (!absl::SimpleAtoi(absl::StripSuffix(text, "L"), &extent) || extent < 0 ||
-        __builtin_mul_overflow(size_bytes, extent, &size_bytes) ||
-        array.shape.size() == kMaxDimensions) {
+        __builtin_mul_overflow(size_bytes, extent, &size_bytes)) {
       return Damaged();
+    }
+    if (array.shape.size() == kMaxDimensions) {
+      return Invalid("it has more than ", kMaxDimensions, " dimensions");
     }
     array.shape.push_back(extent);
   }

@@ -8,10 +8,11 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
-#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "absl/types/span.h"
 #include "daemon/status/status.h"
+#include "daemon/workload/confinement.h"
 #include "daemon/workload/digest.h"
 
 namespace hone {
@@ -19,36 +20,20 @@ namespace {
 
 constexpr size_t kMaxIncludeDepth = 32;
 
-// `text` with its comments turned into spaces, so that lines and columns stay where they were.
-std::string BlankComments(std::string text) {
-  for (size_t at = 0; at < text.size(); ++at) {
-    const char first = text[at];
-    if (first == '"' || first == '\'') {
-      for (++at; at < text.size() && text[at] != first && text[at] != '\n'; ++at) {
-        if (text[at] == '\\') ++at;
-      }
-    } else if (first == '/' && (text[at + 1] == '/' || text[at + 1] == '*')) {
-      const bool block = text[at + 1] == '*';
-      size_t end = text.find(block ? "*/" : "\n", at + 2);
-      end = end == std::string::npos ? text.size() : end + (block ? 2 : 0);
-      for (; at < end; ++at) text[at] = text[at] == '\n' ? '\n' : ' ';
-      --at;
-    }
-  }
-  return text;
-}
-
 // The name and the rest of a preprocessor directive; both empty for any other line.
 std::pair<absl::string_view, absl::string_view> SplitDirective(absl::string_view line) {
   line = absl::StripAsciiWhitespace(line);
   if (!absl::ConsumePrefix(&line, "#")) return {};
   line = absl::StripLeadingAsciiWhitespace(line);
-  const size_t length = std::ranges::find_if_not(line, absl::ascii_isalpha) - line.begin();
+  const auto in_name = [](char c) { return absl::ascii_isalpha(c) || c == '_'; };
+  const size_t length = std::ranges::find_if_not(line, in_name) - line.begin();
   return {line.substr(0, length), absl::StripLeadingAsciiWhitespace(line.substr(length))};
 }
 
-std::string Quoted(const std::string& path) {
-  return absl::StrCat("\"", absl::StrReplaceAll(path, {{"\"", "'"}, {"\n", " "}}), "\"");
+std::string Quoted(std::string path) {
+  std::ranges::replace(path, '"', '\'');
+  std::ranges::replace_if(path, absl::ascii_iscntrl, ' ');
+  return absl::StrCat("\"", path, "\"");
 }
 
 std::string OnceMacro(const std::string& path) { return "HONE_ONCE_" + Digest(path); }
@@ -77,6 +62,7 @@ class Inliner {
     int depth = 0;
     bool inlined = false;
     for (size_t k = 0; k < lines.size(); ++k) {
+      if (std::ssize(out_) > kMaxSourceBytes) break;
       const auto [name, rest] = SplitDirective(code[k]);
       if (absl::StartsWith(name, "if")) ++depth;
       if (name == "endif") --depth;
@@ -122,20 +108,20 @@ class Inliner {
     if (!named) return Invalid("#include must name its file in quotes");
     const std::string name(target.substr(1, target.size() - 2));
     std::string path = NormalPath(std::filesystem::path(includer).parent_path() / name);
-    absl::StatusOr<std::string> text = files_.ReadText(path);
-    if (absl::IsNotFound(text.status())) {
-      if (auto beside_manifest = files_.ReadText(name); beside_manifest.ok()) {
-        path = NormalPath(name);
-        text = std::move(beside_manifest);
-      }
+    absl::Status found = files_.Read(path, kMaxTextFileBytes).status();
+    if (absl::IsNotFound(found) && files_.Read(name, kMaxTextFileBytes).ok()) {
+      path = NormalPath(name);
+      found = absl::OkStatus();
     }
-    if (absl::IsNotFound(text.status()) && conditional) {
+    if (absl::IsNotFound(found) && conditional) {
       absl::StrAppend(&out_, "#error there is no file ", Quoted(name), "\n");
       return absl::OkStatus();
     }
-    HONE_RETURN_IF_ERROR(text.status());
+    HONE_RETURN_IF_ERROR(found);
     // A file that includes itself, however indirectly, relies on a guard to get nothing.
-    return open_.contains(path) ? absl::OkStatus() : Append(path, *text, conditional);
+    if (open_.contains(path)) return absl::OkStatus();
+    HONE_ASSIGN_OR_RETURN(const std::string text, files_.ReadText(path));
+    return Append(path, text, conditional);
   }
 
   Files& files_;
@@ -149,24 +135,62 @@ absl::StatusOr<std::string> InlineIncludes(Files& files, const std::string& path
   HONE_ASSIGN_OR_RETURN(const std::string text, files.ReadText(path));
   Inliner inliner(files);
   HONE_RETURN_IF_ERROR(inliner.Append(NormalPath(path), text, /*conditional=*/false));
-  return inliner.Take();
+  return ConfineSource(inliner.Take());
 }
 
-std::string RestoreLineNumbers(const std::string& log, const std::string& source) {
-  std::vector<std::pair<std::string, std::string>> origins;
-  absl::string_view file = "<parameters>";
-  int line = 1;
+std::string BlankComments(std::string text) {
+  for (size_t at = 0; at < text.size(); ++at) {
+    const char first = text[at];
+    if (first == '"' || first == '\'') {
+      for (++at; at < text.size() && text[at] != first && text[at] != '\n'; ++at) {
+        if (text[at] == '\\') ++at;
+      }
+    } else if (first == '/' && (text[at + 1] == '/' || text[at + 1] == '*')) {
+      const bool block = text[at + 1] == '*';
+      size_t end = text.find(block ? "*/" : "\n", at + 2);
+      end = end == std::string::npos ? text.size() : end + (block ? 2 : 0);
+      for (; at < end; ++at) text[at] = text[at] == '\n' ? '\n' : ' ';
+      --at;
+    }
+  }
+  return text;
+}
+
+LineMap::LineMap(absl::string_view source) : stretches_({{1, "<parameters>", 1}}) {
+  int64_t next = 1;
   for (absl::string_view text : absl::StrSplit(source, '\n')) {
-    origins.emplace_back(absl::StrCat("<kernel>:", origins.size() + 1, ":"),
-                         absl::StrCat(file, ":", line++, ":"));
+    ++next;
     if (!absl::ConsumePrefix(&text, "#line ")) continue;
     const std::pair<absl::string_view, absl::string_view> parts =
         absl::StrSplit(text, absl::MaxSplits(" \"", 1));
-    if (absl::SimpleAtoi(parts.first, &line) && !parts.second.empty()) {
-      file = absl::StripSuffix(parts.second, "\"");
+    int line = 0;
+    if (!absl::SimpleAtoi(parts.first, &line)) continue;
+    const absl::string_view file = absl::StripSuffix(parts.second, "\"");
+    const bool named = !file.empty() && file.size() <= kMaxPathBytes;
+    stretches_.push_back({next, named ? file : stretches_.back().file, line});
+  }
+}
+
+std::string LineMap::PlaceOf(int64_t line) const {
+  const Stretch& stretch = *(std::ranges::upper_bound(stretches_, line, {}, &Stretch::first) - 1);
+  return absl::StrCat(stretch.file, ":", stretch.line + line - stretch.first);
+}
+
+std::string RestoreLineNumbers(const std::string& log, const std::string& source) {
+  const LineMap map(source);
+  const std::vector<absl::string_view> pieces = absl::StrSplit(log, "<kernel>:");
+  std::string restored(pieces[0]);
+  for (const absl::string_view piece : absl::MakeSpan(pieces).subspan(1)) {
+    const size_t colon = piece.find(':');
+    int line = 0;
+    if (colon != absl::string_view::npos && absl::SimpleAtoi(piece.substr(0, colon), &line) &&
+        line > 0) {
+      absl::StrAppend(&restored, map.PlaceOf(line), piece.substr(colon));
+    } else {
+      absl::StrAppend(&restored, "<kernel>:", piece);
     }
   }
-  return absl::StrReplaceAll(log, origins);
+  return restored;
 }
 
 }  // namespace hone

@@ -3,11 +3,10 @@
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
-#include "absl/strings/str_split.h"
 #include "daemon/expr/lexer.h"
 #include "daemon/expr/spelling.h"
 #include "daemon/status/status.h"
+#include "daemon/workload/build_options.h"
 #include "daemon/workload/digest.h"
 #include "daemon/workload/source.h"
 #include "daemon/workload/text.h"
@@ -17,6 +16,7 @@ namespace {
 
 constexpr size_t kMaxParameters = 64;
 constexpr size_t kMaxNameBytes = 100;
+constexpr size_t kMaxSourcesBytes = 16 << 20;
 
 // What a strategy's expressions and arguments may name.
 struct Visible {
@@ -26,17 +26,6 @@ struct Visible {
 
 bool Has(const std::vector<std::string>& names, const std::string& name) {
   return std::ranges::find(names, name) != names.end();
-}
-
-absl::StatusOr<std::string> ReadOptions(const Entry& entry) {
-  HONE_ASSIGN_OR_RETURN(std::string options, entry.String());
-  for (const absl::string_view word : absl::StrSplit(options, absl::ByAnyChar(" \t\n"))) {
-    if (absl::StartsWith(word, "-I") || absl::StartsWith(word, "-i")) {
-      return entry.Error(absl::StrCat("the option ", word, " is not supported; an #include is ",
-                                      "found beside its file, or else beside the manifest"));
-    }
-  }
-  return options;
 }
 
 absl::StatusOr<ParameterSpec> ReadParameter(const Entry& entry,
@@ -140,7 +129,8 @@ absl::StatusOr<Strategy> ReadKernels(Strategy strategy, const Entry& table, Visi
   HONE_ASSIGN_OR_RETURN(const std::string path, source.String());
   HONE_ASSIGN_OR_RETURN(strategy.source, At(source.where(), InlineIncludes(files, path)));
   if (const std::optional<Entry> options = table.Find("options")) {
-    HONE_ASSIGN_OR_RETURN(strategy.options, ReadOptions(*options));
+    HONE_ASSIGN_OR_RETURN(strategy.options, options->String());
+    HONE_RETURN_IF_ERROR(At(options->where(), CheckBuildOptions(strategy.options)));
   }
   if (const std::optional<Entry> scratch = table.Find("scratch")) {
     HONE_ASSIGN_OR_RETURN(const std::vector<Entry> members, scratch->Members(kMaxItems));
@@ -192,7 +182,16 @@ absl::StatusOr<Strategy> ReadStrategy(const Entry& table, const Workload& worklo
   if (const std::optional<Entry> constraints = table.Find("constraints")) {
     HONE_ASSIGN_OR_RETURN(strategy.constraints, constraints->ParseEach(visible.names));
   }
-  return ReadKernels(std::move(strategy), table, std::move(visible), files);
+  HONE_ASSIGN_OR_RETURN(strategy,
+                        ReadKernels(std::move(strategy), table, std::move(visible), files));
+  size_t sources_bytes = strategy.source.size();
+  for (const Strategy& earlier : workload.strategies) sources_bytes += earlier.source.size();
+  if (sources_bytes > kMaxSourcesBytes) {
+    return table.Error(
+        absl::StrCat("the strategies' sources together are larger than the limit of ",
+                     kMaxSourcesBytes >> 20, " MiB"));
+  }
+  return strategy;
 }
 
 absl::StatusOr<Strategy> ReadReference(const Entry& table, const Workload& workload, Files& files) {
@@ -224,6 +223,9 @@ absl::StatusOr<std::string> ReadName(const Entry& table) {
 }
 
 absl::Status CheckIdentifier(const Entry& entry) {
+  if (entry.key().size() > kMaxNameBytes) {
+    return entry.Error(absl::StrCat("a name has at most ", kMaxNameBytes, " bytes"));
+  }
   if (IsIdentifier(entry.key()) && !expr::IsKeyword(entry.key())) return absl::OkStatus();
   return entry.Error(absl::StrCat("\"", entry.key(),
                                   "\" cannot be a name: use letters, digits and ",
