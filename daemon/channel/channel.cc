@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 
 #include <cerrno>
+#include <chrono>
 #include <cstdint>
 #include <cstring>
 #include <string>
@@ -38,6 +39,8 @@ absl::Status Channel::Receive(google::protobuf::MessageLite& message, const Pati
 }
 
 absl::Status Channel::Transfer(bool sending, char* data, size_t size, const Patience& patience) {
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point asked = Clock::now();
   while (size > 0) {
     const ssize_t moved = sending ? send(socket_.get(), data, size, MSG_DONTWAIT | MSG_NOSIGNAL)
                                   : recv(socket_.get(), data, size, MSG_DONTWAIT);
@@ -50,7 +53,12 @@ absl::Status Channel::Transfer(bool sending, char* data, size_t size, const Pati
       return absl::UnavailableError("the other end has closed");
     }
     pollfd waiting{.fd = socket_.get(), .events = sending ? short{POLLOUT} : short{POLLIN}};
-    if (poll(&waiting, 1, patience ? kTickMs : -1) == 0) HONE_RETURN_IF_ERROR(patience());
+    const bool silent = poll(&waiting, 1, patience ? kTickMs : -1) == 0;
+    // By the clock too, or bytes that trickle in would put off every deadline.
+    if (patience && (silent || Clock::now() - asked >= std::chrono::milliseconds(kTickMs))) {
+      HONE_RETURN_IF_ERROR(patience());
+      asked = Clock::now();
+    }
   }
   return absl::OkStatus();
 }

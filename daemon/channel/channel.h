@@ -21,7 +21,7 @@ inline constexpr int kRulesetDescriptor = 4;
 // further use. Not thread-safe.
 class Channel {
  public:
-  // Asked about every 20 ms while the other end is silent. An error ends the wait with that error.
+  // Asked about every 20 ms while a message is under way. An error ends the wait with that error.
   using Patience = std::function<absl::Status()>;
 
   explicit Channel(Descriptor socket) : socket_(std::move(socket)) {}

@@ -42,9 +42,6 @@ bool IsEndToEnd(const Study& study) { return study.objective() == v1::OBJECTIVE_
 
 Outcome ToOutcome(const worker::Reply& reply) {
   Outcome outcome{reply.status(), reply.detail(), absl::Nanoseconds(reply.time_ns())};
-  if (!v1::TrialStatus_IsValid(reply.status()) || reply.status() == v1::TRIAL_STATUS_UNSPECIFIED) {
-    return {v1::TRIAL_STATUS_CRASHED, "the launch corrupted the worker's reply"};
-  }
   if (reply.has_throttled()) outcome.throttled = reply.throttled();
   if (reply.has_joules()) outcome.joules = reply.joules();
   outcome.accuracy = reply.accuracy();

@@ -7,7 +7,9 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include <algorithm>
 #include <system_error>
+#include <utility>
 
 #include "absl/strings/match.h"
 #include "daemon/status/status.h"
@@ -37,6 +39,36 @@ absl::Status CannotSpool(const std::filesystem::path& folder, int error) {
   return absl::ResourceExhaustedError(absl::StrCat("cannot hold the archive in ", folder.string(),
                                                    ": ", std::generic_category().message(error)));
 }
+
+// Follows the records' lengths as a file comes in, to refuse a huge one before it fills the disk.
+class Framing {
+ public:
+  absl::Status Add(absl::string_view bytes) {
+    while (!bytes.empty()) {
+      const size_t skipped = std::min<uint64_t>(to_skip_, bytes.size());
+      to_skip_ -= skipped;
+      bytes.remove_prefix(skipped);
+      if (bytes.empty()) break;
+      length_ |= uint64_t{bytes[0] & 0x7Fu} << shift_;
+      shift_ += 7;
+      const bool continues = (bytes[0] & 0x80) != 0;
+      bytes.remove_prefix(1);
+      if (length_ > kMostRecordBytes || shift_ > 35) {
+        return DamagedArchive("a record is larger than the limit of 16 MiB");
+      }
+      if (continues) continue;
+      if (length_ == 0) return DamagedArchive("a record is empty");
+      to_skip_ = std::exchange(length_, 0);
+      shift_ = 0;
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  uint64_t to_skip_ = kFirstLine.size();
+  uint64_t length_ = 0;  // Of the next record, as far as its varint has come.
+  int shift_ = 0;
+};
 
 }  // namespace
 
@@ -87,6 +119,7 @@ absl::StatusOr<Archive> Archive::Receive(const ByteSource& source,
 
   io::FileOutputStream stream(file.get());
   RunningHash hash;
+  Framing framing;
   std::string start;
   std::string held;  // The last bytes so far, which may be the hash.
   int64_t total_bytes = 0;
@@ -102,6 +135,7 @@ absl::StatusOr<Archive> Archive::Receive(const ByteSource& source,
     }
     held += piece;
     const size_t count = held.size() - std::min(held.size(), RunningHash::kBytes);
+    HONE_RETURN_IF_ERROR(framing.Add(absl::string_view(held).substr(0, count)));
     hash.Add(absl::string_view(held).substr(0, count));
     io::CodedOutputStream(&stream).WriteRaw(held.data(), static_cast<int>(count));
     if (!stream.Flush()) return CannotSpool(folder, stream.GetErrno());

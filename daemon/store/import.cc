@@ -1,7 +1,6 @@
 #include "daemon/store/import.h"
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 
 #include "daemon/status/status.h"
@@ -9,21 +8,17 @@
 #include "daemon/store/rows.h"
 #include "daemon/workload/describe.h"
 #include "daemon/workload/durations.h"
+#include "daemon/workload/figures.h"
 #include "daemon/workload/manifest.h"
 
 namespace hone {
 namespace {
 
 // Leaves room for all later ids and positions.
-constexpr int64_t kLargestNumber = int64_t{1} << 62;
+constexpr int64_t kLargestNumber = (int64_t{1} << 62) - 1;
 
 void Require(bool holds, const char* fault) {
   if (!holds) throw DamagedArchive(fault);
-}
-
-bool IsDate(const google::protobuf::Timestamp& time) {
-  return time.seconds() >= 0 &&
-         time.seconds() <= google::protobuf::util::TimeUtil::kTimestampMaxSeconds;
 }
 
 StoredTrial FromArchived(v1::ArchivedTrial& archived) {
@@ -32,13 +27,9 @@ StoredTrial FromArchived(v1::ArchivedTrial& archived) {
   if (archived.has_median_time()) stored.median = FromProto(archived.median_time());
   stored.fingerprint.assign(archived.fingerprint().begin(), archived.fingerprint().end());
   const v1::Trial& trial = stored.trial;
-  Require(trial.id() > 0 && trial.id() < kLargestNumber && IsDate(trial.end_time()) &&
-              v1::TrialStatus_IsValid(trial.status()) &&
-              trial.status() != v1::TRIAL_STATUS_UNSPECIFIED &&
+  Require(trial.id() > 0 && trial.status() != v1::TRIAL_STATUS_UNSPECIFIED &&
               (!stored.median || (stored.passed() && stored.median > absl::ZeroDuration())),
           "a trial is not valid");
-  const auto is_finite = [](const v1::Sample& sample) { return std::isfinite(sample.joules()); };
-  Require(std::ranges::all_of(trial.samples(), is_finite), "a sample's joules are not valid");
   return stored;
 }
 
@@ -64,6 +55,9 @@ class Importer {
   }
 
   void Add(v1::ArchiveRecord& record) {
+    if (const absl::Status figures = CheckFigures(record, kLargestNumber); !figures.ok()) {
+      throw DamagedArchive(std::string(figures.message()));
+    }
     if (record.has_file()) return AddFile(record.file());
     EndWorkload();
     if (record.has_workload()) {
@@ -152,8 +146,6 @@ class Importer {
   void AddPromotion(v1::ArchivedPromotion& archived) {
     v1::Promotion& promotion = *archived.mutable_promotion();
     v1::Evidence& evidence = *promotion.mutable_evidence();
-    Require(archived.order() < kLargestNumber && IsDate(evidence.promote_time()),
-            "a promotion is not valid");
     promotion.set_trial_id(LocalId(promotion.trial_id()));
     // The rivals may have been retired and deleted since, and are then 0.
     const auto rival = [&](int64_t id) { return local_ids_.contains(id) ? LocalId(id) : 0; };

@@ -1,3 +1,5 @@
+#include <google/protobuf/text_format.h>
+
 #include "daemon/store/export.h"
 #include "daemon/store/import.h"
 #include "daemon/store/retention.h"
@@ -139,6 +141,30 @@ TEST(Archive, AWellFormedFileWithABadLastRecordChangesNothing) {
   const std::string before = to.Export();
   EXPECT_THAT(ErrorOf(to.Import(file)), HasSubstr("trial is missing"));
   EXPECT_TRUE(to.Export() == before);
+}
+
+TEST(Archive, RefusesAFigureThatCouldNotBeAddedUpOrPrinted) {
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"study { objective: 99 }", "objective"},
+      {"study { peaks { measure_time { nanos: -1 } } }", "measure_time"},
+      {"trial { trial { samples { joules: nan } } }", "joules"},
+      {"trial { timeout { seconds: 1 nanos: -1 } }", "timeout"},
+      {"trial { live { level { seconds: 999999999999 } } }", "level"},
+      {"trial { explanation { execution_stats { flops: 9223372036854775807 } } }", "flops"},
+      {"promotion { order: -1 }", "order"}};
+  Daemon to;
+  for (const auto& [text, field] : cases) {
+    std::string file;
+    ArchiveWriter writer([&](const std::string& piece) {
+      file += piece;
+      return absl::OkStatus();
+    });
+    v1::ArchiveRecord record;
+    ASSERT_TRUE(google::protobuf::TextFormat::ParseFromString(text, &record));
+    Must(writer.Write(record));
+    Must(writer.Finish());
+    EXPECT_THAT(ErrorOf(to.Import(file)), HasSubstr(field + " is out of range"));
+  }
 }
 
 TEST(Retention, DeletesAnUnusedVersionThenItsTrialsAndKeepsTheRest) {

@@ -1,0 +1,64 @@
+#include "daemon/pool/replies.h"
+
+#include <cmath>
+
+#include "daemon/workload/figures.h"
+
+namespace hone {
+namespace {
+
+// What it carries is stored, and must fit an archive's record.
+constexpr size_t kMostReplyBytes = 1 << 20;
+// Six days of nanoseconds. The counts of every band still add up within 62 bits.
+constexpr int64_t kLargestFigure = int64_t{1} << 49;
+constexpr double kMostJoules = 1e9;
+constexpr int64_t kMostLaunches = int64_t{1} << 31;
+
+void DiscardFaultyReadings(worker::Reply& reply) {
+  const auto usable = [](int64_t nanos) {
+    return nanos > 0 && nanos <= kLargestFigure ? nanos : 0;
+  };
+  reply.set_time_ns(usable(reply.time_ns()));
+  reply.set_kernel_ns(usable(reply.kernel_ns()));
+  reply.set_transfer_ns(usable(reply.transfer_ns()));
+  if (!(reply.joules() >= 0 && reply.joules() <= kMostJoules)) reply.set_joules(0);
+}
+
+// The daemon's own codes for a stop or a lost connection are not a worker's to give.
+bool IsWorkersError(int code) {
+  return code > static_cast<int>(absl::StatusCode::kCancelled) &&
+         code < static_cast<int>(absl::StatusCode::kUnavailable);
+}
+
+const char* FindFault(const worker::Request& request, const worker::Reply& reply) {
+  if (reply.ByteSizeLong() > kMostReplyBytes) return "is too long";
+  if (reply.killed()) return "comes from a process that it says was killed";
+  if (reply.launch_count() > kMostLaunches || reply.run_count() > kMostLaunches) {
+    return "counts too many launches";
+  }
+  if (reply.error_code() != 0) {
+    return IsWorkersError(reply.error_code()) ? nullptr : "has an unknown error code";
+  }
+  if (reply.status() == v1::TRIAL_STATUS_UNSPECIFIED && !request.has_list_devices()) {
+    return "has no status";
+  }
+  // After any other request that went well, the caller goes on to use the process.
+  if (reply.status() == v1::TRIAL_STATUS_OK && reply.tainted() && !request.has_prime()) {
+    return "passes what it cannot vouch for";
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+absl::Status ScreenReply(const worker::Request& request, worker::Reply& reply) {
+  reply.DiscardUnknownFields();
+  DiscardFaultyReadings(reply);
+  if (const char* fault = FindFault(request, reply)) {
+    return absl::DataLossError(std::string("its reply ") + fault);
+  }
+  const absl::Status figures = CheckFigures(reply, kLargestFigure);
+  return figures.ok() ? figures : absl::DataLossError(figures.message());
+}
+
+}  // namespace hone
