@@ -19,6 +19,18 @@ absl::Status Missing(const std::string& path) {
   return absl::NotFoundError(absl::StrCat("there is no file \"", path, "\""));
 }
 
+absl::Status Outside(const std::string& path) {
+  return Invalid("\"", path, "\" lies outside the manifest's folder; copy it there");
+}
+
+// Whether links lead from `folder` by way of `path` to a file that is not under it.
+bool LeadsOut(const std::filesystem::path& folder, const std::string& path) {
+  std::error_code error;
+  const std::filesystem::path root = std::filesystem::canonical(folder / ".", error);
+  const std::filesystem::path file = std::filesystem::canonical(folder / path, error);
+  return !error && std::ranges::mismatch(root, file).in1 != root.end();
+}
+
 }  // namespace
 
 absl::Status CheckBundleSize(size_t file_count, int64_t total_bytes) {
@@ -55,17 +67,27 @@ Files Files::OnDisk(const std::filesystem::path& path) {
 }
 
 absl::StatusOr<std::string> Files::Fetch(const std::string& path, int64_t limit_bytes) {
-  if (folder_) return ReadFile(*folder_ / path, limit_bytes);
+  if (folder_) {
+    if (LeadsOut(*folder_, path)) return At("by a symbolic link", Outside(path));
+    std::error_code error;
+    const uintmax_t size = std::filesystem::file_size(*folder_ / path, error);
+    if (!error && std::cmp_less_equal(size, limit_bytes)) {
+      HONE_RETURN_IF_ERROR(
+          CheckBundleSize(used_.files.size() + 1, used_bytes_ + static_cast<int64_t>(size)));
+    }
+    return ReadFile(*folder_ / path, limit_bytes);
+  }
   auto offer = offered_.extract(path);
   if (offer.empty()) return Missing(path);
   return std::move(offer.mapped());
 }
 
 absl::StatusOr<const std::string*> Files::Read(const std::string& path, int64_t limit_bytes) {
-  const std::string normal = NormalPath(path);
-  if (absl::StartsWith(normal, "/") || absl::StartsWith(normal, "../")) {
-    return Invalid("\"", path, "\" lies outside the manifest's folder; copy or link it there");
+  if (path.size() > kMaxPathBytes) {
+    return Invalid("a path is longer than the limit of ", kMaxPathBytes, " bytes");
   }
+  const std::string normal = NormalPath(path);
+  if (absl::StartsWith(normal, "/") || absl::StartsWith(normal + "/", "../")) return Outside(path);
   if (const auto found = derived_.find(normal); found != derived_.end()) return &found->second;
   if (!used_.files.contains(normal)) {
     HONE_ASSIGN_OR_RETURN(std::string content, Fetch(normal, limit_bytes));

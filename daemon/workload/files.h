@@ -16,6 +16,7 @@ inline constexpr const char* kManifestName = "workload.toml";
 inline constexpr int64_t kMaxTextFileBytes = int64_t{1} << 20;
 inline constexpr int64_t kMaxWorkloadBytes = int64_t{1} << 31;
 inline constexpr size_t kMaxFileCount = 256;
+inline constexpr size_t kMaxPathBytes = 255;
 
 // A manifest and the files that it names, each by its path from the manifest's folder.
 struct Bundle {
@@ -36,7 +37,8 @@ class Files {
   const std::string& manifest_path() const { return used_.manifest_path; }
 
   // The contents of `path`, which live as long as this object. NOT_FOUND if it does not exist;
-  // another error if it is larger than `limit_bytes` or lies outside the manifest's folder.
+  // another error if it is larger than `limit_bytes` or lies outside the manifest's folder, as
+  // by a symbolic link.
   absl::StatusOr<const std::string*> Read(const std::string& path, int64_t limit_bytes);
   absl::StatusOr<std::string> ReadText(const std::string& path);
 

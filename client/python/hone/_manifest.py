@@ -52,8 +52,17 @@ def _named_in(name: str, content: bytes) -> tuple[list[str], set[str]]:
     return list(_texts_under(tree, ("source",))), set(_texts_under(tree, ("file", "expected")))
 
 
+def _read_within(folder: Path, name: str) -> bytes:
+    path = folder / name
+    if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder)):
+        raise BadInputError(
+            f'by a symbolic link: "{name}" lies outside the manifest\'s folder; copy it there'
+        )
+    return path.read_bytes()
+
+
 def _collect(manifest: Path) -> dict[str, bytes]:
-    files = {manifest.name: manifest.read_bytes()}
+    files = {manifest.name: _read_within(manifest.parent, manifest.name)}
     try:
         sources, data = _named_in(manifest.name, files[manifest.name])
     except (ValueError, RecursionError):
@@ -66,7 +75,7 @@ def _collect(manifest: Path) -> dict[str, bytes]:
             continue
         if not os.path.isfile(manifest.parent / name):  # noqa: PTH113 (Path raises on a long name)
             continue
-        files[name] = (manifest.parent / name).read_bytes()
+        files[name] = _read_within(manifest.parent, name)
         if written not in data:
             for target in INCLUDE.findall(files[name]):
                 included = target.decode(errors="replace")
