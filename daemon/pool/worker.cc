@@ -1,9 +1,11 @@
 #include "daemon/pool/worker.h"
 
+#include <algorithm>
 #include <csignal>
 
 #include "absl/strings/match.h"
 #include "daemon/log/log.h"
+#include "daemon/pool/replies.h"
 #include "daemon/status/status.h"
 #include "daemon/workload/describe.h"
 
@@ -78,13 +80,14 @@ absl::StatusOr<worker::Reply> Worker::Call(const worker::Request& request,
   worker::Reply reply;
   absl::Status status = process_->channel().Send(request, patience);
   if (status.ok()) status = process_->channel().Receive(reply, patience);
+  if (status.ok()) status = ScreenReply(request, reply);
   if (absl::IsCancelled(status)) {
     Stop();
     return status;
   }
   if (!status.ok()) reply = Autopsy(status, limits);
-  tally_.set_kernel_ns(tally_.kernel_ns() + reply.kernel_ns());
-  tally_.set_transfer_ns(tally_.transfer_ns() + reply.transfer_ns());
+  tally_.set_kernel_ns(std::min(tally_.kernel_ns(), INT64_MAX / 2) + reply.kernel_ns());
+  tally_.set_transfer_ns(std::min(tally_.transfer_ns(), INT64_MAX / 2) + reply.transfer_ns());
   tally_.set_launch_count(tally_.launch_count() + reply.launch_count());
   tally_.set_run_count(tally_.run_count() + reply.run_count());
   if (reply.tainted()) {

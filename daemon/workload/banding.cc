@@ -13,6 +13,7 @@ constexpr size_t kCountsByDefault = 7;
 constexpr int64_t kRoomForGuardsBytes = 64 << 10;
 // The device holds three bands in flight, and a copy of one for checking.
 constexpr int64_t kBandCopies = 4;
+constexpr size_t kMostPlanBytes = 16 << 20;  // It travels as one message.
 
 }  // namespace
 
@@ -144,6 +145,7 @@ absl::StatusOr<v1::Plan> Banding::Plan(const Strategy& strategy, expr::List slot
   }
   plan.set_source(by_size.begin()->second.source());
   plan.set_build_options(strategy.options);
+  size_t plan_bytes = 0;
   for (int64_t k = 0; k < count; ++k) {
     const Rows rows = RowsOf(k, count);
     v1::Band& band = *plan.add_bands();
@@ -151,6 +153,10 @@ absl::StatusOr<v1::Plan> Banding::Plan(const Strategy& strategy, expr::List slot
     *band.mutable_scratch() = by_size[rows.end - rows.start].scratch();
     for (size_t buffer = 0; buffer < buffers_.size(); ++buffer) {
       *band.add_slices() = SliceOf(buffer, rows);
+    }
+    if ((plan_bytes += band.ByteSizeLong()) > kMostPlanBytes) {
+      return Invalid("the plan of ", strategy.name, " in ", count,
+                     " bands is larger than the limit of ", kMostPlanBytes >> 20, " MiB");
     }
   }
   return plan;

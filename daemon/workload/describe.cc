@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "daemon/expr/work_limit.h"
 #include "daemon/status/status.h"
 #include "daemon/workload/fill.h"
 
@@ -95,6 +96,7 @@ absl::StatusOr<v1::CheckWorkloadResponse> CountCandidates(std::shared_ptr<const 
   HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Study> created,
                         Study::Create(std::move(workload), sizes, std::move(device)));
   const Study& study = *created;
+  const expr::WorkLimit limit;
   HONE_RETURN_IF_ERROR(TryFills(study));
   v1::CheckWorkloadResponse response;
   *response.mutable_workload() = Describe(study.workload());

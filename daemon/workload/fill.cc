@@ -8,6 +8,7 @@
 
 #include "daemon/expr/block.h"
 #include "daemon/expr/numbers.h"
+#include "daemon/expr/work_limit.h"
 #include "daemon/status/status.h"
 
 namespace hone {
@@ -74,7 +75,7 @@ absl::Status GenerateRange(const Fill& fill, int64_t first, int64_t count, std::
       HONE_RETURN_IF_ERROR(GenerateOne(fill, slots, indices[k], at + k * size_bytes));
     }
   }
-  return absl::OkStatus();
+  return At(fill.formula.where, expr::WorkLimit::Spend(evaluator.steps()));
 }
 
 }  // namespace
@@ -82,6 +83,7 @@ absl::Status GenerateRange(const Fill& fill, int64_t first, int64_t count, std::
 absl::Status Generate(const Fill& fill, int64_t first, absl::Span<std::byte> out, int threads) {
   const int64_t count = std::ssize(out) / fill.element.size_bytes;
   const int64_t share = std::max(kLeastPerThread, count / threads + 1);
+  if (count <= share) return GenerateRange(fill, first, count, out.data());
   std::vector<std::future<absl::Status>> shares;
   for (int64_t start = 0; start < count; start += share) {
     shares.push_back(std::async(std::launch::async, GenerateRange, std::cref(fill), first + start,

@@ -4,6 +4,7 @@
 
 #include "absl/strings/match.h"
 #include "daemon/expr/spelling.h"
+#include "daemon/expr/work_limit.h"
 #include "daemon/status/status.h"
 #include "daemon/workload/bands_reader.h"
 #include "daemon/workload/digest.h"
@@ -97,9 +98,14 @@ absl::StatusOr<BufferSpec> ReadBuffer(const Entry& table, Names names, Files& fi
 absl::Status ReadBuffers(const Entry& root, Workload& workload, Files& files) {
   HONE_ASSIGN_OR_RETURN(const Entry buffers, root.Require("buffers"));
   HONE_ASSIGN_OR_RETURN(const std::vector<Entry> members, buffers.Members(kMaxItems));
+  int64_t data_bytes = 0;  // Each buffer that names a file has its own copy.
   for (const Entry& member : members) {
     HONE_ASSIGN_OR_RETURN(workload.buffers.emplace_back(),
                           ReadBuffer(member, FixedNames(workload.default_sizes), files));
+    for (const auto* data : {&workload.buffers.back().file, &workload.buffers.back().expected}) {
+      if (*data) data_bytes += std::ssize((*data)->array.bytes);
+    }
+    HONE_RETURN_IF_ERROR(At(member.where(), CheckBundleSize(0, data_bytes)));
   }
   if (std::ranges::none_of(workload.buffers, &BufferSpec::is_output)) {
     return buffers.Error("no buffer has the role \"out\" or \"inout\", so nothing can be checked");
@@ -196,6 +202,7 @@ std::string BasisOf(const Workload& workload) {
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<Workload>> ReadManifest(Files& files) {
+  const expr::WorkLimit limit;
   auto workload = std::make_shared<Workload>();
   const auto read = IsT1(files.manifest_path()) ? ReadT1Workload : ReadWorkload;
   if (const absl::Status status = read(files.manifest_path(), files, *workload); !status.ok()) {

@@ -9,8 +9,10 @@
 #include "absl/strings/str_join.h"
 #include "daemon/expr/spelling.h"
 #include "daemon/expr/tree.h"
+#include "daemon/expr/work_limit.h"
 #include "daemon/status/status.h"
 #include "daemon/workload/band_space.h"
+#include "daemon/workload/confinement.h"
 #include "daemon/workload/digest.h"
 #include "daemon/workload/planner.h"
 
@@ -48,12 +50,15 @@ absl::StatusOr<expr::List> DistinctValues(const ParameterSpec& spec, const expr:
   expr::List distinct;
   std::set<std::string> seen;
   for (const expr::Value& value : values) {
-    if (value.is_list() || (value.is_float() && !std::isfinite(value.as_double())) ||
-        (value.is_string() && value.as_string().find_first_of("\n\r\\") != std::string::npos)) {
+    if (value.is_list() || (value.is_float() && !std::isfinite(value.as_double()))) {
       return Invalid(spec.where, ": each value of ", spec.name,
-                     " must be a finite number, or a string of one line without a backslash");
+                     " must be a finite number, or a string");
     }
-    if (seen.insert(value.Text()).second) distinct.push_back(value);
+    if (!seen.insert(value.Text()).second) continue;
+    distinct.push_back(value);
+    if (!value.is_string()) continue;
+    HONE_RETURN_IF_ERROR(
+        At(absl::StrCat(spec.where, ": in ", spec.name), CheckMacroText(value.as_string())));
   }
   return distinct;
 }
@@ -70,6 +75,7 @@ absl::StatusOr<std::shared_ptr<const Study>> Study::Create(std::shared_ptr<const
                                                            v1::CacheMode cache_mode,
                                                            v1::Objective objective) {
   if (device && !workload->obstacle.empty()) return Invalid(workload->obstacle);
+  const expr::WorkLimit limit;
   Study study;
   study.workload_ = std::move(workload);
   study.has_device_ = device.has_value();
@@ -200,6 +206,7 @@ absl::Status Study::SetSpaces() {
   for (const Strategy& strategy : workload_->strategies) {
     HONE_ASSIGN_OR_RETURN(Space space, BuildSpace(strategy));
     spaces_.push_back(std::move(space));
+    HONE_RETURN_IF_ERROR(CheckCost(spaces_));
   }
   const auto first = std::ranges::find_if_not(spaces_, &Space::empty);
   if (first == spaces_.end()) {
@@ -284,6 +291,7 @@ absl::StatusOr<v1::Plan> Study::PlanOf(const Candidate& candidate) const {
 
 absl::StatusOr<v1::Plan> Study::Plan(const Strategy& strategy, const expr::List& slots,
                                      int64_t band_count) const {
+  const expr::WorkLimit limit;
   if (banding_) return banding_->Plan(strategy, slots, band_count);
   HONE_ASSIGN_OR_RETURN(v1::Plan plan, PlanStrategy(strategy, slots));
   for (const worker::BufferSetup& setup : buffers_) *plan.add_buffers() = setup.buffer();
