@@ -21,10 +21,14 @@ endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC 12 reports these inside std::string and std::optional, wrongly.
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+else()
+  # Clang 19 warns of a deprecated call inside libstdc++ 12's own std::stable_sort.
+  add_compile_options(-Wno-deprecated-declarations)
 endif()
 if(HONE_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
@@ -35,6 +39,12 @@ function(hone_library name)
   add_library(hone_${name} STATIC ${arg_SOURCES})
   target_include_directories(hone_${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(hone_${name} PUBLIC ${arg_USES})
+  if(HONE_SANITIZE AND name STREQUAL "messages")
+    # Generated code is slow to optimize, and its branches would only distract a fuzzer.
+    target_compile_options(hone_${name} PRIVATE -O0)
+  elseif(HONE_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+    target_compile_options(hone_${name} PRIVATE -fsanitize=fuzzer-no-link)
+  endif()
 endfunction()
 
 # hone_client_program(NAME file) defines a program that uses libhone as an application does.

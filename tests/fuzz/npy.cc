@@ -1,0 +1,25 @@
+// The input is a .npy file, which is offered to a buffer of each type.
+
+#include "daemon/workload/npy.h"
+
+#include "tests/fuzz/targets.h"
+
+namespace hone::fuzz {
+
+void FuzzNpy(const std::string& input) {
+  for (int type = v1::ELEMENT_TYPE_CHAR; type <= v1::ELEMENT_TYPE_DOUBLE; ++type) {
+    const Element& element = ElementOf(static_cast<v1::ElementType>(type));
+    const absl::StatusOr<Array> array = ParseNpy(input, element);
+    if (!array.ok()) continue;
+    uint64_t size_bytes = element.size_bytes;
+    for (const int64_t extent : array->shape) size_bytes *= extent;
+    Require(size_bytes == array->bytes.size(), "the data fills the shape");
+    std::string found = array->bytes;
+    std::string written = input.substr(input.size() - size_bytes);
+    std::sort(found.begin(), found.end());
+    std::sort(written.begin(), written.end());
+    Require(found == written, "the data is the file's, reordered");
+  }
+}
+
+}  // namespace hone::fuzz
