@@ -39,6 +39,10 @@ if(HONE_FLEET AND NATS_SERVER AND NOT HONE_SANITIZE)
   target_compile_definitions(fleet_test PRIVATE HONE_NATS_SERVER="${NATS_SERVER}")
 endif()
 
+if(HONE_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  add_subdirectory(fuzz)
+endif()
+
 # These run the real hone-counter, which the sanitizers' build leaves out.
 if(HONE_HAS_COUNTER)
   hone_unit_test(counter USES hone_pool)
