@@ -35,9 +35,8 @@ def test_paths_links_and_options_that_lead_out_are_refused(hone, tmp_path, marke
 
 
 def test_the_python_client_follows_no_link_out(tmp_path, marker):
-    from hone._manifest import read_bundle
-
     from hone import BadInputError
+    from hone._manifest import read_bundle
 
     folder = write(tmp_path / "w", mode1='\n#include "link.h"\n')
     (folder / "link.h").symlink_to(marker)

@@ -26,6 +26,8 @@ const std::array kTargets = {
     Target{"expression", FuzzExpression},
     Target{"manifest", FuzzManifest},
     Target{"npy", FuzzNpy},
+    Target{"t1", FuzzT1},
+    Target{"recorded", FuzzRecorded},
     Target{"import", FuzzImport, &v1::ArchiveRecord::default_instance()},
     Target{"replies", FuzzReplies, &worker::Reply::default_instance()},
 };

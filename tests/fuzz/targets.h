@@ -18,6 +18,8 @@ namespace hone::fuzz {
 void FuzzExpression(const std::string& input);
 void FuzzManifest(const std::string& input);
 void FuzzNpy(const std::string& input);
+void FuzzT1(const std::string& input);
+void FuzzRecorded(const std::string& input);
 void FuzzImport(const std::string& input);
 void FuzzReplies(const std::string& input);
 

@@ -1,0 +1,34 @@
+// The input is recorded results, as CSV or T4, which are replayed and then serve as history.
+
+#include <cmath>
+
+#include "daemon/search/recorded_history.h"
+#include "daemon/search/replay.h"
+#include "tests/fuzz/targets.h"
+
+namespace hone::fuzz {
+
+void FuzzRecorded(const std::string& input) {
+  const absl::StatusOr<RecordedSpace> recorded = ParseRecordedSpace("results", input);
+  Require(recorded.ok() || absl::IsInvalidArgument(recorded.status()), "a bad file is invalid");
+  if (!recorded.ok()) return;
+  for (const auto& [candidate, result] : recorded->results) {
+    const Space& space = recorded->spaces[candidate.strategy];
+    Require(space.Find(space.ToParams(candidate.choice)) == candidate.choice,
+            "a row's texts lead back to its candidate");
+    Require(!result.seconds || (std::isfinite(*result.seconds) && *result.seconds > 0),
+            "a time is positive and finite");
+  }
+  SearchOptions options;
+  if (input.size() % 2 == 0) {
+    options.history = {ThinHistory(FitHistory(ToPastStudy(*recorded), recorded->spaces))};
+  }
+  constexpr size_t kTrials = 8;
+  const ReplayRun run = Surely(Replay(*recorded, std::move(options), kTrials, 2));
+  Require(run.rows.size() == std::min(kTrials, recorded->results.size()), "a search goes on");
+  for (const double fraction : run.fraction_of_optimum) {
+    Require(fraction >= 0 && fraction <= 1, "nothing beats the optimum");
+  }
+}
+
+}  // namespace hone::fuzz
