@@ -87,7 +87,8 @@ class Importer {
   void AddFile(const v1::ArchivedFile& file) {
     bundle_.files[file.path()] += file.content();
     bundle_bytes_ += std::ssize(file.content());
-    Require(workload_ && CheckBundleSize(bundle_.files.size(), bundle_bytes_).ok(),
+    Require(workload_ && file.path().size() <= kMaxPathBytes &&
+                CheckBundleSize(bundle_.files.size(), bundle_bytes_).ok(),
             "a file is out of place or too large");
   }
 

@@ -219,9 +219,8 @@ absl::Status CheckMacroText(const std::string& text) {
     return Invalid("a macro's text is one line of at most ", kMaxMacroBytes,
                    " bytes, without a backslash or an open comment");
   }
-  const std::string code = BlankComments(text);
-  const absl::string_view word = FindFileWord(code).first;
-  return word.empty() ? absl::OkStatus() : OpensFile(word);
+  const std::string line = "#define M " + text;
+  return ConfineSource(line).value_or("") == line ? absl::OkStatus() : OpensFile("a macro's text");
 }
 
 }  // namespace hone

@@ -12,8 +12,8 @@ STRATEGY = MANIFEST[MANIFEST.index("[[strategies]]") :]
 COSTLY = "len([k for k in range(2000000)])"  # Within one expression's limit.
 
 
-def cap(process=0, memory=512 * MIB):
-    resource.prlimit(process, resource.RLIMIT_DATA, (memory, memory))
+def cap(process=0):
+    resource.prlimit(process, resource.RLIMIT_DATA, (1024 * MIB, 1024 * MIB))
     resource.prlimit(process, resource.RLIMIT_CPU, (30, 30))
 
 
@@ -34,8 +34,9 @@ def lines(form, count):
     return "".join(form.format(k=k, next=k + 1) + "\n" for k in range(count))
 
 
-def strategies(count, values="MODE = [0]"):
-    others = STRATEGY.replace("modes", "s{k}").replace("MODE = [0, 1, 2]", values)
+def strategies(count, values="MODE = [0]", constraint="1"):
+    others = STRATEGY.replace('"modes"', f'"s{{k}}"\nconstraints = ["{constraint}"]')
+    others = others.replace("MODE = [0, 1, 2]", values)
     return {"workload.toml": MANIFEST + lines(others, count)}
 
 
@@ -52,6 +53,8 @@ def npy(shape, padding=0):
     header = f"{{'descr': '<f4', 'fortran_order': True, 'shape': ({shape})}}{' ' * padding}"
     return b"\x93NUMPY\2\0" + len(header).to_bytes(4, "little") + header.encode()
 
+
+WIDE = 'A = "range(1400)"\nB = "range(1400)"\n' + lines("C{k} = [1]", 6)
 
 # Each is the files to replace, of which a number is the size of a sparse one, and the refusal.
 CASES = [
@@ -76,6 +79,8 @@ CASES = [
     (edit("n = 65533", lines(f'n{{k}} = "{COSTLY}"', 256)), "together take more than"),
     (edit('"int(n)"', f'"int({COSTLY})", ' * 250), "together take more than"),
     (strategies(250, 'A = "range(2000000)"\nB = "range(9)"'), "more than 4194304 values"),
+    (strategies(99, WIDE, "1 or (A, B, C0, C1, C2, C3, C4, C5)"), "limit of 512 MiB"),
+    (strategies(99, 'A = "range(15000)"', f"(A, 'b' in '{'a' * 4000}')"), "1073741824 steps"),
     ({"candidate.cl": 64 << 30}, "limit of 1 MiB"),
     (edit("candidate.cl", "a/" * 200_000), "limit of 255 bytes"),
     (headers('#include "{next}"', 40), "deeper than the limit of 32"),
@@ -106,9 +111,19 @@ def test_a_workload_past_a_limit(hone, tmp_path):
         assert (done.returncode, refusal in done.stderr) == (2, True), (number, done.stderr[:300])
 
 
+def test_the_python_client_reads_no_file_past_the_limit(tmp_path):
+    from hone import BadInputError
+    from hone._manifest import read_bundle
+
+    with (write(tmp_path) / "candidate.cl").open("wb") as file:
+        file.truncate(64 << 30)
+    with pytest.raises(BadInputError, match="2048 MiB"):
+        read_bundle(tmp_path)
+
+
 def test_a_bundle_or_an_archive_past_a_limit(hone, api, tmp_path):
     (daemon,) = hone.processes("honed")
-    cap(daemon, 1024 * MIB)  # Its threads' stacks count.
+    cap(daemon)
     for files, refusal in [*CASES[1:5], ({str(k): "" for k in range(20_000)}, "at most 256 files")]:
         chunks = [{"path": path, "content": text.encode()} for path, text in files.items()]
         with pytest.raises(grpc.RpcError, match=refusal):

@@ -95,6 +95,12 @@ TEST(Manifest, RefusesWhatIsPastItsLimits) {
         absl::StrCat("#include \"", k + 1, "\"\n#include \"", k + 1, "\"\n");
   }
   EXPECT_THAT(SourceWith(doubling), HasSubstr("limit of 2 MiB"));
+  const std::string long_kernel = "kernel = '" + std::string(20'000, 'k') + "'";
+  Files banded(Edited({{"[cost]", "[bands]\nsize = 'n'\ncounts = [1000]\n[cost]"},
+                       {"kernel = \"fast\"", long_kernel}}));
+  EXPECT_THAT(ErrorOf(Study::Create(Must(ReadManifest(banded)), {}, TestDevice(), {},
+                                    v1::OBJECTIVE_END_TO_END)),
+              HasSubstr("in 1000 bands is larger than the limit of 16 MiB"));
 }
 
 TEST(Manifest, AnEmptySpaceNamesItsConstraint) {

@@ -12,7 +12,11 @@ from typing import NamedTuple
 from hone._errors import BadInputError
 
 MANIFEST_NAME = "workload.toml"
-INCLUDE = re.compile(rb'#[^\r\n"<]*\binclude\b[^\r\n"<]*["<]([^\r\n">]+)[">]')
+MAX_TEXT_BYTES = 1 << 20
+MAX_BUNDLE_BYTES = 1 << 31
+MAX_FILE_COUNT = 256
+MAX_DOTS = 10_000
+INCLUDE = re.compile(rb'#[^\r\n"<#]*\binclude\b[^\r\n"<]{0,255}["<]([^\r\n">]{1,255})[">]')
 
 Workload = str | os.PathLike[str]
 
@@ -48,21 +52,30 @@ def _named_in(name: str, content: bytes) -> tuple[list[str], set[str]]:
     if name.lower().endswith(".json"):
         tree = json.loads(content.decode(json.detect_encoding(content), errors="replace"))
         return list(_texts_under(tree, ("KernelFile",))), set(_texts_under(tree, ("DataSource",)))
+    if content.count(b".") > MAX_DOTS:  # tomllib's time is quadratic in a dotted key's length.
+        return [], set()
     tree = tomllib.loads(re.sub(r"\r\n?", "\n", content.decode("utf-8-sig")))
     return list(_texts_under(tree, ("source",))), set(_texts_under(tree, ("file", "expected")))
 
 
-def _read_within(folder: Path, name: str) -> bytes:
+def _read_within(folder: Path, name: str, earlier: dict[str, bytes]) -> bytes:
     path = folder / name
     if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder)):
         raise BadInputError(
             f'by a symbolic link: "{name}" lies outside the manifest\'s folder; copy it there'
         )
+    total_bytes = path.stat().st_size + sum(map(len, earlier.values()))
+    if total_bytes > MAX_BUNDLE_BYTES or len(earlier) == MAX_FILE_COUNT:
+        raise BadInputError(
+            f"a workload may have at most {MAX_FILE_COUNT} files and {MAX_BUNDLE_BYTES >> 20} MiB"
+        )
     return path.read_bytes()
 
 
 def _collect(manifest: Path) -> dict[str, bytes]:
-    files = {manifest.name: _read_within(manifest.parent, manifest.name)}
+    files = {manifest.name: _read_within(manifest.parent, manifest.name, {})}
+    if len(files[manifest.name]) > MAX_TEXT_BYTES:
+        return files
     try:
         sources, data = _named_in(manifest.name, files[manifest.name])
     except (ValueError, RecursionError):
@@ -75,8 +88,8 @@ def _collect(manifest: Path) -> dict[str, bytes]:
             continue
         if not os.path.isfile(manifest.parent / name):  # noqa: PTH113 (Path raises on a long name)
             continue
-        files[name] = _read_within(manifest.parent, name)
-        if written not in data:
+        files[name] = _read_within(manifest.parent, name, files)
+        if written not in data and len(files[name]) <= MAX_TEXT_BYTES:
             for target in INCLUDE.findall(files[name]):
                 included = target.decode(errors="replace")
                 wanted += [posixpath.join(posixpath.dirname(name), included), included]
