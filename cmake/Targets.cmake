@@ -32,6 +32,21 @@ if(HONE_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+# hone_instrument(NAME) has hone_NAME report its branches to the fuzzers, where that is worth what it
+# costs the unit tests, which share their build.
+function(hone_instrument name)
+  if(name STREQUAL "messages")  # Generated, and slow to optimize.
+    target_compile_options(hone_${name} PRIVATE -O0)
+  elseif(name STREQUAL "stats")  # Reads no input, and is most of what a replayed job runs.
+    target_compile_options(hone_${name} PRIVATE -O2)
+  elseif(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+    target_compile_options(hone_${name} PRIVATE -fsanitize=fuzzer-no-link)
+    if(name MATCHES "^(expr|space|search)$")  # Their inner loops are mostly comparisons.
+      target_compile_options(hone_${name} PRIVATE -fno-sanitize-coverage=trace-cmp)
+    endif()
+  endif()
+endfunction()
+
 # hone_library(NAME SOURCES file... [USES target...]) defines the static library hone_NAME.
 # Headers are included by their path from the project's root.
 function(hone_library name)
@@ -39,11 +54,8 @@ function(hone_library name)
   add_library(hone_${name} STATIC ${arg_SOURCES})
   target_include_directories(hone_${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(hone_${name} PUBLIC ${arg_USES})
-  if(HONE_SANITIZE AND name STREQUAL "messages")
-    # Generated code is slow to optimize, and its branches would only distract a fuzzer.
-    target_compile_options(hone_${name} PRIVATE -O0)
-  elseif(HONE_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
-    target_compile_options(hone_${name} PRIVATE -fsanitize=fuzzer-no-link)
+  if(HONE_SANITIZE)
+    hone_instrument(${name})
   endif()
 endfunction()
 
