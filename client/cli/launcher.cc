@@ -33,8 +33,8 @@ bool Listening(const Home& home) {
 }
 
 absl::StatusOr<pid_t> Spawn(const Home& home) {
-  setenv("HONE_HOME", home.path().c_str(),
-         1);  // NOLINT(concurrency-mt-unsafe): no thread runs yet.
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread runs yet.
+  setenv("HONE_HOME", home.path().c_str(), 1);
   // Under `hone run`, a client may be what starts the daemon, whose launches are not the program's.
   unsetenv(layer::kSessionVariable);  // NOLINT(concurrency-mt-unsafe): likewise.
   std::error_code error;
