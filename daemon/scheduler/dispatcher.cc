@@ -102,6 +102,9 @@ std::optional<Stint> Dispatcher::AwaitStint(std::unique_lock<std::mutex>& lock) 
 void Dispatcher::Settle(const Stint& stint, Result result) {
   QueuedJob& queued = *stint.queued;
   if (!result.ok() && board_.stopping) return;  // Shutdown() decides what becomes of it.
+  // The cancel may have come just after the stint gave way to other work.
+  if (queued.shared->cancelled() && absl::IsAborted(result.status()))
+    result = absl::CancelledError("the job was cancelled");
   if (queued.requested() || queued.shared->cancelled()) {
     return board_.End(lane_, stint.queued, std::move(result));
   }
