@@ -116,7 +116,6 @@ absl::Status RunDaemon(const Settings& settings, const std::function<void()>& aw
   Queries queries(resolver, results, scheduler, clients);
   Shipping shipping(resolver, *database, results, home.path());
   Profiler profiler(resolver, results, explanations, scheduler);
-  Doctor doctor(workers, devices, home.path(), settings.Secrets(), stopping.get_token());
   Refusals refusals;
   Monitor monitor{.database_file = home.database(),
                   .database = *database,
@@ -137,6 +136,8 @@ absl::Status RunDaemon(const Settings& settings, const std::function<void()>& aw
     monitor.constants.set_metrics_url(metrics->url());
     metrics->Publish(monitor);
   }
+  Doctor doctor(settings, workers, devices, home.path(),
+                doors.tls ? doors.tls->expiry : absl::InfiniteFuture(), stopping.get_token());
   const Calls calls{
       handlers, queries, shipping, profiler, monitor, doctor, [] { kill(getpid(), SIGTERM); }};
   HONE_ASSIGN_OR_RETURN(const std::unique_ptr<Server> server,

@@ -28,7 +28,7 @@ sigset_t SetUpProcess() {
   std::ignore = std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then a full disk.
   sigset_t signals;
   sigemptyset(&signals);
-  for (const int signal : {SIGTERM, SIGINT, SIGCHLD}) sigaddset(&signals, signal);
+  for (const int signal : {SIGTERM, SIGINT, SIGCHLD, SIGHUP}) sigaddset(&signals, signal);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   return signals;
 }
@@ -36,7 +36,10 @@ sigset_t SetUpProcess() {
 // Meanwhile reaps the workers' orphans, which Linux hands to the main thread. The workers
 // themselves are other threads' children, and are left to those.
 void AwaitStop(const sigset_t& signals) {
-  for (int signal = 0; sigwait(&signals, &signal) == 0 && signal == SIGCHLD;) {
+  for (int signal = 0; sigwait(&signals, &signal) == 0 && signal != SIGTERM && signal != SIGINT;) {
+    if (signal == SIGHUP)
+      Log(Severity::kWarning, "hangup_ignored",
+          {{"detail", "restart honed to read its settings again"}});
     while (waitpid(-1, nullptr, WNOHANG | __WNOTHREAD) > 0) {
     }
   }

@@ -2,8 +2,10 @@
 
 #include "client/cli/completion.h"
 #include "client/cli/parser.h"
+#include "client/rpc/client.h"
 
 int main(int argc, char** argv) {
+  hone::rpc::SilenceGrpc();
   hone::cli::Parser parser;
   AddStudyCommands(parser);
   AddJobCommands(parser);

@@ -1,18 +1,33 @@
 // The options of the commands that move results in and out.
 
+#include <filesystem>
 #include <memory>
 
 #include "client/cli/exchange.h"
 #include "client/cli/parser.h"
 #include "daemon/status/status.h"
+#include "daemon/workload/files.h"
 
 namespace hone::cli {
 namespace {
+
+// T1 and T4 files both end in .json, so one is easily named for the other.
+absl::Status SpareManifests(const Arguments& arguments) {
+  for (const std::filesystem::path workload : arguments.workloads) {
+    std::error_code ignored;
+    if (equivalent(arguments.file, workload, ignored) ||
+        equivalent(arguments.file, workload / kManifestName, ignored)) {
+      return Invalid(arguments.file, " is the workload itself; name another file to write");
+    }
+  }
+  return absl::OkStatus();
+}
 
 void AddExportCommand(Parser& parser) {
   Arguments& arguments = parser.arguments();
   const auto format = std::make_shared<std::optional<StudyFormat>>();
   const auto run = [format](const Arguments& given) {
+    HONE_RETURN_IF_ERROR(SpareManifests(given));
     if (*format) return ExportStudy(given, **format);
     if (!given.sizes.empty() || given.device || given.warm || given.objective != "time") {
       return Invalid("--size, --device, --warm and --objective pick a study for --t4 or --csv");

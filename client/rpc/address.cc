@@ -12,7 +12,7 @@ Address Address::FromEnvironment() {
   return {.home = anchored(Home::Configured()),
           .target = Variable("HONE_ADDRESS"),
           .token_file = anchored(Variable("HONE_TOKEN_FILE")),
-          .authorities = anchored(Variable("HONE_TLS_CA")),
+          .authorities = anchored(Variable("HONE_SERVER_CA")),
           .certificate = anchored(Variable("HONE_CLIENT_CERT")),
           .key = anchored(Variable("HONE_CLIENT_KEY"))};
 }

@@ -8,7 +8,7 @@ namespace hone::rpc {
 
 // Where a daemon is, and the files that hold the credentials for it. Any of them may be empty.
 struct Address {
-  // From HONE_HOME, HONE_ADDRESS, HONE_TOKEN_FILE, HONE_TLS_CA, HONE_CLIENT_CERT and
+  // From HONE_HOME, HONE_ADDRESS, HONE_TOKEN_FILE, HONE_SERVER_CA, HONE_CLIENT_CERT and
   // HONE_CLIENT_KEY. It does not depend on the working directory afterwards.
   static Address FromEnvironment();
 

@@ -1,5 +1,7 @@
 #include "client/rpc/client.h"
 
+#include <grpc/support/log.h>
+
 #include <mutex>
 #include <set>
 
@@ -269,6 +271,10 @@ void Client::Cancel() const {
   const std::scoped_lock lock(connection_->mutex);
   connection_->cancelled = true;
   for (grpc::ClientContext* const context : connection_->under_way) context->TryCancel();
+}
+
+void SilenceGrpc() {
+  gpr_set_log_function([](gpr_log_func_args* /*entry*/) {});
 }
 
 // A file that merely shares a workload's name, such as a program "sgemm", is not its manifest.

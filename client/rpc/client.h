@@ -71,6 +71,9 @@ class Client {
   std::shared_ptr<Connection> connection_;
 };
 
+// Keeps gRPC's own lines off standard error, in a program whose errors say it all.
+void SilenceGrpc();
+
 // Whether a user means a manifest or its folder by `workload`, and not a name.
 bool IsPath(const std::string& workload);
 

@@ -3,20 +3,13 @@
 #include <grpcpp/create_channel.h>
 #include <grpcpp/security/credentials.h>
 
-#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "daemon/home/pem.h"
 #include "daemon/home/private_files.h"
 #include "daemon/status/status.h"
 
 namespace hone::rpc {
 namespace {
-
-absl::StatusOr<std::string> ReadPem(const std::filesystem::path& path) {
-  if (path.empty()) return "";
-  HONE_ASSIGN_OR_RETURN(std::string text, ReadSmallText(path));
-  if (!absl::StrContains(text, "-----BEGIN ")) return Invalid(path.string(), " is not a PEM file");
-  return text;
-}
 
 bool IsHostAndPort(const std::string& target) {
   const size_t colon = target.rfind(':');
@@ -35,11 +28,15 @@ absl::StatusOr<std::shared_ptr<grpc::ChannelCredentials>> CredentialsFor(const A
     return Invalid("HONE_CLIENT_CERT and HONE_CLIENT_KEY go together");
   }
   grpc::SslCredentialsOptions tls;
-  HONE_ASSIGN_OR_RETURN(tls.pem_root_certs, ReadPem(address.authorities));
-  HONE_ASSIGN_OR_RETURN(tls.pem_cert_chain, ReadPem(address.certificate));
-  HONE_ASSIGN_OR_RETURN(tls.pem_private_key, ReadPem(address.key));
+  HONE_ASSIGN_OR_RETURN(tls.pem_root_certs, ReadAuthorities(address.authorities));
+  if (!address.key.empty()) {
+    HONE_ASSIGN_OR_RETURN(const KeyPair pair, ReadKeyPair(address.certificate, address.key));
+    tls.pem_cert_chain = pair.certificates;
+    tls.pem_private_key = pair.key;
+  }
   if (address.token_file.empty()) return grpc::SslCredentials(tls);
-  HONE_ASSIGN_OR_RETURN(const std::vector<std::string> tokens, ReadTokens(address.token_file));
+  HONE_ASSIGN_OR_RETURN(const std::vector<std::string> tokens,
+                        ReadTokens(address.token_file, "HONE_TOKEN_FILE"));
   return grpc::CompositeChannelCredentials(grpc::SslCredentials(tls),
                                            grpc::AccessTokenCredentials(tokens[0]));
 }
@@ -49,6 +46,11 @@ absl::StatusOr<std::shared_ptr<grpc::ChannelCredentials>> CredentialsFor(const A
 absl::StatusOr<Route> Route::Open(const Address& address) {
   Route route;
   route.target_ = address.target;
+  if (!address.is_own() && !address.target.starts_with("unix:")) {
+    route.advice_ = absl::StrCat(
+        "; if it runs, HONE_SERVER_CA must vouch for a certificate that names that host",
+        address.certificate.empty() ? "" : ", and its tls-client-ca for HONE_CLIENT_CERT");
+  }
   if (address.is_own()) {
     HONE_ASSIGN_OR_RETURN(route.home_, Home::Open(address.home));
     route.target_ = "unix:" + route.home_->ShortSocketPath();
@@ -64,7 +66,7 @@ absl::StatusOr<Route> Route::Open(const Address& address) {
 
 std::string Route::Unreachable(const std::string& cause) const {
   if (home_) return absl::StrCat("lost honed (", cause, "); its log is ", home_->log().string());
-  return absl::StrCat("cannot reach honed at ", target_, " (", cause, ")");
+  return absl::StrCat("cannot reach honed at ", target_, " (", cause, ")", advice_);
 }
 
 }  // namespace hone::rpc

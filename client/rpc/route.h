@@ -25,6 +25,7 @@ class Route {
  private:
   std::optional<Home> home_;
   std::string target_;
+  std::string advice_;  // gRPC does not say which side of TLS refused, or why.
   std::shared_ptr<grpc::Channel> channel_;
 };
 

@@ -1,3 +1,3 @@
 hone_library(access
-  SOURCES doorman.cc doors.cc gatekeeper.cc listener.cc rate_limit.cc sandbox.cc tls.cc
-  USES hone_log hone_settings OpenSSL::SSL)
+  SOURCES doorman.cc doors.cc gatekeeper.cc listener.cc rate_limit.cc sandbox.cc
+  USES hone_log hone_settings)

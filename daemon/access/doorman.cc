@@ -20,22 +20,25 @@ namespace {
 
 constexpr absl::Duration kPauseWhenFull = absl::Milliseconds(50);
 
-std::optional<pid_t> ParentOf(pid_t process) {
+std::optional<int> StatusField(pid_t process, const std::string& label) {
   std::ifstream status(absl::StrCat("/proc/", process, "/status"));
   for (std::string line; std::getline(status, line);) {
-    pid_t parent = 0;
-    if (line.starts_with("PPid:") && absl::SimpleAtoi(line.substr(5), &parent)) return parent;
+    int value = 0;
+    if (line.starts_with(label) && absl::SimpleAtoi(line.substr(label.size()), &value))
+      return value;
   }
   return std::nullopt;
 }
 
 // A peer in a process namespace that is not below ours has the id 0.
-bool MayBeDescendant(const ucred& peer) {
+bool MayStemFromWorker(const ucred& peer) {
+  // No worker can clear this. A child from before `exec honed` usually lacks it.
+  if (StatusField(peer.pid, "NoNewPrivs:") == 0) return false;
   constexpr int kAttempts = 8;  // An ancestor may end while the line is being followed.
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     std::optional<pid_t> process = peer.pid;
     for (int depth = 0; process > 0 && process != getpid(); ++depth) {
-      const std::optional<pid_t> parent = ParentOf(*process);
+      const std::optional<pid_t> parent = StatusField(*process, "PPid:");
       // /proc may hide other users' processes, but never a worker. One of ours that has gone may
       // have handed its connection on.
       if (!parent && depth == 0) return peer.uid == geteuid();
@@ -89,7 +92,7 @@ bool Doorman::AdmitLocal(const Descriptor& connection) {
   // A client that only looks whether the daemon listens has often gone by now.
   pollfd state{connection.get(), POLLRDHUP};
   if (poll(&state, 1, 0) != 0) return false;
-  if (!MayBeDescendant(peer)) return true;
+  if (!MayStemFromWorker(peer)) return true;
   refusals_.Note(Refusals::kWorker, absl::StrCat("process ", peer.pid, " stems from a worker"));
   return false;
 }

@@ -9,10 +9,12 @@ namespace {
 absl::StatusOr<Grants> ReadGrants(const Settings& settings) {
   Grants grants{.admin_names = settings.admin_names, .calls_per_second = settings.rate_limit};
   if (!settings.query_token_file.empty()) {
-    HONE_ASSIGN_OR_RETURN(grants.query_tokens, ReadTokens(settings.query_token_file));
+    HONE_ASSIGN_OR_RETURN(grants.query_tokens,
+                          ReadTokens(settings.query_token_file, "query-token-file"));
   }
   if (!settings.admin_token_file.empty()) {
-    HONE_ASSIGN_OR_RETURN(grants.admin_tokens, ReadTokens(settings.admin_token_file));
+    HONE_ASSIGN_OR_RETURN(grants.admin_tokens,
+                          ReadTokens(settings.admin_token_file, "admin-token-file"));
   }
   if (std::ranges::find_first_of(grants.query_tokens, grants.admin_tokens) !=
       grants.query_tokens.end()) {
@@ -27,14 +29,14 @@ absl::StatusOr<Grants> ReadGrants(const Settings& settings) {
 absl::StatusOr<Doors> OpenDoors(const Settings& settings, const Home& home) {
   Doors doors;
   if (!settings.listen.empty()) {
-    HONE_ASSIGN_OR_RETURN(
-        doors.tls, ReadServerTls(settings.tls_cert, settings.tls_key, settings.tls_client_ca));
+    HONE_ASSIGN_OR_RETURN(doors.tls, ReadKeyPair(settings.tls_cert, settings.tls_key));
+    HONE_ASSIGN_OR_RETURN(doors.client_authorities, ReadAuthorities(settings.tls_client_ca));
     HONE_ASSIGN_OR_RETURN(doors.grants, ReadGrants(settings));
     HONE_ASSIGN_OR_RETURN(doors.listeners.emplace_back(), ListenOnTcp(settings.listen));
   }
-  if (!settings.socket.empty()) {
+  if (!settings.shared_socket.empty()) {
     HONE_ASSIGN_OR_RETURN(doors.listeners.emplace_back(),
-                          ListenOnPath(settings.socket, settings.socket_group));
+                          ListenOnPath(settings.shared_socket, settings.socket_group));
   }
   HONE_ASSIGN_OR_RETURN(doors.listeners.emplace_back(), ListenOnPath(home.socket(), ""));
   return doors;

@@ -6,8 +6,8 @@
 
 #include "daemon/access/gatekeeper.h"
 #include "daemon/access/listener.h"
-#include "daemon/access/tls.h"
 #include "daemon/home/home.h"
+#include "daemon/home/pem.h"
 #include "daemon/settings/settings.h"
 
 namespace hone {
@@ -16,7 +16,8 @@ namespace hone {
 struct Doors {
   std::vector<Listener> listeners;
   // For the one that is TCP, if there is one.
-  std::optional<ServerTls> tls;
+  std::optional<KeyPair> tls;
+  std::string client_authorities;  // Empty if clients' certificates are not asked for.
   Grants grants;
 };
 

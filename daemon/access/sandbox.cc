@@ -97,7 +97,12 @@ absl::StatusOr<Descriptor> Sandbox::MakeRuleset() const {
   }
   std::vector<fs::path> exceptions = Resolved(paths_.hidden);
   std::erase(exceptions, "/");  // Which some users of containers have as their home.
-  for (const fs::path& path : Resolved(paths_.readable)) Allow(ruleset, path, kRead, exceptions);
+  for (const fs::path& path : Resolved(paths_.readable)) {
+    Allow(ruleset, path, kRead, exceptions);
+    // The ICD loader must list its folder, even where that holds Hone's home.
+    if (std::ranges::count(exceptions, path) == 0)
+      Allow(ruleset, path, LANDLOCK_ACCESS_FS_READ_DIR, {});
+  }
   for (const fs::path& path : Resolved(paths_.writable)) {
     Allow(ruleset, path, handled.files, exceptions);
   }

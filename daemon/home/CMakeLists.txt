@@ -1,1 +1,1 @@
-hone_library(home SOURCES home.cc private_files.cc USES hone_workload)
+hone_library(home SOURCES home.cc pem.cc private_files.cc USES hone_workload OpenSSL::Crypto)

@@ -1,5 +1,7 @@
 #include "daemon/home/private_files.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <fstream>
 
@@ -28,8 +30,13 @@ absl::StatusOr<std::string> ReadSmallText(const std::filesystem::path& path) {
   return DecodeText(path, bytes);
 }
 
-absl::StatusOr<std::vector<std::string>> ReadTokens(const std::filesystem::path& path) {
+absl::StatusOr<std::vector<std::string>> ReadTokens(const std::filesystem::path& path,
+                                                    const char* setting) {
   constexpr const char* kHint = "; `openssl rand -hex 32` makes one";
+  if (access(path.c_str(), F_OK) != 0) {
+    return Invalid(setting, ": ", std::generic_category().message(errno),
+                   "; it takes the path of a file that holds tokens");
+  }
   HONE_ASSIGN_OR_RETURN(const std::string text, ReadSmallText(path));
   std::vector<std::string> tokens;
   int number = 0;

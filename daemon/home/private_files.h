@@ -15,7 +15,9 @@ namespace hone {
 absl::StatusOr<std::string> ReadSmallText(const std::filesystem::path& path);
 
 // One token to a line, and at least one. Blank lines and those that start with "#" are skipped.
-absl::StatusOr<std::vector<std::string>> ReadTokens(const std::filesystem::path& path);
+// A missing file is called by its `setting`, since its name may be a token put there by mistake.
+absl::StatusOr<std::vector<std::string>> ReadTokens(const std::filesystem::path& path,
+                                                    const char* setting);
 
 }  // namespace hone
 

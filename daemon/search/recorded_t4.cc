@@ -55,8 +55,10 @@ class T4Reader {
   // The file's unit may follow its results.
   std::vector<RecordedRow> Finish(const Json& root) {
     if (root.Find("results") == nullptr) {
-      root.Refuse("this is not T4, since it lacks the key \"results\"",
-                  root.Find("ConfigurationSpace") != nullptr ? "; a T1 file holds no times" : "");
+      root.Refuse(
+          "this is not T4, since it lacks the key \"results\"",
+          root.Find("ConfigurationSpace") != nullptr ? "; a T1 file holds no times" : "",
+          root.Find("cache") != nullptr ? "; Kernel Tuner writes T4 with store_output_file" : "");
     }
     root.Require("results").Items();
     const Json* metadata = root.Find("metadata");

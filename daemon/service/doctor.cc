@@ -1,5 +1,6 @@
 #include "daemon/service/doctor.h"
 
+#include "absl/time/clock.h"
 #include "daemon/status/status.h"
 #include "daemon/workload/text.h"
 
@@ -27,10 +28,7 @@ v1::DiagnoseResponse Doctor::Diagnose() {
   const std::scoped_lock lock(mutex_);
   v1::DiagnoseResponse report;
   CheckFiles(report);
-  for (const v1::Protection& protection : workers_.sandbox.Protections()) {
-    Note(report, protection.active() ? v1::HEALTH_OK : v1::HEALTH_WARNING,
-         "sandbox: " + protection.name(), protection.detail());
-  }
+  CheckAccess(report);
   AskWorker(std::nullopt, report);
   CheckDevices(report);
   const bool has_counter = access(workers_.counter_program.c_str(), X_OK) == 0;
@@ -50,10 +48,35 @@ void Doctor::CheckFiles(v1::DiagnoseResponse& report) const {
   if (IsOpenToAll(home_)) {
     Note(report, v1::HEALTH_WARNING, home_, "open to all users; run chmod 700 on it");
   }
-  for (const std::string& secret : secrets_) {
+  for (const std::string& secret : settings_.Secrets()) {
     const bool open = IsOpenToAll(secret);
     Note(report, open ? v1::HEALTH_WARNING : v1::HEALTH_OK, secret,
          open ? "open to all users; run chmod o-rw on it" : "private");
+  }
+}
+
+void Doctor::CheckAccess(v1::DiagnoseResponse& report) const {
+  constexpr int kNoticeDays = 30;
+  if (geteuid() == 0)
+    Note(report, v1::HEALTH_WARNING, "user",
+         "honed runs as root, and so does every kernel on a CPU");
+  if (certificate_expiry_ != absl::InfiniteFuture()) {
+    const int64_t days = (certificate_expiry_ - absl::Now()) / absl::Hours(24);
+    const v1::Health urgency =
+        certificate_expiry_ < absl::Now() ? v1::HEALTH_PROBLEM : v1::HEALTH_WARNING;
+    Note(report, days < kNoticeDays ? urgency : v1::HEALTH_OK, settings_.tls_cert,
+         absl::FormatTime("the certificate in use is valid until %Y-%m-%d", certificate_expiry_,
+                          absl::UTCTimeZone()));
+  } else if (!settings_.tls_cert.empty()) {
+    Note(report, v1::HEALTH_WARNING, settings_.tls_cert, "unused, since `listen` is not set");
+  }
+  for (const std::string& path : settings_.sandbox_read) {
+    if (access(path.c_str(), R_OK) != 0)
+      Note(report, v1::HEALTH_WARNING, path, "sandbox-read names it, but it cannot be read");
+  }
+  for (const v1::Protection& protection : workers_.sandbox.Protections()) {
+    Note(report, protection.active() ? v1::HEALTH_OK : v1::HEALTH_WARNING,
+         "sandbox: " + protection.name(), protection.detail());
   }
 }
 

@@ -125,9 +125,9 @@ absl::Status Queries::Take(const v1::TimingReport& report, v1::ReportReceipt& re
 }
 
 absl::StatusOr<v1::ReportTimingsResponse> Queries::ReportTimings(
-    const v1::ReportTimingsRequest& request) {
+    const v1::ReportTimingsRequest& request, bool from_this_host) {
   HONE_RETURN_IF_ERROR(Validate(request));
-  if (request.process_id() > 0) clients_.Note(request.process_id());
+  if (from_this_host && request.process_id() > 0) clients_.Note(request.process_id());
   v1::ReportTimingsResponse response;
   for (const v1::TimingReport& report : request.reports()) {
     v1::ReportReceipt& receipt = *response.add_receipts();

@@ -26,7 +26,9 @@ class Queries {
   absl::Status WatchBest(const v1::GetBestRequest& request,
                          const std::function<void(const v1::GetBestResponse&)>& write,
                          const std::function<bool()>& caller_left);
-  absl::StatusOr<v1::ReportTimingsResponse> ReportTimings(const v1::ReportTimingsRequest& request);
+  // Another host's process ids mean nothing here.
+  absl::StatusOr<v1::ReportTimingsResponse> ReportTimings(const v1::ReportTimingsRequest& request,
+                                                          bool from_this_host);
 
   const QueryTally& tally() const { return tally_; }
 

@@ -1,5 +1,6 @@
 #include "daemon/service/server.h"
 
+#include <grpc/support/log.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/security/auth_metadata_processor.h>
@@ -23,6 +24,16 @@ constexpr int kMostCallsOnAConnection = 512;
 constexpr int kHandshakePatienceMs = 10'000;
 
 using Acceptor = grpc::experimental::ExternalConnectionAcceptor;
+
+// gRPC writes a line for each failed handshake, which anyone who reaches the port can cause.
+void LogForGrpc(gpr_log_func_args* entry) {
+  static RateLimit& limit = *new RateLimit(1);      // gRPC's threads outlast main().
+  if (entry->severity != GPR_LOG_SEVERITY_ERROR) {  // Which GRPC_VERBOSITY has asked for.
+    Log(Severity::kInfo, "grpc", {{"detail", ValidUtf8(entry->message)}});
+  } else if (limit.Admit("", SteadyClock())) {
+    Log(Severity::kWarning, "grpc", {{"detail", ValidUtf8(entry->message)}});
+  }
+}
 
 // Puts the headers of each call over TCP before the gatekeeper.
 class Checkpoint final : public grpc::AuthMetadataProcessor {
@@ -58,14 +69,15 @@ class Checkpoint final : public grpc::AuthMetadataProcessor {
   Gatekeeper gatekeeper_;
 };
 
-std::shared_ptr<grpc::ServerCredentials> TcpCredentials(const ServerTls& tls, Grants grants,
-                                                        Refusals& refusals) {
+std::shared_ptr<grpc::ServerCredentials> TcpCredentials(const KeyPair& tls,
+                                                        const std::string& client_authorities,
+                                                        Grants grants, Refusals& refusals) {
   // A certificate is optional even where it is the only way in, so that a caller without one is
   // told why it is refused.
-  grpc::SslServerCredentialsOptions options(tls.client_authorities.empty()
+  grpc::SslServerCredentialsOptions options(client_authorities.empty()
                                                 ? GRPC_SSL_DONT_REQUEST_CLIENT_CERTIFICATE
                                                 : GRPC_SSL_REQUEST_CLIENT_CERTIFICATE_AND_VERIFY);
-  options.pem_root_certs = tls.client_authorities;
+  options.pem_root_certs = client_authorities;
   options.pem_key_cert_pairs.push_back({tls.key, tls.certificates});
   std::shared_ptr<grpc::ServerCredentials> credentials = grpc::SslServerCredentials(options);
   credentials->SetAuthMetadataProcessor(std::make_shared<Checkpoint>(std::move(grants), refusals));
@@ -86,11 +98,12 @@ struct Server::Parts {
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(Doors doors, Refusals& refusals,
                                                       Calls calls) {
+  gpr_set_log_function(LogForGrpc);
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   auto parts = std::make_unique<Parts>();
   parts->listeners = std::move(doors.listeners);
-  parts->service = MakeService(std::move(calls));
+  parts->service = MakeService(std::move(calls), refusals);
   grpc::ServerBuilder builder;
   const auto add_acceptor = [&](std::shared_ptr<grpc::ServerCredentials> credentials) {
     return builder.experimental().AddExternalConnectionAcceptor(
@@ -99,7 +112,8 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(Doors doors, Refusals& ref
   };
   parts->local = add_acceptor(grpc::InsecureServerCredentials());
   if (doors.tls) {
-    parts->remote = add_acceptor(TcpCredentials(*doors.tls, std::move(doors.grants), refusals));
+    parts->remote = add_acceptor(
+        TcpCredentials(*doors.tls, doors.client_authorities, std::move(doors.grants), refusals));
   }
   parts->server =
       builder.SetMaxReceiveMessageSize(kMaxRequestBytes)

@@ -21,6 +21,8 @@ constexpr absl::Duration kStallPatience = absl::Seconds(60);
 
 using grpc::ServerContext;
 
+bool IsLocal(const ServerContext& context) { return !context.peer().starts_with("ipv"); }
+
 // Abseil's codes are gRPC's.
 grpc::Status ToGrpc(const absl::Status& status) {
   if (status.ok()) return grpc::Status::OK;
@@ -68,7 +70,7 @@ ByteSink Sending(const Streams::Transfer& transfer, grpc::ServerWriter<Response>
 
 class Service final : public v1::Hone::WithCallbackMethod_GetBest<v1::Hone::Service> {
  public:
-  explicit Service(Calls calls) : calls_(std::move(calls)) {}
+  Service(Calls calls, Refusals& refusals) : calls_(std::move(calls)), refusals_(refusals) {}
 
   grpc::Status RegisterWorkload(ServerContext* context,
                                 grpc::ServerReader<v1::RegisterWorkloadRequest>* reader,
@@ -122,8 +124,9 @@ class Service final : public v1::Hone::WithCallbackMethod_GetBest<v1::Hone::Serv
       reactor->Finish(grpc::Status::OK);
     } else if (++waiting_queries_ > kMostWaitingQueries) {
       --waiting_queries_;
-      reactor->Finish(
-          {grpc::StatusCode::RESOURCE_EXHAUSTED, "too many queries are waiting for the database"});
+      constexpr const char* kCause = "too many queries are waiting for the database";
+      refusals_.Note(Refusals::kCapacity, kCause);
+      reactor->Finish({grpc::StatusCode::RESOURCE_EXHAUSTED, kCause});
     } else {
       // The server's shutdown waits for Finish().
       std::thread([=, this] {
@@ -143,9 +146,9 @@ class Service final : public v1::Hone::WithCallbackMethod_GetBest<v1::Hone::Serv
     });
   }
 
-  grpc::Status ReportTimings(ServerContext* /*context*/, const v1::ReportTimingsRequest* request,
+  grpc::Status ReportTimings(ServerContext* context, const v1::ReportTimingsRequest* request,
                              v1::ReportTimingsResponse* response) override {
-    return Respond(calls_.queries.ReportTimings(*request), response);
+    return Respond(calls_.queries.ReportTimings(*request, IsLocal(*context)), response);
   }
 
   grpc::Status ListTrials(ServerContext* /*context*/, const v1::ListTrialsRequest* request,
@@ -250,18 +253,29 @@ class Service final : public v1::Hone::WithCallbackMethod_GetBest<v1::Hone::Serv
  private:
   grpc::Status Stream(ServerContext* context,
                       const std::function<absl::Status(const Streams::Transfer&)>& body) {
-    return ToGrpc(streams_.Run([context] { context->TryCancel(); }, body));
+    bool admitted = false;
+    const absl::Status status = (IsLocal(*context) ? local_streams_ : remote_streams_)
+                                    .Run([context] { context->TryCancel(); },
+                                         [&](const Streams::Transfer& transfer) {
+                                           admitted = true;
+                                           return body(transfer);
+                                         });
+    if (!admitted) refusals_.Note(Refusals::kCapacity, std::string(status.message()));
+    return ToGrpc(status);
   }
 
   const Calls calls_;
+  Refusals& refusals_;
   std::atomic<int> waiting_queries_ = 0;
-  Streams streams_{kMostStreams, kStallPatience};
+  // Apart, so that no caller over TCP can keep the owner out.
+  Streams local_streams_{kMostStreams, kStallPatience};
+  Streams remote_streams_{kMostStreams, kStallPatience};
 };
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeService(Calls calls) {
-  return std::make_unique<Service>(std::move(calls));
+std::unique_ptr<grpc::Service> MakeService(Calls calls, Refusals& refusals) {
+  return std::make_unique<Service>(std::move(calls), refusals);
 }
 
 }  // namespace hone

@@ -28,8 +28,8 @@ struct Calls {
   std::function<void()> request_stop;
 };
 
-// What `calls` refers to must outlive it.
-std::unique_ptr<grpc::Service> MakeService(Calls calls);
+// `refusals` and what `calls` refers to must outlive it.
+std::unique_ptr<grpc::Service> MakeService(Calls calls, Refusals& refusals);
 
 }  // namespace hone
 

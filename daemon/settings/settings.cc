@@ -2,9 +2,11 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_replace.h"
 #include "daemon/home/home.h"
 #include "daemon/settings/config_file.h"
@@ -22,6 +24,12 @@ class Section {
   CLI::Option* Add(const std::string& name, T& value, const char* help, const char* type) const {
     return app_.add_option("--" + name, value, help)
         ->envname("HONE_" + absl::AsciiStrToUpper(absl::StrReplaceAll(name, {{"-", "_"}})))
+        ->check([](const std::string& text) {
+          double number = 0;
+          const bool is_nan =
+              std::is_floating_point_v<T> && absl::SimpleAtod(text, &number) && std::isnan(number);
+          return is_nan ? "must be a number" : "";
+        })
         ->type_name(type)
         ->group(title_);
   }
@@ -67,7 +75,7 @@ void AddTuningOptions(CLI::App& app, Settings& settings) {
 
 void AddAccessOptions(CLI::App& app, Settings& settings) {
   const Section access(app, "Access");
-  access.AddPath("socket", settings.socket, "A second unix socket, outside the home");
+  access.AddPath("shared-socket", settings.shared_socket, "A second unix socket, outside the home");
   access.Add("socket-group", settings.socket_group, "Who may use it, with every right", "GROUP");
   access.Add("listen", settings.listen, "Also serve TCP, with TLS and credentials", "HOST:PORT");
   access.AddPath("tls-cert", settings.tls_cert, "The daemon's certificate chain, as PEM");
@@ -106,8 +114,9 @@ void AddFleetOptions(CLI::App& app, Settings& settings) {
 }
 
 absl::Status CheckAccess(const Settings& settings) {
-  if (!settings.socket_group.empty() && settings.socket.empty()) {
-    return Invalid("socket-group needs socket: a path that the group can reach, unlike the home");
+  if (!settings.socket_group.empty() && settings.shared_socket.empty()) {
+    return Invalid(
+        "socket-group needs shared-socket: a path that the group can reach, unlike the home");
   }
   if (!settings.admin_names.empty() && settings.tls_client_ca.empty()) {
     return Invalid("admin-names needs tls-client-ca, which vouches for the names");

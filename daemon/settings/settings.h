@@ -23,7 +23,7 @@ struct Settings {
   bool sandbox = true;
   std::vector<std::string> sandbox_read;
 
-  std::string socket;
+  std::string shared_socket;
   std::string socket_group;
   std::string listen;
   std::string tls_cert;

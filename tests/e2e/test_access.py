@@ -1,13 +1,15 @@
 """The lines of docs/security.md about who may call, on loopback."""
 
+import json
 import os
 import resource
 import socket
 import stat
+import struct
 import subprocess
 import sys
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import grpc
@@ -35,7 +37,7 @@ class Remote:
 
     def variables(self, token=None, name=None, authority="ca"):
         files = {
-            "HONE_TLS_CA": f"{authority}.pem",
+            "HONE_SERVER_CA": f"{authority}.pem",
             "HONE_TOKEN_FILE": token and f"{token}.token",
             "HONE_CLIENT_CERT": name and f"{name}.pem",
             "HONE_CLIENT_KEY": name and f"{name}.key",
@@ -86,14 +88,14 @@ def test_a_group_gets_a_socket_of_its_own(hone, tmp_path):
         Path(folder).chmod(0o755)
         path = Path(folder, "honed.sock")
         path.write_text("precious")
-        hone.env |= {"HONE_SOCKET": str(path), "HONE_SOCKET_GROUP": str(group)}
+        hone.env |= {"HONE_SHARED_SOCKET": str(path), "HONE_SOCKET_GROUP": str(group)}
         assert "in the way" in hone.fails(1, "start")
         path.unlink()
         hone("start")
         assert (stat.S_IMODE(path.stat().st_mode), path.stat().st_gid) == (0o660, group)
         member = Hone(tmp_path / "member", {"HONE_ADDRESS": f"unix:{path}"})
         assert member("status")["home"] == str(hone.home)
-        rival = Hone(tmp_path / "rival", {"HONE_SOCKET": str(path)})
+        rival = Hone(tmp_path / "rival", {"HONE_SHARED_SOCKET": str(path)})
         assert "something else listens there" in rival.fails(1, "start")
         for gid, failed in [(group, 0), (group + 1, 1)] if os.geteuid() == 0 else []:
             script = f"import socket; socket.socket(socket.AF_UNIX).connect('{path}')"
@@ -117,6 +119,7 @@ def test_tcp_is_never_served_without_tls_and_credentials(hone, keys, tmp_path):
         ({"ADMIN_TOKEN_FILE": "/dev/null"}, "holds no token"),
         ({"ADMIN_TOKEN_FILE": keys / "query.token"}, "give each role its own"),
         ({"LISTEN": "7878"}, "write HOST:PORT"),
+        ({"QUERY_TOKEN_FILE": "hunter2"}, "query-token-file: No such file"),
     ]:
         hone.env |= tcp_settings(keys) | {f"HONE_{k}": str(v) for k, v in changes.items()}
         assert cause in hone.fails(1, "start")
@@ -144,8 +147,13 @@ def test_the_command_line_over_tls_and_where_tokens_never_go(hone, keys, tmp_pat
     twice = write(tmp_path / "twice")
     assert "does not know this token" in remote.cli("unknown").fails(1, "devices")
     assert "needs a token or a client certificate" in remote.cli().fails(1, "devices")
-    assert "cannot reach" in remote.cli("admin", authority="other-ca").fails(1, "devices")
+    (said,) = remote.cli("admin", authority="other-ca").fails(1, "devices").splitlines()
+    assert "HONE_SERVER_CA must vouch" in said
     assert "devices" not in remote.cli(name="stranger").run("devices", "--json").stdout
+    mixed = remote.cli(name="alice")
+    mixed.env["HONE_CLIENT_KEY"] = str(keys / "bob.key")
+    assert "bob.key is not the key" in mixed.fails(2, "devices")
+    assert "certificate in use is valid until" in remote.cli("admin").run("doctor").stdout
     for reader in (remote.cli("query"), remote.cli(name="bob")):
         assert "name a registered workload" in reader.fails(1, "tune", twice)
         assert "administer role" in reader.fails(1, "stop")
@@ -174,10 +182,13 @@ def test_the_command_line_over_tls_and_where_tokens_never_go(hone, keys, tmp_pat
 def test_the_libraries_over_tls(hone, keys, pocl, tmp_path, driver):
     remote = Remote(hone, keys)
 
-    def start(**credentials):
-        variables = pocl | remote.variables(**credentials)
+    def start(changes=(), **credentials):
+        variables = pocl | remote.variables(**credentials) | dict(changes)
         return Application([*driver, "{}"], tmp_path / "errors", variables)
 
+    mixed = start({"HONE_CLIENT_KEY": str(keys / "bob.key")}, name="alice")
+    assert mixed.run()["error"] == "BadInput"
+    mixed.end()
     admin, reader = start(name="alice"), start(token="query")
     assert reader.run()["error"] == "Refused"
     assert is_honest(admin.run())
@@ -198,6 +209,11 @@ def test_floods_are_refused_under_a_cap_on_memory_and_descriptors(hone, keys):
     resource.prlimit(daemon, resource.RLIMIT_CPU, (20, 20))
     resource.prlimit(daemon, resource.RLIMIT_DATA, (1 << 30, 1 << 30))
     health = "/grpc.health.v1.Health/Check"
+    silent = remote.socket()
+    for _ in range(30):
+        with remote.socket() as plain, suppress(OSError):
+            plain.sendall(b"GET / HTTP/1.0\r\n\r\n")
+            plain.recv(1)
     with remote.channel("query") as reader, remote.channel() as anyone:
         assert StatusCode.RESOURCE_EXHAUSTED in (code_of(reader, health) for _ in range(500))
         huge = bytes(8 << 20)
@@ -223,3 +239,45 @@ def test_floods_are_refused_under_a_cap_on_memory_and_descriptors(hone, keys):
     eventually(lambda: remote.cli("admin").run("status").returncode == 0)
     status = Path(f"/proc/{daemon}/status").read_text()
     assert int(status.partition("VmHWM:")[2].split()[0]) < 150_000
+    with silent:
+        assert silent.recv(1) == b""
+    lines = (hone.home / "honed.log").read_text().splitlines()
+    assert 0 < [json.loads(line)["event"] for line in lines].count("grpc") < 30
+
+
+def test_remote_watchers_cannot_keep_the_owner_out(hone, keys, tmp_path):
+    remote = Remote(hone, keys)
+    with remote.channel("query") as reader:
+        api, study = Api(reader), {"workload": "reduce"}
+        watchers = []
+        for _ in range(256):
+            watchers.append(api("WatchBest", study=study, no_tune=True))
+            next(watchers[-1])
+        with pytest.raises(grpc.RpcError, match="256 streaming calls"):
+            next(api("WatchBest", study=study))
+        hone("backup", tmp_path / "copy.db")
+    assert hone("status")["refusal_counts"]["capacity"] == "1"
+
+
+def test_calls_on_a_connection_and_waiting_queries_are_bounded(hone, tmp_path):
+    stuck = "#include <unistd.h>\n__attribute__((constructor)) void stick(void) { pause(); }"
+    command = ["cc", "-shared", "-xc", "-", "-o", tmp_path / "stuck.so"]
+    subprocess.run(command, input=stuck, text=True, check=True)
+    (tmp_path / "stuck.icd").write_text(f"{tmp_path}/stuck.so\n")
+    hone.env["OCL_ICD_VENDORS"] = str(tmp_path)
+    hone("start")
+    with socket.socket(socket.AF_UNIX) as connection:
+        connection.connect(str(hone.home / "honed.sock"))
+        most_streams = struct.pack(">HI", 3, 512)  # In HTTP/2's first frame.
+        assert most_streams in connection.recv(4096)
+    with ExitStack() as stack:
+        calls = []
+        for _ in range(5):
+            alone = [("grpc.use_local_subchannel_pool", 1)]
+            channel = stack.enter_context(
+                grpc.insecure_channel(f"unix:{hone.home}/honed.sock", alone)
+            )
+            calls += [channel.unary_unary("/hone.v1.Hone/GetBest").future(b"") for _ in range(206)]
+        eventually(lambda: sum(call.done() for call in calls) >= 5 * 206 - 1024)
+        codes = [call.code() for call in calls if call.done()]
+        assert codes == [StatusCode.RESOURCE_EXHAUSTED] * (5 * 206 - 1024)

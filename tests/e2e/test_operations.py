@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import signal
 import socket
 import sqlite3
 import stat
@@ -10,7 +11,7 @@ import urllib.request
 from contextlib import closing
 
 from applications import ROOT
-from conftest import Hone, eventually
+from conftest import Hone, eventually, read_until
 from workloads import write
 
 
@@ -24,18 +25,20 @@ def scrape(hone):
 
 def test_a_flag_beats_a_variable_which_beats_the_file(hone, tmp_path):
     hone.home.mkdir()
-    text = '\ufeff# Ours\r\nsocket = "file.sock"\r\nsandbox = false\r\nidle_time = 0.5\r\n'
+    text = '\ufeff# Ours\r\nshared_socket = "file.sock"\r\nsandbox = false\r\nidle_time = 0.5\r\n'
     (hone.home / "honed.toml").write_text(text + 'sandbox_read = ["a", "b"]\r\nmetrics = ""\r\n')
     hone("start")
     assert hone("status")["addresses"][0] == f"unix:{hone.home}/file.sock"
     assert "NOT files" in hone.run("status").stdout
     hone("stop")
-    hone.env["HONE_SOCKET"] = "variable.sock"
+    hone.env["HONE_SHARED_SOCKET"] = "variable.sock"
     hone.run("start", cwd=tmp_path)
     assert hone("status")["addresses"][0] == f"unix:{tmp_path}/variable.sock"
     hone("stop")
-    with hone.start("--socket", tmp_path / "flag.sock", program="honed") as daemon:
+    with hone.start("--shared-socket", tmp_path / "flag.sock", program="honed") as daemon:
         assert f"unix:{tmp_path}/flag.sock" in daemon.stderr.readline()
+        daemon.send_signal(signal.SIGHUP)
+        read_until(daemon, "hangup_ignored")
         daemon.terminate()
     assert list(tmp_path.rglob("*.sock")) == []
 
@@ -45,12 +48,13 @@ def test_a_bad_configuration_names_its_line(hone):
     for line, cause in [
         ("idle-time = 3", 'honed.toml:2: unknown key "idle-time"; did you mean "idle_time"?'),
         ("builders = 0", "honed.toml:2: --builders: Value 0 not in range"),
+        ("idle_time = nan", "honed.toml:2: --idle-time: must be a number"),
         ("builders = [1, 2]", "honed.toml:2: expected a string, a number"),
         ("sandbox = 'perhaps'", "honed.toml:2: "),
         ("listen = 0.0.0.0:7878", "honed.toml:2: "),
         ("config = 'other.toml'", 'unknown key "config"'),
         ("metrics = '0.0.0.0:9464'", "loopback only"),
-        ("socket_group = 'users'", "needs socket"),
+        ("socket_group = 'users'", "needs shared-socket"),
     ]:
         (hone.home / "honed.toml").write_text(f"# Ours\n{line}\n")
         assert cause in hone.fails(1, "start")
@@ -143,12 +147,17 @@ def test_a_backup_made_while_tuning_restores_the_answers(hone, tmp_path):
         assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
     assert [path.name for path in tmp_path.glob("**/*.db?*") if path.parent != hone.home] == []
     assert not list(hone.home.glob("*backup*"))
+    assert "workload itself" in hone.fails(
+        2, "export", twice / "workload.toml", "--workload", twice
+    )
     assert "database itself" in hone.fails(2, "backup", hone.home / "hone.db")
     assert "cannot write" in hone.fails(1, "backup", tmp_path / "absent/copy.db")
-    hone("stop")
 
-    for file in hone.home.glob("hone.db*"):
-        file.unlink()
-    shutil.copy(copy, hone.home / "hone.db")
+    page = (ROOT / "docs/operations.md").read_text()
+    script = re.search(r"```sh\n(home=.*?)```", page, re.S)[1].replace("FILE", str(copy))
+    environment = hone.env | {"PATH": f"{hone.bin}:{hone.env['PATH']}"}
+    for _ in range(2):
+        subprocess.run(["sh", "-c", script], env=environment, check=True)
+    assert len(list(hone.home.glob("old.*/hone.db"))) == 2
     restored = hone("best", "twice")["best"]
     assert (restored["params"], restored["profile"]) == (best["params"], best["profile"])

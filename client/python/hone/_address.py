@@ -2,6 +2,7 @@
 
 import os
 import re
+import ssl
 import weakref
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,6 +27,8 @@ def _read(path: Path) -> str:
 
 
 def _read_token(path: Path) -> str:
+    if not os.access(path, os.F_OK):  # Its name may be a token, put there by mistake.
+        raise BadInputError("HONE_TOKEN_FILE: no such file; it takes the path of a file of tokens")
     lines = (line.strip() for line in _read(path).splitlines())
     token = next((line for line in lines if line and not line.startswith("#")), "")
     if not re.fullmatch(r"[!-~]{24,1024}", token):
@@ -39,6 +42,16 @@ def _read_pem(path: Path | None) -> bytes | None:
     if "-----BEGIN " not in (text := _read(path)):
         raise BadInputError(f"{path} is not a PEM file")
     return text.encode()
+
+
+def _check_key_pair(certificate: Path, key: Path) -> None:
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_cert_chain(certificate, key, password="")
+    except OSError as error:
+        raise BadInputError(
+            f"{certificate} and {key} must be a PEM certificate and its key, without a "
+            f"passphrase: {error.strerror}"
+        ) from None
 
 
 def _path(variable: str) -> Path | None:
@@ -65,7 +78,7 @@ class Address:
             _path("HONE_HOME") or state / "hone",
             os.environ.get("HONE_ADDRESS", ""),
             _path("HONE_TOKEN_FILE"),
-            _path("HONE_TLS_CA"),
+            _path("HONE_SERVER_CA"),
             _path("HONE_CLIENT_CERT"),
             _path("HONE_CLIENT_KEY"),
         )
@@ -78,7 +91,11 @@ class Address:
     def unreachable(self, cause: str) -> str:
         if self.is_own:
             return f"lost honed ({cause}); its log is {self.home / 'honed.log'}"
-        return f"cannot reach honed at {self.target} ({cause})"
+        text = f"cannot reach honed at {self.target} ({cause})"
+        if self.target.startswith("unix:"):
+            return text
+        text += "; if it runs, HONE_SERVER_CA must vouch for a certificate that names that host"
+        return text + (", and its tls-client-ca for HONE_CLIENT_CERT" if self.certificate else "")
 
     def open_channel(self, owner: object) -> grpc.Channel:
         """The channel is good for as long as `owner` lives."""
@@ -99,6 +116,8 @@ class Address:
             raise BadInputError("HONE_ADDRESS must be HOST:PORT or unix:PATH")
         if (self.certificate is None) != (self.key is None):
             raise BadInputError("HONE_CLIENT_CERT and HONE_CLIENT_KEY go together")
+        if self.certificate and self.key:
+            _check_key_pair(self.certificate, self.key)
         tls = grpc.ssl_channel_credentials(
             _read_pem(self.authorities), _read_pem(self.key), _read_pem(self.certificate)
         )
