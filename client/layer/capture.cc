@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <system_error>
+#include <thread>
+#include <tuple>
 
 #include "client/layer/buffers.h"
 #include "client/layer/queues.h"
@@ -9,7 +11,9 @@
 namespace hone::layer {
 namespace {
 
-constexpr size_t kPieceBytes = 8 << 20;
+// How long a call that may not block gives the read of a piece.
+constexpr std::chrono::milliseconds kReadPatience(250);
+constexpr std::chrono::microseconds kReadPollInterval(100);
 // The copies take at most this fraction of the device's memory, which the program may yet need.
 constexpr uint64_t kMemoryShare = 4;
 
@@ -31,6 +35,13 @@ void Require(cl_int status) {
   throw Refusal{"copying its buffers failed with OpenCL error " + std::to_string(status)};
 }
 
+void AwaitBriefly(cl_event event) {
+  const auto give_up = std::chrono::steady_clock::now() + kReadPatience;
+  while (StatusOf(event) > CL_COMPLETE && std::chrono::steady_clock::now() < give_up) {
+    std::this_thread::sleep_for(kReadPollInterval);
+  }
+}
+
 }  // namespace
 
 Capture::Capture(Site& site, cl_command_queue queue, WaitList after)
@@ -40,6 +51,7 @@ Capture::Capture(Site& site, cl_command_queue queue, WaitList after)
       after_(after) {}
 
 Capture::~Capture() {
+  if (reading_ != nullptr) std::ignore = piece_.release();  // The driver may yet write to it.
   all_held_bytes -= held_bytes_;
   Stage unfinished = Stage::kCapturing;
   site_.stage.compare_exchange_strong(unfinished, Stage::kWanted);
@@ -74,10 +86,12 @@ bool Capture::CopyBuffers(cl_command_queue queue, const std::vector<Argument>& a
       Info<cl_ulong>(driver.clGetDeviceInfo, device_, CL_DEVICE_GLOBAL_MEM_SIZE) / kMemoryShare);
   held_bytes_ = DescribeBuffers(arguments, limit_bytes, record_.arguments);
   if ((all_held_bytes += held_bytes_) > limit_bytes) return false;
+  cl_int status = CL_SUCCESS;
+  reading_queue_.reset(driver.clCreateCommandQueue(context_, device_, 0, &status));
+  Require(status);
   for (size_t k = 0; k < arguments.size(); ++k) {
     const ArgumentRecord& argument = record_.arguments[k];
     if (argument.kind != ArgumentRecord::Kind::kBuffer) continue;
-    cl_int status = CL_SUCCESS;
     Owned<cl_mem> copy(
         driver.clCreateBuffer(context_, CL_MEM_READ_WRITE, argument.size_bytes, nullptr, &status));
     Require(status);
@@ -103,7 +117,7 @@ void Capture::Keep(std::unique_ptr<Capture> capture) {
   ++kept_count;
 }
 
-void Capture::SaveFinished() {
+void Capture::SaveFinished(MayBlock may_block) {
   if (kept_count == 0) return;
   // The driver is never called under the lock: its callbacks may be launching.
   std::vector<std::unique_ptr<Capture>> captures;
@@ -117,34 +131,54 @@ void Capture::SaveFinished() {
     const auto failed = [](const Copy& copy) { return StatusOf(copy.done.get()) < CL_COMPLETE; };
     if (std::ranges::any_of(capture->copies_, under_way)) {
       Keep(std::move(capture));
-    } else if (std::ranges::none_of(capture->copies_, failed) && session->HostLives()) {
-      try {
-        capture->SaveBuffers();
-      } catch (const Refusal& refusal) {
-        capture->record_.refusal = refusal.reason;
-      }
-      capture->Publish();
+      continue;
     }
+    if (std::ranges::any_of(capture->copies_, failed)) continue;
+    try {
+      if (!capture->SaveBuffers(may_block)) {
+        Keep(std::move(capture));
+        continue;
+      }
+    } catch (const Refusal& refusal) {
+      capture->record_.refusal = refusal.reason;
+    }
+    capture->Publish();
   }
 }
 
-void Capture::SaveBuffers() {
-  cl_int status = CL_SUCCESS;
-  const Owned<cl_command_queue> queue(driver.clCreateCommandQueue(context_, device_, 0, &status));
-  Require(status);
-  std::vector<char> piece(std::min<uint64_t>(kPieceBytes, held_bytes_));
-  for (const Copy& copy : copies_) {
+bool Capture::SaveBuffers(MayBlock may_block) {
+  if (piece_ == nullptr) piece_ = std::make_unique_for_overwrite<Piece>();
+  for (Copy& copy : copies_) {
     const uint64_t size_bytes = record_.arguments[copy.argument].size_bytes;
-    for (uint64_t at = 0; at < size_bytes; at += piece.size()) {
-      const size_t length = std::min<uint64_t>(piece.size(), size_bytes - at);
-      Require(driver.clEnqueueReadBuffer(queue.get(), copy.buffer.get(), CL_TRUE, at, length,
-                                         piece.data(), 0, nullptr, nullptr));
-      if (Append(session->BufferPath(site_, copy.argument), piece.data(), length)) continue;
-      const std::string cause = std::generic_category().message(errno);
-      for (const Copy& each : copies_) unlink(session->BufferPath(site_, each.argument).c_str());
-      throw Refusal{"its buffers could not be saved: " + cause};
+    while (copy.saved_bytes < size_bytes) {
+      const size_t length = std::min<uint64_t>(piece_->size(), size_bytes - copy.saved_bytes);
+      if (reading_ == nullptr) {
+        if (!session->HostLives()) throw Refusal{"`hone` has gone"};
+        cl_event read = nullptr;
+        Require(driver.clEnqueueReadBuffer(reading_queue_.get(), copy.buffer.get(), CL_FALSE,
+                                           copy.saved_bytes, length, piece_->data(), 0, nullptr,
+                                           &read));
+        reading_.reset(read);
+        driver.clFlush(reading_queue_.get());
+        if (may_block == MayBlock::kNo && patient_) AwaitBriefly(read);
+      }
+      if (may_block == MayBlock::kYes) driver.clFinish(reading_queue_.get());
+      const cl_int status = StatusOf(reading_.get());
+      if (status > CL_COMPLETE) {
+        patient_ = false;
+        return false;
+      }
+      reading_.reset();
+      Require(status);
+      if (!Append(session->BufferPath(site_, copy.argument), piece_->data(), length)) {
+        const std::string cause = std::generic_category().message(errno);
+        for (const Copy& each : copies_) unlink(session->BufferPath(site_, each.argument).c_str());
+        throw Refusal{"its buffers could not be saved: " + cause};
+      }
+      copy.saved_bytes += length;
     }
   }
+  return true;
 }
 
 void Capture::Publish() {

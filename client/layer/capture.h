@@ -1,6 +1,7 @@
 #ifndef HONE_CLIENT_LAYER_CAPTURE_H_
 #define HONE_CLIENT_LAYER_CAPTURE_H_
 
+#include <array>
 #include <vector>
 
 #include "client/layer/kernels.h"
@@ -11,7 +12,7 @@ namespace hone::layer {
 //
 // The buffers are copied on the device, behind the events that the launch waits for, so nothing
 // blocks, even on a user event that the program has yet to set. The copies go to the session's
-// folder when the program next waits for the device itself.
+// folder in a later call of the program's.
 class Capture {
  public:
   // Null unless the site is wanted and this thread is the one to capture it. A capture that is
@@ -25,20 +26,24 @@ class Capture {
 
   // For a launch that the driver has accepted.
   static void Keep(std::unique_ptr<Capture> capture);
-  // Writes out the kept captures whose copies are done. It blocks.
-  static void SaveFinished();
+  // Writes out the kept captures whose copies are done.
+  static void SaveFinished(MayBlock may_block);
 
  private:
+  using Piece = std::array<char, 8 << 20>;
+
   struct Copy {
     size_t argument;
     Owned<cl_mem> buffer;
     Owned<cl_event> done;
+    uint64_t saved_bytes = 0;
   };
 
   Capture(Site& site, cl_command_queue queue, WaitList after);
   // False if earlier captures still hold too much of the device's memory. Throws Refusal.
   bool CopyBuffers(cl_command_queue queue, const std::vector<Argument>& arguments);
-  void SaveBuffers();
+  // False if a read is still under way; the next call goes on from there. Throws Refusal.
+  bool SaveBuffers(MayBlock may_block);
   void Publish();
 
   Site& site_;
@@ -49,6 +54,10 @@ class Capture {
   std::vector<Copy> copies_;
   std::vector<cl_event> launch_after_;
   uint64_t held_bytes_ = 0;
+  Owned<cl_command_queue> reading_queue_;
+  std::unique_ptr<Piece> piece_;
+  Owned<cl_event> reading_;  // Into `piece_`.
+  bool patient_ = true;      // Until a read has outlasted a call that may not block.
 };
 
 }  // namespace hone::layer

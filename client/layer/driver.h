@@ -64,6 +64,10 @@ void Quietly(const auto& work) {
   }
 }
 
+// Only where the program itself waits for the device may the layer do so for long. Anywhere else it
+// may be in a driver's callback, or under a lock that one needs.
+enum class MayBlock : bool { kNo, kYes };
+
 // The events that a command waits for.
 struct WaitList {
   cl_uint count = 0;

@@ -7,6 +7,7 @@
 #include "client/layer/queues.h"
 #include "client/layer/sites.h"
 #include "client/layer/stopwatch.h"
+#include "client/layer/waits.h"
 
 namespace hone::layer {
 namespace {
@@ -68,6 +69,7 @@ Extents ChoiceFor(const Site& site, const Request& request) {
 
 // `enqueue` makes the program's call with a local size, a wait list and a place for the event.
 cl_int Launch(const Request& request, const auto& enqueue) {
+  CatchUp(MayBlock::kNo);
   Intent intent;
   if (Recording() || request.local == nullptr) Quietly([&] { Prepare(request, intent); });
   if (intent.site == nullptr) return enqueue(request.local, request.after, request.event);

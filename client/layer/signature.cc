@@ -97,7 +97,8 @@ std::vector<ArgumentRecord> DescribeArguments(cl_kernel kernel, const KernelStat
   const Signature signature =
       state.build != nullptr ? FindSignature(kernel, state, device) : Signature();
   if (signature.size() != setting.arguments.size()) {
-    throw Refusal{"the driver does not tell its arguments' types"};
+    throw Refusal{
+        "the driver does not tell its arguments' types; build it with -cl-kernel-arg-info"};
   }
   std::vector<ArgumentRecord> records;
   for (size_t k = 0; k < signature.size(); ++k) {

@@ -8,9 +8,6 @@
 namespace hone::layer {
 namespace {
 
-// A program that never waits has its commands collected after this many.
-constexpr size_t kCollectionInterval = 256;
-
 struct Timing {
   cl_command_queue queue;
   Owned<cl_event> event;
@@ -76,14 +73,15 @@ void TimeOnDevice(cl_command_queue queue, cl_event event, std::atomic<int64_t>& 
   if (driver.clRetainEvent(event) != CL_SUCCESS) return;
   Timing timing{queue, Owned<cl_event>(event), &total_ns};
   Timings& all = AllTimings();
-  std::unique_lock lock(all.arriving);
+  const std::scoped_lock lock(all.arriving);
   all.arrived.push_back(std::move(timing));
-  if (all.arrived.size() < kCollectionInterval) return;
-  lock.unlock();
-  Collect(std::unique_lock(all.collecting, std::try_to_lock));
 }
 
-void CollectTimes() { Collect(std::unique_lock(AllTimings().collecting)); }
+void CollectTimes(MayBlock may_block) {
+  std::mutex& mutex = AllTimings().collecting;
+  Collect(may_block == MayBlock::kYes ? std::unique_lock(mutex)
+                                      : std::unique_lock(mutex, std::try_to_lock));
+}
 
 void TimeOnHost(cl_event event, Site& site) {
   if (driver.clSetEventCallback(event, CL_RUNNING, OnRunning, &site) != CL_SUCCESS) return;

@@ -12,7 +12,7 @@ void TimeOnDevice(cl_command_queue queue, cl_event event, std::atomic<int64_t>& 
 
 // Adds the times of those that have ended. After the program has waited for a command, this is sure
 // to count it, which a callback at the program's exit would not be.
-void CollectTimes();
+void CollectTimes(MayBlock may_block);
 
 // Times a launch roughly, by callbacks, on any queue.
 void TimeOnHost(cl_event event, Site& site);

@@ -10,17 +10,23 @@ namespace {
 
 constexpr int kNeverBlocks = 0;
 
-void CatchUp() {
-  Quietly([] {
-    if (Recording()) CollectTimes();
-    Capture::SaveFinished();
-  });
-}
-
 template <auto kEntry, typename... Parameters>
 cl_int Wait(Parameters... parameters) {
   const cl_int status = (driver.*kEntry)(parameters...);
-  CatchUp();
+  CatchUp(MayBlock::kYes);
+  return status;
+}
+
+// A program that polls, or that waits for a callback, may never make a call that blocks.
+cl_int GetEventInfo(cl_event event, cl_event_info name, size_t room, void* value, size_t* size) {
+  const cl_int status = driver.clGetEventInfo(event, name, room, value, size);
+  if (status == CL_SUCCESS && name == CL_EVENT_COMMAND_EXECUTION_STATUS) CatchUp(MayBlock::kNo);
+  return status;
+}
+
+cl_int ReleaseQueue(cl_command_queue queue) {
+  const cl_int status = driver.clReleaseCommandQueue(queue);
+  CatchUp(MayBlock::kNo);
   return status;
 }
 
@@ -35,9 +41,9 @@ Result Transfer(cl_command_queue queue, Parameters... parameters) {
   if (accepted && Recording()) {
     Quietly([&] { TimeOnDevice(queue, *event.place(), session->board().transfer_time_ns); });
   }
-  if constexpr (kBlocking != kNeverBlocks) {
-    if (std::get<kBlocking>(call) != CL_FALSE) CatchUp();
-  }
+  bool blocks = false;
+  if constexpr (kBlocking != kNeverBlocks) blocks = std::get<kBlocking>(call) != CL_FALSE;
+  CatchUp(blocks ? MayBlock::kYes : MayBlock::kNo);
   return result;
 }
 
@@ -48,10 +54,19 @@ void HookTransfer(cl_icd_dispatch& hooks) {
 
 }  // namespace
 
+void CatchUp(MayBlock may_block) {
+  Quietly([&] {
+    if (Recording()) CollectTimes(may_block);
+    Capture::SaveFinished(may_block);
+  });
+}
+
 void HookWaits(cl_icd_dispatch& hooks) {
   using Table = cl_icd_dispatch;
   hooks.clFinish = Wait<&Table::clFinish>;
   hooks.clWaitForEvents = Wait<&Table::clWaitForEvents>;
+  hooks.clGetEventInfo = GetEventInfo;
+  hooks.clReleaseCommandQueue = ReleaseQueue;
   HookTransfer<&Table::clEnqueueReadBuffer, 2>(hooks);
   HookTransfer<&Table::clEnqueueWriteBuffer, 2>(hooks);
   HookTransfer<&Table::clEnqueueReadBufferRect, 2>(hooks);

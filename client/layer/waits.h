@@ -1,4 +1,4 @@
-// The calls that move data or wait for the device. After a wait, the layer catches up.
+// The calls that move data or wait for the device. After each, the layer catches up.
 
 #ifndef HONE_CLIENT_LAYER_WAITS_H_
 #define HONE_CLIENT_LAYER_WAITS_H_
@@ -6,6 +6,9 @@
 #include "client/layer/driver.h"
 
 namespace hone::layer {
+
+// Counts the commands that have ended, and writes out the captures whose copies have.
+void CatchUp(MayBlock may_block);
 
 void HookWaits(cl_icd_dispatch& hooks);
 

@@ -3,6 +3,7 @@
 import _ctypes
 import ctypes
 import hashlib
+import os
 import sys
 import threading
 import warnings
@@ -153,6 +154,35 @@ def loop():
         got = np.empty_like(values)
         cl.enqueue_copy(queue, got, total)
         print("right" if (got == count * values).all() else "wrong", flush=True)
+
+
+def never_blocks():
+    """Only polls. Once it launches under a lock for which a callback holds up the driver."""
+    context, queue = open_queue()
+    add = cl.Program(context, SOURCE).build().add
+    values = np.arange(9 << 18, dtype=np.int32)  # More than the layer reads at once.
+    launch = partial(add, queue, GRID, None, upload(context, values), upload(context, 2 * values))
+    complete = cl.command_execution_status.COMPLETE
+    lock, entered = threading.Lock(), threading.Event()
+
+    @ctypes.CFUNCTYPE(None)
+    def callback():
+        entered.set()
+        with lock:
+            pass
+
+    with lock:
+        gate = cl.UserEvent(context)
+        first = ctypes.c_void_p((event := launch(wait_for=[gate])).int_ptr)
+        ctypes.CDLL("libOpenCL.so.1").clSetEventCallback(first, complete, callback, None)
+        gate.set_status(complete)
+        entered.wait()
+        launch()
+    for _ in range(1100):
+        event = launch()
+        while event.command_execution_status != complete:
+            os.sched_yield()
+    os._exit(0)
 
 
 def blas():
