@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "daemon/expr/lexer.h"
+#include "daemon/workload/build_options.h"
 #include "daemon/workload/text.h"
 
 namespace hone::capture {
@@ -56,12 +57,11 @@ BuildOptions::Macro MacroOf(const Option& option) {
 }
 
 // Drivers differ over quotes and backslashes, so those stay for the driver to read.
-bool CanBeParameter(const BuildOptions::Macro& macro, const std::vector<Option>& options) {
+bool IsPlainMacro(const BuildOptions::Macro& macro, const std::vector<Option>& options) {
   const auto names_it = [&](const Option& option) {
     return (option.flag == "-D" || option.flag == "-U") && MacroOf(option).name == macro.name;
   };
-  return IsIdentifier(macro.name) && !expr::IsKeyword(macro.name) && !macro.text.empty() &&
-         macro.text.find_first_of("\"'\\") == std::string::npos &&
+  return IsIdentifier(macro.name) && macro.text.find_first_of("\"'\\") == std::string::npos &&
          std::ranges::count_if(options, names_it) == 1;
 }
 
@@ -69,27 +69,38 @@ void AddWord(std::string& text, const Option& option) {
   absl::StrAppend(&text, text.empty() ? "" : " ", option.flag, option.value);
 }
 
-}  // namespace
-
-BuildOptions BuildOptions::Parse(const std::string& options) {
+BuildOptions SortOptions(const std::vector<Option>& split, bool defines_in_source) {
   BuildOptions parsed;
-  const std::vector<Option> split = SplitOptions(OptionWords(options));
   for (const Option& option : split) {
     if (option.flag == "-I" || option.flag.starts_with("-i")) {
       (option.flag == "-include" ? parsed.forced_includes : parsed.include_folders)
           .push_back(absl::StrReplaceAll(option.value, {{"\"", ""}}));
       continue;
     }
-    AddWord(parsed.all, option);
+    bool is_parameter = false;
     if (option.flag == "-D") {
-      const Macro& macro = parsed.macros.emplace_back(MacroOf(option));
-      if (parsed.parameters.size() < kMostParameters && CanBeParameter(macro, split)) {
-        parsed.parameters.push_back(macro);
+      const BuildOptions::Macro& macro = parsed.macros.emplace_back(MacroOf(option));
+      const bool plain = IsPlainMacro(macro, split);
+      if (plain && defines_in_source) {
+        absl::StrAppend(&parsed.definitions, "#define ", macro.name, " ", macro.text, "\n");
         continue;
       }
+      is_parameter = plain && !macro.text.empty() && !expr::IsKeyword(macro.name) &&
+                     parsed.parameters.size() < kMostParameters;
+      if (is_parameter) parsed.parameters.push_back(macro);
     }
-    AddWord(parsed.without_parameters, option);
+    AddWord(parsed.all, option);
+    if (!is_parameter) AddWord(parsed.without_parameters, option);
   }
+  return parsed;
+}
+
+}  // namespace
+
+BuildOptions BuildOptions::Parse(const std::string& options) {
+  const std::vector<Option> split = SplitOptions(OptionWords(options));
+  BuildOptions parsed = SortOptions(split, /*defines_in_source=*/false);
+  if (!CheckBuildOptions(parsed.all).ok()) parsed = SortOptions(split, /*defines_in_source=*/true);
   return parsed;
 }
 

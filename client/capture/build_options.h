@@ -21,6 +21,9 @@ struct BuildOptions {
   std::vector<Macro> parameters;  // Those that can be a strategy's parameters instead.
   std::string all;                // Without the options that name files.
   std::string without_parameters;
+  // #define lines for the plain -D options, in place of all the above but `macros`, where a
+  // manifest would refuse the options, as for their length.
+  std::string definitions;
 };
 
 }  // namespace hone::capture

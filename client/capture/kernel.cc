@@ -6,6 +6,7 @@
 #include "absl/strings/str_join.h"
 #include "client/capture/sources.h"
 #include "daemon/status/status.h"
+#include "daemon/workload/build_options.h"
 #include "daemon/workload/digest.h"
 #include "daemon/workload/source.h"
 #include "daemon/workload/text.h"
@@ -23,9 +24,12 @@ absl::Status ReadSources(const std::string& source, Kernel& kernel) {
   }
   const layer::KernelRecord& record = kernel.record;
   kernel.options = BuildOptions::Parse(record.options);
+  HONE_RETURN_IF_ERROR(
+      At("a workload cannot have its build options", CheckBuildOptions(kernel.options.all)));
   kernel.sources = GatherSources(source, kernel.options, record.folder);
   Files files(kernel.sources);
-  HONE_ASSIGN_OR_RETURN(const std::string inlined, InlineIncludes(files, kSourceName));
+  HONE_ASSIGN_OR_RETURN(const std::string inlined, At("a workload cannot have its source",
+                                                      InlineIncludes(files, kSourceName)));
   std::string macros;
   for (const BuildOptions::Macro& macro : kernel.options.macros) {
     absl::StrAppend(&macros, "#define ", macro.name, " ", macro.text, "\n");

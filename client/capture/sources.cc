@@ -86,7 +86,7 @@ class Gatherer {
 
 Bundle GatherSources(const std::string& source, const BuildOptions& options,
                      const fs::path& folder) {
-  std::string text;
+  std::string text = options.definitions;
   for (const std::string& name : options.forced_includes) {
     absl::StrAppend(&text, "#include \"", name, "\"\n");
   }

@@ -73,6 +73,22 @@ TEST(CapturedWorkload, TurnsPlainMacrosIntoParametersInTheirOwnSpelling) {
             "-DA=010 -DB=1.50f -DC -DD=0.5 " + plan.build_options());
 }
 
+TEST(CapturedWorkload, DefinesInTheSourceWhatIsTooLongForOptions) {
+  const std::string taps(5000, '1');
+  for (const layer::Mode mode : {layer::Mode::kRecord, layer::Mode::kRun}) {
+    const Kernel kernel = KernelWith("-D TAPS=" + taps + R"( -DE= -DS="x y" -DU -UU -w)");
+    const auto study = StudyOf(Must(Capture(kernel, {kOutput}, mode)));
+    EXPECT_THAT(study->reference()->source(), HasSubstr("#define TAPS " + taps + "\n#define E \n"));
+    EXPECT_EQ(study->reference()->build_options(), R"(-DS="x y" -DU -UU -w)");
+  }
+}
+
+TEST(CapturedKernel, IsRefusedBeforeAnyCaptureIfNoManifestCouldBuildIt) {
+  EXPECT_THAT(KernelWith("-DA -x clc++").status.message(), HasSubstr("options: the option -x"));
+  EXPECT_THAT(KernelWith("", "#if __has_include(<a.h>)\n#endif").status.message(),
+              HasSubstr("source: kernel.cl:1: __has_include"));
+}
+
 TEST(CapturedWorkload, KeepsEveryScalarsBits) {
   std::mt19937_64 random(1);
   std::vector<uint64_t> patterns = {0, ~0UL, 1UL << 63, 1UL << 31, 1, 0xFF800000, 0x7C00};
