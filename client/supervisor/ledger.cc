@@ -57,7 +57,9 @@ std::vector<std::string> Ledger::Surplus(size_t most_entries, int64_t most_bytes
   size_t count = 0;
   int64_t bytes = 0;
   for (const auto& [time, path] : latest_first) {
-    bytes += ReadEntry(path).value_or(Entry()).stored_bytes;
+    const Entry entry = ReadEntry(path).value_or(Entry());
+    if (entry.pinned()) continue;
+    bytes += entry.stored_bytes;
     if (++count > most_entries || bytes > most_bytes) surplus.push_back(path.filename());
   }
   return surplus;

@@ -20,10 +20,11 @@ class Ledger {
     v1::LaunchState state = v1::LAUNCH_STATE_NOTED;
     int64_t stored_bytes = 0;  // In the daemon's database.
     layer::Extents local{};
-    double speedup = 0;  // 0 if it is not known.
+    double speedup = 0;  // 0 for a pin.
     int64_t saved_ns = 0;
 
     bool registered() const { return state != v1::LAUNCH_STATE_NOTED; }
+    bool pinned() const { return state == v1::LAUNCH_STATE_TUNED && speedup == 0; }
   };
 
   explicit Ledger(std::filesystem::path folder) : folder_(std::move(folder)) {}
@@ -32,7 +33,8 @@ class Ledger {
   std::optional<Entry> Find(const std::string& name) const;
   void Put(const std::string& name, const Entry& entry) const;
   void Erase(const std::string& name) const;
-  // The names, of those used longest ago, without which the rest are within the limits.
+  // The names, of those used longest ago, without which the rest are within the limits. Pins are
+  // someone's choice, so they stay and do not count.
   std::vector<std::string> Surplus(size_t most_entries, int64_t most_bytes) const;
 
  private:

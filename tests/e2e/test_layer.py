@@ -144,6 +144,41 @@ def test_threads_queues_events_and_errors_look_the_same(hone, tmp_path):
     eventually(lambda: tuned_count(hone, "busy", alone.stdout) == 1200)
 
 
+def test_a_program_that_never_blocks_is_captured_and_not_deadlocked(hone, tmp_path):
+    hone.env["POCL_MAX_PTHREAD_COUNT"] = "1"
+    report, _ = under(hone, "record", "--out", tmp_path, "--", *PROGRAMS, "never_blocks")
+    assert report["kernels"][0]["reason"] == ""
+    assert np.array_equal(np.load(tmp_path / "add/sum.npy"), 2 * np.arange(9 << 18))
+
+    report, _ = under(hone, "run", "--", *PROGRAMS, "never_blocks")
+    assert report["launches"][0]["state"] == "LAUNCH_STATE_TUNING"
+
+
+def test_forgets_the_launches_used_longest_ago_but_no_pin(hone, tmp_path):
+    def remember(name, age, state="NO_GAIN", gibibytes=0):
+        (ledger / name).write_text(f"LAUNCH_STATE_{state} {gibibytes << 30} 0 0 0 0 0\n")
+        os.utime(ledger / name, (0, 1e9 - age))
+
+    def after_registering(size):
+        command = [*PLAIN_APP[:2], str(size), "1100"]
+        (launch,) = under(hone, "run", "--", *command)[0]["launches"]
+        return launch["workload"], {path.name for path in ledger.iterdir()}
+
+    ledger = hone.home / "launches"
+    first, _ = after_registering(16)
+    remember("recent", 1, gibibytes=5)
+    remember(first, 2, gibibytes=4)
+    remember("pinned", 3, "TUNED", gibibytes=2)
+    second, names = after_registering(8)
+    assert names == {second, "recent", "pinned"}
+    assert [w["name"] for w in hone("workloads")["workloads"] if not w["built_in"]] == [second]
+
+    for k in range(1024):
+        remember(f"noted-{k}", 10 + k, "NOTED")
+    third, names = after_registering(4)
+    assert names == {third, second, "recent", "pinned", *(f"noted-{k}" for k in range(1021))}
+
+
 def tuned_count(hone, program, output):
     report, printed = under(hone, "run", "--", *PROGRAMS, program)
     assert printed == output
