@@ -28,6 +28,7 @@ void TakeAnswer(const v1::Best& best, Ledger::Entry& entry) {
   entry.state = v1::LAUNCH_STATE_NO_GAIN;
   if (best.plan().launches_size() != 1) return;
   const auto& local = best.plan().launches(0).local_size();
+  if (local.size() > std::ssize(entry.local)) return;
   const v1::Speedup& speedup = best.evidence().speedup_over_default();
   const double at_least = speedup.has_lower() ? speedup.lower() : speedup.ratio();
   if (local.empty() || (!pinned && (speedup.ratio() < kLeastSpeedup || at_least <= 1))) return;
