@@ -2,14 +2,20 @@
 
 #include <algorithm>
 #include <limits>
+#include <span>
 
 namespace hone::fleet {
 namespace {
 
 constexpr size_t kMostChampions = 64;
 
-// A later report may be of a recheck or a retry. But one job's short timeout undoes nothing.
+// A later report may be of a recheck or a retry. But one job's short timeout undoes nothing, nor
+// does one machine's failure to build or launch what another has run, as for want of memory.
 bool Supersedes(const Finding& later, const Finding& earlier) {
+  if (later.status == v1::TRIAL_STATUS_BUILD_FAILED ||
+      later.status == v1::TRIAL_STATUS_LAUNCH_FAILED) {
+    return false;
+  }
   if (later.status != v1::TRIAL_STATUS_TIMED_OUT) return later.status != earlier.status;
   return earlier.status == later.status ? later.timeout > earlier.timeout
                                         : later.timeout >= JobOptions().timeout;
@@ -74,25 +80,39 @@ const Finding* Findings::Find(const Candidate& candidate) const {
   return found == positions_.end() ? nullptr : &results_[found->second];
 }
 
-std::optional<Champion> Findings::Best(const std::function<bool(const Champion&)>& credible) const {
-  constexpr double kNever = std::numeric_limits<double>::infinity();
-  double fastest_result = kNever;
-  for (const Finding& finding : results_) {
-    fastest_result = std::min(fastest_result, finding.seconds.value_or(kNever));
-  }
-  double fastest = kNever;
-  std::optional<Champion> best;
+bool Findings::Contradicts(const Champion& champion) const {
+  const Finding* const finding = Find(champion.candidate);
+  if (finding != nullptr && finding->status != v1::TRIAL_STATUS_OK) return true;
+  // Earlier results have had their chance in its final. If they counted, one false time would bar
+  // every winner for good.
+  return std::ranges::any_of(
+      std::span(results_).subspan(champion.results_before), [&](const Finding& later) {
+        return later.seconds && champion.seconds > kWidestDisagreement * *later.seconds;
+      });
+}
+
+Champions Findings::Best(const std::function<bool(const Champion&)>& credible) const {
+  double fastest = std::numeric_limits<double>::infinity();
+  std::vector<Champion> debuts;
+  Champions found;
   for (const Champion& champion : champions_) {
-    const Finding* const finding = Find(champion.candidate);
-    if ((finding != nullptr && finding->status != v1::TRIAL_STATUS_OK) ||
-        champion.seconds > kWidestDisagreement * fastest_result ||
-        champion.seconds > kMachineNoise * fastest || !credible(champion)) {
+    if (champion.seconds > kMachineSpread * fastest || Contradicts(champion) ||
+        !credible(champion)) {
       continue;
     }
+    if (std::ranges::count(debuts, champion.candidate, &Champion::candidate) == 0) {
+      debuts.push_back(champion);
+    }
+    if (champion.seconds > kMachineNoise * fastest) continue;
     fastest = std::min(fastest, champion.seconds);
-    best = champion;
+    found.best = champion;
   }
-  return best;
+  if (found.best && debuts.back().candidate != found.best->candidate &&
+      debuts.back().seconds > kMachineNoise * fastest &&
+      debuts.back().seconds <= kMachineSpread * fastest) {
+    found.challenger = debuts.back();
+  }
+  return found;
 }
 
 }  // namespace hone::fleet

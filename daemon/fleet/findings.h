@@ -17,6 +17,8 @@ namespace hone::fleet {
 inline constexpr double kWidestDisagreement = 3;
 // Within this ratio, timings from two machines say nothing of which candidate is faster.
 inline constexpr double kMachineNoise = 1.03;
+// Two sound machines of one model may differ this much in speed.
+inline constexpr double kMachineSpread = 1.5;
 
 // A trial, as some node reports it.
 struct Finding {
@@ -41,6 +43,14 @@ struct Champion {
   size_t results_before = 0;
 };
 
+struct Champions {
+  // The newest of those that are said to be the fastest.
+  std::optional<Champion> best;
+  // The last candidate to have first won after `best` did, if it is said to be somewhat slower. It
+  // may have beaten `best` on a slower machine, which only a trial of both can tell.
+  std::optional<Champion> challenger;
+};
+
 // What the fleet says of one study, as far as it concerns this node's candidates. None of it has
 // been verified. Its size is bounded, and a report that comes twice changes nothing.
 class Findings {
@@ -56,8 +66,8 @@ class Findings {
   const std::vector<Finding>& results() const { return results_; }
   const Finding* Find(const Candidate& candidate) const;
 
-  // The newest of the fastest winners that are `credible`, and that no result contradicts.
-  std::optional<Champion> Best(const std::function<bool(const Champion&)>& credible) const;
+  // Of the winners that are `credible`, and that no result contradicts.
+  Champions Best(const std::function<bool(const Champion&)>& credible) const;
   // These only grow.
   int64_t winner_count() const { return winner_count_; }
   int64_t complete_count() const { return complete_count_; }
@@ -68,6 +78,7 @@ class Findings {
  private:
   bool AddResult(const wire::Result& result);
   void AddWinner(const wire::Winner& winner);
+  bool Contradicts(const Champion& champion) const;
 
   const Study& study_;
   std::vector<Finding> results_;

@@ -48,7 +48,10 @@ void Session::NoteHeld(const std::string& name, absl::Duration time) {
 }
 
 bool Session::ReadClaim(const Delivery& delivery) {
-  const std::string name = delivery.subject.substr(Topic::Claims(prefix_).subjects.size());
+  // Anyone can point another consumer at the feed's inbox, so the filter is no guarantee.
+  const std::string start = Topic::Claims(prefix_).subjects;
+  if (!delivery.subject.starts_with(start)) return false;
+  const std::string name = delivery.subject.substr(start.size());
   if (delivery.body.empty()) {
     held_until_.erase(name);
     return true;

@@ -38,12 +38,15 @@ bool Disproves(const StoredTrial& own, const Champion& champion) {
 }  // namespace
 
 std::optional<StoredTrial> Team::OwnTrial(const Candidate& candidate) {
-  return node_.store
-      .FindTrial(study_.key(), study_.StrategyOf(candidate).key, study_.ParamsOf(candidate))
-      .value_or(std::nullopt);
+  std::optional<StoredTrial> trial =
+      node_.store
+          .FindTrial(study_.key(), study_.StrategyOf(candidate).key, study_.ParamsOf(candidate))
+          .value_or(std::nullopt);
+  if (trial && IsHearsay(*trial)) return std::nullopt;
+  return trial;
 }
 
-std::optional<Champion> Team::FindChampion() {
+Champions Team::FindChampions() {
   return session_.findings().Best([&](const Champion& champion) {
     const std::optional<StoredTrial> own = OwnTrial(champion.candidate);
     return !own || !Disproves(*own, champion);
@@ -56,9 +59,12 @@ bool Team::HasSettledWinner() {
 }
 
 bool Team::HaveNewWinner() {
-  const std::optional<Champion> champion = FindChampion();
-  if (!champion) return false;
-  const std::optional<StoredTrial> own = OwnTrial(champion->candidate);
+  const auto [best, challenger] = FindChampions();
+  return (best && IsNews(*best)) || (challenger && IsNews(*challenger));
+}
+
+bool Team::IsNews(const Champion& champion) {
+  const std::optional<StoredTrial> own = OwnTrial(champion.candidate);
   const std::optional<Winner> winner = FindWinner(node_.results, study_).value_or(std::nullopt);
   if (!own || !winner || !winner->settled) return true;
   const std::optional<StoredTrial> incumbent = OwnTrial(winner->candidate);
@@ -78,6 +84,11 @@ bool Team::Suffices(const Work& work) {
 }
 
 absl::Status Team::ImportHarmful(const JobOptions& options) {
+  HONE_RETURN_IF_ERROR(node_.store.RemoveFailures(study_, [&](const StoredTrial& stored) {
+    const std::optional<Candidate> candidate = study_.Find(stored.strategy_key, stored.params());
+    const Finding* const finding = candidate ? session_.findings().Find(*candidate) : nullptr;
+    return finding != nullptr && finding->status == v1::TRIAL_STATUS_OK;
+  }));
   std::vector<StoredTrial> failures;
   for (const Finding& finding : session_.findings().results()) {
     if (!finding.harmful() || !finding.Binds(options)) continue;
@@ -88,33 +99,38 @@ absl::Status Team::ImportHarmful(const JobOptions& options) {
     stored.trial.set_strategy(strategy.name);
     stored.trial.mutable_params()->insert(params.begin(), params.end());
     stored.trial.set_status(finding.status);
-    stored.trial.set_detail(
-        "on another node of the fleet, which has the detail; `hone tune --retry-failed` runs it "
-        "here");
     *stored.trial.mutable_end_time() = ToProto(absl::Now());
   }
   return node_.store.AddFailures(study_, std::move(failures));
 }
 
+absl::StatusOr<Trial*> Team::Try(const Work& work, const Champion& champion) {
+  const bool is_new = work.lab.Find(champion.candidate) == nullptr;
+  HONE_RETURN_IF_ERROR(
+      ScreenGiven(work.lab, {{champion.candidate, v1::TRIAL_STATUS_OK}}, work.options));
+  Trial& trial = *work.lab.Find(champion.candidate);
+  if (!Disproves(trial.stored, champion)) {
+    if (is_new) ++node_.link.tally().accepted_winners;
+    trial.was_leader = true;  // Which gets it into the race.
+    return &trial;
+  }
+  ++node_.link.tally().refused_winners;
+  Log(Severity::kWarning, "fleet_winner_refused",
+      {{"study", study_.key()},
+       {"candidate", CandidateText(trial.stored.trial.strategy(), trial.stored.trial.params())},
+       {"cause",
+        trial.failed() ? StatusText(trial.stored.trial.status()) : "far slower than reported"}});
+  return nullptr;
+}
+
 absl::StatusOr<Trial*> Team::Verify(const Work& work) {
   for (int attempt = 0; attempt < kMostChampionsTried; ++attempt) {
-    const std::optional<Champion> champion = FindChampion();
-    if (!champion) break;
-    const bool is_new = work.lab.Find(champion->candidate) == nullptr;
-    HONE_RETURN_IF_ERROR(
-        ScreenGiven(work.lab, {{champion->candidate, v1::TRIAL_STATUS_OK}}, work.options));
-    Trial& trial = *work.lab.Find(champion->candidate);
-    if (!Disproves(trial.stored, *champion)) {
-      if (is_new) ++node_.link.tally().accepted_winners;
-      trial.was_leader = true;  // Which gets it into the race.
-      return &trial;
-    }
-    ++node_.link.tally().refused_winners;
-    Log(Severity::kWarning, "fleet_winner_refused",
-        {{"study", study_.key()},
-         {"candidate", CandidateText(trial.stored.trial.strategy(), trial.stored.trial.params())},
-         {"cause",
-          trial.failed() ? StatusText(trial.stored.trial.status()) : "far slower than reported"}});
+    const auto [best, challenger] = FindChampions();
+    if (!best) break;
+    HONE_ASSIGN_OR_RETURN(Trial* const trial, Try(work, *best));
+    if (trial == nullptr) continue;
+    if (challenger) HONE_RETURN_IF_ERROR(Try(work, *challenger).status());
+    return trial;
   }
   return nullptr;
 }
@@ -200,7 +216,7 @@ absl::StatusOr<v1::StopReason> Team::Search(const Work& work) {
   const auto has_ended = [&] {
     const bool is_news =
         std::exchange(complete_seen, findings.complete_count()) < findings.complete_count();
-    return is_news && Suffices(work) && FindChampion();
+    return is_news && Suffices(work) && FindChampions().best;
   };
   const absl::Duration patience = Patience(work, kSearchPatienceLeases);
   bool ended = false;
@@ -231,7 +247,7 @@ absl::StatusOr<v1::StopReason> Team::Search(const Work& work) {
 absl::StatusOr<bool> Team::AwaitFinal(const Work& work) {
   const Findings& findings = session_.findings();
   session_.CatchUp();
-  const std::optional<Champion> standing = FindChampion();
+  const std::optional<Champion> standing = FindChampions().best;
   if (standing && !IsOvertaken(*standing, findings, work.lab)) return true;
   const int64_t winners_before = findings.winner_count();
   const auto has_new_winner = [&] { return findings.winner_count() > winners_before; };

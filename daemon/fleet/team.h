@@ -44,15 +44,20 @@ class Team final : public Peers {
   };
 
   std::optional<StoredTrial> OwnTrial(const Candidate& candidate);
-  // The fleet's winner, leaving out those that this node's own trials have disproved.
-  std::optional<Champion> FindChampion();
+  // Leaving out those that this node's own trials have disproved.
+  Champions FindChampions();
+  // Whether this node has yet to weigh it.
+  bool IsNews(const Champion& champion);
   bool HasSettledWinner();
   // Whether the fleet's winner gives the job all that it is for.
   bool Suffices(const Work& work);
-  // Stores the failures that would harm this node too, so that it never runs or serves them.
+  // Stores the failures that would harm this node too, so that it never runs or serves them, and
+  // deletes those that have passed on a retry since.
   absl::Status ImportHarmful(const JobOptions& options);
 
-  // The trial of the fleet's winner, once one has passed here and kept its time. Else null.
+  // Its trial, if it passes here and keeps its time. Else null.
+  absl::StatusOr<Trial*> Try(const Work& work, const Champion& champion);
+  // The trial of the best winner that does, or null. Its challenger gets a trial too.
   absl::StatusOr<Trial*> Verify(const Work& work);
   absl::StatusOr<v1::TuneResult> Adopt(const Work& work, Trial* champion);
   absl::StatusOr<v1::TuneResult> Tune(const Work& work);

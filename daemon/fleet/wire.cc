@@ -14,6 +14,9 @@ constexpr uint32_t kVersion = 1;
 constexpr double kLeastSeconds = 1e-9;
 constexpr double kMostSeconds = 366 * 86400;
 constexpr size_t kDigestLength = 32;
+// No workload has more. Thousands of empty ones fit in a message, and take far more room once read.
+constexpr int kMostWireParams = 64;
+constexpr int kMostWireSizes = 256;
 
 // False for NaN.
 bool IsTime(double seconds) { return seconds >= kLeastSeconds && seconds <= kMostSeconds; }
@@ -22,7 +25,7 @@ bool IsSound(const wire::Candidate& candidate) {
   const auto out_of_order = [](const wire::Param& a, const wire::Param& b) {
     return a.name() >= b.name();
   };
-  return IsDigest(candidate.strategy_key()) &&
+  return IsDigest(candidate.strategy_key()) && candidate.params_size() <= kMostWireParams &&
          std::ranges::adjacent_find(candidate.params(), out_of_order) == candidate.params().end();
 }
 
@@ -38,7 +41,7 @@ bool IsSound(const wire::Result& result) {
 
 bool IsSound(const wire::Winner& winner) {
   return IsSound(winner.candidate()) && IsTime(winner.seconds()) &&
-         IsDigest(winner.workload_id()) &&
+         IsDigest(winner.workload_id()) && winner.sizes_size() <= kMostWireSizes &&
          std::ranges::all_of(winner.sizes(),
                              [](const wire::Size& size) { return size.value() >= 0; });
 }
@@ -105,6 +108,7 @@ std::string LastToken(const std::string& subject) { return subject.substr(subjec
 
 std::optional<Letter> Compose(const Unsent& unsent) {
   const auto& [study, stored, promotion] = unsent;
+  if (IsHearsay(stored)) return std::nullopt;
   const wire::Candidate candidate =
       MakeCandidate(stored.trial.strategy(), stored.strategy_key, stored.params());
   Digester id;

@@ -29,8 +29,8 @@ struct Letter {
   std::string body;
 };
 
-// Nothing if it is not for sending: a winner that came from the fleet or has failed since, or a
-// message over the limit.
+// Nothing if it is not for sending: a failure or a winner that came from the fleet, a winner that
+// has failed since, or a message over the limit.
 std::optional<Letter> Compose(const Unsent& unsent);
 
 // Nothing if it is malformed, out of bounds, or of an unknown version or kind.

@@ -9,6 +9,10 @@
 namespace hone {
 namespace {
 
+// Stored rows are known by these words, so they must not change.
+constexpr const char* kHearsayDetail =
+    "on another node of the fleet, which has the detail; `hone tune --retry-failed` runs it here";
+
 std::optional<StoredTrial> ReadEnded(Database& database, const std::string& study_key, int64_t id,
                                      Samples samples) {
   std::vector<StoredTrial> trials = ReadTrials(database, study_key, samples, id - 1, 1);
@@ -26,6 +30,8 @@ Unsent ReadUnsent(Database& database, SQLite::Statement& row) {
 }
 
 }  // namespace
+
+bool IsHearsay(const StoredTrial& stored) { return stored.trial.detail() == kHearsayDetail; }
 
 absl::Status FleetStore::SetStream(const std::string& stream) {
   return database_.Transact([&] {
@@ -96,12 +102,26 @@ absl::Status FleetStore::AddFailures(const Study& study, std::vector<StoredTrial
     const int64_t row = WriteStudy(database_, StoredStudy::Of(study));
     for (StoredTrial& failure : failures) {
       if (FindTrialRow(database_, row, failure.strategy_key, failure.params())) continue;
+      failure.trial.set_detail(kHearsayDetail);
       failure.fleet_status = failure.trial.status();
       failure.trial.set_id(InsertTrial(database_, row, failure));
       WriteTrial(database_, failure);
     }
   }));
   database_.changes().Note(Changes::TopicOf(study.key()));
+  return absl::OkStatus();
+}
+
+absl::Status FleetStore::RemoveFailures(
+    const Study& study, const std::function<bool(const StoredTrial&)>& is_retracted) {
+  int removed = 0;
+  HONE_RETURN_IF_ERROR(database_.Transact([&] {
+    for (const StoredTrial& stored : ReadTrials(database_, study.key(), Samples::kWithout)) {
+      if (!IsHearsay(stored) || !is_retracted(stored)) continue;
+      removed += Query(database_, "DELETE FROM trials WHERE id = ?", stored.trial.id()).exec();
+    }
+  }));
+  if (removed > 0) database_.changes().Note(Changes::TopicOf(study.key()));
   return absl::OkStatus();
 }
 

@@ -2,6 +2,7 @@
 #define HONE_DAEMON_STORE_FLEET_STORE_H_
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -26,6 +27,9 @@ struct Unsent {
   std::optional<Promotion> promotion;
 };
 
+// Whether it is another node's failure that FleetStore::AddFailures() has stored.
+bool IsHearsay(const StoredTrial& stored);
+
 // What a node of a fleet needs of the database beyond a single machine's needs. Its outbox is no
 // copy, but the stored trials and promotions that lack a mark. Safe from any thread.
 class FleetStore {
@@ -42,6 +46,9 @@ class FleetStore {
 
   // Stores other nodes' failures as ended trials, but for candidates that have a trial here.
   absl::Status AddFailures(const Study& study, std::vector<StoredTrial> failures);
+  // Deletes the study's hearsay that `is_retracted`, which must not use the database.
+  absl::Status RemoveFailures(const Study& study,
+                              const std::function<bool(const StoredTrial&)>& is_retracted);
 
   absl::StatusOr<std::optional<StoredStudy>> FindStudy(const std::string& study_key);
   // The candidate's ended trial, with its samples.

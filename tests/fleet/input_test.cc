@@ -33,6 +33,15 @@ TEST(InputTest, RejectsReportsThatAreOutOfBounds) {
   EXPECT_FALSE(passes(
       [](Report& r) { r.mutable_result()->mutable_candidate()->add_params()->set_name("WG"); }));
   EXPECT_FALSE(passes([](Report& r) {
+    for (int k = 100; k < 164; ++k) {
+      r.mutable_result()->mutable_candidate()->add_params()->set_name(absl::StrCat("X", k));
+    }
+  }));
+  EXPECT_FALSE(passes([&](Report& r) {
+    r = WinnerReport(*simulation.study, 1, 1);
+    for (int k = 0; k <= 256; ++k) r.mutable_winner()->add_sizes();
+  }));
+  EXPECT_FALSE(passes([](Report& r) {
     r.mutable_result()->mutable_candidate()->set_strategy(
         std::string(fleet::kMostMessageBytes, 'x'));
   }));
@@ -62,7 +71,9 @@ TEST(InputTest, APoorWinnerThatComesLateDisplacesNone) {
   const Study& study = *simulation.study;
   fleet::Findings findings(study);
   const auto best = [&] {
-    return findings.Best([](const fleet::Champion&) { return true; }).value().candidate.choice[0];
+    return findings.Best([](const fleet::Champion&) { return true; })
+        .best.value()
+        .candidate.choice[0];
   };
   findings.Add(WinnerReport(study, 1, 1.0));
   findings.Add(WinnerReport(study, 2, 1.5));
@@ -80,6 +91,20 @@ TEST(InputTest, APoorWinnerThatComesLateDisplacesNone) {
   timed_out.mutable_result()->set_timeout_seconds(10);
   findings.Add(timed_out);
   EXPECT_EQ(best(), 1);
+}
+
+TEST(InputTest, AFalseTimeBarsOnlyTheWinnersBeforeIt) {
+  const Simulation simulation(4);
+  const Study& study = *simulation.study;
+  fleet::Findings findings(study);
+  const auto has_winner = [&] {
+    return findings.Best([](const fleet::Champion&) { return true; }).best.has_value();
+  };
+  findings.Add(WinnerReport(study, 1, 1.0));
+  findings.Add(ResultReport(study, 2, 1e-6));
+  EXPECT_FALSE(has_winner());
+  findings.Add(WinnerReport(study, 1, 1.01));
+  EXPECT_TRUE(has_winner());
 }
 
 TEST(InputTest, BadSettingsAreNamedWithoutTheirSecrets) {

@@ -102,6 +102,56 @@ TEST_F(SharingTest, FinalistsAreComparedOnOneDevice) {
   }),
             2);
   EXPECT_THAT(slow.Ran(), ElementsAre(1, 2, 3));
+  slow.AwaitDelivery();
+
+  // Nor do the two winners' reported times decide between them.
+  const auto on_quick = [](const Launch& launch) {
+    return Took(Position(launch) == 2 ? 2.45 : 2.8);
+  };
+  for (TestNode* node : {&quick, &Add(4)}) {
+    node->Check(on_quick);
+    EXPECT_EQ(node->Ask().best.params().at("WG"), "2");
+    EXPECT_FALSE(node->fleet->Join(*node->study)->HaveNewWinner());
+  }
+}
+
+TEST_F(SharingTest, OneNodeThatCannotLaunchTheWinnerBarsItForNoOther) {
+  TestNode& first = Add(12);
+  EXPECT_EQ(first.Winner(Mixed), 7);
+  first.AwaitDelivery();
+  TestNode& short_of_memory = Add(12);
+  short_of_memory.Check([](const Launch& launch) {
+    return Position(launch) == 7 ? Outcome{v1::TRIAL_STATUS_LAUNCH_FAILED} : Mixed(launch);
+  });
+  short_of_memory.AwaitDelivery();
+  TestNode& late = Add(12);
+  EXPECT_EQ(late.Winner(Mixed), 7);
+  EXPECT_THAT(late.Ran(), ElementsAre(7));
+}
+
+TEST_F(SharingTest, ARetryThatPassesClearsACandidateOnEveryNode) {
+  TestNode& sick = Add(3);
+  EXPECT_EQ(sick.Winner([](const Launch& launch) {
+    return Position(launch) == 2 ? Outcome{v1::TRIAL_STATUS_CRASHED} : Fastest(2)(launch);
+  }),
+            0);
+  sick.AwaitDelivery();
+  TestNode& misled = Add(3);
+  EXPECT_EQ(misled.Winner(Fastest(2)), 0);
+  std::atomic<int> wishes = 0;
+  const std::jthread watcher = misled.fleet->Watch(
+      [&](const v1::StudySelector&) { return misled.study; }, [&](const Study&) { ++wishes; });
+
+  sick.options.retry_failed = true;
+  EXPECT_EQ(sick.Winner(Fastest(2)), 2);
+  sick.AwaitDelivery();
+  // As after the broker has lost its storage: what it only heard must not undo the retry.
+  Must(FleetStore(*misled.database).SetStream("another"));
+  misled.store.changes().Note(Changes::TopicOf(misled.study->key()));
+  misled.AwaitDelivery();
+  Eventually([&] { return wishes > 0; });
+  misled.Check(Fastest(2));
+  EXPECT_EQ(misled.Ask().best.params().at("WG"), "2");
 }
 
 TEST_F(SharingTest, WhatCrashedElsewhereIsNeitherRunNorServedUnlessRetried) {
