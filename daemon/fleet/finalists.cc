@@ -12,7 +12,8 @@ namespace {
 
 using Shortlisted = std::map<Candidate, std::optional<v1::TrialStatus>>;
 
-constexpr size_t kFleetFinalists = 6;  // This node's own among them.
+// This node's own among them. Any other meets the winner on the node that ran it.
+constexpr size_t kFleetFinalists = 3;
 constexpr int kMostCallUps = 4;
 // A result from before a final has had its chance there, unless the node that held it was cut off.
 constexpr double kOverlooked = 1.25;
