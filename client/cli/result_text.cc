@@ -144,7 +144,7 @@ Rows BestRows(const v1::Best& best) {
 const char* StopText(v1::StopReason reason) {
   switch (reason) {
     case v1::STOP_REASON_EXHAUSTED:
-      return "every candidate has been tried";
+      return "no candidate is left to try";
     case v1::STOP_REASON_TRIAL_LIMIT:
       return "the trial limit is reached";
     case v1::STOP_REASON_CONVERGED:

@@ -31,10 +31,11 @@ absl::Status Worker::Start(const std::stop_token& stop) {
   if (!device_) return absl::OkStatus();
   worker::Request request;
   *request.mutable_open() = *device_;
-  HONE_ASSIGN_OR_RETURN(
-      const worker::Reply reply,
-      Call(request, {.activity = "opening the device", .timeout = kStartTimeout, .stop = stop}));
-  return running() ? absl::OkStatus() : absl::InternalError(reply.detail());
+  const absl::StatusOr<worker::Reply> reply =
+      Call(request, {.activity = "opening the device", .timeout = kStartTimeout, .stop = stop});
+  if (reply.ok() && running()) return absl::OkStatus();
+  Stop();  // Or the next job would take it for one that has the device open.
+  return reply.ok() ? absl::InternalError(reply->detail()) : reply.status();
 }
 
 void Worker::Stop() {

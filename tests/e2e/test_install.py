@@ -26,7 +26,8 @@ def test_the_tarballs_bring_their_libraries_and_tune_wherever_they_lie(tarballs,
     prefix = unpack_and_move(tarballs, tmp_path / "over there")
     assert (prefix / "bin/hone-counter").exists() == HAS_COUNTER
     for file in [*prefix.glob("bin/*"), *prefix.glob("lib/*.so"), *prefix.glob("libexec/hone/*")]:
-        if file.name != "hone-counter":  # Oclgrind is the host's.
+        # Oclgrind is the host's, and so is the loader of the program that stands for anyone's.
+        if file.name not in ("hone-counter", "plain_app"):
             found = re.findall(r"(\S+)\.so\S* => (.*)", run("ldd", file))
             hosts = {name for name, place in found if not place.startswith(str(prefix))}
             assert hosts <= {"libc", "libm", "libresolv", "libgcc_s", "libstdc++"}, file
