@@ -15,7 +15,6 @@ namespace hone::capture {
 namespace {
 
 constexpr int kDeepestTypedef = 8;
-constexpr size_t kNpyAlignment = 64;
 
 std::string PlainType(const std::string& spelled, const Code& code) {
   std::string type = absl::StrReplaceAll(spelled, {{"unsigned ", "u"}, {" ", ""}, {"*", ""}});
@@ -81,18 +80,6 @@ absl::StatusOr<std::string> ScalarText(const layer::ArgumentRecord& scalar, cons
   }
   const auto* const bytes = reinterpret_cast<const std::byte*>(scalar.value.data());
   return absl::StrCat(element.name, "(", element.Text(bytes), ")");
-}
-
-std::string NpyHeader(const Element& element, uint64_t size_bytes) {
-  std::string header("\x93NUMPY\x01\0\0\0", 10);
-  const size_t start = header.size();
-  absl::StrAppend(&header, "{'descr': '", element.size_bytes == 1 ? "|" : "<",
-                  std::string(1, element.kind), element.size_bytes,
-                  "', 'fortran_order': False, 'shape': (", size_bytes / element.size_bytes,
-                  ",), }");
-  header.append(kNpyAlignment - header.size() % kNpyAlignment, ' ').back() = '\n';
-  header[start - 2] = static_cast<char>(header.size() - start);
-  return header;
 }
 
 }  // namespace hone::capture

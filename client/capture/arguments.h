@@ -18,9 +18,6 @@ Element BufferElement(const layer::ArgumentRecord& buffer, const Code& code);
 // `type(value)`, which gives exactly the scalar's bits. A NaN has no such text.
 absl::StatusOr<std::string> ScalarText(const layer::ArgumentRecord& scalar, const Code& code);
 
-// What precedes `size_bytes` of such elements in a .npy file.
-std::string NpyHeader(const Element& element, uint64_t size_bytes);
-
 }  // namespace hone::capture
 
 #endif  // HONE_CLIENT_CAPTURE_ARGUMENTS_H_

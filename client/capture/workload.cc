@@ -2,14 +2,15 @@
 
 #include <algorithm>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "client/capture/arguments.h"
 #include "client/capture/sources.h"
+#include "daemon/exchange/toml_string.h"
 #include "daemon/expr/lexer.h"
 #include "daemon/expr/value.h"
 #include "daemon/status/status.h"
+#include "daemon/workload/npy.h"
 #include "daemon/workload/text.h"
 
 namespace hone::capture {
@@ -18,15 +19,6 @@ namespace {
 using Kind = layer::ArgumentRecord::Kind;
 
 constexpr std::array kLocalNames = {"HONE_LOCAL_X", "HONE_LOCAL_Y", "HONE_LOCAL_Z"};
-
-std::string TomlString(const std::string& text) {
-  std::string quoted = "\"";
-  for (const char c : ValidUtf8(text)) {
-    if (c == '"' || c == '\\') quoted += '\\';
-    quoted += absl::ascii_iscntrl(c) ? absl::StrFormat("\\u%04X", c) : std::string(1, c);
-  }
-  return quoted + "\"";
-}
 
 // A number only if it would reach the source in the same spelling.
 std::string TomlMacro(const std::string& text) {
@@ -68,7 +60,7 @@ class Writer {
     }
     if (!has_output_) return Invalid("it writes to no buffer, so nothing could be checked");
     AddStrategies();
-    bundle_.files[kManifestName] = std::move(manifest_);
+    bundle_.files[kManifestName] = ValidUtf8(manifest_);
     return std::move(bundle_);
   }
 
@@ -99,7 +91,8 @@ class Writer {
     } else {
       HONE_ASSIGN_OR_RETURN(const std::string bytes, read(position));
       if (bytes.size() != argument.size_bytes) return Invalid("buffer ", name, " was cut short");
-      bundle_.files[name + ".npy"] = absl::StrCat(NpyHeader(element, bytes.size()), bytes);
+      bundle_.files[name + ".npy"] =
+          absl::StrCat(NpyHeader(element, std::ssize(bytes) / element.size_bytes), bytes);
       Line("file = \"", name, ".npy\"");
     }
     if (is_output && element.is_float() && !editable_) Line("atol = 0\nrtol = 0");

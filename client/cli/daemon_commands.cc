@@ -11,7 +11,7 @@
 #include "client/cli/parser.h"
 #include "client/cli/whole_file.h"
 #include "daemon/status/status.h"
-#include "daemon/workload/text.h"
+#include "daemon/workload/diagnoses.h"
 
 namespace hone::cli {
 namespace {
@@ -57,11 +57,9 @@ absl::Status Examine(v1::DiagnoseResponse& report) {
   HONE_ASSIGN_OR_RETURN(const rpc::Client client, Connect());
   HONE_ASSIGN_OR_RETURN(const v1::GetStatusResponse status, client.GetStatus());
   const bool same = status.version() == HONE_VERSION;
-  v1::Diagnosis& daemon = *report.add_diagnoses();
-  daemon.set_health(same ? v1::HEALTH_OK : v1::HEALTH_WARNING);
-  daemon.set_subject("honed");
-  daemon.set_detail(absl::StrCat("version ", status.version(), ", pid ", status.process_id(),
-                                 same ? "" : "; this is hone " HONE_VERSION ", so restart it"));
+  AddDiagnosis(report, same ? v1::HEALTH_OK : v1::HEALTH_WARNING, "honed",
+               absl::StrCat("version ", status.version(), ", pid ", status.process_id(),
+                            same ? "" : "; this is hone " HONE_VERSION ", so restart it"));
   HONE_ASSIGN_OR_RETURN(const v1::DiagnoseResponse found, client.Diagnose());
   report.MergeFrom(found);
   return absl::OkStatus();
@@ -70,10 +68,7 @@ absl::Status Examine(v1::DiagnoseResponse& report) {
 absl::Status Doctor(const Arguments& arguments) {
   v1::DiagnoseResponse report;
   if (const absl::Status status = Examine(report); !status.ok()) {
-    v1::Diagnosis& daemon = *report.add_diagnoses();
-    daemon.set_health(v1::HEALTH_PROBLEM);
-    daemon.set_subject("honed");
-    daemon.set_detail(ValidUtf8(std::string(status.message())));
+    AddDiagnosis(report, v1::HEALTH_PROBLEM, "honed", std::string(status.message()));
   }
   HONE_RETURN_IF_ERROR(arguments.json ? PrintJson(report) : Print(DiagnosesText(report)));
   const auto problems =

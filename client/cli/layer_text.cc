@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "client/cli/format.h"
+#include "daemon/workload/describe.h"
 #include "daemon/workload/durations.h"
 
 namespace hone::cli {
@@ -60,7 +61,7 @@ std::string ReportText(const v1::RunReport& report) {
   int64_t tuned_count = 0;
   for (const v1::WatchedLaunch& launch : report.launches()) {
     tuned_count += launch.tuned_launch_count();
-    const std::string cause = launch.detail().substr(0, launch.detail().find('\n'));
+    const std::string cause = FirstLine(launch.detail());
     rows.push_back(
         {launch.kernel(),
          launch.global_size().empty() ? "other" : absl::StrJoin(launch.global_size(), "x"),

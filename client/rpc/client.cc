@@ -9,6 +9,7 @@
 #include "absl/time/clock.h"
 #include "client/rpc/route.h"
 #include "daemon/status/status.h"
+#include "daemon/workload/t1_reader.h"
 #include "daemon/workload/text.h"
 #include "hone/v1/service.grpc.pb.h"
 
@@ -281,7 +282,7 @@ void SilenceGrpc() {
 bool IsPath(const std::string& workload) {
   std::error_code ignored;
   return absl::StrContains(workload, '/') || absl::EndsWithIgnoreCase(workload, ".toml") ||
-         absl::EndsWithIgnoreCase(workload, ".json") || workload == "." ||
+         IsT1(workload) || workload == "." ||
          std::filesystem::exists(std::filesystem::path(workload) / kManifestName, ignored);
 }
 

@@ -2,10 +2,9 @@
 
 #include <array>
 #include <cstdio>
-#include <map>
 
 #include "absl/strings/match.h"
-#include "absl/strings/str_split.h"
+#include "daemon/home/environment.h"
 #include "daemon/home/home.h"
 #include "daemon/status/status.h"
 #include "daemon/workload/files.h"
@@ -58,11 +57,7 @@ absl::StatusOr<std::vector<std::string>> LayerEnvironment(const layer::Session& 
     return absl::FailedPreconditionError(absl::StrCat(kLayersVariable, " cannot name ", layer,
                                                       "; move Hone to a path without a \":\""));
   }
-  std::map<std::string, std::string> variables;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    variables.insert(std::pair<std::string, std::string>(
-        absl::StrSplit(absl::string_view(*entry), absl::MaxSplits('=', 1))));
-  }
+  Variables variables = OwnVariables();
   variables[layer::kSessionVariable] = session.folder();
   // The last layer is the nearest to the program.
   variables[kLayersVariable] = Joined(variables[kLayersVariable], layer);
@@ -81,9 +76,7 @@ absl::StatusOr<std::vector<std::string>> LayerEnvironment(const layer::Session& 
       }
     }
   }
-  std::vector<std::string> environment;
-  for (const auto& [name, value] : variables) environment.push_back(absl::StrCat(name, "=", value));
-  return environment;
+  return ToEnvironment(variables);
 }
 
 }  // namespace hone::supervisor

@@ -7,6 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "daemon/exchange/t1_draft.h"
+#include "daemon/exchange/toml_string.h"
 #include "daemon/status/status.h"
 
 namespace hone {
@@ -61,7 +62,7 @@ void WriteManifest(const Json& kernel, const std::string& source, Draft& draft) 
   };
   const auto add_array = [&](const std::string& key, const Pieces& items) {
     add(kernel.line, key + " = [");
-    for (const Piece& item : items) add(item.origin, "  " + Quote(item.text) + ",");
+    for (const Piece& item : items) add(item.origin, "  " + TomlString(item.text) + ",");
     add(kernel.line, "]");
   };
   const Json& name = kernel.Require("KernelName");
@@ -75,15 +76,15 @@ void WriteManifest(const Json& kernel, const std::string& source, Draft& draft) 
     add(1, "# " + notice);
   }
   add(1, "");
-  add(name.line, "name = " + Quote(function));
+  add(name.line, "name = " + TomlString(function));
   add(name.line, absl::StrCat("description = \"From T1, in ", DialectName(draft), "'s dialect\""));
   add_lines(draft.buffers);
   add(1, "");
   add(kernel.line, "[[strategies]]");
-  add(name.line, "name = " + Quote(function));
-  add(line_of("KernelFile"), "source = " + Quote(source));
+  add(name.line, "name = " + TomlString(function));
+  add(line_of("KernelFile"), "source = " + TomlString(source));
   if (!draft.options.empty()) {
-    add(line_of("CompilerOptions"), "options = " + Quote(absl::StrJoin(draft.options, " ")));
+    add(line_of("CompilerOptions"), "options = " + TomlString(absl::StrJoin(draft.options, " ")));
   }
   if (!draft.constraints.empty()) add_array("constraints", draft.constraints);
   add(1, "");
@@ -91,7 +92,7 @@ void WriteManifest(const Json& kernel, const std::string& source, Draft& draft) 
   add_lines(draft.params);
   add(1, "");
   add(kernel.line, "[[strategies.launches]]");
-  add(name.line, "kernel = " + Quote(function));
+  add(name.line, "kernel = " + TomlString(function));
   add_lines(draft.launch);
   add_array("args", draft.arguments);
 }
@@ -137,7 +138,7 @@ std::string WithT1Dialect(const std::string& text, const std::string& dialect) {
   std::string edited = absl::StrReplaceAll(text, {{"\"HoneDialect\"", "\"$schema\""}});
   const size_t brace = edited.find('{');
   if (brace == std::string::npos) return edited;
-  return edited.insert(brace + 1, absl::StrCat("\"HoneDialect\": ", t1::Quote(dialect), ", "));
+  return edited.insert(brace + 1, absl::StrCat("\"HoneDialect\": ", TomlString(dialect), ", "));
 }
 
 }  // namespace hone

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "daemon/exchange/t1_draft.h"
+#include "daemon/exchange/toml_string.h"
 #include "daemon/expr/numbers.h"
 
 namespace hone::t1 {
@@ -151,11 +152,11 @@ Buffer ReadBuffer(const Json& argument, const Json& kernel, std::string name, Dr
     buffer.contents = {argument.line, "fill = \"0\""};
   } else if (T1Array array = ReadContents(argument, buffer, draft); array.bytes == nullptr) {
     const Json& source = argument.Require(fill_type == "Constant" ? "FillValue" : "DataSource");
-    buffer.contents = {source.line, "fill = " + Quote(array.fill)};
+    buffer.contents = {source.line, "fill = " + TomlString(array.fill)};
   } else {
     array.path = buffer.name + ".npy";
     buffer.count = array.count;
-    buffer.contents = {argument.line, "file = " + Quote(array.path)};
+    buffer.contents = {argument.line, "file = " + TomlString(array.path)};
     draft.result.arrays.push_back(std::move(array));
   }
   return buffer;
@@ -229,7 +230,7 @@ void WriteBuffer(const Buffer& buffer, const std::vector<Json>& references, Draf
   const Json& argument = *buffer.argument;
   add(argument, "");
   add(argument, "[buffers." + buffer.name + "]");
-  add(argument, "type = " + Quote(buffer.type.element));
+  add(argument, "type = " + TomlString(buffer.type.element));
   add(argument, absl::StrCat("shape = [", buffer.count, "]"));
   // Even a WriteOnly argument has initial contents, and real kernels add to them.
   add(argument, buffer.is_output ? "role = \"inout\"" : "role = \"in\"");
@@ -243,7 +244,7 @@ void WriteBuffer(const Buffer& buffer, const std::vector<Json>& references, Draf
     return draft.Note(argument, buffer.name, " has no reference, so it must match the default ",
                       "candidate's; if it is only read, give it the AccessType ReadOnly");
   }
-  add(*buffer.reference, "expected = " + Quote(buffer.name + ".expected.npy"));
+  add(*buffer.reference, "expected = " + TomlString(buffer.name + ".expected.npy"));
   if (!buffer.type.is_float) return;
   const std::vector<std::string> tolerance = ToleranceOf(references.back(), draft);
   if (tolerance != ToleranceOf(*buffer.reference, draft)) {

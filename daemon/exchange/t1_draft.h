@@ -67,8 +67,6 @@ const std::vector<Json>& ItemsOf(const Json& object, const char* key);
 
 // Whether `text` can be a name in an expression and in C.
 bool IsName(const std::string& text);
-// As a TOML string.
-std::string Quote(const std::string& text);
 
 // Each fills in its part of the draft. The others need the first one's.
 void ReadSpace(const Json& space, Draft& draft);

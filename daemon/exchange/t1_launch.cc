@@ -7,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "daemon/exchange/t1_draft.h"
+#include "daemon/exchange/toml_string.h"
 #include "daemon/expr/lexer.h"
 
 namespace hone::t1 {
@@ -34,7 +35,7 @@ void WriteExtents(const Json& global_at, Extents global, const Json& local_at, E
     global.pop_back();
     local.pop_back();
   }
-  const auto append = [](std::string* out, const std::string& text) { *out += Quote(text); };
+  const auto append = [](std::string* out, const std::string& text) { *out += TomlString(text); };
   draft.launch = {{global_at.line, "global = [" + absl::StrJoin(global, ", ", append) + "]"},
                   {local_at.line, "local = [" + absl::StrJoin(local, ", ", append) + "]"}};
 }

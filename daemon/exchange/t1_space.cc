@@ -6,6 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "daemon/exchange/t1_draft.h"
+#include "daemon/exchange/toml_string.h"
 
 namespace hone::t1 {
 namespace {
@@ -25,11 +26,11 @@ std::string ValuesText(const std::string& written, const expr::List& values, boo
   constexpr size_t kLongestArray = 64;
   const bool computes = absl::StrContains(written, '(') || values.size() > kLongestArray;
   if (computes && !(as_floats && std::ranges::any_of(values, &expr::Value::is_int))) {
-    return Quote(written);
+    return TomlString(written);
   }
   const auto append = [&](std::string* out, const expr::Value& value) {
     if (value.is_string()) {
-      *out += Quote(value.as_string());
+      *out += TomlString(value.as_string());
     } else {
       *out += (as_floats ? expr::Value(value.as_double()) : value).Text();
     }

@@ -1,28 +1,18 @@
 #include "daemon/pool/worker_setup.h"
 
-#include <unistd.h>
-
-#include <map>
-
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "daemon/home/environment.h"
 #include "daemon/pool/driver_cache.h"
 
 namespace hone {
 namespace {
 
-using Variables = std::map<std::string, std::string>;
-
 // Hone's own variables, which may hold a password, are left out.
 Variables InheritedVariables() {
-  Variables variables;
-  for (char* const* entry = environ; *entry != nullptr; ++entry) {
-    const std::pair<std::string, std::string> variable =
-        absl::StrSplit(*entry, absl::MaxSplits('=', 1));
-    if (!variable.first.starts_with("HONE_") || variable.first == "HONE_HOME") {
-      variables.insert(variable);
-    }
-  }
+  Variables variables = OwnVariables();
+  std::erase_if(variables, [](const auto& variable) {
+    return variable.first.starts_with("HONE_") && variable.first != "HONE_HOME";
+  });
   std::error_code ignored;
   if (const auto vendors = variables.find("OCL_ICD_VENDORS");
       vendors != variables.end() && std::filesystem::exists(vendors->second, ignored)) {
@@ -58,15 +48,12 @@ WorkerSettings SetUpWorkers(const Settings& settings, const Home& home) {
   for (const std::string& secret : settings.Secrets()) paths.hidden.emplace_back(secret);
   for (const std::string& path : settings.sandbox_read) paths.readable.emplace_back(path);
 
-  WorkerSettings workers{.program = ProgramFolder() / "hone-worker",
-                         .memory_cap_bytes = settings.worker_memory_mib << 20,
-                         .counter_program = ProgramFolder() / "hone-counter",
-                         .checks_races = settings.race_check,
-                         .sandbox = settings.sandbox ? Sandbox(std::move(paths)) : Sandbox()};
-  for (const auto& [name, value] : variables) {
-    workers.environment.push_back(absl::StrCat(name, "=", value));
-  }
-  return workers;
+  return {.program = ProgramFolder() / "hone-worker",
+          .environment = ToEnvironment(variables),
+          .memory_cap_bytes = settings.worker_memory_mib << 20,
+          .counter_program = ProgramFolder() / "hone-counter",
+          .checks_races = settings.race_check,
+          .sandbox = settings.sandbox ? Sandbox(std::move(paths)) : Sandbox()};
 }
 
 }  // namespace hone

@@ -1,16 +1,14 @@
 #include "daemon/scheduler/board.h"
 
 #include <algorithm>
-#include <chrono>
 
 #include "absl/time/clock.h"
+#include "daemon/status/steady_clock.h"
 #include "daemon/workload/durations.h"
 
 namespace hone {
 
-absl::Time SteadyNow() {
-  return absl::UnixEpoch() + absl::FromChrono(std::chrono::steady_clock::now().time_since_epoch());
-}
+absl::Time SteadyNow() { return absl::UnixEpoch() + SteadyClock(); }
 
 void Board::End(Lane& lane, const std::shared_ptr<QueuedJob>& queued,
                 absl::StatusOr<v1::TuneResult> result) {

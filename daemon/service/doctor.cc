@@ -2,18 +2,10 @@
 
 #include "absl/time/clock.h"
 #include "daemon/status/status.h"
-#include "daemon/workload/text.h"
+#include "daemon/workload/diagnoses.h"
 
 namespace hone {
 namespace {
-
-void Note(v1::DiagnoseResponse& report, v1::Health health, const std::string& subject,
-          const std::string& detail) {
-  v1::Diagnosis& diagnosis = *report.add_diagnoses();
-  diagnosis.set_health(health);
-  diagnosis.set_subject(ValidUtf8(subject));
-  diagnosis.set_detail(ValidUtf8(detail));
-}
 
 bool IsOpenToAll(const std::filesystem::path& path) {
   using std::filesystem::perms;
@@ -32,7 +24,7 @@ v1::DiagnoseResponse Doctor::Diagnose() {
   AskWorker(std::nullopt, report);
   CheckDevices(report);
   const bool has_counter = access(workers_.counter_program.c_str(), X_OK) == 0;
-  Note(
+  AddDiagnosis(
       report, has_counter ? v1::HEALTH_OK : v1::HEALTH_WARNING, "hone-counter",
       has_counter ? "installed" : "not installed, so there are no race checks or execution counts");
   return report;
@@ -43,51 +35,54 @@ void Doctor::CheckFiles(v1::DiagnoseResponse& report) const {
   std::error_code ignored;
   const uintmax_t room_mib = std::filesystem::space(home_, ignored).available >> 20;
   const v1::Health tight = room_mib == 0 ? v1::HEALTH_PROBLEM : v1::HEALTH_WARNING;
-  Note(report, room_mib < kLittleRoomMib ? tight : v1::HEALTH_OK, home_,
-       absl::StrCat(room_mib, " MiB free"));
+  AddDiagnosis(report, room_mib < kLittleRoomMib ? tight : v1::HEALTH_OK, home_,
+               absl::StrCat(room_mib, " MiB free"));
   if (IsOpenToAll(home_)) {
-    Note(report, v1::HEALTH_WARNING, home_, "open to all users; run chmod 700 on it");
+    AddDiagnosis(report, v1::HEALTH_WARNING, home_, "open to all users; run chmod 700 on it");
   }
   for (const std::string& secret : settings_.Secrets()) {
     const bool open = IsOpenToAll(secret);
-    Note(report, open ? v1::HEALTH_WARNING : v1::HEALTH_OK, secret,
-         open ? "open to all users; run chmod o-rw on it" : "private");
+    AddDiagnosis(report, open ? v1::HEALTH_WARNING : v1::HEALTH_OK, secret,
+                 open ? "open to all users; run chmod o-rw on it" : "private");
   }
 }
 
 void Doctor::CheckAccess(v1::DiagnoseResponse& report) const {
   constexpr int kNoticeDays = 30;
   if (geteuid() == 0)
-    Note(report, v1::HEALTH_WARNING, "user",
-         "honed runs as root, and so does every kernel on a CPU");
+    AddDiagnosis(report, v1::HEALTH_WARNING, "user",
+                 "honed runs as root, and so does every kernel on a CPU");
   if (certificate_expiry_ != absl::InfiniteFuture()) {
     const int64_t days = (certificate_expiry_ - absl::Now()) / absl::Hours(24);
     const v1::Health urgency =
         certificate_expiry_ < absl::Now() ? v1::HEALTH_PROBLEM : v1::HEALTH_WARNING;
-    Note(report, days < kNoticeDays ? urgency : v1::HEALTH_OK, settings_.tls_cert,
-         absl::FormatTime("the certificate in use is valid until %Y-%m-%d", certificate_expiry_,
-                          absl::UTCTimeZone()));
+    AddDiagnosis(report, days < kNoticeDays ? urgency : v1::HEALTH_OK, settings_.tls_cert,
+                 absl::FormatTime("the certificate in use is valid until %Y-%m-%d",
+                                  certificate_expiry_, absl::UTCTimeZone()));
   } else if (!settings_.tls_cert.empty()) {
-    Note(report, v1::HEALTH_WARNING, settings_.tls_cert, "unused, since `listen` is not set");
+    AddDiagnosis(report, v1::HEALTH_WARNING, settings_.tls_cert,
+                 "unused, since `listen` is not set");
   }
   for (const std::string& path : settings_.sandbox_read) {
     if (access(path.c_str(), R_OK) != 0)
-      Note(report, v1::HEALTH_WARNING, path, "sandbox-read names it, but it cannot be read");
+      AddDiagnosis(report, v1::HEALTH_WARNING, path,
+                   "sandbox-read names it, but it cannot be read");
   }
   for (const v1::Protection& protection : workers_.sandbox.Protections()) {
-    Note(report, protection.active() ? v1::HEALTH_OK : v1::HEALTH_WARNING,
-         "sandbox: " + protection.name(), protection.detail());
+    AddDiagnosis(report, protection.active() ? v1::HEALTH_OK : v1::HEALTH_WARNING,
+                 "sandbox: " + protection.name(), protection.detail());
   }
 }
 
 void Doctor::CheckDevices(v1::DiagnoseResponse& report) const {
   const absl::StatusOr<v1::ListDevicesResponse> list = devices_.List();
   if (!list.ok()) {
-    return Note(report, v1::HEALTH_PROBLEM, "devices", std::string(list.status().message()));
+    return AddDiagnosis(report, v1::HEALTH_PROBLEM, "devices",
+                        std::string(list.status().message()));
   }
   for (const std::string& notice : list->notices()) {
-    Note(report, list->devices().empty() ? v1::HEALTH_PROBLEM : v1::HEALTH_WARNING, "devices",
-         notice);
+    AddDiagnosis(report, list->devices().empty() ? v1::HEALTH_PROBLEM : v1::HEALTH_WARNING,
+                 "devices", notice);
   }
   for (const v1::Device& device : list->devices()) AskWorker(device, report);
 }
@@ -106,14 +101,15 @@ void Doctor::AskWorker(const std::optional<v1::Device>& device,
   const std::string subject =
       device ? absl::StrCat("device ", device->index(), ": ", device->name()) : "drivers";
   if (!reply.ok() || reply->status() != v1::TRIAL_STATUS_OK) {
-    return Note(report, v1::HEALTH_PROBLEM, subject,
-                absl::StrCat(reply.ok() ? reply->detail() : reply.status().message(),
-                             "\nTo see whether the sandbox is the cause, try honed --sandbox off"));
+    return AddDiagnosis(
+        report, v1::HEALTH_PROBLEM, subject,
+        absl::StrCat(reply.ok() ? reply->detail() : reply.status().message(),
+                     "\nTo see whether the sandbox is the cause, try honed --sandbox off"));
   }
   report.mutable_diagnoses()->MergeFrom(reply->diagnoses());
   if (device) {
-    Note(report, v1::HEALTH_OK, subject,
-         absl::StrCat("builds and runs a kernel, with driver ", device->driver_version()));
+    AddDiagnosis(report, v1::HEALTH_OK, subject,
+                 absl::StrCat("builds and runs a kernel, with driver ", device->driver_version()));
   }
 }
 

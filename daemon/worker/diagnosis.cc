@@ -11,18 +11,10 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "daemon/workload/text.h"
+#include "daemon/workload/diagnoses.h"
 
 namespace hone {
 namespace {
-
-void Report(worker::Reply& reply, v1::Health health, const std::string& subject,
-            const std::string& detail) {
-  v1::Diagnosis& diagnosis = *reply.add_diagnoses();
-  diagnosis.set_health(health);
-  diagnosis.set_subject(ValidUtf8(subject));
-  diagnosis.set_detail(ValidUtf8(detail));
-}
 
 // NOLINTBEGIN(concurrency-mt-unsafe): no driver has started a thread that uses these.
 std::vector<std::string> Matching(const std::string& pattern) {
@@ -40,19 +32,21 @@ void CheckIcdFiles(worker::Reply& reply) {
   if (vendors.find(".so") != std::string::npos && !std::filesystem::is_directory(vendors)) return;
   const std::vector<std::string> files =
       Matching(vendors.ends_with(".icd") ? vendors : vendors + "/*.icd");
-  if (files.empty()) Report(reply, v1::HEALTH_WARNING, vendors, "no .icd file registers a driver");
+  if (files.empty())
+    AddDiagnosis(reply, v1::HEALTH_WARNING, vendors, "no .icd file registers a driver");
   for (const std::string& file : files) {
     std::string library;
     std::getline(std::ifstream(file), library);
     if (absl::StripAsciiWhitespace(library) != library || library.empty()) {
-      Report(reply, v1::HEALTH_WARNING, file,
-             "it must be readable, and hold a library's name with no space or carriage return");
+      AddDiagnosis(
+          reply, v1::HEALTH_WARNING, file,
+          "it must be readable, and hold a library's name with no space or carriage return");
     } else if (dlopen(library.c_str(), RTLD_LAZY) == nullptr) {
-      Report(reply, v1::HEALTH_WARNING, file,
-             absl::StrCat(dlerror(), "; install that driver, or name its folder in ",
-                          "LD_LIBRARY_PATH or honed --sandbox-read"));
+      AddDiagnosis(reply, v1::HEALTH_WARNING, file,
+                   absl::StrCat(dlerror(), "; install that driver, or name its folder in ",
+                                "LD_LIBRARY_PATH or honed --sandbox-read"));
     } else {
-      Report(reply, v1::HEALTH_OK, file, "loads " + library);
+      AddDiagnosis(reply, v1::HEALTH_OK, file, "loads " + library);
     }
   }
 }
@@ -61,12 +55,13 @@ void CheckIcdFiles(worker::Reply& reply) {
 void CheckDeviceFiles(worker::Reply& reply) {
   for (const std::string& file : Matching("/dev/{nvidia{[0-9]*,ctl,-uvm},kfd,dri/renderD*}")) {
     if (access(file.c_str(), R_OK | W_OK) == 0) continue;
-    Report(reply, v1::HEALTH_WARNING, file,
-           "the daemon's user cannot open it; add that user to its group, usually video or render");
+    AddDiagnosis(
+        reply, v1::HEALTH_WARNING, file,
+        "the daemon's user cannot open it; add that user to its group, usually video or render");
   }
   if (access("/proc/driver/nvidia", F_OK) == 0 && access("/dev/nvidia-uvm", F_OK) != 0) {
-    Report(reply, v1::HEALTH_WARNING, "/dev/nvidia-uvm",
-           "missing, and a worker has no privilege to make it; run nvidia-modprobe -u -c 0");
+    AddDiagnosis(reply, v1::HEALTH_WARNING, "/dev/nvidia-uvm",
+                 "missing, and a worker has no privilege to make it; run nvidia-modprobe -u -c 0");
   }
 }
 

@@ -106,4 +106,14 @@ absl::StatusOr<Array> ParseNpy(const std::string& file, const Element& element) 
   return array;
 }
 
+std::string NpyHeader(const Element& element, int64_t count) {
+  constexpr size_t kLeadBytes = 10;
+  constexpr size_t kTotalBytes = 128;
+  std::string header =
+      absl::StrCat("{'descr': '", element.size_bytes == 1 ? "|" : "<", std::string(1, element.kind),
+                   element.size_bytes, "', 'fortran_order': False, 'shape': (", count, ",), }");
+  header.resize(kTotalBytes - kLeadBytes - 1, ' ');
+  return std::string("\x93NUMPY\x01\x00\x76\x00", kLeadBytes) + header + "\n";
+}
+
 }  // namespace hone

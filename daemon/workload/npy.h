@@ -19,6 +19,9 @@ struct Array {
 // be `element`: a conversion could change the values.
 absl::StatusOr<Array> ParseNpy(const std::string& file, const Element& element);
 
+// What numpy.save writes before a vector's elements.
+std::string NpyHeader(const Element& element, int64_t count);
+
 }  // namespace hone
 
 #endif  // HONE_DAEMON_WORKLOAD_NPY_H_

@@ -9,6 +9,7 @@
 #include "daemon/expr/tree.h"
 #include "daemon/status/status.h"
 #include "daemon/workload/fill.h"
+#include "daemon/workload/npy.h"
 #include "daemon/workload/text.h"
 
 namespace hone {
@@ -22,17 +23,6 @@ absl::StatusOr<std::string> ReadT1Text(Files& files) {
   HONE_ASSIGN_OR_RETURN(const std::string* bytes, files.Read(path, kMaxTextFileBytes));
   HONE_ASSIGN_OR_RETURN(const std::string text, At(path, UnpackText(*bytes, kMaxTextFileBytes)));
   return DecodeText(path, text);
-}
-
-// What numpy.save writes before a vector's elements.
-std::string NpyPreamble(const Element& element, int64_t count) {
-  constexpr size_t kLeadBytes = 10;
-  constexpr size_t kTotalBytes = 128;
-  std::string header =
-      absl::StrCat("{'descr': '<", std::string(1, element.kind), element.size_bytes,
-                   "', 'fortran_order': False, 'shape': (", count, ",), }");
-  header.resize(kTotalBytes - kLeadBytes - 1, ' ');
-  return std::string("\x93NUMPY\x01\x00\x76\x00", kLeadBytes) + header + "\n";
 }
 
 // Whether `count` elements take no more than seconds. Arithmetic costs what its text suggests; what
@@ -54,7 +44,7 @@ bool IsQuick(const expr::Expression& fill, int64_t count) {
 
 absl::StatusOr<std::string> MakeNpy(const T1Array& array) {
   HONE_ASSIGN_OR_RETURN(const Element element, FindElement(array.type));
-  std::string file = NpyPreamble(element, array.count);
+  std::string file = NpyHeader(element, array.count);
   if (array.bytes != nullptr) return file + *array.bytes;
   HONE_ASSIGN_OR_RETURN(expr::Expression expression, expr::Expression::Parse(array.fill, {"i"}));
   const Fill fill{.formula = {std::move(expression), array.where}, .element = element};
