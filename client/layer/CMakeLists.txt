@@ -15,3 +15,22 @@ set_target_properties(hone_layer PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/hone
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 install(TARGETS hone_layer DESTINATION lib/hone COMPONENT runtime)
+
+# Empty, and never installed: linking it only makes the adapter need a library of this name.
+file(CONFIGURE OUTPUT empty.cc CONTENT "")
+add_library(hone_host_loader SHARED ${CMAKE_CURRENT_BINARY_DIR}/empty.cc)
+set_target_properties(hone_host_loader PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} EXPORT_COMPILE_COMMANDS OFF)
+
+add_library(hone_adapter MODULE adapter.cc)
+target_include_directories(hone_adapter PRIVATE ${PROJECT_SOURCE_DIR})
+target_include_directories(hone_adapter SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
+target_link_libraries(hone_adapter PRIVATE -Wl,--push-state,--no-as-needed hone_host_loader -Wl,--pop-state
+                      ${CMAKE_DL_LIBS})
+target_link_options(hone_adapter PRIVATE -static-libstdc++ -static-libgcc
+                    LINKER:-z,nodelete,--gc-sections,--exclude-libs,ALL,-soname,libOpenCL.so.1
+                    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/adapter.map)
+set_target_properties(hone_adapter PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/hone SKIP_BUILD_RPATH ON
+  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/adapter.map)
+install(TARGETS hone_adapter DESTINATION lib/hone COMPONENT runtime)

@@ -3,22 +3,20 @@
 #ifndef HONE_CLIENT_LAYER_DRIVER_H_
 #define HONE_CLIENT_LAYER_DRIVER_H_
 
-#define CL_TARGET_OPENCL_VERSION 300
-#include <CL/cl_layer.h>
-
 #include <cstring>
 #include <exception>
 #include <memory>
 #include <string>
 #include <type_traits>
 
+#include "client/layer/calls.h"
 #include "client/layer/session.h"
 
 namespace hone::layer {
 
 // Both are set before any hook runs. Like all the layer's state they are never destroyed, since a
 // program may call OpenCL until its last moment.
-inline cl_icd_dispatch driver;
+inline Calls driver;
 inline const Session* session = nullptr;
 
 inline bool Recording() { return session->board().mode == Mode::kRecord; }

@@ -14,10 +14,8 @@
 namespace hone::layer {
 namespace {
 
-constexpr cl_uint kEntryCount = sizeof(cl_icd_dispatch) / sizeof(void*);
-
 // The loader passes on the calls whose entries are null.
-cl_icd_dispatch hooks;
+cl_icd_dispatch hook_table;
 
 cl_int Reply(const void* data, size_t size_bytes, size_t room, void* value, size_t* size) {
   if (value != nullptr && room < size_bytes) return CL_INVALID_VALUE;
@@ -35,11 +33,15 @@ void Install(cl_uint entry_count, const cl_icd_dispatch& below, const void* load
   if (Dl_info loader{}; dladdr(loader_code, &loader) != 0) {
     dlopen(loader.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
   }
-  std::memcpy(&driver, &below, std::min(entry_count, kEntryCount) * sizeof(void*));
+  cl_icd_dispatch whole{};
+  std::memcpy(&whole, &below, std::min(entry_count, kEntryCount) * sizeof(void*));
+  CopyCalls(whole, driver);
+  Calls hooks;
   HookKernels(hooks);
   HookQueues(hooks);
   HookLaunches(hooks);
   HookWaits(hooks);
+  CopyCalls(hooks, hook_table);
 }
 
 // A process may hold two loaders, as with PyOpenCL's wheel beside a library that links the
@@ -53,7 +55,7 @@ cl_int Initialize(cl_uint entry_count, const cl_icd_dispatch* below, cl_uint* ho
   // Outside `hone record` and `hone run`, the loader goes on without the layer.
   if (session == nullptr) return CL_INVALID_OPERATION;
   *hook_count = std::min(entry_count, kEntryCount);
-  *table = &hooks;
+  *table = &hook_table;
   return CL_SUCCESS;
 }
 

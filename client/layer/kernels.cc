@@ -168,7 +168,7 @@ KernelRecord DescribeKernel(cl_kernel kernel, const KernelState& state, cl_devic
   return record;
 }
 
-void HookKernels(cl_icd_dispatch& hooks) {
+void HookKernels(Calls& hooks) {
   hooks.clBuildProgram = BuildProgram;
   hooks.clLinkProgram = LinkProgram;
   hooks.clReleaseProgram = ReleaseProgram;

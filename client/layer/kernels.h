@@ -47,7 +47,7 @@ uint64_t KernelId(cl_kernel kernel, KernelState& state, cl_device_id device);
 
 KernelRecord DescribeKernel(cl_kernel kernel, const KernelState& state, cl_device_id device);
 
-void HookKernels(cl_icd_dispatch& hooks);
+void HookKernels(Calls& hooks);
 
 }  // namespace hone::layer
 

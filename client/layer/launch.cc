@@ -116,7 +116,7 @@ cl_int EnqueueTask(cl_command_queue queue, cl_kernel kernel, cl_uint count, cons
 
 }  // namespace
 
-void HookLaunches(cl_icd_dispatch& hooks) {
+void HookLaunches(Calls& hooks) {
   hooks.clEnqueueNDRangeKernel = EnqueueNdRangeKernel;
   hooks.clEnqueueTask = EnqueueTask;
 }

@@ -7,7 +7,7 @@
 
 namespace hone::layer {
 
-void HookLaunches(cl_icd_dispatch& hooks);
+void HookLaunches(Calls& hooks);
 
 }  // namespace hone::layer
 

@@ -116,7 +116,7 @@ cl_device_id DeviceOf(cl_command_queue queue) {
   return Info<cl_device_id>(driver.clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE);
 }
 
-void HookQueues(cl_icd_dispatch& hooks) {
+void HookQueues(Calls& hooks) {
   hooks.clCreateCommandQueue = CreateQueue;
   hooks.clCreateCommandQueueWithProperties = CreateQueueWithProperties;
   if (!Recording()) return;

@@ -48,7 +48,7 @@ Result Transfer(cl_command_queue queue, Parameters... parameters) {
 }
 
 template <auto kEntry, int kBlocking>
-void HookTransfer(cl_icd_dispatch& hooks) {
+void HookTransfer(Calls& hooks) {
   hooks.*kEntry = Transfer<kEntry, kBlocking>;
 }
 
@@ -61,24 +61,23 @@ void CatchUp(MayBlock may_block) {
   });
 }
 
-void HookWaits(cl_icd_dispatch& hooks) {
-  using Table = cl_icd_dispatch;
-  hooks.clFinish = Wait<&Table::clFinish>;
-  hooks.clWaitForEvents = Wait<&Table::clWaitForEvents>;
+void HookWaits(Calls& hooks) {
+  hooks.clFinish = Wait<&Calls::clFinish>;
+  hooks.clWaitForEvents = Wait<&Calls::clWaitForEvents>;
   hooks.clGetEventInfo = GetEventInfo;
   hooks.clReleaseCommandQueue = ReleaseQueue;
-  HookTransfer<&Table::clEnqueueReadBuffer, 2>(hooks);
-  HookTransfer<&Table::clEnqueueWriteBuffer, 2>(hooks);
-  HookTransfer<&Table::clEnqueueReadBufferRect, 2>(hooks);
-  HookTransfer<&Table::clEnqueueWriteBufferRect, 2>(hooks);
-  HookTransfer<&Table::clEnqueueReadImage, 2>(hooks);
-  HookTransfer<&Table::clEnqueueWriteImage, 2>(hooks);
-  HookTransfer<&Table::clEnqueueMapBuffer, 2>(hooks);
-  HookTransfer<&Table::clEnqueueMapImage, 2>(hooks);
-  HookTransfer<&Table::clEnqueueUnmapMemObject, kNeverBlocks>(hooks);
-  HookTransfer<&Table::clEnqueueSVMMemcpy, 1>(hooks);
-  HookTransfer<&Table::clEnqueueSVMMap, 1>(hooks);
-  HookTransfer<&Table::clEnqueueSVMUnmap, kNeverBlocks>(hooks);
+  HookTransfer<&Calls::clEnqueueReadBuffer, 2>(hooks);
+  HookTransfer<&Calls::clEnqueueWriteBuffer, 2>(hooks);
+  HookTransfer<&Calls::clEnqueueReadBufferRect, 2>(hooks);
+  HookTransfer<&Calls::clEnqueueWriteBufferRect, 2>(hooks);
+  HookTransfer<&Calls::clEnqueueReadImage, 2>(hooks);
+  HookTransfer<&Calls::clEnqueueWriteImage, 2>(hooks);
+  HookTransfer<&Calls::clEnqueueMapBuffer, 2>(hooks);
+  HookTransfer<&Calls::clEnqueueMapImage, 2>(hooks);
+  HookTransfer<&Calls::clEnqueueUnmapMemObject, kNeverBlocks>(hooks);
+  HookTransfer<&Calls::clEnqueueSVMMemcpy, 1>(hooks);
+  HookTransfer<&Calls::clEnqueueSVMMap, 1>(hooks);
+  HookTransfer<&Calls::clEnqueueSVMUnmap, kNeverBlocks>(hooks);
 }
 
 }  // namespace hone::layer

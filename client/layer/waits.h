@@ -10,7 +10,7 @@ namespace hone::layer {
 // Counts the commands that have ended, and writes out the captures whose copies have.
 void CatchUp(MayBlock may_block);
 
-void HookWaits(cl_icd_dispatch& hooks);
+void HookWaits(Calls& hooks);
 
 }  // namespace hone::layer
 

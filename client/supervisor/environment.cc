@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "absl/strings/match.h"
+#include "client/layer/adapter.h"
 #include "daemon/home/environment.h"
 #include "daemon/home/home.h"
 #include "daemon/status/status.h"
@@ -35,8 +36,22 @@ std::string HostLoader() {
   return "";
 }
 
-bool ReadsLayersVariable(const std::string& loader) {
-  return absl::StrContains(ReadFile(loader, kLargestLoaderBytes).value_or(""), kLayersVariable);
+// It must have all the layer's calls, the newest of which came with OpenCL 2.1.
+bool WantsAdapter(const fs::path& loader) {
+  const std::string content = ReadFile(loader, kLargestLoaderBytes).value_or("");
+  return !absl::StrContains(content, kLayersVariable) && absl::StrContains(content, "OPENCL_2.1");
+}
+
+// Fills a new folder, for the head of LD_LIBRARY_PATH, in which the adapter has the loader's names.
+void LinkAdapter(const fs::path& folder, const fs::path& libraries, const fs::path& loader) {
+  std::error_code error;
+  fs::create_directory(folder, error);
+  fs::create_symlink(fs::absolute(loader, error), folder / layer::kHostLoaderName, error);
+  fs::create_symlink(libraries / layer::kLayerName, folder / layer::kLayerName, error);
+  for (const char* name : {kLoaderName, "libOpenCL.so"}) {
+    if (!fs::equivalent(loader, loader.parent_path() / name, error)) continue;
+    fs::create_symlink(libraries / "libhone_adapter.so", folder / name, error);
+  }
 }
 
 std::string Joined(const std::string& first, const std::string& second) {
@@ -45,10 +60,9 @@ std::string Joined(const std::string& first, const std::string& second) {
 
 }  // namespace
 
-absl::StatusOr<std::vector<std::string>> LayerEnvironment(const layer::Session& session,
-                                                          std::vector<std::string>& notices) {
+absl::StatusOr<std::vector<std::string>> LayerEnvironment(const layer::Session& session) {
   const fs::path libraries = ProgramFolder().parent_path() / "lib" / "hone";
-  const std::string layer = libraries / "libhone_layer.so";
+  const std::string layer = libraries / layer::kLayerName;
   std::error_code error;
   if (!fs::exists(layer, error)) {
     return absl::FailedPreconditionError(absl::StrCat("Hone's layer is missing: ", layer));
@@ -62,19 +76,10 @@ absl::StatusOr<std::vector<std::string>> LayerEnvironment(const layer::Session& 
   // The last layer is the nearest to the program.
   variables[kLayersVariable] = Joined(variables[kLayersVariable], layer);
 
-  if (fs::exists(libraries / kLoaderName, error)) {
-    if (const std::string host = HostLoader(); !ReadsLayersVariable(host)) {
-      // A folder of its own, so that the program gets none of the bundle's other libraries.
-      const fs::path folder = fs::path(session.folder()) / "loader";
-      fs::create_directory(folder, error);
-      fs::create_symlink(libraries / kLoaderName, folder / kLoaderName, error);
-      variables["LD_LIBRARY_PATH"] = Joined(folder, variables["LD_LIBRARY_PATH"]);
-      variables.emplace("OCL_ICD_PLATFORM_SORT", "none");  // As other loaders list them.
-      if (!host.empty()) {
-        notices.push_back(absl::StrCat("the ICD loader ", host,
-                                       " ignores layers, so Hone put its own ahead of it"));
-      }
-    }
+  if (const fs::path loader = HostLoader(); WantsAdapter(loader)) {
+    const fs::path folder = fs::path(session.folder()) / "loader";
+    LinkAdapter(folder, libraries, loader);
+    variables["LD_LIBRARY_PATH"] = Joined(folder, variables["LD_LIBRARY_PATH"]);
   }
   return ToEnvironment(variables);
 }

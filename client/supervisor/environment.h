@@ -10,10 +10,8 @@
 namespace hone::supervisor {
 
 // This process's environment, changed so that a program loads the layer and joins the session.
-// Where the host's ICD loader has no layers and Hone is bundled with one, that one comes first, and
-// a notice says so.
-absl::StatusOr<std::vector<std::string>> LayerEnvironment(const layer::Session& session,
-                                                          std::vector<std::string>& notices);
+// Where the host's ICD loader ignores layers, the adapter takes its place.
+absl::StatusOr<std::vector<std::string>> LayerEnvironment(const layer::Session& session);
 
 }  // namespace hone::supervisor
 

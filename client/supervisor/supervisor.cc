@@ -48,8 +48,7 @@ absl::StatusOr<std::unique_ptr<Supervisor>> Supervisor::Create(layer::Mode mode,
         absl::StrCat("cannot write in ", place.string(), ": ", cause));
   }
   std::unique_ptr<Supervisor> supervisor(new Supervisor(std::move(session)));
-  HONE_ASSIGN_OR_RETURN(supervisor->environment_,
-                        LayerEnvironment(supervisor->session(), supervisor->notices_));
+  HONE_ASSIGN_OR_RETURN(supervisor->environment_, LayerEnvironment(supervisor->session()));
   return supervisor;
 }
 
@@ -70,9 +69,9 @@ absl::StatusOr<int> Supervisor::Run(const std::vector<std::string>& command, boo
   }
   if (board.process_count == 0) {
     notices_.emplace_back(
-        "the layer was never loaded: either the command used no OpenCL, or its ICD loader ignores "
-        "layers, as CUDA's does. Put the folder of one that honours OPENCL_LAYERS, such as ocl-icd "
-        "2.3, first in LD_LIBRARY_PATH");
+        "the layer was never loaded: either the command used no OpenCL, or it has an ICD loader of "
+        "its own that ignores layers. Name one that honours OPENCL_LAYERS, such as ocl-icd 2.3, in "
+        "LD_PRELOAD");
   }
   if (board.untracked_count > 0) {
     notices_.push_back(absl::StrCat(board.untracked_count.load(),

@@ -17,6 +17,7 @@ from conftest import BUILD, eventually
 PROGRAMS = [sys.executable, Path(__file__).parents[1] / "layer/programs.py"]
 PLAIN_APP = [BUILD / "libexec/hone/plain_app", "transpose", "16", "1"]
 LAYER = BUILD / "lib/hone/libhone_layer.so"
+ADAPTER = LAYER.with_name("libhone_adapter.so")
 
 
 def execute(hone, *command, feed="", cwd=None):
@@ -270,24 +271,36 @@ def test_arguments_streams_signals_and_status_are_the_commands(hone, tmp_path, m
     assert not hone.processes("honed")
 
 
-def test_says_when_the_loader_ignores_layers_and_prefers_a_bundled_one(hone, tmp_path):
+@pytest.fixture
+def deaf_loader(hone, tmp_path):
+    """The system's loader, made to ignore layers as CUDA's does."""
     loader = re.search(r"libOpenCL\S* => (\S+)", execute(hone, "ldd", PLAIN_APP[0]).stdout)[1]
     deaf = tmp_path / "libOpenCL.so.1"
-    deaf.write_bytes(Path(loader).read_bytes().replace(b"OPENCL_LAYERS", b"OPENCL_NOTHIN"))
-    hone.env["LD_LIBRARY_PATH"] = str(tmp_path)
-    record = ["record", "--out", tmp_path / "out", "--", *PLAIN_APP]
-    report, _ = under(hone, *record)
+    content = Path(loader).read_bytes().replace(b"OPENCL_LAYERS", b"OPENCL_NOTHIN")
+    # Only this loader finds a driver, so no other can stand in for it.
+    deaf.write_bytes(content.replace(b"OCL_ICD_VENDORS", b"OWN_ICD_VENDORS"))
+    deaf.with_suffix("").symlink_to(deaf)
+    hone.env["OWN_ICD_VENDORS"] = hone.env["OCL_ICD_VENDORS"]
+    hone.env["OCL_ICD_VENDORS"] = hone.env["LD_LIBRARY_PATH"] = str(tmp_path)
+    return deaf
+
+
+def test_sees_a_program_whose_loader_ignores_layers_or_says_why_not(hone, tmp_path, deaf_loader):
+    record = ["record", "--out", tmp_path / "out", "--"]
+    report, printed = under(hone, *record, *PLAIN_APP)
+    assert printed.split()[1:] == execute(hone, *PLAIN_APP).stdout.split()[1:]
+    assert report["notices"] == []
+    assert Path(report["kernels"][0]["workload_path"]).name == "transpose"
+
+    report, _ = under(hone, *record, "env", f"LD_PRELOAD={deaf_loader}", *PLAIN_APP)
     assert report["kernels"] == [] and "ignores layers" in report["notices"][0]
 
-    bundle = tmp_path / "bundle"
-    for file, place in (hone.bin / "hone", "bin"), (LAYER, "lib/hone"), (loader, "lib/hone"):
-        (bundle / place).mkdir(parents=True, exist_ok=True)
-        shutil.copy(file, bundle / place)
-    hone.bin = bundle / "bin"
-    report, _ = under(hone, *record)
-    assert report["kernels"][0]["name"] == "transpose" and str(deaf) in report["notices"][0]
-    del hone.env["LD_LIBRARY_PATH"]
-    assert under(hone, *record)[0]["notices"] == []
+
+@pytest.mark.parametrize("name", ["libOpenCL.so.1", "libOpenCL.so"])
+def test_sees_a_program_that_opens_such_a_loader_itself(hone, tmp_path, deaf_loader, name):
+    report, printed = under(hone, "record", "--out", tmp_path, "--", *PROGRAMS, "opens", name)
+    assert printed == "0\n"
+    assert [kernel["name"] for kernel in report["kernels"]] == ["idle"]
 
 
 def test_the_layer_brings_nothing_that_could_clash_and_is_idle_by_itself(hone, tmp_path):
@@ -295,6 +308,8 @@ def test_the_layer_brings_nothing_that_could_clash_and_is_idle_by_itself(hone, t
     assert all(re.fullmatch(r"cl\w*Layer\w*", name) for name in exported) and exported
     needed = re.findall(r"NEEDED +lib(\w+)", execute(hone, "objdump", "-p", LAYER).stdout)
     assert set(needed) <= {"c", "m"}
+    exported = execute(hone, "nm", "-D", "--defined-only", "-j", ADAPTER).stdout.split()
+    assert all(name.startswith(("cl", "OPENCL_")) for name in exported) and exported
 
     hone.env["OPENCL_LAYERS"] = str(LAYER)
     assert execute(hone, *PLAIN_APP).returncode == 0

@@ -207,4 +207,25 @@ def arrays():
     print((x * x.copy()).get().sum())
 
 
+def opens(name):
+    """Looks its functions up in a loader that it opens by name."""
+    loader, handle = ctypes.CDLL(name), ctypes.c_void_p
+
+    def create(kind, *arguments):
+        function = loader["clCreate" + kind]
+        function.restype = handle
+        return handle(function(*arguments, None))
+
+    platform, device = handle(), handle()
+    loader.clGetPlatformIDs(1, ctypes.byref(platform), None)
+    loader.clGetDeviceIDs(platform, ctypes.c_uint64(1), 1, ctypes.byref(device), None)
+    context = create("Context", None, 1, ctypes.byref(device), None, None)
+    queue = create("CommandQueue", context, device, ctypes.c_uint64(0))
+    source = ctypes.c_char_p(b"kernel void idle() {}")
+    program = create("ProgramWithSource", context, 1, ctypes.byref(source), None)
+    loader.clBuildProgram(program, 0, None, b"", None, None)
+    loader.clEnqueueTask(queue, create("Kernel", program, b"idle"), 0, None, None)
+    print(loader.clFinish(queue))
+
+
 globals()[sys.argv[1]](*sys.argv[2:])

@@ -1,0 +1,62 @@
+// Stands in for an ICD loader that ignores layers, and puts the layer on top of it.
+//
+// It defines only the layer's calls. The dynamic linker finds all others in that loader, which this
+// library needs, so the program sees the platforms that it would see alone, in the same order.
+
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#include "client/layer/adapter.h"
+
+#include <dlfcn.h>
+
+#include "client/layer/calls.h"
+
+namespace hone::layer {
+namespace {
+
+template <typename Function>
+void Find(void* library, const char* name, Function*& function) {
+  function = reinterpret_cast<Function*>(dlsym(library, name));
+}
+
+Calls Assemble() {
+  void* const loader = dlopen(kHostLoaderName, RTLD_LAZY | RTLD_NOLOAD);
+  cl_icd_dispatch below{};
+#define HONE_FIND(name) Find(loader, #name, below.name);
+  HONE_FOR_EACH_CALL(HONE_FIND)
+  Calls calls;
+  CopyCalls(below, calls);
+
+  // It cannot be found once `hone` has ended.
+  void* const layer = dlopen(kLayerName, RTLD_LAZY);
+  if (layer == nullptr) return calls;
+  decltype(&clInitLayer) initialize = nullptr;
+  Find(layer, "clInitLayer", initialize);
+  cl_uint hook_count = 0;
+  const cl_icd_dispatch* hooks = nullptr;
+  if (initialize(kEntryCount, &below, &hook_count, &hooks) == CL_SUCCESS) CopyCalls(*hooks, calls);
+  return calls;
+}
+
+const Calls& LayeredCalls() {
+  static const Calls calls = Assemble();
+  return calls;
+}
+
+}  // namespace
+}  // namespace hone::layer
+
+// A template's friend is the one kind of plain function whose parameters can be deduced.
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define HONE_DEFINE(name)                                       \
+  template <typename Function>                                  \
+  struct name##Definition;                                      \
+  template <typename Result, typename... Parameters>            \
+  struct name##Definition<Result(Parameters...)> {              \
+    [[gnu::used]] friend Result name(Parameters... arguments) { \
+      return hone::layer::LayeredCalls().name(arguments...);    \
+    }                                                           \
+  };                                                            \
+  template struct name##Definition<decltype(name)>;             \
+  [[gnu::used]] static constexpr auto* name##Use = name;
+// NOLINTEND(bugprone-macro-parentheses)
+HONE_FOR_EACH_CALL(HONE_DEFINE)
