@@ -1,11 +1,22 @@
 #include "daemon/pool/worker_setup.h"
 
+#include <fstream>
+
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "daemon/home/environment.h"
 #include "daemon/pool/driver_cache.h"
 
 namespace hone {
 namespace {
+
+namespace fs = std::filesystem;
+
+// CUDA's loader finds nothing in a folder whose name does not end in a slash.
+std::string ForLoader(const fs::path& vendors) {
+  std::error_code ignored;
+  return fs::absolute(fs::is_directory(vendors, ignored) ? vendors / "" : vendors, ignored);
+}
 
 // Hone's own variables, which may hold a password, are left out.
 Variables InheritedVariables() {
@@ -15,15 +26,15 @@ Variables InheritedVariables() {
   });
   std::error_code ignored;
   if (const auto vendors = variables.find("OCL_ICD_VENDORS");
-      vendors != variables.end() && std::filesystem::exists(vendors->second, ignored)) {
-    vendors->second = std::filesystem::absolute(vendors->second, ignored);
+      vendors != variables.end() && fs::exists(vendors->second, ignored)) {
+    vendors->second = ForLoader(vendors->second);
   }
   return variables;
 }
 
 // Where the environment says that drivers and their tools are.
-std::vector<std::filesystem::path> DriverPaths(const Variables& variables) {
-  std::vector<std::filesystem::path> paths;
+std::vector<fs::path> DriverPaths(const Variables& variables) {
+  std::vector<fs::path> paths;
   for (const char* name : {"CONDA_PREFIX", "LD_LIBRARY_PATH", "LD_PRELOAD", "OCL_ICD_FILENAMES",
                            "OCL_ICD_VENDORS", "OPENCL_LAYERS", "OPENCL_VENDOR_PATH", "PATH"}) {
     if (!variables.contains(name)) continue;
@@ -32,6 +43,28 @@ std::vector<std::filesystem::path> DriverPaths(const Variables& variables) {
     }
   }
   return paths;
+}
+
+// Khronos's loader and CUDA's add the drivers in OCL_ICD_FILENAMES to the vendors' folder's, but
+// Debian 12's does not. So that a worker sees what applications do, it gets a folder of them all.
+void GatherDrivers(const fs::path& folder, Variables& variables) {
+  const auto named = variables.extract("OCL_ICD_FILENAMES");
+  if (!named || named.mapped().empty()) return;
+  fs::path vendors = "/etc/OpenCL/vendors";
+  for (const char* name : {"OPENCL_VENDOR_PATH", "OCL_ICD_VENDORS"}) {
+    if (variables.contains(name) && !variables[name].empty()) vendors = variables[name];
+  }
+  std::error_code error;
+  fs::remove_all(folder, error);
+  fs::create_directories(folder, error);
+  for (const fs::path& file : fs::directory_iterator(vendors, error)) {
+    fs::create_symlink(file, folder / file.filename(), error);
+  }
+  int count = 0;
+  for (const absl::string_view library : absl::StrSplit(named.mapped(), ':', absl::SkipEmpty())) {
+    std::ofstream(folder / absl::StrCat(named.key(), "-", ++count, ".icd")) << library << "\n";
+  }
+  variables["OCL_ICD_VENDORS"] = ForLoader(folder);
 }
 
 }  // namespace
@@ -47,6 +80,7 @@ WorkerSettings SetUpWorkers(const Settings& settings, const Home& home) {
       .writable = SetUpDriverCaches(home.cache(), settings.build_cache_mib << 20, variables)};
   for (const std::string& secret : settings.Secrets()) paths.hidden.emplace_back(secret);
   for (const std::string& path : settings.sandbox_read) paths.readable.emplace_back(path);
+  GatherDrivers(paths.readable.emplace_back(home.cache() / "vendors"), variables);
 
   return {.program = ProgramFolder() / "hone-worker",
           .environment = ToEnvironment(variables),

@@ -7,7 +7,7 @@
 
 namespace hone {
 
-// The workers' programs, environment and sandbox, from the daemon's. Creates the drivers' cache
+// The workers' programs, environment and sandbox, from the daemon's. Creates the drivers'
 // folders. The result does not depend on the working directory.
 WorkerSettings SetUpWorkers(const Settings& settings, const Home& home);
 

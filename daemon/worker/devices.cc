@@ -30,7 +30,10 @@ std::vector<cl::Device> AllDevices() {
     if (clGetDeviceIDs(platform(), CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS) continue;
     std::vector<cl::Device> devices;
     platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
-    all.insert(all.end(), devices.begin(), devices.end());
+    // Debian 12's loader lists a driver as often as it is registered.
+    for (const cl::Device& device : devices) {
+      if (std::ranges::count(all, device(), &cl::Device::get) == 0) all.push_back(device);
+    }
   }
   return all;
 }

@@ -30,8 +30,8 @@ void CheckIcdFiles(worker::Reply& reply) {
   const char* const chosen = std::getenv("OCL_ICD_VENDORS");
   const std::string vendors = chosen != nullptr && *chosen != 0 ? chosen : "/etc/OpenCL/vendors";
   if (vendors.find(".so") != std::string::npos && !std::filesystem::is_directory(vendors)) return;
-  const std::vector<std::string> files =
-      Matching(vendors.ends_with(".icd") ? vendors : vendors + "/*.icd");
+  const std::vector<std::string> files = Matching(
+      vendors.ends_with(".icd") ? vendors : (std::filesystem::path(vendors) / "*.icd").string());
   if (files.empty())
     AddDiagnosis(reply, v1::HEALTH_WARNING, vendors, "no .icd file registers a driver");
   for (const std::string& file : files) {

@@ -1,5 +1,6 @@
 """The configuration file, status, metrics, doctor and backups."""
 
+import os
 import re
 import shutil
 import signal
@@ -133,6 +134,17 @@ def test_the_doctor_finds_what_is_wrong_with_drivers_and_permissions(hone, tmp_p
     done = hone.run("doctor")
     assert done.returncode == 1
     assert re.search(r"^problem +devices: there is no OpenCL device", done.stdout, re.M)
+
+
+def test_finds_the_drivers_that_ocl_icd_filenames_names_beside_the_folders(hone, tmp_path):
+    hone.env["OCL_ICD_FILENAMES"] = "libgone.so.1::libpocl.so.2"
+    for vendors in hone.env["OCL_ICD_VENDORS"], tmp_path / "none":
+        hone.env["OCL_ICD_VENDORS"] = str(vendors)
+        assert len(hone("devices")["devices"]) == 1
+        printed = hone.run("doctor").stdout
+        assert re.search(r"^warning .*OCL_ICD_FILENAMES.*libgone.so.1: cannot open", printed, re.M)
+        assert ("pocl.icd: loads" in printed) == os.path.exists(vendors)
+        hone("stop")
 
 
 def test_a_backup_made_while_tuning_restores_the_answers(hone, tmp_path):

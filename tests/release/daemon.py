@@ -55,6 +55,7 @@ def fixture_daemon(build: Path, home: Path, descriptors: Path) -> Iterator[Daemo
         "HONE_HOME": str(home),
         "HONE_BACKGROUND_SHARE": "0",
         "OCL_ICD_VENDORS": str(driver),
+        "OCL_ICD_FILENAMES": "",
         "LD_PRELOAD": str(library),
     }
     with grpc.insecure_channel(f"unix:{home}/honed.sock") as channel:
