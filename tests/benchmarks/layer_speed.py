@@ -19,6 +19,7 @@ class Run(NamedTuple):
     launch_s: float  # As the program measures it.
     wall_s: float
     checksum: str
+    driver_s: float  # For `launch` alone.
     report: Json
 
 
@@ -31,8 +32,10 @@ def run(hone: Hone, arguments: list[object], layered: bool) -> Run:
     wall_s = time.perf_counter() - start
     if done.returncode != 0:
         raise SystemExit(f"{' '.join(command)} failed:\n{done.stderr[-2000:]}")
-    launch_s, checksum = (done.stderr if layered else done.stdout).split()[:2]
-    return Run(float(launch_s), wall_s, checksum, json.loads(done.stdout) if layered else {})
+    printed = (done.stderr if layered else done.stdout).splitlines()[0]
+    launch_s, checksum, driver_s, *_ = *printed.split(), "nan"
+    report = json.loads(done.stdout) if layered else {}
+    return Run(float(launch_s), wall_s, checksum, float(driver_s), report)
 
 
 def settle(hone: Hone, arguments: list[object], patience_s: float) -> tuple[Run, float]:
@@ -97,11 +100,13 @@ def main() -> None:
         arguments = ["launch", 2, 20_000]
         settle(hone, arguments, args.patience)
         alone, layered = compare(hone, arguments, args.rounds)
-        before, after = (min(r.launch_s for r in runs) * 1e9 for runs in (alone, layered))
-        print(
-            f"\nSetting three arguments and enqueueing: {before:,.0f} ns alone and {after:,.0f} ns"
-            f" under `hone run`, which adds {after - before:,.0f} ns."
-        )
+        for name, runs in ("alone", alone), ("under `hone run`", layered):
+            added = sorted(r.launch_s * 1e9 for r in runs)
+            print(
+                f"\nSetting three arguments and enqueueing {name} adds"
+                f" {statistics.median(added):,.0f} ns ({added[0]:,.0f} to {added[-1]:,.0f}) to the"
+                f" driver's {statistics.median(r.driver_s for r in runs) * 1e9:,.0f} ns."
+            )
         for notice in layered[-1].report["notices"]:
             print(f"Note: {notice}.")
 

@@ -1,11 +1,13 @@
 // An OpenCL program that knows nothing of Hone, for layer_speed.py.
 //
 // plain_app transpose|stencil N LAUNCHES   the seconds a launch on an N×N grid, and a checksum
-// plain_app launch N LAUNCHES              the least seconds that the host takes to set a tiny
-//                                          kernel's three arguments and enqueue it
+// plain_app launch N LAUNCHES              the seconds that the loader and its layers add to
+// setting
+//                                          a tiny kernel's three arguments and enqueueing it, a
+//                                          checksum, and the seconds that the driver takes
 
 #define CL_TARGET_OPENCL_VERSION 120
-#include <CL/cl.h>
+#include <CL/cl_icd.h>
 
 #include <algorithm>
 #include <array>
@@ -57,6 +59,11 @@ double Seconds(const auto& action) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
+double Median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values[values.size() / 2];
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -81,36 +88,54 @@ int main(int argc, char** argv) {
       clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, bytes, data.data(), nullptr),
       clCreateBuffer(context, CL_MEM_READ_WRITE, bytes, nullptr, nullptr)};
 
-  const auto launch = [&](const cl_event* after) {
+  // Every OpenCL object starts with its driver's table of calls, which passes no loader or layer.
+  const cl_icd_dispatch& driver = **reinterpret_cast<const cl_icd_dispatch**>(queue);
+  const auto launch = [&](bool direct, const cl_event* after = nullptr) {
+    const auto set_argument = direct ? driver.clSetKernelArg : clSetKernelArg;
+    const auto enqueue = direct ? driver.clEnqueueNDRangeKernel : clEnqueueNDRangeKernel;
     const std::array<size_t, 2> global = {static_cast<size_t>(n), static_cast<size_t>(n)};
-    for (cl_uint k = 0; k < 2; ++k) Check(clSetKernelArg(kernel, k, sizeof(cl_mem), &buffers[k]));
-    Check(clSetKernelArg(kernel, 2, sizeof n, &n));
-    Check(clEnqueueNDRangeKernel(queue, kernel, 2, nullptr, global.data(), nullptr,
-                                 after != nullptr ? 1 : 0, after, nullptr));
+    for (cl_uint k = 0; k < 2; ++k) Check(set_argument(kernel, k, sizeof(cl_mem), &buffers[k]));
+    Check(set_argument(kernel, 2, sizeof n, &n));
+    Check(enqueue(queue, kernel, 2, nullptr, global.data(), nullptr, after != nullptr ? 1 : 0,
+                  after, nullptr));
   };
-  launch(nullptr);
+  launch(/*direct=*/false);
   Check(clFinish(queue));
 
   constexpr int kBatch = 50;
-  std::vector<double> times;
-  for (int done = 0; done < launch_count; done += kBatch) {
+  const auto time_batch = [&](bool direct) {
     // Held back, the launches leave the host's cores to the thread that is being timed.
     cl_event gate = host_only ? clCreateUserEvent(context, nullptr) : nullptr;
-    if (host_only) launch(&gate);
-    times.push_back(Seconds([&] {
-                      for (int k = 0; k < kBatch; ++k) launch(nullptr);
-                      if (!host_only) Check(clFinish(queue));
-                    }) /
-                    kBatch);
-    if (!host_only) continue;
-    Check(clSetUserEventStatus(gate, CL_COMPLETE));
-    Check(clFinish(queue));
-    Check(clReleaseEvent(gate));
+    if (host_only) launch(direct, &gate);
+    const double seconds = Seconds([&] {
+      for (int k = 0; k < kBatch; ++k) launch(direct);
+      if (!host_only) Check(clFinish(queue));
+    });
+    if (host_only) {
+      Check(clSetUserEventStatus(gate, CL_COMPLETE));
+      Check(clFinish(queue));
+      Check(clReleaseEvent(gate));
+    }
+    return seconds / kBatch;
+  };
+  // A driver's own cost differs between processes by more than a layer adds, so each batch is set
+  // against one beside it that goes straight to the driver.
+  std::vector<double> times;
+  std::vector<double> direct_times;
+  for (int batch = 0; batch * kBatch < launch_count; ++batch) {
+    if (host_only && batch % 2 == 0) direct_times.push_back(time_batch(/*direct=*/true));
+    times.push_back(time_batch(/*direct=*/false));
+    if (host_only && batch % 2 != 0) direct_times.push_back(time_batch(/*direct=*/true));
+    if (host_only) times.back() -= direct_times.back();
   }
   Check(
       clEnqueueReadBuffer(queue, buffers[1], CL_TRUE, 0, bytes, data.data(), 0, nullptr, nullptr));
   unsigned checksum = 0;
   for (const float value : data) checksum = 31 * checksum + static_cast<int>(value);
-  const double mean = std::reduce(times.begin(), times.end()) / static_cast<double>(times.size());
-  std::printf("%.6g %u\n", host_only ? std::ranges::min(times) : mean, checksum);
+  if (host_only) {
+    std::printf("%.6g %u %.6g\n", Median(times), checksum, Median(direct_times));
+  } else {
+    const double sum = std::reduce(times.begin(), times.end());
+    std::printf("%.6g %u\n", sum / static_cast<double>(times.size()), checksum);
+  }
 }
