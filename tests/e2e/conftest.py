@@ -88,13 +88,10 @@ def read_until(process, text):
 @pytest.fixture(scope="session")
 def pocl(tmp_path_factory):
     """Some tests hang and crash on purpose, which must never happen on a GPU."""
+    os.environ.pop("OCL_ICD_FILENAMES", None)
     vendors = tmp_path_factory.mktemp("vendors")
     (vendors / "pocl.icd").write_text("libpocl.so.2\n")
-    return {
-        "OCL_ICD_VENDORS": str(vendors),
-        "OCL_ICD_FILENAMES": "",
-        "POCL_CACHE_DIR": str(BUILD / "test-kernel-cache"),
-    }
+    return {"OCL_ICD_VENDORS": str(vendors), "POCL_CACHE_DIR": str(BUILD / "test-kernel-cache")}
 
 
 @pytest.fixture(scope="session")

@@ -55,9 +55,9 @@ def fixture_daemon(build: Path, home: Path, descriptors: Path) -> Iterator[Daemo
         "HONE_HOME": str(home),
         "HONE_BACKGROUND_SHARE": "0",
         "OCL_ICD_VENDORS": str(driver),
-        "OCL_ICD_FILENAMES": "",
         "LD_PRELOAD": str(library),
     }
+    environment.pop("OCL_ICD_FILENAMES", None)
     with grpc.insecure_channel(f"unix:{home}/honed.sock") as channel:
         daemon = Daemon(build / "bin/hone", environment, Client(descriptors, channel))
         daemon.hone("start")
