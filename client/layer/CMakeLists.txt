@@ -1,5 +1,5 @@
-# What the layer and `hone` share.
-hone_library(session SOURCES records.cc session.cc)
+# What the layer and `hone` share, and what needs no OpenCL.
+hone_library(session SOURCES backlog.cc records.cc session.cc)
 
 # The layer runs inside other people's programs. It exports only its entry points, and needs only the
 # C library, so that it cannot clash with what they bring. It is never unloaded, since a driver may

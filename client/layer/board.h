@@ -33,7 +33,7 @@ enum class Stage : uint32_t {
   kFree,       // Or being filled in.
   kNew,        // The launch waits, briefly, for `hone` to choose one of the next three.
   kCounted,    // Nothing more is to be done.
-  kWatched,    // The layer times a few launches, and moves on if it is hot.
+  kWatched,    // The layer times its launches roughly, and moves on if it is hot.
   kWanted,     // The next launch is to be captured.
   kCapturing,  // Its buffers are being copied.
   kCaptured,   // Its LaunchRecord is in the folder.
@@ -48,9 +48,7 @@ struct alignas(64) Site {
   uint64_t kernel_id;
   Shape shape;
   std::atomic<int64_t> launch_count;
-  std::atomic<int64_t> timed_count;  // While watched, the launches that time_ns covers.
-  std::atomic<int64_t> time_ns;
-  std::atomic<int64_t> start_ns;     // Of the watched launch that is running.
+  std::atomic<int64_t> time_ns;      // The device's in a recording, or else its share of the waits.
   std::atomic<uint64_t> choice;      // The packed local size to apply, or 0.
   std::atomic<int64_t> tuned_count;  // The launches that had one applied.
 };
@@ -82,16 +80,15 @@ inline Extents Unpack(uint64_t packed) {
           packed >> 2 * kPackedBits};
 }
 
-// Whether a watched site has had so much of the device that tuning could repay a capture. The time
-// comes from callbacks, which a driver may deliver late, so sheer work counts too.
+// Whether a watched site has had so much of the device that tuning could repay a capture. A program
+// may never wait, so sheer work counts too.
 inline bool IsHot(const Site& site) {
-  constexpr double kHotTimeNs = 50e6;
+  constexpr int64_t kHotTimeNs = 50'000'000;
   constexpr double kHotWorkItems = 1 << 26;
   constexpr double kHotLaunches = 1000;
   const auto launches = static_cast<double>(site.launch_count);
-  const auto timed = static_cast<double>(site.timed_count);
   return launches >= kHotLaunches || launches * site.shape.work_items() >= kHotWorkItems ||
-         (timed > 0 && launches * static_cast<double>(site.time_ns) / timed >= kHotTimeNs);
+         site.time_ns >= kHotTimeNs;
 }
 
 }  // namespace hone::layer

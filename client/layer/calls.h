@@ -19,8 +19,7 @@
   X(clGetKernelArgInfo) X(clGetKernelInfo) X(clGetKernelWorkGroupInfo) X(clGetMemObjectInfo) \
   X(clGetProgramInfo) X(clLinkProgram) X(clReleaseCommandQueue) X(clReleaseEvent) \
   X(clReleaseKernel) X(clReleaseMemObject) X(clReleaseProgram) X(clRetainEvent) \
-  X(clSetEventCallback) X(clSetKernelArg) X(clSetKernelArgSVMPointer) X(clSetKernelExecInfo) \
-  X(clWaitForEvents)
+  X(clSetKernelArg) X(clSetKernelArgSVMPointer) X(clSetKernelExecInfo) X(clWaitForEvents)
 // clang-format on
 
 namespace hone::layer {

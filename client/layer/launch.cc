@@ -1,7 +1,6 @@
 #include "client/layer/launch.h"
 
 #include <algorithm>
-#include <bit>
 
 #include "client/layer/capture.h"
 #include "client/layer/queues.h"
@@ -28,7 +27,6 @@ struct Request {
 
 struct Intent {
   Site* site = nullptr;  // Null for a launch that is only to be passed on.
-  bool sampled = false;
   std::unique_ptr<Capture> capture;
 };
 
@@ -46,12 +44,9 @@ void Prepare(const Request& request, Intent& intent) {
     return;
   }
   Site& site = *intent.site;
-  if (Stage stage = site.stage; stage == Stage::kWatched) {
-    const int64_t count = site.launch_count;
-    intent.sampled = std::has_single_bit(static_cast<uint64_t>(count + 1));
-    if (count >= kLeastLaunches && IsHot(site)) {
-      site.stage.compare_exchange_strong(stage, Stage::kWanted);
-    }
+  if (Stage stage = site.stage;
+      stage == Stage::kWatched && site.launch_count >= kLeastLaunches && IsHot(site)) {
+    site.stage.compare_exchange_strong(stage, Stage::kWanted);
   }
   if (site.stage != Stage::kWanted) return;
   intent.capture =
@@ -72,11 +67,14 @@ cl_int Launch(const Request& request, const auto& enqueue) {
   CatchUp(MayBlock::kNo);
   Intent intent;
   if (Recording() || request.local == nullptr) Quietly([&] { Prepare(request, intent); });
-  if (intent.site == nullptr) return enqueue(request.local, request.after, request.event);
+  if (intent.site == nullptr) {
+    TheBacklog().Add(nullptr);
+    return enqueue(request.local, request.after, request.event);
+  }
 
   Site& site = *intent.site;
   const WaitList after = intent.capture != nullptr ? intent.capture->launch_after() : request.after;
-  const CommandEvent event(request.event, Recording() || intent.sampled);
+  const CommandEvent event(request.event, Recording());
   const Extents choice = request.local == nullptr ? ChoiceFor(site, request) : Extents{};
   if (choice[0] != 0 && enqueue(choice.data(), after, event.place()) == CL_SUCCESS) {
     ++site.tuned_count;
@@ -87,8 +85,8 @@ cl_int Launch(const Request& request, const auto& enqueue) {
     if (choice[0] != 0) site.choice = 0;
   }
   ++site.launch_count;
-  if (intent.sampled) TimeOnHost(*event.place(), site);
   Quietly([&] {
+    TheBacklog().Add(&site);
     if (Recording()) TimeOnDevice(request.queue, *event.place(), site.time_ns);
     if (intent.capture != nullptr) Capture::Keep(std::move(intent.capture));
   });

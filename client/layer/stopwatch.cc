@@ -51,22 +51,6 @@ void Collect(std::unique_lock<std::mutex> collecting) {
   collecting.unlock();  // Releasing the events may run the program's destructor callbacks.
 }
 
-int64_t NowNs() {
-  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
-
-void OnRunning(cl_event /*event*/, cl_int /*status*/, void* site) {
-  static_cast<Site*>(site)->start_ns = NowNs();
-}
-
-void OnComplete(cl_event /*event*/, cl_int /*status*/, void* data) {
-  Site& site = *static_cast<Site*>(data);
-  const int64_t start_ns = site.start_ns.exchange(0);
-  if (start_ns == 0) return;
-  site.time_ns += NowNs() - start_ns;
-  ++site.timed_count;
-}
-
 }  // namespace
 
 void TimeOnDevice(cl_command_queue queue, cl_event event, std::atomic<int64_t>& total_ns) {
@@ -81,11 +65,6 @@ void CollectTimes(MayBlock may_block) {
   std::mutex& mutex = AllTimings().collecting;
   Collect(may_block == MayBlock::kYes ? std::unique_lock(mutex)
                                       : std::unique_lock(mutex, std::try_to_lock));
-}
-
-void TimeOnHost(cl_event event, Site& site) {
-  if (driver.clSetEventCallback(event, CL_RUNNING, OnRunning, &site) != CL_SUCCESS) return;
-  driver.clSetEventCallback(event, CL_COMPLETE, OnComplete, &site);
 }
 
 }  // namespace hone::layer

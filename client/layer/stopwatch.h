@@ -1,4 +1,4 @@
-// Times the program's commands.
+// Times the program's commands for `hone record`.
 
 #ifndef HONE_CLIENT_LAYER_STOPWATCH_H_
 #define HONE_CLIENT_LAYER_STOPWATCH_H_
@@ -13,9 +13,6 @@ void TimeOnDevice(cl_command_queue queue, cl_event event, std::atomic<int64_t>& 
 // Adds the times of those that have ended. After the program has waited for a command, this is sure
 // to count it, which a callback at the program's exit would not be.
 void CollectTimes(MayBlock may_block);
-
-// Times a launch roughly, by callbacks, on any queue.
-void TimeOnHost(cl_event event, Site& site);
 
 // An event for a command that the layer wants one for, whether or not the program does.
 class CommandEvent {

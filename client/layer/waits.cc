@@ -10,10 +10,18 @@ namespace {
 
 constexpr int kNeverBlocks = 0;
 
+using Clock = std::chrono::steady_clock;
+
+void AfterBlocking(Clock::time_point start) {
+  TheBacklog().Charge(Clock::now() - start);
+  CatchUp(MayBlock::kYes);
+}
+
 template <auto kEntry, typename... Parameters>
 cl_int Wait(Parameters... parameters) {
+  const Clock::time_point start = Clock::now();
   const cl_int status = (driver.*kEntry)(parameters...);
-  CatchUp(MayBlock::kYes);
+  AfterBlocking(start);
   return status;
 }
 
@@ -36,14 +44,15 @@ Result Transfer(cl_command_queue queue, Parameters... parameters) {
   std::tuple call(queue, parameters...);
   const CommandEvent event(std::get<cl_event*>(call), Recording());
   std::get<cl_event*>(call) = event.place();
+  bool blocks = false;
+  if constexpr (kBlocking != kNeverBlocks) blocks = std::get<kBlocking>(call) != CL_FALSE;
+  const Clock::time_point start = Clock::now();
   const Result result = std::apply(driver.*kEntry, call);
   const bool accepted = std::is_pointer_v<Result> ? result != Result{} : result == Result{};
   if (accepted && Recording()) {
     Quietly([&] { TimeOnDevice(queue, *event.place(), session->board().transfer_time_ns); });
   }
-  bool blocks = false;
-  if constexpr (kBlocking != kNeverBlocks) blocks = std::get<kBlocking>(call) != CL_FALSE;
-  CatchUp(blocks ? MayBlock::kYes : MayBlock::kNo);
+  blocks ? AfterBlocking(start) : CatchUp(MayBlock::kNo);
   return result;
 }
 
@@ -54,6 +63,11 @@ void HookTransfer(Calls& hooks) {
 
 }  // namespace
 
+Backlog& TheBacklog() {
+  static Backlog& backlog = *new Backlog;
+  return backlog;
+}
+
 void CatchUp(MayBlock may_block) {
   Quietly([&] {
     if (Recording()) CollectTimes(may_block);
@@ -62,6 +76,7 @@ void CatchUp(MayBlock may_block) {
 }
 
 void HookWaits(Calls& hooks) {
+  TheBacklog();  // Made now, while a lack of memory cannot reach the program.
   hooks.clFinish = Wait<&Calls::clFinish>;
   hooks.clWaitForEvents = Wait<&Calls::clWaitForEvents>;
   hooks.clGetEventInfo = GetEventInfo;

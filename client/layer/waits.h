@@ -3,9 +3,12 @@
 #ifndef HONE_CLIENT_LAYER_WAITS_H_
 #define HONE_CLIENT_LAYER_WAITS_H_
 
+#include "client/layer/backlog.h"
 #include "client/layer/driver.h"
 
 namespace hone::layer {
+
+Backlog& TheBacklog();
 
 // Counts the commands that have ended, and writes out the captures whose copies have.
 void CatchUp(MayBlock may_block);

@@ -73,7 +73,7 @@ def main() -> None:
     parser = make_parser(__doc__)
     parser.add_argument("--size", type=int, help="of the grids [8192 on a GPU, or else 512]")
     parser.add_argument("--launches", type=int, help="in a run [4000 on a GPU, or else 500]")
-    parser.add_argument("--rounds", type=int, default=5, help="[5]")
+    parser.add_argument("--rounds", type=int, default=11, help="at least 2 [11]")
     parser.add_argument("--patience", type=float, default=90, help="seconds for a tuning [90]")
     args = parser.parse_args()
     with fresh_hone(args.hone) as hone:
@@ -90,10 +90,12 @@ def main() -> None:
             first, took_s = settle(hone, arguments, args.patience)
             alone, layered = compare(hone, arguments, args.rounds)
             before, after = (statistics.median(r.launch_s for r in x) for x in (alone, layered))
-            wall, our_wall = (statistics.median(r.wall_s for r in x) for x in (alone, layered))
+            wall = statistics.median(r.wall_s for r in alone)
             rows.append([f"{kernel} {size}²", choice(layered[-1].report)])
             rows[-1] += [f"{before * 1e6:,.0f} µs", f"{after * 1e6:,.0f} µs"]
-            rows[-1] += [f"{ratio:.3f}×" for ratio in (before / after, wall / our_wall)]
+            ratios = [a.wall_s / b.wall_s for a, b in zip(alone, layered, strict=True)]
+            low, middle, high = statistics.quantiles(ratios, n=4, method="inclusive")
+            rows[-1] += [f"{before / after:.3f}×", f"{middle:.3f}× ({low:.3f} to {high:.3f})"]
             rows[-1] += [f"{wall / first.wall_s:.3f}×", f"{took_s:.0f} s"]
         print_table(rows)
 

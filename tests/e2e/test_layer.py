@@ -155,6 +155,11 @@ def test_a_program_that_never_blocks_is_captured_and_not_deadlocked(hone, tmp_pa
     assert report["launches"][0]["state"] == "LAUNCH_STATE_TUNING"
 
 
+def test_a_kernel_is_hot_for_being_waited_for(hone):
+    (launch,) = under(hone, "run", "--", *PROGRAMS, "few_and_slow")[0]["launches"]
+    assert (launch["launch_count"], launch["state"]) == ("8", "LAUNCH_STATE_TUNING")
+
+
 def test_forgets_the_launches_used_longest_ago_but_no_pin(hone, tmp_path):
     def remember(name, age, state="NO_GAIN", gibibytes=0):
         (ledger / name).write_text(f"LAUNCH_STATE_{state} {gibibytes << 30} 0 0 0 0 0\n")

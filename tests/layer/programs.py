@@ -185,6 +185,19 @@ def never_blocks():
     os._exit(0)
 
 
+def few_and_slow():
+    """Too few launches and work-items to be hot by their number."""
+    context, queue = open_queue()
+    source = """kernel void slow(global uint* x) {
+      uint value = x[get_global_id(0)];
+      for (int k = 0; k < 20000000; ++k) value = value * value + k;
+      x[get_global_id(0)] = value;
+    }"""
+    slow, x = cl.Program(context, source).build().slow, upload(context, np.ones(2, np.uint32))
+    for _ in range(8):
+        slow(queue, (2,), None, x).wait()
+
+
 def blas():
     """Hands PyOpenCL's queue to a library that links the system's loader."""
     clblast = ctypes.CDLL("libclblast.so.1")

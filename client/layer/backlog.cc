@@ -1,0 +1,28 @@
+#include "client/layer/backlog.h"
+
+#include <algorithm>
+
+namespace hone::layer {
+
+void Backlog::Add(Site* site) {
+  ++launch_count_;
+  // A first launch can be slow for being the first: PoCL compiles it then.
+  if (site == nullptr || site->stage != Stage::kWatched || site->launch_count <= 1) return;
+  const std::scoped_lock lock(mutex_);
+  ++watched_counts_[site];
+  has_watched_ = true;
+}
+
+void Backlog::Charge(std::chrono::nanoseconds waited) {
+  const int64_t launch_count = launch_count_.exchange(0);
+  if (!has_watched_) return;
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [site, count] : watched_counts_) {
+    // Another thread may have launched in between.
+    site->time_ns += waited.count() / std::max(launch_count, count) * count;
+  }
+  watched_counts_.clear();
+  has_watched_ = false;
+}
+
+}  // namespace hone::layer

@@ -1,0 +1,34 @@
+#ifndef HONE_CLIENT_LAYER_BACKLOG_H_
+#define HONE_CLIENT_LAYER_BACKLOG_H_
+
+#include <atomic>
+#include <chrono>
+#include <map>
+#include <mutex>
+
+#include "client/layer/board.h"
+
+namespace hone::layer {
+
+// A process's launches since it last waited for the device, which share the time of its next wait.
+//
+// That is all the timing that `hone run` needs, and leaves the program's queues alone. Profiling
+// would slow all their launches, and NVIDIA's driver reports CL_RUNNING only once a launch has
+// ended. Safe from any thread.
+class Backlog {
+ public:
+  // `site` is null for a launch that is not followed. Otherwise it has counted this launch.
+  void Add(Site* site);
+  // Adds their shares to the watched sites' times, and starts afresh.
+  void Charge(std::chrono::nanoseconds waited);
+
+ private:
+  std::atomic<int64_t> launch_count_ = 0;
+  std::atomic<bool> has_watched_ = false;
+  std::mutex mutex_;
+  std::map<Site*, int64_t> watched_counts_;
+};
+
+}  // namespace hone::layer
+
+#endif  // HONE_CLIENT_LAYER_BACKLOG_H_
