@@ -63,13 +63,19 @@ std::shared_ptr<Executable> Engine::Run(cl_command_queue queue, std::string_view
   }
   const std::shared_ptr<Lane> lane = lanes_.For(queue);
   const std::shared_ptr<ServedStudy> study = Find(workload, sizes);
-  ServedStudy::Turn turn = study->StartRun(lane->profiling);
-  Executable& executable = *turn.executable;
-  RunEvents events = executable.Enqueue(*lane, Bind(executable.plan(), buffers, context_), wait_for,
-                                        turn.timed || done != nullptr);
-  if (turn.timed) study->AddSample(turn, events);
-  if (done != nullptr) *done = std::exchange(events.last(), nullptr);
-  return std::move(turn.executable);
+  while (true) {
+    ServedStudy::Turn turn = study->StartRun(lane->profiling);
+    Executable& executable = *turn.executable;
+    try {
+      RunEvents events = executable.Enqueue(*lane, Bind(executable.plan(), buffers, context_),
+                                            wait_for, turn.timed || done != nullptr);
+      if (turn.timed) study->AddSample(turn, events);
+      if (done != nullptr) *done = std::exchange(events.last(), nullptr);
+      return std::move(turn.executable);
+    } catch (const NoRoom&) {
+      if (!study->Retreat(turn)) throw;
+    }
+  }
 }
 
 std::shared_ptr<Executable> Engine::RunOnHost(std::string_view workload, List<Size> sizes,

@@ -93,7 +93,7 @@ RunEvents Executable::Enqueue(Lane& lane, const std::vector<cl_mem>& buffers,
     return events;
   }
   const std::scoped_lock lock(lane.mutex, mutex_);
-  lane.Reserve(plan_.scratch());
+  lane.Reserve(plan_.scratch(), after);
   const bool takes_turns = !lane.in_order && !plan_.scratch().empty();
   // To wait for a run that has failed would fail this one, and so all that follow.
   if (takes_turns && lane.scratch_free() != nullptr &&
@@ -112,6 +112,7 @@ RunEvents Executable::Enqueue(Lane& lane, const std::vector<cl_mem>& buffers,
     after.assign(lane.in_order ? 0 : 1, events.last);
     if (takes_turns) lane.scratch_free = events.last;
   }
+  was_enqueued_ = true;
   return events;
 }
 

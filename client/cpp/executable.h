@@ -1,6 +1,7 @@
 #ifndef HONE_CLIENT_CPP_EXECUTABLE_H_
 #define HONE_CLIENT_CPP_EXECUTABLE_H_
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -32,6 +33,7 @@ class Executable {
   const cl::Program& program() const { return *program_; }
   const Choice& choice() const { return choice_; }
   std::optional<int64_t> trial_id() const { return trial_id_; }
+  bool was_enqueued() const { return was_enqueued_; }
 
   // `buffers` are in the plan's order. Without `with_events` the result may be empty.
   RunEvents Enqueue(Lane& lane, const std::vector<cl_mem>& buffers, List<cl_event> wait_for,
@@ -52,6 +54,7 @@ class Executable {
   const std::shared_ptr<const cl::Program> program_;
   std::mutex mutex_;  // A kernel holds its arguments until it is enqueued.
   std::vector<Step> steps_;
+  std::atomic<bool> was_enqueued_ = false;
 };
 
 }  // namespace hone::library

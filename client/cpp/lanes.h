@@ -11,6 +11,11 @@
 
 namespace hone::library {
 
+// The device has no room for a plan's scratch. None of the plan's launches has been enqueued.
+struct NoRoom : cl::Error {
+  explicit NoRoom(const cl::Error& cause) : cl::Error(cause) {}
+};
+
 // One of the application's queues, with the scratch that all runs on it share. Queues share none,
 // so a run never waits for another queue.
 struct Lane {
@@ -25,7 +30,9 @@ struct Lane {
   // On an out-of-order queue, the last launch that may use the scratch.
   cl::Event scratch_free;
 
-  void Reserve(const google::protobuf::RepeatedPtrField<v1::Buffer>& needed);
+  // Adds to `after` what the scratch's first use must wait for. Throws NoRoom.
+  void Reserve(const google::protobuf::RepeatedPtrField<v1::Buffer>& needed,
+               std::vector<cl::Event>& after);
 };
 
 // The lanes of the queues used last. Safe from any thread.

@@ -37,6 +37,7 @@ ServedStudy::Turn ServedStudy::StartRun(bool can_time) {
   const std::scoped_lock lock(mutex_);
   used_ = true;
   ++call_count_;
+  if (executable_->was_enqueued()) previous_ = nullptr;
   // A driver may finish building during a plan's first run.
   const bool warmed_up = std::exchange(has_run_, true);
   return {executable_, can_time && warmed_up && samples_.size() < kMostSamples};
@@ -53,9 +54,18 @@ void ServedStudy::Swap(uint64_t revision, std::shared_ptr<Executable> executable
   revision_ = revision;
   if (executable == nullptr) return;
   const std::scoped_lock lock(mutex_);
+  if (executable_->was_enqueued()) previous_ = executable_;
   executable_.swap(executable);
   has_run_ = false;
   samples_.clear();
+}
+
+bool ServedStudy::Retreat(const Turn& turn) {
+  const std::scoped_lock lock(mutex_);
+  if (turn.executable != executable_) return true;
+  if (previous_ == nullptr || executable_->was_enqueued()) return false;
+  executable_ = std::exchange(previous_, nullptr);
+  return true;
 }
 
 std::optional<v1::TimingReport> ServedStudy::TakeReport() {

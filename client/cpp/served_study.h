@@ -39,6 +39,9 @@ class ServedStudy {
 
   // Moves to a new revision. With a null `executable` the plan stays as it is.
   void Swap(uint64_t revision, std::shared_ptr<Executable> executable);
+  // For a turn whose plan found no room: if that plan is new, goes back to the last that ran, until
+  // the next revision. Returns whether another turn would get another plan.
+  bool Retreat(const Turn& turn);
 
   // The use since the last time, if any. Runs that have not ended are left for a later report.
   std::optional<v1::TimingReport> TakeReport();
@@ -50,6 +53,7 @@ class ServedStudy {
   std::atomic<uint64_t> revision_;
   std::mutex mutex_;
   std::shared_ptr<Executable> executable_;
+  std::shared_ptr<Executable> previous_;  // The last that ran, until `executable_` has.
   bool used_ = false;
   bool has_run_ = false;
   int64_t call_count_ = 0;

@@ -96,6 +96,10 @@ class Driver {
             {"size", Attempt([&] { return client_.Lookup(workload, {{"m", 1}})->strategy; })}};
   }
 
+  json Lookup(const std::string& workload) {
+    return client_.Lookup(workload, {{"n", 512}})->params;
+  }
+
   json Explain(const std::string& workload) {
     const hone::Explanation explanation = client_.Explain(workload);
     return {{"figures", explanation.figures},
@@ -134,6 +138,7 @@ int main(int, char** argv) {
       if (request["do"] == "exit") std::exit(0);
       if (request["do"] == "crowd") return driver.Crowd(request["workload"]);
       if (request["do"] == "explain") return driver.Explain(request["workload"]);
+      if (request["do"] == "lookup") return driver.Lookup(request["workload"]);
       if (request["do"] == "misuse") return driver.Misuse(request["workload"]);
       if (request["do"] == "smooth") {
         return driver.Smooth(request["workload"], request["x"], request["weights"]);

@@ -77,7 +77,18 @@ def smooth(workload, **lists):
     return {"params": client.run_on_host(workload, {}, arrays).params, "x": arrays["x"].tolist()}
 
 
-COMMANDS = {"run": run, "crowd": crowd, "misuse": misuse, "smooth": smooth, "exit": sys.exit}
+def lookup(workload):
+    return client.lookup(workload, {"n": 512}).params
+
+
+COMMANDS = {
+    "run": run,
+    "lookup": lookup,
+    "crowd": crowd,
+    "misuse": misuse,
+    "smooth": smooth,
+    "exit": sys.exit,
+}
 for line in sys.stdin:
     request = json.loads(line)
     command = COMMANDS[request.pop("do")]

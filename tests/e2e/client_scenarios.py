@@ -131,6 +131,29 @@ class ClientScenarios:
         assert failure["error"] == "OpenCl"
         assert "builds only in the daemon" in failure["message"]
 
+    def test_a_plan_whose_scratch_does_not_fit_leaves_the_old_one(self, start, tuner, tmp_path):
+        def pin(mode):
+            trial = next(t for t in tuner.trials(greedy) if t.params["MODE"] == str(mode))
+            tuner.pin(greedy, trial_id=trial.id)
+            eventually(lambda: application.ask("lookup", greedy) == trial.params)
+
+        greedy = shutil.copytree(MARKED, tmp_path / "greedy")
+        manifest = greedy / "workload.toml"
+        staging = 'staging]\ntype = "float"\nshape = ["n'
+        manifest.write_text(manifest.read_text().replace(staging, staging + " + MODE // 3 * 2**26"))
+        tuner.tune(greedy, progress=False)
+        small_device = {"POCL_MEMORY_LIMIT": "1"}  # It allows buffers of 256 MiB.
+        application = start(environment=small_device)
+        pin(2)
+        assert application.run(512, greedy)["mark"] == 2
+        pin(3)
+        for queue in range(3):
+            outcome = application.run(512, greedy, queue)
+            assert outcome["mark"] == 2 and is_honest(outcome)
+        assert start(environment=small_device).run(512, greedy)["error"] == "OpenCl"
+        pin(1)
+        assert application.run(512, greedy)["mark"] == 1
+
     def test_without_a_reference_it_waits_for_the_check(self, start, tmp_path):
         def with_data(name):
             folder = shutil.copytree(MARKED, tmp_path / name)

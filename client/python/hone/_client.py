@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from pyopencl.array import Array
 
 from hone._buffers import bind, bind_host, check_names
-from hone._errors import BadInputError, OpenClError
+from hone._errors import BadInputError, NoRoomError, OpenClError
 from hone._executable import Lane, Programs, is_pending
 from hone._link import Key, Link
 from hone._manifest import Workload
@@ -105,14 +105,19 @@ class Client:
             )
         lane = self._lane(queue)
         study = self._find(workload, sizes)
-        executable = study.look()
         arrays = {name: given for name, given in buffers.items() if isinstance(given, Array)}
         after = [*(wait_for or ()), *(event for each in arrays.values() for event in each.events)]
-        try:
-            memory = bind(executable.layouts, buffers, self._context)
-            events = executable.enqueue(lane, memory, after)
-        except cl.Error as error:
-            raise OpenClError(str(error)) from error
+        while True:
+            executable = study.look()
+            try:
+                memory = bind(executable.layouts, buffers, self._context)
+                events = executable.enqueue(lane, memory, after)
+                break
+            except NoRoomError:
+                if not study.retreat(executable):
+                    raise
+            except cl.Error as error:
+                raise OpenClError(str(error)) from error
         study.count_run(executable, events, lane.profiling)
         for layout in executable.layouts:
             if layout.role != "in" and layout.name in arrays:

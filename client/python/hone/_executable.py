@@ -10,7 +10,7 @@ import numpy as np
 import pyopencl as cl
 
 from hone._buffers import Layout, dtype_of
-from hone._errors import OpenClError
+from hone._errors import NoRoomError, OpenClError
 from hone._protocol import Message, enum_word, optional
 from hone._results import Choice, Provenance
 
@@ -58,11 +58,21 @@ class Lane:
         self.scratch_free: list[cl.Event] = []  # After the last launch that may use the scratch.
         self._scratch: dict[int, cl.Buffer] = {}
 
-    def reserve(self, position: int, size_bytes: int) -> cl.Buffer:
-        """OpenCL keeps a replaced buffer until the launches that use it have ended."""
+    def reserve(self, position: int, size_bytes: int, after: list[cl.Event]) -> cl.Buffer:
+        """Adds to `after` what the buffer's first use must wait for.
+
+        OpenCL keeps a replaced buffer until the launches that use it have ended.
+        """
         if position not in self._scratch or self._scratch[position].size < size_bytes:
-            flags = cl.mem_flags.READ_WRITE
-            self._scratch[position] = cl.Buffer(self.queue.context, flags, size_bytes)
+            try:
+                buffer = cl.Buffer(self.queue.context, cl.mem_flags.READ_WRITE, size_bytes)
+                # A driver may allocate only at the first use, perhaps halfway through a plan.
+                unset = cl.mem_migration_flags.CONTENT_UNDEFINED
+                after.append(cl.enqueue_migrate_mem_objects(self.queue, [buffer], unset))
+            except cl.Error as error:
+                self._scratch.clear()
+                raise NoRoomError(str(error)) from error
+            self._scratch[position] = buffer
         return self._scratch[position]
 
 
@@ -129,9 +139,9 @@ class Executable:
             return [cl.enqueue_marker(lane.queue, wait_for=after)]
         events = []
         with lane.lock, self._lock:
-            memory = dict(memory)
+            memory, after = dict(memory), list(after)
             for position, layout in enumerate(self._scratch):
-                memory[layout.name] = lane.reserve(position, layout.size_bytes)
+                memory[layout.name] = lane.reserve(position, layout.size_bytes, after)
             takes_turns = not lane.in_order and self._scratch
             if takes_turns:
                 # To wait for a run that has failed would fail this one, and so all that follow.

@@ -86,7 +86,10 @@ class Pipeline:
     ) -> list[cl.Event]:
         steps, scratch, slices = executable.bands[index]
         events: list[cl.Event] = []
-        memory = {it.name: self._launches.reserve(k, it.size_bytes) for k, it in enumerate(scratch)}
+        memory = {
+            it.name: self._launches.reserve(k, it.size_bytes, events)
+            for k, it in enumerate(scratch)
+        }
         for layout, piece, berth, whole in zip(
             executable.layouts, slices, berths, host, strict=True
         ):

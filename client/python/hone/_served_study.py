@@ -22,6 +22,7 @@ class ServedStudy:
         self.revision = revision
         self._lock = threading.Lock()
         self._executable = executable
+        self._previous: Executable | None = None  # The last that ran, until the current one has.
         self._used = False
         self._has_run = False
         self._call_count = 0
@@ -41,11 +42,23 @@ class ServedStudy:
             # A driver may finish building during a plan's first run.
             if timed and self._has_run and len(self._samples) < MOST_SAMPLES:
                 self._samples.append(sample)
-            self._has_run = True
+            self._has_run, self._previous = True, None
 
     def swap(self, executable: Executable) -> None:
         with self._lock:
+            if self._has_run:
+                self._previous = self._executable
             self._executable, self._has_run, self._samples = executable, False, []
+
+    def retreat(self, executable: Executable) -> bool:
+        """For a plan that found no room: if it is new, goes back to the last that ran.
+
+        Returns whether there is now another plan to run.
+        """
+        with self._lock:
+            if executable is self._executable and self._previous is not None:
+                self._executable, self._previous, self._has_run = self._previous, None, True
+            return executable is not self._executable
 
     def _take_times(self) -> list[dict[str, int]]:
         times = []
