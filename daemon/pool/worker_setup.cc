@@ -1,22 +1,14 @@
 #include "daemon/pool/worker_setup.h"
 
-#include <fstream>
-
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "daemon/home/environment.h"
 #include "daemon/pool/driver_cache.h"
+#include "daemon/pool/driver_list.h"
 
 namespace hone {
 namespace {
 
 namespace fs = std::filesystem;
-
-// CUDA's loader finds nothing in a folder whose name does not end in a slash.
-std::string ForLoader(const fs::path& vendors) {
-  std::error_code ignored;
-  return fs::absolute(fs::is_directory(vendors, ignored) ? vendors / "" : vendors, ignored);
-}
 
 // Hone's own variables, which may hold a password, are left out.
 Variables InheritedVariables() {
@@ -24,11 +16,7 @@ Variables InheritedVariables() {
   std::erase_if(variables, [](const auto& variable) {
     return variable.first.starts_with("HONE_") && variable.first != "HONE_HOME";
   });
-  std::error_code ignored;
-  if (const auto vendors = variables.find("OCL_ICD_VENDORS");
-      vendors != variables.end() && fs::exists(vendors->second, ignored)) {
-    vendors->second = ForLoader(vendors->second);
-  }
+  AnchorDriverPaths(variables);
   return variables;
 }
 
@@ -43,28 +31,6 @@ std::vector<fs::path> DriverPaths(const Variables& variables) {
     }
   }
   return paths;
-}
-
-// Khronos's loader and CUDA's add the drivers in OCL_ICD_FILENAMES to the vendors' folder's, but
-// Debian 12's does not. So that a worker sees what applications do, it gets a folder of them all.
-void GatherDrivers(const fs::path& folder, Variables& variables) {
-  const auto named = variables.extract("OCL_ICD_FILENAMES");
-  if (!named || named.mapped().empty()) return;
-  fs::path vendors = "/etc/OpenCL/vendors";
-  for (const char* name : {"OPENCL_VENDOR_PATH", "OCL_ICD_VENDORS"}) {
-    if (variables.contains(name) && !variables[name].empty()) vendors = variables[name];
-  }
-  std::error_code error;
-  fs::remove_all(folder, error);
-  fs::create_directories(folder, error);
-  for (const fs::path& file : fs::directory_iterator(vendors, error)) {
-    fs::create_symlink(file, folder / file.filename(), error);
-  }
-  int count = 0;
-  for (const absl::string_view library : absl::StrSplit(named.mapped(), ':', absl::SkipEmpty())) {
-    std::ofstream(folder / absl::StrCat(named.key(), "-", ++count, ".icd")) << library << "\n";
-  }
-  variables["OCL_ICD_VENDORS"] = ForLoader(folder);
 }
 
 }  // namespace

@@ -1,6 +1,5 @@
 """The configuration file, status, metrics, doctor and backups."""
 
-import os
 import re
 import shutil
 import signal
@@ -10,7 +9,9 @@ import stat
 import subprocess
 import urllib.request
 from contextlib import closing
+from pathlib import Path
 
+import pytest
 from applications import ROOT
 from conftest import Hone, eventually, read_until
 from workloads import write
@@ -136,15 +137,24 @@ def test_the_doctor_finds_what_is_wrong_with_drivers_and_permissions(hone, tmp_p
     assert re.search(r"^problem +devices: there is no OpenCL device", done.stdout, re.M)
 
 
-def test_finds_the_drivers_that_ocl_icd_filenames_names_beside_the_folders(hone, tmp_path):
-    hone.env["OCL_ICD_FILENAMES"] = "libgone.so.1::libpocl.so.2"
-    for vendors in hone.env["OCL_ICD_VENDORS"], tmp_path / "none":
-        hone.env["OCL_ICD_VENDORS"] = str(vendors)
-        assert len(hone("devices")["devices"]) == 1
-        printed = hone.run("doctor").stdout
-        assert re.search(r"^warning .*OCL_ICD_FILENAMES.*libgone.so.1: cannot open", printed, re.M)
-        assert ("pocl.icd: loads" in printed) == os.path.exists(vendors)
-        hone("stop")
+@pytest.mark.parametrize(
+    ("vendors", "libraries"),
+    [
+        ("vendors", "libgone.so.1::libpocl.so.2"),
+        ("none", "libgone.so.1:libpocl.so.2"),
+        ("none", "libgone.so.1:lib/libpocl.so.2"),
+        ("vendors", "libgone.so.1"),
+        ("vendors/pocl.icd", "libgone.so.1"),
+        ("libpocl.so.2", "libgone.so.1"),
+    ],
+)
+def test_finds_each_driver_once_beside_ocl_icd_filenames(hone, tmp_path, vendors, libraries):
+    shutil.copytree(hone.env["OCL_ICD_VENDORS"], tmp_path / "vendors")
+    (tmp_path / "lib").symlink_to(next(Path("/usr/lib").glob("*/libpocl.so.2")).parent)
+    hone.env |= {"OCL_ICD_VENDORS": vendors, "OCL_ICD_FILENAMES": libraries}
+    printed = hone.run("doctor", cwd=tmp_path).stdout
+    assert re.findall(r"^ok +device (\d)", printed, re.M) == ["0"], printed
+    assert re.search(r"^warning .*OCL_ICD_FILENAMES.*libgone.so.1: cannot open", printed, re.M)
 
 
 def test_a_backup_made_while_tuning_restores_the_answers(hone, tmp_path):
