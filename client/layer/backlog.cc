@@ -4,7 +4,8 @@
 
 namespace hone::layer {
 
-void Backlog::Add(Site* site) {
+void Backlog::Add(const void* queue, Site* site) {
+  last_queue_.store(queue, std::memory_order_relaxed);
   ++launch_count_;
   // A first launch can be slow for being the first: PoCL compiles it then.
   if (site == nullptr || site->stage != Stage::kWatched || site->launch_count <= 1) return;
@@ -13,7 +14,9 @@ void Backlog::Add(Site* site) {
   has_watched_ = true;
 }
 
-void Backlog::Charge(std::chrono::nanoseconds waited) {
+void Backlog::Charge(const void* queue, std::chrono::nanoseconds waited) {
+  constexpr std::chrono::milliseconds kBrief(1);
+  if (queue != nullptr && queue != last_queue_ && waited < kBrief) return;
   const int64_t launch_count = launch_count_.exchange(0);
   if (!has_watched_) return;
   const std::scoped_lock lock(mutex_);

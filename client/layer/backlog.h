@@ -18,12 +18,14 @@ namespace hone::layer {
 class Backlog {
  public:
   // `site` is null for a launch that is not followed. Otherwise it has counted this launch.
-  void Add(Site* site);
-  // Adds their shares to the watched sites' times, and starts afresh.
-  void Charge(std::chrono::nanoseconds waited);
+  void Add(const void* queue, Site* site);
+  // Adds their shares to the watched sites' times, and starts afresh. `queue` is null for a
+  // wait on events. A brief wait on another queue than the last launch's changes nothing.
+  void Charge(const void* queue, std::chrono::nanoseconds waited);
 
  private:
   std::atomic<int64_t> launch_count_ = 0;
+  std::atomic<const void*> last_queue_ = nullptr;
   std::atomic<bool> has_watched_ = false;
   std::mutex mutex_;
   std::map<Site*, int64_t> watched_counts_;

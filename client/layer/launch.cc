@@ -68,7 +68,7 @@ cl_int Launch(const Request& request, const auto& enqueue) {
   Intent intent;
   if (Recording() || request.local == nullptr) Quietly([&] { Prepare(request, intent); });
   if (intent.site == nullptr) {
-    TheBacklog().Add(nullptr);
+    TheBacklog().Add(request.queue, nullptr);
     return enqueue(request.local, request.after, request.event);
   }
 
@@ -86,7 +86,7 @@ cl_int Launch(const Request& request, const auto& enqueue) {
   }
   ++site.launch_count;
   Quietly([&] {
-    TheBacklog().Add(&site);
+    TheBacklog().Add(request.queue, &site);
     if (Recording()) TimeOnDevice(request.queue, *event.place(), site.time_ns);
     if (intent.capture != nullptr) Capture::Keep(std::move(intent.capture));
   });

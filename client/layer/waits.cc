@@ -1,6 +1,8 @@
 #include "client/layer/waits.h"
 
+#include <optional>
 #include <tuple>
+#include <utility>
 
 #include "client/layer/capture.h"
 #include "client/layer/stopwatch.h"
@@ -12,23 +14,41 @@ constexpr int kNeverBlocks = 0;
 
 using Clock = std::chrono::steady_clock;
 
-void AfterBlocking(Clock::time_point start) {
-  TheBacklog().Charge(Clock::now() - start);
+// When this thread began to poll for a command that it has yet to see end.
+constinit thread_local std::optional<Clock::time_point> polling_since;
+
+void AfterBlocking(cl_command_queue queue, Clock::time_point start) {
+  TheBacklog().Charge(queue, Clock::now() - start);
+  polling_since.reset();
   CatchUp(MayBlock::kYes);
 }
 
-template <auto kEntry, typename... Parameters>
-cl_int Wait(Parameters... parameters) {
+cl_int Finish(cl_command_queue queue) {
   const Clock::time_point start = Clock::now();
-  const cl_int status = (driver.*kEntry)(parameters...);
-  AfterBlocking(start);
+  const cl_int status = driver.clFinish(queue);
+  AfterBlocking(queue, start);
+  return status;
+}
+
+cl_int WaitForEvents(cl_uint count, const cl_event* events) {
+  const Clock::time_point start = Clock::now();
+  const cl_int status = driver.clWaitForEvents(count, events);
+  AfterBlocking(nullptr, start);
   return status;
 }
 
 // A program that polls, or that waits for a callback, may never make a call that blocks.
 cl_int GetEventInfo(cl_event event, cl_event_info name, size_t room, void* value, size_t* size) {
   const cl_int status = driver.clGetEventInfo(event, name, room, value, size);
-  if (status == CL_SUCCESS && name == CL_EVENT_COMMAND_EXECUTION_STATUS) CatchUp(MayBlock::kNo);
+  if (status != CL_SUCCESS || name != CL_EVENT_COMMAND_EXECUTION_STATUS || value == nullptr) {
+    return status;
+  }
+  const bool pending = *static_cast<cl_int*>(value) > CL_COMPLETE;
+  if (pending && !polling_since) polling_since = Clock::now();
+  if (!pending && polling_since) {
+    TheBacklog().Charge(nullptr, Clock::now() - *std::exchange(polling_since, std::nullopt));
+  }
+  CatchUp(MayBlock::kNo);
   return status;
 }
 
@@ -52,7 +72,7 @@ Result Transfer(cl_command_queue queue, Parameters... parameters) {
   if (accepted && Recording()) {
     Quietly([&] { TimeOnDevice(queue, *event.place(), session->board().transfer_time_ns); });
   }
-  blocks ? AfterBlocking(start) : CatchUp(MayBlock::kNo);
+  blocks ? AfterBlocking(queue, start) : CatchUp(MayBlock::kNo);
   return result;
 }
 
@@ -77,8 +97,8 @@ void CatchUp(MayBlock may_block) {
 
 void HookWaits(Calls& hooks) {
   TheBacklog();  // Made now, while a lack of memory cannot reach the program.
-  hooks.clFinish = Wait<&Calls::clFinish>;
-  hooks.clWaitForEvents = Wait<&Calls::clWaitForEvents>;
+  hooks.clFinish = Finish;
+  hooks.clWaitForEvents = WaitForEvents;
   hooks.clGetEventInfo = GetEventInfo;
   hooks.clReleaseCommandQueue = ReleaseQueue;
   HookTransfer<&Calls::clEnqueueReadBuffer, 2>(hooks);

@@ -36,10 +36,19 @@ std::string HostLoader() {
   return "";
 }
 
-// It must have all the layer's calls, the newest of which came with OpenCL 2.1.
+// Under another `hone`, what stands in the loader's place is that one's adapter.
+fs::path BehindAdapter(const fs::path& loader) {
+  std::error_code error;
+  const fs::path behind = fs::read_symlink(loader.parent_path() / layer::kHostLoaderName, error);
+  return error ? loader : behind;
+}
+
+// It must have all the layer's calls, the newest of which came with OpenCL 2.1. It is loaded
+// through a link, so it could not find libraries relative to itself.
 bool WantsAdapter(const fs::path& loader) {
   const std::string content = ReadFile(loader, kLargestLoaderBytes).value_or("");
-  return !absl::StrContains(content, kLayersVariable) && absl::StrContains(content, "OPENCL_2.1");
+  return !absl::StrContains(content, kLayersVariable) && absl::StrContains(content, "OPENCL_2.1") &&
+         !absl::StrContains(content, "$ORIGIN");
 }
 
 // Fills a new folder, for the head of LD_LIBRARY_PATH, in which the adapter has the loader's names.
@@ -76,8 +85,14 @@ absl::StatusOr<std::vector<std::string>> LayerEnvironment(const layer::Session& 
   // The last layer is the nearest to the program.
   variables[kLayersVariable] = Joined(variables[kLayersVariable], layer);
 
-  if (const fs::path loader = HostLoader(); WantsAdapter(loader)) {
+  if (const fs::path loader = BehindAdapter(HostLoader()); WantsAdapter(loader)) {
     const fs::path folder = fs::path(session.folder()) / "loader";
+    if (folder.string().find_first_of(":;$") != std::string::npos) {
+      return absl::FailedPreconditionError(absl::StrCat(
+          "the ICD loader needs Hone's adapter, but LD_LIBRARY_PATH cannot name a folder in ",
+          folder.parent_path().parent_path().string(),
+          "; choose a path without \":\", \";\" or \"$\""));
+    }
     LinkAdapter(folder, libraries, loader);
     variables["LD_LIBRARY_PATH"] = Joined(folder, variables["LD_LIBRARY_PATH"]);
   }

@@ -76,6 +76,10 @@ void Runner::Tend() {
   });
   std::erase_if(watched_, [&](const Subject& subject) {
     if (subject.site->stage != Stage::kCaptured) return false;
+    if (CapturedEnough()) {  // It began before the limit was reached.
+      subject.site->stage = Stage::kCounted;
+      return false;
+    }
     const int64_t bytes = supervisor_.CapturedBytes(*subject.site);
     capture_count_ += bytes > 0 ? 1 : 0;
     captured_bytes_ += bytes;

@@ -69,9 +69,9 @@ absl::StatusOr<int> Supervisor::Run(const std::vector<std::string>& command, boo
   }
   if (board.process_count == 0) {
     notices_.emplace_back(
-        "the layer was never loaded: either the command used no OpenCL, or it has an ICD loader of "
-        "its own that ignores layers. Name one that honours OPENCL_LAYERS, such as ocl-icd 2.3, in "
-        "LD_PRELOAD");
+        "the layer was never loaded: either the command used no OpenCL, or it brings an ICD loader "
+        "that ignores layers. If a script adds that loader to LD_LIBRARY_PATH, start `hone` inside "
+        "the script");
   }
   if (board.untracked_count > 0) {
     notices_.push_back(absl::StrCat(board.untracked_count.load(),

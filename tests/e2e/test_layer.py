@@ -155,9 +155,17 @@ def test_a_program_that_never_blocks_is_captured_and_not_deadlocked(hone, tmp_pa
     assert report["launches"][0]["state"] == "LAUNCH_STATE_TUNING"
 
 
-def test_a_kernel_is_hot_for_being_waited_for(hone):
-    (launch,) = under(hone, "run", "--", *PROGRAMS, "few_and_slow")[0]["launches"]
+@pytest.mark.parametrize("manner", ["blocks", "polls"])
+def test_a_kernel_is_hot_for_being_waited_for(hone, manner):
+    (launch,) = under(hone, "run", "--", *PROGRAMS, "few_and_slow", manner)[0]["launches"]
     assert (launch["launch_count"], launch["state"]) == ("8", "LAUNCH_STATE_TUNING")
+
+
+def test_a_run_registers_32_launches_and_notes_the_rest(hone):
+    states = [
+        launch["state"] for launch in under(hone, "run", "--", *PROGRAMS, "many")[0]["launches"]
+    ]
+    assert states == ["LAUNCH_STATE_TUNING"] * 32 + ["LAUNCH_STATE_NOTED"] * 4
 
 
 def test_forgets_the_launches_used_longest_ago_but_no_pin(hone, tmp_path):
@@ -299,6 +307,17 @@ def test_sees_a_program_whose_loader_ignores_layers_or_says_why_not(hone, tmp_pa
 
     report, _ = under(hone, *record, "env", f"LD_PRELOAD={deaf_loader}", *PLAIN_APP)
     assert report["kernels"] == [] and "ignores layers" in report["notices"][0]
+    assert "choose a path without" in hone.fails(
+        1, "record", "--out", tmp_path / "a:b", "--", "true"
+    )
+
+    assert (
+        execute(
+            hone, hone.bin / "hone", "run", "--", hone.bin / "hone", *record, *PLAIN_APP
+        ).returncode
+        == 0
+    )
+    assert (tmp_path / "out/transpose-2/workload.toml").exists()
 
 
 @pytest.mark.parametrize("name", ["libOpenCL.so.1", "libOpenCL.so"])

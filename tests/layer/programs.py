@@ -185,7 +185,7 @@ def never_blocks():
     os._exit(0)
 
 
-def few_and_slow():
+def few_and_slow(manner):
     """Too few launches and work-items to be hot by their number."""
     context, queue = open_queue()
     source = """kernel void slow(global uint* x) {
@@ -195,7 +195,23 @@ def few_and_slow():
     }"""
     slow, x = cl.Program(context, source).build().slow, upload(context, np.ones(2, np.uint32))
     for _ in range(8):
-        slow(queue, (2,), None, x).wait()
+        event = slow(queue, (2,), None, x)
+        queue.flush()
+        while manner == "polls" and event.command_execution_status > 0:
+            os.sched_yield()
+        event.wait()
+
+
+def many():
+    """More hot launches than one run registers, all ready to be captured at once."""
+    context, queue = open_queue()
+    add = cl.Program(context, SOURCE).build().add
+    a, total = (upload(context, np.zeros(64, np.int32)) for _ in range(2))
+    add.set_args(a, total)
+    for _ in range(1001):
+        for size in range(2, 38):
+            cl.enqueue_nd_range_kernel(queue, add, (size,), None)
+    queue.finish()
 
 
 def blas():
