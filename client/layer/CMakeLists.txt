@@ -19,8 +19,7 @@ install(TARGETS hone_layer DESTINATION lib/hone COMPONENT runtime)
 # Empty, and never installed: linking it only makes the adapter need a library of this name.
 file(CONFIGURE OUTPUT empty.cc CONTENT "")
 add_library(hone_host_loader SHARED ${CMAKE_CURRENT_BINARY_DIR}/empty.cc)
-set_target_properties(hone_host_loader PROPERTIES
-  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} EXPORT_COMPILE_COMMANDS OFF)
+set_target_properties(hone_host_loader PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 add_library(hone_adapter MODULE adapter.cc)
 target_include_directories(hone_adapter PRIVATE ${PROJECT_SOURCE_DIR})

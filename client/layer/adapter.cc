@@ -3,10 +3,11 @@
 // It defines only the layer's calls. The dynamic linker finds all others in that loader, which this
 // library needs, so the program sees the platforms that it would see alone, in the same order.
 
-#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include "client/layer/adapter.h"
 
 #include <dlfcn.h>
+
+#include <type_traits>
 
 #include "client/layer/calls.h"
 
@@ -45,18 +46,20 @@ const Calls& LayeredCalls() {
 }  // namespace
 }  // namespace hone::layer
 
-// A template's friend is the one kind of plain function whose parameters can be deduced.
+// Exports a call under its own name. A template's friend is the one kind of plain function whose
+// parameters can be deduced, and the compiler emits it only if something uses it.
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define HONE_DEFINE(name)                                       \
-  template <typename Function>                                  \
-  struct name##Definition;                                      \
-  template <typename Result, typename... Parameters>            \
-  struct name##Definition<Result(Parameters...)> {              \
-    [[gnu::used]] friend Result name(Parameters... arguments) { \
-      return hone::layer::LayeredCalls().name(arguments...);    \
-    }                                                           \
-  };                                                            \
-  template struct name##Definition<decltype(name)>;             \
-  [[gnu::used]] static constexpr auto* name##Use = name;
+#define HONE_EXPORT(name)                                                             \
+  std::remove_pointer_t<decltype(hone::layer::Calls::name)> name##Layered asm(#name); \
+  template <typename Function>                                                        \
+  struct name##Definition;                                                            \
+  template <typename Result, typename... Parameters>                                  \
+  struct name##Definition<Result(Parameters...)> {                                    \
+    [[gnu::used]] friend Result name##Layered(Parameters... arguments) {              \
+      return hone::layer::LayeredCalls().name(arguments...);                          \
+    }                                                                                 \
+  };                                                                                  \
+  template struct name##Definition<decltype(name##Layered)>;                          \
+  [[gnu::used]] static constexpr auto* name##Use = name##Layered;
 // NOLINTEND(bugprone-macro-parentheses)
-HONE_FOR_EACH_CALL(HONE_DEFINE)
+HONE_FOR_EACH_CALL(HONE_EXPORT)

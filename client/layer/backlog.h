@@ -13,7 +13,7 @@ namespace hone::layer {
 // A process's launches since it last waited for the device, which share the time of its next wait.
 //
 // That is all the timing that `hone run` needs, and leaves the program's queues alone. Profiling
-// would slow all their launches, and NVIDIA's driver reports CL_RUNNING only once a launch has
+// could slow all their launches, and NVIDIA's driver reports CL_RUNNING only once a launch has
 // ended. Safe from any thread.
 class Backlog {
  public:

@@ -27,6 +27,7 @@ namespace hone::layer {
 // The layer uses these in place of a whole cl_icd_dispatch, so that it cannot come to need a call
 // that the adapter lacks.
 struct Calls {
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define HONE_MEMBER(name) decltype(cl_icd_dispatch::name) name = nullptr;
   HONE_FOR_EACH_CALL(HONE_MEMBER)
 #undef HONE_MEMBER
