@@ -7,7 +7,6 @@
 #include "absl/strings/str_replace.h"
 #include "daemon/expr/lexer.h"
 #include "daemon/workload/build_options.h"
-#include "daemon/workload/text.h"
 
 namespace hone::capture {
 namespace {
@@ -61,7 +60,7 @@ bool IsPlainMacro(const BuildOptions::Macro& macro, const std::vector<Option>& o
   const auto names_it = [&](const Option& option) {
     return (option.flag == "-D" || option.flag == "-U") && MacroOf(option).name == macro.name;
   };
-  return IsIdentifier(macro.name) && macro.text.find_first_of("\"'\\") == std::string::npos &&
+  return expr::IsIdentifier(macro.name) && macro.text.find_first_of("\"'\\") == std::string::npos &&
          std::ranges::count_if(options, names_it) == 1;
 }
 

@@ -71,10 +71,10 @@ class Writer {
                                           const ReadBuffer& read) {
     if (argument.kind == Kind::kScalar) return ScalarText(argument, kernel_.code);
     if (argument.kind == Kind::kLocal) return absl::StrCat("local(", argument.size_bytes, ")");
-    const bool usable = IsIdentifier(argument.name) && !expr::IsKeyword(argument.name);
-    std::string name =
-        usable ? argument.name
-               : absl::StrCat(IsIdentifier(argument.name) ? argument.name : "", "_", position + 1);
+    const bool usable = expr::IsName(argument.name);
+    std::string name = usable ? argument.name
+                              : absl::StrCat(expr::IsIdentifier(argument.name) ? argument.name : "",
+                                             "_", position + 1);
     const Element element = BufferElement(argument, kernel_.code);
     const bool write_only = kernel_.code.only_assigned.contains(argument.name) ||
                             (argument.write_only && !argument.read_only);

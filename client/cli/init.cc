@@ -5,11 +5,11 @@
 #include "absl/strings/str_replace.h"
 #include "client/cli/commands.h"
 #include "client/cli/output.h"
+#include "daemon/expr/lexer.h"
 #include "daemon/home/home.h"
 #include "daemon/status/status.h"
 #include "daemon/workload/describe.h"
 #include "daemon/workload/manifest.h"
-#include "daemon/workload/text.h"
 
 namespace hone::cli {
 namespace {
@@ -25,7 +25,7 @@ std::string NameFor(const fs::path& folder, const std::string& fallback) {
   const std::string name =
       fs::absolute(folder / kManifestName, ignored).lexically_normal().parent_path().filename();
   const bool plain =
-      IsIdentifier(absl::StrReplaceAll(name, {{"-", "_"}})) && name.size() <= kLongest;
+      expr::IsIdentifier(absl::StrReplaceAll(name, {{"-", "_"}})) && name.size() <= kLongest;
   return plain ? name : fallback;
 }
 

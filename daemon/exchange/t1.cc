@@ -8,6 +8,7 @@
 #include "absl/strings/str_replace.h"
 #include "daemon/exchange/t1_draft.h"
 #include "daemon/exchange/toml_string.h"
+#include "daemon/expr/lexer.h"
 #include "daemon/status/status.h"
 
 namespace hone {
@@ -68,7 +69,7 @@ void WriteManifest(const Json& kernel, const std::string& source, Draft& draft) 
   const Json& name = kernel.Require("KernelName");
   // A CUDA kernel's name may hold template arguments.
   const std::string function = name.String().substr(0, name.String().find_first_of("<:"));
-  if (!IsName(function) || (function != name.String() && draft.result.obstacle.empty())) {
+  if (!expr::IsName(function) || (function != name.String() && draft.result.obstacle.empty())) {
     name.Refuse("KernelName must be a function's name");
   }
   for (std::string notice : draft.result.notices) {

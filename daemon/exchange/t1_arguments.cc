@@ -5,6 +5,7 @@
 
 #include "daemon/exchange/t1_draft.h"
 #include "daemon/exchange/toml_string.h"
+#include "daemon/expr/lexer.h"
 #include "daemon/expr/numbers.h"
 
 namespace hone::t1 {
@@ -173,8 +174,9 @@ std::string ReadScalar(const Json& argument) {
 // Its own name where that will do, and otherwise one from its position.
 std::string NameOf(const Json& argument, const std::vector<Buffer>& earlier, size_t position) {
   const Json* given = argument.Find("Name");
-  std::string name =
-      given != nullptr && IsName(given->String()) ? given->String() : absl::StrCat("arg", position);
+  std::string name = given != nullptr && expr::IsName(given->String())
+                         ? given->String()
+                         : absl::StrCat("arg", position);
   while (std::ranges::count(earlier, name, &Buffer::name) > 0) name += "_";
   return name;
 }

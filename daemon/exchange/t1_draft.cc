@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "absl/strings/ascii.h"
-#include "daemon/expr/lexer.h"
 #include "daemon/expr/spelling.h"
 
 namespace hone::t1 {
@@ -39,11 +37,6 @@ const std::vector<Json>& ItemsOf(const Json& object, const char* key) {
   static const std::vector<Json> kNone;
   const Json* array = object.Find(key);
   return array != nullptr ? array->Items(kMostItems) : kNone;
-}
-
-bool IsName(const std::string& text) {
-  return !text.empty() && !absl::ascii_isdigit(text[0]) && !expr::IsKeyword(text) &&
-         std::ranges::all_of(text, [](char c) { return absl::ascii_isalnum(c) || c == '_'; });
 }
 
 }  // namespace hone::t1

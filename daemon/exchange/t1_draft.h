@@ -65,9 +65,6 @@ expr::Value Evaluate(const Json& json, const std::vector<std::string>& names,
 // The items of `object`'s array `key`; none if it is absent.
 const std::vector<Json>& ItemsOf(const Json& object, const char* key);
 
-// Whether `text` can be a name in an expression and in C.
-bool IsName(const std::string& text);
-
 // Each fills in its part of the draft. The others need the first one's.
 void ReadSpace(const Json& space, Draft& draft);
 void ReadArguments(const Json& kernel, Draft& draft);

@@ -24,7 +24,8 @@ std::string Product(Extents factors) {
   for (std::string& factor : factors) {
     const bool is_call = factor.starts_with("ceil_div(") && std::ranges::count(factor, '(') == 1 &&
                          factor.ends_with(')');
-    if (!IsDigits(factor) && !IsName(factor) && !is_call) factor = absl::StrCat("(", factor, ")");
+    if (!IsDigits(factor) && !expr::IsName(factor) && !is_call)
+      factor = absl::StrCat("(", factor, ")");
   }
   return absl::StrJoin(factors, " * ");
 }

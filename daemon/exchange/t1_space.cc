@@ -7,6 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "daemon/exchange/t1_draft.h"
 #include "daemon/exchange/toml_string.h"
+#include "daemon/expr/lexer.h"
 
 namespace hone::t1 {
 namespace {
@@ -41,7 +42,7 @@ std::string ValuesText(const std::string& written, const expr::List& values, boo
 void ReadParameter(const Json& parameter, Draft& draft) {
   draft.NoteUnknownKeys(parameter, {"Name", "Type", "Values", "Default"});
   const Json& name = parameter.Require("Name");
-  if (!IsName(name.String()) || name.String() == "constraints") {
+  if (!expr::IsName(name.String()) || name.String() == "constraints") {
     name.Refuse("\"", name.String(), "\" cannot be a parameter's name: use letters, digits and ",
                 "\"_\", with no digit first, and no keyword such as \"in\" or \"constraints\"");
   }

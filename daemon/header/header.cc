@@ -7,11 +7,11 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "daemon/expr/lexer.h"
 #include "daemon/header/c_names.h"
 #include "daemon/header/definitions.h"
 #include "daemon/header/workload_section.h"
 #include "daemon/status/status.h"
-#include "daemon/workload/text.h"
 #include "hone/header/fixed_text.h"
 
 namespace hone {
@@ -81,7 +81,7 @@ std::string Usage(const Workload& workload, const std::string& identifier) {
 
 absl::StatusOr<std::string> WriteHeader(const std::vector<Shipped>& winners,
                                         const std::string& prefix) {
-  if (!IsIdentifier(prefix)) {
+  if (!expr::IsIdentifier(prefix)) {
     return Invalid("the prefix ", header::Quote(prefix),
                    " is not a C identifier: use letters, digits and \"_\", with no digit first");
   }

@@ -8,9 +8,9 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "daemon/expr/lexer.h"
 #include "daemon/status/status.h"
 #include "daemon/workload/confinement.h"
-#include "daemon/workload/text.h"
 
 namespace hone {
 namespace {
@@ -66,7 +66,8 @@ bool MayNameFile(absl::string_view quoted) {
 absl::Status TakeDefinition(std::string text, const std::vector<std::string>& words, size_t& next) {
   const std::string name =
       absl::StrReplaceAll(text.substr(0, text.find_first_of("=(")), {{"\"", ""}});
-  if (!IsIdentifier(name)) return Invalid("-D and -U take a macro's name, not \"", text, "\"");
+  if (!expr::IsIdentifier(name))
+    return Invalid("-D and -U take a macro's name, not \"", text, "\"");
   while (std::ranges::count(text, '"') % 2 == 1) {
     if (next == words.size())
       return Invalid("the definition of ", name, " lacks its closing quote");

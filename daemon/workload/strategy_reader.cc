@@ -9,7 +9,6 @@
 #include "daemon/workload/build_options.h"
 #include "daemon/workload/digest.h"
 #include "daemon/workload/source.h"
-#include "daemon/workload/text.h"
 
 namespace hone {
 namespace {
@@ -56,7 +55,7 @@ absl::StatusOr<ArgumentSpec> ReadArgument(const Entry& entry, const Visible& vis
 
   const size_t open = text.find('(');
   if (open == std::string::npos || text.back() != ')') {
-    if (IsIdentifier(text) && !Has(visible.names, text)) {
+    if (expr::IsIdentifier(text) && !Has(visible.names, text)) {
       return entry.Error(
           absl::StrCat("unknown buffer \"", text, "\"", expr::Suggestion(text, visible.buffers)));
     }
@@ -79,7 +78,7 @@ absl::StatusOr<LaunchSpec> ReadLaunch(const Entry& table, const Visible& visible
   LaunchSpec launch;
   HONE_ASSIGN_OR_RETURN(const Entry kernel, table.Require("kernel"));
   HONE_ASSIGN_OR_RETURN(launch.kernel, kernel.String());
-  if (!IsIdentifier(launch.kernel)) return kernel.Error("kernel must be a function's name");
+  if (!expr::IsIdentifier(launch.kernel)) return kernel.Error("kernel must be a function's name");
   HONE_ASSIGN_OR_RETURN(const Entry global, table.Require("global"));
   HONE_ASSIGN_OR_RETURN(launch.global, global.ParseEach(visible.names));
   if (launch.global.empty() || launch.global.size() > 3) {
@@ -226,7 +225,7 @@ absl::Status CheckIdentifier(const Entry& entry) {
   if (entry.key().size() > kMaxNameBytes) {
     return entry.Error(absl::StrCat("a name has at most ", kMaxNameBytes, " bytes"));
   }
-  if (IsIdentifier(entry.key()) && !expr::IsKeyword(entry.key())) return absl::OkStatus();
+  if (expr::IsName(entry.key())) return absl::OkStatus();
   return entry.Error(absl::StrCat("\"", entry.key(),
                                   "\" cannot be a name: use letters, digits and ",
                                   "\"_\", with no digit first, and no keyword such as \"in\""));

@@ -2,9 +2,6 @@
 
 #include <utf8.h>
 
-#include <algorithm>
-
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
@@ -25,11 +22,6 @@ absl::StatusOr<std::string> DecodeText(const std::string& path, const std::strin
   }
   return absl::StrReplaceAll(absl::StripPrefix(ValidUtf8(bytes), "\xEF\xBB\xBF"),
                              {{"\r\n", "\n"}, {"\r", "\n"}});
-}
-
-bool IsIdentifier(const std::string& name) {
-  return !name.empty() && !absl::ascii_isdigit(name[0]) &&
-         std::ranges::all_of(name, [](char c) { return absl::ascii_isalnum(c) || c == '_'; });
 }
 
 }  // namespace hone

@@ -13,9 +13,6 @@ std::string ValidUtf8(const std::string& bytes);
 // A text file's contents as UTF-8 with "\n" line ends and no byte order mark.
 absl::StatusOr<std::string> DecodeText(const std::string& path, const std::string& bytes);
 
-// Whether `name` is an identifier in C.
-bool IsIdentifier(const std::string& name);
-
 }  // namespace hone
 
 #endif  // HONE_DAEMON_WORKLOAD_TEXT_H_
