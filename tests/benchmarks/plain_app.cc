@@ -1,10 +1,9 @@
 // An OpenCL program that knows nothing of Hone, for layer_speed.py.
 //
 // plain_app transpose|stencil N LAUNCHES   the seconds a launch on an N×N grid, and a checksum
-// plain_app launch N LAUNCHES              the seconds that the loader and its layers add to
-// setting
-//                                          a tiny kernel's three arguments and enqueueing it, a
-//                                          checksum, and the seconds that the driver takes
+// plain_app launch N LAUNCHES              the seconds that the loader and its layers add to a tiny
+//                                          kernel's three arguments and launch, a checksum, and the
+//                                          seconds that the driver takes
 
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl_icd.h>
@@ -14,7 +13,6 @@
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
-#include <numeric>
 #include <string>
 #include <vector>
 
@@ -64,6 +62,49 @@ double Median(std::vector<double> values) {
   return values[values.size() / 2];
 }
 
+constexpr int kBatch = 50;
+
+struct Times {
+  double launch_s = 0;
+  double driver_s = 0;
+};
+
+Times TimeDevice(cl_command_queue queue, int launch_count, const auto& launch) {
+  int done = 0;
+  double seconds = 0;
+  for (; done < launch_count; done += kBatch) {
+    seconds += Seconds([&] {
+      for (int k = 0; k < kBatch; ++k) launch(/*direct=*/false);
+      Check(clFinish(queue));
+    });
+  }
+  return {seconds / done};
+}
+
+// A driver's own cost differs between processes by more than a layer adds, so each batch is set
+// against one beside it that goes straight to the driver.
+Times TimeHost(cl_context context, cl_command_queue queue, int launch_count, const auto& launch) {
+  std::vector<double> added;
+  std::vector<double> driver;
+  for (int batch = 0; batch * kBatch < launch_count; ++batch) {
+    std::array<double, 2> by_direct{};
+    for (const bool direct : {batch % 2 == 0, batch % 2 != 0}) {
+      // Held back, the launches leave the host's cores to the thread that is being timed.
+      cl_event gate = clCreateUserEvent(context, nullptr);
+      launch(direct, &gate);
+      by_direct[direct] = Seconds([&] {
+        for (int k = 0; k < kBatch; ++k) launch(direct);
+      });
+      Check(clSetUserEventStatus(gate, CL_COMPLETE));
+      Check(clFinish(queue));
+      Check(clReleaseEvent(gate));
+    }
+    added.push_back(by_direct[false] - by_direct[true]);
+    driver.push_back(by_direct[true]);
+  }
+  return {Median(added) / kBatch, Median(driver) / kBatch};
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -102,40 +143,13 @@ int main(int argc, char** argv) {
   launch(/*direct=*/false);
   Check(clFinish(queue));
 
-  constexpr int kBatch = 50;
-  const auto time_batch = [&](bool direct) {
-    // Held back, the launches leave the host's cores to the thread that is being timed.
-    cl_event gate = host_only ? clCreateUserEvent(context, nullptr) : nullptr;
-    if (host_only) launch(direct, &gate);
-    const double seconds = Seconds([&] {
-      for (int k = 0; k < kBatch; ++k) launch(direct);
-      if (!host_only) Check(clFinish(queue));
-    });
-    if (host_only) {
-      Check(clSetUserEventStatus(gate, CL_COMPLETE));
-      Check(clFinish(queue));
-      Check(clReleaseEvent(gate));
-    }
-    return seconds / kBatch;
-  };
-  // A driver's own cost differs between processes by more than a layer adds, so each batch is set
-  // against one beside it that goes straight to the driver.
-  std::vector<double> times;
-  std::vector<double> direct_times;
-  for (int batch = 0; batch * kBatch < launch_count; ++batch) {
-    if (host_only && batch % 2 == 0) direct_times.push_back(time_batch(/*direct=*/true));
-    times.push_back(time_batch(/*direct=*/false));
-    if (host_only && batch % 2 != 0) direct_times.push_back(time_batch(/*direct=*/true));
-    if (host_only) times.back() -= direct_times.back();
-  }
+  const Times times = host_only ? TimeHost(context, queue, launch_count, launch)
+                                : TimeDevice(queue, launch_count, launch);
   Check(
       clEnqueueReadBuffer(queue, buffers[1], CL_TRUE, 0, bytes, data.data(), 0, nullptr, nullptr));
   unsigned checksum = 0;
   for (const float value : data) checksum = 31 * checksum + static_cast<int>(value);
-  if (host_only) {
-    std::printf("%.6g %u %.6g\n", Median(times), checksum, Median(direct_times));
-  } else {
-    const double sum = std::reduce(times.begin(), times.end());
-    std::printf("%.6g %u\n", sum / static_cast<double>(times.size()), checksum);
-  }
+  std::printf("%.6g %u", times.launch_s, checksum);
+  if (host_only) std::printf(" %.6g", times.driver_s);
+  std::printf("\n");
 }

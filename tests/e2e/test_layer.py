@@ -311,12 +311,7 @@ def test_sees_a_program_whose_loader_ignores_layers_or_says_why_not(hone, tmp_pa
         1, "record", "--out", tmp_path / "a:b", "--", "true"
     )
 
-    assert (
-        execute(
-            hone, hone.bin / "hone", "run", "--", hone.bin / "hone", *record, *PLAIN_APP
-        ).returncode
-        == 0
-    )
+    assert hone.run("run", "--", hone.bin / "hone", *record, *PLAIN_APP).returncode == 0
     assert (tmp_path / "out/transpose-2/workload.toml").exists()
 
 
