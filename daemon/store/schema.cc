@@ -134,7 +134,21 @@ CREATE INDEX unsent_promotions ON promotions (id) WHERE NOT sent;
 CREATE TABLE fleet (stream TEXT NOT NULL);
 )sql";
 
-constexpr std::array kMigrations = {kVersion1, kVersion2};
+constexpr const char* kVersion3 = R"sql(
+ALTER TABLE trials ADD COLUMN vetting BLOB;  -- hone.v1.Vetting; NULL until it has taken the checks for being served.
+CREATE INDEX trials_by_candidate ON trials (strategy_key, params);
+ALTER TABLE trials ADD COLUMN vote BLOB;  -- hone.v1.Vote; only in a study without a reference.
+
+-- The candidate that a user named as giving the right output.
+CREATE TABLE named_references (
+  workload_name TEXT NOT NULL,
+  basis TEXT NOT NULL,
+  strategy TEXT NOT NULL,
+  params TEXT NOT NULL,
+  PRIMARY KEY (workload_name, basis));
+)sql";
+
+constexpr std::array kMigrations = {kVersion1, kVersion2, kVersion3};
 
 }  // namespace
 
