@@ -36,8 +36,8 @@ RaceOutcome Unchecked(v1::RaceCheckResult result, absl::string_view reason,
 RaceOutcome Convicted(const worker::Reply& reply, const std::string& where) {
   RaceOutcome outcome;
   outcome.status = reply.status();
-  outcome.detail = absl::StrCat(reply.detail(), "\nThe race check found this in Oclgrind", where,
-                                "; the outputs on the device were right, this time.");
+  outcome.detail =
+      absl::StrCat(reply.detail(), "\nThe race check found this in Oclgrind", where, ".");
   return outcome;
 }
 
@@ -222,6 +222,14 @@ absl::StatusOr<RaceOutcome> Counter::CheckRaces(const Candidate& candidate,
     }
   }
   return Convicted(*reply, sizes.empty() ? "" : ", at " + sizes);
+}
+
+absl::StatusOr<bool> Counter::Acquits(const Candidate& candidate, absl::Duration budget) const {
+  if (!Installed().ok()) return false;
+  HONE_ASSIGN_OR_RETURN(const SizedPlan full, AtStudySizes(study_, candidate));
+  const absl::StatusOr<worker::Reply> reply = Run(full, /*check=*/true, /*sample=*/false, budget);
+  if (absl::IsCancelled(reply.status())) return reply.status();
+  return reply.ok() && reply->simulated().finished();
 }
 
 }  // namespace hone

@@ -33,6 +33,10 @@ class Counter {
   absl::StatusOr<RaceOutcome> CheckRaces(const Candidate& candidate,
                                          absl::Duration budget = kRaceCheckBudget) const;
 
+  // True only if a run of every work-group at the study's own sizes ends without a fault.
+  absl::StatusOr<bool> Acquits(const Candidate& candidate,
+                               absl::Duration budget = kRaceCheckBudget) const;
+
  private:
   absl::Status Installed() const;
   absl::StatusOr<worker::Reply> Run(const SizedPlan& sized, bool check, bool sample,

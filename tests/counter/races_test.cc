@@ -95,6 +95,16 @@ TEST(RaceCheck, AcquitsAKernelThatFailsOnlyAtSizesWhichAreNotTheStudys) {
               StartsWith("did not run"));
 }
 
+TEST(RaceCheck, AcquitsOnlyAfterEveryWorkGroupHasRunWithoutAFault) {
+  const auto acquits = [](const std::string& body, int64_t n) {
+    const CounterRig rig(body, n);
+    return Must(rig.counter().Acquits(rig.study->default_candidate(), absl::Milliseconds(200)));
+  };
+  EXPECT_TRUE(acquits("y[i] = x[i];", 1024));
+  EXPECT_FALSE(acquits("y[i] = x[i];", 1000));
+  EXPECT_FALSE(acquits("y[i] = x[i];", 1 << 26));
+}
+
 TEST(RaceCheck, SaysWhyItDidNotRun) {
   CounterRig rig("for (volatile int go = 1; go;) {}");
   EXPECT_THAT(Finding(rig.Check(absl::Milliseconds(20))),
