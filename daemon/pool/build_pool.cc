@@ -2,6 +2,7 @@
 
 #include <sys/resource.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "daemon/pool/driver_cache.h"
@@ -13,12 +14,25 @@ namespace {
 // Builders yield the processor to the timing worker and to the searcher.
 constexpr int kNiceness = 5;
 
+// A builder has one queue. With NVIDIA's default of eight channels, sixteen processes take 2.3 s to
+// open a GPU, and with one 0.9 s. The timing worker keeps the default, as applications do.
+WorkerSettings WithOneChannel(WorkerSettings settings) {
+  const std::string prefix = "CUDA_DEVICE_MAX_CONNECTIONS=";
+  const auto sets_it = [&](const std::string& variable) { return variable.starts_with(prefix); };
+  if (std::ranges::none_of(settings.environment, sets_it)) {
+    settings.environment.push_back(prefix + "1");
+  }
+  return settings;
+}
+
 }  // namespace
 
 BuildPool::BuildPool(const WorkerSettings& settings, const v1::Device& device, int size)
-    : needs_priming_(IsPoclCpu(device)) {
+    : needs_priming_(IsPoclCpu(device)), roster_(settings.all_builders) {
   for (int k = 0; k < size; ++k) {
-    Worker& worker = *workers_.emplace_back(std::make_unique<Worker>(settings, device));
+    Worker& worker =
+        *workers_.emplace_back(std::make_unique<Worker>(WithOneChannel(settings), device));
+    roster_->Add(worker);
     threads_.emplace_back([this, &worker](const std::stop_token& stop) { Work(worker, stop); });
   }
 }
@@ -26,6 +40,7 @@ BuildPool::BuildPool(const WorkerSettings& settings, const v1::Device& device, i
 BuildPool::~BuildPool() {
   Abandon(absl::ZeroDuration());
   for (std::jthread& thread : threads_) thread.request_stop();
+  for (const std::unique_ptr<Worker>& worker : workers_) roster_->Remove(*worker);
 }
 
 void BuildPool::Submit(Candidate candidate, absl::StatusOr<v1::Plan> plan, absl::Duration timeout) {
@@ -53,10 +68,6 @@ void BuildPool::Abandon(absl::Duration grace) {
   std::exchange(abandon_, {}).request_stop();
   changed_.wait(lock, idle);
   ended_.clear();
-}
-
-void BuildPool::SetPaused(bool paused) {
-  for (const std::unique_ptr<Worker>& worker : workers_) worker->SetPaused(paused);
 }
 
 std::set<int> BuildPool::ProcessIds() {

@@ -33,7 +33,6 @@ class BuildPool {
   // Discards all builds. Those under way get `grace` to end, and are then killed.
   void Abandon(absl::Duration grace);
 
-  void SetPaused(bool paused);
   // Safe from any thread.
   std::set<int> ProcessIds();
 
@@ -49,6 +48,7 @@ class BuildPool {
   absl::StatusOr<Build> Run(Worker& worker, const Task& task, bool is_retry = false) const;
 
   const bool needs_priming_;
+  const std::shared_ptr<BuilderRoster> roster_;
   std::mutex mutex_;
   std::condition_variable_any changed_;
   std::deque<Task> waiting_;

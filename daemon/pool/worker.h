@@ -12,6 +12,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "daemon/pool/builder_roster.h"
 #include "daemon/pool/process.h"
 #include "daemon/status/steady_clock.h"
 #include "hone/worker/worker.pb.h"
@@ -28,6 +29,8 @@ struct WorkerSettings {
   Sandbox sandbox;
   // Counts the workers that a fault has ended. Copies share it.
   std::shared_ptr<std::atomic<int64_t>> restart_count = std::make_shared<std::atomic<int64_t>>();
+  // Copies share it too.
+  std::shared_ptr<BuilderRoster> all_builders = std::make_shared<BuilderRoster>();
 };
 
 struct CallLimits {

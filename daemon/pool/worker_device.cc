@@ -24,9 +24,9 @@ constexpr absl::Duration kSlowReference = absl::Milliseconds(500);
 constexpr absl::Duration kChoreTimeout = absl::Seconds(60);
 // A low estimate of the rate at which a worker restores, poisons and compares buffers.
 constexpr double kChoreBytesPerSecond = 200e6;
-// An energy sample lasts until the counter has stepped, and for a few runs however long they are.
-constexpr absl::Duration kEnergyWindowGrace = absl::Seconds(3);
-constexpr int kEnergyWindowRuns = 4;
+// An energy sample lasts until the power has settled, and for a few runs however long they are.
+constexpr absl::Duration kEnergyWindowGrace = absl::Seconds(8);
+constexpr int kEnergyWindowRuns = 8;
 // Ending a process disturbs a GPU more than letting its build finish.
 constexpr absl::Duration kGpuBuildGrace = absl::Seconds(1);
 
@@ -110,6 +110,8 @@ absl::StatusOr<v1::DevicePeaks> WorkerDevice::Calibrate() {
   crew_.timer.Stop();  // One that is left over may have died since.
   allocated_ = false;
   HONE_RETURN_IF_ERROR(crew_.timer.Start(stop_));
+  std::optional<BuilderRoster::Pause> pause;
+  if (IsCpu(study_)) pause.emplace(*crew_.settings.all_builders);
   worker::Request request;
   request.set_calibrate(true);
   HONE_ASSIGN_OR_RETURN(const worker::Reply reply,
@@ -304,10 +306,10 @@ absl::StatusOr<worker::Reply> WorkerDevice::Launch(const Candidate& candidate, b
 
   const auto charge = Charge(is_check ? spent_.checks : spent_.samples);
   // A sample from host to host needs the cores too, for its copies.
-  if (IsCpu(study_) || (IsEndToEnd(study_) && !is_check)) crew_.builders.SetPaused(true);
-  absl::StatusOr<worker::Reply> reply = crew_.timer.Call(request, limits);
-  crew_.builders.SetPaused(false);
-  return reply;
+  std::optional<BuilderRoster::Pause> pause;
+  if (IsCpu(study_) || (IsEndToEnd(study_) && !is_check))
+    pause.emplace(*crew_.settings.all_builders);
+  return crew_.timer.Call(request, limits);
 }
 
 absl::StatusOr<RaceOutcome> WorkerDevice::CheckRaces(const Candidate& candidate) {

@@ -37,9 +37,6 @@ std::vector<fs::path> DriverPaths(const Variables& variables) {
 
 WorkerSettings SetUpWorkers(const Settings& settings, const Home& home) {
   Variables variables = InheritedVariables();
-  // A worker has one queue. With NVIDIA's default of eight channels, sixteen workers take 2.3 s to
-  // open a GPU, and with one 0.9 s.
-  variables.try_emplace("CUDA_DEVICE_MAX_CONNECTIONS", "1");
   SandboxPaths paths{
       .hidden = {home.path(), settings.config, Variable("HOME")},
       .readable = DriverPaths(variables),

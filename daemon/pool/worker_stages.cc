@@ -33,9 +33,8 @@ absl::StatusOr<v1::StageTimings> WorkerDevice::TimeStages(const Candidate& candi
   limits.buffer_bytes = kHostRunMemoryFactor * (study_.memory_bytes() + scratch_bytes_);
 
   const absl::Duration start = SteadyClock();
-  crew_.builders.SetPaused(true);
+  const BuilderRoster::Pause pause(*crew_.settings.all_builders);
   const absl::StatusOr<worker::Reply> reply = crew_.timer.Call(request, limits);
-  crew_.builders.SetPaused(false);
   spent_.samples += absl::ToDoubleSeconds(SteadyClock() - start);
   HONE_RETURN_IF_ERROR(reply.status());
   if (reply->status() != v1::TRIAL_STATUS_OK) return StagesError(*reply);
