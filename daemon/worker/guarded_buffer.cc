@@ -25,6 +25,16 @@ absl::Span<const char> Bytes(const std::vector<uint64_t>& words) {
   return {reinterpret_cast<const char*>(words.data()), words.size() * sizeof(uint64_t)};
 }
 
+// Intel's GPUs drop a write past the end of a sub-buffer, so it has to reach over the back guard.
+// It must still fit a __constant argument if the data does. NVIDIA's GPUs drop nothing, and have
+// too little constant memory to spare any.
+size_t SubBufferBytes(const Context& context, size_t size_bytes) {
+  if (context.info.vendor() == "nvidia") return size_bytes;
+  const size_t most_constant = context.device.getInfo<CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE>();
+  const size_t with_guard = size_bytes + kGuardBytes;
+  return size_bytes <= most_constant ? std::min(with_guard, most_constant) : with_guard;
+}
+
 }  // namespace
 
 GuardedBuffer::GuardedBuffer(const Context& context, const v1::Buffer& layout)
@@ -39,7 +49,8 @@ void GuardedBuffer::Reshape(const v1::Buffer& layout) {
       whole_ = cl::Buffer(context_->context, CL_MEM_READ_WRITE, size_bytes + 2 * kGuardBytes);
       capacity_bytes_ = size_bytes;
     }
-    const cl_buffer_region region{.origin = kGuardBytes, .size = size_bytes};
+    const cl_buffer_region region{.origin = kGuardBytes,
+                                  .size = SubBufferBytes(*context_, size_bytes)};
     data_ = whole_.createSubBuffer(CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &region);
   }
   layout_ = layout;

@@ -19,7 +19,8 @@ class GuardedBuffer {
   void Reshape(const v1::Buffer& layout);
 
   const v1::Buffer& layout() const { return layout_; }
-  // What kernels get: the part between the guards.
+  // What kernels get. It starts after the front guard and may reach over the back one, so its size
+  // is not the layout's.
   const cl::Buffer& data() const { return data_; }
 
   // Queues the writing of a pattern that depends on `seed` to both guards.
