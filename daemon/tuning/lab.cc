@@ -61,7 +61,7 @@ std::vector<Candidate> Lab::Retries() const {
 }
 
 absl::Duration Lab::LeastSampleCost() const {
-  // A window, and the wait for the counter's step that opens it.
+  // The two windows that show the power to be steady.
   return study_.objective() == v1::OBJECTIVE_ENERGY ? 2 * stats::kLeastEnergyWindow
                                                     : absl::ZeroDuration();
 }

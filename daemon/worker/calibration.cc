@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "absl/strings/str_cat.h"
+#include "daemon/worker/stopwatch.h"
 #include "hone/worker/calibrate_source.h"
 
 namespace hone {
@@ -19,20 +20,20 @@ constexpr int kTensorLanes = 16 * 8 * 16 / 32;
 constexpr double kArithmeticNanos = 10e6;
 
 // The shortest of several runs, after one that warms up.
-double FastestNanos(const std::function<void(cl::Event*)>& enqueue) {
+double FastestNanos(const Context& context, const std::function<void(cl::Event*)>& enqueue) {
   double fastest = INFINITY;
   for (int run = 0; run <= kRepeats; ++run) {
+    Stopwatch stopwatch(context);
     cl::Event event;
     enqueue(&event);
-    event.wait();
-    const double nanos = absl::ToDoubleNanoseconds(Span(event, event));
+    const double nanos = absl::ToDoubleNanoseconds(stopwatch.Stop({event}).busy);
     if (run > 0 && nanos > 0) fastest = std::min(fastest, nanos);
   }
   return fastest;
 }
 
 double KernelNanos(const Context& context, const cl::Kernel& kernel, size_t items, size_t group) {
-  return FastestNanos([&](cl::Event* event) {
+  return FastestNanos(context, [&](cl::Event* event) {
     context.queue.enqueueNDRangeKernel(kernel, cl::NullRange, items, group, nullptr, event);
   });
 }
@@ -71,7 +72,7 @@ void MeasureMemory(const Context& context, v1::DevicePeaks& peaks) {
   std::vector<size_t> shapes = {std::bit_ceil(4 * units)};
   if (!context.is_cpu()) shapes = {8 * units * group, 64 * units * group, count / 4, count};
   double read = INFINITY;
-  double copy = FastestNanos([&](cl::Event* event) {
+  double copy = FastestNanos(context, [&](cl::Event* event) {
     context.queue.enqueueCopyBuffer(x, y, 0, 0, bytes, nullptr, event);
   });
   for (const size_t items : shapes) {
@@ -85,11 +86,11 @@ void MeasureMemory(const Context& context, v1::DevicePeaks& peaks) {
   const cl::Buffer pinned(context.context, CL_MEM_ALLOC_HOST_PTR, moved);
   void* const host =
       context.queue.enqueueMapBuffer(pinned, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, moved);
-  peaks.set_download_gbps(static_cast<double>(moved) / FastestNanos([&](cl::Event* event) {
+  peaks.set_download_gbps(static_cast<double>(moved) / FastestNanos(context, [&](cl::Event* event) {
                             context.queue.enqueueReadBuffer(x, CL_FALSE, 0, moved, host, nullptr,
                                                             event);
                           }));
-  peaks.set_upload_gbps(static_cast<double>(moved) / FastestNanos([&](cl::Event* event) {
+  peaks.set_upload_gbps(static_cast<double>(moved) / FastestNanos(context, [&](cl::Event* event) {
                           context.queue.enqueueWriteBuffer(x, CL_FALSE, 0, moved, host, nullptr,
                                                            event);
                         }));

@@ -11,6 +11,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "daemon/worker/stopwatch.h"
 #include "daemon/workload/diagnoses.h"
 
 namespace hone {
@@ -75,7 +76,7 @@ worker::Reply DiagnoseDrivers() {
   return reply;
 }
 
-void TryDevice(const Context& context) {
+worker::Reply TryDevice(const Context& context) {
   cl::Program program(context.context,
                       "kernel void twice(global int* x) { x[get_global_id(0)] *= 2; }");
   try {
@@ -89,11 +90,23 @@ void TryDevice(const Context& context) {
   const cl::Buffer buffer(context.context, CL_MEM_COPY_HOST_PTR, sizeof values, values.data());
   cl::Kernel kernel(program, "twice");
   kernel.setArg(0, buffer);
-  context.queue.enqueueNDRangeKernel(kernel, cl::NullRange, values.size());
+  Stopwatch stopwatch(context);
+  cl::Event launch;
+  context.queue.enqueueNDRangeKernel(kernel, cl::NullRange, values.size(), cl::NullRange, nullptr,
+                                     &launch);
+  stopwatch.Stop({launch});
   context.queue.enqueueReadBuffer(buffer, CL_TRUE, 0, sizeof values, values.data());
   if (values != std::array<cl_int, 2>{2, 4}) {
     throw Fault{v1::TRIAL_STATUS_WRONG_RESULT, "a trivial kernel gives a wrong result"};
   }
+  worker::Reply reply;
+  reply.set_status(v1::TRIAL_STATUS_OK);
+  if (context.clock == Clock::kHost) {
+    AddDiagnosis(reply, v1::HEALTH_WARNING, context.info.name(),
+                 "its profiling clock is wrong, so times are the host's and include the driver's "
+                 "latency; a newer driver may mend it");
+  }
+  return reply;
 }
 
 }  // namespace hone

@@ -10,7 +10,7 @@ namespace hone {
 worker::Reply DiagnoseDrivers();
 
 // Builds and runs a tiny kernel. Throws a Fault or a cl::Error if that goes wrong.
-void TryDevice(const Context& context);
+worker::Reply TryDevice(const Context& context);
 
 }  // namespace hone
 

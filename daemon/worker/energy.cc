@@ -4,9 +4,12 @@
 #include <atomic>
 #include <deque>
 #include <thread>
+#include <utility>
+#include <vector>
 
 #include "absl/time/clock.h"
 #include "daemon/stats/power.h"
+#include "daemon/status/steady_clock.h"
 
 namespace hone {
 namespace {
@@ -17,18 +20,33 @@ constexpr absl::Duration kCounterPatience = absl::Seconds(2);
 constexpr absl::Duration kBacklog = absl::Milliseconds(5);
 constexpr int64_t kMostRunsQueued = 256;
 
-std::optional<double> WatchPower(const Nvml& nvml, absl::Duration window,
-                                 const std::stop_token& stop) {
-  const auto start = std::chrono::steady_clock::now();
-  stats::PowerWindow power(window);
-  for (absl::Duration time; time < window + kCounterPatience && !stop.stop_requested();) {
+std::optional<stats::PowerWindow> WatchPower(const Nvml& nvml, stats::PowerGauge gauge,
+                                             const std::stop_token& stop) {
+  std::optional<double> last_joules;
+  absl::Duration give_up = absl::InfiniteDuration();
+  while (SteadyClock() < give_up && !stop.stop_requested()) {
     const std::optional<double> joules = nvml.Joules();
     if (!joules) break;
-    time = absl::FromChrono(std::chrono::steady_clock::now() - start);
-    if (const std::optional<double> watts = power.Add(time, *joules)) return watts;
+    const absl::Duration now = SteadyClock();
+    if (const std::optional<stats::PowerWindow> window = gauge.Add(now, *joules)) return window;
+    if (std::exchange(last_joules, joules) != joules) give_up = now + kCounterPatience;
     absl::SleepFor(kCounterPollInterval);
   }
   return std::nullopt;
+}
+
+// When a run ended.
+struct RunEnd {
+  absl::Duration seen;   // By the host.
+  absl::Duration exact;  // By the best clock that there is.
+};
+
+// The mean time of the runs that ended after `opening`, since the clocks may have changed before
+// it. There must be two runs.
+absl::Duration MeanRunTime(const std::vector<RunEnd>& ends, absl::Duration opening) {
+  const auto first =
+      std::ranges::lower_bound(ends.begin() + 1, ends.end() - 1, opening, {}, &RunEnd::seen);
+  return (ends.back().exact - (first - 1)->exact) / (ends.end() - first);
 }
 
 }  // namespace
@@ -52,35 +70,37 @@ absl::StatusOr<worker::Reply> MeasureEnergy(const Context& context, const Nvml& 
       std::clamp<int64_t>(kBacklog / std::max(run_time, absl::Nanoseconds(1)), 2, kMostRunsQueued);
   while (run_count < depth) enqueue_run();
   const cl::Event first = queued.front();
-  cl::Event last;
 
-  // Reading the counter takes milliseconds, so it has a thread of its own. The window holds a whole
-  // run at least, whose launches may differ in power.
-  std::optional<double> watts;
+  // Reading the counter takes milliseconds, so it has a thread of its own.
+  std::optional<stats::PowerWindow> window;
   std::atomic<bool> closed = false;
   const std::jthread watcher([&](const std::stop_token& stop) {
-    watts = WatchPower(nvml, std::max(stats::kLeastEnergyWindow, run_time), stop);
+    window = WatchPower(nvml, stats::PowerGauge(program.power_history(), run_time), stop);
     closed = true;
   });
+  std::vector<RunEnd> ends;
   while (!queued.empty()) {
+    cl::Event last;
     for (int k = 0; k < program.plan().launches_size(); ++k, queued.pop_front()) {
       last = queued.front();
       last.wait();
       context.tally.kernel_time += Span(last, last);
       ++context.tally.launch_count;
     }
+    const absl::Duration now = SteadyClock();
+    ends.push_back({now, context.clock == Clock::kDevice ? Span(first, last) : now});
     if (!closed) enqueue_run();
   }
   context.tally.run_count += run_count;
-  if (!watts) {
+  if (!window) {
     return absl::FailedPreconditionError("the energy counter of " + context.info.name() +
                                          " does not advance");
   }
-  const absl::Duration time = Span(first, last) / run_count;
+  const absl::Duration time = MeanRunTime(ends, window->opening);
   worker::Reply reply;
   reply.set_status(v1::TRIAL_STATUS_OK);
   reply.set_time_ns(absl::ToInt64Nanoseconds(time));
-  reply.set_joules(*watts * absl::ToDoubleSeconds(time));
+  reply.set_joules(window->watts * absl::ToDoubleSeconds(time));
   return reply;
 }
 

@@ -9,9 +9,9 @@
 
 namespace hone {
 
-// A sample of an energy study. Runs `program` back to back for a window of the device's energy
-// counter, and gives the mean time and joules of a run. `restore` queues what precedes each, and
-// `run_time` is about how long one takes. Fails if the counter stands still.
+// A sample of an energy study. Runs `program` back to back until stats::PowerGauge has a
+// window, and gives the mean time and joules of a run within it. `restore` queues what precedes
+// each, and `run_time` is about how long one takes. Fails if the counter stands still.
 absl::StatusOr<worker::Reply> MeasureEnergy(const Context& context, const Nvml& nvml,
                                             Program& program, const BuffersByName& buffers,
                                             const std::function<void()>& restore,

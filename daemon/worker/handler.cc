@@ -90,7 +90,7 @@ absl::StatusOr<worker::Reply> Handler::Dispatch(const worker::Request& request) 
   } else if (request.has_prime()) {
     reply.set_tainted(last_build_ != nullptr && !Prime(*context_, *last_build_));
   } else if (request.has_diagnose()) {
-    TryDevice(*context_);
+    reply = TryDevice(*context_);
   } else if (request.has_calibrate()) {
     *reply.mutable_peaks() = Calibrate(*context_);
   } else if (request.has_allocate()) {

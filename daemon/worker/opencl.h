@@ -24,6 +24,9 @@ struct Tally {
   int64_t run_count = 0;
 };
 
+// What times a device's commands. See Stopwatch.
+enum class Clock : uint8_t { kUntested, kDevice, kHost };
+
 // An open device with its one in-order, profiling queue.
 struct Context {
   v1::Device info;
@@ -31,15 +34,18 @@ struct Context {
   cl::Context context;
   cl::CommandQueue queue;
   mutable Tally tally;  // Since the last reply.
+  mutable Clock clock = Clock::kUntested;
 
   bool is_cpu() const { return info.type() == v1::DEVICE_TYPE_CPU; }
 };
 
-// By the device's clock, from the start of one finished command to the end of another.
+// By the device's clock, from the start of one finished command to the end of another. Zero if the
+// clock gives less than any command takes.
 inline absl::Duration Span(const cl::Event& first, const cl::Event& last) {
-  return absl::Nanoseconds(
-      static_cast<int64_t>(last.getProfilingInfo<CL_PROFILING_COMMAND_END>() -
-                           first.getProfilingInfo<CL_PROFILING_COMMAND_START>()));
+  constexpr int64_t kLeastNanos = 10;
+  const auto nanos = static_cast<int64_t>(last.getProfilingInfo<CL_PROFILING_COMMAND_END>() -
+                                          first.getProfilingInfo<CL_PROFILING_COMMAND_START>());
+  return absl::Nanoseconds(nanos < kLeastNanos ? 0 : nanos);
 }
 
 // Thrown when a candidate fails. The handler turns it into a reply.

@@ -10,6 +10,7 @@
 #include "absl/strings/str_split.h"
 #include "daemon/expr/spelling.h"
 #include "daemon/worker/signature.h"
+#include "daemon/worker/stopwatch.h"
 #include "daemon/workload/source.h"
 
 namespace hone {
@@ -25,6 +26,12 @@ std::string BuildDetail(const cl::BuildError& error) {
     return absl::StartsWith(log, line) ? log : absl::StrCat(line, "\n", log);
   }
   return absl::StrCat(ErrorText(error), "\n", log);
+}
+
+// The drivers of these GPUs submit each launch only once the gate has opened, so the gaps between
+// launches show the host's latency.
+bool SubmitsLate(const Context& context) {
+  return !context.is_cpu() && (context.info.vendor() == "amd" || context.info.vendor() == "intel");
 }
 
 }  // namespace
@@ -84,6 +91,7 @@ cl::Event Program::Enqueue(int index, const BuffersByName& buffers,
 }
 
 absl::Duration Program::Run(const BuffersByName& buffers) {
+  Stopwatch stopwatch(context_);
   // Nothing starts until all is queued, so the host's latency falls between no two launches.
   cl::UserEvent gate(context_.context);
   std::vector<cl::Event> events;
@@ -93,15 +101,14 @@ absl::Duration Program::Run(const BuffersByName& buffers) {
                              std::vector<cl::Event>(k == 0 ? 1 : 0, gate)));
   }
   try {
+    stopwatch.Restart();
     gate.setStatus(CL_COMPLETE);
-    cl::Event::waitForEvents(events);
-    context_.queue.finish();
-    absl::Duration total;
-    for (const cl::Event& event : events) total += Span(event, event);
-    context_.tally.kernel_time += std::max(total, absl::ZeroDuration());
+    const Stopwatch::Reading reading = stopwatch.Stop(events);
+    context_.tally.kernel_time += reading.busy;
     context_.tally.launch_count += std::ssize(events);
     ++context_.tally.run_count;
-    return std::exchange(has_run_, true) ? Span(events.front(), events.back()) : total;
+    const bool counts_gaps = std::exchange(has_run_, true) && !SubmitsLate(context_);
+    return counts_gaps ? reading.elapsed : reading.busy;
   } catch (const cl::Error& error) {
     throw Fault{v1::TRIAL_STATUS_CRASHED,
                 absl::StrCat("the device failed while it ran, as it does on a bad address: ",

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/time/time.h"
+#include "daemon/stats/power.h"
 #include "daemon/worker/opencl.h"
 #include "hone/v1/plan.pb.h"
 
@@ -21,11 +22,13 @@ class Program {
   const v1::Plan& plan() const { return plan_; }
   const cl::Program& built() const { return built_; }
 
-  // Runs the launches after whatever is queued, and waits. Returns the device's time from the
-  // first one's start to the last one's end. A first run leaves out the gaps between launches,
-  // in which a driver may be compiling the next.
+  // Runs the launches after whatever is queued, and waits. Returns the time from the first one's
+  // start to the last one's end. The gaps between launches are left out of a first run, in which a
+  // driver may be compiling the next, and on devices where they show the host's latency.
   absl::Duration Run(const BuffersByName& buffers);
   bool has_run() const { return has_run_; }
+  // What its energy samples have shown so far.
+  stats::PowerHistory& power_history() { return power_history_; }
 
   // Queues one launch, over `global_size` instead of its own.
   cl::Event Enqueue(int index, const BuffersByName& buffers,
@@ -40,6 +43,7 @@ class Program {
   cl::Program built_;
   std::vector<cl::Kernel> kernels_;  // One for each launch.
   bool has_run_ = false;
+  stats::PowerHistory power_history_;
 };
 
 }  // namespace hone

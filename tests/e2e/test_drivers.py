@@ -1,0 +1,83 @@
+"""Drivers with odd habits, and machines with several devices."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+from conftest import eventually
+from workloads import HANG, MANIFEST, RIGHT, write
+
+TWO_MODES = {"[0, 1, 2]": "[2, 1]"}
+
+
+@pytest.fixture(scope="session")
+def odd_driver(tmp_path_factory):
+    library = tmp_path_factory.mktemp("odd") / "odd_driver.so"
+    source = Path(__file__).with_name("odd_driver.c")
+    subprocess.run(["cc", "-shared", "-fPIC", source, "-o", library], check=True)
+    return str(library)
+
+
+def median_seconds(trial):
+    return float(trial["profile"]["median_time"].removesuffix("s"))
+
+
+def doubts_the_clock(hone):
+    return "profiling clock is wrong" in hone.run("doctor").stdout
+
+
+@pytest.mark.parametrize("habit", ["stuck_clock", "slow_clock", "instant_launch"])
+def test_a_useless_clock_gives_way_to_the_hosts(hone, tmp_path, odd_driver, habit):
+    hone.env |= {"LD_PRELOAD": odd_driver, "ODD_DRIVER": habit}
+    folder = write(tmp_path / "w", edits=TWO_MODES)
+    assert hone("tune", folder)["best"]["params"] == {"MODE": "1"}
+    # No CPU counts to 100 in memory 65,533 times any sooner.
+    assert median_seconds(hone.by_mode(folder)[2]) > 1e-4
+    assert doubts_the_clock(hone)
+
+
+def test_a_sound_clock_is_kept(hone):
+    assert not doubts_the_clock(hone)
+
+
+@pytest.mark.parametrize(("vendor", "counts"), [("AMD", False), ("Intel", False), ("Arm", True)])
+def test_gaps_count_unless_they_are_the_hosts(hone, tmp_path, odd_driver, vendor, counts):
+    hone.env |= {"LD_PRELOAD": odd_driver, "ODD_DRIVER": "late_launch", "ODD_GPU_VENDOR": vendor}
+    launch = MANIFEST[MANIFEST.index("[[strategies.launches]]") :]
+    folder = write(tmp_path / "w", edits={"[0, 1, 2]": "[1]", launch: 2 * launch})
+    assert (median_seconds(hone("tune", folder, "--warm")["best"]) >= 1) == counts
+
+
+def test_an_overrun_is_seen_where_sub_buffers_are_bounded(hone, tmp_path, odd_driver):
+    hone.env |= {"LD_PRELOAD": odd_driver, "ODD_DRIVER": "bounded", "ODD_GPU_VENDOR": "Intel"}
+    folder = write(tmp_path / "w", RIGHT + "if (i == 0) y[n] = 1;", edits=TWO_MODES)
+    hone("tune", folder, "--warm")
+    assert hone.by_mode(folder, "--warm")[1]["status"] == "TRIAL_STATUS_OUT_OF_BOUNDS"
+
+
+def is_builder(process_id):
+    variables = Path(f"/proc/{process_id}/environ").read_bytes().split(b"\0")
+    return b"CUDA_DEVICE_MAX_CONNECTIONS=1" in variables
+
+
+def is_stopped(process_id):
+    return Path(f"/proc/{process_id}/stat").read_text().rpartition(")")[2].split()[0] == "T"
+
+
+def test_only_builders_are_held_to_one_channel(hone, tmp_path):
+    hone.env.pop("CUDA_DEVICE_MAX_CONNECTIONS", None)
+    hone("tune", write(tmp_path / "w", edits={"[0, 1, 2]": "[1]"}))
+    assert sorted(map(is_builder, hone.processes("hone-worker"))) == [False, True]
+
+
+def test_another_devices_builders_pause_while_a_cpu_runs(hone, tmp_path):
+    hone.env["POCL_DEVICES"] = "pthread pthread"
+    hone("tune", write(tmp_path / "a", edits={"[0, 1, 2]": "[1]"}), "--device", 1)
+    (builder,) = filter(is_builder, hone.processes("hone-worker"))
+    hanging = write(tmp_path / "b", HANG, edits={"[0, 1, 2]": "[1]"})
+    with hone.start("tune", hanging, "--device", 0, "--timeout", "100s") as tuning:
+        try:
+            eventually(lambda: is_stopped(builder))
+        finally:
+            tuning.terminate()
+    eventually(lambda: not is_stopped(builder))
