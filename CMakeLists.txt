@@ -3,7 +3,7 @@ project(Hone VERSION 0.1.0 DESCRIPTION "An adaptive autotuning daemon for OpenCL
 
 option(HONE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(HONE_BUNDLE "Install the shared libraries and the ICD loader beside the programs" OFF)
-option(HONE_COUNTER "Build hone-counter, if Oclgrind and LLVM 14 are found" ON)
+option(HONE_COUNTER "Build hone-counter, the race checker, which needs Oclgrind and LLVM 14" ON)
 option(HONE_FLEET "Build fleet mode, which needs libnats" ON)
 option(HONE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(HONE_WERROR "Treat warnings as errors" OFF)

@@ -22,7 +22,7 @@ if(HONE_FLEET)
   pkg_check_modules(nats REQUIRED IMPORTED_TARGET libnats>=3.4)
 endif()
 
-# hone-counter is optional. It must use the LLVM that Oclgrind was built with. LLVM's own package
+# hone-counter must use the LLVM that Oclgrind was built with. LLVM's own package
 # file is not used, since it fails unless all of LLVM's tools are installed.
 set(HONE_LLVM_ROOT /usr/lib/llvm-14 CACHE PATH "Where Oclgrind's LLVM 14 is installed")
 if(HONE_COUNTER AND NOT HONE_SANITIZE)
@@ -33,6 +33,8 @@ if(HONE_COUNTER AND NOT HONE_SANITIZE)
   if(OCLGRIND_INCLUDE_DIR AND OCLGRIND_LIBRARY AND OCLGRIND_LLVM_INCLUDE_DIR AND OCLGRIND_LLVM_LIBRARY)
     set(HONE_HAS_COUNTER ON)
   else()
-    message(STATUS "hone-counter is left out: it needs Oclgrind 21.10 and LLVM 14, with their headers")
+    message(FATAL_ERROR "The race checker needs Oclgrind 21.10 and LLVM 14, with their headers. "
+                        "Install liboclgrind-dev and llvm-14-dev, or set HONE_LLVM_ROOT; "
+                        "-DHONE_COUNTER=OFF builds a Hone that cannot check for races.")
   endif()
 endif()

@@ -1,7 +1,6 @@
 # The installed tree is relocatable: bin/ finds share/hone/ and lib/hone/ relative to itself.
 #
 #   runtime     the programs, libhone, the built-in workloads, the docs
-#   counter     hone-counter
 #   benchmarks  tests/benchmarks, to run on another host
 #   libraries   the shared libraries that the runtime needs; only in a bundle or a tarball
 
@@ -43,6 +42,9 @@ function(hone_search_path)
 endfunction()
 
 set(programs hone honed hone-worker)
+if(HONE_HAS_COUNTER)
+  list(APPEND programs hone-counter)
+endif()
 set(benchmarks cached_lookup query_load)
 hone_search_path(TARGETS ${programs} PATHS ../lib/hone)
 hone_search_path(TARGETS libhone PATHS hone)
@@ -52,9 +54,7 @@ add_custom_target(hone_installed DEPENDS ${programs} sgemm_loop ${benchmarks} pl
 if(NOT CMAKE_CROSSCOMPILING)  # CMake cannot list another machine's libraries.
   set(dependencies RUNTIME_DEPENDENCY_SET libraries)
 endif()
-if(HONE_BUNDLE)
-  set(counter_choice EXCLUDE_FROM_ALL)  # Oclgrind and LLVM would add 160 MB to a bundle.
-else()
+if(NOT HONE_BUNDLE)
   set(libraries_choice EXCLUDE_FROM_ALL)
 endif()
 
@@ -62,12 +62,19 @@ install(TARGETS ${programs} ${dependencies} DESTINATION bin)
 install(TARGETS libhone EXPORT HoneTargets ${dependencies} DESTINATION lib)
 install(TARGETS sgemm_loop DESTINATION libexec/hone)
 install(TARGETS ${benchmarks} DESTINATION libexec/hone COMPONENT benchmarks)
-if(HONE_HAS_COUNTER)
-  hone_search_path(TARGETS hone-counter PATHS ../lib/hone)
-  install(TARGETS hone-counter DESTINATION bin COMPONENT counter ${counter_choice})
-endif()
 if(dependencies)
+  set(bundled COMPONENT libraries ${libraries_choice})
   # The C and C++ runtimes must be the host's, which its drivers are built against.
-  install(${dependencies} DESTINATION lib/hone COMPONENT libraries ${libraries_choice}
-          PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|resolv|gcc_s|stdc\\+\\+)\\.so")
+  install(${dependencies} DESTINATION lib/hone ${bundled}
+          PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|resolv|gcc_s|stdc\\+\\+)\\.so"
+                              "^libLLVM")
+  if(HONE_HAS_COUNTER AND (HONE_BUNDLE OR PROJECT_IS_TOP_LEVEL))
+    include(cmake/BundledLlvm.cmake)
+    add_dependencies(hone_installed hone_llvm)
+    install(TARGETS hone_llvm DESTINATION lib/hone ${bundled})
+    # Oclgrind looks for its OpenCL C headers beside its library.
+    cmake_path(GET OCLGRIND_LIBRARY PARENT_PATH oclgrind_folder)
+    install(DIRECTORY ${oclgrind_folder}/oclgrind DESTINATION lib/hone ${bundled}
+            PATTERN *-32.pch EXCLUDE)
+  endif()
 endif()

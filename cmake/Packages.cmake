@@ -1,4 +1,4 @@
-# What `cpack` makes: hone and hone-counter, each as a .deb and as a tarball.
+# What `cpack` makes: a .deb and a tarball.
 
 # The component `system` ties Hone into Debian. Only the .deb has it.
 set(system COMPONENT system EXCLUDE_FROM_ALL)
@@ -22,21 +22,16 @@ set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
     OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 
-# The group `main` is one package, and the counter another.
+# The group `main` is the package.
 set(CPACK_COMPONENTS_ALL runtime)
-if(HONE_HAS_COUNTER)
-  list(APPEND CPACK_COMPONENTS_ALL counter)
-endif()
 foreach(component RUNTIME SYSTEM LIBRARIES BENCHMARKS)
   set(CPACK_COMPONENT_${component}_GROUP main)
 endforeach()
 
-# Both tarballs unpack into one folder.
 set(release ${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_PACKAGE_FILE_NAME hone-${release})
 set(CPACK_ARCHIVE_COMPONENT_INSTALL ON)
 set(CPACK_ARCHIVE_MAIN_FILE_NAME hone-${release})
-set(CPACK_ARCHIVE_COUNTER_FILE_NAME hone-counter-${release})
 
 set(CPACK_DEB_COMPONENT_INSTALL ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
@@ -47,18 +42,14 @@ set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 set(CPACK_DEBIAN_MAIN_PACKAGE_NAME hone)
 set(CPACK_DEBIAN_MAIN_PACKAGE_DEPENDS "systemd | systemd-standalone-sysusers | systemd-sysusers")
 set(CPACK_DEBIAN_MAIN_PACKAGE_RECOMMENDS "pocl-opencl-icd | opencl-icd")
-set(CPACK_DEBIAN_MAIN_PACKAGE_SUGGESTS "hone-counter, ocl-icd-opencl-dev")
+set(CPACK_DEBIAN_MAIN_PACKAGE_SUGGESTS ocl-icd-opencl-dev)
+# An upgrade removes the package that used to hold hone-counter.
+set(CPACK_DEBIAN_MAIN_PACKAGE_CONFLICTS hone-counter)
+set(CPACK_DEBIAN_MAIN_PACKAGE_REPLACES hone-counter)
 file(GLOB CPACK_DEBIAN_MAIN_PACKAGE_CONTROL_EXTRA CONFIGURE_DEPENDS packaging/debian/*)
 set(CPACK_DEBIAN_MAIN_DESCRIPTION
     "Hone finds the fastest correct kernel for the device at hand, and serves it
-to applications. This package has the daemon and its service, the command
-line, the C++ library and the built-in workloads.")
-
-set(CPACK_DEBIAN_COUNTER_PACKAGE_NAME hone-counter)
-# It speaks the daemon's private protocol.
-set(CPACK_DEBIAN_COUNTER_PACKAGE_DEPENDS "hone (= ${PROJECT_VERSION})")
-set(CPACK_DEBIAN_COUNTER_DESCRIPTION
-    "This package adds hone-counter, which runs kernels in Oclgrind to count their
-instructions and to check winners for data races.")
+to applications. This package has the daemon and its service, the race
+checker, the command line, the C++ library and the built-in workloads.")
 
 include(CPack)

@@ -24,11 +24,10 @@ def pack(generator, folder):
     return folder
 
 
-def unpack_and_move(tarballs, prefix):
+def unpack_and_move(tarball, prefix):
     folder = prefix.with_name("unpacked")
     folder.mkdir()
-    for tarball in tarballs:
-        run("tar", "-xf", tarball, "-C", folder)
+    run("tar", "-xf", tarball, "-C", folder)
     (top,) = folder.iterdir()
     return top.rename(prefix)
 

@@ -1,4 +1,4 @@
-"""The .deb packages, installed by dpkg into a root of their own."""
+"""The .deb package, installed by dpkg into a root of its own."""
 
 import grp
 import os
@@ -18,9 +18,9 @@ UNIT = "lib/systemd/system/honed.service"
 
 
 @pytest.fixture(scope="module")
-def debs(tmp_path_factory):
-    folder = pack("DEB", tmp_path_factory.mktemp("debs"))
-    return {path.name.partition("_")[0]: path for path in folder.glob("*.deb")}
+def deb(tmp_path_factory):
+    (only,) = pack("DEB", tmp_path_factory.mktemp("deb")).glob("*.deb")
+    return only
 
 
 def dpkg(root, *arguments):
@@ -29,26 +29,38 @@ def dpkg(root, *arguments):
 
 
 @pytest.fixture
-def root(debs, tmp_path):
+def root(deb, tmp_path):
     root = tmp_path / "root"
     (root / "var/lib/dpkg").mkdir(parents=True)
-    dpkg(root, "--install", *debs.values())
+    dpkg(root, "--install", deb)
     return root
 
 
-def test_each_depends_on_the_libraries_that_it_links(debs, tmp_path):
-    assert set(debs) == ({"hone", "hone-counter"} if HAS_COUNTER else {"hone"})
-    depends = {name: run("dpkg-deb", "--field", deb, "Depends") for name, deb in debs.items()}
+def test_it_depends_on_the_libraries_that_it_links(deb):
+    depends = run("dpkg-deb", "--field", deb, "Depends")
     for wanted in ("libc6", "libgrpc++", "libprotobuf", "libsqlite3", "ocl-icd-libopencl1"):
-        assert wanted in depends["hone"]
-    assert not re.search(r"llvm|oclgrind|-dev\b", depends["hone"])
-    if HAS_COUNTER:
-        version = run("dpkg-deb", "--field", debs["hone"], "Version").strip()
-        assert f"hone (= {version})" in depends["hone-counter"]
-        assert "liboclgrind" in depends["hone-counter"]
+        assert wanted in depends
+    assert not re.search(r"-dev\b", depends)
+    assert ("liboclgrind" in depends) == HAS_COUNTER
 
 
-def test_the_user_is_made_and_settings_and_results_outlive_the_package(debs, root):
+def test_it_takes_the_place_of_a_separate_package_of_the_counter(deb, tmp_path):
+    old, root = tmp_path / "old", tmp_path / "root"
+    for folder in (old / "DEBIAN", old / "usr/bin", root / "var/lib/dpkg"):
+        folder.mkdir(parents=True)
+    (old / "DEBIAN").chmod(0o755)
+    (old / "usr/bin/hone-counter").touch()
+    (old / "DEBIAN/control").write_text(
+        "Package: hone-counter\nVersion: 0.1.0\nArchitecture: all\nMaintainer: A\nDescription: B\n"
+    )
+    run("dpkg-deb", "--build", old)
+    dpkg(root, "--install", old.with_suffix(".deb"))
+    dpkg(root, "--install", deb)
+    assert "hone-counter" not in run("dpkg-query", f"--root={root}", "--show")
+    assert os.access(root / "usr/bin/hone-counter", os.X_OK) == HAS_COUNTER
+
+
+def test_the_user_is_made_and_settings_and_results_outlive_the_package(deb, root):
     assert re.search(r"^hone:.*:/var/lib/hone:.*nologin$", (root / "etc/passwd").read_text(), re.M)
     assert re.search(r"^render:.*\bhone$", (root / "etc/group").read_text(), re.M)
     settings, results = root / "etc/hone/honed.toml", root / "var/lib/hone/hone.db"
@@ -56,8 +68,8 @@ def test_the_user_is_made_and_settings_and_results_outlive_the_package(debs, roo
     results.parent.mkdir()
     results.touch()
 
-    dpkg(root, "--install", debs["hone"])
-    dpkg(root, "--remove", *debs)
+    dpkg(root, "--install", deb)
+    dpkg(root, "--remove", "hone")
     assert settings.read_text() == "builders = 1\n"
     assert not (root / "usr/bin/hone").exists()
     dpkg(root, "--purge", "hone")

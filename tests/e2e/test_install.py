@@ -1,4 +1,4 @@
-"""Hone from its tarballs and from a git URL, outside the checkout."""
+"""Hone from its tarball and from a git URL, outside the checkout."""
 
 import os
 import re
@@ -13,8 +13,9 @@ from workloads import write
 
 
 @pytest.fixture(scope="module")
-def tarballs(tmp_path_factory):
-    return sorted(pack("TGZ", tmp_path_factory.mktemp("tarballs")).glob("*.tar.gz"))
+def tarball(tmp_path_factory):
+    (only,) = pack("TGZ", tmp_path_factory.mktemp("tarball")).glob("*.tar.gz")
+    return only
 
 
 @pytest.fixture(scope="module")
@@ -22,12 +23,11 @@ def url(tmp_path_factory):
     return publish(tmp_path_factory.mktemp("git") / "hone")
 
 
-def test_the_tarballs_bring_their_libraries_and_tune_wherever_they_lie(tarballs, hone, tmp_path):
-    prefix = unpack_and_move(tarballs, tmp_path / "over there")
+def test_the_tarball_brings_its_libraries_and_tunes_wherever_it_lies(tarball, hone, tmp_path):
+    prefix = unpack_and_move(tarball, tmp_path / "over there")
     assert (prefix / "bin/hone-counter").exists() == HAS_COUNTER
     for file in [*prefix.glob("bin/*"), *prefix.glob("lib/*.so"), *prefix.glob("libexec/hone/*")]:
-        # Oclgrind is the host's, and so is the loader of the program that stands for anyone's.
-        if file.name not in ("hone-counter", "plain_app"):
+        if file.name != "plain_app":  # It stands for anyone's program, with the host's loader.
             found = re.findall(r"(\S+)\.so\S* => (.*)", run("ldd", file))
             hosts = {name for name, place in found if not place.startswith(str(prefix))}
             assert hosts <= {"libc", "libm", "libresolv", "libgcc_s", "libstdc++"}, file
@@ -40,9 +40,9 @@ def test_the_tarballs_bring_their_libraries_and_tune_wherever_they_lie(tarballs,
     assert hone("check", "sgemm")["workload"]["built_in"]
 
 
-def test_the_tutorial_works_with_the_tarball_and_pip(tarballs, url, hone, tmp_path):
+def test_the_tutorial_works_with_the_tarball_and_pip(tarball, url, hone, tmp_path):
     """Saves each file that the page names, runs its commands, and looks for the output shown."""
-    prefix = unpack_and_move(tarballs[:1], tmp_path / "prefix")
+    prefix = unpack_and_move(tarball, tmp_path / "prefix")
     offline = ["--no-index", "--no-deps", "--no-build-isolation", "--no-cache-dir"]
     run(sys.executable, "-m", "pip", "install", *offline, "-t", tmp_path / "site", f"git+{url}")
     path = os.pathsep.join([f"{prefix}/bin", str(Path(sys.executable).parent), os.environ["PATH"]])
@@ -88,6 +88,7 @@ def test_an_application_fetches_hone_and_runs_a_tuned_plan(url, hone, tmp_path):
     assert not (build / "CPackConfig.cmake").exists()
 
     hone.bin = build / "_deps/hone-build/bin"
+    assert (hone.bin / "hone-counter").exists() == HAS_COUNTER
     assert run(build / "app", MARKED, env=hone.env) == "reference 42\n"
     assert (hone.bin / "honed").samefile(f"/proc/{hone.processes('honed')[0]}/exe")
     hone("tune", MARKED, "--size=n=1", "--trials=1")
