@@ -4,9 +4,11 @@ file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/hone/counter/shim_source.h
      CONTENT "inline constexpr const char* kShimSource = R\"cl(@shim_source@)cl\";\n")
 
 hone_program(hone-counter
-  SOURCES buffers.cc compiler.cc group.cc launch.cc main.cc monitor.cc operations.cc races.cc sampling.cc
-          simulation.cc sub_groups.cc
-  USES hone_channel hone_workload ${OCLGRIND_LIBRARY} ${OCLGRIND_LLVM_LIBRARY})
+  SOURCES buffers.cc compiler.cc contents.cc effects.cc group.cc launch.cc main.cc monitor.cc
+          operations.cc places.cc preparation.cc propagation.cc races.cc sampling.cc simulation.cc
+          sub_groups.cc tracker.cc
+  USES hone_channel hone_workload absl::flat_hash_map absl::inlined_vector
+       ${OCLGRIND_LIBRARY} ${OCLGRIND_LLVM_LIBRARY})
 target_include_directories(hone-counter SYSTEM PRIVATE ${OCLGRIND_INCLUDE_DIR}
                            ${OCLGRIND_LLVM_INCLUDE_DIR} ${OpenCL_INCLUDE_DIRS})
 # Oclgrind has no type information for the class that a plugin derives from.

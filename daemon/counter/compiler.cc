@@ -14,6 +14,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "daemon/counter/preparation.h"
 #include "daemon/status/status.h"
 #include "daemon/workload/source.h"
 #include "hone/counter/shim_source.h"
@@ -23,10 +24,17 @@ namespace {
 
 // Oclgrind's own optimized builds hold intrinsics and odd integer widths that it then rejects.
 // Those come from instcombine and indvars, which this leaves out.
-constexpr const char* kPasses =
+constexpr const char* kCountPasses =
     "always-inline,function(sroa,early-cse,simplifycfg,loop-mssa(loop-rotate,licm),"
     "loop(loop-unroll-full),instsimplify,simplifycfg,loop(loop-unroll-full),sroa,gvn,instsimplify,"
     "adce,simplifycfg)";
+
+// A check's passes. The first and the last only reuse or drop values, and move no access.
+constexpr const char* kInliningPasses = "always-inline,function(sroa,early-cse)";
+constexpr const char* kPinnedPasses =
+    "function(simplifycfg,loop-mssa(loop-rotate,licm),loop(loop-unroll-full),instsimplify,"
+    "simplifycfg,loop(loop-unroll-full),sroa,instsimplify,simplifycfg)";
+constexpr const char* kCleaningPasses = "function(early-cse<memssa>,instsimplify,adce)";
 
 // The options that change what the source means. The rest may be a vendor's own.
 std::string MacroOptions(const std::string& options) {
@@ -79,20 +87,39 @@ absl::StatusOr<std::vector<unsigned char>> Bitcode(const oclgrind::Context& cont
   return bitcode;
 }
 
-void AllowOptimizing(llvm::Function& function) {
+void AllowOptimizing(llvm::Function& function, bool for_check) {
   function.removeFnAttr(llvm::Attribute::OptimizeNone);
   function.removeFnAttr(llvm::Attribute::NoInline);
   function.addFnAttr(llvm::Attribute::AlwaysInline);
-  // No pass then moves a load to where the source has none, which would look like a race.
+  // Most passes then add no load where the source has none, which would be counted.
   function.addFnAttr(llvm::Attribute::SanitizeThread);
-  if (function.getCallingConv() == llvm::CallingConv::SPIR_KERNEL) return;
-  // Inlining turns these into intrinsics that Oclgrind lacks.
+  if (function.getCallingConv() == llvm::CallingConv::SPIR_KERNEL && !for_check) return;
+  // Inlining turns these into intrinsics that Oclgrind lacks, and they let values cross barriers.
   for (llvm::Argument& argument : function.args()) argument.removeAttr(llvm::Attribute::NoAlias);
 }
 
-absl::Status Optimize(llvm::Module& module) {
+absl::Status RunPasses(llvm::Module& module, const char* passes) {
+  const std::unique_ptr<LLVMOpaquePassBuilderOptions, decltype(&LLVMDisposePassBuilderOptions)>
+      options(LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
+  if (LLVMErrorRef error = LLVMRunPasses(llvm::wrap(&module), passes, nullptr, options.get())) {
+    LLVMConsumeError(error);
+    return absl::UnimplementedError("this LLVM lacks a pass that the counter needs");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status OptimizeForCheck(llvm::Module& module) {
+  MarkPrivateVariables(module);
+  HONE_RETURN_IF_ERROR(RunPasses(module, kInliningPasses));
+  PinSharedAccesses(module);
+  HONE_RETURN_IF_ERROR(RunPasses(module, kPinnedPasses));
+  UnpinSharedAccesses(module);
+  return RunPasses(module, kCleaningPasses);
+}
+
+absl::Status Optimize(llvm::Module& module, bool for_check) {
   for (llvm::Function& function : module) {
-    if (!function.isDeclaration()) AllowOptimizing(function);
+    if (!function.isDeclaration()) AllowOptimizing(function, for_check);
     for (const llvm::Instruction& instruction : llvm::instructions(function)) {
       const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
       if (call != nullptr && call->isInlineAsm()) {
@@ -100,12 +127,8 @@ absl::Status Optimize(llvm::Module& module) {
       }
     }
   }
-  const std::unique_ptr<LLVMOpaquePassBuilderOptions, decltype(&LLVMDisposePassBuilderOptions)>
-      options(LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
-  if (LLVMErrorRef error = LLVMRunPasses(llvm::wrap(&module), kPasses, nullptr, options.get())) {
-    LLVMConsumeError(error);
-    return absl::UnimplementedError("this LLVM lacks a pass that the counter needs");
-  }
+  HONE_RETURN_IF_ERROR(for_check ? OptimizeForCheck(module) : RunPasses(module, kCountPasses));
+  SeparatePhisFromCalls(module);
   return absl::OkStatus();
 }
 
@@ -113,7 +136,8 @@ absl::Status Optimize(llvm::Module& module) {
 
 absl::StatusOr<std::unique_ptr<oclgrind::Program>> Compile(const oclgrind::Context& context,
                                                            const v1::Plan& plan,
-                                                           const v1::Device& device) {
+                                                           const v1::Device& device,
+                                                           bool for_check) {
   const std::string options = MacroOptions(plan.build_options());
   // OpenCL C 1.2 comes first whatever was asked for, since Oclgrind has no generic pointers.
   auto bitcode = Bitcode(context, Shim(device) + plan.source(), options);
@@ -137,7 +161,7 @@ absl::StatusOr<std::unique_ptr<oclgrind::Program>> Compile(const oclgrind::Conte
     return absl::UnimplementedError("LLVM cannot read what Oclgrind built");
   }
   const std::unique_ptr<llvm::Module> module(llvm::unwrap(parsed));
-  HONE_RETURN_IF_ERROR(Optimize(*module));
+  HONE_RETURN_IF_ERROR(Optimize(*module, for_check));
   const Bytes optimized(LLVMWriteBitcodeToMemoryBuffer(parsed), LLVMDisposeMemoryBuffer);
   std::unique_ptr<oclgrind::Program> program(oclgrind::Program::createFromBitcode(
       &context, reinterpret_cast<const unsigned char*>(LLVMGetBufferStart(optimized.get())),

@@ -11,10 +11,12 @@
 namespace hone::counter {
 
 // Builds the plan into IR that is optimized, has each kernel as one function, and holds only what
-// Oclgrind can interpret. UNIMPLEMENTED, with the reason, if Oclgrind cannot build it.
+// Oclgrind can interpret. For a check, each access to shared memory is one that the source makes,
+// at the place where it does. UNIMPLEMENTED, with the reason, if Oclgrind cannot build it.
 absl::StatusOr<std::unique_ptr<oclgrind::Program>> Compile(const oclgrind::Context& context,
                                                            const v1::Plan& plan,
-                                                           const v1::Device& device);
+                                                           const v1::Device& device,
+                                                           bool for_check);
 
 }  // namespace hone::counter
 

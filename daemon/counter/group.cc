@@ -38,7 +38,8 @@ void Group::Wave::Split(Lanes lanes, const llvm::Instruction* join) {
 
 Group::Group(const oclgrind::KernelInvocation& launch, int64_t index, int wave_size,
              const Operations& operations, SubGroup& current, Monitor& monitor)
-    : group_(&launch, oclgrind::Size3(index, launch.getNumGroups()), launch.getLocalSize()),
+    : kernel_(*launch.getKernel()),
+      group_(&launch, oclgrind::Size3(index, launch.getNumGroups()), launch.getLocalSize()),
       global_memory_(*launch.getContext()->getGlobalMemory()),
       wave_size_(wave_size),
       operations_(operations),
@@ -58,7 +59,7 @@ Group::Group(const oclgrind::KernelInvocation& launch, int64_t index, int wave_s
 }
 
 bool Group::Run(absl::Duration deadline) {
-  monitor_.BeginGroup(group_, wave_size_);
+  monitor_.BeginGroup(kernel_, group_, wave_size_);
   while (!monitor_.must_stop() && ProcessorTime() <= deadline) {
     bool busy = false;
     for (Wave& wave : waves_) {
@@ -70,10 +71,11 @@ bool Group::Run(absl::Duration deadline) {
     if (barrier_ == nullptr) return true;
     ReleaseBarrier();
   }
+  monitor_.AbandonGroup();
   return false;
 }
 
-// False if every lane has ended or waits at a barrier.
+// False if every lane has ended or waits at a barrier, or if the work-group must stop.
 bool Group::Step(Wave& wave) {
   while (!wave.paths.empty()) {
     const Path path = wave.paths.back();
@@ -92,6 +94,7 @@ bool Group::Step(Wave& wave) {
       continue;
     }
     Execute(wave, operation, lanes);
+    if (monitor_.must_stop()) return false;
     if (operation.is_branch && wave.WithFirst(lanes) != lanes) {
       monitor_.Diverge();
       if (operation.join == path.join) wave.paths.pop_back();
@@ -113,9 +116,11 @@ void Group::Execute(Wave& wave, const Operation& operation, Lanes lanes) {
   for (Lanes rest = lanes; rest != 0 && !monitor_.must_stop(); rest &= rest - 1) {
     current_.lane = std::countr_zero(rest);
     oclgrind::WorkItem& item = *wave.items[current_.lane];
-    monitor_.SetItem(wave.id * wave_size_ + current_.lane);
+    monitor_.BeforeStep(current_);
+    if (monitor_.must_stop()) return;
     if (operation.kind == Operation::Kind::kAtomic) AnnounceAtomic(item, *operation.instruction);
     const oclgrind::WorkItem::State state = item.step();
+    monitor_.AfterStep(current_);
     if (state == oclgrind::WorkItem::FINISHED) wave.live &= ~(rest & -rest);
     if (state != oclgrind::WorkItem::BARRIER) continue;
     wave.at_barrier |= rest & -rest;

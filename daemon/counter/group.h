@@ -54,6 +54,7 @@ class Group {
   void AnnounceAtomic(const oclgrind::WorkItem& item, const llvm::Instruction& call);
   void ReleaseBarrier();
 
+  const oclgrind::Kernel& kernel_;
   oclgrind::WorkGroup group_;
   oclgrind::Memory& global_memory_;
   const int wave_size_;

@@ -15,16 +15,33 @@ const char* Verb(RaceDetector::Use use) {
 
 }  // namespace
 
-void Monitor::BeginGroup(const oclgrind::WorkGroup& group, int wave_size) {
+void Monitor::BeginLaunch(Effects effects) {
+  races_.BeginLaunch();
+  contents_.BeginLaunch(std::move(effects));
+}
+
+void Monitor::CheckOutputs() {
+  if (has_failed()) return;
+  if (std::optional<std::string> detail = contents_.FindUnwrittenOutput()) {
+    fault_ = {v1::TRIAL_STATUS_DATA_RACE, *std::move(detail)};
+  }
+}
+
+void Monitor::BeginGroup(const oclgrind::Kernel& kernel, const oclgrind::WorkGroup& group,
+                         int wave_size) {
   const oclgrind::Size3 size = group.getGroupSize();
   const int items = static_cast<int>(size.x * size.y * size.z);
   group_ = &group;
+  places_.SetGroup(kernel, group);
+  is_lost_ = false;
   stats_.Clear();
   stats_.set_wave_size(wave_size);
   stats_.set_workgroups_executed(1);
   stats_.set_sampled_workgroups(1);
   stats_.set_waves_executed((items + wave_size - 1) / wave_size);
-  if (checks_) races_.BeginGroup(items, wave_size);
+  if (!checks_) return;
+  races_.BeginGroup(items, wave_size);
+  tracker_.BeginGroup(items);
 }
 
 void Monitor::Issue(const Operation& operation, int wave, int lanes) {
@@ -48,6 +65,35 @@ void Monitor::Issue(const Operation& operation, int wave, int lanes) {
       if (checks_) races_.WaveBarrier(wave);
       return stats_.set_wave_ops(stats_.wave_ops() + 1);
   }
+}
+
+void Monitor::BeforeStep(const SubGroup& wave) {
+  item_ = wave.id * wave.max_size + wave.lane;
+  if (!checks_) return;
+  const Mark steering = tracker_.Before(*operation_, wave);
+  is_lost_ = steering.guessed;
+  if (steering.unwritten == 0) return;
+  fault_ = {v1::TRIAL_STATUS_DATA_RACE,
+            absl::StrCat(SourceLine(*operation_->instruction), ": ", Actor(),
+                         operation_->is_branch ? " branches on " : " takes an address from ",
+                         contents_.Describe(steering))};
+}
+
+void Monitor::AfterStep(const SubGroup& wave) {
+  if (checks_) tracker_.After(*operation_, wave);
+}
+
+RaceDetector::Change Monitor::Track(const oclgrind::Memory& memory, Use use, size_t address,
+                                    size_t size, const uint8_t* stored) {
+  using Change = RaceDetector::Change;
+  if (use == Use::kRead) tracker_.Load(*operation_, memory, address, size);
+  if (use == Use::kAtomic) tracker_.Atomic(*operation_, memory, address, size);
+  if (use != Use::kWrite) return Change::kSome;
+  const Contents::Replaced replaced = tracker_.Store(*operation_, memory, address, size);
+  if (operation_->is_deliberate) return Change::kSome;
+  if (replaced.guessed) return Change::kUnknown;
+  const bool same = std::memcmp(stored, memory.getPointer(address), size) == 0;
+  return same && replaced.all_stored ? Change::kNone : Change::kSome;
 }
 
 void Monitor::CountAccess(bool local, Use use, int64_t size) {
@@ -76,30 +122,28 @@ void Monitor::Access(const oclgrind::Memory& memory, Use use, size_t address, si
     if (!checks_) return;
     fault_ = {v1::TRIAL_STATUS_OUT_OF_BOUNDS,
               absl::StrCat(SourceLine(*operation_->instruction), ": ", Actor(), " ", Verb(use), " ",
-                           size, " bytes out of bounds, at ", Place(memory, address))};
+                           size, " bytes out of bounds, at ", places_.Element(memory, address))};
     return;
   }
-  if (is_private) return;
-  const auto buffer = local ? buffers_.end() : buffers_.find(memory.extractBuffer(address));
-  if (buffer != buffers_.end()) {
-    error_.Update(buffer->second->Touch(memory.extractOffset(address), size));
-    // The checks on the device have shown that nothing changes an input.
-    if (buffer->second->layout().role() == v1::BUFFER_ROLE_IN) return;
+  if (LazyBuffer* buffer = places_.BufferAt(memory, address)) {
+    error_.Update(buffer->Touch(memory.extractOffset(address), size));
+    // The checks on the device show that nothing changes an input.
+    if (buffer->layout().role() == v1::BUFFER_ROLE_IN) return;
   }
-  if (!checks_ || !item_) return;
-  const bool rewrites = !operation_->is_deliberate && stored != nullptr &&
-                        std::memcmp(stored, memory.getPointer(address), size) == 0;
+  if (!checks_) return;
+  const RaceDetector::Change change = Track(memory, use, address, size, stored);
+  if (is_private || !item_) return;
   const std::optional<RaceDetector::Access> rival =
       races_.Record({.operation = operation_,
                      .item = *item_,
                      .use = operation_->is_deliberate ? Use::kAtomic : use},
-                    local, address, size, rewrites);
+                    local, address, size, change);
   if (!rival) return;
   const bool same_group = rival->group == races_.group();
   fault_ = {
       v1::TRIAL_STATUS_DATA_RACE,
       absl::StrCat(SourceLine(*operation_->instruction), ": ", Actor(), " ", Verb(use), " ",
-                   Place(memory, address), ", which ",
+                   places_.Element(memory, address), ", which ",
                    same_group ? absl::StrCat("work-item ", rival->item) : "another work-group", " ",
                    Verb(rival->use), " at ", SourceLine(*rival->operation->instruction),
                    same_group ? ", with no barrier between them" : ", in the same launch")};
@@ -108,7 +152,7 @@ void Monitor::Access(const oclgrind::Memory& memory, Use use, size_t address, si
 void Monitor::Release(const Operation& barrier, int arrived, int all) {
   operation_ = &barrier;
   item_.reset();
-  if (absl::EndsWith(CalleeName(*barrier.instruction), "barrier")) {
+  if (absl::EndsWith(barrier.callee, "barrier")) {
     stats_.set_barriers(stats_.barriers() + 1);
   }
   if (!checks_) return;
@@ -123,20 +167,6 @@ std::string Monitor::Actor() const {
   const oclgrind::Size3 id = group_->getGroupID();
   return absl::StrCat(item_ ? absl::StrCat("work-item ", *item_, " of ") : "", "work-group (", id.x,
                       ", ", id.y, ", ", id.z, ")");
-}
-
-std::string Monitor::Place(const oclgrind::Memory& memory, size_t address) const {
-  // An address before a buffer's start is far beyond the end of the one numbered before it.
-  const size_t half_range = memory.extractOffset(~size_t{0}) / 2 + 1;
-  const size_t start = address + half_range - memory.extractOffset(address + half_range);
-  const auto offset = static_cast<int64_t>(address - start);
-  const auto buffer = buffers_.find(memory.extractBuffer(start));
-  if (memory.getAddressSpace() == oclgrind::AddrSpaceGlobal && buffer != buffers_.end()) {
-    const v1::Buffer& layout = buffer->second->layout();
-    return absl::StrCat(layout.name(), "[", offset / ElementOf(layout.type()).size_bytes, "]");
-  }
-  return absl::StrCat("byte ", offset, " of a ",
-                      oclgrind::getAddressSpaceName(memory.getAddressSpace()), " variable");
 }
 
 }  // namespace hone::counter

@@ -1,13 +1,12 @@
 #ifndef HONE_DAEMON_COUNTER_MONITOR_H_
 #define HONE_DAEMON_COUNTER_MONITOR_H_
 
-#include <map>
 #include <optional>
 #include <string>
 
-#include "daemon/counter/buffers.h"
 #include "daemon/counter/operations.h"
 #include "daemon/counter/races.h"
+#include "daemon/counter/tracker.h"
 #include "hone/v1/explanation.pb.h"
 #include "hone/v1/trial.pb.h"
 
@@ -23,16 +22,23 @@ class Monitor {
  public:
   using Use = RaceDetector::Use;
 
-  // The buffers are keyed by Oclgrind's numbers for them, and must outlive it.
-  Monitor(std::map<size_t, LazyBuffer*> buffers, bool checks)
-      : buffers_(std::move(buffers)), checks_(checks) {}
+  Monitor(Places places, bool checks) : places_(std::move(places)), checks_(checks) {}
 
-  void BeginLaunch() { races_.BeginLaunch(); }
-  void BeginGroup(const oclgrind::WorkGroup& group, int wave_size);
+  void BeginLaunch(Effects effects);
+  // The next work-group does not follow all those before it.
+  void NoteSkippedGroups() { contents_.NoteSkippedGroups(); }
+  void EndLaunch(bool ran_all) { contents_.EndLaunch(ran_all); }
+  // Follows the last launch.
+  void CheckOutputs();
+
+  void BeginGroup(const oclgrind::Kernel& kernel, const oclgrind::WorkGroup& group, int wave_size);
+  // The work-group stops before its end.
+  void AbandonGroup() { contents_.AbandonGroup(); }
   // A wave is about to execute `operation` in this many lanes.
   void Issue(const Operation& operation, int wave, int lanes);
-  // The work-item that the next accesses belong to; none for a work-group's asynchronous copy.
-  void SetItem(std::optional<int> item) { item_ = item; }
+  // These surround the step of the wave's current lane, which is left out if must_stop() between.
+  void BeforeStep(const SubGroup& wave);
+  void AfterStep(const SubGroup& wave);
   // Precedes the access. `stored` is what a write will store.
   void Access(const oclgrind::Memory& memory, Use use, size_t address, size_t size,
               const uint8_t* stored = nullptr);
@@ -46,19 +52,27 @@ class Monitor {
   const std::optional<Fault>& fault() const { return fault_; }
   // Why an input could not be generated.
   const absl::Status& error() const { return error_; }
-  bool must_stop() const { return fault_.has_value() || !error_.ok(); }
+  // Whether the run is over.
+  bool has_failed() const { return fault_.has_value() || !error_.ok(); }
+  // Whether the work-group is: also where a guess would decide its way, since on the device it may
+  // take another.
+  bool must_stop() const { return is_lost_ || has_failed(); }
 
  private:
   void CountAccess(bool local, Use use, int64_t size);
+  RaceDetector::Change Track(const oclgrind::Memory& memory, Use use, size_t address, size_t size,
+                             const uint8_t* stored);
   std::string Actor() const;
-  std::string Place(const oclgrind::Memory& memory, size_t address) const;
 
-  const std::map<size_t, LazyBuffer*> buffers_;
+  Places places_;
   const bool checks_;
   RaceDetector races_;
+  Contents contents_{places_};
+  Tracker tracker_{contents_};
   const oclgrind::WorkGroup* group_ = nullptr;
   const Operation* operation_ = nullptr;
-  std::optional<int> item_;
+  std::optional<int> item_;  // None during a work-group's asynchronous copy.
+  bool is_lost_ = false;
   v1::ExecutionStats stats_;
   bool has_used_sub_groups_ = false;
   std::optional<Fault> fault_;

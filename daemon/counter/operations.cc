@@ -47,8 +47,22 @@ int FlopsOfCall(const llvm::CallInst& call, const std::string& name) {
   return name == "cross" ? 9 : Width(call.getType());
 }
 
+std::string CalleeName(const llvm::CallInst& call) {
+  llvm::StringRef name = call.getCalledOperand()->stripPointerCasts()->getName();
+  size_t length = 0;
+  if (name.consume_front("_Z") && !name.consumeInteger(10, length)) name = name.take_front(length);
+  return name.str();
+}
+
+bool DoesNothing(const llvm::Instruction& instruction) {
+  return llvm::isa<llvm::BitCastInst>(instruction) &&
+         instruction.getType() == instruction.getOperand(0)->getType();
+}
+
 void ClassifyCall(const llvm::CallInst& call, Operation& operation) {
-  const std::string name = CalleeName(call);
+  const std::string& name = operation.callee = CalleeName(call);
+  operation.copies =
+      HasPrefix(name, {"llvm.memcpy", "llvm.memmove", "async_work_group", "wait_group_events"});
   if (HasPrefix(name, {"llvm.lifetime", "llvm.dbg"})) {
     operation.kind = Kind::kFree;
   } else if (HasPrefix(name, {"sub_group_", "intel_sub_group_"})) {
@@ -71,7 +85,7 @@ Operation Classify(const llvm::Instruction& instruction) {
   Operation operation{.instruction = &instruction};
   if (const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction)) {
     ClassifyCall(*call, operation);
-  } else if (llvm::isa<llvm::PHINode, llvm::AllocaInst>(instruction)) {
+  } else if (llvm::isa<llvm::PHINode, llvm::AllocaInst>(instruction) || DoesNothing(instruction)) {
     operation.kind = Kind::kFree;
   } else if (llvm::isa<llvm::LoadInst, llvm::StoreInst>(instruction)) {
     operation.kind = Kind::kMemory;
@@ -113,15 +127,6 @@ Operations ClassifyInstructions(const llvm::Function& kernel) {
                                atomic_targets.contains(pointer->stripPointerCasts()));
   }
   return operations;
-}
-
-std::string CalleeName(const llvm::Instruction& instruction) {
-  const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
-  if (call == nullptr) return "";
-  llvm::StringRef name = call->getCalledOperand()->stripPointerCasts()->getName();
-  size_t length = 0;
-  if (name.consume_front("_Z") && !name.consumeInteger(10, length)) name = name.take_front(length);
-  return name.str();
 }
 
 std::string SourceLine(const llvm::Instruction& instruction) {

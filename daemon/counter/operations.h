@@ -11,15 +11,18 @@ namespace hone::counter {
 
 // What one of a kernel's instructions counts as.
 struct Operation {
-  // Phis and allocas, which no processor executes, are free.
+  // Phis, allocas and the like, which no processor executes, are free.
   enum class Kind : uint8_t { kFree, kInteger, kFloat, kMemory, kControl, kWave, kAtomic };
 
   const llvm::Instruction* instruction = nullptr;
+  std::string callee;  // The built-in that it calls, without its mangling; or empty.
   Kind kind = Kind::kInteger;
   int flops = 0;  // For one work-item.
   // A load or store that is meant to meet other work-items' atomics: a volatile one of global
   // memory, or the first look at a value that an atomic then updates.
   bool is_deliberate = false;
+  // Whether it stores what it loads: memcpy, an asynchronous copy, or the wait that performs one.
+  bool copies = false;
   bool is_branch = false;
   // Of a branch, where its paths meet again; null if only at the kernel's end.
   const llvm::Instruction* join = nullptr;
@@ -28,9 +31,6 @@ struct Operation {
 using Operations = std::unordered_map<const llvm::Instruction*, Operation>;
 
 Operations ClassifyInstructions(const llvm::Function& kernel);
-
-// The built-in that it calls, without its mangling; or empty.
-std::string CalleeName(const llvm::Instruction& instruction);
 
 // "file:line" in the user's source.
 std::string SourceLine(const llvm::Instruction& instruction);

@@ -1,37 +1,40 @@
 #include "daemon/counter/races.h"
 
+#include <llvm/IR/Instruction.h>
+
 #include <algorithm>
 
 namespace hone::counter {
 
 void RaceDetector::BeginLaunch() {
   global_words_.clear();
-  group_atomic_times_.clear();
+  group_atomics_.clear();
 }
 
 void RaceDetector::BeginGroup(int item_count, int wave_size) {
   local_words_.clear();
   wave_size_ = wave_size;
   wave_barrier_times_.assign(item_count / wave_size + 1, 0);
-  item_atomic_times_.assign(item_count, 0);
-  group_atomic_times_.push_back(0);
+  item_atomics_.assign(item_count, {});
+  group_atomics_.emplace_back();
 }
 
 bool RaceDetector::Races(const Access& earlier, const Access& later) const {
   if ((earlier.bytes & later.bytes) == 0) return false;
   if (earlier.group != later.group) {
-    return group_atomic_times_[earlier.group] <= earlier.time || group_atomic_times_.back() == 0;
+    return group_atomics_[earlier.group].any <= earlier.time ||
+           group_atomics_.back().observing == 0;
   }
   if (earlier.item == later.item || earlier.time < barrier_time_) return false;
   const int wave = later.item / wave_size_;
   if (earlier.item / wave_size_ == wave && earlier.time < wave_barrier_times_[wave]) return false;
-  return std::min(item_atomic_times_[earlier.item], item_atomic_times_[later.item]) <= earlier.time;
+  return std::min(item_atomics_[earlier.item].any, item_atomics_[later.item].observing) <=
+         earlier.time;
 }
 
 std::optional<RaceDetector::Access> RaceDetector::Update(Word& word, const Access& access,
-                                                         bool local, bool rewrites) {
-  // Local memory that nobody has written holds the value by chance.
-  if (rewrites && (!local || (word.written & access.bytes) == access.bytes)) {
+                                                         Change change) {
+  if (change == Change::kNone || (change == Change::kUnknown && Races(word.write, access))) {
     if (Races(word.write, access)) word.write.repeated = true;
     return std::nullopt;
   }
@@ -49,12 +52,11 @@ std::optional<RaceDetector::Access> RaceDetector::Update(Word& word, const Acces
     if (Races(read, access)) return read;
   }
   (access.use == Use::kAtomic ? word.atomic : word.write) = access;
-  word.written |= access.bytes;
   return std::nullopt;
 }
 
 std::optional<RaceDetector::Access> RaceDetector::Record(Access access, bool local, size_t address,
-                                                         size_t size, bool rewrites) {
+                                                         size_t size, Change change) {
   access.time = ++time_;
   access.group = group();
   for (size_t start = address & ~size_t{3}; start < address + size; start += 4) {
@@ -62,11 +64,15 @@ std::optional<RaceDetector::Access> RaceDetector::Record(Access access, bool loc
     const size_t end = std::min(start + 4, address + size) - start;
     access.bytes = static_cast<uint8_t>((1 << end) - (1 << first));
     Word& word = (local ? local_words_ : global_words_)[start / 4];
-    if (std::optional<Access> rival = Update(word, access, local, rewrites)) return rival;
+    if (std::optional<Access> rival = Update(word, access, change)) return rival;
   }
   if (access.use == Use::kAtomic) {
-    item_atomic_times_[access.item] = time_;
-    if (!local) group_atomic_times_.back() = time_;
+    const auto note = [&](Atomics& atomics) {
+      atomics.any = time_;
+      if (!access.operation->instruction->use_empty()) atomics.observing = time_;
+    };
+    note(item_atomics_[access.item]);
+    if (!local) note(group_atomics_.back());
   }
   return std::nullopt;
 }

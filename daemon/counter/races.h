@@ -14,12 +14,15 @@ namespace hone::counter {
 
 // Finds accesses by two work-items of one launch that nothing orders and whose order matters.
 //
-// Where it cannot tell, it acquits: any barrier orders both kinds of memory, atomics on both sides
-// of two accesses may be a lock or a flag, and a store that changes nothing harms nobody. It keeps
-// only the latest accesses to each word. Work-groups must run one after another.
+// Where it cannot tell, it acquits: any barrier orders both kinds of memory, an atomic after one
+// access and one whose result is used before the other may be a lock or a flag, and a store that
+// changes nothing harms nobody. It keeps only the latest accesses to each word. Work-groups must
+// run one after another.
 class RaceDetector {
  public:
   enum class Use : uint8_t { kRead, kWrite, kAtomic };
+  // What a write does to the value in memory. That is unknown if either value is a guess.
+  enum class Change : uint8_t { kSome, kNone, kUnknown };
 
   struct Access {
     const Operation* operation = nullptr;
@@ -36,23 +39,27 @@ class RaceDetector {
   void Barrier() { barrier_time_ = ++time_; }
   void WaveBarrier(int wave) { wave_barrier_times_[wave] = ++time_; }
 
-  // Records an access, and gives the earlier one that it races with. `rewrites` says that it is a
-  // write of what the memory holds already.
+  // Records an access, and gives the earlier one that it races with.
   std::optional<Access> Record(Access access, bool local, size_t address, size_t size,
-                               bool rewrites);
+                               Change change);
 
-  int group() const { return static_cast<int>(group_atomic_times_.size()) - 1; }
+  int group() const { return static_cast<int>(group_atomics_.size()) - 1; }
 
  private:
   struct Word {
     Access write;
     Access atomic;
     std::array<Access, 2> reads;  // By two work-items, so that one is not the next writer's.
-    uint8_t written = 0;          // The bytes that any write has covered.
+  };
+
+  // The times of the last atomic, and of the last whose result was used.
+  struct Atomics {
+    int64_t any = 0;
+    int64_t observing = 0;
   };
 
   bool Races(const Access& earlier, const Access& later) const;
-  std::optional<Access> Update(Word& word, const Access& access, bool local, bool rewrites);
+  std::optional<Access> Update(Word& word, const Access& access, Change change);
 
   std::unordered_map<size_t, Word> global_words_;
   std::unordered_map<size_t, Word> local_words_;
@@ -60,9 +67,8 @@ class RaceDetector {
   int64_t time_ = 0;
   int64_t barrier_time_ = 0;
   std::vector<int64_t> wave_barrier_times_;
-  // Of the last atomic; for a work-group, the last on global memory.
-  std::vector<int64_t> item_atomic_times_;
-  std::vector<int64_t> group_atomic_times_;
+  std::vector<Atomics> item_atomics_;
+  std::vector<Atomics> group_atomics_;  // On global memory.
 };
 
 }  // namespace hone::counter

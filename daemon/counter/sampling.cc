@@ -22,20 +22,52 @@ int64_t GoldenStride(int64_t count) {
   return stride;
 }
 
+// The first work-groups are slow for their own reasons, so the pace is judged only after this part
+// of the time.
+constexpr int kPartBeforeJudging = 8;
+
+// Whether all would have ended by `limit`, at the pace of the `done` that began at `start`.
+bool AllFit(const Grid& grid, int64_t done, absl::Duration start, absl::Duration deadline,
+            absl::Duration limit) {
+  const absl::Duration spent = ProcessorTime() - start;
+  return done == 0 || spent < (deadline - start) / kPartBeforeJudging ||
+         start + spent * (static_cast<double>(grid.count) / static_cast<double>(done)) <= limit;
+}
+
 }  // namespace
 
 bool RunAll(const Grid& grid, absl::Duration deadline, v1::ExecutionStats& total) {
+  const absl::Duration start = ProcessorTime();
   for (int64_t index = 0; index < grid.count; ++index) {
+    if (!AllFit(grid, index, start, deadline, deadline + (deadline - start))) return false;
     if (!RunInto(grid, index, deadline, total)) return false;
   }
   return true;
 }
 
 bool RunEnds(const Grid& grid, absl::Duration deadline, v1::ExecutionStats& total) {
-  if (!RunInto(grid, 0, deadline, total)) return false;
-  if (grid.count > 1 && !RunInto(grid, grid.count - 1, deadline, total)) return false;
-  for (int64_t index = 1; index < grid.count - 1 && RunInto(grid, index, deadline, total);) ++index;
-  return true;
+  return RunInto(grid, 0, deadline, total) &&
+         (grid.count == 1 || RunInto(grid, grid.count - 1, deadline, total));
+}
+
+bool RunSpread(const Grid& grid, absl::Duration deadline, absl::Duration last_deadline,
+               v1::ExecutionStats& total) {
+  const absl::Duration start = ProcessorTime();
+  int64_t ended = 0;
+  int64_t next = 0;
+  for (; next < grid.count && !grid.is_over() && AllFit(grid, next, start, deadline, last_deadline);
+       ++next) {
+    ended += RunInto(grid, next, last_deadline, total) ? 1 : 0;
+  }
+  if (next == grid.count || grid.is_over()) return ended == grid.count;
+  ended += RunInto(grid, grid.count - 1, last_deadline, total) ? 1 : 0;
+  const int64_t rest = grid.count - 1 - next;
+  const int64_t stride = rest > 0 ? GoldenStride(rest) : 0;
+  for (int64_t k = 0, place = rest / 2; k < rest && !grid.is_over() && ProcessorTime() < deadline;
+       ++k, place = (place + stride) % rest) {
+    ended += RunInto(grid, next + place, deadline, total) ? 1 : 0;
+  }
+  return ended == grid.count;
 }
 
 bool RunSample(const Grid& grid, absl::Duration deadline, absl::Duration last_deadline,

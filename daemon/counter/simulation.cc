@@ -74,13 +74,24 @@ class Driver : public oclgrind::Plugin {
 bool RunGrid(const Grid& grid, const worker::Simulate& request, int k, absl::Duration start,
              v1::ExecutionStats& total) {
   const absl::Duration budget = absl::Nanoseconds(request.budget_ns());
-  if (!request.sample()) return RunAll(grid, start + budget, total);
-  // A launch has its share of what is left, and never less than its share of the whole.
+  if (request.mode() == worker::Simulate::MODE_CHECK_ALL)
+    return RunAll(grid, start + budget, total);
+  if (request.mode() == worker::Simulate::MODE_CHECK_ENDS) {
+    return RunEnds(grid, start + budget, total);
+  }
+  // A launch has its share of what is left, and a count's never less than its share of the whole.
   const absl::Duration now = ProcessorTime();
   const int count = request.plan().launches_size();
-  const absl::Duration share = std::max((start + budget - now) / (count - k), budget / count);
-  if (request.check()) return RunEnds(grid, now + share, total);
-  return RunSample(grid, now + share, start + kMostBudgets * budget, total);
+  const absl::Duration share = (start + budget - now) / (count - k);
+  if (request.mode() == worker::Simulate::MODE_COUNT) {
+    return RunSample(grid, now + std::max(share, budget / count), start + kMostBudgets * budget,
+                     total);
+  }
+  // To run whole, a launch may take half of each later one's share.
+  const absl::Duration least = budget / (2 * count);
+  const absl::Duration deadline = now + std::max(share, least);
+  return RunSpread(grid, deadline, std::max(deadline, start + budget - least * (count - k - 1)),
+                   total);
 }
 
 }  // namespace
@@ -92,11 +103,12 @@ absl::StatusOr<worker::Reply> Simulate(const worker::Simulate& request, const v1
     HONE_ASSIGN_OR_RETURN(LazyBuffer buffer, LazyBuffer::Create(scratch));
     buffers.push_back(std::move(buffer));
   }
+  const bool checks = request.mode() != worker::Simulate::MODE_COUNT;
   SubGroup current;
   InstallSubGroups(current);
   oclgrind::Context context;
   HONE_ASSIGN_OR_RETURN(const std::unique_ptr<oclgrind::Program> program,
-                        Compile(context, plan, device));
+                        Compile(context, plan, device, checks));
   std::map<std::string, size_t> addresses;
   std::map<size_t, LazyBuffer*> by_number;
   for (LazyBuffer& buffer : buffers) {
@@ -106,7 +118,7 @@ absl::StatusOr<worker::Reply> Simulate(const worker::Simulate& request, const v1
     addresses[buffer.layout().name()] = address;
     by_number[context.getGlobalMemory()->extractBuffer(address)] = &buffer;
   }
-  Monitor monitor(std::move(by_number), request.check());
+  Monitor monitor(Places(*context.getGlobalMemory(), std::move(by_number)), checks);
   Driver driver(context, monitor);
   const int wave_size =
       std::clamp(device.has_wave_size() ? device.wave_size() : kDefaultWaveSize, 1, kWidestWave);
@@ -114,20 +126,30 @@ absl::StatusOr<worker::Reply> Simulate(const worker::Simulate& request, const v1
   worker::Reply reply;
   const absl::Duration start = ProcessorTime();
   bool finished = true;
-  for (int k = 0; k < plan.launches_size() && finished && !monitor.must_stop(); ++k) {
+  const bool goes_on = request.mode() == worker::Simulate::MODE_CHECK_SPREAD;
+  int k = 0;
+  for (; k < plan.launches_size() && (finished || goes_on) && !monitor.has_failed(); ++k) {
     HONE_ASSIGN_OR_RETURN(const BoundLaunch bound, Bind(*program, plan.launches(k), addresses));
     const Operations operations = ClassifyInstructions(*bound.kernel->getFunction());
-    monitor.BeginLaunch();
+    monitor.BeginLaunch(FindEffects(operations, plan.launches(k)));
     HONE_RETURN_IF_ERROR(driver.Launch(bound, [&](const oclgrind::KernelInvocation& launch) {
       const oclgrind::Size3 groups = launch.getNumGroups();
-      const Grid grid{static_cast<int64_t>(groups.x * groups.y * groups.z),
-                      [&](int64_t index, absl::Duration deadline) {
-                        Group group(launch, index, wave_size, operations, current, monitor);
-                        return group.Run(deadline) ? std::optional(monitor.stats()) : std::nullopt;
-                      }};
-      finished = RunGrid(grid, request, k, start, *reply.mutable_simulated()->mutable_stats());
+      int64_t ended = 0;
+      const auto run = [&](int64_t index, absl::Duration deadline) {
+        if (index != ended) monitor.NoteSkippedGroups();
+        Group group(launch, index, wave_size, operations, current, monitor);
+        if (!group.Run(deadline)) return std::optional<v1::ExecutionStats>();
+        ++ended;
+        return std::optional(monitor.stats());
+      };
+      const Grid grid{static_cast<int64_t>(groups.x * groups.y * groups.z), run,
+                      [&] { return monitor.has_failed(); }};
+      v1::ExecutionStats& total = *reply.mutable_simulated()->mutable_stats();
+      finished = RunGrid(grid, request, k, start, total) && finished;
+      monitor.EndLaunch(ended == grid.count);
     }));
   }
+  if (k == plan.launches_size()) monitor.CheckOutputs();
   HONE_RETURN_IF_ERROR(monitor.error());
   const std::optional<Fault>& fault = monitor.fault();
   if (fault && monitor.has_used_sub_groups() && !device.has_wave_size()) {

@@ -23,8 +23,9 @@ struct LaneCall {
   oclgrind::TypedValue& result;
 
   bool IsActive(uint64_t lane) const { return lane < 64 && (wave.active >> lane & 1) != 0; }
-  oclgrind::TypedValue Argument(uint64_t lane, int index = 0) const {
-    return wave.items[lane]->getOperand(instruction.getArgOperand(index));
+  uint64_t Sources() const { return SourceLanes(wave, instruction, name); }
+  oclgrind::TypedValue Argument(uint64_t lane) const {
+    return wave.items[lane]->getOperand(instruction.getArgOperand(0));
   }
 };
 
@@ -36,13 +37,9 @@ void FoldAs(const LaneCall& call) {
   T folded = 0;
   if (lowers) folded = Limits::has_infinity ? Limits::infinity() : Limits::max();
   if (!lowers && !adds) folded = Limits::has_infinity ? -Limits::infinity() : Limits::min();
-  int end = call.wave.max_size;
-  if (absl::StrContains(call.name, "inclusive")) end = call.wave.lane + 1;
-  if (absl::StrContains(call.name, "exclusive")) end = call.wave.lane;
-  for (int lane = 0; lane < end; ++lane) {
-    if (!call.IsActive(lane)) continue;
+  for (uint64_t rest = call.Sources(); rest != 0; rest &= rest - 1) {
     T value;
-    std::memcpy(&value, call.Argument(lane).data, sizeof value);
+    std::memcpy(&value, call.Argument(std::countr_zero(rest)).data, sizeof value);
     folded = adds ? folded + value : lowers ? std::min(folded, value) : std::max(folded, value);
   }
   std::memcpy(call.result.data, &folded, sizeof folded);
@@ -59,13 +56,7 @@ void Fold(const LaneCall& call) {
 }
 
 void Exchange(const LaneCall& call) {
-  const uint64_t lane = call.wave.lane;
-  uint64_t source = std::countr_zero(call.wave.active);
-  if (call.instruction.arg_size() > 1) source = call.Argument(lane, 1).getUInt();
-  if (absl::EndsWith(call.name, "_xor")) source ^= lane;
-  if (absl::EndsWith(call.name, "_up")) source = lane - source;
-  if (absl::EndsWith(call.name, "_down")) source += lane;
-  const oclgrind::TypedValue value = call.Argument(call.IsActive(source) ? source : lane);
+  const oclgrind::TypedValue value = call.Argument(std::countr_zero(call.Sources()));
   std::memcpy(call.result.data, value.data, value.size);
 }
 
@@ -100,6 +91,22 @@ void Install(const std::string& name, SubGroup& current) {
 }
 
 }  // namespace
+
+uint64_t SourceLanes(const SubGroup& wave, const llvm::CallInst& call, const std::string& name) {
+  const uint64_t lane = wave.lane;
+  const uint64_t own = uint64_t{1} << lane;
+  if (absl::StrContains(name, "inclusive")) return wave.active & (own | (own - 1));
+  if (absl::StrContains(name, "exclusive")) return wave.active & (own - 1);
+  if (!absl::StrContains(name, "broadcast") && !absl::StrContains(name, "shuffle")) {
+    return wave.active;
+  }
+  uint64_t source = std::countr_zero(wave.active);
+  if (call.arg_size() > 1) source = wave.items[lane]->getOperand(call.getArgOperand(1)).getUInt();
+  if (absl::EndsWith(name, "_xor")) source ^= lane;
+  if (absl::EndsWith(name, "_up")) source = lane - source;
+  if (absl::EndsWith(name, "_down")) source += lane;
+  return source < 64 && (wave.active >> source & 1) != 0 ? uint64_t{1} << source : own;
+}
 
 void InstallSubGroups(SubGroup& current) {
   using Call = const LaneCall&;

@@ -2,6 +2,7 @@
 #define HONE_DAEMON_COUNTER_SUB_GROUPS_H_
 
 #include <cstdint>
+#include <string>
 
 #include "absl/types/span.h"
 #include "daemon/counter/oclgrind.h"
@@ -20,6 +21,9 @@ struct SubGroup {
 
 // Adds the functions that shim.cl declares to Oclgrind's. They read `current` whenever they run.
 void InstallSubGroups(SubGroup& current);
+
+// The lanes whose first arguments make up the current lane's result of the built-in `name`.
+uint64_t SourceLanes(const SubGroup& wave, const llvm::CallInst& call, const std::string& name);
 
 }  // namespace hone::counter
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <stop_token>
 
+#include "daemon/pool/race_check.h"
 #include "daemon/pool/worker.h"
 #include "daemon/tuning/device.h"
 #include "daemon/workload/miniature.h"
@@ -39,14 +40,9 @@ class Counter {
 
  private:
   absl::Status Installed() const;
-  absl::StatusOr<worker::Reply> Run(const SizedPlan& sized, bool check, bool sample,
+  absl::StatusOr<worker::Reply> Run(const SizedPlan& sized, worker::Simulate::Mode mode,
                                     absl::Duration budget) const;
-  absl::StatusOr<worker::Reply> Converse(const SizedPlan& sized, worker::Simulate simulate) const;
-  absl::StatusOr<bool> Confirms(const Candidate& candidate, v1::TrialStatus fault,
-                                absl::Duration budget) const;
-  absl::StatusOr<RaceOutcome> CheckWhatShrinkingHides(const Candidate& candidate,
-                                                      const SizedPlan& small, RaceOutcome passed,
-                                                      absl::Duration budget) const;
+  RaceCheck CheckOf(const Candidate& candidate, absl::Duration budget) const;
 
   const WorkerSettings& settings_;
   const Study& study_;

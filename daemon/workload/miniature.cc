@@ -8,15 +8,18 @@
 
 #include "daemon/status/status.h"
 #include "daemon/workload/element.h"
-#include "daemon/workload/planner.h"
+#include "daemon/workload/resizer.h"
 
 namespace hone {
 namespace {
 
 // Elements, work-items and FLOPs together that take an interpreter a few tenths of a second.
 constexpr double kSmallWork = 30'000;
+// Up to this much, a faithful miniature serves alone.
+constexpr double kAffordableWork = 3 * kSmallWork;
 // Launches that are sized to fill the device then have few work-groups.
 constexpr int kFewComputeUnits = 2;
+constexpr size_t kMostHalvedTogether = 6;
 constexpr int64_t kLargestOddTile = 63;
 constexpr int64_t kLargestSize = int64_t{1} << 50;  // More is no extent, but a seed or a mask.
 
@@ -39,59 +42,71 @@ int64_t MostGroups(const v1::Plan& plan) {
   return most;
 }
 
-double WorkItems(const v1::Plan& plan) {
-  double items = 0;
-  for (const v1::Launch& launch : plan.launches()) {
-    items += std::accumulate(launch.global_size().begin(), launch.global_size().end(), 1.0,
-                             std::multiplies<>());
-  }
-  return items;
-}
-
 class Shrinker {
  public:
   Shrinker(const Study& study, const Candidate& candidate, SizedPlan full)
-      : workload_(study.workload()),
-        strategy_(study.StrategyOf(candidate)),
-        best_(std::move(full)) {
-    const std::vector<Parameter>& parameters = study.spaces()[candidate.strategy].parameters();
-    for (size_t k = 0; k < strategy_.parameters.size(); ++k) {  // Not the band count.
-      values_.push_back(parameters[k].values[candidate.choice[k]]);
-      if (values_.back().is_int()) NoteTile(values_.back().as_int());
-    }
-    for (const v1::Launch& launch : best_.plan.launches()) {
-      for (const int64_t extent : launch.local_size()) NoteTile(extent);
-    }
-  }
+      : study_(study), resizer_(study, candidate, full.plan), best_(std::move(full)) {}
 
-  SizedPlan Run() && {
+  Miniatures Run() && {
     v1::Device fewer = best_.device;
     fewer.set_compute_units(std::min(fewer.compute_units(), kFewComputeUnits));
-    if (Work() > kSmallWork) Try(best_.sizes, fewer, kFloors[0].groups);
-    for (const Floor& floor : kFloors) {
-      while (Work() > kSmallWork && HalveOne(floor)) {
-      }
+    if (Work() > kSmallWork && resizer_.WorkItemsAt(best_.sizes, fewer) < WorkItems(best_.plan)) {
+      Try(best_.sizes, fewer, kFloors[0].groups);
     }
-    return std::move(best_);
+    ShrinkFully();
+    Miniatures result{best_};
+    if (Work() <= kAffordableWork) return result;
+    faithful_ = false;
+    ShrinkFully();
+    if (best_.sizes != result.faithful.sizes) result.rough = std::move(best_);
+    return result;
   }
 
  private:
-  void NoteTile(int64_t extent) {
-    if (extent <= 0) return;
-    const int64_t odd = extent >> std::countr_zero(static_cast<uint64_t>(extent));
-    if (odd > kLargestOddTile || std::lcm(odd_tile_, odd) > kLargestOddTile) return;
-    odd_tile_ = std::lcm(odd_tile_, odd);
+  void ShrinkFully() {
+    for (const Floor& floor : kFloors) {
+      while (Work() > kSmallWork && HalveSome(floor)) {
+      }
+    }
   }
 
   double Work() const {
     double work = 0;
-    if (workload_.flops) {
-      work = workload_.flops->Amount(FixedValues(best_.sizes, best_.device)).value_or(0) / 4;
+    if (const std::optional<Formula>& flops = study_.workload().flops) {
+      work = flops->Amount(FixedValues(best_.sizes, best_.device)).value_or(0) / 4;
     }
     for (const v1::Buffer& buffer : best_.plan.buffers()) {
       work += static_cast<double>(ElementCount(buffer));
     }
     return work + WorkItems(best_.plan);
+  }
+
+  const std::set<int64_t>& KeptTiles() const {
+    return faithful_ ? resizer_.tiles().possible : resizer_.tiles().stated;
+  }
+
+  // A third to three quarters of `size`, with the same remainder by the tiles; or else `size`.
+  int64_t Halved(int64_t size) const {
+    if (size < 2 || size > kLargestSize) return size;
+    if (std::has_single_bit(static_cast<uint64_t>(size))) return size / 2;
+    const auto odd_part = [](int64_t n) { return n >> std::countr_zero(static_cast<uint64_t>(n)); };
+    int64_t odd = 1;
+    for (const int64_t tile : KeptTiles()) {
+      if (size % tile == 0) odd = std::lcm(odd, odd_part(tile));
+    }
+    for (const auto& [name, other] : best_.sizes) {
+      if (faithful_ && other > 0 && other < size && size % other == 0) {
+        odd = std::lcm(odd, odd_part(other));
+      }
+    }
+    for (const int64_t tile : resizer_.tiles().stated) {
+      if (odd > kLargestOddTile || odd_part(tile) > kLargestOddTile) continue;
+      const int64_t wider = std::lcm(odd, odd_part(tile));
+      if (wider <= kLargestOddTile) odd = wider;
+    }
+    if (size < 2 * odd) return size;
+    const int64_t modulus = odd * static_cast<int64_t>(std::bit_floor<uint64_t>(size / 2 / odd));
+    return modulus + size % modulus;
   }
 
   // Whether the size spans one work-group's tile, so that less would only leave the tile part
@@ -100,31 +115,33 @@ class Shrinker {
     const auto items_at = [&](int64_t size) {
       Sizes sizes = best_.sizes;
       sizes[name] = size;
-      const absl::StatusOr<SizedPlan> other = PlanAt(sizes, best_.device);
-      return WorkItems(other.ok() ? other->plan : best_.plan);
+      return resizer_.WorkItemsAt(sizes, best_.device);
     };
     const double items = WorkItems(best_.plan);
     return items_at(smaller) == items && items_at(2 * best_.sizes.at(name)) > items;
   }
 
-  // Shrinks the largest size that can be.
-  bool HalveOne(const Floor& floor) {
+  // Shrinks the largest size that can be: alone, or else with the next largest ones.
+  bool HalveSome(const Floor& floor) {
     std::vector<std::pair<std::string, int64_t>> order(best_.sizes.begin(), best_.sizes.end());
-    std::ranges::sort(order, std::greater<>(), &std::pair<std::string, int64_t>::second);
-    for (const auto& [name, size] : order) {
-      if (size < 2 * odd_tile_ || size > kLargestSize) continue;
-      const int64_t modulus =
-          odd_tile_ * static_cast<int64_t>(std::bit_floor<uint64_t>(size / 2 / odd_tile_));
+    std::ranges::stable_sort(order, std::greater<>(), &std::pair<std::string, int64_t>::second);
+    for (size_t first = 0; first < order.size(); ++first) {
       Sizes sizes = best_.sizes;
-      sizes[name] = modulus + size % modulus;
-      if (sizes[name] < floor.size || IsOneTile(name, sizes[name])) continue;
-      if (Try(sizes, best_.device, floor.groups)) return true;
+      for (size_t k = first; k < std::min(order.size(), first + kMostHalvedTogether); ++k) {
+        const auto& [name, size] = order[k];
+        const int64_t smaller = sizes[name] = Halved(size);
+        if (smaller == size || smaller < floor.size || IsOneTile(name, smaller)) break;
+        if (!KeepsDivisors(KeptTiles(), study_.sizes(), sizes)) break;
+        if (faithful_ && !KeepsRelations(study_.sizes(), sizes)) continue;
+        if (Try(sizes, best_.device, floor.groups)) return true;
+      }
     }
     return false;
   }
 
   bool Try(const Sizes& sizes, const v1::Device& device, int64_t least_groups) {
-    absl::StatusOr<SizedPlan> next = PlanAt(sizes, device);
+    if (!resizer_.IsValidAt(sizes, device)) return false;
+    absl::StatusOr<SizedPlan> next = resizer_.PlanAt(sizes, device);
     if (!next.ok() || next->plan.launches_size() < best_.plan.launches_size() ||
         MostGroups(next->plan) < std::min(least_groups, MostGroups(best_.plan))) {
       return false;
@@ -133,43 +150,10 @@ class Shrinker {
     return true;
   }
 
-  // Whether the candidate is in the space, which would take far longer to build.
-  bool IsValid(const expr::List& fixed, const expr::List& slots) const {
-    for (size_t k = 0; k < values_.size(); ++k) {
-      const auto* formula = std::get_if<Formula>(&strategy_.parameters[k].values);
-      if (formula == nullptr) continue;
-      const absl::StatusOr<expr::Value> list = formula->Evaluate(fixed);
-      if (!list.ok() || !list->is_list() ||
-          std::ranges::count(list->as_list(), values_[k].Text(), &expr::Value::Text) == 0) {
-        return false;
-      }
-    }
-    return std::ranges::all_of(strategy_.constraints, [&](const Formula& constraint) {
-      const absl::StatusOr<expr::Value> holds = constraint.Evaluate(slots);
-      return holds.ok() && holds->Truth();
-    });
-  }
-
-  absl::StatusOr<SizedPlan> PlanAt(const Sizes& sizes, const v1::Device& device) const {
-    const expr::List fixed = FixedValues(sizes, device);
-    expr::List slots = fixed;
-    slots.insert(slots.end(), values_.begin(), values_.end());
-    if (!IsValid(fixed, slots)) return Invalid("the candidate is not valid at these sizes");
-    SizedPlan sized{sizes, device, best_.buffers};
-    HONE_ASSIGN_OR_RETURN(sized.plan, PlanStrategy(strategy_, slots));
-    for (size_t k = 0; k < sized.buffers.size(); ++k) {
-      HONE_ASSIGN_OR_RETURN(*sized.buffers[k].mutable_buffer(),
-                            PlanBuffer(workload_.buffers[k], fixed));
-      *sized.plan.add_buffers() = sized.buffers[k].buffer();
-    }
-    return sized;
-  }
-
-  const Workload& workload_;
-  const Strategy& strategy_;
-  expr::List values_;
-  int64_t odd_tile_ = 1;  // The odd factors of the parameters and of the work-groups' extents.
+  const Study& study_;
+  const Resizer resizer_;
   SizedPlan best_;
+  bool faithful_ = true;
 };
 
 }  // namespace
@@ -200,6 +184,15 @@ absl::StatusOr<std::vector<RepeatedPlan>> InBands(const Study& study, const Cand
   return parts;
 }
 
+bool IsBanded(const std::vector<RepeatedPlan>& parts) {
+  return parts.size() > 1 || parts[0].times > 1;
+}
+
+bool HasFiles(const Study& study) {
+  return std::ranges::any_of(study.workload().buffers,
+                             [](const BufferSpec& spec) { return spec.file.has_value(); });
+}
+
 absl::StatusOr<SizedPlan> AtStudySizes(const Study& study, const Candidate& candidate) {
   HONE_ASSIGN_OR_RETURN(v1::Plan plan, study.PlanOf(candidate));
   if (plan.launches().empty()) {
@@ -210,10 +203,10 @@ absl::StatusOr<SizedPlan> AtStudySizes(const Study& study, const Candidate& cand
   return SizedPlan{study.sizes(), study.device(), study.buffers(), std::move(plan)};
 }
 
-absl::StatusOr<SizedPlan> Miniature(const Study& study, const Candidate& candidate) {
+absl::StatusOr<Miniatures> Shrink(const Study& study, const Candidate& candidate) {
   HONE_ASSIGN_OR_RETURN(SizedPlan full, AtStudySizes(study, candidate));
   const auto from_file = [](const BufferSpec& spec) { return spec.file || spec.expected; };
-  if (std::ranges::any_of(study.workload().buffers, from_file)) return full;
+  if (std::ranges::any_of(study.workload().buffers, from_file)) return Miniatures{std::move(full)};
   return Shrinker(study, candidate, std::move(full)).Run();
 }
 

@@ -1,21 +1,8 @@
 #include "absl/strings/str_join.h"
-#include "daemon/workload/describe.h"
 #include "tests/counter/rig.h"
 
 namespace hone {
 namespace {
-
-// "DATA_RACE fast.cl:3: ...", "passed", or the reason why the check did not run.
-std::string Finding(const RaceOutcome& outcome) {
-  if (outcome.status != v1::TRIAL_STATUS_OK)
-    return StatusText(outcome.status) + " " + outcome.detail;
-  if (outcome.check.result() == v1::RACE_CHECK_RESULT_PASSED) return "passed";
-  return "did not run: " + outcome.check.reason();
-}
-
-std::string Finding(const std::string& body, int64_t n = 1024) {
-  return Finding(CounterRig(body, n, {}, WithWaves(32)).Check());
-}
 
 using ::testing::StartsWith;
 
@@ -44,7 +31,7 @@ TEST(RaceCheck, FindsARaceBetweenTheRoundsOfAGridThatDoesNotShrink) {
 
 TEST(RaceCheck, FindsRacesBetweenWorkGroups) {
   EXPECT_THAT(
-      Finding("if (lid == 0) y[0] += x[i];", 1 << 24),
+      Finding("if (i == 0) y[0] = 0; if (lid == 0) y[0] += x[i];", 1 << 24),
       AllOf(StartsWith("DATA_RACE fast.cl:3:"), HasSubstr("y[0], which another work-group")));
 }
 
@@ -76,23 +63,92 @@ TEST(RaceCheck, AcquitsWhatIsBenignOrOrderedOtherwise) {
     if (i > 0) y[i] = *(volatile __local int*)&same + words[lid ^ 1];)cl"),
             "passed");
   // A sum by compare-and-swap; and the last work-group to finish reads what the others left.
-  EXPECT_EQ(Finding(R"cl(__global int* words = (__global int*)y;
+  const Edits zeroed = {{"role = \"out\"", "role = 'inout'\nfill = 0"}};
+  EXPECT_EQ(Finding(CounterRig(R"cl(__global int* words = (__global int*)y;
     if (lid % 64 != 0) return;
     for (int old = words[1], seen; (seen = atomic_cmpxchg(words + 1, old, old + 1)) != old;) old = seen;
     if (lid != 0) return;
     y[8 + get_group_id(0)] = x[i];
     mem_fence(CLK_GLOBAL_MEM_FENCE);
-    if (atomic_inc(words) == 3) y[2] = y[8] + y[9] + y[10] + y[11];)cl"),
+    if (atomic_inc(words) == 3) y[2] = y[8] + y[9] + y[10] + y[11];)cl",
+                               1024, zeroed)
+                        .Check()),
             "passed");
 }
 
-TEST(RaceCheck, AcquitsAKernelThatFailsOnlyAtSizesWhichAreNotTheStudys) {
-  EXPECT_THAT(Finding("y[i] = x[i % 100000];if (i == 0) y[i] = x[99999];", 1 << 20),
-              AllOf(StartsWith("did not run"), HasSubstr("did not show at the study's sizes")));
-  // Even where those sizes take too long to show anything.
-  EXPECT_THAT(Finding("float sum = x[99999];\nfor (volatile int j = 0; j < n; ++j) {}\ny[i] = sum;",
-                      1 << 20),
-              StartsWith("did not run"));
+TEST(RaceCheck, TakesNoAtomicForALockUnlessItsResultIsUsed) {
+  EXPECT_THAT(Finding(R"cl(__local int bins[256];
+    bins[lid] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    atomic_inc(&bins[lid / 2]);
+    y[i] = bins[lid];)cl"),
+              StartsWith("DATA_RACE"));
+}
+
+TEST(RaceCheck, SeesNoAccessThatOnlyAnOptimizerWouldMake) {
+  EXPECT_EQ(Finding(R"cl(__local float best, last[2];
+    if (lid == 3) best = last[1] = 0;
+    for (int j = 0; j < n / 64; ++j) {
+      if (lid == 3) best = fmax(best, x[j]);
+      if (lid == 3 && x[j] > 0) last[1] += j;
+    }
+    y[i] = lid == 3 ? best + last[1] : 0;)cl"),
+            "passed");
+}
+
+TEST(RaceCheck, AcquitsAFaultAtSmallSizesThatAWholeRunAtTheStudysLacks) {
+  const RaceOutcome outcome = CounterRig("y[i] = i == 0 ? x[29999] : 0;", 32768).Check();
+  EXPECT_EQ(Finding(outcome), "passed");
+  EXPECT_EQ(outcome.check.sizes().at("n"), 32768);
+}
+
+TEST(RaceCheck, UpholdsAFaultAtSmallSizesAndNamesTheConstraintAgainstThem) {
+  const char* body = "y[i] = i == n / 3 ? x[99999] : 0;";
+  const absl::Duration budget = absl::Milliseconds(400);
+  EXPECT_THAT(Finding(CounterRig(body, 1 << 26).Check(budget)),
+              AllOf(StartsWith("OUT_OF_BOUNDS"), HasSubstr("`n >= 67108864`")));
+  const Edits mended = {{"constraints = []", "constraints = ['n >= 67108864']"}};
+  EXPECT_THAT(Finding(CounterRig(body, 1 << 26, mended).Check(budget)), HasSubstr("ran out"));
+}
+
+TEST(RaceCheck, NamesTheMultipleThatAKernelNeeds) {
+  EXPECT_THAT(Finding("y[i] = x[i];", 1000),
+              AllOf(StartsWith("OUT_OF_BOUNDS"), HasSubstr("`n % 256 == 0`")));
+  EXPECT_THAT(Finding("y[i] = x[i + 1];", 1000), Not(HasSubstr("constraint")));
+}
+
+TEST(RaceCheck, ConvictsNoKernelBySizesThatLackTheStudysPatterns) {
+  EXPECT_EQ(Finding("y[i] = x[i / 1000 * 1000 + 999];", 32000 << 10), "passed");
+  EXPECT_EQ(Finding(CounterRig("y[i] = x[i ^ n / 2];", 1 << 26, {{"[64, 32]", "[3]"}}).Check()),
+            "passed");
+  const Edits square = {
+      {"n = 1000", "n = 1\nm = 8192"},
+      {"shape = [\"n\"]", "shape = ['m', 'n']"},
+      {"global = [\"n\"]\nlocal = [64]", "global = ['m', 'n']\nlocal = [16, 16]"}};
+  const char* turned = "const int j = get_global_id(1); y[i * n + j] = x[j * n + i];";
+  EXPECT_EQ(Finding(CounterRig(turned, 8192, square).Check()), "passed");
+}
+
+// Sizes that cannot shrink, as with data from a file, and that are far too large to run whole.
+std::string FindingOfSample(const std::string& first, const std::string& second) {
+  Edits edits = kTwoLaunches;
+  edits.emplace_back("constraints = []", "constraints = ['n >= 2**26']");
+  return Finding(CounterRig(first + Second(second), 1 << 26, edits).Check(absl::Milliseconds(200)));
+}
+
+TEST(RaceCheck, SpreadsItsBudgetOverAllLaunches) {
+  EXPECT_THAT(FindingOfSample("y[i] = x[i];", "if (lid == 0) *shared = s[n / 5];\ny[i] = *shared;"),
+              AllOf(StartsWith("DATA_RACE"), HasSubstr("no barrier")));
+  EXPECT_THAT(FindingOfSample("y[i] = x[i];", "y[i] = s[i + 1];"), StartsWith("OUT_OF_BOUNDS"));
+  EXPECT_THAT(FindingOfSample("y[i] = x[i];", "y[i] = s[i] + shared[lid];"),
+              HasSubstr("nothing wrote"));
+}
+
+TEST(RaceCheck, DrawsNoConclusionFromWhatASkippedWorkGroupMightHaveWritten) {
+  for (const char* second : {"y[i] = s[(i + n / 5) % n];", "y[i] = s[(int)s[(i + n / 5) % n] - 1];",
+                             "if (s[(i + n / 5) % n] == 0) y[0] = i;"}) {
+    EXPECT_THAT(FindingOfSample("y[i] = i % 65536 + 1;", second), HasSubstr("ran out")) << second;
+  }
 }
 
 TEST(RaceCheck, AcquitsOnlyAfterEveryWorkGroupHasRunWithoutAFault) {
@@ -118,13 +174,19 @@ TEST(RaceCheck, SaysWhyItDidNotRun) {
 }
 
 // Checks the first candidate of each built-in strategy, and `more` at random. Gives how many
-// passed.
-int CheckBuiltIns(const v1::Device& device, int more, absl::Duration budget) {
+// passed. A `size` replaces each extent of a matrix, and its square the length of a vector.
+int CheckBuiltIns(const v1::Device& device, int more, absl::Duration budget, int64_t size = 0) {
   Rng rng(1);
   int passed = 0;
   for (const auto& folder : std::filesystem::directory_iterator(HONE_KERNELS)) {
     Files files = Files::OnDisk(folder);
-    const CounterRig rig(Must(Study::Create(Must(ReadManifest(files)), {}, device)));
+    const std::shared_ptr<const Workload> workload = Must(ReadManifest(files));
+    Sizes sizes;
+    for (const auto& [name, usual] : workload->default_sizes) {
+      const bool alone = workload->buffers[0].shape.size() == 1;
+      if (size > 0 && usual > 256) sizes[name] = alone ? size * size : size;
+    }
+    const CounterRig rig(Must(Study::Create(workload, sizes, device)));
     for (int strategy = 0; strategy < std::ssize(rig.study->spaces()); ++strategy) {
       const Space& space = rig.study->spaces()[strategy];
       for (int k = 0; !space.empty() && k <= more; ++k) {
@@ -162,6 +224,12 @@ TEST(RaceCheck, FlagsNoBuiltInStrategy) {
 TEST(RaceCheck, DISABLED_FlagsNoBuiltInCandidateOfAWideSample) {
   EXPECT_GE(CheckBuiltIns(MadeBy("nvidia"), 5, kRaceCheckBudget), 100);
   EXPECT_GE(CheckBuiltIns(MadeBy("intel", v1::DEVICE_TYPE_CPU), 5, kRaceCheckBudget), 100);
+}
+
+TEST(RaceCheck, DISABLED_FlagsNoBuiltInCandidateAtAwkwardSizes) {
+  for (const int64_t size : {1, 37, 68}) {
+    EXPECT_GE(CheckBuiltIns(MadeBy("intel", v1::DEVICE_TYPE_CPU), 1, kRaceCheckBudget, size), 30);
+  }
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "daemon/pool/counter.h"
+#include "daemon/workload/describe.h"
 #include "tests/support/studies.h"
 
 namespace hone {
@@ -41,6 +42,36 @@ inline v1::Device WithWaves(int size) {
   device.set_wave_size(size);
   device.add_extensions("cl_khr_subgroups");
   return device;
+}
+
+// "DATA_RACE fast.cl:3: ...", "passed", or the reason why the check did not run.
+inline std::string Finding(const RaceOutcome& outcome) {
+  if (outcome.status != v1::TRIAL_STATUS_OK) {
+    return StatusText(outcome.status) + " " + outcome.detail;
+  }
+  if (outcome.check.result() == v1::RACE_CHECK_RESULT_PASSED) return "passed";
+  return "did not run: " + outcome.check.reason();
+}
+
+inline std::string Finding(const std::string& body, int64_t n = 1024) {
+  return Finding(CounterRig(body, n, {}, WithWaves(32)).Check());
+}
+
+// The edits that have `fast` fill the scratch `s` in place of y, and add a launch of `second`,
+// whose body `Second` writes.
+inline const Edits kTwoLaunches = {
+    {"args = [\"x\", \"y\", \"int(n)\"]",
+     "args = ['x', 's', 'int(n)']\n"
+     "[[strategies.launches]]\nkernel = 'second'\nglobal = ['n']\nlocal = [256]\n"
+     "args = ['s', 'y', 'local(1024)', 'int(n)']\n"
+     "[strategies.scratch.s]\ntype = 'float'\nshape = ['n']"}};
+
+// Follows the body of `fast`, on one line. It has s, y, shared, n, i and lid.
+inline std::string Second(const std::string& body) {
+  return "} __kernel void second(__global float* s, __global float* y, __local float* shared, int "
+         "n)"
+         "{ const int i = get_global_id(0), lid = get_local_id(0);\n" +
+         body;
 }
 
 inline constexpr const char* kTreeSum = R"cl(__local float sums[256];

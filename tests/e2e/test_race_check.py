@@ -37,3 +37,14 @@ def test_data_from_a_file_is_checked_whole(hone, tmp_path):
     hone.env["HONE_RACE_CHECK"] = "on"
     assert "passed: 4 work-groups in Oclgrind, at n=256" in hone.run("tune", folder).stdout
     assert "out of bounds, at x[256]" in hone.by_mode(folder)[1]["detail"]
+
+
+def test_a_candidate_that_adds_an_unwritten_value_loses_even_where_that_is_harmless(hone, tmp_path):
+    """Whatever the slot holds, the smaller of its magnitude and zero is zero."""
+    unwritten = "__local uint slot[64]; y[i] = 2 * x[i] + fmin(0.0f, (float)slot[i % 64]);"
+    folder = workloads.write(tmp_path / "unwritten", mode1=unwritten)
+    hone.env["HONE_RACE_CHECK"] = "on"
+    assert hone("tune", folder)["best"]["params"] == {"MODE": "2"}
+    trial = hone.by_mode(folder)[1]
+    assert trial["status"] == "TRIAL_STATUS_DATA_RACE"
+    assert "local memory `slot`, read at candidate.cl:5" in trial["detail"]

@@ -25,7 +25,7 @@ void UseCandidate(const Study& study, const Candidate& candidate) {
   RestoreLineNumbers("<kernel>:3:1: error\n<kernel>:12:", plan->source());
   LongestBand(*plan);
   InBands(study, candidate).IgnoreError();
-  Miniature(study, candidate).IgnoreError();
+  Shrink(study, candidate).IgnoreError();
 }
 
 void UseStudy(const Study& study) {

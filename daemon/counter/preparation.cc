@@ -1,0 +1,187 @@
+#include "daemon/counter/preparation.h"
+
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Module.h>
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+#include <vector>
+
+namespace hone::counter {
+namespace {
+
+constexpr const char* kPinned = "hone.pinned";
+// A larger variable stays in memory in any case, and is marked there in one step.
+constexpr uint64_t kMostBytesMarkedByField = 1024;
+
+// A scalar or a vector within a variable.
+struct Field {
+  uint64_t offset;
+  llvm::Type* type;
+};
+
+struct Layout {
+  std::vector<Field> fields;  // By offset.
+  bool has_union = false;     // Of which the fields are only one member's.
+};
+
+void AddFields(const llvm::DataLayout& data, llvm::Type* type, uint64_t offset, Layout& layout) {
+  if (auto* record = llvm::dyn_cast<llvm::StructType>(type)) {
+    layout.has_union =
+        layout.has_union || (record->hasName() && record->getName().startswith("union."));
+    for (unsigned k = 0; k < record->getNumElements(); ++k) {
+      AddFields(data, record->getElementType(k),
+                offset + data.getStructLayout(record)->getElementOffset(k), layout);
+    }
+  } else if (type->isArrayTy()) {
+    llvm::Type* element = type->getArrayElementType();
+    for (uint64_t k = 0; k < type->getArrayNumElements(); ++k) {
+      AddFields(data, element, offset + k * data.getTypeAllocSize(element), layout);
+    }
+  } else {
+    layout.fields.push_back({offset, type});
+  }
+}
+
+template <typename Kind>
+std::vector<Kind*> AllOfKind(llvm::Module& module) {
+  std::vector<Kind*> found;
+  for (llvm::Function& function : module) {
+    for (llvm::Instruction& instruction : llvm::instructions(function)) {
+      if (auto* each = llvm::dyn_cast<Kind>(&instruction)) found.push_back(each);
+    }
+  }
+  return found;
+}
+
+llvm::Value* ByteAt(llvm::IRBuilder<>& builder, llvm::Value* pointer, uint64_t offset) {
+  llvm::Type* bytes = builder.getInt8PtrTy(pointer->getType()->getPointerAddressSpace());
+  return builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(),
+                                            builder.CreateBitCast(pointer, bytes), offset);
+}
+
+// Its name is mangled as a built-in's, with the variable's where the arguments' types would be.
+llvm::Value* CallMarker(llvm::IRBuilder<>& builder, llvm::AllocaInst& variable, llvm::Type* type) {
+  const std::string name = "_Z" + std::to_string(kUnwrittenMarker.size()) +
+                           std::string(kUnwrittenMarker) + "." + variable.getName().str();
+  llvm::Function* marker =
+      llvm::Function::Create(llvm::FunctionType::get(type, /*isVarArg=*/false),
+                             llvm::Function::ExternalLinkage, name, variable.getModule());
+  marker->setDoesNotAccessMemory();
+  marker->setDoesNotThrow();
+  marker->setWillReturn();
+  return builder.CreateCall(marker);
+}
+
+void MarkVariable(llvm::AllocaInst& variable) {
+  const llvm::DataLayout& data = variable.getModule()->getDataLayout();
+  llvm::Instruction* after = &variable;
+  while (llvm::isa<llvm::AllocaInst>(after)) after = after->getNextNode();
+  llvm::IRBuilder<> builder(after);
+  const uint64_t size = data.getTypeAllocSize(variable.getAllocatedType());
+  if (size > kMostBytesMarkedByField) {
+    builder.CreateMemSet(&variable, CallMarker(builder, variable, builder.getInt8Ty()), size, {});
+    return;
+  }
+  Layout layout;
+  AddFields(data, variable.getAllocatedType(), 0, layout);
+  std::map<llvm::Type*, llvm::Value*> markers;
+  for (auto [offset, type] : layout.fields) {
+    // Clang loads and stores three elements as four.
+    const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(type);
+    if (vector != nullptr && vector->getNumElements() == 3) {
+      type = llvm::FixedVectorType::get(vector->getElementType(), 4);
+    }
+    llvm::Value*& marker = markers[type];
+    if (marker == nullptr) marker = CallMarker(builder, variable, type);
+    llvm::Value* place = ByteAt(builder, &variable, offset);
+    builder.CreateAlignedStore(marker, builder.CreateBitCast(place, type->getPointerTo()),
+                               llvm::commonAlignment(variable.getAlign(), offset));
+  }
+}
+
+void ClearPadding(llvm::MemCpyInst& copy) {
+  const llvm::DataLayout& data = copy.getModule()->getDataLayout();
+  const auto* cast = llvm::dyn_cast<llvm::BitCastOperator>(copy.getRawDest());
+  const auto* length = llvm::dyn_cast<llvm::ConstantInt>(copy.getLength());
+  if (cast == nullptr || length == nullptr ||
+      copy.getDestAddressSpace() != oclgrind::AddrSpaceGlobal) {
+    return;
+  }
+  llvm::Type* type = cast->getSrcTy()->getPointerElementType();
+  if (!type->isSized() || data.getTypeAllocSize(type) != length->getZExtValue()) return;
+  Layout layout;
+  AddFields(data, type, 0, layout);
+  if (layout.has_union) return;
+  llvm::IRBuilder<> builder(copy.getNextNode());
+  builder.SetCurrentDebugLocation(copy.getDebugLoc());
+  for (size_t k = 0; k < layout.fields.size(); ++k) {
+    const uint64_t start = layout.fields[k].offset + data.getTypeStoreSize(layout.fields[k].type);
+    const uint64_t end =
+        k + 1 < layout.fields.size() ? layout.fields[k + 1].offset : length->getZExtValue();
+    if (start >= end) continue;
+    builder.CreateMemSet(ByteAt(builder, copy.getRawDest(), start), builder.getInt8(0), end - start,
+                         {});
+  }
+}
+
+template <typename Access>
+void PinAll(llvm::Module& module) {
+  for (Access* access : AllOfKind<Access>(module)) {
+    const unsigned space = access->getPointerAddressSpace();
+    if (access->isVolatile() || space == oclgrind::AddrSpacePrivate ||
+        space == oclgrind::AddrSpaceConstant) {
+      continue;
+    }
+    access->setVolatile(true);
+    access->setMetadata(kPinned, llvm::MDNode::get(module.getContext(), {}));
+  }
+}
+
+template <typename Access>
+void UnpinAll(llvm::Module& module) {
+  for (Access* access : AllOfKind<Access>(module)) {
+    if (access->getMetadata(kPinned) != nullptr) access->setVolatile(false);
+  }
+}
+
+}  // namespace
+
+void MarkPrivateVariables(llvm::Module& module) {
+  const auto run = [](oclgrind::WorkItem* /*item*/, const llvm::CallInst* /*call*/,
+                      const std::string& /*name*/, const std::string& /*overload*/,
+                      oclgrind::TypedValue& result, void* /*state*/) {
+    std::memset(result.data, 0, size_t{result.size} * result.num);
+  };
+  oclgrind::workItemBuiltins[std::string(kUnwrittenMarker)] = {run, nullptr};
+  for (llvm::MemCpyInst* copy : AllOfKind<llvm::MemCpyInst>(module)) ClearPadding(*copy);
+  for (llvm::AllocaInst* variable : AllOfKind<llvm::AllocaInst>(module)) MarkVariable(*variable);
+}
+
+std::string MarkedVariable(const llvm::Instruction& marker) {
+  const llvm::StringRef name = llvm::cast<llvm::CallInst>(marker).getCalledOperand()->getName();
+  return name.split('.').second.ltrim('.').split('.').first.str();
+}
+
+void PinSharedAccesses(llvm::Module& module) {
+  PinAll<llvm::LoadInst>(module);
+  PinAll<llvm::StoreInst>(module);
+}
+
+void UnpinSharedAccesses(llvm::Module& module) {
+  UnpinAll<llvm::LoadInst>(module);
+  UnpinAll<llvm::StoreInst>(module);
+}
+
+void SeparatePhisFromCalls(llvm::Module& module) {
+  llvm::Constant* zero = llvm::ConstantInt::get(llvm::Type::getInt8Ty(module.getContext()), 0);
+  for (llvm::CallInst* call : AllOfKind<llvm::CallInst>(module)) {
+    if (!llvm::isa_and_nonnull<llvm::PHINode>(call->getPrevNode())) continue;
+    llvm::CastInst::Create(llvm::Instruction::BitCast, zero, zero->getType(), "", call);
+  }
+}
+
+}  // namespace hone::counter

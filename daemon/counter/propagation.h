@@ -1,0 +1,31 @@
+#ifndef HONE_DAEMON_COUNTER_PROPAGATION_H_
+#define HONE_DAEMON_COUNTER_PROPAGATION_H_
+
+#include <cstddef>
+
+#include "daemon/counter/marks.h"
+#include "daemon/counter/operations.h"
+
+namespace hone::counter {
+
+// An operand of an instruction that one work-item has just executed.
+struct MarkedValue {
+  oclgrind::TypedValue value;
+  MarksView marks;
+};
+
+// The marks of the result of an instruction that touches no memory. What cannot change the result
+// leaves no mark on it: the other side of a select, bits that are masked or shifted out, and a
+// vector's other elements. A float times zero keeps its marks, since it may be a NaN.
+Marks Propagate(const Operation& operation, absl::Span<const MarkedValue> operands);
+
+// The marks that an atomic built-in leaves in memory that had the marks `held`.
+Marks PropagateAtomic(const Operation& operation, MarksView held,
+                      absl::Span<const MarkedValue> operands, size_t size_bytes);
+
+// The marks of `count` elements after their conversion to `size_bytes` in all.
+Marks Resize(MarksView marks, size_t count, size_t size_bytes);
+
+}  // namespace hone::counter
+
+#endif  // HONE_DAEMON_COUNTER_PROPAGATION_H_
