@@ -26,6 +26,11 @@ Known KnownAt(const Sizes& sizes, const v1::Device* device) {
   return known;
 }
 
+const char* RoleName(const BufferSpec& buffer) {
+  if (buffer.is_input()) return buffer.is_output() ? "INOUT" : "IN";
+  return buffer.is_output() ? "OUT" : "SCRATCH";
+}
+
 // Writes one function. Names of the manifest's pass through `definitions`, as they may be long.
 class FillWriter {
  public:
@@ -80,8 +85,9 @@ class FillWriter {
     for (size_t k = 0; k < buffers.size(); ++k) {
       const std::string target = StrFormat("&plan->%s[%d]", array, k);
       const Element& element = ElementOf(buffers[k].type);
-      code_.Add(StrFormat("$_impl_buffer(%s, %s, \"%s\", %d);", target,
-                          definitions_.String(buffers[k].name), element.name, element.size_bytes));
+      code_.Add(StrFormat("$_impl_buffer(%s, %s, \"%s\", %d, @_ROLE_%s);", target,
+                          definitions_.String(buffers[k].name), element.name, element.size_bytes,
+                          RoleName(buffers[k])));
       for (const Formula& extent : buffers[k].shape) Check("extent", target, extent);
     }
     if (!buffers.empty()) code_.Add(StrFormat("plan->%s = %d;", count, buffers.size()));

@@ -20,11 +20,13 @@ struct Shipped {
   std::shared_ptr<const Workload> workload;
   Sizes sizes;
   v1::Device device;
-  // A checked winner or pin. Empty for a study that has only failures.
+  // A candidate that has passed under the device's driver. Empty for a study that has only
+  // failures.
   std::string strategy;
   Params params;
   // The candidates that failed in this study, by strategy name. None is served here as a neighbour.
   std::vector<std::pair<std::string, Params>> failed;
+  bool reference_failed = false;  // Then it is not served here either.
 };
 
 // The header's text, with `prefix` before each of its names. Of several winners with the same

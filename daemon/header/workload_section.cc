@@ -16,6 +16,8 @@ namespace {
 using NamedCandidate = std::pair<std::string, Params>;
 using EntriesBySizes = std::map<Sizes, std::vector<const Shipped*>>;
 
+constexpr int64_t kReferenceNumber = -1;
+
 absl::StatusOr<Sizes> CompleteSizes(const Shipped& entry) {
   Sizes sizes = entry.workload->default_sizes;
   for (const auto& [name, value] : entry.sizes) {
@@ -34,16 +36,17 @@ const Shipped* FirstWinner(const std::vector<const Shipped*>& entries) {
 
 // One device's row, a hone_impl_device.
 absl::StatusOr<std::string> DeviceRow(const EntriesBySizes& studies, Definitions& definitions) {
-  std::map<NamedCandidate, size_t> numbers;
+  std::map<NamedCandidate, int64_t> numbers;
   for (const auto& [sizes, entries] : studies) {
     if (const Shipped* winner = FirstWinner(entries))
-      numbers.try_emplace({winner->strategy, winner->params}, numbers.size());
+      numbers.try_emplace({winner->strategy, winner->params}, std::ssize(numbers));
   }
   std::string result_rows;
   std::string size_rows;
   int count = 0;
-  const auto add = [&](const Sizes& sizes, size_t number, const std::string& fill) {
-    absl::StrAppend(&result_rows, "  {", number, ", ", fill, "},\n");
+  const auto add = [&](const Sizes& sizes, int64_t number, const std::string& fill,
+                       const std::string& driver) {
+    absl::StrAppend(&result_rows, "  {", number, ", ", fill, ", ", driver, "},\n");
     size_rows += " ";
     for (const auto& [name, value] : sizes) absl::StrAppend(&size_rows, " ", value, ",");
     size_rows += sizes.empty() ? " 0,\n" : "\n";  // C has no empty arrays.
@@ -54,17 +57,20 @@ absl::StatusOr<std::string> DeviceRow(const EntriesBySizes& studies, Definitions
       const Shipped complete{winner->workload, sizes, winner->device, winner->strategy,
                              winner->params};
       HONE_ASSIGN_OR_RETURN(const std::string fill, DefineWinner(complete, definitions));
-      add(sizes, numbers.at({winner->strategy, winner->params}), fill);
+      add(sizes, numbers.at({winner->strategy, winner->params}), fill,
+          definitions.String(winner->device.driver_version()));
       continue;
     }
-    // A failure matters only where a neighbour could be served, and only if it won elsewhere.
-    std::set<size_t> failed;
+    // A candidate's failure matters only where a neighbour could be served, and only if it won
+    // elsewhere.
+    std::set<int64_t> failed;
     for (const Shipped* entry : entries) {
+      if (entry->reference_failed) failed.insert(kReferenceNumber);
       for (const NamedCandidate& candidate : entry->failed) {
         if (numbers.contains(candidate)) failed.insert(numbers.at(candidate));
       }
     }
-    for (const size_t number : failed) add(sizes, number, "NULL");
+    for (const int64_t number : failed) add(sizes, number, "NULL", "NULL");
   }
   const Shipped& any = *studies.begin()->second.front();
   const std::vector<std::string> fields = {

@@ -15,14 +15,46 @@ static void Check(cl_int error) {
   exit(1);
 }
 
-static void SumRows(cl_device_id device, int rows, int cols, unsigned flags) {
+static void CheckRefusals(app_runner* runner, cl_context context, cl_device_id device,
+                          const cl_mem* buffers) {
+  const size_t size = sizeof(float) * kMostRows * kMostCols;
+  static char memory[sizeof(float) * kMostRows * kMostCols + 512];
+  char* const host = memory + (128 - (uintptr_t)memory % 128);
+  cl_context other = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
+  const struct {
+    cl_mem buffers[2];
+    cl_int error;
+  } cases[] = {{{buffers[1], buffers[0]}, CL_INVALID_BUFFER_SIZE},
+               {{buffers[0], NULL}, CL_INVALID_MEM_OBJECT},
+               {{buffers[0], buffers[0]}, CL_MEM_COPY_OVERLAP},
+               {{clCreateBuffer(context, CL_MEM_USE_HOST_PTR, size, host, NULL),
+                 clCreateBuffer(context, CL_MEM_USE_HOST_PTR, size, host + 128, NULL)},
+                CL_MEM_COPY_OVERLAP},
+               {{clCreateBuffer(context, CL_MEM_USE_HOST_PTR, size, host + 4, NULL), buffers[1]},
+                CL_INVALID_HOST_PTR},
+               {{buffers[0], clCreateBuffer(context, CL_MEM_READ_ONLY, size, NULL, NULL)},
+                CL_INVALID_OPERATION},
+               {{clCreateBuffer(context, CL_MEM_WRITE_ONLY, size, NULL, NULL), buffers[1]},
+                CL_INVALID_OPERATION},
+               {{buffers[0], clCreateBuffer(other, 0, size, NULL, NULL)}, CL_INVALID_CONTEXT}};
+  cl_command_queue queue = clCreateCommandQueue(context, device, 0, NULL);
+  for (size_t k = 0; k < sizeof cases / sizeof *cases; ++k) {
+    Check(app_runner_enqueue(runner, queue, 2, cases[k].buffers, NULL) - cases[k].error);
+  }
+  Check(app_runner_enqueue(runner, queue, 1, buffers, NULL) - CL_INVALID_VALUE);
+  queue = clCreateCommandQueue(context, device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, NULL);
+  Check(app_runner_enqueue(runner, queue, 2, buffers, NULL) - CL_INVALID_COMMAND_QUEUE);
+}
+
+static void SumRows(cl_device_id device, int rows, int cols, unsigned flags, cl_mem_flags access) {
   static float x[kMostRows * kMostCols];
   float sums[kMostRows] = {0};
   for (int k = 0; k < rows * cols; ++k) x[k] = (float)(k / cols + 1);
   cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
   cl_command_queue queue = clCreateCommandQueue(context, device, 0, NULL);
-  const cl_mem buffers[] = {clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof x, x, NULL),
-                            clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof sums, sums, NULL)};
+  const cl_mem buffers[] = {
+      clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof x, x, NULL),
+      clCreateBuffer(context, CL_MEM_COPY_HOST_PTR | access, sizeof sums, sums, NULL)};
 
   char name[256];
   Check(clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof name, name, NULL));
@@ -33,17 +65,17 @@ static void SumRows(cl_device_id device, int rows, int cols, unsigned flags) {
   app_runner runner;
   cl_event done;
   Check(app_runner_init(&runner, &plan, context, device));
-  const cl_mem swapped[] = {buffers[1], buffers[0]};
-  Check(app_runner_enqueue(&runner, queue, 2, swapped, NULL) != CL_INVALID_BUFFER_SIZE);
-  Check(app_runner_enqueue(&runner, queue, 1, buffers, NULL) != CL_INVALID_VALUE);
+  CheckRefusals(&runner, context, device, buffers);
   Check(app_runner_enqueue(&runner, queue, 2, buffers, &done));
+  Check((runner.staging[1] != NULL) != (access == CL_MEM_WRITE_ONLY));
   app_runner_release(&runner);
 
   Check(clEnqueueReadBuffer(queue, buffers[1], CL_TRUE, 0, sizeof sums, sums, 1, &done, NULL));
   int wrong = 0;
   for (int row = 0; row < rows; ++row) wrong += sums[row] != (float)((row + 1) * cols);
   const char* const provenances[] = {"", "tuned", "neighbor", "reference"};
-  printf("%s %s [%s]: %d wrong\n", provenances[plan.provenance], plan.strategy, plan.params, wrong);
+  printf("%s %s [%s] under '%s': %d wrong\n", provenances[plan.provenance], plan.strategy,
+         plan.params, plan.driver_version, wrong);
 }
 
 int main(void) {
@@ -51,8 +83,8 @@ int main(void) {
   cl_device_id device;
   Check(clGetPlatformIDs(1, &platform, NULL));
   Check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL));
-  SumRows(device, 37, 512, APP_CHECKED_ONLY);
-  SumRows(device, 50, 1000, APP_CHECKED_ONLY);
-  SumRows(device, 50, 1000, APP_ALLOW_UNCHECKED);
+  SumRows(device, 37, 512, APP_CHECKED_ONLY, CL_MEM_WRITE_ONLY);
+  SumRows(device, 50, 1000, APP_CHECKED_ONLY, CL_MEM_READ_WRITE);
+  SumRows(device, 50, 1000, APP_ALLOW_UNCHECKED, CL_MEM_READ_WRITE);
   return 0;
 }

@@ -8,7 +8,8 @@ PROGRAM = Path(__file__).with_name("shipped.c")
 
 def test_a_c_program_runs_exported_plans_without_the_daemon(hone, tmp_path):
     hone("init", tmp_path / "row_sums")
-    best = hone("tune", tmp_path / "row_sums", "--size=rows=37,cols=512", "--trials=2")["best"]
+    result = hone("tune", tmp_path / "row_sums", "--size=rows=37,cols=512", "--trials=2")
+    best, driver = result["best"], result["study"]["device"]["driver_version"]
     header = tmp_path / "tuned.h"
     done = hone.run("export", "--header", header, "--workload=row_sums", "--prefix=app")
     assert done.returncode == 0, done.stderr
@@ -18,9 +19,9 @@ def test_a_c_program_runs_exported_plans_without_the_daemon(hone, tmp_path):
     subprocess.run(["cc", *flags, PROGRAM, "-lOpenCL", "-o", tmp_path / "shipped"], check=True)
     output = subprocess.check_output([tmp_path / "shipped"], env=hone.env, text=True, timeout=300)
     params = " ".join(f"{name}={value}" for name, value in sorted(best["params"].items()))
-    winner = f"{best['strategy']} [{params}]"
+    winner = f"{best['strategy']} [{params}] under '{driver}'"
     assert output.splitlines() == [
         f"tuned {winner}: 0 wrong",
-        "reference reference []: 0 wrong",
+        "reference reference [] under '': 0 wrong",
         f"neighbor {winner}: 0 wrong",
     ]

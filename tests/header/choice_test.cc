@@ -39,6 +39,19 @@ TEST(Choice, NeverServesAWinnerAt512ThatNeedsDivisibleSizesAt500) {
                           StartsWith("NEIGHBOR unchecked fast [WG=32]")));
 }
 
+TEST(Choice, NeverServesAReferenceWhereItHasFailed) {
+  const auto workload = Parsed(Edited({}));
+  const Shipped failure = {.workload = workload,
+                           .sizes = {{"n", 500}},
+                           .device = Named("gpu"),
+                           .reference_failed = true};
+  EXPECT_THAT(
+      Ask({Won(workload, 512, "64"), failure},
+          {Scale(500, "gpu", false), Scale(500), Scale(501, "gpu", false), Scale(500, "other")}),
+      ElementsAre("NO_PLAN", StartsWith("NEIGHBOR"), StartsWith("REFERENCE"),
+                  StartsWith("REFERENCE")));
+}
+
 TEST(Choice, TakesTheNearestValidWinnerOfTheDevice) {
   const auto workload = Parsed(Edited(
       {{"constraints = []", "constraints = ['n % WG == 0']"}, {"[64, 32]", "[1, 2, 4, 8]"}}));

@@ -5,8 +5,9 @@ typedef hone_status (*hone_impl_fill)(const int64_t* sizes, hone_plan* plan);
 
 // A candidate that won at some sizes or, without `fill`, failed there.
 typedef struct {
-  int candidate;
+  int candidate;  // Negative for the reference.
   hone_impl_fill fill;
+  const char* driver_version;
 } hone_impl_result;
 
 typedef struct {
@@ -58,22 +59,23 @@ HONE_IMPL_FUNCTION double hone_impl_distance(const int64_t* a, const int64_t* b,
   return product;
 }
 
-HONE_IMPL_FUNCTION hone_status hone_impl_try(hone_impl_fill fill, hone_provenance provenance,
-                                             const int64_t* sizes, hone_plan* plan) {
+HONE_IMPL_FUNCTION hone_status hone_impl_try(hone_impl_fill fill, const char* driver_version,
+                                             hone_provenance provenance, const int64_t* sizes,
+                                             hone_plan* plan) {
   memset(plan, 0, sizeof *plan);
   const hone_status status = fill(sizes, plan);
   plan->provenance = provenance;
+  plan->driver_version = driver_version;
   plan->checked = provenance != HONE_NEIGHBOR;
   if (status != HONE_OK) memset(plan, 0, sizeof *plan);
   return status;
 }
 
 // The nearest winner that is valid at `sizes` and is none of the failures there, or NULL.
-HONE_IMPL_FUNCTION hone_impl_fill hone_impl_nearest(const hone_impl_device* device,
-                                                    const int64_t* sizes, size_t size_count,
-                                                    const hone_impl_result* failures,
-                                                    size_t failure_count, hone_plan* plan) {
-  hone_impl_fill nearest = NULL;
+HONE_IMPL_FUNCTION const hone_impl_result* hone_impl_nearest(
+    const hone_impl_device* device, const int64_t* sizes, size_t size_count,
+    const hone_impl_result* failures, size_t failure_count, hone_plan* plan) {
+  const hone_impl_result* nearest = NULL;
   double least = 0;
   for (size_t k = 0; k < device->result_count; ++k) {
     const hone_impl_result* result = &device->results[k];
@@ -81,8 +83,8 @@ HONE_IMPL_FUNCTION hone_impl_fill hone_impl_nearest(const hone_impl_device* devi
     int usable = result->fill != NULL && (nearest == NULL || distance < least);
     for (size_t f = 0; usable && f < failure_count; ++f)
       usable = failures[f].candidate != result->candidate;
-    if (!usable || hone_impl_try(result->fill, HONE_NEIGHBOR, sizes, plan) != HONE_OK) continue;
-    nearest = result->fill;
+    if (!usable || hone_impl_try(result->fill, "", HONE_NEIGHBOR, sizes, plan) != HONE_OK) continue;
+    nearest = result;
     least = distance;
   }
   return nearest;
@@ -104,13 +106,19 @@ HONE_IMPL_FUNCTION hone_status hone_impl_choose(const hone_impl_device* device,
   for (size_t k = 0; k < device->result_count; ++k) {
     const hone_impl_result* result = &device->results[k];
     if (memcmp(sizes, device->sizes + k * size_count, size_count * sizeof *sizes) != 0) continue;
-    if (result->fill != NULL) return hone_impl_try(result->fill, HONE_TUNED, sizes, plan);
+    if (result->fill != NULL)
+      return hone_impl_try(result->fill, result->driver_version, HONE_TUNED, sizes, plan);
     if (failure_count++ == 0) failures = result;
   }
   if ((flags & HONE_ALLOW_UNCHECKED) != 0) {
-    const hone_impl_fill nearest =
+    const hone_impl_result* nearest =
         hone_impl_nearest(device, sizes, size_count, failures, failure_count, plan);
-    if (nearest != NULL) return hone_impl_try(nearest, HONE_NEIGHBOR, sizes, plan);
+    if (nearest != NULL)
+      return hone_impl_try(nearest->fill, nearest->driver_version, HONE_NEIGHBOR, sizes, plan);
   }
-  return hone_impl_try(device->reference, HONE_REFERENCE, sizes, plan);
+  memset(plan, 0, sizeof *plan);
+  for (size_t f = 0; f < failure_count; ++f) {
+    if (failures[f].candidate < 0) return HONE_NO_PLAN;
+  }
+  return hone_impl_try(device->reference, "", HONE_REFERENCE, sizes, plan);
 }

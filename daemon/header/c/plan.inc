@@ -34,15 +34,23 @@ enum {
 };
 
 typedef enum {
-  HONE_TUNED = 1,     // The winner or pin on this device at these sizes.
+  HONE_TUNED = 1,     // The best that has passed on this device at these sizes.
   HONE_NEIGHBOR = 2,  // The winner at the nearest tuned sizes on this device.
   HONE_REFERENCE = 3  // The plain version that defines the right answer.
 } hone_provenance;
+
+typedef enum {
+  HONE_ROLE_IN = 1,      // Read, and left as it was.
+  HONE_ROLE_OUT = 2,     // Written in full. A plan may read what it has written.
+  HONE_ROLE_INOUT = 3,   // Read and updated in place.
+  HONE_ROLE_SCRATCH = 4  // Working space.
+} hone_role;
 
 typedef struct {
   const char* name;
   const char* type;  // Of each element, in OpenCL C.
   size_t size_bytes;
+  hone_role role;
 } hone_buffer;
 
 typedef enum {
@@ -84,4 +92,6 @@ typedef struct {
   hone_buffer scratch[HONE_MAX_SCRATCH];  // These need no initial contents.
   unsigned launch_count;
   hone_launch launches[HONE_MAX_LAUNCHES];  // To run one after another.
+  // The CL_DRIVER_VERSION under which it passed the checks. Empty for the reference.
+  const char* driver_version;
 } hone_plan;

@@ -10,8 +10,9 @@ HONE_IMPL_FUNCTION int64_t hone_impl_count(hone_impl_value value, int64_t least)
 
 // A buffer of one element.
 HONE_IMPL_FUNCTION void hone_impl_buffer(hone_buffer* buffer, const char* name, const char* type,
-                                         size_t size_bytes) {
+                                         size_t size_bytes, hone_role role) {
   buffer->name = name;
+  buffer->role = role;
   buffer->type = type;
   buffer->size_bytes = size_bytes;
 }
