@@ -67,9 +67,13 @@ absl::Status Import(const Arguments& arguments) {
     }
   }
   HONE_ASSIGN_OR_RETURN(const rpc::Client client, Connect());
-  HONE_ASSIGN_OR_RETURN(const v1::ImportResponse added,
-                        At(arguments.file, client.Import(file.is_open() ? file : std::cin)));
+  const rpc::Naming naming = arguments.replace_names ? rpc::Naming::kReplace : rpc::Naming::kKeep;
+  HONE_ASSIGN_OR_RETURN(
+      v1::ImportResponse added,
+      At(arguments.file, client.Import(file.is_open() ? file : std::cin, naming)));
+  if (added.has_notice()) PrintNotice(added.notice());
   if (arguments.json) return PrintJson(added);
+  added.clear_notice();
   if (added.ByteSizeLong() == 0) return Print("nothing is new in " + arguments.file + "\n");
   return Print(absl::StrCat(
       "added ", Count(added.workload_count(), "workload"), ", ", Count(added.study_count()),

@@ -43,6 +43,7 @@ struct Arguments {
   std::vector<std::string> workloads;
   bool header = false;
   std::string prefix;
+  bool replace_names = false;
 
   bool all = false;
   std::string folder = "row_sums";

@@ -27,7 +27,7 @@ std::string StateText(const v1::WatchedLaunch& launch) {
           "work-groups of ", absl::StrJoin(launch.local_size(), "x"),
           launch.has_speedup() ? ", " + Figure(launch.speedup()) + "× faster" : ", pinned");
     case v1::LAUNCH_STATE_NO_GAIN:
-      return "the driver's choice is as good as any";
+      return "its search found no size that clearly beats the driver's choice";
     case v1::LAUNCH_STATE_TUNING:
       return "being tuned";
     case v1::LAUNCH_STATE_NOTED:

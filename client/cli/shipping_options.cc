@@ -68,9 +68,11 @@ void AddShippingCommands(Parser& parser) {
       .add_option("--trial", arguments.trial, "A number from `hone trials` [the current answer]");
   parser.AddStudyCommand("unpin", "Remove a study's pin", Unpin);
   AddExportCommand(parser);
-  parser.Add("import", "Add the results in an archive", Import)
-      .add_option("FILE", arguments.file, "What `hone export` wrote; - for standard input")
+  CLI::App& in = parser.Add("import", "Add the results in an archive", Import);
+  in.add_option("FILE", arguments.file, "What `hone export` wrote; - for standard input")
       ->required();
+  in.add_flag("--replace-names", arguments.replace_names,
+              "Let a name come to compute what it does in the archive");
   CLI::App& convert = parser.Add("convert", "Turn a T1 file into a manifest's folder", Convert);
   convert.add_option("FILE", arguments.workload, "The T1 file")->required();
   convert.add_option("FOLDER", arguments.folder, "Where to write")->required();

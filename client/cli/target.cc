@@ -35,7 +35,7 @@ absl::StatusOr<Files> OpenManifest(const Arguments& arguments) {
   return files;
 }
 
-absl::StatusOr<Target> Aim(const Arguments& arguments) {
+absl::StatusOr<Target> Aim(const Arguments& arguments, rpc::Naming naming) {
   HONE_ASSIGN_OR_RETURN(const Sizes sizes, ParseSizes(arguments.sizes));
   v1::StudySelector study;
   study.set_workload(ValidUtf8(arguments.workload));
@@ -52,7 +52,7 @@ absl::StatusOr<Target> Aim(const Arguments& arguments) {
   }
   HONE_ASSIGN_OR_RETURN(rpc::Client client, Connect());
   if (is_path) {
-    HONE_ASSIGN_OR_RETURN(const v1::Workload workload, client.Register(files.used()));
+    HONE_ASSIGN_OR_RETURN(const v1::Workload workload, client.Register(files.used(), naming));
     study.set_workload(workload.id());
   }
   return Target{std::move(client), std::move(study)};

@@ -23,8 +23,8 @@ struct Target {
   v1::StudySelector study;
 };
 
-// Registers the workload if it is given by its path. A bad manifest starts no daemon.
-absl::StatusOr<Target> Aim(const Arguments& arguments);
+// Gives the daemon the workload if it is given by its path. A bad manifest starts no daemon.
+absl::StatusOr<Target> Aim(const Arguments& arguments, rpc::Naming naming = rpc::Naming::kKeep);
 
 }  // namespace hone::cli
 

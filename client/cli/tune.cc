@@ -125,7 +125,7 @@ absl::Status Tune(const Arguments& arguments) {
   request.set_detach(arguments.detach);
   HONE_ASSIGN_OR_RETURN(*request.mutable_options(), ParseOptions(arguments));
   HONE_ASSIGN_OR_RETURN(const std::vector<Sizes> sweep, ParseSweep(arguments));
-  HONE_ASSIGN_OR_RETURN(const Target target, Aim(arguments));
+  HONE_ASSIGN_OR_RETURN(const Target target, Aim(arguments, rpc::Naming::kReplace));
   *request.mutable_study() = target.study;
   if (!arguments.detach) std::ignore = std::signal(SIGINT, OnInterrupt);
 

@@ -81,7 +81,8 @@ absl::StatusOr<v1::GetBestResponse> Link::GetBest(const v1::StudySelector& selec
     }
     study.set_workload(ValidUtf8(workload));
     if (known.bundle) {
-      HONE_ASSIGN_OR_RETURN(const v1::Workload registered, client.Register(*known.bundle));
+      HONE_ASSIGN_OR_RETURN(const v1::Workload registered,
+                            client.Register(*known.bundle, rpc::Naming::kKeep));
       study.set_workload(registered.id());
     }
     return client.GetBest(request);

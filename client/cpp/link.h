@@ -20,7 +20,7 @@ class Link {
   // `device` has the name, platform and driver to look for among the daemon's.
   explicit Link(v1::Device device) : device_(std::move(device)) {}
 
-  // Registers the workload if it is a path that the daemon does not know.
+  // Gives the daemon the workload if it is a path that it does not know. No name changes meaning.
   absl::StatusOr<v1::GetBestResponse> GetBest(const v1::StudySelector& selector,
                                               bool may_start_daemon);
   // Has no deadline.

@@ -100,12 +100,13 @@ absl::StatusOr<Client> Client::Open(const Address& address, absl::Duration patie
       std::shared_ptr<Connection>(new Connection{std::move(route), patience, std::move(stub)}));
 }
 
-absl::StatusOr<v1::Workload> Client::Register(const Bundle& bundle) const {
+absl::StatusOr<v1::Workload> Client::Register(const Bundle& bundle, Naming naming) const {
   Connection::Context context(*connection_);
   v1::RegisterWorkloadResponse response;
   const auto writer = connection_->stub->RegisterWorkload(&context, &response);
   v1::RegisterWorkloadRequest request;
   request.set_manifest_path(ValidUtf8(bundle.manifest_path));
+  request.set_keep_name(naming == Naming::kKeep);
   v1::FileChunk& chunk = *request.add_chunks();
   for (const auto& [path, content] : bundle.files) {
     chunk.set_path(ValidUtf8(path));
@@ -225,11 +226,12 @@ absl::Status Client::ExportHeader(const v1::ExportHeaderRequest& request,
   return connection_->Stream(&Stub::ExportHeader, request, take);
 }
 
-absl::StatusOr<v1::ImportResponse> Client::Import(std::istream& archive) const {
+absl::StatusOr<v1::ImportResponse> Client::Import(std::istream& archive, Naming naming) const {
   Connection::Context context(*connection_);
   v1::ImportResponse response;
   const auto writer = connection_->stub->Import(&context, &response);
   v1::ImportRequest request;
+  request.set_replace_names(naming == Naming::kReplace);
   std::string& piece = *request.mutable_content();
   do {
     piece.resize(kChunkBytes);

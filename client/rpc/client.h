@@ -14,6 +14,9 @@
 
 namespace hone::rpc {
 
+// What a registration does to a name that already means a workload.
+enum class Naming : bool { kKeep, kReplace };
+
 // The calls of hone.v1.Hone, to one daemon. The lists come whole, from all pages.
 // Copies share a connection. Safe from any thread.
 class Client {
@@ -26,7 +29,7 @@ class Client {
   static absl::StatusOr<Client> Open(const Address& address,
                                      absl::Duration patience = absl::InfiniteDuration());
 
-  absl::StatusOr<v1::Workload> Register(const Bundle& bundle) const;
+  absl::StatusOr<v1::Workload> Register(const Bundle& bundle, Naming naming) const;
   absl::Status Forget(const std::string& name) const;
   absl::StatusOr<v1::ListWorkloadsResponse> ListWorkloads() const;
   absl::StatusOr<v1::CheckWorkloadResponse> CheckWorkload(
@@ -52,7 +55,7 @@ class Client {
   absl::Status Export(const v1::ExportRequest& request, const Take<v1::ExportResponse>& take) const;
   absl::Status ExportHeader(const v1::ExportHeaderRequest& request,
                             const Take<v1::ExportResponse>& take) const;
-  absl::StatusOr<v1::ImportResponse> Import(std::istream& archive) const;
+  absl::StatusOr<v1::ImportResponse> Import(std::istream& archive, Naming naming) const;
   absl::StatusOr<v1::ListTrialsResponse> ListTrials(const v1::StudySelector& study) const;
   absl::StatusOr<v1::ReportTimingsResponse> ReportTimings(
       const v1::ReportTimingsRequest& request) const;

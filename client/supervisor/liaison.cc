@@ -149,7 +149,7 @@ absl::Status Liaison::Register(Subject& subject) {
     subject = std::move(known);
     return absl::OkStatus();
   }
-  HONE_RETURN_IF_ERROR((*client_)->Register(bundle).status());
+  HONE_RETURN_IF_ERROR((*client_)->Register(bundle, rpc::Naming::kReplace).status());
   subject.entry = entry;
   ledger_.Put(subject.name, entry);
   for (const std::string& name : ledger_.Surplus(kMostEntries, kMostStoredBytes)) {

@@ -177,6 +177,26 @@ const char* Scheduler::Want(const Demand& demand, absl::Duration stake) {
   return obstacle;
 }
 
+const char* Scheduler::SearchOn(const Demand& demand, absl::Duration stake) {
+  std::unique_lock lock(board_.mutex);
+  if (setup_.background_share <= 0 || board_.stopping) return "background tuning is off";
+  if (board_.IsResting(demand.study_key) || board_.IsResting(demand.bucket)) {
+    return "its last background job failed or was cancelled; see `hone jobs --all`";
+  }
+  const auto& jobs = board_.lanes[demand.device_index].queue.jobs();
+  if (std::ranges::count(jobs, demand.study_key, &QueuedJob::search_key) > 0) return nullptr;
+  if (!MakeRoom(demand.device_index, stake)) {
+    return "the background queue is full of jobs with more at stake";
+  }
+  const auto queued = NewJob(demand, v1::JOB_ORIGIN_MISS);
+  *queued->job.mutable_options() = BackgroundOptions();
+  queued->search_key = demand.study_key;
+  Enqueue(demand.device_index, queued);
+  lock.unlock();
+  board_.store.Flush().IgnoreError();
+  return nullptr;
+}
+
 bool Scheduler::MayRetune(const Demand& demand) {
   const std::scoped_lock lock(board_.mutex);
   if (setup_.background_share <= 0 || board_.IsResting(DriftKey(demand)) ||

@@ -34,6 +34,10 @@ class Scheduler {
   // the least at stake is dropped. Returns why the study will not be tuned, or else null.
   const char* Want(const Demand& demand, absl::Duration stake);
 
+  // Queues a background search of a study that has a winner, unless it has one. Returns as Want
+  // does.
+  const char* SearchOn(const Demand& demand, absl::Duration stake);
+
   // Whether the study's live timings can be judged now: Hone is not slowing the device, and the
   // study is not being tuned, nor was just retuned.
   bool MayRetune(const Demand& demand);

@@ -60,14 +60,18 @@ Catalog::Catalog(WorkloadStore& store, const std::filesystem::path& built_in_fol
   if (error) Log(Severity::kWarning, "no_built_ins", {{"path", built_in_folder.string()}});
 }
 
-absl::StatusOr<v1::Workload> Catalog::Register(Bundle bundle) {
+absl::StatusOr<v1::Workload> Catalog::Register(Bundle bundle, bool keep_name) {
   Files files(std::move(bundle));
   HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Workload> workload, ReadManifest(files));
   v1::Workload summary = Describe(*workload);
-  // A plain copy of a built-in workload must not come to hide its later versions.
   HONE_ASSIGN_OR_RETURN(const std::optional<std::string> earlier, store_.Resolve(workload->name));
-  if (!earlier && built_in_.contains(workload->name) && !HidesBuiltIn(*workload)) return summary;
-  HONE_RETURN_IF_ERROR(store_.Register(summary, files.used()));
+  const auto built_in = built_in_.find(workload->name);
+  const bool means_built_in = !earlier && built_in != built_in_.end();
+  // A plain copy of a built-in workload must not come to hide its later versions.
+  if (means_built_in && built_in->second->id == workload->id) return summary;
+  HONE_RETURN_IF_ERROR(keep_name && (earlier || means_built_in)
+                           ? store_.Add(summary, files.used())
+                           : store_.Register(summary, files.used()));
   workloads_.Add(workload->id, workload, SizeBytes(*workload));
   return summary;
 }
@@ -94,7 +98,8 @@ absl::StatusOr<std::shared_ptr<const Workload>> Catalog::Find(const std::string&
 
 bool Catalog::HidesBuiltIn(const Workload& workload) const {
   const auto found = built_in_.find(workload.name);
-  return found != built_in_.end() && found->second->id != workload.id;
+  return found != built_in_.end() && found->second->id != workload.id &&
+         store_.Resolve(workload.name).value_or(std::nullopt) == workload.id;
 }
 
 absl::Status Catalog::Unknown(const std::string& name) {

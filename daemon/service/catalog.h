@@ -23,9 +23,10 @@ class Catalog {
   // Each folder in `built_in_folder` is a built-in workload.
   Catalog(WorkloadStore& store, const std::filesystem::path& built_in_folder);
 
-  absl::StatusOr<v1::Workload> Register(Bundle bundle);
+  // With `keep_name`, the workload gets its name only if that means nothing yet.
+  absl::StatusOr<v1::Workload> Register(Bundle bundle, bool keep_name);
   absl::Status Forget(const std::string& name) { return store_.Forget(name); }
-  // Whether it is a registration, other than a plain copy, of a built-in workload's name.
+  // Whether a built-in workload's name means this one, which is not a plain copy, instead.
   bool HidesBuiltIn(const Workload& workload) const;
 
   // A registration takes the place of a built-in workload of the same name.

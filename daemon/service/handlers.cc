@@ -57,10 +57,12 @@ absl::StatusOr<v1::RegisterWorkloadResponse> Handlers::RegisterWorkload(
     const std::function<absl::StatusOr<bool>(v1::RegisterWorkloadRequest&)>& read) {
   Bundle bundle;
   int64_t total_bytes = 0;
+  bool keep_name = false;
   while (true) {
     v1::RegisterWorkloadRequest request;
     HONE_ASSIGN_OR_RETURN(const bool has_request, read(request));
     if (!has_request) break;
+    keep_name = keep_name || request.keep_name();
     if (!request.manifest_path().empty()) bundle.manifest_path = request.manifest_path();
     for (const v1::FileChunk& chunk : request.chunks()) {
       total_bytes += std::ssize(chunk.content());
@@ -70,7 +72,7 @@ absl::StatusOr<v1::RegisterWorkloadResponse> Handlers::RegisterWorkload(
   }
   v1::RegisterWorkloadResponse response;
   HONE_ASSIGN_OR_RETURN(*response.mutable_workload(),
-                        resolver_.catalog.Register(std::move(bundle)));
+                        resolver_.catalog.Register(std::move(bundle), keep_name));
   return response;
 }
 

@@ -42,11 +42,20 @@ bool IsMiss(const Demand& demand) { return demand.needs_check || demand.needs_se
 
 absl::Status Queries::Reply(const v1::GetBestRequest& request, const ReadyAnswer& answer,
                             v1::GetBestResponse& response) {
+  const char* obstacle = nullptr;
   if (IsMiss(answer.demand) && !request.no_tune()) {
-    if (const char* obstacle = scheduler_.Want(answer.demand, answer.run_time)) {
-      response.add_notices(
-          absl::StrCat("this study will not be tuned until `hone tune` asks: ", obstacle));
+    obstacle = scheduler_.Want(answer.demand, answer.run_time);
+  }
+  if (request.finish_search() && answer.provenance == v1::PROVENANCE_TUNED) {
+    HONE_ASSIGN_OR_RETURN(const bool complete, results_.HadCompleteSearch(answer.demand.study_key));
+    response.set_search_unfinished(!complete);
+    if (!complete && !request.no_tune()) {
+      obstacle = scheduler_.SearchOn(answer.demand, answer.run_time);
     }
+  }
+  if (obstacle != nullptr) {
+    response.add_notices(
+        absl::StrCat("this study will not be tuned until `hone tune` asks: ", obstacle));
   }
   answer.WriteTo(response);
   if (!request.with_live_profile() || !answer.trial_id) return absl::OkStatus();
@@ -69,7 +78,7 @@ absl::Status Queries::GetBest(const v1::GetBestRequest& request, v1::GetBestResp
 bool Queries::GetBestAtOnce(const v1::GetBestRequest& request, v1::GetBestResponse& response) {
   const absl::Duration start = SteadyClock();
   const std::shared_ptr<const ReadyAnswer> answer = answers_.FindReady(request.study());
-  if (answer == nullptr || request.with_live_profile() ||
+  if (answer == nullptr || request.with_live_profile() || request.finish_search() ||
       (IsMiss(answer->demand) && !request.no_tune())) {
     return false;
   }
@@ -102,6 +111,12 @@ absl::Status Queries::Take(const v1::TimingReport& report, v1::ReportReceipt& re
   HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const ReadyAnswer> answer,
                         answers_.Get(report.study()));
   receipt.set_revision(answer->revision);
+  if (report.has_trial_id() && answer->trial_id != report.trial_id()) {
+    const absl::StatusOr<StoredTrial> trial =
+        results_.Trial(answer->demand.study_key, report.trial_id(), Samples::kWithout);
+    receipt.set_withdrawn(trial.ok() && !trial->passed());
+  }
+  if (report.idle()) return absl::OkStatus();
   std::vector<absl::Duration> times;
   for (const google::protobuf::Duration& time : report.times()) {
     if (FromProto(time) > absl::ZeroDuration()) times.push_back(FromProto(time));

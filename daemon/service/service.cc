@@ -213,13 +213,16 @@ class Service final : public v1::Hone::WithCallbackMethod_GetBest<v1::Hone::Serv
   grpc::Status Import(ServerContext* context, grpc::ServerReader<v1::ImportRequest>* reader,
                       v1::ImportResponse* response) override {
     return Stream(context, [&](const Streams::Transfer& transfer) {
-      const auto source = [read = Reading(transfer, context, reader)](std::string& piece) {
+      bool replace_names = false;
+      const auto source = [&, read = Reading(transfer, context, reader)](std::string& piece) {
         v1::ImportRequest request;
         absl::StatusOr<bool> more = read(request);
         piece.swap(*request.mutable_content());
+        replace_names = replace_names || request.replace_names();
         return more;
       };
-      HONE_ASSIGN_OR_RETURN(*response, calls_.shipping.Import(source));
+      HONE_ASSIGN_OR_RETURN(const Archive archive, calls_.shipping.Receive(source));
+      HONE_ASSIGN_OR_RETURN(*response, calls_.shipping.Import(archive, replace_names));
       return absl::OkStatus();
     });
   }

@@ -1,8 +1,7 @@
 #include "daemon/service/shipping.h"
 
-#include <algorithm>
-
 #include "daemon/header/header.h"
+#include "daemon/service/shipped.h"
 #include "daemon/store/export.h"
 #include "daemon/store/import.h"
 #include "daemon/store/workloads.h"
@@ -23,48 +22,6 @@ absl::StatusOr<int64_t> TrialToPin(ResultStore& results, const Study& study,
   }
   HONE_RETURN_IF_ERROR(FindPassed(results, study, request.trial_id()).status());
   return request.trial_id();
-}
-
-// The study's pin or winner, or else its failures, if it is for time and `workload` still has it.
-absl::StatusOr<std::optional<Shipped>> FindShipped(ResultStore& results,
-                                                   const std::shared_ptr<const Workload>& workload,
-                                                   const StoredStudy& stored) {
-  if (stored.objective != v1::OBJECTIVE_TIME) return std::nullopt;
-  const auto created = Study::Create(workload, stored.sizes, stored.device, stored.cache_mode);
-  if (!created.ok() || (*created)->key() != stored.key) return std::nullopt;
-  const Study& study = **created;
-  HONE_ASSIGN_OR_RETURN(std::optional<Winner> winner, FindPinned(results, study));
-  if (!winner) {
-    HONE_ASSIGN_OR_RETURN(winner, FindWinner(results, study));
-  }
-  Shipped shipped{workload, study.sizes(), study.device()};
-  if (winner) {
-    shipped.strategy = study.StrategyOf(winner->candidate).name;
-    shipped.params = study.ParamsOf(winner->candidate);
-    return shipped;
-  }
-  HONE_ASSIGN_OR_RETURN(const std::vector<StoredTrial> trials,
-                        results.Trials(study.key(), Samples::kWithout));
-  for (const StoredTrial& trial : trials) {
-    if (trial.passed() || !study.Find(trial.strategy_key, trial.params())) continue;
-    shipped.failed.emplace_back(trial.trial.strategy(), trial.params());
-  }
-  if (shipped.failed.empty()) return std::nullopt;
-  return shipped;
-}
-
-// Where one device has several studies at the same sizes, the first is shipped.
-absl::StatusOr<std::vector<Shipped>> ListShipped(ResultStore& results,
-                                                 const std::shared_ptr<const Workload>& workload) {
-  HONE_ASSIGN_OR_RETURN(std::vector<StoredStudy> studies, results.Studies(workload->name, -1));
-  std::ranges::stable_sort(studies, {}, &StoredStudy::cache_mode);
-  std::vector<Shipped> all;
-  for (const StoredStudy& stored : studies) {
-    HONE_ASSIGN_OR_RETURN(std::optional<Shipped> shipped, FindShipped(results, workload, stored));
-    if (shipped) all.push_back(*std::move(shipped));
-  }
-  if (std::ranges::all_of(all, &std::string::empty, &Shipped::strategy)) all.clear();
-  return all;
 }
 
 }  // namespace
@@ -100,9 +57,8 @@ absl::Status Shipping::Export(const v1::ExportRequest& request, const ByteSink& 
   return ExportArchive(database_, names, sink);
 }
 
-absl::StatusOr<v1::ImportResponse> Shipping::Import(const ByteSource& source) {
-  HONE_ASSIGN_OR_RETURN(const Archive archive, Archive::Receive(source, folder_));
-  return ImportArchive(database_, archive);
+absl::StatusOr<v1::ImportResponse> Shipping::Import(const Archive& archive, bool replace_names) {
+  return ImportArchive(database_, archive, {resolver_.catalog.BuiltIn(), replace_names});
 }
 
 absl::Status Shipping::ExportHeader(const v1::ExportHeaderRequest& request, const ByteSink& sink) {

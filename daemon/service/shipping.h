@@ -20,7 +20,10 @@ class Shipping {
   absl::StatusOr<v1::PinResponse> Pin(const v1::PinRequest& request);
   absl::StatusOr<v1::UnpinResponse> Unpin(const v1::UnpinRequest& request);
   absl::Status Export(const v1::ExportRequest& request, const ByteSink& sink);
-  absl::StatusOr<v1::ImportResponse> Import(const ByteSource& source);
+  absl::StatusOr<Archive> Receive(const ByteSource& source) const {
+    return Archive::Receive(source, folder_);
+  }
+  absl::StatusOr<v1::ImportResponse> Import(const Archive& archive, bool replace_names);
   absl::Status ExportHeader(const v1::ExportHeaderRequest& request, const ByteSink& sink);
 
  private:

@@ -60,12 +60,13 @@ std::vector<v1::ArchiveRecord> StudyRecords(Database& database, const std::strin
 absl::Status ExportVersions(Database& database, const std::string& name, ArchiveWriter& writer) {
   WorkloadStore store(database);
   HONE_ASSIGN_OR_RETURN(const std::vector<v1::Workload> versions, store.Versions(name));
+  HONE_ASSIGN_OR_RETURN(const std::optional<std::string> meant, store.Resolve(name));
   for (const v1::Workload& version : versions) {
     HONE_ASSIGN_OR_RETURN(const Bundle bundle, store.Load(version.id()));
     v1::ArchiveRecord record;
     *record.mutable_workload()->mutable_workload() = version;
     record.mutable_workload()->set_manifest_path(bundle.manifest_path);
-    record.mutable_workload()->set_latest(&version == &versions.front());
+    record.mutable_workload()->set_latest(version.id() == meant);
     HONE_RETURN_IF_ERROR(writer.Write(record));
     for (const auto& [path, content] : bundle.files) {
       record.mutable_file()->set_path(path);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "absl/strings/str_join.h"
 #include "daemon/status/status.h"
 #include "daemon/store/query.h"
 #include "daemon/store/rows.h"
@@ -45,11 +46,17 @@ bool Continues(const StoredTrial& earlier, const StoredTrial& later) {
          std::ranges::mismatch(had, has, {}, time, time).in1 == had.end();
 }
 
+// Whether an application that names one would get the same outputs from the other.
+bool ComputeTheSame(const Workload& a, const Workload& b) {
+  return a.basis == b.basis && a.default_sizes == b.default_sizes;
+}
+
 // Throws an absl::Status to refuse the archive.
 class Importer {
  public:
-  explicit Importer(Database& database)
+  Importer(Database& database, const NameRules& names)
       : database_(database),
+        names_(names),
         keeps_ids_(
             !Query(database, "SELECT 1 FROM sqlite_sequence WHERE name = 'trials'").executeStep()) {
   }
@@ -80,6 +87,14 @@ class Importer {
 
   v1::ImportResponse Finish() {
     EndWorkload();
+    if (!contested_.empty()) {
+      const std::string list = absl::StrJoin(contested_, ", ");
+      added_.set_notice(names_.replace
+                            ? "these names now compute what they do in the archive: " + list
+                            : "these names compute something else in the archive, and keep their "
+                              "meaning here: " +
+                                  list + "; `hone import --replace-names` takes the archive's");
+    }
     return added_;
   }
 
@@ -99,11 +114,27 @@ class Importer {
     if (!read.ok()) throw DamagedArchive(std::string(read.status().message()));
     const v1::Workload summary = Describe(**read);
     Require(summary.id() == workload_->workload().id(), "a workload's files are not its own");
-    if (InsertWorkload(database_, summary, files.used())) {
-      added_.set_workload_count(added_.workload_count() + 1);
-      if (workload_->latest()) MakeLatest(database_, summary);
-    }
+    const bool is_new = InsertWorkload(database_, summary, files.used());
+    if (is_new) added_.set_workload_count(added_.workload_count() + 1);
+    if (workload_->latest() && TakesName(**read, is_new)) MakeLatest(database_, summary);
     workload_.reset();
+  }
+
+  bool TakesName(const Workload& latest, bool is_new) {
+    std::shared_ptr<const Workload> meant;  // Stays null for a registration that cannot be read.
+    if (const std::optional<std::string> id = ResolveWorkload(database_, latest.name)) {
+      if (*id == latest.id) return false;
+      Files files(ReadBundle(database_, *id));
+      meant = ReadManifest(files).value_or(nullptr);
+    } else {
+      const auto built_in = std::ranges::find(names_.built_in, latest.name, &Workload::name);
+      if (built_in == names_.built_in.end()) return true;
+      meant = *built_in;
+      if (meant->id == latest.id) return false;
+    }
+    if (meant != nullptr && ComputeTheSame(*meant, latest)) return is_new || names_.replace;
+    contested_.push_back(latest.name);
+    return names_.replace;
   }
 
   void AddStudy(const v1::ArchivedStudy& archived) {
@@ -167,7 +198,9 @@ class Importer {
   }
 
   Database& database_;
+  const NameRules& names_;
   const bool keeps_ids_;
+  std::vector<std::string> contested_;  // The names that compute something else in the archive.
   v1::ImportResponse added_;
   std::optional<v1::ArchivedWorkload> workload_;
   Bundle bundle_;
@@ -179,9 +212,10 @@ class Importer {
 
 }  // namespace
 
-absl::StatusOr<v1::ImportResponse> ImportArchive(Database& database, const Archive& archive) {
+absl::StatusOr<v1::ImportResponse> ImportArchive(Database& database, const Archive& archive,
+                                                 const NameRules& names) {
   absl::StatusOr<v1::ImportResponse> added = Transact(database, [&] {
-    Importer importer(database);
+    Importer importer(database, names);
     const absl::Status status = archive.ForEach([&](v1::ArchiveRecord& record) {
       importer.Add(record);
       return absl::OkStatus();

@@ -1,18 +1,32 @@
 #ifndef HONE_DAEMON_STORE_IMPORT_H_
 #define HONE_DAEMON_STORE_IMPORT_H_
 
+#include <memory>
+#include <vector>
+
 #include "absl/status/statusor.h"
 #include "daemon/store/archive_file.h"
 #include "daemon/store/database.h"
+#include "daemon/workload/workload.h"
 #include "hone/v1/service.pb.h"
 
 namespace hone {
 
+// Decides what the archive's names mean after an import.
+struct NameRules {
+  std::vector<std::shared_ptr<const Workload>> built_in;
+  // Whether a name may come to compute something else.
+  bool replace = false;
+};
+
 // Adds what the archive holds and the database lacks, in one transaction.
 //
 // A trial that both have stays as it is here, unless the archive's is the same one gone further. A
-// pin that is here stays too. Trials get new ids unless the database has never had any.
-absl::StatusOr<v1::ImportResponse> ImportArchive(Database& database, const Archive& archive);
+// pin that is here stays too. Trials get new ids unless the database has never had any. A name
+// moves to the archive's latest version if it is free, or if that is new here and computes the
+// same.
+absl::StatusOr<v1::ImportResponse> ImportArchive(Database& database, const Archive& archive,
+                                                 const NameRules& names = {});
 
 }  // namespace hone
 

@@ -124,6 +124,27 @@ absl::StatusOr<std::vector<StoredStudy>> ResultStore::Studies(const std::string&
   });
 }
 
+absl::StatusOr<std::vector<StoredStudy>> ResultStore::AllStudies(const std::string& workload_name) {
+  return Transact(database_, [&] {
+    std::vector<StoredStudy> studies;
+    SQLite::Statement& row = Query(database_,
+                                   "SELECT * FROM studies JOIN devices ON devices.id = device_id "
+                                   "WHERE workload_name = ? ORDER BY studies.id DESC",
+                                   workload_name);
+    while (row.executeStep()) studies.push_back(ReadStudy(row));
+    return studies;
+  });
+}
+
+absl::StatusOr<bool> ResultStore::HadCompleteSearch(const std::string& study_key) {
+  return Transact(database_, [&] {
+    return Query(database_, "SELECT 1 FROM promotions WHERE study_id = ? AND grounds IN (?, ?)",
+                 FindStudyRow(database_, study_key), static_cast<int>(Grounds::kCompleteSearch),
+                 static_cast<int>(Grounds::kForeignSearch))
+        .executeStep();
+  });
+}
+
 absl::StatusOr<std::vector<Sibling>> ResultStore::Siblings(const Study& study, int64_t before,
                                                            int limit) {
   return Transact(database_, [&] {

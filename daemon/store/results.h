@@ -46,6 +46,11 @@ class ResultStore {
   absl::StatusOr<std::optional<int64_t>> Pin(const std::string& study_key);
   // The studies of workloads of this name that have a trial which passed, the newest first.
   absl::StatusOr<std::vector<StoredStudy>> Studies(const std::string& workload_name, int limit);
+  // All studies of workloads of this name, the newest first.
+  absl::StatusOr<std::vector<StoredStudy>> AllStudies(const std::string& workload_name);
+  // Whether a search that converged or tried every candidate, here or in the fleet, has ended in a
+  // promotion.
+  absl::StatusOr<bool> HadCompleteSearch(const std::string& study_key);
   // The `limit` nearest studies that differ from this one only in their sizes and have had a
   // winner, the nearest first.
   absl::StatusOr<std::vector<Neighbor>> Neighbors(const Study& study, size_t limit);

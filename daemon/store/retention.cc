@@ -22,8 +22,8 @@ void DeleteUnused(Database& database, const Usage& usage, absl::Time now) {
         .exec();
   }
   Query(database,
-        "DELETE FROM workloads AS old WHERE used_us < ? AND "
-        "registration < (SELECT max(registration) FROM workloads WHERE name = old.name)",
+        "DELETE FROM workloads AS old WHERE used_us < ? AND (NOT named OR "
+        "registration < (SELECT max(registration) FROM workloads WHERE name = old.name))",
         cutoff)
       .exec();
   Query(database, "DELETE FROM contents WHERE digest NOT IN (SELECT digest FROM workload_files)")

@@ -84,7 +84,7 @@ bool InsertWorkload(Database& database, const v1::Workload& workload, const Bund
   const int inserted =
       Query(database,
             "INSERT OR IGNORE INTO workloads VALUES (?1, ?2, ?3, ?4,"
-            "  (SELECT ifnull(min(registration), 0) - 1 FROM workloads WHERE name = ?2), ?5)",
+            "  (SELECT ifnull(min(registration), 0) - 1 FROM workloads WHERE name = ?2), ?5, 0)",
             workload.id(), workload.name(), bundle.manifest_path,
             Blob{workload.SerializeAsString()}, absl::ToUnixMicros(absl::Now()))
           .exec();
@@ -107,6 +107,31 @@ void MakeLatest(Database& database, const v1::Workload& workload) {
         "WHERE name = ?2 AND (id = ?1) <> (registration = ?3)",
         workload.id(), workload.name(), top, absl::ToUnixMicros(absl::Now()))
       .exec();
+  Query(database, "UPDATE workloads SET named = 1 WHERE id = ? AND NOT named", workload.id())
+      .exec();
+}
+
+std::optional<std::string> ResolveWorkload(Database& database, const std::string& name_or_id) {
+  SQLite::Statement& row = Query(database,
+                                 "SELECT id FROM workloads WHERE id = ?1 OR (name = ?1 AND named) "
+                                 "ORDER BY id = ?1 DESC, registration DESC LIMIT 1",
+                                 name_or_id);
+  return row.executeStep() ? std::optional(row.getColumn(0).getString()) : std::nullopt;
+}
+
+Bundle ReadBundle(Database& database, const std::string& workload_id) {
+  Bundle bundle;
+  SQLite::Statement& row =
+      Query(database,
+            "SELECT manifest_path, path, bytes FROM workloads "
+            "JOIN workload_files ON workload_id = id LEFT JOIN contents USING (digest) "
+            "WHERE id = ? ORDER BY path, piece",
+            workload_id);
+  while (row.executeStep()) {
+    bundle.manifest_path = row.getColumn(0).getString();
+    bundle.files[row.getColumn(1).getString()] += row.getColumn(2).getString();
+  }
+  return bundle;
 }
 
 std::optional<int64_t> FindStudyRow(Database& database, const std::string& key) {

@@ -14,9 +14,12 @@
 
 namespace hone {
 
-// Stores a workload that is new below its name's other registrations, and says whether it was new.
+// Stores a workload that is new, without changing what its name means. Says whether it was new.
 bool InsertWorkload(Database& database, const v1::Workload& workload, const Bundle& bundle);
 void MakeLatest(Database& database, const v1::Workload& workload);
+// The id of the workload with this id, or else of the one that this name means.
+std::optional<std::string> ResolveWorkload(Database& database, const std::string& name_or_id);
+Bundle ReadBundle(Database& database, const std::string& workload_id);
 
 std::optional<int64_t> FindDeviceRow(Database& database, const v1::Device& device);
 int64_t WriteDevice(Database& database, v1::Device device);

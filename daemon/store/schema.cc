@@ -146,6 +146,9 @@ CREATE TABLE named_references (
   strategy TEXT NOT NULL,
   params TEXT NOT NULL,
   PRIMARY KEY (workload_name, basis));
+
+-- Whether its name has ever meant it. If not, it is known by its id alone.
+ALTER TABLE workloads ADD COLUMN named INTEGER NOT NULL DEFAULT 1;
 )sql";
 
 constexpr std::array kMigrations = {kVersion1, kVersion2, kVersion3};

@@ -15,6 +15,10 @@ absl::Status WorkloadStore::Register(const v1::Workload& workload, const Bundle&
   return absl::OkStatus();
 }
 
+absl::Status WorkloadStore::Add(const v1::Workload& workload, const Bundle& bundle) {
+  return database_.Transact([&] { InsertWorkload(database_, workload, bundle); });
+}
+
 absl::Status WorkloadStore::Forget(const std::string& name) {
   HONE_RETURN_IF_ERROR(database_.Transact([&] {
     if (Query(database_, "DELETE FROM workloads WHERE name = ?", name).exec() > 0) return;
@@ -25,32 +29,11 @@ absl::Status WorkloadStore::Forget(const std::string& name) {
 }
 
 absl::StatusOr<std::optional<std::string>> WorkloadStore::Resolve(const std::string& name_or_id) {
-  std::optional<std::string> id;
-  HONE_RETURN_IF_ERROR(database_.Transact([&] {
-    SQLite::Statement& row = Query(database_,
-                                   "SELECT id FROM workloads WHERE id = ?1 OR name = ?1 "
-                                   "ORDER BY id = ?1 DESC, registration DESC LIMIT 1",
-                                   name_or_id);
-    if (row.executeStep()) id = row.getColumn(0).getString();
-  }));
-  return id;
+  return Transact(database_, [&] { return ResolveWorkload(database_, name_or_id); });
 }
 
 absl::StatusOr<Bundle> WorkloadStore::Load(const std::string& id) {
-  Bundle bundle;
-  HONE_RETURN_IF_ERROR(database_.Transact([&] {
-    SQLite::Statement& row =
-        Query(database_,
-              "SELECT manifest_path, path, bytes FROM workloads "
-              "JOIN workload_files ON workload_id = id LEFT JOIN contents USING (digest) "
-              "WHERE id = ? ORDER BY path, piece",
-              id);
-    while (row.executeStep()) {
-      bundle.manifest_path = row.getColumn(0).getString();
-      bundle.files[row.getColumn(1).getString()] += row.getColumn(2).getString();
-    }
-  }));
-  return bundle;
+  return Transact(database_, [&] { return ReadBundle(database_, id); });
 }
 
 absl::StatusOr<std::vector<v1::Workload>> WorkloadStore::List(const std::string& after, int limit) {
@@ -59,7 +42,7 @@ absl::StatusOr<std::vector<v1::Workload>> WorkloadStore::List(const std::string&
     // Beside max(), SQLite takes a bare column from the row that holds the maximum.
     SQLite::Statement& row = Query(database_,
                                    "SELECT summary, max(registration) FROM workloads "
-                                   "WHERE name > ? GROUP BY name ORDER BY name LIMIT ?",
+                                   "WHERE name > ? AND named GROUP BY name ORDER BY name LIMIT ?",
                                    after, limit);
     while (row.executeStep()) ParseColumn(row.getColumn(0), workloads.emplace_back());
   }));

@@ -19,6 +19,8 @@ class WorkloadStore {
 
   // Stores the workload if it is new, and makes it its name's latest registration.
   absl::Status Register(const v1::Workload& workload, const Bundle& bundle);
+  // Stores the workload if it is new, to be found by its id. Its name means what it did before.
+  absl::Status Add(const v1::Workload& workload, const Bundle& bundle);
 
   // Deletes all registrations of the name. NOT_FOUND if it has none.
   absl::Status Forget(const std::string& name);
@@ -30,7 +32,7 @@ class WorkloadStore {
 
   // The latest registration of each of the first `limit` names that sort after `after`.
   absl::StatusOr<std::vector<v1::Workload>> List(const std::string& after, int limit);
-  // All registrations of a name, the latest first.
+  // All stored versions of a name, the latest registration first.
   absl::StatusOr<std::vector<v1::Workload>> Versions(const std::string& name);
   // The names that have a registration or a study, in order.
   absl::StatusOr<std::vector<std::string>> Names();

@@ -49,6 +49,43 @@ def test_an_archive_gives_an_empty_home_the_same_answer_with_no_launch(hone, poc
         other.run("stop")
 
 
+def meaning(hone, name):
+    return hone("best", name, "--no-tune")["study"]["workload"]["id"]
+
+
+def test_only_tuning_changes_what_a_name_means(hone, tmp_path):
+    first = meaning(hone, write(tmp_path / "first"))
+    draft = write(tmp_path / "draft", right="y[i] = 3 * x[i];")
+    for command in "best", "trials", "history", "unpin", "check":
+        hone(command, draft)
+    hone("export", tmp_path / "all.hone", "--workload", draft)
+    assert meaning(hone, "twice") == first != meaning(hone, draft)
+    assert first in [workload["id"] for workload in hone("workloads")["workloads"]]
+    hone("tune", draft, "--detach")
+    assert meaning(hone, "twice") == meaning(hone, draft)
+
+
+def test_an_import_changes_what_a_name_computes_only_when_told_to(hone, pocl, tmp_path):
+    thrice = "y[i] = 3 * x[i];"
+    theirs = write(tmp_path / "theirs", thrice, thrice)
+    built_in = write(tmp_path / "built_in", edits={'"twice"': '"reduce"'})
+    file = tmp_path / "theirs.hone"
+    other = Hone(tmp_path / "other", pocl)
+    try:
+        for folder in theirs, built_in:
+            other("tune", folder, "--trials=1")
+        other("export", file)
+    finally:
+        other.run("stop")
+    before = meaning(hone, write(tmp_path / "ours")), meaning(hone, "reduce")
+    assert "reduce, twice; `hone import --replace-names`" in hone("import", file)["notice"]
+    assert (meaning(hone, "twice"), meaning(hone, "reduce")) == before
+    assert hone("best", theirs)["best"]["provenance"] == "PROVENANCE_TUNED"
+    hone("import", file, "--replace-names")
+    assert meaning(hone, "twice") == meaning(hone, theirs)
+    assert meaning(hone, "reduce") == meaning(hone, built_in)
+
+
 def test_a_failed_export_leaves_the_earlier_file(hone, tmp_path):
     file = tmp_path / "out/results.hone"
     assert "cannot write" in hone.fails(1, "export", file)
@@ -66,7 +103,9 @@ def test_a_manifest_that_hides_a_built_in_is_pointed_out_and_can_be_forgotten(ho
     hone("best", BUILD / "share/hone/kernels/reduce")
     assert built_in()
     folder = write(tmp_path / "w", edits={'name = "twice"': 'name = "reduce"'})
-    assert "hone forget reduce" in hone.run("best", folder).stderr
+    assert "hone forget" not in hone.run("best", folder).stderr
+    assert built_in()
+    assert "hone forget reduce" in hone.run("tune", folder, "--trials=1").stderr
     assert not built_in()
     hone("forget", "reduce")
     assert built_in()

@@ -106,6 +106,15 @@ TEST(Archive, ALaterExportBringsTheLaterWinnerToAHomeWithItsOwnResults) {
   EXPECT_EQ(to.Trials()[1].trial.samples_size(), from.Trials()[1].trial.samples_size());
 }
 
+TEST(Archive, MovesANameToANewVersionThatComputesTheSame) {
+  Daemon from;
+  from.Register({{"// fast", "// faster"}});
+  Daemon to;
+  to.Register();
+  EXPECT_FALSE(Must(to.Import(from.Export())).has_notice());
+  EXPECT_EQ(Must(WorkloadStore(*to.database).Resolve("scale")), from.study->workload().id);
+}
+
 TEST(Archive, ADamagedFileChangesNothing) {
   Daemon from;
   Populate(from);

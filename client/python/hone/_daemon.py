@@ -80,15 +80,15 @@ class Connection:
         finally:
             call.cancel()
 
-    def register(self, bundle: Bundle) -> str:
-        """Returns the workload's id."""
+    def register(self, bundle: Bundle, *, keep_name: bool = True) -> str:
+        """Returns the workload's id. With `keep_name`, a name that is in use keeps its meaning."""
 
         def requests() -> Iterator[Message]:
             for path, content in bundle.files.items():
                 for start in range(0, max(len(content), 1), CHUNK_BYTES):
                     chunk = {"path": path, "content": content[start : start + CHUNK_BYTES]}
                     fields = {"manifest_path": bundle.manifest_path, "chunks": [chunk]}
-                    yield make_request("RegisterWorkload", fields)
+                    yield make_request("RegisterWorkload", {**fields, "keep_name": keep_name})
 
         method = self._method("stream_unary", "RegisterWorkload")
         try:

@@ -45,7 +45,8 @@ class Tuner:
     `objective` those that rank by "time", "end-to-end" time or "energy".
 
     A workload is a name, a manifest or its folder. Files are read at every call, so an edit takes
-    effect at once. Sizes that are left out have their defaults.
+    effect at once, but only `tune` changes what a name means. Sizes that are left out have their
+    defaults.
     """
 
     def __init__(
@@ -61,13 +62,15 @@ class Tuner:
             lambda connection: connection.call(name, may_wait=False, **fields), may_start=True
         )
 
-    def _aim(self, workload: Workload, sizes: Sizes) -> tuple[Connection, dict[str, Any]]:
+    def _aim(
+        self, workload: Workload, sizes: Sizes, *, keep_name: bool = True
+    ) -> tuple[Connection, dict[str, Any]]:
         """A live connection, and the study's selector."""
         bundle = read_bundle(workload) if is_path(workload) else None
 
         def aim(connection: Connection) -> tuple[Connection, dict[str, Any]]:
             connection.call("GetDevice", device=self._device)
-            name = connection.register(bundle) if bundle else str(workload)
+            name = connection.register(bundle, keep_name=keep_name) if bundle else str(workload)
             return connection, selector(
                 name, sizes or {}, self._device, self._warm, self._objective
             )
@@ -105,7 +108,7 @@ class Tuner:
             "retry_failed": retry_failed,
         }
         options = {name: value for name, value in options.items() if value is not None}
-        connection, study = self._aim(workload, sizes)
+        connection, study = self._aim(workload, sizes, keep_name=False)
 
         def follow(show: OnProgress | Literal[False]) -> Best:
             with closing(connection.stream("Tune", study=study, options=options)) as events:

@@ -1,0 +1,153 @@
+#include "daemon/service/shipped.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "daemon/status/status.h"
+#include "daemon/tuning/answer.h"
+
+namespace hone {
+namespace {
+
+using NamedCandidate = std::pair<std::string, Params>;
+using Driver = std::pair<std::string, std::string>;  // Its platform and version.
+using DriversByCandidate = std::map<NamedCandidate, std::set<Driver>>;
+
+// What the studies of one device name say at some sizes.
+struct Findings {
+  std::vector<StoredStudy> timed;  // The studies for time, in the order of preference.
+  v1::Device device;
+  DriversByCandidate passed;
+  std::set<NamedCandidate> failed;
+  bool reference_failed = false;
+};
+
+struct DeviceFindings {
+  // A driver that a candidate has failed under, at any sizes, may miscompile it at these too.
+  bool Allows(const Findings& here, const NamedCandidate& candidate) const {
+    if (here.failed.contains(candidate)) return false;
+    const auto failures = failed.find(candidate);
+    if (failures == failed.end()) return true;
+    const auto passes = here.passed.find(candidate);
+    return passes != here.passed.end() && std::ranges::includes(passes->second, failures->second);
+  }
+
+  std::map<Sizes, Findings> by_sizes;
+  DriversByCandidate failed;
+};
+
+// Null if the study is of another version of the workload.
+std::shared_ptr<const Study> Recreate(const std::shared_ptr<const Workload>& workload,
+                                      const StoredStudy& stored) {
+  const auto study =
+      Study::Create(workload, stored.sizes, stored.device, stored.cache_mode, stored.objective);
+  return study.ok() && (*study)->key() == stored.key ? *study : nullptr;
+}
+
+absl::Status AddFindings(ResultStore& results, const Study& study, const StoredStudy& stored,
+                         DeviceFindings& device) {
+  Findings& here = device.by_sizes[study.sizes()];
+  here.device = study.device();
+  if (study.objective() == v1::OBJECTIVE_TIME) here.timed.push_back(stored);
+  const Driver driver(study.device().platform(), study.device().driver_version());
+  HONE_ASSIGN_OR_RETURN(const std::vector<StoredTrial> trials,
+                        results.Trials(study.key(), Samples::kWithout));
+  for (const StoredTrial& trial : trials) {
+    const std::optional<Candidate> found = study.Find(trial.strategy_key, trial.params());
+    if (!found) continue;
+    const NamedCandidate candidate(study.StrategyOf(*found).name, trial.params());
+    (trial.passed() ? here.passed : device.failed)[candidate].insert(driver);
+    if (!trial.passed()) here.failed.insert(candidate);
+  }
+  return absl::OkStatus();
+}
+
+// The study's answer, if it has one that is checked.
+absl::StatusOr<std::optional<v1::Best>> CheckedAnswer(ResultStore& results, const Study& study) {
+  absl::StatusOr<v1::Best> best = FindBest(results, study);
+  if (absl::IsFailedPrecondition(best.status())) return std::nullopt;
+  HONE_RETURN_IF_ERROR(best.status());
+  return best->checked() ? std::optional(*std::move(best)) : std::nullopt;
+}
+
+// The study's other plans that may be served, the fastest first.
+absl::StatusOr<std::vector<NamedCandidate>> RunnersUp(ResultStore& results, const Study& study) {
+  HONE_ASSIGN_OR_RETURN(std::vector<StoredTrial> trials,
+                        results.Trials(study.key(), Samples::kWithout));
+  std::erase_if(trials, [](const StoredTrial& trial) { return !trial.passed() || !trial.median; });
+  std::ranges::stable_sort(trials, {}, &StoredTrial::median);
+  std::vector<NamedCandidate> candidates;
+  for (const StoredTrial& trial : trials) {
+    const absl::StatusOr<v1::Best> best = DescribeTrial(results, study, trial.trial.id());
+    if (absl::IsFailedPrecondition(best.status())) continue;
+    HONE_RETURN_IF_ERROR(best.status());
+    if (best->checked()) candidates.emplace_back(best->strategy(), trial.params());
+  }
+  return candidates;
+}
+
+// The first pin or winner that is allowed. If there are some but none is, the next that has passed.
+absl::StatusOr<Shipped> ChoosePlan(ResultStore& results,
+                                   const std::shared_ptr<const Workload>& workload,
+                                   const DeviceFindings& device, const Sizes& sizes) {
+  const Findings& here = device.by_sizes.at(sizes);
+  std::vector<std::shared_ptr<const Study>> answered;
+  bool has_winner = false;
+  for (const StoredStudy& stored : here.timed) {
+    const std::shared_ptr<const Study> study = Recreate(workload, stored);
+    if (study == nullptr) continue;
+    HONE_ASSIGN_OR_RETURN(const std::optional<v1::Best> best, CheckedAnswer(results, *study));
+    if (!best) continue;
+    answered.push_back(study);
+    if (best->provenance() != v1::PROVENANCE_TUNED && best->provenance() != v1::PROVENANCE_PINNED) {
+      continue;
+    }
+    has_winner = true;
+    const Params params(best->params().begin(), best->params().end());
+    if (device.Allows(here, {best->strategy(), params})) {
+      return Shipped{workload, sizes, study->device(), best->strategy(), params};
+    }
+  }
+  if (!has_winner) answered.clear();
+  for (const std::shared_ptr<const Study>& study : answered) {
+    HONE_ASSIGN_OR_RETURN(const std::vector<NamedCandidate> others, RunnersUp(results, *study));
+    for (const NamedCandidate& other : others) {
+      if (!device.Allows(here, other)) continue;
+      return Shipped{workload, sizes, study->device(), other.first, other.second};
+    }
+  }
+  return Shipped{.workload = workload,
+                 .sizes = sizes,
+                 .device = here.device,
+                 .failed = {here.failed.begin(), here.failed.end()},
+                 .reference_failed = here.reference_failed};
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<Shipped>> ListShipped(ResultStore& results,
+                                                 const std::shared_ptr<const Workload>& workload) {
+  HONE_ASSIGN_OR_RETURN(std::vector<StoredStudy> studies, results.AllStudies(workload->name));
+  std::ranges::stable_sort(studies, {}, &StoredStudy::cache_mode);
+  std::map<std::string, DeviceFindings> devices;
+  for (const StoredStudy& stored : studies) {
+    if (stored.objective == v1::OBJECTIVE_END_TO_END) continue;  // Its plans run in bands.
+    const std::shared_ptr<const Study> study = Recreate(workload, stored);
+    if (study == nullptr) continue;
+    HONE_RETURN_IF_ERROR(AddFindings(results, *study, stored, devices[stored.device.name()]));
+  }
+  std::vector<Shipped> all;
+  for (const auto& [name, device] : devices) {
+    for (const auto& [sizes, here] : device.by_sizes) {
+      HONE_ASSIGN_OR_RETURN(Shipped shipped, ChoosePlan(results, workload, device, sizes));
+      if (!shipped.strategy.empty() || !shipped.failed.empty() || shipped.reference_failed) {
+        all.push_back(std::move(shipped));
+      }
+    }
+  }
+  if (std::ranges::all_of(all, &std::string::empty, &Shipped::strategy)) all.clear();
+  return all;
+}
+
+}  // namespace hone
