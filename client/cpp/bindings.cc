@@ -16,7 +16,7 @@ namespace {
 constexpr uintptr_t kAlignment = sizeof(cl_long16);
 
 // Where a buffer lies in its allocation, which for a sub-buffer is its parent. The host's
-// memory counts as one allocation.
+// memory, also under CL_MEM_USE_HOST_PTR, counts as one allocation.
 struct Extent {
   cl_mem allocation;
   size_t start;
@@ -53,14 +53,18 @@ Extent Inspect(const v1::Buffer& buffer, cl_mem memory, cl_context context) {
   if (buffer.role() != v1::BUFFER_ROLE_OUT && (flags & CL_MEM_WRITE_ONLY) != 0) {
     throw bad(" is an input, but CL_MEM_WRITE_ONLY");
   }
-  if ((flags & CL_MEM_USE_HOST_PTR) != 0 &&
-      reinterpret_cast<uintptr_t>(MemoryInfo<void*>(memory, CL_MEM_HOST_PTR)) % kAlignment != 0) {
-    throw bad(" uses host memory that is not aligned to ", kAlignment,
-              " bytes, as plans may assume");
-  }
   const auto parent = MemoryInfo<cl_mem>(memory, CL_MEM_ASSOCIATED_MEMOBJECT);
-  const auto start = parent == nullptr ? 0 : MemoryInfo<size_t>(memory, CL_MEM_OFFSET);
-  return {parent == nullptr ? memory : parent, start, start + buffer.size_bytes()};
+  cl_mem allocation = parent == nullptr ? memory : parent;
+  size_t start = parent == nullptr ? 0 : MemoryInfo<size_t>(memory, CL_MEM_OFFSET);
+  if ((MemoryInfo<cl_mem_flags>(allocation, CL_MEM_FLAGS) & CL_MEM_USE_HOST_PTR) != 0) {
+    start += reinterpret_cast<uintptr_t>(MemoryInfo<void*>(allocation, CL_MEM_HOST_PTR));
+    allocation = nullptr;
+    if (start % kAlignment != 0) {
+      throw bad(" uses host memory that is not aligned to ", kAlignment,
+                " bytes, as plans may assume");
+    }
+  }
+  return {allocation, start, start + buffer.size_bytes()};
 }
 
 Extent Inspect(const v1::Buffer& buffer, const HostBinding* binding) {
@@ -112,16 +116,17 @@ void CheckOutputsApart(const v1::Plan& plan, const std::vector<Extent>& extents)
 
 }  // namespace
 
-std::vector<cl_mem> Bind(const v1::Plan& plan, List<Binding> bindings, cl_context context) {
+std::vector<BoundBuffer> Bind(const v1::Plan& plan, List<Binding> bindings, cl_context context) {
   const std::vector<const Binding*> ordered = InPlanOrder(plan, bindings);
-  std::vector<cl_mem> memory(ordered.size());
+  std::vector<BoundBuffer> bound(ordered.size());
   std::vector<Extent> extents(ordered.size());
   for (int k = 0; k < plan.buffers_size(); ++k) {
-    if (ordered[k] != nullptr) memory[k] = ordered[k]->memory;
-    extents[k] = Inspect(plan.buffers(k), memory[k], context);
+    cl_mem memory = ordered[k] != nullptr ? ordered[k]->memory : nullptr;
+    extents[k] = Inspect(plan.buffers(k), memory, context);
+    bound[k] = {memory, (MemoryInfo<cl_mem_flags>(memory, CL_MEM_FLAGS) & CL_MEM_WRITE_ONLY) != 0};
   }
   CheckOutputsApart(plan, extents);
-  return memory;
+  return bound;
 }
 
 std::vector<std::byte*> Bind(const v1::Plan& plan, List<HostBinding> bindings) {

@@ -9,9 +9,14 @@
 
 namespace hone::library {
 
+struct BoundBuffer {
+  cl_mem memory;
+  bool write_only;  // Then no kernel may be given it, since a plan may read its outputs.
+};
+
 // The memory of each of the plan's buffers, in the plan's order. Throws Error unless `bindings`
 // names exactly those, each in `context`, large enough, and fit for its role.
-std::vector<cl_mem> Bind(const v1::Plan& plan, List<Binding> bindings, cl_context context);
+std::vector<BoundBuffer> Bind(const v1::Plan& plan, List<Binding> bindings, cl_context context);
 // The same for the host's memory.
 std::vector<std::byte*> Bind(const v1::Plan& plan, List<HostBinding> bindings);
 

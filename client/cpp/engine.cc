@@ -70,7 +70,7 @@ std::shared_ptr<Executable> Engine::Run(cl_command_queue queue, std::string_view
       RunEvents events = executable.Enqueue(*lane, Bind(executable.plan(), buffers, context_),
                                             wait_for, turn.timed || done != nullptr);
       if (turn.timed) study->AddSample(turn, events);
-      if (done != nullptr) *done = std::exchange(events.last(), nullptr);
+      if (done != nullptr) *done = std::exchange(events.done(), nullptr);
       return std::move(turn.executable);
     } catch (const NoRoom&) {
       if (!study->Retreat(turn)) throw;
@@ -105,10 +105,11 @@ std::shared_ptr<ServedStudy> Engine::Fetch(const v1::StudySelector& selector) {
     }
     const auto waited = std::chrono::steady_clock::now() - start;
     if (std::chrono::duration_cast<std::chrono::milliseconds>(waited) >= options_.check_wait) {
+      if (!answer.failure().empty()) throw Error(Error::Code::kUnchecked, answer.failure());
       throw Error(Error::Code::kUnchecked,
                   absl::StrCat("no plan for ", selector.workload(),
-                               " has been checked at these sizes yet, and it has no reference to "
-                               "run meanwhile; try again, or run `hone tune` on it first"));
+                               " has been checked at these sizes yet, and it has no reference that "
+                               "may run meanwhile; try again, or run `hone tune` on it first"));
     }
     std::this_thread::sleep_for(kCheckPollInterval);
   }

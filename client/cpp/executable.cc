@@ -80,7 +80,7 @@ Executable::Executable(v1::Plan plan, Choice choice, std::optional<int64_t> tria
   }
 }
 
-RunEvents Executable::Enqueue(Lane& lane, const std::vector<cl_mem>& buffers,
+RunEvents Executable::Enqueue(Lane& lane, const std::vector<BoundBuffer>& buffers,
                               List<cl_event> wait_for, bool with_events) {
   std::vector<cl::Event> after;
   for (const cl_event event : wait_for) {
@@ -89,28 +89,48 @@ RunEvents Executable::Enqueue(Lane& lane, const std::vector<cl_mem>& buffers,
   }
   RunEvents events;
   if (steps_.empty()) {
-    lane.queue.enqueueMarkerWithWaitList(&after, &events.last);
+    lane.queue.enqueueMarkerWithWaitList(&after, &events.done);
+    events.last = events.done;
     return events;
   }
   const std::scoped_lock lock(lane.mutex, mutex_);
-  lane.Reserve(plan_.scratch(), after);
-  const bool takes_turns = !lane.in_order && !plan_.scratch().empty();
+  std::vector<cl_mem> memory(buffers.size());
+  size_t scratch_count = 0;
+  for (const v1::Buffer& scratch : plan_.scratch()) {
+    memory.push_back(lane.Reserve(scratch_count++, scratch.size_bytes(), after));
+  }
+  for (int k = 0; k < plan_.buffers_size(); ++k) {
+    memory[k] = buffers[k].write_only
+                    ? lane.Reserve(scratch_count++, plan_.buffers(k).size_bytes(), after)
+                    : buffers[k].memory;
+  }
+  const bool takes_turns = !lane.in_order && scratch_count > 0;
   // To wait for a run that has failed would fail this one, and so all that follow.
   if (takes_turns && lane.scratch_free() != nullptr &&
       lane.scratch_free.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() > CL_COMPLETE) {
     after.push_back(lane.scratch_free);
   }
+  cl::Event* const latest = with_events || !lane.in_order ? &events.done : nullptr;
+  const auto follow_latest = [&] {
+    after.assign(lane.in_order ? 0 : 1, events.done);
+    if (takes_turns) lane.scratch_free = events.done;
+  };
   for (Step& step : steps_) {
     for (const auto& [index, position] : step.buffer_arguments) {
-      const cl_mem memory =
-          position < buffers.size() ? buffers[position] : lane.scratch[position - buffers.size()]();
-      step.kernel.setArg(index, sizeof(cl_mem), &memory);
+      step.kernel.setArg(index, sizeof(cl_mem), &memory[position]);
     }
     lane.queue.enqueueNDRangeKernel(step.kernel, cl::NullRange, step.global, step.local, &after,
-                                    with_events || !lane.in_order ? &events.last : nullptr);
-    if (&step == &steps_.front()) events.first = events.last;
-    after.assign(lane.in_order ? 0 : 1, events.last);
-    if (takes_turns) lane.scratch_free = events.last;
+                                    latest);
+    if (&step == &steps_.front()) events.first = events.done;
+    follow_latest();
+  }
+  events.last = events.done;
+  for (int k = 0; k < plan_.buffers_size(); ++k) {
+    if (!buffers[k].write_only) continue;
+    lane.queue.enqueueCopyBuffer(cl::Buffer(memory[k], /*retainObject=*/true),
+                                 cl::Buffer(buffers[k].memory, /*retainObject=*/true), 0, 0,
+                                 plan_.buffers(k).size_bytes(), &after, latest);
+    follow_latest();
   }
   was_enqueued_ = true;
   return events;

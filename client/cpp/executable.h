@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "client/cpp/bindings.h"
 #include "client/cpp/lanes.h"
 #include "client/cpp/programs.h"
 #include "hone/client.h"
@@ -14,10 +15,10 @@
 
 namespace hone::library {
 
-// The first and the last launch of a run.
 struct RunEvents {
-  cl::Event first;
+  cl::Event first;  // Of the launches.
   cl::Event last;
+  cl::Event done;  // Of the whole run, which may end by copying its outputs.
 };
 
 // A plan that is built and ready to run. Safe from any thread.
@@ -35,8 +36,9 @@ class Executable {
   std::optional<int64_t> trial_id() const { return trial_id_; }
   bool was_enqueued() const { return was_enqueued_; }
 
-  // `buffers` are in the plan's order. Without `with_events` the result may be empty.
-  RunEvents Enqueue(Lane& lane, const std::vector<cl_mem>& buffers, List<cl_event> wait_for,
+  // `buffers` are in the plan's order. Without `with_events` the result may be empty. A
+  // write-only output is computed in the lane's scratch, and then copied.
+  RunEvents Enqueue(Lane& lane, const std::vector<BoundBuffer>& buffers, List<cl_event> wait_for,
                     bool with_events);
 
  private:

@@ -8,17 +8,16 @@
 namespace hone::library {
 
 // OpenCL keeps a released buffer until the launches that use it have ended.
-void Lane::Reserve(const google::protobuf::RepeatedPtrField<v1::Buffer>& needed,
-                   std::vector<cl::Event>& after) try {
-  scratch.resize(std::max<size_t>(scratch.size(), needed.size()));
-  for (int k = 0; k < needed.size(); ++k) {
-    const size_t size_bytes = needed[k].size_bytes();
-    if (scratch[k]() != nullptr && scratch[k].getInfo<CL_MEM_SIZE>() >= size_bytes) continue;
-    scratch[k] = cl::Buffer(queue.getInfo<CL_QUEUE_CONTEXT>(), CL_MEM_READ_WRITE, size_bytes);
+cl_mem Lane::Reserve(size_t position, size_t size_bytes, std::vector<cl::Event>& after) try {
+  if (scratch.size() <= position) scratch.resize(position + 1);
+  cl::Buffer& buffer = scratch[position];
+  if (buffer() == nullptr || buffer.getInfo<CL_MEM_SIZE>() < size_bytes) {
+    buffer = cl::Buffer(queue.getInfo<CL_QUEUE_CONTEXT>(), CL_MEM_READ_WRITE, size_bytes);
     // A driver may allocate only at the first use, which could be halfway through a plan.
-    queue.enqueueMigrateMemObjects({scratch[k]}, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, nullptr,
+    queue.enqueueMigrateMemObjects({buffer}, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, nullptr,
                                    &after.emplace_back());
   }
+  return buffer();
 } catch (const cl::Error& error) {
   scratch.clear();
   throw NoRoom(error);

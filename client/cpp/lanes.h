@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "daemon/worker/opencl.h"
-#include "hone/v1/plan.pb.h"
 
 namespace hone::library {
 
@@ -30,9 +29,8 @@ struct Lane {
   // On an out-of-order queue, the last launch that may use the scratch.
   cl::Event scratch_free;
 
-  // Adds to `after` what the scratch's first use must wait for. Throws NoRoom.
-  void Reserve(const google::protobuf::RepeatedPtrField<v1::Buffer>& needed,
-               std::vector<cl::Event>& after);
+  // The scratch at `position`. Adds to `after` what its first use must wait for. Throws NoRoom.
+  cl_mem Reserve(size_t position, size_t size_bytes, std::vector<cl::Event>& after);
 };
 
 // The lanes of the queues used last. Safe from any thread.

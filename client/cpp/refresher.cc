@@ -90,28 +90,36 @@ void Refresher::Loop() {
 }
 
 void Refresher::Round() {
+  // A heartbeat also asks after the idle studies, whose plans may have been withdrawn.
+  const auto now = std::chrono::steady_clock::now();
+  const bool heartbeat = !stopping_ && now - last_heartbeat_ >= kHeartbeatInterval;
+  if (heartbeat) last_heartbeat_ = now;
   std::vector<std::shared_ptr<ServedStudy>> used;
   std::vector<v1::TimingReport> reports;
   for (const std::shared_ptr<ServedStudy>& study : studies_.All()) {
-    if (std::optional<v1::TimingReport> report = study->TakeReport()) {
+    if (std::optional<v1::TimingReport> report = study->TakeReport(heartbeat)) {
       used.push_back(study);
       reports.push_back(*std::move(report));
     }
   }
-  const auto now = std::chrono::steady_clock::now();
-  if (reports.empty() && (stopping_ || now - last_report_ < kHeartbeatInterval)) return;
-  last_report_ = now;
+  if (reports.empty() && !heartbeat) return;
   const absl::StatusOr<v1::ReportTimingsResponse> response = link_.Report(reports);
   if (!response.ok() || response->receipts_size() != std::ssize(used)) return;
-  for (int k = 0; k < response->receipts_size() && !stopping_; ++k) {
-    // Without a revision the daemon may have lost the workload, which asking again mends.
+  std::vector<ServedStudy*> changed;
+  for (int k = 0; k < response->receipts_size(); ++k) {
     const v1::ReportReceipt& receipt = response->receipts(k);
-    if (!receipt.has_revision() &&
-        receipt.error_code() == static_cast<int>(absl::StatusCode::kFailedPrecondition)) {
-      studies_.Remove(*used[k]);  // Nothing may run here any more, which the next call will say.
+    const bool refused =
+        !receipt.has_revision() &&
+        receipt.error_code() == static_cast<int>(absl::StatusCode::kFailedPrecondition);
+    if (refused || receipt.withdrawn()) {
+      studies_.Remove(*used[k]);
     } else if (!receipt.has_revision() || receipt.revision() != used[k]->revision()) {
-      Refresh(*used[k]);
+      // Without a revision the daemon may have lost the workload, which asking again mends.
+      changed.push_back(used[k].get());
     }
+  }
+  for (ServedStudy* study : changed) {
+    if (!stopping_) Refresh(*study);
   }
 }
 
@@ -120,7 +128,9 @@ void Refresher::Refresh(ServedStudy& study) {
       link_.GetBest(study.selector(), /*may_start_daemon=*/false);
   if (!answer.ok()) return;
   try {
-    study.Swap(answer->revision(), Executable::Choose(*answer, allow_unchecked_, programs_));
+    std::shared_ptr<Executable> next = Executable::Choose(*answer, allow_unchecked_, programs_);
+    if (next == nullptr) return studies_.Remove(study);
+    study.Swap(answer->revision(), std::move(next));
   } catch (const Error&) {
     // It would fail again, so this revision counts as seen.
     study.Swap(answer->revision(), nullptr);

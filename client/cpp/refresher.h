@@ -14,7 +14,8 @@
 namespace hone::library {
 
 // The thread that reports the cached studies' use, and swaps in a new plan for each whose answer
-// has changed. Whatever fails is left to a later round, and the plans stay.
+// has changed. A study whose plan is withdrawn leaves the cache, so that its next call asks the
+// daemon afresh. Whatever else fails is left to a later round, and the plans stay.
 class Refresher {
  public:
   // The three must outlive it.
@@ -35,7 +36,7 @@ class Refresher {
   Link& link_;
   Programs& programs_;
   const bool allow_unchecked_;
-  std::chrono::steady_clock::time_point last_report_;
+  std::chrono::steady_clock::time_point last_heartbeat_;
   std::once_flag started_;
   std::mutex mutex_;
   std::condition_variable wake_;

@@ -68,12 +68,13 @@ bool ServedStudy::Retreat(const Turn& turn) {
   return true;
 }
 
-std::optional<v1::TimingReport> ServedStudy::TakeReport() {
+std::optional<v1::TimingReport> ServedStudy::TakeReport(bool even_if_idle) {
   const std::scoped_lock lock(mutex_);
-  if (!used_ && samples_.empty()) return std::nullopt;
+  if (!used_ && samples_.empty() && !even_if_idle) return std::nullopt;
   v1::TimingReport report;
   std::erase_if(samples_, [&](const Sample& sample) { return AddTime(sample, report); });
-  if (!std::exchange(used_, false) && report.times().empty()) return std::nullopt;
+  report.set_idle(!std::exchange(used_, false) && report.times().empty());
+  if (report.idle() && !even_if_idle) return std::nullopt;
   *report.mutable_study() = selector_;
   if (executable_->trial_id()) report.set_trial_id(*executable_->trial_id());
   report.set_call_count(std::exchange(call_count_, 0));

@@ -43,8 +43,9 @@ class ServedStudy {
   // the next revision. Returns whether another turn would get another plan.
   bool Retreat(const Turn& turn);
 
-  // The use since the last time, if any. Runs that have not ended are left for a later report.
-  std::optional<v1::TimingReport> TakeReport();
+  // The use since the last time, or else nothing, or with `even_if_idle` a report that says so.
+  // Runs that have not ended are left for a later report.
+  std::optional<v1::TimingReport> TakeReport(bool even_if_idle);
 
  private:
   static constexpr size_t kMostSamples = 8;

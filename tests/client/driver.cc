@@ -72,13 +72,28 @@ class Driver {
     return seen;
   }
 
+  json WriteOnly(const std::string& workload, int queue_index) {
+    const cl::CommandQueue& queue = queues_.at(queue_index);
+    std::vector<float> values(512, 1);
+    const cl::Buffer x(context_, CL_MEM_COPY_HOST_PTR, size_t{2048}, values.data());
+    const cl::Buffer y(context_, CL_MEM_WRITE_ONLY, 2048);
+    std::vector<cl::Event> done(1);
+    client_.Run(queue(), workload, {}, {{"x", x()}, {"y", y()}}, {}, &done[0]());
+    queue.enqueueReadBuffer(y, CL_TRUE, 0, 2048, values.data(), &done);
+    return {
+        {"last_command_copies", done[0].getInfo<CL_EVENT_COMMAND_TYPE>() == CL_COMMAND_COPY_BUFFER},
+        {"y", values.back()}};
+  }
+
   json Misuse(const std::string& workload) {
     const cl::Context other(device_);
     const cl::Buffer x(context_, CL_MEM_READ_ONLY, 2048);
     const cl::Buffer small(context_, CL_MEM_READ_WRITE, 2044);
     const cl::Buffer foreign(other, CL_MEM_READ_WRITE, 2048);
     cl::Buffer y(context_, CL_MEM_READ_WRITE, 4096);
-    alignas(128) std::array<float, 516> host{};
+    alignas(128) std::array<float, 544> host{};
+    const cl::Buffer front(context_, CL_MEM_USE_HOST_PTR, size_t{2048}, host.data());
+    const cl::Buffer back(context_, CL_MEM_USE_HOST_PTR, size_t{2048}, &host[32]);
     const cl::Buffer misaligned(context_, CL_MEM_USE_HOST_PTR, size_t{2048}, &host[4]);
     const cl_buffer_region region = {1024, 2048};
     const cl::Buffer part = y.createSubBuffer(0, CL_BUFFER_CREATE_TYPE_REGION, &region);
@@ -92,6 +107,7 @@ class Driver {
             {"read_only", run(queues_[0], {{"x", y()}, {"y", x()}})},
             {"misaligned", run(queues_[0], {{"x", x()}, {"y", misaligned()}})},
             {"overlap", run(queues_[0], {{"x", y()}, {"y", part()}})},
+            {"host_overlap", run(queues_[0], {{"x", front()}, {"y", back()}})},
             {"queue", run(cl::CommandQueue(other, device_), {{"x", x()}, {"y", y()}})},
             {"size", Attempt([&] { return client_.Lookup(workload, {{"m", 1}})->strategy; })}};
   }
@@ -140,6 +156,8 @@ int main(int, char** argv) {
       if (request["do"] == "explain") return driver.Explain(request["workload"]);
       if (request["do"] == "lookup") return driver.Lookup(request["workload"]);
       if (request["do"] == "misuse") return driver.Misuse(request["workload"]);
+      if (request["do"] == "write_only")
+        return driver.WriteOnly(request["workload"], request["queue"]);
       if (request["do"] == "smooth") {
         return driver.Smooth(request["workload"], request["x"], request["weights"]);
       }

@@ -50,9 +50,23 @@ def crowd(workload):
         return [outcome for outcomes in pool.map(runs, range(9)) for outcome in outcomes]
 
 
+def write_only(workload, queue):
+    values = np.ones(512, np.float32)
+    x = cl.Buffer(context, FLAGS.COPY_HOST_PTR, hostbuf=values)
+    y = cl.Buffer(context, FLAGS.WRITE_ONLY, values.nbytes)
+    done = client.run(queues[queue], workload, {}, {"x": x, "y": y}).event
+    cl.enqueue_copy(queues[queue], values, y, wait_for=[done])
+    copies = done.command_type == cl.command_type.COPY_BUFFER
+    return {"last_command_copies": copies, "y": float(values[-1])}
+
+
 def misuse(workload):
     other = cl.Context(context.devices)
     x, y = cl.Buffer(context, FLAGS.READ_ONLY, 2048), cl.Buffer(context, FLAGS.READ_WRITE, 4096)
+
+    host = np.zeros(4096, np.uint8)
+    host = host[-host.ctypes.data % 128 :]
+    front, back = (cl.Buffer(context, FLAGS.USE_HOST_PTR, hostbuf=host[k:]) for k in (0, 128))
 
     def run_with(queue=queues[0], **buffers):
         return attempt(client.run, queue, workload, {}, buffers)
@@ -67,6 +81,7 @@ def misuse(workload):
             x=x, y=cl.Buffer(context, FLAGS.USE_HOST_PTR, hostbuf=np.zeros(513, "f")[1:])
         ),
         "overlap": run_with(x=y, y=y.get_sub_region(1024, 2048)),
+        "host_overlap": run_with(x=front, y=back),
         "queue": run_with(cl.CommandQueue(other), x=x, y=y),
         "size": attempt(client.lookup, workload, {"m": 1}),
     }
@@ -87,6 +102,7 @@ COMMANDS = {
     "crowd": crowd,
     "misuse": misuse,
     "smooth": smooth,
+    "write_only": write_only,
     "exit": sys.exit,
 }
 for line in sys.stdin:

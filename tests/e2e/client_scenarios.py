@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import signal
+import sqlite3
 from contextlib import closing
 
 import numpy as np
@@ -13,6 +14,8 @@ from applications import MARKED, SMOOTH, Application, is_honest, write_small_sge
 from conftest import eventually
 
 from hone import Tuner
+
+WRONG_RESULT = 4  # As the database holds it.
 
 
 class ClientScenarios:
@@ -170,6 +173,35 @@ class ClientScenarios:
         outcome = patient.run(workload=with_data("second"))
         assert outcome["checked"] and outcome["mark"] != 0 and is_honest(outcome)
 
+    def test_a_write_only_output_is_computed_elsewhere_and_copied(self, start, tuner):
+        self.pin(tuner, 1)
+        application = start()
+        for queue in range(3):
+            outcome = application.ask("write_only", queue=queue)
+            assert outcome == {"last_command_copies": True, "y": 2 + 1 / 64}
+
+    def test_running_a_path_leaves_its_name_as_it_was(self, start, tuner, tmp_path):
+        self.pin(tuner, 2)
+        draft = shutil.copytree(MARKED, tmp_path / "draft")
+        (draft / "reference.cl").write_text((MARKED / "reference.cl").read_text() + "// Edited.\n")
+        assert start().run(512, draft)["provenance"] == "reference"
+        tuner.trials(draft)
+        assert start().run(512, "marked")["provenance"] == "pinned"
+
+    def test_a_plan_that_fails_later_stops_though_the_next_does_not_build(self, start, tuner, hone):
+        self.pin(tuner, 2)
+        application = start(environment={"POCL_EXTRA_BUILD_FLAGS": "-DIN_THE_CLIENT"})
+        assert application.run()["mark"] == 2
+        hone("stop")
+        with closing(sqlite3.connect(hone.home / "hone.db")) as database, database:
+            database.execute(
+                "UPDATE trials SET status = ?, median_ns = NULL "
+                "WHERE id IN (SELECT trial_id FROM pins)",
+                [WRONG_RESULT],
+            )
+        hone("start")
+        eventually(lambda: application.run().get("error") == "OpenCl")
+
     def test_bad_input_is_named_and_harms_nothing(self, start, tmp_path):
         application = start()
         (tmp_path / "bad.toml").write_text('name = "bad"\nsises = 1\n')
@@ -186,6 +218,7 @@ class ClientScenarios:
             "read_only": "buffer y is an output",
             "misaligned": "not aligned to 128 bytes",
             "overlap": "buffers x and y share memory",
+            "host_overlap": "buffers x and y share memory",
             "queue": "the queue is not of this client's context",
             "size": '"m"',
             "name": 'did you mean "sgemm"?',
@@ -202,7 +235,7 @@ class ClientScenarios:
         assert "honed does not see" in stranger.run()["message"]
 
     def test_the_example_moves_to_the_winner(self, start, tuner, tmp_path):
-        tuner.best(write_small_sgemm(tmp_path / "sgemm"), tune=False)
+        tuner.tune(write_small_sgemm(tmp_path / "sgemm"), {"m": 1}, trials=1, progress=False)
         example = start([*self.example, "16", "60"])
         tuned = next((line for line in example.process.stdout if " tuned " in line), "")
         assert tuned, (example.end(), example.log.read_text(), tuner.jobs(ended=True))

@@ -27,6 +27,18 @@ def _host_address(memory: Any) -> int:
     return int(memory.get_host_array((1,), np.dtype("u1")).ctypes.data)
 
 
+def _place(memory: cl.MemoryObjectHolder) -> tuple[int | None, int]:
+    """Its allocation, which for a sub-buffer is its parent, and where it starts there.
+
+    The host's memory counts as one allocation, None.
+    """
+    parent: Any = memory.get_info(cl.mem_info.ASSOCIATED_MEMOBJECT)
+    allocation, start = (memory, 0) if parent is None else (parent, memory.offset)
+    if allocation.flags & cl.mem_flags.USE_HOST_PTR:
+        return None, _host_address(allocation) + start
+    return allocation.int_ptr, start
+
+
 def dtype_of(message: Message) -> np.dtype[Any]:
     """Of a Buffer or a Scalar."""
     return np.dtype(DTYPES[enum_word(message, "type")])
@@ -75,7 +87,8 @@ class Layout:
             raise self.bad("is an output, but READ_ONLY")
         if self.role != "out" and given.flags & cl.mem_flags.WRITE_ONLY:
             raise self.bad("is an input, but WRITE_ONLY")
-        if given.flags & cl.mem_flags.USE_HOST_PTR and _host_address(given) % ALIGNMENT != 0:
+        allocation, start = _place(given)
+        if allocation is None and start % ALIGNMENT != 0:
             raise self.bad(f"has host memory that is not aligned to {ALIGNMENT} bytes")
         return given
 
@@ -102,13 +115,6 @@ def check_names(given: Collection[str], needed: Sequence[str], kind: str = "buff
             raise BadInputError(f"{kind} {name} is missing")
 
 
-def _extent(layout: Layout, memory: cl.MemoryObjectHolder) -> tuple[int, int, int]:
-    """Its allocation, which for a sub-buffer is its parent, and where it starts and ends there."""
-    parent: Any = memory.get_info(cl.mem_info.ASSOCIATED_MEMOBJECT)
-    start = 0 if parent is None else memory.offset
-    return (memory if parent is None else parent).int_ptr, start, start + layout.size_bytes
-
-
 def _sharing_error(a: Layout, b: Layout) -> BadInputError:
     return BadInputError(
         f"buffers {a.name} and {b.name} share memory, "
@@ -121,12 +127,12 @@ def bind(
 ) -> dict[str, cl.MemoryObjectHolder]:
     check_names(buffers, [layout.name for layout in layouts])
     memory = {layout.name: layout.memory_of(buffers[layout.name], context) for layout in layouts}
-    extents = [(layout, *_extent(layout, memory[layout.name])) for layout in layouts]
-    for (a, a_place, a_start, a_end), (b, b_place, b_start, b_end) in combinations(extents, 2):
+    places = [(layout, *_place(memory[layout.name])) for layout in layouts]
+    for (a, a_allocation, a_start), (b, b_allocation, b_start) in combinations(places, 2):
         if (
-            a_place == b_place
-            and a_start < b_end
-            and b_start < a_end
+            a_allocation == b_allocation
+            and a_start < b_start + b.size_bytes
+            and b_start < a_start + a.size_bytes
             and {a.role, b.role} != {"in"}
         ):
             raise _sharing_error(a, b)

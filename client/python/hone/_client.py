@@ -45,7 +45,8 @@ class Client:
 
     The first call for a workload at some sizes asks the daemon and builds the plan; later ones need
     neither. A thread of the client's own reports timings, builds each better plan and swaps it in.
-    If the daemon goes, the plans stay. A client cannot be used in the child of a fork.
+    If the daemon goes, the plans stay; one that it withdraws stops. A client cannot be used in the
+    child of a fork.
 
     A workload is a built-in or registered name, a manifest, or a folder that holds workload.toml.
     The client keeps to the version that this meant at its first use. Sizes that are left out have
@@ -97,6 +98,7 @@ class Client:
         """Enqueues the best plan after `wait_for` and the arrays' own events, which it adds to.
 
         `buffers` has all of the manifest's buffers, and no output shares its memory with another.
+        A WRITE_ONLY output costs a copy, since plans may read theirs.
         Only a queue with PROFILING_ENABLE gives the daemon timings.
         """
         if self._objective == "end-to-end":
@@ -111,18 +113,18 @@ class Client:
             executable = study.look()
             try:
                 memory = bind(executable.layouts, buffers, self._context)
-                events = executable.enqueue(lane, memory, after)
+                launches, done = executable.enqueue(lane, memory, after)
                 break
             except NoRoomError:
                 if not study.retreat(executable):
                     raise
             except cl.Error as error:
                 raise OpenClError(str(error)) from error
-        study.count_run(executable, events, lane.profiling)
+        study.count_run(executable, launches, lane.profiling)
         for layout in executable.layouts:
             if layout.role != "in" and layout.name in arrays:
-                _mark_written(arrays[layout.name], events[-1])
-        return Run(events[-1], executable.choice)
+                _mark_written(arrays[layout.name], done)
+        return Run(done, executable.choice)
 
     def compute(
         self,

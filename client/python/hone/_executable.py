@@ -132,31 +132,50 @@ class Executable:
             raise OpenClError(str(error)) from error
 
     def enqueue(
-        self, lane: Lane, memory: Mapping[str, cl.MemoryObjectHolder], after: Sequence[cl.Event]
-    ) -> list[cl.Event]:
-        """Returns the launches' events, of which there is at least one."""
+        self, lane: Lane, given: Mapping[str, cl.MemoryObjectHolder], after: Sequence[cl.Event]
+    ) -> tuple[list[cl.Event], cl.Event]:
+        """Returns the launches' events, of which there is at least one, and that of the whole run.
+
+        A plan may read its outputs, so a WRITE_ONLY one is computed in scratch, and then copied.
+        """
         if not self._steps:
-            return [cl.enqueue_marker(lane.queue, wait_for=after)]
-        events = []
+            marker = cl.enqueue_marker(lane.queue, wait_for=after)
+            return [marker], marker
+        write_only = [it for it in self.layouts if given[it.name].flags & cl.mem_flags.WRITE_ONLY]
+        scratch = [*self._scratch, *write_only]
+        events: list[cl.Event] = []
         with lane.lock, self._lock:
-            memory, after = dict(memory), list(after)
-            for position, layout in enumerate(self._scratch):
-                memory[layout.name] = lane.reserve(position, layout.size_bytes, after)
-            takes_turns = not lane.in_order and self._scratch
+            memory: dict[str, Any] = dict(given)
+            waits = list(after)
+            for position, layout in enumerate(scratch):
+                memory[layout.name] = lane.reserve(position, layout.size_bytes, waits)
+            takes_turns = not lane.in_order and scratch
             if takes_turns:
                 # To wait for a run that has failed would fail this one, and so all that follow.
-                after = [*after, *filter(is_pending, lane.scratch_free)]
+                waits += filter(is_pending, lane.scratch_free)
+
+            def follow(event: cl.Event) -> None:
+                events.append(event)
+                waits[:] = [] if lane.in_order else [event]
+                if takes_turns:
+                    lane.scratch_free = [event]
+
             for kernel, global_size, local_size, buffer_arguments in self._steps:
                 for index, name in buffer_arguments:
                     kernel.set_arg(index, memory[name])
-                event = cl.enqueue_nd_range_kernel(
-                    lane.queue, kernel, global_size, local_size, wait_for=after
+                follow(
+                    cl.enqueue_nd_range_kernel(
+                        lane.queue, kernel, global_size, local_size, wait_for=waits
+                    )
                 )
-                events.append(event)
-                after = [] if lane.in_order else [event]
-                if takes_turns:
-                    lane.scratch_free = [event]
-        return events
+            for layout in write_only:
+                ends: list[Any] = [given[layout.name], memory[layout.name]]
+                follow(
+                    cl.enqueue_copy(
+                        lane.queue, ends[0], ends[1], byte_count=layout.size_bytes, wait_for=waits
+                    )
+                )
+        return events[: len(self._steps)], events[-1]
 
 
 def choose(answer: Message, allow_unchecked: bool, programs: Programs) -> Executable | None:

@@ -76,13 +76,17 @@ class ServedStudy:
         self._samples = unfinished
         return times
 
-    def take_report(self) -> dict[str, Any] | None:
-        """The fields of a TimingReport, if there has been any use. It waits for no run."""
+    def take_report(self, even_if_idle: bool) -> dict[str, Any] | None:
+        """The fields of a TimingReport, if there has been any use or `even_if_idle`.
+
+        It waits for no run.
+        """
         with self._lock:
             times = self._take_times()
-            if not self._used and not times:
+            idle = not self._used and not times
+            if idle and not even_if_idle:
                 return None
-            report: dict[str, Any] = {"call_count": self._call_count, "times": times}
+            report: dict[str, Any] = {"call_count": self._call_count, "times": times, "idle": idle}
             if self._executable.trial_id is not None:
                 report["trial_id"] = self._executable.trial_id
             self._used, self._call_count = False, 0

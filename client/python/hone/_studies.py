@@ -48,8 +48,9 @@ class Studies:
                 break
             if time.monotonic() >= give_up:
                 raise UncheckedError(
-                    f"no plan for {key.workload} has been checked at these sizes yet, and it has "
-                    "no reference to run meanwhile; try again, or tune it first"
+                    answer.failure
+                    or f"no plan for {key.workload} has been checked at these sizes yet, and it "
+                    "has no reference that may run meanwhile; try again, or tune it first"
                 )
             time.sleep(CHECK_POLL_INTERVAL_S)
         with self._lock:
@@ -68,36 +69,46 @@ class Studies:
         # The garbage collector may call this on the thread itself, which may hold any lock.
         if self._thread is threading.current_thread():
             return
-        self._link.close([(key, report) for key, _, report in self._take_reports()])
+        self._link.close([(key, report) for key, _, report in self._take_reports(False)])
         if self._thread.is_alive():
             self._thread.join()
         with self._lock:
             self._recent.clear()
 
-    def _take_reports(self) -> list[tuple[Key, ServedStudy, dict[str, Any]]]:
+    def _take_reports(self, even_if_idle: bool) -> list[tuple[Key, ServedStudy, dict[str, Any]]]:
         with self._lock:
             studies = list(self._recent.items())
-        return [(key, study, report) for key, study in studies if (report := study.take_report())]
+        reports = [(key, study, study.take_report(even_if_idle)) for key, study in studies]
+        return [(key, study, report) for key, study, report in reports if report]
 
     def _loop(self) -> None:
-        last_report = 0.0
+        last_heartbeat = 0.0
         while not self._stopping.wait(ROUND_INTERVAL_S):
-            used = self._take_reports()
-            if not used and time.monotonic() < last_report + HEARTBEAT_INTERVAL_S:
+            # A heartbeat also asks after the idle studies, whose plans may have been withdrawn.
+            if heartbeat := time.monotonic() >= last_heartbeat + HEARTBEAT_INTERVAL_S:
+                last_heartbeat = time.monotonic()
+            used = self._take_reports(heartbeat)
+            if not used and not heartbeat:
                 continue
-            last_report = time.monotonic()
             # Whatever fails is left to a later round. gRPC's ValueError means a closed channel.
             with suppress(Error, ValueError):
                 receipts = self._link.report([(key, report) for key, _, report in used])
+                changed = []
                 for (key, study, _), receipt in zip(used, receipts, strict=True):
                     revision = optional(receipt, "revision")
-                    if revision is None and receipt.error_code == FAILED_PRECONDITION:
-                        # Nothing may run here any more, which the next call will say.
-                        with self._lock:
-                            self._recent.pop(key, None)
+                    refused = revision is None and receipt.error_code == FAILED_PRECONDITION
+                    if refused or receipt.withdrawn:
+                        self._drop(key)
                     elif revision != study.revision:
                         # Without one, the daemon may have lost the workload, which asking mends.
-                        self._refresh(key, study)
+                        changed.append((key, study))
+                for key, study in changed:
+                    self._refresh(key, study)
+
+    def _drop(self, key: Key) -> None:
+        """Stops a plan that the daemon has withdrawn: the study's next call asks afresh."""
+        with self._lock:
+            self._recent.pop(key, None)
 
     def _refresh(self, key: Key, study: ServedStudy) -> None:
         with suppress(Error):
@@ -106,3 +117,5 @@ class Studies:
             study.revision = answer.revision
             if executable := choose(answer, self._allow_unchecked, self._programs):
                 study.swap(executable)
+            else:
+                self._drop(key)

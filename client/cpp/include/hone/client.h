@@ -161,7 +161,8 @@ struct Options {
 //
 // The first call for a workload at some sizes asks the daemon and builds the plan; later ones need
 // neither. A thread of the client's own reports timings, builds each better plan and swaps it in.
-// If the daemon goes, the plans stay. A client cannot be used in the child of a fork.
+// If the daemon goes, the plans stay; one that it withdraws stops.
+// A client cannot be used in the child of a fork.
 //
 // `workload` is a built-in or registered name, a manifest, or a folder that holds workload.toml.
 // The client keeps to the version that this meant at its first use.
@@ -177,7 +178,8 @@ class Client {
   // Enqueues the best plan, and says which that was. `buffers` has all of the manifest's buffers,
   // and no output shares its memory with another. As in clEnqueueNDRangeKernel, the run starts
   // after `wait_for`; `done`, unless null, gets an event that the caller must release; and the
-  // queue is not flushed. Only a queue with CL_QUEUE_PROFILING_ENABLE gives the daemon timings.
+  // queue is not flushed. A CL_MEM_WRITE_ONLY output costs a copy, since plans may read theirs.
+  // Only a queue with CL_QUEUE_PROFILING_ENABLE gives the daemon timings.
   std::shared_ptr<const Choice> Run(cl_command_queue queue, std::string_view workload,
                                     List<Size> sizes, List<Binding> buffers,
                                     List<cl_event> wait_for = {}, cl_event* done = nullptr);
