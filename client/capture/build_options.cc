@@ -2,9 +2,8 @@
 
 #include <algorithm>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_replace.h"
+#include "client/layer/options.h"
 #include "daemon/expr/lexer.h"
 #include "daemon/workload/build_options.h"
 
@@ -14,40 +13,7 @@ namespace {
 // A strategy has 64, and three may go to the work-group.
 constexpr size_t kMostParameters = 61;
 
-// The quotes, within which spaces do not divide, are kept.
-std::vector<std::string> OptionWords(const std::string& options) {
-  std::vector<std::string> words(1);
-  bool quoted = false;
-  for (const char c : options) {
-    quoted = quoted != (c == '"');
-    if (quoted || !absl::ascii_isspace(c)) {
-      words.back() += c;
-    } else if (!words.back().empty()) {
-      words.emplace_back();
-    }
-  }
-  if (words.back().empty()) words.pop_back();
-  return words;
-}
-
-struct Option {
-  std::string flag;  // Empty for one that takes no value.
-  std::string value;
-};
-
-std::vector<Option> SplitOptions(const std::vector<std::string>& words) {
-  std::vector<Option> options;
-  for (size_t k = 0; k < words.size(); ++k) {
-    Option& option = options.emplace_back(Option{.value = words[k]});
-    for (const std::string flag : {"-D", "-U", "-I", "-isystem", "-include"}) {
-      if (!words[k].starts_with(flag)) continue;
-      option = {flag, words[k].substr(flag.size())};
-      if (option.value.empty() && k + 1 < words.size()) option.value = words[++k];
-      break;
-    }
-  }
-  return options;
-}
+using layer::Option;
 
 BuildOptions::Macro MacroOf(const Option& option) {
   const size_t equals = option.value.find('=');
@@ -71,11 +37,7 @@ void AddWord(std::string& text, const Option& option) {
 BuildOptions SortOptions(const std::vector<Option>& split, bool defines_in_source) {
   BuildOptions parsed;
   for (const Option& option : split) {
-    if (option.flag == "-I" || option.flag.starts_with("-i")) {
-      (option.flag == "-include" ? parsed.forced_includes : parsed.include_folders)
-          .push_back(absl::StrReplaceAll(option.value, {{"\"", ""}}));
-      continue;
-    }
+    if (option.names_file()) continue;
     bool is_parameter = false;
     if (option.flag == "-D") {
       const BuildOptions::Macro& macro = parsed.macros.emplace_back(MacroOf(option));
@@ -97,7 +59,7 @@ BuildOptions SortOptions(const std::vector<Option>& split, bool defines_in_sourc
 }  // namespace
 
 BuildOptions BuildOptions::Parse(const std::string& options) {
-  const std::vector<Option> split = SplitOptions(OptionWords(options));
+  const std::vector<Option> split = layer::SplitOptions(options);
   BuildOptions parsed = SortOptions(split, /*defines_in_source=*/false);
   if (!CheckBuildOptions(parsed.all).ok()) parsed = SortOptions(split, /*defines_in_source=*/true);
   return parsed;

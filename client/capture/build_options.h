@@ -15,8 +15,6 @@ struct BuildOptions {
 
   static BuildOptions Parse(const std::string& options);
 
-  std::vector<std::string> include_folders;
-  std::vector<std::string> forced_includes;
   std::vector<Macro> macros;      // Each -D. A function-like one's name has its parameters.
   std::vector<Macro> parameters;  // Those that can be a strategy's parameters instead.
   std::string all;                // Without the options that name files.

@@ -4,7 +4,6 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
-#include "client/capture/sources.h"
 #include "daemon/status/status.h"
 #include "daemon/workload/build_options.h"
 #include "daemon/workload/digest.h"
@@ -18,18 +17,21 @@ constexpr size_t kDigestDigits = 12;
 // Leaves room for them within the 100 bytes of a workload's name.
 constexpr size_t kLongestKernelName = 80;
 
-absl::Status ReadSources(const std::string& source, Kernel& kernel) {
-  if (source.empty()) {
+absl::Status ReadSources(const std::vector<layer::SourceFile>& sources, Kernel& kernel) {
+  if (sources.empty()) {
     return Invalid("its program is binary-only, or linked, so there is no source to build");
   }
   const layer::KernelRecord& record = kernel.record;
   kernel.options = BuildOptions::Parse(record.options);
   HONE_RETURN_IF_ERROR(
       At("a workload cannot have its build options", CheckBuildOptions(kernel.options.all)));
-  kernel.sources = GatherSources(source, kernel.options, record.folder);
+  for (const layer::SourceFile& file : sources) {
+    kernel.sources.files[ValidUtf8(file.name)] = ValidUtf8(file.text);
+  }
+  kernel.sources.files[layer::kSourceName].insert(0, ValidUtf8(kernel.options.definitions));
   Files files(kernel.sources);
   HONE_ASSIGN_OR_RETURN(const std::string inlined, At("a workload cannot have its source",
-                                                      InlineIncludes(files, kSourceName)));
+                                                      InlineIncludes(files, layer::kSourceName)));
   std::string macros;
   for (const BuildOptions::Macro& macro : kernel.options.macros) {
     absl::StrAppend(&macros, "#define ", macro.name, " ", macro.text, "\n");
@@ -49,9 +51,9 @@ Kernel Kernel::Read(layer::KernelRecord record) {
   for (std::string* text : {&record.name, &record.device, &record.driver_version}) {
     *text = ValidUtf8(std::string(absl::StripAsciiWhitespace(*text)));
   }
-  const std::string source = std::exchange(record.source, "");
+  const std::vector<layer::SourceFile> sources = std::exchange(record.sources, {});
   Kernel kernel{std::move(record)};
-  kernel.status = ReadSources(source, kernel);
+  kernel.status = ReadSources(sources, kernel);
   return kernel;
 }
 

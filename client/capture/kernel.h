@@ -14,7 +14,6 @@ namespace hone::capture {
 
 // A kernel of someone's program, with the files that it was built from.
 struct Kernel {
-  // Reads the included files now, while they are likeliest to be as its compiler saw them.
   static Kernel Read(layer::KernelRecord record);
 
   // For each dimension of a launch, the extents that divide it and that the device allows.
@@ -24,7 +23,7 @@ struct Kernel {
   // The same in every run for the same source, options, device, driver and global size.
   std::string WorkloadName(const layer::Shape& shape) const;
 
-  layer::KernelRecord record;  // Its texts are valid UTF-8, and its source is in `sources`.
+  layer::KernelRecord record;  // Its texts are valid UTF-8, and its files have moved to `sources`.
   absl::Status status;         // Why it cannot be a workload. If so, the rest is empty.
   BuildOptions options;
   Bundle sources;

@@ -5,7 +5,6 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "client/capture/arguments.h"
-#include "client/capture/sources.h"
 #include "daemon/exchange/toml_string.h"
 #include "daemon/expr/lexer.h"
 #include "daemon/expr/value.h"
@@ -16,6 +15,7 @@
 namespace hone::capture {
 namespace {
 
+using layer::kSourceName;
 using Kind = layer::ArgumentRecord::Kind;
 
 constexpr std::array kLocalNames = {"HONE_LOCAL_X", "HONE_LOCAL_Y", "HONE_LOCAL_Z"};
@@ -76,8 +76,7 @@ class Writer {
                               : absl::StrCat(expr::IsIdentifier(argument.name) ? argument.name : "",
                                              "_", position + 1);
     const Element element = BufferElement(argument, kernel_.code);
-    const bool write_only = kernel_.code.only_assigned.contains(argument.name) ||
-                            (argument.write_only && !argument.read_only);
+    const bool write_only = argument.overwritten;
     const bool is_output = write_only || !argument.read_only;
     has_output_ = has_output_ || is_output;
     Line("\n[buffers.", name, "]");
@@ -136,15 +135,16 @@ class Writer {
     AddLaunch("reference", local);
 
     Line("\n[[strategies]]\nname = \"as_launched\"");
-    if (local.empty()) {
-      AddSource(kernel_.options.all);
-    } else {
-      AddEditableSource();
-      if (!kernel_.options.parameters.empty()) Line("[strategies.params]");
-      AddMacroParameters();
-    }
+    AddSource(kernel_.options.all);
     AddLaunch("strategies", local);
-    if (local.empty()) AddWorkGroupStrategy();
+    if (local.empty()) return AddWorkGroupStrategy();
+    if (!editable_ || kernel_.options.parameters.empty()) return;
+    // A strategy of its own, so that no edit of its values changes the default candidate.
+    Line("\n[[strategies]]\nname = \"options\"");
+    AddEditableSource();
+    Line("[strategies.params]");
+    AddMacroParameters();
+    AddLaunch("strategies", local);
   }
 
   void AddWorkGroupStrategy() {

@@ -7,6 +7,7 @@
 
 #include <array>
 #include <atomic>
+#include <compare>
 #include <cstdint>
 
 namespace hone::layer {
@@ -30,13 +31,29 @@ struct Shape {
 };
 
 enum class Stage : uint32_t {
-  kFree,       // Or being filled in.
-  kNew,        // The launch waits, briefly, for `hone` to choose one of the next three.
-  kCounted,    // Nothing more is to be done.
-  kWatched,    // The layer times its launches roughly, and moves on if it is hot.
-  kWanted,     // The next launch is to be captured.
-  kCapturing,  // Its buffers are being copied.
-  kCaptured,   // Its LaunchRecord is in the folder.
+  kFree,      // Or being filled in.
+  kNew,       // The launch waits, briefly, for `hone` to choose one of the next three.
+  kCounted,   // Nothing more is to be done.
+  kWatched,   // The layer times its launches roughly, and moves on if it is hot.
+  kWanted,    // Launches are captured, until one has data that is good enough.
+  kCaptured,  // The kept capture is in the folder, and no other will take its place.
+};
+
+// How well a capture's data could tell a wrong kernel from a right one. The greater is the better.
+struct Grade {
+  static constexpr uint8_t kMostVariety = 32;
+
+  auto operator<=>(const Grade&) const = default;
+
+  bool has_teeth = false;  // Whether a kernel that does nothing, or writes zeros, would fail.
+  uint8_t variety = 0;     // Of its buffers' values, on average.
+};
+
+// The best of a site's captures so far.
+struct alignas(8) Kept {
+  uint32_t number = 0;  // 0 if there is none.
+  Grade grade;
+  uint16_t is_final = 0;  // As wide as leaves no padding.
 };
 
 // A kernel, as built for one device model, at one shape. Each kernel also has a site without
@@ -51,7 +68,24 @@ struct alignas(64) Site {
   std::atomic<int64_t> time_ns;      // The device's in a recording, or else its share of the waits.
   std::atomic<uint64_t> choice;      // The packed local size to apply, or 0.
   std::atomic<int64_t> tuned_count;  // The launches that had one applied.
+  std::atomic<Kept> kept;
+  std::atomic<int64_t> kept_bytes;    // Of its buffers. 0 for a refusal.
+  std::atomic<int64_t> next_capture;  // The launch_count from which another may begin.
+  std::atomic<uint32_t> begun_count;  // Of captures, which take their numbers from it.
+  std::atomic<uint32_t> ended_count;  // They are saved and graded in that order.
 };
+
+static_assert(std::atomic<Kept>::is_always_lock_free);
+
+// Ends a wanted site's captures, if one is kept.
+inline void Settle(Site& site) {
+  Kept kept = site.kept;
+  if (kept.number == 0) return;
+  while (!site.kept.compare_exchange_weak(kept, {kept.number, kept.grade, 1})) {
+  }
+  Stage wanted = Stage::kWanted;
+  site.stage.compare_exchange_strong(wanted, Stage::kCaptured);
+}
 
 struct Board {
   static constexpr uint32_t kSiteCount = 8192;

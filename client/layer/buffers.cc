@@ -34,6 +34,8 @@ std::string Mebibytes(uint64_t bytes) {
 
 }  // namespace
 
+bool UsesHostMemory(cl_mem buffer) { return SpanOf(buffer, {}).root == nullptr; }
+
 uint64_t DescribeBuffers(const std::vector<Argument>& arguments, uint64_t limit_bytes,
                          std::vector<ArgumentRecord>& records) {
   std::vector<Span> spans;
@@ -48,7 +50,8 @@ uint64_t DescribeBuffers(const std::vector<Argument>& arguments, uint64_t limit_
     }
     const auto flags = Info<cl_mem_flags>(driver.clGetMemObjectInfo, buffer, CL_MEM_FLAGS);
     record.read_only = record.read_only || (flags & CL_MEM_READ_ONLY) != 0;
-    record.write_only = (flags & CL_MEM_WRITE_ONLY) != 0;
+    record.overwritten =
+        record.overwritten || (!record.read_only && (flags & CL_MEM_WRITE_ONLY) != 0);
     record.size_bytes = Info<size_t>(driver.clGetMemObjectInfo, buffer, CL_MEM_SIZE);
     total_bytes += record.size_bytes;
     const Span span = SpanOf(buffer, record);

@@ -12,6 +12,9 @@ namespace hone::layer {
 uint64_t DescribeBuffers(const std::vector<Argument>& arguments, uint64_t limit_bytes,
                          std::vector<ArgumentRecord>& records);
 
+// Whether it, or its parent, was made with CL_MEM_USE_HOST_PTR.
+bool UsesHostMemory(cl_mem buffer);
+
 inline cl_mem BufferOf(const Argument& argument) { return reinterpret_cast<cl_mem>(argument.bits); }
 
 }  // namespace hone::layer

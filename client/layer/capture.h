@@ -1,10 +1,11 @@
 #ifndef HONE_CLIENT_LAYER_CAPTURE_H_
 #define HONE_CLIENT_LAYER_CAPTURE_H_
 
-#include <array>
 #include <vector>
 
+#include "client/layer/copies.h"
 #include "client/layer/kernels.h"
+#include "client/layer/teeth.h"
 
 namespace hone::layer {
 
@@ -12,11 +13,12 @@ namespace hone::layer {
 //
 // The buffers are copied on the device, behind the events that the launch waits for, so nothing
 // blocks, even on a user event that the program has yet to set. The copies go to the session's
-// folder in a later call of the program's.
+// folder in a later call of the program's. The outputs are copied again after the launch, to grade
+// it, and the site keeps the capture with the best grade.
 class Capture {
  public:
-  // Null unless the site is wanted and this thread is the one to capture it. A capture that is
-  // dropped leaves the site wanted.
+  // Null unless a capture of the site is due and this thread is the one to make it. If it is
+  // dropped before Keep, the next launch is captured instead.
   static std::unique_ptr<Capture> Begin(Site& site, cl_command_queue queue, cl_kernel kernel,
                                         KernelState& state, const size_t* offset, WaitList after);
   ~Capture();
@@ -24,40 +26,45 @@ class Capture {
   // What the launch has to wait for: the program's events, and the copies.
   WaitList launch_after() const;
 
-  // For a launch that the driver has accepted.
-  static void Keep(std::unique_ptr<Capture> capture);
-  // Writes out the kept captures whose copies are done.
+  // For a launch that the driver has accepted. `shared` says whether the program has its event too.
+  static void Keep(std::unique_ptr<Capture> capture, cl_command_queue queue, cl_event launch,
+                   bool shared);
+  // Writes out and grades the kept captures whose copies are done.
   static void SaveFinished(MayBlock may_block);
 
  private:
-  using Piece = std::array<char, 8 << 20>;
-
-  struct Copy {
+  struct Buffer {
     size_t argument;
-    Owned<cl_mem> buffer;
-    Owned<cl_event> done;
-    uint64_t saved_bytes = 0;
+    cl_mem memory;  // The program's, which is valid only during its call.
   };
 
-  Capture(Site& site, cl_command_queue queue, WaitList after);
-  // False if earlier captures still hold too much of the device's memory. Throws Refusal.
+  Capture(Site& site, WaitList after) : site_(site), after_(after) {}
+  // False if other captures hold too much of the device's memory. Throws Refusal.
   bool CopyBuffers(cl_command_queue queue, const std::vector<Argument>& arguments);
-  // False if a read is still under way; the next call goes on from there. Throws Refusal.
-  bool SaveBuffers(MayBlock may_block);
-  void Publish();
+  void CopyOutputs(cl_command_queue queue, bool shared);
+  // Whether there is no more to do. These throw Refusal.
+  bool Advance(MayBlock may_block);
+  bool Save(MayBlock may_block);
+  bool Survey(MayBlock may_block);
+  // Makes it the site's kept capture, unless that one is better.
+  void Offer(Grade grade);
+  void End(Grade grade);
+  std::string PathOf(size_t buffer) const;
 
   Site& site_;
-  cl_context context_;
-  cl_device_id device_;
   WaitList after_;
+  uint32_t number_ = 0;  // Until Keep.
   LaunchRecord record_;
-  std::vector<Copy> copies_;
-  std::vector<cl_event> launch_after_;
+  std::vector<Buffer> buffers_;
+  std::vector<BufferSurvey> surveys_;  // For each of those.
+  uint64_t size_bytes_ = 0;
   uint64_t held_bytes_ = 0;
-  Owned<cl_command_queue> reading_queue_;
-  std::unique_ptr<Piece> piece_;
-  Owned<cl_event> reading_;  // Into `piece_`.
-  bool patient_ = true;      // Until a read has outlasted a call that may not block.
+  Copies before_;
+  Copies outputs_;
+  std::vector<cl_event> launch_after_;
+  Owned<cl_event> launch_;  // Null if the outputs could not be copied.
+  bool saved_ = false;
+  bool offered_ = false;
 };
 
 }  // namespace hone::layer

@@ -13,12 +13,17 @@ std::string SourceOf(cl_program program) {
   return InfoText(driver.clGetProgramInfo, program, CL_PROGRAM_SOURCE);
 }
 
-void NoteBuild(cl_program program, const char* options) {
+std::string WorkingFolder() {
   std::array<char, PATH_MAX> folder{};
-  Build build{options != nullptr ? options : "",
-              getcwd(folder.data(), folder.size()) != nullptr ? folder.data() : ""};
-  build.hash =
-      std::hash<std::string>()(SourceOf(program) + '\0' + build.options + '\0' + build.folder);
+  return getcwd(folder.data(), folder.size()) != nullptr ? folder.data() : "";
+}
+
+void NoteBuild(cl_program program, const char* options) {
+  Builds::Set(program, nullptr);
+  Build build{options != nullptr ? options : ""};
+  build.sources = GatherSources(SourceOf(program), build.options, WorkingFolder());
+  build.hash = std::hash<std::string>()(
+      Encode(KernelRecord{.sources = build.sources, .options = build.options}));
   Builds::Set(program, std::make_shared<const Build>(std::move(build)));
 }
 
@@ -161,11 +166,16 @@ KernelRecord DescribeKernel(cl_kernel kernel, const KernelState& state, cl_devic
       .most_extents = Info<Extents>(driver.clGetDeviceInfo, device, CL_DEVICE_MAX_WORK_ITEM_SIZES),
       .required_local = Info<Extents>(query, kernel, device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE)};
   if (state.build != nullptr) {
-    record.source = SourceOf(ProgramOf(kernel));
+    record.sources = state.build->sources;
     record.options = state.build->options;
-    record.folder = state.build->folder;
   }
   return record;
+}
+
+std::optional<std::string> UnchangedSource(cl_kernel kernel, const Build& build) {
+  std::string source = SourceOf(ProgramOf(kernel));
+  if (GatherSources(source, build.options, WorkingFolder()) != build.sources) return std::nullopt;
+  return source;
 }
 
 void HookKernels(Calls& hooks) {

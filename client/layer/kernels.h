@@ -4,6 +4,7 @@
 #define HONE_CLIENT_LAYER_KERNELS_H_
 
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,11 +14,12 @@
 
 namespace hone::layer {
 
-// A driver may rewrite the options that it reports, so the layer keeps the program's.
+// What a program was built from. A driver may rewrite the options that it reports, and included
+// files may change or go, so the layer keeps both.
 struct Build {
   std::string options;
-  std::string folder;
-  uint64_t hash = 0;  // With the source.
+  std::vector<SourceFile> sources;
+  uint64_t hash = 0;  // Of both.
 };
 
 struct Argument {
@@ -42,10 +44,13 @@ struct KernelState {
 
 using Kernels = Registry<cl_kernel, KernelState>;
 
-// Equal for kernels of one name, source, options and device model, in any process. Never 0.
+// Equal for kernels of one name, build and device model, in any process. Never 0.
 uint64_t KernelId(cl_kernel kernel, KernelState& state, cl_device_id device);
 
 KernelRecord DescribeKernel(cl_kernel kernel, const KernelState& state, cl_device_id device);
+
+// The source of a kernel that has a build, unless building it now would include other text.
+std::optional<std::string> UnchangedSource(cl_kernel kernel, const Build& build);
 
 void HookKernels(Calls& hooks);
 

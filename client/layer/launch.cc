@@ -74,7 +74,7 @@ cl_int Launch(const Request& request, const auto& enqueue) {
 
   Site& site = *intent.site;
   const WaitList after = intent.capture != nullptr ? intent.capture->launch_after() : request.after;
-  const CommandEvent event(request.event, Recording());
+  const CommandEvent event(request.event, Recording() || intent.capture != nullptr);
   const Extents choice = request.local == nullptr ? ChoiceFor(site, request) : Extents{};
   if (choice[0] != 0 && enqueue(choice.data(), after, event.place()) == CL_SUCCESS) {
     ++site.tuned_count;
@@ -88,7 +88,9 @@ cl_int Launch(const Request& request, const auto& enqueue) {
   Quietly([&] {
     TheBacklog().Add(request.queue, &site);
     if (Recording()) TimeOnDevice(request.queue, *event.place(), site.time_ns);
-    if (intent.capture != nullptr) Capture::Keep(std::move(intent.capture));
+    if (intent.capture == nullptr) return;
+    Capture::Keep(std::move(intent.capture), request.queue, *event.place(),
+                  request.event != nullptr);
   });
   return CL_SUCCESS;
 }

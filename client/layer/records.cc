@@ -7,13 +7,15 @@
 namespace hone::layer {
 namespace {
 
+void Visit(SourceFile& r, auto& coder) { coder(r.name, r.text); }
+
 void Visit(KernelRecord& r, auto& coder) {
-  coder(r.name, r.source, r.options, r.folder, r.device, r.driver_version, r.most_work_items,
-        r.most_extents, r.required_local);
+  coder(r.name, r.sources, r.options, r.device, r.driver_version, r.most_work_items, r.most_extents,
+        r.required_local);
 }
 
 void Visit(ArgumentRecord& r, auto& coder) {
-  coder(r.kind, r.name, r.type, r.value, r.size_bytes, r.read_only, r.write_only);
+  coder(r.kind, r.name, r.type, r.value, r.size_bytes, r.read_only, r.overwritten);
 }
 
 void Visit(LaunchRecord& r, auto& coder) { coder(r.refusal, r.offset, r.arguments); }

@@ -8,14 +8,14 @@
 #include <vector>
 
 #include "client/layer/board.h"
+#include "client/layer/sources.h"
 
 namespace hone::layer {
 
 struct KernelRecord {
   std::string name;
-  std::string source;  // Empty unless clBuildProgram built it from source.
+  std::vector<SourceFile> sources;  // As they were when it was built. Empty without a source.
   std::string options;
-  std::string folder;  // The working directory of the build.
   std::string device;
   std::string driver_version;
   uint64_t most_work_items = 0;  // In one of this kernel's work-groups.
@@ -30,8 +30,8 @@ struct ArgumentRecord {
   std::string type;   // As the driver spells it, such as "float4*".
   std::string value;  // A scalar's bytes.
   uint64_t size_bytes = 0;
-  bool read_only = false;   // By its declaration or its buffer's flags.
-  bool write_only = false;  // By its buffer's flags.
+  bool read_only = false;    // By its declaration or its buffer's flags.
+  bool overwritten = false;  // Never read, by its buffer's flags or the kernel's source.
 };
 
 struct LaunchRecord {

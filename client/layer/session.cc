@@ -81,12 +81,20 @@ std::string Session::KernelPath(uint64_t kernel_id) const {
   return folder_ + "/kernel-" + std::to_string(kernel_id);
 }
 
-std::string Session::LaunchPath(const Site& site) const {
-  return folder_ + "/launch-" + std::to_string(site.id);
+std::string Session::AssignedPath(uint64_t kernel_id) const {
+  return KernelPath(kernel_id) + "-assigned";
 }
 
-std::string Session::BufferPath(const Site& site, size_t argument) const {
-  return LaunchPath(site) + "-" + std::to_string(argument);
+std::string Session::LaunchPath(const Site& site, uint32_t number) const {
+  return folder_ + "/launch-" + std::to_string(site.id) + "-" + std::to_string(number);
+}
+
+std::string Session::BufferPath(const Site& site, uint32_t number, size_t argument) const {
+  return LaunchPath(site, number) + "-" + std::to_string(argument);
+}
+
+void Session::RemoveBuffers(const Site& site, uint32_t number, size_t argument_count) const {
+  for (size_t k = 0; k < argument_count; ++k) unlink(BufferPath(site, number, k).c_str());
 }
 
 bool Session::HostLives() const {
@@ -126,6 +134,17 @@ bool Append(const std::string& path, const char* data, size_t size_bytes) {
     done += std::max<ssize_t>(written, 0);
   }
   return true;
+}
+
+bool ReadAt(const std::string& path, uint64_t offset, char* data, size_t size_bytes) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  for (size_t done = 0; file.valid() && done < size_bytes;) {
+    const ssize_t count =
+        pread(file.get(), data + done, size_bytes - done, static_cast<off_t>(offset + done));
+    if (count == 0 || (count < 0 && errno != EINTR)) return false;
+    done += std::max<ssize_t>(count, 0);
+  }
+  return file.valid();
 }
 
 }  // namespace hone::layer

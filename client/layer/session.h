@@ -29,8 +29,12 @@ class Session {
   Board& board() const { return *board_; }
   const std::string& folder() const { return folder_; }
   std::string KernelPath(uint64_t kernel_id) const;
-  std::string LaunchPath(const Site& site) const;
-  std::string BufferPath(const Site& site, size_t argument) const;
+  // Where `hone` lists the arguments that the kernel only assigns to, each between spaces.
+  std::string AssignedPath(uint64_t kernel_id) const;
+  // Of the site's capture with this number.
+  std::string LaunchPath(const Site& site, uint32_t number) const;
+  std::string BufferPath(const Site& site, uint32_t number, size_t argument) const;
+  void RemoveBuffers(const Site& site, uint32_t number, size_t argument_count) const;
 
   bool HostLives() const;
 
@@ -55,6 +59,8 @@ class Session {
 
 // Adds to a file, which it creates if need be. False, with errno set, on failure.
 bool Append(const std::string& path, const char* data, size_t size_bytes);
+// False unless the file has all those bytes.
+bool ReadAt(const std::string& path, uint64_t offset, char* data, size_t size_bytes);
 
 }  // namespace hone::layer
 

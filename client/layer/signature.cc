@@ -31,12 +31,19 @@ Signature ReadSignature(cl_kernel kernel) {
 }
 
 // Of all the program's kernels. The copy is built without warnings, which some drivers print.
-std::map<std::string, Signature> BuildSignatures(const KernelRecord& record, cl_context context,
+std::map<std::string, Signature> BuildSignatures(cl_kernel original, const Build& build,
                                                  cl_device_id device) {
-  const char* source = record.source.c_str();
+  const std::optional<std::string> text = UnchangedSource(original, build);
+  if (!text) {
+    throw Refusal{
+        "the files that it includes have changed since it was built, so its arguments' types "
+        "cannot be learnt; build it with -cl-kernel-arg-info"};
+  }
+  const char* source = text->c_str();
+  const auto context = Info<cl_context>(driver.clGetKernelInfo, original, CL_KERNEL_CONTEXT);
   const Owned<cl_program> copy(
       driver.clCreateProgramWithSource(context, 1, &source, nullptr, nullptr));
-  const std::string options = record.options + " -w -cl-kernel-arg-info";
+  const std::string options = build.options + " -w -cl-kernel-arg-info";
   cl_uint count = 0;
   if (copy == nullptr ||
       driver.clBuildProgram(copy.get(), 1, &device, options.c_str(), nullptr, nullptr) != 0 ||
@@ -61,14 +68,12 @@ Signature FindSignature(cl_kernel kernel, const KernelState& state, cl_device_id
     std::map<std::pair<uint64_t, cl_device_id>, std::map<std::string, Signature>> builds;
   };
   static Cache& cache = *new Cache;
-  const KernelRecord record = DescribeKernel(kernel, state, device);
   const std::scoped_lock lock(cache.mutex);
-  const auto [entry, fresh] = cache.builds.try_emplace({state.build->hash, device});
-  if (fresh) {
-    entry->second = BuildSignatures(
-        record, Info<cl_context>(driver.clGetKernelInfo, kernel, CL_KERNEL_CONTEXT), device);
+  const std::pair key(state.build->hash, device);
+  if (!cache.builds.contains(key)) {
+    cache.builds.emplace(key, BuildSignatures(kernel, *state.build, device));
   }
-  return entry->second[record.name];
+  return cache.builds[key][InfoText(driver.clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME)];
 }
 
 // What the argument is, if a manifest cannot pass it; else null.

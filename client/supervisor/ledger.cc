@@ -19,6 +19,10 @@ std::optional<Ledger::Entry> ReadEntry(const fs::path& path) {
   file >> state >> entry.stored_bytes >> entry.local[0] >> entry.local[1] >> entry.local[2] >>
       entry.speedup >> entry.saved_ns;
   if (!file || !v1::LaunchState_Parse(state, &entry.state)) return std::nullopt;
+  // Where the entry does not say, only the daemon knows whether its verdict was earned.
+  if (!(file >> entry.lacks_teeth >> entry.search_unfinished)) {
+    entry.search_unfinished = entry.state == v1::LAUNCH_STATE_NO_GAIN;
+  }
   return entry;
 }
 
@@ -37,7 +41,7 @@ void Ledger::Put(const std::string& name, const Entry& entry) const {
   std::ofstream file(draft);
   file << v1::LaunchState_Name(entry.state) << ' ' << entry.stored_bytes << ' ' << entry.local[0]
        << ' ' << entry.local[1] << ' ' << entry.local[2] << ' ' << entry.speedup << ' '
-       << entry.saved_ns << '\n';
+       << entry.saved_ns << ' ' << entry.lacks_teeth << ' ' << entry.search_unfinished << '\n';
   if (file.flush()) fs::rename(draft, folder_ / name, error);
   fs::remove(draft, error);
 }

@@ -20,12 +20,19 @@ constexpr double kLeastSpeedup = 1.03;
 // Nobody chose to store these workloads, so those used longest ago make room.
 constexpr size_t kMostEntries = 1024;
 constexpr int64_t kMostStoredBytes = int64_t{8} << 30;
+constexpr size_t kMostReports = 1000;  // In one batch.
 
-void TakeAnswer(const v1::Best& best, Ledger::Entry& entry) {
-  entry = {.state = v1::LAUNCH_STATE_TUNING, .stored_bytes = entry.stored_bytes};
+void TakeAnswer(const v1::GetBestResponse& answer, Ledger::Entry& entry) {
+  const v1::Best& best = answer.best();
+  entry = {.state = v1::LAUNCH_STATE_TUNING,
+           .stored_bytes = entry.stored_bytes,
+           .lacks_teeth = entry.lacks_teeth,
+           .search_unfinished = answer.search_unfinished()};
+  // Not even the program's own launch gives the same result twice.
+  if (!answer.has_best()) entry.state = v1::LAUNCH_STATE_LEFT_ALONE;
   const bool pinned = best.provenance() == v1::PROVENANCE_PINNED;
   if (!best.checked() || (!pinned && best.provenance() != v1::PROVENANCE_TUNED)) return;
-  entry.state = v1::LAUNCH_STATE_NO_GAIN;
+  if (!entry.search_unfinished) entry.state = v1::LAUNCH_STATE_NO_GAIN;
   if (best.plan().launches_size() != 1) return;
   const auto& local = best.plan().launches(0).local_size();
   if (local.size() > std::ssize(entry.local)) return;
@@ -41,6 +48,13 @@ void TakeAnswer(const v1::Best& best, Ledger::Entry& entry) {
 }
 
 bool IsCaptured(const Subject& subject) { return subject.site->stage == Stage::kCaptured; }
+
+void CaptureAfresh(layer::Site& site) {
+  if (site.stage != Stage::kCounted) return;
+  site.kept = layer::Kept();
+  site.next_capture = 0;
+  site.stage = Stage::kWanted;
+}
 
 }  // namespace
 
@@ -85,14 +99,13 @@ void Liaison::Round(std::vector<Subject> subjects) {
         ledger_.Put(subject.name, *subject.entry);
         subject.Apply();
         layer::Session::Answer(*subject.site, Stage::kWanted);
-        Stage counted = Stage::kCounted;
-        subject.site->stage.compare_exchange_strong(counted, Stage::kWanted);
+        CaptureAfresh(*subject.site);
       }
     }
     const std::scoped_lock lock(mutex_);
     subjects_[k] = subject;
     if (captured) subject.site->stage = Stage::kCounted;
-    layer::Session::Answer(*subject.site, Stage::kCounted);
+    subject.Release();
     changed_.notify_all();
   }
 }
@@ -119,38 +132,54 @@ absl::StatusOr<v1::StudySelector> Liaison::Select(const Subject& subject, bool m
 }
 
 absl::Status Liaison::Ask(Subject& subject) {
-  const bool settled = subject.registered() && subject.entry->state != v1::LAUNCH_STATE_TUNING;
+  const bool settled = subject.registered() && subject.entry->state != v1::LAUNCH_STATE_TUNING &&
+                       !subject.entry->search_unfinished;
   v1::GetBestRequest request;
+  request.set_finish_search(!subject.registered() || !subject.entry->lacks_teeth);
   HONE_ASSIGN_OR_RETURN(*request.mutable_study(), Select(subject, /*may_start=*/!settled));
-  HONE_ASSIGN_OR_RETURN(const v1::GetBestResponse answer, (*client_)->GetBest(request));
+  absl::StatusOr<v1::GetBestResponse> reply = (*client_)->GetBest(request);
+  if (absl::IsFailedPrecondition(
+          reply.status())) {  // Nothing may be served, an old winner neither.
+    const std::string failure(reply.status().message());
+    reply.emplace().set_failure(failure);
+  }
+  HONE_ASSIGN_OR_RETURN(const v1::GetBestResponse answer, std::move(reply));
   subject.revision = answer.revision();
   subject.detail = answer.has_best() ? absl::StrJoin(answer.notices(), "; ") : answer.failure();
   if (!subject.entry) subject.entry.emplace();
-  TakeAnswer(answer.best(), *subject.entry);
-  // Not even the program's own launch gives the same result twice.
-  if (!answer.has_best()) subject.entry->state = v1::LAUNCH_STATE_LEFT_ALONE;
+  TakeAnswer(answer, *subject.entry);
   subject.Apply();
   ledger_.Put(subject.name, *subject.entry);
   return absl::OkStatus();
 }
 
 absl::Status Liaison::Register(Subject& subject) {
-  subject.entry.reset();
-  ledger_.Erase(subject.name);
+  const bool has_teeth = subject.site->kept.load().grade.has_teeth;
+  if (subject.registered() && !has_teeth) {
+    supervisor_.Discard(*subject.site);
+    return absl::OkStatus();
+  }
+  if (!subject.registered()) {
+    subject.entry.reset();
+    ledger_.Erase(subject.name);
+  }
   HONE_ASSIGN_OR_RETURN(const Bundle bundle,
                         supervisor_.TakeWorkload(*subject.site, *subject.kernel));
   HONE_RETURN_IF_ERROR(Select(subject, /*may_start=*/true).status());
-  Ledger::Entry entry{.state = v1::LAUNCH_STATE_TUNING};
+  Ledger::Entry entry{.state = v1::LAUNCH_STATE_TUNING, .lacks_teeth = !has_teeth};
   for (const auto& [path, bytes] : bundle.files) entry.stored_bytes += std::ssize(bytes);
   // Another run, or an import, may have brought it. Other data would retire its trials.
   Subject known = subject;
-  known.entry = entry;
-  if (Ask(known).ok()) {
+  if (!known.registered()) {
+    known.entry = {.state = v1::LAUNCH_STATE_TUNING, .stored_bytes = entry.stored_bytes};
+  }
+  if (Ask(known).ok() && !(has_teeth && known.entry->wants_better_data())) {
     subject = std::move(known);
     return absl::OkStatus();
   }
   HONE_RETURN_IF_ERROR((*client_)->Register(bundle, rpc::Naming::kReplace).status());
   subject.entry = entry;
+  subject.Apply();
   ledger_.Put(subject.name, entry);
   for (const std::string& name : ledger_.Surplus(kMostEntries, kMostStoredBytes)) {
     const absl::Status status = (*client_)->Forget(name);
@@ -172,11 +201,12 @@ void Liaison::Report(std::vector<Subject>& subjects) {
   std::vector<Subject*> reported;
   for (Subject& subject : subjects) {
     const int64_t count = subject.site->launch_count;
-    if (!subject.revision || count == subject.reported_count) continue;
+    if (!subject.revision || reported.size() == kMostReports) continue;
     absl::StatusOr<v1::StudySelector> study = Select(subject, /*may_start=*/false);
     if (!study.ok()) continue;
     v1::TimingReport& report = *request.add_reports();
     *report.mutable_study() = *std::move(study);
+    report.set_idle(count == subject.reported_count);
     report.set_call_count(count - std::exchange(subject.reported_count, count));
     reported.push_back(&subject);
   }

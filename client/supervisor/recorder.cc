@@ -1,6 +1,7 @@
 #include "client/supervisor/recorder.h"
 
 #include <algorithm>
+#include <map>
 
 #include "daemon/status/status.h"
 #include "daemon/workload/durations.h"
@@ -20,6 +21,7 @@ constexpr int kLeastPercent = 1;
 constexpr int kFirstLaunchBudget = 2;
 constexpr int kWholeBudget = 4;
 constexpr int kFarMore = 2;
+constexpr int kMostSizesForTeeth = 4;
 constexpr absl::Duration kRankingInterval = absl::Milliseconds(50);
 
 // The folder appears whole, under the first name that is free.
@@ -59,15 +61,14 @@ void Recorder::Tend() {
   const int64_t stored_bytes = StoredBytes();
   for (Site* site : supervisor_.sites()) {
     if (site->stage != Stage::kNew) continue;
-    const auto stands_for_it = [&](const auto& entry) {
-      const Site& other = *entry.first;
-      return other.kernel_id == site->kernel_id && other.launch_count > 0 &&
-             kFarMore * other.shape.work_items() > site->shape.work_items();
+    const auto stands_for_it = [&](const Site* other) {
+      return other->kernel_id == site->kernel_id && other->launch_count > 0 &&
+             kFarMore * other->shape.work_items() > site->shape.work_items() && !GivesWay(*other);
     };
     const bool wanted = site->shape.dimensions > 0 && supervisor_.KernelOf(*site).status.ok() &&
                         stored_bytes < kFirstLaunchBudget * limit_bytes &&
                         std::ranges::none_of(wanted_, stands_for_it);
-    if (wanted) wanted_[site] = -1;
+    if (wanted) wanted_.insert(site);
     layer::Session::Answer(*site, wanted ? Stage::kWanted : Stage::kCounted);
   }
   if (supervisor_.wall_time() < next_ranking_ || stored_bytes >= kWholeBudget * limit_bytes) return;
@@ -83,16 +84,19 @@ void Recorder::Tend() {
       continue;
     }
     Stage counted = Stage::kCounted;
-    if (hottest.stage.compare_exchange_strong(counted, Stage::kWanted)) wanted_[&hottest] = -1;
+    if (hottest.stage.compare_exchange_strong(counted, Stage::kWanted)) wanted_.insert(&hottest);
   }
 }
 
-int64_t Recorder::StoredBytes() {
+bool Recorder::GivesWay(const Site& site) const {
+  const auto same_kernel = [&](const Site* other) { return other->kernel_id == site.kernel_id; };
+  return site.ended_count > 0 && site.kept_bytes > 0 && !site.kept.load().grade.has_teeth &&
+         std::ranges::count_if(wanted_, same_kernel) < kMostSizesForTeeth;
+}
+
+int64_t Recorder::StoredBytes() const {
   int64_t total = 0;
-  for (auto& [site, bytes] : wanted_) {
-    if (bytes < 0 && site->stage == Stage::kCaptured) bytes = supervisor_.CapturedBytes(*site);
-    total += std::max<int64_t>(bytes, 0);
-  }
+  for (const Site* site : wanted_) total += site->kept_bytes;
   return total;
 }
 
@@ -124,17 +128,20 @@ std::vector<Recorder::Usage> Recorder::Rank() const {
 absl::StatusOr<std::string> Recorder::WriteWorkload(const Usage& usage, const fs::path& out) {
   const capture::Kernel& kernel = supervisor_.KernelOf(*usage.sites[0]);
   HONE_RETURN_IF_ERROR(kernel.status);
-  const auto captured = std::ranges::find_if(
-      usage.sites, [](const Site* site) { return site->stage == Stage::kCaptured; });
+  const auto is_captured = [](const Site* site) { return site->stage == Stage::kCaptured; };
+  auto captured = std::ranges::find_if(usage.sites, [&](const Site* site) {
+    return is_captured(site) && site->kept.load().grade.has_teeth;
+  });
+  if (captured == usage.sites.end()) captured = std::ranges::find_if(usage.sites, is_captured);
   if (captured == usage.sites.end()) {
     if (!usage.why_cold.empty()) return Invalid(usage.why_cold);
-    const auto copied = [](const Site* site) { return site->stage == Stage::kCapturing; };
+    const auto copied = [](const Site* site) { return site->begun_count > 0; };
     return Invalid(std::ranges::any_of(usage.sites, copied)
                        ? "the program ended without waiting for it"
                        : "other captures had reached the capture limit when it ran");
   }
   // A refusal says more than that the kernel is cold.
-  if (!usage.why_cold.empty() && supervisor_.CapturedBytes(**captured) > 0) {
+  if (!usage.why_cold.empty() && (*captured)->kept_bytes > 0) {
     return Invalid(usage.why_cold);
   }
   HONE_ASSIGN_OR_RETURN(Bundle bundle, supervisor_.TakeWorkload(**captured, kernel));

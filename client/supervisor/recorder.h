@@ -2,7 +2,7 @@
 #define HONE_CLIENT_SUPERVISOR_RECORDER_H_
 
 #include <filesystem>
-#include <map>
+#include <set>
 #include <vector>
 
 #include "client/supervisor/supervisor.h"
@@ -14,7 +14,8 @@ namespace hone::supervisor {
 //
 // A kernel may run only once, so its first launch is captured before anyone knows whether it is
 // hot, and so is the first at a size that is much larger. A hot kernel is captured again when
-// another of its sizes has taken far more time.
+// another of its sizes has taken far more time. At each size, the layer moves on to later launches
+// while the data is poor.
 class Recorder {
  public:
   explicit Recorder(Supervisor& supervisor) : supervisor_(supervisor) {}
@@ -33,11 +34,13 @@ class Recorder {
 
   // For each kernel, the most time first.
   std::vector<Usage> Rank() const;
-  int64_t StoredBytes();
+  // Whether its captures have had no teeth, so that another size of its kernel is worth one.
+  bool GivesWay(const layer::Site& site) const;
+  int64_t StoredBytes() const;
   absl::StatusOr<std::string> WriteWorkload(const Usage& usage, const std::filesystem::path& out);
 
   Supervisor& supervisor_;
-  std::map<const layer::Site*, int64_t> wanted_;  // With their bytes, or -1 until captured.
+  std::set<const layer::Site*> wanted_;
   absl::Duration next_ranking_;
 };
 

@@ -50,6 +50,12 @@ v1::WatchedLaunch Describe(const Subject& subject) {
     launch.set_state(v1::LAUNCH_STATE_LEFT_ALONE);
     launch.set_detail("its winner's work-group size is not valid for this launch");
   }
+  if (launch.state() == v1::LAUNCH_STATE_NO_GAIN && subject.entry->lacks_teeth) {
+    launch.set_state(v1::LAUNCH_STATE_LEFT_ALONE);
+    launch.set_detail(
+        "on its captured data a kernel that does nothing or writes zeros would pass; the next run "
+        "captures it again");
+  }
   const bool tuned = launch.state() == v1::LAUNCH_STATE_TUNED;
   for (uint32_t d = 0; d < site.shape.dimensions; ++d) {
     launch.add_global_size(static_cast<int64_t>(site.shape.global[d]));
@@ -68,10 +74,10 @@ v1::WatchedLaunch Describe(const Subject& subject) {
 void Runner::Tend() {
   while (greeted_count_ < supervisor_.sites().size()) Greet(*supervisor_.sites()[greeted_count_++]);
   std::erase_if(deadlines_, [&](const auto& waiting) {
-    if (waiting.first->stage != Stage::kNew) return true;
+    if (waiting.first.site->stage != Stage::kNew) return true;
     if (supervisor_.wall_time() < waiting.second) return false;
     daemon_is_slow_ = true;
-    layer::Session::Answer(*waiting.first, Stage::kCounted);
+    waiting.first.Release();
     return true;
   });
   std::erase_if(watched_, [&](const Subject& subject) {
@@ -80,7 +86,7 @@ void Runner::Tend() {
       subject.site->stage = Stage::kCounted;
       return false;
     }
-    const int64_t bytes = supervisor_.CapturedBytes(*subject.site);
+    const int64_t bytes = subject.site->kept_bytes;
     capture_count_ += bytes > 0 ? 1 : 0;
     captured_bytes_ += bytes;
     liaison_.Add(subject);
@@ -105,9 +111,14 @@ void Runner::Greet(layer::Site& site) {
   }
   subject.Apply();
   const bool has_winner = subject.entry->state != v1::LAUNCH_STATE_TUNING;
-  deadlines_[&site] =
-      supervisor_.wall_time() + (has_winner ? kPatienceWithWinner : kPatienceWithoutWinner);
-  if (daemon_is_slow_) layer::Session::Answer(site, Stage::kCounted);
+  subject.may_capture = !CapturedEnough();
+  if (subject.may_capture && subject.entry->wants_better_data()) {
+    ++capture_count_;
+    captured_bytes_ += subject.entry->stored_bytes;
+  }
+  deadlines_.emplace_back(subject, supervisor_.wall_time() +
+                                       (has_winner ? kPatienceWithWinner : kPatienceWithoutWinner));
+  if (daemon_is_slow_) subject.Release();
   liaison_.Add(std::move(subject));
 }
 
@@ -117,6 +128,12 @@ bool Runner::CapturedEnough() const {
 }
 
 void Runner::LimitCaptures() {
+  // Captures that may yet give way to better ones take room too. Past the limit they have to do.
+  int64_t bytes = captured_bytes_;
+  for (const Subject& subject : watched_) bytes += subject.site->kept_bytes;
+  if (bytes >= kMostCaptureLimits * supervisor_.session().board().capture_limit_bytes) {
+    for (const Subject& subject : watched_) layer::Settle(*subject.site);
+  }
   if (!CapturedEnough()) return;
   for (const Subject& subject : watched_) {
     for (Stage stage : {Stage::kWatched, Stage::kWanted}) {

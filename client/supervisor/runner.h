@@ -1,7 +1,7 @@
 #ifndef HONE_CLIENT_SUPERVISOR_RUNNER_H_
 #define HONE_CLIENT_SUPERVISOR_RUNNER_H_
 
-#include <map>
+#include <utility>
 #include <vector>
 
 #include "client/supervisor/liaison.h"
@@ -33,8 +33,8 @@ class Runner {
   Liaison liaison_;
   size_t greeted_count_ = 0;
   std::vector<Subject> left_alone_;
-  std::vector<Subject> watched_;                      // Until they are captured.
-  std::map<layer::Site*, absl::Duration> deadlines_;  // Of those that wait for the daemon's word.
+  std::vector<Subject> watched_;                               // Until they are captured.
+  std::vector<std::pair<Subject, absl::Duration>> deadlines_;  // Of those that wait for the daemon.
   bool daemon_is_slow_ = false;
   int capture_count_ = 0;
   int64_t captured_bytes_ = 0;

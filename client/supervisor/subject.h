@@ -5,6 +5,7 @@
 #include <string>
 
 #include "client/capture/kernel.h"
+#include "client/layer/session.h"
 #include "client/supervisor/ledger.h"
 
 namespace hone::supervisor {
@@ -20,6 +21,12 @@ struct Subject {
 
   bool registered() const { return entry && entry->registered(); }
 
+  // Lets the first launch of a registered subject go. It is captured if its stored data is poor.
+  void Release() const {
+    const bool wanted = may_capture && entry && entry->wants_better_data();
+    layer::Session::Answer(*site, wanted ? layer::Stage::kWanted : layer::Stage::kCounted);
+  }
+
   layer::Site* site;
   const capture::Kernel* kernel;
   std::string name;
@@ -27,6 +34,7 @@ struct Subject {
   std::string detail;                // Why it is left alone, or what holds it up.
   std::optional<uint64_t> revision;  // Of the daemon's answer, once that is known.
   int64_t reported_count = 0;        // The launches that the daemon has heard of.
+  bool may_capture = false;          // Whether this run has room to capture it again.
 };
 
 }  // namespace hone::supervisor

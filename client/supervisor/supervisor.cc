@@ -1,5 +1,6 @@
 #include "client/supervisor/supervisor.h"
 
+#include "absl/strings/str_join.h"
 #include "client/capture/workload.h"
 #include "client/supervisor/child.h"
 #include "client/supervisor/environment.h"
@@ -65,6 +66,9 @@ absl::StatusOr<int> Supervisor::Run(const std::vector<std::string>& command, boo
     status = PollChild();
     wall_time_ = absl::FromChrono(std::chrono::steady_clock::now() - start);
     if (rung || status) FindNewSites();
+    for (layer::Site* site : sites_) {
+      if (status && site->stage == layer::Stage::kWanted) layer::Settle(*site);
+    }
     tend();
   }
   if (board.process_count == 0) {
@@ -85,37 +89,37 @@ void Supervisor::FindNewSites() {
   for (size_t k = 0; k < found_.size(); ++k) {
     layer::Site& site = session_->board().sites[k];
     if (found_[k] || site.stage == layer::Stage::kFree) continue;
-    if (site.id == site.kernel_id) {
-      kernels_.emplace(site.kernel_id, ReadKernel(session_->KernelPath(site.kernel_id)));
-    }
+    if (site.id == site.kernel_id) AddKernel(site.kernel_id);
     found_[k] = kernels_.contains(site.kernel_id);
     if (found_[k]) sites_.push_back(&site);
   }
 }
 
+void Supervisor::AddKernel(uint64_t id) {
+  const capture::Kernel& kernel = kernels_[id] = ReadKernel(session_->KernelPath(id));
+  const std::string names = absl::StrCat(" ", absl::StrJoin(kernel.code.only_assigned, " "), " ");
+  layer::Append(session_->AssignedPath(id), names.data(), names.size());
+}
+
 layer::LaunchRecord Supervisor::ReadLaunch(const layer::Site& site) const {
-  return ReadRecord<layer::LaunchRecord>(session_->LaunchPath(site))
+  return ReadRecord<layer::LaunchRecord>(session_->LaunchPath(site, site.kept.load().number))
       .value_or(layer::LaunchRecord{.refusal = "its arguments could not be saved"});
 }
 
-int64_t Supervisor::CapturedBytes(const layer::Site& site) const {
-  const layer::LaunchRecord launch = ReadLaunch(site);
-  uint64_t total = 0;
-  for (const layer::ArgumentRecord& argument : launch.arguments) total += argument.size_bytes;
-  return launch.refusal.empty() ? static_cast<int64_t>(total) : 0;
+void Supervisor::Discard(const layer::Site& site) const {
+  session_->RemoveBuffers(site, site.kept.load().number, ReadLaunch(site).arguments.size());
 }
 
 absl::StatusOr<Bundle> Supervisor::TakeWorkload(const layer::Site& site,
                                                 const capture::Kernel& kernel) const {
   const layer::LaunchRecord launch = ReadLaunch(site);
   const auto read = [&](size_t argument) {
-    return ReadFile(session_->BufferPath(site, argument), kMaxWorkloadBytes);
+    return ReadFile(session_->BufferPath(site, site.kept.load().number, argument),
+                    kMaxWorkloadBytes);
   };
   absl::StatusOr<Bundle> bundle =
       capture::MakeWorkload(kernel, site.shape, launch, read, session_->board().mode);
-  for (size_t k = 0; k < launch.arguments.size(); ++k) {
-    unlink(session_->BufferPath(site, k).c_str());
-  }
+  Discard(site);
   return bundle;
 }
 

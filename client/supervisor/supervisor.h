@@ -26,7 +26,8 @@ class Supervisor {
   ~Supervisor() { RemoveFolder(); }
 
   // Gives the command's status as from waitpid. Until it ends, `tend` is called whenever the layer
-  // rings, and a few times a second besides. It has to answer the new sites.
+  // rings, and a few times a second besides. It has to answer the new sites. By its last call, each
+  // wanted site that has a capture is captured.
   absl::StatusOr<int> Run(const std::vector<std::string>& command, bool stdout_to_stderr,
                           const std::function<void()>& tend);
 
@@ -34,9 +35,8 @@ class Supervisor {
   const std::vector<layer::Site*>& sites() const { return sites_; }
   const capture::Kernel& KernelOf(const layer::Site& site) { return kernels_.at(site.kernel_id); }
 
-  // For a site that is captured.
-  int64_t CapturedBytes(const layer::Site& site) const;
-  // Frees that disk space.
+  // For a site that is captured. These free its disk space.
+  void Discard(const layer::Site& site) const;
   absl::StatusOr<Bundle> TakeWorkload(const layer::Site& site, const capture::Kernel& kernel) const;
 
   const layer::Session& session() const { return *session_; }
@@ -49,6 +49,7 @@ class Supervisor {
  private:
   explicit Supervisor(std::unique_ptr<layer::Session> session) : session_(std::move(session)) {}
   void FindNewSites();
+  void AddKernel(uint64_t id);
   layer::LaunchRecord ReadLaunch(const layer::Site& site) const;
 
   std::unique_ptr<layer::Session> session_;

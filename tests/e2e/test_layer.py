@@ -249,6 +249,57 @@ def test_tunes_unattended_and_applies_the_winner_in_this_run_and_later_ones(hone
     assert loop.end() == 0
 
 
+@pytest.mark.parametrize("manner", ["each", "at_end"])
+def test_a_recording_passes_over_launches_on_zeros(hone, tmp_path, manner):
+    for quiet_count, x in (20, np.arange(1, 8)), (60, np.zeros(7)):
+        command = [*PROGRAMS, "wakes_up", manner, str(quiet_count), "60"]
+        (kernel,) = under(hone, "record", "--out", tmp_path, "--", *command)[0]["kernels"]
+        assert np.array_equal(np.load(Path(kernel["workload_path"], "x.npy")), x)
+
+
+def test_a_run_replaces_a_stored_capture_of_zeros_and_then_keeps_it(hone):
+    def version_after(quiet_count):
+        command = [*PROGRAMS, "wakes_up", "each", str(quiet_count), "1100"]
+        (launch,) = under(hone, "run", "--", *command)[0]["launches"]
+        return by_name(hone("workloads")["workloads"], "name")[launch["workload"]]["id"]
+
+    zeros = version_after(1100)
+    assert version_after(1100) == zeros
+    values = version_after(10)
+    assert values != zeros
+    assert version_after(1100) == values
+
+
+def test_a_search_that_was_cut_short_gives_no_verdict_and_goes_on(hone):
+    def launch():
+        command = [*PROGRAMS, "wakes_up", "each", "0", "1100"]
+        return under(hone, "run", "--", *command)[0]["launches"][0]
+
+    name = launch()["workload"]
+    hone("tune", name, "--trials", 1)
+    assert launch()["state"] == "LAUNCH_STATE_TUNING"
+    hone("stop")
+    hone.env["HONE_BACKGROUND_SHARE"] = "100"
+    launch()
+    eventually(hone.idle)
+    assert len(hone("trials", name)["trials"]) == 5
+    assert launch()["state"] != "LAUNCH_STATE_TUNING"
+    assert hone.idle()
+
+
+def test_a_kernel_is_known_by_what_its_includes_held_when_it_was_built(hone, tmp_path):
+    command = [*PROGRAMS, "generates", tmp_path]
+    alone = execute(hone, *command).stdout
+    name = under(hone, "run", "--", *command)[0]["launches"][0]["workload"]
+    hone("tune", name, "--search=exhaustive", "--trials=2")
+    hone("pin", name, "--trial", hone("trials", name)["trials"][1]["id"])
+    report, printed = under(hone, "run", "--", *command)
+    assert printed == alone != ""
+    first, second = report["launches"]
+    assert (first["tuned_launch_count"], second["tuned_launch_count"]) == ("1100", "0")
+    assert "get_local_size" in second["detail"]
+
+
 def test_runs_the_command_where_no_daemon_can(hone):
     hone.home.mkdir()
     (hone.home / "hone.db").write_text("damaged" * 100)

@@ -8,6 +8,7 @@ import sys
 import threading
 import warnings
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pyopencl as cl
@@ -212,6 +213,43 @@ def many():
         for size in range(2, 38):
             cl.enqueue_nd_range_kernel(queue, add, (size,), None)
     queue.finish()
+
+
+def wakes_up(manner, quiet_count, count):
+    """Its input is zeros for the first launches. It waits for each launch, or only at its end."""
+    context, queue = open_queue()
+    source = """kernel void pairs(global const int* x, global int* y) {
+      y[get_global_id(0)] = x[get_global_id(0)] + x[get_global_id(0) + 1];
+    }"""
+    pairs = cl.Program(context, source).build().pairs
+    x, y = (upload(context, np.zeros(7, np.int32)) for _ in range(2))
+    values = upload(context, np.arange(1, 8, dtype=np.int32))
+    gate = cl.UserEvent(context)
+    if manner == "at_end":
+        cl.enqueue_marker(queue, wait_for=[gate])
+    for step in range(int(count)):
+        if step == int(quiet_count):
+            cl.enqueue_copy(queue, x, values)
+        event = pairs(queue, (6,), None, x, y)
+        if manner == "each":
+            event.wait()
+    gate.set_status(cl.command_execution_status.COMPLETE)
+    print(digest(queue, y))
+
+
+def generates(folder):
+    """Builds one source twice, around a header that it rewrites, before it launches either."""
+    context, queue = open_queue()
+    source = 'kernel void made(global int* y) {\n#include "body.h"\n}'
+    kernels = []
+    for body in "y[get_global_id(0)] += 1;", "y[get_global_id(0)] = get_local_size(0);":
+        Path(folder, "body.h").write_text(body)
+        kernels.append(cl.Program(context, source).build(["-I", folder], cache_dir=False).made)
+    Path(folder, "body.h").unlink()
+    y = upload(context, np.zeros(6, np.int32))
+    for kernel in [kernels[0]] * 1100 + [kernels[1]]:
+        kernel(queue, (6,), None, y)
+    print(digest(queue, y))
 
 
 def blas():

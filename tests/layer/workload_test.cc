@@ -19,9 +19,8 @@ const ArgumentRecord kOutput{
 
 Kernel KernelWith(const std::string& options, const std::string& source = "kernel void k() {}") {
   return Kernel::Read({.name = "k",
-                       .source = source,
+                       .sources = layer::GatherSources(source, options, "/no/such/folder"),
                        .options = options,
-                       .folder = "/no/such/folder",
                        .most_work_items = 16,
                        .most_extents = {6, 16, 16}});
 }
@@ -63,7 +62,6 @@ TEST(CapturedWorkload, OffersExactlyTheValidWorkGroupsAfterTheDriversChoice) {
 TEST(CapturedWorkload, TurnsPlainMacrosIntoParametersInTheirOwnSpelling) {
   const Kernel kernel = KernelWith(
       R"(-DA=010 -D B=1.50f -I "a b" -DC -DD=0.5 -DS="x y" -DF(x)=x -Dif=1 -DU=1 -UU -cl-mad-enable)");
-  EXPECT_THAT(kernel.options.include_folders, ElementsAre("a b"));
   const auto study = StudyOf(Must(Capture(kernel, {kOutput})));
   const v1::Plan plan = Must(study->PlanOf({1, study->spaces()[1].First()}));
   EXPECT_THAT(plan.source(),
@@ -71,6 +69,19 @@ TEST(CapturedWorkload, TurnsPlainMacrosIntoParametersInTheirOwnSpelling) {
   EXPECT_EQ(plan.build_options(), R"(-DS="x y" -DF(x)=x -Dif=1 -DU=1 -UU -cl-mad-enable)");
   EXPECT_EQ(study->reference()->build_options(),
             "-DA=010 -DB=1.50f -DC -DD=0.5 " + plan.build_options());
+}
+
+TEST(CapturedWorkload, KeepsTheLaunchAsItsDefaultWhateverValuesAreAdded) {
+  const layer::Shape shape{.dimensions = 1, .global = {8}, .local = {4}};
+  Bundle bundle = Must(MakeWorkload(
+      KernelWith("-DSTEP=1"), shape, {.arguments = {kOutput}},
+      [](size_t) { return std::string(16, 'x'); }, layer::Mode::kRecord));
+  std::string& manifest = bundle.files[kManifestName];
+  manifest.replace(manifest.find("STEP = [1]"), 10, "STEP = [8, 1]");
+  const auto study = StudyOf(std::move(bundle));
+  EXPECT_EQ(Must(study->PlanOf(study->default_candidate())).DebugString(),
+            study->reference()->DebugString());
+  EXPECT_EQ(study->spaces()[1].size(), 2);
 }
 
 TEST(CapturedWorkload, DefinesInTheSourceWhatIsTooLongForOptions) {

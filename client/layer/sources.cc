@@ -1,0 +1,128 @@
+#include "client/layer/sources.h"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <string_view>
+
+#include "client/layer/options.h"
+#include "client/layer/session.h"
+
+namespace hone::layer {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A workload could hold no more.
+constexpr uintmax_t kLargestIncludeBytes = 1 << 20;
+constexpr size_t kMostIncludes = 256;
+
+bool Consume(std::string_view& text, std::string_view word) {
+  text.remove_prefix(std::min(text.find_first_not_of(" \t\v\f\r"), text.size()));
+  if (!text.starts_with(word)) return false;
+  text.remove_prefix(word.size());
+  return true;
+}
+
+// The name in a line that is an #include, as a part of that line.
+std::optional<std::string_view> IncludedName(std::string_view line) {
+  if (!Consume(line, "#") || !Consume(line, "include")) return std::nullopt;
+  if (!Consume(line, "\"") && !Consume(line, "<")) return std::nullopt;
+  const size_t end = line.find_first_of("\">");
+  return end == std::string_view::npos ? std::nullopt : std::optional(line.substr(0, end));
+}
+
+// Only a regular file has a size, so a pipe keeps its contents for the compiler.
+std::optional<std::string> ReadInclude(const fs::path& path) {
+  std::error_code error;
+  const uintmax_t size_bytes = fs::file_size(path, error);
+  if (error || size_bytes > kLargestIncludeBytes) return std::nullopt;
+  std::string text(size_bytes, '\0');
+  return ReadAt(path, 0, text.data(), text.size()) ? std::optional(std::move(text)) : std::nullopt;
+}
+
+class Gatherer {
+ public:
+  explicit Gatherer(std::vector<fs::path> search) : search_(std::move(search)) {}
+
+  // `beside` is empty for the program's own source, which is in no folder.
+  void Add(const std::string& name, std::string_view text, const fs::path& beside) {
+    const size_t position = files_.size();
+    files_.push_back({name});
+    std::string rewritten;
+    while (!text.empty()) {
+      std::string line(text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1));
+      text.remove_prefix(line.size());
+      if (const std::optional<std::string_view> included = IncludedName(line)) {
+        const size_t start = included->data() - line.data();
+        const bool quoted = line[start - 1] == '"';
+        if (const auto copy = Include(std::string(*included), quoted ? beside : "")) {
+          line.replace(start, included->size(), *copy);
+        }
+      }
+      rewritten += line;
+    }
+    files_[position].text = std::move(rewritten);
+  }
+
+  std::vector<SourceFile> Take() { return std::move(files_); }
+
+ private:
+  std::optional<std::string> Include(const std::string& name, const fs::path& beside) {
+    std::vector<fs::path> folders = search_;
+    if (!beside.empty()) folders.insert(folders.begin(), beside);
+    for (const fs::path& folder : folders) {
+      std::error_code error;
+      const fs::path path = fs::canonical(folder / name, error);
+      if (error) continue;
+      if (const auto known = names_.find(path); known != names_.end()) return known->second;
+      const std::optional<std::string> text = ReadInclude(path);
+      if (!text || names_.size() >= kMostIncludes) continue;
+      std::string copy = names_[path] = FreeName(fs::path(name).filename());
+      Add(copy, *text, (folder / name).parent_path());
+      return copy;
+    }
+    return std::nullopt;
+  }
+
+  // Leaves a workload's manifest and data their names.
+  std::string FreeName(const std::string& wanted) const {
+    const std::string plain =
+        wanted == "workload.toml" || wanted.ends_with(".npy") ? wanted + ".h" : wanted;
+    std::string name = plain;
+    for (int k = 2; std::ranges::count(files_, name, &SourceFile::name) > 0; ++k) {
+      name = std::to_string(k) + "-" + plain;
+    }
+    return name;
+  }
+
+  const std::vector<fs::path> search_;
+  std::map<fs::path, std::string> names_;
+  std::vector<SourceFile> files_;
+};
+
+}  // namespace
+
+std::vector<SourceFile> GatherSources(const std::string& source, const std::string& options,
+                                      const fs::path& folder) {
+  if (source.empty()) return {};
+  std::vector<fs::path> search;
+  std::string text;
+  for (Option& option : SplitOptions(options)) {
+    if (!option.names_file()) continue;
+    std::erase(option.value, '"');
+    if (option.flag == "-include") {
+      text += "#include \"" + option.value + "\"\n";
+    } else {
+      search.push_back(folder / option.value);
+    }
+  }
+  search.push_back(folder);
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  text.append(source, source.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
+  Gatherer gatherer(std::move(search));
+  gatherer.Add(kSourceName, text, "");
+  return gatherer.Take();
+}
+
+}  // namespace hone::layer
