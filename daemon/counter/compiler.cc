@@ -110,6 +110,7 @@ absl::Status RunPasses(llvm::Module& module, const char* passes) {
 
 absl::Status OptimizeForCheck(llvm::Module& module) {
   MarkPrivateVariables(module);
+  NarrowComponentLoads(module);
   HONE_RETURN_IF_ERROR(RunPasses(module, kInliningPasses));
   PinSharedAccesses(module);
   HONE_RETURN_IF_ERROR(RunPasses(module, kPinnedPasses));

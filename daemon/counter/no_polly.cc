@@ -3,7 +3,8 @@
 
 #include <llvm/Passes/PassPlugin.h>
 
-// NOLINTNEXTLINE(readability-identifier-naming,misc-use-internal-linkage): Clang links to this name.
+// NOLINTNEXTLINE(readability-identifier-naming,misc-use-internal-linkage): Clang links to this
+// name.
 llvm::PassPluginLibraryInfo getPollyPluginInfo() {
   return {LLVM_PLUGIN_API_VERSION, "Polly", "none", [](llvm::PassBuilder& /*builder*/) {}};
 }

@@ -5,9 +5,9 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 
-#include <algorithm>
 #include <cstring>
 #include <map>
+#include <set>
 #include <vector>
 
 namespace hone::counter {
@@ -128,14 +128,44 @@ void ClearPadding(llvm::MemCpyInst& copy) {
   }
 }
 
+bool IsShared(unsigned space) {
+  return space != oclgrind::AddrSpacePrivate && space != oclgrind::AddrSpaceConstant;
+}
+
+void NarrowLoad(llvm::LoadInst& load) {
+  auto* type = llvm::dyn_cast<llvm::FixedVectorType>(load.getType());
+  if (type == nullptr || !load.hasOneUse() || !IsShared(load.getPointerAddressSpace())) return;
+  llvm::IRBuilder<> builder(&load);
+  llvm::Type* element = type->getElementType();
+  const auto component = [&](uint64_t index) {
+    llvm::Value* first = builder.CreateBitCast(
+        load.getPointerOperand(), element->getPointerTo(load.getPointerAddressSpace()));
+    return builder.CreateLoad(element, builder.CreateConstGEP1_64(element, first, index),
+                              load.isVolatile());
+  };
+  std::set<uint64_t> used;
+  if (const auto* shuffle = llvm::dyn_cast<llvm::ShuffleVectorInst>(load.user_back())) {
+    const uint64_t first = shuffle->getOperand(0) == &load ? 0 : type->getNumElements();
+    for (const int place : shuffle->getShuffleMask()) {
+      if (place >= 0 && place - first < type->getNumElements()) used.insert(place - first);
+    }
+  } else if (auto* extract = llvm::dyn_cast<llvm::ExtractElementInst>(load.user_back())) {
+    const auto* index = llvm::dyn_cast<llvm::ConstantInt>(extract->getIndexOperand());
+    if (index != nullptr) used.insert(index->getZExtValue());
+  }
+  if (used.empty() || used.size() == type->getNumElements()) return;
+  llvm::Value* partial = llvm::Constant::getNullValue(type);
+  for (const uint64_t index : used) {
+    partial = builder.CreateInsertElement(partial, component(index), index);
+  }
+  load.replaceAllUsesWith(partial);
+  load.eraseFromParent();
+}
+
 template <typename Access>
 void PinAll(llvm::Module& module) {
   for (Access* access : AllOfKind<Access>(module)) {
-    const unsigned space = access->getPointerAddressSpace();
-    if (access->isVolatile() || space == oclgrind::AddrSpacePrivate ||
-        space == oclgrind::AddrSpaceConstant) {
-      continue;
-    }
+    if (access->isVolatile() || !IsShared(access->getPointerAddressSpace())) continue;
     access->setVolatile(true);
     access->setMetadata(kPinned, llvm::MDNode::get(module.getContext(), {}));
   }
@@ -164,6 +194,10 @@ void MarkPrivateVariables(llvm::Module& module) {
 std::string MarkedVariable(const llvm::Instruction& marker) {
   const llvm::StringRef name = llvm::cast<llvm::CallInst>(marker).getCalledOperand()->getName();
   return name.split('.').second.ltrim('.').split('.').first.str();
+}
+
+void NarrowComponentLoads(llvm::Module& module) {
+  for (llvm::LoadInst* load : AllOfKind<llvm::LoadInst>(module)) NarrowLoad(*load);
 }
 
 void PinSharedAccesses(llvm::Module& module) {

@@ -19,6 +19,10 @@ void MarkPrivateVariables(llvm::Module& module);
 // The name of the variable that a marker stands for.
 std::string MarkedVariable(const llvm::Instruction& marker);
 
+// Has a read of a shared vector's components, as in `tile[k].x`, load only those, where Clang loads
+// them all. Precedes all passes.
+void NarrowComponentLoads(llvm::Module& module);
+
 // Between these two, no pass moves, adds or merges an access to memory that work-items share.
 void PinSharedAccesses(llvm::Module& module);
 void UnpinSharedAccesses(llvm::Module& module);

@@ -15,7 +15,7 @@ namespace {
 
 // Elements, work-items and FLOPs together that take an interpreter a few tenths of a second.
 constexpr double kSmallWork = 30'000;
-// Up to this much, a faithful miniature serves alone.
+// Up to this much, no pattern of the sizes is given up.
 constexpr double kAffordableWork = 3 * kSmallWork;
 // Launches that are sized to fill the device then have few work-groups.
 constexpr int kFewComputeUnits = 2;
@@ -55,14 +55,20 @@ class Shrinker {
     }
     ShrinkFully();
     Miniatures result{best_};
-    if (Work() <= kAffordableWork) return result;
-    faithful_ = false;
-    ShrinkFully();
+    for (const Keep keep : {Keep::kStatedTiles, Keep::kRemainders}) {
+      if (Work() <= kAffordableWork) break;
+      keep_ = keep;
+      ShrinkFully();
+    }
     if (best_.sizes != result.faithful.sizes) result.rough = std::move(best_);
     return result;
   }
 
  private:
+  enum class Keep : uint8_t { kAllPatterns, kStatedTiles, kRemainders };
+
+  bool faithful() const { return keep_ == Keep::kAllPatterns; }
+
   void ShrinkFully() {
     for (const Floor& floor : kFloors) {
       while (Work() > kSmallWork && HalveSome(floor)) {
@@ -82,7 +88,7 @@ class Shrinker {
   }
 
   const std::set<int64_t>& KeptTiles() const {
-    return faithful_ ? resizer_.tiles().possible : resizer_.tiles().stated;
+    return faithful() ? resizer_.tiles().possible : resizer_.tiles().stated;
   }
 
   // A third to three quarters of `size`, with the same remainder by the tiles; or else `size`.
@@ -95,7 +101,7 @@ class Shrinker {
       if (size % tile == 0) odd = std::lcm(odd, odd_part(tile));
     }
     for (const auto& [name, other] : best_.sizes) {
-      if (faithful_ && other > 0 && other < size && size % other == 0) {
+      if (faithful() && other > 0 && other < size && size % other == 0) {
         odd = std::lcm(odd, odd_part(other));
       }
     }
@@ -131,8 +137,8 @@ class Shrinker {
         const auto& [name, size] = order[k];
         const int64_t smaller = sizes[name] = Halved(size);
         if (smaller == size || smaller < floor.size || IsOneTile(name, smaller)) break;
-        if (!KeepsDivisors(KeptTiles(), study_.sizes(), sizes)) break;
-        if (faithful_ && !KeepsRelations(study_.sizes(), sizes)) continue;
+        if (keep_ != Keep::kRemainders && !KeepsDivisors(KeptTiles(), study_.sizes(), sizes)) break;
+        if (faithful() && !KeepsRelations(study_.sizes(), sizes)) continue;
         if (Try(sizes, best_.device, floor.groups)) return true;
       }
     }
@@ -153,7 +159,7 @@ class Shrinker {
   const Study& study_;
   const Resizer resizer_;
   SizedPlan best_;
-  bool faithful_ = true;
+  Keep keep_ = Keep::kAllPatterns;
 };
 
 }  // namespace

@@ -39,7 +39,7 @@ absl::StatusOr<SizedPlan> AtStudySizes(const Study& study, const Candidate& cand
 struct Miniatures {
   // Keeps all the patterns of size_patterns.h, so a fault here is the kernel's.
   SizedPlan faithful;
-  // Only where that is still too large to interpret. It keeps only what the stated tiles divide.
+  // Only where that is still too large to interpret. It has given up some patterns.
   std::optional<SizedPlan> rough;
 };
 

@@ -96,6 +96,27 @@ TEST(RaceCheck, SeesNoAccessThatOnlyAnOptimizerWouldMake) {
             "passed");
 }
 
+TEST(RaceCheck, TellsTheComponentsOfAVectorApart) {
+  const std::string halves = R"cl(__local float4 quads[128];
+    __local float4* quad = quads + lid / 2;
+    if (lid % 2 == 0) quad->xy = x[i]; else quad->zw = x[i];
+    if (lid % 2 == 0) quad->x += 1; else quad->zw *= 2;
+  )cl";
+  EXPECT_EQ(Finding(halves + "y[i] = lid % 2 == 0 ? quad->x : length(quad->wz);"), "passed");
+  EXPECT_THAT(Finding(halves + "y[i] = quad->x;"), HasSubstr("no barrier"));
+}
+
+TEST(RaceCheck, FollowsALoopThatOpensWithAnAtomicOrAShuffle) {
+  EXPECT_EQ(Finding(R"cl(__local int bins[256];
+    bins[lid] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (__local int* bin = bins; bin < bins + n / 256; ++bin) atomic_inc(bin);
+    int v = 1;
+    for (int k = 1; k < n / 32; k *= 2) v += sub_group_shuffle_xor(v, k);
+    y[i] = x[i + (v - 32) * n];)cl"),
+            "passed");
+}
+
 TEST(RaceCheck, AcquitsAFaultAtSmallSizesThatAWholeRunAtTheStudysLacks) {
   const RaceOutcome outcome = CounterRig("y[i] = i == 0 ? x[29999] : 0;", 32768).Check();
   EXPECT_EQ(Finding(outcome), "passed");
@@ -127,6 +148,22 @@ TEST(RaceCheck, ConvictsNoKernelBySizesThatLackTheStudysPatterns) {
       {"global = [\"n\"]\nlocal = [64]", "global = ['m', 'n']\nlocal = [16, 16]"}};
   const char* turned = "const int j = get_global_id(1); y[i * n + j] = x[j * n + i];";
   EXPECT_EQ(Finding(CounterRig(turned, 8192, square).Check()), "passed");
+}
+
+// Four times each tile is a divisor that may matter, so the faithful sizes are too large to run.
+TEST(RaceCheck, JudgesAFaultAtRoughSizesByWhereItShows) {
+  const Edits square = {
+      {"shape = [\"n\"]", "shape = ['n', 'n']"},
+      {"[64, 32]", "[1024]"},
+      {"global = [\"n\"]\nlocal = [64]", "global = ['n', 'n']\nlocal = [16, 16]"}};
+  const auto finding = [&](const std::string& body) {
+    return Finding(CounterRig(body, 8192, square).Check(absl::Milliseconds(300)));
+  };
+  EXPECT_THAT(finding("if (i == n / 3 && get_global_id(1) == n / 3) y[n * n] = 0;"),
+              StartsWith("OUT_OF_BOUNDS"));
+  EXPECT_THAT(finding("const int j = get_global_id(1) * n + i;\n"
+                      "y[j] = x[j - i + i / WG * WG + WG - 1];"),
+              StartsWith("did not run: it has a fault at n="));
 }
 
 // Sizes that cannot shrink, as with data from a file, and that are far too large to run whole.
