@@ -114,7 +114,7 @@ absl::Status RunDaemon(const Settings& settings, const std::function<void()>& aw
 
   Handlers handlers(resolver, results, scheduler);
   Queries queries(resolver, results, scheduler, clients);
-  Shipping shipping(resolver, *database, results, home.path());
+  Shipping shipping(resolver, *database, results, scheduler, home.path());
   Profiler profiler(resolver, results, explanations, scheduler);
   Refusals refusals;
   Monitor monitor{.database_file = home.database(),

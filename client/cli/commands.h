@@ -28,6 +28,7 @@ struct Arguments {
   std::string search = "model";
   bool no_early_stop = false;
   bool retry_failed = false;
+  std::optional<std::string> reference;
   bool detach = false;
   std::vector<std::string> sweeps;  // "name=list".
 

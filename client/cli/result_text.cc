@@ -66,7 +66,7 @@ void AddProfile(const v1::PerformanceProfile& profile, Rows& rows) {
 
 void AddEvidence(const v1::Best& best, Rows& rows) {
   const v1::Evidence& evidence = best.evidence();
-  std::string over_default = "unknown: the default candidate failed";
+  std::string over_default = "unknown: the default candidate failed, or is too slow to time again";
   if (best.is_default()) over_default = "none: no candidate tried so far beat the default";
   if (evidence.has_speedup_over_default()) {
     over_default = SpeedupText(evidence.speedup_over_default(), "the default");
@@ -82,9 +82,13 @@ void AddEvidence(const v1::Best& best, Rows& rows) {
 }
 
 std::string CheckText(const v1::Best& best) {
-  const bool stand_in = best.reference() == v1::REFERENCE_KIND_DEFAULT_CANDIDATE;
   const char* against = "the reference";
-  if (stand_in) against = "the default candidate only (the manifest has no reference)";
+  if (best.reference() == v1::REFERENCE_KIND_DEFAULT_CANDIDATE) {
+    against = "the first candidate that ran only (the manifest has no reference)";
+  }
+  if (best.reference() == v1::REFERENCE_KIND_NAMED_CANDIDATE) {
+    against = "the candidate that --reference named";
+  }
   if (best.reference() == v1::REFERENCE_KIND_EXPECTED) against = "the expected data";
   if (!best.checked()) return absl::StrCat("not yet; it would be against ", against);
   if (best.accuracy().worst_error() == 0) return absl::StrCat("against ", against, ": exact");
@@ -99,6 +103,22 @@ std::string RaceCheckText(const v1::RaceCheck& check) {
   if (check.result() != v1::RACE_CHECK_RESULT_PASSED) return "did not run: " + check.reason();
   return absl::StrCat("passed: ", Count(check.workgroup_count(), "work-group"), " in Oclgrind",
                       check.sizes().empty() ? "" : ", at " + SizedName("", check.sizes()));
+}
+
+void AddVetting(const v1::Best& best, Rows& rows) {
+  if (!best.has_vetting()) {
+    if (best.checked()) rows.push_back({"", "its rechecks and its race check are still to come"});
+    return;
+  }
+  const v1::Vetting& vetting = best.vetting();
+  rows.push_back(
+      {"", absl::StrCat("and ", vetting.recheck_count(), " more times, ",
+                        vetting.data_set_count() > 1 ? "each on new inputs"
+                                                     : "but on one data set: its data is fixed")});
+  rows.push_back({"race check", RaceCheckText(vetting.race_check())});
+  if (vetting.convicted_elsewhere()) {
+    rows.push_back({"", "it has a fault at other sizes, but none in any work-group at these"});
+  }
 }
 
 Rows BestRows(const v1::Best& best) {
@@ -132,12 +152,7 @@ Rows BestRows(const v1::Best& best) {
         {"", absl::StrCat("the data does not fit the device whole, so the reference ",
                           "runs in bands too: ", best.reference_band_count(), " of them")});
   }
-  if (best.evidence().has_race_check()) {
-    rows.push_back({"race check", RaceCheckText(best.evidence().race_check())});
-  } else if (best.checked() && best.provenance() != v1::PROVENANCE_PINNED &&
-             best.provenance() != v1::PROVENANCE_UNSPECIFIED) {
-    rows.push_back({"race check", "did not run: only a study's winner takes it"});
-  }
+  AddVetting(best, rows);
   return rows;
 }
 

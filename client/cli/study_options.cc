@@ -16,6 +16,9 @@ void AddStudyCommands(Parser& parser) {
   tune.add_flag("--no-early-stop", arguments.no_early_stop,
                 "Search on even when more trials are unlikely to pay");
   tune.add_flag("--retry-failed", arguments.retry_failed, "Try the failed candidates again");
+  tune.add_option("--reference", arguments.reference,
+                  "For a workload without a reference, the candidate whose output is right")
+      ->type_name("default|NAME=VALUE,...");
   tune.add_flag("--detach", arguments.detach, "Queue the job and return at once");
   tune.add_option("--sweep", arguments.sweeps, "Tune at each of several sizes: --sweep n=512,1024")
       ->type_name("NAME=LIST")

@@ -123,6 +123,8 @@ absl::StatusOr<v1::TuneResponse> Follow(const rpc::Client& client, const v1::Tun
 absl::Status Tune(const Arguments& arguments) {
   v1::TuneRequest request;
   request.set_detach(arguments.detach);
+  if (arguments.reference == "") return Invalid("--reference: write default, or NAME=VALUE,...");
+  request.set_reference(ValidUtf8(arguments.reference.value_or("")));
   HONE_ASSIGN_OR_RETURN(*request.mutable_options(), ParseOptions(arguments));
   HONE_ASSIGN_OR_RETURN(const std::vector<Sizes> sweep, ParseSweep(arguments));
   HONE_ASSIGN_OR_RETURN(const Target target, Aim(arguments, rpc::Naming::kReplace));

@@ -118,7 +118,7 @@ absl::StatusOr<std::optional<v1::Speedup>> MeasureProfile(const Study& study,
   }
   Lab lab(study, device, results, job, options, {});
   HONE_RETURN_IF_ERROR(lab.Load());
-  HONE_RETURN_IF_ERROR(device.LoadInputs(options.seed));
+  HONE_RETURN_IF_ERROR(lab.LoadInputs());
   for (const Winner& subject : subjects) {
     HONE_ASSIGN_OR_RETURN(const auto stored, explanations.Find(subject.trial_id));
     if (stored && !request.refresh()) continue;

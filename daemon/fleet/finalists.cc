@@ -15,6 +15,8 @@ using Shortlisted = std::map<Candidate, std::optional<v1::TrialStatus>>;
 // This node's own among them. Any other meets the winner on the node that ran it.
 constexpr size_t kFleetFinalists = 3;
 constexpr int kMostCallUps = 4;
+constexpr int kMostDissenters = 8;
+constexpr int kMostSupporters = 2;
 // A result from before a final has had its chance there, unless the node that held it was cut off.
 constexpr double kOverlooked = 1.25;
 
@@ -54,6 +56,18 @@ bool IsOvertaken(const Champion& champion, const Findings& findings, Lab& lab) {
   return false;
 }
 
+absl::Status BringVoters(Lab& lab, const Findings& findings) {
+  if (!lab.study().needs_votes()) return absl::OkStatus();
+  Shortlisted voters;
+  std::map<v1::TrialStatus, int> room = {{v1::TRIAL_STATUS_WRONG_RESULT, kMostDissenters},
+                                         {v1::TRIAL_STATUS_OK, kMostSupporters}};
+  for (const Finding& finding : findings.results()) {
+    if (room[finding.status]-- > 0) voters[finding.candidate] = finding.status;
+  }
+  const bool has_dissent = room[v1::TRIAL_STATUS_WRONG_RESULT] < kMostDissenters;
+  return has_dissent ? ScreenGiven(lab, voters) : absl::OkStatus();
+}
+
 absl::Status BringFinalists(Lab& lab, const Findings& findings, const JobOptions& options) {
   Shortlisted called = PickFinalists(lab, findings);
   const Candidate& first = lab.study().default_candidate();
@@ -64,7 +78,7 @@ absl::Status BringFinalists(Lab& lab, const Findings& findings, const JobOptions
     called[first] = known->status;  // If nothing passes, its failure here tells the user why.
   }
   for (int call = 0; call < kMostCallUps; ++call) {
-    HONE_RETURN_IF_ERROR(ScreenGiven(lab, called, options));
+    HONE_RETURN_IF_ERROR(ScreenGiven(lab, called));
     const auto is_as_reported = [&](const auto& entry) {
       const Finding* const finding = findings.Find(entry.first);
       return finding == nullptr || !finding->seconds ||

@@ -106,8 +106,7 @@ absl::Status Team::ImportHarmful(const JobOptions& options) {
 
 absl::StatusOr<Trial*> Team::Try(const Work& work, const Champion& champion) {
   const bool is_new = work.lab.Find(champion.candidate) == nullptr;
-  HONE_RETURN_IF_ERROR(
-      ScreenGiven(work.lab, {{champion.candidate, v1::TRIAL_STATUS_OK}}, work.options));
+  HONE_RETURN_IF_ERROR(ScreenGiven(work.lab, {{champion.candidate, v1::TRIAL_STATUS_OK}}));
   Trial& trial = *work.lab.Find(champion.candidate);
   if (!Disproves(trial.stored, champion)) {
     if (is_new) ++node_.link.tally().accepted_winners;
@@ -138,6 +137,7 @@ absl::StatusOr<Trial*> Team::Verify(const Work& work) {
 absl::StatusOr<v1::TuneResult> Team::Adopt(const Work& work, Trial* champion) {
   JobOptions options = work.options;
   options.race_takes_unspent = false;
+  HONE_RETURN_IF_ERROR(BringVoters(work.lab, session_.findings()));
   return Conclude(work.lab,
                   {v1::STOP_REASON_FLEET, work.lab.Elapsed(), Grounds::kForeignSearch, champion},
                   options, node_.results, work.job);
@@ -158,7 +158,7 @@ absl::Status Team::CheckAnswer(const JobOptions& options, Device& device, JobTag
     if (!absl::IsFailedPrecondition(status)) HONE_RETURN_IF_ERROR(status);
   }
   HONE_ASSIGN_OR_RETURN(const Answer answer, FindAnswer(node_.results, study_));
-  if (answer.best.checked()) return absl::OkStatus();
+  if (!answer.to_check) return answer.failure;
   return hone::CheckAnswer(study_, options, device, node_.results, job);
 }
 
@@ -196,6 +196,7 @@ absl::StatusOr<v1::TuneResult> Team::Tune(const Work& work) {
   if (decided) {
     HONE_ASSIGN_OR_RETURN(end.favorite, Verify(work));
   }
+  HONE_RETURN_IF_ERROR(BringVoters(lab, session_.findings()));
   if (end.favorite != nullptr) {
     if (!searched) end.grounds = Grounds::kForeignSearch;
     absl::StatusOr<v1::TuneResult> result =

@@ -24,6 +24,7 @@ struct Shipped {
   // failures.
   std::string strategy;
   Params params;
+  bool only_here = false;  // It has a fault at other sizes, so it is no neighbour.
   // The candidates that failed in this study, by strategy name. None is served here as a neighbour.
   std::vector<std::pair<std::string, Params>> failed;
   bool reference_failed = false;  // Then it is not served here either.

@@ -45,8 +45,9 @@ absl::StatusOr<std::string> DeviceRow(const EntriesBySizes& studies, Definitions
   std::string size_rows;
   int count = 0;
   const auto add = [&](const Sizes& sizes, int64_t number, const std::string& fill,
-                       const std::string& driver) {
-    absl::StrAppend(&result_rows, "  {", number, ", ", fill, ", ", driver, "},\n");
+                       const std::string& driver, bool is_neighbor) {
+    absl::StrAppend(&result_rows, "  {", number, ", ", fill, ", ", driver, ", ",
+                    is_neighbor ? 1 : 0, "},\n");
     size_rows += " ";
     for (const auto& [name, value] : sizes) absl::StrAppend(&size_rows, " ", value, ",");
     size_rows += sizes.empty() ? " 0,\n" : "\n";  // C has no empty arrays.
@@ -58,7 +59,7 @@ absl::StatusOr<std::string> DeviceRow(const EntriesBySizes& studies, Definitions
                              winner->params};
       HONE_ASSIGN_OR_RETURN(const std::string fill, DefineWinner(complete, definitions));
       add(sizes, numbers.at({winner->strategy, winner->params}), fill,
-          definitions.String(winner->device.driver_version()));
+          definitions.String(winner->device.driver_version()), !winner->only_here);
       continue;
     }
     // A candidate's failure matters only where a neighbour could be served, and only if it won
@@ -70,7 +71,7 @@ absl::StatusOr<std::string> DeviceRow(const EntriesBySizes& studies, Definitions
         if (numbers.contains(candidate)) failed.insert(numbers.at(candidate));
       }
     }
-    for (const int64_t number : failed) add(sizes, number, "NULL", "NULL");
+    for (const int64_t number : failed) add(sizes, number, "NULL", "NULL", false);
   }
   const Shipped& any = *studies.begin()->second.front();
   const std::vector<std::string> fields = {

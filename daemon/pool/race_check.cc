@@ -56,7 +56,7 @@ struct RaceCheck::Attempt {
   }
   int64_t group_count() const { return reply.simulated().stats().workgroups_executed(); }
 
-  RaceOutcome Cleared(v1::RaceCheckResult result, absl::string_view reason = "") const {
+  RaceOutcome Ended(v1::RaceCheckResult result, absl::string_view reason = "") const {
     RaceOutcome outcome = Unchecked(result, reason);
     outcome.check.mutable_sizes()->insert(sized.sizes.begin(), sized.sizes.end());
     outcome.check.set_workgroup_count(group_count());
@@ -66,9 +66,11 @@ struct RaceCheck::Attempt {
   // The first line is often all that is shown, so the advice is on it.
   RaceOutcome Convicted(const std::string& advice, const char* part = "") const {
     const std::string sizes = sized.sizes.empty() ? "" : ", at " + SizeList(sized.sizes);
-    return {.status = reply.status(),
-            .detail = absl::StrCat(reply.detail(), advice,
-                                   "\nThe race check found this in Oclgrind", part, sizes, ".")};
+    RaceOutcome outcome = Ended(v1::RACE_CHECK_RESULT_FAILED);
+    outcome.status = reply.status();
+    outcome.detail = absl::StrCat(reply.detail(), advice, "\nThe race check found this in Oclgrind",
+                                  part, sizes, ".");
+    return outcome;
   }
 };
 
@@ -120,9 +122,9 @@ absl::StatusOr<RaceOutcome> RaceCheck::Judge(const Attempt& attempt) const {
   }
   if (attempt.has_fault()) return Appeal(attempt);
   if (attempt.finished()) return CheckWhatShrinkingHides(attempt);
-  return attempt.Cleared(v1::RACE_CHECK_RESULT_INCONCLUSIVE,
-                         absl::StrCat("its ", absl::FormatDuration(budget_), " ran out after ",
-                                      attempt.group_count(), " work-groups without a fault"));
+  return attempt.Ended(v1::RACE_CHECK_RESULT_INCONCLUSIVE,
+                       absl::StrCat("its ", absl::FormatDuration(budget_), " ran out after ",
+                                    attempt.group_count(), " work-groups without a fault"));
 }
 
 // The rough sizes may have broken something that the kernel relies on, so the faithful ones decide.
@@ -136,7 +138,7 @@ absl::StatusOr<RaceOutcome> RaceCheck::JudgeRoughFault(const Attempt& rough,
     HONE_ASSIGN_OR_RETURN(const Attempt ends, Try(rough.sized, Simulate::MODE_CHECK_ENDS, budget_));
     if (ends.finished()) return Appeal(rough);
   }
-  return attempt.Cleared(
+  return attempt.Ended(
       v1::RACE_CHECK_RESULT_INCONCLUSIVE,
       absl::StrCat("it has a fault at ", SizeList(rough.sized.sizes),
                    ", which do not divide and relate as the study's sizes do; at sizes that do, "
@@ -157,7 +159,7 @@ absl::StatusOr<RaceOutcome> RaceCheck::CheckWhatShrinkingHides(const Attempt& pa
       return attempt.Convicted("", IsBanded(parts) ? ", in one of its bands" : "");
     }
   }
-  return passed.Cleared(v1::RACE_CHECK_RESULT_PASSED);
+  return passed.Ended(v1::RACE_CHECK_RESULT_PASSED);
 }
 
 // A fault at shrunken sizes stands, unless every work-group runs without one at the study's.
@@ -167,7 +169,7 @@ absl::StatusOr<RaceOutcome> RaceCheck::Appeal(const Attempt& failed) const {
   if (!unshrunk.empty()) {
     HONE_ASSIGN_OR_RETURN(whole, TryAll(kBudgetsToAcquit * budget_));
   }
-  if (whole.finished()) return whole.Cleared(v1::RACE_CHECK_RESULT_PASSED);
+  if (whole.finished()) return whole.Ended(v1::RACE_CHECK_RESULT_PASSED);
   HONE_ASSIGN_OR_RETURN(std::string advice, Advice(failed.sized));
   if (whole.has_fault()) return whole.Convicted(advice);
   if (advice.empty()) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "absl/cleanup/cleanup.h"
 #include "absl/time/clock.h"
 #include "daemon/log/log.h"
 #include "daemon/pool/counter.h"
@@ -13,15 +12,7 @@
 namespace hone {
 namespace {
 
-constexpr int64_t kReferenceId = 0;
 constexpr size_t kMostPrepared = 300;  // More than a race holds.
-constexpr size_t kUploadBytes = 8 << 20;
-
-// A short --timeout is meant for candidates: the reference is plain, and may well be slower.
-constexpr absl::Duration kLeastReferenceTimeout = absl::Seconds(10);
-// A reference that takes longer is not run a second time to see that it repeats its output.
-constexpr absl::Duration kSlowReference = absl::Milliseconds(500);
-constexpr absl::Duration kChoreTimeout = absl::Seconds(60);
 // A low estimate of the rate at which a worker restores, poisons and compares buffers.
 constexpr double kChoreBytesPerSecond = 200e6;
 // An energy sample lasts until the power has settled, and for a few runs however long they are.
@@ -30,32 +21,26 @@ constexpr int kEnergyWindowRuns = 8;
 // Ending a process disturbs a GPU more than letting its build finish.
 constexpr absl::Duration kGpuBuildGrace = absl::Seconds(1);
 
-// Adds the time until the end of the scope to `seconds`.
-auto Charge(double& seconds) {
-  return absl::Cleanup([&seconds, start = SteadyClock()] {
-    seconds += absl::ToDoubleSeconds(SteadyClock() - start);
-  });
-}
-
 bool IsCpu(const Study& study) { return study.device().type() == v1::DEVICE_TYPE_CPU; }
 bool IsEndToEnd(const Study& study) { return study.objective() == v1::OBJECTIVE_END_TO_END; }
 
-Outcome ToOutcome(const worker::Reply& reply) {
+}  // namespace
+
+Outcome WorkerDevice::ToOutcome(const worker::Reply& reply) {
   Outcome outcome{reply.status(), reply.detail(), absl::Nanoseconds(reply.time_ns())};
   if (reply.has_throttled()) outcome.throttled = reply.throttled();
   if (reply.has_joules()) outcome.joules = reply.joules();
   outcome.accuracy = reply.accuracy();
   outcome.fingerprint.assign(reply.fingerprint().begin(), reply.fingerprint().end());
+  outcome.vote = reply.vote();
   return outcome;
 }
 
-int64_t ScratchBytes(const v1::Plan& plan) {
+int64_t WorkerDevice::ScratchBytes(const v1::Plan& plan) {
   int64_t total = 0;
   for (const v1::Buffer& scratch : plan.scratch()) total += scratch.size_bytes();
   return total;
 }
-
-}  // namespace
 
 WorkerDevice::WorkerDevice(Crew& crew, const Study& study, absl::Duration timeout,
                            std::stop_token stop)
@@ -148,7 +133,7 @@ void WorkerDevice::AbandonBuilds() {
 }
 
 CallLimits WorkerDevice::Limits(const char* activity, absl::Duration timeout) const {
-  const int64_t bytes = study_.memory_bytes() + scratch_bytes_;
+  const int64_t bytes = study_.memory_bytes() + scratch_bytes_ + reference_scratch_bytes_;
   return {activity, timeout, absl::Seconds(static_cast<double>(bytes) / kChoreBytesPerSecond),
           bytes * (IsEndToEnd(study_) ? kHostRunMemoryFactor : 1), stop_};
 }
@@ -159,92 +144,6 @@ absl::Status WorkerDevice::Chore(const worker::Request& request, const char* act
                         crew_.timer.Call(request, Limits(activity, timeout)));
   if (reply.status() == v1::TRIAL_STATUS_OK) return absl::OkStatus();
   return absl::FailedPreconditionError(reply.detail());
-}
-
-absl::Status WorkerDevice::LoadInputs(uint64_t seed) {
-  seed_ = seed;
-  // A worker left over from an earlier job may have died since, and is then replaced.
-  if (!allocated_ && crew_.timer.running()) Allocate().IgnoreError();
-  if (!allocated_ || !crew_.timer.running()) HONE_RETURN_IF_ERROR(Allocate());
-  HONE_RETURN_IF_ERROR(Generate());
-  return RunReference();
-}
-
-absl::Status WorkerDevice::Generate() {
-  const auto charge = Charge(spent_.generating);
-  worker::Request request;
-  request.set_generate(seed_);
-  return Chore(request, "generating the inputs", std::max(kChoreTimeout, timeout_));
-}
-
-absl::Status WorkerDevice::Allocate() {
-  const auto charge = Charge(spent_.allocating);
-  prepared_.clear();
-  HONE_RETURN_IF_ERROR(crew_.timer.Start(stop_));
-  worker::Request request;
-  worker::Allocate& allocate = *request.mutable_allocate();
-  allocate.mutable_buffers()->Assign(study_.buffers().begin(), study_.buffers().end());
-  allocate.mutable_sizes()->insert(study_.sizes().begin(), study_.sizes().end());
-  allocate.set_warm_cache(study_.cache_mode() == v1::CACHE_MODE_WARM);
-  allocate.set_objective(study_.objective());
-  HONE_RETURN_IF_ERROR(Chore(request, "allocating the buffers", kChoreTimeout));
-  for (int k = 0; k < allocate.buffers_size(); ++k) {
-    const BufferSpec& spec = study_.workload().buffers[k];
-    if (spec.file) HONE_RETURN_IF_ERROR(Upload(k, /*expected=*/false, spec.file->array.bytes));
-    if (spec.expected)
-      HONE_RETURN_IF_ERROR(Upload(k, /*expected=*/true, spec.expected->array.bytes));
-  }
-  allocated_ = true;
-  return absl::OkStatus();
-}
-
-absl::Status WorkerDevice::Upload(int buffer, bool expected, const std::string& bytes) {
-  for (size_t offset = 0; offset < bytes.size(); offset += kUploadBytes) {
-    worker::Request request;
-    worker::Upload& upload = *request.mutable_upload();
-    upload.set_buffer(buffer);
-    upload.set_expected(expected);
-    upload.set_offset(static_cast<int64_t>(offset));
-    upload.set_data(bytes.substr(offset, kUploadBytes));
-    HONE_RETURN_IF_ERROR(Chore(request, "uploading the data", kChoreTimeout));
-  }
-  return absl::OkStatus();
-}
-
-absl::Status WorkerDevice::RunReference() {
-  const auto charge = Charge(spent_.reference);
-  worker::Request request;
-  const std::optional<v1::Plan>& plan = study_.reference();
-  if (!plan) {
-    request.mutable_adopt();
-    return Chore(request, "preparing the checks", kChoreTimeout);
-  }
-  scratch_bytes_ = std::max(scratch_bytes_, ScratchBytes(*plan));
-  const absl::Duration timeout = std::max(timeout_, kLeastReferenceTimeout);
-  const auto call = [&](const char* activity, const char* fault) -> absl::StatusOr<worker::Reply> {
-    HONE_ASSIGN_OR_RETURN(worker::Reply reply,
-                          crew_.timer.Call(request, Limits(activity, timeout)));
-    if (reply.status() == v1::TRIAL_STATUS_OK) return reply;
-    const bool stands_in = study_.reference_kind() == v1::REFERENCE_KIND_DEFAULT_CANDIDATE;
-    return absl::FailedPreconditionError(absl::StrCat(
-        stands_in ? "the default candidate, which serves as the reference, " : "the reference ",
-        fault, " (", StatusText(reply.status()), "): ", reply.detail()));
-  };
-  request.mutable_prepare()->set_id(kReferenceId);
-  *request.mutable_prepare()->mutable_plan() = *plan;
-  HONE_RETURN_IF_ERROR(call("the build", "failed").status());
-  const auto launching = Charge(spent_.reference_launches);
-  request.mutable_adopt()->set_id(kReferenceId);
-  HONE_ASSIGN_OR_RETURN(const worker::Reply adopted, call("the launch", "failed"));
-  if (std::exchange(reference_verified_, true) ||
-      absl::Nanoseconds(adopted.time_ns()) > kSlowReference) {
-    return absl::OkStatus();
-  }
-  request.set_check(kReferenceId);
-  return call("the launch",
-              "does not repeat its own output: it must write every element of each `out` buffer, "
-              "and read none first")
-      .status();
 }
 
 absl::StatusOr<worker::Reply> WorkerDevice::Prepare(const Candidate& candidate) {
@@ -275,20 +174,22 @@ absl::StatusOr<worker::Reply> WorkerDevice::Prepare(const Candidate& candidate) 
 
 // A fault that may not be the candidate's own must repeat in a fresh process to count. Once a
 // candidate has run well, its crashes are its own, so that one which seldom crashes cannot win.
-absl::StatusOr<Outcome> WorkerDevice::Judge(const Candidate& candidate, bool is_check,
+absl::StatusOr<Outcome> WorkerDevice::Judge(const Candidate& candidate, std::optional<Memory> check,
                                             absl::Duration timeout) {
   const bool follows_others = crew_.timer.running() && !prepared_.empty();
   const bool is_new = launched_.insert(candidate).second;
-  HONE_ASSIGN_OR_RETURN(worker::Reply reply, Launch(candidate, is_check, timeout));
+  HONE_ASSIGN_OR_RETURN(worker::Reply reply, Launch(candidate, check, timeout));
   if (reply.killed() || (reply.may_be_inherited() && is_new && follows_others)) {
-    HONE_ASSIGN_OR_RETURN(reply, Launch(candidate, is_check, timeout));
+    HONE_ASSIGN_OR_RETURN(reply, Launch(candidate, check, timeout));
   }
   return ToOutcome(reply);
 }
 
-absl::StatusOr<worker::Reply> WorkerDevice::Launch(const Candidate& candidate, bool is_check,
+absl::StatusOr<worker::Reply> WorkerDevice::Launch(const Candidate& candidate,
+                                                   std::optional<Memory> check,
                                                    absl::Duration timeout) {
-  if (!crew_.timer.running()) HONE_RETURN_IF_ERROR(LoadInputs(seed_));
+  const bool is_check = check.has_value();
+  if (!crew_.timer.running()) HONE_RETURN_IF_ERROR(ReloadInputs());
   if (!prepared_.contains(candidate)) {
     HONE_ASSIGN_OR_RETURN(worker::Reply reply, Prepare(candidate));
     if (reply.status() != v1::TRIAL_STATUS_OK) return reply;
@@ -297,7 +198,9 @@ absl::StatusOr<worker::Reply> WorkerDevice::Launch(const Candidate& candidate, b
   const bool warms_up = !is_check && prepared.last_use == 0;
   prepared.last_use = ++uses_;
   worker::Request request;
-  is_check ? request.set_check(prepared.id) : request.set_time(prepared.id);
+  is_check ? request.mutable_check()->set_id(prepared.id) : request.set_time(prepared.id);
+  if (check == Memory::kPoisoned)
+    request.mutable_check()->set_poison_round(prepared.poison_round++);
   CallLimits limits = Limits("a launch", timeout);
   limits.grace += timeout * (prepared.launch_count * (warms_up ? 2 : 1) - 1);
   if (!is_check && study_.objective() == v1::OBJECTIVE_ENERGY) {
@@ -317,17 +220,32 @@ absl::StatusOr<RaceOutcome> WorkerDevice::CheckRaces(const Candidate& candidate)
   return Counter(crew_.settings, study_, seed_, stop_).CheckRaces(candidate);
 }
 
+absl::StatusOr<bool> WorkerDevice::Acquits(const Candidate& candidate) {
+  const auto charge = Charge(spent_.counter);
+  return Counter(crew_.settings, study_, seed_, stop_).Acquits(candidate);
+}
+
 absl::StatusOr<v1::ExecutionStats> WorkerDevice::Count(const Candidate& candidate) {
   const auto charge = Charge(spent_.counter);
   return Counter(crew_.settings, study_, seed_, stop_).CountInBands(candidate);
 }
 
-absl::StatusOr<Outcome> WorkerDevice::Check(const Candidate& candidate, absl::Duration timeout) {
-  return Judge(candidate, /*is_check=*/true, timeout);
+absl::StatusOr<Outcome> WorkerDevice::Check(const Candidate& candidate, absl::Duration timeout,
+                                            Memory memory) {
+  HONE_ASSIGN_OR_RETURN(Outcome outcome, Judge(candidate, memory, timeout));
+  if (!outcome.ok() || !decoys_.is_data_uninformative() ||
+      candidate == study_.default_candidate()) {
+    return outcome;
+  }
+  return Outcome{
+      v1::TRIAL_STATUS_UNCHECKABLE,
+      "on this data a kernel that does nothing, or writes only zeros, passes too, so only "
+      "the default candidate can win; record a launch that changes its outputs, or give "
+      "an input a random fill"};
 }
 
 absl::StatusOr<Outcome> WorkerDevice::Time(const Candidate& candidate, absl::Duration timeout) {
-  return Judge(candidate, /*is_check=*/false, timeout);
+  return Judge(candidate, std::nullopt, timeout);
 }
 
 }  // namespace hone

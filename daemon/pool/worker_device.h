@@ -6,7 +6,9 @@
 #include <set>
 #include <stop_token>
 
+#include "absl/cleanup/cleanup.h"
 #include "daemon/pool/crew.h"
+#include "daemon/pool/decoys.h"
 #include "daemon/tuning/device.h"
 #include "daemon/workload/study.h"
 
@@ -29,10 +31,13 @@ class WorkerDevice : public Device {
   void StartBuild(const Candidate& candidate) override;
   absl::StatusOr<std::optional<Build>> TakeBuild(absl::Duration wait) override;
   void AbandonBuilds() override;
-  absl::Status LoadInputs(uint64_t seed) override;
-  absl::StatusOr<Outcome> Check(const Candidate& candidate, absl::Duration timeout) override;
+  absl::StatusOr<Outcome> LoadInputs(uint64_t seed,
+                                     const std::optional<Candidate>& source) override;
+  absl::StatusOr<Outcome> Check(const Candidate& candidate, absl::Duration timeout,
+                                Memory memory) override;
   absl::StatusOr<Outcome> Time(const Candidate& candidate, absl::Duration timeout) override;
   absl::StatusOr<RaceOutcome> CheckRaces(const Candidate& candidate) override;
+  absl::StatusOr<bool> Acquits(const Candidate& candidate) override;
   absl::StatusOr<v1::ExecutionStats> Count(const Candidate& candidate) override;
   absl::StatusOr<v1::StageTimings> TimeStages(const Candidate& candidate,
                                               absl::Duration timeout) override;
@@ -40,12 +45,14 @@ class WorkerDevice : public Device {
  private:
   // A run from the host's memory also needs the bands in flight, on the device and pinned.
   static constexpr int kHostRunMemoryFactor = 4;
+  static constexpr absl::Duration kChoreTimeout = absl::Seconds(60);
 
   // A candidate that the timing worker holds.
   struct Prepared {
     int64_t id = 0;
     int64_t last_use = 0;
     int launch_count = 0;
+    int poison_round = 0;
   };
 
   // Seconds that the job has spent waiting for each thing.
@@ -57,14 +64,30 @@ class WorkerDevice : public Device {
     double counter = 0;
   };
 
+  // Adds the time until the end of the scope to `seconds`.
+  static auto Charge(double& seconds) {
+    return absl::Cleanup([&seconds, start = SteadyClock()] {
+      seconds += absl::ToDoubleSeconds(SteadyClock() - start);
+    });
+  }
+  static Outcome ToOutcome(const worker::Reply& reply);
+  static int64_t ScratchBytes(const v1::Plan& plan);
+
+  // In worker_inputs.cc. A reply is that of the reference's run.
+  absl::Status ReloadInputs();
   absl::Status Allocate();
   absl::Status Upload(int buffer, bool expected, const std::string& bytes);
-  absl::Status Generate();
-  absl::Status RunReference();
+  absl::StatusOr<worker::Reply> PrepareReference();
+  absl::StatusOr<worker::Reply> CallReference(const worker::Request& request, const char* activity);
+  absl::StatusOr<worker::Reply> Draw(uint64_t seed);
+  absl::StatusOr<worker::Reply> RepeatReference(worker::Reply first);
+
   absl::Status Chore(const worker::Request& request, const char* activity, absl::Duration timeout);
   absl::StatusOr<worker::Reply> Prepare(const Candidate& candidate);
-  absl::StatusOr<Outcome> Judge(const Candidate& candidate, bool is_check, absl::Duration timeout);
-  absl::StatusOr<worker::Reply> Launch(const Candidate& candidate, bool is_check,
+  // Each makes a check if `check` is given, and else takes a sample.
+  absl::StatusOr<Outcome> Judge(const Candidate& candidate, std::optional<Memory> check,
+                                absl::Duration timeout);
+  absl::StatusOr<worker::Reply> Launch(const Candidate& candidate, std::optional<Memory> check,
                                        absl::Duration timeout);
   CallLimits Limits(const char* activity, absl::Duration timeout) const;
 
@@ -75,13 +98,17 @@ class WorkerDevice : public Device {
   const absl::Time epoch_;
   const absl::Duration start_ = SteadyClock();
   bool allocated_ = false;
-  bool reference_verified_ = false;
+  bool reference_prepared_ = false;
+  bool reference_repeats_ = false;
   uint64_t seed_ = 0;
+  std::optional<Candidate> source_;
+  DecoyTest decoys_{study_};
   Spent spent_;
   std::map<Candidate, Prepared> prepared_;
   std::set<Candidate> launched_;
   int64_t uses_ = 0;
   int64_t scratch_bytes_ = 0;  // The most that any plan has needed.
+  int64_t reference_scratch_bytes_ = 0;
 };
 
 }  // namespace hone

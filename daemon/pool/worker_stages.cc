@@ -20,7 +20,7 @@ absl::Status StagesError(const worker::Reply& reply) {
 
 absl::StatusOr<v1::StageTimings> WorkerDevice::TimeStages(const Candidate& candidate,
                                                           absl::Duration timeout) {
-  if (!allocated_ || !crew_.timer.running()) HONE_RETURN_IF_ERROR(LoadInputs(seed_));
+  if (!allocated_ || !crew_.timer.running()) HONE_RETURN_IF_ERROR(ReloadInputs());
   if (!prepared_.contains(candidate)) {
     HONE_ASSIGN_OR_RETURN(const worker::Reply reply, Prepare(candidate));
     if (reply.status() != v1::TRIAL_STATUS_OK) return StagesError(reply);

@@ -156,8 +156,9 @@ Dispatcher::Result Dispatcher::Run(const Stint& stint) {
       setup_.join_peers && !stint.queued->errand ? setup_.join_peers(*study) : nullptr;
   if (stint.kind != Stint::Kind::kSearch && !(peers && peers->HaveNewWinner())) {
     HONE_ASSIGN_OR_RETURN(const Answer answer, FindAnswer(results_, *study));
+    if (!answer.to_check) HONE_RETURN_IF_ERROR(answer.failure);
     const bool needed = stint.kind == Stint::Kind::kCheck
-                            ? !answer.best.checked()
+                            ? answer.to_check.has_value()
                             : answer.needs_search || (peers && peers->AreSearching());
     if (!needed) return v1::TuneResult();
   }

@@ -23,14 +23,16 @@ absl::StatusOr<std::optional<Build>> ScheduledDevice::TakeBuild(absl::Duration w
   return device_->TakeBuild(wait);
 }
 
-absl::Status ScheduledDevice::LoadInputs(uint64_t seed) {
+absl::StatusOr<Outcome> ScheduledDevice::LoadInputs(uint64_t seed,
+                                                    const std::optional<Candidate>& source) {
   HONE_RETURN_IF_ERROR(Wait());
-  return device_->LoadInputs(seed);
+  return device_->LoadInputs(seed, source);
 }
 
-absl::StatusOr<Outcome> ScheduledDevice::Check(const Candidate& candidate, absl::Duration timeout) {
+absl::StatusOr<Outcome> ScheduledDevice::Check(const Candidate& candidate, absl::Duration timeout,
+                                               Memory memory) {
   HONE_RETURN_IF_ERROR(Wait());
-  return Flag(device_->Check(candidate, timeout));
+  return Flag(device_->Check(candidate, timeout, memory));
 }
 
 absl::StatusOr<Outcome> ScheduledDevice::Time(const Candidate& candidate, absl::Duration timeout) {

@@ -29,12 +29,17 @@ class ScheduledDevice : public Device {
   void StartBuild(const Candidate& candidate) override { device_->StartBuild(candidate); }
   absl::StatusOr<std::optional<Build>> TakeBuild(absl::Duration wait) override;
   void AbandonBuilds() override { device_->AbandonBuilds(); }
-  absl::Status LoadInputs(uint64_t seed) override;
-  absl::StatusOr<Outcome> Check(const Candidate& candidate, absl::Duration timeout) override;
+  absl::StatusOr<Outcome> LoadInputs(uint64_t seed,
+                                     const std::optional<Candidate>& source) override;
+  absl::StatusOr<Outcome> Check(const Candidate& candidate, absl::Duration timeout,
+                                Memory memory) override;
   absl::StatusOr<Outcome> Time(const Candidate& candidate, absl::Duration timeout) override;
 
   absl::StatusOr<RaceOutcome> CheckRaces(const Candidate& candidate) override {
     return device_->CheckRaces(candidate);
+  }
+  absl::StatusOr<bool> Acquits(const Candidate& candidate) override {
+    return device_->Acquits(candidate);
   }
   absl::StatusOr<v1::StageTimings> TimeStages(const Candidate& candidate,
                                               absl::Duration timeout) override {

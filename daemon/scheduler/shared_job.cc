@@ -50,4 +50,12 @@ SharedJob::News SharedJob::Await(int64_t& cursor, absl::Duration wait) {
   return {{recent_.end() - unseen, recent_.end()}, result_};
 }
 
+absl::Status Ticket::AwaitEnd(const std::function<bool()>& caller_left) {
+  while (!caller_left()) {
+    const SharedJob::News news = Await(absl::Milliseconds(50));
+    if (news.result) return news.result->status();
+  }
+  return absl::CancelledError("the call was cancelled");
+}
+
 }  // namespace hone

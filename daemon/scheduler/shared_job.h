@@ -4,6 +4,7 @@
 #include <condition_variable>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -67,6 +68,8 @@ class Ticket {
   const v1::Job& job() const { return job_; }
   int jobs_ahead() const { return jobs_ahead_; }
   SharedJob::News Await(absl::Duration wait) { return shared_->Await(cursor_, wait); }
+  // How the job ended, or CANCELLED if `caller_left` first.
+  absl::Status AwaitEnd(const std::function<bool()>& caller_left);
 
  private:
   std::shared_ptr<SharedJob> shared_;

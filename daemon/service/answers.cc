@@ -95,30 +95,30 @@ absl::StatusOr<std::shared_ptr<const ReadyAnswer>> Answers::Prepare(
   v1::GetBestResponse response;
   HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Study> study,
                         resolver_.Find(selector, response));
-  absl::StatusOr<Answer> found = FindAnswer(results_, *study);
-  const bool has_best = found.ok();
-  if (absl::IsFailedPrecondition(found.status()) &&
-      study->reference_kind() == v1::REFERENCE_KIND_KERNEL) {
-    response.set_failure(std::string(found.status().message()));
-    found = Answer{.candidate = study->default_candidate()};
-    *found->stand_in.emplace().mutable_plan() = *study->reference();
+  HONE_ASSIGN_OR_RETURN(Answer answer, FindAnswer(results_, *study));
+  const bool has_best = answer.failure.ok();
+  if (!has_best) {
+    if (!answer.stand_in && !answer.to_check) return answer.failure;
+    response.set_failure(std::string(answer.failure.message()));
+    answer.candidate = study->default_candidate();
+    answer.best.Clear();
   }
-  HONE_ASSIGN_OR_RETURN(Answer answer, std::move(found));
   HONE_ASSIGN_OR_RETURN(const std::optional<int64_t> pin, results_.Pin(study->key()));
   if (pin && answer.best.provenance() != v1::PROVENANCE_PINNED) {
     response.add_notices(absl::StrCat(
-        "trial ", *pin, " is pinned here but is not served: it is retired, or has failed"));
+        "trial ", *pin, " is pinned here but is not served: it is retired, or has failed a check"));
   }
   const v1::Best& best = answer.best;
-  auto ready = std::make_shared<ReadyAnswer>(ReadyAnswer{
-      .demand = Demand(*study, has_best && !best.checked(), answer.needs_search),
-      .revision = RevisionOf(*study, answer),
-      .provenance = best.provenance(),
-      .run_time =
-          best.has_profile() ? FromProto(best.profile().median_time()) : GuessRunTime(*study),
-      .cost = {study->flops(), study->bytes()},
-      .moment = moment,
-      .topics = {Changes::TopicOf(selector.workload()), Changes::TopicOf(study->key())}});
+  auto ready = std::make_shared<ReadyAnswer>(
+      ReadyAnswer{.demand = Demand(*study, answer.to_check.has_value(), answer.needs_search),
+                  .revision = RevisionOf(*study, answer),
+                  .provenance = best.provenance(),
+                  .run_time = best.has_profile() ? FromProto(best.profile().median_time())
+                                                 : GuessRunTime(*study),
+                  .cost = {study->flops(), study->bytes()},
+                  .moment = moment,
+                  .topics = {Changes::TopicOf(selector.workload()), Changes::TopicOf(study->key()),
+                             Changes::ConvictionsOf(study->workload().name)}});
   if (best.has_trial_id()) ready->trial_id = best.trial_id();
   if (best.provenance() == v1::PROVENANCE_TUNED) {
     ready->winner_time = ready->run_time;

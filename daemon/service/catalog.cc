@@ -8,6 +8,7 @@
 #include "daemon/workload/describe.h"
 #include "daemon/workload/digest.h"
 #include "daemon/workload/manifest.h"
+#include "daemon/workload/named_reference.h"
 
 namespace hone {
 namespace {
@@ -65,6 +66,16 @@ absl::StatusOr<v1::Workload> Catalog::Register(Bundle bundle, bool keep_name) {
   HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Workload> workload, ReadManifest(files));
   v1::Workload summary = Describe(*workload);
   HONE_ASSIGN_OR_RETURN(const std::optional<std::string> earlier, store_.Resolve(workload->name));
+  if (earlier && workload->lacks_reference() && !workload->named_reference) {
+    // The candidate that was named as the reference stays so, if this version has it too.
+    const std::shared_ptr<const Workload> last = Find(*earlier).value_or(workload);
+    if (const auto& named = last->named_reference;
+        named && ParseNamedReference(*workload, named->text).ok()) {
+      Bundle with_name = files.used();
+      with_name.files[kNamedReferenceFile] = named->text;
+      return Register(std::move(with_name), keep_name);
+    }
+  }
   const auto built_in = built_in_.find(workload->name);
   const bool means_built_in = !earlier && built_in != built_in_.end();
   // A plain copy of a built-in workload must not come to hide its later versions.
@@ -74,6 +85,14 @@ absl::StatusOr<v1::Workload> Catalog::Register(Bundle bundle, bool keep_name) {
                            : store_.Register(summary, files.used()));
   workloads_.Add(workload->id, workload, SizeBytes(*workload));
   return summary;
+}
+
+absl::StatusOr<v1::Workload> Catalog::NameReference(const Study& study, const std::string& text) {
+  HONE_ASSIGN_OR_RETURN(const NamedReference named, ParseNamedReference(study.workload(), text));
+  HONE_RETURN_IF_ERROR(FindNamed(study, named).status());
+  HONE_ASSIGN_OR_RETURN(Bundle bundle, store_.Load(study.workload().id));
+  bundle.files[kNamedReferenceFile] = text;
+  return Register(std::move(bundle), /*keep_name=*/false);
 }
 
 absl::StatusOr<std::shared_ptr<const Workload>> Catalog::Find(const std::string& name_or_id) {

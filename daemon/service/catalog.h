@@ -25,6 +25,9 @@ class Catalog {
 
   // With `keep_name`, the workload gets its name only if that means nothing yet.
   absl::StatusOr<v1::Workload> Register(Bundle bundle, bool keep_name);
+  // Registers the version of the study's workload in which the candidate that `text` describes is
+  // the reference. See hone.v1.TuneRequest.
+  absl::StatusOr<v1::Workload> NameReference(const Study& study, const std::string& text);
   absl::Status Forget(const std::string& name) { return store_.Forget(name); }
   // Whether a built-in workload's name means this one, which is not a plain copy, instead.
   bool HidesBuiltIn(const Workload& workload) const;

@@ -114,8 +114,15 @@ absl::Status Handlers::Tune(const v1::TuneRequest& request,
   v1::TuneResponse response;
   v1::JobAccepted& accepted = *response.mutable_accepted();
   HONE_RETURN_IF_ERROR(ToJobOptions(request.options()).status());
+  v1::StudySelector selector = request.study();
+  if (!request.reference().empty()) {
+    HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Study> before, resolver_.Find(selector));
+    HONE_ASSIGN_OR_RETURN(const v1::Workload named,
+                          resolver_.catalog.NameReference(*before, request.reference()));
+    selector.set_workload(named.id());
+  }
   HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Study> study,
-                        resolver_.Find(request.study(), accepted));
+                        resolver_.Find(selector, accepted));
   for (const v1::PastStudy& given : request.options().history()) {
     if (!GivenHistory(given, *study).empty()) continue;
     accepted.add_notices(given.name() +

@@ -4,17 +4,6 @@
 #include "daemon/explain/present.h"
 
 namespace hone {
-namespace {
-
-absl::Status AwaitEnd(Ticket ticket, const std::function<bool()>& caller_left) {
-  while (!caller_left()) {
-    const SharedJob::News news = ticket.Await(absl::Milliseconds(50));
-    if (news.result) return news.result->status();
-  }
-  return absl::CancelledError("the call was cancelled");
-}
-
-}  // namespace
 
 absl::StatusOr<v1::GetProfileResponse> Profiler::GetProfile(
     const v1::GetProfileRequest& request, const std::function<bool()>& caller_left) {
@@ -33,7 +22,7 @@ absl::StatusOr<v1::GetProfileResponse> Profiler::GetProfile(
       return absl::OkStatus();
     };
     HONE_ASSIGN_OR_RETURN(Ticket ticket, scheduler_.SubmitErrand(*study, errand));
-    HONE_RETURN_IF_ERROR(AwaitEnd(std::move(ticket), caller_left));
+    HONE_RETURN_IF_ERROR(ticket.AwaitEnd(caller_left));
     if (*speedup) *response.mutable_speedup_over_other() = **speedup;
   }
   HONE_RETURN_IF_ERROR(PresentProfile(*study, request, results_, explanations_, response));

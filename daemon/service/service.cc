@@ -186,9 +186,9 @@ class Service final : public v1::Hone::WithCallbackMethod_GetBest<v1::Hone::Serv
     return Respond(calls_.handlers.CancelJob(*request), response);
   }
 
-  grpc::Status Pin(ServerContext* /*context*/, const v1::PinRequest* request,
+  grpc::Status Pin(ServerContext* context, const v1::PinRequest* request,
                    v1::PinResponse* response) override {
-    return Respond(calls_.shipping.Pin(*request), response);
+    return Respond(calls_.shipping.Pin(*request, [&] { return context->IsCancelled(); }), response);
   }
 
   grpc::Status Unpin(ServerContext* /*context*/, const v1::UnpinRequest* request,

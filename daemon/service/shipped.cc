@@ -6,6 +6,7 @@
 
 #include "daemon/status/status.h"
 #include "daemon/tuning/answer.h"
+#include "daemon/tuning/gate.h"
 
 namespace hone {
 namespace {
@@ -50,6 +51,8 @@ absl::Status AddFindings(ResultStore& results, const Study& study, const StoredS
   Findings& here = device.by_sizes[study.sizes()];
   here.device = study.device();
   if (study.objective() == v1::OBJECTIVE_TIME) here.timed.push_back(stored);
+  HONE_ASSIGN_OR_RETURN(const std::string reference_failure, results.ReferenceFailure(study.key()));
+  here.reference_failed = here.reference_failed || !reference_failure.empty();
   const Driver driver(study.device().platform(), study.device().driver_version());
   HONE_ASSIGN_OR_RETURN(const std::vector<StoredTrial> trials,
                         results.Trials(study.key(), Samples::kWithout));
@@ -71,20 +74,27 @@ absl::StatusOr<std::optional<v1::Best>> CheckedAnswer(ResultStore& results, cons
   return best->checked() ? std::optional(*std::move(best)) : std::nullopt;
 }
 
-// The study's other plans that may be served, the fastest first.
-absl::StatusOr<std::vector<NamedCandidate>> RunnersUp(ResultStore& results, const Study& study) {
+Shipped ShippedOf(const std::shared_ptr<const Workload>& workload, const Study& study,
+                  const NamedCandidate& candidate, const v1::Vetting& vetting) {
+  return {.workload = workload,
+          .sizes = study.sizes(),
+          .device = study.device(),
+          .strategy = candidate.first,
+          .params = candidate.second,
+          .only_here = vetting.convicted_elsewhere()};
+}
+
+// The study's trials that may be served, the fastest first.
+absl::StatusOr<std::vector<StoredTrial>> RunnersUp(ResultStore& results, const Study& study) {
+  HONE_ASSIGN_OR_RETURN(const Gate gate, Gate::Read(results, study));
   HONE_ASSIGN_OR_RETURN(std::vector<StoredTrial> trials,
                         results.Trials(study.key(), Samples::kWithout));
-  std::erase_if(trials, [](const StoredTrial& trial) { return !trial.passed() || !trial.median; });
+  std::erase_if(trials, [&](const StoredTrial& trial) {
+    const std::optional<Candidate> candidate = study.Find(trial.strategy_key, trial.params());
+    return !candidate || !trial.median || !gate.Clears(*candidate, trial);
+  });
   std::ranges::stable_sort(trials, {}, &StoredTrial::median);
-  std::vector<NamedCandidate> candidates;
-  for (const StoredTrial& trial : trials) {
-    const absl::StatusOr<v1::Best> best = DescribeTrial(results, study, trial.trial.id());
-    if (absl::IsFailedPrecondition(best.status())) continue;
-    HONE_RETURN_IF_ERROR(best.status());
-    if (best->checked()) candidates.emplace_back(best->strategy(), trial.params());
-  }
-  return candidates;
+  return trials;
 }
 
 // The first pin or winner that is allowed. If there are some but none is, the next that has passed.
@@ -104,17 +114,16 @@ absl::StatusOr<Shipped> ChoosePlan(ResultStore& results,
       continue;
     }
     has_winner = true;
-    const Params params(best->params().begin(), best->params().end());
-    if (device.Allows(here, {best->strategy(), params})) {
-      return Shipped{workload, sizes, study->device(), best->strategy(), params};
-    }
+    const NamedCandidate winner(best->strategy(), {best->params().begin(), best->params().end()});
+    if (device.Allows(here, winner)) return ShippedOf(workload, *study, winner, best->vetting());
   }
   if (!has_winner) answered.clear();
   for (const std::shared_ptr<const Study>& study : answered) {
-    HONE_ASSIGN_OR_RETURN(const std::vector<NamedCandidate> others, RunnersUp(results, *study));
-    for (const NamedCandidate& other : others) {
-      if (!device.Allows(here, other)) continue;
-      return Shipped{workload, sizes, study->device(), other.first, other.second};
+    HONE_ASSIGN_OR_RETURN(const std::vector<StoredTrial> others, RunnersUp(results, *study));
+    for (const StoredTrial& other : others) {
+      const NamedCandidate next(other.trial.strategy(), other.params());
+      if (device.Allows(here, next))
+        return ShippedOf(workload, *study, next, other.trial.vetting());
     }
   }
   return Shipped{.workload = workload,

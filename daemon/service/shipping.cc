@@ -6,6 +6,8 @@
 #include "daemon/store/import.h"
 #include "daemon/store/workloads.h"
 #include "daemon/tuning/answer.h"
+#include "daemon/tuning/check.h"
+#include "daemon/tuning/gate.h"
 #include "daemon/tuning/winner.h"
 
 namespace hone {
@@ -20,17 +22,30 @@ absl::StatusOr<int64_t> TrialToPin(ResultStore& results, const Study& study,
         "nothing has been checked at these sizes, so there is nothing to pin; run `hone tune` "
         "first");
   }
-  HONE_RETURN_IF_ERROR(FindPassed(results, study, request.trial_id()).status());
   return request.trial_id();
 }
 
 }  // namespace
 
-absl::StatusOr<v1::PinResponse> Shipping::Pin(const v1::PinRequest& request) {
+absl::StatusOr<v1::PinResponse> Shipping::Pin(const v1::PinRequest& request,
+                                              const std::function<bool()>& caller_left) {
   v1::PinResponse response;
   HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Study> study,
                         resolver_.Find(request.study(), response));
   HONE_ASSIGN_OR_RETURN(const int64_t trial_id, TrialToPin(results_, *study, request));
+  HONE_ASSIGN_OR_RETURN(const Gate gate, Gate::Read(results_, *study));
+  HONE_RETURN_IF_ERROR(gate.dispute());
+  HONE_ASSIGN_OR_RETURN(const Winner passed, FindPassed(results_, *study, trial_id));
+  HONE_ASSIGN_OR_RETURN(const StoredTrial stored,
+                        results_.Trial(study->key(), trial_id, Samples::kWithout));
+  if (!gate.Clears(passed.candidate, stored)) {
+    const Errand vet = [trial_id, &results = results_](const Study& at, Device& device,
+                                                       JobTag job) {
+      return CheckTrial(at, trial_id, device, results, job);
+    };
+    HONE_ASSIGN_OR_RETURN(Ticket ticket, scheduler_.SubmitErrand(*study, vet));
+    HONE_RETURN_IF_ERROR(ticket.AwaitEnd(caller_left));
+  }
   HONE_RETURN_IF_ERROR(results_.SetPin(*study, trial_id));
   HONE_ASSIGN_OR_RETURN(*response.mutable_best(), FindBest(results_, *study));
   return response;

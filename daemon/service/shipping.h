@@ -2,7 +2,9 @@
 #define HONE_DAEMON_SERVICE_SHIPPING_H_
 
 #include <filesystem>
+#include <functional>
 
+#include "daemon/scheduler/scheduler.h"
 #include "daemon/service/resolver.h"
 #include "daemon/store/archive_file.h"
 #include "daemon/store/results.h"
@@ -13,11 +15,17 @@ namespace hone {
 class Shipping {
  public:
   // The references must outlive it. An archive waits in `folder` while it is imported.
-  Shipping(Resolver resolver, Database& database, ResultStore& results,
+  Shipping(Resolver resolver, Database& database, ResultStore& results, Scheduler& scheduler,
            std::filesystem::path folder)
-      : resolver_(resolver), database_(database), results_(results), folder_(std::move(folder)) {}
+      : resolver_(resolver),
+        database_(database),
+        results_(results),
+        scheduler_(scheduler),
+        folder_(std::move(folder)) {}
 
-  absl::StatusOr<v1::PinResponse> Pin(const v1::PinRequest& request);
+  // Waits for the device if the trial has yet to be vetted.
+  absl::StatusOr<v1::PinResponse> Pin(const v1::PinRequest& request,
+                                      const std::function<bool()>& caller_left);
   absl::StatusOr<v1::UnpinResponse> Unpin(const v1::UnpinRequest& request);
   absl::Status Export(const v1::ExportRequest& request, const ByteSink& sink);
   absl::StatusOr<Archive> Receive(const ByteSource& source) const {
@@ -30,6 +38,7 @@ class Shipping {
   const Resolver resolver_;
   Database& database_;
   ResultStore& results_;
+  Scheduler& scheduler_;
   const std::filesystem::path folder_;
 };
 

@@ -56,4 +56,11 @@ Comparison Compare(absl::Span<const absl::Duration> incumbent,
   return comparison;
 }
 
+double ErrorRateAmong(int count) { return kFalseClaimRate / std::max(1, count * (count - 1) / 2); }
+
+// One side has to be ahead in all of them, which by chance happens 2 times in 2^rounds.
+int LeastRounds(double error_rate) {
+  return static_cast<int>(std::ceil(std::log2(2 / error_rate)));
+}
+
 }  // namespace hone::stats

@@ -34,6 +34,12 @@ struct Comparison {
 Comparison Compare(absl::Span<const absl::Duration> incumbent,
                    absl::Span<const absl::Duration> challenger, double error_rate);
 
+// The error rate for each comparison, if any two of `count` contestants may come to be compared.
+double ErrorRateAmong(int count);
+
+// The fewest rounds in which a comparison at `error_rate` can show a difference.
+int LeastRounds(double error_rate);
+
 }  // namespace hone::stats
 
 #endif  // HONE_DAEMON_STATS_COMPARE_H_

@@ -24,6 +24,10 @@ class Changes {
   static Topic TopicOf(const std::string& subject);
   // The winners of all studies of workloads of this name.
   static Topic WinnersOf(const std::string& workload_name) { return TopicOf("/" + workload_name); }
+  // What the race check has failed in all studies of workloads of this name.
+  static Topic ConvictionsOf(const std::string& workload_name) {
+    return TopicOf("!" + workload_name);
+  }
 
   // Take it before reading.
   Moment Now() const { return now_; }

@@ -30,6 +30,7 @@ v1::ArchivedTrial ToArchived(StoredTrial stored) {
   *trial.mutable_timeout() = ToProto(stored.timeout);
   if (stored.median) *trial.mutable_median_time() = ToProto(*stored.median);
   trial.mutable_fingerprint()->Assign(stored.fingerprint.begin(), stored.fingerprint.end());
+  if (stored.vote) *trial.mutable_vote() = *stored.vote;
   return trial;
 }
 
@@ -39,6 +40,7 @@ std::vector<v1::ArchiveRecord> StudyRecords(Database& database, const std::strin
       database, "SELECT * FROM studies JOIN devices ON devices.id = device_id WHERE key = ?", key);
   if (!row.executeStep()) return records;
   *records.emplace_back().mutable_study() = ToArchived(ReadStudy(row));
+  records[0].mutable_study()->set_reference_failure(ReadReferenceFailure(database, key));
   if (auto peaks = ReadPeaks(database, records[0].study().device()))
     *records[0].mutable_study()->mutable_peaks() = *std::move(peaks);
   for (StoredTrial& stored : ReadTrials(database, key, Samples::kWith)) {

@@ -27,6 +27,7 @@ StoredTrial FromArchived(v1::ArchivedTrial& archived) {
                      FromProto(archived.timeout())};
   if (archived.has_median_time()) stored.median = FromProto(archived.median_time());
   stored.fingerprint.assign(archived.fingerprint().begin(), archived.fingerprint().end());
+  if (archived.has_vote()) stored.vote = archived.vote();
   const v1::Trial& trial = stored.trial;
   Require(trial.id() > 0 && trial.status() != v1::TRIAL_STATUS_UNSPECIFIED &&
               (!stored.median || (stored.passed() && stored.median > absl::ZeroDuration())),
@@ -150,7 +151,9 @@ class Importer {
     local_ids_.clear();
     const std::optional<int64_t> known = FindStudyRow(database_, study.key);
     study_row_ = known ? *known : WriteStudy(database_, study);
-    if (!known) added_.set_study_count(added_.study_count() + 1);
+    if (known) return;
+    WriteReferenceFailure(database_, study_row_, archived.reference_failure());
+    added_.set_study_count(added_.study_count() + 1);
   }
 
   void AddTrial(v1::ArchivedTrial& archived) {

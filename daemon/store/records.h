@@ -44,9 +44,16 @@ struct StoredTrial {
   std::vector<double> fingerprint;  // Of a wrong output.
   // For a trial that is about to be stored, what another node of a fleet has reported of it.
   std::optional<v1::TrialStatus> fleet_status;
+  std::optional<v1::Vote> vote;  // Of a wrong output, in a study without a reference.
 
   Params params() const { return {trial.params().begin(), trial.params().end()}; }
   bool passed() const { return trial.status() == v1::TRIAL_STATUS_OK; }
+};
+
+// A trial that the race check has failed.
+struct Conviction {
+  StoredTrial stored;
+  Sizes study_sizes;
 };
 
 // What a promotion rests on. The numbers are stored.

@@ -1,5 +1,8 @@
 #include "daemon/store/results.h"
 
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
 #include "daemon/status/status.h"
 #include "daemon/store/query.h"
 #include "daemon/store/rows.h"
@@ -36,8 +39,23 @@ absl::Status ResultStore::StartTrial(const Study& study, StoredTrial& trial) {
 
 absl::Status ResultStore::Save(const Study& study, const std::vector<const StoredTrial*>& trials) {
   if (trials.empty()) return absl::OkStatus();
-  return Change(study, [&] {
+  HONE_RETURN_IF_ERROR(Change(study, [&] {
     for (const StoredTrial* stored : trials) WriteTrial(database_, *stored);
+  }));
+  const auto is_convicted = [](const StoredTrial* stored) {
+    return !stored->passed() && stored->trial.has_vetting();
+  };
+  if (std::ranges::any_of(trials, is_convicted)) {
+    changes().Note(Changes::ConvictionsOf(study.workload().name));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ResultStore::SetReferenceFailure(const Study& study, const std::string& failure) {
+  HONE_ASSIGN_OR_RETURN(const std::string known, ReferenceFailure(study.key()));
+  if (known == failure) return absl::OkStatus();
+  return Change(study, [&] {
+    WriteReferenceFailure(database_, WriteStudy(database_, StoredStudy::Of(study)), failure);
   });
 }
 
@@ -107,6 +125,30 @@ absl::StatusOr<std::vector<v1::ArchivedPromotion>> ResultStore::Promotions(
 
 absl::StatusOr<std::optional<int64_t>> ResultStore::Pin(const std::string& study_key) {
   return Transact(database_, [&] { return ReadPin(database_, study_key); });
+}
+
+absl::StatusOr<std::string> ResultStore::ReferenceFailure(const std::string& study_key) {
+  return Transact(database_, [&] { return ReadReferenceFailure(database_, study_key); });
+}
+
+absl::StatusOr<std::vector<Conviction>> ResultStore::Convictions(const Workload& workload) {
+  return Transact(database_, [&] {
+    std::vector<Conviction> convictions;
+    for (const Strategy& strategy : workload.strategies) {
+      SQLite::Statement& row =
+          Query(database_,
+                "SELECT trials.*, sizes FROM trials INDEXED BY convicted_trials "
+                "CROSS JOIN studies ON studies.id = study_id WHERE strategy_key = ? AND basis = ? "
+                "AND (status = 7 OR (status > 1 AND vetting NOT NULL))",
+                strategy.key, workload.basis);
+      while (row.executeStep()) {
+        convictions.push_back(
+            {ReadTrial(row),
+             nlohmann::json::parse(row.getColumn("sizes").getString()).get<Sizes>()});
+      }
+    }
+    return convictions;
+  });
 }
 
 absl::StatusOr<std::vector<StoredStudy>> ResultStore::Studies(const std::string& workload_name,

@@ -31,6 +31,8 @@ class ResultStore {
   absl::Status Promote(const Study& study, const v1::Promotion& promotion, Grounds grounds);
   // Requires one of the study's trials, or nothing to remove the pin.
   absl::Status SetPin(const Study& study, std::optional<int64_t> trial_id);
+  // Records how the study's reference has failed or, if `failure` is empty, that it has run.
+  absl::Status SetReferenceFailure(const Study& study, const std::string& failure);
   // Applies `update` to what clients have reported for a trial. NOT_FOUND unless it is the study's.
   absl::Status UpdateLive(const std::string& study_key, int64_t trial_id,
                           const std::function<void(v1::LiveSamples&)>& update);
@@ -44,6 +46,10 @@ class ResultStore {
   // The oldest first.
   absl::StatusOr<std::vector<v1::ArchivedPromotion>> Promotions(const std::string& study_key);
   absl::StatusOr<std::optional<int64_t>> Pin(const std::string& study_key);
+  absl::StatusOr<std::string> ReferenceFailure(const std::string& study_key);
+  // Those of the workload's strategies in all studies with its basis, whatever their sizes, device
+  // and objective.
+  absl::StatusOr<std::vector<Conviction>> Convictions(const Workload& workload);
   // The studies of workloads of this name that have a trial which passed, the newest first.
   absl::StatusOr<std::vector<StoredStudy>> Studies(const std::string& workload_name, int limit);
   // All studies of workloads of this name, the newest first.

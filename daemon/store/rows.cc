@@ -32,35 +32,6 @@ void InsertContent(Database& database, const std::string& digest, const std::str
   }
 }
 
-StoredTrial ReadTrial(SQLite::Statement& row) {
-  StoredTrial stored;
-  v1::Trial& trial = stored.trial;
-  const auto integer = [&](const char* name) { return row.getColumn(name).getInt64(); };
-  const auto text = [&](const char* name) { return row.getColumn(name).getString(); };
-  trial.set_id(integer("id"));
-  trial.set_strategy(text("strategy"));
-  const Params params = json::parse(text("params"));
-  trial.mutable_params()->insert(params.begin(), params.end());
-  trial.set_status(static_cast<v1::TrialStatus>(integer("status")));
-  trial.set_detail(text("detail"));
-  *trial.mutable_build_time() = ToProto(absl::Nanoseconds(integer("build_ns")));
-  *trial.mutable_end_time() = ToProto(absl::FromUnixMicros(integer("end_us")));
-  if (!row.isColumnNull("worst_error")) {
-    trial.mutable_accuracy()->set_worst_error(row.getColumn("worst_error").getDouble());
-    trial.mutable_accuracy()->set_worst_error_over_tolerance(
-        row.getColumn("worst_error_over_tolerance").getDouble());
-  }
-  stored.strategy_key = text("strategy_key");
-  stored.timeout = absl::Nanoseconds(integer("timeout_ns"));
-  if (!row.isColumnNull("median_ns")) stored.median = absl::Nanoseconds(integer("median_ns"));
-  if (!row.isColumnNull("fingerprint")) {
-    for (const json& value : json::parse(text("fingerprint"))) {
-      stored.fingerprint.push_back(value.is_null() ? NAN : value.get<double>());
-    }
-  }
-  return stored;
-}
-
 void ReadSamples(Database& database, v1::Trial& trial) {
   SQLite::Statement& row = Query(database,
                                  "SELECT job_id, phase, round, time_ns, throttled, shared, joules "
@@ -155,7 +126,7 @@ int64_t WriteDevice(Database& database, v1::Device device) {
 int64_t WriteStudy(Database& database, const StoredStudy& study) {
   const int64_t device_row = WriteDevice(database, study.device);
   return OneInteger(Query(database,
-                          "INSERT INTO studies VALUES (NULL, ?, ?, ?, ?, ?, ?, ?) "
+                          "INSERT INTO studies VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, '') "
                           "ON CONFLICT (key) DO UPDATE SET basis = excluded.basis RETURNING id",
                           study.key, study.workload_name, study.basis, json(study.sizes).dump(),
                           device_row, int{study.cache_mode}, int{study.objective}));
@@ -169,6 +140,17 @@ StoredStudy ReadStudy(SQLite::Statement& row) {
   study.cache_mode = static_cast<v1::CacheMode>(row.getColumn("cache_mode").getInt());
   study.objective = static_cast<v1::Objective>(row.getColumn("objective").getInt());
   return study;
+}
+
+std::string ReadReferenceFailure(Database& database, const std::string& study_key) {
+  SQLite::Statement& row =
+      Query(database, "SELECT reference_failure FROM studies WHERE key = ?", study_key);
+  return row.executeStep() ? row.getColumn(0).getString() : "";
+}
+
+void WriteReferenceFailure(Database& database, int64_t study_row, const std::string& failure) {
+  Query(database, "UPDATE studies SET reference_failure = ? WHERE id = ?", failure, study_row)
+      .exec();
 }
 
 std::optional<int64_t> FindTrialRow(Database& database, int64_t study_row,
@@ -193,18 +175,21 @@ int64_t InsertTrial(Database& database, int64_t study_row, const StoredTrial& st
 
 void WriteTrial(Database& database, const StoredTrial& stored) {
   const v1::Trial& trial = stored.trial;
-  Query(
-      database,
-      "UPDATE trials SET status = ?, detail = ?, timeout_ns = ?, build_ns = ?, median_ns = ?,"
-      " worst_error = ?, worst_error_over_tolerance = ?, fingerprint = ?, end_us = ? WHERE id = ?",
-      int{trial.status()}, trial.detail(), absl::ToInt64Nanoseconds(stored.timeout),
-      Nanos(trial.build_time()),
-      If(stored.median.has_value(),
-         absl::ToInt64Nanoseconds(stored.median.value_or(absl::ZeroDuration()))),
-      If(trial.has_accuracy(), trial.accuracy().worst_error()),
-      If(trial.has_accuracy(), trial.accuracy().worst_error_over_tolerance()),
-      If(!stored.fingerprint.empty(), json(stored.fingerprint).dump()),
-      absl::ToUnixMicros(FromProto(trial.end_time())), trial.id())
+  Query(database,
+        "UPDATE trials SET status = ?, detail = ?, timeout_ns = ?, build_ns = ?, median_ns = ?,"
+        " worst_error = ?, worst_error_over_tolerance = ?, fingerprint = ?, end_us = ?,"
+        " vetting = ?, vote = ? WHERE id = ?",
+        int{trial.status()}, trial.detail(), absl::ToInt64Nanoseconds(stored.timeout),
+        Nanos(trial.build_time()),
+        If(stored.median.has_value(),
+           absl::ToInt64Nanoseconds(stored.median.value_or(absl::ZeroDuration()))),
+        If(trial.has_accuracy(), trial.accuracy().worst_error()),
+        If(trial.has_accuracy(), trial.accuracy().worst_error_over_tolerance()),
+        If(!stored.fingerprint.empty(), json(stored.fingerprint).dump()),
+        absl::ToUnixMicros(FromProto(trial.end_time())),
+        If(trial.has_vetting(), Blob{trial.vetting().SerializeAsString()}),
+        If(stored.vote.has_value(), Blob{stored.vote.value_or(v1::Vote()).SerializeAsString()}),
+        trial.id())
       .exec();
   const int64_t saved = OneInteger(Query(
       database, "SELECT ifnull(max(position) + 1, 0) FROM samples WHERE trial_id = ?", trial.id()));
@@ -217,6 +202,37 @@ void WriteTrial(Database& database, const StoredTrial& stored) {
           If(sample.has_joules(), sample.joules()))
         .exec();
   }
+}
+
+StoredTrial ReadTrial(SQLite::Statement& row) {
+  StoredTrial stored;
+  v1::Trial& trial = stored.trial;
+  const auto integer = [&](const char* name) { return row.getColumn(name).getInt64(); };
+  const auto text = [&](const char* name) { return row.getColumn(name).getString(); };
+  trial.set_id(integer("id"));
+  trial.set_strategy(text("strategy"));
+  const Params params = json::parse(text("params"));
+  trial.mutable_params()->insert(params.begin(), params.end());
+  trial.set_status(static_cast<v1::TrialStatus>(integer("status")));
+  trial.set_detail(text("detail"));
+  *trial.mutable_build_time() = ToProto(absl::Nanoseconds(integer("build_ns")));
+  *trial.mutable_end_time() = ToProto(absl::FromUnixMicros(integer("end_us")));
+  if (!row.isColumnNull("worst_error")) {
+    trial.mutable_accuracy()->set_worst_error(row.getColumn("worst_error").getDouble());
+    trial.mutable_accuracy()->set_worst_error_over_tolerance(
+        row.getColumn("worst_error_over_tolerance").getDouble());
+  }
+  stored.strategy_key = text("strategy_key");
+  stored.timeout = absl::Nanoseconds(integer("timeout_ns"));
+  if (!row.isColumnNull("median_ns")) stored.median = absl::Nanoseconds(integer("median_ns"));
+  if (!row.isColumnNull("fingerprint")) {
+    for (const json& value : json::parse(text("fingerprint"))) {
+      stored.fingerprint.push_back(value.is_null() ? NAN : value.get<double>());
+    }
+  }
+  if (!row.isColumnNull("vetting")) ParseColumn(row.getColumn("vetting"), *trial.mutable_vetting());
+  if (!row.isColumnNull("vote")) ParseColumn(row.getColumn("vote"), stored.vote.emplace());
+  return stored;
 }
 
 std::vector<StoredTrial> ReadTrials(Database& database, const std::string& study_key,

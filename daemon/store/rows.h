@@ -32,6 +32,10 @@ int64_t WriteStudy(Database& database, const StoredStudy& study);
 // From a row of "studies JOIN devices".
 StoredStudy ReadStudy(SQLite::Statement& row);
 
+// Empty unless the study's reference failed when it last ran.
+std::string ReadReferenceFailure(Database& database, const std::string& study_key);
+void WriteReferenceFailure(Database& database, int64_t study_row, const std::string& failure);
+
 std::optional<int64_t> FindTrialRow(Database& database, int64_t study_row,
                                     const std::string& strategy_key, const Params& params);
 // The id of the candidate's trial, which is stored as started if it is new: under `new_id`, if
@@ -40,6 +44,8 @@ int64_t InsertTrial(Database& database, int64_t study_row, const StoredTrial& st
                     std::optional<int64_t> new_id = std::nullopt);
 // Stores the trial's state, and the samples that it has gained.
 void WriteTrial(Database& database, const StoredTrial& stored);
+// From a row of "trials", without the samples.
+StoredTrial ReadTrial(SQLite::Statement& row);
 // The first `limit` finished trials with an id above `after`.
 std::vector<StoredTrial> ReadTrials(Database& database, const std::string& study_key,
                                     Samples samples, int64_t after = 0, int limit = -1);

@@ -135,17 +135,13 @@ CREATE TABLE fleet (stream TEXT NOT NULL);
 )sql";
 
 constexpr const char* kVersion3 = R"sql(
-ALTER TABLE trials ADD COLUMN vetting BLOB;  -- hone.v1.Vetting; NULL until it has taken the checks for being served.
-CREATE INDEX trials_by_candidate ON trials (strategy_key, params);
-ALTER TABLE trials ADD COLUMN vote BLOB;  -- hone.v1.Vote; only in a study without a reference.
+ALTER TABLE trials ADD COLUMN vetting BLOB;  -- hone.v1.Vetting
+ALTER TABLE trials ADD COLUMN vote BLOB;  -- hone.v1.Vote
+-- Those that the race check has failed.
+CREATE INDEX convicted_trials ON trials (strategy_key)
+  WHERE status = 7 OR (status > 1 AND vetting NOT NULL);
 
--- The candidate that a user named as giving the right output.
-CREATE TABLE named_references (
-  workload_name TEXT NOT NULL,
-  basis TEXT NOT NULL,
-  strategy TEXT NOT NULL,
-  params TEXT NOT NULL,
-  PRIMARY KEY (workload_name, basis));
+ALTER TABLE studies ADD COLUMN reference_failure TEXT NOT NULL DEFAULT '';
 
 -- Whether its name has ever meant it. If not, it is known by its id alone.
 ALTER TABLE workloads ADD COLUMN named INTEGER NOT NULL DEFAULT 1;

@@ -6,8 +6,11 @@
 
 #include "daemon/status/status.h"
 #include "daemon/tuning/failures.h"
+#include "daemon/tuning/gate.h"
 #include "daemon/tuning/profile.h"
+#include "daemon/tuning/vetting.h"
 #include "daemon/tuning/winner.h"
+#include "daemon/tuning/written_order.h"
 
 namespace hone {
 namespace {
@@ -17,65 +20,14 @@ constexpr size_t kNeighborsTried = 16;
 // A candidate that could be the answer.
 struct Option {
   Candidate candidate;
-  std::optional<int64_t> trial_id;  // If it has passed here.
+  std::optional<int64_t> trial_id;  // If it may be run here.
   v1::Provenance provenance = v1::PROVENANCE_DEFAULT;
   Sizes neighbor_sizes;
   bool settled = false;  // As in Winner.
 };
 
-using Tried = std::map<Candidate, const StoredTrial*>;
-
-// Nothing if the candidate has failed.
-std::optional<Option> Consider(const Tried& tried, const Candidate& candidate) {
-  const auto found = tried.find(candidate);
-  if (found == tried.end()) return Option{candidate};
-  if (!found->second->passed()) return std::nullopt;
-  return Option{candidate, found->second->trial.id()};
-}
-
-std::optional<Option> FirstUnfailed(const Study& study, const Tried& tried) {
-  for (int strategy = 0; strategy < std::ssize(study.spaces()); ++strategy) {
-    const Space& space = study.spaces()[strategy];
-    const double reach = std::min(space.size(), static_cast<double>(tried.size() + 1));
-    Rng rng(0);
-    for (uint64_t index = 0; static_cast<double>(index) < reach; ++index) {
-      Candidate candidate{strategy, space.First()};
-      if (index > 0) candidate.choice = space.listed() ? space.At(index) : space.Sample(rng);
-      if (std::optional<Option> option = Consider(tried, candidate)) return option;
-    }
-  }
-  return std::nullopt;
-}
-
-// For a study without a winner, the best first. Never empty.
-absl::StatusOr<std::vector<Option>> ListOptions(ResultStore& store, const Study& study) {
-  HONE_ASSIGN_OR_RETURN(const std::vector<StoredTrial> trials,
-                        store.Trials(study.key(), Samples::kWithout));
-  Tried tried;
-  std::vector<const StoredTrial*> current;
-  for (const StoredTrial& stored : trials) {
-    if (const auto candidate = study.Find(stored.strategy_key, stored.params())) {
-      tried[*candidate] = current.emplace_back(&stored);
-    }
-  }
-  std::vector<Option> options;
-  HONE_ASSIGN_OR_RETURN(const std::vector<Neighbor> neighbors,
-                        store.Neighbors(study, kNeighborsTried));
-  for (const Neighbor& neighbor : neighbors) {
-    HONE_ASSIGN_OR_RETURN(const std::optional<Winner> winner, BorrowWinner(store, study, neighbor));
-    const std::optional<Option> option = winner ? Consider(tried, winner->candidate) : std::nullopt;
-    if (option && study.PlanOf(winner->candidate).ok()) {
-      options.push_back({winner->candidate, option->trial_id, v1::PROVENANCE_NEIGHBOR,
-                         neighbor.sizes, winner->settled});
-    }
-  }
-  if (std::optional<Option> option = FirstUnfailed(study, tried)) options.push_back(*option);
-  if (options.empty()) return NoWinnerError(study, current);
-  return options;
-}
-
 absl::StatusOr<Answer> MakeAnswer(ResultStore& store, const Study& study, const Option& option) {
-  Answer answer{option.candidate};
+  Answer answer{.candidate = option.candidate};
   v1::Best& best = answer.best;
   best.set_strategy(study.StrategyOf(option.candidate).name);
   const Params params = study.ParamsOf(option.candidate);
@@ -98,57 +50,172 @@ absl::StatusOr<Answer> MakeAnswer(ResultStore& store, const Study& study, const 
   AddProfile(study, stored.trial);
   if (stored.trial.has_profile()) *best.mutable_profile() = stored.trial.profile();
   if (stored.trial.has_accuracy()) *best.mutable_accuracy() = stored.trial.accuracy();
+  if (stored.trial.has_vetting()) *best.mutable_vetting() = stored.trial.vetting();
   return answer;
 }
 
-absl::StatusOr<std::optional<v1::StandIn>> FindStandIn(const Study& study,
-                                                       const std::vector<Option>& options) {
-  v1::StandIn stand_in;
-  for (const Option& option : options) {
-    if (!option.trial_id) continue;
-    stand_in.set_trial_id(*option.trial_id);
-    stand_in.set_strategy(study.StrategyOf(option.candidate).name);
-    const Params params = study.ParamsOf(option.candidate);
-    stand_in.mutable_params()->insert(params.begin(), params.end());
-    HONE_ASSIGN_OR_RETURN(*stand_in.mutable_plan(), study.PlanOf(option.candidate));
-    return stand_in;
+// Finds the answer for a study that has neither a pin nor a winner to serve.
+class Improviser {
+ public:
+  Improviser(ResultStore& store, const Study& study, const Gate& gate,
+             const std::vector<StoredTrial>& trials)
+      : store_(store), study_(study), gate_(gate) {
+    for (const StoredTrial& stored : trials) {
+      if (const auto candidate = study.Find(stored.strategy_key, stored.params())) {
+        tried_[*candidate] = current_.emplace_back(&stored);
+      }
+    }
   }
-  if (!study.reference()) return std::nullopt;
-  *stand_in.mutable_plan() = *study.reference();
-  return stand_in;
+
+  absl::StatusOr<Answer> Run() const {
+    HONE_ASSIGN_OR_RETURN(const std::vector<Option> options, ListOptions());
+    HONE_ASSIGN_OR_RETURN(Answer answer,
+                          options.empty() ? NoAnswer() : MakeAnswer(store_, study_, options[0]));
+    const auto settles_bucket = [&](const Option& option) {
+      return option.settled && BucketOf(option.neighbor_sizes) == BucketOf(study_.sizes());
+    };
+    answer.needs_search = !options.empty() && std::ranges::none_of(options, settles_bucket);
+    if (answer.best.checked()) return answer;
+    if (!options.empty()) answer.to_check = answer.candidate;
+    HONE_RETURN_IF_ERROR(AddStandIn(options, answer));
+    return answer;
+  }
+
+ private:
+  bool HasFailed(const Candidate& candidate) const {
+    const auto found = tried_.find(candidate);
+    return found != tried_.end() && !found->second->passed();
+  }
+
+  // Nothing if the gate bars the candidate.
+  std::optional<Option> Consider(const Candidate& candidate) const {
+    const auto found = tried_.find(candidate);
+    if (found == tried_.end()) {
+      return gate_.ConvictionOf(candidate) == nullptr ? std::optional(Option{candidate})
+                                                      : std::nullopt;
+    }
+    if (gate_.Clears(candidate, *found->second))
+      return Option{candidate, found->second->trial.id()};
+    return gate_.Admits(candidate, *found->second) ? std::optional(Option{candidate})
+                                                   : std::nullopt;
+  }
+
+  // The best first.
+  absl::StatusOr<std::vector<Option>> ListOptions() const {
+    std::vector<Option> options;
+    HONE_ASSIGN_OR_RETURN(const std::vector<Neighbor> neighbors,
+                          store_.Neighbors(study_, kNeighborsTried));
+    for (const Neighbor& neighbor : neighbors) {
+      HONE_ASSIGN_OR_RETURN(const std::optional<Winner> winner,
+                            BorrowWinner(store_, study_, neighbor));
+      const std::optional<Option> option = winner ? Consider(winner->candidate) : std::nullopt;
+      if (option && study_.PlanOf(winner->candidate).ok()) {
+        options.push_back({winner->candidate, option->trial_id, v1::PROVENANCE_NEIGHBOR,
+                           neighbor.sizes, winner->settled});
+      }
+    }
+    const std::optional<Candidate> first =
+        FirstWritten(study_, tried_.size() + gate_.conviction_count(),
+                     [&](const Candidate& candidate) { return !Consider(candidate); });
+    if (const std::optional<Option> option = first ? Consider(*first) : std::nullopt) {
+      options.push_back(*option);
+    }
+    return options;
+  }
+
+  // A candidate that has not failed here was convicted elsewhere, and may yet be acquitted.
+  absl::StatusOr<Answer> NoAnswer() const {
+    Answer answer{.failure = NoWinnerError(study_, current_)};
+    answer.to_check = FirstWritten(
+        study_, tried_.size(), [&](const Candidate& candidate) { return HasFailed(candidate); });
+    if (const Conviction* conviction =
+            answer.to_check ? gate_.ConvictionOf(*answer.to_check) : nullptr) {
+      answer.failure = absl::FailedPreconditionError(
+          absl::StrCat("no candidate of ", study_.workload().name,
+                       " may be served yet: ", ConvictionText(*conviction)));
+    }
+    return answer;
+  }
+
+  absl::Status AddStandIn(const std::vector<Option>& options, Answer& answer) const {
+    const auto cleared = std::ranges::find_if(
+        options, [](const Option& option) { return option.trial_id.has_value(); });
+    if (cleared != options.end()) {
+      v1::StandIn& stand_in = answer.stand_in.emplace();
+      stand_in.set_trial_id(cleared->trial_id.value_or(0));
+      stand_in.set_strategy(study_.StrategyOf(cleared->candidate).name);
+      const Params params = study_.ParamsOf(cleared->candidate);
+      stand_in.mutable_params()->insert(params.begin(), params.end());
+      HONE_ASSIGN_OR_RETURN(*stand_in.mutable_plan(), study_.PlanOf(cleared->candidate));
+      return absl::OkStatus();
+    }
+    HONE_ASSIGN_OR_RETURN(const std::string failure, store_.ReferenceFailure(study_.key()));
+    const std::optional<v1::Plan>& reference = study_.reference();
+    const std::optional<Candidate>& candidate = study_.reference_candidate();
+    if (!failure.empty()) {
+      answer.failure = absl::FailedPreconditionError(failure);
+    } else if (reference && (!candidate || Consider(*candidate))) {
+      *answer.stand_in.emplace().mutable_plan() = *reference;
+    }
+    return absl::OkStatus();
+  }
+
+  ResultStore& store_;
+  const Study& study_;
+  const Gate& gate_;
+  std::map<Candidate, const StoredTrial*> tried_;
+  std::vector<const StoredTrial*> current_;
+};
+
+absl::StatusOr<Answer> ChooseAnswer(ResultStore& store, const Study& study, const Gate& gate) {
+  if (!gate.dispute().ok()) return Answer{.failure = gate.dispute()};
+  HONE_ASSIGN_OR_RETURN(std::optional<Winner> winner, FindPinned(store, study));
+  const bool is_pinned = winner.has_value();
+  if (!is_pinned) {
+    HONE_ASSIGN_OR_RETURN(winner, FindWinner(store, study));
+  }
+  if (!winner) {
+    HONE_ASSIGN_OR_RETURN(const std::vector<StoredTrial> trials,
+                          store.Trials(study.key(), Samples::kWithout));
+    return Improviser(store, study, gate, trials).Run();
+  }
+  const v1::Provenance provenance = is_pinned ? v1::PROVENANCE_PINNED : v1::PROVENANCE_TUNED;
+  HONE_ASSIGN_OR_RETURN(
+      Answer answer, MakeAnswer(store, study, {winner->candidate, winner->trial_id, provenance}));
+  if (!is_pinned) *answer.best.mutable_evidence() = winner->evidence;
+  if (!winner->vetted) answer.to_check = winner->candidate;
+  answer.needs_search = !winner->settled;
+  return answer;
 }
 
-absl::StatusOr<Answer> Improvise(ResultStore& store, const Study& study) {
-  HONE_ASSIGN_OR_RETURN(const std::vector<Option> options, ListOptions(store, study));
-  HONE_ASSIGN_OR_RETURN(Answer answer, MakeAnswer(store, study, options[0]));
-  if (!answer.best.checked()) {
-    HONE_ASSIGN_OR_RETURN(answer.stand_in, FindStandIn(study, options));
-  }
-  answer.needs_search = std::ranges::none_of(options, [&](const Option& option) {
-    return option.settled && BucketOf(option.neighbor_sizes) == BucketOf(study.sizes());
-  });
-  return answer;
+// The pinned candidate or the last winner, if only a conviction at other sizes bars it.
+absl::StatusOr<std::optional<Candidate>> FindSuspended(ResultStore& store, const Study& study,
+                                                       const Gate& gate) {
+  if (gate.conviction_count() == 0 || !gate.dispute().ok()) return std::nullopt;
+  HONE_ASSIGN_OR_RETURN(std::optional<int64_t> id, store.Pin(study.key()));
+  HONE_ASSIGN_OR_RETURN(const std::vector<v1::ArchivedPromotion> promotions,
+                        store.Promotions(study.key()));
+  if (!id && !promotions.empty()) id = promotions.back().promotion().trial_id();
+  if (!id) return std::nullopt;
+  HONE_ASSIGN_OR_RETURN(const StoredTrial stored, store.Trial(study.key(), *id, Samples::kWithout));
+  std::optional<Candidate> candidate = study.Find(stored.strategy_key, stored.params());
+  if (!candidate || !stored.passed() || gate.Admits(*candidate, stored)) return std::nullopt;
+  return candidate;
 }
 
 }  // namespace
 
 absl::StatusOr<Answer> FindAnswer(ResultStore& store, const Study& study) {
-  HONE_ASSIGN_OR_RETURN(const std::optional<Winner> pinned, FindPinned(store, study));
-  if (pinned) {
-    return MakeAnswer(store, study, {pinned->candidate, pinned->trial_id, v1::PROVENANCE_PINNED});
-  }
-  HONE_ASSIGN_OR_RETURN(const std::optional<Winner> winner, FindWinner(store, study));
-  if (!winner) return Improvise(store, study);
-  HONE_ASSIGN_OR_RETURN(
-      Answer answer,
-      MakeAnswer(store, study, {winner->candidate, winner->trial_id, v1::PROVENANCE_TUNED}));
-  *answer.best.mutable_evidence() = winner->evidence;
-  answer.needs_search = !winner->settled;
+  HONE_ASSIGN_OR_RETURN(const Gate gate, Gate::Read(store, study));
+  HONE_ASSIGN_OR_RETURN(Answer answer, ChooseAnswer(store, study, gate));
+  HONE_ASSIGN_OR_RETURN(std::optional<Candidate> suspended, FindSuspended(store, study, gate));
+  if (suspended) answer.to_check = std::move(suspended);
   return answer;
 }
 
 absl::StatusOr<v1::Best> FindBest(ResultStore& store, const Study& study) {
   HONE_ASSIGN_OR_RETURN(Answer answer, FindAnswer(store, study));
+  HONE_RETURN_IF_ERROR(answer.failure);
   return std::move(answer.best);
 }
 

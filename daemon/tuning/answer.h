@@ -13,17 +13,22 @@
 namespace hone {
 
 struct Answer {
+  // An error if no candidate may be served. Then `candidate` and `best` mean nothing.
+  absl::Status failure;
   Candidate candidate;
   v1::Best best;
   std::optional<v1::StandIn> stand_in;
+  // The candidate whose vetting could change the answer, or is owed for it.
+  std::optional<Candidate> to_check;
   // Whether neither this study nor another in its bucket has a winner that serves here and was
   // confirmed for this version of the workload.
   bool needs_search = false;
 };
 
-// The pinned candidate or the winner. Else the first that has not failed here, of the nearest
+// The pinned candidate or the winner. Else the first that the gate does not bar, of the nearest
 // sizes' winners that are valid here and then of all candidates in the order written.
 absl::StatusOr<Answer> FindAnswer(ResultStore& store, const Study& study);
+// Its `best`, or else its failure.
 absl::StatusOr<v1::Best> FindBest(ResultStore& store, const Study& study);
 
 // A trial that passed, in the form of an answer that has no provenance.

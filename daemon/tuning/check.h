@@ -6,10 +6,14 @@
 
 namespace hone {
 
-// Checks the study's answer as thoroughly as a finalist, and times it. If it fails, does the same
-// for the next few answers, until one passes. As in any job, the default candidate is tried first.
+// Vets the study's answer, and times it if it is new here. If it fails, does the same for the next
+// few answers, until one passes. As in any job, the default candidate is tried first.
 absl::Status CheckAnswer(const Study& study, const JobOptions& options, Device& device,
                          ResultStore& store, JobTag job = {});
+
+// Vets one of the study's trials. An error unless it may then be served.
+absl::Status CheckTrial(const Study& study, int64_t trial_id, Device& device, ResultStore& store,
+                        JobTag job = {});
 
 }  // namespace hone
 

@@ -6,12 +6,14 @@
 #include <numeric>
 #include <vector>
 
+#include "daemon/stats/compare.h"
 #include "daemon/stats/race.h"
 #include "daemon/status/status.h"
 #include "daemon/tuning/contenders.h"
 #include "daemon/tuning/failures.h"
 #include "daemon/tuning/profile.h"
 #include "daemon/tuning/verdict.h"
+#include "daemon/tuning/vetting.h"
 
 namespace hone {
 namespace {
@@ -19,7 +21,8 @@ namespace {
 constexpr int kPlaces = 4;
 constexpr int kLeastPlaces = 2;
 
-// Fewer rounds could never show a difference at the confidence that five finalists need.
+// A final has enough rounds to show a difference even if the slower one wins the closest of them.
+constexpr int kSpareRounds = 2;
 constexpr int kLeastRounds = 8;
 constexpr int kMostRounds = 200;
 
@@ -27,8 +30,18 @@ constexpr int kMostRounds = 200;
 constexpr absl::Duration kLeastBudget = absl::Milliseconds(500);
 constexpr int kRaceShare = 10;
 constexpr int kFinalShare = 20;
-// Finalists give up their places if the least rounds and rechecks would take longer.
+// Finalists give up their places if the least rounds would take longer.
 constexpr absl::Duration kLongFinal = absl::Seconds(10);
+// A finalist that is far behind runs at least this many rounds, and then until it has taken this
+// long. A default candidate that is both far behind and slower than the last does not run at all.
+constexpr int kLeastOutpacedRounds = 3;
+constexpr absl::Duration kOutpacedBudget = absl::Milliseconds(250);
+constexpr absl::Duration kSlowestDefault = absl::Milliseconds(1500);
+
+int RoundsNeeded(int finalist_count) {
+  return std::max(kLeastRounds,
+                  stats::LeastRounds(stats::ErrorRateAmong(finalist_count)) + kSpareRounds);
+}
 
 class Confirmer {
  public:
@@ -47,22 +60,27 @@ class Confirmer {
   absl::StatusOr<v1::Promotion> Run() {
     // Each pass that ends without a winner has failed a trial, or found its clock useless.
     while (true) {
+      HONE_RETURN_IF_ERROR(RequireAgreement(lab_));
       const std::vector<Trial*> contenders =
           PickContenders(lab_.trials(), race_budget_, lab_.LeastSampleCost(), untimeable_);
       if (contenders.empty()) return NoWinnerError(lab_.study(), lab_.StoredTrials());
-      const absl::Duration least_cost = (kLeastRounds + kLeastRechecks) *
-                                        std::max(contenders[0]->median(), lab_.LeastSampleCost());
+      const absl::Duration least_cost =
+          RoundsNeeded(kPlaces) * std::max(contenders[0]->run_time(), lab_.LeastSampleCost());
       const int places = static_cast<int>(
           std::clamp<double>(absl::FDivDuration(kLongFinal, least_cost), kLeastPlaces, kPlaces));
       HONE_ASSIGN_OR_RETURN(const Heat heat, RunRace(contenders, places));
       lab_.Report(v1::PHASE_FINAL, nullptr, nullptr, heat.finishers);
-      HONE_ASSIGN_OR_RETURN(std::vector<Finalist> finalists, Qualify(heat));
+      std::vector<Finalist> finalists = Qualify(heat);
       HONE_RETURN_IF_ERROR(RunFinal(finalists));
       HONE_RETURN_IF_ERROR(lab_.Save());
-      if (finalists.empty()) continue;
+      if (std::ranges::all_of(finalists, &Finalist::outpaced)) continue;
       v1::Promotion promotion = Decide(finalists, Holder(), incumbent_, DefaultTrial());
-      HONE_ASSIGN_OR_RETURN(const bool stands, ClearOfRaces(promotion, finalists, heat));
-      if (stands) return WithMedians(std::move(promotion), finalists);
+      Trial& winner = *std::ranges::find(finalists, promotion.trial_id(), [](const Finalist& each) {
+                         return each.trial->stored.trial.id();
+                       })->trial;
+      HONE_RETURN_IF_ERROR(Vet(lab_, winner));
+      if (!winner.failed()) return WithResults(std::move(promotion), winner.stored.trial);
+      HONE_RETURN_IF_ERROR(RemoveFaultyLeaders(heat));
     }
   }
 
@@ -72,10 +90,9 @@ class Confirmer {
     int finishers = 0;
   };
 
-  v1::Promotion WithMedians(v1::Promotion promotion, const std::vector<Finalist>& finalists) const {
-    v1::Trial winner = std::ranges::find(finalists, promotion.trial_id(), [](const Finalist& each) {
-                         return each.trial->stored.trial.id();
-                       })->trial->stored.trial;
+  v1::Promotion WithResults(v1::Promotion promotion, v1::Trial winner) const {
+    promotion.mutable_evidence()->set_recheck_count(winner.vetting().recheck_count());
+    *promotion.mutable_evidence()->mutable_race_check() = winner.vetting().race_check();
     AddProfile(lab_.study(), winner);
     *promotion.mutable_median_time() = winner.profile().median_time();
     if (winner.profile().has_energy()) {
@@ -118,48 +135,39 @@ class Confirmer {
     return heat;
   }
 
-  // Rechecks down the ranking until as many have passed as finished the race, and the holder too.
-  absl::StatusOr<std::vector<Finalist>> Qualify(const Heat& heat) {
+  // Those that finished the race, and those that the winner is to be compared with. Their earlier
+  // timings may have been disturbed, so only the final says how far behind they are.
+  std::vector<Finalist> Qualify(const Heat& heat) {
     std::vector<Finalist> finalists;
-    if (lab_.study().has_fresh_inputs()) HONE_RETURN_IF_ERROR(lab_.device().LoadInputs(rng_()));
+    const auto admit = [&](Trial* trial) {
+      if (trial != nullptr && trial->timed() && !untimeable_.contains(trial) &&
+          std::ranges::count(finalists, trial, &Finalist::trial) == 0) {
+        finalists.push_back({.trial = trial});
+      }
+    };
     for (Trial* trial : heat.ranking) {
-      if (std::ssize(finalists) < heat.finishers) HONE_RETURN_IF_ERROR(Recheck(*trial, finalists));
+      if (std::ssize(finalists) < heat.finishers) admit(trial);
     }
     if (finalists.empty()) return finalists;
-    Trial* holder = Holder();
-    const bool deserves_place =
-        holder != nullptr && holder->timed() &&
-        (holder == incumbent_ || holder->median() <= kWidestBand * finalists[0].trial->median());
-    if (deserves_place && std::ranges::count(finalists, holder, &Finalist::trial) == 0) {
-      HONE_RETURN_IF_ERROR(Recheck(*holder, finalists));
+    admit(incumbent_);
+    for (Trial* trial : {Holder(), DefaultTrial()}) {
+      if (trial != nullptr && (trial->run_time() <= kSlowestDefault ||
+                               trial->median() <= kWidestBand * finalists[0].trial->median())) {
+        admit(trial);
+      }
     }
     return finalists;
   }
 
-  absl::Status Recheck(Trial& trial, std::vector<Finalist>& passed) {
-    HONE_ASSIGN_OR_RETURN(const int count, lab_.CheckThoroughly(trial));
-    if (trial.failed()) return lab_.Save();
-    passed.push_back({.trial = &trial, .recheck_count = count});
-    return absl::OkStatus();
-  }
-
-  // The race check is slow, so only the winner takes it. If it fails, its relatives are likely to,
-  // and they are weeded from the top of the ranking before the final is run again.
-  absl::StatusOr<bool> ClearOfRaces(v1::Promotion& promotion,
-                                    const std::vector<Finalist>& finalists, const Heat& heat) {
-    Trial& winner = *std::ranges::find(finalists, promotion.trial_id(), [](const Finalist& each) {
-                       return each.trial->stored.trial.id();
-                     })->trial;
-    HONE_RETURN_IF_ERROR(lab_.CheckRaces(winner));
-    if (winner.race_check) {
-      *promotion.mutable_evidence()->mutable_race_check() = *winner.race_check;
-      return true;
-    }
+  // Vetting is slow, so only the winner takes it. If it fails, its relatives are likely to, and
+  // they are taken from the top of the ranking before the final is run again.
+  absl::Status RemoveFaultyLeaders(const Heat& heat) {
     for (Trial* next : heat.ranking) {
-      HONE_RETURN_IF_ERROR(lab_.CheckRaces(*next));
+      HONE_RETURN_IF_ERROR(CheckRaces(lab_, *next));
+      if (!next->failed()) HONE_RETURN_IF_ERROR(Vet(lab_, *next));
       if (!next->failed()) break;
     }
-    return false;
+    return absl::OkStatus();
   }
 
   // Leaves only the finalists that came through with times. The samples become FINAL ones only if
@@ -168,15 +176,10 @@ class Confirmer {
     std::vector<std::vector<Outcome>> samples(finalists.size());
     const absl::Status status = RunRounds(finalists, samples);
     for (size_t k = 0; k < finalists.size(); ++k) {
+      int round = 0;
       for (const Outcome& sample : samples[k]) {
-        finalists[k].times.push_back(sample.score());
-        finalists[k].shared.push_back(sample.shared.value_or(false));
-        if (status.ok()) {
-          lab_.AddSample(*finalists[k].trial, sample, v1::PHASE_FINAL,
-                         static_cast<int>(finalists[k].times.size()));
-        } else {
-          lab_.AddSample(*finalists[k].trial, sample, v1::PHASE_RACE);
-        }
+        lab_.AddSample(*finalists[k].trial, sample, status.ok() ? v1::PHASE_FINAL : v1::PHASE_RACE,
+                       status.ok() ? ++round : 0);
       }
     }
     std::erase_if(finalists, [&](const Finalist& finalist) {
@@ -189,22 +192,48 @@ class Confirmer {
     return status;
   }
 
-  absl::Status RunRounds(const std::vector<Finalist>& finalists,
+  absl::Status RunRounds(std::vector<Finalist>& finalists,
                          std::vector<std::vector<Outcome>>& samples) {
     std::vector<size_t> order(finalists.size());
     std::iota(order.begin(), order.end(), 0);
+    const int least_rounds = RoundsNeeded(static_cast<int>(finalists.size()));
     // The count depends on the clock alone, never on who is ahead.
     const absl::Time enough = lab_.device().Now() + final_budget_;
     for (int round = 0; round < kMostRounds; ++round) {
-      if (round >= kLeastRounds && lab_.device().Now() >= enough) break;
+      if (round >= least_rounds && lab_.device().Now() >= enough) break;
       std::ranges::shuffle(order, rng_);
       for (const size_t k : order) {
-        if (finalists[k].trial->failed()) continue;
-        HONE_ASSIGN_OR_RETURN(Outcome sample, lab_.Time(*finalists[k].trial));
-        if (sample.ok()) samples[k].push_back(std::move(sample));
+        Finalist& finalist = finalists[k];
+        if (finalist.trial->failed() || finalist.outpaced) continue;
+        HONE_ASSIGN_OR_RETURN(Outcome sample, lab_.Time(*finalist.trial));
+        if (!sample.ok()) continue;
+        finalist.times.push_back(sample.score());
+        finalist.shared.push_back(sample.shared.value_or(false));
+        samples[k].push_back(std::move(sample));
+      }
+      for (Finalist& finalist : finalists) {
+        finalist.outpaced = finalist.outpaced || MayLeave(finalist, finalists, least_rounds);
       }
     }
     return absl::OkStatus();
+  }
+
+  // Whether another has been far ahead of it in every round, and it has run enough of them. The
+  // incumbent stays, since only unshared rounds may depose it.
+  bool MayLeave(const Finalist& finalist, const std::vector<Finalist>& finalists,
+                int least_rounds) const {
+    const int rounds = static_cast<int>(finalist.times.size());
+    const absl::Duration cost = std::max(finalist.trial->run_time(), lab_.LeastSampleCost());
+    if (finalist.trial == incumbent_ || rounds < kLeastOutpacedRounds ||
+        (rounds < least_rounds && rounds * cost < kOutpacedBudget)) {
+      return false;
+    }
+    return std::ranges::any_of(finalists, [&](const Finalist& other) {
+      return std::ranges::equal(other.times, finalist.times,
+                                [](absl::Duration a, absl::Duration b) {
+                                  return a > absl::ZeroDuration() && kWidestBand * a < b;
+                                });
+    });
   }
 
   Lab& lab_;

@@ -12,11 +12,11 @@ inline constexpr int kRaceSamplesPerContender = 100;
 
 // Chooses the winner among the lab's trials, once no build is running.
 //
-// Those near the best race for a few places. The finalists are checked again on fresh inputs, and
-// then timed with the incumbent in shuffled rounds, as many as the clock allows. Those
-// rounds alone decide, so the luck that got a candidate there counts for nothing. `incumbent` is
-// the last winner. If it is null, `favorite` wins a tie, or failing that the default candidate. A
-// winner that then fails the race check gives way to the next.
+// Those near the best race for a few places. The finalists are then timed with the incumbent and
+// the default candidate in shuffled rounds, as many as the clock allows. Those rounds alone decide,
+// so the luck that got a candidate there counts for nothing. `incumbent` is the last winner. If it
+// is null, `favorite` wins a tie, or failing that the default candidate. A winner that then fails
+// its vetting gives way to the next.
 absl::StatusOr<v1::Promotion> Confirm(Lab& lab, Trial* incumbent, Trial* favorite,
                                       const JobOptions& options);
 

@@ -17,8 +17,9 @@ inline constexpr double kWidestBand = 2;
 double NoiseBand(const std::deque<Trial>& trials);
 
 // The trials that may be the fastest, the likeliest first, and no more than a race of `budget` can
-// time a few times each: those within the noise of the best, allowing for a device that was slow
-// when they were timed, and the earlier leaders, which may have met it before it warmed up.
+// time a few times each: those within the noise of the best of their job, allowing for a device
+// that was slow when they were timed, and the earlier leaders, which may have met it before it
+// warmed up.
 std::vector<Trial*> PickContenders(std::deque<Trial>& trials, absl::Duration budget,
                                    absl::Duration least_sample_cost,
                                    const std::set<const Trial*>& excluded);

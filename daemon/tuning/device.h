@@ -25,6 +25,7 @@ struct Outcome {
   std::optional<bool> shared;  // With a process that is not a client.
   v1::Accuracy accuracy;
   std::vector<double> fingerprint;  // Some of a wrong output.
+  v1::Vote vote;                    // Where that first differs. It has no seed.
 
   absl::Duration score() const { return ScoreOf(time, joules); }
   bool ok() const { return status == v1::TRIAL_STATUS_OK; }
@@ -37,13 +38,19 @@ struct RaceOutcome {
   v1::RaceCheck check;
 };
 
+// What a check finds in the outputs and the scratch when it starts.
+enum class Memory : uint8_t {
+  kPoisoned,  // Garbage, of another kind each time.
+  kAsLeft,    // What the last run left, as in an application.
+};
+
 struct Build {
   Candidate candidate;
   Outcome outcome;
 };
 
 // All that a job knows of the device that runs its study. An error means that the job cannot go
-// on: it was cancelled, or the reference or the driver failed. Used from one thread.
+// on: it was cancelled, the tolerance is of no use, or the driver failed. Used from one thread.
 class Device {
  public:
   virtual ~Device() = default;
@@ -70,9 +77,12 @@ class Device {
   // Discards the builds not yet taken, and returns once none can disturb a sample.
   virtual void AbandonBuilds() = 0;
 
-  // Generates the inputs, and the right outputs for them. Precedes checks and samples.
-  virtual absl::Status LoadInputs(uint64_t seed) = 0;
-  virtual absl::StatusOr<Outcome> Check(const Candidate& candidate, absl::Duration timeout) = 0;
+  // Generates the inputs, and the right outputs for them: with `source` if the study has no
+  // reference. Gives the outcome of that run, which must be good before any check or sample.
+  virtual absl::StatusOr<Outcome> LoadInputs(uint64_t seed,
+                                             const std::optional<Candidate>& source) = 0;
+  virtual absl::StatusOr<Outcome> Check(const Candidate& candidate, absl::Duration timeout,
+                                        Memory memory) = 0;
   virtual absl::StatusOr<Outcome> Time(const Candidate& candidate, absl::Duration timeout) = 0;
   // Looks for races and stray accesses, which right outputs can hide, without using the device.
   virtual absl::StatusOr<RaceOutcome> CheckRaces(const Candidate& /*candidate*/) {
@@ -81,6 +91,8 @@ class Device {
     outcome.check.set_reason("this device has no counter");
     return outcome;
   }
+  // Whether the race check runs every work-group at the study's own sizes without a fault.
+  virtual absl::StatusOr<bool> Acquits(const Candidate& /*candidate*/) { return false; }
 
   // These explain a candidate that has passed. UNIMPLEMENTED means that it cannot be done here, and
   // its message says why.

@@ -1,24 +1,12 @@
 #include "daemon/tuning/failures.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "daemon/status/status.h"
+#include "daemon/tuning/votes.h"
 #include "daemon/workload/describe.h"
 
 namespace hone {
-namespace {
-
-bool SameOutput(const std::vector<double>& a, const std::vector<double>& b) {
-  constexpr double kTolerance = 1e-3;
-  double scale = 0;
-  for (const double value : a) scale += std::abs(value) / static_cast<double>(a.size());
-  return std::isfinite(scale) && std::ranges::equal(a, b, [&](double x, double y) {
-           return std::abs(x - y) <= kTolerance * (std::abs(x) + scale);
-         });
-}
-
-}  // namespace
 
 std::vector<v1::FailureGroup> GroupFailures(const std::vector<const StoredTrial*>& trials) {
   std::vector<v1::FailureGroup> groups;
@@ -37,6 +25,12 @@ std::vector<v1::FailureGroup> GroupFailures(const std::vector<const StoredTrial*
   return groups;
 }
 
+absl::Status ReferenceError(const Study& study, v1::TrialStatus status, const std::string& detail) {
+  return absl::FailedPreconditionError(
+      absl::StrCat(study.reference_candidate() ? "the candidate that serves as " : "",
+                   "the reference failed (", StatusText(status), "): ", detail));
+}
+
 absl::Status NoWinnerError(const Study& study, const std::vector<const StoredTrial*>& trials) {
   std::string message = absl::StrCat("no candidate of ", study.workload().name, " passed, of ",
                                      trials.size(), " tried");
@@ -52,7 +46,7 @@ absl::Status NoWinnerError(const Study& study, const std::vector<const StoredTri
   const auto like_first = [&](const StoredTrial* stored) {
     return SameOutput(wrong[0]->fingerprint, stored->fingerprint);
   };
-  if (wrong.size() > 1 && std::ranges::all_of(wrong, like_first)) {
+  if (!study.needs_votes() && wrong.size() > 1 && std::ranges::all_of(wrong, like_first)) {
     absl::StrAppend(&message, "\nThe ", wrong.size(),
                     " candidates that ran agree with each other but not with the reference: "
                     "check the reference and the tolerance");

@@ -1,6 +1,7 @@
 #ifndef HONE_DAEMON_TUNING_FAILURES_H_
 #define HONE_DAEMON_TUNING_FAILURES_H_
 
+#include <string>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -10,6 +11,8 @@ namespace hone {
 
 // The failures among `trials` by status, the most frequent first.
 std::vector<v1::FailureGroup> GroupFailures(const std::vector<const StoredTrial*>& trials);
+
+absl::Status ReferenceError(const Study& study, v1::TrialStatus status, const std::string& detail);
 
 // The error for a study in which none of `trials` can win.
 absl::Status NoWinnerError(const Study& study, const std::vector<const StoredTrial*>& trials);

@@ -1,20 +1,36 @@
 #include "daemon/tuning/lab.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "daemon/stats/power.h"
 #include "daemon/status/status.h"
+#include "daemon/tuning/failures.h"
+#include "daemon/tuning/gate.h"
 #include "daemon/tuning/profile.h"
+#include "daemon/tuning/votes.h"
+#include "daemon/tuning/written_order.h"
 #include "daemon/workload/durations.h"
 
 namespace hone {
 namespace {
 
-constexpr int kMostRechecks = 24;
-constexpr absl::Duration kRecheckBudget = absl::Milliseconds(100);
+constexpr int kSamplesOfATry = 2;
+// After this many sources in the order written have failed, the next are picked at random.
+constexpr int kSourcesInOrder = 4;
+constexpr int kMostSources = 32;
+// Each starts on other garbage, so an output that is left unwritten cannot come out the same.
+constexpr int kVoteRepeats = 2;
 
 }  // namespace
+
+absl::Duration Trial::run_time() const {
+  for (const v1::Sample& sample : std::views::reverse(stored.trial.samples())) {
+    if (FromProto(sample.time()) > absl::ZeroDuration()) return FromProto(sample.time());
+  }
+  return absl::ZeroDuration();
+}
 
 Lab::Lab(const Study& study, Device& device, ResultStore& store, JobTag job,
          const JobOptions& options, ProgressCallback on_progress)
@@ -25,22 +41,28 @@ Lab::Lab(const Study& study, Device& device, ResultStore& store, JobTag job,
       options_(options),
       on_progress_(std::move(on_progress)),
       start_(device.Now()),
-      start_date_(device.Date()) {}
+      start_date_(device.Date()),
+      rng_(options.seed) {}
 
 absl::Status Lab::Load() {
   HONE_ASSIGN_OR_RETURN(std::vector<StoredTrial> all, store_.Trials(study_.key(), Samples::kWith));
+  HONE_ASSIGN_OR_RETURN(const Gate gate, Gate::Read(store_, study_));
   for (StoredTrial& stored : all) {
     const std::optional<Candidate> candidate = study_.Find(stored.strategy_key, stored.params());
     if (!candidate) continue;
     const v1::TrialStatus status = stored.trial.status();
-    if ((status != v1::TRIAL_STATUS_OK && options_.retry_failed) ||
+    const bool conviction_is_void =
+        stored.trial.has_vetting() && gate.ConvictionOf(*candidate) == nullptr;
+    if ((status != v1::TRIAL_STATUS_OK && (options_.retry_failed || conviction_is_void)) ||
         (status == v1::TRIAL_STATUS_TIMED_OUT && stored.timeout < options_.timeout)) {
       to_retry_[*candidate] = std::move(stored);
     } else {
       // One job's short timeout must not undo what another has established.
       if (status == v1::TRIAL_STATUS_OK)
         stored.timeout = std::max(stored.timeout, options_.timeout);
-      by_candidate_[*candidate] = &trials_.emplace_back(Trial{*candidate, std::move(stored)});
+      Trial& trial = trials_.emplace_back(Trial{*candidate, std::move(stored)});
+      trial.first_new_sample = trial.stored.trial.samples_size();
+      by_candidate_[*candidate] = &trial;
     }
   }
   return absl::OkStatus();
@@ -71,6 +93,63 @@ Trial* Lab::Find(const Candidate& candidate) {
   return found == by_candidate_.end() ? nullptr : found->second;
 }
 
+absl::Status Lab::LoadInputs(int recheck) {
+  if (study_.needs_votes()) {
+    seed_ = recheck;
+    return LoadFromFirstThatRuns();
+  }
+  seed_ = recheck == 0 ? options_.seed : rng_();
+  HONE_ASSIGN_OR_RETURN(const Outcome outcome, device_.LoadInputs(seed_, std::nullopt));
+  absl::Status status =
+      outcome.ok() ? absl::OkStatus() : ReferenceError(study_, outcome.status, outcome.detail);
+  HONE_RETURN_IF_ERROR(store_.SetReferenceFailure(study_, std::string(status.message())));
+  return status;
+}
+
+// A trial that has passed gives the output that the stored votes were cast on.
+std::optional<Candidate> Lab::NextSource(int attempt) {
+  const auto has_failed = [&](const Candidate& candidate) {
+    const Trial* trial = Find(candidate);
+    return trial != nullptr && trial->failed();
+  };
+  if (source_ && !has_failed(*source_)) return source_;
+  const auto passed = std::ranges::find(trials_, false, &Trial::failed);
+  if (passed != trials_.end()) return passed->candidate;
+  const int strategy = attempt % static_cast<int>(study_.spaces().size());
+  if (attempt >= kSourcesInOrder && !study_.spaces()[strategy].empty()) {
+    Candidate picked{strategy, study_.spaces()[strategy].Sample(rng_)};
+    if (!has_failed(picked)) return picked;
+  }
+  return FirstWritten(study_, trials_.size(), has_failed);
+}
+
+absl::Status Lab::LoadFromFirstThatRuns() {
+  for (int attempt = 0; attempt < kMostSources; ++attempt) {
+    const std::optional<Candidate> source = NextSource(attempt);
+    if (!source) break;
+    source_ = source;
+    HONE_ASSIGN_OR_RETURN(const Outcome outcome, device_.LoadInputs(seed_, source));
+    Trial* trial = Find(*source);
+    if (outcome.ok()) {
+      // The search starts with the default. Any other needs a trial, so that its vote counts.
+      if (trial != nullptr || source == study_.default_candidate()) return absl::OkStatus();
+      HONE_ASSIGN_OR_RETURN(trial, Try({*source}));
+      Report(v1::PHASE_SEARCH, trial, nullptr);
+      if (!trial->failed()) return absl::OkStatus();
+      continue;
+    }
+    if (trial == nullptr) {
+      HONE_ASSIGN_OR_RETURN(trial, Start({*source}));
+    }
+    Record(*trial, outcome);
+    trial->stored.vote.emplace().set_abstains(true);
+    HONE_RETURN_IF_ERROR(Save());
+    Report(v1::PHASE_SEARCH, trial, nullptr);
+  }
+  HONE_RETURN_IF_ERROR(CountVotes(study_.workload(), StoredTrials()));
+  return NoWinnerError(study_, StoredTrials());
+}
+
 absl::StatusOr<Trial*> Lab::Start(const Build& build, std::optional<v1::TrialStatus> fleet_status) {
   StoredTrial stored{.strategy_key = study_.StrategyOf(build.candidate).key,
                      .timeout = options_.timeout,
@@ -84,10 +163,21 @@ absl::StatusOr<Trial*> Lab::Start(const Build& build, std::optional<v1::TrialSta
   }
   HONE_RETURN_IF_ERROR(store_.StartTrial(study_, stored));
   Trial& trial = trials_.emplace_back(Trial{build.candidate, std::move(stored)});
+  trial.first_new_sample = trial.stored.trial.samples_size();
   by_candidate_[build.candidate] = &trial;
   ++new_trial_count_;
   if (!build.outcome.ok()) Record(trial, build.outcome);
   return &trial;
+}
+
+absl::StatusOr<Trial*> Lab::Try(const Build& build) {
+  HONE_ASSIGN_OR_RETURN(Trial* const trial, Start(build));
+  if (!trial->failed()) HONE_RETURN_IF_ERROR(Check(*trial).status());
+  for (int k = 0; k < kSamplesOfATry && !trial->failed(); ++k) {
+    HONE_RETURN_IF_ERROR(Sample(*trial, v1::PHASE_SEARCH).status());
+  }
+  HONE_RETURN_IF_ERROR(Save());
+  return trial;
 }
 
 void Lab::Record(Trial& trial, const Outcome& outcome) {
@@ -101,12 +191,24 @@ void Lab::Record(Trial& trial, const Outcome& outcome) {
   trial.stored.fingerprint = outcome.fingerprint;
   if (outcome.ok()) return;
   message.clear_accuracy();
+  message.clear_vetting();
   trial.stored.median.reset();
+  trial.new_median.reset();
   ++failed_trial_count_;
 }
 
-absl::StatusOr<Outcome> Lab::Check(Trial& trial) {
-  HONE_ASSIGN_OR_RETURN(Outcome outcome, device_.Check(trial.candidate, trial.stored.timeout));
+absl::StatusOr<Outcome> Lab::Check(Trial& trial, Memory memory) {
+  HONE_ASSIGN_OR_RETURN(Outcome outcome,
+                        device_.Check(trial.candidate, trial.stored.timeout, memory));
+  if (outcome.status == v1::TRIAL_STATUS_WRONG_RESULT) {
+    if (study_.needs_votes()) HONE_RETURN_IF_ERROR(RecordVote(trial, outcome));
+    if (memory == Memory::kAsLeft) {
+      absl::StrAppend(
+          &outcome.detail, "\nIt had passed before. This run had ",
+          study_.has_fresh_inputs() ? "new inputs, and " : "",
+          "the outputs and the scratch as the last run left them, as in an application.");
+    }
+  }
   Record(trial, outcome);
   if (outcome.ok() && outcome.accuracy.worst_error_over_tolerance() >=
                           trial.stored.trial.accuracy().worst_error_over_tolerance()) {
@@ -115,36 +217,40 @@ absl::StatusOr<Outcome> Lab::Check(Trial& trial) {
   return outcome;
 }
 
-absl::StatusOr<int> Lab::CheckThoroughly(Trial& trial) {
-  const absl::Time enough = device_.Now() + kRecheckBudget;
-  int count = 0;
-  while (!trial.failed() &&
-         (count < kLeastRechecks || (count < kMostRechecks && device_.Now() < enough))) {
-    HONE_RETURN_IF_ERROR(Check(trial).status());
-    ++count;
+absl::Status Lab::RecordVote(Trial& trial, const Outcome& wrong) {
+  v1::Vote vote = wrong.vote;
+  for (int k = 0; k < kVoteRepeats && !vote.abstains(); ++k) {
+    HONE_ASSIGN_OR_RETURN(const Outcome again,
+                          device_.Check(trial.candidate, trial.stored.timeout, Memory::kPoisoned));
+    vote.set_abstains(again.status != wrong.status ||
+                      !Agree(wrong.vote, wrong.fingerprint, again.vote, again.fingerprint));
   }
-  return count;
+  vote.set_seed(seed_);
+  trial.stored.vote = std::move(vote);
+  trial.stored.fingerprint = wrong.fingerprint;
+  changed_.insert(&trial);
+  return absl::OkStatus();
 }
 
-absl::Status Lab::CheckRaces(Trial& trial) {
-  if (trial.failed() || trial.race_check) return absl::OkStatus();
-  HONE_ASSIGN_OR_RETURN(const std::vector<v1::ArchivedPromotion> promotions,
-                        store_.Promotions(study_.key()));
-  for (const v1::ArchivedPromotion& earlier : promotions) {
-    const v1::RaceCheck& check = earlier.promotion().evidence().race_check();
-    if (earlier.promotion().trial_id() == trial.stored.trial.id() &&
-        (check.result() == v1::RACE_CHECK_RESULT_PASSED ||
-         check.result() == v1::RACE_CHECK_RESULT_INCONCLUSIVE)) {
-      trial.race_check = check;
-      return absl::OkStatus();
-    }
-  }
-  HONE_ASSIGN_OR_RETURN(const RaceOutcome outcome, device_.CheckRaces(trial.candidate));
-  if (outcome.status == v1::TRIAL_STATUS_OK) {
-    trial.race_check = outcome.check;
-    return absl::OkStatus();
-  }
-  Record(trial, {outcome.status, outcome.detail});
+absl::Status Lab::CastVote(Trial& trial) {
+  HONE_ASSIGN_OR_RETURN(Outcome outcome,
+                        device_.Check(trial.candidate, trial.stored.timeout, Memory::kPoisoned));
+  if (outcome.status != v1::TRIAL_STATUS_WRONG_RESULT) outcome.vote.set_abstains(true);
+  HONE_RETURN_IF_ERROR(RecordVote(trial, outcome));
+  return Save();
+}
+
+absl::Status Lab::Convict(Trial& trial, const Outcome& fault, const v1::Vetting& vetting) {
+  Record(trial, fault);
+  v1::Vetting& stored = *trial.stored.trial.mutable_vetting();
+  stored = vetting;
+  stored.mutable_race_check()->set_result(v1::RACE_CHECK_RESULT_FAILED);
+  return Save();
+}
+
+absl::Status Lab::Clear(Trial& trial) {
+  *trial.stored.trial.mutable_vetting() = trial.vetting;
+  changed_.insert(&trial);
   return Save();
 }
 
@@ -176,6 +282,7 @@ absl::Status Lab::Save() {
   std::vector<const StoredTrial*> stored;
   for (Trial* trial : std::exchange(changed_, {})) {
     trial->stored.median = MedianOf(trial->stored.trial);
+    trial->new_median = MedianOf(trial->stored.trial, trial->first_new_sample);
     // One that was cut short between its check and its first sample is to be run again.
     if (trial->failed() || !trial->stored.trial.samples().empty()) stored.push_back(&trial->stored);
   }

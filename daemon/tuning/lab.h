@@ -16,9 +16,6 @@
 
 namespace hone {
 
-// Enough in a row to catch a candidate that is wrong on every fifth launch. Cheap ones get more.
-inline constexpr int kLeastRechecks = 6;
-
 using ProgressCallback = std::function<void(const v1::JobProgress&)>;
 
 // A trial that is not retired, as a job holds it.
@@ -28,13 +25,21 @@ struct Trial {
   // How many times slower than at its best the device ran when this trial was first timed.
   double slowdown = 1;
   bool was_leader = false;
-  std::optional<v1::RaceCheck> race_check;
+  // Where this job's samples start, and their median score.
+  int first_new_sample = 0;
+  std::optional<absl::Duration> new_median;
+  // The checks of Vet() that it has passed in this job.
+  v1::Vetting vetting;
 
   bool failed() const { return stored.trial.status() > v1::TRIAL_STATUS_OK; }
   // Whether it can win: it has passed, and has a usable sample.
   bool timed() const { return stored.median.has_value(); }
-  // Of its samples' scores.
-  absl::Duration median() const { return stored.median.value_or(absl::InfiniteDuration()); }
+  // Of its samples' scores: those of this job if it has any, since a device's speed changes.
+  absl::Duration median() const {
+    return new_median.value_or(stored.median.value_or(absl::InfiniteDuration()));
+  }
+  // How long its last sample's run took, whatever the objective.
+  absl::Duration run_time() const;
 };
 
 // A job's device and its study's trials. All measuring goes through here, so that every sample
@@ -45,12 +50,14 @@ class Lab {
   Lab(const Study& study, Device& device, ResultStore& store, JobTag job, const JobOptions& options,
       ProgressCallback on_progress);
 
-  // Reads the stored trials, but for those that the options give another try.
+  // Reads the stored trials, but for those that get another try: by the options, or because a new
+  // constraint rules out the sizes at which the race check failed them.
   absl::Status Load();
   std::vector<Candidate> Retries() const;
 
   const Study& study() const { return study_; }
   Device& device() { return device_; }
+  ResultStore& store() { return store_; }
   std::deque<Trial>& trials() { return trials_; }
   std::vector<const StoredTrial*> StoredTrials() const;
   Trial* Find(const Candidate& candidate);
@@ -60,17 +67,26 @@ class Lab {
   absl::Duration LeastSampleCost() const;
   int new_trial_count() const { return new_trial_count_; }
 
+  // Loads the inputs for the search, or those for the recheck of that number, which are new. In a
+  // study without a reference, candidates are tried as the source of the right output until one
+  // runs, and every job has the same inputs, so that their votes can be compared.
+  absl::Status LoadInputs(int recheck = 0);
+  // The candidate that gave the right output for those inputs, in such a study.
+  const std::optional<Candidate>& source() const { return source_; }
+
   // Stores that a trial of this build has started. If the build failed, so has the trial.
   absl::StatusOr<Trial*> Start(const Build& build,
                                std::optional<v1::TrialStatus> fleet_status = std::nullopt);
+  // Starts a trial, checks it and briefly times it.
+  absl::StatusOr<Trial*> Try(const Build& build);
   // Each fails the trial if the outcome says so.
-  absl::StatusOr<Outcome> Check(Trial& trial);
+  absl::StatusOr<Outcome> Check(Trial& trial, Memory memory = Memory::kPoisoned);
   absl::StatusOr<Outcome> Time(Trial& trial);
-  // Checks it as often as a candidate that is to be served deserves, or until it fails. Gives the
-  // number of checks.
-  absl::StatusOr<int> CheckThoroughly(Trial& trial);
-  // Sets its race_check, or fails it. One that this job or a promotion has a result for is spared.
-  absl::Status CheckRaces(Trial& trial);
+  // Runs a trial whose result was wrong again, to learn how it votes.
+  absl::Status CastVote(Trial& trial);
+  // Fails the trial with a fault of the race check's, or marks it as fit to serve. Each saves.
+  absl::Status Convict(Trial& trial, const Outcome& fault, const v1::Vetting& vetting);
+  absl::Status Clear(Trial& trial);
   // Time(), then AddSample().
   absl::StatusOr<Outcome> Sample(Trial& trial, v1::Phase phase);
   void AddSample(Trial& trial, const Outcome& outcome, v1::Phase phase, int round = 0);
@@ -81,6 +97,9 @@ class Lab {
 
  private:
   void Record(Trial& trial, const Outcome& outcome);
+  std::optional<Candidate> NextSource(int attempt);
+  absl::Status LoadFromFirstThatRuns();
+  absl::Status RecordVote(Trial& trial, const Outcome& wrong);
   v1::Trial Outline(const Trial& trial) const;
 
   const Study& study_;
@@ -91,6 +110,9 @@ class Lab {
   const ProgressCallback on_progress_;
   const absl::Time start_;
   const absl::Time start_date_;
+  Rng rng_;
+  uint64_t seed_ = 0;  // Of the loaded inputs.
+  std::optional<Candidate> source_;
   std::deque<Trial> trials_;
   std::map<Candidate, Trial*> by_candidate_;
   std::map<Candidate, StoredTrial> to_retry_;

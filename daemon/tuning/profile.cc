@@ -1,6 +1,7 @@
 #include "daemon/tuning/profile.h"
 
 #include <algorithm>
+#include <ranges>
 #include <vector>
 
 #include "daemon/stats/summary.h"
@@ -12,11 +13,11 @@ namespace {
 
 using SampleList = std::vector<const v1::Sample*>;
 
-SampleList ProfileSamples(const v1::Trial& trial) {
+SampleList ProfileSamples(const v1::Trial& trial, int first = 0) {
   if (trial.status() != v1::TRIAL_STATUS_OK) return {};
   SampleList usable;
   SampleList final_rounds;
-  for (const v1::Sample& sample : trial.samples()) {
+  for (const v1::Sample& sample : std::views::drop(trial.samples(), first)) {
     if (sample.round() == 1) final_rounds.clear();
     if (ScoreOf(sample) <= absl::ZeroDuration()) continue;
     usable.push_back(&sample);
@@ -52,8 +53,8 @@ v1::EnergyProfile EnergyOf(const stats::Summary& scores, absl::Duration median_t
 
 }  // namespace
 
-std::optional<absl::Duration> MedianOf(const v1::Trial& trial) {
-  const SampleList samples = ProfileSamples(trial);
+std::optional<absl::Duration> MedianOf(const v1::Trial& trial, int first) {
+  const SampleList samples = ProfileSamples(trial, first);
   if (samples.empty()) return std::nullopt;
   return SummarizeScores(samples).median;
 }

@@ -21,8 +21,9 @@ struct Cost {
 v1::PerformanceProfile ProfileOf(const stats::Summary& summary, const Cost& cost);
 
 // The median score of the samples that make the trial's profile: those of its latest final rounds,
-// or else all that are usable. Absent if it failed or has none.
-std::optional<absl::Duration> MedianOf(const v1::Trial& trial);
+// or else all that are usable. Absent if it failed or has none. Samples before `first` are left
+// out.
+std::optional<absl::Duration> MedianOf(const v1::Trial& trial, int first = 0);
 
 // Sets the trial's profile from those samples, if there are any.
 void AddProfile(const Study& study, v1::Trial& trial);

@@ -18,23 +18,28 @@ absl::StatusOr<std::optional<Build>> ReplayDevice::TakeBuild(absl::Duration wait
   return std::move(building_.extract(building_.begin()).mapped());
 }
 
-absl::Status ReplayDevice::LoadInputs(uint64_t /*seed*/) {
+absl::StatusOr<Outcome> ReplayDevice::LoadInputs(uint64_t seed,
+                                                 const std::optional<Candidate>& source) {
   ++input_sets_;
-  return absl::OkStatus();
+  seed_ = seed;
+  source_ = source;
+  return references_ ? references_(source) : Outcome();
 }
 
-absl::StatusOr<Outcome> ReplayDevice::Check(const Candidate& candidate, absl::Duration timeout) {
-  return Play(candidate, /*is_check=*/true, timeout);
+absl::StatusOr<Outcome> ReplayDevice::Check(const Candidate& candidate, absl::Duration timeout,
+                                            Memory memory) {
+  return Play(candidate, /*is_check=*/true, memory, timeout);
 }
 
 absl::StatusOr<Outcome> ReplayDevice::Time(const Candidate& candidate, absl::Duration timeout) {
-  return Play(candidate, /*is_check=*/false, timeout);
+  return Play(candidate, /*is_check=*/false, Memory::kAsLeft, timeout);
 }
 
-absl::StatusOr<Outcome> ReplayDevice::Play(const Candidate& candidate, bool is_check,
+absl::StatusOr<Outcome> ReplayDevice::Play(const Candidate& candidate, bool is_check, Memory memory,
                                            absl::Duration timeout) {
   absl::StatusOr<Outcome> outcome =
-      recording_({candidate, is_check, launch_count_++, launch_counts_[candidate]++, input_sets_});
+      recording_({candidate, is_check, launch_count_++, launch_counts_[candidate]++, input_sets_,
+                  seed_, source_, memory});
   if (outcome.ok() && outcome->time > timeout)
     outcome = Outcome{v1::TRIAL_STATUS_TIMED_OUT, "", timeout};
   if (!outcome.ok()) return outcome;

@@ -17,12 +17,16 @@ class ReplayDevice : public Device {
   struct Launch {
     Candidate candidate;
     bool is_check = false;
-    int64_t of_device = 0;     // The launches before this one.
-    int64_t of_candidate = 0;  // Those that were of this candidate.
-    int input_sets = 0;        // How often inputs have been loaded.
+    int64_t of_device = 0;            // The launches before this one.
+    int64_t of_candidate = 0;         // Those that were of this candidate.
+    int input_sets = 0;               // How often inputs have been loaded.
+    uint64_t seed = 0;                // Of the inputs.
+    std::optional<Candidate> source;  // Of the right output, in a study without a reference.
+    Memory memory = Memory::kAsLeft;
   };
   using Recording = std::function<absl::StatusOr<Outcome>(const Launch&)>;
   using BuildRecording = std::function<absl::Duration(const Candidate&)>;
+  using ReferenceRecording = std::function<Outcome(const std::optional<Candidate>& source)>;
   using RaceRecording = std::function<absl::StatusOr<RaceOutcome>(const Candidate&)>;
 
   explicit ReplayDevice(Recording recording, int build_slots = 1,
@@ -35,25 +39,34 @@ class ReplayDevice : public Device {
   void StartBuild(const Candidate& candidate) override;
   absl::StatusOr<std::optional<Build>> TakeBuild(absl::Duration wait) override;
   void AbandonBuilds() override { building_.clear(); }
-  absl::Status LoadInputs(uint64_t seed) override;
-  absl::StatusOr<Outcome> Check(const Candidate& candidate, absl::Duration timeout) override;
+  absl::StatusOr<Outcome> LoadInputs(uint64_t seed,
+                                     const std::optional<Candidate>& source) override;
+  absl::StatusOr<Outcome> Check(const Candidate& candidate, absl::Duration timeout,
+                                Memory memory) override;
   absl::StatusOr<Outcome> Time(const Candidate& candidate, absl::Duration timeout) override;
   absl::StatusOr<RaceOutcome> CheckRaces(const Candidate& candidate) override {
     return races_ ? races_(candidate) : Device::CheckRaces(candidate);
   }
+  absl::StatusOr<bool> Acquits(const Candidate& /*candidate*/) override { return acquits_; }
 
   // In place of one time for all.
   void SetBuildTimes(BuildRecording builds) { builds_ = std::move(builds); }
   // Without these it has no counter.
   void SetRaceOutcomes(RaceRecording races) { races_ = std::move(races); }
+  void SetAcquits(bool acquits) { acquits_ = acquits; }
+  // Without these the reference always runs.
+  void SetReferenceOutcomes(ReferenceRecording references) { references_ = std::move(references); }
   int64_t launch_count() const { return launch_count_; }
   const std::map<Candidate, int64_t>& launch_counts() const { return launch_counts_; }
 
  private:
-  absl::StatusOr<Outcome> Play(const Candidate& candidate, bool is_check, absl::Duration timeout);
+  absl::StatusOr<Outcome> Play(const Candidate& candidate, bool is_check, Memory memory,
+                               absl::Duration timeout);
 
   Recording recording_;
   RaceRecording races_;
+  bool acquits_ = false;
+  ReferenceRecording references_;
   BuildRecording builds_;
   int build_slots_;
   absl::Duration build_time_;
@@ -61,6 +74,8 @@ class ReplayDevice : public Device {
   absl::Duration taken_;
   std::multimap<absl::Time, Build> building_;  // By the time at which each ends.
   int input_sets_ = 0;
+  uint64_t seed_ = 0;
+  std::optional<Candidate> source_;
   int64_t launch_count_ = 0;
   std::map<Candidate, int64_t> launch_counts_;
 };

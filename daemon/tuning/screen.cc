@@ -39,6 +39,8 @@ class Screener {
 
   absl::StatusOr<const Trial*> Run(const Build& build,
                                    std::optional<v1::TrialStatus> fleet_status = std::nullopt) {
+    // It may have been tried as the source of the right output since its build began.
+    if (const Trial* known = lab_.Find(build.candidate)) return known;
     HONE_ASSIGN_OR_RETURN(Trial* const trial, lab_.Start(build, fleet_status));
     if (!trial->failed()) HONE_RETURN_IF_ERROR(Measure(*trial));
     HONE_RETURN_IF_ERROR(lab_.Save());
@@ -54,7 +56,9 @@ class Screener {
 
   // Re-times the leader, and notes on the trials since the last time how slow the device was.
   absl::Status Control() {
-    if (leader_ == nullptr || LeaderTime() > kSlowLaunch) return absl::OkStatus();
+    if (leader_ == nullptr || (leader_->new_median && leader_->run_time() > kSlowLaunch)) {
+      return absl::OkStatus();
+    }
     const absl::Duration usual = LeaderTime();
     HONE_ASSIGN_OR_RETURN(const Outcome outcome, lab_.Sample(*leader_, v1::PHASE_SEARCH));
     HONE_RETURN_IF_ERROR(lab_.Save());
@@ -75,10 +79,13 @@ class Screener {
     return leader_ == nullptr ? absl::InfiniteDuration() : leader_->median();
   }
 
+  // An earlier job's timings count only until this one has its own.
   void FindLeader() {
+    const auto is_new = [](const Trial& trial) { return trial.new_median.has_value(); };
+    const bool only_new = std::ranges::any_of(lab_.trials(), is_new);
     leader_ = nullptr;
     for (Trial& trial : lab_.trials()) {
-      if (trial.median() < LeaderTime()) leader_ = &trial;
+      if (trial.median() < LeaderTime() && (is_new(trial) || !only_new)) leader_ = &trial;
     }
     if (leader_ != nullptr) leader_->was_leader = true;
   }
@@ -91,15 +98,18 @@ class Screener {
       lab_.AddSample(trial, check, v1::PHASE_SEARCH);
       return absl::OkStatus();
     }
-    const absl::Duration bar = leader_ == nullptr ? kSlowLaunch : clear_loser_ * LeaderTime();
+    const auto is_slow = [&](const Outcome& run) {
+      return leader_ == nullptr ? run.time > kSlowLaunch
+                                : run.score() > clear_loser_ * LeaderTime();
+    };
     // One stall must not rule it out, so two runs have to agree, of which the check may be a slow
     // one.
-    int slow = check_is_sample && check.time > bar ? 1 : 0;
+    int slow = check_is_sample && is_slow(check) ? 1 : 0;
     int fast = 0;
     for (int attempt = 0; attempt < kMostAttempts && slow < 2 && fast < 2; ++attempt) {
       HONE_ASSIGN_OR_RETURN(const Outcome sample, lab_.Sample(trial, v1::PHASE_SEARCH));
       if (!sample.ok()) break;
-      if (sample.score() > absl::ZeroDuration()) ++(sample.score() > bar ? slow : fast);
+      if (sample.score() > absl::ZeroDuration()) ++(is_slow(sample) ? slow : fast);
     }
     return absl::OkStatus();
   }
@@ -196,6 +206,9 @@ absl::StatusOr<v1::StopReason> RunTrials(Lab& lab, Screener& screener, Pipeline&
     if (!build) continue;
     HONE_ASSIGN_OR_RETURN(const Trial* const trial, screener.Run(*build));
     proposer.Observe(trial->candidate, Seconds(*trial));
+    if (trial->stored.trial.status() == v1::TRIAL_STATUS_UNCHECKABLE) {
+      return v1::STOP_REASON_EXHAUSTED;  // So would all the others be.
+    }
   }
 }
 
@@ -216,7 +229,7 @@ absl::StatusOr<v1::StopReason> Screen(Lab& lab, std::unique_ptr<Searcher> search
   for (const Candidate& candidate : retries) pipeline.Queue(candidate);
   pipeline.Refill(/*patient=*/true);
   lab.Report(v1::PHASE_PREPARE, nullptr, nullptr);
-  HONE_RETURN_IF_ERROR(lab.device().LoadInputs(options.seed));
+  HONE_RETURN_IF_ERROR(lab.LoadInputs());
 
   Screener screener(lab);
   if (!pipeline.empty()) HONE_RETURN_IF_ERROR(screener.Control());
@@ -227,8 +240,7 @@ absl::StatusOr<v1::StopReason> Screen(Lab& lab, std::unique_ptr<Searcher> search
 }
 
 absl::Status ScreenGiven(Lab& lab,
-                         const std::map<Candidate, std::optional<v1::TrialStatus>>& candidates,
-                         const JobOptions& options) {
+                         const std::map<Candidate, std::optional<v1::TrialStatus>>& candidates) {
   int building = 0;
   for (const auto& [candidate, status] : candidates) {
     if (lab.Find(candidate) != nullptr) continue;
@@ -236,7 +248,7 @@ absl::Status ScreenGiven(Lab& lab,
     ++building;
   }
   lab.Report(v1::PHASE_PREPARE, nullptr, nullptr);
-  HONE_RETURN_IF_ERROR(lab.device().LoadInputs(options.seed));
+  HONE_RETURN_IF_ERROR(lab.LoadInputs());
   Screener screener(lab);
   while (building > 0) {
     HONE_ASSIGN_OR_RETURN(const std::optional<Build> build, lab.device().TakeBuild(kPollInterval));

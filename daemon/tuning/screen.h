@@ -20,8 +20,7 @@ absl::StatusOr<v1::StopReason> Screen(Lab& lab, std::unique_ptr<Searcher> search
 // Checks and briefly times those of `candidates` that have no trial. Each comes with the status
 // that it is said to have. Loads the inputs on the way.
 absl::Status ScreenGiven(Lab& lab,
-                         const std::map<Candidate, std::optional<v1::TrialStatus>>& candidates,
-                         const JobOptions& options);
+                         const std::map<Candidate, std::optional<v1::TrialStatus>>& candidates);
 
 }  // namespace hone
 

@@ -3,15 +3,17 @@
 #include <algorithm>
 
 #include "daemon/stats/compare.h"
+#include "daemon/stats/summary.h"
 
 namespace hone {
 namespace {
 
-// The chance of a false claim is shared between all pairs that the winner could be compared in.
+// The rounds themselves pick the winner, so the chance of a false claim is shared between all
+// pairs.
 stats::Comparison Compare(const std::vector<Finalist>& finalists, const Finalist& a,
                           const Finalist& b) {
-  const double rivals = std::max(1.0, static_cast<double>(finalists.size()) - 1);
-  return stats::Compare(b.times, a.times, stats::kFalseClaimRate / rivals);
+  return stats::Compare(b.times, a.times,
+                        stats::ErrorRateAmong(static_cast<int>(finalists.size())));
 }
 
 v1::Speedup ToSpeedup(const stats::Comparison& comparison) {
@@ -53,22 +55,24 @@ const Finalist& PickWinner(const std::vector<Finalist>& finalists, const Finalis
     if (holder == nullptr || beats_holder(finalist)) eligible.push_back(&finalist);
   }
   if (eligible.empty() && holder != nullptr) return *holder;
-  return **std::ranges::min_element(eligible, {},
-                                    [](const Finalist* each) { return each->trial->median(); });
+  return **std::ranges::min_element(eligible, {}, &Finalist::median);
 }
 
-// Over a trial that was not in the final, the ratio of the medians, without a verdict.
+// Over one that was outpaced in too few rounds for an interval, a ratio without a verdict.
 v1::Speedup SpeedupOver(const std::vector<Finalist>& finalists, const Finalist& winner,
-                        const Trial& other) {
-  if (const Finalist* rival = Find(finalists, &other)) {
-    return ToSpeedup(Compare(finalists, winner, *rival));
-  }
-  v1::Speedup speedup;
-  speedup.set_ratio(absl::FDivDuration(other.median(), winner.trial->median()));
+                        const Finalist& other) {
+  v1::Speedup speedup = ToSpeedup(Compare(finalists, winner, other));
+  if (other.outpaced && !speedup.has_lower()) speedup.clear_verdict();
   return speedup;
 }
 
 }  // namespace
+
+absl::Duration Finalist::median() const {
+  std::vector<absl::Duration> usable = times;
+  std::erase_if(usable, [](absl::Duration time) { return time <= absl::ZeroDuration(); });
+  return stats::Summarize(usable).median;
+}
 
 v1::Speedup SpeedupBetween(const Finalist& a, const Finalist& b) {
   return ToSpeedup(stats::Compare(b.times, a.times, stats::kFalseClaimRate));
@@ -76,27 +80,23 @@ v1::Speedup SpeedupBetween(const Finalist& a, const Finalist& b) {
 
 v1::Promotion Decide(const std::vector<Finalist>& finalists, const Trial* holder,
                      const Trial* incumbent, const Trial* default_trial) {
-  const Finalist& winner = PickWinner(finalists, Find(finalists, holder), holder == incumbent);
+  const Finalist* holding = Find(finalists, holder);
+  if (holding != nullptr && holding->outpaced) holding = nullptr;
+  const Finalist& winner = PickWinner(finalists, holding, holder == incumbent);
   v1::Promotion promotion;
   promotion.set_trial_id(winner.trial->stored.trial.id());
   promotion.set_strategy(winner.trial->stored.trial.strategy());
   *promotion.mutable_params() = winner.trial->stored.trial.params();
   v1::Evidence& evidence = *promotion.mutable_evidence();
-  evidence.set_recheck_count(winner.recheck_count);
-  const auto is_rival = [&](const Trial* trial) {
-    return trial != nullptr && trial != winner.trial && trial->timed();
-  };
-  if (is_rival(default_trial)) {
-    *evidence.mutable_speedup_over_default() = SpeedupOver(finalists, winner, *default_trial);
-  }
-  if (is_rival(incumbent)) {
+  if (incumbent != nullptr && incumbent != winner.trial && incumbent->timed()) {
     evidence.set_incumbent_trial_id(incumbent->stored.trial.id());
-    *evidence.mutable_speedup_over_incumbent() = SpeedupOver(finalists, winner, *incumbent);
   }
   for (const Finalist& other : finalists) {
     if (&other == &winner) continue;
-    const v1::Speedup speedup = SpeedupOver(finalists, winner, *other.trial);
-    if (speedup.verdict() == v1::VERDICT_FASTER) continue;
+    const v1::Speedup speedup = SpeedupOver(finalists, winner, other);
+    if (other.trial == default_trial) *evidence.mutable_speedup_over_default() = speedup;
+    if (other.trial == incumbent) *evidence.mutable_speedup_over_incumbent() = speedup;
+    if (speedup.verdict() == v1::VERDICT_FASTER || other.outpaced) continue;
     const v1::Trial& trial = other.trial->stored.trial;
     v1::Tie& tie = *evidence.add_ties();
     tie.set_trial_id(trial.id());

@@ -10,17 +10,22 @@ namespace hone {
 
 struct Finalist {
   Trial* trial = nullptr;
-  int recheck_count = 0;
-  std::vector<absl::Duration> times;  // A score for each of the final's rounds.
+  std::vector<absl::Duration> times;  // A score for each of the final's rounds that it ran.
   std::vector<bool> shared;           // Whether each was taken on a shared device.
+  // Whether it was so far behind that it left after the first rounds.
+  bool outpaced = false;
+
+  // Of its usable times, which it must have.
+  absl::Duration median() const;
 };
 
 // How many times as fast `a` is as `b`, from the rounds that the two had to themselves.
 v1::Speedup SpeedupBetween(const Finalist& a, const Finalist& b);
 
-// Names the winner of a final, with the evidence. If `holder` is a finalist, it wins unless another
-// is significantly faster: if it is the incumbent, in the rounds for which the device was not
-// shared. The three trials may be null; `finalists` may not be empty.
+// Names the winner of a final, with the evidence that its rounds give. If `holder` is a finalist
+// and not outpaced, it wins unless another is significantly faster: if it is the incumbent, in the
+// rounds for which the device was not shared. The three trials may be null; `finalists` may not be
+// empty.
 v1::Promotion Decide(const std::vector<Finalist>& finalists, const Trial* holder,
                      const Trial* incumbent, const Trial* default_trial);
 

@@ -5,6 +5,8 @@
 #include <set>
 
 #include "daemon/status/status.h"
+#include "daemon/tuning/gate.h"
+#include "daemon/tuning/votes.h"
 #include "daemon/workload/describe.h"
 
 namespace hone {
@@ -48,14 +50,16 @@ std::optional<Candidate> CandidateOf(const Study& study, const StoredTrial& stor
 }  // namespace
 
 absl::StatusOr<std::optional<Winner>> FindWinner(ResultStore& store, const Study& study) {
+  HONE_ASSIGN_OR_RETURN(const Gate gate, Gate::Read(store, study));
   const auto is_valid = [&](const StoredTrial& stored) {
-    return CandidateOf(study, stored).has_value();
+    const std::optional<Candidate> candidate = CandidateOf(study, stored);
+    return candidate && gate.Admits(*candidate, stored);
   };
   HONE_ASSIGN_OR_RETURN(const std::optional<Standing> standing,
                         FindStanding(store, study.key(), study.workload(), is_valid));
   if (!standing) return std::nullopt;
   return Winner{*CandidateOf(study, standing->stored), standing->stored.trial.id(),
-                standing->evidence, standing->own};
+                standing->evidence, standing->own, standing->stored.trial.has_vetting()};
 }
 
 absl::StatusOr<std::optional<Winner>> FindPinned(ResultStore& store, const Study& study) {
@@ -64,8 +68,9 @@ absl::StatusOr<std::optional<Winner>> FindPinned(ResultStore& store, const Study
   HONE_ASSIGN_OR_RETURN(const StoredTrial stored,
                         store.Trial(study.key(), *pin, Samples::kWithout));
   const std::optional<Candidate> candidate = CandidateOf(study, stored);
-  if (!candidate || !stored.passed()) return std::nullopt;
-  return Winner{*candidate, *pin};
+  HONE_ASSIGN_OR_RETURN(const Gate gate, Gate::Read(store, study));
+  if (!candidate || !gate.Admits(*candidate, stored)) return std::nullopt;
+  return Winner{.candidate = *candidate, .trial_id = *pin, .vetted = stored.trial.has_vetting()};
 }
 
 absl::StatusOr<Winner> FindPassed(ResultStore& store, const Study& study, int64_t trial_id) {
@@ -83,6 +88,15 @@ absl::StatusOr<std::optional<Winner>> BorrowWinner(ResultStore& store, const Stu
   const auto has_strategy = [&](const StoredTrial& stored) {
     return std::ranges::count(study.workload().strategies, stored.strategy_key, &Strategy::key) > 0;
   };
+  if (study.needs_votes()) {
+    HONE_ASSIGN_OR_RETURN(const std::vector<StoredTrial> trials,
+                          store.Trials(neighbor.study_key, Samples::kWithout));
+    std::vector<const StoredTrial*> voters;
+    for (const StoredTrial& stored : trials) {
+      if (CandidateOf(study, stored)) voters.push_back(&stored);
+    }
+    if (!CountVotes(study.workload(), voters).ok()) return std::nullopt;
+  }
   std::optional<Standing> standing;
   HONE_ASSIGN_OR_RETURN(const std::optional<int64_t> pin, store.Pin(neighbor.study_key));
   if (pin) {

@@ -1,5 +1,7 @@
 #include "daemon/worker/bench.h"
 
+#include <utility>
+
 #include "daemon/expr/random.h"
 #include "daemon/status/status.h"
 
@@ -11,7 +13,7 @@ Bench::Bench(const Context& context, Inspector& inspector, const worker::Allocat
       sizes_(study.sizes().begin(), study.sizes().end()),
       warm_cache_(study.warm_cache()) {
   for (const worker::BufferSetup& setup : study.buffers()) {
-    buffers_.emplace_back(context, inspector, setup);
+    buffers_.emplace_back(context, inspector, setup, static_cast<int>(buffers_.size()));
   }
 }
 
@@ -23,24 +25,34 @@ absl::Status Bench::Generate(uint64_t seed) {
   return absl::OkStatus();
 }
 
-absl::Duration Bench::Adopt(Program* reference) {
-  const absl::Duration time = reference != nullptr ? RunGuarded(*reference) : absl::ZeroDuration();
-  for (StudyBuffer& buffer : buffers_) buffer.Adopt();
-  // A dry run, so that no candidate's deadline pays for the first launch of these kernels.
-  for (StudyBuffer& buffer : buffers_) {
-    worker::Reply ignored;
-    if (reference == nullptr) buffer.PrepareForCheck(patterns_());
-    buffer.CheckOutput(ignored);
+worker::Reply Bench::Adopt(Program* reference, const worker::Adopt& request) {
+  worker::Reply reply;
+  reply.set_status(v1::TRIAL_STATUS_OK);
+  if (reference != nullptr) {
+    reply.set_time_ns(absl::ToInt64Nanoseconds(RunGuarded(*reference, reference_scratch_, 0)));
   }
-  if (!warm_cache_) inspector_.FlushCaches();
+  for (StudyBuffer& buffer : buffers_) buffer.Adopt(request, reply);
+  if (!std::exchange(has_adopted_, true)) {
+    // A dry run, so that no candidate's deadline pays for the first launch of these kernels.
+    for (StudyBuffer& buffer : buffers_) {
+      worker::Reply ignored;
+      if (reference == nullptr) buffer.PrepareForCheck(patterns_(), 0);
+      buffer.CheckOutput(ignored);
+    }
+    if (!warm_cache_) inspector_.FlushCaches();
+  }
   context_.queue.finish();
-  return time;
+  return reply;
 }
 
 void Bench::Prepare(const Program& program) {
+  const v1::Plan& plan = program.plan();
   try {
-    Bind(program.plan());
-    PoisonScratch(program.plan());
+    Bind(plan, scratch_);
+    for (int k = 0; k < plan.scratch_size(); ++k) {
+      inspector_.Poison(plan.scratch(k), scratch_[k].data(), cl::Buffer(), patterns_(), 0);
+    }
+    inspector_.PoisonLocalMemory(program.local_bytes(), patterns_());
     context_.queue.finish();
   } catch (const cl::Error& error) {
     throw Fault{v1::TRIAL_STATUS_LAUNCH_FAILED,
@@ -48,43 +60,42 @@ void Bench::Prepare(const Program& program) {
   }
 }
 
-BuffersByName Bench::Bind(const v1::Plan& plan) {
+BuffersByName Bench::Bind(const v1::Plan& plan, Scratch& scratch) {
   BuffersByName bound;
   for (StudyBuffer& buffer : buffers_) bound[buffer.layout().name()] = buffer.live().data();
   for (int k = 0; k < plan.scratch_size(); ++k) {
-    if (k == std::ssize(scratch_)) scratch_.emplace_back(context_, plan.scratch(k));
-    scratch_[k].Reshape(plan.scratch(k));
-    bound[plan.scratch(k).name()] = scratch_[k].data();
+    if (k == std::ssize(scratch)) scratch.emplace_back(context_, plan.scratch(k));
+    scratch[k].Reshape(plan.scratch(k));
+    bound[plan.scratch(k).name()] = scratch[k].data();
   }
   return bound;
 }
 
-void Bench::PoisonScratch(const v1::Plan& plan) {
+absl::Duration Bench::RunGuarded(Program& program, Scratch& scratch,
+                                 std::optional<int> poison_round) {
+  const v1::Plan& plan = program.plan();
+  const BuffersByName bound = Bind(plan, scratch);
+  for (StudyBuffer& buffer : buffers_) buffer.PrepareForCheck(patterns_(), poison_round);
   for (int k = 0; k < plan.scratch_size(); ++k) {
-    inspector_.Poison(plan.scratch(k), scratch_[k].data(), cl::Buffer(), patterns_());
+    scratch[k].Arm(patterns_());
+    if (!poison_round) continue;
+    inspector_.Poison(plan.scratch(k), scratch[k].data(), cl::Buffer(), patterns_(), *poison_round);
   }
-}
 
-absl::Duration Bench::RunGuarded(Program& program) {
-  const BuffersByName bound = Bind(program.plan());
-  const int scratch_count = program.plan().scratch_size();
-  for (StudyBuffer& buffer : buffers_) buffer.PrepareForCheck(patterns_());
-  for (int k = 0; k < scratch_count; ++k) scratch_[k].Arm(patterns_());
-  PoisonScratch(program.plan());
-
-  const absl::Duration time = program.Run(bound);
+  const absl::Duration time =
+      program.Run(bound, [&] { inspector_.PoisonLocalMemory(program.local_bytes(), patterns_()); });
 
   for (StudyBuffer& buffer : buffers_) buffer.live().CheckGuards();
-  for (int k = 0; k < scratch_count; ++k) scratch_[k].CheckGuards();
+  for (int k = 0; k < plan.scratch_size(); ++k) scratch[k].CheckGuards();
   for (StudyBuffer& buffer : buffers_) buffer.CheckUnmodified();
   return time;
 }
 
-worker::Reply Bench::Check(Program& program) {
+worker::Reply Bench::Check(Program& program, std::optional<int> poison_round) {
   worker::Reply reply;
   reply.set_status(v1::TRIAL_STATUS_OK);
   try {
-    reply.set_time_ns(absl::ToInt64Nanoseconds(RunGuarded(program)));
+    reply.set_time_ns(absl::ToInt64Nanoseconds(RunGuarded(program, scratch_, poison_round)));
   } catch (const Fault& fault) {
     if (!fault.tainted) AssessDamage();
     throw;
@@ -118,11 +129,12 @@ void Bench::RestoreUpdated() {
 absl::StatusOr<worker::Reply> Bench::Meter(Program& program, const Nvml& nvml) {
   const absl::Duration run_time = Time(program);
   return MeasureEnergy(
-      context_, nvml, program, Bind(program.plan()), [this] { RestoreUpdated(); }, run_time);
+      context_, nvml, program, Bind(program.plan(), scratch_), [this] { RestoreUpdated(); },
+      run_time);
 }
 
 absl::Duration Bench::Time(Program& program) {
-  const BuffersByName bound = Bind(program.plan());
+  const BuffersByName bound = Bind(program.plan(), scratch_);
   if (!program.has_run()) {  // The warm-up, where no check has served as one.
     for (StudyBuffer& buffer : buffers_) buffer.Restore();
     program.Run(bound);

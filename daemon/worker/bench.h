@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <optional>
 #include <random>
 
 #include "absl/status/status.h"
@@ -23,21 +24,23 @@ class Bench {
   absl::Status Generate(uint64_t seed);
 
   // Runs `reference`, if there is one, and takes its outputs as the right ones.
-  absl::Duration Adopt(Program* reference);
+  worker::Reply Adopt(Program* reference, const worker::Adopt& request);
 
   // Readies all that checks of `program` need, so that its deadline covers only its own work.
   void Prepare(const Program& program);
 
-  worker::Reply Check(Program& program);
+  // `poison_round` is as in worker::Check.
+  worker::Reply Check(Program& program, std::optional<int> poison_round);
   absl::Duration Time(Program& program);
   absl::StatusOr<worker::Reply> Meter(Program& program, const Nvml& nvml);
 
   const StudyBuffer& buffer(int position) const { return buffers_.at(position); }
 
  private:
-  BuffersByName Bind(const v1::Plan& plan);
-  void PoisonScratch(const v1::Plan& plan);
-  absl::Duration RunGuarded(Program& program);
+  using Scratch = std::deque<GuardedBuffer>;
+
+  BuffersByName Bind(const v1::Plan& plan, Scratch& scratch);
+  absl::Duration RunGuarded(Program& program, Scratch& scratch, std::optional<int> poison_round);
   void AssessDamage();
   void RestoreUpdated();
 
@@ -46,7 +49,10 @@ class Bench {
   Sizes sizes_;
   bool warm_cache_;
   std::deque<StudyBuffer> buffers_;
-  std::deque<GuardedBuffer> scratch_;  // Shared by all programs.
+  Scratch scratch_;  // Shared by all candidates.
+  // The reference has its own, so that new inputs leave a candidate's as its last run did.
+  Scratch reference_scratch_;
+  bool has_adopted_ = false;
   std::mt19937_64 patterns_{std::random_device()()};
 };
 

@@ -146,9 +146,12 @@ absl::StatusOr<worker::Reply> Handler::UseBench(const worker::Request& request) 
     prepared_.erase(request.release());
   } else if (request.has_adopt()) {
     Program* reference = request.adopt().has_id() ? &prepared_.at(request.adopt().id()) : nullptr;
-    reply.set_time_ns(absl::ToInt64Nanoseconds(bench_->Adopt(reference)));
+    reply = bench_->Adopt(reference, request.adopt());
   } else if (request.has_check()) {
-    reply = bench_->Check(prepared_.at(request.check()));
+    const worker::Check& check = request.check();
+    reply = bench_->Check(prepared_.at(check.id()), check.has_poison_round()
+                                                        ? std::optional(check.poison_round())
+                                                        : std::nullopt);
   } else if (request.has_time_stages()) {
     reply = HostBench(*context_, *inspector_, study_)
                 .TimeStages(*bench_, prepared_.at(request.time_stages()));

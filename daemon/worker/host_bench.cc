@@ -23,7 +23,7 @@ HostBench::HostBench(const Context& context, Inspector& inspector, const worker:
       pipeline_(context.context, context.device),
       guarded_(context, inspector) {
   for (const worker::BufferSetup& setup : study.buffers()) {
-    buffers_.emplace_back(context, inspector, setup);
+    buffers_.emplace_back(context, inspector, setup, static_cast<int>(buffers_.size()));
   }
 }
 
@@ -41,16 +41,16 @@ absl::StatusOr<worker::Reply> HostBench::Handle(const worker::Request& request) 
   } else if (request.has_release()) {
     prepared_.erase(request.release());
   } else if (request.has_adopt()) {
-    if (request.adopt().has_id()) Run(prepared_.at(request.adopt().id()), /*guarded=*/true, reply);
-    for (HostBuffer& buffer : buffers_) buffer.Adopt();
+    if (request.adopt().has_id()) Run(prepared_.at(request.adopt().id()), 0, reply);
+    for (HostBuffer& buffer : buffers_) buffer.Adopt(request.adopt(), reply);
   } else if (request.has_check()) {
-    Check(prepared_.at(request.check()), reply);
+    Check(request.check(), reply);
   } else if (request.has_time_stages()) {
     TimeStages(prepared_.at(request.time_stages()), reply);
   } else {
     Prepared& prepared = prepared_.at(request.time());
-    if (!prepared.has_run) Run(prepared, /*guarded=*/false, reply);
-    Run(prepared, /*guarded=*/false, reply);
+    if (!prepared.has_run) Run(prepared, std::nullopt, reply);
+    Run(prepared, std::nullopt, reply);
   }
   return reply;
 }
@@ -60,16 +60,16 @@ void HostBench::Prepare(const worker::Prepare& prepare) {
   const Program longest(context_, LongestBand(prepare.plan()));
   try {
     pipeline_.Reserve(prepare.plan());
-    guarded_.Prepare(longest.plan());
+    guarded_.Prepare(longest);
   } catch (const cl::Error& error) {
     throw Fault{v1::TRIAL_STATUS_LAUNCH_FAILED,
                 "its bands' buffers do not fit: " + ErrorText(error),
                 /*tainted=*/true};
   }
-  prepared_[prepare.id()] = {prepare.plan(), longest.built()};
+  prepared_[prepare.id()] = {prepare.plan(), longest.built(), longest.local_bytes()};
 }
 
-HostRun HostBench::Run(Prepared& prepared, bool guarded, worker::Reply& reply) {
+HostRun HostBench::Run(Prepared& prepared, std::optional<int> poison_round, worker::Reply& reply) {
   std::vector<std::byte*> host;
   for (HostBuffer& buffer : buffers_) {
     buffer.Restore();
@@ -79,10 +79,11 @@ HostRun HostBench::Run(Prepared& prepared, bool guarded, worker::Reply& reply) {
   try {
     BandKernels kernels(prepared.program, prepared.plan);
     const auto check = [&](const v1::Band& band, const std::vector<cl::Buffer>& memory) {
-      return guarded_.Run(kernels, prepared.plan, band, memory);
+      return guarded_.Run(kernels, prepared.plan, band, memory, prepared.local_bytes,
+                          *poison_round);
     };
     run = pipeline_.Run(prepared.program, prepared.plan, host,
-                        guarded ? Pipeline::Compute(check) : nullptr);
+                        poison_round ? Pipeline::Compute(check) : nullptr);
   } catch (const cl::Error& error) {
     const bool refused = absl::StrContains(error.what(), "Kernel");
     throw Fault{
@@ -101,8 +102,10 @@ HostRun HostBench::Run(Prepared& prepared, bool guarded, worker::Reply& reply) {
   return run;
 }
 
-void HostBench::Check(Prepared& prepared, worker::Reply& reply) {
-  Run(prepared, /*guarded=*/true, reply);
+void HostBench::Check(const worker::Check& check, worker::Reply& reply) {
+  Prepared& prepared = prepared_.at(check.id());
+  Run(prepared, check.has_poison_round() ? std::optional(check.poison_round()) : std::nullopt,
+      reply);
   for (HostBuffer& buffer : buffers_) {
     if (reply.status() == v1::TRIAL_STATUS_OK) buffer.CheckOutput(reply);
   }
@@ -113,10 +116,10 @@ void HostBench::Check(Prepared& prepared, worker::Reply& reply) {
 }
 
 void HostBench::TimeStages(Prepared& prepared, worker::Reply& reply) {
-  Run(prepared, /*guarded=*/false, reply);  // The warm-up.
+  Run(prepared, std::nullopt, reply);  // The warm-up.
   std::vector<HostRun> runs;
   for (absl::Duration spent; runs.size() < kMostStageRuns && spent < kStageBudget;) {
-    spent += runs.emplace_back(Run(prepared, /*guarded=*/false, reply)).wall;
+    spent += runs.emplace_back(Run(prepared, std::nullopt, reply)).wall;
   }
   std::ranges::sort(runs, {}, &HostRun::wall);
   const HostRun& typical = runs[(runs.size() - 1) / 2];

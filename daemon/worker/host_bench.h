@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <optional>
 
 #include "absl/status/statusor.h"
 #include "daemon/worker/bench.h"
@@ -29,13 +30,15 @@ class HostBench {
   struct Prepared {
     v1::Plan plan;
     cl::Program program;
+    int64_t local_bytes = 0;
     bool has_run = false;
   };
 
   void Prepare(const worker::Prepare& prepare);
-  // Each sets the reply's time.
-  HostRun Run(Prepared& prepared, bool guarded, worker::Reply& reply);
-  void Check(Prepared& prepared, worker::Reply& reply);
+  // Each sets the reply's time. Without a `poison_round` the plan runs as in an application: with
+  // no guards, on memory that is as the last such run left it.
+  HostRun Run(Prepared& prepared, std::optional<int> poison_round, worker::Reply& reply);
+  void Check(const worker::Check& check, worker::Reply& reply);
   void TimeStages(Prepared& prepared, worker::Reply& reply);
 
   const Context& context_;

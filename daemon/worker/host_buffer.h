@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "daemon/worker/judge.h"
@@ -13,7 +14,10 @@ namespace hone {
 // initial contents and the right output. It may be larger than the device could hold.
 class HostBuffer {
  public:
-  HostBuffer(const Context& context, Inspector& inspector, worker::BufferSetup setup);
+  // `position` is its place among the study's buffers.
+  HostBuffer(const Context& context, Inspector& inspector, worker::BufferSetup setup, int position);
+  HostBuffer(const HostBuffer&) = delete;
+  HostBuffer& operator=(const HostBuffer&) = delete;
 
   // What a run reads and writes.
   std::byte* data() { return is_output() ? live_.data() : initial_.data(); }
@@ -25,21 +29,21 @@ class HostBuffer {
 
   // Returns an `inout` buffer to its initial contents.
   void Restore();
-  // Takes what a run has left as the right output, unless that was uploaded.
-  void Adopt();
+  // As StudyBuffer::Adopt().
+  void Adopt(const worker::Adopt& request, worker::Reply& reply);
   // If this is an output, adds its error to the reply, or sets WRONG_RESULT there.
   void CheckOutput(worker::Reply& reply);
 
  private:
   const v1::Buffer& layout() const { return setup_.buffer(); }
   bool is_output() const { return layout().role() != v1::BUFFER_ROLE_IN; }
-  Difference Compare();
+  Difference Compare(const Tolerance& tolerance, worker::Decoy decoy);
 
   const Context& context_;
   Inspector& inspector_;
   worker::BufferSetup setup_;
   std::vector<std::byte> initial_, live_, want_;
-  Tolerance tolerance_;
+  std::optional<OutputJudge> judge_;  // Of an output.
 };
 
 }  // namespace hone

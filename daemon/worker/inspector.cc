@@ -16,8 +16,10 @@ constexpr size_t kGroupsPerUnit = 8;
 constexpr cl_ulong kMostFlushBytes = 256 << 20;
 constexpr cl_ulong kLeastFlushBytes = 32 << 20;
 constexpr cl_ulong kFlushStrideBytes = 32;
+// What a driver may add to a kernel's local memory, for alignment or for its own use.
+constexpr int64_t kLocalSlackBytes = 1024;
 
-using Found = std::array<cl_ulong, 4>;  // One group's result from the kernel `compare`.
+using Found = std::array<cl_ulong, 5>;  // One group's result from the kernel `compare`.
 
 std::string OptionsFor(const Element& element, size_t group_size) {
   constexpr std::array kBits = {"uchar", "ushort", "uint", "ulong"};
@@ -42,10 +44,14 @@ Inspector::Kernels& Inspector::KernelsFor(v1::ElementType type) {
   if (!kernels_.contains(type)) {
     const cl::Program program(context_.context, std::string(kInspectSource));
     program.build({context_.device}, OptionsFor(ElementOf(type), group_size_).c_str());
-    kernels_[type] = {
-        {program, "poison"}, {program, "compare"}, {program, "checksum"}, {program, "flush"}};
+    kernels_[type] = {{program, "poison"},  {program, "poison_local"}, {program, "exchange"},
+                      {program, "compare"}, {program, "checksum"},     {program, "flush"}};
   }
   return kernels_[type];
+}
+
+Inspector::Kernels& Inspector::AnyKernels() {
+  return KernelsFor(kernels_.empty() ? v1::ELEMENT_TYPE_FLOAT : kernels_.begin()->first);
 }
 
 template <typename... Arguments>
@@ -57,34 +63,66 @@ void Inspector::Launch(cl::Kernel& kernel, const Arguments&... arguments) {
 }
 
 void Inspector::Poison(const v1::Buffer& layout, const cl::Buffer& out, const cl::Buffer& want,
-                       uint64_t seed) {
-  Launch(KernelsFor(layout.type()).poison, out, want, ElementCount(layout), seed);
+                       uint64_t seed, int round) {
+  Launch(KernelsFor(layout.type()).poison, out, want, ElementCount(layout), seed,
+         static_cast<cl_uint>(round));
+}
+
+void Inspector::PoisonLocalMemory(int64_t size_bytes, uint64_t seed) {
+  if (size_bytes == 0) return;
+  // Each of a CPU's threads reuses the start of one block. A GPU places several groups in a unit.
+  int64_t bytes = context_.info.local_memory_bytes() - kLocalSlackBytes;
+  if (context_.is_cpu()) bytes = std::min(bytes, size_bytes + kLocalSlackBytes);
+  const auto count = static_cast<cl_uint>(bytes / sizeof(cl_uint));
+  Launch(AnyKernels().poison_local, cl::Local(count * sizeof(cl_uint)), count, seed);
+}
+
+void Inspector::Exchange(const v1::Buffer& layout, const cl::Buffer& a, const cl::Buffer& b) {
+  Launch(KernelsFor(layout.type()).exchange, a, b, ElementCount(layout));
+}
+
+Difference Inspector::CompareBits(const v1::Buffer& layout, const cl::Buffer& got,
+                                  const cl::Buffer& want) {
+  return Compare(layout, got, want, cl::Buffer(), Tolerance(), Mode::kBits);
 }
 
 Difference Inspector::Compare(const v1::Buffer& layout, const cl::Buffer& got,
-                              const cl::Buffer& want, std::optional<Tolerance> tolerance) {
+                              const cl::Buffer& want, const cl::Buffer& initial,
+                              const Tolerance& tolerance, worker::Decoy decoy) {
+  Mode mode = Mode::kValues;
+  if (decoy == worker::DECOY_ZEROS) mode = Mode::kZeros;
+  if (decoy == worker::DECOY_DOUBLED) mode = Mode::kDoubled;
+  return Compare(layout, decoy == worker::DECOY_UNTOUCHED ? initial : got, want,
+                 tolerance.by_change ? initial : cl::Buffer(), tolerance, mode);
+}
+
+Difference Inspector::Compare(const v1::Buffer& layout, const cl::Buffer& got,
+                              const cl::Buffer& want, const cl::Buffer& initial,
+                              const Tolerance& tolerance, Mode mode) {
   const bool wide = layout.type() == v1::ELEMENT_TYPE_DOUBLE;
-  const auto launch = [&](auto real) {
-    const Tolerance given = tolerance.value_or(Tolerance());
-    using Real = decltype(real);
-    Launch(KernelsFor(layout.type()).compare, got, want, ElementCount(layout),
-           cl_int{tolerance ? 0 : 1}, static_cast<Real>(given.atol), static_cast<Real>(given.rtol),
-           found_);
+  const std::array terms = {tolerance.atol,       tolerance.rtol,        tolerance.tiny_limit,
+                            tolerance.tiny_atol,  tolerance.change_atol, tolerance.change_rtol,
+                            tolerance.least_rtol, tolerance.few_ulps,    tolerance.median};
+  std::array<float, terms.size()> narrow_terms{};
+  std::ranges::copy(terms, narrow_terms.begin());
+  const auto launch = [&](const auto& reals) {
+    Launch(KernelsFor(layout.type()).compare, got, want, initial, ElementCount(layout),
+           static_cast<cl_int>(mode), reals, found_);
   };
-  wide ? launch(double{}) : launch(float{});
+  wide ? launch(terms) : launch(narrow_terms);
   std::vector<Found> groups(group_count_);
   context_.queue.enqueueReadBuffer(found_, CL_TRUE, 0, groups.size() * sizeof(Found),
                                    groups.data());
 
-  Found all = {0, CL_ULONG_MAX, 0, 0};
+  Found all = {0, 0, CL_ULONG_MAX, 0, 0};
   for (const Found& group : groups) {
-    all = {all[0] + group[0], std::min(all[1], group[1]), std::max(all[2], group[2]),
-           std::max(all[3], group[3])};
+    all = {all[0] + group[0], all[1] + group[1], std::min(all[2], group[2]),
+           std::max(all[3], group[3]), std::max(all[4], group[4])};
   }
   const auto real = [&](cl_ulong bits) -> double {
     return wide ? std::bit_cast<double>(bits) : std::bit_cast<float>(static_cast<uint32_t>(bits));
   };
-  return {all[0], all[1], real(all[2]), real(all[3])};
+  return {all[0], all[1], all[2], real(all[3]), real(all[4])};
 }
 
 uint32_t Inspector::Checksum(const v1::Buffer& layout, const cl::Buffer& data) {
@@ -106,9 +144,7 @@ void Inspector::FlushCaches() {
     zeros_ = cl::Buffer(context_.context, CL_MEM_READ_WRITE, zeros_bytes_);
     context_.queue.enqueueFillBuffer(zeros_, cl_uint{0}, 0, zeros_bytes_);
   }
-  // The kernel is the same in every type's program, so any that is built will do.
-  Kernels& any = KernelsFor(kernels_.empty() ? v1::ELEMENT_TYPE_FLOAT : kernels_.begin()->first);
-  Launch(any.flush, zeros_, zeros_bytes_ / kFlushStrideBytes);
+  Launch(AnyKernels().flush, zeros_, zeros_bytes_ / kFlushStrideBytes);
 }
 
 }  // namespace hone

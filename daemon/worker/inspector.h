@@ -3,20 +3,16 @@
 
 #include <cstdint>
 #include <map>
-#include <optional>
 
 #include "daemon/worker/opencl.h"
+#include "daemon/worker/tolerance.h"
 #include "daemon/workload/element.h"
 
 namespace hone {
 
-struct Tolerance {
-  double atol = 0;
-  double rtol = 0;
-};
-
 struct Difference {
   uint64_t bad_count = 0;
+  uint64_t far_count = 0;  // Of the elements that are more than a few ulps off.
   uint64_t first_bad = 0;
   double worst_error = 0;
   double worst_error_over_tolerance = 0;
@@ -27,13 +23,20 @@ class Inspector {
  public:
   explicit Inspector(const Context& context);
 
-  // Queues the filling of `out` with values that cannot pass for `want`, which may be null.
+  // Queues the filling of `out` with values other than those of `want`, which may be null. `round`
+  // is as worker::Check's poison_round.
   void Poison(const v1::Buffer& layout, const cl::Buffer& out, const cl::Buffer& want,
-              uint64_t seed);
+              uint64_t seed, int round);
+  // Queues the filling of local memory with garbage, for a launch that uses `size_bytes` of it.
+  void PoisonLocalMemory(int64_t size_bytes, uint64_t seed);
+  // Queues the swapping of two buffers' contents.
+  void Exchange(const v1::Buffer& layout, const cl::Buffer& a, const cl::Buffer& b);
 
-  // Without a tolerance, compares bits.
+  Difference CompareBits(const v1::Buffer& layout, const cl::Buffer& got, const cl::Buffer& want);
+  // Judges `got`, or else the decoy that takes its place. `initial` is that of an `inout` buffer.
   Difference Compare(const v1::Buffer& layout, const cl::Buffer& got, const cl::Buffer& want,
-                     std::optional<Tolerance> tolerance);
+                     const cl::Buffer& initial, const Tolerance& tolerance,
+                     worker::Decoy decoy = worker::DECOY_UNSPECIFIED);
 
   uint32_t Checksum(const v1::Buffer& layout, const cl::Buffer& data);
 
@@ -42,10 +45,17 @@ class Inspector {
 
  private:
   struct Kernels {
-    cl::Kernel poison, compare, checksum, flush;
+    cl::Kernel poison, poison_local, exchange, compare, checksum, flush;
   };
 
+  // As the COMPARE_ macros of inspect.cl.
+  enum class Mode : uint8_t { kBits, kValues, kZeros, kDoubled };
+
   Kernels& KernelsFor(v1::ElementType type);
+  // For the kernels that are the same in every type's program.
+  Kernels& AnyKernels();
+  Difference Compare(const v1::Buffer& layout, const cl::Buffer& got, const cl::Buffer& want,
+                     const cl::Buffer& initial, const Tolerance& tolerance, Mode mode);
   template <typename... Arguments>
   void Launch(cl::Kernel& kernel, const Arguments&... arguments);
 

@@ -3,72 +3,17 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "absl/strings/str_format.h"
 #include "daemon/status/status.h"
+#include "daemon/workload/study.h"
 
 namespace hone {
 namespace {
 
-constexpr int64_t kReadBytes = 16 << 20;
 constexpr int kFingerprintProbes = 32;
 constexpr double kNearMiss = 100;  // Times the tolerance.
-
-// The median of a stream: exact up to kCapacity values, and beyond that of an even selection.
-class MedianFinder {
- public:
-  void Add(double value) {
-    if (++skipped_ < stride_) return;
-    skipped_ = 0;
-    kept_.push_back(value);
-    if (kept_.size() < kCapacity) return;
-    // An odd factor keeps the stride from falling in step with rows of a power of two.
-    for (size_t k = 0; k < kCapacity / 3; ++k) kept_[k] = kept_[3 * k];
-    kept_.resize(kCapacity / 3);
-    stride_ *= 3;
-  }
-
-  double Median() {
-    if (kept_.empty()) return 0;
-    const auto middle = kept_.begin() + (std::ssize(kept_) - 1) / 2;
-    std::ranges::nth_element(kept_, middle);
-    return *middle;
-  }
-
- private:
-  static constexpr size_t kCapacity = 1 << 20;
-  std::vector<double> kept_;
-  int64_t stride_ = 1;
-  int64_t skipped_ = 0;
-};
-
-// The median of the right output's finite, non-zero magnitudes, or 0 if it has none.
-double TypicalMagnitude(const worker::BufferSetup& setup, const Contents& want) {
-  const v1::Buffer& layout = setup.buffer();
-  const Element& element = ElementOf(layout.type());
-  std::vector<std::byte> staging(std::min(kReadBytes, layout.size_bytes()));
-  std::array<double, 1024> values{};
-  MedianFinder finder;
-  bool all_nan = true;
-  for (int64_t offset = 0; offset < layout.size_bytes(); offset += kReadBytes) {
-    const size_t bytes = std::min(kReadBytes, layout.size_bytes() - offset);
-    want(offset, bytes, staging.data());
-    for (size_t at = 0; at < bytes; at += values.size() * element.size_bytes) {
-      const auto decoded = absl::MakeSpan(values).subspan(0, (bytes - at) / element.size_bytes);
-      element.Decode(&staging[at], decoded);
-      for (const double value : decoded) {
-        if (value != 0 && std::isfinite(value)) finder.Add(std::abs(value));
-        all_nan = all_nan && std::isnan(value);
-      }
-    }
-  }
-  if (all_nan && !setup.has_expected()) {
-    throw Fault{v1::TRIAL_STATUS_WRONG_RESULT,
-                absl::StrCat("it leaves only NaN in ", layout.name(),
-                             "; if it reads that buffer, the role must be \"inout\"")};
-  }
-  return finder.Median();
-}
 
 std::string ElementText(const v1::Buffer& layout, const Contents& contents, uint64_t index) {
   const Element& element = ElementOf(layout.type());
@@ -80,28 +25,6 @@ std::string ElementText(const v1::Buffer& layout, const Contents& contents, uint
 double ElementValue(const v1::Buffer& layout, const Contents& contents, uint64_t index) {
   const expr::Value value = expr::Value::FromText(ElementText(layout, contents, index));
   return value.is_number() ? value.as_double() : NAN;
-}
-
-std::string WrongDetail(const v1::Buffer& layout, const Tolerance& tolerance,
-                        const Difference& difference, const Contents& got, const Contents& want) {
-  const uint64_t index = difference.first_bad;
-  std::string detail =
-      absl::StrCat(layout.name(), "[", index, "] is ", ElementText(layout, got, index),
-                   " but should be ", ElementText(layout, want, index), "; ", difference.bad_count,
-                   " of ", ElementCount(layout), " elements are wrong");
-  if (!ElementOf(layout.type()).is_float()) return detail;
-  absl::StrAppendFormat(&detail, "\nThe worst error is %.3g, with atol = %.3g and rtol = %.3g.",
-                        difference.worst_error, tolerance.atol, tolerance.rtol);
-  if (difference.worst_error_over_tolerance <= kNearMiss) {
-    absl::StrAppendFormat(&detail,
-                          " That is a near miss, %.3g times the tolerance: if this is a sum that "
-                          "cancels, give buffer %s its own atol.",
-                          difference.worst_error_over_tolerance, layout.name());
-  } else if (layout.role() == v1::BUFFER_ROLE_OUT &&
-             !(std::abs(ElementValue(layout, got, index)) < 0x1p15)) {
-    detail += " Outputs start as NaN or huge values: was this one left unwritten, or read first?";
-  }
-  return detail;
 }
 
 }  // namespace
@@ -129,12 +52,6 @@ absl::StatusOr<Fill> FillOf(const worker::BufferSetup& setup, const Sizes& sizes
   return fill;
 }
 
-Tolerance ToleranceOf(const worker::BufferSetup& setup, const Contents& want) {
-  if (!ElementOf(setup.buffer().type()).is_float()) return {};
-  const double typical = TypicalMagnitude(setup, want);
-  return {setup.has_atol() ? setup.atol() : setup.rtol() * typical, setup.rtol()};
-}
-
 void JudgeInput(const v1::Buffer& layout, const Difference& difference, const Contents& got,
                 const Contents& initial) {
   if (difference.bad_count == 0) return;
@@ -145,8 +62,69 @@ void JudgeInput(const v1::Buffer& layout, const Difference& difference, const Co
                            difference.bad_count, " of ", ElementCount(layout), " elements differ")};
 }
 
-void JudgeOutput(const v1::Buffer& layout, const Tolerance& tolerance, const Difference& difference,
-                 const Contents& got, const Contents& want, worker::Reply& reply) {
+OutputJudge::OutputJudge(worker::BufferSetup setup, int position, Access access)
+    : setup_(std::move(setup)), position_(position), access_(std::move(access)) {}
+
+void OutputJudge::Adopt(const worker::Adopt& request, worker::Reply& reply) {
+  const bool is_updated = layout().role() == v1::BUFFER_ROLE_INOUT;
+  if (!setup_.has_expected() && IsAllNan(layout(), access_.want)) {
+    throw Fault{v1::TRIAL_STATUS_WRONG_RESULT,
+                absl::StrCat("it leaves only NaN in ", layout().name(), ", which checks nothing; ",
+                             is_updated ? "choose inputs that give numbers"
+                                        : "if it reads that buffer, the role must be \"inout\"")};
+  }
+  const double factor = request.tolerance_factors(position_);
+  tolerance_ = ToleranceOf(setup_, factor, access_.want, access_.initial);
+  is_tightened_ = factor < 1;
+  const bool had_previous = std::exchange(has_previous_, !setup_.has_expected());
+  if (!request.try_decoys()) return;
+  TryDecoy(worker::DECOY_ZEROS, reply);
+  if (is_updated) TryDecoy(worker::DECOY_UNTOUCHED, reply);
+  if (!HasDefaultTolerance(setup_)) return;
+  TryDecoy(worker::DECOY_DOUBLED, reply);
+  if (had_previous) TryDecoy(worker::DECOY_OTHER_INPUTS, reply);
+}
+
+void OutputJudge::TryDecoy(worker::Decoy decoy, worker::Reply& reply) const {
+  const Difference difference = access_.compare(tolerance_, decoy);
+  if (difference.far_count == 0) return;
+  worker::DecoyResult& result = *reply.add_decoys();
+  result.set_buffer(position_);
+  result.set_decoy(decoy);
+  if (difference.bad_count == 0) result.set_passed_at(difference.worst_error_over_tolerance);
+}
+
+std::string OutputJudge::Explain(const Difference& difference) const {
+  const uint64_t index = difference.first_bad;
+  std::string detail =
+      absl::StrCat(layout().name(), "[", index, "] is ", ElementText(layout(), access_.got, index),
+                   " but should be ", ElementText(layout(), access_.want, index), "; ",
+                   difference.bad_count, " of ", ElementCount(layout()), " elements are wrong");
+  if (!ElementOf(layout().type()).is_float()) return detail;
+  absl::StrAppendFormat(&detail, "\nThe worst error is %.3g, with atol = %.3g and rtol = %.3g.",
+                        difference.worst_error, tolerance_.atol, tolerance_.rtol);
+  const double want = std::abs(ElementValue(layout(), access_.want, index));
+  const double got = std::abs(ElementValue(layout(), access_.got, index));
+  const char* stricter = nullptr;
+  if (tolerance_.by_change) stricter = "An inout buffer is also judged by its change";
+  if (want < tolerance_.tiny_limit) stricter = "Elements far below the rest have a smaller atol";
+  if (is_tightened_) stricter = "The defaults were tightened, since a wrong output passed them";
+  if (stricter != nullptr)
+    absl::StrAppend(&detail, " ", stricter, "; stating atol and rtol ends that.");
+  if (difference.worst_error_over_tolerance <= kNearMiss) {
+    absl::StrAppendFormat(&detail,
+                          " That is a near miss, %.3g times the tolerance: if this is a sum that "
+                          "cancels, give buffer %s its own atol.",
+                          difference.worst_error_over_tolerance, layout().name());
+  } else if (layout().role() == v1::BUFFER_ROLE_OUT && (got == 0 || !(got < 0x1p15))) {
+    detail +=
+        " Outputs start as NaN, zero or huge values: was this one left unwritten, or read first?";
+  }
+  return detail;
+}
+
+void OutputJudge::Judge(worker::Reply& reply) const {
+  const Difference difference = access_.compare(tolerance_, worker::DECOY_UNSPECIFIED);
   if (difference.bad_count == 0) {
     v1::Accuracy& accuracy = *reply.mutable_accuracy();
     accuracy.set_worst_error(std::max(accuracy.worst_error(), difference.worst_error));
@@ -155,12 +133,23 @@ void JudgeOutput(const v1::Buffer& layout, const Tolerance& tolerance, const Dif
     return;
   }
   reply.set_status(v1::TRIAL_STATUS_WRONG_RESULT);
-  reply.set_detail(WrongDetail(layout, tolerance, difference, got, want));
-  reply.add_fingerprint(ElementValue(layout, got, difference.first_bad));
-  const int64_t last = ElementCount(layout) - 1;
+  reply.set_detail(Explain(difference));
+  reply.add_fingerprint(ElementValue(layout(), access_.got, difference.first_bad));
+  const int64_t last = ElementCount(layout()) - 1;
   for (int k = 0; k <= kFingerprintProbes; ++k) {
-    reply.add_fingerprint(ElementValue(layout, got, last * k / kFingerprintProbes));
+    reply.add_fingerprint(ElementValue(layout(), access_.got, last * k / kFingerprintProbes));
   }
+  v1::Vote& vote = *reply.mutable_vote();
+  vote.set_buffer(layout().name());
+  vote.set_index(difference.first_bad);
+  if (layout().role() != v1::BUFFER_ROLE_INOUT) return;
+  // It has no vote if it is wrong in just the way that the untouched buffer is.
+  const Difference untouched = access_.compare(tolerance_, worker::DECOY_UNTOUCHED);
+  vote.set_abstains(untouched.bad_count == difference.bad_count &&
+                    untouched.first_bad == difference.first_bad &&
+                    untouched.worst_error == difference.worst_error &&
+                    ElementText(layout(), access_.got, difference.first_bad) ==
+                        ElementText(layout(), access_.initial, difference.first_bad));
 }
 
 }  // namespace hone

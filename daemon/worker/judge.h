@@ -3,18 +3,15 @@
 #ifndef HONE_DAEMON_WORKER_JUDGE_H_
 #define HONE_DAEMON_WORKER_JUDGE_H_
 
-#include <cstddef>
 #include <cstdint>
 #include <functional>
 
 #include "daemon/worker/inspector.h"
+#include "daemon/worker/tolerance.h"
 #include "daemon/workload/fill.h"
 #include "hone/worker/worker.pb.h"
 
 namespace hone {
-
-// Reads some of a buffer into `out`.
-using Contents = std::function<void(int64_t offset_bytes, size_t size_bytes, std::byte* out)>;
 
 Contents DeviceContents(const Context& context, const cl::Buffer& buffer);
 
@@ -22,16 +19,43 @@ Contents DeviceContents(const Context& context, const cl::Buffer& buffer);
 absl::StatusOr<Fill> FillOf(const worker::BufferSetup& setup, const Sizes& sizes,
                             const v1::Device& device, uint64_t seed);
 
-// Throws a Fault if the reference has left only NaN in `want`.
-Tolerance ToleranceOf(const worker::BufferSetup& setup, const Contents& want);
-
 // Throws an INPUT_MODIFIED Fault if there is a difference.
 void JudgeInput(const v1::Buffer& layout, const Difference& difference, const Contents& got,
                 const Contents& initial);
 
-// Adds the output's error to the reply, or sets WRONG_RESULT there.
-void JudgeOutput(const v1::Buffer& layout, const Tolerance& tolerance, const Difference& difference,
-                 const Contents& got, const Contents& want, worker::Reply& reply);
+// Decides whether one of a study's outputs is right.
+class OutputJudge {
+ public:
+  // How to reach the output's three versions. Only an `inout` buffer has initial contents.
+  struct Access {
+    Contents got, want, initial;
+    // As Inspector::Compare().
+    std::function<Difference(const Tolerance&, worker::Decoy)> compare;
+  };
+
+  // `position` is the buffer's among the study's.
+  OutputJudge(worker::BufferSetup setup, int position, Access access);
+
+  // Derives the tolerance for a new right output, and tries the decoys if the request asks. `got`
+  // must hold the previous right output, if there was one. Throws a Fault if the reference has left
+  // only NaN.
+  void Adopt(const worker::Adopt& request, worker::Reply& reply);
+
+  // Adds the output's error to the reply, or sets WRONG_RESULT there.
+  void Judge(worker::Reply& reply) const;
+
+ private:
+  const v1::Buffer& layout() const { return setup_.buffer(); }
+  void TryDecoy(worker::Decoy decoy, worker::Reply& reply) const;
+  std::string Explain(const Difference& difference) const;
+
+  const worker::BufferSetup setup_;
+  const int position_;
+  const Access access_;
+  Tolerance tolerance_;
+  bool is_tightened_ = false;
+  bool has_previous_ = false;
+};
 
 }  // namespace hone
 

@@ -49,6 +49,10 @@ Program::Program(const Context& context, v1::Plan plan)
                                expr::Suggestion(launch.kernel(), names))};
     }
     CheckArguments(context, plan_, launch, kernels_.emplace_back(built_, launch.kernel().c_str()));
+    auto local_bytes = static_cast<int64_t>(
+        kernels_.back().getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(context.device));
+    for (const v1::Argument& argument : launch.arguments()) local_bytes += argument.local_bytes();
+    local_bytes_ = std::max(local_bytes_, local_bytes);
   }
 }
 
@@ -90,12 +94,14 @@ cl::Event Program::Enqueue(int index, const BuffersByName& buffers,
   return event;
 }
 
-absl::Duration Program::Run(const BuffersByName& buffers) {
+absl::Duration Program::Run(const BuffersByName& buffers,
+                            const std::function<void()>& before_launch) {
   Stopwatch stopwatch(context_);
   // Nothing starts until all is queued, so the host's latency falls between no two launches.
   cl::UserEvent gate(context_.context);
   std::vector<cl::Event> events;
   for (int k = 0; k < plan_.launches_size(); ++k) {
+    if (before_launch) before_launch();
     const auto& global = plan_.launches(k).global_size();
     events.push_back(Enqueue(k, buffers, {global.begin(), global.end()},
                              std::vector<cl::Event>(k == 0 ? 1 : 0, gate)));
@@ -107,7 +113,8 @@ absl::Duration Program::Run(const BuffersByName& buffers) {
     context_.tally.kernel_time += reading.busy;
     context_.tally.launch_count += std::ssize(events);
     ++context_.tally.run_count;
-    const bool counts_gaps = std::exchange(has_run_, true) && !SubmitsLate(context_);
+    const bool counts_gaps =
+        std::exchange(has_run_, true) && !before_launch && !SubmitsLate(context_);
     return counts_gaps ? reading.elapsed : reading.busy;
   } catch (const cl::Error& error) {
     throw Fault{v1::TRIAL_STATUS_CRASHED,

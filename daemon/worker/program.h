@@ -1,6 +1,8 @@
 #ifndef HONE_DAEMON_WORKER_PROGRAM_H_
 #define HONE_DAEMON_WORKER_PROGRAM_H_
 
+#include <cstdint>
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -21,11 +23,14 @@ class Program {
 
   const v1::Plan& plan() const { return plan_; }
   const cl::Program& built() const { return built_; }
+  // The most local memory that any of its launches uses.
+  int64_t local_bytes() const { return local_bytes_; }
 
   // Runs the launches after whatever is queued, and waits. Returns the time from the first one's
   // start to the last one's end. The gaps between launches are left out of a first run, in which a
-  // driver may be compiling the next, and on devices where they show the host's latency.
-  absl::Duration Run(const BuffersByName& buffers);
+  // driver may be compiling the next, and on devices where they show the host's latency. So they
+  // are with a `before_launch`, which queues what is to precede each launch.
+  absl::Duration Run(const BuffersByName& buffers, const std::function<void()>& before_launch = {});
   bool has_run() const { return has_run_; }
   // What its energy samples have shown so far.
   stats::PowerHistory& power_history() { return power_history_; }
@@ -42,6 +47,7 @@ class Program {
   v1::Plan plan_;
   cl::Program built_;
   std::vector<cl::Kernel> kernels_;  // One for each launch.
+  int64_t local_bytes_ = 0;
   bool has_run_ = false;
   stats::PowerHistory power_history_;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <thread>
 #include <utility>
+#include <vector>
 
 #include "daemon/status/status.h"
 
@@ -21,7 +22,8 @@ void Write(const Context& context, const cl::Buffer& buffer, size_t offset, size
 
 }  // namespace
 
-StudyBuffer::StudyBuffer(const Context& context, Inspector& inspector, worker::BufferSetup setup)
+StudyBuffer::StudyBuffer(const Context& context, Inspector& inspector, worker::BufferSetup setup,
+                         int position)
     : context_(context),
       inspector_(inspector),
       setup_(std::move(setup)),
@@ -31,7 +33,14 @@ StudyBuffer::StudyBuffer(const Context& context, Inspector& inspector, worker::B
     return cl::Buffer(context.context, CL_MEM_READ_WRITE, layout().size_bytes());
   };
   if (layout().role() != v1::BUFFER_ROLE_OUT) initial_ = allocate();
-  if (layout().role() != v1::BUFFER_ROLE_IN) want_ = allocate();
+  if (layout().role() == v1::BUFFER_ROLE_IN) return;
+  want_ = allocate();
+  const auto compare = [this](const Tolerance& tolerance, worker::Decoy decoy) {
+    return inspector_.Compare(layout(), live_.data(), want_, initial_, tolerance, decoy);
+  };
+  judge_.emplace(setup_, position,
+                 OutputJudge::Access{ContentsOf(live_.data()), ContentsOf(want_),
+                                     ContentsOf(initial_), compare});
 }
 
 void StudyBuffer::Upload(const worker::Upload& upload) {
@@ -63,11 +72,9 @@ absl::Status StudyBuffer::Generate(const Sizes& sizes, uint64_t seed) {
   return absl::OkStatus();
 }
 
-void StudyBuffer::Adopt() {
-  if (is_output() && !setup_.has_expected()) {
-    context_.queue.enqueueCopyBuffer(live_.data(), want_, 0, 0, layout().size_bytes());
-  }
-  if (is_output()) tolerance_ = ToleranceOf(setup_, ContentsOf(want_));
+void StudyBuffer::Adopt(const worker::Adopt& request, worker::Reply& reply) {
+  if (is_output() && !setup_.has_expected()) inspector_.Exchange(layout(), live_.data(), want_);
+  if (judge_) judge_->Adopt(request, reply);
   checksum_ = Checksum();
   adopted_ = true;
 }
@@ -82,22 +89,21 @@ void StudyBuffer::Restore() {
   context_.queue.enqueueCopyBuffer(initial_, live_.data(), 0, 0, layout().size_bytes());
 }
 
-void StudyBuffer::PrepareForCheck(uint64_t seed) {
+void StudyBuffer::PrepareForCheck(uint64_t seed, std::optional<int> poison_round) {
   live_.Arm(seed);
   Restore();
-  if (!is_input()) inspector_.Poison(layout(), live_.data(), adopted_ ? want_ : cl::Buffer(), seed);
+  if (is_input() || !poison_round) return;
+  inspector_.Poison(layout(), live_.data(), adopted_ ? want_ : cl::Buffer(), seed, *poison_round);
 }
 
 void StudyBuffer::CheckUnmodified() {
   if (is_output()) return;
-  const Difference difference = inspector_.Compare(layout(), live_.data(), initial_, std::nullopt);
-  JudgeInput(layout(), difference, ContentsOf(live_.data()), ContentsOf(initial_));
+  JudgeInput(layout(), inspector_.CompareBits(layout(), live_.data(), initial_),
+             ContentsOf(live_.data()), ContentsOf(initial_));
 }
 
 void StudyBuffer::CheckOutput(worker::Reply& reply) {
-  if (!is_output()) return;
-  JudgeOutput(layout(), tolerance_, inspector_.Compare(layout(), live_.data(), want_, tolerance_),
-              ContentsOf(live_.data()), ContentsOf(want_), reply);
+  if (judge_) judge_->Judge(reply);
 }
 
 Contents StudyBuffer::ContentsOf(const cl::Buffer& buffer) const {

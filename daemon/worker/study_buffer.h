@@ -2,7 +2,7 @@
 #define HONE_DAEMON_WORKER_STUDY_BUFFER_H_
 
 #include <cstdint>
-#include <vector>
+#include <optional>
 
 #include "absl/status/status.h"
 #include "daemon/worker/guarded_buffer.h"
@@ -17,7 +17,11 @@ namespace hone {
 // kept from them, its initial contents and the right output.
 class StudyBuffer {
  public:
-  StudyBuffer(const Context& context, Inspector& inspector, worker::BufferSetup setup);
+  // `position` is its place among the study's buffers.
+  StudyBuffer(const Context& context, Inspector& inspector, worker::BufferSetup setup,
+              int position);
+  StudyBuffer(const StudyBuffer&) = delete;
+  StudyBuffer& operator=(const StudyBuffer&) = delete;
 
   const v1::Buffer& layout() const { return setup_.buffer(); }
   GuardedBuffer& live() { return live_; }
@@ -27,14 +31,14 @@ class StudyBuffer {
   void Upload(const worker::Upload& upload);
   absl::Status Generate(const Sizes& sizes, uint64_t seed);
 
-  // Takes what kernels have left as the right output, unless that was uploaded; then derives the
-  // tolerance and notes the originals' checksum. Throws a Fault if the output is all NaN.
-  void Adopt();
+  // Takes what kernels have left as the right output, unless that was uploaded, and leaves them the
+  // previous right output, as an application's earlier call would. See OutputJudge::Adopt().
+  void Adopt(const worker::Adopt& request, worker::Reply& reply);
 
   // Queues the return of an input to its initial contents.
   void Restore();
-  // Queues that, or the poisoning of an output, and the arming of the guards.
-  void PrepareForCheck(uint64_t seed);
+  // Queues that, the arming of the guards and, given a round, the poisoning of an output.
+  void PrepareForCheck(uint64_t seed, std::optional<int> poison_round);
 
   // Throws an INPUT_MODIFIED Fault if this is an `in` buffer and has changed.
   void CheckUnmodified();
@@ -56,7 +60,7 @@ class StudyBuffer {
   cl::Buffer initial_;
   cl::Buffer want_;
   bool adopted_ = false;
-  Tolerance tolerance_;
+  std::optional<OutputJudge> judge_;  // Of an output.
   uint64_t checksum_ = 0;
 };
 

@@ -8,6 +8,7 @@
 #include "daemon/status/status.h"
 #include "daemon/workload/bands_reader.h"
 #include "daemon/workload/digest.h"
+#include "daemon/workload/named_reference.h"
 #include "daemon/workload/strategy_reader.h"
 #include "daemon/workload/t1_reader.h"
 #include "daemon/workload/table_reader.h"
@@ -172,6 +173,15 @@ absl::Status ReadT1Workload(const std::string& path, Files& files, Workload& wor
   return absl::OkStatus();
 }
 
+absl::Status ReadNamedReference(Files& files, Workload& workload) {
+  if (!workload.lacks_reference()) return absl::OkStatus();
+  const absl::StatusOr<std::string> text = files.ReadText(kNamedReferenceFile);
+  if (absl::IsNotFound(text.status())) return absl::OkStatus();
+  HONE_RETURN_IF_ERROR(text.status());
+  HONE_ASSIGN_OR_RETURN(workload.named_reference, ParseNamedReference(workload, *text));
+  return absl::OkStatus();
+}
+
 // Mirrors Study::ComputeKey(), with each expression's text in place of its value.
 std::string BasisOf(const Workload& workload) {
   const auto text = [](const std::optional<Formula>& formula) {
@@ -187,8 +197,10 @@ std::string BasisOf(const Workload& workload) {
     for (const Formula& extent : spec.shape) digester.Add(extent.expression.text());
   }
   if (workload.reference) return digester.Add(workload.reference->key).Finish();
-  const auto lacks_data = [](const BufferSpec& spec) { return spec.is_output() && !spec.expected; };
-  if (std::ranges::none_of(workload.buffers, lacks_data)) return digester.Finish();
+  if (!workload.lacks_reference()) return digester.Finish();
+  if (const auto& named = workload.named_reference; named && named->strategy) {
+    return digester.Add(workload.strategies[*named->strategy].key, named->text).Finish();
+  }
   // The default candidate is the reference.
   digester.Add(workload.strategies[0].key);
   for (const ParameterSpec& parameter : workload.strategies[0].parameters) {
@@ -208,6 +220,7 @@ absl::StatusOr<std::shared_ptr<Workload>> ReadManifest(Files& files) {
   if (const absl::Status status = read(files.manifest_path(), files, *workload); !status.ok()) {
     return Invalid(ValidUtf8(std::string(status.message())));
   }
+  HONE_RETURN_IF_ERROR(ReadNamedReference(files, *workload));
   Digester digester;
   for (const auto& [path, content] : files.used().files) digester.Add(path, Digest(content));
   workload->id = digester.Finish();

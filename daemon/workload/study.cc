@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <set>
 #include <utility>
 
@@ -14,6 +15,8 @@
 #include "daemon/workload/band_space.h"
 #include "daemon/workload/confinement.h"
 #include "daemon/workload/digest.h"
+#include "daemon/workload/element.h"
+#include "daemon/workload/named_reference.h"
 #include "daemon/workload/planner.h"
 
 namespace hone {
@@ -69,6 +72,11 @@ std::string Gibibytes(int64_t bytes) {
 
 }  // namespace
 
+bool HasDefaultTolerance(const worker::BufferSetup& setup) {
+  return setup.buffer().role() != v1::BUFFER_ROLE_IN &&
+         ElementOf(setup.buffer().type()).is_float() && !setup.has_atol() && !setup.states_rtol();
+}
+
 absl::StatusOr<std::shared_ptr<const Study>> Study::Create(std::shared_ptr<const Workload> workload,
                                                            const Sizes& overrides,
                                                            std::optional<v1::Device> device,
@@ -121,6 +129,7 @@ absl::Status Study::SetBuffers() {
     HONE_ASSIGN_OR_RETURN(const std::optional<double> rtol, Amount(spec.rtol, fixed_));
     HONE_ASSIGN_OR_RETURN(const std::optional<double> atol, Amount(spec.atol, fixed_));
     setup.set_rtol(rtol.value_or(ElementOf(spec.type).default_rtol));
+    setup.set_states_rtol(rtol.has_value());
     if (atol) setup.set_atol(*atol);
     setup.set_has_expected(spec.expected.has_value());
     if (spec.fill) {
@@ -222,17 +231,31 @@ absl::Status Study::SetSpaces() {
 
 absl::Status Study::SetReference() {
   HONE_RETURN_IF_ERROR(PlanOf(default_).status());
-  const int64_t band_count = banding_ ? banding_->reference_count() : 1;
   const auto lacks_data = [](const BufferSpec& spec) { return spec.is_output() && !spec.expected; };
   if (std::ranges::none_of(workload_->buffers, lacks_data)) return absl::OkStatus();
   if (const std::optional<Strategy>& reference = workload_->reference) {
     reference_kind_ = v1::REFERENCE_KIND_KERNEL;
-    HONE_ASSIGN_OR_RETURN(reference_, Plan(*reference, fixed_, band_count));
-  } else {
-    reference_kind_ = v1::REFERENCE_KIND_DEFAULT_CANDIDATE;
-    HONE_ASSIGN_OR_RETURN(reference_, Plan(StrategyOf(default_), SlotsOf(default_), band_count));
+    HONE_ASSIGN_OR_RETURN(reference_,
+                          Plan(*reference, fixed_, banding_ ? banding_->reference_count() : 1));
+    return absl::OkStatus();
   }
+  reference_kind_ = v1::REFERENCE_KIND_DEFAULT_CANDIDATE;
+  Candidate candidate = default_;
+  if (const std::optional<NamedReference>& named = workload_->named_reference) {
+    // At sizes where that candidate is not valid, the others must agree again.
+    if (const absl::StatusOr<Candidate> found = FindNamed(*this, *named); found.ok()) {
+      reference_kind_ = v1::REFERENCE_KIND_NAMED_CANDIDATE;
+      candidate = *found;
+    }
+  }
+  HONE_ASSIGN_OR_RETURN(reference_, ReferencePlanOf(candidate));
+  reference_candidate_ = std::move(candidate);
   return absl::OkStatus();
+}
+
+absl::StatusOr<v1::Plan> Study::ReferencePlanOf(const Candidate& candidate) const {
+  return Plan(StrategyOf(candidate), SlotsOf(candidate),
+              banding_ ? banding_->reference_count() : 1);
 }
 
 std::string Study::ComputeKey() const {
@@ -249,9 +272,9 @@ std::string Study::ComputeKey() const {
                  spec.expected ? spec.expected->digest : "", expr::Value(setup.rtol()).Text(),
                  setup.has_atol() ? expr::Value(setup.atol()).Text() : "");
   }
-  if (reference_kind_ == v1::REFERENCE_KIND_DEFAULT_CANDIDATE) {
-    digester.Add(StrategyOf(default_).key);
-    for (const auto& [name, text] : ParamsOf(default_)) digester.Add(name, text);
+  if (reference_candidate_) {
+    digester.Add(StrategyOf(*reference_candidate_).key);
+    for (const auto& [name, text] : ParamsOf(*reference_candidate_)) digester.Add(name, text);
   } else if (const std::optional<Strategy>& reference = workload_->reference) {
     digester.Add(reference->key);
   }
@@ -287,6 +310,17 @@ expr::List Study::SlotsOf(const Candidate& candidate) const {
 absl::StatusOr<v1::Plan> Study::PlanOf(const Candidate& candidate) const {
   return Plan(StrategyOf(candidate), SlotsOf(candidate),
               banding_ ? banding_->counts()[candidate.choice.back()] : 1);
+}
+
+bool Study::IsRuledOutAt(const Candidate& candidate, const Sizes& sizes) const {
+  if (!std::ranges::equal(std::views::keys(sizes), std::views::keys(sizes_))) return false;
+  const expr::WorkLimit limit;
+  expr::List slots = SlotsOf(candidate);
+  std::ranges::copy(FixedValues(sizes, device_), slots.begin());
+  return std::ranges::any_of(StrategyOf(candidate).constraints, [&](const Formula& constraint) {
+    const absl::StatusOr<expr::Value> holds = constraint.Evaluate(slots);
+    return !UsesDevice(constraint.expression) && holds.ok() && !holds->Truth();
+  });
 }
 
 absl::StatusOr<v1::Plan> Study::Plan(const Strategy& strategy, const expr::List& slots,

@@ -15,6 +15,9 @@
 
 namespace hone {
 
+// Whether this is a floating-point output for which the manifest states neither atol nor rtol.
+bool HasDefaultTolerance(const worker::BufferSetup& setup);
+
 // A workload at fixed sizes on one device: its candidates, their plans and their identity.
 // Immutable; safe from any thread.
 class Study {
@@ -54,10 +57,18 @@ class Study {
   // The valid candidate of a stored trial, or nothing if that trial is retired.
   std::optional<Candidate> Find(const std::string& strategy_key, const Params& params) const;
   absl::StatusOr<v1::Plan> PlanOf(const Candidate& candidate) const;
+  // Whether a constraint rules the candidate out at other sizes, on every device.
+  bool IsRuledOutAt(const Candidate& candidate, const Sizes& sizes) const;
 
   v1::ReferenceKind reference_kind() const { return reference_kind_; }
   // Absent if expected data covers every output.
   const std::optional<v1::Plan>& reference() const { return reference_; }
+  // The default or the named candidate, if reference() is its plan.
+  const std::optional<Candidate>& reference_candidate() const { return reference_candidate_; }
+  // The candidate's plan for when it serves as the reference.
+  absl::StatusOr<v1::Plan> ReferencePlanOf(const Candidate& candidate) const;
+  // Whether nothing says which output is right, so that the candidates must agree on it.
+  bool needs_votes() const { return reference_kind_ == v1::REFERENCE_KIND_DEFAULT_CANDIDATE; }
   // Whether another seed gives other inputs.
   bool has_fresh_inputs() const;
 
@@ -92,6 +103,7 @@ class Study {
   Candidate default_;
   v1::ReferenceKind reference_kind_ = v1::REFERENCE_KIND_EXPECTED;
   std::optional<v1::Plan> reference_;
+  std::optional<Candidate> reference_candidate_;
   std::string key_;
 };
 

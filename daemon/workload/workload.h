@@ -3,7 +3,9 @@
 #ifndef HONE_DAEMON_WORKLOAD_WORKLOAD_H_
 #define HONE_DAEMON_WORKLOAD_WORKLOAD_H_
 
+#include <algorithm>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <variant>
@@ -82,6 +84,13 @@ struct BandsSpec {
   std::vector<bool> cut;        // For each of the workload's buffers.
 };
 
+// A user's word on which candidate's output is right, in a workload that has no reference.
+struct NamedReference {
+  std::string text;                           // As they wrote it.
+  std::optional<int> strategy;                // Absent for the default candidate.
+  std::map<std::string, std::string> params;  // Some of its parameters' macro texts.
+};
+
 struct Workload {
   std::string id;  // The digest of its files.
   std::string name;
@@ -93,6 +102,7 @@ struct Workload {
   std::vector<BufferSpec> buffers;
   std::optional<BandsSpec> bands;
   std::optional<Strategy> reference;
+  std::optional<NamedReference> named_reference;
   std::vector<Strategy> strategies;
   // The digest of what a study's key takes from the workload, whatever the sizes. Studies with one
   // basis on one device differ only in their sizes.
@@ -100,6 +110,13 @@ struct Workload {
   // Of a T1 file: how it was read, and why its candidates can only be counted, if so.
   std::vector<std::string> notices;
   std::string obstacle;
+
+  // Whether neither a reference nor expected data gives the right contents of some output.
+  bool lacks_reference() const {
+    return !reference && std::ranges::any_of(buffers, [](const BufferSpec& spec) {
+      return spec.is_output() && !spec.expected;
+    });
+  }
 };
 
 }  // namespace hone

@@ -94,8 +94,9 @@ class PacedDevice : public ReplayDevice {
   absl::StatusOr<std::optional<Build>> TakeBuild(absl::Duration /*wait*/) override {
     return Paced(ReplayDevice::TakeBuild(kStep));
   }
-  absl::StatusOr<Outcome> Check(const Candidate& candidate, absl::Duration timeout) override {
-    return Paced(ReplayDevice::Check(candidate, timeout));
+  absl::StatusOr<Outcome> Check(const Candidate& candidate, absl::Duration timeout,
+                                Memory memory) override {
+    return Paced(ReplayDevice::Check(candidate, timeout, memory));
   }
   absl::StatusOr<Outcome> Time(const Candidate& candidate, absl::Duration timeout) override {
     return Paced(ReplayDevice::Time(candidate, timeout));

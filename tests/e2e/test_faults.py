@@ -15,7 +15,7 @@ FAULTS = {
     "wrong": ("y[i] = 3 * x[i];", "WRONG_RESULT", "y[0] is"),
     "unwritten": ("if (i < n / 2) " + RIGHT, "WRONG_RESULT", "y[32766]"),
     "nan": ("y[i] = i == 7 ? NAN : 2 * x[i];", "WRONG_RESULT", "y[7] is nan"),
-    "needs_zeros": ("y[i] += 2 * x[i];", "WRONG_RESULT", "65533 of 65533"),
+    "needs_zeros": ("y[i] += 2 * x[i];", "WRONG_RESULT", "y[0] is"),
     "multiplies_old_by_zero": ("y[i] = 0 * y[i] + 2 * x[i];", "WRONG_RESULT", "nan"),
     "max_with_old": ("y[i] = fmax(y[i], 2 * x[i]);", "WRONG_RESULT", "should be"),
     "near_miss": ("y[i] = 2.002f * x[i];", "WRONG_RESULT", "near miss"),

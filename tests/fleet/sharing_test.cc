@@ -4,6 +4,7 @@
 #include <latch>
 
 #include "daemon/fleet/session.h"
+#include "daemon/tuning/vetting.h"
 #include "tests/fleet/rig.h"
 
 namespace hone {

@@ -49,7 +49,7 @@ class Rig : public testing::Test {
   Answer Ask(int64_t n, absl::Duration stake = absl::Seconds(1)) {
     const std::shared_ptr<const Study> study = StudyAt(n);
     Answer answer = Must(FindAnswer(results_, *study));
-    scheduler_->Want(Demand(*study, !answer.best.checked(), answer.needs_search), stake);
+    scheduler_->Want(Demand(*study, answer.to_check.has_value(), answer.needs_search), stake);
     return answer;
   }
 

@@ -14,7 +14,7 @@ struct Drivers : Simulation {
     v1::Device model = TestDevice();
     model.set_driver_version(driver);
     study = Must(Study::Create(workload, {{"n", n}}, model));
-    Tune([&](const Launch& launch) {
+    Tune([&](const Launch& launch) -> absl::StatusOr<Outcome> {
       if (wrong.contains(Position(launch))) return Outcome{.status = v1::TRIAL_STATUS_WRONG_RESULT};
       return Fastest(fastest)(launch);
     }).IgnoreError();

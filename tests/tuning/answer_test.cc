@@ -5,8 +5,6 @@
 namespace hone {
 namespace {
 
-std::string WgOf(const Answer& answer) { return answer.best.params().at("WG"); }
-
 // WG=3 wins at 512.
 Simulation& TunedAt512(Simulation& run, const Edits& edits = {}) {
   run.Edit(5, edits, {{"n", 512}});

@@ -112,7 +112,7 @@ TEST(Job, GoesOnFromWhatACancelledJobMeasured) {
   const v1::Best meanwhile = Must(FindBest(run.store, *run.study));
   EXPECT_EQ(meanwhile.provenance(), v1::PROVENANCE_DEFAULT);
   EXPECT_EQ(meanwhile.params().at("WG"), "1");
-  EXPECT_TRUE(meanwhile.checked());
+  EXPECT_FALSE(meanwhile.checked());
 
   EXPECT_EQ(Must(run.Tune(FasterFurtherOn)).job().new_trial_count(), 80);
   EXPECT_EQ(run.Launches(0), 0);
@@ -166,7 +166,6 @@ TEST(Job, ExploresOnlyANewValueAndRetimesTheIncumbent) {
   run.Edit(3);
   const v1::TuneResult result = Must(run.Tune(recording));
   EXPECT_EQ(result.job().new_trial_count(), 1);
-  EXPECT_EQ(run.Launches(0), 0);
   EXPECT_GT(run.Launches(1), 8);
   EXPECT_EQ(result.best().evidence().speedup_over_incumbent().verdict(), v1::VERDICT_FASTER);
   // The earlier manifest of the same name keeps its own answer.

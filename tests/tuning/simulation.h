@@ -26,6 +26,8 @@ inline ReplayDevice::Recording Fastest(int position) {
   return [position](const Launch& launch) { return Took(Position(launch) == position ? 1 : 2); };
 }
 
+inline std::string WgOf(const Answer& answer) { return answer.best.params().at("WG"); }
+
 // Real jobs and a real store, on replayed timings.
 struct Simulation {
   // WG takes the values from 0 up to `count`.
@@ -41,9 +43,15 @@ struct Simulation {
   }
 
   absl::StatusOr<v1::TuneResult> Tune(const ReplayDevice::Recording& recording) {
+    return RunJob(*study, options, Open(recording), store, {.id = ++job_count});
+  }
+
+  ReplayDevice& Open(const ReplayDevice::Recording& recording) {
     device = std::make_unique<ReplayDevice>(recording, build_slots, build_time);
     device->SetRaceOutcomes(races);
-    return RunJob(*study, options, *device, store);
+    device->SetAcquits(acquits);
+    device->SetReferenceOutcomes(references);
+    return *device;
   }
 
   int Winner(const ReplayDevice::Recording& recording) {
@@ -58,8 +66,16 @@ struct Simulation {
   }
 
   absl::Status Check(const ReplayDevice::Recording& recording) {
-    device = std::make_unique<ReplayDevice>(recording);
-    return CheckAnswer(*study, options, *device, store);
+    return CheckAnswer(*study, options, Open(recording), store, {.id = ++job_count});
+  }
+
+  // Leaves the trials as a version of Hone without vettings and votes stored them.
+  void StripToRelease() {
+    for (StoredTrial& stored : Trials()) {
+      stored.trial.clear_vetting();
+      stored.vote.reset();
+      Must(store.Save(*study, {&stored}));
+    }
   }
 
   Answer Ask() { return Must(FindAnswer(store, *study)); }
@@ -71,6 +87,9 @@ struct Simulation {
   int build_slots = 1;
   absl::Duration build_time;
   ReplayDevice::RaceRecording races;
+  bool acquits = false;
+  ReplayDevice::ReferenceRecording references;
+  int64_t job_count = 0;
   std::unique_ptr<Database> database = Must(Database::Open(":memory:"));
   ResultStore store{*database};
   std::shared_ptr<const Study> study;

@@ -89,6 +89,7 @@ class Tuner:
         search: Literal["model", "random", "exhaustive"] = "model",
         early_stop: bool = True,
         retry_failed: bool = False,
+        reference: str = "",
         progress: bool | OnProgress = True,
     ) -> Best:
         """Tunes as `hone tune` does, with times in seconds, and returns the winner.
@@ -111,7 +112,8 @@ class Tuner:
         connection, study = self._aim(workload, sizes, keep_name=False)
 
         def follow(show: OnProgress | Literal[False]) -> Best:
-            with closing(connection.stream("Tune", study=study, options=options)) as events:
+            call = connection.stream("Tune", study=study, options=options, reference=reference)
+            with closing(call) as events:
                 for event in events:
                     if show and event.HasField("progress"):
                         show(read_progress(event.progress))
@@ -163,7 +165,7 @@ class Tuner:
         return read_explanation(explained)
 
     def pin(self, workload: Workload, sizes: Sizes = None, *, trial_id: int | None = None) -> Best:
-        """Fixes the answer to a trial that passed; by default, to the answer now."""
+        """Fixes the answer to a trial that passes its vetting; by default, to the answer now."""
         connection, study = self._aim(workload, sizes)
         return read_best(connection.call("Pin", study=study, trial_id=trial_id))
 

@@ -102,7 +102,8 @@ function checkFacts(best) {
   const against = {
     REFERENCE_KIND_KERNEL: 'the reference',
     REFERENCE_KIND_EXPECTED: 'the expected data',
-    REFERENCE_KIND_DEFAULT_CANDIDATE: 'the default candidate only',
+    REFERENCE_KIND_DEFAULT_CANDIDATE: 'the first candidate that ran only',
+    REFERENCE_KIND_NAMED_CANDIDATE: 'a named candidate',
   }[best.reference];
   const share = best.accuracy?.worst_error_over_tolerance;
   const flagged = (count) => count > 0 && `${count} of ${best.profile.sample_count}`;
@@ -112,8 +113,9 @@ function checkFacts(best) {
       'Worst error',
       best.accuracy && (share > 0 ? `${percentText(100 * share)} of tolerance` : 'none')
     ],
-    ['Checked again', best.evidence && counted(best.evidence.recheck_count, 'time')],
-    ['Race check', best.evidence?.race_check?.result.replace(/.*_/, '').toLowerCase()],
+    ['Checked again', best.vetting && counted(best.vetting.recheck_count, 'time')],
+    ['Checked on', best.vetting && counted(best.vetting.data_set_count, 'data set')],
+    ['Race check', best.vetting?.race_check?.result.replace(/.*_/, '').toLowerCase()],
     ['Samples while throttled', flagged(best.profile?.throttled_sample_count)],
     ['Samples on a shared device', flagged(best.profile?.shared_sample_count)],
   ]);

@@ -8,6 +8,7 @@ typedef struct {
   int candidate;  // Negative for the reference.
   hone_impl_fill fill;
   const char* driver_version;
+  int is_neighbor;  // Whether other sizes may borrow it.
 } hone_impl_result;
 
 typedef struct {
@@ -80,7 +81,7 @@ HONE_IMPL_FUNCTION const hone_impl_result* hone_impl_nearest(
   for (size_t k = 0; k < device->result_count; ++k) {
     const hone_impl_result* result = &device->results[k];
     const double distance = hone_impl_distance(sizes, device->sizes + k * size_count, size_count);
-    int usable = result->fill != NULL && (nearest == NULL || distance < least);
+    int usable = result->is_neighbor && (nearest == NULL || distance < least);
     for (size_t f = 0; usable && f < failure_count; ++f)
       usable = failures[f].candidate != result->candidate;
     if (!usable || hone_impl_try(result->fill, "", HONE_NEIGHBOR, sizes, plan) != HONE_OK) continue;

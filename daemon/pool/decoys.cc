@@ -1,0 +1,105 @@
+#include "daemon/pool/decoys.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+
+namespace hone {
+namespace {
+
+// A decoy may pass on one draw by chance, as where the only output is a sum that comes out small.
+constexpr int kMostDraws = 5;
+// How many times the tightened tolerance a decoy's worst error is.
+constexpr double kRejectionMargin = 16;
+
+const char* DecoyText(worker::Decoy decoy) {
+  if (decoy == worker::DECOY_ZEROS) return "writes only zeros";
+  if (decoy == worker::DECOY_UNTOUCHED) return "does nothing";
+  return decoy == worker::DECOY_DOUBLED ? "doubles the smaller elements" : "ignores its inputs";
+}
+
+}  // namespace
+
+DecoyTest::DecoyTest(const Study& study) : study_(study), factors_(study.buffers().size(), 1) {}
+
+bool DecoyTest::needs_two_draws() const {
+  return study_.has_fresh_inputs() && std::ranges::any_of(study_.buffers(), HasDefaultTolerance);
+}
+
+// Beside a stated term, a default one can let an untouched buffer pass, but not zeros.
+bool DecoyTest::CanTighten(const Key& key) const {
+  const worker::BufferSetup& setup = study_.buffers()[key.first];
+  return HasDefaultTolerance(setup) ||
+         (key.second == worker::DECOY_UNTOUCHED && !(setup.has_atol() && setup.states_rtol()));
+}
+
+bool DecoyTest::PassesAsAWhole(worker::Decoy decoy) const {
+  bool was_tried = false;
+  for (int k = 0; k < std::ssize(study_.buffers()); ++k) {
+    const bool starts_as_garbage = study_.buffers()[k].buffer().role() == v1::BUFFER_ROLE_OUT;
+    if (decoy == worker::DECOY_UNTOUCHED && starts_as_garbage) return false;
+    const auto record = records_.find({k, decoy});
+    if (record == records_.end()) continue;
+    if (record->second.rejected) return false;
+    was_tried = true;
+  }
+  return was_tried;
+}
+
+bool DecoyTest::SaysNothing() const {
+  const std::vector<BufferSpec>& specs = study_.workload().buffers;
+  const auto is_from_file = [](const BufferSpec& spec) { return spec.file.has_value(); };
+  if (study_.has_fresh_inputs() || std::ranges::none_of(specs, is_from_file)) return false;
+  for (int k = 0; k < std::ssize(specs); ++k) {
+    const bool changes =
+        specs[k].role == v1::BUFFER_ROLE_OUT || records_.contains({k, worker::DECOY_UNTOUCHED});
+    if (changes && records_.contains({k, worker::DECOY_ZEROS})) return false;
+  }
+  return true;
+}
+
+absl::Status DecoyTest::Refuse(const Key& key) const {
+  const BufferSpec& spec = study_.workload().buffers[key.first];
+  const char* way_out = "state an atol for it";
+  if (spec.atol) way_out = spec.rtol ? "lower its atol or its rtol" : "lower its atol";
+  if (!spec.atol && spec.rtol) way_out = "lower its rtol";
+  return absl::FailedPreconditionError(absl::StrCat(
+      spec.where, ": the tolerance of buffer ", spec.name, " would pass a kernel that ",
+      DecoyText(key.second), "; ", way_out, ", or choose inputs that make more of a difference"));
+}
+
+absl::Status DecoyTest::Observe(const worker::Reply& reply) {
+  for (const worker::DecoyResult& result : reply.decoys()) {
+    if (result.buffer() < 0 || result.buffer() >= std::ssize(factors_)) continue;
+    Record& record = records_[{result.buffer(), result.decoy()}];
+    record.rejected = record.rejected || !result.has_passed_at();
+    record.worst = std::max(record.worst, result.passed_at());
+  }
+  ++draws_;
+  std::vector<Key> passing;  // Those that call for a tighter tolerance or a refusal.
+  for (const auto& [key, record] : records_) {
+    const bool matters =
+        (tightened_ ? HasDefaultTolerance(study_.buffers()[key.first]) : CanTighten(key)) ||
+        (key.second <= worker::DECOY_UNTOUCHED && PassesAsAWhole(key.second));
+    if (!record.rejected && matters) passing.push_back(key);
+  }
+  if (passing.empty()) {
+    finished_ = draws_ > 1 || tightened_ || !needs_two_draws();
+    is_data_uninformative_ = SaysNothing();
+    return absl::OkStatus();
+  }
+  if (study_.has_fresh_inputs() && draws_ < kMostDraws) return absl::OkStatus();
+
+  const auto can_tighten = [this](const Key& key) { return CanTighten(key); };
+  if (tightened_ || std::ranges::none_of(passing, can_tighten)) return Refuse(passing[0]);
+  for (const Key& key : passing) {
+    if (!can_tighten(key)) continue;
+    factors_[key.first] = std::min(factors_[key.first], records_[key].worst / kRejectionMargin);
+  }
+  tightened_ = true;
+  records_.clear();
+  draws_ = 0;
+  return absl::OkStatus();
+}
+
+}  // namespace hone

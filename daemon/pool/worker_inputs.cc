@@ -1,0 +1,167 @@
+// WorkerDevice's loading of a study's inputs, and of the right outputs for them.
+
+#include <algorithm>
+#include <utility>
+
+#include "daemon/expr/random.h"
+#include "daemon/pool/worker_device.h"
+#include "daemon/status/status.h"
+#include "daemon/tuning/failures.h"
+
+namespace hone {
+namespace {
+
+constexpr int64_t kReferenceId = 0;
+constexpr size_t kUploadBytes = 8 << 20;
+
+// A short --timeout is meant for candidates: the reference is plain, and may well be slower.
+constexpr absl::Duration kLeastReferenceTimeout = absl::Seconds(10);
+// A reference that takes longer is not run a second time to see that it repeats its output.
+constexpr absl::Duration kSlowReference = absl::Milliseconds(500);
+
+bool Ran(const worker::Reply& reply) { return reply.status() == v1::TRIAL_STATUS_OK; }
+
+}  // namespace
+
+absl::StatusOr<Outcome> WorkerDevice::LoadInputs(uint64_t seed,
+                                                 const std::optional<Candidate>& source) {
+  seed_ = seed;
+  if (std::exchange(source_, source) != source) allocated_ = reference_repeats_ = false;
+  // A worker left over from an earlier job may have died since, and is then replaced.
+  if (!allocated_ && crew_.timer.running()) Allocate().IgnoreError();
+  if (!allocated_ || !crew_.timer.running()) HONE_RETURN_IF_ERROR(Allocate());
+  HONE_ASSIGN_OR_RETURN(worker::Reply reply, PrepareReference());
+
+  // The decoys may take several draws, of which the last must be the one that was asked for.
+  uint64_t draw = !decoys_.finished() && decoys_.needs_two_draws() ? 0 : 1;
+  for (bool is_last = false; Ran(reply) && !is_last; ++draw) {
+    const bool is_asked_for = draw == 1 || decoys_.finished();
+    HONE_ASSIGN_OR_RETURN(reply, Draw(is_asked_for ? seed : expr::RandomBits(seed, draw)));
+    if (Ran(reply) && !decoys_.finished()) HONE_RETURN_IF_ERROR(decoys_.Observe(reply));
+    is_last = is_asked_for && decoys_.finished();
+  }
+  return ToOutcome(reply);
+}
+
+absl::Status WorkerDevice::ReloadInputs() {
+  HONE_ASSIGN_OR_RETURN(const Outcome outcome, LoadInputs(seed_, source_));
+  return outcome.ok() ? absl::OkStatus() : ReferenceError(study_, outcome.status, outcome.detail);
+}
+
+absl::Status WorkerDevice::Allocate() {
+  const auto charge = Charge(spent_.allocating);
+  prepared_.clear();
+  reference_prepared_ = false;
+  HONE_RETURN_IF_ERROR(crew_.timer.Start(stop_));
+  worker::Request request;
+  worker::Allocate& allocate = *request.mutable_allocate();
+  allocate.mutable_buffers()->Assign(study_.buffers().begin(), study_.buffers().end());
+  allocate.mutable_sizes()->insert(study_.sizes().begin(), study_.sizes().end());
+  allocate.set_warm_cache(study_.cache_mode() == v1::CACHE_MODE_WARM);
+  allocate.set_objective(study_.objective());
+  HONE_RETURN_IF_ERROR(Chore(request, "allocating the buffers", kChoreTimeout));
+  for (int k = 0; k < allocate.buffers_size(); ++k) {
+    const BufferSpec& spec = study_.workload().buffers[k];
+    if (spec.file) HONE_RETURN_IF_ERROR(Upload(k, /*expected=*/false, spec.file->array.bytes));
+    if (spec.expected)
+      HONE_RETURN_IF_ERROR(Upload(k, /*expected=*/true, spec.expected->array.bytes));
+  }
+  allocated_ = true;
+  return absl::OkStatus();
+}
+
+absl::Status WorkerDevice::Upload(int buffer, bool expected, const std::string& bytes) {
+  for (size_t offset = 0; offset < bytes.size(); offset += kUploadBytes) {
+    worker::Request request;
+    worker::Upload& upload = *request.mutable_upload();
+    upload.set_buffer(buffer);
+    upload.set_expected(expected);
+    upload.set_offset(static_cast<int64_t>(offset));
+    upload.set_data(bytes.substr(offset, kUploadBytes));
+    HONE_RETURN_IF_ERROR(Chore(request, "uploading the data", kChoreTimeout));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<worker::Reply> WorkerDevice::CallReference(const worker::Request& request,
+                                                          const char* activity) {
+  const auto charge = Charge(spent_.reference);
+  HONE_ASSIGN_OR_RETURN(
+      worker::Reply reply,
+      crew_.timer.Call(request, Limits(activity, std::max(timeout_, kLeastReferenceTimeout))));
+  // That is no fault of the reference's, so it is not remembered as one.
+  if (reply.killed()) return ReferenceError(study_, reply.status(), reply.detail());
+  return reply;
+}
+
+absl::StatusOr<worker::Reply> WorkerDevice::PrepareReference() {
+  worker::Reply reply;
+  reply.set_status(v1::TRIAL_STATUS_OK);
+  const std::optional<v1::Plan>& reference = study_.reference();
+  if (!reference || reference_prepared_) return reply;
+  worker::Request request;
+  worker::Prepare& prepare = *request.mutable_prepare();
+  prepare.set_id(kReferenceId);
+  const absl::StatusOr<v1::Plan> plan = source_ ? study_.ReferencePlanOf(*source_) : *reference;
+  if (!plan.ok()) {
+    reply.set_status(v1::TRIAL_STATUS_LAUNCH_FAILED);
+    reply.set_detail(std::string(plan.status().message()));
+    return reply;
+  }
+  *prepare.mutable_plan() = *plan;
+  reference_scratch_bytes_ = std::min(ScratchBytes(*plan), study_.device().global_memory_bytes());
+  scratch_bytes_ = std::max(scratch_bytes_, reference_scratch_bytes_);
+  HONE_ASSIGN_OR_RETURN(reply, CallReference(request, "the build"));
+  reference_prepared_ = Ran(reply);
+  return reply;
+}
+
+absl::StatusOr<worker::Reply> WorkerDevice::Draw(uint64_t seed) {
+  worker::Request request;
+  {
+    const auto charge = Charge(spent_.generating);
+    request.set_generate(seed);
+    HONE_RETURN_IF_ERROR(
+        Chore(request, "generating the inputs", std::max(kChoreTimeout, timeout_)));
+  }
+  worker::Adopt& adopt = *request.mutable_adopt();
+  adopt.mutable_tolerance_factors()->Assign(decoys_.factors().begin(), decoys_.factors().end());
+  adopt.set_try_decoys(!decoys_.finished());
+  if (!study_.reference()) {
+    const auto charge = Charge(spent_.reference);
+    HONE_ASSIGN_OR_RETURN(worker::Reply reply,
+                          crew_.timer.Call(request, Limits("preparing the checks", kChoreTimeout)));
+    if (!Ran(reply)) return absl::FailedPreconditionError(reply.detail());
+    return reply;
+  }
+  adopt.set_id(kReferenceId);
+  const auto launching = Charge(spent_.reference_launches);
+  HONE_ASSIGN_OR_RETURN(worker::Reply reply, CallReference(request, "the launch"));
+  const bool is_slow = !source_ && absl::Nanoseconds(reply.time_ns()) > kSlowReference;
+  if (!Ran(reply) || reference_repeats_ || is_slow) return reply;
+  return RepeatReference(std::move(reply));
+}
+
+// Gives `first` if a second run, on other garbage, has the same output.
+absl::StatusOr<worker::Reply> WorkerDevice::RepeatReference(worker::Reply first) {
+  worker::Request request;
+  request.mutable_check()->set_id(kReferenceId);
+  request.mutable_check()->set_poison_round(1);
+  HONE_ASSIGN_OR_RETURN(worker::Reply second, CallReference(request, "the launch"));
+  reference_repeats_ = Ran(second);
+  if (reference_repeats_) return first;
+  if (second.status() != v1::TRIAL_STATUS_WRONG_RESULT) return second;
+  const auto differing =
+      std::ranges::find(study_.workload().buffers, second.vote().buffer(), &BufferSpec::name);
+  const bool starts_as_garbage =
+      differing != study_.workload().buffers.end() && differing->role == v1::BUFFER_ROLE_OUT;
+  second.set_detail(absl::StrCat(
+      "it does not repeat its own output: ",
+      starts_as_garbage
+          ? "it must write every element of each `out` buffer, and read none first; nor may "
+          : "it may not read unwritten memory, nor may ",
+      "its output vary from run to run, as with the order of atomics: ", second.detail()));
+  return second;
+}
+
+}  // namespace hone

@@ -1,0 +1,42 @@
+#ifndef HONE_DAEMON_TUNING_GATE_H_
+#define HONE_DAEMON_TUNING_GATE_H_
+
+#include <map>
+
+#include "absl/status/statusor.h"
+#include "daemon/store/results.h"
+#include "daemon/workload/study.h"
+
+namespace hone {
+
+// Decides which of a study's candidates may be served, from what is stored. Winners, pins,
+// neighbours, stand-ins and defaults all pass through it.
+class Gate {
+ public:
+  static absl::StatusOr<Gate> Read(ResultStore& store, const Study& study);
+
+  // An error if the study has no reference and its candidates disagree. Then none may be served.
+  const absl::Status& dispute() const { return dispute_; }
+
+  // The fault that the race check has seen in the candidate, at any sizes that its constraints
+  // still allow. Null if there is none.
+  const Conviction* ConvictionOf(const Candidate& candidate) const;
+  size_t conviction_count() const { return convictions_.size(); }
+
+  // Whether nothing speaks against the candidate's trial: it has passed, the study is not in
+  // dispute, and it is acquitted here of any fault seen elsewhere.
+  bool Admits(const Candidate& candidate, const StoredTrial& stored) const;
+  // Whether it has also been vetted, as all that is served must be. A winner or a pin that an
+  // earlier version of Hone stored is served while it waits for that.
+  bool Clears(const Candidate& candidate, const StoredTrial& stored) const {
+    return Admits(candidate, stored) && stored.trial.has_vetting();
+  }
+
+ private:
+  absl::Status dispute_;
+  std::map<Candidate, Conviction> convictions_;
+};
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_TUNING_GATE_H_

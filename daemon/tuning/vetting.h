@@ -1,0 +1,35 @@
+// The checks that a candidate takes before it is served.
+
+#ifndef HONE_DAEMON_TUNING_VETTING_H_
+#define HONE_DAEMON_TUNING_VETTING_H_
+
+#include <string>
+
+#include "absl/status/status.h"
+#include "daemon/tuning/lab.h"
+
+namespace hone {
+
+// Enough to catch a candidate that is wrong on every fifth launch, and to start each output with
+// every kind of garbage. Cheap ones get more.
+inline constexpr int kLeastRechecks = 6;
+
+// Marks the trial as fit to serve, or fails it. It is checked again as applications use it: on new
+// inputs each time, once with the outputs and the scratch as it left them and once with garbage
+// there. Then it takes the race check. An error if the study turns out to be in dispute.
+absl::Status Vet(Lab& lab, Trial& trial);
+
+// The race check of Vet() alone, which may fail the trial. It is spared if it has had one. A fault
+// that was seen at other sizes stands, unless a run of every work-group at these acquits it.
+absl::Status CheckRaces(Lab& lab, Trial& trial);
+
+// An error if the study has no reference and its candidates disagree. Wrong results that an earlier
+// version of Hone stored cast their votes first.
+absl::Status RequireAgreement(Lab& lab);
+
+// What a fault at other sizes means here, and the way out.
+std::string ConvictionText(const Conviction& conviction);
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_TUNING_VETTING_H_

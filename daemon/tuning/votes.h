@@ -1,0 +1,27 @@
+// In a study without a reference, the first candidate that runs gives the output that the others
+// are compared with. Those that pass vote for it, and those with a wrong result against it.
+
+#ifndef HONE_DAEMON_TUNING_VOTES_H_
+#define HONE_DAEMON_TUNING_VOTES_H_
+
+#include <vector>
+
+#include "absl/status/status.h"
+#include "daemon/store/records.h"
+
+namespace hone {
+
+// Whether two fingerprints of wrong outputs, for the same inputs, are alike.
+bool SameOutput(const std::vector<double>& a, const std::vector<double>& b);
+
+// Whether two candidates are wrong in the same way on the same inputs.
+bool Agree(const v1::Vote& a, const std::vector<double>& a_fingerprint, const v1::Vote& b,
+           const std::vector<double>& b_fingerprint);
+
+// An error that shows the groups and the way out, unless that output stands. It does if no two
+// candidates agree against it and, where any differs, a second one agrees with it.
+absl::Status CountVotes(const Workload& workload, const std::vector<const StoredTrial*>& trials);
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_TUNING_VOTES_H_
