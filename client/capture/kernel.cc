@@ -30,18 +30,18 @@ absl::Status ReadSources(const std::vector<layer::SourceFile>& sources, Kernel& 
   }
   kernel.sources.files[layer::kSourceName].insert(0, ValidUtf8(kernel.options.definitions));
   Files files(kernel.sources);
-  HONE_ASSIGN_OR_RETURN(const std::string inlined, At("a workload cannot have its source",
-                                                      InlineIncludes(files, layer::kSourceName)));
+  HONE_ASSIGN_OR_RETURN(kernel.inlined, At("a workload cannot have its source",
+                                           InlineIncludes(files, layer::kSourceName)));
   std::string macros;
   for (const BuildOptions::Macro& macro : kernel.options.macros) {
     absl::StrAppend(&macros, "#define ", macro.name, " ", macro.text, "\n");
   }
   std::erase(macros, '"');  // A driver may take them off.
-  kernel.code = Code::Read(macros + inlined, record.name);
-  kernel.digest =
-      Digester()
-          .Add(record.name, inlined, kernel.options.all, record.device, record.driver_version)
-          .Finish();
+  kernel.code = Code::Read(macros + kernel.inlined, record.name);
+  kernel.digest = Digester()
+                      .Add(record.name, kernel.inlined, kernel.options.all, record.device,
+                           record.driver_version)
+                      .Finish();
   return absl::OkStatus();
 }
 

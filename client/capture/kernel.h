@@ -27,6 +27,7 @@ struct Kernel {
   absl::Status status;         // Why it cannot be a workload. If so, the rest is empty.
   BuildOptions options;
   Bundle sources;
+  std::string inlined;  // Those as one text.
   Code code;
   std::string digest;
 };

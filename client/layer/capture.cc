@@ -40,15 +40,14 @@ void PutAside(std::unique_ptr<Capture> capture) {
   ++unfinished_count;
 }
 
-void MarkAssigned(const Site& site, std::vector<ArgumentRecord>& arguments) {
-  const std::string path = session->AssignedPath(site.kernel_id);
+KernelNotes ReadNotes(const Site& site) {
+  const std::string path = session->NotesPath(site.kernel_id);
   std::error_code error;
   const uintmax_t size_bytes = std::filesystem::file_size(path, error);
-  std::string names(error ? 0 : size_bytes, '\0');
-  if (!ReadAt(path, 0, names.data(), names.size())) return;
-  for (ArgumentRecord& argument : arguments) {
-    argument.overwritten = names.find(" " + argument.name + " ") != std::string::npos;
-  }
+  std::string bytes(error ? 0 : size_bytes, '\0');
+  KernelNotes notes;
+  if (ReadAt(path, 0, bytes.data(), bytes.size()) && Decode(bytes, notes)) return notes;
+  throw Refusal{"its source could not be saved"};
 }
 
 Use UseOf(const ArgumentRecord& buffer) {
@@ -93,8 +92,8 @@ std::unique_ptr<Capture> Capture::Begin(Site& site, cl_command_queue queue, cl_k
   if (offset != nullptr)
     std::copy_n(offset, site.shape.dimensions, capture->record_.offset.begin());
   try {
-    capture->record_.arguments = DescribeArguments(kernel, state, setting, DeviceOf(queue));
-    MarkAssigned(site, capture->record_.arguments);
+    capture->record_.arguments =
+        DescribeArguments(kernel, state, setting, ReadNotes(site), DeviceOf(queue));
     if (capture->CopyBuffers(queue, setting.arguments)) return capture;
   } catch (const Refusal& refusal) {
     capture->record_.refusal = refusal.reason;

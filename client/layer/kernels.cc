@@ -172,12 +172,6 @@ KernelRecord DescribeKernel(cl_kernel kernel, const KernelState& state, cl_devic
   return record;
 }
 
-std::optional<std::string> UnchangedSource(cl_kernel kernel, const Build& build) {
-  std::string source = SourceOf(ProgramOf(kernel));
-  if (GatherSources(source, build.options, WorkingFolder()) != build.sources) return std::nullopt;
-  return source;
-}
-
 void HookKernels(Calls& hooks) {
   hooks.clBuildProgram = BuildProgram;
   hooks.clLinkProgram = LinkProgram;

@@ -4,7 +4,6 @@
 #define HONE_CLIENT_LAYER_KERNELS_H_
 
 #include <mutex>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -48,9 +47,6 @@ using Kernels = Registry<cl_kernel, KernelState>;
 uint64_t KernelId(cl_kernel kernel, KernelState& state, cl_device_id device);
 
 KernelRecord DescribeKernel(cl_kernel kernel, const KernelState& state, cl_device_id device);
-
-// The source of a kernel that has a build, unless building it now would include other text.
-std::optional<std::string> UnchangedSource(cl_kernel kernel, const Build& build);
 
 void HookKernels(Calls& hooks);
 

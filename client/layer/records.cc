@@ -14,6 +14,8 @@ void Visit(KernelRecord& r, auto& coder) {
         r.required_local);
 }
 
+void Visit(KernelNotes& r, auto& coder) { coder(r.source, r.options, r.assigned); }
+
 void Visit(ArgumentRecord& r, auto& coder) {
   coder(r.kind, r.name, r.type, r.value, r.size_bytes, r.read_only, r.overwritten);
 }
@@ -74,8 +76,10 @@ bool Read(const std::string& bytes, auto& record) {
 }  // namespace
 
 std::string Encode(KernelRecord record) { return Write(record); }
+std::string Encode(KernelNotes notes) { return Write(notes); }
 std::string Encode(LaunchRecord record) { return Write(record); }
 bool Decode(const std::string& bytes, KernelRecord& record) { return Read(bytes, record); }
+bool Decode(const std::string& bytes, KernelNotes& notes) { return Read(bytes, notes); }
 bool Decode(const std::string& bytes, LaunchRecord& record) { return Read(bytes, record); }
 
 }  // namespace hone::layer

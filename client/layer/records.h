@@ -1,4 +1,5 @@
-// What the layer tells `hone` in files. Both come from one build, so the format is private.
+// What the layer and `hone` tell each other in files. Both come from one build, so the format is
+// private.
 
 #ifndef HONE_CLIENT_LAYER_RECORDS_H_
 #define HONE_CLIENT_LAYER_RECORDS_H_
@@ -23,6 +24,13 @@ struct KernelRecord {
   Extents required_local{};  // By an attribute; else 0.
 };
 
+// What `hone` has made of a KernelRecord.
+struct KernelNotes {
+  std::string source;    // With its includes inlined.
+  std::string options;   // For that source.
+  std::string assigned;  // The arguments that the kernel only assigns to, each between spaces.
+};
+
 struct ArgumentRecord {
   enum class Kind : uint8_t { kScalar, kLocal, kBuffer };
   Kind kind = Kind::kScalar;
@@ -41,9 +49,11 @@ struct LaunchRecord {
 };
 
 std::string Encode(KernelRecord record);
+std::string Encode(KernelNotes notes);
 std::string Encode(LaunchRecord record);
 // False if the bytes are not a whole record.
 bool Decode(const std::string& bytes, KernelRecord& record);
+bool Decode(const std::string& bytes, KernelNotes& notes);
 bool Decode(const std::string& bytes, LaunchRecord& record);
 
 }  // namespace hone::layer

@@ -81,8 +81,8 @@ std::string Session::KernelPath(uint64_t kernel_id) const {
   return folder_ + "/kernel-" + std::to_string(kernel_id);
 }
 
-std::string Session::AssignedPath(uint64_t kernel_id) const {
-  return KernelPath(kernel_id) + "-assigned";
+std::string Session::NotesPath(uint64_t kernel_id) const {
+  return KernelPath(kernel_id) + "-notes";
 }
 
 std::string Session::LaunchPath(const Site& site, uint32_t number) const {

@@ -29,8 +29,7 @@ class Session {
   Board& board() const { return *board_; }
   const std::string& folder() const { return folder_; }
   std::string KernelPath(uint64_t kernel_id) const;
-  // Where `hone` lists the arguments that the kernel only assigns to, each between spaces.
-  std::string AssignedPath(uint64_t kernel_id) const;
+  std::string NotesPath(uint64_t kernel_id) const;
   // Of the site's capture with this number.
   std::string LaunchPath(const Site& site, uint32_t number) const;
   std::string BufferPath(const Site& site, uint32_t number, size_t argument) const;

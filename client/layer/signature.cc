@@ -31,19 +31,12 @@ Signature ReadSignature(cl_kernel kernel) {
 }
 
 // Of all the program's kernels. The copy is built without warnings, which some drivers print.
-std::map<std::string, Signature> BuildSignatures(cl_kernel original, const Build& build,
+std::map<std::string, Signature> BuildSignatures(const KernelNotes& notes, cl_context context,
                                                  cl_device_id device) {
-  const std::optional<std::string> text = UnchangedSource(original, build);
-  if (!text) {
-    throw Refusal{
-        "the files that it includes have changed since it was built, so its arguments' types "
-        "cannot be learnt; build it with -cl-kernel-arg-info"};
-  }
-  const char* source = text->c_str();
-  const auto context = Info<cl_context>(driver.clGetKernelInfo, original, CL_KERNEL_CONTEXT);
+  const char* source = notes.source.c_str();
   const Owned<cl_program> copy(
       driver.clCreateProgramWithSource(context, 1, &source, nullptr, nullptr));
-  const std::string options = build.options + " -w -cl-kernel-arg-info";
+  const std::string options = notes.options + " -w -cl-kernel-arg-info";
   cl_uint count = 0;
   if (copy == nullptr ||
       driver.clBuildProgram(copy.get(), 1, &device, options.c_str(), nullptr, nullptr) != 0 ||
@@ -61,7 +54,8 @@ std::map<std::string, Signature> BuildSignatures(cl_kernel original, const Build
   return signatures;
 }
 
-Signature FindSignature(cl_kernel kernel, const KernelState& state, cl_device_id device) {
+Signature FindSignature(cl_kernel kernel, const KernelState& state, const KernelNotes& notes,
+                        cl_device_id device) {
   if (Signature kept = ReadSignature(kernel); !kept.empty()) return kept;
   struct Cache {
     std::mutex mutex;
@@ -71,7 +65,8 @@ Signature FindSignature(cl_kernel kernel, const KernelState& state, cl_device_id
   const std::scoped_lock lock(cache.mutex);
   const std::pair key(state.build->hash, device);
   if (!cache.builds.contains(key)) {
-    cache.builds.emplace(key, BuildSignatures(kernel, *state.build, device));
+    const auto context = Info<cl_context>(driver.clGetKernelInfo, kernel, CL_KERNEL_CONTEXT);
+    cache.builds.emplace(key, BuildSignatures(notes, context, device));
   }
   return cache.builds[key][InfoText(driver.clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME)];
 }
@@ -96,11 +91,11 @@ const char* Obstacle(const Parameter& parameter, const Argument& argument) {
 
 std::vector<ArgumentRecord> DescribeArguments(cl_kernel kernel, const KernelState& state,
                                               const KernelState::Setting& setting,
-                                              cl_device_id device) {
+                                              const KernelNotes& notes, cl_device_id device) {
   if (setting.uses_svm) throw Refusal{"it uses SVM"};
   if (setting.arguments.empty()) throw Refusal{"it has no arguments"};
   const Signature signature =
-      state.build != nullptr ? FindSignature(kernel, state, device) : Signature();
+      state.build != nullptr ? FindSignature(kernel, state, notes, device) : Signature();
   if (signature.size() != setting.arguments.size()) {
     throw Refusal{
         "the driver does not tell its arguments' types; build it with -cl-kernel-arg-info"};
@@ -122,6 +117,7 @@ std::vector<ArgumentRecord> DescribeArguments(cl_kernel kernel, const KernelStat
       record.kind = ArgumentRecord::Kind::kBuffer;
       record.read_only = parameter.space == CL_KERNEL_ARG_ADDRESS_CONSTANT ||
                          (parameter.qualifiers & CL_KERNEL_ARG_TYPE_CONST) != 0;
+      record.overwritten = notes.assigned.find(" " + parameter.name + " ") != std::string::npos;
     }
   }
   return records;

@@ -13,10 +13,10 @@ struct Refusal {
 };
 
 // A kernel's arguments, with their types. Where the program's build has not kept those, this builds
-// a copy of its source that does. Throws Refusal.
+// the source in `notes`, which no later change to an included file can reach. Throws Refusal.
 std::vector<ArgumentRecord> DescribeArguments(cl_kernel kernel, const KernelState& state,
                                               const KernelState::Setting& setting,
-                                              cl_device_id device);
+                                              const KernelNotes& notes, cl_device_id device);
 
 }  // namespace hone::layer
 

@@ -97,8 +97,10 @@ void Supervisor::FindNewSites() {
 
 void Supervisor::AddKernel(uint64_t id) {
   const capture::Kernel& kernel = kernels_[id] = ReadKernel(session_->KernelPath(id));
-  const std::string names = absl::StrCat(" ", absl::StrJoin(kernel.code.only_assigned, " "), " ");
-  layer::Append(session_->AssignedPath(id), names.data(), names.size());
+  const std::string notes = Encode(
+      layer::KernelNotes{kernel.inlined, kernel.options.all,
+                         absl::StrCat(" ", absl::StrJoin(kernel.code.only_assigned, " "), " ")});
+  layer::Append(session_->NotesPath(id), notes.data(), notes.size());
 }
 
 layer::LaunchRecord Supervisor::ReadLaunch(const layer::Site& site) const {
