@@ -186,9 +186,14 @@ class Service final : public v1::Hone::WithCallbackMethod_GetBest<v1::Hone::Serv
     return Respond(calls_.handlers.CancelJob(*request), response);
   }
 
+  // It may wait for the device, and so hold its thread for as long as a stream does.
   grpc::Status Pin(ServerContext* context, const v1::PinRequest* request,
                    v1::PinResponse* response) override {
-    return Respond(calls_.shipping.Pin(*request, [&] { return context->IsCancelled(); }), response);
+    return Stream(context, [&](const Streams::Transfer& /*transfer*/) {
+      HONE_ASSIGN_OR_RETURN(*response,
+                            calls_.shipping.Pin(*request, [&] { return context->IsCancelled(); }));
+      return absl::OkStatus();
+    });
   }
 
   grpc::Status Unpin(ServerContext* /*context*/, const v1::UnpinRequest* request,
