@@ -66,7 +66,7 @@ void AddProfile(const v1::PerformanceProfile& profile, Rows& rows) {
 
 void AddEvidence(const v1::Best& best, Rows& rows) {
   const v1::Evidence& evidence = best.evidence();
-  std::string over_default = "unknown: the default candidate failed, or is too slow to time again";
+  std::string over_default = "unknown: the default candidate failed";
   if (best.is_default()) over_default = "none: no candidate tried so far beat the default";
   if (evidence.has_speedup_over_default()) {
     over_default = SpeedupText(evidence.speedup_over_default(), "the default");

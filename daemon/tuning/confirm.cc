@@ -32,11 +32,11 @@ constexpr int kRaceShare = 10;
 constexpr int kFinalShare = 20;
 // Finalists give up their places if the least rounds would take longer.
 constexpr absl::Duration kLongFinal = absl::Seconds(10);
-// A finalist that is far behind runs at least this many rounds, and then until it has taken this
-// long. A default candidate that is both far behind and slower than the last does not run at all.
+// A finalist that is far behind runs this many rounds, and then until it has taken this long. If
+// each takes longer than the last of these, it runs one.
 constexpr int kLeastOutpacedRounds = 3;
 constexpr absl::Duration kOutpacedBudget = absl::Milliseconds(250);
-constexpr absl::Duration kSlowestDefault = absl::Milliseconds(1500);
+constexpr absl::Duration kLongRun = absl::Seconds(1);
 
 int RoundsNeeded(int finalist_count) {
   return std::max(kLeastRounds,
@@ -149,13 +149,7 @@ class Confirmer {
       if (std::ssize(finalists) < heat.finishers) admit(trial);
     }
     if (finalists.empty()) return finalists;
-    admit(incumbent_);
-    for (Trial* trial : {Holder(), DefaultTrial()}) {
-      if (trial != nullptr && (trial->run_time() <= kSlowestDefault ||
-                               trial->median() <= kWidestBand * finalists[0].trial->median())) {
-        admit(trial);
-      }
-    }
+    for (Trial* trial : {incumbent_, Holder(), DefaultTrial()}) admit(trial);
     return finalists;
   }
 
@@ -224,7 +218,7 @@ class Confirmer {
                 int least_rounds) const {
     const int rounds = static_cast<int>(finalist.times.size());
     const absl::Duration cost = std::max(finalist.trial->run_time(), lab_.LeastSampleCost());
-    if (finalist.trial == incumbent_ || rounds < kLeastOutpacedRounds ||
+    if (finalist.trial == incumbent_ || rounds < (cost > kLongRun ? 1 : kLeastOutpacedRounds) ||
         (rounds < least_rounds && rounds * cost < kOutpacedBudget)) {
       return false;
     }

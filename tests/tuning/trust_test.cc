@@ -76,7 +76,7 @@ TEST(Trust, ClaimsNoSpeedupOverADefaultWhoseFirstSamplesWereDisturbed) {
   EXPECT_TRUE(best.is_default());
 }
 
-TEST(Trust, ASpeedupComesFromTheSameRoundsOrIsAbsent) {
+TEST(Trust, ASpeedupComesFromTheSameRounds) {
   for (const double millis : {50, 5000}) {
     Simulation run(2);
     const auto at_pace = [&](double pace) {
@@ -84,7 +84,7 @@ TEST(Trust, ASpeedupComesFromTheSameRoundsOrIsAbsent) {
     };
     Must(run.Tune(at_pace(1)));
     const v1::Evidence evidence = Must(run.Tune(at_pace(1.9))).best().evidence();
-    EXPECT_NEAR(evidence.speedup_over_default().ratio(), millis == 50 ? 5 : 0, 1e-6);
+    EXPECT_NEAR(evidence.speedup_over_default().ratio(), millis / 10, 1e-6);
   }
 }
 
