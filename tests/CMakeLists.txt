@@ -20,6 +20,7 @@ hone_unit_test(space USES hone_space)
 hone_unit_test(search USES hone_search)
 hone_unit_test(stats USES hone_stats)
 hone_unit_test(workload USES hone_workload)
+target_compile_definitions(workload_test PRIVATE HONE_CC="${CMAKE_C_COMPILER}")
 hone_unit_test(layer USES hone_capture)
 hone_unit_test(header USES hone_header)
 target_compile_definitions(header_test PRIVATE HONE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"

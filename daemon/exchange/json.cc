@@ -47,8 +47,11 @@ class TreeBuilder {
   bool boolean(bool truth) { return AddScalar(expr::Value(truth)); }
   bool number_integer(int64_t number) { return AddScalar(expr::Value(number)); }
   bool number_unsigned(uint64_t number) {
-    return std::in_range<int64_t>(number) ? number_integer(static_cast<int64_t>(number))
-                                          : AddScalar(expr::Value(static_cast<double>(number)));
+    if (std::in_range<int64_t>(number)) return number_integer(static_cast<int64_t>(number));
+    Json value = Start(Json::Kind::kScalar);
+    value.scalar = expr::Value(static_cast<double>(number));
+    value.upper_half = number;
+    return Add(std::move(value));
   }
   bool number_float(double number, const std::string&) { return AddScalar(expr::Value(number)); }
   bool string(std::string& text) { return AddScalar(expr::Value(std::move(text))); }

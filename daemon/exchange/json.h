@@ -32,6 +32,7 @@ struct Json {
   int line = 0;
   std::string key;          // An array's items have the array's.
   expr::Value scalar;       // true and false are 1 and 0.
+  uint64_t upper_half = 0;  // A whole number from 2^63 up, which `scalar` has rounded; else 0.
   std::vector<Json> items;  // Of an array or an object, in the order written.
 
   template <typename... Pieces>

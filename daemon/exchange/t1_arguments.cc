@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <string_view>
 
 #include "daemon/exchange/t1_draft.h"
 #include "daemon/exchange/toml_string.h"
@@ -34,6 +35,10 @@ constexpr std::array<Type, 13> kTypes = {{{"bool", "uchar", 1},
                                           {"custom", "uchar", 1}}};
 
 bool IsCustom(const Type& type) { return type.name == kTypes.back().name; }
+
+bool IsUpperHalf(const Json& value, const Type& type) {
+  return value.upper_half != 0 && type.name == std::string_view("uint64");
+}
 
 Type ReadType(const Json& argument) {
   std::vector<std::string> names;
@@ -102,7 +107,10 @@ T1Array ReadContents(const Json& entry, const Buffer& buffer, const Draft& draft
   const std::string fill_type = FillTypeOf(entry);
   const Json& source = entry.Require(fill_type == "Constant" ? "FillValue" : "DataSource");
   T1Array array{.where = draft.Where(source), .type = buffer.type.element, .count = buffer.count};
-  if (fill_type == "Constant") array.fill = source.Number().Text();
+  if (fill_type == "Constant") {
+    array.fill = IsUpperHalf(source, buffer.type) ? absl::StrCat("-1 - ", ~source.upper_half)
+                                                  : source.Number().Text();
+  }
   if (fill_type == "Generator") array.fill = ParseExpression(source, {"i"}).text();
   if (fill_type != "BinaryRaw") return array;
   const absl::StatusOr<const std::string*> bytes = draft.read(source.String(), T1FileKind::kData);
@@ -131,8 +139,24 @@ void ReadRandom(const Json& argument, Buffer& buffer, Draft& draft) {
   }
 }
 
+// Whether the argument or its reference is filled with a uint64 that no expression reaches.
+bool HasUpperHalf(const Json& argument, const Type& type, const Json& kernel) {
+  const auto has_one = [&](const Json& entry) {
+    const Json* value = entry.Find("FillValue");
+    return value != nullptr && IsUpperHalf(*value, type) && FillTypeOf(entry) == "Constant";
+  };
+  const Json* name = argument.Find("Name");
+  return has_one(argument) ||
+         std::ranges::any_of(ItemsOf(kernel, "ReferenceArguments"), [&](const Json& entry) {
+           return name != nullptr && has_one(entry) &&
+                  entry.Require("TargetName").String() == name->String();
+         });
+}
+
 Buffer ReadBuffer(const Json& argument, const Json& kernel, std::string name, Draft& draft) {
   Buffer buffer{.argument = &argument, .name = std::move(name), .type = ReadType(argument)};
+  // Longs have the same bits, and integers are compared exactly.
+  if (HasUpperHalf(argument, buffer.type, kernel)) buffer.type.element = "long";
   const Json* access = argument.Find("AccessType");
   const std::string mode =
       access != nullptr ? access->OneOf({"ReadOnly", "WriteOnly", "ReadWrite"}) : "ReadWrite";
@@ -168,7 +192,9 @@ std::string ReadScalar(const Json& argument) {
   if (type.lanes > 1 || IsCustom(type) || FillTypeOf(argument) != "Constant") {
     argument.Refuse("a Scalar must be one number, with the FillType Constant");
   }
-  return absl::StrCat(type.element, "(", argument.Require("FillValue").Number().Text(), ")");
+  const Json& value = argument.Require("FillValue");
+  if (IsUpperHalf(value, type)) return absl::StrCat("ulong(", value.upper_half, ")");
+  return absl::StrCat(type.element, "(", value.Number().Text(), ")");
 }
 
 // Its own name where that will do, and otherwise one from its position.

@@ -23,6 +23,12 @@ constexpr int kMostSources = 32;
 // Each starts on other garbage, so an output that is left unwritten cannot come out the same.
 constexpr int kVoteRepeats = 2;
 
+// Version 0.1.0 refused some right arguments. Its refusals, unlike today's, name no way out.
+bool IsOutdatedRefusal(const v1::Trial& trial) {
+  return trial.status() == v1::TRIAL_STATUS_LAUNCH_FAILED &&
+         trial.detail().starts_with("argument ") && trial.detail().find(';') == std::string::npos;
+}
+
 }  // namespace
 
 absl::Duration Trial::run_time() const {
@@ -54,6 +60,7 @@ absl::Status Lab::Load() {
     const bool conviction_is_void =
         stored.trial.has_vetting() && gate.ConvictionOf(*candidate) == nullptr;
     if ((status != v1::TRIAL_STATUS_OK && (options_.retry_failed || conviction_is_void)) ||
+        IsOutdatedRefusal(stored.trial) ||
         (status == v1::TRIAL_STATUS_TIMED_OUT && stored.timeout < options_.timeout)) {
       to_retry_[*candidate] = std::move(stored);
     } else {

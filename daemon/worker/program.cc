@@ -9,6 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "daemon/expr/spelling.h"
+#include "daemon/worker/named_types.h"
 #include "daemon/worker/signature.h"
 #include "daemon/worker/stopwatch.h"
 #include "daemon/workload/source.h"
@@ -39,7 +40,13 @@ bool SubmitsLate(const Context& context) {
 Program::Program(const Context& context, v1::Plan plan)
     : context_(context), plan_(std::move(plan)) {
   CheckDeviceLimits(context, plan_);
-  built_ = Compile();
+  NamedTypes types(context, plan_);
+  try {
+    built_ = types.Build();
+  } catch (const cl::BuildError& error) {
+    throw Fault{v1::TRIAL_STATUS_BUILD_FAILED,
+                RestoreLineNumbers(BuildDetail(error), plan_.source())};
+  }
   const std::vector<std::string> names =
       absl::StrSplit(built_.getInfo<CL_PROGRAM_KERNEL_NAMES>(), ';', absl::SkipEmpty());
   for (const v1::Launch& launch : plan_.launches()) {
@@ -48,23 +55,13 @@ Program::Program(const Context& context, v1::Plan plan)
                   absl::StrCat("the source has no kernel \"", launch.kernel(), "\"",
                                expr::Suggestion(launch.kernel(), names))};
     }
-    CheckArguments(context, plan_, launch, kernels_.emplace_back(built_, launch.kernel().c_str()));
+    CheckArguments(context, plan_, launch, kernels_.emplace_back(built_, launch.kernel().c_str()),
+                   types);
     auto local_bytes = static_cast<int64_t>(
         kernels_.back().getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(context.device));
     for (const v1::Argument& argument : launch.arguments()) local_bytes += argument.local_bytes();
     local_bytes_ = std::max(local_bytes_, local_bytes);
   }
-}
-
-cl::Program Program::Compile() const {
-  cl::Program program(context_.context, plan_.source());
-  try {
-    program.build({context_.device}, (plan_.build_options() + " -cl-kernel-arg-info").c_str());
-  } catch (const cl::BuildError& error) {
-    throw Fault{v1::TRIAL_STATUS_BUILD_FAILED,
-                RestoreLineNumbers(BuildDetail(error), plan_.source())};
-  }
-  return program;
 }
 
 cl::Event Program::Enqueue(int index, const BuffersByName& buffers,

@@ -41,8 +41,6 @@ class Program {
                     const std::vector<cl::Event>& after = {});
 
  private:
-  cl::Program Compile() const;
-
   const Context& context_;
   v1::Plan plan_;
   cl::Program built_;

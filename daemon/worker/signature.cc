@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
@@ -21,32 +22,83 @@ const Element& ElementOfBuffer(const v1::Plan& plan, const std::string& name) {
   return ElementOf(std::ranges::find(plan.buffers(), name, &v1::Buffer::name)->type());
 }
 
-// A typedef can be anything, and a pointer to unsigned integers is how kernels get at raw bits.
+// A pointer to bytes, to unsigned integers or to a type of the kernel's own is how kernels get at
+// raw bits.
 bool PointerTakes(std::string type, const Element& element) {
   type.erase(type.find_last_not_of("0123456789*") + 1);
   const absl::StatusOr<Element> pointee = FindElement(type);
-  if (!pointee.ok() || pointee->kind == 'u') return true;
+  if (!pointee.ok() || pointee->kind == 'u' || pointee->size_bytes == 1) return true;
   return pointee->size_bytes == element.size_bytes && pointee->is_float() == element.is_float();
 }
 
-// What the manifest passes, if that does not suit the declaration; else empty.
-std::string Mismatch(const v1::Plan& plan, const v1::Argument& argument,
-                     cl_kernel_arg_address_qualifier space, const std::string& type) {
-  if (argument.has_local_bytes()) return space == CL_KERNEL_ARG_ADDRESS_LOCAL ? "" : "local memory";
-  if (argument.has_scalar()) {
-    const Element& element = ElementOf(argument.scalar().type());
-    // An expression cannot reach the upper half of ulong, so a negative long gives those bits.
-    const bool wraps =
-        type == "ulong" && element.type == v1::ELEMENT_TYPE_LONG && argument.scalar().integer() < 0;
-    const bool suits = space == CL_KERNEL_ARG_ADDRESS_PRIVATE &&
-                       (type == element.name || wraps || !FindElement(type).ok());
-    return suits ? "" : absl::StrCat("a scalar ", element.name);
+// Whether a parameter of the built-in type `declared` gets the value that is meant.
+bool ScalarTakes(const Element& declared, const v1::Scalar& scalar) {
+  const Element& given = ElementOf(scalar.type());
+  if (declared.type == given.type) return true;
+  if (declared.is_float() || given.is_float() || declared.size_bytes != given.size_bytes)
+    return false;
+  // An expression cannot reach the upper half of ulong, so a negative long gives those bits.
+  return declared.Holds(scalar.integer()) || declared.type == v1::ELEMENT_TYPE_ULONG;
+}
+
+// The way out, if `given` does not suit a parameter of this type; else empty.
+std::string AdviceFor(const ValueType& declared, const Element& given) {
+  const bool same_size = declared.size_bytes == given.size_bytes;
+  const std::string bits = absl::StrCat(8 * declared.size_bytes, " bits");
+  if (declared.kind == ValueType::Kind::kFloat) {
+    return same_size && given.is_float() ? "" : "that type is a float of " + bits + ", so pass one";
   }
-  const Element& element = ElementOfBuffer(plan, argument.buffer());
-  const bool suits =
-      (space == CL_KERNEL_ARG_ADDRESS_GLOBAL || space == CL_KERNEL_ARG_ADDRESS_CONSTANT) &&
-      PointerTakes(type, element);
-  return suits ? "" : absl::StrCat("the ", element.name, " buffer ", argument.buffer());
+  if (declared.size_bytes > ValueType::kLargestBytes) {
+    return "that type is wider than any scalar, so pass its members one by one, or in a buffer";
+  }
+  if (declared.kind == ValueType::Kind::kInteger) {
+    return same_size && !given.is_float() ? ""
+                                          : "that type is an integer of " + bits + ", so pass one";
+  }
+  if (same_size && given.kind == 'u') return "";
+  return "that type is a struct or a vector, so pass its members one by one, or its " + bits +
+         " as an unsigned integer";
+}
+
+// A kernel's parameter, as the driver reports it.
+struct Declared {
+  cl_kernel_arg_address_qualifier space = 0;
+  std::string type;
+};
+
+std::string ScalarAdvice(const Declared& declared, const v1::Scalar& scalar, NamedTypes& types) {
+  if (declared.space != CL_KERNEL_ARG_ADDRESS_PRIVATE) return "pass a buffer, or local(bytes)";
+  if (const absl::StatusOr<Element> element = FindElement(declared.type); element.ok()) {
+    return ScalarTakes(*element, scalar) ? "" : absl::StrCat("write ", element->name, "(...)");
+  }
+  const std::optional<ValueType> type = types.Find(declared.type);
+  return type ? AdviceFor(*type, ElementOf(scalar.type())) : "";
+}
+
+// The way out, if the argument does not suit the parameter; else empty.
+std::string Advice(const v1::Plan& plan, const v1::Argument& argument, const Declared& declared,
+                   NamedTypes& types) {
+  const std::string& type = declared.type;
+  if (type == "sampler_t" || (type.starts_with("image") && type.ends_with("_t") &&
+                              type.size() > 6 && absl::ascii_isdigit(type[5]) && type[6] == 'd')) {
+    return "Hone passes no images or samplers, so have the kernel take a buffer";
+  }
+  if (argument.has_scalar()) return ScalarAdvice(declared, argument.scalar(), types);
+  if (declared.space == CL_KERNEL_ARG_ADDRESS_PRIVATE) return "pass a scalar, as type(expression)";
+  if (declared.space == CL_KERNEL_ARG_ADDRESS_LOCAL) {
+    return argument.has_local_bytes() ? "" : "pass local(bytes)";
+  }
+  if (argument.has_local_bytes()) return "pass a buffer";
+  if (PointerTakes(type, ElementOfBuffer(plan, argument.buffer()))) return "";
+  return "give both one type, or have the kernel take a pointer to bytes";
+}
+
+std::string ArgumentText(const v1::Plan& plan, const v1::Argument& argument) {
+  if (argument.has_local_bytes()) return "local memory";
+  if (argument.has_scalar())
+    return absl::StrCat("a scalar ", ElementOf(argument.scalar().type()).name);
+  return absl::StrCat("the ", ElementOfBuffer(plan, argument.buffer()).name, " buffer ",
+                      argument.buffer());
 }
 
 const char* SpaceName(cl_kernel_arg_address_qualifier space) {
@@ -55,19 +107,21 @@ const char* SpaceName(cl_kernel_arg_address_qualifier space) {
   return space == CL_KERNEL_ARG_ADDRESS_CONSTANT ? "__constant " : "";
 }
 
-void CheckArgument(const v1::Plan& plan, const v1::Launch& launch, const cl::Kernel& kernel,
-                   int k) {
-  cl_kernel_arg_address_qualifier space = 0;
-  if (clGetKernelArgInfo(kernel(), k, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space, &space,
-                         nullptr) != CL_SUCCESS) {
+void CheckArgument(const v1::Plan& plan, const v1::Launch& launch, const cl::Kernel& kernel, int k,
+                   NamedTypes& types) {
+  Declared declared;
+  if (clGetKernelArgInfo(kernel(), k, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof declared.space,
+                         &declared.space, nullptr) != CL_SUCCESS) {
     return;
   }
-  const std::string type = absl::StrReplaceAll(kernel.getArgInfo<CL_KERNEL_ARG_TYPE_NAME>(k),
-                                               {{"unsigned ", "u"}, {" ", ""}});
-  const std::string passed = Mismatch(plan, launch.arguments(k), space, type);
-  if (passed.empty()) return;
-  Refuse("argument ", k + 1, " of kernel ", launch.kernel(), " is \"", SpaceName(space), type, " ",
-         kernel.getArgInfo<CL_KERNEL_ARG_NAME>(k), "\" but the manifest passes ", passed);
+  declared.type = absl::StrReplaceAll(CleanInfo(kernel.getArgInfo<CL_KERNEL_ARG_TYPE_NAME>(k)),
+                                      {{"unsigned ", "u"}, {" *", "*"}});
+  const std::string advice = Advice(plan, launch.arguments(k), declared, types);
+  if (advice.empty()) return;
+  // IsOutdatedRefusal() knows a refusal by these rules from the semicolon.
+  Refuse("argument ", k + 1, " of kernel ", launch.kernel(), " is \"", SpaceName(declared.space),
+         declared.type, " ", kernel.getArgInfo<CL_KERNEL_ARG_NAME>(k),
+         "\" but the manifest passes ", ArgumentText(plan, launch.arguments(k)), "; ", advice);
 }
 
 }  // namespace
@@ -95,7 +149,7 @@ void CheckDeviceLimits(const Context& context, const v1::Plan& plan) {
 }
 
 void CheckArguments(const Context& context, const v1::Plan& plan, const v1::Launch& launch,
-                    const cl::Kernel& kernel) {
+                    const cl::Kernel& kernel, NamedTypes& types) {
   const cl_uint declared = kernel.getInfo<CL_KERNEL_NUM_ARGS>();
   if (std::cmp_not_equal(declared, launch.arguments_size())) {
     Refuse("kernel ", launch.kernel(), " takes ", declared, " arguments but the manifest passes ",
@@ -103,7 +157,7 @@ void CheckArguments(const Context& context, const v1::Plan& plan, const v1::Laun
   }
   __uint128_t local_bytes = kernel.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(context.device);
   for (int k = 0; k < launch.arguments_size(); ++k) {
-    CheckArgument(plan, launch, kernel, k);
+    CheckArgument(plan, launch, kernel, k, types);
     local_bytes += launch.arguments(k).local_bytes();
   }
   // NVIDIA adds a few bytes of its own to the kernel's figure; near the limit, the launch decides.

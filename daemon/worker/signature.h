@@ -3,6 +3,7 @@
 #ifndef HONE_DAEMON_WORKER_SIGNATURE_H_
 #define HONE_DAEMON_WORKER_SIGNATURE_H_
 
+#include "daemon/worker/named_types.h"
 #include "daemon/worker/opencl.h"
 #include "hone/v1/plan.pb.h"
 
@@ -14,7 +15,7 @@ void CheckDeviceLimits(const Context& context, const v1::Plan& plan);
 // The arguments against the kernel's signature, as far as the driver reports it, and the local
 // memory that the kernel takes against the device's.
 void CheckArguments(const Context& context, const v1::Plan& plan, const v1::Launch& launch,
-                    const cl::Kernel& kernel);
+                    const cl::Kernel& kernel, NamedTypes& types);
 
 }  // namespace hone
 

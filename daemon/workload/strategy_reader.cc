@@ -1,8 +1,11 @@
 #include "daemon/workload/strategy_reader.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/strip.h"
 #include "daemon/expr/lexer.h"
 #include "daemon/expr/spelling.h"
 #include "daemon/status/status.h"
@@ -46,6 +49,17 @@ absl::StatusOr<ParameterSpec> ReadParameter(const Entry& entry,
   return parameter;
 }
 
+// A literal from 2^63 up, which is beyond expressions, as one for the long with the same bits.
+std::optional<std::string> UpperHalfAsLong(absl::string_view text) {
+  text = absl::StripAsciiWhitespace(text);
+  uint64_t number = 0;
+  const bool parsed = absl::ConsumePrefix(&text, "0x") || absl::ConsumePrefix(&text, "0X")
+                          ? absl::SimpleHexAtoi(text, &number)
+                          : absl::SimpleAtoi(text, &number);
+  if (!parsed || std::in_range<int64_t>(number)) return std::nullopt;
+  return absl::StrCat("-1 - ", ~number);
+}
+
 absl::StatusOr<ArgumentSpec> ReadArgument(const Entry& entry, const Visible& visible) {
   const char* const forms = "an argument is a buffer's name, local(bytes) or a type(expression)";
   if (!entry.is_string()) return entry.Error(absl::StrCat(forms, ", in quotes"));
@@ -67,9 +81,12 @@ absl::StatusOr<ArgumentSpec> ReadArgument(const Entry& entry, const Visible& vis
     HONE_ASSIGN_OR_RETURN(const Element element, At(entry.where(), FindElement(head)));
     argument = {.kind = ArgumentSpec::Kind::kScalar, .type = element.type};
   }
-  HONE_ASSIGN_OR_RETURN(
-      argument.value,
-      entry.ParseText(text.substr(open + 1, text.size() - open - 2), visible.names));
+  std::string value = text.substr(open + 1, text.size() - open - 2);
+  if (const auto bits = UpperHalfAsLong(value); bits && argument.type == v1::ELEMENT_TYPE_ULONG) {
+    argument.type = v1::ELEMENT_TYPE_LONG;
+    value = *bits;
+  }
+  HONE_ASSIGN_OR_RETURN(argument.value, entry.ParseText(value, visible.names));
   return argument;
 }
 
@@ -183,9 +200,17 @@ absl::StatusOr<Strategy> ReadStrategy(const Entry& table, const Workload& worklo
   }
   HONE_ASSIGN_OR_RETURN(strategy,
                         ReadKernels(std::move(strategy), table, std::move(visible), files));
-  size_t sources_bytes = strategy.source.size();
-  for (const Strategy& earlier : workload.strategies) sources_bytes += earlier.source.size();
-  if (sources_bytes > kMaxSourcesBytes) {
+  size_t earlier_bytes = 0;
+  for (const Strategy& earlier : workload.strategies) earlier_bytes += earlier.source.size();
+  if (earlier_bytes + strategy.source.size() > kMaxSourcesBytes / 2) {
+    // The shorter text means the same, so the key stands.
+    HONE_ASSIGN_OR_RETURN(const Entry source, table.Require("source"));
+    HONE_ASSIGN_OR_RETURN(const std::string path, source.String());
+    absl::StatusOr<std::string> shorter = InlineIncludes(files, path, Repeats::kDropped);
+    if (shorter.ok() && shorter->size() < strategy.source.size())
+      strategy.source = *std::move(shorter);
+  }
+  if (earlier_bytes + strategy.source.size() > kMaxSourcesBytes) {
     return table.Error(
         absl::StrCat("the strategies' sources together are larger than the limit of ",
                      kMaxSourcesBytes >> 20, " MiB"));

@@ -60,6 +60,17 @@ std::string NoticesOf(Bundle bundle) {
   return absl::StrJoin(Counted(std::move(bundle)).notices(), "\n");
 }
 
+TEST(T1, KeepsEveryBitOfAUint64) {
+  const v1::Plan plan = FirstPlan(T1({{"int32", "uint64"}, {"16777217", "18446744073709551613"}}));
+  EXPECT_EQ(plan.launches(0).arguments(2).scalar().integer(), -3);
+
+  const auto study = Must(MakeStudy(
+      T1With(R"("ReferenceArguments": [{"TargetName": "y", "FillValue": 9223372036854775809}])",
+             {{R"("Name": "y", "Type": "float")", R"("Name": "y", "Type": "uint64")"}})));
+  EXPECT_EQ(study->workload().buffers[0].expected->array.bytes.substr(0, 8),
+            std::string("\1\0\0\0\0\0\0\x80", 8));
+}
+
 TEST(T1, LaunchesAsKttDoes) {
   const v1::Plan plan = FirstPlan(T1());
   EXPECT_THAT(plan.source(), HasSubstr("#define block_size_x 32\n#define TILE 3\n#define EPS 1.0\n"
