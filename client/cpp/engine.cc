@@ -17,6 +17,10 @@ v1::Device Identify(const cl::Device& device) {
   const cl::Platform platform(device.getInfo<CL_DEVICE_PLATFORM>());
   identity.set_platform(CleanInfo(platform.getInfo<CL_PLATFORM_NAME>()));
   identity.set_driver_version(CleanInfo(device.getInfo<CL_DRIVER_VERSION>()));
+  identity.set_compute_units(static_cast<int32_t>(device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()));
+  identity.set_max_work_group_size(
+      static_cast<int64_t>(device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>()));
+  identity.set_local_memory_bytes(static_cast<int64_t>(device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>()));
   return identity;
 }
 

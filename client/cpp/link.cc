@@ -5,6 +5,7 @@
 #include "absl/time/clock.h"
 #include "client/cpp/starter.h"
 #include "daemon/status/status.h"
+#include "daemon/workload/device_identity.h"
 #include "daemon/workload/manifest.h"
 #include "daemon/workload/text.h"
 
@@ -45,10 +46,16 @@ auto Link::Connected(const Body& body) -> decltype(body(std::declval<rpc::Client
 absl::StatusOr<std::string> Link::FindDevice(const rpc::Client& client) const {
   HONE_ASSIGN_OR_RETURN(const v1::ListDevicesResponse list, client.ListDevices());
   std::string others;
+  // A program may have a part of the daemon's device, so one of the same name is the next best.
+  std::string namesake;
   for (const v1::Device& device : list.devices()) {
-    if (DeviceText(device) == DeviceText(device_)) return absl::StrCat(device.index());
+    if (DeviceText(device) == DeviceText(device_)) {
+      if (VariantOf(device) == VariantOf(device_)) return absl::StrCat(device.index());
+      if (namesake.empty()) namesake = absl::StrCat(device.index());
+    }
     absl::StrAppend(&others, others.empty() ? "" : ", ", DeviceText(device));
   }
+  if (!namesake.empty()) return namesake;
   return absl::FailedPreconditionError(absl::StrCat(
       "honed does not see ", DeviceText(device_), "; it has ", others.empty() ? "none" : others,
       ". Run `hone stop`, so that it starts again with this program's drivers"));

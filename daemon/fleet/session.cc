@@ -2,6 +2,7 @@
 
 #include "absl/time/clock.h"
 #include "daemon/scheduler/board.h"
+#include "daemon/workload/device_identity.h"
 
 namespace hone::fleet {
 namespace {
@@ -19,10 +20,7 @@ Session::Session(const Study& study, Link& link, Claims& claims)
       prefix_(study.key() + "."),
       findings_(study),
       results_reader_(link, Topic::Results(study.key()),
-                      [this](const Delivery& delivery) {
-                        const std::optional<wire::Report> report = ParseReport(delivery.body);
-                        return report && findings_.Add(*report);
-                      }),
+                      [this](const Delivery& delivery) { return ReadReport(delivery); }),
       claims_reader_(link, Topic::Claims(prefix_ + ">"),
                      [this](const Delivery& delivery) { return ReadClaim(delivery); }) {}
 
@@ -30,7 +28,21 @@ Session::~Session() {
   for (const std::string& name : own_) claims_.Drop(prefix_ + name);
 }
 
-bool Session::CatchUp() { return results_reader_.CatchUp(SteadyNow() + link_.timeout()); }
+bool Session::ReadReport(const Delivery& delivery) {
+  const std::optional<wire::Report> report = ParseReport(delivery.body);
+  return report && findings_.Add(*report);
+}
+
+bool Session::CatchUp() {
+  const absl::Time deadline = SteadyNow() + link_.timeout();
+  if (!results_reader_.CatchUp(deadline)) return false;
+  if (std::exchange(has_caught_up_, true) || !findings_.results().empty()) return true;
+  // Version 0.1.0 did not say which variant of a device it ran on. Its reports stand in until there
+  // are some for this one; a winner among them is checked and timed here, like any other.
+  return Reader(link_, Topic::Results(SharedKey(study_.key(), study_.device())),
+                [this](const Delivery& delivery) { return ReadReport(delivery); })
+      .CatchUp(deadline);
+}
 
 void Session::Poll(absl::Duration wait) {
   claims_reader_.Poll(absl::ZeroDuration());

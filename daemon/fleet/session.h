@@ -45,6 +45,7 @@ class Session {
   // Names are keys without the study's.
   std::string NameOf(const Candidate& candidate) const;
   bool Claim(const std::string& name, const std::optional<wire::Candidate>& candidate = {});
+  bool ReadReport(const Delivery& delivery);
   bool ReadClaim(const Delivery& delivery);
   void NoteHeld(const std::string& name, absl::Duration time);
 
@@ -55,6 +56,7 @@ class Session {
   Findings findings_;
   Reader results_reader_;
   Reader claims_reader_;
+  bool has_caught_up_ = false;
   std::set<std::string> own_;
   // Until when others' claims are not worth asking the broker for.
   std::map<std::string, absl::Time> held_until_;

@@ -1,6 +1,7 @@
 #include "daemon/scheduler/demand.h"
 
 #include "daemon/workload/describe.h"
+#include "daemon/workload/device_identity.h"
 #include "daemon/workload/digest.h"
 
 namespace hone {
@@ -10,7 +11,8 @@ Demand::Demand(const Study& study, bool needs_check, bool needs_search)
       study_key(study.key()),
       bucket(Digester()
                  .Add(study.workload().id, study.device().name(), study.device().platform(),
-                      study.cache_mode(), study.objective(), BucketOf(study.sizes()))
+                      VariantOf(study.device()), study.cache_mode(), study.objective(),
+                      BucketOf(study.sizes()))
                  .Finish()),
       workload_name(study.workload().name),
       device_name(study.device().name()),

@@ -67,6 +67,7 @@ void Migrate(SQLite::Database& connection, absl::Span<const char* const> migrati
   SQLite::Transaction transaction(connection);
   size_t version = connection.execAndGet("PRAGMA user_version").getUInt();
   if (version >= migrations.size()) return;
+  DefineMigrationFunctions(connection);
   for (; version < migrations.size(); ++version) connection.exec(migrations[version]);
   connection.exec(absl::StrCat("PRAGMA application_id = ", kApplicationId,
                                "; PRAGMA user_version = ", version));
@@ -87,9 +88,10 @@ absl::StatusOr<std::unique_ptr<Database>> Database::Open(const std::string& path
     // With NORMAL, a commit outlives any crash of the daemon without waiting for the disk. A power
     // cut may undo the last commits, but leaves the file sound.
     connection->exec(
-        "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;"
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = OFF;"
         "PRAGMA journal_size_limit = 67108864");
     Migrate(*connection, migrations);
+    connection->exec("PRAGMA foreign_keys = ON");
     return absl::OkStatus();
   }));
   return std::unique_ptr<Database>(new Database(path, std::move(connection)));

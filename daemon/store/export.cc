@@ -4,6 +4,7 @@
 #include "daemon/store/query.h"
 #include "daemon/store/rows.h"
 #include "daemon/store/workloads.h"
+#include "daemon/workload/device_identity.h"
 #include "daemon/workload/durations.h"
 
 namespace hone {
@@ -13,7 +14,7 @@ constexpr size_t kFilePieceBytes = 1 << 20;
 
 v1::ArchivedStudy ToArchived(const StoredStudy& stored) {
   v1::ArchivedStudy study;
-  study.set_id(stored.key);
+  study.set_id(SharedKey(stored.key, stored.device));
   study.set_workload_name(stored.workload_name);
   study.set_basis(stored.basis);
   study.mutable_sizes()->insert(stored.sizes.begin(), stored.sizes.end());

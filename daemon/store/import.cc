@@ -8,6 +8,7 @@
 #include "daemon/store/query.h"
 #include "daemon/store/rows.h"
 #include "daemon/workload/describe.h"
+#include "daemon/workload/device_identity.h"
 #include "daemon/workload/durations.h"
 #include "daemon/workload/figures.h"
 #include "daemon/workload/manifest.h"
@@ -139,9 +140,12 @@ class Importer {
   }
 
   void AddStudy(const v1::ArchivedStudy& archived) {
-    const StoredStudy study{archived.id(),       archived.workload_name(),
-                            archived.basis(),    {archived.sizes().begin(), archived.sizes().end()},
-                            archived.device(),   archived.cache_mode(),
+    const StoredStudy study{VariantKey(archived.id(), archived.device()),
+                            archived.workload_name(),
+                            archived.basis(),
+                            {archived.sizes().begin(), archived.sizes().end()},
+                            archived.device(),
+                            archived.cache_mode(),
                             archived.objective()};
     Require(std::ranges::all_of(study.sizes, [](const auto& size) { return size.second >= 0; }),
             "a size is negative");

@@ -38,6 +38,7 @@ void DeleteUnused(Database& database, const Usage& usage, absl::Time now) {
       .exec();
 }
 
+// None if this Hone cannot read one of them, since that one may have a use for any trial.
 absl::StatusOr<Versions> LoadVersions(Database& database, const Usage& usage,
                                       const std::string& name) {
   Versions versions = usage.built_in;
@@ -47,7 +48,9 @@ absl::StatusOr<Versions> LoadVersions(Database& database, const Usage& usage,
   for (const v1::Workload& version : registered) {
     HONE_ASSIGN_OR_RETURN(Bundle bundle, store.Load(version.id()));
     Files files(std::move(bundle));
-    HONE_ASSIGN_OR_RETURN(versions.emplace_back(), ReadManifest(files));
+    absl::StatusOr<std::shared_ptr<Workload>> workload = ReadManifest(files);
+    if (!workload.ok()) return Versions();
+    versions.push_back(*std::move(workload));
   }
   return versions;
 }

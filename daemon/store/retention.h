@@ -28,7 +28,8 @@ struct Usage {
 
 // Deletes what has been of no use for kRetention: live samples, versions of a workload other than
 // the latest, and retired trials. A trial is retired once no stored version has its study and its
-// strategy, or once its device here has another driver. Pinned trials stay. It works in short
+// strategy, or once its device here has another driver. Pinned trials stay, as do those of a
+// workload with a version that no longer parses. It works in short
 // transactions, and ends early on `stop`.
 absl::Status Sweep(Database& database, const Usage& usage, absl::Time now,
                    const std::stop_token& stop = {});

@@ -5,6 +5,7 @@
 
 #include "absl/time/clock.h"
 #include "daemon/store/query.h"
+#include "daemon/workload/device_identity.h"
 #include "daemon/workload/digest.h"
 #include "daemon/workload/durations.h"
 
@@ -110,17 +111,19 @@ std::optional<int64_t> FindStudyRow(Database& database, const std::string& key) 
 }
 
 std::optional<int64_t> FindDeviceRow(Database& database, const v1::Device& device) {
-  return AnyInteger(Query(
-      database, "SELECT id FROM devices WHERE name = ? AND platform = ? AND driver_version = ?",
-      device.name(), device.platform(), device.driver_version()));
+  return AnyInteger(
+      Query(database,
+            "SELECT id FROM devices WHERE name = ? AND platform = ? AND driver_version = ? "
+            "AND variant = ?",
+            device.name(), device.platform(), device.driver_version(), VariantOf(device)));
 }
 
 int64_t WriteDevice(Database& database, v1::Device device) {
   if (const std::optional<int64_t> known = FindDeviceRow(database, device)) return *known;
   device.clear_index();
-  return OneInteger(Query(database, "INSERT INTO devices VALUES (NULL, ?, ?, ?, ?) RETURNING id",
+  return OneInteger(Query(database, "INSERT INTO devices VALUES (NULL, ?, ?, ?, ?, ?) RETURNING id",
                           device.name(), device.platform(), device.driver_version(),
-                          Blob{device.SerializeAsString()}));
+                          VariantOf(device), Blob{device.SerializeAsString()}));
 }
 
 int64_t WriteStudy(Database& database, const StoredStudy& study) {

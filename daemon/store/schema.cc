@@ -1,6 +1,12 @@
 #include "daemon/store/schema.h"
 
+#include <SQLiteCpp/Database.h>
+#include <sqlite3.h>
+
 #include <array>
+#include <string>
+
+#include "daemon/workload/device_identity.h"
 
 namespace hone {
 namespace {
@@ -145,11 +151,47 @@ ALTER TABLE studies ADD COLUMN reference_failure TEXT NOT NULL DEFAULT '';
 
 -- Whether its name has ever meant it. If not, it is known by its id alone.
 ALTER TABLE workloads ADD COLUMN named INTEGER NOT NULL DEFAULT 1;
+
+-- Devices of one name are told apart. What is stored goes to the variant that is on record.
+CREATE TABLE device_variants (
+  id INTEGER PRIMARY KEY,
+  name TEXT NOT NULL,
+  platform TEXT NOT NULL,
+  driver_version TEXT NOT NULL,
+  variant TEXT NOT NULL,  -- hone::VariantOf()
+  device BLOB NOT NULL,  -- hone.v1.Device, without its index.
+  UNIQUE (name, platform, driver_version, variant));
+INSERT INTO device_variants
+  SELECT id, name, platform, driver_version, variant_of(device), device FROM devices;
+DROP TABLE devices;
+ALTER TABLE device_variants RENAME TO devices;
+UPDATE studies SET key = variant_key(key, device) FROM devices WHERE devices.id = device_id;
 )sql";
 
 constexpr std::array kMigrations = {kVersion1, kVersion2, kVersion3};
 
+std::string BytesOf(sqlite3_value* value) {
+  const auto* const bytes = static_cast<const char*>(sqlite3_value_blob(value));
+  return bytes == nullptr ? "" : std::string(bytes, sqlite3_value_bytes(value));
+}
+
+// variant_of(device), or variant_key(shared_key, device).
+void CallWithDevice(sqlite3_context* call, int count, sqlite3_value** arguments) {
+  v1::Device device;
+  if (!device.ParseFromString(BytesOf(arguments[count - 1]))) {
+    return sqlite3_result_error_code(call, SQLITE_CORRUPT);
+  }
+  const std::string text =
+      count == 1 ? VariantOf(device) : VariantKey(BytesOf(arguments[0]), device);
+  sqlite3_result_text(call, text.data(), static_cast<int>(text.size()), SQLITE_TRANSIENT);
+}
+
 }  // namespace
+
+void DefineMigrationFunctions(SQLite::Database& connection) {
+  connection.createFunction("variant_of", 1, true, nullptr, CallWithDevice);
+  connection.createFunction("variant_key", 2, true, nullptr, CallWithDevice);
+}
 
 absl::Span<const char* const> Migrations() { return kMigrations; }
 

@@ -6,6 +6,7 @@
 
 #include "daemon/store/query.h"
 #include "daemon/store/rows.h"
+#include "daemon/workload/device_identity.h"
 #include "daemon/workload/digest.h"
 
 namespace hone {
@@ -55,7 +56,7 @@ std::vector<Neighbor> WinnerIndex::Nearest(Database& database, const Study& stud
   Family& family = families_[Digester()
                                  .Add(study.workload().basis, study.cache_mode(), study.objective(),
                                       study.device().name(), study.device().platform(),
-                                      study.device().driver_version())
+                                      study.device().driver_version(), VariantOf(study.device()))
                                  .Finish()];
   CatchUp(database, study, family);
 

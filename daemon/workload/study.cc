@@ -14,6 +14,7 @@
 #include "daemon/status/status.h"
 #include "daemon/workload/band_space.h"
 #include "daemon/workload/confinement.h"
+#include "daemon/workload/device_identity.h"
 #include "daemon/workload/digest.h"
 #include "daemon/workload/element.h"
 #include "daemon/workload/named_reference.h"
@@ -278,7 +279,7 @@ std::string Study::ComputeKey() const {
   } else if (const std::optional<Strategy>& reference = workload_->reference) {
     digester.Add(reference->key);
   }
-  return digester.Finish();
+  return VariantKey(digester.Finish(), device_);
 }
 
 const Strategy& Study::StrategyOf(const Candidate& candidate) const {

@@ -31,7 +31,7 @@ class Study {
       v1::Objective objective = v1::OBJECTIVE_TIME);
 
   // The digest of all that could change any of its trials: buffers and their data, reference and
-  // tolerances, sizes, objective, cache mode, device model and driver. With a strategy's key and
+  // tolerances, sizes, objective, cache mode, device and driver. With a strategy's key and
   // the parameters' values, it identifies a trial.
   const std::string& key() const { return key_; }
 

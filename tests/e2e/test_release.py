@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -13,34 +14,85 @@ from release.protocol import compile_protocol, promises
 ROOT = Path(__file__).parents[2]
 RELEASES = sorted(path.parent for path in ROOT.glob("tests/release/*/protocol.binpb"))
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
+each_store = pytest.mark.parametrize("kept", ["hone.db", "results.hone"])
 
 
 def test_this_version_has_fixtures(hone):
     assert hone.run("--version").stdout.strip() in [folder.name for folder in RELEASES]
 
 
-@each_release
-@pytest.mark.parametrize("kept", ["hone.db", "results.hone"])
-def test_stored_results_are_read_whole(release, kept, tmp_path):
-    home = tmp_path / "home"
+@contextmanager
+def daemon_with(release, kept, folder, **device):
+    home = folder / "home"
     home.mkdir(0o700)
     if kept == "hone.db":
         shutil.copyfile(release / kept, home / kept)
-    with fixture_daemon(BUILD, home, release / "protocol.binpb") as daemon:
+    with fixture_daemon(BUILD, home, release / "protocol.binpb", **device) as daemon:
         if kept == "results.hone":
             daemon.hone("import", release / kept)
+        yield daemon
+
+
+def questions(release, *calls):
+    asked = map(json.loads, (release / "answers.jsonl").read_text().splitlines())
+    return [each for each in asked if each["call"] in calls]
+
+
+def cut_to(now, then):
+    """`now` without the fields, and the lists' last items, that it has gained since `then`."""
+    if isinstance(now, dict) and isinstance(then, dict):
+        return {key: cut_to(now[key], then[key]) for key in then if key in now}
+    if isinstance(now, list) and isinstance(then, list):
+        return [cut_to(*pair) for pair in zip(now, then, strict=False)]
+    return now
+
+
+def pick(message, *keys):
+    return {key: message[key] for key in keys if key in message}
+
+
+CHOICE = ("trial_id", "strategy", "params", "provenance")
+TRIAL = ("id", "strategy", "params", "status", "detail", "build_time", "end_time", "samples")
+# Of each call's answer, what was stored and not what is derived from it.
+FACTS = {
+    "GetBest": lambda answer: pick(answer["best"], *CHOICE, "plan"),
+    "GetProfile": lambda answer: pick(answer, "execution_stats", "peaks", "timings"),
+    "ListJobs": lambda answer: answer.get("jobs", [])[::-1],
+    "ListPromotions": lambda answer: sorted(
+        answer["promotions"], key=lambda each: each["evidence"]["promote_time"]
+    ),
+    "ListTrials": lambda answer: [pick(trial, *TRIAL) for trial in answer["trials"]],
+    "ListWinners": lambda answer: [pick(each, *CHOICE, "sizes") for each in answer["winners"]],
+    "ListWorkloads": lambda answer: answer["workloads"],
+}
+
+
+@each_release
+@each_store
+def test_stored_results_are_read_whole(release, kept, tmp_path):
+    with daemon_with(release, kept, tmp_path) as daemon:
+        # Nothing has been asked yet, so no winner has taken a further check.
         daemon.hone("export", tmp_path / "again.hone")
         records = daemon.client.records(release / "results.hone")
-        assert daemon.client.records(tmp_path / "again.hone") == records
+        assert cut_to(daemon.client.records(tmp_path / "again.hone"), records) == records
 
-        for line in (release / "answers.jsonl").read_text().splitlines():
-            then = json.loads(line)
-            now = daemon.answer(then["call"], then["request"])
-            if kept == "results.hone":  # An archive has neither jobs nor the device's totals.
-                for answer in (then["answer"], now):
-                    answer.pop("jobs", None)
-                    answer.pop("device_stats", None)
-            assert now == then["answer"], (then["call"], then["request"])
+        for asked in questions(release, *FACTS):
+            call, request = asked["call"], asked["request"]
+            if kept == "results.hone" and call == "ListJobs":  # An archive has none.
+                continue
+            then, now = (
+                FACTS[call](each) for each in (asked["answer"], daemon.answer(call, request))
+            )
+            assert cut_to(now, then) == then, (call, request)
+
+
+@each_release
+@each_store
+def test_another_device_of_that_name_is_served_none_of_them(release, kept, tmp_path):
+    with daemon_with(release, kept, tmp_path, compute_units=3) as daemon:
+        for asked in questions(release, "GetBest"):
+            best = daemon.answer("GetBest", asked["request"])["best"]
+            assert (best["provenance"], best.get("checked")) == ("PROVENANCE_DEFAULT", None)
 
 
 @each_release

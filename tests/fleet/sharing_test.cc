@@ -5,6 +5,7 @@
 
 #include "daemon/fleet/session.h"
 #include "daemon/tuning/vetting.h"
+#include "daemon/workload/device_identity.h"
 #include "tests/fleet/rig.h"
 
 namespace hone {
@@ -34,6 +35,32 @@ Outcome Mixed(const Launch& launch) {
   if (Position(launch) == 3) return {v1::TRIAL_STATUS_CRASHED, "private detail"};
   if (Position(launch) == 4) return {v1::TRIAL_STATUS_WRONG_RESULT, "private detail"};
   return Took(Position(launch) == 7 ? 1 : 2);
+}
+
+TEST_F(SharingTest, AnotherVariantOfTheDeviceSearchesForItself) {
+  TestNode& first = Add(12);
+  first.Winner(Mixed);
+  first.AwaitDelivery();
+
+  TestNode& other = Add(12);
+  v1::Device smaller = other.study->device();
+  smaller.set_compute_units(smaller.compute_units() + 1);
+  const std::shared_ptr<const Study> alike = other.study;
+  other.study = Must(Study::Create({alike, &alike->workload()}, {}, smaller));
+  EXPECT_NE(Must(other.Tune(Mixed)).job().stop_reason(), v1::STOP_REASON_FLEET);
+  EXPECT_THAT(other.Ran(), Contains(3));
+}
+
+TEST_F(SharingTest, AWinnerThatNamesNoVariantIsStillTaken) {
+  TestNode& node = Add(12);
+  const std::string key = SharedKey(node.study->key(), node.study->device());
+  Stranger release(settings_);
+  for (const auto& report :
+       {ResultReport(*node.study, 7, 1e-3), WinnerReport(*node.study, 7, 1e-3)}) {
+    Must(release.link.Get()->Publish(key, fleet::RandomName(), report.SerializeAsString()));
+  }
+  EXPECT_EQ(Must(node.Tune(Mixed)).job().stop_reason(), v1::STOP_REASON_FLEET);
+  EXPECT_THAT(node.Ran(), ElementsAre(7));
 }
 
 TEST_F(SharingTest, ALateNodeServesTheWinnerAfterOneTrial) {

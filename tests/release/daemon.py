@@ -44,7 +44,9 @@ def _is_built_in(value: Any) -> bool:
 
 
 @contextmanager
-def fixture_daemon(build: Path, home: Path, descriptors: Path) -> Iterator[Daemon]:
+def fixture_daemon(
+    build: Path, home: Path, descriptors: Path, compute_units: int = 2
+) -> Iterator[Daemon]:
     """Runs the daemon of `build` on PoCL, with a client that knows only `descriptors`."""
     driver = home.with_name(f"{home.name}-driver")
     driver.mkdir()
@@ -56,6 +58,7 @@ def fixture_daemon(build: Path, home: Path, descriptors: Path) -> Iterator[Daemo
         "HONE_BACKGROUND_SHARE": "0",
         "OCL_ICD_VENDORS": str(driver),
         "LD_PRELOAD": str(library),
+        "FIXTURE_COMPUTE_UNITS": str(compute_units),
     }
     environment.pop("OCL_ICD_FILENAMES", None)
     with grpc.insecure_channel(f"unix:{home}/honed.sock") as channel:

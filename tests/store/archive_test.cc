@@ -191,6 +191,40 @@ TEST(Retention, DeletesAnUnusedVersionThenItsTrialsAndKeepsTheRest) {
   EXPECT_EQ(daemon.Ask().best.trial_id(), winner);
 }
 
+TEST(Retention, PassesOverAWorkloadThatNoLongerParses) {
+  Daemon daemon;
+  Populate(daemon);
+  v1::Workload broken;
+  broken.set_id("broken");
+  broken.set_name("first by name");
+  Must(WorkloadStore(*daemon.database).Register(broken, {"m.toml", {{"m.toml", "not TOML"}}}));
+  for (const int day : {31, 62}) daemon.SweepOn(day);
+  EXPECT_EQ(daemon.TrialCount(*daemon.study), 5);
+}
+
+TEST(Devices, OfOneNameShareResultsOnlyIfTheirUnitsAndLimitsAgree) {
+  Daemon maker;
+  Populate(maker);
+  Daemon importer;
+  Must(importer.Import(maker.Export()));
+  const std::shared_ptr<const Study> made = maker.study;
+  std::vector<v1::Device> devices(4, TestDevice());
+  devices[0].set_compute_units(48);
+  devices[1].set_max_work_group_size(512);
+  devices[2].set_local_memory_bytes(1 << 16);
+  devices[3].set_global_memory_bytes(int64_t{15} << 30);
+  devices[3].set_max_allocation_bytes(int64_t{2} << 30);
+  for (Daemon* daemon : {&maker, &importer}) {
+    std::vector<v1::Provenance> found;
+    for (const v1::Device& device : devices) {
+      daemon->study = Must(Study::Create({made, &made->workload()}, {}, device));
+      found.push_back(daemon->Ask().best.provenance());
+    }
+    EXPECT_THAT(found, ElementsAre(v1::PROVENANCE_DEFAULT, v1::PROVENANCE_DEFAULT,
+                                   v1::PROVENANCE_DEFAULT, v1::PROVENANCE_PINNED));
+  }
+}
+
 TEST(Retention, KeepsAnOldVersionThatAClientStillAsksFor) {
   Daemon daemon;
   Populate(daemon);

@@ -36,6 +36,11 @@ class Link:
 
     def __init__(self, device: cl.Device, warm: bool) -> None:
         self._device = _device_text(device.name, device.platform.name, device.driver_version)
+        self._variant = (
+            device.max_compute_units,
+            device.max_work_group_size,
+            device.local_mem_size,
+        )
         self._warm = warm
         self._daemon = Daemon()
         self._known: dict[Workload, tuple[str, Bundle | None]] = {}
@@ -44,8 +49,16 @@ class Link:
         """Asked before every use, since a restart that goes unnoticed can change the indices."""
         devices = connection.call("ListDevices").devices
         texts = [_device_text(each.name, each.platform, each.driver_version) for each in devices]
-        if self._device in texts:
-            return str(devices[texts.index(self._device)].index)
+        named = [each for each, text in zip(devices, texts, strict=True) if text == self._device]
+        alike = [
+            each
+            for each in named
+            if (each.compute_units, each.max_work_group_size, each.local_memory_bytes)
+            == self._variant
+        ]
+        # A program may have a part of the daemon's device, so the same name is the next best.
+        if named:
+            return str((alike or named)[0].index)
         raise RefusedError(
             f"honed does not see {self._device}; it has {', '.join(texts) or 'none'}. "
             "Run `hone stop`, so that it starts again with this program's drivers"
