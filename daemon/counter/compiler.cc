@@ -29,11 +29,12 @@ constexpr const char* kCountPasses =
     "loop(loop-unroll-full),instsimplify,simplifycfg,loop(loop-unroll-full),sroa,gvn,instsimplify,"
     "adce,simplifycfg)";
 
-// A check's passes. The first and the last only reuse or drop values, and move no access.
-constexpr const char* kInliningPasses = "always-inline,function(sroa,early-cse)";
-constexpr const char* kPinnedPasses =
+// A check's passes. Only those that run on pinned accesses could move one.
+constexpr const char* kSplittingPasses = "function(sroa,early-cse)";
+constexpr const char* kUnrollingPasses =
     "function(simplifycfg,loop-mssa(loop-rotate,licm),loop(loop-unroll-full),instsimplify,"
-    "simplifycfg,loop(loop-unroll-full),sroa,instsimplify,simplifycfg)";
+    "simplifycfg,loop(loop-unroll-full),instsimplify,simplifycfg,adce)";
+constexpr const char* kResplittingPasses = "function(sroa,instsimplify,simplifycfg)";
 constexpr const char* kCleaningPasses = "function(early-cse<memssa>,instsimplify,adce)";
 
 // The options that change what the source means. The rest may be a vendor's own.
@@ -111,9 +112,13 @@ absl::Status RunPasses(llvm::Module& module, const char* passes) {
 absl::Status OptimizeForCheck(llvm::Module& module) {
   MarkPrivateVariables(module);
   NarrowComponentLoads(module);
-  HONE_RETURN_IF_ERROR(RunPasses(module, kInliningPasses));
+  HONE_RETURN_IF_ERROR(RunPasses(module, "always-inline"));
+  KeepStrayPrivateAccesses(module);
+  HONE_RETURN_IF_ERROR(RunPasses(module, kSplittingPasses));
   PinSharedAccesses(module);
-  HONE_RETURN_IF_ERROR(RunPasses(module, kPinnedPasses));
+  HONE_RETURN_IF_ERROR(RunPasses(module, kUnrollingPasses));
+  KeepStrayPrivateAccesses(module);
+  HONE_RETURN_IF_ERROR(RunPasses(module, kResplittingPasses));
   UnpinSharedAccesses(module);
   return RunPasses(module, kCleaningPasses);
 }

@@ -1,5 +1,6 @@
 #include "daemon/counter/preparation.h"
 
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -163,6 +164,26 @@ void NarrowLoad(llvm::LoadInst& load) {
 }
 
 template <typename Access>
+void KeepStray(llvm::Module& module) {
+  const llvm::DataLayout& data = module.getDataLayout();
+  for (Access* access : AllOfKind<Access>(module)) {
+    llvm::Value* pointer = access->getPointerOperand();
+    int64_t offset = 0;
+    const auto* variable = llvm::dyn_cast<llvm::AllocaInst>(
+        llvm::GetPointerBaseWithConstantOffset(pointer, offset, data));
+    if (variable == nullptr) continue;
+    const uint64_t size = data.getTypeStoreSize(llvm::getLoadStoreType(access));
+    if (offset >= 0 && offset + size <= data.getTypeAllocSize(variable->getAllocatedType()))
+      continue;
+    // The pass leaves alone a variable whose address becomes a number.
+    llvm::IRBuilder<> builder(access);
+    llvm::Value* number = builder.CreatePtrToInt(pointer, builder.getInt64Ty());
+    access->setOperand(Access::getPointerOperandIndex(),
+                       builder.CreateIntToPtr(number, pointer->getType()));
+  }
+}
+
+template <typename Access>
 void PinAll(llvm::Module& module) {
   for (Access* access : AllOfKind<Access>(module)) {
     if (access->isVolatile() || !IsShared(access->getPointerAddressSpace())) continue;
@@ -198,6 +219,11 @@ std::string MarkedVariable(const llvm::Instruction& marker) {
 
 void NarrowComponentLoads(llvm::Module& module) {
   for (llvm::LoadInst* load : AllOfKind<llvm::LoadInst>(module)) NarrowLoad(*load);
+}
+
+void KeepStrayPrivateAccesses(llvm::Module& module) {
+  KeepStray<llvm::LoadInst>(module);
+  KeepStray<llvm::StoreInst>(module);
 }
 
 void PinSharedAccesses(llvm::Module& module) {

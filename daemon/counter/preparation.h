@@ -23,6 +23,10 @@ std::string MarkedVariable(const llvm::Instruction& marker);
 // them all. Precedes all passes.
 void NarrowComponentLoads(llvm::Module& module);
 
+// Keeps a private variable in memory if it is accessed at a constant place outside it, since
+// splitting it into registers would drop that access. Precedes each run of the pass that splits.
+void KeepStrayPrivateAccesses(llvm::Module& module);
+
 // Between these two, no pass moves, adds or merges an access to memory that work-items share.
 void PinSharedAccesses(llvm::Module& module);
 void UnpinSharedAccesses(llvm::Module& module);

@@ -119,8 +119,8 @@ class Bench:
 
     def diff(self, mutant: Mutant) -> str:
         source = self.source(mutant.subject, mutant.file)
-        lines = [text.splitlines() for text in (source, mutant.apply(source))]
-        return "\n".join(list(difflib.unified_diff(*lines, n=0, lineterm=""))[2:])
+        old, new = source.splitlines(), mutant.apply(source).splitlines()
+        return "\n".join(list(difflib.unified_diff(old, new, n=0, lineterm=""))[2:])
 
 
 def report(bench: Bench, sample: list[Mutant]) -> None:

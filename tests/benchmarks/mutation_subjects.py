@@ -4,6 +4,7 @@ import re
 import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyopencl as cl
@@ -99,20 +100,20 @@ def executed_statements(sources: Path, plan: Json) -> set[tuple[str, int]]:
     context = cl.Context(pocl.get_devices(cl.device_type.CPU)[:1])
     queue = cl.CommandQueue(context)
     program = cl.Program(context, macros + main.read_text())
-    program.build(["-w", "-I", str(sources)], cache_dir=False)
+    program.build(["-w", "-I", str(sources)], cache_dir=str(sources))
     flags = cl.mem_flags.COPY_HOST_PTR
     buffers = {
         each["name"]: cl.Buffer(context, flags, hostbuf=np.zeros(int(each["size_bytes"]), np.uint8))
         for each in plan["buffers"] + plan["scratch"]
     }
     for launch in plan["launches"]:
-        arguments = [
+        arguments: list[Any] = [
             buffers[each["buffer"]]
             if "buffer" in each
             else SCALARS[each["scalar"]["type"]](each["scalar"]["integer"])
             for each in launch["arguments"]
         ]
-        whole, group = ([*map(int, launch[key])] for key in ("global_size", "local_size"))
+        whole, group = (tuple(map(int, launch[key])) for key in ("global_size", "local_size"))
         cl.Kernel(program, launch["kernel"])(queue, whole, group, *arguments)
     queue.finish()
     return {place for place, hit in zip(places, hits, strict=False) if hit}

@@ -55,6 +55,17 @@ TEST(RaceCheck, FindsAStrayReadThatChangesNoOutput) {
   EXPECT_THAT(Finding("y[i] = x[i - 1];"), HasSubstr("out of bounds, at x[-1]"));
 }
 
+TEST(RaceCheck, FindsAStrayAccessToAPrivateArrayThatWouldLiveInRegisters) {
+  const auto finding = [](int written, int read) {
+    return Finding(absl::StrCat("float few[4], sum = 0;\nfor (int k = 0; k < ", written,
+                                "; ++k) few[k] = x[k];\nfor (int k = 0; k < ", read,
+                                "; ++k) sum += few[k];\ny[i] = sum;"));
+  };
+  EXPECT_EQ(finding(4, 4), "passed");
+  EXPECT_THAT(finding(5, 4), StartsWith("OUT_OF_BOUNDS fast.cl:4:"));
+  EXPECT_THAT(finding(4, 5), StartsWith("OUT_OF_BOUNDS fast.cl:5:"));
+}
+
 TEST(RaceCheck, AcquitsWhatIsBenignOrOrderedOtherwise) {
   // Stores of one value; neighbouring bytes; a sub-group's own barrier.
   EXPECT_EQ(Finding(R"cl(__local int same, words[256]; __local char bytes[256];
