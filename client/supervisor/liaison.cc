@@ -147,7 +147,18 @@ absl::Status Liaison::Ask(Subject& subject) {
   subject.revision = answer.revision();
   subject.detail = answer.has_best() ? absl::StrJoin(answer.notices(), "; ") : answer.failure();
   if (!subject.entry) subject.entry.emplace();
-  TakeAnswer(answer, *subject.entry);
+  Ledger::Entry& entry = *subject.entry;
+  const bool had_verdict = entry.state == v1::LAUNCH_STATE_NO_GAIN && !entry.search_unfinished;
+  Ledger::Entry next = entry;
+  TakeAnswer(answer, next);
+  if (next.state == v1::LAUNCH_STATE_NO_GAIN && !had_verdict && !next.lacks_teeth) {
+    // The daemon has the last word on whether the stored data can tell the sizes apart.
+    HONE_ASSIGN_OR_RETURN(const v1::ListTrialsResponse tried,
+                          (*client_)->ListTrials(request.study()));
+    next.lacks_teeth =
+        std::ranges::count(tried.trials(), v1::TRIAL_STATUS_UNCHECKABLE, &v1::Trial::status) > 0;
+  }
+  entry = next;
   subject.Apply();
   ledger_.Put(subject.name, *subject.entry);
   return absl::OkStatus();
