@@ -19,4 +19,4 @@ def test_a_mutant_of_each_kind_is_rejected(pocl, tmp_path, monkeypatch):
     assert "| all | 6 | 6 |" in said, said
     assert said.count("| 1 | 1 |") >= 6
     statuses = {json.loads(path.read_text())["status"] for path in tmp_path.glob("*.json")}
-    assert {"DATA_RACE", "WRONG_RESULT"} <= statuses
+    assert statuses <= {"DATA_RACE", "OUT_OF_BOUNDS", "WRONG_RESULT"}

@@ -24,7 +24,7 @@ def test_a_racy_candidate_wins_only_while_the_check_is_off(hone, tmp_path):
     assert hone("tune", folder)["best"]["params"] == {"MODE": "2"}
     racy = hone.by_mode(folder)[1]
     assert racy["status"] == "TRIAL_STATUS_DATA_RACE"
-    assert racy["detail"].startswith("candidate.cl:5: ")
+    assert all(part in racy["detail"] for part in ("candidate.cl:5", "candidate.cl:6", "`scale`"))
     assert hone.processes("hone-counter") == []
 
 
