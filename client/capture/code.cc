@@ -64,6 +64,7 @@ Words OnlyAssigned(const std::vector<Definition>& definitions, const std::string
     if (each.is_macro || each.name != kernel) continue;
     const size_t body = std::ranges::find(tokens, "{") - tokens.begin();
     for (size_t at = body + 1; at + 1 < tokens.size(); ++at) {
+      if (tokens[at - 1] == ".") continue;  // A member, whatever its name.
       (IsAssigned(tokens, at) ? assigned : used).insert(tokens[at]);
     }
   }

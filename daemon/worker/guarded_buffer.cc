@@ -10,8 +10,6 @@
 namespace hone {
 namespace {
 
-// A multiple of every device's alignment for sub-buffers.
-constexpr size_t kGuardBytes = 32 << 10;
 constexpr size_t kGuardWords = kGuardBytes / sizeof(uint64_t);
 
 // Bits that make each float in a word huge, so that reading a guard spoils the result too.
@@ -76,7 +74,7 @@ void GuardedBuffer::CheckGuards() const {
   const absl::Span<const char> bytes = Bytes(found);
   const int64_t at = std::ranges::mismatch(bytes, Bytes(pattern_)).in1 - bytes.begin();
   const int64_t size_bytes = ElementOf(layout_.type()).size_bytes;
-  const int64_t beyond = at / size_bytes - static_cast<int64_t>(kGuardBytes) / size_bytes;
+  const int64_t beyond = at / size_bytes - kGuardBytes / size_bytes;
   const int64_t count = ElementCount(layout_);
   throw Fault{v1::TRIAL_STATUS_OUT_OF_BOUNDS,
               absl::StrCat("it wrote ", layout_.name(), "[", beyond < 0 ? beyond : count + beyond,

@@ -1,6 +1,7 @@
 #include "daemon/worker/signature.h"
 
 #include <algorithm>
+#include <array>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
@@ -41,21 +42,37 @@ bool ScalarTakes(const Element& declared, const v1::Scalar& scalar) {
   return declared.Holds(scalar.integer()) || declared.type == v1::ELEMENT_TYPE_ULONG;
 }
 
-// The way out, if `given` does not suit a parameter of this type; else empty.
-std::string AdviceFor(const ValueType& declared, const Element& given) {
+// A recording passes a float as an integer with its bits, if it cannot tell what the typedef is. A
+// number that someone means as a number is small, and so has the bits of a subnormal float.
+bool HoldsFloatBits(const v1::Scalar& scalar) {
+  const Element& given = ElementOf(scalar.type());
+  const int mantissa_bits = given.size_bytes == 8 ? 52 : (given.size_bytes == 4 ? 23 : 10);
+  const int64_t least = int64_t{1} << mantissa_bits;
+  if (scalar.integer() < 0) return given.size_bytes == 8 && scalar.integer() < -least;
+  return given.kind == 'u' && (scalar.integer() == 0 || scalar.integer() >= least);
+}
+
+// The way out, if `scalar` does not suit a parameter of this type; else empty.
+std::string AdviceFor(const ValueType& declared, const v1::Scalar& scalar) {
+  const Element& given = ElementOf(scalar.type());
   const bool same_size = declared.size_bytes == given.size_bytes;
   const std::string bits = absl::StrCat(8 * declared.size_bytes, " bits");
   if (declared.kind == ValueType::Kind::kFloat) {
-    return same_size && given.is_float() ? "" : "that type is a float of " + bits + ", so pass one";
+    return same_size && (given.is_float() || HoldsFloatBits(scalar))
+               ? ""
+               : "that type is a float of " + bits + ", so pass one";
   }
   if (declared.size_bytes > ValueType::kLargestBytes) {
     return "that type is wider than any scalar, so pass its members one by one, or in a buffer";
   }
   if (declared.kind == ValueType::Kind::kInteger) {
-    return same_size && !given.is_float() ? ""
-                                          : "that type is an integer of " + bits + ", so pass one";
+    // Without cl_khr_fp16, a kernel can take a half only as its bits.
+    return same_size && (!given.is_float() || given.type == v1::ELEMENT_TYPE_HALF)
+               ? ""
+               : "that type is an integer of " + bits + ", so pass one";
   }
-  if (same_size && given.kind == 'u') return "";
+  const bool is_upper_half = given.size_bytes == 8 && !given.is_float() && scalar.integer() < 0;
+  if (same_size && (given.kind == 'u' || is_upper_half)) return "";
   return "that type is a struct or a vector, so pass its members one by one, or its " + bits +
          " as an unsigned integer";
 }
@@ -72,7 +89,7 @@ std::string ScalarAdvice(const Declared& declared, const v1::Scalar& scalar, Nam
     return ScalarTakes(*element, scalar) ? "" : absl::StrCat("write ", element->name, "(...)");
   }
   const std::optional<ValueType> type = types.Find(declared.type);
-  return type ? AdviceFor(*type, ElementOf(scalar.type())) : "";
+  return type ? AdviceFor(*type, scalar) : "";
 }
 
 // The way out, if the argument does not suit the parameter; else empty.
@@ -124,27 +141,50 @@ void CheckArgument(const v1::Plan& plan, const v1::Launch& launch, const cl::Ker
          "\" but the manifest passes ", ArgumentText(plan, launch.arguments(k)), "; ", advice);
 }
 
+// AMD's driver reports the size that it prefers, and has another query for the size that it can
+// run.
+int64_t LargestWorkGroup(const Context& context) {
+  constexpr cl_device_info kMaxWorkGroupSizeAmd = 0x4031;
+  size_t amd = 0;
+  if (std::ranges::count(context.info.extensions(), "cl_amd_device_attribute_query") > 0) {
+    clGetDeviceInfo(context.device(), kMaxWorkGroupSizeAmd, sizeof amd, &amd, nullptr);
+  }
+  return std::max(context.info.max_work_group_size(), static_cast<int64_t>(amd));
+}
+
+void CheckRequiredWorkGroup(const Context& context, const v1::Launch& launch,
+                            const cl::Kernel& kernel) {
+  const auto required = kernel.getWorkGroupInfo<CL_KERNEL_COMPILE_WORK_GROUP_SIZE>(context.device);
+  std::array<size_t, 3> given = {1, 1, 1};
+  std::ranges::copy(launch.local_size(), given.begin());
+  if (required[0] == 0 || launch.local_size().empty() || std::ranges::equal(required, given))
+    return;
+  Refuse("kernel ", launch.kernel(), " requires a work-group of ", absl::StrJoin(required, "x"),
+         " by its reqd_work_group_size, but the launch has ", absl::StrJoin(given, "x"));
+}
+
 }  // namespace
 
 void CheckDeviceLimits(const Context& context, const v1::Plan& plan) {
   const std::vector<size_t> most = context.device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>();
+  const int64_t most_items = LargestWorkGroup(context);
   for (const v1::Launch& launch : plan.launches()) {
     int64_t work_items = 1;
     for (int d = 0; d < launch.local_size_size(); ++d) {
       work_items *= launch.local_size(d);
-      if (std::cmp_less_equal(launch.local_size(d), most.at(d)) &&
-          work_items <= context.info.max_work_group_size()) {
+      if (std::cmp_less_equal(launch.local_size(d), most.at(d)) && work_items <= most_items) {
         continue;
       }
       Refuse("kernel ", launch.kernel(), " has a work-group of ",
-             absl::StrJoin(launch.local_size(), "x"), " but the device allows ",
-             context.info.max_work_group_size(), " work-items, within ", absl::StrJoin(most, "x"));
+             absl::StrJoin(launch.local_size(), "x"), " but the device allows ", most_items,
+             " work-items, within ", absl::StrJoin(most, "x"));
     }
   }
   for (const v1::Buffer& scratch : plan.scratch()) {
-    if (scratch.size_bytes() <= context.info.max_allocation_bytes()) continue;
+    if (scratch.size_bytes() + 2 * kGuardBytes <= context.info.max_allocation_bytes()) continue;
     Refuse("scratch buffer ", scratch.name(), " needs ", scratch.size_bytes(),
-           " bytes but the device allocates at most ", context.info.max_allocation_bytes());
+           " bytes and two guards, but the device allocates at most ",
+           context.info.max_allocation_bytes());
   }
 }
 
@@ -155,6 +195,7 @@ void CheckArguments(const Context& context, const v1::Plan& plan, const v1::Laun
     Refuse("kernel ", launch.kernel(), " takes ", declared, " arguments but the manifest passes ",
            launch.arguments_size());
   }
+  CheckRequiredWorkGroup(context, launch, kernel);
   __uint128_t local_bytes = kernel.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(context.device);
   for (int k = 0; k < launch.arguments_size(); ++k) {
     CheckArgument(plan, launch, kernel, k, types);

@@ -10,7 +10,6 @@ namespace hone {
 namespace {
 
 constexpr size_t kCountsByDefault = 7;
-constexpr int64_t kRoomForGuardsBytes = 64 << 10;
 // The device holds three bands in flight, and a copy of one for checking.
 constexpr int64_t kBandCopies = 4;
 constexpr size_t kMostPlanBytes = 16 << 20;  // It travels as one message.
@@ -92,7 +91,7 @@ bool Banding::Fits(int64_t count, const v1::Device& device) const {
   int64_t total = 0;
   for (size_t k = 0; k < buffers_.size(); ++k) {
     const int64_t bytes = SliceOf(k, {0, 0, longest, longest}).size_bytes();
-    if (bytes + kRoomForGuardsBytes > device.max_allocation_bytes()) return false;
+    if (bytes + 2 * kGuardBytes > device.max_allocation_bytes()) return false;
     total += bytes;
   }
   // Beside a single band there is what shorter ones have left.

@@ -38,6 +38,10 @@ struct Element {
 const Element& ElementOf(v1::ElementType type);
 absl::StatusOr<Element> FindElement(const std::string& name);
 
+// Each buffer is checked between two guard zones of this size, a multiple of every device's
+// alignment for sub-buffers.
+inline constexpr int64_t kGuardBytes = 32 << 10;
+
 inline int64_t ElementCount(const v1::Buffer& buffer) {
   return buffer.size_bytes() / ElementOf(buffer.type()).size_bytes;
 }

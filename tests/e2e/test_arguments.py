@@ -67,6 +67,13 @@ def test_an_integer_feeds_any_type_of_its_size_that_holds_it(hone, tmp_path):
     assert "an integer of 64 bits" in found["wide"]
 
 
+def test_a_floats_typedef_takes_its_bits_but_no_small_integer(hone, tmp_path):
+    bits = write(tmp_path / "bits", ["single"], "uint(0x40400000)", "v == 3")
+    assert refusals(hone, bits) == {"single": "TRIAL_STATUS_OK"}
+    number = write(tmp_path / "number", ["single"], "uint(3)")
+    assert "a float of 32 bits" in refusals(hone, number)["single"]
+
+
 def test_a_negative_int_does_not_feed_a_uint(hone, tmp_path):
     assert refusals(hone, write(tmp_path / "w", ["uint"], "int(-3)")) == {"uint": "write uint(...)"}
 
