@@ -34,7 +34,7 @@ absl::StatusOr<v1::PastStudy> ReadHistory(const std::string& path) {
   HONE_ASSIGN_OR_RETURN(const RecordedSpace recorded, LoadRecorded(path));
   v1::PastStudy study;
   study.set_name(ValidUtf8(path));
-  for (const PastTrial& trial : ThinHistory(ToPastStudy(recorded))) {
+  for (const PastTrial& trial : ToPastStudy(recorded)) {
     v1::PastTrial& sent = *study.add_trials();
     sent.set_strategy(ValidUtf8(trial.strategy));
     for (const auto& [name, text] : trial.params) {

@@ -40,8 +40,8 @@ bool ParseRow(Position& position, Position end, char separator, std::vector<std:
 
 }  // namespace
 
-absl::StatusOr<std::vector<CsvRow>> ParseCsv(const std::string& file_name, const std::string& text,
-                                             char separator) {
+absl::StatusOr<CsvTable> CsvTable::Parse(const std::string& file_name, const std::string& text,
+                                         char separator) {
   if (text.find('\0') != std::string::npos) {
     return Invalid(file_name, ":1: not UTF-8 text; save the file as \"CSV UTF-8\"");
   }
@@ -49,25 +49,42 @@ absl::StatusOr<std::vector<CsvRow>> ParseCsv(const std::string& file_name, const
   constexpr const char* kNoBreakSpace = "\xC2\xA0";
   const std::string plain = absl::StrReplaceAll(
       text, {{kByteOrderMark, ""}, {kNoBreakSpace, " "}, {"\r\n", "\n"}, {"\r", "\n"}});
-  std::vector<CsvRow> rows;
+  CsvTable table;
+  table.text_.reserve(plain.size());
   size_t cell_count = 0;
   int line = 1;
   for (Position position = plain.begin(); position != plain.end();) {
     const Position start = position;
-    CsvRow row{.line = line};
-    const bool whole = ParseRow(position, plain.end(), separator, row.cells);
-    cell_count += row.cells.size();
-    if (row.cells.size() > kMaxColumns || cell_count > kMaxCells) {
+    std::vector<std::string> cells;
+    const bool whole = ParseRow(position, plain.end(), separator, cells);
+    cell_count += cells.size();
+    if (cells.size() > kMaxColumns || cell_count > kMaxCells) {
       return Invalid(file_name, ":", line, ": a file may have at most ", kMaxColumns,
                      " columns and ", kMaxCells, " cells");
     }
     if (!whole) {
-      return Invalid(file_name, ":", line, ": stray or unclosed quote in cell ", row.cells.size());
+      return Invalid(file_name, ":", line, ": stray or unclosed quote in cell ", cells.size());
+    }
+    if (!std::ranges::all_of(cells, &std::string::empty)) {
+      table.rows_.push_back({line, static_cast<uint32_t>(table.borders_.size() - 1),
+                             static_cast<uint32_t>(cells.size())});
+      for (const std::string& cell : cells) table.borders_.push_back((table.text_ += cell).size());
     }
     line += static_cast<int>(std::count(start, position, '\n'));
-    if (!std::ranges::all_of(row.cells, &std::string::empty)) rows.push_back(std::move(row));
   }
-  return rows;
+  return table;
+}
+
+std::vector<std::string> CsvTable::Row(size_t row) const {
+  std::vector<std::string> cells(rows_[row].cell_count);
+  for (size_t column = 0; column < cells.size(); ++column) cells[column] = Cell(row, column);
+  return cells;
+}
+
+std::string CsvTable::Cell(size_t row, size_t column) const {
+  if (column >= rows_[row].cell_count) return "";
+  const size_t cell = rows_[row].first_cell + column;
+  return text_.substr(borders_[cell], borders_[cell + 1] - borders_[cell]);
 }
 
 bool IsPlainWord(const std::string& text) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <ranges>
 #include <string_view>
 
 #include "absl/strings/ascii.h"
@@ -26,12 +27,6 @@ bool IsFiniteNumber(const std::string& cell) {
   return std::isfinite(ParseNumber(cell).value_or(NAN));
 }
 
-// Empty where the row is too short.
-const std::string& CellAt(const CsvRow& row, size_t column) {
-  static const std::string kNone;
-  return column < row.cells.size() ? row.cells[column] : kNone;
-}
-
 }  // namespace
 
 std::optional<double> ParseNumber(const std::string& cell) {
@@ -42,54 +37,57 @@ std::optional<double> ParseNumber(const std::string& cell) {
 
 // A comma in a number is a decimal comma, provided that some number in the file proves it. Beside
 // decimal commas, a point could separate thousands.
-absl::Status CheckDecimalMarks(const std::string& file_name, const std::vector<CsvRow>& table) {
+absl::Status CheckDecimalMarks(const std::string& file_name, const CsvTable& table) {
   absl::Status doubtful_comma;
   absl::Status point;
   bool decimal_comma = false;
-  for (const CsvRow& row : table) {
-    for (const std::string& cell : row.cells) {
+  for (size_t row = 0; row < table.row_count(); ++row) {
+    for (const std::string& cell : table.Row(row)) {
       if (!ParseNumber(cell)) continue;
       if (point.ok() && cell.find('.') != std::string::npos) {
-        point = Invalid(file_name, ":", row.line, ": \"", cell,
+        point = Invalid(file_name, ":", table.line(row), ": \"", cell,
                         "\" has a point but other numbers have commas; write numbers as 1234.5");
       }
       if (cell.find(',') == std::string::npos) continue;
       decimal_comma = decimal_comma || !MayGroupThousands(cell);
-      doubtful_comma.Update(Invalid(file_name, ":", row.line, ": the comma in \"", cell,
+      doubtful_comma.Update(Invalid(file_name, ":", table.line(row), ": the comma in \"", cell,
                                     "\" may mark decimals or thousands; write numbers as 1234.5"));
     }
   }
   return decimal_comma ? point : doubtful_comma;
 }
 
-absl::Status CheckValues(const std::string& file_name, const std::vector<CsvRow>& table,
-                         size_t column) {
-  const auto is_number = [&](const CsvRow& row) { return IsFiniteNumber(CellAt(row, column)); };
-  const bool has_numbers = std::any_of(table.begin() + 1, table.end(), is_number);
-  for (auto row = table.begin() + 1; row != table.end(); ++row) {
-    const std::string& cell = CellAt(*row, column);
-    if (cell.empty() || cell[0] == '\'' || is_number(*row) || IsPlainWord(cell)) continue;
+absl::Status CheckValues(const std::string& file_name, const CsvTable& table, size_t column,
+                         const std::string& name) {
+  const auto rows = std::views::iota(size_t{1}, table.row_count());
+  const auto is_number = [&](size_t row) { return IsFiniteNumber(table.Cell(row, column)); };
+  const bool has_numbers = std::ranges::any_of(rows, is_number);
+  for (const size_t row : rows) {
+    const std::string cell = table.Cell(row, column);
+    if (cell.empty() || cell[0] == '\'' || is_number(row) || IsPlainWord(cell)) continue;
     if (!has_numbers && cell[0] != '#') continue;
     return Invalid(
-        file_name, ":", row->line, ": \"", cell, "\" in column ", table[0].cells[column],
+        file_name, ":", table.line(row), ": \"", cell, "\" in column ", name,
         cell[0] == '#' ? " looks like a formula's error" : " is no number, as others are", kMarkIt);
   }
   return absl::OkStatus();
 }
 
-absl::Status CheckTotals(const std::string& file_name, const std::vector<CsvRow>& table,
+absl::Status CheckTotals(const std::string& file_name, const CsvTable& table,
                          size_t status_column) {
   constexpr auto kLabels = std::to_array<std::string_view>(
       {"total", "totals", "total:", "grand total", "sum", "average", "mean"});
-  const CsvRow& last = table.back();
-  const auto label = std::ranges::find_if_not(last.cells, &std::string::empty);
-  const size_t column = label - last.cells.begin();
-  const auto repeats = [&](const CsvRow& row) { return CellAt(row, column) == *label; };
+  const size_t last = table.row_count() - 1;
+  const std::vector<std::string> cells = table.Row(last);
+  const auto label = std::ranges::find_if_not(cells, &std::string::empty);
+  const size_t column = label - cells.begin();
+  const auto repeats = [&](size_t row) { return table.Cell(row, column) == *label; };
   if (std::ranges::count(kLabels, absl::AsciiStrToLower(*label)) == 0 ||
-      !CellAt(last, status_column).empty() || std::ranges::count_if(table, repeats) > 1) {
+      !table.Cell(last, status_column).empty() ||
+      std::ranges::any_of(std::views::iota(size_t{0}, last), repeats)) {
     return absl::OkStatus();
   }
-  return Invalid(file_name, ":", last.line, ": \"", *label,
+  return Invalid(file_name, ":", table.line(last), ": \"", *label,
                  "\" looks like a summary row, which must be removed", kMarkIt);
 }
 

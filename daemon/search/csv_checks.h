@@ -5,7 +5,6 @@
 
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "absl/status/status.h"
 #include "daemon/search/csv.h"
@@ -16,13 +15,12 @@ namespace hone {
 std::optional<double> ParseNumber(const std::string& cell);
 
 // In each, the table's first row is its header, and an error names `file_name` and the line.
-absl::Status CheckDecimalMarks(const std::string& file_name, const std::vector<CsvRow>& table);
+absl::Status CheckDecimalMarks(const std::string& file_name, const CsvTable& table);
 // Refuses a formula's error, and among numbers any text but a plain word, such as "n/a" or "1 024".
-absl::Status CheckValues(const std::string& file_name, const std::vector<CsvRow>& table,
-                         size_t column);
+absl::Status CheckValues(const std::string& file_name, const CsvTable& table, size_t column,
+                         const std::string& name);
 // Refuses a last row that a label such as "Total" starts, unless it has a cell in `status_column`.
-absl::Status CheckTotals(const std::string& file_name, const std::vector<CsvRow>& table,
-                         size_t status_column);
+absl::Status CheckTotals(const std::string& file_name, const CsvTable& table, size_t status_column);
 
 }  // namespace hone
 

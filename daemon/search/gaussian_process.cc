@@ -38,8 +38,22 @@ void BelievePending(const MatrixXf& whitener, const std::vector<Index>& pending,
 
 }  // namespace
 
-// Matrices have their full size from the start; only `trial_count` and `query_count` are in use.
+// Matrices grow in steps; only `trial_count` and `query_count` are in use.
 struct GaussianProcess::State {
+  void Reserve(Index trials_wanted, Index queries_wanted) {
+    const auto room = [](Index has, Index wanted) {
+      return wanted <= has ? has : std::max(wanted + 8, has + has / 2);
+    };
+    const Index trial_room = room(trials.rows(), trials_wanted);
+    const Index query_room = room(queries.rows(), queries_wanted);
+    if (trial_room > trials.rows())
+      whitener.conservativeResizeLike(MatrixXf::Zero(trial_room, trial_room));
+    trials.conservativeResize(trial_room, std::ssize(kernel.features));
+    queries.conservativeResize(query_room, std::ssize(kernel.features));
+    whitened.conservativeResize(query_room, trial_room);
+    for (VectorXf* each : {&prior_means, &means, &variances}) each->conservativeResize(query_room);
+  }
+
   auto Trials() const { return trials.topRows(trial_count); }
   auto Whitener() const { return whitener.topLeftCorner(trial_count, trial_count); }
   auto Whitened() const { return whitened.topLeftCorner(query_count, trial_count); }
@@ -60,17 +74,9 @@ struct GaussianProcess::State {
   float best_score = 0;
 };
 
-GaussianProcess::GaussianProcess(Kernel kernel, int max_trials, int max_queries)
-    : state_(std::make_unique<State>()) {
-  State& s = *state_;
-  s.kernel = std::move(kernel);
-  s.trials.resize(max_trials, std::ssize(s.kernel.features));
-  s.queries.resize(max_queries, std::ssize(s.kernel.features));
-  s.whitener.setZero(max_trials, max_trials);
-  s.whitened.resize(max_queries, max_trials);
-  s.prior_means.resize(max_queries);
-  s.means.resize(max_queries);
-  s.variances.resize(max_queries);
+GaussianProcess::GaussianProcess(Kernel kernel) : state_(std::make_unique<State>()) {
+  state_->kernel = std::move(kernel);
+  state_->Reserve(1, 1);
 }
 
 GaussianProcess::~GaussianProcess() = default;
@@ -78,6 +84,7 @@ GaussianProcess::~GaussianProcess() = default;
 void GaussianProcess::AddTrial(const Point& point) {
   State& s = *state_;
   const Index n = s.trial_count;
+  s.Reserve(n + 1, s.query_count);
   const MatrixXf row = ToRows(s.kernel, {point});
   const VectorXf factor = s.Whitener() * Covariances(s.kernel, s.Trials(), row).col(0);
   const float variance = std::max(PriorVariances(s.kernel, row)[0] - factor.squaredNorm(), 0.0F);
@@ -100,6 +107,7 @@ void GaussianProcess::AddQueries(const std::vector<Point>& points) {
   const MatrixXf rows = ToRows(s.kernel, points);
   const Index first = s.query_count;
   const Index count = rows.rows();
+  s.Reserve(s.trial_count, first + count);
   const MatrixXf whitened = Covariances(s.kernel, rows, s.Trials()) * s.Whitener().transpose();
   s.queries.middleRows(first, count) = rows;
   s.whitened.block(first, 0, count, s.trial_count) = whitened;

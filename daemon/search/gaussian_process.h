@@ -15,8 +15,8 @@ namespace hone {
 // they arrive late and each new result shifts them all. Not thread-safe.
 class GaussianProcess {
  public:
-  // Callers must stay within `max_trials` and `max_queries`.
-  GaussianProcess(Kernel kernel, int max_trials, int max_queries);
+  // Its memory is in proportion to the trials times the queries.
+  explicit GaussianProcess(Kernel kernel);
   GaussianProcess(const GaussianProcess&) = delete;
   GaussianProcess& operator=(const GaussianProcess&) = delete;
   ~GaussianProcess();

@@ -112,7 +112,7 @@ void Guide::Rebuild(const TrialLog& log) {
   std::vector<Point> kept;
   if (model_) kept = shortlist_.Prune(*model_, kKeptChoices);
   if (log.results() >= results_at_next_fit_) Refit(log);
-  model_ = std::make_unique<GaussianProcess>(kernel_, kMaxTrials, kMaxChoices);
+  model_ = std::make_unique<GaussianProcess>(kernel_);
   modelled_.clear();
   AddTrials(log, log.Select(kFinishedTrials, kLatestTrials));
   model_->AddQueries(kept);

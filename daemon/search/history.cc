@@ -104,8 +104,7 @@ void History::AddStudy(const Space& space, const Encoder& encoder, const PastStu
   const double range = scores.front() - scores.back();
   if (range == 0) return;
 
-  auto model = std::make_unique<GaussianProcess>(FitToSample(encoder.prior(), points, scores),
-                                                 static_cast<int>(points.size()), 0);
+  auto model = std::make_unique<GaussianProcess>(FitToSample(encoder.prior(), points, scores));
   for (const Point& point : points) model->AddTrial(point);
   model->SetScores({scores.begin(), scores.end()});
   const auto count = static_cast<double>(points.size());

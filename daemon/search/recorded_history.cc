@@ -5,12 +5,9 @@
 #include <utility>
 
 #include "daemon/search/recorded_rows.h"
-#include "daemon/search/scores.h"
 
 namespace hone {
 namespace {
-
-constexpr size_t kTrialsKept = 200;
 
 // From a file's spellings to one space's.
 class Spellings {
@@ -75,18 +72,6 @@ PastStudy FitHistory(const PastStudy& study, const std::vector<Space>& spaces) {
     if (most > 0) fitted.push_back(std::move(best));
   }
   return fitted;
-}
-
-PastStudy ThinHistory(const PastStudy& study) {
-  std::map<std::string, std::vector<const PastTrial*>> strategies;
-  for (const PastTrial& trial : study) strategies[trial.strategy].push_back(&trial);
-  PastStudy thinned;
-  for (const auto& [name, trials] : strategies) {
-    std::vector<double> speeds;
-    for (const PastTrial* trial : trials) speeds.push_back(Speed(trial->seconds));
-    for (const size_t k : Representatives(speeds, kTrialsKept)) thinned.push_back(*trials[k]);
-  }
-  return thinned;
 }
 
 }  // namespace hone

@@ -15,9 +15,6 @@ namespace hone {
 // parameters.
 PastStudy FitHistory(const PastStudy& study, const std::vector<Space>& spaces);
 
-// As many of each strategy's trials as a search models: the fastest, and a spread of the others.
-PastStudy ThinHistory(const PastStudy& study);
-
 }  // namespace hone
 
 #endif  // HONE_DAEMON_SEARCH_RECORDED_HISTORY_H_

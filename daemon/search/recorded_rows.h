@@ -4,8 +4,12 @@
 #ifndef HONE_DAEMON_SEARCH_RECORDED_ROWS_H_
 #define HONE_DAEMON_SEARCH_RECORDED_ROWS_H_
 
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <optional>
 #include <string>
-#include <vector>
+#include <utility>
 
 #include "absl/status/statusor.h"
 #include "daemon/search/searcher.h"
@@ -15,17 +19,47 @@ namespace hone {
 // Holds a T4 result's strategy, among its parameters. No parameter can have this name.
 inline constexpr const char* kT4StrategyKey = "hone.strategy";
 
-struct RecordedRow {
-  int line = 0;
-  PastTrial trial;
+// Holds each distinct value once, so that a row takes a few bytes for each parameter.
+class RecordedRows {
+ public:
+  struct Row {
+    int line = 0;
+    std::optional<double> seconds;
+  };
+  struct Column {
+    std::map<std::string, uint32_t> numbers;  // Of its distinct texts, in the order first met.
+    std::deque<uint32_t> cells;               // That number, for each of the strategy's rows.
+  };
+  struct Strategy {
+    std::deque<int> members;  // Its rows' positions in `rows`.
+    std::map<std::string, Column> columns;
+  };
+
+  explicit RecordedRows(std::string file_name) : file_name_(std::move(file_name)) {}
+
+  // A row that cannot be added sets status().
+  void Add(int line, const PastTrial& trial);
+  // The first fault, which names the file.
+  const absl::Status& status() const { return status_; }
+
+  std::deque<Row>& rows() { return rows_; }
+  std::map<std::string, Strategy>& strategies() { return strategies_; }
+
+ private:
+  void NoteEmpty(int line, const std::string& parameter);
+
+  std::string file_name_;
+  absl::Status status_;
+  std::deque<Row> rows_;
+  std::map<std::string, Strategy> strategies_;
 };
 
 // A CSV text's data rows, each checked by itself, in the file's order. Empty cells are left out.
-absl::StatusOr<std::vector<RecordedRow>> ParseRecordedRows(const std::string& file_name,
-                                                           const std::string& csv_text);
+absl::StatusOr<RecordedRows> ParseCsvRows(const std::string& file_name,
+                                          const std::string& csv_text);
 // The same for a T4 text's results.
-absl::StatusOr<std::vector<RecordedRow>> ParseT4Rows(const std::string& file_name,
-                                                     const std::string& json_text);
+absl::StatusOr<RecordedRows> ParseT4Rows(const std::string& file_name,
+                                         const std::string& json_text);
 
 // How rows spell a parameter's name and its value.
 std::string RecordedName(const std::string& name);

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
-#include <map>
+#include <numeric>
 #include <string>
 #include <tuple>
 #include <utility>
@@ -17,6 +17,7 @@
 #include "daemon/exchange/unpack.h"
 #include "daemon/expr/value.h"
 #include "daemon/search/recorded_rows.h"
+#include "daemon/search/scores.h"
 #include "daemon/search/searcher.h"
 #include "daemon/space/space.h"
 #include "daemon/status/status.h"
@@ -24,10 +25,7 @@
 namespace hone {
 namespace {
 
-constexpr size_t kMaxStrategies = 256;
-
-// For each parameter's name, the position of each of its values' texts.
-using Positions = std::map<std::string, std::map<std::string, uint32_t>>;
+constexpr size_t kPastTrials = 200;
 
 // Numbers ascend, and strings follow them.
 bool Precedes(const expr::Value& a, const expr::Value& b) {
@@ -37,55 +35,61 @@ bool Precedes(const expr::Value& a, const expr::Value& b) {
   return key(a) < key(b);
 }
 
-// Lists the values that `positions` names, in order, and fills in their positions.
-std::vector<Parameter> SortValues(Positions& positions) {
-  std::vector<Parameter> parameters;
-  for (auto& [name, texts] : positions) {
-    std::vector<std::pair<expr::Value, uint32_t*>> values;
-    for (auto& [text, position] : texts)
-      values.emplace_back(expr::Value::FromText(text), &position);
-    std::ranges::sort(values, [](auto& a, auto& b) { return Precedes(a.first, b.first); });
-    parameters.push_back({.name = name});
-    for (const auto& [value, position] : values) {
-      *position = static_cast<uint32_t>(parameters.back().values.size());
-      parameters.back().values.push_back(value);
-    }
+// Lists the column's values in order, and changes its cells to positions in that list.
+expr::List SortValues(RecordedRows::Column& column) {
+  std::vector<std::pair<expr::Value, uint32_t>> numbered;
+  for (const auto& [text, number] : std::exchange(column.numbers, {})) {
+    numbered.emplace_back(expr::Value::FromText(text), number);
   }
-  return parameters;
+  std::ranges::sort(numbered, [](auto& a, auto& b) { return Precedes(a.first, b.first); });
+  expr::List values;
+  std::vector<uint32_t> positions(numbered.size());
+  for (auto& [value, number] : numbered) {
+    positions[number] = static_cast<uint32_t>(values.size());
+    values.push_back(std::move(value));
+  }
+  for (uint32_t& cell : column.cells) cell = positions[cell];
+  return values;
 }
 
-// Adds the strategy whose rows are those at `members`. Where repeats are allowed, the first counts.
-absl::Status AddStrategy(const std::string& file_name, const std::vector<RecordedRow>& rows,
-                         const std::vector<int>& members, bool allows_repeats,
-                         RecordedSpace& recorded) {
-  Positions positions;
-  for (const int member : members) {
-    for (const auto& [name, text] : rows[member].trial.params) positions[name][text] = 0;
+// Where repeats are allowed, the first counts.
+absl::Status AddStrategy(const std::string& file_name, const std::deque<RecordedRows::Row>& rows,
+                         const std::string& name, RecordedRows::Strategy strategy,
+                         bool allows_repeats, RecordedSpace& recorded) {
+  std::vector<Parameter> parameters;
+  const size_t width = strategy.columns.size();
+  std::vector<uint32_t> cells(width * strategy.members.size());
+  for (auto& [parameter, column] : strategy.columns) {
+    const size_t at = parameters.size();
+    parameters.push_back({parameter, SortValues(column)});
+    for (size_t k = 0; k < column.cells.size(); ++k) cells[k * width + at] = column.cells[k];
+    column = {};
   }
-  std::vector<Parameter> parameters = SortValues(positions);
-  std::vector<Choice> choices;
-  for (const int member : members) {
-    const auto& [line, trial] = rows[member];
-    Candidate candidate{.strategy = static_cast<int>(recorded.spaces.size())};
-    for (const auto& [name, texts] : positions) {
-      if (!trial.params.contains(name)) {
-        return Invalid(file_name, ":", line, ": parameter \"", name,
-                       "\" is empty here but not in the strategy's other rows");
-      }
-      candidate.choice.push_back(texts.at(trial.params.at(name)));
-    }
-    const auto [entry, added] = recorded.results.insert({candidate, {member, trial.seconds}});
-    if (!added && allows_repeats) continue;
-    if (!added) {
+  const auto choice = [&](size_t k) {
+    return absl::MakeConstSpan(cells).subspan(k * width, width);
+  };
+  std::vector<uint32_t> order(strategy.members.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::less(), choice);
+
+  std::vector<RecordedSpace::Result>& results = recorded.results.emplace_back();
+  results.reserve(order.size());
+  std::vector<uint32_t> sorted;
+  sorted.reserve(cells.size());
+  for (size_t k = 0; k < order.size(); ++k) {
+    const int member = strategy.members[order[k]];
+    const auto& [line, seconds] = rows[member];
+    if (k > 0 && choice(order[k]) == choice(order[k - 1])) {
+      if (allows_repeats) continue;
       return Invalid(file_name, ":", line, ": the same candidate as on line ",
-                     rows[entry->second.row].line, "; keep one of the two");
+                     rows[results.back().row].line, "; keep one of the two");
     }
-    if (trial.seconds) recorded.best_seconds = std::min(recorded.best_seconds, *trial.seconds);
-    choices.push_back(std::move(candidate.choice));
+    results.push_back({member, seconds});
+    sorted.insert(sorted.end(), choice(order[k]).begin(), choice(order[k]).end());
+    if (seconds) recorded.best_seconds = std::min(recorded.best_seconds, *seconds);
   }
-  std::ranges::sort(choices);
-  recorded.spaces.push_back(Space::OfChoices(rows[members.front()].trial.strategy,
-                                             std::move(parameters), std::move(choices)));
+  recorded.spaces.push_back(
+      Space::OfRows(name, std::move(parameters), results.size(), std::move(sorted)));
   return absl::OkStatus();
 }
 
@@ -96,18 +100,13 @@ absl::StatusOr<RecordedSpace> ParseRecordedSpace(const std::string& file_name, s
                         At(file_name, UnpackText(std::move(bytes), kMaxRecordedBytes)));
   const absl::string_view start = absl::StripLeadingAsciiWhitespace(text);
   const bool is_t4 = absl::StartsWith(start, "{") || absl::EndsWithIgnoreCase(file_name, ".json");
-  HONE_ASSIGN_OR_RETURN(const std::vector<RecordedRow> rows,
-                        (is_t4 ? ParseT4Rows : ParseRecordedRows)(file_name, text));
+  HONE_ASSIGN_OR_RETURN(RecordedRows rows, (is_t4 ? ParseT4Rows : ParseCsvRows)(file_name, text));
+  HONE_RETURN_IF_ERROR(rows.status());
   RecordedSpace recorded{.best_seconds = std::numeric_limits<double>::infinity()};
-  std::map<std::string, std::vector<int>> strategies;
-  for (int row = 0; row < std::ssize(rows); ++row)
-    strategies[rows[row].trial.strategy].push_back(row);
-  if (strategies.size() > kMaxStrategies) {
-    return Invalid(file_name, ": a file may name at most ", kMaxStrategies, " strategies");
-  }
-  for (const auto& [name, members] : strategies) {
+  for (auto& [name, strategy] : rows.strategies()) {
     // Tuners that visit a candidate twice write it twice; in a table, that is more likely a slip.
-    HONE_RETURN_IF_ERROR(AddStrategy(file_name, rows, members, /*allows_repeats=*/is_t4, recorded));
+    HONE_RETURN_IF_ERROR(AddStrategy(file_name, rows.rows(), name, std::move(strategy),
+                                     /*allows_repeats=*/is_t4, recorded));
   }
   if (std::isinf(recorded.best_seconds)) {
     return Invalid(file_name, ": no successful row; at least one must have a time");
@@ -115,11 +114,26 @@ absl::StatusOr<RecordedSpace> ParseRecordedSpace(const std::string& file_name, s
   return recorded;
 }
 
+const RecordedSpace::Result& RecordedSpace::ResultOf(const Candidate& candidate) const {
+  const std::vector<Result>& own = results[candidate.strategy];
+  return *std::ranges::partition_point(own, [&](const Result& result) {
+    return spaces[candidate.strategy].At(&result - own.data()) < candidate.choice;
+  });
+}
+
 PastStudy ToPastStudy(const RecordedSpace& recorded) {
   PastStudy study;
-  for (const auto& [candidate, result] : recorded.results) {
-    const Space& space = recorded.spaces[candidate.strategy];
-    study.push_back({space.name(), space.ToParams(candidate.choice), result.seconds});
+  for (size_t k = 0; k < recorded.spaces.size(); ++k) {
+    const Space& space = recorded.spaces[k];
+    std::vector<double> speeds;
+    for (const RecordedSpace::Result& result : recorded.results[k])
+      speeds.push_back(Speed(result.seconds));
+    std::vector<size_t> kept = Representatives(speeds, kPastTrials);
+    std::ranges::sort(kept);
+    for (const size_t index : kept) {
+      study.push_back(
+          {space.name(), space.ToParams(space.At(index)), recorded.results[k][index].seconds});
+    }
   }
   return study;
 }

@@ -2,7 +2,6 @@
 #define HONE_DAEMON_SEARCH_RECORDED_SPACE_H_
 
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -20,10 +19,13 @@ struct RecordedSpace {
     std::optional<double> seconds;  // Absent if it failed.
   };
 
+  // Requires a candidate of `spaces`.
+  const Result& ResultOf(const Candidate& candidate) const;
+
   // One for each strategy. Strategies, parameters, values and choices are sorted, so that the
   // order of a file's rows and columns tells a searcher nothing.
   std::vector<Space> spaces;
-  std::map<Candidate, Result> results;  // For every candidate of `spaces`.
+  std::vector<std::vector<Result>> results;  // For each space, in the order of Space::At().
   double best_seconds = 0;
 };
 
@@ -34,7 +36,8 @@ inline constexpr int64_t kMaxRecordedBytes = int64_t{512} << 20;
 // one row must have a time. Errors name `file_name`, the line and the cause.
 absl::StatusOr<RecordedSpace> ParseRecordedSpace(const std::string& file_name, std::string bytes);
 
-// Every row, as history for another search.
+// As history for another search: as many of each strategy's rows as a search models, which are the
+// fastest and a spread of the others.
 PastStudy ToPastStudy(const RecordedSpace& recorded);
 
 }  // namespace hone

@@ -42,18 +42,20 @@ double MeanTime(const Json& times) {
 
 class T4Reader {
  public:
+  explicit T4Reader(const std::string& file_name) : rows_(file_name) {}
+
   void Add(const Json& result) {
     try {
-      rows_.push_back({result.line, ReadTrial(result)});
+      rows_.Add(result.line, ReadTrial(result));
     } catch (JsonFault& fault) {
       // The whole file may be one line.
-      fault.message = absl::StrCat("result ", rows_.size(), ": ", fault.message);
+      fault.message = absl::StrCat("result ", rows_.rows().size(), ": ", fault.message);
       throw;
     }
   }
 
   // The file's unit may follow its results.
-  std::vector<RecordedRow> Finish(const Json& root) {
+  RecordedRows Finish(const Json& root) {
     if (root.Find("results") == nullptr) {
       root.Refuse(
           "this is not T4, since it lacks the key \"results\"",
@@ -64,7 +66,7 @@ class T4Reader {
     const Json* metadata = root.Find("metadata");
     const double unit = UnitSeconds(metadata != nullptr ? metadata->Find("timeunit") : nullptr)
                             .value_or(kDefaultUnitSeconds);
-    for (const size_t row : without_unit_) *rows_[row].trial.seconds *= unit;
+    for (const size_t row : without_unit_) *rows_.rows()[row].seconds *= unit;
     return std::move(rows_);
   }
 
@@ -103,20 +105,20 @@ class T4Reader {
     }
     if (times == nullptr) times = result.Require("times").Find("runtimes");
     if (times == nullptr) result.Refuse("it has neither a measurement \"time\" nor runtimes");
-    if (!unit) without_unit_.push_back(rows_.size());
+    if (!unit) without_unit_.push_back(rows_.rows().size());
     return MeanTime(*times) * unit.value_or(1);
   }
 
-  std::vector<RecordedRow> rows_;
+  RecordedRows rows_;
   std::vector<size_t> without_unit_;
   size_t cells_ = 0;
 };
 
 }  // namespace
 
-absl::StatusOr<std::vector<RecordedRow>> ParseT4Rows(const std::string& file_name,
-                                                     const std::string& json_text) {
-  T4Reader reader;
+absl::StatusOr<RecordedRows> ParseT4Rows(const std::string& file_name,
+                                         const std::string& json_text) {
+  T4Reader reader(file_name);
   try {
     return reader.Finish(
         ParseJson(json_text, {"results", [&](const Json& result) { reader.Add(result); }}));

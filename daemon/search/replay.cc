@@ -30,7 +30,7 @@ absl::StatusOr<ReplayRun> Replay(const RecordedSpace& recorded, SearchOptions op
       waiting.push_back(*std::move(candidate));
     }
     if (waiting.empty()) break;
-    const auto& [row, seconds] = recorded.results.at(waiting.front());
+    const auto& [row, seconds] = recorded.ResultOf(waiting.front());
     searcher->Observe(waiting.front(), seconds);
     waiting.pop_front();
     if (seconds) fraction = std::max(fraction, recorded.best_seconds / *seconds);

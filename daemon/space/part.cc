@@ -53,27 +53,28 @@ absl::Status TooSparse(const Definition& definition, const std::vector<int>& mem
 
 absl::StatusOr<Part> Part::Build(std::shared_ptr<const Definition> definition,
                                  std::vector<int> members, std::vector<Constraint> constraints,
-                                 int64_t& step_budget) {
+                                 Listing listing, int64_t& step_budget) {
   Part part;
   part.definition_ = std::move(definition);
   part.members_ = std::move(members);
   part.constraints_ = std::move(constraints);
-  HONE_RETURN_IF_ERROR(part.Explore(step_budget));
+  HONE_RETURN_IF_ERROR(part.Explore(listing, step_budget));
   return part;
 }
 
-Part Part::OfChoices(std::shared_ptr<const Definition> definition,
-                     const std::vector<Choice>& choices) {
+Part Part::OfRows(std::shared_ptr<const Definition> definition, size_t count,
+                  std::vector<uint32_t> rows) {
   Part part;
   part.definition_ = std::move(definition);
   part.members_.resize(part.definition_->parameters.size());
   std::iota(part.members_.begin(), part.members_.end(), 0);
-  for (const Choice& choice : choices) part.Append(choice);
+  part.row_count_ = count;
+  part.rows_ = std::move(rows);
   part.SortRows();
   return part;
 }
 
-absl::Status Part::Explore(int64_t& step_budget) {
+absl::Status Part::Explore(Listing listing, int64_t& step_budget) {
   // A constraint on one parameter shortens its list once and for all.
   Levels singles;
   bool saw_error = false;
@@ -100,6 +101,14 @@ absl::Status Part::Explore(int64_t& step_budget) {
 
   levels_ = Arrange(singles, /*in_written_order=*/false);
   step_budget -= std::ssize(members_) * std::ssize(members_) * std::ssize(constraints_);
+  if (listing == Listing::kFirstOnly) {
+    saw_error |= AppendFirst(singles, step_budget);
+    if (row_count_ > 0) {
+      listed_ = false;
+      estimate_ = 1;
+      return saw_error ? FindError(step_budget) : absl::OkStatus();
+    }
+  }
   Walker prober(*definition_, levels_, kProbeSteps);
   Probe(prober);
   Walker lister(*definition_, levels_, std::max(step_budget, kLeastSteps));
@@ -111,18 +120,22 @@ absl::Status Part::Explore(int64_t& step_budget) {
   } else if (row_count_ == 0) {
     return TooSparse(*definition_, members_);
   } else {
-    const Levels written = Arrange(singles, /*in_written_order=*/true);
-    Walker finder(*definition_, written, kDefaultSteps);
-    finder.Walk([&](const Choice& first) {
-      Append(first);
-      return false;
-    });
-    step_budget -= finder.steps();
-    saw_error |= finder.saw_error();
+    saw_error |= AppendFirst(singles, step_budget);
   }
   SortRows();
   saw_error |= prober.saw_error() || lister.saw_error();
   return saw_error ? FindError(step_budget) : absl::OkStatus();
+}
+
+bool Part::AppendFirst(const Levels& singles, int64_t& step_budget) {
+  const Levels written = Arrange(singles, /*in_written_order=*/true);
+  Walker finder(*definition_, written, kDefaultSteps);
+  finder.Walk([&](const Choice& first) {
+    Append(first);
+    return false;
+  });
+  step_budget -= finder.steps();
+  return finder.saw_error();
 }
 
 // Unless `in_written_order`, binds next the parameter that completes the most constraints for the

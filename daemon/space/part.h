@@ -21,11 +21,11 @@ class Part {
   // `step_budget`.
   static absl::StatusOr<Part> Build(std::shared_ptr<const Definition> definition,
                                     std::vector<int> members, std::vector<Constraint> constraints,
-                                    int64_t& step_budget);
+                                    Listing listing, int64_t& step_budget);
 
   // All of the definition's parameters, with exactly these choices.
-  static Part OfChoices(std::shared_ptr<const Definition> definition,
-                        const std::vector<Choice>& choices);
+  static Part OfRows(std::shared_ptr<const Definition> definition, size_t count,
+                     std::vector<uint32_t> rows);
 
   double size() const { return listed_ ? static_cast<double>(row_count_) : estimate_; }
   bool listed() const { return listed_; }
@@ -40,7 +40,9 @@ class Part {
  private:
   Part() = default;
 
-  absl::Status Explore(int64_t& step_budget);
+  absl::Status Explore(Listing listing, int64_t& step_budget);
+  // Adds the first choice in the order written, if it is soon found. Says whether it met an error.
+  bool AppendFirst(const Levels& singles, int64_t& step_budget);
   Levels Arrange(const Levels& singles, bool in_written_order) const;
   bool List(Walker& walker);
   void Probe(Walker& walker);

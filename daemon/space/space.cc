@@ -63,7 +63,8 @@ std::optional<uint32_t> FindValue(const Parameter& parameter, const std::string&
 }  // namespace
 
 absl::StatusOr<Space> Space::Build(std::string name, std::vector<Parameter> parameters,
-                                   const std::vector<Constraint>& constraints, expr::List fixed) {
+                                   const std::vector<Constraint>& constraints, expr::List fixed,
+                                   Listing listing) {
   auto data = std::make_shared<Data>();
   data->name = std::move(name);
   data->definition =
@@ -94,8 +95,9 @@ absl::StatusOr<Space> Space::Build(std::string name, std::vector<Parameter> para
 
   int64_t step_budget = kStepBudget;
   for (auto& [id, group] : GroupParameters(definition, on_parameters)) {
-    HONE_ASSIGN_OR_RETURN(Part part, Part::Build(data->definition, std::move(group.members),
-                                                 std::move(group.constraints), step_budget));
+    HONE_ASSIGN_OR_RETURN(Part part,
+                          Part::Build(data->definition, std::move(group.members),
+                                      std::move(group.constraints), listing, step_budget));
     data->build_steps = kStepBudget - step_budget;
     if (part.size() == 0) return empty(part.why_empty());
     data->parts.push_back(std::move(part));
@@ -118,13 +120,13 @@ absl::Status CheckCost(absl::Span<const Space> spaces) {
                  "; shorten the value lists, or divide the strategies between workloads");
 }
 
-Space Space::OfChoices(std::string name, std::vector<Parameter> parameters,
-                       std::vector<Choice> choices) {
+Space Space::OfRows(std::string name, std::vector<Parameter> parameters, size_t count,
+                    std::vector<uint32_t> rows) {
   auto data = std::make_shared<Data>();
   data->name = std::move(name);
   data->definition = std::make_shared<const Definition>(Definition{std::move(parameters), {}});
-  data->parts.push_back(Part::OfChoices(data->definition, choices));
-  if (choices.empty()) data->why_empty = "it has no candidates";
+  data->parts.push_back(Part::OfRows(data->definition, count, std::move(rows)));
+  if (count == 0) data->why_empty = "it has no candidates";
   return Space(data);
 }
 

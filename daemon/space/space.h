@@ -40,6 +40,10 @@ struct Constraint {
   std::string where;  // "file:line", for messages.
 };
 
+// How much of a space is found when it is built. With kFirstOnly, size() tells only whether it is
+// empty; that is enough to look up stored trials, and takes far less time.
+enum class Listing : uint8_t { kWhole, kFirstOnly };
+
 // The valid choices of one strategy at fixed sizes on one device.
 //
 // Parameters that no constraint links are stored apart, so a space costs the sum of its parts and
@@ -50,11 +54,13 @@ class Space {
   // In `constraints`, the first slots are `fixed` and the parameters follow in order. An empty
   // space is not an error; one too sparse to list or to sample is.
   static absl::StatusOr<Space> Build(std::string name, std::vector<Parameter> parameters,
-                                     const std::vector<Constraint>& constraints, expr::List fixed);
+                                     const std::vector<Constraint>& constraints, expr::List fixed,
+                                     Listing listing = Listing::kWhole);
 
-  // The space that holds exactly `choices`, which must be distinct.
-  static Space OfChoices(std::string name, std::vector<Parameter> parameters,
-                         std::vector<Choice> choices);
+  // The space of exactly `count` distinct choices, which `rows` holds end to end. At() gives them
+  // in ascending order.
+  static Space OfRows(std::string name, std::vector<Parameter> parameters, size_t count,
+                      std::vector<uint32_t> rows);
 
   // The strategy's name.
   const std::string& name() const;

@@ -202,8 +202,8 @@ int Main(const std::vector<std::string>& arguments) {
   const RecordedSpace recorded = ParseRecordedSpace(arguments[1], ReadFile(arguments[1])).value();
   Times times;
   const json build_millis = json::parse(std::cin);
-  for (const auto& [candidate, result] : recorded.results) {
-    times[recorded.spaces[0].ToParams(candidate.choice)] = {
+  for (size_t index = 0; const RecordedSpace::Result& result : recorded.results[0]) {
+    times[recorded.spaces[0].ToParams(recorded.spaces[0].At(index++))] = {
         result.seconds, absl::Milliseconds(build_millis.at(result.row).get<double>())};
   }
   if (study->spaces()[0].size() != static_cast<double>(times.size())) {

@@ -12,20 +12,26 @@ void FuzzRecorded(const std::string& input) {
   const absl::StatusOr<RecordedSpace> recorded = ParseRecordedSpace("results", input);
   Require(recorded.ok() || absl::IsInvalidArgument(recorded.status()), "a bad file is invalid");
   if (!recorded.ok()) return;
-  for (const auto& [candidate, result] : recorded->results) {
-    const Space& space = recorded->spaces[candidate.strategy];
-    Require(space.Find(space.ToParams(candidate.choice)) == candidate.choice,
-            "a row's texts lead back to its candidate");
-    Require(!result.seconds || (std::isfinite(*result.seconds) && *result.seconds > 0),
-            "a time is positive and finite");
+  size_t result_count = 0;
+  for (int k = 0; k < std::ssize(recorded->spaces); ++k) {
+    const Space& space = recorded->spaces[k];
+    for (size_t index = 0; const RecordedSpace::Result& result : recorded->results[k]) {
+      const Choice choice = space.At(index++);
+      Require(space.Find(space.ToParams(choice)) == choice &&
+                  &recorded->ResultOf({k, choice}) == &result,
+              "a row's texts lead back to its result");
+      Require(!result.seconds || (std::isfinite(*result.seconds) && *result.seconds > 0),
+              "a time is positive and finite");
+      ++result_count;
+    }
   }
   SearchOptions options;
   if (input.size() % 2 == 0) {
-    options.history = {ThinHistory(FitHistory(ToPastStudy(*recorded), recorded->spaces))};
+    options.history = {FitHistory(ToPastStudy(*recorded), recorded->spaces)};
   }
   constexpr size_t kTrials = 8;
   const ReplayRun run = Surely(Replay(*recorded, std::move(options), kTrials, 2));
-  Require(run.rows.size() == std::min(kTrials, recorded->results.size()), "a search goes on");
+  Require(run.rows.size() == std::min(kTrials, result_count), "a search goes on");
   for (const double fraction : run.fraction_of_optimum) {
     Require(fraction >= 0 && fraction <= 1, "nothing beats the optimum");
   }

@@ -102,7 +102,7 @@ TEST(Csv, WritesCellsThatStayTextAndReadBack) {
                                  "a,\"b\"", "-1", "NAN", "#N/A", "é"}) {
     const std::string table =
         absl::StrCat(ParameterHeader("Status"), ",time_ms\n", CsvCell(text), ",1.5\n");
-    const std::string cell = Must(ParseCsv("f", table, ','))[1].cells[0];
+    const std::string cell = Must(CsvTable::Parse("f", table, ',')).Cell(1, 0);
     EXPECT_TRUE(cell[0] == '\'' || cell == "-1") << cell;
     EXPECT_EQ(ReadBack(table), "(status=" + text + ")1.5 ");
   }
@@ -113,9 +113,9 @@ TEST(RecordedHistory, TakesTheSpellingAndTheStrategyOfTheNearestSpace) {
     return Parameter{name, {value}};
   };
   const std::vector<Space> spaces = {
-      Space::OfChoices("a", {parameter("WG", expr::Value(8))}, {{0}}),
-      Space::OfChoices("b", {parameter("WG", expr::Value(8)), parameter("F", expr::Value(2.0))},
-                       {{0, 0}})};
+      Space::OfRows("a", {parameter("WG", expr::Value(8))}, 1, {0}),
+      Space::OfRows("b", {parameter("WG", expr::Value(8)), parameter("F", expr::Value(2.0))}, 1,
+                    {0, 0})};
   const PastStudy study = {{"", {{"wg", "4"}, {"f", "2"}, {"fixed", "1"}}, 1e-3},
                            {"", {{"wg", "8"}}, 2e-3},
                            {"renamed", {{"wg", "8"}}, 3e-3},
