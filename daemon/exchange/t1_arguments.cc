@@ -269,11 +269,16 @@ void WriteBuffer(const Buffer& buffer, const std::vector<Json>& references, Draf
   }
   if (buffer.reference == nullptr) {
     if (!buffer.is_output) return;
-    return draft.Note(argument, buffer.name, " has no reference, so it must match the default ",
-                      "candidate's; if it is only read, give it the AccessType ReadOnly");
+    return draft.Note(argument, buffer.name, " has no reference, so the candidates must agree ",
+                      "on it; if it is only read, give it the AccessType ReadOnly");
   }
   add(*buffer.reference, "expected = " + TomlString(buffer.name + ".expected.npy"));
-  if (!buffer.type.is_float) return;
+  if (!buffer.type.is_float) {
+    const Json* threshold = buffer.reference->Find("ValidationThreshold");
+    if (threshold == nullptr) return;
+    return draft.Note(*threshold, "ValidationThreshold applies only to floating-point types, so ",
+                      buffer.name, " must match exactly");
+  }
   const std::vector<std::string> tolerance = ToleranceOf(references.back(), draft);
   if (tolerance != ToleranceOf(*buffer.reference, draft)) {
     draft.Note(references.back(), "as in KTT, the last reference's tolerance applies to all");

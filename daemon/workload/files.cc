@@ -73,7 +73,7 @@ absl::StatusOr<std::string> Files::Fetch(const std::string& path, int64_t limit_
     const uintmax_t size = std::filesystem::file_size(*folder_ / path, error);
     if (!error && std::cmp_less_equal(size, limit_bytes)) {
       HONE_RETURN_IF_ERROR(
-          CheckBundleSize(used_.files.size() + 1, used_bytes_ + static_cast<int64_t>(size)));
+          CheckBundleSize(kept_->used.files.size() + 1, used_bytes_ + static_cast<int64_t>(size)));
     }
     return ReadFile(*folder_ / path, limit_bytes);
   }
@@ -88,20 +88,21 @@ absl::StatusOr<const std::string*> Files::Read(const std::string& path, int64_t 
   }
   const std::string normal = NormalPath(path);
   if (absl::StartsWith(normal, "/") || absl::StartsWith(normal + "/", "../")) return Outside(path);
-  if (const auto found = derived_.find(normal); found != derived_.end()) return &found->second;
-  if (!used_.files.contains(normal)) {
+  if (const auto found = kept_->derived.find(normal); found != kept_->derived.end())
+    return &found->second;
+  if (!kept_->used.files.contains(normal)) {
     HONE_ASSIGN_OR_RETURN(std::string content, Fetch(normal, limit_bytes));
     used_bytes_ += std::ssize(content);
-    used_.files[normal] = std::move(content);
+    kept_->used.files[normal] = std::move(content);
   }
-  HONE_RETURN_IF_ERROR(CheckBundleSize(used_.files.size(), used_bytes_));
-  const std::string& content = used_.files[normal];
+  HONE_RETURN_IF_ERROR(CheckBundleSize(kept_->used.files.size(), used_bytes_));
+  const std::string& content = kept_->used.files[normal];
   if (std::ssize(content) > limit_bytes) return TooLarge(path, limit_bytes);
   return &content;
 }
 
 void Files::ReplaceManifest(std::string content) {
-  std::string& manifest = used_.files[NormalPath(used_.manifest_path)];
+  std::string& manifest = kept_->used.files[NormalPath(kept_->used.manifest_path)];
   used_bytes_ += std::ssize(content) - std::ssize(manifest);
   manifest = std::move(content);
 }

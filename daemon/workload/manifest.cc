@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "daemon/expr/spelling.h"
 #include "daemon/expr/work_limit.h"
 #include "daemon/status/status.h"
@@ -42,8 +45,8 @@ absl::StatusOr<Data> ReadData(const Entry& entry, v1::ElementType type, Files& f
   HONE_ASSIGN_OR_RETURN(const std::string path, entry.String());
   HONE_ASSIGN_OR_RETURN(const std::string* file,
                         At(entry.where(), files.Read(path, kMaxWorkloadBytes)));
-  HONE_ASSIGN_OR_RETURN(
-      Array array, At(absl::StrCat(entry.where(), ": ", path), ParseNpy(*file, ElementOf(type))));
+  HONE_ASSIGN_OR_RETURN(Array array, At(absl::StrCat(entry.where(), ": ", path),
+                                        ParseNpy(files.Share(file), ElementOf(type))));
   return Data{.path = path, .digest = Digest(array.bytes), .array = std::move(array)};
 }
 
@@ -114,6 +117,28 @@ absl::Status ReadBuffers(const Entry& root, Workload& workload, Files& files) {
   return absl::OkStatus();
 }
 
+// A #define outside any #if replaces the parameter of that name, so that its values make no
+// difference.
+void NoteOverriddenParameters(const Strategy& strategy, Workload& workload) {
+  int depth = 0;
+  for (absl::string_view line : absl::StrSplit(strategy.source, '\n')) {
+    line = absl::StripLeadingAsciiWhitespace(line);
+    if (!absl::ConsumePrefix(&line, "#")) continue;
+    const std::vector<std::string> words =
+        absl::StrSplit(line, absl::ByAnyChar(" \t("), absl::SkipEmpty());
+    if (words.empty()) continue;
+    depth += (words[0].starts_with("if") ? 1 : 0) - (words[0].starts_with("endif") ? 1 : 0);
+    if (depth > 0 || words[0] != "define" || words.size() < 2) continue;
+    const auto parameter = std::ranges::find(strategy.parameters, words[1], &ParameterSpec::name);
+    if (parameter == strategy.parameters.end()) continue;
+    std::string notice =
+        absl::StrCat("the source of ", strategy.name, " overrides the parameter ", parameter->name,
+                     " with a #define of its own; put that under #ifndef ", parameter->name);
+    if (std::ranges::count(workload.notices, notice) == 0)
+      workload.notices.push_back(std::move(notice));
+  }
+}
+
 absl::Status ReadStrategies(const Entry& root, Workload& workload, Files& files) {
   HONE_ASSIGN_OR_RETURN(const Entry strategies, root.Require("strategies"));
   HONE_ASSIGN_OR_RETURN(const std::vector<Entry> items, strategies.Items(kMaxItems));
@@ -123,6 +148,7 @@ absl::Status ReadStrategies(const Entry& root, Workload& workload, Files& files)
     if (std::ranges::count(workload.strategies, strategy.name, &Strategy::name) > 0) {
       return item.Error(absl::StrCat("two strategies are named \"", strategy.name, "\""));
     }
+    NoteOverriddenParameters(strategy, workload);
     workload.strategies.push_back(std::move(strategy));
   }
   return absl::OkStatus();

@@ -65,14 +65,19 @@ std::string ToRowMajor(absl::string_view column_major, const std::vector<int64_t
 
 }  // namespace
 
-absl::StatusOr<Array> ParseNpy(const std::string& file, const Element& element) {
-  absl::string_view data = file;
+absl::StatusOr<Array> ParseNpy(const std::shared_ptr<const std::string>& file,
+                               const Element& element) {
+  absl::string_view data = *file;
   HONE_ASSIGN_OR_RETURN(const std::string header, TakeHeader(data));
   HONE_ASSIGN_OR_RETURN(const std::string type, Field(header, "descr:", ",}"));
   HONE_ASSIGN_OR_RETURN(const std::string fortran, Field(header, "fortran_order:", ",}"));
   HONE_ASSIGN_OR_RETURN(const std::string shape, Field(header, "shape:(", ")"));
   if (fortran != "True" && fortran != "False") return Damaged();
 
+  if (type.starts_with('[')) {
+    return Invalid("it is an array of records, but the buffer's elements are ", element.name,
+                   "; save it after .view(numpy.", element.numpy_name, ")");
+  }
   const bool bools_as_bytes = type == "|b1" && element.size_bytes == 1;
   if (!bools_as_bytes &&
       !(type.size() == 3 && type[1] == element.kind && type[2] == '0' + element.size_bytes)) {
@@ -96,13 +101,17 @@ absl::StatusOr<Array> ParseNpy(const std::string& file, const Element& element) 
   if (size_bytes != std::ssize(data)) {
     return Invalid("its shape needs ", size_bytes, " bytes of data but it holds ", data.size());
   }
-  array.bytes =
-      fortran == "True" ? ToRowMajor(data, array.shape, element.size_bytes) : std::string(data);
-  if (type[0] == '>') {
-    for (auto at = array.bytes.begin(); at != array.bytes.end(); at += element.size_bytes) {
-      std::reverse(at, at + element.size_bytes);
-    }
+  array.bytes = data;
+  array.owner = file;
+  if (fortran == "False" && type[0] != '>') return array;
+  const auto ordered = std::make_shared<std::string>(
+      fortran == "True" ? ToRowMajor(data, array.shape, element.size_bytes) : std::string(data));
+  for (auto at = ordered->begin(); type[0] == '>' && at != ordered->end();
+       at += element.size_bytes) {
+    std::reverse(at, at + element.size_bytes);
   }
+  array.bytes = *ordered;
+  array.owner = ordered;
   return array;
 }
 

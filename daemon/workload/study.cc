@@ -82,7 +82,8 @@ absl::StatusOr<std::shared_ptr<const Study>> Study::Create(std::shared_ptr<const
                                                            const Sizes& overrides,
                                                            std::optional<v1::Device> device,
                                                            v1::CacheMode cache_mode,
-                                                           v1::Objective objective) {
+                                                           v1::Objective objective,
+                                                           Listing listing) {
   if (device && !workload->obstacle.empty()) return Invalid(workload->obstacle);
   const expr::WorkLimit limit;
   Study study;
@@ -102,7 +103,7 @@ absl::StatusOr<std::shared_ptr<const Study>> Study::Create(std::shared_ptr<const
   }
   HONE_ASSIGN_OR_RETURN(study.flops_, Amount(study.workload_->flops, study.fixed_));
   HONE_ASSIGN_OR_RETURN(study.bytes_, Amount(study.workload_->bytes, study.fixed_));
-  HONE_RETURN_IF_ERROR(study.SetSpaces());
+  HONE_RETURN_IF_ERROR(study.SetSpaces(listing));
   HONE_RETURN_IF_ERROR(study.SetReference());
   study.key_ = study.ComputeKey();
   return std::make_shared<const Study>(std::move(study));
@@ -163,10 +164,10 @@ absl::Status Study::CheckFit() const {
                                   : "; choose smaller sizes";
   for (const worker::BufferSetup& setup : buffers_) {
     const v1::Buffer& buffer = setup.buffer();
-    if (buffer.size_bytes() <= device_.max_allocation_bytes()) continue;
+    if (buffer.size_bytes() + 2 * kGuardBytes <= device_.max_allocation_bytes()) continue;
     return absl::OutOfRangeError(
         absl::StrCat("buffer ", buffer.name(), " needs ", Gibibytes(buffer.size_bytes()),
-                     " of memory but ", device_.name(), " allocates at most ",
+                     " of memory and two guards, but ", device_.name(), " allocates at most ",
                      Gibibytes(device_.max_allocation_bytes()), " at once", way_out));
   }
   if (memory_bytes() <= device_.global_memory_bytes()) return absl::OkStatus();
@@ -176,7 +177,7 @@ absl::Status Study::CheckFit() const {
                                             Gibibytes(device_.global_memory_bytes()), way_out));
 }
 
-absl::StatusOr<Space> Study::BuildSpace(const Strategy& strategy) {
+absl::StatusOr<Space> Study::BuildSpace(const Strategy& strategy, Listing listing) {
   std::vector<Parameter> parameters;
   int64_t value_count = 0;
   for (const Space& space : spaces_) {
@@ -209,12 +210,12 @@ absl::StatusOr<Space> Study::BuildSpace(const Strategy& strategy) {
       constraints.push_back({formula.expression, formula.where});
     }
   }
-  return Space::Build(strategy.name, std::move(parameters), constraints, fixed_);
+  return Space::Build(strategy.name, std::move(parameters), constraints, fixed_, listing);
 }
 
-absl::Status Study::SetSpaces() {
+absl::Status Study::SetSpaces(Listing listing) {
   for (const Strategy& strategy : workload_->strategies) {
-    HONE_ASSIGN_OR_RETURN(Space space, BuildSpace(strategy));
+    HONE_ASSIGN_OR_RETURN(Space space, BuildSpace(strategy, listing));
     spaces_.push_back(std::move(space));
     HONE_RETURN_IF_ERROR(CheckCost(spaces_));
   }
@@ -331,6 +332,11 @@ absl::StatusOr<v1::Plan> Study::Plan(const Strategy& strategy, const expr::List&
   HONE_ASSIGN_OR_RETURN(v1::Plan plan, PlanStrategy(strategy, slots));
   for (const worker::BufferSetup& setup : buffers_) *plan.add_buffers() = setup.buffer();
   return objective_ == v1::OBJECTIVE_END_TO_END ? InOneBand(std::move(plan)) : plan;
+}
+
+bool Study::IsCutUnlikeTheReference(const Candidate& candidate) const {
+  return banding_ && banding_->reference_count() == 1 &&
+         banding_->counts()[candidate.choice.back()] > 1;
 }
 
 bool Study::has_fresh_inputs() const {

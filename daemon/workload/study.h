@@ -28,7 +28,7 @@ class Study {
   static absl::StatusOr<std::shared_ptr<const Study>> Create(
       std::shared_ptr<const Workload> workload, const Sizes& overrides,
       std::optional<v1::Device> device, v1::CacheMode cache_mode = v1::CACHE_MODE_COLD,
-      v1::Objective objective = v1::OBJECTIVE_TIME);
+      v1::Objective objective = v1::OBJECTIVE_TIME, Listing listing = Listing::kWhole);
 
   // The digest of all that could change any of its trials: buffers and their data, reference and
   // tolerances, sizes, objective, cache mode, device and driver. With a strategy's key and
@@ -69,6 +69,8 @@ class Study {
   absl::StatusOr<v1::Plan> ReferencePlanOf(const Candidate& candidate) const;
   // Whether nothing says which output is right, so that the candidates must agree on it.
   bool needs_votes() const { return reference_kind_ == v1::REFERENCE_KIND_DEFAULT_CANDIDATE; }
+  // Whether the candidate runs in several bands while the reference runs whole.
+  bool IsCutUnlikeTheReference(const Candidate& candidate) const;
   // Whether another seed gives other inputs.
   bool has_fresh_inputs() const;
 
@@ -79,8 +81,8 @@ class Study {
   absl::Status SetBuffers();
   absl::Status SetBanding();
   absl::Status CheckFit() const;
-  absl::Status SetSpaces();
-  absl::StatusOr<Space> BuildSpace(const Strategy& strategy);
+  absl::Status SetSpaces(Listing listing);
+  absl::StatusOr<Space> BuildSpace(const Strategy& strategy, Listing listing);
   absl::Status SetReference();
   absl::StatusOr<v1::Plan> Plan(const Strategy& strategy, const expr::List& slots,
                                 int64_t band_count) const;

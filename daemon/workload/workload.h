@@ -5,7 +5,9 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
@@ -91,6 +93,8 @@ struct NamedReference {
   std::map<std::string, std::string> params;  // Some of its parameters' macro texts.
 };
 
+using SharedBuffers = std::shared_ptr<const std::vector<BufferSpec>>;
+
 struct Workload {
   std::string id;  // The digest of its files.
   std::string name;
@@ -100,6 +104,8 @@ struct Workload {
   std::optional<Formula> flops;
   std::optional<Formula> bytes;
   std::vector<BufferSpec> buffers;
+  // If set, the buffers' arrays have no bytes, and this reads them again. See BuffersWithData().
+  std::function<absl::StatusOr<SharedBuffers>()> reload_buffers;
   std::optional<BandsSpec> bands;
   std::optional<Strategy> reference;
   std::optional<NamedReference> named_reference;
@@ -107,7 +113,7 @@ struct Workload {
   // The digest of what a study's key takes from the workload, whatever the sizes. Studies with one
   // basis on one device differ only in their sizes.
   std::string basis;
-  // Of a T1 file: how it was read, and why its candidates can only be counted, if so.
+  // Things that a person should be told; and of a T1 file, why its candidates can only be counted.
   std::vector<std::string> notices;
   std::string obstacle;
 
@@ -118,6 +124,20 @@ struct Workload {
     });
   }
 };
+
+// Frees the bytes of the workload's data, which only a job needs.
+void DropData(Workload& workload);
+// Its buffers with those bytes, for as long as the workload lives.
+absl::StatusOr<SharedBuffers> BuffersWithData(const Workload& workload);
+bool HasData(const Workload& workload);
+
+// Part of the description of a workload that `hone record` or `hone run` has written.
+inline constexpr const char* kCaptureMark = " as a program launched it, on ";
+inline constexpr int kCaptureDigestDigits = 12;
+// Whether it holds a program's source and buffers; and whether it was stored without being asked
+// for.
+bool IsCaptured(const Workload& workload);
+bool IsCapturedByRun(const Workload& workload);
 
 }  // namespace hone
 

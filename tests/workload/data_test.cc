@@ -16,7 +16,7 @@ std::string Npy(const std::string& type, const std::string& order, const std::st
 }
 
 absl::StatusOr<Array> ParseShorts(const std::string& file) {
-  return ParseNpy(file, ElementOf(v1::ELEMENT_TYPE_SHORT));
+  return ParseNpy(std::make_shared<std::string>(file), ElementOf(v1::ELEMENT_TYPE_SHORT));
 }
 
 TEST(Npy, ReadsEveryByteAndMemoryOrderAlike) {

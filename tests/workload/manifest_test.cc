@@ -80,7 +80,8 @@ TEST(Manifest, RefusesBadSizes) {
   EXPECT_THAT(Refusal({}, {{"n", 0}}), HasSubstr("must be at least 1"));
   EXPECT_THAT(Refusal({}, {{"n", INT64_MAX}}), HasSubstr("overflows"));
   EXPECT_THAT(Refusal({}, {{"n", int64_t{1} << 31}}), HasSubstr("allocates at most 4.0 GiB"));
-  EXPECT_THAT(Refusal({{"\"in\"", "\"inout\""}}, {{"n", 1 << 30}}), HasSubstr("need 20.0 GiB"));
+  EXPECT_THAT(Refusal({{"\"in\"", "\"inout\""}}, {{"n", 1'000'000'000}}),
+              HasSubstr("need 18.6 GiB"));
   EXPECT_THAT(Refusal({{"int(n)", "short(n)"}}, {{"n", 40000}}), HasSubstr("overflows short"));
 }
 
