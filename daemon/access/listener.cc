@@ -68,6 +68,7 @@ absl::StatusOr<Listener> ListenOnPath(const std::filesystem::path& path, const s
     return CannotListen(path, LastError());
   }
   if (!group.empty()) HONE_RETURN_IF_ERROR(ShareWith(group, path));
+  listener.file = FileIdentity(path);
   return listener;
 }
 

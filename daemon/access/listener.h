@@ -6,6 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "daemon/channel/descriptor.h"
+#include "daemon/home/file_identity.h"
 
 namespace hone {
 
@@ -14,6 +15,7 @@ struct Listener {
   Descriptor socket;
   std::string address;  // As HONE_ADDRESS takes it.
   bool is_tcp = false;
+  FileIdentity file;  // Of a unix socket.
 };
 
 // A socket for the owner and, unless it is empty, `group`. It takes the place of one on which

@@ -83,9 +83,9 @@ Sandbox::Sandbox(SandboxPaths paths)
 }
 
 absl::StatusOr<Descriptor> Sandbox::MakeRuleset() const {
-  if (landlock_version_ < 1) return Descriptor();
-  RulesetAttributes handled{.files = kFirstRights};
-  if (landlock_version_ >= kReferVersion) handled.files |= LANDLOCK_ACCESS_FS_REFER;
+  // The first version forbids all renames across folders, without which PoCL links no kernel.
+  if (landlock_version_ < kReferVersion) return Descriptor();
+  RulesetAttributes handled{.files = kFirstRights | LANDLOCK_ACCESS_FS_REFER};
   if (landlock_version_ >= kTruncateVersion) handled.files |= kTruncate;
   if (landlock_version_ >= kNetworkVersion) handled.network = kBindAndConnectTcp;
   if (landlock_version_ >= kSignalVersion) handled.scopes = kSignalScope;
@@ -124,10 +124,10 @@ std::vector<v1::Protection> Sandbox::Protections() const {
                           : wanted_ ? absl::StrCat("needs Linux ", kernel, " with Landlock enabled")
                                     : "the sandbox is switched off");
   };
-  add("privileges", "workers can gain no privileges");
+  add("privileges", "workers have no capabilities, and can gain no privileges");
   add("descriptors", "workers inherit none of the daemon's descriptors");
   add("connections", "workers cannot connect to the daemon's unix sockets");
-  add("files", "workers cannot open the database, keys or home folders", 1, "5.13");
+  add("files", "workers cannot open the database, keys or home folders", kReferVersion, "5.19");
   add("network", "workers cannot use TCP", kNetworkVersion, "6.7");
   add("signals", "workers cannot signal other processes", kSignalVersion, "6.12");
   return protections;

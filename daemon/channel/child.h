@@ -8,26 +8,36 @@
 #include <sys/syscall.h>
 
 #include <array>
+#include <cerrno>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <fstream>
+#include <tuple>
 
 #include "daemon/channel/channel.h"
 
 namespace hone {
 
-// With these, a worker of root's could read the daemon's /proc files in spite of Landlock.
-inline void DropPryingCapabilities() {
-  __user_cap_header_struct header{.version = _LINUX_CAPABILITY_VERSION_3};
-  std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> sets{};
-  if (syscall(SYS_capget, &header, sets.data()) != 0) return;
-  for (const int capability : {CAP_SYS_ADMIN, CAP_PERFMON, CAP_SYS_PTRACE}) {
-    __user_cap_data_struct& set = sets[CAP_TO_INDEX(capability)];
-    for (uint32_t* mask : {&set.effective, &set.permitted, &set.inheritable})
-      *mask &= ~CAP_TO_MASK(capability);
+// A driver often crashes where a call to the system has failed. The crashing thread's errno then
+// tells the daemon that the machine is to blame.
+inline void ReportShortageAndCrash(int signal) {
+  const int error = errno;
+  if (error == ENOMEM || error == ENOSPC || error == EDQUOT || error == EMFILE || error == EIO) {
+    const char* const text = strerrordesc_np(error);
+    std::ignore = write(STDERR_FILENO, text, std::strlen(text));
   }
-  syscall(SYS_capset, &header, sets.data());
+  std::ignore = std::signal(signal, SIG_DFL);
+  std::ignore = std::raise(signal);
+}
+
+// With them, a worker of root's could read the daemon's /proc files in spite of Landlock, and
+// worse.
+inline void DropCapabilities() {
+  __user_cap_header_struct header{.version = _LINUX_CAPABILITY_VERSION_3};
+  std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> none{};
+  syscall(SYS_capset, &header, none.data());
 }
 
 // Sets up a process that honed has spawned, before it has other threads. False if it was started
@@ -46,7 +56,9 @@ inline bool BecomeDaemonsChild() {
     std::perror("cannot enter the sandbox");
     std::_Exit(1);
   }
-  if (has_rules) DropPryingCapabilities();
+  DropCapabilities();
+  for (const int signal : {SIGABRT, SIGBUS, SIGSEGV})
+    std::ignore = std::signal(signal, ReportShortageAndCrash);
   close(kRulesetDescriptor);
   return true;
 }

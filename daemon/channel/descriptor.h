@@ -1,6 +1,7 @@
 #ifndef HONE_DAEMON_CHANNEL_DESCRIPTOR_H_
 #define HONE_DAEMON_CHANNEL_DESCRIPTOR_H_
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <utility>
@@ -28,6 +29,14 @@ class Descriptor {
  private:
   int fd_;
 };
+
+// Keeps other files from taking the number of a standard descriptor that is closed. Using it still
+// fails, and a program that this one runs finds it closed.
+inline void ReserveStandardDescriptors() {
+  for (const int number : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(number, F_GETFD) < 0) open("/dev/null", O_PATH | O_CLOEXEC);
+  }
+}
 
 }  // namespace hone
 

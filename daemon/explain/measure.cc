@@ -68,6 +68,7 @@ absl::StatusOr<v1::Speedup> Duel(Lab& lab, Trial& first, Trial& second) {
       HONE_ASSIGN_OR_RETURN(const Outcome sample, lab.Sample(trial, v1::PHASE_RACE));
       if (!sample.ok()) {
         HONE_RETURN_IF_ERROR(lab.Save());
+        if (trial.postponed) return lab.MachineError();
         return absl::FailedPreconditionError(
             absl::StrCat("trial ", trial.stored.trial.id(), " has now failed (",
                          StatusText(sample.status), "): ", sample.detail));

@@ -3,8 +3,11 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <array>
 #include <cerrno>
+#include <climits>
 #include <cstdlib>
+#include <fstream>
 
 #include "daemon/status/status.h"
 
@@ -13,7 +16,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kLockName = "honed.lock";
+std::string HostName() {
+  std::array<char, HOST_NAME_MAX + 1> name{};
+  gethostname(name.data(), HOST_NAME_MAX);
+  return name.data();
+}
 
 absl::Status Unusable(const fs::path& path, const std::error_code& error) {
   return absl::FailedPreconditionError(absl::StrCat(
@@ -52,22 +59,44 @@ std::string Home::ShortSocketPath() const {
 }
 
 absl::StatusOr<Descriptor> Home::Lock() const {
-  Descriptor file(
-      openat(folder_.get(), kLockName, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR));
+  Descriptor file(openat(folder_.get(), lock().filename().c_str(), O_RDWR | O_CREAT | O_CLOEXEC,
+                         S_IRUSR | S_IWUSR));
   if (!file.valid()) return Unusable(path_, {errno, std::generic_category()});
-  struct flock lock = {.l_type = F_WRLCK};
-  if (fcntl(file.get(), F_SETLK, &lock) == 0) return file;
+  struct flock whole = {.l_type = F_WRLCK};
+  if (fcntl(file.get(), F_SETLK, &whole) == 0) {
+    const std::string host = HostName() + "\n";
+    std::ignore = pwrite(file.get(), host.data(), host.size(), 0);  // It is only for messages.
+    return file;
+  }
   if (errno != EAGAIN && errno != EACCES) return Unusable(path_, {errno, std::generic_category()});
+  HONE_RETURN_IF_ERROR(CheckOwnersHost());
   return absl::AlreadyExistsError(absl::StrCat("honed is already running on ", path_.string(),
                                                ", with pid ", Owner().value_or(0),
                                                "; `hone stop` stops it"));
 }
 
 std::optional<pid_t> Home::Owner() const {
-  const Descriptor file(openat(folder_.get(), kLockName, O_RDONLY | O_CLOEXEC));
-  struct flock lock = {.l_type = F_WRLCK};
-  if (fcntl(file.get(), F_GETLK, &lock) != 0 || lock.l_type == F_UNLCK) return std::nullopt;
-  return lock.l_pid;
+  const Descriptor file(openat(folder_.get(), lock().filename().c_str(), O_RDONLY | O_CLOEXEC));
+  struct flock whole = {.l_type = F_WRLCK};
+  if (fcntl(file.get(), F_GETLK, &whole) != 0 || whole.l_type == F_UNLCK) return std::nullopt;
+  return whole.l_pid;
+}
+
+absl::Status Home::CheckAccess() const {
+  if (faccessat(folder_.get(), lock().filename().c_str(), R_OK, AT_EACCESS) == 0 ||
+      errno == ENOENT) {
+    return absl::OkStatus();
+  }
+  return Unusable(path_, {errno, std::generic_category()});
+}
+
+absl::Status Home::CheckOwnersHost() const {
+  std::string host;
+  std::ifstream(lock()) >> host;
+  if (!Owner() || host.empty() || host == HostName()) return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      absl::StrCat(path_.string(), " is in use by the honed of the host ", host,
+                   "; set HONE_HOME to a folder of this host's own, or run `hone stop` there"));
 }
 
 fs::path ProgramFolder() {

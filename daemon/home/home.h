@@ -25,6 +25,7 @@ class Home {
   const std::filesystem::path& path() const { return path_; }
   std::filesystem::path database() const { return path_ / "hone.db"; }
   std::filesystem::path socket() const { return path_ / "honed.sock"; }
+  std::filesystem::path lock() const { return path_ / "honed.lock"; }
   std::filesystem::path log() const { return path_ / "honed.log"; }
   std::filesystem::path config() const { return path_ / "honed.toml"; }
   std::filesystem::path cache() const { return path_ / "cache"; }
@@ -37,6 +38,10 @@ class Home {
   absl::StatusOr<Descriptor> Lock() const;
   // The home's daemon, if one is running. The daemon itself must not ask: that would unlock it.
   std::optional<pid_t> Owner() const;
+  // An error if this user may not even see whether one is.
+  absl::Status CheckAccess() const;
+  // An error if that daemon runs on another host, as it can when the home is on a network drive.
+  absl::Status CheckOwnersHost() const;
 
  private:
   Home(std::filesystem::path path, Descriptor folder)

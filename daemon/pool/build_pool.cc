@@ -7,6 +7,7 @@
 
 #include "daemon/pool/driver_cache.h"
 #include "daemon/status/status.h"
+#include "daemon/tuning/blame.h"
 
 namespace hone {
 namespace {
@@ -97,12 +98,30 @@ void BuildPool::Work(Worker& worker, const std::stop_token& stop) {
   worker.Stop();
 }
 
-absl::StatusOr<Build> BuildPool::Run(Worker& worker, const Task& task, bool is_retry) const {
+absl::StatusOr<Build> BuildPool::Run(Worker& worker, const Task& task) const {
   if (!task.plan.ok()) {
     return Build{task.candidate,
                  {v1::TRIAL_STATUS_LAUNCH_FAILED, std::string(task.plan.status().message())}};
   }
-  const bool was_used = worker.running();
+  const absl::Duration start = SteadyClock();
+  for (int attempts = 1;; ++attempts) {
+    const absl::StatusOr<Outcome> outcome = Attempt(worker, task);
+    const bool failed = !outcome.ok() || !outcome->ok();
+    const bool is_doubtful = outcome.ok() &&
+                             (IsUnexplained(outcome->status, outcome->detail) ||
+                              outcome->status == v1::TRIAL_STATUS_TIMED_OUT) &&
+                             (attempts == 1 || SteadyClock() - start < task.timeout);
+    if (failed && (worker.suffered_machines_fault() || is_doubtful) &&
+        AwaitRetry(attempts, task.stop)) {
+      worker.Stop();
+      continue;
+    }
+    HONE_RETURN_IF_ERROR(outcome.status());
+    return Build{task.candidate, *outcome};
+  }
+}
+
+absl::StatusOr<Outcome> BuildPool::Attempt(Worker& worker, const Task& task) const {
   HONE_RETURN_IF_ERROR(worker.Start(task.stop));
   const absl::Duration start = SteadyClock();
   const CallLimits limits{
@@ -110,15 +129,14 @@ absl::StatusOr<Build> BuildPool::Run(Worker& worker, const Task& task, bool is_r
   worker::Request request;
   *request.mutable_build() = *task.plan;
   HONE_ASSIGN_OR_RETURN(const worker::Reply reply, worker.Call(request, limits));
-  // An earlier build may have damaged or bloated the process, so only a fresh one can convict.
-  if (reply.status() == v1::TRIAL_STATUS_CRASHED && (was_used || reply.killed()) && !is_retry) {
-    return Run(worker, task, /*is_retry=*/true);
-  }
   if (reply.status() == v1::TRIAL_STATUS_OK && needs_priming_) {
     request.set_prime(true);
     worker.Call(request, limits).IgnoreError();  // The check is what judges the launches.
   }
-  return Build{task.candidate, {reply.status(), reply.detail(), SteadyClock() - start}};
+  return Outcome{.status = reply.status(),
+                 .detail = reply.detail(),
+                 .time = SteadyClock() - start,
+                 .machines_fault = reply.machines_fault()};
 }
 
 }  // namespace hone

@@ -45,7 +45,8 @@ class BuildPool {
   };
 
   void Work(Worker& worker, const std::stop_token& stop);
-  absl::StatusOr<Build> Run(Worker& worker, const Task& task, bool is_retry = false) const;
+  absl::StatusOr<Build> Run(Worker& worker, const Task& task) const;
+  absl::StatusOr<Outcome> Attempt(Worker& worker, const Task& task) const;
 
   const bool needs_priming_;
   const std::shared_ptr<BuilderRoster> roster_;

@@ -50,14 +50,16 @@ absl::StatusOr<worker::Reply> Counter::Run(const SizedPlan& sized, worker::Simul
   request.mutable_allocate()->mutable_buffers()->Assign(sized.buffers.begin(), sized.buffers.end());
   request.mutable_allocate()->mutable_sizes()->insert(sized.sizes.begin(), sized.sizes.end());
   HONE_RETURN_IF_ERROR(call().status());
+  HONE_ASSIGN_OR_RETURN(const auto specs, BuffersWithData(study_.workload()));
   for (int k = 0; k < std::ssize(sized.buffers); ++k) {
-    const std::optional<Data>& file = study_.workload().buffers[k].file;
+    const std::optional<Data>& file = specs->at(k).file;
     if (!file) continue;
     limits.buffer_bytes += std::ssize(file->array.bytes);
     for (size_t offset = 0; offset < file->array.bytes.size(); offset += kCounterUploadBytes) {
       request.mutable_upload()->set_buffer(k);
       request.mutable_upload()->set_offset(static_cast<int64_t>(offset));
-      request.mutable_upload()->set_data(file->array.bytes.substr(offset, kCounterUploadBytes));
+      request.mutable_upload()->set_data(
+          std::string(file->array.bytes.substr(offset, kCounterUploadBytes)));
       HONE_RETURN_IF_ERROR(call().status());
     }
   }

@@ -18,18 +18,19 @@ struct CachedBuild {
 };
 
 // PoCL keeps each build in a folder two levels down, and touches a file there on each use. Loose
-// files at the top are what killed workers left behind.
-std::map<fs::path, CachedBuild> FindBuilds(const fs::path& root) {
-  std::map<fs::path, CachedBuild> builds;
+// files at the top are what killed workers left behind. Other drivers keep each in a file.
+void FindBuilds(const fs::path& root, std::map<fs::path, CachedBuild>& builds) {
+  if (!fs::exists(root)) return;
   for (auto file = fs::recursive_directory_iterator(root); file != fs::end(file); ++file) {
     if (!file->is_regular_file()) continue;
     fs::path owner = file->path();
-    for (int depth = file.depth(); depth > 1; --depth) owner = owner.parent_path();
+    for (int depth = file.depth(); depth > 1 && root.filename() == "pocl"; --depth) {
+      owner = owner.parent_path();
+    }
     CachedBuild& build = builds[owner];
     build.used = std::max(build.used, file->last_write_time());
     build.size_bytes += static_cast<int64_t>(file->file_size());
   }
-  return builds;
 }
 
 }  // namespace
@@ -50,6 +51,7 @@ std::vector<fs::path> SetUpDriverCaches(const fs::path& folder, int64_t limit_by
     caches.emplace_back(place);
   }
   for (const fs::path& cache : caches) fs::create_directories(cache, ignored);
+  variables["cl_cache_dir"] = variables["NEO_CACHE_DIR"];  // Its name in Intel's older drivers.
   variables.try_emplace("CUDA_CACHE_MAXSIZE", absl::StrCat(limit_bytes));
   variables.try_emplace("NEO_CACHE_MAX_SIZE", absl::StrCat(limit_bytes));
   variables["POCL_KERNEL_CACHE"] = "1";
@@ -58,15 +60,16 @@ std::vector<fs::path> SetUpDriverCaches(const fs::path& folder, int64_t limit_by
   return caches;
 }
 
-void TrimDriverCache(const fs::path& folder, int64_t limit_bytes) try {
-  if (!fs::exists(folder / "pocl")) return;
-  const std::map<fs::path, CachedBuild> found = FindBuilds(folder / "pocl");
+void TrimDriverCache(const fs::path& folder, int64_t limit_bytes, std::chrono::seconds spared) try {
+  std::map<fs::path, CachedBuild> found;
+  for (const char* driver : {"pocl", "intel", "other"}) FindBuilds(folder / driver, found);
+  const fs::file_time_type newest = fs::file_time_type::clock::now() - spared;
   std::vector<std::pair<fs::path, CachedBuild>> builds(found.begin(), found.end());
   std::ranges::sort(builds, std::greater(), [](const auto& build) { return build.second.used; });
   int64_t total_bytes = 0;
   for (const auto& [path, build] : builds) {
     total_bytes += build.size_bytes;
-    if (total_bytes > limit_bytes) fs::remove_all(path);
+    if (total_bytes > limit_bytes && build.used <= newest) fs::remove_all(path);
   }
 } catch (const fs::filesystem_error& error) {
   Log(Severity::kWarning, "cache_not_trimmed", {{"cause", error.what()}});

@@ -4,6 +4,7 @@
 #ifndef HONE_DAEMON_POOL_DRIVER_CACHE_H_
 #define HONE_DAEMON_POOL_DRIVER_CACHE_H_
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <map>
@@ -24,9 +25,10 @@ std::vector<std::filesystem::path> SetUpDriverCaches(const std::filesystem::path
                                                      int64_t limit_bytes,
                                                      std::map<std::string, std::string>& variables);
 
-// Removes the least recently used of PoCL's builds under `folder` until they fit the limit. The
-// other drivers keep to it themselves. No worker may be building meanwhile.
-void TrimDriverCache(const std::filesystem::path& folder, int64_t limit_bytes);
+// Removes the least recently used builds under `folder` until they fit the limit, but none that was
+// used within `spared`, since a worker may be at it. NVIDIA's driver keeps to the limit itself.
+void TrimDriverCache(const std::filesystem::path& folder, int64_t limit_bytes,
+                     std::chrono::seconds spared = {});
 
 }  // namespace hone
 

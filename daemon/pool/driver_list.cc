@@ -2,6 +2,7 @@
 
 #include <fstream>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -71,6 +72,34 @@ void GatherDrivers(const fs::path& folder, Variables& variables) {
         << libraries[k] << "\n";
   }
   variables[kVendorsVariable] = Anchored(folder);
+}
+
+std::vector<fs::path> DriverInstallations(const Variables& variables) {
+  const std::string usual = ValueOr(variables, kFolderVariable, "/etc/OpenCL/vendors");
+  const fs::path vendors = ValueOr(variables, kVendorsVariable, usual);
+  std::error_code error;
+  std::vector<fs::path> lists(fs::directory_iterator(vendors, error), fs::directory_iterator());
+  lists.push_back(usual / vendors);
+  std::vector<fs::path> folders;
+  for (const fs::path& list : lists) {
+    std::string library = list;
+    if (list.extension() == ".icd") {
+      folders.push_back(list);  // It may be a link to a place that is hidden.
+      std::getline(std::ifstream(list), library);
+    }
+    const fs::path file = fs::canonical(std::string(absl::StripAsciiWhitespace(library)), error);
+    if (!library.starts_with('/') || !fs::is_regular_file(file, error)) continue;
+    folders.push_back(file.parent_path());
+    for (fs::path up = file.parent_path(); up.has_relative_path(); up = up.parent_path()) {
+      if (up.filename() != "lib" && up.filename() != "lib64") continue;
+      for (const char* part : {"bin", "etc", "include", "lib", "lib64", "libexec", "share"}) {
+        if (up.parent_path().has_relative_path()) folders.push_back(up.parent_path() / part);
+      }
+      if (fs::exists(up.parent_path() / "conda-meta", error)) folders.push_back(up.parent_path());
+      break;
+    }
+  }
+  return folders;
 }
 
 }  // namespace hone

@@ -4,6 +4,7 @@
 #define HONE_DAEMON_POOL_DRIVER_LIST_H_
 
 #include <filesystem>
+#include <vector>
 
 #include "daemon/home/environment.h"
 
@@ -16,6 +17,10 @@ void AnchorDriverPaths(Variables& variables);
 // does not. So that a worker sees what applications do, this registers them all in `folder`, and
 // names that in their place. Does nothing where that variable is unset.
 void GatherDrivers(const std::filesystem::path& folder, Variables& variables);
+
+// The folders that hold the libraries which the loader's .icd files name by their paths, and the
+// prefixes that those are installed under, such as a conda environment.
+std::vector<std::filesystem::path> DriverInstallations(const Variables& variables);
 
 }  // namespace hone
 

@@ -10,6 +10,7 @@
 #include <array>
 #include <csignal>
 #include <cstring>
+#include <filesystem>
 #include <fstream>
 #include <system_error>
 
@@ -24,8 +25,9 @@ namespace {
 constexpr off_t kErrorTailBytes = 2048;
 
 absl::Status CannotStart(const std::string& program, int error) {
-  return absl::InternalError(
-      absl::StrCat("cannot start ", program, ": ", std::generic_category().message(error)));
+  return absl::InternalError(absl::StrCat(
+      "cannot start ", program, ": ", std::generic_category().message(error),
+      error == ENOENT ? "; if honed's installation was moved or removed, run `hone stop`" : ""));
 }
 
 }  // namespace
@@ -87,11 +89,23 @@ int64_t Process::ResidentBytes() const {
   return resident_pages * getpagesize();
 }
 
-absl::Duration Process::TimeStarved() const {
-  int64_t running_ns = 0;
-  int64_t waiting_ns = 0;
-  std::ifstream(absl::StrCat("/proc/", pid_, "/schedstat")) >> running_ns >> waiting_ns;
-  return absl::Nanoseconds(waiting_ns);
+std::map<std::string, absl::Duration> Process::TimesStarved() const {
+  std::map<std::string, absl::Duration> times;
+  std::error_code error;
+  for (std::filesystem::directory_iterator thread(absl::StrCat("/proc/", pid_, "/task"), error);
+       thread != end(thread); thread.increment(error)) {
+    int64_t running_ns = 0;
+    int64_t waiting_ns = 0;
+    std::ifstream(thread->path() / "schedstat") >> running_ns >> waiting_ns;
+    times[thread->path().filename()] = absl::Nanoseconds(waiting_ns);
+  }
+  return times;
+}
+
+bool Process::IsStopped() const {
+  std::string line;
+  std::getline(std::ifstream(absl::StrCat("/proc/", pid_, "/stat")), line);
+  return line.find(") T ") != std::string::npos;
 }
 
 std::string Process::Reap() {

@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -30,8 +31,9 @@ class Process {
   Channel& channel() { return channel_; }
   void Signal(int signal);
   int64_t ResidentBytes() const;
-  // How long its main thread has waited for a processor that others were using.
-  absl::Duration TimeStarved() const;
+  // By thread, how long it has waited for a processor that others were using.
+  std::map<std::string, absl::Duration> TimesStarved() const;
+  bool IsStopped() const;
 
   // Kills the group, and says how the child ended: "SIGSEGV (Segmentation fault)".
   std::string Reap();

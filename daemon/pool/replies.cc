@@ -32,7 +32,7 @@ bool IsWorkersError(int code) {
 
 const char* FindFault(const worker::Request& request, const worker::Reply& reply) {
   if (reply.ByteSizeLong() > kMostReplyBytes) return "is too long";
-  if (reply.killed()) return "comes from a process that it says was killed";
+  if (reply.machines_fault()) return "lays a blame that is not its to lay";
   if (reply.launch_count() > kMostLaunches || reply.run_count() > kMostLaunches) {
     return "counts too many launches";
   }

@@ -1,12 +1,18 @@
 #include "daemon/pool/worker.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <array>
+#include <condition_variable>
 #include <csignal>
 
-#include "absl/strings/match.h"
 #include "daemon/log/log.h"
+#include "daemon/pool/deadline.h"
 #include "daemon/pool/replies.h"
 #include "daemon/status/status.h"
+#include "daemon/tuning/blame.h"
 #include "daemon/workload/describe.h"
 
 namespace hone {
@@ -14,11 +20,40 @@ namespace {
 
 constexpr absl::Duration kStartTimeout = absl::Seconds(60);
 constexpr absl::Duration kCompilerStartTime = absl::Seconds(3);
+constexpr std::array<std::chrono::milliseconds, kMostAttempts - 1> kRetryWaits = {
+    std::chrono::milliseconds(0), std::chrono::milliseconds(100), std::chrono::milliseconds(500)};
+constexpr uintmax_t kLeastRoomBytes = 1 << 20;
+
+bool IsUsable(const FileIdentity& folder) {
+  std::error_code ignored;
+  std::string probe = folder.path() / "probe-XXXXXX";
+  const Descriptor file(mkostemp(probe.data(), O_CLOEXEC));
+  const bool is_writable =
+      file.valid() && unlink(probe.c_str()) == 0 && write(file.get(), "", 1) == 1;
+  return folder.IsStillThere() && is_writable &&
+         std::filesystem::space(folder.path(), ignored).available >= kLeastRoomBytes;
+}
 
 }  // namespace
 
+bool AwaitRetry(int attempts_made, const std::stop_token& stop) {
+  if (attempts_made >= kMostAttempts) return false;
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any().wait_for(lock, stop, kRetryWaits[attempts_made - 1],
+                                         [] { return false; });
+  return !stop.stop_requested();
+}
+
 absl::Status Worker::Start(const std::stop_token& stop) {
   if (running()) return absl::OkStatus();
+  suffered_machines_fault_ = false;
+  cache_folders_.clear();
+  for (const std::filesystem::path& folder : settings_.cache_folders) {
+    std::error_code error;
+    std::filesystem::create_directories(folder, error);
+    if (!error) cache_folders_.emplace_back(folder);
+  }
   HONE_ASSIGN_OR_RETURN(
       std::unique_ptr<Process> process,
       Process::Spawn(settings_.program, settings_.environment, settings_.sandbox));
@@ -65,14 +100,14 @@ absl::Duration Worker::ActiveClock() {
 absl::StatusOr<worker::Reply> Worker::Call(const worker::Request& request,
                                            const CallLimits& limits) {
   if (limits.stop.stop_requested()) return absl::CancelledError("the job was cancelled");
-  const auto clock = [&] {
-    return ActiveClock() - (limits.is_build ? process_->TimeStarved() : absl::ZeroDuration());
-  };
-  absl::Duration deadline = clock() + limits.timeout + limits.grace;
-  if (limits.is_build && !std::exchange(has_built_, true)) deadline += kCompilerStartTime;
+  absl::Duration allowed = limits.timeout + limits.grace;
+  if (limits.is_build && !std::exchange(has_built_, true)) allowed += kCompilerStartTime;
+  Deadline deadline(*process_, ActiveClock(), allowed);
   const Channel::Patience patience = [&] {
     if (limits.stop.stop_requested()) return absl::CancelledError("the job was cancelled");
-    if (clock() > deadline) return absl::DeadlineExceededError("");
+    const Deadline::State state = deadline.Poll(ActiveClock());
+    if (state == Deadline::State::kPassed) return absl::DeadlineExceededError("");
+    if (state == Deadline::State::kHeldUp) return absl::AbortedError(kWorkerWasStopped);
     const bool too_large =
         process_->ResidentBytes() > settings_.memory_cap_bytes + limits.buffer_bytes;
     return too_large ? absl::ResourceExhaustedError("") : absl::OkStatus();
@@ -87,6 +122,7 @@ absl::StatusOr<worker::Reply> Worker::Call(const worker::Request& request,
     return status;
   }
   if (!status.ok()) reply = Autopsy(status, limits);
+  LayBlame(reply);
   tally_.set_kernel_ns(std::min(tally_.kernel_ns(), INT64_MAX / 2) + reply.kernel_ns());
   tally_.set_transfer_ns(std::min(tally_.transfer_ns(), INT64_MAX / 2) + reply.transfer_ns());
   tally_.set_launch_count(tally_.launch_count() + reply.launch_count());
@@ -103,13 +139,25 @@ absl::StatusOr<worker::Reply> Worker::Call(const worker::Request& request,
   return reply;
 }
 
+void Worker::LayBlame(worker::Reply& reply) {
+  const bool failed = reply.error_code() != 0 || reply.status() > v1::TRIAL_STATUS_OK;
+  const v1::TrialStatus status =
+      reply.error_code() != 0 ? v1::TRIAL_STATUS_CRASHED : reply.status();
+  if (failed && IsMachinesFault(status, kCacheIsUnusable) &&
+      !std::ranges::all_of(cache_folders_, IsUsable)) {
+    reply.set_detail(absl::StrCat(kCacheIsUnusable, ": ", reply.detail()));
+  }
+  suffered_machines_fault_ = failed && IsMachinesFault(status, reply.detail());
+  reply.set_machines_fault(suffered_machines_fault_);
+  if (suffered_machines_fault_) reply.set_tainted(true);
+}
+
 worker::Reply Worker::Autopsy(const absl::Status& failure, const CallLimits& limits) {
   const std::string ending = process_->Reap();
   worker::Reply reply;
   reply.set_tainted(true);
   reply.set_status(v1::TRIAL_STATUS_CRASHED);
   reply.set_may_be_inherited(!absl::IsDeadlineExceeded(failure));
-  reply.set_killed(absl::IsUnavailable(failure) && absl::StartsWith(ending, "SIGKILL"));
   std::string& detail = *reply.mutable_detail();
   if (absl::IsDeadlineExceeded(failure)) {
     reply.set_status(v1::TRIAL_STATUS_TIMED_OUT);
@@ -119,6 +167,8 @@ worker::Reply Worker::Autopsy(const absl::Status& failure, const CallLimits& lim
     detail = absl::StrCat(limits.activity, " passed the memory cap of ",
                           settings_.memory_cap_bytes >> 20,
                           " MiB; honed --worker-memory raises it, and --retry-failed tries again");
+  } else if (absl::IsAborted(failure)) {
+    detail = absl::StrCat(limits.activity, " was held up: ", failure.message());
   } else if (absl::IsDataLoss(failure)) {
     detail = absl::StrCat(limits.activity, " corrupted the worker: ", failure.message());
   } else {

@@ -12,6 +12,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "daemon/home/file_identity.h"
 #include "daemon/pool/builder_roster.h"
 #include "daemon/pool/process.h"
 #include "daemon/status/steady_clock.h"
@@ -27,6 +28,8 @@ struct WorkerSettings {
   std::string counter_program;  // Which need not exist.
   bool checks_races = true;
   Sandbox sandbox;
+  // Where drivers write. They are made again for each new worker, if they have gone.
+  std::vector<std::filesystem::path> cache_folders;
   // Counts the workers that a fault has ended. Copies share it.
   std::shared_ptr<std::atomic<int64_t>> restart_count = std::make_shared<std::atomic<int64_t>>();
   // Copies share it too.
@@ -39,9 +42,15 @@ struct CallLimits {
   absl::Duration grace;  // Further time for the worker's own chores.
   int64_t buffer_bytes = 0;
   std::stop_token stop;
-  // A build is not charged for a busy machine, nor a fresh worker for loading its compiler.
+  // A fresh worker's first build is not charged for loading its compiler.
   bool is_build = false;
 };
+
+inline constexpr int kMostAttempts = 4;
+
+// Waits before the next attempt at something that the machine has kept from working, unless there
+// have been enough of them or `stop` is requested. Says whether to make it.
+bool AwaitRetry(int attempts_made, const std::stop_token& stop);
 
 // A hone-worker process, which is started when needed and ended after any fault. The thread that
 // calls it must outlive it. Only SetPaused() and process_id() are safe from other threads.
@@ -60,6 +69,9 @@ class Worker {
   // one of those, a tainted reply or an error, the process is gone, with all that it held.
   absl::StatusOr<worker::Reply> Call(const worker::Request& request, const CallLimits& limits);
 
+  // Whether the machine was to blame for the failure of the last Call(), or of the last Start().
+  bool suffered_machines_fault() const { return suffered_machines_fault_; }
+
   // The sums of its replies' kernel_ns, transfer_ns, launch_count and run_count, to reset at will.
   worker::Reply& tally() { return tally_; }
 
@@ -70,6 +82,7 @@ class Worker {
  private:
   absl::Duration ActiveClock();
   worker::Reply Autopsy(const absl::Status& failure, const CallLimits& limits);
+  void LayBlame(worker::Reply& reply);
 
   const WorkerSettings settings_;
   const std::optional<v1::Device> device_;
@@ -78,6 +91,8 @@ class Worker {
   std::optional<absl::Duration> paused_at_;
   absl::Duration time_paused_;
   bool has_built_ = false;
+  bool suffered_machines_fault_ = false;
+  std::vector<FileIdentity> cache_folders_;  // As the process got them.
   worker::Reply tally_;
 };
 

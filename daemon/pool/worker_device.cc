@@ -6,12 +6,14 @@
 #include "daemon/log/log.h"
 #include "daemon/pool/counter.h"
 #include "daemon/status/status.h"
+#include "daemon/tuning/blame.h"
 #include "daemon/workload/describe.h"
 #include "daemon/workload/durations.h"
 
 namespace hone {
 namespace {
 
+constexpr int kFewCrashes = 2;
 constexpr size_t kMostPrepared = 300;  // More than a race holds.
 // A low estimate of the rate at which a worker restores, poisons and compares buffers.
 constexpr double kChoreBytesPerSecond = 200e6;
@@ -33,6 +35,7 @@ Outcome WorkerDevice::ToOutcome(const worker::Reply& reply) {
   outcome.accuracy = reply.accuracy();
   outcome.fingerprint.assign(reply.fingerprint().begin(), reply.fingerprint().end());
   outcome.vote = reply.vote();
+  outcome.machines_fault = reply.machines_fault();
   return outcome;
 }
 
@@ -168,21 +171,33 @@ absl::StatusOr<worker::Reply> WorkerDevice::Prepare(const Candidate& candidate) 
   if (reply.status() == v1::TRIAL_STATUS_OK) {
     prepared_[candidate] = {.id = prepare.id(),
                             .launch_count = LongestBand(prepare.plan()).launches_size()};
+  } else if (reply.status() == v1::TRIAL_STATUS_CRASHED) {
+    // The plan has been built before, and none of its kernels has run. Drivers abort when they
+    // cannot allocate its scratch.
+    reply.set_machines_fault(true);
   }
   return reply;
 }
 
-// A fault that may not be the candidate's own must repeat in a fresh process to count. Once a
-// candidate has run well, its crashes are its own, so that one which seldom crashes cannot win.
+// Drivers compile at a kernel's first launch in a process, so an unexplained failure there must
+// repeat. Later ones are the candidate's own, so that one which seldom crashes cannot win.
 absl::StatusOr<Outcome> WorkerDevice::Judge(const Candidate& candidate, std::optional<Memory> check,
                                             absl::Duration timeout) {
-  const bool follows_others = crew_.timer.running() && !prepared_.empty();
-  const bool is_new = launched_.insert(candidate).second;
-  HONE_ASSIGN_OR_RETURN(worker::Reply reply, Launch(candidate, check, timeout));
-  if (reply.killed() || (reply.may_be_inherited() && is_new && follows_others)) {
-    HONE_ASSIGN_OR_RETURN(reply, Launch(candidate, check, timeout));
+  const bool is_first = !crew_.timer.running() || !prepared_.contains(candidate);
+  // Each attempt costs a new worker, so a study in which candidates do crash gets fewer.
+  const int most_attempts = crashed_count_ < kFewCrashes ? kMostAttempts : 2;
+  for (int attempts = 1;; ++attempts) {
+    HONE_ASSIGN_OR_RETURN(const worker::Reply reply, Launch(candidate, check, timeout));
+    const bool is_doubtful =
+        is_first && (reply.may_be_inherited() || IsUnexplained(reply.status(), reply.detail()));
+    if ((reply.machines_fault() || (is_doubtful && attempts < most_attempts)) &&
+        AwaitRetry(attempts, stop_)) {
+      crew_.timer.Stop();
+      continue;
+    }
+    if (is_doubtful && !reply.machines_fault()) ++crashed_count_;
+    return ToOutcome(reply);
   }
-  return ToOutcome(reply);
 }
 
 absl::StatusOr<worker::Reply> WorkerDevice::Launch(const Candidate& candidate,
@@ -217,7 +232,13 @@ absl::StatusOr<worker::Reply> WorkerDevice::Launch(const Candidate& candidate,
 
 absl::StatusOr<RaceOutcome> WorkerDevice::CheckRaces(const Candidate& candidate) {
   const auto charge = Charge(spent_.counter);
-  return Counter(crew_.settings, study_, seed_, stop_).CheckRaces(candidate);
+  const Counter counter(crew_.settings, study_, seed_, stop_);
+  for (int attempts = 1;; ++attempts) {
+    HONE_ASSIGN_OR_RETURN(RaceOutcome outcome, counter.CheckRaces(candidate));
+    if (!IsMachinesFault(v1::TRIAL_STATUS_CRASHED, outcome.check.reason())) return outcome;
+    // What has not been to the race check must not be served for that.
+    if (!AwaitRetry(attempts, stop_)) return absl::FailedPreconditionError(outcome.check.reason());
+  }
 }
 
 absl::StatusOr<bool> WorkerDevice::Acquits(const Candidate& candidate) {

@@ -74,9 +74,10 @@ class WorkerDevice : public Device {
   static int64_t ScratchBytes(const v1::Plan& plan);
 
   // In worker_inputs.cc. A reply is that of the reference's run.
+  absl::StatusOr<Outcome> TryToLoadInputs();
   absl::Status ReloadInputs();
   absl::Status Allocate();
-  absl::Status Upload(int buffer, bool expected, const std::string& bytes);
+  absl::Status Upload(int buffer, bool expected, absl::string_view bytes);
   absl::StatusOr<worker::Reply> PrepareReference();
   absl::StatusOr<worker::Reply> CallReference(const worker::Request& request, const char* activity);
   absl::StatusOr<worker::Reply> Draw(uint64_t seed);
@@ -105,7 +106,7 @@ class WorkerDevice : public Device {
   DecoyTest decoys_{study_};
   Spent spent_;
   std::map<Candidate, Prepared> prepared_;
-  std::set<Candidate> launched_;
+  int crashed_count_ = 0;  // The candidates whose first launch has failed each time.
   int64_t uses_ = 0;
   int64_t scratch_bytes_ = 0;  // The most that any plan has needed.
   int64_t reference_scratch_bytes_ = 0;

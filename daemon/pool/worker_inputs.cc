@@ -6,6 +6,7 @@
 #include "daemon/expr/random.h"
 #include "daemon/pool/worker_device.h"
 #include "daemon/status/status.h"
+#include "daemon/tuning/blame.h"
 #include "daemon/tuning/failures.h"
 
 namespace hone {
@@ -27,6 +28,19 @@ absl::StatusOr<Outcome> WorkerDevice::LoadInputs(uint64_t seed,
                                                  const std::optional<Candidate>& source) {
   seed_ = seed;
   if (std::exchange(source_, source) != source) allocated_ = reference_repeats_ = false;
+  const absl::Duration start = SteadyClock();
+  for (int attempts = 1;; ++attempts) {
+    absl::StatusOr<Outcome> outcome = TryToLoadInputs();
+    const bool is_doubtful =
+        outcome.ok() ? IsUnexplained(outcome->status, outcome->detail) : !crew_.timer.running();
+    const bool may_pass = (!outcome.ok() && crew_.timer.suffered_machines_fault()) ||
+                          (is_doubtful && SteadyClock() - start < kLeastReferenceTimeout);
+    if (!may_pass || !AwaitRetry(attempts, stop_)) return outcome;
+    crew_.timer.Stop();
+  }
+}
+
+absl::StatusOr<Outcome> WorkerDevice::TryToLoadInputs() {
   // A worker left over from an earlier job may have died since, and is then replaced.
   if (!allocated_ && crew_.timer.running()) Allocate().IgnoreError();
   if (!allocated_ || !crew_.timer.running()) HONE_RETURN_IF_ERROR(Allocate());
@@ -36,7 +50,7 @@ absl::StatusOr<Outcome> WorkerDevice::LoadInputs(uint64_t seed,
   uint64_t draw = !decoys_.finished() && decoys_.needs_two_draws() ? 0 : 1;
   for (bool is_last = false; Ran(reply) && !is_last; ++draw) {
     const bool is_asked_for = draw == 1 || decoys_.finished();
-    HONE_ASSIGN_OR_RETURN(reply, Draw(is_asked_for ? seed : expr::RandomBits(seed, draw)));
+    HONE_ASSIGN_OR_RETURN(reply, Draw(is_asked_for ? seed_ : expr::RandomBits(seed_, draw)));
     if (Ran(reply) && !decoys_.finished()) HONE_RETURN_IF_ERROR(decoys_.Observe(reply));
     is_last = is_asked_for && decoys_.finished();
   }
@@ -60,8 +74,9 @@ absl::Status WorkerDevice::Allocate() {
   allocate.set_warm_cache(study_.cache_mode() == v1::CACHE_MODE_WARM);
   allocate.set_objective(study_.objective());
   HONE_RETURN_IF_ERROR(Chore(request, "allocating the buffers", kChoreTimeout));
+  HONE_ASSIGN_OR_RETURN(const auto specs, BuffersWithData(study_.workload()));
   for (int k = 0; k < allocate.buffers_size(); ++k) {
-    const BufferSpec& spec = study_.workload().buffers[k];
+    const BufferSpec& spec = specs->at(k);
     if (spec.file) HONE_RETURN_IF_ERROR(Upload(k, /*expected=*/false, spec.file->array.bytes));
     if (spec.expected)
       HONE_RETURN_IF_ERROR(Upload(k, /*expected=*/true, spec.expected->array.bytes));
@@ -70,14 +85,14 @@ absl::Status WorkerDevice::Allocate() {
   return absl::OkStatus();
 }
 
-absl::Status WorkerDevice::Upload(int buffer, bool expected, const std::string& bytes) {
+absl::Status WorkerDevice::Upload(int buffer, bool expected, absl::string_view bytes) {
   for (size_t offset = 0; offset < bytes.size(); offset += kUploadBytes) {
     worker::Request request;
     worker::Upload& upload = *request.mutable_upload();
     upload.set_buffer(buffer);
     upload.set_expected(expected);
     upload.set_offset(static_cast<int64_t>(offset));
-    upload.set_data(bytes.substr(offset, kUploadBytes));
+    upload.set_data(std::string(bytes.substr(offset, kUploadBytes)));
     HONE_RETURN_IF_ERROR(Chore(request, "uploading the data", kChoreTimeout));
   }
   return absl::OkStatus();
@@ -86,11 +101,13 @@ absl::Status WorkerDevice::Upload(int buffer, bool expected, const std::string& 
 absl::StatusOr<worker::Reply> WorkerDevice::CallReference(const worker::Request& request,
                                                           const char* activity) {
   const auto charge = Charge(spent_.reference);
-  HONE_ASSIGN_OR_RETURN(
-      worker::Reply reply,
-      crew_.timer.Call(request, Limits(activity, std::max(timeout_, kLeastReferenceTimeout))));
-  // That is no fault of the reference's, so it is not remembered as one.
-  if (reply.killed()) return ReferenceError(study_, reply.status(), reply.detail());
+  CallLimits limits = Limits(activity, std::max(timeout_, kLeastReferenceTimeout));
+  limits.is_build = request.has_prepare();
+  HONE_ASSIGN_OR_RETURN(worker::Reply reply, crew_.timer.Call(request, limits));
+  if (reply.machines_fault()) {
+    return absl::FailedPreconditionError("the machine keeps the reference from running: " +
+                                         reply.detail());
+  }
   return reply;
 }
 

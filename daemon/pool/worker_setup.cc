@@ -37,20 +37,24 @@ std::vector<fs::path> DriverPaths(const Variables& variables) {
 
 WorkerSettings SetUpWorkers(const Settings& settings, const Home& home) {
   Variables variables = InheritedVariables();
-  SandboxPaths paths{
-      .hidden = {home.path(), settings.config, Variable("HOME")},
-      .readable = DriverPaths(variables),
-      .writable = SetUpDriverCaches(home.cache(), settings.build_cache_mib << 20, variables)};
+  const std::vector<fs::path> caches =
+      SetUpDriverCaches(home.cache(), settings.build_cache_mib << 20, variables);
+  SandboxPaths paths{.hidden = {home.path(), settings.config, Variable("HOME")},
+                     .readable = DriverPaths(variables),
+                     .writable = caches};
   for (const std::string& secret : settings.Secrets()) paths.hidden.emplace_back(secret);
   for (const std::string& path : settings.sandbox_read) paths.readable.emplace_back(path);
   GatherDrivers(paths.readable.emplace_back(home.cache() / "vendors"), variables);
+  for (fs::path& folder : DriverInstallations(variables))
+    paths.readable.push_back(std::move(folder));
 
   return {.program = ProgramFolder() / "hone-worker",
           .environment = ToEnvironment(variables),
           .memory_cap_bytes = settings.worker_memory_mib << 20,
           .counter_program = ProgramFolder() / "hone-counter",
           .checks_races = settings.race_check,
-          .sandbox = settings.sandbox ? Sandbox(std::move(paths)) : Sandbox()};
+          .sandbox = settings.sandbox ? Sandbox(std::move(paths)) : Sandbox(),
+          .cache_folders = caches};
 }
 
 }  // namespace hone

@@ -30,6 +30,7 @@ absl::Status TryAnswers(Lab& lab) {
     if (!answer.to_check) return answer.failure;
     HONE_ASSIGN_OR_RETURN(Trial* const trial, FindOrTry(lab, *answer.to_check));
     if (!trial->failed()) HONE_RETURN_IF_ERROR(Vet(lab, *trial));
+    if (trial->postponed) return lab.MachineError();
   }
   return absl::OkStatus();
 }
@@ -53,6 +54,7 @@ absl::Status CheckTrial(const Study& study, int64_t trial_id, Device& device, Re
   HONE_RETURN_IF_ERROR(lab.LoadInputs());
   Trial& trial = *lab.Find(passed.candidate);
   HONE_RETURN_IF_ERROR(Vet(lab, trial));
+  if (trial.postponed) return lab.MachineError();
   if (!trial.failed()) return absl::OkStatus();
   return absl::FailedPreconditionError(absl::StrCat("trial ", trial_id, " has now failed (",
                                                     StatusText(trial.stored.trial.status()),

@@ -63,6 +63,7 @@ class Confirmer {
       HONE_RETURN_IF_ERROR(RequireAgreement(lab_));
       const std::vector<Trial*> contenders =
           PickContenders(lab_.trials(), race_budget_, lab_.LeastSampleCost(), untimeable_);
+      if (contenders.empty() && lab_.postponed_count() > 0) return lab_.MachineError();
       if (contenders.empty()) return NoWinnerError(lab_.study(), lab_.StoredTrials());
       const absl::Duration least_cost =
           RoundsNeeded(kPlaces) * std::max(contenders[0]->run_time(), lab_.LeastSampleCost());
@@ -73,6 +74,8 @@ class Confirmer {
       std::vector<Finalist> finalists = Qualify(heat);
       HONE_RETURN_IF_ERROR(RunFinal(finalists));
       HONE_RETURN_IF_ERROR(lab_.Save());
+      // No other may take its place for that.
+      if (incumbent_ != nullptr && incumbent_->postponed) return lab_.MachineError();
       if (std::ranges::all_of(finalists, &Finalist::outpaced)) continue;
       v1::Promotion promotion = Decide(finalists, Holder(), incumbent_, DefaultTrial());
       Trial& winner = *std::ranges::find(finalists, promotion.trial_id(), [](const Finalist& each) {

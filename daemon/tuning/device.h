@@ -26,6 +26,7 @@ struct Outcome {
   v1::Accuracy accuracy;
   std::vector<double> fingerprint;  // Some of a wrong output.
   v1::Vote vote;                    // Where that first differs. It has no seed.
+  bool machines_fault = false;      // Then the failure says nothing of the candidate.
 
   absl::Duration score() const { return ScoreOf(time, joules); }
   bool ok() const { return status == v1::TRIAL_STATUS_OK; }

@@ -62,7 +62,9 @@ absl::StatusOr<v1::TuneResult> Conclude(Lab& lab, const SearchEnd& end, const Jo
   promotion.set_job_id(job.id);
   promotion.set_origin(job.origin);
   promotion.set_workload_id(study.workload().id);
-  HONE_RETURN_IF_ERROR(store.Promote(study, promotion, end.grounds));
+  const bool is_short = end.grounds == Grounds::kCompleteSearch && lab.postponed_count() > 0;
+  HONE_RETURN_IF_ERROR(
+      store.Promote(study, promotion, is_short ? Grounds::kBoundedSearch : end.grounds));
 
   *result.mutable_study() = Describe(study);
   *result.mutable_promotion() = std::move(promotion);
@@ -71,7 +73,9 @@ absl::StatusOr<v1::TuneResult> Conclude(Lab& lab, const SearchEnd& end, const Jo
   summary.set_seed(options.seed);
   summary.set_stop_reason(end.reason);
   summary.set_new_trial_count(lab.new_trial_count());
-  summary.set_trial_count(static_cast<int32_t>(lab.trials().size()));
+  summary.set_trial_count(static_cast<int32_t>(lab.StoredTrials().size()));
+  summary.set_postponed_count(lab.postponed_count());
+  summary.set_postponed_cause(lab.postponed_cause());
   for (v1::FailureGroup& group : GroupFailures(lab.StoredTrials())) {
     *summary.add_failures() = std::move(group);
   }

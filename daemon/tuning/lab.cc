@@ -6,11 +6,13 @@
 
 #include "daemon/stats/power.h"
 #include "daemon/status/status.h"
+#include "daemon/tuning/blame.h"
 #include "daemon/tuning/failures.h"
 #include "daemon/tuning/gate.h"
 #include "daemon/tuning/profile.h"
 #include "daemon/tuning/votes.h"
 #include "daemon/tuning/written_order.h"
+#include "daemon/workload/describe.h"
 #include "daemon/workload/durations.h"
 
 namespace hone {
@@ -60,7 +62,7 @@ absl::Status Lab::Load() {
     const bool conviction_is_void =
         stored.trial.has_vetting() && gate.ConvictionOf(*candidate) == nullptr;
     if ((status != v1::TRIAL_STATUS_OK && (options_.retry_failed || conviction_is_void)) ||
-        IsOutdatedRefusal(stored.trial) ||
+        IsOutdatedRefusal(stored.trial) || IsMachinesFault(status, stored.trial.detail()) ||
         (status == v1::TRIAL_STATUS_TIMED_OUT && stored.timeout < options_.timeout)) {
       to_retry_[*candidate] = std::move(stored);
     } else {
@@ -78,7 +80,9 @@ absl::Status Lab::Load() {
 std::vector<const StoredTrial*> Lab::StoredTrials() const {
   std::vector<const StoredTrial*> stored;
   stored.reserve(trials_.size());
-  for (const Trial& trial : trials_) stored.push_back(&trial.stored);
+  for (const Trial& trial : trials_) {
+    if (!trial.postponed) stored.push_back(&trial.stored);
+  }
   return stored;
 }
 
@@ -119,7 +123,7 @@ std::optional<Candidate> Lab::NextSource(int attempt) {
     const Trial* trial = Find(candidate);
     return trial != nullptr && trial->failed();
   };
-  if (source_ && !has_failed(*source_)) return source_;
+  if (source_ && (!has_failed(*source_) || Find(*source_)->postponed)) return source_;
   const auto passed = std::ranges::find(trials_, false, &Trial::failed);
   if (passed != trials_.end()) return passed->candidate;
   const int strategy = attempt % static_cast<int>(study_.spaces().size());
@@ -141,6 +145,7 @@ absl::Status Lab::LoadFromFirstThatRuns() {
       // The search starts with the default. Any other needs a trial, so that its vote counts.
       if (trial != nullptr || source == study_.default_candidate()) return absl::OkStatus();
       HONE_ASSIGN_OR_RETURN(trial, Try({*source}));
+      if (trial->postponed) return MachineError();
       Report(v1::PHASE_SEARCH, trial, nullptr);
       if (!trial->failed()) return absl::OkStatus();
       continue;
@@ -187,7 +192,19 @@ absl::StatusOr<Trial*> Lab::Try(const Build& build) {
   return trial;
 }
 
+absl::Status Lab::MachineError() const {
+  return absl::FailedPreconditionError(
+      absl::StrCat("the machine keeps candidates from running: ", postponed_cause_,
+                   "; nothing is held against them, so try again once that has passed"));
+}
+
 void Lab::Record(Trial& trial, const Outcome& outcome) {
+  if (outcome.machines_fault) {
+    trial.postponed = true;
+    ++postponed_count_;
+    postponed_cause_ = FirstLine(outcome.detail);
+    return;
+  }
   v1::Trial& message = trial.stored.trial;
   changed_.insert(&trial);
   if (message.status() == outcome.status) return;
@@ -226,9 +243,12 @@ absl::StatusOr<Outcome> Lab::Check(Trial& trial, Memory memory) {
 
 absl::Status Lab::RecordVote(Trial& trial, const Outcome& wrong) {
   v1::Vote vote = wrong.vote;
+  // Cutting a run into bands must not change its output, so that has no say in what is right.
+  if (study_.IsCutUnlikeTheReference(trial.candidate)) vote.set_abstains(true);
   for (int k = 0; k < kVoteRepeats && !vote.abstains(); ++k) {
     HONE_ASSIGN_OR_RETURN(const Outcome again,
                           device_.Check(trial.candidate, trial.stored.timeout, Memory::kPoisoned));
+    if (again.machines_fault) return absl::OkStatus();  // It votes later.
     vote.set_abstains(again.status != wrong.status ||
                       !Agree(wrong.vote, wrong.fingerprint, again.vote, again.fingerprint));
   }
@@ -242,6 +262,7 @@ absl::Status Lab::RecordVote(Trial& trial, const Outcome& wrong) {
 absl::Status Lab::CastVote(Trial& trial) {
   HONE_ASSIGN_OR_RETURN(Outcome outcome,
                         device_.Check(trial.candidate, trial.stored.timeout, Memory::kPoisoned));
+  if (outcome.machines_fault) return absl::FailedPreconditionError(outcome.detail);
   if (outcome.status != v1::TRIAL_STATUS_WRONG_RESULT) outcome.vote.set_abstains(true);
   HONE_RETURN_IF_ERROR(RecordVote(trial, outcome));
   return Save();
@@ -291,7 +312,11 @@ absl::Status Lab::Save() {
     trial->stored.median = MedianOf(trial->stored.trial);
     trial->new_median = MedianOf(trial->stored.trial, trial->first_new_sample);
     // One that was cut short between its check and its first sample is to be run again.
-    if (trial->failed() || !trial->stored.trial.samples().empty()) stored.push_back(&trial->stored);
+    const v1::Trial& message = trial->stored.trial;
+    if (message.status() > v1::TRIAL_STATUS_OK ||
+        (trial->stored.passed() && !message.samples().empty())) {
+      stored.push_back(&trial->stored);
+    }
   }
   return store_.Save(study_, stored);
 }
@@ -311,7 +336,7 @@ void Lab::Report(v1::Phase phase, const Trial* ended, const Trial* leader, int c
   progress.set_new_trial_count(new_trial_count_);
   progress.set_failed_trial_count(failed_trial_count_);
   progress.set_contender_count(contender_count);
-  if (ended != nullptr) *progress.mutable_trial() = Outline(*ended);
+  if (ended != nullptr && !ended->postponed) *progress.mutable_trial() = Outline(*ended);
   if (leader != nullptr) *progress.mutable_leader() = Outline(*leader);
   on_progress_(progress);
 }

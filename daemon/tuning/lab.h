@@ -30,12 +30,15 @@ struct Trial {
   std::optional<absl::Duration> new_median;
   // The checks of Vet() that it has passed in this job.
   v1::Vetting vetting;
+  // Whether the machine has kept it from running. It is out of this job, and keeps its status.
+  bool postponed = false;
 
-  bool failed() const { return stored.trial.status() > v1::TRIAL_STATUS_OK; }
+  bool failed() const { return postponed || stored.trial.status() > v1::TRIAL_STATUS_OK; }
   // Whether it can win: it has passed, and has a usable sample.
-  bool timed() const { return stored.median.has_value(); }
+  bool timed() const { return !postponed && stored.median.has_value(); }
   // Of its samples' scores: those of this job if it has any, since a device's speed changes.
   absl::Duration median() const {
+    if (postponed) return absl::InfiniteDuration();
     return new_median.value_or(stored.median.value_or(absl::InfiniteDuration()));
   }
   // How long its last sample's run took, whatever the objective.
@@ -50,8 +53,9 @@ class Lab {
   Lab(const Study& study, Device& device, ResultStore& store, JobTag job, const JobOptions& options,
       ProgressCallback on_progress);
 
-  // Reads the stored trials, but for those that get another try: by the options, or because a new
-  // constraint rules out the sizes at which the race check failed them.
+  // Reads the stored trials, but for those that get another try: by the options, because a new
+  // constraint rules out the sizes at which the race check failed them, or because version 0.1.0
+  // failed them unjustly.
   absl::Status Load();
   std::vector<Candidate> Retries() const;
 
@@ -66,6 +70,10 @@ class Lab {
   // Roughly how long a sample takes, however fast the candidate.
   absl::Duration LeastSampleCost() const;
   int new_trial_count() const { return new_trial_count_; }
+  int postponed_count() const { return postponed_count_; }
+  const std::string& postponed_cause() const { return postponed_cause_; }
+  // The error for a job that cannot do without a postponed trial.
+  absl::Status MachineError() const;
 
   // Loads the inputs for the search, or those for the recheck of that number, which are new. In a
   // study without a reference, candidates are tried as the source of the right output until one
@@ -119,6 +127,8 @@ class Lab {
   std::set<Trial*> changed_;
   int new_trial_count_ = 0;
   int failed_trial_count_ = 0;
+  int postponed_count_ = 0;
+  std::string postponed_cause_;
 };
 
 }  // namespace hone

@@ -25,6 +25,9 @@ constexpr int kMostAttempts = 3;  // At two usable samples that agree.
 constexpr size_t kTrialsPerControl = 8;
 constexpr double kLeastSlowdown = 1.25;
 
+// After this many trials in a row are postponed, the machine is in no state to tune.
+constexpr int kMostPostponedInARow = 5;
+
 constexpr absl::Duration kPollInterval = absl::Milliseconds(5);
 
 std::optional<double> Seconds(const Trial& trial) {
@@ -186,6 +189,7 @@ absl::StatusOr<v1::StopReason> RunTrials(Lab& lab, Screener& screener, Pipeline&
   // However long the inputs took, the trials get half of the budget.
   const absl::Duration end = std::max(options.budget, lab.Elapsed() + options.budget / 2);
   bool converged = false;
+  int postponed_in_a_row = 0;
   while (true) {
     // The builds under way are all but paid for, so they still become trials.
     converged = converged || (options.early_stop && !pipeline.has_queued() && proposer.Converged());
@@ -206,6 +210,8 @@ absl::StatusOr<v1::StopReason> RunTrials(Lab& lab, Screener& screener, Pipeline&
     if (!build) continue;
     HONE_ASSIGN_OR_RETURN(const Trial* const trial, screener.Run(*build));
     proposer.Observe(trial->candidate, Seconds(*trial));
+    postponed_in_a_row = trial->postponed ? postponed_in_a_row + 1 : 0;
+    if (postponed_in_a_row == kMostPostponedInARow) return lab.MachineError();
     if (trial->stored.trial.status() == v1::TRIAL_STATUS_UNCHECKABLE) {
       return v1::STOP_REASON_EXHAUSTED;  // So would all the others be.
     }

@@ -33,6 +33,9 @@ double FastestNanos(const Context& context, const std::function<void(cl::Event*)
 }
 
 double KernelNanos(const Context& context, const cl::Kernel& kernel, size_t items, size_t group) {
+  // A kernel's own limit may be below the device's, as on Arm's GPUs.
+  const size_t limit = kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(context.device);
+  while (group > limit && group % 2 == 0) group /= 2;
   return FastestNanos(context, [&](cl::Event* event) {
     context.queue.enqueueNDRangeKernel(kernel, cl::NullRange, items, group, nullptr, event);
   });

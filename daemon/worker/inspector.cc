@@ -41,11 +41,23 @@ Inspector::Inspector(const Context& context)
       found_(context.context, CL_MEM_READ_WRITE, group_count_ * sizeof(Found)) {}
 
 Inspector::Kernels& Inspector::KernelsFor(v1::ElementType type) {
-  if (!kernels_.contains(type)) {
+  while (!kernels_.contains(type)) {
     const cl::Program program(context_.context, std::string(kInspectSource));
     program.build({context_.device}, OptionsFor(ElementOf(type), group_size_).c_str());
-    kernels_[type] = {{program, "poison"},  {program, "poison_local"}, {program, "exchange"},
-                      {program, "compare"}, {program, "checksum"},     {program, "flush"}};
+    Kernels built = {{program, "poison"},  {program, "poison_local"}, {program, "exchange"},
+                     {program, "compare"}, {program, "checksum"},     {program, "flush"}};
+    // A kernel's own limit may be below the device's, as on Arm's GPUs.
+    size_t limit = group_size_;
+    for (const cl::Kernel& kernel : {built.poison, built.poison_local, built.exchange,
+                                     built.compare, built.checksum, built.flush}) {
+      limit = std::min(limit, kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(context_.device));
+    }
+    if (limit > 0 && limit < group_size_) {
+      group_size_ = std::bit_floor(limit);
+      kernels_.clear();
+    } else {
+      kernels_[type] = std::move(built);
+    }
   }
   return kernels_[type];
 }

@@ -64,7 +64,12 @@ std::optional<Nvml> Nvml::Open(const cl::Device& device) {
           kNvmlSuccess) {
     return std::nullopt;
   }
-  return nvml;
+  // The address of a MIG slice is that of the whole card, whose energy and users are not the
+  // slice's.
+  unsigned mig_mode = 0;
+  unsigned next_mig_mode = 0;
+  nvml.Call("nvmlDeviceGetMigMode", nvml.gpu_, &mig_mode, &next_mig_mode);
+  return mig_mode == 0 ? std::optional(nvml) : std::nullopt;
 }
 
 std::optional<bool> Nvml::Throttled() const {

@@ -4,6 +4,9 @@
 //   instant_launch  A launch ends 1 ns after it starts.
 //   late_launch     A launch that waits for no event is stamped a second late.
 //   bounded         A write past a sub-buffer does not show in its buffer.
+//   modest_groups   The device reports 256 work-items to a group, and 1,024 by AMD's own query.
+//   small_kernels   No kernel runs more than 16 work-items to a group, though the device could.
+//   small_buffers   No buffer can be larger than 1 MiB.
 // With ODD_GPU_VENDOR, the device is a GPU of that vendor.
 
 #define _GNU_SOURCE
@@ -20,14 +23,46 @@ static int Is(const char* habit) {
   return chosen != NULL && strcmp(chosen, habit) == 0;
 }
 
+enum { kMaxWorkGroupSizeAmd = 0x4031, kSmallGroup = 16, kSmallBufferBytes = 1 << 20 };
+
+static cl_int Give(size_t number, void* value, size_t* size) {
+  if (value != NULL) *(size_t*)value = number;
+  if (size != NULL) *size = sizeof number;
+  return CL_SUCCESS;
+}
+
+static cl_int GiveText(const char* text, size_t room, void* value, size_t* size) {
+  if (value != NULL) strncpy(value, text, room);
+  if (size != NULL) *size = strlen(text) + 1;
+  return CL_SUCCESS;
+}
+
+cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
+                                cl_kernel_work_group_info name, size_t room, void* value,
+                                size_t* size) {
+  if (Is("small_kernels") && name == CL_KERNEL_WORK_GROUP_SIZE)
+    return Give(kSmallGroup, value, size);
+  return REAL(clGetKernelWorkGroupInfo)(kernel, device, name, room, value, size);
+}
+
+cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t bytes, void* host,
+                      cl_int* status) {
+  const int is_refused = Is("small_buffers") && bytes > kSmallBufferBytes;
+  return REAL(clCreateBuffer)(context, flags, is_refused ? 0 : bytes, host, status);
+}
+
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t room, void* value,
                        size_t* size) {
   const char* const vendor = getenv("ODD_GPU_VENDOR");
-  if (vendor != NULL && name == CL_DEVICE_VENDOR) {
-    if (value != NULL) strncpy(value, vendor, room);
-    if (size != NULL) *size = strlen(vendor) + 1;
-    return CL_SUCCESS;
+  if (vendor != NULL && name == CL_DEVICE_VENDOR) return GiveText(vendor, room, value, size);
+  if (Is("modest_groups")) {
+    if (name == CL_DEVICE_MAX_WORK_GROUP_SIZE) return Give(256, value, size);
+    if (name == kMaxWorkGroupSizeAmd) return Give(1024, value, size);
+    if (name == CL_DEVICE_EXTENSIONS)
+      return GiveText("cl_amd_device_attribute_query", room, value, size);
   }
+  if (Is("small_buffers") && name == CL_DEVICE_MAX_MEM_ALLOC_SIZE)
+    return Give(kSmallBufferBytes, value, size);
   const cl_int status = REAL(clGetDeviceInfo)(device, name, room, value, size);
   if (vendor != NULL && name == CL_DEVICE_TYPE && value != NULL) {
     *(cl_device_type*)value = CL_DEVICE_TYPE_GPU;
@@ -40,6 +75,8 @@ static cl_event late_launch;
 cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
                               const size_t* offset, const size_t* global, const size_t* local,
                               cl_uint wait_count, const cl_event* waits, cl_event* event) {
+  if (Is("small_kernels") && local != NULL && local[0] > kSmallGroup)
+    return CL_INVALID_WORK_GROUP_SIZE;
   const cl_int status = REAL(clEnqueueNDRangeKernel)(queue, kernel, dimensions, offset, global,
                                                      local, wait_count, waits, event);
   late_launch = event != NULL && wait_count == 0 ? *event : NULL;

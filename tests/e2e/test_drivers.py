@@ -55,6 +55,37 @@ def test_an_overrun_is_seen_where_sub_buffers_are_bounded(hone, tmp_path, odd_dr
     assert hone.by_mode(folder, "--warm")[1]["status"] == "TRIAL_STATUS_OUT_OF_BOUNDS"
 
 
+def test_amds_own_limit_on_work_groups_counts(hone, tmp_path, odd_driver):
+    hone.env |= {"LD_PRELOAD": odd_driver, "ODD_DRIVER": "modest_groups"}
+    folder = write(tmp_path / "w", edits=TWO_MODES | {"local = [64]": 'local = ["1024 * MODE"]'})
+    assert hone("tune", folder)["best"]["params"] == {"MODE": "1"}
+    assert "allows 1024 work-items" in hone.by_mode(folder)[2]["detail"]
+
+
+def test_hones_own_kernels_keep_to_their_limit_on_work_groups(hone, tmp_path, odd_driver):
+    hone.env |= {"LD_PRELOAD": odd_driver, "ODD_DRIVER": "small_kernels"}
+    folder = write(tmp_path / "w", edits=TWO_MODES | {"local = [64]": "local = [16]"})
+    assert hone("tune", folder)["best"]["params"] == {"MODE": "1"}
+    assert "GB/s" in hone.run("profile", folder).stdout
+
+
+def test_a_buffer_that_is_accepted_fits_with_its_guards(hone, tmp_path, odd_driver):
+    hone.env |= {"LD_PRELOAD": odd_driver, "ODD_DRIVER": "small_buffers"}
+    folder = write(tmp_path / "w", edits={"[0, 1, 2]": "[1]"})
+    assert "and two guards" in hone.fails(2, "tune", folder, "--size=n=2**18")
+    assert hone("tune", folder, "--size=n=2**18 - 2**14")["best"]["checked"]
+
+
+def test_a_driver_in_a_hidden_folder_loads(hone, tmp_path):
+    (library := tmp_path / "environment/lib/libown.so").parent.mkdir(parents=True)
+    link = ["cc", "-shared", "-Wl,--no-as-needed", "-l:libpocl.so.2", "-o", library]
+    subprocess.run(link, check=True)
+    (vendors := tmp_path / "vendors").mkdir()
+    (vendors / "own.icd").write_text(f"{library}\n")
+    hone.env["OCL_ICD_VENDORS"] = str(vendors)
+    assert "DEVICE_TYPE_CPU" in [device["type"] for device in hone("devices")["devices"]]
+
+
 def is_builder(process_id):
     variables = Path(f"/proc/{process_id}/environ").read_bytes().split(b"\0")
     return b"CUDA_DEVICE_MAX_CONNECTIONS=1" in variables

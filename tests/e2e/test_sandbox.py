@@ -1,6 +1,7 @@
 """The lines of docs/security.md about what a worker can reach."""
 
 import json
+import os
 import shutil
 import socket
 import subprocess
@@ -67,7 +68,8 @@ def test_what_native_code_in_a_worker_can_reach(hone, keys, tmp_path, sandbox):
     # What the daemon reports is exactly what holds, on any kernel.
     assert found["reads"] == (files[: len(allowed)] if "files" in active else files)
     assert found["writes"] == ([] if "files" in active else files)
-    assert found["reads_daemon"] == ("files" not in active)
+    # Root's daemon has capabilities that its workers lack, and Linux then hides it from them.
+    assert found["reads_daemon"] == ("files" not in active and os.geteuid() != 0)
     assert found["tcp"] == ("network" not in active)
     assert found["signals"] == ("signals" not in active)
     held = sorted(name[:6] for name in found["descriptors"] if not name.startswith(str(drivers)))

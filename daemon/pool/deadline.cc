@@ -1,0 +1,39 @@
+#include "daemon/pool/deadline.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace hone {
+namespace {
+
+// Most calls have ended by then, and so never pay for a look at the process.
+constexpr absl::Duration kUnwatchedTime = absl::Milliseconds(50);
+// Polls that are further apart show that the daemon did not run either.
+constexpr absl::Duration kLongestPollGap = absl::Seconds(1);
+
+}  // namespace
+
+// That of the thread which has waited longest.
+absl::Duration Deadline::TimeStarved() const {
+  absl::Duration longest;
+  if (!starved_before_) return longest;
+  for (const auto& [thread, time] : process_.TimesStarved()) {
+    const auto before = starved_before_->find(thread);
+    longest = std::max(longest, before == starved_before_->end() ? time : time - before->second);
+  }
+  return longest;
+}
+
+Deadline::State Deadline::Poll(absl::Duration now) {
+  const absl::Duration gap = now - std::exchange(last_poll_, now);
+  if (now - start_ >= kUnwatchedTime) {
+    if (!starved_before_) starved_before_ = process_.TimesStarved();
+    const bool is_stopped = process_.IsStopped();
+    if (is_stopped || gap > kLongestPollGap) end_ += gap;
+    if (is_stopped) stopped_ += gap;
+  }
+  if (stopped_ > allowed_) return State::kHeldUp;
+  return now > end_ && now - TimeStarved() > end_ ? State::kPassed : State::kRunning;
+}
+
+}  // namespace hone
