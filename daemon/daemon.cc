@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <atomic>
 #include <csignal>
 #include <memory>
 
@@ -15,6 +16,7 @@
 #include "daemon/service/janitor.h"
 #include "daemon/service/metrics.h"
 #include "daemon/service/server.h"
+#include "daemon/status/periodic.h"
 #include "daemon/status/status.h"
 #include "daemon/store/trial_tally.h"
 #include "daemon/workload/durations.h"
@@ -22,6 +24,21 @@
 
 namespace hone {
 namespace {
+
+constexpr std::chrono::minutes kTrimInterval(1);
+constexpr std::chrono::milliseconds kWatchInterval(250);
+
+// Without one of these files the daemon cannot be reached, or stores into nothing. So it stops, and
+// the next command starts another.
+std::jthread StopWithout(std::vector<FileIdentity> files, std::atomic<bool>& lost) {
+  return RunPeriodically(
+      kWatchInterval, kWatchInterval, [files = std::move(files), &lost](const auto&) {
+        const auto gone = std::ranges::find_if_not(files, &FileIdentity::IsStillThere);
+        if (gone == files.end() || lost.exchange(true)) return;
+        Log(Severity::kError, "file_removed", {{"path", ValidUtf8(gone->path())}});
+        kill(getpid(), SIGTERM);
+      });
+}
 
 void ForgetInterruptedTrials(ResultStore& results) {
   // On a full disk they stay, unseen, and the daemon still answers.
@@ -91,7 +108,7 @@ absl::Status RunDaemon(const Settings& settings, const std::function<void()>& aw
 
   Clients clients;
   const auto make_station = [&](const v1::Device& device) {
-    if (IsPoclCpu(device)) TrimDriverCache(home.cache(), settings.build_cache_mib << 20);
+    TrimDriverCache(home.cache(), settings.build_cache_mib << 20);
     return std::make_unique<WorkerStation>(
         workers, device, settings.builders > 0 ? settings.builders : BuilderCount(device), clients);
   };
@@ -106,6 +123,10 @@ absl::Status RunDaemon(const Settings& settings, const std::function<void()>& aw
   Scheduler scheduler(jobs, results, explanations, setup);
   HONE_RETURN_IF_ERROR(scheduler.Resume());
   const std::jthread janitor = StartJanitor(*database, resolver);
+  const std::jthread trimmer = RunPeriodically(kTrimInterval, kTrimInterval, [&](const auto&) {
+    if (scheduler.List(/*with_ended=*/false).value_or(std::vector<v1::Job>()).empty()) return;
+    TrimDriverCache(home.cache(), settings.build_cache_mib << 20, /*spared=*/kTrimInterval);
+  });
   const auto want_check = [&](const Study& study) {
     scheduler.Want(Demand(study, /*needs_check=*/true, /*needs_search=*/false),
                    absl::ZeroDuration());
@@ -136,6 +157,10 @@ absl::Status RunDaemon(const Settings& settings, const std::function<void()>& aw
     monitor.constants.set_metrics_url(metrics->url());
     metrics->Publish(monitor);
   }
+  std::vector<FileIdentity> needed = {FileIdentity(home.database()), FileIdentity(home.lock())};
+  for (const Listener& listener : doors.listeners) {
+    if (!listener.is_tcp) needed.push_back(listener.file);
+  }
   Doctor doctor(settings, workers, devices, home.path(),
                 doors.tls ? doors.tls->expiry : absl::InfiniteFuture(), stopping.get_token());
   const Calls calls{
@@ -144,11 +169,15 @@ absl::Status RunDaemon(const Settings& settings, const std::function<void()>& aw
                         Server::Start(std::move(doors), refusals, calls));
   LogStart(monitor.constants);
 
-  await_stop();
+  std::atomic<bool> lost = false;
+  {
+    const std::jthread watch = StopWithout(std::move(needed), lost);
+    await_stop();
+  }
   Log(Severity::kInfo, "stopping");
   stopping.request_stop();
   scheduler.Shutdown();
-  return absl::OkStatus();
+  return lost ? absl::AbortedError("one of its files was removed or replaced") : absl::OkStatus();
 }
 
 }  // namespace hone

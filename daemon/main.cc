@@ -6,8 +6,10 @@
 #include <sys/wait.h>
 
 #include <csignal>
+#include <cstdlib>
 
 #include "absl/synchronization/mutex.h"
+#include "daemon/channel/descriptor.h"
 #include "daemon/daemon.h"
 #include "daemon/log/log.h"
 
@@ -33,6 +35,14 @@ sigset_t SetUpProcess() {
   return signals;
 }
 
+// libnats always adds OpenSSL's default authorities to those that it is given, and honed trusts
+// them nowhere else. Precedes the start of any thread.
+void DistrustSystemAuthorities() {
+  for (const char* name : {"SSL_CERT_FILE", "SSL_CERT_DIR"}) {
+    setenv(name, "/dev/null", 1);  // NOLINT(concurrency-mt-unsafe)
+  }
+}
+
 // Meanwhile reaps the workers' orphans, which Linux hands to the main thread. The workers
 // themselves are other threads' children, and are left to those.
 void AwaitStop(const sigset_t& signals) {
@@ -54,12 +64,14 @@ int CannotStart(const absl::Status& status) {
 }  // namespace hone
 
 int main(int argc, char** argv) {
+  hone::ReserveStandardDescriptors();
   const absl::StatusOr<std::optional<hone::Settings>> settings = hone::ReadSettings(argc, argv);
   if (!settings.ok()) return hone::CannotStart(settings.status());
   if (!settings->has_value()) return 0;
+  if (!(*settings)->fleet_ca.empty()) hone::DistrustSystemAuthorities();
   const sigset_t signals = hone::SetUpProcess();
   const absl::Status status = hone::RunDaemon(**settings, [&] { hone::AwaitStop(signals); });
-  if (!status.ok()) return hone::CannotStart(status);
+  if (!status.ok() && !absl::IsAborted(status)) return hone::CannotStart(status);
   hone::Log(hone::Severity::kInfo, "stopped");
-  return 0;
+  return status.ok() ? 0 : 1;  // So that a service manager starts it again.
 }

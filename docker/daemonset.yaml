@@ -20,6 +20,8 @@ spec:
         nvidia.com/gpu.present: "true"
       tolerations:
         - { key: nvidia.com/gpu, operator: Exists, effect: NoSchedule }
+      # NVIDIA's driver hides the processes of other PID namespaces, which Hone must give way to.
+      hostPID: true
       automountServiceAccountToken: false
       # A Service named hone would otherwise put variables of its own among the HONE_* settings.
       enableServiceLinks: false

@@ -1,5 +1,7 @@
 #include "daemon/fleet/connection.h"
 
+#include <arpa/inet.h>
+
 #include <algorithm>
 #include <array>
 #include <fstream>
@@ -58,7 +60,16 @@ absl::StatusOr<std::vector<std::string>> SplitUrls(const std::string& list) {
   return urls;
 }
 
-absl::Status SetSecurity(FleetSettings& settings, bool has_tls_url, natsOptions* options) {
+bool IsLoopback(const std::string& url) {
+  const std::string address = AddressOf(url);
+  const std::string host = address.substr(0, address.find(':'));
+  in_addr number{};
+  return host == "localhost" || address.starts_with("[::1]") ||
+         (host.starts_with("127.") && inet_pton(AF_INET, host.c_str(), &number) == 1);
+}
+
+absl::Status SetSecurity(FleetSettings& settings, const std::vector<std::string>& urls,
+                         natsOptions* options) {
   for (const auto& [flag, path] : {std::pair("--fleet-credentials", settings.credentials),
                                    {"--fleet-ca", settings.ca},
                                    {"--fleet-cert", settings.cert},
@@ -83,8 +94,18 @@ absl::Status SetSecurity(FleetSettings& settings, bool has_tls_url, natsOptions*
         "--fleet-cert",
         natsOptions_LoadCertificatesChain(options, settings.cert.c_str(), settings.key.c_str())));
   }
-  if (!has_tls_url && settings.ca.empty() && settings.cert.empty()) return absl::OkStatus();
-  return Checked("TLS", natsOptions_SetSecure(options, true));
+  const auto is_tls = [](const std::string& url) { return url.starts_with("tls://"); };
+  if (std::ranges::any_of(urls, is_tls) || !settings.ca.empty() || !settings.cert.empty()) {
+    return Checked("TLS", natsOptions_SetSecure(options, true));
+  }
+  // libnats offers one URL's password to the others too.
+  const auto has_password = [](const std::string& url) {
+    return url.find('@') != std::string::npos;
+  };
+  const bool has_credentials =
+      !settings.credentials.empty() || std::ranges::any_of(urls, has_password);
+  if (!has_credentials || std::ranges::all_of(urls, IsLoopback)) return absl::OkStatus();
+  return Invalid("--fleet: the credentials would cross the network in the clear; use a tls:// URL");
 }
 
 // `settings` must outlive what is made with the options.
@@ -109,8 +130,7 @@ absl::Status Configure(FleetSettings& settings, Options& owner) {
         natsOptions_SetErrorHandler(options, ignore, nullptr)}) {
     HONE_RETURN_IF_ERROR(Checked("libnats", status));
   }
-  const auto is_tls = [](const std::string& url) { return url.starts_with("tls://"); };
-  return SetSecurity(settings, std::ranges::any_of(urls, is_tls), options);
+  return SetSecurity(settings, urls, options);
 }
 
 }  // namespace

@@ -16,10 +16,6 @@ namespace {
 int64_t SizeBytes(const Workload& workload) {
   int64_t total = 64 << 10;  // For its expressions, and a study's messages.
   for (const Strategy& strategy : workload.strategies) total += std::ssize(strategy.source);
-  for (const BufferSpec& buffer : workload.buffers) {
-    if (buffer.file) total += std::ssize(buffer.file->array.bytes);
-    if (buffer.expected) total += std::ssize(buffer.expected->array.bytes);
-  }
   return total;
 }
 
@@ -63,7 +59,8 @@ Catalog::Catalog(WorkloadStore& store, const std::filesystem::path& built_in_fol
 
 absl::StatusOr<v1::Workload> Catalog::Register(Bundle bundle, bool keep_name) {
   Files files(std::move(bundle));
-  HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Workload> workload, ReadManifest(files));
+  HONE_ASSIGN_OR_RETURN(const std::shared_ptr<Workload> workload, ReadManifest(files));
+  DropData(*workload);
   v1::Workload summary = Describe(*workload);
   HONE_ASSIGN_OR_RETURN(const std::optional<std::string> earlier, store_.Resolve(workload->name));
   if (earlier && workload->lacks_reference() && !workload->named_reference) {
@@ -83,8 +80,27 @@ absl::StatusOr<v1::Workload> Catalog::Register(Bundle bundle, bool keep_name) {
   HONE_RETURN_IF_ERROR(keep_name && (earlier || means_built_in)
                            ? store_.Add(summary, files.used())
                            : store_.Register(summary, files.used()));
-  workloads_.Add(workload->id, workload, SizeBytes(*workload));
+  Keep(workload);
   return summary;
+}
+
+std::shared_ptr<const Workload> Catalog::Keep(std::shared_ptr<Workload> workload) {
+  if (HasData(*workload)) {
+    DropData(*workload);
+    workload->reload_buffers = [&store = store_,
+                                id = workload->id]() -> absl::StatusOr<SharedBuffers> {
+      HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Workload> whole, store.Read(id));
+      return SharedBuffers(whole, &whole->buffers);
+    };
+  }
+  workloads_.Add(workload->id, workload, SizeBytes(*workload));
+  return workload;
+}
+
+absl::Status Catalog::Forget(const std::string& name, bool unless_pinned) {
+  const auto built_in = built_in_.find(name);
+  return store_.Forget(name, built_in == built_in_.end() ? nullptr : built_in->second,
+                       unless_pinned);
 }
 
 absl::StatusOr<v1::Workload> Catalog::NameReference(const Study& study, const std::string& text) {
@@ -108,11 +124,8 @@ absl::StatusOr<std::shared_ptr<const Workload>> Catalog::Find(const std::string&
     used_ids_.insert(*id);
   }
   if (std::shared_ptr<const Workload> ready = workloads_.Find(*id)) return ready;
-  HONE_ASSIGN_OR_RETURN(Bundle bundle, store_.Load(*id));
-  Files files(std::move(bundle));
-  HONE_ASSIGN_OR_RETURN(std::shared_ptr<const Workload> workload, ReadManifest(files));
-  workloads_.Add(*id, workload, SizeBytes(*workload));
-  return workload;
+  HONE_ASSIGN_OR_RETURN(std::shared_ptr<Workload> workload, store_.Read(*id));
+  return Keep(std::move(workload));
 }
 
 bool Catalog::HidesBuiltIn(const Workload& workload) const {

@@ -28,7 +28,8 @@ class Catalog {
   // Registers the version of the study's workload in which the candidate that `text` describes is
   // the reference. See hone.v1.TuneRequest.
   absl::StatusOr<v1::Workload> NameReference(const Study& study, const std::string& text);
-  absl::Status Forget(const std::string& name) { return store_.Forget(name); }
+  // As WorkloadStore::Forget().
+  absl::Status Forget(const std::string& name, bool unless_pinned);
   // Whether a built-in workload's name means this one, which is not a plain copy, instead.
   bool HidesBuiltIn(const Workload& workload) const;
 
@@ -46,6 +47,8 @@ class Catalog {
 
  private:
   absl::Status Unknown(const std::string& name);
+  // Keeps a stored workload in memory, without its data.
+  std::shared_ptr<const Workload> Keep(std::shared_ptr<Workload> workload);
 
   WorkloadStore& store_;
   std::map<std::string, std::shared_ptr<const Workload>> built_in_;

@@ -14,6 +14,12 @@ bool IsOpenToAll(const std::filesystem::path& path) {
   return !error && (mode & (perms::others_read | perms::others_write)) != perms::none;
 }
 
+// Linux gives the host's PID namespace a fixed number.
+bool SeesAllProcesses() {
+  std::error_code ignored;
+  return std::filesystem::read_symlink("/proc/self/ns/pid", ignored) == "pid:[4026531836]";
+}
+
 }  // namespace
 
 v1::DiagnoseResponse Doctor::Diagnose() {
@@ -50,8 +56,9 @@ void Doctor::CheckFiles(v1::DiagnoseResponse& report) const {
 void Doctor::CheckAccess(v1::DiagnoseResponse& report) const {
   constexpr int kNoticeDays = 30;
   if (geteuid() == 0)
-    AddDiagnosis(report, v1::HEALTH_WARNING, "user",
-                 "honed runs as root, and so does every kernel on a CPU");
+    AddDiagnosis(
+        report, v1::HEALTH_WARNING, "user",
+        "honed runs as root, so kernels on a CPU have root's user id, though no capabilities");
   if (certificate_expiry_ != absl::InfiniteFuture()) {
     const int64_t days = (certificate_expiry_ - absl::Now()) / absl::Hours(24);
     const v1::Health urgency =
@@ -85,6 +92,13 @@ void Doctor::CheckDevices(v1::DiagnoseResponse& report) const {
                  "devices", notice);
   }
   for (const v1::Device& device : list->devices()) AskWorker(device, report);
+  if (std::ranges::count(list->devices(), "nvidia", &v1::Device::vendor) > 0 &&
+      !SeesAllProcesses()) {
+    AddDiagnosis(report, v1::HEALTH_WARNING, "processes",
+                 "NVIDIA's driver hides those of other containers, so background tuning cannot "
+                 "give way to them; "
+                 "share the host's PID namespace, as with docker run --pid=host");
+  }
 }
 
 void Doctor::AskWorker(const std::optional<v1::Device>& device,

@@ -4,6 +4,7 @@
 
 #include "absl/strings/numbers.h"
 #include "daemon/status/status.h"
+#include "daemon/store/versions.h"
 #include "daemon/tuning/history.h"
 #include "daemon/tuning/profile.h"
 #include "daemon/tuning/winner.h"
@@ -92,6 +93,19 @@ absl::StatusOr<v1::ListWorkloadsResponse> Handlers::ListWorkloads(
     *response.add_workloads() = std::move(workload);
   }
   return response;
+}
+
+absl::Status Handlers::ForgetWorkload(const v1::ForgetWorkloadRequest& request) {
+  // Its jobs end first, or they would store results anew.
+  HONE_ASSIGN_OR_RETURN(const std::vector<v1::Job> jobs, scheduler_.List(/*with_ended=*/false));
+  const Versions built_in = resolver_.catalog.BuiltIn();
+  for (const v1::Job& job : jobs) {
+    if (job.workload_name() == request.name() &&
+        std::ranges::count(built_in, job.study().workload(), &Workload::id) == 0) {
+      scheduler_.Cancel(job.id()).IgnoreError();  // It may have ended since.
+    }
+  }
+  return resolver_.catalog.Forget(request.name(), request.unless_pinned());
 }
 
 absl::StatusOr<v1::CheckWorkloadResponse> Handlers::CheckWorkload(

@@ -21,9 +21,7 @@ class Handlers {
   absl::StatusOr<v1::RegisterWorkloadResponse> RegisterWorkload(
       const std::function<absl::StatusOr<bool>(v1::RegisterWorkloadRequest&)>& read);
   absl::StatusOr<v1::ListWorkloadsResponse> ListWorkloads(const v1::ListWorkloadsRequest& request);
-  absl::Status ForgetWorkload(const v1::ForgetWorkloadRequest& request) {
-    return resolver_.catalog.Forget(request.name());
-  }
+  absl::Status ForgetWorkload(const v1::ForgetWorkloadRequest& request);
   absl::StatusOr<v1::CheckWorkloadResponse> CheckWorkload(const v1::CheckWorkloadRequest& request);
   absl::StatusOr<v1::ListDevicesResponse> ListDevices(const v1::ListDevicesRequest& /*request*/) {
     return resolver_.devices.List();

@@ -9,12 +9,13 @@
 namespace hone {
 namespace {
 
+constexpr absl::Duration kDatabasePatience = absl::Milliseconds(100);
+
 std::string LabelOf(const std::string& enum_name, const char* prefix) {
   return absl::AsciiStrToLower(absl::StripPrefix(enum_name, prefix));
 }
 
-absl::StatusOr<v1::DeviceStatus> LoadOf(const v1::Device& device, const std::vector<v1::Job>& jobs,
-                                        ExplanationStore& explanations) {
+v1::DeviceStatus LoadOf(const v1::Device& device, const std::vector<v1::Job>& jobs) {
   v1::DeviceStatus load;
   load.set_index(device.index());
   load.set_name(device.name());
@@ -26,10 +27,24 @@ absl::StatusOr<v1::DeviceStatus> LoadOf(const v1::Device& device, const std::vec
       load.set_queued_job_count(load.queued_job_count() + 1);
     }
   }
-  HONE_ASSIGN_OR_RETURN(*load.mutable_device_stats(), explanations.Totals(device));
-  HONE_ASSIGN_OR_RETURN(const std::optional<v1::DevicePeaks> peaks, explanations.Peaks(device));
-  SetUtilization(*load.mutable_device_stats(), peaks);
   return load;
+}
+
+absl::Status ReadStoredFigures(const Monitor& monitor, const v1::ListDevicesResponse& known,
+                               v1::GetStatusResponse& figures) {
+  for (const v1::Device& device : known.devices()) {
+    v1::DeviceStats& stats = *figures.add_devices()->mutable_device_stats();
+    HONE_ASSIGN_OR_RETURN(stats, monitor.explanations.Totals(device));
+    HONE_ASSIGN_OR_RETURN(const std::optional<v1::DevicePeaks> peaks,
+                          monitor.explanations.Peaks(device));
+    SetUtilization(stats, peaks);
+  }
+  HONE_ASSIGN_OR_RETURN(auto trials, ReadTrialTally(monitor.database));
+  for (int k = 1; k < v1::TrialStatus_ARRAYSIZE; ++k) {
+    (*figures.mutable_trial_counts())[LabelOf(v1::TrialStatus_Name(k), "TRIAL_STATUS_")] =
+        trials[static_cast<v1::TrialStatus>(k)];
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -42,9 +57,22 @@ absl::StatusOr<v1::GetStatusResponse> Monitor::GetStatus() const {
     if (!error) status.set_database_bytes(status.database_bytes() + static_cast<int64_t>(size));
   }
   HONE_ASSIGN_OR_RETURN(const std::vector<v1::Job> jobs, scheduler.List(/*with_ended=*/false));
-  for (const v1::ListDevicesResponse known = devices.Known();
-       const v1::Device& device : known.devices()) {
-    HONE_ASSIGN_OR_RETURN(*status.add_devices(), LoadOf(device, jobs, explanations));
+  const v1::ListDevicesResponse known = devices.Known();
+  v1::GetStatusResponse figures;
+  bool is_current = false;
+  if (const auto hold = database.TryToHold(kDatabasePatience)) {
+    HONE_RETURN_IF_ERROR(ReadStoredFigures(*this, known, figures));
+    is_current = true;
+  }
+  if (is_current && fleet_status) *figures.mutable_fleet() = fleet_status();
+  {
+    const std::scoped_lock lock(last_mutex);
+    if (is_current) last = std::move(figures);
+    status.MergeFrom(last);
+  }
+  for (int k = 0; k < known.devices_size(); ++k) {
+    if (k == status.devices_size()) status.add_devices();
+    status.mutable_devices(k)->MergeFrom(LoadOf(known.devices(k), jobs));
   }
 
   auto& query_counts = *status.mutable_query_counts();
@@ -53,12 +81,6 @@ absl::StatusOr<v1::GetStatusResponse> Monitor::GetStatus() const {
     query_counts[k == 0 ? "none" : LabelOf(v1::Provenance_Name(k), "PROVENANCE_")] =
         queries.by_provenance[k];
   }
-  HONE_ASSIGN_OR_RETURN(auto trials, ReadTrialTally(database));
-  for (int k = 1; k < v1::TrialStatus_ARRAYSIZE; ++k) {
-    (*status.mutable_trial_counts())[LabelOf(v1::TrialStatus_Name(k), "TRIAL_STATUS_")] =
-        trials[static_cast<v1::TrialStatus>(k)];
-  }
-  if (fleet_status) *status.mutable_fleet() = fleet_status();
   status.set_worker_restart_count(worker_restarts);
   for (const auto& [cause, count] : refusals.Counts())
     (*status.mutable_refusal_counts())[cause] = count;

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <filesystem>
 #include <functional>
+#include <mutex>
 
 #include "daemon/access/refusals.h"
 #include "daemon/scheduler/scheduler.h"
@@ -14,7 +15,8 @@ namespace hone {
 
 // Gathers how the daemon is, for GetStatus and the metrics. Safe from any thread.
 struct Monitor {
-  // Waits for no device, and discovers none.
+  // Waits for no device, and discovers none. Nor does it wait long for the database: during an
+  // import, the figures that come from there are as they last were.
   absl::StatusOr<v1::GetStatusResponse> GetStatus() const;
 
   v1::GetStatusResponse constants;  // The fields that never change.
@@ -27,6 +29,10 @@ struct Monitor {
   const Refusals& refusals;
   const std::atomic<int64_t>& worker_restarts;
   std::function<v1::FleetStatus()> fleet_status;  // Set in a fleet.
+
+  // The last status that the database had a part in.
+  mutable std::mutex last_mutex;
+  mutable v1::GetStatusResponse last;
 };
 
 }  // namespace hone

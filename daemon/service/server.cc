@@ -22,6 +22,10 @@ constexpr int kMaxRequestBytes = 8 << 20;
 constexpr int kMostIdleThreads = 16;
 constexpr int kMostCallsOnAConnection = 512;
 constexpr int kHandshakePatienceMs = 10'000;
+// A caller that answers no ping for so long is gone, and its calls end. Callers may ping more
+// often.
+constexpr int kKeepaliveMs = 30'000;
+constexpr int kLeastPingIntervalMs = 5000;
 
 using Acceptor = grpc::experimental::ExternalConnectionAcceptor;
 
@@ -120,6 +124,11 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(Doors doors, Refusals& ref
           .SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, kMostIdleThreads)
           .AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, kMostCallsOnAConnection)
           .AddChannelArgument(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, kHandshakePatienceMs)
+          .AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMs)
+          .AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kKeepaliveMs)
+          .AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0)
+          .AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS,
+                              kLeastPingIntervalMs)
           .RegisterService(parts->service.get())
           .BuildAndStart();
   if (parts->server == nullptr) return absl::InternalError("gRPC cannot start its server");
@@ -136,10 +145,10 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(Doors doors, Refusals& ref
 Server::Server(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
 
 Server::~Server() {
-  constexpr absl::string_view kScheme = "unix:";
   parts_->doorman.reset();
   for (const Listener& listener : parts_->listeners) {
-    if (!listener.is_tcp) unlink(listener.address.substr(kScheme.size()).c_str());
+    // Another daemon may have put its own socket there since.
+    if (listener.file.IsStillThere()) unlink(listener.file.path().c_str());
   }
   parts_->listeners.clear();
   parts_->server->Shutdown(std::chrono::system_clock::now() + std::chrono::milliseconds(500));

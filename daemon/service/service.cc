@@ -1,9 +1,8 @@
 #include "daemon/service/service.h"
 
-#include <atomic>
-#include <thread>
 #include <utility>
 
+#include "daemon/service/query_pool.h"
 #include "daemon/service/streams.h"
 #include "daemon/store/backup.h"
 #include "daemon/workload/text.h"
@@ -16,7 +15,8 @@ namespace {
 constexpr size_t kMaxErrorBytes = 2400;
 constexpr size_t kExportPieceBytes = 1 << 20;
 constexpr size_t kMostStreams = 256;
-constexpr int kMostWaitingQueries = 1024;
+constexpr int kQueryThreads = 8;
+constexpr size_t kMostWaitingQueries = 1024;
 constexpr absl::Duration kStallPatience = absl::Seconds(60);
 
 using grpc::ServerContext;
@@ -120,20 +120,17 @@ class Service final : public v1::Hone::WithCallbackMethod_GetBest<v1::Hone::Serv
                                     const v1::GetBestRequest* request,
                                     v1::GetBestResponse* response) override {
     grpc::ServerUnaryReactor* const reactor = context->DefaultReactor();
+    // The server's shutdown waits for Finish().
+    const auto answer = [=, this] {
+      reactor->Finish(context->IsCancelled() ? grpc::Status::CANCELLED
+                                             : ToGrpc(calls_.queries.GetBest(*request, *response)));
+    };
     if (calls_.queries.GetBestAtOnce(*request, *response)) {
       reactor->Finish(grpc::Status::OK);
-    } else if (++waiting_queries_ > kMostWaitingQueries) {
-      --waiting_queries_;
+    } else if (!waiting_queries_.Submit(answer)) {
       constexpr const char* kCause = "too many queries are waiting for the database";
       refusals_.Note(Refusals::kCapacity, kCause);
       reactor->Finish({grpc::StatusCode::RESOURCE_EXHAUSTED, kCause});
-    } else {
-      // The server's shutdown waits for Finish().
-      std::thread([=, this] {
-        const absl::Status status = calls_.queries.GetBest(*request, *response);
-        --waiting_queries_;
-        reactor->Finish(ToGrpc(status));
-      }).detach();
     }
     return reactor;
   }
@@ -204,7 +201,7 @@ class Service final : public v1::Hone::WithCallbackMethod_GetBest<v1::Hone::Serv
   grpc::Status Export(ServerContext* context, const v1::ExportRequest* request,
                       grpc::ServerWriter<v1::ExportResponse>* writer) override {
     return Stream(context, [&](const Streams::Transfer& transfer) {
-      return calls_.shipping.Export(*request, Sending(transfer, writer));
+      return calls_.shipping.Export(*request, Writing(transfer, writer), Sending(transfer, writer));
     });
   }
 
@@ -274,7 +271,7 @@ class Service final : public v1::Hone::WithCallbackMethod_GetBest<v1::Hone::Serv
 
   const Calls calls_;
   Refusals& refusals_;
-  std::atomic<int> waiting_queries_ = 0;
+  QueryPool waiting_queries_{kQueryThreads, kMostWaitingQueries};
   // Apart, so that no caller over TCP can keep the owner out.
   Streams local_streams_{kMostStreams, kStallPatience};
   Streams remote_streams_{kMostStreams, kStallPatience};

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "daemon/status/status.h"
+#include "daemon/store/versions.h"
 #include "daemon/tuning/answer.h"
 #include "daemon/tuning/gate.h"
 
@@ -37,14 +38,6 @@ struct DeviceFindings {
   std::map<Sizes, Findings> by_sizes;
   DriversByCandidate failed;
 };
-
-// Null if the study is of another version of the workload.
-std::shared_ptr<const Study> Recreate(const std::shared_ptr<const Workload>& workload,
-                                      const StoredStudy& stored) {
-  const auto study =
-      Study::Create(workload, stored.sizes, stored.device, stored.cache_mode, stored.objective);
-  return study.ok() && (*study)->key() == stored.key ? *study : nullptr;
-}
 
 absl::Status AddFindings(ResultStore& results, const Study& study, const StoredStudy& stored,
                          DeviceFindings& device) {

@@ -62,14 +62,38 @@ absl::StatusOr<v1::UnpinResponse> Shipping::Unpin(const v1::UnpinRequest& reques
   return response;
 }
 
-absl::Status Shipping::Export(const v1::ExportRequest& request, const ByteSink& sink) {
-  std::vector<std::string> names;
-  for (const std::string& name : request.workloads()) {
-    HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Workload> workload,
-                          resolver_.catalog.Find(name));
-    names.push_back(workload->name);
+absl::Status Shipping::Export(const v1::ExportRequest& request,
+                              const std::function<void(const v1::ExportResponse&)>& begin,
+                              const ByteSink& sink) {
+  const bool named = !request.workloads().empty();
+  std::vector<std::string> names(request.workloads().begin(), request.workloads().end());
+  if (!named && !request.all()) {
+    HONE_ASSIGN_OR_RETURN(names, WorkloadStore(database_).Names());
   }
-  return ExportArchive(database_, names, sink);
+  Versions versions;
+  int captured_count = 0;
+  for (std::string& name : names) {
+    const absl::StatusOr<std::shared_ptr<const Workload>> workload = resolver_.catalog.Find(name);
+    if (!named && absl::IsNotFound(workload.status())) continue;
+    HONE_RETURN_IF_ERROR(workload.status());
+    name = (*workload)->name;
+    if (named || !IsCaptured(**workload)) {
+      versions.push_back(*workload);
+    } else {
+      ++captured_count;
+    }
+  }
+  v1::ExportResponse first;
+  first.set_holds_data(request.all() || std::ranges::any_of(versions, [](const auto& each) {
+                         return HasData(*each);
+                       }));
+  if (captured_count > 0) {
+    first.add_notices(absl::StrCat("workloads with a program's source and buffers are left out (",
+                                   captured_count, "); --workload NAME or --all includes them"));
+  }
+  begin(first);
+  return request.all() ? ExportArchive(database_, names, sink)
+                       : ExportVersions(database_, versions, sink);
 }
 
 absl::StatusOr<v1::ImportResponse> Shipping::Import(const Archive& archive, bool replace_names) {
@@ -87,6 +111,7 @@ absl::Status Shipping::ExportHeader(const v1::ExportHeaderRequest& request, cons
     const absl::StatusOr<std::shared_ptr<const Workload>> workload = resolver_.catalog.Find(name);
     if (!named && absl::IsNotFound(workload.status())) continue;
     HONE_RETURN_IF_ERROR(workload.status());
+    if (!named && IsCapturedByRun(**workload)) continue;
     HONE_ASSIGN_OR_RETURN(const std::vector<Shipped> shipped, ListShipped(results_, *workload));
     if (named && shipped.empty()) {
       return absl::FailedPreconditionError((*workload)->name +

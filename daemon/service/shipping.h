@@ -27,7 +27,10 @@ class Shipping {
   absl::StatusOr<v1::PinResponse> Pin(const v1::PinRequest& request,
                                       const std::function<bool()>& caller_left);
   absl::StatusOr<v1::UnpinResponse> Unpin(const v1::UnpinRequest& request);
-  absl::Status Export(const v1::ExportRequest& request, const ByteSink& sink);
+  // Gives `begin` the first response, which has no content.
+  absl::Status Export(const v1::ExportRequest& request,
+                      const std::function<void(const v1::ExportResponse&)>& begin,
+                      const ByteSink& sink);
   absl::StatusOr<Archive> Receive(const ByteSource& source) const {
     return Archive::Receive(source, folder_);
   }

@@ -20,16 +20,17 @@ namespace {
 namespace io = google::protobuf::io;
 
 constexpr absl::string_view kFormatName = "hone archive ";
-constexpr absl::string_view kFirstLine = "hone archive 1\n";
+constexpr absl::string_view kFirstLine = "hone archive 2\n";
+constexpr absl::string_view kOlderFirstLine = "hone archive 1\n";
 constexpr size_t kSendBytes = 1 << 20;
 constexpr uint32_t kMostRecordBytes = 16 << 20;
 
 absl::Status CheckFirstLine(absl::string_view start) {
-  if (start == kFirstLine) return absl::OkStatus();
+  if (start == kFirstLine || start == kOlderFirstLine) return absl::OkStatus();
   if (!absl::StartsWith(start, kFormatName)) {
     return Invalid("this is not a file that `hone export` wrote; nothing was imported");
   }
-  if (absl::StartsWith(kFirstLine, start)) return DamagedArchive("it is cut short");
+  if (start.size() < kFirstLine.size()) return DamagedArchive("it is cut short");
   if (start.back() == '\r')
     return DamagedArchive("its line ends were converted, as if it were text");
   return Invalid("this archive is from a newer Hone; nothing was imported");
@@ -90,9 +91,24 @@ std::string RunningHash::Finish() const {
   return {reinterpret_cast<const char*>(hash.digest), kBytes};
 }
 
-ArchiveWriter::ArchiveWriter(ByteSink sink) : sink_(std::move(sink)), unsent_(kFirstLine) {}
+ArchiveWriter::ArchiveWriter(ByteSink sink)
+    : sink_(std::move(sink)),
+      unsent_(kFirstLine),
+      total_bytes_(kFirstLine.size() + RunningHash::kBytes) {}
 
 absl::Status ArchiveWriter::Write(const v1::ArchiveRecord& record) {
+  constexpr size_t kFramingBytes = 5;  // The most that its length takes.
+  const size_t size_bytes = record.ByteSizeLong() + kFramingBytes;
+  if (size_bytes > kMostRecordBytes) {
+    return absl::ResourceExhaustedError(
+        "a trial or a workload is past an archive's limit of 16 MiB for one record; `hone backup` "
+        "has none");
+  }
+  total_bytes_ += static_cast<int64_t>(size_bytes);
+  if (total_bytes_ > Archive::kMostBytes) {
+    return absl::ResourceExhaustedError(
+        "an archive may be up to 8 GiB; export it by workload, or use `hone backup`");
+  }
   {
     io::StringOutputStream stream(&unsent_);
     io::CodedOutputStream coded(&stream);

@@ -39,12 +39,14 @@ class ArchiveWriter {
  public:
   explicit ArchiveWriter(ByteSink sink);
 
+  // Fails rather than pass a limit that an import has.
   absl::Status Write(const v1::ArchiveRecord& record);
   absl::Status Finish();
 
  private:
   ByteSink sink_;
   std::string unsent_;
+  int64_t total_bytes_;
   RunningHash hash_;
 };
 

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "daemon/status/status.h"
 
 namespace hone {
@@ -63,6 +64,13 @@ absl::Status Inspect(const std::string& path, int newest_version) {
   return verdict == "ok" ? absl::OkStatus() : Damaged(path, verdict);
 }
 
+bool WritesToRemovedFile(SQLite::Database& connection) {
+  if (sqlite3_txn_state(connection.getHandle(), "main") != SQLITE_TXN_WRITE) return false;
+  int has_moved = 0;
+  sqlite3_file_control(connection.getHandle(), "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
+  return has_moved != 0;
+}
+
 void Migrate(SQLite::Database& connection, absl::Span<const char* const> migrations) {
   SQLite::Transaction transaction(connection);
   size_t version = connection.execAndGet("PRAGMA user_version").getUInt();
@@ -89,7 +97,7 @@ absl::StatusOr<std::unique_ptr<Database>> Database::Open(const std::string& path
     // cut may undo the last commits, but leaves the file sound.
     connection->exec(
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = OFF;"
-        "PRAGMA journal_size_limit = 67108864");
+        "PRAGMA journal_size_limit = 67108864; PRAGMA secure_delete = ON");
     Migrate(*connection, migrations);
     connection->exec("PRAGMA foreign_keys = ON");
     return absl::OkStatus();
@@ -107,15 +115,35 @@ absl::Status Database::Transact(const std::function<void()>& body) {
   const auto reset_statements = [&] {
     for (const auto& [sql, statement] : statements_) statement->tryReset();
   };
-  absl::Status status = Guarded(path_, [&] {
-    SQLite::Transaction transaction(*connection_);
+  const auto run = [&](SQLite::TransactionBehavior behavior) {
+    SQLite::Transaction transaction(*connection_, behavior);
+    const absl::Cleanup reset_before_rollback = reset_statements;
     body();
     reset_statements();
+    if (WritesToRemovedFile(*connection_)) {
+      return absl::DataLossError(path_ + " was removed or replaced, so honed stops; try again");
+    }
     transaction.commit();
     return absl::OkStatus();
+  };
+  return Guarded(path_, [&] {
+    try {
+      return run(SQLite::TransactionBehavior::DEFERRED);
+    } catch (const SQLite::Exception& error) {
+      // SQLite does not wait for a lock in a transaction that has read. Taking the lock first in
+      // every one would make readers wait too.
+      if (error.getErrorCode() != SQLITE_BUSY) throw;
+      return run(SQLite::TransactionBehavior::IMMEDIATE);
+    }
   });
-  if (!status.ok()) reset_statements();
-  return status;
+}
+
+absl::Status Database::EmptyLog() {
+  const std::scoped_lock lock(mutex_);
+  return Guarded(path_, [&] {
+    connection_->exec("PRAGMA wal_checkpoint(TRUNCATE)");
+    return absl::OkStatus();
+  });
 }
 
 SQLite::Statement& Database::Prepare(const char* sql) {

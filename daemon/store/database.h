@@ -8,6 +8,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "absl/time/time.h"
 #include "absl/types/span.h"
 #include "daemon/store/changes.h"
 #include "daemon/store/schema.h"
@@ -30,8 +31,17 @@ class Database {
   ~Database();
 
   // Runs `body` as one transaction. If it throws, nothing of it is stored; a thrown absl::Status
-  // is the result.
+  // is the result. It runs again if another program held the file when it first wrote.
   absl::Status Transact(const std::function<void()>& body);
+
+  // Keeps other threads' transactions out for as long as the result is held, if their turn ends
+  // within `wait`. Otherwise the result owns nothing.
+  std::unique_lock<std::recursive_timed_mutex> TryToHold(absl::Duration wait) {
+    return {mutex_, absl::ToChronoNanoseconds(wait)};
+  }
+
+  // Empties the write-ahead log, which still holds what has been deleted.
+  absl::Status EmptyLog();
 
   // For use within Transact(): the statement, prepared once, reset, and with nothing bound.
   SQLite::Statement& Prepare(const char* sql);
@@ -44,7 +54,7 @@ class Database {
 
   const std::string path_;
   Changes changes_;
-  std::mutex mutex_;
+  std::recursive_timed_mutex mutex_;
   std::unique_ptr<SQLite::Database> connection_;
   std::map<const char*, std::unique_ptr<SQLite::Statement>> statements_;
 };

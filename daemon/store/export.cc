@@ -1,10 +1,15 @@
 #include "daemon/store/export.h"
 
+#include <map>
+#include <set>
+
 #include "daemon/status/status.h"
 #include "daemon/store/query.h"
 #include "daemon/store/rows.h"
 #include "daemon/store/workloads.h"
+#include "daemon/workload/describe.h"
 #include "daemon/workload/device_identity.h"
+#include "daemon/workload/digest.h"
 #include "daemon/workload/durations.h"
 
 namespace hone {
@@ -35,79 +40,136 @@ v1::ArchivedTrial ToArchived(StoredTrial stored) {
   return trial;
 }
 
-std::vector<v1::ArchiveRecord> StudyRecords(Database& database, const std::string& key) {
-  std::vector<v1::ArchiveRecord> records;
-  SQLite::Statement& row = Query(
-      database, "SELECT * FROM studies JOIN devices ON devices.id = device_id WHERE key = ?", key);
-  if (!row.executeStep()) return records;
-  *records.emplace_back().mutable_study() = ToArchived(ReadStudy(row));
-  records[0].mutable_study()->set_reference_failure(ReadReferenceFailure(database, key));
-  if (auto peaks = ReadPeaks(database, records[0].study().device()))
-    *records[0].mutable_study()->mutable_peaks() = *std::move(peaks);
-  for (StoredTrial& stored : ReadTrials(database, key, Samples::kWith)) {
+// With the trials of these strategies, or of all if it is null.
+std::vector<v1::ArchiveRecord> StudyRecords(Database& database, const StoredStudy& study,
+                                            const std::set<std::string>* strategies) {
+  std::vector<v1::ArchiveRecord> records(1);
+  v1::ArchivedStudy& archived = *records[0].mutable_study() = ToArchived(study);
+  archived.set_reference_failure(ReadReferenceFailure(database, study.key));
+  if (auto peaks = ReadPeaks(database, study.device)) *archived.mutable_peaks() = *std::move(peaks);
+  std::set<int64_t> ids;
+  for (StoredTrial& stored : ReadTrials(database, study.key, Samples::kWith)) {
+    if (strategies != nullptr && !strategies->contains(stored.strategy_key)) continue;
+    const int64_t id = *ids.insert(stored.trial.id()).first;
     v1::ArchivedTrial& trial = *records.emplace_back().mutable_trial();
     trial = ToArchived(std::move(stored));
-    if (auto explanation = ReadExplanation(database, trial.trial().id())) {
+    if (auto explanation = ReadExplanation(database, id)) {
       *trial.mutable_explanation() = *std::move(explanation);
     }
-    if (auto live = ReadLive(database, trial.trial().id()))
-      *trial.mutable_live() = *std::move(live);
+    if (auto live = ReadLive(database, id)) *trial.mutable_live() = *std::move(live);
   }
-  for (v1::ArchivedPromotion& promotion : ReadPromotions(database, key)) {
+  for (v1::ArchivedPromotion& promotion : ReadPromotions(database, study.key)) {
+    if (!ids.contains(promotion.promotion().trial_id())) continue;
     *records.emplace_back().mutable_promotion() = std::move(promotion);
   }
-  if (const auto pin = ReadPin(database, key)) records.emplace_back().set_pinned_trial_id(*pin);
+  if (const auto pin = ReadPin(database, study.key); pin && ids.contains(*pin)) {
+    records.emplace_back().set_pinned_trial_id(*pin);
+  }
   return records;
 }
 
-absl::Status ExportVersions(Database& database, const std::string& name, ArchiveWriter& writer) {
-  WorkloadStore store(database);
-  HONE_ASSIGN_OR_RETURN(const std::vector<v1::Workload> versions, store.Versions(name));
-  HONE_ASSIGN_OR_RETURN(const std::optional<std::string> meant, store.Resolve(name));
-  for (const v1::Workload& version : versions) {
-    HONE_ASSIGN_OR_RETURN(const Bundle bundle, store.Load(version.id()));
+class Exporter {
+ public:
+  Exporter(Database& database, ByteSink sink) : database_(database), writer_(std::move(sink)) {}
+
+  absl::Status AddVersion(const v1::Workload& version, bool is_latest) {
+    HONE_ASSIGN_OR_RETURN(const Bundle bundle, WorkloadStore(database_).Load(version.id()));
     v1::ArchiveRecord record;
     *record.mutable_workload()->mutable_workload() = version;
     record.mutable_workload()->set_manifest_path(bundle.manifest_path);
-    record.mutable_workload()->set_latest(version.id() == meant);
-    HONE_RETURN_IF_ERROR(writer.Write(record));
+    record.mutable_workload()->set_latest(is_latest);
+    HONE_RETURN_IF_ERROR(writer_.Write(record));
+    std::set<std::string> digests;
     for (const auto& [path, content] : bundle.files) {
-      record.mutable_file()->set_path(path);
-      for (size_t offset = 0; offset == 0 || offset < content.size(); offset += kFilePieceBytes) {
-        record.mutable_file()->set_content(content.substr(offset, kFilePieceBytes));
-        HONE_RETURN_IF_ERROR(writer.Write(record));
-      }
+      HONE_RETURN_IF_ERROR(AddFile(path, content, *digests.insert(Digest(content)).first));
     }
+    written_files_.merge(digests);
+    return absl::OkStatus();
   }
-  return absl::OkStatus();
-}
 
-absl::Status ExportStudies(Database& database, const std::string& name, ArchiveWriter& writer) {
-  const auto list = [&] {
-    return Texts(
-        Query(database, "SELECT key FROM studies WHERE workload_name = ? ORDER BY id", name));
-  };
-  HONE_ASSIGN_OR_RETURN(const std::vector<std::string> keys, Transact(database, list));
-  for (const std::string& key : keys) {
-    HONE_ASSIGN_OR_RETURN(const std::vector<v1::ArchiveRecord> records,
-                          Transact(database, [&] { return StudyRecords(database, key); }));
-    for (const v1::ArchiveRecord& record : records) HONE_RETURN_IF_ERROR(writer.Write(record));
+  // Those that `versions` have a use for, or all if it is null.
+  absl::Status AddStudies(const std::string& name, const Versions* versions) {
+    const auto list = [&] {
+      std::vector<StoredStudy> studies;
+      SQLite::Statement& row = Query(database_,
+                                     "SELECT * FROM studies JOIN devices ON devices.id = device_id "
+                                     "WHERE workload_name = ? ORDER BY studies.id",
+                                     name);
+      while (row.executeStep()) studies.push_back(ReadStudy(row));
+      return studies;
+    };
+    HONE_ASSIGN_OR_RETURN(const std::vector<StoredStudy> studies, Transact(database_, list));
+    for (const StoredStudy& study : studies) {
+      std::set<std::string> in_use;
+      if (versions != nullptr && (in_use = StrategiesInUse(study, *versions)).empty()) continue;
+      const auto read = [&] {
+        return StudyRecords(database_, study, versions != nullptr ? &in_use : nullptr);
+      };
+      HONE_ASSIGN_OR_RETURN(const std::vector<v1::ArchiveRecord> records,
+                            Transact(database_, read));
+      for (const v1::ArchiveRecord& record : records) HONE_RETURN_IF_ERROR(writer_.Write(record));
+    }
+    return absl::OkStatus();
   }
-  return absl::OkStatus();
-}
+
+  absl::Status Finish() { return writer_.Finish(); }
+
+ private:
+  absl::Status AddFile(const std::string& path, const std::string& content,
+                       const std::string& digest) {
+    v1::ArchiveRecord record;
+    record.mutable_file()->set_path(path);
+    if (written_files_.contains(digest)) {
+      record.mutable_file()->set_same_as(digest);
+      return writer_.Write(record);
+    }
+    for (size_t offset = 0; offset == 0 || offset < content.size(); offset += kFilePieceBytes) {
+      record.mutable_file()->set_content(content.substr(offset, kFilePieceBytes));
+      HONE_RETURN_IF_ERROR(writer_.Write(record));
+    }
+    return absl::OkStatus();
+  }
+
+  Database& database_;
+  ArchiveWriter writer_;
+  std::set<std::string> written_files_;  // The digests of the earlier versions' files.
+};
 
 }  // namespace
 
 absl::Status ExportArchive(Database& database, const std::vector<std::string>& names,
                            ByteSink sink) {
-  HONE_ASSIGN_OR_RETURN(const std::vector<std::string> stored, WorkloadStore(database).Names());
-  ArchiveWriter writer(std::move(sink));
+  WorkloadStore store(database);
+  HONE_ASSIGN_OR_RETURN(const std::vector<std::string> stored, store.Names());
+  Exporter exporter(database, std::move(sink));
   for (const std::string& name : stored) {
     if (!names.empty() && std::ranges::count(names, name) == 0) continue;
-    HONE_RETURN_IF_ERROR(ExportVersions(database, name, writer));
-    HONE_RETURN_IF_ERROR(ExportStudies(database, name, writer));
+    HONE_ASSIGN_OR_RETURN(const std::vector<v1::Workload> versions, store.Versions(name));
+    HONE_ASSIGN_OR_RETURN(const std::optional<std::string> meant, store.Resolve(name));
+    for (const v1::Workload& version : versions) {
+      HONE_RETURN_IF_ERROR(exporter.AddVersion(version, version.id() == meant));
+    }
+    HONE_RETURN_IF_ERROR(exporter.AddStudies(name, nullptr));
   }
-  return writer.Finish();
+  return exporter.Finish();
+}
+
+absl::Status ExportVersions(Database& database, const Versions& versions, ByteSink sink) {
+  std::map<std::string, Versions> by_name;
+  for (const std::shared_ptr<const Workload>& version : versions) {
+    Versions& same_name = by_name[version->name];
+    if (std::ranges::count(same_name, version->id, &Workload::id) == 0)
+      same_name.push_back(version);
+  }
+  Exporter exporter(database, std::move(sink));
+  for (const auto& [name, same_name] : by_name) {
+    for (const std::shared_ptr<const Workload>& version : same_name) {
+      if (version->built_in) continue;
+      HONE_RETURN_IF_ERROR(exporter.AddVersion(Describe(*version), version == same_name[0]));
+    }
+    HONE_RETURN_IF_ERROR(exporter.AddStudies(name, &same_name));
+  }
+  return exporter.Finish();
 }
 
 }  // namespace hone

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "absl/strings/str_join.h"
 #include "daemon/status/status.h"
@@ -9,6 +10,7 @@
 #include "daemon/store/rows.h"
 #include "daemon/workload/describe.h"
 #include "daemon/workload/device_identity.h"
+#include "daemon/workload/digest.h"
 #include "daemon/workload/durations.h"
 #include "daemon/workload/figures.h"
 #include "daemon/workload/manifest.h"
@@ -102,8 +104,13 @@ class Importer {
 
  private:
   void AddFile(const v1::ArchivedFile& file) {
-    bundle_.files[file.path()] += file.content();
-    bundle_bytes_ += std::ssize(file.content());
+    // Only the archive's own files may be repeated: others that are stored here are not its to use.
+    std::optional<std::string> repeated;
+    if (digests_.contains(file.same_as())) repeated = ReadContent(database_, file.same_as());
+    Require(file.same_as().empty() || repeated.has_value(), "a repeated file is missing");
+    const std::string& content = repeated ? *repeated : file.content();
+    bundle_.files[file.path()] += content;
+    bundle_bytes_ += std::ssize(content);
     Require(workload_ && file.path().size() <= kMaxPathBytes &&
                 CheckBundleSize(bundle_.files.size(), bundle_bytes_).ok(),
             "a file is out of place or too large");
@@ -117,6 +124,7 @@ class Importer {
     const v1::Workload summary = Describe(**read);
     Require(summary.id() == workload_->workload().id(), "a workload's files are not its own");
     const bool is_new = InsertWorkload(database_, summary, files.used());
+    for (const auto& [path, content] : files.used().files) digests_.insert(Digest(content));
     if (is_new) added_.set_workload_count(added_.workload_count() + 1);
     if (workload_->latest() && TakesName(**read, is_new)) MakeLatest(database_, summary);
     workload_.reset();
@@ -210,6 +218,7 @@ class Importer {
   std::vector<std::string> contested_;  // The names that compute something else in the archive.
   v1::ImportResponse added_;
   std::optional<v1::ArchivedWorkload> workload_;
+  std::set<std::string> digests_;  // Of the earlier workloads' files.
   Bundle bundle_;
   int64_t bundle_bytes_ = 0;
   std::string study_key_;

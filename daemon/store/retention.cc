@@ -5,15 +5,13 @@
 #include "daemon/status/status.h"
 #include "daemon/store/query.h"
 #include "daemon/store/rows.h"
+#include "daemon/store/versions.h"
 #include "daemon/store/workloads.h"
-#include "daemon/workload/manifest.h"
 
 namespace hone {
 namespace {
 
 constexpr int kMostCheckTrials = 8;
-
-using Versions = std::vector<std::shared_ptr<const Workload>>;
 
 void DeleteUnused(Database& database, const Usage& usage, absl::Time now) {
   const int64_t cutoff = absl::ToUnixMicros(now - kRetention);
@@ -38,46 +36,20 @@ void DeleteUnused(Database& database, const Usage& usage, absl::Time now) {
       .exec();
 }
 
-// None if this Hone cannot read one of them, since that one may have a use for any trial.
-absl::StatusOr<Versions> LoadVersions(Database& database, const Usage& usage,
-                                      const std::string& name) {
+// Nothing if one of them cannot be read, since that one may have a use for any trial.
+absl::StatusOr<std::optional<Versions>> LoadVersions(Database& database, const Usage& usage,
+                                                     const std::string& name) {
   Versions versions = usage.built_in;
   std::erase_if(versions, [&](const auto& workload) { return workload->name != name; });
   WorkloadStore store(database);
   HONE_ASSIGN_OR_RETURN(const std::vector<v1::Workload> registered, store.Versions(name));
   for (const v1::Workload& version : registered) {
-    HONE_ASSIGN_OR_RETURN(Bundle bundle, store.Load(version.id()));
-    Files files(std::move(bundle));
-    absl::StatusOr<std::shared_ptr<Workload>> workload = ReadManifest(files);
-    if (!workload.ok()) return Versions();
-    versions.push_back(*std::move(workload));
+    const absl::StatusOr<std::shared_ptr<Workload>> workload = store.Read(version.id());
+    if (!workload.ok()) return std::nullopt;
+    DropData(**workload);
+    versions.push_back(*workload);
   }
   return versions;
-}
-
-bool DriverWasReplaced(const v1::Device& then, const std::vector<v1::Device>& devices) {
-  bool replaced = false;
-  for (const v1::Device& device : devices) {
-    if (device.name() != then.name() || device.platform() != then.platform()) continue;
-    if (device.driver_version() == then.driver_version()) return false;
-    replaced = true;
-  }
-  return replaced;
-}
-
-// The keys of the strategies that some version still has in this study, as a JSON array.
-std::string StrategiesInUse(const StoredStudy& study, const Versions& versions) {
-  std::set<std::string> keys;
-  for (const std::shared_ptr<const Workload>& version : versions) {
-    // Another basis may yet give the same study, as "n" and "1 * n" do.
-    if (version->basis != study.basis) {
-      const auto again =
-          Study::Create(version, study.sizes, study.device, study.cache_mode, study.objective);
-      if (!again.ok() || (*again)->key() != study.key) continue;
-    }
-    for (const Strategy& strategy : version->strategies) keys.insert(strategy.key);
-  }
-  return nlohmann::json(keys).dump();
 }
 
 void Retire(Database& database, const std::string& key, const std::string& in_use, absl::Time now) {
@@ -119,15 +91,15 @@ absl::Status Sweep(Database& database, const Usage& usage, absl::Time now,
   HONE_RETURN_IF_ERROR(database.Transact([&] { DeleteUnused(database, usage, now); }));
   HONE_ASSIGN_OR_RETURN(const std::vector<std::string> names, WorkloadStore(database).Names());
   for (const std::string& name : names) {
-    HONE_ASSIGN_OR_RETURN(const Versions versions, LoadVersions(database, usage, name));
-    // With no version to judge by, as when the built-in workloads are missing, all stays.
-    for (int64_t after = 0; !versions.empty() && !stop.stop_requested();) {
+    HONE_ASSIGN_OR_RETURN(const std::optional<Versions> versions,
+                          LoadVersions(database, usage, name));
+    // If the built-in workloads are missing, a name without a version may be one of theirs.
+    if (!versions || (versions->empty() && usage.built_in.empty())) continue;
+    for (int64_t after = 0; !stop.stop_requested();) {
       HONE_ASSIGN_OR_RETURN(const std::optional<StoredStudy> study,
                             Transact(database, [&] { return NextStudy(database, name, after); }));
       if (!study) break;
-      const std::string in_use = DriverWasReplaced(study->device, usage.devices)
-                                     ? "[]"
-                                     : StrategiesInUse(*study, versions);
+      const std::string in_use = nlohmann::json(StrategiesInUse(*study, *versions)).dump();
       HONE_RETURN_IF_ERROR(database.Transact([&] { Retire(database, study->key, in_use, now); }));
     }
   }

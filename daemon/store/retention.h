@@ -11,7 +11,6 @@
 #include "absl/time/time.h"
 #include "daemon/store/database.h"
 #include "daemon/workload/workload.h"
-#include "hone/v1/device.pb.h"
 
 namespace hone {
 
@@ -23,14 +22,12 @@ inline constexpr int kCheckedStudiesKept = 10'000;
 struct Usage {
   std::vector<std::shared_ptr<const Workload>> built_in;
   std::set<std::string> workload_ids;  // Asked for since the last sweep.
-  std::vector<v1::Device> devices;     // This machine's.
 };
 
 // Deletes what has been of no use for kRetention: live samples, versions of a workload other than
 // the latest, and retired trials. A trial is retired once no stored version has its study and its
-// strategy, or once its device here has another driver. Pinned trials stay, as do those of a
-// workload with a version that no longer parses. It works in short
-// transactions, and ends early on `stop`.
+// strategy. Pinned trials stay, as do those of a workload with a version that cannot be read. It
+// works in short transactions, and ends early on `stop`.
 absl::Status Sweep(Database& database, const Usage& usage, absl::Time now,
                    const std::stop_token& stop = {});
 

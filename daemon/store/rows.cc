@@ -60,14 +60,15 @@ bool InsertWorkload(Database& database, const v1::Workload& workload, const Bund
             workload.id(), workload.name(), bundle.manifest_path,
             Blob{workload.SerializeAsString()}, absl::ToUnixMicros(absl::Now()))
           .exec();
-  if (inserted == 0) return false;
+  // The contents are stored even if the workload is not new, in case damage has removed some.
   for (const auto& [path, content] : bundle.files) {
     const std::string digest = Digest(content);
     InsertContent(database, digest, content);
-    Query(database, "INSERT INTO workload_files VALUES (?, ?, ?)", workload.id(), path, digest)
+    Query(database, "INSERT OR IGNORE INTO workload_files VALUES (?, ?, ?)", workload.id(), path,
+          digest)
         .exec();
   }
-  return true;
+  return inserted > 0;
 }
 
 void MakeLatest(Database& database, const v1::Workload& workload) {
@@ -91,18 +92,35 @@ std::optional<std::string> ResolveWorkload(Database& database, const std::string
   return row.executeStep() ? std::optional(row.getColumn(0).getString()) : std::nullopt;
 }
 
+std::optional<std::string> ReadContent(Database& database, const std::string& digest) {
+  std::string content;
+  content.reserve(OneInteger(
+      Query(database, "SELECT sum(length(bytes)) FROM contents WHERE digest = ?", digest)));
+  SQLite::Statement& row =
+      Query(database, "SELECT bytes FROM contents WHERE digest = ? ORDER BY piece", digest);
+  while (row.executeStep()) content += row.getColumn(0).getString();
+  if (Digest(content) != digest) return std::nullopt;
+  return content;
+}
+
 Bundle ReadBundle(Database& database, const std::string& workload_id) {
   Bundle bundle;
-  SQLite::Statement& row =
-      Query(database,
-            "SELECT manifest_path, path, bytes FROM workloads "
-            "JOIN workload_files ON workload_id = id LEFT JOIN contents USING (digest) "
-            "WHERE id = ? ORDER BY path, piece",
-            workload_id);
+  SQLite::Statement& row = Query(database,
+                                 "SELECT manifest_path, path, digest, name FROM workloads "
+                                 "JOIN workload_files ON workload_id = id WHERE id = ?",
+                                 workload_id);
   while (row.executeStep()) {
     bundle.manifest_path = row.getColumn(0).getString();
-    bundle.files[row.getColumn(1).getString()] += row.getColumn(2).getString();
+    const std::string path = row.getColumn(1).getString();
+    std::optional<std::string> content = ReadContent(database, row.getColumn(2).getString());
+    if (!content) {
+      throw absl::DataLossError(
+          absl::StrCat("the stored copy of ", path, " in ", row.getColumn(3).getString(),
+                       " is damaged; give any command the workload's path to store it again"));
+    }
+    bundle.files[path] = *std::move(content);
   }
+  if (bundle.files.empty()) throw absl::NotFoundError("the workload is no longer registered");
   return bundle;
 }
 

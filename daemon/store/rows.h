@@ -19,6 +19,8 @@ bool InsertWorkload(Database& database, const v1::Workload& workload, const Bund
 void MakeLatest(Database& database, const v1::Workload& workload);
 // The id of the workload with this id, or else of the one that this name means.
 std::optional<std::string> ResolveWorkload(Database& database, const std::string& name_or_id);
+// Nothing if no file with that digest is stored, or if it is damaged.
+std::optional<std::string> ReadContent(Database& database, const std::string& digest);
 Bundle ReadBundle(Database& database, const std::string& workload_id);
 
 std::optional<int64_t> FindDeviceRow(Database& database, const v1::Device& device);

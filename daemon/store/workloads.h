@@ -1,6 +1,7 @@
 #ifndef HONE_DAEMON_STORE_WORKLOADS_H_
 #define HONE_DAEMON_STORE_WORKLOADS_H_
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -8,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "daemon/store/database.h"
 #include "daemon/workload/files.h"
+#include "daemon/workload/workload.h"
 #include "hone/v1/service.pb.h"
 
 namespace hone {
@@ -22,13 +24,18 @@ class WorkloadStore {
   // Stores the workload if it is new, to be found by its id. Its name means what it did before.
   absl::Status Add(const v1::Workload& workload, const Bundle& bundle);
 
-  // Deletes all registrations of the name. NOT_FOUND if it has none.
-  absl::Status Forget(const std::string& name);
+  // Deletes all registrations of the name, with their files, results and ended jobs, and leaves no
+  // trace of them in the file. What `built_in`, which may be null, has a use for stays. NOT_FOUND
+  // if there is nothing to delete; with `unless_pinned`, FAILED_PRECONDITION if there is a pin.
+  absl::Status Forget(const std::string& name, const std::shared_ptr<const Workload>& built_in,
+                      bool unless_pinned);
 
   // The id of the workload with this id, or else of this name's latest registration.
   absl::StatusOr<std::optional<std::string>> Resolve(const std::string& name_or_id);
-  // Requires a registered id.
+  // DATA_LOSS if one of its files is damaged. Registering it again then stores that file anew.
   absl::StatusOr<Bundle> Load(const std::string& id);
+  // Loads and parses it.
+  absl::StatusOr<std::shared_ptr<Workload>> Read(const std::string& id);
 
   // The latest registration of each of the first `limit` names that sort after `after`.
   absl::StatusOr<std::vector<v1::Workload>> List(const std::string& after, int limit);

@@ -111,9 +111,17 @@ def test_two_daemons_share_a_winner_over_tls(tmp_path, broker, node):
     eventually(lambda: "uthorization" in state(wrong_password)["error"])
     eventually(lambda: "SSL" in state(wrong_authority)["error"])
     eventually(lambda: "SSL" in state(wrong_name)["error"])
+    openssl(tmp_path, f"req -x509 {new_key.replace('key.pem', 'other.key')} {names} -out other.pem")
+    only_other = files | {"HONE_FLEET_CA": str(tmp_path / "other.pem"), "SSL_CERT_FILE": cert}
+    systems_authority = node(url, **only_other)
+    eventually(lambda: "SSL" in state(systems_authority)["error"])
     for each in (first, wrong_password, wrong_authority):
         shown = each.run("status").stdout + json.dumps(each("status"))
         assert "sesame" not in shown + (each.home / "honed.log").read_text()
+
+
+def test_a_password_is_not_sent_to_another_host_in_the_clear(node):
+    assert "use a tls:// URL" in node("nats://hone:open-sesame@broker.invalid").fails(1, "start")
 
 
 def test_a_better_winner_is_adopted_unasked(tmp_path, broker, node):

@@ -128,7 +128,7 @@ TEST(Archive, ADamagedFileChangesNothing) {
     k % 2 == 0 ? damaged.resize(position) : void(damaged[position] ^= 0x10);
     EXPECT_TRUE(absl::IsInvalidArgument(to.Import(damaged).status())) << k;
   }
-  EXPECT_THAT(ErrorOf(to.Import("hone archive 2\n" + file)), HasSubstr("newer Hone"));
+  EXPECT_THAT(ErrorOf(to.Import("hone archive 3\n" + file)), HasSubstr("newer Hone"));
   EXPECT_THAT(ErrorOf(to.Import(absl::StrReplaceAll(file, {{"\n", "\r\n"}}))),
               HasSubstr("line ends"));
   EXPECT_TRUE(to.Export() == before);
@@ -243,19 +243,42 @@ TEST(Retention, KeepsAStudyWhoseManifestWasOnlyReworded) {
   EXPECT_EQ(daemon.Ask().best.provenance(), v1::PROVENANCE_TUNED);
 }
 
-TEST(Retention, DeletesAnOldDriversTrialsButForThePinnedUnlessItComesBack) {
+TEST(Retention, KeepsTheTrialsOfEveryDriver) {
   Daemon daemon;
-  Populate(daemon);
+  daemon.Register();
+  Must(daemon.Tune(Fastest(1)));
+  const std::shared_ptr<const Study> older = daemon.study;
   v1::Device newer = TestDevice();
   newer.set_driver_version("2");
-  daemon.SweepOn(0, {.devices = {newer}});
-  daemon.SweepOn(20, {.devices = {TestDevice()}});
-  daemon.SweepOn(25, {.devices = {newer}});
-  daemon.SweepOn(50, {.devices = {newer}});
-  EXPECT_EQ(daemon.TrialCount(*daemon.study), 10);
-  daemon.SweepOn(56, {.devices = {newer}});
-  EXPECT_EQ(daemon.TrialCount(*daemon.study), 1);
-  EXPECT_EQ(daemon.Ask().best.provenance(), v1::PROVENANCE_PINNED);
+  daemon.study = Must(Study::Create({older, &older->workload()}, {}, newer));
+  Must(daemon.Tune(Fastest(2)));
+  for (const int day : {31, 62, 93}) daemon.SweepOn(day);
+  EXPECT_EQ(daemon.TrialCount(*older), 5);
+  EXPECT_EQ(daemon.TrialCount(*daemon.study), 5);
+}
+
+TEST(Archive, OfTheCurrentVersionHoldsNothingOfAnOlderOne) {
+  Daemon from;
+  Populate(from);
+  std::string file;
+  const Versions current = {{from.study, &from.study->workload()}};
+  Must(ExportVersions(*from.database, current, [&](const std::string& piece) {
+    file += piece;
+    return absl::OkStatus();
+  }));
+  EXPECT_THAT(from.Export(), HasSubstr("// older"));
+  EXPECT_THAT(file, testing::Not(HasSubstr("// older")));
+  Daemon to;
+  EXPECT_EQ(Must(to.Import(file)).trial_count(), 5);
+  EXPECT_EQ(to.Ask().best.params().at("WG"), from.Ask().best.params().at("WG"));
+  EXPECT_EQ(to.Ask().best.provenance(), v1::PROVENANCE_PINNED);
+}
+
+TEST(Archive, IsNotWrittenWithARecordThatAnImportWouldRefuse) {
+  ArchiveWriter writer([](const std::string&) { return absl::OkStatus(); });
+  v1::ArchiveRecord record;
+  record.mutable_file()->mutable_content()->resize(16 << 20);
+  EXPECT_THAT(ErrorOf(writer.Write(record)), HasSubstr("16 MiB"));
 }
 
 }  // namespace
