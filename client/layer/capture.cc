@@ -12,8 +12,8 @@ namespace {
 
 using Use = BufferSurvey::Use;
 
-// One launch's buffers hold at most this fraction of the device's memory, which the program may yet
-// need.
+// One launch's buffers hold at most this fraction of the device's memory, since tuning needs
+// them there two or three times.
 constexpr uint64_t kMemoryShare = 4;
 // Beside other captures, a site's later ones get this fraction of that, and leave the rest to first
 // ones.
@@ -200,14 +200,15 @@ bool Capture::Advance(MayBlock may_block) {
     const cl_int status = before_.status();
     if (status < CL_COMPLETE && site_.kept.load().number == 0) site_.next_capture = 0;
     if (status != CL_COMPLETE) return status < CL_COMPLETE;
-    if (!Save(may_block)) return false;
+    Save();
     saved_ = true;
     Offer({});  // The program may end before the launch is graded.
   }
   if (launch_ != nullptr && StatusOf(launch_.get()) > CL_COMPLETE) return false;
   if (launch_ != nullptr) outputs_.Await(may_block);
   const cl_int status = launch_ != nullptr ? outputs_.status() : CL_INVALID_EVENT;
-  if (status > CL_COMPLETE || (status == CL_COMPLETE && !Survey(may_block))) return false;
+  if (status > CL_COMPLETE) return false;
+  if (status == CL_COMPLETE) Survey();
   End(status == CL_COMPLETE ? GradeOf(surveys_) : Grade());
   return true;
 }
@@ -216,8 +217,8 @@ std::string Capture::PathOf(size_t buffer) const {
   return session->BufferPath(site_, number_, buffers_[buffer].argument);
 }
 
-bool Capture::Save(MayBlock may_block) {
-  return before_.Read(may_block, [&](size_t k, uint64_t /*offset*/, std::span<const char> piece) {
+void Capture::Save() {
+  before_.Read([&](size_t k, uint64_t /*offset*/, std::span<const char> piece) {
     surveys_[k].AddBefore(piece);
     if (Append(PathOf(k), piece.data(), piece.size())) return;
     const std::string cause = std::generic_category().message(errno);
@@ -226,9 +227,9 @@ bool Capture::Save(MayBlock may_block) {
   });
 }
 
-bool Capture::Survey(MayBlock may_block) {
+void Capture::Survey() {
   std::vector<char> before;
-  return outputs_.Read(may_block, [&](size_t k, uint64_t offset, std::span<const char> piece) {
+  outputs_.Read([&](size_t k, uint64_t offset, std::span<const char> piece) {
     before.resize(piece.size());
     if (!ReadAt(PathOf(k), offset, before.data(), before.size())) {
       throw Refusal{"its buffers could not be read back"};

@@ -11,7 +11,7 @@ namespace hone::layer {
 
 // A launch's arguments, with its buffers as they were just before it ran.
 //
-// The buffers are copied on the device, behind the events that the launch waits for, so nothing
+// The buffers are copied to the host, behind the events that the launch waits for, so nothing
 // blocks, even on a user event that the program has yet to set. The copies go to the session's
 // folder in a later call of the program's. The outputs are copied again after the launch, to grade
 // it, and the site keeps the capture with the best grade.
@@ -39,13 +39,13 @@ class Capture {
   };
 
   Capture(Site& site, WaitList after) : site_(site), after_(after) {}
-  // False if other captures hold too much of the device's memory. Throws Refusal.
+  // False if other captures hold too much memory. Throws Refusal.
   bool CopyBuffers(cl_command_queue queue, const std::vector<Argument>& arguments);
   void CopyOutputs(cl_command_queue queue, bool shared);
   // Whether there is no more to do. These throw Refusal.
   bool Advance(MayBlock may_block);
-  bool Save(MayBlock may_block);
-  bool Survey(MayBlock may_block);
+  void Save();
+  void Survey();
   // Makes it the site's kept capture, unless that one is better.
   void Offer(Grade grade);
   void End(Grade grade);

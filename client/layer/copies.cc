@@ -4,7 +4,6 @@
 #include <thread>
 #include <tuple>
 
-#include "client/layer/queues.h"
 #include "client/layer/signature.h"
 
 namespace hone::layer {
@@ -14,6 +13,7 @@ namespace {
 constexpr std::chrono::milliseconds kBriefPatience(250);
 constexpr std::chrono::milliseconds kLongPatience(2000);
 constexpr std::chrono::microseconds kPollInterval(100);
+constexpr uint64_t kPieceBytes = 1 << 20;
 
 void Require(cl_int status) {
   if (status == CL_SUCCESS) return;
@@ -33,28 +33,55 @@ bool AwaitEvent(cl_event event, std::chrono::milliseconds patience) {
 }  // namespace
 
 Copies::~Copies() {
-  if (reading_ != nullptr) std::ignore = piece_.release();  // The driver may yet write to it.
+  for (Copy& copy : copies_) {
+    // The driver may yet write to it.
+    if (copy.done != nullptr && StatusOf(copy.done.get()) > CL_COMPLETE)
+      std::ignore = copy.bytes.release();
+  }
 }
 
 cl_event Copies::Add(cl_command_queue queue, cl_mem buffer, uint64_t size_bytes, size_t index,
                      WaitList after) {
-  context_ = Info<cl_context>(driver.clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT);
-  device_ = DeviceOf(queue);
+  Copy& copy = copies_.emplace_back(Copy{index, size_bytes});
+  copy.bytes.reset(new (std::nothrow) char[size_bytes]);
+  if (copy.bytes == nullptr) throw Refusal{"the host has no memory for a copy of its buffers"};
+  const auto flags = Info<cl_mem_flags>(driver.clGetMemObjectInfo, buffer, CL_MEM_FLAGS);
+  if ((flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY)) != 0) {
+    ReadThroughWindow(queue, buffer, after, copy);
+  } else {
+    cl_event done = nullptr;
+    Require(driver.clEnqueueReadBuffer(queue, buffer, CL_FALSE, 0, size_bytes, copy.bytes.get(),
+                                       after.count, after.events, &done));
+    copy.done.reset(done);
+  }
+  return copy.done.get();
+}
+
+// A buffer that the host may not read passes through a small one that it may.
+void Copies::ReadThroughWindow(cl_command_queue queue, cl_mem buffer, WaitList after, Copy& copy) {
+  const auto context = Info<cl_context>(driver.clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT);
   cl_int status = CL_SUCCESS;
-  Owned<cl_mem> copy(
-      driver.clCreateBuffer(context_, CL_MEM_READ_WRITE, size_bytes, nullptr, &status));
+  const Owned<cl_mem> window(driver.clCreateBuffer(
+      context, CL_MEM_ALLOC_HOST_PTR, std::min(kPieceBytes, copy.size_bytes), nullptr, &status));
   Require(status);
-  cl_event done = nullptr;
-  Require(driver.clEnqueueCopyBuffer(queue, buffer, copy.get(), 0, 0, size_bytes, after.count,
-                                     after.events, &done));
-  copies_.push_back({index, size_bytes, std::move(copy), Owned<cl_event>(done)});
-  return done;
+  cl_event read = nullptr;
+  for (uint64_t offset = 0; offset < copy.size_bytes; offset += kPieceBytes) {
+    const size_t length = std::min(kPieceBytes, copy.size_bytes - offset);
+    if (read != nullptr) after = {1, &read};
+    cl_event filled = nullptr;
+    Require(driver.clEnqueueCopyBuffer(queue, buffer, window.get(), offset, 0, length, after.count,
+                                       after.events, &filled));
+    const Owned<cl_event> owner(filled);
+    Require(driver.clEnqueueReadBuffer(queue, window.get(), CL_FALSE, 0, length,
+                                       copy.bytes.get() + offset, 1, &filled, &read));
+    copy.done.reset(read);
+  }
 }
 
 cl_int Copies::status() const {
   cl_int worst = CL_COMPLETE;
   for (const Copy& copy : copies_) {
-    const cl_int status = StatusOf(copy.done.get());
+    const cl_int status = copy.done != nullptr ? StatusOf(copy.done.get()) : CL_INVALID_EVENT;
     if (status > CL_COMPLETE) return status;
     worst = std::min(worst, status);
   }
@@ -66,36 +93,15 @@ void Copies::Await(MayBlock may_block) {
   for (const Copy& copy : copies_) patient_ = patient_ && AwaitEvent(copy.done.get(), patience);
 }
 
-bool Copies::Read(MayBlock may_block, const Take& take) {
+void Copies::Read(const Take& take) {
   for (Copy& copy : copies_) {
-    while (copy.read_bytes < copy.size_bytes) {
-      const size_t length = std::min<uint64_t>(sizeof(Piece), copy.size_bytes - copy.read_bytes);
-      if (reading_queue_ == nullptr) {
-        piece_ = std::make_unique_for_overwrite<Piece>();
-        cl_int status = CL_SUCCESS;
-        reading_queue_.reset(driver.clCreateCommandQueue(context_, device_, 0, &status));
-        Require(status);
-      }
-      if (reading_ == nullptr) {
-        if (!session->HostLives()) throw Refusal{"`hone` has gone"};
-        cl_event read = nullptr;
-        Require(driver.clEnqueueReadBuffer(reading_queue_.get(), copy.buffer.get(), CL_FALSE,
-                                           copy.read_bytes, length, piece_->data(), 0, nullptr,
-                                           &read));
-        reading_.reset(read);
-        driver.clFlush(reading_queue_.get());
-        if (may_block == MayBlock::kNo) patient_ = patient_ && AwaitEvent(read, kBriefPatience);
-      }
-      if (may_block == MayBlock::kYes) driver.clFinish(reading_queue_.get());
-      const cl_int status = StatusOf(reading_.get());
-      if (status > CL_COMPLETE) return false;
-      reading_.reset();
-      Require(status);
-      take(copy.index, copy.read_bytes, {piece_->data(), length});
-      copy.read_bytes += length;
+    for (uint64_t offset = 0; offset < copy.size_bytes; offset += kPieceBytes) {
+      if (!session->HostLives()) throw Refusal{"`hone` has gone"};
+      take(copy.index, offset,
+           {copy.bytes.get() + offset, std::min(kPieceBytes, copy.size_bytes - offset)});
     }
+    copy.bytes.reset();
   }
-  return true;
 }
 
 }  // namespace hone::layer

@@ -1,7 +1,6 @@
 #ifndef HONE_CLIENT_LAYER_COPIES_H_
 #define HONE_CLIENT_LAYER_COPIES_H_
 
-#include <array>
 #include <functional>
 #include <span>
 #include <vector>
@@ -10,8 +9,8 @@
 
 namespace hone::layer {
 
-// Copies of a program's buffers, made on the device and read back in pieces in later calls, so that
-// nothing has to block. Throws Refusal if the driver fails.
+// Copies of a program's buffers in the host's memory, so that they take none of the device's. They
+// are made by commands that do not block. Throws Refusal if the driver or the memory fails.
 class Copies {
  public:
   // Takes the bytes at `offset` of the buffer that was added under `index`.
@@ -22,34 +21,28 @@ class Copies {
   Copies& operator=(const Copies&) = delete;
   ~Copies();
 
-  // Enqueues a copy behind `after`, and gives its event, which lives as long as the copy.
+  // Enqueues a copy behind `after`, and gives its event, which lives as long as this object.
   cl_event Add(cl_command_queue queue, cl_mem buffer, uint64_t size_bytes, size_t index,
                WaitList after);
   // CL_COMPLETE, a negative error, or a positive state while any is under way.
   cl_int status() const;
   // For copies that wait for nothing but the device.
   void Await(MayBlock may_block);
-  // For complete copies. False if a read is still under way; the next call goes on from there.
-  bool Read(MayBlock may_block, const Take& take);
+  // Hands over complete copies piece by piece, and frees them.
+  void Read(const Take& take);
 
  private:
-  using Piece = std::array<char, 8 << 20>;
-
   struct Copy {
     size_t index;
     uint64_t size_bytes;
-    Owned<cl_mem> buffer;
-    Owned<cl_event> done;
-    uint64_t read_bytes = 0;
+    std::unique_ptr<char[]> bytes;  // NOLINT(*-avoid-c-arrays): a vector would clear them.
+    Owned<cl_event> done;           // The last command that writes them.
   };
 
+  static void ReadThroughWindow(cl_command_queue queue, cl_mem buffer, WaitList after, Copy& copy);
+
   std::vector<Copy> copies_;
-  Owned<cl_command_queue> reading_queue_;
-  cl_context context_ = nullptr;
-  cl_device_id device_ = nullptr;
-  std::unique_ptr<Piece> piece_;
-  Owned<cl_event> reading_;  // Into `piece_`.
-  bool patient_ = true;      // Until a command has outlasted a call that may not block.
+  bool patient_ = true;  // Until a command has outlasted a call that may not block.
 };
 
 }  // namespace hone::layer
