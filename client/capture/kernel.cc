@@ -9,12 +9,12 @@
 #include "daemon/workload/digest.h"
 #include "daemon/workload/source.h"
 #include "daemon/workload/text.h"
+#include "daemon/workload/workload.h"
 
 namespace hone::capture {
 namespace {
 
-constexpr size_t kDigestDigits = 12;
-// Leaves room for them within the 100 bytes of a workload's name.
+// Leaves room for the digest within the 100 bytes of a workload's name.
 constexpr size_t kLongestKernelName = 80;
 
 absl::Status ReadSources(const std::vector<layer::SourceFile>& sources, Kernel& kernel) {
@@ -84,7 +84,8 @@ bool Kernel::Allows(const layer::Shape& shape, const layer::Extents& local) cons
 
 std::string Kernel::WorkloadName(const layer::Shape& shape) const {
   const std::string key = Digester().Add(digest, ExtentsText(shape.global)).Finish();
-  return absl::StrCat(record.name.substr(0, kLongestKernelName), "-", key.substr(0, kDigestDigits));
+  return absl::StrCat(record.name.substr(0, kLongestKernelName), "-",
+                      key.substr(0, kCaptureDigestDigits));
 }
 
 std::string ExtentsText(const layer::Extents& extents) {

@@ -17,7 +17,7 @@
 namespace hone::cli {
 namespace {
 
-absl::Status ExportTo(const Arguments& arguments, std::ostream& out) {
+absl::Status ExportTo(const Arguments& arguments, std::ostream& out, bool& holds_data) {
   v1::ExportHeaderRequest request;
   request.set_prefix(ValidUtf8(arguments.prefix));
   for (const std::string& workload : arguments.workloads) {
@@ -27,11 +27,14 @@ absl::Status ExportTo(const Arguments& arguments, std::ostream& out) {
   }
   HONE_ASSIGN_OR_RETURN(const rpc::Client client, Connect());
   const auto take = [&](const v1::ExportResponse& piece) {
+    PrintNotices(piece.notices());
+    holds_data = holds_data || piece.holds_data();
     return WriteBytes(out, piece.content(), arguments.file);
   };
   if (arguments.header) return client.ExportHeader(request, take);
   v1::ExportRequest whole;
   *whole.mutable_workloads() = request.workloads();
+  whole.set_all(arguments.all);
   return client.Export(whole, take);
 }
 
@@ -47,15 +50,17 @@ absl::Status Export(const Arguments& arguments) {
     return Invalid(arguments.file, " looks like one study's trials; add ", flag,
                    ", or give the archive another name");
   }
+  OutputFile file{arguments.file, arguments.header ? FileKind::kHeader : FileKind::kArchive,
+                  arguments.force};
+  const auto write = [&](std::ostream& out) { return ExportTo(arguments, out, file.is_private); };
   if (arguments.file != "-") {
-    HONE_RETURN_IF_ERROR(WriteWholeFile(
-        arguments.file, [&](std::ostream& out) { return ExportTo(arguments, out); }));
+    HONE_RETURN_IF_ERROR(WriteWholeFile(file, write));
     return Print(arguments.json ? "{}\n" : "wrote " + arguments.file + "\n");
   }
   if (arguments.json || (!arguments.header && isatty(STDOUT_FILENO) != 0)) {
     return Invalid("name a file to write, as in `hone export results.hone`");
   }
-  return ExportTo(arguments, std::cout);
+  return write(std::cout);
 }
 
 absl::Status Import(const Arguments& arguments) {

@@ -151,7 +151,7 @@ absl::Status Workloads(const Arguments& arguments) {
 absl::Status Forget(const Arguments& arguments) {
   HONE_ASSIGN_OR_RETURN(const rpc::Client client, Connect());
   HONE_RETURN_IF_ERROR(client.Forget(arguments.workload));
-  return Print(arguments.json ? "{}\n" : arguments.workload + " is no longer registered\n");
+  return Print(arguments.json ? "{}\n" : arguments.workload + " is deleted, with its results\n");
 }
 
 }  // namespace hone::cli

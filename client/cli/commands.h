@@ -42,6 +42,7 @@ struct Arguments {
   std::optional<std::string> out;
   std::string file = "-";
   std::vector<std::string> workloads;
+  bool force = false;
   bool header = false;
   std::string prefix;
   bool replace_names = false;

@@ -31,8 +31,7 @@ absl::Status WriteFolder(const std::filesystem::path& folder, const Bundle& bund
     const std::filesystem::path path = folder / name;
     std::error_code ignored;  // Writing says what is wrong.
     std::filesystem::create_directories(path.parent_path(), ignored);
-    HONE_RETURN_IF_ERROR(WriteWholeFile(
-        path, [&](std::ostream& out) { return WriteBytes(out, bundle.files.at(name), path); }));
+    HONE_RETURN_IF_ERROR(WriteWholeFile({path}, bundle.files.at(name)));
   }
   return absl::OkStatus();
 }

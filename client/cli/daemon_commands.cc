@@ -1,7 +1,5 @@
 // The commands on the daemon itself.
 
-#include <sys/stat.h>
-
 #include <iostream>
 
 #include "client/cli/daemon_text.h"
@@ -29,6 +27,7 @@ absl::Status Stop(const Arguments& arguments) {
   const char* outcome = "honed is stopping\n";
   if (rpc::Address::FromEnvironment().is_own()) {
     HONE_ASSIGN_OR_RETURN(const Home home, Home::Open());
+    HONE_RETURN_IF_ERROR(home.CheckAccess());
     outcome = home.Owner() ? "honed has stopped\n" : "honed is not running\n";
     if (home.Owner()) HONE_RETURN_IF_ERROR(StopDaemon(home));
   } else {
@@ -42,6 +41,7 @@ absl::Status ShowStatus(const Arguments& arguments) {
   const rpc::Address address = rpc::Address::FromEnvironment();
   if (address.is_own()) {
     HONE_ASSIGN_OR_RETURN(const Home home, Home::Open(address.home));
+    HONE_RETURN_IF_ERROR(home.CheckAccess());
     if (!home.Owner()) {
       return absl::UnavailableError(absl::StrCat("honed is not running on ", home.path().string(),
                                                  "; `hone start` starts it"));
@@ -82,18 +82,14 @@ absl::Status Backup(const Arguments& arguments) {
   if (file == "-" && (arguments.json || isatty(STDOUT_FILENO) != 0)) {
     return Invalid("name a file to write, as in `hone backup hone-backup.db`");
   }
-  std::error_code ignored;
-  if (std::filesystem::equivalent(file, Home::Configured() / "hone.db", ignored)) {
-    return Invalid(file, " is the daemon's database itself; name another file");
-  }
   HONE_ASSIGN_OR_RETURN(const rpc::Client client, Connect());
   const auto write = [&](std::ostream& out) {
     return client.Backup(
         [&](const v1::BackupResponse& piece) { return WriteBytes(out, piece.content(), file); });
   };
   if (file == "-") return write(std::cout);
-  umask(S_IRWXG | S_IRWXO);  // As private as the database.
-  HONE_RETURN_IF_ERROR(WriteWholeFile(file, write));
+  HONE_RETURN_IF_ERROR(
+      WriteWholeFile({file, FileKind::kBackup, arguments.force, /*is_private=*/true}, write));
   return Print(arguments.json ? "{}\n" : "wrote " + file + "\n");
 }
 
@@ -102,9 +98,10 @@ absl::Status Backup(const Arguments& arguments) {
 void AddDaemonCommands(Parser& parser) {
   parser.Add("status", "Show how the daemon is; fails if none runs", ShowStatus);
   parser.Add("doctor", "Check the drivers, the devices and the permissions", Doctor);
-  parser.Add("backup", "Copy the database while the daemon runs", Backup)
-      .add_option("FILE", parser.arguments().file, "Where to write; - for standard output")
+  CLI::App& backup = parser.Add("backup", "Copy the database while the daemon runs", Backup);
+  backup.add_option("FILE", parser.arguments().file, "Where to write; - for standard output")
       ->required();
+  parser.AddForceOption(backup);
   parser.Add("start", "Start the daemon, unless it runs", Start);
   parser.Add("stop", "Stop the daemon", Stop);
 }

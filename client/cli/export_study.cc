@@ -46,9 +46,9 @@ absl::Status ExportStudy(const Arguments& arguments, StudyFormat format) {
   }
   HONE_ASSIGN_OR_RETURN(const std::string text,
                         format == StudyFormat::kCsv ? StudyAsCsv(study) : StudyAsT4(study));
-  const auto write = [&](std::ostream& out) { return WriteBytes(out, text, arguments.file); };
-  if (arguments.file == "-") return write(std::cout);
-  HONE_RETURN_IF_ERROR(WriteWholeFile(arguments.file, write));
+  if (arguments.file == "-") return WriteBytes(std::cout, text, arguments.file);
+  const FileKind kind = format == StudyFormat::kCsv ? FileKind::kCsv : FileKind::kT4;
+  HONE_RETURN_IF_ERROR(WriteWholeFile({arguments.file, kind, arguments.force}, text));
   return Print(arguments.json ? "{}\n"
                               : absl::StrCat("wrote ", Count(study.trials_size(), "trial"), " to ",
                                              arguments.file, "\n"));

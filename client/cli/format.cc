@@ -81,6 +81,11 @@ std::string LastWord(const std::string& enum_name) {
   return absl::AsciiStrToLower(enum_name.substr(enum_name.rfind('_') + 1));
 }
 
+std::string CandidateCount(uint64_t count, bool estimated) {
+  if (count == UINT64_MAX) return "more than " + Count(count, "candidate");
+  return (estimated ? "about " : "") + Count(count, "candidate");
+}
+
 std::string SpeedupText(const v1::Speedup& speedup, const std::string& other) {
   if (speedup.verdict() == v1::VERDICT_TIE) return "none: a tie with " + other;
   std::string text = absl::StrCat(Figure(speedup.ratio()), "× over ", other);

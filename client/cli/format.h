@@ -43,6 +43,9 @@ std::string TotalsText(const v1::DeviceStats& stats);
 // The rows in aligned columns.
 std::string Table(const std::vector<Row>& rows);
 
+// "about 1,000 candidates". The largest count stands for any that is larger.
+std::string CandidateCount(uint64_t count, bool estimated = false);
+
 }  // namespace hone::cli
 
 #endif  // HONE_CLIENT_CLI_FORMAT_H_

@@ -1,10 +1,9 @@
-#include <cerrno>
 #include <filesystem>
-#include <fstream>
 
 #include "absl/strings/str_replace.h"
 #include "client/cli/commands.h"
 #include "client/cli/output.h"
+#include "client/cli/whole_file.h"
 #include "daemon/expr/lexer.h"
 #include "daemon/home/home.h"
 #include "daemon/status/status.h"
@@ -55,12 +54,10 @@ absl::Status Init(const Arguments& arguments) {
     }
   }
   fs::create_directories(folder, error);
-  for (const auto& [name, content] : bundle.files) {
-    if (!error && !(std::ofstream(folder / name) << content << std::flush)) {
-      error = {errno, std::generic_category()};
-    }
-  }
   if (error) return Invalid("cannot write to ", folder.string(), ": ", error.message());
+  for (const auto& [name, content] : bundle.files) {
+    HONE_RETURN_IF_ERROR(WriteWholeFile({folder / name}, content));
+  }
   if (arguments.json) return PrintJson(Describe(*workload));
   return Print(absl::StrCat("Wrote ", (folder / kManifestName).string(), " and its kernels. Try:\n",
                             "  hone tune ", ShellWord(folder), "\n"));

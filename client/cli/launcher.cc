@@ -22,6 +22,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr absl::Duration kPatience = absl::Seconds(60);
+// A daemon in a container has another host name too, but soon listens.
+constexpr absl::Duration kOtherHostPatience = absl::Seconds(3);
 constexpr absl::Duration kPollInterval = absl::Milliseconds(3);
 constexpr uintmax_t kLargestLogBytes = 8 << 20;
 
@@ -76,9 +78,12 @@ absl::StatusOr<rpc::Client> Connect() {
   const rpc::Address address = rpc::Address::FromEnvironment();
   if (!address.is_own()) return rpc::Client::Open(address);
   HONE_ASSIGN_OR_RETURN(const Home home, Home::Open());
-  const absl::Time give_up = absl::Now() + kPatience;
+  const absl::Time start = absl::Now();
+  const absl::Time give_up = start + kPatience;
   pid_t child = 0;
   while (!Listening(home)) {
+    HONE_RETURN_IF_ERROR(home.CheckAccess());
+    if (absl::Now() > start + kOtherHostPatience) HONE_RETURN_IF_ERROR(home.CheckOwnersHost());
     if (child != 0 && waitpid(child, nullptr, WNOHANG) != 0) {
       // Ours also ends if another client's got there first.
       if (!home.Owner()) return StartFailure(home);
@@ -97,6 +102,7 @@ absl::StatusOr<rpc::Client> Connect() {
 }
 
 absl::Status StopDaemon(const Home& home) {
+  if (!Listening(home)) HONE_RETURN_IF_ERROR(home.CheckOwnersHost());
   HONE_ASSIGN_OR_RETURN(const rpc::Client client, rpc::Client::Open({.home = home.path()}));
   client.Stop().IgnoreError();  // A daemon that is already stopping may drop the call.
   const absl::Time give_up = absl::Now() + kPatience;

@@ -29,6 +29,7 @@ struct LayerOptions {
   std::string program;
   std::string out;
   int capture_limit_mib = 1024;
+  bool remote = false;
 };
 
 absl::StatusOr<std::vector<std::string>> CommandLine(const LayerOptions& options) {
@@ -80,6 +81,11 @@ absl::Status RecordCommand(const LayerOptions& options, bool json) {
 // Returns only if the command could not be put under the layer.
 absl::Status TuneCommand(const std::vector<std::string>& command, const LayerOptions& options,
                          bool json) {
+  if (rpc::Address::FromEnvironment().is_remote() && !options.remote) {
+    return Invalid(
+        "the daemon at HONE_ADDRESS would get the program's source and buffers; add --remote to "
+        "send them, or unset it");
+  }
   HONE_ASSIGN_OR_RETURN(Home home, Home::Open());
   HONE_ASSIGN_OR_RETURN(
       const std::unique_ptr<Supervisor> supervisor,
@@ -128,8 +134,11 @@ void AddLayerCommands(Parser& parser) {
       .add_option("--out", record->out, "The folder for the workloads")
       ->type_name("DIR")
       ->required();
+  const auto run = std::make_shared<LayerOptions>();
   AddLayerCommand(parser, "run", "Run a program, and tune the work-group sizes that it leaves open",
-                  RunCommand, std::make_shared<LayerOptions>());
+                  RunCommand, run)
+      .add_flag("--remote", run->remote,
+                "Let its source and buffers go to a daemon on another machine");
 }
 
 }  // namespace hone::cli

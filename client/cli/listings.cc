@@ -59,10 +59,6 @@ std::string Failures(const TrialList& trials, bool all) {
   return text + More(trials.size(), most);
 }
 
-std::string CandidateCount(uint64_t count, bool estimated) {
-  return (estimated ? "about " : "") + Count(count, "candidate");
-}
-
 }  // namespace
 
 std::string TrialsText(const v1::ListTrialsResponse& response, bool all) {

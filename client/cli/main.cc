@@ -3,8 +3,10 @@
 #include "client/cli/completion.h"
 #include "client/cli/parser.h"
 #include "client/rpc/client.h"
+#include "daemon/channel/descriptor.h"
 
 int main(int argc, char** argv) {
+  hone::ReserveStandardDescriptors();
   hone::rpc::SilenceGrpc();
   hone::cli::Parser parser;
   AddStudyCommands(parser);

@@ -42,6 +42,11 @@ void Parser::AddWorkloadOptions(CLI::App& sub) {
   AddDialectOption(sub);
 }
 
+void Parser::AddForceOption(CLI::App& command) {
+  command.add_flag("--force", arguments_.force,
+                   "Replace a file that is not an earlier output of this kind");
+}
+
 void Parser::AddDialectOption(CLI::App& sub) {
   sub.add_option("--dialect", arguments_.dialect, "Read a T1 file as Kernel Tuner or KTT does")
       ->check(CLI::IsMember({"kt", "ktt"}));

@@ -22,6 +22,7 @@ class Parser {
   // Adds one that also takes what selects a study.
   CLI::App& AddStudyCommand(const char* name, const char* description, const Command& command);
   void AddWorkloadOptions(CLI::App& sub);
+  void AddForceOption(CLI::App& command);
   void AddDialectOption(CLI::App& sub);
   void AddSearchOptions(CLI::App& sub);
 

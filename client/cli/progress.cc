@@ -51,7 +51,7 @@ void ProgressView::Show(const v1::JobAccepted& accepted) {
   options_ = accepted.options();
   PrintNotices(accepted.notices());
   AddLine(absl::StrCat("Tuning ", StudyText(accepted.study()), ": ",
-                       Count(accepted.study().candidate_count(), "candidate")));
+                       CandidateCount(accepted.study().candidate_count())));
   if (accepted.jobs_ahead() > 0) {
     AddLine(absl::StrCat("Waiting for the device, behind ", Count(accepted.jobs_ahead(), "job")));
   }

@@ -67,15 +67,17 @@ std::string ReportFileName(std::string workload) {
 
 absl::Status Report(const Arguments& arguments) {
   HONE_ASSIGN_OR_RETURN(const Target target, Aim(arguments));
-  HONE_ASSIGN_OR_RETURN(const v1::Report gathered, GatherReport(target));
+  HONE_ASSIGN_OR_RETURN(v1::Report gathered, GatherReport(target));
   PrintNotices(gathered.profile().notices());
   if (arguments.json) return PrintJson(gathered);
+  // The page shows no source, so the file holds none.
+  if (gathered.profile().has_best())
+    gathered.mutable_profile()->mutable_best()->mutable_plan()->clear_source();
   HONE_ASSIGN_OR_RETURN(const std::string page, report::WritePage(gathered));
   const std::string file =
       arguments.out.value_or(ReportFileName(gathered.profile().study().workload().name()));
   if (file == "-") return WriteBytes(std::cout, page, "to standard output");
-  HONE_RETURN_IF_ERROR(
-      WriteWholeFile(file, [&](std::ostream& out) { return WriteBytes(out, page, file); }));
+  HONE_RETURN_IF_ERROR(WriteWholeFile({file, FileKind::kReport, arguments.force}, page));
   return Print("wrote " + file + "\n");
 }
 

@@ -190,9 +190,13 @@ std::string TuneText(const v1::TuneResult& result) {
                               TimeText(job.search_time()), ", and ", TimeText(job.confirm_time()),
                               " to confirm; stopped because ", StopText(job.stop_reason()))});
   rows.push_back({"", absl::StrCat(Count(job.trial_count()), " of ",
-                                   Count(result.study().candidate_count(), "candidate"),
+                                   CandidateCount(result.study().candidate_count()),
                                    " tried so far; seed ", job.seed())});
   rows.push_back({"device", TotalsText(job.device_stats())});
+  if (job.postponed_count() > 0) {
+    rows.push_back({"postponed", absl::StrCat(Count(job.postponed_count(), "candidate"),
+                                              ", until the next job: ", job.postponed_cause())});
+  }
   const char* label = "failures";
   for (const v1::FailureGroup& group : job.failures()) {
     rows.push_back({std::exchange(label, ""), FailureText(group)});

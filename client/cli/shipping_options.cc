@@ -49,6 +49,11 @@ void AddExportCommand(Parser& parser) {
          "--csv", [format] { *format = StudyFormat::kCsv; }, "Write one study's trials as CSV")
       ->excludes(header)
       ->excludes(t4);
+  out.add_flag("--all", arguments.all, "Also archive old versions, and programs that were captured")
+      ->excludes(header)
+      ->excludes(t4)
+      ->excludes("--csv");
+  parser.AddForceOption(out);
   out.add_option("--size", arguments.sizes, "That study's size: --size n=2**20")
       ->type_name("NAME=VALUE")
       ->delimiter(',')

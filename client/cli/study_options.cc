@@ -42,6 +42,7 @@ void AddStudyCommands(Parser& parser) {
   report.add_option("--out", arguments.out, "Where to write; - for standard output [NAME.html]")
       ->type_name("FILE")
       ->excludes("--json");
+  parser.AddForceOption(report);
   parser.AddStudyCommand("history", "Show what won when, and on what evidence", History);
 }
 

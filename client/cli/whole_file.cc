@@ -1,20 +1,115 @@
 #include "client/cli/whole_file.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
+#include <atomic>
+#include <csignal>
 #include <filesystem>
 #include <fstream>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "daemon/channel/descriptor.h"
+#include "daemon/home/home.h"
+#include "daemon/status/status.h"
 
 namespace hone::cli {
 namespace {
 
+constexpr mode_t kPermissions = S_IRWXU | S_IRWXG | S_IRWXO;
+constexpr mode_t kUsualMode = 0666;
+
+std::atomic<const char*> draft_to_remove = nullptr;
+
 absl::Status CannotWrite(const std::string& path, int error) {
   return absl::FailedPreconditionError(
       absl::StrCat("cannot write ", path, ": ", std::generic_category().message(error)));
+}
+
+// SQLite's header has Hone's application id at byte 68. A database in use is in WAL mode, which
+// byte 18 shows.
+bool IsBackup(absl::string_view start) {
+  constexpr size_t kModeAt = 18;
+  constexpr size_t kApplicationAt = 68;
+  return absl::StartsWith(start, "SQLite format 3") && start.size() > kApplicationAt &&
+         start[kModeAt] == 1 && absl::StartsWith(start.substr(kApplicationAt), "Hone");
+}
+
+FileKind KindOf(const std::string& path) {
+  std::string bytes(16 << 10, '\0');
+  bytes.resize(
+      std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes)).gcount());
+  const absl::string_view start = absl::StripPrefix(bytes, "\xEF\xBB\xBF");
+  const auto opens = [&](const char* opening, const char* mark) {
+    return absl::StartsWith(start, opening) && absl::StrContains(start, mark);
+  };
+  if (opens("hone archive ", "\n")) return FileKind::kArchive;
+  if (opens("strategy,", ",time_ms,status,compile_ms")) return FileKind::kCsv;
+  if (opens("// Tuned OpenCL plans", "`hone export --header`")) return FileKind::kHeader;
+  if (opens("<!doctype html>", "<title>Hone report</title>")) return FileKind::kReport;
+  if (opens("{\"schema_version\"", "\"tuner\":\"Hone ")) return FileKind::kT4;
+  return IsBackup(start) ? FileKind::kBackup : FileKind::kOther;
+}
+
+absl::Status CheckReplaceable(const OutputFile& file, const struct stat& earlier) {
+  std::error_code ignored;
+  for (const char* name : {"hone.db", "hone.db-wal", "hone.db-shm", "honed.lock"}) {
+    if (!std::filesystem::equivalent(file.path, Home::Configured() / name, ignored)) continue;
+    return Invalid(file.path, " is the daemon's database itself; name another file");
+  }
+  if (S_ISDIR(earlier.st_mode)) return CannotWrite(file.path, EISDIR);
+  if (file.force) return absl::OkStatus();
+  if ((earlier.st_mode & S_IWUSR) == 0) {
+    return Invalid(file.path, " is read-only; name another file, or add --force");
+  }
+  if (earlier.st_size == 0 || (file.kind != FileKind::kOther && KindOf(file.path) == file.kind)) {
+    return absl::OkStatus();
+  }
+  return Invalid(
+      file.path,
+      " exists, and is not an earlier output of this kind; name another file, or add --force");
+}
+
+extern "C" void RemoveDraftAndEnd(int signal) {
+  if (const char* path = draft_to_remove) unlink(path);
+  std::ignore = std::signal(signal, SIG_DFL);
+  std::ignore = std::raise(signal);
+}
+
+// A new file beside `path`, which is removed at the end of its scope or by a signal.
+class Draft {
+ public:
+  explicit Draft(const std::filesystem::path& path) : path_(path.parent_path() / ".hone-XXXXXX") {
+    for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM, SIGXFSZ}) {
+      const auto before = std::signal(signal, RemoveDraftAndEnd);
+      if (before != SIG_DFL) std::ignore = std::signal(signal, before);
+    }
+    draft_to_remove = path_.c_str();
+    file_ = Descriptor(mkostemp(path_.data(), O_CLOEXEC));
+  }
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+  ~Draft() {
+    if (file_.valid()) unlink(path_.c_str());
+    draft_to_remove = nullptr;
+  }
+
+  const std::string& path() const { return path_; }
+  const Descriptor& file() const { return file_; }
+
+ private:
+  std::string path_;
+  Descriptor file_;
+};
+
+mode_t ModeOfNewFiles() {
+  const mode_t mask = umask(S_IRWXG | S_IRWXO);
+  umask(mask);
+  return kUsualMode & ~mask;
 }
 
 }  // namespace
@@ -23,22 +118,36 @@ absl::Status WriteBytes(std::ostream& out, const std::string& bytes, const std::
   return (out << bytes).flush() ? absl::OkStatus() : CannotWrite(file, errno);
 }
 
-absl::Status WriteWholeFile(const std::string& file,
+absl::Status WriteWholeFile(const OutputFile& file,
                             const std::function<absl::Status(std::ostream&)>& write) {
   std::error_code error;
-  const bool is_special = std::filesystem::is_other(file, error);
-  const std::filesystem::path path = std::filesystem::weakly_canonical(file, error);
-  const std::string draft = is_special ? file : absl::StrCat(path.string(), ".", getpid(), ".part");
-  std::ofstream out(draft, std::ios::binary);
-  if (!out) return CannotWrite(file, errno);
-  absl::Status status = write(out);
-  if (is_special) return status;
+  if (std::filesystem::is_other(file.path, error)) {
+    std::ofstream out(file.path, std::ios::binary);
+    return out ? write(out) : CannotWrite(file.path, errno);
+  }
+  struct stat earlier{};
+  const bool exists = stat(file.path.c_str(), &earlier) == 0;
+  if (exists) HONE_RETURN_IF_ERROR(CheckReplaceable(file, earlier));
+  const std::filesystem::path path = std::filesystem::weakly_canonical(file.path, error);
+  const Draft draft(path);
+  if (!draft.file().valid()) return CannotWrite(file.path, errno);
+  std::ofstream out(draft.path(), std::ios::binary);
+  HONE_RETURN_IF_ERROR(write(out));
+
+  mode_t mode = exists ? earlier.st_mode & kPermissions : ModeOfNewFiles();
+  if (file.is_private) mode &= S_IRWXU;
+  // Only root can keep another's owner, and some file systems have neither owners nor modes.
+  if (exists) std::ignore = fchown(draft.file().get(), earlier.st_uid, earlier.st_gid);
+  fchmod(draft.file().get(), mode);
   // On the disk before it takes the name, or a power cut could leave neither file.
-  if (status.ok() && fsync(Descriptor(open(draft.c_str(), O_RDONLY | O_CLOEXEC)).get()) != 0)
-    status = CannotWrite(file, errno);
-  if (status.ok() && rename(draft.c_str(), path.c_str()) != 0) status = CannotWrite(file, errno);
-  if (!status.ok()) unlink(draft.c_str());
-  return status;
+  if (fsync(draft.file().get()) != 0 || rename(draft.path().c_str(), path.c_str()) != 0) {
+    return CannotWrite(file.path, errno);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status WriteWholeFile(const OutputFile& file, const std::string& bytes) {
+  return WriteWholeFile(file, [&](std::ostream& out) { return WriteBytes(out, bytes, file.path); });
 }
 
 }  // namespace hone::cli

@@ -1,6 +1,9 @@
+// The one way in which a command writes a user's file.
+
 #ifndef HONE_CLIENT_CLI_WHOLE_FILE_H_
 #define HONE_CLIENT_CLI_WHOLE_FILE_H_
 
+#include <cstdint>
 #include <functional>
 #include <ostream>
 #include <string>
@@ -9,13 +12,25 @@
 
 namespace hone::cli {
 
+// What a file is. One replaces only an earlier one of its kind; kOther replaces none.
+enum class FileKind : uint8_t { kOther, kArchive, kBackup, kCsv, kHeader, kReport, kT4 };
+
+struct OutputFile {
+  std::string path;
+  FileKind kind = FileKind::kOther;
+  bool force = false;  // Whether it may replace any file but the daemon's database.
+  // Whether it is for its owner alone. This is read once the file is written.
+  bool is_private = false;
+};
+
 // Writes `bytes` through to `out`, which an error calls `file`.
 absl::Status WriteBytes(std::ostream& out, const std::string& bytes, const std::string& file);
 
-// Has `write` fill the file. An earlier file stays until the new one is whole; a pipe or a device
-// is written in place.
-absl::Status WriteWholeFile(const std::string& file,
+// Has `write` fill the file. An earlier file stays until the new one is whole, and passes on its
+// mode. A failure or a signal leaves nothing behind. A pipe or a device is written in place.
+absl::Status WriteWholeFile(const OutputFile& file,
                             const std::function<absl::Status(std::ostream&)>& write);
+absl::Status WriteWholeFile(const OutputFile& file, const std::string& bytes);
 
 }  // namespace hone::cli
 

@@ -14,6 +14,8 @@ struct Address {
 
   // Whether this is the daemon of the home, which a client may start.
   bool is_own() const { return target.empty(); }
+  // Whether it is reached over TCP, and so may be on another machine.
+  bool is_remote() const { return !is_own() && !target.starts_with("unix:"); }
 
   std::filesystem::path home;
   std::string target;  // "HOST:PORT" or "unix:PATH".

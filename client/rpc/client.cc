@@ -121,8 +121,9 @@ absl::StatusOr<v1::Workload> Client::Register(const Bundle& bundle, Naming namin
   return response.workload();
 }
 
-absl::Status Client::Forget(const std::string& name) const {
+absl::Status Client::Forget(const std::string& name, bool unless_pinned) const {
   v1::ForgetWorkloadRequest request;
+  request.set_unless_pinned(unless_pinned);
   request.set_name(ValidUtf8(name));
   return connection_->Call(&Stub::ForgetWorkload, request).status();
 }

@@ -30,7 +30,7 @@ class Client {
                                      absl::Duration patience = absl::InfiniteDuration());
 
   absl::StatusOr<v1::Workload> Register(const Bundle& bundle, Naming naming) const;
-  absl::Status Forget(const std::string& name) const;
+  absl::Status Forget(const std::string& name, bool unless_pinned = false) const;
   absl::StatusOr<v1::ListWorkloadsResponse> ListWorkloads() const;
   absl::StatusOr<v1::CheckWorkloadResponse> CheckWorkload(
       const v1::CheckWorkloadRequest& request) const;

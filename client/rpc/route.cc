@@ -20,7 +20,7 @@ bool IsHostAndPort(const std::string& target) {
 }
 
 absl::StatusOr<std::shared_ptr<grpc::ChannelCredentials>> CredentialsFor(const Address& address) {
-  if (address.is_own() || address.target.starts_with("unix:")) {
+  if (!address.is_remote()) {
     return grpc::InsecureChannelCredentials();
   }
   if (!IsHostAndPort(address.target)) return Invalid("HONE_ADDRESS must be HOST:PORT or unix:PATH");
@@ -46,7 +46,7 @@ absl::StatusOr<std::shared_ptr<grpc::ChannelCredentials>> CredentialsFor(const A
 absl::StatusOr<Route> Route::Open(const Address& address) {
   Route route;
   route.target_ = address.target;
-  if (!address.is_own() && !address.target.starts_with("unix:")) {
+  if (address.is_remote()) {
     route.advice_ = absl::StrCat(
         "; if it runs, HONE_SERVER_CA must vouch for a certificate that names that host",
         address.certificate.empty() ? "" : ", and its tls-client-ca for HONE_CLIENT_CERT");
@@ -60,6 +60,12 @@ absl::StatusOr<Route> Route::Open(const Address& address) {
   arguments.SetMaxReceiveMessageSize(-1);
   // Or a new client would inherit the back-off of an earlier one with the same address.
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+  if (address.is_remote()) {  // A link may go silent without closing.
+    constexpr int kKeepaliveMs = 10'000;
+    arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMs);
+    arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kKeepaliveMs);
+    arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  }
   route.channel_ = grpc::CreateCustomChannel(route.target_, credentials, arguments);
   return route;
 }

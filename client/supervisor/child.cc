@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "absl/strings/str_cat.h"
+#include "client/supervisor/signal_relay.h"
 #include "daemon/channel/spawn_setup.h"
 
 namespace hone::supervisor {
@@ -23,14 +24,14 @@ void OnSignal(int number, siginfo_t* info, void* /*context*/) {
   const int saved_errno = errno;
   const pid_t child = child_pid;
   // A terminal signals the whole group, except that its hang-up goes only to a session's leader.
-  const bool for_us_alone =
+  const bool may_be_ours_alone =
       info->si_code <= 0 ? info->si_pid != child : number == SIGHUP && getsid(0) == getpid();
   if (number == SIGCHLD) {
     if (child != 0) session_to_ring.load()->Ring();
   } else if (child == 0) {
     if (number == SIGINT || number == SIGTERM || number == SIGQUIT) interrupted = true;
-  } else if (for_us_alone) {
-    kill(child, number);
+  } else {
+    RelaySignal(number, may_be_ours_alone, child);
   }
   errno = saved_errno;
 }
@@ -67,6 +68,7 @@ absl::Status StartChild(std::vector<std::string> command, std::vector<std::strin
   const int failure = posix_spawnp(&pid, command[0].c_str(), &actions, &attributes,
                                    Pointers(command).data(), Pointers(environment).data());
   if (failure == 0) {
+    StartSignalRelay(pid);
     // Only now, so that the child inherits those that were ignored.
     child_pid = pid;
     for (const int number : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH})

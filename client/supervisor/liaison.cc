@@ -184,7 +184,10 @@ absl::Status Liaison::Register(Subject& subject) {
   if (!known.registered()) {
     known.entry = {.state = v1::LAUNCH_STATE_TUNING, .stored_bytes = entry.stored_bytes};
   }
-  if (Ask(known).ok() && !(has_teeth && known.entry->wants_better_data())) {
+  v1::CheckWorkloadRequest check;
+  check.set_workload(subject.name);
+  const bool is_stored = !absl::IsNotFound((*client_)->CheckWorkload(check).status());
+  if (is_stored && Ask(known).ok() && !(has_teeth && known.entry->wants_better_data())) {
     subject = std::move(known);
     return absl::OkStatus();
   }
@@ -193,8 +196,10 @@ absl::Status Liaison::Register(Subject& subject) {
   subject.Apply();
   ledger_.Put(subject.name, entry);
   for (const std::string& name : ledger_.Surplus(kMostEntries, kMostStoredBytes)) {
-    const absl::Status status = (*client_)->Forget(name);
+    const absl::Status status = (*client_)->Forget(name, /*unless_pinned=*/true);
     if (status.ok() || absl::IsNotFound(status)) ledger_.Erase(name);
+    // It was pinned after the program last ran. Counting that as a use lets another make room.
+    if (absl::IsFailedPrecondition(status)) ledger_.Find(name);
   }
   return Ask(subject);
 }

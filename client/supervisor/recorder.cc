@@ -30,6 +30,7 @@ absl::StatusOr<std::string> WriteFolder(const Bundle& bundle, const fs::path& dr
   std::error_code error;
   fs::remove_all(draft, error);
   fs::create_directory(draft, error);
+  if (!error) fs::permissions(draft, fs::perms::owner_all, error);  // It holds a program's data.
   for (const auto& [name, bytes] : bundle.files) {
     if (error || layer::Append(draft / name, bytes.data(), bytes.size())) continue;
     error.assign(errno, std::generic_category());

@@ -119,6 +119,7 @@ def test_records_hot_kernels_as_workloads_and_says_why_not_the_others(hone, tmp_
     manifest = out / "blend/workload.toml"
     params = tomllib.loads(manifest.read_text())["strategies"][1]["params"]
     assert params == {"HONE_LOCAL_X": [2**k for k in range(13)], "GAIN": [3], "SPARE": ["1.5f"]}
+    assert "fill = 0" in manifest.read_text()
     manifest.write_text(manifest.read_text().replace("fill = 0", 'expected = "y.npy"\nfill = 0'))
     hone("tune", out / "blend", "--trials", 2)
     trials = hone("trials", out / "blend")["trials"]
@@ -333,6 +334,42 @@ def test_arguments_streams_signals_and_status_are_the_commands(hone, tmp_path, m
     assert "Permission denied" in hone.fails(126, *start, tmp_path)
     assert "write -- before" in hone.fails(2, *start[:-1], "ls", "-l")
     assert not hone.processes("honed")
+
+
+def test_a_signal_to_the_whole_group_reaches_the_command_once(hone):
+    script = """
+import signal
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1, signal.SIGUSR2])
+print(flush=True)
+while (number := signal.sigwait([signal.SIGUSR1, signal.SIGUSR2])) == signal.SIGUSR1:
+    print("got", flush=True)
+"""
+    command = [hone.bin / "hone", "run", "--", sys.executable, "-c", script]
+    with subprocess.Popen(
+        command, env=hone.env, stdout=subprocess.PIPE, text=True, start_new_session=True
+    ) as process:
+        process.stdout.readline()
+        os.killpg(process.pid, signal.SIGUSR1)
+        assert process.stdout.readline() == "got\n"
+        process.send_signal(signal.SIGUSR2)
+        assert process.stdout.read() == ""
+
+
+def test_nothing_goes_to_another_machine_unasked(hone):
+    hone.env["HONE_ADDRESS"] = "localhost:1"
+    done = hone.run("run", "--", "sh", "-c", 'echo "layers: $OPENCL_LAYERS"')
+    assert "--remote" in done.stderr and done.stdout == "layers: \n"
+
+
+def test_a_captured_program_leaves_only_in_an_export_that_asks_for_it(hone, tmp_path):
+    report, _ = under(hone, "record", "--out", tmp_path / "hot", "--", *PLAIN_APP)
+    folder = Path(report["kernels"][0]["workload_path"])
+    assert folder.stat().st_mode & 0o077 == 0
+    hone("best", folder, "--no-tune")
+    archive = tmp_path / "all.hone"
+    for options, is_in in ([], False), (["--all"], True), (["--workload", folder], True):
+        said = hone.run("export", archive, *options).stderr
+        assert (b"get_global_id" in archive.read_bytes()) == is_in != ("left out" in said)
 
 
 @pytest.fixture

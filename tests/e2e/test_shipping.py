@@ -91,8 +91,8 @@ def test_a_failed_export_leaves_the_earlier_file(hone, tmp_path):
     assert "cannot write" in hone.fails(1, "export", file)
     file.parent.mkdir()
     file.write_text("earlier")
-    assert "no workload" in hone.fails(2, "export", file, "--workload=nothing")
-    assert "no winner" in hone.fails(1, "export", file, "--header")
+    assert "no workload" in hone.fails(2, "export", file, "--workload=nothing", "--force")
+    assert "no winner" in hone.fails(1, "export", file, "--header", "--force")
     assert [path.read_text() for path in file.parent.iterdir()] == ["earlier"]
 
 

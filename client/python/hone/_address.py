@@ -12,6 +12,13 @@ import grpc
 from hone._errors import BadInputError, DisconnectedError
 
 OPTIONS = [("grpc.max_receive_message_length", -1), ("grpc.use_local_subchannel_pool", 1)]
+# A link may go silent without closing.
+KEEPALIVE = [
+    ("grpc.keepalive_time_ms", 10_000),
+    ("grpc.keepalive_timeout_ms", 10_000),
+    ("grpc.http2.ping_timeout_ms", 10_000),
+    ("grpc.http2.max_pings_without_data", 0),
+]
 LARGEST_FILE_BYTES = 1 << 20
 
 
@@ -102,7 +109,7 @@ class Address:
         if self.target.startswith("unix:"):
             return grpc.insecure_channel(self.target, OPTIONS)
         if self.target:
-            return grpc.secure_channel(self.target, self._credentials(), OPTIONS)
+            return grpc.secure_channel(self.target, self._credentials(), OPTIONS + KEEPALIVE)
         try:
             folder = os.open(self.home, os.O_PATH | os.O_DIRECTORY)
         except OSError as error:

@@ -54,7 +54,7 @@ def _named_in(name: str, content: bytes) -> tuple[list[str], set[str]]:
         return list(_texts_under(tree, ("KernelFile",))), set(_texts_under(tree, ("DataSource",)))
     if content.count(b".") > MAX_DOTS:  # tomllib's time is quadratic in a dotted key's length.
         return [], set()
-    tree = tomllib.loads(re.sub(r"\r\n?", "\n", content.decode("utf-8-sig")))
+    tree = tomllib.loads(re.sub(r"\r\n?", "\n", content.decode("utf-8-sig", errors="replace")))
     return list(_texts_under(tree, ("source",))), set(_texts_under(tree, ("file", "expected")))
 
 

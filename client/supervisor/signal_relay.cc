@@ -1,0 +1,58 @@
+#include "client/supervisor/signal_relay.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <csignal>
+#include <ctime>
+
+namespace hone::supervisor {
+namespace {
+
+// A sender that signals processes one by one reaches the next within this time.
+constexpr timespec kSenderPatience{.tv_sec = 0, .tv_nsec = 100'000'000};
+
+struct Arrival {
+  int number = 0;
+  int may_be_ours_alone = 0;
+};
+
+std::atomic<int> relay_pipe = -1;
+
+[[noreturn]] void Relay(pid_t command) {
+  prctl(PR_SET_NAME, "signal-relay");  // So that `pkill hone` counts as a signal for `hone` alone.
+  for (Arrival arrival; read(STDIN_FILENO, &arrival, sizeof arrival) == sizeof arrival;) {
+    sigset_t same;
+    sigemptyset(&same);
+    sigaddset(&same, arrival.number);
+    const timespec wait = arrival.may_be_ours_alone != 0 ? kSenderPatience : timespec{};
+    const bool came_here_too = sigtimedwait(&same, nullptr, &wait) == arrival.number;
+    if (arrival.may_be_ours_alone != 0 && !came_here_too) kill(command, arrival.number);
+  }
+  _exit(0);
+}
+
+}  // namespace
+
+void StartSignalRelay(pid_t command) {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) return;
+  if (fork() == 0) {
+    dup2(ends[0], STDIN_FILENO);
+    closefrom(STDIN_FILENO + 1);
+    Relay(command);
+  }
+  close(ends[0]);
+  relay_pipe = ends[1];
+}
+
+void RelaySignal(int number, bool may_be_ours_alone, pid_t command) {
+  const Arrival arrival{number, may_be_ours_alone ? 1 : 0};
+  const bool is_relayed = write(relay_pipe, &arrival, sizeof arrival) == sizeof arrival;
+  if (!is_relayed && may_be_ours_alone) kill(command, number);
+}
+
+}  // namespace hone::supervisor
