@@ -17,7 +17,8 @@ install(DIRECTORY client/examples/row_sums/ DESTINATION share/hone/example)
 install(DIRECTORY proto/hone/v1 DESTINATION share/hone/proto/hone)
 install(DIRECTORY tests/benchmarks DESTINATION share/hone COMPONENT benchmarks
         USE_SOURCE_PERMISSIONS
-        PATTERN __pycache__ EXCLUDE PATTERN *.cc EXCLUDE PATTERN CMakeLists.txt EXCLUDE)
+        PATTERN __pycache__ EXCLUDE PATTERN *.c EXCLUDE PATTERN *.cc EXCLUDE
+        PATTERN CMakeLists.txt EXCLUDE)
 install(FILES client/examples/sgemm_loop.cc client/examples/sgemm_loop.py
         DESTINATION share/hone/clients)
 install(DIRECTORY client/cpp/include/ DESTINATION include)
@@ -49,7 +50,8 @@ set(benchmarks cached_lookup query_load)
 hone_search_path(TARGETS ${programs} PATHS ../lib/hone)
 hone_search_path(TARGETS libhone PATHS hone)
 hone_search_path(TARGETS sgemm_loop ${benchmarks} PATHS ../../lib ../../lib/hone)
-add_custom_target(hone_installed DEPENDS ${programs} sgemm_loop ${benchmarks} plain_app)
+add_custom_target(hone_installed DEPENDS ${programs} sgemm_loop ${benchmarks} plain_app
+                                        fault_injector)
 
 if(NOT CMAKE_CROSSCOMPILING)  # CMake cannot list another machine's libraries.
   set(dependencies RUNTIME_DEPENDENCY_SET libraries)

@@ -16,3 +16,10 @@ if(HONE_FLEET)
   target_compile_options(fleet_replay PRIVATE -O0)  # The time goes to the libraries.
   set_target_properties(fleet_replay PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/hone)
 endif()
+
+add_library(fault_injector MODULE fault_injector.c)
+target_link_libraries(fault_injector PRIVATE ${CMAKE_DL_LIBS})
+target_include_directories(fault_injector PRIVATE ${OpenCL_INCLUDE_DIRS})
+set_target_properties(fault_injector PROPERTIES PREFIX "" C_VISIBILITY_PRESET default
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/hone)
+install(TARGETS fault_injector DESTINATION libexec/hone COMPONENT benchmarks)

@@ -46,7 +46,9 @@ def main() -> None:
         GemmSpace(args.hone, args.size, device).write_workload(Path(folder))
         for seed in range(args.seeds):
             programs = [args.hone, args.baseline]
-            jobs = {each: tune(each, folder, args, seed) for each in programs[:: -1 if seed % 2 else 1]}
+            jobs = {
+                each: tune(each, folder, args, seed) for each in programs[:: -1 if seed % 2 else 1]
+            }
             pair = [jobs[each] for each in programs]
             ratios.append(rate(pair[0]) / rate(pair[1]))
             confirming = [f"{seconds(job['confirm_time']):.1f}" for job in pair]

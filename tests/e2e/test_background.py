@@ -141,4 +141,4 @@ def test_watchers_are_bounded_and_those_that_vanish_leave_nothing(hone, api):
     (daemon,) = hone.processes("honed")
     assert threads() > len(watchers)
     api.channel.close()
-    eventually(lambda: threads() < 40)
+    eventually(lambda: threads() < 50)

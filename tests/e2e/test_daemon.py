@@ -75,7 +75,7 @@ def test_a_hanging_kernel_delays_neither_queries_nor_the_end(hone, tmp_path, sto
     daemon = hone.start(program="honed")
     read_until(daemon, '"started"')
     client = start_hanging(hone, tmp_path / "w")
-    assert hone("best", "twice")["best"]["checked"]
+    assert hone("best", "twice")["best"]["provenance"] == "PROVENANCE_DEFAULT"
     daemon.send_signal(stop)
     assert daemon.wait() == status
     assert client.wait() == 1

@@ -84,10 +84,10 @@ def test_a_t1_file_tunes_and_converts_to_the_same_study(hone, tuner, tmp_path, m
 
 def test_kernel_tuners_dialect_and_the_override_reach_the_daemon(hone, tmp_path):
     file = write_t1(tmp_path / "t1", ProblemSize=[128], GlobalSize={"X": "64"})
-    assert hone("tune", file)["best"]["plan"]["launches"][0]["global_size"] == ["128"]
     hone("best", file, "--dialect=ktt")
     hone("stop")
     assert hone("best", "add")["best"]["plan"]["launches"][0]["global_size"] == ["64"]
+    assert hone("tune", file)["best"]["plan"]["launches"][0]["global_size"] == ["128"]
     assert "only to a T1 file" in hone.fails(2, "best", "sgemm", "--dialect=kt")
 
 

@@ -85,7 +85,7 @@ CASES = [
     (edit("candidate.cl", "a/" * 200_000), "limit of 255 bytes"),
     (headers('#include "{next}"', 40), "deeper than the limit of 32"),
     (headers('#include "{next}";#include "{next}"', 30), "limit of 2 MiB"),
-    ({"candidate.cl": '#include "candidate.cl"\n' * 43_000 + "#import"}, "could reach outside"),
+    ({"candidate.cl": '#include "candidate.cl"\n' * 43_000 + "#import"}, "limit of 2 MiB"),
     ({"candidate.cl": "/**/#/*\n" * 60_000 + "/**/" * 120_000 + "import"}, "could reach outside"),
     (strategies(250) | {"candidate.cl": " " * MIB}, "limit of 16 MiB"),
     (headers("", 300) | {"candidate.cl": lines('#include "{k}"', 300)}, "at most 256 files"),

@@ -19,7 +19,7 @@ def test_paths_links_and_options_that_lead_out_are_refused(hone, tmp_path, marke
     (folder / "up").symlink_to("..")
     for path in (marker, "../marker.h", "a/../../marker.h", "link.h", "up/marker.h"):
         for changes in (
-            {"mode1": f'\n#include "{path}"\n'},
+            {"reference": f'\n#include "{path}"\n'},
             {"edits": {"candidate.cl": str(path)}},
             {"edits": {'fill = "uniform(-1, 1)"': f'file = "{path}"'}},
         ):
