@@ -1,5 +1,9 @@
 #include "daemon/pool/driver_list.h"
 
+#include <dlfcn.h>
+
+#include <cstring>
+#include <exception>
 #include <fstream>
 
 #include "absl/strings/ascii.h"
@@ -100,6 +104,19 @@ std::vector<fs::path> DriverInstallations(const Variables& variables) {
     }
   }
   return folders;
+}
+
+void PreloadNewestCppLibrary(const std::vector<fs::path>& folders, Variables& variables) {
+  Dl_info own{};
+  if (dladdr(reinterpret_cast<void*>(&std::terminate), &own) == 0) return;
+  std::error_code ignored;
+  fs::path newest = fs::canonical(own.dli_fname, ignored);
+  const fs::path usual = newest;
+  for (const fs::path& folder : folders) {
+    const fs::path other = fs::canonical(folder / "libstdc++.so.6", ignored);
+    if (strverscmp(other.filename().c_str(), newest.filename().c_str()) > 0) newest = other;
+  }
+  if (newest != usual) absl::StrAppend(&variables["LD_PRELOAD"], ":", newest.string());
 }
 
 }  // namespace hone

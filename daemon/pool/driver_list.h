@@ -22,6 +22,11 @@ void GatherDrivers(const std::filesystem::path& folder, Variables& variables);
 // prefixes that those are installed under, such as a conda environment.
 std::vector<std::filesystem::path> DriverInstallations(const Variables& variables);
 
+// A process has one C++ library, and a driver may need the newer one that is installed with it. If
+// one of `folders` has a newer one than Hone's own, this has the workers load that.
+void PreloadNewestCppLibrary(const std::vector<std::filesystem::path>& folders,
+                             Variables& variables);
+
 }  // namespace hone
 
 #endif  // HONE_DAEMON_POOL_DRIVER_LIST_H_

@@ -45,8 +45,9 @@ WorkerSettings SetUpWorkers(const Settings& settings, const Home& home) {
   for (const std::string& secret : settings.Secrets()) paths.hidden.emplace_back(secret);
   for (const std::string& path : settings.sandbox_read) paths.readable.emplace_back(path);
   GatherDrivers(paths.readable.emplace_back(home.cache() / "vendors"), variables);
-  for (fs::path& folder : DriverInstallations(variables))
-    paths.readable.push_back(std::move(folder));
+  const std::vector<fs::path> installations = DriverInstallations(variables);
+  paths.readable.insert(paths.readable.end(), installations.begin(), installations.end());
+  PreloadNewestCppLibrary(installations, variables);
 
   return {.program = ProgramFolder() / "hone-worker",
           .environment = ToEnvironment(variables),

@@ -1,5 +1,6 @@
 """Drivers with odd habits, and machines with several devices."""
 
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -84,6 +85,20 @@ def test_a_driver_in_a_hidden_folder_loads(hone, tmp_path):
     (vendors / "own.icd").write_text(f"{library}\n")
     hone.env["OCL_ICD_VENDORS"] = str(vendors)
     assert "DEVICE_TYPE_CPU" in [device["type"] for device in hone("devices")["devices"]]
+
+
+def test_a_newer_cpp_library_beside_a_driver_is_the_workers(hone, tmp_path):
+    (folder := tmp_path / "environment/lib").mkdir(parents=True)
+    link = ["cc", "-shared", "-Wl,--no-as-needed", "-l:libpocl.so.2", "-o", folder / "libown.so"]
+    subprocess.run(link, check=True)
+    newer = shutil.copy(
+        next(Path("/usr/lib").glob("*/libstdc++.so.6")), folder / "libstdc++.so.6.9"
+    )
+    (folder / "libstdc++.so.6").symlink_to(newer)
+    hone.env["OCL_ICD_VENDORS"] = str(folder / "libown.so")
+    hone("tune", write(tmp_path / "w", edits={"[0, 1, 2]": "[1]"}))
+    maps = Path(f"/proc/{hone.processes('hone-worker')[0]}/maps").read_text()
+    assert {word for word in maps.split() if "libstdc++" in word} == {str(newer)}
 
 
 def is_builder(process_id):
