@@ -11,7 +11,6 @@
 #include "daemon/status/status.h"
 #include "daemon/workload/npy.h"
 #include "daemon/workload/text.h"
-#include "daemon/workload/workload.h"
 
 namespace hone::capture {
 namespace {
@@ -53,8 +52,9 @@ class Writer {
     // The suffix keeps a recording of "sgemm" from hiding the built-in workload.
     Line("name = ",
          TomlString(editable_ ? name.substr(0, 90) + "-recorded" : kernel_.WorkloadName(shape_)));
-    Line("description = ",
-         TomlString(absl::StrCat(name, kCaptureMark, ExtentsText(shape_.global), " work-items")));
+    Line("description = ", TomlString(absl::StrCat(name, " as a program launched it, on ",
+                                                   ExtentsText(shape_.global), " work-items")));
+    Line("captured = true  # Keeps it out of an export that does not name it.");
     for (size_t k = 0; k < launch.arguments.size(); ++k) {
       HONE_ASSIGN_OR_RETURN(const std::string text, AddArgument(launch.arguments[k], k, read));
       arguments_.push_back(TomlString(text));

@@ -128,7 +128,11 @@ absl::Status WriteWholeFile(const OutputFile& file,
   struct stat earlier{};
   const bool exists = stat(file.path.c_str(), &earlier) == 0;
   if (exists) HONE_RETURN_IF_ERROR(CheckReplaceable(file, earlier));
-  const std::filesystem::path path = std::filesystem::weakly_canonical(file.path, error);
+  if (!exists && errno == ELOOP) return CannotWrite(file.path, ELOOP);
+  std::filesystem::path path = file.path;
+  while (std::filesystem::is_symlink(path, error)) {
+    path = path.parent_path() / std::filesystem::read_symlink(path, error);
+  }
   const Draft draft(path);
   if (!draft.file().valid()) return CannotWrite(file.path, errno);
   std::ofstream out(draft.path(), std::ios::binary);

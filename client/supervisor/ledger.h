@@ -31,7 +31,7 @@ class Ledger {
     bool wants_better_data() const { return lacks_teeth && state != v1::LAUNCH_STATE_TUNED; }
   };
 
-  explicit Ledger(std::filesystem::path folder) : folder_(std::move(folder)) {}
+  explicit Ledger(const std::filesystem::path& home) : folder_(home / "launches") {}
 
   // Counts as a use.
   std::optional<Entry> Find(const std::string& name) const;

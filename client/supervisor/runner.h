@@ -15,7 +15,7 @@ class Runner {
   Runner(Supervisor& supervisor, Home home, Liaison::Connect connect)
       : supervisor_(supervisor),
         home_(std::move(home)),
-        ledger_(home_.path() / "launches"),
+        ledger_(home_.path()),
         liaison_(supervisor, home_, ledger_, std::move(connect)) {}
 
   void Tend();

@@ -34,9 +34,23 @@ absl::Status Counter::Installed() const {
 
 absl::StatusOr<worker::Reply> Counter::Run(const SizedPlan& sized, worker::Simulate::Mode mode,
                                            absl::Duration budget) const {
-  Worker process({settings_.counter_program, CounterEnvironment(settings_.environment),
-                  settings_.memory_cap_bytes},
-                 sized.device);
+  for (int attempts = 1;; ++attempts) {
+    Worker process({settings_.counter_program, CounterEnvironment(settings_.environment),
+                    settings_.memory_cap_bytes},
+                   sized.device);
+    absl::StatusOr<worker::Reply> reply = RunIn(process, sized, mode, budget);
+    if (!process.suffered_machines_fault()) return reply;
+    if (!AwaitRetry(attempts, stop_)) {
+      if (stop_.stop_requested()) return absl::CancelledError("the job was cancelled");
+      return absl::FailedPreconditionError(
+          absl::StrCat("the machine keeps hone-counter from running: ", reply.status().message()));
+    }
+  }
+}
+
+absl::StatusOr<worker::Reply> Counter::RunIn(Worker& process, const SizedPlan& sized,
+                                             worker::Simulate::Mode mode,
+                                             absl::Duration budget) const {
   HONE_RETURN_IF_ERROR(At("hone-counter does not start", process.Start(stop_)));
   CallLimits limits{
       .activity = "Oclgrind", .timeout = kCounterGrace + kBudgetsInTimeout * budget, .stop = stop_};
@@ -75,7 +89,7 @@ absl::StatusOr<v1::ExecutionStats> Counter::Count(const SizedPlan& sized,
                                                   absl::Duration budget) const {
   HONE_RETURN_IF_ERROR(Installed());
   const absl::StatusOr<worker::Reply> reply = Run(sized, worker::Simulate::MODE_COUNT, budget);
-  if (absl::IsCancelled(reply.status())) return reply.status();
+  if (EndsTheJob(reply.status())) return reply.status();
   if (!reply.ok()) return absl::UnimplementedError(reply.status().message());
   if (reply->simulated().finished()) return reply->simulated().stats();
   return absl::UnimplementedError("even one work-group takes Oclgrind too long; try smaller sizes");

@@ -42,6 +42,8 @@ class Counter {
   absl::Status Installed() const;
   absl::StatusOr<worker::Reply> Run(const SizedPlan& sized, worker::Simulate::Mode mode,
                                     absl::Duration budget) const;
+  absl::StatusOr<worker::Reply> RunIn(Worker& process, const SizedPlan& sized,
+                                      worker::Simulate::Mode mode, absl::Duration budget) const;
   RaceCheck CheckOf(const Candidate& candidate, absl::Duration budget) const;
 
   const WorkerSettings& settings_;

@@ -84,7 +84,7 @@ RaceOutcome Unchecked(v1::RaceCheckResult result, absl::string_view reason) {
 absl::StatusOr<RaceCheck::Attempt> RaceCheck::Try(const SizedPlan& sized, Simulate::Mode mode,
                                                   absl::Duration budget) const {
   const absl::StatusOr<worker::Reply> reply = simulator_(sized, mode, budget);
-  if (absl::IsCancelled(reply.status())) return reply.status();
+  if (EndsTheJob(reply.status())) return reply.status();
   return Attempt{sized, reply.status(), reply.value_or(worker::Reply())};
 }
 
@@ -115,7 +115,7 @@ absl::StatusOr<RaceOutcome> RaceCheck::Run() const {
 
 absl::StatusOr<RaceOutcome> RaceCheck::Judge(const Attempt& attempt) const {
   if (!attempt.obstacle.ok()) {
-    // A counter that did not start, or was killed, may do better another time.
+    // A counter that did not start, or crashed, may do better another time.
     return Unchecked(absl::IsUnimplemented(attempt.obstacle) ? v1::RACE_CHECK_RESULT_INCONCLUSIVE
                                                              : v1::RACE_CHECK_RESULT_SKIPPED,
                      attempt.obstacle.message());

@@ -47,6 +47,12 @@ class RaceCheck {
 // An outcome without a fault, of a check that did not pass.
 RaceOutcome Unchecked(v1::RaceCheckResult result, absl::string_view reason);
 
+// Whether a run in the counter was cancelled, or the machine kept it from running. Neither says
+// anything of the candidate, so no verdict may follow.
+inline bool EndsTheJob(const absl::Status& status) {
+  return absl::IsCancelled(status) || absl::IsFailedPrecondition(status);
+}
+
 }  // namespace hone
 
 #endif  // HONE_DAEMON_POOL_RACE_CHECK_H_

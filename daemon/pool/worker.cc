@@ -164,8 +164,7 @@ worker::Reply Worker::Autopsy(const absl::Status& failure, const CallLimits& lim
     detail = absl::StrCat(limits.activity, " did not end within ",
                           absl::FormatDuration(limits.timeout), "; --timeout allows longer");
   } else if (absl::IsResourceExhausted(failure)) {
-    detail = absl::StrCat(limits.activity, " passed the memory cap of ",
-                          settings_.memory_cap_bytes >> 20,
+    detail = absl::StrCat(limits.activity, kPassedMemoryCap, settings_.memory_cap_bytes >> 20,
                           " MiB; honed --worker-memory raises it, and --retry-failed tries again");
   } else if (absl::IsAborted(failure)) {
     detail = absl::StrCat(limits.activity, " was held up: ", failure.message());

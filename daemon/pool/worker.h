@@ -46,6 +46,7 @@ struct CallLimits {
   bool is_build = false;
 };
 
+inline constexpr const char* kPassedMemoryCap = " passed the memory cap of ";
 inline constexpr int kMostAttempts = 4;
 
 // Waits before the next attempt at something that the machine has kept from working, unless there

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/match.h"
 #include "absl/time/clock.h"
 #include "daemon/log/log.h"
 #include "daemon/pool/counter.h"
@@ -162,6 +163,15 @@ absl::StatusOr<worker::Reply> WorkerDevice::Prepare(const Candidate& candidate) 
   worker::Prepare& prepare = *request.mutable_prepare();
   prepare.set_id(++uses_);
   HONE_ASSIGN_OR_RETURN(*prepare.mutable_plan(), study_.PlanOf(candidate));
+  // That is no passing shortage.
+  if (!IsEndToEnd(study_) && study_.memory_bytes() + ScratchBytes(prepare.plan()) >
+                                 study_.device().global_memory_bytes()) {
+    worker::Reply refusal;
+    refusal.set_status(v1::TRIAL_STATUS_LAUNCH_FAILED);
+    refusal.set_detail(absl::StrCat("its scratch buffers need ", ScratchBytes(prepare.plan()),
+                                    " bytes, which the device cannot hold beside the others"));
+    return refusal;
+  }
   scratch_bytes_ = std::max(scratch_bytes_, std::min(ScratchBytes(prepare.plan()),
                                                      study_.device().global_memory_bytes()));
   // A builder has held this build to the job's timeout already.
@@ -171,7 +181,8 @@ absl::StatusOr<worker::Reply> WorkerDevice::Prepare(const Candidate& candidate) 
   if (reply.status() == v1::TRIAL_STATUS_OK) {
     prepared_[candidate] = {.id = prepare.id(),
                             .launch_count = LongestBand(prepare.plan()).launches_size()};
-  } else if (reply.status() == v1::TRIAL_STATUS_CRASHED) {
+  } else if (reply.status() == v1::TRIAL_STATUS_CRASHED &&
+             !absl::StrContains(reply.detail(), kPassedMemoryCap)) {
     // The plan has been built before, and none of its kernels has run. Drivers abort when they
     // cannot allocate its scratch.
     reply.set_machines_fault(true);
@@ -232,13 +243,7 @@ absl::StatusOr<worker::Reply> WorkerDevice::Launch(const Candidate& candidate,
 
 absl::StatusOr<RaceOutcome> WorkerDevice::CheckRaces(const Candidate& candidate) {
   const auto charge = Charge(spent_.counter);
-  const Counter counter(crew_.settings, study_, seed_, stop_);
-  for (int attempts = 1;; ++attempts) {
-    HONE_ASSIGN_OR_RETURN(RaceOutcome outcome, counter.CheckRaces(candidate));
-    if (!IsMachinesFault(v1::TRIAL_STATUS_CRASHED, outcome.check.reason())) return outcome;
-    // What has not been to the race check must not be served for that.
-    if (!AwaitRetry(attempts, stop_)) return absl::FailedPreconditionError(outcome.check.reason());
-  }
+  return Counter(crew_.settings, study_, seed_, stop_).CheckRaces(candidate);
 }
 
 absl::StatusOr<bool> WorkerDevice::Acquits(const Candidate& candidate) {

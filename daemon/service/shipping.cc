@@ -77,7 +77,7 @@ absl::Status Shipping::Export(const v1::ExportRequest& request,
     if (!named && absl::IsNotFound(workload.status())) continue;
     HONE_RETURN_IF_ERROR(workload.status());
     name = (*workload)->name;
-    if (named || !IsCaptured(**workload)) {
+    if (named || !(*workload)->captured) {
       versions.push_back(*workload);
     } else {
       ++captured_count;

@@ -50,6 +50,13 @@ bool Continues(const StoredTrial& earlier, const StoredTrial& later) {
          std::ranges::mismatch(had, has, {}, time, time).in1 == had.end();
 }
 
+// Whether it has been seen to compute something wrong, which no passing run disproves.
+bool IsFaulty(const StoredTrial& stored) {
+  const v1::TrialStatus status = stored.trial.status();
+  return status == v1::TRIAL_STATUS_WRONG_RESULT || status == v1::TRIAL_STATUS_OUT_OF_BOUNDS ||
+         status == v1::TRIAL_STATUS_INPUT_MODIFIED || status == v1::TRIAL_STATUS_DATA_RACE;
+}
+
 // Whether an application that names one would get the same outputs from the other.
 bool ComputeTheSame(const Workload& a, const Workload& b) {
   return a.basis == b.basis && a.default_sizes == b.default_sizes;
@@ -180,7 +187,11 @@ class Importer {
     stored.trial.set_id(id);
     const std::vector<StoredTrial> here =
         ReadTrials(database_, study_key_, Samples::kWith, id - 1, 1);
-    if (here.empty() || here[0].trial.id() != id || Continues(here[0], stored)) {
+    const bool is_new = here.empty() || here[0].trial.id() != id;
+    const bool continues = !is_new && !IsFaulty(here[0]) && Continues(here[0], stored);
+    const bool refutes = !is_new && !continues && here[0].passed() && IsFaulty(stored);
+    if (refutes) stored.trial.clear_samples();  // Those here stay.
+    if (is_new || continues || refutes) {
       WriteTrial(database_, stored);
       added_.set_trial_count(added_.trial_count() + 1);
     }

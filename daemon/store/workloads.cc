@@ -92,7 +92,9 @@ absl::Status WorkloadStore::Forget(const std::string& name,
           DeleteResults(database_, name, hone::Versions(built_in == nullptr ? 0 : 1, built_in));
     }
     if (deleted == 0) {
-      throw absl::NotFoundError(absl::StrCat("no workload is registered as \"", name, "\""));
+      throw absl::NotFoundError(
+          absl::StrCat("no workload is registered as \"", name, "\"",
+                       built_in != nullptr ? "; a built-in one cannot be forgotten" : ""));
     }
     DeleteEndedJobs(database_, name);
     Query(database_, "DELETE FROM contents WHERE digest NOT IN (SELECT digest FROM workload_files)")

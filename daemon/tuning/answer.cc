@@ -188,10 +188,10 @@ absl::StatusOr<Answer> ChooseAnswer(ResultStore& store, const Study& study, cons
   return answer;
 }
 
-// The pinned candidate or the last winner, if only a conviction at other sizes bars it.
+// The pinned candidate or the last winner, if it has passed but a vetting must clear it.
 absl::StatusOr<std::optional<Candidate>> FindSuspended(ResultStore& store, const Study& study,
                                                        const Gate& gate) {
-  if (gate.conviction_count() == 0 || !gate.dispute().ok()) return std::nullopt;
+  if (!gate.dispute().ok()) return std::nullopt;
   HONE_ASSIGN_OR_RETURN(std::optional<int64_t> id, store.Pin(study.key()));
   HONE_ASSIGN_OR_RETURN(const std::vector<v1::ArchivedPromotion> promotions,
                         store.Promotions(study.key()));
@@ -199,7 +199,7 @@ absl::StatusOr<std::optional<Candidate>> FindSuspended(ResultStore& store, const
   if (!id) return std::nullopt;
   HONE_ASSIGN_OR_RETURN(const StoredTrial stored, store.Trial(study.key(), *id, Samples::kWithout));
   std::optional<Candidate> candidate = study.Find(stored.strategy_key, stored.params());
-  if (!candidate || !stored.passed() || gate.Admits(*candidate, stored)) return std::nullopt;
+  if (!candidate || !stored.passed() || gate.Upholds(*candidate, stored)) return std::nullopt;
   return candidate;
 }
 

@@ -9,6 +9,9 @@
 
 namespace hone {
 
+// The detail of a trial that has passed after an earlier failure.
+inline constexpr const char* kPassedOnRetry = "it failed once, and passed when it was tried again";
+
 // Decides which of a study's candidates may be served, from what is stored. Winners, pins,
 // neighbours, stand-ins and defaults all pass through it.
 class Gate {
@@ -26,10 +29,15 @@ class Gate {
   // Whether nothing speaks against the candidate's trial: it has passed, the study is not in
   // dispute, and it is acquitted here of any fault seen elsewhere.
   bool Admits(const Candidate& candidate, const StoredTrial& stored) const;
-  // Whether it has also been vetted, as all that is served must be. A winner or a pin that an
-  // earlier version of Hone stored is served while it waits for that.
+  // Whether it has also been vetted, as all that is served must be.
   bool Clears(const Candidate& candidate, const StoredTrial& stored) const {
     return Admits(candidate, stored) && stored.trial.has_vetting();
+  }
+  // The same for a winner or a pin. One that version 0.1.0 stored is served while it waits for its
+  // vetting, unless it has failed since.
+  bool Upholds(const Candidate& candidate, const StoredTrial& stored) const {
+    return Admits(candidate, stored) &&
+           (stored.trial.has_vetting() || stored.trial.detail() != kPassedOnRetry);
   }
 
  private:

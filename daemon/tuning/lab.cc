@@ -64,6 +64,12 @@ absl::Status Lab::Load() {
     if ((status != v1::TRIAL_STATUS_OK && (options_.retry_failed || conviction_is_void)) ||
         IsOutdatedRefusal(stored.trial) || IsMachinesFault(status, stored.trial.detail()) ||
         (status == v1::TRIAL_STATUS_TIMED_OUT && stored.timeout < options_.timeout)) {
+      const bool is_own_conviction =
+          stored.trial.vetting().has_race_check() || status == v1::TRIAL_STATUS_DATA_RACE;
+      if (is_own_conviction && !stored.trial.vetting().convicted_elsewhere() &&
+          gate.ConvictionOf(*candidate) != nullptr) {
+        convicted_.insert(*candidate);
+      }
       to_retry_[*candidate] = std::move(stored);
     } else {
       // One job's short timeout must not undo what another has established.
@@ -163,6 +169,16 @@ absl::Status Lab::LoadFromFirstThatRuns() {
 }
 
 absl::StatusOr<Trial*> Lab::Start(const Build& build, std::optional<v1::TrialStatus> fleet_status) {
+  // A right output proves nothing against the race check, so only that can overturn its verdict.
+  if (convicted_.contains(build.candidate)) {
+    HONE_ASSIGN_OR_RETURN(const RaceOutcome outcome, device_.CheckRaces(build.candidate));
+    if (outcome.check.result() != v1::RACE_CHECK_RESULT_PASSED) {
+      ++new_trial_count_;
+      ++failed_trial_count_;
+      return by_candidate_[build.candidate] =
+                 &trials_.emplace_back(Trial{build.candidate, to_retry_[build.candidate]});
+    }
+  }
   StoredTrial stored{.strategy_key = study_.StrategyOf(build.candidate).key,
                      .timeout = options_.timeout,
                      .fleet_status = fleet_status};
@@ -209,7 +225,8 @@ void Lab::Record(Trial& trial, const Outcome& outcome) {
   changed_.insert(&trial);
   if (message.status() == outcome.status) return;
   message.set_status(outcome.status);
-  message.set_detail(outcome.detail);
+  const bool had_failed = outcome.ok() && to_retry_.contains(trial.candidate);
+  message.set_detail(had_failed ? kPassedOnRetry : outcome.detail);
   if (!message.has_end_time()) *message.mutable_end_time() = ToProto(device_.Date());
 
   trial.stored.fingerprint = outcome.fingerprint;

@@ -124,6 +124,7 @@ class Lab {
   std::deque<Trial> trials_;
   std::map<Candidate, Trial*> by_candidate_;
   std::map<Candidate, StoredTrial> to_retry_;
+  std::set<Candidate> convicted_;  // Those of `to_retry_` whose fault in the race check stands.
   std::set<Trial*> changed_;
   int new_trial_count_ = 0;
   int failed_trial_count_ = 0;

@@ -25,7 +25,7 @@ constexpr int kMostAttempts = 3;  // At two usable samples that agree.
 constexpr size_t kTrialsPerControl = 8;
 constexpr double kLeastSlowdown = 1.25;
 
-// After this many trials in a row are postponed, the machine is in no state to tune.
+// After this many trials in a row are postponed, the machine may be in no state to tune.
 constexpr int kMostPostponedInARow = 5;
 
 constexpr absl::Duration kPollInterval = absl::Milliseconds(5);
@@ -73,6 +73,14 @@ class Screener {
     clear_loser_ = std::min(kClearLoser, NoiseBand(lab_.trials()));
     FindLeader();
     return absl::OkStatus();
+  }
+
+  // An error unless the leader still runs, which shows that the machine can tune.
+  absl::Status RequireWorkingMachine() {
+    if (leader_ != nullptr) HONE_RETURN_IF_ERROR(lab_.Sample(*leader_, v1::PHASE_SEARCH).status());
+    if (leader_ == nullptr || leader_->postponed) return lab_.MachineError();
+    FindLeader();
+    return lab_.Save();
   }
 
   bool owes_control() const { return last_slowdown_ > 1 || since_control_.size() > 1; }
@@ -211,7 +219,10 @@ absl::StatusOr<v1::StopReason> RunTrials(Lab& lab, Screener& screener, Pipeline&
     HONE_ASSIGN_OR_RETURN(const Trial* const trial, screener.Run(*build));
     proposer.Observe(trial->candidate, Seconds(*trial));
     postponed_in_a_row = trial->postponed ? postponed_in_a_row + 1 : 0;
-    if (postponed_in_a_row == kMostPostponedInARow) return lab.MachineError();
+    if (postponed_in_a_row == kMostPostponedInARow) {
+      HONE_RETURN_IF_ERROR(screener.RequireWorkingMachine());
+      postponed_in_a_row = 0;
+    }
     if (trial->stored.trial.status() == v1::TRIAL_STATUS_UNCHECKABLE) {
       return v1::STOP_REASON_EXHAUSTED;  // So would all the others be.
     }

@@ -53,7 +53,7 @@ absl::StatusOr<std::optional<Winner>> FindWinner(ResultStore& store, const Study
   HONE_ASSIGN_OR_RETURN(const Gate gate, Gate::Read(store, study));
   const auto is_valid = [&](const StoredTrial& stored) {
     const std::optional<Candidate> candidate = CandidateOf(study, stored);
-    return candidate && gate.Admits(*candidate, stored);
+    return candidate && gate.Upholds(*candidate, stored);
   };
   HONE_ASSIGN_OR_RETURN(const std::optional<Standing> standing,
                         FindStanding(store, study.key(), study.workload(), is_valid));
@@ -69,7 +69,7 @@ absl::StatusOr<std::optional<Winner>> FindPinned(ResultStore& store, const Study
                         store.Trial(study.key(), *pin, Samples::kWithout));
   const std::optional<Candidate> candidate = CandidateOf(study, stored);
   HONE_ASSIGN_OR_RETURN(const Gate gate, Gate::Read(store, study));
-  if (!candidate || !gate.Admits(*candidate, stored)) return std::nullopt;
+  if (!candidate || !gate.Upholds(*candidate, stored)) return std::nullopt;
   return Winner{.candidate = *candidate, .trial_id = *pin, .vetted = stored.trial.has_vetting()};
 }
 

@@ -101,22 +101,27 @@ std::string OutputJudge::Explain(const Difference& difference) const {
                    " but should be ", ElementText(layout(), access_.want, index), "; ",
                    difference.bad_count, " of ", ElementCount(layout()), " elements are wrong");
   if (!ElementOf(layout().type()).is_float()) return detail;
+  const double want = ElementValue(layout(), access_.want, index);
+  const double got = ElementValue(layout(), access_.got, index);
+  const char* stricter = nullptr;
+  if (std::abs(got - want) <= tolerance_.atol + tolerance_.rtol * std::abs(want)) {
+    if (tolerance_.by_change) stricter = "an inout buffer is also judged by its change";
+    if (std::abs(want) < tolerance_.tiny_limit)
+      stricter = "elements far below the rest have a smaller atol";
+  }
+  if (is_tightened_)
+    stricter = "the default tolerance was tightened, since a wrong output passed it";
+  // The first line is often all that is shown.
+  if (stricter != nullptr)
+    absl::StrAppend(&detail, "; ", stricter, ", unless atol and rtol are stated");
   absl::StrAppendFormat(&detail, "\nThe worst error is %.3g, with atol = %.3g and rtol = %.3g.",
                         difference.worst_error, tolerance_.atol, tolerance_.rtol);
-  const double want = std::abs(ElementValue(layout(), access_.want, index));
-  const double got = std::abs(ElementValue(layout(), access_.got, index));
-  const char* stricter = nullptr;
-  if (tolerance_.by_change) stricter = "An inout buffer is also judged by its change";
-  if (want < tolerance_.tiny_limit) stricter = "Elements far below the rest have a smaller atol";
-  if (is_tightened_) stricter = "The defaults were tightened, since a wrong output passed them";
-  if (stricter != nullptr)
-    absl::StrAppend(&detail, " ", stricter, "; stating atol and rtol ends that.");
   if (difference.worst_error_over_tolerance <= kNearMiss) {
     absl::StrAppendFormat(&detail,
                           " That is a near miss, %.3g times the tolerance: if this is a sum that "
                           "cancels, give buffer %s its own atol.",
                           difference.worst_error_over_tolerance, layout().name());
-  } else if (layout().role() == v1::BUFFER_ROLE_OUT && (got == 0 || !(got < 0x1p15))) {
+  } else if (layout().role() == v1::BUFFER_ROLE_OUT && (got == 0 || !(std::abs(got) < 0x1p15))) {
     detail +=
         " Outputs start as NaN, zero or huge values: was this one left unwritten, or read first?";
   }

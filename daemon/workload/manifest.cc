@@ -161,11 +161,16 @@ absl::Status ReadWorkload(const std::string& path, Files& files, Workload& workl
   HONE_ASSIGN_OR_RETURN(const std::string text, files.ReadText(path));
   HONE_ASSIGN_OR_RETURN(const toml::table table, ParseToml(path, text));
   const Entry root(table, "the manifest", path);
-  HONE_RETURN_IF_ERROR(root.ExpectKeys(
-      {"name", "description", "sizes", "cost", "buffers", "bands", "reference", "strategies"}));
+  HONE_RETURN_IF_ERROR(root.ExpectKeys({"name", "description", "captured", "sizes", "cost",
+                                        "buffers", "bands", "reference", "strategies"}));
   HONE_ASSIGN_OR_RETURN(workload.name, ReadName(root));
   if (const std::optional<Entry> description = root.Find("description")) {
     HONE_ASSIGN_OR_RETURN(workload.description, description->String());
+  }
+  // Version 0.1.0 marked its captures only by these words.
+  workload.captured = absl::StrContains(workload.description, " as a program launched it, on ");
+  if (const std::optional<Entry> captured = root.Find("captured")) {
+    HONE_ASSIGN_OR_RETURN(workload.captured, captured->Bool());
   }
   if (const std::optional<Entry> sizes = root.Find("sizes")) {
     HONE_RETURN_IF_ERROR(ReadSizes(*sizes, workload.default_sizes));

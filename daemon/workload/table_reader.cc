@@ -23,6 +23,11 @@ absl::StatusOr<std::string> Entry::String() const {
   return text;
 }
 
+absl::StatusOr<bool> Entry::Bool() const {
+  if (!node_->is_boolean()) return Error(key_ + " must be true or false");
+  return node_->as_boolean()->get();
+}
+
 absl::StatusOr<expr::Value> Entry::Literal() const {
   if (node_->is_integer()) return expr::Value(node_->as_integer()->get());
   if (node_->is_boolean()) return expr::Value(node_->as_boolean()->get());

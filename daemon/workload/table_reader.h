@@ -25,6 +25,7 @@ class Entry {
 
   bool is_string() const { return node_->is_string(); }
   absl::StatusOr<std::string> String() const;
+  absl::StatusOr<bool> Bool() const;
   // A number, a boolean or a string.
   absl::StatusOr<expr::Value> Literal() const;
   // A number, or a string that holds an expression of `names`.

@@ -1,7 +1,6 @@
 #include "daemon/workload/workload.h"
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 
 namespace hone {
 
@@ -22,13 +21,9 @@ bool HasData(const Workload& workload) {
                              [](const BufferSpec& spec) { return spec.file || spec.expected; });
 }
 
-bool IsCaptured(const Workload& workload) {
-  return absl::StrContains(workload.description, kCaptureMark);
-}
-
 bool IsCapturedByRun(const Workload& workload) {
   const std::string suffix = workload.name.substr(workload.name.rfind('-') + 1);
-  return IsCaptured(workload) && suffix.size() == kCaptureDigestDigits &&
+  return workload.captured && suffix.size() == kCaptureDigestDigits &&
          std::ranges::all_of(suffix, absl::ascii_isxdigit);
 }
 

@@ -99,6 +99,7 @@ struct Workload {
   std::string id;  // The digest of its files.
   std::string name;
   std::string description;
+  bool captured = false;  // Whether it holds a program's source and buffers.
   bool built_in = false;
   Sizes default_sizes;
   std::optional<Formula> flops;
@@ -131,12 +132,8 @@ void DropData(Workload& workload);
 absl::StatusOr<SharedBuffers> BuffersWithData(const Workload& workload);
 bool HasData(const Workload& workload);
 
-// Part of the description of a workload that `hone record` or `hone run` has written.
-inline constexpr const char* kCaptureMark = " as a program launched it, on ";
+// The name of a workload that `hone run` has captured ends in so many digits.
 inline constexpr int kCaptureDigestDigits = 12;
-// Whether it holds a program's source and buffers; and whether it was stored without being asked
-// for.
-bool IsCaptured(const Workload& workload);
 bool IsCapturedByRun(const Workload& workload);
 
 }  // namespace hone

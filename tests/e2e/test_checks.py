@@ -49,7 +49,7 @@ def test_an_inout_buffer_is_judged_by_its_change(hone, tmp_path, objective, wron
 
 def test_a_default_rtol_beside_a_stated_atol_is_tightened(hone, tmp_path):
     folder = write(tmp_path / "w", "", UPDATE, edits=stating("atol = 1e-7", INOUT))
-    expect_fault(hone, folder, "WRONG_RESULT", "were tightened")
+    expect_fault(hone, folder, "WRONG_RESULT", "was tightened")
 
 
 @pytest.mark.parametrize(

@@ -365,6 +365,8 @@ def test_a_captured_program_leaves_only_in_an_export_that_asks_for_it(hone, tmp_
     report, _ = under(hone, "record", "--out", tmp_path / "hot", "--", *PLAIN_APP)
     folder = Path(report["kernels"][0]["workload_path"])
     assert folder.stat().st_mode & 0o077 == 0
+    manifest = folder / "workload.toml"
+    manifest.write_text(re.sub("description = .*", "", manifest.read_text()))
     hone("best", folder, "--no-tune")
     archive = tmp_path / "all.hone"
     for options, is_in in ([], False), (["--all"], True), (["--workload", folder], True):

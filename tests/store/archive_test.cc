@@ -106,6 +106,24 @@ TEST(Archive, ALaterExportBringsTheLaterWinnerToAHomeWithItsOwnResults) {
   EXPECT_EQ(to.Trials()[1].trial.samples_size(), from.Trials()[1].trial.samples_size());
 }
 
+TEST(Archive, AWrongResultOnEitherSideOutlastsAPassOnTheOther) {
+  Daemon passed;
+  passed.Register();
+  EXPECT_EQ(passed.Winner(Fastest(1)), 1);
+  Daemon failed;
+  Must(failed.Import(passed.Export()));
+  failed.Winner([](const Launch& launch) {
+    return Position(launch) == 1 ? Outcome{v1::TRIAL_STATUS_WRONG_RESULT} : Took(1);
+  });
+  EXPECT_EQ(passed.Winner(Fastest(1)), 1);
+  Must(failed.Import(passed.Export()));
+  Must(passed.Import(failed.Export()));
+  for (Daemon* daemon : {&failed, &passed}) {
+    EXPECT_FALSE(daemon->Trials()[1].passed());
+    EXPECT_NE(WgOf(daemon->Ask()), "1");
+  }
+}
+
 TEST(Archive, MovesANameToANewVersionThatComputesTheSame) {
   Daemon from;
   from.Register({{"// fast", "// faster"}});

@@ -50,6 +50,14 @@ TEST(Blame, AJobEndsSoonIfNothingCanRun) {
   EXPECT_THAT(simulation.Trials(), testing::IsEmpty());
 }
 
+TEST(Blame, AJobGoesOnPastManyThatCannotRunWhileItsLeaderCan) {
+  Simulation simulation(20);
+  const auto only_the_ends_run = [](const Launch& launch) {
+    return Position(launch) % 19 == 0 ? Took(20 - Position(launch)) : Shortage();
+  };
+  EXPECT_EQ(simulation.Winner(only_the_ends_run), 19);
+}
+
 TEST(Blame, AShortageThatIsStoredAsAFailureIsTriedAgain) {
   Simulation simulation(5);
   Must(simulation.Tune([](const Launch& launch) {

@@ -116,6 +116,31 @@ TEST(Gate, AConstraintThatRulesOutTheFaultsSizesLetsTheCandidateWinAgain) {
   EXPECT_EQ(run.Winner(Fastest(3)), 3);
 }
 
+TEST(Gate, OnlyTheRaceCheckOverturnsItsOwnVerdict) {
+  Simulation run(5);
+  run.races = FaultOf(3, 129);
+  EXPECT_NE(run.Winner(Fastest(3)), 3);
+  run.options.retry_failed = true;
+  EXPECT_EQ(run.Winner(Fastest(1)), 1);
+  EXPECT_FALSE(run.Trials()[3].passed());
+  run.races = FaultOf(-1, 0);
+  EXPECT_EQ(run.Winner(Fastest(3)), 3);
+}
+
+TEST(Gate, APinThatFailedAndThenPassedARetryIsVettedBeforeItIsServed) {
+  Simulation run(5);
+  Must(run.store.SetPin(*run.study, Must(run.Tune(Fastest(3))).best().trial_id()));
+  run.Winner([](const Launch& l) {
+    return Position(l) == 3 ? Outcome{v1::TRIAL_STATUS_WRONG_RESULT} : Took(1);
+  });
+  run.options.retry_failed = true;
+  EXPECT_EQ(run.Ask().best.provenance(), v1::PROVENANCE_TUNED);
+  Must(run.Tune([](const Launch& l) { return Took(Position(l) == 3 ? 9 : 1); }));
+  EXPECT_EQ(run.Ask().best.provenance(), v1::PROVENANCE_TUNED);
+  Must(run.Check(Fastest(3)));
+  EXPECT_EQ(run.Ask().best.provenance(), v1::PROVENANCE_PINNED);
+}
+
 TEST(Gate, AWrongOutputOrATouchedGuardCountsOnlyAtItsOwnSizes) {
   for (const auto status : {v1::TRIAL_STATUS_WRONG_RESULT, v1::TRIAL_STATUS_OUT_OF_BOUNDS}) {
     Simulation run(5);
