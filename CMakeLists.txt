@@ -13,6 +13,7 @@ include(cmake/Targets.cmake)
 include(cmake/Dependencies.cmake)
 
 add_subdirectory(proto)
+add_subdirectory(core)
 add_subdirectory(daemon)
 add_subdirectory(client)
 add_subdirectory(tests/benchmarks)

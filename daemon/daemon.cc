@@ -9,18 +9,18 @@
 #include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
 #include "daemon/fleet/fleet.h"
-#include "daemon/log/log.h"
+#include "core/base/log.h"
 #include "daemon/pool/driver_cache.h"
 #include "daemon/pool/worker_setup.h"
 #include "daemon/pool/worker_station.h"
 #include "daemon/service/janitor.h"
 #include "daemon/service/metrics.h"
 #include "daemon/service/server.h"
-#include "daemon/status/periodic.h"
-#include "daemon/status/status.h"
+#include "core/base/periodic.h"
+#include "core/base/status.h"
 #include "daemon/store/trial_tally.h"
-#include "daemon/workload/durations.h"
-#include "daemon/workload/text.h"
+#include "core/base/durations.h"
+#include "core/base/text.h"
 
 namespace hone {
 namespace {

@@ -9,9 +9,9 @@
 #include <cstdlib>
 
 #include "absl/synchronization/mutex.h"
-#include "daemon/channel/descriptor.h"
+#include "core/base/descriptor.h"
 #include "daemon/daemon.h"
-#include "daemon/log/log.h"
+#include "core/base/log.h"
 
 namespace hone {
 namespace {

@@ -8,8 +8,8 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_replace.h"
-#include "daemon/expr/value.h"
-#include "daemon/status/status.h"
+#include "core/expr/value.h"
+#include "core/base/status.h"
 
 namespace hone::capture {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "client/capture/code.h"
 #include "client/layer/records.h"
-#include "daemon/workload/element.h"
+#include "core/workload/element.h"
 
 namespace hone::capture {
 

@@ -4,8 +4,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "client/layer/options.h"
-#include "daemon/expr/lexer.h"
-#include "daemon/workload/build_options.h"
+#include "core/expr/lexer.h"
+#include "core/workload/build_options.h"
 
 namespace hone::capture {
 namespace {

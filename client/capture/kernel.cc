@@ -4,12 +4,12 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
-#include "daemon/status/status.h"
-#include "daemon/workload/build_options.h"
-#include "daemon/workload/digest.h"
-#include "daemon/workload/source.h"
-#include "daemon/workload/text.h"
-#include "daemon/workload/workload.h"
+#include "core/base/status.h"
+#include "core/workload/build_options.h"
+#include "core/base/digest.h"
+#include "core/workload/source.h"
+#include "core/base/text.h"
+#include "core/workload/workload.h"
 
 namespace hone::capture {
 namespace {

@@ -8,7 +8,7 @@
 #include "client/capture/build_options.h"
 #include "client/capture/code.h"
 #include "client/layer/records.h"
-#include "daemon/workload/files.h"
+#include "core/workload/files.h"
 
 namespace hone::capture {
 

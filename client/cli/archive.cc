@@ -11,8 +11,8 @@
 #include "client/cli/output.h"
 #include "client/cli/target.h"
 #include "client/cli/whole_file.h"
-#include "daemon/status/status.h"
-#include "daemon/workload/text.h"
+#include "core/base/status.h"
+#include "core/base/text.h"
 
 namespace hone::cli {
 namespace {

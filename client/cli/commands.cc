@@ -8,10 +8,10 @@
 #include "client/cli/result_text.h"
 #include "client/cli/target.h"
 #include "client/supervisor/ledger.h"
-#include "daemon/status/status.h"
-#include "daemon/workload/describe.h"
-#include "daemon/workload/manifest.h"
-#include "daemon/workload/text.h"
+#include "core/base/status.h"
+#include "core/workload/describe.h"
+#include "core/workload/manifest.h"
+#include "core/base/text.h"
 
 namespace hone::cli {
 namespace {

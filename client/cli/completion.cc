@@ -7,7 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "client/cli/completer.h"
-#include "daemon/home/home.h"
+#include "core/base/home.h"
 
 namespace hone::cli {
 namespace {

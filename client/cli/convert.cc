@@ -6,10 +6,10 @@
 #include "client/cli/output.h"
 #include "client/cli/target.h"
 #include "client/cli/whole_file.h"
-#include "daemon/status/status.h"
-#include "daemon/workload/describe.h"
-#include "daemon/workload/manifest.h"
-#include "daemon/workload/t1_reader.h"
+#include "core/base/status.h"
+#include "core/workload/describe.h"
+#include "core/workload/manifest.h"
+#include "core/workload/t1_reader.h"
 
 namespace hone::cli {
 namespace {

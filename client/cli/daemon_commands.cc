@@ -8,8 +8,8 @@
 #include "client/cli/output.h"
 #include "client/cli/parser.h"
 #include "client/cli/whole_file.h"
-#include "daemon/status/status.h"
-#include "daemon/workload/diagnoses.h"
+#include "core/base/status.h"
+#include "core/workload/diagnoses.h"
 
 namespace hone::cli {
 namespace {

@@ -7,7 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "client/cli/format.h"
-#include "daemon/workload/durations.h"
+#include "core/base/durations.h"
 
 namespace hone::cli {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "client/cli/commands.h"
-#include "daemon/search/recorded_space.h"
+#include "core/search/recorded_space.h"
 
 namespace hone::cli {
 

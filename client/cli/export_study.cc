@@ -8,7 +8,7 @@
 #include "client/cli/study_file.h"
 #include "client/cli/target.h"
 #include "client/cli/whole_file.h"
-#include "daemon/status/status.h"
+#include "core/base/status.h"
 
 namespace hone::cli {
 namespace {

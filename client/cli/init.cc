@@ -4,11 +4,11 @@
 #include "client/cli/commands.h"
 #include "client/cli/output.h"
 #include "client/cli/whole_file.h"
-#include "daemon/expr/lexer.h"
-#include "daemon/home/home.h"
-#include "daemon/status/status.h"
-#include "daemon/workload/describe.h"
-#include "daemon/workload/manifest.h"
+#include "core/expr/lexer.h"
+#include "core/base/home.h"
+#include "core/base/status.h"
+#include "core/workload/describe.h"
+#include "core/workload/manifest.h"
 
 namespace hone::cli {
 namespace {

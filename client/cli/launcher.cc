@@ -13,8 +13,8 @@
 
 #include "absl/time/clock.h"
 #include "client/layer/session.h"
-#include "daemon/channel/spawn_setup.h"
-#include "daemon/status/status.h"
+#include "core/base/spawn_setup.h"
+#include "core/base/status.h"
 
 namespace hone::cli {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "absl/status/statusor.h"
 #include "client/rpc/client.h"
-#include "daemon/home/home.h"
+#include "core/base/home.h"
 
 namespace hone::cli {
 

@@ -9,7 +9,7 @@
 #include "client/supervisor/child.h"
 #include "client/supervisor/recorder.h"
 #include "client/supervisor/runner.h"
-#include "daemon/status/status.h"
+#include "core/base/status.h"
 
 namespace hone::cli {
 namespace {

@@ -3,7 +3,7 @@
 #include "client/cli/completion.h"
 #include "client/cli/parser.h"
 #include "client/rpc/client.h"
-#include "daemon/channel/descriptor.h"
+#include "core/base/descriptor.h"
 
 int main(int argc, char** argv) {
   hone::ReserveStandardDescriptors();

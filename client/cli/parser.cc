@@ -3,7 +3,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "client/cli/output.h"
-#include "daemon/expr/spelling.h"
+#include "core/base/spelling.h"
 
 namespace hone::cli {
 namespace {
@@ -75,7 +75,7 @@ void Parser::AddSearchOptions(CLI::App& sub) {
 int Parser::Run(int argc, char** argv) {
   if (argc > 1 && argv[1][0] != '-' && std::ranges::count(names_, argv[1]) == 0) {
     PrintNotice(
-        absl::StrCat("unknown command \"", argv[1], "\"", expr::Suggestion(argv[1], names_)));
+        absl::StrCat("unknown command \"", argv[1], "\"", Suggestion(argv[1], names_)));
     return kExitBadInput;
   }
   try {

@@ -1,12 +1,12 @@
-#include "daemon/search/replay.h"
+#include "core/search/replay.h"
 
 #include "client/cli/commands.h"
 #include "client/cli/exchange.h"
 #include "client/cli/listings.h"
 #include "client/cli/output.h"
-#include "daemon/search/recorded_history.h"
-#include "daemon/status/status.h"
-#include "daemon/workload/files.h"
+#include "core/search/recorded_history.h"
+#include "core/base/status.h"
+#include "core/workload/files.h"
 
 namespace hone::cli {
 namespace {

@@ -9,8 +9,8 @@
 #include "client/cli/target.h"
 #include "client/cli/whole_file.h"
 #include "client/report/page.h"
-#include "daemon/status/status.h"
-#include "daemon/workload/durations.h"
+#include "core/base/status.h"
+#include "core/base/durations.h"
 
 namespace hone::cli {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "client/cli/exchange.h"
 #include "client/cli/parser.h"
-#include "daemon/status/status.h"
-#include "daemon/workload/files.h"
+#include "core/base/status.h"
+#include "core/workload/files.h"
 
 namespace hone::cli {
 namespace {

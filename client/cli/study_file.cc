@@ -6,11 +6,11 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
-#include "daemon/search/csv.h"
-#include "daemon/search/recorded_rows.h"
-#include "daemon/status/status.h"
-#include "daemon/workload/describe.h"
-#include "daemon/workload/durations.h"
+#include "core/search/csv.h"
+#include "core/search/recorded_rows.h"
+#include "core/base/status.h"
+#include "core/workload/describe.h"
+#include "core/base/durations.h"
 
 namespace hone::cli {
 namespace {

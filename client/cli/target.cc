@@ -3,10 +3,10 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
 #include "client/cli/launcher.h"
-#include "daemon/status/status.h"
-#include "daemon/workload/manifest.h"
-#include "daemon/workload/t1_reader.h"
-#include "daemon/workload/text.h"
+#include "core/base/status.h"
+#include "core/workload/manifest.h"
+#include "core/workload/t1_reader.h"
+#include "core/base/text.h"
 
 namespace hone::cli {
 

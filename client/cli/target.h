@@ -8,7 +8,7 @@
 
 #include "client/cli/commands.h"
 #include "client/rpc/client.h"
-#include "daemon/workload/scope.h"
+#include "core/workload/scope.h"
 
 namespace hone::cli {
 

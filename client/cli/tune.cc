@@ -13,10 +13,10 @@
 #include "client/cli/progress.h"
 #include "client/cli/result_text.h"
 #include "client/cli/target.h"
-#include "daemon/search/recorded_history.h"
-#include "daemon/status/status.h"
-#include "daemon/workload/durations.h"
-#include "daemon/workload/text.h"
+#include "core/search/recorded_history.h"
+#include "core/base/status.h"
+#include "core/base/durations.h"
+#include "core/base/text.h"
 
 namespace hone::cli {
 namespace {

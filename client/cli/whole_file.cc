@@ -13,9 +13,9 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "daemon/channel/descriptor.h"
-#include "daemon/home/home.h"
-#include "daemon/status/status.h"
+#include "core/base/descriptor.h"
+#include "core/base/home.h"
+#include "core/base/status.h"
 
 namespace hone::cli {
 namespace {

@@ -6,8 +6,8 @@
 
 #include "absl/strings/str_join.h"
 #include "client/cpp/errors.h"
-#include "daemon/expr/spelling.h"
-#include "daemon/workload/element.h"
+#include "core/base/spelling.h"
+#include "core/workload/element.h"
 
 namespace hone::library {
 namespace {
@@ -90,7 +90,7 @@ std::vector<const AnyBinding*> InPlanOrder(const v1::Plan& plan, List<AnyBinding
       const std::string name(binding.name);
       std::vector<std::string> names;
       for (const v1::Buffer& buffer : buffers) names.push_back(buffer.name());
-      throw BadInput("unknown buffer \"", name, "\"", expr::Suggestion(name, names));
+      throw BadInput("unknown buffer \"", name, "\"", Suggestion(name, names));
     }
     if (std::exchange(ordered[found - buffers.begin()], &binding) != nullptr) {
       throw BadInput("buffer ", found->name(), " is given twice");

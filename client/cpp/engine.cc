@@ -4,7 +4,7 @@
 
 #include "client/cpp/bindings.h"
 #include "client/cpp/errors.h"
-#include "daemon/workload/text.h"
+#include "core/base/text.h"
 
 namespace hone::library {
 namespace {

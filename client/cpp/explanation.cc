@@ -1,7 +1,7 @@
 #include "client/cpp/explanation.h"
 
 #include "absl/strings/ascii.h"
-#include "daemon/workload/durations.h"
+#include "core/base/durations.h"
 
 namespace hone::library {
 namespace {

@@ -4,10 +4,10 @@
 
 #include "absl/time/clock.h"
 #include "client/cpp/starter.h"
-#include "daemon/status/status.h"
-#include "daemon/workload/device_identity.h"
-#include "daemon/workload/manifest.h"
-#include "daemon/workload/text.h"
+#include "core/base/status.h"
+#include "core/workload/device_identity.h"
+#include "core/workload/manifest.h"
+#include "core/base/text.h"
 
 namespace hone::library {
 namespace {

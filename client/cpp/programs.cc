@@ -1,7 +1,7 @@
 #include "client/cpp/programs.h"
 
 #include "client/cpp/errors.h"
-#include "daemon/workload/source.h"
+#include "core/workload/source.h"
 
 namespace hone::library {
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "daemon/workload/durations.h"
+#include "core/base/durations.h"
 
 namespace hone::library {
 namespace {

@@ -12,8 +12,8 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "daemon/channel/descriptor.h"
-#include "daemon/channel/spawn_setup.h"
+#include "core/base/descriptor.h"
+#include "core/base/spawn_setup.h"
 
 namespace hone::library {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "client/layer/board.h"
-#include "daemon/channel/descriptor.h"
+#include "core/base/descriptor.h"
 
 namespace hone::layer {
 

@@ -1,6 +1,6 @@
 #include "client/rpc/address.h"
 
-#include "daemon/home/home.h"
+#include "core/base/home.h"
 
 namespace hone::rpc {
 

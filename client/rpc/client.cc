@@ -8,9 +8,9 @@
 #include "absl/strings/match.h"
 #include "absl/time/clock.h"
 #include "client/rpc/route.h"
-#include "daemon/status/status.h"
-#include "daemon/workload/t1_reader.h"
-#include "daemon/workload/text.h"
+#include "core/base/status.h"
+#include "core/workload/t1_reader.h"
+#include "core/base/text.h"
 #include "hone/v1/service.grpc.pb.h"
 
 namespace hone::rpc {

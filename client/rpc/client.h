@@ -9,7 +9,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "client/rpc/address.h"
-#include "daemon/workload/files.h"
+#include "core/workload/files.h"
 #include "hone/v1/service.pb.h"
 
 namespace hone::rpc {

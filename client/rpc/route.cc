@@ -4,9 +4,9 @@
 #include <grpcpp/security/credentials.h>
 
 #include "absl/strings/numbers.h"
-#include "daemon/home/pem.h"
-#include "daemon/home/private_files.h"
-#include "daemon/status/status.h"
+#include "core/base/pem.h"
+#include "core/base/private_files.h"
+#include "core/base/status.h"
 
 namespace hone::rpc {
 namespace {

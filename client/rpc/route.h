@@ -9,7 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "client/rpc/address.h"
-#include "daemon/home/home.h"
+#include "core/base/home.h"
 
 namespace hone::rpc {
 

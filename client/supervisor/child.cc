@@ -9,7 +9,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "client/supervisor/signal_relay.h"
-#include "daemon/channel/spawn_setup.h"
+#include "core/base/spawn_setup.h"
 
 namespace hone::supervisor {
 namespace {

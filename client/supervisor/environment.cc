@@ -5,10 +5,10 @@
 
 #include "absl/strings/match.h"
 #include "client/layer/adapter.h"
-#include "daemon/home/environment.h"
-#include "daemon/home/home.h"
-#include "daemon/status/status.h"
-#include "daemon/workload/files.h"
+#include "core/base/environment.h"
+#include "core/base/home.h"
+#include "core/base/status.h"
+#include "core/workload/files.h"
 
 namespace hone::supervisor {
 namespace {

@@ -6,8 +6,8 @@
 #include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
 #include "client/supervisor/child.h"
-#include "daemon/status/status.h"
-#include "daemon/workload/durations.h"
+#include "core/base/status.h"
+#include "core/base/durations.h"
 
 namespace hone::supervisor {
 namespace {

@@ -11,7 +11,7 @@
 #include "client/rpc/client.h"
 #include "client/supervisor/subject.h"
 #include "client/supervisor/supervisor.h"
-#include "daemon/home/home.h"
+#include "core/base/home.h"
 
 namespace hone::supervisor {
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <map>
 
-#include "daemon/status/status.h"
-#include "daemon/workload/durations.h"
-#include "daemon/workload/manifest.h"
-#include "daemon/workload/text.h"
+#include "core/base/status.h"
+#include "core/base/durations.h"
+#include "core/workload/manifest.h"
+#include "core/base/text.h"
 
 namespace hone::supervisor {
 namespace {

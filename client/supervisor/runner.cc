@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "daemon/status/status.h"
-#include "daemon/workload/durations.h"
-#include "daemon/workload/text.h"
+#include "core/base/status.h"
+#include "core/base/durations.h"
+#include "core/base/text.h"
 
 namespace hone::supervisor {
 namespace {

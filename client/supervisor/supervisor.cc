@@ -4,7 +4,7 @@
 #include "client/capture/workload.h"
 #include "client/supervisor/child.h"
 #include "client/supervisor/environment.h"
-#include "daemon/status/status.h"
+#include "core/base/status.h"
 
 namespace hone::supervisor {
 namespace {

@@ -1,3 +1,3 @@
 hone_library(access
   SOURCES doorman.cc doors.cc gatekeeper.cc listener.cc rate_limit.cc sandbox.cc
-  USES hone_log hone_settings)
+  USES hone_settings)

@@ -1,7 +1,7 @@
 #include "daemon/access/doors.h"
 
-#include "daemon/home/private_files.h"
-#include "daemon/status/status.h"
+#include "core/base/private_files.h"
+#include "core/base/status.h"
 
 namespace hone {
 namespace {

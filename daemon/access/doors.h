@@ -6,8 +6,8 @@
 
 #include "daemon/access/gatekeeper.h"
 #include "daemon/access/listener.h"
-#include "daemon/home/home.h"
-#include "daemon/home/pem.h"
+#include "core/base/home.h"
+#include "core/base/pem.h"
 #include "daemon/settings/settings.h"
 
 namespace hone {

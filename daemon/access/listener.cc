@@ -11,7 +11,7 @@
 #include <memory>
 
 #include "absl/strings/numbers.h"
-#include "daemon/status/status.h"
+#include "core/base/status.h"
 
 namespace hone {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "daemon/channel/descriptor.h"
-#include "daemon/home/file_identity.h"
+#include "core/base/descriptor.h"
+#include "core/base/file_identity.h"
 
 namespace hone {
 

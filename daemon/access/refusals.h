@@ -8,8 +8,8 @@
 #include <string>
 
 #include "daemon/access/rate_limit.h"
-#include "daemon/log/log.h"
-#include "daemon/status/steady_clock.h"
+#include "core/base/log.h"
+#include "core/base/steady_clock.h"
 
 namespace hone {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "daemon/channel/descriptor.h"
+#include "core/base/descriptor.h"
 #include "hone/v1/operations.pb.h"
 
 namespace hone {

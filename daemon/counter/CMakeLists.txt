@@ -7,7 +7,7 @@ hone_program(hone-counter
   SOURCES buffers.cc compiler.cc contents.cc effects.cc group.cc launch.cc main.cc monitor.cc
           operations.cc places.cc preparation.cc propagation.cc races.cc sampling.cc simulation.cc
           sub_groups.cc tracker.cc
-  USES hone_channel hone_workload absl::flat_hash_map absl::inlined_vector
+  USES hone_workload absl::flat_hash_map absl::inlined_vector
        ${OCLGRIND_LIBRARY} ${OCLGRIND_LLVM_LIBRARY})
 target_include_directories(hone-counter SYSTEM PRIVATE ${OCLGRIND_INCLUDE_DIR}
                            ${OCLGRIND_LLVM_INCLUDE_DIR} ${OpenCL_INCLUDE_DIRS})

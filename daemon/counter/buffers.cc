@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "daemon/status/status.h"
+#include "core/base/status.h"
 
 namespace hone::counter {
 namespace {

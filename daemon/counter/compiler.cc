@@ -15,8 +15,8 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "daemon/counter/preparation.h"
-#include "daemon/status/status.h"
-#include "daemon/workload/source.h"
+#include "core/base/status.h"
+#include "core/workload/source.h"
 #include "hone/counter/shim_source.h"
 
 namespace hone::counter {

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "absl/strings/str_split.h"
-#include "daemon/status/status.h"
-#include "daemon/workload/element.h"
+#include "core/base/status.h"
+#include "core/workload/element.h"
 
 namespace hone::counter {
 namespace {

@@ -5,11 +5,11 @@
 #include <deque>
 #include <iostream>
 
-#include "daemon/channel/child.h"
+#include "core/base/child.h"
 #include "daemon/counter/simulation.h"
-#include "daemon/expr/random.h"
-#include "daemon/status/status.h"
-#include "daemon/workload/text.h"
+#include "core/expr/random.h"
+#include "core/base/status.h"
+#include "core/base/text.h"
 
 namespace hone::counter {
 namespace {

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "daemon/counter/group.h"
-#include "daemon/workload/counts.h"
+#include "core/workload/counts.h"
 
 namespace hone::counter {
 namespace {

@@ -7,7 +7,7 @@
 #include "daemon/counter/group.h"
 #include "daemon/counter/launch.h"
 #include "daemon/counter/sampling.h"
-#include "daemon/status/status.h"
+#include "core/base/status.h"
 
 namespace hone::counter {
 namespace {

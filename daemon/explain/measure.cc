@@ -1,12 +1,12 @@
 #include "daemon/explain/measure.h"
 
-#include "daemon/status/status.h"
+#include "core/base/status.h"
 #include "daemon/tuning/answer.h"
 #include "daemon/tuning/check.h"
 #include "daemon/tuning/verdict.h"
 #include "daemon/tuning/winner.h"
-#include "daemon/workload/describe.h"
-#include "daemon/workload/durations.h"
+#include "core/workload/describe.h"
+#include "core/base/durations.h"
 
 namespace hone {
 namespace {

@@ -2,10 +2,10 @@
 
 #include "daemon/explain/findings.h"
 #include "daemon/explain/roofline.h"
-#include "daemon/status/status.h"
+#include "core/base/status.h"
 #include "daemon/tuning/answer.h"
 #include "daemon/tuning/live.h"
-#include "daemon/workload/durations.h"
+#include "core/base/durations.h"
 
 namespace hone {
 namespace {

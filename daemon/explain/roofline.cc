@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/match.h"
-#include "daemon/workload/durations.h"
+#include "core/base/durations.h"
 
 namespace hone {
 namespace {

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "daemon/fleet/wire.h"
-#include "daemon/status/status.h"
+#include "core/base/status.h"
 
 namespace hone::fleet {
 namespace {

@@ -11,8 +11,8 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "daemon/fleet/credentials.h"
-#include "daemon/status/status.h"
-#include "daemon/workload/text.h"
+#include "core/base/status.h"
+#include "core/base/text.h"
 
 namespace hone::fleet {
 namespace {

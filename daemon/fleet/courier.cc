@@ -6,7 +6,7 @@
 
 #include "daemon/fleet/wire.h"
 #include "daemon/scheduler/board.h"
-#include "daemon/status/status.h"
+#include "core/base/status.h"
 
 namespace hone::fleet {
 namespace {

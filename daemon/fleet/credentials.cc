@@ -5,8 +5,8 @@
 
 #include "absl/strings/str_split.h"
 #include "daemon/fleet/connection.h"
-#include "daemon/home/private_files.h"
-#include "daemon/status/status.h"
+#include "core/base/private_files.h"
+#include "core/base/status.h"
 
 namespace hone::fleet {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "daemon/status/status.h"
+#include "core/base/status.h"
 #include "daemon/tuning/contenders.h"
 #include "daemon/tuning/screen.h"
 

@@ -5,7 +5,7 @@
 #include "daemon/fleet/courier.h"
 #include "daemon/fleet/team.h"
 #include "daemon/fleet/watcher.h"
-#include "daemon/status/status.h"
+#include "core/base/status.h"
 
 namespace hone {
 namespace {

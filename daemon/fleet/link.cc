@@ -3,9 +3,9 @@
 #include <utility>
 
 #include "daemon/fleet/wire.h"
-#include "daemon/log/log.h"
+#include "core/base/log.h"
 #include "daemon/scheduler/board.h"
-#include "daemon/status/status.h"
+#include "core/base/status.h"
 
 namespace hone::fleet {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "daemon/scheduler/board.h"
-#include "daemon/status/status.h"
+#include "core/base/status.h"
 
 namespace hone::fleet {
 namespace {

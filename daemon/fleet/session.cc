@@ -2,7 +2,7 @@
 
 #include "absl/time/clock.h"
 #include "daemon/scheduler/board.h"
-#include "daemon/workload/device_identity.h"
+#include "core/workload/device_identity.h"
 
 namespace hone::fleet {
 namespace {

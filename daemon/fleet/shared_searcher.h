@@ -6,7 +6,7 @@
 #include <set>
 
 #include "daemon/fleet/session.h"
-#include "daemon/search/searcher.h"
+#include "core/search/searcher.h"
 
 namespace hone::fleet {
 

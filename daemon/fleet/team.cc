@@ -8,15 +8,15 @@
 #include "daemon/fleet/remote_studies.h"
 #include "daemon/fleet/shared_searcher.h"
 #include "daemon/fleet/watcher.h"
-#include "daemon/log/log.h"
+#include "core/base/log.h"
 #include "daemon/scheduler/board.h"
-#include "daemon/status/status.h"
+#include "core/base/status.h"
 #include "daemon/tuning/answer.h"
 #include "daemon/tuning/check.h"
 #include "daemon/tuning/screen.h"
 #include "daemon/tuning/winner.h"
-#include "daemon/workload/describe.h"
-#include "daemon/workload/durations.h"
+#include "core/workload/describe.h"
+#include "core/base/durations.h"
 
 namespace hone::fleet {
 namespace {

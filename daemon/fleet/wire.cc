@@ -4,8 +4,8 @@
 #include <random>
 
 #include "absl/strings/ascii.h"
-#include "daemon/workload/digest.h"
-#include "daemon/workload/durations.h"
+#include "core/base/digest.h"
+#include "core/base/durations.h"
 
 namespace hone::fleet {
 namespace {

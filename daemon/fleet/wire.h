@@ -7,7 +7,7 @@
 #include <string>
 
 #include "daemon/store/fleet_store.h"
-#include "daemon/workload/study.h"
+#include "core/workload/study.h"
 #include "hone/fleet/wire.pb.h"
 
 namespace hone::fleet {

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "daemon/pool/driver_cache.h"
-#include "daemon/status/status.h"
+#include "core/base/status.h"
 #include "daemon/tuning/blame.h"
 
 namespace hone {

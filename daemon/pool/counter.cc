@@ -4,9 +4,9 @@
 
 #include <functional>
 
-#include "daemon/status/status.h"
-#include "daemon/workload/counts.h"
-#include "daemon/workload/describe.h"
+#include "core/base/status.h"
+#include "core/workload/counts.h"
+#include "core/workload/describe.h"
 
 namespace hone {
 namespace {

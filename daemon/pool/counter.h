@@ -7,7 +7,7 @@
 #include "daemon/pool/race_check.h"
 #include "daemon/pool/worker.h"
 #include "daemon/tuning/device.h"
-#include "daemon/workload/miniature.h"
+#include "core/workload/miniature.h"
 
 namespace hone {
 

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "daemon/status/status.h"
+#include "core/base/status.h"
 
 namespace hone {
 namespace {

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "daemon/log/log.h"
+#include "core/base/log.h"
 
 namespace hone {
 namespace {

@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "daemon/home/environment.h"
+#include "core/base/environment.h"
 
 namespace hone {
 

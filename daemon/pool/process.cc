@@ -15,9 +15,9 @@
 #include <system_error>
 
 #include "absl/strings/ascii.h"
-#include "daemon/channel/spawn_setup.h"
-#include "daemon/status/status.h"
-#include "daemon/workload/text.h"
+#include "core/base/spawn_setup.h"
+#include "core/base/status.h"
+#include "core/base/text.h"
 
 namespace hone {
 namespace {

@@ -13,7 +13,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "daemon/access/sandbox.h"
-#include "daemon/channel/channel.h"
+#include "core/base/channel.h"
 
 namespace hone {
 

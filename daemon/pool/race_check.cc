@@ -1,10 +1,10 @@
 #include "daemon/pool/race_check.h"
 
 #include "absl/strings/str_join.h"
-#include "daemon/status/status.h"
-#include "daemon/workload/element.h"
-#include "daemon/workload/even_fit.h"
-#include "daemon/workload/resizer.h"
+#include "core/base/status.h"
+#include "core/workload/element.h"
+#include "core/workload/even_fit.h"
+#include "core/workload/resizer.h"
 
 namespace hone {
 namespace {

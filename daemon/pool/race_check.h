@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "daemon/tuning/device.h"
-#include "daemon/workload/miniature.h"
+#include "core/workload/miniature.h"
 
 namespace hone {
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "daemon/workload/figures.h"
+#include "core/workload/figures.h"
 
 namespace hone {
 namespace {

@@ -8,12 +8,12 @@
 #include <condition_variable>
 #include <csignal>
 
-#include "daemon/log/log.h"
+#include "core/base/log.h"
 #include "daemon/pool/deadline.h"
 #include "daemon/pool/replies.h"
-#include "daemon/status/status.h"
+#include "core/base/status.h"
 #include "daemon/tuning/blame.h"
-#include "daemon/workload/describe.h"
+#include "core/workload/describe.h"
 
 namespace hone {
 namespace {

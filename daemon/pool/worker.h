@@ -12,10 +12,10 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
-#include "daemon/home/file_identity.h"
+#include "core/base/file_identity.h"
 #include "daemon/pool/builder_roster.h"
 #include "daemon/pool/process.h"
-#include "daemon/status/steady_clock.h"
+#include "core/base/steady_clock.h"
 #include "hone/worker/worker.pb.h"
 
 namespace hone {

@@ -4,12 +4,12 @@
 
 #include "absl/strings/match.h"
 #include "absl/time/clock.h"
-#include "daemon/log/log.h"
+#include "core/base/log.h"
 #include "daemon/pool/counter.h"
-#include "daemon/status/status.h"
+#include "core/base/status.h"
 #include "daemon/tuning/blame.h"
-#include "daemon/workload/describe.h"
-#include "daemon/workload/durations.h"
+#include "core/workload/describe.h"
+#include "core/base/durations.h"
 
 namespace hone {
 namespace {

@@ -10,7 +10,7 @@
 #include "daemon/pool/crew.h"
 #include "daemon/pool/decoys.h"
 #include "daemon/tuning/device.h"
-#include "daemon/workload/study.h"
+#include "core/workload/study.h"
 
 namespace hone {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "daemon/expr/random.h"
+#include "core/expr/random.h"
 #include "daemon/pool/worker_device.h"
-#include "daemon/status/status.h"
+#include "core/base/status.h"
 #include "daemon/tuning/blame.h"
 #include "daemon/tuning/failures.h"
 

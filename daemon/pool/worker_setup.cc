@@ -1,7 +1,7 @@
 #include "daemon/pool/worker_setup.h"
 
 #include "absl/strings/str_split.h"
-#include "daemon/home/environment.h"
+#include "core/base/environment.h"
 #include "daemon/pool/driver_cache.h"
 #include "daemon/pool/driver_list.h"
 

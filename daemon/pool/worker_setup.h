@@ -1,7 +1,7 @@
 #ifndef HONE_DAEMON_POOL_WORKER_SETUP_H_
 #define HONE_DAEMON_POOL_WORKER_SETUP_H_
 
-#include "daemon/home/home.h"
+#include "core/base/home.h"
 #include "daemon/pool/worker.h"
 #include "daemon/settings/settings.h"
 

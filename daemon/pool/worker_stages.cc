@@ -1,8 +1,8 @@
 // WorkerDevice's timing of a run from the host's memory to the host's memory.
 
 #include "daemon/pool/worker_device.h"
-#include "daemon/status/status.h"
-#include "daemon/workload/describe.h"
+#include "core/base/status.h"
+#include "core/workload/describe.h"
 
 namespace hone {
 namespace {

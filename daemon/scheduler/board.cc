@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "absl/time/clock.h"
-#include "daemon/status/steady_clock.h"
-#include "daemon/workload/durations.h"
+#include "core/base/steady_clock.h"
+#include "core/base/durations.h"
 
 namespace hone {
 

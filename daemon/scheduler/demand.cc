@@ -1,8 +1,8 @@
 #include "daemon/scheduler/demand.h"
 
-#include "daemon/workload/describe.h"
-#include "daemon/workload/device_identity.h"
-#include "daemon/workload/digest.h"
+#include "core/workload/describe.h"
+#include "core/workload/device_identity.h"
+#include "core/base/digest.h"
 
 namespace hone {
 

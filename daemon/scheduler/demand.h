@@ -4,7 +4,7 @@
 #include <string>
 
 #include "daemon/tuning/answer.h"
-#include "daemon/workload/study.h"
+#include "core/workload/study.h"
 
 namespace hone {
 

@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "daemon/explain/roofline.h"
-#include "daemon/log/log.h"
-#include "daemon/status/status.h"
+#include "core/base/log.h"
+#include "core/base/status.h"
 #include "daemon/tuning/check.h"
 #include "daemon/tuning/job.h"
-#include "daemon/workload/describe.h"
-#include "daemon/workload/durations.h"
+#include "core/workload/describe.h"
+#include "core/base/durations.h"
 
 namespace hone {
 namespace {

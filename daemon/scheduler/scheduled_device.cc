@@ -1,6 +1,6 @@
 #include "daemon/scheduler/scheduled_device.h"
 
-#include "daemon/status/status.h"
+#include "core/base/status.h"
 
 namespace hone {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "absl/time/clock.h"
-#include "daemon/log/log.h"
-#include "daemon/status/status.h"
-#include "daemon/workload/durations.h"
+#include "core/base/log.h"
+#include "core/base/status.h"
+#include "core/base/durations.h"
 
 namespace hone {
 namespace {

@@ -6,7 +6,7 @@
 #include <stop_token>
 
 #include "daemon/tuning/device.h"
-#include "daemon/workload/study.h"
+#include "core/workload/study.h"
 
 namespace hone {
 

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "daemon/workload/digest.h"
-#include "daemon/workload/durations.h"
+#include "core/base/digest.h"
+#include "core/base/durations.h"
 
 namespace hone {
 namespace {

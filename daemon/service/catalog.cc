@@ -2,13 +2,13 @@
 
 #include <unistd.h>
 
-#include "daemon/expr/spelling.h"
-#include "daemon/log/log.h"
-#include "daemon/status/status.h"
-#include "daemon/workload/describe.h"
-#include "daemon/workload/digest.h"
-#include "daemon/workload/manifest.h"
-#include "daemon/workload/named_reference.h"
+#include "core/base/spelling.h"
+#include "core/base/log.h"
+#include "core/base/status.h"
+#include "core/workload/describe.h"
+#include "core/base/digest.h"
+#include "core/workload/manifest.h"
+#include "core/workload/named_reference.h"
 
 namespace hone {
 namespace {
@@ -141,7 +141,7 @@ absl::Status Catalog::Unknown(const std::string& name) {
   names.reserve(known.size());
   for (const v1::Workload& workload : known) names.push_back(workload.name());
   return absl::NotFoundError(absl::StrCat("there is no workload, manifest or folder \"", name, "\"",
-                                          expr::Suggestion(name, names)));
+                                          Suggestion(name, names)));
 }
 
 absl::StatusOr<std::shared_ptr<const Study>> Catalog::FindStudy(const v1::StudySelector& selector,

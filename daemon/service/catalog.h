@@ -12,7 +12,7 @@
 #include "absl/status/statusor.h"
 #include "daemon/service/recent.h"
 #include "daemon/store/workloads.h"
-#include "daemon/workload/study.h"
+#include "core/workload/study.h"
 
 namespace hone {
 

@@ -6,8 +6,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
-#include "daemon/status/status.h"
-#include "daemon/workload/scope.h"
+#include "core/base/status.h"
+#include "core/workload/scope.h"
 
 namespace hone {
 namespace {

@@ -1,8 +1,8 @@
 #include "daemon/service/doctor.h"
 
 #include "absl/time/clock.h"
-#include "daemon/status/status.h"
-#include "daemon/workload/diagnoses.h"
+#include "core/base/status.h"
+#include "core/workload/diagnoses.h"
 
 namespace hone {
 namespace {

@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "absl/strings/numbers.h"
-#include "daemon/status/status.h"
+#include "core/base/status.h"
 #include "daemon/store/versions.h"
 #include "daemon/tuning/history.h"
 #include "daemon/tuning/profile.h"
 #include "daemon/tuning/winner.h"
-#include "daemon/workload/describe.h"
+#include "core/workload/describe.h"
 
 namespace hone {
 namespace {

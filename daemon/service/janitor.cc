@@ -1,8 +1,8 @@
 #include "daemon/service/janitor.h"
 
 #include "absl/time/clock.h"
-#include "daemon/log/log.h"
-#include "daemon/status/periodic.h"
+#include "core/base/log.h"
+#include "core/base/periodic.h"
 #include "daemon/store/retention.h"
 
 namespace hone {

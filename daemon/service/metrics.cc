@@ -8,8 +8,8 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
-#include "daemon/status/status.h"
-#include "daemon/workload/durations.h"
+#include "core/base/status.h"
+#include "core/base/durations.h"
 
 namespace hone {
 namespace {

@@ -3,7 +3,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/strip.h"
 #include "daemon/explain/roofline.h"
-#include "daemon/status/status.h"
+#include "core/base/status.h"
 #include "daemon/store/trial_tally.h"
 
 namespace hone {

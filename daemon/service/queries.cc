@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "absl/time/clock.h"
-#include "daemon/status/steady_clock.h"
+#include "core/base/steady_clock.h"
 #include "daemon/tuning/live.h"
-#include "daemon/workload/durations.h"
-#include "daemon/workload/text.h"
+#include "core/base/durations.h"
+#include "core/base/text.h"
 
 namespace hone {
 namespace {

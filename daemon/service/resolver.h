@@ -5,8 +5,8 @@
 
 #include "daemon/service/catalog.h"
 #include "daemon/service/device_list.h"
-#include "daemon/status/status.h"
-#include "daemon/workload/describe.h"
+#include "core/base/status.h"
+#include "core/workload/describe.h"
 
 namespace hone {
 

@@ -11,7 +11,7 @@
 #include <chrono>
 
 #include "daemon/access/doorman.h"
-#include "daemon/workload/text.h"
+#include "core/base/text.h"
 #include "hone/v1/service.grpc.pb.h"
 
 namespace hone {

@@ -5,7 +5,7 @@
 #include "daemon/service/query_pool.h"
 #include "daemon/service/streams.h"
 #include "daemon/store/backup.h"
-#include "daemon/workload/text.h"
+#include "core/base/text.h"
 #include "hone/v1/service.grpc.pb.h"
 
 namespace hone {

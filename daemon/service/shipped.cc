@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "daemon/status/status.h"
+#include "core/base/status.h"
 #include "daemon/store/versions.h"
 #include "daemon/tuning/answer.h"
 #include "daemon/tuning/gate.h"

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "daemon/header/header.h"
+#include "core/header/header.h"
 #include "daemon/store/results.h"
 
 namespace hone {

@@ -1,6 +1,6 @@
 #include "daemon/service/shipping.h"
 
-#include "daemon/header/header.h"
+#include "core/header/header.h"
 #include "daemon/service/shipped.h"
 #include "daemon/store/export.h"
 #include "daemon/store/import.h"

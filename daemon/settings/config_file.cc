@@ -6,9 +6,9 @@
 #include <map>
 
 #include "absl/strings/str_replace.h"
-#include "daemon/expr/spelling.h"
-#include "daemon/home/private_files.h"
-#include "daemon/status/status.h"
+#include "core/base/spelling.h"
+#include "core/base/private_files.h"
+#include "core/base/status.h"
 
 namespace hone {
 namespace {
@@ -66,7 +66,7 @@ absl::Status ApplyConfigFile(const std::filesystem::path& path, CLI::App& app) {
     const std::string name(key.str());
     const std::string where = absl::StrCat(path.string(), ":", key.source().begin.line);
     if (!options.contains(name)) {
-      return Invalid(where, ": unknown key \"", name, "\"", expr::Suggestion(name, keys));
+      return Invalid(where, ": unknown key \"", name, "\"", Suggestion(name, keys));
     }
     HONE_RETURN_IF_ERROR(At(where, Apply(value, path.parent_path(), *options[name])));
   }

@@ -8,9 +8,9 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_replace.h"
-#include "daemon/home/home.h"
+#include "core/base/home.h"
 #include "daemon/settings/config_file.h"
-#include "daemon/status/status.h"
+#include "core/base/status.h"
 
 namespace hone {
 namespace {

@@ -12,7 +12,7 @@
 #include <utility>
 
 #include "absl/strings/match.h"
-#include "daemon/status/status.h"
+#include "core/base/status.h"
 
 namespace hone {
 namespace {

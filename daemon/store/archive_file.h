@@ -11,7 +11,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "daemon/channel/descriptor.h"
+#include "core/base/descriptor.h"
 #include "hone/v1/archive.pb.h"
 
 struct XXH3_state_s;

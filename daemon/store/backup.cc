@@ -9,8 +9,8 @@
 #include <fstream>
 
 #include "absl/cleanup/cleanup.h"
-#include "daemon/channel/descriptor.h"
-#include "daemon/status/status.h"
+#include "core/base/descriptor.h"
+#include "core/base/status.h"
 
 namespace hone {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "daemon/store/query.h"
 #include "daemon/store/rows.h"
-#include "daemon/workload/durations.h"
+#include "core/base/durations.h"
 
 namespace hone {
 namespace {

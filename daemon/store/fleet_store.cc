@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "daemon/status/status.h"
+#include "core/base/status.h"
 #include "daemon/store/query.h"
 #include "daemon/store/rows.h"
 

@@ -5,15 +5,15 @@
 #include <set>
 
 #include "absl/strings/str_join.h"
-#include "daemon/status/status.h"
+#include "core/base/status.h"
 #include "daemon/store/query.h"
 #include "daemon/store/rows.h"
-#include "daemon/workload/describe.h"
-#include "daemon/workload/device_identity.h"
-#include "daemon/workload/digest.h"
-#include "daemon/workload/durations.h"
-#include "daemon/workload/figures.h"
-#include "daemon/workload/manifest.h"
+#include "core/workload/describe.h"
+#include "core/workload/device_identity.h"
+#include "core/base/digest.h"
+#include "core/base/durations.h"
+#include "core/workload/figures.h"
+#include "core/workload/manifest.h"
 
 namespace hone {
 namespace {

@@ -7,7 +7,7 @@
 #include "absl/status/statusor.h"
 #include "daemon/store/archive_file.h"
 #include "daemon/store/database.h"
-#include "daemon/workload/workload.h"
+#include "core/workload/workload.h"
 #include "hone/v1/service.pb.h"
 
 namespace hone {

@@ -2,9 +2,9 @@
 
 #include <utility>
 
-#include "daemon/status/status.h"
+#include "core/base/status.h"
 #include "daemon/store/query.h"
-#include "daemon/workload/durations.h"
+#include "core/base/durations.h"
 
 namespace hone {
 namespace {

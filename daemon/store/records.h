@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "absl/time/time.h"
-#include "daemon/workload/study.h"
+#include "core/workload/study.h"
 #include "hone/v1/archive.pb.h"
 
 namespace hone {

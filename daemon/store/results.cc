@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "daemon/status/status.h"
+#include "core/base/status.h"
 #include "daemon/store/query.h"
 #include "daemon/store/rows.h"
-#include "daemon/workload/durations.h"
+#include "core/base/durations.h"
 
 namespace hone {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "daemon/status/status.h"
+#include "core/base/status.h"
 #include "daemon/store/query.h"
 #include "daemon/store/rows.h"
 #include "daemon/store/versions.h"

@@ -10,7 +10,7 @@
 #include "absl/status/status.h"
 #include "absl/time/time.h"
 #include "daemon/store/database.h"
-#include "daemon/workload/workload.h"
+#include "core/workload/workload.h"
 
 namespace hone {
 

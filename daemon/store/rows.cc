@@ -5,9 +5,9 @@
 
 #include "absl/time/clock.h"
 #include "daemon/store/query.h"
-#include "daemon/workload/device_identity.h"
-#include "daemon/workload/digest.h"
-#include "daemon/workload/durations.h"
+#include "core/workload/device_identity.h"
+#include "core/base/digest.h"
+#include "core/base/durations.h"
 
 namespace hone {
 namespace {

@@ -10,7 +10,7 @@
 
 #include "daemon/store/database.h"
 #include "daemon/store/records.h"
-#include "daemon/workload/files.h"
+#include "core/workload/files.h"
 
 namespace hone {
 

@@ -6,7 +6,7 @@
 #include <array>
 #include <string>
 
-#include "daemon/workload/device_identity.h"
+#include "core/workload/device_identity.h"
 
 namespace hone {
 namespace {

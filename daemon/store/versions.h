@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "daemon/store/records.h"
-#include "daemon/workload/study.h"
+#include "core/workload/study.h"
 
 namespace hone {
 

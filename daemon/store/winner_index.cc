@@ -6,8 +6,8 @@
 
 #include "daemon/store/query.h"
 #include "daemon/store/rows.h"
-#include "daemon/workload/device_identity.h"
-#include "daemon/workload/digest.h"
+#include "core/workload/device_identity.h"
+#include "core/base/digest.h"
 
 namespace hone {
 namespace {

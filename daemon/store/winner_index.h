@@ -8,7 +8,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "daemon/store/database.h"
-#include "daemon/workload/study.h"
+#include "core/workload/study.h"
 
 namespace hone {
 

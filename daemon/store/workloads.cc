@@ -2,11 +2,11 @@
 
 #include <nlohmann/json.hpp>
 
-#include "daemon/status/status.h"
+#include "core/base/status.h"
 #include "daemon/store/query.h"
 #include "daemon/store/rows.h"
 #include "daemon/store/versions.h"
-#include "daemon/workload/manifest.h"
+#include "core/workload/manifest.h"
 
 namespace hone {
 namespace {

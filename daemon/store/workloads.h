@@ -8,8 +8,8 @@
 
 #include "absl/status/statusor.h"
 #include "daemon/store/database.h"
-#include "daemon/workload/files.h"
-#include "daemon/workload/workload.h"
+#include "core/workload/files.h"
+#include "core/workload/workload.h"
 #include "hone/v1/service.pb.h"
 
 namespace hone {

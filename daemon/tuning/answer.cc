@@ -4,7 +4,7 @@
 #include <cmath>
 #include <map>
 
-#include "daemon/status/status.h"
+#include "core/base/status.h"
 #include "daemon/tuning/failures.h"
 #include "daemon/tuning/gate.h"
 #include "daemon/tuning/profile.h"

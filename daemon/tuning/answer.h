@@ -8,7 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "daemon/store/results.h"
-#include "daemon/workload/study.h"
+#include "core/workload/study.h"
 
 namespace hone {
 

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "absl/strings/match.h"
-#include "daemon/workload/describe.h"
+#include "core/workload/describe.h"
 
 namespace hone {
 namespace {

@@ -1,10 +1,10 @@
 #include "daemon/tuning/check.h"
 
-#include "daemon/status/status.h"
+#include "core/base/status.h"
 #include "daemon/tuning/answer.h"
 #include "daemon/tuning/vetting.h"
 #include "daemon/tuning/winner.h"
-#include "daemon/workload/describe.h"
+#include "core/workload/describe.h"
 
 namespace hone {
 namespace {

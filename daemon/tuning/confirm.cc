@@ -6,9 +6,9 @@
 #include <numeric>
 #include <vector>
 
-#include "daemon/stats/compare.h"
-#include "daemon/stats/race.h"
-#include "daemon/status/status.h"
+#include "core/stats/compare.h"
+#include "core/stats/race.h"
+#include "core/base/status.h"
 #include "daemon/tuning/contenders.h"
 #include "daemon/tuning/failures.h"
 #include "daemon/tuning/profile.h"

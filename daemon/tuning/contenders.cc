@@ -7,7 +7,7 @@
 #include <tuple>
 #include <utility>
 
-#include "daemon/stats/summary.h"
+#include "core/stats/summary.h"
 #include "daemon/tuning/score.h"
 
 namespace hone {

@@ -8,7 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
-#include "daemon/space/space.h"
+#include "core/space/space.h"
 #include "daemon/tuning/score.h"
 #include "hone/v1/explanation.pb.h"
 #include "hone/v1/trial.pb.h"

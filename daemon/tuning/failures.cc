@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "daemon/status/status.h"
+#include "core/base/status.h"
 #include "daemon/tuning/votes.h"
-#include "daemon/workload/describe.h"
+#include "core/workload/describe.h"
 
 namespace hone {
 

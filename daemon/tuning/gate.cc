@@ -3,7 +3,7 @@
 #include <utility>
 #include <vector>
 
-#include "daemon/status/status.h"
+#include "core/base/status.h"
 #include "daemon/tuning/votes.h"
 
 namespace hone {

@@ -6,8 +6,8 @@
 #include <set>
 #include <utility>
 
-#include "daemon/search/recorded_history.h"
-#include "daemon/status/status.h"
+#include "core/search/recorded_history.h"
+#include "core/base/status.h"
 
 namespace hone {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "daemon/search/searcher.h"
+#include "core/search/searcher.h"
 #include "daemon/store/results.h"
 #include "hone/v1/job.pb.h"
 

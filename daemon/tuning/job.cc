@@ -1,14 +1,14 @@
 #include "daemon/tuning/job.h"
 
-#include "daemon/status/status.h"
+#include "core/base/status.h"
 #include "daemon/tuning/answer.h"
 #include "daemon/tuning/confirm.h"
 #include "daemon/tuning/failures.h"
 #include "daemon/tuning/history.h"
 #include "daemon/tuning/screen.h"
 #include "daemon/tuning/winner.h"
-#include "daemon/workload/describe.h"
-#include "daemon/workload/durations.h"
+#include "core/workload/describe.h"
+#include "core/base/durations.h"
 
 namespace hone {
 namespace {

@@ -4,16 +4,16 @@
 #include <ranges>
 #include <utility>
 
-#include "daemon/stats/power.h"
-#include "daemon/status/status.h"
+#include "core/stats/power.h"
+#include "core/base/status.h"
 #include "daemon/tuning/blame.h"
 #include "daemon/tuning/failures.h"
 #include "daemon/tuning/gate.h"
 #include "daemon/tuning/profile.h"
 #include "daemon/tuning/votes.h"
 #include "daemon/tuning/written_order.h"
-#include "daemon/workload/describe.h"
-#include "daemon/workload/durations.h"
+#include "core/workload/describe.h"
+#include "core/base/durations.h"
 
 namespace hone {
 namespace {

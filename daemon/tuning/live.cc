@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "daemon/stats/drift.h"
-#include "daemon/workload/durations.h"
+#include "core/stats/drift.h"
+#include "core/base/durations.h"
 
 namespace hone {
 namespace {

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <random>
 
-#include "daemon/status/status.h"
-#include "daemon/workload/durations.h"
+#include "core/base/status.h"
+#include "core/base/durations.h"
 
 namespace hone {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
-#include "daemon/search/searcher.h"
+#include "core/search/searcher.h"
 #include "hone/v1/job.pb.h"
 
 namespace hone {

@@ -4,9 +4,9 @@
 #include <ranges>
 #include <vector>
 
-#include "daemon/stats/summary.h"
+#include "core/stats/summary.h"
 #include "daemon/tuning/score.h"
-#include "daemon/workload/durations.h"
+#include "core/base/durations.h"
 
 namespace hone {
 namespace {

@@ -6,8 +6,8 @@
 #include <optional>
 
 #include "absl/time/time.h"
-#include "daemon/stats/summary.h"
-#include "daemon/workload/study.h"
+#include "core/stats/summary.h"
+#include "core/workload/study.h"
 #include "hone/v1/trial.pb.h"
 
 namespace hone {

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "daemon/search/searcher.h"
+#include "core/search/searcher.h"
 
 namespace hone {
 

@@ -10,7 +10,7 @@
 #include <optional>
 
 #include "absl/time/time.h"
-#include "daemon/workload/durations.h"
+#include "core/base/durations.h"
 #include "hone/v1/statistics.pb.h"
 
 namespace hone {

@@ -4,10 +4,10 @@
 #include <deque>
 #include <utility>
 
-#include "daemon/status/status.h"
+#include "core/base/status.h"
 #include "daemon/tuning/contenders.h"
 #include "daemon/tuning/proposer.h"
-#include "daemon/workload/describe.h"
+#include "core/workload/describe.h"
 
 namespace hone {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "daemon/stats/compare.h"
-#include "daemon/stats/summary.h"
+#include "core/stats/compare.h"
+#include "core/stats/summary.h"
 
 namespace hone {
 namespace {

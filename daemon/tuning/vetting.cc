@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "absl/strings/str_join.h"
-#include "daemon/status/status.h"
+#include "core/base/status.h"
 #include "daemon/tuning/gate.h"
 #include "daemon/tuning/votes.h"
-#include "daemon/workload/describe.h"
+#include "core/workload/describe.h"
 
 namespace hone {
 namespace {

@@ -4,10 +4,10 @@
 #include <functional>
 #include <set>
 
-#include "daemon/status/status.h"
+#include "core/base/status.h"
 #include "daemon/tuning/gate.h"
 #include "daemon/tuning/votes.h"
-#include "daemon/workload/describe.h"
+#include "core/workload/describe.h"
 
 namespace hone {
 namespace {

@@ -4,7 +4,7 @@
 #include <functional>
 #include <optional>
 
-#include "daemon/workload/study.h"
+#include "core/workload/study.h"
 
 namespace hone {
 

@@ -15,4 +15,4 @@ hone_program(hone-worker
   SOURCES bench.cc calibration.cc devices.cc diagnosis.cc energy.cc guarded_band.cc guarded_buffer.cc
           host_bench.cc host_buffer.cc inspector.cc judge.cc main.cc named_types.cc nvml.cc primer.cc
           program.cc handler.cc signature.cc stopwatch.cc study_buffer.cc throttle.cc tolerance.cc
-  USES hone_channel hone_opencl hone_stats ${CMAKE_DL_LIBS})
+  USES hone_opencl hone_stats ${CMAKE_DL_LIBS})

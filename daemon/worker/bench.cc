@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "daemon/expr/random.h"
-#include "daemon/status/status.h"
+#include "core/expr/random.h"
+#include "core/base/status.h"
 
 namespace hone {
 

@@ -11,7 +11,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "daemon/status/status.h"
+#include "core/base/status.h"
 #include "daemon/worker/nvml.h"
 
 namespace hone {

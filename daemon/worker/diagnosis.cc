@@ -12,7 +12,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "daemon/worker/stopwatch.h"
-#include "daemon/workload/diagnoses.h"
+#include "core/workload/diagnoses.h"
 
 namespace hone {
 namespace {

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "absl/time/clock.h"
-#include "daemon/stats/power.h"
-#include "daemon/status/steady_clock.h"
+#include "core/stats/power.h"
+#include "core/base/steady_clock.h"
 
 namespace hone {
 namespace {

@@ -1,7 +1,7 @@
 #include "daemon/worker/guarded_band.h"
 
 #include "daemon/worker/judge.h"
-#include "daemon/workload/banding.h"
+#include "core/workload/banding.h"
 
 namespace hone {
 

@@ -4,8 +4,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/types/span.h"
-#include "daemon/expr/random.h"
-#include "daemon/workload/element.h"
+#include "core/expr/random.h"
+#include "core/workload/element.h"
 
 namespace hone {
 namespace {

@@ -2,12 +2,12 @@
 
 #include <exception>
 
-#include "daemon/status/status.h"
+#include "core/base/status.h"
 #include "daemon/worker/calibration.h"
 #include "daemon/worker/devices.h"
 #include "daemon/worker/diagnosis.h"
 #include "daemon/worker/primer.h"
-#include "daemon/workload/text.h"
+#include "core/base/text.h"
 
 namespace hone {
 namespace {

@@ -4,9 +4,9 @@
 #include <utility>
 
 #include "absl/strings/match.h"
-#include "daemon/expr/random.h"
-#include "daemon/status/status.h"
-#include "daemon/workload/banding.h"
+#include "core/expr/random.h"
+#include "core/base/status.h"
+#include "core/workload/banding.h"
 
 namespace hone {
 namespace {

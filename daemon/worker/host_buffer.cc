@@ -6,7 +6,7 @@
 #include <thread>
 #include <utility>
 
-#include "daemon/status/status.h"
+#include "core/base/status.h"
 
 namespace hone {
 namespace {

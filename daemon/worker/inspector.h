@@ -6,7 +6,7 @@
 
 #include "daemon/worker/opencl.h"
 #include "daemon/worker/tolerance.h"
-#include "daemon/workload/element.h"
+#include "core/workload/element.h"
 
 namespace hone {
 

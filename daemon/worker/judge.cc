@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
-#include "daemon/status/status.h"
-#include "daemon/workload/study.h"
+#include "core/base/status.h"
+#include "core/workload/study.h"
 
 namespace hone {
 namespace {

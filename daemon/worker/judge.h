@@ -8,7 +8,7 @@
 
 #include "daemon/worker/inspector.h"
 #include "daemon/worker/tolerance.h"
-#include "daemon/workload/fill.h"
+#include "core/workload/fill.h"
 #include "hone/worker/worker.pb.h"
 
 namespace hone {

@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <iostream>
 
-#include "daemon/channel/child.h"
+#include "core/base/child.h"
 #include "daemon/worker/handler.h"
 
 int main() {

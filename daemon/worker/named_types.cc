@@ -8,9 +8,9 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/substitute.h"
-#include "daemon/expr/lexer.h"
-#include "daemon/workload/element.h"
-#include "daemon/workload/source.h"
+#include "core/expr/lexer.h"
+#include "core/workload/element.h"
+#include "core/workload/source.h"
 
 namespace hone {
 namespace {

@@ -8,11 +8,11 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "daemon/expr/spelling.h"
+#include "core/base/spelling.h"
 #include "daemon/worker/named_types.h"
 #include "daemon/worker/signature.h"
 #include "daemon/worker/stopwatch.h"
-#include "daemon/workload/source.h"
+#include "core/workload/source.h"
 
 namespace hone {
 namespace {
@@ -53,7 +53,7 @@ Program::Program(const Context& context, v1::Plan plan)
     if (std::ranges::find(names, launch.kernel()) == names.end()) {
       throw Fault{v1::TRIAL_STATUS_BUILD_FAILED,
                   absl::StrCat("the source has no kernel \"", launch.kernel(), "\"",
-                               expr::Suggestion(launch.kernel(), names))};
+                               Suggestion(launch.kernel(), names))};
     }
     CheckArguments(context, plan_, launch, kernels_.emplace_back(built_, launch.kernel().c_str()),
                    types);

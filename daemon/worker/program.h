@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "absl/time/time.h"
-#include "daemon/stats/power.h"
+#include "core/stats/power.h"
 #include "daemon/worker/opencl.h"
 #include "hone/v1/plan.pb.h"
 

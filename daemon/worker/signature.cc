@@ -7,7 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
-#include "daemon/workload/element.h"
+#include "core/workload/element.h"
 
 namespace hone {
 namespace {

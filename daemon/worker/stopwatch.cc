@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "absl/time/clock.h"
-#include "daemon/status/steady_clock.h"
+#include "core/base/steady_clock.h"
 
 namespace hone {
 namespace {

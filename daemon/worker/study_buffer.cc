@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "daemon/status/status.h"
+#include "core/base/status.h"
 
 namespace hone {
 namespace {

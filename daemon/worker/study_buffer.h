@@ -8,7 +8,7 @@
 #include "daemon/worker/guarded_buffer.h"
 #include "daemon/worker/inspector.h"
 #include "daemon/worker/judge.h"
-#include "daemon/workload/scope.h"
+#include "core/workload/scope.h"
 #include "hone/worker/worker.pb.h"
 
 namespace hone {

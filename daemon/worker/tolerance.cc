@@ -6,8 +6,8 @@
 #include <optional>
 #include <vector>
 
-#include "daemon/expr/random.h"
-#include "daemon/workload/element.h"
+#include "core/expr/random.h"
+#include "core/workload/element.h"
 
 namespace hone {
 namespace {

@@ -13,13 +13,13 @@
 
 #include "absl/time/clock.h"
 #include "daemon/fleet/fleet.h"
-#include "daemon/search/recorded_space.h"
+#include "core/search/recorded_space.h"
 #include "daemon/store/fleet_store.h"
 #include "daemon/tuning/answer.h"
 #include "daemon/tuning/job.h"
 #include "daemon/tuning/replay_device.h"
-#include "daemon/workload/durations.h"
-#include "daemon/workload/manifest.h"
+#include "core/base/durations.h"
+#include "core/workload/manifest.h"
 
 namespace hone {
 namespace {

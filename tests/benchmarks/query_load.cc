@@ -15,11 +15,11 @@
 #include <thread>
 
 #include "absl/strings/str_format.h"
-#include "daemon/home/home.h"
-#include "daemon/stats/summary.h"
-#include "daemon/status/status.h"
+#include "core/base/home.h"
+#include "core/stats/summary.h"
+#include "core/base/status.h"
 #include "daemon/store/rows.h"
-#include "daemon/workload/manifest.h"
+#include "core/workload/manifest.h"
 #include "hone/v1/service.grpc.pb.h"
 
 namespace hone {

@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 from conftest import BUILD, eventually
 
-PROGRAMS = [sys.executable, Path(__file__).parents[1] / "layer/programs.py"]
+PROGRAMS = [sys.executable, Path(__file__).parents[1] / "client/layer/programs.py"]
 PLAIN_APP = [BUILD / "libexec/hone/plain_app", "transpose", "16", "1"]
 LAYER = BUILD / "lib/hone/libhone_layer.so"
 ADAPTER = LAYER.with_name("libhone_adapter.so")

@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "daemon/expr/block.h"
+#include "core/expr/block.h"
 #include "tests/fuzz/targets.h"
 
 namespace hone::fuzz {

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "daemon/search/recorded_history.h"
-#include "daemon/search/replay.h"
+#include "core/search/recorded_history.h"
+#include "core/search/replay.h"
 #include "tests/fuzz/targets.h"
 
 namespace hone::fuzz {

@@ -9,7 +9,7 @@
 #include "daemon/pool/tenants.h"
 #include "daemon/pool/worker_device.h"
 #include "daemon/tuning/job.h"
-#include "daemon/workload/manifest.h"
+#include "core/workload/manifest.h"
 #include "tests/fuzz/records.h"
 #include "tests/fuzz/targets.h"
 

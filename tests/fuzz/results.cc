@@ -8,8 +8,8 @@
 #include "daemon/store/retention.h"
 #include "daemon/tuning/answer.h"
 #include "daemon/tuning/profile.h"
-#include "daemon/workload/describe.h"
-#include "daemon/workload/manifest.h"
+#include "core/workload/describe.h"
+#include "core/workload/manifest.h"
 #include "tests/fuzz/targets.h"
 
 namespace hone::fuzz {

@@ -10,8 +10,8 @@
 
 #include "absl/status/statusor.h"
 #include "daemon/store/database.h"
-#include "daemon/workload/files.h"
-#include "daemon/workload/study.h"
+#include "core/workload/files.h"
+#include "core/workload/study.h"
 
 namespace hone::fuzz {
 

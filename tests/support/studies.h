@@ -9,8 +9,8 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
-#include "daemon/workload/manifest.h"
-#include "daemon/workload/study.h"
+#include "core/workload/manifest.h"
+#include "core/workload/study.h"
 #include "tests/support/results.h"
 
 namespace hone {

@@ -1,0 +1,66 @@
+#include "core/base/channel.h"
+
+#include <poll.h>
+#include <sys/socket.h>
+
+#include <cerrno>
+#include <chrono>
+#include <cstdint>
+#include <cstring>
+#include <string>
+
+#include "core/base/status.h"
+
+namespace hone {
+namespace {
+
+constexpr int kTickMs = 20;
+constexpr uint32_t kMaxMessageBytes = 32 << 20;
+
+}  // namespace
+
+absl::Status Channel::Send(const google::protobuf::MessageLite& message, const Patience& patience) {
+  const auto size = static_cast<uint32_t>(message.ByteSizeLong());
+  std::string frame(sizeof size, '\0');
+  std::memcpy(frame.data(), &size, sizeof size);
+  message.AppendToString(&frame);
+  return Transfer(/*sending=*/true, frame.data(), frame.size(), patience);
+}
+
+absl::Status Channel::Receive(google::protobuf::MessageLite& message, const Patience& patience) {
+  uint32_t size = 0;
+  HONE_RETURN_IF_ERROR(
+      Transfer(/*sending=*/false, reinterpret_cast<char*>(&size), sizeof size, patience));
+  if (size > kMaxMessageBytes) return absl::DataLossError("a message is too long");
+  std::string bytes(size, '\0');
+  HONE_RETURN_IF_ERROR(Transfer(/*sending=*/false, bytes.data(), size, patience));
+  if (!message.ParseFromString(bytes)) return absl::DataLossError("a message is malformed");
+  return absl::OkStatus();
+}
+
+absl::Status Channel::Transfer(bool sending, char* data, size_t size, const Patience& patience) {
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point asked = Clock::now();
+  while (size > 0) {
+    const ssize_t moved = sending ? send(socket_.get(), data, size, MSG_DONTWAIT | MSG_NOSIGNAL)
+                                  : recv(socket_.get(), data, size, MSG_DONTWAIT);
+    if (moved > 0) {
+      data += moved;
+      size -= moved;
+      continue;
+    }
+    if (moved == 0 || (errno != EAGAIN && errno != EINTR)) {
+      return absl::UnavailableError("the other end has closed");
+    }
+    pollfd waiting{.fd = socket_.get(), .events = sending ? short{POLLOUT} : short{POLLIN}};
+    const bool silent = poll(&waiting, 1, patience ? kTickMs : -1) == 0;
+    // By the clock too, or bytes that trickle in would put off every deadline.
+    if (patience && (silent || Clock::now() - asked >= std::chrono::milliseconds(kTickMs))) {
+      HONE_RETURN_IF_ERROR(patience());
+      asked = Clock::now();
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace hone

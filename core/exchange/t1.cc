@@ -1,0 +1,145 @@
+#include "core/exchange/t1.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "core/exchange/t1_draft.h"
+#include "core/exchange/toml_string.h"
+#include "core/expr/lexer.h"
+#include "core/base/status.h"
+
+namespace hone {
+namespace t1 {
+namespace {
+
+const char* DialectName(const Draft& draft) { return draft.kernel_tuner ? "Kernel Tuner" : "KTT"; }
+
+void ChooseDialect(const Json& root, const Json& kernel, Draft& draft) {
+  const Json* chosen = root.Find("HoneDialect");
+  draft.kernel_tuner = chosen != nullptr ? chosen->OneOf({"kt", "ktt"}) == "kt"
+                                         : kernel.Find("ProblemSize") != nullptr;
+  const char* reason = draft.kernel_tuner ? "since it has a ProblemSize (--dialect ktt overrides)"
+                                          : "since it has no ProblemSize";
+  draft.result.notices.push_back(absl::StrCat(draft.file_name, " is read as T1 in ",
+                                              DialectName(draft), "'s dialect, ",
+                                              chosen != nullptr ? "as asked" : reason));
+}
+
+// Gives the source's path. Without an OpenCL source, the candidates can still be counted.
+std::string ReadKernel(const Json& kernel, Draft& draft) {
+  const Json& language = kernel.Require("Language");
+  if (language.OneOf({"OpenCL", "CUDA", "HIP", "Vulkan", "Hypertuner"}) != "OpenCL") {
+    draft.result.obstacle =
+        absl::StrCat(draft.Where(language), ": the Language is ", language.String(),
+                     ", and Hone runs OpenCL only; `hone check` can still count the candidates");
+    draft.buffers = {{kernel.line, R"(buffers.none = {type = "char", shape = [], role = "out"})"}};
+    draft.launch = {{kernel.line, "global = [1]"}};
+    return kT1NoSource;
+  }
+  const Json& file = kernel.Require("KernelFile");
+  const absl::StatusOr<const std::string*> source = draft.read(file.String(), T1FileKind::kSource);
+  ReadArguments(kernel, draft);
+  ReadLaunch(kernel, source.ok() ? **source : "", draft);
+  if (source.ok()) return file.String();
+  draft.result.obstacle = absl::StrCat(
+      draft.Where(file), ": the KernelFile cannot be run: ", source.status().message());
+  return kT1NoSource;
+}
+
+void WriteManifest(const Json& kernel, const std::string& source, Draft& draft) {
+  const auto add = [&](int origin, const std::string& text) {
+    absl::StrAppend(&draft.result.manifest, text, "\n");
+    draft.result.origins.push_back(origin);
+  };
+  const auto line_of = [&](const char* key) {
+    const Json* member = kernel.Find(key);
+    return (member != nullptr ? *member : kernel).line;
+  };
+  const auto add_lines = [&](const Pieces& lines) {
+    for (const Piece& line : lines) add(line.origin, line.text);
+  };
+  const auto add_array = [&](const std::string& key, const Pieces& items) {
+    add(kernel.line, key + " = [");
+    for (const Piece& item : items) add(item.origin, "  " + TomlString(item.text) + ",");
+    add(kernel.line, "]");
+  };
+  const Json& name = kernel.Require("KernelName");
+  // A CUDA kernel's name may hold template arguments.
+  const std::string function = name.String().substr(0, name.String().find_first_of("<:"));
+  if (!expr::IsName(function) || (function != name.String() && draft.result.obstacle.empty())) {
+    name.Refuse("KernelName must be a function's name");
+  }
+  for (std::string notice : draft.result.notices) {
+    std::ranges::replace_if(notice, [](char c) { return !absl::ascii_isprint(c); }, '?');
+    add(1, "# " + notice);
+  }
+  add(1, "");
+  add(name.line, "name = " + TomlString(function));
+  add(name.line, absl::StrCat("description = \"From T1, in ", DialectName(draft), "'s dialect\""));
+  add_lines(draft.buffers);
+  add(1, "");
+  add(kernel.line, "[[strategies]]");
+  add(name.line, "name = " + TomlString(function));
+  add(line_of("KernelFile"), "source = " + TomlString(source));
+  if (!draft.options.empty()) {
+    add(line_of("CompilerOptions"), "options = " + TomlString(absl::StrJoin(draft.options, " ")));
+  }
+  if (!draft.constraints.empty()) add_array("constraints", draft.constraints);
+  add(1, "");
+  add(kernel.line, "[strategies.params]");
+  add_lines(draft.params);
+  add(1, "");
+  add(kernel.line, "[[strategies.launches]]");
+  add(name.line, "kernel = " + TomlString(function));
+  add_lines(draft.launch);
+  add_array("args", draft.arguments);
+}
+
+void Translate(const Json& root, Draft& draft) {
+  if (root.Find("ConfigurationSpace") == nullptr && root.Find("results") != nullptr) {
+    root.Refuse("this holds T4 results, not a T1 input; `hone replay` and --history read those");
+  }
+  const Json& space = root.Require("ConfigurationSpace");
+  const Json& kernel = root.Require("KernelSpecification");
+  ChooseDialect(root, kernel, draft);
+  draft.NoteUnknownKeys(root, {"General", "ConfigurationSpace", "Search", "Budget",
+                               "KernelSpecification", "BenchmarkConfig", "HoneDialect", "$schema"});
+  draft.NoteUnknownKeys(
+      kernel, {"Language", "KernelName", "KernelFile", "GlobalSize", "LocalSize", "GlobalSizeType",
+               "Device", "CompilerOptions", "Profiling", "SharedMemory", "SimulationInput",
+               "Arguments", "ReferenceArguments", "ProblemSize", "GridDivX", "GridDivY", "GridDivZ",
+               "BenchmarkName", "Misc"});
+  ReadSpace(space, draft);
+  const std::string source = ReadKernel(kernel, draft);
+  NoteSettings(root, kernel, draft);
+  WriteManifest(kernel, source, draft);
+}
+
+}  // namespace
+}  // namespace t1
+
+absl::StatusOr<T1Translation> TranslateT1(const std::string& file_name, const std::string& text,
+                                          const T1FileReader& read) {
+  t1::Draft draft{.file_name = file_name, .read = read};
+  try {
+    t1::Translate(ParseJson(text), draft);
+  } catch (const JsonFault& fault) {
+    const bool is_placeholder = absl::StrContains(fault.message, '$');
+    return Invalid(file_name, ":", fault.line, ": ", fault.message,
+                   is_placeholder ? "; write values in place of KTT's $name placeholders" : "");
+  }
+  return std::move(draft.result);
+}
+
+std::string WithT1Dialect(const std::string& text, const std::string& dialect) {
+  // The file's own choice moves to a key that is accepted and never read.
+  std::string edited = absl::StrReplaceAll(text, {{"\"HoneDialect\"", "\"$schema\""}});
+  const size_t brace = edited.find('{');
+  if (brace == std::string::npos) return edited;
+  return edited.insert(brace + 1, absl::StrCat("\"HoneDialect\": ", TomlString(dialect), ", "));
+}
+
+}  // namespace hone

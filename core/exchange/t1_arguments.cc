@@ -1,0 +1,322 @@
+// Arguments and ReferenceArguments: the buffers, the scalars and the right answers.
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+
+#include "core/exchange/t1_draft.h"
+#include "core/exchange/toml_string.h"
+#include "core/expr/lexer.h"
+#include "core/expr/numbers.h"
+
+namespace hone::t1 {
+namespace {
+
+struct Type {
+  const char* name;     // In T1.
+  const char* element;  // In OpenCL C.
+  int element_bytes;
+  bool is_float = false;
+  int lanes = 1;
+};
+
+constexpr std::array<Type, 13> kTypes = {{{"bool", "uchar", 1},
+                                          {"int8", "char", 1},
+                                          {"uint8", "uchar", 1},
+                                          {"int16", "short", 2},
+                                          {"uint16", "ushort", 2},
+                                          {"int32", "int", 4},
+                                          {"uint32", "uint", 4},
+                                          {"int64", "long", 8},
+                                          {"uint64", "ulong", 8},
+                                          {"half", "half", 2, true},
+                                          {"float", "float", 4, true},
+                                          {"double", "double", 8, true},
+                                          {"custom", "uchar", 1}}};
+
+bool IsCustom(const Type& type) { return type.name == kTypes.back().name; }
+
+bool IsUpperHalf(const Json& value, const Type& type) {
+  return value.upper_half != 0 && type.name == std::string_view("uint64");
+}
+
+Type ReadType(const Json& argument) {
+  std::vector<std::string> names;
+  std::vector<Type> types;
+  for (Type type : kTypes) {
+    for (; type.lanes <= (type.is_float ? 16 : 1); type.lanes *= 2) {
+      names.push_back(type.lanes == 1 ? type.name : absl::StrCat(type.name, type.lanes));
+      types.push_back(type);
+    }
+  }
+  const std::string& name = argument.Require("Type").OneOf(names);
+  const Type type = types[std::ranges::find(names, name) - names.begin()];
+  const Json* size = argument.Find("TypeSize");
+  if (size != nullptr && !IsCustom(type) && size->Count() != type.element_bytes * type.lanes) {
+    size->Refuse("TypeSize is ", size->Count(), " but a ", name, " has ",
+                 type.element_bytes * type.lanes, " bytes");
+  }
+  return type;
+}
+
+std::string FillTypeOf(const Json& entry) {
+  const Json* given = entry.Find("FillType");
+  if (given == nullptr) return "Constant";
+  const std::string& type =
+      given->OneOf({"Constant", "Random", "Generator", "BinaryRaw", "Script", "BinaryHDF"});
+  if (type == "Script" || type == "BinaryHDF") {
+    given->Refuse("the FillType ", type, " is not supported; save the data for BinaryRaw");
+  }
+  return type;
+}
+
+// A Size times `factor`. In its expression, a parameter is the whole list of its values.
+int64_t ReadSize(const Json& argument, const Json& kernel, int factor, const Draft& draft) {
+  std::vector<std::string> names = draft.names;
+  expr::List values = draft.lists;
+  if (const Json* problem = kernel.Find("ProblemSize")) {
+    expr::List extents;
+    for (const Json& extent : problem->items) extents.push_back(extent.scalar);
+    names.emplace_back("ProblemSize");
+    values.push_back(extents.empty() ? problem->scalar : expr::Value(std::move(extents)));
+  }
+  const Json& size = argument.Require("Size");
+  const expr::Value value = Evaluate(size, names, values);
+  int64_t count = value.is_int() ? value.as_int() : 0;
+  if ((value.is_float() && !expr::Truncate(value.as_double(), count)) || count < 1 ||
+      __builtin_mul_overflow(count, factor, &count)) {
+    size.Refuse("Size is ", value.is_number() ? value.Text() : value.KindName(),
+                " but must be a positive number of elements");
+  }
+  return count;
+}
+
+struct Buffer {
+  const Json* argument;
+  std::string name;
+  Type type;
+  int64_t count = 0;
+  bool is_output = false;
+  bool is_random = false;
+  Piece contents;
+  const Json* reference = nullptr;
+};
+
+// The bytes and the count of a BinaryRaw entry, or the fill of a Constant or a Generator.
+T1Array ReadContents(const Json& entry, const Buffer& buffer, const Draft& draft) {
+  const std::string fill_type = FillTypeOf(entry);
+  const Json& source = entry.Require(fill_type == "Constant" ? "FillValue" : "DataSource");
+  T1Array array{.where = draft.Where(source), .type = buffer.type.element, .count = buffer.count};
+  if (fill_type == "Constant") {
+    array.fill = IsUpperHalf(source, buffer.type) ? absl::StrCat("-1 - ", ~source.upper_half)
+                                                  : source.Number().Text();
+  }
+  if (fill_type == "Generator") array.fill = ParseExpression(source, {"i"}).text();
+  if (fill_type != "BinaryRaw") return array;
+  const absl::StatusOr<const std::string*> bytes = draft.read(source.String(), T1FileKind::kData);
+  if (!bytes.ok()) source.Refuse(bytes.status().message());
+  array.bytes = *bytes;
+  const int64_t length = std::ssize(*array.bytes);
+  const int item_bytes = buffer.type.element_bytes * buffer.type.lanes;
+  if (length == 0 || length % item_bytes != 0) {
+    source.Refuse(source.String(), " has ", length, " bytes, which is not a positive multiple of ",
+                  "its type's ", item_bytes);
+  }
+  array.count = length / buffer.type.element_bytes;
+  return array;
+}
+
+void ReadRandom(const Json& argument, Buffer& buffer, Draft& draft) {
+  buffer.is_random = true;
+  if (draft.kernel_tuner && buffer.type.is_float) {
+    buffer.contents = {argument.line, "fill = \"normal(0, 1)\""};
+  } else {
+    const Json& top = argument.Require("FillValue");
+    buffer.contents = {top.line, "fill = \"uniform(0, " + top.Number().Text() + ")\""};
+  }
+  if (const Json* seed = argument.Find("RandomSeed")) {
+    draft.Note(*seed, "RandomSeed is ignored; random inputs follow `hone tune --seed`");
+  }
+}
+
+// Whether the argument or its reference is filled with a uint64 that no expression reaches.
+bool HasUpperHalf(const Json& argument, const Type& type, const Json& kernel) {
+  const auto has_one = [&](const Json& entry) {
+    const Json* value = entry.Find("FillValue");
+    return value != nullptr && IsUpperHalf(*value, type) && FillTypeOf(entry) == "Constant";
+  };
+  const Json* name = argument.Find("Name");
+  return has_one(argument) ||
+         std::ranges::any_of(ItemsOf(kernel, "ReferenceArguments"), [&](const Json& entry) {
+           return name != nullptr && has_one(entry) &&
+                  entry.Require("TargetName").String() == name->String();
+         });
+}
+
+Buffer ReadBuffer(const Json& argument, const Json& kernel, std::string name, Draft& draft) {
+  Buffer buffer{.argument = &argument, .name = std::move(name), .type = ReadType(argument)};
+  // Longs have the same bits, and integers are compared exactly.
+  if (HasUpperHalf(argument, buffer.type, kernel)) buffer.type.element = "long";
+  const Json* access = argument.Find("AccessType");
+  const std::string mode =
+      access != nullptr ? access->OneOf({"ReadOnly", "WriteOnly", "ReadWrite"}) : "ReadWrite";
+  const Json* output = argument.Find("Output");
+  buffer.is_output = mode != "ReadOnly" || (output != nullptr && output->Number().Truth());
+  const std::string fill_type = FillTypeOf(argument);
+  if (IsCustom(buffer.type) && fill_type != "BinaryRaw") {
+    argument.Require("Type").Refuse("the Type custom needs the FillType BinaryRaw");
+  }
+  if (fill_type != "BinaryRaw") buffer.count = ReadSize(argument, kernel, buffer.type.lanes, draft);
+  if (!draft.kernel_tuner && (fill_type == "Constant" || fill_type == "Random") &&
+      argument.Require("Type").String() != "float") {
+    draft.Note(argument, "Constant and Random data have their Type here; KTT makes them floats");
+  }
+  if (fill_type == "Random") {
+    ReadRandom(argument, buffer, draft);
+  } else if (fill_type == "Constant" && mode == "WriteOnly" && !argument.Find("FillValue")) {
+    buffer.contents = {argument.line, "fill = \"0\""};
+  } else if (T1Array array = ReadContents(argument, buffer, draft); array.bytes == nullptr) {
+    const Json& source = argument.Require(fill_type == "Constant" ? "FillValue" : "DataSource");
+    buffer.contents = {source.line, "fill = " + TomlString(array.fill)};
+  } else {
+    array.path = buffer.name + ".npy";
+    buffer.count = array.count;
+    buffer.contents = {argument.line, "file = " + TomlString(array.path)};
+    draft.result.arrays.push_back(std::move(array));
+  }
+  return buffer;
+}
+
+std::string ReadScalar(const Json& argument) {
+  const Type type = ReadType(argument);
+  if (type.lanes > 1 || IsCustom(type) || FillTypeOf(argument) != "Constant") {
+    argument.Refuse("a Scalar must be one number, with the FillType Constant");
+  }
+  const Json& value = argument.Require("FillValue");
+  if (IsUpperHalf(value, type)) return absl::StrCat("ulong(", value.upper_half, ")");
+  return absl::StrCat(type.element, "(", value.Number().Text(), ")");
+}
+
+// Its own name where that will do, and otherwise one from its position.
+std::string NameOf(const Json& argument, const std::vector<Buffer>& earlier, size_t position) {
+  const Json* given = argument.Find("Name");
+  std::string name = given != nullptr && expr::IsName(given->String())
+                         ? given->String()
+                         : absl::StrCat("arg", position);
+  while (std::ranges::count(earlier, name, &Buffer::name) > 0) name += "_";
+  return name;
+}
+
+void ReadReference(const Json& entry, std::vector<Buffer>& buffers, Draft& draft) {
+  draft.NoteUnknownKeys(entry, {"Name", "TargetName", "FillType", "FillValue", "DataSource",
+                                "RandomSeed", "ValidationMethod", "ValidationThreshold"});
+  const Json& target = entry.Require("TargetName");
+  const auto is_target = [&](const Buffer& buffer) {
+    const Json* name = buffer.argument->Find("Name");
+    return name != nullptr && name->String() == target.String();
+  };
+  if (std::ranges::count_if(buffers, is_target) != 1) {
+    target.Refuse("exactly one Vector argument must be named \"", target.String(), "\"");
+  }
+  Buffer& buffer = *std::ranges::find_if(buffers, is_target);
+  if (buffer.reference != nullptr) target.Refuse(target.String(), " has a reference already");
+  if (FillTypeOf(entry) == "Random") {
+    entry.Refuse("a reference cannot be Random, since Hone does not draw KTT's numbers");
+  }
+  T1Array array = ReadContents(entry, buffer, draft);
+  if (array.count != buffer.count) {
+    entry.Refuse("the reference has ", array.count, " elements but ", target.String(), " has ",
+                 buffer.count);
+  }
+  array.path = buffer.name + ".expected.npy";
+  draft.result.arrays.push_back(std::move(array));
+  buffer.reference = &entry;
+  buffer.is_output = true;
+}
+
+// The lines that give a reference's tolerance.
+std::vector<std::string> ToleranceOf(const Json& entry, Draft& draft) {
+  const Json* given = entry.Find("ValidationThreshold");
+  const std::string threshold = given != nullptr ? given->Number().Text() : "1e-4";
+  if (threshold.starts_with('-')) entry.Refuse("ValidationThreshold must not be negative");
+  if (const Json* method = entry.Find("ValidationMethod")) {
+    method->OneOf({"AbsoluteDifference", "SideBySideComparison", "SideBySideRelativeComparison"});
+    if (method->String() == "SideBySideRelativeComparison") {
+      return {"atol = 1e-4", "rtol = " + threshold};
+    }
+    if (method->String() == "AbsoluteDifference") {
+      draft.Note(*method, "AbsoluteDifference bounds each element's error here, not their sum");
+    }
+  }
+  return {"atol = " + threshold, "rtol = 0"};
+}
+
+void WriteBuffer(const Buffer& buffer, const std::vector<Json>& references, Draft& draft) {
+  const auto add = [&](const Json& at, std::string text) {
+    draft.buffers.push_back({at.line, std::move(text)});
+  };
+  const Json& argument = *buffer.argument;
+  add(argument, "");
+  add(argument, "[buffers." + buffer.name + "]");
+  add(argument, "type = " + TomlString(buffer.type.element));
+  add(argument, absl::StrCat("shape = [", buffer.count, "]"));
+  // Even a WriteOnly argument has initial contents, and real kernels add to them.
+  add(argument, buffer.is_output ? "role = \"inout\"" : "role = \"in\"");
+  draft.buffers.push_back(buffer.contents);
+  if (references.empty()) return;
+  if (buffer.is_random) {
+    draft.Note(argument, "Random inputs differ from KTT's, so no reference may depend on them");
+  }
+  if (buffer.reference == nullptr) {
+    if (!buffer.is_output) return;
+    return draft.Note(argument, buffer.name, " has no reference, so the candidates must agree ",
+                      "on it; if it is only read, give it the AccessType ReadOnly");
+  }
+  add(*buffer.reference, "expected = " + TomlString(buffer.name + ".expected.npy"));
+  if (!buffer.type.is_float) {
+    const Json* threshold = buffer.reference->Find("ValidationThreshold");
+    if (threshold == nullptr) return;
+    return draft.Note(*threshold, "ValidationThreshold applies only to floating-point types, so ",
+                      buffer.name, " must match exactly");
+  }
+  const std::vector<std::string> tolerance = ToleranceOf(references.back(), draft);
+  if (tolerance != ToleranceOf(*buffer.reference, draft)) {
+    draft.Note(references.back(), "as in KTT, the last reference's tolerance applies to all");
+  }
+  for (const std::string& text : tolerance) add(references.back(), text);
+}
+
+}  // namespace
+
+void ReadArguments(const Json& kernel, Draft& draft) {
+  std::vector<Buffer> buffers;
+  for (const Json& argument : ItemsOf(kernel, "Arguments")) {
+    draft.NoteUnknownKeys(
+        argument, {"Name", "Type", "MemoryType", "Size", "TypeSize", "AccessType", "FillType",
+                   "FillValue", "DataSource", "RandomSeed", "MemType", "Output"});
+    const Json& memory = argument.Require("MemoryType");
+    std::string text;
+    if (memory.OneOf({"Scalar", "Vector", "Local", "Symbol"}) == "Symbol") {
+      memory.Refuse("OpenCL has no Symbol memory; pass the data as a Vector");
+    } else if (memory.String() == "Scalar") {
+      text = ReadScalar(argument);
+    } else if (memory.String() == "Local") {
+      const Type type = ReadType(argument);
+      if (IsCustom(type)) argument.Refuse("give Local memory a Type of known size, such as uint8");
+      text = absl::StrCat("local(",
+                          ReadSize(argument, kernel, type.element_bytes * type.lanes, draft), ")");
+    } else {
+      text = NameOf(argument, buffers, draft.arguments.size());
+      buffers.push_back(ReadBuffer(argument, kernel, text, draft));
+    }
+    draft.arguments.push_back({argument.line, text});
+  }
+  const std::vector<Json>& references = ItemsOf(kernel, "ReferenceArguments");
+  for (const Json& entry : references) ReadReference(entry, buffers, draft);
+  if (std::ranges::none_of(buffers, &Buffer::is_output)) {
+    kernel.Refuse("no Vector in Arguments is WriteOnly or ReadWrite, so nothing can be checked");
+  }
+  for (const Buffer& buffer : buffers) WriteBuffer(buffer, references, draft);
+}
+
+}  // namespace hone::t1

@@ -1,0 +1,34 @@
+// Python's operators on values of any kind. Each throws Failure where Python would raise.
+
+#ifndef HONE_CORE_EXPR_ARITHMETIC_H_
+#define HONE_CORE_EXPR_ARITHMETIC_H_
+
+#include <cstdint>
+#include <string>
+
+#include "core/expr/tree.h"
+#include "core/expr/value.h"
+
+namespace hone::expr {
+
+// Counts an evaluation's work against kMaxSteps.
+class Steps {
+ public:
+  void Spend(int64_t count);
+  // Pays for a list of `length` items, and refuses one past kMaxListLength.
+  void SpendOnList(uint64_t length);
+  // Pays for reading a string through.
+  void SpendOnText(const std::string& text) { Spend(std::ssize(text) / 16); }
+  int64_t spent() const { return spent_; }
+
+ private:
+  int64_t spent_ = 0;
+};
+
+Value Arithmetic(Op op, const Value& a, const Value& b, Steps& steps);
+bool Compare(Op op, const Value& a, const Value& b, Steps& steps);
+Value Index(const Value& list, const Value& position);
+
+}  // namespace hone::expr
+
+#endif  // HONE_CORE_EXPR_ARITHMETIC_H_

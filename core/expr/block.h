@@ -1,0 +1,75 @@
+#ifndef HONE_CORE_EXPR_BLOCK_H_
+#define HONE_CORE_EXPR_BLOCK_H_
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+
+#include "absl/types/span.h"
+#include "core/expr/expression.h"
+#include "core/expr/tree.h"
+
+namespace hone::expr {
+
+inline constexpr size_t kBlockSize = 512;
+
+// An expression's value in each lane of a block: `floats` if `is_float`, else `ints`.
+struct Block {
+  bool is_float = false;
+  std::array<int64_t, kBlockSize> ints;
+  std::array<double, kBlockSize> floats;
+
+  bool Truth(size_t lane) const { return is_float ? floats[lane] != 0 : ints[lane] != 0; }
+};
+
+// Evaluates an expression for many integer values of one name at once, ten times or more as fast
+// as one by one. It fills buffers and filters long parameter lists. Not thread-safe.
+class BlockEvaluator {
+ public:
+  // The values of `expression` with slot `varying` set to each of `lanes` (at most kBlockSize),
+  // which also serve as Draw::index. The result lives until the next call.
+  //
+  // Returns null if any lane meets an error, even in a branch not taken, or anything but plain
+  // numbers; the caller then asks Expression::Evaluate(). Where a conditional mixes integers and
+  // floats, all lanes are floats, of the same values.
+  const Block* Evaluate(const Expression& expression, absl::Span<const Value> slots, int varying,
+                        absl::Span<const int64_t> lanes, uint64_t seed = 0);
+
+  // The work done so far, in units that cost about as much as a step of Expression::Evaluate().
+  int64_t steps() const { return steps_; }
+
+ private:
+  // Each leaves its result in stack_[top], and may use the entries above it.
+  bool Run(const Node& node, size_t top);
+  bool RunPair(const Node& a, const Node& b, size_t top);
+  bool Broadcast(const Node& node, size_t top);
+  bool Arithmetic(const Node& node, size_t top);
+  bool Compare(const Node& node, size_t top);
+  bool Conditional(const Node& node, size_t top);
+  bool Fold(const Node& node, size_t top);
+  bool Unary(const Node& node, size_t top);
+  bool Random(const Node& node, size_t top);
+  bool FixedUniform(const Node& node, size_t top);
+  bool Gather(const Node& node, size_t top);
+
+  bool Varies(const Node& node) const;
+  Value Scalar(const Node& node);
+  bool MakeFloat(Block& block) const;
+  bool MakeAlike(Block& a, Block& b) const;
+  bool Mix(Block& a, Block& b);
+  bool IsExact(const Block& block) const;
+
+  absl::Span<const Value> slots_;
+  int varying_ = 0;
+  absl::Span<const int64_t> lanes_;
+  uint64_t seed_ = 0;
+  int64_t steps_ = 0;
+  int64_t last_step_ = 0;  // That this evaluation may take.
+  bool mixed_ = false;     // Whether some floats stand for integers.
+  std::deque<Block> stack_;
+};
+
+}  // namespace hone::expr
+
+#endif  // HONE_CORE_EXPR_BLOCK_H_

@@ -1,0 +1,75 @@
+#include "core/expr/expression.h"
+
+#include <set>
+
+#include "core/expr/evaluator.h"
+#include "core/expr/parser.h"
+#include "core/expr/tree.h"
+#include "core/expr/work_limit.h"
+#include "core/base/status.h"
+
+namespace hone::expr {
+
+Expression::Expression()
+    : text_(std::make_shared<const std::string>("0")), root_(std::make_shared<const Node>()) {}
+
+absl::StatusOr<Expression> Expression::Parse(const std::string& text,
+                                             const std::vector<std::string>& names,
+                                             Randomness randomness) {
+  if (text.size() > kMaxTextBytes) {
+    return Invalid("the expression is longer than the limit of ", kMaxTextBytes, " bytes");
+  }
+  constexpr int64_t kStepsPerByte = 32;
+  HONE_RETURN_IF_ERROR(WorkLimit::Spend(kStepsPerByte * std::ssize(text)));
+  try {
+    const bool allow_random = randomness == Randomness::kAllowed;
+    return Expression(std::make_shared<const std::string>(text),
+                      std::make_shared<const Node>(ParseTree(text, names, allow_random)));
+  } catch (const Failure& failure) {
+    return Invalid(failure.message);
+  }
+}
+
+absl::StatusOr<Value> Expression::Evaluate(absl::Span<const Value> slots, Draw draw,
+                                           int64_t* steps) const {
+  if (steps == nullptr) {
+    HONE_RETURN_IF_ERROR(WorkLimit::Spend(0));
+    int64_t spent = 0;
+    absl::StatusOr<Value> value = Evaluate(slots, draw, &spent);
+    HONE_RETURN_IF_ERROR(WorkLimit::Spend(spent));
+    return value;
+  }
+  Evaluator evaluator(slots, draw);
+  absl::StatusOr<Value> result;
+  try {
+    result = evaluator.Evaluate(*root_);
+  } catch (const Failure& failure) {
+    constexpr int64_t kStepsPerFailure = 300;  // Unwinding takes about that long.
+    *steps += kStepsPerFailure;
+    result = Invalid(failure.message);
+  }
+  *steps += evaluator.steps();
+  return result;
+}
+
+std::vector<int> Expression::Slots() const {
+  std::set<int> slots;
+  Any(*root_, [&](const Node& node) {
+    if (node.op == Op::kName) slots.insert(node.id);
+    return false;
+  });
+  return {slots.begin(), slots.end()};
+}
+
+std::vector<Expression> Expression::Conjuncts() const {
+  if (root_->op != Op::kAnd) return {*this};
+  std::vector<Expression> conjuncts;
+  for (const Node& operand : root_->operands) {
+    for (Expression& part : Expression(text_, {root_, &operand}).Conjuncts()) {
+      conjuncts.push_back(std::move(part));
+    }
+  }
+  return conjuncts;
+}
+
+}  // namespace hone::expr

@@ -1,0 +1,265 @@
+#include "core/expr/parser.h"
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "core/expr/expression.h"
+#include "core/expr/functions.h"
+#include "core/expr/lexer.h"
+#include "core/base/spelling.h"
+
+namespace hone::expr {
+namespace {
+
+struct Operator {
+  const char* symbol;
+  Op op;
+  int precedence;
+};
+
+constexpr int kTightest = 5;
+constexpr std::array<Operator, 11> kBinary = {{{"|", Op::kBitOr, 0},
+                                               {"^", Op::kBitXor, 1},
+                                               {"&", Op::kBitAnd, 2},
+                                               {"<<", Op::kShiftLeft, 3},
+                                               {">>", Op::kShiftRight, 3},
+                                               {"+", Op::kAdd, 4},
+                                               {"-", Op::kSubtract, 4},
+                                               {"*", Op::kMultiply, kTightest},
+                                               {"/", Op::kDivide, kTightest},
+                                               {"//", Op::kFloorDivide, kTightest},
+                                               {"%", Op::kModulo, kTightest}}};
+constexpr std::array<std::pair<const char*, Op>, 7> kComparisons = {{{"<", Op::kLess},
+                                                                     {"<=", Op::kLessEqual},
+                                                                     {">", Op::kGreater},
+                                                                     {">=", Op::kGreaterEqual},
+                                                                     {"==", Op::kEqual},
+                                                                     {"!=", Op::kNotEqual},
+                                                                     {"in", Op::kIn}}};
+
+[[noreturn]] void FailTooDeep() {
+  throw Failure{absl::StrCat("the expression is nested deeper than the limit of ", kMaxDepth)};
+}
+
+Node Constant(Value value) { return {.constant = std::move(value)}; }
+
+Node Join(Op op, std::vector<Node> operands) {
+  Node node{.op = op, .operands = std::move(operands)};
+  for (const Node& operand : node.operands) node.depth = std::max(node.depth, operand.depth + 1);
+  if (node.depth > kMaxDepth) FailTooDeep();
+  return node;
+}
+
+template <typename... Nodes>
+Node Make(Op op, Nodes... nodes) {
+  std::vector<Node> operands;
+  (operands.push_back(std::move(nodes)), ...);
+  return Join(op, std::move(operands));
+}
+
+class Parser {
+ public:
+  Parser(const std::string& text, const std::vector<std::string>& names, bool allow_random)
+      : tokens_(Tokenize(text)), names_(names), allow_random_(allow_random) {}
+
+  Node ParseAll() {
+    Node node = Conditional();
+    if (Peek().kind != Token::Kind::kEnd) Unexpected("an operator");
+    return node;
+  }
+
+ private:
+  const Token& Peek() const { return tokens_[position_]; }
+
+  bool Accept(const char* text) {
+    if (Peek().text != text) return false;
+    ++position_;
+    return true;
+  }
+
+  void Expect(const char* text) {
+    if (!Accept(text)) Unexpected(absl::StrCat("\"", text, "\""));
+  }
+
+  [[noreturn]] void Unexpected(const std::string& wanted) const {
+    const bool ended = Peek().kind == Token::Kind::kEnd;
+    throw Failure{absl::StrCat("expected ", wanted, " but found ",
+                               ended ? "the end" : absl::StrCat("\"", Peek().text, "\""))};
+  }
+
+  // Every cycle in the grammar passes through here, which bounds the parser's own stack.
+  Node Nested(Node (Parser::*rule)()) {
+    if (++nesting_ > kMaxDepth) FailTooDeep();
+    Node node = (this->*rule)();
+    --nesting_;
+    return node;
+  }
+
+  Node Inner() { return Nested(&Parser::Conditional); }
+
+  Node Conditional() {
+    Node value = Disjunction();
+    if (!Accept("if")) return value;
+    Node condition = Disjunction();
+    Expect("else");
+    return Make(Op::kIf, std::move(condition), std::move(value), Inner());
+  }
+
+  Node Chain(const char* word, Op op, Node (Parser::*rule)()) {
+    std::vector<Node> operands;
+    do {
+      operands.push_back((this->*rule)());
+    } while (Accept(word));
+    return operands.size() == 1 ? std::move(operands[0]) : Join(op, std::move(operands));
+  }
+
+  Node Disjunction() { return Chain("or", Op::kOr, &Parser::Conjunction); }
+  Node Conjunction() { return Chain("and", Op::kAnd, &Parser::Negation); }
+  Node Negation() {
+    return Accept("not") ? Make(Op::kNot, Nested(&Parser::Negation)) : Comparison();
+  }
+
+  std::optional<Op> AcceptComparison() {
+    for (const auto& [symbol, op] : kComparisons) {
+      if (Accept(symbol)) return op;
+    }
+    if (!Accept("not")) return std::nullopt;
+    Expect("in");
+    return Op::kNotIn;
+  }
+
+  Node Comparison() {
+    std::vector<Node> operands;
+    std::vector<Op> comparisons;
+    operands.push_back(Binary(0));
+    while (const std::optional<Op> op = AcceptComparison()) {
+      comparisons.push_back(*op);
+      operands.push_back(Binary(0));
+    }
+    if (comparisons.empty()) return std::move(operands[0]);
+    Node node = Join(Op::kCompare, std::move(operands));
+    node.comparisons = std::move(comparisons);
+    return node;
+  }
+
+  Node Binary(int least_precedence) {
+    Node left = Unary();
+    while (true) {
+      const auto* found = std::ranges::find_if(kBinary, [&](const Operator& candidate) {
+        return candidate.precedence >= least_precedence && Peek().text == candidate.symbol;
+      });
+      if (found == kBinary.end()) return left;
+      ++position_;
+      Node right = Binary(found->precedence + 1);
+      left = Make(found->op, std::move(left), std::move(right));
+    }
+  }
+
+  Node Unary() {
+    if (Accept("-")) return Make(Op::kMultiply, Nested(&Parser::Unary), Constant(Value(-1)));
+    if (Accept("+")) return Make(Op::kMultiply, Nested(&Parser::Unary), Constant(Value(1)));
+    Node node = Primary();
+    while (Accept("[")) {
+      node = Make(Op::kIndex, std::move(node), Inner());
+      Expect("]");
+    }
+    return Accept("**") ? Make(Op::kPower, std::move(node), Nested(&Parser::Unary)) : node;
+  }
+
+  Node Primary() {
+    const Token& token = Peek();
+    if (token.kind == Token::Kind::kLiteral) return Constant(tokens_[position_++].literal);
+    if (token.kind == Token::Kind::kWord && !IsKeyword(token.text)) {
+      ++position_;
+      return Accept("(") ? Call(token.text) : Name(token.text);
+    }
+    if (Accept("[")) {
+      const std::optional<size_t> loop = FindLoop();
+      return loop ? Comprehension(*loop) : Join(Op::kMakeList, Items("]"));
+    }
+    if (!Accept("(")) Unexpected("a value");
+    std::vector<Node> items = Items(")");
+    const bool tuple = items.size() != 1 || tokens_[position_ - 2].text == ",";
+    return tuple ? Join(Op::kMakeList, std::move(items)) : std::move(items[0]);
+  }
+
+  std::vector<Node> Items(const char* closing) {
+    std::vector<Node> items;
+    while (!Accept(closing)) {
+      items.push_back(Inner());
+      if (Accept(",")) continue;
+      Expect(closing);
+      break;
+    }
+    return items;
+  }
+
+  // The position of the `for` that belongs to the bracket just opened.
+  std::optional<size_t> FindLoop() const {
+    int open = 0;
+    for (size_t at = position_; at < tokens_.size() && open >= 0; ++at) {
+      const std::string& text = tokens_[at].text;
+      if (open == 0 && text == "for") return at;
+      if (text == "[" || text == "(") ++open;
+      if (text == "]" || text == ")") --open;
+    }
+    return std::nullopt;
+  }
+
+  Node Comprehension(size_t loop) {
+    if (!loop_name_.empty()) throw Failure{"a comprehension may not hold another"};
+    const Token& name = tokens_[loop + 1];
+    if (name.kind != Token::Kind::kWord) throw Failure{"expected a name after \"for\""};
+    loop_name_ = name.text;
+    Node item = Inner();
+    Expect("for");
+    ++position_;
+    Expect("in");
+    loop_name_.clear();
+    std::vector<Node> operands;
+    operands.push_back(Nested(&Parser::Disjunction));
+    operands.push_back(std::move(item));
+    loop_name_ = name.text;
+    if (Accept("if")) operands.push_back(Nested(&Parser::Disjunction));
+    loop_name_.clear();
+    Expect("]");
+    return Join(Op::kComprehension, std::move(operands));
+  }
+
+  Node Name(const std::string& name) const {
+    if (name == loop_name_) return {.op = Op::kLoopName};
+    const auto found = std::ranges::find(names_, name);
+    if (found == names_.end()) {
+      throw Failure{absl::StrCat("unknown name \"", name, "\"", Suggestion(name, names_))};
+    }
+    return {.op = Op::kName, .id = static_cast<int>(found - names_.begin())};
+  }
+
+  Node Call(const std::string& name) {
+    std::vector<Node> arguments = Items(")");
+    const Op op = ResolveFunction(name, arguments.size());
+    if (IsRandom(op) && !allow_random_) throw Failure{name + "() is allowed only in a fill"};
+    Node node = Join(op, std::move(arguments));
+    if (IsRandom(op)) node.id = random_calls_++;
+    return node;
+  }
+
+  const std::vector<Token> tokens_;
+  const std::vector<std::string>& names_;
+  const bool allow_random_;
+  size_t position_ = 0;
+  int nesting_ = 0;
+  int random_calls_ = 0;
+  std::string loop_name_;
+};
+
+}  // namespace
+
+Node ParseTree(const std::string& text, const std::vector<std::string>& names, bool allow_random) {
+  return Parser(text, names, allow_random).ParseAll();
+}
+
+}  // namespace hone::expr

@@ -1,0 +1,17 @@
+#ifndef HONE_CORE_EXPR_PARSER_H_
+#define HONE_CORE_EXPR_PARSER_H_
+
+#include <string>
+#include <vector>
+
+#include "core/expr/tree.h"
+
+namespace hone::expr {
+
+// Parses `text` by Python's precedence, resolving each name to its position in `names`.
+// Throws Failure.
+Node ParseTree(const std::string& text, const std::vector<std::string>& names, bool allow_random);
+
+}  // namespace hone::expr
+
+#endif  // HONE_CORE_EXPR_PARSER_H_

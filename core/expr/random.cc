@@ -1,0 +1,30 @@
+#include "core/expr/random.h"
+
+#include <boost/random/normal_distribution.hpp>
+#include <limits>
+
+namespace hone::expr {
+namespace {
+
+// Gives `bits`, then as many more as are asked for. The ziggurat method rarely needs a second.
+class Continuation {
+ public:
+  using result_type = uint64_t;
+  explicit Continuation(uint64_t bits) : bits_(bits) {}
+  static constexpr uint64_t min() { return 0; }
+  static constexpr uint64_t max() { return std::numeric_limits<uint64_t>::max(); }
+  uint64_t operator()() { return count_++ == 0 ? bits_ : RandomBits(bits_, count_); }
+
+ private:
+  uint64_t bits_;
+  uint64_t count_ = 0;
+};
+
+}  // namespace
+
+double Normal(uint64_t bits, double mean, double deviation) {
+  Continuation generator(bits);
+  return mean + deviation * boost::random::normal_distribution<double>()(generator);
+}
+
+}  // namespace hone::expr

@@ -1,0 +1,235 @@
+#include "core/header/fill_function.h"
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "core/header/c_names.h"
+#include "core/header/translator.h"
+#include "core/base/status.h"
+#include "core/workload/element.h"
+#include "core/workload/planner.h"
+
+namespace hone::header {
+namespace {
+
+using absl::StrCat;
+using absl::StrFormat;
+
+Known KnownAt(const Sizes& sizes, const v1::Device* device) {
+  Known known{.slots = FixedValues(sizes, device != nullptr ? *device : v1::Device()),
+              .open_sizes = static_cast<int>(sizes.size()),
+              .has_device = device != nullptr};
+  known.first_size = static_cast<int>(known.slots.size()) - known.open_sizes;
+  return known;
+}
+
+const char* RoleName(const BufferSpec& buffer) {
+  if (buffer.is_input()) return buffer.is_output() ? "INOUT" : "IN";
+  return buffer.is_output() ? "OUT" : "SCRATCH";
+}
+
+// Writes one function. Names of the manifest's pass through `definitions`, as they may be long.
+class FillWriter {
+ public:
+  FillWriter(const Workload& workload, const Known& known, Definitions& definitions)
+      : workload_(workload), known_(known), definitions_(definitions), code_(known) {}
+
+  void RequireSizes(const Sizes& sizes) {
+    int k = 0;
+    for (const auto& [name, value] : sizes)
+      code_.Add(StrFormat("if (s[%d] != %d) return @_NO_PLAN;", k++, value));
+  }
+
+  void RequireValid(const Strategy& strategy) {
+    size_t slot = known_.slots.size() - strategy.parameters.size();
+    for (const ParameterSpec& parameter : strategy.parameters) {
+      if (const auto* list = std::get_if<Formula>(&parameter.values))
+        code_.RequireListed(known_.slots[slot], *list);
+      ++slot;
+    }
+    for (const Formula& constraint : strategy.constraints) code_.Require(constraint);
+  }
+
+  // Without a strategy, the function only judges the sizes.
+  void Plan(const Strategy* strategy, const Params& params) {
+    code_.Add("int ok = 1;");
+    Buffers(workload_.buffers, "buffers", "buffer_count");
+    for (const BufferSpec& buffer : workload_.buffers) {
+      if (buffer.file) MatchData(buffer, *buffer.file);
+      if (buffer.expected) MatchData(buffer, *buffer.expected);
+    }
+    if (strategy == nullptr) return code_.Add("return ok ? @_NO_PLAN : @_BAD_SIZES;");
+    Buffers(strategy->scratch, "scratch", "scratch_count");
+    code_.Add("$_launch* launch;");
+    for (const LaunchSpec& launch : strategy->launches) Launch(*strategy, launch);
+    if (obstacle().empty()) Texts(*strategy, params);  // Defines no text that nothing would use.
+    code_.Add("return ok && plan->launch_count > 0 ? @_OK : @_BAD_SIZES;");
+  }
+
+  const std::string& obstacle() const { return code_.obstacle(); }
+
+  std::string Define(const std::string& comment = "") {
+    return definitions_.Function((comment.empty() ? "" : StrCat("  // ", comment, "\n")) +
+                                 code_.Body());
+  }
+
+ private:
+  void Check(const char* step, const std::string& arguments, const Formula& last) {
+    code_.Add(StrFormat("ok &= $_impl_%s(%s, %s);", step, arguments, code_.Value(last)));
+  }
+
+  void Buffers(const std::vector<BufferSpec>& buffers, const char* array, const char* count) {
+    for (size_t k = 0; k < buffers.size(); ++k) {
+      const std::string target = StrFormat("&plan->%s[%d]", array, k);
+      const Element& element = ElementOf(buffers[k].type);
+      code_.Add(StrFormat("$_impl_buffer(%s, %s, \"%s\", %d, @_ROLE_%s);", target,
+                          definitions_.String(buffers[k].name), element.name, element.size_bytes,
+                          RoleName(buffers[k])));
+      for (const Formula& extent : buffers[k].shape) Check("extent", target, extent);
+    }
+    if (!buffers.empty()) code_.Add(StrFormat("plan->%s = %d;", count, buffers.size()));
+  }
+
+  void MatchData(const BufferSpec& buffer, const Data& data) {
+    std::vector<int64_t> shape = data.array.shape;
+    std::erase(shape, 1);
+    shape.push_back(0);
+    const std::string rest = StrCat("rest", data_count_++);
+    code_.Add(
+        StrFormat("static const int64_t %s_of_shape[] = {%s};", rest, absl::StrJoin(shape, ", ")));
+    code_.Add(StrFormat("const int64_t* %s = %s_of_shape;", rest, rest));
+    for (const Formula& extent : buffer.shape) {
+      code_.Add(StrFormat("%s = $_impl_match(%s, %s);", rest, rest, code_.Value(extent)));
+    }
+    code_.Add(StrFormat("if (%s == NULL || *%s != 0) return @_FIXED_SHAPE;", rest, rest));
+  }
+
+  void Launch(const Strategy& strategy, const LaunchSpec& launch) {
+    code_.Add(
+        StrCat("launch = $_impl_begin_launch(plan, ", definitions_.String(launch.kernel), ");"));
+    for (size_t d = 0; d < launch.global.size(); ++d) {
+      Check("global", "launch", launch.global[d]);
+      if (!launch.local.empty()) Check("local", "launch", launch.local[d]);
+    }
+    for (const ArgumentSpec& argument : launch.arguments) {
+      if (argument.kind == ArgumentSpec::Kind::kBuffer) {
+        BufferArgument(workload_.buffers, "BUFFER", argument.buffer);
+        BufferArgument(strategy.scratch, "SCRATCH", argument.buffer);
+      } else if (argument.kind == ArgumentSpec::Kind::kLocal) {
+        Check("local_memory", "launch", argument.value);
+      } else {
+        const Element& element = ElementOf(argument.type);
+        Check("scalar", StrFormat("launch, '%c', %d", element.kind, element.size_bytes),
+              argument.value);
+      }
+    }
+    code_.Add("ok &= $_impl_end_launch(plan, launch);");
+  }
+
+  void BufferArgument(const std::vector<BufferSpec>& buffers, const char* kind,
+                      const std::string& name) {
+    const auto found = std::ranges::find(buffers, name, &BufferSpec::name);
+    if (found == buffers.end()) return;
+    code_.Add(
+        StrFormat("$_impl_argument(launch, @_ARGUMENT_%s, %d);", kind, found - buffers.begin()));
+  }
+
+  void Texts(const Strategy& strategy, const Params& params) {
+    std::string macros;
+    for (const ParameterSpec& parameter : strategy.parameters) {
+      absl::StrAppend(&macros, "#define ", parameter.name, " ", params.at(parameter.name), "\n");
+    }
+    std::vector<std::string> pieces = definitions_.Pieces(strategy.source);
+    if (!macros.empty() || pieces.empty())
+      pieces.insert(pieces.begin(), definitions_.String(macros));
+    code_.Add(StrCat("static const char* source[] = {", absl::StrJoin(pieces, ",\n    "), "};"));
+    code_.Add("plan->source = source;");
+    code_.Add(StrCat("plan->source_count = ", pieces.size(), ";"));
+    code_.Add(StrCat("plan->build_options = ", definitions_.String(strategy.options), ";"));
+    code_.Add(StrCat("plan->strategy = ", definitions_.String(strategy.name), ";"));
+    code_.Add(StrCat("plan->params = ",
+                     definitions_.String(absl::StrJoin(params, " ", absl::PairFormatter("="))),
+                     ";"));
+  }
+
+  const Workload& workload_;
+  const Known& known_;
+  Definitions& definitions_;
+  Translator code_;
+  int data_count_ = 0;
+};
+
+// The value in the parameter's list with this macro text. The text alone does not tell 4 from '4'.
+absl::StatusOr<expr::Value> ListedValue(const ParameterSpec& parameter, const Params& params,
+                                        const expr::List& slots) {
+  const auto text = params.find(parameter.name);
+  expr::Value computed{expr::List()};
+  if (const auto* formula = std::get_if<Formula>(&parameter.values)) {
+    HONE_ASSIGN_OR_RETURN(computed, formula->Evaluate(slots));
+  }
+  const auto* written = std::get_if<expr::List>(&parameter.values);
+  if (text != params.end() && computed.is_list()) {
+    for (const expr::Value& value : written != nullptr ? *written : computed.as_list()) {
+      if (value.Text() == text->second) return value;
+    }
+  }
+  return Invalid(parameter.where, ": the winner has none of the values of ", parameter.name);
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> DefineWinner(const Shipped& winner, Definitions& definitions) {
+  const Workload& workload = *winner.workload;
+  const auto strategy = std::ranges::find(workload.strategies, winner.strategy, &Strategy::name);
+  if (strategy == workload.strategies.end() ||
+      strategy->parameters.size() != winner.params.size()) {
+    return Invalid("no strategy \"", winner.strategy, "\" has the winner's parameters");
+  }
+  Known known = KnownAt(winner.sizes, &winner.device);
+  for (const ParameterSpec& parameter : strategy->parameters) {
+    HONE_ASSIGN_OR_RETURN(expr::Value value, ListedValue(parameter, winner.params, known.slots));
+    known.slots.push_back(std::move(value));
+  }
+  for (const Formula& constraint : strategy->constraints) {
+    HONE_ASSIGN_OR_RETURN(const expr::Value holds, constraint.Evaluate(known.slots));
+    if (!holds.Truth()) return constraint.Error("rules out the winner");
+  }
+  HONE_RETURN_IF_ERROR(PlanStrategy(*strategy, known.slots).status());
+
+  FillWriter general(workload, known, definitions);
+  general.RequireValid(*strategy);
+  general.Plan(&*strategy, winner.params);
+  if (general.obstacle().empty()) return general.Define();
+
+  known.open_sizes = 0;
+  FillWriter restricted(workload, known, definitions);
+  restricted.RequireSizes(winner.sizes);
+  restricted.Plan(&*strategy, winner.params);
+  return restricted.Define("Serves only its tuned sizes: this has no C form: " +
+                           general.obstacle());
+}
+
+std::string DefineReference(const Workload& workload, const v1::Device* device,
+                            Definitions& definitions) {
+  const auto lacks_data = [](const BufferSpec& spec) { return spec.is_output() && !spec.expected; };
+  const bool has_reference =
+      workload.reference && std::ranges::any_of(workload.buffers, lacks_data);
+  const Known known = KnownAt(workload.default_sizes, device);
+  FillWriter reference(workload, known, definitions);
+  reference.Plan(has_reference ? &*workload.reference : nullptr, {});
+  if (reference.obstacle().empty()) return reference.Define();
+
+  const std::string comment =
+      StrCat("No reference: this has no C form", device == nullptr ? " on an unknown device" : "",
+             ": ", reference.obstacle());
+  FillWriter sizes_only(workload, known, definitions);
+  sizes_only.Plan(nullptr, {});
+  if (sizes_only.obstacle().empty()) return sizes_only.Define(comment);
+  return definitions.Function(
+      StrCat("  // ", comment, "\n  (void)s, (void)plan;\n  return @_NO_PLAN;\n"));
+}
+
+}  // namespace hone::header

@@ -1,0 +1,26 @@
+// Writes the C functions that do at run time what core/workload/planner.h does.
+
+#ifndef HONE_CORE_HEADER_FILL_FUNCTION_H_
+#define HONE_CORE_HEADER_FILL_FUNCTION_H_
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "core/header/definitions.h"
+#include "core/header/header.h"
+
+namespace hone::header {
+
+// Defines the function for a winner, and returns its name. It serves all sizes at which the
+// candidate is valid or, if that cannot be said in C, only the winner's own. `winner.sizes` must be
+// complete.
+absl::StatusOr<std::string> DefineWinner(const Shipped& winner, Definitions& definitions);
+
+// Likewise for the reference on `device`, which is null for an unknown one. Where no reference
+// serves, the function returns the status that says why.
+std::string DefineReference(const Workload& workload, const v1::Device* device,
+                            Definitions& definitions);
+
+}  // namespace hone::header
+
+#endif  // HONE_CORE_HEADER_FILL_FUNCTION_H_

@@ -1,0 +1,58 @@
+#ifndef HONE_CORE_SEARCH_CSV_H_
+#define HONE_CORE_SEARCH_CSV_H_
+
+#include <cstdint>
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+
+namespace hone {
+
+// The most that a file of recorded results may hold, which bounds the memory that it takes.
+inline constexpr size_t kMaxCells = size_t{1} << 23;
+
+// Rows of cells, stored end to end, since a string for each would take many times the file's size.
+class CsvTable {
+ public:
+  // Splits UTF-8 text of less than 4 GiB into rows of trimmed cells, quoted as in RFC 4180. Skips a
+  // byte order mark and rows with only empty cells. Errors name `file_name` and the line.
+  static absl::StatusOr<CsvTable> Parse(const std::string& file_name, const std::string& text,
+                                        char separator);
+
+  size_t row_count() const { return rows_.size(); }
+  // Where the row starts, from 1.
+  int line(size_t row) const { return rows_[row].line; }
+  std::vector<std::string> Row(size_t row) const;
+  // Empty where the row is too short.
+  std::string Cell(size_t row, size_t column) const;
+
+  void DropFirstRows(size_t count) {
+    rows_.erase(rows_.begin(), rows_.begin() + static_cast<ptrdiff_t>(count));
+  }
+
+ private:
+  struct Span {
+    int line;
+    uint32_t first_cell;
+    uint32_t cell_count;
+  };
+
+  std::string text_;
+  std::deque<uint32_t> borders_ = {0};  // A cell is the text from one to the next.
+  std::deque<Span> rows_;
+};
+
+// Whether `text` is like a name in C, and spells no number.
+bool IsPlainWord(const std::string& text);
+
+// `text` as a cell that a spreadsheet neither runs nor converts: unless it is a number or a plain
+// word, it gets an apostrophe in front.
+std::string CsvCell(const std::string& text);
+// A parsed cell's text, without such an apostrophe.
+std::string CellText(const std::string& cell);
+
+}  // namespace hone
+
+#endif  // HONE_CORE_SEARCH_CSV_H_

@@ -1,0 +1,168 @@
+#include "core/search/gaussian_process.h"
+
+#include <Eigen/Cholesky>
+#include <Eigen/Core>
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <memory>
+#include <numbers>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "core/search/covariance.h"
+#include "core/search/kernel.h"
+
+namespace hone {
+namespace {
+
+using Eigen::Index;
+using Eigen::MatrixXf;
+using Eigen::VectorXf;
+
+constexpr float kMinVariance = 1e-6F;
+constexpr double kNormalPeak = std::numbers::inv_sqrtpi / std::numbers::sqrt2;
+
+// Sets the pending entries of `residuals`, which must be 0, to their means given the others. Those
+// are the values that make the whitened residuals shortest.
+void BelievePending(const MatrixXf& whitener, const std::vector<Index>& pending,
+                    VectorXf& residuals) {
+  if (pending.empty()) return;
+  const MatrixXf columns = whitener(Eigen::all, pending);
+  const MatrixXf precision = columns.transpose() * columns;
+  const VectorXf pull = columns.transpose() * (whitener * residuals);
+  const VectorXf beliefs = precision.llt().solve(pull);
+  residuals(pending) = -beliefs;
+}
+
+}  // namespace
+
+// Matrices grow in steps; only `trial_count` and `query_count` are in use.
+struct GaussianProcess::State {
+  void Reserve(Index trials_wanted, Index queries_wanted) {
+    const auto room = [](Index has, Index wanted) {
+      return wanted <= has ? has : std::max(wanted + 8, has + has / 2);
+    };
+    const Index trial_room = room(trials.rows(), trials_wanted);
+    const Index query_room = room(queries.rows(), queries_wanted);
+    if (trial_room > trials.rows())
+      whitener.conservativeResizeLike(MatrixXf::Zero(trial_room, trial_room));
+    trials.conservativeResize(trial_room, std::ssize(kernel.features));
+    queries.conservativeResize(query_room, std::ssize(kernel.features));
+    whitened.conservativeResize(query_room, trial_room);
+    for (VectorXf* each : {&prior_means, &means, &variances}) each->conservativeResize(query_room);
+  }
+
+  auto Trials() const { return trials.topRows(trial_count); }
+  auto Whitener() const { return whitener.topLeftCorner(trial_count, trial_count); }
+  auto Whitened() const { return whitened.topLeftCorner(query_count, trial_count); }
+
+  Kernel kernel;
+  Index trial_count = 0;
+  Index query_count = 0;
+  MatrixXf trials;
+  MatrixXf queries;
+  MatrixXf whitener;  // The inverse of the Cholesky factor of the trials' covariances.
+  MatrixXf whitened;  // Each query's covariances with the trials, after the whitener.
+  // For each query.
+  VectorXf prior_means;
+  VectorXf means;
+  VectorXf variances;
+  // From the latest scores.
+  VectorXf whitened_residuals;
+  float best_score = 0;
+};
+
+GaussianProcess::GaussianProcess(Kernel kernel) : state_(std::make_unique<State>()) {
+  state_->kernel = std::move(kernel);
+  state_->Reserve(1, 1);
+}
+
+GaussianProcess::~GaussianProcess() = default;
+
+void GaussianProcess::AddTrial(const Point& point) {
+  State& s = *state_;
+  const Index n = s.trial_count;
+  s.Reserve(n + 1, s.query_count);
+  const MatrixXf row = ToRows(s.kernel, {point});
+  const VectorXf factor = s.Whitener() * Covariances(s.kernel, s.Trials(), row).col(0);
+  const float variance = std::max(PriorVariances(s.kernel, row)[0] - factor.squaredNorm(), 0.0F);
+  const float deviation = std::sqrt(variance + static_cast<float>(s.kernel.noise));
+  const VectorXf inverse_row = s.Whitener().transpose() * factor;
+  s.whitener.row(n).head(n) = inverse_row.transpose() / -deviation;
+  s.whitener(n, n) = 1 / deviation;
+
+  VectorXf column = Covariances(s.kernel, s.queries.topRows(s.query_count), row);
+  column.noalias() -= s.Whitened() * factor;
+  column /= deviation;
+  s.whitened.col(n).head(s.query_count) = column;
+  s.variances.head(s.query_count) -= column.cwiseAbs2();
+  s.trials.row(s.trial_count++) = row;
+  s.whitened_residuals.resize(0);
+}
+
+void GaussianProcess::AddQueries(const std::vector<Point>& points) {
+  State& s = *state_;
+  const MatrixXf rows = ToRows(s.kernel, points);
+  const Index first = s.query_count;
+  const Index count = rows.rows();
+  s.Reserve(s.trial_count, first + count);
+  const MatrixXf whitened = Covariances(s.kernel, rows, s.Trials()) * s.Whitener().transpose();
+  s.queries.middleRows(first, count) = rows;
+  s.whitened.block(first, 0, count, s.trial_count) = whitened;
+  s.variances.segment(first, count) =
+      PriorVariances(s.kernel, rows) - whitened.rowwise().squaredNorm();
+  VectorXf means = PriorMeans(s.kernel, rows);
+  s.prior_means.segment(first, count) = means;
+  if (s.whitened_residuals.size() > 0) means.noalias() += whitened * s.whitened_residuals;
+  s.means.segment(first, count) = means;
+  s.query_count += count;
+}
+
+void GaussianProcess::SetScores(const std::vector<std::optional<double>>& scores) {
+  State& s = *state_;
+  const VectorXf prior_means = PriorMeans(s.kernel, s.Trials());
+  VectorXf residuals = VectorXf::Zero(s.trial_count);
+  std::vector<Index> pending;
+  for (Index i = 0; i < s.trial_count; ++i) {
+    if (const std::optional<double>& score = scores[i]) {
+      residuals[i] = static_cast<float>(*score) - prior_means[i];
+    } else {
+      pending.push_back(i);
+    }
+  }
+  BelievePending(s.Whitener(), pending, residuals);
+  s.whitened_residuals = s.Whitener() * residuals;
+  s.means.head(s.query_count) =
+      s.prior_means.head(s.query_count) + s.Whitened() * s.whitened_residuals;
+  s.best_score = scores.empty() ? 0 : (residuals + prior_means).maxCoeff();
+}
+
+double GaussianProcess::ExpectedImprovement(int query) const {
+  const double deviation = std::sqrt(std::max(state_->variances[query], kMinVariance));
+  const double z = (state_->means[query] - state_->best_score) / deviation;
+  const double chance = std::erfc(-z / std::numbers::sqrt2) / 2;
+  return deviation * (z * chance + kNormalPeak * std::exp(-z * z / 2));
+}
+
+double GaussianProcess::ImprovementBound(int query) const {
+  const double lead = state_->means[query] - state_->best_score;
+  if (lead > 0) return std::numeric_limits<double>::infinity();
+  const double variance = std::max(state_->variances[query], kMinVariance);
+  const double z2 = lead * lead / variance;
+  // Below the best, the improvement is under deviation * density / (1 + z^2). A few terms of the
+  // exponential's series bound the density.
+  return kNormalPeak * std::sqrt(variance) / ((1 + z2) * (1 + z2 / 2 + z2 * z2 / 8));
+}
+
+std::vector<double> GaussianProcess::Predict(const std::vector<Point>& points) const {
+  const State& s = *state_;
+  const MatrixXf rows = ToRows(s.kernel, points);
+  const VectorXf weights = s.Whitener().transpose() * s.whitened_residuals;
+  const VectorXf means =
+      PriorMeans(s.kernel, rows) + Covariances(s.kernel, rows, s.Trials()) * weights;
+  return {means.begin(), means.end()};
+}
+
+}  // namespace hone

@@ -1,0 +1,137 @@
+#include "core/search/model_searcher.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "core/search/encoder.h"
+#include "core/search/guide.h"
+#include "core/search/history.h"
+#include "core/search/scores.h"
+#include "core/search/searcher.h"
+#include "core/search/stopping_rule.h"
+#include "core/search/trial_log.h"
+#include "core/search/walk.h"
+#include "core/space/space.h"
+
+namespace hone {
+namespace {
+
+// A strategy's results start to count against it after this many.
+constexpr int kGraceResults = 6;
+// From there, its standing's exponent grows by 1 with each this many.
+constexpr double kResultsPerExponent = 12;
+// No strategy starves: its promise never falls below this, against the leader's 1.
+constexpr double kMinPromise = 0.1;
+// What is left of a stalled strategy's promise, so that the others get its turns.
+constexpr double kStalledFactor = 0.1;
+// A model that has brought no gain for this long may be blind to some region, so from then on one
+// trial in each period is random.
+constexpr int kTrialsBeforeDoubt = 30;
+constexpr int kRandomPeriod = 8;
+constexpr int kMinResultsToConverge = 60;
+
+}  // namespace
+
+ModelSearcher::ModelSearcher(const std::vector<Space>& spaces, uint64_t seed,
+                             std::vector<PastStudy> history)
+    : history_(std::move(history)), rng_(seed) {
+  for (const Space& space : spaces) {
+    strategies_.push_back({.space = space,
+                           .walk = Walk(space),
+                           .stopping_rule = StoppingRule(CountDimensions(space)),
+                           .exhausted = space.empty()});
+  }
+}
+
+std::optional<Candidate> ModelSearcher::Propose() {
+  while (Strategy* strategy = NextTurn()) {
+    if (std::optional<Choice> choice = Choose(*strategy)) {
+      strategy->log.Start(*choice, /*proposed=*/true);
+      return Candidate{static_cast<int>(strategy - strategies_.data()), *std::move(choice)};
+    }
+    strategy->exhausted = true;
+  }
+  return std::nullopt;
+}
+
+void ModelSearcher::Reserve(const Candidate& candidate) {
+  Strategy& strategy = strategies_[candidate.strategy];
+  strategy.walk.Take(candidate.choice);
+  strategy.log.Start(candidate.choice, /*proposed=*/false);
+}
+
+void ModelSearcher::Delegate(const Candidate& candidate) {
+  Strategy& strategy = strategies_[candidate.strategy];
+  strategy.walk.Take(candidate.choice);
+  strategy.log.Start(candidate.choice, /*proposed=*/true);
+}
+
+void ModelSearcher::Observe(const Candidate& candidate, std::optional<double> seconds) {
+  Strategy& strategy = strategies_[candidate.strategy];
+  const double speed = Speed(seconds);
+  strategy.walk.Take(candidate.choice);
+  strategy.stopping_rule.Add(speed, strategy.log.Finish(candidate.choice, speed).proposed);
+  best_speed_ = std::max(best_speed_, speed);
+  ++results_;
+}
+
+bool ModelSearcher::Converged() const {
+  if (results_ < kMinResultsToConverge || best_speed_ == 0) return false;
+  return std::ranges::all_of(strategies_, [&](const Strategy& strategy) {
+    const TrialLog& log = strategy.log;
+    const bool all_started =
+        strategy.exhausted ||
+        (strategy.space.listed() && static_cast<double>(log.size()) >= strategy.space.size());
+    return (all_started && log.results() == std::ssize(log)) ||
+           strategy.stopping_rule.Stalled(Standing(strategy));
+  });
+}
+
+// A weighted round robin: shares follow the promises closely, with no bursts and no randomness.
+ModelSearcher::Strategy* ModelSearcher::NextTurn() {
+  Strategy* next = nullptr;
+  double total = 0;
+  for (Strategy& strategy : strategies_) {
+    if (strategy.exhausted) continue;
+    if (!strategy.past_standing) strategy.past_standing = PastStanding(strategy.space, history_);
+    total += Promise(strategy);
+  }
+  for (Strategy& strategy : strategies_) {
+    if (strategy.exhausted) continue;
+    strategy.credit += Promise(strategy) / total;
+    if (next == nullptr || strategy.credit > next->credit) next = &strategy;
+  }
+  if (next != nullptr) next->credit -= 1;
+  return next;
+}
+
+std::optional<Choice> ModelSearcher::Choose(Strategy& strategy) {
+  if (!strategy.guide) strategy.guide = std::make_unique<Guide>(strategy.space, history_, rng_());
+  const bool check_model = strategy.stopping_rule.trials_without_gain() >= kTrialsBeforeDoubt &&
+                           strategy.log.size() % kRandomPeriod == 0;
+  std::optional<Choice> choice;
+  if (!check_model) choice = strategy.guide->Suggest(strategy.log);
+  if (choice && strategy.walk.Take(*choice)) return choice;
+  return strategy.walk.NextAtRandom(rng_);
+}
+
+// Being behind after a few trials says little; after many, it says much.
+double ModelSearcher::Promise(const Strategy& strategy) const {
+  const int evidence = strategy.log.results() - kGraceResults;
+  const double standing = Standing(strategy);
+  const double promise = evidence > 0 ? std::pow(standing, evidence / kResultsPerExponent)
+                                      : strategy.past_standing.value_or(1);
+  return std::max(promise, kMinPromise) *
+         (strategy.stopping_rule.Stalled(standing) ? kStalledFactor : 1);
+}
+
+double ModelSearcher::Standing(const Strategy& strategy) const {
+  return best_speed_ > 0 ? strategy.log.best_speed() / best_speed_ : 1;
+}
+
+}  // namespace hone

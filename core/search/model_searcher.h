@@ -1,0 +1,58 @@
+#ifndef HONE_CORE_SEARCH_MODEL_SEARCHER_H_
+#define HONE_CORE_SEARCH_MODEL_SEARCHER_H_
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "core/search/guide.h"
+#include "core/search/searcher.h"
+#include "core/search/stopping_rule.h"
+#include "core/search/trial_log.h"
+#include "core/search/walk.h"
+#include "core/space/space.h"
+
+namespace hone {
+
+// The default search. Each strategy has a model of its own, and gets a share of the trials that
+// follows its promise. docs/search.md explains the whole.
+class ModelSearcher final : public Searcher {
+ public:
+  ModelSearcher(const std::vector<Space>& spaces, uint64_t seed, std::vector<PastStudy> history);
+
+  std::optional<Candidate> Propose() override;
+  void Reserve(const Candidate& candidate) override;
+  void Delegate(const Candidate& candidate) override;
+  void Observe(const Candidate& candidate, std::optional<double> seconds) override;
+  bool Converged() const override;
+
+ private:
+  struct Strategy {
+    Space space;
+    Walk walk;  // Supplies the random trials, and any that the guide cannot.
+    StoppingRule stopping_rule;
+    TrialLog log;
+    std::unique_ptr<Guide> guide;  // Made on the strategy's first turn.
+    std::optional<double> past_standing;
+    double credit = 0;  // The turns that it is owed.
+    bool exhausted = false;
+  };
+
+  // Null once all are exhausted.
+  Strategy* NextTurn();
+  std::optional<Choice> Choose(Strategy& strategy);
+  double Promise(const Strategy& strategy) const;
+  // The strategy's best speed over that of all strategies.
+  double Standing(const Strategy& strategy) const;
+
+  std::vector<Strategy> strategies_;
+  std::vector<PastStudy> history_;
+  Rng rng_;
+  int results_ = 0;
+  double best_speed_ = 0;
+};
+
+}  // namespace hone
+
+#endif  // HONE_CORE_SEARCH_MODEL_SEARCHER_H_

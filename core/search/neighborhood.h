@@ -1,0 +1,31 @@
+#ifndef HONE_CORE_SEARCH_NEIGHBORHOOD_H_
+#define HONE_CORE_SEARCH_NEIGHBORHOOD_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "core/space/space.h"
+
+namespace hone {
+
+// Finds the valid choices near a choice, in a space of any size. Immutable.
+class Neighborhood {
+ public:
+  explicit Neighborhood(Space space);
+
+  // Choices that differ from `centre` in one parameter, and some that differ in two, which is how
+  // parameters tied by a constraint move. They may repeat, or equal `centre`.
+  std::vector<Choice> Around(const Choice& centre, Rng& rng) const;
+
+ private:
+  // The positions worth trying for `parameter` in place of `position`.
+  std::vector<uint32_t> Moves(size_t parameter, uint32_t position) const;
+
+  Space space_;
+  std::vector<std::vector<uint32_t>> powers_of_two_;  // Their positions, for each parameter.
+};
+
+}  // namespace hone
+
+#endif  // HONE_CORE_SEARCH_NEIGHBORHOOD_H_

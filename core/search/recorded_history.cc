@@ -1,0 +1,77 @@
+#include "core/search/recorded_history.h"
+
+#include <map>
+#include <string>
+#include <utility>
+
+#include "core/search/recorded_rows.h"
+
+namespace hone {
+namespace {
+
+// From a file's spellings to one space's.
+class Spellings {
+ public:
+  explicit Spellings(const Space& space) {
+    for (const Parameter& parameter : space.parameters()) {
+      Known& known = parameters_[RecordedName(parameter.name)] = {.name = parameter.name};
+      for (const expr::Value& value : parameter.values) {
+        if (!value.is_int()) known.texts.emplace(RecordedValue(value.Text()), value.Text());
+      }
+    }
+  }
+
+  // Leaves out the parameters that the space lacks.
+  Params Respell(const Params& params) const {
+    Params respelt;
+    for (const auto& [name, text] : params) {
+      const auto known = parameters_.find(RecordedName(name));
+      if (known == parameters_.end()) continue;
+      const auto own = known->second.texts.find(text);
+      respelt[known->second.name] = own != known->second.texts.end() ? own->second : text;
+    }
+    return respelt;
+  }
+
+ private:
+  struct Known {
+    std::string name;
+    std::map<std::string, std::string> texts;
+  };
+  std::map<std::string, Known> parameters_;
+};
+
+// How well `trial` suits `space`, with which it shares some parameters. 0 if it does not.
+double Likeness(const PastTrial& trial, const Space& space, size_t shared) {
+  constexpr double kSameName = 2;
+  const size_t either = trial.params.size() + space.parameters().size() - shared;
+  if (trial.strategy == space.name() && (shared > 0 || !space.name().empty() || either == 0)) {
+    return kSameName;
+  }
+  if (shared == either) return 1;  // The strategy may have been renamed.
+  if (!trial.strategy.empty() && !space.name().empty()) return 0;
+  return static_cast<double>(shared) / static_cast<double>(either);
+}
+
+}  // namespace
+
+PastStudy FitHistory(const PastStudy& study, const std::vector<Space>& spaces) {
+  const std::vector<Spellings> spellings(spaces.begin(), spaces.end());
+  PastStudy fitted;
+  for (const PastTrial& trial : study) {
+    double most = 0;
+    PastTrial best;
+    for (size_t k = 0; k < spaces.size(); ++k) {
+      Params params = spellings[k].Respell(trial.params);
+      const double likeness = Likeness(trial, spaces[k], params.size());
+      if (likeness <= most) continue;
+      most = likeness;
+      const bool both_named = !trial.strategy.empty() && !spaces[k].name().empty();
+      best = {both_named ? trial.strategy : spaces[k].name(), std::move(params), trial.seconds};
+    }
+    if (most > 0) fitted.push_back(std::move(best));
+  }
+  return fitted;
+}
+
+}  // namespace hone

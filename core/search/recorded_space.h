@@ -1,0 +1,45 @@
+#ifndef HONE_CORE_SEARCH_RECORDED_SPACE_H_
+#define HONE_CORE_SEARCH_RECORDED_SPACE_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/search/searcher.h"
+#include "core/space/space.h"
+
+namespace hone {
+
+// Candidates whose times have already been measured.
+struct RecordedSpace {
+  struct Result {
+    int row = 0;                    // Among the file's data rows, from 0.
+    std::optional<double> seconds;  // Absent if it failed.
+  };
+
+  // Requires a candidate of `spaces`.
+  const Result& ResultOf(const Candidate& candidate) const;
+
+  // One for each strategy. Strategies, parameters, values and choices are sorted, so that the
+  // order of a file's rows and columns tells a searcher nothing.
+  std::vector<Space> spaces;
+  std::vector<std::vector<Result>> results;  // For each space, in the order of Space::At().
+  double best_seconds = 0;
+};
+
+// Of a file, and of what a gzipped one inflates to.
+inline constexpr int64_t kMaxRecordedBytes = int64_t{512} << 20;
+
+// Reads CSV or T4, gzipped or not, as docs/exchange.md describes; the bytes tell which. At least
+// one row must have a time. Errors name `file_name`, the line and the cause.
+absl::StatusOr<RecordedSpace> ParseRecordedSpace(const std::string& file_name, std::string bytes);
+
+// As history for another search: as many of each strategy's rows as a search models, which are the
+// fastest and a spread of the others.
+PastStudy ToPastStudy(const RecordedSpace& recorded);
+
+}  // namespace hone
+
+#endif  // HONE_CORE_SEARCH_RECORDED_SPACE_H_

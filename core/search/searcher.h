@@ -1,0 +1,69 @@
+#ifndef HONE_CORE_SEARCH_SEARCHER_H_
+#define HONE_CORE_SEARCH_SEARCHER_H_
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/space/space.h"
+
+namespace hone {
+
+// Decides which candidate to try next. Deterministic: the same seed and the same calls give the
+// same proposals. Not thread-safe.
+class Searcher {
+ public:
+  virtual ~Searcher() = default;
+
+  // A candidate that has been neither proposed, reserved nor observed, or nothing once none is
+  // left. Any number of proposals may await their results.
+  virtual std::optional<Candidate> Propose() = 0;
+
+  // Notes that `candidate` is being tried although it was not proposed.
+  virtual void Reserve(const Candidate& candidate) = 0;
+
+  // Notes that another searcher, which learns the same results, has proposed `candidate`. Its
+  // result counts towards Converged() as that of a proposal does.
+  virtual void Delegate(const Candidate& candidate) { Reserve(candidate); }
+
+  // Takes a candidate's time, or nothing if it failed. Results come in any order, at most once
+  // for a candidate, and also for candidates that were never proposed.
+  virtual void Observe(const Candidate& candidate, std::optional<double> seconds) = 0;
+
+  // Whether more trials are unlikely to find a faster candidate. Propose() works regardless.
+  virtual bool Converged() const { return false; }
+
+  // Whether the last Propose() gave nothing only for now, because what is left is in others' hands.
+  virtual bool Waiting() const { return false; }
+};
+
+// A trial of another study. Its parameters and values need not occur in the space being searched.
+struct PastTrial {
+  std::string strategy;
+  Params params;
+  std::optional<double> seconds;  // Absent if it failed.
+};
+
+// The trials of one related study: other sizes, another device, or an earlier source. Times
+// compare only within a study.
+using PastStudy = std::vector<PastTrial>;
+
+enum class SearchMethod : uint8_t { kModel, kRandom, kExhaustive };
+
+struct SearchOptions {
+  SearchMethod method = SearchMethod::kModel;
+  uint64_t seed = 0;
+  std::vector<PastStudy> history;  // The most closely related first. Only kModel uses it.
+};
+
+// A searcher over `spaces`, one for each strategy; some may be empty. Returns at once: any costly
+// preparation waits for the first Propose(). Fails if the method cannot walk these spaces.
+absl::StatusOr<std::unique_ptr<Searcher>> MakeSearcher(std::vector<Space> spaces,
+                                                       SearchOptions options);
+
+}  // namespace hone
+
+#endif  // HONE_CORE_SEARCH_SEARCHER_H_

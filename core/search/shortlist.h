@@ -1,0 +1,44 @@
+#ifndef HONE_CORE_SEARCH_SHORTLIST_H_
+#define HONE_CORE_SEARCH_SHORTLIST_H_
+
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "core/search/gaussian_process.h"
+#include "core/search/kernel.h"
+#include "core/space/space.h"
+
+namespace hone {
+
+// The untried choices that a model is weighing: a bounded part of a space of any size.
+class Shortlist {
+ public:
+  struct Entry {
+    Choice choice;
+    Point point;
+    bool open = true;       // Not yet tried.
+    bool expanded = false;  // Its neighbours have been added.
+  };
+
+  int size() const { return static_cast<int>(entries_.size()); }
+  bool contains(const Choice& choice) const { return positions_.contains(choice); }
+
+  // Requires !contains(choice). The caller adds `point` to its model as the next query.
+  void Add(Choice choice, Point point);
+  // Stops offering `choice`, if it is here.
+  void Close(const Choice& choice);
+
+  // The open entry of the highest expected improvement, or null. Valid until the next Add().
+  Entry* Best(const GaussianProcess& model);
+
+  // Keeps only the `count` best open entries, and returns their points for a new model's queries.
+  std::vector<Point> Prune(const GaussianProcess& model, int count);
+
+ private:
+  std::vector<Entry> entries_;  // In the order of the model's queries.
+  absl::flat_hash_map<Choice, int> positions_;
+};
+
+}  // namespace hone
+
+#endif  // HONE_CORE_SEARCH_SHORTLIST_H_

@@ -1,0 +1,48 @@
+#ifndef HONE_CORE_SEARCH_TRIAL_LOG_H_
+#define HONE_CORE_SEARCH_TRIAL_LOG_H_
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "core/space/space.h"
+
+namespace hone {
+
+// One strategy's trials, numbered in the order they became known.
+class TrialLog {
+ public:
+  struct Trial {
+    Choice choice;
+    bool proposed = false;        // By the search, not by its caller.
+    std::optional<double> speed;  // Absent while pending.
+  };
+
+  // Adds a pending trial, unless `choice` is known. Returns its number.
+  size_t Start(const Choice& choice, bool proposed);
+  const Trial& Finish(const Choice& choice, double speed);
+
+  size_t size() const { return trials_.size(); }
+  const Trial& operator[](size_t number) const { return trials_[number]; }
+  bool contains(const Choice& choice) const { return numbers_.contains(choice); }
+  int results() const { return results_; }
+  double best_speed() const { return best_speed_; }
+  // Requires best_speed() > 0.
+  const Choice& best_choice() const { return best_choice_; }
+
+  // The numbers of the trials most worth modelling: at most `finished` with results, the fastest
+  // first, and the `latest` of the others, pending or not.
+  std::vector<size_t> Select(size_t finished, size_t latest) const;
+
+ private:
+  std::vector<Trial> trials_;
+  absl::flat_hash_map<Choice, size_t> numbers_;
+  int results_ = 0;
+  double best_speed_ = 0;
+  Choice best_choice_;
+};
+
+}  // namespace hone
+
+#endif  // HONE_CORE_SEARCH_TRIAL_LOG_H_

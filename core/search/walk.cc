@@ -1,0 +1,57 @@
+#include "core/search/walk.h"
+
+#include <cstdint>
+#include <optional>
+
+#include "core/space/space.h"
+
+namespace hone {
+namespace {
+
+// No search exhausts a larger space, whose size may not even fit an index.
+constexpr double kMaxShuffledSize = 1e12;
+// A sampled space counts as exhausted after this many repeats in a row.
+constexpr int kMaxRepeats = 1000;
+
+}  // namespace
+
+std::optional<Choice> Walk::NextInOrder() {
+  while (static_cast<double>(position_) < space_.size()) {
+    Choice choice = space_.At(position_++);
+    if (Take(choice)) return choice;
+  }
+  return std::nullopt;
+}
+
+std::optional<Choice> Walk::NextAtRandom(Rng& rng) {
+  if (space_.empty()) return std::nullopt;
+  if (space_.listed() && space_.size() <= kMaxShuffledSize) return NextShuffled(rng);
+  return NextSampled(rng);
+}
+
+std::optional<Choice> Walk::NextShuffled(Rng& rng) {
+  const auto size = static_cast<uint64_t>(space_.size());
+  while (position_ < size) {
+    const uint64_t drawn = position_ + rng() % (size - position_);
+    Choice choice = space_.At(IndexAt(drawn));
+    moved_.insert_or_assign(drawn, IndexAt(position_));
+    moved_.erase(position_++);
+    if (Take(choice)) return choice;
+  }
+  return std::nullopt;
+}
+
+std::optional<Choice> Walk::NextSampled(Rng& rng) {
+  for (int i = 0; i < kMaxRepeats; ++i) {
+    Choice choice = space_.Sample(rng);
+    if (Take(choice)) return choice;
+  }
+  return std::nullopt;
+}
+
+uint64_t Walk::IndexAt(uint64_t position) const {
+  const auto found = moved_.find(position);
+  return found == moved_.end() ? position : found->second;
+}
+
+}  // namespace hone

@@ -1,0 +1,45 @@
+#ifndef HONE_CORE_SEARCH_WALK_H_
+#define HONE_CORE_SEARCH_WALK_H_
+
+#include <cstdint>
+#include <optional>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "core/space/space.h"
+
+namespace hone {
+
+// Hands out each choice of a space at most once. Its memory grows with the choices taken, not with
+// the space. Not thread-safe.
+class Walk {
+ public:
+  explicit Walk(Space space) : space_(std::move(space)) {}
+
+  // Each takes a choice that is still free, or gives nothing once none is left. One walk must keep
+  // to one of the two. NextInOrder() requires a listed space.
+  std::optional<Choice> NextInOrder();
+  std::optional<Choice> NextAtRandom(Rng& rng);
+
+  // Keeps the walk from handing out `choice`. Returns whether it was free.
+  bool Take(const Choice& choice) { return taken_.insert(choice).second; }
+
+  bool taken(const Choice& choice) const { return taken_.contains(choice); }
+  int64_t taken_count() const { return std::ssize(taken_); }
+
+ private:
+  std::optional<Choice> NextShuffled(Rng& rng);
+  std::optional<Choice> NextSampled(Rng& rng);
+  uint64_t IndexAt(uint64_t position) const;
+
+  Space space_;
+  absl::flat_hash_set<Choice> taken_;
+  uint64_t position_ = 0;
+  // A Fisher-Yates shuffle of the indices that stores only the entries that have moved.
+  absl::flat_hash_map<uint64_t, uint64_t> moved_;
+};
+
+}  // namespace hone
+
+#endif  // HONE_CORE_SEARCH_WALK_H_

@@ -1,0 +1,304 @@
+#include "core/space/part.h"
+
+#include <algorithm>
+#include <numeric>
+#include <ranges>
+#include <set>
+#include <utility>
+
+#include "absl/random/distributions.h"
+#include "absl/strings/str_join.h"
+#include "core/base/status.h"
+
+namespace hone {
+namespace {
+
+// A step takes about 5 ns.
+constexpr int64_t kProbeSteps = 12'000'000;    // To judge a part's size.
+constexpr int64_t kSampleSteps = 4'000'000;    // To draw one choice.
+constexpr int64_t kDefaultSteps = 30'000'000;  // To find the first choice of a sampled part.
+constexpr int64_t kLeastSteps = 1'000'000;     // To list a part, whatever the others have spent.
+constexpr int64_t kErrorSteps = 400'000'000;   // To look for an error among the listed choices.
+constexpr int kEnoughProbes = 256;
+constexpr size_t kMostCells = size_t{1} << 24;  // 64 MiB of rows.
+constexpr size_t kMostRows = size_t{1} << 21;
+
+std::vector<int> ParametersOf(const Constraint& constraint, const Definition& definition) {
+  std::vector<int> parameters;
+  for (const int slot : constraint.test.Slots()) {
+    const int parameter = slot - static_cast<int>(definition.fixed.size());
+    if (parameter >= 0) parameters.push_back(parameter);
+  }
+  return parameters;
+}
+
+Level MakeLevel(const Definition& definition, int parameter, std::vector<uint32_t> positions) {
+  const expr::List& values = definition.parameters[parameter].values;
+  Level level{.parameter = parameter, .positions = std::move(positions)};
+  if (std::ranges::all_of(values, &expr::Value::is_int)) {
+    level.integers.reserve(level.positions.size());
+    for (const uint32_t at : level.positions) level.integers.push_back(values[at].as_int());
+  }
+  return level;
+}
+
+absl::Status TooSparse(const Definition& definition, const std::vector<int>& members) {
+  const auto name = [&](std::string* out, int k) { *out += definition.parameters[k].name; };
+  return Invalid("the space of ", absl::StrJoin(members, ", ", name),
+                 " is too large to list and too sparse to sample; shorten the value lists, or "
+                 "split a constraint into ones that each use fewer parameters");
+}
+
+}  // namespace
+
+absl::StatusOr<Part> Part::Build(std::shared_ptr<const Definition> definition,
+                                 std::vector<int> members, std::vector<Constraint> constraints,
+                                 Listing listing, int64_t& step_budget) {
+  Part part;
+  part.definition_ = std::move(definition);
+  part.members_ = std::move(members);
+  part.constraints_ = std::move(constraints);
+  HONE_RETURN_IF_ERROR(part.Explore(listing, step_budget));
+  return part;
+}
+
+Part Part::OfRows(std::shared_ptr<const Definition> definition, size_t count,
+                  std::vector<uint32_t> rows) {
+  Part part;
+  part.definition_ = std::move(definition);
+  part.members_.resize(part.definition_->parameters.size());
+  std::iota(part.members_.begin(), part.members_.end(), 0);
+  part.row_count_ = count;
+  part.rows_ = std::move(rows);
+  part.SortRows();
+  return part;
+}
+
+absl::Status Part::Explore(Listing listing, int64_t& step_budget) {
+  // A constraint on one parameter shortens its list once and for all.
+  Levels singles;
+  bool saw_error = false;
+  for (const int member : members_) {
+    std::vector<uint32_t> positions(definition_->parameters[member].values.size());
+    std::iota(positions.begin(), positions.end(), 0);
+    Levels alone;
+    alone.push_back(MakeLevel(*definition_, member, std::move(positions)));
+    for (const Constraint& constraint : constraints_) {
+      if (ParametersOf(constraint, *definition_) == std::vector{member}) {
+        alone[0].constraints.push_back(constraint);
+      }
+    }
+    Walker walker(*definition_, alone, std::max(step_budget, kLeastSteps));
+    singles.push_back(MakeLevel(*definition_, member, walker.Survivors(0)));
+    step_budget -= walker.steps();
+    saw_error |= walker.saw_error();
+    if (walker.out_of_budget()) return TooSparse(*definition_, members_);
+    if (singles.back().positions.empty()) {
+      Explain(walker.NeverPassed());
+      return absl::OkStatus();
+    }
+  }
+
+  levels_ = Arrange(singles, /*in_written_order=*/false);
+  step_budget -= std::ssize(members_) * std::ssize(members_) * std::ssize(constraints_);
+  if (listing == Listing::kFirstOnly) {
+    saw_error |= AppendFirst(singles, step_budget);
+    if (row_count_ > 0) {
+      listed_ = false;
+      estimate_ = 1;
+      return saw_error ? FindError(step_budget) : absl::OkStatus();
+    }
+  }
+  Walker prober(*definition_, levels_, kProbeSteps);
+  Probe(prober);
+  Walker lister(*definition_, levels_, std::max(step_budget, kLeastSteps));
+  listed_ = estimate_ <= kMostRows && List(lister);
+  step_budget -= prober.steps() + lister.steps();
+  if (listed_) {
+    if (row_count_ == 0) Explain(lister.NeverPassed());
+    levels_.clear();
+  } else if (row_count_ == 0) {
+    return TooSparse(*definition_, members_);
+  } else {
+    saw_error |= AppendFirst(singles, step_budget);
+  }
+  SortRows();
+  saw_error |= prober.saw_error() || lister.saw_error();
+  return saw_error ? FindError(step_budget) : absl::OkStatus();
+}
+
+bool Part::AppendFirst(const Levels& singles, int64_t& step_budget) {
+  const Levels written = Arrange(singles, /*in_written_order=*/true);
+  Walker finder(*definition_, written, kDefaultSteps);
+  finder.Walk([&](const Choice& first) {
+    Append(first);
+    return false;
+  });
+  step_budget -= finder.steps();
+  return finder.saw_error();
+}
+
+// Unless `in_written_order`, binds next the parameter that completes the most constraints for the
+// fewest values.
+Levels Part::Arrange(const Levels& singles, bool in_written_order) const {
+  std::vector<std::vector<int>> uses;
+  uses.reserve(constraints_.size());
+  for (const Constraint& each : constraints_) uses.push_back(ParametersOf(each, *definition_));
+  std::set<int> bound;
+  const auto completed_by = [&](int parameter) {
+    std::vector<size_t> completed;
+    for (size_t k = 0; k < uses.size(); ++k) {
+      const auto unbound = [&](int other) { return !bound.contains(other); };
+      if (uses[k].size() > 1 && std::ranges::binary_search(uses[k], parameter) &&
+          std::ranges::count_if(uses[k], unbound) == 1) {
+        completed.push_back(k);
+      }
+    }
+    return completed;
+  };
+  const auto rank = [&](const Level* level) {
+    return std::pair(-std::ssize(completed_by(level->parameter)), level->positions.size());
+  };
+
+  std::vector<const Level*> waiting;
+  for (const Level& level : singles) waiting.push_back(&level);
+  Levels levels;
+  while (!waiting.empty()) {
+    const auto next =
+        in_written_order ? waiting.begin() : std::ranges::min_element(waiting, {}, rank);
+    Level& level = levels.emplace_back(**next);
+    waiting.erase(next);
+    for (const size_t k : completed_by(level.parameter))
+      level.constraints.push_back(constraints_[k]);
+    bound.insert(level.parameter);
+  }
+  return levels;
+}
+
+// Estimates the size from random descents (Knuth's method), and keeps the choices that they reach.
+void Part::Probe(Walker& walker) {
+  Rng rng(1);
+  double product = 1;
+  for (const Level& level : levels_) product *= static_cast<double>(level.positions.size());
+  if (product <= kMostRows) return;
+  double total = 0;
+  int probes = 0;
+  while (row_count_ < kEnoughProbes && !walker.out_of_budget()) {
+    const double weight = walker.Descend(rng);
+    if (weight > 0) Append(walker.choice());
+    total += weight;
+    ++probes;
+  }
+  estimate_ = total / probes;
+}
+
+// Replaces the rows with all valid choices, or leaves them if those are too many or too costly.
+bool Part::List(Walker& walker) {
+  std::vector<uint32_t> probed = std::exchange(rows_, {});
+  const size_t probed_count = std::exchange(row_count_, 0);
+  const bool complete = walker.Walk([&](const Choice& choice) {
+    Append(choice);
+    return row_count_ <= kMostRows && rows_.size() <= kMostCells;
+  });
+  if (complete) return true;
+  estimate_ = std::max(estimate_, static_cast<double>(row_count_));
+  rows_ = std::move(probed);
+  row_count_ = probed_count;
+  return false;
+}
+
+void Part::Append(const Choice& choice) {
+  for (const int member : members_) rows_.push_back(choice[member]);
+  ++row_count_;
+}
+
+void Part::SortRows() {
+  std::vector<uint32_t> order(row_count_);
+  std::iota(order.begin(), order.end(), 0);
+  const auto before = [&](uint32_t a, uint32_t b) { return Row(a) < Row(b); };
+  if (std::ranges::is_sorted(order, before)) return;
+  std::ranges::sort(order, before);
+  std::vector<uint32_t> sorted;
+  sorted.reserve(rows_.size());
+  for (const uint32_t row : order) sorted.insert(sorted.end(), Row(row).begin(), Row(row).end());
+  rows_ = std::move(sorted);
+}
+
+absl::Span<const uint32_t> Part::Row(size_t row) const {
+  return absl::MakeSpan(rows_).subspan(row * members_.size(), members_.size());
+}
+
+// False if any constraint rules the choice out; else an error if any cannot be evaluated.
+absl::StatusOr<bool> Part::Test(const Choice& choice, int64_t& steps) const {
+  const int64_t last_step = steps + kErrorSteps;
+  expr::List slots = definition_->fixed;
+  for (size_t k = 0; k < choice.size(); ++k) {
+    slots.push_back(definition_->parameters[k].values[choice[k]]);
+  }
+  absl::StatusOr<bool> result = true;
+  for (const Constraint& constraint : constraints_) {
+    const absl::StatusOr<expr::Value> value = constraint.test.Evaluate(slots, {}, &steps);
+    if (steps > last_step) return TooSparse(*definition_, members_);
+    if (value.ok() && !value->Truth()) return false;
+    if (value.ok() || !result.ok()) continue;
+    const auto binding = [&](std::string* out, int k) {
+      const Parameter& parameter = definition_->parameters[k];
+      absl::StrAppend(out, parameter.name, "=", parameter.values[choice[k]].Text());
+    };
+    result = Invalid(constraint.where, ": ", value.status().message(), " in constraint \"",
+                     constraint.test.text(), "\" with ",
+                     absl::StrJoin(ParametersOf(constraint, *definition_), ", ", binding));
+  }
+  return result;
+}
+
+absl::Status Part::FindError(int64_t& step_budget) const {
+  int64_t steps = 0;
+  Choice choice(definition_->parameters.size());
+  for (size_t row = 0; row < row_count_; ++row) {
+    Set(row, choice);
+    HONE_RETURN_IF_ERROR(Test(choice, steps).status());
+    if (steps > kErrorSteps) return TooSparse(*definition_, members_);
+  }
+  step_budget -= steps;
+  return absl::OkStatus();
+}
+
+void Part::Explain(const Constraint* constraint) {
+  why_empty_ = absl::StrCat(constraint->where, ": constraint \"", constraint->test.text(),
+                            "\" rules out every remaining candidate");
+}
+
+void Part::Set(uint64_t row, Choice& choice) const {
+  const absl::Span<const uint32_t> positions = Row(row);
+  for (size_t k = 0; k < members_.size(); ++k) choice[members_[k]] = positions[k];
+}
+
+void Part::Sample(Rng& rng, Choice& choice) const {
+  if (!listed_) {
+    Walker walker(*definition_, levels_, kSampleSteps);
+    while (!walker.out_of_budget()) {
+      if (walker.Descend(rng) == 0 || (walker.saw_error() && !Contains(walker.choice()))) continue;
+      for (const int member : members_) choice[member] = walker.choice()[member];
+      return;
+    }
+  }
+  Set(absl::Uniform<uint64_t>(rng, 0, row_count_), choice);
+}
+
+bool Part::Contains(const Choice& choice) const {
+  if (int64_t steps = 0; !listed_) return Test(choice, steps).value_or(false);
+  const auto compare = [&](size_t row) {
+    const absl::Span<const uint32_t> positions = Row(row);
+    for (size_t k = 0; k < members_.size(); ++k) {
+      if (positions[k] != choice[members_[k]]) return positions[k] <=> choice[members_[k]];
+    }
+    return std::strong_ordering::equal;
+  };
+  const auto rows = std::views::iota(size_t{0}, row_count_);
+  const auto found =
+      std::ranges::partition_point(rows, [&](size_t row) { return compare(row) < 0; });
+  return found != rows.end() && compare(*found) == 0;
+}
+
+}  // namespace hone

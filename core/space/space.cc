@@ -1,0 +1,205 @@
+#include "core/space/space.h"
+
+#include <algorithm>
+#include <numeric>
+#include <ranges>
+
+#include "core/space/part.h"
+#include "core/base/status.h"
+
+namespace hone {
+
+struct Space::Data {
+  std::string name;
+  std::shared_ptr<const Definition> definition;
+  std::vector<Part> parts;
+  std::string why_empty;
+  int64_t build_steps = 0;
+};
+
+namespace {
+
+// About a second of work for a whole space.
+constexpr int64_t kStepBudget = 160'000'000;
+
+struct Group {
+  std::vector<int> members;
+  std::vector<Constraint> constraints;
+};
+
+// Gathers the parameters that `constraints` link, each of which uses one at least.
+std::map<int, Group> GroupParameters(const Definition& definition,
+                                     const std::vector<Constraint>& constraints) {
+  const int offset = static_cast<int>(definition.fixed.size());
+  std::vector<int> group_of(definition.parameters.size());
+  std::iota(group_of.begin(), group_of.end(), 0);
+  for (const Constraint& constraint : constraints) {
+    const std::vector<int> slots = constraint.test.Slots();
+    for (const int slot : slots) {
+      if (slot < offset) continue;
+      const int from = group_of[slot - offset];
+      const int to = group_of[slots.back() - offset];
+      std::ranges::replace(group_of, from, to);
+    }
+  }
+  std::map<int, Group> groups;
+  for (int k = 0; k < std::ssize(group_of); ++k) groups[group_of[k]].members.push_back(k);
+  for (const Constraint& constraint : constraints) {
+    groups[group_of[constraint.test.Slots().back() - offset]].constraints.push_back(constraint);
+  }
+  return groups;
+}
+
+std::optional<uint32_t> FindValue(const Parameter& parameter, const std::string& text) {
+  const expr::Value wanted = expr::Value::FromText(text);
+  const auto found = std::ranges::find_if(parameter.values, [&](const expr::Value& value) {
+    if (value.is_int()) return wanted.is_int() && wanted.as_int() == value.as_int();
+    return value.is_string() ? value.as_string() == text : value.Text() == text;
+  });
+  if (found == parameter.values.end()) return std::nullopt;
+  return found - parameter.values.begin();
+}
+
+}  // namespace
+
+absl::StatusOr<Space> Space::Build(std::string name, std::vector<Parameter> parameters,
+                                   const std::vector<Constraint>& constraints, expr::List fixed,
+                                   Listing listing) {
+  auto data = std::make_shared<Data>();
+  data->name = std::move(name);
+  data->definition =
+      std::make_shared<const Definition>(Definition{std::move(parameters), std::move(fixed)});
+  const Definition& definition = *data->definition;
+  const auto empty = [&](std::string why) {
+    data->why_empty = std::move(why);
+    return Space(data);
+  };
+
+  std::vector<Constraint> on_parameters;
+  for (const Constraint& constraint : constraints) {
+    for (const expr::Expression& test : constraint.test.Conjuncts()) {
+      const std::vector<int> slots = test.Slots();
+      if (!slots.empty() && slots.back() >= std::ssize(definition.fixed)) {
+        on_parameters.push_back({test, constraint.where});
+        continue;
+      }
+      const std::string what = absl::StrCat(constraint.where, ": constraint \"", test.text(), "\"");
+      HONE_ASSIGN_OR_RETURN(const expr::Value holds,
+                            hone::At(what, test.Evaluate(definition.fixed)));
+      if (!holds.Truth()) return empty(what + " rules out every candidate");
+    }
+  }
+  for (const Parameter& parameter : definition.parameters) {
+    if (parameter.values.empty()) return empty("parameter " + parameter.name + " has no values");
+  }
+
+  int64_t step_budget = kStepBudget;
+  for (auto& [id, group] : GroupParameters(definition, on_parameters)) {
+    HONE_ASSIGN_OR_RETURN(Part part,
+                          Part::Build(data->definition, std::move(group.members),
+                                      std::move(group.constraints), listing, step_budget));
+    data->build_steps = kStepBudget - step_budget;
+    if (part.size() == 0) return empty(part.why_empty());
+    data->parts.push_back(std::move(part));
+    HONE_RETURN_IF_ERROR(CheckCost({Space(data)}));
+  }
+  return Space(data);
+}
+
+absl::Status CheckCost(absl::Span<const Space> spaces) {
+  int64_t steps = 0;
+  int64_t bytes = 0;
+  for (const Space& space : spaces) {
+    steps += space.build_steps();
+    bytes += space.memory_bytes();
+  }
+  if (steps <= kMaxSpaceSteps && bytes <= kMaxSpaceBytes) return absl::OkStatus();
+  return Invalid("listing the valid candidates takes more than the limit of ",
+                 steps > kMaxSpaceSteps ? absl::StrCat(kMaxSpaceSteps, " steps")
+                                        : absl::StrCat(kMaxSpaceBytes >> 20, " MiB"),
+                 "; shorten the value lists, or divide the strategies between workloads");
+}
+
+Space Space::OfRows(std::string name, std::vector<Parameter> parameters, size_t count,
+                    std::vector<uint32_t> rows) {
+  auto data = std::make_shared<Data>();
+  data->name = std::move(name);
+  data->definition = std::make_shared<const Definition>(Definition{std::move(parameters), {}});
+  data->parts.push_back(Part::OfRows(data->definition, count, std::move(rows)));
+  if (count == 0) data->why_empty = "it has no candidates";
+  return Space(data);
+}
+
+const std::string& Space::name() const { return data_->name; }
+const std::vector<Parameter>& Space::parameters() const { return data_->definition->parameters; }
+const std::string& Space::why_empty() const { return data_->why_empty; }
+int64_t Space::build_steps() const { return data_->build_steps; }
+bool Space::listed() const { return std::ranges::all_of(data_->parts, &Part::listed); }
+
+double Space::size() const {
+  double size = data_->why_empty.empty() ? 1 : 0;
+  for (const Part& part : data_->parts) size *= part.size();
+  return size;
+}
+
+int64_t Space::memory_bytes() const {
+  size_t total = 0;
+  for (const Parameter& parameter : parameters())
+    total += parameter.values.size() * sizeof(expr::Value);
+  for (const Part& part : data_->parts) total += part.memory_bytes();
+  return static_cast<int64_t>(total);
+}
+
+Choice Space::First() const {
+  Choice choice(parameters().size());
+  for (const Part& part : data_->parts) part.Set(0, choice);
+  return choice;
+}
+
+Choice Space::At(uint64_t index) const {
+  Choice choice(parameters().size());
+  for (const Part& part : std::views::reverse(data_->parts)) {
+    const auto size = static_cast<uint64_t>(part.size());
+    part.Set(index % size, choice);
+    index /= size;
+  }
+  return choice;
+}
+
+Choice Space::Sample(Rng& rng) const {
+  Choice choice(parameters().size());
+  for (const Part& part : data_->parts) part.Sample(rng, choice);
+  return choice;
+}
+
+bool Space::Contains(const Choice& choice) const {
+  const auto in_range = [](uint32_t position, const Parameter& parameter) {
+    return position < parameter.values.size();
+  };
+  return data_->why_empty.empty() && std::ranges::equal(choice, parameters(), in_range) &&
+         std::ranges::all_of(data_->parts, [&](const Part& part) { return part.Contains(choice); });
+}
+
+Params Space::ToParams(const Choice& choice) const {
+  Params params;
+  for (size_t k = 0; k < choice.size(); ++k) {
+    params[parameters()[k].name] = parameters()[k].values[choice[k]].Text();
+  }
+  return params;
+}
+
+std::optional<Choice> Space::Find(const Params& params) const {
+  if (params.size() != parameters().size()) return std::nullopt;
+  Choice choice;
+  for (const Parameter& parameter : parameters()) {
+    const auto text = params.find(parameter.name);
+    if (text == params.end()) return std::nullopt;
+    const std::optional<uint32_t> position = FindValue(parameter, text->second);
+    if (!position) return std::nullopt;
+    choice.push_back(*position);
+  }
+  if (!Contains(choice)) return std::nullopt;
+  return choice;
+}
+
+}  // namespace hone

@@ -1,0 +1,117 @@
+#ifndef HONE_CORE_SPACE_SPACE_H_
+#define HONE_CORE_SPACE_SPACE_H_
+
+#include <compare>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <random>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "core/expr/expression.h"
+#include "core/expr/value.h"
+
+namespace hone {
+
+using Rng = std::mt19937_64;
+
+// For each of a strategy's parameters, the position of its value in Parameter::values.
+using Choice = std::vector<uint32_t>;
+
+// Each parameter's name and macro text: a choice in the form that outlives its space.
+using Params = std::map<std::string, std::string>;
+
+struct Parameter {
+  std::string name;
+  expr::List values;  // Distinct numbers or strings, in the order written; up to two million.
+};
+
+// What finding and storing all of a study's spaces may take.
+inline constexpr int64_t kMaxSpaceSteps = int64_t{1} << 30;
+inline constexpr int64_t kMaxSpaceBytes = int64_t{1} << 29;
+
+struct Constraint {
+  expr::Expression test;
+  std::string where;  // "file:line", for messages.
+};
+
+// How much of a space is found when it is built. With kFirstOnly, size() tells only whether it is
+// empty; that is enough to look up stored trials, and takes far less time.
+enum class Listing : uint8_t { kWhole, kFirstOnly };
+
+// The valid choices of one strategy at fixed sizes on one device.
+//
+// Parameters that no constraint links are stored apart, so a space costs the sum of its parts and
+// not their product. A part with too many choices to list is sampled. Immutable, cheap to copy,
+// and safe from any thread.
+class Space {
+ public:
+  // In `constraints`, the first slots are `fixed` and the parameters follow in order. An empty
+  // space is not an error; one too sparse to list or to sample is.
+  static absl::StatusOr<Space> Build(std::string name, std::vector<Parameter> parameters,
+                                     const std::vector<Constraint>& constraints, expr::List fixed,
+                                     Listing listing = Listing::kWhole);
+
+  // The space of exactly `count` distinct choices, which `rows` holds end to end. At() gives them
+  // in ascending order.
+  static Space OfRows(std::string name, std::vector<Parameter> parameters, size_t count,
+                      std::vector<uint32_t> rows);
+
+  // The strategy's name.
+  const std::string& name() const;
+  const std::vector<Parameter>& parameters() const;
+
+  // The number of valid choices: exact if listed(), else an estimate.
+  double size() const;
+  bool empty() const { return size() == 0; }
+  // Whether At() works. A listed space can still be huge, as a product of small parts.
+  bool listed() const;
+  // Roughly what it takes to store.
+  int64_t memory_bytes() const;
+  // The work that Build() did, in an expression's steps.
+  int64_t build_steps() const;
+  // For an empty space, names the constraint or parameter that emptied it.
+  const std::string& why_empty() const;
+
+  // The first valid choice in the order written, the last parameter varying fastest.
+  // Requires !empty().
+  Choice First() const;
+  // Requires listed() and index < size(). At(0) is First(); the rest come in a fixed order.
+  Choice At(uint64_t index) const;
+  // A random valid choice, uniform if listed(). Requires !empty().
+  Choice Sample(Rng& rng) const;
+  bool Contains(const Choice& choice) const;
+
+  Params ToParams(const Choice& choice) const;
+  // The valid choice with exactly these names and texts, if there is one.
+  std::optional<Choice> Find(const Params& params) const;
+
+ private:
+  struct Data;
+  explicit Space(std::shared_ptr<const Data> data) : data_(std::move(data)) {}
+  std::shared_ptr<const Data> data_;
+};
+
+// Fails if the spaces together are past kMaxSpaceSteps or kMaxSpaceBytes.
+absl::Status CheckCost(absl::Span<const Space> spaces);
+
+// A strategy, by its position among the study's spaces, with a value for every parameter.
+struct Candidate {
+  int strategy = 0;
+  Choice choice;
+
+  friend auto operator<=>(const Candidate&, const Candidate&) = default;
+  template <typename H>
+  friend H AbslHashValue(H hash, const Candidate& candidate) {
+    return H::combine(std::move(hash), candidate.strategy, candidate.choice);
+  }
+};
+
+}  // namespace hone
+
+#endif  // HONE_CORE_SPACE_SPACE_H_

@@ -1,0 +1,84 @@
+#ifndef HONE_CORE_SPACE_WALKER_H_
+#define HONE_CORE_SPACE_WALKER_H_
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/expr/block.h"
+#include "core/space/space.h"
+
+namespace hone {
+
+// What the parts of a space share. A constraint's slots are `fixed`, then the parameters.
+struct Definition {
+  std::vector<Parameter> parameters;
+  expr::List fixed;
+};
+
+// Some parameters in the order in which a walk binds them. Each constraint sits at the level that
+// binds the last of its parameters, so it prunes as early as it can.
+struct Level {
+  int parameter = 0;
+  std::vector<uint32_t> positions;  // The values to try.
+  std::vector<int64_t> integers;    // Those values, if all are integers; else empty.
+  std::vector<Constraint> constraints;
+};
+using Levels = std::vector<Level>;
+
+// Walks the tree of choices that `levels` spans. Both arguments must outlive it. Not thread-safe.
+//
+// A constraint that cannot be evaluated, such as by a division by zero, lets the choice through
+// and sets saw_error(): another constraint, further down, may be the guard that rules it out.
+class Walker {
+ public:
+  Walker(const Definition& definition, const Levels& levels, int64_t step_budget);
+
+  // Calls `visit` with each valid choice, in the levels' order, until it returns false. Only the
+  // levels' parameters are set in the choice. Returns whether the walk reached its end.
+  bool Walk(const std::function<bool(const Choice&)>& visit);
+
+  // Binds each level to a random one of its surviving values. Returns the product of the
+  // survivors' counts, whose mean is the number of valid choices, or 0 at a dead end.
+  double Descend(Rng& rng);
+  const Choice& choice() const { return choice_; }
+
+  // The positions that pass the constraints of `level`, given the levels above it.
+  const std::vector<uint32_t>& Survivors(size_t level);
+
+  int64_t steps() const { return steps_ + blocks_.steps(); }
+  bool out_of_budget() const { return steps() > step_budget_; }
+  bool saw_error() const { return saw_error_; }
+  // The first constraint that no choice has passed, or null.
+  const Constraint* NeverPassed() const;
+
+ private:
+  struct Frame {
+    std::vector<uint32_t> positions;
+    std::vector<int64_t> integers;
+    std::vector<bool> passed;  // For each constraint.
+  };
+
+  bool WalkFrom(size_t level, const std::function<bool(const Choice&)>& visit);
+  void Bind(size_t level, uint32_t position);
+  void Filter(size_t level, const Constraint& constraint, const std::vector<uint32_t>& positions,
+              const std::vector<int64_t>& integers);
+  bool Passes(size_t level, const Constraint& constraint, uint32_t position);
+
+  const Definition& definition_;
+  const Levels& levels_;
+  const int64_t step_budget_;
+  expr::List slots_;
+  Choice choice_;
+  std::vector<Frame> frames_;
+  expr::BlockEvaluator blocks_;
+  int64_t steps_ = 0;
+  bool saw_error_ = false;
+};
+
+}  // namespace hone
+
+#endif  // HONE_CORE_SPACE_WALKER_H_

@@ -1,0 +1,39 @@
+// Workloads and studies as the protocol reports them.
+
+#ifndef HONE_CORE_WORKLOAD_DESCRIBE_H_
+#define HONE_CORE_WORKLOAD_DESCRIBE_H_
+
+#include <string>
+
+#include "core/workload/study.h"
+#include "hone/v1/service.pb.h"
+
+namespace hone {
+
+v1::Workload Describe(const Workload& workload);
+v1::Study Describe(const Study& study);
+
+// The selector that means this study and no other, whatever is registered later.
+v1::StudySelector SelectorOf(const Study& study);
+
+// Validates the workload at these sizes and counts its candidates. See Study::Create().
+absl::StatusOr<v1::CheckWorkloadResponse> CountCandidates(std::shared_ptr<const Workload> workload,
+                                                          const Sizes& sizes,
+                                                          std::optional<v1::Device> device);
+
+// "tiled TILE=16 WG=64".
+std::string CandidateText(const std::string& strategy,
+                          const google::protobuf::Map<std::string, std::string>& params);
+
+// The summary that a detail opens with.
+std::string FirstLine(const std::string& detail);
+
+// "WRONG_RESULT".
+std::string StatusText(v1::TrialStatus status);
+
+// "3 WRONG_RESULT, such as tiled TILE=16: " and the first line of the example's detail.
+std::string FailureText(const v1::FailureGroup& group);
+
+}  // namespace hone
+
+#endif  // HONE_CORE_WORKLOAD_DESCRIBE_H_

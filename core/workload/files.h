@@ -1,0 +1,89 @@
+#ifndef HONE_CORE_WORKLOAD_FILES_H_
+#define HONE_CORE_WORKLOAD_FILES_H_
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "absl/status/statusor.h"
+
+namespace hone {
+
+inline constexpr const char* kManifestName = "workload.toml";
+inline constexpr int64_t kMaxTextFileBytes = int64_t{1} << 20;
+inline constexpr int64_t kMaxWorkloadBytes = int64_t{1} << 31;
+inline constexpr size_t kMaxFileCount = 256;
+inline constexpr size_t kMaxPathBytes = 255;
+
+// A manifest and the files that it names, each by its path from the manifest's folder.
+struct Bundle {
+  std::string manifest_path = kManifestName;
+  std::map<std::string, std::string> files;
+};
+
+// Where a manifest's files come from: a folder, for a client, or a bundle, for the daemon.
+// Remembers what was read, which is what a client has to send. Not thread-safe.
+class Files {
+ public:
+  explicit Files(Bundle bundle) : offered_(std::move(bundle.files)) {
+    kept_->used.manifest_path = bundle.manifest_path;
+  }
+  Files(Files&&) = default;
+  Files& operator=(Files&&) = default;
+  ~Files() = default;
+
+  // `path` is a manifest, or a folder that holds workload.toml.
+  static Files OnDisk(const std::filesystem::path& path);
+
+  const std::string& manifest_path() const { return kept_->used.manifest_path; }
+
+  // The contents of `path`, which live as long as this object. NOT_FOUND if it does not exist;
+  // another error if it is larger than `limit_bytes` or lies outside the manifest's folder, as
+  // by a symbolic link.
+  absl::StatusOr<const std::string*> Read(const std::string& path, int64_t limit_bytes);
+  absl::StatusOr<std::string> ReadText(const std::string& path);
+  // Lets a result of Read() outlive this object.
+  std::shared_ptr<const std::string> Share(const std::string* content) const {
+    return {kept_, content};
+  }
+
+  // The files read so far.
+  const Bundle& used() const { return kept_->used; }
+
+  // Has `content` read, and sent, as the manifest.
+  void ReplaceManifest(std::string content);
+  // Adds a file that is computed from the others, and so is never sent. It hides any of its name.
+  void Derive(const std::string& path, std::string content) {
+    kept_->derived[path] = std::move(content);
+  }
+  const std::map<std::string, std::string>& derived() const { return kept_->derived; }
+
+ private:
+  absl::StatusOr<std::string> Fetch(const std::string& path, int64_t limit_bytes);
+
+  struct Kept {
+    Bundle used;
+    std::map<std::string, std::string> derived;
+  };
+
+  std::shared_ptr<Kept> kept_ = std::make_shared<Kept>();
+  int64_t used_bytes_ = 0;
+  std::map<std::string, std::string> offered_;
+  std::optional<std::filesystem::path> folder_;
+};
+
+absl::Status CheckBundleSize(size_t file_count, int64_t total_bytes);
+
+// `path` without "." and "..", and with "/" for any "\".
+std::string NormalPath(std::string path);
+
+// The whole of a regular file of at most `limit_bytes`. NOT_FOUND if it does not exist.
+absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path, int64_t limit_bytes);
+
+}  // namespace hone
+
+#endif  // HONE_CORE_WORKLOAD_FILES_H_

@@ -1,0 +1,107 @@
+#include "core/workload/named_reference.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_split.h"
+#include "core/base/spelling.h"
+#include "core/base/status.h"
+
+namespace hone {
+namespace {
+
+template <typename Named>
+std::vector<std::string> NamesOf(const std::vector<Named>& all) {
+  std::vector<std::string> names;
+  names.reserve(all.size());
+  for (const Named& each : all) names.push_back(each.name);
+  return names;
+}
+
+absl::Status HasParameters(const Strategy& strategy, const Params& params) {
+  for (const auto& [name, text] : params) {
+    if (std::ranges::count(strategy.parameters, name, &ParameterSpec::name) > 0) continue;
+    return Invalid("strategy ", strategy.name, " has no parameter \"", name, "\"",
+                   Suggestion(name, NamesOf(strategy.parameters)));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<NamedReference> ParseDescription(const Workload& workload, const std::string& text) {
+  if (!workload.lacks_reference()) {
+    return Invalid(workload.name, " has a reference or expected data already");
+  }
+  NamedReference named{.text = text};
+  if (text == "default") return named;
+  const std::vector<Strategy>& strategies = workload.strategies;
+  for (const absl::string_view piece : absl::StrSplit(text, ',')) {
+    const std::vector<std::string> sides = absl::StrSplit(piece, absl::MaxSplits('=', 1));
+    const std::string name(absl::StripAsciiWhitespace(sides[0]));
+    if (sides.size() == 2) {
+      if (named.params.emplace(name, absl::StripAsciiWhitespace(sides[1])).second) continue;
+      return Invalid(name, " is given twice");
+    }
+    const auto strategy = std::ranges::find(strategies, name, &Strategy::name);
+    if (strategy == strategies.end() || named.strategy) {
+      return Invalid("write default, or [STRATEGY,]NAME=VALUE,...; \"", name,
+                     "\" is not its one strategy", Suggestion(name, NamesOf(strategies)));
+    }
+    named.strategy = static_cast<int>(strategy - strategies.begin());
+  }
+  if (!named.strategy) {
+    const auto fitting = std::ranges::find_if(
+        strategies, [&](const Strategy& each) { return HasParameters(each, named.params).ok(); });
+    named.strategy =
+        fitting == strategies.end() ? 0 : static_cast<int>(fitting - strategies.begin());
+  }
+  HONE_RETURN_IF_ERROR(HasParameters(strategies[*named.strategy], named.params));
+  return named;
+}
+
+}  // namespace
+
+absl::StatusOr<NamedReference> ParseNamedReference(const Workload& workload,
+                                                   const std::string& text) {
+  return At("--reference " + text, ParseDescription(workload, text));
+}
+
+absl::StatusOr<Candidate> FindNamed(const Study& study, const NamedReference& named) {
+  if (!named.strategy) return study.default_candidate();
+  const Strategy& strategy = study.workload().strategies[*named.strategy];
+  const Space& whole = study.spaces()[*named.strategy];
+  const auto refuse = [&](const std::string& reason) {
+    return Invalid("--reference ", named.text, ": no such candidate is valid here: ", reason);
+  };
+  if (whole.empty()) return refuse(whole.why_empty());
+
+  std::vector<Parameter> narrowed(whole.parameters().begin(),
+                                  whole.parameters().begin() + std::ssize(strategy.parameters));
+  for (Parameter& parameter : narrowed) {
+    const auto given = named.params.find(parameter.name);
+    if (given == named.params.end()) continue;
+    std::erase_if(parameter.values,
+                  [&](const expr::Value& value) { return value.Text() != given->second; });
+    if (parameter.values.empty()) return refuse(given->first + " has no value " + given->second);
+  }
+  std::vector<Constraint> constraints;
+  constraints.reserve(strategy.constraints.size());
+  for (const Formula& each : strategy.constraints)
+    constraints.push_back({each.expression, each.where});
+  HONE_ASSIGN_OR_RETURN(const Space part, Space::Build(strategy.name, narrowed, constraints,
+                                                       FixedValues(study.sizes(), study.device())));
+  if (part.empty()) return refuse(part.why_empty());
+
+  Candidate candidate{*named.strategy, whole.First()};  // It may end in a band count.
+  const Params params = part.ToParams(part.First());
+  for (size_t k = 0; k < narrowed.size(); ++k) {
+    const expr::List& values = whole.parameters()[k].values;
+    candidate.choice[k] = static_cast<uint32_t>(
+        std::ranges::find(values, params.at(narrowed[k].name), &expr::Value::Text) -
+        values.begin());
+  }
+  return candidate;
+}
+
+}  // namespace hone

@@ -1,0 +1,31 @@
+#ifndef HONE_CORE_WORKLOAD_NPY_H_
+#define HONE_CORE_WORKLOAD_NPY_H_
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/workload/element.h"
+
+namespace hone {
+
+struct Array {
+  std::vector<int64_t> shape;
+  absl::string_view bytes;            // Row-major, in the host's byte order.
+  std::shared_ptr<const void> owner;  // Of those bytes.
+};
+
+// Reads a file that numpy.save wrote, in either byte order and either memory order. Its type must
+// be `element`: a conversion could change the values. Unless its order must change, the array
+// shares the file's bytes.
+absl::StatusOr<Array> ParseNpy(const std::shared_ptr<const std::string>& file,
+                               const Element& element);
+
+// What numpy.save writes before a vector's elements.
+std::string NpyHeader(const Element& element, int64_t count);
+
+}  // namespace hone
+
+#endif  // HONE_CORE_WORKLOAD_NPY_H_

@@ -1,0 +1,47 @@
+// The names that a manifest's expressions may use, and their slots: the device's properties come
+// first, then the sizes in alphabetical order, then a strategy's parameters or a fill's `i`.
+
+#ifndef HONE_CORE_WORKLOAD_SCOPE_H_
+#define HONE_CORE_WORKLOAD_SCOPE_H_
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/expr/expression.h"
+#include "hone/v1/device.pb.h"
+
+namespace hone {
+
+using Sizes = std::map<std::string, int64_t>;
+
+std::vector<std::string> FixedNames(const Sizes& sizes);
+expr::List FixedValues(const Sizes& sizes, const v1::Device& device);
+bool UsesDevice(const expr::Expression& expression);
+// The slot of one of `sizes`.
+int SlotOf(const Sizes& sizes, const std::string& name);
+bool UsesSlot(const expr::Expression& expression, int slot);
+
+// "gpu", "cpu" or "accelerator".
+const char* TypeName(v1::DeviceType type);
+
+// An expression with the place where it is written, "file:line".
+struct Formula {
+  expr::Expression expression;
+  std::string where;
+
+  // Each error names the place and the expression.
+  absl::StatusOr<expr::Value> Evaluate(const expr::List& slots) const;
+  // A finite number that is not negative.
+  absl::StatusOr<double> Amount(const expr::List& slots) const;
+  // A whole number of at least `least`.
+  absl::StatusOr<int64_t> Count(const expr::List& slots, int64_t least) const;
+
+  absl::Status Error(const std::string& problem) const;
+};
+
+}  // namespace hone
+
+#endif  // HONE_CORE_WORKLOAD_SCOPE_H_

@@ -1,0 +1,88 @@
+#include "core/workload/source_file.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "core/workload/known_macros.h"
+#include "core/workload/source.h"
+
+namespace hone {
+namespace {
+
+void SplitDirective(SourceFile::Line& line) {
+  absl::string_view code = absl::StripAsciiWhitespace(line.code);
+  if (!absl::ConsumePrefix(&code, "#")) return;
+  code = absl::StripLeadingAsciiWhitespace(code);
+  const auto in_name = [](char c) { return absl::ascii_isalpha(c) || c == '_'; };
+  const size_t length = std::ranges::find_if_not(code, in_name) - code.begin();
+  line.directive = code.substr(0, length);
+  line.rest = absl::StripLeadingAsciiWhitespace(code.substr(length));
+}
+
+// How a line changes the number of open conditionals.
+int DepthChange(const SourceFile::Line& line) {
+  if (line.continues_previous) return 0;
+  if (absl::StartsWith(line.directive, "if")) return 1;
+  return line.directive == "endif" ? -1 : 0;
+}
+
+}  // namespace
+
+bool SourceFile::Line::is_branching() const {
+  return absl::StartsWith(directive, "if") || absl::StartsWith(directive, "el") ||
+         directive == "endif";
+}
+
+bool SourceFile::Line::is_blank() const { return absl::StripAsciiWhitespace(code).empty(); }
+
+SourceFile::SourceFile(std::string text) : text_(std::move(text)), code_(BlankComments(text_)) {
+  int depth = 0;
+  bool continued = false;
+  for (const absl::string_view each : absl::StrSplit(text_, '\n')) {
+    const absl::string_view code =
+        absl::string_view(code_).substr(each.data() - text_.data(), each.size());
+    Line& line = lines_.emplace_back(Line{each, code, {}, {}, continued});
+    continued = absl::EndsWith(absl::StripTrailingAsciiWhitespace(each), "\\");
+    SplitDirective(line);
+    depth += DepthChange(line);
+    has_includes_ |= line.directive == "include";
+    has_once_ |= line.is_once();
+    has_plain_once_ |= line.is_once() && depth <= 0;
+  }
+  guard_ = FindGuard();
+}
+
+std::string SourceFile::FindGuard() const {
+  std::vector<const Line*> code;  // Without "#pragma once", nor an #if that holds nothing else.
+  for (const Line& line : lines_) {
+    if (line.is_blank() || line.is_once()) continue;
+    if (DepthChange(line) < 0 && !code.empty() && DepthChange(*code.back()) > 0) {
+      code.pop_back();
+    } else {
+      code.push_back(&line);
+    }
+  }
+  std::string guard;
+  bool defines_it = false;
+  int depth = 0;
+  for (const Line* each : code) {
+    const Line& line = *each;
+    if (depth == 0) {
+      if (!guard.empty()) return "";
+      guard = MacroRequiredAbsent(line.directive, line.rest);
+      if (guard.empty()) return "";
+    } else if (depth == 1 && !line.continues_previous) {
+      if (absl::StartsWith(line.directive, "el")) return "";
+      const absl::string_view macro = line.rest.substr(0, line.rest.find_first_of(" \t"));
+      defines_it |= line.directive == "define" && macro == guard;
+    }
+    depth += DepthChange(line);
+  }
+  return defines_it ? guard : "";
+}
+
+}  // namespace hone

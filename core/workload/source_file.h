@@ -1,0 +1,53 @@
+#ifndef HONE_CORE_WORKLOAD_SOURCE_FILE_H_
+#define HONE_CORE_WORKLOAD_SOURCE_FILE_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+
+namespace hone {
+
+// One file of OpenCL C as lines and directives, which point into it.
+class SourceFile {
+ public:
+  struct Line {
+    absl::string_view text;
+    absl::string_view code;  // With spaces for its comments.
+    // The name and the rest of a preprocessor directive; both empty for any other line.
+    absl::string_view directive;
+    absl::string_view rest;
+    bool continues_previous = false;  // Which ends with a backslash.
+
+    bool is_once() const { return directive == "pragma" && rest == "once"; }
+    bool is_branching() const;  // One of #if, #else, #endif and the like.
+    bool is_blank() const;
+  };
+
+  explicit SourceFile(std::string text);
+  SourceFile(const SourceFile&) = delete;
+  SourceFile& operator=(const SourceFile&) = delete;
+
+  const std::vector<Line>& lines() const { return lines_; }
+  bool has_includes() const { return has_includes_; }
+  bool has_once() const { return has_once_; }
+  // Whether it has "#pragma once" only under an #if.
+  bool once_is_conditional() const { return has_once_ && !has_plain_once_; }
+  // The macro of an #ifndef that encloses all its code and defines that macro; else empty.
+  const std::string& guard() const { return guard_; }
+
+ private:
+  std::string FindGuard() const;
+
+  const std::string text_;
+  const std::string code_;
+  std::vector<Line> lines_;
+  bool has_includes_ = false;
+  bool has_once_ = false;
+  bool has_plain_once_ = false;
+  std::string guard_;
+};
+
+}  // namespace hone
+
+#endif  // HONE_CORE_WORKLOAD_SOURCE_FILE_H_

@@ -1,0 +1,351 @@
+#include "core/workload/study.h"
+
+#include <algorithm>
+#include <cmath>
+#include <ranges>
+#include <set>
+#include <utility>
+
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "core/base/spelling.h"
+#include "core/expr/tree.h"
+#include "core/expr/work_limit.h"
+#include "core/base/status.h"
+#include "core/workload/band_space.h"
+#include "core/workload/confinement.h"
+#include "core/workload/device_identity.h"
+#include "core/base/digest.h"
+#include "core/workload/element.h"
+#include "core/workload/named_reference.h"
+#include "core/workload/planner.h"
+
+namespace hone {
+namespace {
+
+// Bounds the memory of a study's value lists to about 100 MB.
+constexpr int64_t kMaxValues = 2 * expr::kMaxListLength;
+
+// Lets shapes and launches that use the device be validated without one.
+v1::Device PlaceholderDevice() {
+  v1::Device device;
+  device.set_type(v1::DEVICE_TYPE_GPU);
+  device.set_compute_units(16);
+  device.set_max_work_group_size(1024);
+  device.set_local_memory_bytes(32 << 10);
+  return device;
+}
+
+absl::StatusOr<std::optional<double>> Amount(const std::optional<Formula>& formula,
+                                             const expr::List& slots) {
+  if (!formula) return std::nullopt;
+  HONE_ASSIGN_OR_RETURN(const double amount, formula->Amount(slots));
+  return amount;
+}
+
+// The values that can be macros, without repeats.
+absl::StatusOr<expr::List> DistinctValues(const ParameterSpec& spec, const expr::List& values) {
+  const auto out_of_order = [](const expr::Value& a, const expr::Value& b) {
+    return !a.is_int() || !b.is_int() || a.as_int() >= b.as_int();
+  };
+  if (values.size() > 1 && std::ranges::adjacent_find(values, out_of_order) == values.end()) {
+    return values;  // Spares a long range its million strings.
+  }
+  expr::List distinct;
+  std::set<std::string> seen;
+  for (const expr::Value& value : values) {
+    if (value.is_list() || (value.is_float() && !std::isfinite(value.as_double()))) {
+      return Invalid(spec.where, ": each value of ", spec.name,
+                     " must be a finite number, or a string");
+    }
+    if (!seen.insert(value.Text()).second) continue;
+    distinct.push_back(value);
+    if (!value.is_string()) continue;
+    HONE_RETURN_IF_ERROR(
+        At(absl::StrCat(spec.where, ": in ", spec.name), CheckMacroText(value.as_string())));
+  }
+  return distinct;
+}
+
+std::string Gibibytes(int64_t bytes) {
+  return absl::StrFormat("%.1f GiB", static_cast<double>(bytes) / (1 << 30));
+}
+
+}  // namespace
+
+bool HasDefaultTolerance(const worker::BufferSetup& setup) {
+  return setup.buffer().role() != v1::BUFFER_ROLE_IN &&
+         ElementOf(setup.buffer().type()).is_float() && !setup.has_atol() && !setup.states_rtol();
+}
+
+absl::StatusOr<std::shared_ptr<const Study>> Study::Create(std::shared_ptr<const Workload> workload,
+                                                           const Sizes& overrides,
+                                                           std::optional<v1::Device> device,
+                                                           v1::CacheMode cache_mode,
+                                                           v1::Objective objective,
+                                                           Listing listing) {
+  if (device && !workload->obstacle.empty()) return Invalid(workload->obstacle);
+  const expr::WorkLimit limit;
+  Study study;
+  study.workload_ = std::move(workload);
+  study.has_device_ = device.has_value();
+  study.device_ = device ? *std::move(device) : PlaceholderDevice();
+  if (objective != v1::OBJECTIVE_UNSPECIFIED) study.objective_ = objective;
+  // The other objectives would count a flush, or follow it with an upload.
+  if (cache_mode == v1::CACHE_MODE_WARM || study.objective_ != v1::OBJECTIVE_TIME) {
+    study.cache_mode_ = v1::CACHE_MODE_WARM;
+  }
+  HONE_RETURN_IF_ERROR(study.SetSizes(overrides));
+  HONE_RETURN_IF_ERROR(study.SetBuffers());
+  if (study.has_device_) {
+    const bool in_bands = objective == v1::OBJECTIVE_END_TO_END && study.workload_->bands;
+    HONE_RETURN_IF_ERROR(in_bands ? study.SetBanding() : study.CheckFit());
+  }
+  HONE_ASSIGN_OR_RETURN(study.flops_, Amount(study.workload_->flops, study.fixed_));
+  HONE_ASSIGN_OR_RETURN(study.bytes_, Amount(study.workload_->bytes, study.fixed_));
+  HONE_RETURN_IF_ERROR(study.SetSpaces(listing));
+  HONE_RETURN_IF_ERROR(study.SetReference());
+  study.key_ = study.ComputeKey();
+  return std::make_shared<const Study>(std::move(study));
+}
+
+absl::Status Study::SetSizes(const Sizes& overrides) {
+  sizes_ = workload_->default_sizes;
+  for (const auto& [name, value] : overrides) {
+    if (!sizes_.contains(name)) {
+      std::vector<std::string> names;
+      for (const auto& size : sizes_) names.push_back(size.first);
+      return Invalid(workload_->name, " has no size \"", name, "\"", Suggestion(name, names));
+    }
+    if (value < 0) return Invalid("size ", name, " is ", value, " but must not be negative");
+    sizes_[name] = value;
+  }
+  fixed_ = FixedValues(sizes_, device_);
+  return absl::OkStatus();
+}
+
+absl::Status Study::SetBuffers() {
+  for (const BufferSpec& spec : workload_->buffers) {
+    worker::BufferSetup& setup = buffers_.emplace_back();
+    HONE_ASSIGN_OR_RETURN(*setup.mutable_buffer(), PlanBuffer(spec, fixed_));
+    HONE_ASSIGN_OR_RETURN(const std::optional<double> rtol, Amount(spec.rtol, fixed_));
+    HONE_ASSIGN_OR_RETURN(const std::optional<double> atol, Amount(spec.atol, fixed_));
+    setup.set_rtol(rtol.value_or(ElementOf(spec.type).default_rtol));
+    setup.set_states_rtol(rtol.has_value());
+    if (atol) setup.set_atol(*atol);
+    setup.set_has_expected(spec.expected.has_value());
+    if (spec.fill) {
+      setup.set_fill(spec.fill->expression.text());
+      setup.set_fill_where(spec.fill->where);
+    }
+  }
+  return absl::OkStatus();
+}
+
+int64_t Study::memory_bytes() const {
+  int64_t total = 0;
+  for (const worker::BufferSetup& setup : buffers_) {
+    total += setup.buffer().size_bytes() * (setup.buffer().role() == v1::BUFFER_ROLE_INOUT ? 3 : 2);
+  }
+  return total;
+}
+
+absl::Status Study::SetBanding() {
+  std::vector<v1::Buffer> buffers;
+  buffers.reserve(buffers_.size());
+  for (const worker::BufferSetup& setup : buffers_) buffers.push_back(setup.buffer());
+  HONE_ASSIGN_OR_RETURN(banding_, Banding::Create(*workload_, sizes_, device_, std::move(buffers)));
+  return absl::OkStatus();
+}
+
+absl::Status Study::CheckFit() const {
+  const char* const way_out = workload_->bands
+                                  ? "; choose smaller sizes, or --objective end-to-end for bands"
+                                  : "; choose smaller sizes";
+  for (const worker::BufferSetup& setup : buffers_) {
+    const v1::Buffer& buffer = setup.buffer();
+    if (buffer.size_bytes() + 2 * kGuardBytes <= device_.max_allocation_bytes()) continue;
+    return absl::OutOfRangeError(
+        absl::StrCat("buffer ", buffer.name(), " needs ", Gibibytes(buffer.size_bytes()),
+                     " of memory and two guards, but ", device_.name(), " allocates at most ",
+                     Gibibytes(device_.max_allocation_bytes()), " at once", way_out));
+  }
+  if (memory_bytes() <= device_.global_memory_bytes()) return absl::OkStatus();
+  return absl::OutOfRangeError(absl::StrCat("the buffers and their copies for checking need ",
+                                            Gibibytes(memory_bytes()), " of memory but ",
+                                            device_.name(), " has ",
+                                            Gibibytes(device_.global_memory_bytes()), way_out));
+}
+
+absl::StatusOr<Space> Study::BuildSpace(const Strategy& strategy, Listing listing) {
+  std::vector<Parameter> parameters;
+  int64_t value_count = 0;
+  for (const Space& space : spaces_) {
+    for (const Parameter& other : space.parameters()) value_count += std::ssize(other.values);
+  }
+  for (const ParameterSpec& spec : strategy.parameters) {
+    expr::Value values;
+    if (const auto* formula = std::get_if<Formula>(&spec.values)) {
+      if (!has_device_ && UsesDevice(formula->expression)) {
+        return formula->Error("depends on the device, so counting needs --device");
+      }
+      HONE_ASSIGN_OR_RETURN(values, formula->Evaluate(fixed_));
+      if (!values.is_list()) return formula->Error("must give a list, in [brackets]");
+    } else {
+      values = expr::Value(std::get<expr::List>(spec.values));
+    }
+    value_count += std::ssize(values.as_list());
+    if (value_count > kMaxValues) {
+      return Invalid(spec.where, ": the parameters have more than ", kMaxValues, " values in all");
+    }
+    parameters.push_back({.name = spec.name});
+    HONE_ASSIGN_OR_RETURN(parameters.back().values, DistinctValues(spec, values.as_list()));
+  }
+  if (banding_) return BuildBandedSpace(*banding_, strategy, sizes_, std::move(parameters), fixed_);
+  std::vector<Constraint> constraints;
+  for (const Formula& formula : strategy.constraints) {
+    if (!has_device_ && UsesDevice(formula.expression)) {
+      ++constraints_left_out_;
+    } else {
+      constraints.push_back({formula.expression, formula.where});
+    }
+  }
+  return Space::Build(strategy.name, std::move(parameters), constraints, fixed_, listing);
+}
+
+absl::Status Study::SetSpaces(Listing listing) {
+  for (const Strategy& strategy : workload_->strategies) {
+    HONE_ASSIGN_OR_RETURN(Space space, BuildSpace(strategy, listing));
+    spaces_.push_back(std::move(space));
+    HONE_RETURN_IF_ERROR(CheckCost(spaces_));
+  }
+  const auto first = std::ranges::find_if_not(spaces_, &Space::empty);
+  if (first == spaces_.end()) {
+    const auto reason = [](std::string* out, const Space& space) {
+      absl::StrAppend(out, "\n  ", space.name(), ": ", space.why_empty());
+    };
+    return absl::FailedPreconditionError(absl::StrCat(
+        workload_->name, " has no valid candidate here:", absl::StrJoin(spaces_, "", reason)));
+  }
+  default_ = {static_cast<int>(first - spaces_.begin()), first->First()};
+  return absl::OkStatus();
+}
+
+absl::Status Study::SetReference() {
+  HONE_RETURN_IF_ERROR(PlanOf(default_).status());
+  const auto lacks_data = [](const BufferSpec& spec) { return spec.is_output() && !spec.expected; };
+  if (std::ranges::none_of(workload_->buffers, lacks_data)) return absl::OkStatus();
+  if (const std::optional<Strategy>& reference = workload_->reference) {
+    reference_kind_ = v1::REFERENCE_KIND_KERNEL;
+    HONE_ASSIGN_OR_RETURN(reference_,
+                          Plan(*reference, fixed_, banding_ ? banding_->reference_count() : 1));
+    return absl::OkStatus();
+  }
+  reference_kind_ = v1::REFERENCE_KIND_DEFAULT_CANDIDATE;
+  Candidate candidate = default_;
+  if (const std::optional<NamedReference>& named = workload_->named_reference) {
+    // At sizes where that candidate is not valid, the others must agree again.
+    if (const absl::StatusOr<Candidate> found = FindNamed(*this, *named); found.ok()) {
+      reference_kind_ = v1::REFERENCE_KIND_NAMED_CANDIDATE;
+      candidate = *found;
+    }
+  }
+  HONE_ASSIGN_OR_RETURN(reference_, ReferencePlanOf(candidate));
+  reference_candidate_ = std::move(candidate);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<v1::Plan> Study::ReferencePlanOf(const Candidate& candidate) const {
+  return Plan(StrategyOf(candidate), SlotsOf(candidate),
+              banding_ ? banding_->reference_count() : 1);
+}
+
+std::string Study::ComputeKey() const {
+  Digester digester;
+  digester.Add(workload_->name, objective_, cache_mode_, device_.name(), device_.platform(),
+               device_.driver_version(), sizes_.size());
+  for (const auto& [name, value] : sizes_) digester.Add(name, value);
+  if (banding_) digester.Add(banding_->key());
+  for (size_t k = 0; k < buffers_.size(); ++k) {
+    const worker::BufferSetup& setup = buffers_[k];
+    const BufferSpec& spec = workload_->buffers[k];
+    digester.Add(spec.name, spec.type, spec.role, absl::StrJoin(setup.buffer().shape(), ","),
+                 setup.fill(), spec.file ? spec.file->digest : "",
+                 spec.expected ? spec.expected->digest : "", expr::Value(setup.rtol()).Text(),
+                 setup.has_atol() ? expr::Value(setup.atol()).Text() : "");
+  }
+  if (reference_candidate_) {
+    digester.Add(StrategyOf(*reference_candidate_).key);
+    for (const auto& [name, text] : ParamsOf(*reference_candidate_)) digester.Add(name, text);
+  } else if (const std::optional<Strategy>& reference = workload_->reference) {
+    digester.Add(reference->key);
+  }
+  return VariantKey(digester.Finish(), device_);
+}
+
+const Strategy& Study::StrategyOf(const Candidate& candidate) const {
+  return workload_->strategies[candidate.strategy];
+}
+
+Params Study::ParamsOf(const Candidate& candidate) const {
+  return spaces_[candidate.strategy].ToParams(candidate.choice);
+}
+
+std::optional<Candidate> Study::Find(const std::string& strategy_key, const Params& params) const {
+  const auto found = std::ranges::find(workload_->strategies, strategy_key, &Strategy::key);
+  if (found == workload_->strategies.end()) return std::nullopt;
+  const int strategy = static_cast<int>(found - workload_->strategies.begin());
+  std::optional<Choice> choice = spaces_[strategy].Find(params);
+  if (!choice) return std::nullopt;
+  return Candidate{strategy, *std::move(choice)};
+}
+
+expr::List Study::SlotsOf(const Candidate& candidate) const {
+  expr::List slots = fixed_;
+  const std::vector<Parameter>& parameters = spaces_[candidate.strategy].parameters();
+  for (size_t k = 0; k < StrategyOf(candidate).parameters.size(); ++k) {
+    slots.push_back(parameters[k].values[candidate.choice[k]]);
+  }
+  return slots;
+}
+
+absl::StatusOr<v1::Plan> Study::PlanOf(const Candidate& candidate) const {
+  return Plan(StrategyOf(candidate), SlotsOf(candidate),
+              banding_ ? banding_->counts()[candidate.choice.back()] : 1);
+}
+
+bool Study::IsRuledOutAt(const Candidate& candidate, const Sizes& sizes) const {
+  if (!std::ranges::equal(std::views::keys(sizes), std::views::keys(sizes_))) return false;
+  const expr::WorkLimit limit;
+  expr::List slots = SlotsOf(candidate);
+  std::ranges::copy(FixedValues(sizes, device_), slots.begin());
+  return std::ranges::any_of(StrategyOf(candidate).constraints, [&](const Formula& constraint) {
+    const absl::StatusOr<expr::Value> holds = constraint.Evaluate(slots);
+    return !UsesDevice(constraint.expression) && holds.ok() && !holds->Truth();
+  });
+}
+
+absl::StatusOr<v1::Plan> Study::Plan(const Strategy& strategy, const expr::List& slots,
+                                     int64_t band_count) const {
+  const expr::WorkLimit limit;
+  if (banding_) return banding_->Plan(strategy, slots, band_count);
+  HONE_ASSIGN_OR_RETURN(v1::Plan plan, PlanStrategy(strategy, slots));
+  for (const worker::BufferSetup& setup : buffers_) *plan.add_buffers() = setup.buffer();
+  return objective_ == v1::OBJECTIVE_END_TO_END ? InOneBand(std::move(plan)) : plan;
+}
+
+bool Study::IsCutUnlikeTheReference(const Candidate& candidate) const {
+  return banding_ && banding_->reference_count() == 1 &&
+         banding_->counts()[candidate.choice.back()] > 1;
+}
+
+bool Study::has_fresh_inputs() const {
+  const auto is_random = [](const BufferSpec& spec) {
+    return spec.fill && expr::Any(spec.fill->expression.root(),
+                                  [](const expr::Node& node) { return expr::IsRandom(node.op); });
+  };
+  return std::ranges::any_of(workload_->buffers, is_random) &&
+         std::ranges::none_of(buffers_, &worker::BufferSetup::has_expected);
+}
+
+}  // namespace hone

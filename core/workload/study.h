@@ -1,0 +1,114 @@
+#ifndef HONE_CORE_WORKLOAD_STUDY_H_
+#define HONE_CORE_WORKLOAD_STUDY_H_
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/space/space.h"
+#include "core/workload/banding.h"
+#include "core/workload/workload.h"
+#include "hone/v1/service.pb.h"
+#include "hone/worker/worker.pb.h"
+
+namespace hone {
+
+// Whether this is a floating-point output for which the manifest states neither atol nor rtol.
+bool HasDefaultTolerance(const worker::BufferSetup& setup);
+
+// A workload at fixed sizes on one device: its candidates, their plans and their identity.
+// Immutable; safe from any thread.
+class Study {
+ public:
+  // `overrides` replace default sizes. Without a device, constraints that use it are left out and
+  // the study serves only to validate and count. Fails if no candidate is valid, or if the
+  // buffers do not fit the device.
+  static absl::StatusOr<std::shared_ptr<const Study>> Create(
+      std::shared_ptr<const Workload> workload, const Sizes& overrides,
+      std::optional<v1::Device> device, v1::CacheMode cache_mode = v1::CACHE_MODE_COLD,
+      v1::Objective objective = v1::OBJECTIVE_TIME, Listing listing = Listing::kWhole);
+
+  // The digest of all that could change any of its trials: buffers and their data, reference and
+  // tolerances, sizes, objective, cache mode, device and driver. With a strategy's key and
+  // the parameters' values, it identifies a trial.
+  const std::string& key() const { return key_; }
+
+  const Workload& workload() const { return *workload_; }
+  const Sizes& sizes() const { return sizes_; }
+  const v1::Device& device() const { return device_; }
+  v1::CacheMode cache_mode() const { return cache_mode_; }
+  v1::Objective objective() const { return objective_; }
+  std::optional<double> flops() const { return flops_; }
+  std::optional<double> bytes() const { return bytes_; }
+  // One for each of the workload's buffers.
+  const std::vector<worker::BufferSetup>& buffers() const { return buffers_; }
+  // The memory that the buffers and their copies for checking take: the device's, or in an
+  // end-to-end study the host's.
+  int64_t memory_bytes() const;
+  int constraints_left_out() const { return constraints_left_out_; }
+
+  // One for each strategy; some may be empty.
+  const std::vector<Space>& spaces() const { return spaces_; }
+  const Candidate& default_candidate() const { return default_; }
+  const Strategy& StrategyOf(const Candidate& candidate) const;
+  Params ParamsOf(const Candidate& candidate) const;
+  // The valid candidate of a stored trial, or nothing if that trial is retired.
+  std::optional<Candidate> Find(const std::string& strategy_key, const Params& params) const;
+  absl::StatusOr<v1::Plan> PlanOf(const Candidate& candidate) const;
+  // Whether a constraint rules the candidate out at other sizes, on every device.
+  bool IsRuledOutAt(const Candidate& candidate, const Sizes& sizes) const;
+
+  v1::ReferenceKind reference_kind() const { return reference_kind_; }
+  // Absent if expected data covers every output.
+  const std::optional<v1::Plan>& reference() const { return reference_; }
+  // The default or the named candidate, if reference() is its plan.
+  const std::optional<Candidate>& reference_candidate() const { return reference_candidate_; }
+  // The candidate's plan for when it serves as the reference.
+  absl::StatusOr<v1::Plan> ReferencePlanOf(const Candidate& candidate) const;
+  // Whether nothing says which output is right, so that the candidates must agree on it.
+  bool needs_votes() const { return reference_kind_ == v1::REFERENCE_KIND_DEFAULT_CANDIDATE; }
+  // Whether the candidate runs in several bands while the reference runs whole.
+  bool IsCutUnlikeTheReference(const Candidate& candidate) const;
+  // Whether another seed gives other inputs.
+  bool has_fresh_inputs() const;
+
+ private:
+  Study() = default;
+
+  absl::Status SetSizes(const Sizes& overrides);
+  absl::Status SetBuffers();
+  absl::Status SetBanding();
+  absl::Status CheckFit() const;
+  absl::Status SetSpaces(Listing listing);
+  absl::StatusOr<Space> BuildSpace(const Strategy& strategy, Listing listing);
+  absl::Status SetReference();
+  absl::StatusOr<v1::Plan> Plan(const Strategy& strategy, const expr::List& slots,
+                                int64_t band_count) const;
+  expr::List SlotsOf(const Candidate& candidate) const;
+  std::string ComputeKey() const;
+
+  std::shared_ptr<const Workload> workload_;
+  Sizes sizes_;
+  bool has_device_ = false;
+  v1::Device device_;
+  v1::CacheMode cache_mode_ = v1::CACHE_MODE_COLD;
+  v1::Objective objective_ = v1::OBJECTIVE_TIME;
+  std::optional<Banding> banding_;  // In an end-to-end study of a workload with [bands].
+  expr::List fixed_;
+  std::optional<double> flops_;
+  std::optional<double> bytes_;
+  std::vector<worker::BufferSetup> buffers_;
+  std::vector<Space> spaces_;
+  int constraints_left_out_ = 0;
+  Candidate default_;
+  v1::ReferenceKind reference_kind_ = v1::REFERENCE_KIND_EXPECTED;
+  std::optional<v1::Plan> reference_;
+  std::optional<Candidate> reference_candidate_;
+  std::string key_;
+};
+
+}  // namespace hone
+
+#endif  // HONE_CORE_WORKLOAD_STUDY_H_

@@ -1,0 +1,64 @@
+#ifndef HONE_CORE_WORKLOAD_TABLE_READER_H_
+#define HONE_CORE_WORKLOAD_TABLE_READER_H_
+
+#include <toml++/toml.h>
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/workload/scope.h"
+
+namespace hone {
+
+// A value in a parsed TOML file, which must outlive it. Every error starts with "file:line".
+class Entry {
+ public:
+  Entry(const toml::node& node, std::string key, std::string file)
+      : node_(&node), key_(std::move(key)), file_(std::move(file)) {}
+
+  const std::string& key() const { return key_; }
+  std::string where() const;
+  absl::Status Error(const std::string& problem) const;
+
+  bool is_string() const { return node_->is_string(); }
+  absl::StatusOr<std::string> String() const;
+  absl::StatusOr<bool> Bool() const;
+  // A number, a boolean or a string.
+  absl::StatusOr<expr::Value> Literal() const;
+  // A number, or a string that holds an expression of `names`.
+  absl::StatusOr<Formula> Parse(
+      const std::vector<std::string>& names,
+      expr::Expression::Randomness randomness = expr::Expression::Randomness::kRefused) const;
+  // The same for `text`, which is a piece of this entry.
+  absl::StatusOr<Formula> ParseText(
+      const std::string& text, const std::vector<std::string>& names,
+      expr::Expression::Randomness randomness = expr::Expression::Randomness::kRefused) const;
+  absl::StatusOr<std::vector<Formula>> ParseEach(const std::vector<std::string>& names) const;
+
+  // An array's items, of which there may be `most`.
+  absl::StatusOr<std::vector<Entry>> Items(size_t most) const;
+  // A table's entries in the order written, of which there may be `most`.
+  absl::StatusOr<std::vector<Entry>> Members(size_t most) const;
+
+  // Fails unless this is a table with no keys but `known`. The other two require a table.
+  absl::Status ExpectKeys(const std::vector<std::string>& known) const;
+  std::optional<Entry> Find(const std::string& key) const;
+  absl::StatusOr<Entry> Require(const std::string& key) const;
+
+ private:
+  const toml::node* node_;
+  std::string key_;
+  std::string file_;
+};
+
+// The most items of a kind, such as strategies or arguments, that a manifest may list.
+inline constexpr size_t kMaxItems = 256;
+
+absl::StatusOr<toml::table> ParseToml(const std::string& file, const std::string& text);
+
+}  // namespace hone
+
+#endif  // HONE_CORE_WORKLOAD_TABLE_READER_H_

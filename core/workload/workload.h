@@ -1,0 +1,141 @@
+// A manifest in memory, with its files read and its expressions parsed. See docs/manifest.md.
+
+#ifndef HONE_CORE_WORKLOAD_WORKLOAD_H_
+#define HONE_CORE_WORKLOAD_WORKLOAD_H_
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/workload/npy.h"
+#include "core/workload/scope.h"
+#include "hone/v1/plan.pb.h"
+
+namespace hone {
+
+// The contents of a .npy file.
+struct Data {
+  std::string path;
+  std::string digest;
+  Array array;
+};
+
+struct BufferSpec {
+  std::string name;
+  std::string where;
+  v1::ElementType type = v1::ELEMENT_TYPE_UNSPECIFIED;
+  v1::BufferRole role = v1::BUFFER_ROLE_UNSPECIFIED;
+  std::vector<Formula> shape;
+  // An input has one of these two.
+  std::optional<Formula> fill;
+  std::optional<Data> file;
+  std::optional<Data> expected;
+  std::optional<Formula> atol;
+  std::optional<Formula> rtol;
+
+  bool is_input() const { return role == v1::BUFFER_ROLE_IN || role == v1::BUFFER_ROLE_INOUT; }
+  bool is_output() const { return role == v1::BUFFER_ROLE_OUT || role == v1::BUFFER_ROLE_INOUT; }
+};
+
+struct ArgumentSpec {
+  enum class Kind : uint8_t { kBuffer, kLocal, kScalar };
+  Kind kind = Kind::kBuffer;
+  std::string buffer;
+  v1::ElementType type = v1::ELEMENT_TYPE_UNSPECIFIED;  // Of a scalar.
+  Formula value;                                        // A scalar, or local memory's bytes.
+};
+
+struct LaunchSpec {
+  std::string kernel;
+  std::vector<Formula> global;
+  std::vector<Formula> local;
+  std::vector<ArgumentSpec> arguments;
+};
+
+struct ParameterSpec {
+  std::string name;
+  std::string where;
+  std::variant<expr::List, Formula> values;
+};
+
+// One algorithm for the workload. The reference is one without parameters.
+struct Strategy {
+  std::string name;
+  std::string source;  // With its includes inlined.
+  std::string options;
+  std::vector<ParameterSpec> parameters;
+  std::vector<Formula> constraints;
+  std::vector<BufferSpec> scratch;
+  std::vector<LaunchSpec> launches;
+  // The digest of all that can change a trial, apart from the study and the parameters' values.
+  std::string key;
+};
+
+// How a run from the host's memory may be divided.
+struct BandsSpec {
+  std::string where;
+  std::string size;  // The name of the size to split.
+  Formula halo;
+  std::vector<int64_t> counts;  // Empty for Hone's choice.
+  std::vector<bool> cut;        // For each of the workload's buffers.
+};
+
+// A user's word on which candidate's output is right, in a workload that has no reference.
+struct NamedReference {
+  std::string text;                           // As they wrote it.
+  std::optional<int> strategy;                // Absent for the default candidate.
+  std::map<std::string, std::string> params;  // Some of its parameters' macro texts.
+};
+
+using SharedBuffers = std::shared_ptr<const std::vector<BufferSpec>>;
+
+struct Workload {
+  std::string id;  // The digest of its files.
+  std::string name;
+  std::string description;
+  bool captured = false;  // Whether it holds a program's source and buffers.
+  bool built_in = false;
+  Sizes default_sizes;
+  std::optional<Formula> flops;
+  std::optional<Formula> bytes;
+  std::vector<BufferSpec> buffers;
+  // If set, the buffers' arrays have no bytes, and this reads them again. See BuffersWithData().
+  std::function<absl::StatusOr<SharedBuffers>()> reload_buffers;
+  std::optional<BandsSpec> bands;
+  std::optional<Strategy> reference;
+  std::optional<NamedReference> named_reference;
+  std::vector<Strategy> strategies;
+  // The digest of what a study's key takes from the workload, whatever the sizes. Studies with one
+  // basis on one device differ only in their sizes.
+  std::string basis;
+  // Things that a person should be told; and of a T1 file, why its candidates can only be counted.
+  std::vector<std::string> notices;
+  std::string obstacle;
+
+  // Whether neither a reference nor expected data gives the right contents of some output.
+  bool lacks_reference() const {
+    return !reference && std::ranges::any_of(buffers, [](const BufferSpec& spec) {
+      return spec.is_output() && !spec.expected;
+    });
+  }
+};
+
+// Frees the bytes of the workload's data, which only a job needs.
+void DropData(Workload& workload);
+// Its buffers with those bytes, for as long as the workload lives.
+absl::StatusOr<SharedBuffers> BuffersWithData(const Workload& workload);
+bool HasData(const Workload& workload);
+
+// The name of a workload that `hone run` has captured ends in so many digits.
+inline constexpr int kCaptureDigestDigits = 12;
+bool IsCapturedByRun(const Workload& workload);
+
+}  // namespace hone
+
+#endif  // HONE_CORE_WORKLOAD_WORKLOAD_H_

@@ -1,1 +1,0 @@
-hone_library(channel SOURCES channel.cc USES hone_status hone_messages)

@@ -1,4 +1,0 @@
-hone_library(expr
-  SOURCES arithmetic.cc block.cc evaluator.cc expression.cc functions.cc lexer.cc parser.cc
-          random.cc spelling.cc value.cc work_limit.cc
-  USES hone_status absl::span Boost::headers)

@@ -1,0 +1,139 @@
+#ifndef HONE_TESTS_DAEMON_SCHEDULER_RIG_H_
+#define HONE_TESTS_DAEMON_SCHEDULER_RIG_H_
+
+#include <atomic>
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "daemon/scheduler/scheduler.h"
+#include "daemon/tuning/replay_device.h"
+#include "tests/support/studies.h"
+
+namespace hone {
+
+// A real scheduler and store, on replayed devices whose launches the test lets through.
+class Rig : public testing::Test {
+ protected:
+  Rig() { Restart(); }
+
+  void Restart(absl::Duration idle_time = absl::Seconds(30)) {
+    scheduler_.reset();
+    SchedulerSetup setup{.background_share = 1, .idle_time = idle_time};
+    setup.find_study = [](const v1::StudySelector& selector) {
+      return StudyAt(selector.sizes().at("n"), std::stoi(selector.device()));
+    };
+    setup.make_station = [this](const v1::Device&) {
+      return std::make_unique<GatedStation>(*this);
+    };
+    scheduler_ = std::make_unique<Scheduler>(jobs_, results_, explanations_, std::move(setup));
+    Must(scheduler_->Resume());
+  }
+
+  // It has 20 candidates, of which the last is the fastest.
+  static std::shared_ptr<const Study> StudyAt(int64_t n, int device_index = 0) {
+    v1::Device device = TestDevice();
+    device.set_index(device_index);
+    return Must(MakeStudy(Edited({{"[64, 32]", "'range(20)'"}}), {{"n", n}}, device));
+  }
+
+  Ticket Submit(int64_t n, bool detach = false, int device_index = 0) {
+    v1::TuneOptions options;
+    options.set_search(v1::SEARCH_METHOD_EXHAUSTIVE);
+    options.set_trial_limit(10);
+    return Must(scheduler_->Submit(*StudyAt(n, device_index), options, detach));
+  }
+
+  // As a query does.
+  Answer Ask(int64_t n, absl::Duration stake = absl::Seconds(1)) {
+    const std::shared_ptr<const Study> study = StudyAt(n);
+    Answer answer = Must(FindAnswer(results_, *study));
+    scheduler_->Want(Demand(*study, answer.to_check.has_value(), answer.needs_search), stake);
+    return answer;
+  }
+
+  static absl::StatusOr<v1::TuneResult> Finish(Ticket& ticket) {
+    while (true) {
+      if (auto news = ticket.Await(absl::Seconds(1)); news.result) return *news.result;
+    }
+  }
+
+  std::vector<v1::Job> Jobs(bool with_ended = false) { return Must(scheduler_->List(with_ended)); }
+
+  void Drain() {
+    Allow(INT32_MAX);
+    while (!Jobs().empty())
+      results_.changes().Await(results_.changes().Now(), absl::Milliseconds(1));
+  }
+
+  void Allow(int64_t launches) {
+    Change([&] { allowed_ += launches; });
+  }
+  // Until that many launches are waiting to be allowed.
+  void AwaitBlocked(int count = 1) {
+    Await([&] { return allowed_ == 0 && blocked_ == count; });
+  }
+
+  void Change(const std::function<void()>& change) {
+    const std::scoped_lock lock(mutex_);
+    change();
+    changed_.notify_all();
+  }
+  void Await(const std::function<bool()>& condition) {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, condition);
+  }
+
+  class GatedStation : public Station {
+   public:
+    explicit GatedStation(Rig& rig) : rig_(rig) {}
+    ~GatedStation() override {
+      rig_.Change([&] { ++rig_.releases_; });
+    }
+
+    std::unique_ptr<Device> Open(const Study& study, absl::Duration /*timeout*/,
+                                 bool /*background*/, std::stop_token stop) override {
+      rig_.Change([&] { rig_.opened_.push_back(study.sizes().at("n")); });
+      return std::make_unique<ReplayDevice>(
+          [this, stop](const auto& launch) -> absl::StatusOr<Outcome> {
+            std::unique_lock lock(rig_.mutex_);
+            ++rig_.blocked_;
+            rig_.changed_.notify_all();
+            rig_.changed_.wait(lock, stop, [&] { return rig_.allowed_ > 0; });
+            --rig_.blocked_;
+            if (stop.stop_requested()) return absl::CancelledError("the job was cancelled");
+            --rig_.allowed_;
+            if (rig_.broken_) return absl::FailedPreconditionError("the reference failed");
+            return Outcome{
+                .time = absl::Milliseconds(100 - 4 * static_cast<int>(launch.candidate.choice[0]))};
+          });
+    }
+    void Release() override {
+      rig_.Change([&] { ++rig_.releases_; });
+    }
+    std::optional<bool> Shared() override { return rig_.shared_.load(); }
+
+   private:
+    Rig& rig_;
+  };
+
+  std::mutex mutex_;
+  std::condition_variable_any changed_;
+  int64_t allowed_ = 0;
+  int blocked_ = 0;
+  int releases_ = 0;
+  std::vector<int64_t> opened_;  // The size of each stint's study.
+  std::atomic<bool> shared_ = false;
+  std::atomic<bool> broken_ = false;
+
+  std::unique_ptr<Database> database_ = Must(Database::Open(":memory:"));
+  ResultStore results_{*database_};
+  JobStore jobs_{*database_};
+  ExplanationStore explanations_{*database_};
+  std::unique_ptr<Scheduler> scheduler_;
+};
+
+}  // namespace hone
+
+#endif  // HONE_TESTS_DAEMON_SCHEDULER_RIG_H_

@@ -1,0 +1,53 @@
+#include "tests/daemon/tuning/simulation.h"
+
+namespace hone {
+namespace {
+
+struct EnergySimulation : Simulation {
+  explicit EnergySimulation(int count) : Simulation(count) {
+    Files files(Edited({{"[64, 32]", absl::StrCat("'range(", count, ")'")}}));
+    study = Must(Study::Create(Must(ReadManifest(files)), {}, TestDevice(), v1::CACHE_MODE_COLD,
+                               v1::OBJECTIVE_ENERGY));
+  }
+};
+
+Outcome Drew(const Launch& launch, double millis, double watts) {
+  Outcome outcome = Took(millis);
+  if (!launch.is_check) outcome.joules = watts * millis / 1000;
+  return outcome;
+}
+
+TEST(EnergyJob, PrefersTheFrugalCandidateToTheFastOne) {
+  EnergySimulation simulation(6);
+  const v1::TuneResult result = Must(simulation.Tune([](const Launch& launch) {
+    return Position(launch) == 4 ? Drew(launch, 40, 50) : Drew(launch, 10, 600);
+  }));
+  const v1::Best& best = result.best();
+  EXPECT_EQ(best.params().at("WG"), "4");
+  EXPECT_DOUBLE_EQ(best.profile().energy().median_joules(), 2);
+  EXPECT_DOUBLE_EQ(best.profile().energy().watts(), 50);
+  EXPECT_EQ(FromProto(best.profile().median_time()), absl::Milliseconds(40));
+  EXPECT_DOUBLE_EQ(best.evidence().speedup_over_default().ratio(), 3);
+  const v1::Promotion promotion =
+      Must(simulation.store.Promotions(simulation.study->key())).back().promotion();
+  EXPECT_DOUBLE_EQ(promotion.median_joules(), 2);
+  EXPECT_EQ(FromProto(promotion.median_time()), absl::Milliseconds(40));
+}
+
+TEST(EnergyJob, KeepsTheDefaultAgainstAFasterCandidateOfEqualEnergy) {
+  EnergySimulation simulation(2);
+  EXPECT_EQ(simulation.Winner([](const Launch& launch) {
+    return Position(launch) == 1 ? Drew(launch, 1, 400) : Drew(launch, 2, 200);
+  }),
+            0);
+}
+
+TEST(EnergyJob, NeverCrownsAReadingOfNoEnergy) {
+  EnergySimulation simulation(3);
+  EXPECT_EQ(simulation.Winner(
+                [](const Launch& launch) { return Drew(launch, 1, 300 - 150 * Position(launch)); }),
+            1);
+}
+
+}  // namespace
+}  // namespace hone

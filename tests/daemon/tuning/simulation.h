@@ -1,0 +1,101 @@
+#ifndef HONE_TESTS_DAEMON_TUNING_SIMULATION_H_
+#define HONE_TESTS_DAEMON_TUNING_SIMULATION_H_
+
+#include <cmath>
+#include <memory>
+#include <random>
+#include <string>
+
+#include "daemon/tuning/answer.h"
+#include "daemon/tuning/check.h"
+#include "daemon/tuning/job.h"
+#include "daemon/tuning/replay_device.h"
+#include "tests/support/studies.h"
+
+namespace hone {
+
+using Launch = ReplayDevice::Launch;
+
+// The position of the candidate's WG in its list.
+inline int Position(const Launch& launch) { return static_cast<int>(launch.candidate.choice[0]); }
+
+inline Outcome Took(double millis) { return {.time = absl::Milliseconds(millis)}; }
+
+// The candidate at `position` takes 1 ms, and the rest 2 ms.
+inline ReplayDevice::Recording Fastest(int position) {
+  return [position](const Launch& launch) { return Took(Position(launch) == position ? 1 : 2); };
+}
+
+inline std::string WgOf(const Answer& answer) { return answer.best.params().at("WG"); }
+
+// Real jobs and a real store, on replayed timings.
+struct Simulation {
+  // WG takes the values from 0 up to `count`.
+  explicit Simulation(int count, uint64_t seed = 1) : rng(seed) {
+    options.seed = seed;
+    Edit(count);
+  }
+
+  void Edit(int count, Edits edits = {}, const Sizes& sizes = {}) {
+    const std::string values = absl::StrCat("'range(", count, ")'");
+    edits.emplace_back("[64, 32]", values);
+    study = Must(MakeStudy(Edited(edits), sizes));
+  }
+
+  absl::StatusOr<v1::TuneResult> Tune(const ReplayDevice::Recording& recording) {
+    return RunJob(*study, options, Open(recording), store, {.id = ++job_count});
+  }
+
+  ReplayDevice& Open(const ReplayDevice::Recording& recording) {
+    device = std::make_unique<ReplayDevice>(recording, build_slots, build_time);
+    device->SetRaceOutcomes(races);
+    device->SetAcquits(acquits);
+    device->SetReferenceOutcomes(references);
+    return *device;
+  }
+
+  int Winner(const ReplayDevice::Recording& recording) {
+    return std::stoi(Must(Tune(recording)).best().params().at("WG"));
+  }
+
+  double Noise(double deviation) { return std::exp(std::normal_distribution(0.0, deviation)(rng)); }
+
+  int64_t Launches(uint32_t position) const {
+    const auto found = device->launch_counts().find({0, {position}});
+    return found == device->launch_counts().end() ? 0 : found->second;
+  }
+
+  absl::Status Check(const ReplayDevice::Recording& recording) {
+    return CheckAnswer(*study, options, Open(recording), store, {.id = ++job_count});
+  }
+
+  // Leaves the trials as a version of Hone without vettings and votes stored them.
+  void StripToRelease() {
+    for (StoredTrial& stored : Trials()) {
+      stored.trial.clear_vetting();
+      stored.vote.reset();
+      Must(store.Save(*study, {&stored}));
+    }
+  }
+
+  Answer Ask() { return Must(FindAnswer(store, *study)); }
+
+  std::vector<StoredTrial> Trials() { return Must(store.Trials(study->key(), Samples::kWith)); }
+
+  Rng rng;
+  JobOptions options{.search = SearchMethod::kExhaustive, .lockstep = true};
+  int build_slots = 1;
+  absl::Duration build_time;
+  ReplayDevice::RaceRecording races;
+  bool acquits = false;
+  ReplayDevice::ReferenceRecording references;
+  int64_t job_count = 0;
+  std::unique_ptr<Database> database = Must(Database::Open(":memory:"));
+  ResultStore store{*database};
+  std::shared_ptr<const Study> study;
+  std::unique_ptr<ReplayDevice> device;
+};
+
+}  // namespace hone
+
+#endif  // HONE_TESTS_DAEMON_TUNING_SIMULATION_H_

@@ -1,0 +1,146 @@
+// Which output stands in a study without a reference, on replayed outcomes.
+
+#include "core/workload/named_reference.h"
+#include "tests/daemon/tuning/simulation.h"
+
+namespace hone {
+namespace {
+
+constexpr int kUnwritten = -1;
+constexpr int kCrashes = -2;
+
+const Edits kNoReference = {{R"([reference]
+source = "reference.cl"
+[[reference.launches]]
+kernel = "plain"
+global = ["n"]
+args = ["x", "y"]
+)",
+                             ""}};
+
+// Candidates that each give the output of their number, the later ones faster.
+struct Election : Simulation {
+  explicit Election(std::vector<int> given) : Simulation(1), outputs(std::move(given)) {
+    Edit(static_cast<int>(outputs.size()), kNoReference);
+    references = [this](const std::optional<Candidate>& source) {
+      const int output = outputs[source.value().choice[0]];
+      if (output == kUnwritten) return Outcome{v1::TRIAL_STATUS_WRONG_RESULT, "does not repeat"};
+      return output == kCrashes ? Outcome{v1::TRIAL_STATUS_CRASHED} : Outcome();
+    };
+  }
+
+  Outcome operator()(const Launch& launch) const {
+    const auto output_of = [&](const Candidate& candidate) {
+      return launch.seed < first_seed_to_differ ? 0 : outputs[candidate.choice[0]];
+    };
+    const int output = output_of(launch.candidate);
+    if (output == kCrashes) return {v1::TRIAL_STATUS_CRASHED};
+    if (!launch.is_check || output == output_of(launch.source.value_or(Candidate{0, {named}}))) {
+      return Took(50 - 5 * Position(launch));
+    }
+    const int64_t value = output == kUnwritten ? 100 + launch.of_device : output;
+    return {.status = v1::TRIAL_STATUS_WRONG_RESULT,
+            .detail = absl::StrCat("y[7] is ", value),
+            .fingerprint = {static_cast<double>(value)}};
+  }
+
+  absl::StatusOr<v1::TuneResult> Hold() { return Tune(std::cref(*this)); }
+  std::string Elected() { return Must(Hold()).best().params().at("WG"); }
+
+  std::vector<int> outputs;
+  uint64_t first_seed_to_differ = 0;
+  uint32_t named = 0;
+};
+
+TEST(Votes, TheFirstOutputStandsAgainstLoneDissentersIfAnotherAgrees) {
+  EXPECT_EQ(Election({0}).Elected(), "0");
+  EXPECT_EQ(Election({0, 0, 1, 2}).Elected(), "1");
+}
+
+TEST(Votes, ThereIsNoWinnerIfTwoAgreeAgainstItOrItStandsAlone) {
+  for (const std::vector<int>& outputs : {std::vector{0, 1}, {0, 0, 0, 1, 1}, {0, 1, 2}}) {
+    Election run(outputs);
+    EXPECT_THAT(ErrorOf(run.Hold()), HasSubstr("its candidates disagree"));
+    EXPECT_FALSE(run.Ask().failure.ok() || run.Ask().stand_in);
+  }
+}
+
+TEST(Votes, TheRefusalShowsWhatSetsTheGroupsApart) {
+  EXPECT_THAT(ErrorOf(Election({0, 1, 1}).Hold()),
+              HasSubstr("2 candidates, where WG is 1 or 2: y[7] is 1\n"
+                        "    if that is right: --reference fast,WG=1"));
+}
+
+TEST(Votes, OneThatLeavesOutputsUnwrittenHasNone) {
+  EXPECT_EQ(Election({0, kUnwritten, kUnwritten}).Elected(), "0");
+  EXPECT_EQ(Election({kUnwritten, 1, 1}).Elected(), "2");
+}
+
+TEST(Votes, TheFirstCandidateThatRunsGivesTheOutput) {
+  Election run({kCrashes, kCrashes, 1, 1});
+  EXPECT_EQ(run.Elected(), "3");
+  EXPECT_EQ(run.Trials().size(), 4);
+  EXPECT_THAT(ErrorOf(Election({kCrashes, kCrashes}).Hold()), HasSubstr("2 CRASHED"));
+}
+
+TEST(Votes, OfLaterJobsWithdrawAnEarlierWinner) {
+  Election run({0, 0, 1, 1});
+  run.options.trial_limit = 3;
+  EXPECT_EQ(run.Elected(), "1");
+  run.options.seed = 99;
+  EXPECT_FALSE(run.Hold().ok());
+  EXPECT_FALSE(run.Ask().failure.ok());
+}
+
+TEST(Votes, CountWhenTheDifferenceShowsOnlyOnLaterInputs) {
+  Election run({0, 1, 1});
+  run.first_seed_to_differ = 3;
+  const auto source_is_fastest = [&](const Launch& launch) {
+    const Outcome outcome = run(launch);
+    return outcome.ok() ? Took(20 + 20 * Position(launch)) : outcome;
+  };
+  EXPECT_THAT(ErrorOf(run.Tune(source_is_fastest)), HasSubstr("2 candidates, where WG is 1 or 2"));
+}
+
+TEST(Votes, AreCastLateByAnEarlierReleasesWrongResults) {
+  Election run({0, 1, 1});
+  run.options.trial_limit = 1;
+  EXPECT_EQ(run.Elected(), "0");
+  run.options.trial_limit = 2;
+  EXPECT_FALSE(run.Hold().ok());
+  run.StripToRelease();
+  EXPECT_EQ(run.Ask().best.provenance(), v1::PROVENANCE_TUNED);
+  EXPECT_FALSE(run.Check(std::cref(run)).ok());
+  EXPECT_THAT(run.Ask().failure.message(), HasSubstr("its candidates disagree"));
+}
+
+TEST(Votes, ADefaultThatHasFailedHereDoesNotStandIn) {
+  Election run({kCrashes, 1});
+  EXPECT_TRUE(run.Ask().stand_in.has_value());
+  run.options.trial_limit = 0;
+  run.races = [](const Candidate&) -> absl::StatusOr<RaceOutcome> {
+    return absl::CancelledError();
+  };
+  EXPECT_FALSE(run.Check(std::cref(run)).ok());
+  EXPECT_FALSE(run.Ask().best.checked() || run.Ask().stand_in);
+}
+
+TEST(Votes, AreNotCountedOnceACandidateIsNamed) {
+  for (const auto& [text, named, winner] :
+       {std::tuple("default", 0U, "0"), {"WG=1", 1U, "2"}, {"fast, WG = 2", 2U, "2"}}) {
+    Election run({0, 1, 1});
+    Edits edits = kNoReference;
+    edits.emplace_back("[64, 32]", "'range(3)'");
+    Bundle bundle = Edited(edits);
+    bundle.files[kNamedReferenceFile] = text;
+    run.study = Must(MakeStudy(bundle));
+    run.references = nullptr;
+    run.named = named;
+    EXPECT_EQ(run.study->reference_candidate().value().choice[0], named);
+    EXPECT_EQ(run.Elected(), winner);
+    EXPECT_EQ(run.Ask().best.reference(), v1::REFERENCE_KIND_NAMED_CANDIDATE);
+  }
+}
+
+}  // namespace
+}  // namespace hone
