@@ -8,19 +8,19 @@
 
 #include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
-#include "daemon/fleet/fleet.h"
+#include "core/base/durations.h"
 #include "core/base/log.h"
+#include "core/base/periodic.h"
+#include "core/base/status.h"
+#include "core/base/text.h"
+#include "daemon/fleet/fleet.h"
 #include "daemon/pool/driver_cache.h"
+#include "daemon/pool/worker_device_provider.h"
 #include "daemon/pool/worker_setup.h"
-#include "daemon/pool/worker_station.h"
 #include "daemon/service/janitor.h"
 #include "daemon/service/metrics.h"
 #include "daemon/service/server.h"
-#include "core/base/periodic.h"
-#include "core/base/status.h"
 #include "daemon/store/trial_tally.h"
-#include "core/base/durations.h"
-#include "core/base/text.h"
 
 namespace hone {
 namespace {
@@ -107,16 +107,16 @@ absl::Status RunDaemon(const Settings& settings, const std::function<void()>& aw
   const Resolver resolver{catalog, devices};
 
   Clients clients;
-  const auto make_station = [&](const v1::Device& device) {
+  const auto make_provider = [&](const v1::Device& device) {
     TrimDriverCache(home.cache(), settings.build_cache_mib << 20);
-    return std::make_unique<WorkerStation>(
+    return std::make_unique<WorkerDeviceProvider>(
         workers, device, settings.builders > 0 ? settings.builders : BuilderCount(device), clients);
   };
   JobStore jobs(*database);
   ExplanationStore explanations(*database);
   SchedulerSetup setup{
       .find_study = [&](const v1::StudySelector& study) { return resolver.Find(study); },
-      .make_station = make_station,
+      .make_provider = make_provider,
       .background_share = settings.background_percent / 100,
       .idle_time = absl::Seconds(settings.idle_seconds)};
   if (fleet) setup.join_peers = [&](const Study& study) { return fleet->Join(study); };
@@ -138,14 +138,14 @@ absl::Status RunDaemon(const Settings& settings, const std::function<void()>& aw
   Shipping shipping(resolver, *database, results, scheduler, home.path());
   Profiler profiler(resolver, results, explanations, scheduler);
   Refusals refusals;
-  Monitor monitor{.database_file = home.database(),
-                  .database = *database,
-                  .devices = devices,
-                  .scheduler = scheduler,
-                  .explanations = explanations,
-                  .queries = queries.tally(),
-                  .refusals = refusals,
-                  .worker_restarts = *workers.restart_count};
+  StatusReporter monitor{.database_file = home.database(),
+                         .database = *database,
+                         .devices = devices,
+                         .scheduler = scheduler,
+                         .explanations = explanations,
+                         .queries = queries.tally(),
+                         .refusals = refusals,
+                         .worker_restarts = *workers.restart_count};
   if (fleet) monitor.fleet_status = [&] { return fleet->Status(); };
   std::unique_ptr<MetricsServer> metrics;
   if (!settings.metrics.empty()) {
@@ -163,7 +163,7 @@ absl::Status RunDaemon(const Settings& settings, const std::function<void()>& aw
   }
   Doctor doctor(settings, workers, devices, home.path(),
                 doors.tls ? doors.tls->expiry : absl::InfiniteFuture(), stopping.get_token());
-  const Calls calls{
+  const ServiceParts calls{
       handlers, queries, shipping, profiler, monitor, doctor, [] { kill(getpid(), SIGTERM); }};
   HONE_ASSIGN_OR_RETURN(const std::unique_ptr<Server> server,
                         Server::Start(std::move(doors), refusals, calls));

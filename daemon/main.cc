@@ -10,8 +10,8 @@
 
 #include "absl/synchronization/mutex.h"
 #include "core/base/descriptor.h"
-#include "daemon/daemon.h"
 #include "core/base/log.h"
+#include "daemon/daemon.h"
 
 namespace hone {
 namespace {
@@ -21,7 +21,7 @@ sigset_t SetUpProcess() {
   // Debian's Abseil looks for deadlocks on each of gRPC's locks, which slows every call.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   umask(S_IRWXG | S_IRWXO);          // The state is for its owner only.
-  prctl(PR_SET_CHILD_SUBREAPER, 1);  // See Doorman.
+  prctl(PR_SET_CHILD_SUBREAPER, 1);  // See ConnectionFilter.
   if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);

@@ -8,8 +8,8 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_replace.h"
-#include "core/expr/value.h"
 #include "core/base/status.h"
+#include "core/expr/value.h"
 
 namespace hone::capture {
 namespace {

@@ -4,11 +4,11 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
-#include "core/base/status.h"
-#include "core/workload/build_options.h"
 #include "core/base/digest.h"
-#include "core/workload/source.h"
+#include "core/base/status.h"
 #include "core/base/text.h"
+#include "core/workload/build_options.h"
+#include "core/workload/source.h"
 #include "core/workload/workload.h"
 
 namespace hone::capture {

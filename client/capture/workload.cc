@@ -5,12 +5,12 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "client/capture/arguments.h"
+#include "core/base/status.h"
+#include "core/base/text.h"
 #include "core/exchange/toml_string.h"
 #include "core/expr/lexer.h"
 #include "core/expr/value.h"
-#include "core/base/status.h"
 #include "core/workload/npy.h"
-#include "core/base/text.h"
 
 namespace hone::capture {
 namespace {

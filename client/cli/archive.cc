@@ -22,7 +22,7 @@ absl::Status ExportTo(const Arguments& arguments, std::ostream& out, bool& holds
   request.set_prefix(ValidUtf8(arguments.prefix));
   for (const std::string& workload : arguments.workloads) {
     HONE_ASSIGN_OR_RETURN(const Target target,
-                          Aim({.workload = workload, .dialect = arguments.dialect}));
+                          ResolveTarget({.workload = workload, .dialect = arguments.dialect}));
     request.add_workloads(target.study.workload());
   }
   HONE_ASSIGN_OR_RETURN(const rpc::Client client, Connect());

@@ -9,9 +9,9 @@
 #include "client/cli/target.h"
 #include "client/supervisor/ledger.h"
 #include "core/base/status.h"
+#include "core/base/text.h"
 #include "core/workload/describe.h"
 #include "core/workload/manifest.h"
-#include "core/base/text.h"
 
 namespace hone::cli {
 namespace {
@@ -42,7 +42,7 @@ absl::StatusOr<v1::CheckWorkloadResponse> CheckNamed(const Arguments& arguments,
 }  // namespace
 
 absl::Status Best(const Arguments& arguments) {
-  HONE_ASSIGN_OR_RETURN(const Target target, Aim(arguments));
+  HONE_ASSIGN_OR_RETURN(const Target target, ResolveTarget(arguments));
   v1::GetBestRequest request;
   *request.mutable_study() = target.study;
   request.set_no_tune(arguments.no_tune);
@@ -61,7 +61,7 @@ absl::Status Best(const Arguments& arguments) {
 }
 
 absl::Status Pin(const Arguments& arguments) {
-  HONE_ASSIGN_OR_RETURN(const Target target, Aim(arguments));
+  HONE_ASSIGN_OR_RETURN(const Target target, ResolveTarget(arguments));
   HONE_ASSIGN_OR_RETURN(const v1::PinResponse response,
                         target.client.Pin(target.study, arguments.trial));
   PrintNotices(response.notices());
@@ -69,14 +69,14 @@ absl::Status Pin(const Arguments& arguments) {
 }
 
 absl::Status Unpin(const Arguments& arguments) {
-  HONE_ASSIGN_OR_RETURN(const Target target, Aim(arguments));
+  HONE_ASSIGN_OR_RETURN(const Target target, ResolveTarget(arguments));
   HONE_ASSIGN_OR_RETURN(const v1::UnpinResponse response, target.client.Unpin(target.study));
   PrintNotices(response.notices());
   return arguments.json ? PrintJson(response) : Print(BestText(response.study(), response.best()));
 }
 
 absl::Status Profile(const Arguments& arguments) {
-  HONE_ASSIGN_OR_RETURN(const Target target, Aim(arguments));
+  HONE_ASSIGN_OR_RETURN(const Target target, ResolveTarget(arguments));
   v1::GetProfileRequest request;
   *request.mutable_study() = target.study;
   if (arguments.trial) request.set_trial_id(*arguments.trial);
@@ -88,7 +88,7 @@ absl::Status Profile(const Arguments& arguments) {
 }
 
 absl::Status History(const Arguments& arguments) {
-  HONE_ASSIGN_OR_RETURN(const Target target, Aim(arguments));
+  HONE_ASSIGN_OR_RETURN(const Target target, ResolveTarget(arguments));
   HONE_ASSIGN_OR_RETURN(const v1::ListPromotionsResponse response,
                         target.client.ListPromotions(target.study));
   PrintNotices(response.notices());
@@ -119,7 +119,7 @@ absl::Status Cancel(const Arguments& arguments) {
 }
 
 absl::Status Trials(const Arguments& arguments) {
-  HONE_ASSIGN_OR_RETURN(const Target target, Aim(arguments));
+  HONE_ASSIGN_OR_RETURN(const Target target, ResolveTarget(arguments));
   HONE_ASSIGN_OR_RETURN(const v1::ListTrialsResponse response,
                         target.client.ListTrials(target.study));
   PrintNotices(response.notices());

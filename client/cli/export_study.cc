@@ -36,7 +36,7 @@ absl::Status ExportStudy(const Arguments& arguments, StudyFormat format) {
   if (arguments.file == "-" && arguments.json) return Invalid("with --json, name a file to write");
   Arguments selection = arguments;
   selection.workload = arguments.workloads[0];
-  HONE_ASSIGN_OR_RETURN(const Target target, Aim(selection));
+  HONE_ASSIGN_OR_RETURN(const Target target, ResolveTarget(selection));
   HONE_ASSIGN_OR_RETURN(v1::ListTrialsResponse study, target.client.ListTrials(target.study));
   PrintNotices(study.notices());
   DropUntimed(study);

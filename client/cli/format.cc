@@ -6,8 +6,8 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "core/workload/describe.h"
 #include "core/base/durations.h"
+#include "core/workload/describe.h"
 
 namespace hone::cli {
 namespace {

@@ -4,9 +4,9 @@
 #include "client/cli/commands.h"
 #include "client/cli/output.h"
 #include "client/cli/whole_file.h"
-#include "core/expr/lexer.h"
 #include "core/base/home.h"
 #include "core/base/status.h"
+#include "core/expr/lexer.h"
 #include "core/workload/describe.h"
 #include "core/workload/manifest.h"
 

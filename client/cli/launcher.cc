@@ -12,7 +12,7 @@
 #include <nlohmann/json.hpp>
 
 #include "absl/time/clock.h"
-#include "client/layer/session.h"
+#include "client/layer/layer_session.h"
 #include "core/base/spawn_setup.h"
 #include "core/base/status.h"
 

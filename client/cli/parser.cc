@@ -74,8 +74,7 @@ void Parser::AddSearchOptions(CLI::App& sub) {
 
 int Parser::Run(int argc, char** argv) {
   if (argc > 1 && argv[1][0] != '-' && std::ranges::count(names_, argv[1]) == 0) {
-    PrintNotice(
-        absl::StrCat("unknown command \"", argv[1], "\"", Suggestion(argv[1], names_)));
+    PrintNotice(absl::StrCat("unknown command \"", argv[1], "\"", Suggestion(argv[1], names_)));
     return kExitBadInput;
   }
   try {

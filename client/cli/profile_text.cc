@@ -7,8 +7,8 @@
 #include "absl/strings/str_replace.h"
 #include "client/cli/format.h"
 #include "client/cli/result_text.h"
-#include "core/workload/describe.h"
 #include "core/base/durations.h"
+#include "core/workload/describe.h"
 
 namespace hone::cli {
 namespace {

@@ -10,8 +10,8 @@
 #include "absl/strings/str_format.h"
 #include "client/cli/format.h"
 #include "client/cli/output.h"
-#include "core/workload/describe.h"
 #include "core/base/durations.h"
+#include "core/workload/describe.h"
 
 namespace hone::cli {
 namespace {

@@ -4,8 +4,8 @@
 #include "client/cli/exchange.h"
 #include "client/cli/listings.h"
 #include "client/cli/output.h"
-#include "core/search/recorded_history.h"
 #include "core/base/status.h"
+#include "core/search/recorded_history.h"
 #include "core/workload/files.h"
 
 namespace hone::cli {

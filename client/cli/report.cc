@@ -9,8 +9,8 @@
 #include "client/cli/target.h"
 #include "client/cli/whole_file.h"
 #include "client/report/page.h"
-#include "core/base/status.h"
 #include "core/base/durations.h"
+#include "core/base/status.h"
 
 namespace hone::cli {
 namespace {
@@ -66,7 +66,7 @@ std::string ReportFileName(std::string workload) {
 }  // namespace
 
 absl::Status Report(const Arguments& arguments) {
-  HONE_ASSIGN_OR_RETURN(const Target target, Aim(arguments));
+  HONE_ASSIGN_OR_RETURN(const Target target, ResolveTarget(arguments));
   HONE_ASSIGN_OR_RETURN(v1::Report gathered, GatherReport(target));
   PrintNotices(gathered.profile().notices());
   if (arguments.json) return PrintJson(gathered);

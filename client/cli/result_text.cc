@@ -7,8 +7,8 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "client/cli/format.h"
-#include "core/workload/describe.h"
 #include "core/base/durations.h"
+#include "core/workload/describe.h"
 
 namespace hone::cli {
 namespace {

@@ -6,11 +6,11 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
+#include "core/base/durations.h"
+#include "core/base/status.h"
 #include "core/search/csv.h"
 #include "core/search/recorded_rows.h"
-#include "core/base/status.h"
 #include "core/workload/describe.h"
-#include "core/base/durations.h"
 
 namespace hone::cli {
 namespace {

@@ -4,9 +4,9 @@
 #include "absl/strings/str_split.h"
 #include "client/cli/launcher.h"
 #include "core/base/status.h"
+#include "core/base/text.h"
 #include "core/workload/manifest.h"
 #include "core/workload/t1_reader.h"
-#include "core/base/text.h"
 
 namespace hone::cli {
 
@@ -35,7 +35,7 @@ absl::StatusOr<Files> OpenManifest(const Arguments& arguments) {
   return files;
 }
 
-absl::StatusOr<Target> Aim(const Arguments& arguments, rpc::Naming naming) {
+absl::StatusOr<Target> ResolveTarget(const Arguments& arguments, rpc::Naming naming) {
   HONE_ASSIGN_OR_RETURN(const Sizes sizes, ParseSizes(arguments.sizes));
   v1::StudySelector study;
   study.set_workload(ValidUtf8(arguments.workload));

@@ -24,7 +24,8 @@ struct Target {
 };
 
 // Gives the daemon the workload if it is given by its path. A bad manifest starts no daemon.
-absl::StatusOr<Target> Aim(const Arguments& arguments, rpc::Naming naming = rpc::Naming::kKeep);
+absl::StatusOr<Target> ResolveTarget(const Arguments& arguments,
+                                     rpc::Naming naming = rpc::Naming::kKeep);
 
 }  // namespace hone::cli
 

@@ -13,10 +13,10 @@
 #include "client/cli/progress.h"
 #include "client/cli/result_text.h"
 #include "client/cli/target.h"
-#include "core/search/recorded_history.h"
-#include "core/base/status.h"
 #include "core/base/durations.h"
+#include "core/base/status.h"
 #include "core/base/text.h"
+#include "core/search/recorded_history.h"
 
 namespace hone::cli {
 namespace {
@@ -127,7 +127,7 @@ absl::Status Tune(const Arguments& arguments) {
   request.set_reference(ValidUtf8(arguments.reference.value_or("")));
   HONE_ASSIGN_OR_RETURN(*request.mutable_options(), ParseOptions(arguments));
   HONE_ASSIGN_OR_RETURN(const std::vector<Sizes> sweep, ParseSweep(arguments));
-  HONE_ASSIGN_OR_RETURN(const Target target, Aim(arguments, rpc::Naming::kReplace));
+  HONE_ASSIGN_OR_RETURN(const Target target, ResolveTarget(arguments, rpc::Naming::kReplace));
   *request.mutable_study() = target.study;
   if (!arguments.detach) std::ignore = std::signal(SIGINT, OnInterrupt);
 

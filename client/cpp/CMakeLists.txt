@@ -1,6 +1,6 @@
 # The target "hone" is the command line.
 add_library(libhone SHARED
-  bindings.cc client.cc engine.cc executable.cc explanation.cc lanes.cc link.cc programs.cc refresher.cc
+  bindings.cc client.cc engine.cc executable.cc explanation.cc lanes.cc daemon_link.cc programs.cc refresher.cc
   served_study.cc starter.cc study_cache.cc)
 add_library(Hone::hone ALIAS libhone)
 target_include_directories(libhone PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>

@@ -43,7 +43,7 @@ class Engine {
   const cl_context context_;
   const cl::Device device_;
   const pid_t process_ = getpid();
-  Link link_;
+  DaemonLink link_;
   Programs programs_;
   Lanes lanes_;
   std::mutex pipeline_mutex_;

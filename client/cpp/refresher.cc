@@ -37,7 +37,8 @@ void StopAll() {
 
 }  // namespace
 
-Refresher::Refresher(StudyCache& studies, Link& link, Programs& programs, bool allow_unchecked)
+Refresher::Refresher(StudyCache& studies, DaemonLink& link, Programs& programs,
+                     bool allow_unchecked)
     : studies_(studies), link_(link), programs_(programs), allow_unchecked_(allow_unchecked) {}
 
 Refresher::~Refresher() {

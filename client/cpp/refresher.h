@@ -7,7 +7,7 @@
 #include <mutex>
 #include <thread>
 
-#include "client/cpp/link.h"
+#include "client/cpp/daemon_link.h"
 #include "client/cpp/programs.h"
 #include "client/cpp/study_cache.h"
 
@@ -19,7 +19,7 @@ namespace hone::library {
 class Refresher {
  public:
   // The three must outlive it.
-  Refresher(StudyCache& studies, Link& link, Programs& programs, bool allow_unchecked);
+  Refresher(StudyCache& studies, DaemonLink& link, Programs& programs, bool allow_unchecked);
   ~Refresher();
 
   // Starts the thread unless it has been started. exit() stops it too.
@@ -33,7 +33,7 @@ class Refresher {
   void Refresh(ServedStudy& study);
 
   StudyCache& studies_;
-  Link& link_;
+  DaemonLink& link_;
   Programs& programs_;
   const bool allow_unchecked_;
   std::chrono::steady_clock::time_point last_heartbeat_;

@@ -1,5 +1,5 @@
 # What the layer and `hone` share, and what needs no OpenCL.
-hone_library(session SOURCES backlog.cc options.cc records.cc session.cc sources.cc teeth.cc)
+hone_library(session SOURCES backlog.cc options.cc records.cc layer_session.cc sources.cc teeth.cc)
 
 # The layer runs inside other people's programs. It exports only its entry points, and needs only the
 # C library, so that it cannot clash with what they bring. It is never unloaded, since a driver may

@@ -9,7 +9,7 @@
 
 #include <type_traits>
 
-#include "client/layer/calls.h"
+#include "client/layer/driver_calls.h"
 
 namespace hone::layer {
 namespace {
@@ -19,12 +19,12 @@ void Find(void* library, const char* name, Function*& function) {
   function = reinterpret_cast<Function*>(dlsym(library, name));
 }
 
-Calls Assemble() {
+DriverCalls Assemble() {
   void* const loader = dlopen(kHostLoaderName, RTLD_LAZY | RTLD_NOLOAD);
   cl_icd_dispatch below{};
 #define HONE_FIND(name) Find(loader, #name, below.name);
   HONE_FOR_EACH_CALL(HONE_FIND)
-  Calls calls;
+  DriverCalls calls;
   CopyCalls(below, calls);
 
   // It cannot be found once `hone` has ended.
@@ -38,8 +38,8 @@ Calls Assemble() {
   return calls;
 }
 
-const Calls& LayeredCalls() {
-  static const Calls calls = Assemble();
+const DriverCalls& LayeredCalls() {
+  static const DriverCalls calls = Assemble();
   return calls;
 }
 
@@ -49,17 +49,17 @@ const Calls& LayeredCalls() {
 // Exports a call under its own name. A template's friend is the one kind of plain function whose
 // parameters can be deduced, and the compiler emits it only if something uses it.
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define HONE_EXPORT(name)                                                             \
-  std::remove_pointer_t<decltype(hone::layer::Calls::name)> name##Layered asm(#name); \
-  template <typename Function>                                                        \
-  struct name##Definition;                                                            \
-  template <typename Result, typename... Parameters>                                  \
-  struct name##Definition<Result(Parameters...)> {                                    \
-    [[gnu::used]] friend Result name##Layered(Parameters... arguments) {              \
-      return hone::layer::LayeredCalls().name(arguments...);                          \
-    }                                                                                 \
-  };                                                                                  \
-  template struct name##Definition<decltype(name##Layered)>;                          \
+#define HONE_EXPORT(name)                                                                   \
+  std::remove_pointer_t<decltype(hone::layer::DriverCalls::name)> name##Layered asm(#name); \
+  template <typename Function>                                                              \
+  struct name##Definition;                                                                  \
+  template <typename Result, typename... Parameters>                                        \
+  struct name##Definition<Result(Parameters...)> {                                          \
+    [[gnu::used]] friend Result name##Layered(Parameters... arguments) {                    \
+      return hone::layer::LayeredCalls().name(arguments...);                                \
+    }                                                                                       \
+  };                                                                                        \
+  template struct name##Definition<decltype(name##Layered)>;                                \
   [[gnu::used]] static constexpr auto* name##Use = name##Layered;
 // NOLINTEND(bugprone-macro-parentheses)
 HONE_FOR_EACH_CALL(HONE_EXPORT)

@@ -9,15 +9,15 @@
 #include <string>
 #include <type_traits>
 
-#include "client/layer/calls.h"
-#include "client/layer/session.h"
+#include "client/layer/driver_calls.h"
+#include "client/layer/layer_session.h"
 
 namespace hone::layer {
 
 // Both are set before any hook runs. Like all the layer's state they are never destroyed, since a
 // program may call OpenCL until its last moment.
-inline Calls driver;
-inline const Session* session = nullptr;
+inline DriverCalls driver;
+inline const LayerSession* session = nullptr;
 
 inline bool Recording() { return session->board().mode == Mode::kRecord; }
 

@@ -27,7 +27,7 @@ cl_int Reply(const void* data, size_t size_bytes, size_t room, void* value, size
 void Install(cl_uint entry_count, const cl_icd_dispatch& below, const void* loader_code) {
   const char* const folder = secure_getenv(kSessionVariable);
   if (folder == nullptr) return;
-  session = Session::Join(folder).release();
+  session = LayerSession::Join(folder).release();
   if (session == nullptr) return;
   // A program may unload the loader and load it again, but `driver` points into this one.
   if (Dl_info loader{}; dladdr(loader_code, &loader) != 0) {
@@ -36,7 +36,7 @@ void Install(cl_uint entry_count, const cl_icd_dispatch& below, const void* load
   cl_icd_dispatch whole{};
   std::memcpy(&whole, &below, std::min(entry_count, kEntryCount) * sizeof(void*));
   CopyCalls(whole, driver);
-  Calls hooks;
+  DriverCalls hooks;
   HookKernels(hooks);
   HookQueues(hooks);
   HookLaunches(hooks);

@@ -172,7 +172,7 @@ KernelRecord DescribeKernel(cl_kernel kernel, const KernelState& state, cl_devic
   return record;
 }
 
-void HookKernels(Calls& hooks) {
+void HookKernels(DriverCalls& hooks) {
   hooks.clBuildProgram = BuildProgram;
   hooks.clLinkProgram = LinkProgram;
   hooks.clReleaseProgram = ReleaseProgram;

@@ -48,7 +48,7 @@ uint64_t KernelId(cl_kernel kernel, KernelState& state, cl_device_id device);
 
 KernelRecord DescribeKernel(cl_kernel kernel, const KernelState& state, cl_device_id device);
 
-void HookKernels(Calls& hooks);
+void HookKernels(DriverCalls& hooks);
 
 }  // namespace hone::layer
 

@@ -116,7 +116,7 @@ cl_int EnqueueTask(cl_command_queue queue, cl_kernel kernel, cl_uint count, cons
 
 }  // namespace
 
-void HookLaunches(Calls& hooks) {
+void HookLaunches(DriverCalls& hooks) {
   hooks.clEnqueueNDRangeKernel = EnqueueNdRangeKernel;
   hooks.clEnqueueTask = EnqueueTask;
 }

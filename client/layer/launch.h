@@ -7,7 +7,7 @@
 
 namespace hone::layer {
 
-void HookLaunches(Calls& hooks);
+void HookLaunches(DriverCalls& hooks);
 
 }  // namespace hone::layer
 

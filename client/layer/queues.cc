@@ -116,7 +116,7 @@ cl_device_id DeviceOf(cl_command_queue queue) {
   return Info<cl_device_id>(driver.clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE);
 }
 
-void HookQueues(Calls& hooks) {
+void HookQueues(DriverCalls& hooks) {
   hooks.clCreateCommandQueue = CreateQueue;
   hooks.clCreateCommandQueueWithProperties = CreateQueueWithProperties;
   if (!Recording()) return;

@@ -10,7 +10,7 @@ namespace hone::layer {
 // Null for what is no queue.
 cl_device_id DeviceOf(cl_command_queue queue);
 
-void HookQueues(Calls& hooks);
+void HookQueues(DriverCalls& hooks);
 
 }  // namespace hone::layer
 

@@ -5,8 +5,8 @@
 #include <optional>
 #include <string_view>
 
+#include "client/layer/layer_session.h"
 #include "client/layer/options.h"
-#include "client/layer/session.h"
 
 namespace hone::layer {
 namespace {

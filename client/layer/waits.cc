@@ -77,7 +77,7 @@ Result Transfer(cl_command_queue queue, Parameters... parameters) {
 }
 
 template <auto kEntry, int kBlocking>
-void HookTransfer(Calls& hooks) {
+void HookTransfer(DriverCalls& hooks) {
   hooks.*kEntry = Transfer<kEntry, kBlocking>;
 }
 
@@ -95,24 +95,24 @@ void CatchUp(MayBlock may_block) {
   });
 }
 
-void HookWaits(Calls& hooks) {
+void HookWaits(DriverCalls& hooks) {
   TheBacklog();  // Made now, while a lack of memory cannot reach the program.
   hooks.clFinish = Finish;
   hooks.clWaitForEvents = WaitForEvents;
   hooks.clGetEventInfo = GetEventInfo;
   hooks.clReleaseCommandQueue = ReleaseQueue;
-  HookTransfer<&Calls::clEnqueueReadBuffer, 2>(hooks);
-  HookTransfer<&Calls::clEnqueueWriteBuffer, 2>(hooks);
-  HookTransfer<&Calls::clEnqueueReadBufferRect, 2>(hooks);
-  HookTransfer<&Calls::clEnqueueWriteBufferRect, 2>(hooks);
-  HookTransfer<&Calls::clEnqueueReadImage, 2>(hooks);
-  HookTransfer<&Calls::clEnqueueWriteImage, 2>(hooks);
-  HookTransfer<&Calls::clEnqueueMapBuffer, 2>(hooks);
-  HookTransfer<&Calls::clEnqueueMapImage, 2>(hooks);
-  HookTransfer<&Calls::clEnqueueUnmapMemObject, kNeverBlocks>(hooks);
-  HookTransfer<&Calls::clEnqueueSVMMemcpy, 1>(hooks);
-  HookTransfer<&Calls::clEnqueueSVMMap, 1>(hooks);
-  HookTransfer<&Calls::clEnqueueSVMUnmap, kNeverBlocks>(hooks);
+  HookTransfer<&DriverCalls::clEnqueueReadBuffer, 2>(hooks);
+  HookTransfer<&DriverCalls::clEnqueueWriteBuffer, 2>(hooks);
+  HookTransfer<&DriverCalls::clEnqueueReadBufferRect, 2>(hooks);
+  HookTransfer<&DriverCalls::clEnqueueWriteBufferRect, 2>(hooks);
+  HookTransfer<&DriverCalls::clEnqueueReadImage, 2>(hooks);
+  HookTransfer<&DriverCalls::clEnqueueWriteImage, 2>(hooks);
+  HookTransfer<&DriverCalls::clEnqueueMapBuffer, 2>(hooks);
+  HookTransfer<&DriverCalls::clEnqueueMapImage, 2>(hooks);
+  HookTransfer<&DriverCalls::clEnqueueUnmapMemObject, kNeverBlocks>(hooks);
+  HookTransfer<&DriverCalls::clEnqueueSVMMemcpy, 1>(hooks);
+  HookTransfer<&DriverCalls::clEnqueueSVMMap, 1>(hooks);
+  HookTransfer<&DriverCalls::clEnqueueSVMUnmap, kNeverBlocks>(hooks);
 }
 
 }  // namespace hone::layer

@@ -13,7 +13,7 @@ Backlog& TheBacklog();
 // Counts the commands that have ended, and writes out the captures whose copies have.
 void CatchUp(MayBlock may_block);
 
-void HookWaits(Calls& hooks);
+void HookWaits(DriverCalls& hooks);
 
 }  // namespace hone::layer
 

@@ -9,8 +9,8 @@
 #include "absl/time/clock.h"
 #include "client/rpc/route.h"
 #include "core/base/status.h"
-#include "core/workload/t1_reader.h"
 #include "core/base/text.h"
+#include "core/workload/t1_reader.h"
 #include "hone/v1/service.grpc.pb.h"
 
 namespace hone::rpc {

@@ -18,7 +18,7 @@ constexpr int kSignalExitBase = 128;
 
 std::atomic<pid_t> child_pid = 0;
 std::atomic<bool> interrupted = false;
-std::atomic<const layer::Session*> session_to_ring = nullptr;
+std::atomic<const layer::LayerSession*> session_to_ring = nullptr;
 
 void OnSignal(int number, siginfo_t* info, void* /*context*/) {
   const int saved_errno = errno;
@@ -53,7 +53,7 @@ std::vector<char*> Pointers(std::vector<std::string>& texts) {
 }  // namespace
 
 absl::Status StartChild(std::vector<std::string> command, std::vector<std::string> environment,
-                        const layer::Session& session, bool stdout_to_stderr) {
+                        const layer::LayerSession& session, bool stdout_to_stderr) {
   sigset_t all;
   sigset_t before;
   sigfillset(&all);

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "client/layer/session.h"
+#include "client/layer/layer_session.h"
 
 namespace hone::supervisor {
 
@@ -16,7 +16,7 @@ namespace hone::supervisor {
 // on, signals that are sent to this process go to it, and its end rings the session's bell.
 // NOT_FOUND if there is no such program.
 absl::Status StartChild(std::vector<std::string> command, std::vector<std::string> environment,
-                        const layer::Session& session, bool stdout_to_stderr);
+                        const layer::LayerSession& session, bool stdout_to_stderr);
 
 // Replaces this process with the command, or returns with errno set.
 void BecomeCommand(std::vector<std::string> command);

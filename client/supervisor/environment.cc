@@ -69,7 +69,7 @@ std::string Joined(const std::string& first, const std::string& second) {
 
 }  // namespace
 
-absl::StatusOr<std::vector<std::string>> LayerEnvironment(const layer::Session& session) {
+absl::StatusOr<std::vector<std::string>> LayerEnvironment(const layer::LayerSession& session) {
   const fs::path libraries = ProgramFolder().parent_path() / "lib" / "hone";
   const std::string layer = libraries / layer::kLayerName;
   std::error_code error;

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <map>
 
-#include "core/base/status.h"
 #include "core/base/durations.h"
-#include "core/workload/manifest.h"
+#include "core/base/status.h"
 #include "core/base/text.h"
+#include "core/workload/manifest.h"
 
 namespace hone::supervisor {
 namespace {
@@ -70,7 +70,7 @@ void Recorder::Tend() {
                         stored_bytes < kFirstLaunchBudget * limit_bytes &&
                         std::ranges::none_of(wanted_, stands_for_it);
     if (wanted) wanted_.insert(site);
-    layer::Session::Answer(*site, wanted ? Stage::kWanted : Stage::kCounted);
+    layer::LayerSession::Answer(*site, wanted ? Stage::kWanted : Stage::kCounted);
   }
   if (supervisor_.wall_time() < next_ranking_ || stored_bytes >= kWholeBudget * limit_bytes) return;
   next_ranking_ = supervisor_.wall_time() + kRankingInterval;

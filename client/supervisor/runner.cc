@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/base/status.h"
 #include "core/base/durations.h"
+#include "core/base/status.h"
 #include "core/base/text.h"
 
 namespace hone::supervisor {
@@ -89,7 +89,7 @@ void Runner::Tend() {
     const int64_t bytes = subject.site->kept_bytes;
     capture_count_ += bytes > 0 ? 1 : 0;
     captured_bytes_ += bytes;
-    liaison_.Add(subject);
+    daemon_sync_.Add(subject);
     return true;
   });
   LimitCaptures();
@@ -100,14 +100,14 @@ void Runner::Greet(layer::Site& site) {
   if (const absl::Status status = MayTune(*subject.kernel, site.shape); !status.ok()) {
     subject.detail = std::string(status.message());
     left_alone_.push_back(std::move(subject));
-    return layer::Session::Answer(site, Stage::kCounted);
+    return layer::LayerSession::Answer(site, Stage::kCounted);
   }
   subject.name = subject.kernel->WorkloadName(site.shape);
   subject.entry = ledger_.Find(subject.name);
   if (!subject.registered()) {
     watched_.push_back(subject);
-    if (CapturedEnough()) return layer::Session::Answer(site, Stage::kCounted);
-    return layer::Session::Answer(site, subject.entry ? Stage::kWanted : Stage::kWatched);
+    if (CapturedEnough()) return layer::LayerSession::Answer(site, Stage::kCounted);
+    return layer::LayerSession::Answer(site, subject.entry ? Stage::kWanted : Stage::kWatched);
   }
   subject.Apply();
   const bool has_winner = subject.entry->state != v1::LAUNCH_STATE_TUNING;
@@ -119,7 +119,7 @@ void Runner::Greet(layer::Site& site) {
   deadlines_.emplace_back(subject, supervisor_.wall_time() +
                                        (has_winner ? kPatienceWithWinner : kPatienceWithoutWinner));
   if (daemon_is_slow_) subject.Release();
-  liaison_.Add(std::move(subject));
+  daemon_sync_.Add(std::move(subject));
 }
 
 bool Runner::CapturedEnough() const {
@@ -144,8 +144,8 @@ void Runner::LimitCaptures() {
 
 v1::RunReport Runner::Finish() {
   std::vector<Subject> subjects =
-      liaison_.Finish(kLeastHandOverTime + absl::Seconds(static_cast<double>(captured_bytes_) /
-                                                         kHandOverBytesPerSecond));
+      daemon_sync_.Finish(kLeastHandOverTime + absl::Seconds(static_cast<double>(captured_bytes_) /
+                                                             kHandOverBytesPerSecond));
   for (Subject& subject : subjects) {
     if (subject.site->stage == Stage::kCaptured) subject.detail = "the daemon did not answer";
   }

@@ -4,19 +4,19 @@
 #include <utility>
 #include <vector>
 
-#include "client/supervisor/liaison.h"
+#include "client/supervisor/daemon_sync.h"
 
 namespace hone::supervisor {
 
-// `hone run`: decides which launches may be tuned, and says what that gained. Like its Liaison, it
-// must never be destroyed.
+// `hone run`: decides which launches may be tuned, and says what that gained. Like its DaemonSync,
+// it must never be destroyed.
 class Runner {
  public:
-  Runner(Supervisor& supervisor, Home home, Liaison::Connect connect)
+  Runner(Supervisor& supervisor, Home home, DaemonSync::Connect connect)
       : supervisor_(supervisor),
         home_(std::move(home)),
         ledger_(home_.path()),
-        liaison_(supervisor, home_, ledger_, std::move(connect)) {}
+        daemon_sync_(supervisor, home_, ledger_, std::move(connect)) {}
 
   void Tend();
   // Once the command has ended.
@@ -30,7 +30,7 @@ class Runner {
   Supervisor& supervisor_;
   const Home home_;
   const Ledger ledger_;
-  Liaison liaison_;
+  DaemonSync daemon_sync_;
   size_t greeted_count_ = 0;
   std::vector<Subject> left_alone_;
   std::vector<Subject> watched_;                               // Until they are captured.

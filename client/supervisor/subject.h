@@ -5,7 +5,7 @@
 #include <string>
 
 #include "client/capture/kernel.h"
-#include "client/layer/session.h"
+#include "client/layer/layer_session.h"
 #include "client/supervisor/ledger.h"
 
 namespace hone::supervisor {
@@ -24,7 +24,7 @@ struct Subject {
   // Lets the first launch of a registered subject go. It is captured if its stored data is poor.
   void Release() const {
     const bool wanted = may_capture && entry && entry->wants_better_data();
-    layer::Session::Answer(*site, wanted ? layer::Stage::kWanted : layer::Stage::kCounted);
+    layer::LayerSession::Answer(*site, wanted ? layer::Stage::kWanted : layer::Stage::kCounted);
   }
 
   layer::Site* site;

@@ -34,14 +34,14 @@ absl::StatusOr<std::unique_ptr<Supervisor>> Supervisor::Create(layer::Mode mode,
   std::error_code error;
   for (const std::filesystem::path& other : std::filesystem::directory_iterator(place, error)) {
     if (other.filename().string().starts_with(kFolderPrefix) &&
-        layer::Session::IsAbandoned(other)) {
+        layer::LayerSession::IsAbandoned(other)) {
       std::filesystem::remove_all(other, error);
     }
   }
   std::string folder =
       std::filesystem::absolute(place, error) / absl::StrCat(kFolderPrefix, "XXXXXX");
   const bool made = mkdtemp(folder.data()) != nullptr;
-  auto session = made ? layer::Session::Host(folder, mode, capture_limit_bytes) : nullptr;
+  auto session = made ? layer::LayerSession::Host(folder, mode, capture_limit_bytes) : nullptr;
   if (session == nullptr) {
     const std::string cause = std::generic_category().message(errno);
     if (made) std::filesystem::remove_all(folder, error);

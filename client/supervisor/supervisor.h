@@ -11,7 +11,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "client/capture/kernel.h"
-#include "client/layer/session.h"
+#include "client/layer/layer_session.h"
 
 namespace hone::supervisor {
 
@@ -39,7 +39,7 @@ class Supervisor {
   void Discard(const layer::Site& site) const;
   absl::StatusOr<Bundle> TakeWorkload(const layer::Site& site, const capture::Kernel& kernel) const;
 
-  const layer::Session& session() const { return *session_; }
+  const layer::LayerSession& session() const { return *session_; }
   absl::Duration wall_time() const { return wall_time_; }
   const std::vector<std::string>& notices() const { return notices_; }
 
@@ -47,12 +47,13 @@ class Supervisor {
   void RemoveFolder() const;
 
  private:
-  explicit Supervisor(std::unique_ptr<layer::Session> session) : session_(std::move(session)) {}
+  explicit Supervisor(std::unique_ptr<layer::LayerSession> session)
+      : session_(std::move(session)) {}
   void FindNewSites();
   void AddKernel(uint64_t id);
   layer::LaunchRecord ReadLaunch(const layer::Site& site) const;
 
-  std::unique_ptr<layer::Session> session_;
+  std::unique_ptr<layer::LayerSession> session_;
   std::vector<std::string> environment_;
   std::vector<std::string> notices_;
   std::vector<bool> found_ = std::vector<bool>(layer::Board::kSiteCount);

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
-#include "core/expr/numbers.h"
 #include "core/base/spelling.h"
+#include "core/expr/numbers.h"
 
 namespace hone {
 namespace {

@@ -6,10 +6,10 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "core/base/status.h"
 #include "core/exchange/t1_draft.h"
 #include "core/exchange/toml_string.h"
 #include "core/expr/lexer.h"
-#include "core/base/status.h"
 
 namespace hone {
 namespace t1 {

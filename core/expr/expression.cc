@@ -2,11 +2,11 @@
 
 #include <set>
 
+#include "core/base/status.h"
 #include "core/expr/evaluator.h"
 #include "core/expr/parser.h"
 #include "core/expr/tree.h"
 #include "core/expr/work_limit.h"
-#include "core/base/status.h"
 
 namespace hone::expr {
 

@@ -6,9 +6,9 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "core/base/spelling.h"
 #include "core/expr/numbers.h"
 #include "core/expr/random.h"
-#include "core/base/spelling.h"
 
 namespace hone::expr {
 namespace {

@@ -6,10 +6,10 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "core/base/spelling.h"
 #include "core/expr/expression.h"
 #include "core/expr/functions.h"
 #include "core/expr/lexer.h"
-#include "core/base/spelling.h"
 
 namespace hone::expr {
 namespace {

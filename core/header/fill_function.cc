@@ -6,9 +6,9 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "core/base/status.h"
 #include "core/header/c_names.h"
 #include "core/header/translator.h"
-#include "core/base/status.h"
 #include "core/workload/element.h"
 #include "core/workload/planner.h"
 

@@ -7,11 +7,11 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "core/base/status.h"
 #include "core/expr/lexer.h"
 #include "core/header/c_names.h"
 #include "core/header/definitions.h"
 #include "core/header/workload_section.h"
-#include "core/base/status.h"
 #include "hone/header/fixed_text.h"
 
 namespace hone {

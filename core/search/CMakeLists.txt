@@ -1,6 +1,6 @@
 hone_library(search
   SOURCES blind_searcher.cc covariance.cc csv.cc csv_checks.cc encoder.cc gaussian_process.cc
-          guide.cc history.cc kernel_fit.cc model_searcher.cc neighborhood.cc recorded_csv.cc recorded_history.cc
+          strategy_optimizer.cc history.cc kernel_fit.cc model_searcher.cc neighborhood.cc recorded_csv.cc recorded_history.cc
           recorded_rows.cc recorded_space.cc recorded_t4.cc replay.cc scores.cc searcher.cc
           shortlist.cc stopping_rule.cc trial_log.cc walk.cc
   USES hone_exchange hone_space absl::flat_hash_map absl::flat_hash_set absl::statusor absl::strings

@@ -10,8 +10,8 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_replace.h"
-#include "core/expr/value.h"
 #include "core/base/status.h"
+#include "core/expr/value.h"
 
 namespace hone {
 namespace {

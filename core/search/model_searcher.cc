@@ -9,11 +9,11 @@
 #include <vector>
 
 #include "core/search/encoder.h"
-#include "core/search/guide.h"
 #include "core/search/history.h"
 #include "core/search/scores.h"
 #include "core/search/searcher.h"
 #include "core/search/stopping_rule.h"
+#include "core/search/strategy_optimizer.h"
 #include "core/search/trial_log.h"
 #include "core/search/walk.h"
 #include "core/space/space.h"
@@ -111,11 +111,12 @@ ModelSearcher::Strategy* ModelSearcher::NextTurn() {
 }
 
 std::optional<Choice> ModelSearcher::Choose(Strategy& strategy) {
-  if (!strategy.guide) strategy.guide = std::make_unique<Guide>(strategy.space, history_, rng_());
+  if (!strategy.optimizer)
+    strategy.optimizer = std::make_unique<StrategyOptimizer>(strategy.space, history_, rng_());
   const bool check_model = strategy.stopping_rule.trials_without_gain() >= kTrialsBeforeDoubt &&
                            strategy.log.size() % kRandomPeriod == 0;
   std::optional<Choice> choice;
-  if (!check_model) choice = strategy.guide->Suggest(strategy.log);
+  if (!check_model) choice = strategy.optimizer->Suggest(strategy.log);
   if (choice && strategy.walk.Take(*choice)) return choice;
   return strategy.walk.NextAtRandom(rng_);
 }

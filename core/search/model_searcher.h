@@ -6,9 +6,9 @@
 #include <optional>
 #include <vector>
 
-#include "core/search/guide.h"
 #include "core/search/searcher.h"
 #include "core/search/stopping_rule.h"
+#include "core/search/strategy_optimizer.h"
 #include "core/search/trial_log.h"
 #include "core/search/walk.h"
 #include "core/space/space.h"
@@ -30,10 +30,10 @@ class ModelSearcher final : public Searcher {
  private:
   struct Strategy {
     Space space;
-    Walk walk;  // Supplies the random trials, and any that the guide cannot.
+    Walk walk;  // Supplies the random trials, and any that the optimizer cannot.
     StoppingRule stopping_rule;
     TrialLog log;
-    std::unique_ptr<Guide> guide;  // Made on the strategy's first turn.
+    std::unique_ptr<StrategyOptimizer> optimizer;  // Made on the strategy's first turn.
     std::optional<double> past_standing;
     double credit = 0;  // The turns that it is owed.
     bool exhausted = false;

@@ -19,10 +19,10 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
+#include "core/base/status.h"
 #include "core/search/csv.h"
 #include "core/search/csv_checks.h"
 #include "core/search/recorded_rows.h"
-#include "core/base/status.h"
 
 namespace hone {
 namespace {

@@ -5,8 +5,8 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
-#include "core/expr/value.h"
 #include "core/base/status.h"
+#include "core/expr/value.h"
 
 namespace hone {
 namespace {

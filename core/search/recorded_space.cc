@@ -14,13 +14,13 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "core/base/status.h"
 #include "core/exchange/unpack.h"
 #include "core/expr/value.h"
 #include "core/search/recorded_rows.h"
 #include "core/search/scores.h"
 #include "core/search/searcher.h"
 #include "core/space/space.h"
-#include "core/base/status.h"
 
 namespace hone {
 namespace {

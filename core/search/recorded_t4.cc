@@ -6,10 +6,10 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "core/base/status.h"
 #include "core/exchange/json.h"
 #include "core/search/csv.h"
 #include "core/search/recorded_rows.h"
-#include "core/base/status.h"
 
 namespace hone {
 namespace {

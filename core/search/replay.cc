@@ -7,10 +7,10 @@
 #include <utility>
 
 #include "absl/status/statusor.h"
+#include "core/base/status.h"
 #include "core/search/recorded_space.h"
 #include "core/search/searcher.h"
 #include "core/space/space.h"
-#include "core/base/status.h"
 
 namespace hone {
 

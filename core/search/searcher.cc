@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/base/status.h"
 #include "core/search/blind_searcher.h"
 #include "core/search/model_searcher.h"
 #include "core/space/space.h"
-#include "core/base/status.h"
 
 namespace hone {
 

@@ -4,8 +4,8 @@
 #include <numeric>
 #include <ranges>
 
-#include "core/space/part.h"
 #include "core/base/status.h"
+#include "core/space/part.h"
 
 namespace hone {
 

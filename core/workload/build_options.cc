@@ -8,8 +8,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
-#include "core/expr/lexer.h"
 #include "core/base/status.h"
+#include "core/expr/lexer.h"
 #include "core/workload/confinement.h"
 
 namespace hone {

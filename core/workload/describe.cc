@@ -4,8 +4,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "core/expr/work_limit.h"
 #include "core/base/status.h"
+#include "core/expr/work_limit.h"
 #include "core/workload/fill.h"
 
 namespace hone {

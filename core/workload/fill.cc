@@ -6,10 +6,10 @@
 #include <numeric>
 #include <vector>
 
+#include "core/base/status.h"
 #include "core/expr/block.h"
 #include "core/expr/numbers.h"
 #include "core/expr/work_limit.h"
-#include "core/base/status.h"
 
 namespace hone {
 namespace {

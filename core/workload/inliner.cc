@@ -8,9 +8,9 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "core/base/digest.h"
 #include "core/base/status.h"
 #include "core/workload/confinement.h"
-#include "core/base/digest.h"
 #include "core/workload/known_macros.h"
 #include "core/workload/source.h"
 #include "core/workload/source_file.h"

@@ -6,16 +6,16 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "core/base/spelling.h"
-#include "core/expr/work_limit.h"
-#include "core/base/status.h"
-#include "core/workload/bands_reader.h"
 #include "core/base/digest.h"
+#include "core/base/spelling.h"
+#include "core/base/status.h"
+#include "core/base/text.h"
+#include "core/expr/work_limit.h"
+#include "core/workload/bands_reader.h"
 #include "core/workload/named_reference.h"
 #include "core/workload/strategy_reader.h"
 #include "core/workload/t1_reader.h"
 #include "core/workload/table_reader.h"
-#include "core/base/text.h"
 
 namespace hone {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "absl/strings/str_join.h"
-#include "core/expr/numbers.h"
 #include "core/base/status.h"
+#include "core/expr/numbers.h"
 
 namespace hone {
 namespace {

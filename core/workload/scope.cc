@@ -4,8 +4,8 @@
 #include <array>
 #include <cmath>
 
-#include "core/expr/numbers.h"
 #include "core/base/status.h"
+#include "core/expr/numbers.h"
 
 namespace hone {
 namespace {

@@ -6,11 +6,11 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
-#include "core/expr/lexer.h"
+#include "core/base/digest.h"
 #include "core/base/spelling.h"
 #include "core/base/status.h"
+#include "core/expr/lexer.h"
 #include "core/workload/build_options.h"
-#include "core/base/digest.h"
 #include "core/workload/source.h"
 
 namespace hone {

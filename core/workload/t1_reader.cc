@@ -5,12 +5,12 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
+#include "core/base/status.h"
+#include "core/base/text.h"
 #include "core/exchange/unpack.h"
 #include "core/expr/tree.h"
-#include "core/base/status.h"
 #include "core/workload/fill.h"
 #include "core/workload/npy.h"
-#include "core/base/text.h"
 
 namespace hone {
 namespace {

@@ -4,10 +4,10 @@
 #include <optional>
 #include <vector>
 
-#include "daemon/access/gatekeeper.h"
-#include "daemon/access/listener.h"
 #include "core/base/home.h"
 #include "core/base/pem.h"
+#include "daemon/access/call_authorizer.h"
+#include "daemon/access/listener.h"
 #include "daemon/settings/settings.h"
 
 namespace hone {

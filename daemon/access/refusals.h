@@ -7,9 +7,9 @@
 #include <map>
 #include <string>
 
-#include "daemon/access/rate_limit.h"
 #include "core/base/log.h"
 #include "core/base/steady_clock.h"
+#include "daemon/access/rate_limit.h"
 
 namespace hone {
 

@@ -4,7 +4,7 @@ file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/hone/counter/shim_source.h
      CONTENT "inline constexpr const char* kShimSource = R\"cl(@shim_source@)cl\";\n")
 
 hone_program(hone-counter
-  SOURCES buffers.cc compiler.cc contents.cc effects.cc group.cc launch.cc main.cc monitor.cc
+  SOURCES buffers.cc compiler.cc contents.cc effects.cc group.cc launch.cc main.cc group_monitor.cc
           operations.cc places.cc preparation.cc propagation.cc races.cc sampling.cc simulation.cc
           sub_groups.cc tracker.cc
   USES hone_workload absl::flat_hash_map absl::inlined_vector

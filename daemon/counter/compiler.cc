@@ -14,9 +14,9 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
-#include "daemon/counter/preparation.h"
 #include "core/base/status.h"
 #include "core/workload/source.h"
+#include "daemon/counter/preparation.h"
 #include "hone/counter/shim_source.h"
 
 namespace hone::counter {

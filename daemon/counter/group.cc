@@ -37,7 +37,7 @@ void Group::Wave::Split(Lanes lanes, const llvm::Instruction* join) {
 }
 
 Group::Group(const oclgrind::KernelInvocation& launch, int64_t index, int wave_size,
-             const Operations& operations, SubGroup& current, Monitor& monitor)
+             const Operations& operations, SubGroup& current, GroupMonitor& monitor)
     : kernel_(*launch.getKernel()),
       group_(&launch, oclgrind::Size3(index, launch.getNumGroups()), launch.getLocalSize()),
       global_memory_(*launch.getContext()->getGlobalMemory()),
@@ -133,7 +133,7 @@ void Group::Execute(Wave& wave, const Operation& operation, Lanes lanes) {
 void Group::AnnounceAtomic(const oclgrind::WorkItem& item, const llvm::Instruction& call) {
   const llvm::Value* pointer = call.getOperand(0);
   const bool local = pointer->getType()->getPointerAddressSpace() == oclgrind::AddrSpaceLocal;
-  monitor_.Access(local ? *group_.getLocalMemory() : global_memory_, Monitor::Use::kAtomic,
+  monitor_.Access(local ? *group_.getLocalMemory() : global_memory_, GroupMonitor::Use::kAtomic,
                   item.getOperand(pointer).getPointer(), oclgrind::getTypeSize(call.getType()));
 }
 

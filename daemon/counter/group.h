@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/time/time.h"
-#include "daemon/counter/monitor.h"
+#include "daemon/counter/group_monitor.h"
 #include "daemon/counter/sub_groups.h"
 
 namespace hone::counter {
@@ -21,7 +21,7 @@ class Group {
  public:
   // The references must outlive it. `wave_size` is at most 64.
   Group(const oclgrind::KernelInvocation& launch, int64_t index, int wave_size,
-        const Operations& operations, SubGroup& current, Monitor& monitor);
+        const Operations& operations, SubGroup& current, GroupMonitor& monitor);
 
   // Whether it ended before the monitor stopped it, and before ProcessorTime() passed `deadline`.
   bool Run(absl::Duration deadline);
@@ -60,7 +60,7 @@ class Group {
   const int wave_size_;
   const Operations& operations_;
   SubGroup& current_;
-  Monitor& monitor_;
+  GroupMonitor& monitor_;
   std::vector<oclgrind::WorkItem*> items_;
   std::vector<Wave> waves_;
   const Operation* barrier_ = nullptr;  // The first that any lane waits at.

@@ -6,10 +6,10 @@
 #include <iostream>
 
 #include "core/base/child.h"
-#include "daemon/counter/simulation.h"
-#include "core/expr/random.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
+#include "core/expr/random.h"
+#include "daemon/counter/simulation.h"
 
 namespace hone::counter {
 namespace {

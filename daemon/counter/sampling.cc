@@ -3,8 +3,8 @@
 #include <numbers>
 #include <numeric>
 
-#include "daemon/counter/group.h"
 #include "core/workload/counts.h"
+#include "daemon/counter/group.h"
 
 namespace hone::counter {
 namespace {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <functional>
 
+#include "core/base/status.h"
 #include "daemon/counter/compiler.h"
 #include "daemon/counter/group.h"
 #include "daemon/counter/launch.h"
 #include "daemon/counter/sampling.h"
-#include "core/base/status.h"
 
 namespace hone::counter {
 namespace {
@@ -24,7 +24,7 @@ class Driver : public oclgrind::Plugin {
  public:
   using Body = std::function<void(const oclgrind::KernelInvocation&)>;
 
-  Driver(oclgrind::Context& context, Monitor& monitor)
+  Driver(oclgrind::Context& context, GroupMonitor& monitor)
       : Plugin(&context), context_(context), monitor_(monitor) {
     context_.registerPlugin(this);
   }
@@ -56,15 +56,15 @@ class Driver : public oclgrind::Plugin {
   using Plugin::memoryStore;
   void memoryLoad(const oclgrind::Memory* memory, const oclgrind::WorkGroup* /*group*/,
                   size_t address, size_t size) override {
-    monitor_.Access(*memory, Monitor::Use::kRead, address, size);
+    monitor_.Access(*memory, GroupMonitor::Use::kRead, address, size);
   }
   void memoryStore(const oclgrind::Memory* memory, const oclgrind::WorkGroup* /*group*/,
                    size_t address, size_t size, const uint8_t* data) override {
-    monitor_.Access(*memory, Monitor::Use::kWrite, address, size, data);
+    monitor_.Access(*memory, GroupMonitor::Use::kWrite, address, size, data);
   }
 
   oclgrind::Context& context_;
-  Monitor& monitor_;
+  GroupMonitor& monitor_;
   Body body_;
   const oclgrind::KernelInvocation* launch_ = nullptr;
   absl::Status status_;
@@ -118,7 +118,7 @@ absl::StatusOr<worker::Reply> Simulate(const worker::Simulate& request, const v1
     addresses[buffer.layout().name()] = address;
     by_number[context.getGlobalMemory()->extractBuffer(address)] = &buffer;
   }
-  Monitor monitor(Places(*context.getGlobalMemory(), std::move(by_number)), checks);
+  GroupMonitor monitor(Places(*context.getGlobalMemory(), std::move(by_number)), checks);
   Driver driver(context, monitor);
   const int wave_size =
       std::clamp(device.has_wave_size() ? device.wave_size() : kDefaultWaveSize, 1, kWidestWave);
@@ -151,7 +151,7 @@ absl::StatusOr<worker::Reply> Simulate(const worker::Simulate& request, const v1
   }
   if (k == plan.launches_size()) monitor.CheckOutputs();
   HONE_RETURN_IF_ERROR(monitor.error());
-  const std::optional<Fault>& fault = monitor.fault();
+  const std::optional<KernelFault>& fault = monitor.fault();
   if (fault && monitor.has_used_sub_groups() && !device.has_wave_size()) {
     return absl::UnimplementedError(
         absl::StrCat("the device does not report its sub-groups' size; with ", wave_size,

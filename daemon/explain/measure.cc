@@ -1,12 +1,12 @@
 #include "daemon/explain/measure.h"
 
+#include "core/base/durations.h"
 #include "core/base/status.h"
+#include "core/workload/describe.h"
 #include "daemon/tuning/answer.h"
 #include "daemon/tuning/check.h"
 #include "daemon/tuning/verdict.h"
 #include "daemon/tuning/winner.h"
-#include "core/workload/describe.h"
-#include "core/base/durations.h"
 
 namespace hone {
 namespace {
@@ -58,17 +58,17 @@ absl::StatusOr<v1::Explanation> Explain(const Trial& trial, Device& device) {
   return explanation;
 }
 
-absl::StatusOr<v1::Speedup> Duel(Lab& lab, Trial& first, Trial& second) {
+absl::StatusOr<v1::Speedup> Duel(TrialRecorder& recorder, Trial& first, Trial& second) {
   std::array<Finalist, 2> pair = {Finalist{&first}, Finalist{&second}};
-  const absl::Time enough = lab.device().Now() + kDuelTime;
+  const absl::Time enough = recorder.device().Now() + kDuelTime;
   for (int round = 0; round < kMostDuelRounds; ++round) {
-    if (round >= kLeastDuelRounds && lab.device().Now() >= enough) break;
+    if (round >= kLeastDuelRounds && recorder.device().Now() >= enough) break;
     for (const int turn : {round % 2, 1 - round % 2}) {
       Trial& trial = *pair[turn].trial;
-      HONE_ASSIGN_OR_RETURN(const Outcome sample, lab.Sample(trial, v1::PHASE_RACE));
+      HONE_ASSIGN_OR_RETURN(const Outcome sample, recorder.Sample(trial, v1::PHASE_RACE));
       if (!sample.ok()) {
-        HONE_RETURN_IF_ERROR(lab.Save());
-        if (trial.postponed) return lab.MachineError();
+        HONE_RETURN_IF_ERROR(recorder.Save());
+        if (trial.postponed) return recorder.MachineError();
         return absl::FailedPreconditionError(
             absl::StrCat("trial ", trial.stored.trial.id(), " has now failed (",
                          StatusText(sample.status), "): ", sample.detail));
@@ -76,7 +76,7 @@ absl::StatusOr<v1::Speedup> Duel(Lab& lab, Trial& first, Trial& second) {
       pair[turn].times.push_back(sample.score());
     }
   }
-  HONE_RETURN_IF_ERROR(lab.Save());
+  HONE_RETURN_IF_ERROR(recorder.Save());
   return SpeedupBetween(pair[0], pair[1]);
 }
 
@@ -117,18 +117,19 @@ absl::StatusOr<std::optional<v1::Speedup>> MeasureProfile(const Study& study,
     return absl::FailedPreconditionError(
         "the first few candidates failed; `hone tune` looks for one that passes");
   }
-  Lab lab(study, device, results, job, options, {});
-  HONE_RETURN_IF_ERROR(lab.Load());
-  HONE_RETURN_IF_ERROR(lab.LoadInputs());
+  TrialRecorder recorder(study, device, results, job, options, {});
+  HONE_RETURN_IF_ERROR(recorder.Load());
+  HONE_RETURN_IF_ERROR(recorder.LoadInputs());
   for (const Winner& subject : subjects) {
     HONE_ASSIGN_OR_RETURN(const auto stored, explanations.Find(subject.trial_id));
     if (stored && !request.refresh()) continue;
     HONE_ASSIGN_OR_RETURN(const v1::Explanation explanation,
-                          Explain(*lab.Find(subject.candidate), device));
+                          Explain(*recorder.Find(subject.candidate), device));
     HONE_RETURN_IF_ERROR(explanations.Save(subject.trial_id, explanation));
   }
   if (subjects.size() == 1) return std::nullopt;
-  return Duel(lab, *lab.Find(subjects[0].candidate), *lab.Find(subjects[1].candidate));
+  return Duel(recorder, *recorder.Find(subjects[0].candidate),
+              *recorder.Find(subjects[1].candidate));
 }
 
 }  // namespace hone

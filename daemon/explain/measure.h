@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "daemon/store/explanations.h"
-#include "daemon/tuning/lab.h"
+#include "daemon/tuning/trial_recorder.h"
 
 namespace hone {
 

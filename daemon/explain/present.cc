@@ -1,11 +1,11 @@
 #include "daemon/explain/present.h"
 
+#include "core/base/durations.h"
+#include "core/base/status.h"
 #include "daemon/explain/findings.h"
 #include "daemon/explain/roofline.h"
-#include "core/base/status.h"
 #include "daemon/tuning/answer.h"
 #include "daemon/tuning/live.h"
-#include "core/base/durations.h"
 
 namespace hone {
 namespace {

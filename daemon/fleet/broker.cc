@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "daemon/fleet/wire.h"
 #include "core/base/status.h"
+#include "daemon/fleet/wire.h"
 
 namespace hone::fleet {
 namespace {

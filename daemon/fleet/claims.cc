@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "daemon/scheduler/board.h"
+#include "daemon/scheduler/scheduler_state.h"
 
 namespace hone::fleet {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "daemon/fleet/link.h"
+#include "daemon/fleet/broker_link.h"
 
 namespace hone::fleet {
 
@@ -14,7 +14,7 @@ namespace hone::fleet {
 // while it is renewed. Safe from any thread.
 class Claims {
  public:
-  explicit Claims(Link& link) : link_(link) {}
+  explicit Claims(BrokerLink& link) : link_(link) {}
 
   // False if another node holds it. While the broker is down every claim is granted, and entered
   // once it is back.
@@ -22,7 +22,8 @@ class Claims {
   // Stops renewing it. Until it is released or expires, it still keeps others away.
   void Drop(const std::string& key);
 
-  // The courier lists these, delivers the results that they were held for, and then releases them.
+  // The publisher lists these, delivers the results that they were held for, and then releases
+  // them.
   std::vector<std::string> Dropped();
   void Release(const std::vector<std::string>& keys);
   // Renews those that have used a third of their lease.
@@ -40,7 +41,7 @@ class Claims {
   bool Write(const std::string& key, Held& held);
   void Count();
 
-  Link& link_;
+  BrokerLink& link_;
   std::mutex mutex_;  // Held for one request at a time, so that those on one key keep their order.
   std::map<std::string, Held> held_;
 };

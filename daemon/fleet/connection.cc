@@ -10,9 +10,9 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
-#include "daemon/fleet/credentials.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
+#include "daemon/fleet/credentials.h"
 
 namespace hone::fleet {
 namespace {

@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "absl/strings/str_split.h"
-#include "daemon/fleet/connection.h"
 #include "core/base/private_files.h"
 #include "core/base/status.h"
+#include "daemon/fleet/connection.h"
 
 namespace hone::fleet {
 namespace {

@@ -20,22 +20,22 @@ constexpr int kMostSupporters = 2;
 // A result from before a final has had its chance there, unless the node that held it was cut off.
 constexpr double kOverlooked = 1.25;
 
-Shortlisted PickFinalists(Lab& lab, const Findings& findings) {
+Shortlisted PickFinalists(TrialRecorder& recorder, const Findings& findings) {
   std::vector<std::pair<double, Candidate>> ranking;
-  for (const Trial& trial : lab.trials()) {
+  for (const Trial& trial : recorder.trials()) {
     if (trial.timed()) ranking.emplace_back(absl::ToDoubleSeconds(trial.median()), trial.candidate);
   }
   for (const Finding& finding : findings.results()) {
-    if (finding.seconds && lab.Find(finding.candidate) == nullptr) {
+    if (finding.seconds && recorder.Find(finding.candidate) == nullptr) {
       ranking.emplace_back(*finding.seconds, finding.candidate);
     }
   }
   std::ranges::sort(ranking);
   ranking.resize(std::min(ranking.size(), kFleetFinalists));
-  const double band = NoiseBand(lab.trials());
+  const double band = NoiseBand(recorder.trials());
   Shortlisted picked;
   for (const auto& [seconds, candidate] : ranking) {
-    if (seconds <= band * ranking[0].first && lab.Find(candidate) == nullptr) {
+    if (seconds <= band * ranking[0].first && recorder.Find(candidate) == nullptr) {
       picked[candidate] = v1::TRIAL_STATUS_OK;
     }
   }
@@ -44,20 +44,20 @@ Shortlisted PickFinalists(Lab& lab, const Findings& findings) {
 
 }  // namespace
 
-bool IsOvertaken(const Champion& champion, const Findings& findings, Lab& lab) {
+bool IsOvertaken(const Champion& champion, const Findings& findings, TrialRecorder& recorder) {
   for (size_t k = 0; k < findings.results().size(); ++k) {
     const Finding& finding = findings.results()[k];
     const double margin = k < champion.results_before ? kOverlooked : kMachineNoise;
     if (finding.seconds && *finding.seconds * margin < champion.seconds &&
-        finding.candidate != champion.candidate && lab.Find(finding.candidate) == nullptr) {
+        finding.candidate != champion.candidate && recorder.Find(finding.candidate) == nullptr) {
       return true;
     }
   }
   return false;
 }
 
-absl::Status BringVoters(Lab& lab, const Findings& findings) {
-  if (!lab.study().needs_votes()) return absl::OkStatus();
+absl::Status BringVoters(TrialRecorder& recorder, const Findings& findings) {
+  if (!recorder.study().needs_votes()) return absl::OkStatus();
   Shortlisted voters;
   std::map<v1::TrialStatus, int> room = {{v1::TRIAL_STATUS_WRONG_RESULT, kMostDissenters},
                                          {v1::TRIAL_STATUS_OK, kMostSupporters}};
@@ -65,12 +65,13 @@ absl::Status BringVoters(Lab& lab, const Findings& findings) {
     if (room[finding.status]-- > 0) voters[finding.candidate] = finding.status;
   }
   const bool has_dissent = room[v1::TRIAL_STATUS_WRONG_RESULT] < kMostDissenters;
-  return has_dissent ? ScreenGiven(lab, voters) : absl::OkStatus();
+  return has_dissent ? ScreenGiven(recorder, voters) : absl::OkStatus();
 }
 
-absl::Status BringFinalists(Lab& lab, const Findings& findings, const JobOptions& options) {
-  Shortlisted called = PickFinalists(lab, findings);
-  const Candidate& first = lab.study().default_candidate();
+absl::Status BringFinalists(TrialRecorder& recorder, const Findings& findings,
+                            const JobOptions& options) {
+  Shortlisted called = PickFinalists(recorder, findings);
+  const Candidate& first = recorder.study().default_candidate();
   const Finding* const known = findings.Find(first);
   if (known == nullptr) {
     called[first] = std::nullopt;
@@ -78,14 +79,14 @@ absl::Status BringFinalists(Lab& lab, const Findings& findings, const JobOptions
     called[first] = known->status;  // If nothing passes, its failure here tells the user why.
   }
   for (int call = 0; call < kMostCallUps; ++call) {
-    HONE_RETURN_IF_ERROR(ScreenGiven(lab, called));
+    HONE_RETURN_IF_ERROR(ScreenGiven(recorder, called));
     const auto is_as_reported = [&](const auto& entry) {
       const Finding* const finding = findings.Find(entry.first);
       return finding == nullptr || !finding->seconds ||
-             lab.Find(entry.first)->median() <= kWidestBand * absl::Seconds(*finding->seconds);
+             recorder.Find(entry.first)->median() <= kWidestBand * absl::Seconds(*finding->seconds);
     };
     if (std::ranges::all_of(called, is_as_reported)) break;
-    called = PickFinalists(lab, findings);
+    called = PickFinalists(recorder, findings);
     if (called.empty()) break;
   }
   return absl::OkStatus();

@@ -2,10 +2,10 @@
 
 #include <utility>
 
-#include "daemon/fleet/courier.h"
+#include "core/base/status.h"
+#include "daemon/fleet/result_publisher.h"
 #include "daemon/fleet/team.h"
 #include "daemon/fleet/watcher.h"
-#include "core/base/status.h"
 
 namespace hone {
 namespace {
@@ -33,10 +33,10 @@ class NatsFleet final : public Fleet {
  private:
   ResultStore& results_;
   FleetStore store_;
-  fleet::Link link_;
+  fleet::BrokerLink link_;
   fleet::Claims claims_{link_};
   fleet::Watcher watcher_{link_, store_};
-  fleet::Courier courier_{link_, claims_, store_, results_.changes()};
+  fleet::ResultPublisher publisher_{link_, claims_, store_, results_.changes()};
 };
 
 }  // namespace

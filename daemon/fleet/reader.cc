@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "daemon/scheduler/board.h"
 #include "core/base/status.h"
+#include "daemon/scheduler/scheduler_state.h"
 
 namespace hone::fleet {
 namespace {

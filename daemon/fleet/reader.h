@@ -5,7 +5,7 @@
 #include <memory>
 #include <utility>
 
-#include "daemon/fleet/link.h"
+#include "daemon/fleet/broker_link.h"
 
 namespace hone::fleet {
 
@@ -16,7 +16,7 @@ class Reader {
   // Gives false for a message that it rejects.
   using Handler = std::function<bool(const Delivery&)>;
 
-  Reader(Link& link, Topic topic, Handler handler)
+  Reader(BrokerLink& link, Topic topic, Handler handler)
       : link_(link), topic_(std::move(topic)), handler_(std::move(handler)) {}
 
   // Handles a bounded number of the messages that have come, waiting up to `wait` for the first.
@@ -34,7 +34,7 @@ class Reader {
   absl::Status Drain(const std::shared_ptr<Broker>& broker, absl::Duration wait);
   absl::StatusOr<bool> ReadToEnd(const std::shared_ptr<Broker>& broker, absl::Time deadline);
 
-  Link& link_;
+  BrokerLink& link_;
   const Topic topic_;
   const Handler handler_;
   uint64_t last_read_ = 0;

@@ -4,7 +4,7 @@
 
 #include "daemon/fleet/reader.h"
 #include "daemon/fleet/wire.h"
-#include "daemon/scheduler/board.h"
+#include "daemon/scheduler/scheduler_state.h"
 
 namespace hone::fleet {
 namespace {
@@ -33,7 +33,8 @@ StoredTrial ToTrial(const wire::Result& result) {
   return stored;
 }
 
-std::vector<StoredTrial> FetchTrials(Link& link, const std::string& key, absl::Time deadline) {
+std::vector<StoredTrial> FetchTrials(BrokerLink& link, const std::string& key,
+                                     absl::Time deadline) {
   if (SteadyNow() > deadline) return {};
   std::deque<StoredTrial> trials;
   Reader(link, Topic::Results(key), [&](const Delivery& delivery) {
@@ -47,7 +48,7 @@ std::vector<StoredTrial> FetchTrials(Link& link, const std::string& key, absl::T
 
 }  // namespace
 
-RemoteStudies FindRemoteStudies(Link& link, const Study& study) {
+RemoteStudies FindRemoteStudies(BrokerLink& link, const Study& study) {
   const absl::Time deadline = SteadyNow() + link.timeout();
   std::deque<StoredStudy> studies;
   Reader(link, Topic::Winners(WinnerKey(study.workload().name, "*")),

@@ -1,14 +1,14 @@
 #ifndef HONE_DAEMON_FLEET_REMOTE_STUDIES_H_
 #define HONE_DAEMON_FLEET_REMOTE_STUDIES_H_
 
-#include "daemon/fleet/link.h"
+#include "daemon/fleet/broker_link.h"
 #include "daemon/tuning/history.h"
 
 namespace hone::fleet {
 
 // The fleet's other studies of the same workload that have had a winner, on any device model. Their
 // trials are fetched when asked for, and only until a deadline. `link` must outlive the result.
-RemoteStudies FindRemoteStudies(Link& link, const Study& study);
+RemoteStudies FindRemoteStudies(BrokerLink& link, const Study& study);
 
 }  // namespace hone::fleet
 

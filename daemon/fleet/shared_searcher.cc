@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "daemon/scheduler/board.h"
+#include "daemon/scheduler/scheduler_state.h"
 
 namespace hone::fleet {
 namespace {
@@ -20,7 +20,7 @@ size_t CountUncounted(const Findings& findings) {
 
 }  // namespace
 
-SharedSearcher::SharedSearcher(std::unique_ptr<Searcher> inner, Session& session,
+SharedSearcher::SharedSearcher(std::unique_ptr<Searcher> inner, FleetSession& session,
                                const JobOptions& options, absl::Duration patience, Candidate first)
     : inner_(std::move(inner)),
       session_(session),

@@ -5,8 +5,8 @@
 #include <memory>
 #include <set>
 
-#include "daemon/fleet/session.h"
 #include "core/search/searcher.h"
+#include "daemon/fleet/fleet_session.h"
 
 namespace hone::fleet {
 
@@ -17,7 +17,7 @@ class SharedSearcher final : public Searcher {
   // The references must outlive it, and it has `session` to itself. Once others have held it up
   // for `patience` without bringing a result, it disregards their claims. `first` is to be tried
   // before all else, by whoever claims it.
-  SharedSearcher(std::unique_ptr<Searcher> inner, Session& session, const JobOptions& options,
+  SharedSearcher(std::unique_ptr<Searcher> inner, FleetSession& session, const JobOptions& options,
                  absl::Duration patience, Candidate first);
 
   std::optional<Candidate> Propose() override;
@@ -37,12 +37,12 @@ class SharedSearcher final : public Searcher {
   std::optional<Candidate> Pick();
 
   const std::unique_ptr<Searcher> inner_;
-  Session& session_;
+  FleetSession& session_;
   const JobOptions& options_;
   const absl::Duration patience_;
   const Candidate first_;
   const int64_t complete_at_start_;
-  // The results from before this stint that show nothing about whether the search has stalled.
+  // The results from before this turn that show nothing about whether the search has stalled.
   const size_t uncounted_;
 
   bool started_ = false;

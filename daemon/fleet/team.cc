@@ -4,19 +4,19 @@
 #include <utility>
 
 #include "absl/time/clock.h"
+#include "core/base/durations.h"
+#include "core/base/log.h"
+#include "core/base/status.h"
+#include "core/workload/describe.h"
 #include "daemon/fleet/finalists.h"
 #include "daemon/fleet/remote_studies.h"
 #include "daemon/fleet/shared_searcher.h"
 #include "daemon/fleet/watcher.h"
-#include "core/base/log.h"
-#include "daemon/scheduler/board.h"
-#include "core/base/status.h"
+#include "daemon/scheduler/scheduler_state.h"
 #include "daemon/tuning/answer.h"
 #include "daemon/tuning/check.h"
 #include "daemon/tuning/screen.h"
 #include "daemon/tuning/winner.h"
-#include "core/workload/describe.h"
-#include "core/base/durations.h"
 
 namespace hone::fleet {
 namespace {
@@ -105,9 +105,9 @@ absl::Status Team::ImportHarmful(const JobOptions& options) {
 }
 
 absl::StatusOr<Trial*> Team::Try(const Work& work, const Champion& champion) {
-  const bool is_new = work.lab.Find(champion.candidate) == nullptr;
-  HONE_RETURN_IF_ERROR(ScreenGiven(work.lab, {{champion.candidate, v1::TRIAL_STATUS_OK}}));
-  Trial& trial = *work.lab.Find(champion.candidate);
+  const bool is_new = work.recorder.Find(champion.candidate) == nullptr;
+  HONE_RETURN_IF_ERROR(ScreenGiven(work.recorder, {{champion.candidate, v1::TRIAL_STATUS_OK}}));
+  Trial& trial = *work.recorder.Find(champion.candidate);
   if (!Disproves(trial.stored, champion)) {
     if (is_new) ++node_.link.tally().accepted_winners;
     trial.was_leader = true;  // Which gets it into the race.
@@ -137,23 +137,24 @@ absl::StatusOr<Trial*> Team::Verify(const Work& work) {
 absl::StatusOr<v1::TuneResult> Team::Adopt(const Work& work, Trial* champion) {
   JobOptions options = work.options;
   options.race_takes_unspent = false;
-  HONE_RETURN_IF_ERROR(BringVoters(work.lab, session_.findings()));
-  return Conclude(work.lab,
-                  {v1::STOP_REASON_FLEET, work.lab.Elapsed(), Grounds::kForeignSearch, champion},
-                  options, node_.results, work.job);
+  HONE_RETURN_IF_ERROR(BringVoters(work.recorder, session_.findings()));
+  return Conclude(
+      work.recorder,
+      {v1::STOP_REASON_FLEET, work.recorder.Elapsed(), Grounds::kForeignSearch, champion}, options,
+      node_.results, work.job);
 }
 
 absl::Status Team::CheckAnswer(const JobOptions& options, Device& device, JobTag job) {
   HONE_RETURN_IF_ERROR(ImportHarmful(options));
   if (HaveNewWinner()) {
-    Lab lab(study_, device, node_.results, job, options, {});
-    HONE_RETURN_IF_ERROR(lab.Load());
-    const Work work{lab, options, job};
+    TrialRecorder recorder(study_, device, node_.results, job, options, {});
+    HONE_RETURN_IF_ERROR(recorder.Load());
+    const Work work{recorder, options, job};
     const absl::StatusOr<Trial*> champion = Verify(work);
     absl::Status status = champion.status();
     if (status.ok() && *champion != nullptr) status = Adopt(work, *champion).status();
     device.AbandonBuilds();
-    if (!status.ok()) lab.Save().IgnoreError();
+    if (!status.ok()) recorder.Save().IgnoreError();
     // That is what a winner gives that fails only when it is checked again.
     if (!absl::IsFailedPrecondition(status)) HONE_RETURN_IF_ERROR(status);
   }
@@ -165,19 +166,19 @@ absl::Status Team::CheckAnswer(const JobOptions& options, Device& device, JobTag
 absl::StatusOr<v1::TuneResult> Team::RunJob(const JobOptions& options, Device& device, JobTag job,
                                             const ProgressCallback& on_progress) {
   HONE_RETURN_IF_ERROR(ImportHarmful(options));
-  Lab lab(study_, device, node_.results, job, options, on_progress);
-  absl::StatusOr<v1::TuneResult> result = Tune({lab, options, job});
+  TrialRecorder recorder(study_, device, node_.results, job, options, on_progress);
+  absl::StatusOr<v1::TuneResult> result = Tune({recorder, options, job});
   if (!result.ok()) {
     device.AbandonBuilds();
-    lab.Save().IgnoreError();
+    recorder.Save().IgnoreError();
   }
-  ImportHarmful(options).IgnoreError();  // The next stint does it again.
+  ImportHarmful(options).IgnoreError();  // The next turn does it again.
   return result;
 }
 
 absl::StatusOr<v1::TuneResult> Team::Tune(const Work& work) {
-  Lab& lab = work.lab;
-  HONE_RETURN_IF_ERROR(lab.Load());
+  TrialRecorder& recorder = work.recorder;
+  HONE_RETURN_IF_ERROR(recorder.Load());
   if (Suffices(work)) {
     HONE_ASSIGN_OR_RETURN(Trial* const champion, Verify(work));
     if (champion != nullptr) {
@@ -185,31 +186,31 @@ absl::StatusOr<v1::TuneResult> Team::Tune(const Work& work) {
       if (!champion->failed()) return result;
     }
   }
-  const int earlier_trials = lab.new_trial_count();
+  const int earlier_trials = recorder.new_trial_count();
   HONE_ASSIGN_OR_RETURN(const v1::StopReason reason, Search(work));
-  SearchEnd end{reason, lab.Elapsed(), GroundsOf(reason, work.job)};
-  const bool searched = lab.new_trial_count() > earlier_trials;
-  lab.device().AbandonBuilds();
+  SearchEnd end{reason, recorder.Elapsed(), GroundsOf(reason, work.job)};
+  const bool searched = recorder.new_trial_count() > earlier_trials;
+  recorder.device().AbandonBuilds();
   session_.DropTrials();
 
   HONE_ASSIGN_OR_RETURN(const bool decided, AwaitFinal(work));
   if (decided) {
     HONE_ASSIGN_OR_RETURN(end.favorite, Verify(work));
   }
-  HONE_RETURN_IF_ERROR(BringVoters(lab, session_.findings()));
+  HONE_RETURN_IF_ERROR(BringVoters(recorder, session_.findings()));
   if (end.favorite != nullptr) {
     if (!searched) end.grounds = Grounds::kForeignSearch;
     absl::StatusOr<v1::TuneResult> result =
-        Conclude(lab, end, work.options, node_.results, work.job);
+        Conclude(recorder, end, work.options, node_.results, work.job);
     if (!end.favorite->failed()) return result;
     end.grounds = GroundsOf(reason, work.job);
   }
-  HONE_RETURN_IF_ERROR(BringFinalists(lab, session_.findings(), work.options));
-  return Conclude(lab, end, work.options, node_.results, work.job);
+  HONE_RETURN_IF_ERROR(BringFinalists(recorder, session_.findings(), work.options));
+  return Conclude(recorder, end, work.options, node_.results, work.job);
 }
 
 absl::StatusOr<v1::StopReason> Team::Search(const Work& work) {
-  Lab& lab = work.lab;
+  TrialRecorder& recorder = work.recorder;
   const JobOptions& options = work.options;
   if (options.trial_limit == 0) return v1::STOP_REASON_TRIAL_LIMIT;
   const Findings& findings = session_.findings();
@@ -222,14 +223,14 @@ absl::StatusOr<v1::StopReason> Team::Search(const Work& work) {
   const absl::Duration patience = Patience(work, kSearchPatienceLeases);
   bool ended = false;
   bool seated = false;
-  HONE_RETURN_IF_ERROR(Await(lab.device(), patience, [&] {
+  HONE_RETURN_IF_ERROR(Await(recorder.device(), patience, [&] {
     ended = has_ended();
     seated = !ended && session_.ClaimSeat(rng_);
-    return ended || seated || lab.Elapsed() >= options.budget;
+    return ended || seated || recorder.Elapsed() >= options.budget;
   }));
   // Seats come free when a search ends.
   if (ended || (session_.CatchUp() && has_ended())) return v1::STOP_REASON_FLEET;
-  if (!seated && lab.Elapsed() >= options.budget) return v1::STOP_REASON_BUDGET;
+  if (!seated && recorder.Elapsed() >= options.budget) return v1::STOP_REASON_BUDGET;
 
   const RemoteStudies remote = options.search == SearchMethod::kModel
                                    ? FindRemoteStudies(node_.link, study_)
@@ -238,10 +239,11 @@ absl::StatusOr<v1::StopReason> Team::Search(const Work& work) {
                         MakeJobSearcher(study_, options, node_.results, remote));
   const Candidate& first = study_.default_candidate();
   const auto is_untried = [&] { return findings.Find(first) == nullptr; };
-  bool goes_first = lab.Find(first) == nullptr && is_untried() && session_.ClaimTrial(first);
+  bool goes_first = recorder.Find(first) == nullptr && is_untried() && session_.ClaimTrial(first);
   if (goes_first && session_.CatchUp()) goes_first = is_untried();
   return Screen(
-      lab, std::make_unique<SharedSearcher>(std::move(inner), session_, options, patience, first),
+      recorder,
+      std::make_unique<SharedSearcher>(std::move(inner), session_, options, patience, first),
       options, goes_first);
 }
 
@@ -249,10 +251,10 @@ absl::StatusOr<bool> Team::AwaitFinal(const Work& work) {
   const Findings& findings = session_.findings();
   session_.CatchUp();
   const std::optional<Champion> standing = FindChampions().best;
-  if (standing && !IsOvertaken(*standing, findings, work.lab)) return true;
+  if (standing && !IsOvertaken(*standing, findings, work.recorder)) return true;
   const int64_t winners_before = findings.winner_count();
   const auto has_new_winner = [&] { return findings.winner_count() > winners_before; };
-  HONE_RETURN_IF_ERROR(Await(work.lab.device(), Patience(work, kFinalPatienceLeases),
+  HONE_RETURN_IF_ERROR(Await(work.recorder.device(), Patience(work, kFinalPatienceLeases),
                              [&] { return has_new_winner() || session_.ClaimFinal(); }));
   session_.CatchUp();
   return has_new_winner();

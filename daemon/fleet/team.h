@@ -5,22 +5,22 @@
 #include <optional>
 #include <set>
 
-#include "daemon/fleet/session.h"
+#include "daemon/fleet/fleet_session.h"
 #include "daemon/scheduler/peers.h"
 #include "daemon/store/fleet_store.h"
 #include "daemon/tuning/job.h"
 
 namespace hone::fleet {
 
-// What all of a node's stints share.
+// What all of a node's turns share.
 struct Node {
-  Link& link;
+  BrokerLink& link;
   Claims& claims;
   FleetStore& store;
   ResultStore& results;
 };
 
-// A stint's work on a study, divided with the other nodes that want it. What they report decides
+// A turn's work on a study, divided with the other nodes that want it. What they report decides
 // only what is run here: every promotion rests on this device's own checks and samples.
 class Team final : public Peers {
  public:
@@ -38,7 +38,7 @@ class Team final : public Peers {
 
  private:
   struct Work {
-    Lab& lab;
+    TrialRecorder& recorder;
     const JobOptions& options;
     JobTag job;
   };
@@ -71,7 +71,7 @@ class Team final : public Peers {
 
   const Study& study_;
   const Node node_;
-  Session session_;
+  FleetSession session_;
   Rng rng_{std::random_device()()};
 };
 

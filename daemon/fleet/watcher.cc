@@ -4,7 +4,7 @@
 
 #include "absl/time/clock.h"
 #include "daemon/fleet/wire.h"
-#include "daemon/scheduler/board.h"
+#include "daemon/scheduler/scheduler_state.h"
 
 namespace hone::fleet {
 namespace {

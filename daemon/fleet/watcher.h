@@ -20,15 +20,15 @@ bool WasWeighed(const StoredTrial& stored);
 class Watcher {
  public:
   // The references must outlive it.
-  Watcher(Link& link, FleetStore& store) : link_(link), store_(store) {}
+  Watcher(BrokerLink& link, FleetStore& store) : link_(link), store_(store) {}
 
   void Run(const std::stop_token& stop, const Fleet::FindStudy& find_study,
            const Fleet::WantCheck& want_check);
-  // Says that a stint is about to read all news of the study. Safe from any thread.
+  // Says that a turn is about to read all news of the study. Safe from any thread.
   void Forget(const std::string& study_key);
 
  private:
-  // The scheduler may drop a wish, or merge it into a stint that has begun, so it is repeated.
+  // The scheduler may drop a wish, or merge it into a turn that has begun, so it is repeated.
   struct Wish {
     v1::StudySelector selector;
     absl::Time due = absl::InfinitePast();
@@ -38,7 +38,7 @@ class Watcher {
   bool Read(const Delivery& delivery);
   std::map<std::string, v1::StudySelector> TakeDue();
 
-  Link& link_;
+  BrokerLink& link_;
   FleetStore& store_;
   std::mutex mutex_;
   std::map<std::string, Wish> wishes_;  // By the keys of stored studies.

@@ -6,8 +6,8 @@
 #include <optional>
 #include <string>
 
-#include "daemon/store/fleet_store.h"
 #include "core/workload/study.h"
+#include "daemon/store/fleet_store.h"
 #include "hone/fleet/wire.pb.h"
 
 namespace hone::fleet {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "daemon/pool/driver_cache.h"
 #include "core/base/status.h"
+#include "daemon/pool/driver_cache.h"
 #include "daemon/tuning/blame.h"
 
 namespace hone {

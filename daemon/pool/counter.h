@@ -4,10 +4,10 @@
 #include <cstdint>
 #include <stop_token>
 
+#include "core/workload/miniature.h"
 #include "daemon/pool/race_check.h"
 #include "daemon/pool/worker.h"
 #include "daemon/tuning/device.h"
-#include "core/workload/miniature.h"
 
 namespace hone {
 

@@ -12,8 +12,8 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
-#include "daemon/access/sandbox.h"
 #include "core/base/channel.h"
+#include "daemon/access/sandbox.h"
 
 namespace hone {
 

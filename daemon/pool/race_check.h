@@ -3,8 +3,8 @@
 
 #include <functional>
 
-#include "daemon/tuning/device.h"
 #include "core/workload/miniature.h"
+#include "daemon/tuning/device.h"
 
 namespace hone {
 

@@ -9,11 +9,11 @@
 #include <csignal>
 
 #include "core/base/log.h"
+#include "core/base/status.h"
+#include "core/workload/describe.h"
 #include "daemon/pool/deadline.h"
 #include "daemon/pool/replies.h"
-#include "core/base/status.h"
 #include "daemon/tuning/blame.h"
-#include "core/workload/describe.h"
 
 namespace hone {
 namespace {

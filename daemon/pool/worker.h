@@ -13,9 +13,9 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "core/base/file_identity.h"
+#include "core/base/steady_clock.h"
 #include "daemon/pool/builder_roster.h"
 #include "daemon/pool/process.h"
-#include "core/base/steady_clock.h"
 #include "hone/worker/worker.pb.h"
 
 namespace hone {

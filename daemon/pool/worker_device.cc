@@ -4,12 +4,12 @@
 
 #include "absl/strings/match.h"
 #include "absl/time/clock.h"
-#include "core/base/log.h"
-#include "daemon/pool/counter.h"
-#include "core/base/status.h"
-#include "daemon/tuning/blame.h"
-#include "core/workload/describe.h"
 #include "core/base/durations.h"
+#include "core/base/log.h"
+#include "core/base/status.h"
+#include "core/workload/describe.h"
+#include "daemon/pool/counter.h"
+#include "daemon/tuning/blame.h"
 
 namespace hone {
 namespace {
@@ -46,14 +46,14 @@ int64_t WorkerDevice::ScratchBytes(const v1::Plan& plan) {
   return total;
 }
 
-WorkerDevice::WorkerDevice(Crew& crew, const Study& study, absl::Duration timeout,
+WorkerDevice::WorkerDevice(DeviceWorkers& workers, const Study& study, absl::Duration timeout,
                            std::stop_token stop)
-    : crew_(crew),
+    : workers_(workers),
       study_(study),
       timeout_(timeout),
       stop_(std::move(stop)),
       epoch_(absl::Now() - SteadyClock()) {
-  crew_.timer.tally().Clear();
+  workers_.timer.tally().Clear();
 }
 
 WorkerDevice::~WorkerDevice() {
@@ -81,7 +81,7 @@ absl::Duration WorkerDevice::TimeTaken() const {
 }
 
 v1::DeviceStats WorkerDevice::Stats() const {
-  const worker::Reply& tally = crew_.timer.tally();
+  const worker::Reply& tally = workers_.timer.tally();
   v1::DeviceStats stats;
   *stats.mutable_total_kernel_time() = ToProto(absl::Nanoseconds(tally.kernel_ns()));
   *stats.mutable_memory_transfer_time() = ToProto(absl::Nanoseconds(tally.transfer_ns()));
@@ -96,44 +96,44 @@ v1::DeviceStats WorkerDevice::Stats() const {
 
 absl::StatusOr<v1::DevicePeaks> WorkerDevice::Calibrate() {
   constexpr int64_t kMostBufferBytes = int64_t{5} << 30;
-  crew_.timer.Stop();  // One that is left over may have died since.
+  workers_.timer.Stop();  // One that is left over may have died since.
   allocated_ = false;
-  HONE_RETURN_IF_ERROR(crew_.timer.Start(stop_));
+  HONE_RETURN_IF_ERROR(workers_.timer.Start(stop_));
   std::optional<BuilderRoster::Pause> pause;
-  if (IsCpu(study_)) pause.emplace(*crew_.settings.all_builders);
+  if (IsCpu(study_)) pause.emplace(*workers_.settings.all_builders);
   worker::Request request;
   request.set_calibrate(true);
   HONE_ASSIGN_OR_RETURN(const worker::Reply reply,
-                        crew_.timer.Call(request, {.activity = "measuring the device's peaks",
-                                                   .timeout = 2 * kChoreTimeout,
-                                                   .buffer_bytes = kMostBufferBytes,
-                                                   .stop = stop_}));
+                        workers_.timer.Call(request, {.activity = "measuring the device's peaks",
+                                                      .timeout = 2 * kChoreTimeout,
+                                                      .buffer_bytes = kMostBufferBytes,
+                                                      .stop = stop_}));
   if (reply.status() != v1::TRIAL_STATUS_OK) return absl::FailedPreconditionError(reply.detail());
   return reply.peaks();
 }
 
 // The spare ones keep the builders busy while the job's thread is with the timing worker.
 int WorkerDevice::BuildSlots() const {
-  return crew_.builders.size() + 1 + crew_.builders.size() / 3;
+  return workers_.builders.size() + 1 + workers_.builders.size() / 3;
 }
 
 void WorkerDevice::StartBuild(const Candidate& candidate) {
   absl::StatusOr<v1::Plan> plan = study_.PlanOf(candidate);
   if (plan.ok()) plan = LongestBand(*std::move(plan));
-  crew_.builders.Submit(candidate, std::move(plan), timeout_);
+  workers_.builders.Submit(candidate, std::move(plan), timeout_);
 }
 
 absl::StatusOr<std::optional<Build>> WorkerDevice::TakeBuild(absl::Duration wait) {
   if (stop_.stop_requested()) return absl::CancelledError("the job was cancelled");
   const auto charge = Charge(spent_.builders);
-  HONE_ASSIGN_OR_RETURN(std::optional<Build> build, crew_.builders.Take(wait));
+  HONE_ASSIGN_OR_RETURN(std::optional<Build> build, workers_.builders.Take(wait));
   if (build) spent_.builds += absl::ToDoubleSeconds(build->outcome.time);
   return build;
 }
 
 void WorkerDevice::AbandonBuilds() {
-  crew_.builders.Abandon(IsCpu(study_) || stop_.stop_requested() ? absl::ZeroDuration()
-                                                                 : kGpuBuildGrace);
+  workers_.builders.Abandon(IsCpu(study_) || stop_.stop_requested() ? absl::ZeroDuration()
+                                                                    : kGpuBuildGrace);
 }
 
 CallLimits WorkerDevice::Limits(const char* activity, absl::Duration timeout) const {
@@ -145,7 +145,7 @@ CallLimits WorkerDevice::Limits(const char* activity, absl::Duration timeout) co
 absl::Status WorkerDevice::Chore(const worker::Request& request, const char* activity,
                                  absl::Duration timeout) {
   HONE_ASSIGN_OR_RETURN(const worker::Reply reply,
-                        crew_.timer.Call(request, Limits(activity, timeout)));
+                        workers_.timer.Call(request, Limits(activity, timeout)));
   if (reply.status() == v1::TRIAL_STATUS_OK) return absl::OkStatus();
   return absl::FailedPreconditionError(reply.detail());
 }
@@ -177,7 +177,7 @@ absl::StatusOr<worker::Reply> WorkerDevice::Prepare(const Candidate& candidate) 
   // A builder has held this build to the job's timeout already.
   CallLimits limits = Limits("the build", std::max(timeout_, kChoreTimeout));
   limits.is_build = true;
-  HONE_ASSIGN_OR_RETURN(worker::Reply reply, crew_.timer.Call(request, limits));
+  HONE_ASSIGN_OR_RETURN(worker::Reply reply, workers_.timer.Call(request, limits));
   if (reply.status() == v1::TRIAL_STATUS_OK) {
     prepared_[candidate] = {.id = prepare.id(),
                             .launch_count = LongestBand(prepare.plan()).launches_size()};
@@ -192,9 +192,10 @@ absl::StatusOr<worker::Reply> WorkerDevice::Prepare(const Candidate& candidate) 
 
 // Drivers compile at a kernel's first launch in a process, so an unexplained failure there must
 // repeat. Later ones are the candidate's own, so that one which seldom crashes cannot win.
-absl::StatusOr<Outcome> WorkerDevice::Judge(const Candidate& candidate, std::optional<Memory> check,
-                                            absl::Duration timeout) {
-  const bool is_first = !crew_.timer.running() || !prepared_.contains(candidate);
+absl::StatusOr<Outcome> WorkerDevice::RunWithRetry(const Candidate& candidate,
+                                                   std::optional<Memory> check,
+                                                   absl::Duration timeout) {
+  const bool is_first = !workers_.timer.running() || !prepared_.contains(candidate);
   // Each attempt costs a new worker, so a study in which candidates do crash gets fewer.
   const int most_attempts = crashed_count_ < kFewCrashes ? kMostAttempts : 2;
   for (int attempts = 1;; ++attempts) {
@@ -203,7 +204,7 @@ absl::StatusOr<Outcome> WorkerDevice::Judge(const Candidate& candidate, std::opt
         is_first && (reply.may_be_inherited() || IsUnexplained(reply.status(), reply.detail()));
     if ((reply.machines_fault() || (is_doubtful && attempts < most_attempts)) &&
         AwaitRetry(attempts, stop_)) {
-      crew_.timer.Stop();
+      workers_.timer.Stop();
       continue;
     }
     if (is_doubtful && !reply.machines_fault()) ++crashed_count_;
@@ -215,7 +216,7 @@ absl::StatusOr<worker::Reply> WorkerDevice::Launch(const Candidate& candidate,
                                                    std::optional<Memory> check,
                                                    absl::Duration timeout) {
   const bool is_check = check.has_value();
-  if (!crew_.timer.running()) HONE_RETURN_IF_ERROR(ReloadInputs());
+  if (!workers_.timer.running()) HONE_RETURN_IF_ERROR(ReloadInputs());
   if (!prepared_.contains(candidate)) {
     HONE_ASSIGN_OR_RETURN(worker::Reply reply, Prepare(candidate));
     if (reply.status() != v1::TRIAL_STATUS_OK) return reply;
@@ -237,28 +238,28 @@ absl::StatusOr<worker::Reply> WorkerDevice::Launch(const Candidate& candidate,
   // A sample from host to host needs the cores too, for its copies.
   std::optional<BuilderRoster::Pause> pause;
   if (IsCpu(study_) || (IsEndToEnd(study_) && !is_check))
-    pause.emplace(*crew_.settings.all_builders);
-  return crew_.timer.Call(request, limits);
+    pause.emplace(*workers_.settings.all_builders);
+  return workers_.timer.Call(request, limits);
 }
 
 absl::StatusOr<RaceOutcome> WorkerDevice::CheckRaces(const Candidate& candidate) {
   const auto charge = Charge(spent_.counter);
-  return Counter(crew_.settings, study_, seed_, stop_).CheckRaces(candidate);
+  return Counter(workers_.settings, study_, seed_, stop_).CheckRaces(candidate);
 }
 
 absl::StatusOr<bool> WorkerDevice::Acquits(const Candidate& candidate) {
   const auto charge = Charge(spent_.counter);
-  return Counter(crew_.settings, study_, seed_, stop_).Acquits(candidate);
+  return Counter(workers_.settings, study_, seed_, stop_).Acquits(candidate);
 }
 
 absl::StatusOr<v1::ExecutionStats> WorkerDevice::Count(const Candidate& candidate) {
   const auto charge = Charge(spent_.counter);
-  return Counter(crew_.settings, study_, seed_, stop_).CountInBands(candidate);
+  return Counter(workers_.settings, study_, seed_, stop_).CountInBands(candidate);
 }
 
 absl::StatusOr<Outcome> WorkerDevice::Check(const Candidate& candidate, absl::Duration timeout,
                                             Memory memory) {
-  HONE_ASSIGN_OR_RETURN(Outcome outcome, Judge(candidate, memory, timeout));
+  HONE_ASSIGN_OR_RETURN(Outcome outcome, RunWithRetry(candidate, memory, timeout));
   if (!outcome.ok() || !decoys_.is_data_uninformative() ||
       candidate == study_.default_candidate()) {
     return outcome;
@@ -271,7 +272,7 @@ absl::StatusOr<Outcome> WorkerDevice::Check(const Candidate& candidate, absl::Du
 }
 
 absl::StatusOr<Outcome> WorkerDevice::Time(const Candidate& candidate, absl::Duration timeout) {
-  return Judge(candidate, std::nullopt, timeout);
+  return RunWithRetry(candidate, std::nullopt, timeout);
 }
 
 }  // namespace hone

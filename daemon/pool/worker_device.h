@@ -7,19 +7,20 @@
 #include <stop_token>
 
 #include "absl/cleanup/cleanup.h"
-#include "daemon/pool/crew.h"
-#include "daemon/pool/decoys.h"
-#include "daemon/tuning/device.h"
 #include "core/workload/study.h"
+#include "daemon/pool/decoys.h"
+#include "daemon/pool/device_workers.h"
+#include "daemon/tuning/device.h"
 
 namespace hone {
 
-// A real device, reached through its crew, for the length of one job. When a fault ends the timing
-// worker, the next call starts another and loads the same inputs into it.
+// A real device, reached through its workers, for the length of one job. When a fault ends the
+// timing worker, the next call starts another and loads the same inputs into it.
 class WorkerDevice : public Device {
  public:
   // The references must outlive it. Once `stop` is requested, every call gives CANCELLED.
-  WorkerDevice(Crew& crew, const Study& study, absl::Duration timeout, std::stop_token stop);
+  WorkerDevice(DeviceWorkers& workers, const Study& study, absl::Duration timeout,
+               std::stop_token stop);
   // Logs where the time went.
   ~WorkerDevice() override;
 
@@ -86,13 +87,13 @@ class WorkerDevice : public Device {
   absl::Status Chore(const worker::Request& request, const char* activity, absl::Duration timeout);
   absl::StatusOr<worker::Reply> Prepare(const Candidate& candidate);
   // Each makes a check if `check` is given, and else takes a sample.
-  absl::StatusOr<Outcome> Judge(const Candidate& candidate, std::optional<Memory> check,
-                                absl::Duration timeout);
+  absl::StatusOr<Outcome> RunWithRetry(const Candidate& candidate, std::optional<Memory> check,
+                                       absl::Duration timeout);
   absl::StatusOr<worker::Reply> Launch(const Candidate& candidate, std::optional<Memory> check,
                                        absl::Duration timeout);
   CallLimits Limits(const char* activity, absl::Duration timeout) const;
 
-  Crew& crew_;
+  DeviceWorkers& workers_;
   const Study& study_;
   const absl::Duration timeout_;
   const std::stop_token stop_;

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/base/status.h"
 #include "core/expr/random.h"
 #include "daemon/pool/worker_device.h"
-#include "core/base/status.h"
 #include "daemon/tuning/blame.h"
 #include "daemon/tuning/failures.h"
 
@@ -32,18 +32,18 @@ absl::StatusOr<Outcome> WorkerDevice::LoadInputs(uint64_t seed,
   for (int attempts = 1;; ++attempts) {
     absl::StatusOr<Outcome> outcome = TryToLoadInputs();
     const bool is_doubtful =
-        outcome.ok() ? IsUnexplained(outcome->status, outcome->detail) : !crew_.timer.running();
-    const bool may_pass = (!outcome.ok() && crew_.timer.suffered_machines_fault()) ||
+        outcome.ok() ? IsUnexplained(outcome->status, outcome->detail) : !workers_.timer.running();
+    const bool may_pass = (!outcome.ok() && workers_.timer.suffered_machines_fault()) ||
                           (is_doubtful && SteadyClock() - start < kLeastReferenceTimeout);
     if (!may_pass || !AwaitRetry(attempts, stop_)) return outcome;
-    crew_.timer.Stop();
+    workers_.timer.Stop();
   }
 }
 
 absl::StatusOr<Outcome> WorkerDevice::TryToLoadInputs() {
   // A worker left over from an earlier job may have died since, and is then replaced.
-  if (!allocated_ && crew_.timer.running()) Allocate().IgnoreError();
-  if (!allocated_ || !crew_.timer.running()) HONE_RETURN_IF_ERROR(Allocate());
+  if (!allocated_ && workers_.timer.running()) Allocate().IgnoreError();
+  if (!allocated_ || !workers_.timer.running()) HONE_RETURN_IF_ERROR(Allocate());
   HONE_ASSIGN_OR_RETURN(worker::Reply reply, PrepareReference());
 
   // The decoys may take several draws, of which the last must be the one that was asked for.
@@ -66,7 +66,7 @@ absl::Status WorkerDevice::Allocate() {
   const auto charge = Charge(spent_.allocating);
   prepared_.clear();
   reference_prepared_ = false;
-  HONE_RETURN_IF_ERROR(crew_.timer.Start(stop_));
+  HONE_RETURN_IF_ERROR(workers_.timer.Start(stop_));
   worker::Request request;
   worker::Allocate& allocate = *request.mutable_allocate();
   allocate.mutable_buffers()->Assign(study_.buffers().begin(), study_.buffers().end());
@@ -103,7 +103,7 @@ absl::StatusOr<worker::Reply> WorkerDevice::CallReference(const worker::Request&
   const auto charge = Charge(spent_.reference);
   CallLimits limits = Limits(activity, std::max(timeout_, kLeastReferenceTimeout));
   limits.is_build = request.has_prepare();
-  HONE_ASSIGN_OR_RETURN(worker::Reply reply, crew_.timer.Call(request, limits));
+  HONE_ASSIGN_OR_RETURN(worker::Reply reply, workers_.timer.Call(request, limits));
   if (reply.machines_fault()) {
     return absl::FailedPreconditionError("the machine keeps the reference from running: " +
                                          reply.detail());
@@ -146,8 +146,9 @@ absl::StatusOr<worker::Reply> WorkerDevice::Draw(uint64_t seed) {
   adopt.set_try_decoys(!decoys_.finished());
   if (!study_.reference()) {
     const auto charge = Charge(spent_.reference);
-    HONE_ASSIGN_OR_RETURN(worker::Reply reply,
-                          crew_.timer.Call(request, Limits("preparing the checks", kChoreTimeout)));
+    HONE_ASSIGN_OR_RETURN(
+        worker::Reply reply,
+        workers_.timer.Call(request, Limits("preparing the checks", kChoreTimeout)));
     if (!Ran(reply)) return absl::FailedPreconditionError(reply.detail());
     return reply;
   }

@@ -1,8 +1,8 @@
 // WorkerDevice's timing of a run from the host's memory to the host's memory.
 
-#include "daemon/pool/worker_device.h"
 #include "core/base/status.h"
 #include "core/workload/describe.h"
+#include "daemon/pool/worker_device.h"
 
 namespace hone {
 namespace {
@@ -20,7 +20,7 @@ absl::Status StagesError(const worker::Reply& reply) {
 
 absl::StatusOr<v1::StageTimings> WorkerDevice::TimeStages(const Candidate& candidate,
                                                           absl::Duration timeout) {
-  if (!allocated_ || !crew_.timer.running()) HONE_RETURN_IF_ERROR(ReloadInputs());
+  if (!allocated_ || !workers_.timer.running()) HONE_RETURN_IF_ERROR(ReloadInputs());
   if (!prepared_.contains(candidate)) {
     HONE_ASSIGN_OR_RETURN(const worker::Reply reply, Prepare(candidate));
     if (reply.status() != v1::TRIAL_STATUS_OK) return StagesError(reply);
@@ -33,8 +33,8 @@ absl::StatusOr<v1::StageTimings> WorkerDevice::TimeStages(const Candidate& candi
   limits.buffer_bytes = kHostRunMemoryFactor * (study_.memory_bytes() + scratch_bytes_);
 
   const absl::Duration start = SteadyClock();
-  const BuilderRoster::Pause pause(*crew_.settings.all_builders);
-  const absl::StatusOr<worker::Reply> reply = crew_.timer.Call(request, limits);
+  const BuilderRoster::Pause pause(*workers_.settings.all_builders);
+  const absl::StatusOr<worker::Reply> reply = workers_.timer.Call(request, limits);
   spent_.samples += absl::ToDoubleSeconds(SteadyClock() - start);
   HONE_RETURN_IF_ERROR(reply.status());
   if (reply->status() != v1::TRIAL_STATUS_OK) return StagesError(*reply);

@@ -1,4 +1,4 @@
 hone_library(scheduler
-  SOURCES board.cc demand.cc dispatcher.cc job_queue.cc scheduled_device.cc scheduler.cc
+  SOURCES scheduler_state.cc demand.cc dispatcher.cc job_queue.cc scheduled_device.cc scheduler.cc
           shared_job.cc
   USES hone_explain)

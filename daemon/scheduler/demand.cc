@@ -1,8 +1,8 @@
 #include "daemon/scheduler/demand.h"
 
+#include "core/base/digest.h"
 #include "core/workload/describe.h"
 #include "core/workload/device_identity.h"
-#include "core/base/digest.h"
 
 namespace hone {
 

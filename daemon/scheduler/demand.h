@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "daemon/tuning/answer.h"
 #include "core/workload/study.h"
+#include "daemon/tuning/answer.h"
 
 namespace hone {
 

@@ -96,37 +96,37 @@ std::shared_ptr<QueuedJob> JobQueue::Weakest(absl::Duration stake) const {
   return weakest;
 }
 
-Stint JobQueue::Next() const {
+JobTurn JobQueue::Next() const {
   const std::shared_ptr<QueuedJob> queued = Ranked().front();
   const Wish* check = Strongest(queued->wishes, &Demand::needs_check);
   if (check != nullptr && (checks_in_a_row_ < kMostChecksInARow || !queued->has_search())) {
-    return {queued, Stint::Kind::kCheck, check->demand.study, check->demand.study_key};
+    return {queued, JobTurn::Kind::kCheck, check->demand.study, check->demand.study_key};
   }
   if (queued->search_key) {
-    return {queued, Stint::Kind::kSearch, queued->job.study(), *queued->search_key};
+    return {queued, JobTurn::Kind::kSearch, queued->job.study(), *queued->search_key};
   }
   const Demand& demand = Strongest(queued->wishes, &Demand::needs_search)->demand;
-  return {queued, Stint::Kind::kFirstSearch, demand.study, demand.study_key};
+  return {queued, JobTurn::Kind::kFirstSearch, demand.study, demand.study_key};
 }
 
-bool JobQueue::Preempts(const Stint& running) const {
+bool JobQueue::Preempts(const JobTurn& running) const {
   if (running.queued->requested()) return false;
   const bool yields_to_checks =
-      running.kind != Stint::Kind::kCheck && checks_in_a_row_ < kMostChecksInARow;
+      running.kind != JobTurn::Kind::kCheck && checks_in_a_row_ < kMostChecksInARow;
   return std::ranges::any_of(jobs_, [&](const auto& queued) {
     return queued->requested() || (yields_to_checks && queued->has_check());
   });
 }
 
-void JobQueue::Completed(const Stint& stint) {
-  QueuedJob& queued = *stint.queued;
-  const bool was_check = stint.kind == Stint::Kind::kCheck;
+void JobQueue::Completed(const JobTurn& turn) {
+  QueuedJob& queued = *turn.queued;
+  const bool was_check = turn.kind == JobTurn::Kind::kCheck;
   checks_in_a_row_ =
       was_check && std::ranges::any_of(jobs_, &QueuedJob::has_search) ? checks_in_a_row_ + 1 : 0;
   if (!was_check) queued.stake = absl::ZeroDuration();
   for (Wish& wish : queued.wishes) {
     if (!was_check) wish.demand.needs_search = false;  // Queries ask again if they still need one.
-    if (wish.demand.study_key == stint.study_key) wish.demand.needs_check = false;
+    if (wish.demand.study_key == turn.study_key) wish.demand.needs_check = false;
   }
   std::erase_if(queued.wishes, [](const Wish& wish) {
     return !wish.demand.needs_check && !wish.demand.needs_search;

@@ -48,7 +48,7 @@ struct QueuedJob {
 };
 
 // A job's time on the device. A job has several if it is pre-empted or runs in the background.
-struct Stint {
+struct JobTurn {
   enum class Kind : uint8_t {
     kCheck,
     kFirstSearch,  // Which is skipped if the study has got a winner meanwhile.
@@ -85,15 +85,15 @@ class JobQueue {
   std::shared_ptr<QueuedJob> Weakest(absl::Duration stake) const;
 
   // Requires a job.
-  Stint Next() const;
-  // Whether other work must come before the rest of this stint.
-  bool Preempts(const Stint& running) const;
-  // Records that the running search has run its stint's `count`th trial.
+  JobTurn Next() const;
+  // Whether other work must come before the rest of this turn.
+  bool Preempts(const JobTurn& running) const;
+  // Records that the running search has run its turn's `count`th trial.
   void Searched(int count) {
     if (count == kTrialsInATurn) checks_in_a_row_ = 0;
   }
-  // Records a background stint that has run to its end.
-  void Completed(const Stint& stint);
+  // Records a background turn that has run to its end.
+  void Completed(const JobTurn& turn);
 
  private:
   std::vector<std::shared_ptr<QueuedJob>> jobs_;

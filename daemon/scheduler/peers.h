@@ -2,12 +2,12 @@
 #define HONE_DAEMON_SCHEDULER_PEERS_H_
 
 #include "absl/status/statusor.h"
-#include "daemon/tuning/lab.h"
+#include "daemon/tuning/trial_recorder.h"
 
 namespace hone {
 
-// The other nodes of a fleet, as one stint on one study meets them. Trouble in reaching them is
-// never an error: the stint then works alone. Used from one thread.
+// The other nodes of a fleet, as one turn on one study meets them. Trouble in reaching them is
+// never an error: the turn then works alone. Used from one thread.
 class Peers {
  public:
   virtual ~Peers() = default;

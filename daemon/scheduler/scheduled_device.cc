@@ -14,7 +14,7 @@ absl::Status ScheduledDevice::Wait() {
 }
 
 absl::StatusOr<Outcome> ScheduledDevice::Flag(absl::StatusOr<Outcome> outcome) {
-  if (outcome.ok()) outcome->shared = station_.Shared();
+  if (outcome.ok()) outcome->shared = provider_.Shared();
   return outcome;
 }
 

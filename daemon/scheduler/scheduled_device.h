@@ -4,7 +4,7 @@
 #include <functional>
 #include <memory>
 
-#include "daemon/scheduler/station.h"
+#include "daemon/scheduler/device_provider.h"
 
 namespace hone {
 
@@ -13,12 +13,12 @@ namespace hone {
 class ScheduledDevice : public Device {
  public:
   // Is told how much of the device's time has been taken since its last call, and returns when the
-  // job may go on. An error ends the job's stint.
+  // job may go on. An error ends the job's turn.
   using AwaitTurn = std::function<absl::Status(absl::Duration taken)>;
 
-  // `station` must outlive it.
-  ScheduledDevice(std::unique_ptr<Device> device, Station& station, AwaitTurn await_turn)
-      : device_(std::move(device)), station_(station), await_turn_(std::move(await_turn)) {}
+  // `provider` must outlive it.
+  ScheduledDevice(std::unique_ptr<Device> device, DeviceProvider& provider, AwaitTurn await_turn)
+      : device_(std::move(device)), provider_(provider), await_turn_(std::move(await_turn)) {}
 
   absl::Time Now() override { return device_->Now() - paused_; }
   absl::Time Date() override { return device_->Date(); }
@@ -57,7 +57,7 @@ class ScheduledDevice : public Device {
   absl::StatusOr<Outcome> Flag(absl::StatusOr<Outcome> outcome);
 
   const std::unique_ptr<Device> device_;
-  Station& station_;
+  DeviceProvider& provider_;
   const AwaitTurn await_turn_;
   absl::Duration paused_;
   absl::Duration reported_;

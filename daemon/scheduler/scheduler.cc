@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "absl/time/clock.h"
+#include "core/base/durations.h"
 #include "core/base/log.h"
 #include "core/base/status.h"
-#include "core/base/durations.h"
 
 namespace hone {
 namespace {
@@ -23,17 +23,17 @@ std::string DriftKey(const Demand& demand) { return "drift " + demand.study_key;
 }  // namespace
 
 absl::Status Scheduler::Resume() {
-  HONE_ASSIGN_OR_RETURN(last_id_, board_.store.LastId());
-  HONE_ASSIGN_OR_RETURN(std::vector<v1::Job> jobs, board_.store.Unfinished());
+  HONE_ASSIGN_OR_RETURN(last_id_, state_.store.LastId());
+  HONE_ASSIGN_OR_RETURN(std::vector<v1::Job> jobs, state_.store.Unfinished());
   for (v1::Job& job : jobs) {
     const absl::Status status = Restore(job);
     if (status.ok()) continue;
     job.set_state(v1::JOB_STATE_FAILED);
     job.set_detail(absl::StrCat("it could not be resumed: ", status.message()));
     *job.mutable_end_time() = ToProto(absl::Now());
-    board_.store.Put(job);
+    state_.store.Put(job);
   }
-  board_.store.Flush().IgnoreError();  // A full disk must not keep the daemon from answering.
+  state_.store.Flush().IgnoreError();  // A full disk must not keep the daemon from answering.
   return absl::OkStatus();
 }
 
@@ -54,7 +54,7 @@ absl::Status Scheduler::Restore(const v1::Job& job) {
     queued->bucket = demand.bucket;
     queued->Want(demand, absl::ZeroDuration());
   }
-  const std::scoped_lock lock(board_.mutex);
+  const std::scoped_lock lock(state_.mutex);
   Enqueue(study->device().index(), queued);
   return absl::OkStatus();
 }
@@ -77,22 +77,22 @@ std::shared_ptr<QueuedJob> Scheduler::NewJob(const Demand& demand, v1::JobOrigin
 }
 
 void Scheduler::Enqueue(int device_index, const std::shared_ptr<QueuedJob>& queued) {
-  Lane& lane = board_.lanes[device_index];
+  DeviceQueue& lane = state_.lanes[device_index];
   lane.queue.Add(queued);
-  board_.store.Put(queued->job);
+  state_.store.Put(queued->job);
   if (!threads_.contains(device_index)) {
     threads_[device_index] = std::thread(
-        [this, &lane] { Dispatcher(board_, lane, results_, explanations_, setup_).Serve(); });
+        [this, &lane] { Dispatcher(state_, lane, results_, explanations_, setup_).Serve(); });
   }
-  board_.changed.notify_all();
+  state_.changed.notify_all();
 }
 
 absl::StatusOr<Ticket> Scheduler::Admit(const Study& study, const v1::TuneOptions& options,
                                         bool detach, Errand errand) {
   HONE_ASSIGN_OR_RETURN(const JobOptions bounds, ToJobOptions(options));
-  if (board_.stopping) return Stopping();
-  Lane& lane = board_.lanes[study.device().index()];
-  board_.Reap(lane);
+  if (state_.stopping) return Stopping();
+  DeviceQueue& lane = state_.lanes[study.device().index()];
+  state_.Reap(lane);
   int ahead = 0;
   for (const std::shared_ptr<QueuedJob>& queued : lane.queue.jobs()) {
     if (!queued->requested() || queued->shared->cancelled()) continue;
@@ -121,48 +121,48 @@ absl::StatusOr<Ticket> Scheduler::Admit(const Study& study, const v1::TuneOption
 
 absl::StatusOr<Ticket> Scheduler::Submit(const Study& study, const v1::TuneOptions& options,
                                          bool detach) {
-  std::unique_lock lock(board_.mutex);
+  std::unique_lock lock(state_.mutex);
   HONE_ASSIGN_OR_RETURN(Ticket ticket, Admit(study, options, detach));
   lock.unlock();
-  absl::Status stored = board_.store.Flush();
+  absl::Status stored = state_.store.Flush();
   if (stored.ok()) return ticket;
   Cancel(ticket.job().id()).IgnoreError();
   return stored;
 }
 
 absl::StatusOr<Ticket> Scheduler::SubmitErrand(const Study& study, Errand errand) {
-  const std::scoped_lock lock(board_.mutex);
+  const std::scoped_lock lock(state_.mutex);
   return Admit(study, {}, /*detach=*/false, std::move(errand));
 }
 
 bool Scheduler::MakeRoom(int device_index, absl::Duration stake) {
-  Lane& lane = board_.lanes[device_index];
+  DeviceQueue& lane = state_.lanes[device_index];
   if (lane.queue.CountBackground() < JobQueue::kMostBackground) return true;
   const std::shared_ptr<QueuedJob> weakest = lane.queue.Weakest(stake);
   if (weakest == nullptr) return false;
-  board_.End(lane, weakest, absl::CancelledError("a job with more at stake took its place"));
+  state_.End(lane, weakest, absl::CancelledError("a job with more at stake took its place"));
   return true;
 }
 
 const char* Scheduler::Want(const Demand& demand, absl::Duration stake) {
-  std::unique_lock lock(board_.mutex);
-  if (setup_.background_share <= 0 || board_.stopping) return "background tuning is off";
-  if (board_.IsResting(demand.study_key))
+  std::unique_lock lock(state_.mutex);
+  if (setup_.background_share <= 0 || state_.stopping) return "background tuning is off";
+  if (state_.IsResting(demand.study_key))
     return "its last background job failed; see `hone jobs --all`";
   const char* obstacle = nullptr;
   std::optional<Demand> check_only;
-  if (demand.needs_search && board_.IsResting(demand.bucket)) {
+  if (demand.needs_search && state_.IsResting(demand.bucket)) {
     obstacle = "its background search was cancelled within the last hour";
     check_only.emplace(demand).needs_search = false;
   }
   const Demand& wanted = check_only ? *check_only : demand;
-  for (auto& [index, lane] : board_.lanes) {
+  for (auto& [index, lane] : state_.lanes) {
     for (const std::shared_ptr<QueuedJob>& queued : lane.queue.jobs()) {
       if (queued->requested() && queued->search_key == wanted.study_key) return nullptr;
       if (queued->bucket != wanted.bucket || queued->shared->cancelled()) continue;
       const bool had_check = queued->has_check();
       queued->Want(wanted, stake);
-      if (!had_check && wanted.needs_check) board_.changed.notify_all();
+      if (!had_check && wanted.needs_check) state_.changed.notify_all();
       return obstacle;
     }
   }
@@ -173,17 +173,17 @@ const char* Scheduler::Want(const Demand& demand, absl::Duration stake) {
   queued->Want(wanted, stake);
   Enqueue(wanted.device_index, queued);
   lock.unlock();
-  board_.store.Flush().IgnoreError();  // The answer does not depend on it.
+  state_.store.Flush().IgnoreError();  // The answer does not depend on it.
   return obstacle;
 }
 
 const char* Scheduler::SearchOn(const Demand& demand, absl::Duration stake) {
-  std::unique_lock lock(board_.mutex);
-  if (setup_.background_share <= 0 || board_.stopping) return "background tuning is off";
-  if (board_.IsResting(demand.study_key) || board_.IsResting(demand.bucket)) {
+  std::unique_lock lock(state_.mutex);
+  if (setup_.background_share <= 0 || state_.stopping) return "background tuning is off";
+  if (state_.IsResting(demand.study_key) || state_.IsResting(demand.bucket)) {
     return "its last background job failed or was cancelled; see `hone jobs --all`";
   }
-  const auto& jobs = board_.lanes[demand.device_index].queue.jobs();
+  const auto& jobs = state_.lanes[demand.device_index].queue.jobs();
   if (std::ranges::count(jobs, demand.study_key, &QueuedJob::search_key) > 0) return nullptr;
   if (!MakeRoom(demand.device_index, stake)) {
     return "the background queue is full of jobs with more at stake";
@@ -193,49 +193,49 @@ const char* Scheduler::SearchOn(const Demand& demand, absl::Duration stake) {
   queued->search_key = demand.study_key;
   Enqueue(demand.device_index, queued);
   lock.unlock();
-  board_.store.Flush().IgnoreError();
+  state_.store.Flush().IgnoreError();
   return nullptr;
 }
 
 bool Scheduler::MayRetune(const Demand& demand) {
-  const std::scoped_lock lock(board_.mutex);
-  if (setup_.background_share <= 0 || board_.IsResting(DriftKey(demand)) ||
-      board_.IsResting(demand.bucket)) {
+  const std::scoped_lock lock(state_.mutex);
+  if (setup_.background_share <= 0 || state_.IsResting(DriftKey(demand)) ||
+      state_.IsResting(demand.bucket)) {
     return false;
   }
-  const Lane& lane = board_.lanes[demand.device_index];
+  const DeviceQueue& lane = state_.lanes[demand.device_index];
   return (!lane.running || lane.paused) &&
          std::ranges::count(lane.queue.jobs(), demand.study_key, &QueuedJob::search_key) == 0;
 }
 
 void Scheduler::Retune(const Demand& demand) {
-  std::unique_lock lock(board_.mutex);
-  if (board_.stopping || board_.IsResting(DriftKey(demand)) ||
+  std::unique_lock lock(state_.mutex);
+  if (state_.stopping || state_.IsResting(DriftKey(demand)) ||
       !MakeRoom(demand.device_index, absl::InfiniteDuration())) {
     return;
   }
-  board_.Rest(DriftKey(demand), kRestAfterDrift);
+  state_.Rest(DriftKey(demand), kRestAfterDrift);
   const auto queued = NewJob(demand, v1::JOB_ORIGIN_DRIFT);
   *queued->job.mutable_options() = BackgroundOptions();
   queued->search_key = demand.study_key;
   Enqueue(demand.device_index, queued);
   lock.unlock();
   Log(Severity::kInfo, "drift", {{"workload", demand.workload_name}, {"study", demand.study_key}});
-  board_.store.Flush().IgnoreError();
+  state_.store.Flush().IgnoreError();
 }
 
 absl::StatusOr<std::vector<v1::Job>> Scheduler::List(bool with_ended) {
   std::vector<v1::Job> jobs;
   {
-    const std::scoped_lock lock(board_.mutex);
-    for (auto& [index, lane] : board_.lanes) {
-      board_.Reap(lane);
+    const std::scoped_lock lock(state_.mutex);
+    for (auto& [index, lane] : state_.lanes) {
+      state_.Reap(lane);
       for (const auto& queued : lane.queue.Ranked()) jobs.push_back(queued->Describe());
     }
   }
-  board_.store.Flush().IgnoreError();
+  state_.store.Flush().IgnoreError();
   if (!with_ended) return jobs;
-  HONE_ASSIGN_OR_RETURN(std::vector<v1::Job> ended, board_.store.Ended(kEndedJobsListed));
+  HONE_ASSIGN_OR_RETURN(std::vector<v1::Job> ended, state_.store.Ended(kEndedJobsListed));
   std::erase_if(jobs, [&](const v1::Job& job) {
     return std::ranges::count(ended, job.id(), &v1::Job::id) > 0;  // It has ended just now.
   });
@@ -244,47 +244,47 @@ absl::StatusOr<std::vector<v1::Job>> Scheduler::List(bool with_ended) {
 }
 
 absl::StatusOr<v1::Job> Scheduler::Cancel(int64_t id) {
-  std::unique_lock lock(board_.mutex);
+  std::unique_lock lock(state_.mutex);
   std::shared_ptr<QueuedJob> found;
-  for (auto& [index, lane] : board_.lanes) {
+  for (auto& [index, lane] : state_.lanes) {
     for (const std::shared_ptr<QueuedJob>& queued : lane.queue.jobs()) {
       if (queued->job.id() == id) found = queued;
     }
     if (found == nullptr) continue;
-    if (!found->requested()) board_.Rest(found->bucket, kRestAfterCancel);
+    if (!found->requested()) state_.Rest(found->bucket, kRestAfterCancel);
     found->shared->Cancel();
-    board_.Reap(lane);
-    board_.changed.notify_all();
+    state_.Reap(lane);
+    state_.changed.notify_all();
     break;
   }
-  board_.changed.wait(lock, [&] { return !found || found->job.has_end_time() || board_.stopping; });
-  if (board_.stopping) return Stopping();
+  state_.changed.wait(lock, [&] { return !found || found->job.has_end_time() || state_.stopping; });
+  if (state_.stopping) return Stopping();
   lock.unlock();
-  board_.store.Flush().IgnoreError();
-  if (found == nullptr) return board_.store.Find(id);
+  state_.store.Flush().IgnoreError();
+  if (found == nullptr) return state_.store.Find(id);
   return found->job;
 }
 
 void Scheduler::Shutdown() {
-  std::unique_lock lock(board_.mutex);
-  for (auto& [index, lane] : board_.lanes) board_.Reap(lane);
-  board_.stopping = true;
-  for (auto& [index, lane] : board_.lanes) {
+  std::unique_lock lock(state_.mutex);
+  for (auto& [index, lane] : state_.lanes) state_.Reap(lane);
+  state_.stopping = true;
+  for (auto& [index, lane] : state_.lanes) {
     for (const std::shared_ptr<QueuedJob>& queued : lane.queue.jobs()) queued->shared->Cancel();
   }
-  board_.changed.notify_all();
+  state_.changed.notify_all();
   std::map<int, std::thread> threads = std::exchange(threads_, {});
   lock.unlock();
   for (auto& [index, thread] : threads) thread.join();
   lock.lock();
-  for (auto& [index, lane] : board_.lanes) {
+  for (auto& [index, lane] : state_.lanes) {
     for (const std::shared_ptr<QueuedJob>& queued : std::vector(lane.queue.jobs())) {
-      if (!queued->shared->detached()) board_.End(lane, queued, Stopping());
+      if (!queued->shared->detached()) state_.End(lane, queued, Stopping());
       queued->shared->Finish(Stopping());
     }
   }
   lock.unlock();
-  board_.store.Flush().IgnoreError();
+  state_.store.Flush().IgnoreError();
 }
 
 }  // namespace hone

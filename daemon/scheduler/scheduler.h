@@ -16,7 +16,7 @@ class Scheduler {
   // The references must outlive it.
   Scheduler(JobStore& jobs, ResultStore& results, ExplanationStore& explanations,
             SchedulerSetup setup)
-      : results_(results), explanations_(explanations), setup_(std::move(setup)), board_(jobs) {}
+      : results_(results), explanations_(explanations), setup_(std::move(setup)), state_(jobs) {}
   ~Scheduler() { Shutdown(); }
 
   // Queues the jobs that an earlier daemon left unfinished. Precedes all other calls.
@@ -53,7 +53,7 @@ class Scheduler {
   void Shutdown();
 
  private:
-  // These need the board locked.
+  // These need the state locked.
   std::shared_ptr<QueuedJob> NewJob(const Demand& demand, v1::JobOrigin origin);
   void Enqueue(int device_index, const std::shared_ptr<QueuedJob>& queued);
   bool MakeRoom(int device_index, absl::Duration stake);
@@ -65,8 +65,8 @@ class Scheduler {
   ResultStore& results_;
   ExplanationStore& explanations_;
   const SchedulerSetup setup_;
-  Board board_;
-  // Guarded by the board's mutex.
+  SchedulerState state_;
+  // Guarded by the state's mutex.
   int64_t last_id_ = 0;
   std::map<int, std::thread> threads_;
 };

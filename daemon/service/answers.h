@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "daemon/scheduler/demand.h"
-#include "daemon/service/recent.h"
+#include "daemon/service/lru_cache.h"
 #include "daemon/service/resolver.h"
 #include "daemon/store/results.h"
 #include "daemon/tuning/profile.h"
@@ -53,8 +53,8 @@ class Answers {
 
   const Resolver resolver_;
   ResultStore& results_;
-  Recent<ReadyAnswer> ready_{64 << 20};
-  Recent<std::string> common_{16 << 20};
+  LruCache<ReadyAnswer> ready_{64 << 20};
+  LruCache<std::string> common_{16 << 20};
 };
 
 }  // namespace hone

@@ -2,11 +2,11 @@
 
 #include <unistd.h>
 
-#include "core/base/spelling.h"
+#include "core/base/digest.h"
 #include "core/base/log.h"
+#include "core/base/spelling.h"
 #include "core/base/status.h"
 #include "core/workload/describe.h"
-#include "core/base/digest.h"
 #include "core/workload/manifest.h"
 #include "core/workload/named_reference.h"
 

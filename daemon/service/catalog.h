@@ -10,9 +10,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "daemon/service/recent.h"
-#include "daemon/store/workloads.h"
 #include "core/workload/study.h"
+#include "daemon/service/lru_cache.h"
+#include "daemon/store/workloads.h"
 
 namespace hone {
 
@@ -52,8 +52,8 @@ class Catalog {
 
   WorkloadStore& store_;
   std::map<std::string, std::shared_ptr<const Workload>> built_in_;
-  Recent<Workload> workloads_{32 << 20};
-  Recent<Study> studies_{16 << 20};
+  LruCache<Workload> workloads_{32 << 20};
+  LruCache<Study> studies_{16 << 20};
   std::mutex mutex_;
   std::set<std::string> used_ids_;
 };

@@ -4,11 +4,11 @@
 
 #include "absl/strings/numbers.h"
 #include "core/base/status.h"
+#include "core/workload/describe.h"
 #include "daemon/store/versions.h"
 #include "daemon/tuning/history.h"
 #include "daemon/tuning/profile.h"
 #include "daemon/tuning/winner.h"
-#include "core/workload/describe.h"
 
 namespace hone {
 namespace {

@@ -8,8 +8,8 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
-#include "core/base/status.h"
 #include "core/base/durations.h"
+#include "core/base/status.h"
 
 namespace hone {
 namespace {
@@ -98,7 +98,7 @@ MetricFamily LatencyFamily(const QueryTally& tally) {
 
 class Collector final : public prometheus::Collectable {
  public:
-  explicit Collector(const Monitor& monitor) : monitor_(monitor) {}
+  explicit Collector(const StatusReporter& monitor) : monitor_(monitor) {}
 
   std::vector<MetricFamily> Collect() const override {
     const absl::StatusOr<v1::GetStatusResponse> status = monitor_.GetStatus();
@@ -126,7 +126,7 @@ class Collector final : public prometheus::Collectable {
   }
 
  private:
-  const Monitor& monitor_;
+  const StatusReporter& monitor_;
 };
 
 }  // namespace
@@ -155,7 +155,7 @@ absl::StatusOr<std::unique_ptr<MetricsServer>> MetricsServer::Listen(const std::
   return server;
 }
 
-void MetricsServer::Publish(const Monitor& monitor) {
+void MetricsServer::Publish(const StatusReporter& monitor) {
   collector_ = std::make_shared<Collector>(monitor);
   exposer_->RegisterCollectable(collector_);
 }

@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "daemon/service/monitor.h"
+#include "daemon/service/status_reporter.h"
 
 namespace prometheus {
 class Collectable;
@@ -22,7 +22,7 @@ class MetricsServer {
 
   const std::string& url() const { return url_; }
   // `monitor` must outlive the server.
-  void Publish(const Monitor& monitor);
+  void Publish(const StatusReporter& monitor);
 
  private:
   MetricsServer();

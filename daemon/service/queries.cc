@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "absl/time/clock.h"
-#include "core/base/steady_clock.h"
-#include "daemon/tuning/live.h"
 #include "core/base/durations.h"
+#include "core/base/steady_clock.h"
 #include "core/base/text.h"
+#include "daemon/tuning/live.h"
 
 namespace hone {
 namespace {

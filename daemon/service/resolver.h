@@ -3,10 +3,10 @@
 
 #include <memory>
 
-#include "daemon/service/catalog.h"
-#include "daemon/service/device_list.h"
 #include "core/base/status.h"
 #include "core/workload/describe.h"
+#include "daemon/service/catalog.h"
+#include "daemon/service/device_list.h"
 
 namespace hone {
 

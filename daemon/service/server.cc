@@ -10,8 +10,8 @@
 
 #include <chrono>
 
-#include "daemon/access/doorman.h"
 #include "core/base/text.h"
+#include "daemon/access/connection_filter.h"
 #include "hone/v1/service.grpc.pb.h"
 
 namespace hone {
@@ -39,10 +39,10 @@ void LogForGrpc(gpr_log_func_args* entry) {
   }
 }
 
-// Puts the headers of each call over TCP before the gatekeeper.
+// Puts the headers of each call over TCP before the authorizer.
 class Checkpoint final : public grpc::AuthMetadataProcessor {
  public:
-  Checkpoint(Grants grants, Refusals& refusals) : gatekeeper_(std::move(grants), refusals) {}
+  Checkpoint(Grants grants, Refusals& refusals) : authorizer_(std::move(grants), refusals) {}
 
   bool IsBlocking() const override { return false; }
 
@@ -65,12 +65,12 @@ class Checkpoint final : public grpc::AuthMetadataProcessor {
         }
       }
     }
-    const absl::Status status = gatekeeper_.Admit(caller, SteadyClock());
+    const absl::Status status = authorizer_.Admit(caller, SteadyClock());
     return {static_cast<grpc::StatusCode>(status.code()), std::string(status.message())};
   }
 
  private:
-  Gatekeeper gatekeeper_;
+  CallAuthorizer authorizer_;
 };
 
 std::shared_ptr<grpc::ServerCredentials> TcpCredentials(const KeyPair& tls,
@@ -93,15 +93,16 @@ std::shared_ptr<grpc::ServerCredentials> TcpCredentials(const KeyPair& tls,
 struct Server::Parts {
   std::vector<Listener> listeners;
   std::unique_ptr<grpc::Service> service;
-  // gRPC cannot say which process a connection comes from, so the doorman accepts them for it.
+  // gRPC cannot say which process a connection comes from, so the connection filter accepts them
+  // for it.
   std::unique_ptr<Acceptor> local;
   std::unique_ptr<Acceptor> remote;
   std::unique_ptr<grpc::Server> server;
-  std::optional<Doorman> doorman;
+  std::optional<ConnectionFilter> filter;
 };
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(Doors doors, Refusals& refusals,
-                                                      Calls calls) {
+                                                      ServiceParts calls) {
   gpr_set_log_function(LogForGrpc);
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
@@ -133,19 +134,19 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(Doors doors, Refusals& ref
           .BuildAndStart();
   if (parts->server == nullptr) return absl::InternalError("gRPC cannot start its server");
   parts->server->GetHealthCheckService()->SetServingStatus(v1::Hone::service_full_name(), true);
-  parts->doorman.emplace(parts->listeners, refusals,
-                         [&to = *parts](Descriptor connection, const Listener& from) {
-                           Acceptor::NewConnectionParameters handed{
-                               .listener_fd = from.socket.get(), .fd = connection.Release()};
-                           (from.is_tcp ? to.remote : to.local)->HandleNewConnection(&handed);
-                         });
+  parts->filter.emplace(parts->listeners, refusals,
+                        [&to = *parts](Descriptor connection, const Listener& from) {
+                          Acceptor::NewConnectionParameters handed{.listener_fd = from.socket.get(),
+                                                                   .fd = connection.Release()};
+                          (from.is_tcp ? to.remote : to.local)->HandleNewConnection(&handed);
+                        });
   return std::unique_ptr<Server>(new Server(std::move(parts)));
 }
 
 Server::Server(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
 
 Server::~Server() {
-  parts_->doorman.reset();
+  parts_->filter.reset();
   for (const Listener& listener : parts_->listeners) {
     // Another daemon may have put its own socket there since.
     if (listener.file.IsStillThere()) unlink(listener.file.path().c_str());

@@ -14,7 +14,7 @@ class Server {
  public:
   // `refusals` and what `calls` refers to must outlive it.
   static absl::StatusOr<std::unique_ptr<Server>> Start(Doors doors, Refusals& refusals,
-                                                       Calls calls);
+                                                       ServiceParts calls);
   // Gives the calls under way a moment to end, then cancels them.
   ~Server();
 

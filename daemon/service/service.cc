@@ -2,10 +2,10 @@
 
 #include <utility>
 
+#include "core/base/text.h"
 #include "daemon/service/query_pool.h"
 #include "daemon/service/streams.h"
 #include "daemon/store/backup.h"
-#include "core/base/text.h"
 #include "hone/v1/service.grpc.pb.h"
 
 namespace hone {
@@ -70,7 +70,7 @@ ByteSink Sending(const Streams::Transfer& transfer, grpc::ServerWriter<Response>
 
 class Service final : public v1::Hone::WithCallbackMethod_GetBest<v1::Hone::Service> {
  public:
-  Service(Calls calls, Refusals& refusals) : calls_(std::move(calls)), refusals_(refusals) {}
+  Service(ServiceParts calls, Refusals& refusals) : calls_(std::move(calls)), refusals_(refusals) {}
 
   grpc::Status RegisterWorkload(ServerContext* context,
                                 grpc::ServerReader<v1::RegisterWorkloadRequest>* reader,
@@ -269,7 +269,7 @@ class Service final : public v1::Hone::WithCallbackMethod_GetBest<v1::Hone::Serv
     return ToGrpc(status);
   }
 
-  const Calls calls_;
+  const ServiceParts calls_;
   Refusals& refusals_;
   QueryPool waiting_queries_{kQueryThreads, kMostWaitingQueries};
   // Apart, so that no caller over TCP can keep the owner out.
@@ -279,7 +279,7 @@ class Service final : public v1::Hone::WithCallbackMethod_GetBest<v1::Hone::Serv
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeService(Calls calls, Refusals& refusals) {
+std::unique_ptr<grpc::Service> MakeService(ServiceParts calls, Refusals& refusals) {
   return std::make_unique<Service>(std::move(calls), refusals);
 }
 

@@ -6,10 +6,10 @@
 
 #include "daemon/service/doctor.h"
 #include "daemon/service/handlers.h"
-#include "daemon/service/monitor.h"
 #include "daemon/service/profiler.h"
 #include "daemon/service/queries.h"
 #include "daemon/service/shipping.h"
+#include "daemon/service/status_reporter.h"
 
 namespace grpc {
 class Service;
@@ -18,18 +18,18 @@ class Service;
 namespace hone {
 
 // What the calls of hone.v1.Hone run.
-struct Calls {
+struct ServiceParts {
   Handlers& handlers;
   Queries& queries;
   Shipping& shipping;
   Profiler& profiler;
-  const Monitor& monitor;
+  const StatusReporter& monitor;
   Doctor& doctor;
   std::function<void()> request_stop;
 };
 
 // `refusals` and what `calls` refers to must outlive it.
-std::unique_ptr<grpc::Service> MakeService(Calls calls, Refusals& refusals);
+std::unique_ptr<grpc::Service> MakeService(ServiceParts calls, Refusals& refusals);
 
 }  // namespace hone
 

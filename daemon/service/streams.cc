@@ -1,7 +1,7 @@
 #include "daemon/service/streams.h"
 
 #include "absl/strings/str_cat.h"
-#include "daemon/scheduler/board.h"
+#include "daemon/scheduler/scheduler_state.h"
 
 namespace hone {
 

@@ -6,8 +6,8 @@
 #include <map>
 
 #include "absl/strings/str_replace.h"
-#include "core/base/spelling.h"
 #include "core/base/private_files.h"
+#include "core/base/spelling.h"
 #include "core/base/status.h"
 
 namespace hone {

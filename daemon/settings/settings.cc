@@ -9,8 +9,8 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_replace.h"
 #include "core/base/home.h"
-#include "daemon/settings/config_file.h"
 #include "core/base/status.h"
+#include "daemon/settings/config_file.h"
 
 namespace hone {
 namespace {

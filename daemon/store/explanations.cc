@@ -1,8 +1,8 @@
 #include "daemon/store/explanations.h"
 
+#include "core/base/durations.h"
 #include "daemon/store/query.h"
 #include "daemon/store/rows.h"
-#include "core/base/durations.h"
 
 namespace hone {
 namespace {

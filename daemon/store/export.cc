@@ -3,14 +3,14 @@
 #include <map>
 #include <set>
 
+#include "core/base/digest.h"
+#include "core/base/durations.h"
 #include "core/base/status.h"
+#include "core/workload/describe.h"
+#include "core/workload/device_identity.h"
 #include "daemon/store/query.h"
 #include "daemon/store/rows.h"
 #include "daemon/store/workloads.h"
-#include "core/workload/describe.h"
-#include "core/workload/device_identity.h"
-#include "core/base/digest.h"
-#include "core/base/durations.h"
 
 namespace hone {
 namespace {

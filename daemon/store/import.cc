@@ -5,15 +5,15 @@
 #include <set>
 
 #include "absl/strings/str_join.h"
-#include "core/base/status.h"
-#include "daemon/store/query.h"
-#include "daemon/store/rows.h"
-#include "core/workload/describe.h"
-#include "core/workload/device_identity.h"
 #include "core/base/digest.h"
 #include "core/base/durations.h"
+#include "core/base/status.h"
+#include "core/workload/describe.h"
+#include "core/workload/device_identity.h"
 #include "core/workload/figures.h"
 #include "core/workload/manifest.h"
+#include "daemon/store/query.h"
+#include "daemon/store/rows.h"
 
 namespace hone {
 namespace {

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/workload/workload.h"
 #include "daemon/store/archive_file.h"
 #include "daemon/store/database.h"
-#include "core/workload/workload.h"
 #include "hone/v1/service.pb.h"
 
 namespace hone {

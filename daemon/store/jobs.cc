@@ -2,9 +2,9 @@
 
 #include <utility>
 
+#include "core/base/durations.h"
 #include "core/base/status.h"
 #include "daemon/store/query.h"
-#include "core/base/durations.h"
 
 namespace hone {
 namespace {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "core/base/durations.h"
 #include "core/base/status.h"
 #include "daemon/store/query.h"
 #include "daemon/store/rows.h"
-#include "core/base/durations.h"
 
 namespace hone {
 namespace {

@@ -9,8 +9,8 @@
 
 #include "absl/status/status.h"
 #include "absl/time/time.h"
-#include "daemon/store/database.h"
 #include "core/workload/workload.h"
+#include "daemon/store/database.h"
 
 namespace hone {
 

@@ -4,10 +4,10 @@
 #include <nlohmann/json.hpp>
 
 #include "absl/time/clock.h"
-#include "daemon/store/query.h"
-#include "core/workload/device_identity.h"
 #include "core/base/digest.h"
 #include "core/base/durations.h"
+#include "core/workload/device_identity.h"
+#include "daemon/store/query.h"
 
 namespace hone {
 namespace {

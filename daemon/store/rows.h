@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
+#include "core/workload/files.h"
 #include "daemon/store/database.h"
 #include "daemon/store/records.h"
-#include "core/workload/files.h"
 
 namespace hone {
 

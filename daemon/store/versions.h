@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "daemon/store/records.h"
 #include "core/workload/study.h"
+#include "daemon/store/records.h"
 
 namespace hone {
 

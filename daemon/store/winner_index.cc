@@ -4,10 +4,10 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "core/base/digest.h"
+#include "core/workload/device_identity.h"
 #include "daemon/store/query.h"
 #include "daemon/store/rows.h"
-#include "core/workload/device_identity.h"
-#include "core/base/digest.h"
 
 namespace hone {
 namespace {

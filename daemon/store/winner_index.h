@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
-#include "daemon/store/database.h"
 #include "core/workload/study.h"
+#include "daemon/store/database.h"
 
 namespace hone {
 

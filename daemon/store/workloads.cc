@@ -3,10 +3,10 @@
 #include <nlohmann/json.hpp>
 
 #include "core/base/status.h"
+#include "core/workload/manifest.h"
 #include "daemon/store/query.h"
 #include "daemon/store/rows.h"
 #include "daemon/store/versions.h"
-#include "core/workload/manifest.h"
 
 namespace hone {
 namespace {

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "daemon/store/database.h"
 #include "core/workload/files.h"
 #include "core/workload/workload.h"
+#include "daemon/store/database.h"
 #include "hone/v1/service.pb.h"
 
 namespace hone {

@@ -7,8 +7,8 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "daemon/store/results.h"
 #include "core/workload/study.h"
+#include "daemon/store/results.h"
 
 namespace hone {
 

@@ -2,7 +2,7 @@
 #define HONE_DAEMON_TUNING_CHECK_H_
 
 #include "absl/status/status.h"
-#include "daemon/tuning/lab.h"
+#include "daemon/tuning/trial_recorder.h"
 
 namespace hone {
 

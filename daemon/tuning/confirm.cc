@@ -6,9 +6,9 @@
 #include <numeric>
 #include <vector>
 
-#include "core/stats/compare.h"
-#include "core/stats/race.h"
 #include "core/base/status.h"
+#include "core/stats/compare.h"
+#include "core/stats/elimination.h"
 #include "daemon/tuning/contenders.h"
 #include "daemon/tuning/failures.h"
 #include "daemon/tuning/profile.h"
@@ -45,9 +45,9 @@ int RoundsNeeded(int finalist_count) {
 
 class Confirmer {
  public:
-  Confirmer(Lab& lab, Trial* incumbent, Trial* favorite, const JobOptions& options)
-      : lab_(lab), incumbent_(incumbent), favorite_(favorite), rng_(options.seed) {
-    const absl::Duration searched = lab.Elapsed();
+  Confirmer(TrialRecorder& recorder, Trial* incumbent, Trial* favorite, const JobOptions& options)
+      : recorder_(recorder), incumbent_(incumbent), favorite_(favorite), rng_(options.seed) {
+    const absl::Duration searched = recorder.Elapsed();
     final_budget_ = std::max(kLeastBudget, searched / kFinalShare);
     // Where noise hides the differences, the race may also have what the search left unspent.
     const absl::Duration unspent =
@@ -60,28 +60,28 @@ class Confirmer {
   absl::StatusOr<v1::Promotion> Run() {
     // Each pass that ends without a winner has failed a trial, or found its clock useless.
     while (true) {
-      HONE_RETURN_IF_ERROR(RequireAgreement(lab_));
-      const std::vector<Trial*> contenders =
-          PickContenders(lab_.trials(), race_budget_, lab_.LeastSampleCost(), untimeable_);
-      if (contenders.empty() && lab_.postponed_count() > 0) return lab_.MachineError();
-      if (contenders.empty()) return NoWinnerError(lab_.study(), lab_.StoredTrials());
+      HONE_RETURN_IF_ERROR(RequireAgreement(recorder_));
+      const std::vector<Trial*> contenders = PickContenders(
+          recorder_.trials(), race_budget_, recorder_.LeastSampleCost(), untimeable_);
+      if (contenders.empty() && recorder_.postponed_count() > 0) return recorder_.MachineError();
+      if (contenders.empty()) return NoWinnerError(recorder_.study(), recorder_.StoredTrials());
       const absl::Duration least_cost =
-          RoundsNeeded(kPlaces) * std::max(contenders[0]->run_time(), lab_.LeastSampleCost());
+          RoundsNeeded(kPlaces) * std::max(contenders[0]->run_time(), recorder_.LeastSampleCost());
       const int places = static_cast<int>(
           std::clamp<double>(absl::FDivDuration(kLongFinal, least_cost), kLeastPlaces, kPlaces));
       HONE_ASSIGN_OR_RETURN(const Heat heat, RunRace(contenders, places));
-      lab_.Report(v1::PHASE_FINAL, nullptr, nullptr, heat.finishers);
+      recorder_.Report(v1::PHASE_FINAL, nullptr, nullptr, heat.finishers);
       std::vector<Finalist> finalists = Qualify(heat);
       HONE_RETURN_IF_ERROR(RunFinal(finalists));
-      HONE_RETURN_IF_ERROR(lab_.Save());
+      HONE_RETURN_IF_ERROR(recorder_.Save());
       // No other may take its place for that.
-      if (incumbent_ != nullptr && incumbent_->postponed) return lab_.MachineError();
+      if (incumbent_ != nullptr && incumbent_->postponed) return recorder_.MachineError();
       if (std::ranges::all_of(finalists, &Finalist::outpaced)) continue;
       v1::Promotion promotion = Decide(finalists, Holder(), incumbent_, DefaultTrial());
       Trial& winner = *std::ranges::find(finalists, promotion.trial_id(), [](const Finalist& each) {
                          return each.trial->stored.trial.id();
                        })->trial;
-      HONE_RETURN_IF_ERROR(Vet(lab_, winner));
+      HONE_RETURN_IF_ERROR(Vet(recorder_, winner));
       if (!winner.failed()) return WithResults(std::move(promotion), winner.stored.trial);
       HONE_RETURN_IF_ERROR(RemoveFaultyLeaders(heat));
     }
@@ -96,7 +96,7 @@ class Confirmer {
   v1::Promotion WithResults(v1::Promotion promotion, v1::Trial winner) const {
     promotion.mutable_evidence()->set_recheck_count(winner.vetting().recheck_count());
     *promotion.mutable_evidence()->mutable_race_check() = winner.vetting().race_check();
-    AddProfile(lab_.study(), winner);
+    AddProfile(recorder_.study(), winner);
     *promotion.mutable_median_time() = winner.profile().median_time();
     if (winner.profile().has_energy()) {
       promotion.set_median_joules(winner.profile().energy().median_joules());
@@ -104,7 +104,7 @@ class Confirmer {
     return promotion;
   }
 
-  Trial* DefaultTrial() { return lab_.Find(lab_.study().default_candidate()); }
+  Trial* DefaultTrial() { return recorder_.Find(recorder_.study().default_candidate()); }
 
   // The trial that wins a tie.
   Trial* Holder() {
@@ -116,25 +116,27 @@ class Confirmer {
 
   absl::StatusOr<Heat> RunRace(const std::vector<Trial*>& contenders, int places) {
     const int count = static_cast<int>(contenders.size());
-    lab_.Report(v1::PHASE_RACE, nullptr, contenders[0], count);
-    stats::Race race(count, places);
-    const absl::Time start = lab_.device().Now();
+    recorder_.Report(v1::PHASE_RACE, nullptr, contenders[0], count);
+    stats::Elimination elimination(count, places);
+    const absl::Time start = recorder_.device().Now();
     double samples = 0;
-    while (!race.finished()) {
-      std::vector<int> order = race.running();
+    while (!elimination.finished()) {
+      std::vector<int> order = elimination.running();
       std::ranges::shuffle(order, rng_);
       for (const int contender : order) {
         HONE_ASSIGN_OR_RETURN(const Outcome sample,
-                              lab_.Sample(*contenders[contender], v1::PHASE_RACE));
-        sample.ok() ? race.Record(contender, sample.score()) : race.Withdraw(contender);
+                              recorder_.Sample(*contenders[contender], v1::PHASE_RACE));
+        sample.ok() ? elimination.Record(contender, sample.score())
+                    : elimination.Withdraw(contender);
         ++samples;
       }
-      race.EndRound(std::max(absl::FDivDuration(lab_.device().Now() - start, race_budget_),
-                             samples / count / kRaceSamplesPerContender));
+      elimination.EndRound(
+          std::max(absl::FDivDuration(recorder_.device().Now() - start, race_budget_),
+                   samples / count / kRaceSamplesPerContender));
     }
-    HONE_RETURN_IF_ERROR(lab_.Save());
-    Heat heat{.finishers = std::max(1, static_cast<int>(race.running().size()))};
-    for (const int contender : race.Ranking()) heat.ranking.push_back(contenders[contender]);
+    HONE_RETURN_IF_ERROR(recorder_.Save());
+    Heat heat{.finishers = std::max(1, static_cast<int>(elimination.running().size()))};
+    for (const int contender : elimination.Ranking()) heat.ranking.push_back(contenders[contender]);
     return heat;
   }
 
@@ -160,8 +162,8 @@ class Confirmer {
   // they are taken from the top of the ranking before the final is run again.
   absl::Status RemoveFaultyLeaders(const Heat& heat) {
     for (Trial* next : heat.ranking) {
-      HONE_RETURN_IF_ERROR(CheckRaces(lab_, *next));
-      if (!next->failed()) HONE_RETURN_IF_ERROR(Vet(lab_, *next));
+      HONE_RETURN_IF_ERROR(CheckRaces(recorder_, *next));
+      if (!next->failed()) HONE_RETURN_IF_ERROR(Vet(recorder_, *next));
       if (!next->failed()) break;
     }
     return absl::OkStatus();
@@ -175,8 +177,9 @@ class Confirmer {
     for (size_t k = 0; k < finalists.size(); ++k) {
       int round = 0;
       for (const Outcome& sample : samples[k]) {
-        lab_.AddSample(*finalists[k].trial, sample, status.ok() ? v1::PHASE_FINAL : v1::PHASE_RACE,
-                       status.ok() ? ++round : 0);
+        recorder_.AddSample(*finalists[k].trial, sample,
+                            status.ok() ? v1::PHASE_FINAL : v1::PHASE_RACE,
+                            status.ok() ? ++round : 0);
       }
     }
     std::erase_if(finalists, [&](const Finalist& finalist) {
@@ -195,14 +198,14 @@ class Confirmer {
     std::iota(order.begin(), order.end(), 0);
     const int least_rounds = RoundsNeeded(static_cast<int>(finalists.size()));
     // The count depends on the clock alone, never on who is ahead.
-    const absl::Time enough = lab_.device().Now() + final_budget_;
+    const absl::Time enough = recorder_.device().Now() + final_budget_;
     for (int round = 0; round < kMostRounds; ++round) {
-      if (round >= least_rounds && lab_.device().Now() >= enough) break;
+      if (round >= least_rounds && recorder_.device().Now() >= enough) break;
       std::ranges::shuffle(order, rng_);
       for (const size_t k : order) {
         Finalist& finalist = finalists[k];
         if (finalist.trial->failed() || finalist.outpaced) continue;
-        HONE_ASSIGN_OR_RETURN(Outcome sample, lab_.Time(*finalist.trial));
+        HONE_ASSIGN_OR_RETURN(Outcome sample, recorder_.Time(*finalist.trial));
         if (!sample.ok()) continue;
         finalist.times.push_back(sample.score());
         finalist.shared.push_back(sample.shared.value_or(false));
@@ -220,7 +223,7 @@ class Confirmer {
   bool MayLeave(const Finalist& finalist, const std::vector<Finalist>& finalists,
                 int least_rounds) const {
     const int rounds = static_cast<int>(finalist.times.size());
-    const absl::Duration cost = std::max(finalist.trial->run_time(), lab_.LeastSampleCost());
+    const absl::Duration cost = std::max(finalist.trial->run_time(), recorder_.LeastSampleCost());
     if (finalist.trial == incumbent_ || rounds < (cost > kLongRun ? 1 : kLeastOutpacedRounds) ||
         (rounds < least_rounds && rounds * cost < kOutpacedBudget)) {
       return false;
@@ -233,7 +236,7 @@ class Confirmer {
     });
   }
 
-  Lab& lab_;
+  TrialRecorder& recorder_;
   Trial* const incumbent_;
   Trial* const favorite_;
   Rng rng_;
@@ -244,9 +247,9 @@ class Confirmer {
 
 }  // namespace
 
-absl::StatusOr<v1::Promotion> Confirm(Lab& lab, Trial* incumbent, Trial* favorite,
+absl::StatusOr<v1::Promotion> Confirm(TrialRecorder& recorder, Trial* incumbent, Trial* favorite,
                                       const JobOptions& options) {
-  return Confirmer(lab, incumbent, favorite, options).Run();
+  return Confirmer(recorder, incumbent, favorite, options).Run();
 }
 
 }  // namespace hone

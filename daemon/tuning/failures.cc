@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/base/status.h"
-#include "daemon/tuning/votes.h"
 #include "core/workload/describe.h"
+#include "daemon/tuning/votes.h"
 
 namespace hone {
 

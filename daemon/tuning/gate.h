@@ -4,8 +4,8 @@
 #include <map>
 
 #include "absl/status/statusor.h"
-#include "daemon/store/results.h"
 #include "core/workload/study.h"
+#include "daemon/store/results.h"
 
 namespace hone {
 

@@ -6,8 +6,8 @@
 #include <set>
 #include <utility>
 
-#include "core/search/recorded_history.h"
 #include "core/base/status.h"
+#include "core/search/recorded_history.h"
 
 namespace hone {
 namespace {

@@ -1,28 +1,28 @@
 #include "daemon/tuning/job.h"
 
+#include "core/base/durations.h"
 #include "core/base/status.h"
+#include "core/workload/describe.h"
 #include "daemon/tuning/answer.h"
 #include "daemon/tuning/confirm.h"
 #include "daemon/tuning/failures.h"
 #include "daemon/tuning/history.h"
 #include "daemon/tuning/screen.h"
 #include "daemon/tuning/winner.h"
-#include "core/workload/describe.h"
-#include "core/base/durations.h"
 
 namespace hone {
 namespace {
 
-absl::StatusOr<v1::TuneResult> Tune(Lab& lab, JobTag job, const JobOptions& options,
+absl::StatusOr<v1::TuneResult> Tune(TrialRecorder& recorder, JobTag job, const JobOptions& options,
                                     ResultStore& store) {
-  HONE_RETURN_IF_ERROR(lab.Load());
+  HONE_RETURN_IF_ERROR(recorder.Load());
   HONE_ASSIGN_OR_RETURN(std::unique_ptr<Searcher> searcher,
-                        MakeJobSearcher(lab.study(), options, store));
-  const absl::StatusOr<v1::StopReason> reason = Screen(lab, std::move(searcher), options);
-  const absl::Duration searched = lab.Elapsed();
-  lab.device().AbandonBuilds();
+                        MakeJobSearcher(recorder.study(), options, store));
+  const absl::StatusOr<v1::StopReason> reason = Screen(recorder, std::move(searcher), options);
+  const absl::Duration searched = recorder.Elapsed();
+  recorder.device().AbandonBuilds();
   HONE_RETURN_IF_ERROR(reason.status());
-  return Conclude(lab, {*reason, searched, GroundsOf(*reason, job)}, options, store, job);
+  return Conclude(recorder, {*reason, searched, GroundsOf(*reason, job)}, options, store, job);
 }
 
 }  // namespace
@@ -48,21 +48,21 @@ Grounds GroundsOf(v1::StopReason reason, JobTag job) {
   return job.origin == v1::JOB_ORIGIN_REQUEST ? Grounds::kBoundedSearch : Grounds::kOngoingSearch;
 }
 
-absl::StatusOr<v1::TuneResult> Conclude(Lab& lab, const SearchEnd& end, const JobOptions& options,
-                                        ResultStore& store, JobTag job) {
-  const Study& study = lab.study();
+absl::StatusOr<v1::TuneResult> Conclude(TrialRecorder& recorder, const SearchEnd& end,
+                                        const JobOptions& options, ResultStore& store, JobTag job) {
+  const Study& study = recorder.study();
   v1::TuneResult result;
   v1::JobSummary& summary = *result.mutable_job();
-  *summary.mutable_start_time() = ToProto(lab.start_date());
+  *summary.mutable_start_time() = ToProto(recorder.start_date());
   HONE_ASSIGN_OR_RETURN(const std::optional<Winner> incumbent, FindWinner(store, study));
-  HONE_ASSIGN_OR_RETURN(
-      v1::Promotion promotion,
-      Confirm(lab, incumbent ? lab.Find(incumbent->candidate) : nullptr, end.favorite, options));
-  *promotion.mutable_evidence()->mutable_promote_time() = ToProto(lab.device().Date());
+  HONE_ASSIGN_OR_RETURN(v1::Promotion promotion,
+                        Confirm(recorder, incumbent ? recorder.Find(incumbent->candidate) : nullptr,
+                                end.favorite, options));
+  *promotion.mutable_evidence()->mutable_promote_time() = ToProto(recorder.device().Date());
   promotion.set_job_id(job.id);
   promotion.set_origin(job.origin);
   promotion.set_workload_id(study.workload().id);
-  const bool is_short = end.grounds == Grounds::kCompleteSearch && lab.postponed_count() > 0;
+  const bool is_short = end.grounds == Grounds::kCompleteSearch && recorder.postponed_count() > 0;
   HONE_RETURN_IF_ERROR(
       store.Promote(study, promotion, is_short ? Grounds::kBoundedSearch : end.grounds));
 
@@ -72,24 +72,24 @@ absl::StatusOr<v1::TuneResult> Conclude(Lab& lab, const SearchEnd& end, const Jo
   summary.set_job_id(job.id);
   summary.set_seed(options.seed);
   summary.set_stop_reason(end.reason);
-  summary.set_new_trial_count(lab.new_trial_count());
-  summary.set_trial_count(static_cast<int32_t>(lab.StoredTrials().size()));
-  summary.set_postponed_count(lab.postponed_count());
-  summary.set_postponed_cause(lab.postponed_cause());
-  for (v1::FailureGroup& group : GroupFailures(lab.StoredTrials())) {
+  summary.set_new_trial_count(recorder.new_trial_count());
+  summary.set_trial_count(static_cast<int32_t>(recorder.StoredTrials().size()));
+  summary.set_postponed_count(recorder.postponed_count());
+  summary.set_postponed_cause(recorder.postponed_cause());
+  for (v1::FailureGroup& group : GroupFailures(recorder.StoredTrials())) {
     *summary.add_failures() = std::move(group);
   }
   *summary.mutable_search_time() = ToProto(end.elapsed);
-  *summary.mutable_confirm_time() = ToProto(lab.Elapsed() - end.elapsed);
+  *summary.mutable_confirm_time() = ToProto(recorder.Elapsed() - end.elapsed);
   return result;
 }
 
 absl::StatusOr<v1::TuneResult> RunJob(const Study& study, const JobOptions& options, Device& device,
                                       ResultStore& store, JobTag job,
                                       const ProgressCallback& on_progress) {
-  Lab lab(study, device, store, job, options, on_progress);
-  absl::StatusOr<v1::TuneResult> result = Tune(lab, job, options, store);
-  if (!result.ok()) lab.Save().IgnoreError();  // What a job that was cut short has measured.
+  TrialRecorder recorder(study, device, store, job, options, on_progress);
+  absl::StatusOr<v1::TuneResult> result = Tune(recorder, job, options, store);
+  if (!result.ok()) recorder.Save().IgnoreError();  // What a job that was cut short has measured.
   return result;
 }
 

@@ -5,8 +5,8 @@
 
 #include "absl/status/statusor.h"
 #include "daemon/tuning/history.h"
-#include "daemon/tuning/lab.h"
 #include "daemon/tuning/options.h"
+#include "daemon/tuning/trial_recorder.h"
 
 namespace hone {
 
@@ -34,8 +34,8 @@ struct SearchEnd {
 Grounds GroundsOf(v1::StopReason reason, JobTag job);
 
 // Confirms and promotes a winner, once no build is running.
-absl::StatusOr<v1::TuneResult> Conclude(Lab& lab, const SearchEnd& end, const JobOptions& options,
-                                        ResultStore& store, JobTag job);
+absl::StatusOr<v1::TuneResult> Conclude(TrialRecorder& recorder, const SearchEnd& end,
+                                        const JobOptions& options, ResultStore& store, JobTag job);
 
 }  // namespace hone
 

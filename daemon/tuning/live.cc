@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/stats/drift.h"
 #include "core/base/durations.h"
+#include "core/stats/drift.h"
 
 namespace hone {
 namespace {

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <random>
 
-#include "core/base/status.h"
 #include "core/base/durations.h"
+#include "core/base/status.h"
 
 namespace hone {
 namespace {

@@ -4,9 +4,9 @@
 #include <ranges>
 #include <vector>
 
+#include "core/base/durations.h"
 #include "core/stats/summary.h"
 #include "daemon/tuning/score.h"
-#include "core/base/durations.h"
 
 namespace hone {
 namespace {

@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "core/base/status.h"
+#include "core/workload/describe.h"
 #include "daemon/tuning/contenders.h"
 #include "daemon/tuning/proposer.h"
-#include "core/workload/describe.h"
 
 namespace hone {
 namespace {
@@ -38,21 +38,21 @@ std::optional<double> Seconds(const Trial& trial) {
 // Checks and times the candidates, one after another, against the fastest so far.
 class Screener {
  public:
-  explicit Screener(Lab& lab) : lab_(lab) { FindLeader(); }
+  explicit Screener(TrialRecorder& recorder) : recorder_(recorder) { FindLeader(); }
 
   absl::StatusOr<const Trial*> Run(const Build& build,
                                    std::optional<v1::TrialStatus> fleet_status = std::nullopt) {
     // It may have been tried as the source of the right output since its build began.
-    if (const Trial* known = lab_.Find(build.candidate)) return known;
-    HONE_ASSIGN_OR_RETURN(Trial* const trial, lab_.Start(build, fleet_status));
+    if (const Trial* known = recorder_.Find(build.candidate)) return known;
+    HONE_ASSIGN_OR_RETURN(Trial* const trial, recorder_.Start(build, fleet_status));
     if (!trial->failed()) HONE_RETURN_IF_ERROR(Measure(*trial));
-    HONE_RETURN_IF_ERROR(lab_.Save());
+    HONE_RETURN_IF_ERROR(recorder_.Save());
     if (trial->timed()) since_control_.push_back(trial);
     if (trial->median() < LeaderTime()) {
       leader_ = trial;
       trial->was_leader = true;
     }
-    lab_.Report(v1::PHASE_SEARCH, trial, leader_);
+    recorder_.Report(v1::PHASE_SEARCH, trial, leader_);
     if (since_control_.size() >= kTrialsPerControl) HONE_RETURN_IF_ERROR(Control());
     return trial;
   }
@@ -63,24 +63,25 @@ class Screener {
       return absl::OkStatus();
     }
     const absl::Duration usual = LeaderTime();
-    HONE_ASSIGN_OR_RETURN(const Outcome outcome, lab_.Sample(*leader_, v1::PHASE_SEARCH));
-    HONE_RETURN_IF_ERROR(lab_.Save());
+    HONE_ASSIGN_OR_RETURN(const Outcome outcome, recorder_.Sample(*leader_, v1::PHASE_SEARCH));
+    HONE_RETURN_IF_ERROR(recorder_.Save());
     const double ratio = outcome.ok() ? absl::FDivDuration(outcome.score(), usual) : 1;
     const double slowdown = ratio < kLeastSlowdown ? 1 : std::min(ratio, kHopeless);
     for (Trial* trial : since_control_) trial->slowdown = std::max(slowdown, last_slowdown_);
     since_control_.clear();
     last_slowdown_ = slowdown;
-    clear_loser_ = std::min(kClearLoser, NoiseBand(lab_.trials()));
+    clear_loser_ = std::min(kClearLoser, NoiseBand(recorder_.trials()));
     FindLeader();
     return absl::OkStatus();
   }
 
   // An error unless the leader still runs, which shows that the machine can tune.
   absl::Status RequireWorkingMachine() {
-    if (leader_ != nullptr) HONE_RETURN_IF_ERROR(lab_.Sample(*leader_, v1::PHASE_SEARCH).status());
-    if (leader_ == nullptr || leader_->postponed) return lab_.MachineError();
+    if (leader_ != nullptr)
+      HONE_RETURN_IF_ERROR(recorder_.Sample(*leader_, v1::PHASE_SEARCH).status());
+    if (leader_ == nullptr || leader_->postponed) return recorder_.MachineError();
     FindLeader();
-    return lab_.Save();
+    return recorder_.Save();
   }
 
   bool owes_control() const { return last_slowdown_ > 1 || since_control_.size() > 1; }
@@ -93,20 +94,20 @@ class Screener {
   // An earlier job's timings count only until this one has its own.
   void FindLeader() {
     const auto is_new = [](const Trial& trial) { return trial.new_median.has_value(); };
-    const bool only_new = std::ranges::any_of(lab_.trials(), is_new);
+    const bool only_new = std::ranges::any_of(recorder_.trials(), is_new);
     leader_ = nullptr;
-    for (Trial& trial : lab_.trials()) {
+    for (Trial& trial : recorder_.trials()) {
       if (trial.median() < LeaderTime() && (is_new(trial) || !only_new)) leader_ = &trial;
     }
     if (leader_ != nullptr) leader_->was_leader = true;
   }
 
   absl::Status Measure(Trial& trial) {
-    HONE_ASSIGN_OR_RETURN(const Outcome check, lab_.Check(trial));
+    HONE_ASSIGN_OR_RETURN(const Outcome check, recorder_.Check(trial));
     if (!check.ok()) return absl::OkStatus();
-    const bool check_is_sample = lab_.study().objective() == v1::OBJECTIVE_TIME;
+    const bool check_is_sample = recorder_.study().objective() == v1::OBJECTIVE_TIME;
     if (check_is_sample && check.time > kLongCheck && check.time > kHopeless * LeaderTime()) {
-      lab_.AddSample(trial, check, v1::PHASE_SEARCH);
+      recorder_.AddSample(trial, check, v1::PHASE_SEARCH);
       return absl::OkStatus();
     }
     const auto is_slow = [&](const Outcome& run) {
@@ -118,14 +119,14 @@ class Screener {
     int slow = check_is_sample && is_slow(check) ? 1 : 0;
     int fast = 0;
     for (int attempt = 0; attempt < kMostAttempts && slow < 2 && fast < 2; ++attempt) {
-      HONE_ASSIGN_OR_RETURN(const Outcome sample, lab_.Sample(trial, v1::PHASE_SEARCH));
+      HONE_ASSIGN_OR_RETURN(const Outcome sample, recorder_.Sample(trial, v1::PHASE_SEARCH));
       if (!sample.ok()) break;
       if (sample.score() > absl::ZeroDuration()) ++(is_slow(sample) ? slow : fast);
     }
     return absl::OkStatus();
   }
 
-  Lab& lab_;
+  TrialRecorder& recorder_;
   Trial* leader_ = nullptr;
   std::vector<Trial*> since_control_;
   double last_slowdown_ = 1;
@@ -133,9 +134,9 @@ class Screener {
 };
 
 // Keeps the device's build slots full, and hands over the builds as they end.
-class Pipeline {
+class BuildQueue {
  public:
-  Pipeline(Device& device, Proposer& proposer, const JobOptions& options)
+  BuildQueue(Device& device, Proposer& proposer, const JobOptions& options)
       : device_(device), proposer_(proposer), options_(options) {}
 
   // Next() will give this one before any other.
@@ -192,29 +193,31 @@ class Pipeline {
   int started_ = 0;
 };
 
-absl::StatusOr<v1::StopReason> RunTrials(Lab& lab, Screener& screener, Pipeline& pipeline,
-                                         Proposer& proposer, const JobOptions& options) {
+absl::StatusOr<v1::StopReason> RunTrials(TrialRecorder& recorder, Screener& screener,
+                                         BuildQueue& builds, Proposer& proposer,
+                                         const JobOptions& options) {
   // However long the inputs took, the trials get half of the budget.
-  const absl::Duration end = std::max(options.budget, lab.Elapsed() + options.budget / 2);
+  const absl::Duration end = std::max(options.budget, recorder.Elapsed() + options.budget / 2);
   bool converged = false;
   int postponed_in_a_row = 0;
   while (true) {
     // The builds under way are all but paid for, so they still become trials.
-    converged = converged || (options.early_stop && !pipeline.has_queued() && proposer.Converged());
-    if (!converged) pipeline.Refill(/*patient=*/false);
-    if (pipeline.empty()) {
-      if (lab.new_trial_count() >= options.trial_limit) return v1::STOP_REASON_TRIAL_LIMIT;
+    converged = converged || (options.early_stop && !builds.has_queued() && proposer.Converged());
+    if (!converged) builds.Refill(/*patient=*/false);
+    if (builds.empty()) {
+      if (recorder.new_trial_count() >= options.trial_limit) return v1::STOP_REASON_TRIAL_LIMIT;
       if (!converged && !proposer.Exhausted()) {
-        if (lab.Elapsed() >= end) return v1::STOP_REASON_BUDGET;
-        HONE_RETURN_IF_ERROR(lab.device().TakeBuild(kPollInterval).status());  // It may cancel.
+        if (recorder.Elapsed() >= end) return v1::STOP_REASON_BUDGET;
+        HONE_RETURN_IF_ERROR(
+            recorder.device().TakeBuild(kPollInterval).status());  // It may cancel.
         continue;
       }
       const bool exhausted =
-          !converged || lab.trials().size() >= Describe(lab.study()).candidate_count();
+          !converged || recorder.trials().size() >= Describe(recorder.study()).candidate_count();
       return exhausted ? v1::STOP_REASON_EXHAUSTED : v1::STOP_REASON_CONVERGED;
     }
-    if (!pipeline.awaits_first() && lab.Elapsed() >= end) return v1::STOP_REASON_BUDGET;
-    HONE_ASSIGN_OR_RETURN(const std::optional<Build> build, pipeline.Next());
+    if (!builds.awaits_first() && recorder.Elapsed() >= end) return v1::STOP_REASON_BUDGET;
+    HONE_ASSIGN_OR_RETURN(const std::optional<Build> build, builds.Next());
     if (!build) continue;
     HONE_ASSIGN_OR_RETURN(const Trial* const trial, screener.Run(*build));
     proposer.Observe(trial->candidate, Seconds(*trial));
@@ -231,44 +234,45 @@ absl::StatusOr<v1::StopReason> RunTrials(Lab& lab, Screener& screener, Pipeline&
 
 }  // namespace
 
-absl::StatusOr<v1::StopReason> Screen(Lab& lab, std::unique_ptr<Searcher> searcher,
+absl::StatusOr<v1::StopReason> Screen(TrialRecorder& recorder, std::unique_ptr<Searcher> searcher,
                                       const JobOptions& options, bool default_first) {
-  const Candidate& first = lab.study().default_candidate();
-  const bool needs_first = default_first && lab.Find(first) == nullptr;
-  for (const Trial& trial : lab.trials()) searcher->Observe(trial.candidate, Seconds(trial));
+  const Candidate& first = recorder.study().default_candidate();
+  const bool needs_first = default_first && recorder.Find(first) == nullptr;
+  for (const Trial& trial : recorder.trials()) searcher->Observe(trial.candidate, Seconds(trial));
   if (needs_first) searcher->Reserve(first);
-  std::vector<Candidate> retries = lab.Retries();
+  std::vector<Candidate> retries = recorder.Retries();
   if (needs_first) std::erase(retries, first);
   for (const Candidate& candidate : retries) searcher->Reserve(candidate);
   Proposer proposer(std::move(searcher));
-  Pipeline pipeline(lab.device(), proposer, options);
-  if (needs_first) pipeline.StartFirst(first);
-  for (const Candidate& candidate : retries) pipeline.Queue(candidate);
-  pipeline.Refill(/*patient=*/true);
-  lab.Report(v1::PHASE_PREPARE, nullptr, nullptr);
-  HONE_RETURN_IF_ERROR(lab.LoadInputs());
+  BuildQueue builds(recorder.device(), proposer, options);
+  if (needs_first) builds.StartFirst(first);
+  for (const Candidate& candidate : retries) builds.Queue(candidate);
+  builds.Refill(/*patient=*/true);
+  recorder.Report(v1::PHASE_PREPARE, nullptr, nullptr);
+  HONE_RETURN_IF_ERROR(recorder.LoadInputs());
 
-  Screener screener(lab);
-  if (!pipeline.empty()) HONE_RETURN_IF_ERROR(screener.Control());
+  Screener screener(recorder);
+  if (!builds.empty()) HONE_RETURN_IF_ERROR(screener.Control());
   HONE_ASSIGN_OR_RETURN(const v1::StopReason reason,
-                        RunTrials(lab, screener, pipeline, proposer, options));
+                        RunTrials(recorder, screener, builds, proposer, options));
   if (screener.owes_control()) HONE_RETURN_IF_ERROR(screener.Control());
   return reason;
 }
 
-absl::Status ScreenGiven(Lab& lab,
+absl::Status ScreenGiven(TrialRecorder& recorder,
                          const std::map<Candidate, std::optional<v1::TrialStatus>>& candidates) {
   int building = 0;
   for (const auto& [candidate, status] : candidates) {
-    if (lab.Find(candidate) != nullptr) continue;
-    lab.device().StartBuild(candidate);
+    if (recorder.Find(candidate) != nullptr) continue;
+    recorder.device().StartBuild(candidate);
     ++building;
   }
-  lab.Report(v1::PHASE_PREPARE, nullptr, nullptr);
-  HONE_RETURN_IF_ERROR(lab.LoadInputs());
-  Screener screener(lab);
+  recorder.Report(v1::PHASE_PREPARE, nullptr, nullptr);
+  HONE_RETURN_IF_ERROR(recorder.LoadInputs());
+  Screener screener(recorder);
   while (building > 0) {
-    HONE_ASSIGN_OR_RETURN(const std::optional<Build> build, lab.device().TakeBuild(kPollInterval));
+    HONE_ASSIGN_OR_RETURN(const std::optional<Build> build,
+                          recorder.device().TakeBuild(kPollInterval));
     if (!build) continue;
     HONE_RETURN_IF_ERROR(screener.Run(*build, candidates.at(build->candidate)).status());
     --building;

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "absl/time/time.h"
-#include "daemon/tuning/lab.h"
+#include "daemon/tuning/trial_recorder.h"
 
 namespace hone {
 

@@ -5,9 +5,9 @@
 #include <set>
 
 #include "core/base/status.h"
+#include "core/workload/describe.h"
 #include "daemon/tuning/gate.h"
 #include "daemon/tuning/votes.h"
-#include "core/workload/describe.h"
 
 namespace hone {
 namespace {

@@ -6,8 +6,8 @@
 #include <optional>
 
 #include "absl/status/statusor.h"
-#include "daemon/store/results.h"
 #include "core/workload/study.h"
+#include "daemon/store/results.h"
 
 namespace hone {
 

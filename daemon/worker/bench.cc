@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "core/expr/random.h"
 #include "core/base/status.h"
+#include "core/expr/random.h"
 
 namespace hone {
 

@@ -11,8 +11,8 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "daemon/worker/stopwatch.h"
 #include "core/workload/diagnoses.h"
+#include "daemon/worker/stopwatch.h"
 
 namespace hone {
 namespace {

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "absl/time/clock.h"
-#include "core/stats/power.h"
 #include "core/base/steady_clock.h"
+#include "core/stats/power.h"
 
 namespace hone {
 namespace {

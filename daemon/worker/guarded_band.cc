@@ -1,7 +1,7 @@
 #include "daemon/worker/guarded_band.h"
 
-#include "daemon/worker/judge.h"
 #include "core/workload/banding.h"
+#include "daemon/worker/judge.h"
 
 namespace hone {
 

@@ -3,11 +3,11 @@
 #include <exception>
 
 #include "core/base/status.h"
+#include "core/base/text.h"
 #include "daemon/worker/calibration.h"
 #include "daemon/worker/devices.h"
 #include "daemon/worker/diagnosis.h"
 #include "daemon/worker/primer.h"
-#include "core/base/text.h"
 
 namespace hone {
 namespace {

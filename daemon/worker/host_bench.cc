@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "absl/strings/match.h"
-#include "core/expr/random.h"
 #include "core/base/status.h"
+#include "core/expr/random.h"
 #include "core/workload/banding.h"
 
 namespace hone {

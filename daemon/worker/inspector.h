@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <map>
 
+#include "core/workload/element.h"
 #include "daemon/worker/opencl.h"
 #include "daemon/worker/tolerance.h"
-#include "core/workload/element.h"
 
 namespace hone {
 

@@ -6,9 +6,9 @@
 #include <cstdint>
 #include <functional>
 
+#include "core/workload/fill.h"
 #include "daemon/worker/inspector.h"
 #include "daemon/worker/tolerance.h"
-#include "core/workload/fill.h"
 #include "hone/worker/worker.pb.h"
 
 namespace hone {

@@ -5,8 +5,8 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "core/workload/element.h"
 #include "core/base/text.h"
+#include "core/workload/element.h"
 
 namespace hone {
 

@@ -71,31 +71,32 @@ void Pipeline::Settle() {
   for (const cl::CommandQueue* queue : {&uploads_, &launches_, &downloads_}) clFinish((*queue)());
 }
 
-Pipeline::Berth& Pipeline::BerthOf(const v1::Plan& plan, int band, int buffer) {
-  return berths_[plan.bands(band).slices(buffer).cut() ? band % kDepth : 0][buffer];
+Pipeline::StagingBuffer& Pipeline::StagingOf(const v1::Plan& plan, int band, int buffer) {
+  return stagings_[plan.bands(band).slices(buffer).cut() ? band % kDepth : 0][buffer];
 }
 
-void Pipeline::Grow(Berth& berth, size_t size_bytes) {
-  if (size_bytes <= berth.capacity_bytes) return;
-  berth = {};
-  berth.on_device = cl::Buffer(context_, CL_MEM_READ_WRITE, size_bytes);
+void Pipeline::Grow(StagingBuffer& staging, size_t size_bytes) {
+  if (size_bytes <= staging.capacity_bytes) return;
+  staging = {};
+  staging.on_device = cl::Buffer(context_, CL_MEM_READ_WRITE, size_bytes);
   const cl::Buffer pinned(context_, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, size_bytes);
   void* const mapped =
       uploads_.enqueueMapBuffer(pinned, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, size_bytes);
-  berth.pinned.reset(static_cast<std::byte*>(mapped), [pinned, queue = uploads_](std::byte* start) {
-    clEnqueueUnmapMemObject(queue(), pinned(), start, 0, nullptr, nullptr);
-    clFinish(queue());
-  });
-  berth.capacity_bytes = size_bytes;
+  staging.pinned.reset(static_cast<std::byte*>(mapped),
+                       [pinned, queue = uploads_](std::byte* start) {
+                         clEnqueueUnmapMemObject(queue(), pinned(), start, 0, nullptr, nullptr);
+                         clFinish(queue());
+                       });
+  staging.capacity_bytes = size_bytes;
 }
 
 void Pipeline::Reserve(const v1::Plan& plan) {
-  for (std::vector<Berth>& berths : berths_) {
-    berths.resize(std::max<size_t>(berths.size(), plan.buffers_size()));
+  for (std::vector<StagingBuffer>& stagings : stagings_) {
+    stagings.resize(std::max<size_t>(stagings.size(), plan.buffers_size()));
   }
   for (int band = 0; band < plan.bands_size(); ++band) {
     for (int k = 0; k < plan.buffers_size(); ++k) {
-      Grow(BerthOf(plan, band, k), plan.bands(band).slices(k).size_bytes());
+      Grow(StagingOf(plan, band, k), plan.bands(band).slices(k).size_bytes());
     }
     const auto& needed = plan.bands(band).scratch();
     scratch_.resize(std::max<size_t>(scratch_.size(), needed.size()));
@@ -113,10 +114,10 @@ std::vector<cl::Event> Pipeline::Upload(const v1::Plan& plan, int band,
   for (int k = 0; k < plan.buffers_size(); ++k) {
     const v1::Slice& slice = plan.bands(band).slices(k);
     if (plan.buffers(k).role() == v1::BUFFER_ROLE_OUT || (band > 0 && !slice.cut())) continue;
-    const Berth& berth = BerthOf(plan, band, k);
-    copier_.Copy(berth.pinned.get(), host[k] + slice.offset_bytes(), slice.size_bytes());
-    uploads_.enqueueWriteBuffer(berth.on_device, CL_FALSE, 0, slice.size_bytes(),
-                                berth.pinned.get(), nullptr, &events.emplace_back());
+    const StagingBuffer& staging = StagingOf(plan, band, k);
+    copier_.Copy(staging.pinned.get(), host[k] + slice.offset_bytes(), slice.size_bytes());
+    uploads_.enqueueWriteBuffer(staging.on_device, CL_FALSE, 0, slice.size_bytes(),
+                                staging.pinned.get(), nullptr, &events.emplace_back());
     uploads_.flush();
   }
   return events;
@@ -129,9 +130,9 @@ std::vector<cl::Event> Pipeline::Download(const v1::Plan& plan, int band,
   for (int k = 0; k < plan.buffers_size(); ++k) {
     const v1::Slice& slice = plan.bands(band).slices(k);
     if (slice.keep_bytes() == 0) continue;
-    const Berth& berth = BerthOf(plan, band, k);
-    downloads_.enqueueReadBuffer(berth.on_device, CL_FALSE, slice.keep_offset_bytes(),
-                                 slice.keep_bytes(), berth.pinned.get(), &after,
+    const StagingBuffer& staging = StagingOf(plan, band, k);
+    downloads_.enqueueReadBuffer(staging.on_device, CL_FALSE, slice.keep_offset_bytes(),
+                                 slice.keep_bytes(), staging.pinned.get(), &after,
                                  &events.emplace_back());
   }
   downloads_.flush();
@@ -143,7 +144,7 @@ void Pipeline::Store(const v1::Plan& plan, int band, const std::vector<std::byte
     const v1::Slice& slice = plan.bands(band).slices(k);
     if (slice.keep_bytes() == 0) continue;
     copier_.Copy(host[k] + slice.offset_bytes() + slice.keep_offset_bytes(),
-                 BerthOf(plan, band, k).pinned.get(), slice.keep_bytes());
+                 StagingOf(plan, band, k).pinned.get(), slice.keep_bytes());
   }
 }
 
@@ -170,7 +171,7 @@ HostRun Pipeline::Run(const cl::Program& program, const v1::Plan& plan,
     up = Upload(plan, band, host);
     run.staging += WallClock() - staging_start;
     std::vector<cl::Buffer> memory(plan.buffers_size());
-    for (int k = 0; k < plan.buffers_size(); ++k) memory[k] = BerthOf(plan, band, k).on_device;
+    for (int k = 0; k < plan.buffers_size(); ++k) memory[k] = StagingOf(plan, band, k).on_device;
     memory.insert(memory.end(), scratch_.begin(), scratch_.end());
     if (compute) uploads_.finish();
     launches = compute ? compute(plan.bands(band), memory)

@@ -67,14 +67,14 @@ class Pipeline {
   static constexpr int kDepth = 3;
 
   // One buffer of one band in flight.
-  struct Berth {
+  struct StagingBuffer {
     size_t capacity_bytes = 0;
     cl::Buffer on_device;
     std::shared_ptr<std::byte> pinned;
   };
 
-  Berth& BerthOf(const v1::Plan& plan, int band, int buffer);
-  void Grow(Berth& berth, size_t size_bytes);
+  StagingBuffer& StagingOf(const v1::Plan& plan, int band, int buffer);
+  void Grow(StagingBuffer& staging, size_t size_bytes);
   std::vector<cl::Event> Upload(const v1::Plan& plan, int band,
                                 const std::vector<std::byte*>& host);
   std::vector<cl::Event> Download(const v1::Plan& plan, int band, const cl::Event& computed);
@@ -83,7 +83,7 @@ class Pipeline {
 
   cl::Context context_;
   cl::CommandQueue uploads_, launches_, downloads_;
-  std::array<std::vector<Berth>, kDepth> berths_;
+  std::array<std::vector<StagingBuffer>, kDepth> stagings_;
   std::vector<cl::Buffer> scratch_;  // The launches take turns, so the bands share it.
   CopyPool copier_;
 };

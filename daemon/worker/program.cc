@@ -9,10 +9,10 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "core/base/spelling.h"
+#include "core/workload/source.h"
 #include "daemon/worker/named_types.h"
 #include "daemon/worker/signature.h"
 #include "daemon/worker/stopwatch.h"
-#include "core/workload/source.h"
 
 namespace hone {
 namespace {

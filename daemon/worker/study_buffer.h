@@ -5,10 +5,10 @@
 #include <optional>
 
 #include "absl/status/status.h"
+#include "core/workload/scope.h"
 #include "daemon/worker/guarded_buffer.h"
 #include "daemon/worker/inspector.h"
 #include "daemon/worker/judge.h"
-#include "core/workload/scope.h"
 #include "hone/worker/worker.pb.h"
 
 namespace hone {

@@ -12,14 +12,14 @@
 #include <sstream>
 
 #include "absl/time/clock.h"
-#include "daemon/fleet/fleet.h"
+#include "core/base/durations.h"
 #include "core/search/recorded_space.h"
+#include "core/workload/manifest.h"
+#include "daemon/fleet/fleet.h"
 #include "daemon/store/fleet_store.h"
 #include "daemon/tuning/answer.h"
 #include "daemon/tuning/job.h"
 #include "daemon/tuning/replay_device.h"
-#include "core/base/durations.h"
-#include "core/workload/manifest.h"
 
 namespace hone {
 namespace {

@@ -16,10 +16,10 @@
 
 #include "absl/strings/str_format.h"
 #include "core/base/home.h"
-#include "core/stats/summary.h"
 #include "core/base/status.h"
-#include "daemon/store/rows.h"
+#include "core/stats/summary.h"
 #include "core/workload/manifest.h"
+#include "daemon/store/rows.h"
 #include "hone/v1/service.grpc.pb.h"
 
 namespace hone {

@@ -5,11 +5,11 @@
 #include <filesystem>
 #include <fstream>
 
+#include "core/workload/manifest.h"
 #include "daemon/explain/measure.h"
 #include "daemon/pool/tenants.h"
 #include "daemon/pool/worker_device.h"
 #include "daemon/tuning/job.h"
-#include "core/workload/manifest.h"
 #include "tests/fuzz/records.h"
 #include "tests/fuzz/targets.h"
 
@@ -56,10 +56,10 @@ void TuneAndProfile(const WorkerSettings& settings, const Study& study) {
   const std::unique_ptr<Database> database = Surely(Database::Open(":memory:"));
   ResultStore results(*database);
   ExplanationStore explanations(*database);
-  Crew crew(settings, study.device(), 1);
+  DeviceWorkers workers(settings, study.device(), 1);
   const JobOptions options{
       .budget = absl::InfiniteDuration(), .search = SearchMethod::kExhaustive, .lockstep = true};
-  HurriedDevice device(crew, study, options.timeout, {});
+  HurriedDevice device(workers, study, options.timeout, {});
   const absl::StatusOr<v1::TuneResult> tuned = RunJob(study, options, device, results);
   Require(!absl::IsCancelled(tuned.status()), "only the daemon cancels a job");
   if (tuned.ok()) {

@@ -2,14 +2,14 @@
 
 #include <filesystem>
 
+#include "core/workload/describe.h"
+#include "core/workload/manifest.h"
 #include "daemon/explain/present.h"
 #include "daemon/store/export.h"
 #include "daemon/store/import.h"
 #include "daemon/store/retention.h"
 #include "daemon/tuning/answer.h"
 #include "daemon/tuning/profile.h"
-#include "core/workload/describe.h"
-#include "core/workload/manifest.h"
 #include "tests/fuzz/targets.h"
 
 namespace hone::fuzz {

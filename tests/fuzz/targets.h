@@ -9,9 +9,9 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "daemon/store/database.h"
 #include "core/workload/files.h"
 #include "core/workload/study.h"
+#include "daemon/store/database.h"
 
 namespace hone::fuzz {
 

@@ -5,7 +5,7 @@
 #include <random>
 
 #include "core/stats/compare.h"
-#include "core/stats/race.h"
+#include "core/stats/elimination.h"
 #include "core/stats/summary.h"
 
 namespace hone::stats {
@@ -93,29 +93,29 @@ TEST(Compare, IntervalMissesAsOftenAsStated) {
   EXPECT_NEAR(misses, 96, 30);
 }
 
-TEST(Race, DropsWhoTrailsBeyondTheNoiseButNotForOneStall) {
-  Race race(3, 2);
-  for (int round = 0; !race.finished(); ++round) {
-    race.Record(0, Milliseconds(20));
-    race.Record(1, Milliseconds(round == 0 ? 100 : 10));
-    race.Record(2, Milliseconds(15));
-    race.EndRound(0);
+TEST(Elimination, DropsWhoTrailsBeyondTheNoiseButNotForOneStall) {
+  Elimination elimination(3, 2);
+  for (int round = 0; !elimination.finished(); ++round) {
+    elimination.Record(0, Milliseconds(20));
+    elimination.Record(1, Milliseconds(round == 0 ? 100 : 10));
+    elimination.Record(2, Milliseconds(15));
+    elimination.EndRound(0);
   }
-  EXPECT_EQ(race.Ranking(), (std::vector{1, 2, 0}));
+  EXPECT_EQ(elimination.Ranking(), (std::vector{1, 2, 0}));
 }
 
-TEST(Race, EndsWithItsBudgetAmongEquals) {
+TEST(Elimination, EndsWithItsBudgetAmongEquals) {
   std::mt19937 rng(3);
-  Race race(64, 4);
+  Elimination elimination(64, 4);
   double samples = 0;
-  while (!race.finished()) {
-    for (const int contender : race.running()) {
-      race.Record(contender, Noisy(rng, 1, 1, 0.1)[0]);
+  while (!elimination.finished()) {
+    for (const int contender : elimination.running()) {
+      elimination.Record(contender, Noisy(rng, 1, 1, 0.1)[0]);
       ++samples;
     }
-    race.EndRound(samples / 1000);
+    elimination.EndRound(samples / 1000);
   }
-  EXPECT_EQ(race.running().size(), 4);
+  EXPECT_EQ(elimination.running().size(), 4);
   EXPECT_LE(samples, 1064);
 }
 

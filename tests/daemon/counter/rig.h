@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "daemon/pool/counter.h"
 #include "core/workload/describe.h"
+#include "daemon/pool/counter.h"
 #include "tests/support/studies.h"
 
 namespace hone {

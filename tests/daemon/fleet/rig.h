@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "absl/time/clock.h"
-#include "daemon/fleet/courier.h"
 #include "daemon/fleet/fleet.h"
 #include "daemon/fleet/reader.h"
+#include "daemon/fleet/result_publisher.h"
 #include "tests/daemon/fleet/nats_server.h"
 #include "tests/daemon/tuning/simulation.h"
 
@@ -93,7 +93,7 @@ struct Stranger {
     return Read(fleet::Topic::Results(study.key()));
   }
 
-  // It is renewed for as long as `courier` lives.
+  // It is renewed for as long as `publisher` lives.
   void Claim(const Study& study, uint32_t position) {
     const fleet::wire::Candidate candidate = fleet::ToWire(study, {0, {position}});
     claims.Take(study.key() + ".trial." + fleet::DigestOf(candidate),
@@ -102,9 +102,10 @@ struct Stranger {
 
   std::unique_ptr<Database> database = Must(Database::Open(":memory:"));
   FleetStore store{*database};
-  fleet::Link link;
+  fleet::BrokerLink link;
   fleet::Claims claims{link};
-  std::optional<fleet::Courier> courier{std::in_place, link, claims, store, database->changes()};
+  std::optional<fleet::ResultPublisher> publisher{std::in_place, link, claims, store,
+                                                  database->changes()};
 };
 
 inline fleet::wire::Report ResultReport(const Study& study, uint32_t position, double seconds) {

@@ -3,9 +3,9 @@
 #include <future>
 #include <latch>
 
-#include "daemon/fleet/session.h"
-#include "daemon/tuning/vetting.h"
 #include "core/workload/device_identity.h"
+#include "daemon/fleet/fleet_session.h"
+#include "daemon/tuning/vetting.h"
 #include "tests/daemon/fleet/rig.h"
 
 namespace hone {
@@ -209,7 +209,7 @@ TEST_F(SharingTest, ClaimsLastWhileRenewedAndExpireWhenNot) {
   // Its fourth renewal comes after the first lease would have ended.
   const fleet::Topic claims = fleet::Topic::Claims(node.study->key() + ".>");
   Eventually([&] { return Must(holder.link.Get()->Last(claims)) >= 5; });
-  holder.courier.reset();
+  holder.publisher.reset();
   Stranger observer(settings_);
   Eventually([&] { return Must(observer.link.Get()->Last(claims)) == 0; });
 

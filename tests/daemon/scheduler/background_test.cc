@@ -7,7 +7,7 @@ namespace {
 
 using Background = Rig;
 
-TEST_F(Background, AMissIsCheckedThenSearchedInGrowingStints) {
+TEST_F(Background, AMissIsCheckedThenSearchedInGrowingTurns) {
   EXPECT_FALSE(Ask(1000).best.checked());
   Ask(1000);
   Drain();

@@ -24,8 +24,8 @@ class Rig : public testing::Test {
     setup.find_study = [](const v1::StudySelector& selector) {
       return StudyAt(selector.sizes().at("n"), std::stoi(selector.device()));
     };
-    setup.make_station = [this](const v1::Device&) {
-      return std::make_unique<GatedStation>(*this);
+    setup.make_provider = [this](const v1::Device&) {
+      return std::make_unique<GatedDeviceProvider>(*this);
     };
     scheduler_ = std::make_unique<Scheduler>(jobs_, results_, explanations_, std::move(setup));
     Must(scheduler_->Resume());
@@ -85,10 +85,10 @@ class Rig : public testing::Test {
     changed_.wait(lock, condition);
   }
 
-  class GatedStation : public Station {
+  class GatedDeviceProvider : public DeviceProvider {
    public:
-    explicit GatedStation(Rig& rig) : rig_(rig) {}
-    ~GatedStation() override {
+    explicit GatedDeviceProvider(Rig& rig) : rig_(rig) {}
+    ~GatedDeviceProvider() override {
       rig_.Change([&] { ++rig_.releases_; });
     }
 
@@ -123,7 +123,7 @@ class Rig : public testing::Test {
   int64_t allowed_ = 0;
   int blocked_ = 0;
   int releases_ = 0;
-  std::vector<int64_t> opened_;  // The size of each stint's study.
+  std::vector<int64_t> opened_;  // The size of each turn's study.
   std::atomic<bool> shared_ = false;
   std::atomic<bool> broken_ = false;
 

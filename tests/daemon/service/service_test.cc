@@ -1,7 +1,7 @@
 #include <future>
 
 #include "daemon/pool/tenants.h"
-#include "daemon/service/recent.h"
+#include "daemon/service/lru_cache.h"
 #include "daemon/service/streams.h"
 #include "tests/support/results.h"
 
@@ -25,8 +25,8 @@ TEST(Streams, CancelsAStalledCallAndRefusesPastItsLimit) {
   EXPECT_TRUE(streams.Run({}, nothing).ok());
 }
 
-TEST(Recent, DropsTheLeastRecentlyUsed) {
-  Recent<int> recent(20);
+TEST(LruCache, DropsTheLeastRecentlyUsed) {
+  LruCache<int> recent(20);
   for (const char* key : {"a", "b", "b"}) recent.Add(key, std::make_shared<int>(1), 10);
   EXPECT_NE(recent.Find("a"), nullptr);
   recent.Add("c", std::make_shared<int>(1), 10);

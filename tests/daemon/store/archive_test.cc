@@ -1,11 +1,11 @@
 #include <google/protobuf/text_format.h>
 
+#include "core/workload/describe.h"
 #include "daemon/store/export.h"
 #include "daemon/store/import.h"
 #include "daemon/store/retention.h"
 #include "daemon/store/workloads.h"
 #include "daemon/tuning/live.h"
-#include "core/workload/describe.h"
 #include "tests/daemon/tuning/simulation.h"
 
 namespace hone {

@@ -1,5 +1,5 @@
-#include "daemon/tuning/history.h"
 #include "core/base/durations.h"
+#include "daemon/tuning/history.h"
 #include "tests/daemon/tuning/simulation.h"
 
 namespace hone {

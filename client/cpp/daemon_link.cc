@@ -1,0 +1,144 @@
+#include "client/cpp/daemon_link.h"
+
+#include <unistd.h>
+
+#include "absl/time/clock.h"
+#include "client/cpp/starter.h"
+#include "core/base/status.h"
+#include "core/base/text.h"
+#include "core/workload/device_identity.h"
+#include "core/workload/manifest.h"
+
+namespace hone::library {
+namespace {
+
+// A daemon's first answers wait for it to find the devices and to count a space.
+constexpr absl::Duration kCallPatience = absl::Seconds(30);
+constexpr absl::Duration kLastCallsPatience = absl::Milliseconds(500);
+
+std::string DeviceText(const v1::Device& device) {
+  return absl::StrCat(device.name(), " (", device.platform(), ", ", device.driver_version(), ")");
+}
+
+}  // namespace
+
+absl::StatusOr<rpc::Client> DaemonLink::Connection(bool fresh) {
+  const std::scoped_lock lock(mutex_);
+  const absl::Duration patience = std::min(kCallPatience, last_deadline_ - absl::Now());
+  if (patience <= absl::ZeroDuration()) return absl::CancelledError("the client is closing");
+  if (fresh || !client_) {
+    // Opened again each time, in case the home or the credentials have been replaced.
+    HONE_ASSIGN_OR_RETURN(client_, rpc::Client::Open(address_, patience));
+  }
+  return *client_;
+}
+
+// A new channel connects at once, where gRPC's own retries would back off.
+template <typename Body>
+auto DaemonLink::Connected(const Body& body) -> decltype(body(std::declval<rpc::Client>())) {
+  HONE_ASSIGN_OR_RETURN(const rpc::Client current, Connection(/*fresh=*/false));
+  if (auto result = body(current); !absl::IsUnavailable(result.status())) return result;
+  HONE_ASSIGN_OR_RETURN(const rpc::Client fresh, Connection(/*fresh=*/true));
+  return body(fresh);
+}
+
+// Asked before every use, since a restart that goes unnoticed can change the indices.
+absl::StatusOr<std::string> DaemonLink::FindDevice(const rpc::Client& client) const {
+  HONE_ASSIGN_OR_RETURN(const v1::ListDevicesResponse list, client.ListDevices());
+  std::string others;
+  // A program may have a part of the daemon's device, so one of the same name is the next best.
+  std::string namesake;
+  for (const v1::Device& device : list.devices()) {
+    if (DeviceText(device) == DeviceText(device_)) {
+      if (VariantOf(device) == VariantOf(device_)) return absl::StrCat(device.index());
+      if (namesake.empty()) namesake = absl::StrCat(device.index());
+    }
+    absl::StrAppend(&others, others.empty() ? "" : ", ", DeviceText(device));
+  }
+  if (!namesake.empty()) return namesake;
+  return absl::FailedPreconditionError(absl::StrCat(
+      "honed does not see ", DeviceText(device_), "; it has ", others.empty() ? "none" : others,
+      ". Run `hone stop`, so that it starts again with this program's drivers"));
+}
+
+absl::StatusOr<DaemonLink::Known> DaemonLink::Recall(const std::string& workload) {
+  {
+    const std::scoped_lock lock(mutex_);
+    if (const auto found = workloads_.find(workload); found != workloads_.end()) {
+      return found->second;
+    }
+  }
+  if (!rpc::IsPath(workload)) return Known{};
+  Files files = Files::OnDisk(workload);
+  HONE_RETURN_IF_ERROR(ReadManifest(files).status());
+  return Known{.bundle = std::make_shared<const Bundle>(files.used())};
+}
+
+absl::StatusOr<v1::GetBestResponse> DaemonLink::GetBest(const v1::StudySelector& selector,
+                                                        bool may_start_daemon) {
+  const std::string& workload = selector.workload();
+  v1::GetBestRequest request;
+  v1::StudySelector& study = *request.mutable_study() = selector;
+  HONE_ASSIGN_OR_RETURN(Known known, Recall(workload));
+  const auto ask = [&](const rpc::Client& client) -> absl::StatusOr<v1::GetBestResponse> {
+    HONE_ASSIGN_OR_RETURN(*study.mutable_device(), FindDevice(client));
+    if (!known.id.empty()) {
+      study.set_workload(known.id);
+      if (auto best = client.GetBest(request); !absl::IsNotFound(best.status())) return best;
+    }
+    study.set_workload(ValidUtf8(workload));
+    if (known.bundle) {
+      HONE_ASSIGN_OR_RETURN(const v1::Workload registered,
+                            client.Register(*known.bundle, rpc::Naming::kKeep));
+      study.set_workload(registered.id());
+    }
+    return client.GetBest(request);
+  };
+  absl::StatusOr<v1::GetBestResponse> best = Connected(ask);
+  if (absl::IsUnavailable(best.status()) && address_.is_own()) {
+    if (!may_start_daemon) return At("run `hone start`", best.status());
+    HONE_RETURN_IF_ERROR(StartDaemon());
+    best = Connected(ask);
+  }
+  if (!best.ok()) return best;
+  known.id = best->study().workload().id();
+  const std::scoped_lock lock(mutex_);
+  workloads_[workload] = std::move(known);
+  return best;
+}
+
+absl::StatusOr<v1::GetProfileResponse> DaemonLink::GetProfile(const v1::StudySelector& selector,
+                                                              bool may_start_daemon) {
+  HONE_ASSIGN_OR_RETURN(const v1::GetBestResponse best, GetBest(selector, may_start_daemon));
+  v1::GetProfileRequest request;
+  v1::StudySelector& study = *request.mutable_study() = selector;
+  study.set_workload(best.study().workload().id());
+  study.set_device(absl::StrCat(best.study().device().index()));
+  HONE_ASSIGN_OR_RETURN(const rpc::Client client, rpc::Client::Open(address_));
+  return client.GetProfile(request);
+}
+
+absl::StatusOr<v1::ReportTimingsResponse> DaemonLink::Report(
+    const std::vector<v1::TimingReport>& reports) {
+  return Connected([&](const rpc::Client& client) -> absl::StatusOr<v1::ReportTimingsResponse> {
+    HONE_ASSIGN_OR_RETURN(const std::string device, FindDevice(client));
+    v1::ReportTimingsRequest request;
+    request.set_process_id(getpid());
+    for (const v1::TimingReport& report : reports) {
+      v1::StudySelector& study = *(*request.add_reports() = report).mutable_study();
+      study.set_device(device);
+      const std::scoped_lock lock(mutex_);
+      study.set_workload(workloads_.at(study.workload()).id);
+    }
+    return client.ReportTimings(request);
+  });
+}
+
+void DaemonLink::Hurry() {
+  const std::scoped_lock lock(mutex_);
+  last_deadline_ = absl::Now() + kLastCallsPatience;
+  if (client_) client_->Cancel();
+  client_.reset();
+}
+
+}  // namespace hone::library

@@ -1,0 +1,58 @@
+#ifndef HONE_CLIENT_CPP_DAEMON_LINK_H_
+#define HONE_CLIENT_CPP_DAEMON_LINK_H_
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "client/rpc/client.h"
+
+namespace hone::library {
+
+// The way to the daemon, across its restarts. A selector here has the workload as the application
+// wrote it, and no device. Every call has a deadline. Safe from any thread.
+class DaemonLink {
+ public:
+  // `device` has the name, platform and driver to look for among the daemon's.
+  explicit DaemonLink(v1::Device device) : device_(std::move(device)) {}
+
+  // Gives the daemon the workload if it is a path that it does not know. No name changes meaning.
+  absl::StatusOr<v1::GetBestResponse> GetBest(const v1::StudySelector& selector,
+                                              bool may_start_daemon);
+  // Has no deadline.
+  absl::StatusOr<v1::GetProfileResponse> GetProfile(const v1::StudySelector& selector,
+                                                    bool may_start_daemon);
+  // With a receipt for each report, whose studies have all been through GetBest.
+  absl::StatusOr<v1::ReportTimingsResponse> Report(const std::vector<v1::TimingReport>& reports);
+
+  // Ends the calls under way, and gives all later ones together only a moment.
+  void Hurry();
+
+ private:
+  struct Known {
+    std::string id;                        // Empty until the daemon has said.
+    std::shared_ptr<const Bundle> bundle;  // Null for a name.
+  };
+
+  // Calls `body` with a connection, and with a new one if that turns out to be dead.
+  template <typename Body>
+  auto Connected(const Body& body) -> decltype(body(std::declval<rpc::Client>()));
+  absl::StatusOr<rpc::Client> Connection(bool fresh);
+  absl::StatusOr<std::string> FindDevice(const rpc::Client& client) const;
+  absl::StatusOr<Known> Recall(const std::string& workload);
+
+  const v1::Device device_;
+  const rpc::Address address_ = rpc::Address::FromEnvironment();
+  std::mutex mutex_;
+  std::optional<rpc::Client> client_;
+  absl::Time last_deadline_ = absl::InfiniteFuture();
+  std::map<std::string, Known> workloads_;
+};
+
+}  // namespace hone::library
+
+#endif  // HONE_CLIENT_CPP_DAEMON_LINK_H_

@@ -1,0 +1,188 @@
+#include "core/search/strategy_optimizer.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <numeric>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_set.h"
+#include "core/search/gaussian_process.h"
+#include "core/search/kernel.h"
+#include "core/search/kernel_fit.h"
+#include "core/search/scores.h"
+#include "core/search/searcher.h"
+#include "core/search/shortlist.h"
+#include "core/search/trial_log.h"
+#include "core/space/space.h"
+
+namespace hone {
+namespace {
+
+// A new model starts with at most the first two numbers of trials, and is replaced at the third.
+constexpr size_t kFinishedTrials = 192;
+constexpr size_t kLatestTrials = 64;
+constexpr size_t kMaxTrials = kFinishedTrials + kLatestTrials + 64;
+// The kernel is fitted to a sample of the results, again whenever they have grown by this much.
+constexpr size_t kFitTrials = 160;
+constexpr double kRefitGrowth = 1.25;
+constexpr int kMinRefitInterval = 2;
+
+// A new model's shortlist: the best of the old, random samples, and the leaders' neighbours.
+constexpr int kKeptChoices = 768;
+constexpr int kSampledChoices = 512;
+// Forecasts already tell choices apart in the opening trials, so a wider sample pays then.
+constexpr size_t kOpeningTrials = 2;
+constexpr int kOpeningSamples = 3000;
+constexpr size_t kLeaders = 3;
+constexpr int kMaxChoices = 4096;
+// The model is replaced when less room than this is left on the shortlist.
+constexpr int kSpareChoices = 256;
+// The choices that a suggestion may add, on average, as it climbs from neighbour to better
+// neighbour.
+constexpr int kClimbAllowance = 32;
+
+// The results after which the preference for aligned sizes has faded to a third.
+constexpr double kPriorLife = 35;
+
+// The score of each of the trials with these `numbers`, absent while it is pending.
+std::vector<std::optional<double>> TrialScores(const TrialLog& log,
+                                               const std::vector<size_t>& numbers) {
+  std::vector<double> speeds;
+  for (const size_t number : numbers) {
+    if (const std::optional<double>& speed = log[number].speed) speeds.push_back(*speed);
+  }
+  const std::vector<double> finished = Scores(speeds);
+  std::vector<std::optional<double>> scores(numbers.size());
+  auto next = finished.begin();
+  for (size_t i = 0; i < numbers.size(); ++i) {
+    if (log[numbers[i]].speed) scores[i] = *next++;
+  }
+  return scores;
+}
+
+}  // namespace
+
+StrategyOptimizer::StrategyOptimizer(const Space& space, const std::vector<PastStudy>& studies,
+                                     uint64_t seed)
+    : space_(space),
+      rng_(seed),
+      encoder_(space),
+      neighborhood_(space),
+      history_(space, encoder_, studies, rng_) {}
+
+std::optional<Choice> StrategyOptimizer::Suggest(const TrialLog& log) {
+  Update(log);
+  climb_allowance_ = std::min(climb_allowance_ + kClimbAllowance, kSpareChoices);
+  Shortlist::Entry* best = shortlist_.Best(*model_);
+  if (best == nullptr && static_cast<double>(log.size()) < space_.size()) {
+    Replenish(log);
+    best = shortlist_.Best(*model_);
+  }
+  while (climb_allowance_ > 0 && best != nullptr && !best->expanded) {
+    best->expanded = true;
+    const int size_before = shortlist_.size();
+    Offer(log, neighborhood_.Around(best->choice, rng_));
+    climb_allowance_ -= shortlist_.size() - size_before;
+    best = shortlist_.Best(*model_);
+  }
+  if (best == nullptr) return std::nullopt;
+  return best->choice;
+}
+
+void StrategyOptimizer::Update(const TrialLog& log) {
+  std::vector<size_t> news(log.size() - trials_read_);
+  std::iota(news.begin(), news.end(), std::exchange(trials_read_, log.size()));
+  for (const size_t number : news) shortlist_.Close(log[number].choice);
+
+  if (log.results() >= results_at_next_fit_ || modelled_.size() + news.size() > kMaxTrials ||
+      shortlist_.size() + kSpareChoices > kMaxChoices) {
+    Rebuild(log);
+  } else {
+    AddTrials(log, news);
+  }
+  if (std::exchange(best_speed_, log.best_speed()) < log.best_speed()) {
+    Offer(log, neighborhood_.Around(log.best_choice(), rng_));
+  }
+}
+
+void StrategyOptimizer::Rebuild(const TrialLog& log) {
+  std::vector<Point> kept;
+  if (model_) kept = shortlist_.Prune(*model_, kKeptChoices);
+  if (log.results() >= results_at_next_fit_) Refit(log);
+  model_ = std::make_unique<GaussianProcess>(kernel_);
+  modelled_.clear();
+  AddTrials(log, log.Select(kFinishedTrials, kLatestTrials));
+  model_->AddQueries(kept);
+  Replenish(log);
+}
+
+void StrategyOptimizer::Refit(const TrialLog& log) {
+  Kernel prior = encoder_.prior();
+  for (Feature& feature : prior.features) feature.slope *= Trust(log.results(), kPriorLife);
+  for (const Feature& feature : history_.Features(log.results())) prior.features.push_back(feature);
+  std::vector<Choice> choices;
+  std::vector<double> speeds;
+  for (const size_t number : log.Select(kFitTrials, 0)) {
+    choices.push_back(log[number].choice);
+    speeds.push_back(log[number].speed.value_or(0));
+  }
+  kernel_ = FitKernel(prior, Encode(choices), Scores(speeds));
+  results_at_next_fit_ =
+      std::max(log.results() + kMinRefitInterval, static_cast<int>(log.results() * kRefitGrowth));
+}
+
+void StrategyOptimizer::AddTrials(const TrialLog& log, const std::vector<size_t>& numbers) {
+  std::vector<Choice> choices;
+  for (const size_t number : numbers) {
+    choices.push_back(log[number].choice);
+    modelled_.push_back(number);
+  }
+  for (const Point& point : Encode(choices)) model_->AddTrial(point);
+  model_->SetScores(TrialScores(log, modelled_));
+}
+
+void StrategyOptimizer::Replenish(const TrialLog& log) {
+  Offer(log, history_.favorites());
+  for (size_t i = 0; i < std::min(kLeaders, modelled_.size()); ++i) {
+    Offer(log, neighborhood_.Around(log[modelled_[i]].choice, rng_));
+  }
+  const bool all_fit = space_.listed() && space_.size() <= kKeptChoices + kSampledChoices;
+  const size_t samples =
+      log.size() < kOpeningTrials && !history_.empty() ? kOpeningSamples : kSampledChoices;
+  std::vector<Choice> choices(all_fit ? static_cast<size_t>(space_.size()) : samples);
+  for (size_t i = 0; i < choices.size(); ++i) {
+    choices[i] = all_fit ? space_.At(i) : space_.Sample(rng_);
+  }
+  std::ranges::shuffle(choices, rng_);  // The seed breaks ties.
+  Offer(log, std::move(choices));
+}
+
+void StrategyOptimizer::Offer(const TrialLog& log, std::vector<Choice> choices) {
+  absl::flat_hash_set<Choice> offered;
+  std::vector<Choice> fresh;
+  for (Choice& choice : choices) {
+    if (shortlist_.size() + std::ssize(fresh) == kMaxChoices) break;
+    if (log.contains(choice) || shortlist_.contains(choice)) continue;
+    if (offered.insert(choice).second) fresh.push_back(std::move(choice));
+  }
+  if (fresh.empty()) return;
+  std::vector<Point> points = Encode(fresh);
+  model_->AddQueries(points);
+  for (size_t i = 0; i < fresh.size(); ++i) {
+    shortlist_.Add(std::move(fresh[i]), std::move(points[i]));
+  }
+}
+
+std::vector<Point> StrategyOptimizer::Encode(const std::vector<Choice>& choices) const {
+  std::vector<Point> points;
+  points.reserve(choices.size());
+  for (const Choice& choice : choices) points.push_back(encoder_.Encode(choice));
+  history_.Extend(points);
+  return points;
+}
+
+}  // namespace hone

@@ -1,0 +1,62 @@
+#ifndef HONE_CORE_SEARCH_STRATEGY_OPTIMIZER_H_
+#define HONE_CORE_SEARCH_STRATEGY_OPTIMIZER_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "core/search/encoder.h"
+#include "core/search/gaussian_process.h"
+#include "core/search/history.h"
+#include "core/search/kernel.h"
+#include "core/search/neighborhood.h"
+#include "core/search/searcher.h"
+#include "core/search/shortlist.h"
+#include "core/search/trial_log.h"
+#include "core/space/space.h"
+
+namespace hone {
+
+// Bayesian optimization within one strategy. Its model holds a bounded number of trials and of
+// untried choices, so a suggestion's cost is bounded too. Not thread-safe.
+class StrategyOptimizer {
+ public:
+  // Costly: reads every value of `space`, which must not be empty, and models the history.
+  StrategyOptimizer(const Space& space, const std::vector<PastStudy>& studies, uint64_t seed);
+
+  // The most promising choice outside `log`, which must be the same log at each call. Nothing if
+  // it has no advice, which does not mean that the space is exhausted.
+  std::optional<Choice> Suggest(const TrialLog& log);
+
+ private:
+  // Brings the model up to date with `log`.
+  void Update(const TrialLog& log);
+  void Rebuild(const TrialLog& log);
+  void Refit(const TrialLog& log);
+  void AddTrials(const TrialLog& log, const std::vector<size_t>& numbers);
+  void Replenish(const TrialLog& log);
+  // Shortlists those of `choices` that are new, while there is room.
+  void Offer(const TrialLog& log, std::vector<Choice> choices);
+  std::vector<Point> Encode(const std::vector<Choice>& choices) const;
+
+  Space space_;
+  Rng rng_;
+  Encoder encoder_;
+  Neighborhood neighborhood_;
+  History history_;
+
+  Kernel kernel_;
+  std::unique_ptr<GaussianProcess> model_;
+  Shortlist shortlist_;
+  std::vector<size_t> modelled_;  // The log's numbers of the model's trials.
+  size_t trials_read_ = 0;
+  int results_at_next_fit_ = 0;
+  int climb_allowance_ = 0;  // Negative after a costly climb, until later suggestions repay it.
+  double best_speed_ = 0;
+};
+
+}  // namespace hone
+
+#endif  // HONE_CORE_SEARCH_STRATEGY_OPTIMIZER_H_

@@ -1,0 +1,45 @@
+#ifndef HONE_DAEMON_ACCESS_CONNECTION_FILTER_H_
+#define HONE_DAEMON_ACCESS_CONNECTION_FILTER_H_
+
+#include <sys/socket.h>
+
+#include <functional>
+#include <thread>
+#include <vector>
+
+#include "daemon/access/listener.h"
+#include "daemon/access/refusals.h"
+
+namespace hone {
+
+// Accepts connections on a thread of its own, and passes on those that may come in. It turns away
+// this process's descendants, which are workers and whatever a kernel has started, and TCP
+// connections that come too fast or would use up the descriptors.
+//
+// The process must be a child subreaper, or a descendant could slip away by losing its parent.
+class ConnectionFilter {
+ public:
+  static constexpr double kConnectionsPerSecond = 100;  // From one IP address.
+  static constexpr int kMostTcpConnections = 4096;
+
+  using Pass = std::function<void(Descriptor connection, const Listener& from)>;
+
+  // The references must outlive it.
+  ConnectionFilter(const std::vector<Listener>& listeners, Refusals& refusals, Pass pass);
+
+ private:
+  void Serve(const std::stop_token& stop);
+  void Accept(const Listener& listener);
+  bool AdmitLocal(const Descriptor& connection);
+  bool AdmitRemote(const Descriptor& connection, const sockaddr_storage& peer);
+
+  const std::vector<Listener>& listeners_;
+  Refusals& refusals_;
+  const Pass pass_;
+  RateLimit connection_limit_{kConnectionsPerSecond};
+  std::jthread thread_;
+};
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_ACCESS_CONNECTION_FILTER_H_

@@ -1,0 +1,84 @@
+#ifndef HONE_DAEMON_COUNTER_GROUP_MONITOR_H_
+#define HONE_DAEMON_COUNTER_GROUP_MONITOR_H_
+
+#include <optional>
+#include <string>
+
+#include "daemon/counter/operations.h"
+#include "daemon/counter/races.h"
+#include "daemon/counter/tracker.h"
+#include "hone/v1/explanation.pb.h"
+#include "hone/v1/trial.pb.h"
+
+namespace hone::counter {
+
+struct KernelFault {
+  v1::TrialStatus status;
+  std::string detail;
+};
+
+// Sees all that the running work-group does, to count it and, in a check, to find its first fault.
+class GroupMonitor {
+ public:
+  using Use = RaceDetector::Use;
+
+  GroupMonitor(Places places, bool checks) : places_(std::move(places)), checks_(checks) {}
+
+  void BeginLaunch(Effects effects);
+  // The next work-group does not follow all those before it.
+  void NoteSkippedGroups() { contents_.NoteSkippedGroups(); }
+  void EndLaunch(bool ran_all) { contents_.EndLaunch(ran_all); }
+  // Follows the last launch.
+  void CheckOutputs();
+
+  void BeginGroup(const oclgrind::Kernel& kernel, const oclgrind::WorkGroup& group, int wave_size);
+  // The work-group stops before its end.
+  void AbandonGroup() { contents_.AbandonGroup(); }
+  // A wave is about to execute `operation` in this many lanes.
+  void Issue(const Operation& operation, int wave, int lanes);
+  // These surround the step of the wave's current lane, which is left out if must_stop() between.
+  void BeforeStep(const SubGroup& wave);
+  void AfterStep(const SubGroup& wave);
+  // Precedes the access. `stored` is what a write will store.
+  void Access(const oclgrind::Memory& memory, Use use, size_t address, size_t size,
+              const uint8_t* stored = nullptr);
+  void Diverge() { stats_.set_divergent_branches(stats_.divergent_branches() + 1); }
+  // The work-group goes on from `barrier`, which `arrived` of its `all` work-items wait at.
+  void Release(const Operation& barrier, int arrived, int all);
+
+  // Of the current work-group.
+  const v1::ExecutionStats& stats() const { return stats_; }
+  bool has_used_sub_groups() const { return has_used_sub_groups_; }
+  const std::optional<KernelFault>& fault() const { return fault_; }
+  // Why an input could not be generated.
+  const absl::Status& error() const { return error_; }
+  // Whether the run is over.
+  bool has_failed() const { return fault_.has_value() || !error_.ok(); }
+  // Whether the work-group is: also where a guess would decide its way, since on the device it may
+  // take another.
+  bool must_stop() const { return is_lost_ || has_failed(); }
+
+ private:
+  void CountAccess(bool local, Use use, int64_t size);
+  RaceDetector::Change Track(const oclgrind::Memory& memory, Use use, size_t address, size_t size,
+                             const uint8_t* stored);
+  std::string Actor() const;
+
+  Places places_;
+  const bool checks_;
+  RaceDetector races_;
+  Contents contents_{places_};
+  Tracker tracker_{contents_};
+  const oclgrind::WorkGroup* group_ = nullptr;
+  const Operation* operation_ = nullptr;
+  std::optional<int> item_;  // None during a work-group's asynchronous copy.
+  bool is_lost_ = false;
+  v1::ExecutionStats stats_;
+  bool has_used_sub_groups_ = false;
+  std::optional<KernelFault> fault_;
+  absl::Status error_;
+};
+
+}  // namespace hone::counter
+
+#endif  // HONE_DAEMON_COUNTER_GROUP_MONITOR_H_

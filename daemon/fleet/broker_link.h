@@ -1,0 +1,72 @@
+#ifndef HONE_DAEMON_FLEET_BROKER_LINK_H_
+#define HONE_DAEMON_FLEET_BROKER_LINK_H_
+
+#include <atomic>
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "daemon/fleet/broker.h"
+#include "hone/v1/fleet.pb.h"
+
+namespace hone::fleet {
+
+// See hone.v1.FleetStatus.
+struct FleetCounts {
+  std::atomic<int64_t> pending = 0;
+  std::atomic<int64_t> held_claims = 0;
+  std::atomic<int64_t> sent = 0;
+  std::atomic<int64_t> received = 0;
+  std::atomic<int64_t> rejected = 0;
+  std::atomic<int64_t> accepted_winners = 0;
+  std::atomic<int64_t> refused_winners = 0;
+};
+
+// Whether the broker can be used. One failed request takes it from all users until Mend() has
+// succeeded, so an outage costs a job one timeout at most. Safe from any thread, but for Mend().
+class BrokerLink {
+ public:
+  explicit BrokerLink(FleetSettings settings);
+
+  const std::string& node() const { return node_; }
+  absl::Duration timeout() const { return settings_.timeout; }
+  absl::Duration lease() const;
+  FleetCounts& tally() { return tally_; }
+  v1::FleetStatus Status() const;
+
+  // Null while the broker is down.
+  std::shared_ptr<Broker> Get();
+  // Gives status.ok(). If it is not, `broker` is down.
+  bool Note(const std::shared_ptr<Broker>& broker, const absl::Status& status);
+
+  // Makes one attempt to reach the broker. Used from one thread.
+  void Mend();
+  // Returns once the first attempt has ended, or has had its time.
+  void AwaitFirstAttempt();
+
+ private:
+  absl::StatusOr<std::shared_ptr<Broker>> Reach();
+  // Needs the lock.
+  void SetError(const absl::Status& status);
+
+  const FleetSettings settings_;
+  const std::string node_;
+  const absl::Time start_;
+  FleetCounts tally_;
+  std::shared_ptr<Connection> connection_;  // Only for Mend().
+
+  mutable std::mutex mutex_;
+  std::condition_variable attempt_ended_;
+  bool attempted_ = false;
+  std::shared_ptr<Broker> broker_;
+  absl::Duration lease_;
+  std::string server_;
+  std::string error_ = "connecting";
+  int64_t outage_count_ = 0;
+};
+
+}  // namespace hone::fleet
+
+#endif  // HONE_DAEMON_FLEET_BROKER_LINK_H_

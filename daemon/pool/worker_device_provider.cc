@@ -1,0 +1,49 @@
+#include "daemon/pool/worker_device_provider.h"
+
+#include <algorithm>
+
+#include "daemon/pool/worker_device.h"
+
+namespace hone {
+namespace {
+
+// Each builder holds a context on a GPU, and a core of a CPU, that the application may need.
+constexpr int kBackgroundGpuBuilders = 2;
+constexpr int kBackgroundCpuBuilders = 1;
+
+}  // namespace
+
+WorkerDeviceProvider::WorkerDeviceProvider(WorkerSettings settings, v1::Device device,
+                                           int builder_count, Clients& clients)
+    : settings_(std::move(settings)),
+      device_(std::move(device)),
+      builder_count_(builder_count),
+      sensor_(settings_, device_, [this] { return ProcessIds(); }, clients) {}
+
+std::unique_ptr<Device> WorkerDeviceProvider::Open(const Study& study, absl::Duration timeout,
+                                                   bool background, std::stop_token stop) {
+  const int few =
+      device_.type() == v1::DEVICE_TYPE_CPU ? kBackgroundCpuBuilders : kBackgroundGpuBuilders;
+  const int count = background ? std::min(few, builder_count_) : builder_count_;
+  if (workers_ == nullptr || workers_->builders.size() != count) {
+    const std::scoped_lock lock(mutex_);
+    workers_.reset();
+    workers_ = std::make_unique<DeviceWorkers>(settings_, device_, count);
+  }
+  return std::make_unique<WorkerDevice>(*workers_, study, timeout, std::move(stop));
+}
+
+void WorkerDeviceProvider::Release() {
+  const std::scoped_lock lock(mutex_);
+  workers_.reset();
+}
+
+std::set<int> WorkerDeviceProvider::ProcessIds() {
+  const std::scoped_lock lock(mutex_);
+  if (workers_ == nullptr) return {};
+  std::set<int> ids = workers_->builders.ProcessIds();
+  if (const std::optional<int> id = workers_->timer.process_id()) ids.insert(*id);
+  return ids;
+}
+
+}  // namespace hone

@@ -1,0 +1,137 @@
+#ifndef HONE_DAEMON_TUNING_TRIAL_RECORDER_H_
+#define HONE_DAEMON_TUNING_TRIAL_RECORDER_H_
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "daemon/store/results.h"
+#include "daemon/tuning/device.h"
+#include "daemon/tuning/options.h"
+#include "hone/v1/service.pb.h"
+
+namespace hone {
+
+using ProgressCallback = std::function<void(const v1::JobProgress&)>;
+
+// A trial that is not retired, as a job holds it.
+struct Trial {
+  Candidate candidate;
+  StoredTrial stored;
+  // How many times slower than at its best the device ran when this trial was first timed.
+  double slowdown = 1;
+  bool was_leader = false;
+  // Where this job's samples start, and their median score.
+  int first_new_sample = 0;
+  std::optional<absl::Duration> new_median;
+  // The checks of Vet() that it has passed in this job.
+  v1::Vetting vetting;
+  // Whether the machine has kept it from running. It is out of this job, and keeps its status.
+  bool postponed = false;
+
+  bool failed() const { return postponed || stored.trial.status() > v1::TRIAL_STATUS_OK; }
+  // Whether it can win: it has passed, and has a usable sample.
+  bool timed() const { return !postponed && stored.median.has_value(); }
+  // Of its samples' scores: those of this job if it has any, since a device's speed changes.
+  absl::Duration median() const {
+    if (postponed) return absl::InfiniteDuration();
+    return new_median.value_or(stored.median.value_or(absl::InfiniteDuration()));
+  }
+  // How long its last sample's run took, whatever the objective.
+  absl::Duration run_time() const;
+};
+
+// A job's device and its study's trials. All measuring goes through here, so that every sample
+// and failure is recorded. Trials keep their addresses. Not thread-safe.
+class TrialRecorder {
+ public:
+  // The references must outlive it.
+  TrialRecorder(const Study& study, Device& device, ResultStore& store, JobTag job,
+                const JobOptions& options, ProgressCallback on_progress);
+
+  // Reads the stored trials, but for those that get another try: by the options, because a new
+  // constraint rules out the sizes at which the race check failed them, or because version 0.1.0
+  // failed them unjustly.
+  absl::Status Load();
+  std::vector<Candidate> Retries() const;
+
+  const Study& study() const { return study_; }
+  Device& device() { return device_; }
+  ResultStore& store() { return store_; }
+  std::deque<Trial>& trials() { return trials_; }
+  std::vector<const StoredTrial*> StoredTrials() const;
+  Trial* Find(const Candidate& candidate);
+  absl::Time start_date() const { return start_date_; }
+  absl::Duration Elapsed() { return device_.Now() - start_; }
+  // Roughly how long a sample takes, however fast the candidate.
+  absl::Duration LeastSampleCost() const;
+  int new_trial_count() const { return new_trial_count_; }
+  int postponed_count() const { return postponed_count_; }
+  const std::string& postponed_cause() const { return postponed_cause_; }
+  // The error for a job that cannot do without a postponed trial.
+  absl::Status MachineError() const;
+
+  // Loads the inputs for the search, or those for the recheck of that number, which are new. In a
+  // study without a reference, candidates are tried as the source of the right output until one
+  // runs, and every job has the same inputs, so that their votes can be compared.
+  absl::Status LoadInputs(int recheck = 0);
+  // The candidate that gave the right output for those inputs, in such a study.
+  const std::optional<Candidate>& source() const { return source_; }
+
+  // Stores that a trial of this build has started. If the build failed, so has the trial.
+  absl::StatusOr<Trial*> Start(const Build& build,
+                               std::optional<v1::TrialStatus> fleet_status = std::nullopt);
+  // Starts a trial, checks it and briefly times it.
+  absl::StatusOr<Trial*> Try(const Build& build);
+  // Each fails the trial if the outcome says so.
+  absl::StatusOr<Outcome> Check(Trial& trial, Memory memory = Memory::kPoisoned);
+  absl::StatusOr<Outcome> Time(Trial& trial);
+  // Runs a trial whose result was wrong again, to learn how it votes.
+  absl::Status CastVote(Trial& trial);
+  // Fails the trial with a fault of the race check's, or marks it as fit to serve. Each saves.
+  absl::Status Convict(Trial& trial, const Outcome& fault, const v1::Vetting& vetting);
+  absl::Status Clear(Trial& trial);
+  // Time(), then AddSample().
+  absl::StatusOr<Outcome> Sample(Trial& trial, v1::Phase phase);
+  void AddSample(Trial& trial, const Outcome& outcome, v1::Phase phase, int round = 0);
+  // Stores what has changed, apart from trials that have not ended.
+  absl::Status Save();
+
+  void Report(v1::Phase phase, const Trial* ended, const Trial* leader, int contender_count = 0);
+
+ private:
+  void Record(Trial& trial, const Outcome& outcome);
+  std::optional<Candidate> NextSource(int attempt);
+  absl::Status LoadFromFirstThatRuns();
+  absl::Status RecordVote(Trial& trial, const Outcome& wrong);
+  v1::Trial Outline(const Trial& trial) const;
+
+  const Study& study_;
+  Device& device_;
+  ResultStore& store_;
+  const JobTag job_;
+  const JobOptions& options_;
+  const ProgressCallback on_progress_;
+  const absl::Time start_;
+  const absl::Time start_date_;
+  Rng rng_;
+  uint64_t seed_ = 0;  // Of the loaded inputs.
+  std::optional<Candidate> source_;
+  std::deque<Trial> trials_;
+  std::map<Candidate, Trial*> by_candidate_;
+  std::map<Candidate, StoredTrial> to_retry_;
+  std::set<Candidate> convicted_;  // Those of `to_retry_` whose fault in the race check stands.
+  std::set<Trial*> changed_;
+  int new_trial_count_ = 0;
+  int failed_trial_count_ = 0;
+  int postponed_count_ = 0;
+  std::string postponed_cause_;
+};
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_TUNING_TRIAL_RECORDER_H_
