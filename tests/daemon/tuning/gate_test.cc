@@ -18,6 +18,7 @@ ReplayDevice::RaceRecording FaultOf(int position, int64_t n,
     RaceOutcome outcome;
     outcome.check.set_result(v1::RACE_CHECK_RESULT_PASSED);
     if (static_cast<int>(candidate.choice[0]) != position) return outcome;
+    outcome.check.set_result(v1::RACE_CHECK_RESULT_FAILED);
     (*outcome.check.mutable_sizes())["n"] = n;
     return RaceOutcome{v1::TRIAL_STATUS_OUT_OF_BOUNDS, "fast.cl:7 reads x[n]", outcome.check};
   };
@@ -121,7 +122,7 @@ TEST(Gate, OnlyTheRaceCheckOverturnsItsOwnVerdict) {
   run.races = FaultOf(3, 129);
   EXPECT_NE(run.Winner(Fastest(3)), 3);
   run.options.retry_failed = true;
-  EXPECT_EQ(run.Winner(Fastest(1)), 1);
+  EXPECT_EQ(run.Winner(Fastest(0)), 0);
   EXPECT_FALSE(run.Trials()[3].passed());
   run.races = FaultOf(-1, 0);
   EXPECT_EQ(run.Winner(Fastest(3)), 3);
