@@ -4,14 +4,15 @@
 
 #include "absl/strings/str_cat.h"
 #include "client/layer/options.h"
+#include "core/base/workload_limits.h"
 #include "core/expr/lexer.h"
 #include "core/workload/build_options.h"
 
 namespace hone::capture {
 namespace {
 
-// A strategy has 64, and three may go to the work-group.
-constexpr size_t kMostParameters = 61;
+// Three of a strategy's parameters may be needed for the work-group's extents.
+constexpr size_t kMaxMacroParameters = kMaxParameters - 3;
 
 using layer::Option;
 
@@ -47,7 +48,7 @@ BuildOptions SortOptions(const std::vector<Option>& split, bool defines_in_sourc
         continue;
       }
       is_parameter = plain && !macro.text.empty() && !expr::IsKeyword(macro.name) &&
-                     parsed.parameters.size() < kMostParameters;
+                     parsed.parameters.size() < kMaxMacroParameters;
       if (is_parameter) parsed.parameters.push_back(macro);
     }
     AddWord(parsed.all, option);

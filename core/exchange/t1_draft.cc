@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/spelling.h"
+#include "core/base/workload_limits.h"
 
 namespace hone::t1 {
 
@@ -36,7 +37,7 @@ expr::Value Evaluate(const Json& json, const std::vector<std::string>& names,
 const std::vector<Json>& ItemsOf(const Json& object, const char* key) {
   static const std::vector<Json> kNone;
   const Json* array = object.Find(key);
-  return array != nullptr ? array->Items(kMostItems) : kNone;
+  return array != nullptr ? array->Items(kMaxItems) : kNone;
 }
 
 }  // namespace hone::t1

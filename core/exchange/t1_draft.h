@@ -14,8 +14,6 @@
 
 namespace hone::t1 {
 
-inline constexpr size_t kMostItems = 256;
-
 // A piece of the manifest, with the line of the T1 file that it comes from.
 struct Piece {
   int origin = 0;

@@ -5,15 +5,13 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
+#include "core/base/workload_limits.h"
 #include "core/exchange/t1_draft.h"
 #include "core/exchange/toml_string.h"
 #include "core/expr/lexer.h"
 
 namespace hone::t1 {
 namespace {
-
-constexpr size_t kMostParameters = 64;
-constexpr int64_t kMostValues = 2 * expr::kMaxListLength;
 
 bool IsOfType(const expr::Value& value, const std::string& type) {
   if (type == "string") return value.is_string();
@@ -60,8 +58,8 @@ void ReadParameter(const Json& parameter, Draft& draft) {
   }
   int64_t count = std::ssize(list.as_list());
   for (const expr::Value& earlier : draft.lists) count += std::ssize(earlier.as_list());
-  if (count > kMostValues) {
-    written.Refuse("the parameters have more than ", kMostValues, " values in all");
+  if (count > kMaxParameterValues) {
+    written.Refuse("the parameters have more than ", kMaxParameterValues, " values in all");
   }
   for (const expr::Value& value : list.as_list()) {
     if (IsOfType(value, type)) continue;
@@ -80,7 +78,7 @@ void ReadParameter(const Json& parameter, Draft& draft) {
 
 void ReadSpace(const Json& space, Draft& draft) {
   draft.NoteUnknownKeys(space, {"TuningParameters", "Conditions"});
-  for (const Json& parameter : space.Require("TuningParameters").Items(kMostParameters)) {
+  for (const Json& parameter : space.Require("TuningParameters").Items(kMaxParameters)) {
     ReadParameter(parameter, draft);
   }
   // Real files get "Parameters" wrong, so the expression alone says what a condition depends on.

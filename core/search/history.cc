@@ -20,8 +20,7 @@ namespace hone {
 namespace {
 
 constexpr size_t kMaxStudies = 8;
-// Trials of each study: those modelled, those that choose the kernel, and those tried again.
-constexpr size_t kModelTrials = 200;
+// The trials of each study that its model is fitted to, and the fastest that are tried again.
 constexpr size_t kPastFitTrials = 100;
 constexpr size_t kFavorites = 4;
 // Room above a study's best score, as a share of its range, for forecasts that exceed it.
@@ -88,7 +87,7 @@ void History::AddStudy(const Space& space, const Encoder& encoder, const PastStu
   const std::vector<const PastTrial*> trials = TrialsOf(space, study);
   std::vector<double> speeds(trials.size());
   std::ranges::transform(trials, speeds.begin(), [](auto* t) { return Speed(t->seconds); });
-  const std::vector<size_t> kept = Representatives(speeds, kModelTrials);
+  const std::vector<size_t> kept = Representatives(speeds, kModelledPastTrials);
   if (kept.empty() || speeds[kept.front()] == 0) return;
 
   std::vector<Point> points;

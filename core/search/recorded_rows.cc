@@ -6,12 +6,12 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "core/base/status.h"
+#include "core/base/workload_limits.h"
 #include "core/expr/value.h"
 
 namespace hone {
 namespace {
 
-constexpr size_t kMaxStrategies = 256;
 constexpr double kMaxExactInteger = 0x1p53;
 
 }  // namespace
@@ -21,8 +21,8 @@ void RecordedRows::Add(int line, const PastTrial& trial) {
   rows_.push_back({line, trial.seconds});
   if (!status_.ok()) return;
   Strategy& strategy = strategies_[trial.strategy];
-  if (strategies_.size() > kMaxStrategies) {
-    status_ = Invalid(file_name_, ": a file may name at most ", kMaxStrategies, " strategies");
+  if (strategies_.size() > kMaxItems) {
+    status_ = Invalid(file_name_, ": a file may name at most ", kMaxItems, " strategies");
   }
   strategy.members.push_back(position);
   for (const auto& [name, text] : trial.params) {

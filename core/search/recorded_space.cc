@@ -25,8 +25,6 @@
 namespace hone {
 namespace {
 
-constexpr size_t kPastTrials = 200;
-
 // Numbers ascend, and strings follow them.
 bool Precedes(const expr::Value& a, const expr::Value& b) {
   const auto key = [](const expr::Value& value) {
@@ -128,7 +126,7 @@ PastStudy ToPastStudy(const RecordedSpace& recorded) {
     std::vector<double> speeds;
     for (const RecordedSpace::Result& result : recorded.results[k])
       speeds.push_back(Speed(result.seconds));
-    std::vector<size_t> kept = Representatives(speeds, kPastTrials);
+    std::vector<size_t> kept = Representatives(speeds, kModelledPastTrials);
     std::ranges::sort(kept);
     for (const size_t index : kept) {
       study.push_back(

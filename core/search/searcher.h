@@ -51,6 +51,9 @@ struct PastTrial {
 // compare only within a study.
 using PastStudy = std::vector<PastTrial>;
 
+// The most trials of one strategy in a past study that a search learns from.
+inline constexpr size_t kModelledPastTrials = 200;
+
 enum class SearchMethod : uint8_t { kModel, kRandom, kExhaustive };
 
 struct SearchOptions {

@@ -10,13 +10,12 @@
 #include <utility>
 
 #include "absl/status/statusor.h"
+#include "core/base/workload_limits.h"
 
 namespace hone {
 
 inline constexpr const char* kManifestName = "workload.toml";
-inline constexpr int64_t kMaxTextFileBytes = int64_t{1} << 20;
 inline constexpr int64_t kMaxWorkloadBytes = int64_t{1} << 31;
-inline constexpr size_t kMaxFileCount = 256;
 inline constexpr size_t kMaxPathBytes = 255;
 
 // A manifest and the files that it names, each by its path from the manifest's folder.

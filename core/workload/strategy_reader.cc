@@ -16,7 +16,6 @@
 namespace hone {
 namespace {
 
-constexpr size_t kMaxParameters = 64;
 constexpr size_t kMaxNameBytes = 100;
 constexpr size_t kMaxSourcesBytes = 16 << 20;
 

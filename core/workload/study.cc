@@ -11,6 +11,7 @@
 #include "core/base/digest.h"
 #include "core/base/spelling.h"
 #include "core/base/status.h"
+#include "core/base/workload_limits.h"
 #include "core/expr/tree.h"
 #include "core/expr/work_limit.h"
 #include "core/workload/band_space.h"
@@ -22,9 +23,6 @@
 
 namespace hone {
 namespace {
-
-// Bounds the memory of a study's value lists to about 100 MB.
-constexpr int64_t kMaxValues = 2 * expr::kMaxListLength;
 
 // Lets shapes and launches that use the device be validated without one.
 v1::Device PlaceholderDevice() {
@@ -195,8 +193,9 @@ absl::StatusOr<Space> Study::BuildSpace(const Strategy& strategy, Listing listin
       values = expr::Value(std::get<expr::List>(spec.values));
     }
     value_count += std::ssize(values.as_list());
-    if (value_count > kMaxValues) {
-      return Invalid(spec.where, ": the parameters have more than ", kMaxValues, " values in all");
+    if (value_count > kMaxParameterValues) {
+      return Invalid(spec.where, ": the parameters have more than ", kMaxParameterValues,
+                     " values in all");
     }
     parameters.push_back({.name = spec.name});
     HONE_ASSIGN_OR_RETURN(parameters.back().values, DistinctValues(spec, values.as_list()));

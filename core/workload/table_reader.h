@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/base/workload_limits.h"
 #include "core/workload/scope.h"
 
 namespace hone {
@@ -53,9 +54,6 @@ class Entry {
   std::string key_;
   std::string file_;
 };
-
-// The most items of a kind, such as strategies or arguments, that a manifest may list.
-inline constexpr size_t kMaxItems = 256;
 
 absl::StatusOr<toml::table> ParseToml(const std::string& file, const std::string& text);
 
