@@ -6,8 +6,8 @@
 #include <memory>
 
 #include "absl/time/clock.h"
-#include "core/base/private_files.h"
 #include "core/base/status.h"
+#include "core/base/text.h"
 
 namespace hone {
 namespace {
@@ -28,8 +28,8 @@ auto ParsePem(const std::string& pem, T* (*parse)(BIO*, T**, pem_password_cb*, v
 absl::StatusOr<KeyPair> ReadKeyPair(const std::filesystem::path& certificate,
                                     const std::filesystem::path& key) {
   KeyPair pair;
-  HONE_ASSIGN_OR_RETURN(pair.certificates, ReadSmallText(certificate));
-  HONE_ASSIGN_OR_RETURN(pair.key, ReadSmallText(key));
+  HONE_ASSIGN_OR_RETURN(pair.certificates, ReadTextFile(certificate));
+  HONE_ASSIGN_OR_RETURN(pair.key, ReadTextFile(key));
   const auto leaf = ParsePem(pair.certificates, PEM_read_bio_X509, X509_free);
   std::tm end{};
   if (leaf == nullptr || ASN1_TIME_to_tm(X509_get0_notAfter(leaf.get()), &end) != 1) {
@@ -52,7 +52,7 @@ absl::StatusOr<KeyPair> ReadKeyPair(const std::filesystem::path& certificate,
 
 absl::StatusOr<std::string> ReadAuthorities(const std::filesystem::path& path) {
   if (path.empty()) return "";
-  HONE_ASSIGN_OR_RETURN(std::string text, ReadSmallText(path));
+  HONE_ASSIGN_OR_RETURN(std::string text, ReadTextFile(path));
   if (ParsePem(text, PEM_read_bio_X509, X509_free) == nullptr) {
     return Invalid(path.string(), " holds no PEM certificate");
   }

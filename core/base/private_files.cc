@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <fstream>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
@@ -13,22 +12,10 @@
 namespace hone {
 namespace {
 
-constexpr std::streamsize kLargestFileBytes = 1 << 20;
 constexpr size_t kShortestToken = 24;
 constexpr size_t kLongestToken = 1024;
 
 }  // namespace
-
-absl::StatusOr<std::string> ReadSmallText(const std::filesystem::path& path) {
-  std::ifstream file(path, std::ios::binary);
-  std::string bytes(kLargestFileBytes + 1, '\0');
-  bytes.resize(file.read(bytes.data(), kLargestFileBytes + 1).gcount());
-  if (file.good()) return Invalid(path.string(), " is larger than 1 MiB");
-  if (!file.eof()) {
-    return Invalid("cannot read ", path.string(), ": ", std::generic_category().message(errno));
-  }
-  return DecodeText(path, bytes);
-}
 
 absl::StatusOr<std::vector<std::string>> ReadTokens(const std::filesystem::path& path,
                                                     const char* setting) {
@@ -37,7 +24,7 @@ absl::StatusOr<std::vector<std::string>> ReadTokens(const std::filesystem::path&
     return Invalid(setting, ": ", std::generic_category().message(errno),
                    "; it takes the path of a file that holds tokens");
   }
-  HONE_ASSIGN_OR_RETURN(const std::string text, ReadSmallText(path));
+  HONE_ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path));
   std::vector<std::string> tokens;
   int number = 0;
   for (const absl::string_view line : absl::StrSplit(text, '\n')) {

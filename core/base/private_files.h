@@ -8,11 +8,11 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/base/text.h"
 
 namespace hone {
 
-// A text file of up to 1 MiB, decoded.
-absl::StatusOr<std::string> ReadSmallText(const std::filesystem::path& path);
+inline auto ReadSmallText(const std::filesystem::path& path) { return ReadTextFile(path); }
 
 // One token to a line, and at least one. Blank lines and those that start with "#" are skipped.
 // A missing file is called by its `setting`, since its name may be a token put there by mistake.

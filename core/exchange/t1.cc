@@ -7,6 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "core/base/status.h"
+#include "core/base/text.h"
 #include "core/exchange/t1_draft.h"
 #include "core/exchange/toml_string.h"
 #include "core/expr/lexer.h"
@@ -42,7 +43,7 @@ std::string ReadKernel(const Json& kernel, Draft& draft) {
   const Json& file = kernel.Require("KernelFile");
   const absl::StatusOr<const std::string*> source = draft.read(file.String(), T1FileKind::kSource);
   ReadArguments(kernel, draft);
-  ReadLaunch(kernel, source.ok() ? **source : "", draft);
+  ReadLaunch(kernel, source.ok() ? DecodeText(file.String(), **source).value_or("") : "", draft);
   if (source.ok()) return file.String();
   draft.result.obstacle = absl::StrCat(
       draft.Where(file), ": the KernelFile cannot be run: ", source.status().message());

@@ -42,13 +42,8 @@ bool ParseRow(Position& position, Position end, char separator, std::vector<std:
 
 absl::StatusOr<CsvTable> CsvTable::Parse(const std::string& file_name, const std::string& text,
                                          char separator) {
-  if (text.find('\0') != std::string::npos) {
-    return Invalid(file_name, ":1: not UTF-8 text; save the file as \"CSV UTF-8\"");
-  }
-  constexpr const char* kByteOrderMark = "\xEF\xBB\xBF";
   constexpr const char* kNoBreakSpace = "\xC2\xA0";
-  const std::string plain = absl::StrReplaceAll(
-      text, {{kByteOrderMark, ""}, {kNoBreakSpace, " "}, {"\r\n", "\n"}, {"\r", "\n"}});
+  const std::string plain = absl::StrReplaceAll(text, {{kNoBreakSpace, " "}});
   CsvTable table;
   table.text_.reserve(plain.size());
   size_t cell_count = 0;

@@ -16,8 +16,8 @@ inline constexpr size_t kMaxCells = size_t{1} << 23;
 // Rows of cells, stored end to end, since a string for each would take many times the file's size.
 class CsvTable {
  public:
-  // Splits UTF-8 text of less than 4 GiB into rows of trimmed cells, quoted as in RFC 4180. Skips a
-  // byte order mark and rows with only empty cells. Errors name `file_name` and the line.
+  // Splits `text` into rows of trimmed cells, quoted as in RFC 4180, and skips empty rows. `text`
+  // comes from DecodeText() and is shorter than 4 GiB. Errors name `file_name` and the line.
   static absl::StatusOr<CsvTable> Parse(const std::string& file_name, const std::string& text,
                                         char separator);
 

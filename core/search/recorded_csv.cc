@@ -40,8 +40,8 @@ constexpr auto kFailures = std::to_array<std::string_view>(
 char FindSeparator(const std::string& text) {
   constexpr size_t kSearchedBytes = 1 << 20;
   const std::string head = RecordedName(text.substr(0, kSearchedBytes));
-  std::string header = head.substr(0, head.find_first_of("\r\n", head.find(kTime)));
-  header.erase(0, header.find_last_of("\r\n") + 1);
+  std::string header = head.substr(0, head.find('\n', head.find(kTime)));
+  header.erase(0, header.rfind('\n') + 1);
   char separator = ',';
   for (const char other : {';', '\t', '|'}) {
     if (std::ranges::count(header, other) > std::ranges::count(header, separator))

@@ -15,7 +15,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "core/base/status.h"
-#include "core/exchange/unpack.h"
+#include "core/base/text.h"
 #include "core/expr/value.h"
 #include "core/search/recorded_rows.h"
 #include "core/search/scores.h"
@@ -94,8 +94,7 @@ absl::Status AddStrategy(const std::string& file_name, const std::deque<Recorded
 }  // namespace
 
 absl::StatusOr<RecordedSpace> ParseRecordedSpace(const std::string& file_name, std::string bytes) {
-  HONE_ASSIGN_OR_RETURN(const std::string text,
-                        At(file_name, UnpackText(std::move(bytes), kMaxRecordedBytes)));
+  HONE_ASSIGN_OR_RETURN(const std::string text, DecodeText(file_name, std::move(bytes)));
   const absl::string_view start = absl::StripLeadingAsciiWhitespace(text);
   const bool is_t4 = absl::StartsWith(start, "{") || absl::EndsWithIgnoreCase(file_name, ".json");
   HONE_ASSIGN_OR_RETURN(RecordedRows rows, (is_t4 ? ParseT4Rows : ParseCsvRows)(file_name, text));

@@ -29,11 +29,11 @@ struct RecordedSpace {
   double best_seconds = 0;
 };
 
-// Of a file, and of what a gzipped one inflates to.
+// The limit to give ReadTextFile() for a file of recorded results.
 inline constexpr int64_t kMaxRecordedBytes = int64_t{512} << 20;
 
-// Reads CSV or T4, gzipped or not, as docs/exchange.md describes; the bytes tell which. At least
-// one row must have a time. Errors name `file_name`, the line and the cause.
+// Parses a file's bytes as CSV or T4, whichever they hold; see docs/exchange.md. At least one row
+// must have a time. Errors name `file_name`, the line and the cause.
 absl::StatusOr<RecordedSpace> ParseRecordedSpace(const std::string& file_name, std::string bytes);
 
 // As history for another search: as many of each strategy's rows as a search models, which are the

@@ -6,8 +6,6 @@
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "core/base/status.h"
-#include "core/base/text.h"
-#include "core/exchange/unpack.h"
 #include "core/expr/tree.h"
 #include "core/workload/fill.h"
 #include "core/workload/npy.h"
@@ -17,13 +15,6 @@ namespace {
 
 // A few bytes of T1 can ask for any amount of expected data, which is computed as the file is read.
 constexpr int64_t kMaxComputedElements = int64_t{1} << 24;
-
-absl::StatusOr<std::string> ReadT1Text(Files& files) {
-  const std::string& path = files.manifest_path();
-  HONE_ASSIGN_OR_RETURN(const std::string* bytes, files.Read(path, kMaxTextFileBytes));
-  HONE_ASSIGN_OR_RETURN(const std::string text, At(path, UnpackText(*bytes, kMaxTextFileBytes)));
-  return DecodeText(path, text);
-}
 
 // Whether `count` elements take no more than seconds. Arithmetic costs what its text suggests; what
 // lists cost is known only by trying.
@@ -63,13 +54,13 @@ absl::StatusOr<std::string> MakeNpy(const T1Array& array) {
 bool IsT1(const std::string& path) { return absl::EndsWithIgnoreCase(path, ".json"); }
 
 absl::Status SetT1Dialect(Files& files, const std::string& dialect) {
-  HONE_ASSIGN_OR_RETURN(const std::string text, ReadT1Text(files));
+  HONE_ASSIGN_OR_RETURN(const std::string text, files.ReadText(files.manifest_path()));
   files.ReplaceManifest(WithT1Dialect(text, dialect));
   return absl::OkStatus();
 }
 
 absl::StatusOr<T1Translation> DeriveManifest(Files& files) {
-  HONE_ASSIGN_OR_RETURN(const std::string text, ReadT1Text(files));
+  HONE_ASSIGN_OR_RETURN(const std::string text, files.ReadText(files.manifest_path()));
   const T1FileReader read = [&](const std::string& path, T1FileKind kind) {
     return files.Read(path, kind == T1FileKind::kData ? kMaxWorkloadBytes : kMaxTextFileBytes);
   };

@@ -1,9 +1,12 @@
 #define ZLIB_CONST
+#include <unistd.h>
 #include <zlib.h>
+
+#include <fstream>
 
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
-#include "core/exchange/unpack.h"
+#include "core/base/text.h"
 #include "core/search/csv.h"
 #include "core/search/recorded_history.h"
 #include "core/search/recorded_rows.h"
@@ -33,8 +36,19 @@ std::string TextOf(const PastStudy& study) {
   return text;
 }
 
+// What ReadTextFile() makes of a file that holds `bytes`.
+absl::StatusOr<std::string> ReadSaved(const std::string& bytes) {
+  const std::string path = absl::StrCat(testing::TempDir(), "hone-recorded-", getpid());
+  std::ofstream(path, std::ios::binary) << bytes;
+  absl::StatusOr<std::string> text = ReadTextFile(path);
+  std::filesystem::remove(path);
+  return text;
+}
+
 std::string ReadBack(const std::string& bytes) {
-  const absl::StatusOr<RecordedSpace> recorded = ParseRecordedSpace("f", bytes);
+  const absl::StatusOr<std::string> text = ReadSaved(bytes);
+  if (!text.ok()) return ErrorOf(text);
+  const absl::StatusOr<RecordedSpace> recorded = ParseRecordedSpace("f", *text);
   return recorded.ok() ? TextOf(ToPastStudy(*recorded)) : ErrorOf(recorded);
 }
 
@@ -77,9 +91,35 @@ TEST(T4, NamesTheResultAndCauseOfAnError) {
 
 TEST(Recorded, RefusesFilesPastTheLimits) {
   const std::string mebibyte(1 << 20, ' ');
-  EXPECT_EQ(Must(UnpackText(Gzipped(mebibyte), 1 << 20)).size(), 1 << 20);
-  EXPECT_THAT(ErrorOf(UnpackText(Gzipped(mebibyte + " "), 1 << 20)), HasSubstr("limit of 1 MiB"));
+  EXPECT_EQ(Must(ReadSaved(Gzipped(mebibyte))).size(), 1 << 20);
+  EXPECT_THAT(ErrorOf(ReadSaved(Gzipped(mebibyte + " "))), HasSubstr("1 MiB, which is the limit"));
+  EXPECT_EQ(Must(ReadSaved(mebibyte)).size(), 1 << 20);
+  EXPECT_THAT(ErrorOf(ReadSaved(mebibyte + " ")), HasSubstr("larger than 1 MiB"));
   EXPECT_THAT(ReadBack("time_ms" + std::string(20000, ',')), HasSubstr("at most 16384 columns"));
+}
+
+TEST(Text, DecodesEveryEncodingAndLineEndAlike) {
+  using std::string_literals::operator""s;
+  for (const std::string& bytes :
+       {"é\n😀"s, "\uFEFFé\r\n😀"s, "\uFEFF\uFEFFé\r😀"s, "\xFF\xFE\xE9\0\r\0\n\0\x3D\xD8\0\xDE"s,
+        "\xFE\xFF\0\xE9\0\n\xD8\x3D\xDE\0"s}) {
+    EXPECT_EQ(Must(ReadSaved(bytes)), "é\n😀");
+    EXPECT_EQ(Must(ReadSaved(Gzipped(bytes))), "é\n😀");
+  }
+  EXPECT_EQ(Must(ReadSaved("")), "");
+  EXPECT_THAT(ErrorOf(ReadSaved("\xFF\xFE\x3D\xD8")), HasSubstr("UTF-16 text is damaged"));
+  EXPECT_THAT(ErrorOf(ReadSaved("\xFF\xFEx")), HasSubstr("UTF-16 text is damaged"));
+  EXPECT_THAT(ErrorOf(ReadSaved("PK\3\4\x14\0"s)), HasSubstr("a workbook as \"CSV UTF-8\""));
+  EXPECT_THAT(ErrorOf(ReadTextFile(testing::TempDir())), HasSubstr("Is a directory"));
+}
+
+TEST(Text, ReadsAPipe) {
+  std::array<int, 2> ends{};
+  ASSERT_EQ(pipe(ends.data()), 0);
+  ASSERT_EQ(write(ends[1], "a\r\n", 3), 3);
+  close(ends[1]);
+  EXPECT_EQ(Must(ReadTextFile(absl::StrCat("/dev/fd/", ends[0]))), "a\n");
+  close(ends[0]);
 }
 
 TEST(Csv, SkipsTitlesButNoDataAboveTheHeader) {

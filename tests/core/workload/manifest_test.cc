@@ -48,8 +48,9 @@ TEST(Manifest, ReadsFilesAsWindowsSavesThem) {
   }
   EXPECT_EQ(DefaultPlan(windows).DebugString(), DefaultPlan(Edited()).DebugString());
   EXPECT_THAT(SourceWith({{"fast.cl", "// caf\xE9\nint x; // \xE9"}}), HasSubstr("\nint x;"));
-  EXPECT_THAT(SourceWith({{"fast.cl", std::string("\xFF\xFEi\0n\0", 6)}}),
-              HasSubstr("save it as UTF-8"));
+  EXPECT_EQ(SourceWith({{"fast.cl", std::string("\xFF\xFEi\0n\0", 6)}}),
+            SourceWith({{"fast.cl", "in"}}));
+  EXPECT_THAT(SourceWith({{"fast.cl", std::string("i\0n\0", 4)}}), HasSubstr("save it as UTF-8"));
 }
 
 TEST(Manifest, NamesTheLineAndTheNearestSpelling) {
