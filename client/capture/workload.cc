@@ -7,7 +7,7 @@
 #include "client/capture/arguments.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
-#include "core/exchange/toml_string.h"
+#include "core/exchange/toml.h"
 #include "core/expr/lexer.h"
 #include "core/expr/value.h"
 #include "core/workload/npy.h"

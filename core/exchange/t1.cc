@@ -9,7 +9,7 @@
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/exchange/t1_draft.h"
-#include "core/exchange/toml_string.h"
+#include "core/exchange/toml.h"
 #include "core/expr/lexer.h"
 
 namespace hone {
@@ -140,7 +140,7 @@ std::string WithT1Dialect(const std::string& text, const std::string& dialect) {
   std::string edited = absl::StrReplaceAll(text, {{"\"HoneDialect\"", "\"$schema\""}});
   const size_t brace = edited.find('{');
   if (brace == std::string::npos) return edited;
-  return edited.insert(brace + 1, absl::StrCat("\"HoneDialect\": ", TomlString(dialect), ", "));
+  return edited.insert(brace + 1, absl::StrCat("\"HoneDialect\": \"", dialect, "\", "));
 }
 
 }  // namespace hone

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "core/exchange/t1_draft.h"
-#include "core/exchange/toml_string.h"
+#include "core/exchange/toml.h"
 #include "core/expr/lexer.h"
 #include "core/expr/numbers.h"
 

@@ -7,7 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "core/exchange/t1_draft.h"
-#include "core/exchange/toml_string.h"
+#include "core/exchange/toml.h"
 #include "core/expr/lexer.h"
 
 namespace hone::t1 {

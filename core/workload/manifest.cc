@@ -10,6 +10,7 @@
 #include "core/base/spelling.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
+#include "core/exchange/toml.h"
 #include "core/expr/work_limit.h"
 #include "core/workload/bands_reader.h"
 #include "core/workload/named_reference.h"

@@ -110,17 +110,4 @@ absl::StatusOr<Entry> Entry::Require(const std::string& key) const {
   return *std::move(entry);
 }
 
-absl::StatusOr<toml::table> ParseToml(const std::string& file, const std::string& text) {
-  // toml++ bounds the nesting of brackets, but recurses without a limit over dotted keys.
-  constexpr int kMaxDots = 10000;
-  if (std::ranges::count(text, '.') > kMaxDots) {
-    return Invalid(file, ": a manifest may hold at most ", kMaxDots, " dots");
-  }
-  try {
-    return toml::parse(text);
-  } catch (const toml::parse_error& error) {
-    return Invalid(file, ":", error.source().begin.line, ": ", std::string(error.description()));
-  }
-}
-
 }  // namespace hone

@@ -55,8 +55,6 @@ class Entry {
   std::string file_;
 };
 
-absl::StatusOr<toml::table> ParseToml(const std::string& file, const std::string& text);
-
 }  // namespace hone
 
 #endif  // HONE_CORE_WORKLOAD_TABLE_READER_H_

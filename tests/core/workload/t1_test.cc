@@ -1,4 +1,5 @@
 #include "absl/strings/str_join.h"
+#include "core/exchange/toml.h"
 #include "core/workload/describe.h"
 #include "core/workload/t1_reader.h"
 #include "tests/support/studies.h"
@@ -143,6 +144,14 @@ TEST(T1, TurnsRawDataAndReferencesIntoAManifestOfTheSameStudy) {
   const auto again = Must(MakeStudy(converted));
   EXPECT_EQ(again->key(), study->key());
   EXPECT_EQ(again->workload().strategies[0].key, study->workload().strategies[0].key);
+}
+
+TEST(T1, QuotesAnyTextOnOneLineOfTheManifest) {
+  EXPECT_EQ(TomlString("a'é"), "\"a'é\"");
+  for (const std::string text : {"", "\"\\", "a\n\t\r\x01\x7f", "\u2028é\n"}) {
+    EXPECT_THAT(TomlString(text), testing::Not(HasSubstr("\n")));
+    EXPECT_EQ(Must(ParseToml("f", "key = " + TomlString(text)))["key"].value<std::string>(), text);
+  }
 }
 
 TEST(T1, CountsWhatItCannotRun) {
