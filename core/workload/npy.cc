@@ -89,7 +89,7 @@ absl::StatusOr<Array> ParseNpy(const std::shared_ptr<const std::string>& file,
   int64_t size_bytes = element.size_bytes;
   for (const absl::string_view text : absl::StrSplit(shape, ',', absl::SkipEmpty())) {
     int64_t extent = 0;
-    if (!absl::SimpleAtoi(absl::StripSuffix(text, "L"), &extent) || extent < 0 ||
+    if (!absl::SimpleAtoi(text, &extent) || extent < 0 ||
         __builtin_mul_overflow(size_bytes, extent, &size_bytes)) {
       return Damaged();
     }

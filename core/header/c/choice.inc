@@ -21,30 +21,11 @@ typedef struct {
 
 HONE_IMPL_FUNCTION int hone_impl_is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 
-// The length of the bytes at `text` that Hone replaces with one U+FFFD, or 0 if they are UTF-8.
-HONE_IMPL_FUNCTION size_t hone_impl_invalid_utf8(const char* text) {
-  const unsigned char* at = (const unsigned char*)text;
-  size_t length = 1;
-  if (*at < 0x80) return 0;
-  if (*at < 0xc0 || *at >= 0xf8) return 1;
-  while ((at[length] & 0xc0) == 0x80) ++length;
-  if (length < (*at < 0xe0 ? 2u : *at < 0xf0 ? 3u : 4u)) return length;
-  const int start = *at << 8 | at[1];
-  const int overlong =
-      start < 0xc200 || (start >= 0xe000 && start < 0xe0a0) || (start >= 0xf000 && start < 0xf090);
-  return overlong || (start >= 0xeda0 && start < 0xee00) || start >= 0xf490 ? length : 0;
-}
-
-// Whether the driver's `given` name, trimmed and made valid UTF-8, is the `stored` one.
+// Whether the name that the driver has `given`, without the spaces around it, is the `stored` one.
 HONE_IMPL_FUNCTION int hone_impl_is_named(const char* given, const char* stored) {
   while (hone_impl_is_space(*given)) ++given;
-  while (*stored != '\0') {
-    const size_t invalid =
-        strncmp(stored, "\357\277\275", 3) == 0 ? hone_impl_invalid_utf8(given) : 0;
-    if (invalid == 0 && *given != *stored) return 0;
-    given += invalid == 0 ? 1 : invalid;
-    stored += invalid == 0 ? 1 : 3;
-  }
+  if (strncmp(given, stored, strlen(stored)) != 0) return 0;
+  given += strlen(stored);
   while (hone_impl_is_space(*given)) ++given;
   return *given == '\0';
 }

@@ -55,16 +55,15 @@ TEST(Choice, NeverServesAReferenceWhereItHasFailed) {
 TEST(Choice, TakesTheNearestValidWinnerOfTheDevice) {
   const auto workload = Parsed(Edited(
       {{"constraints = []", "constraints = ['n % WG == 0']"}, {"[64, 32]", "[1, 2, 4, 8]"}}));
-  const std::string replaced = "caf\xEF\xBF\xBD \xEF\xBF\xBD";
-  EXPECT_THAT(Ask({Won(workload, 10000, "4"), Won(workload, 100, "2"), Won(workload, 100, "1"),
-                   Won(workload, 1000, "8", replaced)},
-                  {Scale(100), Scale(1000), Scale(1008), Scale(9998), Scale(9999),
-                   Scale(100, " \tgpu  "), Scale(100, "gpu 2"), Scale(100, "gp"),
-                   Scale(1000, "caf\xE9 \xAE"), Scale(1000, "caf\xC3\xA9 \xAE")}),
-              ElementsAre(StartsWith("TUNED checked fast [WG=2]"), HasSubstr("WG=2"),
-                          HasSubstr("WG=4"), HasSubstr("WG=2"), StartsWith("REFERENCE"),
-                          StartsWith("TUNED"), StartsWith("REFERENCE"), StartsWith("REFERENCE"),
-                          HasSubstr("WG=8"), StartsWith("REFERENCE")));
+  EXPECT_THAT(
+      Ask({Won(workload, 10000, "4"), Won(workload, 100, "2"), Won(workload, 100, "1"),
+           Won(workload, 1000, "8", "café")},
+          {Scale(100), Scale(1000), Scale(1008), Scale(9998), Scale(9999), Scale(100, " \tgpu  "),
+           Scale(100, "gpu 2"), Scale(100, "gp"), Scale(1000, "café"), Scale(1000, "caf\xE9")}),
+      ElementsAre(StartsWith("TUNED checked fast [WG=2]"), HasSubstr("WG=2"), HasSubstr("WG=4"),
+                  HasSubstr("WG=2"), StartsWith("REFERENCE"), StartsWith("TUNED"),
+                  StartsWith("REFERENCE"), StartsWith("REFERENCE"), HasSubstr("WG=8"),
+                  StartsWith("REFERENCE")));
 }
 
 TEST(Choice, SaysWhyThereIsNoPlan) {
