@@ -2,11 +2,10 @@
 
 #include <algorithm>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
 #include "core/base/digest.h"
+#include "core/base/directive.h"
 #include "core/base/spelling.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
@@ -122,15 +121,12 @@ absl::Status ReadBuffers(const Entry& root, Workload& workload, Files& files) {
 // difference.
 void NoteOverriddenParameters(const Strategy& strategy, Workload& workload) {
   int depth = 0;
-  for (absl::string_view line : absl::StrSplit(strategy.source, '\n')) {
-    line = absl::StripLeadingAsciiWhitespace(line);
-    if (!absl::ConsumePrefix(&line, "#")) continue;
-    const std::vector<std::string> words =
-        absl::StrSplit(line, absl::ByAnyChar(" \t("), absl::SkipEmpty());
-    if (words.empty()) continue;
-    depth += (words[0].starts_with("if") ? 1 : 0) - (words[0].starts_with("endif") ? 1 : 0);
-    if (depth > 0 || words[0] != "define" || words.size() < 2) continue;
-    const auto parameter = std::ranges::find(strategy.parameters, words[1], &ParameterSpec::name);
+  for (const absl::string_view line : absl::StrSplit(strategy.source, '\n')) {
+    const auto [directive, rest] = SplitDirective({line.data(), line.size()});
+    depth += (directive.starts_with("if") ? 1 : 0) - (directive == "endif" ? 1 : 0);
+    if (depth > 0 || directive != "define") continue;
+    const std::string macro(rest.substr(0, rest.find_first_of(" \t(")));
+    const auto parameter = std::ranges::find(strategy.parameters, macro, &ParameterSpec::name);
     if (parameter == strategy.parameters.end()) continue;
     std::string notice =
         absl::StrCat("the source of ", strategy.name, " overrides the parameter ", parameter->name,

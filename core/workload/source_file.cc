@@ -6,22 +6,12 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
+#include "core/base/directive.h"
 #include "core/workload/known_macros.h"
 #include "core/workload/source.h"
 
 namespace hone {
 namespace {
-
-void SplitDirective(SourceFile::Line& line) {
-  absl::string_view code = absl::StripAsciiWhitespace(line.code);
-  if (!absl::ConsumePrefix(&code, "#")) return;
-  code = absl::StripLeadingAsciiWhitespace(code);
-  const auto in_name = [](char c) { return absl::ascii_isalpha(c) || c == '_'; };
-  const size_t length = std::ranges::find_if_not(code, in_name) - code.begin();
-  line.directive = code.substr(0, length);
-  line.rest = absl::StripLeadingAsciiWhitespace(code.substr(length));
-}
 
 // How a line changes the number of open conditionals.
 int DepthChange(const SourceFile::Line& line) {
@@ -45,9 +35,10 @@ SourceFile::SourceFile(std::string text) : text_(std::move(text)), code_(BlankCo
   for (const absl::string_view each : absl::StrSplit(text_, '\n')) {
     const absl::string_view code =
         absl::string_view(code_).substr(each.data() - text_.data(), each.size());
-    Line& line = lines_.emplace_back(Line{each, code, {}, {}, continued});
+    const auto [name, rest] = SplitDirective({code.data(), code.size()});
+    const Line& line = lines_.emplace_back(
+        Line{each, code, {name.data(), name.size()}, {rest.data(), rest.size()}, continued});
     continued = absl::EndsWith(absl::StripTrailingAsciiWhitespace(each), "\\");
-    SplitDirective(line);
     depth += DepthChange(line);
     has_includes_ |= line.directive == "include";
     has_once_ |= line.is_once();
