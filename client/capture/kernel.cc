@@ -8,7 +8,7 @@
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/workload/build_options.h"
-#include "core/workload/source.h"
+#include "core/workload/inliner.h"
 #include "core/workload/workload.h"
 
 namespace hone::capture {

@@ -11,6 +11,7 @@ namespace hone {
 
 inline constexpr int64_t kMaxTextFileBytes = int64_t{1} << 20;
 inline constexpr size_t kMaxFileCount = 256;
+inline constexpr size_t kMaxPathBytes = 255;
 // The most items of one kind, such as sizes, strategies or arguments, that a manifest may list.
 inline constexpr size_t kMaxItems = 256;
 // The most parameters that one strategy may have.

@@ -16,7 +16,6 @@ namespace hone {
 
 inline constexpr const char* kManifestName = "workload.toml";
 inline constexpr int64_t kMaxWorkloadBytes = int64_t{1} << 31;
-inline constexpr size_t kMaxPathBytes = 255;
 
 // A manifest and the files that it names, each by its path from the manifest's folder.
 struct Bundle {

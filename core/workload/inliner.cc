@@ -1,5 +1,4 @@
-// InlineIncludes(). Trials' keys hash its text, so a change to the text for some source retires
-// that source's trials.
+#include "core/workload/inliner.h"
 
 #include <algorithm>
 #include <map>
@@ -12,7 +11,6 @@
 #include "core/base/status.h"
 #include "core/workload/confinement.h"
 #include "core/workload/known_macros.h"
-#include "core/workload/source.h"
 #include "core/workload/source_file.h"
 
 namespace hone {

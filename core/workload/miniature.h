@@ -5,17 +5,10 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/workload/resizer.h"
 #include "core/workload/study.h"
 
 namespace hone {
-
-// A candidate's plan at some sizes, with what it takes to fill the buffers.
-struct SizedPlan {
-  Sizes sizes;
-  v1::Device device;  // As the manifest's expressions saw it.
-  std::vector<worker::BufferSetup> buffers;
-  v1::Plan plan;
-};
 
 struct RepeatedPlan {
   SizedPlan sized;

@@ -1,11 +1,21 @@
 #ifndef HONE_CORE_WORKLOAD_RESIZER_H_
 #define HONE_CORE_WORKLOAD_RESIZER_H_
 
+#include <vector>
+
 #include "absl/status/statusor.h"
-#include "core/workload/miniature.h"
 #include "core/workload/size_patterns.h"
+#include "core/workload/study.h"
 
 namespace hone {
+
+// A candidate's plan at some sizes, with what it takes to fill the buffers.
+struct SizedPlan {
+  Sizes sizes;
+  v1::Device device;  // As the manifest's expressions saw it.
+  std::vector<worker::BufferSetup> buffers;
+  v1::Plan plan;
+};
 
 // Plans one candidate at other sizes than its study's, without building the spaces there.
 class Resizer {

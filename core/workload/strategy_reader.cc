@@ -11,7 +11,7 @@
 #include "core/base/status.h"
 #include "core/expr/lexer.h"
 #include "core/workload/build_options.h"
-#include "core/workload/source.h"
+#include "core/workload/inliner.h"
 
 namespace hone {
 namespace {

@@ -1,6 +1,7 @@
 #include "core/workload/confinement.h"
 
 #include "core/workload/build_options.h"
+#include "core/workload/inliner.h"
 #include "core/workload/source.h"
 #include "tests/support/studies.h"
 
