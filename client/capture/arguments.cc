@@ -43,7 +43,7 @@ double Shortened(double value) {
 absl::StatusOr<std::string> RealText(const layer::ArgumentRecord& scalar, const Element& element) {
   double value = 0;
   element.Decode(reinterpret_cast<const std::byte*>(scalar.value.data()), {&value, 1});
-  const bool is_double = element.size_bytes == sizeof value;
+  const bool is_double = element.type == v1::ELEMENT_TYPE_DOUBLE;
   if (std::isnan(value) || (std::isinf(value) && is_double)) {
     return Invalid("argument ", scalar.name, " is ", value, ", which a manifest cannot write");
   }

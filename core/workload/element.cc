@@ -1,8 +1,10 @@
 #include "core/workload/element.h"
 
 #include <Eigen/Core>
+#include <algorithm>
 #include <array>
 #include <cstring>
+#include <limits>
 #include <type_traits>
 #include <vector>
 
@@ -13,27 +15,36 @@
 namespace hone {
 namespace {
 
+// A new type also needs an entry in WithHostType() and, unless it is an integer, an encoding in
+// hone_impl_scalar() of core/header/c/steps.inc.
 constexpr std::array<Element, 11> kElements = {{
-    {v1::ELEMENT_TYPE_CHAR, "char", "int8", 'i', 1, 0},
-    {v1::ELEMENT_TYPE_UCHAR, "uchar", "uint8", 'u', 1, 0},
-    {v1::ELEMENT_TYPE_SHORT, "short", "int16", 'i', 2, 0},
-    {v1::ELEMENT_TYPE_USHORT, "ushort", "uint16", 'u', 2, 0},
-    {v1::ELEMENT_TYPE_INT, "int", "int32", 'i', 4, 0},
-    {v1::ELEMENT_TYPE_UINT, "uint", "uint32", 'u', 4, 0},
-    {v1::ELEMENT_TYPE_LONG, "long", "int64", 'i', 8, 0},
-    {v1::ELEMENT_TYPE_ULONG, "ulong", "uint64", 'u', 8, 0},
-    {v1::ELEMENT_TYPE_HALF, "half", "float16", 'f', 2, 1e-2},
-    {v1::ELEMENT_TYPE_FLOAT, "float", "float32", 'f', 4, 1e-4},
-    {v1::ELEMENT_TYPE_DOUBLE, "double", "float64", 'f', 8, 1e-10},
+    {v1::ELEMENT_TYPE_CHAR, "char", "int8", 'i', 1},
+    {v1::ELEMENT_TYPE_UCHAR, "uchar", "uint8", 'u', 1},
+    {v1::ELEMENT_TYPE_SHORT, "short", "int16", 'i', 2},
+    {v1::ELEMENT_TYPE_USHORT, "ushort", "uint16", 'u', 2},
+    {v1::ELEMENT_TYPE_INT, "int", "int32", 'i', 4},
+    {v1::ELEMENT_TYPE_UINT, "uint", "uint32", 'u', 4},
+    {v1::ELEMENT_TYPE_LONG, "long", "int64", 'i', 8},
+    {v1::ELEMENT_TYPE_ULONG, "ulong", "uint64", 'u', 8},
+    {v1::ELEMENT_TYPE_HALF, "half", "float16", 'f', 2, {5, 10}, 1e-2},
+    {v1::ELEMENT_TYPE_FLOAT, "float", "float32", 'f', 4, {8, 23}, 1e-4},
+    {v1::ELEMENT_TYPE_DOUBLE, "double", "float64", 'f', 8, {11, 52}, 1e-10},
 }};
 
 // Calls `body` with a zero of the host's type for `type`.
 template <typename Body>
 void WithHostType(v1::ElementType type, const Body& body) {
-  int position = 0;
-  const auto offer = [&](auto... zeros) { ((++position == type ? body(zeros) : void()), ...); };
-  offer(int8_t{}, uint8_t{}, int16_t{}, uint16_t{}, int32_t{}, uint32_t{}, int64_t{}, uint64_t{},
-        Eigen::half(0), float{}, double{});
+  if (type == v1::ELEMENT_TYPE_CHAR) return body(int8_t{});
+  if (type == v1::ELEMENT_TYPE_UCHAR) return body(uint8_t{});
+  if (type == v1::ELEMENT_TYPE_SHORT) return body(int16_t{});
+  if (type == v1::ELEMENT_TYPE_USHORT) return body(uint16_t{});
+  if (type == v1::ELEMENT_TYPE_INT) return body(int32_t{});
+  if (type == v1::ELEMENT_TYPE_UINT) return body(uint32_t{});
+  if (type == v1::ELEMENT_TYPE_LONG) return body(int64_t{});
+  if (type == v1::ELEMENT_TYPE_ULONG) return body(uint64_t{});
+  if (type == v1::ELEMENT_TYPE_HALF) return body(Eigen::half(0));
+  if (type == v1::ELEMENT_TYPE_FLOAT) return body(float{});
+  if (type == v1::ELEMENT_TYPE_DOUBLE) return body(double{});
 }
 
 template <typename From>
@@ -78,13 +89,16 @@ std::string Element::Text(const std::byte* in) const {
     if constexpr (std::is_integral_v<decltype(element)>) {
       text = std::to_string(element);
     } else {
-      text = absl::StrFormat("%.*g", 2 * size_bytes + 1, static_cast<double>(element));
+      text = absl::StrFormat("%.*g", int{std::numeric_limits<decltype(element)>::max_digits10},
+                             static_cast<double>(element));
     }
   });
   return text;
 }
 
-const Element& ElementOf(v1::ElementType type) { return kElements.at(type - 1); }
+const Element& ElementOf(v1::ElementType type) {
+  return kElements.at(std::ranges::find(kElements, type, &Element::type) - kElements.begin());
+}
 
 absl::StatusOr<Element> FindElement(const std::string& name) {
   std::vector<std::string> names;

@@ -13,15 +13,25 @@
 
 namespace hone {
 
+// The layout of a floating-point type: from the top, a sign bit, the exponent and the fraction.
+// Types of one size can differ in it, so never infer it from the size.
+struct FloatFormat {
+  int exponent_bits = 0;
+  int fraction_bits = 0;
+};
+
+// Describes one scalar type, and converts its values to and from bytes.
 struct Element {
   v1::ElementType type;
-  const char* name;        // In OpenCL C.
-  const char* numpy_name;  // For messages.
-  char kind;               // As in NumPy: 'i' signed, 'u' unsigned or 'f' floating.
+  const char* name;        // The name in OpenCL C.
+  const char* numpy_name;  // The name in NumPy, for messages.
+  char kind;               // NumPy's letter: 'i' signed, 'u' unsigned, or 'f' for IEEE 754 floats.
   int size_bytes;
-  double default_rtol;
+  FloatFormat format = {};  // Both counts are 0 for an integer type.
+  double default_rtol = 0;
 
-  bool is_float() const { return kind == 'f'; }
+  bool is_float() const { return format.exponent_bits > 0; }
+
   // Whether an integer type holds `value`.
   bool Holds(int64_t value) const;
 

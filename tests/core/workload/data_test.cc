@@ -1,3 +1,5 @@
+#include <array>
+#include <bit>
 #include <cstring>
 
 #include "core/workload/fill.h"
@@ -39,6 +41,32 @@ TEST(Npy, RefusesEveryTruncation) {
   const std::string file = Npy("<i2", "False", "(2,)", "abcd");
   for (size_t size = 0; size < file.size(); ++size)
     EXPECT_FALSE(ParseShorts(file.substr(0, size)).ok());
+}
+
+TEST(Element, EncodesEveryTypeAsItsFormatSays) {
+  for (int type = v1::ElementType_MIN + 1; type <= v1::ElementType_MAX; ++type) {
+    const Element& element = ElementOf(static_cast<v1::ElementType>(type));
+    const auto [exponent_bits, fraction_bits] = element.format;
+    uint64_t bits = 0;
+    element.Encode(std::array{2.0}, reinterpret_cast<std::byte*>(&bits));
+    EXPECT_EQ(element.type, type);
+    // In a float, 2 has only the exponent's top bit set.
+    EXPECT_EQ(bits, element.is_float() ? uint64_t{1} << (exponent_bits + fraction_bits - 1) : 2);
+    if (!element.is_float()) continue;
+    element.Encode(std::array{1.0}, reinterpret_cast<std::byte*>(&bits));
+    EXPECT_EQ(std::countr_zero(bits), fraction_bits) << element.name;
+  }
+}
+
+TEST(Element, PrintsEnoughDigitsToTellNeighborsApart) {
+  const auto third = [](v1::ElementType type) {
+    std::array<std::byte, 8> bytes{};
+    ElementOf(type).Encode(std::array{1.0 / 3}, bytes.data());
+    return ElementOf(type).Text(bytes.data());
+  };
+  EXPECT_EQ(third(v1::ELEMENT_TYPE_HALF), "0.33325");
+  EXPECT_EQ(third(v1::ELEMENT_TYPE_FLOAT), "0.333333343");
+  EXPECT_EQ(third(v1::ELEMENT_TYPE_DOUBLE), "0.33333333333333331");
 }
 
 absl::StatusOr<std::vector<double>> Filled(const std::string& text, const std::string& type,
