@@ -5,11 +5,12 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
+#include "core/expr/lexer.h"
 
 namespace hone::capture {
 namespace {
 
-bool IsWordCharacter(char c) { return absl::ascii_isalnum(c) || c == '_'; }
+using expr::IsIdentifierCharacter;
 
 // The tokens of each line, as the preprocessor counts lines.
 std::vector<Tokens> TokenLines(const std::string& source) {
@@ -30,7 +31,7 @@ std::vector<Tokens> TokenLines(const std::string& source) {
       }
       if (end < text.size() && text[end] == first) ++end;
     } else if (!absl::ascii_isspace(first)) {
-      while (IsWordCharacter(first) && IsWordCharacter(text[end])) ++end;
+      while (IsIdentifierCharacter(first) && IsIdentifierCharacter(text[end])) ++end;
       lines.back().push_back(text.substr(at, end - at));
     }
     at = end;

@@ -101,9 +101,11 @@ bool IsKeyword(const std::string& word) {
   return std::ranges::find(kKeywords, word) != kKeywords.end();
 }
 
+bool IsIdentifierCharacter(char c) { return absl::ascii_isalnum(c) || c == '_'; }
+
 bool IsIdentifier(const std::string& name) {
   return !name.empty() && !absl::ascii_isdigit(name[0]) &&
-         std::ranges::all_of(name, [](char c) { return absl::ascii_isalnum(c) || c == '_'; });
+         std::ranges::all_of(name, IsIdentifierCharacter);
 }
 
 bool IsName(const std::string& text) { return IsIdentifier(text) && !IsKeyword(text); }

@@ -21,6 +21,9 @@ std::vector<Token> Tokenize(const std::string& text);
 
 // Whether the language keeps `word` for itself.
 bool IsKeyword(const std::string& word);
+// Whether `c` can be part of an identifier in C.
+bool IsIdentifierCharacter(char c);
+
 // Whether `name` is an identifier in C.
 bool IsIdentifier(const std::string& name);
 // Whether `text` can be a name in an expression and in C.

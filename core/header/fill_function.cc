@@ -214,9 +214,8 @@ absl::StatusOr<std::string> DefineWinner(const Shipped& winner, Definitions& def
 
 std::string DefineReference(const Workload& workload, const v1::Device* device,
                             Definitions& definitions) {
-  const auto lacks_data = [](const BufferSpec& spec) { return spec.is_output() && !spec.expected; };
   const bool has_reference =
-      workload.reference && std::ranges::any_of(workload.buffers, lacks_data);
+      workload.reference && std::ranges::any_of(workload.buffers, &BufferSpec::lacks_expected);
   const Known known = KnownAt(workload.default_sizes, device);
   FillWriter reference(workload, known, definitions);
   reference.Plan(has_reference ? &*workload.reference : nullptr, {});

@@ -47,14 +47,13 @@ struct Capacities {
 
 // The comment's example, which calls the first workload's function.
 std::string Usage(const Workload& workload, const std::string& identifier) {
-  std::vector<std::string> sizes = header::SizeMembers(workload);
+  std::vector<std::string> sizes = header::SizeIdentifiers(SizeNames(workload.default_sizes));
   size_t k = 0;
   for (const auto& [name, value] : workload.default_sizes) {
     sizes[k] = absl::StrCat(".", sizes[k], " = ", value);
     ++k;
   }
-  std::vector<std::string> buffers;
-  for (const BufferSpec& buffer : workload.buffers) buffers.push_back(buffer.name);
+  const std::vector<std::string> buffers = NamesOf(workload.buffers);
   return absl::StrFormat(
       "//\n"
       "//   char name[256];\n"

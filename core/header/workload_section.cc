@@ -101,23 +101,15 @@ absl::StatusOr<std::string> DeviceTable(const std::vector<const Shipped*>& entri
 
 }  // namespace
 
-std::vector<std::string> SizeMembers(const Workload& workload) {
-  std::vector<std::string> names;
-  for (const auto& [name, value] : workload.default_sizes) names.push_back(name);
-  return SizeIdentifiers(names);
-}
-
 absl::StatusOr<std::string> WriteSection(const std::vector<const Shipped*>& entries,
                                          const std::string& identifier, Definitions& definitions) {
   const Workload& workload = *entries[0]->workload;
   HONE_ASSIGN_OR_RETURN(const std::string table,
                         At(workload.name, DeviceTable(entries, definitions)));
-  std::vector<std::string> buffers;
-  for (const BufferSpec& buffer : workload.buffers) buffers.push_back(buffer.name);
   std::string text = absl::StrCat("\n// ", Quote(workload.name), ", with the buffers ",
-                                  absl::StrJoin(buffers, ", "), ".\n");
+                                  absl::StrJoin(NamesOf(workload.buffers), ", "), ".\n");
 
-  const std::vector<std::string> members = SizeMembers(workload);
+  const std::vector<std::string> members = SizeIdentifiers(SizeNames(workload.default_sizes));
   std::string parameter;
   std::string values = "0";
   if (!members.empty()) {

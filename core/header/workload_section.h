@@ -10,9 +10,6 @@
 
 namespace hone::header {
 
-// The members of a workload's struct of sizes, in the order of its sizes.
-std::vector<std::string> SizeMembers(const Workload& workload);
-
 // The public struct and function of the one workload that `entries`, which is not empty, share.
 // Their names hold `identifier`. What they use is added to `definitions`.
 absl::StatusOr<std::string> WriteSection(const std::vector<const Shipped*>& entries,

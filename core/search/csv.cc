@@ -11,6 +11,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_replace.h"
 #include "core/base/status.h"
+#include "core/expr/lexer.h"
 #include "core/expr/value.h"
 
 namespace hone {
@@ -84,8 +85,7 @@ std::string CsvTable::Cell(size_t row, size_t column) const {
 
 bool IsPlainWord(const std::string& text) {
   double number = 0;  // Such as NaN.
-  return !text.empty() && !absl::ascii_isdigit(text[0]) && !absl::SimpleAtod(text, &number) &&
-         std::ranges::all_of(text, [](char c) { return absl::ascii_isalnum(c) || c == '_'; });
+  return expr::IsIdentifier(text) && !absl::SimpleAtod(text, &number);
 }
 
 std::string CsvCell(const std::string& text) {

@@ -25,9 +25,6 @@ class Walk {
   // Keeps the walk from handing out `choice`. Returns whether it was free.
   bool Take(const Choice& choice) { return taken_.insert(choice).second; }
 
-  bool taken(const Choice& choice) const { return taken_.contains(choice); }
-  int64_t taken_count() const { return std::ssize(taken_); }
-
  private:
   std::optional<Choice> NextShuffled(Rng& rng);
   std::optional<Choice> NextSampled(Rng& rng);

@@ -13,9 +13,8 @@ absl::StatusOr<std::string> ReadSplitSize(const Entry& table, const Sizes& sizes
   HONE_ASSIGN_OR_RETURN(const Entry entry, table.Require("size"));
   HONE_ASSIGN_OR_RETURN(std::string name, entry.String());
   if (sizes.contains(name)) return name;
-  std::vector<std::string> names;
-  for (const auto& size : sizes) names.push_back(size.first);
-  return entry.Error(absl::StrCat("unknown size \"", name, "\"", Suggestion(name, names)));
+  return entry.Error(
+      absl::StrCat("unknown size \"", name, "\"", Suggestion(name, SizeNames(sizes))));
 }
 
 absl::StatusOr<std::vector<int64_t>> ReadBandCounts(const Entry& entry) {

@@ -11,6 +11,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "core/base/status.h"
+#include "core/expr/lexer.h"
 #include "core/workload/source.h"
 
 namespace hone {
@@ -25,8 +26,6 @@ template <typename Words>
 bool IsOneOf(absl::string_view word, const Words& words) {
   return std::ranges::find(words, word) != words.end();
 }
-
-bool InIdentifier(char c) { return absl::ascii_isalnum(c) || c == '_'; }
 
 // Clang takes Unicode's spaces too, so all that is not ASCII counts.
 bool MayBeSpace(char c) { return c != '\n' && !absl::ascii_isgraph(c); }
@@ -82,7 +81,7 @@ class Joined {
   // backslash, which may spell one of Unicode's spaces, is a word.
   absl::string_view TakeWord(size_t& at) const {
     const size_t start = at = skips_[at];
-    while (at < text_.size() && InIdentifier(text_[at])) ++at;
+    while (at < text_.size() && expr::IsIdentifierCharacter(text_[at])) ++at;
     return absl::string_view(text_).substr(start, at == start && Has(at, "\\") ? 1 : at - start);
   }
 
@@ -166,8 +165,8 @@ std::pair<absl::string_view, size_t> FindFileWord(absl::string_view code) {
       for (size_t k = 0; k < literal.size() && found.empty(); ++k) {
         found = FileCommand(absl::string_view(literal).substr(k));
       }
-    } else if (InIdentifier(code[at])) {
-      while (at < code.size() && InIdentifier(code[at])) ++at;
+    } else if (expr::IsIdentifierCharacter(code[at])) {
+      while (at < code.size() && expr::IsIdentifierCharacter(code[at])) ++at;
       const absl::string_view word = code.substr(start, at - start);
       if (IsOneOf(word, kFileOperators)) found = word;
     } else {

@@ -211,8 +211,7 @@ absl::StatusOr<SizedPlan> AtStudySizes(const Study& study, const Candidate& cand
 
 absl::StatusOr<Miniatures> Shrink(const Study& study, const Candidate& candidate) {
   HONE_ASSIGN_OR_RETURN(SizedPlan full, AtStudySizes(study, candidate));
-  const auto from_file = [](const BufferSpec& spec) { return spec.file || spec.expected; };
-  if (std::ranges::any_of(study.workload().buffers, from_file)) return Miniatures{std::move(full)};
+  if (HasData(study.workload())) return Miniatures{std::move(full)};
   return Shrinker(study, candidate, std::move(full)).Run();
 }
 

@@ -12,14 +12,6 @@
 namespace hone {
 namespace {
 
-template <typename Named>
-std::vector<std::string> NamesOf(const std::vector<Named>& all) {
-  std::vector<std::string> names;
-  names.reserve(all.size());
-  for (const Named& each : all) names.push_back(each.name);
-  return names;
-}
-
 absl::Status HasParameters(const Strategy& strategy, const Params& params) {
   for (const auto& [name, text] : params) {
     if (std::ranges::count(strategy.parameters, name, &ParameterSpec::name) > 0) continue;

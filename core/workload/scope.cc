@@ -19,6 +19,12 @@ constexpr std::array kDeviceNames = {"device.vendor",
 
 }  // namespace
 
+std::vector<std::string> SizeNames(const Sizes& sizes) {
+  std::vector<std::string> names;
+  for (const auto& [name, value] : sizes) names.push_back(name);
+  return names;
+}
+
 std::vector<std::string> FixedNames(const Sizes& sizes) {
   std::vector<std::string> names(kDeviceNames.begin(), kDeviceNames.end());
   for (const auto& [name, value] : sizes) names.push_back(name);

@@ -17,6 +17,8 @@ namespace hone {
 
 using Sizes = std::map<std::string, int64_t>;
 
+std::vector<std::string> SizeNames(const Sizes& sizes);
+
 std::vector<std::string> FixedNames(const Sizes& sizes);
 expr::List FixedValues(const Sizes& sizes, const v1::Device& device);
 bool UsesDevice(const expr::Expression& expression);

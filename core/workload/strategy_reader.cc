@@ -170,9 +170,7 @@ absl::StatusOr<Strategy> ReadKernels(Strategy strategy, const Entry& table, Visi
 }
 
 Visible VisibleIn(const Workload& workload) {
-  Visible visible{.names = FixedNames(workload.default_sizes)};
-  for (const BufferSpec& buffer : workload.buffers) visible.buffers.push_back(buffer.name);
-  return visible;
+  return {FixedNames(workload.default_sizes), NamesOf(workload.buffers)};
 }
 
 }  // namespace

@@ -111,9 +111,8 @@ absl::Status Study::SetSizes(const Sizes& overrides) {
   sizes_ = workload_->default_sizes;
   for (const auto& [name, value] : overrides) {
     if (!sizes_.contains(name)) {
-      std::vector<std::string> names;
-      for (const auto& size : sizes_) names.push_back(size.first);
-      return Invalid(workload_->name, " has no size \"", name, "\"", Suggestion(name, names));
+      return Invalid(workload_->name, " has no size \"", name, "\"",
+                     Suggestion(name, SizeNames(sizes_)));
     }
     if (value < 0) return Invalid("size ", name, " is ", value, " but must not be negative");
     sizes_[name] = value;
@@ -232,8 +231,8 @@ absl::Status Study::SetSpaces(Listing listing) {
 
 absl::Status Study::SetReference() {
   HONE_RETURN_IF_ERROR(PlanOf(default_).status());
-  const auto lacks_data = [](const BufferSpec& spec) { return spec.is_output() && !spec.expected; };
-  if (std::ranges::none_of(workload_->buffers, lacks_data)) return absl::OkStatus();
+  if (std::ranges::none_of(workload_->buffers, &BufferSpec::lacks_expected))
+    return absl::OkStatus();
   if (const std::optional<Strategy>& reference = workload_->reference) {
     reference_kind_ = v1::REFERENCE_KIND_KERNEL;
     HONE_ASSIGN_OR_RETURN(reference_,

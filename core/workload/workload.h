@@ -41,6 +41,7 @@ struct BufferSpec {
 
   bool is_input() const { return role == v1::BUFFER_ROLE_IN || role == v1::BUFFER_ROLE_INOUT; }
   bool is_output() const { return role == v1::BUFFER_ROLE_OUT || role == v1::BUFFER_ROLE_INOUT; }
+  bool lacks_expected() const { return is_output() && !expected; }
 };
 
 struct ArgumentSpec {
@@ -120,11 +121,18 @@ struct Workload {
 
   // Whether neither a reference nor expected data gives the right contents of some output.
   bool lacks_reference() const {
-    return !reference && std::ranges::any_of(buffers, [](const BufferSpec& spec) {
-      return spec.is_output() && !spec.expected;
-    });
+    return !reference && std::ranges::any_of(buffers, &BufferSpec::lacks_expected);
   }
 };
+
+// Returns the name of each of a list's buffers, parameters or strategies.
+template <typename Named>
+std::vector<std::string> NamesOf(const std::vector<Named>& list) {
+  std::vector<std::string> names;
+  names.reserve(list.size());
+  for (const Named& each : list) names.push_back(each.name);
+  return names;
+}
 
 // Frees the bytes of the workload's data, which only a job needs.
 void DropData(Workload& workload);
