@@ -16,7 +16,7 @@ namespace {
 
 constexpr int kDeepestTypedef = 8;
 
-std::string PlainType(const std::string& spelled, const Code& code) {
+std::string PlainType(const std::string& spelled, const SourceAnalysis& code) {
   std::string type = absl::StrReplaceAll(spelled, {{"unsigned ", "u"}, {" ", ""}, {"*", ""}});
   for (int k = 0; k < kDeepestTypedef && code.typedefs.contains(type); ++k) {
     type = code.typedefs.at(type);
@@ -24,14 +24,14 @@ std::string PlainType(const std::string& spelled, const Code& code) {
   return type;
 }
 
-Element Unsigned(uint64_t size_bytes) {
+Element UnsignedOfSize(uint64_t size_bytes) {
   constexpr std::array kTypes = {v1::ELEMENT_TYPE_UCHAR, v1::ELEMENT_TYPE_USHORT,
                                  v1::ELEMENT_TYPE_UINT, v1::ELEMENT_TYPE_ULONG};
   return ElementOf(kTypes.at(std::countr_zero(size_bytes)));
 }
 
 // The shortest text that gives a float's value back: 0.1, not 0.10000000149011612.
-double Shortened(double value) {
+double ShortestEquivalent(double value) {
   std::array<char, 32> text{};
   std::to_chars(text.begin(), text.end(), static_cast<float>(value));
   double shortened = 0;
@@ -48,25 +48,26 @@ absl::StatusOr<std::string> RealText(const layer::ArgumentRecord& scalar, const 
     return Invalid("argument ", scalar.name, " is ", value, ", which a manifest cannot write");
   }
   if (std::isinf(value)) return value > 0 ? "1e300" : "-1e300";  // These round to it.
-  return expr::Value(is_double ? value : Shortened(value)).Text();
+  return expr::Value(is_double ? value : ShortestEquivalent(value)).Text();
 }
 
 }  // namespace
 
-Element BufferElement(const layer::ArgumentRecord& buffer, const Code& code) {
+Element BufferElement(const layer::ArgumentRecord& buffer, const SourceAnalysis& code) {
   std::string type = PlainType(buffer.type, code);
   type.erase(type.find_last_not_of("0123456789") + 1);
   const absl::StatusOr<Element> element = FindElement(type);
   if (element.ok() && buffer.size_bytes % element->size_bytes == 0) return *element;
-  return Unsigned(buffer.size_bytes % 4 == 0 ? 4 : 1);
+  return UnsignedOfSize(buffer.size_bytes % 4 == 0 ? 4 : 1);
 }
 
-absl::StatusOr<std::string> ScalarText(const layer::ArgumentRecord& scalar, const Code& code) {
+absl::StatusOr<std::string> ScalarText(const layer::ArgumentRecord& scalar,
+                                       const SourceAnalysis& code) {
   const size_t size_bytes = scalar.value.size();
   const absl::StatusOr<Element> declared = FindElement(PlainType(scalar.type, code));
   const Element element = declared.ok() && std::cmp_equal(declared->size_bytes, size_bytes)
                               ? *declared
-                              : Unsigned(size_bytes);
+                              : UnsignedOfSize(size_bytes);
   if (element.is_float()) {
     HONE_ASSIGN_OR_RETURN(const std::string real, RealText(scalar, element));
     return absl::StrCat(element.name, "(", real, ")");

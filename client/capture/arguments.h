@@ -5,7 +5,7 @@
 
 #include <string>
 
-#include "client/capture/code.h"
+#include "client/capture/source_analysis.h"
 #include "client/layer/records.h"
 #include "core/workload/element.h"
 
@@ -13,10 +13,11 @@ namespace hone::capture {
 
 // A buffer's elements: those of its pointer, or of its vectors. Unsigned integers, which hold the
 // raw bits, stand in for a struct or for a typedef that is not plain to see.
-Element BufferElement(const layer::ArgumentRecord& buffer, const Code& code);
+Element BufferElement(const layer::ArgumentRecord& buffer, const SourceAnalysis& code);
 
 // `type(value)`, which gives exactly the scalar's bits. A NaN has no such text.
-absl::StatusOr<std::string> ScalarText(const layer::ArgumentRecord& scalar, const Code& code);
+absl::StatusOr<std::string> ScalarText(const layer::ArgumentRecord& scalar,
+                                       const SourceAnalysis& code);
 
 }  // namespace hone::capture
 

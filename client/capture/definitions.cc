@@ -57,19 +57,19 @@ std::string FunctionName(const Tokens& tokens, const std::set<std::string>& macr
 
 }  // namespace
 
-std::vector<Definition> SplitDefinitions(const std::string& source) {
-  std::vector<Definition> definitions;
+std::vector<SourceDefinition> SplitDefinitions(const std::string& source) {
+  std::vector<SourceDefinition> definitions;
   std::set<std::string> macros;
   std::vector<Tokens> pieces(1);
   int depth = 0;
   // Where the branches of an #if open or close braces unevenly, no piece's end can be trusted.
-  bool even = true;
+  bool balanced = true;
   std::vector<int> depths_at_if;
   for (Tokens& line : TokenLines(source)) {
     if (line.size() < 2 || line[0] != "#") {
       for (std::string& token : line) {
         depth += (token == "{") - (token == "}");
-        even = even && depth >= 0;
+        balanced = balanced && depth >= 0;
         const bool ends = depth == 0 && (token == "}" || token == ";");
         pieces.back().push_back(std::move(token));
         if (ends) pieces.emplace_back();
@@ -77,20 +77,20 @@ std::vector<Definition> SplitDefinitions(const std::string& source) {
     } else if (line[1] == "define" && line.size() > 2) {
       macros.insert(line[2]);
       Tokens body(line.begin() + 3, line.end());
-      even = even && std::ranges::count(body, "{") == std::ranges::count(body, "}");
+      balanced = balanced && std::ranges::count(body, "{") == std::ranges::count(body, "}");
       // One with braces may define a function under another name.
       const bool plain = std::ranges::count(body, "{") == 0;
       definitions.push_back({plain ? line[2] : "", /*is_macro=*/true, std::move(body)});
     } else if (line[1].starts_with("if")) {
       depths_at_if.push_back(depth);
     } else if ((line[1].starts_with("el") || line[1] == "endif") && !depths_at_if.empty()) {
-      even = even && depth == depths_at_if.back();
+      balanced = balanced && depth == depths_at_if.back();
       if (line[1] == "endif") depths_at_if.pop_back();
     }
   }
   for (Tokens& piece : pieces) {
     if (piece.empty()) continue;
-    std::string name = even && depth == 0 ? FunctionName(piece, macros) : "";
+    std::string name = balanced && depth == 0 ? FunctionName(piece, macros) : "";
     definitions.push_back({std::move(name), /*is_macro=*/false, std::move(piece)});
   }
   return definitions;

@@ -13,7 +13,7 @@ namespace hone::capture {
 using Tokens = std::vector<std::string>;
 
 // A macro, or text up to a `;` or `}` at the file's outermost level.
-struct Definition {
+struct SourceDefinition {
   // The macro's or the function's name. Empty unless nothing but a use of that name can bring these
   // tokens into a kernel.
   std::string name;
@@ -21,7 +21,7 @@ struct Definition {
   Tokens tokens;
 };
 
-std::vector<Definition> SplitDefinitions(const std::string& source);
+std::vector<SourceDefinition> SplitDefinitions(const std::string& source);
 
 }  // namespace hone::capture
 

@@ -37,7 +37,7 @@ absl::Status ReadSources(const std::vector<layer::SourceFile>& sources, Kernel& 
     absl::StrAppend(&macros, "#define ", macro.name, " ", macro.text, "\n");
   }
   std::erase(macros, '"');  // A driver may take them off.
-  kernel.code = Code::Read(macros + kernel.inlined, record.name);
+  kernel.code = SourceAnalysis::Read(macros + kernel.inlined, record.name);
   kernel.digest = Digester()
                       .Add(record.name, kernel.inlined, kernel.options.all, record.device,
                            record.driver_version)

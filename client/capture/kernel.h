@@ -6,7 +6,7 @@
 
 #include "absl/status/status.h"
 #include "client/capture/build_options.h"
-#include "client/capture/code.h"
+#include "client/capture/source_analysis.h"
 #include "client/layer/records.h"
 #include "core/workload/files.h"
 
@@ -28,7 +28,7 @@ struct Kernel {
   BuildOptions options;
   Bundle sources;
   std::string inlined;  // Those as one text.
-  Code code;
+  SourceAnalysis code;
   std::string digest;
 };
 

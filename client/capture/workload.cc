@@ -39,9 +39,9 @@ std::string OffsetMacros(const layer::Extents& offset) {
       offset[0], offset[1], offset[2]);
 }
 
-class Writer {
+class ManifestWriter {
  public:
-  Writer(const Kernel& kernel, const layer::Shape& shape, layer::Mode mode)
+  ManifestWriter(const Kernel& kernel, const layer::Shape& shape, layer::Mode mode)
       : kernel_(kernel), shape_(shape), editable_(mode == layer::Mode::kRecord) {}
 
   absl::StatusOr<Bundle> Write(const layer::LaunchRecord& launch, const ReadBuffer& read) {
@@ -184,7 +184,7 @@ absl::StatusOr<Bundle> MakeWorkload(const Kernel& kernel, const layer::Shape& sh
                                     layer::Mode mode) {
   HONE_RETURN_IF_ERROR(kernel.status);
   if (!launch.refusal.empty()) return Invalid(ValidUtf8(launch.refusal));
-  return Writer(kernel, shape, mode).Write(launch, read);
+  return ManifestWriter(kernel, shape, mode).Write(launch, read);
 }
 
 }  // namespace hone::capture

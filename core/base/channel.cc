@@ -4,17 +4,17 @@
 #include <sys/socket.h>
 
 #include <cerrno>
-#include <chrono>
 #include <cstdint>
 #include <cstring>
 #include <string>
 
 #include "core/base/status.h"
+#include "core/base/steady_clock.h"
 
 namespace hone {
 namespace {
 
-constexpr int kTickMs = 20;
+constexpr int kCheckIntervalMs = 20;
 constexpr uint32_t kMaxMessageBytes = 32 << 20;
 
 }  // namespace
@@ -39,8 +39,7 @@ absl::Status Channel::Receive(google::protobuf::MessageLite& message, const Pati
 }
 
 absl::Status Channel::Transfer(bool sending, char* data, size_t size, const Patience& patience) {
-  using Clock = std::chrono::steady_clock;
-  Clock::time_point asked = Clock::now();
+  absl::Duration last_checked = SteadyClock();
   while (size > 0) {
     const ssize_t moved = sending ? send(socket_.get(), data, size, MSG_DONTWAIT | MSG_NOSIGNAL)
                                   : recv(socket_.get(), data, size, MSG_DONTWAIT);
@@ -53,11 +52,12 @@ absl::Status Channel::Transfer(bool sending, char* data, size_t size, const Pati
       return absl::UnavailableError("the other end has closed");
     }
     pollfd waiting{.fd = socket_.get(), .events = sending ? short{POLLOUT} : short{POLLIN}};
-    const bool silent = poll(&waiting, 1, patience ? kTickMs : -1) == 0;
+    const bool timed_out = poll(&waiting, 1, patience ? kCheckIntervalMs : -1) == 0;
     // By the clock too, or bytes that trickle in would put off every deadline.
-    if (patience && (silent || Clock::now() - asked >= std::chrono::milliseconds(kTickMs))) {
+    if (patience &&
+        (timed_out || SteadyClock() - last_checked >= absl::Milliseconds(kCheckIntervalMs))) {
       HONE_RETURN_IF_ERROR(patience());
-      asked = Clock::now();
+      last_checked = SteadyClock();
     }
   }
   return absl::OkStatus();

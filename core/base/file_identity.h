@@ -13,22 +13,22 @@ namespace hone {
 class FileIdentity {
  public:
   FileIdentity() = default;
-  explicit FileIdentity(std::filesystem::path path) : path_(std::move(path)), noted_(Look()) {}
+  explicit FileIdentity(std::filesystem::path path) : path_(std::move(path)), noted_(Stat()) {}
 
   const std::filesystem::path& path() const { return path_; }
-  bool IsStillThere() const { return noted_ && Look() == noted_; }
+  bool IsStillThere() const { return noted_ && Stat() == noted_; }
 
  private:
-  using Number = std::pair<dev_t, ino_t>;
+  using Inode = std::pair<dev_t, ino_t>;
 
-  std::optional<Number> Look() const {
+  std::optional<Inode> Stat() const {
     struct stat found{};
     if (stat(path_.c_str(), &found) != 0) return std::nullopt;
-    return Number(found.st_dev, found.st_ino);
+    return Inode(found.st_dev, found.st_ino);
   }
 
   std::filesystem::path path_;
-  std::optional<Number> noted_;
+  std::optional<Inode> noted_;
 };
 
 }  // namespace hone

@@ -22,7 +22,7 @@ std::string HostName() {
   return name.data();
 }
 
-absl::Status Unusable(const fs::path& path, const std::error_code& error) {
+absl::Status UnusableHomeError(const fs::path& path, const std::error_code& error) {
   return absl::FailedPreconditionError(absl::StrCat(
       "cannot use ", path.string(), " as Hone's home: ", error.message(), "; set HONE_HOME"));
 }
@@ -48,9 +48,9 @@ absl::StatusOr<Home> Home::Open(const fs::path& place) {
   std::error_code error;
   const fs::path path = fs::absolute(place, error);
   if (fs::create_directories(path, error)) fs::permissions(path, fs::perms::owner_all, error);
-  if (error) return Unusable(path, error);
+  if (error) return UnusableHomeError(path, error);
   Descriptor folder(open(path.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
-  if (!folder.valid()) return Unusable(path, {errno, std::generic_category()});
+  if (!folder.valid()) return UnusableHomeError(path, {errno, std::generic_category()});
   return Home(path, std::move(folder));
 }
 
@@ -61,14 +61,15 @@ std::string Home::ShortSocketPath() const {
 absl::StatusOr<Descriptor> Home::Lock() const {
   Descriptor file(openat(folder_.get(), lock().filename().c_str(), O_RDWR | O_CREAT | O_CLOEXEC,
                          S_IRUSR | S_IWUSR));
-  if (!file.valid()) return Unusable(path_, {errno, std::generic_category()});
+  if (!file.valid()) return UnusableHomeError(path_, {errno, std::generic_category()});
   struct flock whole = {.l_type = F_WRLCK};
   if (fcntl(file.get(), F_SETLK, &whole) == 0) {
     const std::string host = HostName() + "\n";
     std::ignore = pwrite(file.get(), host.data(), host.size(), 0);  // It is only for messages.
     return file;
   }
-  if (errno != EAGAIN && errno != EACCES) return Unusable(path_, {errno, std::generic_category()});
+  if (errno != EAGAIN && errno != EACCES)
+    return UnusableHomeError(path_, {errno, std::generic_category()});
   HONE_RETURN_IF_ERROR(CheckOwnersHost());
   return absl::AlreadyExistsError(absl::StrCat("honed is already running on ", path_.string(),
                                                ", with pid ", Owner().value_or(0),
@@ -87,7 +88,7 @@ absl::Status Home::CheckAccess() const {
       errno == ENOENT) {
     return absl::OkStatus();
   }
-  return Unusable(path_, {errno, std::generic_category()});
+  return UnusableHomeError(path_, {errno, std::generic_category()});
 }
 
 absl::Status Home::CheckOwnersHost() const {

@@ -28,7 +28,7 @@ size_t EditDistance(const std::string& a, const std::string& b) {
   return row.back();
 }
 
-std::string Folded(const std::string& word) {
+std::string LowerCasePrefix(const std::string& word) {
   return absl::AsciiStrToLower(word.substr(0, kLongestCompared));
 }
 
@@ -37,7 +37,7 @@ std::string Folded(const std::string& word) {
 std::string Suggestion(const std::string& word, const std::vector<std::string>& known) {
   if (known.empty()) return "";
   const auto distance = [&](const std::string& name) {
-    return EditDistance(Folded(word), Folded(name));
+    return EditDistance(LowerCasePrefix(word), LowerCasePrefix(name));
   };
   const std::string& nearest = *std::ranges::min_element(known, {}, distance);
   if (distance(nearest) <= (std::max(word.size(), nearest.size()) + 1) / 2) {

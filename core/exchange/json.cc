@@ -12,7 +12,7 @@
 namespace hone {
 namespace {
 
-struct Progress {
+struct LineCount {
   int line = 1;
   int token_line = 1;  // The parser reads one character past a number, which may end the line.
 };
@@ -28,20 +28,19 @@ struct CountingIterator {
   reference operator*() const { return *at; }
   bool operator==(const CountingIterator&) const = default;
   CountingIterator& operator++() {
-    if (!absl::ascii_isspace(*at)) progress->token_line = progress->line;
-    if (*at++ == '\n') ++progress->line;
+    if (!absl::ascii_isspace(*at)) lines->token_line = lines->line;
+    if (*at++ == '\n') ++lines->line;
     return *this;
   }
 
   const char* at;
-  Progress* progress;
+  LineCount* lines;
 };
 
 // Takes the events of nlohmann::json::sax_parse.
 class TreeBuilder {
  public:
-  TreeBuilder(const Progress& progress, const JsonStream& stream)
-      : progress_(progress), stream_(stream) {}
+  TreeBuilder(const LineCount& lines, const JsonStream& stream) : lines_(lines), stream_(stream) {}
 
   bool null() { return Add(Start(Json::Kind::kNull)); }
   bool boolean(bool truth) { return AddScalar(expr::Value(truth)); }
@@ -50,7 +49,7 @@ class TreeBuilder {
     if (std::in_range<int64_t>(number)) return number_integer(static_cast<int64_t>(number));
     Json value = Start(Json::Kind::kScalar);
     value.scalar = expr::Value(static_cast<double>(number));
-    value.upper_half = number;
+    value.large_unsigned = number;
     return Add(std::move(value));
   }
   bool number_float(double number, const std::string&) { return AddScalar(expr::Value(number)); }
@@ -76,7 +75,7 @@ class TreeBuilder {
 
  private:
   [[noreturn]] void Fail(std::string message) const {
-    throw JsonFault{progress_.token_line, std::move(message)};
+    throw JsonError{lines_.token_line, std::move(message)};
   }
 
   bool InStream() const {
@@ -91,7 +90,7 @@ class TreeBuilder {
     const bool in_array = !open_.empty() && open_.back().kind == Json::Kind::kArray;
     return {.kind = kind,
             .is_item = in_array,
-            .line = progress_.token_line,
+            .line = lines_.token_line,
             .key = in_array ? open_.back().key.substr(0, kLongestInheritedKey) : std::move(key_)};
   }
 
@@ -127,7 +126,7 @@ class TreeBuilder {
     return Add(std::move(value));
   }
 
-  const Progress& progress_;
+  const LineCount& lines_;
   const JsonStream& stream_;
   std::string key_ = "the file";
   std::vector<Json> open_;
@@ -201,10 +200,10 @@ const Json& Json::Require(std::string_view name) const {
 }
 
 Json ParseJson(const std::string& text, const JsonStream& stream) {
-  Progress progress;
-  TreeBuilder builder(progress, stream);
-  nlohmann::json::sax_parse(CountingIterator{text.data(), &progress},
-                            CountingIterator{text.data() + text.size(), &progress}, &builder);
+  LineCount lines;
+  TreeBuilder builder(lines, stream);
+  nlohmann::json::sax_parse(CountingIterator{text.data(), &lines},
+                            CountingIterator{text.data() + text.size(), &lines}, &builder);
   return builder.Take();
 }
 

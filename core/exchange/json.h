@@ -18,26 +18,26 @@ inline constexpr size_t kMaxJsonDepth = 64;
 inline constexpr size_t kMaxJsonValues = size_t{1} << 20;
 
 // How the readers of JSON formats unwind. Each catches it at its entry point.
-struct JsonFault {
+struct JsonError {
   int line = 0;
   std::string message;
 };
 
-// Each accessor throws JsonFault if the value is not what it asks for.
+// Each accessor throws JsonError if the value is not what it asks for.
 struct Json {
   enum class Kind : uint8_t { kNull, kScalar, kArray, kObject };
 
   Kind kind = Kind::kNull;
   bool is_item = false;  // Of an array.
   int line = 0;
-  std::string key;          // An array's items have the array's.
-  expr::Value scalar;       // true and false are 1 and 0.
-  uint64_t upper_half = 0;  // A whole number from 2^63 up, which `scalar` has rounded; else 0.
-  std::vector<Json> items;  // Of an array or an object, in the order written.
+  std::string key;              // An array's items have the array's.
+  expr::Value scalar;           // true and false are 1 and 0.
+  uint64_t large_unsigned = 0;  // A whole number from 2^63 up, which `scalar` has rounded; else 0.
+  std::vector<Json> items;      // Of an array or an object, in the order written.
 
   template <typename... Pieces>
   [[noreturn]] void Refuse(const Pieces&... pieces) const {
-    throw JsonFault{line, absl::StrCat(pieces...)};
+    throw JsonError{line, absl::StrCat(pieces...)};
   }
 
   bool is_string() const { return kind == Kind::kScalar && scalar.is_string(); }
@@ -62,7 +62,7 @@ struct JsonStream {
   std::function<void(const Json&)> take;
 };
 
-// Throws JsonFault, also past the limits above.
+// Throws JsonError, also past the limits above.
 Json ParseJson(const std::string& text, const JsonStream& stream = {});
 
 }  // namespace hone

@@ -16,9 +16,11 @@ namespace hone {
 namespace t1 {
 namespace {
 
-const char* DialectName(const Draft& draft) { return draft.kernel_tuner ? "Kernel Tuner" : "KTT"; }
+const char* DialectName(const ManifestDraft& draft) {
+  return draft.kernel_tuner ? "Kernel Tuner" : "KTT";
+}
 
-void ChooseDialect(const Json& root, const Json& kernel, Draft& draft) {
+void ChooseDialect(const Json& root, const Json& kernel, ManifestDraft& draft) {
   const Json* chosen = root.Find("HoneDialect");
   draft.kernel_tuner = chosen != nullptr ? chosen->OneOf({"kt", "ktt"}) == "kt"
                                          : kernel.Find("ProblemSize") != nullptr;
@@ -30,7 +32,7 @@ void ChooseDialect(const Json& root, const Json& kernel, Draft& draft) {
 }
 
 // Gives the source's path. Without an OpenCL source, the candidates can still be counted.
-std::string ReadKernel(const Json& kernel, Draft& draft) {
+std::string ReadKernel(const Json& kernel, ManifestDraft& draft) {
   const Json& language = kernel.Require("Language");
   if (language.OneOf({"OpenCL", "CUDA", "HIP", "Vulkan", "Hypertuner"}) != "OpenCL") {
     draft.result.obstacle =
@@ -50,21 +52,21 @@ std::string ReadKernel(const Json& kernel, Draft& draft) {
   return kT1NoSource;
 }
 
-void WriteManifest(const Json& kernel, const std::string& source, Draft& draft) {
-  const auto add = [&](int origin, const std::string& text) {
+void WriteManifest(const Json& kernel, const std::string& source, ManifestDraft& draft) {
+  const auto add = [&](int t1_line, const std::string& text) {
     absl::StrAppend(&draft.result.manifest, text, "\n");
-    draft.result.origins.push_back(origin);
+    draft.result.t1_lines.push_back(t1_line);
   };
   const auto line_of = [&](const char* key) {
     const Json* member = kernel.Find(key);
     return (member != nullptr ? *member : kernel).line;
   };
-  const auto add_lines = [&](const Pieces& lines) {
-    for (const Piece& line : lines) add(line.origin, line.text);
+  const auto add_lines = [&](const ManifestPieces& lines) {
+    for (const ManifestPiece& line : lines) add(line.t1_line, line.text);
   };
-  const auto add_array = [&](const std::string& key, const Pieces& items) {
+  const auto add_array = [&](const std::string& key, const ManifestPieces& items) {
     add(kernel.line, key + " = [");
-    for (const Piece& item : items) add(item.origin, "  " + TomlString(item.text) + ",");
+    for (const ManifestPiece& item : items) add(item.t1_line, "  " + TomlString(item.text) + ",");
     add(kernel.line, "]");
   };
   const Json& name = kernel.Require("KernelName");
@@ -99,7 +101,7 @@ void WriteManifest(const Json& kernel, const std::string& source, Draft& draft) 
   add_array("args", draft.arguments);
 }
 
-void Translate(const Json& root, Draft& draft) {
+void Translate(const Json& root, ManifestDraft& draft) {
   if (root.Find("ConfigurationSpace") == nullptr && root.Find("results") != nullptr) {
     root.Refuse("this holds T4 results, not a T1 input; `hone replay` and --history read those");
   }
@@ -124,12 +126,12 @@ void Translate(const Json& root, Draft& draft) {
 
 absl::StatusOr<T1Translation> TranslateT1(const std::string& file_name, const std::string& text,
                                           const T1FileReader& read) {
-  t1::Draft draft{.file_name = file_name, .read = read};
+  t1::ManifestDraft draft{.file_name = file_name, .read = read};
   try {
     t1::Translate(ParseJson(text), draft);
-  } catch (const JsonFault& fault) {
-    const bool is_placeholder = absl::StrContains(fault.message, '$');
-    return Invalid(file_name, ":", fault.line, ": ", fault.message,
+  } catch (const JsonError& error) {
+    const bool is_placeholder = absl::StrContains(error.message, '$');
+    return Invalid(file_name, ":", error.line, ": ", error.message,
                    is_placeholder ? "; write values in place of KTT's $name placeholders" : "");
   }
   return std::move(draft.result);

@@ -25,7 +25,7 @@ struct T1Array {
 
 struct T1Translation {
   std::string manifest;
-  std::vector<int> origins;  // For each of its lines, the T1 file's line.
+  std::vector<int> t1_lines;  // For each of its lines, the T1 file's line.
   std::vector<T1Array> arrays;
   // The dialect, and then all that Hone does otherwise than the file says.
   std::vector<std::string> notices;

@@ -12,7 +12,7 @@
 namespace hone::t1 {
 namespace {
 
-struct Type {
+struct DataType {
   const char* name;     // In T1.
   const char* element;  // In OpenCL C.
   int element_bytes;
@@ -20,37 +20,37 @@ struct Type {
   int lanes = 1;
 };
 
-constexpr std::array<Type, 13> kTypes = {{{"bool", "uchar", 1},
-                                          {"int8", "char", 1},
-                                          {"uint8", "uchar", 1},
-                                          {"int16", "short", 2},
-                                          {"uint16", "ushort", 2},
-                                          {"int32", "int", 4},
-                                          {"uint32", "uint", 4},
-                                          {"int64", "long", 8},
-                                          {"uint64", "ulong", 8},
-                                          {"half", "half", 2, true},
-                                          {"float", "float", 4, true},
-                                          {"double", "double", 8, true},
-                                          {"custom", "uchar", 1}}};
+constexpr std::array<DataType, 13> kTypes = {{{"bool", "uchar", 1},
+                                              {"int8", "char", 1},
+                                              {"uint8", "uchar", 1},
+                                              {"int16", "short", 2},
+                                              {"uint16", "ushort", 2},
+                                              {"int32", "int", 4},
+                                              {"uint32", "uint", 4},
+                                              {"int64", "long", 8},
+                                              {"uint64", "ulong", 8},
+                                              {"half", "half", 2, true},
+                                              {"float", "float", 4, true},
+                                              {"double", "double", 8, true},
+                                              {"custom", "uchar", 1}}};
 
-bool IsCustom(const Type& type) { return type.name == kTypes.back().name; }
+bool IsCustom(const DataType& type) { return type.name == kTypes.back().name; }
 
-bool IsUpperHalf(const Json& value, const Type& type) {
-  return value.upper_half != 0 && type.name == std::string_view("uint64");
+bool IsLargeUnsigned(const Json& value, const DataType& type) {
+  return value.large_unsigned != 0 && type.name == std::string_view("uint64");
 }
 
-Type ReadType(const Json& argument) {
+DataType ReadType(const Json& argument) {
   std::vector<std::string> names;
-  std::vector<Type> types;
-  for (Type type : kTypes) {
+  std::vector<DataType> types;
+  for (DataType type : kTypes) {
     for (; type.lanes <= (type.is_float ? 16 : 1); type.lanes *= 2) {
       names.push_back(type.lanes == 1 ? type.name : absl::StrCat(type.name, type.lanes));
       types.push_back(type);
     }
   }
   const std::string& name = argument.Require("Type").OneOf(names);
-  const Type type = types[std::ranges::find(names, name) - names.begin()];
+  const DataType type = types[std::ranges::find(names, name) - names.begin()];
   const Json* size = argument.Find("TypeSize");
   if (size != nullptr && !IsCustom(type) && size->Count() != type.element_bytes * type.lanes) {
     size->Refuse("TypeSize is ", size->Count(), " but a ", name, " has ",
@@ -71,7 +71,7 @@ std::string FillTypeOf(const Json& entry) {
 }
 
 // A Size times `factor`. In its expression, a parameter is the whole list of its values.
-int64_t ReadSize(const Json& argument, const Json& kernel, int factor, const Draft& draft) {
+int64_t ReadSize(const Json& argument, const Json& kernel, int factor, const ManifestDraft& draft) {
   std::vector<std::string> names = draft.names;
   expr::List values = draft.lists;
   if (const Json* problem = kernel.Find("ProblemSize")) {
@@ -91,25 +91,26 @@ int64_t ReadSize(const Json& argument, const Json& kernel, int factor, const Dra
   return count;
 }
 
-struct Buffer {
+struct VectorArgument {
   const Json* argument;
   std::string name;
-  Type type;
+  DataType type;
   int64_t count = 0;
   bool is_output = false;
   bool is_random = false;
-  Piece contents;
+  ManifestPiece contents;
   const Json* reference = nullptr;
 };
 
 // The bytes and the count of a BinaryRaw entry, or the fill of a Constant or a Generator.
-T1Array ReadContents(const Json& entry, const Buffer& buffer, const Draft& draft) {
+T1Array ReadContents(const Json& entry, const VectorArgument& buffer, const ManifestDraft& draft) {
   const std::string fill_type = FillTypeOf(entry);
   const Json& source = entry.Require(fill_type == "Constant" ? "FillValue" : "DataSource");
   T1Array array{.where = draft.Where(source), .type = buffer.type.element, .count = buffer.count};
   if (fill_type == "Constant") {
-    array.fill = IsUpperHalf(source, buffer.type) ? absl::StrCat("-1 - ", ~source.upper_half)
-                                                  : source.Number().Text();
+    array.fill = IsLargeUnsigned(source, buffer.type)
+                     ? absl::StrCat("-1 - ", ~source.large_unsigned)
+                     : source.Number().Text();
   }
   if (fill_type == "Generator") array.fill = ParseExpression(source, {"i"}).text();
   if (fill_type != "BinaryRaw") return array;
@@ -126,7 +127,7 @@ T1Array ReadContents(const Json& entry, const Buffer& buffer, const Draft& draft
   return array;
 }
 
-void ReadRandom(const Json& argument, Buffer& buffer, Draft& draft) {
+void ReadRandom(const Json& argument, VectorArgument& buffer, ManifestDraft& draft) {
   buffer.is_random = true;
   if (draft.kernel_tuner && buffer.type.is_float) {
     buffer.contents = {argument.line, "fill = \"normal(0, 1)\""};
@@ -140,10 +141,10 @@ void ReadRandom(const Json& argument, Buffer& buffer, Draft& draft) {
 }
 
 // Whether the argument or its reference is filled with a uint64 that no expression reaches.
-bool HasUpperHalf(const Json& argument, const Type& type, const Json& kernel) {
+bool HasLargeUnsignedFill(const Json& argument, const DataType& type, const Json& kernel) {
   const auto has_one = [&](const Json& entry) {
     const Json* value = entry.Find("FillValue");
-    return value != nullptr && IsUpperHalf(*value, type) && FillTypeOf(entry) == "Constant";
+    return value != nullptr && IsLargeUnsigned(*value, type) && FillTypeOf(entry) == "Constant";
   };
   const Json* name = argument.Find("Name");
   return has_one(argument) ||
@@ -153,10 +154,11 @@ bool HasUpperHalf(const Json& argument, const Type& type, const Json& kernel) {
          });
 }
 
-Buffer ReadBuffer(const Json& argument, const Json& kernel, std::string name, Draft& draft) {
-  Buffer buffer{.argument = &argument, .name = std::move(name), .type = ReadType(argument)};
+VectorArgument ReadBuffer(const Json& argument, const Json& kernel, std::string name,
+                          ManifestDraft& draft) {
+  VectorArgument buffer{.argument = &argument, .name = std::move(name), .type = ReadType(argument)};
   // Longs have the same bits, and integers are compared exactly.
-  if (HasUpperHalf(argument, buffer.type, kernel)) buffer.type.element = "long";
+  if (HasLargeUnsignedFill(argument, buffer.type, kernel)) buffer.type.element = "long";
   const Json* access = argument.Find("AccessType");
   const std::string mode =
       access != nullptr ? access->OneOf({"ReadOnly", "WriteOnly", "ReadWrite"}) : "ReadWrite";
@@ -188,37 +190,38 @@ Buffer ReadBuffer(const Json& argument, const Json& kernel, std::string name, Dr
 }
 
 std::string ReadScalar(const Json& argument) {
-  const Type type = ReadType(argument);
+  const DataType type = ReadType(argument);
   if (type.lanes > 1 || IsCustom(type) || FillTypeOf(argument) != "Constant") {
     argument.Refuse("a Scalar must be one number, with the FillType Constant");
   }
   const Json& value = argument.Require("FillValue");
-  if (IsUpperHalf(value, type)) return absl::StrCat("ulong(", value.upper_half, ")");
+  if (IsLargeUnsigned(value, type)) return absl::StrCat("ulong(", value.large_unsigned, ")");
   return absl::StrCat(type.element, "(", value.Number().Text(), ")");
 }
 
 // Its own name where that will do, and otherwise one from its position.
-std::string NameOf(const Json& argument, const std::vector<Buffer>& earlier, size_t position) {
+std::string NameOf(const Json& argument, const std::vector<VectorArgument>& earlier,
+                   size_t position) {
   const Json* given = argument.Find("Name");
   std::string name = given != nullptr && expr::IsName(given->String())
                          ? given->String()
                          : absl::StrCat("arg", position);
-  while (std::ranges::count(earlier, name, &Buffer::name) > 0) name += "_";
+  while (std::ranges::count(earlier, name, &VectorArgument::name) > 0) name += "_";
   return name;
 }
 
-void ReadReference(const Json& entry, std::vector<Buffer>& buffers, Draft& draft) {
+void ReadReference(const Json& entry, std::vector<VectorArgument>& buffers, ManifestDraft& draft) {
   draft.NoteUnknownKeys(entry, {"Name", "TargetName", "FillType", "FillValue", "DataSource",
                                 "RandomSeed", "ValidationMethod", "ValidationThreshold"});
   const Json& target = entry.Require("TargetName");
-  const auto is_target = [&](const Buffer& buffer) {
+  const auto is_target = [&](const VectorArgument& buffer) {
     const Json* name = buffer.argument->Find("Name");
     return name != nullptr && name->String() == target.String();
   };
   if (std::ranges::count_if(buffers, is_target) != 1) {
     target.Refuse("exactly one Vector argument must be named \"", target.String(), "\"");
   }
-  Buffer& buffer = *std::ranges::find_if(buffers, is_target);
+  VectorArgument& buffer = *std::ranges::find_if(buffers, is_target);
   if (buffer.reference != nullptr) target.Refuse(target.String(), " has a reference already");
   if (FillTypeOf(entry) == "Random") {
     entry.Refuse("a reference cannot be Random, since Hone does not draw KTT's numbers");
@@ -235,7 +238,7 @@ void ReadReference(const Json& entry, std::vector<Buffer>& buffers, Draft& draft
 }
 
 // The lines that give a reference's tolerance.
-std::vector<std::string> ToleranceOf(const Json& entry, Draft& draft) {
+std::vector<std::string> ToleranceOf(const Json& entry, ManifestDraft& draft) {
   const Json* given = entry.Find("ValidationThreshold");
   const std::string threshold = given != nullptr ? given->Number().Text() : "1e-4";
   if (threshold.starts_with('-')) entry.Refuse("ValidationThreshold must not be negative");
@@ -251,7 +254,8 @@ std::vector<std::string> ToleranceOf(const Json& entry, Draft& draft) {
   return {"atol = " + threshold, "rtol = 0"};
 }
 
-void WriteBuffer(const Buffer& buffer, const std::vector<Json>& references, Draft& draft) {
+void WriteBuffer(const VectorArgument& buffer, const std::vector<Json>& references,
+                 ManifestDraft& draft) {
   const auto add = [&](const Json& at, std::string text) {
     draft.buffers.push_back({at.line, std::move(text)});
   };
@@ -288,8 +292,8 @@ void WriteBuffer(const Buffer& buffer, const std::vector<Json>& references, Draf
 
 }  // namespace
 
-void ReadArguments(const Json& kernel, Draft& draft) {
-  std::vector<Buffer> buffers;
+void ReadArguments(const Json& kernel, ManifestDraft& draft) {
+  std::vector<VectorArgument> buffers;
   for (const Json& argument : ItemsOf(kernel, "Arguments")) {
     draft.NoteUnknownKeys(
         argument, {"Name", "Type", "MemoryType", "Size", "TypeSize", "AccessType", "FillType",
@@ -301,7 +305,7 @@ void ReadArguments(const Json& kernel, Draft& draft) {
     } else if (memory.String() == "Scalar") {
       text = ReadScalar(argument);
     } else if (memory.String() == "Local") {
-      const Type type = ReadType(argument);
+      const DataType type = ReadType(argument);
       if (IsCustom(type)) argument.Refuse("give Local memory a Type of known size, such as uint8");
       text = absl::StrCat("local(",
                           ReadSize(argument, kernel, type.element_bytes * type.lanes, draft), ")");
@@ -313,10 +317,10 @@ void ReadArguments(const Json& kernel, Draft& draft) {
   }
   const std::vector<Json>& references = ItemsOf(kernel, "ReferenceArguments");
   for (const Json& entry : references) ReadReference(entry, buffers, draft);
-  if (std::ranges::none_of(buffers, &Buffer::is_output)) {
+  if (std::ranges::none_of(buffers, &VectorArgument::is_output)) {
     kernel.Refuse("no Vector in Arguments is WriteOnly or ReadWrite, so nothing can be checked");
   }
-  for (const Buffer& buffer : buffers) WriteBuffer(buffer, references, draft);
+  for (const VectorArgument& buffer : buffers) WriteBuffer(buffer, references, draft);
 }
 
 }  // namespace hone::t1

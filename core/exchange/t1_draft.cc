@@ -7,7 +7,7 @@
 
 namespace hone::t1 {
 
-void Draft::NoteUnknownKeys(const Json& object, const std::vector<std::string>& known) {
+void ManifestDraft::NoteUnknownKeys(const Json& object, const std::vector<std::string>& known) {
   constexpr size_t kMostNotices = 64;
   constexpr size_t kLongestKey = 64;
   for (const Json& member : object.Members()) {

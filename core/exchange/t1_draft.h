@@ -1,4 +1,4 @@
-// What the parts of the T1 translator share. They all throw JsonFault.
+// What the parts of the T1 translator share. They all throw JsonError.
 
 #ifndef HONE_CORE_EXCHANGE_T1_DRAFT_H_
 #define HONE_CORE_EXCHANGE_T1_DRAFT_H_
@@ -15,14 +15,14 @@
 namespace hone::t1 {
 
 // A piece of the manifest, with the line of the T1 file that it comes from.
-struct Piece {
-  int origin = 0;
+struct ManifestPiece {
+  int t1_line = 0;
   std::string text;
 };
-using Pieces = std::vector<Piece>;
+using ManifestPieces = std::vector<ManifestPiece>;
 
 // A manifest in the making.
-struct Draft {
+struct ManifestDraft {
   const std::string& file_name;
   const T1FileReader& read;
   bool kernel_tuner = false;  // The dialect; otherwise KTT's.
@@ -32,12 +32,12 @@ struct Draft {
   expr::List lists;
 
   // Whole lines.
-  Pieces buffers;
-  Pieces params;
-  Pieces launch;
+  ManifestPieces buffers;
+  ManifestPieces params;
+  ManifestPieces launch;
   // Items.
-  Pieces constraints;
-  Pieces arguments;
+  ManifestPieces constraints;
+  ManifestPieces arguments;
   std::vector<std::string> options;
 
   T1Translation result;
@@ -64,11 +64,11 @@ expr::Value Evaluate(const Json& json, const std::vector<std::string>& names,
 const std::vector<Json>& ItemsOf(const Json& object, const char* key);
 
 // Each fills in its part of the draft. The others need the first one's.
-void ReadSpace(const Json& space, Draft& draft);
-void ReadArguments(const Json& kernel, Draft& draft);
-void ReadLaunch(const Json& kernel, const std::string& source, Draft& draft);
+void ReadSpace(const Json& space, ManifestDraft& draft);
+void ReadArguments(const Json& kernel, ManifestDraft& draft);
+void ReadLaunch(const Json& kernel, const std::string& source, ManifestDraft& draft);
 // Those that a manifest does not hold, such as the budget, become notices.
-void NoteSettings(const Json& root, const Json& kernel, Draft& draft);
+void NoteSettings(const Json& root, const Json& kernel, ManifestDraft& draft);
 
 }  // namespace hone::t1
 

@@ -13,12 +13,12 @@
 namespace hone::t1 {
 namespace {
 
-using Extents = std::vector<std::string>;
+using ExtentTexts = std::vector<std::string>;
 constexpr std::array<const char*, 3> kAxes = {"X", "Y", "Z"};
 
 bool IsDigits(const std::string& text) { return std::ranges::all_of(text, absl::ascii_isdigit); }
 
-std::string Product(Extents factors) {
+std::string Product(ExtentTexts factors) {
   std::erase(factors, "1");
   if (factors.size() <= 1) return factors.empty() ? "1" : factors[0];
   for (std::string& factor : factors) {
@@ -30,8 +30,8 @@ std::string Product(Extents factors) {
   return absl::StrJoin(factors, " * ");
 }
 
-void WriteExtents(const Json& global_at, Extents global, const Json& local_at, Extents local,
-                  Draft& draft) {
+void WriteExtents(const Json& global_at, ExtentTexts global, const Json& local_at,
+                  ExtentTexts local, ManifestDraft& draft) {
   while (global.size() > 1 && global.back() == "1" && local.back() == "1") {
     global.pop_back();
     local.pop_back();
@@ -42,12 +42,12 @@ void WriteExtents(const Json& global_at, Extents global, const Json& local_at, E
 }
 
 // The expressions in a GlobalSize or LocalSize, where KTT's defaultSize is 1.
-Extents KttExtents(const Json& size, Draft& draft) {
+ExtentTexts KttExtents(const Json& size, ManifestDraft& draft) {
   draft.NoteUnknownKeys(size, {kAxes.begin(), kAxes.end()});
   size.Require("X");
   std::vector<std::string> names = draft.names;
   names.emplace_back("defaultSize");
-  Extents extents;
+  ExtentTexts extents;
   for (const char* axis : kAxes) {
     const Json* given = size.Find(axis);
     std::string& text = extents.emplace_back("1");
@@ -66,11 +66,11 @@ Extents KttExtents(const Json& size, Draft& draft) {
   return extents;
 }
 
-void ReadKttLaunch(const Json& kernel, Draft& draft) {
+void ReadKttLaunch(const Json& kernel, ManifestDraft& draft) {
   const Json& global_size = kernel.Require("GlobalSize");
   const Json& local_size = kernel.Require("LocalSize");
-  Extents global = KttExtents(global_size, draft);
-  const Extents local = KttExtents(local_size, draft);
+  ExtentTexts global = KttExtents(global_size, draft);
+  const ExtentTexts local = KttExtents(local_size, draft);
   const Json* type = kernel.Find("GlobalSizeType");
   if (type != nullptr && type->OneOf({"OpenCL", "CUDA", "Vulkan"}) != "OpenCL") {
     for (size_t d = 0; d < global.size(); ++d) global[d] = Product({global[d], local[d]});
@@ -87,40 +87,42 @@ void ReadKttLaunch(const Json& kernel, Draft& draft) {
 }
 
 // Whether `text` is an integer in C as it is in Python.
-bool IsPlainInteger(const std::string& text, const Draft& draft) {
+bool IsPlainInteger(const std::string& text, const ManifestDraft& draft) {
   const auto name = std::ranges::find(draft.names, text);
   if (name == draft.names.end()) return IsDigits(text);
   return std::ranges::all_of(draft.lists[name - draft.names.begin()].as_list(),
                              &expr::Value::is_int);
 }
 
-std::string Truncated(const Json& json, const Draft& draft) {
+std::string Truncated(const Json& json, const ManifestDraft& draft) {
   const std::string text(absl::StripAsciiWhitespace(ParseExpression(json, draft.names).text()));
   return IsPlainInteger(text, draft) ? text : absl::StrCat("int(", text, ")");
 }
 
 // Kernel Tuner defines some macros beside the parameters. Those that no source can use are left
 // out.
-class Macros {
+class KernelTunerMacros {
  public:
-  Macros(const std::string& source, Draft& draft) : source_(source), draft_(draft) {}
+  KernelTunerMacros(const std::string& source, ManifestDraft& draft)
+      : source_(source), draft_(draft) {}
 
-  bool Wants(const std::string& name) const {
+  bool IsNeeded(const std::string& name) const {
     return std::ranges::count(draft_.names, name) == 0 &&
            (absl::StrContains(source_, name) || absl::StrContains(source_, "include"));
   }
   void Define(const std::string& name, const std::string& value) {
-    if (Wants(name)) draft_.options.push_back(absl::StrCat("-D", name, "=", value));
+    if (IsNeeded(name)) draft_.options.push_back(absl::StrCat("-D", name, "=", value));
   }
 
  private:
   const std::string& source_;
-  Draft& draft_;
+  ManifestDraft& draft_;
 };
 
 // The work-groups along one axis, which the kernel sees as grid_size_x and so on.
-std::string KtGroups(const Json& at, const std::string& axis, const std::string& problem,
-                     const Extents& divisors, Macros& macros, Draft& draft) {
+std::string KernelTunerGroups(const Json& at, const std::string& axis, const std::string& problem,
+                              const ExtentTexts& divisors, KernelTunerMacros& macros,
+                              ManifestDraft& draft) {
   const std::string macro = "grid_size_" + axis;
   if (problem == "1" || divisors.empty()) {
     if (IsPlainInteger(problem, draft)) macros.Define(macro, problem);
@@ -130,7 +132,7 @@ std::string KtGroups(const Json& at, const std::string& axis, const std::string&
   if (is_plain(problem) && std::ranges::all_of(divisors, is_plain)) {
     macros.Define(macro,
                   absl::StrCat("((", problem, "-1)/(", absl::StrJoin(divisors, "*"), ")+1)"));
-  } else if (macros.Wants(macro)) {
+  } else if (macros.IsNeeded(macro)) {
     draft.Note(at, "the macro ", macro, " is not defined, since its ProblemSize or GridDiv is ",
                "more than a number or an integer parameter");
   }
@@ -138,7 +140,7 @@ std::string KtGroups(const Json& at, const std::string& axis, const std::string&
 }
 
 // Kernel Tuner takes the work-group from parameters with fixed names, whatever LocalSize says.
-void NoteOtherLocalSize(const Json& kernel, const Extents& local, Draft& draft) {
+void NoteOtherLocalSize(const Json& kernel, const ExtentTexts& local, ManifestDraft& draft) {
   const Json* size = kernel.Find("LocalSize");
   for (size_t d = 0; size != nullptr && d < kAxes.size(); ++d) {
     const Json* given = size->Find(kAxes[d]);
@@ -151,30 +153,30 @@ void NoteOtherLocalSize(const Json& kernel, const Extents& local, Draft& draft) 
   }
 }
 
-void ReadKtLaunch(const Json& kernel, const std::string& source, Draft& draft) {
+void ReadKernelTunerLaunch(const Json& kernel, const std::string& source, ManifestDraft& draft) {
   const Json& problem_size = kernel.Require("ProblemSize");
   const std::vector<Json> problem = problem_size.kind == Json::Kind::kArray
                                         ? problem_size.Items(kAxes.size())
                                         : std::vector<Json>{problem_size};
   if (problem.empty()) problem_size.Refuse("ProblemSize is empty");
-  Macros macros(source, draft);
+  KernelTunerMacros macros(source, draft);
   macros.Define("kernel_tuner", "1");
-  Extents global;
-  Extents local;
+  ExtentTexts global;
+  ExtentTexts local;
   for (size_t d = 0; d < kAxes.size(); ++d) {
     const std::string axis = absl::AsciiStrToLower(kAxes[d]);
     const std::string block = "block_size_" + axis;
     const bool is_tuned = std::ranges::count(draft.names, block) > 0;
     local.push_back(is_tuned ? block : d == 0 ? "256" : "1");
     macros.Define(block, local[d]);
-    Extents divisors;
+    ExtentTexts divisors;
     for (const Json& divisor : ItemsOf(kernel, absl::StrCat("GridDiv", kAxes[d]).c_str())) {
       divisors.push_back(Truncated(divisor, draft));
     }
     if (divisors.empty() && is_tuned) divisors = {block};
     const std::string extent = d < problem.size() ? Truncated(problem[d], draft) : "1";
-    global.push_back(
-        Product({KtGroups(problem_size, axis, extent, divisors, macros, draft), local[d]}));
+    global.push_back(Product(
+        {KernelTunerGroups(problem_size, axis, extent, divisors, macros, draft), local[d]}));
   }
   WriteExtents(problem_size, global, problem_size, local, draft);
   if (!std::ranges::all_of(local, IsDigits)) {
@@ -190,9 +192,9 @@ void ReadKtLaunch(const Json& kernel, const std::string& source, Draft& draft) {
 
 }  // namespace
 
-void ReadLaunch(const Json& kernel, const std::string& source, Draft& draft) {
+void ReadLaunch(const Json& kernel, const std::string& source, ManifestDraft& draft) {
   if (draft.kernel_tuner) {
-    ReadKtLaunch(kernel, source, draft);
+    ReadKernelTunerLaunch(kernel, source, draft);
   } else {
     ReadKttLaunch(kernel, draft);
   }

@@ -8,7 +8,7 @@
 namespace hone::t1 {
 namespace {
 
-void NoteBudget(const Json& entry, Draft& draft) {
+void NoteBudget(const Json& entry, ManifestDraft& draft) {
   const std::string& type = entry.Require("Type").OneOf(
       {"TuningDuration", "ConfigurationCount", "ConfigurationFraction"});
   const expr::Value& value = entry.Require("BudgetValue").Number();
@@ -18,7 +18,7 @@ void NoteBudget(const Json& entry, Draft& draft) {
   draft.Note(entry, "Budget is not applied; to have it, give `hone tune` ", flag);
 }
 
-void NoteSearch(const Json& search, Draft& draft) {
+void NoteSearch(const Json& search, ManifestDraft& draft) {
   const std::string& name = search.Require("Name").String();
   std::string advice = "Hone's own model picks the candidates";
   if (name == "Deterministic" || name == "brute_force") {
@@ -31,7 +31,7 @@ void NoteSearch(const Json& search, Draft& draft) {
 
 }  // namespace
 
-void NoteSettings(const Json& root, const Json& kernel, Draft& draft) {
+void NoteSettings(const Json& root, const Json& kernel, ManifestDraft& draft) {
   for (const Json& entry : ItemsOf(root, "Budget")) NoteBudget(entry, draft);
   if (const Json* search = root.Find("Search")) NoteSearch(*search, draft);
   if (const Json* general = root.Find("General")) {

@@ -37,7 +37,7 @@ std::string ValuesText(const std::string& written, const expr::List& values, boo
   return absl::StrCat("[", absl::StrJoin(values, ", ", append), "]");
 }
 
-void ReadParameter(const Json& parameter, Draft& draft) {
+void ReadParameter(const Json& parameter, ManifestDraft& draft) {
   draft.NoteUnknownKeys(parameter, {"Name", "Type", "Values", "Default"});
   const Json& name = parameter.Require("Name");
   if (!expr::IsName(name.String()) || name.String() == "constraints") {
@@ -76,7 +76,7 @@ void ReadParameter(const Json& parameter, Draft& draft) {
 
 }  // namespace
 
-void ReadSpace(const Json& space, Draft& draft) {
+void ReadSpace(const Json& space, ManifestDraft& draft) {
   draft.NoteUnknownKeys(space, {"TuningParameters", "Conditions"});
   for (const Json& parameter : space.Require("TuningParameters").Items(kMaxParameters)) {
     ReadParameter(parameter, draft);

@@ -18,16 +18,16 @@ const char* Symbol(Op op) {
 }
 
 [[noreturn]] void FailOnKinds(const std::string& verb, const Value& a, const Value& b) {
-  throw Failure{absl::StrCat("cannot ", verb, " ", a.KindName(), " and ", b.KindName())};
+  throw ExpressionError{absl::StrCat("cannot ", verb, " ", a.KindName(), " and ", b.KindName())};
 }
 
 [[noreturn]] void FailOnValues(Op op, const Value& a, const Value& b) {
-  if (b.as_double() == 0) throw Failure{"division by zero"};
+  if (b.as_double() == 0) throw ExpressionError{"division by zero"};
   const bool overflowed = a.is_int() && b.is_int() && (b.as_int() > 0 || op < Op::kPower);
   const std::string written = op >= Op::kCeilDiv
                                   ? absl::StrCat(Symbol(op), "(", a.Text(), ", ", b.Text(), ")")
                                   : absl::StrCat(a.Text(), " ", Symbol(op), " ", b.Text());
-  throw Failure{written + (overflowed ? " overflows 64 bits" : " has no value")};
+  throw ExpressionError{written + (overflowed ? " overflows 64 bits" : " has no value")};
 }
 
 // Wide enough to hold every integer and every float exactly.
@@ -35,14 +35,14 @@ long double Exact(const Value& number) {
   return number.is_int() ? static_cast<long double>(number.as_int()) : number.as_double();
 }
 
-Value Concatenate(const List& a, const List& b, Steps& steps) {
+Value Concatenate(const List& a, const List& b, StepCounter& steps) {
   steps.SpendOnList(a.size() + b.size());
   List joined = a;
   joined.insert(joined.end(), b.begin(), b.end());
   return Value(std::move(joined));
 }
 
-bool Equal(const Value& a, const Value& b, Steps& steps) {
+bool Equal(const Value& a, const Value& b, StepCounter& steps) {
   steps.Spend(1);
   if (a.is_number() && b.is_number()) return Exact(a) == Exact(b);
   if (a.is_string() && b.is_string()) {
@@ -54,7 +54,7 @@ bool Equal(const Value& a, const Value& b, Steps& steps) {
                             [&](const Value& x, const Value& y) { return Equal(x, y, steps); });
 }
 
-bool Contains(const Value& whole, const Value& part, Steps& steps) {
+bool Contains(const Value& whole, const Value& part, StepCounter& steps) {
   if (whole.is_string() && part.is_string()) {
     // At worst, most of the part is compared at each position.
     steps.Spend(std::ssize(whole.as_string()) * (1 + std::ssize(part.as_string()) / 64));
@@ -67,23 +67,23 @@ bool Contains(const Value& whole, const Value& part, Steps& steps) {
 
 }  // namespace
 
-void Steps::Spend(int64_t count) {
+void StepCounter::Spend(int64_t count) {
   spent_ += count;
   if (spent_ > kMaxSteps) {
-    throw Failure{
+    throw ExpressionError{
         absl::StrCat("the expression takes more than the limit of ", kMaxSteps, " steps")};
   }
 }
 
-void Steps::SpendOnList(uint64_t length) {
+void StepCounter::SpendOnList(uint64_t length) {
   if (length > kMaxListLength) {
-    throw Failure{
+    throw ExpressionError{
         absl::StrCat("a list of ", length, " items is longer than the limit of ", kMaxListLength)};
   }
   Spend(static_cast<int64_t>(length));
 }
 
-Value Arithmetic(Op op, const Value& a, const Value& b, Steps& steps) {
+Value Arithmetic(Op op, const Value& a, const Value& b, StepCounter& steps) {
   if (a.is_int() && b.is_int() && op != Op::kDivide && (op != Op::kPower || b.as_int() >= 0)) {
     int64_t result = 0;
     if (!Apply(op, a.as_int(), b.as_int(), result)) FailOnValues(op, a, b);
@@ -100,7 +100,7 @@ Value Arithmetic(Op op, const Value& a, const Value& b, Steps& steps) {
   FailOnKinds(absl::StrCat("apply ", Symbol(op), " to"), a, b);
 }
 
-bool Compare(Op op, const Value& a, const Value& b, Steps& steps) {
+bool Compare(Op op, const Value& a, const Value& b, StepCounter& steps) {
   if (op == Op::kIn || op == Op::kNotIn) return Contains(b, a, steps) == (op == Op::kIn);
   if (a.is_number() && b.is_number()) return Holds(op, Exact(a), Exact(b));
   if (op == Op::kEqual || op == Op::kNotEqual) return Equal(a, b, steps) == (op == Op::kEqual);
@@ -114,7 +114,7 @@ Value Index(const Value& list, const Value& position) {
   const int64_t length = std::ssize(list.as_list());
   const int64_t at = position.as_int();
   if (at < -length || at >= length) {
-    throw Failure{absl::StrCat("index ", at, " is outside a list of ", length, " items")};
+    throw ExpressionError{absl::StrCat("index ", at, " is outside a list of ", length, " items")};
   }
   return list.as_list()[at < 0 ? at + length : at];
 }

@@ -12,7 +12,7 @@
 namespace hone::expr {
 
 // Counts an evaluation's work against kMaxSteps.
-class Steps {
+class StepCounter {
  public:
   void Spend(int64_t count);
   // Pays for a list of `length` items, and refuses one past kMaxListLength.
@@ -25,8 +25,8 @@ class Steps {
   int64_t spent_ = 0;
 };
 
-Value Arithmetic(Op op, const Value& a, const Value& b, Steps& steps);
-bool Compare(Op op, const Value& a, const Value& b, Steps& steps);
+Value Arithmetic(Op op, const Value& a, const Value& b, StepCounter& steps);
+bool Compare(Op op, const Value& a, const Value& b, StepCounter& steps);
 Value Index(const Value& list, const Value& position);
 
 }  // namespace hone::expr

@@ -42,12 +42,12 @@ const Block* BlockEvaluator::Evaluate(const Expression& expression, absl::Span<c
   mixed_ = false;
   try {
     return Run(expression.root(), 0) ? &stack_.front() : nullptr;
-  } catch (const Failure&) {
+  } catch (const ExpressionError&) {
     return nullptr;
   }
 }
 
-bool BlockEvaluator::Run(const Node& node, size_t top) {
+bool BlockEvaluator::Run(const SyntaxNode& node, size_t top) {
   if (stack_.size() <= top) stack_.resize(top + 1);
   steps_ += static_cast<int64_t>(1 + lanes_.size() / kLanesPerStep);
   if (steps_ > last_step_) return false;
@@ -67,7 +67,7 @@ bool BlockEvaluator::Run(const Node& node, size_t top) {
     case Op::kOr:
     case Op::kMin:
     case Op::kMax:
-      return Fold(node, top);
+      return SelectOperand(node, top);
     case Op::kNot:
     case Op::kAbs:
     case Op::kInt:
@@ -80,17 +80,17 @@ bool BlockEvaluator::Run(const Node& node, size_t top) {
   }
 }
 
-bool BlockEvaluator::RunPair(const Node& a, const Node& b, size_t top) {
+bool BlockEvaluator::RunPair(const SyntaxNode& a, const SyntaxNode& b, size_t top) {
   return Run(a, top) && Run(b, top + 1) && MakeAlike(stack_[top], stack_[top + 1]);
 }
 
-bool BlockEvaluator::Varies(const Node& node) const {
-  return Any(node, [&](const Node& part) {
+bool BlockEvaluator::Varies(const SyntaxNode& node) const {
+  return Any(node, [&](const SyntaxNode& part) {
     return IsRandom(part.op) || (part.op == Op::kName && part.id == varying_);
   });
 }
 
-Value BlockEvaluator::Scalar(const Node& node) {
+Value BlockEvaluator::EvaluateOnce(const SyntaxNode& node) {
   Evaluator evaluator(slots_, {});
   Value value = evaluator.Evaluate(node);
   steps_ += evaluator.steps();
@@ -114,7 +114,7 @@ bool BlockEvaluator::MakeAlike(Block& a, Block& b) const {
 }
 
 // For blocks of which each lane will keep either one.
-bool BlockEvaluator::Mix(Block& a, Block& b) {
+bool BlockEvaluator::MakeAlikeForSelection(Block& a, Block& b) {
   mixed_ |= a.is_float != b.is_float;
   return MakeAlike(a, b);
 }
@@ -126,8 +126,8 @@ bool BlockEvaluator::IsExact(const Block& block) const {
                      [](double number) { return std::abs(number) < 0x1p53; });
 }
 
-bool BlockEvaluator::Broadcast(const Node& node, size_t top) {
-  const Value value = Scalar(node);
+bool BlockEvaluator::Broadcast(const SyntaxNode& node, size_t top) {
+  const Value value = EvaluateOnce(node);
   Block& block = stack_[top];
   block.is_float = value.is_float();
   if (value.is_int()) std::fill_n(block.ints.begin(), lanes_.size(), value.as_int());
@@ -135,7 +135,7 @@ bool BlockEvaluator::Broadcast(const Node& node, size_t top) {
   return value.is_number();
 }
 
-bool BlockEvaluator::Arithmetic(const Node& node, size_t top) {
+bool BlockEvaluator::Arithmetic(const SyntaxNode& node, size_t top) {
   if (!RunPair(node.operands[0], node.operands[1], top)) return false;
   Block& a = stack_[top];
   Block& b = stack_[top + 1];
@@ -153,7 +153,7 @@ bool BlockEvaluator::Arithmetic(const Node& node, size_t top) {
   return Dispatch<Op::kAdd, Op::kRoundUp>(node.op, apply) && IsExact(a);
 }
 
-bool BlockEvaluator::Compare(const Node& node, size_t top) {
+bool BlockEvaluator::Compare(const SyntaxNode& node, size_t top) {
   Block& result = stack_[top];
   result.is_float = false;
   std::fill_n(result.ints.begin(), lanes_.size(), 1);
@@ -170,12 +170,12 @@ bool BlockEvaluator::Compare(const Node& node, size_t top) {
   return true;
 }
 
-bool BlockEvaluator::Conditional(const Node& node, size_t top) {
+bool BlockEvaluator::Conditional(const SyntaxNode& node, size_t top) {
   if (!Varies(node.operands[0])) {
-    return Run(node.operands[Scalar(node.operands[0]).Truth() ? 1 : 2], top);
+    return Run(node.operands[EvaluateOnce(node.operands[0]).Truth() ? 1 : 2], top);
   }
   if (!Run(node.operands[1], top) || !Run(node.operands[2], top + 1) ||
-      !Mix(stack_[top], stack_[top + 1]) || !Run(node.operands[0], top + 2)) {
+      !MakeAlikeForSelection(stack_[top], stack_[top + 1]) || !Run(node.operands[0], top + 2)) {
     return false;
   }
   const Block& condition = stack_[top + 2];
@@ -186,10 +186,11 @@ bool BlockEvaluator::Conditional(const Node& node, size_t top) {
 }
 
 // `and`, `or`, min and max: each lane keeps one of the operands.
-bool BlockEvaluator::Fold(const Node& node, size_t top) {
+bool BlockEvaluator::SelectOperand(const SyntaxNode& node, size_t top) {
   if (node.operands.size() < 2 || !Run(node.operands[0], top)) return false;
-  for (const Node& operand : absl::MakeSpan(node.operands).subspan(1)) {
-    if (!Run(operand, top + 1) || !Mix(stack_[top], stack_[top + 1])) return false;
+  for (const SyntaxNode& operand : absl::MakeSpan(node.operands).subspan(1)) {
+    if (!Run(operand, top + 1) || !MakeAlikeForSelection(stack_[top], stack_[top + 1]))
+      return false;
     WithLanes(stack_[top], stack_[top + 1], [op = node.op, n = lanes_.size()](auto& x, auto& y) {
       for (size_t k = 0; k < n; ++k) {
         const bool replace = (op == Op::kAnd && x[k] != 0) || (op == Op::kOr && x[k] == 0) ||
@@ -202,7 +203,7 @@ bool BlockEvaluator::Fold(const Node& node, size_t top) {
   return true;
 }
 
-bool BlockEvaluator::Unary(const Node& node, size_t top) {
+bool BlockEvaluator::Unary(const SyntaxNode& node, size_t top) {
   if (!Run(node.operands[0], top)) return false;
   Block& block = stack_[top];
   if (node.op == Op::kFloat) return MakeFloat(block);
@@ -223,9 +224,9 @@ bool BlockEvaluator::Unary(const Node& node, size_t top) {
 }
 
 // The commonest fill by far, so it gets a loop with nothing else in it.
-bool BlockEvaluator::FixedUniform(const Node& node, size_t top) {
-  const Value low = Scalar(node.operands[0]);
-  const Value high = Scalar(node.operands[1]);
+bool BlockEvaluator::FixedUniform(const SyntaxNode& node, size_t top) {
+  const Value low = EvaluateOnce(node.operands[0]);
+  const Value high = EvaluateOnce(node.operands[1]);
   if (!low.is_number() || !high.is_number()) return false;
   Block& block = stack_[top];
   block.is_float = true;
@@ -237,7 +238,7 @@ bool BlockEvaluator::FixedUniform(const Node& node, size_t top) {
   return true;
 }
 
-bool BlockEvaluator::Random(const Node& node, size_t top) {
+bool BlockEvaluator::Random(const SyntaxNode& node, size_t top) {
   if (node.op == Op::kUniform && !Varies(node.operands[0]) && !Varies(node.operands[1])) {
     return FixedUniform(node, top);
   }
@@ -263,9 +264,9 @@ bool BlockEvaluator::Random(const Node& node, size_t top) {
 }
 
 // A fixed list of numbers, indexed by lane.
-bool BlockEvaluator::Gather(const Node& node, size_t top) {
+bool BlockEvaluator::Gather(const SyntaxNode& node, size_t top) {
   if (Varies(node.operands[0]) || !Run(node.operands[1], top)) return false;
-  const Value list = Scalar(node.operands[0]);
+  const Value list = EvaluateOnce(node.operands[0]);
   Block& block = stack_[top];
   if (block.is_float || !list.is_list()) return false;
   block.is_float = std::ranges::any_of(list.as_list(), &Value::is_float);

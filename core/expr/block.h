@@ -41,23 +41,23 @@ class BlockEvaluator {
 
  private:
   // Each leaves its result in stack_[top], and may use the entries above it.
-  bool Run(const Node& node, size_t top);
-  bool RunPair(const Node& a, const Node& b, size_t top);
-  bool Broadcast(const Node& node, size_t top);
-  bool Arithmetic(const Node& node, size_t top);
-  bool Compare(const Node& node, size_t top);
-  bool Conditional(const Node& node, size_t top);
-  bool Fold(const Node& node, size_t top);
-  bool Unary(const Node& node, size_t top);
-  bool Random(const Node& node, size_t top);
-  bool FixedUniform(const Node& node, size_t top);
-  bool Gather(const Node& node, size_t top);
+  bool Run(const SyntaxNode& node, size_t top);
+  bool RunPair(const SyntaxNode& a, const SyntaxNode& b, size_t top);
+  bool Broadcast(const SyntaxNode& node, size_t top);
+  bool Arithmetic(const SyntaxNode& node, size_t top);
+  bool Compare(const SyntaxNode& node, size_t top);
+  bool Conditional(const SyntaxNode& node, size_t top);
+  bool SelectOperand(const SyntaxNode& node, size_t top);
+  bool Unary(const SyntaxNode& node, size_t top);
+  bool Random(const SyntaxNode& node, size_t top);
+  bool FixedUniform(const SyntaxNode& node, size_t top);
+  bool Gather(const SyntaxNode& node, size_t top);
 
-  bool Varies(const Node& node) const;
-  Value Scalar(const Node& node);
+  bool Varies(const SyntaxNode& node) const;
+  Value EvaluateOnce(const SyntaxNode& node);
   bool MakeFloat(Block& block) const;
   bool MakeAlike(Block& a, Block& b) const;
-  bool Mix(Block& a, Block& b);
+  bool MakeAlikeForSelection(Block& a, Block& b);
   bool IsExact(const Block& block) const;
 
   absl::Span<const Value> slots_;

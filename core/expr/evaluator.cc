@@ -7,7 +7,7 @@
 
 namespace hone::expr {
 
-Value Evaluator::Evaluate(const Node& node) {
+Value Evaluator::Evaluate(const SyntaxNode& node) {
   steps_.Spend(1);
   switch (node.op) {
     case Op::kConstant:
@@ -26,22 +26,22 @@ Value Evaluator::Evaluate(const Node& node) {
     case Op::kCompare:
       return CompareChain(node);
     case Op::kComprehension:
-      return Comprehend(node);
+      return EvaluateComprehension(node);
     default:
       return Combine(node);
   }
 }
 
-Value Evaluator::ShortCircuit(const Node& node) {
+Value Evaluator::ShortCircuit(const SyntaxNode& node) {
   Value value;
-  for (const Node& operand : node.operands) {
+  for (const SyntaxNode& operand : node.operands) {
     value = Evaluate(operand);
     if (value.Truth() == (node.op == Op::kOr)) break;
   }
   return value;
 }
 
-Value Evaluator::CompareChain(const Node& node) {
+Value Evaluator::CompareChain(const SyntaxNode& node) {
   Value left = Evaluate(node.operands[0]);
   for (size_t k = 0; k < node.comparisons.size(); ++k) {
     Value right = Evaluate(node.operands[k + 1]);
@@ -51,9 +51,10 @@ Value Evaluator::CompareChain(const Node& node) {
   return Value(true);
 }
 
-Value Evaluator::Comprehend(const Node& node) {
+Value Evaluator::EvaluateComprehension(const SyntaxNode& node) {
   const Value source = Evaluate(node.operands[0]);
-  if (!source.is_list()) throw Failure{std::string("cannot loop over ") + source.KindName()};
+  if (!source.is_list())
+    throw ExpressionError{std::string("cannot loop over ") + source.KindName()};
   const uint64_t seed = draw_.seed;
   uint64_t round = 0;
   List items;
@@ -68,7 +69,7 @@ Value Evaluator::Comprehend(const Node& node) {
 }
 
 // The operations that evaluate all their operands first.
-Value Evaluator::Combine(const Node& node) {
+Value Evaluator::Combine(const SyntaxNode& node) {
   if (IsArithmetic(node.op) || IsRandom(node.op) || node.op == Op::kIndex) {
     const Value a = Evaluate(node.operands[0]);
     const Value b = Evaluate(node.operands[1]);
@@ -78,7 +79,7 @@ Value Evaluator::Combine(const Node& node) {
   }
   List operands;
   operands.reserve(node.operands.size());
-  for (const Node& operand : node.operands) operands.push_back(Evaluate(operand));
+  for (const SyntaxNode& operand : node.operands) operands.push_back(Evaluate(operand));
   return node.op == Op::kMakeList ? Value(std::move(operands)) : Call(node.op, operands, steps_);
 }
 

@@ -16,18 +16,18 @@ class Evaluator {
   Evaluator(absl::Span<const Value> slots, Draw draw) : slots_(slots), draw_(draw) {}
 
   // Throws Failure.
-  Value Evaluate(const Node& node);
+  Value Evaluate(const SyntaxNode& node);
   int64_t steps() const { return steps_.spent(); }
 
  private:
-  Value ShortCircuit(const Node& node);
-  Value CompareChain(const Node& node);
-  Value Comprehend(const Node& node);
-  Value Combine(const Node& node);
+  Value ShortCircuit(const SyntaxNode& node);
+  Value CompareChain(const SyntaxNode& node);
+  Value EvaluateComprehension(const SyntaxNode& node);
+  Value Combine(const SyntaxNode& node);
 
   absl::Span<const Value> slots_;
   Draw draw_;
-  Steps steps_;
+  StepCounter steps_;
   Value loop_value_;
 };
 

@@ -11,7 +11,8 @@
 namespace hone::expr {
 
 Expression::Expression()
-    : text_(std::make_shared<const std::string>("0")), root_(std::make_shared<const Node>()) {}
+    : text_(std::make_shared<const std::string>("0")),
+      root_(std::make_shared<const SyntaxNode>()) {}
 
 absl::StatusOr<Expression> Expression::Parse(const std::string& text,
                                              const std::vector<std::string>& names,
@@ -24,8 +25,8 @@ absl::StatusOr<Expression> Expression::Parse(const std::string& text,
   try {
     const bool allow_random = randomness == Randomness::kAllowed;
     return Expression(std::make_shared<const std::string>(text),
-                      std::make_shared<const Node>(ParseTree(text, names, allow_random)));
-  } catch (const Failure& failure) {
+                      std::make_shared<const SyntaxNode>(ParseTree(text, names, allow_random)));
+  } catch (const ExpressionError& failure) {
     return Invalid(failure.message);
   }
 }
@@ -43,7 +44,7 @@ absl::StatusOr<Value> Expression::Evaluate(absl::Span<const Value> slots, Draw d
   absl::StatusOr<Value> result;
   try {
     result = evaluator.Evaluate(*root_);
-  } catch (const Failure& failure) {
+  } catch (const ExpressionError& failure) {
     constexpr int64_t kStepsPerFailure = 300;  // Unwinding takes about that long.
     *steps += kStepsPerFailure;
     result = Invalid(failure.message);
@@ -54,7 +55,7 @@ absl::StatusOr<Value> Expression::Evaluate(absl::Span<const Value> slots, Draw d
 
 std::vector<int> Expression::Slots() const {
   std::set<int> slots;
-  Any(*root_, [&](const Node& node) {
+  Any(*root_, [&](const SyntaxNode& node) {
     if (node.op == Op::kName) slots.insert(node.id);
     return false;
   });
@@ -64,7 +65,7 @@ std::vector<int> Expression::Slots() const {
 std::vector<Expression> Expression::Conjuncts() const {
   if (root_->op != Op::kAnd) return {*this};
   std::vector<Expression> conjuncts;
-  for (const Node& operand : root_->operands) {
+  for (const SyntaxNode& operand : root_->operands) {
     for (Expression& part : Expression(text_, {root_, &operand}).Conjuncts()) {
       conjuncts.push_back(std::move(part));
     }

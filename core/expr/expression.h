@@ -13,7 +13,7 @@
 
 namespace hone::expr {
 
-struct Node;
+struct SyntaxNode;
 
 inline constexpr int kMaxTextBytes = 16384;
 inline constexpr int kMaxDepth = 100;
@@ -46,7 +46,7 @@ class Expression {
                                  int64_t* steps = nullptr) const;
 
   const std::string& text() const { return *text_; }
-  const Node& root() const { return *root_; }
+  const SyntaxNode& root() const { return *root_; }
 
   // The slots that it reads, ascending.
   std::vector<int> Slots() const;
@@ -55,11 +55,11 @@ class Expression {
   std::vector<Expression> Conjuncts() const;
 
  private:
-  Expression(std::shared_ptr<const std::string> text, std::shared_ptr<const Node> root)
+  Expression(std::shared_ptr<const std::string> text, std::shared_ptr<const SyntaxNode> root)
       : text_(std::move(text)), root_(std::move(root)) {}
 
   std::shared_ptr<const std::string> text_;
-  std::shared_ptr<const Node> root_;
+  std::shared_ptr<const SyntaxNode> root_;
 };
 
 }  // namespace hone::expr

@@ -17,7 +17,7 @@ namespace hone::expr {
 Op ResolveFunction(const std::string& name, size_t argument_count);
 
 // Calls one of the functions from kMin to kRange.
-Value Call(Op op, absl::Span<const Value> arguments, Steps& steps);
+Value Call(Op op, absl::Span<const Value> arguments, StepCounter& steps);
 
 // Calls a random function, which takes its randomness from `bits`.
 Value CallRandom(Op op, const Value& a, const Value& b, uint64_t bits);

@@ -41,32 +41,35 @@ constexpr std::array<std::pair<const char*, Op>, 7> kComparisons = {{{"<", Op::k
                                                                      {"in", Op::kIn}}};
 
 [[noreturn]] void FailTooDeep() {
-  throw Failure{absl::StrCat("the expression is nested deeper than the limit of ", kMaxDepth)};
+  throw ExpressionError{
+      absl::StrCat("the expression is nested deeper than the limit of ", kMaxDepth)};
 }
 
-Node Constant(Value value) { return {.constant = std::move(value)}; }
+SyntaxNode Constant(Value value) { return {.constant = std::move(value)}; }
 
-Node Join(Op op, std::vector<Node> operands) {
-  Node node{.op = op, .operands = std::move(operands)};
-  for (const Node& operand : node.operands) node.depth = std::max(node.depth, operand.depth + 1);
+SyntaxNode Join(Op op, std::vector<SyntaxNode> operands) {
+  SyntaxNode node{.op = op, .operands = std::move(operands)};
+  for (const SyntaxNode& operand : node.operands)
+    node.depth = std::max(node.depth, operand.depth + 1);
   if (node.depth > kMaxDepth) FailTooDeep();
   return node;
 }
 
 template <typename... Nodes>
-Node Make(Op op, Nodes... nodes) {
-  std::vector<Node> operands;
+SyntaxNode Make(Op op, Nodes... nodes) {
+  std::vector<SyntaxNode> operands;
   (operands.push_back(std::move(nodes)), ...);
   return Join(op, std::move(operands));
 }
 
-class Parser {
+class ExpressionParser {
  public:
-  Parser(const std::string& text, const std::vector<std::string>& names, bool allow_random)
+  ExpressionParser(const std::string& text, const std::vector<std::string>& names,
+                   bool allow_random)
       : tokens_(Tokenize(text)), names_(names), allow_random_(allow_random) {}
 
-  Node ParseAll() {
-    Node node = Conditional();
+  SyntaxNode ParseAll() {
+    SyntaxNode node = Conditional();
     if (Peek().kind != Token::Kind::kEnd) Unexpected("an operator");
     return node;
   }
@@ -86,40 +89,40 @@ class Parser {
 
   [[noreturn]] void Unexpected(const std::string& wanted) const {
     const bool ended = Peek().kind == Token::Kind::kEnd;
-    throw Failure{absl::StrCat("expected ", wanted, " but found ",
-                               ended ? "the end" : absl::StrCat("\"", Peek().text, "\""))};
+    throw ExpressionError{absl::StrCat("expected ", wanted, " but found ",
+                                       ended ? "the end" : absl::StrCat("\"", Peek().text, "\""))};
   }
 
   // Every cycle in the grammar passes through here, which bounds the parser's own stack.
-  Node Nested(Node (Parser::*rule)()) {
+  SyntaxNode Nested(SyntaxNode (ExpressionParser::*rule)()) {
     if (++nesting_ > kMaxDepth) FailTooDeep();
-    Node node = (this->*rule)();
+    SyntaxNode node = (this->*rule)();
     --nesting_;
     return node;
   }
 
-  Node Inner() { return Nested(&Parser::Conditional); }
+  SyntaxNode Inner() { return Nested(&ExpressionParser::Conditional); }
 
-  Node Conditional() {
-    Node value = Disjunction();
+  SyntaxNode Conditional() {
+    SyntaxNode value = Disjunction();
     if (!Accept("if")) return value;
-    Node condition = Disjunction();
+    SyntaxNode condition = Disjunction();
     Expect("else");
     return Make(Op::kIf, std::move(condition), std::move(value), Inner());
   }
 
-  Node Chain(const char* word, Op op, Node (Parser::*rule)()) {
-    std::vector<Node> operands;
+  SyntaxNode Chain(const char* word, Op op, SyntaxNode (ExpressionParser::*rule)()) {
+    std::vector<SyntaxNode> operands;
     do {
       operands.push_back((this->*rule)());
     } while (Accept(word));
     return operands.size() == 1 ? std::move(operands[0]) : Join(op, std::move(operands));
   }
 
-  Node Disjunction() { return Chain("or", Op::kOr, &Parser::Conjunction); }
-  Node Conjunction() { return Chain("and", Op::kAnd, &Parser::Negation); }
-  Node Negation() {
-    return Accept("not") ? Make(Op::kNot, Nested(&Parser::Negation)) : Comparison();
+  SyntaxNode Disjunction() { return Chain("or", Op::kOr, &ExpressionParser::Conjunction); }
+  SyntaxNode Conjunction() { return Chain("and", Op::kAnd, &ExpressionParser::Negation); }
+  SyntaxNode Negation() {
+    return Accept("not") ? Make(Op::kNot, Nested(&ExpressionParser::Negation)) : Comparison();
   }
 
   std::optional<Op> AcceptComparison() {
@@ -131,8 +134,8 @@ class Parser {
     return Op::kNotIn;
   }
 
-  Node Comparison() {
-    std::vector<Node> operands;
+  SyntaxNode Comparison() {
+    std::vector<SyntaxNode> operands;
     std::vector<Op> comparisons;
     operands.push_back(Binary(0));
     while (const std::optional<Op> op = AcceptComparison()) {
@@ -140,36 +143,39 @@ class Parser {
       operands.push_back(Binary(0));
     }
     if (comparisons.empty()) return std::move(operands[0]);
-    Node node = Join(Op::kCompare, std::move(operands));
+    SyntaxNode node = Join(Op::kCompare, std::move(operands));
     node.comparisons = std::move(comparisons);
     return node;
   }
 
-  Node Binary(int least_precedence) {
-    Node left = Unary();
+  SyntaxNode Binary(int least_precedence) {
+    SyntaxNode left = Unary();
     while (true) {
       const auto* found = std::ranges::find_if(kBinary, [&](const Operator& candidate) {
         return candidate.precedence >= least_precedence && Peek().text == candidate.symbol;
       });
       if (found == kBinary.end()) return left;
       ++position_;
-      Node right = Binary(found->precedence + 1);
+      SyntaxNode right = Binary(found->precedence + 1);
       left = Make(found->op, std::move(left), std::move(right));
     }
   }
 
-  Node Unary() {
-    if (Accept("-")) return Make(Op::kMultiply, Nested(&Parser::Unary), Constant(Value(-1)));
-    if (Accept("+")) return Make(Op::kMultiply, Nested(&Parser::Unary), Constant(Value(1)));
-    Node node = Primary();
+  SyntaxNode Unary() {
+    if (Accept("-"))
+      return Make(Op::kMultiply, Nested(&ExpressionParser::Unary), Constant(Value(-1)));
+    if (Accept("+"))
+      return Make(Op::kMultiply, Nested(&ExpressionParser::Unary), Constant(Value(1)));
+    SyntaxNode node = Primary();
     while (Accept("[")) {
       node = Make(Op::kIndex, std::move(node), Inner());
       Expect("]");
     }
-    return Accept("**") ? Make(Op::kPower, std::move(node), Nested(&Parser::Unary)) : node;
+    return Accept("**") ? Make(Op::kPower, std::move(node), Nested(&ExpressionParser::Unary))
+                        : node;
   }
 
-  Node Primary() {
+  SyntaxNode Primary() {
     const Token& token = Peek();
     if (token.kind == Token::Kind::kLiteral) return Constant(tokens_[position_++].literal);
     if (token.kind == Token::Kind::kWord && !IsKeyword(token.text)) {
@@ -181,13 +187,13 @@ class Parser {
       return loop ? Comprehension(*loop) : Join(Op::kMakeList, Items("]"));
     }
     if (!Accept("(")) Unexpected("a value");
-    std::vector<Node> items = Items(")");
+    std::vector<SyntaxNode> items = Items(")");
     const bool tuple = items.size() != 1 || tokens_[position_ - 2].text == ",";
     return tuple ? Join(Op::kMakeList, std::move(items)) : std::move(items[0]);
   }
 
-  std::vector<Node> Items(const char* closing) {
-    std::vector<Node> items;
+  std::vector<SyntaxNode> Items(const char* closing) {
+    std::vector<SyntaxNode> items;
     while (!Accept(closing)) {
       items.push_back(Inner());
       if (Accept(",")) continue;
@@ -209,40 +215,41 @@ class Parser {
     return std::nullopt;
   }
 
-  Node Comprehension(size_t loop) {
-    if (!loop_name_.empty()) throw Failure{"a comprehension may not hold another"};
+  SyntaxNode Comprehension(size_t loop) {
+    if (!loop_name_.empty()) throw ExpressionError{"a comprehension may not hold another"};
     const Token& name = tokens_[loop + 1];
-    if (name.kind != Token::Kind::kWord) throw Failure{"expected a name after \"for\""};
+    if (name.kind != Token::Kind::kWord) throw ExpressionError{"expected a name after \"for\""};
     loop_name_ = name.text;
-    Node item = Inner();
+    SyntaxNode item = Inner();
     Expect("for");
     ++position_;
     Expect("in");
     loop_name_.clear();
-    std::vector<Node> operands;
-    operands.push_back(Nested(&Parser::Disjunction));
+    std::vector<SyntaxNode> operands;
+    operands.push_back(Nested(&ExpressionParser::Disjunction));
     operands.push_back(std::move(item));
     loop_name_ = name.text;
-    if (Accept("if")) operands.push_back(Nested(&Parser::Disjunction));
+    if (Accept("if")) operands.push_back(Nested(&ExpressionParser::Disjunction));
     loop_name_.clear();
     Expect("]");
     return Join(Op::kComprehension, std::move(operands));
   }
 
-  Node Name(const std::string& name) const {
+  SyntaxNode Name(const std::string& name) const {
     if (name == loop_name_) return {.op = Op::kLoopName};
     const auto found = std::ranges::find(names_, name);
     if (found == names_.end()) {
-      throw Failure{absl::StrCat("unknown name \"", name, "\"", Suggestion(name, names_))};
+      throw ExpressionError{absl::StrCat("unknown name \"", name, "\"", Suggestion(name, names_))};
     }
     return {.op = Op::kName, .id = static_cast<int>(found - names_.begin())};
   }
 
-  Node Call(const std::string& name) {
-    std::vector<Node> arguments = Items(")");
+  SyntaxNode Call(const std::string& name) {
+    std::vector<SyntaxNode> arguments = Items(")");
     const Op op = ResolveFunction(name, arguments.size());
-    if (IsRandom(op) && !allow_random_) throw Failure{name + "() is allowed only in a fill"};
-    Node node = Join(op, std::move(arguments));
+    if (IsRandom(op) && !allow_random_)
+      throw ExpressionError{name + "() is allowed only in a fill"};
+    SyntaxNode node = Join(op, std::move(arguments));
     if (IsRandom(op)) node.id = random_calls_++;
     return node;
   }
@@ -258,8 +265,9 @@ class Parser {
 
 }  // namespace
 
-Node ParseTree(const std::string& text, const std::vector<std::string>& names, bool allow_random) {
-  return Parser(text, names, allow_random).ParseAll();
+SyntaxNode ParseTree(const std::string& text, const std::vector<std::string>& names,
+                     bool allow_random) {
+  return ExpressionParser(text, names, allow_random).ParseAll();
 }
 
 }  // namespace hone::expr

@@ -10,7 +10,8 @@ namespace hone::expr {
 
 // Parses `text` by Python's precedence, resolving each name to its position in `names`.
 // Throws Failure.
-Node ParseTree(const std::string& text, const std::vector<std::string>& names, bool allow_random);
+SyntaxNode ParseTree(const std::string& text, const std::vector<std::string>& names,
+                     bool allow_random);
 
 }  // namespace hone::expr
 

@@ -7,10 +7,10 @@ namespace hone::expr {
 namespace {
 
 // Gives `bits`, then as many more as are asked for. The ziggurat method rarely needs a second.
-class Continuation {
+class BitGenerator {
  public:
   using result_type = uint64_t;
-  explicit Continuation(uint64_t bits) : bits_(bits) {}
+  explicit BitGenerator(uint64_t bits) : bits_(bits) {}
   static constexpr uint64_t min() { return 0; }
   static constexpr uint64_t max() { return std::numeric_limits<uint64_t>::max(); }
   uint64_t operator()() { return count_++ == 0 ? bits_ : RandomBits(bits_, count_); }
@@ -23,7 +23,7 @@ class Continuation {
 }  // namespace
 
 double Normal(uint64_t bits, double mean, double deviation) {
-  Continuation generator(bits);
+  BitGenerator generator(bits);
   return mean + deviation * boost::random::normal_distribution<double>()(generator);
 }
 

@@ -66,28 +66,28 @@ enum class Op : uint8_t {
 constexpr bool IsArithmetic(Op op) { return op >= Op::kAdd && op <= Op::kRoundUp; }
 constexpr bool IsRandom(Op op) { return op >= Op::kUniform; }
 
-struct Node {
+struct SyntaxNode {
   Op op = Op::kConstant;
   Value constant;  // For kConstant.
   // For kName, the name's slot. For a random function, a number unique to that call.
   int id = 0;
-  std::vector<Node> operands;
+  std::vector<SyntaxNode> operands;
   std::vector<Op> comparisons;  // For kCompare: the one between each pair of operands.
   int depth = 1;
 };
 
 // Whether `node`, or any node under it, satisfies `test`.
 template <typename Test>
-bool Any(const Node& node, const Test& test) {
+bool Any(const SyntaxNode& node, const Test& test) {
   if (test(node)) return true;
-  for (const Node& operand : node.operands) {
+  for (const SyntaxNode& operand : node.operands) {
     if (Any(operand, test)) return true;
   }
   return false;
 }
 
 // How the evaluators and the parser unwind. Whoever calls one of them catches it.
-struct Failure {
+struct ExpressionError {
   std::string message;
 };
 

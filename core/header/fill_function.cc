@@ -18,11 +18,11 @@ namespace {
 using absl::StrCat;
 using absl::StrFormat;
 
-Known KnownAt(const Sizes& sizes, const v1::Device* device) {
-  Known known{.slots = FixedValues(sizes, device != nullptr ? *device : v1::Device()),
-              .open_sizes = static_cast<int>(sizes.size()),
-              .has_device = device != nullptr};
-  known.first_size = static_cast<int>(known.slots.size()) - known.open_sizes;
+KnownValues KnownAt(const Sizes& sizes, const v1::Device* device) {
+  KnownValues known{.slots = FixedValues(sizes, device != nullptr ? *device : v1::Device()),
+                    .runtime_size_count = static_cast<int>(sizes.size()),
+                    .has_device = device != nullptr};
+  known.first_size = static_cast<int>(known.slots.size()) - known.runtime_size_count;
   return known;
 }
 
@@ -34,7 +34,7 @@ const char* RoleName(const BufferSpec& buffer) {
 // Writes one function. Names of the manifest's pass through `definitions`, as they may be long.
 class FillWriter {
  public:
-  FillWriter(const Workload& workload, const Known& known, Definitions& definitions)
+  FillWriter(const Workload& workload, const KnownValues& known, Definitions& definitions)
       : workload_(workload), known_(known), definitions_(definitions), code_(known) {}
 
   void RequireSizes(const Sizes& sizes) {
@@ -156,7 +156,7 @@ class FillWriter {
   }
 
   const Workload& workload_;
-  const Known& known_;
+  const KnownValues& known_;
   Definitions& definitions_;
   Translator code_;
   int data_count_ = 0;
@@ -188,7 +188,7 @@ absl::StatusOr<std::string> DefineWinner(const Shipped& winner, Definitions& def
       strategy->parameters.size() != winner.params.size()) {
     return Invalid("no strategy \"", winner.strategy, "\" has the winner's parameters");
   }
-  Known known = KnownAt(winner.sizes, &winner.device);
+  KnownValues known = KnownAt(winner.sizes, &winner.device);
   for (const ParameterSpec& parameter : strategy->parameters) {
     HONE_ASSIGN_OR_RETURN(expr::Value value, ListedValue(parameter, winner.params, known.slots));
     known.slots.push_back(std::move(value));
@@ -204,7 +204,7 @@ absl::StatusOr<std::string> DefineWinner(const Shipped& winner, Definitions& def
   general.Plan(&*strategy, winner.params);
   if (general.obstacle().empty()) return general.Define();
 
-  known.open_sizes = 0;
+  known.runtime_size_count = 0;
   FillWriter restricted(workload, known, definitions);
   restricted.RequireSizes(winner.sizes);
   restricted.Plan(&*strategy, winner.params);
@@ -216,7 +216,7 @@ std::string DefineReference(const Workload& workload, const v1::Device* device,
                             Definitions& definitions) {
   const bool has_reference =
       workload.reference && std::ranges::any_of(workload.buffers, &BufferSpec::lacks_expected);
-  const Known known = KnownAt(workload.default_sizes, device);
+  const KnownValues known = KnownAt(workload.default_sizes, device);
   FillWriter reference(workload, known, definitions);
   reference.Plan(has_reference ? &*workload.reference : nullptr, {});
   if (reference.obstacle().empty()) return reference.Define();

@@ -10,8 +10,8 @@
 
 namespace hone::header {
 
-using expr::Node;
 using expr::Op;
+using expr::SyntaxNode;
 
 std::string Translator::Value(const Formula& formula) {
   return Start(formula) ? Translate(formula.expression.root()).code : "";
@@ -20,17 +20,17 @@ std::string Translator::Value(const Formula& formula) {
 void Translator::Require(const Formula& test) {
   if (!Start(test)) return;
   for (const expr::Expression& part : test.expression.Conjuncts()) {
-    if (IsOpen(part.root())) {
+    if (UsesRuntimeSize(part.root())) {
       Require(Translate(part.root()));
-    } else if (!Fold(part.root()).value_or(expr::Value()).Truth()) {
+    } else if (!EvaluateNow(part.root()).value_or(expr::Value()).Truth()) {
       Require(Integer(0));
     }
   }
 }
 
 void Translator::RequireListed(const expr::Value& value, const Formula& list) {
-  if (!Start(list) || !IsOpen(list.expression.root())) return;
-  const Items items = List(list.expression.root());
+  if (!Start(list) || !UsesRuntimeSize(list.expression.root())) return;
+  const ListItems items = List(list.expression.root());
   Require(Contains(items, Constant(value), "same"));
 }
 
@@ -63,17 +63,17 @@ Translator::Term Translator::Refuse() {
   return Call("error", {});
 }
 
-bool Translator::IsOpen(const Node& node) const {
-  return expr::Any(node, [&](const Node& part) {
+bool Translator::UsesRuntimeSize(const SyntaxNode& node) const {
+  return expr::Any(node, [&](const SyntaxNode& part) {
     return part.op == Op::kName && part.id >= known_.first_size &&
-           part.id < known_.first_size + known_.open_sizes;
+           part.id < known_.first_size + known_.runtime_size_count;
   });
 }
 
-std::optional<expr::Value> Translator::Fold(const Node& node) const {
+std::optional<expr::Value> Translator::EvaluateNow(const SyntaxNode& node) const {
   try {
     return expr::Evaluator(known_.slots, {}).Evaluate(node);
-  } catch (const expr::Failure&) {
+  } catch (const expr::ExpressionError&) {
     return std::nullopt;
   }
 }
@@ -108,13 +108,13 @@ Translator::Term Translator::CallForInteger(const std::string& function,
 }
 
 // Operands go in braces, which fix the order of their translation and so the header's bytes.
-Translator::Term Translator::Translate(const Node& node) {
-  if (!IsOpen(node)) {
-    const std::optional<expr::Value> value = Fold(node);
+Translator::Term Translator::Translate(const SyntaxNode& node) {
+  if (!UsesRuntimeSize(node)) {
+    const std::optional<expr::Value> value = EvaluateNow(node);
     return value ? Constant(*value) : Call("error", {});
   }
   if (expr::IsArithmetic(node.op)) return Arithmetic(node);
-  const std::vector<Node>& operands = node.operands;
+  const std::vector<SyntaxNode>& operands = node.operands;
   switch (node.op) {
     case Op::kName:
       return Call("int", {{absl::StrCat("s[", node.id - known_.first_size, "]")}});
@@ -133,12 +133,12 @@ Translator::Term Translator::Translate(const Node& node) {
       return all;
     }
     case Op::kIndex: {
-      const Items items = List(operands[0]);
+      const ListItems items = List(operands[0]);
       return Index(items, Translate(operands[1]));
     }
     case Op::kMin:
     case Op::kMax:
-      return Extreme(node);
+      return MinOrMax(node);
     case Op::kLen:
       return Length(List(operands[0]));
     case Op::kAbs:
@@ -154,15 +154,16 @@ Translator::Term Translator::Translate(const Node& node) {
   }
 }
 
-Translator::Term Translator::Arithmetic(const Node& node) {
+Translator::Term Translator::Arithmetic(const SyntaxNode& node) {
   constexpr std::array kFunctions = {
       "add",        "subtract",    "multiply", "divide", "floor_divide", "modulo",   "power",
       "shift_left", "shift_right", "bit_and",  "bit_or", "bit_xor",      "ceil_div", "round_up"};
-  const Node& right = node.operands[1];
+  const SyntaxNode& right = node.operands[1];
   const std::vector<Term> terms = {Translate(node.operands[0]), Translate(right)};
   if (node.op == Op::kPower && !terms[0].maybe_float && !terms[1].maybe_float) {
     // Spares the usual powers the maths library.
-    const std::optional<expr::Value> exponent = IsOpen(right) ? std::nullopt : Fold(right);
+    const std::optional<expr::Value> exponent =
+        UsesRuntimeSize(right) ? std::nullopt : EvaluateNow(right);
     const bool natural =
         exponent ? exponent->is_int() && exponent->as_int() >= 0 : right.op == Op::kName;
     if (natural) return CallForInteger("int_power", terms);
@@ -172,11 +173,12 @@ Translator::Term Translator::Arithmetic(const Node& node) {
   return term;
 }
 
-Translator::Term Translator::ShortCircuit(const Node& node) {
+Translator::Term Translator::ShortCircuit(const SyntaxNode& node) {
   const bool is_or = node.op == Op::kOr;
   std::optional<Term> result;
-  for (const Node& operand : node.operands) {
-    const std::optional<expr::Value> value = IsOpen(operand) ? std::nullopt : Fold(operand);
+  for (const SyntaxNode& operand : node.operands) {
+    const std::optional<expr::Value> value =
+        UsesRuntimeSize(operand) ? std::nullopt : EvaluateNow(operand);
     const bool decides = value && value->Truth() == is_or;
     if (value && !decides && &operand != &node.operands.back()) continue;
     const Term term = Translate(operand);
@@ -186,7 +188,7 @@ Translator::Term Translator::ShortCircuit(const Node& node) {
   return *result;
 }
 
-Translator::Term Translator::Comparison(Op op, const Node& left, const Node& right) {
+Translator::Term Translator::Comparison(Op op, const SyntaxNode& left, const SyntaxNode& right) {
   const Term a = Translate(left);
   if (op == Op::kIn || op == Op::kNotIn) {
     const Term found = Contains(List(right), a, "equal");
@@ -203,13 +205,13 @@ Translator::Term Translator::Comparison(Op op, const Node& left, const Node& rig
   return CallForInteger("compare", {a, {Quote(orders)}, b});
 }
 
-Translator::Term Translator::Conditional(const Node& node) {
-  const std::vector<Node>& operands = node.operands;
-  if (IsOpen(operands[0])) {
+Translator::Term Translator::Conditional(const SyntaxNode& node) {
+  const std::vector<SyntaxNode>& operands = node.operands;
+  if (UsesRuntimeSize(operands[0])) {
     return Call("if",
                 {{Translate(operands[0]).code}, Translate(operands[1]), Translate(operands[2])});
   }
-  const std::optional<expr::Value> test = Fold(operands[0]);
+  const std::optional<expr::Value> test = EvaluateNow(operands[0]);
   return test ? Translate(operands[test->Truth() ? 1 : 2]) : Call("error", {});
 }
 

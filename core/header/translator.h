@@ -13,11 +13,11 @@
 namespace hone::header {
 
 // What is known of a manifest's names when the header is written.
-struct Known {
+struct KnownValues {
   expr::List slots;  // As in scope.h.
   // The sizes that the header's caller gives: the slot of the first, and how many.
   int first_size = 0;
-  int open_sizes = 0;
+  int runtime_size_count = 0;
   bool has_device = true;
 };
 
@@ -25,7 +25,7 @@ struct Known {
 // c/arithmetic.inc. What depends on no open size is evaluated here instead. Not thread-safe.
 class Translator {
  public:
-  explicit Translator(const Known& known) : known_(known) {}
+  explicit Translator(const KnownValues& known) : known_(known) {}
 
   // C for the formula's value. It is valid in any statement added later.
   std::string Value(const Formula& formula);
@@ -47,42 +47,42 @@ class Translator {
     bool maybe_string = false;
   };
   // A list, as the items that it may have. `present` is 0 or 1, or an error that spoils the list.
-  struct Item {
+  struct ListItem {
     Term value;
     Term present;
   };
-  using Items = std::vector<Item>;
+  using ListItems = std::vector<ListItem>;
 
   bool Start(const Formula& formula);
   Term Refuse();
   void Require(const Term& test);
 
-  bool IsOpen(const expr::Node& node) const;
+  bool UsesRuntimeSize(const expr::SyntaxNode& node) const;
   // The value of a node that is not open, or nothing if it has none.
-  std::optional<expr::Value> Fold(const expr::Node& node) const;
+  std::optional<expr::Value> EvaluateNow(const expr::SyntaxNode& node) const;
   Term Constant(const expr::Value& value);
   Term Integer(int64_t number) { return Constant(expr::Value(number)); }
   // The result may be whatever an argument may be.
   Term Call(const std::string& function, const std::vector<Term>& arguments);
   Term CallForInteger(const std::string& function, const std::vector<Term>& arguments);
 
-  Term Translate(const expr::Node& node);
-  Term Arithmetic(const expr::Node& node);
-  Term ShortCircuit(const expr::Node& node);
-  Term Comparison(expr::Op op, const expr::Node& left, const expr::Node& right);
-  Term Conditional(const expr::Node& node);
+  Term Translate(const expr::SyntaxNode& node);
+  Term Arithmetic(const expr::SyntaxNode& node);
+  Term ShortCircuit(const expr::SyntaxNode& node);
+  Term Comparison(expr::Op op, const expr::SyntaxNode& left, const expr::SyntaxNode& right);
+  Term Conditional(const expr::SyntaxNode& node);
 
   // In translator_lists.cc.
-  Items List(const expr::Node& node);
-  Items Comprehension(const expr::Node& node);
-  Item Always(const Term& value);
-  void Restrict(Items& items, const Term& test);
-  Term Contains(const Items& items, const Term& value, const std::string& equality);
-  Term Length(const Items& items);
-  Term Index(const Items& items, const Term& position);
-  Term Extreme(const expr::Node& node);
+  ListItems List(const expr::SyntaxNode& node);
+  ListItems Comprehension(const expr::SyntaxNode& node);
+  ListItem AlwaysPresent(const Term& value);
+  void Restrict(ListItems& items, const Term& test);
+  Term Contains(const ListItems& items, const Term& value, const std::string& equality);
+  Term Length(const ListItems& items);
+  Term Index(const ListItems& items, const Term& position);
+  Term MinOrMax(const expr::SyntaxNode& node);
 
-  const Known& known_;
+  const KnownValues& known_;
   const Formula* formula_ = nullptr;
   std::string obstacle_;
   std::string statements_;

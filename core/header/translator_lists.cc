@@ -10,34 +10,36 @@ namespace {
 
 constexpr size_t kMaxUnrolledItems = 256;
 
-expr::Node WithLoopValue(expr::Node node, const expr::Value& value) {
+expr::SyntaxNode WithLoopValue(expr::SyntaxNode node, const expr::Value& value) {
   if (node.op == expr::Op::kLoopName) return {.constant = value};
-  for (expr::Node& operand : node.operands) operand = WithLoopValue(std::move(operand), value);
+  for (expr::SyntaxNode& operand : node.operands)
+    operand = WithLoopValue(std::move(operand), value);
   return node;
 }
 
 }  // namespace
 
-Translator::Items Translator::List(const expr::Node& node) {
-  const std::vector<expr::Node>& operands = node.operands;
-  Items items;
-  const auto append = [&](const Items& more) {
+Translator::ListItems Translator::List(const expr::SyntaxNode& node) {
+  const std::vector<expr::SyntaxNode>& operands = node.operands;
+  ListItems items;
+  const auto append = [&](const ListItems& more) {
     items.insert(items.end(), more.begin(), more.end());
   };
-  if (!IsOpen(node)) {
-    const std::optional<expr::Value> list = Fold(node);
+  if (!UsesRuntimeSize(node)) {
+    const std::optional<expr::Value> list = EvaluateNow(node);
     if (!list || !list->is_list() || list->as_list().size() > kMaxUnrolledItems)
-      return {Always(Refuse())};
+      return {AlwaysPresent(Refuse())};
     for (const expr::Value& value : list->as_list()) items.push_back({Constant(value), Integer(1)});
   } else if (node.op == expr::Op::kMakeList) {
-    for (const expr::Node& operand : operands) items.push_back(Always(Translate(operand)));
+    for (const expr::SyntaxNode& operand : operands)
+      items.push_back(AlwaysPresent(Translate(operand)));
   } else if (node.op == expr::Op::kList || node.op == expr::Op::kAdd) {
-    for (const expr::Node& operand : operands) append(List(operand));
+    for (const expr::SyntaxNode& operand : operands) append(List(operand));
   } else if (node.op == expr::Op::kIf) {
     const Term otherwise = CallForInteger("not", {Translate(operands[0])});
     items = List(operands[1]);
     Restrict(items, Call("not", {otherwise}));
-    Items others = List(operands[2]);
+    ListItems others = List(operands[2]);
     Restrict(others, otherwise);
     append(others);
   } else if (node.op == expr::Op::kComprehension) {
@@ -45,18 +47,18 @@ Translator::Items Translator::List(const expr::Node& node) {
   } else {
     Refuse();
   }
-  if (items.size() > kMaxUnrolledItems) return {Always(Refuse())};
+  if (items.size() > kMaxUnrolledItems) return {AlwaysPresent(Refuse())};
   return items;
 }
 
-Translator::Items Translator::Comprehension(const expr::Node& node) {
+Translator::ListItems Translator::Comprehension(const expr::SyntaxNode& node) {
   const std::optional<expr::Value> source =
-      IsOpen(node.operands[0]) ? std::nullopt : Fold(node.operands[0]);
+      UsesRuntimeSize(node.operands[0]) ? std::nullopt : EvaluateNow(node.operands[0]);
   if (!source || !source->is_list() || source->as_list().size() > kMaxUnrolledItems)
-    return {Always(Refuse())};
-  Items items;
+    return {AlwaysPresent(Refuse())};
+  ListItems items;
   for (const expr::Value& value : source->as_list()) {
-    Items one = {Always(Translate(WithLoopValue(node.operands[1], value)))};
+    ListItems one = {AlwaysPresent(Translate(WithLoopValue(node.operands[1], value)))};
     if (node.operands.size() > 2) {
       const Term filter = Translate(WithLoopValue(node.operands[2], value));
       Restrict(one, Call("not", {CallForInteger("not", {filter})}));
@@ -66,41 +68,41 @@ Translator::Items Translator::Comprehension(const expr::Node& node) {
   return items;
 }
 
-Translator::Item Translator::Always(const Term& value) {
+Translator::ListItem Translator::AlwaysPresent(const Term& value) {
   return {value, CallForInteger("then", {value, Integer(1)})};
 }
 
 // Keeps the items only where `test` is 1.
-void Translator::Restrict(Items& items, const Term& test) {
+void Translator::Restrict(ListItems& items, const Term& test) {
   if (items.empty()) items.push_back({Integer(0), Integer(0)});  // Carries an error in the test.
-  for (Item& item : items) {
+  for (ListItem& item : items) {
     item.present = Call("and", {test, item.present});
   }
 }
 
-Translator::Term Translator::Contains(const Items& items, const Term& value,
+Translator::Term Translator::Contains(const ListItems& items, const Term& value,
                                       const std::string& equality) {
   Term found = CallForInteger("then", {value, Integer(0)});
-  for (const Item& item : items) {
+  for (const ListItem& item : items) {
     const Term equal = CallForInteger(equality, {item.value, value});
     found = Call("bit_or", {found, Call("and", {item.present, equal})});
   }
   return found;
 }
 
-Translator::Term Translator::Length(const Items& items) {
+Translator::Term Translator::Length(const ListItems& items) {
   Term length = Integer(0);
-  for (const Item& item : items) length = Call("add", {length, item.present});
+  for (const ListItem& item : items) length = Call("add", {length, item.present});
   return length;
 }
 
-Translator::Term Translator::Index(const Items& items, const Term& position) {
+Translator::Term Translator::Index(const ListItems& items, const Term& position) {
   const Term length = Length(items);
   const Term negative = CallForInteger("compare", {position, {"\"<\""}, Integer(0)});
   const Term wanted = CallForInteger("add", {position, Call("multiply", {negative, length})});
   Term result = Call("error", {});
   Term before = Integer(0);
-  for (const Item& item : items) {
+  for (const ListItem& item : items) {
     const Term here = Call("and", {item.present, Call("same", {before, wanted})});
     result = Call("if", {here, item.value, result});
     before = Call("add", {before, item.present});
@@ -108,18 +110,18 @@ Translator::Term Translator::Index(const Items& items, const Term& position) {
   return Call("then", {length, result});
 }
 
-Translator::Term Translator::Extreme(const expr::Node& node) {
+Translator::Term Translator::MinOrMax(const expr::SyntaxNode& node) {
   const char* function = node.op == expr::Op::kMin ? "min" : "max";
   std::optional<Term> best;
   if (node.operands.size() > 1) {
-    for (const expr::Node& operand : node.operands) {
+    for (const expr::SyntaxNode& operand : node.operands) {
       const Term term = Translate(operand);
       best = best ? Call(function, {*best, term}) : term;
     }
   } else {
-    const Items items = List(node.operands[0]);
+    const ListItems items = List(node.operands[0]);
     best = Index(items, Integer(0));
-    for (const Item& item : items) {
+    for (const ListItem& item : items) {
       best = Call("if", {item.present, Call(function, {*best, item.value}), *best});
     }
   }

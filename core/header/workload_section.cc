@@ -13,7 +13,7 @@
 namespace hone::header {
 namespace {
 
-using NamedCandidate = std::pair<std::string, Params>;
+using StrategyAndParams = std::pair<std::string, Params>;
 using EntriesBySizes = std::map<Sizes, std::vector<const Shipped*>>;
 
 constexpr int64_t kReferenceNumber = -1;
@@ -36,7 +36,7 @@ const Shipped* FirstWinner(const std::vector<const Shipped*>& entries) {
 
 // One device's row, a hone_impl_device.
 absl::StatusOr<std::string> DeviceRow(const EntriesBySizes& studies, Definitions& definitions) {
-  std::map<NamedCandidate, int64_t> numbers;
+  std::map<StrategyAndParams, int64_t> numbers;
   for (const auto& [sizes, entries] : studies) {
     if (const Shipped* winner = FirstWinner(entries))
       numbers.try_emplace({winner->strategy, winner->params}, std::ssize(numbers));
@@ -67,7 +67,7 @@ absl::StatusOr<std::string> DeviceRow(const EntriesBySizes& studies, Definitions
     std::set<int64_t> failed;
     for (const Shipped* entry : entries) {
       if (entry->reference_failed) failed.insert(kReferenceNumber);
-      for (const NamedCandidate& candidate : entry->failed) {
+      for (const StrategyAndParams& candidate : entry->failed) {
         if (numbers.contains(candidate)) failed.insert(numbers.at(candidate));
       }
     }

@@ -11,15 +11,15 @@
 namespace hone {
 
 BlindSearcher::BlindSearcher(const std::vector<Space>& spaces, std::optional<uint64_t> seed)
-    : walks_(spaces.begin(), spaces.end()) {
+    : untried_(spaces.begin(), spaces.end()) {
   if (seed) rng_.emplace(*seed);
 }
 
 std::optional<Candidate> BlindSearcher::Propose() {
-  for (size_t asked = 0; asked < walks_.size(); ++asked) {
-    const size_t strategy = turn_++ % walks_.size();
-    Walk& walk = walks_[strategy];
-    if (std::optional<Choice> choice = rng_ ? walk.NextAtRandom(*rng_) : walk.NextInOrder()) {
+  for (size_t asked = 0; asked < untried_.size(); ++asked) {
+    const size_t strategy = turn_++ % untried_.size();
+    UntriedChoices& untried = untried_[strategy];
+    if (std::optional<Choice> choice = rng_ ? untried.NextAtRandom(*rng_) : untried.NextInOrder()) {
       return Candidate{static_cast<int>(strategy), *std::move(choice)};
     }
   }
@@ -27,7 +27,7 @@ std::optional<Candidate> BlindSearcher::Propose() {
 }
 
 void BlindSearcher::Reserve(const Candidate& candidate) {
-  walks_[candidate.strategy].Take(candidate.choice);
+  untried_[candidate.strategy].Take(candidate.choice);
 }
 
 void BlindSearcher::Observe(const Candidate& candidate, std::optional<double> /*seconds*/) {

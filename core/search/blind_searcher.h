@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/search/searcher.h"
-#include "core/search/walk.h"
+#include "core/search/untried_choices.h"
 #include "core/space/space.h"
 
 namespace hone {
@@ -24,7 +24,7 @@ class BlindSearcher final : public Searcher {
   void Observe(const Candidate& candidate, std::optional<double> seconds) override;
 
  private:
-  std::vector<Walk> walks_;
+  std::vector<UntriedChoices> untried_;
   std::optional<Rng> rng_;
   size_t turn_ = 0;
 };

@@ -3,7 +3,7 @@
 #include <Eigen/Core>
 #include <vector>
 
-#include "core/search/kernel.h"
+#include "core/search/hyperparameters.h"
 
 namespace hone {
 namespace {
@@ -21,8 +21,8 @@ ArrayXf ScaledDistances(const ArrayXf& squared) { return (5 * squared).sqrt().mi
 
 }  // namespace
 
-Eigen::MatrixXf ToRows(const Kernel& kernel, const std::vector<Point>& points) {
-  Eigen::MatrixXf rows(std::ssize(points), std::ssize(kernel.features));
+Eigen::MatrixXf ToRows(const Hyperparameters& hyperparameters, const std::vector<Point>& points) {
+  Eigen::MatrixXf rows(std::ssize(points), std::ssize(hyperparameters.features));
   for (Index i = 0; i < rows.rows(); ++i) {
     for (Index f = 0; f < rows.cols(); ++f) rows(i, f) = points[i][f];
   }
@@ -39,25 +39,27 @@ ArrayXf MaternDerivative(const ArrayXf& squared_distances) {
   return (-5.0F / 6) * (1 + r) * (-r).exp();
 }
 
-Eigen::VectorXf PriorMeans(const Kernel& kernel, const PointRows& points) {
+Eigen::VectorXf PriorMeans(const Hyperparameters& hyperparameters, const PointRows& points) {
   ArrayXf means = ArrayXf::Zero(points.rows());
   for (Index f = 0; f < points.cols(); ++f) {
-    means += static_cast<float>(kernel.features[f].slope) * (points.col(f).array() - kMiddle);
+    means +=
+        static_cast<float>(hyperparameters.features[f].slope) * (points.col(f).array() - kMiddle);
   }
   return means;
 }
 
-Eigen::VectorXf PriorVariances(const Kernel& kernel, const PointRows& points) {
-  ArrayXf variances =
-      ArrayXf::Constant(points.rows(), kConstantVariance + static_cast<float>(kernel.amplitude));
+Eigen::VectorXf PriorVariances(const Hyperparameters& hyperparameters, const PointRows& points) {
+  ArrayXf variances = ArrayXf::Constant(
+      points.rows(), kConstantVariance + static_cast<float>(hyperparameters.amplitude));
   for (Index f = 0; f < points.cols(); ++f) {
-    variances += static_cast<float>(kernel.features[f].slope_variance) *
+    variances += static_cast<float>(hyperparameters.features[f].slope_variance) *
                  (points.col(f).array() - kMiddle).square();
   }
   return variances;
 }
 
-Eigen::MatrixXf Covariances(const Kernel& kernel, const PointRows& rows, const PointRows& columns) {
+Eigen::MatrixXf Covariances(const Hyperparameters& hyperparameters, const PointRows& rows,
+                            const PointRows& columns) {
   Eigen::MatrixXf covariances(rows.rows(), columns.rows());
   ArrayXf distances(rows.rows());
   ArrayXf trend(rows.rows());
@@ -65,8 +67,8 @@ Eigen::MatrixXf Covariances(const Kernel& kernel, const PointRows& rows, const P
     distances.setZero();
     trend.setConstant(kConstantVariance);
     for (Index f = 0; f < rows.cols(); ++f) {
-      const auto weight = static_cast<float>(kernel.features[f].weight);
-      const auto slope_variance = static_cast<float>(kernel.features[f].slope_variance);
+      const auto weight = static_cast<float>(hyperparameters.features[f].weight);
+      const auto slope_variance = static_cast<float>(hyperparameters.features[f].slope_variance);
       const float value = columns(column, f);
       // The cap leaves quantities alone, and puts any two identities at the same distance.
       distances += weight * (rows.col(f).array() - value).square().min(1.0F);
@@ -74,7 +76,8 @@ Eigen::MatrixXf Covariances(const Kernel& kernel, const PointRows& rows, const P
         trend += slope_variance * (value - kMiddle) * (rows.col(f).array() - kMiddle);
       }
     }
-    covariances.col(column) = trend + static_cast<float>(kernel.amplitude) * Matern(distances);
+    covariances.col(column) =
+        trend + static_cast<float>(hyperparameters.amplitude) * Matern(distances);
   }
   return covariances;
 }

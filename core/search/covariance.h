@@ -6,25 +6,26 @@
 #include <Eigen/Core>
 #include <vector>
 
-#include "core/search/kernel.h"
+#include "core/search/hyperparameters.h"
 
 namespace hone {
 
 // A point in each row, so that each feature is contiguous and loops over points vectorize.
 using PointRows = Eigen::Ref<const Eigen::MatrixXf>;
 
-Eigen::MatrixXf ToRows(const Kernel& kernel, const std::vector<Point>& points);
+Eigen::MatrixXf ToRows(const Hyperparameters& hyperparameters, const std::vector<Point>& points);
 
 // The Matern-5/2 correlation at each squared distance, and its derivative by that distance.
 Eigen::ArrayXf Matern(const Eigen::ArrayXf& squared_distances);
 Eigen::ArrayXf MaternDerivative(const Eigen::ArrayXf& squared_distances);
 
 // Each point's score and its variance before any result, without noise.
-Eigen::VectorXf PriorMeans(const Kernel& kernel, const PointRows& points);
-Eigen::VectorXf PriorVariances(const Kernel& kernel, const PointRows& points);
+Eigen::VectorXf PriorMeans(const Hyperparameters& hyperparameters, const PointRows& points);
+Eigen::VectorXf PriorVariances(const Hyperparameters& hyperparameters, const PointRows& points);
 
 // The covariance of each of `rows` with each of `columns`, without noise. Fastest with many rows.
-Eigen::MatrixXf Covariances(const Kernel& kernel, const PointRows& rows, const PointRows& columns);
+Eigen::MatrixXf Covariances(const Hyperparameters& hyperparameters, const PointRows& rows,
+                            const PointRows& columns);
 
 }  // namespace hone
 

@@ -18,12 +18,13 @@ namespace hone {
 namespace {
 
 namespace x3 = boost::spirit::x3;
-using Position = std::string::const_iterator;
+using TextIterator = std::string::const_iterator;
 
 constexpr size_t kMaxColumns = 16384;  // As many as a spreadsheet has.
 
 // Reads one row and its line end, and moves `position` past them.
-bool ParseRow(Position& position, Position end, char separator, std::vector<std::string>& cells) {
+bool ParseRow(TextIterator& position, TextIterator end, char separator,
+              std::vector<std::string>& cells) {
   const auto quoted = x3::rule<struct Quoted, std::string>() =
       *x3::lit(' ') >> '"' >> *(~x3::char_('"') | ('"' >> x3::char_('"'))) >> '"' >> *x3::lit(' ');
   const auto plain = x3::rule<struct Plain, std::string>() =
@@ -49,8 +50,8 @@ absl::StatusOr<CsvTable> CsvTable::Parse(const std::string& file_name, const std
   table.text_.reserve(plain.size());
   size_t cell_count = 0;
   int line = 1;
-  for (Position position = plain.begin(); position != plain.end();) {
-    const Position start = position;
+  for (TextIterator position = plain.begin(); position != plain.end();) {
+    const TextIterator start = position;
     std::vector<std::string> cells;
     const bool whole = ParseRow(position, plain.end(), separator, cells);
     cell_count += cells.size();

@@ -33,7 +33,7 @@ class CsvTable {
   }
 
  private:
-  struct Span {
+  struct RowCells {
     int line;
     uint32_t first_cell;
     uint32_t cell_count;
@@ -41,7 +41,7 @@ class CsvTable {
 
   std::string text_;
   std::deque<uint32_t> borders_ = {0};  // A cell is the text from one to the next.
-  std::deque<Span> rows_;
+  std::deque<RowCells> rows_;
 };
 
 // Whether `text` is like a name in C, and spells no number.

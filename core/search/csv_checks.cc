@@ -14,7 +14,7 @@
 namespace hone {
 namespace {
 
-constexpr const char* kMarkIt = "; if it is meant so, put an apostrophe before it";
+constexpr const char* kApostropheHint = "; if it is meant so, put an apostrophe before it";
 
 // Whether the comma in a number such as 1,234 could separate thousands.
 bool MayGroupThousands(const std::string& cell) {
@@ -68,7 +68,8 @@ absl::Status CheckValues(const std::string& file_name, const CsvTable& table, si
     if (!has_numbers && cell[0] != '#') continue;
     return Invalid(
         file_name, ":", table.line(row), ": \"", cell, "\" in column ", name,
-        cell[0] == '#' ? " looks like a formula's error" : " is no number, as others are", kMarkIt);
+        cell[0] == '#' ? " looks like a formula's error" : " is no number, as others are",
+        kApostropheHint);
   }
   return absl::OkStatus();
 }
@@ -88,7 +89,7 @@ absl::Status CheckTotals(const std::string& file_name, const CsvTable& table,
     return absl::OkStatus();
   }
   return Invalid(file_name, ":", table.line(last), ": \"", *label,
-                 "\" looks like a summary row, which must be removed", kMarkIt);
+                 "\" looks like a summary row, which must be removed", kApostropheHint);
 }
 
 }  // namespace hone

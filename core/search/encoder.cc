@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "core/expr/value.h"
-#include "core/search/kernel.h"
+#include "core/search/hyperparameters.h"
 #include "core/space/space.h"
 
 namespace hone {
@@ -96,34 +96,35 @@ void Encoder::AddFeatures(size_t parameter) {
 
 // The product of all counts stands in for the resources that a work-group uses.
 void Encoder::AddProduct() {
-  Recipe product{.kind = Kind::kMagnitude, .high = 0};
-  for (const Recipe& recipe : recipes_) {
-    const size_t parameter = recipe.parameters.front();
+  FeatureFormula product{.kind = Kind::kMagnitude, .high = 0};
+  for (const FeatureFormula& formula : formulas_) {
+    const size_t parameter = formula.parameters.front();
     const expr::List& values = space_.parameters()[parameter].values;
-    if (recipe.kind == Kind::kMagnitude && values.size() > 2 &&
+    if (formula.kind == Kind::kMagnitude && values.size() > 2 &&
         std::ranges::all_of(values, IsCount)) {
       product.parameters.push_back(parameter);
-      product.low += recipe.low;
-      product.high += recipe.high;
+      product.low += formula.low;
+      product.high += formula.high;
     }
   }
   if (product.parameters.size() > 1) Add(std::move(product), kProduct);
 }
 
-void Encoder::Add(Recipe recipe, const Feature& feature) {
-  recipes_.push_back(std::move(recipe));
+void Encoder::Add(FeatureFormula formula, const Feature& feature) {
+  formulas_.push_back(std::move(formula));
   prior_.features.push_back(feature);
 }
 
 bool Encoder::AddQuantity(Kind kind, size_t parameter, const Feature& feature) {
-  Recipe recipe{.kind = kind, .parameters = {parameter}, .low = kInfinity, .high = -kInfinity};
+  FeatureFormula formula{
+      .kind = kind, .parameters = {parameter}, .low = kInfinity, .high = -kInfinity};
   for (const expr::Value& value : space_.parameters()[parameter].values) {
     const double measure = Measure(kind, parameter, value);
-    recipe.low = std::min(recipe.low, measure);
-    recipe.high = std::max(recipe.high, measure);
+    formula.low = std::min(formula.low, measure);
+    formula.high = std::max(formula.high, measure);
   }
-  if (!std::isnormal(recipe.high - recipe.low)) return false;
-  Add(std::move(recipe), feature);
+  if (!std::isnormal(formula.high - formula.low)) return false;
+  Add(std::move(formula), feature);
   return true;
 }
 
@@ -162,8 +163,8 @@ Point Encoder::Encode(const Params& params) const {
 
 Point Encoder::EncodeValues(const std::vector<const expr::Value*>& values) const {
   Point point;
-  point.reserve(recipes_.size());
-  for (const auto& [kind, parameters, low, high] : recipes_) {
+  point.reserve(formulas_.size());
+  for (const auto& [kind, parameters, low, high] : formulas_) {
     double sum = 0;
     for (const size_t i : parameters) {
       sum += values[i] != nullptr ? Measure(kind, i, *values[i]) : kMissing;

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/expr/value.h"
-#include "core/search/kernel.h"
+#include "core/search/hyperparameters.h"
 #include "core/space/space.h"
 
 namespace hone {
@@ -18,7 +18,7 @@ class Encoder {
   explicit Encoder(Space space);
 
   // What to believe about the points' scores before any result.
-  const Kernel& prior() const { return prior_; }
+  const Hyperparameters& prior() const { return prior_; }
 
   Point Encode(const Choice& choice) const;
   // For a trial of another study. Values may be foreign, and parameters missing or unknown.
@@ -34,7 +34,7 @@ class Encoder {
 
   // A feature: the sum of one kind of measure over some parameters, scaled from `low`-`high` to
   // 0-1.
-  struct Recipe {
+  struct FeatureFormula {
     Kind kind = Kind::kIdentity;
     std::vector<size_t> parameters;
     double low = 0;
@@ -43,7 +43,7 @@ class Encoder {
 
   void AddFeatures(size_t parameter);
   void AddProduct();
-  void Add(Recipe recipe, const Feature& feature);
+  void Add(FeatureFormula formula, const Feature& feature);
   // Adds nothing, and returns false, if all the parameter's values measure the same.
   bool AddQuantity(Kind kind, size_t parameter, const Feature& feature);
   // NaN if `value` has no such measure.
@@ -54,8 +54,8 @@ class Encoder {
   Space space_;
   // For each parameter that can be zero or negative, its smallest other magnitude; else 0.
   std::vector<double> units_;
-  std::vector<Recipe> recipes_;
-  Kernel prior_;
+  std::vector<FeatureFormula> formulas_;
+  Hyperparameters prior_;
 };
 
 // The number of parameters that have more than one value.

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "core/search/covariance.h"
-#include "core/search/kernel.h"
+#include "core/search/hyperparameters.h"
 
 namespace hone {
 namespace {
@@ -26,14 +26,14 @@ constexpr double kNormalPeak = std::numbers::inv_sqrtpi / std::numbers::sqrt2;
 
 // Sets the pending entries of `residuals`, which must be 0, to their means given the others. Those
 // are the values that make the whitened residuals shortest.
-void BelievePending(const MatrixXf& whitener, const std::vector<Index>& pending,
-                    VectorXf& residuals) {
+void ImputePending(const MatrixXf& whitener, const std::vector<Index>& pending,
+                   VectorXf& residuals) {
   if (pending.empty()) return;
   const MatrixXf columns = whitener(Eigen::all, pending);
   const MatrixXf precision = columns.transpose() * columns;
-  const VectorXf pull = columns.transpose() * (whitener * residuals);
-  const VectorXf beliefs = precision.llt().solve(pull);
-  residuals(pending) = -beliefs;
+  const VectorXf projected = columns.transpose() * (whitener * residuals);
+  const VectorXf imputed = precision.llt().solve(projected);
+  residuals(pending) = -imputed;
 }
 
 }  // namespace
@@ -48,8 +48,8 @@ struct GaussianProcess::State {
     const Index query_room = room(queries.rows(), queries_wanted);
     if (trial_room > trials.rows())
       whitener.conservativeResizeLike(MatrixXf::Zero(trial_room, trial_room));
-    trials.conservativeResize(trial_room, std::ssize(kernel.features));
-    queries.conservativeResize(query_room, std::ssize(kernel.features));
+    trials.conservativeResize(trial_room, std::ssize(hyperparameters.features));
+    queries.conservativeResize(query_room, std::ssize(hyperparameters.features));
     whitened.conservativeResize(query_room, trial_room);
     for (VectorXf* each : {&prior_means, &means, &variances}) each->conservativeResize(query_room);
   }
@@ -58,7 +58,7 @@ struct GaussianProcess::State {
   auto Whitener() const { return whitener.topLeftCorner(trial_count, trial_count); }
   auto Whitened() const { return whitened.topLeftCorner(query_count, trial_count); }
 
-  Kernel kernel;
+  Hyperparameters hyperparameters;
   Index trial_count = 0;
   Index query_count = 0;
   MatrixXf trials;
@@ -74,8 +74,9 @@ struct GaussianProcess::State {
   float best_score = 0;
 };
 
-GaussianProcess::GaussianProcess(Kernel kernel) : state_(std::make_unique<State>()) {
-  state_->kernel = std::move(kernel);
+GaussianProcess::GaussianProcess(Hyperparameters hyperparameters)
+    : state_(std::make_unique<State>()) {
+  state_->hyperparameters = std::move(hyperparameters);
   state_->Reserve(1, 1);
 }
 
@@ -85,15 +86,16 @@ void GaussianProcess::AddTrial(const Point& point) {
   State& s = *state_;
   const Index n = s.trial_count;
   s.Reserve(n + 1, s.query_count);
-  const MatrixXf row = ToRows(s.kernel, {point});
-  const VectorXf factor = s.Whitener() * Covariances(s.kernel, s.Trials(), row).col(0);
-  const float variance = std::max(PriorVariances(s.kernel, row)[0] - factor.squaredNorm(), 0.0F);
-  const float deviation = std::sqrt(variance + static_cast<float>(s.kernel.noise));
+  const MatrixXf row = ToRows(s.hyperparameters, {point});
+  const VectorXf factor = s.Whitener() * Covariances(s.hyperparameters, s.Trials(), row).col(0);
+  const float variance =
+      std::max(PriorVariances(s.hyperparameters, row)[0] - factor.squaredNorm(), 0.0F);
+  const float deviation = std::sqrt(variance + static_cast<float>(s.hyperparameters.noise));
   const VectorXf inverse_row = s.Whitener().transpose() * factor;
   s.whitener.row(n).head(n) = inverse_row.transpose() / -deviation;
   s.whitener(n, n) = 1 / deviation;
 
-  VectorXf column = Covariances(s.kernel, s.queries.topRows(s.query_count), row);
+  VectorXf column = Covariances(s.hyperparameters, s.queries.topRows(s.query_count), row);
   column.noalias() -= s.Whitened() * factor;
   column /= deviation;
   s.whitened.col(n).head(s.query_count) = column;
@@ -104,16 +106,17 @@ void GaussianProcess::AddTrial(const Point& point) {
 
 void GaussianProcess::AddQueries(const std::vector<Point>& points) {
   State& s = *state_;
-  const MatrixXf rows = ToRows(s.kernel, points);
+  const MatrixXf rows = ToRows(s.hyperparameters, points);
   const Index first = s.query_count;
   const Index count = rows.rows();
   s.Reserve(s.trial_count, first + count);
-  const MatrixXf whitened = Covariances(s.kernel, rows, s.Trials()) * s.Whitener().transpose();
+  const MatrixXf whitened =
+      Covariances(s.hyperparameters, rows, s.Trials()) * s.Whitener().transpose();
   s.queries.middleRows(first, count) = rows;
   s.whitened.block(first, 0, count, s.trial_count) = whitened;
   s.variances.segment(first, count) =
-      PriorVariances(s.kernel, rows) - whitened.rowwise().squaredNorm();
-  VectorXf means = PriorMeans(s.kernel, rows);
+      PriorVariances(s.hyperparameters, rows) - whitened.rowwise().squaredNorm();
+  VectorXf means = PriorMeans(s.hyperparameters, rows);
   s.prior_means.segment(first, count) = means;
   if (s.whitened_residuals.size() > 0) means.noalias() += whitened * s.whitened_residuals;
   s.means.segment(first, count) = means;
@@ -122,7 +125,7 @@ void GaussianProcess::AddQueries(const std::vector<Point>& points) {
 
 void GaussianProcess::SetScores(const std::vector<std::optional<double>>& scores) {
   State& s = *state_;
-  const VectorXf prior_means = PriorMeans(s.kernel, s.Trials());
+  const VectorXf prior_means = PriorMeans(s.hyperparameters, s.Trials());
   VectorXf residuals = VectorXf::Zero(s.trial_count);
   std::vector<Index> pending;
   for (Index i = 0; i < s.trial_count; ++i) {
@@ -132,7 +135,7 @@ void GaussianProcess::SetScores(const std::vector<std::optional<double>>& scores
       pending.push_back(i);
     }
   }
-  BelievePending(s.Whitener(), pending, residuals);
+  ImputePending(s.Whitener(), pending, residuals);
   s.whitened_residuals = s.Whitener() * residuals;
   s.means.head(s.query_count) =
       s.prior_means.head(s.query_count) + s.Whitened() * s.whitened_residuals;
@@ -158,10 +161,10 @@ double GaussianProcess::ImprovementBound(int query) const {
 
 std::vector<double> GaussianProcess::Predict(const std::vector<Point>& points) const {
   const State& s = *state_;
-  const MatrixXf rows = ToRows(s.kernel, points);
+  const MatrixXf rows = ToRows(s.hyperparameters, points);
   const VectorXf weights = s.Whitener().transpose() * s.whitened_residuals;
-  const VectorXf means =
-      PriorMeans(s.kernel, rows) + Covariances(s.kernel, rows, s.Trials()) * weights;
+  const VectorXf means = PriorMeans(s.hyperparameters, rows) +
+                         Covariances(s.hyperparameters, rows, s.Trials()) * weights;
   return {means.begin(), means.end()};
 }
 

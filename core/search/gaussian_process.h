@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/search/kernel.h"
+#include "core/search/hyperparameters.h"
 
 namespace hone {
 
@@ -16,7 +16,7 @@ namespace hone {
 class GaussianProcess {
  public:
   // Its memory is in proportion to the trials times the queries.
-  explicit GaussianProcess(Kernel kernel);
+  explicit GaussianProcess(Hyperparameters hyperparameters);
   GaussianProcess(const GaussianProcess&) = delete;
   GaussianProcess& operator=(const GaussianProcess&) = delete;
   ~GaussianProcess();

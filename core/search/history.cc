@@ -10,8 +10,8 @@
 
 #include "core/search/encoder.h"
 #include "core/search/gaussian_process.h"
-#include "core/search/kernel.h"
-#include "core/search/kernel_fit.h"
+#include "core/search/hyperparameter_fit.h"
+#include "core/search/hyperparameters.h"
 #include "core/search/scores.h"
 #include "core/search/searcher.h"
 #include "core/space/space.h"
@@ -22,7 +22,7 @@ namespace {
 constexpr size_t kMaxStudies = 8;
 // The trials of each study that its model is fitted to, and the fastest that are tried again.
 constexpr size_t kPastFitTrials = 100;
-constexpr size_t kFavorites = 4;
+constexpr size_t kRetriedTrials = 4;
 // Room above a study's best score, as a share of its range, for forecasts that exceed it.
 constexpr double kHeadroom = 0.2;
 // A study of this many trials gets half the trust of a large one.
@@ -60,8 +60,8 @@ std::optional<Choice> Translate(const Space& space, const Params& past, Rng& rng
 }
 
 // Takes evenly spaced trials: the fastest alone would hide what makes a choice slow.
-Kernel FitToSample(const Kernel& prior, const std::vector<Point>& points,
-                   const std::vector<double>& scores) {
+Hyperparameters FitToSample(const Hyperparameters& prior, const std::vector<Point>& points,
+                            const std::vector<double>& scores) {
   std::vector<Point> sampled_points;
   std::vector<double> sampled_scores;
   const size_t count = std::min(points.size(), kPastFitTrials);
@@ -70,7 +70,7 @@ Kernel FitToSample(const Kernel& prior, const std::vector<Point>& points,
     sampled_points.push_back(points[i]);
     sampled_scores.push_back(scores[i]);
   }
-  return FitKernel(prior, sampled_points, sampled_scores);
+  return FitHyperparameters(prior, sampled_points, sampled_scores);
 }
 
 }  // namespace
@@ -93,8 +93,9 @@ void History::AddStudy(const Space& space, const Encoder& encoder, const PastStu
   std::vector<Point> points;
   std::vector<double> kept_speeds;
   for (const size_t i : kept) {
-    if (points.size() < kFavorites && speeds[i] > 0) {
-      if (auto choice = Translate(space, trials[i]->params, rng)) favorites_.push_back(*choice);
+    if (points.size() < kRetriedTrials && speeds[i] > 0) {
+      if (auto choice = Translate(space, trials[i]->params, rng))
+        fastest_choices_.push_back(*choice);
     }
     points.push_back(encoder.Encode(trials[i]->params));
     kept_speeds.push_back(speeds[i]);
@@ -114,12 +115,12 @@ void History::AddStudy(const Space& space, const Encoder& encoder, const PastStu
 }
 
 std::vector<Feature> History::Features(int results) const {
-  const double trust = Trust(results, kFadeResults);
+  const double prior_weight = PriorWeight(results, kFadeResults);
   std::vector<Feature> features;
   for (const Forecast& forecast : forecasts_) {
     const double share = forecast.confidence / static_cast<double>(forecasts_.size());
     features.push_back({.weight = share * kForecasts.weight,
-                        .slope = share * trust * kForecasts.slope,
+                        .slope = share * prior_weight * kForecasts.slope,
                         .slope_variance = share * kForecasts.slope_variance});
   }
   return features;
@@ -136,7 +137,7 @@ void History::Extend(std::vector<Point>& points) const {
   }
 }
 
-double PastStanding(const Space& strategy, const std::vector<PastStudy>& studies) {
+double PastRelativeSpeed(const Space& strategy, const std::vector<PastStudy>& studies) {
   double sum = 0;
   int count = 0;
   for (const PastStudy& study : studies) {

@@ -6,7 +6,7 @@
 
 #include "core/search/encoder.h"
 #include "core/search/gaussian_process.h"
-#include "core/search/kernel.h"
+#include "core/search/hyperparameters.h"
 #include "core/search/searcher.h"
 #include "core/space/space.h"
 
@@ -27,7 +27,7 @@ class History {
 
   bool empty() const { return forecasts_.empty(); }
   // The studies' fastest trials, as far as they are valid here.
-  const std::vector<Choice>& favorites() const { return favorites_; }
+  const std::vector<Choice>& fastest_choices() const { return fastest_choices_; }
 
  private:
   struct Forecast {
@@ -40,12 +40,12 @@ class History {
   void AddStudy(const Space& space, const Encoder& encoder, const PastStudy& study, Rng& rng);
 
   std::vector<Forecast> forecasts_;
-  std::vector<Choice> favorites_;
+  std::vector<Choice> fastest_choices_;
 };
 
 // The mean, over the studies that tried `strategy`, of its best speed over the study's best. 1 if
 // none did.
-double PastStanding(const Space& strategy, const std::vector<PastStudy>& studies);
+double PastRelativeSpeed(const Space& strategy, const std::vector<PastStudy>& studies);
 
 }  // namespace hone
 

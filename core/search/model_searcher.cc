@@ -15,7 +15,7 @@
 #include "core/search/stopping_rule.h"
 #include "core/search/strategy_optimizer.h"
 #include "core/search/trial_log.h"
-#include "core/search/walk.h"
+#include "core/search/untried_choices.h"
 #include "core/space/space.h"
 
 namespace hone {
@@ -26,12 +26,12 @@ constexpr int kGraceResults = 6;
 // From there, its standing's exponent grows by 1 with each this many.
 constexpr double kResultsPerExponent = 12;
 // No strategy starves: its promise never falls below this, against the leader's 1.
-constexpr double kMinPromise = 0.1;
+constexpr double kMinTurnWeight = 0.1;
 // What is left of a stalled strategy's promise, so that the others get its turns.
 constexpr double kStalledFactor = 0.1;
 // A model that has brought no gain for this long may be blind to some region, so from then on one
 // trial in each period is random.
-constexpr int kTrialsBeforeDoubt = 30;
+constexpr int kTrialsBeforeRandomChecks = 30;
 constexpr int kRandomPeriod = 8;
 constexpr int kMinResultsToConverge = 60;
 
@@ -42,14 +42,14 @@ ModelSearcher::ModelSearcher(const std::vector<Space>& spaces, uint64_t seed,
     : history_(std::move(history)), rng_(seed) {
   for (const Space& space : spaces) {
     strategies_.push_back({.space = space,
-                           .walk = Walk(space),
+                           .untried = UntriedChoices(space),
                            .stopping_rule = StoppingRule(CountDimensions(space)),
                            .exhausted = space.empty()});
   }
 }
 
 std::optional<Candidate> ModelSearcher::Propose() {
-  while (Strategy* strategy = NextTurn()) {
+  while (StrategyState* strategy = NextTurn()) {
     if (std::optional<Choice> choice = Choose(*strategy)) {
       strategy->log.Start(*choice, /*proposed=*/true);
       return Candidate{static_cast<int>(strategy - strategies_.data()), *std::move(choice)};
@@ -60,21 +60,21 @@ std::optional<Candidate> ModelSearcher::Propose() {
 }
 
 void ModelSearcher::Reserve(const Candidate& candidate) {
-  Strategy& strategy = strategies_[candidate.strategy];
-  strategy.walk.Take(candidate.choice);
+  StrategyState& strategy = strategies_[candidate.strategy];
+  strategy.untried.Take(candidate.choice);
   strategy.log.Start(candidate.choice, /*proposed=*/false);
 }
 
 void ModelSearcher::Delegate(const Candidate& candidate) {
-  Strategy& strategy = strategies_[candidate.strategy];
-  strategy.walk.Take(candidate.choice);
+  StrategyState& strategy = strategies_[candidate.strategy];
+  strategy.untried.Take(candidate.choice);
   strategy.log.Start(candidate.choice, /*proposed=*/true);
 }
 
 void ModelSearcher::Observe(const Candidate& candidate, std::optional<double> seconds) {
-  Strategy& strategy = strategies_[candidate.strategy];
+  StrategyState& strategy = strategies_[candidate.strategy];
   const double speed = Speed(seconds);
-  strategy.walk.Take(candidate.choice);
+  strategy.untried.Take(candidate.choice);
   strategy.stopping_rule.Add(speed, strategy.log.Finish(candidate.choice, speed).proposed);
   best_speed_ = std::max(best_speed_, speed);
   ++results_;
@@ -82,56 +82,58 @@ void ModelSearcher::Observe(const Candidate& candidate, std::optional<double> se
 
 bool ModelSearcher::Converged() const {
   if (results_ < kMinResultsToConverge || best_speed_ == 0) return false;
-  return std::ranges::all_of(strategies_, [&](const Strategy& strategy) {
+  return std::ranges::all_of(strategies_, [&](const StrategyState& strategy) {
     const TrialLog& log = strategy.log;
     const bool all_started =
         strategy.exhausted ||
         (strategy.space.listed() && static_cast<double>(log.size()) >= strategy.space.size());
     return (all_started && log.results() == std::ssize(log)) ||
-           strategy.stopping_rule.Stalled(Standing(strategy));
+           strategy.stopping_rule.Stalled(RelativeSpeed(strategy));
   });
 }
 
 // A weighted round robin: shares follow the promises closely, with no bursts and no randomness.
-ModelSearcher::Strategy* ModelSearcher::NextTurn() {
-  Strategy* next = nullptr;
+ModelSearcher::StrategyState* ModelSearcher::NextTurn() {
+  StrategyState* next = nullptr;
   double total = 0;
-  for (Strategy& strategy : strategies_) {
+  for (StrategyState& strategy : strategies_) {
     if (strategy.exhausted) continue;
-    if (!strategy.past_standing) strategy.past_standing = PastStanding(strategy.space, history_);
-    total += Promise(strategy);
+    if (!strategy.past_relative_speed)
+      strategy.past_relative_speed = PastRelativeSpeed(strategy.space, history_);
+    total += TurnWeight(strategy);
   }
-  for (Strategy& strategy : strategies_) {
+  for (StrategyState& strategy : strategies_) {
     if (strategy.exhausted) continue;
-    strategy.credit += Promise(strategy) / total;
+    strategy.credit += TurnWeight(strategy) / total;
     if (next == nullptr || strategy.credit > next->credit) next = &strategy;
   }
   if (next != nullptr) next->credit -= 1;
   return next;
 }
 
-std::optional<Choice> ModelSearcher::Choose(Strategy& strategy) {
+std::optional<Choice> ModelSearcher::Choose(StrategyState& strategy) {
   if (!strategy.optimizer)
     strategy.optimizer = std::make_unique<StrategyOptimizer>(strategy.space, history_, rng_());
-  const bool check_model = strategy.stopping_rule.trials_without_gain() >= kTrialsBeforeDoubt &&
-                           strategy.log.size() % kRandomPeriod == 0;
+  const bool check_model =
+      strategy.stopping_rule.trials_without_gain() >= kTrialsBeforeRandomChecks &&
+      strategy.log.size() % kRandomPeriod == 0;
   std::optional<Choice> choice;
   if (!check_model) choice = strategy.optimizer->Suggest(strategy.log);
-  if (choice && strategy.walk.Take(*choice)) return choice;
-  return strategy.walk.NextAtRandom(rng_);
+  if (choice && strategy.untried.Take(*choice)) return choice;
+  return strategy.untried.NextAtRandom(rng_);
 }
 
 // Being behind after a few trials says little; after many, it says much.
-double ModelSearcher::Promise(const Strategy& strategy) const {
+double ModelSearcher::TurnWeight(const StrategyState& strategy) const {
   const int evidence = strategy.log.results() - kGraceResults;
-  const double standing = Standing(strategy);
-  const double promise = evidence > 0 ? std::pow(standing, evidence / kResultsPerExponent)
-                                      : strategy.past_standing.value_or(1);
-  return std::max(promise, kMinPromise) *
-         (strategy.stopping_rule.Stalled(standing) ? kStalledFactor : 1);
+  const double relative_speed = RelativeSpeed(strategy);
+  const double weight = evidence > 0 ? std::pow(relative_speed, evidence / kResultsPerExponent)
+                                     : strategy.past_relative_speed.value_or(1);
+  return std::max(weight, kMinTurnWeight) *
+         (strategy.stopping_rule.Stalled(relative_speed) ? kStalledFactor : 1);
 }
 
-double ModelSearcher::Standing(const Strategy& strategy) const {
+double ModelSearcher::RelativeSpeed(const StrategyState& strategy) const {
   return best_speed_ > 0 ? strategy.log.best_speed() / best_speed_ : 1;
 }
 

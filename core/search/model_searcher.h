@@ -10,7 +10,7 @@
 #include "core/search/stopping_rule.h"
 #include "core/search/strategy_optimizer.h"
 #include "core/search/trial_log.h"
-#include "core/search/walk.h"
+#include "core/search/untried_choices.h"
 #include "core/space/space.h"
 
 namespace hone {
@@ -28,25 +28,25 @@ class ModelSearcher final : public Searcher {
   bool Converged() const override;
 
  private:
-  struct Strategy {
+  struct StrategyState {
     Space space;
-    Walk walk;  // Supplies the random trials, and any that the optimizer cannot.
+    UntriedChoices untried;  // Supplies the random trials, and any that the optimizer cannot.
     StoppingRule stopping_rule;
     TrialLog log;
     std::unique_ptr<StrategyOptimizer> optimizer;  // Made on the strategy's first turn.
-    std::optional<double> past_standing;
+    std::optional<double> past_relative_speed;
     double credit = 0;  // The turns that it is owed.
     bool exhausted = false;
   };
 
   // Null once all are exhausted.
-  Strategy* NextTurn();
-  std::optional<Choice> Choose(Strategy& strategy);
-  double Promise(const Strategy& strategy) const;
+  StrategyState* NextTurn();
+  std::optional<Choice> Choose(StrategyState& strategy);
+  double TurnWeight(const StrategyState& strategy) const;
   // The strategy's best speed over that of all strategies.
-  double Standing(const Strategy& strategy) const;
+  double RelativeSpeed(const StrategyState& strategy) const;
 
-  std::vector<Strategy> strategies_;
+  std::vector<StrategyState> strategies_;
   std::vector<PastStudy> history_;
   Rng rng_;
   int results_ = 0;

@@ -14,7 +14,8 @@ class Spellings {
  public:
   explicit Spellings(const Space& space) {
     for (const Parameter& parameter : space.parameters()) {
-      Known& known = parameters_[RecordedName(parameter.name)] = {.name = parameter.name};
+      ParameterSpelling& known =
+          parameters_[RecordedName(parameter.name)] = {.name = parameter.name};
       for (const expr::Value& value : parameter.values) {
         if (!value.is_int()) known.texts.emplace(RecordedValue(value.Text()), value.Text());
       }
@@ -34,15 +35,15 @@ class Spellings {
   }
 
  private:
-  struct Known {
+  struct ParameterSpelling {
     std::string name;
     std::map<std::string, std::string> texts;
   };
-  std::map<std::string, Known> parameters_;
+  std::map<std::string, ParameterSpelling> parameters_;
 };
 
 // How well `trial` suits `space`, with which it shares some parameters. 0 if it does not.
-double Likeness(const PastTrial& trial, const Space& space, size_t shared) {
+double Similarity(const PastTrial& trial, const Space& space, size_t shared) {
   constexpr double kSameName = 2;
   const size_t either = trial.params.size() + space.parameters().size() - shared;
   if (trial.strategy == space.name() && (shared > 0 || !space.name().empty() || either == 0)) {
@@ -63,9 +64,9 @@ PastStudy FitHistory(const PastStudy& study, const std::vector<Space>& spaces) {
     PastTrial best;
     for (size_t k = 0; k < spaces.size(); ++k) {
       Params params = spellings[k].Respell(trial.params);
-      const double likeness = Likeness(trial, spaces[k], params.size());
-      if (likeness <= most) continue;
-      most = likeness;
+      const double similarity = Similarity(trial, spaces[k], params.size());
+      if (similarity <= most) continue;
+      most = similarity;
       const bool both_named = !trial.strategy.empty() && !spaces[k].name().empty();
       best = {both_named ? trial.strategy : spaces[k].name(), std::move(params), trial.seconds};
     }

@@ -20,7 +20,7 @@ void RecordedRows::Add(int line, const PastTrial& trial) {
   const int position = static_cast<int>(rows_.size());
   rows_.push_back({line, trial.seconds});
   if (!status_.ok()) return;
-  Strategy& strategy = strategies_[trial.strategy];
+  StrategyRows& strategy = strategies_[trial.strategy];
   if (strategies_.size() > kMaxItems) {
     status_ = Invalid(file_name_, ": a file may name at most ", kMaxItems, " strategies");
   }

@@ -22,7 +22,7 @@ inline constexpr const char* kT4StrategyKey = "hone.strategy";
 // Holds each distinct value once, so that a row takes a few bytes for each parameter.
 class RecordedRows {
  public:
-  struct Row {
+  struct RowResult {
     int line = 0;
     std::optional<double> seconds;
   };
@@ -30,7 +30,7 @@ class RecordedRows {
     std::map<std::string, uint32_t> numbers;  // Of its distinct texts, in the order first met.
     std::deque<uint32_t> cells;               // That number, for each of the strategy's rows.
   };
-  struct Strategy {
+  struct StrategyRows {
     std::deque<int> members;  // Its rows' positions in `rows`.
     std::map<std::string, Column> columns;
   };
@@ -42,16 +42,16 @@ class RecordedRows {
   // The first fault, which names the file.
   const absl::Status& status() const { return status_; }
 
-  std::deque<Row>& rows() { return rows_; }
-  std::map<std::string, Strategy>& strategies() { return strategies_; }
+  std::deque<RowResult>& rows() { return rows_; }
+  std::map<std::string, StrategyRows>& strategies() { return strategies_; }
 
  private:
   void NoteEmpty(int line, const std::string& parameter);
 
   std::string file_name_;
   absl::Status status_;
-  std::deque<Row> rows_;
-  std::map<std::string, Strategy> strategies_;
+  std::deque<RowResult> rows_;
+  std::map<std::string, StrategyRows> strategies_;
 };
 
 // A CSV text's data rows, each checked by itself, in the file's order. Empty cells are left out.

@@ -51,9 +51,10 @@ expr::List SortValues(RecordedRows::Column& column) {
 }
 
 // Where repeats are allowed, the first counts.
-absl::Status AddStrategy(const std::string& file_name, const std::deque<RecordedRows::Row>& rows,
-                         const std::string& name, RecordedRows::Strategy strategy,
-                         bool allows_repeats, RecordedSpace& recorded) {
+absl::Status AddStrategy(const std::string& file_name,
+                         const std::deque<RecordedRows::RowResult>& rows, const std::string& name,
+                         RecordedRows::StrategyRows strategy, bool allows_repeats,
+                         RecordedSpace& recorded) {
   std::vector<Parameter> parameters;
   const size_t width = strategy.columns.size();
   std::vector<uint32_t> cells(width * strategy.members.size());

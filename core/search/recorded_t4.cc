@@ -47,9 +47,9 @@ class T4Reader {
   void Add(const Json& result) {
     try {
       rows_.Add(result.line, ReadTrial(result));
-    } catch (JsonFault& fault) {
+    } catch (JsonError& error) {
       // The whole file may be one line.
-      fault.message = absl::StrCat("result ", rows_.rows().size(), ": ", fault.message);
+      error.message = absl::StrCat("result ", rows_.rows().size(), ": ", error.message);
       throw;
     }
   }
@@ -122,8 +122,8 @@ absl::StatusOr<RecordedRows> ParseT4Rows(const std::string& file_name,
   try {
     return reader.Finish(
         ParseJson(json_text, {"results", [&](const Json& result) { reader.Add(result); }}));
-  } catch (const JsonFault& fault) {
-    return Invalid(file_name, ":", fault.line, ": ", fault.message);
+  } catch (const JsonError& error) {
+    return Invalid(file_name, ":", error.line, ": ", error.message);
   }
 }
 

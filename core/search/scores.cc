@@ -65,7 +65,9 @@ std::vector<double> SpeedScores(std::vector<double> speeds) {
   return Standardized(std::move(speeds));
 }
 
-double Trust(int results, double life) { return std::exp(-std::pow(results / life, 2)); }
+double PriorWeight(int results, double fade_results) {
+  return std::exp(-std::pow(results / fade_results, 2));
+}
 
 std::vector<size_t> Representatives(const std::vector<double>& speeds, size_t count) {
   std::vector<size_t> order(speeds.size());

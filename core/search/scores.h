@@ -19,8 +19,9 @@ std::vector<double> Scores(const std::vector<double>& speeds);
 // Scores on the same scale from the speeds' squares, which spends a model on the fast trials.
 std::vector<double> SpeedScores(std::vector<double> speeds);
 
-// How much of a prior belief is left after some `results`: all at first, a third after `life`.
-double Trust(int results, double life);
+// How much of a prior belief is left after some `results`: all at first, a third after
+// `fade_results`.
+double PriorWeight(int results, double fade_results);
 
 // The positions of at most `count` of `speeds`, the fastest first. If some must be left out, half
 // are the very fastest and half are spread over the others.

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/search/gaussian_process.h"
-#include "core/search/kernel.h"
+#include "core/search/hyperparameters.h"
 #include "core/space/space.h"
 
 namespace hone {
@@ -20,8 +20,8 @@ void Shortlist::Close(const Choice& choice) {
   if (found != positions_.end()) entries_[found->second].open = false;
 }
 
-Shortlist::Entry* Shortlist::Best(const GaussianProcess& model) {
-  Entry* best = nullptr;
+Shortlist::ListedChoice* Shortlist::Best(const GaussianProcess& model) {
+  ListedChoice* best = nullptr;
   double highest = -1;
   for (int i = 0; i < size(); ++i) {
     if (!entries_[i].open || model.ImprovementBound(i) <= highest) continue;
@@ -41,7 +41,7 @@ std::vector<Point> Shortlist::Prune(const GaussianProcess& model, int count) {
   }
   std::ranges::sort(ranking);
   if (std::ssize(ranking) > count) ranking.resize(count);
-  std::vector<Entry> old = std::exchange(entries_, {});
+  std::vector<ListedChoice> old = std::exchange(entries_, {});
   positions_.clear();
   std::vector<Point> points;
   for (const auto& [loss, i] : ranking) {

@@ -5,7 +5,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "core/search/gaussian_process.h"
-#include "core/search/kernel.h"
+#include "core/search/hyperparameters.h"
 #include "core/space/space.h"
 
 namespace hone {
@@ -13,7 +13,7 @@ namespace hone {
 // The untried choices that a model is weighing: a bounded part of a space of any size.
 class Shortlist {
  public:
-  struct Entry {
+  struct ListedChoice {
     Choice choice;
     Point point;
     bool open = true;       // Not yet tried.
@@ -29,13 +29,13 @@ class Shortlist {
   void Close(const Choice& choice);
 
   // The open entry of the highest expected improvement, or null. Valid until the next Add().
-  Entry* Best(const GaussianProcess& model);
+  ListedChoice* Best(const GaussianProcess& model);
 
   // Keeps only the `count` best open entries, and returns their points for a new model's queries.
   std::vector<Point> Prune(const GaussianProcess& model, int count);
 
  private:
-  std::vector<Entry> entries_;  // In the order of the model's queries.
+  std::vector<ListedChoice> entries_;  // In the order of the model's queries.
   absl::flat_hash_map<Choice, int> positions_;
 };
 

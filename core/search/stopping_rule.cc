@@ -21,11 +21,12 @@ void StoppingRule::Add(double speed, bool proposed) {
   }
 }
 
-bool StoppingRule::Stalled(double standing) const {
+bool StoppingRule::Stalled(double relative_speed) const {
   // A gain that took long to find suggests that the next will too.
   const int patience =
       std::max({kLeaderMinPatience, kPatiencePerDimension * dimensions_, trials_at_gain_});
-  return trials_without_gain() >= std::max(kMinPatience, patience * standing * standing);
+  return trials_without_gain() >=
+         std::max(kMinPatience, patience * relative_speed * relative_speed);
 }
 
 }  // namespace hone

@@ -14,9 +14,9 @@ class StoppingRule {
   // results can be gains but do not count as trials.
   void Add(double speed, bool proposed);
 
-  // `standing`, from 0 to 1, is the strategy's best speed over that of all strategies. One that is
-  // far behind gets less patience.
-  bool Stalled(double standing) const;
+  // `relative_speed`, from 0 to 1, is the strategy's best speed over that of all strategies. One
+  // that is far behind gets less patience.
+  bool Stalled(double relative_speed) const;
 
   int trials_without_gain() const { return trials_ - trials_at_gain_; }
 

@@ -11,8 +11,8 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "core/search/gaussian_process.h"
-#include "core/search/kernel.h"
-#include "core/search/kernel_fit.h"
+#include "core/search/hyperparameter_fit.h"
+#include "core/search/hyperparameters.h"
 #include "core/search/scores.h"
 #include "core/search/searcher.h"
 #include "core/search/shortlist.h"
@@ -46,7 +46,7 @@ constexpr int kSpareChoices = 256;
 constexpr int kClimbAllowance = 32;
 
 // The results after which the preference for aligned sizes has faded to a third.
-constexpr double kPriorLife = 35;
+constexpr double kPriorFadeResults = 35;
 
 // The score of each of the trials with these `numbers`, absent while it is pending.
 std::vector<std::optional<double>> TrialScores(const TrialLog& log,
@@ -77,15 +77,15 @@ StrategyOptimizer::StrategyOptimizer(const Space& space, const std::vector<PastS
 std::optional<Choice> StrategyOptimizer::Suggest(const TrialLog& log) {
   Update(log);
   climb_allowance_ = std::min(climb_allowance_ + kClimbAllowance, kSpareChoices);
-  Shortlist::Entry* best = shortlist_.Best(*model_);
+  Shortlist::ListedChoice* best = shortlist_.Best(*model_);
   if (best == nullptr && static_cast<double>(log.size()) < space_.size()) {
-    Replenish(log);
+    RefillShortlist(log);
     best = shortlist_.Best(*model_);
   }
   while (climb_allowance_ > 0 && best != nullptr && !best->expanded) {
     best->expanded = true;
     const int size_before = shortlist_.size();
-    Offer(log, neighborhood_.Around(best->choice, rng_));
+    AddToShortlist(log, neighborhood_.Around(best->choice, rng_));
     climb_allowance_ -= shortlist_.size() - size_before;
     best = shortlist_.Best(*model_);
   }
@@ -94,18 +94,18 @@ std::optional<Choice> StrategyOptimizer::Suggest(const TrialLog& log) {
 }
 
 void StrategyOptimizer::Update(const TrialLog& log) {
-  std::vector<size_t> news(log.size() - trials_read_);
-  std::iota(news.begin(), news.end(), std::exchange(trials_read_, log.size()));
-  for (const size_t number : news) shortlist_.Close(log[number].choice);
+  std::vector<size_t> new_trials(log.size() - trials_read_);
+  std::iota(new_trials.begin(), new_trials.end(), std::exchange(trials_read_, log.size()));
+  for (const size_t number : new_trials) shortlist_.Close(log[number].choice);
 
-  if (log.results() >= results_at_next_fit_ || modelled_.size() + news.size() > kMaxTrials ||
+  if (log.results() >= results_at_next_fit_ || modelled_.size() + new_trials.size() > kMaxTrials ||
       shortlist_.size() + kSpareChoices > kMaxChoices) {
     Rebuild(log);
   } else {
-    AddTrials(log, news);
+    AddTrials(log, new_trials);
   }
   if (std::exchange(best_speed_, log.best_speed()) < log.best_speed()) {
-    Offer(log, neighborhood_.Around(log.best_choice(), rng_));
+    AddToShortlist(log, neighborhood_.Around(log.best_choice(), rng_));
   }
 }
 
@@ -113,16 +113,17 @@ void StrategyOptimizer::Rebuild(const TrialLog& log) {
   std::vector<Point> kept;
   if (model_) kept = shortlist_.Prune(*model_, kKeptChoices);
   if (log.results() >= results_at_next_fit_) Refit(log);
-  model_ = std::make_unique<GaussianProcess>(kernel_);
+  model_ = std::make_unique<GaussianProcess>(hyperparameters_);
   modelled_.clear();
   AddTrials(log, log.Select(kFinishedTrials, kLatestTrials));
   model_->AddQueries(kept);
-  Replenish(log);
+  RefillShortlist(log);
 }
 
 void StrategyOptimizer::Refit(const TrialLog& log) {
-  Kernel prior = encoder_.prior();
-  for (Feature& feature : prior.features) feature.slope *= Trust(log.results(), kPriorLife);
+  Hyperparameters prior = encoder_.prior();
+  for (Feature& feature : prior.features)
+    feature.slope *= PriorWeight(log.results(), kPriorFadeResults);
   for (const Feature& feature : history_.Features(log.results())) prior.features.push_back(feature);
   std::vector<Choice> choices;
   std::vector<double> speeds;
@@ -130,7 +131,7 @@ void StrategyOptimizer::Refit(const TrialLog& log) {
     choices.push_back(log[number].choice);
     speeds.push_back(log[number].speed.value_or(0));
   }
-  kernel_ = FitKernel(prior, Encode(choices), Scores(speeds));
+  hyperparameters_ = FitHyperparameters(prior, Encode(choices), Scores(speeds));
   results_at_next_fit_ =
       std::max(log.results() + kMinRefitInterval, static_cast<int>(log.results() * kRefitGrowth));
 }
@@ -145,10 +146,10 @@ void StrategyOptimizer::AddTrials(const TrialLog& log, const std::vector<size_t>
   model_->SetScores(TrialScores(log, modelled_));
 }
 
-void StrategyOptimizer::Replenish(const TrialLog& log) {
-  Offer(log, history_.favorites());
+void StrategyOptimizer::RefillShortlist(const TrialLog& log) {
+  AddToShortlist(log, history_.fastest_choices());
   for (size_t i = 0; i < std::min(kLeaders, modelled_.size()); ++i) {
-    Offer(log, neighborhood_.Around(log[modelled_[i]].choice, rng_));
+    AddToShortlist(log, neighborhood_.Around(log[modelled_[i]].choice, rng_));
   }
   const bool all_fit = space_.listed() && space_.size() <= kKeptChoices + kSampledChoices;
   const size_t samples =
@@ -158,10 +159,10 @@ void StrategyOptimizer::Replenish(const TrialLog& log) {
     choices[i] = all_fit ? space_.At(i) : space_.Sample(rng_);
   }
   std::ranges::shuffle(choices, rng_);  // The seed breaks ties.
-  Offer(log, std::move(choices));
+  AddToShortlist(log, std::move(choices));
 }
 
-void StrategyOptimizer::Offer(const TrialLog& log, std::vector<Choice> choices) {
+void StrategyOptimizer::AddToShortlist(const TrialLog& log, std::vector<Choice> choices) {
   absl::flat_hash_set<Choice> offered;
   std::vector<Choice> fresh;
   for (Choice& choice : choices) {

@@ -10,7 +10,7 @@
 #include "core/search/encoder.h"
 #include "core/search/gaussian_process.h"
 #include "core/search/history.h"
-#include "core/search/kernel.h"
+#include "core/search/hyperparameters.h"
 #include "core/search/neighborhood.h"
 #include "core/search/searcher.h"
 #include "core/search/shortlist.h"
@@ -36,9 +36,9 @@ class StrategyOptimizer {
   void Rebuild(const TrialLog& log);
   void Refit(const TrialLog& log);
   void AddTrials(const TrialLog& log, const std::vector<size_t>& numbers);
-  void Replenish(const TrialLog& log);
+  void RefillShortlist(const TrialLog& log);
   // Shortlists those of `choices` that are new, while there is room.
-  void Offer(const TrialLog& log, std::vector<Choice> choices);
+  void AddToShortlist(const TrialLog& log, std::vector<Choice> choices);
   std::vector<Point> Encode(const std::vector<Choice>& choices) const;
 
   Space space_;
@@ -47,7 +47,7 @@ class StrategyOptimizer {
   Neighborhood neighborhood_;
   History history_;
 
-  Kernel kernel_;
+  Hyperparameters hyperparameters_;
   std::unique_ptr<GaussianProcess> model_;
   Shortlist shortlist_;
   std::vector<size_t> modelled_;  // The log's numbers of the model's trials.

@@ -16,8 +16,8 @@ size_t TrialLog::Start(const Choice& choice, bool proposed) {
   return entry->second;
 }
 
-const TrialLog::Trial& TrialLog::Finish(const Choice& choice, double speed) {
-  Trial& trial = trials_[Start(choice, /*proposed=*/false)];
+const TrialLog::LoggedTrial& TrialLog::Finish(const Choice& choice, double speed) {
+  LoggedTrial& trial = trials_[Start(choice, /*proposed=*/false)];
   trial.speed = speed;
   ++results_;
   if (speed > best_speed_) {

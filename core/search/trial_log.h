@@ -13,7 +13,7 @@ namespace hone {
 // One strategy's trials, numbered in the order they became known.
 class TrialLog {
  public:
-  struct Trial {
+  struct LoggedTrial {
     Choice choice;
     bool proposed = false;        // By the search, not by its caller.
     std::optional<double> speed;  // Absent while pending.
@@ -21,10 +21,10 @@ class TrialLog {
 
   // Adds a pending trial, unless `choice` is known. Returns its number.
   size_t Start(const Choice& choice, bool proposed);
-  const Trial& Finish(const Choice& choice, double speed);
+  const LoggedTrial& Finish(const Choice& choice, double speed);
 
   size_t size() const { return trials_.size(); }
-  const Trial& operator[](size_t number) const { return trials_[number]; }
+  const LoggedTrial& operator[](size_t number) const { return trials_[number]; }
   bool contains(const Choice& choice) const { return numbers_.contains(choice); }
   int results() const { return results_; }
   double best_speed() const { return best_speed_; }
@@ -36,7 +36,7 @@ class TrialLog {
   std::vector<size_t> Select(size_t finished, size_t latest) const;
 
  private:
-  std::vector<Trial> trials_;
+  std::vector<LoggedTrial> trials_;
   absl::flat_hash_map<Choice, size_t> numbers_;
   int results_ = 0;
   double best_speed_ = 0;

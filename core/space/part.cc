@@ -23,7 +23,7 @@ constexpr int kEnoughProbes = 256;
 constexpr size_t kMostCells = size_t{1} << 24;  // 64 MiB of rows.
 constexpr size_t kMostRows = size_t{1} << 21;
 
-std::vector<int> ParametersOf(const Constraint& constraint, const Definition& definition) {
+std::vector<int> ParametersOf(const Constraint& constraint, const SpaceDefinition& definition) {
   std::vector<int> parameters;
   for (const int slot : constraint.test.Slots()) {
     const int parameter = slot - static_cast<int>(definition.fixed.size());
@@ -32,7 +32,7 @@ std::vector<int> ParametersOf(const Constraint& constraint, const Definition& de
   return parameters;
 }
 
-Level MakeLevel(const Definition& definition, int parameter, std::vector<uint32_t> positions) {
+Level MakeLevel(const SpaceDefinition& definition, int parameter, std::vector<uint32_t> positions) {
   const expr::List& values = definition.parameters[parameter].values;
   Level level{.parameter = parameter, .positions = std::move(positions)};
   if (std::ranges::all_of(values, &expr::Value::is_int)) {
@@ -42,7 +42,7 @@ Level MakeLevel(const Definition& definition, int parameter, std::vector<uint32_
   return level;
 }
 
-absl::Status TooSparse(const Definition& definition, const std::vector<int>& members) {
+absl::Status TooSparseError(const SpaceDefinition& definition, const std::vector<int>& members) {
   const auto name = [&](std::string* out, int k) { *out += definition.parameters[k].name; };
   return Invalid("the space of ", absl::StrJoin(members, ", ", name),
                  " is too large to list and too sparse to sample; shorten the value lists, or "
@@ -51,20 +51,21 @@ absl::Status TooSparse(const Definition& definition, const std::vector<int>& mem
 
 }  // namespace
 
-absl::StatusOr<Part> Part::Build(std::shared_ptr<const Definition> definition,
-                                 std::vector<int> members, std::vector<Constraint> constraints,
-                                 Listing listing, int64_t& step_budget) {
-  Part part;
+absl::StatusOr<SpacePart> SpacePart::Build(std::shared_ptr<const SpaceDefinition> definition,
+                                           std::vector<int> members,
+                                           std::vector<Constraint> constraints, Listing listing,
+                                           int64_t& step_budget) {
+  SpacePart part;
   part.definition_ = std::move(definition);
   part.members_ = std::move(members);
   part.constraints_ = std::move(constraints);
-  HONE_RETURN_IF_ERROR(part.Explore(listing, step_budget));
+  HONE_RETURN_IF_ERROR(part.FindChoices(listing, step_budget));
   return part;
 }
 
-Part Part::OfRows(std::shared_ptr<const Definition> definition, size_t count,
-                  std::vector<uint32_t> rows) {
-  Part part;
+SpacePart SpacePart::OfRows(std::shared_ptr<const SpaceDefinition> definition, size_t count,
+                            std::vector<uint32_t> rows) {
+  SpacePart part;
   part.definition_ = std::move(definition);
   part.members_.resize(part.definition_->parameters.size());
   std::iota(part.members_.begin(), part.members_.end(), 0);
@@ -74,9 +75,9 @@ Part Part::OfRows(std::shared_ptr<const Definition> definition, size_t count,
   return part;
 }
 
-absl::Status Part::Explore(Listing listing, int64_t& step_budget) {
+absl::Status SpacePart::FindChoices(Listing listing, int64_t& step_budget) {
   // A constraint on one parameter shortens its list once and for all.
-  Levels singles;
+  Levels filtered_levels;
   bool saw_error = false;
   for (const int member : members_) {
     std::vector<uint32_t> positions(definition_->parameters[member].values.size());
@@ -89,20 +90,20 @@ absl::Status Part::Explore(Listing listing, int64_t& step_budget) {
       }
     }
     Walker walker(*definition_, alone, std::max(step_budget, kLeastSteps));
-    singles.push_back(MakeLevel(*definition_, member, walker.Survivors(0)));
+    filtered_levels.push_back(MakeLevel(*definition_, member, walker.PassingPositions(0)));
     step_budget -= walker.steps();
     saw_error |= walker.saw_error();
-    if (walker.out_of_budget()) return TooSparse(*definition_, members_);
-    if (singles.back().positions.empty()) {
-      Explain(walker.NeverPassed());
+    if (walker.out_of_budget()) return TooSparseError(*definition_, members_);
+    if (filtered_levels.back().positions.empty()) {
+      NoteWhyEmpty(walker.NeverPassed());
       return absl::OkStatus();
     }
   }
 
-  levels_ = Arrange(singles, /*in_written_order=*/false);
+  levels_ = Arrange(filtered_levels, /*in_written_order=*/false);
   step_budget -= std::ssize(members_) * std::ssize(members_) * std::ssize(constraints_);
   if (listing == Listing::kFirstOnly) {
-    saw_error |= AppendFirst(singles, step_budget);
+    saw_error |= AppendFirst(filtered_levels, step_budget);
     if (row_count_ > 0) {
       listed_ = false;
       estimate_ = 1;
@@ -115,20 +116,20 @@ absl::Status Part::Explore(Listing listing, int64_t& step_budget) {
   listed_ = estimate_ <= kMostRows && List(lister);
   step_budget -= prober.steps() + lister.steps();
   if (listed_) {
-    if (row_count_ == 0) Explain(lister.NeverPassed());
+    if (row_count_ == 0) NoteWhyEmpty(lister.NeverPassed());
     levels_.clear();
   } else if (row_count_ == 0) {
-    return TooSparse(*definition_, members_);
+    return TooSparseError(*definition_, members_);
   } else {
-    saw_error |= AppendFirst(singles, step_budget);
+    saw_error |= AppendFirst(filtered_levels, step_budget);
   }
   SortRows();
   saw_error |= prober.saw_error() || lister.saw_error();
   return saw_error ? FindError(step_budget) : absl::OkStatus();
 }
 
-bool Part::AppendFirst(const Levels& singles, int64_t& step_budget) {
-  const Levels written = Arrange(singles, /*in_written_order=*/true);
+bool SpacePart::AppendFirst(const Levels& filtered_levels, int64_t& step_budget) {
+  const Levels written = Arrange(filtered_levels, /*in_written_order=*/true);
   Walker finder(*definition_, written, kDefaultSteps);
   finder.Walk([&](const Choice& first) {
     Append(first);
@@ -140,7 +141,7 @@ bool Part::AppendFirst(const Levels& singles, int64_t& step_budget) {
 
 // Unless `in_written_order`, binds next the parameter that completes the most constraints for the
 // fewest values.
-Levels Part::Arrange(const Levels& singles, bool in_written_order) const {
+Levels SpacePart::Arrange(const Levels& filtered_levels, bool in_written_order) const {
   std::vector<std::vector<int>> uses;
   uses.reserve(constraints_.size());
   for (const Constraint& each : constraints_) uses.push_back(ParametersOf(each, *definition_));
@@ -161,7 +162,7 @@ Levels Part::Arrange(const Levels& singles, bool in_written_order) const {
   };
 
   std::vector<const Level*> waiting;
-  for (const Level& level : singles) waiting.push_back(&level);
+  for (const Level& level : filtered_levels) waiting.push_back(&level);
   Levels levels;
   while (!waiting.empty()) {
     const auto next =
@@ -176,7 +177,7 @@ Levels Part::Arrange(const Levels& singles, bool in_written_order) const {
 }
 
 // Estimates the size from random descents (Knuth's method), and keeps the choices that they reach.
-void Part::Probe(Walker& walker) {
+void SpacePart::Probe(Walker& walker) {
   Rng rng(1);
   double product = 1;
   for (const Level& level : levels_) product *= static_cast<double>(level.positions.size());
@@ -193,7 +194,7 @@ void Part::Probe(Walker& walker) {
 }
 
 // Replaces the rows with all valid choices, or leaves them if those are too many or too costly.
-bool Part::List(Walker& walker) {
+bool SpacePart::List(Walker& walker) {
   std::vector<uint32_t> probed = std::exchange(rows_, {});
   const size_t probed_count = std::exchange(row_count_, 0);
   const bool complete = walker.Walk([&](const Choice& choice) {
@@ -207,12 +208,12 @@ bool Part::List(Walker& walker) {
   return false;
 }
 
-void Part::Append(const Choice& choice) {
+void SpacePart::Append(const Choice& choice) {
   for (const int member : members_) rows_.push_back(choice[member]);
   ++row_count_;
 }
 
-void Part::SortRows() {
+void SpacePart::SortRows() {
   std::vector<uint32_t> order(row_count_);
   std::iota(order.begin(), order.end(), 0);
   const auto before = [&](uint32_t a, uint32_t b) { return Row(a) < Row(b); };
@@ -224,12 +225,12 @@ void Part::SortRows() {
   rows_ = std::move(sorted);
 }
 
-absl::Span<const uint32_t> Part::Row(size_t row) const {
+absl::Span<const uint32_t> SpacePart::Row(size_t row) const {
   return absl::MakeSpan(rows_).subspan(row * members_.size(), members_.size());
 }
 
 // False if any constraint rules the choice out; else an error if any cannot be evaluated.
-absl::StatusOr<bool> Part::Test(const Choice& choice, int64_t& steps) const {
+absl::StatusOr<bool> SpacePart::Test(const Choice& choice, int64_t& steps) const {
   const int64_t last_step = steps + kErrorSteps;
   expr::List slots = definition_->fixed;
   for (size_t k = 0; k < choice.size(); ++k) {
@@ -238,7 +239,7 @@ absl::StatusOr<bool> Part::Test(const Choice& choice, int64_t& steps) const {
   absl::StatusOr<bool> result = true;
   for (const Constraint& constraint : constraints_) {
     const absl::StatusOr<expr::Value> value = constraint.test.Evaluate(slots, {}, &steps);
-    if (steps > last_step) return TooSparse(*definition_, members_);
+    if (steps > last_step) return TooSparseError(*definition_, members_);
     if (value.ok() && !value->Truth()) return false;
     if (value.ok() || !result.ok()) continue;
     const auto binding = [&](std::string* out, int k) {
@@ -252,29 +253,29 @@ absl::StatusOr<bool> Part::Test(const Choice& choice, int64_t& steps) const {
   return result;
 }
 
-absl::Status Part::FindError(int64_t& step_budget) const {
+absl::Status SpacePart::FindError(int64_t& step_budget) const {
   int64_t steps = 0;
   Choice choice(definition_->parameters.size());
   for (size_t row = 0; row < row_count_; ++row) {
     Set(row, choice);
     HONE_RETURN_IF_ERROR(Test(choice, steps).status());
-    if (steps > kErrorSteps) return TooSparse(*definition_, members_);
+    if (steps > kErrorSteps) return TooSparseError(*definition_, members_);
   }
   step_budget -= steps;
   return absl::OkStatus();
 }
 
-void Part::Explain(const Constraint* constraint) {
+void SpacePart::NoteWhyEmpty(const Constraint* constraint) {
   why_empty_ = absl::StrCat(constraint->where, ": constraint \"", constraint->test.text(),
                             "\" rules out every remaining candidate");
 }
 
-void Part::Set(uint64_t row, Choice& choice) const {
+void SpacePart::Set(uint64_t row, Choice& choice) const {
   const absl::Span<const uint32_t> positions = Row(row);
   for (size_t k = 0; k < members_.size(); ++k) choice[members_[k]] = positions[k];
 }
 
-void Part::Sample(Rng& rng, Choice& choice) const {
+void SpacePart::Sample(Rng& rng, Choice& choice) const {
   if (!listed_) {
     Walker walker(*definition_, levels_, kSampleSteps);
     while (!walker.out_of_budget()) {
@@ -286,7 +287,7 @@ void Part::Sample(Rng& rng, Choice& choice) const {
   Set(absl::Uniform<uint64_t>(rng, 0, row_count_), choice);
 }
 
-bool Part::Contains(const Choice& choice) const {
+bool SpacePart::Contains(const Choice& choice) const {
   if (int64_t steps = 0; !listed_) return Test(choice, steps).value_or(false);
   const auto compare = [&](size_t row) {
     const absl::Span<const uint32_t> positions = Row(row);

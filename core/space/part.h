@@ -15,17 +15,18 @@ namespace hone {
 
 // The valid choices of some parameters that constraints link to each other and to no others.
 // Its methods read and set only those parameters' places in a Choice. Safe from any thread.
-class Part {
+class SpacePart {
  public:
   // `members` are positions in the definition's parameters, ascending. Takes the work done from
   // `step_budget`.
-  static absl::StatusOr<Part> Build(std::shared_ptr<const Definition> definition,
-                                    std::vector<int> members, std::vector<Constraint> constraints,
-                                    Listing listing, int64_t& step_budget);
+  static absl::StatusOr<SpacePart> Build(std::shared_ptr<const SpaceDefinition> definition,
+                                         std::vector<int> members,
+                                         std::vector<Constraint> constraints, Listing listing,
+                                         int64_t& step_budget);
 
   // All of the definition's parameters, with exactly these choices.
-  static Part OfRows(std::shared_ptr<const Definition> definition, size_t count,
-                     std::vector<uint32_t> rows);
+  static SpacePart OfRows(std::shared_ptr<const SpaceDefinition> definition, size_t count,
+                          std::vector<uint32_t> rows);
 
   double size() const { return listed_ ? static_cast<double>(row_count_) : estimate_; }
   bool listed() const { return listed_; }
@@ -38,12 +39,12 @@ class Part {
   bool Contains(const Choice& choice) const;
 
  private:
-  Part() = default;
+  SpacePart() = default;
 
-  absl::Status Explore(Listing listing, int64_t& step_budget);
+  absl::Status FindChoices(Listing listing, int64_t& step_budget);
   // Adds the first choice in the order written, if it is soon found. Says whether it met an error.
-  bool AppendFirst(const Levels& singles, int64_t& step_budget);
-  Levels Arrange(const Levels& singles, bool in_written_order) const;
+  bool AppendFirst(const Levels& filtered_levels, int64_t& step_budget);
+  Levels Arrange(const Levels& filtered_levels, bool in_written_order) const;
   bool List(Walker& walker);
   void Probe(Walker& walker);
   void Append(const Choice& choice);
@@ -51,9 +52,9 @@ class Part {
   absl::Span<const uint32_t> Row(size_t row) const;
   absl::StatusOr<bool> Test(const Choice& choice, int64_t& steps) const;
   absl::Status FindError(int64_t& step_budget) const;
-  void Explain(const Constraint* constraint);
+  void NoteWhyEmpty(const Constraint* constraint);
 
-  std::shared_ptr<const Definition> definition_;
+  std::shared_ptr<const SpaceDefinition> definition_;
   std::vector<int> members_;
   std::vector<Constraint> constraints_;
   bool listed_ = true;

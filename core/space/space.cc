@@ -9,10 +9,10 @@
 
 namespace hone {
 
-struct Space::Data {
+struct Space::Contents {
   std::string name;
-  std::shared_ptr<const Definition> definition;
-  std::vector<Part> parts;
+  std::shared_ptr<const SpaceDefinition> definition;
+  std::vector<SpacePart> parts;
   std::string why_empty;
   int64_t build_steps = 0;
 };
@@ -22,14 +22,14 @@ namespace {
 // About a second of work for a whole space.
 constexpr int64_t kStepBudget = 160'000'000;
 
-struct Group {
+struct ParameterGroup {
   std::vector<int> members;
   std::vector<Constraint> constraints;
 };
 
 // Gathers the parameters that `constraints` link, each of which uses one at least.
-std::map<int, Group> GroupParameters(const Definition& definition,
-                                     const std::vector<Constraint>& constraints) {
+std::map<int, ParameterGroup> GroupParameters(const SpaceDefinition& definition,
+                                              const std::vector<Constraint>& constraints) {
   const int offset = static_cast<int>(definition.fixed.size());
   std::vector<int> group_of(definition.parameters.size());
   std::iota(group_of.begin(), group_of.end(), 0);
@@ -42,7 +42,7 @@ std::map<int, Group> GroupParameters(const Definition& definition,
       std::ranges::replace(group_of, from, to);
     }
   }
-  std::map<int, Group> groups;
+  std::map<int, ParameterGroup> groups;
   for (int k = 0; k < std::ssize(group_of); ++k) groups[group_of[k]].members.push_back(k);
   for (const Constraint& constraint : constraints) {
     groups[group_of[constraint.test.Slots().back() - offset]].constraints.push_back(constraint);
@@ -65,11 +65,11 @@ std::optional<uint32_t> FindValue(const Parameter& parameter, const std::string&
 absl::StatusOr<Space> Space::Build(std::string name, std::vector<Parameter> parameters,
                                    const std::vector<Constraint>& constraints, expr::List fixed,
                                    Listing listing) {
-  auto data = std::make_shared<Data>();
+  auto data = std::make_shared<Contents>();
   data->name = std::move(name);
-  data->definition =
-      std::make_shared<const Definition>(Definition{std::move(parameters), std::move(fixed)});
-  const Definition& definition = *data->definition;
+  data->definition = std::make_shared<const SpaceDefinition>(
+      SpaceDefinition{std::move(parameters), std::move(fixed)});
+  const SpaceDefinition& definition = *data->definition;
   const auto empty = [&](std::string why) {
     data->why_empty = std::move(why);
     return Space(data);
@@ -95,9 +95,9 @@ absl::StatusOr<Space> Space::Build(std::string name, std::vector<Parameter> para
 
   int64_t step_budget = kStepBudget;
   for (auto& [id, group] : GroupParameters(definition, on_parameters)) {
-    HONE_ASSIGN_OR_RETURN(Part part,
-                          Part::Build(data->definition, std::move(group.members),
-                                      std::move(group.constraints), listing, step_budget));
+    HONE_ASSIGN_OR_RETURN(SpacePart part,
+                          SpacePart::Build(data->definition, std::move(group.members),
+                                           std::move(group.constraints), listing, step_budget));
     data->build_steps = kStepBudget - step_budget;
     if (part.size() == 0) return empty(part.why_empty());
     data->parts.push_back(std::move(part));
@@ -122,10 +122,11 @@ absl::Status CheckCost(absl::Span<const Space> spaces) {
 
 Space Space::OfRows(std::string name, std::vector<Parameter> parameters, size_t count,
                     std::vector<uint32_t> rows) {
-  auto data = std::make_shared<Data>();
+  auto data = std::make_shared<Contents>();
   data->name = std::move(name);
-  data->definition = std::make_shared<const Definition>(Definition{std::move(parameters), {}});
-  data->parts.push_back(Part::OfRows(data->definition, count, std::move(rows)));
+  data->definition =
+      std::make_shared<const SpaceDefinition>(SpaceDefinition{std::move(parameters), {}});
+  data->parts.push_back(SpacePart::OfRows(data->definition, count, std::move(rows)));
   if (count == 0) data->why_empty = "it has no candidates";
   return Space(data);
 }
@@ -134,11 +135,11 @@ const std::string& Space::name() const { return data_->name; }
 const std::vector<Parameter>& Space::parameters() const { return data_->definition->parameters; }
 const std::string& Space::why_empty() const { return data_->why_empty; }
 int64_t Space::build_steps() const { return data_->build_steps; }
-bool Space::listed() const { return std::ranges::all_of(data_->parts, &Part::listed); }
+bool Space::listed() const { return std::ranges::all_of(data_->parts, &SpacePart::listed); }
 
 double Space::size() const {
   double size = data_->why_empty.empty() ? 1 : 0;
-  for (const Part& part : data_->parts) size *= part.size();
+  for (const SpacePart& part : data_->parts) size *= part.size();
   return size;
 }
 
@@ -146,19 +147,19 @@ int64_t Space::memory_bytes() const {
   size_t total = 0;
   for (const Parameter& parameter : parameters())
     total += parameter.values.size() * sizeof(expr::Value);
-  for (const Part& part : data_->parts) total += part.memory_bytes();
+  for (const SpacePart& part : data_->parts) total += part.memory_bytes();
   return static_cast<int64_t>(total);
 }
 
 Choice Space::First() const {
   Choice choice(parameters().size());
-  for (const Part& part : data_->parts) part.Set(0, choice);
+  for (const SpacePart& part : data_->parts) part.Set(0, choice);
   return choice;
 }
 
 Choice Space::At(uint64_t index) const {
   Choice choice(parameters().size());
-  for (const Part& part : std::views::reverse(data_->parts)) {
+  for (const SpacePart& part : std::views::reverse(data_->parts)) {
     const auto size = static_cast<uint64_t>(part.size());
     part.Set(index % size, choice);
     index /= size;
@@ -168,7 +169,7 @@ Choice Space::At(uint64_t index) const {
 
 Choice Space::Sample(Rng& rng) const {
   Choice choice(parameters().size());
-  for (const Part& part : data_->parts) part.Sample(rng, choice);
+  for (const SpacePart& part : data_->parts) part.Sample(rng, choice);
   return choice;
 }
 
@@ -177,7 +178,8 @@ bool Space::Contains(const Choice& choice) const {
     return position < parameter.values.size();
   };
   return data_->why_empty.empty() && std::ranges::equal(choice, parameters(), in_range) &&
-         std::ranges::all_of(data_->parts, [&](const Part& part) { return part.Contains(choice); });
+         std::ranges::all_of(data_->parts,
+                             [&](const SpacePart& part) { return part.Contains(choice); });
 }
 
 Params Space::ToParams(const Choice& choice) const {

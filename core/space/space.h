@@ -92,9 +92,9 @@ class Space {
   std::optional<Choice> Find(const Params& params) const;
 
  private:
-  struct Data;
-  explicit Space(std::shared_ptr<const Data> data) : data_(std::move(data)) {}
-  std::shared_ptr<const Data> data_;
+  struct Contents;
+  explicit Space(std::shared_ptr<const Contents> data) : data_(std::move(data)) {}
+  std::shared_ptr<const Contents> data_;
 };
 
 // Fails if the spaces together are past kMaxSpaceSteps or kMaxSpaceBytes.

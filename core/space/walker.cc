@@ -6,7 +6,7 @@
 
 namespace hone {
 
-Walker::Walker(const Definition& definition, const Levels& levels, int64_t step_budget)
+Walker::Walker(const SpaceDefinition& definition, const Levels& levels, int64_t step_budget)
     : definition_(definition),
       levels_(levels),
       step_budget_(step_budget),
@@ -23,7 +23,7 @@ bool Walker::Walk(const std::function<bool(const Choice&)>& visit) { return Walk
 
 bool Walker::WalkFrom(size_t level, const std::function<bool(const Choice&)>& visit) {
   if (level == levels_.size()) return visit(choice_);
-  for (const uint32_t position : Survivors(level)) {
+  for (const uint32_t position : PassingPositions(level)) {
     Bind(level, position);
     if (out_of_budget() || !WalkFrom(level + 1, visit)) return false;
   }
@@ -33,15 +33,15 @@ bool Walker::WalkFrom(size_t level, const std::function<bool(const Choice&)>& vi
 double Walker::Descend(Rng& rng) {
   double weight = 1;
   for (size_t level = 0; level < levels_.size(); ++level) {
-    const std::vector<uint32_t>& survivors = Survivors(level);
-    if (survivors.empty() || out_of_budget()) return 0;
-    weight *= static_cast<double>(survivors.size());
-    Bind(level, survivors[absl::Uniform<size_t>(rng, 0, survivors.size())]);
+    const std::vector<uint32_t>& passing = PassingPositions(level);
+    if (passing.empty() || out_of_budget()) return 0;
+    weight *= static_cast<double>(passing.size());
+    Bind(level, passing[absl::Uniform<size_t>(rng, 0, passing.size())]);
   }
   return weight;
 }
 
-const std::vector<uint32_t>& Walker::Survivors(size_t level) {
+const std::vector<uint32_t>& Walker::PassingPositions(size_t level) {
   const Level& all = levels_[level];
   Frame& frame = frames_[level];
   for (size_t k = 0; k < all.constraints.size(); ++k) {

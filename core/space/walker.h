@@ -14,7 +14,7 @@
 namespace hone {
 
 // What the parts of a space share. A constraint's slots are `fixed`, then the parameters.
-struct Definition {
+struct SpaceDefinition {
   std::vector<Parameter> parameters;
   expr::List fixed;
 };
@@ -35,7 +35,7 @@ using Levels = std::vector<Level>;
 // and sets saw_error(): another constraint, further down, may be the guard that rules it out.
 class Walker {
  public:
-  Walker(const Definition& definition, const Levels& levels, int64_t step_budget);
+  Walker(const SpaceDefinition& definition, const Levels& levels, int64_t step_budget);
 
   // Calls `visit` with each valid choice, in the levels' order, until it returns false. Only the
   // levels' parameters are set in the choice. Returns whether the walk reached its end.
@@ -47,7 +47,7 @@ class Walker {
   const Choice& choice() const { return choice_; }
 
   // The positions that pass the constraints of `level`, given the levels above it.
-  const std::vector<uint32_t>& Survivors(size_t level);
+  const std::vector<uint32_t>& PassingPositions(size_t level);
 
   int64_t steps() const { return steps_ + blocks_.steps(); }
   bool out_of_budget() const { return steps() > step_budget_; }
@@ -68,7 +68,7 @@ class Walker {
               const std::vector<int64_t>& integers);
   bool Passes(size_t level, const Constraint& constraint, uint32_t position);
 
-  const Definition& definition_;
+  const SpaceDefinition& definition_;
   const Levels& levels_;
   const int64_t step_budget_;
   expr::List slots_;

@@ -8,14 +8,14 @@
 namespace hone {
 namespace {
 
-struct Condition {
+struct SizeCondition {
   std::string text;
   std::string where;
 };
 
 // What makes a candidate valid at one value of the size in `slot` but not at another.
-std::vector<Condition> ConditionsOn(const Strategy& strategy, int slot) {
-  std::vector<Condition> conditions;
+std::vector<SizeCondition> ConditionsOn(const Strategy& strategy, int slot) {
+  std::vector<SizeCondition> conditions;
   for (const Formula& formula : strategy.constraints) {
     if (!UsesSlot(formula.expression, slot)) continue;
     conditions.push_back({formula.expression.text(), formula.where});
@@ -58,7 +58,7 @@ absl::StatusOr<Space> BuildBandedSpace(const Banding& banding, const Strategy& s
   for (const Formula& formula : strategy.constraints) {
     HONE_RETURN_IF_ERROR(add(formula.expression.text(), formula.where));
   }
-  const std::vector<Condition> conditions = ConditionsOn(strategy, banding.slot());
+  const std::vector<SizeCondition> conditions = ConditionsOn(strategy, banding.slot());
   const std::string size_name = std::exchange(names[banding.slot()], "");
   for (const int64_t count : banding.counts()) {
     for (const int64_t size : banding.SizesOf(count)) {

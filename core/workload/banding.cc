@@ -100,23 +100,23 @@ bool Banding::Fits(int64_t count, const v1::Device& device) const {
 
 std::string Banding::key() const { return absl::StrCat(name_, " ", halo_); }
 
-Banding::Rows Banding::RowsOf(int64_t band, int64_t count) const {
-  const auto seam = [&](int64_t k) { return size_ / count * k + size_ % count * k / count; };
-  const int64_t first = seam(band);
-  const int64_t last = seam(band + 1);
+Banding::BandRows Banding::RowsOf(int64_t band, int64_t count) const {
+  const auto boundary = [&](int64_t k) { return size_ / count * k + size_ % count * k / count; };
+  const int64_t first = boundary(band);
+  const int64_t last = boundary(band + 1);
   return {first - std::min(halo_, first), first, last, last + std::min(halo_, size_ - last)};
 }
 
 std::set<int64_t> Banding::SizesOf(int64_t count) const {
   std::set<int64_t> sizes;
   for (int64_t band = 0; band < count; ++band) {
-    const Rows rows = RowsOf(band, count);
+    const BandRows rows = RowsOf(band, count);
     sizes.insert(rows.end - rows.start);
   }
   return sizes;
 }
 
-v1::Slice Banding::SliceOf(size_t buffer, const Rows& rows) const {
+v1::Slice Banding::SliceOf(size_t buffer, const BandRows& rows) const {
   const v1::Buffer& whole = buffers_[buffer];
   v1::Slice slice;
   slice.set_size_bytes(whole.size_bytes());
@@ -146,7 +146,7 @@ absl::StatusOr<v1::Plan> Banding::Plan(const Strategy& strategy, expr::List slot
   plan.set_build_options(strategy.options);
   size_t plan_bytes = 0;
   for (int64_t k = 0; k < count; ++k) {
-    const Rows rows = RowsOf(k, count);
+    const BandRows rows = RowsOf(k, count);
     v1::Band& band = *plan.add_bands();
     *band.mutable_launches() = by_size[rows.end - rows.start].launches();
     *band.mutable_scratch() = by_size[rows.end - rows.start].scratch();

@@ -40,7 +40,7 @@ class Banding {
 
  private:
   // In units of the split size: a band works on [start, end) and answers for [first, last).
-  struct Rows {
+  struct BandRows {
     int64_t start, first, last, end;
   };
 
@@ -48,8 +48,8 @@ class Banding {
 
   absl::Status ChooseCounts(const BandsSpec& spec, const v1::Device& device);
   absl::Status CheckExtents(const Workload& workload, expr::List slots) const;
-  Rows RowsOf(int64_t band, int64_t count) const;
-  v1::Slice SliceOf(size_t buffer, const Rows& rows) const;
+  BandRows RowsOf(int64_t band, int64_t count) const;
+  v1::Slice SliceOf(size_t buffer, const BandRows& rows) const;
   bool Divides(int64_t count) const;
   bool Fits(int64_t count, const v1::Device& device) const;
 

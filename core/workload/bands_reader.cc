@@ -9,19 +9,19 @@
 namespace hone {
 namespace {
 
-absl::StatusOr<std::string> ReadSplitSize(const Entry& table, const Sizes& sizes) {
-  HONE_ASSIGN_OR_RETURN(const Entry entry, table.Require("size"));
+absl::StatusOr<std::string> ReadSplitSize(const TomlEntry& table, const Sizes& sizes) {
+  HONE_ASSIGN_OR_RETURN(const TomlEntry entry, table.Require("size"));
   HONE_ASSIGN_OR_RETURN(std::string name, entry.String());
   if (sizes.contains(name)) return name;
   return entry.Error(
       absl::StrCat("unknown size \"", name, "\"", Suggestion(name, SizeNames(sizes))));
 }
 
-absl::StatusOr<std::vector<int64_t>> ReadBandCounts(const Entry& entry) {
-  HONE_ASSIGN_OR_RETURN(const std::vector<Entry> items, entry.Items(kMaxItems));
+absl::StatusOr<std::vector<int64_t>> ReadBandCounts(const TomlEntry& entry) {
+  HONE_ASSIGN_OR_RETURN(const std::vector<TomlEntry> items, entry.Items(kMaxItems));
   if (items.empty()) return entry.Error("counts has no values; leave it out for Hone's choice");
   std::vector<int64_t> counts;
-  for (const Entry& item : items) {
+  for (const TomlEntry& item : items) {
     HONE_ASSIGN_OR_RETURN(const expr::Value count, item.Literal());
     if (!count.is_int() || count.as_int() < 1 || count.as_int() > kMostBands) {
       return item.Error(absl::StrCat("a band count is a whole number from 1 to ", kMostBands));
@@ -61,7 +61,7 @@ absl::StatusOr<bool> IsCut(const BufferSpec& buffer, const Sizes& sizes, const s
                  ", which [bands] splits, so each band would overwrite the last one's result");
 }
 
-absl::Status CheckBandsNameIsFree(const Entry& table, const Workload& workload) {
+absl::Status CheckBandsNameIsFree(const TomlEntry& table, const Workload& workload) {
   const std::string problem =
       absl::StrCat("with [bands], \"", kBandsParameter, "\" is the band count; rename the ");
   if (workload.default_sizes.contains(kBandsParameter)) return table.Error(problem + "size");
@@ -76,14 +76,14 @@ absl::Status CheckBandsNameIsFree(const Entry& table, const Workload& workload) 
 
 }  // namespace
 
-absl::StatusOr<BandsSpec> ReadBands(const Entry& table, const Workload& workload) {
+absl::StatusOr<BandsSpec> ReadBands(const TomlEntry& table, const Workload& workload) {
   HONE_RETURN_IF_ERROR(table.ExpectKeys({"size", "halo", "counts"}));
   HONE_RETURN_IF_ERROR(CheckBandsNameIsFree(table, workload));
   const Sizes& sizes = workload.default_sizes;
   BandsSpec bands{.where = table.where()};
   HONE_ASSIGN_OR_RETURN(bands.size, ReadSplitSize(table, sizes));
   bands.halo.where = table.where();
-  if (const std::optional<Entry> halo = table.Find("halo")) {
+  if (const std::optional<TomlEntry> halo = table.Find("halo")) {
     HONE_ASSIGN_OR_RETURN(bands.halo, halo->Parse(FixedNames(sizes)));
     if (UsesSlot(bands.halo.expression, SlotOf(sizes, bands.size))) {
       return bands.halo.Error(absl::StrCat("must not use ", bands.size, ", which is split"));
@@ -92,7 +92,7 @@ absl::StatusOr<BandsSpec> ReadBands(const Entry& table, const Workload& workload
       HONE_RETURN_IF_ERROR(bands.halo.Count({}, 0).status());
     }
   }
-  if (const std::optional<Entry> counts = table.Find("counts")) {
+  if (const std::optional<TomlEntry> counts = table.Find("counts")) {
     HONE_ASSIGN_OR_RETURN(bands.counts, ReadBandCounts(*counts));
   }
   for (const BufferSpec& buffer : workload.buffers) {

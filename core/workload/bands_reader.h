@@ -2,14 +2,14 @@
 #define HONE_CORE_WORKLOAD_BANDS_READER_H_
 
 #include "absl/status/statusor.h"
-#include "core/workload/table_reader.h"
+#include "core/workload/toml_entry.h"
 #include "core/workload/workload.h"
 
 namespace hone {
 
 // Reads a manifest's [bands], and fails unless the buffers can be cut as it says. `workload` must
 // have all else already.
-absl::StatusOr<BandsSpec> ReadBands(const Entry& table, const Workload& workload);
+absl::StatusOr<BandsSpec> ReadBands(const TomlEntry& table, const Workload& workload);
 
 }  // namespace hone
 

@@ -32,22 +32,22 @@ bool MayBeSpace(char c) { return c != '\n' && !absl::ascii_isgraph(c); }
 
 // Some compilers join lines at a backslash that spaces follow, and some do not. Without the spaces
 // they agree.
-std::string TightenSplices(const std::string& source) {
-  std::string tight;
+std::string TrimAfterContinuations(const std::string& source) {
+  std::string trimmed;
   for (absl::string_view line : absl::StrSplit(source, '\n')) {
     const absl::string_view stripped = absl::StripTrailingAsciiWhitespace(line);
     const bool splices = absl::EndsWith(stripped, "\\") || absl::EndsWith(stripped, "?\?/");
-    absl::StrAppend(&tight, splices ? stripped : line, "\n");
+    absl::StrAppend(&trimmed, splices ? stripped : line, "\n");
   }
-  tight.pop_back();
-  return tight;
+  trimmed.pop_back();
+  return trimmed;
 }
 
 // A source as the preprocessor sees it: with its continued lines joined, and with the trigraphs for
 // "#" and the backslash replaced.
-class Joined {
+class JoinedSource {
  public:
-  explicit Joined(absl::string_view source) {
+  explicit JoinedSource(absl::string_view source) {
     for (size_t at = 0; at < source.size(); ++at) {
       const absl::string_view next = source.substr(at, 3);
       if (absl::StartsWith(next, "\\\n")) {
@@ -91,7 +91,7 @@ class Joined {
   std::vector<uint32_t> skips_;  // For each place, the first from there that is in no comment.
 };
 
-bool PragmaOpensFile(const Joined& joined, size_t at) {
+bool PragmaOpensFile(const JoinedSource& joined, size_t at) {
   const absl::string_view first = joined.TakeWord(at);
   if (first == "include_alias" || first == "\\") return true;
   return (first == "GCC" || first == "clang") &&
@@ -99,7 +99,7 @@ bool PragmaOpensFile(const Joined& joined, size_t at) {
 }
 
 // The name of the directive whose "#" ends at `at` if it opens a file, or else nothing.
-absl::string_view FileDirective(const Joined& joined, size_t at) {
+absl::string_view FileDirective(const JoinedSource& joined, size_t at) {
   const absl::string_view name = joined.TakeWord(at);
   const bool opens = IsOneOf(name, kFileDirectives) || name == "\\" ||
                      (name == "pragma" && PragmaOpensFile(joined, at));
@@ -108,7 +108,7 @@ absl::string_view FileDirective(const Joined& joined, size_t at) {
 
 // The last place of each "#" or "%:" that any reading of the comments and strings could take for
 // the start of a directive: before it there is only a line's start or a comment's end.
-std::vector<size_t> DirectiveMarks(const Joined& joined) {
+std::vector<size_t> DirectiveMarks(const JoinedSource& joined) {
   std::vector<size_t> marks;
   bool first = true;
   bool unsure = false;  // After a backslash, which may spell a space.
@@ -177,7 +177,7 @@ std::pair<absl::string_view, size_t> FindFileWord(absl::string_view code) {
   return {};
 }
 
-absl::Status OpensFile(absl::string_view what) {
+absl::Status OpensFileError(absl::string_view what) {
   return Invalid(what, " could reach outside the workload's files; only a plain #include \"file\" ",
                  "may open one");
 }
@@ -185,15 +185,15 @@ absl::Status OpensFile(absl::string_view what) {
 }  // namespace
 
 absl::StatusOr<std::string> ConfineSource(const std::string& source) {
-  const std::string tight = TightenSplices(source);
+  const std::string trimmed = TrimAfterContinuations(source);
   const auto place = [&](size_t end) {
-    return LineMap(tight).PlaceOf(1 + std::count(tight.data(), tight.data() + end, '\n'));
+    return LineMap(trimmed).PlaceOf(1 + std::count(trimmed.data(), trimmed.data() + end, '\n'));
   };
   // Whether that continues a line depends on the compiler's settings.
-  if (const size_t at = tight.find("?\?/\n"); at != std::string::npos) {
+  if (const size_t at = trimmed.find("?\?/\n"); at != std::string::npos) {
     return Invalid(place(at), ": a line may not end with the trigraph ?\?/; write a backslash");
   }
-  const Joined joined(tight);
+  const JoinedSource joined(trimmed);
   const std::string code = BlankComments(joined.text());
   std::string confined;
   size_t copied = 0;
@@ -201,14 +201,14 @@ absl::StatusOr<std::string> ConfineSource(const std::string& source) {
     const absl::string_view name = FileDirective(joined, mark + 1);
     if (name.empty()) continue;
     const size_t end = joined.End(mark);
-    if (code[mark] != ' ') return At(place(end), OpensFile(absl::StrCat("this #", name)));
-    absl::StrAppend(&confined, tight.substr(copied, end - copied), "error ");
+    if (code[mark] != ' ') return At(place(end), OpensFileError(absl::StrCat("this #", name)));
+    absl::StrAppend(&confined, trimmed.substr(copied, end - copied), "error ");
     copied = end;
   }
   if (const auto [word, at] = FindFileWord(code); !word.empty()) {
-    return At(place(joined.End(at)), OpensFile(word));
+    return At(place(joined.End(at)), OpensFileError(word));
   }
-  return confined + tight.substr(copied);
+  return confined + trimmed.substr(copied);
 }
 
 absl::Status CheckMacroText(const std::string& text) {
@@ -219,7 +219,8 @@ absl::Status CheckMacroText(const std::string& text) {
                    " bytes, without a backslash or an open comment");
   }
   const std::string line = "#define M " + text;
-  return ConfineSource(line).value_or("") == line ? absl::OkStatus() : OpensFile("a macro's text");
+  return ConfineSource(line).value_or("") == line ? absl::OkStatus()
+                                                  : OpensFileError("a macro's text");
 }
 
 }  // namespace hone

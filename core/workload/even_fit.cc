@@ -9,7 +9,7 @@
 namespace hone {
 namespace {
 
-constexpr int64_t kLargestEvenedSize = int64_t{1} << 50;
+constexpr int64_t kLargestRoundedSize = int64_t{1} << 50;
 
 // How much of a size each further row of work-groups takes, if the launches grow with it so.
 std::optional<int64_t> GridStep(const Resizer& resizer, const SizedPlan& sized,
@@ -34,14 +34,14 @@ std::vector<EvenFit> EvenFits(const Study& study, const Candidate& candidate,
   const Resizer resizer(study, candidate, ragged.plan);
   Sizes sizes = ragged.sizes;
   std::string constraint;
-  const auto even = [&](const std::string& name, int64_t tile) {
+  const auto round_up = [&](const std::string& name, int64_t tile) {
     int64_t& size = sizes[name];
-    if (size % tile == 0 || size > kLargestEvenedSize) return;
+    if (size % tile == 0 || size > kLargestRoundedSize) return;
     size += tile - size % tile;
     absl::StrAppend(&constraint, constraint.empty() ? "" : " and ", name, " % ", tile, " == 0");
   };
   std::vector<EvenFit> fits;
-  const auto offer = [&] {
+  const auto add_fit = [&] {
     if (constraint.empty() || (!fits.empty() && fits.back().constraint == constraint)) return;
     absl::StatusOr<SizedPlan> sized = resizer.PlanAt(sizes, ragged.device);
     if (sized.ok()) fits.push_back({*std::move(sized), constraint});
@@ -54,15 +54,15 @@ std::vector<EvenFit> EvenFits(const Study& study, const Candidate& candidate,
     if (step.value_or(1) == 1) {
       others.push_back(name);
     } else {
-      even(name, *step);
+      round_up(name, *step);
       largest = std::max(largest, *step);
     }
   }
-  offer();
+  add_fit();
   for (const std::string& name : others) {
-    if (sizes[name] > largest) even(name, largest);
+    if (sizes[name] > largest) round_up(name, largest);
   }
-  offer();
+  add_fit();
   return fits;
 }
 

@@ -11,15 +11,15 @@
 namespace hone {
 namespace {
 
-absl::Status TooLarge(const std::string& path, int64_t limit_bytes) {
+absl::Status TooLargeError(const std::string& path, int64_t limit_bytes) {
   return Invalid("\"", path, "\" is larger than the limit of ", limit_bytes >> 20, " MiB");
 }
 
-absl::Status Missing(const std::string& path) {
+absl::Status MissingFileError(const std::string& path) {
   return absl::NotFoundError(absl::StrCat("there is no file \"", path, "\""));
 }
 
-absl::Status Outside(const std::string& path) {
+absl::Status OutsideFolderError(const std::string& path) {
   return Invalid("\"", path, "\" lies outside the manifest's folder; copy it there");
 }
 
@@ -47,9 +47,9 @@ std::string NormalPath(std::string path) {
 absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path, int64_t limit_bytes) {
   std::error_code error;
   const uintmax_t size = std::filesystem::file_size(path, error);
-  if (error == std::errc::no_such_file_or_directory) return Missing(path);
+  if (error == std::errc::no_such_file_or_directory) return MissingFileError(path);
   if (error) return Invalid("cannot read \"", path.string(), "\": ", error.message());
-  if (std::cmp_greater(size, limit_bytes)) return TooLarge(path, limit_bytes);
+  if (std::cmp_greater(size, limit_bytes)) return TooLargeError(path, limit_bytes);
   std::string content(size, '\0');
   if (!std::ifstream(path, std::ios::binary).read(content.data(), std::ssize(content))) {
     return Invalid("cannot read \"", path.string(), "\": ", std::generic_category().message(errno));
@@ -68,18 +68,18 @@ Files Files::OnDisk(const std::filesystem::path& path) {
 
 absl::StatusOr<std::string> Files::Fetch(const std::string& path, int64_t limit_bytes) {
   if (folder_) {
-    if (LeadsOut(*folder_, path)) return At("by a symbolic link", Outside(path));
+    if (LeadsOut(*folder_, path)) return At("by a symbolic link", OutsideFolderError(path));
     std::error_code error;
     const uintmax_t size = std::filesystem::file_size(*folder_ / path, error);
     if (!error && std::cmp_less_equal(size, limit_bytes)) {
       HONE_RETURN_IF_ERROR(
-          CheckBundleSize(kept_->used.files.size() + 1, used_bytes_ + static_cast<int64_t>(size)));
+          CheckBundleSize(owned_->used.files.size() + 1, used_bytes_ + static_cast<int64_t>(size)));
     }
     return ReadFile(*folder_ / path, limit_bytes);
   }
-  auto offer = offered_.extract(path);
-  if (offer.empty()) return Missing(path);
-  return std::move(offer.mapped());
+  auto file = unread_.extract(path);
+  if (file.empty()) return MissingFileError(path);
+  return std::move(file.mapped());
 }
 
 absl::StatusOr<const std::string*> Files::Read(const std::string& path, int64_t limit_bytes) {
@@ -87,22 +87,23 @@ absl::StatusOr<const std::string*> Files::Read(const std::string& path, int64_t 
     return Invalid("a path is longer than the limit of ", kMaxPathBytes, " bytes");
   }
   const std::string normal = NormalPath(path);
-  if (absl::StartsWith(normal, "/") || absl::StartsWith(normal + "/", "../")) return Outside(path);
-  if (const auto found = kept_->derived.find(normal); found != kept_->derived.end())
+  if (absl::StartsWith(normal, "/") || absl::StartsWith(normal + "/", "../"))
+    return OutsideFolderError(path);
+  if (const auto found = owned_->derived.find(normal); found != owned_->derived.end())
     return &found->second;
-  if (!kept_->used.files.contains(normal)) {
+  if (!owned_->used.files.contains(normal)) {
     HONE_ASSIGN_OR_RETURN(std::string content, Fetch(normal, limit_bytes));
     used_bytes_ += std::ssize(content);
-    kept_->used.files[normal] = std::move(content);
+    owned_->used.files[normal] = std::move(content);
   }
-  HONE_RETURN_IF_ERROR(CheckBundleSize(kept_->used.files.size(), used_bytes_));
-  const std::string& content = kept_->used.files[normal];
-  if (std::ssize(content) > limit_bytes) return TooLarge(path, limit_bytes);
+  HONE_RETURN_IF_ERROR(CheckBundleSize(owned_->used.files.size(), used_bytes_));
+  const std::string& content = owned_->used.files[normal];
+  if (std::ssize(content) > limit_bytes) return TooLargeError(path, limit_bytes);
   return &content;
 }
 
 void Files::ReplaceManifest(std::string content) {
-  std::string& manifest = kept_->used.files[NormalPath(kept_->used.manifest_path)];
+  std::string& manifest = owned_->used.files[NormalPath(owned_->used.manifest_path)];
   used_bytes_ += std::ssize(content) - std::ssize(manifest);
   manifest = std::move(content);
 }

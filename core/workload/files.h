@@ -27,8 +27,8 @@ struct Bundle {
 // Remembers what was read, which is what a client has to send. Not thread-safe.
 class Files {
  public:
-  explicit Files(Bundle bundle) : offered_(std::move(bundle.files)) {
-    kept_->used.manifest_path = bundle.manifest_path;
+  explicit Files(Bundle bundle) : unread_(std::move(bundle.files)) {
+    owned_->used.manifest_path = bundle.manifest_path;
   }
   Files(Files&&) = default;
   Files& operator=(Files&&) = default;
@@ -37,7 +37,7 @@ class Files {
   // `path` is a manifest, or a folder that holds workload.toml.
   static Files OnDisk(const std::filesystem::path& path);
 
-  const std::string& manifest_path() const { return kept_->used.manifest_path; }
+  const std::string& manifest_path() const { return owned_->used.manifest_path; }
 
   // The contents of `path`, which live as long as this object. NOT_FOUND if it does not exist;
   // another error if it is larger than `limit_bytes` or lies outside the manifest's folder, as
@@ -46,31 +46,31 @@ class Files {
   absl::StatusOr<std::string> ReadText(const std::string& path);
   // Lets a result of Read() outlive this object.
   std::shared_ptr<const std::string> Share(const std::string* content) const {
-    return {kept_, content};
+    return {owned_, content};
   }
 
   // The files read so far.
-  const Bundle& used() const { return kept_->used; }
+  const Bundle& used() const { return owned_->used; }
 
   // Has `content` read, and sent, as the manifest.
   void ReplaceManifest(std::string content);
   // Adds a file that is computed from the others, and so is never sent. It hides any of its name.
   void Derive(const std::string& path, std::string content) {
-    kept_->derived[path] = std::move(content);
+    owned_->derived[path] = std::move(content);
   }
-  const std::map<std::string, std::string>& derived() const { return kept_->derived; }
+  const std::map<std::string, std::string>& derived() const { return owned_->derived; }
 
  private:
   absl::StatusOr<std::string> Fetch(const std::string& path, int64_t limit_bytes);
 
-  struct Kept {
+  struct OwnedFiles {
     Bundle used;
     std::map<std::string, std::string> derived;
   };
 
-  std::shared_ptr<Kept> kept_ = std::make_shared<Kept>();
+  std::shared_ptr<OwnedFiles> owned_ = std::make_shared<OwnedFiles>();
   int64_t used_bytes_ = 0;
-  std::map<std::string, std::string> offered_;
+  std::map<std::string, std::string> unread_;
   std::optional<std::filesystem::path> folder_;
 };
 

@@ -11,7 +11,7 @@
 #include "core/base/status.h"
 #include "core/workload/confinement.h"
 #include "core/workload/known_macros.h"
-#include "core/workload/source_file.h"
+#include "core/workload/parsed_source.h"
 
 namespace hone {
 namespace {
@@ -33,16 +33,16 @@ std::string Quoted(std::string path) {
 std::string OnceMacro(const std::string& path) { return "HONE_ONCE_" + Digest(path); }
 
 // What the passes over one source share.
-struct Sources {
+struct InlinerInputs {
   Files& files;
-  std::map<std::string, SourceFile> parsed;
+  std::map<std::string, ParsedSource> parsed;
   std::map<std::string, int> change_counts;  // The lines in those that define or undefine a macro.
   // The files that are included twice, and have only a conditional "#pragma once" to guard them.
   std::set<std::string> perhaps_once;
   int64_t visited_bytes = 0;
 };
 
-struct Inlined {
+struct InlinedSource {
   std::string text;
   bool is_cut = false;  // Whether an #error stands for a deeper self-inclusion.
 };
@@ -51,28 +51,28 @@ struct Inlined {
 // unless every build would skip all of it. RESOURCE_EXHAUSTED past a limit.
 class Inliner {
  public:
-  Inliner(Sources& sources, Repeats repeats, int most_reentries)
+  Inliner(InlinerInputs& sources, Repeats repeats, int most_reentries)
       : sources_(sources), repeats_(repeats), most_reentries_(most_reentries) {}
 
-  absl::StatusOr<Inlined> Run(const std::string& path) && {
-    HONE_ASSIGN_OR_RETURN(const SourceFile* file, Parse(path));
+  absl::StatusOr<InlinedSource> Run(const std::string& path) && {
+    HONE_ASSIGN_OR_RETURN(const ParsedSource* file, Parse(path));
     HONE_RETURN_IF_ERROR(Append(path, *file, /*conditional=*/false));
     std::string checks;
     for (const std::string& guard : trusted_guards_) {
       absl::StrAppend(&checks, "#ifdef ", guard, "\n#error the include guard ", guard,
                       " is also a parameter or an option; rename one\n#endif\n");
     }
-    return Inlined{checks + out_, is_cut_};
+    return InlinedSource{checks + out_, is_cut_};
   }
 
  private:
   bool drops_repeats() const { return repeats_ == Repeats::kDropped || reentries_ > 0; }
 
-  absl::StatusOr<const SourceFile*> Parse(const std::string& path) {
+  absl::StatusOr<const ParsedSource*> Parse(const std::string& path) {
     if (!sources_.parsed.contains(path)) {
       HONE_ASSIGN_OR_RETURN(std::string text, sources_.files.ReadText(path));
-      const SourceFile& file = sources_.parsed.try_emplace(path, std::move(text)).first->second;
-      for (const SourceFile::Line& line : file.lines()) {
+      const ParsedSource& file = sources_.parsed.try_emplace(path, std::move(text)).first->second;
+      for (const ParsedSource::Line& line : file.lines()) {
         if (line.directive != "define" && line.directive != "undef") continue;
         ++sources_.change_counts[std::string(line.rest.substr(0, line.rest.find_first_of(" \t(")))];
       }
@@ -100,7 +100,7 @@ class Inliner {
     Follow(name, rest, name == "define" || name == "error");
   }
 
-  void WriteLine(const SourceFile::Line& line) {
+  void WriteLine(const ParsedSource::Line& line) {
     absl::StrAppend(&out_, line.text, "\n");
     // A comment that is left open may carry a condition on to a later line.
     const bool may_go_on = (line.directive == "if" || line.directive == "elif") &&
@@ -116,7 +116,7 @@ class Inliner {
   void NoteIncluded(const std::string& path, std::set<std::string>& seen) {
     sources_.visited_bytes += std::ssize(path);
     if (open_.contains(path) || !seen.insert(path).second) return;
-    const SourceFile& file = sources_.parsed.at(path);
+    const ParsedSource& file = sources_.parsed.at(path);
     if (file.has_once() && !file.once_is_conditional()) macros_.SetDefined(OnceMacro(path), true);
     if (!file.guard().empty()) {
       if (sources_.change_counts[file.guard()] != 1) return;
@@ -126,7 +126,7 @@ class Inliner {
     for (const std::string& inner : always_included_[path]) NoteIncluded(inner, seen);
   }
 
-  absl::Status Append(const std::string& path, const SourceFile& file, bool conditional) {
+  absl::Status Append(const std::string& path, const ParsedSource& file, bool conditional) {
     if (std::ssize(open_) >= kMaxIncludeDepth) {
       return absl::ResourceExhaustedError(
           absl::StrCat("includes are nested deeper than the limit of ", kMaxIncludeDepth));
@@ -146,12 +146,12 @@ class Inliner {
     return CheckSize();
   }
 
-  absl::Status AppendLines(const std::string& path, const SourceFile& file, bool conditional,
+  absl::Status AppendLines(const std::string& path, const ParsedSource& file, bool conditional,
                            bool defines_once) {
     int depth = 0;
     bool inlined = false;
     for (size_t k = 0; k < file.lines().size(); ++k) {
-      const SourceFile::Line& line = file.lines()[k];
+      const ParsedSource::Line& line = file.lines()[k];
       const absl::string_view name = line.directive;
       sources_.visited_bytes += std::ssize(line.text) + 1;
       HONE_RETURN_IF_ERROR(CheckSize());
@@ -217,7 +217,7 @@ class Inliner {
                   conditional);
     }
     HONE_RETURN_IF_ERROR(found);
-    HONE_ASSIGN_OR_RETURN(const SourceFile* file, Parse(path));
+    HONE_ASSIGN_OR_RETURN(const ParsedSource* file, Parse(path));
     if (always) always_included_[includer].insert(path);
     if (entered_.contains(path) && file->once_is_conditional() &&
         (file->guard().empty() || sources_.change_counts[file->guard()] != 1)) {
@@ -230,7 +230,7 @@ class Inliner {
   }
 
   // Appends a file again, unless every build would skip all of it.
-  absl::Status Repeat(const std::string& path, const SourceFile& file, bool conditional) {
+  absl::Status Repeat(const std::string& path, const ParsedSource& file, bool conditional) {
     if (macros_.unreachable() || macros_.IsDefined(OnceMacro(path)) == true ||
         (!file.guard().empty() && macros_.IsDefined(file.guard()) == true)) {
       return absl::OkStatus();
@@ -252,7 +252,7 @@ class Inliner {
     return absl::OkStatus();
   }
 
-  Sources& sources_;
+  InlinerInputs& sources_;
   const Repeats repeats_;
   const int most_reentries_;
   KnownMacros macros_;
@@ -266,10 +266,10 @@ class Inliner {
   std::string out_;
 };
 
-absl::StatusOr<Inlined> RunPass(Sources& sources, const std::string& path, Repeats repeats,
-                                int most_reentries) {
+absl::StatusOr<InlinedSource> RunPass(InlinerInputs& sources, const std::string& path,
+                                      Repeats repeats, int most_reentries) {
   const size_t known = sources.perhaps_once.size();
-  absl::StatusOr<Inlined> inlined = Inliner(sources, repeats, most_reentries).Run(path);
+  absl::StatusOr<InlinedSource> inlined = Inliner(sources, repeats, most_reentries).Run(path);
   // Such a file shows itself only after its first copy has been written.
   if (sources.perhaps_once.size() == known) return inlined;
   return Inliner(sources, repeats, most_reentries).Run(path);
@@ -279,11 +279,11 @@ absl::StatusOr<Inlined> RunPass(Sources& sources, const std::string& path, Repea
 
 absl::StatusOr<std::string> InlineIncludes(Files& files, const std::string& path, Repeats repeats) {
   HONE_RETURN_IF_ERROR(files.Read(path, kMaxTextFileBytes).status());
-  Sources sources{files};
+  InlinerInputs sources{files};
   const auto run = [&](int most_reentries) {
     return RunPass(sources, NormalPath(path), repeats, most_reentries);
   };
-  absl::StatusOr<Inlined> inlined = run(0);
+  absl::StatusOr<InlinedSource> inlined = run(0);
   if (absl::IsResourceExhausted(inlined.status()) && repeats == Repeats::kKept) {
     repeats = Repeats::kDropped;
     sources.visited_bytes = 0;
@@ -291,7 +291,7 @@ absl::StatusOr<std::string> InlineIncludes(Files& files, const std::string& path
   }
   if (!inlined.ok()) return Invalid(inlined.status().message());
   for (int reentries = 1; inlined->is_cut && reentries < kMaxIncludeDepth; ++reentries) {
-    absl::StatusOr<Inlined> deeper = run(reentries);
+    absl::StatusOr<InlinedSource> deeper = run(reentries);
     if (!deeper.ok()) break;
     if (reentries > 1 && deeper->is_cut && std::ssize(deeper->text) > kMaxUnrolledBytes) break;
     inlined = std::move(deeper);

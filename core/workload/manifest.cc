@@ -15,16 +15,16 @@
 #include "core/workload/named_reference.h"
 #include "core/workload/strategy_reader.h"
 #include "core/workload/t1_reader.h"
-#include "core/workload/table_reader.h"
+#include "core/workload/toml_entry.h"
 
 namespace hone {
 namespace {
 
-using Names = std::vector<std::string>;
+using NameList = std::vector<std::string>;
 
-absl::Status ReadSizes(const Entry& table, Sizes& sizes) {
-  HONE_ASSIGN_OR_RETURN(const std::vector<Entry> members, table.Members(kMaxItems));
-  for (const Entry& member : members) {
+absl::Status ReadSizes(const TomlEntry& table, Sizes& sizes) {
+  HONE_ASSIGN_OR_RETURN(const std::vector<TomlEntry> members, table.Members(kMaxItems));
+  for (const TomlEntry& member : members) {
     HONE_RETURN_IF_ERROR(CheckIdentifier(member));
     if (member.key() == "i") return member.Error("\"i\" is the index in a fill; rename the size");
     HONE_ASSIGN_OR_RETURN(const Formula formula, member.Parse({}));
@@ -33,25 +33,25 @@ absl::Status ReadSizes(const Entry& table, Sizes& sizes) {
   return absl::OkStatus();
 }
 
-absl::Status ReadOptional(const Entry& table, const std::string& key, const Names& names,
+absl::Status ReadOptional(const TomlEntry& table, const std::string& key, const NameList& names,
                           std::optional<Formula>& formula) {
-  if (const std::optional<Entry> entry = table.Find(key)) {
+  if (const std::optional<TomlEntry> entry = table.Find(key)) {
     HONE_ASSIGN_OR_RETURN(formula, entry->Parse(names));
   }
   return absl::OkStatus();
 }
 
-absl::StatusOr<Data> ReadData(const Entry& entry, v1::ElementType type, Files& files) {
+absl::StatusOr<Data> ReadData(const TomlEntry& entry, v1::ElementType type, Files& files) {
   HONE_ASSIGN_OR_RETURN(const std::string path, entry.String());
   HONE_ASSIGN_OR_RETURN(const std::string* file,
                         At(entry.where(), files.Read(path, kMaxWorkloadBytes)));
-  HONE_ASSIGN_OR_RETURN(Array array, At(absl::StrCat(entry.where(), ": ", path),
-                                        ParseNpy(files.Share(file), ElementOf(type))));
+  HONE_ASSIGN_OR_RETURN(NpyArray array, At(absl::StrCat(entry.where(), ": ", path),
+                                           ParseNpy(files.Share(file), ElementOf(type))));
   return Data{.path = path, .digest = Digest(array.bytes), .array = std::move(array)};
 }
 
-absl::StatusOr<v1::BufferRole> ReadRole(const Entry& table) {
-  HONE_ASSIGN_OR_RETURN(const Entry entry, table.Require("role"));
+absl::StatusOr<v1::BufferRole> ReadRole(const TomlEntry& table) {
+  HONE_ASSIGN_OR_RETURN(const TomlEntry entry, table.Require("role"));
   HONE_ASSIGN_OR_RETURN(const std::string role, entry.String());
   if (role == "in") return v1::BUFFER_ROLE_IN;
   if (role == "out") return v1::BUFFER_ROLE_OUT;
@@ -60,7 +60,7 @@ absl::StatusOr<v1::BufferRole> ReadRole(const Entry& table) {
       absl::StrCat("unknown role \"", role, "\"", Suggestion(role, {"in", "out", "inout"})));
 }
 
-absl::Status CheckRole(const Entry& table, const BufferSpec& buffer) {
+absl::Status CheckRole(const TomlEntry& table, const BufferSpec& buffer) {
   const int sources = (buffer.fill ? 1 : 0) + (buffer.file ? 1 : 0);
   const std::string subject = "buffer " + buffer.name;
   if (buffer.is_input() && sources != 1) {
@@ -78,32 +78,32 @@ absl::Status CheckRole(const Entry& table, const BufferSpec& buffer) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<BufferSpec> ReadBuffer(const Entry& table, Names names, Files& files) {
+absl::StatusOr<BufferSpec> ReadBuffer(const TomlEntry& table, NameList names, Files& files) {
   HONE_RETURN_IF_ERROR(
       table.ExpectKeys({"type", "shape", "role", "fill", "file", "expected", "atol", "rtol"}));
   HONE_ASSIGN_OR_RETURN(BufferSpec buffer, ReadLayout(table, names));
   HONE_ASSIGN_OR_RETURN(buffer.role, ReadRole(table));
   HONE_RETURN_IF_ERROR(ReadOptional(table, "atol", names, buffer.atol));
   HONE_RETURN_IF_ERROR(ReadOptional(table, "rtol", names, buffer.rtol));
-  if (const std::optional<Entry> fill = table.Find("fill")) {
+  if (const std::optional<TomlEntry> fill = table.Find("fill")) {
     names.emplace_back("i");
     HONE_ASSIGN_OR_RETURN(buffer.fill, fill->Parse(names, expr::Expression::Randomness::kAllowed));
   }
-  if (const std::optional<Entry> file = table.Find("file")) {
+  if (const std::optional<TomlEntry> file = table.Find("file")) {
     HONE_ASSIGN_OR_RETURN(buffer.file, ReadData(*file, buffer.type, files));
   }
-  if (const std::optional<Entry> expected = table.Find("expected")) {
+  if (const std::optional<TomlEntry> expected = table.Find("expected")) {
     HONE_ASSIGN_OR_RETURN(buffer.expected, ReadData(*expected, buffer.type, files));
   }
   HONE_RETURN_IF_ERROR(CheckRole(table, buffer));
   return buffer;
 }
 
-absl::Status ReadBuffers(const Entry& root, Workload& workload, Files& files) {
-  HONE_ASSIGN_OR_RETURN(const Entry buffers, root.Require("buffers"));
-  HONE_ASSIGN_OR_RETURN(const std::vector<Entry> members, buffers.Members(kMaxItems));
+absl::Status ReadBuffers(const TomlEntry& root, Workload& workload, Files& files) {
+  HONE_ASSIGN_OR_RETURN(const TomlEntry buffers, root.Require("buffers"));
+  HONE_ASSIGN_OR_RETURN(const std::vector<TomlEntry> members, buffers.Members(kMaxItems));
   int64_t data_bytes = 0;  // Each buffer that names a file has its own copy.
-  for (const Entry& member : members) {
+  for (const TomlEntry& member : members) {
     HONE_ASSIGN_OR_RETURN(workload.buffers.emplace_back(),
                           ReadBuffer(member, FixedNames(workload.default_sizes), files));
     for (const auto* data : {&workload.buffers.back().file, &workload.buffers.back().expected}) {
@@ -136,11 +136,11 @@ void NoteOverriddenParameters(const Strategy& strategy, Workload& workload) {
   }
 }
 
-absl::Status ReadStrategies(const Entry& root, Workload& workload, Files& files) {
-  HONE_ASSIGN_OR_RETURN(const Entry strategies, root.Require("strategies"));
-  HONE_ASSIGN_OR_RETURN(const std::vector<Entry> items, strategies.Items(kMaxItems));
+absl::Status ReadStrategies(const TomlEntry& root, Workload& workload, Files& files) {
+  HONE_ASSIGN_OR_RETURN(const TomlEntry strategies, root.Require("strategies"));
+  HONE_ASSIGN_OR_RETURN(const std::vector<TomlEntry> items, strategies.Items(kMaxItems));
   if (items.empty()) return strategies.Error("there must be at least one strategy");
-  for (const Entry& item : items) {
+  for (const TomlEntry& item : items) {
     HONE_ASSIGN_OR_RETURN(Strategy strategy, ReadStrategy(item, workload, files));
     if (std::ranges::count(workload.strategies, strategy.name, &Strategy::name) > 0) {
       return item.Error(absl::StrCat("two strategies are named \"", strategy.name, "\""));
@@ -157,33 +157,33 @@ absl::Status ReadWorkload(const std::string& path, Files& files, Workload& workl
   }
   HONE_ASSIGN_OR_RETURN(const std::string text, files.ReadText(path));
   HONE_ASSIGN_OR_RETURN(const toml::table table, ParseToml(path, text));
-  const Entry root(table, "the manifest", path);
+  const TomlEntry root(table, "the manifest", path);
   HONE_RETURN_IF_ERROR(root.ExpectKeys({"name", "description", "captured", "sizes", "cost",
                                         "buffers", "bands", "reference", "strategies"}));
   HONE_ASSIGN_OR_RETURN(workload.name, ReadName(root));
-  if (const std::optional<Entry> description = root.Find("description")) {
+  if (const std::optional<TomlEntry> description = root.Find("description")) {
     HONE_ASSIGN_OR_RETURN(workload.description, description->String());
   }
   // Version 0.1.0 marked its captures only by these words.
   workload.captured = absl::StrContains(workload.description, " as a program launched it, on ");
-  if (const std::optional<Entry> captured = root.Find("captured")) {
+  if (const std::optional<TomlEntry> captured = root.Find("captured")) {
     HONE_ASSIGN_OR_RETURN(workload.captured, captured->Bool());
   }
-  if (const std::optional<Entry> sizes = root.Find("sizes")) {
+  if (const std::optional<TomlEntry> sizes = root.Find("sizes")) {
     HONE_RETURN_IF_ERROR(ReadSizes(*sizes, workload.default_sizes));
   }
-  if (const std::optional<Entry> cost = root.Find("cost")) {
-    const Names names = FixedNames(workload.default_sizes);
+  if (const std::optional<TomlEntry> cost = root.Find("cost")) {
+    const NameList names = FixedNames(workload.default_sizes);
     HONE_RETURN_IF_ERROR(cost->ExpectKeys({"flops", "bytes"}));
     HONE_RETURN_IF_ERROR(ReadOptional(*cost, "flops", names, workload.flops));
     HONE_RETURN_IF_ERROR(ReadOptional(*cost, "bytes", names, workload.bytes));
   }
   HONE_RETURN_IF_ERROR(ReadBuffers(root, workload, files));
-  if (const std::optional<Entry> reference = root.Find("reference")) {
+  if (const std::optional<TomlEntry> reference = root.Find("reference")) {
     HONE_ASSIGN_OR_RETURN(workload.reference, ReadReference(*reference, workload, files));
   }
   HONE_RETURN_IF_ERROR(ReadStrategies(root, workload, files));
-  if (const std::optional<Entry> bands = root.Find("bands")) {
+  if (const std::optional<TomlEntry> bands = root.Find("bands")) {
     HONE_ASSIGN_OR_RETURN(workload.bands, ReadBands(*bands, workload));
   }
   return absl::OkStatus();
@@ -192,9 +192,9 @@ absl::Status ReadWorkload(const std::string& path, Files& files, Workload& workl
 absl::Status ReadT1Workload(const std::string& path, Files& files, Workload& workload) {
   HONE_ASSIGN_OR_RETURN(const T1Translation translation, DeriveManifest(files));
   if (const absl::Status status = ReadWorkload(kManifestName, files, workload); !status.ok()) {
-    return Invalid(PointIntoT1(path, translation, status.message()));
+    return Invalid(RelocateToT1(path, translation, status.message()));
   }
-  PointIntoT1(path, translation, workload);
+  RelocateToT1(path, translation, workload);
   for (const std::string& notice : translation.notices)
     workload.notices.push_back(ValidUtf8(notice));
   workload.obstacle = ValidUtf8(translation.obstacle);

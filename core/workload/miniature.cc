@@ -24,11 +24,11 @@ constexpr int64_t kLargestOddTile = 63;
 constexpr int64_t kLargestSize = int64_t{1} << 50;  // More is no extent, but a seed or a mask.
 
 // What shrinking leaves. Each applies only if the plan is still too large after the one before.
-struct Floor {
+struct ShrinkLimit {
   int64_t groups;
   int64_t size;
 };
-constexpr std::array<Floor, 3> kFloors = {{{4, 128}, {4, 64}, {2, 32}}};
+constexpr std::array<ShrinkLimit, 3> kShrinkLimits = {{{4, 128}, {4, 64}, {2, 32}}};
 
 // Of the launch that has most. The driver's choice of a work-group is taken to be 64 work-items.
 int64_t MostGroups(const v1::Plan& plan) {
@@ -51,7 +51,7 @@ class Shrinker {
     v1::Device fewer = best_.device;
     fewer.set_compute_units(std::min(fewer.compute_units(), kFewComputeUnits));
     if (Work() > kSmallWork && resizer_.WorkItemsAt(best_.sizes, fewer) < WorkItems(best_.plan)) {
-      Try(best_.sizes, fewer, kFloors[0].groups);
+      Try(best_.sizes, fewer, kShrinkLimits[0].groups);
     }
     ShrinkFully();
     Miniatures result{best_};
@@ -70,8 +70,8 @@ class Shrinker {
   bool faithful() const { return keep_ == Keep::kAllPatterns; }
 
   void ShrinkFully() {
-    for (const Floor& floor : kFloors) {
-      while (Work() > kSmallWork && HalveSome(floor)) {
+    for (const ShrinkLimit& limit : kShrinkLimits) {
+      while (Work() > kSmallWork && HalveSome(limit)) {
       }
     }
   }
@@ -128,7 +128,7 @@ class Shrinker {
   }
 
   // Shrinks the largest size that can be: alone, or else with the next largest ones.
-  bool HalveSome(const Floor& floor) {
+  bool HalveSome(const ShrinkLimit& limit) {
     std::vector<std::pair<std::string, int64_t>> order(best_.sizes.begin(), best_.sizes.end());
     std::ranges::stable_sort(order, std::greater<>(), &std::pair<std::string, int64_t>::second);
     for (size_t first = 0; first < order.size(); ++first) {
@@ -136,10 +136,10 @@ class Shrinker {
       for (size_t k = first; k < std::min(order.size(), first + kMostHalvedTogether); ++k) {
         const auto& [name, size] = order[k];
         const int64_t smaller = sizes[name] = Halved(size);
-        if (smaller == size || smaller < floor.size || IsOneTile(name, smaller)) break;
+        if (smaller == size || smaller < limit.size || IsOneTile(name, smaller)) break;
         if (keep_ != Keep::kRemainders && !KeepsDivisors(KeptTiles(), study_.sizes(), sizes)) break;
         if (faithful() && !KeepsRelations(study_.sizes(), sizes)) continue;
-        if (Try(sizes, best_.device, floor.groups)) return true;
+        if (Try(sizes, best_.device, limit.groups)) return true;
       }
     }
     return false;

@@ -18,20 +18,20 @@ static_assert(std::endian::native == std::endian::little);
 constexpr size_t kMaxHeaderBytes = 65536;
 constexpr size_t kMaxDimensions = 64;
 
-absl::Status Damaged() { return Invalid("the .npy header is damaged"); }
+absl::Status DamagedHeaderError() { return Invalid("the .npy header is damaged"); }
 
 // The header's Python dictionary without spaces and quotes; `rest` is left at the data.
 absl::StatusOr<std::string> TakeHeader(absl::string_view& rest) {
   if (!absl::ConsumePrefix(&rest, "\x93NUMPY")) {
     return Invalid("this is not a .npy file; write it with numpy.save");
   }
-  if (rest.size() < 6) return Damaged();
+  if (rest.size() < 6) return DamagedHeaderError();
   if (rest[0] < 1 || rest[0] > 3) return Invalid("unknown .npy version ", int{rest[0]});
   const size_t length_bytes = rest[0] == 1 ? 2 : 4;
   uint32_t length = 0;
   std::memcpy(&length, rest.data() + 2, length_bytes);
   rest.remove_prefix(2 + length_bytes);
-  if (length > rest.size()) return Damaged();
+  if (length > rest.size()) return DamagedHeaderError();
   if (length > kMaxHeaderBytes) {
     return Invalid("the .npy header is longer than the limit of ", kMaxHeaderBytes >> 10, " KiB");
   }
@@ -43,10 +43,10 @@ absl::StatusOr<std::string> TakeHeader(absl::string_view& rest) {
 absl::StatusOr<std::string> Field(const std::string& header, const std::string& opening,
                                   const char* closings) {
   const size_t key = header.find(opening);
-  if (key == std::string::npos) return Damaged();
+  if (key == std::string::npos) return DamagedHeaderError();
   const size_t start = key + opening.size();
   const size_t end = header.find_first_of(closings, start);
-  if (end == std::string::npos) return Damaged();
+  if (end == std::string::npos) return DamagedHeaderError();
   return header.substr(start, end - start);
 }
 
@@ -65,14 +65,14 @@ std::string ToRowMajor(absl::string_view column_major, const std::vector<int64_t
 
 }  // namespace
 
-absl::StatusOr<Array> ParseNpy(const std::shared_ptr<const std::string>& file,
-                               const Element& element) {
+absl::StatusOr<NpyArray> ParseNpy(const std::shared_ptr<const std::string>& file,
+                                  const Element& element) {
   absl::string_view data = *file;
   HONE_ASSIGN_OR_RETURN(const std::string header, TakeHeader(data));
   HONE_ASSIGN_OR_RETURN(const std::string type, Field(header, "descr:", ",}"));
   HONE_ASSIGN_OR_RETURN(const std::string fortran, Field(header, "fortran_order:", ",}"));
   HONE_ASSIGN_OR_RETURN(const std::string shape, Field(header, "shape:(", ")"));
-  if (fortran != "True" && fortran != "False") return Damaged();
+  if (fortran != "True" && fortran != "False") return DamagedHeaderError();
 
   if (type.starts_with('[')) {
     return Invalid("it is an array of records, but the buffer's elements are ", element.name,
@@ -85,13 +85,13 @@ absl::StatusOr<Array> ParseNpy(const std::shared_ptr<const std::string>& file,
                    "; save it after .astype(numpy.", element.numpy_name, ")");
   }
 
-  Array array;
+  NpyArray array;
   int64_t size_bytes = element.size_bytes;
   for (const absl::string_view text : absl::StrSplit(shape, ',', absl::SkipEmpty())) {
     int64_t extent = 0;
     if (!absl::SimpleAtoi(text, &extent) || extent < 0 ||
         __builtin_mul_overflow(size_bytes, extent, &size_bytes)) {
-      return Damaged();
+      return DamagedHeaderError();
     }
     if (array.shape.size() == kMaxDimensions) {
       return Invalid("it has more than ", kMaxDimensions, " dimensions");

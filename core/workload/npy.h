@@ -11,7 +11,7 @@
 
 namespace hone {
 
-struct Array {
+struct NpyArray {
   std::vector<int64_t> shape;
   absl::string_view bytes;            // Row-major, in the host's byte order.
   std::shared_ptr<const void> owner;  // Of those bytes.
@@ -20,8 +20,8 @@ struct Array {
 // Reads a file that numpy.save wrote, in either byte order and either memory order. Its type must
 // be `element`: a conversion could change the values. Unless its order must change, the array
 // shares the file's bytes.
-absl::StatusOr<Array> ParseNpy(const std::shared_ptr<const std::string>& file,
-                               const Element& element);
+absl::StatusOr<NpyArray> ParseNpy(const std::shared_ptr<const std::string>& file,
+                                  const Element& element);
 
 // What numpy.save writes before a vector's elements.
 std::string NpyHeader(const Element& element, int64_t count);

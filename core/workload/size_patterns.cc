@@ -64,12 +64,12 @@ std::set<int64_t> NumbersOf(const Workload& workload, const Strategy& strategy) 
   return numbers;
 }
 
-struct Resized {
+struct SizeChange {
   int64_t before;
   int64_t after;
 };
 
-bool KeepsPair(const Resized& a, const Resized& b) {
+bool KeepsPair(const SizeChange& a, const SizeChange& b) {
   if (a.before >= b.before && a.after < b.after) return false;
   if (b.before < 1 || a.before < b.before) return true;
   if (b.before < 63 && a.before == int64_t{1} << b.before && a.after != int64_t{1} << b.after) {
@@ -82,7 +82,7 @@ bool KeepsPair(const Resized& a, const Resized& b) {
   return a.before - b.before > kLargestHalo || a.after - b.after == a.before - b.before;
 }
 
-bool KeepsProduct(const Resized& product, const Resized& a, const Resized& b) {
+bool KeepsProduct(const SizeChange& product, const SizeChange& a, const SizeChange& b) {
   return absl::int128(a.before) * b.before != product.before ||
          absl::int128(a.after) * b.after == product.after;
 }
@@ -123,13 +123,13 @@ bool KeepsDivisors(const std::set<int64_t>& tiles, const Sizes& before, const Si
 }
 
 bool KeepsRelations(const Sizes& before, const Sizes& after) {
-  std::vector<Resized> sizes;
+  std::vector<SizeChange> sizes;
   for (const auto& [name, size] : before) sizes.push_back({size, after.at(name)});
-  for (const Resized& a : sizes) {
-    for (const Resized& b : sizes) {
+  for (const SizeChange& a : sizes) {
+    for (const SizeChange& b : sizes) {
       if (&a == &b) continue;
       if (!KeepsPair(a, b)) return false;
-      for (const Resized* c = sizes.data(); c < &b; ++c) {
+      for (const SizeChange* c = sizes.data(); c < &b; ++c) {
         if (c != &a && !KeepsProduct(a, b, *c)) return false;
       }
     }

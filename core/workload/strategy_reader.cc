@@ -20,7 +20,7 @@ constexpr size_t kMaxNameBytes = 100;
 constexpr size_t kMaxSourcesBytes = 16 << 20;
 
 // What a strategy's expressions and arguments may name.
-struct Visible {
+struct VisibleNames {
   std::vector<std::string> names;
   std::vector<std::string> buffers;
 };
@@ -29,7 +29,7 @@ bool Has(const std::vector<std::string>& names, const std::string& name) {
   return std::ranges::find(names, name) != names.end();
 }
 
-absl::StatusOr<ParameterSpec> ReadParameter(const Entry& entry,
+absl::StatusOr<ParameterSpec> ReadParameter(const TomlEntry& entry,
                                             const std::vector<std::string>& fixed_names) {
   HONE_RETURN_IF_ERROR(CheckIdentifier(entry));
   if (Has(fixed_names, entry.key())) return entry.Error(entry.key() + " is already a size's name");
@@ -38,10 +38,10 @@ absl::StatusOr<ParameterSpec> ReadParameter(const Entry& entry,
     HONE_ASSIGN_OR_RETURN(parameter.values, entry.Parse(fixed_names));
     return parameter;
   }
-  HONE_ASSIGN_OR_RETURN(const std::vector<Entry> items, entry.Items(expr::kMaxListLength));
+  HONE_ASSIGN_OR_RETURN(const std::vector<TomlEntry> items, entry.Items(expr::kMaxListLength));
   if (items.empty()) return entry.Error(entry.key() + " has no values");
   expr::List values;
-  for (const Entry& item : items) {
+  for (const TomlEntry& item : items) {
     HONE_ASSIGN_OR_RETURN(values.emplace_back(), item.Literal());
   }
   parameter.values = std::move(values);
@@ -49,7 +49,7 @@ absl::StatusOr<ParameterSpec> ReadParameter(const Entry& entry,
 }
 
 // A literal from 2^63 up, which is beyond expressions, as one for the long with the same bits.
-std::optional<std::string> UpperHalfAsLong(absl::string_view text) {
+std::optional<std::string> LargeUnsignedAsLong(absl::string_view text) {
   text = absl::StripAsciiWhitespace(text);
   uint64_t number = 0;
   const bool parsed = absl::ConsumePrefix(&text, "0x") || absl::ConsumePrefix(&text, "0X")
@@ -59,7 +59,7 @@ std::optional<std::string> UpperHalfAsLong(absl::string_view text) {
   return absl::StrCat("-1 - ", ~number);
 }
 
-absl::StatusOr<ArgumentSpec> ReadArgument(const Entry& entry, const Visible& visible) {
+absl::StatusOr<ArgumentSpec> ReadArgument(const TomlEntry& entry, const VisibleNames& visible) {
   const char* const forms = "an argument is a buffer's name, local(bytes) or a type(expression)";
   if (!entry.is_string()) return entry.Error(absl::StrCat(forms, ", in quotes"));
   HONE_ASSIGN_OR_RETURN(std::string text, entry.String());
@@ -81,7 +81,8 @@ absl::StatusOr<ArgumentSpec> ReadArgument(const Entry& entry, const Visible& vis
     argument = {.kind = ArgumentSpec::Kind::kScalar, .type = element.type};
   }
   std::string value = text.substr(open + 1, text.size() - open - 2);
-  if (const auto bits = UpperHalfAsLong(value); bits && argument.type == v1::ELEMENT_TYPE_ULONG) {
+  if (const auto bits = LargeUnsignedAsLong(value);
+      bits && argument.type == v1::ELEMENT_TYPE_ULONG) {
     argument.type = v1::ELEMENT_TYPE_LONG;
     value = *bits;
   }
@@ -89,26 +90,26 @@ absl::StatusOr<ArgumentSpec> ReadArgument(const Entry& entry, const Visible& vis
   return argument;
 }
 
-absl::StatusOr<LaunchSpec> ReadLaunch(const Entry& table, const Visible& visible) {
+absl::StatusOr<LaunchSpec> ReadLaunch(const TomlEntry& table, const VisibleNames& visible) {
   HONE_RETURN_IF_ERROR(table.ExpectKeys({"kernel", "global", "local", "args"}));
   LaunchSpec launch;
-  HONE_ASSIGN_OR_RETURN(const Entry kernel, table.Require("kernel"));
+  HONE_ASSIGN_OR_RETURN(const TomlEntry kernel, table.Require("kernel"));
   HONE_ASSIGN_OR_RETURN(launch.kernel, kernel.String());
   if (!expr::IsIdentifier(launch.kernel)) return kernel.Error("kernel must be a function's name");
-  HONE_ASSIGN_OR_RETURN(const Entry global, table.Require("global"));
+  HONE_ASSIGN_OR_RETURN(const TomlEntry global, table.Require("global"));
   HONE_ASSIGN_OR_RETURN(launch.global, global.ParseEach(visible.names));
   if (launch.global.empty() || launch.global.size() > 3) {
     return global.Error("global must have one to three dimensions");
   }
-  if (const std::optional<Entry> local = table.Find("local")) {
+  if (const std::optional<TomlEntry> local = table.Find("local")) {
     HONE_ASSIGN_OR_RETURN(launch.local, local->ParseEach(visible.names));
     if (launch.local.size() != launch.global.size()) {
       return local->Error("local must have as many dimensions as global");
     }
   }
-  HONE_ASSIGN_OR_RETURN(const Entry args, table.Require("args"));
-  HONE_ASSIGN_OR_RETURN(const std::vector<Entry> items, args.Items(kMaxItems));
-  for (const Entry& item : items) {
+  HONE_ASSIGN_OR_RETURN(const TomlEntry args, table.Require("args"));
+  HONE_ASSIGN_OR_RETURN(const std::vector<TomlEntry> items, args.Items(kMaxItems));
+  for (const TomlEntry& item : items) {
     HONE_ASSIGN_OR_RETURN(launch.arguments.emplace_back(), ReadArgument(item, visible));
   }
   return launch;
@@ -138,18 +139,18 @@ std::string KeyOf(const Strategy& strategy) {
 }
 
 // Completes a strategy that has its name and parameters.
-absl::StatusOr<Strategy> ReadKernels(Strategy strategy, const Entry& table, Visible visible,
-                                     Files& files) {
-  HONE_ASSIGN_OR_RETURN(const Entry source, table.Require("source"));
+absl::StatusOr<Strategy> ReadKernels(Strategy strategy, const TomlEntry& table,
+                                     VisibleNames visible, Files& files) {
+  HONE_ASSIGN_OR_RETURN(const TomlEntry source, table.Require("source"));
   HONE_ASSIGN_OR_RETURN(const std::string path, source.String());
   HONE_ASSIGN_OR_RETURN(strategy.source, At(source.where(), InlineIncludes(files, path)));
-  if (const std::optional<Entry> options = table.Find("options")) {
+  if (const std::optional<TomlEntry> options = table.Find("options")) {
     HONE_ASSIGN_OR_RETURN(strategy.options, options->String());
     HONE_RETURN_IF_ERROR(At(options->where(), CheckBuildOptions(strategy.options)));
   }
-  if (const std::optional<Entry> scratch = table.Find("scratch")) {
-    HONE_ASSIGN_OR_RETURN(const std::vector<Entry> members, scratch->Members(kMaxItems));
-    for (const Entry& member : members) {
+  if (const std::optional<TomlEntry> scratch = table.Find("scratch")) {
+    HONE_ASSIGN_OR_RETURN(const std::vector<TomlEntry> members, scratch->Members(kMaxItems));
+    for (const TomlEntry& member : members) {
       HONE_RETURN_IF_ERROR(member.ExpectKeys({"type", "shape"}));
       if (Has(visible.buffers, member.key())) {
         return member.Error(member.key() + " is already a buffer's name");
@@ -159,32 +160,33 @@ absl::StatusOr<Strategy> ReadKernels(Strategy strategy, const Entry& table, Visi
       visible.buffers.push_back(member.key());
     }
   }
-  HONE_ASSIGN_OR_RETURN(const Entry launches, table.Require("launches"));
-  HONE_ASSIGN_OR_RETURN(const std::vector<Entry> items, launches.Items(kMaxItems));
+  HONE_ASSIGN_OR_RETURN(const TomlEntry launches, table.Require("launches"));
+  HONE_ASSIGN_OR_RETURN(const std::vector<TomlEntry> items, launches.Items(kMaxItems));
   if (items.empty()) return launches.Error("there must be at least one launch");
-  for (const Entry& item : items) {
+  for (const TomlEntry& item : items) {
     HONE_ASSIGN_OR_RETURN(strategy.launches.emplace_back(), ReadLaunch(item, visible));
   }
   strategy.key = KeyOf(strategy);
   return strategy;
 }
 
-Visible VisibleIn(const Workload& workload) {
+VisibleNames VisibleIn(const Workload& workload) {
   return {FixedNames(workload.default_sizes), NamesOf(workload.buffers)};
 }
 
 }  // namespace
 
-absl::StatusOr<Strategy> ReadStrategy(const Entry& table, const Workload& workload, Files& files) {
+absl::StatusOr<Strategy> ReadStrategy(const TomlEntry& table, const Workload& workload,
+                                      Files& files) {
   HONE_RETURN_IF_ERROR(table.ExpectKeys(
       {"name", "source", "options", "constraints", "params", "scratch", "launches"}));
   Strategy strategy;
   HONE_ASSIGN_OR_RETURN(strategy.name, ReadName(table));
-  Visible visible = VisibleIn(workload);
-  if (const std::optional<Entry> params = table.Find("params")) {
+  VisibleNames visible = VisibleIn(workload);
+  if (const std::optional<TomlEntry> params = table.Find("params")) {
     const std::vector<std::string> fixed_names = visible.names;
-    HONE_ASSIGN_OR_RETURN(const std::vector<Entry> members, params->Members(kMaxParameters));
-    for (const Entry& member : members) {
+    HONE_ASSIGN_OR_RETURN(const std::vector<TomlEntry> members, params->Members(kMaxParameters));
+    for (const TomlEntry& member : members) {
       if (member.key() == "constraints") {
         return member.Error("constraints must come before the header [strategies.params]");
       }
@@ -192,7 +194,7 @@ absl::StatusOr<Strategy> ReadStrategy(const Entry& table, const Workload& worklo
       visible.names.push_back(member.key());
     }
   }
-  if (const std::optional<Entry> constraints = table.Find("constraints")) {
+  if (const std::optional<TomlEntry> constraints = table.Find("constraints")) {
     HONE_ASSIGN_OR_RETURN(strategy.constraints, constraints->ParseEach(visible.names));
   }
   HONE_ASSIGN_OR_RETURN(strategy,
@@ -201,7 +203,7 @@ absl::StatusOr<Strategy> ReadStrategy(const Entry& table, const Workload& worklo
   for (const Strategy& earlier : workload.strategies) earlier_bytes += earlier.source.size();
   if (earlier_bytes + strategy.source.size() > kMaxSourcesBytes / 2) {
     // The shorter text means the same, so the key stands.
-    HONE_ASSIGN_OR_RETURN(const Entry source, table.Require("source"));
+    HONE_ASSIGN_OR_RETURN(const TomlEntry source, table.Require("source"));
     HONE_ASSIGN_OR_RETURN(const std::string path, source.String());
     absl::StatusOr<std::string> shorter = InlineIncludes(files, path, Repeats::kDropped);
     if (shorter.ok() && shorter->size() < strategy.source.size())
@@ -215,25 +217,27 @@ absl::StatusOr<Strategy> ReadStrategy(const Entry& table, const Workload& worklo
   return strategy;
 }
 
-absl::StatusOr<Strategy> ReadReference(const Entry& table, const Workload& workload, Files& files) {
+absl::StatusOr<Strategy> ReadReference(const TomlEntry& table, const Workload& workload,
+                                       Files& files) {
   HONE_RETURN_IF_ERROR(table.ExpectKeys({"source", "options", "scratch", "launches"}));
   return ReadKernels({.name = "reference"}, table, VisibleIn(workload), files);
 }
 
-absl::StatusOr<BufferSpec> ReadLayout(const Entry& table, const std::vector<std::string>& names) {
+absl::StatusOr<BufferSpec> ReadLayout(const TomlEntry& table,
+                                      const std::vector<std::string>& names) {
   HONE_RETURN_IF_ERROR(CheckIdentifier(table));
   BufferSpec buffer{.name = table.key(), .where = table.where()};
-  HONE_ASSIGN_OR_RETURN(const Entry type, table.Require("type"));
+  HONE_ASSIGN_OR_RETURN(const TomlEntry type, table.Require("type"));
   HONE_ASSIGN_OR_RETURN(const std::string type_name, type.String());
   HONE_ASSIGN_OR_RETURN(const Element element, At(type.where(), FindElement(type_name)));
   buffer.type = element.type;
-  HONE_ASSIGN_OR_RETURN(const Entry shape, table.Require("shape"));
+  HONE_ASSIGN_OR_RETURN(const TomlEntry shape, table.Require("shape"));
   HONE_ASSIGN_OR_RETURN(buffer.shape, shape.ParseEach(names));
   return buffer;
 }
 
-absl::StatusOr<std::string> ReadName(const Entry& table) {
-  HONE_ASSIGN_OR_RETURN(const Entry entry, table.Require("name"));
+absl::StatusOr<std::string> ReadName(const TomlEntry& table) {
+  HONE_ASSIGN_OR_RETURN(const TomlEntry entry, table.Require("name"));
   HONE_ASSIGN_OR_RETURN(std::string name, entry.String());
   const auto refused = [](char c) { return absl::ascii_iscntrl(c) || c == '/'; };
   if (name.empty() || name.size() > kMaxNameBytes || std::ranges::any_of(name, refused)) {
@@ -243,7 +247,7 @@ absl::StatusOr<std::string> ReadName(const Entry& table) {
   return name;
 }
 
-absl::Status CheckIdentifier(const Entry& entry) {
+absl::Status CheckIdentifier(const TomlEntry& entry) {
   if (entry.key().size() > kMaxNameBytes) {
     return entry.Error(absl::StrCat("a name has at most ", kMaxNameBytes, " bytes"));
   }

@@ -8,23 +8,26 @@
 
 #include "absl/status/statusor.h"
 #include "core/workload/files.h"
-#include "core/workload/table_reader.h"
+#include "core/workload/toml_entry.h"
 #include "core/workload/workload.h"
 
 namespace hone {
 
 // `workload` must have its sizes and buffers already.
-absl::StatusOr<Strategy> ReadStrategy(const Entry& table, const Workload& workload, Files& files);
-absl::StatusOr<Strategy> ReadReference(const Entry& table, const Workload& workload, Files& files);
+absl::StatusOr<Strategy> ReadStrategy(const TomlEntry& table, const Workload& workload,
+                                      Files& files);
+absl::StatusOr<Strategy> ReadReference(const TomlEntry& table, const Workload& workload,
+                                       Files& files);
 
 // The name, type and shape that buffers and scratch buffers both have.
-absl::StatusOr<BufferSpec> ReadLayout(const Entry& table, const std::vector<std::string>& names);
+absl::StatusOr<BufferSpec> ReadLayout(const TomlEntry& table,
+                                      const std::vector<std::string>& names);
 
 // The `name` of a workload or a strategy.
-absl::StatusOr<std::string> ReadName(const Entry& table);
+absl::StatusOr<std::string> ReadName(const TomlEntry& table);
 
 // Fails unless the entry's key can be a name in an expression and in C.
-absl::Status CheckIdentifier(const Entry& entry);
+absl::Status CheckIdentifier(const TomlEntry& entry);
 
 }  // namespace hone
 

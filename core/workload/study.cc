@@ -156,22 +156,22 @@ absl::Status Study::SetBanding() {
 }
 
 absl::Status Study::CheckFit() const {
-  const char* const way_out = workload_->bands
-                                  ? "; choose smaller sizes, or --objective end-to-end for bands"
-                                  : "; choose smaller sizes";
+  const char* const advice = workload_->bands
+                                 ? "; choose smaller sizes, or --objective end-to-end for bands"
+                                 : "; choose smaller sizes";
   for (const worker::BufferSetup& setup : buffers_) {
     const v1::Buffer& buffer = setup.buffer();
     if (buffer.size_bytes() + 2 * kGuardBytes <= device_.max_allocation_bytes()) continue;
     return absl::OutOfRangeError(
         absl::StrCat("buffer ", buffer.name(), " needs ", Gibibytes(buffer.size_bytes()),
                      " of memory and two guards, but ", device_.name(), " allocates at most ",
-                     Gibibytes(device_.max_allocation_bytes()), " at once", way_out));
+                     Gibibytes(device_.max_allocation_bytes()), " at once", advice));
   }
   if (memory_bytes() <= device_.global_memory_bytes()) return absl::OkStatus();
   return absl::OutOfRangeError(absl::StrCat("the buffers and their copies for checking need ",
                                             Gibibytes(memory_bytes()), " of memory but ",
                                             device_.name(), " has ",
-                                            Gibibytes(device_.global_memory_bytes()), way_out));
+                                            Gibibytes(device_.global_memory_bytes()), advice));
 }
 
 absl::StatusOr<Space> Study::BuildSpace(const Strategy& strategy, Listing listing) {
@@ -339,8 +339,9 @@ bool Study::IsCutUnlikeTheReference(const Candidate& candidate) const {
 
 bool Study::has_fresh_inputs() const {
   const auto is_random = [](const BufferSpec& spec) {
-    return spec.fill && expr::Any(spec.fill->expression.root(),
-                                  [](const expr::Node& node) { return expr::IsRandom(node.op); });
+    return spec.fill && expr::Any(spec.fill->expression.root(), [](const expr::SyntaxNode& node) {
+             return expr::IsRandom(node.op);
+           });
   };
   return std::ranges::any_of(workload_->buffers, is_random) &&
          std::ranges::none_of(buffers_, &worker::BufferSetup::has_expected);

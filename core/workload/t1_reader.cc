@@ -18,10 +18,10 @@ constexpr int64_t kMaxComputedElements = int64_t{1} << 24;
 
 // Whether `count` elements take no more than seconds. Arithmetic costs what its text suggests; what
 // lists cost is known only by trying.
-bool IsQuick(const expr::Expression& fill, int64_t count) {
+bool IsQuickToGenerate(const expr::Expression& fill, int64_t count) {
   constexpr int64_t kMostCharacters = int64_t{1} << 30;
   if (std::ssize(fill.text()) * count > kMostCharacters) return false;
-  const auto is_list = [](const expr::Node& node) {
+  const auto is_list = [](const expr::SyntaxNode& node) {
     return node.op == expr::Op::kRange || node.op == expr::Op::kMakeList ||
            !node.constant.is_number();
   };
@@ -39,7 +39,7 @@ absl::StatusOr<std::string> MakeNpy(const T1Array& array) {
   if (array.bytes != nullptr) return file + *array.bytes;
   HONE_ASSIGN_OR_RETURN(expr::Expression expression, expr::Expression::Parse(array.fill, {"i"}));
   const Fill fill{.formula = {std::move(expression), array.where}, .element = element};
-  if (!IsQuick(fill.formula.expression, array.count)) {
+  if (!IsQuickToGenerate(fill.formula.expression, array.count)) {
     return fill.formula.Error("takes too long for so many elements; save them for BinaryRaw");
   }
   const size_t start = file.size();
@@ -88,17 +88,17 @@ absl::StatusOr<T1Translation> DeriveManifest(Files& files) {
   return translation;
 }
 
-std::string PointIntoT1(const std::string& path, const T1Translation& translation,
-                        absl::string_view text) {
+std::string RelocateToT1(const std::string& path, const T1Translation& translation,
+                         absl::string_view text) {
   if (!absl::ConsumePrefix(&text, absl::StrCat(kManifestName, ":"))) return std::string(text);
   size_t line = 0;
   const char* const rest = std::from_chars(text.begin(), text.end(), line).ptr;
-  if (line < 1 || line > translation.origins.size()) return absl::StrCat(path, ":", text);
-  return absl::StrCat(path, ":", translation.origins[line - 1], text.substr(rest - text.begin()));
+  if (line < 1 || line > translation.t1_lines.size()) return absl::StrCat(path, ":", text);
+  return absl::StrCat(path, ":", translation.t1_lines[line - 1], text.substr(rest - text.begin()));
 }
 
-void PointIntoT1(const std::string& path, const T1Translation& translation, Workload& workload) {
-  const auto move = [&](std::string& where) { where = PointIntoT1(path, translation, where); };
+void RelocateToT1(const std::string& path, const T1Translation& translation, Workload& workload) {
+  const auto move = [&](std::string& where) { where = RelocateToT1(path, translation, where); };
   const auto move_all = [&](std::vector<Formula>& formulas) {
     for (Formula& formula : formulas) move(formula.where);
   };

@@ -22,10 +22,10 @@ absl::Status SetT1Dialect(Files& files, const std::string& dialect);
 absl::StatusOr<T1Translation> DeriveManifest(Files& files);
 
 // Turns the places in what was read from the derived manifest into places in the T1 file.
-void PointIntoT1(const std::string& path, const T1Translation& translation, Workload& workload);
+void RelocateToT1(const std::string& path, const T1Translation& translation, Workload& workload);
 // The same for a text that starts with a place.
-std::string PointIntoT1(const std::string& path, const T1Translation& translation,
-                        absl::string_view text);
+std::string RelocateToT1(const std::string& path, const T1Translation& translation,
+                         absl::string_view text);
 
 }  // namespace hone
 

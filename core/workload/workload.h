@@ -23,7 +23,7 @@ namespace hone {
 struct Data {
   std::string path;
   std::string digest;
-  Array array;
+  NpyArray array;
 };
 
 struct BufferSpec {

@@ -9,7 +9,7 @@ namespace hone::fuzz {
 void FuzzNpy(const std::string& input) {
   for (int type = v1::ELEMENT_TYPE_CHAR; type <= v1::ELEMENT_TYPE_DOUBLE; ++type) {
     const Element& element = ElementOf(static_cast<v1::ElementType>(type));
-    const absl::StatusOr<Array> array = ParseNpy(std::make_shared<std::string>(input), element);
+    const absl::StatusOr<NpyArray> array = ParseNpy(std::make_shared<std::string>(input), element);
     if (!array.ok()) continue;
     uint64_t size_bytes = element.size_bytes;
     for (const int64_t extent : array->shape) size_bytes *= extent;

@@ -78,15 +78,15 @@ std::optional<std::string> StudyPlan(const Shipped& winner, Strategy strategy, c
 
 }  // namespace
 
-Folder::Folder() : path_(testing::TempDir() + "hone-header-XXXXXX") {
+TemporaryFolder::TemporaryFolder() : path_(testing::TempDir() + "hone-header-XXXXXX") {
   if (mkdtemp(path_.data()) == nullptr) throw std::runtime_error("cannot make " + path_);
 }
 
-void Folder::Write(const std::string& name, const std::string& text) const {
+void TemporaryFolder::Write(const std::string& name, const std::string& text) const {
   std::ofstream(path_ + "/" + name) << text;
 }
 
-std::string Folder::Run(const std::string& command) const {
+std::string TemporaryFolder::Run(const std::string& command) const {
   const std::string line = absl::StrCat("cd '", path_, "' && (", command, ") >output 2>&1");
   const int status = std::system(line.c_str());  // NOLINT(concurrency-mt-unsafe): one thread.
   std::string output = Must(ReadFile(path_ + "/output", kMaxWorkloadBytes));
@@ -94,12 +94,12 @@ std::string Folder::Run(const std::string& command) const {
   return output;
 }
 
-std::shared_ptr<const Workload> Parsed(Bundle bundle) {
+std::shared_ptr<const Workload> ReadWorkload(Bundle bundle) {
   Files files(std::move(bundle));
   return Must(ReadManifest(files));
 }
 
-v1::Device Named(const std::string& name) {
+v1::Device DeviceNamed(const std::string& name) {
   v1::Device device = TestDevice();
   device.set_name(name);
   device.set_compute_units(132);
@@ -110,8 +110,9 @@ v1::Device Named(const std::string& name) {
   return device;
 }
 
-std::vector<std::string> Ask(const std::vector<Shipped>& winners, const std::vector<Query>& queries,
-                             const std::string& libraries) {
+std::vector<std::string> AskHeader(const std::vector<Shipped>& winners,
+                                   const std::vector<Query>& queries,
+                                   const std::string& libraries) {
   std::map<std::string, size_t> numbers;
   std::string calls;
   std::string input;
@@ -133,7 +134,7 @@ std::vector<std::string> Ask(const std::vector<Shipped>& winners, const std::vec
     absl::StrAppendFormat(&input, "%d %d %s:%s\n", entry->second, query.allow_unchecked,
                           absl::StrJoin(values, " "), query.device);
   }
-  const Folder folder;
+  const TemporaryFolder folder;
   folder.Write("plans.h", Must(WriteHeader(winners, "hone")));
   folder.Write("ask.h",
                absl::StrCat("static hone_status Ask(int w, const char* device, const int64_t* s, "
@@ -174,7 +175,7 @@ int ExpectSamePlans(const std::vector<Shipped>& winners,
       valid += plan ? 1 : 0;
     }
   }
-  const std::vector<std::string> answers = Ask(winners, queries, libraries);
+  const std::vector<std::string> answers = AskHeader(winners, queries, libraries);
   int wrong = 0;
   for (size_t k = 0; k < queries.size() && wrong < 10; ++k) {
     wrong += answers[k] != expected[k] ? 1 : 0;

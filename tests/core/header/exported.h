@@ -14,11 +14,11 @@
 namespace hone {
 
 // A temporary folder.
-class Folder {
+class TemporaryFolder {
  public:
-  Folder();
-  Folder(const Folder&) = delete;
-  ~Folder() { std::filesystem::remove_all(path_); }
+  TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  ~TemporaryFolder() { std::filesystem::remove_all(path_); }
 
   void Write(const std::string& name, const std::string& text) const;
   // The output of a shell command that runs there. A failure ends the test.
@@ -31,9 +31,9 @@ class Folder {
 inline constexpr const char* kStrictFlags =
     " -Wall -Wextra -pedantic -Wshadow -Wconversion -Werror ";
 
-std::shared_ptr<const Workload> Parsed(Bundle bundle);
+std::shared_ptr<const Workload> ReadWorkload(Bundle bundle);
 // A GPU whose memory holds any buffer.
-v1::Device Named(const std::string& name);
+v1::Device DeviceNamed(const std::string& name);
 
 struct Query {
   std::string workload;  // As in its function's name.
@@ -43,8 +43,9 @@ struct Query {
 };
 
 // For each query, the plan that a C program gets from the header, or else the status.
-std::vector<std::string> Ask(const std::vector<Shipped>& winners, const std::vector<Query>& queries,
-                             const std::string& libraries = "");
+std::vector<std::string> AskHeader(const std::vector<Shipped>& winners,
+                                   const std::vector<Query>& queries,
+                                   const std::string& libraries = "");
 
 // The same text from a Study: the winner's plan at `sizes`, if it is valid there.
 std::optional<std::string> WinnerAt(const Shipped& winner, const Sizes& sizes);

@@ -14,10 +14,10 @@ std::vector<Shipped> AwkwardWinners() {
   std::vector<Shipped> winners;
   for (const std::string name : {"a-b", "a_b", "a_b", kAwkward, "int"}) {
     auto workload = std::make_shared<Workload>(
-        *Parsed(Edited({{"n = 1000", "NULL = 1\nclass = 2\nsize_class = 3\nint64_t = 4"},
-                        {"\"n\"", "'class'"},
-                        {"8 * n", "1"},
-                        {"int(n)", "int(NULL + 10 * size_class)"}})));
+        *ReadWorkload(Edited({{"n = 1000", "NULL = 1\nclass = 2\nsize_class = 3\nint64_t = 4"},
+                              {"\"n\"", "'class'"},
+                              {"8 * n", "1"},
+                              {"int(n)", "int(NULL + 10 * size_class)"}})));
     workload->name = name;
     workload->id = absl::StrCat(winners.size());
     Strategy& strategy = workload->strategies[0];
@@ -27,7 +27,7 @@ std::vector<Shipped> AwkwardWinners() {
     strategy.parameters[0].values = expr::List{expr::Value(std::string(300, '?'))};
     winners.push_back({workload,
                        workload->default_sizes,
-                       Named(kAwkward),
+                       DeviceNamed(kAwkward),
                        strategy.name,
                        {{"WG", std::string(300, '?')}}});
   }
@@ -37,14 +37,14 @@ std::vector<Shipped> AwkwardWinners() {
 TEST(Text, StaysText) {
   std::vector<Shipped> winners = AwkwardWinners();
   const Sizes sizes = winners[0].sizes;
-  const auto sizeless =
-      Parsed(Edited({{"n = 1000", ""}, {"\"n\"", "8"}, {"8 * n", "1"}, {"int(n)", "int(8)"}}));
-  winners.push_back({sizeless, {}, Named("gpu"), "fast", {{"WG", "32"}}});
-  EXPECT_THAT(Ask(winners, {{"a_b_3", sizes, kAwkward},
-                            {"a_b", sizes, kAwkward},
-                            {"a_b_2", sizes, kAwkward},
-                            {"int", sizes, kAwkward},
-                            {"scale", {}}}),
+  const auto sizeless = ReadWorkload(
+      Edited({{"n = 1000", ""}, {"\"n\"", "8"}, {"8 * n", "1"}, {"int(n)", "int(8)"}}));
+  winners.push_back({sizeless, {}, DeviceNamed("gpu"), "fast", {{"WG", "32"}}});
+  EXPECT_THAT(AskHeader(winners, {{"a_b_3", sizes, kAwkward},
+                                  {"a_b", sizes, kAwkward},
+                                  {"a_b_2", sizes, kAwkward},
+                                  {"int", sizes, kAwkward},
+                                  {"scale", {}}}),
               ElementsAre(WinnerAt(winners[0], sizes), WinnerAt(winners[1], sizes),
                           WinnerAt(winners[2], sizes), WinnerAt(winners[4], sizes),
                           WinnerAt(winners[5], {})));
@@ -59,7 +59,7 @@ TEST(Text, IsRepeatablePortableAndHoldsASourceOnce) {
 }
 
 TEST(Text, LinksFromCAndCppBesideOtherHeaders) {
-  const Folder folder;
+  const TemporaryFolder folder;
   folder.Write("one.h", Must(WriteHeader(AwkwardWinners(), "one")));
   folder.Write("two.h", Must(WriteHeader(AwkwardWinners(), "Two_2")));
   folder.Write("none.h", Must(WriteHeader({}, "hone")));

@@ -28,7 +28,7 @@ TEST(Translation, MatchesTheBuiltInWorkloads) {
   for (const std::filesystem::path& folder : folders) {
     Files files = Files::OnDisk(folder);
     const std::shared_ptr<const Workload> workload = Must(ReadManifest(files));
-    v1::Device device = Named("");
+    v1::Device device = DeviceNamed("");
     device.set_type(v1::DEVICE_TYPE_ACCELERATOR);  // Admits the CPUs' strategies and the GPUs'.
     const auto study = Must(Study::Create(workload, {}, device));
     for (const Space& space : study->spaces()) {
@@ -68,13 +68,13 @@ std::vector<Shipped> WinnersOf(const std::vector<Case>& cases) {
     bundle.files[kManifestName] +=
         absl::StrReplaceAll(strategy, {{"X", "(a - b)"}, {"Y", "(c - d)"}});
   }
-  const auto workload = Parsed(bundle);
+  const auto workload = ReadWorkload(bundle);
   std::vector<Shipped> winners;
   for (size_t k = 0; k < cases.size(); ++k) {
     const std::string device = absl::StrCat(cases[k].argument, cases[k].list, cases[k].constraint);
     winners.push_back({workload,
                        workload->default_sizes,
-                       Named(device),
+                       DeviceNamed(device),
                        absl::StrCat("s", k),
                        {{"P", cases[k].value}}});
   }
@@ -178,7 +178,7 @@ TEST(Translation, KeepsWhatHasNoCFormToItsTunedSizes) {
     queries.push_back({"scale", other, winner.device.name()});
     expected.push_back(ReferenceAt(winner, other));
   }
-  EXPECT_EQ(Ask(winners, queries), expected);
+  EXPECT_EQ(AskHeader(winners, queries), expected);
   EXPECT_THAT(Must(WriteHeader(winners, "hone")),
               AllOf(HasSubstr("only its tuned sizes"), HasSubstr("range(1, (a - b))")));
 }

@@ -33,7 +33,7 @@ TEST(ModelSearcher, BeatsRandomSearchAmongABillionCandidates) {
 }
 
 TEST(ModelSearcher, ClosesInOnOneOfManyValues) {
-  const Timing timing = [](const Candidate& c) { return Bowl(c.choice, 7776); };
+  const TimingFunction timing = [](const Candidate& c) { return Bowl(c.choice, 7776); };
   EXPECT_LT(Search({MakeSpace({{"n", "range(1, 100001)"}})}).Run(timing, 30).best, 1.01);
 }
 
@@ -43,7 +43,7 @@ TEST(ModelSearcher, HandlesEveryKindOfValue) {
                                  {"scale", "[1e-9, 0.5, 2.0, 1e300]"},
                                  {"mixed", "[0, 'auto', 1.5, 4]"},
                                  {"only", "[0]"}});
-  const Timing timing = [](const Candidate& c) {
+  const TimingFunction timing = [](const Candidate& c) {
     return Bowl({c.choice.begin(), c.choice.end() - 1});
   };
   EXPECT_EQ(Search({space}).Run(timing, 60).best, 1);
@@ -51,7 +51,7 @@ TEST(ModelSearcher, HandlesEveryKindOfValue) {
 
 TEST(ModelSearcher, OvercomesItsPreferenceForAlignedSizes) {
   const Space space = MakeSpace({{"a", "range(1, 101)"}, {"b", "range(1, 101)"}});
-  const Timing timing = [](const Candidate& c) {
+  const TimingFunction timing = [](const Candidate& c) {
     return Bowl(c.choice, 22) + (c.choice[0] % 2 == 1 ? 1 : 0);
   };
   EXPECT_LT(Search({space}).Run(timing, 80).best, 1.05);
@@ -59,7 +59,9 @@ TEST(ModelSearcher, OvercomesItsPreferenceForAlignedSizes) {
 
 TEST(ModelSearcher, LearnsToAvoidFailures) {
   const auto fails = [](const Candidate& c) { return c.choice[0] + c.choice[1] > 6; };  // 72%
-  const Timing timing = [&](const Candidate& c) { return fails(c) ? std::nullopt : BowlTiming(c); };
+  const TimingFunction timing = [&](const Candidate& c) {
+    return fails(c) ? std::nullopt : BowlTiming(c);
+  };
   Search search({Grid(4)});
   EXPECT_LT(std::ranges::count_if(search.Run(timing, 60).tried, fails), 25);
   EXPECT_LT(search.best, 1.2);
@@ -76,7 +78,9 @@ TEST(ModelSearcher, UsesThousandsOfEarlierResults) {
 }
 
 TEST(ModelSearcher, FavorsTheFasterStrategyWithoutStarvingTheOther) {
-  const Timing timing = [](const Candidate& c) { return Bowl(c.choice) * (c.strategy ? 1 : 5); };
+  const TimingFunction timing = [](const Candidate& c) {
+    return Bowl(c.choice) * (c.strategy ? 1 : 5);
+  };
   Search search({Grid(3), Grid(3)});
   EXPECT_GT(search.Run(timing, 80).TrialsOf(1), 50);
   EXPECT_GT(search.TrialsOf(0), 10);
@@ -84,7 +88,7 @@ TEST(ModelSearcher, FavorsTheFasterStrategyWithoutStarvingTheOther) {
 
 TEST(ModelSearcher, ReturnsToAStrategyThatStartedBadly) {
   int failures_left = 10;
-  const Timing timing = [&](const Candidate& c) -> std::optional<double> {
+  const TimingFunction timing = [&](const Candidate& c) -> std::optional<double> {
     if (c.strategy == 0) return 10 * Bowl(c.choice);
     return failures_left-- > 0 ? std::nullopt : BowlTiming(c);
   };
@@ -132,7 +136,7 @@ TEST(Convergence, ComesOnAFlatSpaceDespiteNoise) {
 }
 
 TEST(Convergence, ComesDespiteAStrategyThatAlwaysFails) {
-  const Timing timing = [](const Candidate& c) {
+  const TimingFunction timing = [](const Candidate& c) {
     return c.strategy ? std::nullopt : BowlTiming(c);
   };
   Search search({Grid(3), Grid(3), Grid(0)});
@@ -141,7 +145,7 @@ TEST(Convergence, ComesDespiteAStrategyThatAlwaysFails) {
 }
 
 TEST(Convergence, WaitsForASuccess) {
-  const Timing timing = [](const Candidate&) { return std::nullopt; };
+  const TimingFunction timing = [](const Candidate&) { return std::nullopt; };
   EXPECT_FALSE(Search({Grid(2)}).Run(timing, 90).converged_after);
 }
 

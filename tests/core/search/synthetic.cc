@@ -45,7 +45,7 @@ Search::Search(std::vector<Space> spaces, SearchOptions options)
     : searcher(MakeSearcher(std::move(spaces), std::move(options)).value()),
       best(std::numeric_limits<double>::infinity()) {}
 
-Search& Search::Run(const Timing& timing, int trials, int in_flight) {
+Search& Search::Run(const TimingFunction& timing, int trials, int in_flight) {
   std::deque<Candidate> waiting;
   for (int left = trials; left > 0; --left) {
     while (std::ssize(waiting) < std::min(in_flight, left)) {

@@ -26,14 +26,14 @@ Space Grid(int dimensions, const std::vector<std::string>& constraints = {},
 // A smooth time whose minimum, 1, lies where every position is `centre`.
 double Bowl(const Choice& choice, int centre = 2);
 
-using Timing = std::function<std::optional<double>(const Candidate&)>;
+using TimingFunction = std::function<std::optional<double>(const Candidate&)>;
 
 // A searcher and the record of what it tried.
 struct Search {
   explicit Search(std::vector<Space> spaces, SearchOptions options = {});
 
   // Tries up to `trials` more candidates, `in_flight` at a time, oldest first.
-  Search& Run(const Timing& timing, int trials, int in_flight = 1);
+  Search& Run(const TimingFunction& timing, int trials, int in_flight = 1);
   int TrialsOf(int strategy) const;
 
   std::unique_ptr<Searcher> searcher;

@@ -17,7 +17,7 @@ std::string Npy(const std::string& type, const std::string& order, const std::st
          data;
 }
 
-absl::StatusOr<Array> ParseShorts(const std::string& file) {
+absl::StatusOr<NpyArray> ParseShorts(const std::string& file) {
   return ParseNpy(std::make_shared<std::string>(file), ElementOf(v1::ELEMENT_TYPE_SHORT));
 }
 

@@ -1,4 +1,4 @@
-#include "client/capture/code.h"
+#include "client/capture/source_analysis.h"
 
 #include <algorithm>
 #include <array>
@@ -19,15 +19,15 @@ constexpr std::array kGroupWordParts = {"get_local",  "get_group", "get_num_",  
                                         "work_group", "sub_group", "__nvvm",      "_amdgcn",
                                         "__ockl",     "__spirv",   "__builtin_IB"};
 
-bool SeesGroups(const std::string& word) {
+bool DependsOnWorkGroups(const std::string& word) {
   const auto is_part = [&](const char* part) { return word.find(part) != std::string::npos; };
   return std::ranges::count(kGroupWords, word) > 0 ||
          (std::ranges::any_of(kGroupWordParts, is_part) && word != "work_group_size_hint");
 }
 
-Words ReachableWords(const std::vector<Definition>& definitions, const std::string& kernel) {
+Words ReachableWords(const std::vector<SourceDefinition>& definitions, const std::string& kernel) {
   std::multimap<std::string, const Tokens*> by_name;
-  for (const Definition& each : definitions) by_name.emplace(each.name, &each.tokens);
+  for (const SourceDefinition& each : definitions) by_name.emplace(each.name, &each.tokens);
   std::vector<std::string> unvisited = {"", kernel};
   Words words(unvisited.begin(), unvisited.end());
   while (!unvisited.empty()) {
@@ -40,7 +40,8 @@ Words ReachableWords(const std::vector<Definition>& definitions, const std::stri
     }
   }
   if (words.contains("#")) {  // Pasting can spell any function's name.
-    for (const Definition& each : definitions) words.insert(each.tokens.begin(), each.tokens.end());
+    for (const SourceDefinition& each : definitions)
+      words.insert(each.tokens.begin(), each.tokens.end());
   }
   return words;
 }
@@ -55,10 +56,10 @@ bool IsAssigned(const Tokens& tokens, size_t at) {
   return at + 2 < tokens.size() && tokens[at + 1] == "=" && tokens[at + 2] != "=";
 }
 
-Words OnlyAssigned(const std::vector<Definition>& definitions, const std::string& kernel) {
+Words OnlyAssigned(const std::vector<SourceDefinition>& definitions, const std::string& kernel) {
   Words assigned;
   Words used;
-  for (const Definition& each : definitions) {
+  for (const SourceDefinition& each : definitions) {
     const Tokens& tokens = each.tokens;
     if (each.is_macro) used.insert(tokens.begin(), tokens.end());
     if (each.is_macro || each.name != kernel) continue;
@@ -72,9 +73,9 @@ Words OnlyAssigned(const std::vector<Definition>& definitions, const std::string
   return assigned;
 }
 
-std::map<std::string, std::string> Typedefs(const std::vector<Definition>& definitions) {
+std::map<std::string, std::string> Typedefs(const std::vector<SourceDefinition>& definitions) {
   std::map<std::string, std::string> types;
-  for (const Definition& each : definitions) {
+  for (const SourceDefinition& each : definitions) {
     const Tokens& tokens = each.tokens;
     if (each.is_macro || tokens.size() < 2 || tokens.back() != ";") continue;
     const bool plain = tokens.size() == 4 && tokens[0] == "typedef";
@@ -87,11 +88,12 @@ std::map<std::string, std::string> Typedefs(const std::vector<Definition>& defin
 
 }  // namespace
 
-Code Code::Read(const std::string& source, const std::string& kernel) {
-  const std::vector<Definition> definitions = SplitDefinitions(source);
-  Code code{.only_assigned = OnlyAssigned(definitions, kernel), .typedefs = Typedefs(definitions)};
+SourceAnalysis SourceAnalysis::Read(const std::string& source, const std::string& kernel) {
+  const std::vector<SourceDefinition> definitions = SplitDefinitions(source);
+  SourceAnalysis code{.only_assigned = OnlyAssigned(definitions, kernel),
+                      .typedefs = Typedefs(definitions)};
   const Words words = ReachableWords(definitions, kernel);
-  const auto found = std::ranges::find_if(words, SeesGroups);
+  const auto found = std::ranges::find_if(words, DependsOnWorkGroups);
   if (found != words.end()) code.group_word = *found;
   return code;
 }

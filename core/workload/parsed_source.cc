@@ -1,4 +1,4 @@
-#include "core/workload/source_file.h"
+#include "core/workload/parsed_source.h"
 
 #include <algorithm>
 #include <utility>
@@ -14,7 +14,7 @@ namespace hone {
 namespace {
 
 // How a line changes the number of open conditionals.
-int DepthChange(const SourceFile::Line& line) {
+int DepthChange(const ParsedSource::Line& line) {
   if (line.continues_previous) return 0;
   if (absl::StartsWith(line.directive, "if")) return 1;
   return line.directive == "endif" ? -1 : 0;
@@ -22,14 +22,14 @@ int DepthChange(const SourceFile::Line& line) {
 
 }  // namespace
 
-bool SourceFile::Line::is_branching() const {
+bool ParsedSource::Line::is_branching() const {
   return absl::StartsWith(directive, "if") || absl::StartsWith(directive, "el") ||
          directive == "endif";
 }
 
-bool SourceFile::Line::is_blank() const { return absl::StripAsciiWhitespace(code).empty(); }
+bool ParsedSource::Line::is_blank() const { return absl::StripAsciiWhitespace(code).empty(); }
 
-SourceFile::SourceFile(std::string text) : text_(std::move(text)), code_(BlankComments(text_)) {
+ParsedSource::ParsedSource(std::string text) : text_(std::move(text)), code_(BlankComments(text_)) {
   int depth = 0;
   bool continued = false;
   for (const absl::string_view each : absl::StrSplit(text_, '\n')) {
@@ -47,7 +47,7 @@ SourceFile::SourceFile(std::string text) : text_(std::move(text)), code_(BlankCo
   guard_ = FindGuard();
 }
 
-std::string SourceFile::FindGuard() const {
+std::string ParsedSource::FindGuard() const {
   std::vector<const Line*> code;  // Without "#pragma once", nor an #if that holds nothing else.
   for (const Line& line : lines_) {
     if (line.is_blank() || line.is_once()) continue;

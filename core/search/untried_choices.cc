@@ -1,4 +1,4 @@
-#include "core/search/walk.h"
+#include "core/search/untried_choices.h"
 
 #include <cstdint>
 #include <optional>
@@ -15,7 +15,7 @@ constexpr int kMaxRepeats = 1000;
 
 }  // namespace
 
-std::optional<Choice> Walk::NextInOrder() {
+std::optional<Choice> UntriedChoices::NextInOrder() {
   while (static_cast<double>(position_) < space_.size()) {
     Choice choice = space_.At(position_++);
     if (Take(choice)) return choice;
@@ -23,13 +23,13 @@ std::optional<Choice> Walk::NextInOrder() {
   return std::nullopt;
 }
 
-std::optional<Choice> Walk::NextAtRandom(Rng& rng) {
+std::optional<Choice> UntriedChoices::NextAtRandom(Rng& rng) {
   if (space_.empty()) return std::nullopt;
   if (space_.listed() && space_.size() <= kMaxShuffledSize) return NextShuffled(rng);
   return NextSampled(rng);
 }
 
-std::optional<Choice> Walk::NextShuffled(Rng& rng) {
+std::optional<Choice> UntriedChoices::NextShuffled(Rng& rng) {
   const auto size = static_cast<uint64_t>(space_.size());
   while (position_ < size) {
     const uint64_t drawn = position_ + rng() % (size - position_);
@@ -41,7 +41,7 @@ std::optional<Choice> Walk::NextShuffled(Rng& rng) {
   return std::nullopt;
 }
 
-std::optional<Choice> Walk::NextSampled(Rng& rng) {
+std::optional<Choice> UntriedChoices::NextSampled(Rng& rng) {
   for (int i = 0; i < kMaxRepeats; ++i) {
     Choice choice = space_.Sample(rng);
     if (Take(choice)) return choice;
@@ -49,7 +49,7 @@ std::optional<Choice> Walk::NextSampled(Rng& rng) {
   return std::nullopt;
 }
 
-uint64_t Walk::IndexAt(uint64_t position) const {
+uint64_t UntriedChoices::IndexAt(uint64_t position) const {
   const auto found = moved_.find(position);
   return found == moved_.end() ? position : found->second;
 }

@@ -1,5 +1,5 @@
-#ifndef HONE_CORE_WORKLOAD_SOURCE_FILE_H_
-#define HONE_CORE_WORKLOAD_SOURCE_FILE_H_
+#ifndef HONE_CORE_WORKLOAD_PARSED_SOURCE_H_
+#define HONE_CORE_WORKLOAD_PARSED_SOURCE_H_
 
 #include <string>
 #include <vector>
@@ -9,7 +9,7 @@
 namespace hone {
 
 // One file of OpenCL C as lines and directives, which point into it.
-class SourceFile {
+class ParsedSource {
  public:
   struct Line {
     absl::string_view text;
@@ -24,9 +24,9 @@ class SourceFile {
     bool is_blank() const;
   };
 
-  explicit SourceFile(std::string text);
-  SourceFile(const SourceFile&) = delete;
-  SourceFile& operator=(const SourceFile&) = delete;
+  explicit ParsedSource(std::string text);
+  ParsedSource(const ParsedSource&) = delete;
+  ParsedSource& operator=(const ParsedSource&) = delete;
 
   const std::vector<Line>& lines() const { return lines_; }
   bool has_includes() const { return has_includes_; }
@@ -50,4 +50,4 @@ class SourceFile {
 
 }  // namespace hone
 
-#endif  // HONE_CORE_WORKLOAD_SOURCE_FILE_H_
+#endif  // HONE_CORE_WORKLOAD_PARSED_SOURCE_H_

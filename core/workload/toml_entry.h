@@ -1,5 +1,5 @@
-#ifndef HONE_CORE_WORKLOAD_TABLE_READER_H_
-#define HONE_CORE_WORKLOAD_TABLE_READER_H_
+#ifndef HONE_CORE_WORKLOAD_TOML_ENTRY_H_
+#define HONE_CORE_WORKLOAD_TOML_ENTRY_H_
 
 #include <toml++/toml.h>
 
@@ -15,9 +15,9 @@
 namespace hone {
 
 // A value in a parsed TOML file, which must outlive it. Every error starts with "file:line".
-class Entry {
+class TomlEntry {
  public:
-  Entry(const toml::node& node, std::string key, std::string file)
+  TomlEntry(const toml::node& node, std::string key, std::string file)
       : node_(&node), key_(std::move(key)), file_(std::move(file)) {}
 
   const std::string& key() const { return key_; }
@@ -40,14 +40,14 @@ class Entry {
   absl::StatusOr<std::vector<Formula>> ParseEach(const std::vector<std::string>& names) const;
 
   // An array's items, of which there may be `most`.
-  absl::StatusOr<std::vector<Entry>> Items(size_t most) const;
+  absl::StatusOr<std::vector<TomlEntry>> Items(size_t most) const;
   // A table's entries in the order written, of which there may be `most`.
-  absl::StatusOr<std::vector<Entry>> Members(size_t most) const;
+  absl::StatusOr<std::vector<TomlEntry>> Members(size_t most) const;
 
   // Fails unless this is a table with no keys but `known`. The other two require a table.
   absl::Status ExpectKeys(const std::vector<std::string>& known) const;
-  std::optional<Entry> Find(const std::string& key) const;
-  absl::StatusOr<Entry> Require(const std::string& key) const;
+  std::optional<TomlEntry> Find(const std::string& key) const;
+  absl::StatusOr<TomlEntry> Require(const std::string& key) const;
 
  private:
   const toml::node* node_;
@@ -57,4 +57,4 @@ class Entry {
 
 }  // namespace hone
 
-#endif  // HONE_CORE_WORKLOAD_TABLE_READER_H_
+#endif  // HONE_CORE_WORKLOAD_TOML_ENTRY_H_

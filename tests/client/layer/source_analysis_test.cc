@@ -1,4 +1,4 @@
-#include "client/capture/code.h"
+#include "client/capture/source_analysis.h"
 
 #include "tests/support/results.h"
 
@@ -6,10 +6,10 @@ namespace hone::capture {
 namespace {
 
 std::string GroupWord(const std::string& source) {
-  return Code::Read(source, "k").group_word.value_or("");
+  return SourceAnalysis::Read(source, "k").group_word.value_or("");
 }
 
-TEST(Code, IgnoresWhatTheKernelCannotReach) {
+TEST(SourceAnalysis, IgnoresWhatTheKernelCannotReach) {
   EXPECT_EQ(GroupWord(R"(
     #define SYNC barrier(CLK_LOCAL_MEM_FENCE)
     #pragma OPENCL EXTENSION cl_khr_subgroups : enable
@@ -23,7 +23,7 @@ TEST(Code, IgnoresWhatTheKernelCannotReach) {
             "");
 }
 
-TEST(Code, FindsEveryWayToTheWorkGroup) {
+TEST(SourceAnalysis, FindsEveryWayToTheWorkGroup) {
   const std::string calls_f = "\nkernel void k(global int* a) { a[0] = f(); }";
   for (const char* prelude : {
            "int g() { return get_group_id(0); } int f() { return g(); }",
@@ -45,8 +45,8 @@ TEST(Code, FindsEveryWayToTheWorkGroup) {
   EXPECT_EQ(GroupWord("kernel void k() { printf(\"%d\", 1); }"), "printf");
 }
 
-TEST(Code, TellsWhichBuffersAreOnlyAssigned) {
-  const Code code = Code::Read(R"(
+TEST(SourceAnalysis, TellsWhichBuffersAreOnlyAssigned) {
+  const SourceAnalysis code = SourceAnalysis::Read(R"(
     #define PEEK hidden[0]
     kernel void k(global int *out, global int *sum, global int *both, global int *tested,
                   global int *passed, global int *hidden, global int *index, global int *unused) {
@@ -54,12 +54,12 @@ TEST(Code, TellsWhichBuffersAreOnlyAssigned) {
       passed[0] = f(passed); hidden[1] = 0;
     }
     kernel void other(global int* out) { out[0]++; })",
-                               "k");
+                                                   "k");
   EXPECT_THAT(code.only_assigned, ElementsAre("out"));
 }
 
-TEST(Code, TrustsOnlyATypedefWithoutRivals) {
-  const Code code = Code::Read(
+TEST(SourceAnalysis, TrustsOnlyATypedefWithoutRivals) {
+  const SourceAnalysis code = SourceAnalysis::Read(
       "typedef float one;\n#if A\ntypedef float two;\n#else\ntypedef struct { int a; } "
       "two;\n#endif",
       "k");

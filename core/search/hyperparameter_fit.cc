@@ -1,4 +1,4 @@
-#include "core/search/kernel_fit.h"
+#include "core/search/hyperparameter_fit.h"
 
 #include <Eigen/Cholesky>
 #include <Eigen/Core>
@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/search/covariance.h"
-#include "core/search/kernel.h"
+#include "core/search/hyperparameters.h"
 
 namespace hone {
 namespace {
@@ -29,7 +29,8 @@ constexpr float kMinNoise = 2e-3F;
 // noise, in that order. Pairs of points are listed as in a matrix's lower triangle, by column.
 class Likelihood {
  public:
-  Likelihood(Kernel prior, const std::vector<Point>& points, const std::vector<double>& scores) {
+  Likelihood(Hyperparameters prior, const std::vector<Point>& points,
+             const std::vector<double>& scores) {
     const MatrixXf rows = ToRows(prior, points);
     const Index n = rows.rows();
     residuals_ = Eigen::VectorXd::Map(scores.data(), n).cast<float>() - PriorMeans(prior, rows);
@@ -51,18 +52,18 @@ class Likelihood {
     const float noise = settings[features + 1];
     const ArrayXf distances = differences_ * settings.head(features).matrix();
     const ArrayXf covariances = amplitude * Matern(distances);
-    const MatrixXf pull = Pull(covariances, amplitude + noise + kMinNoise);
-    ArrayXf pair_pull(distances.size());
+    const MatrixXf by_entry = CovarianceGradient(covariances, amplitude + noise + kMinNoise);
+    ArrayXf by_pair(distances.size());
     ForEachColumn([&](Index i, Index first, Index count) {
-      pair_pull.segment(first, count) = pull.col(i).tail(count);
+      by_pair.segment(first, count) = by_entry.col(i).tail(count);
     });
-    const VectorXf by_distance = amplitude * pair_pull * MaternDerivative(distances);
+    const VectorXf by_distance = amplitude * by_pair * MaternDerivative(distances);
     ArrayXf gradient(settings.size());
     for (Index f = 0; f < features; ++f) {
       gradient[f] = settings[f] * differences_.col(f).dot(by_distance);
     }
-    gradient[features] = (pair_pull * covariances).sum() + amplitude * pull.trace() / 2;
-    gradient[features + 1] = noise * pull.trace() / 2;
+    gradient[features] = (by_pair * covariances).sum() + amplitude * by_entry.trace() / 2;
+    gradient[features + 1] = noise * by_entry.trace() / 2;
     return gradient;
   }
 
@@ -79,7 +80,7 @@ class Likelihood {
   }
 
   // Twice the derivative of the log likelihood by each entry of the covariance matrix.
-  MatrixXf Pull(const ArrayXf& pair_covariances, float variance) const {
+  MatrixXf CovarianceGradient(const ArrayXf& pair_covariances, float variance) const {
     MatrixXf matrix = trend_;
     ForEachColumn([&](Index i, Index first, Index count) {
       matrix(i, i) += variance;
@@ -98,7 +99,7 @@ class Likelihood {
 
 // Climbs the posterior by resilient propagation, which needs only the gradient's signs and so
 // cannot run away. Each logarithm has a normal prior of deviation 1 around `centre`.
-ArrayXf Climb(const Likelihood& likelihood, const ArrayXf& centre) {
+ArrayXf MaximizePosterior(const Likelihood& likelihood, const ArrayXf& centre) {
   ArrayXf logs = centre;
   ArrayXf steps = ArrayXf::Constant(centre.size(), kFirstStep);
   ArrayXf previous = ArrayXf::Zero(centre.size());
@@ -116,8 +117,8 @@ ArrayXf Climb(const Likelihood& likelihood, const ArrayXf& centre) {
 
 }  // namespace
 
-Kernel FitKernel(const Kernel& prior, const std::vector<Point>& points,
-                 const std::vector<double>& scores) {
+Hyperparameters FitHyperparameters(const Hyperparameters& prior, const std::vector<Point>& points,
+                                   const std::vector<double>& scores) {
   if (std::ssize(points) < kMinPoints) return prior;
   const Index features = std::ssize(prior.features);
   ArrayXf settings(features + 2);
@@ -125,13 +126,13 @@ Kernel FitKernel(const Kernel& prior, const std::vector<Point>& points,
   settings[features] = static_cast<float>(prior.amplitude);
   settings[features + 1] = static_cast<float>(prior.noise);
 
-  settings = Climb(Likelihood(prior, points, scores), settings.log()).exp();
+  settings = MaximizePosterior(Likelihood(prior, points, scores), settings.log()).exp();
 
-  Kernel kernel = prior;
-  for (Index f = 0; f < features; ++f) kernel.features[f].weight = settings[f];
-  kernel.amplitude = settings[features];
-  kernel.noise = settings[features + 1] + kMinNoise;
-  return kernel;
+  Hyperparameters hyperparameters = prior;
+  for (Index f = 0; f < features; ++f) hyperparameters.features[f].weight = settings[f];
+  hyperparameters.amplitude = settings[features];
+  hyperparameters.noise = settings[features + 1] + kMinNoise;
+  return hyperparameters;
 }
 
 }  // namespace hone

@@ -1,5 +1,5 @@
-#ifndef HONE_CLIENT_CAPTURE_CODE_H_
-#define HONE_CLIENT_CAPTURE_CODE_H_
+#ifndef HONE_CLIENT_CAPTURE_SOURCE_ANALYSIS_H_
+#define HONE_CLIENT_CAPTURE_SOURCE_ANALYSIS_H_
 
 #include <map>
 #include <optional>
@@ -9,9 +9,9 @@
 namespace hone::capture {
 
 // What a kernel's source says of it. Each finding errs on the safe side.
-struct Code {
+struct SourceAnalysis {
   // `source` has its includes inlined, and its options' macros defined.
-  static Code Read(const std::string& source, const std::string& kernel);
+  static SourceAnalysis Read(const std::string& source, const std::string& kernel);
 
   // A word, in what the kernel can reach, by which its results could depend on the size of its
   // work-groups. No check on one launch's data could rule that out.
@@ -24,4 +24,4 @@ struct Code {
 
 }  // namespace hone::capture
 
-#endif  // HONE_CLIENT_CAPTURE_CODE_H_
+#endif  // HONE_CLIENT_CAPTURE_SOURCE_ANALYSIS_H_

@@ -1,5 +1,5 @@
-#ifndef HONE_CORE_SEARCH_WALK_H_
-#define HONE_CORE_SEARCH_WALK_H_
+#ifndef HONE_CORE_SEARCH_UNTRIED_CHOICES_H_
+#define HONE_CORE_SEARCH_UNTRIED_CHOICES_H_
 
 #include <cstdint>
 #include <optional>
@@ -13,9 +13,9 @@ namespace hone {
 
 // Hands out each choice of a space at most once. Its memory grows with the choices taken, not with
 // the space. Not thread-safe.
-class Walk {
+class UntriedChoices {
  public:
-  explicit Walk(Space space) : space_(std::move(space)) {}
+  explicit UntriedChoices(Space space) : space_(std::move(space)) {}
 
   // Each takes a choice that is still free, or gives nothing once none is left. One walk must keep
   // to one of the two. NextInOrder() requires a listed space.
@@ -39,4 +39,4 @@ class Walk {
 
 }  // namespace hone
 
-#endif  // HONE_CORE_SEARCH_WALK_H_
+#endif  // HONE_CORE_SEARCH_UNTRIED_CHOICES_H_

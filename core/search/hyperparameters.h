@@ -1,5 +1,5 @@
-#ifndef HONE_CORE_SEARCH_KERNEL_H_
-#define HONE_CORE_SEARCH_KERNEL_H_
+#ifndef HONE_CORE_SEARCH_HYPERPARAMETERS_H_
+#define HONE_CORE_SEARCH_HYPERPARAMETERS_H_
 
 #include <vector>
 
@@ -19,7 +19,7 @@ struct Feature {
 
 // A Gaussian process's prior over scores: a constant, plus a linear trend, plus a Matern-5/2 term
 // in the weighted distance between points, plus noise.
-struct Kernel {
+struct Hyperparameters {
   std::vector<Feature> features;
   double amplitude = 1;  // The variance of the Matern term.
   double noise = 0.02;   // The variance of what the features cannot explain.
@@ -27,4 +27,4 @@ struct Kernel {
 
 }  // namespace hone
 
-#endif  // HONE_CORE_SEARCH_KERNEL_H_
+#endif  // HONE_CORE_SEARCH_HYPERPARAMETERS_H_
