@@ -30,7 +30,7 @@ Element UnsignedOfSize(uint64_t size_bytes) {
   return ElementOf(kTypes.at(std::countr_zero(size_bytes)));
 }
 
-// The shortest text that gives a float's value back: 0.1, not 0.10000000149011612.
+// Returns the shortest decimal that rounds to the same float: 0.1, not 0.10000000149011612.
 double ShortestEquivalent(double value) {
   std::array<char, 32> text{};
   std::to_chars(text.begin(), text.end(), static_cast<float>(value));
@@ -47,7 +47,7 @@ absl::StatusOr<std::string> RealText(const layer::ArgumentRecord& scalar, const 
   if (std::isnan(value) || (std::isinf(value) && is_double)) {
     return Invalid("argument ", scalar.name, " is ", value, ", which a manifest cannot write");
   }
-  if (std::isinf(value)) return value > 0 ? "1e300" : "-1e300";  // These round to it.
+  if (std::isinf(value)) return value > 0 ? "1e300" : "-1e300";  // These round to infinity.
   return expr::Value(is_double ? value : ShortestEquivalent(value)).Text();
 }
 
@@ -73,7 +73,7 @@ absl::StatusOr<std::string> ScalarText(const layer::ArgumentRecord& scalar,
     return absl::StrCat(element.name, "(", real, ")");
   }
   if (size_bytes == sizeof(int64_t)) {
-    // Expressions are signed, and have no literal for their least value.
+    // Expressions are signed, and have no literal for INT64_MIN.
     int64_t bits = 0;
     std::memcpy(&bits, scalar.value.data(), sizeof bits);
     if (bits == INT64_MIN) return absl::StrCat("long(", bits + 1, " - 1)");

@@ -1,4 +1,4 @@
-// A captured argument in a manifest's terms.
+// Translates a captured launch's arguments to a manifest's terms.
 
 #ifndef HONE_CLIENT_CAPTURE_ARGUMENTS_H_
 #define HONE_CLIENT_CAPTURE_ARGUMENTS_H_
@@ -11,11 +11,11 @@
 
 namespace hone::capture {
 
-// A buffer's elements: those of its pointer, or of its vectors. Unsigned integers, which hold the
-// raw bits, stand in for a struct or for a typedef that is not plain to see.
+// Returns the scalar type that a buffer's pointer or vectors hold. For a struct or an unresolved
+// typedef it returns an unsigned integer type, which holds the raw bits.
 Element BufferElement(const layer::ArgumentRecord& buffer, const SourceAnalysis& code);
 
-// `type(value)`, which gives exactly the scalar's bits. A NaN has no such text.
+// Returns the text `type(value)` that gives exactly the scalar's bits. Fails for a NaN.
 absl::StatusOr<std::string> ScalarText(const layer::ArgumentRecord& scalar,
                                        const SourceAnalysis& code);
 

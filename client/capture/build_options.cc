@@ -22,7 +22,7 @@ BuildOptions::Macro MacroOf(const Option& option) {
           equals == std::string::npos ? "1" : option.value.substr(equals + 1)};
 }
 
-// Drivers differ over quotes and backslashes, so those stay for the driver to read.
+// Whether a macro can move out of the options. Drivers differ over quotes and backslashes.
 bool IsPlainMacro(const BuildOptions::Macro& macro, const std::vector<Option>& options) {
   const auto names_it = [&](const Option& option) {
     return (option.flag == "-D" || option.flag == "-U") && MacroOf(option).name == macro.name;

@@ -6,7 +6,7 @@
 
 namespace hone::capture {
 
-// A program's options for clBuildProgram, sorted by what a manifest does with them.
+// A program's options for clBuildProgram, grouped by how a manifest uses them.
 struct BuildOptions {
   struct Macro {
     std::string name;
@@ -15,12 +15,12 @@ struct BuildOptions {
 
   static BuildOptions Parse(const std::string& options);
 
-  std::vector<Macro> macros;      // Each -D. A function-like one's name has its parameters.
-  std::vector<Macro> parameters;  // Those that can be a strategy's parameters instead.
-  std::string all;                // Without the options that name files.
+  std::vector<Macro> macros;      // Every -D. A function-like macro's name includes its list.
+  std::vector<Macro> parameters;  // The macros that can become a strategy's parameters.
+  std::string all;                // All options except those that name files.
   std::string without_parameters;
-  // #define lines for the plain -D options, in place of all the above but `macros`, where a
-  // manifest would refuse the options, as for their length.
+  // If a manifest would refuse the options, as when they are too long, the plain -D options become
+  // these #define lines. They are then left out of every field above except `macros`.
   std::string definitions;
 };
 

@@ -12,7 +12,7 @@ namespace {
 
 using expr::IsIdentifierCharacter;
 
-// The tokens of each line, as the preprocessor counts lines.
+// Returns the tokens of each logical line, as the preprocessor counts lines.
 std::vector<Tokens> TokenLines(const std::string& source) {
   const std::string text = absl::StrReplaceAll(source, {{"\\\n", ""}});
   std::vector<Tokens> lines(1);
@@ -39,7 +39,7 @@ std::vector<Tokens> TokenLines(const std::string& source) {
   return lines;
 }
 
-// Empty unless the tokens are plainly one function: one name that is called, and that no macro.
+// Returns the name of the function that the tokens define, or "" if that is not plain to see.
 std::string FunctionName(const Tokens& tokens, const std::set<std::string>& macros) {
   if (tokens.back() != "}") return "";
   std::string name;
@@ -62,7 +62,7 @@ std::vector<SourceDefinition> SplitDefinitions(const std::string& source) {
   std::set<std::string> macros;
   std::vector<Tokens> pieces(1);
   int depth = 0;
-  // Where the branches of an #if open or close braces unevenly, no piece's end can be trusted.
+  // If the branches of an #if leave braces unbalanced, it is unknown where any definition ends.
   bool balanced = true;
   std::vector<int> depths_at_if;
   for (Tokens& line : TokenLines(source)) {
@@ -78,7 +78,7 @@ std::vector<SourceDefinition> SplitDefinitions(const std::string& source) {
       macros.insert(line[2]);
       Tokens body(line.begin() + 3, line.end());
       balanced = balanced && std::ranges::count(body, "{") == std::ranges::count(body, "}");
-      // One with braces may define a function under another name.
+      // A macro with braces may define a function of another name.
       const bool plain = std::ranges::count(body, "{") == 0;
       definitions.push_back({plain ? line[2] : "", /*is_macro=*/true, std::move(body)});
     } else if (line[1].starts_with("if")) {

@@ -1,5 +1,4 @@
-// Divides OpenCL C into its definitions without preprocessing it, so both sides of an #if are
-// there.
+// Splits OpenCL C into definitions without preprocessing it, so every branch of an #if is kept.
 
 #ifndef HONE_CLIENT_CAPTURE_DEFINITIONS_H_
 #define HONE_CLIENT_CAPTURE_DEFINITIONS_H_
@@ -9,13 +8,13 @@
 
 namespace hone::capture {
 
-// Names and numbers whole, and each other character by itself; no comments or quoted text.
+// Each name or number is a token, as is each other character. Comments and strings are left out.
 using Tokens = std::vector<std::string>;
 
 // A macro, or text up to a `;` or `}` at the file's outermost level.
 struct SourceDefinition {
-  // The macro's or the function's name. Empty unless nothing but a use of that name can bring these
-  // tokens into a kernel.
+  // The macro's or function's name, if only a use of that name can bring these tokens into a
+  // kernel. Otherwise it is empty, and the tokens count as reachable.
   std::string name;
   bool is_macro = false;
   Tokens tokens;

@@ -36,7 +36,7 @@ absl::Status ReadSources(const std::vector<layer::SourceFile>& sources, Kernel& 
   for (const BuildOptions::Macro& macro : kernel.options.macros) {
     absl::StrAppend(&macros, "#define ", macro.name, " ", macro.text, "\n");
   }
-  std::erase(macros, '"');  // A driver may take them off.
+  std::erase(macros, '"');  // A driver may strip the quotes.
   kernel.code = SourceAnalysis::Read(macros + kernel.inlined, record.name);
   kernel.digest = Digester()
                       .Add(record.name, kernel.inlined, kernel.options.all, record.device,

@@ -65,7 +65,7 @@ Words OnlyAssigned(const std::vector<SourceDefinition>& definitions, const std::
     if (each.is_macro || each.name != kernel) continue;
     const size_t body = std::ranges::find(tokens, "{") - tokens.begin();
     for (size_t at = body + 1; at + 1 < tokens.size(); ++at) {
-      if (tokens[at - 1] == ".") continue;  // A member, whatever its name.
+      if (tokens[at - 1] == ".") continue;  // This is a member, not a variable.
       (IsAssigned(tokens, at) ? assigned : used).insert(tokens[at]);
     }
   }

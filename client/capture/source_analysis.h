@@ -8,17 +8,17 @@
 
 namespace hone::capture {
 
-// What a kernel's source says of it. Each finding errs on the safe side.
+// Facts about a kernel that are read from its source. Each errs on the safe side.
 struct SourceAnalysis {
   // `source` has its includes inlined, and its options' macros defined.
   static SourceAnalysis Read(const std::string& source, const std::string& kernel);
 
-  // A word, in what the kernel can reach, by which its results could depend on the size of its
-  // work-groups. No check on one launch's data could rule that out.
+  // A word in the kernel's reachable code that could make its results depend on the work-group
+  // size, such as "barrier". Checking one launch's data cannot rule out such a dependence.
   std::optional<std::string> group_word;
-  // The names that its body uses only as `name[…] = …`.
+  // The names that the kernel's body uses only as `name[…] = …`.
   std::set<std::string> only_assigned;
-  // Each `typedef type name;` that is the only one of its name.
+  // Maps name to type for each `typedef type name;` whose name is declared only once.
   std::map<std::string, std::string> typedefs;
 };
 

@@ -20,7 +20,7 @@ using Kind = layer::ArgumentRecord::Kind;
 
 constexpr std::array kLocalNames = {"HONE_LOCAL_X", "HONE_LOCAL_Y", "HONE_LOCAL_Z"};
 
-// A number only if it would reach the source in the same spelling.
+// Writes a macro's text as a TOML number if that keeps its spelling, and otherwise as a string.
 std::string TomlMacro(const std::string& text) {
   const expr::Value value = expr::Value::FromText(text);
   return value.is_number() && value.Text() == text ? text : TomlString(text);
@@ -30,7 +30,7 @@ std::string TomlExtents(const layer::Extents& extents) {
   return "[" + absl::StrJoin(extents.begin(), std::ranges::find(extents, 0), ", ") + "]";
 }
 
-// A manifest's launches start at 0, so the source makes up the difference.
+// A manifest's launches have no global offset, so these macros add it in the source.
 std::string OffsetMacros(const layer::Extents& offset) {
   return absl::StrFormat(
       "// Added by Hone: the launch had a global offset.\n"
@@ -83,10 +83,10 @@ class ManifestWriter {
     Line("\n[buffers.", name, "]");
     Line("type = \"", element.name, "\"");
     Line("shape = [", argument.size_bytes / element.size_bytes, "]");
-    // Never "out", since a kernel need not write all of a buffer.
+    // The role is never "out", since a kernel need not write all of a buffer.
     Line("role = \"", is_output ? "inout" : "in", "\"");
     if (write_only) {
-      // What it held is often the last launch's result, with which doing nothing would pass.
+      // The captured contents are often the previous launch's result, so doing nothing would pass.
       Line("fill = 0  # The kernel only writes it.");
     } else {
       HONE_ASSIGN_OR_RETURN(const std::string bytes, read(position));
@@ -104,7 +104,7 @@ class ManifestWriter {
     if (!options.empty()) Line("options = ", TomlString(options));
   }
 
-  // With the options that are not parameters.
+  // Adds the source with only the options that have not become parameters.
   void AddEditableSource() {
     AddSource(editable_ ? kernel_.options.without_parameters : kernel_.options.all);
   }
@@ -140,7 +140,7 @@ class ManifestWriter {
     AddLaunch("strategies", local);
     if (local.empty()) return AddWorkGroupStrategy();
     if (!editable_ || kernel_.options.parameters.empty()) return;
-    // A strategy of its own, so that no edit of its values changes the default candidate.
+    // The options get their own strategy, so that editing them leaves the default candidate alone.
     Line("\n[[strategies]]\nname = \"options\"");
     AddEditableSource();
     Line("[strategies.params]");

@@ -53,7 +53,7 @@ absl::Status Channel::Transfer(bool sending, char* data, size_t size, const Pati
     }
     pollfd waiting{.fd = socket_.get(), .events = sending ? short{POLLOUT} : short{POLLIN}};
     const bool timed_out = poll(&waiting, 1, patience ? kCheckIntervalMs : -1) == 0;
-    // By the clock too, or bytes that trickle in would put off every deadline.
+    // The clock is checked too, or bytes that trickle in would postpone every deadline.
     if (patience &&
         (timed_out || SteadyClock() - last_checked >= absl::Milliseconds(kCheckIntervalMs))) {
       HONE_RETURN_IF_ERROR(patience());

@@ -14,21 +14,22 @@ namespace hone {
 
 // The descriptor on which a worker finds its end of the channel.
 inline constexpr int kWorkerDescriptor = 3;
-// The one on which it finds the Landlock rules to restrict itself with, if there are any.
+// The descriptor on which a worker finds the Landlock rules for its sandbox, if it has any.
 inline constexpr int kRulesetDescriptor = 4;
 
-// One end of a stream socket that carries length-prefixed messages. After any error it is of no
-// further use. Not thread-safe.
+// Owns one end of a stream socket that carries length-prefixed messages. After any error the
+// channel is unusable. Not thread-safe.
 class Channel {
  public:
-  // Asked about every 20 ms while a message is under way. An error ends the wait with that error.
+  // Called about every 20 ms during a transfer. If it returns an error, the transfer fails with it.
   using Patience = std::function<absl::Status()>;
 
   explicit Channel(Descriptor socket) : socket_(std::move(socket)) {}
 
-  // Both give UNAVAILABLE once the other end has closed, and wait for ever without `patience`.
+  // Send() and Receive() fail with UNAVAILABLE once the other end has closed. Without `patience`
+  // they wait for ever.
   absl::Status Send(const google::protobuf::MessageLite& message, const Patience& patience = {});
-  // DATA_LOSS if the bytes are not such a message.
+  // Fails with DATA_LOSS if the bytes received are not such a message.
   absl::Status Receive(google::protobuf::MessageLite& message, const Patience& patience = {});
 
  private:

@@ -20,8 +20,8 @@
 
 namespace hone {
 
-// A driver often crashes where a call to the system has failed. The crashing thread's errno then
-// tells the daemon that the machine is to blame.
+// A signal handler. A driver often crashes after a system call has failed, so this prints the
+// crashing thread's errno, which tells the daemon that the candidate is not at fault.
 inline void ReportShortageAndCrash(int signal) {
   const int error = errno;
   if (error == ENOMEM || error == ENOSPC || error == EDQUOT || error == EMFILE || error == EIO) {
@@ -32,21 +32,21 @@ inline void ReportShortageAndCrash(int signal) {
   std::ignore = std::raise(signal);
 }
 
-// With them, a worker of root's could read the daemon's /proc files in spite of Landlock, and
-// worse.
+// With capabilities, a worker that runs as root could read the daemon's /proc files in spite of
+// Landlock, among other things.
 inline void DropCapabilities() {
   __user_cap_header_struct header{.version = _LINUX_CAPABILITY_VERSION_3};
   std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> none{};
   syscall(SYS_capset, &header, none.data());
 }
 
-// Sets up a process that honed has spawned, before it has other threads. False if it was started
-// otherwise, with no channel.
+// Sandboxes a process that honed has spawned. Call it before starting any thread. Returns false if
+// the process has no channel, which means that honed did not start it.
 inline bool BecomeDaemonsChild() {
   if (fcntl(kWorkerDescriptor, F_SETFD, FD_CLOEXEC) != 0) return false;
-  // Even in the middle of a kernel that never ends, it goes when its daemon does.
+  // The process must die with its daemon, even in the middle of a kernel that never ends.
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  // Crashes are routine here, and if memory runs out this process is the one to lose.
+  // Crashes are routine, so dump no core. If memory runs out, Linux should kill this process first.
   const rlimit no_core{};
   setrlimit(RLIMIT_CORE, &no_core);
   std::ofstream("/proc/self/oom_score_adj") << 1000;

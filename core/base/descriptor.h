@@ -8,7 +8,7 @@
 
 namespace hone {
 
-// Owns a file descriptor, or none if it is negative.
+// Owns a file descriptor and closes it. A negative number means that there is none.
 class Descriptor {
  public:
   explicit Descriptor(int fd = -1) : fd_(fd) {}
@@ -23,15 +23,15 @@ class Descriptor {
 
   int get() const { return fd_; }
   bool valid() const { return fd_ >= 0; }
-  // Gives it up, open.
+  // Returns the descriptor, which the caller must now close.
   int Release() { return std::exchange(fd_, -1); }
 
  private:
   int fd_;
 };
 
-// Keeps other files from taking the number of a standard descriptor that is closed. Using it still
-// fails, and a program that this one runs finds it closed.
+// Keeps other files from taking the number of a closed stdin, stdout or stderr. Reading or writing
+// that number still fails, and child programs find it closed.
 inline void ReserveStandardDescriptors() {
   for (const int number : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (fcntl(number, F_GETFD) < 0) open("/dev/null", O_PATH | O_CLOEXEC);

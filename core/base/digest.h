@@ -8,10 +8,11 @@
 
 namespace hone {
 
-// A 128-bit hash in hexadecimal. Digests are stored, so what goes into one must never change.
+// Returns a 128-bit hash in hexadecimal. Digests are stored, so their inputs must never change.
 std::string Digest(absl::string_view bytes);
 
-// The digest of a sequence of fields, which cannot run into each other.
+// Computes the digest of several fields. Each field's length is hashed too, so "ab", "c" differs
+// from "a", "bc".
 class Digester {
  public:
   template <typename... Fields>

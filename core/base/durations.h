@@ -1,4 +1,4 @@
-// Between Abseil's times and Protobuf's.
+// Conversions between Abseil's and Protobuf's durations and times.
 
 #ifndef HONE_CORE_BASE_DURATIONS_H_
 #define HONE_CORE_BASE_DURATIONS_H_

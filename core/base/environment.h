@@ -1,4 +1,4 @@
-// A child's environment, made from this process's.
+// Builds a child process's environment from that of this process.
 
 #ifndef HONE_CORE_BASE_ENVIRONMENT_H_
 #define HONE_CORE_BASE_ENVIRONMENT_H_
@@ -12,7 +12,7 @@ namespace hone {
 using Variables = std::map<std::string, std::string>;
 
 Variables OwnVariables();
-// Each as "NAME=value".
+// Returns each variable as "NAME=value", the form that posix_spawn takes.
 std::vector<std::string> ToEnvironment(const Variables& variables);
 
 }  // namespace hone

@@ -9,7 +9,7 @@
 
 namespace hone {
 
-// Notes which file has a path, to tell later whether it has been removed or replaced.
+// Remembers which file a path leads to, in order to tell later whether it was removed or replaced.
 class FileIdentity {
  public:
   FileIdentity() = default;

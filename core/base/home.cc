@@ -65,7 +65,7 @@ absl::StatusOr<Descriptor> Home::Lock() const {
   struct flock whole = {.l_type = F_WRLCK};
   if (fcntl(file.get(), F_SETLK, &whole) == 0) {
     const std::string host = HostName() + "\n";
-    std::ignore = pwrite(file.get(), host.data(), host.size(), 0);  // It is only for messages.
+    std::ignore = pwrite(file.get(), host.data(), host.size(), 0);  // Only messages use the name.
     return file;
   }
   if (errno != EAGAIN && errno != EACCES)

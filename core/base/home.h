@@ -13,12 +13,13 @@
 
 namespace hone {
 
-// The folder that holds a daemon's state, and through which clients find it.
+// The folder that holds a daemon's state, and through which clients find the daemon. A Home keeps
+// the folder open. Its errors name the folder and say what to do.
 class Home {
  public:
-  // $HONE_HOME, or else hone in the XDG state directory. Empty if there is neither.
+  // Returns $HONE_HOME, or else "hone" in the XDG state directory, or else an empty path.
   static std::filesystem::path Configured();
-  // Creates it, for its owner only.
+  // Opens the configured folder, or `place`. A missing folder is created, private to its owner.
   static absl::StatusOr<Home> Open();
   static absl::StatusOr<Home> Open(const std::filesystem::path& place);
 
@@ -30,17 +31,18 @@ class Home {
   std::filesystem::path config() const { return path_ / "honed.toml"; }
   std::filesystem::path cache() const { return path_ / "cache"; }
 
-  // The socket by way of the open folder, valid in this process while this object lives. A socket's
-  // address ends at 107 bytes; this one fits wherever the home is.
+  // Returns a path to the socket that fits the 107 bytes of a socket's address, however long the
+  // home's path is. It is valid only in this process, while this object lives.
   std::string ShortSocketPath() const;
 
-  // Makes this process the home's daemon until the result is closed. If another is, names it.
+  // Makes this process the home's daemon until the result is closed. Fails with ALREADY_EXISTS,
+  // naming the other daemon, if there is one.
   absl::StatusOr<Descriptor> Lock() const;
-  // The home's daemon, if one is running. The daemon itself must not ask: that would unlock it.
+  // Returns the running daemon's pid. The daemon itself must not call this: it would lose its lock.
   std::optional<pid_t> Owner() const;
-  // An error if this user may not even see whether one is.
+  // Fails if this user lacks the permission to see whether a daemon is running.
   absl::Status CheckAccess() const;
-  // An error if that daemon runs on another host, as it can when the home is on a network drive.
+  // Fails if the daemon runs on another host, as it can when the home is on a network drive.
   absl::Status CheckOwnersHost() const;
 
  private:
@@ -51,10 +53,10 @@ class Home {
   Descriptor folder_;
 };
 
-// The environment variable's value, or nothing if it is not set.
+// Returns the environment variable's value, or "" if it is not set.
 std::string Variable(const char* name);
 
-// The folder of the running program, where Hone's other programs are too.
+// Returns the folder of the running program, which holds Hone's other programs too.
 std::filesystem::path ProgramFolder();
 
 }  // namespace hone

@@ -12,7 +12,7 @@
 namespace hone {
 namespace {
 
-// The first object of its kind in `pem`, or null. Never asks for a passphrase.
+// Returns the first object in `pem` that `parse` accepts, or null. Never asks for a passphrase.
 template <typename T>
 auto ParsePem(const std::string& pem, T* (*parse)(BIO*, T**, pem_password_cb*, void*),
               void (*release)(T*)) {

@@ -1,4 +1,4 @@
-// Reads certificates and keys, and says what is wrong with them, which gRPC would not.
+// Reads certificates and keys. Errors name the file and its defect, which gRPC's errors would not.
 
 #ifndef HONE_CORE_BASE_PEM_H_
 #define HONE_CORE_BASE_PEM_H_
@@ -11,7 +11,7 @@
 
 namespace hone {
 
-// One side's proof of who it is, as PEM.
+// A client's or a server's certificate chain and private key, as PEM.
 struct KeyPair {
   std::string certificates;
   std::string key;
@@ -21,7 +21,7 @@ struct KeyPair {
 absl::StatusOr<KeyPair> ReadKeyPair(const std::filesystem::path& certificate,
                                     const std::filesystem::path& key);
 
-// Empty if `path` is.
+// Reads the certificates of trusted authorities. Returns "" if `path` is empty.
 absl::StatusOr<std::string> ReadAuthorities(const std::filesystem::path& path);
 
 }  // namespace hone

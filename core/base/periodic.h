@@ -10,7 +10,8 @@
 
 namespace hone {
 
-// Runs `task` after `first`, and then after each `interval`, until the result is destroyed.
+// Runs `task` on a new thread after `first` and after each `interval`, until the result is
+// destroyed.
 inline std::jthread RunPeriodically(std::chrono::milliseconds first,
                                     std::chrono::milliseconds interval,
                                     std::function<void(const std::stop_token&)> task) {

@@ -1,4 +1,4 @@
-// The small files that hold settings and credentials. No error quotes their contents.
+// Reads the files that hold access tokens. No error quotes their contents.
 
 #ifndef HONE_CORE_BASE_PRIVATE_FILES_H_
 #define HONE_CORE_BASE_PRIVATE_FILES_H_
@@ -14,8 +14,9 @@ namespace hone {
 
 inline auto ReadSmallText(const std::filesystem::path& path) { return ReadTextFile(path); }
 
-// One token to a line, and at least one. Blank lines and those that start with "#" are skipped.
-// A missing file is called by its `setting`, since its name may be a token put there by mistake.
+// Reads one token from each line, skipping blank lines and those that start with "#". Fails if
+// there is none. The error for a missing file names `setting` and not `path`, which may be a token
+// that was put there by mistake.
 absl::StatusOr<std::vector<std::string>> ReadTokens(const std::filesystem::path& path,
                                                     const char* setting);
 

@@ -6,8 +6,8 @@
 
 namespace hone {
 
-// The end of a message about an unknown `word`: `; did you mean "TILE_X"?` for the nearest of
-// `known` if one is near, else a list of them. Empty if nothing is known.
+// Returns the end of a message about an unknown `word`: `; did you mean "TILE_X"?` if one of
+// `known` is spelt much like it, or else a list of `known`. Returns "" if `known` is empty.
 std::string Suggestion(const std::string& word, const std::vector<std::string>& known);
 
 }  // namespace hone

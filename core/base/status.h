@@ -12,13 +12,13 @@
 
 namespace hone {
 
-// An INVALID_ARGUMENT error whose message is the pieces joined.
+// Returns an INVALID_ARGUMENT error whose message is the pieces joined.
 template <typename... Pieces>
 absl::Status Invalid(const Pieces&... pieces) {
   return absl::InvalidArgumentError(absl::StrCat(pieces...));
 }
 
-// `status` with "`where`: " before its message. OK stays OK.
+// Returns `status` with "`where`: " before its message. An OK status is unchanged.
 inline absl::Status At(const std::string& where, const absl::Status& status) {
   if (status.ok()) return status;
   return {status.code(), absl::StrCat(where, ": ", status.message())};
@@ -40,7 +40,7 @@ absl::StatusOr<T> At(const std::string& where, absl::StatusOr<T> result) {
 #define HONE_JOIN_INNER(a, b) a##b
 #define HONE_JOIN(a, b) HONE_JOIN_INNER(a, b)
 
-// Expands to several statements, so it needs braces under an `if`.
+// This macro expands to several statements, so it needs braces under an `if`.
 #define HONE_ASSIGN_OR_RETURN(target, expression)                                                 \
   auto HONE_JOIN(hone_result_, __LINE__) = (expression);                                          \
   if (!HONE_JOIN(hone_result_, __LINE__).ok()) return HONE_JOIN(hone_result_, __LINE__).status(); \

@@ -7,7 +7,7 @@
 
 namespace hone {
 
-// The time on a clock that setting the date does not move.
+// Returns the time on a clock that does not jump when the system's date is set.
 inline absl::Duration SteadyClock() {
   return absl::FromChrono(std::chrono::steady_clock::now().time_since_epoch());
 }

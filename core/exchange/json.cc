@@ -14,10 +14,10 @@ namespace {
 
 struct LineCount {
   int line = 1;
-  int token_line = 1;  // The parser reads one character past a number, which may end the line.
+  int token_line = 1;  // This can lag `line`, since the parser reads one character past a number.
 };
 
-// Counts the lines that the parser passes, since its events do not tell them.
+// Counts the lines that the parser reads, since its events carry no line numbers.
 struct CountingIterator {
   using iterator_category = std::input_iterator_tag;
   using value_type = char;
@@ -37,7 +37,7 @@ struct CountingIterator {
   LineCount* lines;
 };
 
-// Takes the events of nlohmann::json::sax_parse.
+// Builds a Json tree from the events of nlohmann::json::sax_parse.
 class TreeBuilder {
  public:
   TreeBuilder(const LineCount& lines, const JsonStream& stream) : lines_(lines), stream_(stream) {}

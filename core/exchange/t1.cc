@@ -31,7 +31,7 @@ void ChooseDialect(const Json& root, const Json& kernel, ManifestDraft& draft) {
                                               chosen != nullptr ? "as asked" : reason));
 }
 
-// Gives the source's path. Without an OpenCL source, the candidates can still be counted.
+// Returns the source's path, or kT1NoSource if there is no OpenCL source to run.
 std::string ReadKernel(const Json& kernel, ManifestDraft& draft) {
   const Json& language = kernel.Require("Language");
   if (language.OneOf({"OpenCL", "CUDA", "HIP", "Vulkan", "Hypertuner"}) != "OpenCL") {
@@ -138,7 +138,7 @@ absl::StatusOr<T1Translation> TranslateT1(const std::string& file_name, const st
 }
 
 std::string WithT1Dialect(const std::string& text, const std::string& dialect) {
-  // The file's own choice moves to a key that is accepted and never read.
+  // An existing HoneDialect key is renamed to one that is accepted but never read.
   std::string edited = absl::StrReplaceAll(text, {{"\"HoneDialect\"", "\"$schema\""}});
   const size_t brace = edited.find('{');
   if (brace == std::string::npos) return edited;

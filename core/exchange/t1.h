@@ -1,4 +1,4 @@
-// T1, the tuning input of Kernel Tuner and KTT, translated to a manifest. See docs/exchange.md.
+// Translates T1, the input format of Kernel Tuner and KTT, to a manifest. See docs/exchange.md.
 
 #ifndef HONE_CORE_EXCHANGE_T1_H_
 #define HONE_CORE_EXCHANGE_T1_H_
@@ -12,30 +12,30 @@
 
 namespace hone {
 
-// A .npy file that the translated manifest names, and that its reader has to make.
+// A .npy file that the translated manifest names, and that the caller has to create.
 struct T1Array {
   std::string path;
   std::string where;  // "file:line" in the T1 file.
   std::string type;   // An OpenCL scalar type.
   int64_t count = 0;
-  // One of these two: a file's bytes, or an expression of the index i.
+  // The contents are either a file's `bytes`, or `fill`, an expression of the index i.
   const std::string* bytes = nullptr;
   std::string fill;
 };
 
 struct T1Translation {
   std::string manifest;
-  std::vector<int> t1_lines;  // For each of its lines, the T1 file's line.
+  std::vector<int> t1_lines;  // For each line of `manifest`, its line in the T1 file.
   std::vector<T1Array> arrays;
-  // The dialect, and then all that Hone does otherwise than the file says.
+  // Messages for the user: the dialect, and then each way in which Hone departs from the file.
   std::vector<std::string> notices;
-  // Why the candidates can be counted but not run. The manifest's source is then kT1NoSource.
+  // If not empty, why the candidates can be counted but not run. The source is then kT1NoSource.
   std::string obstacle;
 };
 
 inline constexpr const char* kT1NoSource = "(no kernel)";
 
-// Gives the contents of a file that the T1 file names, which must outlive the translation.
+// A T1FileReader returns a file that the T1 file names. The contents must outlive the translation.
 enum class T1FileKind : uint8_t { kSource, kData };
 using T1FileReader =
     std::function<absl::StatusOr<const std::string*>(const std::string& path, T1FileKind kind)>;
@@ -44,7 +44,7 @@ using T1FileReader =
 absl::StatusOr<T1Translation> TranslateT1(const std::string& file_name, const std::string& text,
                                           const T1FileReader& read);
 
-// `text` with its HoneDialect key set to `dialect`, "kt" or "ktt". Its lines keep their numbers.
+// Returns `text` with its HoneDialect key set to `dialect`, "kt" or "ktt". No line number changes.
 std::string WithT1Dialect(const std::string& text, const std::string& dialect);
 
 }  // namespace hone

@@ -1,4 +1,4 @@
-// Arguments and ReferenceArguments: the buffers, the scalars and the right answers.
+// Translates Arguments and ReferenceArguments: the buffers, the scalars and the expected outputs.
 
 #include <algorithm>
 #include <array>
@@ -13,8 +13,8 @@ namespace hone::t1 {
 namespace {
 
 struct DataType {
-  const char* name;     // In T1.
-  const char* element;  // In OpenCL C.
+  const char* name;     // The name in T1.
+  const char* element;  // The element type in OpenCL C.
   int element_bytes;
   bool is_float = false;
   int lanes = 1;
@@ -70,7 +70,7 @@ std::string FillTypeOf(const Json& entry) {
   return type;
 }
 
-// A Size times `factor`. In its expression, a parameter is the whole list of its values.
+// Returns the argument's Size times `factor`. In a Size, a parameter stands for its list of values.
 int64_t ReadSize(const Json& argument, const Json& kernel, int factor, const ManifestDraft& draft) {
   std::vector<std::string> names = draft.names;
   expr::List values = draft.lists;
@@ -102,7 +102,7 @@ struct VectorArgument {
   const Json* reference = nullptr;
 };
 
-// The bytes and the count of a BinaryRaw entry, or the fill of a Constant or a Generator.
+// Reads the bytes and the count of a BinaryRaw entry, or the fill of a Constant or a Generator.
 T1Array ReadContents(const Json& entry, const VectorArgument& buffer, const ManifestDraft& draft) {
   const std::string fill_type = FillTypeOf(entry);
   const Json& source = entry.Require(fill_type == "Constant" ? "FillValue" : "DataSource");
@@ -140,7 +140,8 @@ void ReadRandom(const Json& argument, VectorArgument& buffer, ManifestDraft& dra
   }
 }
 
-// Whether the argument or its reference is filled with a uint64 that no expression reaches.
+// Whether the argument or its reference is filled with a uint64 that is too large for an
+// expression.
 bool HasLargeUnsignedFill(const Json& argument, const DataType& type, const Json& kernel) {
   const auto has_one = [&](const Json& entry) {
     const Json* value = entry.Find("FillValue");
@@ -157,7 +158,7 @@ bool HasLargeUnsignedFill(const Json& argument, const DataType& type, const Json
 VectorArgument ReadBuffer(const Json& argument, const Json& kernel, std::string name,
                           ManifestDraft& draft) {
   VectorArgument buffer{.argument = &argument, .name = std::move(name), .type = ReadType(argument)};
-  // Longs have the same bits, and integers are compared exactly.
+  // A long can hold the same bits, and integers are compared exactly.
   if (HasLargeUnsignedFill(argument, buffer.type, kernel)) buffer.type.element = "long";
   const Json* access = argument.Find("AccessType");
   const std::string mode =
@@ -199,7 +200,7 @@ std::string ReadScalar(const Json& argument) {
   return absl::StrCat(type.element, "(", value.Number().Text(), ")");
 }
 
-// Its own name where that will do, and otherwise one from its position.
+// Returns a unique buffer name: the argument's Name if it is usable, or else one from its position.
 std::string NameOf(const Json& argument, const std::vector<VectorArgument>& earlier,
                    size_t position) {
   const Json* given = argument.Find("Name");
@@ -237,7 +238,7 @@ void ReadReference(const Json& entry, std::vector<VectorArgument>& buffers, Mani
   buffer.is_output = true;
 }
 
-// The lines that give a reference's tolerance.
+// Returns the manifest's lines for a reference's tolerance.
 std::vector<std::string> ToleranceOf(const Json& entry, ManifestDraft& draft) {
   const Json* given = entry.Find("ValidationThreshold");
   const std::string threshold = given != nullptr ? given->Number().Text() : "1e-4";

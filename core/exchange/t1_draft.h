@@ -1,4 +1,4 @@
-// What the parts of the T1 translator share. They all throw JsonError.
+// The state and helpers that the T1 translator's files share. Every function throws JsonError.
 
 #ifndef HONE_CORE_EXCHANGE_T1_DRAFT_H_
 #define HONE_CORE_EXCHANGE_T1_DRAFT_H_
@@ -21,21 +21,21 @@ struct ManifestPiece {
 };
 using ManifestPieces = std::vector<ManifestPiece>;
 
-// A manifest in the making.
+// The manifest that is being assembled.
 struct ManifestDraft {
   const std::string& file_name;
   const T1FileReader& read;
-  bool kernel_tuner = false;  // The dialect; otherwise KTT's.
+  bool kernel_tuner = false;  // Whether the dialect is Kernel Tuner's, and not KTT's.
 
   // The parameters' names, and for each one the list of its values.
   std::vector<std::string> names;
   expr::List lists;
 
-  // Whole lines.
+  // Each of these pieces is a whole line of the manifest.
   ManifestPieces buffers;
   ManifestPieces params;
   ManifestPieces launch;
-  // Items.
+  // Each of these pieces is one item of a list.
   ManifestPieces constraints;
   ManifestPieces arguments;
   std::vector<std::string> options;
@@ -45,29 +45,29 @@ struct ManifestDraft {
 
   std::string Where(const Json& at) const { return absl::StrCat(file_name, ":", at.line); }
 
-  // Each text is said once, at the first place that it applies to.
+  // Adds a notice about the line of `at`, unless the same text has been added before.
   template <typename... Parts>
   void Note(const Json& at, const Parts&... parts) {
     const auto [text, is_new] = noted.insert(absl::StrCat(parts...));
     if (is_new) result.notices.push_back(absl::StrCat(Where(at), ": ", *text));
   }
-  // T1 allows any key, so a misspelt one can only be pointed out.
+  // Adds a notice for each unknown key. T1 allows any key, so a misspelt one is not an error.
   void NoteUnknownKeys(const Json& object, const std::vector<std::string>& known);
 };
 
-// A number, or a string that holds an expression of `names`.
+// Parses a number, or a string that holds an expression of `names`.
 expr::Expression ParseExpression(const Json& json, const std::vector<std::string>& names);
 expr::Value Evaluate(const Json& json, const std::vector<std::string>& names,
                      const expr::List& values);
 
-// The items of `object`'s array `key`; none if it is absent.
+// Returns the items of `object`'s array `key`, or none if it is absent.
 const std::vector<Json>& ItemsOf(const Json& object, const char* key);
 
-// Each fills in its part of the draft. The others need the first one's.
+// Each of these fills in its part of the draft. ReadSpace() must come first.
 void ReadSpace(const Json& space, ManifestDraft& draft);
 void ReadArguments(const Json& kernel, ManifestDraft& draft);
 void ReadLaunch(const Json& kernel, const std::string& source, ManifestDraft& draft);
-// Those that a manifest does not hold, such as the budget, become notices.
+// Adds notices for the settings that a manifest cannot hold, such as the budget.
 void NoteSettings(const Json& root, const Json& kernel, ManifestDraft& draft);
 
 }  // namespace hone::t1

@@ -1,4 +1,4 @@
-// The launch and the build options, which are where the two dialects differ.
+// Translates the launch and the build options, in which the two dialects differ.
 
 #include <algorithm>
 #include <array>
@@ -41,7 +41,7 @@ void WriteExtents(const Json& global_at, ExtentTexts global, const Json& local_a
                   {local_at.line, "local = [" + absl::StrJoin(local, ", ", append) + "]"}};
 }
 
-// The expressions in a GlobalSize or LocalSize, where KTT's defaultSize is 1.
+// Returns the expressions in a GlobalSize or LocalSize, with 1 in place of KTT's defaultSize.
 ExtentTexts KttExtents(const Json& size, ManifestDraft& draft) {
   draft.NoteUnknownKeys(size, {kAxes.begin(), kAxes.end()});
   size.Require("X");
@@ -86,7 +86,7 @@ void ReadKttLaunch(const Json& kernel, ManifestDraft& draft) {
   }
 }
 
-// Whether `text` is an integer in C as it is in Python.
+// Whether `text` is a number or an integer parameter, and so means the same in C and in Python.
 bool IsPlainInteger(const std::string& text, const ManifestDraft& draft) {
   const auto name = std::ranges::find(draft.names, text);
   if (name == draft.names.end()) return IsDigits(text);
@@ -99,8 +99,7 @@ std::string Truncated(const Json& json, const ManifestDraft& draft) {
   return IsPlainInteger(text, draft) ? text : absl::StrCat("int(", text, ")");
 }
 
-// Kernel Tuner defines some macros beside the parameters. Those that no source can use are left
-// out.
+// Defines the macros that Kernel Tuner adds to the parameters, unless the source cannot use them.
 class KernelTunerMacros {
  public:
   KernelTunerMacros(const std::string& source, ManifestDraft& draft)
@@ -119,7 +118,7 @@ class KernelTunerMacros {
   ManifestDraft& draft_;
 };
 
-// The work-groups along one axis, which the kernel sees as grid_size_x and so on.
+// Returns the number of work-groups along one axis, and defines it as grid_size_x, _y or _z.
 std::string KernelTunerGroups(const Json& at, const std::string& axis, const std::string& problem,
                               const ExtentTexts& divisors, KernelTunerMacros& macros,
                               ManifestDraft& draft) {

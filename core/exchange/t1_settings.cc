@@ -1,4 +1,5 @@
-// The settings of a run. A T1 file holds them, but in Hone they belong to the request.
+// A T1 file holds the settings of a run. Hone takes them from the command line, so they become
+// notices.
 
 #include <algorithm>
 #include <cmath>

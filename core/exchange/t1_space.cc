@@ -1,4 +1,4 @@
-// ConfigurationSpace: the parameters and the conditions.
+// Translates ConfigurationSpace: the parameters and the conditions.
 
 #include <algorithm>
 #include <cmath>
@@ -20,7 +20,7 @@ bool IsOfType(const expr::Value& value, const std::string& type) {
   return type == "int" || (value.as_int() >= 0 && (type == "uint" || value.as_int() <= 1));
 }
 
-// A plain list becomes an array, and anything that computes stays as written.
+// Writes a short, plain list as a TOML array. A list that is computed stays an expression.
 std::string ValuesText(const std::string& written, const expr::List& values, bool as_floats) {
   constexpr size_t kLongestArray = 64;
   const bool computes = absl::StrContains(written, '(') || values.size() > kLongestArray;
@@ -66,7 +66,7 @@ void ReadParameter(const Json& parameter, ManifestDraft& draft) {
     written.Refuse(name.String(), " has the Type ", type, ", but one of its Values is ",
                    value.is_number() ? value.Text() : value.KindName());
   }
-  // Kernel Tuner defines a value as it is written, and KTT as its type has it.
+  // Kernel Tuner defines a value as it is written, while KTT converts it to the parameter's Type.
   const bool as_floats = type == "float" && !draft.kernel_tuner;
   draft.params.push_back(
       {written.line, name.String() + " = " + ValuesText(text, list.as_list(), as_floats)});

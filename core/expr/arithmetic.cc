@@ -30,7 +30,7 @@ const char* Symbol(Op op) {
   throw ExpressionError{written + (overflowed ? " overflows 64 bits" : " has no value")};
 }
 
-// Wide enough to hold every integer and every float exactly.
+// A long double holds every integer and every float exactly.
 long double Exact(const Value& number) {
   return number.is_int() ? static_cast<long double>(number.as_int()) : number.as_double();
 }

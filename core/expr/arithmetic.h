@@ -11,13 +11,13 @@
 
 namespace hone::expr {
 
-// Counts an evaluation's work against kMaxSteps.
+// Counts one evaluation's work, and throws ExpressionError once it exceeds kMaxSteps.
 class StepCounter {
  public:
   void Spend(int64_t count);
-  // Pays for a list of `length` items, and refuses one past kMaxListLength.
+  // Counts the making of a list, and throws if it is longer than kMaxListLength.
   void SpendOnList(uint64_t length);
-  // Pays for reading a string through.
+  // Counts one pass over a string.
   void SpendOnText(const std::string& text) { Spend(std::ssize(text) / 16); }
   int64_t spent() const { return spent_; }
 

@@ -97,7 +97,7 @@ Value BlockEvaluator::EvaluateOnce(const SyntaxNode& node) {
   return value;
 }
 
-// Fails on an integer that a float does not hold exactly.
+// Returns false if a float cannot hold one of the integers exactly.
 bool BlockEvaluator::MakeFloat(Block& block) const {
   if (std::exchange(block.is_float, true)) return true;
   constexpr uint64_t kExact = uint64_t{1} << 53;
@@ -113,13 +113,14 @@ bool BlockEvaluator::MakeAlike(Block& a, Block& b) const {
   return a.is_float == b.is_float || (MakeFloat(a) && MakeFloat(b));
 }
 
-// For blocks of which each lane will keep either one.
+// Like MakeAlike(), for when each lane will keep the value of either `a` or `b`.
 bool BlockEvaluator::MakeAlikeForSelection(Block& a, Block& b) {
   mixed_ |= a.is_float != b.is_float;
   return MakeAlike(a, b);
 }
 
-// Fails where floats that stand for integers may have been rounded, or have hidden an overflow.
+// Returns false if floats that stand for integers may have been rounded, or have hidden an
+// overflow.
 bool BlockEvaluator::IsExact(const Block& block) const {
   return !mixed_ || !block.is_float ||
          std::all_of(block.floats.begin(), block.floats.begin() + std::ssize(lanes_),
@@ -185,7 +186,7 @@ bool BlockEvaluator::Conditional(const SyntaxNode& node, size_t top) {
   });
 }
 
-// `and`, `or`, min and max: each lane keeps one of the operands.
+// Evaluates `and`, `or`, min and max, in which each lane keeps one of the operands.
 bool BlockEvaluator::SelectOperand(const SyntaxNode& node, size_t top) {
   if (node.operands.size() < 2 || !Run(node.operands[0], top)) return false;
   for (const SyntaxNode& operand : absl::MakeSpan(node.operands).subspan(1)) {
@@ -223,7 +224,7 @@ bool BlockEvaluator::Unary(const SyntaxNode& node, size_t top) {
   return true;
 }
 
-// The commonest fill by far, so it gets a loop with nothing else in it.
+// uniform() with constant bounds is by far the commonest fill, so it has its own tight loop.
 bool BlockEvaluator::FixedUniform(const SyntaxNode& node, size_t top) {
   const Value low = EvaluateOnce(node.operands[0]);
   const Value high = EvaluateOnce(node.operands[1]);
@@ -263,7 +264,7 @@ bool BlockEvaluator::Random(const SyntaxNode& node, size_t top) {
   return true;
 }
 
-// A fixed list of numbers, indexed by lane.
+// Indexes a constant list of numbers with each lane's position.
 bool BlockEvaluator::Gather(const SyntaxNode& node, size_t top) {
   if (Varies(node.operands[0]) || !Run(node.operands[1], top)) return false;
   const Value list = EvaluateOnce(node.operands[0]);

@@ -14,7 +14,8 @@ namespace hone::expr {
 
 inline constexpr size_t kBlockSize = 512;
 
-// An expression's value in each lane of a block: `floats` if `is_float`, else `ints`.
+// An expression's value for each input, or lane: in `floats` if `is_float`, and otherwise in
+// `ints`.
 struct Block {
   bool is_float = false;
   std::array<int64_t, kBlockSize> ints;
@@ -23,16 +24,16 @@ struct Block {
   bool Truth(size_t lane) const { return is_float ? floats[lane] != 0 : ints[lane] != 0; }
 };
 
-// Evaluates an expression for many integer values of one name at once, ten times or more as fast
-// as one by one. It fills buffers and filters long parameter lists. Not thread-safe.
+// Evaluates an expression for many integer values of one name at once, which is much faster than
+// one by one. It is used to fill buffers and to filter long parameter lists. Not thread-safe.
 class BlockEvaluator {
  public:
-  // The values of `expression` with slot `varying` set to each of `lanes` (at most kBlockSize),
-  // which also serve as Draw::index. The result lives until the next call.
+  // Evaluates `expression` with the slot `varying` set to each of `lanes`, of which there are at
+  // most kBlockSize. Each lane also serves as Draw::index. The result lives until the next call.
   //
-  // Returns null if any lane meets an error, even in a branch not taken, or anything but plain
-  // numbers; the caller then asks Expression::Evaluate(). Where a conditional mixes integers and
-  // floats, all lanes are floats, of the same values.
+  // Returns null if any lane meets an error, even in a branch not taken, or a value that is not a
+  // number. The caller must then use Expression::Evaluate(). If a conditional mixes integers and
+  // floats, every lane becomes a float of the same value.
   const Block* Evaluate(const Expression& expression, absl::Span<const Value> slots, int varying,
                         absl::Span<const int64_t> lanes, uint64_t seed = 0);
 
@@ -40,7 +41,8 @@ class BlockEvaluator {
   int64_t steps() const { return steps_; }
 
  private:
-  // Each leaves its result in stack_[top], and may use the entries above it.
+  // Each of these leaves its result in stack_[top], may use the entries above, and is false on
+  // failure.
   bool Run(const SyntaxNode& node, size_t top);
   bool RunPair(const SyntaxNode& a, const SyntaxNode& b, size_t top);
   bool Broadcast(const SyntaxNode& node, size_t top);
@@ -65,7 +67,7 @@ class BlockEvaluator {
   absl::Span<const int64_t> lanes_;
   uint64_t seed_ = 0;
   int64_t steps_ = 0;
-  int64_t last_step_ = 0;  // That this evaluation may take.
+  int64_t last_step_ = 0;  // The step count at which this evaluation gives up.
   bool mixed_ = false;     // Whether some floats stand for integers.
   std::deque<Block> stack_;
 };

@@ -68,7 +68,7 @@ Value Evaluator::EvaluateComprehension(const SyntaxNode& node) {
   return Value(std::move(items));
 }
 
-// The operations that evaluate all their operands first.
+// Handles the operations that evaluate all their operands first.
 Value Evaluator::Combine(const SyntaxNode& node) {
   if (IsArithmetic(node.op) || IsRandom(node.op) || node.op == Op::kIndex) {
     const Value a = Evaluate(node.operands[0]);

@@ -10,7 +10,7 @@
 
 namespace hone::expr {
 
-// One evaluation of a tree. It defines what the language means.
+// Evaluates a syntax tree once. This class defines what the language means.
 class Evaluator {
  public:
   Evaluator(absl::Span<const Value> slots, Draw draw) : slots_(slots), draw_(draw) {}

@@ -20,7 +20,7 @@ inline constexpr int kMaxDepth = 100;
 inline constexpr int64_t kMaxListLength = int64_t{1} << 21;
 inline constexpr int64_t kMaxSteps = int64_t{1} << 24;
 
-// Where an evaluation's random numbers come from. Equal draws give equal numbers.
+// Determines an evaluation's random numbers. The same seed and index give the same numbers.
 struct Draw {
   uint64_t seed = 0;
   int64_t index = 0;
@@ -32,26 +32,28 @@ class Expression {
  public:
   enum class Randomness : uint8_t { kRefused, kAllowed };
 
-  // The constant 0.
+  // Makes the constant 0.
   Expression();
 
-  // `names[slot]` is the name of each value that Evaluate() will be given.
+  // Parses `text`, which may use `names`. A name's position in that list is its slot, which is
+  // where Evaluate() finds its value. Errors are INVALID_ARGUMENT.
   static absl::StatusOr<Expression> Parse(const std::string& text,
                                           const std::vector<std::string>& names,
                                           Randomness randomness = Randomness::kRefused);
 
-  // Adds the work done to `*steps`, if given, so that callers can bound many evaluations. Else
-  // it counts against the thread's WorkLimit, as parsing does.
+  // Fails where Python would raise, or past a limit. The work done is added to `*steps` if that is
+  // given, and otherwise counts against the thread's WorkLimit, as parsing does.
   absl::StatusOr<Value> Evaluate(absl::Span<const Value> slots, Draw draw = {},
                                  int64_t* steps = nullptr) const;
 
   const std::string& text() const { return *text_; }
   const SyntaxNode& root() const { return *root_; }
 
-  // The slots that it reads, ascending.
+  // Returns the slots that the expression reads, in ascending order.
   std::vector<int> Slots() const;
 
-  // The operands of an outermost `and`, or else the expression itself. Each keeps the whole text.
+  // Returns the operands of an outermost `and`, or else the expression. Each keeps the whole
+  // text().
   std::vector<Expression> Conjuncts() const;
 
  private:

@@ -35,7 +35,7 @@ constexpr std::array<Function, 13> kFunctions = {{{"ceil_div", Op::kCeilDiv, 2, 
                                                   {"normal", Op::kNormal, 2, 2},
                                                   {"randint", Op::kRandint, 2, 2}}};
 
-// Fails unless `argument` is of a kind that the function takes.
+// Unless `acceptable`, throws an error which says that the function cannot take `argument`.
 void Require(bool acceptable, Op op, const Value& argument) {
   if (acceptable) return;
   for (const Function& function : kFunctions) {

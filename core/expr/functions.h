@@ -13,7 +13,7 @@
 
 namespace hone::expr {
 
-// The operation behind a call of `name` with that many arguments.
+// Returns the operation for a call of `name` with that many arguments.
 Op ResolveFunction(const std::string& name, size_t argument_count);
 
 // Calls one of the functions from kMin to kRange.

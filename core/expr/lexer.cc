@@ -67,7 +67,7 @@ Token ReadSymbol(absl::string_view rest) {
   if (rest[0] == '!') throw ExpressionError{R"(write "not" for "!")"};
   if (rest[0] == '?')
     throw ExpressionError{R"(write "a if condition else b" for "condition ? a : b")"};
-  size_t end = 1;  // Quotes a whole UTF-8 character.
+  size_t end = 1;  // The message quotes a whole UTF-8 character.
   while (end < rest.size() && (rest[end] & 0xC0) == 0x80) ++end;
   throw ExpressionError{absl::StrCat("unexpected character \"", rest.substr(0, end), "\"")};
 }

@@ -12,14 +12,14 @@ namespace hone::expr {
 struct Token {
   enum class Kind : uint8_t { kLiteral, kWord, kSymbol, kEnd };
   Kind kind = Kind::kEnd;
-  std::string text;  // As written. A word may hold dots, as in device.type.
+  std::string text;  // The token as written. A word may hold dots, as in device.type.
   Value literal;
 };
 
-// The tokens of `text`, the last of them kEnd. Throws Failure.
+// Returns the tokens of `text`, the last of which is kEnd. Throws ExpressionError.
 std::vector<Token> Tokenize(const std::string& text);
 
-// Whether the language keeps `word` for itself.
+// Whether `word` is reserved by the expression language.
 bool IsKeyword(const std::string& word);
 // Whether `c` can be part of an identifier in C.
 bool IsIdentifierCharacter(char c);

@@ -15,7 +15,7 @@ namespace hone::expr {
 // Rounds the quotient down, and gives the remainder the divisor's sign.
 inline bool DivideDown(int64_t a, int64_t b, int64_t& quotient, int64_t& remainder) {
   if (b == 0 || (b == -1 && a == std::numeric_limits<int64_t>::min())) return false;
-  if (((a | b) >> 32) == 0) {  // Several times faster than a 64-bit division on many processors.
+  if (((a | b) >> 32) == 0) {  // A 32-bit division is several times faster on many processors.
     quotient = static_cast<uint32_t>(a) / static_cast<uint32_t>(b);
     remainder = a - quotient * b;
     return true;
@@ -49,7 +49,7 @@ inline bool Power(int64_t base, int64_t exponent, int64_t& result) {
   return true;
 }
 
-// The operations whose result is an integer: all but kDivide and a negative power.
+// Applies an operation whose result is an integer, which excludes kDivide and negative powers.
 [[gnu::always_inline]] inline bool Apply(Op op, int64_t a, int64_t b, int64_t& result) {
   int64_t rest = 0;
   switch (op) {
@@ -117,7 +117,7 @@ inline bool Power(int64_t base, int64_t exponent, int64_t& result) {
   }
 }
 
-// The six comparisons of order and equality.
+// Applies one of the six comparisons of order and equality.
 template <typename T>
 [[gnu::always_inline]] inline bool Holds(Op op, const T& a, const T& b) {
   switch (op) {
@@ -136,7 +136,7 @@ template <typename T>
   }
 }
 
-// Python's int().
+// Rounds towards zero, like Python's int().
 inline bool Truncate(double number, int64_t& result) {
   if (!(number >= -0x1p63 && number < 0x1p63)) return false;
   result = static_cast<int64_t>(number);

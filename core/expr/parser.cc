@@ -203,7 +203,7 @@ class ExpressionParser {
     return items;
   }
 
-  // The position of the `for` that belongs to the bracket just opened.
+  // Returns the position of the `for` in the bracket just opened, if it is a comprehension.
   std::optional<size_t> FindLoop() const {
     int open = 0;
     for (size_t at = position_; at < tokens_.size() && open >= 0; ++at) {

@@ -8,8 +8,8 @@
 
 namespace hone::expr {
 
-// Parses `text` by Python's precedence, resolving each name to its position in `names`.
-// Throws Failure.
+// Parses `text` with Python's precedence, resolving each name to its position in `names`. Throws
+// ExpressionError.
 SyntaxNode ParseTree(const std::string& text, const std::vector<std::string>& names,
                      bool allow_random);
 

@@ -6,7 +6,7 @@
 namespace hone::expr {
 namespace {
 
-// Gives `bits`, then as many more as are asked for. The ziggurat method rarely needs a second.
+// Yields `bits`, and then more words derived from it. The ziggurat method rarely needs a second.
 class BitGenerator {
  public:
   using result_type = uint64_t;

@@ -8,7 +8,7 @@
 
 namespace hone::expr {
 
-// The SplitMix64 generator's output number `counter` from `key`.
+// Returns output number `counter` of the SplitMix64 generator that is seeded with `key`.
 inline uint64_t RandomBits(uint64_t key, uint64_t counter) {
   uint64_t z = key + (counter + 1) * 0x9E3779B97F4A7C15;
   z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9;
@@ -16,12 +16,12 @@ inline uint64_t RandomBits(uint64_t key, uint64_t counter) {
   return z ^ (z >> 31);
 }
 
-// In [low, high).
+// Returns a number in [low, high).
 inline double Uniform(uint64_t bits, double low, double high) {
   return low + (high - low) * (static_cast<double>(static_cast<int64_t>(bits >> 11)) * 0x1p-53);
 }
 
-// In [low, high]; requires low <= high.
+// Returns an integer in [low, high]. Requires low <= high.
 inline int64_t Randint(uint64_t bits, int64_t low, int64_t high) {
   const __uint128_t span =
       __uint128_t{static_cast<uint64_t>(high) - static_cast<uint64_t>(low)} + 1;

@@ -86,7 +86,7 @@ bool Any(const SyntaxNode& node, const Test& test) {
   return false;
 }
 
-// How the evaluators and the parser unwind. Whoever calls one of them catches it.
+// Thrown by the parser and the evaluators. Their callers must catch it.
 struct ExpressionError {
   std::string message;
 };

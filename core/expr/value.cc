@@ -11,7 +11,7 @@
 namespace hone::expr {
 namespace {
 
-// Like Python's repr.
+// Formats a float as Python's repr() does.
 std::string FloatText(double number) {
   const double magnitude = std::abs(number);
   const bool fixed = magnitude == 0 || (magnitude >= 1e-4 && magnitude < 1e16);

@@ -13,8 +13,8 @@ namespace hone::expr {
 class Value;
 using List = std::vector<Value>;
 
-// What an expression gives: an integer, a float, a string or a list. As in Python, True and False
-// are the integers 1 and 0. Immutable and cheap to copy; safe from any thread.
+// An expression's value: an integer, a float, a string or a list. As in Python, True and False are
+// the integers 1 and 0. Immutable and cheap to copy; safe from any thread.
 class Value {
  public:
   Value() = default;
@@ -26,7 +26,7 @@ class Value {
   explicit Value(const char* text) : Value(std::string(text)) {}
   explicit Value(List items) : data_(std::make_shared<const List>(std::move(items))) {}
 
-  // The value whose Text() is `text`: a number if it spells one, else a string.
+  // Returns a number if `text` spells one, and otherwise a string.
   static Value FromText(const std::string& text);
 
   bool is_int() const { return data_.index() == 0; }
@@ -35,20 +35,20 @@ class Value {
   bool is_string() const { return data_.index() == 2; }
   bool is_list() const { return data_.index() == 3; }
 
-  // Each requires the matching kind; as_double() takes either kind of number.
+  // Each accessor requires the matching kind, except that as_double() takes an integer too.
   int64_t as_int() const { return std::get<0>(data_); }
   double as_double() const { return is_int() ? static_cast<double>(as_int()) : std::get<1>(data_); }
   const std::string& as_string() const { return *std::get<2>(data_); }
   const List& as_list() const { return *std::get<3>(data_); }
 
-  // Python's truth: zero and empty are false.
+  // Returns the truth value, as in Python: zero and empty are false.
   bool Truth() const;
 
-  // The value as a macro's text, in any locale: a string unquoted, a float as its shortest exact
-  // text with a point or an exponent.
+  // Returns the value as a macro's text, whatever the locale. A string has no quotes. A float has
+  // its shortest exact text, with a point or an exponent.
   std::string Text() const;
 
-  // "an integer", "a float", "a string" or "a list", for messages.
+  // Returns "an integer", "a float", "a string" or "a list", for messages.
   const char* KindName() const;
 
  private:

@@ -7,9 +7,9 @@
 
 namespace hone::expr {
 
-// Bounds all the parsing and evaluating that its thread does while it lives: a manifest holds
-// thousands of expressions, each of which may be within its own limit. Once the steps are spent,
-// every expression fails. One that is made within another changes nothing.
+// Bounds the total parsing and evaluating on its thread while it lives. A manifest can hold
+// thousands of expressions, each within its own limit. Once the steps are spent, every expression
+// fails. A WorkLimit that is created while another lives on the thread has no effect.
 class WorkLimit {
  public:
   static constexpr int64_t kSteps = int64_t{1} << 26;
@@ -19,7 +19,7 @@ class WorkLimit {
   WorkLimit(const WorkLimit&) = delete;
   WorkLimit& operator=(const WorkLimit&) = delete;
 
-  // Fails if that makes more steps than this thread's limit, if it has one.
+  // Counts `steps` against this thread's WorkLimit, if there is one, and fails once it is exceeded.
   static absl::Status Spend(int64_t steps);
 
  private:

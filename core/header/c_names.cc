@@ -25,8 +25,7 @@ constexpr absl::string_view kReservedWords =
     " thread_local throw true try typedef typeid typename typeof typeof_unqual union unix unsigned"
     " using virtual void volatile while xor xor_eq ";
 
-// Besides words in lower case, the standard headers' macros are all in capitals, and longer than
-// two letters.
+// Apart from those in kReservedWords, standard macros are in capitals and longer than two letters.
 bool IsReserved(const std::string& name) {
   const bool like_macro = name.size() > 2 && std::ranges::none_of(name, absl::ascii_islower);
   return like_macro || name[0] == '_' || absl::StartsWith(name, "M_") ||

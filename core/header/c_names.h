@@ -14,16 +14,16 @@
 
 namespace hone::header {
 
-// A string literal of printable ASCII on one line, which is also safe in a // comment.
+// Returns a string literal of printable ASCII on one line, which is also safe in a // comment.
 std::string Quote(absl::string_view text);
 
 std::string IntegerLiteral(int64_t number);
 std::string FloatLiteral(double number);
 
-// For each name, a different piece of an identifier. Names that need no change keep theirs.
+// Returns a distinct piece of an identifier for each name. A name that needs no change is kept.
 std::vector<std::string> WorkloadIdentifiers(const std::vector<std::string>& names);
 
-// For each size, a different member name that is no keyword or standard macro in C or C++.
+// Returns a distinct member name for each size, avoiding the keywords and macros of C and C++.
 std::vector<std::string> SizeIdentifiers(const std::vector<std::string>& names);
 
 }  // namespace hone::header

@@ -8,20 +8,21 @@
 
 namespace hone::header {
 
-// A header's private strings and functions. Each method returns C that refers to what it was given,
-// and defines that only the first time. Not thread-safe.
+// Collects the header's private strings, functions and tables. Each method defines its argument,
+// unless it has done so before, and returns C code that refers to it. Not thread-safe.
 class Definitions {
  public:
-  // A `const char*` of any length.
+  // Defines a `const char*` of any length.
   std::string String(const std::string& text);
-  // A list of `const char*`, which joined give `text`.
+  // Defines several `const char*`, which give `text` when joined.
   std::vector<std::string> Pieces(const std::string& text);
-  // A fill function: its statements see the sizes as `s`, and `plan`.
+  // Defines a function that fills a plan. Its `body` can use `plan`, and the sizes as the array
+  // `s`.
   std::string Function(const std::string& body);
-  // A constant array, whose `rows` are whole lines.
+  // Defines a constant array, whose `rows` are whole lines.
   std::string Table(const std::string& type, const std::string& rows);
 
-  // All of them, each before its uses.
+  // All the definitions, each before its uses.
   const std::string& text() const { return text_; }
 
  private:

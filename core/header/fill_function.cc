@@ -31,7 +31,7 @@ const char* RoleName(const BufferSpec& buffer) {
   return buffer.is_output() ? "OUT" : "SCRATCH";
 }
 
-// Writes one function. Names of the manifest's pass through `definitions`, as they may be long.
+// Writes one function. The manifest's names go through `definitions`, since they may be long.
 class FillWriter {
  public:
   FillWriter(const Workload& workload, const KnownValues& known, Definitions& definitions)
@@ -53,7 +53,7 @@ class FillWriter {
     for (const Formula& constraint : strategy.constraints) code_.Require(constraint);
   }
 
-  // Without a strategy, the function only judges the sizes.
+  // Without a strategy, the function only checks the sizes.
   void Plan(const Strategy* strategy, const Params& params) {
     code_.Add("int ok = 1;");
     Buffers(workload_.buffers, "buffers", "buffer_count");
@@ -65,7 +65,7 @@ class FillWriter {
     Buffers(strategy->scratch, "scratch", "scratch_count");
     code_.Add("$_launch* launch;");
     for (const LaunchSpec& launch : strategy->launches) Launch(*strategy, launch);
-    if (obstacle().empty()) Texts(*strategy, params);  // Defines no text that nothing would use.
+    if (obstacle().empty()) Texts(*strategy, params);  // Unused texts would cause warnings.
     code_.Add("return ok && plan->launch_count > 0 ? @_OK : @_BAD_SIZES;");
   }
 
@@ -162,7 +162,7 @@ class FillWriter {
   int data_count_ = 0;
 };
 
-// The value in the parameter's list with this macro text. The text alone does not tell 4 from '4'.
+// Finds the winner's value in the parameter's list, since the text alone does not tell 4 from '4'.
 absl::StatusOr<expr::Value> ListedValue(const ParameterSpec& parameter, const Params& params,
                                         const expr::List& slots) {
   const auto text = params.find(parameter.name);

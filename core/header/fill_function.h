@@ -11,13 +11,13 @@
 
 namespace hone::header {
 
-// Defines the function for a winner, and returns its name. It serves all sizes at which the
-// candidate is valid or, if that cannot be said in C, only the winner's own. `winner.sizes` must be
-// complete.
+// Defines the function for a winner, and returns its name. The function serves all sizes at which
+// the candidate is valid or, if C cannot express those, only the winner's own. `winner.sizes` must
+// hold every size.
 absl::StatusOr<std::string> DefineWinner(const Shipped& winner, Definitions& definitions);
 
-// Likewise for the reference on `device`, which is null for an unknown one. Where no reference
-// serves, the function returns the status that says why.
+// Does the same for the reference on `device`, which is null for an unknown device. If there is no
+// usable reference, the function returns the status that says why.
 std::string DefineReference(const Workload& workload, const v1::Device* device,
                             Definitions& definitions);
 

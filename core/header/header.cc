@@ -17,7 +17,7 @@
 namespace hone {
 namespace {
 
-// The lengths of a plan's arrays. C has no empty ones.
+// The lengths of a plan's arrays. Each is at least 1, since C has no empty arrays.
 struct Capacities {
   size_t buffers = 1;
   size_t scratch = 1;
@@ -45,7 +45,7 @@ struct Capacities {
   }
 };
 
-// The comment's example, which calls the first workload's function.
+// Returns the example in the header's opening comment, which calls the first workload's function.
 std::string Usage(const Workload& workload, const std::string& identifier) {
   std::vector<std::string> sizes = header::SizeIdentifiers(SizeNames(workload.default_sizes));
   size_t k = 0;

@@ -15,24 +15,25 @@
 
 namespace hone {
 
-// One study's answer. Holds no Study, whose spaces are large: there may be 10,000.
+// One study's results for export. It holds no Study, since an export may have 10,000 of them.
 struct Shipped {
   std::shared_ptr<const Workload> workload;
   Sizes sizes;
   v1::Device device;
-  // A candidate that has passed under the device's driver. Empty for a study that has only
-  // failures.
+  // The winner, which has passed under the device's driver. Empty if the study has only failures.
   std::string strategy;
   Params params;
-  bool only_here = false;  // It has a fault at other sizes, so it is no neighbour.
-  // The candidates that failed in this study, by strategy name. None is served here as a neighbour.
+  bool only_here = false;  // The winner fails at other sizes, so it is never a neighbour.
+  // The strategy and parameters of each failed candidate. None is served at these sizes as a
+  // neighbour.
   std::vector<std::pair<std::string, Params>> failed;
-  bool reference_failed = false;  // Then it is not served here either.
+  bool reference_failed = false;  // If so, the reference is not served at these sizes.
 };
 
-// The header's text, with `prefix` before each of its names. Of several winners with the same
-// workload, sizes and device name, the first is kept. INVALID_ARGUMENT if `prefix` is not a C
-// identifier, or if a winner is not a candidate of its workload. Pure; safe from any thread.
+// Returns the header's text, with `prefix` before each of its names. Of several winners with the
+// same workload, sizes and device name, the first is kept. Fails with INVALID_ARGUMENT if `prefix`
+// is not a C identifier, or a winner is not a candidate of its workload. Pure; safe from any
+// thread.
 absl::StatusOr<std::string> WriteHeader(const std::vector<Shipped>& winners,
                                         const std::string& prefix);
 

@@ -88,7 +88,7 @@ Translator::Term Translator::Constant(const expr::Value& value) {
 }
 
 Translator::Term Translator::Call(const std::string& function, const std::vector<Term>& arguments) {
-  // Longer code is stored, so that terms can be repeated and nested at no cost.
+  // Longer code goes in a temporary, so that repeating or nesting terms does not multiply the text.
   constexpr size_t kMaxTermBytes = 80;
   const auto append = [](std::string* out, const Term& term) { *out += term.code; };
   Term term{
@@ -161,7 +161,7 @@ Translator::Term Translator::Arithmetic(const SyntaxNode& node) {
   const SyntaxNode& right = node.operands[1];
   const std::vector<Term> terms = {Translate(node.operands[0]), Translate(right)};
   if (node.op == Op::kPower && !terms[0].maybe_float && !terms[1].maybe_float) {
-    // Spares the usual powers the maths library.
+    // An integer power needs no maths library.
     const std::optional<expr::Value> exponent =
         UsesRuntimeSize(right) ? std::nullopt : EvaluateNow(right);
     const bool natural =

@@ -12,41 +12,42 @@
 
 namespace hone::header {
 
-// What is known of a manifest's names when the header is written.
+// The values of a manifest's names that are known when the header is written.
 struct KnownValues {
-  expr::List slots;  // As in scope.h.
-  // The sizes that the header's caller gives: the slot of the first, and how many.
+  expr::List slots;  // The slots are laid out as core/workload/scope.h says.
+  // The slots of the sizes that the header's caller gives at run time: the first, and how many.
   int first_size = 0;
   int runtime_size_count = 0;
   bool has_device = true;
 };
 
 // Writes the body of one C function, turning expressions into calls of c/values.inc and
-// c/arithmetic.inc. What depends on no open size is evaluated here instead. Not thread-safe.
+// c/arithmetic.inc. Parts that use no run-time size are evaluated at once. `known` must outlive the
+// translator. Not thread-safe.
 class Translator {
  public:
   explicit Translator(const KnownValues& known) : known_(known) {}
 
-  // C for the formula's value. It is valid in any statement added later.
+  // Returns C code for the formula's value, which is valid in any statement added later.
   std::string Value(const Formula& formula);
-  // Add statements that return NO_PLAN unless the test holds, or `list` has `value` as a macro.
+  // These add statements that return NO_PLAN unless `test` holds, or unless `list` has `value`.
   void Require(const Formula& test);
   void RequireListed(const expr::Value& value, const Formula& list);
 
   void Add(const std::string& statement);
   std::string Body() const;
 
-  // Names the first formula that could not be translated. Unless it is empty, the body is wrong.
+  // Names the first formula that could not be translated. If it is not empty, do not use Body().
   const std::string& obstacle() const { return obstacle_; }
 
  private:
-  // A short C expression without side effects, and what it may be besides an integer or an error.
+  // A short C expression without side effects. Its value is an integer or an error, unless flagged.
   struct Term {
     std::string code;
     bool maybe_float = false;
     bool maybe_string = false;
   };
-  // A list, as the items that it may have. `present` is 0 or 1, or an error that spoils the list.
+  // An item that a list may have. `present` is 0 or 1, or an error that makes the list an error.
   struct ListItem {
     Term value;
     Term present;
@@ -58,11 +59,11 @@ class Translator {
   void Require(const Term& test);
 
   bool UsesRuntimeSize(const expr::SyntaxNode& node) const;
-  // The value of a node that is not open, or nothing if it has none.
+  // Evaluates a node that uses no run-time size. Returns nothing if the evaluation fails.
   std::optional<expr::Value> EvaluateNow(const expr::SyntaxNode& node) const;
   Term Constant(const expr::Value& value);
   Term Integer(int64_t number) { return Constant(expr::Value(number)); }
-  // The result may be whatever an argument may be.
+  // The result of Call() may be a float or a string if any argument may be.
   Term Call(const std::string& function, const std::vector<Term>& arguments);
   Term CallForInteger(const std::string& function, const std::vector<Term>& arguments);
 
@@ -72,7 +73,7 @@ class Translator {
   Term Comparison(expr::Op op, const expr::SyntaxNode& left, const expr::SyntaxNode& right);
   Term Conditional(const expr::SyntaxNode& node);
 
-  // In translator_lists.cc.
+  // These are defined in translator_lists.cc.
   ListItems List(const expr::SyntaxNode& node);
   ListItems Comprehension(const expr::SyntaxNode& node);
   ListItem AlwaysPresent(const Term& value);

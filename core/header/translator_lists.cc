@@ -1,5 +1,5 @@
-// C has no lists here, so each is unrolled into the items that it may have. That leaves out only
-// those whose items cannot be named in advance, such as range(n).
+// The generated C has no lists, so each list is unrolled into the items that it may have. Lists
+// whose items cannot be named in advance, such as range(n), are not translated.
 
 #include <utility>
 
@@ -74,7 +74,8 @@ Translator::ListItem Translator::AlwaysPresent(const Term& value) {
 
 // Keeps the items only where `test` is 1.
 void Translator::Restrict(ListItems& items, const Term& test) {
-  if (items.empty()) items.push_back({Integer(0), Integer(0)});  // Carries an error in the test.
+  // This item carries any error in `test`.
+  if (items.empty()) items.push_back({Integer(0), Integer(0)});
   for (ListItem& item : items) {
     item.present = Call("and", {test, item.present});
   }

@@ -34,7 +34,7 @@ const Shipped* FirstWinner(const std::vector<const Shipped*>& entries) {
   return nullptr;
 }
 
-// One device's row, a hone_impl_device.
+// Returns one device's row of the table, as a hone_impl_device.
 absl::StatusOr<std::string> DeviceRow(const EntriesBySizes& studies, Definitions& definitions) {
   std::map<StrategyAndParams, int64_t> numbers;
   for (const auto& [sizes, entries] : studies) {

@@ -10,8 +10,8 @@
 
 namespace hone::header {
 
-// The public struct and function of the one workload that `entries`, which is not empty, share.
-// Their names hold `identifier`. What they use is added to `definitions`.
+// Writes the public struct and function of one workload, with `identifier` in their names, and adds
+// what they use to `definitions`. `entries` is not empty, and all of them are of that workload.
 absl::StatusOr<std::string> WriteSection(const std::vector<const Shipped*>& entries,
                                          const std::string& identifier, Definitions& definitions);
 

@@ -16,7 +16,7 @@ namespace hone {
 // sees them all.
 class BlindSearcher final : public Searcher {
  public:
-  // Shuffles each space by `seed`. Without one it walks them in order, and they must be listed.
+  // With a `seed` the order is random. Without one it is fixed, and every space must be listed.
   BlindSearcher(const std::vector<Space>& spaces, std::optional<uint64_t> seed);
 
   std::optional<Candidate> Propose() override;

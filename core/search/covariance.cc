@@ -12,8 +12,8 @@ using Eigen::ArrayXf;
 using Eigen::Index;
 
 constexpr float kConstantVariance = 1;
-constexpr float kMiddle = 0.5;  // Where a quantity adds nothing to the trend.
-// Beyond this scaled distance the correlation is nil. Going on would reach subnormal numbers,
+constexpr float kMiddle = 0.5;  // A quantity of this value adds nothing to the trend.
+// Beyond this scaled distance the correlation is negligible. The cap avoids subnormal numbers,
 // which are slow.
 constexpr float kFar = 25;
 

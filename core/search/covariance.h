@@ -1,4 +1,4 @@
-// The arithmetic of a Kernel. This header brings in Eigen: keep it out of other headers.
+// Evaluates the prior that Hyperparameters describe. This includes Eigen: keep it out of headers.
 
 #ifndef HONE_CORE_SEARCH_COVARIANCE_H_
 #define HONE_CORE_SEARCH_COVARIANCE_H_
@@ -10,7 +10,7 @@
 
 namespace hone {
 
-// A point in each row, so that each feature is contiguous and loops over points vectorize.
+// Each row is a point, so that each feature is contiguous and loops over points vectorize.
 using PointRows = Eigen::Ref<const Eigen::MatrixXf>;
 
 Eigen::MatrixXf ToRows(const Hyperparameters& hyperparameters, const std::vector<Point>& points);
@@ -19,7 +19,7 @@ Eigen::MatrixXf ToRows(const Hyperparameters& hyperparameters, const std::vector
 Eigen::ArrayXf Matern(const Eigen::ArrayXf& squared_distances);
 Eigen::ArrayXf MaternDerivative(const Eigen::ArrayXf& squared_distances);
 
-// Each point's score and its variance before any result, without noise.
+// The mean and the variance of each point's score before any result, without noise.
 Eigen::VectorXf PriorMeans(const Hyperparameters& hyperparameters, const PointRows& points);
 Eigen::VectorXf PriorVariances(const Hyperparameters& hyperparameters, const PointRows& points);
 

@@ -20,7 +20,7 @@ namespace {
 namespace x3 = boost::spirit::x3;
 using TextIterator = std::string::const_iterator;
 
-constexpr size_t kMaxColumns = 16384;  // As many as a spreadsheet has.
+constexpr size_t kMaxColumns = 16384;  // A spreadsheet has this many.
 
 // Reads one row and its line end, and moves `position` past them.
 bool ParseRow(TextIterator& position, TextIterator end, char separator,
@@ -85,7 +85,7 @@ std::string CsvTable::Cell(size_t row, size_t column) const {
 }
 
 bool IsPlainWord(const std::string& text) {
-  double number = 0;  // Such as NaN.
+  double number = 0;  // A word such as NaN is a number.
   return expr::IsIdentifier(text) && !absl::SimpleAtod(text, &number);
 }
 

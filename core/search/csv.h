@@ -10,10 +10,10 @@
 
 namespace hone {
 
-// The most that a file of recorded results may hold, which bounds the memory that it takes.
+// The most cells that a file of recorded results may hold, which bounds its memory.
 inline constexpr size_t kMaxCells = size_t{1} << 23;
 
-// Rows of cells, stored end to end, since a string for each would take many times the file's size.
+// A parsed CSV file. Its cells share one string, since a string each would take far more memory.
 class CsvTable {
  public:
   // Splits `text` into rows of trimmed cells, quoted as in RFC 4180, and skips empty rows. `text`
@@ -22,10 +22,10 @@ class CsvTable {
                                         char separator);
 
   size_t row_count() const { return rows_.size(); }
-  // Where the row starts, from 1.
+  // Returns the line on which the row starts, counted from 1.
   int line(size_t row) const { return rows_[row].line; }
   std::vector<std::string> Row(size_t row) const;
-  // Empty where the row is too short.
+  // Returns "" if the row has no such column.
   std::string Cell(size_t row, size_t column) const;
 
   void DropFirstRows(size_t count) {
@@ -40,17 +40,17 @@ class CsvTable {
   };
 
   std::string text_;
-  std::deque<uint32_t> borders_ = {0};  // A cell is the text from one to the next.
+  std::deque<uint32_t> borders_ = {0};  // Each cell lies between two consecutive offsets in text_.
   std::deque<RowCells> rows_;
 };
 
-// Whether `text` is like a name in C, and spells no number.
+// Whether `text` is an identifier in C that does not spell a number.
 bool IsPlainWord(const std::string& text);
 
-// `text` as a cell that a spreadsheet neither runs nor converts: unless it is a number or a plain
-// word, it gets an apostrophe in front.
+// Writes `text` as a cell that a spreadsheet neither runs nor converts. Anything but a number or a
+// plain word gets an apostrophe in front.
 std::string CsvCell(const std::string& text);
-// A parsed cell's text, without such an apostrophe.
+// Returns a parsed cell's text, without the apostrophe that CsvCell() adds.
 std::string CellText(const std::string& cell);
 
 }  // namespace hone

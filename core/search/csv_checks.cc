@@ -35,8 +35,8 @@ std::optional<double> ParseNumber(const std::string& cell) {
   return number;
 }
 
-// A comma in a number is a decimal comma, provided that some number in the file proves it. Beside
-// decimal commas, a point could separate thousands.
+// Commas are decimal commas if some number in the file can be read in no other way. In such a file,
+// a point could be separating thousands.
 absl::Status CheckDecimalMarks(const std::string& file_name, const CsvTable& table) {
   absl::Status doubtful_comma;
   absl::Status point;

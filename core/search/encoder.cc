@@ -27,14 +27,14 @@ constexpr Feature kName = {.weight = 0.6};
 constexpr Feature kExactNumber = {.weight = 0.1};
 constexpr Feature kProduct = {.weight = 0.4};
 constexpr Feature kSmallPowerOfTwo = {.weight = 0.2, .slope_variance = 0.2};
-// Warps, vectors and cache lines are powers of two, so sizes that fill them start as favourites.
-// Results overrule this.
+// Warps, vectors and cache lines are powers of two, so sizes that fill them are preferred until
+// results show otherwise.
 constexpr Feature kWidePowerOfTwo = {.weight = 0.2, .slope = 0.9, .slope_variance = 0.2};
 constexpr Feature kWideAlignment = {.weight = 0.2, .slope = 1.5, .slope_variance = 0.2};
 constexpr int64_t kWide = 16;     // A parameter that reaches this may be such a size.
 constexpr int kMaxAlignment = 6;  // No warp is wider than 2^6.
 
-constexpr size_t kIdentities = size_t{1} << 24;  // As many as a float tells apart.
+constexpr size_t kIdentities = size_t{1} << 24;  // A float holds this many whole numbers.
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
 
@@ -169,7 +169,7 @@ Point Encoder::EncodeValues(const std::vector<const expr::Value*>& values) const
     for (const size_t i : parameters) {
       sum += values[i] != nullptr ? Measure(kind, i, *values[i]) : kMissing;
     }
-    // What is missing matches no identity, and lies midway on a quantity.
+    // A missing value matches no identity, and lies midway on a quantity.
     if (kind == Kind::kIdentity) {
       point.push_back(static_cast<float>(std::isnan(sum) ? -1 : sum));
     } else {

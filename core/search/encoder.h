@@ -11,29 +11,29 @@
 
 namespace hone {
 
-// Turns a strategy's choices into the points that a model compares. It looks at values only, never
-// at what a parameter is called. Immutable.
+// Turns a strategy's choices into the points that a model compares. It uses only the parameters'
+// values, never their names. Immutable.
 class Encoder {
  public:
   explicit Encoder(Space space);
 
-  // What to believe about the points' scores before any result.
+  // The hyperparameters to use before there is any result.
   const Hyperparameters& prior() const { return prior_; }
 
   Point Encode(const Choice& choice) const;
-  // For a trial of another study. Values may be foreign, and parameters missing or unknown.
+  // Encodes a trial of another study, which may have other values, and missing or extra parameters.
   Point Encode(const Params& params) const;
 
  private:
   enum class Kind : uint8_t {
-    kIdentity,    // Which value it is.
-    kMagnitude,   // Its logarithm.
-    kPowerOfTwo,  // Whether it is one.
-    kAlignment,   // How many times 2 divides it.
+    kIdentity,    // A hash of the value.
+    kMagnitude,   // The value's logarithm.
+    kPowerOfTwo,  // Whether the value is a power of two.
+    kAlignment,   // How many times 2 divides the value.
   };
 
-  // A feature: the sum of one kind of measure over some parameters, scaled from `low`-`high` to
-  // 0-1.
+  // Computes a feature: one kind of measure, summed over some parameters and scaled from the range
+  // `low` to `high` into 0 to 1.
   struct FeatureFormula {
     Kind kind = Kind::kIdentity;
     std::vector<size_t> parameters;
@@ -46,19 +46,19 @@ class Encoder {
   void Add(FeatureFormula formula, const Feature& feature);
   // Adds nothing, and returns false, if all the parameter's values measure the same.
   bool AddQuantity(Kind kind, size_t parameter, const Feature& feature);
-  // NaN if `value` has no such measure.
+  // Returns NaN if `value` has no such measure.
   double Measure(Kind kind, size_t parameter, const expr::Value& value) const;
   // `values` has an entry for each parameter, null where it is missing.
   Point EncodeValues(const std::vector<const expr::Value*>& values) const;
 
   Space space_;
-  // For each parameter that can be zero or negative, its smallest other magnitude; else 0.
+  // For each parameter, 0 if all its values are positive, or else its smallest nonzero magnitude.
   std::vector<double> units_;
   std::vector<FeatureFormula> formulas_;
   Hyperparameters prior_;
 };
 
-// The number of parameters that have more than one value.
+// Returns the number of parameters that have more than one value.
 int CountDimensions(const Space& space);
 
 }  // namespace hone

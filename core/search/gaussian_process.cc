@@ -38,7 +38,7 @@ void ImputePending(const MatrixXf& whitener, const std::vector<Index>& pending,
 
 }  // namespace
 
-// Matrices grow in steps; only `trial_count` and `query_count` are in use.
+// The matrices have spare room; only `trial_count` trials and `query_count` queries are in use.
 struct GaussianProcess::State {
   void Reserve(Index trials_wanted, Index queries_wanted) {
     const auto room = [](Index has, Index wanted) {
@@ -65,11 +65,11 @@ struct GaussianProcess::State {
   MatrixXf queries;
   MatrixXf whitener;  // The inverse of the Cholesky factor of the trials' covariances.
   MatrixXf whitened;  // Each query's covariances with the trials, after the whitener.
-  // For each query.
+  // These have an entry for each query.
   VectorXf prior_means;
   VectorXf means;
   VectorXf variances;
-  // From the latest scores.
+  // These come from the latest scores.
   VectorXf whitened_residuals;
   float best_score = 0;
 };

@@ -11,11 +11,11 @@ namespace hone {
 
 // Predicts the scores of untried points, the queries, from those of tried ones.
 //
-// Adding a trial or a query updates the factorization in place. Scores come separately, because
-// they arrive late and each new result shifts them all. Not thread-safe.
+// Adding a trial or a query updates the factorization in place. Scores are set separately, because
+// they arrive late and each new result shifts all of them. Not thread-safe.
 class GaussianProcess {
  public:
-  // Its memory is in proportion to the trials times the queries.
+  // The model's memory is proportional to the number of trials times the number of queries.
   explicit GaussianProcess(Hyperparameters hyperparameters);
   GaussianProcess(const GaussianProcess&) = delete;
   GaussianProcess& operator=(const GaussianProcess&) = delete;
@@ -24,18 +24,18 @@ class GaussianProcess {
   void AddTrial(const Point& point);
   void AddQueries(const std::vector<Point>& points);
 
-  // Takes a score for each trial, in the order added. A trial without one is pending, and is
-  // believed to score as predicted: it moves no prediction, but removes the doubt around it.
+  // Sets a score for each trial, in the order added. A trial without a score is pending, and is
+  // assumed to score as predicted: it changes no prediction, but lowers the variance near it.
   void SetScores(const std::vector<std::optional<double>>& scores);
 
-  // The three below require SetScores() since the last AddTrial(), but not since AddQueries().
+  // The methods below require SetScores() since the last AddTrial(), but not since AddQueries().
 
-  // How far a query is expected to exceed the best score, counting a shortfall as 0.
+  // Returns how far a query is expected to exceed the best score, counting a shortfall as 0.
   double ExpectedImprovement(int query) const;
-  // An upper bound on ExpectedImprovement() that is much cheaper.
+  // Returns an upper bound on ExpectedImprovement(), at a much lower cost.
   double ImprovementBound(int query) const;
-  // The predicted score of any points, whose features beyond the kernel's are ignored. Cheaper than
-  // making them queries.
+  // Predicts the scores of any points, more cheaply than adding them as queries. Features that the
+  // hyperparameters lack are ignored.
   std::vector<double> Predict(const std::vector<Point>& points) const;
 
  private:

@@ -20,20 +20,20 @@ namespace hone {
 namespace {
 
 constexpr size_t kMaxStudies = 8;
-// The trials of each study that its model is fitted to, and the fastest that are tried again.
+// How many of each study's trials fit the hyperparameters, and how many are tried again.
 constexpr size_t kPastFitTrials = 100;
 constexpr size_t kRetriedTrials = 4;
 // Room above a study's best score, as a share of its range, for forecasts that exceed it.
 constexpr double kHeadroom = 0.2;
-// A study of this many trials gets half the trust of a large one.
+// A study of this many trials gets half the confidence of a large one.
 constexpr double kFewTrials = 5;
-// Shared between the studies.
+// The studies share these amounts between them.
 constexpr Feature kForecasts = {.weight = 1, .slope = 3, .slope_variance = 3};
 // After this many results of the search's own, the expected slope has fallen to a third.
 constexpr double kFadeResults = 30;
 
-// The strategy's trials. If none bears its name it may have been renamed, and those with exactly
-// its parameters stand in.
+// Returns the strategy's trials in `study`. If none has its name, the strategy may have been
+// renamed, so the trials with exactly its parameters are used.
 std::vector<const PastTrial*> TrialsOf(const Space& space, const PastStudy& study) {
   std::vector<const PastTrial*> named;
   std::vector<const PastTrial*> alike;
@@ -49,7 +49,7 @@ std::vector<const PastTrial*> TrialsOf(const Space& space, const PastStudy& stud
   return named.empty() ? alike : named;
 }
 
-// The choice with the values in `past`, and any value where `past` has no say.
+// Returns the choice with the values in `past` and random values for the rest, if it is valid.
 std::optional<Choice> Translate(const Space& space, const Params& past, Rng& rng) {
   Params params = space.ToParams(space.Sample(rng));
   for (const Parameter& parameter : space.parameters()) {
@@ -59,7 +59,7 @@ std::optional<Choice> Translate(const Space& space, const Params& past, Rng& rng
   return space.Find(params);
 }
 
-// Takes evenly spaced trials: the fastest alone would hide what makes a choice slow.
+// Fits to evenly spaced trials, since the fastest alone would hide what makes a choice slow.
 Hyperparameters FitToSample(const Hyperparameters& prior, const std::vector<Point>& points,
                             const std::vector<double>& scores) {
   std::vector<Point> sampled_points;

@@ -12,29 +12,29 @@
 
 namespace hone {
 
-// What related studies say about one strategy. Each study's forecast of a choice becomes one more
-// feature, so that the search learns which studies to believe. Immutable.
+// Predicts one strategy's scores from related studies. Each study's forecast for a choice becomes
+// one more feature, so that the search learns which studies are reliable. Immutable.
 class History {
  public:
   // Fits a model to each of the first few `studies` that tried the strategy.
   History(const Space& space, const Encoder& encoder, const std::vector<PastStudy>& studies,
           Rng& rng);
 
-  // The forecasts' features. Trust in them fades as the search gathers `results` of its own.
+  // Returns the forecasts' features, whose slopes fade as the search gathers its own `results`.
   std::vector<Feature> Features(int results) const;
   // Appends the forecasts to each of `points`, which come from the encoder.
   void Extend(std::vector<Point>& points) const;
 
   bool empty() const { return forecasts_.empty(); }
-  // The studies' fastest trials, as far as they are valid here.
+  // The choices of the studies' fastest trials that are valid in this space.
   const std::vector<Choice>& fastest_choices() const { return fastest_choices_; }
 
  private:
   struct Forecast {
     std::unique_ptr<GaussianProcess> model;
-    double low = 0;  // The scores that become 0 and 1.
+    double low = 0;  // `low` and `high` are the scores that map to 0 and 1.
     double high = 0;
-    double confidence = 0;  // From 0 to 1, by the number of trials.
+    double confidence = 0;  // This grows from 0 to 1 with the number of trials.
   };
 
   void AddStudy(const Space& space, const Encoder& encoder, const PastStudy& study, Rng& rng);
@@ -43,8 +43,8 @@ class History {
   std::vector<Choice> fastest_choices_;
 };
 
-// The mean, over the studies that tried `strategy`, of its best speed over the study's best. 1 if
-// none did.
+// Returns the strategy's best speed divided by its study's best, averaged over the studies that
+// tried the strategy, or 1 if none did.
 double PastRelativeSpeed(const Space& strategy, const std::vector<PastStudy>& studies);
 
 }  // namespace hone

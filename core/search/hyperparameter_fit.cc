@@ -45,7 +45,7 @@ class Likelihood {
     }
   }
 
-  // The gradient of the log likelihood by the logarithm of each setting.
+  // Returns the gradient of the log likelihood with respect to the logarithm of each setting.
   ArrayXf Gradient(const ArrayXf& settings) const {
     const Index features = differences_.cols();
     const float amplitude = settings[features];
@@ -79,7 +79,7 @@ class Likelihood {
     }
   }
 
-  // Twice the derivative of the log likelihood by each entry of the covariance matrix.
+  // Returns twice the derivative of the log likelihood by each entry of the covariance matrix.
   MatrixXf CovarianceGradient(const ArrayXf& pair_covariances, float variance) const {
     MatrixXf matrix = trend_;
     ForEachColumn([&](Index i, Index first, Index count) {
@@ -94,11 +94,11 @@ class Likelihood {
 
   VectorXf residuals_;
   MatrixXf trend_;        // The covariances that no setting changes.
-  MatrixXf differences_;  // Squared, for each pair and feature.
+  MatrixXf differences_;  // The squared difference for each pair and feature.
 };
 
-// Climbs the posterior by resilient propagation, which needs only the gradient's signs and so
-// cannot run away. Each logarithm has a normal prior of deviation 1 around `centre`.
+// Uses resilient propagation, which needs only the gradient's signs and so cannot diverge. Each
+// logarithm has a normal prior of deviation 1 around `centre`.
 ArrayXf MaximizePosterior(const Likelihood& likelihood, const ArrayXf& centre) {
   ArrayXf logs = centre;
   ArrayXf steps = ArrayXf::Constant(centre.size(), kFirstStep);

@@ -7,7 +7,7 @@
 
 namespace hone {
 
-// The weights, amplitude and noise that best explain `scores`, one for each point, under log-normal
+// Returns the weights, amplitude and noise that best explain the points' `scores`, under log-normal
 // priors centred on `prior`. Takes a fixed number of steps, each cubic in the points. Pure.
 Hyperparameters FitHyperparameters(const Hyperparameters& prior, const std::vector<Point>& points,
                                    const std::vector<double>& scores);

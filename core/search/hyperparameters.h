@@ -5,14 +5,15 @@
 
 namespace hone {
 
-// A choice as a model sees it: a number for each feature. A quantity lies between 0 and 1. An
-// identity is a whole number, and matters only in being equal or not.
+// A choice as a model sees it, with a number for each feature. A feature is either a quantity,
+// which lies between 0 and 1, or an identity, which is a whole number that is only tested for
+// equality.
 using Point = std::vector<float>;
 
-// How one feature bears on a choice's score.
+// How one feature affects a choice's score.
 struct Feature {
-  double weight = 0;  // How unlike a difference in it makes two choices.
-  // For a quantity, the score's expected rise from 0 to 1, and the doubt about that rise.
+  double weight = 0;  // How much a difference in the feature adds to the distance of two points.
+  // The mean and variance of the rise in score as a quantity goes from 0 to 1.
   double slope = 0;
   double slope_variance = 0;
 };

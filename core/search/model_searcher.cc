@@ -21,16 +21,16 @@
 namespace hone {
 namespace {
 
-// A strategy's results start to count against it after this many.
+// A strategy's own results affect its turn weight only after this many.
 constexpr int kGraceResults = 6;
-// From there, its standing's exponent grows by 1 with each this many.
+// The weight is its relative speed to a power, which grows by 1 with each this many results.
 constexpr double kResultsPerExponent = 12;
-// No strategy starves: its promise never falls below this, against the leader's 1.
+// No strategy starves: its weight is at least this, where the leader's is 1.
 constexpr double kMinTurnWeight = 0.1;
-// What is left of a stalled strategy's promise, so that the others get its turns.
+// A stalled strategy's weight is multiplied by this, so that the others get its turns.
 constexpr double kStalledFactor = 0.1;
-// A model that has brought no gain for this long may be blind to some region, so from then on one
-// trial in each period is random.
+// A model that has brought no gain for this many trials may be missing some region, so from then on
+// one trial in each kRandomPeriod is random.
 constexpr int kTrialsBeforeRandomChecks = 30;
 constexpr int kRandomPeriod = 8;
 constexpr int kMinResultsToConverge = 60;
@@ -92,7 +92,7 @@ bool ModelSearcher::Converged() const {
   });
 }
 
-// A weighted round robin: shares follow the promises closely, with no bursts and no randomness.
+// This is a weighted round robin, whose shares follow the weights without bursts or randomness.
 ModelSearcher::StrategyState* ModelSearcher::NextTurn() {
   StrategyState* next = nullptr;
   double total = 0;
@@ -123,7 +123,7 @@ std::optional<Choice> ModelSearcher::Choose(StrategyState& strategy) {
   return strategy.untried.NextAtRandom(rng_);
 }
 
-// Being behind after a few trials says little; after many, it says much.
+// Being slow counts for little after a few trials, and for much after many.
 double ModelSearcher::TurnWeight(const StrategyState& strategy) const {
   const int evidence = strategy.log.results() - kGraceResults;
   const double relative_speed = RelativeSpeed(strategy);

@@ -15,8 +15,8 @@
 
 namespace hone {
 
-// The default search. Each strategy has a model of its own, and gets a share of the trials that
-// follows its promise. docs/search.md explains the whole.
+// The default search. Each strategy has its own model, and the faster strategies get more of the
+// trials. See docs/search.md.
 class ModelSearcher final : public Searcher {
  public:
   ModelSearcher(const std::vector<Space>& spaces, uint64_t seed, std::vector<PastStudy> history);
@@ -35,15 +35,15 @@ class ModelSearcher final : public Searcher {
     TrialLog log;
     std::unique_ptr<StrategyOptimizer> optimizer;  // Made on the strategy's first turn.
     std::optional<double> past_relative_speed;
-    double credit = 0;  // The turns that it is owed.
+    double credit = 0;  // The strategy with the most credit has the next turn.
     bool exhausted = false;
   };
 
-  // Null once all are exhausted.
+  // Returns the strategy whose turn is next, or null once all are exhausted.
   StrategyState* NextTurn();
   std::optional<Choice> Choose(StrategyState& strategy);
   double TurnWeight(const StrategyState& strategy) const;
-  // The strategy's best speed over that of all strategies.
+  // Returns the strategy's best speed divided by the best speed of all strategies.
   double RelativeSpeed(const StrategyState& strategy) const;
 
   std::vector<StrategyState> strategies_;

@@ -14,16 +14,17 @@ class Neighborhood {
  public:
   explicit Neighborhood(Space space);
 
-  // Choices that differ from `centre` in one parameter, and some that differ in two, which is how
-  // parameters tied by a constraint move. They may repeat, or equal `centre`.
+  // Returns choices that differ from `centre` in one parameter, and some that differ in two, since
+  // a constraint may tie two parameters together. They may repeat, or equal `centre`.
   std::vector<Choice> Around(const Choice& centre, Rng& rng) const;
 
  private:
-  // The positions worth trying for `parameter` in place of `position`.
+  // Returns the positions worth trying for `parameter` in place of `position`.
   std::vector<uint32_t> Moves(size_t parameter, uint32_t position) const;
 
   Space space_;
-  std::vector<std::vector<uint32_t>> powers_of_two_;  // Their positions, for each parameter.
+  // For each parameter, the positions of its values that are powers of two.
+  std::vector<std::vector<uint32_t>> powers_of_two_;
 };
 
 }  // namespace hone

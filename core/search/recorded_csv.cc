@@ -1,4 +1,4 @@
-// Recorded results as CSV. See docs/exchange.md.
+// Reads recorded results from CSV. See docs/exchange.md.
 
 #include <algorithm>
 #include <array>
@@ -31,12 +31,12 @@ constexpr const char* kTime = "time_ms";
 constexpr const char* kParameterPrefix = "param:";
 constexpr double kSecondsPerMillisecond = 1e-3;
 
-// The dataset's own statuses, and those of Hone's trials.
+// The statuses that mean failure, in published data sets and in Hone's own exports.
 constexpr auto kFailures = std::to_array<std::string_view>(
     {"compile_failed", "runtime_failed", "invalid", "failed", "build_failed", "launch_failed",
      "wrong_result", "out_of_bounds", "input_modified", "data_race", "crashed", "timed_out"});
 
-// The commonest one in the header.
+// Returns the separator that is commonest in the header line.
 char FindSeparator(const std::string& text) {
   constexpr size_t kSearchedBytes = 1 << 20;
   const std::string head = RecordedName(text.substr(0, kSearchedBytes));
@@ -50,7 +50,8 @@ char FindSeparator(const std::string& text) {
   return separator;
 }
 
-// Drops the rows above the header, unless one is full enough to be data that sorting put there.
+// Drops title rows above the header. If one is full enough to be data that was sorted there, all
+// stay.
 void DropTitles(CsvTable& table) {
   const auto rows = std::views::iota(size_t{0}, table.row_count());
   const auto is_header = [&](size_t row) {

@@ -9,7 +9,7 @@
 namespace hone {
 namespace {
 
-// From a file's spellings to one space's.
+// Translates a file's spellings of names and values to those of one space.
 class Spellings {
  public:
   explicit Spellings(const Space& space) {
@@ -42,7 +42,8 @@ class Spellings {
   std::map<std::string, ParameterSpelling> parameters_;
 };
 
-// How well `trial` suits `space`, with which it shares some parameters. 0 if it does not.
+// Returns how well `trial` matches `space`, given that they have `shared` parameters in common. 0
+// means not at all.
 double Similarity(const PastTrial& trial, const Space& space, size_t shared) {
   constexpr double kSameName = 2;
   const size_t either = trial.params.size() + space.parameters().size() - shared;

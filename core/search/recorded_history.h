@@ -1,4 +1,4 @@
-// Results from a file, as history for a search.
+// Adapts results from a file to serve as history for a search.
 
 #ifndef HONE_CORE_SEARCH_RECORDED_HISTORY_H_
 #define HONE_CORE_SEARCH_RECORDED_HISTORY_H_
@@ -10,9 +10,9 @@
 
 namespace hone {
 
-// The trials of `study` that say something about `spaces`, with names and values spelt as there.
-// Where either side has no strategy's name, a trial goes to the space that is most alike in its
-// parameters.
+// Returns the trials of `study` that are relevant to `spaces`, with names and values spelt as in
+// them. If a trial or a space has no strategy name, the trial goes to the space with the most
+// similar parameters.
 PastStudy FitHistory(const PastStudy& study, const std::vector<Space>& spaces);
 
 }  // namespace hone

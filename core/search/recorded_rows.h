@@ -1,4 +1,4 @@
-// The rows of a file of recorded results. In each, names are in lower case, a number has one
+// The rows of a file of recorded results. Parameter names are in lower case, each number has one
 // spelling, and the strategy's name is empty if the file gives none.
 
 #ifndef HONE_CORE_SEARCH_RECORDED_ROWS_H_
@@ -16,10 +16,10 @@
 
 namespace hone {
 
-// Holds a T4 result's strategy, among its parameters. No parameter can have this name.
+// The key that holds the strategy among a T4 result's parameters. No parameter can have this name.
 inline constexpr const char* kT4StrategyKey = "hone.strategy";
 
-// Holds each distinct value once, so that a row takes a few bytes for each parameter.
+// Stores each distinct value once, so that a row takes only a few bytes for each parameter.
 class RecordedRows {
  public:
   struct RowResult {
@@ -27,19 +27,19 @@ class RecordedRows {
     std::optional<double> seconds;
   };
   struct Column {
-    std::map<std::string, uint32_t> numbers;  // Of its distinct texts, in the order first met.
-    std::deque<uint32_t> cells;               // That number, for each of the strategy's rows.
+    std::map<std::string, uint32_t> numbers;  // Numbers each distinct text in the order met.
+    std::deque<uint32_t> cells;               // The text's number in each of the strategy's rows.
   };
   struct StrategyRows {
-    std::deque<int> members;  // Its rows' positions in `rows`.
+    std::deque<int> members;  // The positions of the strategy's rows in rows().
     std::map<std::string, Column> columns;
   };
 
   explicit RecordedRows(std::string file_name) : file_name_(std::move(file_name)) {}
 
-  // A row that cannot be added sets status().
+  // Adds a row. If it is invalid, status() becomes an error.
   void Add(int line, const PastTrial& trial);
-  // The first fault, which names the file.
+  // The first error, which names the file.
   const absl::Status& status() const { return status_; }
 
   std::deque<RowResult>& rows() { return rows_; }
@@ -54,18 +54,18 @@ class RecordedRows {
   std::map<std::string, StrategyRows> strategies_;
 };
 
-// A CSV text's data rows, each checked by itself, in the file's order. Empty cells are left out.
+// Parses a CSV text's data rows in order, checking each by itself. Empty cells are left out.
 absl::StatusOr<RecordedRows> ParseCsvRows(const std::string& file_name,
                                           const std::string& csv_text);
-// The same for a T4 text's results.
+// Does the same for a T4 text's results.
 absl::StatusOr<RecordedRows> ParseT4Rows(const std::string& file_name,
                                          const std::string& json_text);
 
-// How rows spell a parameter's name and its value.
+// These return the spelling that rows use for a parameter's name and for its value.
 std::string RecordedName(const std::string& name);
 std::string RecordedValue(const std::string& text);
 
-// The header of a parameter's column in CSV, which cannot be taken for one of the fixed columns.
+// Returns a parameter's CSV column name, with a prefix if it could be taken for a fixed column.
 std::string ParameterHeader(const std::string& name);
 
 }  // namespace hone

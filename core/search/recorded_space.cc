@@ -50,7 +50,7 @@ expr::List SortValues(RecordedRows::Column& column) {
   return values;
 }
 
-// Where repeats are allowed, the first counts.
+// Adds one strategy's space and results. If `allows_repeats`, a candidate's first row counts.
 absl::Status AddStrategy(const std::string& file_name,
                          const std::deque<RecordedRows::RowResult>& rows, const std::string& name,
                          RecordedRows::StrategyRows strategy, bool allows_repeats,
@@ -102,7 +102,7 @@ absl::StatusOr<RecordedSpace> ParseRecordedSpace(const std::string& file_name, s
   HONE_RETURN_IF_ERROR(rows.status());
   RecordedSpace recorded{.best_seconds = std::numeric_limits<double>::infinity()};
   for (auto& [name, strategy] : rows.strategies()) {
-    // Tuners that visit a candidate twice write it twice; in a table, that is more likely a slip.
+    // Tuners write a candidate twice if they visit it twice. In CSV a repeat is likelier a mistake.
     HONE_RETURN_IF_ERROR(AddStrategy(file_name, rows.rows(), name, std::move(strategy),
                                      /*allows_repeats=*/is_t4, recorded));
   }

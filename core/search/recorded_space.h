@@ -15,14 +15,14 @@ namespace hone {
 // Candidates whose times have already been measured.
 struct RecordedSpace {
   struct Result {
-    int row = 0;                    // Among the file's data rows, from 0.
-    std::optional<double> seconds;  // Absent if it failed.
+    int row = 0;                    // The position among the file's data rows, from 0.
+    std::optional<double> seconds;  // Absent if the candidate failed.
   };
 
   // Requires a candidate of `spaces`.
   const Result& ResultOf(const Candidate& candidate) const;
 
-  // One for each strategy. Strategies, parameters, values and choices are sorted, so that the
+  // One space for each strategy. Strategies, parameters, values and choices are sorted, so that the
   // order of a file's rows and columns tells a searcher nothing.
   std::vector<Space> spaces;
   std::vector<std::vector<Result>> results;  // For each space, in the order of Space::At().
@@ -36,8 +36,8 @@ inline constexpr int64_t kMaxRecordedBytes = int64_t{512} << 20;
 // must have a time. Errors name `file_name`, the line and the cause.
 absl::StatusOr<RecordedSpace> ParseRecordedSpace(const std::string& file_name, std::string bytes);
 
-// As history for another search: as many of each strategy's rows as a search models, which are the
-// fastest and a spread of the others.
+// Returns history for another search: up to kModelledPastTrials rows of each strategy, which are
+// the fastest rows and a spread of the others.
 PastStudy ToPastStudy(const RecordedSpace& recorded);
 
 }  // namespace hone

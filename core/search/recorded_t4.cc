@@ -1,4 +1,4 @@
-// T4 results as Kernel Tuner, KTT and the Benchmark Hub write them. See docs/exchange.md.
+// Reads T4 results as Kernel Tuner, KTT and the Benchmark Hub write them. See docs/exchange.md.
 
 #include <cmath>
 #include <optional>
@@ -16,7 +16,7 @@ namespace {
 
 constexpr double kDefaultUnitSeconds = 1e-3;
 
-// Nothing if no unit is given. The Benchmark Hub writes "miliseconds".
+// Returns the unit in seconds, or nothing if none is given. The Benchmark Hub writes "miliseconds".
 std::optional<double> UnitSeconds(const Json* unit) {
   if (unit == nullptr || unit->String().empty()) return std::nullopt;
   const std::string name = absl::AsciiStrToLower(unit->String());
@@ -27,13 +27,13 @@ std::optional<double> UnitSeconds(const Json* unit) {
   unit->Refuse("unknown ", unit->key, " \"", unit->String(), "\"; use s, ms, us or ns");
 }
 
-// A number, or the mean of an array.
+// Returns a number as it is, or the mean of an array.
 double MeanTime(const Json& times) {
   double mean = times.kind == Json::Kind::kArray ? 0 : times.Number().as_double();
   for (const Json& time : times.items) {
     mean += time.Number().as_double() / static_cast<double>(times.items.size());
   }
-  constexpr double kShortest = 1e-100;  // So that no unit makes it 0.
+  constexpr double kShortest = 1e-100;  // No unit can scale this to 0.
   if (!std::isfinite(mean) || mean < kShortest) {
     times.Refuse("the result is correct, but its time is not a positive number");
   }
@@ -48,13 +48,13 @@ class T4Reader {
     try {
       rows_.Add(result.line, ReadTrial(result));
     } catch (JsonError& error) {
-      // The whole file may be one line.
+      // The whole file may be one line, so the message also numbers the result.
       error.message = absl::StrCat("result ", rows_.rows().size(), ": ", error.message);
       throw;
     }
   }
 
-  // The file's unit may follow its results.
+  // Applies the file's time unit, which may come after its results.
   RecordedRows Finish(const Json& root) {
     if (root.Find("results") == nullptr) {
       root.Refuse(

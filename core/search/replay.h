@@ -12,7 +12,7 @@ namespace hone {
 
 struct ReplayRun {
   std::vector<int> rows;  // The file's data rows, from 0, in the order tried.
-  // After each trial, the optimum's time over the best so far; 0 until a trial succeeds.
+  // After each trial, the optimum's time divided by the best time so far, or 0 until one succeeds.
   std::vector<double> fraction_of_optimum;
   // The number of results after which the searcher first advised stopping, if it did.
   std::optional<int> converged_after;

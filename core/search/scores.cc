@@ -14,8 +14,8 @@ namespace {
 // A timer too coarse for a kernel reports 0.
 constexpr double kMinSeconds = 1e-15;
 constexpr double kMinDeviation = 1e-9;
-// Added to each rank, as a share of all ranks. Without it the fastest few would dwarf the others,
-// and a long search would never leave them.
+// This share of the number of ranks is added to each rank. Without it the fastest few trials would
+// dwarf the others, and a long search would never move away from them.
 constexpr double kRankOffset = 0.05;
 
 std::vector<double> Standardized(std::vector<double> values) {

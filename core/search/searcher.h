@@ -18,25 +18,26 @@ class Searcher {
  public:
   virtual ~Searcher() = default;
 
-  // A candidate that has been neither proposed, reserved nor observed, or nothing once none is
-  // left. Any number of proposals may await their results.
+  // Returns a candidate that has not been proposed, reserved or observed, or nothing once none is
+  // left. Any number of proposals may be awaiting their results.
   virtual std::optional<Candidate> Propose() = 0;
 
   // Notes that `candidate` is being tried although it was not proposed.
   virtual void Reserve(const Candidate& candidate) = 0;
 
-  // Notes that another searcher, which learns the same results, has proposed `candidate`. Its
-  // result counts towards Converged() as that of a proposal does.
+  // Notes that another searcher, which sees the same results, has proposed `candidate`. Its result
+  // counts towards Converged() as if this searcher had proposed it.
   virtual void Delegate(const Candidate& candidate) { Reserve(candidate); }
 
-  // Takes a candidate's time, or nothing if it failed. Results come in any order, at most once
-  // for a candidate, and also for candidates that were never proposed.
+  // Records a candidate's time, or nothing if it failed. Results may come in any order and for
+  // candidates that were never proposed, but at most once for each candidate.
   virtual void Observe(const Candidate& candidate, std::optional<double> seconds) = 0;
 
   // Whether more trials are unlikely to find a faster candidate. Propose() works regardless.
   virtual bool Converged() const { return false; }
 
-  // Whether the last Propose() gave nothing only for now, because what is left is in others' hands.
+  // Whether the last Propose() gave nothing only because other searchers hold the remaining
+  // candidates.
   virtual bool Waiting() const { return false; }
 };
 
@@ -44,11 +45,11 @@ class Searcher {
 struct PastTrial {
   std::string strategy;
   Params params;
-  std::optional<double> seconds;  // Absent if it failed.
+  std::optional<double> seconds;  // Absent if the trial failed.
 };
 
-// The trials of one related study: other sizes, another device, or an earlier source. Times
-// compare only within a study.
+// The trials of one related study, such as at other sizes, on another device or of an earlier
+// source. Times are comparable only within a study.
 using PastStudy = std::vector<PastTrial>;
 
 // The most trials of one strategy in a past study that a search learns from.
@@ -62,8 +63,8 @@ struct SearchOptions {
   std::vector<PastStudy> history;  // The most closely related first. Only kModel uses it.
 };
 
-// A searcher over `spaces`, one for each strategy; some may be empty. Returns at once: any costly
-// preparation waits for the first Propose(). Fails if the method cannot walk these spaces.
+// Makes a searcher over `spaces`, one for each strategy, of which some may be empty. Costly
+// preparation is left to the first Propose(). Fails if an exhaustive search gets an unlisted space.
 absl::StatusOr<std::unique_ptr<Searcher>> MakeSearcher(std::vector<Space> spaces,
                                                        SearchOptions options);
 

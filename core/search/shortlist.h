@@ -10,14 +10,14 @@
 
 namespace hone {
 
-// The untried choices that a model is weighing: a bounded part of a space of any size.
+// The untried choices that a model compares. It is a bounded subset of a space of any size.
 class Shortlist {
  public:
   struct ListedChoice {
     Choice choice;
     Point point;
-    bool open = true;       // Not yet tried.
-    bool expanded = false;  // Its neighbours have been added.
+    bool open = true;       // Whether the choice is still untried.
+    bool expanded = false;  // Whether its neighbours have been added.
   };
 
   int size() const { return static_cast<int>(entries_.size()); }
@@ -25,10 +25,10 @@ class Shortlist {
 
   // Requires !contains(choice). The caller adds `point` to its model as the next query.
   void Add(Choice choice, Point point);
-  // Stops offering `choice`, if it is here.
+  // Marks `choice` as tried, if it is on the list.
   void Close(const Choice& choice);
 
-  // The open entry of the highest expected improvement, or null. Valid until the next Add().
+  // Returns the open entry with the highest expected improvement, or null. Add() invalidates it.
   ListedChoice* Best(const GaussianProcess& model);
 
   // Keeps only the `count` best open entries, and returns their points for a new model's queries.

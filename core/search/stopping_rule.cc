@@ -6,7 +6,7 @@ namespace hone {
 namespace {
 
 constexpr double kGain = 1.01;
-// Patience is counted in trials.
+// Patience is the number of trials without a gain after which a search has stalled.
 constexpr int kPatiencePerDimension = 20;
 constexpr int kLeaderMinPatience = 60;
 constexpr double kMinPatience = 40;

@@ -10,12 +10,12 @@ class StoppingRule {
   // `dimensions` is the number of parameters that have more than one value.
   explicit StoppingRule(int dimensions) : dimensions_(dimensions) {}
 
-  // Takes a result's speed. Only what the search `proposed` shows that it has stalled, so other
-  // results can be gains but do not count as trials.
+  // Records a result's speed. A result that the search has not `proposed` can be a gain, but does
+  // not count as a trial, since it is no evidence that the search has stalled.
   void Add(double speed, bool proposed);
 
-  // `relative_speed`, from 0 to 1, is the strategy's best speed over that of all strategies. One
-  // that is far behind gets less patience.
+  // `relative_speed`, from 0 to 1, is the strategy's best speed divided by the best of all
+  // strategies. A strategy that is far behind stalls after fewer trials.
   bool Stalled(double relative_speed) const;
 
   int trials_without_gain() const { return trials_ - trials_at_gain_; }

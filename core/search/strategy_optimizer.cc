@@ -22,16 +22,16 @@
 namespace hone {
 namespace {
 
-// A new model starts with at most the first two numbers of trials, and is replaced at the third.
+// A new model starts with up to kFinishedTrials and kLatestTrials, and is replaced at kMaxTrials.
 constexpr size_t kFinishedTrials = 192;
 constexpr size_t kLatestTrials = 64;
 constexpr size_t kMaxTrials = kFinishedTrials + kLatestTrials + 64;
-// The kernel is fitted to a sample of the results, again whenever they have grown by this much.
+// The hyperparameters are fitted to kFitTrials results, again each time these grow by kRefitGrowth.
 constexpr size_t kFitTrials = 160;
 constexpr double kRefitGrowth = 1.25;
 constexpr int kMinRefitInterval = 2;
 
-// A new model's shortlist: the best of the old, random samples, and the leaders' neighbours.
+// A new shortlist holds the best of the old one, random samples, and the leaders' neighbours.
 constexpr int kKeptChoices = 768;
 constexpr int kSampledChoices = 512;
 // Forecasts already tell choices apart in the opening trials, so a wider sample pays then.
@@ -41,14 +41,13 @@ constexpr size_t kLeaders = 3;
 constexpr int kMaxChoices = 4096;
 // The model is replaced when less room than this is left on the shortlist.
 constexpr int kSpareChoices = 256;
-// The choices that a suggestion may add, on average, as it climbs from neighbour to better
-// neighbour.
+// How many choices a suggestion may add, on average, as it climbs from neighbour to neighbour.
 constexpr int kClimbAllowance = 32;
 
-// The results after which the preference for aligned sizes has faded to a third.
+// After this many results, the preference for aligned sizes has faded to a third.
 constexpr double kPriorFadeResults = 35;
 
-// The score of each of the trials with these `numbers`, absent while it is pending.
+// Returns the score of each trial with one of these `numbers`, or nothing while it is pending.
 std::vector<std::optional<double>> TrialScores(const TrialLog& log,
                                                const std::vector<size_t>& numbers) {
   std::vector<double> speeds;

@@ -23,11 +23,11 @@ namespace hone {
 // untried choices, so a suggestion's cost is bounded too. Not thread-safe.
 class StrategyOptimizer {
  public:
-  // Costly: reads every value of `space`, which must not be empty, and models the history.
+  // This is costly: it reads every value of `space`, which must not be empty, and models `studies`.
   StrategyOptimizer(const Space& space, const std::vector<PastStudy>& studies, uint64_t seed);
 
-  // The most promising choice outside `log`, which must be the same log at each call. Nothing if
-  // it has no advice, which does not mean that the space is exhausted.
+  // Returns the most promising choice outside `log`, which must be the same log at each call. It
+  // may return nothing although the space is not exhausted.
   std::optional<Choice> Suggest(const TrialLog& log);
 
  private:
@@ -50,10 +50,11 @@ class StrategyOptimizer {
   Hyperparameters hyperparameters_;
   std::unique_ptr<GaussianProcess> model_;
   Shortlist shortlist_;
-  std::vector<size_t> modelled_;  // The log's numbers of the model's trials.
+  std::vector<size_t> modelled_;  // The numbers in the log of the trials that the model holds.
   size_t trials_read_ = 0;
   int results_at_next_fit_ = 0;
-  int climb_allowance_ = 0;  // Negative after a costly climb, until later suggestions repay it.
+  // This is negative after a costly climb, and each suggestion adds to it.
+  int climb_allowance_ = 0;
   double best_speed_ = 0;
 };
 

@@ -15,7 +15,7 @@ class TrialLog {
  public:
   struct LoggedTrial {
     Choice choice;
-    bool proposed = false;        // By the search, not by its caller.
+    bool proposed = false;        // Whether the search chose it, and not its caller.
     std::optional<double> speed;  // Absent while pending.
   };
 
@@ -31,8 +31,8 @@ class TrialLog {
   // Requires best_speed() > 0.
   const Choice& best_choice() const { return best_choice_; }
 
-  // The numbers of the trials most worth modelling: at most `finished` with results, the fastest
-  // first, and the `latest` of the others, pending or not.
+  // Returns the numbers of the trials most worth modelling: at most `finished` trials with results,
+  // the fastest first, and then up to `latest` of the most recent others, pending or not.
   std::vector<size_t> Select(size_t finished, size_t latest) const;
 
  private:

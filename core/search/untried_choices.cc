@@ -8,7 +8,7 @@
 namespace hone {
 namespace {
 
-// No search exhausts a larger space, whose size may not even fit an index.
+// A larger space is sampled: no search exhausts it, and its size may not even fit an index.
 constexpr double kMaxShuffledSize = 1e12;
 // A sampled space counts as exhausted after this many repeats in a row.
 constexpr int kMaxRepeats = 1000;

@@ -17,12 +17,12 @@ class UntriedChoices {
  public:
   explicit UntriedChoices(Space space) : space_(std::move(space)) {}
 
-  // Each takes a choice that is still free, or gives nothing once none is left. One walk must keep
-  // to one of the two. NextInOrder() requires a listed space.
+  // Each of these takes an untried choice, or returns nothing once none is left. Use only one of
+  // the two on an object. NextInOrder() requires a listed space.
   std::optional<Choice> NextInOrder();
   std::optional<Choice> NextAtRandom(Rng& rng);
 
-  // Keeps the walk from handing out `choice`. Returns whether it was free.
+  // Marks `choice` as tried. Returns whether it was untried before.
   bool Take(const Choice& choice) { return taken_.insert(choice).second; }
 
  private:

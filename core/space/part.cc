@@ -13,8 +13,8 @@
 namespace hone {
 namespace {
 
-// A step takes about 5 ns.
-constexpr int64_t kProbeSteps = 12'000'000;    // To judge a part's size.
+// Budgets in steps, each of which takes about 5 ns.
+constexpr int64_t kProbeSteps = 12'000'000;    // To estimate a part's size.
 constexpr int64_t kSampleSteps = 4'000'000;    // To draw one choice.
 constexpr int64_t kDefaultSteps = 30'000'000;  // To find the first choice of a sampled part.
 constexpr int64_t kLeastSteps = 1'000'000;     // To list a part, whatever the others have spent.
@@ -76,7 +76,7 @@ SpacePart SpacePart::OfRows(std::shared_ptr<const SpaceDefinition> definition, s
 }
 
 absl::Status SpacePart::FindChoices(Listing listing, int64_t& step_budget) {
-  // A constraint on one parameter shortens its list once and for all.
+  // Constraints on a single parameter are applied first, to shorten its list of values.
   Levels filtered_levels;
   bool saw_error = false;
   for (const int member : members_) {
@@ -139,8 +139,8 @@ bool SpacePart::AppendFirst(const Levels& filtered_levels, int64_t& step_budget)
   return finder.saw_error();
 }
 
-// Unless `in_written_order`, binds next the parameter that completes the most constraints for the
-// fewest values.
+// Orders the levels and attaches the constraints. Unless `in_written_order`, the next parameter is
+// the one that completes the most constraints, with ties going to the one with the fewest values.
 Levels SpacePart::Arrange(const Levels& filtered_levels, bool in_written_order) const {
   std::vector<std::vector<int>> uses;
   uses.reserve(constraints_.size());
@@ -193,7 +193,7 @@ void SpacePart::Probe(Walker& walker) {
   estimate_ = total / probes;
 }
 
-// Replaces the rows with all valid choices, or leaves them if those are too many or too costly.
+// Replaces the rows with all valid choices. Returns false, changing no row, if that is too costly.
 bool SpacePart::List(Walker& walker) {
   std::vector<uint32_t> probed = std::exchange(rows_, {});
   const size_t probed_count = std::exchange(row_count_, 0);
@@ -229,7 +229,8 @@ absl::Span<const uint32_t> SpacePart::Row(size_t row) const {
   return absl::MakeSpan(rows_).subspan(row * members_.size(), members_.size());
 }
 
-// False if any constraint rules the choice out; else an error if any cannot be evaluated.
+// Returns false if any constraint rules the choice out, or else an error if any cannot be
+// evaluated.
 absl::StatusOr<bool> SpacePart::Test(const Choice& choice, int64_t& steps) const {
   const int64_t last_step = steps + kErrorSteps;
   expr::List slots = definition_->fixed;

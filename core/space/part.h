@@ -13,18 +13,18 @@
 
 namespace hone {
 
-// The valid choices of some parameters that constraints link to each other and to no others.
-// Its methods read and set only those parameters' places in a Choice. Safe from any thread.
+// The valid choices of a group of parameters that constraints link only to each other. The methods
+// read and set only those parameters' places in a Choice. Immutable; safe from any thread.
 class SpacePart {
  public:
-  // `members` are positions in the definition's parameters, ascending. Takes the work done from
-  // `step_budget`.
+  // `members` are the group's positions among the definition's parameters, in ascending order. The
+  // work done is subtracted from `step_budget`.
   static absl::StatusOr<SpacePart> Build(std::shared_ptr<const SpaceDefinition> definition,
                                          std::vector<int> members,
                                          std::vector<Constraint> constraints, Listing listing,
                                          int64_t& step_budget);
 
-  // All of the definition's parameters, with exactly these choices.
+  // Makes a part of all the definition's parameters, with exactly the `count` choices in `rows`.
   static SpacePart OfRows(std::shared_ptr<const SpaceDefinition> definition, size_t count,
                           std::vector<uint32_t> rows);
 
@@ -33,7 +33,7 @@ class SpacePart {
   size_t memory_bytes() const { return rows_.capacity() * sizeof(uint32_t); }
   const std::string& why_empty() const { return why_empty_; }
 
-  // The choice at `row` in the order written. A part that is not listed has row 0 at least.
+  // Sets `choice` to valid choice number `row`. A part that is not listed has at least row 0.
   void Set(uint64_t row, Choice& choice) const;
   void Sample(Rng& rng, Choice& choice) const;
   bool Contains(const Choice& choice) const;
@@ -42,7 +42,8 @@ class SpacePart {
   SpacePart() = default;
 
   absl::Status FindChoices(Listing listing, int64_t& step_budget);
-  // Adds the first choice in the order written, if it is soon found. Says whether it met an error.
+  // Adds the first valid choice if it is found soon. Returns whether a constraint failed to
+  // evaluate.
   bool AppendFirst(const Levels& filtered_levels, int64_t& step_budget);
   Levels Arrange(const Levels& filtered_levels, bool in_written_order) const;
   bool List(Walker& walker);
@@ -58,11 +59,12 @@ class SpacePart {
   std::vector<int> members_;
   std::vector<Constraint> constraints_;
   bool listed_ = true;
-  // Every valid choice if listed, else a few; one value position for each member.
+  // All valid choices if listed_, and otherwise a few. A row has a value's position for each
+  // member.
   std::vector<uint32_t> rows_;
   size_t row_count_ = 0;
   double estimate_ = 0;
-  Levels levels_;  // For sampling.
+  Levels levels_;  // Kept for sampling, if the part is not listed.
   std::string why_empty_;
 };
 

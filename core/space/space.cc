@@ -19,7 +19,7 @@ struct Space::Contents {
 
 namespace {
 
-// About a second of work for a whole space.
+// This is about a second of work, for a whole space.
 constexpr int64_t kStepBudget = 160'000'000;
 
 struct ParameterGroup {
@@ -27,7 +27,7 @@ struct ParameterGroup {
   std::vector<Constraint> constraints;
 };
 
-// Gathers the parameters that `constraints` link, each of which uses one at least.
+// Groups the parameters that `constraints` link. Each constraint uses at least one parameter.
 std::map<int, ParameterGroup> GroupParameters(const SpaceDefinition& definition,
                                               const std::vector<Constraint>& constraints) {
   const int offset = static_cast<int>(definition.fixed.size());

@@ -23,7 +23,7 @@ using Rng = std::mt19937_64;
 // For each of a strategy's parameters, the position of its value in Parameter::values.
 using Choice = std::vector<uint32_t>;
 
-// Each parameter's name and macro text: a choice in the form that outlives its space.
+// Maps each parameter's name to its macro text. Unlike a Choice, it has meaning without its space.
 using Params = std::map<std::string, std::string>;
 
 struct Parameter {
@@ -31,7 +31,7 @@ struct Parameter {
   expr::List values;  // Distinct numbers or strings, in the order written; up to two million.
 };
 
-// What finding and storing all of a study's spaces may take.
+// The limits on the work to build all of a study's spaces, and on the memory to hold them.
 inline constexpr int64_t kMaxSpaceSteps = int64_t{1} << 30;
 inline constexpr int64_t kMaxSpaceBytes = int64_t{1} << 29;
 
@@ -40,25 +40,25 @@ struct Constraint {
   std::string where;  // "file:line", for messages.
 };
 
-// How much of a space is found when it is built. With kFirstOnly, size() tells only whether it is
-// empty; that is enough to look up stored trials, and takes far less time.
+// How much of a space to find when it is built. kFirstOnly is far quicker, and is enough to look up
+// stored trials, but size() then tells only whether the space is empty.
 enum class Listing : uint8_t { kWhole, kFirstOnly };
 
 // The valid choices of one strategy at fixed sizes on one device.
 //
-// Parameters that no constraint links are stored apart, so a space costs the sum of its parts and
-// not their product. A part with too many choices to list is sampled. Immutable, cheap to copy,
-// and safe from any thread.
+// Parameters that no constraint links are stored in separate parts, so a space costs the sum of its
+// parts and not their product. A part with too many choices to list is sampled. Immutable, cheap to
+// copy, and safe from any thread.
 class Space {
  public:
-  // In `constraints`, the first slots are `fixed` and the parameters follow in order. An empty
-  // space is not an error; one too sparse to list or to sample is.
+  // The slots of `constraints` are the `fixed` values and then the parameters. An empty space is
+  // not an error. Fails if the space is too large to list and too sparse to sample.
   static absl::StatusOr<Space> Build(std::string name, std::vector<Parameter> parameters,
                                      const std::vector<Constraint>& constraints, expr::List fixed,
                                      Listing listing = Listing::kWhole);
 
-  // The space of exactly `count` distinct choices, which `rows` holds end to end. At() gives them
-  // in ascending order.
+  // Makes the space of exactly `count` distinct choices, which `rows` holds end to end. At()
+  // returns them in ascending order.
   static Space OfRows(std::string name, std::vector<Parameter> parameters, size_t count,
                       std::vector<uint32_t> rows);
 
@@ -66,29 +66,29 @@ class Space {
   const std::string& name() const;
   const std::vector<Parameter>& parameters() const;
 
-  // The number of valid choices: exact if listed(), else an estimate.
+  // The number of valid choices, which is exact if listed() and otherwise an estimate.
   double size() const;
   bool empty() const { return size() == 0; }
   // Whether At() works. A listed space can still be huge, as a product of small parts.
   bool listed() const;
-  // Roughly what it takes to store.
+  // The approximate memory that the space takes.
   int64_t memory_bytes() const;
   // The work that Build() did, in an expression's steps.
   int64_t build_steps() const;
   // For an empty space, names the constraint or parameter that emptied it.
   const std::string& why_empty() const;
 
-  // The first valid choice in the order written, the last parameter varying fastest.
+  // Returns the first valid choice in the order written, with the last parameter varying fastest.
   // Requires !empty().
   Choice First() const;
   // Requires listed() and index < size(). At(0) is First(); the rest come in a fixed order.
   Choice At(uint64_t index) const;
-  // A random valid choice, uniform if listed(). Requires !empty().
+  // Returns a random valid choice, drawn uniformly if listed(). Requires !empty().
   Choice Sample(Rng& rng) const;
   bool Contains(const Choice& choice) const;
 
   Params ToParams(const Choice& choice) const;
-  // The valid choice with exactly these names and texts, if there is one.
+  // Returns the valid choice with exactly these names and texts, if there is one.
   std::optional<Choice> Find(const Params& params) const;
 
  private:

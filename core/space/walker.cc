@@ -69,7 +69,7 @@ void Walker::Bind(size_t level, uint32_t position) {
   ++steps_;
 }
 
-// Leaves what passes in the level's frame, which `positions` and `integers` may themselves be.
+// Stores the values that pass in the level's frame. The arguments may be that frame's own lists.
 void Walker::Filter(size_t level, const Constraint& constraint,
                     const std::vector<uint32_t>& positions, const std::vector<int64_t>& integers) {
   Frame& frame = frames_[level];

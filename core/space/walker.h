@@ -13,26 +13,27 @@
 
 namespace hone {
 
-// What the parts of a space share. A constraint's slots are `fixed`, then the parameters.
+// The data that the parts of a space share. A constraint's slots are `fixed`, then the parameters.
 struct SpaceDefinition {
   std::vector<Parameter> parameters;
   expr::List fixed;
 };
 
-// Some parameters in the order in which a walk binds them. Each constraint sits at the level that
-// binds the last of its parameters, so it prunes as early as it can.
+// One parameter in the tree of choices. Each constraint belongs to the level that binds the last of
+// its parameters, so that it prunes the tree as early as possible.
 struct Level {
   int parameter = 0;
-  std::vector<uint32_t> positions;  // The values to try.
-  std::vector<int64_t> integers;    // Those values, if all are integers; else empty.
+  std::vector<uint32_t> positions;  // The positions of the values to try.
+  std::vector<int64_t> integers;    // Those values if all are integers, and otherwise empty.
   std::vector<Constraint> constraints;
 };
 using Levels = std::vector<Level>;
 
-// Walks the tree of choices that `levels` spans. Both arguments must outlive it. Not thread-safe.
+// Walks the tree of choices that `levels` spans. The definition and the levels must outlive the
+// walker. Not thread-safe.
 //
-// A constraint that cannot be evaluated, such as by a division by zero, lets the choice through
-// and sets saw_error(): another constraint, further down, may be the guard that rules it out.
+// A constraint that cannot be evaluated, as on a division by zero, lets the choice pass and sets
+// saw_error(), because a constraint at a deeper level may yet rule that choice out.
 class Walker {
  public:
   Walker(const SpaceDefinition& definition, const Levels& levels, int64_t step_budget);
@@ -41,25 +42,25 @@ class Walker {
   // levels' parameters are set in the choice. Returns whether the walk reached its end.
   bool Walk(const std::function<bool(const Choice&)>& visit);
 
-  // Binds each level to a random one of its surviving values. Returns the product of the
-  // survivors' counts, whose mean is the number of valid choices, or 0 at a dead end.
+  // Binds each level to a random value that passes its constraints. Returns 0 at a dead end, and
+  // otherwise the product of the numbers of passing values, whose mean is the size of the space.
   double Descend(Rng& rng);
   const Choice& choice() const { return choice_; }
 
-  // The positions that pass the constraints of `level`, given the levels above it.
+  // Returns the positions that pass the constraints of `level`, given the levels bound above it.
   const std::vector<uint32_t>& PassingPositions(size_t level);
 
   int64_t steps() const { return steps_ + blocks_.steps(); }
   bool out_of_budget() const { return steps() > step_budget_; }
   bool saw_error() const { return saw_error_; }
-  // The first constraint that no choice has passed, or null.
+  // Returns the first constraint that no choice has passed, or null.
   const Constraint* NeverPassed() const;
 
  private:
   struct Frame {
     std::vector<uint32_t> positions;
     std::vector<int64_t> integers;
-    std::vector<bool> passed;  // For each constraint.
+    std::vector<bool> passed;  // Whether any value has passed each constraint.
   };
 
   bool WalkFrom(size_t level, const std::function<bool(const Choice&)>& visit);

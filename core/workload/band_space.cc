@@ -13,7 +13,7 @@ struct SizeCondition {
   std::string where;
 };
 
-// What makes a candidate valid at one value of the size in `slot` but not at another.
+// Returns the conditions on a candidate that depend on the size in `slot`.
 std::vector<SizeCondition> ConditionsOn(const Strategy& strategy, int slot) {
   std::vector<SizeCondition> conditions;
   for (const Formula& formula : strategy.constraints) {
@@ -31,8 +31,8 @@ std::vector<SizeCondition> ConditionsOn(const Strategy& strategy, int slot) {
 
 }  // namespace
 
-// Each band size gets a fixed slot of its own. A condition is parsed again for each, with the split
-// size's name moved to that slot.
+// Each band size gets its own fixed slot. Every condition is parsed once for each band size, with
+// the split size's name bound to that slot.
 absl::StatusOr<Space> BuildBandedSpace(const Banding& banding, const Strategy& strategy,
                                        const Sizes& sizes, std::vector<Parameter> parameters,
                                        expr::List fixed) {

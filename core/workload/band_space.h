@@ -9,8 +9,9 @@
 
 namespace hone {
 
-// The space of `strategy` with the band count as a last parameter. A candidate is in it if it is
-// valid at the study's sizes, which `parameters` and `fixed` are for, and at each of its bands'.
+// Builds the space of `strategy` with the band count as its last parameter. A candidate must be
+// valid at the size of each of its bands, and at the study's `sizes`, for which `parameters` and
+// `fixed` were evaluated.
 absl::StatusOr<Space> BuildBandedSpace(const Banding& banding, const Strategy& strategy,
                                        const Sizes& sizes, std::vector<Parameter> parameters,
                                        expr::List fixed);

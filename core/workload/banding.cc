@@ -12,7 +12,7 @@ namespace {
 constexpr size_t kCountsByDefault = 7;
 // The device holds three bands in flight, and a copy of one for checking.
 constexpr int64_t kBandCopies = 4;
-constexpr size_t kMostPlanBytes = 16 << 20;  // It travels as one message.
+constexpr size_t kMostPlanBytes = 16 << 20;  // A plan travels as one message.
 
 }  // namespace
 
@@ -76,7 +76,8 @@ absl::Status Banding::CheckExtents(const Workload& workload, expr::List slots) c
   return absl::OkStatus();
 }
 
-// A halo then lies within the next band, which lets `inout` buffers be updated in place.
+// Whether each of `count` bands is at least as long as the halo. A halo then lies within the next
+// band, which lets `inout` buffers be updated in place.
 bool Banding::Divides(int64_t count) const {
   if (count == 1) return true;
   if (size_ / count < std::max<int64_t>(1, halo_)) return false;
@@ -94,7 +95,7 @@ bool Banding::Fits(int64_t count, const v1::Device& device) const {
     if (bytes + 2 * kGuardBytes > device.max_allocation_bytes()) return false;
     total += bytes;
   }
-  // Beside a single band there is what shorter ones have left.
+  // A single band is not pipelined, but may share the device with buffers left by shorter bands.
   return total * (count == 1 ? kBandCopies - 1 : kBandCopies) <= device.global_memory_bytes();
 }
 
@@ -134,7 +135,8 @@ v1::Slice Banding::SliceOf(size_t buffer, const BandRows& rows) const {
 
 absl::StatusOr<v1::Plan> Banding::Plan(const Strategy& strategy, expr::List slots,
                                        int64_t count) const {
-  // The whole may be beyond a kernel's int argument, where no band is.
+  // The undivided plan may fail, as when a size overflows an int argument, although every band
+  // works.
   v1::Plan plan = PlanStrategy(strategy, slots).value_or(v1::Plan());
   plan.mutable_buffers()->Assign(buffers_.begin(), buffers_.end());
   std::map<int64_t, v1::Plan> by_size;

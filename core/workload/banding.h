@@ -1,4 +1,4 @@
-// Divides a run from the host's memory into bands. See docs/objectives.md.
+// Divides an end-to-end run into bands, so that transfers overlap kernels. See docs/objectives.md.
 
 #ifndef HONE_CORE_WORKLOAD_BANDING_H_
 #define HONE_CORE_WORKLOAD_BANDING_H_
@@ -13,33 +13,35 @@
 
 namespace hone {
 
-// The parameter that an end-to-end study adds to each strategy, as its last. It is not a macro.
+// The band count, which an end-to-end study adds as each strategy's last parameter. It is no macro.
 inline constexpr const char* kBandsParameter = "bands";
 inline constexpr int64_t kMostBands = 1024;
 
-// How a workload with [bands] divides at some sizes, on one device. Immutable.
+// Describes how a workload with [bands] is divided, at fixed sizes on one device. Immutable.
 class Banding {
  public:
-  // `buffers` are the workload's at these sizes. Fails if no band count is of use.
+  // `buffers` are the workload's at these sizes. Fails if no band count is usable.
   static absl::StatusOr<Banding> Create(const Workload& workload, const Sizes& sizes,
                                         const v1::Device& device, std::vector<v1::Buffer> buffers);
 
-  // Those whose bands fit the device and are no shorter than the halo.
+  // The band counts whose bands fit the device and are no shorter than the halo.
   const std::vector<int64_t>& counts() const { return counts_; }
-  // 1 if that fits the device; else one that is not among counts(), so that its seams differ.
+  // The reference's band count: 1 if that fits the device. Otherwise it is not among counts(), so
+  // that the reference is cut in other places than the candidates.
   int64_t reference_count() const { return reference_count_; }
-  // All of it that could change a trial.
+  // The settings that could change a trial, for the study's key.
   std::string key() const;
 
-  // The split size's slot, and the values that it has in the bands.
+  // The slot of the split size, and the values that this size has in `count` bands.
   int slot() const { return slot_; }
   std::set<int64_t> SizesOf(int64_t count) const;
 
-  // The plan of `strategy` in `count` bands. `slots` is as for PlanStrategy().
+  // Plans `strategy` in `count` bands. `slots` is as for PlanStrategy().
   absl::StatusOr<v1::Plan> Plan(const Strategy& strategy, expr::List slots, int64_t count) const;
 
  private:
-  // In units of the split size: a band works on [start, end) and answers for [first, last).
+  // A band works on the rows [start, end), which include its halo, and its results are kept for the
+  // rows [first, last). A row is one unit of the split size.
   struct BandRows {
     int64_t start, first, last, end;
   };
@@ -63,16 +65,16 @@ class Banding {
   int64_t reference_count_ = 1;
 };
 
-// `plan` with a single band, which is all of it.
+// Returns `plan` with one band that covers the whole run.
 v1::Plan InOneBand(v1::Plan plan);
 
-// The longest of the plan's bands as a plan of its own, or `plan` if it has none.
+// Returns the plan's longest band as a plan of its own, or `plan` if it has no bands.
 v1::Plan LongestBand(v1::Plan plan);
 
-// One of the plan's buffers as a band has it.
+// Returns the shape and size that a buffer has within one band.
 v1::Buffer SlicedBuffer(v1::Buffer whole, const v1::Slice& slice);
 
-// For a buffer whose first extent uses the split size, but does not grow in step with it.
+// The error for a buffer whose first extent uses the split size, but is not that plus a constant.
 absl::Status UncuttableError(const BufferSpec& buffer, const std::string& size);
 
 }  // namespace hone

@@ -31,14 +31,15 @@ absl::StatusOr<std::vector<int64_t>> ReadBandCounts(const TomlEntry& entry) {
   return counts;
 }
 
-// Tries a few values. A study tries those that its bands have.
+// Whether `extent` is the size in `slot` plus a constant, judging by a few values. Banding checks
+// the real values later.
 bool GrowsInStep(const Formula& extent, const Sizes& sizes, int slot) {
   expr::List slots = FixedValues(sizes, v1::Device());
   std::optional<int64_t> excess;
   for (const int64_t size : {1 << 20, (1 << 20) + 1, 3 << 20}) {
     slots[slot] = expr::Value(size);
     const absl::StatusOr<int64_t> count = extent.Count(slots, 0);
-    if (!count.ok()) return true;  // It needs a real device, or other sizes.
+    if (!count.ok()) return true;  // The extent needs a real device, or other sizes.
     if (excess.value_or(*count - size) != *count - size) return false;
     excess = *count - size;
   }

@@ -7,8 +7,8 @@
 
 namespace hone {
 
-// Reads a manifest's [bands], and fails unless the buffers can be cut as it says. `workload` must
-// have all else already.
+// Reads a manifest's [bands], and fails unless the buffers can be cut as it says. The rest of
+// `workload` must have been read already.
 absl::StatusOr<BandsSpec> ReadBands(const TomlEntry& table, const Workload& workload);
 
 }  // namespace hone

@@ -17,7 +17,7 @@ namespace {
 
 constexpr size_t kMaxOptionsBytes = 4096;
 
-// The standard's and Clang's, then AMD's, Arm's, Intel's and Qualcomm's.
+// The allowed options: those of OpenCL and Clang, and then those of AMD, Arm, Intel and Qualcomm.
 constexpr std::array kWholeOptions = {"-w",
                                       "-g",
                                       "-O0",
@@ -39,7 +39,7 @@ constexpr std::array kOptionFamilies = {
     "-fno-bin-", "-fkernel-", "-fno-kernel-", "-ze-opt-",       "-qcom-"};
 
 bool IsPlainOption(absl::string_view word) {
-  // A comma would let -Wp, and its like pass any option on.
+  // A comma would let an option such as "-Wp," pass on any other option.
   const absl::string_view marks = absl::StartsWith(word, "-cl-") ? "-_=.+,:" : "-_=.+";
   const auto is_plain = [&](char c) {
     return absl::ascii_isalnum(c) || absl::StrContains(marks, c);
@@ -49,20 +49,20 @@ bool IsPlainOption(absl::string_view word) {
          (std::ranges::any_of(kOptionFamilies, starts) && std::ranges::all_of(word, is_plain));
 }
 
-// As in "-cl-nv-maxrregcount 64" and "-cl-nv-arch sm_90".
+// Whether `word` is the value of `option`, as in "-cl-nv-maxrregcount 64" or "-cl-nv-arch sm_90".
 bool IsOptionValue(absl::string_view word, absl::string_view option) {
   if (absl::StartsWith(word, "sm_")) word.remove_prefix(3);
   return absl::StartsWith(option, "-cl-") && std::ranges::all_of(word, absl::ascii_isdigit);
 }
 
-// A later word of a quoted definition, which a driver that ignores quotes would take by itself.
+// Whether a driver that ignores quotes could take this word of a quoted -D for an option or a file.
 bool MayNameFile(absl::string_view quoted) {
   const std::string word = absl::StrReplaceAll(quoted, {{"\"", ""}, {"'", ""}});
   const bool is_option = word[0] == '-' && word.size() > 1 && !absl::ascii_isdigit(word[1]);
   return is_option || word[0] == '@' || (word != "/" && absl::StrContains(word, '/'));
 }
 
-// Moves `next` past the words of the definition that starts with `text`.
+// Checks the -D or -U whose first word is `text`, and moves `next` past its remaining words.
 absl::Status TakeDefinition(std::string text, const std::vector<std::string>& words, size_t& next) {
   const std::string name =
       absl::StrReplaceAll(text.substr(0, text.find_first_of("=(")), {{"\"", ""}});

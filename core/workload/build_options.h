@@ -7,8 +7,8 @@
 
 namespace hone {
 
-// Fails unless each of the options for clBuildProgram is of a kind that names no file, whether or
-// not the driver heeds quotes. docs/manifest.md lists the kinds.
+// Fails unless every option for clBuildProgram is of a kind that cannot name a file, whether or not
+// the driver understands quotes. docs/manifest.md lists the kinds.
 absl::Status CheckBuildOptions(const std::string& options);
 
 }  // namespace hone

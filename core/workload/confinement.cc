@@ -27,11 +27,11 @@ bool IsOneOf(absl::string_view word, const Words& words) {
   return std::ranges::find(words, word) != words.end();
 }
 
-// Clang takes Unicode's spaces too, so all that is not ASCII counts.
+// Clang accepts Unicode's spaces too, so any byte outside ASCII may be a space.
 bool MayBeSpace(char c) { return c != '\n' && !absl::ascii_isgraph(c); }
 
-// Some compilers join lines at a backslash that spaces follow, and some do not. Without the spaces
-// they agree.
+// Removes the spaces after a backslash that ends a line. With them, compilers disagree about
+// whether the line continues.
 std::string TrimAfterContinuations(const std::string& source) {
   std::string trimmed;
   for (absl::string_view line : absl::StrSplit(source, '\n')) {
@@ -59,7 +59,7 @@ class JoinedSource {
       text_ += trigraph != '\0' ? trigraph : source[at];
       ends_.push_back(static_cast<uint32_t>(at + 1));
     }
-    // From the back, so that no comment is crossed once for each place that leads to it.
+    // Working backwards keeps this linear: no comment is scanned more than once.
     skips_.assign(text_.size() + 1, static_cast<uint32_t>(text_.size()));
     std::array<size_t, 3> closings = {text_.size(), text_.size(), text_.size()};
     for (size_t at = text_.size(); at-- > 0;) {
@@ -74,11 +74,11 @@ class JoinedSource {
   bool Has(size_t at, absl::string_view part) const {
     return absl::StartsWith(absl::string_view(text_).substr(at), part);
   }
-  // The place in the source just after the character at `at`.
+  // Returns the offset in the original source just after the character at `at`.
   size_t End(size_t at) const { return ends_[at]; }
 
-  // Moves `at` past spaces and comments, and then past the word there, which it returns. A
-  // backslash, which may spell one of Unicode's spaces, is a word.
+  // Moves `at` past spaces and comments, and then past one word, which it returns. A backslash
+  // counts as a word, since it may start the escape for a Unicode space.
   absl::string_view TakeWord(size_t& at) const {
     const size_t start = at = skips_[at];
     while (at < text_.size() && expr::IsIdentifierCharacter(text_[at])) ++at;
@@ -88,7 +88,7 @@ class JoinedSource {
  private:
   std::string text_;
   std::vector<uint32_t> ends_;
-  std::vector<uint32_t> skips_;  // For each place, the first from there that is in no comment.
+  std::vector<uint32_t> skips_;  // For each offset, the next one outside spaces and comments.
 };
 
 bool PragmaOpensFile(const JoinedSource& joined, size_t at) {
@@ -98,7 +98,7 @@ bool PragmaOpensFile(const JoinedSource& joined, size_t at) {
          IsOneOf(joined.TakeWord(at), std::array{"dependency", "module", "\\"});
 }
 
-// The name of the directive whose "#" ends at `at` if it opens a file, or else nothing.
+// Returns the name of the directive whose "#" ends at `at` if it opens a file, and otherwise "".
 absl::string_view FileDirective(const JoinedSource& joined, size_t at) {
   const absl::string_view name = joined.TakeWord(at);
   const bool opens = IsOneOf(name, kFileDirectives) || name == "\\" ||
@@ -106,12 +106,12 @@ absl::string_view FileDirective(const JoinedSource& joined, size_t at) {
   return opens ? name : "";
 }
 
-// The last place of each "#" or "%:" that any reading of the comments and strings could take for
-// the start of a directive: before it there is only a line's start or a comment's end.
+// Returns the offset of the last character of each "#" or "%:" that some compiler could take for
+// the start of a directive, because only spaces separate it from a line's start or a comment's end.
 std::vector<size_t> DirectiveMarks(const JoinedSource& joined) {
   std::vector<size_t> marks;
   bool first = true;
-  bool unsure = false;  // After a backslash, which may spell a space.
+  bool unsure = false;  // Set after a backslash, which may start the escape for a space.
   const std::string& text = joined.text();
   for (size_t at = 0; at < text.size(); ++at) {
     if (text[at] == '\n' || (at > 0 && joined.Has(at - 1, "*/"))) {
@@ -127,7 +127,7 @@ std::vector<size_t> DirectiveMarks(const JoinedSource& joined) {
   return marks;
 }
 
-// The string literals that start at `at`, decoded and joined. Moves `at` past them.
+// Decodes and joins the adjacent string literals that start at `at`, and moves `at` past them.
 std::string TakeLiterals(absl::string_view code, size_t& at) {
   std::string joined;
   while (at < code.size() && code[at] == '"') {
@@ -141,7 +141,7 @@ std::string TakeLiterals(absl::string_view code, size_t& at) {
   return joined;
 }
 
-// Whether `text` starts with what _Pragma or the assembler would open a file for.
+// Names the pragma or assembler directive at the start of `text` if it opens a file, or returns "".
 absl::string_view FileCommand(absl::string_view text) {
   const auto takes_file = [&](absl::string_view command) {
     return absl::StartsWithIgnoreCase(text, command) &&
@@ -155,11 +155,11 @@ absl::string_view FileCommand(absl::string_view text) {
   return absl::StartsWith(text, "module") ? "the pragma \"module\"" : "";
 }
 
-// The first operator, pragma or assembler directive in `code` that opens a file, and its place.
+// Returns the first operator, pragma or assembler directive that opens a file, with its offset.
 std::pair<absl::string_view, size_t> FindFileWord(absl::string_view code) {
   for (size_t at = 0; at < code.size();) {
     const size_t start = at;
-    absl::string_view found = FileCommand(code.substr(at));  // A macro may make it a string.
+    absl::string_view found = FileCommand(code.substr(at));  // A macro may stringify it.
     if (code[at] == '"') {
       const std::string literal = TakeLiterals(code, at);
       for (size_t k = 0; k < literal.size() && found.empty(); ++k) {
@@ -189,7 +189,7 @@ absl::StatusOr<std::string> ConfineSource(const std::string& source) {
   const auto place = [&](size_t end) {
     return LineMap(trimmed).PlaceOf(1 + std::count(trimmed.data(), trimmed.data() + end, '\n'));
   };
-  // Whether that continues a line depends on the compiler's settings.
+  // Whether this trigraph continues a line depends on the compiler's settings.
   if (const size_t at = trimmed.find("?\?/\n"); at != std::string::npos) {
     return Invalid(place(at), ": a line may not end with the trigraph ?\?/; write a backslash");
   }

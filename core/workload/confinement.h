@@ -9,10 +9,10 @@
 
 namespace hone {
 
-// `source`, whose own includes are inlined, with no directive left that opens a file. One in the
-// code is an error that names its place. One in a comment becomes an #error, since compilers differ
-// over where comments are. Also refuses the operators and assembler directives that open files,
-// unless macros put them together.
+// Returns `source`, whose includes are already inlined, with no directive left that opens a file.
+// Such a directive in the code is an error that names its line. Inside a comment it is turned into
+// an #error, since compilers disagree about where comments end. Operators and assembler directives
+// that open files are refused too, but are not detected if macros assemble them.
 absl::StatusOr<std::string> ConfineSource(const std::string& source);
 
 // Fails unless `text` can be a macro's body: one line that closes its comments and opens no file.

@@ -15,7 +15,7 @@ void AddCounts(const v1::ExecutionStats& part, v1::ExecutionStats& total, double
         std::llround(static_cast<long double>(fields.GetInt64(part, field)) * times);
     fields.SetInt64(&total, field, fields.GetInt64(total, field) + count);
   }
-  // Rounding each kind must not part them from their sum.
+  // The total is recomputed, so that it equals the sum of the rounded counts.
   total.set_instructions_executed(total.integer_ops() + total.float_ops() + total.memory_ops() +
                                   total.control_ops() + total.wave_ops() + total.atomic_ops());
   total.set_sampled_workgroups(executed);

@@ -5,9 +5,8 @@
 
 namespace hone {
 
-// Adds every count of `part` to `total`, as for another launch or band. A `part` that stands for
-// more work than was executed gives the factor in `times`, and `total` then says that it is
-// sampled.
+// Adds every count of `part`, such as one launch or band, to `total`. If `part` is a sample of more
+// work, `times` scales it up, and `total` is marked as sampled.
 void AddCounts(const v1::ExecutionStats& part, v1::ExecutionStats& total, double times = 1);
 
 }  // namespace hone

@@ -35,7 +35,7 @@ absl::Status TryFills(const Study& study) {
   return absl::OkStatus();
 }
 
-// Plans some of a strategy's candidates, and all of a few.
+// Tries to plan a sample of the strategy's candidates, or all of them if there are few.
 absl::Status TryPlans(const Study& study, int strategy) {
   constexpr int kPlansTried = 64;
   const Space& space = study.spaces()[strategy];

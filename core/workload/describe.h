@@ -1,4 +1,4 @@
-// Workloads and studies as the protocol reports them.
+// Describes workloads, studies and trials as the protocol's messages and as text.
 
 #ifndef HONE_CORE_WORKLOAD_DESCRIBE_H_
 #define HONE_CORE_WORKLOAD_DESCRIBE_H_
@@ -13,7 +13,7 @@ namespace hone {
 v1::Workload Describe(const Workload& workload);
 v1::Study Describe(const Study& study);
 
-// The selector that means this study and no other, whatever is registered later.
+// Returns a selector that matches only this study, whatever workloads are registered later.
 v1::StudySelector SelectorOf(const Study& study);
 
 // Validates the workload at these sizes and counts its candidates. See Study::Create().
@@ -21,17 +21,17 @@ absl::StatusOr<v1::CheckWorkloadResponse> CountCandidates(std::shared_ptr<const 
                                                           const Sizes& sizes,
                                                           std::optional<v1::Device> device);
 
-// "tiled TILE=16 WG=64".
+// Returns text such as "tiled TILE=16 WG=64".
 std::string CandidateText(const std::string& strategy,
                           const google::protobuf::Map<std::string, std::string>& params);
 
-// The summary that a detail opens with.
+// Returns the first line of a trial's detail, which is its summary.
 std::string FirstLine(const std::string& detail);
 
-// "WRONG_RESULT".
+// Returns text such as "WRONG_RESULT".
 std::string StatusText(v1::TrialStatus status);
 
-// "3 WRONG_RESULT, such as tiled TILE=16: " and the first line of the example's detail.
+// Returns text such as "3 WRONG_RESULT, such as tiled TILE=16: ", and then the example's summary.
 std::string FailureText(const v1::FailureGroup& group);
 
 }  // namespace hone

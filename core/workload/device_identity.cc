@@ -13,7 +13,7 @@ std::string VariantOf(const v1::Device& device) {
                       device.local_memory_bytes());
 }
 
-// The exclusive or of two hexadecimal numbers. An archive's key may be any text.
+// Takes the exclusive or, digit by digit. Other characters stay: an archive's key may be any text.
 std::string VariantKey(std::string shared_key, const v1::Device& device) {
   constexpr std::string_view kDigits = "0123456789abcdef";
   const std::string variant = Digest(VariantOf(device));

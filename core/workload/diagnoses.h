@@ -8,7 +8,7 @@
 
 namespace hone {
 
-// `report` is any message with repeated `diagnoses`. The texts need not be valid UTF-8.
+// Adds a diagnosis to any message that has `diagnoses`. The texts need not be valid UTF-8.
 template <typename Report>
 void AddDiagnosis(Report& report, v1::Health health, const std::string& subject,
                   const std::string& detail) {

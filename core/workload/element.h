@@ -32,19 +32,19 @@ struct Element {
 
   bool is_float() const { return format.exponent_bits > 0; }
 
-  // Whether an integer type holds `value`.
+  // Whether this type, which must be an integer type, can hold `value`.
   bool Holds(int64_t value) const;
 
-  // Writes `values` to `out` as this type: the first for integer types, the second for the rest.
+  // Writes `values` to `out` as this type. Pass doubles only for a floating-point type.
   void Encode(absl::Span<const int64_t> values, std::byte* out) const;
   void Encode(absl::Span<const double> values, std::byte* out) const;
   // Reads `values.size()` elements. A 64-bit integer may be rounded.
   void Decode(const std::byte* in, absl::Span<double> values) const;
-  // One element, with enough digits to tell it from its neighbours.
+  // Returns one element as text, with enough digits to tell it from its neighbours.
   std::string Text(const std::byte* in) const;
 };
 
-// Requires a type other than UNSPECIFIED.
+// ElementOf() throws for UNSPECIFIED or an unknown type. FindElement() takes a name in OpenCL C.
 const Element& ElementOf(v1::ElementType type);
 absl::StatusOr<Element> FindElement(const std::string& name);
 

@@ -11,7 +11,7 @@ namespace {
 
 constexpr int64_t kLargestRoundedSize = int64_t{1} << 50;
 
-// How much of a size each further row of work-groups takes, if the launches grow with it so.
+// Returns how far a size must grow to add a row of work-groups, if there is such a step.
 std::optional<int64_t> GridStep(const Resizer& resizer, const SizedPlan& sized,
                                 const std::string& name) {
   const auto items_at = [&](int64_t size) {

@@ -8,14 +8,15 @@
 
 namespace hone {
 
-// A candidate at sizes that its tiles divide.
+// A candidate's plan at sizes that are multiples of its tiles.
 struct EvenFit {
   SizedPlan sized;
-  std::string constraint;  // That asks for such sizes, as in "n % 64 == 0".
+  std::string constraint;  // A constraint that requires such sizes, such as "n % 64 == 0".
 };
 
-// `ragged` with the sizes rounded up that the launches cut into tiles, and then with its other
-// large sizes too. Empty if they all fit already, or cannot change.
+// Returns up to two variants of `ragged`. The first rounds up the sizes that the launches cut into
+// tiles, and the second rounds up the other large sizes too. Returns none if every size is a
+// multiple already, or cannot change.
 std::vector<EvenFit> EvenFits(const Study& study, const Candidate& candidate,
                               const SizedPlan& ragged);
 

@@ -18,7 +18,7 @@ constexpr int32_t kNanosPerSecond = 1'000'000'000;
 bool IsValidTime(const Message& message) {
   using google::protobuf::DynamicCastToGenerated;
   if (const auto* span = DynamicCastToGenerated<google::protobuf::Duration>(&message)) {
-    constexpr int64_t kMostSeconds = INT64_MAX / kNanosPerSecond;  // Stored as nanoseconds.
+    constexpr int64_t kMostSeconds = INT64_MAX / kNanosPerSecond;  // Stored in nanoseconds.
     const auto is_forward = [&](int64_t sign) {
       return sign * span->seconds() >= 0 && sign * span->nanos() >= 0 &&
              sign * span->nanos() < kNanosPerSecond;
@@ -39,7 +39,7 @@ bool MayBeAnything(const FieldDescriptor* field) {
          (owner == "Device" && field->cpp_type() == FieldDescriptor::CPPTYPE_INT64);
 }
 
-// `at` is the position in a repeated field, or else negative.
+// `at` is the position in a repeated field, and is negative for a single field.
 absl::Status CheckFigure(const Message& message, const FieldDescriptor* field, int at,
                          int64_t largest) {
   const google::protobuf::Reflection& get = *message.GetReflection();

@@ -9,12 +9,12 @@
 
 namespace hone {
 
-// For a message from an archive or a worker, which must be safe to add up, store and print as JSON.
+// Checks that a message from an archive or a worker is safe to add up, store and print as JSON.
 // Fails, naming the field, unless at any depth each enum value is known, each time and duration is
 // valid, each float is finite, and each int64 is from 0 to `largest`.
 //
-// Passes over what may truly be anything: sizes, what a device or a client claims, and an output's
-// values and errors.
+// Skips the fields that can have any value: sizes, what a device or a client reports, and an
+// output's values and errors.
 absl::Status CheckFigures(const google::protobuf::Message& message, int64_t largest);
 
 }  // namespace hone

@@ -23,7 +23,7 @@ absl::Status OutsideFolderError(const std::string& path) {
   return Invalid("\"", path, "\" lies outside the manifest's folder; copy it there");
 }
 
-// Whether links lead from `folder` by way of `path` to a file that is not under it.
+// Whether `path`, with its symbolic links followed, leads to a file outside `folder`.
 bool LeadsOut(const std::filesystem::path& folder, const std::string& path) {
   std::error_code error;
   const std::filesystem::path root = std::filesystem::canonical(folder / ".", error);

@@ -23,8 +23,8 @@ struct Bundle {
   std::map<std::string, std::string> files;
 };
 
-// Where a manifest's files come from: a folder, for a client, or a bundle, for the daemon.
-// Remembers what was read, which is what a client has to send. Not thread-safe.
+// Supplies a manifest's files, from a folder on a client or from a bundle in the daemon. It
+// remembers the files that were read, which are those that a client has to send. Not thread-safe.
 class Files {
  public:
   explicit Files(Bundle bundle) : unread_(std::move(bundle.files)) {
@@ -39,10 +39,11 @@ class Files {
 
   const std::string& manifest_path() const { return owned_->used.manifest_path; }
 
-  // The contents of `path`, which live as long as this object. NOT_FOUND if it does not exist;
-  // another error if it is larger than `limit_bytes` or lies outside the manifest's folder, as
-  // by a symbolic link.
+  // Returns the contents of `path`, which live as long as this object. Fails with NOT_FOUND if the
+  // file does not exist, and otherwise if it is larger than `limit_bytes` or lies outside the
+  // manifest's folder, even through a symbolic link.
   absl::StatusOr<const std::string*> Read(const std::string& path, int64_t limit_bytes);
+  // Reads a file of at most kMaxTextFileBytes, and decodes it with DecodeText().
   absl::StatusOr<std::string> ReadText(const std::string& path);
   // Lets a result of Read() outlive this object.
   std::shared_ptr<const std::string> Share(const std::string* content) const {
@@ -52,9 +53,10 @@ class Files {
   // The files read so far.
   const Bundle& used() const { return owned_->used; }
 
-  // Has `content` read, and sent, as the manifest.
+  // Replaces the manifest with `content`, both for reading and for sending.
   void ReplaceManifest(std::string content);
-  // Adds a file that is computed from the others, and so is never sent. It hides any of its name.
+  // Adds a file that is computed from the others, and so is never sent. It hides a real file at
+  // `path`.
   void Derive(const std::string& path, std::string content) {
     owned_->derived[path] = std::move(content);
   }
@@ -76,10 +78,10 @@ class Files {
 
 absl::Status CheckBundleSize(size_t file_count, int64_t total_bytes);
 
-// `path` without "." and "..", and with "/" for any "\".
+// Returns `path` with "." and ".." resolved, and with "/" in place of any "\".
 std::string NormalPath(std::string path);
 
-// The whole of a regular file of at most `limit_bytes`. NOT_FOUND if it does not exist.
+// Reads a regular file of at most `limit_bytes`. Fails with NOT_FOUND if it does not exist.
 absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path, int64_t limit_bytes);
 
 }  // namespace hone

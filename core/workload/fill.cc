@@ -16,7 +16,7 @@ namespace {
 
 constexpr int64_t kLeastPerThread = 1 << 16;
 
-// Fails if the type cannot hold one of the values.
+// Returns false if the type cannot hold one of the values.
 bool EncodeBlock(const expr::Block& block, size_t count, const Element& element, std::byte* out) {
   std::array<int64_t, expr::kBlockSize> truncated;
   absl::Span<const int64_t> integers(block.ints.data(), count);

@@ -11,17 +11,17 @@
 
 namespace hone {
 
-// How to generate a buffer.
+// Describes how to generate a buffer's contents.
 struct Fill {
-  Formula formula;  // Of `fixed`, and then the index.
+  Formula formula;  // Its slots are `fixed`, and then the index i.
   expr::List fixed;
   Element element;
   uint64_t seed = 0;
 };
 
-// Writes the elements from index `first` on to `out`, on up to `threads` threads. The result does
-// not depend on their number. A float is truncated for an integer type; a value that the type
-// cannot hold is an error.
+// Fills `out` with the elements from index `first` on, using up to `threads` threads. The result
+// does not depend on the number of threads. Floats are truncated for an integer type. Fails, naming
+// the index, if the formula fails or the type cannot hold its value.
 absl::Status Generate(const Fill& fill, int64_t first, absl::Span<std::byte> out, int threads);
 
 }  // namespace hone

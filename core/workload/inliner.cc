@@ -18,10 +18,10 @@ namespace {
 
 constexpr int kMaxIncludeDepth = 32;
 constexpr int64_t kMaxSourceBytes = 2 * kMaxTextFileBytes;
-// Bounds the work of all passes, which includes text that is inlined and then found to be empty.
+// Bounds the work of all passes, counting text that is inlined and then dropped as empty.
 constexpr int64_t kMaxVisitedBytes = 16 * kMaxSourceBytes;
 constexpr int64_t kVisitedBytesPerInclude = 128;
-// A self-inclusion whose end cannot be foreseen is unrolled no further than this.
+// A self-inclusion that has no visible end is unrolled up to this size.
 constexpr int64_t kMaxUnrolledBytes = 512 << 10;
 
 std::string Quoted(std::string path) {
@@ -32,12 +32,12 @@ std::string Quoted(std::string path) {
 
 std::string OnceMacro(const std::string& path) { return "HONE_ONCE_" + Digest(path); }
 
-// What the passes over one source share.
+// The state that all passes over one source share.
 struct InlinerInputs {
   Files& files;
   std::map<std::string, ParsedSource> parsed;
-  std::map<std::string, int> change_counts;  // The lines in those that define or undefine a macro.
-  // The files that are included twice, and have only a conditional "#pragma once" to guard them.
+  std::map<std::string, int> change_counts;  // How many lines define or undefine each macro.
+  // The files that are included twice, and are guarded only by a "#pragma once" under an #if.
   std::set<std::string> perhaps_once;
   int64_t visited_bytes = 0;
 };
@@ -47,8 +47,9 @@ struct InlinedSource {
   bool is_cut = false;  // Whether an #error stands for a deeper self-inclusion.
 };
 
-// One pass. A file that is included while it is open is inlined again, `most_reentries` deep,
-// unless every build would skip all of it. RESOURCE_EXHAUSTED past a limit.
+// Makes one pass over a source. A file that includes itself is inlined again, up to
+// `most_reentries` levels, unless every build would skip all of it. Fails with RESOURCE_EXHAUSTED
+// past a limit.
 class Inliner {
  public:
   Inliner(InlinerInputs& sources, Repeats repeats, int most_reentries)
@@ -89,7 +90,7 @@ class Inliner {
                      kMaxSourceBytes >> 20, " MiB"));
   }
 
-  // Notes a line that has been written.
+  // Updates what is known about macros with a line that has just been written.
   void Follow(absl::string_view directive, absl::string_view rest, bool has_effect) {
     if (has_effect && !macros_.unreachable()) ++effect_count_;
     macros_.Follow(directive, rest);
@@ -110,9 +111,9 @@ class Inliner {
            !line.is_blank() && !line.is_branching());
   }
 
-  // Every build that gets here has been through `path`, just now or earlier, and so through all
-  // that it always includes. Without this, a guard that may have been set under an #if would leave
-  // those files in doubt, and each level of headers would double the text.
+  // Records that every build that reaches this point has included `path`, and so also the files
+  // that `path` always includes. Otherwise a guard that may have been set under an #if would leave
+  // those files unknown, and each level of headers would double the text.
   void NoteIncluded(const std::string& path, std::set<std::string>& seen) {
     sources_.visited_bytes += std::ssize(path);
     if (open_.contains(path) || !seen.insert(path).second) return;
@@ -158,7 +159,7 @@ class Inliner {
       if (absl::StartsWith(name, "if")) ++depth;
       if (name == "endif") --depth;
       if (name == "include" || line.is_once()) {
-        // The directive goes, but a comment that opens or closes on its line must still do so.
+        // The directive is removed, but a comment that opens or closes on its line is kept.
         const size_t start = line.code.find('#');
         const size_t end = line.code.find_last_not_of(" \t") + 1;
         absl::StrAppend(&out_, line.text.substr(0, start), "\n");
@@ -175,7 +176,7 @@ class Inliner {
         continue;
       }
       WriteLine(line);
-      // A skipped branch also skips the #line after its include, so the next branch repeats it.
+      // A skipped branch also skips the #line after its include, so the next branch needs its own.
       const bool branches = name == "endif" || name == "else" || name == "elif";
       const bool continues = absl::EndsWith(line.text, "\\") || absl::StrContains(line.text, "/*");
       if (inlined && branches && !continues) {
@@ -185,14 +186,14 @@ class Inliner {
     return absl::OkStatus();
   }
 
-  // Under an #if, the fault is left to the builds that reach it.
+  // Returns `fault`, or under an #if writes an #error, which fails only the builds that reach it.
   absl::Status Fail(const absl::Status& fault, const std::string& error, bool conditional) {
     if (!conditional) return fault;
     WriteDirective("error", error);
     return absl::OkStatus();
   }
 
-  // `always` says that no #if of the includer but its guard encloses the directive.
+  // `always` means that the directive is under no #if in `includer`, apart from its include guard.
   absl::Status Include(const std::string& includer, absl::string_view target, bool conditional,
                        bool always) {
     if (drops_repeats() && macros_.unreachable()) return absl::OkStatus();
@@ -259,9 +260,9 @@ class Inliner {
   std::multiset<std::string> open_;
   std::set<std::string> entered_;
   std::map<std::string, std::set<std::string>> always_included_;
-  std::set<std::string> trusted_guards_;  // The text relies on their starting undefined.
+  std::set<std::string> trusted_guards_;  // The text assumes that these start undefined.
   int reentries_ = 0;
-  int64_t effect_count_ = 0;  // The lines written that mean something to some build.
+  int64_t effect_count_ = 0;  // How many written lines can affect some build.
   bool is_cut_ = false;
   std::string out_;
 };
@@ -270,7 +271,7 @@ absl::StatusOr<InlinedSource> RunPass(InlinerInputs& sources, const std::string&
                                       Repeats repeats, int most_reentries) {
   const size_t known = sources.perhaps_once.size();
   absl::StatusOr<InlinedSource> inlined = Inliner(sources, repeats, most_reentries).Run(path);
-  // Such a file shows itself only after its first copy has been written.
+  // A file is found to be perhaps_once only after its first copy is written, so a rerun is needed.
   if (sources.perhaps_once.size() == known) return inlined;
   return Inliner(sources, repeats, most_reentries).Run(path);
 }

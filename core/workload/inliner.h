@@ -11,16 +11,17 @@
 
 namespace hone {
 
-// What becomes of an #include that every build would find empty, as by an include guard.
+// What to do with an #include that yields nothing in every build, as under an include guard.
 enum class Repeats : uint8_t {
-  kKept,  // Unless the source would pass a limit. Keys hash this text.
+  kKept,  // Inline it anyway, unless the source would exceed a limit. Keys hash this text.
   kDropped,
 };
 
-// The OpenCL C file at `path` as one self-contained text: each #include is replaced by its file,
-// found beside the includer or else beside the manifest, and #line keeps the compiler's messages
-// pointing at the originals. A file that cannot be had is an error, unless an #if may skip it; then
-// it is an #error, as is a self-inclusion that goes too deep. The text has passed ConfineSource().
+// Returns the OpenCL C file at `path` as one self-contained text that has passed ConfineSource().
+// Each #include is replaced by its file, which is looked for beside the includer and then beside
+// the manifest. #line directives keep the compiler's messages pointing at the original files. A
+// missing file is an error, unless it is included under an #if. Then it becomes an #error, as does
+// a self-inclusion that goes too deep.
 absl::StatusOr<std::string> InlineIncludes(Files& files, const std::string& path,
                                            Repeats repeats = Repeats::kKept);
 

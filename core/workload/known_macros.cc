@@ -10,7 +10,7 @@
 namespace hone {
 namespace {
 
-// Merging branches can take time in the square of a source's size. Past this, nothing is known.
+// Merging branches can take quadratic time. After this many steps, every macro counts as unknown.
 constexpr int64_t kMostMergeSteps = 1 << 20;
 
 bool InMacroName(char c) {
@@ -28,7 +28,7 @@ bool ConsumeWord(absl::string_view& text, absl::string_view word) {
   return true;
 }
 
-// For "defined(X)", "!defined X" and the like, the macro and whether it is to be defined.
+// Parses "defined(X)", "!defined X" and the like into the macro and whether it must be defined.
 std::optional<std::pair<absl::string_view, bool>> ParseDefined(absl::string_view text) {
   text = absl::StripAsciiWhitespace(text);
   const bool negated = ConsumeWord(text, "!");
@@ -127,7 +127,7 @@ void KnownMacros::LeaveBranch() {
 
 void KnownMacros::Close() {
   LeaveBranch();
-  EnterBranch({true});  // For the builds that take no branch.
+  EnterBranch({true});  // This stands for the builds that take no branch.
   LeaveBranch();
   const Facts after = std::move(open_.back().after).value_or(Facts());
   open_.pop_back();

@@ -12,15 +12,15 @@
 
 namespace hone {
 
-// Follows a source's directives to tell what holds in every build of it: which macros are defined,
-// and which lines no build reaches. Parameters, options and the compiler may define any macro, so
-// nothing is known at first. Macros' values are not followed.
+// Follows a source's directives to tell what is true in every build: which macros are defined, and
+// which lines are unreachable. Parameters, options and the compiler may define any macro, so
+// nothing is known at first. The values of macros are not tracked.
 class KnownMacros {
  public:
   // Takes each directive in order, as its name and the rest of its line without comments.
   void Follow(absl::string_view name, absl::string_view rest);
 
-  // Whether the macro is defined at this point; nothing if that depends on the build.
+  // Returns whether the macro is defined at this point, or nothing if that depends on the build.
   std::optional<bool> IsDefined(const std::string& macro) const;
   void SetDefined(const std::string& macro, std::optional<bool> defined);
   // Whether every build skips the lines at this point.
@@ -33,16 +33,16 @@ class KnownMacros {
 
   struct Condition {
     std::optional<bool> holds;
-    std::optional<Fact> same_as;  // If it tests one macro and no more.
+    std::optional<Fact> same_as;  // Set if the condition only tests one macro.
   };
 
-  // From an #if to its #endif.
+  // The state of one #if, up to its #endif.
   struct Conditional {
-    bool skipped = false;        // The present branch.
-    bool exhausted = false;      // No build gets to a further branch.
-    std::vector<Fact> failed;    // What follows from the earlier conditions' being false.
-    Facts before;                // Of each macro that a branch has changed.
-    std::optional<Facts> after;  // What the reachable branches so far agree on.
+    bool skipped = false;        // Whether every build skips the current branch.
+    bool exhausted = false;      // Whether every build skips the later branches.
+    std::vector<Fact> failed;    // What is true because the earlier conditions were false.
+    Facts before;                // The state before the #if of each macro changed in it.
+    std::optional<Facts> after;  // The facts that all reachable branches so far agree on.
   };
 
   Condition Evaluate(absl::string_view text) const;
@@ -56,7 +56,7 @@ class KnownMacros {
   int64_t steps_ = 0;
 };
 
-// The macro that `#name rest` requires to be undefined, if it asks no more than that; else empty.
+// Returns X if `#name rest` means exactly "#ifndef X", and otherwise "".
 std::string MacroRequiredAbsent(absl::string_view name, absl::string_view rest);
 
 }  // namespace hone

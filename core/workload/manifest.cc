@@ -117,8 +117,8 @@ absl::Status ReadBuffers(const TomlEntry& root, Workload& workload, Files& files
   return absl::OkStatus();
 }
 
-// A #define outside any #if replaces the parameter of that name, so that its values make no
-// difference.
+// Adds a notice for each parameter that the source redefines outside any #if, since the parameter's
+// values then make no difference.
 void NoteOverriddenParameters(const Strategy& strategy, Workload& workload) {
   int depth = 0;
   for (const absl::string_view line : absl::StrSplit(strategy.source, '\n')) {
@@ -164,7 +164,7 @@ absl::Status ReadWorkload(const std::string& path, Files& files, Workload& workl
   if (const std::optional<TomlEntry> description = root.Find("description")) {
     HONE_ASSIGN_OR_RETURN(workload.description, description->String());
   }
-  // Version 0.1.0 marked its captures only by these words.
+  // Captures that version 0.1.0 stored lack the key `captured`, and have only these words.
   workload.captured = absl::StrContains(workload.description, " as a program launched it, on ");
   if (const std::optional<TomlEntry> captured = root.Find("captured")) {
     HONE_ASSIGN_OR_RETURN(workload.captured, captured->Bool());
@@ -210,7 +210,7 @@ absl::Status ReadNamedReference(Files& files, Workload& workload) {
   return absl::OkStatus();
 }
 
-// Mirrors Study::ComputeKey(), with each expression's text in place of its value.
+// Hashes what Study::ComputeKey() does, but with each expression's text in place of its value.
 std::string BasisOf(const Workload& workload) {
   const auto text = [](const std::optional<Formula>& formula) {
     return formula ? formula->expression.text() : std::string();

@@ -9,7 +9,7 @@
 
 namespace hone {
 
-// Reads the manifest in `files`, which may be a T1 file, and all that it names. Any error is
+// Reads the manifest in `files`, which may be a T1 file, and every file that it names. Any error is
 // INVALID_ARGUMENT, and names the file and the line.
 absl::StatusOr<std::shared_ptr<Workload>> ReadManifest(Files& files);
 

@@ -13,24 +13,25 @@
 namespace hone {
 namespace {
 
-// Elements, work-items and FLOPs together that take an interpreter a few tenths of a second.
+// The sum of elements, work-items and FLOPs that takes an interpreter a few tenths of a second.
 constexpr double kSmallWork = 30'000;
-// Up to this much, no pattern of the sizes is given up.
+// Up to this much work, every pattern of the sizes is kept.
 constexpr double kAffordableWork = 3 * kSmallWork;
-// Launches that are sized to fill the device then have few work-groups.
+// With so few compute units, a launch that is sized to fill the device has few work-groups.
 constexpr int kFewComputeUnits = 2;
 constexpr size_t kMostHalvedTogether = 6;
 constexpr int64_t kLargestOddTile = 63;
-constexpr int64_t kLargestSize = int64_t{1} << 50;  // More is no extent, but a seed or a mask.
+constexpr int64_t kLargestSize = int64_t{1} << 50;  // A larger size is a seed or a mask.
 
-// What shrinking leaves. Each applies only if the plan is still too large after the one before.
+// The fewest work-groups and the smallest size to shrink to. Each of kShrinkLimits applies only if
+// the plan is still too large under the one before.
 struct ShrinkLimit {
   int64_t groups;
   int64_t size;
 };
 constexpr std::array<ShrinkLimit, 3> kShrinkLimits = {{{4, 128}, {4, 64}, {2, 32}}};
 
-// Of the launch that has most. The driver's choice of a work-group is taken to be 64 work-items.
+// Returns the most work-groups in any launch. A size left to the driver counts as 64 work-items.
 int64_t MostGroups(const v1::Plan& plan) {
   int64_t most = 0;
   for (const v1::Launch& launch : plan.launches()) {
@@ -91,7 +92,8 @@ class Shrinker {
     return faithful() ? resizer_.tiles().possible : resizer_.tiles().stated;
   }
 
-  // A third to three quarters of `size`, with the same remainder by the tiles; or else `size`.
+  // Returns a third to three quarters of `size` with the same remainder modulo the tiles, or `size`
+  // if there is no such number.
   int64_t Halved(int64_t size) const {
     if (size < 2 || size > kLargestSize) return size;
     if (std::has_single_bit(static_cast<uint64_t>(size))) return size / 2;
@@ -115,8 +117,7 @@ class Shrinker {
     return modulus + size % modulus;
   }
 
-  // Whether the size spans one work-group's tile, so that less would only leave the tile part
-  // empty.
+  // Whether the size is one work-group's tile, so that shrinking it would only part-fill the tile.
   bool IsOneTile(const std::string& name, int64_t smaller) const {
     const auto items_at = [&](int64_t size) {
       Sizes sizes = best_.sizes;
@@ -127,7 +128,7 @@ class Shrinker {
     return items_at(smaller) == items && items_at(2 * best_.sizes.at(name)) > items;
   }
 
-  // Shrinks the largest size that can be: alone, or else with the next largest ones.
+  // Halves the largest size that can be halved, alone or together with the next largest sizes.
   bool HalveSome(const ShrinkLimit& limit) {
     std::vector<std::pair<std::string, int64_t>> order(best_.sizes.begin(), best_.sizes.end());
     std::ranges::stable_sort(order, std::greater<>(), &std::pair<std::string, int64_t>::second);

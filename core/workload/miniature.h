@@ -10,12 +10,13 @@
 
 namespace hone {
 
+// A plan that runs `times` times, once for each band of its size.
 struct RepeatedPlan {
   SizedPlan sized;
   int times = 0;
 };
 
-// The candidate's run as plans without bands: one for each size of band that it has, or all of it.
+// Returns the candidate's run as one plan for each size of band, or as one plan if it has no bands.
 absl::StatusOr<std::vector<RepeatedPlan>> InBands(const Study& study, const Candidate& candidate);
 
 bool IsBanded(const std::vector<RepeatedPlan>& parts);
@@ -23,20 +24,20 @@ bool IsBanded(const std::vector<RepeatedPlan>& parts);
 // Whether an input comes from a file.
 bool HasFiles(const Study& study);
 
-// The undivided run, or the longest band where there is none.
+// Returns the undivided run, or the longest band if the run cannot be planned undivided.
 absl::StatusOr<SizedPlan> AtStudySizes(const Study& study, const Candidate& candidate);
 
-// A candidate at smaller sizes, as far as it stays valid and keeps several work-groups. A size
-// keeps its remainder by the tiles that it may be cut into, so that an even fit stays even and a
-// ragged one ragged, and a power of two stays one.
+// A candidate at sizes small enough to interpret, at which it is still valid and has several
+// work-groups. Each size keeps its remainder modulo the tiles that it may be cut into, so a
+// multiple stays a multiple and a partial tile stays partial. A power of two stays a power of two.
 struct Miniatures {
-  // Keeps all the patterns of size_patterns.h, so a fault here is the kernel's.
+  // This keeps all the patterns of size_patterns.h, so a fault found in it is the kernel's.
   SizedPlan faithful;
-  // Only where that is still too large to interpret. It has given up some patterns.
+  // A smaller version that breaks some patterns. It is present only if `faithful` is too large.
   std::optional<SizedPlan> rough;
 };
 
-// A workload with data from files keeps its sizes.
+// Shrinks the candidate's sizes, unless the workload has data from files.
 absl::StatusOr<Miniatures> Shrink(const Study& study, const Candidate& candidate);
 
 }  // namespace hone

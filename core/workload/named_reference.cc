@@ -85,7 +85,7 @@ absl::StatusOr<Candidate> FindNamed(const Study& study, const NamedReference& na
                                                        FixedValues(study.sizes(), study.device())));
   if (part.empty()) return refuse(part.why_empty());
 
-  Candidate candidate{*named.strategy, whole.First()};  // It may end in a band count.
+  Candidate candidate{*named.strategy, whole.First()};  // This keeps any band count.
   const Params params = part.ToParams(part.First());
   for (size_t k = 0; k < narrowed.size(); ++k) {
     const expr::List& values = whole.parameters()[k].values;

@@ -1,4 +1,4 @@
-// The candidate that `hone tune --reference` names.
+// Handles `hone tune --reference`, which names the candidate whose output counts as right.
 
 #ifndef HONE_CORE_WORKLOAD_NAMED_REFERENCE_H_
 #define HONE_CORE_WORKLOAD_NAMED_REFERENCE_H_
@@ -10,15 +10,15 @@
 
 namespace hone {
 
-// The file that holds the option's text, among those of a workload's version.
+// The file in a workload's bundle that holds the option's text.
 inline constexpr const char* kNamedReferenceFile = ".hone-reference";
 
-// Reads "default", or a strategy's name and NAME=VALUE pairs, separated by commas. Without a
-// strategy's name, it means the first strategy that has those parameters.
+// Parses "default", or a strategy's name and NAME=VALUE pairs, separated by commas. Without a
+// strategy's name, the text means the first strategy that has those parameters.
 absl::StatusOr<NamedReference> ParseNamedReference(const Workload& workload,
                                                    const std::string& text);
 
-// The first valid candidate of the study that fits the description.
+// Returns the study's first valid candidate that matches `named`. Fails if there is none.
 absl::StatusOr<Candidate> FindNamed(const Study& study, const NamedReference& named);
 
 }  // namespace hone

@@ -20,7 +20,7 @@ constexpr size_t kMaxDimensions = 64;
 
 absl::Status DamagedHeaderError() { return Invalid("the .npy header is damaged"); }
 
-// The header's Python dictionary without spaces and quotes; `rest` is left at the data.
+// Returns the header's Python dictionary without spaces and quotes, and moves `rest` to the data.
 absl::StatusOr<std::string> TakeHeader(absl::string_view& rest) {
   if (!absl::ConsumePrefix(&rest, "\x93NUMPY")) {
     return Invalid("this is not a .npy file; write it with numpy.save");

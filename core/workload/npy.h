@@ -13,17 +13,17 @@ namespace hone {
 
 struct NpyArray {
   std::vector<int64_t> shape;
-  absl::string_view bytes;            // Row-major, in the host's byte order.
-  std::shared_ptr<const void> owner;  // Of those bytes.
+  absl::string_view bytes;            // The elements, row-major, in the host's byte order.
+  std::shared_ptr<const void> owner;  // Keeps `bytes` alive.
 };
 
-// Reads a file that numpy.save wrote, in either byte order and either memory order. Its type must
-// be `element`: a conversion could change the values. Unless its order must change, the array
-// shares the file's bytes.
+// Parses a file that numpy.save wrote, in either byte order and either memory order. Its type must
+// be `element`, since a conversion could change the values. The array shares the file's bytes
+// unless they have to be reordered.
 absl::StatusOr<NpyArray> ParseNpy(const std::shared_ptr<const std::string>& file,
                                   const Element& element);
 
-// What numpy.save writes before a vector's elements.
+// Returns the header that numpy.save writes before a vector of `count` elements.
 std::string NpyHeader(const Element& element, int64_t count);
 
 }  // namespace hone

@@ -13,7 +13,7 @@
 namespace hone {
 namespace {
 
-// How a line changes the number of open conditionals.
+// Returns the change that a line makes to the number of open conditionals.
 int DepthChange(const ParsedSource::Line& line) {
   if (line.continues_previous) return 0;
   if (absl::StartsWith(line.directive, "if")) return 1;
@@ -48,7 +48,7 @@ ParsedSource::ParsedSource(std::string text) : text_(std::move(text)), code_(Bla
 }
 
 std::string ParsedSource::FindGuard() const {
-  std::vector<const Line*> code;  // Without "#pragma once", nor an #if that holds nothing else.
+  std::vector<const Line*> code;  // This omits "#pragma once", and any #if that holds nothing else.
   for (const Line& line : lines_) {
     if (line.is_blank() || line.is_once()) continue;
     if (DepthChange(line) < 0 && !code.empty() && DepthChange(*code.back()) > 0) {

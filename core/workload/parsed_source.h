@@ -8,19 +8,19 @@
 
 namespace hone {
 
-// One file of OpenCL C as lines and directives, which point into it.
+// One file of OpenCL C, split into lines and directives. It owns the text that they point into.
 class ParsedSource {
  public:
   struct Line {
     absl::string_view text;
-    absl::string_view code;  // With spaces for its comments.
-    // The name and the rest of a preprocessor directive; both empty for any other line.
+    absl::string_view code;  // The text with spaces in place of its comments.
+    // The name and the rest of a preprocessor directive. Both are empty for any other line.
     absl::string_view directive;
     absl::string_view rest;
-    bool continues_previous = false;  // Which ends with a backslash.
+    bool continues_previous = false;  // Whether the previous line ends with a backslash.
 
     bool is_once() const { return directive == "pragma" && rest == "once"; }
-    bool is_branching() const;  // One of #if, #else, #endif and the like.
+    bool is_branching() const;  // Whether the line is an #if, #else, #endif or the like.
     bool is_blank() const;
   };
 
@@ -31,9 +31,9 @@ class ParsedSource {
   const std::vector<Line>& lines() const { return lines_; }
   bool has_includes() const { return has_includes_; }
   bool has_once() const { return has_once_; }
-  // Whether it has "#pragma once" only under an #if.
+  // Whether the file has "#pragma once" only under an #if.
   bool once_is_conditional() const { return has_once_ && !has_plain_once_; }
-  // The macro of an #ifndef that encloses all its code and defines that macro; else empty.
+  // The file's include guard, or "": a macro that is defined inside an #ifndef around all its code.
   const std::string& guard() const { return guard_; }
 
  private:

@@ -9,7 +9,7 @@
 namespace hone {
 namespace {
 
-// Far past any device, and small enough that sums of such sizes cannot overflow.
+// This is far more than any device holds, and small enough that sums of sizes cannot overflow.
 constexpr int64_t kMaxBufferBytes = int64_t{1} << 50;
 
 absl::Status MatchShape(const BufferSpec& spec, const Data& data, std::vector<int64_t> shape) {

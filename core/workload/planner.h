@@ -9,11 +9,11 @@
 
 namespace hone {
 
-// The buffer's shape and size, which must match any data that it has.
+// Evaluates the buffer's shape and size. Fails if they do not match its data files.
 absl::StatusOr<v1::Buffer> PlanBuffer(const BufferSpec& spec, const expr::List& slots);
 
-// The plan of `strategy`, without the workload's buffers. `slots` ends with the parameters' values.
-// A launch of no work-items is left out.
+// Plans `strategy`, leaving out the workload's buffers and any launch that has no work-items.
+// `slots` holds FixedValues() and then the parameters' values.
 absl::StatusOr<v1::Plan> PlanStrategy(const Strategy& strategy, const expr::List& slots);
 
 }  // namespace hone

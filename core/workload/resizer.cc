@@ -11,7 +11,7 @@ namespace hone {
 Resizer::Resizer(const Study& study, const Candidate& candidate, const v1::Plan& plan)
     : study_(study), strategy_(study.StrategyOf(candidate)) {
   const std::vector<Parameter>& parameters = study.spaces()[candidate.strategy].parameters();
-  for (size_t k = 0; k < strategy_.parameters.size(); ++k) {  // Not the band count.
+  for (size_t k = 0; k < strategy_.parameters.size(); ++k) {  // Skips any band count.
     values_.push_back(parameters[k].values[candidate.choice[k]]);
   }
   tiles_ = FindTiles(study.workload(), strategy_, values_, plan);

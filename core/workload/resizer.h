@@ -9,26 +9,26 @@
 
 namespace hone {
 
-// A candidate's plan at some sizes, with what it takes to fill the buffers.
+// A candidate's plan at some sizes, with the setups that fill its buffers.
 struct SizedPlan {
   Sizes sizes;
-  v1::Device device;  // As the manifest's expressions saw it.
+  v1::Device device;  // The device as the manifest's expressions saw it.
   std::vector<worker::BufferSetup> buffers;
   v1::Plan plan;
 };
 
-// Plans one candidate at other sizes than its study's, without building the spaces there.
+// Plans one candidate at sizes other than its study's, without the cost of building spaces there.
 class Resizer {
  public:
-  // The study must outlive it. `plan` is the candidate's at any sizes.
+  // `study` must outlive this object. `plan` is the candidate's plan at any sizes.
   Resizer(const Study& study, const Candidate& candidate, const v1::Plan& plan);
 
   const Tiles& tiles() const { return tiles_; }
-  // Whether the candidate is in its strategy's space there.
+  // Whether the candidate satisfies its value lists and constraints at these sizes.
   bool IsValidAt(const Sizes& sizes, const v1::Device& device) const;
-  // Whether it is valid or not.
+  // Plans the candidate without checking IsValidAt().
   absl::StatusOr<SizedPlan> PlanAt(const Sizes& sizes, const v1::Device& device) const;
-  // Over all launches; 0 if there is no plan.
+  // Returns WorkItems() of the plan at these sizes, or 0 if planning fails.
   double WorkItemsAt(const Sizes& sizes, const v1::Device& device) const;
 
  private:
@@ -40,7 +40,7 @@ class Resizer {
   Tiles tiles_;
 };
 
-// Over all its launches.
+// Returns the total number of work-items in the plan's launches.
 double WorkItems(const v1::Plan& plan);
 
 }  // namespace hone

@@ -1,5 +1,6 @@
-// The names that a manifest's expressions may use, and their slots: the device's properties come
-// first, then the sizes in alphabetical order, then a strategy's parameters or a fill's `i`.
+// The names that a manifest's expressions may use, and their slots. The device's properties come
+// first, and then the sizes in alphabetical order; these are the fixed slots. A strategy's
+// parameters or a fill's `i` follow them.
 
 #ifndef HONE_CORE_WORKLOAD_SCOPE_H_
 #define HONE_CORE_WORKLOAD_SCOPE_H_
@@ -22,11 +23,11 @@ std::vector<std::string> SizeNames(const Sizes& sizes);
 std::vector<std::string> FixedNames(const Sizes& sizes);
 expr::List FixedValues(const Sizes& sizes, const v1::Device& device);
 bool UsesDevice(const expr::Expression& expression);
-// The slot of one of `sizes`.
+// Returns the slot of the size `name`, which must be in `sizes`.
 int SlotOf(const Sizes& sizes, const std::string& name);
 bool UsesSlot(const expr::Expression& expression, int slot);
 
-// "gpu", "cpu" or "accelerator".
+// Returns "gpu", "cpu" or "accelerator".
 const char* TypeName(v1::DeviceType type);
 
 // An expression with the place where it is written, "file:line".
@@ -34,11 +35,11 @@ struct Formula {
   expr::Expression expression;
   std::string where;
 
-  // Each error names the place and the expression.
+  // The errors of these methods name the place and the expression.
   absl::StatusOr<expr::Value> Evaluate(const expr::List& slots) const;
-  // A finite number that is not negative.
+  // Evaluates to a finite number that is not negative.
   absl::StatusOr<double> Amount(const expr::List& slots) const;
-  // A whole number of at least `least`.
+  // Evaluates to a whole number of at least `least`.
   absl::StatusOr<int64_t> Count(const expr::List& slots, int64_t least) const;
 
   absl::Status Error(const std::string& problem) const;

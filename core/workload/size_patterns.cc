@@ -35,7 +35,7 @@ void AddNumbers(absl::string_view text, std::set<int64_t>& numbers) {
       const int64_t number = std::strtoll(&code[k], &end, 0);
       if (*end == '.' || number < 2 || number > kLargestTile) continue;
       numbers.insert(number);
-      // A mask or a last index stands for the extent, and so does a shift's distance.
+      // A mask, a last index or a shift's distance also implies an extent.
       if (number > kLargestShare) numbers.insert(number + 1);
       const absl::string_view left = absl::StripTrailingAsciiWhitespace({code.data(), k});
       const bool shifts = absl::EndsWith(left, "<<") || absl::EndsWith(left, ">>");

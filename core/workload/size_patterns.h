@@ -1,4 +1,4 @@
-// What a kernel may rely on about its sizes without saying so in a constraint.
+// Patterns in its sizes that a kernel may rely on, although no constraint states them.
 
 #ifndef HONE_CORE_WORKLOAD_SIZE_PATTERNS_H_
 #define HONE_CORE_WORKLOAD_SIZE_PATTERNS_H_
@@ -13,20 +13,21 @@ namespace hone {
 
 // The extents that a candidate may cut a size into.
 struct Tiles {
-  std::set<int64_t> stated;  // Its parameters and its work-groups' extents.
-  // Those, the numbers in its source and its manifest, and their products with small ones.
+  std::set<int64_t> stated;  // Its parameters' values and its work-groups' extents.
+  // The stated tiles, their products with small factors, and the numbers in the source and
+  // manifest.
   std::set<int64_t> possible;
 };
 
 Tiles FindTiles(const Workload& workload, const Strategy& strategy, const expr::List& values,
                 const v1::Plan& plan);
 
-// Whether each of `tiles` that divides a size `before` also does `after`.
+// Whether each tile that divides a size in `before` also divides that size in `after`.
 bool KeepsDivisors(const std::set<int64_t>& tiles, const Sizes& before, const Sizes& after);
 
-// Whether the sizes relate `after` as they did `before`: in their order, as equals, multiples,
-// small ratios and small differences, and as one being the product of two or a power of two by
-// another.
+// Whether the sizes in `after` relate to each other as in `before`: in their order, in being equal
+// or multiples, in small ratios and differences, and where one is a product of two others or 2 to
+// the power of another.
 bool KeepsRelations(const Sizes& before, const Sizes& after);
 
 }  // namespace hone

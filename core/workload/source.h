@@ -9,28 +9,29 @@
 
 namespace hone {
 
-// `text` with its comments turned into spaces, so that lines and columns stay where they were.
+// Returns `text` with spaces in place of its comments, so that lines and columns do not move.
 std::string BlankComments(std::string text);
 
-// Where each line of a source came from, by its #line directives. The source must outlive it.
+// Maps a source's lines to their files, using its #line directives. The source must outlive the
+// map.
 class LineMap {
  public:
   explicit LineMap(absl::string_view source);
 
-  // "file:line" for a line of the source, counted from 1.
+  // Returns "file:line" for a line of the source, counted from 1.
   std::string PlaceOf(int64_t line) const;
 
  private:
   struct Stretch {
-    int64_t first = 0;  // In the source.
+    int64_t first = 0;  // The stretch's first line in the source.
     absl::string_view file;
-    int64_t line = 0;  // In the file.
+    int64_t line = 0;  // The same line's number in `file`.
   };
   std::vector<Stretch> stretches_;
 };
 
-// NVIDIA's compiler ignores #line, and reports "<kernel>:57". This puts the file and the line in
-// place of each such reference to `source` in a build log.
+// Replaces each "<kernel>:57" in a build log of `source` with the real file and line. NVIDIA's
+// compiler writes those because it ignores #line.
 std::string RestoreLineNumbers(const std::string& log, const std::string& source);
 
 }  // namespace hone

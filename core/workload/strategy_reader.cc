@@ -19,7 +19,7 @@ namespace {
 constexpr size_t kMaxNameBytes = 100;
 constexpr size_t kMaxSourcesBytes = 16 << 20;
 
-// What a strategy's expressions and arguments may name.
+// The names that a strategy's expressions and arguments may use.
 struct VisibleNames {
   std::vector<std::string> names;
   std::vector<std::string> buffers;
@@ -48,7 +48,8 @@ absl::StatusOr<ParameterSpec> ReadParameter(const TomlEntry& entry,
   return parameter;
 }
 
-// A literal from 2^63 up, which is beyond expressions, as one for the long with the same bits.
+// Expressions cannot hold 2^63 or more. For such a literal, returns an expression for the long that
+// has the same bits.
 std::optional<std::string> LargeUnsignedAsLong(absl::string_view text) {
   text = absl::StripAsciiWhitespace(text);
   uint64_t number = 0;
@@ -115,7 +116,7 @@ absl::StatusOr<LaunchSpec> ReadLaunch(const TomlEntry& table, const VisibleNames
   return launch;
 }
 
-// Leaves out the parameters' lists and the constraints: changing those retires no trial.
+// The key leaves out the value lists and the constraints, so that editing those retires no trial.
 std::string KeyOf(const Strategy& strategy) {
   Digester digester;
   const auto add = [&](const std::vector<Formula>& formulas) {
@@ -138,7 +139,7 @@ std::string KeyOf(const Strategy& strategy) {
   return digester.Finish();
 }
 
-// Completes a strategy that has its name and parameters.
+// Reads the source, options, scratch and launches of a strategy that has its name and parameters.
 absl::StatusOr<Strategy> ReadKernels(Strategy strategy, const TomlEntry& table,
                                      VisibleNames visible, Files& files) {
   HONE_ASSIGN_OR_RETURN(const TomlEntry source, table.Require("source"));
@@ -202,7 +203,7 @@ absl::StatusOr<Strategy> ReadStrategy(const TomlEntry& table, const Workload& wo
   size_t earlier_bytes = 0;
   for (const Strategy& earlier : workload.strategies) earlier_bytes += earlier.source.size();
   if (earlier_bytes + strategy.source.size() > kMaxSourcesBytes / 2) {
-    // The shorter text means the same, so the key stands.
+    // The shorter text means the same to a compiler, so the key is not recomputed.
     HONE_ASSIGN_OR_RETURN(const TomlEntry source, table.Require("source"));
     HONE_ASSIGN_OR_RETURN(const std::string path, source.String());
     absl::StatusOr<std::string> shorter = InlineIncludes(files, path, Repeats::kDropped);

@@ -1,4 +1,4 @@
-// The parts of a manifest that describe kernels.
+// Reads the parts of a manifest that describe kernels. Errors name the file and the line.
 
 #ifndef HONE_CORE_WORKLOAD_STRATEGY_READER_H_
 #define HONE_CORE_WORKLOAD_STRATEGY_READER_H_
@@ -19,11 +19,11 @@ absl::StatusOr<Strategy> ReadStrategy(const TomlEntry& table, const Workload& wo
 absl::StatusOr<Strategy> ReadReference(const TomlEntry& table, const Workload& workload,
                                        Files& files);
 
-// The name, type and shape that buffers and scratch buffers both have.
+// Reads the name, type and shape, which buffers and scratch buffers have in common.
 absl::StatusOr<BufferSpec> ReadLayout(const TomlEntry& table,
                                       const std::vector<std::string>& names);
 
-// The `name` of a workload or a strategy.
+// Reads the `name` of a workload or a strategy.
 absl::StatusOr<std::string> ReadName(const TomlEntry& table);
 
 // Fails unless the entry's key can be a name in an expression and in C.

@@ -24,7 +24,7 @@
 namespace hone {
 namespace {
 
-// Lets shapes and launches that use the device be validated without one.
+// A typical GPU, with which shapes and launches can be validated when no device is given.
 v1::Device PlaceholderDevice() {
   v1::Device device;
   device.set_type(v1::DEVICE_TYPE_GPU);
@@ -41,13 +41,13 @@ absl::StatusOr<std::optional<double>> Amount(const std::optional<Formula>& formu
   return amount;
 }
 
-// The values that can be macros, without repeats.
+// Returns `values` without repeats. Fails if one of them cannot be a macro.
 absl::StatusOr<expr::List> DistinctValues(const ParameterSpec& spec, const expr::List& values) {
   const auto out_of_order = [](const expr::Value& a, const expr::Value& b) {
     return !a.is_int() || !b.is_int() || a.as_int() >= b.as_int();
   };
   if (values.size() > 1 && std::ranges::adjacent_find(values, out_of_order) == values.end()) {
-    return values;  // Spares a long range its million strings.
+    return values;  // An ascending range has no repeats, and may be too long to convert to text.
   }
   expr::List distinct;
   std::set<std::string> seen;
@@ -242,7 +242,7 @@ absl::Status Study::SetReference() {
   reference_kind_ = v1::REFERENCE_KIND_DEFAULT_CANDIDATE;
   Candidate candidate = default_;
   if (const std::optional<NamedReference>& named = workload_->named_reference) {
-    // At sizes where that candidate is not valid, the others must agree again.
+    // At sizes where the named candidate is not valid, the candidates must agree as usual.
     if (const absl::StatusOr<Candidate> found = FindNamed(*this, *named); found.ok()) {
       reference_kind_ = v1::REFERENCE_KIND_NAMED_CANDIDATE;
       candidate = *found;

@@ -22,17 +22,17 @@ bool HasDefaultTolerance(const worker::BufferSetup& setup);
 // Immutable; safe from any thread.
 class Study {
  public:
-  // `overrides` replace default sizes. Without a device, constraints that use it are left out and
-  // the study serves only to validate and count. Fails if no candidate is valid, or if the
+  // `overrides` replace default sizes. Without a device, constraints that use the device are left
+  // out, and the study can only validate and count. Fails if no candidate is valid, or if the
   // buffers do not fit the device.
   static absl::StatusOr<std::shared_ptr<const Study>> Create(
       std::shared_ptr<const Workload> workload, const Sizes& overrides,
       std::optional<v1::Device> device, v1::CacheMode cache_mode = v1::CACHE_MODE_COLD,
       v1::Objective objective = v1::OBJECTIVE_TIME, Listing listing = Listing::kWhole);
 
-  // The digest of all that could change any of its trials: buffers and their data, reference and
-  // tolerances, sizes, objective, cache mode, device and driver. With a strategy's key and
-  // the parameters' values, it identifies a trial.
+  // The digest of everything that could change the study's trials: buffers and their data,
+  // reference, tolerances, sizes, objective, cache mode, device and driver. Together with a
+  // strategy's key and the parameters' values, it identifies a trial.
   const std::string& key() const { return key_; }
 
   const Workload& workload() const { return *workload_; }
@@ -42,36 +42,36 @@ class Study {
   v1::Objective objective() const { return objective_; }
   std::optional<double> flops() const { return flops_; }
   std::optional<double> bytes() const { return bytes_; }
-  // One for each of the workload's buffers.
+  // One setup for each of the workload's buffers.
   const std::vector<worker::BufferSetup>& buffers() const { return buffers_; }
-  // The memory that the buffers and their copies for checking take: the device's, or in an
-  // end-to-end study the host's.
+  // The memory that the buffers and their copies for checking take on the device, or on the host in
+  // an end-to-end study.
   int64_t memory_bytes() const;
   int constraints_left_out() const { return constraints_left_out_; }
 
-  // One for each strategy; some may be empty.
+  // One space for each strategy. Some may be empty.
   const std::vector<Space>& spaces() const { return spaces_; }
   const Candidate& default_candidate() const { return default_; }
   const Strategy& StrategyOf(const Candidate& candidate) const;
   Params ParamsOf(const Candidate& candidate) const;
-  // The valid candidate of a stored trial, or nothing if that trial is retired.
+  // Returns the valid candidate of a stored trial, or nothing if that trial is retired.
   std::optional<Candidate> Find(const std::string& strategy_key, const Params& params) const;
   absl::StatusOr<v1::Plan> PlanOf(const Candidate& candidate) const;
   // Whether a constraint rules the candidate out at other sizes, on every device.
   bool IsRuledOutAt(const Candidate& candidate, const Sizes& sizes) const;
 
   v1::ReferenceKind reference_kind() const { return reference_kind_; }
-  // Absent if expected data covers every output.
+  // The plan that computes the right outputs. It is absent if expected data covers every output.
   const std::optional<v1::Plan>& reference() const { return reference_; }
-  // The default or the named candidate, if reference() is its plan.
+  // The default or the named candidate, if that candidate serves as the reference.
   const std::optional<Candidate>& reference_candidate() const { return reference_candidate_; }
-  // The candidate's plan for when it serves as the reference.
+  // Returns the plan that the candidate has when it serves as the reference.
   absl::StatusOr<v1::Plan> ReferencePlanOf(const Candidate& candidate) const;
-  // Whether nothing says which output is right, so that the candidates must agree on it.
+  // Whether the workload defines no right output, so that the candidates must agree on one.
   bool needs_votes() const { return reference_kind_ == v1::REFERENCE_KIND_DEFAULT_CANDIDATE; }
   // Whether the candidate runs in several bands while the reference runs whole.
   bool IsCutUnlikeTheReference(const Candidate& candidate) const;
-  // Whether another seed gives other inputs.
+  // Whether a different seed gives different inputs.
   bool has_fresh_inputs() const;
 
  private:
@@ -95,7 +95,7 @@ class Study {
   v1::Device device_;
   v1::CacheMode cache_mode_ = v1::CACHE_MODE_COLD;
   v1::Objective objective_ = v1::OBJECTIVE_TIME;
-  std::optional<Banding> banding_;  // In an end-to-end study of a workload with [bands].
+  std::optional<Banding> banding_;  // Set in an end-to-end study of a workload with [bands].
   expr::List fixed_;
   std::optional<double> flops_;
   std::optional<double> bytes_;

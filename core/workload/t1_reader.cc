@@ -16,8 +16,8 @@ namespace {
 // A few bytes of T1 can ask for any amount of expected data, which is computed as the file is read.
 constexpr int64_t kMaxComputedElements = int64_t{1} << 24;
 
-// Whether `count` elements take no more than seconds. Arithmetic costs what its text suggests; what
-// lists cost is known only by trying.
+// Whether generating `count` elements takes at most a few seconds. The cost of arithmetic follows
+// from the text's length, but that of lists has to be measured.
 bool IsQuickToGenerate(const expr::Expression& fill, int64_t count) {
   constexpr int64_t kMostCharacters = int64_t{1} << 30;
   if (std::ssize(fill.text()) * count > kMostCharacters) return false;
@@ -28,7 +28,7 @@ bool IsQuickToGenerate(const expr::Expression& fill, int64_t count) {
   if (!expr::Any(fill.root(), is_list)) return true;
   int64_t steps = 0;
   for (int64_t i = 0; i < count && steps <= expr::kMaxSteps; ++i) {
-    if (!fill.Evaluate({expr::Value(i)}, {}, &steps).ok()) break;  // Generate says why.
+    if (!fill.Evaluate({expr::Value(i)}, {}, &steps).ok()) break;  // Generate() reports this.
   }
   return steps <= expr::kMaxSteps;
 }

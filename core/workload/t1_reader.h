@@ -1,4 +1,4 @@
-// How a T1 file stands in for a manifest.
+// Lets a T1 file stand in for a manifest.
 
 #ifndef HONE_CORE_WORKLOAD_T1_READER_H_
 #define HONE_CORE_WORKLOAD_T1_READER_H_
@@ -15,15 +15,15 @@ namespace hone {
 // Whether the manifest at `path` is a T1 file.
 bool IsT1(const std::string& path);
 
-// Has the T1 file in `files` read in `dialect`, "kt" or "ktt", here and wherever they are sent.
+// Edits the T1 file in `files` so that client and daemon both read it in `dialect`, "kt" or "ktt".
 absl::Status SetT1Dialect(Files& files, const std::string& dialect);
 
-// Translates the T1 file in `files`, to which it adds workload.toml and its data as derived files.
+// Translates the T1 file in `files`, and adds workload.toml and its data to them as derived files.
 absl::StatusOr<T1Translation> DeriveManifest(Files& files);
 
-// Turns the places in what was read from the derived manifest into places in the T1 file.
+// Changes each "file:line" in `workload` from a line of the derived manifest to one of the T1 file.
 void RelocateToT1(const std::string& path, const T1Translation& translation, Workload& workload);
-// The same for a text that starts with a place.
+// Does the same for a text that starts with "file:line".
 std::string RelocateToT1(const std::string& path, const T1Translation& translation,
                          absl::string_view text);
 

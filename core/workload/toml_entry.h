@@ -14,7 +14,8 @@
 
 namespace hone {
 
-// A value in a parsed TOML file, which must outlive it. Every error starts with "file:line".
+// A value in a parsed TOML table, which must outlive the entry. Every error starts with
+// "file:line".
 class TomlEntry {
  public:
   TomlEntry(const toml::node& node, std::string key, std::string file)
@@ -27,24 +28,24 @@ class TomlEntry {
   bool is_string() const { return node_->is_string(); }
   absl::StatusOr<std::string> String() const;
   absl::StatusOr<bool> Bool() const;
-  // A number, a boolean or a string.
+  // Reads a number, a boolean or a string.
   absl::StatusOr<expr::Value> Literal() const;
-  // A number, or a string that holds an expression of `names`.
+  // Parses a number, or a string that holds an expression of `names`.
   absl::StatusOr<Formula> Parse(
       const std::vector<std::string>& names,
       expr::Expression::Randomness randomness = expr::Expression::Randomness::kRefused) const;
-  // The same for `text`, which is a piece of this entry.
+  // Parses `text`, which is a piece of this entry, in the same way.
   absl::StatusOr<Formula> ParseText(
       const std::string& text, const std::vector<std::string>& names,
       expr::Expression::Randomness randomness = expr::Expression::Randomness::kRefused) const;
   absl::StatusOr<std::vector<Formula>> ParseEach(const std::vector<std::string>& names) const;
 
-  // An array's items, of which there may be `most`.
+  // Returns an array's items. Fails if there are more than `most`.
   absl::StatusOr<std::vector<TomlEntry>> Items(size_t most) const;
-  // A table's entries in the order written, of which there may be `most`.
+  // Returns a table's entries in the order written. Fails if there are more than `most`.
   absl::StatusOr<std::vector<TomlEntry>> Members(size_t most) const;
 
-  // Fails unless this is a table with no keys but `known`. The other two require a table.
+  // Fails unless this is a table with only `known` keys. Call it before Find() or Require().
   absl::Status ExpectKeys(const std::vector<std::string>& known) const;
   std::optional<TomlEntry> Find(const std::string& key) const;
   absl::StatusOr<TomlEntry> Require(const std::string& key) const;

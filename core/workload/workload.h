@@ -32,7 +32,7 @@ struct BufferSpec {
   v1::ElementType type = v1::ELEMENT_TYPE_UNSPECIFIED;
   v1::BufferRole role = v1::BUFFER_ROLE_UNSPECIFIED;
   std::vector<Formula> shape;
-  // An input has one of these two.
+  // An input has either `fill` or `file`.
   std::optional<Formula> fill;
   std::optional<Data> file;
   std::optional<Data> expected;
@@ -48,8 +48,8 @@ struct ArgumentSpec {
   enum class Kind : uint8_t { kBuffer, kLocal, kScalar };
   Kind kind = Kind::kBuffer;
   std::string buffer;
-  v1::ElementType type = v1::ELEMENT_TYPE_UNSPECIFIED;  // Of a scalar.
-  Formula value;                                        // A scalar, or local memory's bytes.
+  v1::ElementType type = v1::ELEMENT_TYPE_UNSPECIFIED;  // A scalar's type.
+  Formula value;                                        // A scalar, or local memory's size.
 };
 
 struct LaunchSpec {
@@ -65,33 +65,33 @@ struct ParameterSpec {
   std::variant<expr::List, Formula> values;
 };
 
-// One algorithm for the workload. The reference is one without parameters.
+// One algorithm for the workload. The reference is a strategy without parameters.
 struct Strategy {
   std::string name;
-  std::string source;  // With its includes inlined.
+  std::string source;  // The source, with its includes inlined.
   std::string options;
   std::vector<ParameterSpec> parameters;
   std::vector<Formula> constraints;
   std::vector<BufferSpec> scratch;
   std::vector<LaunchSpec> launches;
-  // The digest of all that can change a trial, apart from the study and the parameters' values.
+  // The digest of everything that can change a trial, except the study and the parameters' values.
   std::string key;
 };
 
-// How a run from the host's memory may be divided.
+// A manifest's [bands], which says how an end-to-end run may be divided.
 struct BandsSpec {
   std::string where;
   std::string size;  // The name of the size to split.
   Formula halo;
-  std::vector<int64_t> counts;  // Empty for Hone's choice.
-  std::vector<bool> cut;        // For each of the workload's buffers.
+  std::vector<int64_t> counts;  // Empty if Hone chooses the counts.
+  std::vector<bool> cut;        // Whether each of the workload's buffers is cut.
 };
 
-// A user's word on which candidate's output is right, in a workload that has no reference.
+// The candidate whose output a user has declared right, in a workload that has no reference.
 struct NamedReference {
-  std::string text;                           // As they wrote it.
+  std::string text;                           // The text that the user wrote.
   std::optional<int> strategy;                // Absent for the default candidate.
-  std::map<std::string, std::string> params;  // Some of its parameters' macro texts.
+  std::map<std::string, std::string> params;  // The values given for some parameters.
 };
 
 using SharedBuffers = std::shared_ptr<const std::vector<BufferSpec>>;
@@ -106,16 +106,16 @@ struct Workload {
   std::optional<Formula> flops;
   std::optional<Formula> bytes;
   std::vector<BufferSpec> buffers;
-  // If set, the buffers' arrays have no bytes, and this reads them again. See BuffersWithData().
+  // If set, DropData() has freed the buffers' data, and this function reads it again.
   std::function<absl::StatusOr<SharedBuffers>()> reload_buffers;
   std::optional<BandsSpec> bands;
   std::optional<Strategy> reference;
   std::optional<NamedReference> named_reference;
   std::vector<Strategy> strategies;
-  // The digest of what a study's key takes from the workload, whatever the sizes. Studies with one
-  // basis on one device differ only in their sizes.
+  // The digest of the workload's part in a study's key, leaving out the values of the sizes.
+  // Studies with one basis on one device differ only in their sizes.
   std::string basis;
-  // Things that a person should be told; and of a T1 file, why its candidates can only be counted.
+  // Messages for the user. `obstacle` says why a T1 file's candidates can be counted but not run.
   std::vector<std::string> notices;
   std::string obstacle;
 
@@ -136,11 +136,12 @@ std::vector<std::string> NamesOf(const std::vector<Named>& list) {
 
 // Frees the bytes of the workload's data, which only a job needs.
 void DropData(Workload& workload);
-// Its buffers with those bytes, for as long as the workload lives.
+// Returns the buffers with their data, reloading it if needed. The workload must outlive the
+// result.
 absl::StatusOr<SharedBuffers> BuffersWithData(const Workload& workload);
 bool HasData(const Workload& workload);
 
-// The name of a workload that `hone run` has captured ends in so many digits.
+// The name of a workload that `hone run` has captured ends in this many hexadecimal digits.
 inline constexpr int kCaptureDigestDigits = 12;
 bool IsCapturedByRun(const Workload& workload);
 

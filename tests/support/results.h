@@ -17,7 +17,7 @@ using ::testing::AllOf;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
-// The value; an error ends the test with its message.
+// Returns the value. An error ends the test with its message.
 template <typename T>
 T Must(absl::StatusOr<T> result) {
   if (!result.ok()) throw std::runtime_error(result.status().ToString());
@@ -28,7 +28,7 @@ inline void Must(const absl::Status& status) {
   if (!status.ok()) throw std::runtime_error(status.ToString());
 }
 
-// The error's message, or "no error".
+// Returns the error's message, or "no error".
 inline std::string ErrorOf(const absl::Status& status) {
   return status.ok() ? "no error" : std::string(status.message());
 }

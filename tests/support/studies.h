@@ -51,6 +51,7 @@ args = ["x", "y", "int(n)"]
 
 using Edits = std::vector<std::pair<absl::string_view, absl::string_view>>;
 
+// Returns the workload's files, with each edit's first text replaced by its second.
 inline Bundle Edited(const Edits& edits = {}) {
   Bundle bundle{.files = {{"workload.toml", kManifest},
                           {"reference.cl", "// plain\n"},

@@ -29,7 +29,7 @@ HONE_IMPL_FUNCTION hone_impl_value hone_impl_divide(hone_impl_value a, hone_impl
   return hone_impl_numbers(a, b) && b.f != 0 ? hone_impl_float(a.f / b.f) : hone_impl_error();
 }
 
-// fmod(), by long division, in which every step is exact. `b` is not zero.
+// Computes fmod() by long division, in which every step is exact. `b` must not be zero.
 HONE_IMPL_FUNCTION double hone_impl_remainder(double a, double b) {
   double rest = a < 0 ? -a : a;
   const double unit = b < 0 ? -b : b;
@@ -76,7 +76,7 @@ HONE_IMPL_FUNCTION hone_impl_value hone_impl_round_up(hone_impl_value a, hone_im
   return hone_impl_multiply(hone_impl_ceil_div(a, b), b);
 }
 
-// `b` is not negative.
+// Raises an integer to the power `b`, which must not be negative.
 HONE_IMPL_FUNCTION hone_impl_value hone_impl_int_power(hone_impl_value a, hone_impl_value b) {
   hone_impl_value result = hone_impl_int(1);
   if (!hone_impl_ints(a, b)) return hone_impl_error();

@@ -1,22 +1,22 @@
-// The choice of a plan from a workload's tables.
+// These types and functions choose a plan from a workload's tables.
 
-// Fills a plan of zeros with one candidate, if that is valid at the sizes.
+// A function that fills a zeroed plan with one candidate, if that is valid at `sizes`.
 typedef hone_status (*hone_impl_fill)(const int64_t* sizes, hone_plan* plan);
 
-// A candidate that won at some sizes or, without `fill`, failed there.
+// A candidate that won at some sizes or, if `fill` is NULL, failed there.
 typedef struct {
   int candidate;  // Negative for the reference.
   hone_impl_fill fill;
   const char* driver_version;
-  int is_neighbor;  // Whether other sizes may borrow it.
+  int is_neighbor;  // Whether the candidate may be served at other sizes.
 } hone_impl_result;
 
 typedef struct {
   const char* name;  // NULL in a table's last row, which serves every other device.
   hone_impl_fill reference;
   size_t result_count;
-  const hone_impl_result* results;  // In the order of their sizes.
-  const int64_t* sizes;             // Those of each result in turn.
+  const hone_impl_result* results;  // Sorted by their sizes.
+  const int64_t* sizes;  // The sizes of each result, end to end.
 } hone_impl_device;
 
 HONE_IMPL_FUNCTION int hone_impl_is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
@@ -30,7 +30,7 @@ HONE_IMPL_FUNCTION int hone_impl_is_named(const char* given, const char* stored)
   return *given == '\0';
 }
 
-// 2 to the power of the sum of |log2((a + 1) / (b + 1))|.
+// Returns 2 to the power of the sum of |log2((a + 1) / (b + 1))| over the sizes.
 HONE_IMPL_FUNCTION double hone_impl_distance(const int64_t* a, const int64_t* b, size_t count) {
   double product = 1;
   for (size_t k = 0; k < count; ++k) {
@@ -53,7 +53,7 @@ HONE_IMPL_FUNCTION hone_status hone_impl_try(hone_impl_fill fill, const char* dr
   return status;
 }
 
-// The nearest winner that is valid at `sizes` and is none of the failures there, or NULL.
+// Returns the nearest winner that is valid at `sizes` and has not failed there, or NULL.
 HONE_IMPL_FUNCTION const hone_impl_result* hone_impl_nearest(
     const hone_impl_device* device, const int64_t* sizes, size_t size_count,
     const hone_impl_result* failures, size_t failure_count, hone_plan* plan) {

@@ -5,7 +5,7 @@
 
 #ifdef __GNUC__
 #define HONE_IMPL_FUNCTION static inline __attribute__((unused))
-#define HONE_IMPL_COLD __attribute__((cold))  // Less inlining, so a large header compiles sooner.
+#define HONE_IMPL_COLD __attribute__((cold))  // Makes a large header compile faster.
 #else
 #define HONE_IMPL_FUNCTION static inline
 #define HONE_IMPL_COLD
@@ -27,14 +27,14 @@ HONE_IMPL_FUNCTION const char* hone_status_text(hone_status status) {
   return "no winner serves this device and these sizes, and no reference does";
 }
 
-// The flags of a workload's function.
+// The values for the `flags` of a workload's plan function.
 enum {
   HONE_CHECKED_ONLY = 0,
   HONE_ALLOW_UNCHECKED = 1  // Prefer a neighbour's winner to the reference.
 };
 
 typedef enum {
-  HONE_TUNED = 1,     // The best that has passed on this device at these sizes.
+  HONE_TUNED = 1,  // The best candidate that has passed on this device at these sizes.
   HONE_NEIGHBOR = 2,  // The winner at the nearest tuned sizes on this device.
   HONE_REFERENCE = 3  // The plain version that defines the right answer.
 } hone_provenance;
@@ -48,7 +48,7 @@ typedef enum {
 
 typedef struct {
   const char* name;
-  const char* type;  // Of each element, in OpenCL C.
+  const char* type;  // The type of each element, in OpenCL C.
   size_t size_bytes;
   hone_role role;
 } hone_buffer;
@@ -77,21 +77,22 @@ typedef struct {
   hone_argument arguments[HONE_MAX_ARGUMENTS];
 } hone_launch;
 
-// All that it takes to run a candidate. It owns nothing and may be copied: its strings are static.
+// Everything needed to run a candidate. A plan may be copied and is never freed: its strings are
+// static.
 typedef struct {
   const char* strategy;
-  const char* params;  // "NAME=value NAME=value", by name.
+  const char* params;  // "NAME=value NAME=value", sorted by name.
   hone_provenance provenance;
   int checked;          // 0 only for a neighbour's winner, which may be wrong at these sizes.
-  const char** source;  // In pieces, as clCreateProgramWithSource takes it.
+  const char** source;  // The source in pieces, as clCreateProgramWithSource takes it.
   unsigned source_count;
   const char* build_options;
   unsigned buffer_count;
-  hone_buffer buffers[HONE_MAX_BUFFERS];  // The caller's, in the manifest's order.
+  hone_buffer buffers[HONE_MAX_BUFFERS];  // The caller's buffers, in the manifest's order.
   unsigned scratch_count;
   hone_buffer scratch[HONE_MAX_SCRATCH];  // These need no initial contents.
   unsigned launch_count;
-  hone_launch launches[HONE_MAX_LAUNCHES];  // To run one after another.
-  // The CL_DRIVER_VERSION under which it passed the checks. Empty for the reference.
+  hone_launch launches[HONE_MAX_LAUNCHES];  // Run these one after another.
+  // The CL_DRIVER_VERSION under which the candidate passed its checks. Empty for the reference.
   const char* driver_version;
 } hone_plan;

@@ -1,7 +1,7 @@
 #if defined(CL_SUCCESS) && !defined(HONE_IMPL_RUNNER_H_)
 #define HONE_IMPL_RUNNER_H_
 
-// A plan with its built kernels and its scratch buffers. Use it from one thread, and on one queue,
+// Owns a plan's built kernels and scratch buffers. Use a runner from one thread, and on one queue,
 // at a time.
 typedef struct {
   hone_plan plan;
@@ -9,11 +9,11 @@ typedef struct {
   cl_program program;
   cl_kernel kernels[HONE_MAX_LAUNCHES];
   cl_mem scratch[HONE_MAX_SCRATCH];
-  cl_mem staging[HONE_MAX_BUFFERS];  // Where write-only outputs are computed, from their first use.
+  cl_mem staging[HONE_MAX_BUFFERS];  // Stand-ins for write-only outputs, made on first use.
 } hone_runner;
 
-// Builds `plan` and allocates its scratch. Release the runner even if this fails; until then, after
-// CL_BUILD_PROGRAM_FAILURE, its program holds the build log.
+// Builds `plan` and allocates its scratch. Call hone_runner_release even if this fails. After
+// CL_BUILD_PROGRAM_FAILURE, the build log can be read from `runner->program` until then.
 HONE_IMPL_FUNCTION cl_int hone_runner_init(hone_runner* runner, const hone_plan* plan,
                                            cl_context context, cl_device_id device) {
   cl_int error = CL_SUCCESS;
@@ -54,7 +54,7 @@ typedef struct {
   cl_mem_flags flags;
 } hone_impl_place;
 
-// Finds the place of `memory`, and refuses it unless it is fit for `buffer`.
+// Finds where `memory` lies, and returns an error unless it can serve as `buffer`.
 HONE_IMPL_FUNCTION cl_int hone_impl_inspect(const hone_buffer* buffer, cl_mem memory,
                                             cl_context context, hone_impl_place* place) {
   cl_context owner = NULL;
@@ -86,11 +86,11 @@ HONE_IMPL_FUNCTION cl_int hone_impl_inspect(const hone_buffer* buffer, cl_mem me
   if ((allocation_flags & CL_MEM_USE_HOST_PTR) == 0) return CL_SUCCESS;
   place->allocation = NULL;
   place->start += (uintptr_t)host;
-  // That of the widest OpenCL type. A CPU's driver uses a host pointer as it is.
+  // The widest OpenCL type needs this alignment, and a CPU's driver uses a host pointer as it is.
   return place->start % 128 == 0 ? CL_SUCCESS : CL_INVALID_HOST_PTR;
 }
 
-// Checks the caller's `buffers`, and fills `memory` with those that the kernels get.
+// Checks the caller's `buffers`, and fills `memory` with the buffers to pass to the kernels.
 HONE_IMPL_FUNCTION cl_int hone_impl_bind(hone_runner* runner, const cl_mem* buffers,
                                          cl_mem* memory) {
   const hone_buffer* needed = runner->plan.buffers;
@@ -119,9 +119,9 @@ HONE_IMPL_FUNCTION cl_int hone_impl_bind(hone_runner* runner, const cl_mem* buff
 }
 
 // Puts the launches on `queue`, and does not wait for them. `buffers` are in the order of the
-// plan's. A plan may read its outputs, so a CL_MEM_WRITE_ONLY one is computed elsewhere and then
-// copied. `done`, unless NULL, gets the last command's event. These are refused before anything is
-// queued:
+// plan's buffers. A plan may read its outputs, so a CL_MEM_WRITE_ONLY output is computed in another
+// buffer and then copied. `done`, unless NULL, gets the last command's event. These errors are
+// returned before anything is queued:
 //
 //   CL_INVALID_COMMAND_QUEUE  an out-of-order queue
 //   CL_INVALID_VALUE          too few or too many buffers
@@ -165,7 +165,7 @@ HONE_IMPL_FUNCTION cl_int hone_runner_enqueue(hone_runner* runner, cl_command_qu
   return error;
 }
 
-// Launches that are already queued still run. Releasing twice is harmless.
+// Frees the runner's OpenCL objects. Queued launches still run. Releasing twice is harmless.
 HONE_IMPL_FUNCTION void hone_runner_release(hone_runner* runner) {
   for (unsigned k = 0; k < runner->plan.launch_count; ++k) {
     if (runner->kernels[k] != NULL) clReleaseKernel(runner->kernels[k]);

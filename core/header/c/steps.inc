@@ -1,14 +1,14 @@
-// The steps that fill a plan, which starts as zeros. Those that give an int give 0 for a value out
-// of range.
+// These functions fill a plan, which starts as zeros. Those that return an int return 0 if a value
+// is out of range.
 
-// `value` as a whole number of at least `least`, or else -1.
+// Returns `value` if it is a whole number of at least `least`, and otherwise -1.
 HONE_IMPL_FUNCTION int64_t hone_impl_count(hone_impl_value value, int64_t least) {
   const hone_impl_value whole = hone_impl_to_int(value);
   if (whole.kind != 'i' || whole.f != value.f || whole.i < least) return -1;
   return (int64_t)(size_t)whole.i == whole.i ? whole.i : -1;
 }
 
-// A buffer of one element.
+// Starts a buffer as one element. Each hone_impl_extent then multiplies its size.
 HONE_IMPL_FUNCTION void hone_impl_buffer(hone_buffer* buffer, const char* name, const char* type,
                                          size_t size_bytes, hone_role role) {
   buffer->name = name;
@@ -25,8 +25,8 @@ HONE_IMPL_FUNCTION int hone_impl_extent(hone_buffer* buffer, hone_impl_value ext
   return 1;
 }
 
-// What is left of a data file's `shape` after `extent`, or NULL if they differ. The shape ends with
-// a 0, and has no extent of 1.
+// Matches `extent` against the start of a data file's `shape`, and returns the rest of the shape,
+// or NULL if they differ. The shape ends with a 0, and has no extent of 1.
 HONE_IMPL_FUNCTION const int64_t* hone_impl_match(const int64_t* shape, hone_impl_value extent) {
   const int64_t count = hone_impl_count(extent, 1);
   if (shape == NULL || count == 1) return shape;
@@ -45,7 +45,7 @@ HONE_IMPL_FUNCTION int hone_impl_global(hone_launch* launch, hone_impl_value glo
   return count >= 0;
 }
 
-// Follows the dimension's hone_impl_global.
+// Sets the local size of the dimension that hone_impl_global has just added.
 HONE_IMPL_FUNCTION int hone_impl_local(hone_launch* launch, hone_impl_value local) {
   const int64_t count = hone_impl_count(local, 1);
   const unsigned d = --launch->dimensions;
@@ -54,7 +54,7 @@ HONE_IMPL_FUNCTION int hone_impl_local(hone_launch* launch, hone_impl_value loca
   return hone_impl_global(launch, hone_impl_round_up(global, hone_impl_int(count))) && count > 0;
 }
 
-// Drops a launch of no work-items.
+// Adds the launch to the plan, unless it has no work-items.
 HONE_IMPL_FUNCTION int hone_impl_end_launch(hone_plan* plan, hone_launch* launch) {
   hone_impl_value items = hone_impl_int(1);
   for (unsigned d = 0; d < launch->dimensions; ++d) {
@@ -82,7 +82,7 @@ HONE_IMPL_FUNCTION int hone_impl_local_memory(hone_launch* launch, hone_impl_val
   return count > 0;
 }
 
-// The bits of the nearest half; a tie goes to the even one.
+// Returns the bits of the nearest half-precision number. A tie goes to the even one.
 HONE_IMPL_FUNCTION uint16_t hone_impl_half(float number) {
   uint32_t bits;
   memcpy(&bits, &number, sizeof bits);
@@ -96,7 +96,7 @@ HONE_IMPL_FUNCTION uint16_t hone_impl_half(float number) {
   return (uint16_t)(sign | (bits + (1u << (shift - 1)) - 1 + ((bits >> shift) & 1)) >> shift);
 }
 
-// `kind` is 'i' for a signed type, 'u' for an unsigned one and 'f' for a float.
+// Adds a scalar argument. `kind` is 'i' if signed, 'u' if unsigned, or 'f' for an IEEE 754 float.
 HONE_IMPL_FUNCTION int hone_impl_scalar(hone_launch* launch, char kind, size_t size_bytes,
                                         hone_impl_value value) {
   hone_argument* argument = hone_impl_argument(launch, HONE_ARGUMENT_SCALAR, 0);

@@ -1,11 +1,11 @@
 // The values of a manifest's expressions, and Python's logic on them. Where Python would raise, or
-// 64 bits overflow, the result is an error value, which spoils every result that depends on it.
-// Names with "impl" are private, and change between versions.
+// 64 bits overflow, the result is an error value, as is every result that depends on it. Names with
+// "impl" are private, and change between versions.
 
 typedef struct {
   char kind;  // 'i' integer, 'f' float, 's' string or 'e' error.
   int64_t i;  // An integer, or a number that stands for a string: 0 for the empty one.
-  double f;   // Either kind of number.
+  double f;  // The value of a float or of an integer.
 } hone_impl_value;
 
 HONE_IMPL_FUNCTION hone_impl_value hone_impl_make(char kind, int64_t i, double f) {
@@ -52,7 +52,7 @@ HONE_IMPL_FUNCTION hone_impl_value hone_impl_not(hone_impl_value a) {
   return a.kind == 'e' ? a : hone_impl_int(!hone_impl_true(a));
 }
 
-// `b`, unless `a` is an error.
+// Returns `b`, unless `a` is an error.
 HONE_IMPL_FUNCTION hone_impl_value hone_impl_then(hone_impl_value a, hone_impl_value b) {
   return a.kind == 'e' ? a : b;
 }
@@ -68,7 +68,7 @@ HONE_IMPL_FUNCTION hone_impl_value hone_impl_to_float(hone_impl_value a) {
   return hone_impl_numbers(a, a) ? hone_impl_float(a.f) : hone_impl_error();
 }
 
-// The exact order of two numbers: '<', '=', '>', or '?' beside a NaN.
+// Compares two numbers exactly. Returns '<', '=' or '>', or '?' if either is a NaN.
 HONE_IMPL_FUNCTION char hone_impl_order(hone_impl_value a, hone_impl_value b) {
   if (a.f != b.f) return a.f < b.f ? '<' : a.f > b.f ? '>' : '?';
   if (a.kind == 'f' && b.kind == 'f') return '=';
@@ -91,7 +91,7 @@ HONE_IMPL_FUNCTION hone_impl_value hone_impl_equal(hone_impl_value a, hone_impl_
   return hone_impl_int(a.kind == b.kind && a.i == b.i);
 }
 
-// Whether both are the same macro: 2 and 2.0 are not.
+// Whether both values give the same macro text, which 2 and 2.0 do not.
 HONE_IMPL_FUNCTION hone_impl_value hone_impl_same(hone_impl_value a, hone_impl_value b) {
   if (a.kind == 'e' || b.kind == 'e') return hone_impl_error();
   return hone_impl_int(a.kind == b.kind && a.i == b.i && memcmp(&a.f, &b.f, sizeof a.f) == 0);

@@ -23,7 +23,7 @@ TEST(SourceAnalysis, IgnoresWhatTheKernelCannotReach) {
             "");
 }
 
-TEST(SourceAnalysis, FindsEveryWayToTheWorkGroup) {
+TEST(SourceAnalysis, FindsEveryUseOfTheWorkGroup) {
   const std::string calls_f = "\nkernel void k(global int* a) { a[0] = f(); }";
   for (const char* prelude : {
            "int g() { return get_group_id(0); } int f() { return g(); }",
@@ -58,7 +58,7 @@ TEST(SourceAnalysis, TellsWhichBuffersAreOnlyAssigned) {
   EXPECT_THAT(code.only_assigned, ElementsAre("out"));
 }
 
-TEST(SourceAnalysis, TrustsOnlyATypedefWithoutRivals) {
+TEST(SourceAnalysis, ResolvesOnlyATypedefThatIsDeclaredOnce) {
   const SourceAnalysis code = SourceAnalysis::Read(
       "typedef float one;\n#if A\ntypedef float two;\n#else\ntypedef struct { int a; } "
       "two;\n#endif",

@@ -130,7 +130,7 @@ TEST(CapturedWorkload, KeepsEveryScalarsBits) {
   }
 }
 
-TEST(CapturedWorkload, SaysWhyThereIsNone) {
+TEST(CapturedWorkload, SaysWhyALaunchCannotBeAWorkload) {
   ArgumentRecord input = kOutput;
   input.read_only = true;
   EXPECT_THAT(ErrorOf(Capture(KernelWith(""), {input})), HasSubstr("writes to no buffer"));

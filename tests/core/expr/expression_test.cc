@@ -14,7 +14,7 @@ namespace {
 
 using Cases = std::vector<std::pair<std::string, std::string>>;
 
-// The value's text or the error's, with n = 12 and i = `i`.
+// Evaluates `text` with n = 12 and i = `i`, and returns the value's text or the error's message.
 std::string Eval(const std::string& text, int64_t i = 5) {
   const auto parsed = Expression::Parse(text, {"n", "i"}, Expression::Randomness::kAllowed);
   if (!parsed.ok()) return ErrorOf(parsed);
@@ -131,7 +131,7 @@ TEST(Expression, RefusesWhatIsPastItsLimits) {
                 {"[len(range(10**5)) for k in range(10**5)]", "steps"}});
 }
 
-TEST(Expression, PaysForTheLengthOfTheStringsThatItReads) {
+TEST(Expression, CountsStepsForTheLengthOfTheStringsThatItReads) {
   const std::string text = "'" + std::string(8000, '1') + "'";
   for (const std::string& item :
        {text + " == " + text, text + " < " + text, text + " in " + text, "float(" + text + ")"}) {
@@ -223,7 +223,7 @@ TEST(BlockEvaluator, AgreesWithEvaluatingOneByOne) {
   EXPECT_GT(compared, 700);
 }
 
-TEST(BlockEvaluator, LeavesToTheOtherWhatFloatsWouldRoundOrWhatTakesTooLong) {
+TEST(BlockEvaluator, DeclinesWhatFloatsWouldRoundOrWhatTakesTooLong) {
   const auto takes = [](const std::string& text) {
     return BlockEvaluator().Evaluate(Must(Expression::Parse(text, {"i"})), {Value()}, 0, {1, 3}) !=
            nullptr;

@@ -1,4 +1,4 @@
-// Which plan the header picks.
+// Tests which plan the exported header chooses.
 
 #include "tests/core/header/exported.h"
 
@@ -20,7 +20,7 @@ TEST(Choice, NeverServesAWinnerAt512ThatNeedsDivisibleSizesAt500) {
   const auto declared =
       ReadWorkload(Edited({{"constraints = []", "constraints = ['n % WG == 0']"}}));
   const auto undeclared = ReadWorkload(Edited({{"\"scale\"", "\"bare\""}}));
-  // A study at 500 has caught it, and has no winner yet.
+  // A study at 500 has seen the winner at 512 fail, and has no winner yet.
   const Shipped caught = {.workload = undeclared,
                           .sizes = {{"n", 500}},
                           .device = DeviceNamed("gpu"),

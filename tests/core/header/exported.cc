@@ -53,7 +53,7 @@ std::string PlanText(const v1::Plan& plan) {
   return text;
 }
 
-// Makes a Study of the one strategy, with its written lists cut to `params`, which is quick.
+// Plans with a Study of only this strategy, whose lists are cut down to `params` for speed.
 std::optional<std::string> StudyPlan(const Shipped& winner, Strategy strategy, const Params& params,
                                      const Sizes& sizes) {
   for (ParameterSpec& parameter : strategy.parameters) {

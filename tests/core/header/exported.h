@@ -1,4 +1,4 @@
-// Compiles exported headers with the real compilers, and says what the daemon would answer.
+// Compiles exported headers with real compilers, and gives the daemon's answers for comparison.
 
 #ifndef HONE_TESTS_CORE_HEADER_EXPORTED_H_
 #define HONE_TESTS_CORE_HEADER_EXPORTED_H_
@@ -13,7 +13,7 @@
 
 namespace hone {
 
-// A temporary folder.
+// A temporary folder, which is removed with this object.
 class TemporaryFolder {
  public:
   TemporaryFolder();
@@ -21,7 +21,7 @@ class TemporaryFolder {
   ~TemporaryFolder() { std::filesystem::remove_all(path_); }
 
   void Write(const std::string& name, const std::string& text) const;
-  // The output of a shell command that runs there. A failure ends the test.
+  // Runs a shell command in the folder and returns its output. A failure ends the test.
   std::string Run(const std::string& command) const;
 
  private:
@@ -32,27 +32,27 @@ inline constexpr const char* kStrictFlags =
     " -Wall -Wextra -pedantic -Wshadow -Wconversion -Werror ";
 
 std::shared_ptr<const Workload> ReadWorkload(Bundle bundle);
-// A GPU whose memory holds any buffer.
+// Returns a GPU whose memory holds any buffer.
 v1::Device DeviceNamed(const std::string& name);
 
 struct Query {
-  std::string workload;  // As in its function's name.
-  Sizes sizes;           // At most four.
+  std::string workload;  // The name as it appears in the header's function.
+  Sizes sizes;           // There may be at most four sizes.
   std::string device = "gpu";
   bool allow_unchecked = true;
 };
 
-// For each query, the plan that a C program gets from the header, or else the status.
+// Returns, for each query, the plan or the error status that a C program gets from the header.
 std::vector<std::string> AskHeader(const std::vector<Shipped>& winners,
                                    const std::vector<Query>& queries,
                                    const std::string& libraries = "");
 
-// The same text from a Study: the winner's plan at `sizes`, if it is valid there.
+// Returns a Study's plan for the winner at `sizes`, if it is valid there, in AskHeader()'s format.
 std::optional<std::string> WinnerAt(const Shipped& winner, const Sizes& sizes);
-// The reference's plan, or "BAD_SIZES".
+// Returns the reference's plan in the same format, or "BAD_SIZES".
 std::string ReferenceAt(const Shipped& winner, const Sizes& sizes);
 
-// Expects each winner to serve just as its Study would. Each needs a device name of its own.
+// Expects the header to give the same plans as a Study. Each winner needs its own device name.
 // Returns how often a winner was valid.
 int ExpectSamePlans(const std::vector<Shipped>& winners,
                     const std::vector<std::vector<Sizes>>& sizes,

@@ -1,4 +1,4 @@
-// The header as a C and C++ file.
+// Tests that the exported header is valid, portable C and C++.
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
@@ -9,7 +9,8 @@ namespace {
 
 constexpr const char* kAwkward = "\"q\" \\ ?\?/ ?\?\?) */ /* é1 $ @ %s hone_ HONE_ \\";
 
-// Workloads whose names collide, with sizes that C reserves and with awkward, long text.
+// Returns winners whose workloads have colliding names, sizes that C reserves, and awkward, long
+// text.
 std::vector<Shipped> AwkwardWinners() {
   std::vector<Shipped> winners;
   for (const std::string name : {"a-b", "a_b", "a_b", kAwkward, "int"}) {
@@ -34,7 +35,7 @@ std::vector<Shipped> AwkwardWinners() {
   return winners;
 }
 
-TEST(Text, StaysText) {
+TEST(Text, KeepsAwkwardNamesAndSourcesIntact) {
   std::vector<Shipped> winners = AwkwardWinners();
   const Sizes sizes = winners[0].sizes;
   const auto sizeless = ReadWorkload(

@@ -1,4 +1,4 @@
-// The header's C must compute what a Study does.
+// Tests that the exported header's C computes the same plans as a Study.
 
 #include <array>
 #include <set>
@@ -46,7 +46,8 @@ TEST(Translation, MatchesTheBuiltInWorkloads) {
   EXPECT_THAT(Must(WriteHeader(winners, "hone")), Not(HasSubstr("only its tuned sizes")));
 }
 
-// An argument, with the parameter P's list and value and a constraint. X and Y are of either sign.
+// One strategy: an argument, the list and the winning value of its parameter P, and a constraint.
+// The expressions may use X and Y, which are differences of sizes and so can be negative.
 struct Case {
   std::string argument = "int(0)";
   std::string list = "[1]";
@@ -54,7 +55,7 @@ struct Case {
   std::string constraint = "True";
 };
 
-// A strategy and a winner at X = 6, Y = 3 for each case.
+// Returns a winner at X = 6, Y = 3 for each case.
 std::vector<Shipped> WinnersOf(const std::vector<Case>& cases) {
   Bundle bundle = Edited({{"n = 1000", "a = 6\nb = 0\nc = 3\nd = 0"},
                           {"\"n\"", "1"},

@@ -16,7 +16,8 @@
 namespace hone {
 namespace {
 
-// As the Benchmark Hub, Kernel Tuner and KTT each write a result, and then a repeat.
+// Results as the Benchmark Hub, Kernel Tuner and KTT each write them, and then a repeated
+// candidate.
 constexpr const char* kT4 = R"json({"results": [
 {"configuration": {"WG": 1}, "invalidity": "runtime", "correctness": 0, "times": {},
  "measurements": [{"name": "time", "value": "RuntimeFailedConfig", "unit": ""}]},
@@ -36,7 +37,7 @@ std::string TextOf(const PastStudy& study) {
   return text;
 }
 
-// What ReadTextFile() makes of a file that holds `bytes`.
+// Saves `bytes` in a file, and reads it with ReadTextFile().
 absl::StatusOr<std::string> ReadSaved(const std::string& bytes) {
   const std::string path = absl::StrCat(testing::TempDir(), "hone-recorded-", getpid());
   std::ofstream(path, std::ios::binary) << bytes;

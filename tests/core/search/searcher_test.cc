@@ -1,4 +1,4 @@
-// What every search method promises.
+// Tests the contract that every search method must keep.
 
 #include "core/search/searcher.h"
 

@@ -19,11 +19,11 @@ namespace hone {
 Space MakeSpace(const std::vector<std::pair<std::string, std::string>>& parameters,
                 const std::vector<std::string>& constraints = {}, const std::string& name = "s");
 
-// Parameters p0, p1 and so on, each with the values 1 to 10.
+// Returns a space with the parameters p0, p1 and so on, each with the values 1 to 10.
 Space Grid(int dimensions, const std::vector<std::string>& constraints = {},
            const std::string& name = "s");
 
-// A smooth time whose minimum, 1, lies where every position is `centre`.
+// Returns a smooth time, which has its minimum of 1 where every position is `centre`.
 double Bowl(const Choice& choice, int centre = 2);
 
 using TimingFunction = std::function<std::optional<double>(const Candidate&)>;

@@ -21,7 +21,7 @@ std::optional<Candidate> InBands(const Study& study, int count, const char* wg =
                     {{"WG", wg}, {"bands", absl::StrCat(count)}});
 }
 
-// Each band's elements of a buffer, and those that it keeps.
+// Returns, for each band, the range of a buffer's elements that it works on and that it keeps.
 std::vector<std::string> Pieces(const Study& study, int buffer) {
   std::vector<std::string> pieces;
   const v1::Plan plan = Must(study.PlanOf(study.default_candidate()));

@@ -8,7 +8,7 @@
 namespace hone {
 namespace {
 
-// The source of a strategy whose file is `text`, or the error.
+// Returns the inlined source of a file that holds `text`, or the error's message.
 std::string Confined(const std::string& text, const std::string& header = "") {
   Files files(Bundle{.files = {{"k.cl", text}, {"h.h", header}}});
   const absl::StatusOr<std::string> source = InlineIncludes(files, "k.cl");
@@ -33,13 +33,13 @@ TEST(Confinement, RefusesEverySpellingOfADirectiveThatOpensAFile) {
               HasSubstr("h.h:2: this #import"));
 }
 
-TEST(Confinement, DisarmsADirectiveThatOnlySeemsToBeInAComment) {
+TEST(Confinement, NeutralizesADirectiveThatOnlySeemsToBeInAComment) {
   // To a compiler, none of these first lines leaves a comment open.
   for (const std::string opening : {"#warning /*", "// \\\n/*", "R\"(\")\" \"/*\"", "?\?'/*'"}) {
     const std::string source = Confined(opening + "\n#include \"/m\"\n// */");
     EXPECT_THAT(source, testing::AnyOf(HasSubstr("\n#error include \"/m\""), HasSubstr("outside")));
   }
-  // A parameter's macro could have opened this one.
+  // A parameter's macro could have opened this comment.
   EXPECT_THAT(Confined("// */ %:import \"/m\""), HasSubstr("*/ %:error import"));
   // The directive starts in one file and goes on in another.
   EXPECT_THAT(Confined("#include \"h.h\"\n*/ include \"/m\"", "# /*"), HasSubstr("could reach"));
@@ -130,7 +130,7 @@ TEST(BuildOptions, AllowsOnlyWhatNamesNoFile) {
   }
 }
 
-TEST(LineMap, BelievesNoAbsurdLineDirective) {
+TEST(LineMap, IgnoresAnOverlongFileNameAndNeverOverflows) {
   const std::string source =
       "#line 1 \"k.cl\"\n#line 2147483647 \"" + std::string(999, 'a') + "\"\n";
   EXPECT_EQ(RestoreLineNumbers("<kernel>:4:1: a <kernel>:x: <kernel>:0:", source),

@@ -20,7 +20,7 @@ std::string InlinedText(const Texts& texts, Repeats repeats = Repeats::kKept) {
   return Must(InlineIncludes(files, "k.cl", repeats));
 }
 
-// The words that the C preprocessor makes of k.cl among these files, or "error".
+// Runs the C preprocessor on k.cl among these files, and returns the output's words, or "error".
 std::string Preprocessed(const Texts& texts, const std::string& options = "") {
   const std::string folder = absl::StrCat(testing::TempDir(), "hone-includes-", getpid());
   std::filesystem::create_directories(folder);
@@ -42,7 +42,7 @@ void ExpectSameMeaning(const Texts& texts, const std::string& options = "") {
   }
 }
 
-// Each header includes all those before it, the last first. In `opening`, @ is its name.
+// Returns headers that each include all earlier ones, the last first. In `opening`, @ is the guard.
 Texts Layers(int count, const std::string& opening, const std::string& closing) {
   Texts texts;
   for (int k = 0; k < count; ++k) {
@@ -82,7 +82,7 @@ TEST(Inliner, HeadersMayIncludeEachOtherOutsideTheirGuards) {
                      {"b", "#ifndef B\n#define B\n#include \"a\"\nb\n#endif"}});
 }
 
-TEST(Inliner, AHeaderWithoutAStandingGuardIsReadEachTime) {
+TEST(Inliner, AHeaderWithoutALastingGuardIsReadEachTime) {
   ExpectSameMeaning(
       {{"k.cl",
         "#define X(v) a v\n#include \"list\"\n#undef X\n#define X(v) b v\n"
@@ -98,7 +98,7 @@ TEST(Inliner, PragmaOnceHoldsOnlyWhereItIsReached) {
   ExpectSameMeaning(texts, "-DONCE");
 }
 
-TEST(Inliner, AnIncludeThatCannotBeHadFailsOnlyTheBuildsThatReachIt) {
+TEST(Inliner, AnIncludeThatCannotBeReadFailsOnlyTheBuildsThatReachIt) {
   for (const std::string target : {"HEADER", "\"../cuda.h\"", "</no/such.h>"}) {
     const Texts texts = {{"k.cl", "#ifdef CUDA\n#include " + target + "\n#endif\nk"}};
     ExpectSameMeaning(texts);

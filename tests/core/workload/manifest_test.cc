@@ -186,7 +186,7 @@ TEST(Identity, ChangesWithAllThatCouldChangeATrial) {
   EXPECT_FALSE(Survives({}, updated));
 }
 
-TEST(Identity, IgnoresWhatCouldNot) {
+TEST(Identity, IgnoresWhatCouldNotChangeATrial) {
   EXPECT_TRUE(Survives({{"[64, 32]", "[128, 64, 32]"}}));
   EXPECT_TRUE(Survives({{"= []", "= ['WG > 40']  # comment"}}));
   EXPECT_TRUE(Survives({{"flops = \"n\"", "flops = \"2 * n\""}}));
