@@ -1,7 +1,6 @@
 // A T1 file holds the settings of a run. Hone takes them from the command line, so they become
 // notices.
 
-#include <algorithm>
 #include <cmath>
 
 #include "core/exchange/t1_draft.h"

@@ -1,7 +1,6 @@
 #include "core/header/fill_function.h"
 
 #include <algorithm>
-#include <optional>
 #include <vector>
 
 #include "absl/strings/str_format.h"

@@ -6,8 +6,6 @@
 #include <utility>
 #include <vector>
 
-#include "core/space/space.h"
-
 namespace hone {
 
 BlindSearcher::BlindSearcher(const std::vector<Space>& spaces, std::optional<uint64_t> seed)

@@ -3,8 +3,6 @@
 #include <Eigen/Core>
 #include <vector>
 
-#include "core/search/hyperparameters.h"
-
 namespace hone {
 namespace {
 

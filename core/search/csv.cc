@@ -3,10 +3,8 @@
 #include <algorithm>
 #include <boost/spirit/home/x3.hpp>
 #include <string>
-#include <utility>
 #include <vector>
 
-#include "absl/status/statusor.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_replace.h"

@@ -11,10 +11,6 @@
 #include <utility>
 #include <vector>
 
-#include "core/expr/value.h"
-#include "core/search/hyperparameters.h"
-#include "core/space/space.h"
-
 namespace hone {
 namespace {
 

@@ -12,7 +12,6 @@
 #include <vector>
 
 #include "core/search/covariance.h"
-#include "core/search/hyperparameters.h"
 
 namespace hone {
 namespace {

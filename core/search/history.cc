@@ -8,13 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "core/search/encoder.h"
-#include "core/search/gaussian_process.h"
 #include "core/search/hyperparameter_fit.h"
-#include "core/search/hyperparameters.h"
 #include "core/search/scores.h"
-#include "core/search/searcher.h"
-#include "core/space/space.h"
 
 namespace hone {
 namespace {

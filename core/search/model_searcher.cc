@@ -11,12 +11,6 @@
 #include "core/search/encoder.h"
 #include "core/search/history.h"
 #include "core/search/scores.h"
-#include "core/search/searcher.h"
-#include "core/search/stopping_rule.h"
-#include "core/search/strategy_optimizer.h"
-#include "core/search/trial_log.h"
-#include "core/search/untried_choices.h"
-#include "core/space/space.h"
 
 namespace hone {
 namespace {

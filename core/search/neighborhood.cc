@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "core/expr/value.h"
-#include "core/space/space.h"
 
 namespace hone {
 namespace {

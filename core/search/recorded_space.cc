@@ -11,7 +11,6 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "absl/status/statusor.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "core/base/status.h"
@@ -19,8 +18,6 @@
 #include "core/expr/value.h"
 #include "core/search/recorded_rows.h"
 #include "core/search/scores.h"
-#include "core/search/searcher.h"
-#include "core/space/space.h"
 
 namespace hone {
 namespace {

@@ -6,10 +6,7 @@
 #include <optional>
 #include <utility>
 
-#include "absl/status/statusor.h"
 #include "core/base/status.h"
-#include "core/search/recorded_space.h"
-#include "core/search/searcher.h"
 #include "core/space/space.h"
 
 namespace hone {

@@ -5,11 +5,9 @@
 #include <utility>
 #include <vector>
 
-#include "absl/status/statusor.h"
 #include "core/base/status.h"
 #include "core/search/blind_searcher.h"
 #include "core/search/model_searcher.h"
-#include "core/space/space.h"
 
 namespace hone {
 

@@ -4,10 +4,6 @@
 #include <utility>
 #include <vector>
 
-#include "core/search/gaussian_process.h"
-#include "core/search/hyperparameters.h"
-#include "core/space/space.h"
-
 namespace hone {
 
 void Shortlist::Add(Choice choice, Point point) {

@@ -10,14 +10,8 @@
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
-#include "core/search/gaussian_process.h"
 #include "core/search/hyperparameter_fit.h"
-#include "core/search/hyperparameters.h"
 #include "core/search/scores.h"
-#include "core/search/searcher.h"
-#include "core/search/shortlist.h"
-#include "core/search/trial_log.h"
-#include "core/space/space.h"
 
 namespace hone {
 namespace {

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "core/search/scores.h"
-#include "core/space/space.h"
 
 namespace hone {
 

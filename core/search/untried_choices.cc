@@ -3,8 +3,6 @@
 #include <cstdint>
 #include <optional>
 
-#include "core/space/space.h"
-
 namespace hone {
 namespace {
 

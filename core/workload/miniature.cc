@@ -8,7 +8,6 @@
 
 #include "core/base/status.h"
 #include "core/workload/element.h"
-#include "core/workload/resizer.h"
 
 namespace hone {
 namespace {

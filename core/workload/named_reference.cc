@@ -1,7 +1,6 @@
 #include "core/workload/named_reference.h"
 
 #include <algorithm>
-#include <utility>
 #include <vector>
 
 #include "absl/strings/ascii.h"

@@ -1,6 +1,5 @@
 #include "core/workload/parsed_source.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "absl/strings/ascii.h"
