@@ -14,7 +14,7 @@ void FuzzNpy(const std::string& input) {
     uint64_t size_bytes = element.size_bytes;
     for (const int64_t extent : array->shape) size_bytes *= extent;
     Require(size_bytes == array->bytes.size(), "the data fills the shape");
-    std::string found = array->bytes;
+    std::string found(array->bytes);
     std::string written = input.substr(input.size() - size_bytes);
     std::sort(found.begin(), found.end());
     std::sort(written.begin(), written.end());
