@@ -105,18 +105,18 @@ std::string RaceCheckText(const v1::RaceCheck& check) {
                       check.sizes().empty() ? "" : ", at " + SizedName("", check.sizes()));
 }
 
-void AddVetting(const v1::Best& best, Rows& rows) {
-  if (!best.has_vetting()) {
+void AddVerification(const v1::Best& best, Rows& rows) {
+  if (!best.has_verification()) {
     if (best.checked()) rows.push_back({"", "its rechecks and its race check are still to come"});
     return;
   }
-  const v1::Vetting& vetting = best.vetting();
-  rows.push_back(
-      {"", absl::StrCat("and ", vetting.recheck_count(), " more times, ",
-                        vetting.data_set_count() > 1 ? "each on new inputs"
-                                                     : "but on one data set: its data is fixed")});
-  rows.push_back({"race check", RaceCheckText(vetting.race_check())});
-  if (vetting.convicted_elsewhere()) {
+  const v1::Verification& verification = best.verification();
+  rows.push_back({"", absl::StrCat("and ", verification.recheck_count(), " more times, ",
+                                   verification.data_set_count() > 1
+                                       ? "each on new inputs"
+                                       : "but on one data set: its data is fixed")});
+  rows.push_back({"race check", RaceCheckText(verification.race_check())});
+  if (verification.failed_at_other_sizes()) {
     rows.push_back({"", "it has a fault at other sizes, but none in any work-group at these"});
   }
 }
@@ -152,7 +152,7 @@ Rows BestRows(const v1::Best& best) {
         {"", absl::StrCat("the data does not fit the device whole, so the reference ",
                           "runs in bands too: ", best.reference_band_count(), " of them")});
   }
-  AddVetting(best, rows);
+  AddVerification(best, rows);
   return rows;
 }
 

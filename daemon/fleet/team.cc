@@ -42,7 +42,7 @@ std::optional<StoredTrial> Team::OwnTrial(const Candidate& candidate) {
       node_.store
           .FindTrial(study_.key(), study_.StrategyOf(candidate).key, study_.ParamsOf(candidate))
           .value_or(std::nullopt);
-  if (trial && IsHearsay(*trial)) return std::nullopt;
+  if (trial && IsRemoteFailure(*trial)) return std::nullopt;
   return trial;
 }
 
@@ -122,7 +122,7 @@ absl::StatusOr<Trial*> Team::Try(const Work& work, const Champion& champion) {
   return nullptr;
 }
 
-absl::StatusOr<Trial*> Team::Verify(const Work& work) {
+absl::StatusOr<Trial*> Team::TryBestWinner(const Work& work) {
   for (int attempt = 0; attempt < kMostChampionsTried; ++attempt) {
     const auto [best, challenger] = FindChampions();
     if (!best) break;
@@ -150,7 +150,7 @@ absl::Status Team::CheckAnswer(const JobOptions& options, Device& device, JobTag
     TrialRecorder recorder(study_, device, node_.results, job, options, {});
     HONE_RETURN_IF_ERROR(recorder.Load());
     const Work work{recorder, options, job};
-    const absl::StatusOr<Trial*> champion = Verify(work);
+    const absl::StatusOr<Trial*> champion = TryBestWinner(work);
     absl::Status status = champion.status();
     if (status.ok() && *champion != nullptr) status = Adopt(work, *champion).status();
     device.AbandonBuilds();
@@ -180,7 +180,7 @@ absl::StatusOr<v1::TuneResult> Team::Tune(const Work& work) {
   TrialRecorder& recorder = work.recorder;
   HONE_RETURN_IF_ERROR(recorder.Load());
   if (Suffices(work)) {
-    HONE_ASSIGN_OR_RETURN(Trial* const champion, Verify(work));
+    HONE_ASSIGN_OR_RETURN(Trial* const champion, TryBestWinner(work));
     if (champion != nullptr) {
       absl::StatusOr<v1::TuneResult> result = Adopt(work, champion);
       if (!champion->failed()) return result;
@@ -195,7 +195,7 @@ absl::StatusOr<v1::TuneResult> Team::Tune(const Work& work) {
 
   HONE_ASSIGN_OR_RETURN(const bool decided, AwaitFinal(work));
   if (decided) {
-    HONE_ASSIGN_OR_RETURN(end.favorite, Verify(work));
+    HONE_ASSIGN_OR_RETURN(end.favorite, TryBestWinner(work));
   }
   HONE_RETURN_IF_ERROR(BringVoters(recorder, session_.findings()));
   if (end.favorite != nullptr) {

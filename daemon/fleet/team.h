@@ -58,7 +58,7 @@ class Team final : public Peers {
   // Its trial, if it passes here and keeps its time. Else null.
   absl::StatusOr<Trial*> Try(const Work& work, const Champion& champion);
   // The trial of the best winner that does, or null. Its challenger gets a trial too.
-  absl::StatusOr<Trial*> Verify(const Work& work);
+  absl::StatusOr<Trial*> TryBestWinner(const Work& work);
   absl::StatusOr<v1::TuneResult> Adopt(const Work& work, Trial* champion);
   absl::StatusOr<v1::TuneResult> Tune(const Work& work);
   absl::StatusOr<v1::StopReason> Search(const Work& work);

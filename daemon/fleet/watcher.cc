@@ -30,7 +30,7 @@ bool Watcher::Read(const Delivery& delivery) {
   const std::optional<StoredTrial> trial =
       store_.FindTrial(study->key, candidate.strategy_key(), ParamsOf(candidate))
           .value_or(std::nullopt);
-  if (trial && !IsHearsay(*trial) && WasWeighed(*trial)) return true;
+  if (trial && !IsRemoteFailure(*trial) && WasWeighed(*trial)) return true;
 
   v1::StudySelector selector;
   selector.set_workload(report->winner().workload_id());

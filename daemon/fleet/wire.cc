@@ -108,7 +108,7 @@ std::string LastToken(const std::string& subject) { return subject.substr(subjec
 
 std::optional<Letter> Compose(const Unsent& unsent) {
   const auto& [study, stored, promotion] = unsent;
-  if (IsHearsay(stored)) return std::nullopt;
+  if (IsRemoteFailure(stored)) return std::nullopt;
   const wire::Candidate candidate =
       MakeCandidate(stored.trial.strategy(), stored.strategy_key, stored.params());
   Digester id;

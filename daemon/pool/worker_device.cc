@@ -247,7 +247,7 @@ absl::StatusOr<RaceOutcome> WorkerDevice::CheckRaces(const Candidate& candidate)
   return Counter(workers_.settings, study_, seed_, stop_).CheckRaces(candidate);
 }
 
-absl::StatusOr<bool> WorkerDevice::Acquits(const Candidate& candidate) {
+absl::StatusOr<bool> WorkerDevice::PassesFullRaceCheck(const Candidate& candidate) {
   const auto charge = Charge(spent_.counter);
   return Counter(workers_.settings, study_, seed_, stop_).Acquits(candidate);
 }

@@ -38,7 +38,7 @@ class WorkerDevice : public Device {
                                 Memory memory) override;
   absl::StatusOr<Outcome> Time(const Candidate& candidate, absl::Duration timeout) override;
   absl::StatusOr<RaceOutcome> CheckRaces(const Candidate& candidate) override;
-  absl::StatusOr<bool> Acquits(const Candidate& candidate) override;
+  absl::StatusOr<bool> PassesFullRaceCheck(const Candidate& candidate) override;
   absl::StatusOr<v1::ExecutionStats> Count(const Candidate& candidate) override;
   absl::StatusOr<v1::StageTimings> TimeStages(const Candidate& candidate,
                                               absl::Duration timeout) override;

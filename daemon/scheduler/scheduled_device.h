@@ -38,8 +38,8 @@ class ScheduledDevice : public Device {
   absl::StatusOr<RaceOutcome> CheckRaces(const Candidate& candidate) override {
     return device_->CheckRaces(candidate);
   }
-  absl::StatusOr<bool> Acquits(const Candidate& candidate) override {
-    return device_->Acquits(candidate);
+  absl::StatusOr<bool> PassesFullRaceCheck(const Candidate& candidate) override {
+    return device_->PassesFullRaceCheck(candidate);
   }
   absl::StatusOr<v1::StageTimings> TimeStages(const Candidate& candidate,
                                               absl::Duration timeout) override {

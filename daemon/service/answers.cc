@@ -118,7 +118,7 @@ absl::StatusOr<std::shared_ptr<const ReadyAnswer>> Answers::Prepare(
                   .cost = {study->flops(), study->bytes()},
                   .moment = moment,
                   .topics = {Changes::TopicOf(selector.workload()), Changes::TopicOf(study->key()),
-                             Changes::ConvictionsOf(study->workload().name)}});
+                             Changes::RaceCheckFailuresOf(study->workload().name)}});
   if (best.has_trial_id()) ready->trial_id = best.trial_id();
   if (best.provenance() == v1::PROVENANCE_TUNED) {
     ready->winner_time = ready->run_time;

@@ -68,13 +68,13 @@ absl::StatusOr<std::optional<v1::Best>> CheckedAnswer(ResultStore& results, cons
 }
 
 Shipped ShippedOf(const std::shared_ptr<const Workload>& workload, const Study& study,
-                  const NamedCandidate& candidate, const v1::Vetting& vetting) {
+                  const NamedCandidate& candidate, const v1::Verification& verification) {
   return {.workload = workload,
           .sizes = study.sizes(),
           .device = study.device(),
           .strategy = candidate.first,
           .params = candidate.second,
-          .only_here = vetting.convicted_elsewhere()};
+          .only_here = verification.failed_at_other_sizes()};
 }
 
 // The study's trials that may be served, the fastest first.
@@ -84,7 +84,7 @@ absl::StatusOr<std::vector<StoredTrial>> RunnersUp(ResultStore& results, const S
                         results.Trials(study.key(), Samples::kWithout));
   std::erase_if(trials, [&](const StoredTrial& trial) {
     const std::optional<Candidate> candidate = study.Find(trial.strategy_key, trial.params());
-    return !candidate || !trial.median || !gate.Clears(*candidate, trial);
+    return !candidate || !trial.median || !gate.MayServe(*candidate, trial);
   });
   std::ranges::stable_sort(trials, {}, &StoredTrial::median);
   return trials;
@@ -108,7 +108,8 @@ absl::StatusOr<Shipped> ChoosePlan(ResultStore& results,
     }
     has_winner = true;
     const NamedCandidate winner(best->strategy(), {best->params().begin(), best->params().end()});
-    if (device.Allows(here, winner)) return ShippedOf(workload, *study, winner, best->vetting());
+    if (device.Allows(here, winner))
+      return ShippedOf(workload, *study, winner, best->verification());
   }
   if (!has_winner) answered.clear();
   for (const std::shared_ptr<const Study>& study : answered) {
@@ -116,7 +117,7 @@ absl::StatusOr<Shipped> ChoosePlan(ResultStore& results,
     for (const StoredTrial& other : others) {
       const NamedCandidate next(other.trial.strategy(), other.params());
       if (device.Allows(here, next))
-        return ShippedOf(workload, *study, next, other.trial.vetting());
+        return ShippedOf(workload, *study, next, other.trial.verification());
     }
   }
   return Shipped{.workload = workload,

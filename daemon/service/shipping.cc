@@ -34,16 +34,16 @@ absl::StatusOr<v1::PinResponse> Shipping::Pin(const v1::PinRequest& request,
                         resolver_.Find(request.study(), response));
   HONE_ASSIGN_OR_RETURN(const int64_t trial_id, TrialToPin(results_, *study, request));
   HONE_ASSIGN_OR_RETURN(const Gate gate, Gate::Read(results_, *study));
-  HONE_RETURN_IF_ERROR(gate.dispute());
+  HONE_RETURN_IF_ERROR(gate.disagreement());
   HONE_ASSIGN_OR_RETURN(const Winner passed, FindPassed(results_, *study, trial_id));
   HONE_ASSIGN_OR_RETURN(const StoredTrial stored,
                         results_.Trial(study->key(), trial_id, Samples::kWithout));
-  if (!gate.Clears(passed.candidate, stored)) {
-    const Errand vet = [trial_id, &results = results_](const Study& at, Device& device,
-                                                       JobTag job) {
+  if (!gate.MayServe(passed.candidate, stored)) {
+    const Errand verify = [trial_id, &results = results_](const Study& at, Device& device,
+                                                          JobTag job) {
       return CheckTrial(at, trial_id, device, results, job);
     };
-    HONE_ASSIGN_OR_RETURN(Ticket ticket, scheduler_.SubmitErrand(*study, vet));
+    HONE_ASSIGN_OR_RETURN(Ticket ticket, scheduler_.SubmitErrand(*study, verify));
     HONE_RETURN_IF_ERROR(ticket.AwaitEnd(caller_left));
   }
   HONE_RETURN_IF_ERROR(results_.SetPin(*study, trial_id));

@@ -23,7 +23,7 @@ class Shipping {
         scheduler_(scheduler),
         folder_(std::move(folder)) {}
 
-  // Waits for the device if the trial has yet to be vetted.
+  // Waits for the device if the trial has yet to be verified.
   absl::StatusOr<v1::PinResponse> Pin(const v1::PinRequest& request,
                                       const std::function<bool()>& caller_left);
   absl::StatusOr<v1::UnpinResponse> Unpin(const v1::UnpinRequest& request);

@@ -25,7 +25,7 @@ class Changes {
   // The winners of all studies of workloads of this name.
   static Topic WinnersOf(const std::string& workload_name) { return TopicOf("/" + workload_name); }
   // What the race check has failed in all studies of workloads of this name.
-  static Topic ConvictionsOf(const std::string& workload_name) {
+  static Topic RaceCheckFailuresOf(const std::string& workload_name) {
     return TopicOf("!" + workload_name);
   }
 

@@ -10,7 +10,7 @@ namespace hone {
 namespace {
 
 // Stored rows are known by these words, so they must not change.
-constexpr const char* kHearsayDetail =
+constexpr const char* kRemoteFailureDetail =
     "on another node of the fleet, which has the detail; `hone tune --retry-failed` runs it here";
 
 std::optional<StoredTrial> ReadEnded(Database& database, const std::string& study_key, int64_t id,
@@ -31,7 +31,9 @@ Unsent ReadUnsent(Database& database, SQLite::Statement& row) {
 
 }  // namespace
 
-bool IsHearsay(const StoredTrial& stored) { return stored.trial.detail() == kHearsayDetail; }
+bool IsRemoteFailure(const StoredTrial& stored) {
+  return stored.trial.detail() == kRemoteFailureDetail;
+}
 
 absl::Status FleetStore::SetStream(const std::string& stream) {
   return database_.Transact([&] {
@@ -102,7 +104,7 @@ absl::Status FleetStore::AddFailures(const Study& study, std::vector<StoredTrial
     const int64_t row = WriteStudy(database_, StoredStudy::Of(study));
     for (StoredTrial& failure : failures) {
       if (FindTrialRow(database_, row, failure.strategy_key, failure.params())) continue;
-      failure.trial.set_detail(kHearsayDetail);
+      failure.trial.set_detail(kRemoteFailureDetail);
       failure.fleet_status = failure.trial.status();
       failure.trial.set_id(InsertTrial(database_, row, failure));
       WriteTrial(database_, failure);
@@ -117,7 +119,7 @@ absl::Status FleetStore::RemoveFailures(
   int removed = 0;
   HONE_RETURN_IF_ERROR(database_.Transact([&] {
     for (const StoredTrial& stored : ReadTrials(database_, study.key(), Samples::kWithout)) {
-      if (!IsHearsay(stored) || !is_retracted(stored)) continue;
+      if (!IsRemoteFailure(stored) || !is_retracted(stored)) continue;
       removed += Query(database_, "DELETE FROM trials WHERE id = ?", stored.trial.id()).exec();
     }
   }));

@@ -28,7 +28,7 @@ struct Unsent {
 };
 
 // Whether it is another node's failure that FleetStore::AddFailures() has stored.
-bool IsHearsay(const StoredTrial& stored);
+bool IsRemoteFailure(const StoredTrial& stored);
 
 // What a node of a fleet needs of the database beyond a single machine's needs. Its outbox is no
 // copy, but the stored trials and promotions that lack a mark. Safe from any thread.

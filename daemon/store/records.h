@@ -51,7 +51,7 @@ struct StoredTrial {
 };
 
 // A trial that the race check has failed.
-struct Conviction {
+struct RaceCheckFailure {
   StoredTrial stored;
   Sizes study_sizes;
 };

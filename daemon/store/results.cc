@@ -42,11 +42,11 @@ absl::Status ResultStore::Save(const Study& study, const std::vector<const Store
   HONE_RETURN_IF_ERROR(Change(study, [&] {
     for (const StoredTrial* stored : trials) WriteTrial(database_, *stored);
   }));
-  const auto is_convicted = [](const StoredTrial* stored) {
-    return !stored->passed() && stored->trial.has_vetting();
+  const auto failed_race_check = [](const StoredTrial* stored) {
+    return !stored->passed() && stored->trial.has_verification();
   };
-  if (std::ranges::any_of(trials, is_convicted)) {
-    changes().Note(Changes::ConvictionsOf(study.workload().name));
+  if (std::ranges::any_of(trials, failed_race_check)) {
+    changes().Note(Changes::RaceCheckFailuresOf(study.workload().name));
   }
   return absl::OkStatus();
 }
@@ -131,23 +131,24 @@ absl::StatusOr<std::string> ResultStore::ReferenceFailure(const std::string& stu
   return Transact(database_, [&] { return ReadReferenceFailure(database_, study_key); });
 }
 
-absl::StatusOr<std::vector<Conviction>> ResultStore::Convictions(const Workload& workload) {
+absl::StatusOr<std::vector<RaceCheckFailure>> ResultStore::RaceCheckFailures(
+    const Workload& workload) {
   return Transact(database_, [&] {
-    std::vector<Conviction> convictions;
+    std::vector<RaceCheckFailure> failures;
     for (const Strategy& strategy : workload.strategies) {
       SQLite::Statement& row =
           Query(database_,
-                "SELECT trials.*, sizes FROM trials INDEXED BY convicted_trials "
+                "SELECT trials.*, sizes FROM trials INDEXED BY race_check_failures "
                 "CROSS JOIN studies ON studies.id = study_id WHERE strategy_key = ? AND basis = ? "
-                "AND (status = 7 OR (status > 1 AND vetting NOT NULL))",
+                "AND (status = 7 OR (status > 1 AND verification NOT NULL))",
                 strategy.key, workload.basis);
       while (row.executeStep()) {
-        convictions.push_back(
+        failures.push_back(
             {ReadTrial(row),
              nlohmann::json::parse(row.getColumn("sizes").getString()).get<Sizes>()});
       }
     }
-    return convictions;
+    return failures;
   });
 }
 

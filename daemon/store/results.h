@@ -49,7 +49,7 @@ class ResultStore {
   absl::StatusOr<std::string> ReferenceFailure(const std::string& study_key);
   // Those of the workload's strategies in all studies with its basis, whatever their sizes, device
   // and objective.
-  absl::StatusOr<std::vector<Conviction>> Convictions(const Workload& workload);
+  absl::StatusOr<std::vector<RaceCheckFailure>> RaceCheckFailures(const Workload& workload);
   // The studies of workloads of this name that have a trial which passed, the newest first.
   absl::StatusOr<std::vector<StoredStudy>> Studies(const std::string& workload_name, int limit);
   // All studies of workloads of this name, the newest first.

@@ -199,7 +199,7 @@ void WriteTrial(Database& database, const StoredTrial& stored) {
   Query(database,
         "UPDATE trials SET status = ?, detail = ?, timeout_ns = ?, build_ns = ?, median_ns = ?,"
         " worst_error = ?, worst_error_over_tolerance = ?, fingerprint = ?, end_us = ?,"
-        " vetting = ?, vote = ? WHERE id = ?",
+        " verification = ?, vote = ? WHERE id = ?",
         int{trial.status()}, trial.detail(), absl::ToInt64Nanoseconds(stored.timeout),
         Nanos(trial.build_time()),
         If(stored.median.has_value(),
@@ -208,7 +208,7 @@ void WriteTrial(Database& database, const StoredTrial& stored) {
         If(trial.has_accuracy(), trial.accuracy().worst_error_over_tolerance()),
         If(!stored.fingerprint.empty(), json(stored.fingerprint).dump()),
         absl::ToUnixMicros(FromProto(trial.end_time())),
-        If(trial.has_vetting(), Blob{trial.vetting().SerializeAsString()}),
+        If(trial.has_verification(), Blob{trial.verification().SerializeAsString()}),
         If(stored.vote.has_value(), Blob{stored.vote.value_or(v1::Vote()).SerializeAsString()}),
         trial.id())
       .exec();
@@ -251,7 +251,8 @@ StoredTrial ReadTrial(SQLite::Statement& row) {
       stored.fingerprint.push_back(value.is_null() ? NAN : value.get<double>());
     }
   }
-  if (!row.isColumnNull("vetting")) ParseColumn(row.getColumn("vetting"), *trial.mutable_vetting());
+  if (!row.isColumnNull("verification"))
+    ParseColumn(row.getColumn("verification"), *trial.mutable_verification());
   if (!row.isColumnNull("vote")) ParseColumn(row.getColumn("vote"), stored.vote.emplace());
   return stored;
 }

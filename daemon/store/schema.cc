@@ -141,7 +141,7 @@ CREATE TABLE fleet (stream TEXT NOT NULL);
 )sql";
 
 constexpr const char* kVersion3 = R"sql(
-ALTER TABLE trials ADD COLUMN vetting BLOB;  -- hone.v1.Vetting
+ALTER TABLE trials ADD COLUMN vetting BLOB;
 ALTER TABLE trials ADD COLUMN vote BLOB;  -- hone.v1.Vote
 -- Those that the race check has failed.
 CREATE INDEX convicted_trials ON trials (strategy_key)
@@ -168,7 +168,14 @@ ALTER TABLE device_variants RENAME TO devices;
 UPDATE studies SET key = variant_key(key, device) FROM devices WHERE devices.id = device_id;
 )sql";
 
-constexpr std::array kMigrations = {kVersion1, kVersion2, kVersion3};
+constexpr const char* kVersion4 = R"sql(
+DROP INDEX convicted_trials;
+ALTER TABLE trials RENAME COLUMN vetting TO verification;  -- hone.v1.Verification
+CREATE INDEX race_check_failures ON trials (strategy_key)
+  WHERE status = 7 OR (status > 1 AND verification NOT NULL);
+)sql";
+
+constexpr std::array kMigrations = {kVersion1, kVersion2, kVersion3, kVersion4};
 
 std::string BytesOf(sqlite3_value* value) {
   const auto* const bytes = static_cast<const char*>(sqlite3_value_blob(value));

@@ -8,7 +8,7 @@
 #include "daemon/tuning/failures.h"
 #include "daemon/tuning/gate.h"
 #include "daemon/tuning/profile.h"
-#include "daemon/tuning/vetting.h"
+#include "daemon/tuning/verification.h"
 #include "daemon/tuning/winner.h"
 #include "daemon/tuning/written_order.h"
 
@@ -50,7 +50,7 @@ absl::StatusOr<Answer> MakeAnswer(ResultStore& store, const Study& study, const 
   AddProfile(study, stored.trial);
   if (stored.trial.has_profile()) *best.mutable_profile() = stored.trial.profile();
   if (stored.trial.has_accuracy()) *best.mutable_accuracy() = stored.trial.accuracy();
-  if (stored.trial.has_vetting()) *best.mutable_vetting() = stored.trial.vetting();
+  if (stored.trial.has_verification()) *best.mutable_verification() = stored.trial.verification();
   return answer;
 }
 
@@ -91,13 +91,13 @@ class Improviser {
   std::optional<Option> Consider(const Candidate& candidate) const {
     const auto found = tried_.find(candidate);
     if (found == tried_.end()) {
-      return gate_.ConvictionOf(candidate) == nullptr ? std::optional(Option{candidate})
-                                                      : std::nullopt;
+      return gate_.RaceCheckFailureOf(candidate) == nullptr ? std::optional(Option{candidate})
+                                                            : std::nullopt;
     }
-    if (gate_.Clears(candidate, *found->second))
+    if (gate_.MayServe(candidate, *found->second))
       return Option{candidate, found->second->trial.id()};
-    return gate_.Admits(candidate, *found->second) ? std::optional(Option{candidate})
-                                                   : std::nullopt;
+    return gate_.IsEligible(candidate, *found->second) ? std::optional(Option{candidate})
+                                                       : std::nullopt;
   }
 
   // The best first.
@@ -115,7 +115,7 @@ class Improviser {
       }
     }
     const std::optional<Candidate> first =
-        FirstWritten(study_, tried_.size() + gate_.conviction_count(),
+        FirstWritten(study_, tried_.size() + gate_.race_check_failure_count(),
                      [&](const Candidate& candidate) { return !Consider(candidate); });
     if (const std::optional<Option> option = first ? Consider(*first) : std::nullopt) {
       options.push_back(*option);
@@ -123,16 +123,16 @@ class Improviser {
     return options;
   }
 
-  // A candidate that has not failed here was convicted elsewhere, and may yet be acquitted.
+  // A candidate that has not failed here was convicted elsewhere, and may yet be passed_full_check.
   absl::StatusOr<Answer> NoAnswer() const {
     Answer answer{.failure = NoWinnerError(study_, current_)};
     answer.to_check = FirstWritten(
         study_, tried_.size(), [&](const Candidate& candidate) { return HasFailed(candidate); });
-    if (const Conviction* conviction =
-            answer.to_check ? gate_.ConvictionOf(*answer.to_check) : nullptr) {
+    if (const RaceCheckFailure* failure =
+            answer.to_check ? gate_.RaceCheckFailureOf(*answer.to_check) : nullptr) {
       answer.failure = absl::FailedPreconditionError(
           absl::StrCat("no candidate of ", study_.workload().name,
-                       " may be served yet: ", ConvictionText(*conviction)));
+                       " may be served yet: ", RaceCheckFailureText(*failure)));
     }
     return answer;
   }
@@ -168,7 +168,7 @@ class Improviser {
 };
 
 absl::StatusOr<Answer> ChooseAnswer(ResultStore& store, const Study& study, const Gate& gate) {
-  if (!gate.dispute().ok()) return Answer{.failure = gate.dispute()};
+  if (!gate.disagreement().ok()) return Answer{.failure = gate.disagreement()};
   HONE_ASSIGN_OR_RETURN(std::optional<Winner> winner, FindPinned(store, study));
   const bool is_pinned = winner.has_value();
   if (!is_pinned) {
@@ -183,15 +183,15 @@ absl::StatusOr<Answer> ChooseAnswer(ResultStore& store, const Study& study, cons
   HONE_ASSIGN_OR_RETURN(
       Answer answer, MakeAnswer(store, study, {winner->candidate, winner->trial_id, provenance}));
   if (!is_pinned) *answer.best.mutable_evidence() = winner->evidence;
-  if (!winner->vetted) answer.to_check = winner->candidate;
+  if (!winner->verified) answer.to_check = winner->candidate;
   answer.needs_search = !winner->settled;
   return answer;
 }
 
-// The pinned candidate or the last winner, if it has passed but a vetting must clear it.
+// The pinned candidate or the last winner, if it has passed but a verification must clear it.
 absl::StatusOr<std::optional<Candidate>> FindSuspended(ResultStore& store, const Study& study,
                                                        const Gate& gate) {
-  if (!gate.dispute().ok()) return std::nullopt;
+  if (!gate.disagreement().ok()) return std::nullopt;
   HONE_ASSIGN_OR_RETURN(std::optional<int64_t> id, store.Pin(study.key()));
   HONE_ASSIGN_OR_RETURN(const std::vector<v1::ArchivedPromotion> promotions,
                         store.Promotions(study.key()));
@@ -199,7 +199,8 @@ absl::StatusOr<std::optional<Candidate>> FindSuspended(ResultStore& store, const
   if (!id) return std::nullopt;
   HONE_ASSIGN_OR_RETURN(const StoredTrial stored, store.Trial(study.key(), *id, Samples::kWithout));
   std::optional<Candidate> candidate = study.Find(stored.strategy_key, stored.params());
-  if (!candidate || !stored.passed() || gate.Upholds(*candidate, stored)) return std::nullopt;
+  if (!candidate || !stored.passed() || gate.MayKeepServing(*candidate, stored))
+    return std::nullopt;
   return candidate;
 }
 

@@ -18,7 +18,7 @@ struct Answer {
   Candidate candidate;
   v1::Best best;
   std::optional<v1::StandIn> stand_in;
-  // The candidate whose vetting could change the answer, or is owed for it.
+  // The candidate whose verification could change the answer, or is owed for it.
   std::optional<Candidate> to_check;
   // Whether neither this study nor another in its bucket has a winner that serves here and was
   // confirmed for this version of the workload.

@@ -3,7 +3,7 @@
 #include "core/base/status.h"
 #include "core/workload/describe.h"
 #include "daemon/tuning/answer.h"
-#include "daemon/tuning/vetting.h"
+#include "daemon/tuning/verification.h"
 #include "daemon/tuning/winner.h"
 
 namespace hone {
@@ -29,7 +29,7 @@ absl::Status TryAnswers(TrialRecorder& recorder) {
     HONE_ASSIGN_OR_RETURN(const Answer answer, FindAnswer(recorder.store(), recorder.study()));
     if (!answer.to_check) return answer.failure;
     HONE_ASSIGN_OR_RETURN(Trial* const trial, FindOrTry(recorder, *answer.to_check));
-    if (!trial->failed()) HONE_RETURN_IF_ERROR(Vet(recorder, *trial));
+    if (!trial->failed()) HONE_RETURN_IF_ERROR(Verify(recorder, *trial));
     if (trial->postponed) return recorder.MachineError();
   }
   return absl::OkStatus();
@@ -53,7 +53,7 @@ absl::Status CheckTrial(const Study& study, int64_t trial_id, Device& device, Re
   HONE_RETURN_IF_ERROR(recorder.Load());
   HONE_RETURN_IF_ERROR(recorder.LoadInputs());
   Trial& trial = *recorder.Find(passed.candidate);
-  HONE_RETURN_IF_ERROR(Vet(recorder, trial));
+  HONE_RETURN_IF_ERROR(Verify(recorder, trial));
   if (trial.postponed) return recorder.MachineError();
   if (!trial.failed()) return absl::OkStatus();
   return absl::FailedPreconditionError(absl::StrCat("trial ", trial_id, " has now failed (",

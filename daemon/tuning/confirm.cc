@@ -13,7 +13,7 @@
 #include "daemon/tuning/failures.h"
 #include "daemon/tuning/profile.h"
 #include "daemon/tuning/verdict.h"
-#include "daemon/tuning/vetting.h"
+#include "daemon/tuning/verification.h"
 
 namespace hone {
 namespace {
@@ -81,7 +81,7 @@ class Confirmer {
       Trial& winner = *std::ranges::find(finalists, promotion.trial_id(), [](const Finalist& each) {
                          return each.trial->stored.trial.id();
                        })->trial;
-      HONE_RETURN_IF_ERROR(Vet(recorder_, winner));
+      HONE_RETURN_IF_ERROR(Verify(recorder_, winner));
       if (!winner.failed()) return WithResults(std::move(promotion), winner.stored.trial);
       HONE_RETURN_IF_ERROR(RemoveFaultyLeaders(heat));
     }
@@ -94,8 +94,8 @@ class Confirmer {
   };
 
   v1::Promotion WithResults(v1::Promotion promotion, v1::Trial winner) const {
-    promotion.mutable_evidence()->set_recheck_count(winner.vetting().recheck_count());
-    *promotion.mutable_evidence()->mutable_race_check() = winner.vetting().race_check();
+    promotion.mutable_evidence()->set_recheck_count(winner.verification().recheck_count());
+    *promotion.mutable_evidence()->mutable_race_check() = winner.verification().race_check();
     AddProfile(recorder_.study(), winner);
     *promotion.mutable_median_time() = winner.profile().median_time();
     if (winner.profile().has_energy()) {
@@ -158,12 +158,12 @@ class Confirmer {
     return finalists;
   }
 
-  // Vetting is slow, so only the winner takes it. If it fails, its relatives are likely to, and
-  // they are taken from the top of the ranking before the final is run again.
+  // Verification is slow, so only the winner takes it. If it fails, its relatives are likely to,
+  // and they are taken from the top of the ranking before the final is run again.
   absl::Status RemoveFaultyLeaders(const Heat& heat) {
     for (Trial* next : heat.ranking) {
       HONE_RETURN_IF_ERROR(CheckRaces(recorder_, *next));
-      if (!next->failed()) HONE_RETURN_IF_ERROR(Vet(recorder_, *next));
+      if (!next->failed()) HONE_RETURN_IF_ERROR(Verify(recorder_, *next));
       if (!next->failed()) break;
     }
     return absl::OkStatus();

@@ -16,7 +16,7 @@ inline constexpr int kRaceSamplesPerContender = 100;
 // the default candidate in shuffled rounds, as many as the clock allows. Those rounds alone decide,
 // so the luck that got a candidate there counts for nothing. `incumbent` is the last winner. If it
 // is null, `favorite` wins a tie, or failing that the default candidate. A winner that then fails
-// its vetting gives way to the next.
+// its verification gives way to the next.
 absl::StatusOr<v1::Promotion> Confirm(TrialRecorder& recorder, Trial* incumbent, Trial* favorite,
                                       const JobOptions& options);
 

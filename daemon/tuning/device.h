@@ -93,7 +93,7 @@ class Device {
     return outcome;
   }
   // Whether the race check runs every work-group at the study's own sizes without a fault.
-  virtual absl::StatusOr<bool> Acquits(const Candidate& /*candidate*/) { return false; }
+  virtual absl::StatusOr<bool> PassesFullRaceCheck(const Candidate& /*candidate*/) { return false; }
 
   // These explain a candidate that has passed. UNIMPLEMENTED means that it cannot be done here, and
   // its message says why.

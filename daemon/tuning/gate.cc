@@ -10,16 +10,18 @@ namespace hone {
 
 absl::StatusOr<Gate> Gate::Read(ResultStore& store, const Study& study) {
   Gate gate;
-  HONE_ASSIGN_OR_RETURN(std::vector<Conviction> convictions, store.Convictions(study.workload()));
-  for (Conviction& conviction : convictions) {
-    const v1::Vetting& vetting = conviction.stored.trial.vetting();
-    if (vetting.convicted_elsewhere()) continue;  // It only repeats another.
+  HONE_ASSIGN_OR_RETURN(std::vector<RaceCheckFailure> failures,
+                        store.RaceCheckFailures(study.workload()));
+  for (RaceCheckFailure& failure : failures) {
+    const v1::Verification& verification = failure.stored.trial.verification();
+    if (verification.failed_at_other_sizes()) continue;  // It only repeats another.
     const std::optional<Candidate> candidate =
-        study.Find(conviction.stored.strategy_key, conviction.stored.params());
-    const Sizes seen_at(vetting.race_check().sizes().begin(), vetting.race_check().sizes().end());
-    if (candidate && !study.IsRuledOutAt(*candidate, conviction.study_sizes) &&
+        study.Find(failure.stored.strategy_key, failure.stored.params());
+    const Sizes seen_at(verification.race_check().sizes().begin(),
+                        verification.race_check().sizes().end());
+    if (candidate && !study.IsRuledOutAt(*candidate, failure.study_sizes) &&
         !study.IsRuledOutAt(*candidate, seen_at)) {
-      gate.convictions_.emplace(*candidate, std::move(conviction));
+      gate.race_check_failures_.emplace(*candidate, std::move(failure));
     }
   }
   if (!study.needs_votes()) return gate;
@@ -30,18 +32,19 @@ absl::StatusOr<Gate> Gate::Read(ResultStore& store, const Study& study) {
   for (const StoredTrial& stored : trials) {
     if (study.Find(stored.strategy_key, stored.params())) voters.push_back(&stored);
   }
-  gate.dispute_ = CountVotes(study.workload(), voters);
+  gate.disagreement_ = CountVotes(study.workload(), voters);
   return gate;
 }
 
-const Conviction* Gate::ConvictionOf(const Candidate& candidate) const {
-  const auto found = convictions_.find(candidate);
-  return found == convictions_.end() ? nullptr : &found->second;
+const RaceCheckFailure* Gate::RaceCheckFailureOf(const Candidate& candidate) const {
+  const auto found = race_check_failures_.find(candidate);
+  return found == race_check_failures_.end() ? nullptr : &found->second;
 }
 
-bool Gate::Admits(const Candidate& candidate, const StoredTrial& stored) const {
-  const bool is_acquitted = stored.trial.vetting().convicted_elsewhere();
-  return stored.passed() && dispute_.ok() && (ConvictionOf(candidate) == nullptr || is_acquitted);
+bool Gate::IsEligible(const Candidate& candidate, const StoredTrial& stored) const {
+  const bool passed_full_check = stored.trial.verification().failed_at_other_sizes();
+  return stored.passed() && disagreement_.ok() &&
+         (RaceCheckFailureOf(candidate) == nullptr || passed_full_check);
 }
 
 }  // namespace hone

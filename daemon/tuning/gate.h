@@ -19,30 +19,30 @@ class Gate {
   static absl::StatusOr<Gate> Read(ResultStore& store, const Study& study);
 
   // An error if the study has no reference and its candidates disagree. Then none may be served.
-  const absl::Status& dispute() const { return dispute_; }
+  const absl::Status& disagreement() const { return disagreement_; }
 
   // The fault that the race check has seen in the candidate, at any sizes that its constraints
   // still allow. Null if there is none.
-  const Conviction* ConvictionOf(const Candidate& candidate) const;
-  size_t conviction_count() const { return convictions_.size(); }
+  const RaceCheckFailure* RaceCheckFailureOf(const Candidate& candidate) const;
+  size_t race_check_failure_count() const { return race_check_failures_.size(); }
 
   // Whether nothing speaks against the candidate's trial: it has passed, the study is not in
-  // dispute, and it is acquitted here of any fault seen elsewhere.
-  bool Admits(const Candidate& candidate, const StoredTrial& stored) const;
-  // Whether it has also been vetted, as all that is served must be.
-  bool Clears(const Candidate& candidate, const StoredTrial& stored) const {
-    return Admits(candidate, stored) && stored.trial.has_vetting();
+  // dispute, and it is passed_full_check here of any fault seen elsewhere.
+  bool IsEligible(const Candidate& candidate, const StoredTrial& stored) const;
+  // Whether it has also been verified, as all that is served must be.
+  bool MayServe(const Candidate& candidate, const StoredTrial& stored) const {
+    return IsEligible(candidate, stored) && stored.trial.has_verification();
   }
   // The same for a winner or a pin. One that version 0.1.0 stored is served while it waits for its
-  // vetting, unless it has failed since.
-  bool Upholds(const Candidate& candidate, const StoredTrial& stored) const {
-    return Admits(candidate, stored) &&
-           (stored.trial.has_vetting() || stored.trial.detail() != kPassedOnRetry);
+  // verification, unless it has failed since.
+  bool MayKeepServing(const Candidate& candidate, const StoredTrial& stored) const {
+    return IsEligible(candidate, stored) &&
+           (stored.trial.has_verification() || stored.trial.detail() != kPassedOnRetry);
   }
 
  private:
-  absl::Status dispute_;
-  std::map<Candidate, Conviction> convictions_;
+  absl::Status disagreement_;
+  std::map<Candidate, RaceCheckFailure> race_check_failures_;
 };
 
 }  // namespace hone

@@ -47,13 +47,17 @@ class ReplayDevice : public Device {
   absl::StatusOr<RaceOutcome> CheckRaces(const Candidate& candidate) override {
     return races_ ? races_(candidate) : Device::CheckRaces(candidate);
   }
-  absl::StatusOr<bool> Acquits(const Candidate& /*candidate*/) override { return acquits_; }
+  absl::StatusOr<bool> PassesFullRaceCheck(const Candidate& /*candidate*/) override {
+    return passes_full_race_check_;
+  }
 
   // In place of one time for all.
   void SetBuildTimes(BuildRecording builds) { builds_ = std::move(builds); }
   // Without these it has no counter.
   void SetRaceOutcomes(RaceRecording races) { races_ = std::move(races); }
-  void SetAcquits(bool acquits) { acquits_ = acquits; }
+  void SetPassesFullRaceCheck(bool passes_full_race_check) {
+    passes_full_race_check_ = passes_full_race_check;
+  }
   // Without these the reference always runs.
   void SetReferenceOutcomes(ReferenceRecording references) { references_ = std::move(references); }
   int64_t launch_count() const { return launch_count_; }
@@ -65,7 +69,7 @@ class ReplayDevice : public Device {
 
   Recording recording_;
   RaceRecording races_;
-  bool acquits_ = false;
+  bool passes_full_race_check_ = false;
   ReferenceRecording references_;
   BuildRecording builds_;
   int build_slots_;

@@ -59,16 +59,16 @@ absl::Status TrialRecorder::Load() {
     const std::optional<Candidate> candidate = study_.Find(stored.strategy_key, stored.params());
     if (!candidate) continue;
     const v1::TrialStatus status = stored.trial.status();
-    const bool conviction_is_void =
-        stored.trial.has_vetting() && gate.ConvictionOf(*candidate) == nullptr;
-    if ((status != v1::TRIAL_STATUS_OK && (options_.retry_failed || conviction_is_void)) ||
+    const bool fault_is_ruled_out =
+        stored.trial.has_verification() && gate.RaceCheckFailureOf(*candidate) == nullptr;
+    if ((status != v1::TRIAL_STATUS_OK && (options_.retry_failed || fault_is_ruled_out)) ||
         IsOutdatedRefusal(stored.trial) || IsMachinesFault(status, stored.trial.detail()) ||
         (status == v1::TRIAL_STATUS_TIMED_OUT && stored.timeout < options_.timeout)) {
-      const bool is_own_conviction =
-          stored.trial.vetting().has_race_check() || status == v1::TRIAL_STATUS_DATA_RACE;
-      if (is_own_conviction && !stored.trial.vetting().convicted_elsewhere() &&
-          gate.ConvictionOf(*candidate) != nullptr) {
-        convicted_.insert(*candidate);
+      const bool failed_race_check =
+          stored.trial.verification().has_race_check() || status == v1::TRIAL_STATUS_DATA_RACE;
+      if (failed_race_check && !stored.trial.verification().failed_at_other_sizes() &&
+          gate.RaceCheckFailureOf(*candidate) != nullptr) {
+        failed_race_check_.insert(*candidate);
       }
       to_retry_[*candidate] = std::move(stored);
     } else {
@@ -171,7 +171,7 @@ absl::Status TrialRecorder::LoadFromFirstThatRuns() {
 absl::StatusOr<Trial*> TrialRecorder::Start(const Build& build,
                                             std::optional<v1::TrialStatus> fleet_status) {
   // A right output proves nothing against the race check, so only that can overturn its verdict.
-  if (convicted_.contains(build.candidate)) {
+  if (failed_race_check_.contains(build.candidate)) {
     HONE_ASSIGN_OR_RETURN(const RaceOutcome outcome, device_.CheckRaces(build.candidate));
     if (outcome.check.result() != v1::RACE_CHECK_RESULT_PASSED) {
       ++new_trial_count_;
@@ -233,7 +233,7 @@ void TrialRecorder::Record(Trial& trial, const Outcome& outcome) {
   trial.stored.fingerprint = outcome.fingerprint;
   if (outcome.ok()) return;
   message.clear_accuracy();
-  message.clear_vetting();
+  message.clear_verification();
   trial.stored.median.reset();
   trial.new_median.reset();
   ++failed_trial_count_;
@@ -286,17 +286,17 @@ absl::Status TrialRecorder::CastVote(Trial& trial) {
   return Save();
 }
 
-absl::Status TrialRecorder::Convict(Trial& trial, const Outcome& fault,
-                                    const v1::Vetting& vetting) {
+absl::Status TrialRecorder::FailRaceCheck(Trial& trial, const Outcome& fault,
+                                          const v1::Verification& verification) {
   Record(trial, fault);
-  v1::Vetting& stored = *trial.stored.trial.mutable_vetting();
-  stored = vetting;
+  v1::Verification& stored = *trial.stored.trial.mutable_verification();
+  stored = verification;
   stored.mutable_race_check()->set_result(v1::RACE_CHECK_RESULT_FAILED);
   return Save();
 }
 
-absl::Status TrialRecorder::Clear(Trial& trial) {
-  *trial.stored.trial.mutable_vetting() = trial.vetting;
+absl::Status TrialRecorder::MarkVerified(Trial& trial) {
+  *trial.stored.trial.mutable_verification() = trial.verification;
   changed_.insert(&trial);
   return Save();
 }

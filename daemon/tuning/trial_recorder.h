@@ -28,8 +28,8 @@ struct Trial {
   // Where this job's samples start, and their median score.
   int first_new_sample = 0;
   std::optional<absl::Duration> new_median;
-  // The checks of Vet() that it has passed in this job.
-  v1::Vetting vetting;
+  // The checks of Verify() that it has passed in this job.
+  v1::Verification verification;
   // Whether the machine has kept it from running. It is out of this job, and keeps its status.
   bool postponed = false;
 
@@ -93,8 +93,9 @@ class TrialRecorder {
   // Runs a trial whose result was wrong again, to learn how it votes.
   absl::Status CastVote(Trial& trial);
   // Fails the trial with a fault of the race check's, or marks it as fit to serve. Each saves.
-  absl::Status Convict(Trial& trial, const Outcome& fault, const v1::Vetting& vetting);
-  absl::Status Clear(Trial& trial);
+  absl::Status FailRaceCheck(Trial& trial, const Outcome& fault,
+                             const v1::Verification& verification);
+  absl::Status MarkVerified(Trial& trial);
   // Time(), then AddSample().
   absl::StatusOr<Outcome> Sample(Trial& trial, v1::Phase phase);
   void AddSample(Trial& trial, const Outcome& outcome, v1::Phase phase, int round = 0);
@@ -124,7 +125,8 @@ class TrialRecorder {
   std::deque<Trial> trials_;
   std::map<Candidate, Trial*> by_candidate_;
   std::map<Candidate, StoredTrial> to_retry_;
-  std::set<Candidate> convicted_;  // Those of `to_retry_` whose fault in the race check stands.
+  std::set<Candidate>
+      failed_race_check_;  // Those of `to_retry_` whose fault in the race check stands.
   std::set<Trial*> changed_;
   int new_trial_count_ = 0;
   int failed_trial_count_ = 0;

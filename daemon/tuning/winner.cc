@@ -53,13 +53,13 @@ absl::StatusOr<std::optional<Winner>> FindWinner(ResultStore& store, const Study
   HONE_ASSIGN_OR_RETURN(const Gate gate, Gate::Read(store, study));
   const auto is_valid = [&](const StoredTrial& stored) {
     const std::optional<Candidate> candidate = CandidateOf(study, stored);
-    return candidate && gate.Upholds(*candidate, stored);
+    return candidate && gate.MayKeepServing(*candidate, stored);
   };
   HONE_ASSIGN_OR_RETURN(const std::optional<Standing> standing,
                         FindStanding(store, study.key(), study.workload(), is_valid));
   if (!standing) return std::nullopt;
   return Winner{*CandidateOf(study, standing->stored), standing->stored.trial.id(),
-                standing->evidence, standing->own, standing->stored.trial.has_vetting()};
+                standing->evidence, standing->own, standing->stored.trial.has_verification()};
 }
 
 absl::StatusOr<std::optional<Winner>> FindPinned(ResultStore& store, const Study& study) {
@@ -69,8 +69,9 @@ absl::StatusOr<std::optional<Winner>> FindPinned(ResultStore& store, const Study
                         store.Trial(study.key(), *pin, Samples::kWithout));
   const std::optional<Candidate> candidate = CandidateOf(study, stored);
   HONE_ASSIGN_OR_RETURN(const Gate gate, Gate::Read(store, study));
-  if (!candidate || !gate.Upholds(*candidate, stored)) return std::nullopt;
-  return Winner{.candidate = *candidate, .trial_id = *pin, .vetted = stored.trial.has_vetting()};
+  if (!candidate || !gate.MayKeepServing(*candidate, stored)) return std::nullopt;
+  return Winner{
+      .candidate = *candidate, .trial_id = *pin, .verified = stored.trial.has_verification()};
 }
 
 absl::StatusOr<Winner> FindPassed(ResultStore& store, const Study& study, int64_t trial_id) {

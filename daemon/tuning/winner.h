@@ -18,7 +18,7 @@ struct Winner {
   // Whether it won among this very version's candidates, or was pinned. Otherwise an edit may have
   // retired its betters or added some.
   bool settled = true;
-  bool vetted = false;
+  bool verified = false;
 };
 
 // The last candidate promoted for this workload that the gate admits. Failing that, the

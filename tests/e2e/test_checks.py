@@ -127,7 +127,10 @@ def test_a_pin_takes_the_checks_that_a_winner_does(hone, tmp_path):
     assert "has now failed (WRONG_RESULT)" in hone.fails(
         1, "pin", folder, "--trial", trials[0]["id"]
     )
-    assert hone("pin", folder, "--trial", trials[2]["id"])["best"]["vetting"]["recheck_count"] >= 6
+    assert (
+        hone("pin", folder, "--trial", trials[2]["id"])["best"]["verification"]["recheck_count"]
+        >= 6
+    )
 
 
 def test_without_a_reference_a_dispute_is_settled_by_naming_a_candidate(hone, tmp_path):

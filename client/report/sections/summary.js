@@ -113,9 +113,9 @@ function checkFacts(best) {
       'Worst error',
       best.accuracy && (share > 0 ? `${percentText(100 * share)} of tolerance` : 'none')
     ],
-    ['Checked again', best.vetting && counted(best.vetting.recheck_count, 'time')],
-    ['Checked on', best.vetting && counted(best.vetting.data_set_count, 'data set')],
-    ['Race check', best.vetting?.race_check?.result.replace(/.*_/, '').toLowerCase()],
+    ['Checked again', best.verification && counted(best.verification.recheck_count, 'time')],
+    ['Checked on', best.verification && counted(best.verification.data_set_count, 'data set')],
+    ['Race check', best.verification?.race_check?.result.replace(/.*_/, '').toLowerCase()],
     ['Samples while throttled', flagged(best.profile?.throttled_sample_count)],
     ['Samples on a shared device', flagged(best.profile?.shared_sample_count)],
   ]);

@@ -5,7 +5,7 @@
 
 #include "core/workload/device_identity.h"
 #include "daemon/fleet/fleet_session.h"
-#include "daemon/tuning/vetting.h"
+#include "daemon/tuning/verification.h"
 #include "tests/daemon/fleet/rig.h"
 
 namespace hone {

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "daemon/tuning/vetting.h"
+#include "daemon/tuning/verification.h"
 #include "tests/daemon/tuning/simulation.h"
 
 namespace hone {
@@ -25,7 +25,7 @@ ReplayDevice::RaceRecording FaultOf(int position, int64_t n,
 }
 
 // WG=3 wins at 4096, and then the race check fails it at 1001.
-void WinAndBeConvicted(Simulation& run) {
+void WinAndFailAtOtherSizes(Simulation& run) {
   run.races = FaultOf(-1, 0);
   run.Edit(5, {}, {{"n", 4096}});
   EXPECT_EQ(run.Winner(Fastest(3)), 3);
@@ -36,25 +36,25 @@ void WinAndBeConvicted(Simulation& run) {
   run.Edit(5, {}, {{"n", 4096}});
 }
 
-TEST(Vetting, DrawsNewInputsForEachRecheck) {
+TEST(Verification, DrawsNewInputsForEachRecheck) {
   Simulation run(2);
   std::set<uint64_t> seeds;
   const v1::Best best = Must(run.Tune([&](const Launch& launch) {
                           if (launch.is_check && Position(launch) == 1) seeds.insert(launch.seed);
                           return Took(Position(launch) == 1 ? 50 : 90);
                         })).best();
-  EXPECT_EQ(best.vetting().recheck_count(), kLeastRechecks);
-  EXPECT_EQ(best.vetting().data_set_count(), kLeastRechecks);
+  EXPECT_EQ(best.verification().recheck_count(), kLeastRechecks);
+  EXPECT_EQ(best.verification().data_set_count(), kLeastRechecks);
   EXPECT_EQ(seeds.size(), 1 + kLeastRechecks);
 }
 
-TEST(Vetting, SaysWhenItHadOneDataSet) {
+TEST(Verification, SaysWhenItHadOneDataSet) {
   Simulation run(2);
   run.Edit(2, {{"uniform(-1, 1)", "i"}});
-  EXPECT_EQ(Must(run.Tune(Fastest(1))).best().vetting().data_set_count(), 1);
+  EXPECT_EQ(Must(run.Tune(Fastest(1))).best().verification().data_set_count(), 1);
 }
 
-TEST(Vetting, FailsACandidateThatIsRightOnlyOnPoisonedMemory) {
+TEST(Verification, FailsACandidateThatIsRightOnlyOnPoisonedMemory) {
   Simulation run(3);
   EXPECT_EQ(run.Winner([](const Launch& launch) {
     const bool stale = Position(launch) == 2 && launch.is_check && launch.memory == Memory::kAsLeft;
@@ -96,21 +96,21 @@ TEST(Gate, NeverOffersAConvictedCandidateAtAnotherSize) {
 }
 
 TEST(Gate, WithdrawsAWinnerThatIsConvictedElsewhereUntilItIsAcquitted) {
-  for (const bool acquits : {false, true}) {
+  for (const bool passes_full_race_check : {false, true}) {
     Simulation run(5);
-    WinAndBeConvicted(run);
+    WinAndFailAtOtherSizes(run);
     EXPECT_NE(WgOf(run.Ask()), "3");
-    run.acquits = acquits;
+    run.passes_full_race_check = passes_full_race_check;
     Must(run.Check(Fastest(3)));
-    EXPECT_EQ(WgOf(run.Ask()) == "3", acquits);
-    EXPECT_EQ(run.Trials()[3].passed(), acquits);
+    EXPECT_EQ(WgOf(run.Ask()) == "3", passes_full_race_check);
+    EXPECT_EQ(run.Trials()[3].passed(), passes_full_race_check);
     EXPECT_FALSE(run.Ask().to_check.has_value());
   }
 }
 
 TEST(Gate, AConstraintThatRulesOutTheFaultsSizesLetsTheCandidateWinAgain) {
   Simulation run(5);
-  WinAndBeConvicted(run);
+  WinAndFailAtOtherSizes(run);
   EXPECT_NE(run.Winner(Fastest(3)), 3);
   EXPECT_THAT(run.Trials()[3].trial.detail(), HasSubstr("add a constraint"));
   run.Edit(5, kEvenSizesOnly, {{"n", 4096}});
@@ -171,7 +171,7 @@ TEST(Gate, ServesAnEarlierReleasesWinnerUntilItFailsTheNewChecks) {
     run.races = FaultOf(faulty, 129);
     Must(run.Check(Fastest(3)));
     EXPECT_EQ(WgOf(run.Ask()), faulty == 3 ? "0" : "3");
-    EXPECT_TRUE(run.Ask().best.has_vetting() && !run.Ask().to_check);
+    EXPECT_TRUE(run.Ask().best.has_verification() && !run.Ask().to_check);
   }
 }
 

@@ -49,7 +49,7 @@ struct Simulation {
   ReplayDevice& Open(const ReplayDevice::Recording& recording) {
     device = std::make_unique<ReplayDevice>(recording, build_slots, build_time);
     device->SetRaceOutcomes(races);
-    device->SetAcquits(acquits);
+    device->SetPassesFullRaceCheck(passes_full_race_check);
     device->SetReferenceOutcomes(references);
     return *device;
   }
@@ -69,10 +69,10 @@ struct Simulation {
     return CheckAnswer(*study, options, Open(recording), store, {.id = ++job_count});
   }
 
-  // Leaves the trials as a version of Hone without vettings and votes stored them.
+  // Leaves the trials as a version of Hone without verifications and votes stored them.
   void StripToRelease() {
     for (StoredTrial& stored : Trials()) {
-      stored.trial.clear_vetting();
+      stored.trial.clear_verification();
       stored.vote.reset();
       Must(store.Save(*study, {&stored}));
     }
@@ -87,7 +87,7 @@ struct Simulation {
   int build_slots = 1;
   absl::Duration build_time;
   ReplayDevice::RaceRecording races;
-  bool acquits = false;
+  bool passes_full_race_check = false;
   ReplayDevice::ReferenceRecording references;
   int64_t job_count = 0;
   std::unique_ptr<Database> database = Must(Database::Open(":memory:"));

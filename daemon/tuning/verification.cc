@@ -1,4 +1,4 @@
-#include "daemon/tuning/vetting.h"
+#include "daemon/tuning/verification.h"
 
 #include <algorithm>
 #include <tuple>
@@ -19,7 +19,7 @@ constexpr int kMostLateVotes = 16;
 
 // Does nothing if it has been done in this job.
 absl::Status Recheck(TrialRecorder& recorder, Trial& trial) {
-  if (trial.vetting.recheck_count() > 0) return absl::OkStatus();
+  if (trial.verification.recheck_count() > 0) return absl::OkStatus();
   const bool has_fresh_inputs = recorder.study().has_fresh_inputs();
   const absl::Time enough = recorder.device().Now() + kRecheckBudget;
   int count = 0;
@@ -31,8 +31,8 @@ absl::Status Recheck(TrialRecorder& recorder, Trial& trial) {
       if (!trial.failed()) HONE_RETURN_IF_ERROR(recorder.Check(trial, memory).status());
     }
   }
-  trial.vetting.set_recheck_count(count);
-  trial.vetting.set_data_set_count(has_fresh_inputs ? count : 1);
+  trial.verification.set_recheck_count(count);
+  trial.verification.set_data_set_count(has_fresh_inputs ? count : 1);
   return recorder.Save();
 }
 
@@ -54,47 +54,48 @@ absl::Status RecheckAnother(TrialRecorder& recorder, const Trial& source) {
   return absl::OkStatus();
 }
 
-// Fails the trial if it was convicted at other sizes and is not acquitted here.
-absl::Status SeekAcquittal(TrialRecorder& recorder, Trial& trial) {
-  if (trial.failed() || trial.vetting.convicted_elsewhere()) return absl::OkStatus();
+// Fails the trial if it was convicted at other sizes and is not passed_full_check here.
+absl::Status CheckFaultFromOtherSizes(TrialRecorder& recorder, Trial& trial) {
+  if (trial.failed() || trial.verification.failed_at_other_sizes()) return absl::OkStatus();
   HONE_ASSIGN_OR_RETURN(const Gate gate, Gate::Read(recorder.store(), recorder.study()));
-  const Conviction* conviction = gate.ConvictionOf(trial.candidate);
-  bool acquitted = trial.stored.trial.vetting().convicted_elsewhere();
-  if (conviction != nullptr && !acquitted) {
-    HONE_ASSIGN_OR_RETURN(acquitted, recorder.device().Acquits(trial.candidate));
+  const RaceCheckFailure* failure = gate.RaceCheckFailureOf(trial.candidate);
+  bool passed_full_check = trial.stored.trial.verification().failed_at_other_sizes();
+  if (failure != nullptr && !passed_full_check) {
+    HONE_ASSIGN_OR_RETURN(passed_full_check,
+                          recorder.device().PassesFullRaceCheck(trial.candidate));
   }
-  trial.vetting.set_convicted_elsewhere(acquitted);
-  if (conviction == nullptr || acquitted) return absl::OkStatus();
-  v1::Vetting vetting = conviction->stored.trial.vetting();
-  vetting.set_convicted_elsewhere(true);
-  return recorder.Convict(trial, {conviction->stored.trial.status(), ConvictionText(*conviction)},
-                          vetting);
+  trial.verification.set_failed_at_other_sizes(passed_full_check);
+  if (failure == nullptr || passed_full_check) return absl::OkStatus();
+  v1::Verification verification = failure->stored.trial.verification();
+  verification.set_failed_at_other_sizes(true);
+  return recorder.FailRaceCheck(
+      trial, {failure->stored.trial.status(), RaceCheckFailureText(*failure)}, verification);
 }
 
 }  // namespace
 
-std::string ConvictionText(const Conviction& conviction) {
-  const v1::Trial& trial = conviction.stored.trial;
+std::string RaceCheckFailureText(const RaceCheckFailure& failure) {
+  const v1::Trial& trial = failure.stored.trial;
   return absl::StrCat(
-      "at ", absl::StrJoin(conviction.study_sizes, " ", absl::PairFormatter("=")), ", ",
+      "at ", absl::StrJoin(failure.study_sizes, " ", absl::PairFormatter("=")), ", ",
       trial.detail(), "\nThat counts against ", CandidateText(trial.strategy(), trial.params()),
       " at every size where the race check cannot run all work-groups. Mend the kernel or, if it "
       "is not meant for those sizes, add a constraint that rules them out.");
 }
 
 absl::Status CheckRaces(TrialRecorder& recorder, Trial& trial) {
-  HONE_RETURN_IF_ERROR(SeekAcquittal(recorder, trial));
-  if (trial.failed() || trial.vetting.has_race_check()) return absl::OkStatus();
-  RaceOutcome outcome{.check = trial.stored.trial.vetting().race_check()};
+  HONE_RETURN_IF_ERROR(CheckFaultFromOtherSizes(recorder, trial));
+  if (trial.failed() || trial.verification.has_race_check()) return absl::OkStatus();
+  RaceOutcome outcome{.check = trial.stored.trial.verification().race_check()};
   if (outcome.check.result() != v1::RACE_CHECK_RESULT_PASSED &&
       outcome.check.result() != v1::RACE_CHECK_RESULT_INCONCLUSIVE) {
     HONE_ASSIGN_OR_RETURN(outcome, recorder.device().CheckRaces(trial.candidate));
   }
-  *trial.vetting.mutable_race_check() = outcome.check;
+  *trial.verification.mutable_race_check() = outcome.check;
   if (outcome.status == v1::TRIAL_STATUS_OK) return absl::OkStatus();
-  v1::Vetting vetting;
-  *vetting.mutable_race_check() = outcome.check;
-  return recorder.Convict(trial, {outcome.status, outcome.detail}, vetting);
+  v1::Verification verification;
+  *verification.mutable_race_check() = outcome.check;
+  return recorder.FailRaceCheck(trial, {outcome.status, outcome.detail}, verification);
 }
 
 absl::Status RequireAgreement(TrialRecorder& recorder) {
@@ -110,8 +111,8 @@ absl::Status RequireAgreement(TrialRecorder& recorder) {
   return CountVotes(recorder.study().workload(), recorder.StoredTrials());
 }
 
-absl::Status Vet(TrialRecorder& recorder, Trial& trial) {
-  HONE_RETURN_IF_ERROR(SeekAcquittal(recorder, trial));
+absl::Status Verify(TrialRecorder& recorder, Trial& trial) {
+  HONE_RETURN_IF_ERROR(CheckFaultFromOtherSizes(recorder, trial));
   HONE_RETURN_IF_ERROR(Recheck(recorder, trial));
   if (!trial.failed() && recorder.source() == trial.candidate &&
       recorder.study().has_fresh_inputs()) {
@@ -119,7 +120,7 @@ absl::Status Vet(TrialRecorder& recorder, Trial& trial) {
   }
   HONE_RETURN_IF_ERROR(RequireAgreement(recorder));
   HONE_RETURN_IF_ERROR(CheckRaces(recorder, trial));
-  return trial.failed() ? absl::OkStatus() : recorder.Clear(trial);
+  return trial.failed() ? absl::OkStatus() : recorder.MarkVerified(trial);
 }
 
 }  // namespace hone

@@ -1,7 +1,7 @@
 // The checks that a candidate takes before it is served.
 
-#ifndef HONE_DAEMON_TUNING_VETTING_H_
-#define HONE_DAEMON_TUNING_VETTING_H_
+#ifndef HONE_DAEMON_TUNING_VERIFICATION_H_
+#define HONE_DAEMON_TUNING_VERIFICATION_H_
 
 #include <string>
 
@@ -17,10 +17,10 @@ inline constexpr int kLeastRechecks = 6;
 // Marks the trial as fit to serve, or fails it. It is checked again as applications use it: on new
 // inputs each time, once with the outputs and the scratch as it left them and once with garbage
 // there. Then it takes the race check. An error if the study turns out to be in dispute.
-absl::Status Vet(TrialRecorder& recorder, Trial& trial);
+absl::Status Verify(TrialRecorder& recorder, Trial& trial);
 
-// The race check of Vet() alone, which may fail the trial. It is spared if it has had one. A fault
-// that was seen at other sizes stands, unless a run of every work-group at these acquits it.
+// The race check of Verify() alone, which may fail the trial. It is spared if it has had one. A
+// fault that was seen at other sizes stands, unless a run of every work-group at these acquits it.
 absl::Status CheckRaces(TrialRecorder& recorder, Trial& trial);
 
 // An error if the study has no reference and its candidates disagree. Wrong results that an earlier
@@ -28,8 +28,8 @@ absl::Status CheckRaces(TrialRecorder& recorder, Trial& trial);
 absl::Status RequireAgreement(TrialRecorder& recorder);
 
 // What a fault at other sizes means here, and the way out.
-std::string ConvictionText(const Conviction& conviction);
+std::string RaceCheckFailureText(const RaceCheckFailure& failure);
 
 }  // namespace hone
 
-#endif  // HONE_DAEMON_TUNING_VETTING_H_
+#endif  // HONE_DAEMON_TUNING_VERIFICATION_H_
