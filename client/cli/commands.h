@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "core/objective/objective.h"
 
 namespace hone::cli {
 
@@ -19,7 +20,7 @@ struct Arguments {
   std::vector<std::string> sizes;  // "name=expression".
   std::optional<std::string> device;
   bool warm = false;
-  std::string objective = "time";
+  std::string objective = RulesOf(kDefaultObjective).Describe().name;
 
   std::optional<std::string> budget;
   std::optional<std::string> timeout;

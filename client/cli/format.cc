@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "core/base/durations.h"
+#include "core/objective/objective.h"
 #include "core/workload/describe.h"
 
 namespace hone::cli {
@@ -66,11 +67,12 @@ std::string SizedName(const std::string& name,
 }
 
 std::string StudyText(const v1::Study& study) {
-  const char* mode = study.cache_mode() == v1::CACHE_MODE_WARM ? ", warm caches" : "";
-  if (study.objective() == v1::OBJECTIVE_END_TO_END) mode = ", end to end";
-  if (study.objective() == v1::OBJECTIVE_ENERGY) mode = ", for energy";
+  const ObjectiveRules& objective = RulesOf(study.objective());
+  const bool chose_warm =
+      objective.Measure().may_flush_caches && study.cache_mode() == v1::CACHE_MODE_WARM;
   return absl::StrCat(SizedName(study.workload().name(), study.sizes()), " on ",
-                      study.device().name(), mode);
+                      study.device().name(), objective.Describe().study_suffix,
+                      chose_warm ? ", warm caches" : "");
 }
 
 std::string TrialText(const v1::Trial& trial) {

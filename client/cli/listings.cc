@@ -1,6 +1,7 @@
 #include "client/cli/listings.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "absl/strings/str_cat.h"
@@ -8,7 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "client/cli/format.h"
-#include "core/base/durations.h"
+#include "core/objective/objective.h"
 #include "core/workload/describe.h"
 
 namespace hone::cli {
@@ -24,12 +25,13 @@ std::string More(size_t total, size_t shown) {
   return absl::StrCat("  and ", Count(total - shown), " more; --all shows them\n");
 }
 
-std::string Leaderboard(TrialList trials, int64_t winner_id, int64_t pinned_id, size_t most) {
-  const auto median = [](const v1::Trial* trial) {
-    const v1::PerformanceProfile& profile = trial->profile();
-    if (profile.has_energy()) return profile.energy().median_joules();
-    return absl::ToDoubleSeconds(trial->has_profile() ? FromProto(profile.median_time())
-                                                      : absl::InfiniteDuration());
+std::string Leaderboard(const ObjectiveRules& objective, TrialList trials, int64_t winner_id,
+                        int64_t pinned_id, size_t most) {
+  const auto median = [&](const v1::Trial* trial) {
+    v1::Sample typical;
+    *typical.mutable_time() = trial->profile().median_time();
+    typical.set_joules(trial->profile().energy().median_joules());
+    return trial->has_profile() ? objective.Score(typical) : HUGE_VAL;
   };
   std::ranges::stable_sort(trials, {}, [&](const v1::Trial* trial) {
     return std::tuple(trial->id() != winner_id, trial->id() != pinned_id, median(trial));
@@ -67,11 +69,12 @@ std::string TrialsText(const v1::ListTrialsResponse& response, bool all) {
   std::string text =
       absl::StrCat(StudyText(response.study()), ": ", Count(response.trials_size(), "trial"), "\n");
   for (const auto& [status, trials] : by_status) {
-    absl::StrAppend(&text, "\n",
-                    status == v1::TRIAL_STATUS_OK ? Leaderboard(trials, response.winner_trial_id(),
-                                                                response.pinned_trial_id(),
-                                                                all ? trials.size() : kLeadersShown)
-                                                  : Failures(trials, all));
+    absl::StrAppend(
+        &text, "\n",
+        status == v1::TRIAL_STATUS_OK
+            ? Leaderboard(RulesOf(response.study().objective()), trials, response.winner_trial_id(),
+                          response.pinned_trial_id(), all ? trials.size() : kLeadersShown)
+            : Failures(trials, all));
   }
   return text;
 }

@@ -4,6 +4,7 @@
 #include "absl/strings/str_cat.h"
 #include "client/cli/output.h"
 #include "core/base/spelling.h"
+#include "core/objective/objective.h"
 
 namespace hone::cli {
 namespace {
@@ -52,13 +53,18 @@ void Parser::AddDialectOption(CLI::App& sub) {
       ->check(CLI::IsMember({"kt", "ktt"}));
 }
 
+void Parser::AddObjectiveOption(CLI::App& sub, const char* description) {
+  sub.add_option("--objective", arguments_.objective,
+                 absl::StrCat(description, " [", arguments_.objective, "]"))
+      ->check(CLI::IsMember(ObjectivesByName()));
+}
+
 CLI::App& Parser::AddStudyCommand(const char* name, const char* description,
                                   const Command& command) {
   CLI::App& sub = Add(name, description, command);
   AddWorkloadOptions(sub);
   sub.add_flag("--warm", arguments_.warm, "The study whose samples do not flush the caches");
-  sub.add_option("--objective", arguments_.objective, "What to rank candidates by [time]")
-      ->check(CLI::IsMember({"time", "end-to-end", "energy"}));
+  AddObjectiveOption(sub, "What to rank candidates by");
   return sub;
 }
 

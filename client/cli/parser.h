@@ -24,6 +24,7 @@ class Parser {
   void AddWorkloadOptions(CLI::App& sub);
   void AddForceOption(CLI::App& command);
   void AddDialectOption(CLI::App& sub);
+  void AddObjectiveOption(CLI::App& sub, const char* description);
   void AddSearchOptions(CLI::App& sub);
 
   // Where options are to store their values.

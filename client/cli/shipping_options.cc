@@ -29,7 +29,8 @@ void AddExportCommand(Parser& parser) {
   const auto run = [format](const Arguments& given) {
     HONE_RETURN_IF_ERROR(SpareManifests(given));
     if (*format) return ExportStudy(given, **format);
-    if (!given.sizes.empty() || given.device || given.warm || given.objective != "time") {
+    if (!given.sizes.empty() || given.device || given.warm ||
+        given.objective != Arguments().objective) {
       return Invalid("--size, --device, --warm and --objective pick a study for --t4 or --csv");
     }
     return Export(given);
@@ -60,8 +61,7 @@ void AddExportCommand(Parser& parser) {
       ->allow_extra_args(false);
   out.add_option("--device", arguments.device, "That study's device");
   out.add_flag("--warm", arguments.warm, "That study's samples do not flush the caches");
-  out.add_option("--objective", arguments.objective, "That study's objective [time]")
-      ->check(CLI::IsMember({"time", "end-to-end", "energy"}));
+  parser.AddObjectiveOption(out, "That study's objective");
   parser.AddDialectOption(out);
 }
 

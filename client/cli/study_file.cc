@@ -8,6 +8,7 @@
 #include "absl/strings/str_join.h"
 #include "core/base/durations.h"
 #include "core/base/status.h"
+#include "core/objective/objective.h"
 #include "core/search/csv.h"
 #include "core/search/recorded_rows.h"
 #include "core/workload/describe.h"
@@ -64,7 +65,7 @@ json T4Result(const v1::Study& study, const v1::Trial& trial) {
   const bool passed = trial.status() == v1::TRIAL_STATUS_OK;
   result["invalidity"] = Invalidity(trial.status());
   result["correctness"] = passed ? 1 : 0;
-  result["objectives"].push_back(study.objective() == v1::OBJECTIVE_ENERGY ? "energy" : "time");
+  result["objectives"].push_back(RulesOf(study.objective()).Describe().score_name);
   json& measurements = result["measurements"] = json::array();
   const auto measure = [&](const char* name, double value, const char* unit) {
     json& measurement = measurements.emplace_back();
@@ -119,7 +120,8 @@ absl::StatusOr<std::string> StudyAsCsv(const v1::ListTrialsResponse& study) {
       headers.emplace(RecordedName(name), ParameterHeader(name));
     }
   }
-  const bool has_energy = study.study().objective() == v1::OBJECTIVE_ENERGY;
+  const bool has_energy =
+      RulesOf(study.study().objective()).Measure().quantity == Quantity::kEnergy;
   std::string table = "strategy";
   for (const auto& [name, header] : headers) absl::StrAppend(&table, ",", header);
   absl::StrAppend(&table, ",time_ms,status,compile_ms", has_energy ? ",energy_j\n" : "\n");

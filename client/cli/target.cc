@@ -5,6 +5,7 @@
 #include "client/cli/launcher.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
+#include "core/objective/objective.h"
 #include "core/workload/manifest.h"
 #include "core/workload/t1_reader.h"
 
@@ -42,8 +43,7 @@ absl::StatusOr<Target> ResolveTarget(const Arguments& arguments, rpc::Naming nam
   study.mutable_sizes()->insert(sizes.begin(), sizes.end());
   study.set_device(ValidUtf8(arguments.device.value_or("")));
   study.set_cache_mode(arguments.warm ? v1::CACHE_MODE_WARM : v1::CACHE_MODE_COLD);
-  if (arguments.objective == "end-to-end") study.set_objective(v1::OBJECTIVE_END_TO_END);
-  if (arguments.objective == "energy") study.set_objective(v1::OBJECTIVE_ENERGY);
+  study.set_objective(ObjectivesByName().at(arguments.objective));
   HONE_ASSIGN_OR_RETURN(Files files, OpenManifest(arguments));
   const bool is_path = rpc::IsPath(arguments.workload);
   if (is_path) {

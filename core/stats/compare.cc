@@ -27,12 +27,12 @@ size_t CriticalCount(size_t n, double tail) {
 
 }  // namespace
 
-Comparison Compare(absl::Span<const absl::Duration> incumbent,
-                   absl::Span<const absl::Duration> challenger, double error_rate) {
+Comparison Compare(absl::Span<const double> incumbent, absl::Span<const double> challenger,
+                   double error_rate) {
   std::vector<double> log_ratios;
   for (size_t round = 0; round < std::min(incumbent.size(), challenger.size()); ++round) {
-    if (std::min(incumbent[round], challenger[round]) <= absl::ZeroDuration()) continue;
-    log_ratios.push_back(std::log(absl::FDivDuration(incumbent[round], challenger[round])));
+    if (std::min(incumbent[round], challenger[round]) <= 0) continue;
+    log_ratios.push_back(std::log(incumbent[round] / challenger[round]));
   }
   if (log_ratios.empty()) return {};
 

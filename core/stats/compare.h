@@ -5,7 +5,6 @@
 #include <optional>
 #include <utility>
 
-#include "absl/time/time.h"
 #include "absl/types/span.h"
 
 namespace hone::stats {
@@ -31,8 +30,8 @@ struct Comparison {
 // a round in which either is not positive is left out. The estimate is Hodges and Lehmann's for
 // the ratio, with the interval of Wilcoxon's signed-rank test, which assume nothing of the noise's
 // shape. The interval misses at most `error_rate` of the time. Pure; safe from any thread.
-Comparison Compare(absl::Span<const absl::Duration> incumbent,
-                   absl::Span<const absl::Duration> challenger, double error_rate);
+Comparison Compare(absl::Span<const double> incumbent, absl::Span<const double> challenger,
+                   double error_rate);
 
 // The error rate for each comparison, if any two of `count` contestants may come to be compared.
 double ErrorRateAmong(int count);

@@ -13,30 +13,29 @@ namespace {
 constexpr int kLeastRounds = 3;  // So that one stall, or one change of clocks, drops nobody.
 constexpr int kMostRounds = 400;
 constexpr double kDeviations = 3;
-constexpr double kTrimmed = 0.1;  // Of the samples, at each end.
-constexpr double kNoTime = 10;    // The logarithm of six hours in seconds.
+constexpr double kTrimmed = 0.1;       // Of the samples, at each end.
+constexpr double kLogOfUnusable = 30;  // Above the logarithm of any real score.
 
 }  // namespace
 
 Elimination::Elimination(int contenders, int places)
     : entrants_(contenders),
       places_(places),
-      log_times_(contenders),
+      log_scores_(contenders),
       running_(contenders),
       finished_(contenders <= 1) {
   std::iota(running_.begin(), running_.end(), 0);
 }
 
-void Elimination::Record(int contender, absl::Duration time) {
-  log_times_[contender].push_back(
-      time > absl::ZeroDuration() ? std::log(absl::ToDoubleSeconds(time)) : kNoTime);
+void Elimination::Record(int contender, double score) {
+  log_scores_[contender].push_back(score > 0 ? std::log(score) : kLogOfUnusable);
 }
 
 void Elimination::Withdraw(int contender) { std::erase(running_, contender); }
 
 // The trimmed mean. Those running have been timed in the same rounds, so drift moves all alike.
-double Elimination::Score(int contender) const {
-  std::vector<double> values = log_times_[contender];
+double Elimination::MeanLogScore(int contender) const {
+  std::vector<double> values = log_scores_[contender];
   std::ranges::sort(values);
   const auto trim = static_cast<ptrdiff_t>(
       values.size() < 3 ? 0 : std::ceil(kTrimmed * static_cast<double>(values.size())));
@@ -48,7 +47,7 @@ double Elimination::Score(int contender) const {
 double Elimination::Margin() const {
   std::vector<double> differences;
   for (const int contender : running_) {
-    const std::vector<double>& values = log_times_[contender];
+    const std::vector<double>& values = log_scores_[contender];
     for (size_t k = 1; k < values.size(); ++k) differences.push_back(values[k] - values[k - 1]);
   }
   return kDeviations * NoiseFromDifferences(std::move(differences)) * std::sqrt(2.0 / rounds_);
@@ -57,7 +56,7 @@ double Elimination::Margin() const {
 void Elimination::EndRound(double spent) {
   ++rounds_;
   std::vector<double> scores(entrants_);
-  for (const int contender : running_) scores[contender] = Score(contender);
+  for (const int contender : running_) scores[contender] = MeanLogScore(contender);
   std::ranges::stable_sort(running_, {}, [&](int contender) { return scores[contender]; });
   finished_ = running_.size() <= 1 || rounds_ == kMostRounds;
   if (!finished_ && rounds_ >= kLeastRounds) {

@@ -1,9 +1,8 @@
 #ifndef HONE_CORE_STATS_ELIMINATION_H_
 #define HONE_CORE_STATS_ELIMINATION_H_
 
+#include <cstddef>
 #include <vector>
-
-#include "absl/time/time.h"
 
 namespace hone::stats {
 
@@ -21,8 +20,8 @@ class Elimination {
   const std::vector<int>& running() const { return running_; }
   bool finished() const { return finished_; }
 
-  // A time that is not positive counts as a slow one.
-  void Record(int contender, absl::Duration time);
+  // A score that is not positive counts as a very poor one.
+  void Record(int contender, double score);
   void Withdraw(int contender);
   // `spent` is the fraction of the budget that is gone.
   void EndRound(double spent);
@@ -31,13 +30,13 @@ class Elimination {
   std::vector<int> Ranking() const;
 
  private:
-  double Score(int contender) const;
+  double MeanLogScore(int contender) const;
   double Margin() const;
   void KeepFirst(size_t count);
 
   const int entrants_;
   const int places_;
-  std::vector<std::vector<double>> log_times_;
+  std::vector<std::vector<double>> log_scores_;
   std::vector<int> running_;
   std::vector<int> dropped_;
   int rounds_ = 0;

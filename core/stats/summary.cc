@@ -32,49 +32,43 @@ int MedianIntervalRank(int n) {
   return rank;
 }
 
-absl::Duration FromNanos(double nanos) { return absl::Nanoseconds(std::llround(nanos)); }
-
-Histogram MakeHistogram(const std::vector<double>& sorted) {
-  // Tukey's far fence keeps one stall from squeezing all the rest into the first bin.
-  const double upper_quartile = Quantile(sorted, 0.75);
-  const double fence = upper_quartile + 3 * (upper_quartile - Quantile(sorted, 0.25));
-  const double range = std::min(sorted.back(), fence) - sorted.front();
-  const int bins = range > 0 ? std::min<int>(kMostBins, static_cast<int>(sorted.size())) : 1;
-  const double width = std::max(1.0, std::ceil(range / bins));
-  Histogram histogram{FromNanos(sorted.front()), FromNanos(width), std::vector<int>(bins)};
-  for (const double nanos : sorted) {
-    ++histogram.counts[static_cast<size_t>(std::min((nanos - sorted.front()) / width, bins - 1.0))];
-  }
-  return histogram;
-}
-
 }  // namespace
 
-Summary Summarize(absl::Span<const absl::Duration> times) {
-  std::vector<double> nanos;
-  nanos.reserve(times.size());
-  for (const absl::Duration time : times) nanos.push_back(absl::ToDoubleNanoseconds(time));
-  std::ranges::sort(nanos);
-  const int n = static_cast<int>(nanos.size());
-  const double mean = std::accumulate(nanos.begin(), nanos.end(), 0.0) / n;
-  Summary summary{.count = n,
-                  .mean = FromNanos(mean),
-                  .min = FromNanos(nanos.front()),
-                  .max = FromNanos(nanos.back()),
-                  .median = FromNanos(Quantile(nanos, 0.5)),
-                  .p5 = FromNanos(Quantile(nanos, 0.05)),
-                  .p95 = FromNanos(Quantile(nanos, 0.95)),
-                  .p99 = FromNanos(Quantile(nanos, 0.99)),
-                  .histogram = MakeHistogram(nanos)};
+Summary Summarize(std::vector<double> values) {
+  std::ranges::sort(values);
+  const int n = static_cast<int>(values.size());
+  const double mean = std::accumulate(values.begin(), values.end(), 0.0) / n;
+  Summary summary{.mean = mean,
+                  .min = values.front(),
+                  .max = values.back(),
+                  .median = Quantile(values, 0.5),
+                  .p5 = Quantile(values, 0.05),
+                  .p95 = Quantile(values, 0.95),
+                  .p99 = Quantile(values, 0.99)};
   if (n > 1) {
     double squares = 0;
-    for (const double value : nanos) squares += (value - mean) * (value - mean);
-    summary.deviation = FromNanos(std::sqrt(squares / (n - 1)));
+    for (const double value : values) squares += (value - mean) * (value - mean);
+    summary.deviation = std::sqrt(squares / (n - 1));
   }
   if (const int rank = MedianIntervalRank(n); rank > 0) {
-    summary.median_interval = {FromNanos(nanos[rank - 1]), FromNanos(nanos[n - rank])};
+    summary.median_interval = {values[rank - 1], values[n - rank]};
   }
   return summary;
+}
+
+Histogram MakeHistogram(std::vector<double> values) {
+  std::ranges::sort(values);
+  // Tukey's far fence keeps one stall from squeezing all the rest into the first bin.
+  const double upper_quartile = Quantile(values, 0.75);
+  const double fence = upper_quartile + 3 * (upper_quartile - Quantile(values, 0.25));
+  const double range = std::min(values.back(), fence) - values.front();
+  const int bins = range > 0 ? std::min<int>(kMostBins, static_cast<int>(values.size())) : 1;
+  const double width = std::max(1.0, std::ceil(range / bins));
+  Histogram histogram{values.front(), width, std::vector<int>(bins)};
+  for (const double value : values) {
+    ++histogram.counts[static_cast<size_t>(std::min((value - values.front()) / width, bins - 1.0))];
+  }
+  return histogram;
 }
 
 double Median(std::vector<double> values) {

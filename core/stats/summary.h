@@ -1,4 +1,4 @@
-// Descriptive statistics of timings. Pure; safe from any thread.
+// Descriptive statistics of measurements. Pure; safe from any thread.
 
 #ifndef HONE_CORE_STATS_SUMMARY_H_
 #define HONE_CORE_STATS_SUMMARY_H_
@@ -7,28 +7,26 @@
 #include <utility>
 #include <vector>
 
-#include "absl/time/time.h"
-#include "absl/types/span.h"
-
 namespace hone::stats {
 
+struct Summary {
+  double mean = 0, min = 0, max = 0, median = 0, p5 = 0, p95 = 0, p99 = 0;
+  std::optional<double> deviation;  // Absent for one value.
+  // At 95% confidence, whatever the distribution. Absent for fewer than six values.
+  std::optional<std::pair<double, double>> median_interval;
+};
+
+// Requires at least one value.
+Summary Summarize(std::vector<double> values);
+
 struct Histogram {
-  absl::Duration start;
-  absl::Duration bin_width;
+  double start = 0;
+  double bin_width = 0;
   std::vector<int> counts;  // The last bin also holds the outliers beyond it.
 };
 
-struct Summary {
-  int count = 0;
-  absl::Duration mean, min, max, median, p5, p95, p99;
-  std::optional<absl::Duration> deviation;  // Absent for one sample.
-  // At 95% confidence, whatever the distribution. Absent for fewer than six samples.
-  std::optional<std::pair<absl::Duration, absl::Duration>> median_interval;
-  Histogram histogram;
-};
-
-// Requires at least one time.
-Summary Summarize(absl::Span<const absl::Duration> times);
+// Requires at least one value. The bins' width is a whole number, so give values in a small unit.
+Histogram MakeHistogram(std::vector<double> values);
 
 // Requires at least one value.
 double Median(std::vector<double> values);

@@ -73,7 +73,7 @@ absl::StatusOr<v1::Speedup> Duel(TrialRecorder& recorder, Trial& first, Trial& s
             absl::StrCat("trial ", trial.stored.trial.id(), " has now failed (",
                          StatusText(sample.status), "): ", sample.detail));
       }
-      pair[turn].times.push_back(sample.score());
+      pair[turn].scores.push_back(recorder.Score(sample));
     }
   }
   HONE_RETURN_IF_ERROR(recorder.Save());

@@ -2,6 +2,7 @@
 
 #include "core/base/durations.h"
 #include "core/base/status.h"
+#include "core/objective/objective.h"
 #include "daemon/explain/findings.h"
 #include "daemon/explain/roofline.h"
 #include "daemon/tuning/answer.h"
@@ -15,7 +16,8 @@ absl::StatusOr<v1::RooflinePoint> Place(const Study& study,
                                         const v1::GetProfileResponse& response) {
   if (!peaks) return absl::UnimplementedError("the device's peaks have not been measured");
   absl::Duration kernel_time = FromProto(response.best().profile().median_time());
-  if (study.objective() == v1::OBJECTIVE_END_TO_END) {  // Its samples are mostly transfers.
+  // A run from the host's memory is mostly transfers.
+  if (RulesOf(study.objective()).Measure().quantity == Quantity::kHostTime) {
     if (!response.timings().has_kernel_ms()) {
       return absl::UnimplementedError("the kernels' share of the run is unknown");
     }

@@ -23,19 +23,19 @@ constexpr double kOverlooked = 1.25;
 Shortlisted PickFinalists(TrialRecorder& recorder, const Findings& findings) {
   std::vector<std::pair<double, Candidate>> ranking;
   for (const Trial& trial : recorder.trials()) {
-    if (trial.timed()) ranking.emplace_back(absl::ToDoubleSeconds(trial.median()), trial.candidate);
+    if (trial.timed()) ranking.emplace_back(trial.median_score(), trial.candidate);
   }
   for (const Finding& finding : findings.results()) {
-    if (finding.seconds && recorder.Find(finding.candidate) == nullptr) {
-      ranking.emplace_back(*finding.seconds, finding.candidate);
+    if (finding.score && recorder.Find(finding.candidate) == nullptr) {
+      ranking.emplace_back(*finding.score, finding.candidate);
     }
   }
   std::ranges::sort(ranking);
   ranking.resize(std::min(ranking.size(), kFleetFinalists));
-  const double band = NoiseBand(recorder.trials());
+  const double band = NoiseBand(recorder);
   Shortlisted picked;
-  for (const auto& [seconds, candidate] : ranking) {
-    if (seconds <= band * ranking[0].first && recorder.Find(candidate) == nullptr) {
+  for (const auto& [score, candidate] : ranking) {
+    if (score <= band * ranking[0].first && recorder.Find(candidate) == nullptr) {
       picked[candidate] = v1::TRIAL_STATUS_OK;
     }
   }
@@ -48,7 +48,7 @@ bool IsOvertaken(const Champion& champion, const Findings& findings, TrialRecord
   for (size_t k = 0; k < findings.results().size(); ++k) {
     const Finding& finding = findings.results()[k];
     const double margin = k < champion.results_before ? kOverlooked : kMachineNoise;
-    if (finding.seconds && *finding.seconds * margin < champion.seconds &&
+    if (finding.score && *finding.score * margin < champion.score &&
         finding.candidate != champion.candidate && recorder.Find(finding.candidate) == nullptr) {
       return true;
     }
@@ -82,8 +82,8 @@ absl::Status BringFinalists(TrialRecorder& recorder, const Findings& findings,
     HONE_RETURN_IF_ERROR(ScreenGiven(recorder, called));
     const auto is_as_reported = [&](const auto& entry) {
       const Finding* const finding = findings.Find(entry.first);
-      return finding == nullptr || !finding->seconds ||
-             recorder.Find(entry.first)->median() <= kWidestBand * absl::Seconds(*finding->seconds);
+      return finding == nullptr || !finding->score ||
+             recorder.Find(entry.first)->median_score() <= kWidestBand * *finding->score;
     };
     if (std::ranges::all_of(called, is_as_reported)) break;
     called = PickFinalists(recorder, findings);

@@ -30,17 +30,17 @@ bool Finding::Binds(const JobOptions& options) const {
 }
 
 bool Findings::Add(const wire::Report& report) {
-  if (report.has_result()) return AddResult(report.result());
-  AddWinner(report.winner());
+  const std::optional<double> score = ScoreOf(report, study_.objective());
+  if (report.has_result()) return AddResult(report.result(), score);
+  if (score) AddWinner(report.winner(), *score);
   return true;
 }
 
-bool Findings::AddResult(const wire::Result& result) {
+bool Findings::AddResult(const wire::Result& result, std::optional<double> score) {
   const std::optional<Candidate> candidate =
       study_.Find(result.candidate().strategy_key(), ParamsOf(result.candidate()));
   if (!candidate) return true;
-  Finding finding{*candidate, result.status()};
-  if (result.has_seconds()) finding.seconds = result.seconds();
+  Finding finding{*candidate, result.status(), score};
   if (result.status() == v1::TRIAL_STATUS_TIMED_OUT) {
     finding.timeout = absl::Seconds(result.timeout_seconds());
   }
@@ -54,7 +54,7 @@ bool Findings::AddResult(const wire::Result& result) {
   return true;
 }
 
-void Findings::AddWinner(const wire::Winner& winner) {
+void Findings::AddWinner(const wire::Winner& winner, double score) {
   if (winner.workload_id() != study_.workload().id) {
     has_other_versions_ = true;
     return;
@@ -64,11 +64,11 @@ void Findings::AddWinner(const wire::Winner& winner) {
   if (!candidate) return;
   const bool complete = winner.progress() == wire::PROGRESS_COMPLETE;
   const bool repeated = std::ranges::any_of(champions_, [&](const Champion& known) {
-    return known.candidate == *candidate && known.seconds == winner.seconds() &&
+    return known.candidate == *candidate && known.score == score &&
            known.results_before == results_.size();
   });
   if (repeated && (!complete || complete_count_ > 0)) return;
-  champions_.push_back({*candidate, winner.seconds(), results_.size()});
+  champions_.push_back({*candidate, score, results_.size()});
   if (champions_.size() > kMostChampions) champions_.pop_front();
   ++winner_count_;
   if (complete) ++complete_count_;
@@ -87,7 +87,7 @@ bool Findings::Contradicts(const Champion& champion) const {
   // every winner for good.
   return std::ranges::any_of(
       std::span(results_).subspan(champion.results_before), [&](const Finding& later) {
-        return later.seconds && champion.seconds > kWidestDisagreement * *later.seconds;
+        return later.score && champion.score > kWidestDisagreement * *later.score;
       });
 }
 
@@ -96,20 +96,19 @@ Champions Findings::Best(const std::function<bool(const Champion&)>& credible) c
   std::vector<Champion> debuts;
   Champions found;
   for (const Champion& champion : champions_) {
-    if (champion.seconds > kMachineSpread * fastest || Contradicts(champion) ||
-        !credible(champion)) {
+    if (champion.score > kMachineSpread * fastest || Contradicts(champion) || !credible(champion)) {
       continue;
     }
     if (std::ranges::count(debuts, champion.candidate, &Champion::candidate) == 0) {
       debuts.push_back(champion);
     }
-    if (champion.seconds > kMachineNoise * fastest) continue;
-    fastest = std::min(fastest, champion.seconds);
+    if (champion.score > kMachineNoise * fastest) continue;
+    fastest = std::min(fastest, champion.score);
     found.best = champion;
   }
   if (found.best && debuts.back().candidate != found.best->candidate &&
-      debuts.back().seconds > kMachineNoise * fastest &&
-      debuts.back().seconds <= kMachineSpread * fastest) {
+      debuts.back().score > kMachineNoise * fastest &&
+      debuts.back().score <= kMachineSpread * fastest) {
     found.challenger = debuts.back();
   }
   return found;

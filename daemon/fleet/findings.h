@@ -24,7 +24,7 @@ inline constexpr double kMachineSpread = 1.5;
 struct Finding {
   Candidate candidate;
   v1::TrialStatus status = v1::TRIAL_STATUS_OK;
-  std::optional<double> seconds;
+  std::optional<double> score;
   absl::Duration timeout;  // If it timed out.
 
   // Whether running it costs a worker, or worse.
@@ -39,7 +39,7 @@ struct Finding {
 // A winner, as some node reports it.
 struct Champion {
   Candidate candidate;
-  double seconds = 0;
+  double score = 0;
   size_t results_before = 0;
 };
 
@@ -76,8 +76,8 @@ class Findings {
   bool has_other_versions() const { return has_other_versions_; }
 
  private:
-  bool AddResult(const wire::Result& result);
-  void AddWinner(const wire::Winner& winner);
+  bool AddResult(const wire::Result& result, std::optional<double> score);
+  void AddWinner(const wire::Winner& winner, double score);
   bool Contradicts(const Champion& champion) const;
 
   const Study& study_;

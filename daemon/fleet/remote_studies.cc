@@ -23,23 +23,24 @@ StoredStudy ToStudy(const std::string& key, const wire::Winner& winner) {
   return study;
 }
 
-StoredTrial ToTrial(const wire::Result& result) {
+StoredTrial ToTrial(const wire::Report& report, v1::Objective objective) {
+  const wire::Result& result = report.result();
   StoredTrial stored{.strategy_key = result.candidate().strategy_key()};
   stored.trial.set_strategy(result.candidate().strategy());
   stored.trial.set_status(result.status());
   const Params params = ParamsOf(result.candidate());
   stored.trial.mutable_params()->insert(params.begin(), params.end());
-  if (result.has_seconds()) stored.median = absl::Seconds(result.seconds());
+  stored.median_score = ScoreOf(report, objective);
   return stored;
 }
 
-std::vector<StoredTrial> FetchTrials(BrokerLink& link, const std::string& key,
+std::vector<StoredTrial> FetchTrials(BrokerLink& link, const StoredStudy& study,
                                      absl::Time deadline) {
   if (SteadyNow() > deadline) return {};
   std::deque<StoredTrial> trials;
-  Reader(link, Topic::Results(key), [&](const Delivery& delivery) {
+  Reader(link, Topic::Results(study.key), [&](const Delivery& delivery) {
     const std::optional<wire::Report> report = ParseReport(delivery.body);
-    if (report && report->has_result()) trials.push_back(ToTrial(report->result()));
+    if (report && report->has_result()) trials.push_back(ToTrial(*report, study.objective));
     if (trials.size() > kMostRemoteTrials) trials.pop_front();
     return report.has_value();
   }).CatchUp(deadline);
@@ -61,8 +62,9 @@ RemoteStudies FindRemoteStudies(BrokerLink& link, const Study& study) {
            return true;
          })
       .CatchUp(deadline);
-  return {{studies.begin(), studies.end()},
-          [&link, deadline](const std::string& key) { return FetchTrials(link, key, deadline); }};
+  return {{studies.begin(), studies.end()}, [&link, deadline](const StoredStudy& other) {
+            return FetchTrials(link, other, deadline);
+          }};
 }
 
 }  // namespace hone::fleet

@@ -35,25 +35,25 @@ void SharedSearcher::Reserve(const Candidate& candidate) {
   inner_->Reserve(candidate);
 }
 
-void SharedSearcher::Observe(const Candidate& candidate, std::optional<double> seconds) {
+void SharedSearcher::Observe(const Candidate& candidate, std::optional<double> score) {
   if (running_.erase(candidate) > 0) {
     session_.DropTrial(candidate);
   } else if (!started_) {
-    earlier_[candidate] = seconds;
+    earlier_[candidate] = score;
     return;
   }
-  Tell(candidate, seconds, /*counts=*/false);
+  Tell(candidate, score, /*counts=*/false);
 }
 
 bool SharedSearcher::Converged() const {
   return session_.findings().complete_count() > complete_at_start_ || inner_->Converged();
 }
 
-void SharedSearcher::Tell(const Candidate& candidate, std::optional<double> seconds, bool counts) {
+void SharedSearcher::Tell(const Candidate& candidate, std::optional<double> score, bool counts) {
   if (!told_.insert(candidate).second) return;
   deferred_.erase(candidate);
   if (counts) inner_->Delegate(candidate);
-  inner_->Observe(candidate, seconds);
+  inner_->Observe(candidate, score);
 }
 
 void SharedSearcher::Defer(const Candidate& candidate) {
@@ -70,11 +70,11 @@ void SharedSearcher::Learn() {
       Tell(finding.candidate, own->second, counts);
     } else if (finding.Binds(options_) && !running_.contains(finding.candidate)) {
       if (!told_.contains(finding.candidate)) held_up_since_ = absl::InfiniteFuture();
-      Tell(finding.candidate, finding.seconds, counts);
+      Tell(finding.candidate, finding.score, counts);
     }
   }
-  for (const auto& [candidate, seconds] : std::exchange(earlier_, {})) {
-    Tell(candidate, seconds, /*counts=*/false);
+  for (const auto& [candidate, score] : std::exchange(earlier_, {})) {
+    Tell(candidate, score, /*counts=*/false);
   }
   for (const Candidate& candidate : session_.TakeClaimedElsewhere()) {
     if (deferred_.size() < kMostDeferred) Defer(candidate);
@@ -88,7 +88,7 @@ bool SharedSearcher::Secure(const Candidate& candidate) {
   const Finding* const finding = session_.findings().Find(candidate);
   if (finding == nullptr || !finding->Binds(options_)) return true;
   session_.DropTrial(candidate);
-  Tell(candidate, finding->seconds, /*counts=*/true);
+  Tell(candidate, finding->score, /*counts=*/true);
   return false;
 }
 

@@ -22,13 +22,13 @@ class SharedSearcher final : public Searcher {
 
   std::optional<Candidate> Propose() override;
   void Reserve(const Candidate& candidate) override;
-  void Observe(const Candidate& candidate, std::optional<double> seconds) override;
+  void Observe(const Candidate& candidate, std::optional<double> score) override;
   bool Converged() const override;
   bool Waiting() const override { return waiting_; }
 
  private:
   void Learn();
-  void Tell(const Candidate& candidate, std::optional<double> seconds, bool counts);
+  void Tell(const Candidate& candidate, std::optional<double> score, bool counts);
   // Notes that it is in another's hands.
   void Defer(const Candidate& candidate);
   // Claims it, unless it is held or turns out to have a result.

@@ -32,7 +32,7 @@ constexpr int kBackgroundPatience = 10;  // Times as long.
 constexpr absl::Duration kAwaitStep = absl::Milliseconds(20);
 
 bool Disproves(const StoredTrial& own, const Champion& champion) {
-  return !own.median || *own.median > kWidestDisagreement * absl::Seconds(champion.seconds);
+  return !own.median_score || *own.median_score > kWidestDisagreement * champion.score;
 }
 
 }  // namespace
@@ -68,7 +68,7 @@ bool Team::IsNews(const Champion& champion) {
   const std::optional<Winner> winner = FindWinner(node_.results, study_).value_or(std::nullopt);
   if (!own || !winner || !winner->settled) return true;
   const std::optional<StoredTrial> incumbent = OwnTrial(winner->candidate);
-  return !WasWeighed(*own) && incumbent && own->median < incumbent->median;
+  return !WasWeighed(*own) && incumbent && own->median_score < incumbent->median_score;
 }
 
 bool Team::AreSearching() {

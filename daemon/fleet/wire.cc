@@ -6,11 +6,16 @@
 #include "absl/strings/ascii.h"
 #include "core/base/digest.h"
 #include "core/base/durations.h"
+#include "daemon/store/released_score.h"
 
 namespace hone::fleet {
 namespace {
 
-constexpr uint32_t kVersion = 1;
+constexpr uint32_t kClaimVersion = 1;
+constexpr uint32_t kReportVersion = 2;
+constexpr uint32_t kReleasedReportVersion = 1;
+constexpr double kLeastScore = 1e-12;
+constexpr double kMostScore = 1e12;
 constexpr double kLeastSeconds = 1e-9;
 constexpr double kMostSeconds = 366 * 86400;
 constexpr size_t kDigestLength = 32;
@@ -18,7 +23,8 @@ constexpr size_t kDigestLength = 32;
 constexpr int kMostWireParams = 64;
 constexpr int kMostWireSizes = 256;
 
-// False for NaN.
+// Each is false for NaN.
+bool IsScore(double score) { return score >= kLeastScore && score <= kMostScore; }
 bool IsTime(double seconds) { return seconds >= kLeastSeconds && seconds <= kMostSeconds; }
 
 bool IsSound(const wire::Candidate& candidate) {
@@ -34,14 +40,13 @@ bool IsSound(const wire::Result& result) {
       result.status() == v1::TRIAL_STATUS_UNSPECIFIED) {
     return false;
   }
-  if (result.has_seconds())
-    return result.status() == v1::TRIAL_STATUS_OK && IsTime(result.seconds());
+  if (result.has_score()) return result.status() == v1::TRIAL_STATUS_OK && IsScore(result.score());
   return result.status() != v1::TRIAL_STATUS_TIMED_OUT || IsTime(result.timeout_seconds());
 }
 
 bool IsSound(const wire::Winner& winner) {
-  return IsSound(winner.candidate()) && IsTime(winner.seconds()) &&
-         IsDigest(winner.workload_id()) && winner.sizes_size() <= kMostWireSizes &&
+  return IsSound(winner.candidate()) && IsScore(winner.score()) && IsDigest(winner.workload_id()) &&
+         winner.sizes_size() <= kMostWireSizes &&
          std::ranges::all_of(winner.sizes(),
                              [](const wire::Size& size) { return size.value() >= 0; });
 }
@@ -61,14 +66,14 @@ wire::Candidate MakeCandidate(const std::string& strategy, const std::string& st
 
 void Fill(const StoredTrial& stored, wire::Result& result) {
   result.set_status(stored.trial.status());
-  if (stored.median) result.set_seconds(absl::ToDoubleSeconds(*stored.median));
+  if (stored.median_score) result.set_score(*stored.median_score);
   if (result.status() == v1::TRIAL_STATUS_TIMED_OUT) {
     result.set_timeout_seconds(absl::ToDoubleSeconds(stored.timeout));
   }
 }
 
 void Fill(const Unsent& unsent, wire::Winner& winner) {
-  winner.set_seconds(absl::ToDoubleSeconds(*unsent.trial.median));
+  winner.set_score(*unsent.trial.median_score);
   if (unsent.promotion->grounds == Grounds::kOngoingSearch)
     winner.set_progress(wire::PROGRESS_ONGOING);
   if (unsent.promotion->grounds == Grounds::kCompleteSearch)
@@ -84,9 +89,9 @@ void Fill(const Unsent& unsent, wire::Winner& winner) {
 }
 
 template <typename Message>
-bool Parse(const std::string& body, Message& message) {
+bool Parse(const std::string& body, Message& message, uint32_t newest_version) {
   return std::ssize(body) <= kMostMessageBytes && message.ParseFromString(body) &&
-         message.version() == kVersion;
+         message.version() >= 1 && message.version() <= newest_version;
 }
 
 }  // namespace
@@ -114,9 +119,9 @@ std::optional<Letter> Compose(const Unsent& unsent) {
   Digester id;
   id.Add(study.key, DigestOf(candidate));
   wire::Report report;
-  report.set_version(kVersion);
+  report.set_version(kReportVersion);
   if (promotion) {
-    if (promotion->grounds == Grounds::kForeignSearch || !stored.median) return std::nullopt;
+    if (promotion->grounds == Grounds::kForeignSearch || !stored.median_score) return std::nullopt;
     *report.mutable_winner()->mutable_candidate() = candidate;
     Fill(unsent, *report.mutable_winner());
     id.Add(promotion->order, promotion->workload_id, report.winner().progress());
@@ -131,14 +136,21 @@ std::optional<Letter> Compose(const Unsent& unsent) {
 
 std::optional<wire::Report> ParseReport(const std::string& body) {
   wire::Report report;
-  if (!Parse(body, report)) return std::nullopt;
+  if (!Parse(body, report, kReportVersion)) return std::nullopt;
   if (report.has_result() ? IsSound(report.result()) : IsSound(report.winner())) return report;
   return std::nullopt;
 }
 
+std::optional<double> ScoreOf(const wire::Report& report, v1::Objective objective) {
+  if (report.has_result() && !report.result().has_score()) return std::nullopt;
+  const double score = report.has_result() ? report.result().score() : report.winner().score();
+  return report.version() == kReleasedReportVersion ? FromReleasedScore(objective, score) : score;
+}
+
 std::optional<wire::Claim> ParseClaim(const std::string& body) {
   wire::Claim claim;
-  if (!Parse(body, claim) || (claim.has_candidate() && !IsSound(claim.candidate()))) {
+  if (!Parse(body, claim, kClaimVersion) ||
+      (claim.has_candidate() && !IsSound(claim.candidate()))) {
     return std::nullopt;
   }
   return claim;
@@ -146,7 +158,7 @@ std::optional<wire::Claim> ParseClaim(const std::string& body) {
 
 std::string WriteClaim(const std::string& node, const std::optional<wire::Candidate>& candidate) {
   wire::Claim claim;
-  claim.set_version(kVersion);
+  claim.set_version(kClaimVersion);
   claim.set_node(node);
   if (candidate) *claim.mutable_candidate() = *candidate;
   if (claim.ByteSizeLong() > kMostMessageBytes) claim.clear_candidate();  // Its key still holds.

@@ -36,6 +36,11 @@ std::optional<Letter> Compose(const Unsent& unsent);
 // Nothing if it is malformed, out of bounds, or of an unknown version or kind.
 std::optional<wire::Report> ParseReport(const std::string& body);
 std::optional<wire::Claim> ParseClaim(const std::string& body);
+
+// The score of a report's result or winner, in the unit of `objective`, which must be its study's.
+// Use this and not the fields, whose unit depends on the report's version.
+std::optional<double> ScoreOf(const wire::Report& report, v1::Objective objective);
+
 std::string WriteClaim(const std::string& node, const std::optional<wire::Candidate>& candidate);
 
 wire::Candidate ToWire(const Study& study, const Candidate& candidate);

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "core/base/status.h"
+#include "core/objective/objective.h"
 #include "core/workload/counts.h"
 #include "core/workload/describe.h"
 
@@ -100,7 +101,8 @@ absl::StatusOr<v1::ExecutionStats> Counter::CountInBands(const Candidate& candid
   if (!IsBanded(parts)) return Count(parts[0].sized);
   if (HasFiles(study_)) {
     return absl::UnimplementedError(
-        "bands of data from files are not counted; profile the `time` objective instead");
+        absl::StrCat("bands of data from files are not counted; profile the `",
+                     RulesOf(kDefaultObjective).Describe().name, "` objective instead"));
   }
   v1::ExecutionStats total;
   for (const RepeatedPlan& part : parts) {

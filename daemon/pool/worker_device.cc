@@ -7,6 +7,7 @@
 #include "core/base/durations.h"
 #include "core/base/log.h"
 #include "core/base/status.h"
+#include "core/objective/objective.h"
 #include "core/workload/describe.h"
 #include "daemon/pool/counter.h"
 #include "daemon/tuning/blame.h"
@@ -15,17 +16,16 @@ namespace hone {
 namespace {
 
 constexpr int kFewCrashes = 2;
-constexpr size_t kMostPrepared = 300;  // More than a race holds.
+constexpr size_t kMostPrepared = 300;  // More than enter an elimination.
 // A low estimate of the rate at which a worker restores, poisons and compares buffers.
 constexpr double kChoreBytesPerSecond = 200e6;
-// An energy sample lasts until the power has settled, and for a few runs however long they are.
-constexpr absl::Duration kEnergyWindowGrace = absl::Seconds(8);
-constexpr int kEnergyWindowRuns = 8;
 // Ending a process disturbs a GPU more than letting its build finish.
 constexpr absl::Duration kGpuBuildGrace = absl::Seconds(1);
 
 bool IsCpu(const Study& study) { return study.device().type() == v1::DEVICE_TYPE_CPU; }
-bool IsEndToEnd(const Study& study) { return study.objective() == v1::OBJECTIVE_END_TO_END; }
+bool RunsFromHost(const Study& study) {
+  return RulesOf(study.objective()).Measure().quantity == Quantity::kHostTime;
+}
 
 }  // namespace
 
@@ -139,7 +139,7 @@ void WorkerDevice::AbandonBuilds() {
 CallLimits WorkerDevice::Limits(const char* activity, absl::Duration timeout) const {
   const int64_t bytes = study_.memory_bytes() + scratch_bytes_ + reference_scratch_bytes_;
   return {activity, timeout, absl::Seconds(static_cast<double>(bytes) / kChoreBytesPerSecond),
-          bytes * (IsEndToEnd(study_) ? kHostRunMemoryFactor : 1), stop_};
+          bytes * (RunsFromHost(study_) ? kHostRunMemoryFactor : 1), stop_};
 }
 
 absl::Status WorkerDevice::Chore(const worker::Request& request, const char* activity,
@@ -164,8 +164,8 @@ absl::StatusOr<worker::Reply> WorkerDevice::Prepare(const Candidate& candidate) 
   prepare.set_id(++uses_);
   HONE_ASSIGN_OR_RETURN(*prepare.mutable_plan(), study_.PlanOf(candidate));
   // That is no passing shortage.
-  if (!IsEndToEnd(study_) && study_.memory_bytes() + ScratchBytes(prepare.plan()) >
-                                 study_.device().global_memory_bytes()) {
+  if (!RunsFromHost(study_) && study_.memory_bytes() + ScratchBytes(prepare.plan()) >
+                                   study_.device().global_memory_bytes()) {
     worker::Reply refusal;
     refusal.set_status(v1::TRIAL_STATUS_LAUNCH_FAILED);
     refusal.set_detail(absl::StrCat("its scratch buffers need ", ScratchBytes(prepare.plan()),
@@ -230,14 +230,15 @@ absl::StatusOr<worker::Reply> WorkerDevice::Launch(const Candidate& candidate,
     request.mutable_check()->set_poison_round(prepared.poison_round++);
   CallLimits limits = Limits("a launch", timeout);
   limits.grace += timeout * (prepared.launch_count * (warms_up ? 2 : 1) - 1);
-  if (!is_check && study_.objective() == v1::OBJECTIVE_ENERGY) {
-    limits.grace += kEnergyWindowGrace + kEnergyWindowRuns * prepared.launch_count * timeout;
+  const ObjectiveRules& objective = RulesOf(study_.objective());
+  if (!is_check) {
+    const SamplingTime cost = objective.SampleCost();
+    limits.grace += cost.most_extra + cost.most_extra_runs * prepared.launch_count * timeout;
   }
 
   const auto charge = Charge(is_check ? spent_.checks : spent_.samples);
-  // A sample from host to host needs the cores too, for its copies.
   std::optional<BuilderRoster::Pause> pause;
-  if (IsCpu(study_) || (IsEndToEnd(study_) && !is_check))
+  if (IsCpu(study_) || (objective.NeedsHostCores() && !is_check))
     pause.emplace(*workers_.settings.all_builders);
   return workers_.timer.Call(request, limits);
 }

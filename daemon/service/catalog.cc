@@ -6,6 +6,7 @@
 #include "core/base/log.h"
 #include "core/base/spelling.h"
 #include "core/base/status.h"
+#include "core/objective/objective.h"
 #include "core/workload/describe.h"
 #include "core/workload/manifest.h"
 #include "core/workload/named_reference.h"
@@ -29,7 +30,8 @@ int64_t SizeBytes(const Study& study) {
 // Bands lift the device's limits, but the host must still hold the data.
 absl::Status CheckHostFit(const Study& study) {
   const int64_t host_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-  if (study.objective() != v1::OBJECTIVE_END_TO_END || study.memory_bytes() <= host_bytes) {
+  if (RulesOf(study.objective()).Measure().quantity != Quantity::kHostTime ||
+      study.memory_bytes() <= host_bytes) {
     return absl::OkStatus();
   }
   return absl::OutOfRangeError(absl::StrCat(
@@ -148,11 +150,11 @@ absl::StatusOr<std::shared_ptr<const Study>> Catalog::FindStudy(const v1::StudyS
                                                                 const v1::Device& device) {
   if (!v1::CacheMode_IsValid(selector.cache_mode())) return Invalid("unknown cache_mode");
   if (!v1::Objective_IsValid(selector.objective())) return Invalid("unknown objective");
-  if (selector.objective() == v1::OBJECTIVE_ENERGY && !device.has_energy_counter()) {
-    return absl::FailedPreconditionError(
-        absl::StrCat(device.name(),
-                     " has no energy counter that Hone can read; the energy objective needs an "
-                     "NVIDIA GPU from Volta on, with NVML (libnvidia-ml.so.1) installed"));
+  const ObjectiveRules& objective = RulesOf(selector.objective());
+  if (objective.Measure().quantity == Quantity::kEnergy && !device.has_energy_counter()) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        device.name(), " has no energy counter that Hone can read; the ", objective.Describe().name,
+        " objective needs an NVIDIA GPU from Volta on, with NVML (libnvidia-ml.so.1) installed"));
   }
   HONE_ASSIGN_OR_RETURN(std::shared_ptr<const Workload> workload, Find(selector.workload()));
   const Sizes sizes(selector.sizes().begin(), selector.sizes().end());

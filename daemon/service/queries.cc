@@ -121,7 +121,8 @@ absl::Status Queries::Take(const v1::TimingReport& report, v1::ReportReceipt& re
   for (const google::protobuf::Duration& time : report.times()) {
     if (FromProto(time) > absl::ZeroDuration()) times.push_back(FromProto(time));
   }
-  const absl::Duration run_time = times.empty() ? answer->run_time : stats::Summarize(times).median;
+  const absl::Duration run_time =
+      times.empty() ? answer->run_time : FromProto(ProfileOf(times, {}).median_time());
   const int64_t calls = std::max(report.call_count(), std::ssize(times));
   scheduler_.Want(answer->demand, std::min(calls * run_time, kMostStake));
   if (times.empty() || !report.has_trial_id()) return absl::OkStatus();

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "core/base/status.h"
+#include "core/objective/objective.h"
 #include "daemon/store/versions.h"
 #include "daemon/tuning/answer.h"
 #include "daemon/tuning/gate.h"
@@ -18,7 +19,7 @@ using DriversByCandidate = std::map<NamedCandidate, std::set<Driver>>;
 
 // What the studies of one device name say at some sizes.
 struct Findings {
-  std::vector<StoredStudy> timed;  // The studies for time, in the order of preference.
+  std::vector<StoredStudy> timed;  // Those of the default objective, in the order of preference.
   v1::Device device;
   DriversByCandidate passed;
   std::set<NamedCandidate> failed;
@@ -43,7 +44,7 @@ absl::Status AddFindings(ResultStore& results, const Study& study, const StoredS
                          DeviceFindings& device) {
   Findings& here = device.by_sizes[study.sizes()];
   here.device = study.device();
-  if (study.objective() == v1::OBJECTIVE_TIME) here.timed.push_back(stored);
+  if (study.objective() == kDefaultObjective) here.timed.push_back(stored);
   HONE_ASSIGN_OR_RETURN(const std::string reference_failure, results.ReferenceFailure(study.key()));
   here.reference_failed = here.reference_failed || !reference_failure.empty();
   const Driver driver(study.device().platform(), study.device().driver_version());
@@ -84,9 +85,9 @@ absl::StatusOr<std::vector<StoredTrial>> RunnersUp(ResultStore& results, const S
                         results.Trials(study.key(), Samples::kWithout));
   std::erase_if(trials, [&](const StoredTrial& trial) {
     const std::optional<Candidate> candidate = study.Find(trial.strategy_key, trial.params());
-    return !candidate || !trial.median || !gate.MayServe(*candidate, trial);
+    return !candidate || !trial.median_score || !gate.MayServe(*candidate, trial);
   });
-  std::ranges::stable_sort(trials, {}, &StoredTrial::median);
+  std::ranges::stable_sort(trials, {}, &StoredTrial::median_score);
   return trials;
 }
 
@@ -135,7 +136,7 @@ absl::StatusOr<std::vector<Shipped>> ListShipped(ResultStore& results,
   std::ranges::stable_sort(studies, {}, &StoredStudy::cache_mode);
   std::map<std::string, DeviceFindings> devices;
   for (const StoredStudy& stored : studies) {
-    if (stored.objective == v1::OBJECTIVE_END_TO_END) continue;  // Its plans run in bands.
+    if (RulesOf(stored.objective).Measure().uses_bands) continue;  // The header cannot run bands.
     const std::shared_ptr<const Study> study = Recreate(workload, stored);
     if (study == nullptr) continue;
     HONE_RETURN_IF_ERROR(AddFindings(results, *study, stored, devices[stored.device.name()]));

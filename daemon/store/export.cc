@@ -34,7 +34,7 @@ v1::ArchivedTrial ToArchived(StoredTrial stored) {
   *trial.mutable_trial() = std::move(stored.trial);
   trial.set_strategy_key(stored.strategy_key);
   *trial.mutable_timeout() = ToProto(stored.timeout);
-  if (stored.median) *trial.mutable_median_time() = ToProto(*stored.median);
+  if (stored.median_score) trial.set_median_score(*stored.median_score);
   trial.mutable_fingerprint()->Assign(stored.fingerprint.begin(), stored.fingerprint.end());
   if (stored.vote) *trial.mutable_vote() = *stored.vote;
   return trial;

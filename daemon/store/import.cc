@@ -13,6 +13,7 @@
 #include "core/workload/figures.h"
 #include "core/workload/manifest.h"
 #include "daemon/store/query.h"
+#include "daemon/store/released_score.h"
 #include "daemon/store/rows.h"
 
 namespace hone {
@@ -25,15 +26,20 @@ void Require(bool holds, const char* fault) {
   if (!holds) throw DamagedArchive(fault);
 }
 
-StoredTrial FromArchived(v1::ArchivedTrial& archived) {
+StoredTrial FromArchived(v1::ArchivedTrial& archived, v1::Objective objective) {
   StoredTrial stored{std::move(*archived.mutable_trial()), archived.strategy_key(),
                      FromProto(archived.timeout())};
-  if (archived.has_median_time()) stored.median = FromProto(archived.median_time());
+  if (archived.has_median_score()) {
+    stored.median_score = archived.median_score();
+  } else if (archived.has_median_time()) {
+    stored.median_score =
+        FromReleasedScore(objective, absl::ToDoubleSeconds(FromProto(archived.median_time())));
+  }
   stored.fingerprint.assign(archived.fingerprint().begin(), archived.fingerprint().end());
   if (archived.has_vote()) stored.vote = archived.vote();
   const v1::Trial& trial = stored.trial;
   Require(trial.id() > 0 && trial.status() != v1::TRIAL_STATUS_UNSPECIFIED &&
-              (!stored.median || (stored.passed() && stored.median > absl::ZeroDuration())),
+              (!stored.median_score || (stored.passed() && *stored.median_score > 0)),
           "a trial is not valid");
   return stored;
 }
@@ -167,6 +173,7 @@ class Importer {
     if (archived.has_peaks() && !ReadPeaks(database_, study.device))
       WritePeaks(database_, study.device, archived.peaks());
     study_key_ = study.key;
+    objective_ = study.objective;
     local_ids_.clear();
     const std::optional<int64_t> known = FindStudyRow(database_, study.key);
     study_row_ = known ? *known : WriteStudy(database_, study);
@@ -176,7 +183,7 @@ class Importer {
   }
 
   void AddTrial(v1::ArchivedTrial& archived) {
-    StoredTrial stored = FromArchived(archived);
+    StoredTrial stored = FromArchived(archived, objective_);
     const int64_t old_id = stored.trial.id();
     Require(
         !keeps_ids_ || !Query(database_, "SELECT 1 FROM trials WHERE id = ?", old_id).executeStep(),
@@ -233,6 +240,7 @@ class Importer {
   Bundle bundle_;
   int64_t bundle_bytes_ = 0;
   std::string study_key_;
+  v1::Objective objective_ = kDefaultObjective;
   int64_t study_row_ = 0;
   std::map<int64_t, int64_t> local_ids_;  // Of the study's trials, by their ids in the archive.
 };

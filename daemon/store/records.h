@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/time/time.h"
+#include "core/objective/objective.h"
 #include "core/workload/study.h"
 #include "hone/v1/archive.pb.h"
 
@@ -21,7 +22,7 @@ struct StoredStudy {
   Sizes sizes;
   v1::Device device;
   v1::CacheMode cache_mode = v1::CACHE_MODE_COLD;
-  v1::Objective objective = v1::OBJECTIVE_TIME;
+  v1::Objective objective = kDefaultObjective;
 
   static StoredStudy Of(const Study& study) {
     return {study.key(),    study.workload().name, study.workload().basis, study.sizes(),
@@ -40,7 +41,7 @@ struct StoredTrial {
   v1::Trial trial;  // Without its profile, which follows from the samples.
   std::string strategy_key;
   absl::Duration timeout;  // That it ran under.
-  std::optional<absl::Duration> median;
+  std::optional<double> median_score;
   std::vector<double> fingerprint;  // Of a wrong output.
   // For a trial that is about to be stored, what another node of a fleet has reported of it.
   std::optional<v1::TrialStatus> fleet_status;

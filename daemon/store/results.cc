@@ -159,7 +159,7 @@ absl::StatusOr<std::vector<StoredStudy>> ResultStore::Studies(const std::string&
     SQLite::Statement& row = Query(
         database_,
         "SELECT * FROM studies JOIN devices ON devices.id = device_id WHERE workload_name = ? AND "
-        "EXISTS (SELECT 1 FROM trials WHERE study_id = studies.id AND median_ns IS NOT NULL) "
+        "EXISTS (SELECT 1 FROM trials WHERE study_id = studies.id AND median_score NOT NULL) "
         "ORDER BY studies.id DESC LIMIT ?",
         workload_name, limit);
     while (row.executeStep()) studies.push_back(ReadStudy(row));

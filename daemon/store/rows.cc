@@ -197,13 +197,11 @@ int64_t InsertTrial(Database& database, int64_t study_row, const StoredTrial& st
 void WriteTrial(Database& database, const StoredTrial& stored) {
   const v1::Trial& trial = stored.trial;
   Query(database,
-        "UPDATE trials SET status = ?, detail = ?, timeout_ns = ?, build_ns = ?, median_ns = ?,"
+        "UPDATE trials SET status = ?, detail = ?, timeout_ns = ?, build_ns = ?, median_score = ?,"
         " worst_error = ?, worst_error_over_tolerance = ?, fingerprint = ?, end_us = ?,"
         " verification = ?, vote = ? WHERE id = ?",
         int{trial.status()}, trial.detail(), absl::ToInt64Nanoseconds(stored.timeout),
-        Nanos(trial.build_time()),
-        If(stored.median.has_value(),
-           absl::ToInt64Nanoseconds(stored.median.value_or(absl::ZeroDuration()))),
+        Nanos(trial.build_time()), stored.median_score,
         If(trial.has_accuracy(), trial.accuracy().worst_error()),
         If(trial.has_accuracy(), trial.accuracy().worst_error_over_tolerance()),
         If(!stored.fingerprint.empty(), json(stored.fingerprint).dump()),
@@ -245,7 +243,9 @@ StoredTrial ReadTrial(SQLite::Statement& row) {
   }
   stored.strategy_key = text("strategy_key");
   stored.timeout = absl::Nanoseconds(integer("timeout_ns"));
-  if (!row.isColumnNull("median_ns")) stored.median = absl::Nanoseconds(integer("median_ns"));
+  if (!row.isColumnNull("median_score")) {
+    stored.median_score = row.getColumn("median_score").getDouble();
+  }
   if (!row.isColumnNull("fingerprint")) {
     for (const json& value : json::parse(text("fingerprint"))) {
       stored.fingerprint.push_back(value.is_null() ? NAN : value.get<double>());

@@ -173,6 +173,13 @@ DROP INDEX convicted_trials;
 ALTER TABLE trials RENAME COLUMN vetting TO verification;  -- hone.v1.Verification
 CREATE INDEX race_check_failures ON trials (strategy_key)
   WHERE status = 7 OR (status > 1 AND verification NOT NULL);
+
+-- A score is now in its objective's own unit. An energy (objective 3) was the time in which 100 W
+-- use it.
+ALTER TABLE trials ADD COLUMN median_score REAL;
+UPDATE trials SET median_score = median_ns / iif(objective = 3, 1e7, 1e9)
+  FROM studies WHERE studies.id = study_id;
+ALTER TABLE trials DROP COLUMN median_ns;
 )sql";
 
 constexpr std::array kMigrations = {kVersion1, kVersion2, kVersion3, kVersion4};

@@ -61,12 +61,11 @@ class Confirmer {
     // Each pass that ends without a winner has failed a trial, or found its clock useless.
     while (true) {
       HONE_RETURN_IF_ERROR(RequireAgreement(recorder_));
-      const std::vector<Trial*> contenders = PickContenders(
-          recorder_.trials(), race_budget_, recorder_.LeastSampleCost(), untimeable_);
+      const std::vector<Trial*> contenders = PickContenders(recorder_, race_budget_, untimeable_);
       if (contenders.empty() && recorder_.postponed_count() > 0) return recorder_.MachineError();
       if (contenders.empty()) return NoWinnerError(recorder_.study(), recorder_.StoredTrials());
       const absl::Duration least_cost =
-          RoundsNeeded(kPlaces) * std::max(contenders[0]->run_time(), recorder_.LeastSampleCost());
+          RoundsNeeded(kPlaces) * recorder_.SampleCost(*contenders[0]);
       const int places = static_cast<int>(
           std::clamp<double>(absl::FDivDuration(kLongFinal, least_cost), kLeastPlaces, kPlaces));
       HONE_ASSIGN_OR_RETURN(const Heat heat, RunRace(contenders, places));
@@ -126,7 +125,7 @@ class Confirmer {
       for (const int contender : order) {
         HONE_ASSIGN_OR_RETURN(const Outcome sample,
                               recorder_.Sample(*contenders[contender], v1::PHASE_RACE));
-        sample.ok() ? elimination.Record(contender, sample.score())
+        sample.ok() ? elimination.Record(contender, recorder_.Score(sample))
                     : elimination.Withdraw(contender);
         ++samples;
       }
@@ -183,8 +182,8 @@ class Confirmer {
       }
     }
     std::erase_if(finalists, [&](const Finalist& finalist) {
-      const auto usable = [](absl::Duration time) { return time > absl::ZeroDuration(); };
-      if (2 * std::ranges::count_if(finalist.times, usable) <= std::ssize(finalist.times)) {
+      const auto usable = [](double score) { return score > 0; };
+      if (2 * std::ranges::count_if(finalist.scores, usable) <= std::ssize(finalist.scores)) {
         untimeable_.insert(finalist.trial);
       }
       return finalist.trial->failed() || untimeable_.contains(finalist.trial);
@@ -207,7 +206,7 @@ class Confirmer {
         if (finalist.trial->failed() || finalist.outpaced) continue;
         HONE_ASSIGN_OR_RETURN(Outcome sample, recorder_.Time(*finalist.trial));
         if (!sample.ok()) continue;
-        finalist.times.push_back(sample.score());
+        finalist.scores.push_back(recorder_.Score(sample));
         finalist.shared.push_back(sample.shared.value_or(false));
         samples[k].push_back(std::move(sample));
       }
@@ -222,17 +221,15 @@ class Confirmer {
   // incumbent stays, since only unshared rounds may depose it.
   bool MayLeave(const Finalist& finalist, const std::vector<Finalist>& finalists,
                 int least_rounds) const {
-    const int rounds = static_cast<int>(finalist.times.size());
-    const absl::Duration cost = std::max(finalist.trial->run_time(), recorder_.LeastSampleCost());
+    const int rounds = static_cast<int>(finalist.scores.size());
+    const absl::Duration cost = recorder_.SampleCost(*finalist.trial);
     if (finalist.trial == incumbent_ || rounds < (cost > kLongRun ? 1 : kLeastOutpacedRounds) ||
         (rounds < least_rounds && rounds * cost < kOutpacedBudget)) {
       return false;
     }
     return std::ranges::any_of(finalists, [&](const Finalist& other) {
-      return std::ranges::equal(other.times, finalist.times,
-                                [](absl::Duration a, absl::Duration b) {
-                                  return a > absl::ZeroDuration() && kWidestBand * a < b;
-                                });
+      return std::ranges::equal(other.scores, finalist.scores,
+                                [](double a, double b) { return a > 0 && kWidestBand * a < b; });
     });
   }
 

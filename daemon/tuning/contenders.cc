@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "core/stats/summary.h"
-#include "daemon/tuning/score.h"
 
 namespace hone {
 namespace {
@@ -34,32 +33,34 @@ struct Entry {
 };
 
 // The trial's median score in each job that timed it, and the last of those jobs.
-std::pair<std::map<int64_t, absl::Duration>, int64_t> MediansByJob(const Trial& trial) {
-  std::map<int64_t, std::vector<absl::Duration>> scores;
+std::pair<std::map<int64_t, double>, int64_t> MediansByJob(const ObjectiveRules& objective,
+                                                           const Trial& trial) {
+  std::map<int64_t, std::vector<double>> scores;
   int64_t last = kThisJob;
   for (const v1::Sample& sample :
        std::views::take(trial.stored.trial.samples(), trial.first_new_sample)) {
-    if (ScoreOf(sample) <= absl::ZeroDuration()) continue;
+    const double score = objective.Score(sample);
+    if (score <= 0) continue;
     last = sample.job_id();
-    scores[last].push_back(ScoreOf(sample));
+    scores[last].push_back(score);
   }
-  std::map<int64_t, absl::Duration> medians;
-  for (const auto& [job, all] : scores) medians[job] = stats::Summarize(all).median;
-  if (trial.new_median || medians.empty()) medians[last = kThisJob] = trial.median();
+  std::map<int64_t, double> medians;
+  for (const auto& [job, all] : scores) medians[job] = stats::Median(all);
+  if (trial.new_median || medians.empty()) medians[last = kThisJob] = trial.median_score();
   return {medians, last};
 }
 
 // A device's speed changes, so a timing is compared only with those of its own job. Each job times
 // the leader again, which links them.
-std::vector<Entry> Rank(std::deque<Trial>& trials, const std::set<const Trial*>& excluded) {
-  std::map<int64_t, absl::Duration> bests;
-  absl::Duration fastest = absl::InfiniteDuration();
-  std::vector<std::tuple<Trial*, int64_t, absl::Duration>> latest;
-  for (Trial& trial : trials) {
+std::vector<Entry> Rank(TrialRecorder& recorder, const std::set<const Trial*>& excluded) {
+  std::map<int64_t, double> bests;
+  double fastest = HUGE_VAL;
+  std::vector<std::tuple<Trial*, int64_t, double>> latest;
+  for (Trial& trial : recorder.trials()) {
     if (!trial.timed() || excluded.contains(&trial)) continue;
-    const auto [medians, last] = MediansByJob(trial);
+    const auto [medians, last] = MediansByJob(recorder.objective(), trial);
     for (const auto& [job, median] : medians) {
-      absl::Duration& best = bests.try_emplace(job, median).first->second;
+      double& best = bests.try_emplace(job, median).first->second;
       best = std::min(best, median);
     }
     latest.emplace_back(&trial, last, medians.at(last));
@@ -68,38 +69,38 @@ std::vector<Entry> Rank(std::deque<Trial>& trials, const std::set<const Trial*>&
   std::vector<Entry> entries;
   for (const auto& [trial, job, median] : latest) {
     const bool is_hopeless = job != kThisJob && median > kWidestChange * fastest;
-    if (!is_hopeless) entries.push_back({trial, absl::FDivDuration(median, bests[job])});
+    if (!is_hopeless) entries.push_back({trial, median / bests[job]});
   }
-  std::ranges::stable_sort(
-      entries, {}, [](const Entry& entry) { return std::pair(entry.lag, entry.trial->median()); });
+  std::ranges::stable_sort(entries, {}, [](const Entry& entry) {
+    return std::pair(entry.lag, entry.trial->median_score());
+  });
   if (!entries.empty()) std::ranges::stable_sort(std::views::drop(entries, 1), {}, &Entry::hope);
   return entries;
 }
 
 }  // namespace
 
-double NoiseBand(const std::deque<Trial>& trials) {
+double NoiseBand(TrialRecorder& recorder) {
   std::vector<double> differences;
-  for (const Trial& trial : trials) {
+  for (const Trial& trial : recorder.trials()) {
     const auto& samples = trial.stored.trial.samples();
     if (!trial.timed() || samples.size() < 2) continue;
-    const absl::Duration first = ScoreOf(samples[0]);
-    const absl::Duration second = ScoreOf(samples[1]);
-    if (std::min(first, second) <= absl::ZeroDuration()) continue;
-    differences.push_back(std::log(absl::FDivDuration(first, second)));
+    const double first = recorder.objective().Score(samples[0]);
+    const double second = recorder.objective().Score(samples[1]);
+    if (std::min(first, second) <= 0) continue;
+    differences.push_back(std::log(first / second));
   }
   if (differences.size() < kLeastPairs) return kWidestBand;
   return std::clamp(std::exp(kBandDeviations * stats::NoiseFromDifferences(std::move(differences))),
                     kNarrowestBand, kWidestBand);
 }
 
-std::vector<Trial*> PickContenders(std::deque<Trial>& trials, absl::Duration budget,
-                                   absl::Duration least_sample_cost,
+std::vector<Trial*> PickContenders(TrialRecorder& recorder, absl::Duration budget,
                                    const std::set<const Trial*>& excluded) {
-  const double band = NoiseBand(trials);
+  const double band = NoiseBand(recorder);
   std::vector<Trial*> contenders;
   absl::Duration round;
-  for (const Entry& entry : Rank(trials, excluded)) {
+  for (const Entry& entry : Rank(recorder, excluded)) {
     Trial* const trial = entry.trial;
     const bool affordable =
         contenders.size() < kLeastContenders ||
@@ -107,7 +108,7 @@ std::vector<Trial*> PickContenders(std::deque<Trial>& trials, absl::Duration bud
     if (contenders.empty() || (affordable && entry.hope() <= band) ||
         (trial->was_leader && entry.lag <= kLeaderBand)) {
       contenders.push_back(trial);
-      round += std::max(trial->run_time(), least_sample_cost);
+      round += recorder.SampleCost(*trial);
     }
   }
   return contenders;

@@ -1,7 +1,6 @@
 #ifndef HONE_DAEMON_TUNING_CONTENDERS_H_
 #define HONE_DAEMON_TUNING_CONTENDERS_H_
 
-#include <deque>
 #include <set>
 #include <vector>
 
@@ -14,14 +13,13 @@ namespace hone {
 inline constexpr double kWidestBand = 2;
 
 // How many times slower than the best a trial may look through noise alone.
-double NoiseBand(const std::deque<Trial>& trials);
+double NoiseBand(TrialRecorder& recorder);
 
 // The trials that may be the fastest, the likeliest first, and no more than a race of `budget` can
 // time a few times each: those within the noise of the best of their job, allowing for a device
 // that was slow when they were timed, and the earlier leaders, which may have met it before it
 // warmed up.
-std::vector<Trial*> PickContenders(std::deque<Trial>& trials, absl::Duration budget,
-                                   absl::Duration least_sample_cost,
+std::vector<Trial*> PickContenders(TrialRecorder& recorder, absl::Duration budget,
                                    const std::set<const Trial*>& excluded);
 
 }  // namespace hone

@@ -9,7 +9,6 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "core/space/space.h"
-#include "daemon/tuning/score.h"
 #include "hone/v1/explanation.pb.h"
 #include "hone/v1/trial.pb.h"
 
@@ -20,7 +19,7 @@ struct Outcome {
   v1::TrialStatus status = v1::TRIAL_STATUS_OK;
   std::string detail;
   absl::Duration time;  // Of the build by the wall clock, or of the launches by the device's.
-  std::optional<double> joules;  // Of a run, for a sample in an energy study.
+  std::optional<double> joules;  // Of one run, if energy was measured.
   std::optional<bool> throttled;
   std::optional<bool> shared;  // With a process that is not a client.
   v1::Accuracy accuracy;
@@ -28,7 +27,6 @@ struct Outcome {
   v1::Vote vote;                    // Where that first differs. It has no seed.
   bool machines_fault = false;      // Then the failure says nothing of the candidate.
 
-  absl::Duration score() const { return ScoreOf(time, joules); }
   bool ok() const { return status == v1::TRIAL_STATUS_OK; }
 };
 

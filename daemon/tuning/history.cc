@@ -40,11 +40,10 @@ PastStudy ToPast(const Study& study, const std::vector<StoredTrial>& trials, boo
   for (const StoredTrial& stored : std::views::reverse(trials)) {
     const bool same_source =
         std::ranges::count(study.workload().strategies, stored.strategy_key, &Strategy::key) > 0;
-    if (!stored.median && !same_source) continue;
+    if (!stored.median_score && !same_source) continue;
     if (retired_only && study.Find(stored.strategy_key, stored.params())) continue;
     if (!seen.emplace(stored.trial.strategy(), stored.params()).second) continue;
-    past.push_back({stored.trial.strategy(), stored.params(), std::nullopt});
-    if (stored.median) past.back().seconds = absl::ToDoubleSeconds(*stored.median);
+    past.push_back({stored.trial.strategy(), stored.params(), stored.median_score});
     if (past.size() == kTrialsUsed) break;
   }
   return past;
@@ -68,7 +67,7 @@ absl::StatusOr<std::vector<PastStudy>> LoadHistory(ResultStore& store, const Stu
     HONE_ASSIGN_OR_RETURN(std::vector<StoredTrial> trials,
                           store.Trials(other.key, Samples::kWithout));
     if (remote_keys.contains(other.key)) {
-      const std::vector<StoredTrial> more = remote.read_trials(other.key);
+      const std::vector<StoredTrial> more = remote.read_trials(other);
       trials.insert(trials.begin(), more.begin(), more.end());
     }
     PastStudy past = ToPast(study, trials, /*retired_only=*/other.key == study.key());

@@ -15,7 +15,7 @@ namespace hone {
 // Studies of the same name whose trials are kept somewhere other than the store.
 struct RemoteStudies {
   std::vector<StoredStudy> studies;
-  std::function<std::vector<StoredTrial>(const std::string& study_key)> read_trials;
+  std::function<std::vector<StoredTrial>(const StoredStudy&)> read_trials;
 };
 
 // What can guide a search of `study`, the most closely related first: its own retired trials, then

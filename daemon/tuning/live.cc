@@ -42,7 +42,7 @@ bool AddLiveSamples(v1::LiveSamples& live, const std::vector<absl::Duration>& ti
 
 std::optional<v1::PerformanceProfile> LiveProfile(const v1::LiveSamples& live, const Cost& cost) {
   if (live.times_ns().empty()) return std::nullopt;
-  return ProfileOf(stats::Summarize(Latest(live, kLiveSamplesKept)), cost);
+  return ProfileOf(Latest(live, kLiveSamplesKept), cost);
 }
 
 }  // namespace hone

@@ -8,9 +8,9 @@ Proposer::Proposer(std::unique_ptr<Searcher> searcher)
     : searcher_(std::move(searcher)),
       thread_([this](const std::stop_token& stop) { Work(stop); }) {}
 
-void Proposer::Observe(const Candidate& candidate, std::optional<double> seconds) {
+void Proposer::Observe(const Candidate& candidate, std::optional<double> score) {
   const std::scoped_lock lock(mutex_);
-  observations_.emplace_back(candidate, seconds);
+  observations_.emplace_back(candidate, score);
 }
 
 std::vector<Candidate> Proposer::Take(int count, int least) {
@@ -42,7 +42,7 @@ void Proposer::Work(const std::stop_token& stop) {
   while (changed_.wait(lock, stop, is_wanted) && !stop.stop_requested()) {
     const std::vector<Observation> observations = std::exchange(observations_, {});
     lock.unlock();
-    for (const auto& [candidate, seconds] : observations) searcher_->Observe(candidate, seconds);
+    for (const auto& [candidate, score] : observations) searcher_->Observe(candidate, score);
     std::optional<Candidate> proposal = searcher_->Propose();
     const bool converged = searcher_->Converged();
     lock.lock();

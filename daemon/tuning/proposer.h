@@ -19,7 +19,7 @@ class Proposer {
  public:
   explicit Proposer(std::unique_ptr<Searcher> searcher);
 
-  void Observe(const Candidate& candidate, std::optional<double> seconds);
+  void Observe(const Candidate& candidate, std::optional<double> score);
 
   // Takes up to `count` proposals that are ready, and sets the searcher to making the rest.
   // Returns only once there are `least`, or no candidate is to be had. With `least` equal to

@@ -1,6 +1,7 @@
 #include "daemon/tuning/screen.h"
 
 #include <algorithm>
+#include <cmath>
 #include <deque>
 #include <utility>
 
@@ -30,9 +31,8 @@ constexpr int kMostPostponedInARow = 5;
 
 constexpr absl::Duration kPollInterval = absl::Milliseconds(5);
 
-std::optional<double> Seconds(const Trial& trial) {
-  if (!trial.timed()) return std::nullopt;
-  return absl::ToDoubleSeconds(trial.median());
+std::optional<double> ScoreIfTimed(const Trial& trial) {
+  return trial.timed() ? std::optional(trial.median_score()) : std::nullopt;
 }
 
 // Checks and times the candidates, one after another, against the fastest so far.
@@ -48,7 +48,7 @@ class Screener {
     if (!trial->failed()) HONE_RETURN_IF_ERROR(Measure(*trial));
     HONE_RETURN_IF_ERROR(recorder_.Save());
     if (trial->timed()) since_control_.push_back(trial);
-    if (trial->median() < LeaderTime()) {
+    if (trial->median_score() < LeaderScore()) {
       leader_ = trial;
       trial->was_leader = true;
     }
@@ -62,15 +62,15 @@ class Screener {
     if (leader_ == nullptr || (leader_->new_median && leader_->run_time() > kSlowLaunch)) {
       return absl::OkStatus();
     }
-    const absl::Duration usual = LeaderTime();
+    const double usual = LeaderScore();
     HONE_ASSIGN_OR_RETURN(const Outcome outcome, recorder_.Sample(*leader_, v1::PHASE_SEARCH));
     HONE_RETURN_IF_ERROR(recorder_.Save());
-    const double ratio = outcome.ok() ? absl::FDivDuration(outcome.score(), usual) : 1;
+    const double ratio = outcome.ok() ? recorder_.Score(outcome) / usual : 1;
     const double slowdown = ratio < kLeastSlowdown ? 1 : std::min(ratio, kHopeless);
     for (Trial* trial : since_control_) trial->slowdown = std::max(slowdown, last_slowdown_);
     since_control_.clear();
     last_slowdown_ = slowdown;
-    clear_loser_ = std::min(kClearLoser, NoiseBand(recorder_.trials()));
+    clear_loser_ = std::min(kClearLoser, NoiseBand(recorder_));
     FindLeader();
     return absl::OkStatus();
   }
@@ -87,9 +87,7 @@ class Screener {
   bool owes_control() const { return last_slowdown_ > 1 || since_control_.size() > 1; }
 
  private:
-  absl::Duration LeaderTime() const {
-    return leader_ == nullptr ? absl::InfiniteDuration() : leader_->median();
-  }
+  double LeaderScore() const { return leader_ == nullptr ? HUGE_VAL : leader_->median_score(); }
 
   // An earlier job's timings count only until this one has its own.
   void FindLeader() {
@@ -97,7 +95,7 @@ class Screener {
     const bool only_new = std::ranges::any_of(recorder_.trials(), is_new);
     leader_ = nullptr;
     for (Trial& trial : recorder_.trials()) {
-      if (trial.median() < LeaderTime() && (is_new(trial) || !only_new)) leader_ = &trial;
+      if (trial.median_score() < LeaderScore() && (is_new(trial) || !only_new)) leader_ = &trial;
     }
     if (leader_ != nullptr) leader_->was_leader = true;
   }
@@ -105,14 +103,15 @@ class Screener {
   absl::Status Measure(Trial& trial) {
     HONE_ASSIGN_OR_RETURN(const Outcome check, recorder_.Check(trial));
     if (!check.ok()) return absl::OkStatus();
-    const bool check_is_sample = recorder_.study().objective() == v1::OBJECTIVE_TIME;
-    if (check_is_sample && check.time > kLongCheck && check.time > kHopeless * LeaderTime()) {
+    const bool check_is_sample = recorder_.objective().CheckIsSample();
+    if (check_is_sample && check.time > kLongCheck &&
+        recorder_.Score(check) > kHopeless * LeaderScore()) {
       recorder_.AddSample(trial, check, v1::PHASE_SEARCH);
       return absl::OkStatus();
     }
     const auto is_slow = [&](const Outcome& run) {
       return leader_ == nullptr ? run.time > kSlowLaunch
-                                : run.score() > clear_loser_ * LeaderTime();
+                                : recorder_.Score(run) > clear_loser_ * LeaderScore();
     };
     // One stall must not rule it out, so two runs have to agree, of which the check may be a slow
     // one.
@@ -121,7 +120,7 @@ class Screener {
     for (int attempt = 0; attempt < kMostAttempts && slow < 2 && fast < 2; ++attempt) {
       HONE_ASSIGN_OR_RETURN(const Outcome sample, recorder_.Sample(trial, v1::PHASE_SEARCH));
       if (!sample.ok()) break;
-      if (sample.score() > absl::ZeroDuration()) ++(is_slow(sample) ? slow : fast);
+      if (recorder_.Score(sample) > 0) ++(is_slow(sample) ? slow : fast);
     }
     return absl::OkStatus();
   }
@@ -220,7 +219,7 @@ absl::StatusOr<v1::StopReason> RunTrials(TrialRecorder& recorder, Screener& scre
     HONE_ASSIGN_OR_RETURN(const std::optional<Build> build, builds.Next());
     if (!build) continue;
     HONE_ASSIGN_OR_RETURN(const Trial* const trial, screener.Run(*build));
-    proposer.Observe(trial->candidate, Seconds(*trial));
+    proposer.Observe(trial->candidate, ScoreIfTimed(*trial));
     postponed_in_a_row = trial->postponed ? postponed_in_a_row + 1 : 0;
     if (postponed_in_a_row == kMostPostponedInARow) {
       HONE_RETURN_IF_ERROR(screener.RequireWorkingMachine());
@@ -238,7 +237,8 @@ absl::StatusOr<v1::StopReason> Screen(TrialRecorder& recorder, std::unique_ptr<S
                                       const JobOptions& options, bool default_first) {
   const Candidate& first = recorder.study().default_candidate();
   const bool needs_first = default_first && recorder.Find(first) == nullptr;
-  for (const Trial& trial : recorder.trials()) searcher->Observe(trial.candidate, Seconds(trial));
+  for (const Trial& trial : recorder.trials())
+    searcher->Observe(trial.candidate, ScoreIfTimed(trial));
   if (needs_first) searcher->Reserve(first);
   std::vector<Candidate> retries = recorder.Retries();
   if (needs_first) std::erase(retries, first);

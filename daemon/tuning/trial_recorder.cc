@@ -6,7 +6,6 @@
 
 #include "core/base/durations.h"
 #include "core/base/status.h"
-#include "core/stats/power.h"
 #include "core/workload/describe.h"
 #include "daemon/tuning/blame.h"
 #include "daemon/tuning/failures.h"
@@ -29,6 +28,15 @@ constexpr int kVoteRepeats = 2;
 bool IsOutdatedRefusal(const v1::Trial& trial) {
   return trial.status() == v1::TRIAL_STATUS_LAUNCH_FAILED &&
          trial.detail().starts_with("argument ") && trial.detail().find(';') == std::string::npos;
+}
+
+v1::Sample ToSample(const Outcome& outcome) {
+  v1::Sample sample;
+  *sample.mutable_time() = ToProto(outcome.time);
+  if (outcome.joules) sample.set_joules(*outcome.joules);
+  if (outcome.shared) sample.set_shared(*outcome.shared);
+  if (outcome.throttled) sample.set_throttled(*outcome.throttled);
+  return sample;
 }
 
 }  // namespace
@@ -99,10 +107,8 @@ std::vector<Candidate> TrialRecorder::Retries() const {
   return candidates;
 }
 
-absl::Duration TrialRecorder::LeastSampleCost() const {
-  // The two windows that show the power to be steady.
-  return study_.objective() == v1::OBJECTIVE_ENERGY ? 2 * stats::kLeastEnergyWindow
-                                                    : absl::ZeroDuration();
+double TrialRecorder::Score(const Outcome& outcome) const {
+  return objective().Score(ToSample(outcome));
 }
 
 Trial* TrialRecorder::Find(const Candidate& candidate) {
@@ -234,7 +240,7 @@ void TrialRecorder::Record(Trial& trial, const Outcome& outcome) {
   if (outcome.ok()) return;
   message.clear_accuracy();
   message.clear_verification();
-  trial.stored.median.reset();
+  trial.stored.median_score.reset();
   trial.new_median.reset();
   ++failed_trial_count_;
 }
@@ -314,22 +320,18 @@ absl::StatusOr<Outcome> TrialRecorder::Sample(Trial& trial, v1::Phase phase) {
 }
 
 void TrialRecorder::AddSample(Trial& trial, const Outcome& outcome, v1::Phase phase, int round) {
-  v1::Sample& sample = *trial.stored.trial.add_samples();
-  *sample.mutable_time() = ToProto(outcome.time);
-  if (outcome.joules) sample.set_joules(*outcome.joules);
+  v1::Sample& sample = *trial.stored.trial.add_samples() = ToSample(outcome);
   sample.set_phase(phase);
   sample.set_round(round);
   sample.set_job_id(job_.id);
-  if (outcome.shared) sample.set_shared(*outcome.shared);
-  if (outcome.throttled) sample.set_throttled(*outcome.throttled);
   changed_.insert(&trial);
 }
 
 absl::Status TrialRecorder::Save() {
   std::vector<const StoredTrial*> stored;
   for (Trial* trial : std::exchange(changed_, {})) {
-    trial->stored.median = MedianOf(trial->stored.trial);
-    trial->new_median = MedianOf(trial->stored.trial, trial->first_new_sample);
+    trial->stored.median_score = MedianScore(study_, trial->stored.trial);
+    trial->new_median = MedianScore(study_, trial->stored.trial, trial->first_new_sample);
     // One that was cut short between its check and its first sample is to be run again.
     const v1::Trial& message = trial->stored.trial;
     if (message.status() > v1::TRIAL_STATUS_OK ||

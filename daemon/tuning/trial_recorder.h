@@ -1,6 +1,8 @@
 #ifndef HONE_DAEMON_TUNING_TRIAL_RECORDER_H_
 #define HONE_DAEMON_TUNING_TRIAL_RECORDER_H_
 
+#include <algorithm>
+#include <cmath>
 #include <deque>
 #include <functional>
 #include <map>
@@ -9,6 +11,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/objective/objective.h"
 #include "daemon/store/results.h"
 #include "daemon/tuning/device.h"
 #include "daemon/tuning/options.h"
@@ -27,7 +30,7 @@ struct Trial {
   bool was_leader = false;
   // Where this job's samples start, and their median score.
   int first_new_sample = 0;
-  std::optional<absl::Duration> new_median;
+  std::optional<double> new_median;
   // The checks of Verify() that it has passed in this job.
   v1::Verification verification;
   // Whether the machine has kept it from running. It is out of this job, and keeps its status.
@@ -35,11 +38,10 @@ struct Trial {
 
   bool failed() const { return postponed || stored.trial.status() > v1::TRIAL_STATUS_OK; }
   // Whether it can win: it has passed, and has a usable sample.
-  bool timed() const { return !postponed && stored.median.has_value(); }
+  bool timed() const { return !postponed && stored.median_score.has_value(); }
   // Of its samples' scores: those of this job if it has any, since a device's speed changes.
-  absl::Duration median() const {
-    if (postponed) return absl::InfiniteDuration();
-    return new_median.value_or(stored.median.value_or(absl::InfiniteDuration()));
+  double median_score() const {
+    return postponed ? HUGE_VAL : new_median.value_or(stored.median_score.value_or(HUGE_VAL));
   }
   // How long its last sample's run took, whatever the objective.
   absl::Duration run_time() const;
@@ -60,6 +62,8 @@ class TrialRecorder {
   std::vector<Candidate> Retries() const;
 
   const Study& study() const { return study_; }
+  const ObjectiveRules& objective() const { return RulesOf(study_.objective()); }
+  double Score(const Outcome& outcome) const;
   Device& device() { return device_; }
   ResultStore& store() { return store_; }
   std::deque<Trial>& trials() { return trials_; }
@@ -67,8 +71,10 @@ class TrialRecorder {
   Trial* Find(const Candidate& candidate);
   absl::Time start_date() const { return start_date_; }
   absl::Duration Elapsed() { return device_.Now() - start_; }
-  // Roughly how long a sample takes, however fast the candidate.
-  absl::Duration LeastSampleCost() const;
+  // Roughly how long a sample of the trial takes.
+  absl::Duration SampleCost(const Trial& trial) const {
+    return std::max(trial.run_time(), objective().SampleCost().least);
+  }
   int new_trial_count() const { return new_trial_count_; }
   int postponed_count() const { return postponed_count_; }
   const std::string& postponed_cause() const { return postponed_cause_; }

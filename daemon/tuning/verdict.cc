@@ -12,7 +12,7 @@ namespace {
 // pairs.
 stats::Comparison Compare(const std::vector<Finalist>& finalists, const Finalist& a,
                           const Finalist& b) {
-  return stats::Compare(b.times, a.times,
+  return stats::Compare(b.scores, a.scores,
                         stats::ErrorRateAmong(static_cast<int>(finalists.size())));
 }
 
@@ -37,7 +37,7 @@ const Finalist* Find(const std::vector<Finalist>& finalists, const Trial* trial)
 // Comparisons leave out a round whose time is not positive.
 Finalist Unshared(Finalist finalist) {
   for (size_t round = 0; round < finalist.shared.size(); ++round) {
-    if (finalist.shared[round]) finalist.times[round] = absl::ZeroDuration();
+    if (finalist.shared[round]) finalist.scores[round] = 0;
   }
   return finalist;
 }
@@ -55,7 +55,7 @@ const Finalist& PickWinner(const std::vector<Finalist>& finalists, const Finalis
     if (holder == nullptr || beats_holder(finalist)) eligible.push_back(&finalist);
   }
   if (eligible.empty() && holder != nullptr) return *holder;
-  return **std::ranges::min_element(eligible, {}, &Finalist::median);
+  return **std::ranges::min_element(eligible, {}, &Finalist::median_score);
 }
 
 // Over one that was outpaced in too few rounds for an interval, a ratio without a verdict.
@@ -68,14 +68,14 @@ v1::Speedup SpeedupOver(const std::vector<Finalist>& finalists, const Finalist& 
 
 }  // namespace
 
-absl::Duration Finalist::median() const {
-  std::vector<absl::Duration> usable = times;
-  std::erase_if(usable, [](absl::Duration time) { return time <= absl::ZeroDuration(); });
-  return stats::Summarize(usable).median;
+double Finalist::median_score() const {
+  std::vector<double> usable = scores;
+  std::erase_if(usable, [](double score) { return score <= 0; });
+  return stats::Median(std::move(usable));
 }
 
 v1::Speedup SpeedupBetween(const Finalist& a, const Finalist& b) {
-  return ToSpeedup(stats::Compare(b.times, a.times, stats::kFalseClaimRate));
+  return ToSpeedup(stats::Compare(b.scores, a.scores, stats::kFalseClaimRate));
 }
 
 v1::Promotion Decide(const std::vector<Finalist>& finalists, const Trial* holder,

@@ -3,20 +3,19 @@
 
 #include <vector>
 
-#include "absl/time/time.h"
 #include "daemon/tuning/trial_recorder.h"
 
 namespace hone {
 
 struct Finalist {
   Trial* trial = nullptr;
-  std::vector<absl::Duration> times;  // A score for each of the final's rounds that it ran.
-  std::vector<bool> shared;           // Whether each was taken on a shared device.
+  std::vector<double> scores;  // A score for each of the final's rounds that it ran.
+  std::vector<bool> shared;    // Whether each was taken on a shared device.
   // Whether it was so far behind that it left after the first rounds.
   bool outpaced = false;
 
   // Of its usable times, which it must have.
-  absl::Duration median() const;
+  double median_score() const;
 };
 
 // How many times as fast `a` is as `b`, from the rounds that the two had to themselves.

@@ -44,7 +44,8 @@ absl::Status RecheckAnother(TrialRecorder& recorder, const Trial& source) {
     if (&trial != &source && trial.timed()) others.push_back(&trial);
   }
   std::ranges::sort(others, {}, [&](const Trial* trial) {
-    return std::tuple(trial->candidate.strategy == source.candidate.strategy, trial->median());
+    return std::tuple(trial->candidate.strategy == source.candidate.strategy,
+                      trial->median_score());
   });
   for (Trial* other : others) {
     HONE_RETURN_IF_ERROR(Recheck(recorder, *other));

@@ -36,7 +36,7 @@ absl::StatusOr<std::optional<Standing>> FindStanding(
     if (!stored.passed() || !is_current(stored)) continue;
     const bool stands = settled.insert(promotion.trial_id()).second;
     settled.insert(promotion.evidence().incumbent_trial_id());
-    if (!stands || (best && stored.median >= best->stored.median)) continue;
+    if (!stands || (best && stored.median_score >= best->stored.median_score)) continue;
     best = Standing{std::move(stored), promotion.evidence(), is_own(each)};
     if (is_own(each)) break;
   }

@@ -48,8 +48,7 @@ void StoreStudy(Database& database, const Study& study, Rng& rng) {
     int strategy = static_cast<int>(rng() % study.spaces().size());
     if (study.spaces()[strategy].empty()) strategy = study.default_candidate().strategy;
     const Candidate candidate{strategy, study.spaces()[strategy].Sample(rng)};
-    StoredTrial stored{.strategy_key = study.StrategyOf(candidate).key,
-                       .median = absl::Microseconds(100)};
+    StoredTrial stored{.strategy_key = study.StrategyOf(candidate).key, .median_score = 100e-6};
     // All but the winner are retired, so that small spaces also give that many trials.
     if (k > 0) stored.strategy_key = absl::StrCat(k, stored.strategy_key);
     stored.trial.set_strategy(study.StrategyOf(candidate).name);

@@ -195,7 +195,7 @@ class ClientScenarios:
         hone("stop")
         with closing(sqlite3.connect(hone.home / "hone.db")) as database, database:
             database.execute(
-                "UPDATE trials SET status = ?, median_ns = NULL "
+                "UPDATE trials SET status = ?, median_score = NULL "
                 "WHERE id IN (SELECT trial_id FROM pins)",
                 [WRONG_RESULT],
             )

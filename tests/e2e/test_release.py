@@ -2,7 +2,8 @@
 
 import json
 import shutil
-from contextlib import contextmanager
+import sqlite3
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
@@ -51,6 +52,24 @@ def pick(message, *keys):
     return {key: message[key] for key in keys if key in message}
 
 
+def count_facts(records):
+    trials = [record["trial"]["trial"] for record in records if "trial" in record]
+    return {
+        "trials": len(trials),
+        "samples": sum(len(trial.get("samples", [])) for trial in trials),
+        "promotions": sum("promotion" in record for record in records),
+        "pins": sum("pinned_trial_id" in record for record in records),
+    }
+
+
+def count_rows(path):
+    with closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as database:
+        return {
+            table: database.execute(f"SELECT count(*) FROM {table}").fetchone()[0]
+            for table in ("trials", "samples", "promotions", "pins")
+        }
+
+
 CHOICE = ("trial_id", "strategy", "params", "provenance")
 TRIAL = ("id", "strategy", "params", "status", "detail", "build_time", "end_time", "samples")
 # Of each call's answer, what was stored and not what is derived from it.
@@ -79,7 +98,10 @@ def test_stored_results_are_read_whole(release, kept, tmp_path):
             # A repeated file has no content, but a field that the release does not know.
             if set(record.get("file", {})) == {"path"} and records[k] in again[:k]:
                 again[k] = records[k]
+        for record in records:  # A median follows from the samples, and its form has changed.
+            record.get("trial", {}).pop("median_time", None)
         assert cut_to(again, records) == records
+        assert count_facts(again) == count_rows(release / "hone.db")
 
         for asked in questions(release, *FACTS):
             call, request = asked["call"], asked["request"]

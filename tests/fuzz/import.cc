@@ -46,7 +46,7 @@ void BuildOn(Database& database, const Study& study) {
   ResultStore results(database);
   for (const StoredTrial& stored : Surely(results.Trials(study.key(), Samples::kWithout))) {
     Surely(results.UpdateLive(study.key(), stored.trial.id(), [&](v1::LiveSamples& live) {
-      AddLiveSamples(live, {absl::Milliseconds(1)}, stored.median, absl::Now());
+      AddLiveSamples(live, {absl::Milliseconds(1)}, absl::Microseconds(1), absl::Now());
     }));
   }
   ReplayDevice device([](const auto&) { return Outcome{.time = absl::Milliseconds(200)}; });

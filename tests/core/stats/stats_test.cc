@@ -11,12 +11,14 @@
 namespace hone::stats {
 namespace {
 
-using absl::Milliseconds;
-using Times = std::vector<absl::Duration>;
+using Times = std::vector<double>;
+
+// In nanoseconds.
+double Milliseconds(double count) { return 1e6 * count; }
 
 Times Noisy(std::mt19937& rng, int count, double millis, double noise) {
   Times times(count);
-  for (absl::Duration& time : times) {
+  for (double& time : times) {
     time = Milliseconds(millis * std::exp(std::normal_distribution(0.0, noise)(rng)));
   }
   return times;
@@ -27,11 +29,11 @@ TEST(Summary, MatchesFiguresWorkedByHand) {
   for (const int millis : {9, 2, 4, 4, 5, 4, 5, 7}) times.push_back(Milliseconds(millis));
   const Summary summary = Summarize(times);
   EXPECT_EQ(summary.mean, Milliseconds(5));
-  EXPECT_EQ(summary.median, absl::Microseconds(4500));
-  EXPECT_EQ(summary.p95, absl::Microseconds(8300));
-  EXPECT_EQ(summary.deviation, absl::Nanoseconds(2138090));  // The root of 32 / 7.
+  EXPECT_EQ(summary.median, Milliseconds(4.5));
+  EXPECT_NEAR(summary.p95, 8'300'000, 0.5);
+  EXPECT_NEAR(summary.deviation.value(), 2'138'090, 0.5);  // The root of 32 / 7.
   EXPECT_EQ(summary.median_interval, std::pair(Milliseconds(2), Milliseconds(9)));
-  EXPECT_THAT(summary.histogram.counts, testing::ElementsAre(1, 0, 3, 2, 0, 1, 0, 1));
+  EXPECT_THAT(MakeHistogram(times).counts, testing::ElementsAre(1, 0, 3, 2, 0, 1, 0, 1));
 }
 
 TEST(Summary, OneSampleHasNoDeviationOrInterval) {
@@ -51,7 +53,7 @@ TEST(Summary, AStallDoesNotFlattenTheHistogram) {
   std::mt19937 rng(1);
   Times times = Noisy(rng, 99, 1, 0.02);
   times.push_back(Milliseconds(50));
-  const std::vector<int> counts = Summarize(times).histogram.counts;
+  const std::vector<int> counts = MakeHistogram(times).counts;
   EXPECT_EQ(std::reduce(counts.begin(), counts.end()), 100);
   EXPECT_LT(std::ranges::max(counts), 50);
 }

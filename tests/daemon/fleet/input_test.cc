@@ -19,16 +19,17 @@ TEST(InputTest, RejectsReportsThatAreOutOfBounds) {
   };
   // A later release's field.
   EXPECT_TRUE(fleet::ParseReport(good.SerializeAsString() + "\x78\x01"));
-  for (const double seconds :
+  for (const double score :
        {0.0, -1.0, 1e300, std::nan(""), std::numeric_limits<double>::infinity()}) {
-    EXPECT_FALSE(passes([&](Report& r) { r.mutable_result()->set_seconds(seconds); }));
-    EXPECT_FALSE(passes([&](Report& r) { r = WinnerReport(*simulation.study, 1, seconds); }));
+    EXPECT_FALSE(passes([&](Report& r) { r.mutable_result()->set_score(score); }));
+    EXPECT_FALSE(passes([&](Report& r) { r = WinnerReport(*simulation.study, 1, score); }));
   }
   for (const int status : {0, int{v1::TRIAL_STATUS_CRASHED}, 99}) {
     EXPECT_FALSE(
         passes([&](Report& r) { r.mutable_result()->set_status(v1::TrialStatus(status)); }));
   }
-  EXPECT_FALSE(passes([](Report& r) { r.set_version(2); }));
+  EXPECT_FALSE(passes([](Report& r) { r.set_version(0); }));
+  EXPECT_FALSE(passes([](Report& r) { r.set_version(3); }));
   EXPECT_FALSE(passes([](Report& r) { r.clear_kind(); }));
   EXPECT_FALSE(passes(
       [](Report& r) { r.mutable_result()->mutable_candidate()->add_params()->set_name("WG"); }));
@@ -62,7 +63,7 @@ TEST(InputTest, DamagedReportsYieldOnlyValidCandidatesAndTimes) {
   EXPECT_THAT(findings.results().size(), AllOf(::testing::Gt(20), ::testing::Le(40)));
   for (const fleet::Finding& finding : findings.results()) {
     EXPECT_TRUE(study.spaces()[0].Contains(finding.candidate.choice));
-    EXPECT_TRUE(std::isnormal(finding.seconds.value_or(1)) && finding.seconds.value_or(1) > 0);
+    EXPECT_TRUE(std::isnormal(finding.score.value_or(1)) && finding.score.value_or(1) > 0);
   }
 }
 
@@ -83,7 +84,7 @@ TEST(InputTest, APoorWinnerThatComesLateDisplacesNone) {
 
   Report timed_out = ResultReport(study, 3, 1);
   findings.Add(timed_out);
-  timed_out.mutable_result()->clear_seconds();
+  timed_out.mutable_result()->clear_score();
   timed_out.mutable_result()->set_status(v1::TRIAL_STATUS_TIMED_OUT);
   timed_out.mutable_result()->set_timeout_seconds(0.1);
   findings.Add(timed_out);

@@ -108,21 +108,21 @@ struct Stranger {
                                                   database->changes()};
 };
 
-inline fleet::wire::Report ResultReport(const Study& study, uint32_t position, double seconds) {
+inline fleet::wire::Report ResultReport(const Study& study, uint32_t position, double score) {
   fleet::wire::Report report;
-  report.set_version(1);
+  report.set_version(2);
   *report.mutable_result()->mutable_candidate() = fleet::ToWire(study, {0, {position}});
   report.mutable_result()->set_status(v1::TRIAL_STATUS_OK);
-  report.mutable_result()->set_seconds(seconds);
+  report.mutable_result()->set_score(score);
   return report;
 }
 
-inline fleet::wire::Report WinnerReport(const Study& study, uint32_t position, double seconds) {
+inline fleet::wire::Report WinnerReport(const Study& study, uint32_t position, double score) {
   fleet::wire::Report report;
-  report.set_version(1);
+  report.set_version(2);
   fleet::wire::Winner& winner = *report.mutable_winner();
   *winner.mutable_candidate() = fleet::ToWire(study, {0, {position}});
-  winner.set_seconds(seconds);
+  winner.set_score(score);
   winner.set_progress(fleet::wire::PROGRESS_COMPLETE);
   winner.set_workload_id(study.workload().id);
   return report;

@@ -51,16 +51,47 @@ TEST_F(SharingTest, AnotherVariantOfTheDeviceSearchesForItself) {
   EXPECT_THAT(other.Ran(), Contains(3));
 }
 
+// Reports a result and its win as version 0.1.0 does: under a key without the device's variant.
+void ReportAsTheRelease(const FleetSettings& settings, const Study& study, uint32_t position,
+                        double seconds) {
+  Stranger release(settings);
+  for (auto report :
+       {ResultReport(study, position, seconds), WinnerReport(study, position, seconds)}) {
+    report.set_version(1);
+    Must(release.link.Get()->Publish(SharedKey(study.key(), study.device()), fleet::RandomName(),
+                                     report.SerializeAsString()));
+  }
+}
+
 TEST_F(SharingTest, AWinnerThatNamesNoVariantIsStillTaken) {
   TestNode& node = Add(12);
-  const std::string key = SharedKey(node.study->key(), node.study->device());
-  Stranger release(settings_);
-  for (const auto& report :
-       {ResultReport(*node.study, 7, 1e-3), WinnerReport(*node.study, 7, 1e-3)}) {
-    Must(release.link.Get()->Publish(key, fleet::RandomName(), report.SerializeAsString()));
-  }
+  ReportAsTheRelease(settings_, *node.study, 7, 1e-3);
   EXPECT_EQ(Must(node.Tune(Mixed)).job().stop_reason(), v1::STOP_REASON_FLEET);
   EXPECT_THAT(node.Ran(), ElementsAre(7));
+}
+
+TEST_F(SharingTest, TheReleasesEnergiesAreReadAsJoules) {
+  TestNode& node = Add(12);
+  node.SetObjective(v1::OBJECTIVE_ENERGY);
+  ReportAsTheRelease(settings_, *node.study, 1, 0.02);  // 2 J, as the time at 100 W.
+  EXPECT_EQ(Must(node.Tune(SecondIsFrugal)).job().stop_reason(), v1::STOP_REASON_FLEET);
+  EXPECT_THAT(node.Ran(), ElementsAre(1));
+  EXPECT_EQ(node.fleet->Status().refused_winner_count(), 0);
+}
+
+TEST_F(SharingTest, EnergiesAreSentAsJoulesInAVersionThatTheReleaseDrops) {
+  TestNode& node = Add(2);
+  node.SetObjective(v1::OBJECTIVE_ENERGY);
+  EXPECT_EQ(node.Winner(SecondIsFrugal), 1);
+  node.AwaitDelivery();
+  std::vector<double> scores;
+  for (const std::string& body : Stranger(settings_).Read(*node.study)) {
+    const fleet::wire::Report report = fleet::ParseReport(body).value();
+    EXPECT_NE(report.version(), 1);
+    scores.push_back(report.has_result() ? report.result().score() : report.winner().score());
+    EXPECT_EQ(fleet::ScoreOf(report, v1::OBJECTIVE_ENERGY), scores.back());
+  }
+  EXPECT_THAT(scores, ElementsAre(6, 2, 2));
 }
 
 TEST_F(SharingTest, ALateNodeServesTheWinnerAfterOneTrial) {

@@ -1,5 +1,9 @@
 #include <google/protobuf/text_format.h>
+#include <google/protobuf/util/delimited_message_util.h>
 
+#include <sstream>
+
+#include "core/base/durations.h"
 #include "core/workload/describe.h"
 #include "daemon/store/export.h"
 #include "daemon/store/import.h"
@@ -121,6 +125,51 @@ TEST(Archive, AWrongResultOnEitherSideOutlastsAPassOnTheOther) {
   for (Daemon* daemon : {&failed, &passed}) {
     EXPECT_FALSE(daemon->Trials()[1].passed());
     EXPECT_NE(WgOf(daemon->Ask()), "1");
+  }
+}
+
+// `file` as version 0.1.0 would have written it, for which `per_second` units of score are a
+// second.
+std::string InReleasedForm(std::string file, double per_second) {
+  const auto source = [&](std::string& piece) {
+    return !(piece = std::exchange(file, {})).empty();
+  };
+  std::ostringstream released;
+  released << "hone archive 1\n";
+  Must(Must(Archive::Receive(source, testing::TempDir())).ForEach([&](v1::ArchiveRecord& record) {
+    if (record.has_trial()) {
+      v1::ArchivedTrial& trial = *record.mutable_trial();
+      EXPECT_FALSE(trial.has_median_time());
+      *trial.mutable_median_time() = ToProto(absl::Seconds(trial.median_score() / per_second));
+      trial.clear_median_score();
+      trial.mutable_trial()->clear_verification();
+    }
+    google::protobuf::util::SerializeDelimitedToOstream(record, &released);
+    return absl::OkStatus();
+  }));
+  RunningHash hash;
+  hash.Add(released.str());
+  return released.str() + hash.Finish();
+}
+
+TEST(Archive, OfTheReleaseGivesEnergiesInJoulesAndTimesInSeconds) {
+  for (const auto& [objective, per_second, first, second] :
+       {std::tuple(v1::OBJECTIVE_ENERGY, 100.0, 6.0, 2.0), {v1::OBJECTIVE_TIME, 1, 0.01, 0.04}}) {
+    Daemon from;
+    from.Register();
+    from.SetObjective(objective);
+    Must(from.Tune(SecondIsFrugal));
+    Daemon to;
+    to.SetObjective(objective);
+    Must(to.Import(InReleasedForm(from.Export(), per_second)));
+    EXPECT_DOUBLE_EQ(to.Trials()[0].median_score.value(), first);
+    EXPECT_DOUBLE_EQ(to.Trials()[1].median_score.value(), second);
+    EXPECT_EQ(WgOf(to.Ask()), WgOf(from.Ask()));
+
+    Daemon onward;  // The new form is not converted again.
+    onward.SetObjective(objective);
+    Must(onward.Import(to.Export()));
+    EXPECT_DOUBLE_EQ(onward.Trials()[1].median_score.value(), second);
   }
 }
 

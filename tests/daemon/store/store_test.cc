@@ -3,10 +3,14 @@
 #include <filesystem>
 #include <fstream>
 
+#include "absl/strings/escaping.h"
+#include "absl/strings/substitute.h"
+#include "core/workload/device_identity.h"
 #include "daemon/store/jobs.h"
 #include "daemon/store/query.h"
 #include "daemon/store/results.h"
 #include "daemon/store/workloads.h"
+#include "daemon/tuning/profile.h"
 #include "tests/support/studies.h"
 
 namespace hone {
@@ -91,6 +95,40 @@ TEST_F(StoreTest, MigratesInOneTransaction) {
   const auto database = Must(Database::Open(path_, absl::MakeSpan(steps).first(2)));
   Must(database->Transact(
       [&] { EXPECT_EQ(OneInteger(Query(*database, "SELECT a + b FROM t")), 15); }));
+}
+
+TEST_F(StoreTest, GivesTheReleasesEnergiesInJoulesAndItsTimesInSeconds) {
+  const auto time = Must(MakeStudy(Edited()));
+  const auto energy = Must(Study::Create({time, &time->workload()}, {}, TestDevice(),
+                                         v1::CACHE_MODE_WARM, v1::OBJECTIVE_ENERGY));
+  Must(Database::Open(path_, Migrations().first(2)));
+  // In both studies a run takes 40 ms. It uses 2 J, which 100 W do in 20 ms.
+  SQLite::Database(path_, SQLite::OPEN_READWRITE)
+      .exec(absl::Substitute(R"sql(
+        INSERT INTO devices VALUES (1, 'Test GPU', '', '1', x'$0');
+        INSERT INTO studies VALUES (1, '$1', 'scale', '', '{}', 1, 1, 1),
+                                   (2, '$2', 'scale', '', '{}', 1, 2, 3);
+        INSERT INTO trials (id, study_id, strategy, strategy_key, params, status, median_ns)
+          VALUES (1, 1, 'fast', 'a', '{}', 1, 40000000), (2, 2, 'fast', 'a', '{}', 1, 20000000),
+                 (3, 2, 'fast', 'b', '{}', 2, NULL);
+        INSERT INTO samples VALUES (1, 0, 1, 1, 0, 40000000, NULL, NULL, NULL),
+                                   (2, 0, 1, 1, 0, 40000000, NULL, NULL, 2.0);
+        INSERT INTO pins VALUES (2, 2);)sql",
+                             absl::BytesToHexString(TestDevice().SerializeAsString()),
+                             SharedKey(time->key(), TestDevice()),
+                             SharedKey(energy->key(), TestDevice())));
+
+  for (int opening = 0; opening < 2; ++opening) {
+    const auto database = Must(Database::Open(path_));
+    ResultStore store(*database);
+    EXPECT_EQ(Must(store.Trial(time->key(), 1, Samples::kWithout)).median_score, 0.04);
+    const std::vector<StoredTrial> trials = Must(store.Trials(energy->key(), Samples::kWith));
+    ASSERT_EQ(trials.size(), 2);
+    EXPECT_EQ(trials[0].median_score, 2);
+    EXPECT_EQ(MedianScore(*energy, trials[0].trial), 2);
+    EXPECT_EQ(trials[1].median_score, std::nullopt);
+    EXPECT_EQ(Must(store.Pin(energy->key())), 2);
+  }
 }
 
 TEST_F(StoreTest, AFullDiskGivesAnErrorAndLosesNothing) {

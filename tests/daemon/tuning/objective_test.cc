@@ -1,21 +1,12 @@
+#include "core/base/durations.h"
 #include "tests/daemon/tuning/simulation.h"
 
 namespace hone {
 namespace {
 
 struct EnergySimulation : Simulation {
-  explicit EnergySimulation(int count) : Simulation(count) {
-    Files files(Edited({{"[64, 32]", absl::StrCat("'range(", count, ")'")}}));
-    study = Must(Study::Create(Must(ReadManifest(files)), {}, TestDevice(), v1::CACHE_MODE_COLD,
-                               v1::OBJECTIVE_ENERGY));
-  }
+  explicit EnergySimulation(int count) : Simulation(count) { SetObjective(v1::OBJECTIVE_ENERGY); }
 };
-
-Outcome Drew(const Launch& launch, double millis, double watts) {
-  Outcome outcome = Took(millis);
-  if (!launch.is_check) outcome.joules = watts * millis / 1000;
-  return outcome;
-}
 
 TEST(EnergyJob, PrefersTheFrugalCandidateToTheFastOne) {
   EnergySimulation simulation(6);
@@ -28,6 +19,7 @@ TEST(EnergyJob, PrefersTheFrugalCandidateToTheFastOne) {
   EXPECT_DOUBLE_EQ(best.profile().energy().watts(), 50);
   EXPECT_EQ(FromProto(best.profile().median_time()), absl::Milliseconds(40));
   EXPECT_DOUBLE_EQ(best.evidence().speedup_over_default().ratio(), 3);
+  EXPECT_EQ(simulation.Trials()[4].median_score, 2);
   const v1::Promotion promotion =
       Must(simulation.store.Promotions(simulation.study->key())).back().promotion();
   EXPECT_DOUBLE_EQ(promotion.median_joules(), 2);

@@ -26,6 +26,18 @@ inline ReplayDevice::Recording Fastest(int position) {
   return [position](const Launch& launch) { return Took(Position(launch) == position ? 1 : 2); };
 }
 
+// A run that takes `millis` at a power of `watts`. As on a real device, a check measures no energy.
+inline Outcome Drew(const Launch& launch, double millis, double watts) {
+  Outcome outcome = Took(millis);
+  if (!launch.is_check) outcome.joules = watts * millis / 1000;
+  return outcome;
+}
+
+// The candidate at position 1 uses 2 J, and the rest 6 J in less time.
+inline Outcome SecondIsFrugal(const Launch& launch) {
+  return Position(launch) == 1 ? Drew(launch, 40, 50) : Drew(launch, 10, 600);
+}
+
 inline std::string WgOf(const Answer& answer) { return answer.best.params().at("WG"); }
 
 // Real jobs and a real store, on replayed timings.
@@ -40,6 +52,12 @@ struct Simulation {
     const std::string values = absl::StrCat("'range(", count, ")'");
     edits.emplace_back("[64, 32]", values);
     study = Must(MakeStudy(Edited(edits), sizes));
+  }
+
+  // Until the next Edit().
+  void SetObjective(v1::Objective objective) {
+    study = Must(Study::Create({study, &study->workload()}, study->sizes(), study->device(),
+                               v1::CACHE_MODE_COLD, objective));
   }
 
   absl::StatusOr<v1::TuneResult> Tune(const ReplayDevice::Recording& recording) {

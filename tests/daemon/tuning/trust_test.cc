@@ -46,7 +46,7 @@ TEST(Trust, AmongFiveEqualFinalistsAtMostOneFinalInTwentyClaimsADifference) {
     for (Trial& trial : trials) {
       Finalist& finalist = finalists.emplace_back(Finalist{.trial = &trial});
       for (int round = 0; round < 11 + study % 30; ++round) {
-        finalist.times.push_back(absl::Milliseconds(noise.Noise(0.1)));
+        finalist.scores.push_back(noise.Noise(0.1));
       }
     }
     const v1::Promotion won = Decide(finalists, nullptr, nullptr, nullptr);
