@@ -20,13 +20,13 @@
 #include "daemon/service/janitor.h"
 #include "daemon/service/metrics.h"
 #include "daemon/service/server.h"
-#include "daemon/store/trial_tally.h"
 
 namespace hone {
 namespace {
 
 constexpr std::chrono::minutes kTrimInterval(1);
 constexpr std::chrono::milliseconds kWatchInterval(250);
+constexpr std::chrono::milliseconds kJobFlushInterval(250);
 
 // Without one of these files the daemon cannot be reached, or stores into nothing. So it stops, and
 // the next command starts another.
@@ -94,7 +94,6 @@ absl::Status RunDaemon(const Settings& settings, const std::function<void()>& aw
   const WorkerSettings workers = SetUpWorkers(settings, home);
   std::ignore = chdir("/");  // So that it keeps no folder in use.
   HONE_ASSIGN_OR_RETURN(const std::unique_ptr<Database> database, Database::Open(home.database()));
-  HONE_RETURN_IF_ERROR(StartTrialTally(*database));
   ResultStore results(*database);
   ForgetInterruptedTrials(results);
   HONE_ASSIGN_OR_RETURN(const std::unique_ptr<Fleet> fleet,
@@ -122,6 +121,9 @@ absl::Status RunDaemon(const Settings& settings, const std::function<void()>& aw
   if (fleet) setup.join_peers = [&](const Study& study) { return fleet->Join(study); };
   Scheduler scheduler(jobs, results, explanations, setup);
   HONE_RETURN_IF_ERROR(scheduler.Resume());
+  // Queries queue background jobs without storing them, since a write may wait for an import.
+  const std::jthread job_flusher = RunPeriodically(
+      kJobFlushInterval, kJobFlushInterval, [&](const auto&) { jobs.Flush().IgnoreError(); });
   const std::jthread janitor = StartJanitor(*database, resolver);
   const std::jthread trimmer = RunPeriodically(kTrimInterval, kTrimInterval, [&](const auto&) {
     if (scheduler.List(/*with_ended=*/false).value_or(std::vector<v1::Job>()).empty()) return;
@@ -139,7 +141,7 @@ absl::Status RunDaemon(const Settings& settings, const std::function<void()>& aw
   Profiler profiler(resolver, results, explanations, scheduler);
   Refusals refusals;
   StatusReporter monitor{.database_file = home.database(),
-                         .database = *database,
+                         .results = results,
                          .devices = devices,
                          .scheduler = scheduler,
                          .explanations = explanations,

@@ -15,7 +15,7 @@ constexpr int kBatch = 64;
 constexpr absl::Duration kTick = absl::Milliseconds(100);
 constexpr absl::Duration kFirstRetry = absl::Milliseconds(100);
 constexpr absl::Duration kLastRetry = absl::Seconds(4);
-// Counting a long outbox takes a while, and the database's turn.
+// Counting a long outbox takes a while.
 constexpr absl::Duration kCountInterval = absl::Milliseconds(500);
 
 }  // namespace

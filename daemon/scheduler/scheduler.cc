@@ -145,7 +145,7 @@ bool Scheduler::MakeRoom(int device_index, absl::Duration stake) {
 }
 
 const char* Scheduler::Want(const Demand& demand, absl::Duration stake) {
-  std::unique_lock lock(state_.mutex);
+  const std::scoped_lock lock(state_.mutex);
   if (setup_.background_share <= 0 || state_.stopping) return "background tuning is off";
   if (state_.IsResting(demand.study_key))
     return "its last background job failed; see `hone jobs --all`";
@@ -172,13 +172,11 @@ const char* Scheduler::Want(const Demand& demand, absl::Duration stake) {
   const auto queued = NewJob(wanted, v1::JOB_ORIGIN_MISS);
   queued->Want(wanted, stake);
   Enqueue(wanted.device_index, queued);
-  lock.unlock();
-  state_.store.Flush().IgnoreError();  // The answer does not depend on it.
   return obstacle;
 }
 
 const char* Scheduler::SearchOn(const Demand& demand, absl::Duration stake) {
-  std::unique_lock lock(state_.mutex);
+  const std::scoped_lock lock(state_.mutex);
   if (setup_.background_share <= 0 || state_.stopping) return "background tuning is off";
   if (state_.IsResting(demand.study_key) || state_.IsResting(demand.bucket)) {
     return "its last background job failed or was cancelled; see `hone jobs --all`";
@@ -192,8 +190,6 @@ const char* Scheduler::SearchOn(const Demand& demand, absl::Duration stake) {
   *queued->job.mutable_options() = BackgroundOptions();
   queued->search_key = demand.study_key;
   Enqueue(demand.device_index, queued);
-  lock.unlock();
-  state_.store.Flush().IgnoreError();
   return nullptr;
 }
 
@@ -221,7 +217,6 @@ void Scheduler::Retune(const Demand& demand) {
   Enqueue(demand.device_index, queued);
   lock.unlock();
   Log(Severity::kInfo, "drift", {{"workload", demand.workload_name}, {"study", demand.study_key}});
-  state_.store.Flush().IgnoreError();
 }
 
 absl::StatusOr<std::vector<v1::Job>> Scheduler::List(bool with_ended) {
@@ -233,8 +228,8 @@ absl::StatusOr<std::vector<v1::Job>> Scheduler::List(bool with_ended) {
       for (const auto& queued : lane.queue.Ranked()) jobs.push_back(queued->Describe());
     }
   }
-  state_.store.Flush().IgnoreError();
   if (!with_ended) return jobs;
+  state_.store.Flush().IgnoreError();
   HONE_ASSIGN_OR_RETURN(std::vector<v1::Job> ended, state_.store.Ended(kEndedJobsListed));
   std::erase_if(jobs, [&](const v1::Job& job) {
     return std::ranges::count(ended, job.id(), &v1::Job::id) > 0;  // It has ended just now.

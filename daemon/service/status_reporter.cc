@@ -4,12 +4,9 @@
 #include "absl/strings/strip.h"
 #include "core/base/status.h"
 #include "daemon/explain/roofline.h"
-#include "daemon/store/trial_tally.h"
 
 namespace hone {
 namespace {
-
-constexpr absl::Duration kDatabasePatience = absl::Milliseconds(100);
 
 std::string LabelOf(const std::string& enum_name, const char* prefix) {
   return absl::AsciiStrToLower(absl::StripPrefix(enum_name, prefix));
@@ -30,23 +27,6 @@ v1::DeviceStatus LoadOf(const v1::Device& device, const std::vector<v1::Job>& jo
   return load;
 }
 
-absl::Status ReadStoredFigures(const StatusReporter& monitor, const v1::ListDevicesResponse& known,
-                               v1::GetStatusResponse& figures) {
-  for (const v1::Device& device : known.devices()) {
-    v1::DeviceStats& stats = *figures.add_devices()->mutable_device_stats();
-    HONE_ASSIGN_OR_RETURN(stats, monitor.explanations.Totals(device));
-    HONE_ASSIGN_OR_RETURN(const std::optional<v1::DevicePeaks> peaks,
-                          monitor.explanations.Peaks(device));
-    SetUtilization(stats, peaks);
-  }
-  HONE_ASSIGN_OR_RETURN(auto trials, ReadTrialTally(monitor.database));
-  for (int k = 1; k < v1::TrialStatus_ARRAYSIZE; ++k) {
-    (*figures.mutable_trial_counts())[LabelOf(v1::TrialStatus_Name(k), "TRIAL_STATUS_")] =
-        trials[static_cast<v1::TrialStatus>(k)];
-  }
-  return absl::OkStatus();
-}
-
 }  // namespace
 
 absl::StatusOr<v1::GetStatusResponse> StatusReporter::GetStatus() const {
@@ -58,23 +38,17 @@ absl::StatusOr<v1::GetStatusResponse> StatusReporter::GetStatus() const {
   }
   HONE_ASSIGN_OR_RETURN(const std::vector<v1::Job> jobs, scheduler.List(/*with_ended=*/false));
   const v1::ListDevicesResponse known = devices.Known();
-  v1::GetStatusResponse figures;
-  bool is_current = false;
-  if (const auto hold = database.TryToHold(kDatabasePatience)) {
-    HONE_RETURN_IF_ERROR(ReadStoredFigures(*this, known, figures));
-    is_current = true;
+  for (const v1::Device& device : known.devices()) {
+    v1::DeviceStatus& load = *status.add_devices() = LoadOf(device, jobs);
+    HONE_ASSIGN_OR_RETURN(*load.mutable_device_stats(), explanations.Totals(device));
+    HONE_ASSIGN_OR_RETURN(const std::optional<v1::DevicePeaks> peaks, explanations.Peaks(device));
+    SetUtilization(*load.mutable_device_stats(), peaks);
   }
-  if (is_current && fleet_status) *figures.mutable_fleet() = fleet_status();
-  {
-    const std::scoped_lock lock(last_mutex);
-    if (is_current) last = std::move(figures);
-    status.MergeFrom(last);
+  if (fleet_status) *status.mutable_fleet() = fleet_status();
+  for (int k = 1; k < v1::TrialStatus_ARRAYSIZE; ++k) {
+    (*status.mutable_trial_counts())[LabelOf(v1::TrialStatus_Name(k), "TRIAL_STATUS_")] =
+        results.CountReached(static_cast<v1::TrialStatus>(k));
   }
-  for (int k = 0; k < known.devices_size(); ++k) {
-    if (k == status.devices_size()) status.add_devices();
-    status.mutable_devices(k)->MergeFrom(LoadOf(known.devices(k), jobs));
-  }
-
   auto& query_counts = *status.mutable_query_counts();
   query_counts["error"] = queries.errors;
   for (int k = 0; k < v1::Provenance_ARRAYSIZE; ++k) {

@@ -4,7 +4,6 @@
 #include <atomic>
 #include <filesystem>
 #include <functional>
-#include <mutex>
 
 #include "daemon/access/refusals.h"
 #include "daemon/scheduler/scheduler.h"
@@ -15,13 +14,12 @@ namespace hone {
 
 // Gathers how the daemon is, for GetStatus and the metrics. Safe from any thread.
 struct StatusReporter {
-  // Waits for no device, and discovers none. Nor does it wait long for the database: during an
-  // import, the figures that come from there are as they last were.
+  // Waits for no device and for no writer of the database, and discovers no device.
   absl::StatusOr<v1::GetStatusResponse> GetStatus() const;
 
   v1::GetStatusResponse constants;  // The fields that never change.
   std::filesystem::path database_file;
-  Database& database;  // Whose trial tally has been started.
+  const ResultStore& results;
   DeviceList& devices;
   Scheduler& scheduler;
   ExplanationStore& explanations;
@@ -29,10 +27,6 @@ struct StatusReporter {
   const Refusals& refusals;
   const std::atomic<int64_t>& worker_restarts;
   std::function<v1::FleetStatus()> fleet_status;  // Set in a fleet.
-
-  // The last status that the database had a part in.
-  mutable std::mutex last_mutex;
-  mutable v1::GetStatusResponse last;
 };
 
 }  // namespace hone

@@ -8,12 +8,13 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "core/base/status.h"
+#include "daemon/store/query.h"
 
 namespace hone {
 namespace {
 
-// Another program, such as the sqlite3 shell, may hold the file for a moment.
-constexpr int kBusyTimeoutMs = 5000;
+// Each reader holds two descriptors and up to 2 MiB of cache. Further reads wait for one of them.
+constexpr int kReaderCount = 4;
 // Reading a larger file through would slow each start. Damage in one is reported when it is met.
 constexpr uintmax_t kLargestCheckedBytes = 16 << 20;
 
@@ -45,7 +46,8 @@ absl::Status Guarded(const std::string& path, const std::function<absl::Status()
 
 // Looks through a connection that cannot write, nor fold the log into the file when it closes.
 absl::Status Inspect(const std::string& path, int newest_version) {
-  SQLite::Database file(path, SQLite::OPEN_READONLY, kBusyTimeoutMs);
+  SqlConnection connection(path, SQLite::OPEN_READONLY);
+  SQLite::Database& file = connection.sqlite();
   const auto number = [&](const char* sql) { return file.execAndGet(sql).getInt(); };
   if (number("SELECT count(*) FROM sqlite_schema") == 0) return absl::OkStatus();
   if (number("PRAGMA application_id") != kApplicationId) {
@@ -82,78 +84,87 @@ void Migrate(SQLite::Database& connection, absl::Span<const char* const> migrati
   transaction.commit();
 }
 
+absl::Status Transact(const std::string& path, SqlConnection& db,
+                      SQLite::TransactionBehavior behavior, const Database::Body& body) {
+  return Guarded(path, [&] {
+    SQLite::Transaction transaction(db.sqlite(), behavior);
+    const absl::Cleanup reset_before_rollback = [&] { db.ResetStatements(); };
+    body(db);
+    db.ResetStatements();
+    if (WritesToRemovedFile(db.sqlite())) {
+      return absl::DataLossError(path + " was removed or replaced, so honed stops; try again");
+    }
+    transaction.commit();
+    return absl::OkStatus();
+  });
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Database>> Database::Open(const std::string& path,
                                                          absl::Span<const char* const> migrations) {
-  std::unique_ptr<SQLite::Database> connection;
+  std::unique_ptr<Database> database(new Database(path));
   HONE_RETURN_IF_ERROR(Guarded(path, [&] {
     if (std::filesystem::exists(path)) {
       HONE_RETURN_IF_ERROR(Inspect(path, static_cast<int>(migrations.size())));
     }
-    connection = std::make_unique<SQLite::Database>(
-        path, SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE, kBusyTimeoutMs);
+    database->writer_ =
+        std::make_unique<SqlConnection>(path, SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE);
+    SQLite::Database& writer = database->writer_->sqlite();
+    const bool has_log = writer.execAndGet("PRAGMA journal_mode = WAL").getString() == "wal";
     // With NORMAL, a commit outlives any crash of the daemon without waiting for the disk. A power
     // cut may undo the last commits, but leaves the file sound.
-    connection->exec(
-        "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = OFF;"
+    writer.exec(
+        "PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = OFF;"
         "PRAGMA journal_size_limit = 67108864; PRAGMA secure_delete = ON");
-    Migrate(*connection, migrations);
-    connection->exec("PRAGMA foreign_keys = ON");
+    Migrate(writer, migrations);
+    writer.exec("PRAGMA foreign_keys = ON");
+    // Each reader opens all its files now, by reading. Later the descriptors may have run out, or
+    // the path may name another file.
+    for (int k = 0; has_log && k < kReaderCount; ++k) {
+      database->readers_.push_back(std::make_unique<SqlConnection>(path, SQLite::OPEN_READONLY));
+      database->readers_.back()->sqlite().exec("SELECT count(*) FROM sqlite_schema");
+      database->idle_readers_.push_back(database->readers_.back().get());
+    }
     return absl::OkStatus();
   }));
-  return std::unique_ptr<Database>(new Database(path, std::move(connection)));
+  return database;
 }
 
-Database::Database(std::string path, std::unique_ptr<SQLite::Database> connection)
-    : path_(std::move(path)), connection_(std::move(connection)) {}
+Database::Database(std::string path) : path_(std::move(path)) {}
 
 Database::~Database() = default;
 
-absl::Status Database::Transact(const std::function<void()>& body) {
-  const std::scoped_lock lock(mutex_);
-  const auto reset_statements = [&] {
-    for (const auto& [sql, statement] : statements_) statement->tryReset();
-  };
-  const auto run = [&](SQLite::TransactionBehavior behavior) {
-    SQLite::Transaction transaction(*connection_, behavior);
-    const absl::Cleanup reset_before_rollback = reset_statements;
-    body();
-    reset_statements();
-    if (WritesToRemovedFile(*connection_)) {
-      return absl::DataLossError(path_ + " was removed or replaced, so honed stops; try again");
-    }
-    transaction.commit();
-    return absl::OkStatus();
-  };
-  return Guarded(path_, [&] {
-    try {
-      return run(SQLite::TransactionBehavior::DEFERRED);
-    } catch (const SQLite::Exception& error) {
-      // SQLite does not wait for a lock in a transaction that has read. Taking the lock first in
-      // every one would make readers wait too.
-      if (error.getErrorCode() != SQLITE_BUSY) throw;
-      return run(SQLite::TransactionBehavior::IMMEDIATE);
-    }
-  });
+absl::Status Database::Write(const Body& body) {
+  const std::scoped_lock lock(writer_mutex_);
+  // SQLite waits for another program's lock only in a transaction that has not read yet.
+  return Transact(path_, *writer_, SQLite::TransactionBehavior::IMMEDIATE, body);
+}
+
+absl::Status Database::RunReader(const Body& body) {
+  if (readers_.empty()) return Write(body);
+  std::unique_lock lock(idle_mutex_);
+  reader_returned_.wait(lock, [&] { return !idle_readers_.empty(); });
+  SqlConnection* const reader = idle_readers_.back();  // The last one used has the warmest cache.
+  idle_readers_.pop_back();
+  lock.unlock();
+  absl::Status status = Transact(path_, *reader, SQLite::TransactionBehavior::DEFERRED, body);
+  lock.lock();
+  idle_readers_.push_back(reader);
+  reader_returned_.notify_one();
+  return status;
 }
 
 absl::Status Database::EmptyLog() {
-  const std::scoped_lock lock(mutex_);
+  const std::scoped_lock lock(writer_mutex_);
   return Guarded(path_, [&] {
-    connection_->exec("PRAGMA wal_checkpoint(TRUNCATE)");
-    return absl::OkStatus();
+    const bool is_in_use =
+        writer_->sqlite().execAndGet("PRAGMA wal_checkpoint(TRUNCATE)").getInt() != 0;
+    if (!is_in_use) return absl::OkStatus();
+    return absl::AbortedError(absl::StrCat(
+        "it is deleted, but a reader such as a backup is using ", path_,
+        "-wal, which still holds a copy; `hone stop` removes that once the reader has finished"));
   });
-}
-
-SQLite::Statement& Database::Prepare(const char* sql) {
-  if (!statements_.contains(sql)) {
-    statements_.emplace(sql, std::make_unique<SQLite::Statement>(*connection_, sql));
-  }
-  SQLite::Statement& statement = *statements_.at(sql);
-  statement.tryReset();
-  statement.clearBindings();
-  return statement;
 }
 
 }  // namespace hone

@@ -7,10 +7,10 @@
 namespace hone {
 namespace {
 
-v1::DeviceStats ReadTotals(Database& database, const v1::Device& device) {
+v1::DeviceStats ReadTotals(SqlConnection& db, const v1::Device& device) {
   return AnyMessage<v1::DeviceStats>(
-             Query(database, "SELECT stats FROM device_totals WHERE device_id = ? AND position = ?",
-                   FindDeviceRow(database, device), device.index()))
+             Query(db, "SELECT stats FROM device_totals WHERE device_id = ? AND position = ?",
+                   FindDeviceRow(db, device), device.index()))
       .value_or(v1::DeviceStats());
 }
 
@@ -29,53 +29,53 @@ void AddStats(v1::DeviceStats& stats, const v1::DeviceStats& more) {
 }
 
 absl::StatusOr<std::optional<v1::Explanation>> ExplanationStore::Find(int64_t trial_id) {
-  return Transact(database_, [&] { return ReadExplanation(database_, trial_id); });
+  return database_.Read([&](SqlConnection& db) { return ReadExplanation(db, trial_id); });
 }
 
 absl::Status ExplanationStore::Save(int64_t trial_id, const v1::Explanation& explanation) {
-  return database_.Transact([&] { WriteExplanation(database_, trial_id, explanation); });
+  return database_.Write([&](SqlConnection& db) { WriteExplanation(db, trial_id, explanation); });
 }
 
 absl::StatusOr<std::optional<v1::DevicePeaks>> ExplanationStore::Peaks(const v1::Device& device) {
-  return Transact(database_, [&] { return ReadPeaks(database_, device); });
+  return database_.Read([&](SqlConnection& db) { return ReadPeaks(db, device); });
 }
 
 absl::Status ExplanationStore::SavePeaks(const v1::Device& device, const v1::DevicePeaks& peaks) {
-  return database_.Transact([&] { WritePeaks(database_, device, peaks); });
+  return database_.Write([&](SqlConnection& db) { WritePeaks(db, device, peaks); });
 }
 
 absl::StatusOr<v1::DeviceStats> ExplanationStore::Totals(const v1::Device& device) {
-  return Transact(database_, [&] { return ReadTotals(database_, device); });
+  return database_.Read([&](SqlConnection& db) { return ReadTotals(db, device); });
 }
 
 absl::Status ExplanationStore::AddToTotals(const v1::Device& device, const v1::DeviceStats& more) {
-  return database_.Transact([&] {
-    v1::DeviceStats totals = ReadTotals(database_, device);
+  return database_.Write([&](SqlConnection& db) {
+    v1::DeviceStats totals = ReadTotals(db, device);
     AddStats(totals, more);
-    Query(database_, "REPLACE INTO device_totals VALUES (?, ?, ?)", WriteDevice(database_, device),
+    Query(db, "REPLACE INTO device_totals VALUES (?, ?, ?)", WriteDevice(db, device),
           device.index(), Blob{totals.SerializeAsString()})
         .exec();
   });
 }
 
-std::optional<v1::Explanation> ReadExplanation(Database& database, int64_t trial_id) {
+std::optional<v1::Explanation> ReadExplanation(SqlConnection& db, int64_t trial_id) {
   return AnyMessage<v1::Explanation>(
-      Query(database, "SELECT explanation FROM explanations WHERE trial_id = ?", trial_id));
+      Query(db, "SELECT explanation FROM explanations WHERE trial_id = ?", trial_id));
 }
 
-void WriteExplanation(Database& database, int64_t trial_id, const v1::Explanation& explanation) {
-  Query(database, "REPLACE INTO explanations VALUES (?, ?)", trial_id,
+void WriteExplanation(SqlConnection& db, int64_t trial_id, const v1::Explanation& explanation) {
+  Query(db, "REPLACE INTO explanations VALUES (?, ?)", trial_id,
         Blob{explanation.SerializeAsString()})
       .exec();
 }
 
-std::optional<v1::DevicePeaks> ReadPeaks(Database& database, const v1::Device& device) {
-  return AnyMessage<v1::DevicePeaks>(Query(database, "SELECT peaks FROM peaks WHERE device_id = ?",
-                                           FindDeviceRow(database, device)));
+std::optional<v1::DevicePeaks> ReadPeaks(SqlConnection& db, const v1::Device& device) {
+  return AnyMessage<v1::DevicePeaks>(
+      Query(db, "SELECT peaks FROM peaks WHERE device_id = ?", FindDeviceRow(db, device)));
 }
 
-void WritePeaks(Database& database, const v1::Device& device, const v1::DevicePeaks& peaks) {
-  Query(database, "REPLACE INTO peaks VALUES (?, ?)", WriteDevice(database, device),
+void WritePeaks(SqlConnection& db, const v1::Device& device, const v1::DevicePeaks& peaks) {
+  Query(db, "REPLACE INTO peaks VALUES (?, ?)", WriteDevice(db, device),
         Blob{peaks.SerializeAsString()})
       .exec();
 }

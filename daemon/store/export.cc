@@ -41,28 +41,28 @@ v1::ArchivedTrial ToArchived(StoredTrial stored) {
 }
 
 // With the trials of these strategies, or of all if it is null.
-std::vector<v1::ArchiveRecord> StudyRecords(Database& database, const StoredStudy& study,
+std::vector<v1::ArchiveRecord> StudyRecords(SqlConnection& db, const StoredStudy& study,
                                             const std::set<std::string>* strategies) {
   std::vector<v1::ArchiveRecord> records(1);
   v1::ArchivedStudy& archived = *records[0].mutable_study() = ToArchived(study);
-  archived.set_reference_failure(ReadReferenceFailure(database, study.key));
-  if (auto peaks = ReadPeaks(database, study.device)) *archived.mutable_peaks() = *std::move(peaks);
+  archived.set_reference_failure(ReadReferenceFailure(db, study.key));
+  if (auto peaks = ReadPeaks(db, study.device)) *archived.mutable_peaks() = *std::move(peaks);
   std::set<int64_t> ids;
-  for (StoredTrial& stored : ReadTrials(database, study.key, Samples::kWith)) {
+  for (StoredTrial& stored : ReadTrials(db, study.key, Samples::kWith)) {
     if (strategies != nullptr && !strategies->contains(stored.strategy_key)) continue;
     const int64_t id = *ids.insert(stored.trial.id()).first;
     v1::ArchivedTrial& trial = *records.emplace_back().mutable_trial();
     trial = ToArchived(std::move(stored));
-    if (auto explanation = ReadExplanation(database, id)) {
+    if (auto explanation = ReadExplanation(db, id)) {
       *trial.mutable_explanation() = *std::move(explanation);
     }
-    if (auto live = ReadLive(database, id)) *trial.mutable_live() = *std::move(live);
+    if (auto live = ReadLive(db, id)) *trial.mutable_live() = *std::move(live);
   }
-  for (v1::ArchivedPromotion& promotion : ReadPromotions(database, study.key)) {
+  for (v1::ArchivedPromotion& promotion : ReadPromotions(db, study.key)) {
     if (!ids.contains(promotion.promotion().trial_id())) continue;
     *records.emplace_back().mutable_promotion() = std::move(promotion);
   }
-  if (const auto pin = ReadPin(database, study.key); pin && ids.contains(*pin)) {
+  if (const auto pin = ReadPin(db, study.key); pin && ids.contains(*pin)) {
     records.emplace_back().set_pinned_trial_id(*pin);
   }
   return records;
@@ -89,24 +89,23 @@ class Exporter {
 
   // Those that `versions` have a use for, or all if it is null.
   absl::Status AddStudies(const std::string& name, const Versions* versions) {
-    const auto list = [&] {
+    const auto list = [&](SqlConnection& db) {
       std::vector<StoredStudy> studies;
-      SQLite::Statement& row = Query(database_,
+      SQLite::Statement& row = Query(db,
                                      "SELECT * FROM studies JOIN devices ON devices.id = device_id "
                                      "WHERE workload_name = ? ORDER BY studies.id",
                                      name);
       while (row.executeStep()) studies.push_back(ReadStudy(row));
       return studies;
     };
-    HONE_ASSIGN_OR_RETURN(const std::vector<StoredStudy> studies, Transact(database_, list));
+    HONE_ASSIGN_OR_RETURN(const std::vector<StoredStudy> studies, database_.Read(list));
     for (const StoredStudy& study : studies) {
       std::set<std::string> in_use;
       if (versions != nullptr && (in_use = StrategiesInUse(study, *versions)).empty()) continue;
-      const auto read = [&] {
-        return StudyRecords(database_, study, versions != nullptr ? &in_use : nullptr);
+      const auto read = [&](SqlConnection& db) {
+        return StudyRecords(db, study, versions != nullptr ? &in_use : nullptr);
       };
-      HONE_ASSIGN_OR_RETURN(const std::vector<v1::ArchiveRecord> records,
-                            Transact(database_, read));
+      HONE_ASSIGN_OR_RETURN(const std::vector<v1::ArchiveRecord> records, database_.Read(read));
       for (const v1::ArchiveRecord& record : records) HONE_RETURN_IF_ERROR(writer_.Write(record));
     }
     return absl::OkStatus();

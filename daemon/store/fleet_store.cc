@@ -13,19 +13,18 @@ namespace {
 constexpr const char* kRemoteFailureDetail =
     "on another node of the fleet, which has the detail; `hone tune --retry-failed` runs it here";
 
-std::optional<StoredTrial> ReadEnded(Database& database, const std::string& study_key, int64_t id,
+std::optional<StoredTrial> ReadEnded(SqlConnection& db, const std::string& study_key, int64_t id,
                                      Samples samples) {
-  std::vector<StoredTrial> trials = ReadTrials(database, study_key, samples, id - 1, 1);
+  std::vector<StoredTrial> trials = ReadTrials(db, study_key, samples, id - 1, 1);
   if (trials.empty() || trials[0].trial.id() != id) return std::nullopt;
   return std::move(trials[0]);
 }
 
 // From a row of "studies JOIN devices" with a trial_id.
-Unsent ReadUnsent(Database& database, SQLite::Statement& row) {
+Unsent ReadUnsent(SqlConnection& db, SQLite::Statement& row) {
   StoredStudy study = ReadStudy(row);
   StoredTrial trial =
-      ReadEnded(database, study.key, row.getColumn("trial_id").getInt64(), Samples::kWithout)
-          .value();
+      ReadEnded(db, study.key, row.getColumn("trial_id").getInt64(), Samples::kWithout).value();
   return {std::move(study), std::move(trial)};
 }
 
@@ -36,30 +35,30 @@ bool IsRemoteFailure(const StoredTrial& stored) {
 }
 
 absl::Status FleetStore::SetStream(const std::string& stream) {
-  return database_.Transact([&] {
-    const std::vector<std::string> known = Texts(Query(database_, "SELECT stream FROM fleet"));
+  return database_.Write([&](SqlConnection& db) {
+    const std::vector<std::string> known = Texts(Query(db, "SELECT stream FROM fleet"));
     if (known == std::vector{stream}) return;
     if (!known.empty()) {
-      Query(database_, "UPDATE trials SET fleet_status = NULL").exec();
-      Query(database_, "UPDATE promotions SET sent = 0").exec();
-      Query(database_, "DELETE FROM fleet").exec();
+      Query(db, "UPDATE trials SET fleet_status = NULL").exec();
+      Query(db, "UPDATE promotions SET sent = 0").exec();
+      Query(db, "DELETE FROM fleet").exec();
     }
-    Query(database_, "INSERT INTO fleet VALUES (?)", stream).exec();
+    Query(db, "INSERT INTO fleet VALUES (?)", stream).exec();
   });
 }
 
 absl::StatusOr<std::vector<Unsent>> FleetStore::ListUnsent(int limit) {
-  return Transact(database_, [&] {
+  return database_.Read([&](SqlConnection& db) {
     std::vector<Unsent> unsent;
     SQLite::Statement& trial = Query(
-        database_,
+        db,
         "SELECT trials.id AS trial_id, studies.*, device FROM trials "
         "CROSS JOIN studies ON studies.id = study_id CROSS JOIN devices ON devices.id = device_id "
         "WHERE status NOT NULL AND status IS NOT fleet_status ORDER BY trials.id LIMIT ?",
         limit);
-    while (trial.executeStep()) unsent.push_back(ReadUnsent(database_, trial));
+    while (trial.executeStep()) unsent.push_back(ReadUnsent(db, trial));
     SQLite::Statement& row = Query(
-        database_,
+        db,
         "SELECT promotions.id AS row, * FROM promotions "
         "CROSS JOIN studies ON studies.id = study_id CROSS JOIN devices ON devices.id = device_id "
         "WHERE NOT sent ORDER BY promotions.id LIMIT ?",
@@ -67,7 +66,7 @@ absl::StatusOr<std::vector<Unsent>> FleetStore::ListUnsent(int limit) {
     while (row.executeStep()) {
       v1::Promotion promotion;
       ParseColumn(row.getColumn("promotion"), promotion);
-      unsent.emplace_back(ReadUnsent(database_, row)).promotion = {
+      unsent.emplace_back(ReadUnsent(db, row)).promotion = {
           row.getColumn("row").getInt64(), row.getColumn("position").getInt64(),
           promotion.workload_id(), static_cast<Grounds>(row.getColumn("grounds").getInt())};
     }
@@ -76,22 +75,22 @@ absl::StatusOr<std::vector<Unsent>> FleetStore::ListUnsent(int limit) {
 }
 
 absl::StatusOr<int64_t> FleetStore::CountUnsent() {
-  return Transact(database_, [&] {
+  return database_.Read([&](SqlConnection& db) {
     return OneInteger(Query(
-        database_,
+        db,
         "SELECT (SELECT count(*) FROM trials WHERE status NOT NULL AND status IS NOT fleet_status)"
         " + (SELECT count(*) FROM promotions WHERE NOT sent)"));
   });
 }
 
 absl::Status FleetStore::MarkSent(const std::vector<Unsent>& sent) {
-  return database_.Transact([&] {
+  return database_.Write([&](SqlConnection& db) {
     for (const auto& [study, stored, promotion] : sent) {
       if (promotion) {
-        Query(database_, "UPDATE promotions SET sent = 1 WHERE id = ?", promotion->row).exec();
+        Query(db, "UPDATE promotions SET sent = 1 WHERE id = ?", promotion->row).exec();
       } else {
-        Query(database_, "UPDATE trials SET fleet_status = ? WHERE id = ?",
-              int{stored.trial.status()}, stored.trial.id())
+        Query(db, "UPDATE trials SET fleet_status = ? WHERE id = ?", int{stored.trial.status()},
+              stored.trial.id())
             .exec();
       }
     }
@@ -100,14 +99,14 @@ absl::Status FleetStore::MarkSent(const std::vector<Unsent>& sent) {
 
 absl::Status FleetStore::AddFailures(const Study& study, std::vector<StoredTrial> failures) {
   if (failures.empty()) return absl::OkStatus();
-  HONE_RETURN_IF_ERROR(database_.Transact([&] {
-    const int64_t row = WriteStudy(database_, StoredStudy::Of(study));
+  HONE_RETURN_IF_ERROR(database_.Write([&](SqlConnection& db) {
+    const int64_t row = WriteStudy(db, StoredStudy::Of(study));
     for (StoredTrial& failure : failures) {
-      if (FindTrialRow(database_, row, failure.strategy_key, failure.params())) continue;
+      if (FindTrialRow(db, row, failure.strategy_key, failure.params())) continue;
       failure.trial.set_detail(kRemoteFailureDetail);
       failure.fleet_status = failure.trial.status();
-      failure.trial.set_id(InsertTrial(database_, row, failure));
-      WriteTrial(database_, failure);
+      failure.trial.set_id(InsertTrial(db, row, failure));
+      WriteTrial(db, failure);
     }
   }));
   database_.changes().Note(Changes::TopicOf(study.key()));
@@ -117,10 +116,10 @@ absl::Status FleetStore::AddFailures(const Study& study, std::vector<StoredTrial
 absl::Status FleetStore::RemoveFailures(
     const Study& study, const std::function<bool(const StoredTrial&)>& is_retracted) {
   int removed = 0;
-  HONE_RETURN_IF_ERROR(database_.Transact([&] {
-    for (const StoredTrial& stored : ReadTrials(database_, study.key(), Samples::kWithout)) {
+  HONE_RETURN_IF_ERROR(database_.Write([&](SqlConnection& db) {
+    for (const StoredTrial& stored : ReadTrials(db, study.key(), Samples::kWithout)) {
       if (!IsRemoteFailure(stored) || !is_retracted(stored)) continue;
-      removed += Query(database_, "DELETE FROM trials WHERE id = ?", stored.trial.id()).exec();
+      removed += Query(db, "DELETE FROM trials WHERE id = ?", stored.trial.id()).exec();
     }
   }));
   if (removed > 0) database_.changes().Note(Changes::TopicOf(study.key()));
@@ -128,10 +127,10 @@ absl::Status FleetStore::RemoveFailures(
 }
 
 absl::StatusOr<std::optional<StoredStudy>> FleetStore::FindStudy(const std::string& study_key) {
-  return Transact(database_, [&]() -> std::optional<StoredStudy> {
-    SQLite::Statement& row = Query(
-        database_, "SELECT * FROM studies JOIN devices ON devices.id = device_id WHERE key = ?",
-        study_key);
+  return database_.Read([&](SqlConnection& db) -> std::optional<StoredStudy> {
+    SQLite::Statement& row =
+        Query(db, "SELECT * FROM studies JOIN devices ON devices.id = device_id WHERE key = ?",
+              study_key);
     if (!row.executeStep()) return std::nullopt;
     return ReadStudy(row);
   });
@@ -140,12 +139,12 @@ absl::StatusOr<std::optional<StoredStudy>> FleetStore::FindStudy(const std::stri
 absl::StatusOr<std::optional<StoredTrial>> FleetStore::FindTrial(const std::string& study_key,
                                                                  const std::string& strategy_key,
                                                                  const Params& params) {
-  return Transact(database_, [&]() -> std::optional<StoredTrial> {
-    const std::optional<int64_t> study = FindStudyRow(database_, study_key);
+  return database_.Read([&](SqlConnection& db) -> std::optional<StoredTrial> {
+    const std::optional<int64_t> study = FindStudyRow(db, study_key);
     if (!study) return std::nullopt;
-    const std::optional<int64_t> id = FindTrialRow(database_, *study, strategy_key, params);
+    const std::optional<int64_t> id = FindTrialRow(db, *study, strategy_key, params);
     if (!id) return std::nullopt;
-    return ReadEnded(database_, study_key, *id, Samples::kWith);
+    return ReadEnded(db, study_key, *id, Samples::kWith);
   });
 }
 

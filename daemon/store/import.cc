@@ -71,12 +71,11 @@ bool ComputeTheSame(const Workload& a, const Workload& b) {
 // Throws an absl::Status to refuse the archive.
 class Importer {
  public:
-  Importer(Database& database, const NameRules& names)
-      : database_(database),
+  Importer(SqlConnection& db, const NameRules& names)
+      : db_(db),
         names_(names),
         keeps_ids_(
-            !Query(database, "SELECT 1 FROM sqlite_sequence WHERE name = 'trials'").executeStep()) {
-  }
+            !Query(db, "SELECT 1 FROM sqlite_sequence WHERE name = 'trials'").executeStep()) {}
 
   void Add(v1::ArchiveRecord& record) {
     if (const absl::Status figures = CheckFigures(record, kLargestNumber); !figures.ok()) {
@@ -95,7 +94,7 @@ class Importer {
       if (record.has_trial()) return AddTrial(*record.mutable_trial());
       if (record.has_promotion()) return AddPromotion(*record.mutable_promotion());
       Require(record.has_pinned_trial_id(), "a record is of no known kind");
-      added_.set_pin_count(added_.pin_count() + Query(database_,
+      added_.set_pin_count(added_.pin_count() + Query(db_,
                                                       "INSERT OR IGNORE INTO pins VALUES (?, ?)",
                                                       study_row_, LocalId(record.pinned_trial_id()))
                                                     .exec());
@@ -119,7 +118,7 @@ class Importer {
   void AddFile(const v1::ArchivedFile& file) {
     // Only the archive's own files may be repeated: others that are stored here are not its to use.
     std::optional<std::string> repeated;
-    if (digests_.contains(file.same_as())) repeated = ReadContent(database_, file.same_as());
+    if (digests_.contains(file.same_as())) repeated = ReadContent(db_, file.same_as());
     Require(file.same_as().empty() || repeated.has_value(), "a repeated file is missing");
     const std::string& content = repeated ? *repeated : file.content();
     bundle_.files[file.path()] += content;
@@ -136,18 +135,18 @@ class Importer {
     if (!read.ok()) throw DamagedArchive(std::string(read.status().message()));
     const v1::Workload summary = Describe(**read);
     Require(summary.id() == workload_->workload().id(), "a workload's files are not its own");
-    const bool is_new = InsertWorkload(database_, summary, files.used());
+    const bool is_new = InsertWorkload(db_, summary, files.used());
     for (const auto& [path, content] : files.used().files) digests_.insert(Digest(content));
     if (is_new) added_.set_workload_count(added_.workload_count() + 1);
-    if (workload_->latest() && TakesName(**read, is_new)) MakeLatest(database_, summary);
+    if (workload_->latest() && TakesName(**read, is_new)) MakeLatest(db_, summary);
     workload_.reset();
   }
 
   bool TakesName(const Workload& latest, bool is_new) {
     std::shared_ptr<const Workload> meant;  // Stays null for a registration that cannot be read.
-    if (const std::optional<std::string> id = ResolveWorkload(database_, latest.name)) {
+    if (const std::optional<std::string> id = ResolveWorkload(db_, latest.name)) {
       if (*id == latest.id) return false;
-      Files files(ReadBundle(database_, *id));
+      Files files(ReadBundle(db_, *id));
       meant = ReadManifest(files).value_or(nullptr);
     } else {
       const auto built_in = std::ranges::find(names_.built_in, latest.name, &Workload::name);
@@ -170,42 +169,40 @@ class Importer {
                             archived.objective()};
     Require(std::ranges::all_of(study.sizes, [](const auto& size) { return size.second >= 0; }),
             "a size is negative");
-    if (archived.has_peaks() && !ReadPeaks(database_, study.device))
-      WritePeaks(database_, study.device, archived.peaks());
+    if (archived.has_peaks() && !ReadPeaks(db_, study.device))
+      WritePeaks(db_, study.device, archived.peaks());
     study_key_ = study.key;
     objective_ = study.objective;
     local_ids_.clear();
-    const std::optional<int64_t> known = FindStudyRow(database_, study.key);
-    study_row_ = known ? *known : WriteStudy(database_, study);
+    const std::optional<int64_t> known = FindStudyRow(db_, study.key);
+    study_row_ = known ? *known : WriteStudy(db_, study);
     if (known) return;
-    WriteReferenceFailure(database_, study_row_, archived.reference_failure());
+    WriteReferenceFailure(db_, study_row_, archived.reference_failure());
     added_.set_study_count(added_.study_count() + 1);
   }
 
   void AddTrial(v1::ArchivedTrial& archived) {
     StoredTrial stored = FromArchived(archived, objective_);
     const int64_t old_id = stored.trial.id();
-    Require(
-        !keeps_ids_ || !Query(database_, "SELECT 1 FROM trials WHERE id = ?", old_id).executeStep(),
-        "two trials have one id");
-    const int64_t id = InsertTrial(database_, study_row_, stored,
-                                   keeps_ids_ ? std::optional(old_id) : std::nullopt);
+    Require(!keeps_ids_ || !Query(db_, "SELECT 1 FROM trials WHERE id = ?", old_id).executeStep(),
+            "two trials have one id");
+    const int64_t id =
+        InsertTrial(db_, study_row_, stored, keeps_ids_ ? std::optional(old_id) : std::nullopt);
     local_ids_[old_id] = id;
     stored.trial.set_id(id);
-    const std::vector<StoredTrial> here =
-        ReadTrials(database_, study_key_, Samples::kWith, id - 1, 1);
+    const std::vector<StoredTrial> here = ReadTrials(db_, study_key_, Samples::kWith, id - 1, 1);
     const bool is_new = here.empty() || here[0].trial.id() != id;
     const bool continues = !is_new && !IsFaulty(here[0]) && Continues(here[0], stored);
     const bool refutes = !is_new && !continues && here[0].passed() && IsFaulty(stored);
     if (refutes) stored.trial.clear_samples();  // Those here stay.
     if (is_new || continues || refutes) {
-      WriteTrial(database_, stored);
+      WriteTrial(db_, stored);
       added_.set_trial_count(added_.trial_count() + 1);
     }
-    if (archived.has_explanation() && !ReadExplanation(database_, id)) {
-      WriteExplanation(database_, id, archived.explanation());
+    if (archived.has_explanation() && !ReadExplanation(db_, id)) {
+      WriteExplanation(db_, id, archived.explanation());
     }
-    if (archived.has_live() && !ReadLive(database_, id)) WriteLive(database_, id, archived.live());
+    if (archived.has_live() && !ReadLive(db_, id)) WriteLive(db_, id, archived.live());
   }
 
   void AddPromotion(v1::ArchivedPromotion& archived) {
@@ -220,7 +217,7 @@ class Importer {
       }
       for (v1::Tie& tie : *evidence.mutable_ties()) tie.set_trial_id(rival(tie.trial_id()));
     }
-    if (InsertPromotion(database_, study_row_, archived)) {
+    if (InsertPromotion(db_, study_row_, archived)) {
       added_.set_promotion_count(added_.promotion_count() + 1);
     }
   }
@@ -230,7 +227,7 @@ class Importer {
     return local_ids_.at(id);
   }
 
-  Database& database_;
+  SqlConnection& db_;
   const NameRules& names_;
   const bool keeps_ids_;
   std::vector<std::string> contested_;  // The names that compute something else in the archive.
@@ -249,16 +246,17 @@ class Importer {
 
 absl::StatusOr<v1::ImportResponse> ImportArchive(Database& database, const Archive& archive,
                                                  const NameRules& names) {
-  absl::StatusOr<v1::ImportResponse> added = Transact(database, [&] {
-    Importer importer(database, names);
+  v1::ImportResponse added;
+  HONE_RETURN_IF_ERROR(database.Write([&](SqlConnection& db) {
+    Importer importer(db, names);
     const absl::Status status = archive.ForEach([&](v1::ArchiveRecord& record) {
       importer.Add(record);
       return absl::OkStatus();
     });
     if (!status.ok()) throw absl::Status(status);
-    return importer.Finish();
-  });
-  if (added.ok()) database.changes().NoteAll();
+    added = importer.Finish();
+  }));
+  database.changes().NoteAll();
   return added;
 }
 

@@ -30,15 +30,14 @@ absl::Status JobStore::Flush() {
     batch.swap(unwritten_);
   }
   if (batch.empty()) return absl::OkStatus();
-  absl::Status status = database_.Transact([&] {
+  absl::Status status = database_.Write([&](SqlConnection& db) {
     for (const auto& [id, job] : batch) {
       std::optional<int64_t> end_us;
       if (job.has_end_time()) end_us = absl::ToUnixMicros(FromProto(job.end_time()));
-      Query(database_, "REPLACE INTO jobs VALUES (?, ?, ?)", id, end_us,
-            Blob{job.SerializeAsString()})
+      Query(db, "REPLACE INTO jobs VALUES (?, ?, ?)", id, end_us, Blob{job.SerializeAsString()})
           .exec();
       if (!end_us) continue;
-      Query(database_,
+      Query(db,
             "DELETE FROM jobs WHERE end_us < "
             "(SELECT end_us FROM jobs ORDER BY end_us DESC LIMIT 1 OFFSET ?)",
             kEndedJobsKept - 1)
@@ -53,28 +52,28 @@ absl::Status JobStore::Flush() {
 }
 
 absl::StatusOr<int64_t> JobStore::LastId() {
-  return Transact(database_, [&] {
-    return OneInteger(Query(database_, "SELECT ifnull(max(id), 0) FROM jobs"));
+  return database_.Read([&](SqlConnection& db) {
+    return OneInteger(Query(db, "SELECT ifnull(max(id), 0) FROM jobs"));
   });
 }
 
 absl::StatusOr<std::vector<v1::Job>> JobStore::Unfinished() {
-  return Transact(database_, [&] {
-    return ReadJobs(Query(database_, "SELECT job FROM jobs WHERE end_us IS NULL ORDER BY id"));
+  return database_.Read([&](SqlConnection& db) {
+    return ReadJobs(Query(db, "SELECT job FROM jobs WHERE end_us IS NULL ORDER BY id"));
   });
 }
 
 absl::StatusOr<std::vector<v1::Job>> JobStore::Ended(int limit) {
-  return Transact(database_, [&] {
+  return database_.Read([&](SqlConnection& db) {
     return ReadJobs(Query(
-        database_,
-        "SELECT job FROM jobs WHERE end_us NOT NULL ORDER BY end_us DESC, id DESC LIMIT ?", limit));
+        db, "SELECT job FROM jobs WHERE end_us NOT NULL ORDER BY end_us DESC, id DESC LIMIT ?",
+        limit));
   });
 }
 
 absl::StatusOr<v1::Job> JobStore::Find(int64_t id) {
-  return Transact(database_, [&] {
-    std::vector<v1::Job> jobs = ReadJobs(Query(database_, "SELECT job FROM jobs WHERE id = ?", id));
+  return database_.Read([&](SqlConnection& db) {
+    std::vector<v1::Job> jobs = ReadJobs(Query(db, "SELECT job FROM jobs WHERE id = ?", id));
     if (jobs.empty()) throw absl::NotFoundError(absl::StrCat("there is no job ", id));
     return std::move(jobs[0]);
   });

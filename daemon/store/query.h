@@ -7,6 +7,7 @@
 #include <SQLiteCpp/Statement.h>
 #include <google/protobuf/message_lite.h>
 
+#include <map>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -17,6 +18,33 @@
 #include "daemon/store/database.h"
 
 namespace hone {
+
+// Used from one thread at a time. Each call may throw SQLite::Exception.
+class SqlConnection {
+ public:
+  // Waits a few seconds for a lock that another program, such as the sqlite3 shell, holds.
+  SqlConnection(const std::string& path, int open_flags) : sqlite_(path, open_flags, 5000) {}
+
+  SQLite::Database& sqlite() { return sqlite_; }
+
+  // Gives the statement, reset and with nothing bound. It is prepared only once, and is known by
+  // the address of `sql`, which must therefore be a literal.
+  SQLite::Statement& Prepare(const char* sql) {
+    SQLite::Statement& statement = statements_.try_emplace(sql, sqlite_, sql).first->second;
+    statement.tryReset();
+    statement.clearBindings();
+    return statement;
+  }
+
+  // A statement that has rows left would keep its transaction open.
+  void ResetStatements() {
+    for (auto& [sql, statement] : statements_) statement.tryReset();
+  }
+
+ private:
+  SQLite::Database sqlite_;
+  std::map<const char*, SQLite::Statement> statements_;
+};
 
 struct Blob {
   absl::string_view bytes;
@@ -38,8 +66,8 @@ void Bind(SQLite::Statement& statement, int position, const std::optional<T>& va
 
 // The statement with `values` bound to its parameters, ready to step.
 template <typename... Values>
-SQLite::Statement& Query(Database& database, const char* sql, const Values&... values) {
-  SQLite::Statement& statement = database.Prepare(sql);
+SQLite::Statement& Query(SqlConnection& db, const char* sql, const Values&... values) {
+  SQLite::Statement& statement = db.Prepare(sql);
   [[maybe_unused]] int position = 0;
   (Bind(statement, ++position, values), ...);
   return statement;
@@ -62,15 +90,6 @@ inline std::vector<std::string> Texts(SQLite::Statement& statement) {
   std::vector<std::string> texts;
   while (statement.executeStep()) texts.push_back(statement.getColumn(0).getString());
   return texts;
-}
-
-// Runs `body` as one transaction, and gives what it returns.
-template <typename Body>
-absl::StatusOr<std::invoke_result_t<Body>> Transact(Database& database, const Body& body) {
-  std::invoke_result_t<Body> result{};
-  if (absl::Status status = database.Transact([&] { result = body(); }); !status.ok())
-    return status;
-  return result;
 }
 
 inline void ParseColumn(const SQLite::Column& column, google::protobuf::MessageLite& message) {

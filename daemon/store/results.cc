@@ -18,30 +18,40 @@ absl::Status NoSuchTrial(int64_t id) {
 }  // namespace
 
 absl::StatusOr<std::vector<std::string>> ResultStore::Recover() {
-  return Transact(database_, [&] {
-    return Texts(Query(
-        database_, "DELETE FROM trials WHERE status IS NULL RETURNING strategy || ' ' || params"));
-  });
+  std::vector<std::string> candidates;
+  HONE_RETURN_IF_ERROR(database_.Write([&](SqlConnection& db) {
+    candidates = Texts(
+        Query(db, "DELETE FROM trials WHERE status IS NULL RETURNING strategy || ' ' || params"));
+  }));
+  return candidates;
 }
 
-absl::Status ResultStore::Change(const Study& study, const std::function<void()>& body) {
-  HONE_RETURN_IF_ERROR(database_.Transact(body));
+absl::Status ResultStore::Change(const Study& study, const Database::Body& body) {
+  HONE_RETURN_IF_ERROR(database_.Write(body));
   changes().Note(Changes::TopicOf(study.key()));
   return absl::OkStatus();
 }
 
 absl::Status ResultStore::StartTrial(const Study& study, StoredTrial& trial) {
-  return database_.Transact([&] {
-    trial.trial.set_id(
-        InsertTrial(database_, WriteStudy(database_, StoredStudy::Of(study)), trial));
+  return database_.Write([&](SqlConnection& db) {
+    trial.trial.set_id(InsertTrial(db, WriteStudy(db, StoredStudy::Of(study)), trial));
   });
 }
 
 absl::Status ResultStore::Save(const Study& study, const std::vector<const StoredTrial*>& trials) {
   if (trials.empty()) return absl::OkStatus();
-  HONE_RETURN_IF_ERROR(Change(study, [&] {
-    for (const StoredTrial* stored : trials) WriteTrial(database_, *stored);
+  std::vector<v1::TrialStatus> reached;
+  HONE_RETURN_IF_ERROR(Change(study, [&](SqlConnection& db) {
+    for (const StoredTrial* stored : trials) {
+      const v1::Trial& trial = stored->trial;
+      if (AnyInteger(Query(db, "SELECT 1 FROM trials WHERE id = ? AND status IS NOT ?", trial.id(),
+                           int{trial.status()}))) {
+        reached.push_back(trial.status());
+      }
+      WriteTrial(db, *stored);
+    }
   }));
+  for (const v1::TrialStatus status : reached) ++status_counts_.at(status);
   const auto failed_race_check = [](const StoredTrial* stored) {
     return !stored->passed() && stored->trial.has_verification();
   };
@@ -54,31 +64,31 @@ absl::Status ResultStore::Save(const Study& study, const std::vector<const Store
 absl::Status ResultStore::SetReferenceFailure(const Study& study, const std::string& failure) {
   HONE_ASSIGN_OR_RETURN(const std::string known, ReferenceFailure(study.key()));
   if (known == failure) return absl::OkStatus();
-  return Change(study, [&] {
-    WriteReferenceFailure(database_, WriteStudy(database_, StoredStudy::Of(study)), failure);
+  return Change(study, [&](SqlConnection& db) {
+    WriteReferenceFailure(db, WriteStudy(db, StoredStudy::Of(study)), failure);
   });
 }
 
 absl::Status ResultStore::Promote(const Study& study, const v1::Promotion& promotion,
                                   Grounds grounds) {
-  HONE_RETURN_IF_ERROR(Change(study, [&] {
-    const int64_t row = WriteStudy(database_, StoredStudy::Of(study));
+  HONE_RETURN_IF_ERROR(Change(study, [&](SqlConnection& db) {
+    const int64_t row = WriteStudy(db, StoredStudy::Of(study));
     v1::ArchivedPromotion placed;
     *placed.mutable_promotion() = promotion;
-    placed.set_order(OneInteger(Query(
-        database_, "SELECT max(ifnull(max(position), 0) + 1, ?) FROM promotions WHERE study_id = ?",
-        absl::ToUnixMicros(FromProto(promotion.evidence().promote_time())), row)));
-    InsertPromotion(database_, row, placed, grounds);
+    placed.set_order(OneInteger(
+        Query(db, "SELECT max(ifnull(max(position), 0) + 1, ?) FROM promotions WHERE study_id = ?",
+              absl::ToUnixMicros(FromProto(promotion.evidence().promote_time())), row)));
+    InsertPromotion(db, row, placed, grounds);
   }));
   changes().Note(Changes::WinnersOf(study.workload().name));
   return absl::OkStatus();
 }
 
 absl::Status ResultStore::SetPin(const Study& study, std::optional<int64_t> trial_id) {
-  HONE_RETURN_IF_ERROR(Change(study, [&] {
-    const std::optional<int64_t> row = FindStudyRow(database_, study.key());
-    Query(database_, "DELETE FROM pins WHERE study_id = ?", row).exec();
-    if (trial_id) Query(database_, "INSERT INTO pins VALUES (?, ?)", row, trial_id).exec();
+  HONE_RETURN_IF_ERROR(Change(study, [&](SqlConnection& db) {
+    const std::optional<int64_t> row = FindStudyRow(db, study.key());
+    Query(db, "DELETE FROM pins WHERE study_id = ?", row).exec();
+    if (trial_id) Query(db, "INSERT INTO pins VALUES (?, ?)", row, trial_id).exec();
   }));
   changes().Note(Changes::WinnersOf(study.workload().name));
   return absl::OkStatus();
@@ -86,23 +96,23 @@ absl::Status ResultStore::SetPin(const Study& study, std::optional<int64_t> tria
 
 absl::Status ResultStore::UpdateLive(const std::string& study_key, int64_t trial_id,
                                      const std::function<void(v1::LiveSamples&)>& update) {
-  return database_.Transact([&] {
-    if (!Query(database_, "SELECT 1 FROM trials WHERE id = ? AND study_id = ? AND status NOT NULL",
-               trial_id, FindStudyRow(database_, study_key))
+  return database_.Write([&](SqlConnection& db) {
+    if (!Query(db, "SELECT 1 FROM trials WHERE id = ? AND study_id = ? AND status NOT NULL",
+               trial_id, FindStudyRow(db, study_key))
              .executeStep()) {
       throw NoSuchTrial(trial_id);
     }
-    v1::LiveSamples live = ReadLive(database_, trial_id).value_or(v1::LiveSamples());
+    v1::LiveSamples live = ReadLive(db, trial_id).value_or(v1::LiveSamples());
     update(live);
-    WriteLive(database_, trial_id, live);
+    WriteLive(db, trial_id, live);
   });
 }
 
 absl::StatusOr<std::vector<StoredTrial>> ResultStore::Trials(const std::string& study_key,
                                                              Samples samples, int64_t after,
                                                              int limit) {
-  return Transact(database_,
-                  [&] { return ReadTrials(database_, study_key, samples, after, limit); });
+  return database_.Read(
+      [&](SqlConnection& db) { return ReadTrials(db, study_key, samples, after, limit); });
 }
 
 absl::StatusOr<StoredTrial> ResultStore::Trial(const std::string& study_key, int64_t id,
@@ -114,30 +124,30 @@ absl::StatusOr<StoredTrial> ResultStore::Trial(const std::string& study_key, int
 }
 
 absl::StatusOr<v1::LiveSamples> ResultStore::Live(int64_t trial_id) {
-  return Transact(database_,
-                  [&] { return ReadLive(database_, trial_id).value_or(v1::LiveSamples()); });
+  return database_.Read(
+      [&](SqlConnection& db) { return ReadLive(db, trial_id).value_or(v1::LiveSamples()); });
 }
 
 absl::StatusOr<std::vector<v1::ArchivedPromotion>> ResultStore::Promotions(
     const std::string& study_key) {
-  return Transact(database_, [&] { return ReadPromotions(database_, study_key); });
+  return database_.Read([&](SqlConnection& db) { return ReadPromotions(db, study_key); });
 }
 
 absl::StatusOr<std::optional<int64_t>> ResultStore::Pin(const std::string& study_key) {
-  return Transact(database_, [&] { return ReadPin(database_, study_key); });
+  return database_.Read([&](SqlConnection& db) { return ReadPin(db, study_key); });
 }
 
 absl::StatusOr<std::string> ResultStore::ReferenceFailure(const std::string& study_key) {
-  return Transact(database_, [&] { return ReadReferenceFailure(database_, study_key); });
+  return database_.Read([&](SqlConnection& db) { return ReadReferenceFailure(db, study_key); });
 }
 
 absl::StatusOr<std::vector<RaceCheckFailure>> ResultStore::RaceCheckFailures(
     const Workload& workload) {
-  return Transact(database_, [&] {
+  return database_.Read([&](SqlConnection& db) {
     std::vector<RaceCheckFailure> failures;
     for (const Strategy& strategy : workload.strategies) {
       SQLite::Statement& row =
-          Query(database_,
+          Query(db,
                 "SELECT trials.*, sizes FROM trials INDEXED BY race_check_failures "
                 "CROSS JOIN studies ON studies.id = study_id WHERE strategy_key = ? AND basis = ? "
                 "AND (status = 7 OR (status > 1 AND verification NOT NULL))",
@@ -154,10 +164,10 @@ absl::StatusOr<std::vector<RaceCheckFailure>> ResultStore::RaceCheckFailures(
 
 absl::StatusOr<std::vector<StoredStudy>> ResultStore::Studies(const std::string& workload_name,
                                                               int limit) {
-  return Transact(database_, [&] {
+  return database_.Read([&](SqlConnection& db) {
     std::vector<StoredStudy> studies;
     SQLite::Statement& row = Query(
-        database_,
+        db,
         "SELECT * FROM studies JOIN devices ON devices.id = device_id WHERE workload_name = ? AND "
         "EXISTS (SELECT 1 FROM trials WHERE study_id = studies.id AND median_score NOT NULL) "
         "ORDER BY studies.id DESC LIMIT ?",
@@ -168,9 +178,9 @@ absl::StatusOr<std::vector<StoredStudy>> ResultStore::Studies(const std::string&
 }
 
 absl::StatusOr<std::vector<StoredStudy>> ResultStore::AllStudies(const std::string& workload_name) {
-  return Transact(database_, [&] {
+  return database_.Read([&](SqlConnection& db) {
     std::vector<StoredStudy> studies;
-    SQLite::Statement& row = Query(database_,
+    SQLite::Statement& row = Query(db,
                                    "SELECT * FROM studies JOIN devices ON devices.id = device_id "
                                    "WHERE workload_name = ? ORDER BY studies.id DESC",
                                    workload_name);
@@ -180,9 +190,9 @@ absl::StatusOr<std::vector<StoredStudy>> ResultStore::AllStudies(const std::stri
 }
 
 absl::StatusOr<bool> ResultStore::HadCompleteSearch(const std::string& study_key) {
-  return Transact(database_, [&] {
-    return Query(database_, "SELECT 1 FROM promotions WHERE study_id = ? AND grounds IN (?, ?)",
-                 FindStudyRow(database_, study_key), static_cast<int>(Grounds::kCompleteSearch),
+  return database_.Read([&](SqlConnection& db) {
+    return Query(db, "SELECT 1 FROM promotions WHERE study_id = ? AND grounds IN (?, ?)",
+                 FindStudyRow(db, study_key), static_cast<int>(Grounds::kCompleteSearch),
                  static_cast<int>(Grounds::kForeignSearch))
         .executeStep();
   });
@@ -190,17 +200,17 @@ absl::StatusOr<bool> ResultStore::HadCompleteSearch(const std::string& study_key
 
 absl::StatusOr<std::vector<Sibling>> ResultStore::Siblings(const Study& study, int64_t before,
                                                            int limit) {
-  return Transact(database_, [&] {
+  return database_.Read([&](SqlConnection& db) {
     std::vector<Sibling> siblings;
     SQLite::Statement& row = Query(
-        database_,
+        db,
         "SELECT studies.id AS position, * FROM studies CROSS JOIN devices "
         "ON devices.id = device_id WHERE workload_name = ? AND studies.id < ? AND key <> ? "
         "AND basis = ? AND cache_mode = ? AND objective = ? AND device_id = ? "
         "AND (EXISTS (SELECT 1 FROM promotions WHERE study_id = studies.id) "
         "OR studies.id IN (SELECT study_id FROM pins)) ORDER BY studies.id DESC LIMIT ?",
         study.workload().name, before, study.key(), study.workload().basis, int{study.cache_mode()},
-        int{study.objective()}, FindDeviceRow(database_, study.device()), limit);
+        int{study.objective()}, FindDeviceRow(db, study.device()), limit);
     while (row.executeStep()) {
       StoredStudy stored = ReadStudy(row);
       siblings.push_back(
@@ -211,7 +221,9 @@ absl::StatusOr<std::vector<Sibling>> ResultStore::Siblings(const Study& study, i
 }
 
 absl::StatusOr<std::vector<Neighbor>> ResultStore::Neighbors(const Study& study, size_t limit) {
-  return Transact(database_, [&] { return winners_.Nearest(database_, study, limit); });
+  // Locking first keeps a reader from bringing an older view of the database to the index.
+  const std::scoped_lock lock(winners_mutex_);
+  return database_.Read([&](SqlConnection& db) { return winners_.Nearest(db, study, limit); });
 }
 
 }  // namespace hone

@@ -1,8 +1,11 @@
 #ifndef HONE_DAEMON_STORE_RESULTS_H_
 #define HONE_DAEMON_STORE_RESULTS_H_
 
+#include <array>
+#include <atomic>
 #include <cstdint>
 #include <functional>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -64,12 +67,17 @@ class ResultStore {
   // the newest first.
   absl::StatusOr<std::vector<Sibling>> Siblings(const Study& study, int64_t before, int limit);
 
+  // How many trials Save() has given this status since this object was made.
+  int64_t CountReached(v1::TrialStatus status) const { return status_counts_.at(status); }
+
  private:
   // Runs `body` as one transaction that changes the study.
-  absl::Status Change(const Study& study, const std::function<void()>& body);
+  absl::Status Change(const Study& study, const Database::Body& body);
 
   Database& database_;
-  WinnerIndex winners_;  // Used within transactions, which take turns.
+  std::array<std::atomic<int64_t>, v1::TrialStatus_ARRAYSIZE> status_counts_{};
+  std::mutex winners_mutex_;
+  WinnerIndex winners_;
 };
 
 }  // namespace hone

@@ -13,21 +13,19 @@ namespace {
 
 constexpr int kMostCheckTrials = 8;
 
-void DeleteUnused(Database& database, const Usage& usage, absl::Time now) {
+void DeleteUnused(SqlConnection& db, const Usage& usage, absl::Time now) {
   const int64_t cutoff = absl::ToUnixMicros(now - kRetention);
   for (const std::string& id : usage.workload_ids) {
-    Query(database, "UPDATE workloads SET used_us = ? WHERE id = ?", absl::ToUnixMicros(now), id)
-        .exec();
+    Query(db, "UPDATE workloads SET used_us = ? WHERE id = ?", absl::ToUnixMicros(now), id).exec();
   }
-  Query(database,
+  Query(db,
         "DELETE FROM workloads AS old WHERE used_us < ? AND (NOT named OR "
         "registration < (SELECT max(registration) FROM workloads WHERE name = old.name))",
         cutoff)
       .exec();
-  Query(database, "DELETE FROM contents WHERE digest NOT IN (SELECT digest FROM workload_files)")
-      .exec();
-  Query(database, "DELETE FROM live_samples WHERE report_us < ?", cutoff).exec();
-  Query(database,
+  Query(db, "DELETE FROM contents WHERE digest NOT IN (SELECT digest FROM workload_files)").exec();
+  Query(db, "DELETE FROM live_samples WHERE report_us < ?", cutoff).exec();
+  Query(db,
         "DELETE FROM studies WHERE id IN (SELECT id FROM studies"
         " WHERE id NOT IN (SELECT study_id FROM promotions UNION ALL SELECT study_id FROM pins)"
         " AND (SELECT count(*) FROM trials WHERE study_id = studies.id) <= ?"
@@ -52,30 +50,30 @@ absl::StatusOr<std::optional<Versions>> LoadVersions(Database& database, const U
   return versions;
 }
 
-void Retire(Database& database, const std::string& key, const std::string& in_use, absl::Time now) {
-  const std::optional<int64_t> row = FindStudyRow(database, key);
-  Query(database,
+void Retire(SqlConnection& db, const std::string& key, const std::string& in_use, absl::Time now) {
+  const std::optional<int64_t> row = FindStudyRow(db, key);
+  Query(db,
         "UPDATE trials SET retired_us = iif(retired_us IS NULL, ?, NULL) WHERE study_id = ? AND "
         "(retired_us IS NULL) <> (strategy_key IN (SELECT value FROM json_each(?)))",
         absl::ToUnixMicros(now), row, in_use)
       .exec();
-  const int deleted = Query(database,
+  const int deleted = Query(db,
                             "DELETE FROM trials WHERE study_id = ?1 AND retired_us < ?2 AND "
                             "id NOT IN (SELECT trial_id FROM pins WHERE study_id = ?1)",
                             row, absl::ToUnixMicros(now - kRetention))
                           .exec();
   if (deleted == 0) return;
   Query(
-      database,
+      db,
       "DELETE FROM studies WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM trials WHERE study_id = ?1)",
       row)
       .exec();
 }
 
 // The workload's next study after the one in row `after`, which it updates.
-std::optional<StoredStudy> NextStudy(Database& database, const std::string& name, int64_t& after) {
+std::optional<StoredStudy> NextStudy(SqlConnection& db, const std::string& name, int64_t& after) {
   SQLite::Statement& row =
-      Query(database,
+      Query(db,
             "SELECT studies.id AS row, * FROM studies JOIN devices ON devices.id = device_id "
             "WHERE workload_name = ? AND studies.id > ? ORDER BY studies.id LIMIT 1",
             name, after);
@@ -88,7 +86,7 @@ std::optional<StoredStudy> NextStudy(Database& database, const std::string& name
 
 absl::Status Sweep(Database& database, const Usage& usage, absl::Time now,
                    const std::stop_token& stop) {
-  HONE_RETURN_IF_ERROR(database.Transact([&] { DeleteUnused(database, usage, now); }));
+  HONE_RETURN_IF_ERROR(database.Write([&](SqlConnection& db) { DeleteUnused(db, usage, now); }));
   HONE_ASSIGN_OR_RETURN(const std::vector<std::string> names, WorkloadStore(database).Names());
   for (const std::string& name : names) {
     HONE_ASSIGN_OR_RETURN(const std::optional<Versions> versions,
@@ -96,11 +94,13 @@ absl::Status Sweep(Database& database, const Usage& usage, absl::Time now,
     // If the built-in workloads are missing, a name without a version may be one of theirs.
     if (!versions || (versions->empty() && usage.built_in.empty())) continue;
     for (int64_t after = 0; !stop.stop_requested();) {
-      HONE_ASSIGN_OR_RETURN(const std::optional<StoredStudy> study,
-                            Transact(database, [&] { return NextStudy(database, name, after); }));
+      HONE_ASSIGN_OR_RETURN(
+          const std::optional<StoredStudy> study,
+          database.Read([&](SqlConnection& db) { return NextStudy(db, name, after); }));
       if (!study) break;
       const std::string in_use = nlohmann::json(StrategiesInUse(*study, *versions)).dump();
-      HONE_RETURN_IF_ERROR(database.Transact([&] { Retire(database, study->key, in_use, now); }));
+      HONE_RETURN_IF_ERROR(
+          database.Write([&](SqlConnection& db) { Retire(db, study->key, in_use, now); }));
     }
   }
   database.changes().NoteAll();

@@ -23,18 +23,18 @@ int64_t Nanos(const google::protobuf::Duration& time) {
   return absl::ToInt64Nanoseconds(FromProto(time));
 }
 
-void InsertContent(Database& database, const std::string& digest, const std::string& content) {
+void InsertContent(SqlConnection& db, const std::string& digest, const std::string& content) {
   constexpr size_t kPieceBytes = 8 << 20;
-  if (Query(database, "SELECT 1 FROM contents WHERE digest = ?", digest).executeStep()) return;
+  if (Query(db, "SELECT 1 FROM contents WHERE digest = ?", digest).executeStep()) return;
   for (int64_t piece = 0; piece * kPieceBytes < content.size(); ++piece) {
-    Query(database, "INSERT INTO contents VALUES (?, ?, ?)", digest, piece,
+    Query(db, "INSERT INTO contents VALUES (?, ?, ?)", digest, piece,
           Blob{absl::string_view(content).substr(piece * kPieceBytes, kPieceBytes)})
         .exec();
   }
 }
 
-void ReadSamples(Database& database, v1::Trial& trial) {
-  SQLite::Statement& row = Query(database,
+void ReadSamples(SqlConnection& db, v1::Trial& trial) {
+  SQLite::Statement& row = Query(db,
                                  "SELECT job_id, phase, round, time_ns, throttled, shared, joules "
                                  "FROM samples WHERE trial_id = ? ORDER BY position",
                                  trial.id());
@@ -52,9 +52,9 @@ void ReadSamples(Database& database, v1::Trial& trial) {
 
 }  // namespace
 
-bool InsertWorkload(Database& database, const v1::Workload& workload, const Bundle& bundle) {
+bool InsertWorkload(SqlConnection& db, const v1::Workload& workload, const Bundle& bundle) {
   const int inserted =
-      Query(database,
+      Query(db,
             "INSERT OR IGNORE INTO workloads VALUES (?1, ?2, ?3, ?4,"
             "  (SELECT ifnull(min(registration), 0) - 1 FROM workloads WHERE name = ?2), ?5, 0)",
             workload.id(), workload.name(), bundle.manifest_path,
@@ -63,56 +63,54 @@ bool InsertWorkload(Database& database, const v1::Workload& workload, const Bund
   // The contents are stored even if the workload is not new, in case damage has removed some.
   for (const auto& [path, content] : bundle.files) {
     const std::string digest = Digest(content);
-    InsertContent(database, digest, content);
-    Query(database, "INSERT OR IGNORE INTO workload_files VALUES (?, ?, ?)", workload.id(), path,
-          digest)
+    InsertContent(db, digest, content);
+    Query(db, "INSERT OR IGNORE INTO workload_files VALUES (?, ?, ?)", workload.id(), path, digest)
         .exec();
   }
   return inserted > 0;
 }
 
-void MakeLatest(Database& database, const v1::Workload& workload) {
+void MakeLatest(SqlConnection& db, const v1::Workload& workload) {
   const int64_t top = OneInteger(
-      Query(database, "SELECT max(registration) FROM workloads WHERE name = ?", workload.name()));
+      Query(db, "SELECT max(registration) FROM workloads WHERE name = ?", workload.name()));
   // Registering the latest again writes nothing, so that it works on a full disk.
-  Query(database,
+  Query(db,
         "UPDATE workloads SET registration = iif(id = ?1, ?3 + 1, registration), used_us = ?4 "
         "WHERE name = ?2 AND (id = ?1) <> (registration = ?3)",
         workload.id(), workload.name(), top, absl::ToUnixMicros(absl::Now()))
       .exec();
-  Query(database, "UPDATE workloads SET named = 1 WHERE id = ? AND NOT named", workload.id())
-      .exec();
+  Query(db, "UPDATE workloads SET named = 1 WHERE id = ? AND NOT named", workload.id()).exec();
 }
 
-std::optional<std::string> ResolveWorkload(Database& database, const std::string& name_or_id) {
-  SQLite::Statement& row = Query(database,
+std::optional<std::string> ResolveWorkload(SqlConnection& db, const std::string& name_or_id) {
+  SQLite::Statement& row = Query(db,
                                  "SELECT id FROM workloads WHERE id = ?1 OR (name = ?1 AND named) "
                                  "ORDER BY id = ?1 DESC, registration DESC LIMIT 1",
                                  name_or_id);
   return row.executeStep() ? std::optional(row.getColumn(0).getString()) : std::nullopt;
 }
 
-std::optional<std::string> ReadContent(Database& database, const std::string& digest) {
+std::optional<std::string> ReadContent(SqlConnection& db, const std::string& digest) {
   std::string content;
-  content.reserve(OneInteger(
-      Query(database, "SELECT sum(length(bytes)) FROM contents WHERE digest = ?", digest)));
+  content.reserve(
+      OneInteger(Query(db, "SELECT sum(length(bytes)) FROM contents WHERE digest = ?", digest)));
   SQLite::Statement& row =
-      Query(database, "SELECT bytes FROM contents WHERE digest = ? ORDER BY piece", digest);
+      Query(db, "SELECT bytes FROM contents WHERE digest = ? ORDER BY piece", digest);
   while (row.executeStep()) content += row.getColumn(0).getString();
   if (Digest(content) != digest) return std::nullopt;
   return content;
 }
 
-Bundle ReadBundle(Database& database, const std::string& workload_id) {
+Bundle ReadBundle(SqlConnection& db, const std::string& workload_id) {
   Bundle bundle;
-  SQLite::Statement& row = Query(database,
+  SQLite::Statement& row = Query(db,
                                  "SELECT manifest_path, path, digest, name FROM workloads "
                                  "JOIN workload_files ON workload_id = id WHERE id = ?",
                                  workload_id);
   while (row.executeStep()) {
     bundle.manifest_path = row.getColumn(0).getString();
     const std::string path = row.getColumn(1).getString();
-    std::optional<std::string> content = ReadContent(database, row.getColumn(2).getString());
+    std::optional<std::string> content = ReadContent(db, row.getColumn(2).getString());
     if (!content) {
       throw absl::DataLossError(
           absl::StrCat("the stored copy of ", path, " in ", row.getColumn(3).getString(),
@@ -124,29 +122,29 @@ Bundle ReadBundle(Database& database, const std::string& workload_id) {
   return bundle;
 }
 
-std::optional<int64_t> FindStudyRow(Database& database, const std::string& key) {
-  return AnyInteger(Query(database, "SELECT id FROM studies WHERE key = ?", key));
+std::optional<int64_t> FindStudyRow(SqlConnection& db, const std::string& key) {
+  return AnyInteger(Query(db, "SELECT id FROM studies WHERE key = ?", key));
 }
 
-std::optional<int64_t> FindDeviceRow(Database& database, const v1::Device& device) {
+std::optional<int64_t> FindDeviceRow(SqlConnection& db, const v1::Device& device) {
   return AnyInteger(
-      Query(database,
+      Query(db,
             "SELECT id FROM devices WHERE name = ? AND platform = ? AND driver_version = ? "
             "AND variant = ?",
             device.name(), device.platform(), device.driver_version(), VariantOf(device)));
 }
 
-int64_t WriteDevice(Database& database, v1::Device device) {
-  if (const std::optional<int64_t> known = FindDeviceRow(database, device)) return *known;
+int64_t WriteDevice(SqlConnection& db, v1::Device device) {
+  if (const std::optional<int64_t> known = FindDeviceRow(db, device)) return *known;
   device.clear_index();
-  return OneInteger(Query(database, "INSERT INTO devices VALUES (NULL, ?, ?, ?, ?, ?) RETURNING id",
+  return OneInteger(Query(db, "INSERT INTO devices VALUES (NULL, ?, ?, ?, ?, ?) RETURNING id",
                           device.name(), device.platform(), device.driver_version(),
                           VariantOf(device), Blob{device.SerializeAsString()}));
 }
 
-int64_t WriteStudy(Database& database, const StoredStudy& study) {
-  const int64_t device_row = WriteDevice(database, study.device);
-  return OneInteger(Query(database,
+int64_t WriteStudy(SqlConnection& db, const StoredStudy& study) {
+  const int64_t device_row = WriteDevice(db, study.device);
+  return OneInteger(Query(db,
                           "INSERT INTO studies VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, '') "
                           "ON CONFLICT (key) DO UPDATE SET basis = excluded.basis RETURNING id",
                           study.key, study.workload_name, study.basis, json(study.sizes).dump(),
@@ -163,40 +161,39 @@ StoredStudy ReadStudy(SQLite::Statement& row) {
   return study;
 }
 
-std::string ReadReferenceFailure(Database& database, const std::string& study_key) {
+std::string ReadReferenceFailure(SqlConnection& db, const std::string& study_key) {
   SQLite::Statement& row =
-      Query(database, "SELECT reference_failure FROM studies WHERE key = ?", study_key);
+      Query(db, "SELECT reference_failure FROM studies WHERE key = ?", study_key);
   return row.executeStep() ? row.getColumn(0).getString() : "";
 }
 
-void WriteReferenceFailure(Database& database, int64_t study_row, const std::string& failure) {
-  Query(database, "UPDATE studies SET reference_failure = ? WHERE id = ?", failure, study_row)
-      .exec();
+void WriteReferenceFailure(SqlConnection& db, int64_t study_row, const std::string& failure) {
+  Query(db, "UPDATE studies SET reference_failure = ? WHERE id = ?", failure, study_row).exec();
 }
 
-std::optional<int64_t> FindTrialRow(Database& database, int64_t study_row,
+std::optional<int64_t> FindTrialRow(SqlConnection& db, int64_t study_row,
                                     const std::string& strategy_key, const Params& params) {
-  return AnyInteger(Query(
-      database, "SELECT id FROM trials WHERE study_id = ? AND strategy_key = ? AND params = ?",
-      study_row, strategy_key, json(params).dump()));
+  return AnyInteger(
+      Query(db, "SELECT id FROM trials WHERE study_id = ? AND strategy_key = ? AND params = ?",
+            study_row, strategy_key, json(params).dump()));
 }
 
-int64_t InsertTrial(Database& database, int64_t study_row, const StoredTrial& stored,
+int64_t InsertTrial(SqlConnection& db, int64_t study_row, const StoredTrial& stored,
                     std::optional<int64_t> new_id) {
   const std::optional<int64_t> known =
-      FindTrialRow(database, study_row, stored.strategy_key, stored.params());
+      FindTrialRow(db, study_row, stored.strategy_key, stored.params());
   if (known) return *known;
   const std::string params = json(stored.params()).dump();
-  return OneInteger(Query(database,
+  return OneInteger(Query(db,
                           "INSERT INTO trials (id, study_id, strategy, strategy_key, params, "
                           "fleet_status) VALUES (?, ?, ?, ?, ?, ?) RETURNING id",
                           new_id, study_row, stored.trial.strategy(), stored.strategy_key, params,
                           std::optional<int>(stored.fleet_status)));
 }
 
-void WriteTrial(Database& database, const StoredTrial& stored) {
+void WriteTrial(SqlConnection& db, const StoredTrial& stored) {
   const v1::Trial& trial = stored.trial;
-  Query(database,
+  Query(db,
         "UPDATE trials SET status = ?, detail = ?, timeout_ns = ?, build_ns = ?, median_score = ?,"
         " worst_error = ?, worst_error_over_tolerance = ?, fingerprint = ?, end_us = ?,"
         " verification = ?, vote = ? WHERE id = ?",
@@ -210,11 +207,11 @@ void WriteTrial(Database& database, const StoredTrial& stored) {
         If(stored.vote.has_value(), Blob{stored.vote.value_or(v1::Vote()).SerializeAsString()}),
         trial.id())
       .exec();
-  const int64_t saved = OneInteger(Query(
-      database, "SELECT ifnull(max(position) + 1, 0) FROM samples WHERE trial_id = ?", trial.id()));
+  const int64_t saved = OneInteger(
+      Query(db, "SELECT ifnull(max(position) + 1, 0) FROM samples WHERE trial_id = ?", trial.id()));
   for (int position = static_cast<int>(saved); position < trial.samples_size(); ++position) {
     const v1::Sample& sample = trial.samples(position);
-    Query(database, "INSERT INTO samples VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", trial.id(), position,
+    Query(db, "INSERT INTO samples VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", trial.id(), position,
           sample.job_id(), int{sample.phase()}, sample.round(), Nanos(sample.time()),
           If(sample.has_throttled(), sample.throttled() ? 1 : 0),
           If(sample.has_shared(), sample.shared() ? 1 : 0),
@@ -257,45 +254,44 @@ StoredTrial ReadTrial(SQLite::Statement& row) {
   return stored;
 }
 
-std::vector<StoredTrial> ReadTrials(Database& database, const std::string& study_key,
+std::vector<StoredTrial> ReadTrials(SqlConnection& db, const std::string& study_key,
                                     Samples samples, int64_t after, int limit) {
   std::vector<StoredTrial> trials;
   SQLite::Statement& row =
-      Query(database,
+      Query(db,
             "SELECT * FROM trials WHERE study_id = (SELECT id FROM studies WHERE key = ?) "
             "AND id > ? AND status IS NOT NULL ORDER BY id LIMIT ?",
             study_key, after, limit);
   while (row.executeStep()) {
     trials.push_back(ReadTrial(row));
-    if (samples == Samples::kWith) ReadSamples(database, trials.back().trial);
+    if (samples == Samples::kWith) ReadSamples(db, trials.back().trial);
   }
   return trials;
 }
 
-std::optional<v1::LiveSamples> ReadLive(Database& database, int64_t trial_id) {
+std::optional<v1::LiveSamples> ReadLive(SqlConnection& db, int64_t trial_id) {
   return AnyMessage<v1::LiveSamples>(
-      Query(database, "SELECT samples FROM live_samples WHERE trial_id = ?", trial_id));
+      Query(db, "SELECT samples FROM live_samples WHERE trial_id = ?", trial_id));
 }
 
-void WriteLive(Database& database, int64_t trial_id, const v1::LiveSamples& live) {
-  Query(database, "REPLACE INTO live_samples VALUES (?, ?, ?)", trial_id,
+void WriteLive(SqlConnection& db, int64_t trial_id, const v1::LiveSamples& live) {
+  Query(db, "REPLACE INTO live_samples VALUES (?, ?, ?)", trial_id,
         absl::ToUnixMicros(FromProto(live.report_time())), Blob{live.SerializeAsString()})
       .exec();
 }
 
-bool InsertPromotion(Database& database, int64_t study_row, const v1::ArchivedPromotion& promotion,
+bool InsertPromotion(SqlConnection& db, int64_t study_row, const v1::ArchivedPromotion& promotion,
                      Grounds grounds) {
-  return Query(database, "INSERT OR IGNORE INTO promotions VALUES (NULL, ?, ?, ?, ?, ?, 0)",
-               study_row, promotion.order(), promotion.promotion().trial_id(),
+  return Query(db, "INSERT OR IGNORE INTO promotions VALUES (NULL, ?, ?, ?, ?, ?, 0)", study_row,
+               promotion.order(), promotion.promotion().trial_id(),
                Blob{promotion.promotion().SerializeAsString()}, static_cast<int>(grounds))
              .exec() > 0;
 }
 
-std::vector<v1::ArchivedPromotion> ReadPromotions(Database& database,
-                                                  const std::string& study_key) {
+std::vector<v1::ArchivedPromotion> ReadPromotions(SqlConnection& db, const std::string& study_key) {
   std::vector<v1::ArchivedPromotion> promotions;
   SQLite::Statement& row =
-      Query(database,
+      Query(db,
             "SELECT position, promotion FROM promotions "
             "WHERE study_id = (SELECT id FROM studies WHERE key = ?) ORDER BY position",
             study_key);
@@ -306,10 +302,9 @@ std::vector<v1::ArchivedPromotion> ReadPromotions(Database& database,
   return promotions;
 }
 
-std::optional<int64_t> ReadPin(Database& database, const std::string& study_key) {
-  return AnyInteger(Query(database,
-                          "SELECT trial_id FROM pins JOIN studies ON id = study_id WHERE key = ?",
-                          study_key));
+std::optional<int64_t> ReadPin(SqlConnection& db, const std::string& study_key) {
+  return AnyInteger(Query(
+      db, "SELECT trial_id FROM pins JOIN studies ON id = study_id WHERE key = ?", study_key));
 }
 
 }  // namespace hone

@@ -20,8 +20,8 @@ float Doublings(int64_t size) {
 
 }  // namespace
 
-void WinnerIndex::CatchUp(Database& database, const Study& study, Family& family) {
-  const int64_t last = OneInteger(Query(database, "SELECT ifnull(max(id), 0) FROM promotions"));
+void WinnerIndex::CatchUp(SqlConnection& db, const Study& study, Family& family) {
+  const int64_t last = OneInteger(Query(db, "SELECT ifnull(max(id), 0) FROM promotions"));
   if (last == family.last_promotion) return;
 
   // CROSS JOIN fixes the order of the loops: the first time from the workload's studies, and later
@@ -34,9 +34,9 @@ void WinnerIndex::CatchUp(Database& database, const Study& study, Family& family
           : "SELECT studies.id, key, sizes FROM promotions CROSS JOIN studies ON study_id = "
             "studies.id WHERE promotions.id > ? AND workload_name = ? AND basis = ? AND cache_mode "
             "= ? AND objective = ? AND device_id = ?";
-  const std::optional<int64_t> device_row = FindDeviceRow(database, study.device());
+  const std::optional<int64_t> device_row = FindDeviceRow(db, study.device());
   SQLite::Statement& row =
-      Query(database, sql, family.last_promotion, study.workload().name, study.workload().basis,
+      Query(db, sql, family.last_promotion, study.workload().name, study.workload().basis,
             int{study.cache_mode()}, int{study.objective()}, device_row);
   while (row.executeStep()) {
     if (!family.rows.insert(row.getColumn(0).getInt64()).second) continue;
@@ -51,14 +51,14 @@ void WinnerIndex::CatchUp(Database& database, const Study& study, Family& family
   family.last_promotion = last;
 }
 
-std::vector<Neighbor> WinnerIndex::Nearest(Database& database, const Study& study, size_t limit) {
+std::vector<Neighbor> WinnerIndex::Nearest(SqlConnection& db, const Study& study, size_t limit) {
   if (families_.size() > kMostFamilies) families_.clear();
   Family& family = families_[Digester()
                                  .Add(study.workload().basis, study.cache_mode(), study.objective(),
                                       study.device().name(), study.device().platform(),
                                       study.device().driver_version(), VariantOf(study.device()))
                                  .Finish()];
-  CatchUp(database, study, family);
+  CatchUp(db, study, family);
 
   std::vector<float> here;
   for (const auto& [name, value] : study.sizes()) here.push_back(Doublings(value));

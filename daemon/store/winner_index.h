@@ -23,7 +23,7 @@ class WinnerIndex {
  public:
   // As ResultStore::Neighbors(), within a transaction. The distance is the sum of the sizes'
   // differences in doublings.
-  std::vector<Neighbor> Nearest(Database& database, const Study& study, size_t limit);
+  std::vector<Neighbor> Nearest(SqlConnection& db, const Study& study, size_t limit);
 
  private:
   // Studies that differ only in their sizes.
@@ -36,7 +36,7 @@ class WinnerIndex {
     int64_t last_promotion = 0;
   };
 
-  static void CatchUp(Database& database, const Study& study, Family& family);
+  static void CatchUp(SqlConnection& db, const Study& study, Family& family);
 
   std::map<std::string, Family> families_;
 };

@@ -41,8 +41,8 @@ double Seconds(const std::function<void()>& action) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-void StoreStudy(Database& database, const Study& study, Rng& rng) {
-  const int64_t row = WriteStudy(database, StoredStudy::Of(study));
+void StoreStudy(SqlConnection& db, const Study& study, Rng& rng) {
+  const int64_t row = WriteStudy(db, StoredStudy::Of(study));
   v1::ArchivedPromotion promoted;
   for (int k = 0; k < kTrialsPerStudy; ++k) {
     int strategy = static_cast<int>(rng() % study.spaces().size());
@@ -59,13 +59,13 @@ void StoreStudy(Database& database, const Study& study, Rng& rng) {
       stored.trial.add_samples()->mutable_time()->set_nanos(100'000 +
                                                             static_cast<int>(rng() % 999));
     }
-    stored.trial.set_id(InsertTrial(database, row, stored));
-    WriteTrial(database, stored);
+    stored.trial.set_id(InsertTrial(db, row, stored));
+    WriteTrial(db, stored);
     if (k == 0) promoted.mutable_promotion()->set_trial_id(stored.trial.id());
   }
   promoted.mutable_promotion()->set_workload_id(study.workload().id);
   promoted.mutable_promotion()->mutable_evidence()->mutable_speedup_over_default()->set_ratio(2);
-  InsertPromotion(database, row, promoted);
+  InsertPromotion(db, row, promoted);
 }
 
 absl::Status Fill(const Home& home, v1::Hone::Stub& stub, const std::string& folder,
@@ -84,7 +84,7 @@ absl::Status Fill(const Home& home, v1::Hone::Stub& stub, const std::string& fol
   for (int k = 0; k < studies; ++k) {
     HONE_ASSIGN_OR_RETURN(const auto study,
                           Study::Create(workload, {{size, SizeOf(k)}}, device.device()));
-    HONE_RETURN_IF_ERROR(database->Transact([&] { StoreStudy(*database, *study, rng); }));
+    HONE_RETURN_IF_ERROR(database->Write([&](SqlConnection& db) { StoreStudy(db, *study, rng); }));
   }
   return absl::OkStatus();
 }

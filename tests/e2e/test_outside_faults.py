@@ -5,6 +5,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -43,6 +44,18 @@ def test_a_write_waits_for_another_programs_lock(hone, tmp_path):
                 tuning.wait(1)
             database.execute("COMMIT")
             assert "MODE=1" in tuning.communicate()[0]
+
+
+def test_queries_are_answered_while_a_write_waits(hone):
+    hone("best", "reduce", "--no-tune")
+    with closing(sqlite3.connect(hone.home / "hone.db", isolation_level=None)) as database:
+        database.execute("BEGIN IMMEDIATE")
+        # Each queues a job, whose write would hold it for the 5 s that the daemon waits for a lock.
+        start = time.monotonic()
+        for n in (1 << 8, 1 << 10, 1 << 12):
+            assert hone("best", "reduce", f"--size=n={n}")["best"]["plan"]
+            assert hone("status")["devices"]
+        assert time.monotonic() - start < 15
 
 
 def test_closed_standard_descriptors_damage_no_file(hone, tmp_path):

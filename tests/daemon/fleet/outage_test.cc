@@ -30,8 +30,8 @@ TEST(OutageTest, ResultsWaitForTheBrokerAndAreDeliveredOnce) {
   EXPECT_EQ(node.Winner(Fastest(5)), 5);  // Alone, it tries only what it has not tried itself.
   node.fleet.reset();
   // As if the daemon had died between the broker's acknowledgements and its own note of them.
-  Must(node.database->Transact(
-      [&] { Query(*node.database, "UPDATE trials SET fleet_status = NULL").exec(); }));
+  Must(node.database->Write(
+      [&](SqlConnection& db) { Query(db, "UPDATE trials SET fleet_status = NULL").exec(); }));
   server.Start();
   node.fleet = Must(Fleet::Start(settings, *node.database, node.store));
   node.AwaitDelivery();

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <fstream>
+#include <thread>
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/substitute.h"
@@ -54,6 +55,7 @@ TEST_F(StoreTest, KeepsFinishedTrialsWholeAndForgetsStartedOnes) {
       done.trial.mutable_samples(nanos)->set_round(nanos);
       Must(store.Save(*study, {&done}));
     }
+    EXPECT_EQ(store.CountReached(v1::TRIAL_STATUS_OK), 1);
     StoredTrial started{.strategy_key = "key"};
     started.trial.set_strategy("running");
     Must(store.StartTrial(*study, started));
@@ -93,8 +95,9 @@ TEST_F(StoreTest, MigratesInOneTransaction) {
   EXPECT_FALSE(Database::Open(path_, steps).ok());
   EXPECT_EQ(SQLite::Database(path_).execAndGet("PRAGMA user_version").getInt(), 1);
   const auto database = Must(Database::Open(path_, absl::MakeSpan(steps).first(2)));
-  Must(database->Transact(
-      [&] { EXPECT_EQ(OneInteger(Query(*database, "SELECT a + b FROM t")), 15); }));
+  EXPECT_EQ(Must(database->Read(
+                [](SqlConnection& db) { return OneInteger(Query(db, "SELECT a + b FROM t")); })),
+            15);
 }
 
 TEST_F(StoreTest, GivesTheReleasesEnergiesInJoulesAndItsTimesInSeconds) {
@@ -131,6 +134,57 @@ TEST_F(StoreTest, GivesTheReleasesEnergiesInJoulesAndItsTimesInSeconds) {
   }
 }
 
+int64_t CountRows(SqlConnection& db) { return OneInteger(Query(db, "SELECT count(*) FROM fleet")); }
+void AddRow(SqlConnection& db) { Query(db, "INSERT INTO fleet VALUES ('')").exec(); }
+
+TEST_F(StoreTest, ReadersNeitherWaitForAWriterNorSeeWhatItHasNotCommitted) {
+  const auto database = Must(Database::Open(path_));
+  Must(database->Write([&](SqlConnection& db) {
+    AddRow(db);
+    EXPECT_EQ(CountRows(db), 1);
+    std::vector<std::jthread> readers(32);  // More than there are connections.
+    for (std::jthread& reader : readers) {
+      reader = std::jthread([&] { EXPECT_EQ(database->Read(CountRows).value_or(-1), 0); });
+    }
+  }));
+  EXPECT_EQ(Must(database->Read(CountRows)), 1);
+}
+
+TEST_F(StoreTest, AReaderKeepsOneViewAndHoldsUpNoWriter) {
+  const auto database = Must(Database::Open(path_));
+  EXPECT_EQ(Must(database->Read([&](SqlConnection& db) {
+              const int64_t before = CountRows(db);
+              Must(database->Write(AddRow));
+              return before + CountRows(db);
+            })),
+            0);
+}
+
+TEST_F(StoreTest, AReaderThatFailsCanBeUsedAgainAndCannotWrite) {
+  const auto database = Must(Database::Open(path_));
+  for (int k = 0; k < 10; ++k) {
+    EXPECT_THAT(ErrorOf(database->Read([](SqlConnection& db) {
+                  AddRow(db);
+                  return true;
+                })),
+                HasSubstr("readonly"));
+  }
+  Must(database->Write(AddRow));
+  EXPECT_EQ(Must(database->Read(CountRows)), 1);
+}
+
+TEST_F(StoreTest, IdleReadersKeepNothingInTheLog) {
+  {
+    const auto database = Must(Database::Open(path_));
+    Must(database->Write(AddRow));
+    Must(database->Read(CountRows));
+    Must(database->EmptyLog());
+    EXPECT_EQ(std::filesystem::file_size(path_ + "-wal"), 0);
+    Must(database->Write(AddRow));
+  }
+  EXPECT_FALSE(std::filesystem::exists(path_ + "-wal"));
+}
+
 TEST_F(StoreTest, AFullDiskGivesAnErrorAndLosesNothing) {
   const auto database = Must(Database::Open(path_));
   WorkloadStore store(*database);
@@ -138,7 +192,8 @@ TEST_F(StoreTest, AFullDiskGivesAnErrorAndLosesNothing) {
   workload.set_name("w");
   workload.set_id("small");
   Must(store.Register(workload, {"m.toml", {{"m.toml", "x"}}}));
-  Must(database->Transact([&] { OneInteger(Query(*database, "PRAGMA max_page_count = 100")); }));
+  Must(database->Write(
+      [](SqlConnection& db) { OneInteger(Query(db, "PRAGMA max_page_count = 100")); }));
   workload.set_id("large");
   const absl::Status full =
       store.Register(workload, {"m.toml", {{"m.toml", std::string(1 << 20, 'x')}}});
