@@ -1,10 +1,12 @@
 #include "daemon/fleet/connection.h"
 
 #include <arpa/inet.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <array>
 #include <fstream>
+#include <sstream>
 #include <vector>
 
 #include "absl/strings/ascii.h"
@@ -12,7 +14,7 @@
 #include "absl/strings/str_split.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
-#include "daemon/fleet/credentials.h"
+#include "core/workload/files.h"
 
 namespace hone::fleet {
 namespace {
@@ -24,6 +26,7 @@ constexpr int64_t kReconnectJitterMs = 500;
 // A server that has gone silent is left after two of these.
 constexpr int64_t kPingIntervalMs = 5000;
 constexpr int kMostPort = 65535;
+constexpr int64_t kMostCredentialsBytes = 1 << 20;
 
 std::string AddressOf(const std::string& url) {
   const size_t at = url.rfind('@');
@@ -68,8 +71,31 @@ bool IsLoopback(const std::string& url) {
          (host.starts_with("127.") && inet_pton(AF_INET, host.c_str(), &number) == 1);
 }
 
-absl::Status SetSecurity(FleetSettings& settings, const std::vector<std::string>& urls,
-                         natsOptions* options) {
+// libnats 3.4 cannot read a credentials file with CRLF line ends. Worse, if it finds no JWT in a
+// file, it sends the whole file to the server, secret seed included. So it reads a clean copy.
+absl::StatusOr<Descriptor> CopyCredentials(const std::string& path) {
+  HONE_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(path, kMostCredentialsBytes));
+  HONE_ASSIGN_OR_RETURN(const std::string text, DecodeText(path, bytes));
+  const auto word_after = [&](const char* heading) {
+    std::string word;
+    std::istringstream(text.substr(std::min(text.find(heading), text.size()))) >> word >> word;
+    return word;
+  };
+  const std::string jwt = word_after("JWT---");
+  const std::string seed = word_after("SEED---");
+  if (!jwt.starts_with("ey") || !seed.starts_with("SU")) {
+    return Invalid(path, " is not a NATS credentials file: it needs a user's JWT and seed");
+  }
+  Descriptor copy(memfd_create("credentials", MFD_CLOEXEC));
+  if (dprintf(copy.get(), "---BEGIN---\n%s\n---END---\n---BEGIN---\n%s\n---END---\n", jwt.c_str(),
+              seed.c_str()) < 0) {
+    return absl::ResourceExhaustedError("cannot hold a copy of " + path + " in memory");
+  }
+  return copy;
+}
+
+absl::Status SetSecurity(const FleetSettings& settings, const std::vector<std::string>& urls,
+                         natsOptions* options, Descriptor& credentials) {
   for (const auto& [flag, path] : {std::pair("--fleet-credentials", settings.credentials),
                                    {"--fleet-ca", settings.ca},
                                    {"--fleet-cert", settings.cert},
@@ -83,7 +109,11 @@ absl::Status SetSecurity(FleetSettings& settings, const std::vector<std::string>
     return Invalid("--fleet-cert and --fleet-key go together");
   }
   if (!settings.credentials.empty()) {
-    HONE_RETURN_IF_ERROR(UseCredentials(settings.credentials, options));
+    HONE_ASSIGN_OR_RETURN(credentials,
+                          At("--fleet-credentials", CopyCredentials(settings.credentials)));
+    const std::string copy = absl::StrCat("/proc/self/fd/", credentials.get());
+    HONE_RETURN_IF_ERROR(Checked("--fleet-credentials", natsOptions_SetUserCredentialsFromFiles(
+                                                            options, copy.c_str(), nullptr)));
   }
   if (!settings.ca.empty()) {
     HONE_RETURN_IF_ERROR(
@@ -108,8 +138,8 @@ absl::Status SetSecurity(FleetSettings& settings, const std::vector<std::string>
   return Invalid("--fleet: the credentials would cross the network in the clear; use a tls:// URL");
 }
 
-// `settings` must outlive what is made with the options.
-absl::Status Configure(FleetSettings& settings, Options& owner) {
+// Fills `owner` and `credentials`. The latter must outlive what is made with the options.
+absl::Status Configure(const FleetSettings& settings, Options& owner, Descriptor& credentials) {
   HONE_ASSIGN_OR_RETURN(const std::vector<std::string> urls, SplitUrls(settings.urls));
   HONE_RETURN_IF_ERROR(Checked("libnats", natsOptions_Create(owner.out())));
   natsOptions* const options = owner.get();
@@ -130,7 +160,7 @@ absl::Status Configure(FleetSettings& settings, Options& owner) {
         natsOptions_SetErrorHandler(options, ignore, nullptr)}) {
     HONE_RETURN_IF_ERROR(Checked("libnats", status));
   }
-  return SetSecurity(settings, urls, options);
+  return SetSecurity(settings, urls, options, credentials);
 }
 
 }  // namespace
@@ -148,16 +178,16 @@ absl::Status Checked(const std::string& action, natsStatus status) {
   return absl::UnavailableError(absl::StrCat(action, ": ", ValidUtf8(cause)));
 }
 
-absl::Status Connection::Validate(FleetSettings settings) {
+absl::Status Connection::Validate(const FleetSettings& settings) {
   Options options;
-  return Configure(settings, options);
+  Descriptor credentials;
+  return Configure(settings, options, credentials);
 }
 
 absl::StatusOr<std::shared_ptr<Connection>> Connection::Open(const FleetSettings& settings) {
   auto opened = std::make_shared<Connection>();
-  opened->settings_ = settings;
   Options options;
-  HONE_RETURN_IF_ERROR(Configure(opened->settings_, options));
+  HONE_RETURN_IF_ERROR(Configure(settings, options, opened->credentials_));
   HONE_RETURN_IF_ERROR(
       Checked("cannot connect", natsConnection_Connect(opened->connection_.out(), options.get())));
   return opened;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/base/descriptor.h"
 #include "daemon/fleet/settings.h"
 
 namespace hone::fleet {
@@ -38,7 +39,7 @@ absl::Status Checked(const std::string& action, natsStatus status);
 class Connection {
  public:
   // Checks the URLs, and reads the files.
-  static absl::Status Validate(FleetSettings settings);
+  static absl::Status Validate(const FleetSettings& settings);
   static absl::StatusOr<std::shared_ptr<Connection>> Open(const FleetSettings& settings);
 
   ~Connection();
@@ -58,7 +59,7 @@ class Connection {
   bool EndRetired();
 
  private:
-  FleetSettings settings_;
+  Descriptor credentials_;  // libnats reads this file each time that it reconnects.
   Owned<natsConnection, natsConnection_Destroy> connection_;
   std::mutex mutex_;
   std::vector<natsSubscription*> retired_;

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <fstream>
 #include <limits>
 
 #include "daemon/fleet/findings.h"
@@ -106,6 +107,18 @@ TEST(InputTest, AFalseTimeBarsOnlyTheWinnersBeforeIt) {
   EXPECT_FALSE(has_winner());
   findings.Add(WinnerReport(study, 1, 1.01));
   EXPECT_TRUE(has_winner());
+}
+
+TEST(InputTest, AFileWithASeedButNoJwtIsRefusedWithoutShowingTheSeed) {
+  const std::string path = testing::TempDir() + fleet::RandomName();
+  for (const char* text : {"SUSECRET\n", "-----BEGIN USER NKEY SEED-----\nSUSECRET\n",
+                           "---BEGIN JWT---\nSUSECRET\n---BEGIN SEED---\nSUSECRET\n"}) {
+    std::ofstream(path) << text;
+    EXPECT_THAT(
+        ErrorOf(fleet::Connection::Validate({.urls = "nats://127.0.0.1", .credentials = path})),
+        AllOf(HasSubstr("needs a user's JWT"), ::testing::Not(HasSubstr("SECRET"))));
+  }
+  std::filesystem::remove(path);
 }
 
 TEST(InputTest, BadSettingsAreNamedWithoutTheirSecrets) {
