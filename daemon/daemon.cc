@@ -42,7 +42,8 @@ std::jthread StopWithout(std::vector<FileIdentity> files, std::atomic<bool>& los
 
 void ForgetInterruptedTrials(ResultStore& results) {
   // On a full disk they stay, unseen, and the daemon still answers.
-  for (const std::string& candidate : results.Recover().value_or(std::vector<std::string>())) {
+  for (const std::string& candidate :
+       results.DeleteUnfinishedTrials().value_or(std::vector<std::string>())) {
     Log(Severity::kWarning, "trial_was_interrupted", {{"candidate", candidate}});
   }
 }

@@ -1,1 +1,3 @@
-hone_library(stats SOURCES compare.cc drift.cc power.cc elimination.cc summary.cc USES absl::span absl::time)
+hone_library(stats
+  SOURCES compare.cc drift.cc elimination.cc power.cc summary.cc
+  USES absl::span absl::time)

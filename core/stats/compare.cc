@@ -9,8 +9,8 @@
 namespace hone::stats {
 namespace {
 
-// The number of values that the signed-rank statistic of n pairs stays below with a chance of at
-// most `tail`, by its exact distribution.
+// The critical value of the signed-rank statistic for n pairs: the statistic is below it with a
+// chance of at most `tail`. It comes from the exact distribution.
 size_t CriticalCount(size_t n, double tail) {
   std::vector<double> chance(n * (n + 1) / 4 + 1);
   chance[0] = 1;
@@ -58,7 +58,7 @@ Comparison Compare(absl::Span<const double> incumbent, absl::Span<const double> 
 
 double ErrorRateAmong(int count) { return kFalseClaimRate / std::max(1, count * (count - 1) / 2); }
 
-// One side has to be ahead in all of them, which by chance happens 2 times in 2^rounds.
+// One side has to be ahead in every round, which happens by chance 2 times in 2^rounds.
 int LeastRounds(double error_rate) {
   return static_cast<int>(std::ceil(std::log2(2 / error_rate)));
 }

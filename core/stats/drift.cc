@@ -14,8 +14,8 @@ bool FarAbove(absl::Duration high, absl::Duration low) {
 
 }  // namespace
 
-Drift JudgeDrift(std::vector<absl::Duration> window, absl::Duration tuned,
-                 std::optional<absl::Duration> level) {
+Drift DetectDrift(std::vector<absl::Duration> window, absl::Duration tuned,
+                  std::optional<absl::Duration> level) {
   std::ranges::sort(window);
   const size_t quarter = window.size() / 4;
   const bool shifted = FarAbove(window[quarter], level.value_or(tuned)) ||

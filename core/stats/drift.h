@@ -8,23 +8,23 @@
 
 namespace hone::stats {
 
-// How many of the latest live timings are judged together.
+// The number of live timings that are examined together.
 inline constexpr int kDriftWindow = 40;
 
 struct Drift {
   bool shifted = false;
-  absl::Duration level;  // From which to judge the next window.
+  absl::Duration level;  // The time with which to compare the next window.
 };
 
-// Decides whether a window of live timings has left its level: whether three quarters of them lie
-// more than 25%, and more than a launch's jitter, to one side of it.
+// Decides whether a window of live timings has shifted from `level`. It has if three quarters of
+// the timings lie on one side of the level, by more than 25% plus the jitter of a launch.
 //
-// With no `level` yet, it is judged against the tuned time, and only for being slower, since an
-// application's warm caches often make it faster. After a shift the level is the window's own, so
-// a winner that is simply slower in production is tuned again once and not for ever. Requires at
-// least one time. Pure; safe from any thread.
-Drift JudgeDrift(std::vector<absl::Duration> window, absl::Duration tuned,
-                 std::optional<absl::Duration> level);
+// Without a `level`, the window is compared with the `tuned` time and only a slowdown counts, since
+// an application's warm caches often make a kernel faster. After a shift, the window's median
+// becomes the level, so a winner that is simply slower in production is tuned again only once.
+// Requires at least one time. Pure; safe from any thread.
+Drift DetectDrift(std::vector<absl::Duration> window, absl::Duration tuned,
+                  std::optional<absl::Duration> level);
 
 }  // namespace hone::stats
 

@@ -10,30 +10,32 @@
 namespace hone::stats {
 namespace {
 
-constexpr int kLeastRounds = 3;  // So that one stall, or one change of clocks, drops nobody.
+// Nobody drops out sooner, so that one stall or one change of clocks decides nothing.
+constexpr int kLeastRounds = 3;
 constexpr int kMostRounds = 400;
 constexpr double kDeviations = 3;
-constexpr double kTrimmed = 0.1;       // Of the samples, at each end.
+constexpr double kTrimmed = 0.1;       // The fraction of the samples that is ignored at each end.
 constexpr double kLogOfUnusable = 30;  // Above the logarithm of any real score.
 
 }  // namespace
 
-Elimination::Elimination(int contenders, int places)
-    : entrants_(contenders),
-      places_(places),
-      log_scores_(contenders),
-      running_(contenders),
-      finished_(contenders <= 1) {
-  std::iota(running_.begin(), running_.end(), 0);
+Elimination::Elimination(int contender_count, int finalist_count)
+    : contender_count_(contender_count),
+      finalist_count_(finalist_count),
+      log_scores_(contender_count),
+      remaining_(contender_count),
+      finished_(contender_count <= 1) {
+  std::iota(remaining_.begin(), remaining_.end(), 0);
 }
 
 void Elimination::Record(int contender, double score) {
   log_scores_[contender].push_back(score > 0 ? std::log(score) : kLogOfUnusable);
 }
 
-void Elimination::Withdraw(int contender) { std::erase(running_, contender); }
+void Elimination::Withdraw(int contender) { std::erase(remaining_, contender); }
 
-// The trimmed mean. Those running have been timed in the same rounds, so drift moves all alike.
+// A trimmed mean. The remaining contenders were timed in the same rounds, so drift affects them
+// alike.
 double Elimination::MeanLogScore(int contender) const {
   std::vector<double> values = log_scores_[contender];
   std::ranges::sort(values);
@@ -43,10 +45,10 @@ double Elimination::MeanLogScore(int contender) const {
          static_cast<double>(std::ssize(values) - 2 * trim);
 }
 
-// How far apart noise alone may put the scores of two equals.
+// How far apart noise alone may put the mean log scores of two equal contenders.
 double Elimination::Margin() const {
   std::vector<double> differences;
-  for (const int contender : running_) {
+  for (const int contender : remaining_) {
     const std::vector<double>& values = log_scores_[contender];
     for (size_t k = 1; k < values.size(); ++k) differences.push_back(values[k] - values[k - 1]);
   }
@@ -55,29 +57,32 @@ double Elimination::Margin() const {
 
 void Elimination::EndRound(double spent) {
   ++rounds_;
-  std::vector<double> scores(entrants_);
-  for (const int contender : running_) scores[contender] = MeanLogScore(contender);
-  std::ranges::stable_sort(running_, {}, [&](int contender) { return scores[contender]; });
-  finished_ = running_.size() <= 1 || rounds_ == kMostRounds;
+  std::vector<double> scores(contender_count_);
+  for (const int contender : remaining_) scores[contender] = MeanLogScore(contender);
+  std::ranges::stable_sort(remaining_, {}, [&](int contender) { return scores[contender]; });
+  finished_ = remaining_.size() <= 1 || rounds_ == kMostRounds;
   if (!finished_ && rounds_ >= kLeastRounds) {
     const double margin = Margin();
     const double resolution = std::log(kLeastSpeedup);
-    const double bar = scores[running_[0]] + margin + resolution;
-    KeepFirst(std::ranges::count_if(running_, [&](int other) { return scores[other] <= bar; }));
-    const double stages = std::ceil(std::log2(static_cast<double>(entrants_) / places_));
+    const double threshold = scores[remaining_[0]] + margin + resolution;
+    KeepFirst(
+        std::ranges::count_if(remaining_, [&](int other) { return scores[other] <= threshold; }));
+    const double stages =
+        std::ceil(std::log2(static_cast<double>(contender_count_) / finalist_count_));
     const double halvings = std::floor(std::clamp(spent * stages, 0.0, 30.0));
-    KeepFirst(std::max(places_, static_cast<int>(std::ceil(entrants_ / std::exp2(halvings)))));
-    finished_ = std::ssize(running_) <= places_ || margin < resolution;
+    KeepFirst(std::max(finalist_count_,
+                       static_cast<int>(std::ceil(contender_count_ / std::exp2(halvings)))));
+    finished_ = std::ssize(remaining_) <= finalist_count_ || margin < resolution;
   }
-  if (finished_) KeepFirst(places_);
+  if (finished_) KeepFirst(finalist_count_);
 }
 
 void Elimination::KeepFirst(size_t count) {
-  for (; running_.size() > count; running_.pop_back()) dropped_.push_back(running_.back());
+  for (; remaining_.size() > count; remaining_.pop_back()) dropped_.push_back(remaining_.back());
 }
 
 std::vector<int> Elimination::Ranking() const {
-  std::vector<int> ranking = running_;
+  std::vector<int> ranking = remaining_;
   ranking.insert(ranking.end(), dropped_.rbegin(), dropped_.rend());
   return ranking;
 }

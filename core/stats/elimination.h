@@ -6,27 +6,29 @@
 
 namespace hone::stats {
 
-// Narrows many contenders to a few by rounds in which each is timed once.
+// Narrows many contenders down to a few finalists, in rounds that time each contender once.
 //
-// A contender drops out when it trails the leader by more than the noise explains. What noise
-// leaves undecided, the budget settles: it is split into equal stages, and each stage ends by
-// halving the field. Pure.
+// A contender drops out when it trails the leader by more than noise explains. So that close
+// contenders cannot use up more than the budget, the budget is split into equal stages, and each
+// stage ends by dropping the slower half. Not thread-safe.
 class Elimination {
  public:
-  // Contenders are numbered from 0, the likeliest winner first. At most `places` finish.
-  Elimination(int contenders, int places);
+  // Contenders are numbered from 0, the likeliest winner first. At most `finalist_count` of them
+  // remain at the end.
+  Elimination(int contender_count, int finalist_count);
 
-  // Those to time in the next round, the fastest so far first.
-  const std::vector<int>& running() const { return running_; }
+  // The contenders to time in the next round, the best so far first.
+  const std::vector<int>& remaining() const { return remaining_; }
   bool finished() const { return finished_; }
 
   // A score that is not positive counts as a very poor one.
   void Record(int contender, double score);
   void Withdraw(int contender);
-  // `spent` is the fraction of the budget that is gone.
+  // `spent` is the fraction of the budget that has been used.
   void EndRound(double spent);
 
-  // Everyone who has not withdrawn: those still running, then the others, the last to drop first.
+  // The remaining contenders, and then the dropped ones, the last to drop first. Contenders that
+  // were withdrawn are left out.
   std::vector<int> Ranking() const;
 
  private:
@@ -34,10 +36,10 @@ class Elimination {
   double Margin() const;
   void KeepFirst(size_t count);
 
-  const int entrants_;
-  const int places_;
+  const int contender_count_;
+  const int finalist_count_;
   std::vector<std::vector<double>> log_scores_;
-  std::vector<int> running_;
+  std::vector<int> remaining_;
   std::vector<int> dropped_;
   int rounds_ = 0;
   bool finished_;

@@ -11,11 +11,11 @@ constexpr int kQuickSamples = 3;
 constexpr absl::Duration kQuickWindow = absl::Milliseconds(160);
 
 constexpr absl::Duration kWarmUp = absl::Seconds(1);
-// A power that never settles is taken as it is after this.
+// If the power has not settled after this long, it is measured as it is.
 constexpr absl::Duration kLongestWarmUp = absl::Milliseconds(2500);
 constexpr absl::Duration kSettledHalf = absl::Milliseconds(460);
 
-// Wide enough for the jitter in when a step is seen.
+// Two powers agree within this fraction, which allows for the jitter in when a step is seen.
 constexpr double kAgreement = 0.04;
 
 bool Agree(double watts, double other) { return std::abs(watts - other) <= kAgreement * other; }
@@ -23,7 +23,7 @@ bool Agree(double watts, double other) { return std::abs(watts - other) <= kAgre
 }  // namespace
 
 std::optional<PowerWindow> PowerGauge::Add(absl::Duration time, double joules) {
-  const std::optional<Reading> before = std::exchange(last_, Reading{time, joules});
+  const std::optional<CounterReading> before = std::exchange(last_, CounterReading{time, joules});
   if (!before) start_ = time;
   if (!before || joules == before->joules) return std::nullopt;
   if (joules < before->joules) {  // The driver has reset the counter.
@@ -32,9 +32,9 @@ std::optional<PowerWindow> PowerGauge::Add(absl::Duration time, double joules) {
   }
   steps_.push_back({before->time + (time - before->time) / 2, joules});
 
-  const bool screens = history_.sample_count < kQuickSamples;
-  std::optional<PowerWindow> window = screens ? Quick() : NearSettled();
-  if (!window && !screens) window = Settle();
+  const bool is_quick = history_.sample_count < kQuickSamples;
+  std::optional<PowerWindow> window = is_quick ? QuickWindow() : WindowNearSettledPower();
+  if (!window && !is_quick) window = WindowAfterSettling();
   if (window) ++history_.sample_count;
   return window;
 }
@@ -42,7 +42,7 @@ std::optional<PowerWindow> PowerGauge::Add(absl::Duration time, double joules) {
 std::optional<size_t> PowerGauge::StepBefore(size_t end, absl::Duration length) const {
   const absl::Duration latest = steps_[end].time - std::max(length, run_time_);
   const size_t count =
-      std::ranges::upper_bound(steps_, latest, {}, &Reading::time) - steps_.begin();
+      std::ranges::upper_bound(steps_, latest, {}, &CounterReading::time) - steps_.begin();
   return count == 0 ? std::nullopt : std::optional(count - 1);
 }
 
@@ -60,13 +60,13 @@ std::optional<PowerGauge::Halves> PowerGauge::LatestHalves(absl::Duration length
                 Between(*first, last)};
 }
 
-std::optional<PowerWindow> PowerGauge::Quick() const {
+std::optional<PowerWindow> PowerGauge::QuickWindow() const {
   const std::optional<size_t> first = StepBefore(steps_.size() - 1, kQuickWindow);
   if (!first) return std::nullopt;
   return Between(*first, steps_.size() - 1);
 }
 
-std::optional<PowerWindow> PowerGauge::NearSettled() const {
+std::optional<PowerWindow> PowerGauge::WindowNearSettledPower() const {
   const std::optional<Halves> halves = LatestHalves(kLeastEnergyWindow);
   if (!halves || !history_.settled_watts) return std::nullopt;
   const bool near = Agree(halves->earlier_watts, *history_.settled_watts) &&
@@ -74,7 +74,7 @@ std::optional<PowerWindow> PowerGauge::NearSettled() const {
   return near ? std::optional(halves->whole) : std::nullopt;
 }
 
-std::optional<PowerWindow> PowerGauge::Settle() {
+std::optional<PowerWindow> PowerGauge::WindowAfterSettling() {
   const std::optional<Halves> halves = LatestHalves(kSettledHalf);
   if (!halves) return std::nullopt;
   const absl::Duration warm_up = halves->whole.opening - start_;

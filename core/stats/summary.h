@@ -31,8 +31,8 @@ Histogram MakeHistogram(std::vector<double> values);
 // Requires at least one value.
 double Median(std::vector<double> values);
 
-// The standard deviation of one sample's logarithm, from the differences between pairs of such
-// logarithms. Outliers do not move it. Requires at least one difference.
+// Estimates the standard deviation of a sample's logarithm from the differences between pairs of
+// such logarithms. Outliers do not affect the estimate. Requires at least one difference.
 double NoiseFromDifferences(std::vector<double> differences);
 
 }  // namespace hone::stats

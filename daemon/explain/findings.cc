@@ -14,21 +14,21 @@ constexpr double kAbovePeakPercent = 105;
 // Starting and ending a kernel takes a GPU about 5 µs, and a CPU's threads longer.
 constexpr absl::Duration kShortRun = absl::Microseconds(20);
 
-using Findings = std::vector<std::string>;
+using Sentences = std::vector<std::string>;
 
 double Ratio(int64_t part, int64_t whole) {
   return whole > 0 ? static_cast<double>(part) / static_cast<double>(whole) : 0;
 }
 
-void JudgeRoofline(const v1::GetProfileResponse& profile, Findings& findings) {
+void AddRooflineFindings(const v1::GetProfileResponse& profile, Sentences& findings) {
   const v1::RooflinePoint& point = profile.roofline();
   const bool memory_bound = point.bound() == v1::BOUND_MEMORY;
   const double percent = point.efficiency();
-  std::string verdict =
+  std::string advice =
       absl::StrFormat("at most %.*f× is left to gain", percent > 10 ? 1 : 0, 100 / percent);
-  if (percent >= kNearPeakPercent) verdict = "little left to gain";
+  if (percent >= kNearPeakPercent) advice = "little left to gain";
   if (memory_bound && point.bytes_source() == v1::COST_SOURCE_COUNTER) {
-    verdict = "that counts every load, cached or not; state the bytes in [cost] for a true figure";
+    advice = "that counts every load, cached or not; state the bytes in [cost] for a true figure";
   } else if (!point.has_arithmetic_intensity() && percent < kNearPeakPercent) {
     findings.push_back(
         absl::StrFormat("at %.1f%% of the peak bandwidth; its FLOPs are unknown, so it may be "
@@ -36,15 +36,15 @@ void JudgeRoofline(const v1::GetProfileResponse& profile, Findings& findings) {
                         percent));
     return;
   } else if (percent > kAbovePeakPercent) {
-    verdict = memory_bound ? "a cache holds much of the data, or [cost] overstates the bytes"
-                           : "it does less arithmetic than was counted or stated";
+    advice = memory_bound ? "a cache holds much of the data, or [cost] overstates the bytes"
+                          : "it does less arithmetic than was counted or stated";
   }
   findings.push_back(absl::StrFormat("%s-bound at %.*f%% of peak: %s",
                                      memory_bound ? "memory" : "compute", percent < 10 ? 1 : 0,
-                                     percent, verdict));
+                                     percent, advice));
 }
 
-void JudgeCounts(const v1::GetProfileResponse& profile, Findings& findings) {
+void AddCountFindings(const v1::GetProfileResponse& profile, Sentences& findings) {
   const v1::ExecutionStats& counts = profile.execution_stats();
   const v1::Plan& plan = profile.best().plan();
   int64_t input_bytes = 0;
@@ -78,7 +78,7 @@ void JudgeCounts(const v1::GetProfileResponse& profile, Findings& findings) {
   }
 }
 
-void JudgeStages(const v1::StageTimings& stages, Findings& findings) {
+void AddStageFindings(const v1::StageTimings& stages, Sentences& findings) {
   const double whole_ms = stages.upload_ms() + stages.compute_ms();
   if (!stages.has_kernel_ms() || 2 * stages.kernel_ms() > whole_ms) return;
   findings.push_back(absl::StrFormat(
@@ -90,13 +90,13 @@ void JudgeStages(const v1::StageTimings& stages, Findings& findings) {
 
 }  // namespace
 
-std::vector<std::string> DrawFindings(const v1::GetProfileResponse& profile) {
-  Findings findings;
+std::vector<std::string> ListFindings(const v1::GetProfileResponse& profile) {
+  Sentences findings;
   const v1::PerformanceProfile& times = profile.best().profile();
   if (times.shared_sample_count() > 0) {
     findings.emplace_back("another process was using the device, so its times may be too long");
   }
-  if (profile.has_roofline()) JudgeRoofline(profile, findings);
+  if (profile.has_roofline()) AddRooflineFindings(profile, findings);
   const bool has_room = !profile.has_roofline() ||
                         profile.roofline().efficiency() < kNearPeakPercent ||
                         profile.roofline().bytes_source() == v1::COST_SOURCE_COUNTER;
@@ -104,12 +104,12 @@ std::vector<std::string> DrawFindings(const v1::GetProfileResponse& profile) {
     findings.emplace_back(
         "so short a run is mostly the cost of launching: batch more work into it");
   }
-  if (has_room && profile.has_execution_stats()) JudgeCounts(profile, findings);
+  if (has_room && profile.has_execution_stats()) AddCountFindings(profile, findings);
   if (2 * times.throttled_sample_count() > times.sample_count()) {
     findings.emplace_back("the device was holding its clocks down for power or heat");
   }
   findings.resize(std::min(findings.size(), kMostFindings - 1));
-  if (profile.has_timings()) JudgeStages(profile.timings(), findings);
+  if (profile.has_timings()) AddStageFindings(profile.timings(), findings);
   return findings;
 }
 

@@ -8,9 +8,9 @@
 
 namespace hone {
 
-// What a person should take from a profile's records, the most telling first: five sentences at
-// most, and none for a figure that is unremarkable. Pure; safe from any thread.
-std::vector<std::string> DrawFindings(const v1::GetProfileResponse& profile);
+// Says in at most five sentences what a person should learn from a profile, the most important
+// first. Unremarkable figures get no sentence. Pure; safe from any thread.
+std::vector<std::string> ListFindings(const v1::GetProfileResponse& profile);
 
 }  // namespace hone
 

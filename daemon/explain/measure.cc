@@ -5,23 +5,24 @@
 #include "core/workload/describe.h"
 #include "daemon/tuning/answer.h"
 #include "daemon/tuning/check.h"
-#include "daemon/tuning/verdict.h"
+#include "daemon/tuning/decision.h"
 #include "daemon/tuning/winner.h"
 
 namespace hone {
 namespace {
 
-constexpr int kLeastDuelRounds = 8;
-constexpr int kMostDuelRounds = 100;
-constexpr absl::Duration kDuelTime = absl::Seconds(1);
+constexpr int kLeastComparisonRounds = 8;
+constexpr int kMostComparisonRounds = 100;
+constexpr absl::Duration kComparisonTime = absl::Seconds(1);
 
-// The trials to explain. Empty if the first is the study's answer, and that is unchecked.
-absl::StatusOr<std::vector<Winner>> FindSubjects(const Study& study,
-                                                 const v1::GetProfileRequest& request,
-                                                 ResultStore& results) {
-  std::vector<Winner> subjects;
+// Finds the trials to explain. Gives none if the first is to be the study's answer, and that has
+// not been checked yet.
+absl::StatusOr<std::vector<Winner>> FindTrialsToExplain(const Study& study,
+                                                        const v1::GetProfileRequest& request,
+                                                        ResultStore& results) {
+  std::vector<Winner> trials;
   if (request.has_other_trial_id()) {
-    HONE_ASSIGN_OR_RETURN(subjects.emplace_back(),
+    HONE_ASSIGN_OR_RETURN(trials.emplace_back(),
                           FindPassed(results, study, request.other_trial_id()));
   }
   int64_t id = request.trial_id();
@@ -30,16 +31,17 @@ absl::StatusOr<std::vector<Winner>> FindSubjects(const Study& study,
     if (!best.checked()) return std::vector<Winner>();
     id = best.trial_id();
   }
-  if (!subjects.empty() && subjects[0].trial_id == id)
+  if (!trials.empty() && trials[0].trial_id == id)
     return Invalid("trial ", id, " cannot be compared with itself");
-  HONE_ASSIGN_OR_RETURN(*subjects.emplace(subjects.begin()), FindPassed(results, study, id));
-  return subjects;
+  HONE_ASSIGN_OR_RETURN(*trials.emplace(trials.begin()), FindPassed(results, study, id));
+  return trials;
 }
 
-// A record that cannot be had is an omission. Only the job's end is an error.
+// Stores `record` in the explanation or, if it could not be measured, the reason under `name` among
+// the omissions. Only a cancellation is an error.
 template <typename Record>
-absl::Status Note(absl::StatusOr<Record> record, const char* name,
-                  Record* (v1::Explanation::*field)(), v1::Explanation& explanation) {
+absl::Status SetOrOmit(absl::StatusOr<Record> record, const char* name,
+                       Record* (v1::Explanation::*field)(), v1::Explanation& explanation) {
   if (absl::IsCancelled(record.status())) return record.status();
   if (record.ok()) {
     *(explanation.*field)() = *std::move(record);
@@ -51,18 +53,19 @@ absl::Status Note(absl::StatusOr<Record> record, const char* name,
 
 absl::StatusOr<v1::Explanation> Explain(const Trial& trial, Device& device) {
   v1::Explanation explanation;
-  HONE_RETURN_IF_ERROR(Note(device.TimeStages(trial.candidate, trial.stored.timeout), "timings",
-                            &v1::Explanation::mutable_timings, explanation));
-  HONE_RETURN_IF_ERROR(Note(device.Count(trial.candidate), "execution_stats",
-                            &v1::Explanation::mutable_execution_stats, explanation));
+  HONE_RETURN_IF_ERROR(SetOrOmit(device.TimeStages(trial.candidate, trial.stored.timeout),
+                                 "timings", &v1::Explanation::mutable_timings, explanation));
+  HONE_RETURN_IF_ERROR(SetOrOmit(device.Count(trial.candidate), "execution_stats",
+                                 &v1::Explanation::mutable_execution_stats, explanation));
   return explanation;
 }
 
-absl::StatusOr<v1::Speedup> Duel(TrialRecorder& recorder, Trial& first, Trial& second) {
+// Times two trials in alternating order, and gives the speed-up of the first over the second.
+absl::StatusOr<v1::Speedup> CompareInTurns(TrialRecorder& recorder, Trial& first, Trial& second) {
   std::array<Finalist, 2> pair = {Finalist{&first}, Finalist{&second}};
-  const absl::Time enough = recorder.device().Now() + kDuelTime;
-  for (int round = 0; round < kMostDuelRounds; ++round) {
-    if (round >= kLeastDuelRounds && recorder.device().Now() >= enough) break;
+  const absl::Time enough = recorder.device().Now() + kComparisonTime;
+  for (int round = 0; round < kMostComparisonRounds; ++round) {
+    if (round >= kLeastComparisonRounds && recorder.device().Now() >= enough) break;
     for (const int turn : {round % 2, 1 - round % 2}) {
       Trial& trial = *pair[turn].trial;
       HONE_ASSIGN_OR_RETURN(const Outcome sample, recorder.Sample(trial, v1::PHASE_RACE));
@@ -94,10 +97,11 @@ absl::Status EnsurePeaks(const Study& study, bool refresh, Device& device,
 
 absl::StatusOr<bool> NeedsMeasuring(const Study& study, const v1::GetProfileRequest& request,
                                     ResultStore& results, ExplanationStore& explanations) {
-  HONE_ASSIGN_OR_RETURN(const std::vector<Winner> subjects, FindSubjects(study, request, results));
-  if (subjects.size() != 1 || request.refresh()) return true;
+  HONE_ASSIGN_OR_RETURN(const std::vector<Winner> trials,
+                        FindTrialsToExplain(study, request, results));
+  if (trials.size() != 1 || request.refresh()) return true;
   HONE_ASSIGN_OR_RETURN(const auto peaks, explanations.Peaks(study.device()));
-  HONE_ASSIGN_OR_RETURN(const auto explanation, explanations.Find(subjects[0].trial_id));
+  HONE_ASSIGN_OR_RETURN(const auto explanation, explanations.Find(trials[0].trial_id));
   return !peaks || !explanation;
 }
 
@@ -108,28 +112,28 @@ absl::StatusOr<std::optional<v1::Speedup>> MeasureProfile(const Study& study,
                                                           JobTag job) {
   const JobOptions options;
   HONE_RETURN_IF_ERROR(EnsurePeaks(study, request.refresh(), device, explanations));
-  HONE_ASSIGN_OR_RETURN(std::vector<Winner> subjects, FindSubjects(study, request, results));
-  if (subjects.empty()) {
+  HONE_ASSIGN_OR_RETURN(std::vector<Winner> trials, FindTrialsToExplain(study, request, results));
+  if (trials.empty()) {
     HONE_RETURN_IF_ERROR(CheckAnswer(study, options, device, results, job));
-    HONE_ASSIGN_OR_RETURN(subjects, FindSubjects(study, request, results));
+    HONE_ASSIGN_OR_RETURN(trials, FindTrialsToExplain(study, request, results));
   }
-  if (subjects.empty()) {
+  if (trials.empty()) {
     return absl::FailedPreconditionError(
         "the first few candidates failed; `hone tune` looks for one that passes");
   }
   TrialRecorder recorder(study, device, results, job, options, {});
   HONE_RETURN_IF_ERROR(recorder.Load());
   HONE_RETURN_IF_ERROR(recorder.LoadInputs());
-  for (const Winner& subject : subjects) {
-    HONE_ASSIGN_OR_RETURN(const auto stored, explanations.Find(subject.trial_id));
+  for (const Winner& trial : trials) {
+    HONE_ASSIGN_OR_RETURN(const auto stored, explanations.Find(trial.trial_id));
     if (stored && !request.refresh()) continue;
     HONE_ASSIGN_OR_RETURN(const v1::Explanation explanation,
-                          Explain(*recorder.Find(subject.candidate), device));
-    HONE_RETURN_IF_ERROR(explanations.Save(subject.trial_id, explanation));
+                          Explain(*recorder.Find(trial.candidate), device));
+    HONE_RETURN_IF_ERROR(explanations.Save(trial.trial_id, explanation));
   }
-  if (subjects.size() == 1) return std::nullopt;
-  return Duel(recorder, *recorder.Find(subjects[0].candidate),
-              *recorder.Find(subjects[1].candidate));
+  if (trials.size() == 1) return std::nullopt;
+  return CompareInTurns(recorder, *recorder.Find(trials[0].candidate),
+                        *recorder.Find(trials[1].candidate));
 }
 
 }  // namespace hone

@@ -1,4 +1,4 @@
-// The part of a profile that needs the device.
+// Measures the part of a profile that needs the device.
 
 #ifndef HONE_DAEMON_EXPLAIN_MEASURE_H_
 #define HONE_DAEMON_EXPLAIN_MEASURE_H_
@@ -15,9 +15,9 @@ namespace hone {
 absl::StatusOr<bool> NeedsMeasuring(const Study& study, const v1::GetProfileRequest& request,
                                     ResultStore& results, ExplanationStore& explanations);
 
-// Measures and stores what the request lacks: the device's peaks, a check of the study's answer,
-// and each candidate's stages and counts. Gives the speed-up over the other candidate, if it names
-// one.
+// Measures and stores whatever the request needs and the store lacks: the device's peaks, a check
+// of the study's answer, and each candidate's stage timings and execution counts. If the request
+// names a second trial, gives the speed-up over that.
 absl::StatusOr<std::optional<v1::Speedup>> MeasureProfile(const Study& study,
                                                           const v1::GetProfileRequest& request,
                                                           Device& device, ResultStore& results,

@@ -11,9 +11,9 @@
 namespace hone {
 namespace {
 
-absl::StatusOr<v1::RooflinePoint> Place(const Study& study,
-                                        const std::optional<v1::DevicePeaks>& peaks,
-                                        const v1::GetProfileResponse& response) {
+absl::StatusOr<v1::RooflinePoint> RooflineOf(const Study& study,
+                                             const std::optional<v1::DevicePeaks>& peaks,
+                                             const v1::GetProfileResponse& response) {
   if (!peaks) return absl::UnimplementedError("the device's peaks have not been measured");
   absl::Duration kernel_time = FromProto(response.best().profile().median_time());
   // A run from the host's memory is mostly transfers.
@@ -28,7 +28,7 @@ absl::StatusOr<v1::RooflinePoint> Place(const Study& study,
                          PrecisionOf(response.best().plan()), *peaks);
 }
 
-// Where the manifest states no cost, the counts give the profile its rates.
+// Where the manifest states no cost, this works out the profile's rates from the execution counts.
 void FillRates(v1::GetProfileResponse& response) {
   if (!response.has_execution_stats() || !response.best().has_profile()) return;
   const v1::ExecutionStats& counts = response.execution_stats();
@@ -66,12 +66,13 @@ absl::Status PresentTrial(const Study& study, std::optional<int64_t> trial_id,
         "the answer has changed meanwhile; ask again";
   }
   FillRates(response);
-  if (const absl::StatusOr<v1::RooflinePoint> point = Place(study, peaks, response); point.ok()) {
+  if (const absl::StatusOr<v1::RooflinePoint> point = RooflineOf(study, peaks, response);
+      point.ok()) {
     *response.mutable_roofline() = *point;
   } else {
     omissions["roofline"] = std::string(point.status().message());
   }
-  for (std::string& finding : DrawFindings(response)) response.add_findings(std::move(finding));
+  for (std::string& finding : ListFindings(response)) response.add_findings(std::move(finding));
   return absl::OkStatus();
 }
 
@@ -90,7 +91,7 @@ absl::Status PresentProfile(const Study& study, const v1::GetProfileRequest& req
                    peaks, results, explanations, response));
   if (!request.has_other_trial_id()) return absl::OkStatus();
   v1::GetProfileResponse& other = *response.mutable_other();
-  *other.mutable_study() = response.study();  // For its findings.
+  *other.mutable_study() = response.study();  // The findings need the study.
   HONE_RETURN_IF_ERROR(
       PresentTrial(study, request.other_trial_id(), peaks, results, explanations, other));
   other.clear_study();

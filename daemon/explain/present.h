@@ -6,8 +6,8 @@
 
 namespace hone {
 
-// Fills in all that is stored, or follows from it, of the profile that `request` asks for.
-// `response` must hold its `study`. Never waits for a device.
+// Fills in the profile that `request` asks for, from what is stored. The `study` of `response` must
+// already be set. Never waits for a device.
 absl::Status PresentProfile(const Study& study, const v1::GetProfileRequest& request,
                             ResultStore& results, ExplanationStore& explanations,
                             v1::GetProfileResponse& response);

@@ -1,4 +1,4 @@
-// Figures against a device's ceilings. Pure; safe from any thread.
+// Compares a candidate's rates with a device's peak rates. Pure; safe from any thread.
 
 #ifndef HONE_DAEMON_EXPLAIN_ROOFLINE_H_
 #define HONE_DAEMON_EXPLAIN_ROOFLINE_H_
@@ -13,18 +13,20 @@
 
 namespace hone {
 
-// The arithmetic that a plan is held to: tensor cores if its assembly uses them, doubles if a
-// buffer holds them, halves if it enables them and has no buffer of floats, and otherwise floats.
+// The kind of arithmetic whose peak a plan is compared with: tensor cores if its assembly uses
+// them, doubles if a buffer holds them, halves if it enables them and has no buffer of floats, and
+// otherwise floats.
 v1::Precision PrecisionOf(const v1::Plan& plan);
 
-// Each of the FLOPs and the bytes comes from `stated`, or else from `counted`, which may be null.
-// The error says why there is no such point.
+// The FLOPs and the bytes each come from `stated`, or else from `counted`, which may be null. An
+// error says why the point cannot be worked out.
 absl::StatusOr<v1::RooflinePoint> PlaceOnRoofline(absl::Duration kernel_time, const Cost& stated,
                                                   const v1::ExecutionStats* counted,
                                                   v1::Precision precision,
                                                   const v1::DevicePeaks& peaks);
 
-// Sets the percentages that the totals, and the peaks if there are any, allow.
+// Sets the percentages that can be worked out from the totals in `stats`, and from `peaks` if
+// given.
 void SetUtilization(v1::DeviceStats& stats, const std::optional<v1::DevicePeaks>& peaks);
 
 }  // namespace hone

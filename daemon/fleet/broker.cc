@@ -8,8 +8,8 @@
 namespace hone::fleet {
 namespace {
 
-using StreamInfo = Owned<jsStreamInfo, jsStreamInfo_Destroy>;
-using Message = Owned<natsMsg, natsMsg_Destroy>;
+using StreamInfo = NatsHandle<jsStreamInfo, jsStreamInfo_Destroy>;
+using Message = NatsHandle<natsMsg, natsMsg_Destroy>;
 
 constexpr const char* kResultsStream = "HONE_RESULTS";
 constexpr const char* kClaimsBucket = "HONE_CLAIMS";
@@ -24,7 +24,7 @@ constexpr int kHeaderBytes = 512;
 
 constexpr absl::Duration kShortestLease = absl::Seconds(1);
 constexpr absl::Duration kLongestLease = absl::Minutes(10);
-// libnats replaces a feed's consumer when these stop, as when its server has died.
+// libnats replaces a subscription's consumer when the heartbeats stop, as when its server has died.
 constexpr absl::Duration kHeartbeat = absl::Seconds(2);
 
 int SizeOf(const std::string& body) { return static_cast<int>(body.size()); }
@@ -35,31 +35,31 @@ std::string BodyOf(const void* data, int size) {
 
 }  // namespace
 
-Topic Topic::Results(const std::string& study_key) {
+StreamTopic StreamTopic::Results(const std::string& study_key) {
   return {kResultsStream, "hone.results." + study_key};
 }
 
-Topic Topic::Claims(const std::string& keys) {
+StreamTopic StreamTopic::Claims(const std::string& keys) {
   return {"KV_HONE_CLAIMS", "$KV.HONE_CLAIMS." + keys};
 }
 
-Topic Topic::Winners(const std::string& keys) {
+StreamTopic StreamTopic::Winners(const std::string& keys) {
   return {"KV_HONE_WINNERS", "$KV.HONE_WINNERS." + keys};
 }
 
-absl::StatusOr<std::optional<Delivery>> Feed::Next(absl::Duration wait) {
+absl::StatusOr<std::optional<Delivery>> Subscription::Next(absl::Duration wait) {
   Message message;
   const natsStatus status =
       natsSubscription_NextMsg(message.out(), subscription_, absl::ToInt64Milliseconds(wait));
   if (status == NATS_TIMEOUT) return std::nullopt;
-  HONE_RETURN_IF_ERROR(Checked("cannot read", status));
-  Owned<jsMsgMetaData, jsMsgMetaData_Destroy> about;
-  HONE_RETURN_IF_ERROR(Checked("cannot read", natsMsg_GetMetaData(about.out(), message.get())));
+  HONE_RETURN_IF_ERROR(ToStatus("cannot read", status));
+  NatsHandle<jsMsgMetaData, jsMsgMetaData_Destroy> about;
+  HONE_RETURN_IF_ERROR(ToStatus("cannot read", natsMsg_GetMetaData(about.out(), message.get())));
   return Delivery{about.get()->Sequence.Stream, natsMsg_GetSubject(message.get()),
                   BodyOf(natsMsg_GetData(message.get()), natsMsg_GetDataLength(message.get()))};
 }
 
-absl::StatusOr<std::shared_ptr<Broker>> Broker::Open(std::shared_ptr<Connection> connection,
+absl::StatusOr<std::shared_ptr<Broker>> Broker::Open(std::shared_ptr<NatsConnection> connection,
                                                      const FleetSettings& settings) {
   auto broker = std::make_shared<Broker>();
   broker->reconnect_count_ = connection->reconnect_count();
@@ -67,7 +67,7 @@ absl::StatusOr<std::shared_ptr<Broker>> Broker::Open(std::shared_ptr<Connection>
   jsOptions options;
   jsOptions_Init(&options);
   options.Wait = absl::ToInt64Milliseconds(settings.timeout);
-  HONE_RETURN_IF_ERROR(Checked(
+  HONE_RETURN_IF_ERROR(ToStatus(
       "JetStream",
       natsConnection_JetStream(broker->jetstream_.out(), broker->connection_->get(), &options)));
   HONE_RETURN_IF_ERROR(broker->OpenStream(settings.replicas));
@@ -84,8 +84,9 @@ absl::StatusOr<std::shared_ptr<Broker>> Broker::Open(std::shared_ptr<Connection>
   config.TTL = absl::ToInt64Nanoseconds(settings.lease);
   HONE_RETURN_IF_ERROR(broker->OpenBucket(config, broker->claims_));
 
-  Owned<kvStatus, kvStatus_Destroy> claims;
-  HONE_RETURN_IF_ERROR(Checked(kClaimsBucket, kvStore_Status(claims.out(), broker->claims_.get())));
+  NatsHandle<kvStatus, kvStatus_Destroy> claims;
+  HONE_RETURN_IF_ERROR(
+      ToStatus(kClaimsBucket, kvStore_Status(claims.out(), broker->claims_.get())));
   broker->lease_ = absl::Nanoseconds(kvStatus_TTL(claims.get()));
   if (broker->lease_ < kShortestLease || broker->lease_ > kLongestLease) {
     return absl::FailedPreconditionError(absl::StrCat(
@@ -122,7 +123,7 @@ absl::Status Broker::OpenStream(int replicas) {
       status = js_GetStreamInfo(info.out(), jetstream_.get(), kResultsStream, nullptr, nullptr);
     }
   }
-  HONE_RETURN_IF_ERROR(Checked(kResultsStream, status));
+  HONE_RETURN_IF_ERROR(ToStatus(kResultsStream, status));
   const char* const description = info.get()->Config->Description;
   stream_identity_ = description != nullptr ? description : "";
   return absl::OkStatus();
@@ -131,7 +132,7 @@ absl::Status Broker::OpenStream(int replicas) {
 absl::Status Broker::OpenBucket(kvConfig config, Bucket& bucket) {
   natsStatus status = js_KeyValue(bucket.out(), jetstream_.get(), config.Bucket);
   if (status == NATS_NOT_FOUND) status = js_CreateKeyValue(bucket.out(), jetstream_.get(), &config);
-  return Checked(config.Bucket, status);
+  return ToStatus(config.Bucket, status);
 }
 
 absl::Status Broker::Publish(const std::string& study_key, const std::string& id,
@@ -139,14 +140,14 @@ absl::Status Broker::Publish(const std::string& study_key, const std::string& id
   jsPubOptions options;
   jsPubOptions_Init(&options);
   options.MsgId = id.c_str();
-  return Checked("cannot publish",
-                 js_Publish(nullptr, jetstream_.get(), Topic::Results(study_key).subjects.c_str(),
-                            body.data(), SizeOf(body), &options, nullptr));
+  return ToStatus("cannot publish", js_Publish(nullptr, jetstream_.get(),
+                                               StreamTopic::Results(study_key).subjects.c_str(),
+                                               body.data(), SizeOf(body), &options, nullptr));
 }
 
 absl::Status Broker::PutWinner(const std::string& key, const std::string& body) {
-  return Checked("cannot publish a winner",
-                 kvStore_Put(nullptr, winners_.get(), key.c_str(), body.data(), SizeOf(body)));
+  return ToStatus("cannot publish a winner",
+                  kvStore_Put(nullptr, winners_.get(), key.c_str(), body.data(), SizeOf(body)));
 }
 
 absl::StatusOr<std::optional<uint64_t>> Broker::Acquire(const std::string& key,
@@ -162,13 +163,13 @@ absl::StatusOr<std::optional<uint64_t>> Broker::Acquire(const std::string& key,
                                             : kvStore_Update(&written, claims_.get(), key.c_str(),
                                                              body.data(), SizeOf(body), revision);
     if (status == NATS_OK) return written;
-    refusal = Checked("cannot claim", status);
+    refusal = ToStatus("cannot claim", status);
     if (status != NATS_ERR) break;
-    Owned<kvEntry, kvEntry_Destroy> entry;
+    NatsHandle<kvEntry, kvEntry_Destroy> entry;
     const natsStatus found = kvStore_Get(entry.out(), claims_.get(), key.c_str());
     revision = 0;
     if (found == NATS_NOT_FOUND) continue;
-    HONE_RETURN_IF_ERROR(Checked("cannot read a claim", found));
+    HONE_RETURN_IF_ERROR(ToStatus("cannot read a claim", found));
     if (BodyOf(kvEntry_Value(entry.get()), kvEntry_ValueLen(entry.get())) != body)
       return std::nullopt;
     revision = kvEntry_Revision(entry.get());
@@ -177,14 +178,14 @@ absl::StatusOr<std::optional<uint64_t>> Broker::Acquire(const std::string& key,
 }
 
 absl::Status Broker::Release(const std::string& key) {
-  return Checked("cannot release a claim", kvStore_Delete(claims_.get(), key.c_str()));
+  return ToStatus("cannot release a claim", kvStore_Delete(claims_.get(), key.c_str()));
 }
 
-absl::StatusOr<uint64_t> Broker::Last(const Topic& topic) {
+absl::StatusOr<uint64_t> Broker::Last(const StreamTopic& topic) {
   if (topic.subjects == kAllWinners) {  // This spares the server a search of every key.
     StreamInfo info;
-    HONE_RETURN_IF_ERROR(Checked(topic.stream, js_GetStreamInfo(info.out(), jetstream_.get(),
-                                                                topic.stream, nullptr, nullptr)));
+    HONE_RETURN_IF_ERROR(ToStatus(topic.stream, js_GetStreamInfo(info.out(), jetstream_.get(),
+                                                                 topic.stream, nullptr, nullptr)));
     return info.get()->State.Msgs == 0 ? 0 : info.get()->State.LastSeq;
   }
   Message message;
@@ -192,11 +193,12 @@ absl::StatusOr<uint64_t> Broker::Last(const Topic& topic) {
   const natsStatus status = js_GetLastMsg(message.out(), jetstream_.get(), topic.stream,
                                           topic.subjects.c_str(), nullptr, &code);
   if (code == JSNoMessageFoundErr) return 0;
-  HONE_RETURN_IF_ERROR(Checked(topic.stream, status));
+  HONE_RETURN_IF_ERROR(ToStatus(topic.stream, status));
   return natsMsg_GetSequence(message.get());
 }
 
-absl::StatusOr<std::unique_ptr<Feed>> Broker::Follow(const Topic& topic, uint64_t after) {
+absl::StatusOr<std::unique_ptr<Subscription>> Broker::Follow(const StreamTopic& topic,
+                                                             uint64_t after) {
   jsSubOptions options;
   jsSubOptions_Init(&options);
   options.Stream = topic.stream;
@@ -206,9 +208,9 @@ absl::StatusOr<std::unique_ptr<Feed>> Broker::Follow(const Topic& topic, uint64_
   options.Config.OptStartSeq = after + 1;
   natsSubscription* subscription = nullptr;
   HONE_RETURN_IF_ERROR(
-      Checked(topic.stream, js_SubscribeSync(&subscription, jetstream_.get(),
-                                             topic.subjects.c_str(), nullptr, &options, nullptr)));
-  return std::make_unique<Feed>(connection_, subscription);
+      ToStatus(topic.stream, js_SubscribeSync(&subscription, jetstream_.get(),
+                                              topic.subjects.c_str(), nullptr, &options, nullptr)));
+  return std::make_unique<Subscription>(connection_, subscription);
 }
 
 }  // namespace hone::fleet

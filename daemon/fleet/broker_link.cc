@@ -23,13 +23,13 @@ absl::Duration BrokerLink::lease() const {
 v1::FleetStatus BrokerLink::Status() const {
   v1::FleetStatus status;
   status.set_node(node_);
-  status.set_pending_count(tally_.pending);
-  status.set_held_claim_count(tally_.held_claims);
-  status.set_sent_count(tally_.sent);
-  status.set_received_count(tally_.received);
-  status.set_rejected_count(tally_.rejected);
-  status.set_accepted_winner_count(tally_.accepted_winners);
-  status.set_refused_winner_count(tally_.refused_winners);
+  status.set_pending_count(counts_.pending);
+  status.set_held_claim_count(counts_.held_claims);
+  status.set_sent_count(counts_.sent);
+  status.set_received_count(counts_.received);
+  status.set_rejected_count(counts_.rejected);
+  status.set_accepted_winner_count(counts_.accepted_winners);
+  status.set_refused_winner_count(counts_.refused_winners);
   const std::scoped_lock lock(mutex_);
   status.set_connected(broker_ != nullptr);
   status.set_server(server_);
@@ -42,12 +42,12 @@ std::shared_ptr<Broker> BrokerLink::Get() {
   std::unique_lock lock(mutex_);
   std::shared_ptr<Broker> broker = broker_;
   lock.unlock();
-  if (broker == nullptr || broker->unbroken()) return broker;
-  Note(broker, absl::UnavailableError("the connection was lost"));
+  if (broker == nullptr || broker->is_valid()) return broker;
+  NoteResult(broker, absl::UnavailableError("the connection was lost"));
   return nullptr;
 }
 
-bool BrokerLink::Note(const std::shared_ptr<Broker>& broker, const absl::Status& status) {
+bool BrokerLink::NoteResult(const std::shared_ptr<Broker>& broker, const absl::Status& status) {
   if (status.ok()) return true;
   const std::scoped_lock lock(mutex_);
   if (broker != broker_) return false;
@@ -64,16 +64,16 @@ void BrokerLink::SetError(const absl::Status& status) {
   Log(Severity::kWarning, "fleet_unreachable", {{"cause", error_}});
 }
 
-absl::StatusOr<std::shared_ptr<Broker>> BrokerLink::Reach() {
+absl::StatusOr<std::shared_ptr<Broker>> BrokerLink::Connect() {
   if (connection_ == nullptr || connection_->closed()) {
-    HONE_ASSIGN_OR_RETURN(connection_, Connection::Open(settings_));
+    HONE_ASSIGN_OR_RETURN(connection_, NatsConnection::Open(settings_));
   }
   if (!connection_->connected()) return absl::UnavailableError("the connection was lost");
   return Broker::Open(connection_, settings_);
 }
 
-void BrokerLink::Mend() {
-  const absl::StatusOr<std::shared_ptr<Broker>> broker = Reach();
+void BrokerLink::Reconnect() {
+  const absl::StatusOr<std::shared_ptr<Broker>> broker = Connect();
   const std::string server = broker.ok() ? connection_->server() : "";
   const std::scoped_lock lock(mutex_);
   attempted_ = true;

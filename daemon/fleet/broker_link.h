@@ -24,8 +24,9 @@ struct FleetCounts {
   std::atomic<int64_t> refused_winners = 0;
 };
 
-// Whether the broker can be used. One failed request takes it from all users until Mend() has
-// succeeded, so an outage costs a job one timeout at most. Safe from any thread, but for Mend().
+// Tracks whether the broker can be used. After one failed request, the broker counts as down for
+// all users until Reconnect() has succeeded, so an outage costs a job at most one timeout. Safe
+// from any thread, except for Reconnect().
 class BrokerLink {
  public:
   explicit BrokerLink(FleetSettings settings);
@@ -33,29 +34,30 @@ class BrokerLink {
   const std::string& node() const { return node_; }
   absl::Duration timeout() const { return settings_.timeout; }
   absl::Duration lease() const;
-  FleetCounts& tally() { return tally_; }
+  FleetCounts& counts() { return counts_; }
   v1::FleetStatus Status() const;
 
   // Null while the broker is down.
   std::shared_ptr<Broker> Get();
-  // Gives status.ok(). If it is not, `broker` is down.
-  bool Note(const std::shared_ptr<Broker>& broker, const absl::Status& status);
+  // Takes the result of a request to `broker`, and gives status.ok(). A failure marks that broker
+  // as down.
+  bool NoteResult(const std::shared_ptr<Broker>& broker, const absl::Status& status);
 
   // Makes one attempt to reach the broker. Used from one thread.
-  void Mend();
-  // Returns once the first attempt has ended, or has had its time.
+  void Reconnect();
+  // Returns once the first attempt to connect has ended, or has used up the timeout.
   void AwaitFirstAttempt();
 
  private:
-  absl::StatusOr<std::shared_ptr<Broker>> Reach();
-  // Needs the lock.
+  absl::StatusOr<std::shared_ptr<Broker>> Connect();
+  // Requires `mutex_` to be held.
   void SetError(const absl::Status& status);
 
   const FleetSettings settings_;
   const std::string node_;
   const absl::Time start_;
-  FleetCounts tally_;
-  std::shared_ptr<Connection> connection_;  // Only for Mend().
+  FleetCounts counts_;
+  std::shared_ptr<NatsConnection> connection_;  // Only Reconnect() uses this.
 
   mutable std::mutex mutex_;
   std::condition_variable attempt_ended_;

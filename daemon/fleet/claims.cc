@@ -17,14 +17,14 @@ bool Claims::Write(const std::string& key, Held& held) {
   const absl::Time now = SteadyNow();
   const absl::StatusOr<std::optional<uint64_t>> revision =
       broker->Acquire(key, held.body, held.revision);
-  if (!link_.Note(broker, revision.status())) return true;
+  if (!link_.NoteResult(broker, revision.status())) return true;
   held.revision = revision->value_or(0);
   held.renewed = now;
   return revision->has_value();
 }
 
 void Claims::Count() {
-  link_.tally().held_claims =
+  link_.counts().held_claims =
       std::ranges::count_if(held_, [](const auto& entry) { return !entry.second.dropped; });
 }
 
@@ -62,11 +62,11 @@ void Claims::Release(const std::vector<std::string>& keys) {
     const std::scoped_lock lock(mutex_);
     const auto found = held_.find(key);
     if (found == held_.end() || !found->second.dropped) continue;
-    // One that may have expired may be another's by now.
+    // A claim that may have expired may belong to another node by now, so it is not deleted.
     const bool is_ours = SteadyNow() < found->second.renewed + link_.lease() / 2;
     held_.erase(found);
     const std::shared_ptr<Broker> broker = link_.Get();
-    if (is_ours && broker != nullptr) link_.Note(broker, broker->Release(key));
+    if (is_ours && broker != nullptr) link_.NoteResult(broker, broker->Release(key));
   }
 }
 
@@ -77,7 +77,7 @@ void Claims::Renew() {
     const auto next = held_.upper_bound(key);
     if (next == held_.end()) return;
     key = next->first;
-    // If it has been lost, the work goes on all the same: it is all but paid for.
+    // If the claim has been lost, the work still goes on, since most of it has been done.
     if (!next->second.dropped && next->second.renewed < stale) Write(key, next->second);
   }
 }

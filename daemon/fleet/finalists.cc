@@ -10,32 +10,34 @@
 namespace hone::fleet {
 namespace {
 
-using Shortlisted = std::map<Candidate, std::optional<v1::TrialStatus>>;
+using CandidatesToTry = std::map<Candidate, std::optional<v1::TrialStatus>>;
 
-// This node's own among them. Any other meets the winner on the node that ran it.
+// This node's own trials count towards this number. Any other candidate is compared with the winner
+// on the node that ran it.
 constexpr size_t kFleetFinalists = 3;
-constexpr int kMostCallUps = 4;
-constexpr int kMostDissenters = 8;
-constexpr int kMostSupporters = 2;
-// A result from before a final has had its chance there, unless the node that held it was cut off.
-constexpr double kOverlooked = 1.25;
+constexpr int kMostReplacements = 4;
+constexpr int kMostDiffering = 8;
+constexpr int kMostAgreeing = 2;
+// A result from before a final was considered for that final, unless the node that held the final
+// was cut off. So such a result counts only if it is this many times faster than the winner.
+constexpr double kEarlierResultMargin = 1.25;
 
-Shortlisted PickFinalists(TrialRecorder& recorder, const Findings& findings) {
+CandidatesToTry PickFinalists(TrialRecorder& recorder, const StudyReports& reports) {
   std::vector<std::pair<double, Candidate>> ranking;
   for (const Trial& trial : recorder.trials()) {
     if (trial.timed()) ranking.emplace_back(trial.median_score(), trial.candidate);
   }
-  for (const Finding& finding : findings.results()) {
-    if (finding.score && recorder.Find(finding.candidate) == nullptr) {
-      ranking.emplace_back(*finding.score, finding.candidate);
+  for (const ReportedResult& result : reports.results()) {
+    if (result.score && recorder.Find(result.candidate) == nullptr) {
+      ranking.emplace_back(*result.score, result.candidate);
     }
   }
   std::ranges::sort(ranking);
   ranking.resize(std::min(ranking.size(), kFleetFinalists));
-  const double band = NoiseBand(recorder);
-  Shortlisted picked;
+  const double noise_ratio = NoiseRatio(recorder);
+  CandidatesToTry picked;
   for (const auto& [score, candidate] : ranking) {
-    if (score <= band * ranking[0].first && recorder.Find(candidate) == nullptr) {
+    if (score <= noise_ratio * ranking[0].first && recorder.Find(candidate) == nullptr) {
       picked[candidate] = v1::TRIAL_STATUS_OK;
     }
   }
@@ -44,50 +46,51 @@ Shortlisted PickFinalists(TrialRecorder& recorder, const Findings& findings) {
 
 }  // namespace
 
-bool IsOvertaken(const Champion& champion, const Findings& findings, TrialRecorder& recorder) {
-  for (size_t k = 0; k < findings.results().size(); ++k) {
-    const Finding& finding = findings.results()[k];
-    const double margin = k < champion.results_before ? kOverlooked : kMachineNoise;
-    if (finding.score && *finding.score * margin < champion.score &&
-        finding.candidate != champion.candidate && recorder.Find(finding.candidate) == nullptr) {
+bool HasFasterResult(const ReportedWinner& reported, const StudyReports& reports,
+                     TrialRecorder& recorder) {
+  for (size_t k = 0; k < reports.results().size(); ++k) {
+    const ReportedResult& result = reports.results()[k];
+    const double margin = k < reported.results_before ? kEarlierResultMargin : kMachineNoise;
+    if (result.score && *result.score * margin < reported.score &&
+        result.candidate != reported.candidate && recorder.Find(result.candidate) == nullptr) {
       return true;
     }
   }
   return false;
 }
 
-absl::Status BringVoters(TrialRecorder& recorder, const Findings& findings) {
+absl::Status TryVoters(TrialRecorder& recorder, const StudyReports& reports) {
   if (!recorder.study().needs_votes()) return absl::OkStatus();
-  Shortlisted voters;
-  std::map<v1::TrialStatus, int> room = {{v1::TRIAL_STATUS_WRONG_RESULT, kMostDissenters},
-                                         {v1::TRIAL_STATUS_OK, kMostSupporters}};
-  for (const Finding& finding : findings.results()) {
-    if (room[finding.status]-- > 0) voters[finding.candidate] = finding.status;
+  CandidatesToTry voters;
+  std::map<v1::TrialStatus, int> room = {{v1::TRIAL_STATUS_WRONG_RESULT, kMostDiffering},
+                                         {v1::TRIAL_STATUS_OK, kMostAgreeing}};
+  for (const ReportedResult& result : reports.results()) {
+    if (room[result.status]-- > 0) voters[result.candidate] = result.status;
   }
-  const bool has_dissent = room[v1::TRIAL_STATUS_WRONG_RESULT] < kMostDissenters;
-  return has_dissent ? ScreenGiven(recorder, voters) : absl::OkStatus();
+  const bool any_differs = room[v1::TRIAL_STATUS_WRONG_RESULT] < kMostDiffering;
+  return any_differs ? ScreenGiven(recorder, voters) : absl::OkStatus();
 }
 
-absl::Status BringFinalists(TrialRecorder& recorder, const Findings& findings,
-                            const JobOptions& options) {
-  Shortlisted called = PickFinalists(recorder, findings);
+absl::Status TryFinalists(TrialRecorder& recorder, const StudyReports& reports,
+                          const JobOptions& options) {
+  CandidatesToTry picked = PickFinalists(recorder, reports);
   const Candidate& first = recorder.study().default_candidate();
-  const Finding* const known = findings.Find(first);
+  const ReportedResult* const known = reports.Find(first);
   if (known == nullptr) {
-    called[first] = std::nullopt;
-  } else if (!known->harmful() || !known->Binds(options)) {
-    called[first] = known->status;  // If nothing passes, its failure here tells the user why.
+    picked[first] = std::nullopt;
+  } else if (!known->is_harmful() || !known->IsConclusiveFor(options)) {
+    picked[first] = known->status;  // If nothing passes, its failure here tells the user why.
   }
-  for (int call = 0; call < kMostCallUps; ++call) {
-    HONE_RETURN_IF_ERROR(ScreenGiven(recorder, called));
+  for (int round = 0; round < kMostReplacements; ++round) {
+    HONE_RETURN_IF_ERROR(ScreenGiven(recorder, picked));
     const auto is_as_reported = [&](const auto& entry) {
-      const Finding* const finding = findings.Find(entry.first);
-      return finding == nullptr || !finding->score ||
-             recorder.Find(entry.first)->median_score() <= kWidestBand * *finding->score;
+      const ReportedResult* const result = reports.Find(entry.first);
+      return result == nullptr || !result->score ||
+             recorder.Find(entry.first)->median_score() <= kMostNoiseRatio * *result->score;
     };
-    if (std::ranges::all_of(called, is_as_reported)) break;
-    called = PickFinalists(recorder, findings);
-    if (called.empty()) break;
+    if (std::ranges::all_of(picked, is_as_reported)) break;
+    picked = PickFinalists(recorder, reports);
+    if (picked.empty()) break;
   }
   return absl::OkStatus();
 }

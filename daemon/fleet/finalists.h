@@ -1,25 +1,26 @@
-// Which of the other nodes' candidates deserve to be compared on this device.
+// Picks the other nodes' candidates that are worth comparing on this device.
 
 #ifndef HONE_DAEMON_FLEET_FINALISTS_H_
 #define HONE_DAEMON_FLEET_FINALISTS_H_
 
 #include "absl/status/status.h"
-#include "daemon/fleet/findings.h"
+#include "daemon/fleet/study_reports.h"
 #include "daemon/tuning/trial_recorder.h"
 
 namespace hone::fleet {
 
-// Whether a candidate that has no trial here looks as if it would have beaten `champion`.
-bool IsOvertaken(const Champion& champion, const Findings& findings, TrialRecorder& recorder);
+// Whether a candidate that has no trial here is reported to be faster than `winner`.
+bool HasFasterResult(const ReportedWinner& reported, const StudyReports& reports,
+                     TrialRecorder& recorder);
 
-// In a study without a reference, gives some of the candidates that other nodes found to disagree a
-// trial in `recorder`, so that their votes count here too.
-absl::Status BringVoters(TrialRecorder& recorder, const Findings& findings);
+// In a study without a reference, runs some of the candidates that other nodes found to disagree,
+// so that their votes count here too.
+absl::Status TryVoters(TrialRecorder& recorder, const StudyReports& reports);
 
-// Gives the default candidate a trial in `recorder`, and the fleet's fastest few. If one of those
-// is not as reported, the next move up.
-absl::Status BringFinalists(TrialRecorder& recorder, const Findings& findings,
-                            const JobOptions& options);
+// Runs the default candidate and the fleet's fastest few. If one of those fails or is far slower
+// than reported, the next fastest are run too.
+absl::Status TryFinalists(TrialRecorder& recorder, const StudyReports& reports,
+                          const JobOptions& options);
 
 }  // namespace hone::fleet
 

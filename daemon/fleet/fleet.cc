@@ -3,9 +3,9 @@
 #include <utility>
 
 #include "core/base/status.h"
+#include "daemon/fleet/fleet_peers.h"
 #include "daemon/fleet/result_publisher.h"
-#include "daemon/fleet/team.h"
-#include "daemon/fleet/watcher.h"
+#include "daemon/fleet/winner_watcher.h"
 
 namespace hone {
 namespace {
@@ -17,15 +17,16 @@ class NatsFleet final : public Fleet {
 
   std::unique_ptr<Peers> Join(const Study& study) override {
     link_.AwaitFirstAttempt();
-    auto team = std::make_unique<fleet::Team>(study, fleet::Node{link_, claims_, store_, results_});
+    auto peers = std::make_unique<fleet::FleetPeers>(
+        study, fleet::NodeParts{link_, claims_, store_, results_});
     if (link_.Get() != nullptr) watcher_.Forget(study.key());
-    team->CatchUp();
-    return team;
+    peers->CatchUp();
+    return peers;
   }
 
-  std::jthread Watch(FindStudy find_study, WantCheck want_check) override {
-    return std::jthread([this, find = std::move(find_study), want = std::move(want_check)](
-                            const std::stop_token& stop) { watcher_.Run(stop, find, want); });
+  std::jthread Watch(FindStudy find_study, RequestCheck request_check) override {
+    return std::jthread([this, find = std::move(find_study), request = std::move(request_check)](
+                            const std::stop_token& stop) { watcher_.Run(stop, find, request); });
   }
 
   v1::FleetStatus Status() const override { return link_.Status(); }
@@ -35,7 +36,7 @@ class NatsFleet final : public Fleet {
   FleetStore store_;
   fleet::BrokerLink link_;
   fleet::Claims claims_{link_};
-  fleet::Watcher watcher_{link_, store_};
+  fleet::WinnerWatcher watcher_{link_, store_};
   fleet::ResultPublisher publisher_{link_, claims_, store_, results_.changes()};
 };
 
@@ -43,7 +44,7 @@ class NatsFleet final : public Fleet {
 
 absl::StatusOr<std::unique_ptr<Fleet>> Fleet::Start(const FleetSettings& settings,
                                                     Database& database, ResultStore& results) {
-  HONE_RETURN_IF_ERROR(fleet::Connection::Validate(settings));
+  HONE_RETURN_IF_ERROR(fleet::NatsConnection::Validate(settings));
   return std::make_unique<NatsFleet>(settings, database, results);
 }
 

@@ -18,10 +18,10 @@ FleetSession::FleetSession(const Study& study, BrokerLink& link, Claims& claims)
       link_(link),
       claims_(claims),
       prefix_(study.key() + "."),
-      findings_(study),
-      results_reader_(link, Topic::Results(study.key()),
+      reports_(study),
+      results_reader_(link, StreamTopic::Results(study.key()),
                       [this](const Delivery& delivery) { return ReadReport(delivery); }),
-      claims_reader_(link, Topic::Claims(prefix_ + ">"),
+      claims_reader_(link, StreamTopic::Claims(prefix_ + ">"),
                      [this](const Delivery& delivery) { return ReadClaim(delivery); }) {}
 
 FleetSession::~FleetSession() {
@@ -30,17 +30,17 @@ FleetSession::~FleetSession() {
 
 bool FleetSession::ReadReport(const Delivery& delivery) {
   const std::optional<wire::Report> report = ParseReport(delivery.body);
-  return report && findings_.Add(*report);
+  return report && reports_.Add(*report);
 }
 
 bool FleetSession::CatchUp() {
   const absl::Time deadline = SteadyNow() + link_.timeout();
   if (!results_reader_.CatchUp(deadline)) return false;
-  if (std::exchange(has_caught_up_, true) || !findings_.results().empty()) return true;
-  // Version 0.1.0 did not say which variant of a device it ran on. Its reports stand in until there
-  // are some for this one; a winner among them is checked and timed here, like any other.
-  return Reader(link_, Topic::Results(SharedKey(study_.key(), study_.device())),
-                [this](const Delivery& delivery) { return ReadReport(delivery); })
+  if (std::exchange(has_caught_up_, true) || !reports_.results().empty()) return true;
+  // Version 0.1.0 did not say which variant of a device it ran on. Its reports are used until there
+  // are some for this variant. A winner among them is checked and timed here, like any other.
+  return TopicReader(link_, StreamTopic::Results(SharedKey(study_.key(), study_.device())),
+                     [this](const Delivery& delivery) { return ReadReport(delivery); })
       .CatchUp(deadline);
 }
 
@@ -60,8 +60,9 @@ void FleetSession::NoteHeld(const std::string& name, absl::Duration time) {
 }
 
 bool FleetSession::ReadClaim(const Delivery& delivery) {
-  // Anyone can point another consumer at the feed's inbox, so the filter is no guarantee.
-  const std::string start = Topic::Claims(prefix_).subjects;
+  // Anyone can point another consumer at the subscription's inbox, so the subject may not match the
+  // filter.
+  const std::string start = StreamTopic::Claims(prefix_).subjects;
   if (!delivery.subject.starts_with(start)) return false;
   const std::string name = delivery.subject.substr(start.size());
   if (delivery.body.empty()) {
@@ -94,10 +95,11 @@ bool FleetSession::Claim(const std::string& name, const std::optional<wire::Cand
   return true;
 }
 
-bool FleetSession::ClaimSeat(Rng& rng) {
-  const int first = static_cast<int>(rng() % kSeats);
-  for (int k = 0; k < kSeats; ++k) {
-    if (Claim(absl::StrCat("seat.", (first + k) % kSeats))) return true;
+bool FleetSession::ClaimSearchSlot(Rng& rng) {
+  const int first = static_cast<int>(rng() % kMostSearchers);
+  for (int k = 0; k < kMostSearchers; ++k) {
+    // The wire format calls a search slot a seat.
+    if (Claim(absl::StrCat("seat.", (first + k) % kMostSearchers))) return true;
   }
   return false;
 }

@@ -7,23 +7,25 @@
 #include <vector>
 
 #include "daemon/fleet/claims.h"
-#include "daemon/fleet/findings.h"
-#include "daemon/fleet/reader.h"
+#include "daemon/fleet/study_reports.h"
+#include "daemon/fleet/topic_reader.h"
 
 namespace hone::fleet {
 
-// At most this many nodes search a study at once. More would only guess blindly beside each other.
-inline constexpr int kSeats = 16;
+// At most this many nodes search a study at once. More would have to choose candidates before any
+// results were in.
+inline constexpr int kMostSearchers = 16;
 
-// One turn's view of the fleet's work on a study, and its claims on that work, which it drops
-// when it ends. While the broker is down every claim is granted. Used from one thread at a time.
+// Follows the fleet's work on a study for one turn on a device, and holds this node's claims on
+// that work. Its destructor drops the claims. While the broker is down, every claim is granted.
+// Used from one thread at a time.
 class FleetSession {
  public:
-  // The references must outlive it.
+  // The references must outlive the session.
   FleetSession(const Study& study, BrokerLink& link, Claims& claims);
   ~FleetSession();
 
-  const Findings& findings() const { return findings_; }
+  const StudyReports& reports() const { return reports_; }
   absl::Duration lease() const { return link_.lease(); }
 
   // Reads all results so far, and says whether it could.
@@ -33,16 +35,17 @@ class FleetSession {
   // The candidates that other nodes have claimed since the last call.
   std::vector<Candidate> TakeClaimedElsewhere() { return std::exchange(claimed_elsewhere_, {}); }
 
-  // Each gives false if other nodes hold it.
-  bool ClaimSeat(Rng& rng);
+  // Each gives false if other nodes hold the claim. A node needs one of kMostSearchers slots to
+  // search.
+  bool ClaimSearchSlot(Rng& rng);
   bool ClaimTrial(const Candidate& candidate);
   bool ClaimFinal() { return Claim("final"); }
   void DropTrial(const Candidate& candidate);
-  // All but the seat and the final.
+  // Drops the claims on all candidates, but keeps those on a search slot and on the final.
   void DropTrials();
 
  private:
-  // Names are keys without the study's.
+  // A claim's name is its key without the study's prefix.
   std::string NameOf(const Candidate& candidate) const;
   bool Claim(const std::string& name, const std::optional<wire::Candidate>& candidate = {});
   bool ReadReport(const Delivery& delivery);
@@ -53,12 +56,12 @@ class FleetSession {
   BrokerLink& link_;
   Claims& claims_;
   const std::string prefix_;
-  Findings findings_;
-  Reader results_reader_;
-  Reader claims_reader_;
+  StudyReports reports_;
+  TopicReader results_reader_;
+  TopicReader claims_reader_;
   bool has_caught_up_ = false;
   std::set<std::string> own_;
-  // Until when others' claims are not worth asking the broker for.
+  // For each claim that another node holds, the time before which the broker is not asked for it.
   std::map<std::string, absl::Time> held_until_;
   std::vector<Candidate> claimed_elsewhere_;
 };

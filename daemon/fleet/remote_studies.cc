@@ -2,14 +2,14 @@
 
 #include <deque>
 
-#include "daemon/fleet/reader.h"
+#include "daemon/fleet/topic_reader.h"
 #include "daemon/fleet/wire.h"
 #include "daemon/scheduler/scheduler_state.h"
 
 namespace hone::fleet {
 namespace {
 
-// The newest are kept.
+// Beyond these limits, the oldest are dropped.
 constexpr size_t kMostRemoteStudies = 1000;
 constexpr size_t kMostRemoteTrials = 2000;
 
@@ -38,7 +38,7 @@ std::vector<StoredTrial> FetchTrials(BrokerLink& link, const StoredStudy& study,
                                      absl::Time deadline) {
   if (SteadyNow() > deadline) return {};
   std::deque<StoredTrial> trials;
-  Reader(link, Topic::Results(study.key), [&](const Delivery& delivery) {
+  TopicReader(link, StreamTopic::Results(study.key), [&](const Delivery& delivery) {
     const std::optional<wire::Report> report = ParseReport(delivery.body);
     if (report && report->has_result()) trials.push_back(ToTrial(*report, study.objective));
     if (trials.size() > kMostRemoteTrials) trials.pop_front();
@@ -52,15 +52,16 @@ std::vector<StoredTrial> FetchTrials(BrokerLink& link, const StoredStudy& study,
 RemoteStudies FindRemoteStudies(BrokerLink& link, const Study& study) {
   const absl::Time deadline = SteadyNow() + link.timeout();
   std::deque<StoredStudy> studies;
-  Reader(link, Topic::Winners(WinnerKey(study.workload().name, "*")),
-         [&](const Delivery& delivery) {
-           const std::optional<wire::Report> report = ParseReport(delivery.body);
-           const std::string key = LastToken(delivery.subject);
-           if (!report || !report->has_winner() || !IsDigest(key)) return delivery.body.empty();
-           if (key != study.key()) studies.push_front(ToStudy(key, report->winner()));
-           if (studies.size() > kMostRemoteStudies) studies.pop_back();
-           return true;
-         })
+  TopicReader(link, StreamTopic::Winners(WinnerKey(study.workload().name, "*")),
+              [&](const Delivery& delivery) {
+                const std::optional<wire::Report> report = ParseReport(delivery.body);
+                const std::string key = LastToken(delivery.subject);
+                if (!report || !report->has_winner() || !IsDigest(key))
+                  return delivery.body.empty();
+                if (key != study.key()) studies.push_front(ToStudy(key, report->winner()));
+                if (studies.size() > kMostRemoteStudies) studies.pop_back();
+                return true;
+              })
       .CatchUp(deadline);
   return {{studies.begin(), studies.end()}, [&link, deadline](const StoredStudy& other) {
             return FetchTrials(link, other, deadline);

@@ -6,8 +6,9 @@
 
 namespace hone::fleet {
 
-// The fleet's other studies of the same workload that have had a winner, on any device model. Their
-// trials are fetched when asked for, and only until a deadline. `link` must outlive the result.
+// Lists the fleet's other studies of the same workload that have had a winner, on any device model.
+// Their trials are fetched on demand, and only until the link's timeout has passed. `link` must
+// outlive the result.
 RemoteStudies FindRemoteStudies(BrokerLink& link, const Study& study);
 
 }  // namespace hone::fleet

@@ -15,7 +15,7 @@ constexpr int kBatch = 64;
 constexpr absl::Duration kTick = absl::Milliseconds(100);
 constexpr absl::Duration kFirstRetry = absl::Milliseconds(100);
 constexpr absl::Duration kLastRetry = absl::Seconds(4);
-// Counting a long outbox takes a while.
+// Counting many unsent reports takes a while, so it is done at most this often.
 constexpr absl::Duration kCountInterval = absl::Milliseconds(500);
 
 }  // namespace
@@ -30,24 +30,24 @@ ResultPublisher::ResultPublisher(BrokerLink& link, Claims& claims, FleetStore& s
 
 ResultPublisher::~ResultPublisher() {
   thread_.request_stop();
-  changes_.Note(Changes::TopicOf(link_.node()));  // Wakes it.
+  changes_.Note(Changes::TopicOf(link_.node()));  // Wakes the thread.
 }
 
-absl::Status ResultPublisher::Send(Broker& broker, const Unsent& unsent) {
-  const std::optional<Letter> letter = Compose(unsent);
-  if (!letter) return absl::OkStatus();
-  HONE_RETURN_IF_ERROR(broker.Publish(unsent.study.key, letter->id, letter->body));
+absl::Status ResultPublisher::Send(Broker& broker, const UnsentReport& unsent) {
+  const std::optional<OutgoingReport> report = MakeReport(unsent);
+  if (!report) return absl::OkStatus();
+  HONE_RETURN_IF_ERROR(broker.Publish(unsent.study.key, report->id, report->body));
   if (unsent.promotion) {
     HONE_RETURN_IF_ERROR(
-        broker.PutWinner(WinnerKey(unsent.study.workload_name, unsent.study.key), letter->body));
+        broker.PutWinner(WinnerKey(unsent.study.workload_name, unsent.study.key), report->body));
   }
-  ++link_.tally().sent;
+  ++link_.counts().sent;
   return absl::OkStatus();
 }
 
 absl::StatusOr<bool> ResultPublisher::Deliver(const std::shared_ptr<Broker>& broker) {
   HONE_RETURN_IF_ERROR(store_.SetStream(broker->stream_identity()));
-  HONE_ASSIGN_OR_RETURN(std::vector<Unsent> batch, store_.ListUnsent(kBatch));
+  HONE_ASSIGN_OR_RETURN(std::vector<UnsentReport> batch, store_.ListUnsent(kBatch));
   absl::Status status;
   size_t sent = 0;
   while (sent < batch.size() && (status = Send(*broker, batch[sent])).ok()) ++sent;
@@ -59,18 +59,18 @@ absl::StatusOr<bool> ResultPublisher::Deliver(const std::shared_ptr<Broker>& bro
 
 bool ResultPublisher::Round(bool store_changed) {
   const std::shared_ptr<Broker> broker = link_.Get();
-  if (store_changed) emptied_into_.reset();
+  if (store_changed) up_to_date_.reset();
   bool more = false;
-  if (broker != nullptr && broker != emptied_into_.lock()) {
+  if (broker != nullptr && broker != up_to_date_.lock()) {
     const absl::StatusOr<bool> delivered = Deliver(broker);
-    more = link_.Note(broker, delivered.status()) && *delivered;
+    more = link_.NoteResult(broker, delivered.status()) && *delivered;
     if (delivered.ok() && !more) {
-      emptied_into_ = broker;
-      link_.tally().pending = 0;
+      up_to_date_ = broker;
+      link_.counts().pending = 0;
     }
   }
-  if ((broker == nullptr || broker != emptied_into_.lock()) && SteadyNow() >= next_count_) {
-    link_.tally().pending = store_.CountUnsent().value_or(link_.tally().pending.load());
+  if ((broker == nullptr || broker != up_to_date_.lock()) && SteadyNow() >= next_count_) {
+    link_.counts().pending = store_.CountUnsent().value_or(link_.counts().pending.load());
     next_count_ = SteadyNow() + kCountInterval;
   }
   return more;
@@ -87,8 +87,8 @@ void ResultPublisher::Work(const std::stop_token& stop) {
     if (stopping) end = std::min(end, SteadyNow() + link_.timeout());
     if (!stopping && link_.Get() == nullptr && SteadyNow() >= next_attempt) {
       if (SteadyNow() > next_attempt + kLastRetry) retry = kFirstRetry;  // A new outage.
-      link_.Mend();
-      // At random, so that a broker which comes back does not meet every node at once.
+      link_.Reconnect();
+      // The delay is random, so that a broker that comes back is not met by every node at once.
       next_attempt = SteadyNow() + retry * std::uniform_real_distribution(0.5, 1.0)(rng);
       retry = std::min(2 * retry, kLastRetry);
     }
@@ -100,7 +100,7 @@ void ResultPublisher::Work(const std::stop_token& stop) {
     if (more) continue;
     if (stopping) return;
     const std::shared_ptr<Broker> broker = link_.Get();
-    if (broker != nullptr && broker->connection().EndRetired()) continue;
+    if (broker != nullptr && broker->connection().EndOneDiscarded()) continue;
     if (!stop.stop_requested()) changes_.Await(moment, kTick);
   }
 }

@@ -9,11 +9,12 @@
 
 namespace hone::fleet {
 
-// A thread that keeps the link mended and the claims renewed, and sends each stored result until
-// the broker has acknowledged it. If the broker is up, it sends the last ones before it ends.
+// Runs a thread that reconnects the link, renews the claims, and sends each stored result until the
+// broker has acknowledged it. If the broker is up, the destructor waits for the last results to be
+// sent.
 class ResultPublisher {
  public:
-  // The references must outlive it.
+  // The references must outlive the publisher.
   ResultPublisher(BrokerLink& link, Claims& claims, FleetStore& store, Changes& changes);
   ~ResultPublisher();
 
@@ -22,13 +23,14 @@ class ResultPublisher {
   // Sends a batch, and says whether more may be waiting.
   bool Round(bool store_changed);
   absl::StatusOr<bool> Deliver(const std::shared_ptr<Broker>& broker);
-  absl::Status Send(Broker& broker, const Unsent& unsent);
+  absl::Status Send(Broker& broker, const UnsentReport& unsent);
 
   BrokerLink& link_;
   Claims& claims_;
   FleetStore& store_;
   Changes& changes_;
-  std::weak_ptr<Broker> emptied_into_;  // The broker that got all there was, at the last look.
+  // The broker that has been sent everything. Null if the store has changed since.
+  std::weak_ptr<Broker> up_to_date_;
   absl::Time next_count_ = absl::InfinitePast();
   std::jthread thread_;
 };

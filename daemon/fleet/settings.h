@@ -10,13 +10,14 @@ namespace hone {
 struct FleetSettings {
   // NATS servers, separated by commas. They may hold a password or a token: never show them.
   std::string urls;
-  // Paths, each of which may be empty.
+  // These are paths, each of which may be empty.
   std::string credentials;
   std::string ca;
   std::string cert;
   std::string key;
 
-  // These two shape the stream and the buckets, so they count only on the node that creates those.
+  // These two configure the stream and the buckets, so they matter only on the node that creates
+  // those.
   int replicas = 1;
   absl::Duration lease = absl::Seconds(10);
 

@@ -10,15 +10,16 @@
 
 namespace hone::fleet {
 
-// A searcher that proposes only what it has claimed, and learns from every node's results. What
-// others have claimed counts as pending, and is taken over if their claims end without a result.
+// A searcher that proposes only candidates that it has claimed, and learns from every node's
+// results. A candidate that another node has claimed counts as pending, and is taken over if that
+// claim ends without a result.
 class SharedSearcher final : public Searcher {
  public:
-  // The references must outlive it, and it has `session` to itself. Once others have held it up
-  // for `patience` without bringing a result, it disregards their claims. `first` is to be tried
-  // before all else, by whoever claims it.
+  // The references must outlive the searcher, and nothing else may use `session` meanwhile. If
+  // other nodes' claims have blocked it for `longest_wait` without a result, it ignores them.
+  // `first` is to be tried before any other candidate, by whichever node claims it.
   SharedSearcher(std::unique_ptr<Searcher> inner, FleetSession& session, const JobOptions& options,
-                 absl::Duration patience, Candidate first);
+                 absl::Duration longest_wait, Candidate first);
 
   std::optional<Candidate> Propose() override;
   void Reserve(const Candidate& candidate) override;
@@ -27,34 +28,39 @@ class SharedSearcher final : public Searcher {
   bool Waiting() const override { return waiting_; }
 
  private:
-  void Learn();
-  void Tell(const Candidate& candidate, std::optional<double> score, bool counts);
-  // Notes that it is in another's hands.
+  // Passes the results and claims that have come on to the inner searcher.
+  void PassOnReports();
+  // Passes one result on, unless it has been already. `counts` says whether it counts towards
+  // convergence as another node's work.
+  void PassOn(const Candidate& candidate, std::optional<double> score, bool counts);
+  // Notes that another node is working on the candidate.
   void Defer(const Candidate& candidate);
-  // Claims it, unless it is held or turns out to have a result.
-  bool Secure(const Candidate& candidate);
+  // Claims the candidate. Gives false if another node holds it, or if it turns out to have a
+  // result.
+  bool ClaimIfUntried(const Candidate& candidate);
   std::optional<Candidate> TakeOver();
   std::optional<Candidate> Pick();
 
   const std::unique_ptr<Searcher> inner_;
   FleetSession& session_;
   const JobOptions& options_;
-  const absl::Duration patience_;
+  const absl::Duration longest_wait_;
   const Candidate first_;
   const int64_t complete_at_start_;
-  // The results from before this turn that show nothing about whether the search has stalled.
-  const size_t uncounted_;
+  // How many of the fleet's first results do not count towards convergence.
+  const size_t stale_count_;
 
   bool started_ = false;
-  // The job's earlier trials, which wait for Propose() so as to take their place in the order.
+  // This node's earlier trials. They are held back until Propose(), so that the inner searcher sees
+  // them in the fleet's order.
   std::map<Candidate, std::optional<double>> earlier_;
   size_t results_read_ = 0;
-  std::set<Candidate> told_;
-  std::set<Candidate> running_;   // Here.
-  std::set<Candidate> deferred_;  // Elsewhere.
+  std::set<Candidate> passed_on_;
+  std::set<Candidate> running_;   // Claimed by this node.
+  std::set<Candidate> deferred_;  // Claimed by other nodes.
   bool inner_exhausted_ = false;
   bool waiting_ = false;
-  absl::Time held_up_since_ = absl::InfiniteFuture();
+  absl::Time blocked_since_ = absl::InfiniteFuture();
 };
 
 }  // namespace hone::fleet

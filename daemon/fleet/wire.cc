@@ -19,7 +19,8 @@ constexpr double kMostScore = 1e12;
 constexpr double kLeastSeconds = 1e-9;
 constexpr double kMostSeconds = 366 * 86400;
 constexpr size_t kDigestLength = 32;
-// No workload has more. Thousands of empty ones fit in a message, and take far more room once read.
+// No workload has more parameters or sizes. Without a limit, thousands of empty ones would fit in a
+// message, and take far more room once parsed.
 constexpr int kMostWireParams = 64;
 constexpr int kMostWireSizes = 256;
 
@@ -27,7 +28,7 @@ constexpr int kMostWireSizes = 256;
 bool IsScore(double score) { return score >= kLeastScore && score <= kMostScore; }
 bool IsTime(double seconds) { return seconds >= kLeastSeconds && seconds <= kMostSeconds; }
 
-bool IsSound(const wire::Candidate& candidate) {
+bool IsValid(const wire::Candidate& candidate) {
   const auto out_of_order = [](const wire::Param& a, const wire::Param& b) {
     return a.name() >= b.name();
   };
@@ -35,8 +36,8 @@ bool IsSound(const wire::Candidate& candidate) {
          std::ranges::adjacent_find(candidate.params(), out_of_order) == candidate.params().end();
 }
 
-bool IsSound(const wire::Result& result) {
-  if (!IsSound(result.candidate()) || !v1::TrialStatus_IsValid(result.status()) ||
+bool IsValid(const wire::Result& result) {
+  if (!IsValid(result.candidate()) || !v1::TrialStatus_IsValid(result.status()) ||
       result.status() == v1::TRIAL_STATUS_UNSPECIFIED) {
     return false;
   }
@@ -44,8 +45,8 @@ bool IsSound(const wire::Result& result) {
   return result.status() != v1::TRIAL_STATUS_TIMED_OUT || IsTime(result.timeout_seconds());
 }
 
-bool IsSound(const wire::Winner& winner) {
-  return IsSound(winner.candidate()) && IsScore(winner.score()) && IsDigest(winner.workload_id()) &&
+bool IsValid(const wire::Winner& winner) {
+  return IsValid(winner.candidate()) && IsScore(winner.score()) && IsDigest(winner.workload_id()) &&
          winner.sizes_size() <= kMostWireSizes &&
          std::ranges::all_of(winner.sizes(),
                              [](const wire::Size& size) { return size.value() >= 0; });
@@ -72,7 +73,7 @@ void Fill(const StoredTrial& stored, wire::Result& result) {
   }
 }
 
-void Fill(const Unsent& unsent, wire::Winner& winner) {
+void Fill(const UnsentReport& unsent, wire::Winner& winner) {
   winner.set_score(*unsent.trial.median_score);
   if (unsent.promotion->grounds == Grounds::kOngoingSearch)
     winner.set_progress(wire::PROGRESS_ONGOING);
@@ -111,7 +112,7 @@ std::string WinnerKey(const std::string& workload_name, const std::string& study
 
 std::string LastToken(const std::string& subject) { return subject.substr(subject.rfind('.') + 1); }
 
-std::optional<Letter> Compose(const Unsent& unsent) {
+std::optional<OutgoingReport> MakeReport(const UnsentReport& unsent) {
   const auto& [study, stored, promotion] = unsent;
   if (IsRemoteFailure(stored)) return std::nullopt;
   const wire::Candidate candidate =
@@ -131,13 +132,13 @@ std::optional<Letter> Compose(const Unsent& unsent) {
     id.Add(absl::ToUnixMicros(FromProto(stored.trial.end_time())), stored.trial.status());
   }
   if (report.ByteSizeLong() > kMostMessageBytes) return std::nullopt;
-  return Letter{id.Finish(), report.SerializeAsString()};
+  return OutgoingReport{id.Finish(), report.SerializeAsString()};
 }
 
 std::optional<wire::Report> ParseReport(const std::string& body) {
   wire::Report report;
   if (!Parse(body, report, kReportVersion)) return std::nullopt;
-  if (report.has_result() ? IsSound(report.result()) : IsSound(report.winner())) return report;
+  if (report.has_result() ? IsValid(report.result()) : IsValid(report.winner())) return report;
   return std::nullopt;
 }
 
@@ -150,7 +151,7 @@ std::optional<double> ScoreOf(const wire::Report& report, v1::Objective objectiv
 std::optional<wire::Claim> ParseClaim(const std::string& body) {
   wire::Claim claim;
   if (!Parse(body, claim, kClaimVersion) ||
-      (claim.has_candidate() && !IsSound(claim.candidate()))) {
+      (claim.has_candidate() && !IsValid(claim.candidate()))) {
     return std::nullopt;
   }
   return claim;
@@ -161,7 +162,8 @@ std::string WriteClaim(const std::string& node, const std::optional<wire::Candid
   claim.set_version(kClaimVersion);
   claim.set_node(node);
   if (candidate) *claim.mutable_candidate() = *candidate;
-  if (claim.ByteSizeLong() > kMostMessageBytes) claim.clear_candidate();  // Its key still holds.
+  // The claim's key alone still keeps other nodes away from the candidate.
+  if (claim.ByteSizeLong() > kMostMessageBytes) claim.clear_candidate();
   return claim.SerializeAsString();
 }
 

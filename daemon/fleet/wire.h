@@ -1,4 +1,5 @@
-// Between Hone's records and the fleet's messages. Whatever is parsed here may come from anyone.
+// Converts between Hone's records and the fleet's messages. Whatever is parsed here may come from
+// anyone.
 
 #ifndef HONE_DAEMON_FLEET_WIRE_H_
 #define HONE_DAEMON_FLEET_WIRE_H_
@@ -15,25 +16,25 @@ namespace hone::fleet {
 inline constexpr int kMostMessageBytes = 16 << 10;
 inline constexpr int kMostReportsOfStudy = 20'000;
 
-// 16 hexadecimal digits that no one else has.
+// Gives 16 random hexadecimal digits.
 std::string RandomName();
 // Whether `text` has the form of a study's key or a workload's id.
 bool IsDigest(const std::string& text);
-// Of the bucket of winners. `study_key` may be a wildcard.
+// The study's key in the bucket of winners. `study_key` may be a wildcard.
 std::string WinnerKey(const std::string& workload_name, const std::string& study_key);
 // What follows the last dot.
 std::string LastToken(const std::string& subject);
 
-struct Letter {
-  std::string id;  // The same each time that the same news is sent.
+struct OutgoingReport {
+  std::string id;  // The same each time that this report is sent.
   std::string body;
 };
 
-// Nothing if it is not for sending: a failure or a winner that came from the fleet, a winner that
-// has failed since, or a message over the limit.
-std::optional<Letter> Compose(const Unsent& unsent);
+// Gives nothing for what is not to be sent: a failure or a winner that came from the fleet, a
+// winner that has failed since, or a message that would be too large.
+std::optional<OutgoingReport> MakeReport(const UnsentReport& unsent);
 
-// Nothing if it is malformed, out of bounds, or of an unknown version or kind.
+// Each gives nothing if the message is malformed, out of bounds, or of an unknown version or kind.
 std::optional<wire::Report> ParseReport(const std::string& body);
 std::optional<wire::Claim> ParseClaim(const std::string& body);
 

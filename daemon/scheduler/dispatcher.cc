@@ -141,7 +141,7 @@ absl::StatusOr<JobOptions> Dispatcher::Bounds(const JobTurn& turn) {
   HONE_ASSIGN_OR_RETURN(JobOptions options, ToJobOptions(job.options()));
   if (!turn.queued->requested()) {
     options.budget = kLongestSearch;
-    options.race_takes_unspent = false;
+    options.elimination_takes_unspent = false;
   }
   options.budget = std::max(absl::ZeroDuration(), options.budget - FromProto(job.search_time()));
   options.trial_limit = std::max(0, options.trial_limit - job.new_trial_count());

@@ -79,7 +79,7 @@ void ReadyAnswer::WriteTo(v1::GetBestResponse& response) const {
 std::shared_ptr<const ReadyAnswer> Answers::FindReady(const v1::StudySelector& selector) {
   std::shared_ptr<const ReadyAnswer> ready = ready_.Find(KeyOf(selector));
   const auto changed = [&](Changes::Topic topic) {
-    return results_.changes().Since(ready->moment, topic);
+    return results_.changes().ChangedSince(ready->moment, topic);
   };
   return ready != nullptr && std::ranges::none_of(ready->topics, changed) ? ready : nullptr;
 }

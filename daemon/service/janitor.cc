@@ -9,7 +9,7 @@ namespace hone {
 
 std::jthread StartJanitor(Database& database, Resolver resolver) {
   const auto sweep = [&database, resolver](const std::stop_token& stop) {
-    const Usage usage{resolver.catalog.BuiltIn(), resolver.catalog.TakeUsedIds()};
+    const WorkloadUsage usage{resolver.catalog.BuiltIn(), resolver.catalog.TakeUsedIds()};
     if (const absl::Status status = Sweep(database, usage, absl::Now(), stop); !status.ok()) {
       Log(Severity::kWarning, "sweep_failed", {{"cause", std::string(status.message())}});
     }

@@ -99,7 +99,7 @@ absl::StatusOr<Shipped> ChoosePlan(ResultStore& results,
   std::vector<std::shared_ptr<const Study>> answered;
   bool has_winner = false;
   for (const StoredStudy& stored : here.timed) {
-    const std::shared_ptr<const Study> study = Recreate(workload, stored);
+    const std::shared_ptr<const Study> study = RecreateStudy(workload, stored);
     if (study == nullptr) continue;
     HONE_ASSIGN_OR_RETURN(const std::optional<v1::Best> best, CheckedAnswer(results, *study));
     if (!best) continue;
@@ -137,7 +137,7 @@ absl::StatusOr<std::vector<Shipped>> ListShipped(ResultStore& results,
   std::map<std::string, DeviceFindings> devices;
   for (const StoredStudy& stored : studies) {
     if (RulesOf(stored.objective).Measure().uses_bands) continue;  // The header cannot run bands.
-    const std::shared_ptr<const Study> study = Recreate(workload, stored);
+    const std::shared_ptr<const Study> study = RecreateStudy(workload, stored);
     if (study == nullptr) continue;
     HONE_RETURN_IF_ERROR(AddFindings(results, *study, stored, devices[stored.device.name()]));
   }

@@ -36,13 +36,13 @@ absl::Status CheckFirstLine(absl::string_view start) {
   return Invalid("this archive is from a newer Hone; nothing was imported");
 }
 
-absl::Status CannotSpool(const std::filesystem::path& folder, int error) {
+absl::Status CannotHold(const std::filesystem::path& folder, int error) {
   return absl::ResourceExhaustedError(absl::StrCat("cannot hold the archive in ", folder.string(),
                                                    ": ", std::generic_category().message(error)));
 }
 
-// Follows the records' lengths as a file comes in, to refuse a huge one before it fills the disk.
-class Framing {
+// Follows the records' lengths as a file arrives, to refuse a huge record before it fills the disk.
+class RecordSizeCheck {
  public:
   absl::Status Add(absl::string_view bytes) {
     while (!bytes.empty()) {
@@ -67,7 +67,7 @@ class Framing {
 
  private:
   uint64_t to_skip_ = kFirstLine.size();
-  uint64_t length_ = 0;  // Of the next record, as far as its varint has come.
+  uint64_t length_ = 0;  // The next record's length, as far as its varint has been read.
   int shift_ = 0;
 };
 
@@ -97,7 +97,7 @@ ArchiveWriter::ArchiveWriter(ByteSink sink)
       total_bytes_(kFirstLine.size() + RunningHash::kBytes) {}
 
 absl::Status ArchiveWriter::Write(const v1::ArchiveRecord& record) {
-  constexpr size_t kFramingBytes = 5;  // The most that its length takes.
+  constexpr size_t kFramingBytes = 5;  // The most that a record's length takes.
   const size_t size_bytes = record.ByteSizeLong() + kFramingBytes;
   if (size_bytes > kMostRecordBytes) {
     return absl::ResourceExhaustedError(
@@ -130,12 +130,12 @@ absl::StatusOr<Archive> Archive::Receive(const ByteSource& source,
                                          const std::filesystem::path& folder) {
   std::string name = folder / "import-XXXXXX";
   Descriptor file(mkostemp(name.data(), O_CLOEXEC));
-  if (!file.valid()) return CannotSpool(folder, errno);
+  if (!file.valid()) return CannotHold(folder, errno);
   unlink(name.c_str());
 
   io::FileOutputStream stream(file.get());
   RunningHash hash;
-  Framing framing;
+  RecordSizeCheck size_check;
   std::string start;
   std::string held;  // The last bytes so far, which may be the hash.
   int64_t total_bytes = 0;
@@ -151,10 +151,10 @@ absl::StatusOr<Archive> Archive::Receive(const ByteSource& source,
     }
     held += piece;
     const size_t count = held.size() - std::min(held.size(), RunningHash::kBytes);
-    HONE_RETURN_IF_ERROR(framing.Add(absl::string_view(held).substr(0, count)));
+    HONE_RETURN_IF_ERROR(size_check.Add(absl::string_view(held).substr(0, count)));
     hash.Add(absl::string_view(held).substr(0, count));
     io::CodedOutputStream(&stream).WriteRaw(held.data(), static_cast<int>(count));
-    if (!stream.Flush()) return CannotSpool(folder, stream.GetErrno());
+    if (!stream.Flush()) return CannotHold(folder, stream.GetErrno());
     held.erase(0, count);
   }
   if (held != hash.Finish()) return DamagedArchive("it is cut short or altered");

@@ -1,4 +1,4 @@
-// The framing of the file that hone/v1/archive.proto describes.
+// Writes and reads the framing of the archive file that hone/v1/archive.proto describes.
 
 #ifndef HONE_DAEMON_STORE_ARCHIVE_FILE_H_
 #define HONE_DAEMON_STORE_ARCHIVE_FILE_H_
@@ -23,6 +23,7 @@ using ByteSink = std::function<absl::Status(const std::string&)>;
 // Gives the next piece of a file, or false at its end.
 using ByteSource = std::function<absl::StatusOr<bool>(std::string&)>;
 
+// The hash that ends an archive, computed piece by piece.
 class RunningHash {
  public:
   static constexpr size_t kBytes = 16;
@@ -35,11 +36,12 @@ class RunningHash {
   std::shared_ptr<XXH3_state_s> state_;
 };
 
+// Writes an archive to a sink, in pieces. The file is complete only after Finish().
 class ArchiveWriter {
  public:
   explicit ArchiveWriter(ByteSink sink);
 
-  // Fails rather than pass a limit that an import has.
+  // Fails if the record or the whole file would be too large to import.
   absl::Status Write(const v1::ArchiveRecord& record);
   absl::Status Finish();
 
@@ -50,16 +52,19 @@ class ArchiveWriter {
   RunningHash hash_;
 };
 
-// A whole archive whose hash is right, in a temporary file that has no name.
+// A complete archive whose hash has been checked, held in a temporary file that has no name. Not
+// thread-safe.
 class Archive {
  public:
   static constexpr int64_t kMostBytes = int64_t{8} << 30;
 
-  // INVALID_ARGUMENT if it is damaged, newer or no archive at all.
+  // Copies an archive from `source` into `folder`. INVALID_ARGUMENT if it is damaged, from a newer
+  // Hone, or no archive at all.
   static absl::StatusOr<Archive> Receive(const ByteSource& source,
                                          const std::filesystem::path& folder);
 
-  // Stops at the first error, its own or one of `visit`.
+  // Calls `visit` on each record in order. Stops at an unreadable record, or at an error of
+  // `visit`.
   absl::Status ForEach(const std::function<absl::Status(v1::ArchiveRecord&)>& visit) const;
 
  private:
@@ -68,6 +73,7 @@ class Archive {
   Descriptor file_;
 };
 
+// The error for an archive that is refused as damaged.
 absl::Status DamagedArchive(const std::string& cause);
 
 }  // namespace hone

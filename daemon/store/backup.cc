@@ -16,15 +16,15 @@ namespace hone {
 namespace {
 
 absl::Status CopyDatabase(const std::string& file, const std::string& copy) try {
-  constexpr int kPatienceMs = 5000;
+  constexpr int kLockTimeoutMs = 5000;
   // In WAL mode, a reader with a connection of its own keeps one snapshot and blocks no writer.
-  SQLite::Database from(file, SQLite::OPEN_READONLY, kPatienceMs);
+  SQLite::Database from(file, SQLite::OPEN_READONLY, kLockTimeoutMs);
   SQLite::Database to(copy, SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE);
   to.exec("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF");
   if (SQLite::Backup(to, from).executeStep() != SQLITE_DONE) {
     return absl::UnavailableError(file + " is locked by another program");
   }
-  // So that the copy is one file, which opens where nothing can be written.
+  // This makes the copy a single file, which can be opened even on a read-only disk.
   to.exec("PRAGMA journal_mode = DELETE");
   return absl::OkStatus();
 } catch (const SQLite::Exception& error) {
@@ -44,7 +44,7 @@ absl::Status BackUpDatabase(const std::filesystem::path& file, const ByteSink& s
     return absl::ResourceExhaustedError("another backup is under way");
   }
   const std::string copy = file.string() + ".backup";
-  unlink(copy.c_str());  // Left by a daemon that was killed.
+  unlink(copy.c_str());  // A daemon that was killed may have left one.
   const absl::Cleanup remove_copy = [&] { unlink(copy.c_str()); };
   HONE_RETURN_IF_ERROR(CopyDatabase(file, copy));
   std::ifstream input(copy, std::ios::binary);

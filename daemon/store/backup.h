@@ -7,8 +7,8 @@
 
 namespace hone {
 
-// Gives `sink` the database in `file` as it was at one moment, while its daemon goes on writing.
-// The copy waits in the same folder. One backup runs at a time; another is refused.
+// Gives `sink` the database in `file` as it was at one moment, while the daemon goes on writing. A
+// temporary copy is made in the same folder. Only one backup runs at a time; a second is refused.
 absl::Status BackUpDatabase(const std::filesystem::path& file, const ByteSink& sink);
 
 }  // namespace hone

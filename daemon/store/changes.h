@@ -12,29 +12,31 @@
 
 namespace hone {
 
-// Tells readers whether what they read from the database may have changed since. Its size is fixed:
-// topics share slots, so it may report a change that did not happen, but never misses one. Safe
-// from any thread.
+// Tells readers whether what they read from the database may have changed since. Topics share a
+// fixed number of slots, so it may report a change that did not happen, but it never misses one.
+// Safe from any thread.
 class Changes {
  public:
   using Topic = uint32_t;
   using Moment = uint64_t;
 
-  // For a study's key, its trials, promotions and pin. For a workload's name, what it means.
+  // The topic of a study's key covers its trials, promotions and pin. The topic of a workload's
+  // name covers which version the name refers to.
   static Topic TopicOf(const std::string& subject);
-  // The winners of all studies of workloads of this name.
+  // Covers the winners and pins of all studies under this workload name.
   static Topic WinnersOf(const std::string& workload_name) { return TopicOf("/" + workload_name); }
-  // What the race check has failed in all studies of workloads of this name.
+  // Covers the race check's failures in all studies under this workload name.
   static Topic RaceCheckFailuresOf(const std::string& workload_name) {
     return TopicOf("!" + workload_name);
   }
 
-  // Take it before reading.
+  // Call this before reading, and later pass the result to ChangedSince().
   Moment Now() const { return now_; }
-  bool Since(Moment moment, Topic topic) const { return noted_[topic] > moment; }
+  bool ChangedSince(Moment moment, Topic topic) const { return noted_[topic] > moment; }
   // Returns once anything has changed since `moment`, or after `wait`.
   void Await(Moment moment, absl::Duration wait);
 
+  // Writers call these after they have committed.
   void Note(Topic topic);
   void NoteAll();
 

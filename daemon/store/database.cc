@@ -15,7 +15,8 @@ namespace {
 
 // Each reader holds two descriptors and up to 2 MiB of cache. Further reads wait for one of them.
 constexpr int kReaderCount = 4;
-// Reading a larger file through would slow each start. Damage in one is reported when it is met.
+// Checking a larger file would slow down each start, so damage in one is reported only when it is
+// met.
 constexpr uintmax_t kLargestCheckedBytes = 16 << 20;
 
 absl::Status Damaged(const std::string& path, const std::string& cause) {
@@ -24,7 +25,8 @@ absl::Status Damaged(const std::string& path, const std::string& cause) {
                    "); it is left untouched: restore a backup, or move it away to start afresh"));
 }
 
-absl::Status Guarded(const std::string& path, const std::function<absl::Status()>& body) {
+// Runs `body`, and turns what it throws into an error.
+absl::Status CatchErrors(const std::string& path, const std::function<absl::Status()>& body) {
   try {
     return body();
   } catch (const SQLite::Exception& error) {
@@ -44,8 +46,9 @@ absl::Status Guarded(const std::string& path, const std::function<absl::Status()
   }
 }
 
-// Looks through a connection that cannot write, nor fold the log into the file when it closes.
-absl::Status Inspect(const std::string& path, int newest_version) {
+// Refuses a file that is damaged, newer or not Hone's. The connection is read-only, so it does not
+// even fold the log into the file when it closes.
+absl::Status CheckExistingFile(const std::string& path, int newest_version) {
   SqlConnection connection(path, SQLite::OPEN_READONLY);
   SQLite::Database& file = connection.sqlite();
   const auto number = [&](const char* sql) { return file.execAndGet(sql).getInt(); };
@@ -62,8 +65,8 @@ absl::Status Inspect(const std::string& path, int newest_version) {
   }
   if (version < 1) return Damaged(path, "it has no schema version");
   if (std::filesystem::file_size(path) > kLargestCheckedBytes) return absl::OkStatus();
-  const std::string verdict = file.execAndGet("PRAGMA quick_check(1)").getString();
-  return verdict == "ok" ? absl::OkStatus() : Damaged(path, verdict);
+  const std::string report = file.execAndGet("PRAGMA quick_check(1)").getString();
+  return report == "ok" ? absl::OkStatus() : Damaged(path, report);
 }
 
 bool WritesToRemovedFile(SQLite::Database& connection) {
@@ -85,8 +88,8 @@ void Migrate(SQLite::Database& connection, absl::Span<const char* const> migrati
 }
 
 absl::Status Transact(const std::string& path, SqlConnection& db,
-                      SQLite::TransactionBehavior behavior, const Database::Body& body) {
-  return Guarded(path, [&] {
+                      SQLite::TransactionBehavior behavior, const Database::TransactionBody& body) {
+  return CatchErrors(path, [&] {
     SQLite::Transaction transaction(db.sqlite(), behavior);
     const absl::Cleanup reset_before_rollback = [&] { db.ResetStatements(); };
     body(db);
@@ -104,9 +107,9 @@ absl::Status Transact(const std::string& path, SqlConnection& db,
 absl::StatusOr<std::unique_ptr<Database>> Database::Open(const std::string& path,
                                                          absl::Span<const char* const> migrations) {
   std::unique_ptr<Database> database(new Database(path));
-  HONE_RETURN_IF_ERROR(Guarded(path, [&] {
+  HONE_RETURN_IF_ERROR(CatchErrors(path, [&] {
     if (std::filesystem::exists(path)) {
-      HONE_RETURN_IF_ERROR(Inspect(path, static_cast<int>(migrations.size())));
+      HONE_RETURN_IF_ERROR(CheckExistingFile(path, static_cast<int>(migrations.size())));
     }
     database->writer_ =
         std::make_unique<SqlConnection>(path, SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE);
@@ -135,13 +138,13 @@ Database::Database(std::string path) : path_(std::move(path)) {}
 
 Database::~Database() = default;
 
-absl::Status Database::Write(const Body& body) {
+absl::Status Database::Write(const TransactionBody& body) {
   const std::scoped_lock lock(writer_mutex_);
   // SQLite waits for another program's lock only in a transaction that has not read yet.
   return Transact(path_, *writer_, SQLite::TransactionBehavior::IMMEDIATE, body);
 }
 
-absl::Status Database::RunReader(const Body& body) {
+absl::Status Database::RunReader(const TransactionBody& body) {
   if (readers_.empty()) return Write(body);
   std::unique_lock lock(idle_mutex_);
   reader_returned_.wait(lock, [&] { return !idle_readers_.empty(); });
@@ -157,7 +160,7 @@ absl::Status Database::RunReader(const Body& body) {
 
 absl::Status Database::EmptyLog() {
   const std::scoped_lock lock(writer_mutex_);
-  return Guarded(path_, [&] {
+  return CatchErrors(path_, [&] {
     const bool is_in_use =
         writer_->sqlite().execAndGet("PRAGMA wal_checkpoint(TRUNCATE)").getInt() != 0;
     if (!is_in_use) return absl::OkStatus();

@@ -28,7 +28,7 @@ class SqlConnection;
 // becomes an error that names the file.
 class Database {
  public:
-  using Body = std::function<void(SqlConnection&)>;
+  using TransactionBody = std::function<void(SqlConnection&)>;
 
   // Creates the file, or brings it up to the last of `migrations`. A file that is newer, damaged
   // or not Hone's is refused and left as it is. A ":memory:" database can have only one
@@ -38,12 +38,12 @@ class Database {
   ~Database();
 
   // Runs `body` as one transaction. If that fails, nothing of it is stored.
-  absl::Status Write(const Body& body);
+  absl::Status Write(const TransactionBody& body);
 
   // Gives what `body` returns. It sees all that was committed before it began, and nothing later.
   // It cannot write.
-  template <typename Reader, typename Result = std::invoke_result_t<Reader, SqlConnection&>>
-  absl::StatusOr<Result> Read(const Reader& body) {
+  template <typename Body, typename Result = std::invoke_result_t<Body, SqlConnection&>>
+  absl::StatusOr<Result> Read(const Body& body) {
     Result result{};
     absl::Status status = RunReader([&](SqlConnection& db) { result = body(db); });
     if (!status.ok()) return status;
@@ -60,7 +60,7 @@ class Database {
 
  private:
   explicit Database(std::string path);
-  absl::Status RunReader(const Body& body);
+  absl::Status RunReader(const TransactionBody& body);
 
   const std::string path_;
   Changes changes_;

@@ -10,7 +10,7 @@
 
 namespace hone {
 
-// What has been measured of devices and trials besides their samples. Safe from any thread.
+// Stores what has been measured of devices and trials, apart from samples. Safe from any thread.
 class ExplanationStore {
  public:
   explicit ExplanationStore(Database& database) : database_(database) {}
@@ -18,11 +18,11 @@ class ExplanationStore {
   absl::StatusOr<std::optional<v1::Explanation>> Find(int64_t trial_id);
   absl::Status Save(int64_t trial_id, const v1::Explanation& explanation);
 
-  // Of the device's model under its driver.
+  // Peaks are shared by all devices of one model under one driver.
   absl::StatusOr<std::optional<v1::DevicePeaks>> Peaks(const v1::Device& device);
   absl::Status SavePeaks(const v1::Device& device, const v1::DevicePeaks& peaks);
 
-  // Of this very device under its driver, without the percentages.
+  // Totals belong to one device under one driver. Their percentages are not set.
   absl::StatusOr<v1::DeviceStats> Totals(const v1::Device& device);
   absl::Status AddToTotals(const v1::Device& device, const v1::DeviceStats& more);
 

@@ -40,7 +40,7 @@ v1::ArchivedTrial ToArchived(StoredTrial stored) {
   return trial;
 }
 
-// With the trials of these strategies, or of all if it is null.
+// The records of a study, with the trials of these strategies, or of all if `strategies` is null.
 std::vector<v1::ArchiveRecord> StudyRecords(SqlConnection& db, const StoredStudy& study,
                                             const std::set<std::string>* strategies) {
   std::vector<v1::ArchiveRecord> records(1);
@@ -87,7 +87,7 @@ class Exporter {
     return absl::OkStatus();
   }
 
-  // Those that `versions` have a use for, or all if it is null.
+  // Adds the studies under `name` that apply to one of `versions`, or all of them if that is null.
   absl::Status AddStudies(const std::string& name, const Versions* versions) {
     const auto list = [&](SqlConnection& db) {
       std::vector<StoredStudy> studies;
@@ -144,9 +144,9 @@ absl::Status ExportArchive(Database& database, const std::vector<std::string>& n
   for (const std::string& name : stored) {
     if (!names.empty() && std::ranges::count(names, name) == 0) continue;
     HONE_ASSIGN_OR_RETURN(const std::vector<v1::Workload> versions, store.Versions(name));
-    HONE_ASSIGN_OR_RETURN(const std::optional<std::string> meant, store.Resolve(name));
+    HONE_ASSIGN_OR_RETURN(const std::optional<std::string> latest_id, store.Resolve(name));
     for (const v1::Workload& version : versions) {
-      HONE_RETURN_IF_ERROR(exporter.AddVersion(version, version.id() == meant));
+      HONE_RETURN_IF_ERROR(exporter.AddVersion(version, version.id() == latest_id));
     }
     HONE_RETURN_IF_ERROR(exporter.AddStudies(name, nullptr));
   }

@@ -11,15 +11,15 @@
 
 namespace hone {
 
-// Each writes an archive, with each distinct file once. A study is read in a transaction of its
-// own, so a slow sink holds up nobody.
+// Each function writes an archive that holds each distinct file once. Each study is read in a
+// transaction of its own, so a slow sink keeps none open.
 
-// Of all that is stored under these names, or under any if there are none.
+// Exports all that is stored under these workload names or, if there are none, under any name.
 absl::Status ExportArchive(Database& database, const std::vector<std::string>& names,
                            ByteSink sink);
 
-// Of these versions, and of the results that they have a use for. The first of each name is the one
-// that it means.
+// Exports these versions of workloads, and the results that apply to them. A name will refer to the
+// first of its versions.
 absl::Status ExportVersions(Database& database, const Versions& versions, ByteSink sink);
 
 }  // namespace hone

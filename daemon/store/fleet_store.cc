@@ -9,7 +9,7 @@
 namespace hone {
 namespace {
 
-// Stored rows are known by these words, so they must not change.
+// Stored rows are recognized by these words, so the words must not change.
 constexpr const char* kRemoteFailureDetail =
     "on another node of the fleet, which has the detail; `hone tune --retry-failed` runs it here";
 
@@ -20,8 +20,8 @@ std::optional<StoredTrial> ReadEnded(SqlConnection& db, const std::string& study
   return std::move(trials[0]);
 }
 
-// From a row of "studies JOIN devices" with a trial_id.
-Unsent ReadUnsent(SqlConnection& db, SQLite::Statement& row) {
+// Reads a row of "studies JOIN devices" that also has a trial_id.
+UnsentReport ReadUnsent(SqlConnection& db, SQLite::Statement& row) {
   StoredStudy study = ReadStudy(row);
   StoredTrial trial =
       ReadEnded(db, study.key, row.getColumn("trial_id").getInt64(), Samples::kWithout).value();
@@ -47,9 +47,9 @@ absl::Status FleetStore::SetStream(const std::string& stream) {
   });
 }
 
-absl::StatusOr<std::vector<Unsent>> FleetStore::ListUnsent(int limit) {
+absl::StatusOr<std::vector<UnsentReport>> FleetStore::ListUnsent(int limit) {
   return database_.Read([&](SqlConnection& db) {
-    std::vector<Unsent> unsent;
+    std::vector<UnsentReport> unsent;
     SQLite::Statement& trial = Query(
         db,
         "SELECT trials.id AS trial_id, studies.*, device FROM trials "
@@ -83,7 +83,7 @@ absl::StatusOr<int64_t> FleetStore::CountUnsent() {
   });
 }
 
-absl::Status FleetStore::MarkSent(const std::vector<Unsent>& sent) {
+absl::Status FleetStore::MarkSent(const std::vector<UnsentReport>& sent) {
   return database_.Write([&](SqlConnection& db) {
     for (const auto& [study, stored, promotion] : sent) {
       if (promotion) {

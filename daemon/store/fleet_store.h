@@ -13,8 +13,8 @@
 
 namespace hone {
 
-// A trial's status or a promotion that the fleet has not been told of.
-struct Unsent {
+// A trial's status, or a promotion, that has not been sent to the fleet yet.
+struct UnsentReport {
   struct Promotion {
     int64_t row = 0;
     int64_t order = 0;
@@ -27,26 +27,28 @@ struct Unsent {
   std::optional<Promotion> promotion;
 };
 
-// Whether it is another node's failure that FleetStore::AddFailures() has stored.
+// Whether the trial is another node's failure, which FleetStore::AddFailures() has stored.
 bool IsRemoteFailure(const StoredTrial& stored);
 
-// What a node of a fleet needs of the database beyond a single machine's needs. Its outbox is no
-// copy, but the stored trials and promotions that lack a mark. Safe from any thread.
+// The part of the store that only a node of a fleet needs. There is no separate outbox: the unsent
+// reports are the stored trials and promotions that are not marked as sent. Safe from any thread.
 class FleetStore {
  public:
   explicit FleetStore(Database& database) : database_(database) {}
 
-  // Names the stream that results go to. If they went to another before, all are unsent again.
+  // Names the stream that results go to. If they went to another stream before, all become unsent
+  // again.
   absl::Status SetStream(const std::string& stream);
-  // The oldest first. A promotion comes after every trial that had ended before it.
-  absl::StatusOr<std::vector<Unsent>> ListUnsent(int limit);
+  // Lists the oldest first. A promotion comes after every trial that had ended before it.
+  absl::StatusOr<std::vector<UnsentReport>> ListUnsent(int limit);
   absl::StatusOr<int64_t> CountUnsent();
   // A trial whose status has changed since it was listed stays unsent.
-  absl::Status MarkSent(const std::vector<Unsent>& sent);
+  absl::Status MarkSent(const std::vector<UnsentReport>& sent);
 
-  // Stores other nodes' failures as ended trials, but for candidates that have a trial here.
+  // Stores other nodes' failures as ended trials, except for candidates that have a trial here.
   absl::Status AddFailures(const Study& study, std::vector<StoredTrial> failures);
-  // Deletes the study's hearsay that `is_retracted`, which must not use the database.
+  // Deletes those of the other nodes' failures for which `is_retracted` is true. That function must
+  // not use the database.
   absl::Status RemoveFailures(const Study& study,
                               const std::function<bool(const StoredTrial&)>& is_retracted);
 

@@ -19,7 +19,7 @@
 namespace hone {
 namespace {
 
-// Leaves room for all later ids and positions.
+// An archive's numbers may be up to this, which leaves room for all later ids and positions.
 constexpr int64_t kLargestNumber = (int64_t{1} << 62) - 1;
 
 void Require(bool holds, const char* fault) {
@@ -45,30 +45,30 @@ StoredTrial FromArchived(v1::ArchivedTrial& archived, v1::Objective objective) {
 }
 
 // Whether `later` is `earlier` with more samples, or with a failure that a later check found.
-bool Continues(const StoredTrial& earlier, const StoredTrial& later) {
+bool Extends(const StoredTrial& earlier, const StoredTrial& later) {
   const auto& had = earlier.trial.samples();
   const auto& has = later.trial.samples();
   const auto time = [](const v1::Sample& sample) { return FromProto(sample.time()); };
-  const bool gone_further = has.size() > had.size() || (earlier.passed() && !later.passed());
+  const bool has_more = has.size() > had.size() || (earlier.passed() && !later.passed());
   const bool same_run =
       !had.empty() || FromProto(earlier.trial.end_time()) < FromProto(later.trial.end_time());
-  return gone_further && same_run &&
-         std::ranges::mismatch(had, has, {}, time, time).in1 == had.end();
+  return has_more && same_run && std::ranges::mismatch(had, has, {}, time, time).in1 == had.end();
 }
 
-// Whether it has been seen to compute something wrong, which no passing run disproves.
+// Whether the trial has computed something wrong, which no passing run disproves.
 bool IsFaulty(const StoredTrial& stored) {
   const v1::TrialStatus status = stored.trial.status();
   return status == v1::TRIAL_STATUS_WRONG_RESULT || status == v1::TRIAL_STATUS_OUT_OF_BOUNDS ||
          status == v1::TRIAL_STATUS_INPUT_MODIFIED || status == v1::TRIAL_STATUS_DATA_RACE;
 }
 
-// Whether an application that names one would get the same outputs from the other.
+// Whether an application would get the same outputs from both workloads.
 bool ComputeTheSame(const Workload& a, const Workload& b) {
   return a.basis == b.basis && a.default_sizes == b.default_sizes;
 }
 
-// Throws an absl::Status to refuse the archive.
+// Adds an archive's records to the database, in order. Throws an absl::Status to refuse the
+// archive.
 class Importer {
  public:
   Importer(SqlConnection& db, const NameRules& names)
@@ -103,8 +103,8 @@ class Importer {
 
   v1::ImportResponse Finish() {
     EndWorkload();
-    if (!contested_.empty()) {
-      const std::string list = absl::StrJoin(contested_, ", ");
+    if (!conflicting_names_.empty()) {
+      const std::string list = absl::StrJoin(conflicting_names_, ", ");
       added_.set_notice(names_.replace
                             ? "these names now compute what they do in the archive: " + list
                             : "these names compute something else in the archive, and keep their "
@@ -116,7 +116,7 @@ class Importer {
 
  private:
   void AddFile(const v1::ArchivedFile& file) {
-    // Only the archive's own files may be repeated: others that are stored here are not its to use.
+    // An archive may refer only to its own files, and not to others that happen to be stored here.
     std::optional<std::string> repeated;
     if (digests_.contains(file.same_as())) repeated = ReadContent(db_, file.same_as());
     Require(file.same_as().empty() || repeated.has_value(), "a repeated file is missing");
@@ -143,19 +143,20 @@ class Importer {
   }
 
   bool TakesName(const Workload& latest, bool is_new) {
-    std::shared_ptr<const Workload> meant;  // Stays null for a registration that cannot be read.
+    // What the name refers to now. It stays null if that registration cannot be read.
+    std::shared_ptr<const Workload> current;
     if (const std::optional<std::string> id = ResolveWorkload(db_, latest.name)) {
       if (*id == latest.id) return false;
       Files files(ReadBundle(db_, *id));
-      meant = ReadManifest(files).value_or(nullptr);
+      current = ReadManifest(files).value_or(nullptr);
     } else {
       const auto built_in = std::ranges::find(names_.built_in, latest.name, &Workload::name);
       if (built_in == names_.built_in.end()) return true;
-      meant = *built_in;
-      if (meant->id == latest.id) return false;
+      current = *built_in;
+      if (current->id == latest.id) return false;
     }
-    if (meant != nullptr && ComputeTheSame(*meant, latest)) return is_new || names_.replace;
-    contested_.push_back(latest.name);
+    if (current != nullptr && ComputeTheSame(*current, latest)) return is_new || names_.replace;
+    conflicting_names_.push_back(latest.name);
     return names_.replace;
   }
 
@@ -192,10 +193,10 @@ class Importer {
     stored.trial.set_id(id);
     const std::vector<StoredTrial> here = ReadTrials(db_, study_key_, Samples::kWith, id - 1, 1);
     const bool is_new = here.empty() || here[0].trial.id() != id;
-    const bool continues = !is_new && !IsFaulty(here[0]) && Continues(here[0], stored);
-    const bool refutes = !is_new && !continues && here[0].passed() && IsFaulty(stored);
-    if (refutes) stored.trial.clear_samples();  // Those here stay.
-    if (is_new || continues || refutes) {
+    const bool extends = !is_new && !IsFaulty(here[0]) && Extends(here[0], stored);
+    const bool finds_fault = !is_new && !extends && here[0].passed() && IsFaulty(stored);
+    if (finds_fault) stored.trial.clear_samples();  // The samples that are stored here stay.
+    if (is_new || extends || finds_fault) {
       WriteTrial(db_, stored);
       added_.set_trial_count(added_.trial_count() + 1);
     }
@@ -209,13 +210,15 @@ class Importer {
     v1::Promotion& promotion = *archived.mutable_promotion();
     v1::Evidence& evidence = *promotion.mutable_evidence();
     promotion.set_trial_id(LocalId(promotion.trial_id()));
-    // The rivals may have been retired and deleted since, and are then 0.
-    const auto rival = [&](int64_t id) { return local_ids_.contains(id) ? LocalId(id) : 0; };
+    // The trials that the winner was compared with may have been deleted since. Their ids become 0.
+    const auto local_or_zero = [&](int64_t id) {
+      return local_ids_.contains(id) ? LocalId(id) : 0;
+    };
     if (!keeps_ids_) {
       if (evidence.has_incumbent_trial_id()) {
-        evidence.set_incumbent_trial_id(rival(evidence.incumbent_trial_id()));
+        evidence.set_incumbent_trial_id(local_or_zero(evidence.incumbent_trial_id()));
       }
-      for (v1::Tie& tie : *evidence.mutable_ties()) tie.set_trial_id(rival(tie.trial_id()));
+      for (v1::Tie& tie : *evidence.mutable_ties()) tie.set_trial_id(local_or_zero(tie.trial_id()));
     }
     if (InsertPromotion(db_, study_row_, archived)) {
       added_.set_promotion_count(added_.promotion_count() + 1);
@@ -230,16 +233,18 @@ class Importer {
   SqlConnection& db_;
   const NameRules& names_;
   const bool keeps_ids_;
-  std::vector<std::string> contested_;  // The names that compute something else in the archive.
+  // The names that compute something else in the archive.
+  std::vector<std::string> conflicting_names_;
   v1::ImportResponse added_;
   std::optional<v1::ArchivedWorkload> workload_;
-  std::set<std::string> digests_;  // Of the earlier workloads' files.
+  std::set<std::string> digests_;  // The digests of the earlier workloads' files.
   Bundle bundle_;
   int64_t bundle_bytes_ = 0;
   std::string study_key_;
   v1::Objective objective_ = kDefaultObjective;
   int64_t study_row_ = 0;
-  std::map<int64_t, int64_t> local_ids_;  // Of the study's trials, by their ids in the archive.
+  // The ids here of the current study's trials, by their ids in the archive.
+  std::map<int64_t, int64_t> local_ids_;
 };
 
 }  // namespace

@@ -12,24 +12,24 @@
 
 namespace hone {
 
-// The jobs, so that they outlive the daemon. Safe from any thread.
+// Stores the jobs, so that they outlive the daemon. Safe from any thread.
 class JobStore {
  public:
-  // Older jobs that have ended are deleted.
+  // Only this many of the jobs that have ended are kept; the older ones are deleted.
   static constexpr int kEndedJobsKept = 1000;
 
   explicit JobStore(Database& database) : database_(database) {}
 
-  // Notes the job's latest state for Flush(). It never waits for the database, so it may be called
-  // under a lock that queries need.
+  // Remembers the job's latest state until Flush(). This never waits for the database, so it may be
+  // called under a lock that queries need.
   void Put(const v1::Job& job);
-  // Stores all that has been put. After an error, the next call tries it again.
+  // Stores the jobs that Put() has remembered. After an error, the next call tries them again.
   absl::Status Flush();
 
   absl::StatusOr<int64_t> LastId();
-  // The oldest first.
+  // Lists the oldest first.
   absl::StatusOr<std::vector<v1::Job>> Unfinished();
-  // The last to end first.
+  // Lists the last to end first.
   absl::StatusOr<std::vector<v1::Job>> Ended(int limit);
   absl::StatusOr<v1::Job> Find(int64_t id);
 

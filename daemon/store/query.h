@@ -1,4 +1,4 @@
-// Shorthand for the store's own files.
+// SQL helpers for the store's own files. They report errors by throwing.
 
 #ifndef HONE_DAEMON_STORE_QUERY_H_
 #define HONE_DAEMON_STORE_QUERY_H_
@@ -64,7 +64,8 @@ void Bind(SQLite::Statement& statement, int position, const std::optional<T>& va
   if (value) Bind(statement, position, *value);
 }
 
-// The statement with `values` bound to its parameters, ready to step.
+// Gives the statement with `values` bound to its parameters, ready to step. An absent value is
+// NULL.
 template <typename... Values>
 SQLite::Statement& Query(SqlConnection& db, const char* sql, const Values&... values) {
   SQLite::Statement& statement = db.Prepare(sql);
@@ -96,7 +97,7 @@ inline void ParseColumn(const SQLite::Column& column, google::protobuf::MessageL
   if (!message.ParseFromString(column.getString())) throw std::runtime_error("a row is damaged");
 }
 
-// The first column of the first row, if there is one.
+// Parses the first column of the first row, if there is one.
 template <typename Message>
 std::optional<Message> AnyMessage(SQLite::Statement& statement) {
   if (!statement.executeStep()) return std::nullopt;

@@ -1,4 +1,4 @@
-// What the store gives and takes.
+// The records that the store gives and takes.
 
 #ifndef HONE_DAEMON_STORE_RECORDS_H_
 #define HONE_DAEMON_STORE_RECORDS_H_
@@ -38,31 +38,32 @@ struct Sibling {
 };
 
 struct StoredTrial {
-  v1::Trial trial;  // Without its profile, which follows from the samples.
+  v1::Trial trial;  // Its profile is not set, since that follows from the samples.
   std::string strategy_key;
-  absl::Duration timeout;  // That it ran under.
-  std::optional<double> median_score;
-  std::vector<double> fingerprint;  // Of a wrong output.
-  // For a trial that is about to be stored, what another node of a fleet has reported of it.
+  absl::Duration timeout;              // The timeout that it ran under.
+  std::optional<double> median_score;  // Absent unless it passed and has a usable sample.
+  std::vector<double> fingerprint;     // Some of the values of a wrong output.
+  // The status that another node has reported for the candidate. It is used only when the trial is
+  // first stored.
   std::optional<v1::TrialStatus> fleet_status;
-  std::optional<v1::Vote> vote;  // Of a wrong output, in a study without a reference.
+  std::optional<v1::Vote> vote;  // Set for a wrong output in a study without a reference.
 
   Params params() const { return {trial.params().begin(), trial.params().end()}; }
   bool passed() const { return trial.status() == v1::TRIAL_STATUS_OK; }
 };
 
-// A trial that the race check has failed.
+// A trial that failed the race check, and the sizes of its study.
 struct RaceCheckFailure {
   StoredTrial stored;
   Sizes study_sizes;
 };
 
-// What a promotion rests on. The numbers are stored.
+// The kind of search that led to a promotion. The numbers are stored, so they must not change.
 enum class Grounds : uint8_t {
-  kBoundedSearch = 0,   // One that reached the bounds that it was given.
-  kOngoingSearch = 1,   // One that goes on in the background.
-  kCompleteSearch = 2,  // One that converged, or tried every candidate.
-  kForeignSearch = 3,   // That of other nodes of a fleet.
+  kBoundedSearch = 0,   // It reached the bounds that it was given.
+  kOngoingSearch = 1,   // It goes on in the background.
+  kCompleteSearch = 2,  // It converged, or tried every candidate.
+  kForeignSearch = 3,   // Other nodes of a fleet made it.
 };
 
 enum class Samples : uint8_t { kWith, kWithout };

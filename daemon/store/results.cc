@@ -17,7 +17,7 @@ absl::Status NoSuchTrial(int64_t id) {
 
 }  // namespace
 
-absl::StatusOr<std::vector<std::string>> ResultStore::Recover() {
+absl::StatusOr<std::vector<std::string>> ResultStore::DeleteUnfinishedTrials() {
   std::vector<std::string> candidates;
   HONE_RETURN_IF_ERROR(database_.Write([&](SqlConnection& db) {
     candidates = Texts(
@@ -26,7 +26,7 @@ absl::StatusOr<std::vector<std::string>> ResultStore::Recover() {
   return candidates;
 }
 
-absl::Status ResultStore::Change(const Study& study, const Database::Body& body) {
+absl::Status ResultStore::Change(const Study& study, const Database::TransactionBody& body) {
   HONE_RETURN_IF_ERROR(database_.Write(body));
   changes().Note(Changes::TopicOf(study.key()));
   return absl::OkStatus();
@@ -162,8 +162,8 @@ absl::StatusOr<std::vector<RaceCheckFailure>> ResultStore::RaceCheckFailures(
   });
 }
 
-absl::StatusOr<std::vector<StoredStudy>> ResultStore::Studies(const std::string& workload_name,
-                                                              int limit) {
+absl::StatusOr<std::vector<StoredStudy>> ResultStore::TimedStudies(const std::string& workload_name,
+                                                                   int limit) {
   return database_.Read([&](SqlConnection& db) {
     std::vector<StoredStudy> studies;
     SQLite::Statement& row = Query(

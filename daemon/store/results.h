@@ -17,45 +17,47 @@
 
 namespace hone {
 
-// Trials with their samples, promotions and pins. Safe from any thread.
+// Stores trials with their samples, promotions and pins. Safe from any thread.
 class ResultStore {
  public:
   explicit ResultStore(Database& database) : database_(database) {}
 
   Changes& changes() { return database_.changes(); }
 
-  // Forgets the trials that an earlier daemon left running, and returns their candidates.
-  absl::StatusOr<std::vector<std::string>> Recover();
+  // Deletes the trials that an earlier daemon left running, and names their candidates.
+  absl::StatusOr<std::vector<std::string>> DeleteUnfinishedTrials();
 
   // Records that the trial is about to run, and gives it its id.
   absl::Status StartTrial(const Study& study, StoredTrial& trial);
   // Stores the trials' states and the samples that they have gained, all or nothing.
   absl::Status Save(const Study& study, const std::vector<const StoredTrial*>& trials);
   absl::Status Promote(const Study& study, const v1::Promotion& promotion, Grounds grounds);
-  // Requires one of the study's trials, or nothing to remove the pin.
+  // `trial_id` must be one of the study's trials. If it is absent, the pin is removed.
   absl::Status SetPin(const Study& study, std::optional<int64_t> trial_id);
   // Records how the study's reference has failed or, if `failure` is empty, that it has run.
   absl::Status SetReferenceFailure(const Study& study, const std::string& failure);
-  // Applies `update` to what clients have reported for a trial. NOT_FOUND unless it is the study's.
+  // Applies `update`, which must not use the database, to the timings that clients have reported
+  // for a trial. NOT_FOUND unless the trial is the study's.
   absl::Status UpdateLive(const std::string& study_key, int64_t trial_id,
                           const std::function<void(v1::LiveSamples&)>& update);
 
-  // The first `limit` finished trials with an id above `after`, the retired included.
+  // The first `limit` finished trials with an id above `after`, including retired ones.
   absl::StatusOr<std::vector<StoredTrial>> Trials(const std::string& study_key, Samples samples,
                                                   int64_t after = 0, int limit = -1);
-  // NOT_FOUND unless it is one of the study's finished trials.
+  // NOT_FOUND unless `id` is one of the study's finished trials.
   absl::StatusOr<StoredTrial> Trial(const std::string& study_key, int64_t id, Samples samples);
   absl::StatusOr<v1::LiveSamples> Live(int64_t trial_id);
-  // The oldest first.
+  // Lists the oldest first.
   absl::StatusOr<std::vector<v1::ArchivedPromotion>> Promotions(const std::string& study_key);
   absl::StatusOr<std::optional<int64_t>> Pin(const std::string& study_key);
   absl::StatusOr<std::string> ReferenceFailure(const std::string& study_key);
-  // Those of the workload's strategies in all studies with its basis, whatever their sizes, device
-  // and objective.
+  // The race check's failures for the workload's strategies, in all studies that share its basis,
+  // whatever their sizes, device and objective.
   absl::StatusOr<std::vector<RaceCheckFailure>> RaceCheckFailures(const Workload& workload);
-  // The studies of workloads of this name that have a trial which passed, the newest first.
-  absl::StatusOr<std::vector<StoredStudy>> Studies(const std::string& workload_name, int limit);
-  // All studies of workloads of this name, the newest first.
+  // The studies under this workload name that have a timed trial, the newest first.
+  absl::StatusOr<std::vector<StoredStudy>> TimedStudies(const std::string& workload_name,
+                                                        int limit);
+  // All studies under this workload name, the newest first.
   absl::StatusOr<std::vector<StoredStudy>> AllStudies(const std::string& workload_name);
   // Whether a search that converged or tried every candidate, here or in the fleet, has ended in a
   // promotion.
@@ -72,7 +74,7 @@ class ResultStore {
 
  private:
   // Runs `body` as one transaction that changes the study.
-  absl::Status Change(const Study& study, const Database::Body& body);
+  absl::Status Change(const Study& study, const Database::TransactionBody& body);
 
   Database& database_;
   std::array<std::atomic<int64_t>, v1::TrialStatus_ARRAYSIZE> status_counts_{};

@@ -13,7 +13,7 @@ namespace {
 
 constexpr int kMostCheckTrials = 8;
 
-void DeleteUnused(SqlConnection& db, const Usage& usage, absl::Time now) {
+void DeleteUnused(SqlConnection& db, const WorkloadUsage& usage, absl::Time now) {
   const int64_t cutoff = absl::ToUnixMicros(now - kRetention);
   for (const std::string& id : usage.workload_ids) {
     Query(db, "UPDATE workloads SET used_us = ? WHERE id = ?", absl::ToUnixMicros(now), id).exec();
@@ -34,8 +34,9 @@ void DeleteUnused(SqlConnection& db, const Usage& usage, absl::Time now) {
       .exec();
 }
 
-// Nothing if one of them cannot be read, since that one may have a use for any trial.
-absl::StatusOr<std::optional<Versions>> LoadVersions(Database& database, const Usage& usage,
+// Loads all versions under `name`. Gives nothing if one cannot be read, since any trial may apply
+// to that version.
+absl::StatusOr<std::optional<Versions>> LoadVersions(Database& database, const WorkloadUsage& usage,
                                                      const std::string& name) {
   Versions versions = usage.built_in;
   std::erase_if(versions, [&](const auto& workload) { return workload->name != name; });
@@ -50,7 +51,10 @@ absl::StatusOr<std::optional<Versions>> LoadVersions(Database& database, const U
   return versions;
 }
 
-void Retire(SqlConnection& db, const std::string& key, const std::string& in_use, absl::Time now) {
+// Updates which of a study's trials are retired, and deletes those that have been for long enough.
+// `in_use` is a JSON array of the keys of the strategies that are not retired.
+void RetireTrials(SqlConnection& db, const std::string& key, const std::string& in_use,
+                  absl::Time now) {
   const std::optional<int64_t> row = FindStudyRow(db, key);
   Query(db,
         "UPDATE trials SET retired_us = iif(retired_us IS NULL, ?, NULL) WHERE study_id = ? AND "
@@ -84,7 +88,7 @@ std::optional<StoredStudy> NextStudy(SqlConnection& db, const std::string& name,
 
 }  // namespace
 
-absl::Status Sweep(Database& database, const Usage& usage, absl::Time now,
+absl::Status Sweep(Database& database, const WorkloadUsage& usage, absl::Time now,
                    const std::stop_token& stop) {
   HONE_RETURN_IF_ERROR(database.Write([&](SqlConnection& db) { DeleteUnused(db, usage, now); }));
   HONE_ASSIGN_OR_RETURN(const std::vector<std::string> names, WorkloadStore(database).Names());
@@ -100,7 +104,7 @@ absl::Status Sweep(Database& database, const Usage& usage, absl::Time now,
       if (!study) break;
       const std::string in_use = nlohmann::json(StrategiesInUse(*study, *versions)).dump();
       HONE_RETURN_IF_ERROR(
-          database.Write([&](SqlConnection& db) { Retire(db, study->key, in_use, now); }));
+          database.Write([&](SqlConnection& db) { RetireTrials(db, study->key, in_use, now); }));
     }
   }
   database.changes().NoteAll();

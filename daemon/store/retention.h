@@ -15,20 +15,20 @@
 namespace hone {
 
 inline constexpr absl::Duration kRetention = absl::Hours(30 * 24);
-// Studies that have no winner or pin, and no more trials than a few checks leave.
+// The most studies to keep that have no winner, no pin, and only the few trials that checks leave.
 inline constexpr int kCheckedStudiesKept = 10'000;
 
-// What the database alone cannot know of its use.
-struct Usage {
+// The uses of workloads that the database does not record.
+struct WorkloadUsage {
   std::vector<std::shared_ptr<const Workload>> built_in;
-  std::set<std::string> workload_ids;  // Asked for since the last sweep.
+  std::set<std::string> workload_ids;  // The workloads that were asked for since the last sweep.
 };
 
-// Deletes what has been of no use for kRetention: live samples, versions of a workload other than
+// Deletes what has not been used for kRetention: live samples, versions of a workload other than
 // the latest, and retired trials. A trial is retired once no stored version has its study and its
-// strategy. Pinned trials stay, as do those of a workload with a version that cannot be read. It
-// works in short transactions, and ends early on `stop`.
-absl::Status Sweep(Database& database, const Usage& usage, absl::Time now,
+// strategy. Pinned trials stay, as do the trials of a workload with a version that cannot be read.
+// The sweep works in short transactions, and ends early on `stop`.
+absl::Status Sweep(Database& database, const WorkloadUsage& usage, absl::Time now,
                    const std::stop_token& stop = {});
 
 }  // namespace hone

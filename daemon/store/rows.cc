@@ -73,7 +73,7 @@ bool InsertWorkload(SqlConnection& db, const v1::Workload& workload, const Bundl
 void MakeLatest(SqlConnection& db, const v1::Workload& workload) {
   const int64_t top = OneInteger(
       Query(db, "SELECT max(registration) FROM workloads WHERE name = ?", workload.name()));
-  // Registering the latest again writes nothing, so that it works on a full disk.
+  // Registering the latest version again writes nothing, so that it works on a full disk.
   Query(db,
         "UPDATE workloads SET registration = iif(id = ?1, ?3 + 1, registration), used_us = ?4 "
         "WHERE name = ?2 AND (id = ?1) <> (registration = ?3)",

@@ -1,4 +1,5 @@
-// Between records and rows, for the store's own files. Each runs within a transaction.
+// Converts between records and rows, for the store's own files. Each function runs within a
+// transaction, and reports errors by throwing.
 
 #ifndef HONE_DAEMON_STORE_ROWS_H_
 #define HONE_DAEMON_STORE_ROWS_H_
@@ -14,12 +15,13 @@
 
 namespace hone {
 
-// Stores a workload that is new, without changing what its name means. Says whether it was new.
+// Stores a workload if it is new, and says whether it was. What its name refers to does not change.
 bool InsertWorkload(SqlConnection& db, const v1::Workload& workload, const Bundle& bundle);
+// Makes the workload's name refer to this version.
 void MakeLatest(SqlConnection& db, const v1::Workload& workload);
-// The id of the workload with this id, or else of the one that this name means.
+// The id of the workload that has this id, or else of the one that this name refers to.
 std::optional<std::string> ResolveWorkload(SqlConnection& db, const std::string& name_or_id);
-// Nothing if no file with that digest is stored, or if it is damaged.
+// Gives nothing if no file with that digest is stored, or if the file is damaged.
 std::optional<std::string> ReadContent(SqlConnection& db, const std::string& digest);
 Bundle ReadBundle(SqlConnection& db, const std::string& workload_id);
 
@@ -31,7 +33,7 @@ void WritePeaks(SqlConnection& db, const v1::Device& device, const v1::DevicePea
 std::optional<int64_t> FindStudyRow(SqlConnection& db, const std::string& key);
 // Stores a study that is new, or else updates its basis. Gives its row.
 int64_t WriteStudy(SqlConnection& db, const StoredStudy& study);
-// From a row of "studies JOIN devices".
+// Reads a row of "studies JOIN devices".
 StoredStudy ReadStudy(SQLite::Statement& row);
 
 // Empty unless the study's reference failed when it last ran.
@@ -40,13 +42,13 @@ void WriteReferenceFailure(SqlConnection& db, int64_t study_row, const std::stri
 
 std::optional<int64_t> FindTrialRow(SqlConnection& db, int64_t study_row,
                                     const std::string& strategy_key, const Params& params);
-// The id of the candidate's trial, which is stored as started if it is new: under `new_id`, if
-// given.
+// Gives the id of the candidate's trial. If there is none, stores one as started, under `new_id` if
+// that is given.
 int64_t InsertTrial(SqlConnection& db, int64_t study_row, const StoredTrial& stored,
                     std::optional<int64_t> new_id = std::nullopt);
 // Stores the trial's state, and the samples that it has gained.
 void WriteTrial(SqlConnection& db, const StoredTrial& stored);
-// From a row of "trials", without the samples.
+// Reads a row of "trials", without the samples.
 StoredTrial ReadTrial(SQLite::Statement& row);
 // The first `limit` finished trials with an id above `after`.
 std::vector<StoredTrial> ReadTrials(SqlConnection& db, const std::string& study_key,
@@ -57,10 +59,10 @@ void WriteExplanation(SqlConnection& db, int64_t trial_id, const v1::Explanation
 std::optional<v1::LiveSamples> ReadLive(SqlConnection& db, int64_t trial_id);
 void WriteLive(SqlConnection& db, int64_t trial_id, const v1::LiveSamples& live);
 
-// Says whether the study had no promotion at that position.
+// Gives false, and stores nothing, if the study already has a promotion at that position.
 bool InsertPromotion(SqlConnection& db, int64_t study_row, const v1::ArchivedPromotion& promotion,
                      Grounds grounds = Grounds::kBoundedSearch);
-// The oldest first.
+// Lists the oldest first.
 std::vector<v1::ArchivedPromotion> ReadPromotions(SqlConnection& db, const std::string& study_key);
 
 std::optional<int64_t> ReadPin(SqlConnection& db, const std::string& study_key);

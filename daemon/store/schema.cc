@@ -11,7 +11,7 @@
 namespace hone {
 namespace {
 
-// Columns that hold an enum hold its number in hone.v1. Moments are Unix times.
+// A column that holds an enum holds its number in hone.v1. A column of dates holds Unix times.
 constexpr const char* kVersion1 = R"sql(
 -- The contents of workloads' files, each stored once, in pieces.
 CREATE TABLE contents (
@@ -127,7 +127,8 @@ CREATE TABLE pins (
   trial_id INTEGER NOT NULL UNIQUE REFERENCES trials);
 )sql";
 
-// What a fleet has not been told is the outbox, so a result is in it from the moment it is stored.
+// The rows that are not marked as sent are the fleet's outbox, so a result is queued for sending in
+// the same transaction that stores it.
 constexpr const char* kVersion2 = R"sql(
 ALTER TABLE trials ADD COLUMN fleet_status INTEGER;  -- The status that the fleet knows it by.
 CREATE INDEX unsent_trials ON trials (id) WHERE status NOT NULL AND status IS NOT fleet_status;
@@ -189,7 +190,7 @@ std::string BytesOf(sqlite3_value* value) {
   return bytes == nullptr ? "" : std::string(bytes, sqlite3_value_bytes(value));
 }
 
-// variant_of(device), or variant_key(shared_key, device).
+// Implements the SQL functions variant_of(device) and variant_key(shared_key, device).
 void CallWithDevice(sqlite3_context* call, int count, sqlite3_value** arguments) {
   v1::Device device;
   if (!device.ParseFromString(BytesOf(arguments[count - 1]))) {

@@ -2,8 +2,8 @@
 
 namespace hone {
 
-std::shared_ptr<const Study> Recreate(const std::shared_ptr<const Workload>& workload,
-                                      const StoredStudy& stored) {
+std::shared_ptr<const Study> RecreateStudy(const std::shared_ptr<const Workload>& workload,
+                                           const StoredStudy& stored) {
   const auto study = Study::Create(workload, stored.sizes, stored.device, stored.cache_mode,
                                    stored.objective, Listing::kFirstOnly);
   return study.ok() && (*study)->key() == stored.key ? *study : nullptr;
@@ -12,8 +12,8 @@ std::shared_ptr<const Study> Recreate(const std::shared_ptr<const Workload>& wor
 std::set<std::string> StrategiesInUse(const StoredStudy& study, const Versions& versions) {
   std::set<std::string> keys;
   for (const std::shared_ptr<const Workload>& version : versions) {
-    // Another basis may yet give the same study, as "n" and "1 * n" do.
-    if (version->basis != study.basis && Recreate(version, study) == nullptr) continue;
+    // A different basis may still give the same study, as the shapes "n" and "1 * n" do.
+    if (version->basis != study.basis && RecreateStudy(version, study) == nullptr) continue;
     for (const Strategy& strategy : version->strategies) keys.insert(strategy.key);
   }
   return keys;

@@ -1,4 +1,4 @@
-// What the versions of a workload have a use for, among what is stored.
+// Works out which stored results apply to the versions of a workload.
 
 #ifndef HONE_DAEMON_STORE_VERSIONS_H_
 #define HONE_DAEMON_STORE_VERSIONS_H_
@@ -15,10 +15,10 @@ namespace hone {
 
 using Versions = std::vector<std::shared_ptr<const Workload>>;
 
-// The stored study as `workload` has it, for looking up its trials and not for a search. Null if it
-// is a study of another version.
-std::shared_ptr<const Study> Recreate(const std::shared_ptr<const Workload>& workload,
-                                      const StoredStudy& stored);
+// Rebuilds a stored study from `workload`. The result serves for looking up trials, but not for a
+// search. Null if the stored study belongs to another version.
+std::shared_ptr<const Study> RecreateStudy(const std::shared_ptr<const Workload>& workload,
+                                           const StoredStudy& stored);
 
 // The keys of the strategies that one of `versions` has in this study.
 std::set<std::string> StrategiesInUse(const StoredStudy& study, const Versions& versions);

@@ -17,28 +17,28 @@ struct Neighbor {
   Sizes sizes;
 };
 
-// The sizes of every study that has had a winner, in memory, so that a miss need not read them all.
-// It may still list a study that has been deleted. Not thread-safe.
+// Keeps in memory the sizes of every study that has had a winner, so that a query at new sizes need
+// not read them all. It may still list a study that has been deleted. Not thread-safe.
 class WinnerIndex {
  public:
-  // As ResultStore::Neighbors(), within a transaction. The distance is the sum of the sizes'
-  // differences in doublings.
+  // Implements ResultStore::Neighbors(). The distance between two studies is the sum of the
+  // differences in their sizes, counted in doublings.
   std::vector<Neighbor> Nearest(SqlConnection& db, const Study& study, size_t limit);
 
  private:
   // Studies that differ only in their sizes.
-  struct Family {
+  struct SiblingGroup {
     absl::flat_hash_set<int64_t> rows;
     std::vector<std::string> keys;
-    // For each of `keys`, a run of values in the order of the sizes' names.
+    // These hold one value for each size of each study in `keys`, in the order of the sizes' names.
     std::vector<int64_t> sizes;
     std::vector<float> doublings;
     int64_t last_promotion = 0;
   };
 
-  static void CatchUp(SqlConnection& db, const Study& study, Family& family);
+  static void CatchUp(SqlConnection& db, const Study& study, SiblingGroup& group);
 
-  std::map<std::string, Family> families_;
+  std::map<std::string, SiblingGroup> groups_;
 };
 
 }  // namespace hone

@@ -11,7 +11,8 @@
 namespace hone {
 namespace {
 
-// Gives the number of trials that it deleted.
+// Deletes the results under `name` that apply to none of `kept`. Gives the number of trials
+// deleted.
 int DeleteResults(SqlConnection& db, const std::string& name, const Versions& kept) {
   std::vector<StoredStudy> studies;
   SQLite::Statement& row = Query(
@@ -41,7 +42,7 @@ int DeleteResults(SqlConnection& db, const std::string& name, const Versions& ke
   return deleted;
 }
 
-// A job's error may quote the source or the data.
+// Ended jobs go too, since a job's error may quote the source or the data.
 void DeleteEndedJobs(SqlConnection& db, const std::string& name) {
   std::vector<int64_t> ids;
   for (auto& row = Query(db, "SELECT job FROM jobs WHERE end_us NOT NULL"); row.executeStep();) {

@@ -18,35 +18,37 @@ namespace {
 constexpr size_t kNeighborsTried = 16;
 
 // A candidate that could be the answer.
-struct Option {
+struct PossibleAnswer {
   Candidate candidate;
-  std::optional<int64_t> trial_id;  // If it may be run here.
+  std::optional<int64_t> trial_id;  // Set if the candidate may be served as checked.
   v1::Provenance provenance = v1::PROVENANCE_DEFAULT;
   Sizes neighbor_sizes;
-  bool settled = false;  // As in Winner.
+  bool is_for_this_version = false;  // As in Winner.
 };
 
-absl::StatusOr<Answer> MakeAnswer(ResultStore& store, const Study& study, const Option& option) {
-  Answer answer{.candidate = option.candidate};
+absl::StatusOr<Answer> MakeAnswer(ResultStore& store, const Study& study,
+                                  const PossibleAnswer& possible) {
+  Answer answer{.candidate = possible.candidate};
   v1::Best& best = answer.best;
-  best.set_strategy(study.StrategyOf(option.candidate).name);
-  const Params params = study.ParamsOf(option.candidate);
+  best.set_strategy(study.StrategyOf(possible.candidate).name);
+  const Params params = study.ParamsOf(possible.candidate);
   best.mutable_params()->insert(params.begin(), params.end());
-  best.set_provenance(option.provenance);
-  best.mutable_neighbor_sizes()->insert(option.neighbor_sizes.begin(), option.neighbor_sizes.end());
-  HONE_ASSIGN_OR_RETURN(*best.mutable_plan(), study.PlanOf(option.candidate));
+  best.set_provenance(possible.provenance);
+  best.mutable_neighbor_sizes()->insert(possible.neighbor_sizes.begin(),
+                                        possible.neighbor_sizes.end());
+  HONE_ASSIGN_OR_RETURN(*best.mutable_plan(), study.PlanOf(possible.candidate));
   best.set_reference(study.reference_kind());
   if (const std::optional<v1::Plan>& reference = study.reference();
       reference && reference->bands_size() > 1) {
     best.set_reference_band_count(reference->bands_size());
   }
-  best.set_is_default(option.candidate == study.default_candidate());
-  if (!option.trial_id) return answer;
+  best.set_is_default(possible.candidate == study.default_candidate());
+  if (!possible.trial_id) return answer;
 
   HONE_ASSIGN_OR_RETURN(StoredTrial stored,
-                        store.Trial(study.key(), *option.trial_id, Samples::kWith));
+                        store.Trial(study.key(), *possible.trial_id, Samples::kWith));
   best.set_checked(true);
-  best.set_trial_id(*option.trial_id);
+  best.set_trial_id(*possible.trial_id);
   AddProfile(study, stored.trial);
   if (stored.trial.has_profile()) *best.mutable_profile() = stored.trial.profile();
   if (stored.trial.has_accuracy()) *best.mutable_accuracy() = stored.trial.accuracy();
@@ -55,10 +57,10 @@ absl::StatusOr<Answer> MakeAnswer(ResultStore& store, const Study& study, const 
 }
 
 // Finds the answer for a study that has neither a pin nor a winner to serve.
-class Improviser {
+class FallbackFinder {
  public:
-  Improviser(ResultStore& store, const Study& study, const Gate& gate,
-             const std::vector<StoredTrial>& trials)
+  FallbackFinder(ResultStore& store, const Study& study, const Gate& gate,
+                 const std::vector<StoredTrial>& trials)
       : store_(store), study_(study), gate_(gate) {
     for (const StoredTrial& stored : trials) {
       if (const auto candidate = study.Find(stored.strategy_key, stored.params())) {
@@ -68,16 +70,19 @@ class Improviser {
   }
 
   absl::StatusOr<Answer> Run() const {
-    HONE_ASSIGN_OR_RETURN(const std::vector<Option> options, ListOptions());
-    HONE_ASSIGN_OR_RETURN(Answer answer,
-                          options.empty() ? NoAnswer() : MakeAnswer(store_, study_, options[0]));
-    const auto settles_bucket = [&](const Option& option) {
-      return option.settled && BucketOf(option.neighbor_sizes) == BucketOf(study_.sizes());
+    HONE_ASSIGN_OR_RETURN(const std::vector<PossibleAnswer> possibilities, ListPossibilities());
+    HONE_ASSIGN_OR_RETURN(Answer answer, possibilities.empty()
+                                             ? NoAnswer()
+                                             : MakeAnswer(store_, study_, possibilities[0]));
+    const auto covers_bucket = [&](const PossibleAnswer& possible) {
+      return possible.is_for_this_version &&
+             BucketOf(possible.neighbor_sizes) == BucketOf(study_.sizes());
     };
-    answer.needs_search = !options.empty() && std::ranges::none_of(options, settles_bucket);
+    answer.needs_search =
+        !possibilities.empty() && std::ranges::none_of(possibilities, covers_bucket);
     if (answer.best.checked()) return answer;
-    if (!options.empty()) answer.to_check = answer.candidate;
-    HONE_RETURN_IF_ERROR(AddStandIn(options, answer));
+    if (!possibilities.empty()) answer.to_check = answer.candidate;
+    HONE_RETURN_IF_ERROR(AddStandIn(possibilities, answer));
     return answer;
   }
 
@@ -87,43 +92,47 @@ class Improviser {
     return found != tried_.end() && !found->second->passed();
   }
 
-  // Nothing if the gate bars the candidate.
-  std::optional<Option> Consider(const Candidate& candidate) const {
+  // Gives nothing if the gate bars the candidate.
+  std::optional<PossibleAnswer> UnlessBarred(const Candidate& candidate) const {
     const auto found = tried_.find(candidate);
     if (found == tried_.end()) {
-      return gate_.RaceCheckFailureOf(candidate) == nullptr ? std::optional(Option{candidate})
-                                                            : std::nullopt;
+      return gate_.RaceCheckFailureOf(candidate) == nullptr
+                 ? std::optional(PossibleAnswer{candidate})
+                 : std::nullopt;
     }
     if (gate_.MayServe(candidate, *found->second))
-      return Option{candidate, found->second->trial.id()};
-    return gate_.IsEligible(candidate, *found->second) ? std::optional(Option{candidate})
+      return PossibleAnswer{candidate, found->second->trial.id()};
+    return gate_.IsEligible(candidate, *found->second) ? std::optional(PossibleAnswer{candidate})
                                                        : std::nullopt;
   }
 
-  // The best first.
-  absl::StatusOr<std::vector<Option>> ListOptions() const {
-    std::vector<Option> options;
+  // Lists the possible answers, the best first.
+  absl::StatusOr<std::vector<PossibleAnswer>> ListPossibilities() const {
+    std::vector<PossibleAnswer> possibilities;
     HONE_ASSIGN_OR_RETURN(const std::vector<Neighbor> neighbors,
                           store_.Neighbors(study_, kNeighborsTried));
     for (const Neighbor& neighbor : neighbors) {
       HONE_ASSIGN_OR_RETURN(const std::optional<Winner> winner,
-                            BorrowWinner(store_, study_, neighbor));
-      const std::optional<Option> option = winner ? Consider(winner->candidate) : std::nullopt;
-      if (option && study_.PlanOf(winner->candidate).ok()) {
-        options.push_back({winner->candidate, option->trial_id, v1::PROVENANCE_NEIGHBOR,
-                           neighbor.sizes, winner->settled});
+                            WinnerOfNeighbor(store_, study_, neighbor));
+      const std::optional<PossibleAnswer> possible =
+          winner ? UnlessBarred(winner->candidate) : std::nullopt;
+      if (possible && study_.PlanOf(winner->candidate).ok()) {
+        possibilities.push_back({winner->candidate, possible->trial_id, v1::PROVENANCE_NEIGHBOR,
+                                 neighbor.sizes, winner->is_for_this_version});
       }
     }
     const std::optional<Candidate> first =
         FirstWritten(study_, tried_.size() + gate_.race_check_failure_count(),
-                     [&](const Candidate& candidate) { return !Consider(candidate); });
-    if (const std::optional<Option> option = first ? Consider(*first) : std::nullopt) {
-      options.push_back(*option);
+                     [&](const Candidate& candidate) { return !UnlessBarred(candidate); });
+    if (const std::optional<PossibleAnswer> possible =
+            first ? UnlessBarred(*first) : std::nullopt) {
+      possibilities.push_back(*possible);
     }
-    return options;
+    return possibilities;
   }
 
-  // A candidate that has not failed here was convicted elsewhere, and may yet be passed_full_check.
+  // A candidate that is barred but has not failed here failed the race check at other sizes. A full
+  // race check at these sizes may still let it be served.
   absl::StatusOr<Answer> NoAnswer() const {
     Answer answer{.failure = NoWinnerError(study_, current_)};
     answer.to_check = FirstWritten(
@@ -137,16 +146,17 @@ class Improviser {
     return answer;
   }
 
-  absl::Status AddStandIn(const std::vector<Option>& options, Answer& answer) const {
-    const auto cleared = std::ranges::find_if(
-        options, [](const Option& option) { return option.trial_id.has_value(); });
-    if (cleared != options.end()) {
+  absl::Status AddStandIn(const std::vector<PossibleAnswer>& possibilities, Answer& answer) const {
+    const auto checked = std::ranges::find_if(possibilities, [](const PossibleAnswer& possible) {
+      return possible.trial_id.has_value();
+    });
+    if (checked != possibilities.end()) {
       v1::StandIn& stand_in = answer.stand_in.emplace();
-      stand_in.set_trial_id(cleared->trial_id.value_or(0));
-      stand_in.set_strategy(study_.StrategyOf(cleared->candidate).name);
-      const Params params = study_.ParamsOf(cleared->candidate);
+      stand_in.set_trial_id(checked->trial_id.value_or(0));
+      stand_in.set_strategy(study_.StrategyOf(checked->candidate).name);
+      const Params params = study_.ParamsOf(checked->candidate);
       stand_in.mutable_params()->insert(params.begin(), params.end());
-      HONE_ASSIGN_OR_RETURN(*stand_in.mutable_plan(), study_.PlanOf(cleared->candidate));
+      HONE_ASSIGN_OR_RETURN(*stand_in.mutable_plan(), study_.PlanOf(checked->candidate));
       return absl::OkStatus();
     }
     HONE_ASSIGN_OR_RETURN(const std::string failure, store_.ReferenceFailure(study_.key()));
@@ -154,7 +164,7 @@ class Improviser {
     const std::optional<Candidate>& candidate = study_.reference_candidate();
     if (!failure.empty()) {
       answer.failure = absl::FailedPreconditionError(failure);
-    } else if (reference && (!candidate || Consider(*candidate))) {
+    } else if (reference && (!candidate || UnlessBarred(*candidate))) {
       *answer.stand_in.emplace().mutable_plan() = *reference;
     }
     return absl::OkStatus();
@@ -177,20 +187,22 @@ absl::StatusOr<Answer> ChooseAnswer(ResultStore& store, const Study& study, cons
   if (!winner) {
     HONE_ASSIGN_OR_RETURN(const std::vector<StoredTrial> trials,
                           store.Trials(study.key(), Samples::kWithout));
-    return Improviser(store, study, gate, trials).Run();
+    return FallbackFinder(store, study, gate, trials).Run();
   }
   const v1::Provenance provenance = is_pinned ? v1::PROVENANCE_PINNED : v1::PROVENANCE_TUNED;
   HONE_ASSIGN_OR_RETURN(
       Answer answer, MakeAnswer(store, study, {winner->candidate, winner->trial_id, provenance}));
   if (!is_pinned) *answer.best.mutable_evidence() = winner->evidence;
   if (!winner->verified) answer.to_check = winner->candidate;
-  answer.needs_search = !winner->settled;
+  answer.needs_search = !winner->is_for_this_version;
   return answer;
 }
 
-// The pinned candidate or the last winner, if it has passed but a verification must clear it.
-absl::StatusOr<std::optional<Candidate>> FindSuspended(ResultStore& store, const Study& study,
-                                                       const Gate& gate) {
+// The pinned candidate or the last winner, if it has passed but may not be served until it has been
+// verified.
+absl::StatusOr<std::optional<Candidate>> FindAwaitingVerification(ResultStore& store,
+                                                                  const Study& study,
+                                                                  const Gate& gate) {
   if (!gate.disagreement().ok()) return std::nullopt;
   HONE_ASSIGN_OR_RETURN(std::optional<int64_t> id, store.Pin(study.key()));
   HONE_ASSIGN_OR_RETURN(const std::vector<v1::ArchivedPromotion> promotions,
@@ -209,8 +221,9 @@ absl::StatusOr<std::optional<Candidate>> FindSuspended(ResultStore& store, const
 absl::StatusOr<Answer> FindAnswer(ResultStore& store, const Study& study) {
   HONE_ASSIGN_OR_RETURN(const Gate gate, Gate::Read(store, study));
   HONE_ASSIGN_OR_RETURN(Answer answer, ChooseAnswer(store, study, gate));
-  HONE_ASSIGN_OR_RETURN(std::optional<Candidate> suspended, FindSuspended(store, study, gate));
-  if (suspended) answer.to_check = std::move(suspended);
+  HONE_ASSIGN_OR_RETURN(std::optional<Candidate> awaiting,
+                        FindAwaitingVerification(store, study, gate));
+  if (awaiting) answer.to_check = std::move(awaiting);
   return answer;
 }
 

@@ -1,4 +1,4 @@
-// What the stored results say of a study. None of this waits for a device.
+// Works out from the stored results which candidate to serve. Nothing here waits for a device.
 
 #ifndef HONE_DAEMON_TUNING_ANSWER_H_
 #define HONE_DAEMON_TUNING_ANSWER_H_
@@ -18,23 +18,24 @@ struct Answer {
   Candidate candidate;
   v1::Best best;
   std::optional<v1::StandIn> stand_in;
-  // The candidate whose verification could change the answer, or is owed for it.
+  // A candidate that needs to be verified: the answer itself, or one that could become the answer.
   std::optional<Candidate> to_check;
-  // Whether neither this study nor another in its bucket has a winner that serves here and was
-  // confirmed for this version of the workload.
+  // True unless this study, or another in its bucket, has a winner that may be served here and that
+  // won in this version of the workload.
   bool needs_search = false;
 };
 
-// The pinned candidate or the winner. Else the first that the gate does not bar, of the nearest
-// sizes' winners that are valid here and then of all candidates in the order written.
+// Answers with the pinned candidate, or else the winner. Without either, it answers with the first
+// candidate that the gate does not bar. The winners at the nearest sizes are considered first, and
+// then all candidates in the order written.
 absl::StatusOr<Answer> FindAnswer(ResultStore& store, const Study& study);
-// Its `best`, or else its failure.
+// The `best` of FindAnswer(), or else its `failure`.
 absl::StatusOr<v1::Best> FindBest(ResultStore& store, const Study& study);
 
-// A trial that passed, in the form of an answer that has no provenance.
+// Describes a trial that passed as an answer without a provenance.
 absl::StatusOr<v1::Best> DescribeTrial(ResultStore& store, const Study& study, int64_t trial_id);
 
-// Equal for sizes that are each nearest to the same power of two. One search serves them all.
+// Sizes share a bucket if each rounds to the same power of two. One search serves a whole bucket.
 std::string BucketOf(const Sizes& sizes);
 
 }  // namespace hone

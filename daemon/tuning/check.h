@@ -6,12 +6,12 @@
 
 namespace hone {
 
-// Verifies the study's answer, and times it if it is new here. If it fails, does the same for the
-// next few answers, until one passes. As in any job, the default candidate is tried first.
+// Verifies the study's answer, and times it if it has no trial yet. If it fails, does the same for
+// the next few answers, until one passes. As in any job, the default candidate is tried first.
 absl::Status CheckAnswer(const Study& study, const JobOptions& options, Device& device,
                          ResultStore& store, JobTag job = {});
 
-// Verifies one of the study's trials. An error unless it may then be served.
+// Verifies one of the study's trials. Gives an error unless the trial may then be served.
 absl::Status CheckTrial(const Study& study, int64_t trial_id, Device& device, ResultStore& store,
                         JobTag job = {});
 

@@ -10,32 +10,36 @@
 #include "core/stats/compare.h"
 #include "core/stats/elimination.h"
 #include "daemon/tuning/contenders.h"
+#include "daemon/tuning/decision.h"
 #include "daemon/tuning/failures.h"
 #include "daemon/tuning/profile.h"
-#include "daemon/tuning/verdict.h"
 #include "daemon/tuning/verification.h"
 
 namespace hone {
 namespace {
 
-constexpr int kPlaces = 4;
-constexpr int kLeastPlaces = 2;
+// The number of contenders that the elimination leaves.
+constexpr int kMostFinalists = 4;
+constexpr int kLeastFinalists = 2;
 
-// A final has enough rounds to show a difference even if the slower one wins the closest of them.
+// A final has enough rounds to show a difference even if the slower finalist wins the closest
+// rounds.
 constexpr int kSpareRounds = 2;
 constexpr int kLeastRounds = 8;
 constexpr int kMostRounds = 200;
 
-// The race and the final each get a share of the search's time, or this if it is more.
+// The elimination and the final each get the search's time divided by their divisor, but at least
+// kLeastBudget.
 constexpr absl::Duration kLeastBudget = absl::Milliseconds(500);
-constexpr int kRaceShare = 10;
-constexpr int kFinalShare = 20;
-// Finalists give up their places if the least rounds would take longer.
+constexpr int kEliminationDivisor = 10;
+constexpr int kFinalDivisor = 20;
+// If the fewest rounds of a final would take longer than this, the elimination leaves fewer
+// finalists.
 constexpr absl::Duration kLongFinal = absl::Seconds(10);
-// A finalist that is far behind runs this many rounds, and then until it has taken this long. If
-// each takes longer than the last of these, it runs one.
-constexpr int kLeastOutpacedRounds = 3;
-constexpr absl::Duration kOutpacedBudget = absl::Milliseconds(250);
+// A finalist that is far behind may leave once it has run kRoundsBeforeLeaving rounds and has used
+// kTimeBeforeLeaving. If one run takes longer than kLongRun, one round is enough.
+constexpr int kRoundsBeforeLeaving = 3;
+constexpr absl::Duration kTimeBeforeLeaving = absl::Milliseconds(250);
 constexpr absl::Duration kLongRun = absl::Seconds(1);
 
 int RoundsNeeded(int finalist_count) {
@@ -43,53 +47,57 @@ int RoundsNeeded(int finalist_count) {
                   stats::LeastRounds(stats::ErrorRateAmong(finalist_count)) + kSpareRounds);
 }
 
-class Confirmer {
+class WinnerChooser {
  public:
-  Confirmer(TrialRecorder& recorder, Trial* incumbent, Trial* favorite, const JobOptions& options)
-      : recorder_(recorder), incumbent_(incumbent), favorite_(favorite), rng_(options.seed) {
+  WinnerChooser(TrialRecorder& recorder, Trial* incumbent, Trial* preferred,
+                const JobOptions& options)
+      : recorder_(recorder), incumbent_(incumbent), preferred_(preferred), rng_(options.seed) {
     const absl::Duration searched = recorder.Elapsed();
-    final_budget_ = std::max(kLeastBudget, searched / kFinalShare);
-    // Where noise hides the differences, the race may also have what the search left unspent.
+    final_budget_ = std::max(kLeastBudget, searched / kFinalDivisor);
+    // Where noise hides the differences, the elimination may also use what the search left unspent.
     const absl::Duration unspent =
-        options.budget == absl::InfiniteDuration() || !options.race_takes_unspent
+        options.budget == absl::InfiniteDuration() || !options.elimination_takes_unspent
             ? absl::ZeroDuration()
             : options.budget - searched;
-    race_budget_ = std::max({kLeastBudget, searched / kRaceShare, unspent});
+    elimination_budget_ = std::max({kLeastBudget, searched / kEliminationDivisor, unspent});
   }
 
   absl::StatusOr<v1::Promotion> Run() {
-    // Each pass that ends without a winner has failed a trial, or found its clock useless.
+    // This ends, since each pass without a winner has failed a trial or found one that cannot be
+    // timed.
     while (true) {
       HONE_RETURN_IF_ERROR(RequireAgreement(recorder_));
-      const std::vector<Trial*> contenders = PickContenders(recorder_, race_budget_, untimeable_);
+      const std::vector<Trial*> contenders =
+          PickContenders(recorder_, elimination_budget_, untimeable_);
       if (contenders.empty() && recorder_.postponed_count() > 0) return recorder_.MachineError();
       if (contenders.empty()) return NoWinnerError(recorder_.study(), recorder_.StoredTrials());
       const absl::Duration least_cost =
-          RoundsNeeded(kPlaces) * recorder_.SampleCost(*contenders[0]);
-      const int places = static_cast<int>(
-          std::clamp<double>(absl::FDivDuration(kLongFinal, least_cost), kLeastPlaces, kPlaces));
-      HONE_ASSIGN_OR_RETURN(const Heat heat, RunRace(contenders, places));
-      recorder_.Report(v1::PHASE_FINAL, nullptr, nullptr, heat.finishers);
-      std::vector<Finalist> finalists = Qualify(heat);
+          RoundsNeeded(kMostFinalists) * recorder_.SampleCost(*contenders[0]);
+      const int finalist_count = static_cast<int>(std::clamp<double>(
+          absl::FDivDuration(kLongFinal, least_cost), kLeastFinalists, kMostFinalists));
+      HONE_ASSIGN_OR_RETURN(const EliminationResult result,
+                            RunElimination(contenders, finalist_count));
+      recorder_.Report(v1::PHASE_FINAL, nullptr, nullptr, result.remaining_count);
+      std::vector<Finalist> finalists = PickFinalists(result);
       HONE_RETURN_IF_ERROR(RunFinal(finalists));
       HONE_RETURN_IF_ERROR(recorder_.Save());
-      // No other may take its place for that.
+      // The incumbent must not lose because the machine kept it from running.
       if (incumbent_ != nullptr && incumbent_->postponed) return recorder_.MachineError();
-      if (std::ranges::all_of(finalists, &Finalist::outpaced)) continue;
-      v1::Promotion promotion = Decide(finalists, Holder(), incumbent_, DefaultTrial());
+      if (std::ranges::all_of(finalists, &Finalist::left_early)) continue;
+      v1::Promotion promotion = DecideWinner(finalists, TieWinner(), incumbent_, DefaultTrial());
       Trial& winner = *std::ranges::find(finalists, promotion.trial_id(), [](const Finalist& each) {
                          return each.trial->stored.trial.id();
                        })->trial;
       HONE_RETURN_IF_ERROR(Verify(recorder_, winner));
       if (!winner.failed()) return WithResults(std::move(promotion), winner.stored.trial);
-      HONE_RETURN_IF_ERROR(RemoveFaultyLeaders(heat));
+      HONE_RETURN_IF_ERROR(RemoveFaultyLeaders(result));
     }
   }
 
  private:
-  struct Heat {
+  struct EliminationResult {
     std::vector<Trial*> ranking;
-    int finishers = 0;
+    int remaining_count = 0;
   };
 
   v1::Promotion WithResults(v1::Promotion promotion, v1::Trial winner) const {
@@ -106,21 +114,22 @@ class Confirmer {
   Trial* DefaultTrial() { return recorder_.Find(recorder_.study().default_candidate()); }
 
   // The trial that wins a tie.
-  Trial* Holder() {
-    for (Trial* trial : {incumbent_, favorite_}) {
+  Trial* TieWinner() {
+    for (Trial* trial : {incumbent_, preferred_}) {
       if (trial != nullptr && !trial->failed()) return trial;
     }
     return DefaultTrial();
   }
 
-  absl::StatusOr<Heat> RunRace(const std::vector<Trial*>& contenders, int places) {
+  absl::StatusOr<EliminationResult> RunElimination(const std::vector<Trial*>& contenders,
+                                                   int finalist_count) {
     const int count = static_cast<int>(contenders.size());
     recorder_.Report(v1::PHASE_RACE, nullptr, contenders[0], count);
-    stats::Elimination elimination(count, places);
+    stats::Elimination elimination(count, finalist_count);
     const absl::Time start = recorder_.device().Now();
     double samples = 0;
     while (!elimination.finished()) {
-      std::vector<int> order = elimination.running();
+      std::vector<int> order = elimination.remaining();
       std::ranges::shuffle(order, rng_);
       for (const int contender : order) {
         HONE_ASSIGN_OR_RETURN(const Outcome sample,
@@ -130,37 +139,41 @@ class Confirmer {
         ++samples;
       }
       elimination.EndRound(
-          std::max(absl::FDivDuration(recorder_.device().Now() - start, race_budget_),
-                   samples / count / kRaceSamplesPerContender));
+          std::max(absl::FDivDuration(recorder_.device().Now() - start, elimination_budget_),
+                   samples / count / kEliminationSamplesPerContender));
     }
     HONE_RETURN_IF_ERROR(recorder_.Save());
-    Heat heat{.finishers = std::max(1, static_cast<int>(elimination.running().size()))};
-    for (const int contender : elimination.Ranking()) heat.ranking.push_back(contenders[contender]);
-    return heat;
+    EliminationResult result{.remaining_count =
+                                 std::max(1, static_cast<int>(elimination.remaining().size()))};
+    for (const int contender : elimination.Ranking())
+      result.ranking.push_back(contenders[contender]);
+    return result;
   }
 
-  // Those that finished the race, and those that the winner is to be compared with. Their earlier
-  // timings may have been disturbed, so only the final says how far behind they are.
-  std::vector<Finalist> Qualify(const Heat& heat) {
+  // The contenders that remain after the elimination, and the trials that the winner is to be
+  // compared with. The earlier timings of the latter may have been disturbed, so only the final
+  // says how far behind they are.
+  std::vector<Finalist> PickFinalists(const EliminationResult& result) {
     std::vector<Finalist> finalists;
-    const auto admit = [&](Trial* trial) {
+    const auto add = [&](Trial* trial) {
       if (trial != nullptr && trial->timed() && !untimeable_.contains(trial) &&
           std::ranges::count(finalists, trial, &Finalist::trial) == 0) {
         finalists.push_back({.trial = trial});
       }
     };
-    for (Trial* trial : heat.ranking) {
-      if (std::ssize(finalists) < heat.finishers) admit(trial);
+    for (Trial* trial : result.ranking) {
+      if (std::ssize(finalists) < result.remaining_count) add(trial);
     }
     if (finalists.empty()) return finalists;
-    for (Trial* trial : {incumbent_, Holder(), DefaultTrial()}) admit(trial);
+    for (Trial* trial : {incumbent_, TieWinner(), DefaultTrial()}) add(trial);
     return finalists;
   }
 
-  // Verification is slow, so only the winner takes it. If it fails, its relatives are likely to,
-  // and they are taken from the top of the ranking before the final is run again.
-  absl::Status RemoveFaultyLeaders(const Heat& heat) {
-    for (Trial* next : heat.ranking) {
+  // Verification is slow, so normally only the winner takes it. If the winner fails, similar
+  // candidates are likely to fail too. So trials are verified from the top of the ranking until one
+  // passes, and only then is the final run again.
+  absl::Status RemoveFaultyLeaders(const EliminationResult& result) {
+    for (Trial* next : result.ranking) {
       HONE_RETURN_IF_ERROR(CheckRaces(recorder_, *next));
       if (!next->failed()) HONE_RETURN_IF_ERROR(Verify(recorder_, *next));
       if (!next->failed()) break;
@@ -168,8 +181,8 @@ class Confirmer {
     return absl::OkStatus();
   }
 
-  // Leaves only the finalists that came through with times. The samples become FINAL ones only if
-  // the rounds are completed.
+  // Runs the rounds, and removes the finalists that failed or could not be timed. The samples are
+  // stored as PHASE_FINAL only if the rounds are completed.
   absl::Status RunFinal(std::vector<Finalist>& finalists) {
     std::vector<std::vector<Outcome>> samples(finalists.size());
     const absl::Status status = RunRounds(finalists, samples);
@@ -196,14 +209,15 @@ class Confirmer {
     std::vector<size_t> order(finalists.size());
     std::iota(order.begin(), order.end(), 0);
     const int least_rounds = RoundsNeeded(static_cast<int>(finalists.size()));
-    // The count depends on the clock alone, never on who is ahead.
+    // The number of rounds depends only on the clock. Stopping when one is ahead would bias the
+    // test.
     const absl::Time enough = recorder_.device().Now() + final_budget_;
     for (int round = 0; round < kMostRounds; ++round) {
       if (round >= least_rounds && recorder_.device().Now() >= enough) break;
       std::ranges::shuffle(order, rng_);
       for (const size_t k : order) {
         Finalist& finalist = finalists[k];
-        if (finalist.trial->failed() || finalist.outpaced) continue;
+        if (finalist.trial->failed() || finalist.left_early) continue;
         HONE_ASSIGN_OR_RETURN(Outcome sample, recorder_.Time(*finalist.trial));
         if (!sample.ok()) continue;
         finalist.scores.push_back(recorder_.Score(sample));
@@ -211,42 +225,43 @@ class Confirmer {
         samples[k].push_back(std::move(sample));
       }
       for (Finalist& finalist : finalists) {
-        finalist.outpaced = finalist.outpaced || MayLeave(finalist, finalists, least_rounds);
+        finalist.left_early = finalist.left_early || MayLeave(finalist, finalists, least_rounds);
       }
     }
     return absl::OkStatus();
   }
 
-  // Whether another has been far ahead of it in every round, and it has run enough of them. The
-  // incumbent stays, since only unshared rounds may depose it.
+  // Whether the finalist has run enough rounds, and another was far ahead of it in all of them. The
+  // incumbent always stays, since only rounds on an unshared device may replace it.
   bool MayLeave(const Finalist& finalist, const std::vector<Finalist>& finalists,
                 int least_rounds) const {
     const int rounds = static_cast<int>(finalist.scores.size());
     const absl::Duration cost = recorder_.SampleCost(*finalist.trial);
-    if (finalist.trial == incumbent_ || rounds < (cost > kLongRun ? 1 : kLeastOutpacedRounds) ||
-        (rounds < least_rounds && rounds * cost < kOutpacedBudget)) {
+    if (finalist.trial == incumbent_ || rounds < (cost > kLongRun ? 1 : kRoundsBeforeLeaving) ||
+        (rounds < least_rounds && rounds * cost < kTimeBeforeLeaving)) {
       return false;
     }
     return std::ranges::any_of(finalists, [&](const Finalist& other) {
-      return std::ranges::equal(other.scores, finalist.scores,
-                                [](double a, double b) { return a > 0 && kWidestBand * a < b; });
+      return std::ranges::equal(other.scores, finalist.scores, [](double a, double b) {
+        return a > 0 && kMostNoiseRatio * a < b;
+      });
     });
   }
 
   TrialRecorder& recorder_;
   Trial* const incumbent_;
-  Trial* const favorite_;
+  Trial* const preferred_;
   Rng rng_;
-  absl::Duration race_budget_;
+  absl::Duration elimination_budget_;
   absl::Duration final_budget_;
   std::set<const Trial*> untimeable_;
 };
 
 }  // namespace
 
-absl::StatusOr<v1::Promotion> Confirm(TrialRecorder& recorder, Trial* incumbent, Trial* favorite,
+absl::StatusOr<v1::Promotion> Confirm(TrialRecorder& recorder, Trial* incumbent, Trial* preferred,
                                       const JobOptions& options) {
-  return Confirmer(recorder, incumbent, favorite, options).Run();
+  return WinnerChooser(recorder, incumbent, preferred, options).Run();
 }
 
 }  // namespace hone

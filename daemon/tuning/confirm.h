@@ -7,17 +7,19 @@
 
 namespace hone {
 
-// A race takes at most about this many samples for each contender that enters it.
-inline constexpr int kRaceSamplesPerContender = 100;
+// The elimination takes at most about this many samples for each contender that enters it.
+inline constexpr int kEliminationSamplesPerContender = 100;
 
-// Chooses the winner among the recorder's trials, once no build is running.
+// Chooses the winner among the recorder's trials. No build may be running.
 //
-// Those near the best race for a few places. The finalists are then timed with the incumbent and
-// the default candidate in shuffled rounds, as many as the clock allows. Those rounds alone decide,
-// so the luck that got a candidate there counts for nothing. `incumbent` is the last winner. If it
-// is null, `favorite` wins a tie, or failing that the default candidate. A winner that then fails
-// its verification gives way to the next.
-absl::StatusOr<v1::Promotion> Confirm(TrialRecorder& recorder, Trial* incumbent, Trial* favorite,
+// An elimination narrows the trials near the best down to a few finalists. In the final, those are
+// timed together with the incumbent and the default candidate in as many shuffled rounds as time
+// allows. Only these rounds decide, so earlier luck counts for nothing. If the winner then fails
+// its verification, the next is chosen.
+//
+// A tie goes to `incumbent`, which is the last winner, or else to `preferred`, or else to the
+// default candidate. Both may be null.
+absl::StatusOr<v1::Promotion> Confirm(TrialRecorder& recorder, Trial* incumbent, Trial* preferred,
                                       const JobOptions& options);
 
 }  // namespace hone

@@ -12,24 +12,25 @@
 namespace hone {
 namespace {
 
-constexpr double kNarrowestBand = 1.05;
-constexpr double kBandDeviations = 5;
-constexpr size_t kLeastPairs = 5;  // To judge the noise from.
-constexpr double kLeaderBand = 2.5;
+constexpr double kLeastNoiseRatio = 1.05;
+constexpr double kNoiseDeviations = 5;
+constexpr size_t kLeastPairs = 5;  // The noise is estimated from at least this many trials.
+constexpr double kMostLeaderLag = 2.5;
 constexpr size_t kLeastContenders = 4;
 constexpr size_t kMostContenders = 256;
 constexpr int kAffordableRounds = 8;
 
-// However a device's speed has changed since, a trial this many times slower is no contender.
-constexpr double kWidestChange = 8;
+// A trial of an earlier job is no contender if it is this many times slower than the best, however
+// much the device's speed has changed since.
+constexpr double kMostSpeedChange = 8;
 constexpr int64_t kThisJob = -1;
 
-struct Entry {
+struct RankedTrial {
   Trial* trial = nullptr;
-  // How many times slower it was than the best that was timed in the same job.
+  // The trial's score over the best score of the job that last timed it.
   double lag = 1;
 
-  double hope() const { return lag / trial->slowdown; }
+  double adjusted_lag() const { return lag / trial->slowdown; }
 };
 
 // The trial's median score in each job that timed it, and the last of those jobs.
@@ -50,9 +51,9 @@ std::pair<std::map<int64_t, double>, int64_t> MediansByJob(const ObjectiveRules&
   return {medians, last};
 }
 
-// A device's speed changes, so a timing is compared only with those of its own job. Each job times
-// the leader again, which links them.
-std::vector<Entry> Rank(TrialRecorder& recorder, const std::set<const Trial*>& excluded) {
+// Ranks the trials, the most promising first. A device's speed changes, so a score is compared only
+// with those of the same job. Each job times the leader again, which makes the jobs comparable.
+std::vector<RankedTrial> Rank(TrialRecorder& recorder, const std::set<const Trial*>& excluded) {
   std::map<int64_t, double> bests;
   double fastest = HUGE_VAL;
   std::vector<std::tuple<Trial*, int64_t, double>> latest;
@@ -66,21 +67,22 @@ std::vector<Entry> Rank(TrialRecorder& recorder, const std::set<const Trial*>& e
     latest.emplace_back(&trial, last, medians.at(last));
     fastest = std::min(fastest, medians.at(last));
   }
-  std::vector<Entry> entries;
+  std::vector<RankedTrial> entries;
   for (const auto& [trial, job, median] : latest) {
-    const bool is_hopeless = job != kThisJob && median > kWidestChange * fastest;
-    if (!is_hopeless) entries.push_back({trial, median / bests[job]});
+    const bool is_far_behind = job != kThisJob && median > kMostSpeedChange * fastest;
+    if (!is_far_behind) entries.push_back({trial, median / bests[job]});
   }
-  std::ranges::stable_sort(entries, {}, [](const Entry& entry) {
+  std::ranges::stable_sort(entries, {}, [](const RankedTrial& entry) {
     return std::pair(entry.lag, entry.trial->median_score());
   });
-  if (!entries.empty()) std::ranges::stable_sort(std::views::drop(entries, 1), {}, &Entry::hope);
+  if (!entries.empty())
+    std::ranges::stable_sort(std::views::drop(entries, 1), {}, &RankedTrial::adjusted_lag);
   return entries;
 }
 
 }  // namespace
 
-double NoiseBand(TrialRecorder& recorder) {
+double NoiseRatio(TrialRecorder& recorder) {
   std::vector<double> differences;
   for (const Trial& trial : recorder.trials()) {
     const auto& samples = trial.stored.trial.samples();
@@ -90,25 +92,26 @@ double NoiseBand(TrialRecorder& recorder) {
     if (std::min(first, second) <= 0) continue;
     differences.push_back(std::log(first / second));
   }
-  if (differences.size() < kLeastPairs) return kWidestBand;
-  return std::clamp(std::exp(kBandDeviations * stats::NoiseFromDifferences(std::move(differences))),
-                    kNarrowestBand, kWidestBand);
+  if (differences.size() < kLeastPairs) return kMostNoiseRatio;
+  return std::clamp(
+      std::exp(kNoiseDeviations * stats::NoiseFromDifferences(std::move(differences))),
+      kLeastNoiseRatio, kMostNoiseRatio);
 }
 
 std::vector<Trial*> PickContenders(TrialRecorder& recorder, absl::Duration budget,
                                    const std::set<const Trial*>& excluded) {
-  const double band = NoiseBand(recorder);
+  const double noise_ratio = NoiseRatio(recorder);
   std::vector<Trial*> contenders;
-  absl::Duration round;
-  for (const Entry& entry : Rank(recorder, excluded)) {
+  absl::Duration round_time;
+  for (const RankedTrial& entry : Rank(recorder, excluded)) {
     Trial* const trial = entry.trial;
     const bool affordable =
         contenders.size() < kLeastContenders ||
-        (contenders.size() < kMostContenders && round * kAffordableRounds < budget);
-    if (contenders.empty() || (affordable && entry.hope() <= band) ||
-        (trial->was_leader && entry.lag <= kLeaderBand)) {
+        (contenders.size() < kMostContenders && round_time * kAffordableRounds < budget);
+    if (contenders.empty() || (affordable && entry.adjusted_lag() <= noise_ratio) ||
+        (trial->was_leader && entry.lag <= kMostLeaderLag)) {
       contenders.push_back(trial);
-      round += recorder.SampleCost(*trial);
+      round_time += recorder.SampleCost(*trial);
     }
   }
   return contenders;

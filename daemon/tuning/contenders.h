@@ -9,16 +9,16 @@
 
 namespace hone {
 
-// However noisy the device, a trial this many times slower than the best is no contender.
-inline constexpr double kWidestBand = 2;
+// However noisy the device is, noise does not make a trial look more than this many times slower.
+inline constexpr double kMostNoiseRatio = 2;
 
 // How many times slower than the best a trial may look through noise alone.
-double NoiseBand(TrialRecorder& recorder);
+double NoiseRatio(TrialRecorder& recorder);
 
-// The trials that may be the fastest, the likeliest first, and no more than a race of `budget` can
-// time a few times each: those within the noise of the best of their job, allowing for a device
-// that was slow when they were timed, and the earlier leaders, which may have met it before it
-// warmed up.
+// Picks the trials that may be the best, the likeliest first, and no more than an elimination can
+// time a few times each within `budget`. They are the trials within the noise of the best of their
+// job, allowing for a device that was slow when they were timed. Earlier leaders are included too,
+// since they may have run before the device warmed up.
 std::vector<Trial*> PickContenders(TrialRecorder& recorder, absl::Duration budget,
                                    const std::set<const Trial*>& excluded);
 

@@ -18,14 +18,14 @@ namespace hone {
 struct Outcome {
   v1::TrialStatus status = v1::TRIAL_STATUS_OK;
   std::string detail;
-  absl::Duration time;  // Of the build by the wall clock, or of the launches by the device's.
+  absl::Duration time;           // How long the build or the run took.
   std::optional<double> joules;  // Of one run, if energy was measured.
   std::optional<bool> throttled;
-  std::optional<bool> shared;  // With a process that is not a client.
+  std::optional<bool> shared;  // Whether a process other than a client was using the device.
   v1::Accuracy accuracy;
-  std::vector<double> fingerprint;  // Some of a wrong output.
-  v1::Vote vote;                    // Where that first differs. It has no seed.
-  bool machines_fault = false;      // Then the failure says nothing of the candidate.
+  std::vector<double> fingerprint;  // Some of the values of a wrong output.
+  v1::Vote vote;                    // Where a wrong output first differs. Its seed is not set.
+  bool machines_fault = false;      // If set, the failure says nothing about the candidate.
 
   bool ok() const { return status == v1::TRIAL_STATUS_OK; }
 };
@@ -37,9 +37,9 @@ struct RaceOutcome {
   v1::RaceCheck check;
 };
 
-// What a check finds in the outputs and the scratch when it starts.
+// What the outputs and the scratch buffers hold when a check starts.
 enum class Memory : uint8_t {
-  kPoisoned,  // Garbage, of another kind each time.
+  kPoisoned,  // Garbage, of a different kind each time.
   kAsLeft,    // What the last run left, as in an application.
 };
 
@@ -48,42 +48,45 @@ struct Build {
   Outcome outcome;
 };
 
-// All that a job knows of the device that runs its study. An error means that the job cannot go
-// on: it was cancelled, the tolerance is of no use, or the driver failed. Used from one thread.
+// All that a job knows of the device that runs its study. An error means that the job cannot go on:
+// it was cancelled, the tolerance cannot tell right from wrong, or the driver failed. Used from one
+// thread.
 class Device {
  public:
   virtual ~Device() = default;
 
   // The clock for budgets, which stands still while the job is made to pause.
   virtual absl::Time Now() = 0;
-  // The clock for records.
+  // The clock for the dates that are stored.
   virtual absl::Time Date() { return Now(); }
   // How much of the device's time the job has taken from its other users.
   virtual absl::Duration TimeTaken() const = 0;
-  // The work that the job has given it, without the percentages.
+  // The totals of the work that the job has given the device, without the percentages.
   virtual v1::DeviceStats Stats() const { return {}; }
-  // Measures its ceilings. Inputs must be loaded after it.
+  // Measures the device's peak rates. The inputs must be loaded again afterwards.
   virtual absl::StatusOr<v1::DevicePeaks> Calibrate() {
     return absl::UnimplementedError("this device has no peaks to measure");
   }
 
   // How many builds to keep under way.
   virtual int BuildSlots() const = 0;
-  // Builds in the background. Builds end in any order.
+  // Starts a build in the background. Builds end in any order.
   virtual void StartBuild(const Candidate& candidate) = 0;
-  // A build that has ended, or nothing if none does within `wait`.
+  // Gives a build that has ended, or nothing if none ends within `wait`.
   virtual absl::StatusOr<std::optional<Build>> TakeBuild(absl::Duration wait) = 0;
   // Discards the builds not yet taken, and returns once none can disturb a sample.
   virtual void AbandonBuilds() = 0;
 
-  // Generates the inputs, and the right outputs for them: with `source` if the study has no
-  // reference. Gives the outcome of that run, which must be good before any check or sample.
+  // Generates the inputs, and computes the right outputs for them. In a study without a reference,
+  // `source` computes those. Gives the outcome of that run, which must be OK before any check or
+  // sample.
   virtual absl::StatusOr<Outcome> LoadInputs(uint64_t seed,
                                              const std::optional<Candidate>& source) = 0;
   virtual absl::StatusOr<Outcome> Check(const Candidate& candidate, absl::Duration timeout,
                                         Memory memory) = 0;
   virtual absl::StatusOr<Outcome> Time(const Candidate& candidate, absl::Duration timeout) = 0;
-  // Looks for races and stray accesses, which right outputs can hide, without using the device.
+  // Looks for data races and accesses out of bounds, which right outputs can hide. It runs in a
+  // simulator, and does not use the device.
   virtual absl::StatusOr<RaceOutcome> CheckRaces(const Candidate& /*candidate*/) {
     RaceOutcome outcome;
     outcome.check.set_result(v1::RACE_CHECK_RESULT_SKIPPED);
@@ -93,8 +96,8 @@ class Device {
   // Whether the race check runs every work-group at the study's own sizes without a fault.
   virtual absl::StatusOr<bool> PassesFullRaceCheck(const Candidate& /*candidate*/) { return false; }
 
-  // These explain a candidate that has passed. UNIMPLEMENTED means that it cannot be done here, and
-  // its message says why.
+  // These two explain the performance of a candidate that has passed. UNIMPLEMENTED means that the
+  // measurement is not possible here, and its message says why.
   virtual absl::StatusOr<v1::StageTimings> TimeStages(const Candidate& /*candidate*/,
                                                       absl::Duration /*timeout*/) {
     return absl::UnimplementedError("this device has no transfers to time");

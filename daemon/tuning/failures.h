@@ -9,9 +9,10 @@
 
 namespace hone {
 
-// The failures among `trials` by status, the most frequent first.
+// Groups the failed trials by status, the most frequent first.
 std::vector<v1::FailureGroup> GroupFailures(const std::vector<const StoredTrial*>& trials);
 
+// The error for a study whose reference has failed.
 absl::Status ReferenceError(const Study& study, v1::TrialStatus status, const std::string& detail);
 
 // The error for a study in which none of `trials` can win.

@@ -14,7 +14,8 @@ absl::StatusOr<Gate> Gate::Read(ResultStore& store, const Study& study) {
                         store.RaceCheckFailures(study.workload()));
   for (RaceCheckFailure& failure : failures) {
     const v1::Verification& verification = failure.stored.trial.verification();
-    if (verification.failed_at_other_sizes()) continue;  // It only repeats another.
+    // A failure that was only copied from other sizes adds nothing.
+    if (verification.failed_at_other_sizes()) continue;
     const std::optional<Candidate> candidate =
         study.Find(failure.stored.strategy_key, failure.stored.params());
     const Sizes seen_at(verification.race_check().sizes().begin(),

@@ -12,8 +12,9 @@ namespace hone {
 // The detail of a trial that has passed after an earlier failure.
 inline constexpr const char* kPassedOnRetry = "it failed once, and passed when it was tried again";
 
-// Decides which of a study's candidates may be served, from what is stored. Winners, pins,
-// neighbours, stand-ins and defaults all pass through it.
+// Decides from the stored results which of a study's candidates may be served. Winners, pins,
+// neighbours, stand-ins and defaults all pass through it. It is a snapshot, and does not follow
+// later changes.
 class Gate {
  public:
   static absl::StatusOr<Gate> Read(ResultStore& store, const Study& study);
@@ -21,20 +22,20 @@ class Gate {
   // An error if the study has no reference and its candidates disagree. Then none may be served.
   const absl::Status& disagreement() const { return disagreement_; }
 
-  // The fault that the race check has seen in the candidate, at any sizes that its constraints
+  // The fault that the race check has found in the candidate, at any sizes that its constraints
   // still allow. Null if there is none.
   const RaceCheckFailure* RaceCheckFailureOf(const Candidate& candidate) const;
   size_t race_check_failure_count() const { return race_check_failures_.size(); }
 
-  // Whether nothing speaks against the candidate's trial: it has passed, the study is not in
-  // dispute, and it is passed_full_check here of any fault seen elsewhere.
+  // Whether the trial has passed, the candidates do not disagree, and a full race check at these
+  // sizes has ruled out any fault that was found at others.
   bool IsEligible(const Candidate& candidate, const StoredTrial& stored) const;
-  // Whether it has also been verified, as all that is served must be.
+  // Whether the trial is eligible and has been verified.
   bool MayServe(const Candidate& candidate, const StoredTrial& stored) const {
     return IsEligible(candidate, stored) && stored.trial.has_verification();
   }
-  // The same for a winner or a pin. One that version 0.1.0 stored is served while it waits for its
-  // verification, unless it has failed since.
+  // Like MayServe(), for a winner or a pin. One that version 0.1.0 stored is served while it waits
+  // for its verification, unless it has failed since.
   bool MayKeepServing(const Candidate& candidate, const StoredTrial& stored) const {
     return IsEligible(candidate, stored) &&
            (stored.trial.has_verification() || stored.trial.detail() != kPassedOnRetry);

@@ -16,8 +16,8 @@ constexpr int kStudiesConsidered = 1000;
 constexpr size_t kStudiesUsed = 8;
 constexpr size_t kTrialsUsed = 2000;
 
-// In doublings of a size. Another device model or objective, or a size that one side lacks, counts
-// as four.
+// How far apart two studies are, in doublings of a size. A different device model, a different
+// objective and a missing size each count as four doublings.
 double Distance(const Study& study, const StoredStudy& other) {
   constexpr double kUnlike = 4;
   if (other.key == study.key()) return -1;
@@ -33,7 +33,8 @@ double Distance(const Study& study, const StoredStudy& other) {
   return distance;
 }
 
-// The newest trial of each candidate. A build that failed on an older source says nothing.
+// Takes the newest trial of each candidate. A failure with an older source is left out, since it
+// says nothing about this one.
 PastStudy ToPast(const Study& study, const std::vector<StoredTrial>& trials, bool retired_only) {
   PastStudy past;
   std::set<std::pair<std::string, Params>> seen;
@@ -54,7 +55,7 @@ PastStudy ToPast(const Study& study, const std::vector<StoredTrial>& trials, boo
 absl::StatusOr<std::vector<PastStudy>> LoadHistory(ResultStore& store, const Study& study,
                                                    const RemoteStudies& remote) {
   HONE_ASSIGN_OR_RETURN(std::vector<StoredStudy> related,
-                        store.Studies(study.workload().name, kStudiesConsidered));
+                        store.TimedStudies(study.workload().name, kStudiesConsidered));
   std::set<std::string> remote_keys;
   for (const StoredStudy& other : remote.studies) {
     remote_keys.insert(other.key);

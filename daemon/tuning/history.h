@@ -12,18 +12,18 @@
 
 namespace hone {
 
-// Studies of the same name whose trials are kept somewhere other than the store.
+// Studies of the same workload name whose trials are not in this daemon's store.
 struct RemoteStudies {
   std::vector<StoredStudy> studies;
   std::function<std::vector<StoredTrial>(const StoredStudy&)> read_trials;
 };
 
-// What can guide a search of `study`, the most closely related first: its own retired trials, then
-// the studies of the same name that are nearest in sizes and device.
+// Loads the results that can guide a search of `study`, the most closely related first: its own
+// retired trials, and then the studies of the same name that are nearest in sizes and device.
 absl::StatusOr<std::vector<PastStudy>> LoadHistory(ResultStore& store, const Study& study,
                                                    const RemoteStudies& remote = {});
 
-// What of a request's history applies to `study`.
+// The part of a request's history that applies to `study`.
 PastStudy GivenHistory(const v1::PastStudy& given, const Study& study);
 
 }  // namespace hone

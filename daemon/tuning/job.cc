@@ -57,14 +57,15 @@ absl::StatusOr<v1::TuneResult> Conclude(TrialRecorder& recorder, const SearchEnd
   HONE_ASSIGN_OR_RETURN(const std::optional<Winner> incumbent, FindWinner(store, study));
   HONE_ASSIGN_OR_RETURN(v1::Promotion promotion,
                         Confirm(recorder, incumbent ? recorder.Find(incumbent->candidate) : nullptr,
-                                end.favorite, options));
+                                end.preferred, options));
   *promotion.mutable_evidence()->mutable_promote_time() = ToProto(recorder.device().Date());
   promotion.set_job_id(job.id);
   promotion.set_origin(job.origin);
   promotion.set_workload_id(study.workload().id);
-  const bool is_short = end.grounds == Grounds::kCompleteSearch && recorder.postponed_count() > 0;
+  const bool is_incomplete =
+      end.grounds == Grounds::kCompleteSearch && recorder.postponed_count() > 0;
   HONE_RETURN_IF_ERROR(
-      store.Promote(study, promotion, is_short ? Grounds::kBoundedSearch : end.grounds));
+      store.Promote(study, promotion, is_incomplete ? Grounds::kBoundedSearch : end.grounds));
 
   *result.mutable_study() = Describe(study);
   *result.mutable_promotion() = std::move(promotion);
@@ -89,7 +90,8 @@ absl::StatusOr<v1::TuneResult> RunJob(const Study& study, const JobOptions& opti
                                       const ProgressCallback& on_progress) {
   TrialRecorder recorder(study, device, store, job, options, on_progress);
   absl::StatusOr<v1::TuneResult> result = Tune(recorder, job, options, store);
-  if (!result.ok()) recorder.Save().IgnoreError();  // What a job that was cut short has measured.
+  // A job that was cut short keeps what it has measured.
+  if (!result.ok()) recorder.Save().IgnoreError();
   return result;
 }
 

@@ -17,23 +17,24 @@ absl::StatusOr<v1::TuneResult> RunJob(const Study& study, const JobOptions& opti
                                       ResultStore& store, JobTag job = {},
                                       const ProgressCallback& on_progress = {});
 
-// The steps of RunJob(), for a caller that takes others between them.
+// The rest are the steps of RunJob(), for a caller that does other work between them.
 
 absl::StatusOr<std::unique_ptr<Searcher>> MakeJobSearcher(const Study& study,
                                                           const JobOptions& options,
                                                           ResultStore& store,
                                                           const RemoteStudies& remote = {});
 
+// How a search ended.
 struct SearchEnd {
   v1::StopReason reason = v1::STOP_REASON_UNSPECIFIED;
   absl::Duration elapsed;
   Grounds grounds = Grounds::kBoundedSearch;
-  Trial* favorite = nullptr;  // As for Confirm().
+  Trial* preferred = nullptr;  // See Confirm().
 };
 
 Grounds GroundsOf(v1::StopReason reason, JobTag job);
 
-// Confirms and promotes a winner, once no build is running.
+// Confirms and promotes a winner. No build may be running.
 absl::StatusOr<v1::TuneResult> Conclude(TrialRecorder& recorder, const SearchEnd& end,
                                         const JobOptions& options, ResultStore& store, JobTag job);
 

@@ -33,8 +33,8 @@ bool AddLiveSamples(v1::LiveSamples& live, const std::vector<absl::Duration>& ti
   if (live.unjudged_count() < stats::kDriftWindow) return false;
 
   const stats::Drift drift =
-      stats::JudgeDrift(Latest(live, stats::kDriftWindow), *tuned,
-                        live.has_level() ? std::optional(FromProto(live.level())) : std::nullopt);
+      stats::DetectDrift(Latest(live, stats::kDriftWindow), *tuned,
+                         live.has_level() ? std::optional(FromProto(live.level())) : std::nullopt);
   *live.mutable_level() = ToProto(drift.level);
   if (drift.shifted) live.set_unjudged_count(0);
   return drift.shifted;

@@ -26,9 +26,10 @@ struct JobOptions {
   bool early_stop = true;
   bool retry_failed = false;
   std::vector<v1::PastStudy> history;
-  // Whether a noisy race may have the part of the budget that the search left.
-  bool race_takes_unspent = true;
-  // Whether to wait for the searcher, which idles a real device but makes a replay repeat exactly.
+  // Whether a noisy elimination may use the part of the budget that the search left.
+  bool elimination_takes_unspent = true;
+  // Whether to wait for each of the searcher's proposals. That leaves a real device idle, but makes
+  // a replay repeat exactly.
   bool lockstep = false;
 
   friend bool operator==(const JobOptions&, const JobOptions&) = default;
@@ -39,7 +40,7 @@ absl::StatusOr<JobOptions> ToJobOptions(const v1::TuneOptions& options);
 
 v1::TuneOptions Describe(const JobOptions& options);
 
-// Whose work it is, for the samples and the promotions to name.
+// Identifies a job in the samples and promotions that it stores.
 struct JobTag {
   int64_t id = 0;
   v1::JobOrigin origin = v1::JOB_ORIGIN_REQUEST;

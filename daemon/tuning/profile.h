@@ -1,4 +1,4 @@
-// From raw samples to the figures that the protocol reports.
+// Turns raw samples into the figures that the protocol reports.
 
 #ifndef HONE_DAEMON_TUNING_PROFILE_H_
 #define HONE_DAEMON_TUNING_PROFILE_H_
@@ -12,7 +12,7 @@
 
 namespace hone {
 
-// A study's useful work, where its manifest says.
+// The useful work of one run, as far as the manifest states it.
 struct Cost {
   std::optional<double> flops;
   std::optional<double> bytes;
@@ -21,12 +21,12 @@ struct Cost {
 // Requires at least one time.
 v1::PerformanceProfile ProfileOf(const std::vector<absl::Duration>& times, const Cost& cost);
 
-// The median score of the samples that make the trial's profile: those of its latest final rounds,
-// or else all that are usable. Absent if it failed or has none. Samples before `first` are left
-// out.
+// The median score of the samples that make the trial's profile: those of its latest final, or else
+// all that are usable. Samples before the position `first` are left out. Absent if the trial failed
+// or has no such samples.
 std::optional<double> MedianScore(const Study& study, const v1::Trial& trial, int first = 0);
 
-// Sets the trial's profile from those samples, if there are any.
+// Sets the trial's profile from the same samples, if there are any.
 void AddProfile(const Study& study, v1::Trial& trial);
 
 }  // namespace hone

@@ -13,22 +13,22 @@
 
 namespace hone {
 
-// Runs a searcher on a thread of its own, so that the device never waits while it thinks. Used
-// from one thread.
+// Runs a searcher on a thread of its own, so that the device never waits while the searcher
+// computes. Used from one thread.
 class Proposer {
  public:
   explicit Proposer(std::unique_ptr<Searcher> searcher);
 
   void Observe(const Candidate& candidate, std::optional<double> score);
 
-  // Takes up to `count` proposals that are ready, and sets the searcher to making the rest.
-  // Returns only once there are `least`, or no candidate is to be had. With `least` equal to
-  // `count`, the proposals do not depend on the threads' timing.
+  // Takes up to `count` proposals that are ready, and has the searcher work on the rest. Waits
+  // until there are `least`, or until the searcher has none to give. If `least` equals `count`, the
+  // proposals do not depend on the timing of the threads.
   std::vector<Candidate> Take(int count, int least);
 
-  // As of the last proposal.
+  // Whether the searcher had converged when it made its last proposal.
   bool Converged();
-  // Whether Take() will never give another.
+  // Whether Take() will never give another candidate.
   bool Exhausted();
 
  private:

@@ -17,11 +17,11 @@ class ReplayDevice : public Device {
   struct Launch {
     Candidate candidate;
     bool is_check = false;
-    int64_t of_device = 0;            // The launches before this one.
-    int64_t of_candidate = 0;         // Those that were of this candidate.
+    int64_t of_device = 0;            // How many launches came before this one.
+    int64_t of_candidate = 0;         // How many of those were of this candidate.
     int input_sets = 0;               // How often inputs have been loaded.
-    uint64_t seed = 0;                // Of the inputs.
-    std::optional<Candidate> source;  // Of the right output, in a study without a reference.
+    uint64_t seed = 0;                // The seed of the inputs.
+    std::optional<Candidate> source;  // What gave the right output, if there is no reference.
     Memory memory = Memory::kAsLeft;
   };
   using Recording = std::function<absl::StatusOr<Outcome>(const Launch&)>;
@@ -51,14 +51,14 @@ class ReplayDevice : public Device {
     return passes_full_race_check_;
   }
 
-  // In place of one time for all.
+  // Gives each candidate its own build time, in place of `build_time`.
   void SetBuildTimes(BuildRecording builds) { builds_ = std::move(builds); }
-  // Without these it has no counter.
+  // Unless this is set, the race check is skipped.
   void SetRaceOutcomes(RaceRecording races) { races_ = std::move(races); }
   void SetPassesFullRaceCheck(bool passes_full_race_check) {
     passes_full_race_check_ = passes_full_race_check;
   }
-  // Without these the reference always runs.
+  // Unless this is set, the reference always succeeds.
   void SetReferenceOutcomes(ReferenceRecording references) { references_ = std::move(references); }
   int64_t launch_count() const { return launch_count_; }
   const std::map<Candidate, int64_t>& launch_counts() const { return launch_counts_; }

@@ -13,20 +13,23 @@
 namespace hone {
 namespace {
 
-// In multiples of the leader's time. A clear loser gets one sample. For a hopeless one whose check
-// took long enough to make warming up and cache state immaterial, the check is that sample.
-constexpr double kClearLoser = 1.5;
-constexpr double kHopeless = 3;
+// These two are multiples of the leader's score. A clearly slower candidate gets only one sample.
+// For one that is far behind, the check is that sample, if it took so long that warming up and the
+// state of the caches do not matter.
+constexpr double kClearlySlower = 1.5;
+constexpr double kFarBehind = 3;
 constexpr absl::Duration kLongCheck = absl::Milliseconds(10);
-// Until there is a leader any candidate may turn out hopeless, so a slow one gets one sample.
+// Until there is a leader, any candidate may prove far behind. So one whose run takes longer than
+// this gets only one sample.
 constexpr absl::Duration kSlowLaunch = absl::Milliseconds(100);
-constexpr int kMostAttempts = 3;  // At two usable samples that agree.
+// The most samples that are taken to get two usable ones that agree.
+constexpr int kMostAttempts = 3;
 
 // The leader is re-timed after this many trials, to notice a device that has slowed down.
-constexpr size_t kTrialsPerControl = 8;
+constexpr size_t kTrialsPerRetiming = 8;
 constexpr double kLeastSlowdown = 1.25;
 
-// After this many trials in a row are postponed, the machine may be in no state to tune.
+// If this many trials in a row are postponed, the machine may be unable to run anything.
 constexpr int kMostPostponedInARow = 5;
 
 constexpr absl::Duration kPollInterval = absl::Milliseconds(5);
@@ -42,23 +45,23 @@ class Screener {
 
   absl::StatusOr<const Trial*> Run(const Build& build,
                                    std::optional<v1::TrialStatus> fleet_status = std::nullopt) {
-    // It may have been tried as the source of the right output since its build began.
+    // Since its build began, the candidate may have been tried as the source of the right output.
     if (const Trial* known = recorder_.Find(build.candidate)) return known;
     HONE_ASSIGN_OR_RETURN(Trial* const trial, recorder_.Start(build, fleet_status));
     if (!trial->failed()) HONE_RETURN_IF_ERROR(Measure(*trial));
     HONE_RETURN_IF_ERROR(recorder_.Save());
-    if (trial->timed()) since_control_.push_back(trial);
+    if (trial->timed()) since_retiming_.push_back(trial);
     if (trial->median_score() < LeaderScore()) {
       leader_ = trial;
       trial->was_leader = true;
     }
     recorder_.Report(v1::PHASE_SEARCH, trial, leader_);
-    if (since_control_.size() >= kTrialsPerControl) HONE_RETURN_IF_ERROR(Control());
+    if (since_retiming_.size() >= kTrialsPerRetiming) HONE_RETURN_IF_ERROR(RetimeLeader());
     return trial;
   }
 
-  // Re-times the leader, and notes on the trials since the last time how slow the device was.
-  absl::Status Control() {
+  // Times the leader again, and records how slow the device was on each trial since the last call.
+  absl::Status RetimeLeader() {
     if (leader_ == nullptr || (leader_->new_median && leader_->run_time() > kSlowLaunch)) {
       return absl::OkStatus();
     }
@@ -66,16 +69,16 @@ class Screener {
     HONE_ASSIGN_OR_RETURN(const Outcome outcome, recorder_.Sample(*leader_, v1::PHASE_SEARCH));
     HONE_RETURN_IF_ERROR(recorder_.Save());
     const double ratio = outcome.ok() ? recorder_.Score(outcome) / usual : 1;
-    const double slowdown = ratio < kLeastSlowdown ? 1 : std::min(ratio, kHopeless);
-    for (Trial* trial : since_control_) trial->slowdown = std::max(slowdown, last_slowdown_);
-    since_control_.clear();
+    const double slowdown = ratio < kLeastSlowdown ? 1 : std::min(ratio, kFarBehind);
+    for (Trial* trial : since_retiming_) trial->slowdown = std::max(slowdown, last_slowdown_);
+    since_retiming_.clear();
     last_slowdown_ = slowdown;
-    clear_loser_ = std::min(kClearLoser, NoiseBand(recorder_));
+    clearly_slower_ = std::min(kClearlySlower, NoiseRatio(recorder_));
     FindLeader();
     return absl::OkStatus();
   }
 
-  // An error unless the leader still runs, which shows that the machine can tune.
+  // Gives an error unless the leader still runs, which shows that the machine works.
   absl::Status RequireWorkingMachine() {
     if (leader_ != nullptr)
       HONE_RETURN_IF_ERROR(recorder_.Sample(*leader_, v1::PHASE_SEARCH).status());
@@ -84,12 +87,12 @@ class Screener {
     return recorder_.Save();
   }
 
-  bool owes_control() const { return last_slowdown_ > 1 || since_control_.size() > 1; }
+  bool needs_retiming() const { return last_slowdown_ > 1 || since_retiming_.size() > 1; }
 
  private:
   double LeaderScore() const { return leader_ == nullptr ? HUGE_VAL : leader_->median_score(); }
 
-  // An earlier job's timings count only until this one has its own.
+  // An earlier job's scores count only until this job has some of its own.
   void FindLeader() {
     const auto is_new = [](const Trial& trial) { return trial.new_median.has_value(); };
     const bool only_new = std::ranges::any_of(recorder_.trials(), is_new);
@@ -105,16 +108,16 @@ class Screener {
     if (!check.ok()) return absl::OkStatus();
     const bool check_is_sample = recorder_.objective().CheckIsSample();
     if (check_is_sample && check.time > kLongCheck &&
-        recorder_.Score(check) > kHopeless * LeaderScore()) {
+        recorder_.Score(check) > kFarBehind * LeaderScore()) {
       recorder_.AddSample(trial, check, v1::PHASE_SEARCH);
       return absl::OkStatus();
     }
     const auto is_slow = [&](const Outcome& run) {
       return leader_ == nullptr ? run.time > kSlowLaunch
-                                : recorder_.Score(run) > clear_loser_ * LeaderScore();
+                                : recorder_.Score(run) > clearly_slower_ * LeaderScore();
     };
-    // One stall must not rule it out, so two runs have to agree, of which the check may be a slow
-    // one.
+    // One stall must not rule a candidate out, so two runs have to agree on whether it is slow. A
+    // slow check may be one of the two.
     int slow = check_is_sample && is_slow(check) ? 1 : 0;
     int fast = 0;
     for (int attempt = 0; attempt < kMostAttempts && slow < 2 && fast < 2; ++attempt) {
@@ -127,9 +130,9 @@ class Screener {
 
   TrialRecorder& recorder_;
   Trial* leader_ = nullptr;
-  std::vector<Trial*> since_control_;
+  std::vector<Trial*> since_retiming_;
   double last_slowdown_ = 1;
-  double clear_loser_ = kClearLoser;  // Less on a device that proves quiet.
+  double clearly_slower_ = kClearlySlower;  // It shrinks if the device has little noise.
 };
 
 // Keeps the device's build slots full, and hands over the builds as they end.
@@ -138,21 +141,21 @@ class BuildQueue {
   BuildQueue(Device& device, Proposer& proposer, const JobOptions& options)
       : device_(device), proposer_(proposer), options_(options) {}
 
-  // Next() will give this one before any other.
+  // Next() will give this candidate's build before any other.
   void StartFirst(const Candidate& candidate) {
     first_ = candidate;
     Start(candidate);
   }
 
-  // These go before the searcher's proposals.
+  // Queued candidates go before the searcher's proposals.
   void Queue(const Candidate& candidate) { queued_.push_back(candidate); }
 
-  // With `patient`, waits for the searcher to fill every slot.
-  void Refill(bool patient) {
+  // Starts builds in the free slots. With `fill_all`, waits for the searcher to fill every one.
+  void Refill(bool fill_all) {
     int room = std::min(device_.BuildSlots() - in_flight_, options_.trial_limit - started_);
     for (; room > 0 && !queued_.empty(); --room, queued_.pop_front()) Start(queued_.front());
     if (room <= 0) return;
-    const int least = patient || options_.lockstep ? room : (in_flight_ == 0 ? 1 : 0);
+    const int least = fill_all || options_.lockstep ? room : (in_flight_ == 0 ? 1 : 0);
     for (const Candidate& candidate : proposer_.Take(room, least)) Start(candidate);
   }
 
@@ -200,15 +203,16 @@ absl::StatusOr<v1::StopReason> RunTrials(TrialRecorder& recorder, Screener& scre
   bool converged = false;
   int postponed_in_a_row = 0;
   while (true) {
-    // The builds under way are all but paid for, so they still become trials.
+    // The builds under way have mostly been paid for, so they still become trials after
+    // convergence.
     converged = converged || (options.early_stop && !builds.has_queued() && proposer.Converged());
-    if (!converged) builds.Refill(/*patient=*/false);
+    if (!converged) builds.Refill(/*fill_all=*/false);
     if (builds.empty()) {
       if (recorder.new_trial_count() >= options.trial_limit) return v1::STOP_REASON_TRIAL_LIMIT;
       if (!converged && !proposer.Exhausted()) {
         if (recorder.Elapsed() >= end) return v1::STOP_REASON_BUDGET;
-        HONE_RETURN_IF_ERROR(
-            recorder.device().TakeBuild(kPollInterval).status());  // It may cancel.
+        // No build is under way. This waits, and is where the device reports a cancellation.
+        HONE_RETURN_IF_ERROR(recorder.device().TakeBuild(kPollInterval).status());
         continue;
       }
       const bool exhausted =
@@ -226,7 +230,7 @@ absl::StatusOr<v1::StopReason> RunTrials(TrialRecorder& recorder, Screener& scre
       postponed_in_a_row = 0;
     }
     if (trial->stored.trial.status() == v1::TRIAL_STATUS_UNCHECKABLE) {
-      return v1::STOP_REASON_EXHAUSTED;  // So would all the others be.
+      return v1::STOP_REASON_EXHAUSTED;  // No other candidate could be checked either.
     }
   }
 }
@@ -247,15 +251,15 @@ absl::StatusOr<v1::StopReason> Screen(TrialRecorder& recorder, std::unique_ptr<S
   BuildQueue builds(recorder.device(), proposer, options);
   if (needs_first) builds.StartFirst(first);
   for (const Candidate& candidate : retries) builds.Queue(candidate);
-  builds.Refill(/*patient=*/true);
+  builds.Refill(/*fill_all=*/true);
   recorder.Report(v1::PHASE_PREPARE, nullptr, nullptr);
   HONE_RETURN_IF_ERROR(recorder.LoadInputs());
 
   Screener screener(recorder);
-  if (!builds.empty()) HONE_RETURN_IF_ERROR(screener.Control());
+  if (!builds.empty()) HONE_RETURN_IF_ERROR(screener.RetimeLeader());
   HONE_ASSIGN_OR_RETURN(const v1::StopReason reason,
                         RunTrials(recorder, screener, builds, proposer, options));
-  if (screener.owes_control()) HONE_RETURN_IF_ERROR(screener.Control());
+  if (screener.needs_retiming()) HONE_RETURN_IF_ERROR(screener.RetimeLeader());
   return reason;
 }
 

@@ -11,14 +11,14 @@
 
 namespace hone {
 
-// The search phase: keeps the builders fed from `searcher`, and checks and briefly times each
-// candidate as its build ends. The default candidate goes first, unless it is left to the searcher.
-// Loads the inputs on the way.
+// Runs the search phase. It loads the inputs, keeps the builders supplied from `searcher`, and
+// checks and briefly times each candidate as its build ends. With `default_first`, the default
+// candidate goes before the searcher's proposals.
 absl::StatusOr<v1::StopReason> Screen(TrialRecorder& recorder, std::unique_ptr<Searcher> searcher,
                                       const JobOptions& options, bool default_first = true);
 
-// Checks and briefly times those of `candidates` that have no trial. Each comes with the status
-// that it is said to have. Loads the inputs on the way.
+// Loads the inputs, and then checks and briefly times those of `candidates` that have no trial.
+// Each comes with the status that a fleet has reported for it, if any.
 absl::Status ScreenGiven(TrialRecorder& recorder,
                          const std::map<Candidate, std::optional<v1::TrialStatus>>& candidates);
 

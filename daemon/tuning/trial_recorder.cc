@@ -18,13 +18,16 @@ namespace hone {
 namespace {
 
 constexpr int kSamplesOfATry = 2;
-// After this many sources in the order written have failed, the next are picked at random.
+// The first few candidates that are tried as the source of the right output come in the order
+// written, and the rest at random.
 constexpr int kSourcesInOrder = 4;
 constexpr int kMostSources = 32;
-// Each starts on other garbage, so an output that is left unwritten cannot come out the same.
+// A wrong result is repeated this often before it may vote. Each run starts on different garbage,
+// so an output that is left unwritten cannot come out the same.
 constexpr int kVoteRepeats = 2;
 
-// Version 0.1.0 refused some right arguments. Its refusals, unlike today's, name no way out.
+// Version 0.1.0 refused some valid arguments. Its messages lack the advice after a semicolon that
+// today's have.
 bool IsOutdatedRefusal(const v1::Trial& trial) {
   return trial.status() == v1::TRIAL_STATUS_LAUNCH_FAILED &&
          trial.detail().starts_with("argument ") && trial.detail().find(';') == std::string::npos;
@@ -80,7 +83,7 @@ absl::Status TrialRecorder::Load() {
       }
       to_retry_[*candidate] = std::move(stored);
     } else {
-      // One job's short timeout must not undo what another has established.
+      // A job with a short timeout must not fail a trial that has passed under a longer one.
       if (status == v1::TRIAL_STATUS_OK)
         stored.timeout = std::max(stored.timeout, options_.timeout);
       Trial& trial = trials_.emplace_back(Trial{*candidate, std::move(stored)});
@@ -129,7 +132,8 @@ absl::Status TrialRecorder::LoadInputs(int recheck) {
   return status;
 }
 
-// A trial that has passed gives the output that the stored votes were cast on.
+// Picks the candidate to give the right output. One that has passed is preferred, since the stored
+// votes were compared with its output.
 std::optional<Candidate> TrialRecorder::NextSource(int attempt) {
   const auto has_failed = [&](const Candidate& candidate) {
     const Trial* trial = Find(candidate);
@@ -154,7 +158,8 @@ absl::Status TrialRecorder::LoadFromFirstThatRuns() {
     HONE_ASSIGN_OR_RETURN(const Outcome outcome, device_.LoadInputs(seed_, source));
     Trial* trial = Find(*source);
     if (outcome.ok()) {
-      // The search starts with the default. Any other needs a trial, so that its vote counts.
+      // The search starts with the default candidate. Any other source needs a trial now, so that
+      // its vote counts.
       if (trial != nullptr || source == study_.default_candidate()) return absl::OkStatus();
       HONE_ASSIGN_OR_RETURN(trial, Try({*source}));
       if (trial->postponed) return MachineError();
@@ -176,7 +181,7 @@ absl::Status TrialRecorder::LoadFromFirstThatRuns() {
 
 absl::StatusOr<Trial*> TrialRecorder::Start(const Build& build,
                                             std::optional<v1::TrialStatus> fleet_status) {
-  // A right output proves nothing against the race check, so only that can overturn its verdict.
+  // A right output does not disprove a data race, so only a new race check can undo this failure.
   if (failed_race_check_.contains(build.candidate)) {
     HONE_ASSIGN_OR_RETURN(const RaceOutcome outcome, device_.CheckRaces(build.candidate));
     if (outcome.check.result() != v1::RACE_CHECK_RESULT_PASSED) {
@@ -267,12 +272,13 @@ absl::StatusOr<Outcome> TrialRecorder::Check(Trial& trial, Memory memory) {
 
 absl::Status TrialRecorder::RecordVote(Trial& trial, const Outcome& wrong) {
   v1::Vote vote = wrong.vote;
-  // Cutting a run into bands must not change its output, so that has no say in what is right.
+  // Cutting a run into bands must not change its output, so a difference from that cause gets no
+  // vote.
   if (study_.IsCutUnlikeTheReference(trial.candidate)) vote.set_abstains(true);
   for (int k = 0; k < kVoteRepeats && !vote.abstains(); ++k) {
     HONE_ASSIGN_OR_RETURN(const Outcome again,
                           device_.Check(trial.candidate, trial.stored.timeout, Memory::kPoisoned));
-    if (again.machines_fault) return absl::OkStatus();  // It votes later.
+    if (again.machines_fault) return absl::OkStatus();  // The trial will vote later.
     vote.set_abstains(again.status != wrong.status ||
                       !Agree(wrong.vote, wrong.fingerprint, again.vote, again.fingerprint));
   }
@@ -332,7 +338,8 @@ absl::Status TrialRecorder::Save() {
   for (Trial* trial : std::exchange(changed_, {})) {
     trial->stored.median_score = MedianScore(study_, trial->stored.trial);
     trial->new_median = MedianScore(study_, trial->stored.trial, trial->first_new_sample);
-    // One that was cut short between its check and its first sample is to be run again.
+    // A trial that was cut short between its check and its first sample stays unfinished, so that
+    // it is run again.
     const v1::Trial& message = trial->stored.trial;
     if (message.status() > v1::TRIAL_STATUS_OK ||
         (trial->stored.passed() && !message.samples().empty())) {
@@ -342,11 +349,11 @@ absl::Status TrialRecorder::Save() {
   return store_.Save(study_, stored);
 }
 
-v1::Trial TrialRecorder::Outline(const Trial& trial) const {
-  v1::Trial outline = trial.stored.trial;
-  AddProfile(study_, outline);
-  outline.clear_samples();
-  return outline;
+v1::Trial TrialRecorder::WithoutSamples(const Trial& trial) const {
+  v1::Trial message = trial.stored.trial;
+  AddProfile(study_, message);
+  message.clear_samples();
+  return message;
 }
 
 void TrialRecorder::Report(v1::Phase phase, const Trial* ended, const Trial* leader,
@@ -358,8 +365,8 @@ void TrialRecorder::Report(v1::Phase phase, const Trial* ended, const Trial* lea
   progress.set_new_trial_count(new_trial_count_);
   progress.set_failed_trial_count(failed_trial_count_);
   progress.set_contender_count(contender_count);
-  if (ended != nullptr && !ended->postponed) *progress.mutable_trial() = Outline(*ended);
-  if (leader != nullptr) *progress.mutable_leader() = Outline(*leader);
+  if (ended != nullptr && !ended->postponed) *progress.mutable_trial() = WithoutSamples(*ended);
+  if (leader != nullptr) *progress.mutable_leader() = WithoutSamples(*leader);
   on_progress_(progress);
 }
 

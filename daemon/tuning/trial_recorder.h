@@ -25,25 +25,27 @@ using ProgressCallback = std::function<void(const v1::JobProgress&)>;
 struct Trial {
   Candidate candidate;
   StoredTrial stored;
-  // How many times slower than at its best the device ran when this trial was first timed.
+  // How many times slower than usual the device ran when this trial was first timed.
   double slowdown = 1;
   bool was_leader = false;
-  // Where this job's samples start, and their median score.
+  // The position of this job's first sample, and the median score of this job's samples.
   int first_new_sample = 0;
   std::optional<double> new_median;
-  // The checks of Verify() that it has passed in this job.
+  // The parts of Verify() that the trial has passed in this job.
   v1::Verification verification;
-  // Whether the machine has kept it from running. It is out of this job, and keeps its status.
+  // Whether the machine has kept the trial from running. If so, this job leaves it out, and its
+  // stored status does not change.
   bool postponed = false;
 
   bool failed() const { return postponed || stored.trial.status() > v1::TRIAL_STATUS_OK; }
-  // Whether it can win: it has passed, and has a usable sample.
+  // Whether the trial can win: it has passed, and has a usable sample.
   bool timed() const { return !postponed && stored.median_score.has_value(); }
-  // Of its samples' scores: those of this job if it has any, since a device's speed changes.
+  // Uses only this job's samples if there are any, since a device's speed changes. Infinite unless
+  // timed().
   double median_score() const {
     return postponed ? HUGE_VAL : new_median.value_or(stored.median_score.value_or(HUGE_VAL));
   }
-  // How long its last sample's run took, whatever the objective.
+  // How long the run of the last usable sample took, whatever the objective.
   absl::Duration run_time() const;
 };
 
@@ -51,14 +53,15 @@ struct Trial {
 // and failure is recorded. Trials keep their addresses. Not thread-safe.
 class TrialRecorder {
  public:
-  // The references must outlive it.
+  // The references must outlive the recorder.
   TrialRecorder(const Study& study, Device& device, ResultStore& store, JobTag job,
                 const JobOptions& options, ProgressCallback on_progress);
 
-  // Reads the stored trials, but for those that get another try: by the options, because a new
-  // constraint rules out the sizes at which the race check failed them, or because version 0.1.0
-  // failed them unjustly.
+  // Reads the stored trials, except for the failed ones that get another try. A trial gets one if
+  // the options ask for it, if a new constraint rules out the sizes at which it failed the race
+  // check, or if version 0.1.0 failed it by mistake.
   absl::Status Load();
+  // The candidates that get another try.
   std::vector<Candidate> Retries() const;
 
   const Study& study() const { return study_; }
@@ -67,7 +70,9 @@ class TrialRecorder {
   Device& device() { return device_; }
   ResultStore& store() { return store_; }
   std::deque<Trial>& trials() { return trials_; }
+  // Leaves out the postponed trials.
   std::vector<const StoredTrial*> StoredTrials() const;
+  // Null if the candidate has no trial.
   Trial* Find(const Candidate& candidate);
   absl::Time start_date() const { return start_date_; }
   absl::Duration Elapsed() { return device_.Now() - start_; }
@@ -81,11 +86,12 @@ class TrialRecorder {
   // The error for a job that cannot do without a postponed trial.
   absl::Status MachineError() const;
 
-  // Loads the inputs for the search, or those for the recheck of that number, which are new. In a
+  // Loads the inputs for the search or, if `recheck` is positive, new inputs for that recheck. In a
   // study without a reference, candidates are tried as the source of the right output until one
-  // runs, and every job has the same inputs, so that their votes can be compared.
+  // runs. Every job of such a study has the same inputs, so that votes can be compared between
+  // jobs.
   absl::Status LoadInputs(int recheck = 0);
-  // The candidate that gave the right output for those inputs, in such a study.
+  // In a study without a reference, the candidate that gave the right output for the loaded inputs.
   const std::optional<Candidate>& source() const { return source_; }
 
   // Stores that a trial of this build has started. If the build failed, so has the trial.
@@ -93,21 +99,23 @@ class TrialRecorder {
                                std::optional<v1::TrialStatus> fleet_status = std::nullopt);
   // Starts a trial, checks it and briefly times it.
   absl::StatusOr<Trial*> Try(const Build& build);
-  // Each fails the trial if the outcome says so.
+  // Each runs the trial once, and fails it if the outcome is a failure.
   absl::StatusOr<Outcome> Check(Trial& trial, Memory memory = Memory::kPoisoned);
   absl::StatusOr<Outcome> Time(Trial& trial);
-  // Runs a trial whose result was wrong again, to learn how it votes.
+  // Runs a trial with a wrong result again, to learn which other trials it agrees with.
   absl::Status CastVote(Trial& trial);
-  // Fails the trial with a fault of the race check's, or marks it as fit to serve. Each saves.
+  // Fails the trial for a fault that the race check found, and saves it.
   absl::Status FailRaceCheck(Trial& trial, const Outcome& fault,
                              const v1::Verification& verification);
+  // Marks the trial as fit to serve, and saves it.
   absl::Status MarkVerified(Trial& trial);
-  // Time(), then AddSample().
+  // Calls Time() and, if that succeeds, AddSample().
   absl::StatusOr<Outcome> Sample(Trial& trial, v1::Phase phase);
   void AddSample(Trial& trial, const Outcome& outcome, v1::Phase phase, int round = 0);
   // Stores what has changed, apart from trials that have not ended.
   absl::Status Save();
 
+  // Tells the progress callback, if there is one. The trials may be null.
   void Report(v1::Phase phase, const Trial* ended, const Trial* leader, int contender_count = 0);
 
  private:
@@ -115,7 +123,7 @@ class TrialRecorder {
   std::optional<Candidate> NextSource(int attempt);
   absl::Status LoadFromFirstThatRuns();
   absl::Status RecordVote(Trial& trial, const Outcome& wrong);
-  v1::Trial Outline(const Trial& trial) const;
+  v1::Trial WithoutSamples(const Trial& trial) const;
 
   const Study& study_;
   Device& device_;
@@ -126,13 +134,13 @@ class TrialRecorder {
   const absl::Time start_;
   const absl::Time start_date_;
   Rng rng_;
-  uint64_t seed_ = 0;  // Of the loaded inputs.
+  uint64_t seed_ = 0;  // The seed of the loaded inputs.
   std::optional<Candidate> source_;
   std::deque<Trial> trials_;
   std::map<Candidate, Trial*> by_candidate_;
   std::map<Candidate, StoredTrial> to_retry_;
-  std::set<Candidate>
-      failed_race_check_;  // Those of `to_retry_` whose fault in the race check stands.
+  // The candidates in `to_retry_` whose failure in the race check still counts.
+  std::set<Candidate> failed_race_check_;
   std::set<Trial*> changed_;
   int new_trial_count_ = 0;
   int failed_trial_count_ = 0;

@@ -17,7 +17,7 @@ constexpr int kMostRechecks = 24;
 constexpr absl::Duration kRecheckBudget = absl::Milliseconds(100);
 constexpr int kMostLateVotes = 16;
 
-// Does nothing if it has been done in this job.
+// Does nothing if the trial has already been rechecked in this job.
 absl::Status Recheck(TrialRecorder& recorder, Trial& trial) {
   if (trial.verification.recheck_count() > 0) return absl::OkStatus();
   const bool has_fresh_inputs = recorder.study().has_fresh_inputs();
@@ -36,8 +36,8 @@ absl::Status Recheck(TrialRecorder& recorder, Trial& trial) {
   return recorder.Save();
 }
 
-// The source of the right output agrees with itself on any inputs. So others are rechecked too,
-// those of another strategy first, until one agrees with it on them all.
+// The source of the right output agrees with itself on any inputs, so its own recheck proves
+// little. This rechecks other trials, those of another strategy first, until one agrees with it.
 absl::Status RecheckAnother(TrialRecorder& recorder, const Trial& source) {
   std::vector<Trial*> others;
   for (Trial& trial : recorder.trials()) {
@@ -55,7 +55,7 @@ absl::Status RecheckAnother(TrialRecorder& recorder, const Trial& source) {
   return absl::OkStatus();
 }
 
-// Fails the trial if it was convicted at other sizes and is not passed_full_check here.
+// Fails the trial if it failed the race check at other sizes, unless it passes a full one at these.
 absl::Status CheckFaultFromOtherSizes(TrialRecorder& recorder, Trial& trial) {
   if (trial.failed() || trial.verification.failed_at_other_sizes()) return absl::OkStatus();
   HONE_ASSIGN_OR_RETURN(const Gate gate, Gate::Read(recorder.store(), recorder.study()));
@@ -102,7 +102,7 @@ absl::Status CheckRaces(TrialRecorder& recorder, Trial& trial) {
 absl::Status RequireAgreement(TrialRecorder& recorder) {
   if (!recorder.study().needs_votes()) return absl::OkStatus();
   int late_votes = 0;
-  // By position, since loading the inputs can add trials.
+  // This goes by position, since loading the inputs can add trials.
   for (size_t k = 0; k < recorder.trials().size() && late_votes < kMostLateVotes; ++k) {
     Trial& trial = recorder.trials()[k];
     if (trial.stored.trial.status() != v1::TRIAL_STATUS_WRONG_RESULT || trial.stored.vote) continue;

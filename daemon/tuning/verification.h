@@ -10,24 +10,26 @@
 
 namespace hone {
 
-// Enough to catch a candidate that is wrong on every fifth launch, and to start each output with
-// every kind of garbage. Cheap ones get more.
+// This many rechecks catch a candidate that is wrong on every fifth launch, and start each output
+// with every kind of garbage. Fast candidates get more.
 inline constexpr int kLeastRechecks = 6;
 
-// Marks the trial as fit to serve, or fails it. It is checked again as applications use it: on new
-// inputs each time, once with the outputs and the scratch as it left them and once with garbage
-// there. Then it takes the race check. An error if the study turns out to be in dispute.
+// Marks the trial as fit to serve, or fails it. The trial is checked again as applications use it:
+// on several new sets of inputs, each once with the outputs and the scratch as the last run left
+// them and once with garbage there. Then it takes the race check. Gives an error if the study has
+// no reference and its candidates turn out to disagree.
 absl::Status Verify(TrialRecorder& recorder, Trial& trial);
 
-// The race check of Verify() alone, which may fail the trial. It is spared if it has had one. A
-// fault that was seen at other sizes stands, unless a run of every work-group at these acquits it.
+// Runs only the race check of Verify(), unless the trial has had one. This may fail the trial. A
+// fault that was found at other sizes fails it too, unless a run of every work-group at these sizes
+// finds none.
 absl::Status CheckRaces(TrialRecorder& recorder, Trial& trial);
 
-// An error if the study has no reference and its candidates disagree. Wrong results that an earlier
-// version of Hone stored cast their votes first.
+// Gives an error if the study has no reference and its candidates disagree. Wrong results that
+// version 0.1.0 stored have no vote, so they are run again first.
 absl::Status RequireAgreement(TrialRecorder& recorder);
 
-// What a fault at other sizes means here, and the way out.
+// Tells the user what a fault at other sizes means here, and what to do about it.
 std::string RaceCheckFailureText(const RaceCheckFailure& failure);
 
 }  // namespace hone

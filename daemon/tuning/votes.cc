@@ -16,25 +16,26 @@ namespace {
 constexpr size_t kMostGroupsShown = 5;
 constexpr size_t kMostValuesShown = 8;
 
-using Group = std::vector<const StoredTrial*>;
+using VoteGroup = std::vector<const StoredTrial*>;
 using ValuesByName = std::map<std::string, std::set<std::string>>;
 
-// Those that differ from the compared output, grouped by agreement, the largest group first.
-std::vector<Group> GroupDissent(const std::vector<const StoredTrial*>& trials) {
-  std::vector<Group> groups;
+// Groups the trials whose output differs by their agreement with each other, the largest group
+// first.
+std::vector<VoteGroup> GroupDiffering(const std::vector<const StoredTrial*>& trials) {
+  std::vector<VoteGroup> groups;
   for (const StoredTrial* stored : trials) {
     if (stored->passed() || !stored->vote || stored->vote->abstains()) continue;
-    const auto group = std::ranges::find_if(groups, [&](const Group& each) {
+    const auto group = std::ranges::find_if(groups, [&](const VoteGroup& each) {
       return Agree(*stored->vote, stored->fingerprint, each[0]->vote.value_or(v1::Vote()),
                    each[0]->fingerprint);
     });
     (group == groups.end() ? groups.emplace_back() : *group).push_back(stored);
   }
-  std::ranges::stable_sort(groups, std::greater(), &Group::size);
+  std::ranges::stable_sort(groups, std::greater(), &VoteGroup::size);
   return groups;
 }
 
-ValuesByName ValuesIn(const Group& group) {
+ValuesByName ValuesIn(const VoteGroup& group) {
   ValuesByName values;
   for (const StoredTrial* stored : group) {
     values["the strategy"].insert(stored->trial.strategy());
@@ -43,8 +44,8 @@ ValuesByName ValuesIn(const Group& group) {
   return values;
 }
 
-// "TILE=16 or 32": the parameters in which `group` shares no value with `other`.
-std::string Distinction(const Group& group, const Group& other) {
+// Names the parameters in which `group` shares no value with `other`: ", where TILE is 16 or 32".
+std::string DistinguishingParams(const VoteGroup& group, const VoteGroup& other) {
   const ValuesByName others = ValuesIn(other);
   std::vector<std::string> parts;
   for (const auto& [name, values] : ValuesIn(group)) {
@@ -63,16 +64,16 @@ std::string Distinction(const Group& group, const Group& other) {
   return parts.empty() ? "" : ", where " + absl::StrJoin(parts, " and ");
 }
 
-// As `hone tune --reference` takes it.
+// The trial's candidate, as `hone tune --reference` takes it.
 std::string ReferenceText(const StoredTrial& stored) {
   std::string text = stored.trial.strategy();
   for (const auto& [name, value] : stored.params()) absl::StrAppend(&text, ",", name, "=", value);
   return text;
 }
 
-std::string GroupText(const Group& group, const Group& other, const std::string& output) {
+std::string GroupText(const VoteGroup& group, const VoteGroup& other, const std::string& output) {
   return absl::StrCat("\n  ", group.size(), group.size() == 1 ? " candidate" : " candidates",
-                      Distinction(group, other), ": ", output,
+                      DistinguishingParams(group, other), ": ", output,
                       "\n    if that is right: --reference ", ReferenceText(*group[0]));
 }
 
@@ -80,7 +81,8 @@ std::string GroupText(const Group& group, const Group& other, const std::string&
 
 bool SameOutput(const std::vector<double>& a, const std::vector<double>& b) {
   constexpr double kTolerance = 1e-3;
-  // The median, since a few huge values must not make all the others look alike.
+  // The scale is the median magnitude, since a few huge values must not make all the others look
+  // alike.
   std::vector<double> sizes = {0};
   for (const double value : a) {
     if (std::isfinite(value)) sizes.push_back(std::abs(value));
@@ -101,23 +103,24 @@ bool Agree(const v1::Vote& a, const std::vector<double>& a_fingerprint, const v1
 }
 
 absl::Status CountVotes(const Workload& workload, const std::vector<const StoredTrial*>& trials) {
-  std::vector<Group> dissent = GroupDissent(trials);
-  Group assent = trials;
-  std::erase_if(assent, [](const StoredTrial* stored) { return !stored->passed(); });
-  if (dissent.empty() || (dissent[0].size() == 1 && assent.size() > 1)) return absl::OkStatus();
+  std::vector<VoteGroup> differing = GroupDiffering(trials);
+  VoteGroup agreeing = trials;
+  std::erase_if(agreeing, [](const StoredTrial* stored) { return !stored->passed(); });
+  if (differing.empty() || (differing[0].size() == 1 && agreeing.size() > 1))
+    return absl::OkStatus();
 
   std::string message = absl::StrCat(
       workload.name,
       " has no reference and its candidates disagree, so there is no winner. Add a "
       "[reference] or expected data, or name a right candidate with `hone tune --reference`:");
-  if (!assent.empty()) {
-    message += GroupText(assent, dissent[0], "the output that the others were compared with");
+  if (!agreeing.empty()) {
+    message += GroupText(agreeing, differing[0], "the output that the others were compared with");
   }
-  for (size_t k = 0; k < std::min(dissent.size(), kMostGroupsShown); ++k) {
-    message += GroupText(dissent[k], assent, FirstLine(dissent[k][0]->trial.detail()));
+  for (size_t k = 0; k < std::min(differing.size(), kMostGroupsShown); ++k) {
+    message += GroupText(differing[k], agreeing, FirstLine(differing[k][0]->trial.detail()));
   }
-  if (dissent.size() > kMostGroupsShown) {
-    absl::StrAppend(&message, "\n  and ", dissent.size() - kMostGroupsShown, " other outputs");
+  if (differing.size() > kMostGroupsShown) {
+    absl::StrAppend(&message, "\n  and ", differing.size() - kMostGroupsShown, " other outputs");
   }
   return absl::FailedPreconditionError(message);
 }

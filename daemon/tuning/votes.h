@@ -18,8 +18,9 @@ bool SameOutput(const std::vector<double>& a, const std::vector<double>& b);
 bool Agree(const v1::Vote& a, const std::vector<double>& a_fingerprint, const v1::Vote& b,
            const std::vector<double>& b_fingerprint);
 
-// An error that shows the groups and the way out, unless that output stands. It does if no two
-// candidates agree against it and, where any differs, a second one agrees with it.
+// Gives OK if the first candidate's output can be trusted: no two candidates agree against it and,
+// if any differs from it, a second one agrees with it. Otherwise the error lists the groups of
+// candidates and says how to name the right one.
 absl::Status CountVotes(const Workload& workload, const std::vector<const StoredTrial*>& trials);
 
 }  // namespace hone

@@ -12,33 +12,35 @@
 namespace hone {
 namespace {
 
-struct Standing {
+struct PromotedTrial {
   StoredTrial stored;
   v1::Evidence evidence;
-  bool own = false;
+  // Whether it is a pin, or won in the version that was asked for.
+  bool is_for_this_version = false;
 };
 
-absl::StatusOr<std::optional<Standing>> FindStanding(
+absl::StatusOr<std::optional<PromotedTrial>> FindBestPromoted(
     ResultStore& store, const std::string& study_key, const Workload& workload,
     const std::function<bool(const StoredTrial&)>& is_current) {
   HONE_ASSIGN_OR_RETURN(std::vector<v1::ArchivedPromotion> promotions, store.Promotions(study_key));
-  const auto is_own = [&](const v1::ArchivedPromotion& each) {
+  const auto is_of_this_version = [&](const v1::ArchivedPromotion& each) {
     return each.promotion().workload_id() == workload.id;
   };
   std::ranges::reverse(promotions);
-  std::ranges::stable_partition(promotions, is_own);
-  std::optional<Standing> best;
-  std::set<int64_t> settled;  // Seen, or beaten by a later winner that still stands.
+  std::ranges::stable_partition(promotions, is_of_this_version);
+  std::optional<PromotedTrial> best;
+  // The trials that have been looked at, or that a later winner which is still valid has beaten.
+  std::set<int64_t> passed_over;
   for (const v1::ArchivedPromotion& each : promotions) {
     const v1::Promotion& promotion = each.promotion();
     HONE_ASSIGN_OR_RETURN(StoredTrial stored,
                           store.Trial(study_key, promotion.trial_id(), Samples::kWithout));
     if (!stored.passed() || !is_current(stored)) continue;
-    const bool stands = settled.insert(promotion.trial_id()).second;
-    settled.insert(promotion.evidence().incumbent_trial_id());
-    if (!stands || (best && stored.median_score >= best->stored.median_score)) continue;
-    best = Standing{std::move(stored), promotion.evidence(), is_own(each)};
-    if (is_own(each)) break;
+    const bool is_unbeaten = passed_over.insert(promotion.trial_id()).second;
+    passed_over.insert(promotion.evidence().incumbent_trial_id());
+    if (!is_unbeaten || (best && stored.median_score >= best->stored.median_score)) continue;
+    best = PromotedTrial{std::move(stored), promotion.evidence(), is_of_this_version(each)};
+    if (is_of_this_version(each)) break;
   }
   return best;
 }
@@ -55,11 +57,12 @@ absl::StatusOr<std::optional<Winner>> FindWinner(ResultStore& store, const Study
     const std::optional<Candidate> candidate = CandidateOf(study, stored);
     return candidate && gate.MayKeepServing(*candidate, stored);
   };
-  HONE_ASSIGN_OR_RETURN(const std::optional<Standing> standing,
-                        FindStanding(store, study.key(), study.workload(), is_valid));
-  if (!standing) return std::nullopt;
-  return Winner{*CandidateOf(study, standing->stored), standing->stored.trial.id(),
-                standing->evidence, standing->own, standing->stored.trial.has_verification()};
+  HONE_ASSIGN_OR_RETURN(const std::optional<PromotedTrial> promoted,
+                        FindBestPromoted(store, study.key(), study.workload(), is_valid));
+  if (!promoted) return std::nullopt;
+  return Winner{*CandidateOf(study, promoted->stored), promoted->stored.trial.id(),
+                promoted->evidence, promoted->is_for_this_version,
+                promoted->stored.trial.has_verification()};
 }
 
 absl::StatusOr<std::optional<Winner>> FindPinned(ResultStore& store, const Study& study) {
@@ -84,8 +87,8 @@ absl::StatusOr<Winner> FindPassed(ResultStore& store, const Study& study, int64_
       candidate ? " failed with " + StatusText(stored.trial.status()) : " is retired"));
 }
 
-absl::StatusOr<std::optional<Winner>> BorrowWinner(ResultStore& store, const Study& study,
-                                                   const Neighbor& neighbor) {
+absl::StatusOr<std::optional<Winner>> WinnerOfNeighbor(ResultStore& store, const Study& study,
+                                                       const Neighbor& neighbor) {
   const auto has_strategy = [&](const StoredTrial& stored) {
     return std::ranges::count(study.workload().strategies, stored.strategy_key, &Strategy::key) > 0;
   };
@@ -98,22 +101,22 @@ absl::StatusOr<std::optional<Winner>> BorrowWinner(ResultStore& store, const Stu
     }
     if (!CountVotes(study.workload(), voters).ok()) return std::nullopt;
   }
-  std::optional<Standing> standing;
+  std::optional<PromotedTrial> promoted;
   HONE_ASSIGN_OR_RETURN(const std::optional<int64_t> pin, store.Pin(neighbor.study_key));
   if (pin) {
     HONE_ASSIGN_OR_RETURN(StoredTrial pinned,
                           store.Trial(neighbor.study_key, *pin, Samples::kWithout));
     if (pinned.passed() && has_strategy(pinned))
-      standing = Standing{std::move(pinned), {}, /*own=*/true};
+      promoted = PromotedTrial{std::move(pinned), {}, /*is_for_this_version=*/true};
   }
-  if (!standing) {
-    HONE_ASSIGN_OR_RETURN(standing,
-                          FindStanding(store, neighbor.study_key, study.workload(), has_strategy));
+  if (!promoted) {
+    HONE_ASSIGN_OR_RETURN(
+        promoted, FindBestPromoted(store, neighbor.study_key, study.workload(), has_strategy));
   }
   const std::optional<Candidate> candidate =
-      standing ? CandidateOf(study, standing->stored) : std::nullopt;
+      promoted ? CandidateOf(study, promoted->stored) : std::nullopt;
   if (!candidate) return std::nullopt;
-  return Winner{.candidate = *candidate, .settled = standing->own};
+  return Winner{.candidate = *candidate, .is_for_this_version = promoted->is_for_this_version};
 }
 
 }  // namespace hone

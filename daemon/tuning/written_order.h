@@ -8,8 +8,9 @@
 
 namespace hone {
 
-// The first candidate in the order written that is not `excluded`, as at most `excluded_count` are.
-// In a space that is too large to list, those after the first come at random.
+// The first candidate in the order written for which `excluded` is false. At most `excluded_count`
+// candidates may be excluded. In a space that is too large to list, the candidates after the first
+// come at random.
 std::optional<Candidate> FirstWritten(const Study& study, size_t excluded_count,
                                       const std::function<bool(const Candidate&)>& excluded);
 

@@ -12,7 +12,7 @@ namespace {
 using ::testing::DoubleNear;
 using ::testing::Each;
 
-// Watts, by the milliseconds since the load began.
+// Gives the watts at a number of milliseconds after the load began.
 using Load = std::function<double(int)>;
 
 struct Measured {
@@ -22,9 +22,10 @@ struct Measured {
 
 // A counter whose steps become visible late by a random time. The device idles at 70 W before each
 // sample, which begins anywhere within a step.
-class Meter {
+class SimulatedCounter {
  public:
-  explicit Meter(int step_ms = 100, int jitter_ms = 10) : step_ms_(step_ms), delay_(0, jitter_ms) {}
+  explicit SimulatedCounter(int step_ms = 100, int jitter_ms = 10)
+      : step_ms_(step_ms), delay_(0, jitter_ms) {}
 
   Measured Sample(const Load& load, int run_ms = 1) {
     PowerGauge gauge(history_, absl::Milliseconds(run_ms));
@@ -63,7 +64,7 @@ class Meter {
 
 double Steady(int /*ms*/) { return 400; }
 
-// Over 5 s, after 1 s of warm-up.
+// The mean power over 5 s, after 1 s of warm-up.
 double LongRunWatts(const Load& load) {
   double sum = 0;
   for (int ms = 1000; ms < 6000; ++ms) sum += load(ms);
@@ -72,8 +73,8 @@ double LongRunWatts(const Load& load) {
 
 TEST(PowerGauge, IsRightWhereverInAStepTheLoadBegins) {
   for (const int step_ms : {20, 100}) {
-    Meter meter(step_ms, /*jitter_ms=*/0);
-    for (int sample = 0; sample < 20; ++sample) EXPECT_NEAR(meter.Sample(Steady).watts, 400, 8);
+    SimulatedCounter counter(step_ms, /*jitter_ms=*/0);
+    for (int sample = 0; sample < 20; ++sample) EXPECT_NEAR(counter.Sample(Steady).watts, 400, 8);
   }
 }
 
@@ -85,39 +86,39 @@ TEST(PowerGauge, ReportsThePowerOfALongRunWhateverComesFirst) {
       [](int ms) { return std::min(200 + ms / 2, 600); },
       [](int ms) { return ms < 900 ? std::min(550 + ms / 2, 800) : 700; },
       [](int ms) { return 650 + (ms / 70 % 2) * 100; }};
-  Meter meter;
+  SimulatedCounter counter;
   for (const Load& load : loads) {
     const double right = LongRunWatts(load);
     for (int candidate = 0; candidate < 10; ++candidate) {
-      EXPECT_THAT(meter.Reported(load), Each(DoubleNear(right, 0.05 * right)));
+      EXPECT_THAT(counter.Reported(load), Each(DoubleNear(right, 0.05 * right)));
     }
   }
 }
 
 TEST(PowerGauge, WarmsUpOnlyOnceWhileThePowerHolds) {
-  Meter meter;
-  for (int sample = 0; sample < 3; ++sample) EXPECT_LT(meter.Sample(Steady).length_ms, 320);
-  EXPECT_GT(meter.Sample(Steady).length_ms, 1900);
+  SimulatedCounter counter;
+  for (int sample = 0; sample < 3; ++sample) EXPECT_LT(counter.Sample(Steady).length_ms, 320);
+  EXPECT_GT(counter.Sample(Steady).length_ms, 1900);
   for (int sample = 0; sample < 10; ++sample) {
-    const absl::Duration length = absl::Milliseconds(meter.Sample(Steady).length_ms);
+    const absl::Duration length = absl::Milliseconds(counter.Sample(Steady).length_ms);
     EXPECT_GE(length, 2 * kLeastEnergyWindow);
     EXPECT_LT(length, 4 * kLeastEnergyWindow);
   }
-  EXPECT_NEAR(meter.Sample([](int) { return 300; }).watts, 300, 6);
+  EXPECT_NEAR(counter.Sample([](int) { return 300; }).watts, 300, 6);
 }
 
 TEST(PowerGauge, EndsThoughThePowerNeverSettles) {
-  Meter meter;
-  EXPECT_THAT(meter.Reported([](int ms) { return 100 + ms; }), Each(testing::Gt(0)));
+  SimulatedCounter counter;
+  EXPECT_THAT(counter.Reported([](int ms) { return 100 + ms; }), Each(testing::Gt(0)));
 }
 
 TEST(PowerGauge, CoversAWholeRunOfUnequalLaunches) {
   const Load load = [](int ms) { return ms % 1000 < 500 ? 200 : 600; };
-  EXPECT_NEAR(Meter(20, 0).Sample(load, /*run_ms=*/1000).watts, 400, 12);
+  EXPECT_NEAR(SimulatedCounter(20, 0).Sample(load, /*run_ms=*/1000).watts, 400, 12);
 }
 
 TEST(PowerGauge, StaysOpenWhileTheCounterStandsStill) {
-  EXPECT_EQ(Meter(/*step_ms=*/20'000).Sample(Steady).watts, 0);
+  EXPECT_EQ(SimulatedCounter(/*step_ms=*/20'000).Sample(Steady).watts, 0);
 }
 
 TEST(PowerGauge, StartsAgainAfterAReset) {

@@ -95,7 +95,7 @@ TEST(Compare, IntervalMissesAsOftenAsStated) {
   EXPECT_NEAR(misses, 96, 30);
 }
 
-TEST(Elimination, DropsWhoTrailsBeyondTheNoiseButNotForOneStall) {
+TEST(Elimination, DropsAContenderThatTrailsBeyondTheNoiseButNotForOneStall) {
   Elimination elimination(3, 2);
   for (int round = 0; !elimination.finished(); ++round) {
     elimination.Record(0, Milliseconds(20));
@@ -111,13 +111,13 @@ TEST(Elimination, EndsWithItsBudgetAmongEquals) {
   Elimination elimination(64, 4);
   double samples = 0;
   while (!elimination.finished()) {
-    for (const int contender : elimination.running()) {
+    for (const int contender : elimination.remaining()) {
       elimination.Record(contender, Noisy(rng, 1, 1, 0.1)[0]);
       ++samples;
     }
     elimination.EndRound(samples / 1000);
   }
-  EXPECT_EQ(elimination.running().size(), 4);
+  EXPECT_EQ(elimination.remaining().size(), 4);
   EXPECT_LE(samples, 1064);
 }
 

@@ -2,8 +2,8 @@
 #include <fstream>
 #include <limits>
 
-#include "daemon/fleet/findings.h"
-#include "tests/daemon/fleet/rig.h"
+#include "daemon/fleet/study_reports.h"
+#include "tests/daemon/fleet/test_node.h"
 
 namespace hone {
 namespace {
@@ -52,60 +52,60 @@ TEST(InputTest, RejectsReportsThatAreOutOfBounds) {
 TEST(InputTest, DamagedReportsYieldOnlyValidCandidatesAndTimes) {
   const Simulation simulation(40);
   const Study& study = *simulation.study;
-  fleet::Findings findings(study);
+  fleet::StudyReports reports(study);
   Rng rng(1);
   for (int k = 0; k < 5000; ++k) {
     std::string body =
         (k % 2 ? ResultReport : WinnerReport)(study, rng() % 40, 1e-3).SerializeAsString();
     for (int flips = 0; flips <= k % 3; ++flips)
       body[rng() % body.size()] = static_cast<char>(rng());
-    if (const std::optional<Report> report = fleet::ParseReport(body)) findings.Add(*report);
+    if (const std::optional<Report> report = fleet::ParseReport(body)) reports.Add(*report);
   }
-  EXPECT_THAT(findings.results().size(), AllOf(::testing::Gt(20), ::testing::Le(40)));
-  for (const fleet::Finding& finding : findings.results()) {
-    EXPECT_TRUE(study.spaces()[0].Contains(finding.candidate.choice));
-    EXPECT_TRUE(std::isnormal(finding.score.value_or(1)) && finding.score.value_or(1) > 0);
+  EXPECT_THAT(reports.results().size(), AllOf(::testing::Gt(20), ::testing::Le(40)));
+  for (const fleet::ReportedResult& result : reports.results()) {
+    EXPECT_TRUE(study.spaces()[0].Contains(result.candidate.choice));
+    EXPECT_TRUE(std::isnormal(result.score.value_or(1)) && result.score.value_or(1) > 0);
   }
 }
 
 TEST(InputTest, APoorWinnerThatComesLateDisplacesNone) {
   const Simulation simulation(4);
   const Study& study = *simulation.study;
-  fleet::Findings findings(study);
+  fleet::StudyReports reports(study);
   const auto best = [&] {
-    return findings.Best([](const fleet::Champion&) { return true; })
+    return reports.Best([](const fleet::ReportedWinner&) { return true; })
         .best.value()
         .candidate.choice[0];
   };
-  findings.Add(WinnerReport(study, 1, 1.0));
-  findings.Add(WinnerReport(study, 2, 1.5));
+  reports.Add(WinnerReport(study, 1, 1.0));
+  reports.Add(WinnerReport(study, 2, 1.5));
   EXPECT_EQ(best(), 1);
-  findings.Add(WinnerReport(study, 3, 1.01));
+  reports.Add(WinnerReport(study, 3, 1.01));
   EXPECT_EQ(best(), 3);
 
   Report timed_out = ResultReport(study, 3, 1);
-  findings.Add(timed_out);
+  reports.Add(timed_out);
   timed_out.mutable_result()->clear_score();
   timed_out.mutable_result()->set_status(v1::TRIAL_STATUS_TIMED_OUT);
   timed_out.mutable_result()->set_timeout_seconds(0.1);
-  findings.Add(timed_out);
+  reports.Add(timed_out);
   EXPECT_EQ(best(), 3);
   timed_out.mutable_result()->set_timeout_seconds(10);
-  findings.Add(timed_out);
+  reports.Add(timed_out);
   EXPECT_EQ(best(), 1);
 }
 
 TEST(InputTest, AFalseTimeBarsOnlyTheWinnersBeforeIt) {
   const Simulation simulation(4);
   const Study& study = *simulation.study;
-  fleet::Findings findings(study);
+  fleet::StudyReports reports(study);
   const auto has_winner = [&] {
-    return findings.Best([](const fleet::Champion&) { return true; }).best.has_value();
+    return reports.Best([](const fleet::ReportedWinner&) { return true; }).best.has_value();
   };
-  findings.Add(WinnerReport(study, 1, 1.0));
-  findings.Add(ResultReport(study, 2, 1e-6));
+  reports.Add(WinnerReport(study, 1, 1.0));
+  reports.Add(ResultReport(study, 2, 1e-6));
   EXPECT_FALSE(has_winner());
-  findings.Add(WinnerReport(study, 1, 1.01));
+  reports.Add(WinnerReport(study, 1, 1.01));
   EXPECT_TRUE(has_winner());
 }
 
@@ -115,7 +115,7 @@ TEST(InputTest, AFileWithASeedButNoJwtIsRefusedWithoutShowingTheSeed) {
                            "---BEGIN JWT---\nSUSECRET\n---BEGIN SEED---\nSUSECRET\n"}) {
     std::ofstream(path) << text;
     EXPECT_THAT(
-        ErrorOf(fleet::Connection::Validate({.urls = "nats://127.0.0.1", .credentials = path})),
+        ErrorOf(fleet::NatsConnection::Validate({.urls = "nats://127.0.0.1", .credentials = path})),
         AllOf(HasSubstr("needs a user's JWT"), ::testing::Not(HasSubstr("SECRET"))));
   }
   std::filesystem::remove(path);
@@ -123,7 +123,7 @@ TEST(InputTest, AFileWithASeedButNoJwtIsRefusedWithoutShowingTheSeed) {
 
 TEST(InputTest, BadSettingsAreNamedWithoutTheirSecrets) {
   const auto error = [](const FleetSettings& settings) {
-    return ErrorOf(fleet::Connection::Validate(settings));
+    return ErrorOf(fleet::NatsConnection::Validate(settings));
   };
   for (const char* urls : {"nats://me:sec,ret@host", "http://me:secret@host", "nats://me:secret",
                            "nats://secret@", "nats://secret@host:0", "nats://secret@host,"}) {

@@ -56,7 +56,7 @@ class NatsServer {
   std::string route() const { return route_port_.url(); }
   const std::string& name() const { return name_; }
 
-  // With `routes`, as one of a cluster. It keeps what it stored before.
+  // With `routes`, the server joins a cluster. It keeps what it stored before.
   void Start(const std::string& routes = "") {
     std::vector<std::string> words = {HONE_NATS_SERVER,
                                       "-js",
@@ -90,7 +90,7 @@ class NatsServer {
     waitpid(std::exchange(process_, 0), nullptr, 0);
   }
 
-  // Its connections stay open, and it answers none.
+  // The server's connections stay open, but it answers none.
   void Freeze() const {
     kill(process_, SIGSTOP);
     waitpid(process_, nullptr, WUNTRACED);

@@ -4,7 +4,7 @@
 #include "absl/strings/str_join.h"
 #include "core/base/status.h"
 #include "daemon/store/query.h"
-#include "tests/daemon/fleet/rig.h"
+#include "tests/daemon/fleet/test_node.h"
 
 namespace hone {
 namespace {
@@ -35,12 +35,12 @@ TEST(OutageTest, ResultsWaitForTheBrokerAndAreDeliveredOnce) {
   server.Start();
   node.fleet = Must(Fleet::Start(settings, *node.database, node.store));
   node.AwaitDelivery();
-  ExpectEachOnce(Stranger(settings).Read(*node.study), 112);
+  ExpectEachOnce(BrokerClient(settings).Read(*node.study), 112);
 
   server.Kill();
   server.LoseDisk();
   server.Start();
-  Stranger reader(settings);
+  BrokerClient reader(settings);
   Eventually([&] { return reader.Read(*node.study).size() >= 112; });
   ExpectEachOnce(reader.Read(*node.study), 112);
   EXPECT_GE(node.fleet->Status().outage_count(), 1);
@@ -61,15 +61,15 @@ TEST(OutageTest, ASearchGoesOnWhenTheBrokerFallsSilent) {
   EXPECT_FALSE(node.fleet->Status().connected());
   server.Thaw();
   node.AwaitDelivery();
-  ExpectEachOnce(Stranger(SettingsFor(server.url())).Read(*node.study), 31);
+  ExpectEachOnce(BrokerClient(SettingsFor(server.url())).Read(*node.study), 31);
 }
 
 absl::StatusOr<std::string> LeaderOfResults(const FleetSettings& settings) {
-  HONE_ASSIGN_OR_RETURN(const auto connection, fleet::Connection::Open(settings));
-  fleet::Owned<jsCtx, jsCtx_Destroy> jetstream;
-  fleet::Owned<jsStreamInfo, jsStreamInfo_Destroy> info;
+  HONE_ASSIGN_OR_RETURN(const auto connection, fleet::NatsConnection::Open(settings));
+  fleet::NatsHandle<jsCtx, jsCtx_Destroy> jetstream;
+  fleet::NatsHandle<jsStreamInfo, jsStreamInfo_Destroy> info;
   natsConnection_JetStream(jetstream.out(), connection->get(), nullptr);
-  HONE_RETURN_IF_ERROR(fleet::Checked(
+  HONE_RETURN_IF_ERROR(fleet::ToStatus(
       "info", js_GetStreamInfo(info.out(), jetstream.get(), "HONE_RESULTS", nullptr, nullptr)));
   const char* const leader = info.get()->Cluster->Leader;
   if (leader == nullptr) return absl::UnavailableError("no leader");
@@ -100,7 +100,7 @@ TEST(OutageTest, NothingIsLostWithOneServerOfThree) {
   }),
             25);
   node.AwaitDelivery();
-  ExpectEachOnce(Stranger(settings).Read(*node.study), 31);
+  ExpectEachOnce(BrokerClient(settings).Read(*node.study), 31);
 
   TestNode late(settings, 30);
   Eventually([&] {

@@ -6,7 +6,7 @@
 #include "core/workload/device_identity.h"
 #include "daemon/fleet/fleet_session.h"
 #include "daemon/tuning/verification.h"
-#include "tests/daemon/fleet/rig.h"
+#include "tests/daemon/fleet/test_node.h"
 
 namespace hone {
 namespace {
@@ -54,7 +54,7 @@ TEST_F(SharingTest, AnotherVariantOfTheDeviceSearchesForItself) {
 // Reports a result and its win as version 0.1.0 does: under a key without the device's variant.
 void ReportAsTheRelease(const FleetSettings& settings, const Study& study, uint32_t position,
                         double seconds) {
-  Stranger release(settings);
+  BrokerClient release(settings);
   for (auto report :
        {ResultReport(study, position, seconds), WinnerReport(study, position, seconds)}) {
     report.set_version(1);
@@ -85,7 +85,7 @@ TEST_F(SharingTest, EnergiesAreSentAsJoulesInAVersionThatTheReleaseDrops) {
   EXPECT_EQ(node.Winner(SecondIsFrugal), 1);
   node.AwaitDelivery();
   std::vector<double> scores;
-  for (const std::string& body : Stranger(settings_).Read(*node.study)) {
+  for (const std::string& body : BrokerClient(settings_).Read(*node.study)) {
     const fleet::wire::Report report = fleet::ParseReport(body).value();
     EXPECT_NE(report.version(), 1);
     scores.push_back(report.has_result() ? report.result().score() : report.winner().score());
@@ -116,7 +116,7 @@ TEST_F(SharingTest, ALateNodeServesTheWinnerAfterOneTrial) {
 
   asked.AwaitDelivery();
   told.AwaitDelivery();
-  const std::vector<std::string> sent = Stranger(settings_).Read(*first.study);
+  const std::vector<std::string> sent = BrokerClient(settings_).Read(*first.study);
   EXPECT_EQ(sent.size(), 12 + 1);  // The late nodes had nothing to add.
   EXPECT_THAT(sent, Each(AllOf(Not(HasSubstr("private")), Not(HasSubstr("SCALE")))));
 }
@@ -188,27 +188,29 @@ TEST_F(SharingTest, OneNodeThatCannotLaunchTheWinnerBarsItForNoOther) {
   EXPECT_THAT(late.Ran(), ElementsAre(7));
 }
 
-TEST_F(SharingTest, ARetryThatPassesClearsACandidateOnEveryNode) {
-  TestNode& sick = Add(3);
-  EXPECT_EQ(sick.Winner([](const Launch& launch) {
+TEST_F(SharingTest, ARetryThatPassesUndoesTheFailureOnEveryNode) {
+  TestNode& faulty = Add(3);
+  EXPECT_EQ(faulty.Winner([](const Launch& launch) {
     return Position(launch) == 2 ? Outcome{v1::TRIAL_STATUS_CRASHED} : Fastest(2)(launch);
   }),
             0);
-  sick.AwaitDelivery();
+  faulty.AwaitDelivery();
   TestNode& misled = Add(3);
   EXPECT_EQ(misled.Winner(Fastest(2)), 0);
-  std::atomic<int> wishes = 0;
-  const std::jthread watcher = misled.fleet->Watch(
-      [&](const v1::StudySelector&) { return misled.study; }, [&](const Study&) { ++wishes; });
+  std::atomic<int> checks_requested = 0;
+  const std::jthread watcher =
+      misled.fleet->Watch([&](const v1::StudySelector&) { return misled.study; },
+                          [&](const Study&) { ++checks_requested; });
 
-  sick.options.retry_failed = true;
-  EXPECT_EQ(sick.Winner(Fastest(2)), 2);
-  sick.AwaitDelivery();
-  // As after the broker has lost its storage: what it only heard must not undo the retry.
+  faulty.options.retry_failed = true;
+  EXPECT_EQ(faulty.Winner(Fastest(2)), 2);
+  faulty.AwaitDelivery();
+  // This is as if the broker had lost its storage. The failure that the node only heard of must not
+  // be sent on, since that would undo the retry.
   Must(FleetStore(*misled.database).SetStream("another"));
   misled.store.changes().Note(Changes::TopicOf(misled.study->key()));
   misled.AwaitDelivery();
-  Eventually([&] { return wishes > 0; });
+  Eventually([&] { return checks_requested > 0; });
   misled.Check(Fastest(2));
   EXPECT_EQ(misled.Ask().best.params().at("WG"), "2");
 }
@@ -235,30 +237,30 @@ TEST_F(SharingTest, WhatCrashedElsewhereIsNeitherRunNorServedUnlessRetried) {
 TEST_F(SharingTest, ClaimsLastWhileRenewedAndExpireWhenNot) {
   settings_.lease = absl::Seconds(1);
   TestNode& node = Add(4);
-  Stranger holder(settings_);
+  BrokerClient holder(settings_);
   holder.Claim(*node.study, 2);
   // Its fourth renewal comes after the first lease would have ended.
-  const fleet::Topic claims = fleet::Topic::Claims(node.study->key() + ".>");
+  const fleet::StreamTopic claims = fleet::StreamTopic::Claims(node.study->key() + ".>");
   Eventually([&] { return Must(holder.link.Get()->Last(claims)) >= 5; });
   holder.publisher.reset();
-  Stranger observer(settings_);
+  BrokerClient observer(settings_);
   Eventually([&] { return Must(observer.link.Get()->Last(claims)) == 0; });
 
-  Stranger hoarder(settings_);  // It stays alive, and never brings a result.
-  for (uint32_t position = 0; position < 4; ++position) hoarder.Claim(*node.study, position);
+  BrokerClient idler(settings_);  // It stays alive, and never brings a result.
+  for (uint32_t position = 0; position < 4; ++position) idler.Claim(*node.study, position);
   EXPECT_EQ(node.Winner(Fastest(2)), 2);
   EXPECT_THAT(node.Ran(), ElementsAre(0, 1, 2, 3));
 }
 
-TEST_F(SharingTest, ANodeWithoutASeatWaitsForTheWinner) {
+TEST_F(SharingTest, ANodeWithoutASearchSlotWaitsForTheWinner) {
   TestNode& node = Add(12);
-  Stranger others(settings_);
-  for (int seat = 0; seat < fleet::kSeats; ++seat) {
-    others.claims.Take(absl::StrCat(node.study->key(), ".seat.", seat),
+  BrokerClient others(settings_);
+  for (int slot = 0; slot < fleet::kMostSearchers; ++slot) {
+    others.claims.Take(absl::StrCat(node.study->key(), ".seat.", slot),
                        fleet::WriteClaim(others.link.node(), {}));
   }
   auto winner = std::async(std::launch::async, [&] { return node.Winner(Mixed); });
-  Eventually([&] { return node.fleet->Status().received_count() >= fleet::kSeats; });
+  Eventually([&] { return node.fleet->Status().received_count() >= fleet::kMostSearchers; });
   others.Send(*node.study, WinnerReport(*node.study, 7, 1e-3).SerializeAsString());
   EXPECT_EQ(winner.get(), 7);
   EXPECT_THAT(node.Ran(), ElementsAre(7));
@@ -269,19 +271,19 @@ TEST_F(SharingTest, ABetterWinnerReachesANodeThatHasTunedAlready) {
   early.options.trial_limit = 2;
   Must(early.Tune(Mixed, v1::JOB_ORIGIN_MISS));
   early.AwaitDelivery();
-  std::atomic<int> wishes = 0;
+  std::atomic<int> checks_requested = 0;
   const std::jthread watcher = early.fleet->Watch(
       [&](const v1::StudySelector& selector) {
         EXPECT_EQ(selector.workload(), early.study->workload().id);
         return early.study;
       },
-      [&](const Study&) { ++wishes; });
+      [&](const Study&) { ++checks_requested; });
 
   TestNode& later = Add(12);
   EXPECT_TRUE(later.fleet->Join(*later.study)->AreSearching());
   EXPECT_EQ(later.Winner(Mixed), 7);
   EXPECT_THAT(later.Ran(), Not(Contains(1)));
-  Eventually([&] { return wishes > 0; });
+  Eventually([&] { return checks_requested > 0; });
   early.Check(Mixed);
   EXPECT_EQ(early.Ask().best.params().at("WG"), "7");
   EXPECT_EQ(early.Ask().best.evidence().speedup_over_incumbent().verdict(), v1::VERDICT_FASTER);
@@ -307,7 +309,7 @@ TEST_F(SharingTest, AnotherModelsResultsGuideTheSearch) {
 TEST_F(SharingTest, LiesAndGarbageCostOnlyTime) {
   TestNode& node = Add(12);
   const Study& study = *node.study;
-  Stranger liar(settings_);
+  BrokerClient liar(settings_);
   for (int copy = 0; copy < 2; ++copy) {
     liar.Send(study, "\xff\xff not a report");
     liar.Send(study, ResultReport(study, 7, std::nan("")).SerializeAsString());

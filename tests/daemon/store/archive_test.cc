@@ -16,8 +16,8 @@ namespace hone {
 namespace {
 
 // A simulation whose workloads are registered, as a daemon's are.
-struct Daemon : Simulation {
-  Daemon() : Simulation(5) {}
+struct RegisteredSimulation : Simulation {
+  RegisteredSimulation() : Simulation(5) {}
 
   void Register(const Edits& edits = {}, const Sizes& sizes = {}) {
     Edits all = edits;
@@ -47,7 +47,7 @@ struct Daemon : Simulation {
     return archive.ok() ? ImportArchive(*database, *archive) : archive.status();
   }
 
-  void SweepOn(int day, const Usage& usage = {}) const {
+  void SweepOn(int day, const WorkloadUsage& usage = {}) const {
     Must(Sweep(*database, usage, absl::Now() + day * absl::Hours(24)));
   }
 
@@ -56,8 +56,8 @@ struct Daemon : Simulation {
   }
 };
 
-// Two versions, a failure, a dethroned winner, a pin and live samples.
-void Populate(Daemon& daemon) {
+// Stores two versions, a failure, a retired winner, a pin and live samples.
+void Populate(RegisteredSimulation& daemon) {
   daemon.Register({{"// fast", "// older"}});
   Must(daemon.Tune(Fastest(1)));
   daemon.Register();
@@ -77,10 +77,10 @@ void Populate(Daemon& daemon) {
 }
 
 TEST(Archive, CarriesEverythingToAnEmptyHomeAndAddsNothingTwice) {
-  Daemon from;
+  RegisteredSimulation from;
   Populate(from);
   const std::string file = from.Export();
-  Daemon to;
+  RegisteredSimulation to;
   EXPECT_EQ(Must(to.Import(file)).trial_count(), 10);
   EXPECT_TRUE(to.Export() == file);
   EXPECT_EQ(to.Ask().best.DebugString(), from.Ask().best.DebugString());
@@ -90,11 +90,11 @@ TEST(Archive, CarriesEverythingToAnEmptyHomeAndAddsNothingTwice) {
 }
 
 TEST(Archive, ALaterExportBringsTheLaterWinnerToAHomeWithItsOwnResults) {
-  Daemon from;
+  RegisteredSimulation from;
   from.Register();
   from.options.trial_limit = 3;
   EXPECT_EQ(from.Winner(Fastest(1)), 1);
-  Daemon to;
+  RegisteredSimulation to;
   to.Register({}, {{"n", 7}});
   Must(to.Tune(Fastest(2)));
   to.Edit(5);
@@ -111,10 +111,10 @@ TEST(Archive, ALaterExportBringsTheLaterWinnerToAHomeWithItsOwnResults) {
 }
 
 TEST(Archive, AWrongResultOnEitherSideOutlastsAPassOnTheOther) {
-  Daemon passed;
+  RegisteredSimulation passed;
   passed.Register();
   EXPECT_EQ(passed.Winner(Fastest(1)), 1);
-  Daemon failed;
+  RegisteredSimulation failed;
   Must(failed.Import(passed.Export()));
   failed.Winner([](const Launch& launch) {
     return Position(launch) == 1 ? Outcome{v1::TRIAL_STATUS_WRONG_RESULT} : Took(1);
@@ -122,7 +122,7 @@ TEST(Archive, AWrongResultOnEitherSideOutlastsAPassOnTheOther) {
   EXPECT_EQ(passed.Winner(Fastest(1)), 1);
   Must(failed.Import(passed.Export()));
   Must(passed.Import(failed.Export()));
-  for (Daemon* daemon : {&failed, &passed}) {
+  for (RegisteredSimulation* daemon : {&failed, &passed}) {
     EXPECT_FALSE(daemon->Trials()[1].passed());
     EXPECT_NE(WgOf(daemon->Ask()), "1");
   }
@@ -155,18 +155,18 @@ std::string InReleasedForm(std::string file, double per_second) {
 TEST(Archive, OfTheReleaseGivesEnergiesInJoulesAndTimesInSeconds) {
   for (const auto& [objective, per_second, first, second] :
        {std::tuple(v1::OBJECTIVE_ENERGY, 100.0, 6.0, 2.0), {v1::OBJECTIVE_TIME, 1, 0.01, 0.04}}) {
-    Daemon from;
+    RegisteredSimulation from;
     from.Register();
     from.SetObjective(objective);
     Must(from.Tune(SecondIsFrugal));
-    Daemon to;
+    RegisteredSimulation to;
     to.SetObjective(objective);
     Must(to.Import(InReleasedForm(from.Export(), per_second)));
     EXPECT_DOUBLE_EQ(to.Trials()[0].median_score.value(), first);
     EXPECT_DOUBLE_EQ(to.Trials()[1].median_score.value(), second);
     EXPECT_EQ(WgOf(to.Ask()), WgOf(from.Ask()));
 
-    Daemon onward;  // The new form is not converted again.
+    RegisteredSimulation onward;  // The new form is not converted again.
     onward.SetObjective(objective);
     Must(onward.Import(to.Export()));
     EXPECT_DOUBLE_EQ(onward.Trials()[1].median_score.value(), second);
@@ -174,19 +174,19 @@ TEST(Archive, OfTheReleaseGivesEnergiesInJoulesAndTimesInSeconds) {
 }
 
 TEST(Archive, MovesANameToANewVersionThatComputesTheSame) {
-  Daemon from;
+  RegisteredSimulation from;
   from.Register({{"// fast", "// faster"}});
-  Daemon to;
+  RegisteredSimulation to;
   to.Register();
   EXPECT_FALSE(Must(to.Import(from.Export())).has_notice());
   EXPECT_EQ(Must(WorkloadStore(*to.database).Resolve("scale")), from.study->workload().id);
 }
 
 TEST(Archive, ADamagedFileChangesNothing) {
-  Daemon from;
+  RegisteredSimulation from;
   Populate(from);
   const std::string file = from.Export();
-  Daemon to;
+  RegisteredSimulation to;
   const std::string before = to.Export();
   Rng rng(1);
   for (int k = 0; k < 100; ++k) {
@@ -213,7 +213,7 @@ TEST(Archive, AWellFormedFileWithABadLastRecordChangesNothing) {
   record.set_pinned_trial_id(9);
   Must(writer.Write(record));
   Must(writer.Finish());
-  Daemon to;
+  RegisteredSimulation to;
   const std::string before = to.Export();
   EXPECT_THAT(ErrorOf(to.Import(file)), HasSubstr("trial is missing"));
   EXPECT_TRUE(to.Export() == before);
@@ -228,7 +228,7 @@ TEST(Archive, RefusesAFigureThatCouldNotBeAddedUpOrPrinted) {
       {"trial { live { level { seconds: 999999999999 } } }", "level"},
       {"trial { explanation { execution_stats { flops: 9223372036854775807 } } }", "flops"},
       {"promotion { order: -1 }", "order"}};
-  Daemon to;
+  RegisteredSimulation to;
   for (const auto& [text, field] : cases) {
     std::string file;
     ArchiveWriter writer([&](const std::string& piece) {
@@ -244,7 +244,7 @@ TEST(Archive, RefusesAFigureThatCouldNotBeAddedUpOrPrinted) {
 }
 
 TEST(Retention, DeletesAnUnusedVersionThenItsTrialsAndKeepsTheRest) {
-  Daemon daemon;
+  RegisteredSimulation daemon;
   Populate(daemon);
   const int64_t winner = daemon.Ask().best.trial_id();
   daemon.SweepOn(29);
@@ -259,7 +259,7 @@ TEST(Retention, DeletesAnUnusedVersionThenItsTrialsAndKeepsTheRest) {
 }
 
 TEST(Retention, PassesOverAWorkloadThatNoLongerParses) {
-  Daemon daemon;
+  RegisteredSimulation daemon;
   Populate(daemon);
   v1::Workload broken;
   broken.set_id("broken");
@@ -270,9 +270,9 @@ TEST(Retention, PassesOverAWorkloadThatNoLongerParses) {
 }
 
 TEST(Devices, OfOneNameShareResultsOnlyIfTheirUnitsAndLimitsAgree) {
-  Daemon maker;
+  RegisteredSimulation maker;
   Populate(maker);
-  Daemon importer;
+  RegisteredSimulation importer;
   Must(importer.Import(maker.Export()));
   const std::shared_ptr<const Study> made = maker.study;
   std::vector<v1::Device> devices(4, TestDevice());
@@ -281,7 +281,7 @@ TEST(Devices, OfOneNameShareResultsOnlyIfTheirUnitsAndLimitsAgree) {
   devices[2].set_local_memory_bytes(1 << 16);
   devices[3].set_global_memory_bytes(int64_t{15} << 30);
   devices[3].set_max_allocation_bytes(int64_t{2} << 30);
-  for (Daemon* daemon : {&maker, &importer}) {
+  for (RegisteredSimulation* daemon : {&maker, &importer}) {
     std::vector<v1::Provenance> found;
     for (const v1::Device& device : devices) {
       daemon->study = Must(Study::Create({made, &made->workload()}, {}, device));
@@ -293,16 +293,16 @@ TEST(Devices, OfOneNameShareResultsOnlyIfTheirUnitsAndLimitsAgree) {
 }
 
 TEST(Retention, KeepsAnOldVersionThatAClientStillAsksFor) {
-  Daemon daemon;
+  RegisteredSimulation daemon;
   Populate(daemon);
-  const Usage usage{
+  const WorkloadUsage usage{
       .workload_ids = {Must(WorkloadStore(*daemon.database).Versions("scale"))[1].id()}};
   for (const int day : {31, 62, 93}) daemon.SweepOn(day, usage);
   EXPECT_EQ(daemon.TrialCount(*daemon.study), 10);
 }
 
 TEST(Retention, KeepsAStudyWhoseManifestWasOnlyReworded) {
-  Daemon daemon;
+  RegisteredSimulation daemon;
   daemon.Register();
   Must(daemon.Tune(Fastest(1)));
   daemon.Register({{"shape = [\"n\"]", "shape = [\"1 * n\"]"}});
@@ -311,7 +311,7 @@ TEST(Retention, KeepsAStudyWhoseManifestWasOnlyReworded) {
 }
 
 TEST(Retention, KeepsTheTrialsOfEveryDriver) {
-  Daemon daemon;
+  RegisteredSimulation daemon;
   daemon.Register();
   Must(daemon.Tune(Fastest(1)));
   const std::shared_ptr<const Study> older = daemon.study;
@@ -325,7 +325,7 @@ TEST(Retention, KeepsTheTrialsOfEveryDriver) {
 }
 
 TEST(Archive, OfTheCurrentVersionHoldsNothingOfAnOlderOne) {
-  Daemon from;
+  RegisteredSimulation from;
   Populate(from);
   std::string file;
   const Versions current = {{from.study, &from.study->workload()}};
@@ -335,7 +335,7 @@ TEST(Archive, OfTheCurrentVersionHoldsNothingOfAnOlderOne) {
   }));
   EXPECT_THAT(from.Export(), HasSubstr("// older"));
   EXPECT_THAT(file, testing::Not(HasSubstr("// older")));
-  Daemon to;
+  RegisteredSimulation to;
   EXPECT_EQ(Must(to.Import(file)).trial_count(), 5);
   EXPECT_EQ(to.Ask().best.params().at("WG"), from.Ask().best.params().at("WG"));
   EXPECT_EQ(to.Ask().best.provenance(), v1::PROVENANCE_PINNED);

@@ -62,7 +62,7 @@ TEST_F(StoreTest, KeepsFinishedTrialsWholeAndForgetsStartedOnes) {
   }
   const auto database = Must(Database::Open(path_));
   ResultStore store(*database);
-  EXPECT_THAT(Must(store.Recover()), ElementsAre("running {}"));
+  EXPECT_THAT(Must(store.DeleteUnfinishedTrials()), ElementsAre("running {}"));
   const std::vector<StoredTrial> trials = Must(store.Trials(study->key(), Samples::kWith));
   ASSERT_EQ(trials.size(), 1);
   EXPECT_EQ(trials[0].trial.DebugString(), done.trial.DebugString());

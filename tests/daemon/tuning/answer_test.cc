@@ -5,7 +5,7 @@
 namespace hone {
 namespace {
 
-// WG=3 wins at 512.
+// Tunes at n=512, where WG=3 wins.
 Simulation& TunedAt512(Simulation& run, const Edits& edits = {}) {
   run.Edit(5, edits, {{"n", 512}});
   EXPECT_EQ(run.Winner(Fastest(3)), 3);
@@ -147,7 +147,7 @@ TEST(Sharing, OneStalledSampleDoesNotRuleOutTheBest) {
             20);
 }
 
-TEST(Sharing, SamplesFromASharedDeviceDoNotDethroneAWinner) {
+TEST(Sharing, SamplesFromASharedDeviceDoNotReplaceAWinner) {
   Simulation run(3);
   EXPECT_EQ(run.Winner(Fastest(1)), 1);
   run.Edit(4);
@@ -195,7 +195,7 @@ TEST_F(DriftTest, WarmCachesAreNoShiftButLosingThemIs) {
   EXPECT_TRUE(Report(50, 0.9));
 }
 
-TEST_F(DriftTest, TimesTakenWhileHoneSlowedTheDeviceAreKeptButNotJudged) {
+TEST_F(DriftTest, TimesTakenWhileHoneSlowedTheDeviceAreKeptButShowNoShift) {
   EXPECT_FALSE(Report(100, 2, /*judged=*/false));
   EXPECT_FALSE(Report(1, 2));
   EXPECT_EQ(LiveProfile(live_, {}).value().sample_count(), 101);

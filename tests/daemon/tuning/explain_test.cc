@@ -77,15 +77,15 @@ TEST(Findings, NameWasteOnlyWhereThereIsRoomToGain) {
   profile.mutable_best()->mutable_plan()->add_buffers()->set_size_bytes(1000);
   profile.mutable_execution_stats()->set_device_load_bytes(8000);
   *profile.mutable_roofline() = Must(InOneSecond({.bytes = 93e9}));
-  EXPECT_THAT(DrawFindings(profile),
+  EXPECT_THAT(ListFindings(profile),
               ElementsAre("memory-bound at 93% of peak: little left to gain"));
 
   *profile.mutable_roofline() = Must(InOneSecond({.bytes = 25e9}));
-  EXPECT_THAT(DrawFindings(profile)[0], HasSubstr("its FLOPs are unknown"));
+  EXPECT_THAT(ListFindings(profile)[0], HasSubstr("its FLOPs are unknown"));
   *profile.mutable_roofline() = Must(InOneSecond({.flops = 0, .bytes = 25e9}));
   profile.mutable_timings()->set_compute_ms(10);
   profile.mutable_timings()->set_kernel_ms(2);
-  EXPECT_THAT(DrawFindings(profile), ElementsAre(HasSubstr("at most 4.0× is left"),
+  EXPECT_THAT(ListFindings(profile), ElementsAre(HasSubstr("at most 4.0× is left"),
                                                  HasSubstr("loads 8.0× the bytes it needs"),
                                                  HasSubstr("kernels are only 20%")));
 }

@@ -1,4 +1,4 @@
-// What may be served, on replayed outcomes.
+// Tests what may be served, on replayed outcomes.
 
 #include <set>
 
@@ -10,7 +10,8 @@ namespace {
 
 const Edits kEvenSizesOnly = {{"constraints = []", "constraints = ['WG != 3 or n % 2 == 0']"}};
 
-// The candidate at `position` has a fault, which shows at `n`. Notes each that is checked.
+// The candidate at `position` has a fault, which shows at the size `n`. Adds the position of each
+// candidate that is checked to `checked`.
 ReplayDevice::RaceRecording FaultOf(int position, int64_t n,
                                     std::set<uint32_t>* checked = nullptr) {
   return [=](const Candidate& candidate) {
@@ -85,7 +86,7 @@ TEST(Gate, DoesNotCountATrialOfTheSearchAsChecked) {
   EXPECT_FALSE(answer.stand_in.value().has_trial_id());
 }
 
-TEST(Gate, NeverOffersAConvictedCandidateAtAnotherSize) {
+TEST(Gate, NeverOffersACandidateThatFailedTheRaceCheckAtAnotherSize) {
   Simulation run(2);
   run.races = FaultOf(0, 129);
   EXPECT_EQ(run.Winner(Fastest(0)), 1);
@@ -95,7 +96,7 @@ TEST(Gate, NeverOffersAConvictedCandidateAtAnotherSize) {
   EXPECT_EQ(answer.stand_in.value().plan().launches(0).kernel(), "plain");
 }
 
-TEST(Gate, WithdrawsAWinnerThatIsConvictedElsewhereUntilItIsAcquitted) {
+TEST(Gate, WithdrawsAWinnerThatFailedAtOtherSizesUntilItPassesAFullRaceCheck) {
   for (const bool passes_full_race_check : {false, true}) {
     Simulation run(5);
     WinAndFailAtOtherSizes(run);
@@ -117,7 +118,7 @@ TEST(Gate, AConstraintThatRulesOutTheFaultsSizesLetsTheCandidateWinAgain) {
   EXPECT_EQ(run.Winner(Fastest(3)), 3);
 }
 
-TEST(Gate, OnlyTheRaceCheckOverturnsItsOwnVerdict) {
+TEST(Gate, OnlyANewRaceCheckUndoesAFailureInTheRaceCheck) {
   Simulation run(5);
   run.races = FaultOf(3, 129);
   EXPECT_NE(run.Winner(Fastest(3)), 3);
@@ -128,7 +129,7 @@ TEST(Gate, OnlyTheRaceCheckOverturnsItsOwnVerdict) {
   EXPECT_EQ(run.Winner(Fastest(3)), 3);
 }
 
-TEST(Gate, APinThatFailedAndThenPassedARetryIsVettedBeforeItIsServed) {
+TEST(Gate, APinThatFailedAndThenPassedARetryIsVerifiedBeforeItIsServed) {
   Simulation run(5);
   Must(run.store.SetPin(*run.study, Must(run.Tune(Fastest(3))).best().trial_id()));
   run.Winner([](const Launch& l) {

@@ -68,8 +68,8 @@ TEST(Job, DoesNotPromoteACandidateThatIsWrongOnEveryFifthLaunch) {
   for (int phase = 0; phase < 5; ++phase) {
     Simulation run(3);
     EXPECT_EQ(run.Winner([&](const Launch& launch) {
-      const bool slips = Position(launch) == 2 && launch.of_candidate % 5 == phase;
-      return slips && launch.is_check ? Wrong({}) : Took(1000.0 / (1 + 9 * Position(launch)));
+      const bool is_wrong = Position(launch) == 2 && launch.of_candidate % 5 == phase;
+      return is_wrong && launch.is_check ? Wrong({}) : Took(1000.0 / (1 + 9 * Position(launch)));
     }),
               1);
   }

@@ -11,7 +11,7 @@ struct EnergySimulation : Simulation {
 TEST(EnergyJob, PrefersTheFrugalCandidateToTheFastOne) {
   EnergySimulation simulation(6);
   const v1::TuneResult result = Must(simulation.Tune([](const Launch& launch) {
-    return Position(launch) == 4 ? Drew(launch, 40, 50) : Drew(launch, 10, 600);
+    return Position(launch) == 4 ? UsedPower(launch, 40, 50) : UsedPower(launch, 10, 600);
   }));
   const v1::Best& best = result.best();
   EXPECT_EQ(best.params().at("WG"), "4");
@@ -29,15 +29,16 @@ TEST(EnergyJob, PrefersTheFrugalCandidateToTheFastOne) {
 TEST(EnergyJob, KeepsTheDefaultAgainstAFasterCandidateOfEqualEnergy) {
   EnergySimulation simulation(2);
   EXPECT_EQ(simulation.Winner([](const Launch& launch) {
-    return Position(launch) == 1 ? Drew(launch, 1, 400) : Drew(launch, 2, 200);
+    return Position(launch) == 1 ? UsedPower(launch, 1, 400) : UsedPower(launch, 2, 200);
   }),
             0);
 }
 
-TEST(EnergyJob, NeverCrownsAReadingOfNoEnergy) {
+TEST(EnergyJob, AReadingOfNoEnergyNeverWins) {
   EnergySimulation simulation(3);
-  EXPECT_EQ(simulation.Winner(
-                [](const Launch& launch) { return Drew(launch, 1, 300 - 150 * Position(launch)); }),
+  EXPECT_EQ(simulation.Winner([](const Launch& launch) {
+    return UsedPower(launch, 1, 300 - 150 * Position(launch));
+  }),
             1);
 }
 

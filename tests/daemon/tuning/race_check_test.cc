@@ -1,11 +1,12 @@
-// What the race check decides, on replayed outcomes.
+// Tests what the race check decides, on replayed outcomes.
 
 #include "tests/daemon/tuning/simulation.h"
 
 namespace hone {
 namespace {
 
-// Those from `first_racy` on race, and the rest get `result`. Notes each that is checked.
+// The candidates from `first_racy` on have a data race, and the rest get `result`. Adds the
+// position of each candidate that is checked to `checked`.
 ReplayDevice::RaceRecording RacyFrom(int first_racy, std::vector<int>& checked,
                                      v1::RaceCheckResult result = v1::RACE_CHECK_RESULT_PASSED) {
   return [=, &checked](const Candidate& candidate) {
@@ -19,7 +20,7 @@ ReplayDevice::RaceRecording RacyFrom(int first_racy, std::vector<int>& checked,
 
 Outcome LaterIsFaster(const Launch& launch) { return Took(10 - 0.3 * Position(launch)); }
 
-TEST(RaceCheck, TheNextMovesUpUntilOneIsClear) {
+TEST(RaceCheck, TheNextMovesUpUntilOnePasses) {
   Simulation run(10);
   std::vector<int> checked;
   run.races = RacyFrom(4, checked);
@@ -42,7 +43,7 @@ TEST(RaceCheck, IsNotRepeatedUnlessItWasSkipped) {
   }
 }
 
-TEST(RaceCheck, DeposesAnIncumbentThatWasPromotedWithoutIt) {
+TEST(RaceCheck, ReplacesAnIncumbentThatWasPromotedWithoutIt) {
   Simulation run(3);
   EXPECT_EQ(run.Winner(LaterIsFaster), 2);
   std::vector<int> checked;

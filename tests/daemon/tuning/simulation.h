@@ -27,7 +27,7 @@ inline ReplayDevice::Recording Fastest(int position) {
 }
 
 // A run that takes `millis` at a power of `watts`. As on a real device, a check measures no energy.
-inline Outcome Drew(const Launch& launch, double millis, double watts) {
+inline Outcome UsedPower(const Launch& launch, double millis, double watts) {
   Outcome outcome = Took(millis);
   if (!launch.is_check) outcome.joules = watts * millis / 1000;
   return outcome;
@@ -35,14 +35,14 @@ inline Outcome Drew(const Launch& launch, double millis, double watts) {
 
 // The candidate at position 1 uses 2 J, and the rest 6 J in less time.
 inline Outcome SecondIsFrugal(const Launch& launch) {
-  return Position(launch) == 1 ? Drew(launch, 40, 50) : Drew(launch, 10, 600);
+  return Position(launch) == 1 ? UsedPower(launch, 40, 50) : UsedPower(launch, 10, 600);
 }
 
 inline std::string WgOf(const Answer& answer) { return answer.best.params().at("WG"); }
 
-// Real jobs and a real store, on replayed timings.
+// Runs real jobs with a real store on replayed timings.
 struct Simulation {
-  // WG takes the values from 0 up to `count`.
+  // The study's one parameter, WG, takes the values from 0 to `count` - 1.
   explicit Simulation(int count, uint64_t seed = 1) : rng(seed) {
     options.seed = seed;
     Edit(count);
@@ -54,7 +54,7 @@ struct Simulation {
     study = Must(MakeStudy(Edited(edits), sizes));
   }
 
-  // Until the next Edit().
+  // The objective holds until the next Edit().
   void SetObjective(v1::Objective objective) {
     study = Must(Study::Create({study, &study->workload()}, study->sizes(), study->device(),
                                v1::CACHE_MODE_COLD, objective));
@@ -72,6 +72,7 @@ struct Simulation {
     return *device;
   }
 
+  // Tunes, and gives the winner's WG.
   int Winner(const ReplayDevice::Recording& recording) {
     return std::stoi(Must(Tune(recording)).best().params().at("WG"));
   }

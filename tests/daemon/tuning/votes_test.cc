@@ -1,4 +1,4 @@
-// Which output stands in a study without a reference, on replayed outcomes.
+// Tests which output is trusted in a study without a reference, on replayed outcomes.
 
 #include "core/workload/named_reference.h"
 #include "tests/daemon/tuning/simulation.h"
@@ -18,9 +18,10 @@ args = ["x", "y"]
 )",
                              ""}};
 
-// Candidates that each give the output of their number, the later ones faster.
-struct Election : Simulation {
-  explicit Election(std::vector<int> given) : Simulation(1), outputs(std::move(given)) {
+// Each candidate gives the output whose number `outputs` holds for it. The later candidates are
+// faster.
+struct VotingSimulation : Simulation {
+  explicit VotingSimulation(std::vector<int> given) : Simulation(1), outputs(std::move(given)) {
     Edit(static_cast<int>(outputs.size()), kNoReference);
     references = [this](const std::optional<Candidate>& source) {
       const int output = outputs[source.value().choice[0]];
@@ -44,56 +45,56 @@ struct Election : Simulation {
             .fingerprint = {static_cast<double>(value)}};
   }
 
-  absl::StatusOr<v1::TuneResult> Hold() { return Tune(std::cref(*this)); }
-  std::string Elected() { return Must(Hold()).best().params().at("WG"); }
+  absl::StatusOr<v1::TuneResult> Run() { return Tune(std::cref(*this)); }
+  std::string WinnerWg() { return Must(Run()).best().params().at("WG"); }
 
   std::vector<int> outputs;
   uint64_t first_seed_to_differ = 0;
   uint32_t named = 0;
 };
 
-TEST(Votes, TheFirstOutputStandsAgainstLoneDissentersIfAnotherAgrees) {
-  EXPECT_EQ(Election({0}).Elected(), "0");
-  EXPECT_EQ(Election({0, 0, 1, 2}).Elected(), "1");
+TEST(Votes, TheFirstOutputIsTrustedAgainstLoneDifferencesIfAnotherAgrees) {
+  EXPECT_EQ(VotingSimulation({0}).WinnerWg(), "0");
+  EXPECT_EQ(VotingSimulation({0, 0, 1, 2}).WinnerWg(), "1");
 }
 
 TEST(Votes, ThereIsNoWinnerIfTwoAgreeAgainstItOrItStandsAlone) {
   for (const std::vector<int>& outputs : {std::vector{0, 1}, {0, 0, 0, 1, 1}, {0, 1, 2}}) {
-    Election run(outputs);
-    EXPECT_THAT(ErrorOf(run.Hold()), HasSubstr("its candidates disagree"));
+    VotingSimulation run(outputs);
+    EXPECT_THAT(ErrorOf(run.Run()), HasSubstr("its candidates disagree"));
     EXPECT_FALSE(run.Ask().failure.ok() || run.Ask().stand_in);
   }
 }
 
 TEST(Votes, TheRefusalShowsWhatSetsTheGroupsApart) {
-  EXPECT_THAT(ErrorOf(Election({0, 1, 1}).Hold()),
+  EXPECT_THAT(ErrorOf(VotingSimulation({0, 1, 1}).Run()),
               HasSubstr("2 candidates, where WG is 1 or 2: y[7] is 1\n"
                         "    if that is right: --reference fast,WG=1"));
 }
 
 TEST(Votes, OneThatLeavesOutputsUnwrittenHasNone) {
-  EXPECT_EQ(Election({0, kUnwritten, kUnwritten}).Elected(), "0");
-  EXPECT_EQ(Election({kUnwritten, 1, 1}).Elected(), "2");
+  EXPECT_EQ(VotingSimulation({0, kUnwritten, kUnwritten}).WinnerWg(), "0");
+  EXPECT_EQ(VotingSimulation({kUnwritten, 1, 1}).WinnerWg(), "2");
 }
 
 TEST(Votes, TheFirstCandidateThatRunsGivesTheOutput) {
-  Election run({kCrashes, kCrashes, 1, 1});
-  EXPECT_EQ(run.Elected(), "3");
+  VotingSimulation run({kCrashes, kCrashes, 1, 1});
+  EXPECT_EQ(run.WinnerWg(), "3");
   EXPECT_EQ(run.Trials().size(), 4);
-  EXPECT_THAT(ErrorOf(Election({kCrashes, kCrashes}).Hold()), HasSubstr("2 CRASHED"));
+  EXPECT_THAT(ErrorOf(VotingSimulation({kCrashes, kCrashes}).Run()), HasSubstr("2 CRASHED"));
 }
 
 TEST(Votes, OfLaterJobsWithdrawAnEarlierWinner) {
-  Election run({0, 0, 1, 1});
+  VotingSimulation run({0, 0, 1, 1});
   run.options.trial_limit = 3;
-  EXPECT_EQ(run.Elected(), "1");
+  EXPECT_EQ(run.WinnerWg(), "1");
   run.options.seed = 99;
-  EXPECT_FALSE(run.Hold().ok());
+  EXPECT_FALSE(run.Run().ok());
   EXPECT_FALSE(run.Ask().failure.ok());
 }
 
 TEST(Votes, CountWhenTheDifferenceShowsOnlyOnLaterInputs) {
-  Election run({0, 1, 1});
+  VotingSimulation run({0, 1, 1});
   run.first_seed_to_differ = 3;
   const auto source_is_fastest = [&](const Launch& launch) {
     const Outcome outcome = run(launch);
@@ -103,11 +104,11 @@ TEST(Votes, CountWhenTheDifferenceShowsOnlyOnLaterInputs) {
 }
 
 TEST(Votes, AreCastLateByAnEarlierReleasesWrongResults) {
-  Election run({0, 1, 1});
+  VotingSimulation run({0, 1, 1});
   run.options.trial_limit = 1;
-  EXPECT_EQ(run.Elected(), "0");
+  EXPECT_EQ(run.WinnerWg(), "0");
   run.options.trial_limit = 2;
-  EXPECT_FALSE(run.Hold().ok());
+  EXPECT_FALSE(run.Run().ok());
   run.StripToRelease();
   EXPECT_EQ(run.Ask().best.provenance(), v1::PROVENANCE_TUNED);
   EXPECT_FALSE(run.Check(std::cref(run)).ok());
@@ -115,7 +116,7 @@ TEST(Votes, AreCastLateByAnEarlierReleasesWrongResults) {
 }
 
 TEST(Votes, ADefaultThatHasFailedHereDoesNotStandIn) {
-  Election run({kCrashes, 1});
+  VotingSimulation run({kCrashes, 1});
   EXPECT_TRUE(run.Ask().stand_in.has_value());
   run.options.trial_limit = 0;
   run.races = [](const Candidate&) -> absl::StatusOr<RaceOutcome> {
@@ -128,7 +129,7 @@ TEST(Votes, ADefaultThatHasFailedHereDoesNotStandIn) {
 TEST(Votes, AreNotCountedOnceACandidateIsNamed) {
   for (const auto& [text, named, winner] :
        {std::tuple("default", 0U, "0"), {"WG=1", 1U, "2"}, {"fast, WG = 2", 2U, "2"}}) {
-    Election run({0, 1, 1});
+    VotingSimulation run({0, 1, 1});
     Edits edits = kNoReference;
     edits.emplace_back("[64, 32]", "'range(3)'");
     Bundle bundle = Edited(edits);
@@ -137,7 +138,7 @@ TEST(Votes, AreNotCountedOnceACandidateIsNamed) {
     run.references = nullptr;
     run.named = named;
     EXPECT_EQ(run.study->reference_candidate().value().choice[0], named);
-    EXPECT_EQ(run.Elected(), winner);
+    EXPECT_EQ(run.WinnerWg(), winner);
     EXPECT_EQ(run.Ask().best.reference(), v1::REFERENCE_KIND_NAMED_CANDIDATE);
   }
 }

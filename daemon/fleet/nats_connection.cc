@@ -1,4 +1,4 @@
-#include "daemon/fleet/connection.h"
+#include "daemon/fleet/nats_connection.h"
 
 #include <arpa/inet.h>
 #include <sys/mman.h>
@@ -19,11 +19,11 @@
 namespace hone::fleet {
 namespace {
 
-using Options = Owned<natsOptions, natsOptions_Destroy>;
+using OptionsHandle = NatsHandle<natsOptions, natsOptions_Destroy>;
 
 constexpr int64_t kReconnectWaitMs = 250;
 constexpr int64_t kReconnectJitterMs = 500;
-// A server that has gone silent is left after two of these.
+// libnats leaves a server that has not answered two pings.
 constexpr int64_t kPingIntervalMs = 5000;
 constexpr int kMostPort = 65535;
 constexpr int64_t kMostCredentialsBytes = 1 << 20;
@@ -33,7 +33,7 @@ std::string AddressOf(const std::string& url) {
   return url.substr(at != std::string::npos ? at + 1 : url.rfind('/') + 1);
 }
 
-// libnats's own complaints would quote the URL.
+// URLs are checked here because libnats's own errors would quote them, password and all.
 bool IsWellFormed(const std::string& url) {
   if (!url.starts_with("nats://") && !url.starts_with("tls://")) return false;
   std::string host = url.substr(url.find("//") + 2);
@@ -112,21 +112,21 @@ absl::Status SetSecurity(const FleetSettings& settings, const std::vector<std::s
     HONE_ASSIGN_OR_RETURN(credentials,
                           At("--fleet-credentials", CopyCredentials(settings.credentials)));
     const std::string copy = absl::StrCat("/proc/self/fd/", credentials.get());
-    HONE_RETURN_IF_ERROR(Checked("--fleet-credentials", natsOptions_SetUserCredentialsFromFiles(
-                                                            options, copy.c_str(), nullptr)));
+    HONE_RETURN_IF_ERROR(ToStatus("--fleet-credentials", natsOptions_SetUserCredentialsFromFiles(
+                                                             options, copy.c_str(), nullptr)));
   }
   if (!settings.ca.empty()) {
-    HONE_RETURN_IF_ERROR(
-        Checked("--fleet-ca", natsOptions_LoadCATrustedCertificates(options, settings.ca.c_str())));
+    HONE_RETURN_IF_ERROR(ToStatus(
+        "--fleet-ca", natsOptions_LoadCATrustedCertificates(options, settings.ca.c_str())));
   }
   if (!settings.cert.empty()) {
-    HONE_RETURN_IF_ERROR(Checked(
+    HONE_RETURN_IF_ERROR(ToStatus(
         "--fleet-cert",
         natsOptions_LoadCertificatesChain(options, settings.cert.c_str(), settings.key.c_str())));
   }
   const auto is_tls = [](const std::string& url) { return url.starts_with("tls://"); };
   if (std::ranges::any_of(urls, is_tls) || !settings.ca.empty() || !settings.cert.empty()) {
-    return Checked("TLS", natsOptions_SetSecure(options, true));
+    return ToStatus("TLS", natsOptions_SetSecure(options, true));
   }
   // libnats offers one URL's password to the others too.
   const auto has_password = [](const std::string& url) {
@@ -139,14 +139,15 @@ absl::Status SetSecurity(const FleetSettings& settings, const std::vector<std::s
 }
 
 // Fills `owner` and `credentials`. The latter must outlive what is made with the options.
-absl::Status Configure(const FleetSettings& settings, Options& owner, Descriptor& credentials) {
+absl::Status Configure(const FleetSettings& settings, OptionsHandle& owner,
+                       Descriptor& credentials) {
   HONE_ASSIGN_OR_RETURN(const std::vector<std::string> urls, SplitUrls(settings.urls));
-  HONE_RETURN_IF_ERROR(Checked("libnats", natsOptions_Create(owner.out())));
+  HONE_RETURN_IF_ERROR(ToStatus("libnats", natsOptions_Create(owner.out())));
   natsOptions* const options = owner.get();
   std::vector<const char*> servers(urls.size());
   std::ranges::transform(urls, servers.begin(), &std::string::c_str);
   const int64_t timeout_ms = absl::ToInt64Milliseconds(settings.timeout);
-  // Without a handler, libnats prints. What matters of these errors fails a request too.
+  // Without a handler, libnats prints these errors. Any of them that matters also fails a request.
   const auto ignore = [](natsConnection*, natsSubscription*, natsStatus, void*) {};
   for (const natsStatus status :
        {natsOptions_SetServers(options, servers.data(), static_cast<int>(servers.size())),
@@ -158,19 +159,19 @@ absl::Status Configure(const FleetSettings& settings, Options& owner, Descriptor
         natsOptions_SetFailRequestsOnDisconnect(options, true),
         natsOptions_SetSendAsap(options, true),
         natsOptions_SetErrorHandler(options, ignore, nullptr)}) {
-    HONE_RETURN_IF_ERROR(Checked("libnats", status));
+    HONE_RETURN_IF_ERROR(ToStatus("libnats", status));
   }
   return SetSecurity(settings, urls, options, credentials);
 }
 
 }  // namespace
 
-absl::Status Checked(const std::string& action, natsStatus status) {
+absl::Status ToStatus(const std::string& action, natsStatus status) {
   if (status == NATS_OK) return absl::OkStatus();
   natsStatus last = NATS_OK;
   const char* const text = nats_GetLastError(&last);
   std::string cause = text != nullptr && last == status ? text : "";
-  // It begins with a place in libnats's source.
+  // The text begins with a place in libnats's source, which is of no use to the user.
   if (const size_t end = cause.find("): "); cause.starts_with('(') && end != std::string::npos) {
     cause.erase(0, end + 3);
   }
@@ -178,48 +179,49 @@ absl::Status Checked(const std::string& action, natsStatus status) {
   return absl::UnavailableError(absl::StrCat(action, ": ", ValidUtf8(cause)));
 }
 
-absl::Status Connection::Validate(const FleetSettings& settings) {
-  Options options;
+absl::Status NatsConnection::Validate(const FleetSettings& settings) {
+  OptionsHandle options;
   Descriptor credentials;
   return Configure(settings, options, credentials);
 }
 
-absl::StatusOr<std::shared_ptr<Connection>> Connection::Open(const FleetSettings& settings) {
-  auto opened = std::make_shared<Connection>();
-  Options options;
+absl::StatusOr<std::shared_ptr<NatsConnection>> NatsConnection::Open(
+    const FleetSettings& settings) {
+  auto opened = std::make_shared<NatsConnection>();
+  OptionsHandle options;
   HONE_RETURN_IF_ERROR(Configure(settings, options, opened->credentials_));
   HONE_RETURN_IF_ERROR(
-      Checked("cannot connect", natsConnection_Connect(opened->connection_.out(), options.get())));
+      ToStatus("cannot connect", natsConnection_Connect(opened->connection_.out(), options.get())));
   return opened;
 }
 
-Connection::~Connection() {
+NatsConnection::~NatsConnection() {
   natsConnection_Close(get());
-  std::ranges::for_each(retired_, natsSubscription_Destroy);
+  std::ranges::for_each(discarded_, natsSubscription_Destroy);
 }
 
-void Connection::Retire(natsSubscription* subscription) {
+void NatsConnection::Discard(natsSubscription* subscription) {
   const std::scoped_lock lock(mutex_);
-  retired_.push_back(subscription);
+  discarded_.push_back(subscription);
 }
 
-bool Connection::EndRetired() {
+bool NatsConnection::EndOneDiscarded() {
   std::unique_lock lock(mutex_);
-  if (retired_.empty()) return false;
-  natsSubscription* const subscription = retired_.back();
-  retired_.pop_back();
+  if (discarded_.empty()) return false;
+  natsSubscription* const subscription = discarded_.back();
+  discarded_.pop_back();
   lock.unlock();
   natsSubscription_Unsubscribe(subscription);  // It deletes the consumer, and awaits the reply.
   natsSubscription_Destroy(subscription);
   return true;
 }
 
-bool Connection::connected() const {
+bool NatsConnection::connected() const {
   return natsConnection_Status(get()) == NATS_CONN_STATUS_CONNECTED;
 }
 
-uint64_t Connection::reconnect_count() const {
-  Owned<natsStatistics, natsStatistics_Destroy> statistics;
+uint64_t NatsConnection::reconnect_count() const {
+  NatsHandle<natsStatistics, natsStatistics_Destroy> statistics;
   uint64_t count = 0;
   natsStatistics_Create(statistics.out());
   natsConnection_GetStats(get(), statistics.get());
@@ -227,7 +229,7 @@ uint64_t Connection::reconnect_count() const {
   return count;
 }
 
-std::string Connection::server() const {
+std::string NatsConnection::server() const {
   std::array<char, 4096> url{};
   if (natsConnection_GetConnectedUrl(get(), url.data(), url.size()) != NATS_OK) return "";
   return ValidUtf8(AddressOf(url.data()));

@@ -1,14 +1,14 @@
-// Whether the winner deserves to be one, under noise and drift.
+// Tests that the best candidate wins, and that no false claim is made, under noise and drift.
 
 #include "core/stats/compare.h"
 #include "daemon/tuning/confirm.h"
-#include "daemon/tuning/verdict.h"
+#include "daemon/tuning/decision.h"
 #include "tests/daemon/tuning/simulation.h"
 
 namespace hone {
 namespace {
 
-TEST(Trust, FindsOneFivePercentFasterAmongTwoHundredUnderTenPercentNoise) {
+TEST(Noise, FindsOneFivePercentFasterAmongTwoHundredUnderTenPercentNoise) {
   constexpr int kSeeds = 40;
   int found = 0;
   for (int seed = 0; seed < kSeeds; ++seed) {
@@ -18,12 +18,12 @@ TEST(Trust, FindsOneFivePercentFasterAmongTwoHundredUnderTenPercentNoise) {
       return Took(run.Noise(0.1) * (Position(l) == faster ? 0.19 : 0.2));
     });
     found += winner == faster ? 1 : 0;
-    EXPECT_LE(run.device->launch_count(), 201 * (kRaceSamplesPerContender + 10));
+    EXPECT_LE(run.device->launch_count(), 201 * (kEliminationSamplesPerContender + 10));
   }
   EXPECT_GE(found, 0.9 * kSeeds);
 }
 
-TEST(Trust, RarelyCallsAnEqualCandidateFaster) {
+TEST(Noise, RarelyCallsAnEqualCandidateFaster) {
   constexpr int kStudies = 1000;
   int false_claims = 0;
   for (int seed = 0; seed < kStudies; ++seed) {
@@ -36,7 +36,7 @@ TEST(Trust, RarelyCallsAnEqualCandidateFaster) {
   EXPECT_LE(false_claims, stats::kFalseClaimRate * kStudies);
 }
 
-TEST(Trust, AmongFiveEqualFinalistsAtMostOneFinalInTwentyClaimsADifference) {
+TEST(Noise, AmongFiveEqualFinalistsAtMostOneFinalInTwentyClaimsADifference) {
   constexpr int kFinals = 10'000;
   Simulation noise(1);
   std::vector<Trial> trials(5);
@@ -49,13 +49,13 @@ TEST(Trust, AmongFiveEqualFinalistsAtMostOneFinalInTwentyClaimsADifference) {
         finalist.scores.push_back(noise.Noise(0.1));
       }
     }
-    const v1::Promotion won = Decide(finalists, nullptr, nullptr, nullptr);
+    const v1::Promotion won = DecideWinner(finalists, nullptr, nullptr, nullptr);
     false_claims += won.evidence().ties_size() < 4 ? 1 : 0;
   }
   EXPECT_LE(false_claims, stats::kFalseClaimRate * kFinals);
 }
 
-TEST(Trust, ASlowFinalHasEnoughRoundsToSeparateItsFinalists) {
+TEST(Noise, ASlowFinalHasEnoughRoundsToSeparateItsFinalists) {
   Simulation run(5);
   const v1::Evidence evidence =
       Must(run.Tune([&](const Launch& l) {
@@ -68,7 +68,7 @@ TEST(Trust, ASlowFinalHasEnoughRoundsToSeparateItsFinalists) {
   EXPECT_EQ(evidence.ties_size(), 0);
 }
 
-TEST(Trust, ClaimsNoSpeedupOverADefaultWhoseFirstSamplesWereDisturbed) {
+TEST(Noise, ClaimsNoSpeedupOverADefaultWhoseFirstSamplesWereDisturbed) {
   Simulation run(2);
   const v1::Best best = Must(run.Tune([&](const Launch& l) {
                           return Took(run.Noise(0.01) * (l.of_device < 3 ? 100 : 10));
@@ -76,7 +76,7 @@ TEST(Trust, ClaimsNoSpeedupOverADefaultWhoseFirstSamplesWereDisturbed) {
   EXPECT_TRUE(best.is_default());
 }
 
-TEST(Trust, ASpeedupComesFromTheSameRounds) {
+TEST(Noise, ASpeedupComesFromTheSameRounds) {
   for (const double millis : {50, 5000}) {
     Simulation run(2);
     const auto at_pace = [&](double pace) {
@@ -88,7 +88,7 @@ TEST(Trust, ASpeedupComesFromTheSameRounds) {
   }
 }
 
-TEST(Trust, AnOldFinalOnAFasterDeviceDoesNotHideABetterCandidate) {
+TEST(Noise, AnOldFinalOnAFasterDeviceDoesNotHideABetterCandidate) {
   for (const bool is_cut_short : {false, true}) {
     Simulation run(8);
     EXPECT_EQ(run.Winner(Fastest(3)), 3);
@@ -107,7 +107,7 @@ TEST(Trust, AnOldFinalOnAFasterDeviceDoesNotHideABetterCandidate) {
   }
 }
 
-TEST(Trust, KeepsIncumbentOnTie) {
+TEST(Noise, KeepsIncumbentOnTie) {
   Simulation run(2);
   const auto recording = [&](const Launch& l) {
     return Took(run.Noise(0.02) * (Position(l) == 0 ? 9 : 3));
@@ -119,7 +119,7 @@ TEST(Trust, KeepsIncumbentOnTie) {
   EXPECT_EQ(best.evidence().ties_size(), 2);
 }
 
-TEST(Trust, TheBestWinsThoughTheDeviceStartsAtHalfSpeed) {
+TEST(Noise, TheBestWinsThoughTheDeviceStartsAtHalfSpeed) {
   for (const int count : {3, 10, 16, 30, 100}) {
     for (const int best : {0, 2}) {
       Simulation run(count, count);
@@ -132,7 +132,7 @@ TEST(Trust, TheBestWinsThoughTheDeviceStartsAtHalfSpeed) {
   }
 }
 
-TEST(Trust, TheBestWinsThoughTheDeviceSlowsDownWhileItIsTried) {
+TEST(Noise, TheBestWinsThoughTheDeviceSlowsDownWhileItIsTried) {
   Simulation run(100);
   EXPECT_EQ(run.Winner([&](const Launch& l) {
     const bool slow = l.of_device > 120 && l.of_device < 200;
@@ -141,7 +141,7 @@ TEST(Trust, TheBestWinsThoughTheDeviceSlowsDownWhileItIsTried) {
             50);
 }
 
-TEST(Trust, AnAlwaysThrottledDeviceGivesAFlaggedResult) {
+TEST(Noise, AnAlwaysThrottledDeviceGivesAFlaggedResult) {
   Simulation run(3);
   const v1::Best best =
       Must(run.Tune([](const Launch& l) {

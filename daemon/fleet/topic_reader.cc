@@ -1,4 +1,4 @@
-#include "daemon/fleet/reader.h"
+#include "daemon/fleet/topic_reader.h"
 
 #include <algorithm>
 
@@ -8,12 +8,13 @@
 namespace hone::fleet {
 namespace {
 
-// So that a flood cannot hold the caller. JetStream's flow control keeps the rest on the server.
+// This limit keeps a flood from holding up the caller. JetStream's flow control keeps the rest on
+// the server.
 constexpr int kMostAtOnce = 1024;
 
 }  // namespace
 
-absl::StatusOr<uint64_t> Reader::FindEnd(Broker& broker) {
+absl::StatusOr<uint64_t> TopicReader::FindEnd(Broker& broker) {
   HONE_ASSIGN_OR_RETURN(const uint64_t end, broker.Last(topic_));
   // A stream that has replaced another counts from 1 again.
   const bool replaced =
@@ -22,23 +23,23 @@ absl::StatusOr<uint64_t> Reader::FindEnd(Broker& broker) {
   return end;
 }
 
-absl::Status Reader::Open(const std::shared_ptr<Broker>& broker) {
+absl::Status TopicReader::Open(const std::shared_ptr<Broker>& broker) {
   if (broker == broker_) return absl::OkStatus();
-  HONE_ASSIGN_OR_RETURN(feed_, broker->Follow(topic_, last_read_));
+  HONE_ASSIGN_OR_RETURN(subscription_, broker->Follow(topic_, last_read_));
   broker_ = broker;
   return absl::OkStatus();
 }
 
-absl::StatusOr<bool> Reader::HandleNext(absl::Duration wait) {
-  HONE_ASSIGN_OR_RETURN(const std::optional<Delivery> delivery, feed_->Next(wait));
+absl::StatusOr<bool> TopicReader::HandleNext(absl::Duration wait) {
+  HONE_ASSIGN_OR_RETURN(const std::optional<Delivery> delivery, subscription_->Next(wait));
   if (!delivery) return false;
   last_read_ = delivery->sequence;
-  ++link_.tally().received;
-  if (!handler_(*delivery)) ++link_.tally().rejected;
+  ++link_.counts().received;
+  if (!handler_(*delivery)) ++link_.counts().rejected;
   return true;
 }
 
-absl::Status Reader::Drain(const std::shared_ptr<Broker>& broker, absl::Duration wait) {
+absl::Status TopicReader::Drain(const std::shared_ptr<Broker>& broker, absl::Duration wait) {
   if (broker != broker_ && last_read_ > 0) HONE_RETURN_IF_ERROR(FindEnd(*broker).status());
   HONE_RETURN_IF_ERROR(Open(broker));
   for (int count = 0; count < kMostAtOnce; ++count) {
@@ -48,7 +49,8 @@ absl::Status Reader::Drain(const std::shared_ptr<Broker>& broker, absl::Duration
   return absl::OkStatus();
 }
 
-absl::StatusOr<bool> Reader::ReadToEnd(const std::shared_ptr<Broker>& broker, absl::Time deadline) {
+absl::StatusOr<bool> TopicReader::ReadToEnd(const std::shared_ptr<Broker>& broker,
+                                            absl::Time deadline) {
   HONE_ASSIGN_OR_RETURN(const uint64_t end, FindEnd(*broker));
   while (last_read_ < end) {
     if (SteadyNow() > deadline) return false;
@@ -59,16 +61,16 @@ absl::StatusOr<bool> Reader::ReadToEnd(const std::shared_ptr<Broker>& broker, ab
   return true;
 }
 
-bool Reader::Poll(absl::Duration wait) {
+bool TopicReader::Poll(absl::Duration wait) {
   const std::shared_ptr<Broker> broker = link_.Get();
-  return broker != nullptr && link_.Note(broker, Drain(broker, wait));
+  return broker != nullptr && link_.NoteResult(broker, Drain(broker, wait));
 }
 
-bool Reader::CatchUp(absl::Time deadline) {
+bool TopicReader::CatchUp(absl::Time deadline) {
   const std::shared_ptr<Broker> broker = link_.Get();
   if (broker == nullptr) return false;
   const absl::StatusOr<bool> reached = ReadToEnd(broker, deadline);
-  return link_.Note(broker, reached.status()) && *reached;
+  return link_.NoteResult(broker, reached.status()) && *reached;
 }
 
 }  // namespace hone::fleet

@@ -1,7 +1,7 @@
-// Nodes with real jobs, stores and brokers, on replayed timings.
+// Fleet nodes for tests. They have real jobs, stores and brokers, and replayed timings.
 
-#ifndef HONE_TESTS_DAEMON_FLEET_RIG_H_
-#define HONE_TESTS_DAEMON_FLEET_RIG_H_
+#ifndef HONE_TESTS_DAEMON_FLEET_TEST_NODE_H_
+#define HONE_TESTS_DAEMON_FLEET_TEST_NODE_H_
 
 #include <functional>
 #include <memory>
@@ -10,14 +10,14 @@
 
 #include "absl/time/clock.h"
 #include "daemon/fleet/fleet.h"
-#include "daemon/fleet/reader.h"
 #include "daemon/fleet/result_publisher.h"
+#include "daemon/fleet/topic_reader.h"
 #include "tests/daemon/fleet/nats_server.h"
 #include "tests/daemon/tuning/simulation.h"
 
 namespace hone {
 
-// For what another process does in its own time.
+// Waits for something that another process or thread does in its own time.
 inline void Eventually(const std::function<bool()>& condition) {
   const absl::Time deadline = absl::Now() + absl::Minutes(2);
   while (!condition()) {
@@ -26,7 +26,7 @@ inline void Eventually(const std::function<bool()>& condition) {
   }
 }
 
-// With time enough for a loaded machine.
+// The settings allow enough time for a loaded machine.
 inline FleetSettings SettingsFor(const std::string& urls) {
   return {.urls = urls, .lease = absl::Minutes(1), .timeout = absl::Seconds(30)};
 }
@@ -70,9 +70,9 @@ struct TestNode : Simulation {
   std::unique_ptr<Fleet> fleet;
 };
 
-// Something else on the broker, which sends what it likes and reads all.
-struct Stranger {
-  explicit Stranger(const FleetSettings& settings) : link(settings) {
+// A client of the broker that is not a node. It can send anything, and read everything.
+struct BrokerClient {
+  explicit BrokerClient(const FleetSettings& settings) : link(settings) {
     Eventually([&] { return link.Get() != nullptr; });
   }
 
@@ -80,9 +80,9 @@ struct Stranger {
     Must(link.Get()->Publish(study.key(), fleet::RandomName(), body));
   }
 
-  std::vector<std::string> Read(const fleet::Topic& topic) {
+  std::vector<std::string> Read(const fleet::StreamTopic& topic) {
     std::vector<std::string> bodies;
-    fleet::Reader reader(link, topic, [&](const fleet::Delivery& delivery) {
+    fleet::TopicReader reader(link, topic, [&](const fleet::Delivery& delivery) {
       bodies.push_back(delivery.body);
       return true;
     });
@@ -90,10 +90,10 @@ struct Stranger {
     return bodies;
   }
   std::vector<std::string> Read(const Study& study) {
-    return Read(fleet::Topic::Results(study.key()));
+    return Read(fleet::StreamTopic::Results(study.key()));
   }
 
-  // It is renewed for as long as `publisher` lives.
+  // The claim is renewed for as long as `publisher` lives.
   void Claim(const Study& study, uint32_t position) {
     const fleet::wire::Candidate candidate = fleet::ToWire(study, {0, {position}});
     claims.Take(study.key() + ".trial." + fleet::DigestOf(candidate),
@@ -130,4 +130,4 @@ inline fleet::wire::Report WinnerReport(const Study& study, uint32_t position, d
 
 }  // namespace hone
 
-#endif  // HONE_TESTS_DAEMON_FLEET_RIG_H_
+#endif  // HONE_TESTS_DAEMON_FLEET_TEST_NODE_H_

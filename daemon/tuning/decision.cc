@@ -1,4 +1,4 @@
-#include "daemon/tuning/verdict.h"
+#include "daemon/tuning/decision.h"
 
 #include <algorithm>
 
@@ -8,8 +8,8 @@
 namespace hone {
 namespace {
 
-// The rounds themselves pick the winner, so the chance of a false claim is shared between all
-// pairs.
+// The same rounds pick the winner and test it, so the allowed chance of a false claim is divided
+// among all pairs of finalists.
 stats::Comparison Compare(const std::vector<Finalist>& finalists, const Finalist& a,
                           const Finalist& b) {
   return stats::Compare(b.scores, a.scores,
@@ -34,35 +34,36 @@ const Finalist* Find(const std::vector<Finalist>& finalists, const Trial* trial)
   return found == finalists.end() ? nullptr : &*found;
 }
 
-// Comparisons leave out a round whose time is not positive.
-Finalist Unshared(Finalist finalist) {
+// Zeroes the scores of the rounds on a shared device, so that comparisons leave those out.
+Finalist WithoutSharedRounds(Finalist finalist) {
   for (size_t round = 0; round < finalist.shared.size(); ++round) {
     if (finalist.shared[round]) finalist.scores[round] = 0;
   }
   return finalist;
 }
 
-const Finalist& PickWinner(const std::vector<Finalist>& finalists, const Finalist* holder,
-                           bool holder_is_incumbent) {
-  const auto beats_holder = [&](const Finalist& challenger) {
+const Finalist& PickWinner(const std::vector<Finalist>& finalists, const Finalist* tie_winner,
+                           bool is_incumbent) {
+  const auto beats_tie_winner = [&](const Finalist& challenger) {
     const stats::Comparison comparison =
-        holder_is_incumbent ? Compare(finalists, Unshared(challenger), Unshared(*holder))
-                            : Compare(finalists, challenger, *holder);
+        is_incumbent
+            ? Compare(finalists, WithoutSharedRounds(challenger), WithoutSharedRounds(*tie_winner))
+            : Compare(finalists, challenger, *tie_winner);
     return comparison.verdict == stats::Verdict::kFaster;
   };
   std::vector<const Finalist*> eligible;
   for (const Finalist& finalist : finalists) {
-    if (holder == nullptr || beats_holder(finalist)) eligible.push_back(&finalist);
+    if (tie_winner == nullptr || beats_tie_winner(finalist)) eligible.push_back(&finalist);
   }
-  if (eligible.empty() && holder != nullptr) return *holder;
+  if (eligible.empty() && tie_winner != nullptr) return *tie_winner;
   return **std::ranges::min_element(eligible, {}, &Finalist::median_score);
 }
 
-// Over one that was outpaced in too few rounds for an interval, a ratio without a verdict.
+// If `other` left after too few rounds for an interval, the result has a ratio but no verdict.
 v1::Speedup SpeedupOver(const std::vector<Finalist>& finalists, const Finalist& winner,
                         const Finalist& other) {
   v1::Speedup speedup = ToSpeedup(Compare(finalists, winner, other));
-  if (other.outpaced && !speedup.has_lower()) speedup.clear_verdict();
+  if (other.left_early && !speedup.has_lower()) speedup.clear_verdict();
   return speedup;
 }
 
@@ -78,11 +79,11 @@ v1::Speedup SpeedupBetween(const Finalist& a, const Finalist& b) {
   return ToSpeedup(stats::Compare(b.scores, a.scores, stats::kFalseClaimRate));
 }
 
-v1::Promotion Decide(const std::vector<Finalist>& finalists, const Trial* holder,
-                     const Trial* incumbent, const Trial* default_trial) {
-  const Finalist* holding = Find(finalists, holder);
-  if (holding != nullptr && holding->outpaced) holding = nullptr;
-  const Finalist& winner = PickWinner(finalists, holding, holder == incumbent);
+v1::Promotion DecideWinner(const std::vector<Finalist>& finalists, const Trial* tie_winner,
+                           const Trial* incumbent, const Trial* default_trial) {
+  const Finalist* tie_finalist = Find(finalists, tie_winner);
+  if (tie_finalist != nullptr && tie_finalist->left_early) tie_finalist = nullptr;
+  const Finalist& winner = PickWinner(finalists, tie_finalist, tie_winner == incumbent);
   v1::Promotion promotion;
   promotion.set_trial_id(winner.trial->stored.trial.id());
   promotion.set_strategy(winner.trial->stored.trial.strategy());
@@ -96,7 +97,7 @@ v1::Promotion Decide(const std::vector<Finalist>& finalists, const Trial* holder
     const v1::Speedup speedup = SpeedupOver(finalists, winner, other);
     if (other.trial == default_trial) *evidence.mutable_speedup_over_default() = speedup;
     if (other.trial == incumbent) *evidence.mutable_speedup_over_incumbent() = speedup;
-    if (speedup.verdict() == v1::VERDICT_FASTER || other.outpaced) continue;
+    if (speedup.verdict() == v1::VERDICT_FASTER || other.left_early) continue;
     const v1::Trial& trial = other.trial->stored.trial;
     v1::Tie& tie = *evidence.add_ties();
     tie.set_trial_id(trial.id());

@@ -1,4 +1,4 @@
-#include "daemon/fleet/watcher.h"
+#include "daemon/fleet/winner_watcher.h"
 
 #include <algorithm>
 
@@ -10,17 +10,17 @@ namespace hone::fleet {
 namespace {
 
 constexpr absl::Duration kWatchTick = absl::Milliseconds(100);
-// A lease apart, and then twice as far each time.
-constexpr int kMostWishAttempts = 10;
+// The first two requests are a lease apart, and each later gap is twice as long.
+constexpr int kMostRequests = 10;
 
 }  // namespace
 
-bool WasWeighed(const StoredTrial& stored) {
+bool WasComparedHere(const StoredTrial& stored) {
   return !stored.passed() ||
          std::ranges::count(stored.trial.samples(), v1::PHASE_FINAL, &v1::Sample::phase) > 0;
 }
 
-bool Watcher::Read(const Delivery& delivery) {
+bool WinnerWatcher::Read(const Delivery& delivery) {
   const std::optional<wire::Report> report = ParseReport(delivery.body);
   if (!report || !report->has_winner()) return delivery.body.empty();
   const wire::Candidate& candidate = report->winner().candidate();
@@ -30,7 +30,7 @@ bool Watcher::Read(const Delivery& delivery) {
   const std::optional<StoredTrial> trial =
       store_.FindTrial(study->key, candidate.strategy_key(), ParamsOf(candidate))
           .value_or(std::nullopt);
-  if (trial && !IsRemoteFailure(*trial) && WasWeighed(*trial)) return true;
+  if (trial && !IsRemoteFailure(*trial) && WasComparedHere(*trial)) return true;
 
   v1::StudySelector selector;
   selector.set_workload(report->winner().workload_id());
@@ -39,34 +39,33 @@ bool Watcher::Read(const Delivery& delivery) {
   selector.set_cache_mode(study->cache_mode);
   selector.set_objective(study->objective);
   const std::scoped_lock lock(mutex_);
-  wishes_[study->key] = {selector};
+  pending_[study->key] = {selector};
   return true;
 }
 
-void Watcher::Forget(const std::string& study_key) {
+void WinnerWatcher::Forget(const std::string& study_key) {
   const std::scoped_lock lock(mutex_);
-  wishes_.erase(study_key);
+  pending_.erase(study_key);
 }
 
-std::map<std::string, v1::StudySelector> Watcher::TakeDue() {
+std::map<std::string, v1::StudySelector> WinnerWatcher::TakeDue() {
   const absl::Duration lease = link_.lease();
   const absl::Time now = SteadyNow();
   const std::scoped_lock lock(mutex_);
-  std::erase_if(wishes_,
-                [](const auto& entry) { return entry.second.attempts == kMostWishAttempts; });
+  std::erase_if(pending_, [](const auto& entry) { return entry.second.attempts == kMostRequests; });
   std::map<std::string, v1::StudySelector> due;
-  for (auto& [key, wish] : wishes_) {
-    if (wish.due > now) continue;
-    due[key] = wish.selector;
-    wish.due = now + lease * (1 << wish.attempts++);
+  for (auto& [key, check] : pending_) {
+    if (check.due > now) continue;
+    due[key] = check.selector;
+    check.due = now + lease * (1 << check.attempts++);
   }
   return due;
 }
 
-void Watcher::Run(const std::stop_token& stop, const Fleet::FindStudy& find_study,
-                  const Fleet::WantCheck& want_check) {
-  Reader reader(link_, Topic::Winners(">"),
-                [&](const Delivery& delivery) { return Read(delivery); });
+void WinnerWatcher::Run(const std::stop_token& stop, const Fleet::FindStudy& find_study,
+                        const Fleet::RequestCheck& request_check) {
+  TopicReader reader(link_, StreamTopic::Winners(">"),
+                     [&](const Delivery& delivery) { return Read(delivery); });
   absl::Time next_probe = SteadyNow() + link_.lease();
   while (!stop.stop_requested()) {
     if (!reader.Poll(kWatchTick)) {
@@ -81,7 +80,7 @@ void Watcher::Run(const std::stop_token& stop, const Fleet::FindStudy& find_stud
       if (stop.stop_requested()) return;
       // This finds only a version of the workload that the node holds.
       const absl::StatusOr<std::shared_ptr<const Study>> study = find_study(selector);
-      study.ok() && (*study)->key() == key ? want_check(**study) : Forget(key);
+      study.ok() && (*study)->key() == key ? request_check(**study) : Forget(key);
     }
   }
 }

@@ -1,0 +1,286 @@
+#include "daemon/fleet/fleet_peers.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/time/clock.h"
+#include "core/base/durations.h"
+#include "core/base/log.h"
+#include "core/base/status.h"
+#include "core/workload/describe.h"
+#include "daemon/fleet/finalists.h"
+#include "daemon/fleet/remote_studies.h"
+#include "daemon/fleet/shared_searcher.h"
+#include "daemon/fleet/winner_watcher.h"
+#include "daemon/scheduler/scheduler_state.h"
+#include "daemon/tuning/answer.h"
+#include "daemon/tuning/check.h"
+#include "daemon/tuning/screen.h"
+#include "daemon/tuning/winner.h"
+
+namespace hone::fleet {
+namespace {
+
+constexpr int kMostWinnersTried = 4;
+// No more nodes join a background search that has this many results.
+constexpr size_t kMostResultsToJoin = 480;
+
+// How many leases a job waits for nodes that hold claims but report nothing.
+constexpr int kSearchWaitLeases = 2;
+constexpr int kFinalWaitLeases = 6;
+constexpr int kBackgroundWaitFactor = 10;  // A background job waits this many times as long.
+constexpr absl::Duration kAwaitStep = absl::Milliseconds(20);
+
+bool ContradictsReport(const StoredTrial& own, const ReportedWinner& reported) {
+  return !own.median_score || *own.median_score > kMostDisagreement * reported.score;
+}
+
+}  // namespace
+
+std::optional<StoredTrial> FleetPeers::OwnTrial(const Candidate& candidate) {
+  std::optional<StoredTrial> trial =
+      node_.store
+          .FindTrial(study_.key(), study_.StrategyOf(candidate).key, study_.ParamsOf(candidate))
+          .value_or(std::nullopt);
+  if (trial && IsRemoteFailure(*trial)) return std::nullopt;
+  return trial;
+}
+
+BestReportedWinners FleetPeers::FindReportedWinners() {
+  return session_.reports().Best([&](const ReportedWinner& reported) {
+    const std::optional<StoredTrial> own = OwnTrial(reported.candidate);
+    return !own || !ContradictsReport(*own, reported);
+  });
+}
+
+bool FleetPeers::HasCurrentWinner() {
+  const std::optional<Winner> winner = FindWinner(node_.results, study_).value_or(std::nullopt);
+  return winner && winner->is_for_this_version;
+}
+
+bool FleetPeers::HaveNewWinner() {
+  const auto [best, challenger] = FindReportedWinners();
+  return (best && NeedsComparing(*best)) || (challenger && NeedsComparing(*challenger));
+}
+
+bool FleetPeers::NeedsComparing(const ReportedWinner& reported) {
+  const std::optional<StoredTrial> own = OwnTrial(reported.candidate);
+  const std::optional<Winner> winner = FindWinner(node_.results, study_).value_or(std::nullopt);
+  if (!own || !winner || !winner->is_for_this_version) return true;
+  const std::optional<StoredTrial> incumbent = OwnTrial(winner->candidate);
+  return !WasComparedHere(*own) && incumbent && own->median_score < incumbent->median_score;
+}
+
+bool FleetPeers::AreSearching() {
+  return session_.reports().ongoing() && session_.reports().results().size() < kMostResultsToJoin;
+}
+
+bool FleetPeers::CanAdopt(const JobContext& context) {
+  if (!context.options.early_stop || context.options.retry_failed) return false;
+  const bool complete = session_.reports().complete_count() > 0;
+  if (context.job.origin == v1::JOB_ORIGIN_REQUEST) return complete && HaveNewWinner();
+  return context.job.origin == v1::JOB_ORIGIN_MISS &&
+         (complete || (!AreSearching() && !HasCurrentWinner()));
+}
+
+absl::Status FleetPeers::ImportHarmful(const JobOptions& options) {
+  HONE_RETURN_IF_ERROR(node_.store.RemoveFailures(study_, [&](const StoredTrial& stored) {
+    const std::optional<Candidate> candidate = study_.Find(stored.strategy_key, stored.params());
+    const ReportedResult* const result = candidate ? session_.reports().Find(*candidate) : nullptr;
+    return result != nullptr && result->status == v1::TRIAL_STATUS_OK;
+  }));
+  std::vector<StoredTrial> failures;
+  for (const ReportedResult& result : session_.reports().results()) {
+    if (!result.is_harmful() || !result.IsConclusiveFor(options)) continue;
+    const Strategy& strategy = study_.StrategyOf(result.candidate);
+    StoredTrial& stored =
+        failures.emplace_back(StoredTrial{.strategy_key = strategy.key, .timeout = result.timeout});
+    const Params params = study_.ParamsOf(result.candidate);
+    stored.trial.set_strategy(strategy.name);
+    stored.trial.mutable_params()->insert(params.begin(), params.end());
+    stored.trial.set_status(result.status);
+    *stored.trial.mutable_end_time() = ToProto(absl::Now());
+  }
+  return node_.store.AddFailures(study_, std::move(failures));
+}
+
+absl::StatusOr<Trial*> FleetPeers::TryWinner(const JobContext& context,
+                                             const ReportedWinner& reported) {
+  const bool is_new = context.recorder.Find(reported.candidate) == nullptr;
+  HONE_RETURN_IF_ERROR(ScreenGiven(context.recorder, {{reported.candidate, v1::TRIAL_STATUS_OK}}));
+  Trial& trial = *context.recorder.Find(reported.candidate);
+  if (!ContradictsReport(trial.stored, reported)) {
+    if (is_new) ++node_.link.counts().accepted_winners;
+    trial.was_leader = true;  // That gets it into the elimination.
+    return &trial;
+  }
+  ++node_.link.counts().refused_winners;
+  Log(Severity::kWarning, "fleet_winner_refused",
+      {{"study", study_.key()},
+       {"candidate", CandidateText(trial.stored.trial.strategy(), trial.stored.trial.params())},
+       {"cause",
+        trial.failed() ? StatusText(trial.stored.trial.status()) : "far slower than reported"}});
+  return nullptr;
+}
+
+absl::StatusOr<Trial*> FleetPeers::TryBestWinner(const JobContext& context) {
+  for (int attempt = 0; attempt < kMostWinnersTried; ++attempt) {
+    const auto [best, challenger] = FindReportedWinners();
+    if (!best) break;
+    HONE_ASSIGN_OR_RETURN(Trial* const trial, TryWinner(context, *best));
+    if (trial == nullptr) continue;
+    if (challenger) HONE_RETURN_IF_ERROR(TryWinner(context, *challenger).status());
+    return trial;
+  }
+  return nullptr;
+}
+
+absl::StatusOr<v1::TuneResult> FleetPeers::Adopt(const JobContext& context, Trial* winner) {
+  JobOptions options = context.options;
+  options.elimination_takes_unspent = false;
+  HONE_RETURN_IF_ERROR(TryVoters(context.recorder, session_.reports()));
+  return Conclude(
+      context.recorder,
+      {v1::STOP_REASON_FLEET, context.recorder.Elapsed(), Grounds::kForeignSearch, winner}, options,
+      node_.results, context.job);
+}
+
+absl::Status FleetPeers::CheckAnswer(const JobOptions& options, Device& device, JobTag job) {
+  HONE_RETURN_IF_ERROR(ImportHarmful(options));
+  if (HaveNewWinner()) {
+    TrialRecorder recorder(study_, device, node_.results, job, options, {});
+    HONE_RETURN_IF_ERROR(recorder.Load());
+    const JobContext context{recorder, options, job};
+    const absl::StatusOr<Trial*> winner = TryBestWinner(context);
+    absl::Status status = winner.status();
+    if (status.ok() && *winner != nullptr) status = Adopt(context, *winner).status();
+    device.AbandonBuilds();
+    if (!status.ok()) recorder.Save().IgnoreError();
+    // FAILED_PRECONDITION means that the winner failed when it was checked again, so the next
+    // answer is tried.
+    if (!absl::IsFailedPrecondition(status)) HONE_RETURN_IF_ERROR(status);
+  }
+  HONE_ASSIGN_OR_RETURN(const Answer answer, FindAnswer(node_.results, study_));
+  if (!answer.to_check) return answer.failure;
+  return hone::CheckAnswer(study_, options, device, node_.results, job);
+}
+
+absl::StatusOr<v1::TuneResult> FleetPeers::RunJob(const JobOptions& options, Device& device,
+                                                  JobTag job, const ProgressCallback& on_progress) {
+  HONE_RETURN_IF_ERROR(ImportHarmful(options));
+  TrialRecorder recorder(study_, device, node_.results, job, options, on_progress);
+  absl::StatusOr<v1::TuneResult> result = Tune({recorder, options, job});
+  if (!result.ok()) {
+    device.AbandonBuilds();
+    recorder.Save().IgnoreError();
+  }
+  ImportHarmful(options).IgnoreError();  // The next turn tries again.
+  return result;
+}
+
+absl::StatusOr<v1::TuneResult> FleetPeers::Tune(const JobContext& context) {
+  TrialRecorder& recorder = context.recorder;
+  HONE_RETURN_IF_ERROR(recorder.Load());
+  if (CanAdopt(context)) {
+    HONE_ASSIGN_OR_RETURN(Trial* const winner, TryBestWinner(context));
+    if (winner != nullptr) {
+      absl::StatusOr<v1::TuneResult> result = Adopt(context, winner);
+      if (!winner->failed()) return result;
+    }
+  }
+  const int earlier_trials = recorder.new_trial_count();
+  HONE_ASSIGN_OR_RETURN(const v1::StopReason reason, Search(context));
+  SearchEnd end{reason, recorder.Elapsed(), GroundsOf(reason, context.job)};
+  const bool searched = recorder.new_trial_count() > earlier_trials;
+  recorder.device().AbandonBuilds();
+  session_.DropTrials();
+
+  HONE_ASSIGN_OR_RETURN(const bool decided, AwaitFinal(context));
+  if (decided) {
+    HONE_ASSIGN_OR_RETURN(end.preferred, TryBestWinner(context));
+  }
+  HONE_RETURN_IF_ERROR(TryVoters(recorder, session_.reports()));
+  if (end.preferred != nullptr) {
+    if (!searched) end.grounds = Grounds::kForeignSearch;
+    absl::StatusOr<v1::TuneResult> result =
+        Conclude(recorder, end, context.options, node_.results, context.job);
+    if (!end.preferred->failed()) return result;
+    end.grounds = GroundsOf(reason, context.job);
+  }
+  HONE_RETURN_IF_ERROR(TryFinalists(recorder, session_.reports(), context.options));
+  return Conclude(recorder, end, context.options, node_.results, context.job);
+}
+
+absl::StatusOr<v1::StopReason> FleetPeers::Search(const JobContext& context) {
+  TrialRecorder& recorder = context.recorder;
+  const JobOptions& options = context.options;
+  if (options.trial_limit == 0) return v1::STOP_REASON_TRIAL_LIMIT;
+  const StudyReports& reports = session_.reports();
+  int64_t complete_seen = reports.complete_count();
+  const auto has_ended = [&] {
+    const bool is_new =
+        std::exchange(complete_seen, reports.complete_count()) < reports.complete_count();
+    return is_new && CanAdopt(context) && FindReportedWinners().best;
+  };
+  const absl::Duration longest_wait = LongestWait(context, kSearchWaitLeases);
+  bool ended = false;
+  bool has_slot = false;
+  HONE_RETURN_IF_ERROR(Await(recorder.device(), longest_wait, [&] {
+    ended = has_ended();
+    has_slot = !ended && session_.ClaimSearchSlot(rng_);
+    return ended || has_slot || recorder.Elapsed() >= options.budget;
+  }));
+  // A slot may have come free only because the search has ended.
+  if (ended || (session_.CatchUp() && has_ended())) return v1::STOP_REASON_FLEET;
+  if (!has_slot && recorder.Elapsed() >= options.budget) return v1::STOP_REASON_BUDGET;
+
+  const RemoteStudies remote = options.search == SearchMethod::kModel
+                                   ? FindRemoteStudies(node_.link, study_)
+                                   : RemoteStudies();
+  HONE_ASSIGN_OR_RETURN(std::unique_ptr<Searcher> inner,
+                        MakeJobSearcher(study_, options, node_.results, remote));
+  const Candidate& first = study_.default_candidate();
+  const auto is_untried = [&] { return reports.Find(first) == nullptr; };
+  bool goes_first = recorder.Find(first) == nullptr && is_untried() && session_.ClaimTrial(first);
+  if (goes_first && session_.CatchUp()) goes_first = is_untried();
+  return Screen(
+      recorder,
+      std::make_unique<SharedSearcher>(std::move(inner), session_, options, longest_wait, first),
+      options, goes_first);
+}
+
+absl::StatusOr<bool> FleetPeers::AwaitFinal(const JobContext& context) {
+  const StudyReports& reports = session_.reports();
+  session_.CatchUp();
+  const std::optional<ReportedWinner> current = FindReportedWinners().best;
+  if (current && !HasFasterResult(*current, reports, context.recorder)) return true;
+  const int64_t winners_before = reports.winner_count();
+  const auto has_new_winner = [&] { return reports.winner_count() > winners_before; };
+  HONE_RETURN_IF_ERROR(Await(context.recorder.device(), LongestWait(context, kFinalWaitLeases),
+                             [&] { return has_new_winner() || session_.ClaimFinal(); }));
+  session_.CatchUp();
+  return has_new_winner();
+}
+
+absl::Duration FleetPeers::LongestWait(const JobContext& context, int leases) {
+  if (context.job.origin != v1::JOB_ORIGIN_REQUEST) leases *= kBackgroundWaitFactor;
+  // The wait is random, so that the first node to give up can do the work for the others.
+  return leases * session_.lease() * std::uniform_real_distribution(1.0, 1.5)(rng_);
+}
+
+absl::Status FleetPeers::Await(Device& device, absl::Duration longest_wait,
+                               const std::function<bool()>& done) {
+  session_.Poll(absl::ZeroDuration());
+  absl::Time last_result = SteadyNow();
+  while (!done() && SteadyNow() < last_result + longest_wait) {
+    // This call is where the device reports that the job is cancelled, or must give way.
+    HONE_RETURN_IF_ERROR(device.TakeBuild(kAwaitStep / 4).status());
+    const size_t known = session_.reports().results().size();
+    session_.Poll(kAwaitStep);
+    session_.TakeClaimedElsewhere();  // A claim that lasts is reported again when it is renewed.
+    if (session_.reports().results().size() > known) last_result = SteadyNow();
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace hone::fleet
