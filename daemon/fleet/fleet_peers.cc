@@ -95,9 +95,7 @@ absl::Status FleetPeers::ImportHarmful(const JobOptions& options) {
     const Strategy& strategy = study_.StrategyOf(result.candidate);
     StoredTrial& stored =
         failures.emplace_back(StoredTrial{.strategy_key = strategy.key, .timeout = result.timeout});
-    const Params params = study_.ParamsOf(result.candidate);
-    stored.trial.set_strategy(strategy.name);
-    stored.trial.mutable_params()->insert(params.begin(), params.end());
+    stored.SetCandidate(strategy.name, study_.ParamsOf(result.candidate));
     stored.trial.set_status(result.status);
     *stored.trial.mutable_end_time() = ToProto(absl::Now());
   }

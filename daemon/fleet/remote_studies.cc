@@ -26,10 +26,8 @@ StoredStudy ToStudy(const std::string& key, const wire::Winner& winner) {
 StoredTrial ToTrial(const wire::Report& report, v1::Objective objective) {
   const wire::Result& result = report.result();
   StoredTrial stored{.strategy_key = result.candidate().strategy_key()};
-  stored.trial.set_strategy(result.candidate().strategy());
+  stored.SetCandidate(result.candidate().strategy(), ParamsOf(result.candidate()));
   stored.trial.set_status(result.status());
-  const Params params = ParamsOf(result.candidate());
-  stored.trial.mutable_params()->insert(params.begin(), params.end());
   stored.median_score = ScoreOf(report, objective);
   return stored;
 }

@@ -89,15 +89,7 @@ class Exporter {
 
   // Adds the studies under `name` that apply to one of `versions`, or all of them if that is null.
   absl::Status AddStudies(const std::string& name, const Versions* versions) {
-    const auto list = [&](SqlConnection& db) {
-      std::vector<StoredStudy> studies;
-      SQLite::Statement& row = Query(db,
-                                     "SELECT * FROM studies JOIN devices ON devices.id = device_id "
-                                     "WHERE workload_name = ? ORDER BY studies.id",
-                                     name);
-      while (row.executeStep()) studies.push_back(ReadStudy(row));
-      return studies;
-    };
+    const auto list = [&](SqlConnection& db) { return ReadStudies(db, name); };
     HONE_ASSIGN_OR_RETURN(const std::vector<StoredStudy> studies, database_.Read(list));
     for (const StoredStudy& study : studies) {
       std::set<std::string> in_use;

@@ -13,18 +13,12 @@ namespace {
 constexpr const char* kRemoteFailureDetail =
     "on another node of the fleet, which has the detail; `hone tune --retry-failed` runs it here";
 
-std::optional<StoredTrial> ReadEnded(SqlConnection& db, const std::string& study_key, int64_t id,
-                                     Samples samples) {
-  std::vector<StoredTrial> trials = ReadTrials(db, study_key, samples, id - 1, 1);
-  if (trials.empty() || trials[0].trial.id() != id) return std::nullopt;
-  return std::move(trials[0]);
-}
-
 // Reads a row of "studies JOIN devices" that also has a trial_id.
 UnsentReport ReadUnsent(SqlConnection& db, SQLite::Statement& row) {
   StoredStudy study = ReadStudy(row);
   StoredTrial trial =
-      ReadEnded(db, study.key, row.getColumn("trial_id").getInt64(), Samples::kWithout).value();
+      ReadFinishedTrial(db, study.key, row.getColumn("trial_id").getInt64(), Samples::kWithout)
+          .value();
   return {std::move(study), std::move(trial)};
 }
 
@@ -144,7 +138,7 @@ absl::StatusOr<std::optional<StoredTrial>> FleetStore::FindTrial(const std::stri
     if (!study) return std::nullopt;
     const std::optional<int64_t> id = FindTrialRow(db, *study, strategy_key, params);
     if (!id) return std::nullopt;
-    return ReadEnded(db, study_key, *id, Samples::kWith);
+    return ReadFinishedTrial(db, study_key, *id, Samples::kWith);
   });
 }
 

@@ -191,12 +191,11 @@ class Importer {
         InsertTrial(db_, study_row_, stored, keeps_ids_ ? std::optional(old_id) : std::nullopt);
     local_ids_[old_id] = id;
     stored.trial.set_id(id);
-    const std::vector<StoredTrial> here = ReadTrials(db_, study_key_, Samples::kWith, id - 1, 1);
-    const bool is_new = here.empty() || here[0].trial.id() != id;
-    const bool extends = !is_new && !IsFaulty(here[0]) && Extends(here[0], stored);
-    const bool finds_fault = !is_new && !extends && here[0].passed() && IsFaulty(stored);
+    const std::optional<StoredTrial> here = ReadFinishedTrial(db_, study_key_, id, Samples::kWith);
+    const bool extends = here && !IsFaulty(*here) && Extends(*here, stored);
+    const bool finds_fault = here && !extends && here->passed() && IsFaulty(stored);
     if (finds_fault) stored.trial.clear_samples();  // The samples that are stored here stay.
-    if (is_new || extends || finds_fault) {
+    if (!here || extends || finds_fault) {
       WriteTrial(db_, stored);
       added_.set_trial_count(added_.trial_count() + 1);
     }

@@ -48,6 +48,10 @@ struct StoredTrial {
   std::optional<v1::TrialStatus> fleet_status;
   std::optional<v1::Vote> vote;  // Set for a wrong output in a study without a reference.
 
+  void SetCandidate(const std::string& strategy, const Params& values) {
+    trial.set_strategy(strategy);
+    trial.mutable_params()->insert(values.begin(), values.end());
+  }
   Params params() const { return {trial.params().begin(), trial.params().end()}; }
   bool passed() const { return trial.status() == v1::TRIAL_STATUS_OK; }
 };

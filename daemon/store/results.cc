@@ -97,11 +97,7 @@ absl::Status ResultStore::SetPin(const Study& study, std::optional<int64_t> tria
 absl::Status ResultStore::UpdateLive(const std::string& study_key, int64_t trial_id,
                                      const std::function<void(v1::LiveSamples&)>& update) {
   return database_.Write([&](SqlConnection& db) {
-    if (!Query(db, "SELECT 1 FROM trials WHERE id = ? AND study_id = ? AND status NOT NULL",
-               trial_id, FindStudyRow(db, study_key))
-             .executeStep()) {
-      throw NoSuchTrial(trial_id);
-    }
+    if (!ReadFinishedTrial(db, study_key, trial_id, Samples::kWithout)) throw NoSuchTrial(trial_id);
     v1::LiveSamples live = ReadLive(db, trial_id).value_or(v1::LiveSamples());
     update(live);
     WriteLive(db, trial_id, live);
@@ -117,10 +113,11 @@ absl::StatusOr<std::vector<StoredTrial>> ResultStore::Trials(const std::string& 
 
 absl::StatusOr<StoredTrial> ResultStore::Trial(const std::string& study_key, int64_t id,
                                                Samples samples) {
-  if (id < 1) return NoSuchTrial(id);
-  HONE_ASSIGN_OR_RETURN(std::vector<StoredTrial> trials, Trials(study_key, samples, id - 1, 1));
-  if (trials.empty() || trials[0].trial.id() != id) return NoSuchTrial(id);
-  return std::move(trials[0]);
+  return database_.Read([&](SqlConnection& db) {
+    std::optional<StoredTrial> trial = ReadFinishedTrial(db, study_key, id, samples);
+    if (!trial) throw NoSuchTrial(id);
+    return *std::move(trial);
+  });
 }
 
 absl::StatusOr<v1::LiveSamples> ResultStore::Live(int64_t trial_id) {
@@ -179,12 +176,8 @@ absl::StatusOr<std::vector<StoredStudy>> ResultStore::TimedStudies(const std::st
 
 absl::StatusOr<std::vector<StoredStudy>> ResultStore::AllStudies(const std::string& workload_name) {
   return database_.Read([&](SqlConnection& db) {
-    std::vector<StoredStudy> studies;
-    SQLite::Statement& row = Query(db,
-                                   "SELECT * FROM studies JOIN devices ON devices.id = device_id "
-                                   "WHERE workload_name = ? ORDER BY studies.id DESC",
-                                   workload_name);
-    while (row.executeStep()) studies.push_back(ReadStudy(row));
+    std::vector<StoredStudy> studies = ReadStudies(db, workload_name);
+    std::ranges::reverse(studies);
     return studies;
   });
 }

@@ -161,6 +161,16 @@ StoredStudy ReadStudy(SQLite::Statement& row) {
   return study;
 }
 
+std::vector<StoredStudy> ReadStudies(SqlConnection& db, const std::string& workload_name) {
+  std::vector<StoredStudy> studies;
+  SQLite::Statement& row = Query(db,
+                                 "SELECT * FROM studies JOIN devices ON devices.id = device_id "
+                                 "WHERE workload_name = ? ORDER BY studies.id",
+                                 workload_name);
+  while (row.executeStep()) studies.push_back(ReadStudy(row));
+  return studies;
+}
+
 std::string ReadReferenceFailure(SqlConnection& db, const std::string& study_key) {
   SQLite::Statement& row =
       Query(db, "SELECT reference_failure FROM studies WHERE key = ?", study_key);
@@ -226,9 +236,7 @@ StoredTrial ReadTrial(SQLite::Statement& row) {
   const auto integer = [&](const char* name) { return row.getColumn(name).getInt64(); };
   const auto text = [&](const char* name) { return row.getColumn(name).getString(); };
   trial.set_id(integer("id"));
-  trial.set_strategy(text("strategy"));
-  const Params params = json::parse(text("params"));
-  trial.mutable_params()->insert(params.begin(), params.end());
+  stored.SetCandidate(text("strategy"), json::parse(text("params")).get<Params>());
   trial.set_status(static_cast<v1::TrialStatus>(integer("status")));
   trial.set_detail(text("detail"));
   *trial.mutable_build_time() = ToProto(absl::Nanoseconds(integer("build_ns")));
@@ -267,6 +275,14 @@ std::vector<StoredTrial> ReadTrials(SqlConnection& db, const std::string& study_
     if (samples == Samples::kWith) ReadSamples(db, trials.back().trial);
   }
   return trials;
+}
+
+std::optional<StoredTrial> ReadFinishedTrial(SqlConnection& db, const std::string& study_key,
+                                             int64_t id, Samples samples) {
+  if (id < 1) return std::nullopt;
+  std::vector<StoredTrial> trials = ReadTrials(db, study_key, samples, id - 1, 1);
+  if (trials.empty() || trials[0].trial.id() != id) return std::nullopt;
+  return std::move(trials[0]);
 }
 
 std::optional<v1::LiveSamples> ReadLive(SqlConnection& db, int64_t trial_id) {

@@ -35,6 +35,8 @@ std::optional<int64_t> FindStudyRow(SqlConnection& db, const std::string& key);
 int64_t WriteStudy(SqlConnection& db, const StoredStudy& study);
 // Reads a row of "studies JOIN devices".
 StoredStudy ReadStudy(SQLite::Statement& row);
+// The studies under this workload name, the oldest first.
+std::vector<StoredStudy> ReadStudies(SqlConnection& db, const std::string& workload_name);
 
 // Empty unless the study's reference failed when it last ran.
 std::string ReadReferenceFailure(SqlConnection& db, const std::string& study_key);
@@ -54,6 +56,8 @@ StoredTrial ReadTrial(SQLite::Statement& row);
 std::vector<StoredTrial> ReadTrials(SqlConnection& db, const std::string& study_key,
                                     Samples samples, int64_t after = 0, int limit = -1);
 
+std::optional<StoredTrial> ReadFinishedTrial(SqlConnection& db, const std::string& study_key,
+                                             int64_t id, Samples samples);
 std::optional<v1::Explanation> ReadExplanation(SqlConnection& db, int64_t trial_id);
 void WriteExplanation(SqlConnection& db, int64_t trial_id, const v1::Explanation& explanation);
 std::optional<v1::LiveSamples> ReadLive(SqlConnection& db, int64_t trial_id);

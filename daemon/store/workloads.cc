@@ -14,13 +14,8 @@ namespace {
 // Deletes the results under `name` that apply to none of `kept`. Gives the number of trials
 // deleted.
 int DeleteResults(SqlConnection& db, const std::string& name, const Versions& kept) {
-  std::vector<StoredStudy> studies;
-  SQLite::Statement& row = Query(
-      db, "SELECT * FROM studies JOIN devices ON devices.id = device_id WHERE workload_name = ?",
-      name);
-  while (row.executeStep()) studies.push_back(ReadStudy(row));
   int deleted = 0;
-  for (const StoredStudy& study : studies) {
+  for (const StoredStudy& study : ReadStudies(db, name)) {
     const std::optional<int64_t> id = FindStudyRow(db, study.key);
     const std::string in_use = nlohmann::json(StrategiesInUse(study, kept)).dump();
     Query(db,

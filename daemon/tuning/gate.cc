@@ -29,11 +29,7 @@ absl::StatusOr<Gate> Gate::Read(ResultStore& store, const Study& study) {
 
   HONE_ASSIGN_OR_RETURN(const std::vector<StoredTrial> trials,
                         store.Trials(study.key(), Samples::kWithout));
-  std::vector<const StoredTrial*> voters;
-  for (const StoredTrial& stored : trials) {
-    if (study.Find(stored.strategy_key, stored.params())) voters.push_back(&stored);
-  }
-  gate.disagreement_ = CountVotes(study.workload(), voters);
+  gate.disagreement_ = CountCurrentVotes(study, trials);
   return gate;
 }
 

@@ -194,9 +194,7 @@ absl::StatusOr<Trial*> TrialRecorder::Start(const Build& build,
   StoredTrial stored{.strategy_key = study_.StrategyOf(build.candidate).key,
                      .timeout = options_.timeout,
                      .fleet_status = fleet_status};
-  stored.trial.set_strategy(study_.StrategyOf(build.candidate).name);
-  const Params params = study_.ParamsOf(build.candidate);
-  stored.trial.mutable_params()->insert(params.begin(), params.end());
+  stored.SetCandidate(study_.StrategyOf(build.candidate).name, study_.ParamsOf(build.candidate));
   *stored.trial.mutable_build_time() = ToProto(build.outcome.time);
   if (const auto earlier = to_retry_.find(build.candidate); earlier != to_retry_.end()) {
     *stored.trial.mutable_samples() = earlier->second.trial.samples();

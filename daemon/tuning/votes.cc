@@ -125,4 +125,12 @@ absl::Status CountVotes(const Workload& workload, const std::vector<const Stored
   return absl::FailedPreconditionError(message);
 }
 
+absl::Status CountCurrentVotes(const Study& study, const std::vector<StoredTrial>& trials) {
+  std::vector<const StoredTrial*> voters;
+  for (const StoredTrial& stored : trials) {
+    if (study.Find(stored.strategy_key, stored.params())) voters.push_back(&stored);
+  }
+  return CountVotes(study.workload(), voters);
+}
+
 }  // namespace hone

@@ -22,6 +22,8 @@ bool Agree(const v1::Vote& a, const std::vector<double>& a_fingerprint, const v1
 // if any differs from it, a second one agrees with it. Otherwise the error lists the groups of
 // candidates and says how to name the right one.
 absl::Status CountVotes(const Workload& workload, const std::vector<const StoredTrial*>& trials);
+// The same for those of `trials` that are candidates of `study`.
+absl::Status CountCurrentVotes(const Study& study, const std::vector<StoredTrial>& trials);
 
 }  // namespace hone
 

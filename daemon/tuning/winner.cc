@@ -93,13 +93,8 @@ absl::StatusOr<std::optional<Winner>> WinnerOfNeighbor(ResultStore& store, const
     return std::ranges::count(study.workload().strategies, stored.strategy_key, &Strategy::key) > 0;
   };
   if (study.needs_votes()) {
-    HONE_ASSIGN_OR_RETURN(const std::vector<StoredTrial> trials,
-                          store.Trials(neighbor.study_key, Samples::kWithout));
-    std::vector<const StoredTrial*> voters;
-    for (const StoredTrial& stored : trials) {
-      if (CandidateOf(study, stored)) voters.push_back(&stored);
-    }
-    if (!CountVotes(study.workload(), voters).ok()) return std::nullopt;
+    HONE_ASSIGN_OR_RETURN(const auto trials, store.Trials(neighbor.study_key, Samples::kWithout));
+    if (!CountCurrentVotes(study, trials).ok()) return std::nullopt;
   }
   std::optional<PromotedTrial> promoted;
   HONE_ASSIGN_OR_RETURN(const std::optional<int64_t> pin, store.Pin(neighbor.study_key));
