@@ -4,6 +4,7 @@
 #define HONE_DAEMON_STORE_QUERY_H_
 
 #include <SQLiteCpp/Column.h>
+#include <SQLiteCpp/Database.h>
 #include <SQLiteCpp/Statement.h>
 #include <google/protobuf/message_lite.h>
 
