@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "core/workload/files.h"
-#include "daemon/store/database.h"
+#include "daemon/store/query.h"
 #include "daemon/store/records.h"
 
 namespace hone {

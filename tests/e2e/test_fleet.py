@@ -1,4 +1,4 @@
-"""Real daemons on PoCL, with a real nats-server on loopback. tests/daemon/fleet/ has the finer cases."""
+"""Real daemons on PoCL, with a nats-server on loopback. tests/daemon/fleet/ has the finer cases."""
 
 import base64
 import binascii
