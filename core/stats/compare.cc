@@ -9,8 +9,8 @@
 namespace hone::stats {
 namespace {
 
-// The number of values that the signed-rank statistic of n pairs stays below with a chance of at
-// most `tail`, by its exact distribution.
+// The critical value of the signed-rank statistic for n pairs: the statistic is below it with a
+// chance of at most `tail`. It comes from the exact distribution.
 size_t CriticalCount(size_t n, double tail) {
   std::vector<double> chance(n * (n + 1) / 4 + 1);
   chance[0] = 1;
@@ -27,12 +27,12 @@ size_t CriticalCount(size_t n, double tail) {
 
 }  // namespace
 
-Comparison Compare(absl::Span<const absl::Duration> incumbent,
-                   absl::Span<const absl::Duration> challenger, double error_rate) {
+Comparison Compare(absl::Span<const double> incumbent, absl::Span<const double> challenger,
+                   double error_rate) {
   std::vector<double> log_ratios;
   for (size_t round = 0; round < std::min(incumbent.size(), challenger.size()); ++round) {
-    if (std::min(incumbent[round], challenger[round]) <= absl::ZeroDuration()) continue;
-    log_ratios.push_back(std::log(absl::FDivDuration(incumbent[round], challenger[round])));
+    if (std::min(incumbent[round], challenger[round]) <= 0) continue;
+    log_ratios.push_back(std::log(incumbent[round] / challenger[round]));
   }
   if (log_ratios.empty()) return {};
 
@@ -58,7 +58,7 @@ Comparison Compare(absl::Span<const absl::Duration> incumbent,
 
 double ErrorRateAmong(int count) { return kFalseClaimRate / std::max(1, count * (count - 1) / 2); }
 
-// One side has to be ahead in all of them, which by chance happens 2 times in 2^rounds.
+// One side has to be ahead in every round, which happens by chance 2 times in 2^rounds.
 int LeastRounds(double error_rate) {
   return static_cast<int>(std::ceil(std::log2(2 / error_rate)));
 }

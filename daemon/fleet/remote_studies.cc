@@ -2,14 +2,14 @@
 
 #include <deque>
 
-#include "daemon/fleet/reader.h"
+#include "daemon/fleet/topic_reader.h"
 #include "daemon/fleet/wire.h"
 #include "daemon/scheduler/scheduler_state.h"
 
 namespace hone::fleet {
 namespace {
 
-// The newest are kept.
+// Beyond these limits, the oldest are dropped.
 constexpr size_t kMostRemoteStudies = 1000;
 constexpr size_t kMostRemoteTrials = 2000;
 
@@ -23,23 +23,22 @@ StoredStudy ToStudy(const std::string& key, const wire::Winner& winner) {
   return study;
 }
 
-StoredTrial ToTrial(const wire::Result& result) {
+StoredTrial ToTrial(const wire::Report& report, v1::Objective objective) {
+  const wire::Result& result = report.result();
   StoredTrial stored{.strategy_key = result.candidate().strategy_key()};
-  stored.trial.set_strategy(result.candidate().strategy());
+  stored.SetCandidate(result.candidate().strategy(), ParamsOf(result.candidate()));
   stored.trial.set_status(result.status());
-  const Params params = ParamsOf(result.candidate());
-  stored.trial.mutable_params()->insert(params.begin(), params.end());
-  if (result.has_seconds()) stored.median = absl::Seconds(result.seconds());
+  stored.median_score = ScoreOf(report, objective);
   return stored;
 }
 
-std::vector<StoredTrial> FetchTrials(BrokerLink& link, const std::string& key,
+std::vector<StoredTrial> FetchTrials(BrokerLink& link, const StoredStudy& study,
                                      absl::Time deadline) {
   if (SteadyNow() > deadline) return {};
   std::deque<StoredTrial> trials;
-  Reader(link, Topic::Results(key), [&](const Delivery& delivery) {
+  TopicReader(link, StreamTopic::Results(study.key), [&](const Delivery& delivery) {
     const std::optional<wire::Report> report = ParseReport(delivery.body);
-    if (report && report->has_result()) trials.push_back(ToTrial(report->result()));
+    if (report && report->has_result()) trials.push_back(ToTrial(*report, study.objective));
     if (trials.size() > kMostRemoteTrials) trials.pop_front();
     return report.has_value();
   }).CatchUp(deadline);
@@ -51,18 +50,20 @@ std::vector<StoredTrial> FetchTrials(BrokerLink& link, const std::string& key,
 RemoteStudies FindRemoteStudies(BrokerLink& link, const Study& study) {
   const absl::Time deadline = SteadyNow() + link.timeout();
   std::deque<StoredStudy> studies;
-  Reader(link, Topic::Winners(WinnerKey(study.workload().name, "*")),
-         [&](const Delivery& delivery) {
-           const std::optional<wire::Report> report = ParseReport(delivery.body);
-           const std::string key = LastToken(delivery.subject);
-           if (!report || !report->has_winner() || !IsDigest(key)) return delivery.body.empty();
-           if (key != study.key()) studies.push_front(ToStudy(key, report->winner()));
-           if (studies.size() > kMostRemoteStudies) studies.pop_back();
-           return true;
-         })
+  TopicReader(link, StreamTopic::Winners(WinnerKey(study.workload().name, "*")),
+              [&](const Delivery& delivery) {
+                const std::optional<wire::Report> report = ParseReport(delivery.body);
+                const std::string key = LastToken(delivery.subject);
+                if (!report || !report->has_winner() || !IsDigest(key))
+                  return delivery.body.empty();
+                if (key != study.key()) studies.push_front(ToStudy(key, report->winner()));
+                if (studies.size() > kMostRemoteStudies) studies.pop_back();
+                return true;
+              })
       .CatchUp(deadline);
-  return {{studies.begin(), studies.end()},
-          [&link, deadline](const std::string& key) { return FetchTrials(link, key, deadline); }};
+  return {{studies.begin(), studies.end()}, [&link, deadline](const StoredStudy& other) {
+            return FetchTrials(link, other, deadline);
+          }};
 }
 
 }  // namespace hone::fleet

@@ -79,7 +79,7 @@ void ReadyAnswer::WriteTo(v1::GetBestResponse& response) const {
 std::shared_ptr<const ReadyAnswer> Answers::FindReady(const v1::StudySelector& selector) {
   std::shared_ptr<const ReadyAnswer> ready = ready_.Find(KeyOf(selector));
   const auto changed = [&](Changes::Topic topic) {
-    return results_.changes().Since(ready->moment, topic);
+    return results_.changes().ChangedSince(ready->moment, topic);
   };
   return ready != nullptr && std::ranges::none_of(ready->topics, changed) ? ready : nullptr;
 }
@@ -118,7 +118,7 @@ absl::StatusOr<std::shared_ptr<const ReadyAnswer>> Answers::Prepare(
                   .cost = {study->flops(), study->bytes()},
                   .moment = moment,
                   .topics = {Changes::TopicOf(selector.workload()), Changes::TopicOf(study->key()),
-                             Changes::ConvictionsOf(study->workload().name)}});
+                             Changes::RaceCheckFailuresOf(study->workload().name)}});
   if (best.has_trial_id()) ready->trial_id = best.trial_id();
   if (best.provenance() == v1::PROVENANCE_TUNED) {
     ready->winner_time = ready->run_time;

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "core/base/status.h"
+#include "core/objective/objective.h"
 #include "daemon/store/versions.h"
 #include "daemon/tuning/answer.h"
 #include "daemon/tuning/gate.h"
@@ -18,7 +19,7 @@ using DriversByCandidate = std::map<NamedCandidate, std::set<Driver>>;
 
 // What the studies of one device name say at some sizes.
 struct Findings {
-  std::vector<StoredStudy> timed;  // The studies for time, in the order of preference.
+  std::vector<StoredStudy> timed;  // Those of the default objective, in the order of preference.
   v1::Device device;
   DriversByCandidate passed;
   std::set<NamedCandidate> failed;
@@ -43,7 +44,7 @@ absl::Status AddFindings(ResultStore& results, const Study& study, const StoredS
                          DeviceFindings& device) {
   Findings& here = device.by_sizes[study.sizes()];
   here.device = study.device();
-  if (study.objective() == v1::OBJECTIVE_TIME) here.timed.push_back(stored);
+  if (study.objective() == kDefaultObjective) here.timed.push_back(stored);
   HONE_ASSIGN_OR_RETURN(const std::string reference_failure, results.ReferenceFailure(study.key()));
   here.reference_failed = here.reference_failed || !reference_failure.empty();
   const Driver driver(study.device().platform(), study.device().driver_version());
@@ -68,13 +69,13 @@ absl::StatusOr<std::optional<v1::Best>> CheckedAnswer(ResultStore& results, cons
 }
 
 Shipped ShippedOf(const std::shared_ptr<const Workload>& workload, const Study& study,
-                  const NamedCandidate& candidate, const v1::Vetting& vetting) {
+                  const NamedCandidate& candidate, const v1::Verification& verification) {
   return {.workload = workload,
           .sizes = study.sizes(),
           .device = study.device(),
           .strategy = candidate.first,
           .params = candidate.second,
-          .only_here = vetting.convicted_elsewhere()};
+          .only_here = verification.failed_at_other_sizes()};
 }
 
 // The study's trials that may be served, the fastest first.
@@ -84,9 +85,9 @@ absl::StatusOr<std::vector<StoredTrial>> RunnersUp(ResultStore& results, const S
                         results.Trials(study.key(), Samples::kWithout));
   std::erase_if(trials, [&](const StoredTrial& trial) {
     const std::optional<Candidate> candidate = study.Find(trial.strategy_key, trial.params());
-    return !candidate || !trial.median || !gate.Clears(*candidate, trial);
+    return !candidate || !trial.median_score || !gate.MayServe(*candidate, trial);
   });
-  std::ranges::stable_sort(trials, {}, &StoredTrial::median);
+  std::ranges::stable_sort(trials, {}, &StoredTrial::median_score);
   return trials;
 }
 
@@ -98,7 +99,7 @@ absl::StatusOr<Shipped> ChoosePlan(ResultStore& results,
   std::vector<std::shared_ptr<const Study>> answered;
   bool has_winner = false;
   for (const StoredStudy& stored : here.timed) {
-    const std::shared_ptr<const Study> study = Recreate(workload, stored);
+    const std::shared_ptr<const Study> study = RecreateStudy(workload, stored);
     if (study == nullptr) continue;
     HONE_ASSIGN_OR_RETURN(const std::optional<v1::Best> best, CheckedAnswer(results, *study));
     if (!best) continue;
@@ -108,7 +109,8 @@ absl::StatusOr<Shipped> ChoosePlan(ResultStore& results,
     }
     has_winner = true;
     const NamedCandidate winner(best->strategy(), {best->params().begin(), best->params().end()});
-    if (device.Allows(here, winner)) return ShippedOf(workload, *study, winner, best->vetting());
+    if (device.Allows(here, winner))
+      return ShippedOf(workload, *study, winner, best->verification());
   }
   if (!has_winner) answered.clear();
   for (const std::shared_ptr<const Study>& study : answered) {
@@ -116,7 +118,7 @@ absl::StatusOr<Shipped> ChoosePlan(ResultStore& results,
     for (const StoredTrial& other : others) {
       const NamedCandidate next(other.trial.strategy(), other.params());
       if (device.Allows(here, next))
-        return ShippedOf(workload, *study, next, other.trial.vetting());
+        return ShippedOf(workload, *study, next, other.trial.verification());
     }
   }
   return Shipped{.workload = workload,
@@ -134,8 +136,8 @@ absl::StatusOr<std::vector<Shipped>> ListShipped(ResultStore& results,
   std::ranges::stable_sort(studies, {}, &StoredStudy::cache_mode);
   std::map<std::string, DeviceFindings> devices;
   for (const StoredStudy& stored : studies) {
-    if (stored.objective == v1::OBJECTIVE_END_TO_END) continue;  // Its plans run in bands.
-    const std::shared_ptr<const Study> study = Recreate(workload, stored);
+    if (RulesOf(stored.objective).Measure().uses_bands) continue;  // The header cannot run bands.
+    const std::shared_ptr<const Study> study = RecreateStudy(workload, stored);
     if (study == nullptr) continue;
     HONE_RETURN_IF_ERROR(AddFindings(results, *study, stored, devices[stored.device.name()]));
   }

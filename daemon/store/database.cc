@@ -8,13 +8,15 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "core/base/status.h"
+#include "daemon/store/query.h"
 
 namespace hone {
 namespace {
 
-// Another program, such as the sqlite3 shell, may hold the file for a moment.
-constexpr int kBusyTimeoutMs = 5000;
-// Reading a larger file through would slow each start. Damage in one is reported when it is met.
+// Each reader holds two descriptors and up to 2 MiB of cache. Further reads wait for one of them.
+constexpr int kReaderCount = 4;
+// Checking a larger file would slow down each start, so damage in one is reported only when it is
+// met.
 constexpr uintmax_t kLargestCheckedBytes = 16 << 20;
 
 absl::Status Damaged(const std::string& path, const std::string& cause) {
@@ -23,7 +25,8 @@ absl::Status Damaged(const std::string& path, const std::string& cause) {
                    "); it is left untouched: restore a backup, or move it away to start afresh"));
 }
 
-absl::Status Guarded(const std::string& path, const std::function<absl::Status()>& body) {
+// Runs `body`, and turns what it throws into an error.
+absl::Status CatchErrors(const std::string& path, const std::function<absl::Status()>& body) {
   try {
     return body();
   } catch (const SQLite::Exception& error) {
@@ -43,9 +46,11 @@ absl::Status Guarded(const std::string& path, const std::function<absl::Status()
   }
 }
 
-// Looks through a connection that cannot write, nor fold the log into the file when it closes.
-absl::Status Inspect(const std::string& path, int newest_version) {
-  SQLite::Database file(path, SQLite::OPEN_READONLY, kBusyTimeoutMs);
+// Refuses a file that is damaged, newer or not Hone's. The connection is read-only, so it does not
+// even fold the log into the file when it closes.
+absl::Status CheckExistingFile(const std::string& path, int newest_version) {
+  SqlConnection connection(path, SQLite::OPEN_READONLY);
+  SQLite::Database& file = connection.sqlite();
   const auto number = [&](const char* sql) { return file.execAndGet(sql).getInt(); };
   if (number("SELECT count(*) FROM sqlite_schema") == 0) return absl::OkStatus();
   if (number("PRAGMA application_id") != kApplicationId) {
@@ -60,8 +65,8 @@ absl::Status Inspect(const std::string& path, int newest_version) {
   }
   if (version < 1) return Damaged(path, "it has no schema version");
   if (std::filesystem::file_size(path) > kLargestCheckedBytes) return absl::OkStatus();
-  const std::string verdict = file.execAndGet("PRAGMA quick_check(1)").getString();
-  return verdict == "ok" ? absl::OkStatus() : Damaged(path, verdict);
+  const std::string report = file.execAndGet("PRAGMA quick_check(1)").getString();
+  return report == "ok" ? absl::OkStatus() : Damaged(path, report);
 }
 
 bool WritesToRemovedFile(SQLite::Database& connection) {
@@ -82,78 +87,87 @@ void Migrate(SQLite::Database& connection, absl::Span<const char* const> migrati
   transaction.commit();
 }
 
+absl::Status Transact(const std::string& path, SqlConnection& db,
+                      SQLite::TransactionBehavior behavior, const Database::TransactionBody& body) {
+  return CatchErrors(path, [&] {
+    SQLite::Transaction transaction(db.sqlite(), behavior);
+    const absl::Cleanup reset_before_rollback = [&] { db.ResetStatements(); };
+    body(db);
+    db.ResetStatements();
+    if (WritesToRemovedFile(db.sqlite())) {
+      return absl::DataLossError(path + " was removed or replaced, so honed stops; try again");
+    }
+    transaction.commit();
+    return absl::OkStatus();
+  });
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Database>> Database::Open(const std::string& path,
                                                          absl::Span<const char* const> migrations) {
-  std::unique_ptr<SQLite::Database> connection;
-  HONE_RETURN_IF_ERROR(Guarded(path, [&] {
+  std::unique_ptr<Database> database(new Database(path));
+  HONE_RETURN_IF_ERROR(CatchErrors(path, [&] {
     if (std::filesystem::exists(path)) {
-      HONE_RETURN_IF_ERROR(Inspect(path, static_cast<int>(migrations.size())));
+      HONE_RETURN_IF_ERROR(CheckExistingFile(path, static_cast<int>(migrations.size())));
     }
-    connection = std::make_unique<SQLite::Database>(
-        path, SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE, kBusyTimeoutMs);
+    database->writer_ =
+        std::make_unique<SqlConnection>(path, SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE);
+    SQLite::Database& writer = database->writer_->sqlite();
+    const bool has_log = writer.execAndGet("PRAGMA journal_mode = WAL").getString() == "wal";
     // With NORMAL, a commit outlives any crash of the daemon without waiting for the disk. A power
     // cut may undo the last commits, but leaves the file sound.
-    connection->exec(
-        "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = OFF;"
+    writer.exec(
+        "PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = OFF;"
         "PRAGMA journal_size_limit = 67108864; PRAGMA secure_delete = ON");
-    Migrate(*connection, migrations);
-    connection->exec("PRAGMA foreign_keys = ON");
+    Migrate(writer, migrations);
+    writer.exec("PRAGMA foreign_keys = ON");
+    // Each reader opens all its files now, by reading. Later the descriptors may have run out, or
+    // the path may name another file.
+    for (int k = 0; has_log && k < kReaderCount; ++k) {
+      database->readers_.push_back(std::make_unique<SqlConnection>(path, SQLite::OPEN_READONLY));
+      database->readers_.back()->sqlite().exec("SELECT count(*) FROM sqlite_schema");
+      database->idle_readers_.push_back(database->readers_.back().get());
+    }
     return absl::OkStatus();
   }));
-  return std::unique_ptr<Database>(new Database(path, std::move(connection)));
+  return database;
 }
 
-Database::Database(std::string path, std::unique_ptr<SQLite::Database> connection)
-    : path_(std::move(path)), connection_(std::move(connection)) {}
+Database::Database(std::string path) : path_(std::move(path)) {}
 
 Database::~Database() = default;
 
-absl::Status Database::Transact(const std::function<void()>& body) {
-  const std::scoped_lock lock(mutex_);
-  const auto reset_statements = [&] {
-    for (const auto& [sql, statement] : statements_) statement->tryReset();
-  };
-  const auto run = [&](SQLite::TransactionBehavior behavior) {
-    SQLite::Transaction transaction(*connection_, behavior);
-    const absl::Cleanup reset_before_rollback = reset_statements;
-    body();
-    reset_statements();
-    if (WritesToRemovedFile(*connection_)) {
-      return absl::DataLossError(path_ + " was removed or replaced, so honed stops; try again");
-    }
-    transaction.commit();
-    return absl::OkStatus();
-  };
-  return Guarded(path_, [&] {
-    try {
-      return run(SQLite::TransactionBehavior::DEFERRED);
-    } catch (const SQLite::Exception& error) {
-      // SQLite does not wait for a lock in a transaction that has read. Taking the lock first in
-      // every one would make readers wait too.
-      if (error.getErrorCode() != SQLITE_BUSY) throw;
-      return run(SQLite::TransactionBehavior::IMMEDIATE);
-    }
-  });
+absl::Status Database::Write(const TransactionBody& body) {
+  const std::scoped_lock lock(writer_mutex_);
+  // SQLite waits for another program's lock only in a transaction that has not read yet.
+  return Transact(path_, *writer_, SQLite::TransactionBehavior::IMMEDIATE, body);
+}
+
+absl::Status Database::RunReader(const TransactionBody& body) {
+  if (readers_.empty()) return Write(body);
+  std::unique_lock lock(idle_mutex_);
+  reader_returned_.wait(lock, [&] { return !idle_readers_.empty(); });
+  SqlConnection* const reader = idle_readers_.back();  // The last one used has the warmest cache.
+  idle_readers_.pop_back();
+  lock.unlock();
+  absl::Status status = Transact(path_, *reader, SQLite::TransactionBehavior::DEFERRED, body);
+  lock.lock();
+  idle_readers_.push_back(reader);
+  reader_returned_.notify_one();
+  return status;
 }
 
 absl::Status Database::EmptyLog() {
-  const std::scoped_lock lock(mutex_);
-  return Guarded(path_, [&] {
-    connection_->exec("PRAGMA wal_checkpoint(TRUNCATE)");
-    return absl::OkStatus();
+  const std::scoped_lock lock(writer_mutex_);
+  return CatchErrors(path_, [&] {
+    const bool is_in_use =
+        writer_->sqlite().execAndGet("PRAGMA wal_checkpoint(TRUNCATE)").getInt() != 0;
+    if (!is_in_use) return absl::OkStatus();
+    return absl::AbortedError(absl::StrCat(
+        "it is deleted, but a reader such as a backup is using ", path_,
+        "-wal, which still holds a copy; `hone stop` removes that once the reader has finished"));
   });
-}
-
-SQLite::Statement& Database::Prepare(const char* sql) {
-  if (!statements_.contains(sql)) {
-    statements_.emplace(sql, std::make_unique<SQLite::Statement>(*connection_, sql));
-  }
-  SQLite::Statement& statement = *statements_.at(sql);
-  statement.tryReset();
-  statement.clearBindings();
-  return statement;
 }
 
 }  // namespace hone

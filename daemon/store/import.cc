@@ -13,64 +13,69 @@
 #include "core/workload/figures.h"
 #include "core/workload/manifest.h"
 #include "daemon/store/query.h"
+#include "daemon/store/released_score.h"
 #include "daemon/store/rows.h"
 
 namespace hone {
 namespace {
 
-// Leaves room for all later ids and positions.
+// An archive's numbers may be up to this, which leaves room for all later ids and positions.
 constexpr int64_t kLargestNumber = (int64_t{1} << 62) - 1;
 
 void Require(bool holds, const char* fault) {
   if (!holds) throw DamagedArchive(fault);
 }
 
-StoredTrial FromArchived(v1::ArchivedTrial& archived) {
+StoredTrial FromArchived(v1::ArchivedTrial& archived, v1::Objective objective) {
   StoredTrial stored{std::move(*archived.mutable_trial()), archived.strategy_key(),
                      FromProto(archived.timeout())};
-  if (archived.has_median_time()) stored.median = FromProto(archived.median_time());
+  if (archived.has_median_score()) {
+    stored.median_score = archived.median_score();
+  } else if (archived.has_median_time()) {
+    stored.median_score =
+        FromReleasedScore(objective, absl::ToDoubleSeconds(FromProto(archived.median_time())));
+  }
   stored.fingerprint.assign(archived.fingerprint().begin(), archived.fingerprint().end());
   if (archived.has_vote()) stored.vote = archived.vote();
   const v1::Trial& trial = stored.trial;
   Require(trial.id() > 0 && trial.status() != v1::TRIAL_STATUS_UNSPECIFIED &&
-              (!stored.median || (stored.passed() && stored.median > absl::ZeroDuration())),
+              (!stored.median_score || (stored.passed() && *stored.median_score > 0)),
           "a trial is not valid");
   return stored;
 }
 
 // Whether `later` is `earlier` with more samples, or with a failure that a later check found.
-bool Continues(const StoredTrial& earlier, const StoredTrial& later) {
+bool Extends(const StoredTrial& earlier, const StoredTrial& later) {
   const auto& had = earlier.trial.samples();
   const auto& has = later.trial.samples();
   const auto time = [](const v1::Sample& sample) { return FromProto(sample.time()); };
-  const bool gone_further = has.size() > had.size() || (earlier.passed() && !later.passed());
+  const bool has_more = has.size() > had.size() || (earlier.passed() && !later.passed());
   const bool same_run =
       !had.empty() || FromProto(earlier.trial.end_time()) < FromProto(later.trial.end_time());
-  return gone_further && same_run &&
-         std::ranges::mismatch(had, has, {}, time, time).in1 == had.end();
+  return has_more && same_run && std::ranges::mismatch(had, has, {}, time, time).in1 == had.end();
 }
 
-// Whether it has been seen to compute something wrong, which no passing run disproves.
+// Whether the trial has computed something wrong, which no passing run disproves.
 bool IsFaulty(const StoredTrial& stored) {
   const v1::TrialStatus status = stored.trial.status();
   return status == v1::TRIAL_STATUS_WRONG_RESULT || status == v1::TRIAL_STATUS_OUT_OF_BOUNDS ||
          status == v1::TRIAL_STATUS_INPUT_MODIFIED || status == v1::TRIAL_STATUS_DATA_RACE;
 }
 
-// Whether an application that names one would get the same outputs from the other.
+// Whether an application would get the same outputs from both workloads.
 bool ComputeTheSame(const Workload& a, const Workload& b) {
   return a.basis == b.basis && a.default_sizes == b.default_sizes;
 }
 
-// Throws an absl::Status to refuse the archive.
+// Adds an archive's records to the database, in order. Throws an absl::Status to refuse the
+// archive.
 class Importer {
  public:
-  Importer(Database& database, const NameRules& names)
-      : database_(database),
+  Importer(SqlConnection& db, const NameRules& names)
+      : db_(db),
         names_(names),
         keeps_ids_(
-            !Query(database, "SELECT 1 FROM sqlite_sequence WHERE name = 'trials'").executeStep()) {
-  }
+            !Query(db, "SELECT 1 FROM sqlite_sequence WHERE name = 'trials'").executeStep()) {}
 
   void Add(v1::ArchiveRecord& record) {
     if (const absl::Status figures = CheckFigures(record, kLargestNumber); !figures.ok()) {
@@ -89,7 +94,7 @@ class Importer {
       if (record.has_trial()) return AddTrial(*record.mutable_trial());
       if (record.has_promotion()) return AddPromotion(*record.mutable_promotion());
       Require(record.has_pinned_trial_id(), "a record is of no known kind");
-      added_.set_pin_count(added_.pin_count() + Query(database_,
+      added_.set_pin_count(added_.pin_count() + Query(db_,
                                                       "INSERT OR IGNORE INTO pins VALUES (?, ?)",
                                                       study_row_, LocalId(record.pinned_trial_id()))
                                                     .exec());
@@ -98,8 +103,8 @@ class Importer {
 
   v1::ImportResponse Finish() {
     EndWorkload();
-    if (!contested_.empty()) {
-      const std::string list = absl::StrJoin(contested_, ", ");
+    if (!conflicting_names_.empty()) {
+      const std::string list = absl::StrJoin(conflicting_names_, ", ");
       added_.set_notice(names_.replace
                             ? "these names now compute what they do in the archive: " + list
                             : "these names compute something else in the archive, and keep their "
@@ -111,9 +116,9 @@ class Importer {
 
  private:
   void AddFile(const v1::ArchivedFile& file) {
-    // Only the archive's own files may be repeated: others that are stored here are not its to use.
+    // An archive may refer only to its own files, and not to others that happen to be stored here.
     std::optional<std::string> repeated;
-    if (digests_.contains(file.same_as())) repeated = ReadContent(database_, file.same_as());
+    if (digests_.contains(file.same_as())) repeated = ReadContent(db_, file.same_as());
     Require(file.same_as().empty() || repeated.has_value(), "a repeated file is missing");
     const std::string& content = repeated ? *repeated : file.content();
     bundle_.files[file.path()] += content;
@@ -130,27 +135,28 @@ class Importer {
     if (!read.ok()) throw DamagedArchive(std::string(read.status().message()));
     const v1::Workload summary = Describe(**read);
     Require(summary.id() == workload_->workload().id(), "a workload's files are not its own");
-    const bool is_new = InsertWorkload(database_, summary, files.used());
+    const bool is_new = InsertWorkload(db_, summary, files.used());
     for (const auto& [path, content] : files.used().files) digests_.insert(Digest(content));
     if (is_new) added_.set_workload_count(added_.workload_count() + 1);
-    if (workload_->latest() && TakesName(**read, is_new)) MakeLatest(database_, summary);
+    if (workload_->latest() && TakesName(**read, is_new)) MakeLatest(db_, summary);
     workload_.reset();
   }
 
   bool TakesName(const Workload& latest, bool is_new) {
-    std::shared_ptr<const Workload> meant;  // Stays null for a registration that cannot be read.
-    if (const std::optional<std::string> id = ResolveWorkload(database_, latest.name)) {
+    // What the name refers to now. It stays null if that registration cannot be read.
+    std::shared_ptr<const Workload> current;
+    if (const std::optional<std::string> id = ResolveWorkload(db_, latest.name)) {
       if (*id == latest.id) return false;
-      Files files(ReadBundle(database_, *id));
-      meant = ReadManifest(files).value_or(nullptr);
+      Files files(ReadBundle(db_, *id));
+      current = ReadManifest(files).value_or(nullptr);
     } else {
       const auto built_in = std::ranges::find(names_.built_in, latest.name, &Workload::name);
       if (built_in == names_.built_in.end()) return true;
-      meant = *built_in;
-      if (meant->id == latest.id) return false;
+      current = *built_in;
+      if (current->id == latest.id) return false;
     }
-    if (meant != nullptr && ComputeTheSame(*meant, latest)) return is_new || names_.replace;
-    contested_.push_back(latest.name);
+    if (current != nullptr && ComputeTheSame(*current, latest)) return is_new || names_.replace;
+    conflicting_names_.push_back(latest.name);
     return names_.replace;
   }
 
@@ -164,56 +170,56 @@ class Importer {
                             archived.objective()};
     Require(std::ranges::all_of(study.sizes, [](const auto& size) { return size.second >= 0; }),
             "a size is negative");
-    if (archived.has_peaks() && !ReadPeaks(database_, study.device))
-      WritePeaks(database_, study.device, archived.peaks());
+    if (archived.has_peaks() && !ReadPeaks(db_, study.device))
+      WritePeaks(db_, study.device, archived.peaks());
     study_key_ = study.key;
+    objective_ = study.objective;
     local_ids_.clear();
-    const std::optional<int64_t> known = FindStudyRow(database_, study.key);
-    study_row_ = known ? *known : WriteStudy(database_, study);
+    const std::optional<int64_t> known = FindStudyRow(db_, study.key);
+    study_row_ = known ? *known : WriteStudy(db_, study);
     if (known) return;
-    WriteReferenceFailure(database_, study_row_, archived.reference_failure());
+    WriteReferenceFailure(db_, study_row_, archived.reference_failure());
     added_.set_study_count(added_.study_count() + 1);
   }
 
   void AddTrial(v1::ArchivedTrial& archived) {
-    StoredTrial stored = FromArchived(archived);
+    StoredTrial stored = FromArchived(archived, objective_);
     const int64_t old_id = stored.trial.id();
-    Require(
-        !keeps_ids_ || !Query(database_, "SELECT 1 FROM trials WHERE id = ?", old_id).executeStep(),
-        "two trials have one id");
-    const int64_t id = InsertTrial(database_, study_row_, stored,
-                                   keeps_ids_ ? std::optional(old_id) : std::nullopt);
+    Require(!keeps_ids_ || !Query(db_, "SELECT 1 FROM trials WHERE id = ?", old_id).executeStep(),
+            "two trials have one id");
+    const int64_t id =
+        InsertTrial(db_, study_row_, stored, keeps_ids_ ? std::optional(old_id) : std::nullopt);
     local_ids_[old_id] = id;
     stored.trial.set_id(id);
-    const std::vector<StoredTrial> here =
-        ReadTrials(database_, study_key_, Samples::kWith, id - 1, 1);
-    const bool is_new = here.empty() || here[0].trial.id() != id;
-    const bool continues = !is_new && !IsFaulty(here[0]) && Continues(here[0], stored);
-    const bool refutes = !is_new && !continues && here[0].passed() && IsFaulty(stored);
-    if (refutes) stored.trial.clear_samples();  // Those here stay.
-    if (is_new || continues || refutes) {
-      WriteTrial(database_, stored);
+    const std::optional<StoredTrial> here = ReadFinishedTrial(db_, study_key_, id, Samples::kWith);
+    const bool extends = here && !IsFaulty(*here) && Extends(*here, stored);
+    const bool finds_fault = here && !extends && here->passed() && IsFaulty(stored);
+    if (finds_fault) stored.trial.clear_samples();  // The samples that are stored here stay.
+    if (!here || extends || finds_fault) {
+      WriteTrial(db_, stored);
       added_.set_trial_count(added_.trial_count() + 1);
     }
-    if (archived.has_explanation() && !ReadExplanation(database_, id)) {
-      WriteExplanation(database_, id, archived.explanation());
+    if (archived.has_explanation() && !ReadExplanation(db_, id)) {
+      WriteExplanation(db_, id, archived.explanation());
     }
-    if (archived.has_live() && !ReadLive(database_, id)) WriteLive(database_, id, archived.live());
+    if (archived.has_live() && !ReadLive(db_, id)) WriteLive(db_, id, archived.live());
   }
 
   void AddPromotion(v1::ArchivedPromotion& archived) {
     v1::Promotion& promotion = *archived.mutable_promotion();
     v1::Evidence& evidence = *promotion.mutable_evidence();
     promotion.set_trial_id(LocalId(promotion.trial_id()));
-    // The rivals may have been retired and deleted since, and are then 0.
-    const auto rival = [&](int64_t id) { return local_ids_.contains(id) ? LocalId(id) : 0; };
+    // The trials that the winner was compared with may have been deleted since. Their ids become 0.
+    const auto local_or_zero = [&](int64_t id) {
+      return local_ids_.contains(id) ? LocalId(id) : 0;
+    };
     if (!keeps_ids_) {
       if (evidence.has_incumbent_trial_id()) {
-        evidence.set_incumbent_trial_id(rival(evidence.incumbent_trial_id()));
+        evidence.set_incumbent_trial_id(local_or_zero(evidence.incumbent_trial_id()));
       }
-      for (v1::Tie& tie : *evidence.mutable_ties()) tie.set_trial_id(rival(tie.trial_id()));
+      for (v1::Tie& tie : *evidence.mutable_ties()) tie.set_trial_id(local_or_zero(tie.trial_id()));
     }
-    if (InsertPromotion(database_, study_row_, archived)) {
+    if (InsertPromotion(db_, study_row_, archived)) {
       added_.set_promotion_count(added_.promotion_count() + 1);
     }
   }
@@ -223,34 +229,38 @@ class Importer {
     return local_ids_.at(id);
   }
 
-  Database& database_;
+  SqlConnection& db_;
   const NameRules& names_;
   const bool keeps_ids_;
-  std::vector<std::string> contested_;  // The names that compute something else in the archive.
+  // The names that compute something else in the archive.
+  std::vector<std::string> conflicting_names_;
   v1::ImportResponse added_;
   std::optional<v1::ArchivedWorkload> workload_;
-  std::set<std::string> digests_;  // Of the earlier workloads' files.
+  std::set<std::string> digests_;  // The digests of the earlier workloads' files.
   Bundle bundle_;
   int64_t bundle_bytes_ = 0;
   std::string study_key_;
+  v1::Objective objective_ = kDefaultObjective;
   int64_t study_row_ = 0;
-  std::map<int64_t, int64_t> local_ids_;  // Of the study's trials, by their ids in the archive.
+  // The ids here of the current study's trials, by their ids in the archive.
+  std::map<int64_t, int64_t> local_ids_;
 };
 
 }  // namespace
 
 absl::StatusOr<v1::ImportResponse> ImportArchive(Database& database, const Archive& archive,
                                                  const NameRules& names) {
-  absl::StatusOr<v1::ImportResponse> added = Transact(database, [&] {
-    Importer importer(database, names);
+  v1::ImportResponse added;
+  HONE_RETURN_IF_ERROR(database.Write([&](SqlConnection& db) {
+    Importer importer(db, names);
     const absl::Status status = archive.ForEach([&](v1::ArchiveRecord& record) {
       importer.Add(record);
       return absl::OkStatus();
     });
     if (!status.ok()) throw absl::Status(status);
-    return importer.Finish();
-  });
-  if (added.ok()) database.changes().NoteAll();
+    added = importer.Finish();
+  }));
+  database.changes().NoteAll();
   return added;
 }
 

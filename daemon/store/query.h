@@ -1,12 +1,14 @@
-// Shorthand for the store's own files.
+// SQL helpers for the store's own files. They report errors by throwing.
 
 #ifndef HONE_DAEMON_STORE_QUERY_H_
 #define HONE_DAEMON_STORE_QUERY_H_
 
 #include <SQLiteCpp/Column.h>
+#include <SQLiteCpp/Database.h>
 #include <SQLiteCpp/Statement.h>
 #include <google/protobuf/message_lite.h>
 
+#include <map>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -17,6 +19,33 @@
 #include "daemon/store/database.h"
 
 namespace hone {
+
+// Used from one thread at a time. Each call may throw SQLite::Exception.
+class SqlConnection {
+ public:
+  // Waits a few seconds for a lock that another program, such as the sqlite3 shell, holds.
+  SqlConnection(const std::string& path, int open_flags) : sqlite_(path, open_flags, 5000) {}
+
+  SQLite::Database& sqlite() { return sqlite_; }
+
+  // Gives the statement, reset and with nothing bound. It is prepared only once, and is known by
+  // the address of `sql`, which must therefore be a literal.
+  SQLite::Statement& Prepare(const char* sql) {
+    SQLite::Statement& statement = statements_.try_emplace(sql, sqlite_, sql).first->second;
+    statement.tryReset();
+    statement.clearBindings();
+    return statement;
+  }
+
+  // A statement that has rows left would keep its transaction open.
+  void ResetStatements() {
+    for (auto& [sql, statement] : statements_) statement.tryReset();
+  }
+
+ private:
+  SQLite::Database sqlite_;
+  std::map<const char*, SQLite::Statement> statements_;
+};
 
 struct Blob {
   absl::string_view bytes;
@@ -36,10 +65,11 @@ void Bind(SQLite::Statement& statement, int position, const std::optional<T>& va
   if (value) Bind(statement, position, *value);
 }
 
-// The statement with `values` bound to its parameters, ready to step.
+// Gives the statement with `values` bound to its parameters, ready to step. An absent value is
+// NULL.
 template <typename... Values>
-SQLite::Statement& Query(Database& database, const char* sql, const Values&... values) {
-  SQLite::Statement& statement = database.Prepare(sql);
+SQLite::Statement& Query(SqlConnection& db, const char* sql, const Values&... values) {
+  SQLite::Statement& statement = db.Prepare(sql);
   [[maybe_unused]] int position = 0;
   (Bind(statement, ++position, values), ...);
   return statement;
@@ -64,20 +94,11 @@ inline std::vector<std::string> Texts(SQLite::Statement& statement) {
   return texts;
 }
 
-// Runs `body` as one transaction, and gives what it returns.
-template <typename Body>
-absl::StatusOr<std::invoke_result_t<Body>> Transact(Database& database, const Body& body) {
-  std::invoke_result_t<Body> result{};
-  if (absl::Status status = database.Transact([&] { result = body(); }); !status.ok())
-    return status;
-  return result;
-}
-
 inline void ParseColumn(const SQLite::Column& column, google::protobuf::MessageLite& message) {
   if (!message.ParseFromString(column.getString())) throw std::runtime_error("a row is damaged");
 }
 
-// The first column of the first row, if there is one.
+// Parses the first column of the first row, if there is one.
 template <typename Message>
 std::optional<Message> AnyMessage(SQLite::Statement& statement) {
   if (!statement.executeStep()) return std::nullopt;

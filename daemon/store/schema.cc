@@ -11,7 +11,7 @@
 namespace hone {
 namespace {
 
-// Columns that hold an enum hold its number in hone.v1. Moments are Unix times.
+// A column that holds an enum holds its number in hone.v1. A column of dates holds Unix times.
 constexpr const char* kVersion1 = R"sql(
 -- The contents of workloads' files, each stored once, in pieces.
 CREATE TABLE contents (
@@ -127,7 +127,8 @@ CREATE TABLE pins (
   trial_id INTEGER NOT NULL UNIQUE REFERENCES trials);
 )sql";
 
-// What a fleet has not been told is the outbox, so a result is in it from the moment it is stored.
+// The rows that are not marked as sent are the fleet's outbox, so a result is queued for sending in
+// the same transaction that stores it.
 constexpr const char* kVersion2 = R"sql(
 ALTER TABLE trials ADD COLUMN fleet_status INTEGER;  -- The status that the fleet knows it by.
 CREATE INDEX unsent_trials ON trials (id) WHERE status NOT NULL AND status IS NOT fleet_status;
@@ -141,7 +142,7 @@ CREATE TABLE fleet (stream TEXT NOT NULL);
 )sql";
 
 constexpr const char* kVersion3 = R"sql(
-ALTER TABLE trials ADD COLUMN vetting BLOB;  -- hone.v1.Vetting
+ALTER TABLE trials ADD COLUMN vetting BLOB;
 ALTER TABLE trials ADD COLUMN vote BLOB;  -- hone.v1.Vote
 -- Those that the race check has failed.
 CREATE INDEX convicted_trials ON trials (strategy_key)
@@ -168,14 +169,28 @@ ALTER TABLE device_variants RENAME TO devices;
 UPDATE studies SET key = variant_key(key, device) FROM devices WHERE devices.id = device_id;
 )sql";
 
-constexpr std::array kMigrations = {kVersion1, kVersion2, kVersion3};
+constexpr const char* kVersion4 = R"sql(
+DROP INDEX convicted_trials;
+ALTER TABLE trials RENAME COLUMN vetting TO verification;  -- hone.v1.Verification
+CREATE INDEX race_check_failures ON trials (strategy_key)
+  WHERE status = 7 OR (status > 1 AND verification NOT NULL);
+
+-- A score is now in its objective's own unit. An energy (objective 3) was the time in which 100 W
+-- use it.
+ALTER TABLE trials ADD COLUMN median_score REAL;
+UPDATE trials SET median_score = median_ns / iif(objective = 3, 1e7, 1e9)
+  FROM studies WHERE studies.id = study_id;
+ALTER TABLE trials DROP COLUMN median_ns;
+)sql";
+
+constexpr std::array kMigrations = {kVersion1, kVersion2, kVersion3, kVersion4};
 
 std::string BytesOf(sqlite3_value* value) {
   const auto* const bytes = static_cast<const char*>(sqlite3_value_blob(value));
   return bytes == nullptr ? "" : std::string(bytes, sqlite3_value_bytes(value));
 }
 
-// variant_of(device), or variant_key(shared_key, device).
+// Implements the SQL functions variant_of(device) and variant_key(shared_key, device).
 void CallWithDevice(sqlite3_context* call, int count, sqlite3_value** arguments) {
   v1::Device device;
   if (!device.ParseFromString(BytesOf(arguments[count - 1]))) {

@@ -17,11 +17,11 @@ class ReplayDevice : public Device {
   struct Launch {
     Candidate candidate;
     bool is_check = false;
-    int64_t of_device = 0;            // The launches before this one.
-    int64_t of_candidate = 0;         // Those that were of this candidate.
+    int64_t of_device = 0;            // How many launches came before this one.
+    int64_t of_candidate = 0;         // How many of those were of this candidate.
     int input_sets = 0;               // How often inputs have been loaded.
-    uint64_t seed = 0;                // Of the inputs.
-    std::optional<Candidate> source;  // Of the right output, in a study without a reference.
+    uint64_t seed = 0;                // The seed of the inputs.
+    std::optional<Candidate> source;  // What gave the right output, if there is no reference.
     Memory memory = Memory::kAsLeft;
   };
   using Recording = std::function<absl::StatusOr<Outcome>(const Launch&)>;
@@ -47,14 +47,18 @@ class ReplayDevice : public Device {
   absl::StatusOr<RaceOutcome> CheckRaces(const Candidate& candidate) override {
     return races_ ? races_(candidate) : Device::CheckRaces(candidate);
   }
-  absl::StatusOr<bool> Acquits(const Candidate& /*candidate*/) override { return acquits_; }
+  absl::StatusOr<bool> PassesFullRaceCheck(const Candidate& /*candidate*/) override {
+    return passes_full_race_check_;
+  }
 
-  // In place of one time for all.
+  // Gives each candidate its own build time, in place of `build_time`.
   void SetBuildTimes(BuildRecording builds) { builds_ = std::move(builds); }
-  // Without these it has no counter.
+  // Unless this is set, the race check is skipped.
   void SetRaceOutcomes(RaceRecording races) { races_ = std::move(races); }
-  void SetAcquits(bool acquits) { acquits_ = acquits; }
-  // Without these the reference always runs.
+  void SetPassesFullRaceCheck(bool passes_full_race_check) {
+    passes_full_race_check_ = passes_full_race_check;
+  }
+  // Unless this is set, the reference always succeeds.
   void SetReferenceOutcomes(ReferenceRecording references) { references_ = std::move(references); }
   int64_t launch_count() const { return launch_count_; }
   const std::map<Candidate, int64_t>& launch_counts() const { return launch_counts_; }
@@ -65,7 +69,7 @@ class ReplayDevice : public Device {
 
   Recording recording_;
   RaceRecording races_;
-  bool acquits_ = false;
+  bool passes_full_race_check_ = false;
   ReferenceRecording references_;
   BuildRecording builds_;
   int build_slots_;

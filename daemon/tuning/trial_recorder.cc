@@ -6,7 +6,6 @@
 
 #include "core/base/durations.h"
 #include "core/base/status.h"
-#include "core/stats/power.h"
 #include "core/workload/describe.h"
 #include "daemon/tuning/blame.h"
 #include "daemon/tuning/failures.h"
@@ -19,16 +18,28 @@ namespace hone {
 namespace {
 
 constexpr int kSamplesOfATry = 2;
-// After this many sources in the order written have failed, the next are picked at random.
+// The first few candidates that are tried as the source of the right output come in the order
+// written, and the rest at random.
 constexpr int kSourcesInOrder = 4;
 constexpr int kMostSources = 32;
-// Each starts on other garbage, so an output that is left unwritten cannot come out the same.
+// A wrong result is repeated this often before it may vote. Each run starts on different garbage,
+// so an output that is left unwritten cannot come out the same.
 constexpr int kVoteRepeats = 2;
 
-// Version 0.1.0 refused some right arguments. Its refusals, unlike today's, name no way out.
+// Version 0.1.0 refused some valid arguments. Its messages lack the advice after a semicolon that
+// today's have.
 bool IsOutdatedRefusal(const v1::Trial& trial) {
   return trial.status() == v1::TRIAL_STATUS_LAUNCH_FAILED &&
          trial.detail().starts_with("argument ") && trial.detail().find(';') == std::string::npos;
+}
+
+v1::Sample ToSample(const Outcome& outcome) {
+  v1::Sample sample;
+  *sample.mutable_time() = ToProto(outcome.time);
+  if (outcome.joules) sample.set_joules(*outcome.joules);
+  if (outcome.shared) sample.set_shared(*outcome.shared);
+  if (outcome.throttled) sample.set_throttled(*outcome.throttled);
+  return sample;
 }
 
 }  // namespace
@@ -59,20 +70,20 @@ absl::Status TrialRecorder::Load() {
     const std::optional<Candidate> candidate = study_.Find(stored.strategy_key, stored.params());
     if (!candidate) continue;
     const v1::TrialStatus status = stored.trial.status();
-    const bool conviction_is_void =
-        stored.trial.has_vetting() && gate.ConvictionOf(*candidate) == nullptr;
-    if ((status != v1::TRIAL_STATUS_OK && (options_.retry_failed || conviction_is_void)) ||
+    const bool fault_is_ruled_out =
+        stored.trial.has_verification() && gate.RaceCheckFailureOf(*candidate) == nullptr;
+    if ((status != v1::TRIAL_STATUS_OK && (options_.retry_failed || fault_is_ruled_out)) ||
         IsOutdatedRefusal(stored.trial) || IsMachinesFault(status, stored.trial.detail()) ||
         (status == v1::TRIAL_STATUS_TIMED_OUT && stored.timeout < options_.timeout)) {
-      const bool is_own_conviction =
-          stored.trial.vetting().has_race_check() || status == v1::TRIAL_STATUS_DATA_RACE;
-      if (is_own_conviction && !stored.trial.vetting().convicted_elsewhere() &&
-          gate.ConvictionOf(*candidate) != nullptr) {
-        convicted_.insert(*candidate);
+      const bool failed_race_check =
+          stored.trial.verification().has_race_check() || status == v1::TRIAL_STATUS_DATA_RACE;
+      if (failed_race_check && !stored.trial.verification().failed_at_other_sizes() &&
+          gate.RaceCheckFailureOf(*candidate) != nullptr) {
+        failed_race_check_.insert(*candidate);
       }
       to_retry_[*candidate] = std::move(stored);
     } else {
-      // One job's short timeout must not undo what another has established.
+      // A job with a short timeout must not fail a trial that has passed under a longer one.
       if (status == v1::TRIAL_STATUS_OK)
         stored.timeout = std::max(stored.timeout, options_.timeout);
       Trial& trial = trials_.emplace_back(Trial{*candidate, std::move(stored)});
@@ -99,10 +110,8 @@ std::vector<Candidate> TrialRecorder::Retries() const {
   return candidates;
 }
 
-absl::Duration TrialRecorder::LeastSampleCost() const {
-  // The two windows that show the power to be steady.
-  return study_.objective() == v1::OBJECTIVE_ENERGY ? 2 * stats::kLeastEnergyWindow
-                                                    : absl::ZeroDuration();
+double TrialRecorder::Score(const Outcome& outcome) const {
+  return objective().Score(ToSample(outcome));
 }
 
 Trial* TrialRecorder::Find(const Candidate& candidate) {
@@ -123,7 +132,8 @@ absl::Status TrialRecorder::LoadInputs(int recheck) {
   return status;
 }
 
-// A trial that has passed gives the output that the stored votes were cast on.
+// Picks the candidate to give the right output. One that has passed is preferred, since the stored
+// votes were compared with its output.
 std::optional<Candidate> TrialRecorder::NextSource(int attempt) {
   const auto has_failed = [&](const Candidate& candidate) {
     const Trial* trial = Find(candidate);
@@ -148,7 +158,8 @@ absl::Status TrialRecorder::LoadFromFirstThatRuns() {
     HONE_ASSIGN_OR_RETURN(const Outcome outcome, device_.LoadInputs(seed_, source));
     Trial* trial = Find(*source);
     if (outcome.ok()) {
-      // The search starts with the default. Any other needs a trial, so that its vote counts.
+      // The search starts with the default candidate. Any other source needs a trial now, so that
+      // its vote counts.
       if (trial != nullptr || source == study_.default_candidate()) return absl::OkStatus();
       HONE_ASSIGN_OR_RETURN(trial, Try({*source}));
       if (trial->postponed) return MachineError();
@@ -170,8 +181,8 @@ absl::Status TrialRecorder::LoadFromFirstThatRuns() {
 
 absl::StatusOr<Trial*> TrialRecorder::Start(const Build& build,
                                             std::optional<v1::TrialStatus> fleet_status) {
-  // A right output proves nothing against the race check, so only that can overturn its verdict.
-  if (convicted_.contains(build.candidate)) {
+  // A right output does not disprove a data race, so only a new race check can undo this failure.
+  if (failed_race_check_.contains(build.candidate)) {
     HONE_ASSIGN_OR_RETURN(const RaceOutcome outcome, device_.CheckRaces(build.candidate));
     if (outcome.check.result() != v1::RACE_CHECK_RESULT_PASSED) {
       ++new_trial_count_;
@@ -183,9 +194,7 @@ absl::StatusOr<Trial*> TrialRecorder::Start(const Build& build,
   StoredTrial stored{.strategy_key = study_.StrategyOf(build.candidate).key,
                      .timeout = options_.timeout,
                      .fleet_status = fleet_status};
-  stored.trial.set_strategy(study_.StrategyOf(build.candidate).name);
-  const Params params = study_.ParamsOf(build.candidate);
-  stored.trial.mutable_params()->insert(params.begin(), params.end());
+  stored.SetCandidate(study_.StrategyOf(build.candidate).name, study_.ParamsOf(build.candidate));
   *stored.trial.mutable_build_time() = ToProto(build.outcome.time);
   if (const auto earlier = to_retry_.find(build.candidate); earlier != to_retry_.end()) {
     *stored.trial.mutable_samples() = earlier->second.trial.samples();
@@ -233,8 +242,8 @@ void TrialRecorder::Record(Trial& trial, const Outcome& outcome) {
   trial.stored.fingerprint = outcome.fingerprint;
   if (outcome.ok()) return;
   message.clear_accuracy();
-  message.clear_vetting();
-  trial.stored.median.reset();
+  message.clear_verification();
+  trial.stored.median_score.reset();
   trial.new_median.reset();
   ++failed_trial_count_;
 }
@@ -261,12 +270,13 @@ absl::StatusOr<Outcome> TrialRecorder::Check(Trial& trial, Memory memory) {
 
 absl::Status TrialRecorder::RecordVote(Trial& trial, const Outcome& wrong) {
   v1::Vote vote = wrong.vote;
-  // Cutting a run into bands must not change its output, so that has no say in what is right.
+  // Cutting a run into bands must not change its output, so a difference from that cause gets no
+  // vote.
   if (study_.IsCutUnlikeTheReference(trial.candidate)) vote.set_abstains(true);
   for (int k = 0; k < kVoteRepeats && !vote.abstains(); ++k) {
     HONE_ASSIGN_OR_RETURN(const Outcome again,
                           device_.Check(trial.candidate, trial.stored.timeout, Memory::kPoisoned));
-    if (again.machines_fault) return absl::OkStatus();  // It votes later.
+    if (again.machines_fault) return absl::OkStatus();  // The trial will vote later.
     vote.set_abstains(again.status != wrong.status ||
                       !Agree(wrong.vote, wrong.fingerprint, again.vote, again.fingerprint));
   }
@@ -286,17 +296,17 @@ absl::Status TrialRecorder::CastVote(Trial& trial) {
   return Save();
 }
 
-absl::Status TrialRecorder::Convict(Trial& trial, const Outcome& fault,
-                                    const v1::Vetting& vetting) {
+absl::Status TrialRecorder::FailRaceCheck(Trial& trial, const Outcome& fault,
+                                          const v1::Verification& verification) {
   Record(trial, fault);
-  v1::Vetting& stored = *trial.stored.trial.mutable_vetting();
-  stored = vetting;
+  v1::Verification& stored = *trial.stored.trial.mutable_verification();
+  stored = verification;
   stored.mutable_race_check()->set_result(v1::RACE_CHECK_RESULT_FAILED);
   return Save();
 }
 
-absl::Status TrialRecorder::Clear(Trial& trial) {
-  *trial.stored.trial.mutable_vetting() = trial.vetting;
+absl::Status TrialRecorder::MarkVerified(Trial& trial) {
+  *trial.stored.trial.mutable_verification() = trial.verification;
   changed_.insert(&trial);
   return Save();
 }
@@ -314,23 +324,20 @@ absl::StatusOr<Outcome> TrialRecorder::Sample(Trial& trial, v1::Phase phase) {
 }
 
 void TrialRecorder::AddSample(Trial& trial, const Outcome& outcome, v1::Phase phase, int round) {
-  v1::Sample& sample = *trial.stored.trial.add_samples();
-  *sample.mutable_time() = ToProto(outcome.time);
-  if (outcome.joules) sample.set_joules(*outcome.joules);
+  v1::Sample& sample = *trial.stored.trial.add_samples() = ToSample(outcome);
   sample.set_phase(phase);
   sample.set_round(round);
   sample.set_job_id(job_.id);
-  if (outcome.shared) sample.set_shared(*outcome.shared);
-  if (outcome.throttled) sample.set_throttled(*outcome.throttled);
   changed_.insert(&trial);
 }
 
 absl::Status TrialRecorder::Save() {
   std::vector<const StoredTrial*> stored;
   for (Trial* trial : std::exchange(changed_, {})) {
-    trial->stored.median = MedianOf(trial->stored.trial);
-    trial->new_median = MedianOf(trial->stored.trial, trial->first_new_sample);
-    // One that was cut short between its check and its first sample is to be run again.
+    trial->stored.median_score = MedianScore(study_, trial->stored.trial);
+    trial->new_median = MedianScore(study_, trial->stored.trial, trial->first_new_sample);
+    // A trial that was cut short between its check and its first sample stays unfinished, so that
+    // it is run again.
     const v1::Trial& message = trial->stored.trial;
     if (message.status() > v1::TRIAL_STATUS_OK ||
         (trial->stored.passed() && !message.samples().empty())) {
@@ -340,11 +347,11 @@ absl::Status TrialRecorder::Save() {
   return store_.Save(study_, stored);
 }
 
-v1::Trial TrialRecorder::Outline(const Trial& trial) const {
-  v1::Trial outline = trial.stored.trial;
-  AddProfile(study_, outline);
-  outline.clear_samples();
-  return outline;
+v1::Trial TrialRecorder::WithoutSamples(const Trial& trial) const {
+  v1::Trial message = trial.stored.trial;
+  AddProfile(study_, message);
+  message.clear_samples();
+  return message;
 }
 
 void TrialRecorder::Report(v1::Phase phase, const Trial* ended, const Trial* leader,
@@ -356,8 +363,8 @@ void TrialRecorder::Report(v1::Phase phase, const Trial* ended, const Trial* lea
   progress.set_new_trial_count(new_trial_count_);
   progress.set_failed_trial_count(failed_trial_count_);
   progress.set_contender_count(contender_count);
-  if (ended != nullptr && !ended->postponed) *progress.mutable_trial() = Outline(*ended);
-  if (leader != nullptr) *progress.mutable_leader() = Outline(*leader);
+  if (ended != nullptr && !ended->postponed) *progress.mutable_trial() = WithoutSamples(*ended);
+  if (leader != nullptr) *progress.mutable_leader() = WithoutSamples(*leader);
   on_progress_(progress);
 }
 

@@ -2,11 +2,16 @@
 
 #include <filesystem>
 #include <fstream>
+#include <thread>
 
+#include "absl/strings/escaping.h"
+#include "absl/strings/substitute.h"
+#include "core/workload/device_identity.h"
 #include "daemon/store/jobs.h"
 #include "daemon/store/query.h"
 #include "daemon/store/results.h"
 #include "daemon/store/workloads.h"
+#include "daemon/tuning/profile.h"
 #include "tests/support/studies.h"
 
 namespace hone {
@@ -50,13 +55,14 @@ TEST_F(StoreTest, KeepsFinishedTrialsWholeAndForgetsStartedOnes) {
       done.trial.mutable_samples(nanos)->set_round(nanos);
       Must(store.Save(*study, {&done}));
     }
+    EXPECT_EQ(store.CountReached(v1::TRIAL_STATUS_OK), 1);
     StoredTrial started{.strategy_key = "key"};
     started.trial.set_strategy("running");
     Must(store.StartTrial(*study, started));
   }
   const auto database = Must(Database::Open(path_));
   ResultStore store(*database);
-  EXPECT_THAT(Must(store.Recover()), ElementsAre("running {}"));
+  EXPECT_THAT(Must(store.DeleteUnfinishedTrials()), ElementsAre("running {}"));
   const std::vector<StoredTrial> trials = Must(store.Trials(study->key(), Samples::kWith));
   ASSERT_EQ(trials.size(), 1);
   EXPECT_EQ(trials[0].trial.DebugString(), done.trial.DebugString());
@@ -89,8 +95,94 @@ TEST_F(StoreTest, MigratesInOneTransaction) {
   EXPECT_FALSE(Database::Open(path_, steps).ok());
   EXPECT_EQ(SQLite::Database(path_).execAndGet("PRAGMA user_version").getInt(), 1);
   const auto database = Must(Database::Open(path_, absl::MakeSpan(steps).first(2)));
-  Must(database->Transact(
-      [&] { EXPECT_EQ(OneInteger(Query(*database, "SELECT a + b FROM t")), 15); }));
+  EXPECT_EQ(Must(database->Read(
+                [](SqlConnection& db) { return OneInteger(Query(db, "SELECT a + b FROM t")); })),
+            15);
+}
+
+TEST_F(StoreTest, GivesTheReleasesEnergiesInJoulesAndItsTimesInSeconds) {
+  const auto time = Must(MakeStudy(Edited()));
+  const auto energy = Must(Study::Create({time, &time->workload()}, {}, TestDevice(),
+                                         v1::CACHE_MODE_WARM, v1::OBJECTIVE_ENERGY));
+  Must(Database::Open(path_, Migrations().first(2)));
+  // In both studies a run takes 40 ms. It uses 2 J, which 100 W do in 20 ms.
+  SQLite::Database(path_, SQLite::OPEN_READWRITE)
+      .exec(absl::Substitute(R"sql(
+        INSERT INTO devices VALUES (1, 'Test GPU', '', '1', x'$0');
+        INSERT INTO studies VALUES (1, '$1', 'scale', '', '{}', 1, 1, 1),
+                                   (2, '$2', 'scale', '', '{}', 1, 2, 3);
+        INSERT INTO trials (id, study_id, strategy, strategy_key, params, status, median_ns)
+          VALUES (1, 1, 'fast', 'a', '{}', 1, 40000000), (2, 2, 'fast', 'a', '{}', 1, 20000000),
+                 (3, 2, 'fast', 'b', '{}', 2, NULL);
+        INSERT INTO samples VALUES (1, 0, 1, 1, 0, 40000000, NULL, NULL, NULL),
+                                   (2, 0, 1, 1, 0, 40000000, NULL, NULL, 2.0);
+        INSERT INTO pins VALUES (2, 2);)sql",
+                             absl::BytesToHexString(TestDevice().SerializeAsString()),
+                             SharedKey(time->key(), TestDevice()),
+                             SharedKey(energy->key(), TestDevice())));
+
+  for (int opening = 0; opening < 2; ++opening) {
+    const auto database = Must(Database::Open(path_));
+    ResultStore store(*database);
+    EXPECT_EQ(Must(store.Trial(time->key(), 1, Samples::kWithout)).median_score, 0.04);
+    const std::vector<StoredTrial> trials = Must(store.Trials(energy->key(), Samples::kWith));
+    ASSERT_EQ(trials.size(), 2);
+    EXPECT_EQ(trials[0].median_score, 2);
+    EXPECT_EQ(MedianScore(*energy, trials[0].trial), 2);
+    EXPECT_EQ(trials[1].median_score, std::nullopt);
+    EXPECT_EQ(Must(store.Pin(energy->key())), 2);
+  }
+}
+
+int64_t CountRows(SqlConnection& db) { return OneInteger(Query(db, "SELECT count(*) FROM fleet")); }
+void AddRow(SqlConnection& db) { Query(db, "INSERT INTO fleet VALUES ('')").exec(); }
+
+TEST_F(StoreTest, ReadersNeitherWaitForAWriterNorSeeWhatItHasNotCommitted) {
+  const auto database = Must(Database::Open(path_));
+  Must(database->Write([&](SqlConnection& db) {
+    AddRow(db);
+    EXPECT_EQ(CountRows(db), 1);
+    std::vector<std::jthread> readers(32);  // More than there are connections.
+    for (std::jthread& reader : readers) {
+      reader = std::jthread([&] { EXPECT_EQ(database->Read(CountRows).value_or(-1), 0); });
+    }
+  }));
+  EXPECT_EQ(Must(database->Read(CountRows)), 1);
+}
+
+TEST_F(StoreTest, AReaderKeepsOneViewAndHoldsUpNoWriter) {
+  const auto database = Must(Database::Open(path_));
+  EXPECT_EQ(Must(database->Read([&](SqlConnection& db) {
+              const int64_t before = CountRows(db);
+              Must(database->Write(AddRow));
+              return before + CountRows(db);
+            })),
+            0);
+}
+
+TEST_F(StoreTest, AReaderThatFailsCanBeUsedAgainAndCannotWrite) {
+  const auto database = Must(Database::Open(path_));
+  for (int k = 0; k < 10; ++k) {
+    EXPECT_THAT(ErrorOf(database->Read([](SqlConnection& db) {
+                  AddRow(db);
+                  return true;
+                })),
+                HasSubstr("readonly"));
+  }
+  Must(database->Write(AddRow));
+  EXPECT_EQ(Must(database->Read(CountRows)), 1);
+}
+
+TEST_F(StoreTest, IdleReadersKeepNothingInTheLog) {
+  {
+    const auto database = Must(Database::Open(path_));
+    Must(database->Write(AddRow));
+    Must(database->Read(CountRows));
+    Must(database->EmptyLog());
+    EXPECT_EQ(std::filesystem::file_size(path_ + "-wal"), 0);
+    Must(database->Write(AddRow));
+  }
+  EXPECT_FALSE(std::filesystem::exists(path_ + "-wal"));
 }
 
 TEST_F(StoreTest, AFullDiskGivesAnErrorAndLosesNothing) {
@@ -100,7 +192,8 @@ TEST_F(StoreTest, AFullDiskGivesAnErrorAndLosesNothing) {
   workload.set_name("w");
   workload.set_id("small");
   Must(store.Register(workload, {"m.toml", {{"m.toml", "x"}}}));
-  Must(database->Transact([&] { OneInteger(Query(*database, "PRAGMA max_page_count = 100")); }));
+  Must(database->Write(
+      [](SqlConnection& db) { OneInteger(Query(db, "PRAGMA max_page_count = 100")); }));
   workload.set_id("large");
   const absl::Status full =
       store.Register(workload, {"m.toml", {{"m.toml", std::string(1 << 20, 'x')}}});

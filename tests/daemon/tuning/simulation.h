@@ -26,11 +26,23 @@ inline ReplayDevice::Recording Fastest(int position) {
   return [position](const Launch& launch) { return Took(Position(launch) == position ? 1 : 2); };
 }
 
+// A run that takes `millis` at a power of `watts`. As on a real device, a check measures no energy.
+inline Outcome UsedPower(const Launch& launch, double millis, double watts) {
+  Outcome outcome = Took(millis);
+  if (!launch.is_check) outcome.joules = watts * millis / 1000;
+  return outcome;
+}
+
+// The candidate at position 1 uses 2 J, and the rest 6 J in less time.
+inline Outcome SecondIsFrugal(const Launch& launch) {
+  return Position(launch) == 1 ? UsedPower(launch, 40, 50) : UsedPower(launch, 10, 600);
+}
+
 inline std::string WgOf(const Answer& answer) { return answer.best.params().at("WG"); }
 
-// Real jobs and a real store, on replayed timings.
+// Runs real jobs with a real store on replayed timings.
 struct Simulation {
-  // WG takes the values from 0 up to `count`.
+  // The study's one parameter, WG, takes the values from 0 to `count` - 1.
   explicit Simulation(int count, uint64_t seed = 1) : rng(seed) {
     options.seed = seed;
     Edit(count);
@@ -42,6 +54,12 @@ struct Simulation {
     study = Must(MakeStudy(Edited(edits), sizes));
   }
 
+  // The objective holds until the next Edit().
+  void SetObjective(v1::Objective objective) {
+    study = Must(Study::Create({study, &study->workload()}, study->sizes(), study->device(),
+                               v1::CACHE_MODE_COLD, objective));
+  }
+
   absl::StatusOr<v1::TuneResult> Tune(const ReplayDevice::Recording& recording) {
     return RunJob(*study, options, Open(recording), store, {.id = ++job_count});
   }
@@ -49,11 +67,12 @@ struct Simulation {
   ReplayDevice& Open(const ReplayDevice::Recording& recording) {
     device = std::make_unique<ReplayDevice>(recording, build_slots, build_time);
     device->SetRaceOutcomes(races);
-    device->SetAcquits(acquits);
+    device->SetPassesFullRaceCheck(passes_full_race_check);
     device->SetReferenceOutcomes(references);
     return *device;
   }
 
+  // Tunes, and gives the winner's WG.
   int Winner(const ReplayDevice::Recording& recording) {
     return std::stoi(Must(Tune(recording)).best().params().at("WG"));
   }
@@ -69,10 +88,10 @@ struct Simulation {
     return CheckAnswer(*study, options, Open(recording), store, {.id = ++job_count});
   }
 
-  // Leaves the trials as a version of Hone without vettings and votes stored them.
+  // Leaves the trials as a version of Hone without verifications and votes stored them.
   void StripToRelease() {
     for (StoredTrial& stored : Trials()) {
-      stored.trial.clear_vetting();
+      stored.trial.clear_verification();
       stored.vote.reset();
       Must(store.Save(*study, {&stored}));
     }
@@ -87,7 +106,7 @@ struct Simulation {
   int build_slots = 1;
   absl::Duration build_time;
   ReplayDevice::RaceRecording races;
-  bool acquits = false;
+  bool passes_full_race_check = false;
   ReplayDevice::ReferenceRecording references;
   int64_t job_count = 0;
   std::unique_ptr<Database> database = Must(Database::Open(":memory:"));
