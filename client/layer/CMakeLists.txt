@@ -1,11 +1,11 @@
 # What the layer and `hone` share, and what needs no OpenCL.
-hone_library(session SOURCES backlog.cc options.cc records.cc layer_session.cc sources.cc teeth.cc)
+hone_library(session SOURCES wait_accounting.cc options.cc records.cc layer_session.cc sources.cc grading.cc)
 
 # The layer runs inside other people's programs. It exports only its entry points, and needs only the
 # C library, so that it cannot clash with what they bring. It is never unloaded, since a driver may
 # still hold its callbacks.
 add_library(hone_layer MODULE
-  buffers.cc capture.cc copies.cc entry.cc kernels.cc launch.cc queues.cc signature.cc sites.cc stopwatch.cc
+  buffers.cc capture.cc host_copies.cc entry.cc kernels.cc launch.cc queues.cc signature.cc slots.cc device_timing.cc
   waits.cc)
 target_include_directories(hone_layer SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
 target_link_libraries(hone_layer PRIVATE hone_session ${CMAKE_DL_LIBS})

@@ -19,7 +19,7 @@ void Find(void* library, const char* name, Function*& function) {
   function = reinterpret_cast<Function*>(dlsym(library, name));
 }
 
-DriverCalls Assemble() {
+DriverCalls LoadLayeredCalls() {
   void* const loader = dlopen(kHostLoaderName, RTLD_LAZY | RTLD_NOLOAD);
   cl_icd_dispatch below{};
 #define HONE_FIND(name) Find(loader, #name, below.name);
@@ -39,7 +39,7 @@ DriverCalls Assemble() {
 }
 
 const DriverCalls& LayeredCalls() {
-  static const DriverCalls calls = Assemble();
+  static const DriverCalls calls = LoadLayeredCalls();
   return calls;
 }
 

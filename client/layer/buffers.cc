@@ -4,28 +4,28 @@ namespace hone::layer {
 namespace {
 
 // Where a buffer lies: within another, or with a null `root` in the host's memory.
-struct Span {
+struct MemoryRange {
   const std::string* name;
   cl_mem root;
   uint64_t begin;
   uint64_t size_bytes;
 
-  bool Overlaps(const Span& other) const {
+  bool Overlaps(const MemoryRange& other) const {
     return root == other.root && begin < other.begin + other.size_bytes &&
            other.begin < begin + size_bytes;
   }
 };
 
-Span SpanOf(cl_mem buffer, const ArgumentRecord& record) {
+MemoryRange RangeOf(cl_mem buffer, const ArgumentRecord& record) {
   const auto query = driver.clGetMemObjectInfo;
   cl_mem parent = Info<cl_mem>(query, buffer, CL_MEM_ASSOCIATED_MEMOBJECT);
-  Span span{&record.name, parent != nullptr ? parent : buffer,
+  MemoryRange range{&record.name, parent != nullptr ? parent : buffer,
             Info<size_t>(query, buffer, CL_MEM_OFFSET), record.size_bytes};
-  if ((Info<cl_mem_flags>(query, span.root, CL_MEM_FLAGS) & CL_MEM_USE_HOST_PTR) != 0) {
-    span.begin += Info<uintptr_t>(query, span.root, CL_MEM_HOST_PTR);
-    span.root = nullptr;
+  if ((Info<cl_mem_flags>(query, range.root, CL_MEM_FLAGS) & CL_MEM_USE_HOST_PTR) != 0) {
+    range.begin += Info<uintptr_t>(query, range.root, CL_MEM_HOST_PTR);
+    range.root = nullptr;
   }
-  return span;
+  return range;
 }
 
 std::string Mebibytes(uint64_t bytes) {
@@ -34,11 +34,11 @@ std::string Mebibytes(uint64_t bytes) {
 
 }  // namespace
 
-bool UsesHostMemory(cl_mem buffer) { return SpanOf(buffer, {}).root == nullptr; }
+bool UsesHostMemory(cl_mem buffer) { return RangeOf(buffer, {}).root == nullptr; }
 
-uint64_t DescribeBuffers(const std::vector<Argument>& arguments, uint64_t limit_bytes,
+uint64_t DescribeBuffers(const std::vector<ArgumentValue>& arguments, uint64_t limit_bytes,
                          std::vector<ArgumentRecord>& records) {
-  std::vector<Span> spans;
+  std::vector<MemoryRange> ranges;
   uint64_t total_bytes = 0;
   for (size_t k = 0; k < records.size(); ++k) {
     ArgumentRecord& record = records[k];
@@ -46,7 +46,7 @@ uint64_t DescribeBuffers(const std::vector<Argument>& arguments, uint64_t limit_
     cl_mem buffer = BufferOf(arguments[k]);
     if (Info<cl_mem_object_type>(driver.clGetMemObjectInfo, buffer, CL_MEM_TYPE) !=
         CL_MEM_OBJECT_BUFFER) {
-      throw Refusal{"argument " + record.name + " is an image or a pipe"};
+      throw CaptureRefusal{"argument " + record.name + " is an image or a pipe"};
     }
     const auto flags = Info<cl_mem_flags>(driver.clGetMemObjectInfo, buffer, CL_MEM_FLAGS);
     record.read_only = record.read_only || (flags & CL_MEM_READ_ONLY) != 0;
@@ -54,15 +54,15 @@ uint64_t DescribeBuffers(const std::vector<Argument>& arguments, uint64_t limit_
         record.overwritten || (!record.read_only && (flags & CL_MEM_WRITE_ONLY) != 0);
     record.size_bytes = Info<size_t>(driver.clGetMemObjectInfo, buffer, CL_MEM_SIZE);
     total_bytes += record.size_bytes;
-    const Span span = SpanOf(buffer, record);
-    for (const Span& other : spans) {
-      if (!span.Overlaps(other)) continue;
-      throw Refusal{"buffers " + *other.name + " and " + record.name + " are aliased"};
+    const MemoryRange range = RangeOf(buffer, record);
+    for (const MemoryRange& other : ranges) {
+      if (!range.Overlaps(other)) continue;
+      throw CaptureRefusal{"buffers " + *other.name + " and " + record.name + " are aliased"};
     }
-    spans.push_back(span);
+    ranges.push_back(range);
   }
   if (total_bytes > limit_bytes) {
-    throw Refusal{"its buffers hold " + Mebibytes(total_bytes) + ", past the capture limit of " +
+    throw CaptureRefusal{"its buffers hold " + Mebibytes(total_bytes) + ", past the capture limit of " +
                   Mebibytes(limit_bytes)};
   }
   return total_bytes;

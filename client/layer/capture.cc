@@ -10,55 +10,55 @@
 namespace hone::layer {
 namespace {
 
-using Use = BufferSurvey::Use;
+using BufferUse = BufferSurvey::BufferUse;
 
 // One launch's buffers hold at most this fraction of the device's memory, since tuning needs
 // them there two or three times.
-constexpr uint64_t kMemoryShare = 4;
+constexpr uint64_t kDeviceMemoryDivisor = 4;
 // Beside other captures, a site's later ones get this fraction of that, and leave the rest to first
 // ones.
-constexpr uint64_t kRetryShare = 4;
+constexpr uint64_t kRetryDivisor = 4;
 // As a site's next_capture, while a launch is being captured and after the last.
 constexpr int64_t kNever = INT64_MAX;
 
-struct Unfinished {
+struct PendingCaptures {
   std::mutex mutex;
   std::vector<std::unique_ptr<Capture>> captures;
 };
 
-Unfinished& TheUnfinished() {
-  static Unfinished& unfinished = *new Unfinished;
-  return unfinished;
+PendingCaptures& Pending() {
+  static PendingCaptures& pending = *new PendingCaptures;
+  return pending;
 }
 
-std::atomic<int> unfinished_count = 0;
+std::atomic<int> pending_count = 0;
 std::atomic<uint64_t> all_held_bytes = 0;
 
-void PutAside(std::unique_ptr<Capture> capture) {
-  const std::scoped_lock lock(TheUnfinished().mutex);
-  TheUnfinished().captures.push_back(std::move(capture));
-  ++unfinished_count;
+void AddPending(std::unique_ptr<Capture> capture) {
+  const std::scoped_lock lock(Pending().mutex);
+  Pending().captures.push_back(std::move(capture));
+  ++pending_count;
 }
 
-KernelNotes ReadNotes(const Site& site) {
-  const std::string path = session->NotesPath(site.kernel_id);
+KernelNotes ReadNotes(const LaunchSlot& slot) {
+  const std::string path = session->NotesPath(slot.kernel_id);
   std::error_code error;
   const uintmax_t size_bytes = std::filesystem::file_size(path, error);
   std::string bytes(error ? 0 : size_bytes, '\0');
   KernelNotes notes;
-  if (ReadAt(path, 0, bytes.data(), bytes.size()) && Decode(bytes, notes)) return notes;
-  throw Refusal{"its source could not be saved"};
+  if (ReadFileAt(path, 0, bytes.data(), bytes.size()) && Decode(bytes, notes)) return notes;
+  throw CaptureRefusal{"its source could not be saved"};
 }
 
-Use UseOf(const ArgumentRecord& buffer) {
-  if (buffer.overwritten) return Use::kOverwritten;
-  return buffer.read_only ? Use::kRead : Use::kUpdated;
+BufferUse UseOf(const ArgumentRecord& buffer) {
+  if (buffer.overwritten) return BufferUse::kOverwritten;
+  return buffer.read_only ? BufferUse::kRead : BufferUse::kUpdated;
 }
 
 // `hone run` changes only the work-groups of kernels that cannot see them, so teeth are enough. A
 // recording is edited, and any part of its data may then matter.
-bool IsGoodEnough(Grade grade) {
-  return grade.has_teeth && (!Recording() || grade.variety == Grade::kMostVariety);
+bool IsGoodEnough(CaptureGrade grade) {
+  return grade.is_checkable && (!IsRecording() || grade.variety == CaptureGrade::kMostVariety);
 }
 
 }  // namespace
@@ -66,55 +66,55 @@ bool IsGoodEnough(Grade grade) {
 Capture::~Capture() {
   all_held_bytes -= held_bytes_;
   if (number_ == 0) {
-    site_.next_capture = 0;
+    slot_.next_capture = 0;
     return;
   }
-  if (site_.kept.load().number != number_) {
-    Quietly([&] { session->RemoveBuffers(site_, number_, record_.arguments.size()); });
+  if (slot_.best_capture.load().number != number_) {
+    IgnoreExceptions([&] { session->RemoveBuffers(slot_, number_, record_.arguments.size()); });
   }
-  ++site_.ended_count;
+  ++slot_.ended_count;
 }
 
-std::unique_ptr<Capture> Capture::Begin(Site& site, cl_command_queue queue, cl_kernel kernel,
+std::unique_ptr<Capture> Capture::Begin(LaunchSlot& slot, cl_command_queue queue, cl_kernel kernel,
                                         KernelState& state, const size_t* offset, WaitList after) {
-  int64_t due = site.next_capture;
-  if (site.launch_count < due || !site.next_capture.compare_exchange_strong(due, kNever)) {
+  int64_t due = slot.next_capture;
+  if (slot.launch_count < due || !slot.next_capture.compare_exchange_strong(due, kNever)) {
     return nullptr;
   }
-  if (!session->HostLives()) {
-    site.stage = Stage::kCounted;
+  if (!session->SupervisorIsAlive()) {
+    slot.stage = SlotStage::kCountOnly;
     return nullptr;
   }
-  std::unique_ptr<Capture> capture(new Capture(site, after));
+  std::unique_ptr<Capture> capture(new Capture(slot, after));
   std::unique_lock lock(state.mutex);
-  const KernelState::Setting setting = state.setting;
+  const KernelState::Bindings bindings = state.bindings;
   lock.unlock();
   if (offset != nullptr)
-    std::copy_n(offset, site.shape.dimensions, capture->record_.offset.begin());
+    std::copy_n(offset, slot.shape.dimensions, capture->record_.offset.begin());
   try {
     capture->record_.arguments =
-        DescribeArguments(kernel, state, setting, ReadNotes(site), DeviceOf(queue));
-    if (capture->CopyBuffers(queue, setting.arguments)) return capture;
-  } catch (const Refusal& refusal) {
+        DescribeArguments(kernel, state, bindings, ReadNotes(slot), DeviceOf(queue));
+    if (capture->CopyBuffers(queue, bindings.arguments)) return capture;
+  } catch (const CaptureRefusal& refusal) {
     capture->record_.refusal = refusal.reason;
     return capture;
   }
   // A program that is far ahead of the device should not pay for this at every launch.
-  const int64_t gap = GapAfterCapture(site.begun_count + 1, capture->size_bytes_);
+  const int64_t gap = GapAfterCapture(slot.begun_count + 1, capture->size_bytes_);
   capture.reset();
   due = 0;
-  if (site.begun_count > 0) site.next_capture.compare_exchange_strong(due, site.launch_count + gap);
+  if (slot.begun_count > 0) slot.next_capture.compare_exchange_strong(due, slot.launch_count + gap);
   return nullptr;
 }
 
-bool Capture::CopyBuffers(cl_command_queue queue, const std::vector<Argument>& arguments) {
+bool Capture::CopyBuffers(cl_command_queue queue, const std::vector<ArgumentValue>& arguments) {
   const auto device_bytes =
       Info<cl_ulong>(driver.clGetDeviceInfo, DeviceOf(queue), CL_DEVICE_GLOBAL_MEM_SIZE);
   const uint64_t limit_bytes =
-      std::min<uint64_t>(session->board().capture_limit_bytes, device_bytes / kMemoryShare);
+      std::min<uint64_t>(session->board().capture_limit_bytes, device_bytes / kDeviceMemoryDivisor);
   held_bytes_ = size_bytes_ = DescribeBuffers(arguments, limit_bytes, record_.arguments);
   const uint64_t others_bytes = all_held_bytes.fetch_add(held_bytes_);
-  const uint64_t room_bytes = site_.begun_count == 0 ? limit_bytes : limit_bytes / kRetryShare;
+  const uint64_t room_bytes = slot_.begun_count == 0 ? limit_bytes : limit_bytes / kRetryDivisor;
   if (others_bytes > 0 && others_bytes + held_bytes_ > room_bytes) return false;
   for (size_t k = 0; k < arguments.size(); ++k) {
     const ArgumentRecord& argument = record_.arguments[k];
@@ -129,13 +129,13 @@ bool Capture::CopyBuffers(cl_command_queue queue, const std::vector<Argument>& a
   return true;
 }
 
-void Capture::CopyOutputs(cl_command_queue queue, bool shared) {
+void Capture::CopyOutputs(cl_command_queue queue, bool event_is_shared) {
   cl_event launch = launch_.get();
   for (size_t k = 0; k < buffers_.size(); ++k) {
-    if (surveys_[k].use() == Use::kRead) continue;
+    if (surveys_[k].use() == BufferUse::kRead) continue;
     // Once the launch's event has ended, the program may free the host's memory under a buffer.
-    if (shared && UsesHostMemory(buffers_[k].memory)) {
-      surveys_[k] = BufferSurvey(Use::kUnseen);
+    if (event_is_shared && UsesHostMemory(buffers_[k].memory)) {
+      surveys_[k] = BufferSurvey(BufferUse::kUnseen);
       continue;
     }
     outputs_.Add(queue, buffers_[k].memory, record_.arguments[buffers_[k].argument].size_bytes, k,
@@ -148,115 +148,115 @@ WaitList Capture::launch_after() const {
   return {static_cast<cl_uint>(launch_after_.size()), launch_after_.data()};
 }
 
-void Capture::Keep(std::unique_ptr<Capture> capture, cl_command_queue queue, cl_event launch,
-                   bool shared) {
-  Site& site = capture->site_;
-  capture->number_ = ++site.begun_count;
+void Capture::Submit(std::unique_ptr<Capture> capture, cl_command_queue queue, cl_event launch,
+                   bool event_is_shared) {
+  LaunchSlot& slot = capture->slot_;
+  capture->number_ = ++slot.begun_count;
   const bool refused = !capture->record_.refusal.empty() || capture->buffers_.empty();
-  if (refused && site.ended_count + 1 == capture->number_) return capture->End({});
+  if (refused && slot.ended_count + 1 == capture->number_) return capture->Finish({});
   if (!refused) {
     driver.clRetainEvent(launch);
     capture->launch_.reset(launch);
     try {
-      capture->CopyOutputs(queue, shared);
-    } catch (const Refusal&) {
+      capture->CopyOutputs(queue, event_is_shared);
+    } catch (const CaptureRefusal&) {
       capture->launch_.reset();
     }
     const int64_t gap = GapAfterCapture(capture->number_, capture->size_bytes_);
-    if (gap > 0) site.next_capture = site.launch_count + gap - 1;
+    if (gap > 0) slot.next_capture = slot.launch_count + gap - 1;
   }
-  PutAside(std::move(capture));
+  AddPending(std::move(capture));
 }
 
 void Capture::SaveFinished(MayBlock may_block) {
-  if (unfinished_count == 0) return;
+  if (pending_count == 0) return;
   // The driver is never called under the lock: its callbacks may be launching.
   std::vector<std::unique_ptr<Capture>> captures;
   {
-    const std::scoped_lock lock(TheUnfinished().mutex);
-    captures.swap(TheUnfinished().captures);
-    unfinished_count = 0;
+    const std::scoped_lock lock(Pending().mutex);
+    captures.swap(Pending().captures);
+    pending_count = 0;
   }
   std::ranges::sort(captures, {}, [](const auto& capture) { return capture->number_; });
   for (std::unique_ptr<Capture>& capture : captures) {
     try {
-      if (!capture->Advance(may_block)) PutAside(std::move(capture));
-    } catch (const Refusal& refusal) {
+      if (!capture->Advance(may_block)) AddPending(std::move(capture));
+    } catch (const CaptureRefusal& refusal) {
       if (!capture->saved_) capture->record_.refusal = refusal.reason;
-      capture->End({});
+      capture->Finish({});
     }
     capture.reset();
   }
 }
 
 bool Capture::Advance(MayBlock may_block) {
-  if (site_.stage != Stage::kWanted) return true;
-  if (site_.ended_count + 1 < number_) return false;
+  if (slot_.stage != SlotStage::kCapturing) return true;
+  if (slot_.ended_count + 1 < number_) return false;
   if (!record_.refusal.empty() || buffers_.empty()) {
-    End({});
+    Finish({});
     return true;
   }
   if (!saved_) {
     const cl_int status = before_.status();
-    if (status < CL_COMPLETE && site_.kept.load().number == 0) site_.next_capture = 0;
+    if (status < CL_COMPLETE && slot_.best_capture.load().number == 0) slot_.next_capture = 0;
     if (status != CL_COMPLETE) return status < CL_COMPLETE;
-    Save();
+    SaveInputs();
     saved_ = true;
-    Offer({});  // The program may end before the launch is graded.
+    KeepIfBest({});  // The program may end before the launch is graded.
   }
   if (launch_ != nullptr && StatusOf(launch_.get()) > CL_COMPLETE) return false;
   if (launch_ != nullptr) outputs_.Await(may_block);
   const cl_int status = launch_ != nullptr ? outputs_.status() : CL_INVALID_EVENT;
   if (status > CL_COMPLETE) return false;
-  if (status == CL_COMPLETE) Survey();
-  End(status == CL_COMPLETE ? GradeOf(surveys_) : Grade());
+  if (status == CL_COMPLETE) SurveyOutputs();
+  Finish(status == CL_COMPLETE ? GradeOf(surveys_) : CaptureGrade());
   return true;
 }
 
 std::string Capture::PathOf(size_t buffer) const {
-  return session->BufferPath(site_, number_, buffers_[buffer].argument);
+  return session->BufferPath(slot_, number_, buffers_[buffer].argument);
 }
 
-void Capture::Save() {
-  before_.Read([&](size_t k, uint64_t /*offset*/, std::span<const char> piece) {
+void Capture::SaveInputs() {
+  before_.Consume([&](size_t k, uint64_t /*offset*/, std::span<const char> piece) {
     surveys_[k].AddBefore(piece);
-    if (Append(PathOf(k), piece.data(), piece.size())) return;
+    if (AppendToFile(PathOf(k), piece.data(), piece.size())) return;
     const std::string cause = std::generic_category().message(errno);
-    session->RemoveBuffers(site_, number_, record_.arguments.size());
-    throw Refusal{"its buffers could not be saved: " + cause};
+    session->RemoveBuffers(slot_, number_, record_.arguments.size());
+    throw CaptureRefusal{"its buffers could not be saved: " + cause};
   });
 }
 
-void Capture::Survey() {
+void Capture::SurveyOutputs() {
   std::vector<char> before;
-  outputs_.Read([&](size_t k, uint64_t offset, std::span<const char> piece) {
+  outputs_.Consume([&](size_t k, uint64_t offset, std::span<const char> piece) {
     before.resize(piece.size());
-    if (!ReadAt(PathOf(k), offset, before.data(), before.size())) {
-      throw Refusal{"its buffers could not be read back"};
+    if (!ReadFileAt(PathOf(k), offset, before.data(), before.size())) {
+      throw CaptureRefusal{"its buffers could not be read back"};
     }
     surveys_[k].AddAfter(before, piece);
   });
 }
 
-void Capture::Offer(Grade grade) {
-  Kept kept = site_.kept;
-  if (kept.number != 0 && grade <= kept.grade) return;
-  if (!std::exchange(offered_, true)) {
+void Capture::KeepIfBest(CaptureGrade grade) {
+  BestCapture best = slot_.best_capture;
+  if (best.number != 0 && grade <= best.grade) return;
+  if (!std::exchange(record_written_, true)) {
     const std::string bytes = Encode(record_);
-    Append(session->LaunchPath(site_, number_), bytes.data(), bytes.size());
+    AppendToFile(session->LaunchPath(slot_, number_), bytes.data(), bytes.size());
   }
   // Only `hone` can have come between, to end the site's captures.
-  if (kept.is_final != 0 || !site_.kept.compare_exchange_strong(kept, {number_, grade})) return;
-  site_.kept_bytes = record_.refusal.empty() ? static_cast<int64_t>(size_bytes_) : 0;
-  if (kept.number != number_) session->RemoveBuffers(site_, kept.number, record_.arguments.size());
+  if (best.is_final != 0 || !slot_.best_capture.compare_exchange_strong(best, {number_, grade})) return;
+  slot_.best_capture_bytes = record_.refusal.empty() ? static_cast<int64_t>(size_bytes_) : 0;
+  if (best.number != number_) session->RemoveBuffers(slot_, best.number, record_.arguments.size());
 }
 
-void Capture::End(Grade grade) {
-  Offer(grade);
+void Capture::Finish(CaptureGrade grade) {
+  KeepIfBest(grade);
   const bool is_last = !saved_ || launch_ == nullptr || GapAfterCapture(number_, size_bytes_) == 0;
   if (!is_last && !IsGoodEnough(grade)) return;
-  Settle(site_);
-  session->Ring();
+  FinishCapturing(slot_);
+  session->WakeSupervisor();
 }
 
 }  // namespace hone::layer

@@ -19,26 +19,26 @@ namespace hone::layer {
 inline DriverCalls driver;
 inline const LayerSession* session = nullptr;
 
-inline bool Recording() { return session->board().mode == Mode::kRecord; }
+inline bool IsRecording() { return session->board().mode == Mode::kRecord; }
 
 // The result of a clGet…Info call, or zero if it fails.
 template <typename T>
-T Info(auto query, auto... subject) {
+T Info(auto query, auto... object) {
   T value{};
   // NOLINTNEXTLINE(bugprone-sizeof-expression): handles are pointers.
-  return query(subject..., sizeof value, &value, nullptr) == CL_SUCCESS ? value : T{};
+  return query(object..., sizeof value, &value, nullptr) == CL_SUCCESS ? value : T{};
 }
 
-std::string InfoText(auto query, auto... subject) {
+std::string InfoText(auto query, auto... object) {
   size_t size = 0;
-  if (query(subject..., 0, nullptr, &size) != CL_SUCCESS) return "";
+  if (query(object..., 0, nullptr, &size) != CL_SUCCESS) return "";
   std::string text(size, '\0');
-  if (query(subject..., size, text.data(), nullptr) != CL_SUCCESS) return "";
+  if (query(object..., size, text.data(), nullptr) != CL_SUCCESS) return "";
   text.resize(std::strlen(text.c_str()));
   return text;
 }
 
-struct Release {
+struct ReleaseHandle {
   void operator()(cl_event event) const { driver.clReleaseEvent(event); }
   void operator()(cl_mem memory) const { driver.clReleaseMemObject(memory); }
   void operator()(cl_kernel kernel) const { driver.clReleaseKernel(kernel); }
@@ -47,7 +47,7 @@ struct Release {
 };
 
 template <typename Handle>
-using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Release>;
+using OwnedHandle = std::unique_ptr<std::remove_pointer_t<Handle>, ReleaseHandle>;
 
 // CL_COMPLETE, a negative error, or a positive state.
 inline cl_int StatusOf(cl_event event) {
@@ -55,7 +55,7 @@ inline cl_int StatusOf(cl_event event) {
 }
 
 // Runs the layer's own bookkeeping. Its lack of memory must not reach the program.
-void Quietly(const auto& work) {
+void IgnoreExceptions(const auto& work) {
   try {
     work();
   } catch (const std::exception&) {

@@ -51,7 +51,7 @@ cl_int Initialize(cl_uint entry_count, const cl_icd_dispatch* below, cl_uint* ho
   if (below == nullptr || hook_count == nullptr || table == nullptr) return CL_INVALID_VALUE;
   static constinit std::mutex mutex;
   const std::scoped_lock lock(mutex);
-  if (session == nullptr) Quietly([&] { Install(entry_count, *below, loader_code); });
+  if (session == nullptr) IgnoreExceptions([&] { Install(entry_count, *below, loader_code); });
   // Outside `hone record` and `hone run`, the loader goes on without the layer.
   if (session == nullptr) return CL_INVALID_OPERATION;
   *hook_count = std::min(entry_count, kEntryCount);

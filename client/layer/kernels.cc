@@ -7,7 +7,7 @@
 namespace hone::layer {
 namespace {
 
-using Builds = Registry<cl_program, const Build>;
+using BuildRegistry = HandleRegistry<cl_program, const ProgramBuild>;
 
 std::string SourceOf(cl_program program) {
   return InfoText(driver.clGetProgramInfo, program, CL_PROGRAM_SOURCE);
@@ -19,21 +19,21 @@ std::string WorkingFolder() {
 }
 
 void NoteBuild(cl_program program, const char* options) {
-  Builds::Set(program, nullptr);
-  Build build{options != nullptr ? options : ""};
+  BuildRegistry::Set(program, nullptr);
+  ProgramBuild build{options != nullptr ? options : ""};
   build.sources = GatherSources(SourceOf(program), build.options, WorkingFolder());
   build.hash = std::hash<std::string>()(
       Encode(KernelRecord{.sources = build.sources, .options = build.options}));
-  Builds::Set(program, std::make_shared<const Build>(std::move(build)));
+  BuildRegistry::Set(program, std::make_shared<const ProgramBuild>(std::move(build)));
 }
 
 cl_int BuildProgram(cl_program program, cl_uint count, const cl_device_id* devices,
                     const char* options, void (*notify)(cl_program, void*), void* data) {
   // Noted first, since `notify` may use the program before the call returns.
-  const std::shared_ptr<const Build> earlier = Builds::Find(program);
-  if (program != nullptr) Quietly([&] { NoteBuild(program, options); });
+  const std::shared_ptr<const ProgramBuild> earlier = BuildRegistry::Find(program);
+  if (program != nullptr) IgnoreExceptions([&] { NoteBuild(program, options); });
   const cl_int status = driver.clBuildProgram(program, count, devices, options, notify, data);
-  if (status != CL_SUCCESS) Quietly([&] { Builds::Set(program, earlier); });
+  if (status != CL_SUCCESS) IgnoreExceptions([&] { BuildRegistry::Set(program, earlier); });
   return status;
 }
 
@@ -42,14 +42,14 @@ cl_program LinkProgram(cl_context context, cl_uint count, const cl_device_id* de
                        void (*notify)(cl_program, void*), void* data, cl_int* status) {
   cl_program program = driver.clLinkProgram(context, count, devices, options, input_count, inputs,
                                             notify, data, status);
-  Builds::Set(program, nullptr);
+  BuildRegistry::Set(program, nullptr);
   return program;
 }
 
 cl_int ReleaseProgram(cl_program program) {
-  if (Builds::Find(program) != nullptr &&
+  if (BuildRegistry::Find(program) != nullptr &&
       Info<cl_uint>(driver.clGetProgramInfo, program, CL_PROGRAM_REFERENCE_COUNT) == 1) {
-    Builds::Set(program, nullptr);
+    BuildRegistry::Set(program, nullptr);
   }
   return driver.clReleaseProgram(program);
 }
@@ -60,19 +60,19 @@ cl_program ProgramOf(cl_kernel kernel) {
 
 cl_kernel NoteKernel(cl_kernel kernel, cl_kernel original = nullptr) {
   if (kernel == nullptr) return nullptr;
-  Kernels::Set(kernel, nullptr);
-  Quietly([&] {
+  KernelRegistry::Set(kernel, nullptr);
+  IgnoreExceptions([&] {
     auto state = std::make_shared<KernelState>();
-    if (const std::shared_ptr<KernelState> copied = Kernels::Find(original)) {
+    if (const std::shared_ptr<KernelState> copied = KernelRegistry::Find(original)) {
       const std::scoped_lock lock(copied->mutex);
       state->build = copied->build;
-      state->setting = copied->setting;
+      state->bindings = copied->bindings;
     } else {
-      state->build = Builds::Find(ProgramOf(kernel));
-      state->setting.arguments.resize(
+      state->build = BuildRegistry::Find(ProgramOf(kernel));
+      state->bindings.arguments.resize(
           Info<cl_uint>(driver.clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS));
     }
-    Kernels::Set(kernel, std::move(state));
+    KernelRegistry::Set(kernel, std::move(state));
   });
   return kernel;
 }
@@ -96,24 +96,24 @@ cl_int CreateKernelsInProgram(cl_program program, cl_uint room, cl_kernel* kerne
 }
 
 cl_int ReleaseKernel(cl_kernel kernel) {
-  if (Kernels::Find(kernel) != nullptr &&
+  if (KernelRegistry::Find(kernel) != nullptr &&
       Info<cl_uint>(driver.clGetKernelInfo, kernel, CL_KERNEL_REFERENCE_COUNT) == 1) {
-    Kernels::Set(kernel, nullptr);
+    KernelRegistry::Set(kernel, nullptr);
   }
   return driver.clReleaseKernel(kernel);
 }
 
-void NoteArgument(cl_kernel kernel, cl_uint index, const Argument& argument) {
-  const std::shared_ptr<KernelState> state = Kernels::Find(kernel);
+void NoteArgument(cl_kernel kernel, cl_uint index, const ArgumentValue& argument) {
+  const std::shared_ptr<KernelState> state = KernelRegistry::Find(kernel);
   if (state == nullptr) return;
   const std::scoped_lock lock(state->mutex);
-  if (index < state->setting.arguments.size()) state->setting.arguments[index] = argument;
+  if (index < state->bindings.arguments.size()) state->bindings.arguments[index] = argument;
 }
 
 cl_int SetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void* value) {
   const cl_int status = driver.clSetKernelArg(kernel, index, size, value);
   if (status != CL_SUCCESS) return status;
-  Argument argument{value != nullptr ? Argument::Kind::kValue : Argument::Kind::kNull, size};
+  ArgumentValue argument{value != nullptr ? ArgumentValue::Kind::kValue : ArgumentValue::Kind::kNull, size};
   if (value != nullptr && size <= sizeof argument.bits) std::memcpy(&argument.bits, value, size);
   NoteArgument(kernel, index, argument);
   return status;
@@ -121,21 +121,21 @@ cl_int SetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void* va
 
 cl_int SetKernelArgSvmPointer(cl_kernel kernel, cl_uint index, const void* pointer) {
   const cl_int status = driver.clSetKernelArgSVMPointer(kernel, index, pointer);
-  if (status == CL_SUCCESS) NoteArgument(kernel, index, {Argument::Kind::kSvm});
+  if (status == CL_SUCCESS) NoteArgument(kernel, index, {ArgumentValue::Kind::kSvm});
   return status;
 }
 
 cl_int SetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info name, size_t size,
                          const void* value) {
   const cl_int status = driver.clSetKernelExecInfo(kernel, name, size, value);
-  const std::shared_ptr<KernelState> state = Kernels::Find(kernel);
+  const std::shared_ptr<KernelState> state = KernelRegistry::Find(kernel);
   if (status != CL_SUCCESS || state == nullptr) return status;
   const std::scoped_lock lock(state->mutex);
-  state->setting.uses_svm = true;
+  state->bindings.uses_svm = true;
   return status;
 }
 
-std::string NameOf(cl_kernel kernel) {
+std::string KernelName(cl_kernel kernel) {
   return InfoText(driver.clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME);
 }
 
@@ -147,7 +147,7 @@ uint64_t KernelId(cl_kernel kernel, KernelState& state, cl_device_id device) {
     if (state.device == device) return state.id;
   }
   const std::string identity = std::to_string(state.build != nullptr ? state.build->hash : 0) +
-                               ' ' + NameOf(kernel) + ' ' +
+                               ' ' + KernelName(kernel) + ' ' +
                                InfoText(driver.clGetDeviceInfo, device, CL_DEVICE_NAME) + ' ' +
                                InfoText(driver.clGetDeviceInfo, device, CL_DRIVER_VERSION);
   const std::scoped_lock lock(state.mutex);
@@ -159,7 +159,7 @@ KernelRecord DescribeKernel(cl_kernel kernel, const KernelState& state, cl_devic
   static_assert(sizeof(size_t) == sizeof(uint64_t));
   const auto query = driver.clGetKernelWorkGroupInfo;
   KernelRecord record{
-      .name = NameOf(kernel),
+      .name = KernelName(kernel),
       .device = InfoText(driver.clGetDeviceInfo, device, CL_DEVICE_NAME),
       .driver_version = InfoText(driver.clGetDeviceInfo, device, CL_DRIVER_VERSION),
       .most_work_items = Info<size_t>(query, kernel, device, CL_KERNEL_WORK_GROUP_SIZE),

@@ -9,19 +9,19 @@
 
 #include "client/layer/driver.h"
 #include "client/layer/records.h"
-#include "client/layer/registry.h"
+#include "client/layer/handle_registry.h"
 
 namespace hone::layer {
 
 // What a program was built from. A driver may rewrite the options that it reports, and included
 // files may change or go, so the layer keeps both.
-struct Build {
+struct ProgramBuild {
   std::string options;
   std::vector<SourceFile> sources;
   uint64_t hash = 0;  // Of both.
 };
 
-struct Argument {
+struct ArgumentValue {
   enum class Kind : uint8_t { kUnset, kValue, kNull, kSvm };
   Kind kind = Kind::kUnset;
   size_t size_bytes = 0;
@@ -29,19 +29,19 @@ struct Argument {
 };
 
 struct KernelState {
-  struct Setting {
-    std::vector<Argument> arguments;
+  struct Bindings {
+    std::vector<ArgumentValue> arguments;
     bool uses_svm = false;  // By way of clSetKernelExecInfo.
   };
 
-  std::shared_ptr<const Build> build;  // Null if it was linked.
+  std::shared_ptr<const ProgramBuild> build;  // Null if it was linked.
   std::mutex mutex;                    // For the rest.
-  Setting setting;
+  Bindings bindings;
   cl_device_id device = nullptr;  // The one that `id` is for.
   uint64_t id = 0;
 };
 
-using Kernels = Registry<cl_kernel, KernelState>;
+using KernelRegistry = HandleRegistry<cl_kernel, KernelState>;
 
 // Equal for kernels of one name, build and device model, in any process. Never 0.
 uint64_t KernelId(cl_kernel kernel, KernelState& state, cl_device_id device);

@@ -4,8 +4,8 @@
 
 #include "client/layer/capture.h"
 #include "client/layer/queues.h"
-#include "client/layer/sites.h"
-#include "client/layer/stopwatch.h"
+#include "client/layer/slots.h"
+#include "client/layer/device_timing.h"
 #include "client/layer/waits.h"
 
 namespace hone::layer {
@@ -14,7 +14,7 @@ namespace {
 // However large, a launch that is made only a few times could not repay its capture in this run.
 constexpr int64_t kLeastLaunches = 4;
 
-struct Request {
+struct LaunchCall {
   cl_command_queue queue;
   cl_kernel kernel;
   cl_uint dimensions;
@@ -25,72 +25,72 @@ struct Request {
   cl_event* event;
 };
 
-struct Intent {
-  Site* site = nullptr;  // Null for a launch that is only to be passed on.
+struct TrackedLaunch {
+  LaunchSlot* slot = nullptr;  // Null for a launch that is only to be passed on.
   std::unique_ptr<Capture> capture;
 };
 
-void Prepare(const Request& request, Intent& intent) {
-  if (request.dimensions < 1 || request.dimensions > 3 || request.global == nullptr) return;
-  Shape shape{request.dimensions};
-  std::copy_n(request.global, shape.dimensions, shape.global.begin());
-  if (request.local != nullptr) std::copy_n(request.local, shape.dimensions, shape.local.begin());
-  const std::shared_ptr<KernelState> state = Kernels::Find(request.kernel);
-  cl_device_id device = DeviceOf(request.queue);
+void Track(const LaunchCall& call, TrackedLaunch& tracked) {
+  if (call.dimensions < 1 || call.dimensions > 3 || call.global == nullptr) return;
+  Shape shape{call.dimensions};
+  std::copy_n(call.global, shape.dimensions, shape.global.begin());
+  if (call.local != nullptr) std::copy_n(call.local, shape.dimensions, shape.local.begin());
+  const std::shared_ptr<KernelState> state = KernelRegistry::Find(call.kernel);
+  cl_device_id device = DeviceOf(call.queue);
   if (state == nullptr || device == nullptr || shape.work_items() == 0) return;
-  intent.site = FindSite(request.kernel, *state, device, shape);
-  if (intent.site == nullptr) {
+  tracked.slot = FindSlot(call.kernel, *state, device, shape);
+  if (tracked.slot == nullptr) {
     ++session->board().untracked_count;
     return;
   }
-  Site& site = *intent.site;
-  if (Stage stage = site.stage;
-      stage == Stage::kWatched && site.launch_count >= kLeastLaunches && IsHot(site)) {
-    site.stage.compare_exchange_strong(stage, Stage::kWanted);
+  LaunchSlot& slot = *tracked.slot;
+  if (SlotStage stage = slot.stage;
+      stage == SlotStage::kWatched && slot.launch_count >= kLeastLaunches && IsHot(slot)) {
+    slot.stage.compare_exchange_strong(stage, SlotStage::kCapturing);
   }
-  if (site.stage != Stage::kWanted) return;
-  intent.capture =
-      Capture::Begin(site, request.queue, request.kernel, *state, request.offset, request.after);
+  if (slot.stage != SlotStage::kCapturing) return;
+  tracked.capture =
+      Capture::Begin(slot, call.queue, call.kernel, *state, call.offset, call.after);
 }
 
 // The site's choice if it divides this launch evenly, or else zeros.
-Extents ChoiceFor(const Site& site, const Request& request) {
-  const Extents local = Unpack(site.choice);
-  for (cl_uint d = 0; d < request.dimensions; ++d) {
-    if (local[d] == 0 || request.global[d] % local[d] != 0) return {};
+Extents TunedLocalSize(const LaunchSlot& slot, const LaunchCall& call) {
+  const Extents local = Unpack(slot.tuned_local);
+  for (cl_uint d = 0; d < call.dimensions; ++d) {
+    if (local[d] == 0 || call.global[d] % local[d] != 0) return {};
   }
   return local;
 }
 
 // `enqueue` makes the program's call with a local size, a wait list and a place for the event.
-cl_int Launch(const Request& request, const auto& enqueue) {
-  CatchUp(MayBlock::kNo);
-  Intent intent;
-  if (Recording() || request.local == nullptr) Quietly([&] { Prepare(request, intent); });
-  if (intent.site == nullptr) {
-    TheBacklog().Add(request.queue, nullptr);
-    return enqueue(request.local, request.after, request.event);
+cl_int Launch(const LaunchCall& call, const auto& enqueue) {
+  ProcessFinishedCommands(MayBlock::kNo);
+  TrackedLaunch tracked;
+  if (IsRecording() || call.local == nullptr) IgnoreExceptions([&] { Track(call, tracked); });
+  if (tracked.slot == nullptr) {
+    TheWaitAccounting().NoteLaunch(call.queue, nullptr);
+    return enqueue(call.local, call.after, call.event);
   }
 
-  Site& site = *intent.site;
-  const WaitList after = intent.capture != nullptr ? intent.capture->launch_after() : request.after;
-  const CommandEvent event(request.event, Recording() || intent.capture != nullptr);
-  const Extents choice = request.local == nullptr ? ChoiceFor(site, request) : Extents{};
-  if (choice[0] != 0 && enqueue(choice.data(), after, event.place()) == CL_SUCCESS) {
-    ++site.tuned_count;
+  LaunchSlot& slot = *tracked.slot;
+  const WaitList after = tracked.capture != nullptr ? tracked.capture->launch_after() : call.after;
+  const CommandEvent event(call.event, IsRecording() || tracked.capture != nullptr);
+  const Extents tuned = call.local == nullptr ? TunedLocalSize(slot, call) : Extents{};
+  if (tuned[0] != 0 && enqueue(tuned.data(), after, event.place()) == CL_SUCCESS) {
+    ++slot.tuned_count;
   } else {
     // Whatever was wrong, the program gets the error of its own call.
-    const cl_int status = enqueue(request.local, after, event.place());
+    const cl_int status = enqueue(call.local, after, event.place());
     if (status != CL_SUCCESS) return status;
-    if (choice[0] != 0) site.choice = 0;
+    if (tuned[0] != 0) slot.tuned_local = 0;
   }
-  ++site.launch_count;
-  Quietly([&] {
-    TheBacklog().Add(request.queue, &site);
-    if (Recording()) TimeOnDevice(request.queue, *event.place(), site.time_ns);
-    if (intent.capture == nullptr) return;
-    Capture::Keep(std::move(intent.capture), request.queue, *event.place(),
-                  request.event != nullptr);
+  ++slot.launch_count;
+  IgnoreExceptions([&] {
+    TheWaitAccounting().NoteLaunch(call.queue, &slot);
+    if (IsRecording()) TimeOnDevice(call.queue, *event.place(), slot.time_ns);
+    if (tracked.capture == nullptr) return;
+    Capture::Submit(std::move(tracked.capture), call.queue, *event.place(),
+                  call.event != nullptr);
   });
   return CL_SUCCESS;
 }

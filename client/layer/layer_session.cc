@@ -17,11 +17,11 @@ namespace {
 // How soon a waiting launch notices that the host has died.
 constexpr std::chrono::milliseconds kLivenessInterval(100);
 
-std::string BoardPath(const std::string& folder) { return folder + "/board"; }
+std::string SharedStatePath(const std::string& folder) { return folder + "/board"; }
 
 // std::atomic's own waiting works within one process only.
-void FutexWait(void* word, uint32_t seen, std::chrono::nanoseconds patience) {
-  const timespec limit{patience.count() / std::nano::den, patience.count() % std::nano::den};
+void FutexWait(void* word, uint32_t seen, std::chrono::nanoseconds timeout) {
+  const timespec limit{timeout.count() / std::nano::den, timeout.count() % std::nano::den};
   syscall(SYS_futex, word, FUTEX_WAIT, seen, &limit, nullptr, 0);
 }
 
@@ -39,17 +39,17 @@ bool MayGrowTo(uint64_t size_bytes) {
 
 std::unique_ptr<LayerSession> LayerSession::Map(const std::string& folder, const Descriptor& file) {
   void* const memory =
-      mmap(nullptr, sizeof(Board), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
+      mmap(nullptr, sizeof(SharedState), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
   if (memory == MAP_FAILED) return nullptr;
-  return std::unique_ptr<LayerSession>(new LayerSession(folder, static_cast<Board*>(memory)));
+  return std::unique_ptr<LayerSession>(new LayerSession(folder, static_cast<SharedState*>(memory)));
 }
 
-std::unique_ptr<LayerSession> LayerSession::Host(const std::string& folder, Mode mode,
+std::unique_ptr<LayerSession> LayerSession::Create(const std::string& folder, Mode mode,
                                                  int64_t capture_limit_bytes) {
-  Descriptor file(open(BoardPath(folder).c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
-  if (!file.valid() || flock(file.get(), LOCK_EX) != 0 || !MayGrowTo(sizeof(Board))) return nullptr;
+  Descriptor file(open(SharedStatePath(folder).c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  if (!file.valid() || flock(file.get(), LOCK_EX) != 0 || !MayGrowTo(sizeof(SharedState))) return nullptr;
   // On a full disk, touching a hole would be a SIGBUS in the program.
-  errno = posix_fallocate(file.get(), 0, sizeof(Board));
+  errno = posix_fallocate(file.get(), 0, sizeof(SharedState));
   std::unique_ptr<LayerSession> session = errno == 0 ? Map(folder, file) : nullptr;
   if (session == nullptr) return nullptr;
   session->lock_ = std::move(file);
@@ -59,23 +59,23 @@ std::unique_ptr<LayerSession> LayerSession::Host(const std::string& folder, Mode
 }
 
 std::unique_ptr<LayerSession> LayerSession::Join(const std::string& folder) {
-  const Descriptor file(open(BoardPath(folder).c_str(), O_RDWR | O_CLOEXEC));
-  if (!file.valid() || lseek(file.get(), 0, SEEK_END) != sizeof(Board)) return nullptr;
+  const Descriptor file(open(SharedStatePath(folder).c_str(), O_RDWR | O_CLOEXEC));
+  if (!file.valid() || lseek(file.get(), 0, SEEK_END) != sizeof(SharedState)) return nullptr;
   std::unique_ptr<LayerSession> session = Map(folder, file);
-  if (session == nullptr || !session->HostLives()) return nullptr;
-  Board& board = session->board();
-  board.processes[board.process_count++ % board.processes.size()] = getpid();
+  if (session == nullptr || !session->SupervisorIsAlive()) return nullptr;
+  SharedState& shared = session->board();
+  shared.processes[shared.process_count++ % shared.processes.size()] = getpid();
   return session;
 }
 
 bool LayerSession::IsAbandoned(const std::string& folder) {
   // A host takes the lock before it gives the board its size.
-  const Descriptor file(open(BoardPath(folder).c_str(), O_RDONLY | O_CLOEXEC));
+  const Descriptor file(open(SharedStatePath(folder).c_str(), O_RDONLY | O_CLOEXEC));
   return file.valid() && lseek(file.get(), 0, SEEK_END) > 0 &&
          flock(file.get(), LOCK_SH | LOCK_NB) == 0;
 }
 
-LayerSession::~LayerSession() { munmap(board_, sizeof(Board)); }
+LayerSession::~LayerSession() { munmap(shared_, sizeof(SharedState)); }
 
 std::string LayerSession::KernelPath(uint64_t kernel_id) const {
   return folder_ + "/kernel-" + std::to_string(kernel_id);
@@ -85,47 +85,47 @@ std::string LayerSession::NotesPath(uint64_t kernel_id) const {
   return KernelPath(kernel_id) + "-notes";
 }
 
-std::string LayerSession::LaunchPath(const Site& site, uint32_t number) const {
-  return folder_ + "/launch-" + std::to_string(site.id) + "-" + std::to_string(number);
+std::string LayerSession::LaunchPath(const LaunchSlot& slot, uint32_t number) const {
+  return folder_ + "/launch-" + std::to_string(slot.id) + "-" + std::to_string(number);
 }
 
-std::string LayerSession::BufferPath(const Site& site, uint32_t number, size_t argument) const {
-  return LaunchPath(site, number) + "-" + std::to_string(argument);
+std::string LayerSession::BufferPath(const LaunchSlot& slot, uint32_t number, size_t argument) const {
+  return LaunchPath(slot, number) + "-" + std::to_string(argument);
 }
 
-void LayerSession::RemoveBuffers(const Site& site, uint32_t number, size_t argument_count) const {
-  for (size_t k = 0; k < argument_count; ++k) unlink(BufferPath(site, number, k).c_str());
+void LayerSession::RemoveBuffers(const LaunchSlot& slot, uint32_t number, size_t argument_count) const {
+  for (size_t k = 0; k < argument_count; ++k) unlink(BufferPath(slot, number, k).c_str());
 }
 
-bool LayerSession::HostLives() const {
-  const Descriptor file(open(BoardPath(folder_).c_str(), O_RDONLY | O_CLOEXEC));
+bool LayerSession::SupervisorIsAlive() const {
+  const Descriptor file(open(SharedStatePath(folder_).c_str(), O_RDONLY | O_CLOEXEC));
   return file.valid() && flock(file.get(), LOCK_SH | LOCK_NB) != 0;
 }
 
-void LayerSession::Ring() const {
-  ++board_->bell;
-  FutexWake(&board_->bell);
+void LayerSession::WakeSupervisor() const {
+  ++shared_->wake_count;
+  FutexWake(&shared_->wake_count);
 }
 
-void LayerSession::AwaitRing(uint32_t heard, std::chrono::nanoseconds patience) const {
-  FutexWait(&board_->bell, heard, patience);
+void LayerSession::AwaitWake(uint32_t seen, std::chrono::nanoseconds timeout) const {
+  FutexWait(&shared_->wake_count, seen, timeout);
 }
 
-void LayerSession::Answer(Site& site, Stage stage) {
-  Stage fresh = Stage::kNew;
-  if (site.stage.compare_exchange_strong(fresh, stage)) FutexWake(&site.stage);
+void LayerSession::Decide(LaunchSlot& slot, SlotStage stage) {
+  SlotStage undecided = SlotStage::kUndecided;
+  if (slot.stage.compare_exchange_strong(undecided, stage)) FutexWake(&slot.stage);
 }
 
-bool LayerSession::AwaitAnswer(Site& site, std::chrono::nanoseconds patience) const {
-  const auto give_up = std::chrono::steady_clock::now() + patience;
-  for (Stage stage = site.stage; stage <= Stage::kNew; stage = site.stage) {
-    if (std::chrono::steady_clock::now() > give_up || !HostLives()) return false;
-    FutexWait(&site.stage, static_cast<uint32_t>(stage), kLivenessInterval);
+bool LayerSession::AwaitDecision(LaunchSlot& slot, std::chrono::nanoseconds timeout) const {
+  const auto deadline = std::chrono::steady_clock::now() + timeout;
+  for (SlotStage stage = slot.stage; stage <= SlotStage::kUndecided; stage = slot.stage) {
+    if (std::chrono::steady_clock::now() > deadline || !SupervisorIsAlive()) return false;
+    FutexWait(&slot.stage, static_cast<uint32_t>(stage), kLivenessInterval);
   }
   return true;
 }
 
-bool Append(const std::string& path, const char* data, size_t size_bytes) {
+bool AppendToFile(const std::string& path, const char* data, size_t size_bytes) {
   const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
   if (!file.valid() || !MayGrowTo(lseek(file.get(), 0, SEEK_END) + size_bytes)) return false;
   for (size_t done = 0; done < size_bytes;) {
@@ -136,7 +136,7 @@ bool Append(const std::string& path, const char* data, size_t size_bytes) {
   return true;
 }
 
-bool ReadAt(const std::string& path, uint64_t offset, char* data, size_t size_bytes) {
+bool ReadFileAt(const std::string& path, uint64_t offset, char* data, size_t size_bytes) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   for (size_t done = 0; file.valid() && done < size_bytes;) {
     const ssize_t count =

@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "client/layer/board.h"
+#include "client/layer/shared_state.h"
 #include "core/base/descriptor.h"
 
 namespace hone::layer {
@@ -18,7 +18,7 @@ inline constexpr const char* kSessionVariable = "HONE_LAYER_SESSION";
 class LayerSession {
  public:
   // For `hone`, in an empty folder. Null, with errno set, on failure.
-  static std::unique_ptr<LayerSession> Host(const std::string& folder, Mode mode,
+  static std::unique_ptr<LayerSession> Create(const std::string& folder, Mode mode,
                                             int64_t capture_limit_bytes);
   // For the layer. Null if there is no session there, or its host has gone.
   static std::unique_ptr<LayerSession> Join(const std::string& folder);
@@ -26,40 +26,40 @@ class LayerSession {
   static bool IsAbandoned(const std::string& folder);
   ~LayerSession();
 
-  Board& board() const { return *board_; }
+  SharedState& board() const { return *shared_; }
   const std::string& folder() const { return folder_; }
   std::string KernelPath(uint64_t kernel_id) const;
   std::string NotesPath(uint64_t kernel_id) const;
   // Of the site's capture with this number.
-  std::string LaunchPath(const Site& site, uint32_t number) const;
-  std::string BufferPath(const Site& site, uint32_t number, size_t argument) const;
-  void RemoveBuffers(const Site& site, uint32_t number, size_t argument_count) const;
+  std::string LaunchPath(const LaunchSlot& slot, uint32_t number) const;
+  std::string BufferPath(const LaunchSlot& slot, uint32_t number, size_t argument) const;
+  void RemoveBuffers(const LaunchSlot& slot, uint32_t number, size_t argument_count) const;
 
-  bool HostLives() const;
+  bool SupervisorIsAlive() const;
 
   // Wakes the host. Safe in a signal handler.
-  void Ring() const;
+  void WakeSupervisor() const;
   // Returns when the bell differs from `heard`, or after `patience`.
-  void AwaitRing(uint32_t heard, std::chrono::nanoseconds patience) const;
+  void AwaitWake(uint32_t seen, std::chrono::nanoseconds timeout) const;
 
   // Moves a site on from kNew, and lets its launches go.
-  static void Answer(Site& site, Stage stage);
+  static void Decide(LaunchSlot& slot, SlotStage stage);
   // False if `patience` passes first, or the host has gone.
-  bool AwaitAnswer(Site& site, std::chrono::nanoseconds patience) const;
+  bool AwaitDecision(LaunchSlot& slot, std::chrono::nanoseconds timeout) const;
 
  private:
-  LayerSession(std::string folder, Board* board) : folder_(std::move(folder)), board_(board) {}
+  LayerSession(std::string folder, SharedState* shared) : folder_(std::move(folder)), shared_(shared) {}
   static std::unique_ptr<LayerSession> Map(const std::string& folder, const Descriptor& file);
 
   std::string folder_;
-  Board* board_;
+  SharedState* shared_;
   Descriptor lock_;  // The host's, which the kernel frees when it dies.
 };
 
 // Adds to a file, which it creates if need be. False, with errno set, on failure.
-bool Append(const std::string& path, const char* data, size_t size_bytes);
+bool AppendToFile(const std::string& path, const char* data, size_t size_bytes);
 // False unless the file has all those bytes.
-bool ReadAt(const std::string& path, uint64_t offset, char* data, size_t size_bytes);
+bool ReadFileAt(const std::string& path, uint64_t offset, char* data, size_t size_bytes);
 
 }  // namespace hone::layer
 

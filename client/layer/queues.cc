@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "client/layer/registry.h"
+#include "client/layer/handle_registry.h"
 
 namespace hone::layer {
 namespace {
@@ -15,15 +15,15 @@ using Properties = std::vector<cl_queue_properties>;
 struct QueueState {
   cl_device_id device = nullptr;
   bool hides_profiling = false;
-  Properties asked;  // With their closing 0, if the program gave any.
+  Properties requested;  // With their closing 0, if the program gave any.
 };
 
 // Entries are never removed, since a queue's events outlive the program's reference to it.
-using Queues = Registry<cl_command_queue, const QueueState>;
+using QueueRegistry = HandleRegistry<cl_command_queue, const QueueState>;
 
 // A library that is handed its queue never asks for the platforms, which is when a loader loads its
 // layers. That matters where the program has another loader, as with CLBlast and PyOpenCL's wheel.
-void WakeSystemLoader() {
+void InitializeSystemLoader() {
   void* const loader = dlopen("libOpenCL.so.1", RTLD_LAZY | RTLD_NOLOAD);
   if (loader == nullptr) return;
   const auto list =
@@ -34,15 +34,15 @@ void WakeSystemLoader() {
 
 cl_command_queue NoteQueue(cl_command_queue queue, QueueState state) {
   if (queue == nullptr) return nullptr;
-  WakeSystemLoader();
-  Queues::Set(queue, nullptr);
-  Quietly([&] { Queues::Set(queue, std::make_shared<const QueueState>(std::move(state))); });
+  InitializeSystemLoader();
+  QueueRegistry::Set(queue, nullptr);
+  IgnoreExceptions([&] { QueueRegistry::Set(queue, std::make_shared<const QueueState>(std::move(state))); });
   return queue;
 }
 
 cl_command_queue CreateQueue(cl_context context, cl_device_id device,
                              cl_command_queue_properties flags, cl_int* status) {
-  const bool hides = Recording() && (flags & CL_QUEUE_PROFILING_ENABLE) == 0;
+  const bool hides = IsRecording() && (flags & CL_QUEUE_PROFILING_ENABLE) == 0;
   if (hides) flags |= CL_QUEUE_PROFILING_ENABLE;
   return NoteQueue(driver.clCreateCommandQueue(context, device, flags, status), {device, hides});
 }
@@ -64,12 +64,12 @@ cl_command_queue CreateQueueWithProperties(cl_context context, cl_device_id devi
                                            const cl_queue_properties* properties, cl_int* status) {
   QueueState state{device};
   Properties changed;
-  Quietly([&] {
-    if (!Recording()) return;
+  IgnoreExceptions([&] {
+    if (!IsRecording()) return;
     size_t end = 0;
     while (properties != nullptr && properties[end] != 0) end += 2;
-    if (properties != nullptr) state.asked.assign(properties, properties + end + 1);
-    changed = WithProfiling(state.asked);
+    if (properties != nullptr) state.requested.assign(properties, properties + end + 1);
+    changed = WithProfiling(state.requested);
   });
   state.hides_profiling = !changed.empty();
   if (state.hides_profiling) properties = changed.data();
@@ -79,16 +79,16 @@ cl_command_queue CreateQueueWithProperties(cl_context context, cl_device_id devi
 
 cl_int GetQueueInfo(cl_command_queue queue, cl_command_queue_info name, size_t room, void* value,
                     size_t* size) {
-  const std::shared_ptr<const QueueState> state = Queues::Find(queue);
+  const std::shared_ptr<const QueueState> state = QueueRegistry::Find(queue);
   const bool hides = state != nullptr && state->hides_profiling;
   if (hides && name == CL_QUEUE_PROPERTIES_ARRAY) {
     const cl_int known = driver.clGetCommandQueueInfo(queue, name, 0, nullptr, size);
     if (known != CL_SUCCESS) return known;
-    const size_t needed = state->asked.size() * sizeof(cl_queue_properties);
+    const size_t needed = state->requested.size() * sizeof(cl_queue_properties);
     if (size != nullptr) *size = needed;
     if (value == nullptr) return CL_SUCCESS;
     if (room < needed) return CL_INVALID_VALUE;
-    std::ranges::copy(state->asked, static_cast<cl_queue_properties*>(value));
+    std::ranges::copy(state->requested, static_cast<cl_queue_properties*>(value));
     return CL_SUCCESS;
   }
   const cl_int status = driver.clGetCommandQueueInfo(queue, name, room, value, size);
@@ -102,7 +102,7 @@ cl_int GetQueueInfo(cl_command_queue queue, cl_command_queue_info name, size_t r
 cl_int GetEventProfilingInfo(cl_event event, cl_profiling_info name, size_t room, void* value,
                              size_t* size) {
   const std::shared_ptr<const QueueState> state =
-      Queues::Find(Info<cl_command_queue>(driver.clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE));
+      QueueRegistry::Find(Info<cl_command_queue>(driver.clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE));
   if (state != nullptr && state->hides_profiling) return CL_PROFILING_INFO_NOT_AVAILABLE;
   return driver.clGetEventProfilingInfo(event, name, room, value, size);
 }
@@ -110,7 +110,7 @@ cl_int GetEventProfilingInfo(cl_event event, cl_profiling_info name, size_t room
 }  // namespace
 
 cl_device_id DeviceOf(cl_command_queue queue) {
-  if (const std::shared_ptr<const QueueState> state = Queues::Find(queue)) return state->device;
+  if (const std::shared_ptr<const QueueState> state = QueueRegistry::Find(queue)) return state->device;
   if (queue == nullptr) return nullptr;
   // An extension's function has made it, and those do not pass through layers.
   return Info<cl_device_id>(driver.clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE);
@@ -119,7 +119,7 @@ cl_device_id DeviceOf(cl_command_queue queue) {
 void HookQueues(DriverCalls& hooks) {
   hooks.clCreateCommandQueue = CreateQueue;
   hooks.clCreateCommandQueueWithProperties = CreateQueueWithProperties;
-  if (!Recording()) return;
+  if (!IsRecording()) return;
   hooks.clGetCommandQueueInfo = GetQueueInfo;
   hooks.clGetEventProfilingInfo = GetEventProfilingInfo;
 }

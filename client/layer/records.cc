@@ -7,24 +7,24 @@
 namespace hone::layer {
 namespace {
 
-void Visit(SourceFile& r, auto& coder) { coder(r.name, r.text); }
+void VisitFields(SourceFile& r, auto& coder) { coder(r.name, r.text); }
 
-void Visit(KernelRecord& r, auto& coder) {
+void VisitFields(KernelRecord& r, auto& coder) {
   coder(r.name, r.sources, r.options, r.device, r.driver_version, r.most_work_items, r.most_extents,
         r.required_local);
 }
 
-void Visit(KernelNotes& r, auto& coder) { coder(r.source, r.options, r.assigned); }
+void VisitFields(KernelNotes& r, auto& coder) { coder(r.source, r.options, r.assigned); }
 
-void Visit(ArgumentRecord& r, auto& coder) {
+void VisitFields(ArgumentRecord& r, auto& coder) {
   coder(r.kind, r.name, r.type, r.value, r.size_bytes, r.read_only, r.overwritten);
 }
 
-void Visit(LaunchRecord& r, auto& coder) { coder(r.refusal, r.offset, r.arguments); }
+void VisitFields(LaunchRecord& r, auto& coder) { coder(r.refusal, r.offset, r.arguments); }
 
 // Takes each field through Bytes(), which writes or reads it; a sequence starts with its length.
 template <typename Direction>
-struct Coder : Direction {
+struct FieldCoder : Direction {
   void operator()(auto&... fields) { (Field(fields), ...); }
 
   template <typename T>
@@ -38,19 +38,19 @@ struct Coder : Direction {
       if constexpr (std::is_same_v<T, std::string>) {
         this->Bytes(field.data(), field.size());
       } else {
-        for (auto& item : field) Visit(item, *this);
+        for (auto& item : field) VisitFields(item, *this);
       }
     }
   }
 };
 
-struct Writing {
+struct ByteWriter {
   std::string bytes;
   static bool Allows(uint64_t /*length*/) { return true; }
   void Bytes(void* data, size_t size) { bytes.append(static_cast<char*>(data), size); }
 };
 
-struct Reading {
+struct ByteReader {
   std::string_view rest;
   bool whole = true;
   bool Allows(uint64_t length) { return whole = whole && length <= rest.size(); }
@@ -62,14 +62,14 @@ struct Reading {
 };
 
 std::string Write(auto& record) {
-  Coder<Writing> coder;
-  Visit(record, coder);
+  FieldCoder<ByteWriter> coder;
+  VisitFields(record, coder);
   return std::move(coder.bytes);
 }
 
 bool Read(const std::string& bytes, auto& record) {
-  Coder<Reading> coder{{bytes}};
-  Visit(record, coder);
+  FieldCoder<ByteReader> coder{{bytes}};
+  VisitFields(record, coder);
   return coder.whole && coder.rest.empty();
 }
 

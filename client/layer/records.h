@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "client/layer/board.h"
+#include "client/layer/shared_state.h"
 #include "client/layer/sources.h"
 
 namespace hone::layer {

@@ -6,14 +6,14 @@
 namespace hone::layer {
 namespace {
 
-struct Parameter {
+struct KernelParameter {
   std::string name;
   std::string type;
   cl_kernel_arg_address_qualifier space = 0;
   cl_kernel_arg_type_qualifier qualifiers = 0;
 };
 
-using Signature = std::vector<Parameter>;
+using Signature = std::vector<KernelParameter>;
 
 // Empty if the driver does not tell.
 Signature ReadSignature(cl_kernel kernel) {
@@ -34,7 +34,7 @@ Signature ReadSignature(cl_kernel kernel) {
 std::map<std::string, Signature> BuildSignatures(const KernelNotes& notes, cl_context context,
                                                  cl_device_id device) {
   const char* source = notes.source.c_str();
-  const Owned<cl_program> copy(
+  const OwnedHandle<cl_program> copy(
       driver.clCreateProgramWithSource(context, 1, &source, nullptr, nullptr));
   const std::string options = notes.options + " -w -cl-kernel-arg-info";
   cl_uint count = 0;
@@ -45,7 +45,7 @@ std::map<std::string, Signature> BuildSignatures(const KernelNotes& notes, cl_co
   }
   std::vector<cl_kernel> handles(count);
   if (driver.clCreateKernelsInProgram(copy.get(), count, handles.data(), nullptr) != 0) return {};
-  const std::vector<Owned<cl_kernel>> kernels(handles.begin(), handles.end());
+  const std::vector<OwnedHandle<cl_kernel>> kernels(handles.begin(), handles.end());
   std::map<std::string, Signature> signatures;
   for (cl_kernel kernel : handles) {
     signatures[InfoText(driver.clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME)] =
@@ -56,12 +56,12 @@ std::map<std::string, Signature> BuildSignatures(const KernelNotes& notes, cl_co
 
 Signature FindSignature(cl_kernel kernel, const KernelState& state, const KernelNotes& notes,
                         cl_device_id device) {
-  if (Signature kept = ReadSignature(kernel); !kept.empty()) return kept;
-  struct Cache {
+  if (Signature reported = ReadSignature(kernel); !reported.empty()) return reported;
+  struct SignatureCache {
     std::mutex mutex;
     std::map<std::pair<uint64_t, cl_device_id>, std::map<std::string, Signature>> builds;
   };
-  static Cache& cache = *new Cache;
+  static SignatureCache& cache = *new SignatureCache;
   const std::scoped_lock lock(cache.mutex);
   const std::pair key(state.build->hash, device);
   if (!cache.builds.contains(key)) {
@@ -72,9 +72,9 @@ Signature FindSignature(cl_kernel kernel, const KernelState& state, const Kernel
 }
 
 // What the argument is, if a manifest cannot pass it; else null.
-const char* Obstacle(const Parameter& parameter, const Argument& argument) {
-  if (argument.kind == Argument::Kind::kSvm) return "an SVM pointer";
-  if (argument.kind == Argument::Kind::kUnset) return "not set by clSetKernelArg";
+const char* UnsupportedKind(const KernelParameter& parameter, const ArgumentValue& argument) {
+  if (argument.kind == ArgumentValue::Kind::kSvm) return "an SVM pointer";
+  if (argument.kind == ArgumentValue::Kind::kUnset) return "not set by clSetKernelArg";
   if ((parameter.qualifiers & CL_KERNEL_ARG_TYPE_PIPE) != 0) return "a pipe";
   if (parameter.type == "sampler_t") return "a sampler";
   if (parameter.type == "queue_t") return "a queue";
@@ -90,22 +90,22 @@ const char* Obstacle(const Parameter& parameter, const Argument& argument) {
 }  // namespace
 
 std::vector<ArgumentRecord> DescribeArguments(cl_kernel kernel, const KernelState& state,
-                                              const KernelState::Setting& setting,
+                                              const KernelState::Bindings& bindings,
                                               const KernelNotes& notes, cl_device_id device) {
-  if (setting.uses_svm) throw Refusal{"it uses SVM"};
-  if (setting.arguments.empty()) throw Refusal{"it has no arguments"};
+  if (bindings.uses_svm) throw CaptureRefusal{"it uses SVM"};
+  if (bindings.arguments.empty()) throw CaptureRefusal{"it has no arguments"};
   const Signature signature =
       state.build != nullptr ? FindSignature(kernel, state, notes, device) : Signature();
-  if (signature.size() != setting.arguments.size()) {
-    throw Refusal{
+  if (signature.size() != bindings.arguments.size()) {
+    throw CaptureRefusal{
         "the driver does not tell its arguments' types; build it with -cl-kernel-arg-info"};
   }
   std::vector<ArgumentRecord> records;
   for (size_t k = 0; k < signature.size(); ++k) {
-    const Parameter& parameter = signature[k];
-    const Argument& argument = setting.arguments[k];
-    if (const char* const obstacle = Obstacle(parameter, argument)) {
-      throw Refusal{"argument " + parameter.name + " is " + obstacle};
+    const KernelParameter& parameter = signature[k];
+    const ArgumentValue& argument = bindings.arguments[k];
+    if (const char* const unsupported = UnsupportedKind(parameter, argument)) {
+      throw CaptureRefusal{"argument " + parameter.name + " is " + unsupported};
     }
     ArgumentRecord& record = records.emplace_back(ArgumentRecord{
         .name = parameter.name, .type = parameter.type, .size_bytes = argument.size_bytes});

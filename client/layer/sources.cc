@@ -38,15 +38,15 @@ std::optional<std::string> ReadInclude(const fs::path& path) {
   const uintmax_t size_bytes = fs::file_size(path, error);
   if (error || size_bytes > kLargestIncludeBytes) return std::nullopt;
   std::string text(size_bytes, '\0');
-  return ReadAt(path, 0, text.data(), text.size()) ? std::optional(std::move(text)) : std::nullopt;
+  return ReadFileAt(path, 0, text.data(), text.size()) ? std::optional(std::move(text)) : std::nullopt;
 }
 
-class Gatherer {
+class SourceGatherer {
  public:
-  explicit Gatherer(std::vector<fs::path> search) : search_(std::move(search)) {}
+  explicit SourceGatherer(std::vector<fs::path> search) : search_(std::move(search)) {}
 
   // `beside` is empty for the program's own source, which is in no folder.
-  void Add(const std::string& name, std::string_view text, const fs::path& beside) {
+  void Add(const std::string& name, std::string_view text, const fs::path& own_folder) {
     const size_t position = files_.size();
     files_.push_back({name});
     std::string rewritten;
@@ -56,7 +56,7 @@ class Gatherer {
       if (const std::optional<std::string_view> included = IncludedName(line)) {
         const size_t start = included->data() - line.data();
         const bool quoted = line[start - 1] == '"';
-        if (const auto copy = Include(std::string(*included), quoted ? beside : "")) {
+        if (const auto copy = Include(std::string(*included), quoted ? own_folder : "")) {
           line.replace(start, included->size(), *copy);
         }
       }
@@ -68,9 +68,9 @@ class Gatherer {
   std::vector<SourceFile> Take() { return std::move(files_); }
 
  private:
-  std::optional<std::string> Include(const std::string& name, const fs::path& beside) {
+  std::optional<std::string> Include(const std::string& name, const fs::path& own_folder) {
     std::vector<fs::path> folders = search_;
-    if (!beside.empty()) folders.insert(folders.begin(), beside);
+    if (!own_folder.empty()) folders.insert(folders.begin(), own_folder);
     for (const fs::path& folder : folders) {
       std::error_code error;
       const fs::path path = fs::canonical(folder / name, error);
@@ -78,7 +78,7 @@ class Gatherer {
       if (const auto known = names_.find(path); known != names_.end()) return known->second;
       const std::optional<std::string> text = ReadInclude(path);
       if (!text || names_.size() >= kMostIncludes) continue;
-      std::string copy = names_[path] = FreeName(fs::path(name).filename());
+      std::string copy = names_[path] = UnusedName(fs::path(name).filename());
       Add(copy, *text, (folder / name).parent_path());
       return copy;
     }
@@ -86,7 +86,7 @@ class Gatherer {
   }
 
   // Leaves a workload's manifest and data their names.
-  std::string FreeName(const std::string& wanted) const {
+  std::string UnusedName(const std::string& wanted) const {
     const std::string plain =
         wanted == "workload.toml" || wanted.ends_with(".npy") ? wanted + ".h" : wanted;
     std::string name = plain;
@@ -120,7 +120,7 @@ std::vector<SourceFile> GatherSources(const std::string& source, const std::stri
   search.push_back(folder);
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   text.append(source, source.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
-  Gatherer gatherer(std::move(search));
+  SourceGatherer gatherer(std::move(search));
   gatherer.Add(kSourceName, text, "");
   return gatherer.Take();
 }

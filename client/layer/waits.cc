@@ -5,33 +5,33 @@
 #include <utility>
 
 #include "client/layer/capture.h"
-#include "client/layer/stopwatch.h"
+#include "client/layer/device_timing.h"
 
 namespace hone::layer {
 namespace {
 
 constexpr int kNeverBlocks = 0;
 
-using Clock = std::chrono::steady_clock;
+using WaitClock = std::chrono::steady_clock;
 
 // When this thread began to poll for a command that it has yet to see end.
-constinit thread_local std::optional<Clock::time_point> polling_since;
+constinit thread_local std::optional<WaitClock::time_point> polling_since;
 
-void AfterBlocking(cl_command_queue queue, Clock::time_point start) {
-  TheBacklog().Charge(queue, Clock::now() - start);
+void AfterBlocking(cl_command_queue queue, WaitClock::time_point start) {
+  TheWaitAccounting().NoteWait(queue, WaitClock::now() - start);
   polling_since.reset();
-  CatchUp(MayBlock::kYes);
+  ProcessFinishedCommands(MayBlock::kYes);
 }
 
 cl_int Finish(cl_command_queue queue) {
-  const Clock::time_point start = Clock::now();
+  const WaitClock::time_point start = WaitClock::now();
   const cl_int status = driver.clFinish(queue);
   AfterBlocking(queue, start);
   return status;
 }
 
 cl_int WaitForEvents(cl_uint count, const cl_event* events) {
-  const Clock::time_point start = Clock::now();
+  const WaitClock::time_point start = WaitClock::now();
   const cl_int status = driver.clWaitForEvents(count, events);
   AfterBlocking(nullptr, start);
   return status;
@@ -44,17 +44,17 @@ cl_int GetEventInfo(cl_event event, cl_event_info name, size_t room, void* value
     return status;
   }
   const bool pending = *static_cast<cl_int*>(value) > CL_COMPLETE;
-  if (pending && !polling_since) polling_since = Clock::now();
+  if (pending && !polling_since) polling_since = WaitClock::now();
   if (!pending && polling_since) {
-    TheBacklog().Charge(nullptr, Clock::now() - *std::exchange(polling_since, std::nullopt));
+    TheWaitAccounting().NoteWait(nullptr, WaitClock::now() - *std::exchange(polling_since, std::nullopt));
   }
-  CatchUp(MayBlock::kNo);
+  ProcessFinishedCommands(MayBlock::kNo);
   return status;
 }
 
 cl_int ReleaseQueue(cl_command_queue queue) {
   const cl_int status = driver.clReleaseCommandQueue(queue);
-  CatchUp(MayBlock::kNo);
+  ProcessFinishedCommands(MayBlock::kNo);
   return status;
 }
 
@@ -62,17 +62,17 @@ cl_int ReleaseQueue(cl_command_queue queue) {
 template <auto kEntry, int kBlocking, typename Result, typename... Parameters>
 Result Transfer(cl_command_queue queue, Parameters... parameters) {
   std::tuple call(queue, parameters...);
-  const CommandEvent event(std::get<cl_event*>(call), Recording());
+  const CommandEvent event(std::get<cl_event*>(call), IsRecording());
   std::get<cl_event*>(call) = event.place();
   bool blocks = false;
   if constexpr (kBlocking != kNeverBlocks) blocks = std::get<kBlocking>(call) != CL_FALSE;
-  const Clock::time_point start = Clock::now();
+  const WaitClock::time_point start = WaitClock::now();
   const Result result = std::apply(driver.*kEntry, call);
   const bool accepted = std::is_pointer_v<Result> ? result != Result{} : result == Result{};
-  if (accepted && Recording()) {
-    Quietly([&] { TimeOnDevice(queue, *event.place(), session->board().transfer_time_ns); });
+  if (accepted && IsRecording()) {
+    IgnoreExceptions([&] { TimeOnDevice(queue, *event.place(), session->board().transfer_time_ns); });
   }
-  blocks ? AfterBlocking(queue, start) : CatchUp(MayBlock::kNo);
+  blocks ? AfterBlocking(queue, start) : ProcessFinishedCommands(MayBlock::kNo);
   return result;
 }
 
@@ -83,20 +83,20 @@ void HookTransfer(DriverCalls& hooks) {
 
 }  // namespace
 
-Backlog& TheBacklog() {
-  static Backlog& backlog = *new Backlog;
-  return backlog;
+WaitAccounting& TheWaitAccounting() {
+  static WaitAccounting& accounting = *new WaitAccounting;
+  return accounting;
 }
 
-void CatchUp(MayBlock may_block) {
-  Quietly([&] {
-    if (Recording()) CollectTimes(may_block);
+void ProcessFinishedCommands(MayBlock may_block) {
+  IgnoreExceptions([&] {
+    if (IsRecording()) CollectTimes(may_block);
     Capture::SaveFinished(may_block);
   });
 }
 
 void HookWaits(DriverCalls& hooks) {
-  TheBacklog();  // Made now, while a lack of memory cannot reach the program.
+  TheWaitAccounting();  // Made now, while a lack of memory cannot reach the program.
   hooks.clFinish = Finish;
   hooks.clWaitForEvents = WaitForEvents;
   hooks.clGetEventInfo = GetEventInfo;

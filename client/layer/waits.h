@@ -3,15 +3,15 @@
 #ifndef HONE_CLIENT_LAYER_WAITS_H_
 #define HONE_CLIENT_LAYER_WAITS_H_
 
-#include "client/layer/backlog.h"
+#include "client/layer/wait_accounting.h"
 #include "client/layer/driver.h"
 
 namespace hone::layer {
 
-Backlog& TheBacklog();
+WaitAccounting& TheWaitAccounting();
 
 // Counts the commands that have ended, and writes out the captures whose copies have.
-void CatchUp(MayBlock may_block);
+void ProcessFinishedCommands(MayBlock may_block);
 
 void HookWaits(DriverCalls& hooks);
 

@@ -18,20 +18,20 @@ constexpr int kSignalExitBase = 128;
 
 std::atomic<pid_t> child_pid = 0;
 std::atomic<bool> interrupted = false;
-std::atomic<const layer::LayerSession*> session_to_ring = nullptr;
+std::atomic<const layer::LayerSession*> session_to_wake = nullptr;
 
 void OnSignal(int number, siginfo_t* info, void* /*context*/) {
   const int saved_errno = errno;
   const pid_t child = child_pid;
   // A terminal signals the whole group, except that its hang-up goes only to a session's leader.
-  const bool may_be_ours_alone =
+  const bool may_need_relay =
       info->si_code <= 0 ? info->si_pid != child : number == SIGHUP && getsid(0) == getpid();
   if (number == SIGCHLD) {
-    if (child != 0) session_to_ring.load()->Ring();
+    if (child != 0) session_to_wake.load()->WakeSupervisor();
   } else if (child == 0) {
     if (number == SIGINT || number == SIGTERM || number == SIGQUIT) interrupted = true;
   } else {
-    RelaySignal(number, may_be_ours_alone, child);
+    RelaySignal(number, may_need_relay, child);
   }
   errno = saved_errno;
 }
@@ -58,7 +58,7 @@ absl::Status StartChild(std::vector<std::string> command, std::vector<std::strin
   sigset_t before;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
-  session_to_ring = &session;
+  session_to_wake = &session;
   Catch(SIGCHLD);
   auto [actions, attributes] = SpawnSetup();
   if (stdout_to_stderr) posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);

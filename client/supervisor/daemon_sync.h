@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "client/rpc/client.h"
-#include "client/supervisor/subject.h"
+#include "client/supervisor/tunable_launch.h"
 #include "client/supervisor/supervisor.h"
 #include "core/base/home.h"
 
@@ -24,25 +24,25 @@ class DaemonSync {
  public:
   using Connect = std::function<absl::StatusOr<rpc::Client>()>;
 
-  DaemonSync(const Supervisor& supervisor, const Home& home, const Ledger& ledger, Connect connect)
-      : supervisor_(supervisor), home_(home), ledger_(ledger), connect_(std::move(connect)) {}
+  DaemonSync(const Supervisor& supervisor, const Home& home, const Ledger& store, Connect connect)
+      : supervisor_(supervisor), home_(home), store_(store), connect_(std::move(connect)) {}
 
   // If its site is new, answers that once it has asked the daemon.
-  void Add(Subject subject);
+  void Add(TunableLaunch launch);
   // The subjects, once the captures are registered, `patience` has passed, or a signal has come.
-  std::vector<Subject> Finish(absl::Duration patience);
+  std::vector<TunableLaunch> Finish(absl::Duration timeout);
 
  private:
   void Loop();
-  void Round(std::vector<Subject> subjects);
-  absl::StatusOr<v1::StudySelector> Select(const Subject& subject, bool may_start);
-  absl::Status Ask(Subject& subject);
-  absl::Status Register(Subject& subject);
-  void Report(std::vector<Subject>& subjects);
+  void Round(std::vector<TunableLaunch> launches);
+  absl::StatusOr<v1::StudySelector> SelectStudy(const TunableLaunch& launch, bool may_start);
+  absl::Status FetchAnswer(TunableLaunch& launch);
+  absl::Status Register(TunableLaunch& launch);
+  void ReportLaunchCounts(std::vector<TunableLaunch>& launches);
 
   const Supervisor& supervisor_;
   const Home& home_;
-  const Ledger& ledger_;
+  const Ledger& store_;
   const Connect connect_;
   const bool daemon_is_own_ = rpc::Address::FromEnvironment().is_own();
 
@@ -53,7 +53,7 @@ class DaemonSync {
   std::mutex mutex_;
   std::condition_variable changed_;
   bool woken_ = false;
-  std::vector<Subject> subjects_;
+  std::vector<TunableLaunch> launches_;
   std::thread thread_;
 };
 

@@ -45,7 +45,7 @@ fs::path BehindAdapter(const fs::path& loader) {
 
 // It must have all the layer's calls, the newest of which came with OpenCL 2.1. It is loaded
 // through a link, so it could not find libraries relative to itself.
-bool WantsAdapter(const fs::path& loader) {
+bool NeedsAdapter(const fs::path& loader) {
   const std::string content = ReadFile(loader, kLargestLoaderBytes).value_or("");
   return !absl::StrContains(content, kLayersVariable) && absl::StrContains(content, "OPENCL_2.1") &&
          !absl::StrContains(content, "$ORIGIN");
@@ -63,7 +63,7 @@ void LinkAdapter(const fs::path& folder, const fs::path& libraries, const fs::pa
   }
 }
 
-std::string Joined(const std::string& first, const std::string& second) {
+std::string JoinPaths(const std::string& first, const std::string& second) {
   return absl::StrCat(first, first.empty() || second.empty() ? "" : ":", second);
 }
 
@@ -83,9 +83,9 @@ absl::StatusOr<std::vector<std::string>> LayerEnvironment(const layer::LayerSess
   Variables variables = OwnVariables();
   variables[layer::kSessionVariable] = session.folder();
   // The last layer is the nearest to the program.
-  variables[kLayersVariable] = Joined(variables[kLayersVariable], layer);
+  variables[kLayersVariable] = JoinPaths(variables[kLayersVariable], layer);
 
-  if (const fs::path loader = BehindAdapter(HostLoader()); WantsAdapter(loader)) {
+  if (const fs::path loader = BehindAdapter(HostLoader()); NeedsAdapter(loader)) {
     const fs::path folder = fs::path(session.folder()) / "loader";
     if (folder.string().find_first_of(":;$") != std::string::npos) {
       return absl::FailedPreconditionError(absl::StrCat(
@@ -94,7 +94,7 @@ absl::StatusOr<std::vector<std::string>> LayerEnvironment(const layer::LayerSess
           "; choose a path without \":\", \";\" or \"$\""));
     }
     LinkAdapter(folder, libraries, loader);
-    variables["LD_LIBRARY_PATH"] = Joined(folder, variables["LD_LIBRARY_PATH"]);
+    variables["LD_LIBRARY_PATH"] = JoinPaths(folder, variables["LD_LIBRARY_PATH"]);
   }
   return ToEnvironment(variables);
 }

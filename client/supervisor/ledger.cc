@@ -12,36 +12,36 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::optional<Ledger::Entry> ReadEntry(const fs::path& path) {
+std::optional<Ledger::StoredLaunch> ReadStoredLaunch(const fs::path& path) {
   std::ifstream file(path);
-  Ledger::Entry entry;
+  Ledger::StoredLaunch stored;
   std::string state;
-  file >> state >> entry.stored_bytes >> entry.local[0] >> entry.local[1] >> entry.local[2] >>
-      entry.speedup >> entry.saved_ns;
-  if (!file || !v1::LaunchState_Parse(state, &entry.state)) return std::nullopt;
+  file >> state >> stored.stored_bytes >> stored.local[0] >> stored.local[1] >> stored.local[2] >>
+      stored.speedup >> stored.saved_ns;
+  if (!file || !v1::LaunchState_Parse(state, &stored.state)) return std::nullopt;
   // Where the entry does not say, only the daemon knows whether its verdict was earned.
-  if (!(file >> entry.lacks_teeth >> entry.search_unfinished)) {
-    entry.search_unfinished = entry.state == v1::LAUNCH_STATE_NO_GAIN;
+  if (!(file >> stored.data_is_uncheckable >> stored.search_unfinished)) {
+    stored.search_unfinished = stored.state == v1::LAUNCH_STATE_NO_GAIN;
   }
-  return entry;
+  return stored;
 }
 
 }  // namespace
 
-std::optional<Ledger::Entry> Ledger::Find(const std::string& name) const {
+std::optional<Ledger::StoredLaunch> Ledger::Find(const std::string& name) const {
   std::error_code ignored;
   fs::last_write_time(folder_ / name, fs::file_time_type::clock::now(), ignored);
-  return ReadEntry(folder_ / name);
+  return ReadStoredLaunch(folder_ / name);
 }
 
-void Ledger::Put(const std::string& name, const Entry& entry) const {
+void Ledger::Put(const std::string& name, const StoredLaunch& stored) const {
   std::error_code error;
   fs::create_directory(folder_, error);
   const fs::path draft = folder_ / absl::StrCat(".", gettid());
   std::ofstream file(draft);
-  file << v1::LaunchState_Name(entry.state) << ' ' << entry.stored_bytes << ' ' << entry.local[0]
-       << ' ' << entry.local[1] << ' ' << entry.local[2] << ' ' << entry.speedup << ' '
-       << entry.saved_ns << ' ' << entry.lacks_teeth << ' ' << entry.search_unfinished << '\n';
+  file << v1::LaunchState_Name(stored.state) << ' ' << stored.stored_bytes << ' ' << stored.local[0]
+       << ' ' << stored.local[1] << ' ' << stored.local[2] << ' ' << stored.speedup << ' '
+       << stored.saved_ns << ' ' << stored.data_is_uncheckable << ' ' << stored.search_unfinished << '\n';
   if (file.flush()) fs::rename(draft, folder_ / name, error);
   fs::remove(draft, error);
 }
@@ -51,22 +51,22 @@ void Ledger::Erase(const std::string& name) const {
   fs::remove(folder_ / name, ignored);
 }
 
-std::vector<std::string> Ledger::Surplus(size_t most_entries, int64_t most_bytes) const {
+std::vector<std::string> Ledger::ToEvict(size_t most_launches, int64_t most_bytes) const {
   std::multimap<fs::file_time_type, fs::path, std::greater<>> latest_first;
   std::error_code error;
   for (const fs::directory_entry& file : fs::directory_iterator(folder_, error)) {
     latest_first.emplace(file.last_write_time(error), file.path());
   }
-  std::vector<std::string> surplus;
+  std::vector<std::string> evicted;
   size_t count = 0;
   int64_t bytes = 0;
   for (const auto& [time, path] : latest_first) {
-    const Entry entry = ReadEntry(path).value_or(Entry());
-    if (entry.pinned()) continue;
-    bytes += entry.stored_bytes;
-    if (++count > most_entries || bytes > most_bytes) surplus.push_back(path.filename());
+    const StoredLaunch stored = ReadStoredLaunch(path).value_or(StoredLaunch());
+    if (stored.pinned()) continue;
+    bytes += stored.stored_bytes;
+    if (++count > most_launches || bytes > most_bytes) evicted.push_back(path.filename());
   }
-  return surplus;
+  return evicted;
 }
 
 }  // namespace hone::supervisor

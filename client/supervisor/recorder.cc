@@ -12,16 +12,16 @@ namespace hone::supervisor {
 namespace {
 
 namespace fs = std::filesystem;
-using layer::Site;
-using layer::Stage;
+using layer::LaunchSlot;
+using layer::SlotStage;
 
 constexpr size_t kMostWorkloads = 16;
 constexpr int kLeastPercent = 1;
 // What the captures may take on disk, in capture limits: first launches stop at the lower.
 constexpr int kFirstLaunchBudget = 2;
 constexpr int kWholeBudget = 4;
-constexpr int kFarMore = 2;
-constexpr int kMostSizesForTeeth = 4;
+constexpr int kFarMoreFactor = 2;
+constexpr int kMostUncheckableSizes = 4;
 constexpr absl::Duration kRankingInterval = absl::Milliseconds(50);
 
 // The folder appears whole, under the first name that is free.
@@ -32,7 +32,7 @@ absl::StatusOr<std::string> WriteFolder(const Bundle& bundle, const fs::path& dr
   fs::create_directory(draft, error);
   if (!error) fs::permissions(draft, fs::perms::owner_all, error);  // It holds a program's data.
   for (const auto& [name, bytes] : bundle.files) {
-    if (error || layer::Append(draft / name, bytes.data(), bytes.size())) continue;
+    if (error || layer::AppendToFile(draft / name, bytes.data(), bytes.size())) continue;
     error.assign(errno, std::generic_category());
   }
   std::string path = wanted;
@@ -47,11 +47,11 @@ absl::StatusOr<std::string> WriteFolder(const Bundle& bundle, const fs::path& dr
 }
 
 // Sorts by a figure that other processes may be changing.
-std::vector<Site*> ByTime(const std::vector<Site*>& sites) {
-  std::multimap<int64_t, Site*, std::greater<>> ranked;
-  for (Site* site : sites) ranked.emplace(site->time_ns, site);
-  std::vector<Site*> sorted;
-  for (const auto& [time_ns, site] : ranked) sorted.push_back(site);
+std::vector<LaunchSlot*> ByTime(const std::vector<LaunchSlot*>& slots) {
+  std::multimap<int64_t, LaunchSlot*, std::greater<>> ranked;
+  for (LaunchSlot* slot : slots) ranked.emplace(slot->time_ns, slot);
+  std::vector<LaunchSlot*> sorted;
+  for (const auto& [time_ns, slot] : ranked) sorted.push_back(slot);
   return sorted;
 }
 
@@ -60,62 +60,62 @@ std::vector<Site*> ByTime(const std::vector<Site*>& sites) {
 void Recorder::Tend() {
   const int64_t limit_bytes = supervisor_.session().board().capture_limit_bytes;
   const int64_t stored_bytes = StoredBytes();
-  for (Site* site : supervisor_.sites()) {
-    if (site->stage != Stage::kNew) continue;
-    const auto stands_for_it = [&](const Site* other) {
-      return other->kernel_id == site->kernel_id && other->launch_count > 0 &&
-             kFarMore * other->shape.work_items() > site->shape.work_items() && !GivesWay(*other);
+  for (LaunchSlot* slot : supervisor_.slots()) {
+    if (slot->stage != SlotStage::kUndecided) continue;
+    const auto represents_slot = [&](const LaunchSlot* other) {
+      return other->kernel_id == slot->kernel_id && other->launch_count > 0 &&
+             kFarMoreFactor * other->shape.work_items() > slot->shape.work_items() && !NeedsOtherSize(*other);
     };
-    const bool wanted = site->shape.dimensions > 0 && supervisor_.KernelOf(*site).status.ok() &&
+    const bool wanted = slot->shape.dimensions > 0 && supervisor_.KernelOf(*slot).status.ok() &&
                         stored_bytes < kFirstLaunchBudget * limit_bytes &&
-                        std::ranges::none_of(wanted_, stands_for_it);
-    if (wanted) wanted_.insert(site);
-    layer::LayerSession::Answer(*site, wanted ? Stage::kWanted : Stage::kCounted);
+                        std::ranges::none_of(selected_, represents_slot);
+    if (wanted) selected_.insert(slot);
+    layer::LayerSession::Decide(*slot, wanted ? SlotStage::kCapturing : SlotStage::kCountOnly);
   }
   if (supervisor_.wall_time() < next_ranking_ || stored_bytes >= kWholeBudget * limit_bytes) return;
   next_ranking_ = supervisor_.wall_time() + kRankingInterval;
-  for (const Usage& usage : Rank()) {
+  for (const KernelUsage& usage : Rank()) {
     if (!usage.why_cold.empty()) break;
-    Site& hottest = *usage.sites[0];
-    const auto rivals = [&](const Site* site) {
-      return wanted_.contains(site) && kFarMore * site->time_ns >= hottest.time_ns;
+    LaunchSlot& hottest = *usage.slots[0];
+    const auto represents_hottest = [&](const LaunchSlot* slot) {
+      return selected_.contains(slot) && kFarMoreFactor * slot->time_ns >= hottest.time_ns;
     };
     if (hottest.shape.dimensions == 0 || !supervisor_.KernelOf(hottest).status.ok() ||
-        std::ranges::any_of(usage.sites, rivals)) {
+        std::ranges::any_of(usage.slots, represents_hottest)) {
       continue;
     }
-    Stage counted = Stage::kCounted;
-    if (hottest.stage.compare_exchange_strong(counted, Stage::kWanted)) wanted_.insert(&hottest);
+    SlotStage counted = SlotStage::kCountOnly;
+    if (hottest.stage.compare_exchange_strong(counted, SlotStage::kCapturing)) selected_.insert(&hottest);
   }
 }
 
-bool Recorder::GivesWay(const Site& site) const {
-  const auto same_kernel = [&](const Site* other) { return other->kernel_id == site.kernel_id; };
-  return site.ended_count > 0 && site.kept_bytes > 0 && !site.kept.load().grade.has_teeth &&
-         std::ranges::count_if(wanted_, same_kernel) < kMostSizesForTeeth;
+bool Recorder::NeedsOtherSize(const LaunchSlot& slot) const {
+  const auto same_kernel = [&](const LaunchSlot* other) { return other->kernel_id == slot.kernel_id; };
+  return slot.ended_count > 0 && slot.best_capture_bytes > 0 && !slot.best_capture.load().grade.is_checkable &&
+         std::ranges::count_if(selected_, same_kernel) < kMostUncheckableSizes;
 }
 
 int64_t Recorder::StoredBytes() const {
   int64_t total = 0;
-  for (const Site* site : wanted_) total += site->kept_bytes;
+  for (const LaunchSlot* slot : selected_) total += slot->best_capture_bytes;
   return total;
 }
 
-std::vector<Recorder::Usage> Recorder::Rank() const {
-  std::map<uint64_t, Usage> by_kernel;
+std::vector<Recorder::KernelUsage> Recorder::Rank() const {
+  std::map<uint64_t, KernelUsage> by_kernel;
   int64_t total_ns = 0;
-  for (Site* site : ByTime(supervisor_.sites())) {
-    if (site->launch_count == 0) continue;
-    Usage& usage = by_kernel[site->kernel_id];
-    const int64_t time_ns = site->time_ns;
-    usage.sites.push_back(site);
-    usage.launch_count += site->launch_count;
+  for (LaunchSlot* slot : ByTime(supervisor_.slots())) {
+    if (slot->launch_count == 0) continue;
+    KernelUsage& usage = by_kernel[slot->kernel_id];
+    const int64_t time_ns = slot->time_ns;
+    usage.slots.push_back(slot);
+    usage.launch_count += slot->launch_count;
     usage.time_ns += time_ns;
     total_ns += time_ns;
   }
-  std::vector<Usage> ranked;
+  std::vector<KernelUsage> ranked;
   for (auto& [id, usage] : by_kernel) ranked.push_back(std::move(usage));
-  std::ranges::sort(ranked, std::greater(), &Usage::time_ns);
+  std::ranges::sort(ranked, std::greater(), &KernelUsage::time_ns);
   for (size_t k = 0; k < ranked.size(); ++k) {
     if (k >= kMostWorkloads) {
       ranked[k].why_cold = absl::StrCat("not among the ", kMostWorkloads, " hottest");
@@ -126,23 +126,23 @@ std::vector<Recorder::Usage> Recorder::Rank() const {
   return ranked;
 }
 
-absl::StatusOr<std::string> Recorder::WriteWorkload(const Usage& usage, const fs::path& out) {
-  const capture::Kernel& kernel = supervisor_.KernelOf(*usage.sites[0]);
+absl::StatusOr<std::string> Recorder::WriteWorkload(const KernelUsage& usage, const fs::path& out) {
+  const capture::Kernel& kernel = supervisor_.KernelOf(*usage.slots[0]);
   HONE_RETURN_IF_ERROR(kernel.status);
-  const auto is_captured = [](const Site* site) { return site->stage == Stage::kCaptured; };
-  auto captured = std::ranges::find_if(usage.sites, [&](const Site* site) {
-    return is_captured(site) && site->kept.load().grade.has_teeth;
+  const auto is_captured = [](const LaunchSlot* slot) { return slot->stage == SlotStage::kCaptured; };
+  auto captured = std::ranges::find_if(usage.slots, [&](const LaunchSlot* slot) {
+    return is_captured(slot) && slot->best_capture.load().grade.is_checkable;
   });
-  if (captured == usage.sites.end()) captured = std::ranges::find_if(usage.sites, is_captured);
-  if (captured == usage.sites.end()) {
+  if (captured == usage.slots.end()) captured = std::ranges::find_if(usage.slots, is_captured);
+  if (captured == usage.slots.end()) {
     if (!usage.why_cold.empty()) return Invalid(usage.why_cold);
-    const auto copied = [](const Site* site) { return site->begun_count > 0; };
-    return Invalid(std::ranges::any_of(usage.sites, copied)
+    const auto copied = [](const LaunchSlot* slot) { return slot->begun_count > 0; };
+    return Invalid(std::ranges::any_of(usage.slots, copied)
                        ? "the program ended without waiting for it"
                        : "other captures had reached the capture limit when it ran");
   }
   // A refusal says more than that the kernel is cold.
-  if (!usage.why_cold.empty() && (*captured)->kept_bytes > 0) {
+  if (!usage.why_cold.empty() && (*captured)->best_capture_bytes > 0) {
     return Invalid(usage.why_cold);
   }
   HONE_ASSIGN_OR_RETURN(Bundle bundle, supervisor_.TakeWorkload(**captured, kernel));
@@ -156,8 +156,8 @@ v1::RecordReport Recorder::Finish(const fs::path& out) {
   v1::RecordReport report;
   v1::DeviceStats& stats = *report.mutable_device_stats();
   absl::Duration kernel_time;
-  for (const Usage& usage : Rank()) {
-    const layer::KernelRecord& record = supervisor_.KernelOf(*usage.sites[0]).record;
+  for (const KernelUsage& usage : Rank()) {
+    const layer::KernelRecord& record = supervisor_.KernelOf(*usage.slots[0]).record;
     v1::RecordedKernel& kernel = *report.add_kernels();
     kernel.set_name(record.name);
     kernel.set_device(record.device);

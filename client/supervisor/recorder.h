@@ -25,22 +25,22 @@ class Recorder {
   v1::RecordReport Finish(const std::filesystem::path& out);
 
  private:
-  struct Usage {
-    std::vector<layer::Site*> sites;  // The most time first.
+  struct KernelUsage {
+    std::vector<layer::LaunchSlot*> slots;  // The most time first.
     int64_t launch_count = 0;
     int64_t time_ns = 0;
     std::string why_cold;  // Empty if it is hot.
   };
 
   // For each kernel, the most time first.
-  std::vector<Usage> Rank() const;
+  std::vector<KernelUsage> Rank() const;
   // Whether its captures have had no teeth, so that another size of its kernel is worth one.
-  bool GivesWay(const layer::Site& site) const;
+  bool NeedsOtherSize(const layer::LaunchSlot& slot) const;
   int64_t StoredBytes() const;
-  absl::StatusOr<std::string> WriteWorkload(const Usage& usage, const std::filesystem::path& out);
+  absl::StatusOr<std::string> WriteWorkload(const KernelUsage& usage, const std::filesystem::path& out);
 
   Supervisor& supervisor_;
-  std::set<const layer::Site*> wanted_;
+  std::set<const layer::LaunchSlot*> selected_;
   absl::Duration next_ranking_;
 };
 

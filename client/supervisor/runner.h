@@ -15,26 +15,26 @@ class Runner {
   Runner(Supervisor& supervisor, Home home, DaemonSync::Connect connect)
       : supervisor_(supervisor),
         home_(std::move(home)),
-        ledger_(home_.path()),
-        daemon_sync_(supervisor, home_, ledger_, std::move(connect)) {}
+        store_(home_.path()),
+        daemon_sync_(supervisor, home_, store_, std::move(connect)) {}
 
   void Tend();
   // Once the command has ended.
   v1::RunReport Finish();
 
  private:
-  void Greet(layer::Site& site);
+  void DecideNewSlot(layer::LaunchSlot& slot);
   bool CapturedEnough() const;
   void LimitCaptures();
 
   Supervisor& supervisor_;
   const Home home_;
-  const Ledger ledger_;
+  const Ledger store_;
   DaemonSync daemon_sync_;
-  size_t greeted_count_ = 0;
-  std::vector<Subject> left_alone_;
-  std::vector<Subject> watched_;                               // Until they are captured.
-  std::vector<std::pair<Subject, absl::Duration>> deadlines_;  // Of those that wait for the daemon.
+  size_t decided_count_ = 0;
+  std::vector<TunableLaunch> left_alone_;
+  std::vector<TunableLaunch> watched_;                               // Until they are captured.
+  std::vector<std::pair<TunableLaunch, absl::Duration>> deadlines_;  // Of those that wait for the daemon.
   bool daemon_is_slow_ = false;
   int capture_count_ = 0;
   int64_t captured_bytes_ = 0;

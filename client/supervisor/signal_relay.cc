@@ -13,24 +13,24 @@ namespace hone::supervisor {
 namespace {
 
 // A sender that signals processes one by one reaches the next within this time.
-constexpr timespec kSenderPatience{.tv_sec = 0, .tv_nsec = 100'000'000};
+constexpr timespec kSenderDelay{.tv_sec = 0, .tv_nsec = 100'000'000};
 
-struct Arrival {
+struct ReceivedSignal {
   int number = 0;
-  int may_be_ours_alone = 0;
+  int may_need_relay = 0;
 };
 
 std::atomic<int> relay_pipe = -1;
 
 [[noreturn]] void Relay(pid_t command) {
   prctl(PR_SET_NAME, "signal-relay");  // So that `pkill hone` counts as a signal for `hone` alone.
-  for (Arrival arrival; read(STDIN_FILENO, &arrival, sizeof arrival) == sizeof arrival;) {
+  for (ReceivedSignal received; read(STDIN_FILENO, &received, sizeof received) == sizeof received;) {
     sigset_t same;
     sigemptyset(&same);
-    sigaddset(&same, arrival.number);
-    const timespec wait = arrival.may_be_ours_alone != 0 ? kSenderPatience : timespec{};
-    const bool came_here_too = sigtimedwait(&same, nullptr, &wait) == arrival.number;
-    if (arrival.may_be_ours_alone != 0 && !came_here_too) kill(command, arrival.number);
+    sigaddset(&same, received.number);
+    const timespec wait = received.may_need_relay != 0 ? kSenderDelay : timespec{};
+    const bool came_here_too = sigtimedwait(&same, nullptr, &wait) == received.number;
+    if (received.may_need_relay != 0 && !came_here_too) kill(command, received.number);
   }
   _exit(0);
 }
@@ -49,10 +49,10 @@ void StartSignalRelay(pid_t command) {
   relay_pipe = ends[1];
 }
 
-void RelaySignal(int number, bool may_be_ours_alone, pid_t command) {
-  const Arrival arrival{number, may_be_ours_alone ? 1 : 0};
-  const bool is_relayed = write(relay_pipe, &arrival, sizeof arrival) == sizeof arrival;
-  if (!is_relayed && may_be_ours_alone) kill(command, number);
+void RelaySignal(int number, bool may_need_relay, pid_t command) {
+  const ReceivedSignal received{number, may_need_relay ? 1 : 0};
+  const bool is_relayed = write(relay_pipe, &received, sizeof received) == sizeof received;
+  if (!is_relayed && may_need_relay) kill(command, number);
 }
 
 }  // namespace hone::supervisor

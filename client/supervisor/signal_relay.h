@@ -16,7 +16,7 @@ void StartSignalRelay(pid_t command);
 
 // Tells it of a signal that has come. `may_be_ours_alone` is false for one that the command is
 // known to have got or sent. Safe in a signal handler.
-void RelaySignal(int number, bool may_be_ours_alone, pid_t command);
+void RelaySignal(int number, bool may_need_relay, pid_t command);
 
 }  // namespace hone::supervisor
 

@@ -10,7 +10,7 @@ namespace hone::supervisor {
 namespace {
 
 constexpr const char* kFolderPrefix = ".hone-session-";
-constexpr std::chrono::milliseconds kTendInterval(100);
+constexpr std::chrono::milliseconds kPollInterval(100);
 
 template <typename Record>
 std::optional<Record> ReadRecord(const std::string& path) {
@@ -41,7 +41,7 @@ absl::StatusOr<std::unique_ptr<Supervisor>> Supervisor::Create(layer::Mode mode,
   std::string folder =
       std::filesystem::absolute(place, error) / absl::StrCat(kFolderPrefix, "XXXXXX");
   const bool made = mkdtemp(folder.data()) != nullptr;
-  auto session = made ? layer::LayerSession::Host(folder, mode, capture_limit_bytes) : nullptr;
+  auto session = made ? layer::LayerSession::Create(folder, mode, capture_limit_bytes) : nullptr;
   if (session == nullptr) {
     const std::string cause = std::generic_category().message(errno);
     if (made) std::filesystem::remove_all(folder, error);
@@ -54,44 +54,44 @@ absl::StatusOr<std::unique_ptr<Supervisor>> Supervisor::Create(layer::Mode mode,
 }
 
 absl::StatusOr<int> Supervisor::Run(const std::vector<std::string>& command, bool stdout_to_stderr,
-                                    const std::function<void()>& tend) {
-  const layer::Board& board = session_->board();
+                                    const std::function<void()>& on_poll) {
+  const layer::SharedState& shared = session_->board();
   const auto start = std::chrono::steady_clock::now();
   HONE_RETURN_IF_ERROR(StartChild(command, environment_, *session_, stdout_to_stderr));
   std::optional<int> status;
-  for (std::optional<uint32_t> heard; !status;) {
-    if (heard) session_->AwaitRing(*heard, kTendInterval);
-    const bool rung = heard != board.bell.load();
-    if (rung) heard = board.bell;
+  for (std::optional<uint32_t> seen; !status;) {
+    if (seen) session_->AwaitWake(*seen, kPollInterval);
+    const bool woken = seen != shared.wake_count.load();
+    if (woken) seen = shared.wake_count;
     status = PollChild();
     wall_time_ = absl::FromChrono(std::chrono::steady_clock::now() - start);
-    if (rung || status) FindNewSites();
-    for (layer::Site* site : sites_) {
-      if (status && site->stage == layer::Stage::kWanted) layer::Settle(*site);
+    if (woken || status) FindNewSlots();
+    for (layer::LaunchSlot* slot : slots_) {
+      if (status && slot->stage == layer::SlotStage::kCapturing) layer::FinishCapturing(*slot);
     }
-    tend();
+    on_poll();
   }
-  if (board.process_count == 0) {
+  if (shared.process_count == 0) {
     notices_.emplace_back(
         "the layer was never loaded: either the command used no OpenCL, or it brings an ICD loader "
         "that ignores layers. If a script adds that loader to LD_LIBRARY_PATH, start `hone` inside "
         "the script");
   }
-  if (board.untracked_count > 0) {
-    notices_.push_back(absl::StrCat(board.untracked_count.load(),
+  if (shared.untracked_count > 0) {
+    notices_.push_back(absl::StrCat(shared.untracked_count.load(),
                                     " launches are left out: Hone follows about ",
-                                    layer::Board::kSiteCount, " kernels and sizes in all"));
+                                    layer::SharedState::kSlotCount, " kernels and sizes in all"));
   }
   return *status;
 }
 
-void Supervisor::FindNewSites() {
+void Supervisor::FindNewSlots() {
   for (size_t k = 0; k < found_.size(); ++k) {
-    layer::Site& site = session_->board().sites[k];
-    if (found_[k] || site.stage == layer::Stage::kFree) continue;
-    if (site.id == site.kernel_id) AddKernel(site.kernel_id);
-    found_[k] = kernels_.contains(site.kernel_id);
-    if (found_[k]) sites_.push_back(&site);
+    layer::LaunchSlot& slot = session_->board().slots[k];
+    if (found_[k] || slot.stage == layer::SlotStage::kFree) continue;
+    if (slot.id == slot.kernel_id) AddKernel(slot.kernel_id);
+    found_[k] = kernels_.contains(slot.kernel_id);
+    if (found_[k]) slots_.push_back(&slot);
   }
 }
 
@@ -100,28 +100,28 @@ void Supervisor::AddKernel(uint64_t id) {
   const std::string notes = Encode(
       layer::KernelNotes{kernel.inlined, kernel.options.all,
                          absl::StrCat(" ", absl::StrJoin(kernel.code.only_assigned, " "), " ")});
-  layer::Append(session_->NotesPath(id), notes.data(), notes.size());
+  layer::AppendToFile(session_->NotesPath(id), notes.data(), notes.size());
 }
 
-layer::LaunchRecord Supervisor::ReadLaunch(const layer::Site& site) const {
-  return ReadRecord<layer::LaunchRecord>(session_->LaunchPath(site, site.kept.load().number))
+layer::LaunchRecord Supervisor::ReadLaunch(const layer::LaunchSlot& slot) const {
+  return ReadRecord<layer::LaunchRecord>(session_->LaunchPath(slot, slot.best_capture.load().number))
       .value_or(layer::LaunchRecord{.refusal = "its arguments could not be saved"});
 }
 
-void Supervisor::Discard(const layer::Site& site) const {
-  session_->RemoveBuffers(site, site.kept.load().number, ReadLaunch(site).arguments.size());
+void Supervisor::DiscardCapture(const layer::LaunchSlot& slot) const {
+  session_->RemoveBuffers(slot, slot.best_capture.load().number, ReadLaunch(slot).arguments.size());
 }
 
-absl::StatusOr<Bundle> Supervisor::TakeWorkload(const layer::Site& site,
+absl::StatusOr<Bundle> Supervisor::TakeWorkload(const layer::LaunchSlot& slot,
                                                 const capture::Kernel& kernel) const {
-  const layer::LaunchRecord launch = ReadLaunch(site);
+  const layer::LaunchRecord launch = ReadLaunch(slot);
   const auto read = [&](size_t argument) {
-    return ReadFile(session_->BufferPath(site, site.kept.load().number, argument),
+    return ReadFile(session_->BufferPath(slot, slot.best_capture.load().number, argument),
                     kMaxWorkloadBytes);
   };
   absl::StatusOr<Bundle> bundle =
-      capture::MakeWorkload(kernel, site.shape, launch, read, session_->board().mode);
-  Discard(site);
+      capture::MakeWorkload(kernel, slot.shape, launch, read, session_->board().mode);
+  DiscardCapture(slot);
   return bundle;
 }
 

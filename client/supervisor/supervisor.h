@@ -29,15 +29,15 @@ class Supervisor {
   // rings, and a few times a second besides. It has to answer the new sites. By its last call, each
   // wanted site that has a capture is captured.
   absl::StatusOr<int> Run(const std::vector<std::string>& command, bool stdout_to_stderr,
-                          const std::function<void()>& tend);
+                          const std::function<void()>& on_poll);
 
   // Those that are filled in, and whose kernels are.
-  const std::vector<layer::Site*>& sites() const { return sites_; }
-  const capture::Kernel& KernelOf(const layer::Site& site) { return kernels_.at(site.kernel_id); }
+  const std::vector<layer::LaunchSlot*>& slots() const { return slots_; }
+  const capture::Kernel& KernelOf(const layer::LaunchSlot& slot) { return kernels_.at(slot.kernel_id); }
 
   // For a site that is captured. These free its disk space.
-  void Discard(const layer::Site& site) const;
-  absl::StatusOr<Bundle> TakeWorkload(const layer::Site& site, const capture::Kernel& kernel) const;
+  void DiscardCapture(const layer::LaunchSlot& slot) const;
+  absl::StatusOr<Bundle> TakeWorkload(const layer::LaunchSlot& slot, const capture::Kernel& kernel) const;
 
   const layer::LayerSession& session() const { return *session_; }
   absl::Duration wall_time() const { return wall_time_; }
@@ -49,15 +49,15 @@ class Supervisor {
  private:
   explicit Supervisor(std::unique_ptr<layer::LayerSession> session)
       : session_(std::move(session)) {}
-  void FindNewSites();
+  void FindNewSlots();
   void AddKernel(uint64_t id);
-  layer::LaunchRecord ReadLaunch(const layer::Site& site) const;
+  layer::LaunchRecord ReadLaunch(const layer::LaunchSlot& slot) const;
 
   std::unique_ptr<layer::LayerSession> session_;
   std::vector<std::string> environment_;
   std::vector<std::string> notices_;
-  std::vector<bool> found_ = std::vector<bool>(layer::Board::kSiteCount);
-  std::vector<layer::Site*> sites_;
+  std::vector<bool> found_ = std::vector<bool>(layer::SharedState::kSlotCount);
+  std::vector<layer::LaunchSlot*> slots_;
   std::map<uint64_t, capture::Kernel> kernels_;
   absl::Duration wall_time_;
 };

@@ -38,27 +38,27 @@ std::optional<size_t> FindToken(const std::vector<std::string>& known, const std
   return found;
 }
 
-struct Identity {
+struct CallerIdentity {
   std::string label;  // Fit for a log.
-  bool administers = false;
+  bool is_admin = false;
 };
 
-std::optional<Identity> Identify(const Grants& grants, const Caller& caller) {
+std::optional<CallerIdentity> Identify(const Grants& grants, const Caller& caller) {
   const bool named_admin =
       caller.names &&
       std::ranges::find_first_of(*caller.names, grants.admin_names) != caller.names->end();
   if (!caller.authorization) {
     if (!caller.names) return std::nullopt;
-    return Identity{"certificate " + absl::StrJoin(*caller.names, ", "), named_admin};
+    return CallerIdentity{"certificate " + absl::StrJoin(*caller.names, ", "), named_admin};
   }
   constexpr absl::string_view kScheme = "Bearer ";
   if (!absl::StartsWithIgnoreCase(*caller.authorization, kScheme)) return std::nullopt;
   const std::string token = caller.authorization->substr(kScheme.size());
   if (const std::optional<size_t> place = FindToken(grants.admin_tokens, token)) {
-    return Identity{absl::StrCat("admin token ", *place + 1), true};
+    return CallerIdentity{absl::StrCat("admin token ", *place + 1), true};
   }
   if (const std::optional<size_t> place = FindToken(grants.query_tokens, token)) {
-    return Identity{absl::StrCat("query token ", *place + 1), named_admin};
+    return CallerIdentity{absl::StrCat("query token ", *place + 1), named_admin};
   }
   return std::nullopt;
 }
@@ -66,7 +66,7 @@ std::optional<Identity> Identify(const Grants& grants, const Caller& caller) {
 }  // namespace
 
 absl::Status CallAuthorizer::Admit(const Caller& caller, absl::Duration now) {
-  const std::optional<Identity> identity = Identify(grants_, caller);
+  const std::optional<CallerIdentity> identity = Identify(grants_, caller);
   if (!identity) {
     const char* cause = caller.authorization
                             ? "honed does not know this token"
@@ -81,7 +81,7 @@ absl::Status CallAuthorizer::Admit(const Caller& caller, absl::Duration now) {
         absl::StrCat(identity->label, " has passed its limit of ", grants_.calls_per_second,
                      " calls a second; honed --rate-limit raises it"));
   }
-  if (identity->administers || IsQuery(caller.method)) return absl::OkStatus();
+  if (identity->is_admin || IsQuery(caller.method)) return absl::OkStatus();
   refusals_.Note(Refusals::kRole, identity->label);
   const bool registers = caller.method.ends_with("/RegisterWorkload");
   return absl::PermissionDeniedError(

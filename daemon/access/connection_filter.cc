@@ -31,7 +31,7 @@ std::optional<int> StatusField(pid_t process, const std::string& label) {
 }
 
 // A peer in a process namespace that is not below ours has the id 0.
-bool MayStemFromWorker(const ucred& peer) {
+bool MayDescendFromWorker(const ucred& peer) {
   // No worker can clear this. A child from before `exec honed` usually lacks it.
   if (StatusField(peer.pid, "NoNewPrivs:") == 0) return false;
   constexpr int kAttempts = 8;  // An ancestor may end while the line is being followed.
@@ -53,19 +53,19 @@ bool MayStemFromWorker(const ucred& peer) {
 }  // namespace
 
 ConnectionFilter::ConnectionFilter(const std::vector<Listener>& listeners, Refusals& refusals,
-                                   Pass pass)
+                                   OnAdmitted on_admitted)
     : listeners_(listeners),
       refusals_(refusals),
-      pass_(std::move(pass)),
+      on_admitted_(std::move(on_admitted)),
       thread_([this](const std::stop_token& stop) { Serve(stop); }) {}
 
 void ConnectionFilter::Serve(const std::stop_token& stop) {
-  const Descriptor bell(eventfd(0, EFD_CLOEXEC));
-  const std::stop_callback ring(stop, [&] { eventfd_write(bell.get(), 1); });
+  const Descriptor stop_event(eventfd(0, EFD_CLOEXEC));
+  const std::stop_callback on_stop(stop, [&] { eventfd_write(stop_event.get(), 1); });
   std::vector<pollfd> watched;
   watched.reserve(listeners_.size() + 1);
   for (const Listener& listener : listeners_) watched.push_back({listener.socket.get(), POLLIN});
-  watched.push_back({bell.get(), POLLIN});
+  watched.push_back({stop_event.get(), POLLIN});
   while (!stop.stop_requested()) {
     if (poll(watched.data(), watched.size(), -1) <= 0) continue;
     for (size_t k = 0; k < listeners_.size(); ++k) {
@@ -82,7 +82,7 @@ void ConnectionFilter::Accept(const Listener& listener) {
   if (!connection.valid()) {
     if (errno == EMFILE || errno == ENFILE) absl::SleepFor(kPauseWhenFull);
   } else if (listener.is_tcp ? AdmitRemote(connection, peer) : AdmitLocal(connection)) {
-    pass_(std::move(connection), listener);
+    on_admitted_(std::move(connection), listener);
   }
 }
 
@@ -93,7 +93,7 @@ bool ConnectionFilter::AdmitLocal(const Descriptor& connection) {
   // A client that only looks whether the daemon listens has often gone by now.
   pollfd state{connection.get(), POLLRDHUP};
   if (poll(&state, 1, 0) != 0) return false;
-  if (!MayStemFromWorker(peer)) return true;
+  if (!MayDescendFromWorker(peer)) return true;
   refusals_.Note(Refusals::kWorker, absl::StrCat("process ", peer.pid, " stems from a worker"));
   return false;
 }

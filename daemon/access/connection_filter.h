@@ -22,10 +22,10 @@ class ConnectionFilter {
   static constexpr double kConnectionsPerSecond = 100;  // From one IP address.
   static constexpr int kMostTcpConnections = 4096;
 
-  using Pass = std::function<void(Descriptor connection, const Listener& from)>;
+  using OnAdmitted = std::function<void(Descriptor connection, const Listener& from)>;
 
   // The references must outlive it.
-  ConnectionFilter(const std::vector<Listener>& listeners, Refusals& refusals, Pass pass);
+  ConnectionFilter(const std::vector<Listener>& listeners, Refusals& refusals, OnAdmitted on_admitted);
 
  private:
   void Serve(const std::stop_token& stop);
@@ -35,7 +35,7 @@ class ConnectionFilter {
 
   const std::vector<Listener>& listeners_;
   Refusals& refusals_;
-  const Pass pass_;
+  const OnAdmitted on_admitted_;
   RateLimit connection_limit_{kConnectionsPerSecond};
   std::jthread thread_;
 };

@@ -8,14 +8,14 @@ bool RateLimit::Admit(const std::string& caller, absl::Duration now) {
   constexpr absl::Duration kBurst = absl::Seconds(1);
   const std::scoped_lock lock(mutex_);
   if (now >= next_sweep_) {
-    std::erase_if(square_at_, [&](const auto& entry) { return entry.second <= now; });
+    std::erase_if(refilled_at_, [&](const auto& entry) { return entry.second <= now; });
     next_sweep_ = now + kBurst;
   }
-  if (square_at_.size() >= kMostCallers && !square_at_.contains(caller)) return false;
-  absl::Duration& square_at = square_at_[caller];
-  const absl::Duration later = std::max(square_at, now) + interval_;
+  if (refilled_at_.size() >= kMostCallers && !refilled_at_.contains(caller)) return false;
+  absl::Duration& refilled_at = refilled_at_[caller];
+  const absl::Duration later = std::max(refilled_at, now) + interval_;
   if (later > now + kBurst) return false;
-  square_at = later;
+  refilled_at = later;
   return true;
 }
 

@@ -24,7 +24,7 @@ class RateLimit {
   const absl::Duration interval_;
   std::mutex mutex_;
   // When each caller will have paid off what it has been granted.
-  std::map<std::string, absl::Duration> square_at_;
+  std::map<std::string, absl::Duration> refilled_at_;
   absl::Duration next_sweep_;
 };
 

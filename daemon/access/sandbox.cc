@@ -27,7 +27,7 @@ constexpr uint64_t kBindAndConnectTcp = 3;
 constexpr int kSignalVersion = 6;
 constexpr uint64_t kSignalScope = 2;
 
-constexpr uint64_t kFirstRights = (LANDLOCK_ACCESS_FS_MAKE_SYM << 1) - 1;
+constexpr uint64_t kVersionOneRights = (LANDLOCK_ACCESS_FS_MAKE_SYM << 1) - 1;
 constexpr uint64_t kRead =
     LANDLOCK_ACCESS_FS_EXECUTE | LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_READ_DIR;
 // A rule on a file may hold only these.
@@ -76,7 +76,7 @@ Sandbox::Sandbox(SandboxPaths paths)
     : paths_(std::move(paths)),
       landlock_version_(static_cast<int>(
           syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION))),
-      wanted_(true) {
+      enabled_(true) {
   paths_.hidden.insert(paths_.hidden.end(), {"/home", "/root", "/run/credentials", "/run/secrets"});
   // NVIDIA's driver does not start unless it can name its threads through /proc.
   paths_.writable.insert(paths_.writable.end(), {"/dev", "/proc"});
@@ -85,7 +85,7 @@ Sandbox::Sandbox(SandboxPaths paths)
 absl::StatusOr<Descriptor> Sandbox::MakeRuleset() const {
   // The first version forbids all renames across folders, without which PoCL links no kernel.
   if (landlock_version_ < kReferVersion) return Descriptor();
-  RulesetAttributes handled{.files = kFirstRights | LANDLOCK_ACCESS_FS_REFER};
+  RulesetAttributes handled{.files = kVersionOneRights | LANDLOCK_ACCESS_FS_REFER};
   if (landlock_version_ >= kTruncateVersion) handled.files |= kTruncate;
   if (landlock_version_ >= kNetworkVersion) handled.network = kBindAndConnectTcp;
   if (landlock_version_ >= kSignalVersion) handled.scopes = kSignalScope;
@@ -121,7 +121,7 @@ std::vector<v1::Protection> Sandbox::Protections() const {
     protection.set_name(name);
     protection.set_active(version == 0 || landlock_version_ >= version);
     protection.set_detail(protection.active() ? effect
-                          : wanted_ ? absl::StrCat("needs Linux ", kernel, " with Landlock enabled")
+                          : enabled_ ? absl::StrCat("needs Linux ", kernel, " with Landlock enabled")
                                     : "the sandbox is switched off");
   };
   add("privileges", "workers have no capabilities, and can gain no privileges");

@@ -36,7 +36,7 @@ class Sandbox {
  private:
   SandboxPaths paths_;
   int landlock_version_ = 0;
-  bool wanted_ = false;
+  bool enabled_ = false;
 };
 
 }  // namespace hone

@@ -16,7 +16,7 @@
 #include "absl/strings/str_split.h"
 #include "core/base/status.h"
 #include "core/workload/source.h"
-#include "daemon/counter/preparation.h"
+#include "daemon/counter/ir_rewrites.h"
 #include "hone/counter/shim_source.h"
 
 namespace hone::counter {
@@ -113,13 +113,13 @@ absl::Status OptimizeForCheck(llvm::Module& module) {
   MarkPrivateVariables(module);
   NarrowComponentLoads(module);
   HONE_RETURN_IF_ERROR(RunPasses(module, "always-inline"));
-  KeepStrayPrivateAccesses(module);
+  KeepOutOfBoundsPrivateAccesses(module);
   HONE_RETURN_IF_ERROR(RunPasses(module, kSplittingPasses));
-  PinSharedAccesses(module);
+  ProtectSharedAccesses(module);
   HONE_RETURN_IF_ERROR(RunPasses(module, kUnrollingPasses));
-  KeepStrayPrivateAccesses(module);
+  KeepOutOfBoundsPrivateAccesses(module);
   HONE_RETURN_IF_ERROR(RunPasses(module, kResplittingPasses));
-  UnpinSharedAccesses(module);
+  UnprotectSharedAccesses(module);
   return RunPasses(module, kCleaningPasses);
 }
 

@@ -8,21 +8,21 @@
 namespace hone::counter {
 namespace {
 
-const char* Verb(RaceDetector::Use use) {
-  if (use == RaceDetector::Use::kAtomic) return "atomically accesses";
-  return use == RaceDetector::Use::kRead ? "reads" : "writes";
+const char* Verb(RaceDetector::AccessKind kind) {
+  if (kind == RaceDetector::AccessKind::kAtomic) return "atomically accesses";
+  return kind == RaceDetector::AccessKind::kRead ? "reads" : "writes";
 }
 
 }  // namespace
 
-void GroupMonitor::BeginLaunch(Effects effects) {
+void GroupMonitor::BeginLaunch(LaunchEffects effects) {
   races_.BeginLaunch();
-  contents_.BeginLaunch(std::move(effects));
+  memory_marks_.BeginLaunch(std::move(effects));
 }
 
 void GroupMonitor::CheckOutputs() {
   if (has_failed()) return;
-  if (std::optional<std::string> detail = contents_.FindUnwrittenOutput()) {
+  if (std::optional<std::string> detail = memory_marks_.FindUnwrittenOutput()) {
     fault_ = {v1::TRIAL_STATUS_DATA_RACE, *std::move(detail)};
   }
 }
@@ -32,8 +32,8 @@ void GroupMonitor::BeginGroup(const oclgrind::Kernel& kernel, const oclgrind::Wo
   const oclgrind::Size3 size = group.getGroupSize();
   const int items = static_cast<int>(size.x * size.y * size.z);
   group_ = &group;
-  places_.SetGroup(kernel, group);
-  is_lost_ = false;
+  addresses_.SetGroup(kernel, group);
+  path_is_uncertain_ = false;
   stats_.Clear();
   stats_.set_wave_size(wave_size);
   stats_.set_workgroups_executed(1);
@@ -44,23 +44,23 @@ void GroupMonitor::BeginGroup(const oclgrind::Kernel& kernel, const oclgrind::Wo
   tracker_.BeginGroup(items);
 }
 
-void GroupMonitor::Issue(const Operation& operation, int wave, int lanes) {
-  operation_ = &operation;
-  stats_.set_flops(stats_.flops() + int64_t{operation.flops} * lanes);
-  switch (operation.kind) {
-    case Operation::Kind::kFree:
+void GroupMonitor::Issue(const InstructionInfo& info, int wave, int lanes) {
+  info_ = &info;
+  stats_.set_flops(stats_.flops() + int64_t{info.flops} * lanes);
+  switch (info.kind) {
+    case InstructionInfo::Kind::kFree:
       return;
-    case Operation::Kind::kInteger:
+    case InstructionInfo::Kind::kInteger:
       return stats_.set_integer_ops(stats_.integer_ops() + 1);
-    case Operation::Kind::kFloat:
+    case InstructionInfo::Kind::kFloat:
       return stats_.set_float_ops(stats_.float_ops() + 1);
-    case Operation::Kind::kMemory:
+    case InstructionInfo::Kind::kMemory:
       return stats_.set_memory_ops(stats_.memory_ops() + 1);
-    case Operation::Kind::kControl:
+    case InstructionInfo::Kind::kControl:
       return stats_.set_control_ops(stats_.control_ops() + 1);
-    case Operation::Kind::kAtomic:
+    case InstructionInfo::Kind::kAtomic:
       return stats_.set_atomic_ops(stats_.atomic_ops() + 1);
-    case Operation::Kind::kWave:
+    case InstructionInfo::Kind::kWave:
       has_used_sub_groups_ = true;
       if (checks_) races_.WaveBarrier(wave);
       return stats_.set_wave_ops(stats_.wave_ops() + 1);
@@ -70,87 +70,87 @@ void GroupMonitor::Issue(const Operation& operation, int wave, int lanes) {
 void GroupMonitor::BeforeStep(const SubGroup& wave) {
   item_ = wave.id * wave.max_size + wave.lane;
   if (!checks_) return;
-  const Mark steering = tracker_.Before(*operation_, wave);
-  is_lost_ = steering.guessed;
-  if (steering.unwritten == 0) return;
+  const Mark control = tracker_.Before(*info_, wave);
+  path_is_uncertain_ = control.uncertain;
+  if (control.unwritten == 0) return;
   fault_ = {v1::TRIAL_STATUS_DATA_RACE,
-            absl::StrCat(SourceLine(*operation_->instruction), ": ", Actor(),
-                         operation_->is_branch ? " branches on " : " takes an address from ",
-                         contents_.Describe(steering))};
+            absl::StrCat(SourceLine(*info_->instruction), ": ", DescribeActor(),
+                         info_->is_branch ? " branches on " : " takes an address from ",
+                         memory_marks_.Describe(control))};
 }
 
 void GroupMonitor::AfterStep(const SubGroup& wave) {
-  if (checks_) tracker_.After(*operation_, wave);
+  if (checks_) tracker_.After(*info_, wave);
 }
 
-RaceDetector::Change GroupMonitor::Track(const oclgrind::Memory& memory, Use use, size_t address,
+RaceDetector::Change GroupMonitor::Track(const oclgrind::Memory& memory, AccessKind kind, size_t address,
                                          size_t size, const uint8_t* stored) {
   using Change = RaceDetector::Change;
-  if (use == Use::kRead) tracker_.Load(*operation_, memory, address, size);
-  if (use == Use::kAtomic) tracker_.Atomic(*operation_, memory, address, size);
-  if (use != Use::kWrite) return Change::kSome;
-  const Contents::Replaced replaced = tracker_.Store(*operation_, memory, address, size);
-  if (operation_->is_deliberate) return Change::kSome;
-  if (replaced.guessed) return Change::kUnknown;
+  if (kind == AccessKind::kRead) tracker_.Load(*info_, memory, address, size);
+  if (kind == AccessKind::kAtomic) tracker_.Atomic(*info_, memory, address, size);
+  if (kind != AccessKind::kWrite) return Change::kSome;
+  const MemoryMarks::Replaced replaced = tracker_.Store(*info_, memory, address, size);
+  if (info_->acts_as_atomic) return Change::kSome;
+  if (replaced.uncertain) return Change::kUnknown;
   const bool same = std::memcmp(stored, memory.getPointer(address), size) == 0;
   return same && replaced.all_stored ? Change::kNone : Change::kSome;
 }
 
-void GroupMonitor::CountAccess(bool local, Use use, int64_t size) {
-  if (use == Use::kRead && local) {
+void GroupMonitor::CountAccess(bool local, AccessKind kind, int64_t size) {
+  if (kind == AccessKind::kRead && local) {
     stats_.set_local_loads(stats_.local_loads() + 1);
     stats_.set_local_load_bytes(stats_.local_load_bytes() + size);
-  } else if (use == Use::kRead) {
+  } else if (kind == AccessKind::kRead) {
     stats_.set_device_loads(stats_.device_loads() + 1);
     stats_.set_device_load_bytes(stats_.device_load_bytes() + size);
-  } else if (use == Use::kWrite && local) {
+  } else if (kind == AccessKind::kWrite && local) {
     stats_.set_local_stores(stats_.local_stores() + 1);
     stats_.set_local_store_bytes(stats_.local_store_bytes() + size);
-  } else if (use == Use::kWrite) {
+  } else if (kind == AccessKind::kWrite) {
     stats_.set_device_stores(stats_.device_stores() + 1);
     stats_.set_device_store_bytes(stats_.device_store_bytes() + size);
   }
 }
 
-void GroupMonitor::Access(const oclgrind::Memory& memory, Use use, size_t address, size_t size,
+void GroupMonitor::Access(const oclgrind::Memory& memory, AccessKind kind, size_t address, size_t size,
                           const uint8_t* stored) {
-  if (operation_ == nullptr || size == 0 || must_stop()) return;
+  if (info_ == nullptr || size == 0 || must_stop()) return;
   const bool is_private = memory.getAddressSpace() == oclgrind::AddrSpacePrivate;
   const bool local = memory.getAddressSpace() == oclgrind::AddrSpaceLocal;
-  if (!is_private) CountAccess(local, use, static_cast<int64_t>(size));
+  if (!is_private) CountAccess(local, kind, static_cast<int64_t>(size));
   if (!memory.isAddressValid(address, size)) {
     if (!checks_) return;
     fault_ = {v1::TRIAL_STATUS_OUT_OF_BOUNDS,
-              absl::StrCat(SourceLine(*operation_->instruction), ": ", Actor(), " ", Verb(use), " ",
-                           size, " bytes out of bounds, at ", places_.Element(memory, address))};
+              absl::StrCat(SourceLine(*info_->instruction), ": ", DescribeActor(), " ", Verb(kind), " ",
+                           size, " bytes out of bounds, at ", addresses_.DescribeElement(memory, address))};
     return;
   }
-  if (LazyBuffer* buffer = places_.BufferAt(memory, address)) {
+  if (LazyBuffer* buffer = addresses_.BufferAt(memory, address)) {
     error_.Update(buffer->Touch(memory.extractOffset(address), size));
     // The checks on the device show that nothing changes an input.
     if (buffer->layout().role() == v1::BUFFER_ROLE_IN) return;
   }
   if (!checks_) return;
-  const RaceDetector::Change change = Track(memory, use, address, size, stored);
+  const RaceDetector::Change change = Track(memory, kind, address, size, stored);
   if (is_private || !item_) return;
-  const std::optional<RaceDetector::Access> rival =
-      races_.Record({.operation = operation_,
+  const std::optional<RaceDetector::MemoryAccess> earlier =
+      races_.Record({.info = info_,
                      .item = *item_,
-                     .use = operation_->is_deliberate ? Use::kAtomic : use},
+                     .kind = info_->acts_as_atomic ? AccessKind::kAtomic : kind},
                     local, address, size, change);
-  if (!rival) return;
-  const bool same_group = rival->group == races_.group();
+  if (!earlier) return;
+  const bool same_group = earlier->group == races_.group();
   fault_ = {
       v1::TRIAL_STATUS_DATA_RACE,
-      absl::StrCat(SourceLine(*operation_->instruction), ": ", Actor(), " ", Verb(use), " ",
-                   places_.Element(memory, address), ", which ",
-                   same_group ? absl::StrCat("work-item ", rival->item) : "another work-group", " ",
-                   Verb(rival->use), " at ", SourceLine(*rival->operation->instruction),
+      absl::StrCat(SourceLine(*info_->instruction), ": ", DescribeActor(), " ", Verb(kind), " ",
+                   addresses_.DescribeElement(memory, address), ", which ",
+                   same_group ? absl::StrCat("work-item ", earlier->item) : "another work-group", " ",
+                   Verb(earlier->kind), " at ", SourceLine(*earlier->info->instruction),
                    same_group ? ", with no barrier between them" : ", in the same launch")};
 }
 
-void GroupMonitor::Release(const Operation& barrier, int arrived, int all) {
-  operation_ = &barrier;
+void GroupMonitor::Release(const InstructionInfo& barrier, int arrived, int all) {
+  info_ = &barrier;
   item_.reset();
   if (absl::EndsWith(barrier.callee, "barrier")) {
     stats_.set_barriers(stats_.barriers() + 1);
@@ -160,10 +160,10 @@ void GroupMonitor::Release(const Operation& barrier, int arrived, int all) {
   if (arrived == all) return;
   fault_ = {v1::TRIAL_STATUS_DATA_RACE,
             absl::StrCat(SourceLine(*barrier.instruction), ": only ", arrived, " of the ", all,
-                         " work-items of ", Actor(), " reach this barrier; all must, or none")};
+                         " work-items of ", DescribeActor(), " reach this barrier; all must, or none")};
 }
 
-std::string GroupMonitor::Actor() const {
+std::string GroupMonitor::DescribeActor() const {
   const oclgrind::Size3 id = group_->getGroupID();
   return absl::StrCat(item_ ? absl::StrCat("work-item ", *item_, " of ") : "", "work-group (", id.x,
                       ", ", id.y, ", ", id.z, ")");

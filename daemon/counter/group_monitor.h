@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 
-#include "daemon/counter/operations.h"
-#include "daemon/counter/races.h"
-#include "daemon/counter/tracker.h"
+#include "daemon/counter/instruction_info.h"
+#include "daemon/counter/race_detector.h"
+#include "daemon/counter/mark_tracker.h"
 #include "hone/v1/explanation.pb.h"
 #include "hone/v1/trial.pb.h"
 
@@ -20,31 +20,31 @@ struct KernelFault {
 // Sees all that the running work-group does, to count it and, in a check, to find its first fault.
 class GroupMonitor {
  public:
-  using Use = RaceDetector::Use;
+  using AccessKind = RaceDetector::AccessKind;
 
-  GroupMonitor(Places places, bool checks) : places_(std::move(places)), checks_(checks) {}
+  GroupMonitor(AddressMap addresses, bool checks) : addresses_(std::move(addresses)), checks_(checks) {}
 
-  void BeginLaunch(Effects effects);
+  void BeginLaunch(LaunchEffects effects);
   // The next work-group does not follow all those before it.
-  void NoteSkippedGroups() { contents_.NoteSkippedGroups(); }
-  void EndLaunch(bool ran_all) { contents_.EndLaunch(ran_all); }
+  void NoteSkippedGroups() { memory_marks_.NoteSkippedGroups(); }
+  void EndLaunch(bool ran_all) { memory_marks_.EndLaunch(ran_all); }
   // Follows the last launch.
   void CheckOutputs();
 
   void BeginGroup(const oclgrind::Kernel& kernel, const oclgrind::WorkGroup& group, int wave_size);
   // The work-group stops before its end.
-  void AbandonGroup() { contents_.AbandonGroup(); }
+  void AbandonGroup() { memory_marks_.AbandonGroup(); }
   // A wave is about to execute `operation` in this many lanes.
-  void Issue(const Operation& operation, int wave, int lanes);
+  void Issue(const InstructionInfo& info, int wave, int lanes);
   // These surround the step of the wave's current lane, which is left out if must_stop() between.
   void BeforeStep(const SubGroup& wave);
   void AfterStep(const SubGroup& wave);
   // Precedes the access. `stored` is what a write will store.
-  void Access(const oclgrind::Memory& memory, Use use, size_t address, size_t size,
+  void Access(const oclgrind::Memory& memory, AccessKind kind, size_t address, size_t size,
               const uint8_t* stored = nullptr);
   void Diverge() { stats_.set_divergent_branches(stats_.divergent_branches() + 1); }
   // The work-group goes on from `barrier`, which `arrived` of its `all` work-items wait at.
-  void Release(const Operation& barrier, int arrived, int all);
+  void Release(const InstructionInfo& barrier, int arrived, int all);
 
   // Of the current work-group.
   const v1::ExecutionStats& stats() const { return stats_; }
@@ -56,23 +56,23 @@ class GroupMonitor {
   bool has_failed() const { return fault_.has_value() || !error_.ok(); }
   // Whether the work-group is: also where a guess would decide its way, since on the device it may
   // take another.
-  bool must_stop() const { return is_lost_ || has_failed(); }
+  bool must_stop() const { return path_is_uncertain_ || has_failed(); }
 
  private:
-  void CountAccess(bool local, Use use, int64_t size);
-  RaceDetector::Change Track(const oclgrind::Memory& memory, Use use, size_t address, size_t size,
+  void CountAccess(bool local, AccessKind kind, int64_t size);
+  RaceDetector::Change Track(const oclgrind::Memory& memory, AccessKind kind, size_t address, size_t size,
                              const uint8_t* stored);
-  std::string Actor() const;
+  std::string DescribeActor() const;
 
-  Places places_;
+  AddressMap addresses_;
   const bool checks_;
   RaceDetector races_;
-  Contents contents_{places_};
-  Tracker tracker_{contents_};
+  MemoryMarks memory_marks_{addresses_};
+  MarkTracker tracker_{memory_marks_};
   const oclgrind::WorkGroup* group_ = nullptr;
-  const Operation* operation_ = nullptr;
+  const InstructionInfo* info_ = nullptr;
   std::optional<int> item_;  // None during a work-group's asynchronous copy.
-  bool is_lost_ = false;
+  bool path_is_uncertain_ = false;
   v1::ExecutionStats stats_;
   bool has_used_sub_groups_ = false;
   std::optional<KernelFault> fault_;

@@ -14,7 +14,7 @@
 namespace hone::counter {
 namespace {
 
-class Handler {
+class SimulationHandler {
  public:
   absl::StatusOr<worker::Reply> Handle(const worker::Request& request) {
     if (request.has_simulate()) return Run(request.simulate());
@@ -60,7 +60,7 @@ int main() {
     return 2;
   }
   hone::Channel channel{hone::Descriptor(hone::kWorkerDescriptor)};
-  hone::counter::Handler handler;
+  hone::counter::SimulationHandler handler;
   for (hone::worker::Request request; channel.Receive(request).ok();) {
     const absl::StatusOr<hone::worker::Reply> result = handler.Handle(request);
     hone::worker::Reply reply = result.value_or(hone::worker::Reply());

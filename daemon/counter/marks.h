@@ -13,14 +13,14 @@ struct Mark {
   uint8_t unwritten = 0;  // The bits that depend on memory which nothing had written.
   // Whether it depends on memory that a skipped work-group might have written, so that the device
   // may have another value.
-  bool guessed = false;
+  bool uncertain = false;
   uint16_t origin = 0;  // Of the unwritten bits, as the tracker numbers them.
 
-  bool empty() const { return unwritten == 0 && !guessed; }
+  bool empty() const { return unwritten == 0 && !uncertain; }
   void Add(const Mark& other) {
     if (unwritten == 0) origin = other.origin;
     unwritten |= other.unwritten;
-    guessed = guessed || other.guessed;
+    uncertain = uncertain || other.uncertain;
   }
 };
 

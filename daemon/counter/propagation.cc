@@ -18,10 +18,10 @@ constexpr uint64_t kAllBits = ~uint64_t{0};
 struct Bits {
   uint64_t value = 0;
   uint64_t unwritten = 0;
-  bool guessed = false;
+  bool uncertain = false;
   uint16_t origin = 0;
 
-  uint64_t sure() const { return guessed ? 0 : ~unwritten; }
+  uint64_t sure() const { return uncertain ? 0 : ~unwritten; }
 };
 
 // A scalar stands for each element.
@@ -34,20 +34,20 @@ Bits BitsOf(const MarkedValue& operand, size_t element) {
     const Mark& mark = operand.marks[first + k];
     if (bits.unwritten == 0) bits.origin = mark.origin;
     bits.unwritten |= uint64_t{mark.unwritten} << 8 * k;
-    bits.guessed = bits.guessed || mark.guessed;
+    bits.uncertain = bits.uncertain || mark.uncertain;
   }
   return bits;
 }
 
-void Append(const Bits& bits, size_t size_bytes, Marks& marks) {
+void AppendMarks(const Bits& bits, size_t size_bytes, Marks& marks) {
   for (size_t k = 0; k < size_bytes; ++k) {
     const auto byte = static_cast<uint8_t>(bits.unwritten >> 8 * std::min<size_t>(k, 7));
-    marks.push_back({byte, bits.guessed, bits.origin});
+    marks.push_back({byte, bits.uncertain, bits.origin});
   }
 }
 
 Bits Join(const Bits& a, const Bits& b, uint64_t unwritten) {
-  return {0, unwritten, a.guessed || b.guessed, a.unwritten != 0 ? a.origin : b.origin};
+  return {0, unwritten, a.uncertain || b.uncertain, a.unwritten != 0 ? a.origin : b.origin};
 }
 
 Bits Mixed(const Bits& a, const Bits& b = {}) {
@@ -70,7 +70,7 @@ Bits Masked(const Bits& a, const Bits& b, uint64_t neutral) {
 
 Bits Multiplied(const Bits& a, const Bits& b) {
   const auto may_be_zero = [](const Bits& x) {
-    return x.unwritten == 0 && (x.guessed || x.value == 0);
+    return x.unwritten == 0 && (x.uncertain || x.value == 0);
   };
   return may_be_zero(a) || may_be_zero(b) ? Join(a, b, 0) : Carried(a, b);
 }
@@ -81,7 +81,7 @@ uint64_t SignExtended(uint64_t bits, unsigned width) {
 
 Bits Shifted(unsigned opcode, const Bits& a, const Bits& distance, unsigned width) {
   if (distance.unwritten != 0) return Mixed(a, distance);
-  if (distance.guessed) return Join(a, distance, 0);
+  if (distance.uncertain) return Join(a, distance, 0);
   const uint64_t by = distance.value % std::min(width, 64U);
   if (opcode == llvm::Instruction::Shl) return Join(a, distance, a.unwritten << by);
   if (opcode == llvm::Instruction::LShr) return Join(a, distance, a.unwritten >> by);
@@ -94,7 +94,7 @@ Bits Compared(const llvm::ICmpInst& comparison, const Bits& a, const Bits& b) {
 }
 
 Bits Selected(const Bits& test, bool holds, const Bits& yes, const Bits& no) {
-  if (test.guessed && test.unwritten == 0) return Join(Join(yes, no, 0), test, 0);
+  if (test.uncertain && test.unwritten == 0) return Join(Join(yes, no, 0), test, 0);
   if (test.unwritten == 0) return holds ? yes : no;
   return Mixed(test, Join(yes, no, 0));
 }
@@ -187,7 +187,7 @@ size_t MemberOffset(const llvm::Type* type, llvm::ArrayRef<unsigned> indices) {
 }
 
 // Fills `result` if the instruction only moves bytes.
-bool Move(const llvm::Instruction& instruction, Operands operands, size_t size, Marks& result) {
+bool PropagateMove(const llvm::Instruction& instruction, Operands operands, size_t size, Marks& result) {
   if (const auto* shuffle = llvm::dyn_cast<llvm::ShuffleVectorInst>(&instruction)) {
     const size_t count = operands[0].value.num;
     for (size_t k = 0; k * size < result.size(); ++k) {
@@ -196,10 +196,10 @@ bool Move(const llvm::Instruction& instruction, Operands operands, size_t size, 
         CopyMarks(operands[place / count], place % count * size, size, result, k * size);
     }
   } else if (llvm::isa<llvm::ExtractElementInst, llvm::InsertElementInst>(instruction)) {
-    const Mark doubt = Blend(operands.back().marks);
+    const Mark index_mark = Blend(operands.back().marks);
     const size_t offset = BitsOf(operands.back(), 0).value * size;
-    if (!doubt.empty()) {
-      std::ranges::fill(result, doubt);
+    if (!index_mark.empty()) {
+      std::ranges::fill(result, index_mark);
     } else if (operands.size() == 2) {
       CopyMarks(operands[0], offset, size, result, 0);
     } else {
@@ -223,37 +223,37 @@ bool Move(const llvm::Instruction& instruction, Operands operands, size_t size, 
 
 }  // namespace
 
-Marks Propagate(const Operation& operation, Operands operands) {
-  const llvm::Instruction& instruction = *operation.instruction;
+Marks Propagate(const InstructionInfo& info, Operands operands) {
+  const llvm::Instruction& instruction = *info.instruction;
   const auto [size, count] = oclgrind::getValueSize(&instruction);
   Marks result(size_t{size} * count);
-  if (Move(instruction, operands, size, result)) return result;
+  if (PropagateMove(instruction, operands, size, result)) return result;
   result.clear();
   const unsigned width = instruction.getType()->getScalarSizeInBits();
   for (size_t k = 0; k < count; ++k) {
-    Bits bits = operation.callee.empty() ? ElementOfInstruction(instruction, operands, k)
-                                         : ElementOfCall(operation.callee, operands, k, count);
+    Bits bits = info.callee.empty() ? ElementOfInstruction(instruction, operands, k)
+                                         : ElementOfCall(info.callee, operands, k, count);
     if (width > 0 && width < 64) bits.unwritten &= ~(kAllBits << width);
-    Append(bits, size, result);
+    AppendMarks(bits, size, result);
   }
   return result;
 }
 
-Marks PropagateAtomic(const Operation& operation, MarksView held, Operands operands,
+Marks PropagateAtomic(const InstructionInfo& info, MarksView held, Operands operands,
                       size_t size_bytes) {
   const Bits old = BitsOf({{static_cast<unsigned>(size_bytes), 1, nullptr}, held}, 0);
   Bits given;
   for (const MarkedValue& operand : operands) given = Mixed(given, BitsOf(operand, 0));
   Bits left = Mixed(old, given);
-  if (absl::EndsWith(operation.callee, "_xchg")) {
+  if (absl::EndsWith(info.callee, "_xchg")) {
     left = BitsOf(operands[0], 0);
-  } else if (given.unwritten == 0 && absl::EndsWith(operation.callee, "_and")) {
+  } else if (given.unwritten == 0 && absl::EndsWith(info.callee, "_and")) {
     left = Masked(old, BitsOf(operands[0], 0), kAllBits);
-  } else if (given.unwritten == 0 && absl::EndsWith(operation.callee, "_or")) {
+  } else if (given.unwritten == 0 && absl::EndsWith(info.callee, "_or")) {
     left = Masked(old, BitsOf(operands[0], 0), 0);
   }
   Marks result;
-  Append(left, size_bytes, result);
+  AppendMarks(left, size_bytes, result);
   return result;
 }
 

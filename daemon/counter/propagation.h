@@ -4,7 +4,7 @@
 #include <cstddef>
 
 #include "daemon/counter/marks.h"
-#include "daemon/counter/operations.h"
+#include "daemon/counter/instruction_info.h"
 
 namespace hone::counter {
 
@@ -17,10 +17,10 @@ struct MarkedValue {
 // The marks of the result of an instruction that touches no memory. What cannot change the result
 // leaves no mark on it: the other side of a select, bits that are masked or shifted out, and a
 // vector's other elements. A float times zero keeps its marks, since it may be a NaN.
-Marks Propagate(const Operation& operation, absl::Span<const MarkedValue> operands);
+Marks Propagate(const InstructionInfo& info, absl::Span<const MarkedValue> operands);
 
 // The marks that an atomic built-in leaves in memory that had the marks `held`.
-Marks PropagateAtomic(const Operation& operation, MarksView held,
+Marks PropagateAtomic(const InstructionInfo& info, MarksView held,
                       absl::Span<const MarkedValue> operands, size_t size_bytes);
 
 // The marks of `count` elements after their conversion to `size_bytes` in all.

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "core/workload/counts.h"
-#include "daemon/counter/group.h"
+#include "daemon/counter/work_group_runner.h"
 
 namespace hone::counter {
 namespace {
@@ -24,13 +24,13 @@ int64_t GoldenStride(int64_t count) {
 
 // The first work-groups are slow for their own reasons, so the pace is judged only after this part
 // of the time.
-constexpr int kPartBeforeJudging = 8;
+constexpr int kWarmUpDivisor = 8;
 
 // Whether all would have ended by `limit`, at the pace of the `done` that began at `start`.
-bool AllFit(const Grid& grid, int64_t done, absl::Duration start, absl::Duration deadline,
+bool AllWouldFit(const Grid& grid, int64_t done, absl::Duration start, absl::Duration deadline,
             absl::Duration limit) {
   const absl::Duration spent = ProcessorTime() - start;
-  return done == 0 || spent < (deadline - start) / kPartBeforeJudging ||
+  return done == 0 || spent < (deadline - start) / kWarmUpDivisor ||
          start + spent * (static_cast<double>(grid.count) / static_cast<double>(done)) <= limit;
 }
 
@@ -39,7 +39,7 @@ bool AllFit(const Grid& grid, int64_t done, absl::Duration start, absl::Duration
 bool RunAll(const Grid& grid, absl::Duration deadline, v1::ExecutionStats& total) {
   const absl::Duration start = ProcessorTime();
   for (int64_t index = 0; index < grid.count; ++index) {
-    if (!AllFit(grid, index, start, deadline, deadline + (deadline - start))) return false;
+    if (!AllWouldFit(grid, index, start, deadline, deadline + (deadline - start))) return false;
     if (!RunInto(grid, index, deadline, total)) return false;
   }
   return true;
@@ -55,15 +55,15 @@ bool RunSpread(const Grid& grid, absl::Duration deadline, absl::Duration last_de
   const absl::Duration start = ProcessorTime();
   int64_t ended = 0;
   int64_t next = 0;
-  for (; next < grid.count && !grid.is_over() && AllFit(grid, next, start, deadline, last_deadline);
+  for (; next < grid.count && !grid.has_failed() && AllWouldFit(grid, next, start, deadline, last_deadline);
        ++next) {
     ended += RunInto(grid, next, last_deadline, total) ? 1 : 0;
   }
-  if (next == grid.count || grid.is_over()) return ended == grid.count;
+  if (next == grid.count || grid.has_failed()) return ended == grid.count;
   ended += RunInto(grid, grid.count - 1, last_deadline, total) ? 1 : 0;
   const int64_t rest = grid.count - 1 - next;
   const int64_t stride = rest > 0 ? GoldenStride(rest) : 0;
-  for (int64_t k = 0, place = rest / 2; k < rest && !grid.is_over() && ProcessorTime() < deadline;
+  for (int64_t k = 0, place = rest / 2; k < rest && !grid.has_failed() && ProcessorTime() < deadline;
        ++k, place = (place + stride) % rest) {
     ended += RunInto(grid, next + place, deadline, total) ? 1 : 0;
   }

@@ -16,7 +16,7 @@ struct Grid {
   // The counts of one, or nothing if it did not run to its end.
   std::function<std::optional<v1::ExecutionStats>(int64_t index, absl::Duration deadline)> run;
   // Whether a fault has made it pointless to run more.
-  std::function<bool()> is_over;
+  std::function<bool()> has_failed;
 };
 
 // Each runs some of the work-groups until about `deadline`, adds their counts to `total`, and says

@@ -5,7 +5,7 @@
 
 #include "core/base/status.h"
 #include "daemon/counter/compiler.h"
-#include "daemon/counter/group.h"
+#include "daemon/counter/work_group_runner.h"
 #include "daemon/counter/launch.h"
 #include "daemon/counter/sampling.h"
 
@@ -20,15 +20,15 @@ constexpr int kMostBudgets = 6;
 // Oclgrind runs each work-item alone and every work-group. So this takes over as a launch's first
 // work-group begins, runs the work-groups of its choice, and ends the launch with an exception.
 // Oclgrind then knows of no current work-item, and reports accesses as the work-group's.
-class Driver : public oclgrind::Plugin {
+class LaunchPlugin : public oclgrind::Plugin {
  public:
   using Body = std::function<void(const oclgrind::KernelInvocation&)>;
 
-  Driver(oclgrind::Context& context, GroupMonitor& monitor)
+  LaunchPlugin(oclgrind::Context& context, GroupMonitor& monitor)
       : Plugin(&context), context_(context), monitor_(monitor) {
     context_.registerPlugin(this);
   }
-  ~Driver() override { context_.unregisterPlugin(this); }
+  ~LaunchPlugin() override { context_.unregisterPlugin(this); }
 
   absl::Status Launch(const BoundLaunch& launch, Body body) {
     body_ = std::move(body);
@@ -56,11 +56,11 @@ class Driver : public oclgrind::Plugin {
   using Plugin::memoryStore;
   void memoryLoad(const oclgrind::Memory* memory, const oclgrind::WorkGroup* /*group*/,
                   size_t address, size_t size) override {
-    monitor_.Access(*memory, GroupMonitor::Use::kRead, address, size);
+    monitor_.Access(*memory, GroupMonitor::AccessKind::kRead, address, size);
   }
   void memoryStore(const oclgrind::Memory* memory, const oclgrind::WorkGroup* /*group*/,
                    size_t address, size_t size, const uint8_t* data) override {
-    monitor_.Access(*memory, GroupMonitor::Use::kWrite, address, size, data);
+    monitor_.Access(*memory, GroupMonitor::AccessKind::kWrite, address, size, data);
   }
 
   oclgrind::Context& context_;
@@ -118,26 +118,26 @@ absl::StatusOr<worker::Reply> Simulate(const worker::Simulate& request, const v1
     addresses[buffer.layout().name()] = address;
     by_number[context.getGlobalMemory()->extractBuffer(address)] = &buffer;
   }
-  GroupMonitor monitor(Places(*context.getGlobalMemory(), std::move(by_number)), checks);
-  Driver driver(context, monitor);
+  GroupMonitor monitor(AddressMap(*context.getGlobalMemory(), std::move(by_number)), checks);
+  LaunchPlugin plugin(context, monitor);
   const int wave_size =
       std::clamp(device.has_wave_size() ? device.wave_size() : kDefaultWaveSize, 1, kWidestWave);
 
   worker::Reply reply;
   const absl::Duration start = ProcessorTime();
   bool finished = true;
-  const bool goes_on = request.mode() == worker::Simulate::MODE_CHECK_SPREAD;
+  const bool runs_every_launch = request.mode() == worker::Simulate::MODE_CHECK_SPREAD;
   int k = 0;
-  for (; k < plan.launches_size() && (finished || goes_on) && !monitor.has_failed(); ++k) {
+  for (; k < plan.launches_size() && (finished || runs_every_launch) && !monitor.has_failed(); ++k) {
     HONE_ASSIGN_OR_RETURN(const BoundLaunch bound, Bind(*program, plan.launches(k), addresses));
-    const Operations operations = ClassifyInstructions(*bound.kernel->getFunction());
-    monitor.BeginLaunch(FindEffects(operations, plan.launches(k)));
-    HONE_RETURN_IF_ERROR(driver.Launch(bound, [&](const oclgrind::KernelInvocation& launch) {
+    const InstructionInfos infos = ClassifyInstructions(*bound.kernel->getFunction());
+    monitor.BeginLaunch(FindEffects(infos, plan.launches(k)));
+    HONE_RETURN_IF_ERROR(plugin.Launch(bound, [&](const oclgrind::KernelInvocation& launch) {
       const oclgrind::Size3 groups = launch.getNumGroups();
       int64_t ended = 0;
       const auto run = [&](int64_t index, absl::Duration deadline) {
         if (index != ended) monitor.NoteSkippedGroups();
-        Group group(launch, index, wave_size, operations, current, monitor);
+        WorkGroupRunner group(launch, index, wave_size, infos, current, monitor);
         if (!group.Run(deadline)) return std::optional<v1::ExecutionStats>();
         ++ended;
         return std::optional(monitor.stats());

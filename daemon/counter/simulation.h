@@ -4,7 +4,7 @@
 #include <deque>
 
 #include "absl/status/statusor.h"
-#include "daemon/counter/buffers.h"
+#include "daemon/counter/lazy_buffer.h"
 #include "hone/worker/worker.pb.h"
 
 namespace hone::counter {

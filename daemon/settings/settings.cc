@@ -16,9 +16,9 @@ namespace hone {
 namespace {
 
 // Adds the flags of one section of the help. "--idle-time" is also HONE_IDLE_TIME.
-class Section {
+class FlagSection {
  public:
-  Section(CLI::App& app, const char* title) : app_(app), title_(title) {}
+  FlagSection(CLI::App& app, const char* title) : app_(app), title_(title) {}
 
   template <typename T>
   CLI::Option* Add(const std::string& name, T& value, const char* help, const char* type) const {
@@ -36,11 +36,11 @@ class Section {
 
   template <typename T>
   CLI::Option* AddPath(const std::string& name, T& value, const char* help) const {
-    const auto anchored = [](const std::string& path) {
+    const auto make_absolute = [](const std::string& path) {
       std::error_code ignored;
       return std::filesystem::absolute(path, ignored).string();
     };
-    return Add(name, value, help, kPathType)->transform(anchored);
+    return Add(name, value, help, kPathType)->transform(make_absolute);
   }
 
  private:
@@ -49,7 +49,7 @@ class Section {
 };
 
 void AddTuningOptions(CLI::App& app, Settings& settings) {
-  const Section tuning(app, "Tuning");
+  const FlagSection tuning(app, "Tuning");
   tuning
       .Add("builders", settings.builders,
            "Processes that build ahead, for each device [as the cores and memory allow]", "N")
@@ -74,7 +74,7 @@ void AddTuningOptions(CLI::App& app, Settings& settings) {
 }
 
 void AddAccessOptions(CLI::App& app, Settings& settings) {
-  const Section access(app, "Access");
+  const FlagSection access(app, "Access");
   access.AddPath("shared-socket", settings.shared_socket, "A second unix socket, outside the home");
   access.Add("socket-group", settings.socket_group, "Who may use it, with every right", "GROUP");
   access.Add("listen", settings.listen, "Also serve TCP, with TLS and credentials", "HOST:PORT");
@@ -99,7 +99,7 @@ void AddAccessOptions(CLI::App& app, Settings& settings) {
 }
 
 void AddFleetOptions(CLI::App& app, Settings& settings) {
-  const Section fleet(app, "Fleet");
+  const FlagSection fleet(app, "Fleet");
   fleet.Add("fleet", settings.fleet, "Share tuning through these NATS servers", "URL")
       ->delimiter(',');
   fleet.AddPath("fleet-credentials", settings.fleet_credentials, "A NATS credentials file");
@@ -150,7 +150,7 @@ absl::StatusOr<std::optional<Settings>> ReadSettings(int argc, const char* const
   CLI::App app("Hone's daemon. Runs in the foreground on $HONE_HOME; `hone` starts it when needed.",
                "honed");
   app.set_version_flag("--version", HONE_VERSION);
-  Section(app, "Options")
+  FlagSection(app, "Options")
       .AddPath("config", settings.config,
                "A TOML file of these settings, as in idle_time = 60 [$HONE_HOME/honed.toml]")
       ->configurable(false);

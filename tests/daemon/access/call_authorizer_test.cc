@@ -47,7 +47,7 @@ TEST_F(CallAuthorizerTest, ACallerHasTheBetterRoleOfItsTokenAndItsCertificate) {
   EXPECT_EQ(Admit({kQuery, "Bearer wrong", Names{"alice"}}), StatusCode::kUnauthenticated);
 }
 
-TEST_F(CallAuthorizerTest, OneTokensFloodLeavesTheOthersAloneAndIsForgivenInTime) {
+TEST_F(CallAuthorizerTest, LimitsEachTokensRateSeparatelyAndRecoversInTime) {
   for (int k = 0; k < 10; ++k) ASSERT_EQ(Admit({kQuery, "Bearer reader"}), StatusCode::kOk);
   EXPECT_EQ(Admit({kQuery, "Bearer reader"}), StatusCode::kResourceExhausted);
   EXPECT_EQ(Admit({kQuery, "Bearer other"}), StatusCode::kOk);

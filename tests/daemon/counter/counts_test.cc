@@ -1,12 +1,12 @@
 #include "core/workload/counts.h"
 
-#include "tests/daemon/counter/rig.h"
+#include "tests/daemon/counter/kernel_under_test.h"
 
 namespace hone {
 namespace {
 
 TEST(Counts, OfSaxpyAreKnown) {
-  const v1::ExecutionStats stats = Must(CounterRig("y[i] = 3 * x[i] + y[i];").Count());
+  const v1::ExecutionStats stats = Must(KernelUnderTest("y[i] = 3 * x[i] + y[i];").Count());
   EXPECT_EQ(stats.device_loads(), 2048);
   EXPECT_EQ(stats.device_load_bytes(), 8192);
   EXPECT_EQ(stats.device_stores(), 1024);
@@ -23,17 +23,17 @@ TEST(Counts, OfSaxpyAreKnown) {
 }
 
 TEST(Counts, OfATreeReductionAreKnown) {
-  const v1::ExecutionStats stats = Must(CounterRig(kTreeSum).Count());
+  const v1::ExecutionStats stats = Must(KernelUnderTest(kTreeSum).Count());
   EXPECT_EQ(stats.flops(), 1020);
   EXPECT_EQ(stats.barriers(), 36);
   EXPECT_EQ(stats.divergent_branches(), 24);
 }
 
 TEST(Counts, ABranchDivergesOnlyWithinAWave) {
-  EXPECT_EQ(Must(CounterRig("if (lid & 1) y[i] = 1;").Count()).divergent_branches(), 32);
+  EXPECT_EQ(Must(KernelUnderTest("if (lid & 1) y[i] = 1;").Count()).divergent_branches(), 32);
   const char* const halves = "if (lid & 32) y[i] = 1;";
-  EXPECT_EQ(Must(CounterRig(halves).Count()).divergent_branches(), 0);
-  const v1::ExecutionStats wide = Must(CounterRig(halves, 1024, {}, WithWaves(64)).Count());
+  EXPECT_EQ(Must(KernelUnderTest(halves).Count()).divergent_branches(), 0);
+  const v1::ExecutionStats wide = Must(KernelUnderTest(halves, 1024, {}, WithWaves(64)).Count());
   EXPECT_EQ(wide.wave_size(), 64);
   EXPECT_EQ(wide.waves_executed(), 16);
   EXPECT_EQ(wide.divergent_branches(), 16);
@@ -41,7 +41,7 @@ TEST(Counts, ABranchDivergesOnlyWithinAWave) {
 
 TEST(Counts, LanesMeetAgainAfterAnInnerLoop) {
   // In each of 4 rounds the odd lanes loop once more than the even: one disagreement, 3 stores.
-  const v1::ExecutionStats stats = Must(CounterRig(R"cl(
+  const v1::ExecutionStats stats = Must(KernelUnderTest(R"cl(
     for (int round = 0; round < n / 256; ++round)
       for (int k = 0; k < 2 + (lid & 1); ++k) ((volatile __global float*)y)[i] = k;)cl")
                                             .Count());
@@ -50,9 +50,9 @@ TEST(Counts, LanesMeetAgainAfterAnInnerLoop) {
   EXPECT_EQ(stats.device_stores(), 512 * 4 * (2 + 3));
 }
 
-TEST(Counts, OfATiledProductAreThoseOnPaper) {
+TEST(Counts, OfATiledProductAreKnown) {
   constexpr int kN = 48, kItems = kN * kN, kTiles = kN / 16, kWaves = kItems / 32;
-  const v1::ExecutionStats stats = Must(CounterRig(kTiledProduct, kN, kSquare).Count());
+  const v1::ExecutionStats stats = Must(KernelUnderTest(kTiledProduct, kN, kSquare).Count());
   EXPECT_EQ(stats.flops(), 2 * kN * kN * kN);
   EXPECT_EQ(stats.float_ops(), kWaves * kN);
   EXPECT_EQ(stats.device_loads(), kItems * kTiles * 2);
@@ -67,7 +67,7 @@ TEST(Counts, OfATiledProductAreThoseOnPaper) {
 }
 
 TEST(Counts, SubGroupsExchangeValuesEvenIfOnlySomeTakePart) {
-  const v1::ExecutionStats stats = Must(CounterRig(R"cl(
+  const v1::ExecutionStats stats = Must(KernelUnderTest(R"cl(
     #ifdef cl_khr_subgroups
     const int lane = get_sub_group_local_id();
     bool right = sub_group_reduce_add((float)lane) == 496;
@@ -90,7 +90,7 @@ TEST(Counts, SubGroupsExchangeValuesEvenIfOnlySomeTakePart) {
 TEST(Counts, FollowTheDataThroughEveryLaunch) {
   // The first launch adds up the 100 negative inputs, and the second stores that often.
   const v1::ExecutionStats stats = Must(
-      CounterRig(
+      KernelUnderTest(
           R"cl(}
     __kernel void tally(__global const float* x, __global int* count) {
       if (x[get_global_id(0)] < 0) atomic_inc(count);
@@ -118,7 +118,7 @@ TEST(Counts, FollowTheDataThroughEveryLaunch) {
 TEST(Counts, OfAHugeLaunchAreScaledUpExactlyIfOnlyItsEndsDiffer) {
   constexpr int64_t kN = (1 << 29) + 7;
   const v1::ExecutionStats stats =
-      Must(CounterRig("if (i < n) y[i] = 2 * x[i];", kN).Count(absl::Milliseconds(100)));
+      Must(KernelUnderTest("if (i < n) y[i] = 2 * x[i];", kN).Count(absl::Milliseconds(100)));
   EXPECT_TRUE(stats.sampled());
   EXPECT_LT(stats.sampled_workgroups(), 10'000);
   EXPECT_EQ(stats.workgroups_executed(), kN / 256 + 1);
@@ -127,9 +127,9 @@ TEST(Counts, OfAHugeLaunchAreScaledUpExactlyIfOnlyItsEndsDiffer) {
 }
 
 TEST(Counts, SampledAreNearTheFullOnesWhereWorkGroupsDiffer) {
-  const CounterRig rig("if (x[i] * n < i) y[i] = x[i] * x[i];", 1 << 18);
-  const v1::ExecutionStats full = Must(rig.Count(absl::Seconds(60)));
-  const v1::ExecutionStats sampled = Must(rig.Count(absl::Milliseconds(80)));
+  const KernelUnderTest kernel("if (x[i] * n < i) y[i] = x[i] * x[i];", 1 << 18);
+  const v1::ExecutionStats full = Must(kernel.Count(absl::Seconds(60)));
+  const v1::ExecutionStats sampled = Must(kernel.Count(absl::Milliseconds(80)));
   ASSERT_FALSE(full.sampled());
   ASSERT_TRUE(sampled.sampled());
   EXPECT_NEAR(sampled.device_stores(), full.device_stores(), 0.05 * full.device_stores());
@@ -138,10 +138,10 @@ TEST(Counts, SampledAreNearTheFullOnesWhereWorkGroupsDiffer) {
 
 TEST(Counts, SampledDoNotStopAtTheCheapWorkGroupsOfATriangle) {
   constexpr int64_t kRows = 1 << 16;
-  const CounterRig rig(
+  const KernelUnderTest kernel(
       "float sum = 0;\nfor (int j = 0; j < i / 256; ++j) sum += x[j];\ny[i] = sum;", kRows);
   constexpr double kLoads = 256.0 * 255 * 256 / 2;
-  EXPECT_NEAR(Must(rig.Count(absl::Milliseconds(400))).device_loads(), kLoads, 0.3 * kLoads);
+  EXPECT_NEAR(Must(kernel.Count(absl::Milliseconds(400))).device_loads(), kLoads, 0.3 * kLoads);
 }
 
 TEST(Counts, AreLeftOutWithTheReason) {
@@ -149,14 +149,14 @@ TEST(Counts, AreLeftOutWithTheReason) {
     return absl::IsUnimplemented(result.status()) ? ErrorOf(result)
                                                   : result.status().ToString() + "!";
   };
-  CounterRig ptx(R"cl(int lane; asm("mov.u32 %0, %%laneid;" : "=r"(lane)); y[i] = lane;)cl");
+  KernelUnderTest ptx(R"cl(int lane; asm("mov.u32 %0, %%laneid;" : "=r"(lane)); y[i] = lane;)cl");
   EXPECT_THAT(reason(ptx.Count()),
               testing::StartsWith("Oclgrind cannot run inline assembly, such as PTX (fast.cl:3:"));
   ptx.settings.counter_program += "-absent";
   EXPECT_THAT(reason(ptx.Count()), testing::EndsWith("is not installed beside honed"));
   ptx.settings.counter_program = "/bin/false";
   EXPECT_THAT(reason(ptx.Count()), testing::EndsWith("exit status 1"));
-  EXPECT_THAT(reason(CounterRig("for (volatile int go = 1; go;) {}").Count(absl::Milliseconds(10))),
+  EXPECT_THAT(reason(KernelUnderTest("for (volatile int go = 1; go;) {}").Count(absl::Milliseconds(10))),
               testing::EndsWith("too long; try smaller sizes"));
 }
 

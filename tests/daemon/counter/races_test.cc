@@ -1,5 +1,5 @@
 #include "absl/strings/str_join.h"
-#include "tests/daemon/counter/rig.h"
+#include "tests/daemon/counter/kernel_under_test.h"
 
 namespace hone {
 namespace {
@@ -12,21 +12,21 @@ TEST(RaceCheck, FindsAMissingBarrierAndNamesBothLines) {
 }
 
 TEST(RaceCheck, FindsATileOverwrittenInTheNextRoundOfALargeProduct) {
-  EXPECT_EQ(Finding(CounterRig(kTiledProduct, 4096, kSquare).Check()), "passed");
-  const std::string hasty =
+  EXPECT_EQ(Finding(KernelUnderTest(kTiledProduct, 4096, kSquare).Check()), "passed");
+  const std::string without_barrier =
       absl::StrReplaceAll(kTiledProduct, {{"barrier(CLK_LOCAL_MEM_FENCE);  // The second.", ""}});
-  EXPECT_THAT(Finding(CounterRig(hasty, 4096, kSquare).Check()), StartsWith("DATA_RACE fast.cl:"));
+  EXPECT_THAT(Finding(KernelUnderTest(without_barrier, 4096, kSquare).Check()), StartsWith("DATA_RACE fast.cl:"));
 }
 
 TEST(RaceCheck, FindsARaceBetweenTheRoundsOfAGridThatDoesNotShrink) {
-  const CounterRig rig(R"cl(__local float first;
+  const KernelUnderTest kernel(R"cl(__local float first;
     for (int j = i; j < n; j += get_global_size(0)) {
       if (lid == 0) first = x[j];
       barrier(CLK_LOCAL_MEM_FENCE);
       y[j] = x[j] - first;
     })cl",
                        1 << 20, {{"global = [\"n\"]", "global = [16384]"}});
-  EXPECT_THAT(Finding(rig.Check()), StartsWith("DATA_RACE"));
+  EXPECT_THAT(Finding(kernel.Check()), StartsWith("DATA_RACE"));
 }
 
 TEST(RaceCheck, FindsRacesBetweenWorkGroups) {
@@ -49,13 +49,13 @@ TEST(RaceCheck, FindsADivergentBarrier) {
               StartsWith("DATA_RACE fast.cl:4: only 232 of the 256"));
 }
 
-TEST(RaceCheck, FindsAStrayReadThatChangesNoOutput) {
+TEST(RaceCheck, FindsAReadOutOfBoundsThatChangesNoOutput) {
   EXPECT_THAT(Finding("const float v = vload2(0, x + i).x;\nif (i < n) y[i] = v;", 1 << 24),
               AllOf(StartsWith("OUT_OF_BOUNDS fast.cl:3:"), HasSubstr("8 bytes")));
   EXPECT_THAT(Finding("y[i] = x[i - 1];"), HasSubstr("out of bounds, at x[-1]"));
 }
 
-TEST(RaceCheck, FindsAStrayAccessToAPrivateArrayThatWouldLiveInRegisters) {
+TEST(RaceCheck, FindsAnAccessOutsideAPrivateArrayThatWouldLiveInRegisters) {
   const auto finding = [](int written, int read) {
     return Finding(absl::StrCat("float few[4], sum = 0;\nfor (int k = 0; k < ", written,
                                 "; ++k) few[k] = x[k];\nfor (int k = 0; k < ", read,
@@ -66,7 +66,7 @@ TEST(RaceCheck, FindsAStrayAccessToAPrivateArrayThatWouldLiveInRegisters) {
   EXPECT_THAT(finding(4, 5), StartsWith("OUT_OF_BOUNDS fast.cl:5:"));
 }
 
-TEST(RaceCheck, AcquitsWhatIsBenignOrOrderedOtherwise) {
+TEST(RaceCheck, PassesWhatIsBenignOrOrderedOtherwise) {
   // Stores of one value; neighbouring bytes; a sub-group's own barrier.
   EXPECT_EQ(Finding(R"cl(__local int same, words[256]; __local char bytes[256];
     same = n; y[0] = 7; bytes[lid] = lid; words[lid] = lid;
@@ -75,7 +75,7 @@ TEST(RaceCheck, AcquitsWhatIsBenignOrOrderedOtherwise) {
             "passed");
   // A sum by compare-and-swap; and the last work-group to finish reads what the others left.
   const Edits zeroed = {{"role = \"out\"", "role = 'inout'\nfill = 0"}};
-  EXPECT_EQ(Finding(CounterRig(R"cl(__global int* words = (__global int*)y;
+  EXPECT_EQ(Finding(KernelUnderTest(R"cl(__global int* words = (__global int*)y;
     if (lid % 64 != 0) return;
     for (int old = words[1], seen; (seen = atomic_cmpxchg(words + 1, old, old + 1)) != old;) old = seen;
     if (lid != 0) return;
@@ -128,19 +128,19 @@ TEST(RaceCheck, FollowsALoopThatOpensWithAnAtomicOrAShuffle) {
             "passed");
 }
 
-TEST(RaceCheck, AcquitsAFaultAtSmallSizesThatAWholeRunAtTheStudysLacks) {
-  const RaceOutcome outcome = CounterRig("y[i] = i == 0 ? x[29999] : 0;", 32768).Check();
+TEST(RaceCheck, DropsAFaultAtSmallSizesIfAWholeRunAtTheStudysSizesHasNone) {
+  const RaceOutcome outcome = KernelUnderTest("y[i] = i == 0 ? x[29999] : 0;", 32768).Check();
   EXPECT_EQ(Finding(outcome), "passed");
   EXPECT_EQ(outcome.check.sizes().at("n"), 32768);
 }
 
-TEST(RaceCheck, UpholdsAFaultAtSmallSizesAndNamesTheConstraintAgainstThem) {
+TEST(RaceCheck, ReportsAFaultAtSmallSizesAndNamesTheConstraintAgainstThem) {
   const char* body = "y[i] = i == n / 3 ? x[99999] : 0;";
   const absl::Duration budget = absl::Milliseconds(400);
-  EXPECT_THAT(Finding(CounterRig(body, 1 << 26).Check(budget)),
+  EXPECT_THAT(Finding(KernelUnderTest(body, 1 << 26).Check(budget)),
               AllOf(StartsWith("OUT_OF_BOUNDS"), HasSubstr("`n >= 67108864`")));
   const Edits mended = {{"constraints = []", "constraints = ['n >= 67108864']"}};
-  EXPECT_THAT(Finding(CounterRig(body, 1 << 26, mended).Check(budget)), HasSubstr("ran out"));
+  EXPECT_THAT(Finding(KernelUnderTest(body, 1 << 26, mended).Check(budget)), HasSubstr("ran out"));
 }
 
 TEST(RaceCheck, NamesTheMultipleThatAKernelNeeds) {
@@ -149,16 +149,16 @@ TEST(RaceCheck, NamesTheMultipleThatAKernelNeeds) {
   EXPECT_THAT(Finding("y[i] = x[i + 1];", 1000), Not(HasSubstr("constraint")));
 }
 
-TEST(RaceCheck, ConvictsNoKernelBySizesThatLackTheStudysPatterns) {
+TEST(RaceCheck, FailsNoKernelAtSizesThatLackTheStudysPatterns) {
   EXPECT_EQ(Finding("y[i] = x[i / 1000 * 1000 + 999];", 32000 << 10), "passed");
-  EXPECT_EQ(Finding(CounterRig("y[i] = x[i ^ n / 2];", 1 << 26, {{"[64, 32]", "[3]"}}).Check()),
+  EXPECT_EQ(Finding(KernelUnderTest("y[i] = x[i ^ n / 2];", 1 << 26, {{"[64, 32]", "[3]"}}).Check()),
             "passed");
   const Edits square = {
       {"n = 1000", "n = 1\nm = 8192"},
       {"shape = [\"n\"]", "shape = ['m', 'n']"},
       {"global = [\"n\"]\nlocal = [64]", "global = ['m', 'n']\nlocal = [16, 16]"}};
-  const char* turned = "const int j = get_global_id(1); y[i * n + j] = x[j * n + i];";
-  EXPECT_EQ(Finding(CounterRig(turned, 8192, square).Check()), "passed");
+  const char* transpose = "const int j = get_global_id(1); y[i * n + j] = x[j * n + i];";
+  EXPECT_EQ(Finding(KernelUnderTest(transpose, 8192, square).Check()), "passed");
 }
 
 // Four times each tile is a divisor that may matter, so the faithful sizes are too large to run.
@@ -168,7 +168,7 @@ TEST(RaceCheck, JudgesAFaultAtRoughSizesByWhereItShows) {
       {"[64, 32]", "[1024]"},
       {"global = [\"n\"]\nlocal = [64]", "global = ['n', 'n']\nlocal = [16, 16]"}};
   const auto finding = [&](const std::string& body) {
-    return Finding(CounterRig(body, 8192, square).Check(absl::Milliseconds(300)));
+    return Finding(KernelUnderTest(body, 8192, square).Check(absl::Milliseconds(300)));
   };
   EXPECT_THAT(finding("if (i == n / 3 && get_global_id(1) == n / 3) y[n * n] = 0;"),
               StartsWith("OUT_OF_BOUNDS"));
@@ -181,7 +181,7 @@ TEST(RaceCheck, JudgesAFaultAtRoughSizesByWhereItShows) {
 std::string FindingOfSample(const std::string& first, const std::string& second) {
   Edits edits = kTwoLaunches;
   edits.emplace_back("constraints = []", "constraints = ['n >= 2**26']");
-  return Finding(CounterRig(first + Second(second), 1 << 26, edits).Check(absl::Milliseconds(200)));
+  return Finding(KernelUnderTest(first + Second(second), 1 << 26, edits).Check(absl::Milliseconds(200)));
 }
 
 TEST(RaceCheck, SpreadsItsBudgetOverAllLaunches) {
@@ -199,24 +199,24 @@ TEST(RaceCheck, DrawsNoConclusionFromWhatASkippedWorkGroupMightHaveWritten) {
   }
 }
 
-TEST(RaceCheck, AcquitsOnlyAfterEveryWorkGroupHasRunWithoutAFault) {
-  const auto acquits = [](const std::string& body, int64_t n) {
-    const CounterRig rig(body, n);
-    return Must(rig.counter().Acquits(rig.study->default_candidate(), absl::Milliseconds(200)));
+TEST(RaceCheck, ClearsACandidateOnlyAfterEveryWorkGroupHasRunWithoutAFault) {
+  const auto is_cleared = [](const std::string& body, int64_t n) {
+    const KernelUnderTest kernel(body, n);
+    return Must(kernel.counter().Acquits(kernel.study->default_candidate(), absl::Milliseconds(200)));
   };
-  EXPECT_TRUE(acquits("y[i] = x[i];", 1024));
-  EXPECT_FALSE(acquits("y[i] = x[i];", 1000));
-  EXPECT_FALSE(acquits("y[i] = x[i];", 1 << 26));
+  EXPECT_TRUE(is_cleared("y[i] = x[i];", 1024));
+  EXPECT_FALSE(is_cleared("y[i] = x[i];", 1000));
+  EXPECT_FALSE(is_cleared("y[i] = x[i];", 1 << 26));
 }
 
 TEST(RaceCheck, SaysWhyItDidNotRun) {
-  CounterRig rig("for (volatile int go = 1; go;) {}");
-  EXPECT_THAT(Finding(rig.Check(absl::Milliseconds(20))),
+  KernelUnderTest kernel("for (volatile int go = 1; go;) {}");
+  EXPECT_THAT(Finding(kernel.Check(absl::Milliseconds(20))),
               StartsWith("did not run: its 20ms ran out"));
-  rig.settings.counter_program = "";
-  EXPECT_THAT(Finding(rig.Check()), HasSubstr("not installed"));
-  rig.settings.checks_races = false;
-  EXPECT_THAT(Finding(rig.Check()), HasSubstr("turned off"));
+  kernel.settings.counter_program = "";
+  EXPECT_THAT(Finding(kernel.Check()), HasSubstr("not installed"));
+  kernel.settings.checks_races = false;
+  EXPECT_THAT(Finding(kernel.Check()), HasSubstr("turned off"));
   EXPECT_THAT(Finding("y[i] = __builtin_popcount(i);"),
               AllOf(StartsWith("did not run: Oclgrind"), HasSubstr("ctpop")));
 }
@@ -234,14 +234,14 @@ int CheckBuiltIns(const v1::Device& device, int more, absl::Duration budget, int
       const bool alone = workload->buffers[0].shape.size() == 1;
       if (size > 0 && usual > 256) sizes[name] = alone ? size * size : size;
     }
-    const CounterRig rig(Must(Study::Create(workload, sizes, device)));
-    for (int strategy = 0; strategy < std::ssize(rig.study->spaces()); ++strategy) {
-      const Space& space = rig.study->spaces()[strategy];
+    const KernelUnderTest kernel(Must(Study::Create(workload, sizes, device)));
+    for (int strategy = 0; strategy < std::ssize(kernel.study->spaces()); ++strategy) {
+      const Space& space = kernel.study->spaces()[strategy];
       for (int k = 0; !space.empty() && k <= more; ++k) {
         const Candidate candidate{strategy, k == 0 ? space.First() : space.Sample(rng)};
-        const RaceOutcome outcome = Must(rig.counter().CheckRaces(candidate, budget));
+        const RaceOutcome outcome = Must(kernel.counter().CheckRaces(candidate, budget));
         const std::string what = absl::StrCat(
-            device.vendor(), " ", rig.study->workload().name, " ", space.name(), " ",
+            device.vendor(), " ", kernel.study->workload().name, " ", space.name(), " ",
             absl::StrJoin(space.ToParams(candidate.choice), " ", absl::PairFormatter("=")), ": ",
             Finding(outcome));
         EXPECT_THAT(what, testing::AnyOf(testing::EndsWith("passed"), HasSubstr("ran out"),

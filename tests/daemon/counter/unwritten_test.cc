@@ -1,4 +1,4 @@
-#include "tests/daemon/counter/rig.h"
+#include "tests/daemon/counter/kernel_under_test.h"
 
 namespace hone {
 namespace {
@@ -10,7 +10,7 @@ constexpr const char* kHalfWritten =
 std::string WithHalfWritten(const std::string& body) { return Finding(kHalfWritten + body, 256); }
 
 std::string OfTwoLaunches(const std::string& first, const std::string& second) {
-  return Finding(CounterRig(first + Second(second), 512, kTwoLaunches).Check());
+  return Finding(KernelUnderTest(first + Second(second), 512, kTwoLaunches).Check());
 }
 
 testing::Matcher<std::string> Unwritten(const std::string& use, const std::string& origin) {
@@ -50,9 +50,9 @@ TEST(UnwrittenValue, ComesFromAnOutputThatNothingReset) {
     EXPECT_THAT(Finding(body), Unwritten("y[0] gets", "output `y`")) << body;
   }
   // Even where most work-groups are skipped, since none of them could reset it.
-  const CounterRig rig("atomic_max((__global int*)y, i);", 1 << 26,
+  const KernelUnderTest kernel("atomic_max((__global int*)y, i);", 1 << 26,
                        {{"constraints = []", "constraints = ['n >= 2**26']"}});
-  EXPECT_THAT(Finding(rig.Check(absl::Milliseconds(100))), Unwritten("y[0] gets", "output `y`"));
+  EXPECT_THAT(Finding(kernel.Check(absl::Milliseconds(100))), Unwritten("y[0] gets", "output `y`"));
 }
 
 TEST(UnwrittenValue, IsFollowedThroughCopiesAndBuiltIns) {

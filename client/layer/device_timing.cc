@@ -1,0 +1,70 @@
+#include "client/layer/device_timing.h"
+
+#include <deque>
+#include <map>
+#include <mutex>
+#include <vector>
+
+namespace hone::layer {
+namespace {
+
+struct TimedCommand {
+  cl_command_queue queue;
+  OwnedHandle<cl_event> event;
+  std::atomic<int64_t>* total_ns;
+};
+
+// A launch may come from a driver's callback, under the driver's locks, so it waits only for
+// `arriving`, under which the driver is never called.
+struct TimedCommands {
+  std::mutex arrival_mutex;
+  std::vector<TimedCommand> arrived;
+  std::mutex collecting;
+  std::map<cl_command_queue, std::deque<TimedCommand>> by_queue;
+};
+
+TimedCommands& AllTimedCommands() {
+  static TimedCommands& commands = *new TimedCommands;
+  return commands;
+}
+
+void Collect(std::unique_lock<std::mutex> collecting) {
+  if (!collecting) return;
+  TimedCommands& all = AllTimedCommands();
+  {
+    const std::scoped_lock lock(all.arrival_mutex);
+    for (TimedCommand& command : all.arrived) all.by_queue[command.queue].push_back(std::move(command));
+    all.arrived.clear();
+  }
+  std::vector<TimedCommand> ended;
+  for (auto& [queue, commands] : all.by_queue) {
+    for (; !commands.empty() && StatusOf(commands[0].event.get()) <= CL_COMPLETE;
+         commands.pop_front()) {
+      const TimedCommand& command = ended.emplace_back(std::move(commands[0]));
+      const auto query = driver.clGetEventProfilingInfo;
+      const auto start = Info<cl_ulong>(query, command.event.get(), CL_PROFILING_COMMAND_START);
+      const auto end = Info<cl_ulong>(query, command.event.get(), CL_PROFILING_COMMAND_END);
+      if (start != 0 && end > start) *command.total_ns += static_cast<int64_t>(end - start);
+    }
+  }
+  std::erase_if(all.by_queue, [](const auto& entry) { return entry.second.empty(); });
+  collecting.unlock();  // Releasing the events may run the program's destructor callbacks.
+}
+
+}  // namespace
+
+void TimeOnDevice(cl_command_queue queue, cl_event event, std::atomic<int64_t>& total_ns) {
+  if (driver.clRetainEvent(event) != CL_SUCCESS) return;
+  TimedCommand command{queue, OwnedHandle<cl_event>(event), &total_ns};
+  TimedCommands& all = AllTimedCommands();
+  const std::scoped_lock lock(all.arrival_mutex);
+  all.arrived.push_back(std::move(command));
+}
+
+void CollectTimes(MayBlock may_block) {
+  std::mutex& mutex = AllTimedCommands().collecting;
+  Collect(may_block == MayBlock::kYes ? std::unique_lock(mutex)
+                                      : std::unique_lock(mutex, std::try_to_lock));
+}
+
+}  // namespace hone::layer

@@ -1,0 +1,50 @@
+#ifndef HONE_CLIENT_LAYER_HOST_COPIES_H_
+#define HONE_CLIENT_LAYER_HOST_COPIES_H_
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "client/layer/driver.h"
+
+namespace hone::layer {
+
+// Copies of a program's buffers in the host's memory, so that they take none of the device's. They
+// are made by commands that do not block. Throws Refusal if the driver or the memory fails.
+class HostCopies {
+ public:
+  // Takes the bytes at `offset` of the buffer that was added under `index`.
+  using PieceConsumer = std::function<void(size_t index, uint64_t offset, std::span<const char> piece)>;
+
+  HostCopies() = default;
+  HostCopies(const HostCopies&) = delete;
+  HostCopies& operator=(const HostCopies&) = delete;
+  ~HostCopies();
+
+  // Enqueues a copy behind `after`, and gives its event, which lives as long as this object.
+  cl_event Add(cl_command_queue queue, cl_mem buffer, uint64_t size_bytes, size_t index,
+               WaitList after);
+  // CL_COMPLETE, a negative error, or a positive state while any is under way.
+  cl_int status() const;
+  // For copies that wait for nothing but the device.
+  void Await(MayBlock may_block);
+  // Hands over complete copies piece by piece, and frees them.
+  void Consume(const PieceConsumer& consume);
+
+ private:
+  struct HostCopy {
+    size_t index;
+    uint64_t size_bytes;
+    std::unique_ptr<char[]> bytes;  // NOLINT(*-avoid-c-arrays): a vector would clear them.
+    OwnedHandle<cl_event> done;           // The last command that writes them.
+  };
+
+  static void ReadThroughStaging(cl_command_queue queue, cl_mem buffer, WaitList after, HostCopy& copy);
+
+  std::vector<HostCopy> copies_;
+  bool may_wait_ = true;  // Until a command has outlasted a call that may not block.
+};
+
+}  // namespace hone::layer
+
+#endif  // HONE_CLIENT_LAYER_HOST_COPIES_H_

@@ -1,0 +1,74 @@
+#include "client/layer/slots.h"
+
+namespace hone::layer {
+namespace {
+
+constexpr uint32_t kMostProbes = 128;
+constexpr std::chrono::seconds kDecisionTimeout(5);
+
+uint64_t SlotId(uint64_t id, const Shape& shape) {
+  for (const Extents& extents : {shape.global, shape.local}) {
+    for (const uint64_t extent : extents) {
+      id = (id ^ extent) * 0x9E3779B97F4A7C15;
+      id ^= id >> 29;
+    }
+  }
+  return id | 1;
+}
+
+struct Probe {
+  LaunchSlot* slot = nullptr;
+  bool claimed = false;  // Then the caller has to announce it.
+};
+
+// The sites are an open-addressed table, from which nothing is removed.
+Probe ProbeTable(uint64_t id, bool may_claim) {
+  for (uint32_t step = 0; step < kMostProbes; ++step) {
+    LaunchSlot& slot = session->board().slots[(id / 2 + step) % SharedState::kSlotCount];
+    uint64_t found = slot.id;
+    if (found == 0 && !may_claim) break;
+    if (found == 0 && slot.id.compare_exchange_strong(found, id)) return {&slot, true};
+    if (found == id) return {&slot};
+  }
+  return {};
+}
+
+void Announce(LaunchSlot& slot, uint64_t kernel_id, const Shape& shape) {
+  slot.kernel_id = kernel_id;
+  slot.shape = shape;
+  slot.stage = SlotStage::kUndecided;
+  session->WakeSupervisor();
+}
+
+LaunchSlot* AwaitDecided(LaunchSlot* slot) {
+  static std::atomic<bool> may_wait = true;
+  if (slot != nullptr && slot->stage <= SlotStage::kUndecided && may_wait) {
+    if (!session->AwaitDecision(*slot, kDecisionTimeout)) may_wait = false;
+  }
+  return slot;
+}
+
+}  // namespace
+
+LaunchSlot* FindSlot(cl_kernel kernel, KernelState& state, cl_device_id device, const Shape& shape) {
+  const uint64_t kernel_id = KernelId(kernel, state, device);
+  const uint64_t id = SlotId(kernel_id, shape);
+  if (LaunchSlot* const known = ProbeTable(id, /*may_claim=*/false).slot) return AwaitDecided(known);
+
+  const Probe kernel_slot = ProbeTable(kernel_id, /*may_claim=*/true);
+  if (kernel_slot.claimed) {
+    const std::string record = Encode(DescribeKernel(kernel, state, device));
+    if (session->SupervisorIsAlive()) AppendToFile(session->KernelPath(kernel_id), record.data(), record.size());
+    Announce(*kernel_slot.slot, kernel_id, {});
+  }
+  if (AwaitDecided(kernel_slot.slot) == nullptr || kernel_slot.slot->shape_count >= SharedState::kMostShapes) return kernel_slot.slot;
+
+  const Probe shape_slot = ProbeTable(id, /*may_claim=*/true);
+  if (shape_slot.claimed) {
+    ++kernel_slot.slot->shape_count;
+    Announce(*shape_slot.slot, kernel_id, shape);
+  }
+  return shape_slot.slot != nullptr ? AwaitDecided(shape_slot.slot) : kernel_slot.slot;
+}
+
+}  // namespace hone::layer

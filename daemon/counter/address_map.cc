@@ -1,0 +1,49 @@
+#include "daemon/counter/address_map.h"
+
+#include <llvm/IR/Type.h>
+#include <llvm/IR/Value.h>
+
+#include "absl/strings/str_cat.h"
+
+namespace hone::counter {
+
+LazyBuffer* AddressMap::BufferAt(const oclgrind::Memory& memory, size_t address) const {
+  if (&memory != &global_) return nullptr;
+  const auto found = buffers_.find(memory.extractBuffer(address));
+  return found == buffers_.end() ? nullptr : found->second;
+}
+
+std::string AddressMap::DescribeObject(const oclgrind::Memory& memory, size_t address) const {
+  if (const LazyBuffer* buffer = BufferAt(memory, address)) {
+    const bool scratch = buffer->layout().role() == v1::BUFFER_ROLE_SCRATCH;
+    return absl::StrCat(scratch ? "scratch `" : "output `", buffer->layout().name(), "`");
+  }
+  const bool local = memory.getAddressSpace() == oclgrind::AddrSpaceLocal;
+  for (auto each = kernel_->values_begin(); local && each != kernel_->values_end(); ++each) {
+    const llvm::Value* value = each->first;
+    if (value->getType()->isPointerTy() &&
+        value->getType()->getPointerAddressSpace() == oclgrind::AddrSpaceLocal &&
+        memory.extractBuffer(group_->getLocalMemoryAddress(value)) ==
+            memory.extractBuffer(address)) {
+      // A variable's name follows its kernel's and a dot; an argument's stands alone.
+      const auto [first, rest] = value->getName().split('.');
+      return absl::StrCat("local memory `", (rest.empty() ? first : rest.split('.').first).str(),
+                          "`");
+    }
+  }
+  return absl::StrCat("a ", oclgrind::getAddressSpaceName(memory.getAddressSpace()), " variable");
+}
+
+std::string AddressMap::DescribeElement(const oclgrind::Memory& memory, size_t address) const {
+  // An address before a buffer's start is far beyond the end of the one numbered before it.
+  const size_t half_range = memory.extractOffset(~size_t{0}) / 2 + 1;
+  const size_t start = address + half_range - memory.extractOffset(address + half_range);
+  const auto offset = static_cast<int64_t>(address - start);
+  if (const LazyBuffer* buffer = BufferAt(memory, start)) {
+    const v1::Buffer& layout = buffer->layout();
+    return absl::StrCat(layout.name(), "[", offset / ElementOf(layout.type()).size_bytes, "]");
+  }
+  return absl::StrCat("byte ", offset, " of ", DescribeObject(memory, start));
+}
+
+}  // namespace hone::counter
