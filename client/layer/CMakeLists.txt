@@ -1,4 +1,4 @@
-# What the layer and `hone` share, and what needs no OpenCL.
+# The code that the layer and `hone` share, and the parts of the layer that need no OpenCL.
 hone_library(session SOURCES wait_accounting.cc options.cc records.cc layer_session.cc sources.cc grading.cc)
 
 # The layer runs inside other people's programs. It exports only its entry points, and needs only the
@@ -16,7 +16,8 @@ set_target_properties(hone_layer PROPERTIES
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 install(TARGETS hone_layer DESTINATION lib/hone COMPONENT runtime)
 
-# Empty, and never installed: linking it only makes the adapter need a library of this name.
+# An empty library, never installed. It makes the adapter depend on this name, which `hone` then
+# links to the host's loader.
 file(CONFIGURE OUTPUT empty.cc CONTENT "")
 add_library(hone_host_loader SHARED ${CMAKE_CURRENT_BINARY_DIR}/empty.cc)
 set_target_properties(hone_host_loader PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

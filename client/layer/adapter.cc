@@ -1,7 +1,7 @@
-// Stands in for an ICD loader that ignores layers, and puts the layer on top of it.
+// The adapter replaces an ICD loader that ignores layers, and calls that loader through the layer.
 //
-// It defines only the layer's calls. The dynamic linker finds all others in that loader, which this
-// library needs, so the program sees the platforms that it would see alone, in the same order.
+// It defines only the functions that the layer hooks or uses. The dynamic linker finds all others
+// in the real loader, so the program sees its usual platforms in their usual order.
 
 #include "client/layer/adapter.h"
 
@@ -27,7 +27,7 @@ DriverCalls LoadLayeredCalls() {
   DriverCalls calls;
   CopyCalls(below, calls);
 
-  // It cannot be found once `hone` has ended.
+  // The layer cannot be found once `hone` has ended and removed its link.
   void* const layer = dlopen(kLayerName, RTLD_LAZY);
   if (layer == nullptr) return calls;
   decltype(&clInitLayer) initialize = nullptr;
@@ -46,8 +46,8 @@ const DriverCalls& LayeredCalls() {
 }  // namespace
 }  // namespace hone::layer
 
-// Exports a call under its own name. A template's friend is the one kind of plain function whose
-// parameters can be deduced, and the compiler emits it only if something uses it.
+// Exports an OpenCL function that forwards to the layer. It is defined as a template's friend so
+// that its parameters can be deduced, and the compiler emits it only if something uses it.
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define HONE_EXPORT(name)                                                                   \
   std::remove_pointer_t<decltype(hone::layer::DriverCalls::name)> name##Layered asm(#name); \

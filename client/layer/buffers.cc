@@ -3,7 +3,7 @@
 namespace hone::layer {
 namespace {
 
-// Where a buffer lies: within another, or with a null `root` in the host's memory.
+// The bytes that a buffer occupies within `root`, or in host memory if `root` is null.
 struct MemoryRange {
   const std::string* name;
   cl_mem root;
@@ -20,7 +20,7 @@ MemoryRange RangeOf(cl_mem buffer, const ArgumentRecord& record) {
   const auto query = driver.clGetMemObjectInfo;
   cl_mem parent = Info<cl_mem>(query, buffer, CL_MEM_ASSOCIATED_MEMOBJECT);
   MemoryRange range{&record.name, parent != nullptr ? parent : buffer,
-            Info<size_t>(query, buffer, CL_MEM_OFFSET), record.size_bytes};
+                    Info<size_t>(query, buffer, CL_MEM_OFFSET), record.size_bytes};
   if ((Info<cl_mem_flags>(query, range.root, CL_MEM_FLAGS) & CL_MEM_USE_HOST_PTR) != 0) {
     range.begin += Info<uintptr_t>(query, range.root, CL_MEM_HOST_PTR);
     range.root = nullptr;
@@ -62,8 +62,8 @@ uint64_t DescribeBuffers(const std::vector<ArgumentValue>& arguments, uint64_t l
     ranges.push_back(range);
   }
   if (total_bytes > limit_bytes) {
-    throw CaptureRefusal{"its buffers hold " + Mebibytes(total_bytes) + ", past the capture limit of " +
-                  Mebibytes(limit_bytes)};
+    throw CaptureRefusal{"its buffers hold " + Mebibytes(total_bytes) +
+                         ", past the capture limit of " + Mebibytes(limit_bytes)};
   }
   return total_bytes;
 }

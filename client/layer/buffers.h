@@ -15,7 +15,9 @@ uint64_t DescribeBuffers(const std::vector<ArgumentValue>& arguments, uint64_t l
 // Whether it, or its parent, was made with CL_MEM_USE_HOST_PTR.
 bool UsesHostMemory(cl_mem buffer);
 
-inline cl_mem BufferOf(const ArgumentValue& argument) { return reinterpret_cast<cl_mem>(argument.bits); }
+inline cl_mem BufferOf(const ArgumentValue& argument) {
+  return reinterpret_cast<cl_mem>(argument.bits);
+}
 
 }  // namespace hone::layer
 

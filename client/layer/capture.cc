@@ -12,13 +12,13 @@ namespace {
 
 using BufferUse = BufferSurvey::BufferUse;
 
-// One launch's buffers hold at most this fraction of the device's memory, since tuning needs
-// them there two or three times.
+// A captured launch may use a quarter of the device's memory, since tuning needs two or three
+// copies of its buffers.
 constexpr uint64_t kDeviceMemoryDivisor = 4;
-// Beside other captures, a site's later ones get this fraction of that, and leave the rest to first
-// ones.
+// While other captures are pending, a slot's repeated captures may use only a quarter of the
+// capture limit. The rest is left for other slots' first captures.
 constexpr uint64_t kRetryDivisor = 4;
-// As a site's next_capture, while a launch is being captured and after the last.
+// The value of next_capture while a launch is being captured, and after the last capture.
 constexpr int64_t kNever = INT64_MAX;
 
 struct PendingCaptures {
@@ -55,8 +55,8 @@ BufferUse UseOf(const ArgumentRecord& buffer) {
   return buffer.read_only ? BufferUse::kRead : BufferUse::kUpdated;
 }
 
-// `hone run` changes only the work-groups of kernels that cannot see them, so teeth are enough. A
-// recording is edited, and any part of its data may then matter.
+// `hone run` only resizes work-groups that the kernel cannot observe, so checkable data is enough.
+// A recorded workload is edited by hand, and then any part of its data may matter.
 bool IsGoodEnough(CaptureGrade grade) {
   return grade.is_checkable && (!IsRecording() || grade.variety == CaptureGrade::kMostVariety);
 }
@@ -99,7 +99,8 @@ std::unique_ptr<Capture> Capture::Begin(LaunchSlot& slot, cl_command_queue queue
     capture->record_.refusal = refusal.reason;
     return capture;
   }
-  // A program that is far ahead of the device should not pay for this at every launch.
+  // Other captures hold too much memory. Postpone this slot's, so that a program that is far ahead
+  // of the device does not pay for an attempt at every launch.
   const int64_t gap = GapAfterCapture(slot.begun_count + 1, capture->size_bytes_);
   capture.reset();
   due = 0;
@@ -149,7 +150,7 @@ WaitList Capture::launch_after() const {
 }
 
 void Capture::Submit(std::unique_ptr<Capture> capture, cl_command_queue queue, cl_event launch,
-                   bool event_is_shared) {
+                     bool event_is_shared) {
   LaunchSlot& slot = capture->slot_;
   capture->number_ = ++slot.begun_count;
   const bool refused = !capture->record_.refusal.empty() || capture->buffers_.empty();
@@ -170,7 +171,7 @@ void Capture::Submit(std::unique_ptr<Capture> capture, cl_command_queue queue, c
 
 void Capture::SaveFinished(MayBlock may_block) {
   if (pending_count == 0) return;
-  // The driver is never called under the lock: its callbacks may be launching.
+  // The driver must not be called under the lock, because its callbacks may launch kernels.
   std::vector<std::unique_ptr<Capture>> captures;
   {
     const std::scoped_lock lock(Pending().mutex);
@@ -245,8 +246,9 @@ void Capture::KeepIfBest(CaptureGrade grade) {
     const std::string bytes = Encode(record_);
     AppendToFile(session->LaunchPath(slot_, number_), bytes.data(), bytes.size());
   }
-  // Only `hone` can have come between, to end the site's captures.
-  if (best.is_final != 0 || !slot_.best_capture.compare_exchange_strong(best, {number_, grade})) return;
+  // Only the supervisor can change best_capture meanwhile, and only to make it final.
+  if (best.is_final != 0 || !slot_.best_capture.compare_exchange_strong(best, {number_, grade}))
+    return;
   slot_.best_capture_bytes = record_.refusal.empty() ? static_cast<int64_t>(size_bytes_) : 0;
   if (best.number != number_) session->RemoveBuffers(slot_, best.number, record_.arguments.size());
 }

@@ -3,60 +3,61 @@
 
 #include <vector>
 
+#include "client/layer/grading.h"
 #include "client/layer/host_copies.h"
 #include "client/layer/kernels.h"
-#include "client/layer/grading.h"
 
 namespace hone::layer {
 
-// A launch's arguments, with its buffers as they were just before it ran.
+// One launch's arguments, with the contents of its buffers from just before it ran.
 //
-// The buffers are copied to the host, behind the events that the launch waits for, so nothing
-// blocks, even on a user event that the program has yet to set. The copies go to the session's
-// folder in a later call of the program's. The outputs are copied again after the launch, to grade
-// it, and the site keeps the capture with the best grade.
+// The copies to the host are enqueued behind the events that the launch waits for, so capturing
+// never blocks, even on a user event that is not yet set. A later OpenCL call writes them to the
+// session's folder. The outputs are copied again after the launch in order to grade the capture,
+// and the slot keeps the capture with the best grade. One thread at a time uses each capture.
 class Capture {
  public:
-  // Null unless a capture of the site is due and this thread is the one to make it. If it is
-  // dropped before Keep, the next launch is captured instead.
+  // Returns null unless a capture of the slot is due and no other thread has begun it. If the
+  // result is destroyed without Submit, the next launch is captured instead.
   static std::unique_ptr<Capture> Begin(LaunchSlot& slot, cl_command_queue queue, cl_kernel kernel,
                                         KernelState& state, const size_t* offset, WaitList after);
   ~Capture();
 
-  // What the launch has to wait for: the program's events, and the copies.
+  // The events that the launch must wait for: the program's own, and the copies.
   WaitList launch_after() const;
 
-  // For a launch that the driver has accepted. `shared` says whether the program has its event too.
+  // Queues the capture for SaveFinished, once the driver has accepted the launch. `event_is_shared`
+  // says whether the program also holds the `launch` event.
   static void Submit(std::unique_ptr<Capture> capture, cl_command_queue queue, cl_event launch,
-                   bool event_is_shared);
-  // Writes out and grades the kept captures whose copies are done.
+                     bool event_is_shared);
+  // Saves and grades the submitted captures whose copies are complete. Safe from any thread.
   static void SaveFinished(MayBlock may_block);
 
  private:
   struct CapturedBuffer {
     size_t argument;
-    cl_mem memory;  // The program's, which is valid only during its call.
+    cl_mem memory;  // Owned by the program, and valid only during its launch call.
   };
 
   Capture(LaunchSlot& slot, WaitList after) : slot_(slot), after_(after) {}
-  // False if other captures hold too much memory. Throws Refusal.
+  // Returns false if other captures hold too much memory. Throws CaptureRefusal.
   bool CopyBuffers(cl_command_queue queue, const std::vector<ArgumentValue>& arguments);
   void CopyOutputs(cl_command_queue queue, bool event_is_shared);
-  // Whether there is no more to do. These throw Refusal.
+  // Does the steps that are ready, and returns true when none is left. These throw CaptureRefusal.
   bool Advance(MayBlock may_block);
   void SaveInputs();
   void SurveyOutputs();
-  // Makes it the site's kept capture, unless that one is better.
+  // Makes this the slot's best capture, unless the current one is at least as good.
   void KeepIfBest(CaptureGrade grade);
   void Finish(CaptureGrade grade);
   std::string PathOf(size_t buffer) const;
 
   LaunchSlot& slot_;
   WaitList after_;
-  uint32_t number_ = 0;  // Until Keep.
+  uint32_t number_ = 0;  // 0 until Submit.
   LaunchRecord record_;
   std::vector<CapturedBuffer> buffers_;
-  std::vector<BufferSurvey> surveys_;  // For each of those.
+  std::vector<BufferSurvey> surveys_;  // One for each of buffers_.
   uint64_t size_bytes_ = 0;
   uint64_t held_bytes_ = 0;
   HostCopies before_;

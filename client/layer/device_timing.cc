@@ -14,8 +14,8 @@ struct TimedCommand {
   std::atomic<int64_t>* total_ns;
 };
 
-// A launch may come from a driver's callback, under the driver's locks, so it waits only for
-// `arriving`, under which the driver is never called.
+// A launch may come from a driver's callback, under the driver's locks. So a launch takes only
+// `arrival_mutex`, which guards `arrived` and is never held during a call to the driver.
 struct TimedCommands {
   std::mutex arrival_mutex;
   std::vector<TimedCommand> arrived;
@@ -33,7 +33,8 @@ void Collect(std::unique_lock<std::mutex> collecting) {
   TimedCommands& all = AllTimedCommands();
   {
     const std::scoped_lock lock(all.arrival_mutex);
-    for (TimedCommand& command : all.arrived) all.by_queue[command.queue].push_back(std::move(command));
+    for (TimedCommand& command : all.arrived)
+      all.by_queue[command.queue].push_back(std::move(command));
     all.arrived.clear();
   }
   std::vector<TimedCommand> ended;

@@ -7,14 +7,15 @@
 
 namespace hone::layer {
 
-// Holds a command of a profiling queue until it ends, and then adds its time to `total_ns`.
+// Retains the event of a command on a profiling queue. CollectTimes adds its time to `total_ns`.
 void TimeOnDevice(cl_command_queue queue, cl_event event, std::atomic<int64_t>& total_ns);
 
-// Adds the times of those that have ended. After the program has waited for a command, this is sure
-// to count it, which a callback at the program's exit would not be.
+// Adds the times of the commands that have ended. Calling this after each of the program's waits
+// counts them reliably, whereas an event callback might not run before the program exits.
 void CollectTimes(MayBlock may_block);
 
-// An event for a command that the layer wants one for, whether or not the program does.
+// Where the driver should put a command's event: in the program's variable if it passed one, or
+// else in this object if the layer wants the event.
 class CommandEvent {
  public:
   CommandEvent(cl_event* requested, bool wanted)

@@ -1,4 +1,4 @@
-// The layer's own OpenCL calls, which go to what lies below it.
+// Helpers for the layer's own OpenCL calls, which go to the next layer or to the driver.
 
 #ifndef HONE_CLIENT_LAYER_DRIVER_H_
 #define HONE_CLIENT_LAYER_DRIVER_H_
@@ -54,7 +54,8 @@ inline cl_int StatusOf(cl_event event) {
   return Info<cl_int>(driver.clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS);
 }
 
-// Runs the layer's own bookkeeping. Its lack of memory must not reach the program.
+// Runs the layer's own bookkeeping, so that an exception such as bad_alloc never reaches the
+// program.
 void IgnoreExceptions(const auto& work) {
   try {
     work();
@@ -62,8 +63,8 @@ void IgnoreExceptions(const auto& work) {
   }
 }
 
-// Only where the program itself waits for the device may the layer do so for long. Anywhere else it
-// may be in a driver's callback, or under a lock that one needs.
+// The layer may block for long only in calls in which the program itself waits for the device. Any
+// other call may come from a driver's callback, or under a lock that a callback needs.
 enum class MayBlock : bool { kNo, kYes };
 
 // The events that a command waits for.

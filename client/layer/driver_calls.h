@@ -24,8 +24,8 @@
 
 namespace hone::layer {
 
-// The layer uses these in place of a whole cl_icd_dispatch, so that it cannot come to need a call
-// that the adapter lacks.
+// The layer uses this table in place of a whole cl_icd_dispatch, so that using a function that the
+// adapter does not supply is a compile error.
 struct DriverCalls {
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define HONE_MEMBER(name) decltype(cl_icd_dispatch::name) name = nullptr;
@@ -33,7 +33,7 @@ struct DriverCalls {
 #undef HONE_MEMBER
 };
 
-// Copies those that `from` has, between a DriverCalls and a cl_icd_dispatch or two of either.
+// Copies the non-null entries of `from`. Each side is a DriverCalls or a cl_icd_dispatch.
 void CopyCalls(const auto& from, auto& to) {
 #define HONE_COPY(name) \
   if (from.name != nullptr) to.name = from.name;

@@ -29,7 +29,7 @@ void Install(cl_uint entry_count, const cl_icd_dispatch& below, const void* load
   if (folder == nullptr) return;
   session = LayerSession::Join(folder).release();
   if (session == nullptr) return;
-  // A program may unload the loader and load it again, but `driver` points into this one.
+  // Keep the loader in memory even if the program unloads it, because `driver` points into it.
   if (Dl_info loader{}; dladdr(loader_code, &loader) != 0) {
     dlopen(loader.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
   }
@@ -44,8 +44,8 @@ void Install(cl_uint entry_count, const cl_icd_dispatch& below, const void* load
   CopyCalls(hooks, hook_table);
 }
 
-// A process may hold two loaders, as with PyOpenCL's wheel beside a library that links the
-// system's. Either one passes a call to the driver of its objects, so the first serves both.
+// A process may hold two loaders, such as PyOpenCL's and the system's. Either one routes a call by
+// the objects in it, so the first loader's table serves both.
 cl_int Initialize(cl_uint entry_count, const cl_icd_dispatch* below, cl_uint* hook_count,
                   const cl_icd_dispatch** table, const void* loader_code) {
   if (below == nullptr || hook_count == nullptr || table == nullptr) return CL_INVALID_VALUE;

@@ -9,7 +9,7 @@ namespace {
 
 using DataWord = uint32_t;
 
-// Words are set against those this far back, so that a repeated double or vector is one value too.
+// Each word is compared with the one this far back, so a repeated double or vector is not variety.
 constexpr size_t kPeriodWords = 4;
 
 size_t WordCount(std::span<const char> bytes) {
@@ -53,7 +53,7 @@ void BufferSurvey::AddAfter(std::span<const char> before, std::span<const char> 
 }
 
 bool BufferSurvey::shows_work() const {
-  // A repeated launch writes what the buffer holds already.
+  // A repeated launch writes the values that the buffer already holds, so no change is seen.
   const bool rewritten = use_ == BufferUse::kOverwritten && !changed_ && varied_after_ > 0;
   return changed_to_value_ || rewritten || use_ == BufferUse::kUnseen;
 }
@@ -67,7 +67,7 @@ CaptureGrade GradeOf(const std::vector<BufferSurvey>& buffers) {
   double variety = 0;
   for (const BufferSurvey& buffer : buffers) variety += buffer.variety();
   variety /= static_cast<double>(std::max<size_t>(buffers.size(), 1));
-  // Nothing was seen of what an unseen output became, so only varied data speaks for the launch.
+  // An output that was not read back counts only if the launch's data is varied.
   const auto counts = [&](const BufferSurvey& buffer) {
     return buffer.shows_work() && (buffer.use() != BufferSurvey::BufferUse::kUnseen || variety > 0);
   };
@@ -79,7 +79,7 @@ int64_t GapAfterCapture(uint32_t number, uint64_t size_bytes) {
   constexpr uint64_t kBudgetBytes = 256 << 20;
   constexpr uint64_t kLeastCaptures = 4;
   constexpr uint64_t kMostCaptures = 48;
-  // The last gap, unless the gaps would have to grow faster than the next to reach it.
+  // The gaps grow geometrically towards kWidestGap, by a factor of at most kFastestGrowth.
   constexpr double kWidestGap = 20000;
   constexpr double kFastestGrowth = 8;
   const uint64_t most =

@@ -9,12 +9,13 @@
 
 namespace hone::layer {
 
-// What the layer knows of each OpenCL object of one kind. The layer holds no reference to them, so
-// an entry may outlive its object, until a new one takes the address. Safe from any thread.
+// A process-wide map from OpenCL handles of one type to the layer's state for them. It does not
+// retain the objects, so an entry may outlive its object until a new one takes the same address.
+// Safe from any thread.
 template <typename Handle, typename State>
 class HandleRegistry {
  public:
-  // Null if there is none.
+  // Null if the handle is unknown.
   static std::shared_ptr<State> Find(Handle handle) {
     Shard& shard = ShardOf(handle);
     const std::scoped_lock lock(shard.mutex);
@@ -34,7 +35,7 @@ class HandleRegistry {
   }
 
  private:
-  // So that threads with objects of their own seldom meet.
+  // The map is sharded so that threads that use different objects seldom share a lock.
   struct alignas(64) Shard {
     std::mutex mutex;
     std::unordered_map<Handle, std::shared_ptr<State>> states;

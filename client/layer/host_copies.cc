@@ -9,7 +9,7 @@
 namespace hone::layer {
 namespace {
 
-// How long a command is given in a call that may not block, and in one that may.
+// How long to wait for a copy, with MayBlock::kNo and with MayBlock::kYes.
 constexpr std::chrono::milliseconds kShortTimeout(250);
 constexpr std::chrono::milliseconds kLongTimeout(2000);
 constexpr std::chrono::microseconds kPollInterval(100);
@@ -20,7 +20,7 @@ void RequireSuccess(cl_int status) {
   throw CaptureRefusal{"copying its buffers failed with OpenCL error " + std::to_string(status)};
 }
 
-// Whether the command has ended.
+// Returns whether the command ended within `timeout`.
 bool AwaitEvent(cl_event event, std::chrono::milliseconds timeout) {
   const auto deadline = std::chrono::steady_clock::now() + timeout;
   while (StatusOf(event) > CL_COMPLETE) {
@@ -34,31 +34,33 @@ bool AwaitEvent(cl_event event, std::chrono::milliseconds timeout) {
 
 HostCopies::~HostCopies() {
   for (HostCopy& copy : copies_) {
-    // The driver may yet write to it.
+    // Leak the bytes of an unfinished copy, since the driver may still write to them.
     if (copy.done != nullptr && StatusOf(copy.done.get()) > CL_COMPLETE)
       std::ignore = copy.bytes.release();
   }
 }
 
 cl_event HostCopies::Add(cl_command_queue queue, cl_mem buffer, uint64_t size_bytes, size_t index,
-                     WaitList after) {
+                         WaitList after) {
   HostCopy& copy = copies_.emplace_back(HostCopy{index, size_bytes});
   copy.bytes.reset(new (std::nothrow) char[size_bytes]);
-  if (copy.bytes == nullptr) throw CaptureRefusal{"the host has no memory for a copy of its buffers"};
+  if (copy.bytes == nullptr)
+    throw CaptureRefusal{"the host has no memory for a copy of its buffers"};
   const auto flags = Info<cl_mem_flags>(driver.clGetMemObjectInfo, buffer, CL_MEM_FLAGS);
   if ((flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY)) != 0) {
     ReadThroughStaging(queue, buffer, after, copy);
   } else {
     cl_event done = nullptr;
-    RequireSuccess(driver.clEnqueueReadBuffer(queue, buffer, CL_FALSE, 0, size_bytes, copy.bytes.get(),
-                                       after.count, after.events, &done));
+    RequireSuccess(driver.clEnqueueReadBuffer(queue, buffer, CL_FALSE, 0, size_bytes,
+                                              copy.bytes.get(), after.count, after.events, &done));
     copy.done.reset(done);
   }
   return copy.done.get();
 }
 
-// A buffer that the host may not read passes through a small one that it may.
-void HostCopies::ReadThroughStaging(cl_command_queue queue, cl_mem buffer, WaitList after, HostCopy& copy) {
+// Reads a buffer that the host may not read, piece by piece through a small one that it may.
+void HostCopies::ReadThroughStaging(cl_command_queue queue, cl_mem buffer, WaitList after,
+                                    HostCopy& copy) {
   const auto context = Info<cl_context>(driver.clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT);
   cl_int status = CL_SUCCESS;
   const OwnedHandle<cl_mem> staging(driver.clCreateBuffer(
@@ -69,11 +71,11 @@ void HostCopies::ReadThroughStaging(cl_command_queue queue, cl_mem buffer, WaitL
     const size_t length = std::min(kPieceBytes, copy.size_bytes - offset);
     if (read != nullptr) after = {1, &read};
     cl_event filled = nullptr;
-    RequireSuccess(driver.clEnqueueCopyBuffer(queue, buffer, staging.get(), offset, 0, length, after.count,
-                                       after.events, &filled));
+    RequireSuccess(driver.clEnqueueCopyBuffer(queue, buffer, staging.get(), offset, 0, length,
+                                              after.count, after.events, &filled));
     const OwnedHandle<cl_event> owner(filled);
     RequireSuccess(driver.clEnqueueReadBuffer(queue, staging.get(), CL_FALSE, 0, length,
-                                       copy.bytes.get() + offset, 1, &filled, &read));
+                                              copy.bytes.get() + offset, 1, &filled, &read));
     copy.done.reset(read);
   }
 }
@@ -90,7 +92,8 @@ cl_int HostCopies::status() const {
 
 void HostCopies::Await(MayBlock may_block) {
   const auto timeout = may_block == MayBlock::kYes ? kLongTimeout : kShortTimeout;
-  for (const HostCopy& copy : copies_) may_wait_ = may_wait_ && AwaitEvent(copy.done.get(), timeout);
+  for (const HostCopy& copy : copies_)
+    may_wait_ = may_wait_ && AwaitEvent(copy.done.get(), timeout);
 }
 
 void HostCopies::Consume(const PieceConsumer& consume) {
@@ -98,7 +101,7 @@ void HostCopies::Consume(const PieceConsumer& consume) {
     for (uint64_t offset = 0; offset < copy.size_bytes; offset += kPieceBytes) {
       if (!session->SupervisorIsAlive()) throw CaptureRefusal{"`hone` has gone"};
       consume(copy.index, offset,
-           {copy.bytes.get() + offset, std::min(kPieceBytes, copy.size_bytes - offset)});
+              {copy.bytes.get() + offset, std::min(kPieceBytes, copy.size_bytes - offset)});
     }
     copy.bytes.reset();
   }

@@ -29,7 +29,7 @@ void NoteBuild(cl_program program, const char* options) {
 
 cl_int BuildProgram(cl_program program, cl_uint count, const cl_device_id* devices,
                     const char* options, void (*notify)(cl_program, void*), void* data) {
-  // Noted first, since `notify` may use the program before the call returns.
+  // Note the build first, since `notify` may use the program before the call returns.
   const std::shared_ptr<const ProgramBuild> earlier = BuildRegistry::Find(program);
   if (program != nullptr) IgnoreExceptions([&] { NoteBuild(program, options); });
   const cl_int status = driver.clBuildProgram(program, count, devices, options, notify, data);
@@ -113,7 +113,8 @@ void NoteArgument(cl_kernel kernel, cl_uint index, const ArgumentValue& argument
 cl_int SetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void* value) {
   const cl_int status = driver.clSetKernelArg(kernel, index, size, value);
   if (status != CL_SUCCESS) return status;
-  ArgumentValue argument{value != nullptr ? ArgumentValue::Kind::kValue : ArgumentValue::Kind::kNull, size};
+  ArgumentValue argument{
+      value != nullptr ? ArgumentValue::Kind::kValue : ArgumentValue::Kind::kNull, size};
   if (value != nullptr && size <= sizeof argument.bits) std::memcpy(&argument.bits, value, size);
   NoteArgument(kernel, index, argument);
   return status;

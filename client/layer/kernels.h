@@ -1,4 +1,4 @@
-// Follows the program's builds, kernels and arguments.
+// Tracks the program's builds, kernels and kernel arguments.
 
 #ifndef HONE_CLIENT_LAYER_KERNELS_H_
 #define HONE_CLIENT_LAYER_KERNELS_H_
@@ -8,17 +8,17 @@
 #include <vector>
 
 #include "client/layer/driver.h"
-#include "client/layer/records.h"
 #include "client/layer/handle_registry.h"
+#include "client/layer/records.h"
 
 namespace hone::layer {
 
-// What a program was built from. A driver may rewrite the options that it reports, and included
-// files may change or go, so the layer keeps both.
+// What an OpenCL program was built from. The layer keeps its own copy, because a driver may rewrite
+// the options that it reports, and included files may change later.
 struct ProgramBuild {
   std::string options;
   std::vector<SourceFile> sources;
-  uint64_t hash = 0;  // Of both.
+  uint64_t hash = 0;  // A hash of the options and the sources.
 };
 
 struct ArgumentValue {
@@ -31,19 +31,19 @@ struct ArgumentValue {
 struct KernelState {
   struct Bindings {
     std::vector<ArgumentValue> arguments;
-    bool uses_svm = false;  // By way of clSetKernelExecInfo.
+    bool uses_svm = false;  // Whether clSetKernelExecInfo was called.
   };
 
-  std::shared_ptr<const ProgramBuild> build;  // Null if it was linked.
-  std::mutex mutex;                    // For the rest.
+  std::shared_ptr<const ProgramBuild> build;  // Null if the program came from clLinkProgram.
+  std::mutex mutex;                           // Guards the members below.
   Bindings bindings;
-  cl_device_id device = nullptr;  // The one that `id` is for.
+  cl_device_id device = nullptr;  // The device for which `id` was computed.
   uint64_t id = 0;
 };
 
 using KernelRegistry = HandleRegistry<cl_kernel, KernelState>;
 
-// Equal for kernels of one name, build and device model, in any process. Never 0.
+// An id that is equal, in any process, for kernels of one name, build and device model. Never 0.
 uint64_t KernelId(cl_kernel kernel, KernelState& state, cl_device_id device);
 
 KernelRecord DescribeKernel(cl_kernel kernel, const KernelState& state, cl_device_id device);

@@ -3,15 +3,15 @@
 #include <algorithm>
 
 #include "client/layer/capture.h"
+#include "client/layer/device_timing.h"
 #include "client/layer/queues.h"
 #include "client/layer/slots.h"
-#include "client/layer/device_timing.h"
 #include "client/layer/waits.h"
 
 namespace hone::layer {
 namespace {
 
-// However large, a launch that is made only a few times could not repay its capture in this run.
+// A launch that is made only a few times cannot repay its capture in this run, however large it is.
 constexpr int64_t kLeastLaunches = 4;
 
 struct LaunchCall {
@@ -26,7 +26,7 @@ struct LaunchCall {
 };
 
 struct TrackedLaunch {
-  LaunchSlot* slot = nullptr;  // Null for a launch that is only to be passed on.
+  LaunchSlot* slot = nullptr;  // Null if the launch is passed on unchanged.
   std::unique_ptr<Capture> capture;
 };
 
@@ -49,11 +49,10 @@ void Track(const LaunchCall& call, TrackedLaunch& tracked) {
     slot.stage.compare_exchange_strong(stage, SlotStage::kCapturing);
   }
   if (slot.stage != SlotStage::kCapturing) return;
-  tracked.capture =
-      Capture::Begin(slot, call.queue, call.kernel, *state, call.offset, call.after);
+  tracked.capture = Capture::Begin(slot, call.queue, call.kernel, *state, call.offset, call.after);
 }
 
-// The site's choice if it divides this launch evenly, or else zeros.
+// The slot's tuned work-group size if it divides this launch evenly, or else zeros.
 Extents TunedLocalSize(const LaunchSlot& slot, const LaunchCall& call) {
   const Extents local = Unpack(slot.tuned_local);
   for (cl_uint d = 0; d < call.dimensions; ++d) {
@@ -62,7 +61,8 @@ Extents TunedLocalSize(const LaunchSlot& slot, const LaunchCall& call) {
   return local;
 }
 
-// `enqueue` makes the program's call with a local size, a wait list and a place for the event.
+// Counts, tunes and captures one launch. `enqueue` makes the driver call, given a work-group size,
+// a wait list and a place for the event.
 cl_int Launch(const LaunchCall& call, const auto& enqueue) {
   ProcessFinishedCommands(MayBlock::kNo);
   TrackedLaunch tracked;
@@ -79,7 +79,7 @@ cl_int Launch(const LaunchCall& call, const auto& enqueue) {
   if (tuned[0] != 0 && enqueue(tuned.data(), after, event.place()) == CL_SUCCESS) {
     ++slot.tuned_count;
   } else {
-    // Whatever was wrong, the program gets the error of its own call.
+    // With no tuned size, or one that the driver refuses, launch exactly as the program asked.
     const cl_int status = enqueue(call.local, after, event.place());
     if (status != CL_SUCCESS) return status;
     if (tuned[0] != 0) slot.tuned_local = 0;
@@ -89,8 +89,7 @@ cl_int Launch(const LaunchCall& call, const auto& enqueue) {
     TheWaitAccounting().NoteLaunch(call.queue, &slot);
     if (IsRecording()) TimeOnDevice(call.queue, *event.place(), slot.time_ns);
     if (tracked.capture == nullptr) return;
-    Capture::Submit(std::move(tracked.capture), call.queue, *event.place(),
-                  call.event != nullptr);
+    Capture::Submit(std::move(tracked.capture), call.queue, *event.place(), call.event != nullptr);
   });
   return CL_SUCCESS;
 }

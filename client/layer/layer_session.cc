@@ -14,7 +14,7 @@
 namespace hone::layer {
 namespace {
 
-// How soon a waiting launch notices that the host has died.
+// How soon a waiting launch notices that the supervisor has died.
 constexpr std::chrono::milliseconds kLivenessInterval(100);
 
 std::string SharedStatePath(const std::string& folder) { return folder + "/board"; }
@@ -27,7 +27,7 @@ void FutexWait(void* word, uint32_t seen, std::chrono::nanoseconds timeout) {
 
 void FutexWake(void* word) { syscall(SYS_futex, word, FUTEX_WAKE, INT_MAX, nullptr, nullptr, 0); }
 
-// Passing `ulimit -f` would end the process with a signal.
+// Checks `ulimit -f` beforehand, since exceeding it would kill the process with a signal.
 bool MayGrowTo(uint64_t size_bytes) {
   rlimit limit{};
   if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size_bytes <= limit.rlim_cur) return true;
@@ -45,10 +45,12 @@ std::unique_ptr<LayerSession> LayerSession::Map(const std::string& folder, const
 }
 
 std::unique_ptr<LayerSession> LayerSession::Create(const std::string& folder, Mode mode,
-                                                 int64_t capture_limit_bytes) {
-  Descriptor file(open(SharedStatePath(folder).c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
-  if (!file.valid() || flock(file.get(), LOCK_EX) != 0 || !MayGrowTo(sizeof(SharedState))) return nullptr;
-  // On a full disk, touching a hole would be a SIGBUS in the program.
+                                                   int64_t capture_limit_bytes) {
+  Descriptor file(
+      open(SharedStatePath(folder).c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  if (!file.valid() || flock(file.get(), LOCK_EX) != 0 || !MayGrowTo(sizeof(SharedState)))
+    return nullptr;
+  // Allocate the whole file now. On a full disk, touching a hole would raise SIGBUS in the program.
   errno = posix_fallocate(file.get(), 0, sizeof(SharedState));
   std::unique_ptr<LayerSession> session = errno == 0 ? Map(folder, file) : nullptr;
   if (session == nullptr) return nullptr;
@@ -69,7 +71,7 @@ std::unique_ptr<LayerSession> LayerSession::Join(const std::string& folder) {
 }
 
 bool LayerSession::IsAbandoned(const std::string& folder) {
-  // A host takes the lock before it gives the board its size.
+  // A supervisor takes the lock before it sizes the file, so a new session never looks abandoned.
   const Descriptor file(open(SharedStatePath(folder).c_str(), O_RDONLY | O_CLOEXEC));
   return file.valid() && lseek(file.get(), 0, SEEK_END) > 0 &&
          flock(file.get(), LOCK_SH | LOCK_NB) == 0;
@@ -89,11 +91,13 @@ std::string LayerSession::LaunchPath(const LaunchSlot& slot, uint32_t number) co
   return folder_ + "/launch-" + std::to_string(slot.id) + "-" + std::to_string(number);
 }
 
-std::string LayerSession::BufferPath(const LaunchSlot& slot, uint32_t number, size_t argument) const {
+std::string LayerSession::BufferPath(const LaunchSlot& slot, uint32_t number,
+                                     size_t argument) const {
   return LaunchPath(slot, number) + "-" + std::to_string(argument);
 }
 
-void LayerSession::RemoveBuffers(const LaunchSlot& slot, uint32_t number, size_t argument_count) const {
+void LayerSession::RemoveBuffers(const LaunchSlot& slot, uint32_t number,
+                                 size_t argument_count) const {
   for (size_t k = 0; k < argument_count; ++k) unlink(BufferPath(slot, number, k).c_str());
 }
 

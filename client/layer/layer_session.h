@@ -10,19 +10,20 @@
 
 namespace hone::layer {
 
-// Names the session's folder. Without it, the layer does nothing.
+// The environment variable that names the session's folder. Without it, the layer does nothing.
 inline constexpr const char* kSessionVariable = "HONE_LAYER_SESSION";
 
-// The folder through which one `hone record` or `hone run` meets the layer: the board, and the
-// records. The layer keeps no descriptor and no thread for it. Safe from any thread.
+// The folder through which one supervisor and the layer communicate. It holds the SharedState, the
+// records and the captured buffers. The layer needs no open descriptor and no thread for it. Safe
+// from any thread.
 class LayerSession {
  public:
-  // For `hone`, in an empty folder. Null, with errno set, on failure.
+  // Creates a session in an empty folder, for the supervisor. Null, with errno set, on failure.
   static std::unique_ptr<LayerSession> Create(const std::string& folder, Mode mode,
-                                            int64_t capture_limit_bytes);
-  // For the layer. Null if there is no session there, or its host has gone.
+                                              int64_t capture_limit_bytes);
+  // Joins a session, for the layer. Null if the folder has none, or its supervisor has ended.
   static std::unique_ptr<LayerSession> Join(const std::string& folder);
-  // Whether the folder is that of a session whose host was killed.
+  // Whether the folder holds a session whose supervisor was killed.
   static bool IsAbandoned(const std::string& folder);
   ~LayerSession();
 
@@ -30,30 +31,31 @@ class LayerSession {
   const std::string& folder() const { return folder_; }
   std::string KernelPath(uint64_t kernel_id) const;
   std::string NotesPath(uint64_t kernel_id) const;
-  // Of the site's capture with this number.
+  // These name the files of the slot's capture with this number.
   std::string LaunchPath(const LaunchSlot& slot, uint32_t number) const;
   std::string BufferPath(const LaunchSlot& slot, uint32_t number, size_t argument) const;
   void RemoveBuffers(const LaunchSlot& slot, uint32_t number, size_t argument_count) const;
 
   bool SupervisorIsAlive() const;
 
-  // Wakes the host. Safe in a signal handler.
+  // Safe in a signal handler.
   void WakeSupervisor() const;
-  // Returns when the bell differs from `heard`, or after `patience`.
+  // Returns when wake_count differs from `seen`, or after `timeout`.
   void AwaitWake(uint32_t seen, std::chrono::nanoseconds timeout) const;
 
-  // Moves a site on from kNew, and lets its launches go.
+  // Moves an undecided slot to `stage`, and lets its launches run. Other slots stay as they are.
   static void Decide(LaunchSlot& slot, SlotStage stage);
-  // False if `patience` passes first, or the host has gone.
+  // Waits for Decide. False if `timeout` passes first, or the supervisor has ended.
   bool AwaitDecision(LaunchSlot& slot, std::chrono::nanoseconds timeout) const;
 
  private:
-  LayerSession(std::string folder, SharedState* shared) : folder_(std::move(folder)), shared_(shared) {}
+  LayerSession(std::string folder, SharedState* shared)
+      : folder_(std::move(folder)), shared_(shared) {}
   static std::unique_ptr<LayerSession> Map(const std::string& folder, const Descriptor& file);
 
   std::string folder_;
   SharedState* shared_;
-  Descriptor lock_;  // The host's, which the kernel frees when it dies.
+  Descriptor lock_;  // Held by the supervisor, and released by the system if it dies.
 };
 
 // Adds to a file, which it creates if need be. False, with errno set, on failure.

@@ -6,15 +6,15 @@
 
 namespace hone::layer {
 
-// One of a program's options for clBuildProgram.
+// One of the options that a program passes to clBuildProgram.
 struct Option {
   bool names_file() const { return flag == "-I" || flag.starts_with("-i"); }
 
-  std::string flag;  // Empty for one that takes no value.
+  std::string flag;  // Such as "-D". For any other option it is empty, and `value` is the word.
   std::string value;
 };
 
-// Quotes, within which spaces do not divide, are kept.
+// Splits at white space outside double quotes. The quotes stay in the values.
 std::vector<Option> SplitOptions(const std::string& text);
 
 }  // namespace hone::layer

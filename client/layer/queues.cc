@@ -15,14 +15,14 @@ using Properties = std::vector<cl_queue_properties>;
 struct QueueState {
   cl_device_id device = nullptr;
   bool hides_profiling = false;
-  Properties requested;  // With their closing 0, if the program gave any.
+  Properties requested;  // The program's own properties with their closing 0, if it gave any.
 };
 
 // Entries are never removed, since a queue's events outlive the program's reference to it.
 using QueueRegistry = HandleRegistry<cl_command_queue, const QueueState>;
 
-// A library that is handed its queue never asks for the platforms, which is when a loader loads its
-// layers. That matters where the program has another loader, as with CLBlast and PyOpenCL's wheel.
+// A loader loads its layers when it is first asked for the platforms. A library that is handed a
+// queue from another loader never asks, as with CLBlast under PyOpenCL, so ask on its behalf.
 void InitializeSystemLoader() {
   void* const loader = dlopen("libOpenCL.so.1", RTLD_LAZY | RTLD_NOLOAD);
   if (loader == nullptr) return;
@@ -36,7 +36,8 @@ cl_command_queue NoteQueue(cl_command_queue queue, QueueState state) {
   if (queue == nullptr) return nullptr;
   InitializeSystemLoader();
   QueueRegistry::Set(queue, nullptr);
-  IgnoreExceptions([&] { QueueRegistry::Set(queue, std::make_shared<const QueueState>(std::move(state))); });
+  IgnoreExceptions(
+      [&] { QueueRegistry::Set(queue, std::make_shared<const QueueState>(std::move(state))); });
   return queue;
 }
 
@@ -47,7 +48,7 @@ cl_command_queue CreateQueue(cl_context context, cl_device_id device,
   return NoteQueue(driver.clCreateCommandQueue(context, device, flags, status), {device, hides});
 }
 
-// Empty if they are to stay as they are.
+// Returns the properties with profiling added, or an empty list if they must stay as they are.
 Properties WithProfiling(Properties properties) {
   for (size_t k = 0; k + 1 < properties.size(); k += 2) {
     if (properties[k] != CL_QUEUE_PROPERTIES) continue;
@@ -101,8 +102,8 @@ cl_int GetQueueInfo(cl_command_queue queue, cl_command_queue_info name, size_t r
 
 cl_int GetEventProfilingInfo(cl_event event, cl_profiling_info name, size_t room, void* value,
                              size_t* size) {
-  const std::shared_ptr<const QueueState> state =
-      QueueRegistry::Find(Info<cl_command_queue>(driver.clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE));
+  const std::shared_ptr<const QueueState> state = QueueRegistry::Find(
+      Info<cl_command_queue>(driver.clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE));
   if (state != nullptr && state->hides_profiling) return CL_PROFILING_INFO_NOT_AVAILABLE;
   return driver.clGetEventProfilingInfo(event, name, room, value, size);
 }
@@ -110,9 +111,10 @@ cl_int GetEventProfilingInfo(cl_event event, cl_profiling_info name, size_t room
 }  // namespace
 
 cl_device_id DeviceOf(cl_command_queue queue) {
-  if (const std::shared_ptr<const QueueState> state = QueueRegistry::Find(queue)) return state->device;
+  if (const std::shared_ptr<const QueueState> state = QueueRegistry::Find(queue))
+    return state->device;
   if (queue == nullptr) return nullptr;
-  // An extension's function has made it, and those do not pass through layers.
+  // The queue was made by an extension's function, which does not pass through layers.
   return Info<cl_device_id>(driver.clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE);
 }
 

@@ -1,4 +1,5 @@
-// Follows the program's queues. While recording it has them all profile, and hides that.
+// Tracks the program's queues. A recording enables profiling on each, and hides that from the
+// program.
 
 #ifndef HONE_CLIENT_LAYER_QUEUES_H_
 #define HONE_CLIENT_LAYER_QUEUES_H_
@@ -7,7 +8,7 @@
 
 namespace hone::layer {
 
-// Null for what is no queue.
+// Null if `queue` is not a valid queue.
 cl_device_id DeviceOf(cl_command_queue queue);
 
 void HookQueues(DriverCalls& hooks);

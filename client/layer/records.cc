@@ -22,7 +22,8 @@ void VisitFields(ArgumentRecord& r, auto& coder) {
 
 void VisitFields(LaunchRecord& r, auto& coder) { coder(r.refusal, r.offset, r.arguments); }
 
-// Takes each field through Bytes(), which writes or reads it; a sequence starts with its length.
+// Passes each field to Direction::Bytes, which writes or reads it. A sequence starts with its
+// length.
 template <typename Direction>
 struct FieldCoder : Direction {
   void operator()(auto&... fields) { (Field(fields), ...); }

@@ -1,5 +1,5 @@
-// What the layer and `hone` tell each other in files. Both come from one build, so the format is
-// private.
+// The records that the layer and the supervisor exchange as files. Both come from one build and the
+// files end with the session, so the format may change freely.
 
 #ifndef HONE_CLIENT_LAYER_RECORDS_H_
 #define HONE_CLIENT_LAYER_RECORDS_H_
@@ -15,20 +15,20 @@ namespace hone::layer {
 
 struct KernelRecord {
   std::string name;
-  std::vector<SourceFile> sources;  // As they were when it was built. Empty without a source.
+  std::vector<SourceFile> sources;  // As they were at build time. Empty for a binary.
   std::string options;
   std::string device;
   std::string driver_version;
-  uint64_t most_work_items = 0;  // In one of this kernel's work-groups.
+  uint64_t most_work_items = 0;  // The limit for one work-group of this kernel.
   Extents most_extents{};
-  Extents required_local{};  // By an attribute; else 0.
+  Extents required_local{};  // From reqd_work_group_size; otherwise 0.
 };
 
-// What `hone` has made of a KernelRecord.
+// The supervisor's reply to a KernelRecord.
 struct KernelNotes {
-  std::string source;    // With its includes inlined.
-  std::string options;   // For that source.
-  std::string assigned;  // The arguments that the kernel only assigns to, each between spaces.
+  std::string source;    // The kernel's source with its includes inlined.
+  std::string options;   // The build options for `source`.
+  std::string assigned;  // The names that the kernel only assigns to, each between spaces.
 };
 
 struct ArgumentRecord {
@@ -38,12 +38,12 @@ struct ArgumentRecord {
   std::string type;   // As the driver spells it, such as "float4*".
   std::string value;  // A scalar's bytes.
   uint64_t size_bytes = 0;
-  bool read_only = false;    // By its declaration or its buffer's flags.
-  bool overwritten = false;  // Never read, by its buffer's flags or the kernel's source.
+  bool read_only = false;    // Known from its declaration or its buffer's flags.
+  bool overwritten = false;  // Never read, going by its buffer's flags or the kernel's source.
 };
 
 struct LaunchRecord {
-  std::string refusal;  // Why it could not be captured. If so, the rest means nothing.
+  std::string refusal;  // Why the launch could not be captured. If set, ignore the other fields.
   Extents offset{};
   std::vector<ArgumentRecord> arguments;
 };

@@ -1,6 +1,5 @@
-// The memory that `hone` shares with the layer in each of a command's processes.
-//
-// It takes no locks, so any of them may die at any moment, and the counts outlive the program.
+// The memory that the supervisor (`hone record` or `hone run`) shares with the layer in each of the
+// command's processes. It has no locks, so any process may die at any moment.
 
 #ifndef HONE_CLIENT_LAYER_SHARED_STATE_H_
 #define HONE_CLIENT_LAYER_SHARED_STATE_H_
@@ -14,13 +13,13 @@ namespace hone::layer {
 
 enum class Mode : uint32_t { kRecord, kRun };
 
-// Extents in up to three dimensions, and 0 in the rest.
+// Extents in up to three dimensions. Unused dimensions are 0.
 using Extents = std::array<uint64_t, 3>;
 
 struct Shape {
   uint32_t dimensions = 0;
   Extents global{};
-  Extents local{};  // All 0 where it is left to the driver.
+  Extents local{};  // All 0 if the driver chooses the work-group size.
 
   bool leaves_local() const { return local[0] == 0; }
   double work_items() const {
@@ -31,53 +30,54 @@ struct Shape {
 };
 
 enum class SlotStage : uint32_t {
-  kFree,      // Or being filled in.
-  kUndecided,       // The launch waits, briefly, for `hone` to choose one of the next three.
-  kCountOnly,   // Nothing more is to be done.
-  kWatched,   // The layer times its launches roughly, and moves on if it is hot.
-  kCapturing,    // Launches are captured, until one has data that is good enough.
-  kCaptured,  // The kept capture is in the folder, and no other will take its place.
+  kFree,       // The slot is unused, or the layer is still filling it in.
+  kUndecided,  // The first launch waits for the supervisor to choose one of the next three.
+  kCountOnly,  // Launches are counted, but not captured.
+  kWatched,    // Launches are timed roughly, and capturing starts once the slot is hot.
+  kCapturing,  // Launches are captured until one has good enough data.
+  kCaptured,   // The best capture is final, and its files are in the session's folder.
 };
 
-// How well a capture's data could tell a wrong kernel from a right one. The greater is the better.
+// How well a capture's data can tell a wrong kernel from a right one. Greater is better.
 struct CaptureGrade {
   static constexpr uint8_t kMostVariety = 32;
 
   auto operator<=>(const CaptureGrade&) const = default;
 
-  bool is_checkable = false;  // Whether a kernel that does nothing, or writes zeros, would fail.
-  uint8_t variety = 0;     // Of its buffers' values, on average.
+  bool is_checkable = false;  // Whether a kernel that does nothing or writes zeros would fail.
+  uint8_t variety = 0;        // How varied the buffers' values are, from 0 to kMostVariety.
 };
 
-// The best of a site's captures so far.
+// The best of a slot's captures so far.
 struct alignas(8) BestCapture {
-  uint32_t number = 0;  // 0 if there is none.
+  uint32_t number = 0;  // 0 if there is no capture yet.
   CaptureGrade grade;
-  uint16_t is_final = 0;  // As wide as leaves no padding.
+  uint16_t is_final = 0;  // 16 bits wide, since padding would break compare-and-exchange.
 };
 
-// A kernel, as built for one device model, at one shape. Each kernel also has a site without
-// dimensions, whose id is the kernel's, and which counts the launches at shapes past the limit.
+// The counters and the state of all launches of one kernel at one shape on one device model. Each
+// kernel also has a slot with no dimensions, whose id is the kernel's. That slot counts the
+// launches at shapes beyond kMostShapes.
 struct alignas(64) LaunchSlot {
-  std::atomic<uint64_t> id;  // 0 while it is free.
+  std::atomic<uint64_t> id;  // 0 while the slot is free.
   std::atomic<SlotStage> stage;
-  std::atomic<uint32_t> shape_count;  // Of the kernel's own site.
+  std::atomic<uint32_t> shape_count;  // Used only in the kernel's own slot.
   uint64_t kernel_id;
   Shape shape;
   std::atomic<int64_t> launch_count;
-  std::atomic<int64_t> time_ns;      // The device's in a recording, or else its share of the waits.
-  std::atomic<uint64_t> tuned_local;      // The packed local size to apply, or 0.
-  std::atomic<int64_t> tuned_count;  // The launches that had one applied.
+  std::atomic<int64_t> time_ns;       // Device time in a recording; otherwise a share of the waits.
+  std::atomic<uint64_t> tuned_local;  // The packed work-group size to apply, or 0.
+  std::atomic<int64_t> tuned_count;   // The launches to which a tuned size was applied.
   std::atomic<BestCapture> best_capture;
-  std::atomic<int64_t> best_capture_bytes;    // Of its buffers. 0 for a refusal.
-  std::atomic<int64_t> next_capture;  // The launch_count from which another may begin.
-  std::atomic<uint32_t> begun_count;  // Of captures, which take their numbers from it.
-  std::atomic<uint32_t> ended_count;  // They are saved and graded in that order.
+  std::atomic<int64_t> best_capture_bytes;  // The size of its buffers; 0 if it was refused.
+  std::atomic<int64_t> next_capture;        // The launch_count at which the next capture is due.
+  std::atomic<uint32_t> begun_count;        // Captures begun. They are numbered from 1.
+  std::atomic<uint32_t> ended_count;  // Captures ended. They end in the order of their numbers.
 };
 
 static_assert(std::atomic<BestCapture>::is_always_lock_free);
 
-// Ends a wanted site's captures, if one is kept.
+// Makes the slot's best capture final and moves it to kCaptured. Does nothing if it has no capture.
 inline void FinishCapturing(LaunchSlot& slot) {
   BestCapture best = slot.best_capture;
   if (best.number == 0) return;
@@ -93,18 +93,18 @@ struct SharedState {
 
   Mode mode;
   int64_t capture_limit_bytes;
-  std::atomic<uint32_t> wake_count;  // Changes whenever `hone` has something to do.
+  std::atomic<uint32_t> wake_count;  // Changes whenever the supervisor has work to do.
   std::atomic<uint32_t> process_count;
-  std::array<std::atomic<int32_t>, 64> processes;  // The latest to load the layer.
+  std::array<std::atomic<int32_t>, 64> processes;  // The last processes to load the layer.
   std::atomic<int64_t> transfer_time_ns;
-  std::atomic<int64_t> untracked_count;  // Launches that found no free site.
+  std::atomic<int64_t> untracked_count;  // Launches that found no free slot.
   std::array<LaunchSlot, kSlotCount> slots;
 };
 
 inline constexpr int kPackedBits = 21;
 inline constexpr uint64_t kLargestPacked = (uint64_t{1} << kPackedBits) - 1;
 
-// Requires extents of at most kLargestPacked.
+// Packs a work-group size into one atomic word. No extent may exceed kLargestPacked.
 inline uint64_t Pack(const Extents& local) {
   return local[0] | local[1] << kPackedBits | local[2] << 2 * kPackedBits;
 }
@@ -114,8 +114,8 @@ inline Extents Unpack(uint64_t packed) {
           packed >> 2 * kPackedBits};
 }
 
-// Whether a watched site has had so much of the device that tuning could repay a capture. A program
-// may never wait, so sheer work counts too.
+// Whether a slot has used the device enough to be worth capturing. Launches and work-items count as
+// well as time, because a program may never wait.
 inline bool IsHot(const LaunchSlot& slot) {
   constexpr int64_t kHotTimeNs = 50'000'000;
   constexpr double kHotWorkItems = 1 << 26;

@@ -15,7 +15,7 @@ struct KernelParameter {
 
 using Signature = std::vector<KernelParameter>;
 
-// Empty if the driver does not tell.
+// Empty if the driver does not report the kernel's parameters.
 Signature ReadSignature(cl_kernel kernel) {
   Signature signature(Info<cl_uint>(driver.clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS));
   const auto query = driver.clGetKernelArgInfo;
@@ -30,7 +30,8 @@ Signature ReadSignature(cl_kernel kernel) {
   return signature;
 }
 
-// Of all the program's kernels. The copy is built without warnings, which some drivers print.
+// Builds a copy of the program with argument information, and returns all its kernels' signatures.
+// Warnings are turned off because some drivers print them.
 std::map<std::string, Signature> BuildSignatures(const KernelNotes& notes, cl_context context,
                                                  cl_device_id device) {
   const char* source = notes.source.c_str();
@@ -71,7 +72,7 @@ Signature FindSignature(cl_kernel kernel, const KernelState& state, const Kernel
   return cache.builds[key][InfoText(driver.clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME)];
 }
 
-// What the argument is, if a manifest cannot pass it; else null.
+// Describes an argument that a manifest cannot pass. Null for any other argument.
 const char* UnsupportedKind(const KernelParameter& parameter, const ArgumentValue& argument) {
   if (argument.kind == ArgumentValue::Kind::kSvm) return "an SVM pointer";
   if (argument.kind == ArgumentValue::Kind::kUnset) return "not set by clSetKernelArg";

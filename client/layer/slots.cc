@@ -18,10 +18,10 @@ uint64_t SlotId(uint64_t id, const Shape& shape) {
 
 struct Probe {
   LaunchSlot* slot = nullptr;
-  bool claimed = false;  // Then the caller has to announce it.
+  bool claimed = false;  // If true, the slot is new and the caller must announce it.
 };
 
-// The sites are an open-addressed table, from which nothing is removed.
+// The slots form an open-addressed hash table, from which nothing is removed.
 Probe ProbeTable(uint64_t id, bool may_claim) {
   for (uint32_t step = 0; step < kMostProbes; ++step) {
     LaunchSlot& slot = session->board().slots[(id / 2 + step) % SharedState::kSlotCount];
@@ -50,18 +50,23 @@ LaunchSlot* AwaitDecided(LaunchSlot* slot) {
 
 }  // namespace
 
-LaunchSlot* FindSlot(cl_kernel kernel, KernelState& state, cl_device_id device, const Shape& shape) {
+LaunchSlot* FindSlot(cl_kernel kernel, KernelState& state, cl_device_id device,
+                     const Shape& shape) {
   const uint64_t kernel_id = KernelId(kernel, state, device);
   const uint64_t id = SlotId(kernel_id, shape);
-  if (LaunchSlot* const known = ProbeTable(id, /*may_claim=*/false).slot) return AwaitDecided(known);
+  if (LaunchSlot* const known = ProbeTable(id, /*may_claim=*/false).slot)
+    return AwaitDecided(known);
 
   const Probe kernel_slot = ProbeTable(kernel_id, /*may_claim=*/true);
   if (kernel_slot.claimed) {
     const std::string record = Encode(DescribeKernel(kernel, state, device));
-    if (session->SupervisorIsAlive()) AppendToFile(session->KernelPath(kernel_id), record.data(), record.size());
+    if (session->SupervisorIsAlive())
+      AppendToFile(session->KernelPath(kernel_id), record.data(), record.size());
     Announce(*kernel_slot.slot, kernel_id, {});
   }
-  if (AwaitDecided(kernel_slot.slot) == nullptr || kernel_slot.slot->shape_count >= SharedState::kMostShapes) return kernel_slot.slot;
+  if (AwaitDecided(kernel_slot.slot) == nullptr ||
+      kernel_slot.slot->shape_count >= SharedState::kMostShapes)
+    return kernel_slot.slot;
 
   const Probe shape_slot = ProbeTable(id, /*may_claim=*/true);
   if (shape_slot.claimed) {

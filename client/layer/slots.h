@@ -5,8 +5,8 @@
 
 namespace hone::layer {
 
-// The board's site for a launch, or null if the board is full. A site's first launch waits until
-// `hone` has said what to do with it; once that has taken too long, none waits again.
+// Finds or adds the slot for a launch. Null if the table is full. A new slot's first launch waits
+// for the supervisor's decision, but after one such wait has timed out, none waits again.
 LaunchSlot* FindSlot(cl_kernel kernel, KernelState& state, cl_device_id device, const Shape& shape);
 
 }  // namespace hone::layer

@@ -24,7 +24,7 @@ bool Consume(std::string_view& text, std::string_view word) {
   return true;
 }
 
-// The name in a line that is an #include, as a part of that line.
+// If `line` is an #include, returns the file's name as a view into `line`.
 std::optional<std::string_view> IncludedName(std::string_view line) {
   if (!Consume(line, "#") || !Consume(line, "include")) return std::nullopt;
   if (!Consume(line, "\"") && !Consume(line, "<")) return std::nullopt;
@@ -38,14 +38,15 @@ std::optional<std::string> ReadInclude(const fs::path& path) {
   const uintmax_t size_bytes = fs::file_size(path, error);
   if (error || size_bytes > kLargestIncludeBytes) return std::nullopt;
   std::string text(size_bytes, '\0');
-  return ReadFileAt(path, 0, text.data(), text.size()) ? std::optional(std::move(text)) : std::nullopt;
+  return ReadFileAt(path, 0, text.data(), text.size()) ? std::optional(std::move(text))
+                                                       : std::nullopt;
 }
 
 class SourceGatherer {
  public:
   explicit SourceGatherer(std::vector<fs::path> search) : search_(std::move(search)) {}
 
-  // `beside` is empty for the program's own source, which is in no folder.
+  // Adds a file and those that it includes. `own_folder` is empty for the program's own source.
   void Add(const std::string& name, std::string_view text, const fs::path& own_folder) {
     const size_t position = files_.size();
     files_.push_back({name});
@@ -85,7 +86,7 @@ class SourceGatherer {
     return std::nullopt;
   }
 
-  // Leaves a workload's manifest and data their names.
+  // Chooses a file name that clashes with no other source, nor with a workload's manifest or data.
   std::string UnusedName(const std::string& wanted) const {
     const std::string plain =
         wanted == "workload.toml" || wanted.ends_with(".npy") ? wanted + ".h" : wanted;

@@ -16,10 +16,10 @@ struct SourceFile {
   std::string text;
 };
 
-// A program's source as kSourceName, and after it the files that it includes, as a compiler with
-// these options finds them now from the working directory `folder`. All lie side by side, and each
-// #include is rewritten to suit. One whose file is not found stays as it is, since an #if may skip
-// it. Empty if `source` is.
+// Returns `source` under the name kSourceName, followed by the files that it includes, as a
+// compiler with these options would find them now from the working directory `folder`. The files
+// get unique names in one folder, and each #include is rewritten to match. An #include whose file
+// is missing stays as it is, since an #if may skip it. The result is empty if `source` is.
 std::vector<SourceFile> GatherSources(const std::string& source, const std::string& options,
                                       const std::filesystem::path& folder);
 

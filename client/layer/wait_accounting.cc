@@ -7,7 +7,7 @@ namespace hone::layer {
 void WaitAccounting::NoteLaunch(const void* queue, LaunchSlot* slot) {
   last_queue_.store(queue, std::memory_order_relaxed);
   ++launch_count_;
-  // A first launch can be slow for being the first: PoCL compiles it then.
+  // A kernel's first launch is not charged, because PoCL compiles the kernel during it.
   if (slot == nullptr || slot->stage != SlotStage::kWatched || slot->launch_count <= 1) return;
   const std::scoped_lock lock(mutex_);
   ++watched_counts_[slot];
@@ -21,7 +21,7 @@ void WaitAccounting::NoteWait(const void* queue, std::chrono::nanoseconds waited
   if (!has_watched_) return;
   const std::scoped_lock lock(mutex_);
   for (const auto& [slot, count] : watched_counts_) {
-    // Another thread may have launched in between.
+    // Another thread may have launched since the exchange above.
     slot->time_ns += waited.count() / std::max(launch_count, count) * count;
   }
   watched_counts_.clear();

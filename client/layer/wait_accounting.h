@@ -10,17 +10,17 @@
 
 namespace hone::layer {
 
-// A process's launches since it last waited for the device, which share the time of its next wait.
+// Estimates device time for `hone run`, by dividing each of the program's waits equally among the
+// launches since the previous wait. Safe from any thread.
 //
-// That is all the timing that `hone run` needs, and leaves the program's queues alone. Profiling
-// could slow all their launches, and NVIDIA's driver reports CL_RUNNING only once a launch has
-// ended. Safe from any thread.
+// Event timing is avoided because profiling could slow all of a queue's launches, and NVIDIA's
+// driver reports CL_RUNNING only after a launch has ended.
 class WaitAccounting {
  public:
-  // `site` is null for a launch that is not followed. Otherwise it has counted this launch.
+  // `slot` is null for an untracked launch. Otherwise its launch_count must include this launch.
   void NoteLaunch(const void* queue, LaunchSlot* slot);
-  // Adds their shares to the watched sites' times, and starts afresh. `queue` is null for a
-  // wait on events. A brief wait on another queue than the last launch's changes nothing.
+  // Adds each watched slot's share of `waited` to its time. `queue` is null for a wait on events. A
+  // brief wait on another queue than the last launch's is ignored.
   void NoteWait(const void* queue, std::chrono::nanoseconds waited);
 
  private:

@@ -14,7 +14,7 @@ constexpr int kNeverBlocks = 0;
 
 using WaitClock = std::chrono::steady_clock;
 
-// When this thread began to poll for a command that it has yet to see end.
+// When this thread began to poll for a command that it has not yet seen end.
 constinit thread_local std::optional<WaitClock::time_point> polling_since;
 
 void AfterBlocking(cl_command_queue queue, WaitClock::time_point start) {
@@ -46,7 +46,8 @@ cl_int GetEventInfo(cl_event event, cl_event_info name, size_t room, void* value
   const bool pending = *static_cast<cl_int*>(value) > CL_COMPLETE;
   if (pending && !polling_since) polling_since = WaitClock::now();
   if (!pending && polling_since) {
-    TheWaitAccounting().NoteWait(nullptr, WaitClock::now() - *std::exchange(polling_since, std::nullopt));
+    TheWaitAccounting().NoteWait(nullptr,
+                                 WaitClock::now() - *std::exchange(polling_since, std::nullopt));
   }
   ProcessFinishedCommands(MayBlock::kNo);
   return status;
@@ -58,7 +59,7 @@ cl_int ReleaseQueue(cl_command_queue queue) {
   return status;
 }
 
-// `kBlocking` is the position of the parameter that says whether the call blocks.
+// Wraps a call that moves data. `kBlocking` is the position of its `blocking` parameter.
 template <auto kEntry, int kBlocking, typename Result, typename... Parameters>
 Result Transfer(cl_command_queue queue, Parameters... parameters) {
   std::tuple call(queue, parameters...);
@@ -70,7 +71,8 @@ Result Transfer(cl_command_queue queue, Parameters... parameters) {
   const Result result = std::apply(driver.*kEntry, call);
   const bool accepted = std::is_pointer_v<Result> ? result != Result{} : result == Result{};
   if (accepted && IsRecording()) {
-    IgnoreExceptions([&] { TimeOnDevice(queue, *event.place(), session->board().transfer_time_ns); });
+    IgnoreExceptions(
+        [&] { TimeOnDevice(queue, *event.place(), session->board().transfer_time_ns); });
   }
   blocks ? AfterBlocking(queue, start) : ProcessFinishedCommands(MayBlock::kNo);
   return result;
@@ -96,7 +98,7 @@ void ProcessFinishedCommands(MayBlock may_block) {
 }
 
 void HookWaits(DriverCalls& hooks) {
-  TheWaitAccounting();  // Made now, while a lack of memory cannot reach the program.
+  TheWaitAccounting();  // Allocate it now, while an exception cannot reach the program.
   hooks.clFinish = Finish;
   hooks.clWaitForEvents = WaitForEvents;
   hooks.clGetEventInfo = GetEventInfo;

@@ -23,7 +23,8 @@ std::atomic<const layer::LayerSession*> session_to_wake = nullptr;
 void OnSignal(int number, siginfo_t* info, void* /*context*/) {
   const int saved_errno = errno;
   const pid_t child = child_pid;
-  // A terminal signals the whole group, except that its hang-up goes only to a session's leader.
+  // A signal from a process (si_code <= 0) may have come to `hone` alone. A terminal signals the
+  // whole group, except that its hang-up goes only to the session's leader.
   const bool may_need_relay =
       info->si_code <= 0 ? info->si_pid != child : number == SIGHUP && getsid(0) == getpid();
   if (number == SIGCHLD) {
@@ -69,7 +70,7 @@ absl::Status StartChild(std::vector<std::string> command, std::vector<std::strin
                                    Pointers(command).data(), Pointers(environment).data());
   if (failure == 0) {
     StartSignalRelay(pid);
-    // Only now, so that the child inherits those that were ignored.
+    // Install the handlers only now, so that the child inherits the signals that were ignored.
     child_pid = pid;
     for (const int number : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH})
       Catch(number);
@@ -99,7 +100,7 @@ bool Interrupted() { return interrupted; }
 void EndLike(int wait_status) {
   if (!WIFSIGNALED(wait_status)) std::_Exit(WEXITSTATUS(wait_status));
   const int number = WTERMSIG(wait_status);
-  const rlimit no_core{};  // It would overwrite the program's.
+  const rlimit no_core{};  // A core dump of `hone` would overwrite the program's.
   setrlimit(RLIMIT_CORE, &no_core);
   std::signal(number, SIG_DFL);
   std::raise(number);

@@ -1,4 +1,4 @@
-// The command that `hone` runs for the user. A process has one, since it takes over the signals.
+// Runs the user's command. A process can run only one, since this takes over its signal handlers.
 
 #ifndef HONE_CLIENT_SUPERVISOR_CHILD_H_
 #define HONE_CLIENT_SUPERVISOR_CHILD_H_
@@ -13,21 +13,21 @@
 namespace hone::supervisor {
 
 // Starts the command with this process's descriptors, process group and signal settings. From then
-// on, signals that are sent to this process go to it, and its end rings the session's bell.
-// NOT_FOUND if there is no such program.
+// on, signals sent to this process are passed on to the command, and the command's end wakes the
+// session's supervisor. NOT_FOUND if there is no such program.
 absl::Status StartChild(std::vector<std::string> command, std::vector<std::string> environment,
                         const layer::LayerSession& session, bool stdout_to_stderr);
 
 // Replaces this process with the command, or returns with errno set.
 void BecomeCommand(std::vector<std::string> command);
 
-// The child's status as from waitpid, once it has ended.
+// Returns the child's status from waitpid once it has ended. Does not block.
 std::optional<int> PollChild();
 
-// Whether a signal has asked this process to end since the child did.
+// Whether a signal has asked this process to end since the child ended.
 bool Interrupted();
 
-// Exits, or dies by the same signal, without running any destructor.
+// Ends this process with the child's exit status or signal, without running destructors.
 [[noreturn]] void EndLike(int wait_status);
 
 }  // namespace hone::supervisor

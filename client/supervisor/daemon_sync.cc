@@ -15,9 +15,10 @@ namespace {
 using layer::SlotStage;
 
 constexpr std::chrono::milliseconds kRoundInterval(250);
-// The daemon times launches on cold caches, so a slighter gain may be none in the program.
+// The daemon times launches on cold caches, so a smaller gain may vanish in the program.
 constexpr double kLeastSpeedup = 1.03;
-// Nobody chose to store these workloads, so those used longest ago make room.
+// These workloads are stored automatically, so past these limits the least recently used are
+// deleted.
 constexpr size_t kMostStoredLaunches = 1024;
 constexpr int64_t kMostStoredBytes = int64_t{8} << 30;
 constexpr size_t kMostReports = 1000;  // In one batch.
@@ -25,10 +26,10 @@ constexpr size_t kMostReports = 1000;  // In one batch.
 void UpdateFromAnswer(const v1::GetBestResponse& answer, Ledger::StoredLaunch& stored) {
   const v1::Best& best = answer.best();
   stored = {.state = v1::LAUNCH_STATE_TUNING,
-           .stored_bytes = stored.stored_bytes,
-           .data_is_uncheckable = stored.data_is_uncheckable,
-           .search_unfinished = answer.search_unfinished()};
-  // Not even the program's own launch gives the same result twice.
+            .stored_bytes = stored.stored_bytes,
+            .data_is_uncheckable = stored.data_is_uncheckable,
+            .search_unfinished = answer.search_unfinished()};
+  // With no best, even the program's own launch does not give the same result twice.
   if (!answer.has_best()) stored.state = v1::LAUNCH_STATE_LEFT_ALONE;
   const bool pinned = best.provenance() == v1::PROVENANCE_PINNED;
   if (!best.checked() || (!pinned && best.provenance() != v1::PROVENANCE_TUNED)) return;
@@ -94,7 +95,7 @@ void DaemonSync::Round(std::vector<TunableLaunch> launches) {
     if (captured || (launch.registered() && !launch.revision)) {
       const absl::Status status = captured ? Register(launch) : FetchAnswer(launch);
       if (!status.ok()) launch.detail = std::string(status.message());
-      if (!captured && absl::IsNotFound(status)) {  // `hone forget`, or a new database.
+      if (!captured && absl::IsNotFound(status)) {  // After `hone forget`, or with a new database.
         launch = {launch.slot, launch.kernel, launch.name, Ledger::StoredLaunch()};
         store_.Put(launch.name, *launch.stored);
         launch.ApplyWinner();
@@ -110,7 +111,8 @@ void DaemonSync::Round(std::vector<TunableLaunch> launches) {
   }
 }
 
-absl::StatusOr<v1::StudySelector> DaemonSync::SelectStudy(const TunableLaunch& launch, bool may_start) {
+absl::StatusOr<v1::StudySelector> DaemonSync::SelectStudy(const TunableLaunch& launch,
+                                                          bool may_start) {
   if (!client_ && !may_start && daemon_is_own_ && !home_.Owner()) return absl::UnavailableError("");
   if (!client_) client_ = connect_();
   HONE_RETURN_IF_ERROR(client_->status());
@@ -133,13 +135,12 @@ absl::StatusOr<v1::StudySelector> DaemonSync::SelectStudy(const TunableLaunch& l
 
 absl::Status DaemonSync::FetchAnswer(TunableLaunch& launch) {
   const bool is_finished = launch.registered() && launch.stored->state != v1::LAUNCH_STATE_TUNING &&
-                       !launch.stored->search_unfinished;
+                           !launch.stored->search_unfinished;
   v1::GetBestRequest request;
   request.set_finish_search(!launch.registered() || !launch.stored->data_is_uncheckable);
   HONE_ASSIGN_OR_RETURN(*request.mutable_study(), SelectStudy(launch, /*may_start=*/!is_finished));
   absl::StatusOr<v1::GetBestResponse> reply = (*client_)->GetBest(request);
-  if (absl::IsFailedPrecondition(
-          reply.status())) {  // Nothing may be served, an old winner neither.
+  if (absl::IsFailedPrecondition(reply.status())) {
     const std::string failure(reply.status().message());
     reply.emplace().set_failure(failure);
   }
@@ -152,7 +153,7 @@ absl::Status DaemonSync::FetchAnswer(TunableLaunch& launch) {
   Ledger::StoredLaunch next = stored;
   UpdateFromAnswer(answer, next);
   if (next.state == v1::LAUNCH_STATE_NO_GAIN && !had_no_gain && !next.data_is_uncheckable) {
-    // The daemon has the last word on whether the stored data can tell the sizes apart.
+    // The daemon's trials show whether the stored data could check the candidates at all.
     HONE_ASSIGN_OR_RETURN(const v1::ListTrialsResponse tried,
                           (*client_)->ListTrials(request.study()));
     next.data_is_uncheckable =
@@ -177,9 +178,11 @@ absl::Status DaemonSync::Register(TunableLaunch& launch) {
   HONE_ASSIGN_OR_RETURN(const Bundle bundle,
                         supervisor_.TakeWorkload(*launch.slot, *launch.kernel));
   HONE_RETURN_IF_ERROR(SelectStudy(launch, /*may_start=*/true).status());
-  Ledger::StoredLaunch stored{.state = v1::LAUNCH_STATE_TUNING, .data_is_uncheckable = !is_checkable};
+  Ledger::StoredLaunch stored{.state = v1::LAUNCH_STATE_TUNING,
+                              .data_is_uncheckable = !is_checkable};
   for (const auto& [path, bytes] : bundle.files) stored.stored_bytes += std::ssize(bytes);
-  // Another run, or an import, may have brought it. Other data would retire its trials.
+  // Another run or an import may have registered this workload. Keep that data if it is usable,
+  // since replacing it would retire its trials.
   TunableLaunch known = launch;
   if (!known.registered()) {
     known.stored = {.state = v1::LAUNCH_STATE_TUNING, .stored_bytes = stored.stored_bytes};
@@ -187,7 +190,8 @@ absl::Status DaemonSync::Register(TunableLaunch& launch) {
   v1::CheckWorkloadRequest check;
   check.set_workload(launch.name);
   const bool is_stored = !absl::IsNotFound((*client_)->CheckWorkload(check).status());
-  if (is_stored && FetchAnswer(known).ok() && !(is_checkable && known.stored->wants_better_data())) {
+  if (is_stored && FetchAnswer(known).ok() &&
+      !(is_checkable && known.stored->wants_better_data())) {
     launch = std::move(known);
     return absl::OkStatus();
   }
@@ -198,13 +202,14 @@ absl::Status DaemonSync::Register(TunableLaunch& launch) {
   for (const std::string& name : store_.ToEvict(kMostStoredLaunches, kMostStoredBytes)) {
     const absl::Status status = (*client_)->Forget(name, /*unless_pinned=*/true);
     if (status.ok() || absl::IsNotFound(status)) store_.Erase(name);
-    // It was pinned after the program last ran. Counting that as a use lets another make room.
+    // The workload was pinned after its last run. Mark it as used, so that another is evicted next.
     if (absl::IsFailedPrecondition(status)) store_.Find(name);
   }
   return FetchAnswer(launch);
 }
 
-// The daemon orders its jobs by these counts, and gives way to any process that has not reported.
+// The daemon orders its jobs by these counts. It also pauses tuning for any process on the device
+// that has not reported, so each of the command's processes is reported too.
 void DaemonSync::ReportLaunchCounts(std::vector<TunableLaunch>& launches) {
   if (!client_ || !client_->ok()) return;
   v1::ReportTimingsRequest request;

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "client/rpc/client.h"
-#include "client/supervisor/tunable_launch.h"
 #include "client/supervisor/supervisor.h"
+#include "client/supervisor/tunable_launch.h"
 #include "core/base/home.h"
 
 namespace hone::supervisor {

@@ -19,8 +19,8 @@ constexpr const char* kLoaderName = "libOpenCL.so.1";
 constexpr const char* kLayersVariable = "OPENCL_LAYERS";
 constexpr int64_t kLargestLoaderBytes = 64 << 20;
 
-// The loader that a program would get, or nothing. dlopen would find the bundled one, by way of
-// this program's own search path, so the dynamic linker is asked what it would give another.
+// Returns the path of the ICD loader that a program would get, or "". This asks the dynamic linker,
+// because dlopen would follow `hone`'s own search path to the bundled loader.
 std::string HostLoader() {
   const std::unique_ptr<FILE, int (*)(FILE*)> listing(
       popen("LD_TRACE_LOADED_OBJECTS=1 LD_PRELOAD=libOpenCL.so.1 /bin/sh 2>&1 </dev/null", "r"),
@@ -36,22 +36,23 @@ std::string HostLoader() {
   return "";
 }
 
-// Under another `hone`, what stands in the loader's place is that one's adapter.
+// Under another `hone`, the loader found is that one's adapter. Returns the real loader behind it.
 fs::path BehindAdapter(const fs::path& loader) {
   std::error_code error;
   const fs::path behind = fs::read_symlink(loader.parent_path() / layer::kHostLoaderName, error);
   return error ? loader : behind;
 }
 
-// It must have all the layer's calls, the newest of which came with OpenCL 2.1. It is loaded
-// through a link, so it could not find libraries relative to itself.
+// Whether the loader ignores layers and can work behind the adapter. It needs all the layer's
+// calls, the newest of which came with OpenCL 2.1. It must not use $ORIGIN, as it is loaded by a
+// link.
 bool NeedsAdapter(const fs::path& loader) {
   const std::string content = ReadFile(loader, kLargestLoaderBytes).value_or("");
   return !absl::StrContains(content, kLayersVariable) && absl::StrContains(content, "OPENCL_2.1") &&
          !absl::StrContains(content, "$ORIGIN");
 }
 
-// Fills a new folder, for the head of LD_LIBRARY_PATH, in which the adapter has the loader's names.
+// Makes a folder for the front of LD_LIBRARY_PATH, in which the loader's names lead to the adapter.
 void LinkAdapter(const fs::path& folder, const fs::path& libraries, const fs::path& loader) {
   std::error_code error;
   fs::create_directory(folder, error);

@@ -19,7 +19,8 @@ std::optional<Ledger::StoredLaunch> ReadStoredLaunch(const fs::path& path) {
   file >> state >> stored.stored_bytes >> stored.local[0] >> stored.local[1] >> stored.local[2] >>
       stored.speedup >> stored.saved_ns;
   if (!file || !v1::LaunchState_Parse(state, &stored.state)) return std::nullopt;
-  // Where the entry does not say, only the daemon knows whether its verdict was earned.
+  // Version 0.1.0 did not store these fields. Its "no gain" may come from a search that was cut
+  // short, so the daemon is asked again.
   if (!(file >> stored.data_is_uncheckable >> stored.search_unfinished)) {
     stored.search_unfinished = stored.state == v1::LAUNCH_STATE_NO_GAIN;
   }
@@ -41,7 +42,8 @@ void Ledger::Put(const std::string& name, const StoredLaunch& stored) const {
   std::ofstream file(draft);
   file << v1::LaunchState_Name(stored.state) << ' ' << stored.stored_bytes << ' ' << stored.local[0]
        << ' ' << stored.local[1] << ' ' << stored.local[2] << ' ' << stored.speedup << ' '
-       << stored.saved_ns << ' ' << stored.data_is_uncheckable << ' ' << stored.search_unfinished << '\n';
+       << stored.saved_ns << ' ' << stored.data_is_uncheckable << ' ' << stored.search_unfinished
+       << '\n';
   if (file.flush()) fs::rename(draft, folder_ / name, error);
   fs::remove(draft, error);
 }

@@ -22,13 +22,15 @@ class Ledger {
     layer::Extents local{};
     double speedup = 0;  // 0 for a pin.
     int64_t saved_ns = 0;
-    bool data_is_uncheckable = false;        // Its data cannot tell a wrong kernel from a right one.
-    bool search_unfinished = false;  // Its winner comes from a search that was cut short.
+    bool data_is_uncheckable = false;  // Its data cannot tell a wrong kernel from a right one.
+    bool search_unfinished = false;    // Its winner comes from a search that was cut short.
 
     bool registered() const { return state != v1::LAUNCH_STATE_NOTED; }
     bool pinned() const { return state == v1::LAUNCH_STATE_TUNED && speedup == 0; }
     // Other data would retire its trials, and with them a winner or a pin.
-    bool wants_better_data() const { return data_is_uncheckable && state != v1::LAUNCH_STATE_TUNED; }
+    bool wants_better_data() const {
+      return data_is_uncheckable && state != v1::LAUNCH_STATE_TUNED;
+    }
   };
 
   explicit Ledger(const std::filesystem::path& home) : folder_(home / "launches") {}

@@ -17,14 +17,17 @@ using layer::SlotStage;
 
 constexpr size_t kMostWorkloads = 16;
 constexpr int kLeastPercent = 1;
-// What the captures may take on disk, in capture limits: first launches stop at the lower.
+// The disk space for captures, in multiples of the capture limit. Past the first budget, only
+// kernels that have proved hot are captured.
 constexpr int kFirstLaunchBudget = 2;
 constexpr int kWholeBudget = 4;
+// Another size of a kernel is captured only if it has this many times the work-items or the time.
 constexpr int kFarMoreFactor = 2;
 constexpr int kMostUncheckableSizes = 4;
 constexpr absl::Duration kRankingInterval = absl::Milliseconds(50);
 
-// The folder appears whole, under the first name that is free.
+// Writes the bundle in `draft`, and renames that to the first free of `wanted`, `wanted`-2 and so
+// on.
 absl::StatusOr<std::string> WriteFolder(const Bundle& bundle, const fs::path& draft,
                                         const std::string& wanted) {
   std::error_code error;
@@ -46,7 +49,7 @@ absl::StatusOr<std::string> WriteFolder(const Bundle& bundle, const fs::path& dr
       absl::StrCat("cannot write ", wanted, ": ", error.message()));
 }
 
-// Sorts by a figure that other processes may be changing.
+// Sorts by time, greatest first. Each time is read once, since other processes may be changing it.
 std::vector<LaunchSlot*> ByTime(const std::vector<LaunchSlot*>& slots) {
   std::multimap<int64_t, LaunchSlot*, std::greater<>> ranked;
   for (LaunchSlot* slot : slots) ranked.emplace(slot->time_ns, slot);
@@ -64,7 +67,8 @@ void Recorder::Tend() {
     if (slot->stage != SlotStage::kUndecided) continue;
     const auto represents_slot = [&](const LaunchSlot* other) {
       return other->kernel_id == slot->kernel_id && other->launch_count > 0 &&
-             kFarMoreFactor * other->shape.work_items() > slot->shape.work_items() && !NeedsOtherSize(*other);
+             kFarMoreFactor * other->shape.work_items() > slot->shape.work_items() &&
+             !NeedsOtherSize(*other);
     };
     const bool wanted = slot->shape.dimensions > 0 && supervisor_.KernelOf(*slot).status.ok() &&
                         stored_bytes < kFirstLaunchBudget * limit_bytes &&
@@ -85,13 +89,17 @@ void Recorder::Tend() {
       continue;
     }
     SlotStage counted = SlotStage::kCountOnly;
-    if (hottest.stage.compare_exchange_strong(counted, SlotStage::kCapturing)) selected_.insert(&hottest);
+    if (hottest.stage.compare_exchange_strong(counted, SlotStage::kCapturing))
+      selected_.insert(&hottest);
   }
 }
 
 bool Recorder::NeedsOtherSize(const LaunchSlot& slot) const {
-  const auto same_kernel = [&](const LaunchSlot* other) { return other->kernel_id == slot.kernel_id; };
-  return slot.ended_count > 0 && slot.best_capture_bytes > 0 && !slot.best_capture.load().grade.is_checkable &&
+  const auto same_kernel = [&](const LaunchSlot* other) {
+    return other->kernel_id == slot.kernel_id;
+  };
+  return slot.ended_count > 0 && slot.best_capture_bytes > 0 &&
+         !slot.best_capture.load().grade.is_checkable &&
          std::ranges::count_if(selected_, same_kernel) < kMostUncheckableSizes;
 }
 
@@ -129,7 +137,9 @@ std::vector<Recorder::KernelUsage> Recorder::Rank() const {
 absl::StatusOr<std::string> Recorder::WriteWorkload(const KernelUsage& usage, const fs::path& out) {
   const capture::Kernel& kernel = supervisor_.KernelOf(*usage.slots[0]);
   HONE_RETURN_IF_ERROR(kernel.status);
-  const auto is_captured = [](const LaunchSlot* slot) { return slot->stage == SlotStage::kCaptured; };
+  const auto is_captured = [](const LaunchSlot* slot) {
+    return slot->stage == SlotStage::kCaptured;
+  };
   auto captured = std::ranges::find_if(usage.slots, [&](const LaunchSlot* slot) {
     return is_captured(slot) && slot->best_capture.load().grade.is_checkable;
   });
@@ -141,7 +151,7 @@ absl::StatusOr<std::string> Recorder::WriteWorkload(const KernelUsage& usage, co
                        ? "the program ended without waiting for it"
                        : "other captures had reached the capture limit when it ran");
   }
-  // A refusal says more than that the kernel is cold.
+  // For a cold kernel whose capture was refused, report the refusal, which is more useful.
   if (!usage.why_cold.empty() && (*captured)->best_capture_bytes > 0) {
     return Invalid(usage.why_cold);
   }

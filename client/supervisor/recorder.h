@@ -10,36 +10,40 @@
 
 namespace hone::supervisor {
 
-// `hone record`: chooses the launches to capture, and writes the hot kernels' workloads.
+// Makes the decisions of `hone record`: chooses the launches to capture, and writes the hot
+// kernels' workloads. Not thread-safe.
 //
-// A kernel may run only once, so its first launch is captured before anyone knows whether it is
-// hot, and so is the first at a size that is much larger. A hot kernel is captured again when
-// another of its sizes has taken far more time. At each size, the layer moves on to later launches
-// while the data is poor.
+// A kernel may run only once, so its first launch is captured before it is known to be hot, as is
+// the first launch at a much larger size. A hot kernel is captured again when another of its sizes
+// has taken far more time.
 class Recorder {
  public:
   explicit Recorder(Supervisor& supervisor) : supervisor_(supervisor) {}
 
+  // Decides about new slots, and starts the captures that have become due.
   void Tend();
-  // Once the command has ended. It overwrites nothing in `out`.
+  // Writes the workloads, once the command has ended. Overwrites nothing in `out`.
   v1::RecordReport Finish(const std::filesystem::path& out);
 
  private:
   struct KernelUsage {
-    std::vector<layer::LaunchSlot*> slots;  // The most time first.
+    std::vector<layer::LaunchSlot*> slots;  // Sorted by time, greatest first.
     int64_t launch_count = 0;
     int64_t time_ns = 0;
-    std::string why_cold;  // Empty if it is hot.
+    std::string why_cold;  // Empty if the kernel is hot.
   };
 
-  // For each kernel, the most time first.
+  // Each kernel's usage, sorted by time, greatest first.
   std::vector<KernelUsage> Rank() const;
-  // Whether its captures have had no teeth, so that another size of its kernel is worth one.
+  // Whether the slot's captures are uncheckable, so that another size of its kernel is worth
+  // trying.
   bool NeedsOtherSize(const layer::LaunchSlot& slot) const;
   int64_t StoredBytes() const;
-  absl::StatusOr<std::string> WriteWorkload(const KernelUsage& usage, const std::filesystem::path& out);
+  absl::StatusOr<std::string> WriteWorkload(const KernelUsage& usage,
+                                            const std::filesystem::path& out);
 
   Supervisor& supervisor_;
+  // The slots that were chosen for capturing.
   std::set<const layer::LaunchSlot*> selected_;
   absl::Duration next_ranking_;
 };

@@ -11,21 +11,22 @@ namespace {
 
 using layer::SlotStage;
 
-// How long a known launch's first call waits for the daemon's latest word. Where the ledger has no
-// winner yet, a short program would otherwise never get one.
+// How long a registered launch's first call waits for the daemon's latest answer. The wait is
+// longer while no winner is stored, or else a short program would never get one.
 constexpr absl::Duration kAnswerTimeoutWithWinner = absl::Milliseconds(500);
 constexpr absl::Duration kAnswerTimeoutWithoutWinner = absl::Seconds(3);
 // How long the end of a run waits for its captures to be registered.
 constexpr absl::Duration kLeastHandOverTime = absl::Seconds(15);
 constexpr double kHandOverBytesPerSecond = 10e6;
-// In one run; the next takes the next ones.
+// The limits on one run's captures, by number and in multiples of the capture limit.
 constexpr int kMostCaptures = 32;
 constexpr int kMostCaptureLimits = 4;
 
 absl::Status CheckTunable(const capture::Kernel& kernel, const layer::Shape& shape) {
   HONE_RETURN_IF_ERROR(kernel.status);
   if (shape.dimensions == 0) {
-    return Invalid("only its first ", layer::SharedState::kMostShapes, " global sizes are followed");
+    return Invalid("only its first ", layer::SharedState::kMostShapes,
+                   " global sizes are followed");
   }
   if (kernel.record.required_local[0] != 0) return Invalid("it requires one work-group size");
   if (kernel.code.group_word) {
@@ -72,7 +73,8 @@ v1::WatchedLaunch Describe(const TunableLaunch& launch) {
 }  // namespace
 
 void Runner::Tend() {
-  while (decided_count_ < supervisor_.slots().size()) DecideNewSlot(*supervisor_.slots()[decided_count_++]);
+  while (decided_count_ < supervisor_.slots().size())
+    DecideNewSlot(*supervisor_.slots()[decided_count_++]);
   std::erase_if(deadlines_, [&](const auto& waiting) {
     if (waiting.first.slot->stage != SlotStage::kUndecided) return true;
     if (supervisor_.wall_time() < waiting.second) return false;
@@ -82,7 +84,7 @@ void Runner::Tend() {
   });
   std::erase_if(watched_, [&](const TunableLaunch& launch) {
     if (launch.slot->stage != SlotStage::kCaptured) return false;
-    if (CapturedEnough()) {  // It began before the limit was reached.
+    if (CapturedEnough()) {  // This capture began before the limit was reached.
       launch.slot->stage = SlotStage::kCountOnly;
       return false;
     }
@@ -107,7 +109,8 @@ void Runner::DecideNewSlot(layer::LaunchSlot& slot) {
   if (!launch.registered()) {
     watched_.push_back(launch);
     if (CapturedEnough()) return layer::LayerSession::Decide(slot, SlotStage::kCountOnly);
-    return layer::LayerSession::Decide(slot, launch.stored ? SlotStage::kCapturing : SlotStage::kWatched);
+    return layer::LayerSession::Decide(slot,
+                                       launch.stored ? SlotStage::kCapturing : SlotStage::kWatched);
   }
   launch.ApplyWinner();
   const bool has_winner = launch.stored->state != v1::LAUNCH_STATE_TUNING;
@@ -116,8 +119,9 @@ void Runner::DecideNewSlot(layer::LaunchSlot& slot) {
     ++capture_count_;
     captured_bytes_ += launch.stored->stored_bytes;
   }
-  deadlines_.emplace_back(launch, supervisor_.wall_time() +
-                                       (has_winner ? kAnswerTimeoutWithWinner : kAnswerTimeoutWithoutWinner));
+  deadlines_.emplace_back(
+      launch, supervisor_.wall_time() +
+                  (has_winner ? kAnswerTimeoutWithWinner : kAnswerTimeoutWithoutWinner));
   if (daemon_is_slow_) launch.LetFirstLaunchRun();
   daemon_sync_.Add(std::move(launch));
 }
@@ -128,7 +132,7 @@ bool Runner::CapturedEnough() const {
 }
 
 void Runner::LimitCaptures() {
-  // Captures that may yet give way to better ones take room too. Past the limit they have to do.
+  // Captures that are not final take disk space too. Past the limit, make them final as they are.
   int64_t bytes = captured_bytes_;
   for (const TunableLaunch& launch : watched_) bytes += launch.slot->best_capture_bytes;
   if (bytes >= kMostCaptureLimits * supervisor_.session().board().capture_limit_bytes) {

@@ -33,8 +33,9 @@ class Runner {
   DaemonSync daemon_sync_;
   size_t decided_count_ = 0;
   std::vector<TunableLaunch> left_alone_;
-  std::vector<TunableLaunch> watched_;                               // Until they are captured.
-  std::vector<std::pair<TunableLaunch, absl::Duration>> deadlines_;  // Of those that wait for the daemon.
+  std::vector<TunableLaunch> watched_;  // Until they are captured.
+  std::vector<std::pair<TunableLaunch, absl::Duration>>
+      deadlines_;  // Of those that wait for the daemon.
   bool daemon_is_slow_ = false;
   int capture_count_ = 0;
   int64_t captured_bytes_ = 0;

@@ -12,7 +12,7 @@
 namespace hone::supervisor {
 namespace {
 
-// A sender that signals processes one by one reaches the next within this time.
+// A sender that signals processes one by one is assumed to reach the next within this time.
 constexpr timespec kSenderDelay{.tv_sec = 0, .tv_nsec = 100'000'000};
 
 struct ReceivedSignal {
@@ -23,8 +23,9 @@ struct ReceivedSignal {
 std::atomic<int> relay_pipe = -1;
 
 [[noreturn]] void Relay(pid_t command) {
-  prctl(PR_SET_NAME, "signal-relay");  // So that `pkill hone` counts as a signal for `hone` alone.
-  for (ReceivedSignal received; read(STDIN_FILENO, &received, sizeof received) == sizeof received;) {
+  prctl(PR_SET_NAME, "signal-relay");  // Keeps `pkill hone` from matching the relay too.
+  for (ReceivedSignal received;
+       read(STDIN_FILENO, &received, sizeof received) == sizeof received;) {
     sigset_t same;
     sigemptyset(&same);
     sigaddset(&same, received.number);

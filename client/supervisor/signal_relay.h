@@ -5,17 +5,17 @@
 
 namespace hone::supervisor {
 
-// Passes on to the command the signals that `hone` alone has got.
+// Passes on to the command the signals that only `hone` received.
 //
-// Nothing tells a process whether a signal was sent to it alone, or also to the rest of its group
-// or its job, as batch systems and service managers do. So a small process stands beside the
-// command: a signal that it gets too has reached the command already.
+// A process cannot tell whether a signal was sent to it alone or to its whole group or job, as
+// batch systems do. So a small relay process runs beside the command. If the relay received the
+// signal too, the command is assumed to have it already.
 
-// Starts that process, which ends with this one. All signals must be blocked.
+// Starts the relay, which ends with this process. All signals must be blocked.
 void StartSignalRelay(pid_t command);
 
-// Tells it of a signal that has come. `may_be_ours_alone` is false for one that the command is
-// known to have got or sent. Safe in a signal handler.
+// Tells the relay that `hone` received a signal. `may_need_relay` is false if the command is known
+// to have received or sent it. Safe in a signal handler.
 void RelaySignal(int number, bool may_need_relay, pid_t command);
 
 }  // namespace hone::supervisor

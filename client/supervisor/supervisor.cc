@@ -104,7 +104,8 @@ void Supervisor::AddKernel(uint64_t id) {
 }
 
 layer::LaunchRecord Supervisor::ReadLaunch(const layer::LaunchSlot& slot) const {
-  return ReadRecord<layer::LaunchRecord>(session_->LaunchPath(slot, slot.best_capture.load().number))
+  return ReadRecord<layer::LaunchRecord>(
+             session_->LaunchPath(slot, slot.best_capture.load().number))
       .value_or(layer::LaunchRecord{.refusal = "its arguments could not be saved"});
 }
 

@@ -33,11 +33,14 @@ class Supervisor {
 
   // Those that are filled in, and whose kernels are.
   const std::vector<layer::LaunchSlot*>& slots() const { return slots_; }
-  const capture::Kernel& KernelOf(const layer::LaunchSlot& slot) { return kernels_.at(slot.kernel_id); }
+  const capture::Kernel& KernelOf(const layer::LaunchSlot& slot) {
+    return kernels_.at(slot.kernel_id);
+  }
 
   // For a site that is captured. These free its disk space.
   void DiscardCapture(const layer::LaunchSlot& slot) const;
-  absl::StatusOr<Bundle> TakeWorkload(const layer::LaunchSlot& slot, const capture::Kernel& kernel) const;
+  absl::StatusOr<Bundle> TakeWorkload(const layer::LaunchSlot& slot,
+                                      const capture::Kernel& kernel) const;
 
   const layer::LayerSession& session() const { return *session_; }
   absl::Duration wall_time() const { return wall_time_; }

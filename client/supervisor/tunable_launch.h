@@ -10,9 +10,11 @@
 
 namespace hone::supervisor {
 
-// A launch that `hone run` may tune.
+// A kernel at one global size that `hone run` may tune. The Supervisor owns the slot and the
+// kernel.
 struct TunableLaunch {
-  // Hands the entry's work-group size to the layer, if it is valid for this launch.
+  // Hands the stored winner to the layer if it is valid for this launch, or else withdraws any
+  // winner.
   void ApplyWinner() const {
     const bool valid = stored && stored->state == v1::LAUNCH_STATE_TUNED &&
                        kernel->Allows(slot->shape, stored->local);
@@ -21,20 +23,23 @@ struct TunableLaunch {
 
   bool registered() const { return stored && stored->registered(); }
 
-  // Lets the first launch of a registered subject go. It is captured if its stored data is poor.
+  // Decides the slot of a registered launch. It is captured again if its stored data is
+  // uncheckable.
   void LetFirstLaunchRun() const {
     const bool wanted = may_capture && stored && stored->wants_better_data();
-    layer::LayerSession::Decide(*slot, wanted ? layer::SlotStage::kCapturing : layer::SlotStage::kCountOnly);
+    layer::LayerSession::Decide(
+        *slot, wanted ? layer::SlotStage::kCapturing : layer::SlotStage::kCountOnly);
   }
 
   layer::LaunchSlot* slot;
   const capture::Kernel* kernel;
   std::string name;
   std::optional<Ledger::StoredLaunch> stored;
-  std::string detail;                // Why it is left alone, or what holds it up.
-  std::optional<uint64_t> revision;  // Of the daemon's answer, once that is known.
-  int64_t reported_count = 0;        // The launches that the daemon has heard of.
-  bool may_capture = false;          // Whether this run has room to capture it again.
+  std::string detail;  // Why the launch is left alone, or what delays its tuning.
+  // The revision of the daemon's answer; empty if it must be asked.
+  std::optional<uint64_t> revision;
+  int64_t reported_count = 0;  // The launches already reported to the daemon.
+  bool may_capture = false;    // Whether this run's limits allow another capture.
 };
 
 }  // namespace hone::supervisor

@@ -13,7 +13,8 @@
 namespace hone {
 namespace {
 
-// These run no new code, and take a device only within the background's share.
+// The methods open to the query role. They run no new code, and use a device only within the share
+// for background tuning.
 constexpr std::array kQueryMethods = {
     "CheckWorkload", "ExportHeader",  "GetBest",    "GetDevice",      "GetStatus",
     "ListDevices",   "ListJobs",      "ListTrials", "ListPromotions", "ListWinners",
@@ -26,7 +27,7 @@ bool IsQuery(absl::string_view method) {
   return absl::StartsWith(method, "/grpc.health.") || absl::StartsWith(method, "/grpc.reflection.");
 }
 
-// The token's place in `known`, found in a time that does not depend on how much of it is right.
+// Returns the token's index in `known`. The time taken does not reveal how much of a token matches.
 std::optional<size_t> FindToken(const std::vector<std::string>& known, const std::string& token) {
   std::optional<size_t> found;
   for (size_t k = 0; k < known.size(); ++k) {
@@ -39,7 +40,7 @@ std::optional<size_t> FindToken(const std::vector<std::string>& known, const std
 }
 
 struct CallerIdentity {
-  std::string label;  // Fit for a log.
+  std::string label;  // Contains no secret, so it may be logged.
   bool is_admin = false;
 };
 

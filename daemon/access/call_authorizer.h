@@ -15,15 +15,15 @@ namespace hone {
 struct Grants {
   std::vector<std::string> query_tokens;
   std::vector<std::string> admin_tokens;
-  std::vector<std::string> admin_names;  // Of client certificates.
-  double calls_per_second = 0;           // For each token or certificate.
+  std::vector<std::string> admin_names;  // Names in client certificates.
+  double calls_per_second = 0;           // The limit for each token or certificate.
 };
 
-// What a call over TCP comes with.
+// The method and the credentials of a call over TCP.
 struct Caller {
   std::string method;                        // "/hone.v1.Hone/GetBest".
-  std::optional<std::string> authorization;  // The header of that name.
-  // The verified certificate's common name and alternative names, if it has shown one.
+  std::optional<std::string> authorization;  // The `authorization` header.
+  // The common name and alternative names of the verified client certificate, if there is one.
   std::optional<std::vector<std::string>> names;
 };
 
@@ -31,11 +31,11 @@ struct Caller {
 // known to be a query needs the administer role. Safe from any thread.
 class CallAuthorizer {
  public:
-  // `refusals` must outlive it.
+  // `refusals` must outlive this object.
   CallAuthorizer(Grants grants, Refusals& refusals)
       : grants_(std::move(grants)), refusals_(refusals), limit_(grants_.calls_per_second) {}
 
-  // UNAUTHENTICATED, PERMISSION_DENIED or RESOURCE_EXHAUSTED if it may not.
+  // UNAUTHENTICATED, PERMISSION_DENIED or RESOURCE_EXHAUSTED if the call may not run.
   absl::Status Admit(const Caller& caller, absl::Duration now);
 
  private:

@@ -30,17 +30,18 @@ std::optional<int> StatusField(pid_t process, const std::string& label) {
   return std::nullopt;
 }
 
-// A peer in a process namespace that is not below ours has the id 0.
+// Follows the peer's ancestors to see whether this process is among them. A peer whose process
+// namespace is not below ours has the pid 0.
 bool MayDescendFromWorker(const ucred& peer) {
-  // No worker can clear this. A child from before `exec honed` usually lacks it.
+  // Every worker has NoNewPrivs set. A child started before `exec honed` usually does not.
   if (StatusField(peer.pid, "NoNewPrivs:") == 0) return false;
-  constexpr int kAttempts = 8;  // An ancestor may end while the line is being followed.
+  constexpr int kAttempts = 8;  // An ancestor may end while its parent is being looked up.
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     std::optional<pid_t> process = peer.pid;
     for (int depth = 0; process > 0 && process != getpid(); ++depth) {
       const std::optional<pid_t> parent = StatusField(*process, "PPid:");
-      // /proc may hide other users' processes, but never a worker. One of ours that has gone may
-      // have handed its connection on.
+      // /proc may hide other users' processes, but never a worker. So a missing peer is suspect
+      // only if it was this user's, since it may have passed its connection on before it ended.
       if (!parent && depth == 0) return peer.uid == geteuid();
       if (!parent && kill(*process, 0) != 0 && errno == EPERM) return false;
       process = parent;
@@ -90,7 +91,7 @@ bool ConnectionFilter::AdmitLocal(const Descriptor& connection) {
   ucred peer{};
   socklen_t size = sizeof peer;
   if (getsockopt(connection.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) return false;
-  // A client that only looks whether the daemon listens has often gone by now.
+  // A client that only checks whether the daemon listens has often disconnected by now.
   pollfd state{connection.get(), POLLRDHUP};
   if (poll(&state, 1, 0) != 0) return false;
   if (!MayDescendFromWorker(peer)) return true;

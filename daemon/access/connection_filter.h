@@ -12,11 +12,11 @@
 
 namespace hone {
 
-// Accepts connections on a thread of its own, and passes on those that may come in. It turns away
-// this process's descendants, which are workers and whatever a kernel has started, and TCP
-// connections that come too fast or would use up the descriptors.
+// Accepts connections on its own thread, and passes on those that it admits. It refuses this
+// process's descendants, which are the workers and anything that a kernel has started. It also
+// refuses TCP connections that come too fast or would use up the descriptors.
 //
-// The process must be a child subreaper, or a descendant could slip away by losing its parent.
+// The process must be a child subreaper, or an orphaned descendant would not be recognized.
 class ConnectionFilter {
  public:
   static constexpr double kConnectionsPerSecond = 100;  // From one IP address.
@@ -24,8 +24,9 @@ class ConnectionFilter {
 
   using OnAdmitted = std::function<void(Descriptor connection, const Listener& from)>;
 
-  // The references must outlive it.
-  ConnectionFilter(const std::vector<Listener>& listeners, Refusals& refusals, OnAdmitted on_admitted);
+  // `listeners` and `refusals` must outlive this object. `on_admitted` runs on the filter's thread.
+  ConnectionFilter(const std::vector<Listener>& listeners, Refusals& refusals,
+                   OnAdmitted on_admitted);
 
  private:
   void Serve(const std::stop_token& stop);

@@ -12,17 +12,18 @@
 
 namespace hone {
 
-// The ways into the daemon. Whoever can open a unix socket has every right.
+// The daemon's listening sockets and their credentials. Whoever can open a unix socket has every
+// right.
 struct Doors {
   std::vector<Listener> listeners;
-  // For the one that is TCP, if there is one.
+  // The rest applies to the TCP listener, if there is one.
   std::optional<KeyPair> tls;
   std::string client_authorities;  // Empty if clients' certificates are not asked for.
   Grants grants;
 };
 
-// Requires the home's lock. The home's socket opens last, so a client that finds it open will be
-// served.
+// The caller must hold the home's lock. The home's socket is opened last, so a client that can
+// connect to it knows that no other listener has failed.
 absl::StatusOr<Doors> OpenDoors(const Settings& settings, const Home& home);
 
 }  // namespace hone

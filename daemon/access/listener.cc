@@ -41,7 +41,7 @@ absl::Status ShareWith(const std::string& group, const std::filesystem::path& pa
 }  // namespace
 
 absl::StatusOr<Listener> ListenOnPath(const std::filesystem::path& path, const std::string& group) {
-  // A socket's address ends at 107 bytes; by way of its open folder, any path fits.
+  // A socket's address holds only 107 bytes, so name the socket through its folder's descriptor.
   const Descriptor folder(open(path.parent_path().c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
   if (!folder.valid()) return CannotListen(path, LastError());
   const std::string short_path =
@@ -61,7 +61,7 @@ absl::StatusOr<Listener> ListenOnPath(const std::filesystem::path& path, const s
     unlink(path.c_str());
   }
   Listener listener{Descriptor(socket(AF_UNIX, kSocketType, 0)), "unix:" + path.string()};
-  // Linux gives the file the socket's mode, so it is never open to others.
+  // Linux creates the file with the socket's mode, so the file is never open to other users.
   if (fchmod(listener.socket.get(), S_IRUSR | S_IWUSR) != 0 ||
       bind(listener.socket.get(), name, sizeof address) != 0 ||
       listen(listener.socket.get(), SOMAXCONN) != 0) {

@@ -13,13 +13,13 @@ namespace hone {
 // A listening socket that does not block.
 struct Listener {
   Descriptor socket;
-  std::string address;  // As HONE_ADDRESS takes it.
+  std::string address;  // In the form that HONE_ADDRESS takes.
   bool is_tcp = false;
-  FileIdentity file;  // Of a unix socket.
+  FileIdentity file;  // Set only for a unix socket.
 };
 
-// A socket for the owner and, unless it is empty, `group`. It takes the place of one on which
-// nothing listens, but of no other file.
+// Listens on a unix socket that only its owner and, if not empty, `group` may use. It replaces a
+// stale socket at `path`, but no other file.
 absl::StatusOr<Listener> ListenOnPath(const std::filesystem::path& path, const std::string& group);
 
 // `address` is HOST:PORT or [IPV6]:PORT. Port 0 picks a free one.

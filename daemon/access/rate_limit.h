@@ -9,21 +9,21 @@
 
 namespace hone {
 
-// Holds each of many callers to a rate, with a burst of one second's worth. Safe from any thread.
+// Limits each caller to a rate, with a burst of one second's worth. Safe from any thread.
 class RateLimit {
  public:
-  // While this many have been heard within the last second, new ones are refused.
+  // New callers are refused while this many others have called within the last second.
   static constexpr size_t kMostCallers = 16384;
 
   explicit RateLimit(double per_second) : interval_(absl::Seconds(1) / per_second) {}
 
-  // `now` is on a clock that never goes back.
+  // Returns whether the call is within the limit. `now` comes from a steady clock.
   bool Admit(const std::string& caller, absl::Duration now);
 
  private:
   const absl::Duration interval_;
   std::mutex mutex_;
-  // When each caller will have paid off what it has been granted.
+  // When each caller's allowance will be full again. Each admitted call adds `interval_`.
   std::map<std::string, absl::Duration> refilled_at_;
   absl::Duration next_sweep_;
 };

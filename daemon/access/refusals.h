@@ -13,8 +13,8 @@
 
 namespace hone {
 
-// Counts the connections and calls that are turned away, and logs one a second of each kind, so
-// that a flood cannot fill the disk. Safe from any thread.
+// Counts refused connections and calls. It logs at most one a second for each cause, so that a
+// flood cannot fill the disk. Safe from any thread.
 class Refusals {
  public:
   enum Cause : uint8_t { kCredentials, kRole, kRate, kCapacity, kWorker };

@@ -13,7 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// What Landlock has gained since Debian 12's headers, with the version that brought it.
+// Landlock's features that Debian 12's headers lack, each with the ABI version that added it.
 struct RulesetAttributes {
   uint64_t files = 0;
   uint64_t network = 0;
@@ -30,7 +30,7 @@ constexpr uint64_t kSignalScope = 2;
 constexpr uint64_t kVersionOneRights = (LANDLOCK_ACCESS_FS_MAKE_SYM << 1) - 1;
 constexpr uint64_t kRead =
     LANDLOCK_ACCESS_FS_EXECUTE | LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_READ_DIR;
-// A rule on a file may hold only these.
+// Landlock accepts only these rights in a rule on a file, as opposed to a folder.
 constexpr uint64_t kFileRights = LANDLOCK_ACCESS_FS_EXECUTE | LANDLOCK_ACCESS_FS_READ_FILE |
                                  LANDLOCK_ACCESS_FS_WRITE_FILE | kTruncate;
 
@@ -43,8 +43,8 @@ std::vector<fs::path> Resolved(const std::vector<fs::path>& paths) {
   return resolved;
 }
 
-// Landlock can only allow, and for all that is beneath a folder. So a folder that holds one of the
-// exceptions is allowed entry by entry. What cannot be opened is left out.
+// A Landlock rule can only allow, and covers all that is beneath a folder. So a folder that holds
+// one of the exceptions is allowed entry by entry. A path that cannot be opened gets no rule.
 void Allow(const Descriptor& ruleset, const fs::path& path, uint64_t rights,
            const std::vector<fs::path>& exceptions) {
   if (std::ranges::count(exceptions, path) > 0) return;
@@ -57,7 +57,7 @@ void Allow(const Descriptor& ruleset, const fs::path& path, uint64_t rights,
          entry.increment(error)) {
       if (!entry->is_symlink(error)) Allow(ruleset, entry->path(), rights, exceptions);
     }
-    // It may still be listed, unless that would list a hidden folder too.
+    // Allow listing the folder, unless that would allow listing a hidden folder beneath it too.
     const auto would_show = [&](const fs::path& other) {
       return is_beneath(other) && fs::is_directory(other, error);
     };
@@ -96,7 +96,7 @@ absl::StatusOr<Descriptor> Sandbox::MakeRuleset() const {
                                std::generic_category().message(errno));
   }
   std::vector<fs::path> exceptions = Resolved(paths_.hidden);
-  std::erase(exceptions, "/");  // Which some users of containers have as their home.
+  std::erase(exceptions, "/");  // In some containers the user's home is "/".
   for (const fs::path& path : Resolved(paths_.readable)) {
     Allow(ruleset, path, kRead, exceptions);
     // The ICD loader must list its folder, even where that holds Hone's home.
@@ -121,8 +121,9 @@ std::vector<v1::Protection> Sandbox::Protections() const {
     protection.set_name(name);
     protection.set_active(version == 0 || landlock_version_ >= version);
     protection.set_detail(protection.active() ? effect
-                          : enabled_ ? absl::StrCat("needs Linux ", kernel, " with Landlock enabled")
-                                    : "the sandbox is switched off");
+                          : enabled_
+                              ? absl::StrCat("needs Linux ", kernel, " with Landlock enabled")
+                              : "the sandbox is switched off");
   };
   add("privileges", "workers have no capabilities, and can gain no privileges");
   add("descriptors", "workers inherit none of the daemon's descriptors");

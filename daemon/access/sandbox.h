@@ -10,10 +10,11 @@
 
 namespace hone {
 
-// What workers may touch. Drivers are installed in too many ways to list what they read, so workers
-// read all but the users' own folders and the temporary ones; they write next to nothing.
+// The files that workers may use. Drivers are installed in too many ways to list what they read, so
+// workers may read everything except the users' own folders and the temporary ones.
 struct SandboxPaths {
-  // Out of reach, though what the lists below name within them is not: Hone's home, and its keys.
+  // Paths that workers cannot open, such as Hone's home and its keys. A path within one of these is
+  // still allowed if a list below names it.
   std::vector<std::filesystem::path> hidden;
   std::vector<std::filesystem::path> readable;
   std::vector<std::filesystem::path> writable;  // Besides /dev and /proc.
@@ -22,15 +23,15 @@ struct SandboxPaths {
 // Confines workers with Landlock, as far as the kernel allows. Safe from any thread.
 class Sandbox {
  public:
-  // One that is off.
+  // Makes a sandbox that is switched off.
   Sandbox() = default;
   explicit Sandbox(SandboxPaths paths);
 
-  // The rules for one worker to restrict itself with; no descriptor if there are none. They name
-  // the files that exist now, so each worker gets new ones.
+  // Returns the ruleset that a new worker applies to itself, or an invalid descriptor if Landlock
+  // is off or too old. Rules name the files that exist now, so each worker needs a new ruleset.
   absl::StatusOr<Descriptor> MakeRuleset() const;
 
-  // All that confines a worker, Landlock or not.
+  // Lists each protection, by Landlock or otherwise, and whether it is active.
   std::vector<v1::Protection> Protections() const;
 
  private:

@@ -25,7 +25,7 @@ std::string AddressMap::DescribeObject(const oclgrind::Memory& memory, size_t ad
         value->getType()->getPointerAddressSpace() == oclgrind::AddrSpaceLocal &&
         memory.extractBuffer(group_->getLocalMemoryAddress(value)) ==
             memory.extractBuffer(address)) {
-      // A variable's name follows its kernel's and a dot; an argument's stands alone.
+      // A local variable is named "kernel.variable", and an argument just "argument".
       const auto [first, rest] = value->getName().split('.');
       return absl::StrCat("local memory `", (rest.empty() ? first : rest.split('.').first).str(),
                           "`");
@@ -35,7 +35,8 @@ std::string AddressMap::DescribeObject(const oclgrind::Memory& memory, size_t ad
 }
 
 std::string AddressMap::DescribeElement(const oclgrind::Memory& memory, size_t address) const {
-  // An address before a buffer's start is far beyond the end of the one numbered before it.
+  // An address just before a buffer's start looks like a huge offset into the previous buffer. So
+  // attribute the address to the nearest start.
   const size_t half_range = memory.extractOffset(~size_t{0}) / 2 + 1;
   const size_t start = address + half_range - memory.extractOffset(address + half_range);
   const auto offset = static_cast<int64_t>(address - start);

@@ -10,25 +10,25 @@
 
 namespace hone::counter {
 
-// Says what lies at Oclgrind's addresses, in the terms of the manifest and the source.
+// Maps Oclgrind's addresses to the buffers and variables that the manifest and the source name.
 class AddressMap {
  public:
-  // The buffers are keyed by Oclgrind's numbers for them. They and `global` must outlive it.
+  // `buffers` is keyed by Oclgrind's buffer numbers. They and `global` must outlive this object.
   AddressMap(const oclgrind::Memory& global, std::map<size_t, LazyBuffer*> buffers)
       : global_(global), buffers_(std::move(buffers)) {}
 
-  // Both must last while local memory is asked about.
+  // Sets whose local memory is described. Both must outlive those descriptions.
   void SetGroup(const oclgrind::Kernel& kernel, const oclgrind::WorkGroup& group) {
     kernel_ = &kernel;
     group_ = &group;
   }
 
   const oclgrind::Memory& global() const { return global_; }
-  // Null for any memory but the plan's buffers.
+  // Null unless the address lies in one of the plan's buffers.
   LazyBuffer* BufferAt(const oclgrind::Memory& memory, size_t address) const;
-  // "local memory `tile`", "scratch `sums`" or "output `y`".
+  // Returns "local memory `tile`", "scratch `sums`" or "output `y`".
   std::string DescribeObject(const oclgrind::Memory& memory, size_t address) const;
-  // "y[3]" or "byte 12 of local memory `tile`", also for an address out of bounds.
+  // Returns "y[3]" or "byte 12 of local memory `tile`". The address may be out of bounds.
   std::string DescribeElement(const oclgrind::Memory& memory, size_t address) const;
 
  private:

@@ -22,14 +22,15 @@
 namespace hone::counter {
 namespace {
 
-// Oclgrind's own optimized builds hold intrinsics and odd integer widths that it then rejects.
-// Those come from instcombine and indvars, which this leaves out.
+// The LLVM passes for counting. They leave out instcombine and indvars, which produce intrinsics
+// and odd integer widths that Oclgrind cannot interpret.
 constexpr const char* kCountPasses =
     "always-inline,function(sroa,early-cse,simplifycfg,loop-mssa(loop-rotate,licm),"
     "loop(loop-unroll-full),instsimplify,simplifycfg,loop(loop-unroll-full),sroa,gvn,instsimplify,"
     "adce,simplifycfg)";
 
-// A check's passes. Only those that run on pinned accesses could move one.
+// The passes for a race check. Only kUnrollingPasses and kResplittingPasses could move a shared
+// access, so they run while those accesses are protected.
 constexpr const char* kSplittingPasses = "function(sroa,early-cse)";
 constexpr const char* kUnrollingPasses =
     "function(simplifycfg,loop-mssa(loop-rotate,licm),loop(loop-unroll-full),instsimplify,"
@@ -37,7 +38,7 @@ constexpr const char* kUnrollingPasses =
 constexpr const char* kResplittingPasses = "function(sroa,instsimplify,simplifycfg)";
 constexpr const char* kCleaningPasses = "function(early-cse<memssa>,instsimplify,adce)";
 
-// The options that change what the source means. The rest may be a vendor's own.
+// Keeps only the -D and -U options. The others may be a vendor's own, which Oclgrind would reject.
 std::string MacroOptions(const std::string& options) {
   std::string kept;
   bool takes_next = false;
@@ -51,7 +52,7 @@ std::string MacroOptions(const std::string& options) {
   return kept;
 }
 
-// Sources choose their sub-group code by these macros.
+// Returns shim.cl, and the device's sub-group extension macros, by which sources choose their code.
 std::string Shim(const v1::Device& device) {
   std::string shim = kShimSource;
   for (const std::string& extension : device.extensions()) {
@@ -79,7 +80,7 @@ absl::StatusOr<std::vector<unsigned char>> Bitcode(const oclgrind::Context& cont
                                                    const std::string& options) {
   oclgrind::Program program(&context, source);
   if (!program.build(oclgrind::Program::BUILD, ("-cl-opt-disable -w" + options).c_str())) {
-    // Its log ignores #line, as NVIDIA's does.
+    // Oclgrind's log ignores #line, as NVIDIA's does.
     return BuildError(RestoreLineNumbers(
         absl::StrReplaceAll(program.getBuildLog(), {{"input.cl:", "<kernel>:"}}), source));
   }
@@ -92,10 +93,10 @@ void AllowOptimizing(llvm::Function& function, bool for_check) {
   function.removeFnAttr(llvm::Attribute::OptimizeNone);
   function.removeFnAttr(llvm::Attribute::NoInline);
   function.addFnAttr(llvm::Attribute::AlwaysInline);
-  // Most passes then add no load where the source has none, which would be counted.
+  // This keeps most passes from adding speculative loads, which would be counted.
   function.addFnAttr(llvm::Attribute::SanitizeThread);
   if (function.getCallingConv() == llvm::CallingConv::SPIR_KERNEL && !for_check) return;
-  // Inlining turns these into intrinsics that Oclgrind lacks, and they let values cross barriers.
+  // Inlining turns noalias into intrinsics that Oclgrind lacks, and lets values cross barriers.
   for (llvm::Argument& argument : function.args()) argument.removeAttr(llvm::Attribute::NoAlias);
 }
 
@@ -145,7 +146,7 @@ absl::StatusOr<std::unique_ptr<oclgrind::Program>> Compile(const oclgrind::Conte
                                                            const v1::Device& device,
                                                            bool for_check) {
   const std::string options = MacroOptions(plan.build_options());
-  // OpenCL C 1.2 comes first whatever was asked for, since Oclgrind has no generic pointers.
+  // Try OpenCL C 1.2 first, whatever the plan asks for, since Oclgrind has no generic pointers.
   auto bitcode = Bitcode(context, Shim(device) + plan.source(), options);
   const auto retry = [&](const std::string& source, const std::string& more) {
     if (auto other = Bitcode(context, source, options + more); other.ok()) bitcode = *other;
@@ -153,7 +154,7 @@ absl::StatusOr<std::unique_ptr<oclgrind::Program>> Compile(const oclgrind::Conte
   if (!bitcode.ok() && absl::StrContains(plan.build_options(), "-cl-std=")) {
     retry(Shim(device) + plan.source(), " -cl-std=CL2.0");
   }
-  // The source may define such functions for itself.
+  // The source may define the sub-group functions itself, which clashes with the shim.
   if (!bitcode.ok() && absl::StrContains(plan.source(), "sub_group")) retry(plan.source(), "");
   HONE_RETURN_IF_ERROR(bitcode.status());
 

@@ -10,9 +10,9 @@
 
 namespace hone::counter {
 
-// Builds the plan into IR that is optimized, has each kernel as one function, and holds only what
-// Oclgrind can interpret. For a check, each access to shared memory is one that the source makes,
-// at the place where it does. UNIMPLEMENTED, with the reason, if Oclgrind cannot build it.
+// Builds the plan into optimized IR that Oclgrind can interpret, with each kernel inlined into one
+// function. With `for_check`, no access to shared memory is added or moved. UNIMPLEMENTED, with the
+// reason, if Oclgrind cannot build the plan.
 absl::StatusOr<std::unique_ptr<oclgrind::Program>> Compile(const oclgrind::Context& context,
                                                            const v1::Plan& plan,
                                                            const v1::Device& device,

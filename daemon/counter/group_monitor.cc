@@ -83,8 +83,8 @@ void GroupMonitor::AfterStep(const SubGroup& wave) {
   if (checks_) tracker_.After(*info_, wave);
 }
 
-RaceDetector::Change GroupMonitor::Track(const oclgrind::Memory& memory, AccessKind kind, size_t address,
-                                         size_t size, const uint8_t* stored) {
+RaceDetector::Change GroupMonitor::Track(const oclgrind::Memory& memory, AccessKind kind,
+                                         size_t address, size_t size, const uint8_t* stored) {
   using Change = RaceDetector::Change;
   if (kind == AccessKind::kRead) tracker_.Load(*info_, memory, address, size);
   if (kind == AccessKind::kAtomic) tracker_.Atomic(*info_, memory, address, size);
@@ -112,8 +112,8 @@ void GroupMonitor::CountAccess(bool local, AccessKind kind, int64_t size) {
   }
 }
 
-void GroupMonitor::Access(const oclgrind::Memory& memory, AccessKind kind, size_t address, size_t size,
-                          const uint8_t* stored) {
+void GroupMonitor::Access(const oclgrind::Memory& memory, AccessKind kind, size_t address,
+                          size_t size, const uint8_t* stored) {
   if (info_ == nullptr || size == 0 || must_stop()) return;
   const bool is_private = memory.getAddressSpace() == oclgrind::AddrSpacePrivate;
   const bool local = memory.getAddressSpace() == oclgrind::AddrSpaceLocal;
@@ -121,8 +121,9 @@ void GroupMonitor::Access(const oclgrind::Memory& memory, AccessKind kind, size_
   if (!memory.isAddressValid(address, size)) {
     if (!checks_) return;
     fault_ = {v1::TRIAL_STATUS_OUT_OF_BOUNDS,
-              absl::StrCat(SourceLine(*info_->instruction), ": ", DescribeActor(), " ", Verb(kind), " ",
-                           size, " bytes out of bounds, at ", addresses_.DescribeElement(memory, address))};
+              absl::StrCat(SourceLine(*info_->instruction), ": ", DescribeActor(), " ", Verb(kind),
+                           " ", size, " bytes out of bounds, at ",
+                           addresses_.DescribeElement(memory, address))};
     return;
   }
   if (LazyBuffer* buffer = addresses_.BufferAt(memory, address)) {
@@ -133,19 +134,17 @@ void GroupMonitor::Access(const oclgrind::Memory& memory, AccessKind kind, size_
   if (!checks_) return;
   const RaceDetector::Change change = Track(memory, kind, address, size, stored);
   if (is_private || !item_) return;
-  const std::optional<RaceDetector::MemoryAccess> earlier =
-      races_.Record({.info = info_,
-                     .item = *item_,
-                     .kind = info_->acts_as_atomic ? AccessKind::kAtomic : kind},
-                    local, address, size, change);
+  const std::optional<RaceDetector::MemoryAccess> earlier = races_.Record(
+      {.info = info_, .item = *item_, .kind = info_->acts_as_atomic ? AccessKind::kAtomic : kind},
+      local, address, size, change);
   if (!earlier) return;
   const bool same_group = earlier->group == races_.group();
   fault_ = {
       v1::TRIAL_STATUS_DATA_RACE,
       absl::StrCat(SourceLine(*info_->instruction), ": ", DescribeActor(), " ", Verb(kind), " ",
                    addresses_.DescribeElement(memory, address), ", which ",
-                   same_group ? absl::StrCat("work-item ", earlier->item) : "another work-group", " ",
-                   Verb(earlier->kind), " at ", SourceLine(*earlier->info->instruction),
+                   same_group ? absl::StrCat("work-item ", earlier->item) : "another work-group",
+                   " ", Verb(earlier->kind), " at ", SourceLine(*earlier->info->instruction),
                    same_group ? ", with no barrier between them" : ", in the same launch")};
 }
 
@@ -158,9 +157,10 @@ void GroupMonitor::Release(const InstructionInfo& barrier, int arrived, int all)
   if (!checks_) return;
   races_.Barrier();
   if (arrived == all) return;
-  fault_ = {v1::TRIAL_STATUS_DATA_RACE,
-            absl::StrCat(SourceLine(*barrier.instruction), ": only ", arrived, " of the ", all,
-                         " work-items of ", DescribeActor(), " reach this barrier; all must, or none")};
+  fault_ = {
+      v1::TRIAL_STATUS_DATA_RACE,
+      absl::StrCat(SourceLine(*barrier.instruction), ": only ", arrived, " of the ", all,
+                   " work-items of ", DescribeActor(), " reach this barrier; all must, or none")};
 }
 
 std::string GroupMonitor::DescribeActor() const {

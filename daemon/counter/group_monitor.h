@@ -5,8 +5,8 @@
 #include <string>
 
 #include "daemon/counter/instruction_info.h"
-#include "daemon/counter/race_detector.h"
 #include "daemon/counter/mark_tracker.h"
+#include "daemon/counter/race_detector.h"
 #include "hone/v1/explanation.pb.h"
 #include "hone/v1/trial.pb.h"
 
@@ -17,51 +17,53 @@ struct KernelFault {
   std::string detail;
 };
 
-// Sees all that the running work-group does, to count it and, in a check, to find its first fault.
+// Observes each instruction and memory access of the running work-group. It counts them and, if
+// `checks` is set, finds the first race, access out of bounds or use of an unwritten value.
 class GroupMonitor {
  public:
   using AccessKind = RaceDetector::AccessKind;
 
-  GroupMonitor(AddressMap addresses, bool checks) : addresses_(std::move(addresses)), checks_(checks) {}
+  GroupMonitor(AddressMap addresses, bool checks)
+      : addresses_(std::move(addresses)), checks_(checks) {}
 
   void BeginLaunch(LaunchEffects effects);
-  // The next work-group does not follow all those before it.
+  // Notes that some work-groups before the next one were skipped.
   void NoteSkippedGroups() { memory_marks_.NoteSkippedGroups(); }
   void EndLaunch(bool ran_all) { memory_marks_.EndLaunch(ran_all); }
-  // Follows the last launch.
+  // Looks for unwritten values in the outputs. Call it after the last launch.
   void CheckOutputs();
 
   void BeginGroup(const oclgrind::Kernel& kernel, const oclgrind::WorkGroup& group, int wave_size);
-  // The work-group stops before its end.
+  // Notes that the work-group stops before its end.
   void AbandonGroup() { memory_marks_.AbandonGroup(); }
-  // A wave is about to execute `operation` in this many lanes.
+  // Notes that a wave is about to execute an instruction in this many lanes.
   void Issue(const InstructionInfo& info, int wave, int lanes);
-  // These surround the step of the wave's current lane, which is left out if must_stop() between.
+  // Call these around each lane's step. Skip the step if must_stop() holds after BeforeStep.
   void BeforeStep(const SubGroup& wave);
   void AfterStep(const SubGroup& wave);
-  // Precedes the access. `stored` is what a write will store.
+  // Call this before each memory access. `stored` holds the bytes that a write will store.
   void Access(const oclgrind::Memory& memory, AccessKind kind, size_t address, size_t size,
               const uint8_t* stored = nullptr);
   void Diverge() { stats_.set_divergent_branches(stats_.divergent_branches() + 1); }
-  // The work-group goes on from `barrier`, which `arrived` of its `all` work-items wait at.
+  // Notes that the work-group passes `barrier`, which `arrived` of its `all` work-items reached.
   void Release(const InstructionInfo& barrier, int arrived, int all);
 
-  // Of the current work-group.
+  // The counts of the current work-group.
   const v1::ExecutionStats& stats() const { return stats_; }
   bool has_used_sub_groups() const { return has_used_sub_groups_; }
   const std::optional<KernelFault>& fault() const { return fault_; }
   // Why an input could not be generated.
   const absl::Status& error() const { return error_; }
-  // Whether the run is over.
+  // Whether the whole simulation must stop.
   bool has_failed() const { return fault_.has_value() || !error_.ok(); }
-  // Whether the work-group is: also where a guess would decide its way, since on the device it may
-  // take another.
+  // Whether this work-group must stop. It also must when a branch or an address depends on an
+  // uncertain value, since the device might then take another path.
   bool must_stop() const { return path_is_uncertain_ || has_failed(); }
 
  private:
   void CountAccess(bool local, AccessKind kind, int64_t size);
-  RaceDetector::Change Track(const oclgrind::Memory& memory, AccessKind kind, size_t address, size_t size,
-                             const uint8_t* stored);
+  RaceDetector::Change Track(const oclgrind::Memory& memory, AccessKind kind, size_t address,
+                             size_t size, const uint8_t* stored);
   std::string DescribeActor() const;
 
   AddressMap addresses_;
@@ -71,7 +73,7 @@ class GroupMonitor {
   MarkTracker tracker_{memory_marks_};
   const oclgrind::WorkGroup* group_ = nullptr;
   const InstructionInfo* info_ = nullptr;
-  std::optional<int> item_;  // None during a work-group's asynchronous copy.
+  std::optional<int> item_;  // Empty during a work-group's asynchronous copy.
   bool path_is_uncertain_ = false;
   v1::ExecutionStats stats_;
   bool has_used_sub_groups_ = false;

@@ -123,14 +123,15 @@ InstructionInfos ClassifyInstructions(const llvm::Function& kernel) {
     if (pointer == nullptr) continue;
     const bool global = pointer->getType()->getPointerAddressSpace() == oclgrind::AddrSpaceGlobal;
     info.acts_as_atomic = (global && instruction->isVolatile()) ||
-                              (llvm::isa<llvm::LoadInst>(instruction) &&
-                               atomic_targets.contains(pointer->stripPointerCasts()));
+                          (llvm::isa<llvm::LoadInst>(instruction) &&
+                           atomic_targets.contains(pointer->stripPointerCasts()));
   }
   return infos;
 }
 
 std::string SourceLine(const llvm::Instruction& instruction) {
-  // One that the optimizer has moved or merged has no line, but what it feeds or follows has.
+  // An instruction that the optimizer moved or merged has no line, so try its users and
+  // predecessors.
   std::vector<const llvm::Instruction*> near = {&instruction};
   for (const llvm::User* user : instruction.users()) {
     near.push_back(llvm::dyn_cast<llvm::Instruction>(user));

@@ -15,7 +15,7 @@ namespace hone::counter {
 namespace {
 
 constexpr const char* kProtectedTag = "hone.protected";
-// A larger variable stays in memory in any case, and is marked there in one step.
+// A larger variable stays in memory in any case, so it is marked with one memset.
 constexpr uint64_t kMostBytesMarkedByField = 1024;
 
 // A scalar or a vector within a variable.
@@ -25,11 +25,12 @@ struct Field {
 };
 
 struct TypeLayout {
-  std::vector<Field> fields;  // By offset.
-  bool has_union = false;     // Of which the fields are only one member's.
+  std::vector<Field> fields;  // Sorted by offset.
+  bool has_union = false;     // If so, `fields` covers only one member of the union.
 };
 
-void AddFields(const llvm::DataLayout& data, llvm::Type* type, uint64_t offset, TypeLayout& layout) {
+void AddFields(const llvm::DataLayout& data, llvm::Type* type, uint64_t offset,
+               TypeLayout& layout) {
   if (auto* record = llvm::dyn_cast<llvm::StructType>(type)) {
     layout.has_union =
         layout.has_union || (record->hasName() && record->getName().startswith("union."));
@@ -64,7 +65,8 @@ llvm::Value* ByteAt(llvm::IRBuilder<>& builder, llvm::Value* pointer, uint64_t o
                                             builder.CreateBitCast(pointer, bytes), offset);
 }
 
-// Its name is mangled as a built-in's, with the variable's where the arguments' types would be.
+// Declares and calls a marker. Its name is mangled like a built-in's, with the variable's name in
+// place of the argument types.
 llvm::Value* CallMarker(llvm::IRBuilder<>& builder, llvm::AllocaInst& variable, llvm::Type* type) {
   const std::string name = "_Z" + std::to_string(kUnwrittenMarker.size()) +
                            std::string(kUnwrittenMarker) + "." + variable.getName().str();
@@ -175,7 +177,7 @@ void KeepOutOfBounds(llvm::Module& module) {
     const uint64_t size = data.getTypeStoreSize(llvm::getLoadStoreType(access));
     if (offset >= 0 && offset + size <= data.getTypeAllocSize(variable->getAllocatedType()))
       continue;
-    // The pass leaves alone a variable whose address becomes a number.
+    // SROA does not split a variable whose address is converted to an integer.
     llvm::IRBuilder<> builder(access);
     llvm::Value* number = builder.CreatePtrToInt(pointer, builder.getInt64Ty());
     access->setOperand(Access::getPointerOperandIndex(),

@@ -13,7 +13,7 @@ bool PointsToGlobal(const llvm::Value* value) {
          value->getType()->getPointerAddressSpace() == oclgrind::AddrSpaceGlobal;
 }
 
-// The pointer to global memory that it writes through, or null.
+// Returns the pointer to global memory that the instruction writes through, or null.
 const llvm::Value* WrittenPointer(const InstructionInfo& info) {
   const llvm::Value* pointer = nullptr;
   if (const auto* store = llvm::dyn_cast<llvm::StoreInst>(info.instruction)) {
@@ -27,6 +27,7 @@ const llvm::Value* WrittenPointer(const InstructionInfo& info) {
   return pointer != nullptr && PointsToGlobal(pointer) ? pointer : nullptr;
 }
 
+// Returns the names of the buffers that `pointer` may point into.
 std::set<std::string> BuffersBehind(const llvm::Value* pointer, const v1::Launch& launch) {
   llvm::SmallVector<const llvm::Value*> objects;
   llvm::getUnderlyingObjects(pointer, objects, nullptr, /*MaxLookup=*/0);
@@ -51,8 +52,7 @@ LaunchEffects FindEffects(const InstructionInfos& infos, const v1::Launch& launc
     const bool atomic = info.kind == InstructionInfo::Kind::kAtomic;
     effects.communicates = effects.communicates || atomic || info.acts_as_atomic;
     std::set<std::string> names = BuffersBehind(pointer, launch);
-    if (!atomic || absl::EndsWith(info.callee, "_xchg") ||
-        absl::EndsWith(info.callee, "_and")) {
+    if (!atomic || absl::EndsWith(info.callee, "_xchg") || absl::EndsWith(info.callee, "_and")) {
       effects.replaced.insert(names.begin(), names.end());
     }
     effects.changed.merge(names);

@@ -11,10 +11,11 @@ namespace hone::counter {
 
 // What any work-group of a launch might do to the buffers, judged by the kernel's code alone.
 struct LaunchEffects {
+  // The buffers that it may write to.
   std::set<std::string> changed;
-  // Those of them that it may write without regard to what they held, as atomic_add does not.
+  // The buffers that it may overwrite regardless of their contents. An atomic_add only changes one.
   std::set<std::string> replaced;
-  // Whether its work-groups may see each other's writes, through atomics or volatile accesses.
+  // Whether work-groups may see each other's writes, through atomics or volatile accesses.
   bool communicates = false;
 };
 

@@ -12,8 +12,8 @@
 
 namespace hone::counter {
 
-// A buffer that takes memory, and has its data generated, only where a kernel touches it: a few
-// work-groups of a large launch then cost what they would of a small one. It starts as zeros.
+// A buffer whose pages are allocated and filled only when a kernel touches them, so running a few
+// work-groups of a large launch is cheap. It starts as zeros. Not thread-safe.
 class LazyBuffer {
  public:
   static absl::StatusOr<LazyBuffer> Create(const v1::Buffer& layout);
@@ -21,11 +21,11 @@ class LazyBuffer {
   const v1::Buffer& layout() const { return layout_; }
   std::byte* data() const { return data_.get(); }
 
-  // From now on it holds what a worker would generate, if `setup` has a fill.
+  // If `setup` has a fill, makes the buffer hold the data that a worker would generate.
   absl::Status SetFill(const worker::BufferSetup& setup, const Sizes& sizes,
                        const v1::Device& device, uint64_t seed);
   absl::Status Upload(const worker::Upload& upload);
-  // Precedes each use of these bytes, which must be within the buffer.
+  // Generates these bytes, which must lie within the buffer. Call it before each access.
   absl::Status Touch(size_t offset, size_t size);
 
  private:
@@ -40,7 +40,7 @@ class LazyBuffer {
   v1::Buffer layout_;
   std::unique_ptr<std::byte, Unmap> data_;
   std::optional<Fill> fill_;
-  std::vector<bool> generated_;  // For each page.
+  std::vector<bool> generated_;  // One flag for each page.
 };
 
 }  // namespace hone::counter

@@ -11,7 +11,7 @@
 namespace hone::counter {
 namespace {
 
-// Without a call's callee.
+// The number of operands, not counting a call's callee.
 unsigned OperandCount(const llvm::Instruction& instruction) {
   const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
   return call != nullptr ? call->arg_size() : instruction.getNumOperands();
@@ -22,17 +22,15 @@ size_t BytesOf(const llvm::Value* value) {
   return size_t{size} * count;
 }
 
-// The operand that it puts in memory, or null.
+// Returns the operand that the instruction stores in memory, or null.
 const llvm::Value* StoredValue(const InstructionInfo& info) {
-  if (llvm::isa<llvm::StoreInst>(info.instruction) ||
-      absl::StartsWith(info.callee, "vstore")) {
+  if (llvm::isa<llvm::StoreInst>(info.instruction) || absl::StartsWith(info.callee, "vstore")) {
     return info.instruction->getOperand(0);
   }
-  return absl::StartsWith(info.callee, "llvm.memset") ? info.instruction->getOperand(1)
-                                                           : nullptr;
+  return absl::StartsWith(info.callee, "llvm.memset") ? info.instruction->getOperand(1) : nullptr;
 }
 
-// Whether this operand decides where it goes, or which memory it touches.
+// Whether this operand decides which way a branch goes, or which memory is accessed.
 bool DecidesPathOrAddress(const InstructionInfo& info, unsigned index) {
   if (info.is_branch) return index == 0;
   const llvm::Value* operand = info.instruction->getOperand(index);
@@ -136,12 +134,13 @@ Marks MarkTracker::CollectiveResult(const InstructionInfo& info, const SubGroup&
 }
 
 void MarkTracker::Load(const InstructionInfo& info, const oclgrind::Memory& memory, size_t address,
-                   size_t size) {
+                       size_t size) {
   loaded_ = memory_marks_.Load(memory, index_, address, size, *info.instruction);
 }
 
-MemoryMarks::Replaced MarkTracker::Store(const InstructionInfo& info, const oclgrind::Memory& memory,
-                                  size_t address, size_t size) {
+MemoryMarks::Replaced MarkTracker::Store(const InstructionInfo& info,
+                                         const oclgrind::Memory& memory, size_t address,
+                                         size_t size) {
   const ItemMarks& item = items_[index_];
   Marks marks;
   if (info.copies) {
@@ -160,12 +159,11 @@ MemoryMarks::Replaced MarkTracker::Store(const InstructionInfo& info, const oclg
   return replaced;
 }
 
-void MarkTracker::Atomic(const InstructionInfo& info, const oclgrind::Memory& memory, size_t address,
-                     size_t size) {
+void MarkTracker::Atomic(const InstructionInfo& info, const oclgrind::Memory& memory,
+                         size_t address, size_t size) {
   Load(info, memory, address, size);
   const OperandList operands = OperandsOf(info);
-  const Marks left =
-      PropagateAtomic(info, loaded_, absl::MakeConstSpan(operands).subspan(1), size);
+  const Marks left = PropagateAtomic(info, loaded_, absl::MakeConstSpan(operands).subspan(1), size);
   memory_marks_.Store(memory, index_, address, size, left, *info.instruction);
 }
 

@@ -12,35 +12,35 @@
 
 namespace hone::counter {
 
-// Follows marks through the values of one work-group's work-items, and to and from memory.
+// Propagates marks through the values of one work-group's work-items, and to and from memory.
 //
-// Oclgrind's own plugin for uninitialized values does not serve: it reports every store of one to
-// global memory, even to scratch that nobody reads, and knows nothing of skipped work-groups or of
-// sub-groups.
+// Oclgrind's own plugin for uninitialized values is not used. It reports every store of such a
+// value to global memory, even to scratch that is never read, and it knows nothing of skipped
+// work-groups or of sub-groups.
 class MarkTracker {
  public:
   explicit MarkTracker(MemoryMarks& memory_marks) : memory_marks_(memory_marks) {}
 
   void BeginGroup(int item_count);
 
-  // These surround one work-item's step, and the accesses come between them. Before() gives the
-  // blend of the marks on the addresses that the step uses, or on its branch's condition.
+  // Call these around one work-item's step, with its accesses in between. Before returns the blend
+  // of the marks on the step's addresses, or on its branch condition.
   Mark Before(const InstructionInfo& info, const SubGroup& wave);
   void After(const InstructionInfo& info, const SubGroup& wave);
 
-  // An access by `operation`, which for a work-group's asynchronous copy comes outside any step.
+  // These note an access by the instruction. An asynchronous copy's accesses come outside any step.
   void Load(const InstructionInfo& info, const oclgrind::Memory& memory, size_t address,
             size_t size);
-  // The result also counts a guess in the value that is stored.
+  // The result is also uncertain if the stored value is.
   MemoryMarks::Replaced Store(const InstructionInfo& info, const oclgrind::Memory& memory,
-                           size_t address, size_t size);
+                              size_t address, size_t size);
   void Atomic(const InstructionInfo& info, const oclgrind::Memory& memory, size_t address,
               size_t size);
 
  private:
   struct ItemMarks {
-    absl::flat_hash_map<const llvm::Value*, Marks> values;  // Only those that have marks.
-    // A block's phis all read before any is set.
+    absl::flat_hash_map<const llvm::Value*, Marks> values;  // Only the values that have marks.
+    // The phis' new marks, held back because all of a block's phis read before any is set.
     std::vector<std::pair<const llvm::Value*, Marks>> phis;
 
     MarksView Of(const llvm::Value* value) const;
@@ -54,9 +54,9 @@ class MarkTracker {
 
   MemoryMarks& memory_marks_;
   std::vector<ItemMarks> items_;
-  int index_ = 0;  // Of the work-item that steps.
+  int index_ = 0;  // The index of the work-item that is stepping.
   const oclgrind::WorkItem* item_ = nullptr;
-  Marks loaded_;  // By the latest load.
+  Marks loaded_;  // The marks that the latest load read.
 };
 
 }  // namespace hone::counter

@@ -8,13 +8,14 @@
 
 namespace hone::counter {
 
-// What the check knows about one byte of a value, besides its contents.
+// What the race check knows about one byte of memory or of a value. Marks follow the data through
+// the kernel, as in a memory sanitizer.
 struct Mark {
   uint8_t unwritten = 0;  // The bits that depend on memory which nothing had written.
-  // Whether it depends on memory that a skipped work-group might have written, so that the device
-  // may have another value.
+  // Whether the byte depends on memory that a skipped work-group might have written, so that it may
+  // have another value on the device.
   bool uncertain = false;
-  uint16_t origin = 0;  // Of the unwritten bits, as the tracker numbers them.
+  uint16_t origin = 0;  // Where the unwritten bits came from, as MemoryMarks numbers origins.
 
   bool empty() const { return unwritten == 0 && !uncertain; }
   void Add(const Mark& other) {
@@ -24,11 +25,11 @@ struct Mark {
   }
 };
 
-// One for each byte of a value, or none at all if each would be empty.
+// One mark for each byte of a value, or no marks if all would be empty.
 using Marks = absl::InlinedVector<Mark, 8>;
 using MarksView = absl::Span<const Mark>;
 
-// The mark of a byte of which every bit depends on all of these.
+// Returns the mark of a byte whose every bit depends on all of `marks`.
 inline Mark Blend(MarksView marks) {
   Mark blend;
   for (const Mark& mark : marks) blend.Add(mark);

@@ -6,7 +6,7 @@
 namespace hone::counter {
 namespace {
 
-// For origins that are keyed by no address space.
+// These stand in for the address space in the keys of origins that have none.
 constexpr int kVariableKey = -1;
 constexpr int kOutputStoreKey = -2;
 
@@ -28,7 +28,7 @@ void MemoryMarks::BeginLaunch(LaunchEffects effects) {
   time_ += 2;
 }
 
-// Without communication, a skipped work-group that touched the same bytes would be a race anyway.
+// Unless work-groups communicate, a skipped one that wrote the same bytes would be a race anyway.
 void MemoryMarks::NoteSkippedGroups() {
   if (!effects_.communicates) return;
   for (const std::string& name : effects_.replaced) skipped_writes_[name].replaced = time_ + 1;
@@ -62,11 +62,13 @@ ShadowMemory& MemoryMarks::ShadowOf(const oclgrind::Memory& memory, int item) {
 }
 
 MemoryMarks::SkippedWrites MemoryMarks::SkippedWritesOf(const LazyBuffer* buffer) const {
-  const auto found = buffer == nullptr ? skipped_writes_.end() : skipped_writes_.find(buffer->layout().name());
+  const auto found =
+      buffer == nullptr ? skipped_writes_.end() : skipped_writes_.find(buffer->layout().name());
   return found == skipped_writes_.end() ? SkippedWrites() : found->second;
 }
 
-Mark MemoryMarks::CurrentMark(const ShadowMemory::Cell& cell, bool starts_unwritten, const SkippedWrites& skipped) {
+Mark MemoryMarks::CurrentMark(const ShadowMemory::Cell& cell, bool starts_unwritten,
+                              const SkippedWrites& skipped) {
   Mark mark = cell.mark;
   if (cell.time == 0 && starts_unwritten) mark.unwritten = UINT8_MAX;
   if (mark.unwritten != 0 && cell.time < skipped.replaced) return {.uncertain = true};
@@ -76,7 +78,7 @@ Mark MemoryMarks::CurrentMark(const ShadowMemory::Cell& cell, bool starts_unwrit
 
 template <typename Make>
 uint16_t MemoryMarks::OriginFor(const llvm::Instruction& instruction, int space, size_t number,
-                             Make make) {
+                                Make make) {
   const auto [entry, is_new] = origin_numbers_.try_emplace({&instruction, space, number}, 0);
   if (is_new && origins_.size() <= UINT16_MAX) {
     entry->second = static_cast<uint16_t>(origins_.size());
@@ -86,7 +88,7 @@ uint16_t MemoryMarks::OriginFor(const llvm::Instruction& instruction, int space,
 }
 
 Marks MemoryMarks::Load(const oclgrind::Memory& memory, int item, size_t address, size_t size,
-                     const llvm::Instruction& instruction) {
+                        const llvm::Instruction& instruction) {
   const LazyBuffer* buffer = addresses_.BufferAt(memory, address);
   const bool starts_unwritten = StartsUnwritten(memory, buffer);
   const SkippedWrites skipped = SkippedWritesOf(buffer);
@@ -99,7 +101,8 @@ Marks MemoryMarks::Load(const oclgrind::Memory& memory, int item, size_t address
     if (mark.unwritten != 0 && cell.time == 0) {
       const auto space = static_cast<int>(memory.getAddressSpace());
       mark.origin = OriginFor(instruction, space, memory.extractBuffer(address), [&] {
-        return Origin{absl::StrCat(addresses_.DescribeObject(memory, address), ", read at ", SourceLine(instruction),
+        return Origin{absl::StrCat(addresses_.DescribeObject(memory, address), ", read at ",
+                                   SourceLine(instruction),
                                    IsOutput(buffer) ? "; write that first, or make its role `inout`"
                                                     : "; write that first")};
       });
@@ -111,7 +114,8 @@ Marks MemoryMarks::Load(const oclgrind::Memory& memory, int item, size_t address
 }
 
 MemoryMarks::Replaced MemoryMarks::Store(const oclgrind::Memory& memory, int item, size_t address,
-                                   size_t size, MarksView marks, const llvm::Instruction& instruction) {
+                                         size_t size, MarksView marks,
+                                         const llvm::Instruction& instruction) {
   ShadowMemory& shadow = ShadowOf(memory, item);
   if (memory.getAddressSpace() == oclgrind::AddrSpacePrivate && marks.empty() && shadow.empty()) {
     return {};
@@ -124,10 +128,12 @@ MemoryMarks::Replaced MemoryMarks::Store(const oclgrind::Memory& memory, int ite
   for (size_t k = 0; k < size; ++k) {
     ShadowMemory::Cell& cell = shadow.At(address + k);
     replaced.all_stored = replaced.all_stored && (cell.time != 0 || !starts_unwritten);
-    replaced.uncertain = replaced.uncertain || CurrentMark(cell, starts_unwritten, skipped).uncertain;
+    replaced.uncertain =
+        replaced.uncertain || CurrentMark(cell, starts_unwritten, skipped).uncertain;
     cell = {marks.empty() ? Mark() : marks[k], time_};
     uint16_t& origin = cell.mark.origin;
-    if (cell.mark.unwritten != 0 && IsOutput(buffer) && origins_[origin].output_store != &instruction) {
+    if (cell.mark.unwritten != 0 && IsOutput(buffer) &&
+        origins_[origin].output_store != &instruction) {
       origin = OriginFor(instruction, kOutputStoreKey, origin,
                          [&] { return Origin{origins_[origin].text, &instruction}; });
     }
@@ -153,14 +159,16 @@ std::optional<std::string> MemoryMarks::FindUnwrittenOutput() const {
   global_.ForEach([&](size_t address, const ShadowMemory::Cell& cell) {
     if (cell.mark.unwritten == 0 || address > first) return;
     const LazyBuffer* buffer = addresses_.BufferAt(addresses_.global(), address);
-    if (!IsOutput(buffer) || CurrentMark(cell, false, SkippedWritesOf(buffer)).unwritten == 0) return;
+    if (!IsOutput(buffer) || CurrentMark(cell, false, SkippedWritesOf(buffer)).unwritten == 0)
+      return;
     first = address;
     found = cell.mark;
   });
   if (found.empty()) return std::nullopt;
   const llvm::Instruction* store = origins_[found.origin].output_store;
   return absl::StrCat(store == nullptr ? "" : SourceLine(*store) + ": ",
-                      addresses_.DescribeElement(addresses_.global(), first), " gets ", Describe(found));
+                      addresses_.DescribeElement(addresses_.global(), first), " gets ",
+                      Describe(found));
 }
 
 }  // namespace hone::counter

@@ -1,10 +1,8 @@
-// Part of the libLLVM that bundles carry. Oclgrind's Clang asks Debian's LLVM for Polly, a loop
-// optimizer that it then never turns on, and that has no static library beside LLVM's.
+// An empty Polly plugin for the bundled libLLVM. Oclgrind's Clang links to this function but never
+// enables Polly, a loop optimizer for which Debian has no static library.
 
 #include <llvm/Passes/PassPlugin.h>
 
-// NOLINTNEXTLINE(readability-identifier-naming,misc-use-internal-linkage): Clang links to this
-// name.
 llvm::PassPluginLibraryInfo getPollyPluginInfo() {
   return {LLVM_PLUGIN_API_VERSION, "Polly", "none", [](llvm::PassBuilder& /*builder*/) {}};
 }

@@ -24,7 +24,7 @@ struct Bits {
   uint64_t sure() const { return uncertain ? 0 : ~unwritten; }
 };
 
-// A scalar stands for each element.
+// Returns one element of a vector. A scalar is returned for any `element`.
 Bits BitsOf(const MarkedValue& operand, size_t element) {
   const size_t size = std::min<size_t>(operand.value.size, sizeof(uint64_t));
   const size_t first = element < operand.value.num ? element * operand.value.size : 0;
@@ -50,17 +50,19 @@ Bits Join(const Bits& a, const Bits& b, uint64_t unwritten) {
   return {0, unwritten, a.uncertain || b.uncertain, a.unwritten != 0 ? a.origin : b.origin};
 }
 
+// The result of an operation in which every bit depends on every bit of the operands.
 Bits Mixed(const Bits& a, const Bits& b = {}) {
   return Join(a, b, (a.unwritten | b.unwritten) != 0 ? kAllBits : 0);
 }
 
-// A carry reaches only the higher bits.
+// In a sum, an unwritten bit affects only that bit and the higher ones.
 Bits Carried(const Bits& a, const Bits& b) {
   const uint64_t either = a.unwritten | b.unwritten;
   return Join(a, b, either | -either);
 }
 
-// A bit of one operand passes where the other's is `neutral`. A guess may mask anything.
+// In AND and OR, an unwritten bit reaches the result only where the other operand's bit is
+// `neutral`. An uncertain operand is assumed to mask every bit.
 Bits Masked(const Bits& a, const Bits& b, uint64_t neutral) {
   const auto passes = [&](const Bits& mask) {
     return mask.unwritten | (mask.sure() & ~(mask.value ^ neutral));
@@ -186,8 +188,9 @@ size_t MemberOffset(const llvm::Type* type, llvm::ArrayRef<unsigned> indices) {
   return offset;
 }
 
-// Fills `result` if the instruction only moves bytes.
-bool PropagateMove(const llvm::Instruction& instruction, Operands operands, size_t size, Marks& result) {
+// If the instruction only moves bytes, fills `result` and returns true.
+bool PropagateMove(const llvm::Instruction& instruction, Operands operands, size_t size,
+                   Marks& result) {
   if (const auto* shuffle = llvm::dyn_cast<llvm::ShuffleVectorInst>(&instruction)) {
     const size_t count = operands[0].value.num;
     for (size_t k = 0; k * size < result.size(); ++k) {
@@ -232,7 +235,7 @@ Marks Propagate(const InstructionInfo& info, Operands operands) {
   const unsigned width = instruction.getType()->getScalarSizeInBits();
   for (size_t k = 0; k < count; ++k) {
     Bits bits = info.callee.empty() ? ElementOfInstruction(instruction, operands, k)
-                                         : ElementOfCall(info.callee, operands, k, count);
+                                    : ElementOfCall(info.callee, operands, k, count);
     if (width > 0 && width < 64) bits.unwritten &= ~(kAllBits << width);
     AppendMarks(bits, size, result);
   }

@@ -3,8 +3,8 @@
 
 #include <cstddef>
 
-#include "daemon/counter/marks.h"
 #include "daemon/counter/instruction_info.h"
+#include "daemon/counter/marks.h"
 
 namespace hone::counter {
 
@@ -14,9 +14,9 @@ struct MarkedValue {
   MarksView marks;
 };
 
-// The marks of the result of an instruction that touches no memory. What cannot change the result
-// leaves no mark on it: the other side of a select, bits that are masked or shifted out, and a
-// vector's other elements. A float times zero keeps its marks, since it may be a NaN.
+// Returns the marks of the result of an instruction that touches no memory. Bits that cannot change
+// the result pass on no mark: the unselected side of a select, bits that are masked or shifted out,
+// and a vector's other elements. A float times zero keeps its marks, since it may be a NaN.
 Marks Propagate(const InstructionInfo& info, absl::Span<const MarkedValue> operands);
 
 // The marks that an atomic built-in leaves in memory that had the marks `held`.

@@ -32,8 +32,9 @@ bool RaceDetector::Races(const MemoryAccess& earlier, const MemoryAccess& later)
          earlier.time;
 }
 
-std::optional<RaceDetector::MemoryAccess> RaceDetector::Update(WordHistory& word, const MemoryAccess& access,
-                                                         Change change) {
+std::optional<RaceDetector::MemoryAccess> RaceDetector::Update(WordHistory& word,
+                                                               const MemoryAccess& access,
+                                                               Change change) {
   if (change == Change::kNone || (change == Change::kUnknown && Races(word.write, access))) {
     if (Races(word.write, access)) word.write.repeated = true;
     return std::nullopt;
@@ -55,8 +56,9 @@ std::optional<RaceDetector::MemoryAccess> RaceDetector::Update(WordHistory& word
   return std::nullopt;
 }
 
-std::optional<RaceDetector::MemoryAccess> RaceDetector::Record(MemoryAccess access, bool local, size_t address,
-                                                         size_t size, Change change) {
+std::optional<RaceDetector::MemoryAccess> RaceDetector::Record(MemoryAccess access, bool local,
+                                                               size_t address, size_t size,
+                                                               Change change) {
   access.time = ++time_;
   access.group = group();
   for (size_t start = address & ~size_t{3}; start < address + size; start += 4) {

@@ -12,26 +12,26 @@
 
 namespace hone::counter {
 
-// Finds accesses by two work-items of one launch that nothing orders and whose order matters.
+// Finds data races: conflicting accesses by two work-items of one launch that nothing orders.
 //
-// Where it cannot tell, it acquits: any barrier orders both kinds of memory, an atomic after one
-// access and one whose result is used before the other may be a lock or a flag, and a store that
-// changes nothing harms nobody. It keeps only the latest accesses to each word. Work-groups must
-// run one after another.
+// In doubt it reports nothing. Any barrier orders both local and global memory. An atomic after the
+// first access, with an atomic whose result is used before the second, may be a lock or a flag. A
+// store that changes nothing is harmless. Only the latest accesses to each word are kept.
+// Work-groups must run one after another.
 class RaceDetector {
  public:
   enum class AccessKind : uint8_t { kRead, kWrite, kAtomic };
-  // What a write does to the value in memory. That is unknown if either value is a guess.
+  // Whether a write changes the value in memory. That is unknown if either value is uncertain.
   enum class Change : uint8_t { kSome, kNone, kUnknown };
 
   struct MemoryAccess {
     const InstructionInfo* info = nullptr;
     int64_t time = 0;
-    int32_t group = 0;  // By the order in which they ran.
+    int32_t group = 0;  // Work-groups are numbered in the order in which they run.
     int32_t item = 0;
     AccessKind kind = AccessKind::kRead;
-    uint8_t bytes = 0;      // Of the word, a bit for each.
-    bool repeated = false;  // A write whose value another work-item has written again.
+    uint8_t bytes = 0;      // A mask of the word's bytes that are accessed.
+    bool repeated = false;  // Whether another work-item has since written the same value.
   };
 
   void BeginLaunch();
@@ -39,9 +39,9 @@ class RaceDetector {
   void Barrier() { barrier_time_ = ++time_; }
   void WaveBarrier(int wave) { wave_barrier_times_[wave] = ++time_; }
 
-  // Records an access, and gives the earlier one that it races with.
+  // Records an access, and returns an earlier one that it races with, if any.
   std::optional<MemoryAccess> Record(MemoryAccess access, bool local, size_t address, size_t size,
-                               Change change);
+                                     Change change);
 
   int group() const { return static_cast<int>(group_atomics_.size()) - 1; }
 
@@ -49,7 +49,8 @@ class RaceDetector {
   struct WordHistory {
     MemoryAccess write;
     MemoryAccess atomic;
-    std::array<MemoryAccess, 2> reads;  // By two work-items, so that one is not the next writer's.
+    // The latest reads by two work-items, so that at least one is not the next writer's own.
+    std::array<MemoryAccess, 2> reads;
   };
 
   // The times of the last atomic, and of the last whose result was used.
@@ -68,7 +69,7 @@ class RaceDetector {
   int64_t barrier_time_ = 0;
   std::vector<int64_t> wave_barrier_times_;
   std::vector<AtomicTimes> item_atomics_;
-  std::vector<AtomicTimes> group_atomics_;  // On global memory.
+  std::vector<AtomicTimes> group_atomics_;  // Counts only atomics on global memory.
 };
 
 }  // namespace hone::counter

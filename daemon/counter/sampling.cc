@@ -15,20 +15,21 @@ bool RunInto(const Grid& grid, int64_t index, absl::Duration deadline, v1::Execu
   return stats.has_value();
 }
 
-// Steps of this length visit each of `count` places once, and are evenly spread wherever they stop.
+// Returns a stride that visits each of `count` places once, evenly spread after any number of
+// steps.
 int64_t GoldenStride(int64_t count) {
   auto stride = static_cast<int64_t>(static_cast<double>(count) / std::numbers::phi);
   while (std::gcd(stride, count) != 1) ++stride;
   return stride;
 }
 
-// The first work-groups are slow for their own reasons, so the pace is judged only after this part
-// of the time.
+// The first work-groups run slowly, so the pace is judged only after an eighth of the time.
 constexpr int kWarmUpDivisor = 8;
 
-// Whether all would have ended by `limit`, at the pace of the `done` that began at `start`.
+// Whether all work-groups would end by `limit`, at the pace of the `done` that have run since
+// `start`.
 bool AllWouldFit(const Grid& grid, int64_t done, absl::Duration start, absl::Duration deadline,
-            absl::Duration limit) {
+                 absl::Duration limit) {
   const absl::Duration spent = ProcessorTime() - start;
   return done == 0 || spent < (deadline - start) / kWarmUpDivisor ||
          start + spent * (static_cast<double>(grid.count) / static_cast<double>(done)) <= limit;
@@ -55,7 +56,8 @@ bool RunSpread(const Grid& grid, absl::Duration deadline, absl::Duration last_de
   const absl::Duration start = ProcessorTime();
   int64_t ended = 0;
   int64_t next = 0;
-  for (; next < grid.count && !grid.has_failed() && AllWouldFit(grid, next, start, deadline, last_deadline);
+  for (; next < grid.count && !grid.has_failed() &&
+         AllWouldFit(grid, next, start, deadline, last_deadline);
        ++next) {
     ended += RunInto(grid, next, last_deadline, total) ? 1 : 0;
   }
@@ -63,7 +65,8 @@ bool RunSpread(const Grid& grid, absl::Duration deadline, absl::Duration last_de
   ended += RunInto(grid, grid.count - 1, last_deadline, total) ? 1 : 0;
   const int64_t rest = grid.count - 1 - next;
   const int64_t stride = rest > 0 ? GoldenStride(rest) : 0;
-  for (int64_t k = 0, place = rest / 2; k < rest && !grid.has_failed() && ProcessorTime() < deadline;
+  for (int64_t k = 0, place = rest / 2;
+       k < rest && !grid.has_failed() && ProcessorTime() < deadline;
        ++k, place = (place + stride) % rest) {
     ended += RunInto(grid, next + place, deadline, total) ? 1 : 0;
   }
@@ -77,7 +80,7 @@ bool RunSample(const Grid& grid, absl::Duration deadline, absl::Duration last_de
   if (!latest) return false;
   AddCounts(*latest, total);
   absl::Duration pace = ProcessorTime() - start;
-  // In order while all may fit, since a work-group may wait for those before it.
+  // Run in order while all may fit, since a work-group may wait for those before it.
   int64_t next = 1;
   for (absl::Duration now;
        next < grid.count && (now = ProcessorTime()) + pace * (grid.count - next) <= deadline;
@@ -88,7 +91,7 @@ bool RunSample(const Grid& grid, absl::Duration deadline, absl::Duration last_de
     AddCounts(*latest, total);
     pace = (pace + ProcessorTime() - now) / 2;
   }
-  // Later work-groups may be far slower, so one that has begun gets as long again.
+  // Later work-groups may be far slower, so one that has begun may overrun by the whole budget.
   const auto run = [&](int64_t index, v1::ExecutionStats& into) {
     return ProcessorTime() + pace <= deadline &&
            RunInto(grid, index, deadline + (deadline - start), into);

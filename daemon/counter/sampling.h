@@ -10,31 +10,32 @@
 
 namespace hone::counter {
 
-// A launch's work-groups. Times are on the clock of ProcessorTime().
+// A launch's work-groups, numbered in order. Deadlines are on the clock of ProcessorTime().
 struct Grid {
   int64_t count = 0;
-  // The counts of one, or nothing if it did not run to its end.
+  // Runs one work-group and returns its counts, or nullopt if it did not reach its end.
   std::function<std::optional<v1::ExecutionStats>(int64_t index, absl::Duration deadline)> run;
   // Whether a fault has made it pointless to run more.
   std::function<bool()> has_failed;
 };
 
-// Each runs some of the work-groups until about `deadline`, adds their counts to `total`, and says
-// whether it got through those that it must.
+// Each function below runs some work-groups until about `deadline`, adds their counts to `total`,
+// and returns whether it ran all those that it needs.
 
-// All, in order. It gives up early if their pace shows that they are far too many.
+// Runs all work-groups in order. Gives up early if their pace shows that far too many remain.
 bool RunAll(const Grid& grid, absl::Duration deadline, v1::ExecutionStats& total);
 
-// The first and the last.
+// Runs the first and the last work-group.
 bool RunEnds(const Grid& grid, absl::Duration deadline, v1::ExecutionStats& total);
 
-// All in order, if their pace allows that by `last_deadline`. Else the first few, the last, and an
-// even spread of those between. True only if all ran.
+// Runs all in order if their pace allows that by `last_deadline`. Otherwise it runs the first few,
+// the last, and an even spread of those between, and returns false.
 bool RunSpread(const Grid& grid, absl::Duration deadline, absl::Duration last_deadline,
                v1::ExecutionStats& total);
 
-// The first, which may take until `last_deadline`, and more in order while their pace would allow
-// all. Then the last, and an even spread of those between, which alone are scaled up.
+// Runs the first work-group, which may take until `last_deadline`, and more in order while all
+// might fit. Then it runs the last and an even spread of the rest, and scales up the spread's
+// counts.
 bool RunSample(const Grid& grid, absl::Duration deadline, absl::Duration last_deadline,
                v1::ExecutionStats& total);
 

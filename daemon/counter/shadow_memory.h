@@ -11,12 +11,12 @@
 
 namespace hone::counter {
 
-// What was last stored in each byte of one address space. It takes room only where something was.
+// The mark and the time of the last store to each byte of one address space, in sparse pages.
 class ShadowMemory {
  public:
   struct Cell {
     Mark mark;
-    uint16_t time = 0;  // Of the store; 0 if there was none.
+    uint16_t time = 0;  // When the byte was last stored; 0 if never.
   };
 
   Cell Get(size_t address) {
@@ -33,7 +33,8 @@ class ShadowMemory {
 
   bool empty() const { return pages_.empty(); }
 
-  // Calls visit(address, cell) for at least each byte that was stored, in no order.
+  // Calls visit(address, cell), in no particular order, for each byte of each page that has a
+  // store.
   template <typename Visit>
   void ForEach(Visit visit) const {
     for (const auto& [number, page] : pages_) {

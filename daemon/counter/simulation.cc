@@ -5,21 +5,21 @@
 
 #include "core/base/status.h"
 #include "daemon/counter/compiler.h"
-#include "daemon/counter/work_group_runner.h"
 #include "daemon/counter/launch.h"
 #include "daemon/counter/sampling.h"
+#include "daemon/counter/work_group_runner.h"
 
 namespace hone::counter {
 namespace {
 
 constexpr int kDefaultWaveSize = 32;
 constexpr int kWidestWave = 64;
-// A count needs one whole work-group of each launch, and for those may take this many budgets.
+// Counting needs one whole work-group of each launch, and may take this many budgets to get them.
 constexpr int kMostBudgets = 6;
 
-// Oclgrind runs each work-item alone and every work-group. So this takes over as a launch's first
-// work-group begins, runs the work-groups of its choice, and ends the launch with an exception.
-// Oclgrind then knows of no current work-item, and reports accesses as the work-group's.
+// Oclgrind would run every work-group, one work-item at a time. This plugin takes over when a
+// launch's first work-group begins, runs `body` instead, and ends the launch with an exception.
+// Oclgrind then has no current work-item, and reports all accesses as the work-group's.
 class LaunchPlugin : public oclgrind::Plugin {
  public:
   using Body = std::function<void(const oclgrind::KernelInvocation&)>;
@@ -70,7 +70,8 @@ class LaunchPlugin : public oclgrind::Plugin {
   absl::Status status_;
 };
 
-// Whether it got through the work-groups that the request needs of launch `k`.
+// Runs the work-groups of launch `k` that the request's mode needs. Returns whether all of them
+// ran.
 bool RunGrid(const Grid& grid, const worker::Simulate& request, int k, absl::Duration start,
              v1::ExecutionStats& total) {
   const absl::Duration budget = absl::Nanoseconds(request.budget_ns());
@@ -79,7 +80,7 @@ bool RunGrid(const Grid& grid, const worker::Simulate& request, int k, absl::Dur
   if (request.mode() == worker::Simulate::MODE_CHECK_ENDS) {
     return RunEnds(grid, start + budget, total);
   }
-  // A launch has its share of what is left, and a count's never less than its share of the whole.
+  // Each launch gets an equal share of the time left. In counting, it gets at least budget / count.
   const absl::Duration now = ProcessorTime();
   const int count = request.plan().launches_size();
   const absl::Duration share = (start + budget - now) / (count - k);
@@ -87,7 +88,7 @@ bool RunGrid(const Grid& grid, const worker::Simulate& request, int k, absl::Dur
     return RunSample(grid, now + std::max(share, budget / count), start + kMostBudgets * budget,
                      total);
   }
-  // To run whole, a launch may take half of each later one's share.
+  // In order to run whole, a launch may take half of each later launch's share.
   const absl::Duration least = budget / (2 * count);
   const absl::Duration deadline = now + std::max(share, least);
   return RunSpread(grid, deadline, std::max(deadline, start + budget - least * (count - k - 1)),
@@ -128,7 +129,8 @@ absl::StatusOr<worker::Reply> Simulate(const worker::Simulate& request, const v1
   bool finished = true;
   const bool runs_every_launch = request.mode() == worker::Simulate::MODE_CHECK_SPREAD;
   int k = 0;
-  for (; k < plan.launches_size() && (finished || runs_every_launch) && !monitor.has_failed(); ++k) {
+  for (; k < plan.launches_size() && (finished || runs_every_launch) && !monitor.has_failed();
+       ++k) {
     HONE_ASSIGN_OR_RETURN(const BoundLaunch bound, Bind(*program, plan.launches(k), addresses));
     const InstructionInfos infos = ClassifyInstructions(*bound.kernel->getFunction());
     monitor.BeginLaunch(FindEffects(infos, plan.launches(k)));

@@ -9,8 +9,9 @@
 
 namespace hone::counter {
 
-// Runs a plan in Oclgrind on `buffers`, to which it adds the scratch. A fault that a check finds is
-// in the reply; an error says why Oclgrind cannot run the plan. Once for each process.
+// Runs a plan in Oclgrind on `buffers`, to which it adds the scratch. A fault in the kernel is
+// reported in the reply; an error means that Oclgrind cannot run the plan. Call it once in a
+// process.
 absl::StatusOr<worker::Reply> Simulate(const worker::Simulate& request, const v1::Device& device,
                                        std::deque<LazyBuffer>& buffers);
 

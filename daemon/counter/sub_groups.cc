@@ -14,12 +14,12 @@
 namespace hone::counter {
 namespace {
 
-// One lane's call. The lanes take an instruction in turn, so each can read the others' operands.
+// One lane's call of a built-in. All lanes are at this call, so each can read the others' operands.
 struct LaneCall {
   const SubGroup& wave;
   const llvm::CallInst& instruction;
   const std::string& name;
-  char type;  // Of the first argument, as mangled.
+  char type;  // The mangled type of the first argument.
   oclgrind::TypedValue& result;
 
   bool IsActive(uint64_t lane) const { return lane < 64 && (wave.active >> lane & 1) != 0; }

@@ -13,13 +13,13 @@ namespace hone::counter {
 struct SubGroup {
   absl::Span<oclgrind::WorkItem* const> items;
   uint64_t active = 0;  // The lanes at this instruction, a bit for each.
-  int lane = 0;         // The one that is executing it.
+  int lane = 0;         // The lane that is executing now.
   int id = 0;
-  int count = 0;     // In the work-group.
-  int max_size = 0;  // Only the last of a work-group may have fewer items.
+  int count = 0;     // The number of waves in the work-group.
+  int max_size = 0;  // The wave size. Only a work-group's last wave may have fewer items.
 };
 
-// Adds the functions that shim.cl declares to Oclgrind's. They read `current` whenever they run.
+// Registers the functions that shim.cl declares with Oclgrind. `current` must outlive their calls.
 void InstallSubGroups(SubGroup& current);
 
 // The lanes whose first arguments make up the current lane's result of the built-in `name`.

@@ -8,7 +8,7 @@
 namespace hone::counter {
 namespace {
 
-// Waves take turns, so that one which spins until another has acted does not spin for ever.
+// Waves take turns, so that a wave that spins while waiting for another can finish.
 constexpr int kStepsInTurn = 256;
 
 }  // namespace
@@ -33,11 +33,13 @@ WorkGroupRunner::LaneMask WorkGroupRunner::Wave::TogetherWithFirst(LaneMask lane
 }
 
 void WorkGroupRunner::Wave::Split(LaneMask lanes, const llvm::Instruction* join) {
-  for (; lanes != 0; lanes &= ~paths.back().lanes) paths.push_back({TogetherWithFirst(lanes), join});
+  for (; lanes != 0; lanes &= ~paths.back().lanes)
+    paths.push_back({TogetherWithFirst(lanes), join});
 }
 
-WorkGroupRunner::WorkGroupRunner(const oclgrind::KernelInvocation& launch, int64_t index, int wave_size,
-             const InstructionInfos& infos, SubGroup& current, GroupMonitor& monitor)
+WorkGroupRunner::WorkGroupRunner(const oclgrind::KernelInvocation& launch, int64_t index,
+                                 int wave_size, const InstructionInfos& infos, SubGroup& current,
+                                 GroupMonitor& monitor)
     : kernel_(*launch.getKernel()),
       group_(&launch, oclgrind::Size3(index, launch.getNumGroups()), launch.getLocalSize()),
       global_memory_(*launch.getContext()->getGlobalMemory()),
@@ -75,7 +77,8 @@ bool WorkGroupRunner::Run(absl::Duration deadline) {
   return false;
 }
 
-// False if every lane has ended or waits at a barrier, or if the work-group must stop.
+// Executes the wave's next instruction. False if every lane has ended or waits at a barrier, or if
+// the work-group must stop.
 bool WorkGroupRunner::Step(Wave& wave) {
   while (!wave.paths.empty()) {
     const Path path = wave.paths.back();
@@ -129,12 +132,13 @@ void WorkGroupRunner::Execute(Wave& wave, const InstructionInfo& info, LaneMask 
   }
 }
 
-// Atomics bypass the callbacks for loads and stores.
+// Tells the monitor of an atomic, for which Oclgrind calls neither memoryLoad nor memoryStore.
 void WorkGroupRunner::ReportAtomic(const oclgrind::WorkItem& item, const llvm::Instruction& call) {
   const llvm::Value* pointer = call.getOperand(0);
   const bool local = pointer->getType()->getPointerAddressSpace() == oclgrind::AddrSpaceLocal;
-  monitor_.Access(local ? *group_.getLocalMemory() : global_memory_, GroupMonitor::AccessKind::kAtomic,
-                  item.getOperand(pointer).getPointer(), oclgrind::getTypeSize(call.getType()));
+  monitor_.Access(local ? *group_.getLocalMemory() : global_memory_,
+                  GroupMonitor::AccessKind::kAtomic, item.getOperand(pointer).getPointer(),
+                  oclgrind::getTypeSize(call.getType()));
 }
 
 void WorkGroupRunner::ReleaseBarrier() {

@@ -10,20 +10,21 @@
 
 namespace hone::counter {
 
-// The processor time that this process has used. Budgets go by it, so a busy machine changes no
-// result.
+// The processor time that this process has used. Budgets are measured in it, so that results do not
+// depend on how busy the machine is.
 absl::Duration ProcessorTime();
 
-// Runs one work-group as a GPU would. Oclgrind interprets each work-item, but a wave's lanes take
-// every instruction together, part at a branch where they disagree, and meet again at its
-// post-dominator. Oclgrind's FatalError passes through.
+// Runs one work-group as a GPU would. Oclgrind interprets each work-item, but the lanes of a wave
+// execute each instruction together, diverge at a branch, and reconverge at its post-dominator.
+// Oclgrind's FatalError passes through to the caller.
 class WorkGroupRunner {
  public:
-  // The references must outlive it. `wave_size` is at most 64.
+  // The references must outlive this object. `wave_size` is at most 64.
   WorkGroupRunner(const oclgrind::KernelInvocation& launch, int64_t index, int wave_size,
-        const InstructionInfos& infos, SubGroup& current, GroupMonitor& monitor);
+                  const InstructionInfos& infos, SubGroup& current, GroupMonitor& monitor);
 
-  // Whether it ended before the monitor stopped it, and before ProcessorTime() passed `deadline`.
+  // Returns true if the work-group ran to its end, and false if the monitor stopped it or
+  // ProcessorTime() passed `deadline`.
   bool Run(absl::Duration deadline);
 
  private:
@@ -38,14 +39,16 @@ class WorkGroupRunner {
   struct Wave {
     int id = 0;
     absl::Span<oclgrind::WorkItem* const> items;
-    std::vector<Path> paths;  // The last one runs; each before it waits for it.
+    std::vector<Path> paths;  // A stack, of which only the top path runs.
     LaneMask live = 0;
     LaneMask at_barrier = 0;
-    LaneMask at_collective = 0;  // They wait at a sub-group built-in for lanes that may yet come.
+    LaneMask at_collective = 0;  // Lanes that wait at a sub-group built-in for the other lanes.
 
+    // The next instruction of the lowest of `lanes`.
     const llvm::Instruction* NextOf(LaneMask lanes) const;
-    // Those of `lanes` that are where the first of them is.
+    // The subset of `lanes` that is at that same instruction.
     LaneMask TogetherWithFirst(LaneMask lanes) const;
+    // Pushes one path for each instruction that `lanes` are at.
     void Split(LaneMask lanes, const llvm::Instruction* join);
   };
 
@@ -63,8 +66,8 @@ class WorkGroupRunner {
   GroupMonitor& monitor_;
   std::vector<oclgrind::WorkItem*> items_;
   std::vector<Wave> waves_;
-  const InstructionInfo* barrier_ = nullptr;  // The first that any lane waits at.
-  int arrived_ = 0;                     // At that one.
+  const InstructionInfo* barrier_ = nullptr;  // The first barrier that any lane waits at.
+  int arrived_ = 0;                           // The work-items that wait at barrier_.
 };
 
 }  // namespace hone::counter

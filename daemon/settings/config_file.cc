@@ -13,7 +13,7 @@
 namespace hone {
 namespace {
 
-// A value as it would be written after its flag.
+// Returns a TOML value as it would be written on the command line.
 absl::StatusOr<std::string> FlagText(const toml::node& node) {
   if (node.is_string()) return **node.as_string();
   if (node.is_boolean()) return **node.as_boolean() ? "true" : "false";

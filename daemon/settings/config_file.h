@@ -11,7 +11,7 @@ class App;
 
 namespace hone {
 
-// The type name of the options whose values, in a file, are relative to that file's folder.
+// Marks an option as a path. In a configuration file, its value is relative to the file's folder.
 inline constexpr const char* kPathType = "PATH";
 
 // Sets those of `app`'s options that have no value yet from a flat TOML file. Its keys are the

@@ -10,11 +10,11 @@
 
 namespace hone {
 
-// All that an operator tells honed. Paths are absolute, and empty if not given.
+// honed's settings, which `honed --help` describes. Paths are absolute, or empty if not given.
 struct Settings {
-  std::string config;  // The file that was read.
+  std::string config;  // The configuration file that was read.
 
-  int builders = 0;  // As the cores and the memory allow.
+  int builders = 0;  // 0 for as many as the cores and the memory allow.
   int64_t worker_memory_mib = 4096;
   int64_t build_cache_mib = 1024;
   bool race_check = true;
@@ -46,8 +46,8 @@ struct Settings {
   std::vector<std::string> Secrets() const;
 };
 
-// Takes each setting from its flag, else its variable, else the configuration file. Gives nothing
-// if it has printed the help or the version instead.
+// Takes each setting from its flag, or else its environment variable, or else the configuration
+// file. Returns nullopt if it has printed the help or the version instead.
 absl::StatusOr<std::optional<Settings>> ReadSettings(int argc, const char* const* argv);
 
 }  // namespace hone

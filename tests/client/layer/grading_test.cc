@@ -23,7 +23,8 @@ std::span<const char> BytesOf(const Floats& values) {
 }
 
 // Of a launch with one input and one output.
-CaptureGrade GradeLaunch(const Floats& input, BufferUse use, const Floats& before, const Floats& after) {
+CaptureGrade GradeLaunch(const Floats& input, BufferUse use, const Floats& before,
+                         const Floats& after) {
   std::vector surveys = {BufferSurvey(BufferUse::kRead), BufferSurvey(use)};
   surveys[0].AddBefore(BytesOf(input));
   surveys[1].AddBefore(BytesOf(before));

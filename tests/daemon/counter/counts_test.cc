@@ -80,7 +80,7 @@ TEST(Counts, SubGroupsExchangeValuesEvenIfOnlySomeTakePart) {
     barrier(CLK_LOCAL_MEM_FENCE);
     if (right) y[i] = 1;
     #endif)cl",
-                                                   1024, {}, WithWaves(32))
+                                                        1024, {}, WithWaves(32))
                                             .Count());
   EXPECT_EQ(stats.device_stores(), 1024);
   EXPECT_EQ(stats.wave_ops(), 32 + 4 * 5);
@@ -156,8 +156,9 @@ TEST(Counts, AreLeftOutWithTheReason) {
   EXPECT_THAT(reason(ptx.Count()), testing::EndsWith("is not installed beside honed"));
   ptx.settings.counter_program = "/bin/false";
   EXPECT_THAT(reason(ptx.Count()), testing::EndsWith("exit status 1"));
-  EXPECT_THAT(reason(KernelUnderTest("for (volatile int go = 1; go;) {}").Count(absl::Milliseconds(10))),
-              testing::EndsWith("too long; try smaller sizes"));
+  EXPECT_THAT(
+      reason(KernelUnderTest("for (volatile int go = 1; go;) {}").Count(absl::Milliseconds(10))),
+      testing::EndsWith("too long; try smaller sizes"));
 }
 
 TEST(Counts, AddUpButForTheWaveSize) {

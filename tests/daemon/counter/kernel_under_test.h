@@ -9,12 +9,13 @@
 
 namespace hone {
 
-// The real hone-counter, on a workload whose one kernel each test writes.
+// A workload with one kernel that the test writes, to be run in the real hone-counter.
 struct KernelUnderTest {
-  // `body` starts on line 3 of fast.cl, and has x, y, n, i and lid. Work-groups are of 256.
+  // `body` starts on line 3 of fast.cl, and may use x, y, n, i and lid. Work-groups have 256 items.
   explicit KernelUnderTest(const std::string& body, int64_t n = 1024, Edits edits = {},
-                      const v1::Device& device = TestDevice()) {
-    edits.emplace_back("local = [64]", "local = [256]");  // Unless an edit has taken it.
+                           const v1::Device& device = TestDevice()) {
+    // Has no effect if an edit changed `local`.
+    edits.emplace_back("local = [64]", "local = [256]");
     Bundle bundle = Edited(edits);
     bundle.files["fast.cl"] =
         "__kernel void fast(__global const float* x, __global float* y, int n) {\n"
@@ -57,8 +58,7 @@ inline std::string Finding(const std::string& body, int64_t n = 1024) {
   return Finding(KernelUnderTest(body, n, {}, WithWaves(32)).Check());
 }
 
-// The edits that have `fast` fill the scratch `s` in place of y, and add a launch of `second`,
-// whose body `Second` writes.
+// Edits that make `fast` write to the scratch `s` in place of y, and add a launch of `second`.
 inline const Edits kTwoLaunches = {
     {"args = [\"x\", \"y\", \"int(n)\"]",
      "args = ['x', 's', 'int(n)']\n"
@@ -66,7 +66,8 @@ inline const Edits kTwoLaunches = {
      "args = ['s', 'y', 'local(1024)', 'int(n)']\n"
      "[strategies.scratch.s]\ntype = 'float'\nshape = ['n']"}};
 
-// Follows the body of `fast`, on one line. It has s, y, shared, n, i and lid.
+// Returns the kernel `second`, to append to the body of `fast`. It may use s, y, shared, n, i and
+// lid.
 inline std::string Second(const std::string& body) {
   return "} __kernel void second(__global float* s, __global float* y, __local float* shared, int "
          "n)"

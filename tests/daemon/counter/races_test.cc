@@ -15,7 +15,8 @@ TEST(RaceCheck, FindsATileOverwrittenInTheNextRoundOfALargeProduct) {
   EXPECT_EQ(Finding(KernelUnderTest(kTiledProduct, 4096, kSquare).Check()), "passed");
   const std::string without_barrier =
       absl::StrReplaceAll(kTiledProduct, {{"barrier(CLK_LOCAL_MEM_FENCE);  // The second.", ""}});
-  EXPECT_THAT(Finding(KernelUnderTest(without_barrier, 4096, kSquare).Check()), StartsWith("DATA_RACE fast.cl:"));
+  EXPECT_THAT(Finding(KernelUnderTest(without_barrier, 4096, kSquare).Check()),
+              StartsWith("DATA_RACE fast.cl:"));
 }
 
 TEST(RaceCheck, FindsARaceBetweenTheRoundsOfAGridThatDoesNotShrink) {
@@ -25,7 +26,7 @@ TEST(RaceCheck, FindsARaceBetweenTheRoundsOfAGridThatDoesNotShrink) {
       barrier(CLK_LOCAL_MEM_FENCE);
       y[j] = x[j] - first;
     })cl",
-                       1 << 20, {{"global = [\"n\"]", "global = [16384]"}});
+                               1 << 20, {{"global = [\"n\"]", "global = [16384]"}});
   EXPECT_THAT(Finding(kernel.Check()), StartsWith("DATA_RACE"));
 }
 
@@ -82,7 +83,7 @@ TEST(RaceCheck, PassesWhatIsBenignOrOrderedOtherwise) {
     y[8 + get_group_id(0)] = x[i];
     mem_fence(CLK_GLOBAL_MEM_FENCE);
     if (atomic_inc(words) == 3) y[2] = y[8] + y[9] + y[10] + y[11];)cl",
-                               1024, zeroed)
+                                    1024, zeroed)
                         .Check()),
             "passed");
 }
@@ -151,8 +152,9 @@ TEST(RaceCheck, NamesTheMultipleThatAKernelNeeds) {
 
 TEST(RaceCheck, FailsNoKernelAtSizesThatLackTheStudysPatterns) {
   EXPECT_EQ(Finding("y[i] = x[i / 1000 * 1000 + 999];", 32000 << 10), "passed");
-  EXPECT_EQ(Finding(KernelUnderTest("y[i] = x[i ^ n / 2];", 1 << 26, {{"[64, 32]", "[3]"}}).Check()),
-            "passed");
+  EXPECT_EQ(
+      Finding(KernelUnderTest("y[i] = x[i ^ n / 2];", 1 << 26, {{"[64, 32]", "[3]"}}).Check()),
+      "passed");
   const Edits square = {
       {"n = 1000", "n = 1\nm = 8192"},
       {"shape = [\"n\"]", "shape = ['m', 'n']"},
@@ -161,7 +163,8 @@ TEST(RaceCheck, FailsNoKernelAtSizesThatLackTheStudysPatterns) {
   EXPECT_EQ(Finding(KernelUnderTest(transpose, 8192, square).Check()), "passed");
 }
 
-// Four times each tile is a divisor that may matter, so the faithful sizes are too large to run.
+// Here the smallest sizes that keep the study's divisors are too large to run, so rough ones are
+// used.
 TEST(RaceCheck, JudgesAFaultAtRoughSizesByWhereItShows) {
   const Edits square = {
       {"shape = [\"n\"]", "shape = ['n', 'n']"},
@@ -181,7 +184,8 @@ TEST(RaceCheck, JudgesAFaultAtRoughSizesByWhereItShows) {
 std::string FindingOfSample(const std::string& first, const std::string& second) {
   Edits edits = kTwoLaunches;
   edits.emplace_back("constraints = []", "constraints = ['n >= 2**26']");
-  return Finding(KernelUnderTest(first + Second(second), 1 << 26, edits).Check(absl::Milliseconds(200)));
+  return Finding(
+      KernelUnderTest(first + Second(second), 1 << 26, edits).Check(absl::Milliseconds(200)));
 }
 
 TEST(RaceCheck, SpreadsItsBudgetOverAllLaunches) {
@@ -202,7 +206,8 @@ TEST(RaceCheck, DrawsNoConclusionFromWhatASkippedWorkGroupMightHaveWritten) {
 TEST(RaceCheck, ClearsACandidateOnlyAfterEveryWorkGroupHasRunWithoutAFault) {
   const auto is_cleared = [](const std::string& body, int64_t n) {
     const KernelUnderTest kernel(body, n);
-    return Must(kernel.counter().Acquits(kernel.study->default_candidate(), absl::Milliseconds(200)));
+    return Must(
+        kernel.counter().Acquits(kernel.study->default_candidate(), absl::Milliseconds(200)));
   };
   EXPECT_TRUE(is_cleared("y[i] = x[i];", 1024));
   EXPECT_FALSE(is_cleared("y[i] = x[i];", 1000));
@@ -221,7 +226,7 @@ TEST(RaceCheck, SaysWhyItDidNotRun) {
               AllOf(StartsWith("did not run: Oclgrind"), HasSubstr("ctpop")));
 }
 
-// Checks the first candidate of each built-in strategy, and `more` at random. Gives how many
+// Checks the first candidate of each built-in strategy, and `more` at random. Returns how many
 // passed. A `size` replaces each extent of a matrix, and its square the length of a vector.
 int CheckBuiltIns(const v1::Device& device, int more, absl::Duration budget, int64_t size = 0) {
   Rng rng(1);
@@ -268,7 +273,7 @@ TEST(RaceCheck, FlagsNoBuiltInStrategy) {
   EXPECT_GE(CheckBuiltIns(MadeBy("amd"), 0, absl::Milliseconds(200)), 4);
 }
 
-// For a change to a kernel or to the check; it takes minutes.
+// Run these by hand after changing a kernel or the check. They take minutes.
 TEST(RaceCheck, DISABLED_FlagsNoBuiltInCandidateOfAWideSample) {
   EXPECT_GE(CheckBuiltIns(MadeBy("nvidia"), 5, kRaceCheckBudget), 100);
   EXPECT_GE(CheckBuiltIns(MadeBy("intel", v1::DEVICE_TYPE_CPU), 5, kRaceCheckBudget), 100);

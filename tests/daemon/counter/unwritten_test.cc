@@ -51,7 +51,7 @@ TEST(UnwrittenValue, ComesFromAnOutputThatNothingReset) {
   }
   // Even where most work-groups are skipped, since none of them could reset it.
   const KernelUnderTest kernel("atomic_max((__global int*)y, i);", 1 << 26,
-                       {{"constraints = []", "constraints = ['n >= 2**26']"}});
+                               {{"constraints = []", "constraints = ['n >= 2**26']"}});
   EXPECT_THAT(Finding(kernel.Check(absl::Milliseconds(100))), Unwritten("y[0] gets", "output `y`"));
 }
 
