@@ -1,16 +1,14 @@
 #include "client/layer/capture.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <system_error>
 
-#include "client/layer/buffers.h"
+#include "client/layer/arguments.h"
+#include "client/layer/file_io.h"
 #include "client/layer/queues.h"
 
 namespace hone::layer {
 namespace {
-
-using BufferUse = BufferSurvey::BufferUse;
 
 // A captured launch may use a quarter of the device's memory, since tuning needs two or three
 // copies of its buffers.
@@ -40,16 +38,6 @@ void AddPending(std::unique_ptr<Capture> capture) {
   ++pending_count;
 }
 
-KernelNotes ReadNotes(const LaunchSlot& slot) {
-  const std::string path = session->NotesPath(slot.kernel_id);
-  std::error_code error;
-  const uintmax_t size_bytes = std::filesystem::file_size(path, error);
-  std::string bytes(error ? 0 : size_bytes, '\0');
-  KernelNotes notes;
-  if (ReadFileAt(path, 0, bytes.data(), bytes.size()) && Decode(bytes, notes)) return notes;
-  throw CaptureRefusal{"its source could not be saved"};
-}
-
 BufferUse UseOf(const ArgumentRecord& buffer) {
   if (buffer.overwritten) return BufferUse::kOverwritten;
   return buffer.read_only ? BufferUse::kRead : BufferUse::kUpdated;
@@ -64,7 +52,7 @@ bool IsGoodEnough(CaptureGrade grade) {
 }  // namespace
 
 Capture::~Capture() {
-  all_held_bytes -= held_bytes_;
+  all_held_bytes -= size_bytes_;
   if (number_ == 0) {
     slot_.next_capture = 0;
     return;
@@ -92,8 +80,10 @@ std::unique_ptr<Capture> Capture::Begin(LaunchSlot& slot, cl_command_queue queue
   if (offset != nullptr)
     std::copy_n(offset, slot.shape.dimensions, capture->record_.offset.begin());
   try {
+    const auto notes = ReadRecord<KernelNotes>(session->NotesPath(slot.kernel_id));
+    if (!notes) throw CaptureRefusal{"its source could not be saved"};
     capture->record_.arguments =
-        DescribeArguments(kernel, state, bindings, ReadNotes(slot), DeviceOf(queue));
+        DescribeArguments(kernel, state, bindings, *notes, DeviceOf(queue));
     if (capture->CopyBuffers(queue, bindings.arguments)) return capture;
   } catch (const CaptureRefusal& refusal) {
     capture->record_.refusal = refusal.reason;
@@ -113,10 +103,10 @@ bool Capture::CopyBuffers(cl_command_queue queue, const std::vector<ArgumentValu
       Info<cl_ulong>(driver.clGetDeviceInfo, DeviceOf(queue), CL_DEVICE_GLOBAL_MEM_SIZE);
   const uint64_t limit_bytes =
       std::min<uint64_t>(session->board().capture_limit_bytes, device_bytes / kDeviceMemoryDivisor);
-  held_bytes_ = size_bytes_ = DescribeBuffers(arguments, limit_bytes, record_.arguments);
-  const uint64_t others_bytes = all_held_bytes.fetch_add(held_bytes_);
+  size_bytes_ = DescribeBuffers(arguments, limit_bytes, record_.arguments);
+  const uint64_t others_bytes = all_held_bytes.fetch_add(size_bytes_);
   const uint64_t room_bytes = slot_.begun_count == 0 ? limit_bytes : limit_bytes / kRetryDivisor;
-  if (others_bytes > 0 && others_bytes + held_bytes_ > room_bytes) return false;
+  if (others_bytes > 0 && others_bytes + size_bytes_ > room_bytes) return false;
   for (size_t k = 0; k < arguments.size(); ++k) {
     const ArgumentRecord& argument = record_.arguments[k];
     if (argument.kind != ArgumentRecord::Kind::kBuffer) continue;
@@ -221,7 +211,7 @@ std::string Capture::PathOf(size_t buffer) const {
 void Capture::SaveInputs() {
   before_.Consume([&](size_t k, uint64_t /*offset*/, std::span<const char> piece) {
     surveys_[k].AddBefore(piece);
-    if (AppendToFile(PathOf(k), piece.data(), piece.size())) return;
+    if (AppendToFile(PathOf(k), {piece.data(), piece.size()})) return;
     const std::string cause = std::generic_category().message(errno);
     session->RemoveBuffers(slot_, number_, record_.arguments.size());
     throw CaptureRefusal{"its buffers could not be saved: " + cause};
@@ -243,8 +233,7 @@ void Capture::KeepIfBest(CaptureGrade grade) {
   BestCapture best = slot_.best_capture;
   if (best.number != 0 && grade <= best.grade) return;
   if (!std::exchange(record_written_, true)) {
-    const std::string bytes = Encode(record_);
-    AppendToFile(session->LaunchPath(slot_, number_), bytes.data(), bytes.size());
+    AppendToFile(session->LaunchPath(slot_, number_), Encode(record_));
   }
   // Only the supervisor can change best_capture meanwhile, and only to make it final.
   if (best.is_final != 0 || !slot_.best_capture.compare_exchange_strong(best, {number_, grade}))

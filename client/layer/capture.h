@@ -59,7 +59,6 @@ class Capture {
   std::vector<CapturedBuffer> buffers_;
   std::vector<BufferSurvey> surveys_;  // One for each of buffers_.
   uint64_t size_bytes_ = 0;
-  uint64_t held_bytes_ = 0;
   HostCopies before_;
   HostCopies outputs_;
   std::vector<cl_event> launch_after_;

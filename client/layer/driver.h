@@ -38,12 +38,20 @@ std::string InfoText(auto query, auto... object) {
   return text;
 }
 
+// Answers a clGet…Info call, whose last three parameters follow the answer.
+inline cl_int AnswerQuery(const void* data, size_t size_bytes, size_t room, void* value,
+                          size_t* size) {
+  if (value != nullptr && room < size_bytes) return CL_INVALID_VALUE;
+  if (value != nullptr && size_bytes > 0) std::memcpy(value, data, size_bytes);
+  if (size != nullptr) *size = size_bytes;
+  return CL_SUCCESS;
+}
+
 struct ReleaseHandle {
   void operator()(cl_event event) const { driver.clReleaseEvent(event); }
   void operator()(cl_mem memory) const { driver.clReleaseMemObject(memory); }
   void operator()(cl_kernel kernel) const { driver.clReleaseKernel(kernel); }
   void operator()(cl_program program) const { driver.clReleaseProgram(program); }
-  void operator()(cl_command_queue queue) const { driver.clReleaseCommandQueue(queue); }
 };
 
 template <typename Handle>

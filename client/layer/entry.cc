@@ -17,13 +17,6 @@ namespace {
 // The loader passes on the calls whose entries are null.
 cl_icd_dispatch hook_table;
 
-cl_int Reply(const void* data, size_t size_bytes, size_t room, void* value, size_t* size) {
-  if (value != nullptr && room < size_bytes) return CL_INVALID_VALUE;
-  if (value != nullptr) std::memcpy(value, data, size_bytes);
-  if (size != nullptr) *size = size_bytes;
-  return CL_SUCCESS;
-}
-
 void Install(cl_uint entry_count, const cl_icd_dispatch& below, const void* loader_code) {
   const char* const folder = secure_getenv(kSessionVariable);
   if (folder == nullptr) return;
@@ -67,8 +60,8 @@ cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size, void* p
   static constexpr cl_layer_api_version kVersion = CL_LAYER_API_VERSION_100;
   static constexpr char kName[] = "Hone";
   const auto reply = [&](const auto& data) {
-    return hone::layer::Reply(&data, sizeof data, param_value_size, param_value,
-                              param_value_size_ret);
+    return hone::layer::AnswerQuery(&data, sizeof data, param_value_size, param_value,
+                                    param_value_size_ret);
   };
   if (param_name == CL_LAYER_API_VERSION) return reply(kVersion);
   return param_name == CL_LAYER_NAME ? reply(kName) : CL_INVALID_VALUE;

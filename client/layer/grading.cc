@@ -69,7 +69,7 @@ CaptureGrade GradeOf(const std::vector<BufferSurvey>& buffers) {
   variety /= static_cast<double>(std::max<size_t>(buffers.size(), 1));
   // An output that was not read back counts only if the launch's data is varied.
   const auto counts = [&](const BufferSurvey& buffer) {
-    return buffer.shows_work() && (buffer.use() != BufferSurvey::BufferUse::kUnseen || variety > 0);
+    return buffer.shows_work() && (buffer.use() != BufferUse::kUnseen || variety > 0);
   };
   return {std::ranges::any_of(buffers, counts),
           static_cast<uint8_t>(variety * CaptureGrade::kMostVariety)};

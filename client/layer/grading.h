@@ -11,16 +11,16 @@
 
 namespace hone::layer {
 
+enum class BufferUse : uint8_t {
+  kRead,
+  kUpdated,
+  kOverwritten,  // Only written. In a workload it starts as zeros, whatever it held.
+  kUnseen,       // Written, but not read back afterwards. It is assumed to have changed.
+};
+
 // Summarizes what one buffer held before and after a launch. It takes the bytes in pieces.
 class BufferSurvey {
  public:
-  enum class BufferUse : uint8_t {
-    kRead,
-    kUpdated,
-    kOverwritten,  // Only written. In a workload it starts as zeros, whatever it held.
-    kUnseen,       // Written, but not read back afterwards. It is assumed to have changed.
-  };
-
   explicit BufferSurvey(BufferUse use) : use_(use) {}
 
   BufferUse use() const { return use_; }

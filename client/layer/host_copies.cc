@@ -4,7 +4,7 @@
 #include <thread>
 #include <tuple>
 
-#include "client/layer/signature.h"
+#include "client/layer/arguments.h"
 
 namespace hone::layer {
 namespace {

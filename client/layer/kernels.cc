@@ -136,11 +136,11 @@ cl_int SetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info name, size_t size
   return status;
 }
 
+}  // namespace
+
 std::string KernelName(cl_kernel kernel) {
   return InfoText(driver.clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME);
 }
-
-}  // namespace
 
 uint64_t KernelId(cl_kernel kernel, KernelState& state, cl_device_id device) {
   {

@@ -43,6 +43,7 @@ struct KernelState {
 
 using KernelRegistry = HandleRegistry<cl_kernel, KernelState>;
 
+std::string KernelName(cl_kernel kernel);
 // An id that is equal, in any process, for kernels of one name, build and device model. Never 0.
 uint64_t KernelId(cl_kernel kernel, KernelState& state, cl_device_id device);
 

@@ -4,12 +4,12 @@
 #include <linux/futex.h>
 #include <sys/file.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <climits>
+
+#include "client/layer/file_io.h"
 
 namespace hone::layer {
 namespace {
@@ -26,14 +26,6 @@ void FutexWait(void* word, uint32_t seen, std::chrono::nanoseconds timeout) {
 }
 
 void FutexWake(void* word) { syscall(SYS_futex, word, FUTEX_WAKE, INT_MAX, nullptr, nullptr, 0); }
-
-// Checks `ulimit -f` beforehand, since exceeding it would kill the process with a signal.
-bool MayGrowTo(uint64_t size_bytes) {
-  rlimit limit{};
-  if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size_bytes <= limit.rlim_cur) return true;
-  errno = EFBIG;
-  return false;
-}
 
 }  // namespace
 
@@ -127,28 +119,6 @@ bool LayerSession::AwaitDecision(LaunchSlot& slot, std::chrono::nanoseconds time
     FutexWait(&slot.stage, static_cast<uint32_t>(stage), kLivenessInterval);
   }
   return true;
-}
-
-bool AppendToFile(const std::string& path, const char* data, size_t size_bytes) {
-  const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
-  if (!file.valid() || !MayGrowTo(lseek(file.get(), 0, SEEK_END) + size_bytes)) return false;
-  for (size_t done = 0; done < size_bytes;) {
-    const ssize_t written = write(file.get(), data + done, size_bytes - done);
-    if (written < 0 && errno != EINTR) return false;
-    done += std::max<ssize_t>(written, 0);
-  }
-  return true;
-}
-
-bool ReadFileAt(const std::string& path, uint64_t offset, char* data, size_t size_bytes) {
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  for (size_t done = 0; file.valid() && done < size_bytes;) {
-    const ssize_t count =
-        pread(file.get(), data + done, size_bytes - done, static_cast<off_t>(offset + done));
-    if (count == 0 || (count < 0 && errno != EINTR)) return false;
-    done += std::max<ssize_t>(count, 0);
-  }
-  return file.valid();
 }
 
 }  // namespace hone::layer

@@ -58,11 +58,6 @@ class LayerSession {
   Descriptor lock_;  // Held by the supervisor, and released by the system if it dies.
 };
 
-// Adds to a file, which it creates if need be. False, with errno set, on failure.
-bool AppendToFile(const std::string& path, const char* data, size_t size_bytes);
-// False unless the file has all those bytes.
-bool ReadFileAt(const std::string& path, uint64_t offset, char* data, size_t size_bytes);
-
 }  // namespace hone::layer
 
 #endif  // HONE_CLIENT_LAYER_LAYER_SESSION_H_

@@ -85,12 +85,8 @@ cl_int GetQueueInfo(cl_command_queue queue, cl_command_queue_info name, size_t r
   if (hides && name == CL_QUEUE_PROPERTIES_ARRAY) {
     const cl_int known = driver.clGetCommandQueueInfo(queue, name, 0, nullptr, size);
     if (known != CL_SUCCESS) return known;
-    const size_t needed = state->requested.size() * sizeof(cl_queue_properties);
-    if (size != nullptr) *size = needed;
-    if (value == nullptr) return CL_SUCCESS;
-    if (room < needed) return CL_INVALID_VALUE;
-    std::ranges::copy(state->requested, static_cast<cl_queue_properties*>(value));
-    return CL_SUCCESS;
+    return AnswerQuery(state->requested.data(), std::span(state->requested).size_bytes(), room,
+                       value, size);
   }
   const cl_int status = driver.clGetCommandQueueInfo(queue, name, room, value, size);
   if (hides && name == CL_QUEUE_PROPERTIES && status == CL_SUCCESS && value != nullptr) {

@@ -4,6 +4,8 @@
 #include <string_view>
 #include <type_traits>
 
+#include "client/layer/file_io.h"
+
 namespace hone::layer {
 namespace {
 
@@ -62,25 +64,29 @@ struct ByteReader {
   }
 };
 
-std::string Write(auto& record) {
+}  // namespace
+
+template <typename Record>
+std::string Encode(Record record) {
   FieldCoder<ByteWriter> coder;
   VisitFields(record, coder);
   return std::move(coder.bytes);
 }
 
-bool Read(const std::string& bytes, auto& record) {
+template <typename Record>
+std::optional<Record> ReadRecord(const std::string& path) {
+  const std::string bytes = ReadWholeFile(path, UINT64_MAX).value_or("");
   FieldCoder<ByteReader> coder{{bytes}};
+  Record record;
   VisitFields(record, coder);
-  return coder.whole && coder.rest.empty();
+  return coder.whole && coder.rest.empty() ? std::optional(std::move(record)) : std::nullopt;
 }
 
-}  // namespace
-
-std::string Encode(KernelRecord record) { return Write(record); }
-std::string Encode(KernelNotes notes) { return Write(notes); }
-std::string Encode(LaunchRecord record) { return Write(record); }
-bool Decode(const std::string& bytes, KernelRecord& record) { return Read(bytes, record); }
-bool Decode(const std::string& bytes, KernelNotes& notes) { return Read(bytes, notes); }
-bool Decode(const std::string& bytes, LaunchRecord& record) { return Read(bytes, record); }
+template std::string Encode(KernelRecord);
+template std::string Encode(KernelNotes);
+template std::string Encode(LaunchRecord);
+template std::optional<KernelRecord> ReadRecord(const std::string&);
+template std::optional<KernelNotes> ReadRecord(const std::string&);
+template std::optional<LaunchRecord> ReadRecord(const std::string&);
 
 }  // namespace hone::layer

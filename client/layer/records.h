@@ -5,6 +5,7 @@
 #define HONE_CLIENT_LAYER_RECORDS_H_
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -48,13 +49,12 @@ struct LaunchRecord {
   std::vector<ArgumentRecord> arguments;
 };
 
-std::string Encode(KernelRecord record);
-std::string Encode(KernelNotes notes);
-std::string Encode(LaunchRecord record);
-// False if the bytes are not a whole record.
-bool Decode(const std::string& bytes, KernelRecord& record);
-bool Decode(const std::string& bytes, KernelNotes& notes);
-bool Decode(const std::string& bytes, LaunchRecord& record);
+// `Record` is KernelRecord, KernelNotes or LaunchRecord.
+template <typename Record>
+std::string Encode(Record record);
+// Returns nullopt unless the file holds exactly one whole record.
+template <typename Record>
+std::optional<Record> ReadRecord(const std::string& path);
 
 }  // namespace hone::layer
 

@@ -1,5 +1,7 @@
 #include "client/layer/slots.h"
 
+#include "client/layer/file_io.h"
+
 namespace hone::layer {
 namespace {
 
@@ -60,8 +62,7 @@ LaunchSlot* FindSlot(cl_kernel kernel, KernelState& state, cl_device_id device,
   const Probe kernel_slot = ProbeTable(kernel_id, /*may_claim=*/true);
   if (kernel_slot.claimed) {
     const std::string record = Encode(DescribeKernel(kernel, state, device));
-    if (session->SupervisorIsAlive())
-      AppendToFile(session->KernelPath(kernel_id), record.data(), record.size());
+    if (session->SupervisorIsAlive()) AppendToFile(session->KernelPath(kernel_id), record);
     Announce(*kernel_slot.slot, kernel_id, {});
   }
   if (AwaitDecided(kernel_slot.slot) == nullptr ||

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "client/layer/layer_session.h"
+#include "client/layer/file_io.h"
 #include "client/layer/options.h"
 
 namespace hone::layer {
@@ -30,16 +30,6 @@ std::optional<std::string_view> IncludedName(std::string_view line) {
   if (!Consume(line, "\"") && !Consume(line, "<")) return std::nullopt;
   const size_t end = line.find_first_of("\">");
   return end == std::string_view::npos ? std::nullopt : std::optional(line.substr(0, end));
-}
-
-// Only a regular file has a size, so a pipe keeps its contents for the compiler.
-std::optional<std::string> ReadInclude(const fs::path& path) {
-  std::error_code error;
-  const uintmax_t size_bytes = fs::file_size(path, error);
-  if (error || size_bytes > kLargestIncludeBytes) return std::nullopt;
-  std::string text(size_bytes, '\0');
-  return ReadFileAt(path, 0, text.data(), text.size()) ? std::optional(std::move(text))
-                                                       : std::nullopt;
 }
 
 class SourceGatherer {
@@ -77,7 +67,7 @@ class SourceGatherer {
       const fs::path path = fs::canonical(folder / name, error);
       if (error) continue;
       if (const auto known = names_.find(path); known != names_.end()) return known->second;
-      const std::optional<std::string> text = ReadInclude(path);
+      const std::optional<std::string> text = ReadWholeFile(path, kLargestIncludeBytes);
       if (!text || names_.size() >= kMostIncludes) continue;
       std::string copy = names_[path] = UnusedName(fs::path(name).filename());
       Add(copy, *text, (folder / name).parent_path());

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "client/layer/file_io.h"
 #include "core/base/durations.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
@@ -35,7 +36,7 @@ absl::StatusOr<std::string> WriteFolder(const Bundle& bundle, const fs::path& dr
   fs::create_directory(draft, error);
   if (!error) fs::permissions(draft, fs::perms::owner_all, error);  // It holds a program's data.
   for (const auto& [name, bytes] : bundle.files) {
-    if (error || layer::AppendToFile(draft / name, bytes.data(), bytes.size())) continue;
+    if (error || layer::AppendToFile(draft / name, bytes)) continue;
     error.assign(errno, std::generic_category());
   }
   std::string path = wanted;

@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_join.h"
 #include "client/capture/workload.h"
+#include "client/layer/file_io.h"
 #include "client/supervisor/child.h"
 #include "client/supervisor/environment.h"
 #include "core/base/status.h"
@@ -12,15 +13,8 @@ namespace {
 constexpr const char* kFolderPrefix = ".hone-session-";
 constexpr std::chrono::milliseconds kPollInterval(100);
 
-template <typename Record>
-std::optional<Record> ReadRecord(const std::string& path) {
-  Record record;
-  const bool whole = layer::Decode(ReadFile(path, kMaxWorkloadBytes).value_or(""), record);
-  return whole ? std::optional(std::move(record)) : std::nullopt;
-}
-
 capture::Kernel ReadKernel(const std::string& path) {
-  if (auto record = ReadRecord<layer::KernelRecord>(path)) {
+  if (auto record = layer::ReadRecord<layer::KernelRecord>(path)) {
     return capture::Kernel::Read(*std::move(record));
   }
   return {.record = {.name = "?"}, .status = Invalid("its source could not be saved")};
@@ -100,11 +94,11 @@ void Supervisor::AddKernel(uint64_t id) {
   const std::string notes = Encode(
       layer::KernelNotes{kernel.inlined, kernel.options.all,
                          absl::StrCat(" ", absl::StrJoin(kernel.code.only_assigned, " "), " ")});
-  layer::AppendToFile(session_->NotesPath(id), notes.data(), notes.size());
+  layer::AppendToFile(session_->NotesPath(id), notes);
 }
 
 layer::LaunchRecord Supervisor::ReadLaunch(const layer::LaunchSlot& slot) const {
-  return ReadRecord<layer::LaunchRecord>(
+  return layer::ReadRecord<layer::LaunchRecord>(
              session_->LaunchPath(slot, slot.best_capture.load().number))
       .value_or(layer::LaunchRecord{.refusal = "its arguments could not be saved"});
 }

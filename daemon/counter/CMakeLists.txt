@@ -4,9 +4,9 @@ file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/hone/counter/shim_source.h
      CONTENT "inline constexpr const char* kShimSource = R\"cl(@shim_source@)cl\";\n")
 
 hone_program(hone-counter
-  SOURCES lazy_buffer.cc compiler.cc memory_marks.cc launch_effects.cc work_group_runner.cc launch.cc main.cc group_monitor.cc
-          instruction_info.cc address_map.cc ir_rewrites.cc propagation.cc race_detector.cc sampling.cc simulation.cc
-          sub_groups.cc mark_tracker.cc
+  SOURCES address_map.cc compiler.cc group_monitor.cc instruction_info.cc ir_rewrites.cc launch.cc
+          launch_effects.cc lazy_buffer.cc main.cc mark_tracker.cc memory_marks.cc propagation.cc
+          race_detector.cc sampling.cc simulation.cc sub_groups.cc work_group_runner.cc
   USES hone_workload absl::flat_hash_map absl::inlined_vector
        ${OCLGRIND_LIBRARY} ${OCLGRIND_LLVM_LIBRARY})
 target_include_directories(hone-counter SYSTEM PRIVATE ${OCLGRIND_INCLUDE_DIR}

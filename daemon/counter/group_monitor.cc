@@ -8,9 +8,9 @@
 namespace hone::counter {
 namespace {
 
-const char* Verb(RaceDetector::AccessKind kind) {
-  if (kind == RaceDetector::AccessKind::kAtomic) return "atomically accesses";
-  return kind == RaceDetector::AccessKind::kRead ? "reads" : "writes";
+const char* Verb(AccessKind kind) {
+  if (kind == AccessKind::kAtomic) return "atomically accesses";
+  return kind == AccessKind::kRead ? "reads" : "writes";
 }
 
 }  // namespace

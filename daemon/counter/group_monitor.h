@@ -21,8 +21,6 @@ struct KernelFault {
 // `checks` is set, finds the first race, access out of bounds or use of an unwritten value.
 class GroupMonitor {
  public:
-  using AccessKind = RaceDetector::AccessKind;
-
   GroupMonitor(AddressMap addresses, bool checks)
       : addresses_(std::move(addresses)), checks_(checks) {}
 

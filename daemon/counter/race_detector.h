@@ -12,6 +12,8 @@
 
 namespace hone::counter {
 
+enum class AccessKind : uint8_t { kRead, kWrite, kAtomic };
+
 // Finds data races: conflicting accesses by two work-items of one launch that nothing orders.
 //
 // In doubt it reports nothing. Any barrier orders both local and global memory. An atomic after the
@@ -20,7 +22,6 @@ namespace hone::counter {
 // Work-groups must run one after another.
 class RaceDetector {
  public:
-  enum class AccessKind : uint8_t { kRead, kWrite, kAtomic };
   // Whether a write changes the value in memory. That is unknown if either value is uncertain.
   enum class Change : uint8_t { kSome, kNone, kUnknown };
 

@@ -56,11 +56,11 @@ class LaunchPlugin : public oclgrind::Plugin {
   using Plugin::memoryStore;
   void memoryLoad(const oclgrind::Memory* memory, const oclgrind::WorkGroup* /*group*/,
                   size_t address, size_t size) override {
-    monitor_.Access(*memory, GroupMonitor::AccessKind::kRead, address, size);
+    monitor_.Access(*memory, AccessKind::kRead, address, size);
   }
   void memoryStore(const oclgrind::Memory* memory, const oclgrind::WorkGroup* /*group*/,
                    size_t address, size_t size, const uint8_t* data) override {
-    monitor_.Access(*memory, GroupMonitor::AccessKind::kWrite, address, size, data);
+    monitor_.Access(*memory, AccessKind::kWrite, address, size, data);
   }
 
   oclgrind::Context& context_;

@@ -136,9 +136,8 @@ void WorkGroupRunner::Execute(Wave& wave, const InstructionInfo& info, LaneMask 
 void WorkGroupRunner::ReportAtomic(const oclgrind::WorkItem& item, const llvm::Instruction& call) {
   const llvm::Value* pointer = call.getOperand(0);
   const bool local = pointer->getType()->getPointerAddressSpace() == oclgrind::AddrSpaceLocal;
-  monitor_.Access(local ? *group_.getLocalMemory() : global_memory_,
-                  GroupMonitor::AccessKind::kAtomic, item.getOperand(pointer).getPointer(),
-                  oclgrind::getTypeSize(call.getType()));
+  monitor_.Access(local ? *group_.getLocalMemory() : global_memory_, AccessKind::kAtomic,
+                  item.getOperand(pointer).getPointer(), oclgrind::getTypeSize(call.getType()));
 }
 
 void WorkGroupRunner::ReleaseBarrier() {

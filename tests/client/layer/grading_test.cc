@@ -7,7 +7,6 @@
 namespace hone::layer {
 namespace {
 
-using BufferUse = BufferSurvey::BufferUse;
 using Floats = std::vector<float>;
 
 Floats Same(float value) { return Floats(1024, value); }
