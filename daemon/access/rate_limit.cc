@@ -6,7 +6,7 @@ namespace hone {
 
 bool RateLimit::Admit(const std::string& caller, absl::Duration now) {
   constexpr absl::Duration kBurst = absl::Seconds(1);
-  const std::scoped_lock lock(mutex_);
+  const absl::MutexLock lock(&mutex_);
   if (now >= next_sweep_) {
     std::erase_if(refilled_at_, [&](const auto& entry) { return entry.second <= now; });
     next_sweep_ = now + kBurst;

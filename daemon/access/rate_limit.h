@@ -2,9 +2,9 @@
 #define HONE_DAEMON_ACCESS_RATE_LIMIT_H_
 
 #include <map>
-#include <mutex>
 #include <string>
 
+#include "absl/synchronization/mutex.h"
 #include "absl/time/time.h"
 
 namespace hone {
@@ -22,10 +22,10 @@ class RateLimit {
 
  private:
   const absl::Duration interval_;
-  std::mutex mutex_;
+  absl::Mutex mutex_;
   // When each caller's allowance will be full again. Each admitted call adds `interval_`.
-  std::map<std::string, absl::Duration> refilled_at_;
-  absl::Duration next_sweep_;
+  std::map<std::string, absl::Duration> refilled_at_ ABSL_GUARDED_BY(mutex_);
+  absl::Duration next_sweep_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace hone
