@@ -32,6 +32,7 @@ hone_unit_test(daemon/tuning USES hone_explain)
 hone_unit_test(daemon/scheduler USES hone_scheduler)
 if(NOT HONE_SANITIZE)  # It would bring all of gRPC's stubs into that build.
   hone_unit_test(daemon/service USES hone_service)
+  hone_unit_test(client/supervisor USES hone_supervisor)
 endif()
 
 # These start real brokers.

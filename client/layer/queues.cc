@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 
-#include <algorithm>
+#include <span>
 #include <vector>
 
 #include "client/layer/handle_registry.h"

@@ -14,11 +14,10 @@ namespace {
 
 using layer::SlotStage;
 
-constexpr std::chrono::milliseconds kRoundInterval(250);
+constexpr std::chrono::milliseconds kSyncInterval(250);
 // The daemon times launches on cold caches, so a smaller gain may vanish in the program.
 constexpr double kLeastSpeedup = 1.03;
-// These workloads are stored automatically, so past these limits the least recently used are
-// deleted.
+// Past these limits, the least recently used workloads are deleted from the daemon.
 constexpr size_t kMostStoredLaunches = 1024;
 constexpr int64_t kMostStoredBytes = int64_t{8} << 30;
 constexpr size_t kMostReports = 1000;  // In one batch.
@@ -62,8 +61,7 @@ void RestartCapturing(layer::LaunchSlot& slot) {
 void DaemonSync::Add(TunableLaunch launch) {
   const std::scoped_lock lock(mutex_);
   launches_.push_back(std::move(launch));
-  if (!thread_.joinable()) thread_ = std::thread([this] { Loop(); });
-  woken_ = true;
+  has_new_launch_ = true;
   changed_.notify_all();
 }
 
@@ -71,23 +69,26 @@ std::vector<TunableLaunch> DaemonSync::Finish(absl::Duration timeout) {
   const absl::Time deadline = absl::Now() + timeout;
   std::unique_lock lock(mutex_);
   while (std::ranges::any_of(launches_, IsCaptured) && absl::Now() < deadline && !Interrupted()) {
-    changed_.wait_for(lock, kRoundInterval);
+    changed_.wait_for(lock, kSyncInterval);
   }
   return launches_;
 }
 
-void DaemonSync::Loop() {
-  while (true) {
+void DaemonSync::Run(const std::stop_token& stop) {
+  while (!stop.stop_requested()) {
+    SyncOnce();
     std::unique_lock lock(mutex_);
-    changed_.wait_for(lock, kRoundInterval, [this] { return woken_; });
-    woken_ = false;
-    std::vector<TunableLaunch> launches = launches_;
-    lock.unlock();
-    Round(std::move(launches));
+    changed_.wait_for(lock, stop, kSyncInterval, [this] { return has_new_launch_; });
   }
 }
 
-void DaemonSync::Round(std::vector<TunableLaunch> launches) {
+void DaemonSync::SyncOnce() {
+  std::vector<TunableLaunch> launches;
+  {
+    const std::scoped_lock lock(mutex_);
+    has_new_launch_ = false;
+    launches = launches_;
+  }
   ReportLaunchCounts(launches);
   for (size_t k = 0; k < launches.size(); ++k) {
     TunableLaunch& launch = launches[k];
@@ -141,6 +142,7 @@ absl::Status DaemonSync::FetchAnswer(TunableLaunch& launch) {
   HONE_ASSIGN_OR_RETURN(*request.mutable_study(), SelectStudy(launch, /*may_start=*/!is_finished));
   absl::StatusOr<v1::GetBestResponse> reply = (*client_)->GetBest(request);
   if (absl::IsFailedPrecondition(reply.status())) {
+    // The daemon can serve nothing for this study, so a stored winner is withdrawn too.
     const std::string failure(reply.status().message());
     reply.emplace().set_failure(failure);
   }

@@ -5,7 +5,7 @@
 #include <functional>
 #include <mutex>
 #include <optional>
-#include <thread>
+#include <stop_token>
 #include <vector>
 
 #include "client/rpc/client.h"
@@ -15,46 +15,50 @@
 
 namespace hone::supervisor {
 
-// Talks to the daemon for `hone run`, on a thread of its own, so that no launch waits for a daemon
-// that hangs. It registers what is captured, and applies the answers as they change.
+// Keeps the launches of `hone run` in step with the daemon: registers their captures, and applies
+// and stores the daemon's answers as they change. It starts a daemon only if there is something to
+// tune, and connects only once, so it does not undo `hone stop`.
 //
-// It starts a daemon only when there is something to tune, and only once, so `hone stop` holds.
-// Its thread may be stuck in a call, so it must never be destroyed.
+// One thread at a time may be in SyncOnce or Run, which block for as long as the daemon hangs.
+// Add and Finish are safe from any other.
 class DaemonSync {
  public:
+  // Connects to the daemon, and starts it if necessary.
   using Connect = std::function<absl::StatusOr<rpc::Client>()>;
 
-  DaemonSync(const Supervisor& supervisor, const Home& home, const Ledger& store, Connect connect)
-      : supervisor_(supervisor), home_(home), store_(store), connect_(std::move(connect)) {}
+  // `supervisor` must outlive this object.
+  DaemonSync(const Supervisor& supervisor, Home home, Connect connect)
+      : supervisor_(supervisor), home_(std::move(home)), connect_(std::move(connect)) {}
 
-  // If its site is new, answers that once it has asked the daemon.
+  // Adds a launch that is captured or registered. The next sync decides its slot, if undecided.
   void Add(TunableLaunch launch);
-  // The subjects, once the captures are registered, `patience` has passed, or a signal has come.
+  // Reports the launch counts, registers new captures, and fetches the answers that have changed.
+  void SyncOnce();
+  // Calls SyncOnce after each Add, and a few times a second besides.
+  void Run(const std::stop_token& stop);
+  // Returns the launches once all captures are registered, `timeout` passes, or a signal comes.
   std::vector<TunableLaunch> Finish(absl::Duration timeout);
 
  private:
-  void Loop();
-  void Round(std::vector<TunableLaunch> launches);
   absl::StatusOr<v1::StudySelector> SelectStudy(const TunableLaunch& launch, bool may_start);
   absl::Status FetchAnswer(TunableLaunch& launch);
   absl::Status Register(TunableLaunch& launch);
   void ReportLaunchCounts(std::vector<TunableLaunch>& launches);
 
   const Supervisor& supervisor_;
-  const Home& home_;
-  const Ledger& store_;
+  const Home home_;
+  const Ledger store_{home_.path()};
   const Connect connect_;
   const bool daemon_is_own_ = rpc::Address::FromEnvironment().is_own();
 
-  // The thread's own.
+  // Only SyncOnce uses these. They are empty until it first connects.
   std::optional<absl::StatusOr<rpc::Client>> client_;
   std::optional<v1::ListDevicesResponse> devices_;
 
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  bool woken_ = false;
+  std::mutex mutex_;  // Guards the members below. It is never held during a call to the daemon.
+  std::condition_variable_any changed_;
+  bool has_new_launch_ = false;
   std::vector<TunableLaunch> launches_;
-  std::thread thread_;
 };
 
 }  // namespace hone::supervisor

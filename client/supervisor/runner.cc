@@ -73,8 +73,8 @@ v1::WatchedLaunch Describe(const TunableLaunch& launch) {
 }  // namespace
 
 void Runner::Tend() {
-  while (decided_count_ < supervisor_.slots().size())
-    DecideNewSlot(*supervisor_.slots()[decided_count_++]);
+  const std::vector<layer::LaunchSlot*>& slots = supervisor_.slots();
+  while (decided_count_ < slots.size()) DecideNewSlot(*slots[decided_count_++]);
   std::erase_if(deadlines_, [&](const auto& waiting) {
     if (waiting.first.slot->stage != SlotStage::kUndecided) return true;
     if (supervisor_.wall_time() < waiting.second) return false;
@@ -91,7 +91,7 @@ void Runner::Tend() {
     const int64_t bytes = launch.slot->best_capture_bytes;
     capture_count_ += bytes > 0 ? 1 : 0;
     captured_bytes_ += bytes;
-    daemon_sync_.Add(launch);
+    Sync(launch);
     return true;
   });
   LimitCaptures();
@@ -123,7 +123,13 @@ void Runner::DecideNewSlot(layer::LaunchSlot& slot) {
       launch, supervisor_.wall_time() +
                   (has_winner ? kAnswerTimeoutWithWinner : kAnswerTimeoutWithoutWinner));
   if (daemon_is_slow_) launch.LetFirstLaunchRun();
+  Sync(std::move(launch));
+}
+
+void Runner::Sync(TunableLaunch launch) {
   daemon_sync_.Add(std::move(launch));
+  if (sync_thread_.joinable()) return;
+  sync_thread_ = std::jthread([this](const std::stop_token& stop) { daemon_sync_.Run(stop); });
 }
 
 bool Runner::CapturedEnough() const {

@@ -6,6 +6,7 @@
 #include "client/supervisor/child.h"
 #include "client/supervisor/environment.h"
 #include "core/base/status.h"
+#include "core/base/steady_clock.h"
 
 namespace hone::supervisor {
 namespace {
@@ -50,20 +51,15 @@ absl::StatusOr<std::unique_ptr<Supervisor>> Supervisor::Create(layer::Mode mode,
 absl::StatusOr<int> Supervisor::Run(const std::vector<std::string>& command, bool stdout_to_stderr,
                                     const std::function<void()>& on_poll) {
   const layer::SharedState& shared = session_->board();
-  const auto start = std::chrono::steady_clock::now();
+  const absl::Duration start = SteadyClock();
   HONE_RETURN_IF_ERROR(StartChild(command, environment_, *session_, stdout_to_stderr));
   std::optional<int> status;
-  for (std::optional<uint32_t> seen; !status;) {
-    if (seen) session_->AwaitWake(*seen, kPollInterval);
-    const bool woken = seen != shared.wake_count.load();
-    if (woken) seen = shared.wake_count;
+  while (!status) {
+    const uint32_t seen = shared.wake_count;
     status = PollChild();
-    wall_time_ = absl::FromChrono(std::chrono::steady_clock::now() - start);
-    if (woken || status) FindNewSlots();
-    for (layer::LaunchSlot* slot : slots_) {
-      if (status && slot->stage == layer::SlotStage::kCapturing) layer::FinishCapturing(*slot);
-    }
+    Update(SteadyClock() - start, /*has_ended=*/status.has_value());
     on_poll();
+    if (!status) session_->AwaitWake(seen, kPollInterval);
   }
   if (shared.process_count == 0) {
     notices_.emplace_back(
@@ -79,13 +75,17 @@ absl::StatusOr<int> Supervisor::Run(const std::vector<std::string>& command, boo
   return *status;
 }
 
-void Supervisor::FindNewSlots() {
+void Supervisor::Update(absl::Duration wall_time, bool has_ended) {
+  wall_time_ = wall_time;
   for (size_t k = 0; k < found_.size(); ++k) {
     layer::LaunchSlot& slot = session_->board().slots[k];
     if (found_[k] || slot.stage == layer::SlotStage::kFree) continue;
     if (slot.id == slot.kernel_id) AddKernel(slot.kernel_id);
     found_[k] = kernels_.contains(slot.kernel_id);
     if (found_[k]) slots_.push_back(&slot);
+  }
+  for (layer::LaunchSlot* slot : slots_) {
+    if (has_ended && slot->stage == layer::SlotStage::kCapturing) layer::FinishCapturing(*slot);
   }
 }
 

@@ -15,29 +15,30 @@
 
 namespace hone::supervisor {
 
-// Runs a command under the layer, and reads what the layer leaves. The const methods are safe from
-// any thread.
+// Runs a command under the layer, and reads the slots and files that the layer fills in. session(),
+// DiscardCapture and TakeWorkload are safe from any thread; the rest are for one thread.
 class Supervisor {
  public:
-  // Keeps the session in a new folder within `place`, and clears away those of killed sessions.
+  // Creates a session in a new folder within `place`, and removes the folders of killed sessions.
   static absl::StatusOr<std::unique_ptr<Supervisor>> Create(layer::Mode mode,
                                                             const std::filesystem::path& place,
                                                             int64_t capture_limit_bytes);
   ~Supervisor() { RemoveFolder(); }
 
-  // Gives the command's status as from waitpid. Until it ends, `tend` is called whenever the layer
-  // rings, and a few times a second besides. It has to answer the new sites. By its last call, each
-  // wanted site that has a capture is captured.
+  // Runs the command, and returns its status from waitpid. Calls Update and then `on_poll` whenever
+  // the layer asks, a few times a second besides, and at the end. `on_poll` must decide new slots.
   absl::StatusOr<int> Run(const std::vector<std::string>& command, bool stdout_to_stderr,
                           const std::function<void()>& on_poll);
+  // One step of Run. Finds the new slots and, once the command has ended, makes all captures final.
+  void Update(absl::Duration wall_time, bool has_ended);
 
-  // Those that are filled in, and whose kernels are.
+  // The slots that the layer has announced, in the order in which they were found.
   const std::vector<layer::LaunchSlot*>& slots() const { return slots_; }
   const capture::Kernel& KernelOf(const layer::LaunchSlot& slot) {
     return kernels_.at(slot.kernel_id);
   }
 
-  // For a site that is captured. These free its disk space.
+  // These take a slot in kCaptured, and delete its captured buffers from the disk.
   void DiscardCapture(const layer::LaunchSlot& slot) const;
   absl::StatusOr<Bundle> TakeWorkload(const layer::LaunchSlot& slot,
                                       const capture::Kernel& kernel) const;
@@ -46,13 +47,12 @@ class Supervisor {
   absl::Duration wall_time() const { return wall_time_; }
   const std::vector<std::string>& notices() const { return notices_; }
 
-  // Processes that outlive the command carry on without it.
+  // Ends the session. Processes that outlive the command carry on without it.
   void RemoveFolder() const;
 
  private:
   explicit Supervisor(std::unique_ptr<layer::LayerSession> session)
       : session_(std::move(session)) {}
-  void FindNewSlots();
   void AddKernel(uint64_t id);
   layer::LaunchRecord ReadLaunch(const layer::LaunchSlot& slot) const;
 

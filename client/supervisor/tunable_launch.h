@@ -10,11 +10,9 @@
 
 namespace hone::supervisor {
 
-// A kernel at one global size that `hone run` may tune. The Supervisor owns the slot and the
-// kernel.
+// A kernel at one global size that `hone run` may tune. The pointers are the Supervisor's.
 struct TunableLaunch {
-  // Hands the stored winner to the layer if it is valid for this launch, or else withdraws any
-  // winner.
+  // Hands the stored winner to the layer if it is valid for this launch, or else withdraws it.
   void ApplyWinner() const {
     const bool valid = stored && stored->state == v1::LAUNCH_STATE_TUNED &&
                        kernel->Allows(slot->shape, stored->local);
@@ -23,8 +21,7 @@ struct TunableLaunch {
 
   bool registered() const { return stored && stored->registered(); }
 
-  // Decides the slot of a registered launch. It is captured again if its stored data is
-  // uncheckable.
+  // Decides the slot, if it is undecided. A launch with uncheckable data is captured again.
   void LetFirstLaunchRun() const {
     const bool wanted = may_capture && stored && stored->wants_better_data();
     layer::LayerSession::Decide(
@@ -33,10 +30,10 @@ struct TunableLaunch {
 
   layer::LaunchSlot* slot;
   const capture::Kernel* kernel;
-  std::string name;
+  std::string name;  // The name of its workload.
   std::optional<Ledger::StoredLaunch> stored;
   std::string detail;  // Why the launch is left alone, or what delays its tuning.
-  // The revision of the daemon's answer; empty if it must be asked.
+  // Of the daemon's answer; empty if it must be fetched.
   std::optional<uint64_t> revision;
   int64_t reported_count = 0;  // The launches already reported to the daemon.
   bool may_capture = false;    // Whether this run's limits allow another capture.
