@@ -4,8 +4,6 @@
 #include <string_view>
 #include <type_traits>
 
-#include "client/layer/file_io.h"
-
 namespace hone::layer {
 namespace {
 
@@ -74,19 +72,17 @@ std::string Encode(Record record) {
 }
 
 template <typename Record>
-std::optional<Record> ReadRecord(const std::string& path) {
-  const std::string bytes = ReadWholeFile(path, UINT64_MAX).value_or("");
+bool Decode(const std::string& bytes, Record& record) {
   FieldCoder<ByteReader> coder{{bytes}};
-  Record record;
   VisitFields(record, coder);
-  return coder.whole && coder.rest.empty() ? std::optional(std::move(record)) : std::nullopt;
+  return coder.whole && coder.rest.empty();
 }
 
 template std::string Encode(KernelRecord);
 template std::string Encode(KernelNotes);
 template std::string Encode(LaunchRecord);
-template std::optional<KernelRecord> ReadRecord(const std::string&);
-template std::optional<KernelNotes> ReadRecord(const std::string&);
-template std::optional<LaunchRecord> ReadRecord(const std::string&);
+template bool Decode(const std::string&, KernelRecord&);
+template bool Decode(const std::string&, KernelNotes&);
+template bool Decode(const std::string&, LaunchRecord&);
 
 }  // namespace hone::layer

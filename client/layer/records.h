@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "client/layer/file_io.h"
 #include "client/layer/shared_state.h"
 #include "client/layer/sources.h"
 
@@ -52,9 +53,16 @@ struct LaunchRecord {
 // `Record` is KernelRecord, KernelNotes or LaunchRecord.
 template <typename Record>
 std::string Encode(Record record);
-// Returns nullopt unless the file holds exactly one whole record.
+// False unless the bytes are exactly one whole record.
 template <typename Record>
-std::optional<Record> ReadRecord(const std::string& path);
+bool Decode(const std::string& bytes, Record& record);
+
+template <typename Record>
+std::optional<Record> ReadRecord(const std::string& path) {
+  Record record;
+  if (!Decode(ReadWholeFile(path, UINT64_MAX).value_or(""), record)) return std::nullopt;
+  return record;
+}
 
 }  // namespace hone::layer
 
