@@ -19,7 +19,7 @@ struct TimedCommand {
 struct TimedCommands {
   std::mutex arrival_mutex;
   std::vector<TimedCommand> arrived;
-  std::mutex collecting;
+  std::mutex collection_mutex;  // Guards `by_queue`.
   std::map<cl_command_queue, std::deque<TimedCommand>> by_queue;
 };
 
@@ -28,13 +28,24 @@ TimedCommands& AllTimedCommands() {
   return commands;
 }
 
-void Collect(std::unique_lock<std::mutex> collecting) {
-  if (!collecting) return;
+}  // namespace
+
+void TimeOnDevice(cl_command_queue queue, cl_event event, std::atomic<int64_t>& total_ns) {
+  if (driver.clRetainEvent(event) != CL_SUCCESS) return;
+  TimedCommand command{queue, OwnedHandle<cl_event>(event), &total_ns};
   TimedCommands& all = AllTimedCommands();
+  const std::scoped_lock lock(all.arrival_mutex);
+  all.arrived.push_back(std::move(command));
+}
+
+void CollectTimes(MayBlock may_block) {
+  TimedCommands& all = AllTimedCommands();
+  std::unique_lock collecting(all.collection_mutex, std::try_to_lock);
+  if (!collecting && may_block == MayBlock::kNo) return;
+  if (!collecting) collecting.lock();
   {
     const std::scoped_lock lock(all.arrival_mutex);
-    for (TimedCommand& command : all.arrived)
-      all.by_queue[command.queue].push_back(std::move(command));
+    for (TimedCommand& each : all.arrived) all.by_queue[each.queue].push_back(std::move(each));
     all.arrived.clear();
   }
   std::vector<TimedCommand> ended;
@@ -50,22 +61,6 @@ void Collect(std::unique_lock<std::mutex> collecting) {
   }
   std::erase_if(all.by_queue, [](const auto& entry) { return entry.second.empty(); });
   collecting.unlock();  // Releasing the events may run the program's destructor callbacks.
-}
-
-}  // namespace
-
-void TimeOnDevice(cl_command_queue queue, cl_event event, std::atomic<int64_t>& total_ns) {
-  if (driver.clRetainEvent(event) != CL_SUCCESS) return;
-  TimedCommand command{queue, OwnedHandle<cl_event>(event), &total_ns};
-  TimedCommands& all = AllTimedCommands();
-  const std::scoped_lock lock(all.arrival_mutex);
-  all.arrived.push_back(std::move(command));
-}
-
-void CollectTimes(MayBlock may_block) {
-  std::mutex& mutex = AllTimedCommands().collecting;
-  Collect(may_block == MayBlock::kYes ? std::unique_lock(mutex)
-                                      : std::unique_lock(mutex, std::try_to_lock));
 }
 
 }  // namespace hone::layer

@@ -107,8 +107,7 @@ cl_int GetEventProfilingInfo(cl_event event, cl_profiling_info name, size_t room
 }  // namespace
 
 cl_device_id DeviceOf(cl_command_queue queue) {
-  if (const std::shared_ptr<const QueueState> state = QueueRegistry::Find(queue))
-    return state->device;
+  if (const auto state = QueueRegistry::Find(queue)) return state->device;
   if (queue == nullptr) return nullptr;
   // The queue was made by an extension's function, which does not pass through layers.
   return Info<cl_device_id>(driver.clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE);

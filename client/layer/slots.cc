@@ -44,7 +44,7 @@ void Announce(LaunchSlot& slot, uint64_t kernel_id, const Shape& shape) {
 
 LaunchSlot* AwaitDecided(LaunchSlot* slot) {
   static std::atomic<bool> may_wait = true;
-  if (slot != nullptr && slot->stage <= SlotStage::kUndecided && may_wait) {
+  if (slot->stage <= SlotStage::kUndecided && may_wait) {
     if (!session->AwaitDecision(*slot, kDecisionTimeout)) may_wait = false;
   }
   return slot;
@@ -56,25 +56,23 @@ LaunchSlot* FindSlot(cl_kernel kernel, KernelState& state, cl_device_id device,
                      const Shape& shape) {
   const uint64_t kernel_id = KernelId(kernel, state, device);
   const uint64_t id = SlotId(kernel_id, shape);
-  if (LaunchSlot* const known = ProbeTable(id, /*may_claim=*/false).slot)
-    return AwaitDecided(known);
+  if (LaunchSlot* known = ProbeTable(id, /*may_claim=*/false).slot) return AwaitDecided(known);
 
-  const Probe kernel_slot = ProbeTable(kernel_id, /*may_claim=*/true);
-  if (kernel_slot.claimed) {
+  const auto [kernel_slot, is_new_kernel] = ProbeTable(kernel_id, /*may_claim=*/true);
+  if (kernel_slot == nullptr) return nullptr;
+  if (is_new_kernel) {
     const std::string record = Encode(DescribeKernel(kernel, state, device));
     if (session->SupervisorIsAlive()) AppendToFile(session->KernelPath(kernel_id), record);
-    Announce(*kernel_slot.slot, kernel_id, {});
+    Announce(*kernel_slot, kernel_id, {});
   }
-  if (AwaitDecided(kernel_slot.slot) == nullptr ||
-      kernel_slot.slot->shape_count >= SharedState::kMostShapes)
-    return kernel_slot.slot;
+  if (AwaitDecided(kernel_slot)->shape_count >= SharedState::kMostShapes) return kernel_slot;
 
-  const Probe shape_slot = ProbeTable(id, /*may_claim=*/true);
-  if (shape_slot.claimed) {
-    ++kernel_slot.slot->shape_count;
-    Announce(*shape_slot.slot, kernel_id, shape);
+  const auto [slot, is_new] = ProbeTable(id, /*may_claim=*/true);
+  if (is_new) {
+    ++kernel_slot->shape_count;
+    Announce(*slot, kernel_id, shape);
   }
-  return shape_slot.slot != nullptr ? AwaitDecided(shape_slot.slot) : kernel_slot.slot;
+  return slot != nullptr ? AwaitDecided(slot) : kernel_slot;
 }
 
 }  // namespace hone::layer

@@ -165,40 +165,9 @@ void NarrowLoad(llvm::LoadInst& load) {
   load.eraseFromParent();
 }
 
-template <typename Access>
-void KeepOutOfBounds(llvm::Module& module) {
-  const llvm::DataLayout& data = module.getDataLayout();
-  for (Access* access : AllOfKind<Access>(module)) {
-    llvm::Value* pointer = access->getPointerOperand();
-    int64_t offset = 0;
-    const auto* variable = llvm::dyn_cast<llvm::AllocaInst>(
-        llvm::GetPointerBaseWithConstantOffset(pointer, offset, data));
-    if (variable == nullptr) continue;
-    const uint64_t size = data.getTypeStoreSize(llvm::getLoadStoreType(access));
-    if (offset >= 0 && offset + size <= data.getTypeAllocSize(variable->getAllocatedType()))
-      continue;
-    // SROA does not split a variable whose address is converted to an integer.
-    llvm::IRBuilder<> builder(access);
-    llvm::Value* number = builder.CreatePtrToInt(pointer, builder.getInt64Ty());
-    access->setOperand(Access::getPointerOperandIndex(),
-                       builder.CreateIntToPtr(number, pointer->getType()));
-  }
-}
-
-template <typename Access>
-void ProtectAll(llvm::Module& module) {
-  for (Access* access : AllOfKind<Access>(module)) {
-    if (access->isVolatile() || !IsShared(access->getPointerAddressSpace())) continue;
-    access->setVolatile(true);
-    access->setMetadata(kProtectedTag, llvm::MDNode::get(module.getContext(), {}));
-  }
-}
-
-template <typename Access>
-void UnprotectAll(llvm::Module& module) {
-  for (Access* access : AllOfKind<Access>(module)) {
-    if (access->getMetadata(kProtectedTag) != nullptr) access->setVolatile(false);
-  }
+void ForEachLoadAndStore(llvm::Module& module, const auto& visit) {
+  for (llvm::LoadInst* load : AllOfKind<llvm::LoadInst>(module)) visit(*load);
+  for (llvm::StoreInst* store : AllOfKind<llvm::StoreInst>(module)) visit(*store);
 }
 
 }  // namespace
@@ -224,18 +193,35 @@ void NarrowComponentLoads(llvm::Module& module) {
 }
 
 void KeepOutOfBoundsPrivateAccesses(llvm::Module& module) {
-  KeepOutOfBounds<llvm::LoadInst>(module);
-  KeepOutOfBounds<llvm::StoreInst>(module);
+  const llvm::DataLayout& data = module.getDataLayout();
+  ForEachLoadAndStore(module, [&](auto& access) {
+    llvm::Value* pointer = access.getPointerOperand();
+    int64_t offset = 0;
+    const auto* variable = llvm::dyn_cast<llvm::AllocaInst>(
+        llvm::GetPointerBaseWithConstantOffset(pointer, offset, data));
+    if (variable == nullptr) return;
+    const uint64_t size = data.getTypeStoreSize(llvm::getLoadStoreType(&access));
+    if (offset >= 0 && offset + size <= data.getTypeAllocSize(variable->getAllocatedType())) return;
+    // SROA does not split a variable whose address is converted to an integer.
+    llvm::IRBuilder<> builder(&access);
+    llvm::Value* number = builder.CreatePtrToInt(pointer, builder.getInt64Ty());
+    access.setOperand(access.getPointerOperandIndex(),
+                      builder.CreateIntToPtr(number, pointer->getType()));
+  });
 }
 
 void ProtectSharedAccesses(llvm::Module& module) {
-  ProtectAll<llvm::LoadInst>(module);
-  ProtectAll<llvm::StoreInst>(module);
+  ForEachLoadAndStore(module, [&](auto& access) {
+    if (access.isVolatile() || !IsShared(access.getPointerAddressSpace())) return;
+    access.setVolatile(true);
+    access.setMetadata(kProtectedTag, llvm::MDNode::get(module.getContext(), {}));
+  });
 }
 
 void UnprotectSharedAccesses(llvm::Module& module) {
-  UnprotectAll<llvm::LoadInst>(module);
-  UnprotectAll<llvm::StoreInst>(module);
+  ForEachLoadAndStore(module, [](auto& access) {
+    if (access.getMetadata(kProtectedTag) != nullptr) access.setVolatile(false);
+  });
 }
 
 void SeparatePhisFromCalls(llvm::Module& module) {
