@@ -62,8 +62,7 @@ inline cl_int StatusOf(cl_event event) {
   return Info<cl_int>(driver.clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS);
 }
 
-// Runs the layer's own bookkeeping, so that an exception such as bad_alloc never reaches the
-// program.
+// Runs the layer's own work, so that an exception such as bad_alloc never reaches the program.
 void IgnoreExceptions(const auto& work) {
   try {
     work();

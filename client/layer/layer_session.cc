@@ -17,6 +17,7 @@ namespace {
 // How soon a waiting launch notices that the supervisor has died.
 constexpr std::chrono::milliseconds kLivenessInterval(100);
 
+// IsAbandoned finds the sessions that older versions left by this name too.
 std::string SharedStatePath(const std::string& folder) { return folder + "/board"; }
 
 // std::atomic's own waiting works within one process only.

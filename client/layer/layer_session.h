@@ -13,9 +13,8 @@ namespace hone::layer {
 // The environment variable that names the session's folder. Without it, the layer does nothing.
 inline constexpr const char* kSessionVariable = "HONE_LAYER_SESSION";
 
-// The folder through which one supervisor and the layer communicate. It holds the SharedState, the
-// records and the captured buffers. The layer needs no open descriptor and no thread for it. Safe
-// from any thread.
+// The folder through which a supervisor and the layer communicate: the SharedState, the records and
+// the captured buffers. The layer keeps no descriptor or thread for it. Safe from any thread.
 class LayerSession {
  public:
   // Creates a session in an empty folder, for the supervisor. Null, with errno set, on failure.

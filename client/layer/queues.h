@@ -1,5 +1,4 @@
-// Tracks the program's queues. A recording enables profiling on each, and hides that from the
-// program.
+// Tracks the program's queues. A recording makes each one profile, and hides that from the program.
 
 #ifndef HONE_CLIENT_LAYER_QUEUES_H_
 #define HONE_CLIENT_LAYER_QUEUES_H_

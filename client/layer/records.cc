@@ -22,8 +22,7 @@ void VisitFields(ArgumentRecord& r, auto& coder) {
 
 void VisitFields(LaunchRecord& r, auto& coder) { coder(r.refusal, r.offset, r.arguments); }
 
-// Passes each field to Direction::Bytes, which writes or reads it. A sequence starts with its
-// length.
+// Writes or reads each field through Direction::Bytes. A sequence starts with its length.
 template <typename Direction>
 struct FieldCoder : Direction {
   void operator()(auto&... fields) { (Field(fields), ...); }

@@ -83,8 +83,8 @@ inline void FinishCapturing(LaunchSlot& slot) {
   if (best.number == 0) return;
   while (!slot.best_capture.compare_exchange_weak(best, {best.number, best.grade, 1})) {
   }
-  SlotStage wanted = SlotStage::kCapturing;
-  slot.stage.compare_exchange_strong(wanted, SlotStage::kCaptured);
+  SlotStage expected = SlotStage::kCapturing;
+  slot.stage.compare_exchange_strong(expected, SlotStage::kCaptured);
 }
 
 struct SharedState {

@@ -44,8 +44,7 @@ fs::path BehindAdapter(const fs::path& loader) {
 }
 
 // Whether the loader ignores layers and can work behind the adapter. It needs all the layer's
-// calls, the newest of which came with OpenCL 2.1. It must not use $ORIGIN, as it is loaded by a
-// link.
+// calls, the newest being from OpenCL 2.1. It is loaded through a link, so it must not use $ORIGIN.
 bool NeedsAdapter(const fs::path& loader) {
   const std::string content = ReadFile(loader, kLargestLoaderBytes).value_or("");
   return !absl::StrContains(content, kLayersVariable) && absl::StrContains(content, "OPENCL_2.1") &&

@@ -27,8 +27,7 @@ constexpr int kFarMoreFactor = 2;
 constexpr int kMostUncheckableSizes = 4;
 constexpr absl::Duration kRankingInterval = absl::Milliseconds(50);
 
-// Writes the bundle in `draft`, and renames that to the first free of `wanted`, `wanted`-2 and so
-// on.
+// Writes the bundle in `draft`, then renames that to `wanted` or, if taken, `wanted`-2 and so on.
 absl::StatusOr<std::string> WriteFolder(const Bundle& bundle, const fs::path& draft,
                                         const std::string& wanted) {
   std::error_code error;

@@ -35,8 +35,7 @@ class Recorder {
 
   // Each kernel's usage, sorted by time, greatest first.
   std::vector<KernelUsage> Rank() const;
-  // Whether the slot's captures are uncheckable, so that another size of its kernel is worth
-  // trying.
+  // Whether the slot's captures are uncheckable, so that another size of its kernel is worth a try.
   bool NeedsOtherSize(const layer::LaunchSlot& slot) const;
   int64_t StoredBytes() const;
   absl::StatusOr<std::string> WriteWorkload(const KernelUsage& usage,

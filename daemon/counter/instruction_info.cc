@@ -130,8 +130,7 @@ InstructionInfos ClassifyInstructions(const llvm::Function& kernel) {
 }
 
 std::string SourceLine(const llvm::Instruction& instruction) {
-  // An instruction that the optimizer moved or merged has no line, so try its users and
-  // predecessors.
+  // An instruction that the optimizer moved has no line, so try its users and predecessors too.
   std::vector<const llvm::Instruction*> near = {&instruction};
   for (const llvm::User* user : instruction.users()) {
     near.push_back(llvm::dyn_cast<llvm::Instruction>(user));

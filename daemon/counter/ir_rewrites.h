@@ -1,5 +1,4 @@
-// Rewrites of a module's IR that make the race check see exactly the accesses that the source
-// makes.
+// Rewrites of the IR that make the race check see exactly the accesses that the source makes.
 
 #ifndef HONE_DAEMON_COUNTER_IR_REWRITES_H_
 #define HONE_DAEMON_COUNTER_IR_REWRITES_H_

@@ -33,8 +33,7 @@ class MemoryMarks {
   void NoteSkippedGroups();
   void EndLaunch(bool ran_all);
   void BeginGroup(int item_count);
-  // Notes that the work-group stopped early. Its stores become uncertain, as it might overwrite
-  // them.
+  // Makes the stores of a work-group that stopped early uncertain, as it might have replaced them.
   void AbandonGroup();
 
   // `item` matters only for private memory.
@@ -47,8 +46,7 @@ class MemoryMarks {
   Mark UnwrittenVariable(const llvm::Instruction& marker);
   // Returns "a value that nothing wrote: it comes from ...", for a mark with unwritten bits.
   std::string Describe(const Mark& mark) const;
-  // After the last launch, describes the first unwritten value that was stored in an output, if
-  // any.
+  // Describes the first unwritten value left in an output, if any. Call it after the last launch.
   std::optional<std::string> FindUnwrittenOutput() const;
 
  private:

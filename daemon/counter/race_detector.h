@@ -16,10 +16,10 @@ enum class AccessKind : uint8_t { kRead, kWrite, kAtomic };
 
 // Finds data races: conflicting accesses by two work-items of one launch that nothing orders.
 //
-// In doubt it reports nothing. Any barrier orders both local and global memory. An atomic after the
-// first access, with an atomic whose result is used before the second, may be a lock or a flag. A
-// store that changes nothing is harmless. Only the latest accesses to each word are kept.
-// Work-groups must run one after another.
+// It errs on the side of reporting nothing. Any barrier orders both local and global memory. An
+// atomic after the first access, with an atomic whose result is used before the second, may be a
+// lock or a flag. A store that changes nothing is harmless. Only the latest accesses to each word
+// are kept. Work-groups must run one after another.
 class RaceDetector {
  public:
   // Whether a write changes the value in memory. That is unknown if either value is uncertain.

@@ -15,8 +15,7 @@ bool RunInto(const Grid& grid, int64_t index, absl::Duration deadline, v1::Execu
   return stats.has_value();
 }
 
-// Returns a stride that visits each of `count` places once, evenly spread after any number of
-// steps.
+// Returns a stride that visits each of `count` places once, and is evenly spread at every step.
 int64_t GoldenStride(int64_t count) {
   auto stride = static_cast<int64_t>(static_cast<double>(count) / std::numbers::phi);
   while (std::gcd(stride, count) != 1) ++stride;
@@ -26,8 +25,7 @@ int64_t GoldenStride(int64_t count) {
 // The first work-groups run slowly, so the pace is judged only after an eighth of the time.
 constexpr int kWarmUpDivisor = 8;
 
-// Whether all work-groups would end by `limit`, at the pace of the `done` that have run since
-// `start`.
+// Whether all work-groups would end by `limit`, at the pace of the `done` run since `start`.
 bool AllWouldFit(const Grid& grid, int64_t done, absl::Duration start, absl::Duration deadline,
                  absl::Duration limit) {
   const absl::Duration spent = ProcessorTime() - start;

@@ -33,8 +33,7 @@ class ShadowMemory {
 
   bool empty() const { return pages_.empty(); }
 
-  // Calls visit(address, cell), in no particular order, for each byte of each page that has a
-  // store.
+  // Calls visit(address, cell), in any order, for each byte of each page that has had a store.
   template <typename Visit>
   void ForEach(Visit visit) const {
     for (const auto& [number, page] : pages_) {

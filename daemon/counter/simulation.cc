@@ -70,8 +70,7 @@ class LaunchPlugin : public oclgrind::Plugin {
   absl::Status status_;
 };
 
-// Runs the work-groups of launch `k` that the request's mode needs. Returns whether all of them
-// ran.
+// Runs the work-groups of launch `k` that the request's mode needs. Returns whether they all ran.
 bool RunGrid(const Grid& grid, const worker::Simulate& request, int k, absl::Duration start,
              v1::ExecutionStats& total) {
   const absl::Duration budget = absl::Nanoseconds(request.budget_ns());
