@@ -97,7 +97,7 @@ class SessionTest : public FolderTest {
   void Finish(LaunchSlot& slot, const layer::LaunchRecord& record, bool is_checkable) {
     const uint32_t number = slot.ended_count = ++slot.begun_count;
     layer::AppendToFile(supervisor_->session().LaunchPath(slot, number), layer::Encode(record));
-    slot.best_capture = {.number = number, .grade = {.is_checkable = is_checkable}};
+    slot.best_capture = layer::BestCapture{number, {.is_checkable = is_checkable}};
     ++slot.launch_count;
     slot.stage = SlotStage::kCapturing;
     layer::FinishCapturing(slot);
