@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "client/layer/layer_session.h"
+#include "client/layer/file_io.h"
 #include "client/layer/options.h"
 
 namespace hone::layer {
@@ -24,7 +24,7 @@ bool Consume(std::string_view& text, std::string_view word) {
   return true;
 }
 
-// The name in a line that is an #include, as a part of that line.
+// If `line` is an #include, returns the file's name as a view into `line`.
 std::optional<std::string_view> IncludedName(std::string_view line) {
   if (!Consume(line, "#") || !Consume(line, "include")) return std::nullopt;
   if (!Consume(line, "\"") && !Consume(line, "<")) return std::nullopt;
@@ -32,21 +32,12 @@ std::optional<std::string_view> IncludedName(std::string_view line) {
   return end == std::string_view::npos ? std::nullopt : std::optional(line.substr(0, end));
 }
 
-// Only a regular file has a size, so a pipe keeps its contents for the compiler.
-std::optional<std::string> ReadInclude(const fs::path& path) {
-  std::error_code error;
-  const uintmax_t size_bytes = fs::file_size(path, error);
-  if (error || size_bytes > kLargestIncludeBytes) return std::nullopt;
-  std::string text(size_bytes, '\0');
-  return ReadAt(path, 0, text.data(), text.size()) ? std::optional(std::move(text)) : std::nullopt;
-}
-
-class Gatherer {
+class SourceGatherer {
  public:
-  explicit Gatherer(std::vector<fs::path> search) : search_(std::move(search)) {}
+  explicit SourceGatherer(std::vector<fs::path> search) : search_(std::move(search)) {}
 
-  // `beside` is empty for the program's own source, which is in no folder.
-  void Add(const std::string& name, std::string_view text, const fs::path& beside) {
+  // Adds a file and those that it includes. `own_folder` is empty for the program's own source.
+  void Add(const std::string& name, std::string_view text, const fs::path& own_folder) {
     const size_t position = files_.size();
     files_.push_back({name});
     std::string rewritten;
@@ -56,7 +47,7 @@ class Gatherer {
       if (const std::optional<std::string_view> included = IncludedName(line)) {
         const size_t start = included->data() - line.data();
         const bool quoted = line[start - 1] == '"';
-        if (const auto copy = Include(std::string(*included), quoted ? beside : "")) {
+        if (const auto copy = Include(std::string(*included), quoted ? own_folder : "")) {
           line.replace(start, included->size(), *copy);
         }
       }
@@ -68,25 +59,25 @@ class Gatherer {
   std::vector<SourceFile> Take() { return std::move(files_); }
 
  private:
-  std::optional<std::string> Include(const std::string& name, const fs::path& beside) {
+  std::optional<std::string> Include(const std::string& name, const fs::path& own_folder) {
     std::vector<fs::path> folders = search_;
-    if (!beside.empty()) folders.insert(folders.begin(), beside);
+    if (!own_folder.empty()) folders.insert(folders.begin(), own_folder);
     for (const fs::path& folder : folders) {
       std::error_code error;
       const fs::path path = fs::canonical(folder / name, error);
       if (error) continue;
       if (const auto known = names_.find(path); known != names_.end()) return known->second;
-      const std::optional<std::string> text = ReadInclude(path);
+      const std::optional<std::string> text = ReadWholeFile(path, kLargestIncludeBytes);
       if (!text || names_.size() >= kMostIncludes) continue;
-      std::string copy = names_[path] = FreeName(fs::path(name).filename());
+      std::string copy = names_[path] = UnusedName(fs::path(name).filename());
       Add(copy, *text, (folder / name).parent_path());
       return copy;
     }
     return std::nullopt;
   }
 
-  // Leaves a workload's manifest and data their names.
-  std::string FreeName(const std::string& wanted) const {
+  // Chooses a file name that clashes with no other source, nor with a workload's manifest or data.
+  std::string UnusedName(const std::string& wanted) const {
     const std::string plain =
         wanted == "workload.toml" || wanted.ends_with(".npy") ? wanted + ".h" : wanted;
     std::string name = plain;
@@ -120,7 +111,7 @@ std::vector<SourceFile> GatherSources(const std::string& source, const std::stri
   search.push_back(folder);
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   text.append(source, source.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
-  Gatherer gatherer(std::move(search));
+  SourceGatherer gatherer(std::move(search));
   gatherer.Add(kSourceName, text, "");
   return gatherer.Take();
 }

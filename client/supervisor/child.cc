@@ -18,20 +18,21 @@ constexpr int kSignalExitBase = 128;
 
 std::atomic<pid_t> child_pid = 0;
 std::atomic<bool> interrupted = false;
-std::atomic<const layer::LayerSession*> session_to_ring = nullptr;
+std::atomic<const layer::LayerSession*> session_to_wake = nullptr;
 
 void OnSignal(int number, siginfo_t* info, void* /*context*/) {
   const int saved_errno = errno;
   const pid_t child = child_pid;
-  // A terminal signals the whole group, except that its hang-up goes only to a session's leader.
-  const bool may_be_ours_alone =
+  // A signal from a process (si_code <= 0) may have come to `hone` alone. A terminal signals the
+  // whole group, except that its hang-up goes only to the session's leader.
+  const bool may_need_relay =
       info->si_code <= 0 ? info->si_pid != child : number == SIGHUP && getsid(0) == getpid();
   if (number == SIGCHLD) {
-    if (child != 0) session_to_ring.load()->Ring();
+    if (child != 0) session_to_wake.load()->WakeSupervisor();
   } else if (child == 0) {
     if (number == SIGINT || number == SIGTERM || number == SIGQUIT) interrupted = true;
   } else {
-    RelaySignal(number, may_be_ours_alone, child);
+    RelaySignal(number, may_need_relay, child);
   }
   errno = saved_errno;
 }
@@ -58,7 +59,7 @@ absl::Status StartChild(std::vector<std::string> command, std::vector<std::strin
   sigset_t before;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
-  session_to_ring = &session;
+  session_to_wake = &session;
   Catch(SIGCHLD);
   auto [actions, attributes] = SpawnSetup();
   if (stdout_to_stderr) posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
@@ -69,7 +70,7 @@ absl::Status StartChild(std::vector<std::string> command, std::vector<std::strin
                                    Pointers(command).data(), Pointers(environment).data());
   if (failure == 0) {
     StartSignalRelay(pid);
-    // Only now, so that the child inherits those that were ignored.
+    // Install the handlers only now, so that the child inherits the signals that were ignored.
     child_pid = pid;
     for (const int number : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH})
       Catch(number);
@@ -99,7 +100,7 @@ bool Interrupted() { return interrupted; }
 void EndLike(int wait_status) {
   if (!WIFSIGNALED(wait_status)) std::_Exit(WEXITSTATUS(wait_status));
   const int number = WTERMSIG(wait_status);
-  const rlimit no_core{};  // It would overwrite the program's.
+  const rlimit no_core{};  // A core dump of `hone` would overwrite the program's.
   setrlimit(RLIMIT_CORE, &no_core);
   std::signal(number, SIG_DFL);
   std::raise(number);

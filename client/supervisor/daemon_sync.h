@@ -5,56 +5,60 @@
 #include <functional>
 #include <mutex>
 #include <optional>
-#include <thread>
+#include <stop_token>
 #include <vector>
 
 #include "client/rpc/client.h"
-#include "client/supervisor/subject.h"
 #include "client/supervisor/supervisor.h"
+#include "client/supervisor/tunable_launch.h"
 #include "core/base/home.h"
 
 namespace hone::supervisor {
 
-// Talks to the daemon for `hone run`, on a thread of its own, so that no launch waits for a daemon
-// that hangs. It registers what is captured, and applies the answers as they change.
+// Keeps the launches of `hone run` in step with the daemon: registers their captures, and applies
+// and stores the daemon's answers as they change. It starts a daemon only if there is something to
+// tune, and connects only once, so it does not undo `hone stop`.
 //
-// It starts a daemon only when there is something to tune, and only once, so `hone stop` holds.
-// Its thread may be stuck in a call, so it must never be destroyed.
+// One thread at a time may be in SyncOnce or Run, which block for as long as the daemon hangs.
+// Add and Finish are safe from any other.
 class DaemonSync {
  public:
+  // Connects to the daemon, and starts it if necessary.
   using Connect = std::function<absl::StatusOr<rpc::Client>()>;
 
-  DaemonSync(const Supervisor& supervisor, const Home& home, const Ledger& ledger, Connect connect)
-      : supervisor_(supervisor), home_(home), ledger_(ledger), connect_(std::move(connect)) {}
+  // `supervisor` must outlive this object.
+  DaemonSync(const Supervisor& supervisor, Home home, Connect connect)
+      : supervisor_(supervisor), home_(std::move(home)), connect_(std::move(connect)) {}
 
-  // If its site is new, answers that once it has asked the daemon.
-  void Add(Subject subject);
-  // The subjects, once the captures are registered, `patience` has passed, or a signal has come.
-  std::vector<Subject> Finish(absl::Duration patience);
+  // Adds a launch that is captured or registered. The next sync decides its slot, if undecided.
+  void Add(TunableLaunch launch);
+  // Reports the launch counts, registers new captures, and fetches the answers that have changed.
+  void SyncOnce();
+  // Calls SyncOnce after each Add, and a few times a second besides.
+  void Run(const std::stop_token& stop);
+  // Returns the launches once all captures are registered, `timeout` passes, or a signal comes.
+  std::vector<TunableLaunch> Finish(absl::Duration timeout);
 
  private:
-  void Loop();
-  void Round(std::vector<Subject> subjects);
-  absl::StatusOr<v1::StudySelector> Select(const Subject& subject, bool may_start);
-  absl::Status Ask(Subject& subject);
-  absl::Status Register(Subject& subject);
-  void Report(std::vector<Subject>& subjects);
+  absl::StatusOr<v1::StudySelector> SelectStudy(const TunableLaunch& launch, bool may_start);
+  absl::Status FetchAnswer(TunableLaunch& launch);
+  absl::Status Register(TunableLaunch& launch);
+  void ReportLaunchCounts(std::vector<TunableLaunch>& launches);
 
   const Supervisor& supervisor_;
-  const Home& home_;
-  const Ledger& ledger_;
+  const Home home_;
+  const Ledger store_{home_.path()};
   const Connect connect_;
   const bool daemon_is_own_ = rpc::Address::FromEnvironment().is_own();
 
-  // The thread's own.
+  // Only SyncOnce uses these. They are empty until it first connects.
   std::optional<absl::StatusOr<rpc::Client>> client_;
   std::optional<v1::ListDevicesResponse> devices_;
 
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  bool woken_ = false;
-  std::vector<Subject> subjects_;
-  std::thread thread_;
+  std::mutex mutex_;  // Guards the members below. It is never held during a call to the daemon.
+  std::condition_variable_any changed_;
+  bool has_new_launch_ = false;
+  std::vector<TunableLaunch> launches_;
 };
 
 }  // namespace hone::supervisor
