@@ -5,8 +5,8 @@
 #include "client/cli/listings.h"
 #include "client/cli/output.h"
 #include "core/base/status.h"
+#include "core/base/text.h"
 #include "core/search/recorded_history.h"
-#include "core/workload/files.h"
 
 namespace hone::cli {
 namespace {
@@ -16,7 +16,7 @@ constexpr int kDefaultTrials = 100;
 }  // namespace
 
 absl::StatusOr<RecordedSpace> LoadRecorded(const std::string& path) {
-  HONE_ASSIGN_OR_RETURN(std::string bytes, ReadFile(path, kMaxRecordedBytes));
+  HONE_ASSIGN_OR_RETURN(std::string bytes, ReadTextFile(path, kMaxRecordedBytes));
   return ParseRecordedSpace(path, std::move(bytes));
 }
 

@@ -7,29 +7,20 @@
 
 #include "client/layer/file_io.h"
 #include "client/layer/options.h"
+#include "core/base/directive.h"
+#include "core/base/workload_limits.h"
 
 namespace hone::layer {
 namespace {
 
 namespace fs = std::filesystem;
 
-// A workload could hold no more.
-constexpr uintmax_t kLargestIncludeBytes = 1 << 20;
-constexpr size_t kMostIncludes = 256;
-
-bool Consume(std::string_view& text, std::string_view word) {
-  text.remove_prefix(std::min(text.find_first_not_of(" \t\v\f\r"), text.size()));
-  if (!text.starts_with(word)) return false;
-  text.remove_prefix(word.size());
-  return true;
-}
-
 // If `line` is an #include, returns the file's name as a view into `line`.
 std::optional<std::string_view> IncludedName(std::string_view line) {
-  if (!Consume(line, "#") || !Consume(line, "include")) return std::nullopt;
-  if (!Consume(line, "\"") && !Consume(line, "<")) return std::nullopt;
-  const size_t end = line.find_first_of("\">");
-  return end == std::string_view::npos ? std::nullopt : std::optional(line.substr(0, end));
+  const auto [name, rest] = SplitDirective(line);
+  const size_t end = rest.find_first_of("\">", 1);
+  if (name != "include" || end == rest.npos || (rest[0] != '"' && rest[0] != '<')) return {};
+  return rest.substr(1, end - 1);
 }
 
 class SourceGatherer {
@@ -67,8 +58,8 @@ class SourceGatherer {
       const fs::path path = fs::canonical(folder / name, error);
       if (error) continue;
       if (const auto known = names_.find(path); known != names_.end()) return known->second;
-      const std::optional<std::string> text = ReadWholeFile(path, kLargestIncludeBytes);
-      if (!text || names_.size() >= kMostIncludes) continue;
+      const std::optional<std::string> text = ReadWholeFile(path, kMaxTextFileBytes);
+      if (!text || names_.size() >= kMaxFileCount) continue;
       std::string copy = names_[path] = UnusedName(fs::path(name).filename());
       Add(copy, *text, (folder / name).parent_path());
       return copy;

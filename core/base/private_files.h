@@ -8,11 +8,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/base/text.h"
 
 namespace hone {
-
-inline auto ReadSmallText(const std::filesystem::path& path) { return ReadTextFile(path); }
 
 // Reads one token from each line, skipping blank lines and those that start with "#". Fails if
 // there is none. The error for a missing file names `setting` and not `path`, which may be a token

@@ -89,14 +89,14 @@ absl::StatusOr<std::shared_ptr<const Study>> Study::Create(std::shared_ptr<const
   study.has_device_ = device.has_value();
   study.device_ = device ? *std::move(device) : PlaceholderDevice();
   if (objective != v1::OBJECTIVE_UNSPECIFIED) study.objective_ = objective;
-  // The other objectives would count a flush, or follow it with an upload.
-  if (cache_mode == v1::CACHE_MODE_WARM || study.objective_ != v1::OBJECTIVE_TIME) {
+  const Measurement measurement = RulesOf(objective).Measure();
+  if (cache_mode == v1::CACHE_MODE_WARM || !measurement.may_flush_caches) {
     study.cache_mode_ = v1::CACHE_MODE_WARM;
   }
   HONE_RETURN_IF_ERROR(study.SetSizes(overrides));
   HONE_RETURN_IF_ERROR(study.SetBuffers());
   if (study.has_device_) {
-    const bool in_bands = objective == v1::OBJECTIVE_END_TO_END && study.workload_->bands;
+    const bool in_bands = measurement.uses_bands && study.workload_->bands;
     HONE_RETURN_IF_ERROR(in_bands ? study.SetBanding() : study.CheckFit());
   }
   HONE_ASSIGN_OR_RETURN(study.flops_, Amount(study.workload_->flops, study.fixed_));
@@ -329,7 +329,7 @@ absl::StatusOr<v1::Plan> Study::Plan(const Strategy& strategy, const expr::List&
   if (banding_) return banding_->Plan(strategy, slots, band_count);
   HONE_ASSIGN_OR_RETURN(v1::Plan plan, PlanStrategy(strategy, slots));
   for (const worker::BufferSetup& setup : buffers_) *plan.add_buffers() = setup.buffer();
-  return objective_ == v1::OBJECTIVE_END_TO_END ? InOneBand(std::move(plan)) : plan;
+  return RulesOf(objective_).Measure().uses_bands ? InOneBand(std::move(plan)) : plan;
 }
 
 bool Study::IsCutUnlikeTheReference(const Candidate& candidate) const {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/objective/objective.h"
 #include "core/space/space.h"
 #include "core/workload/banding.h"
 #include "core/workload/workload.h"
@@ -28,7 +29,7 @@ class Study {
   static absl::StatusOr<std::shared_ptr<const Study>> Create(
       std::shared_ptr<const Workload> workload, const Sizes& overrides,
       std::optional<v1::Device> device, v1::CacheMode cache_mode = v1::CACHE_MODE_COLD,
-      v1::Objective objective = v1::OBJECTIVE_TIME, Listing listing = Listing::kWhole);
+      v1::Objective objective = kDefaultObjective, Listing listing = Listing::kWhole);
 
   // The digest of everything that could change the study's trials: buffers and their data,
   // reference, tolerances, sizes, objective, cache mode, device and driver. Together with a
@@ -94,7 +95,7 @@ class Study {
   bool has_device_ = false;
   v1::Device device_;
   v1::CacheMode cache_mode_ = v1::CACHE_MODE_COLD;
-  v1::Objective objective_ = v1::OBJECTIVE_TIME;
+  v1::Objective objective_ = kDefaultObjective;
   std::optional<Banding> banding_;  // Set in an end-to-end study of a workload with [bands].
   expr::List fixed_;
   std::optional<double> flops_;

@@ -6,6 +6,7 @@
 #include "absl/strings/ascii.h"
 #include "core/base/digest.h"
 #include "core/base/durations.h"
+#include "core/base/workload_limits.h"
 #include "daemon/store/released_score.h"
 
 namespace hone::fleet {
@@ -21,8 +22,8 @@ constexpr double kMostSeconds = 366 * 86400;
 constexpr size_t kDigestLength = 32;
 // No workload has more parameters or sizes. Without a limit, thousands of empty ones would fit in a
 // message, and take far more room once parsed.
-constexpr int kMostWireParams = 64;
-constexpr int kMostWireSizes = 256;
+constexpr int kMostWireParams = kMaxParameters + 1;  // With the count of bands.
+constexpr int kMostWireSizes = kMaxItems;
 
 // Each is false for NaN.
 bool IsScore(double score) { return score >= kLeastScore && score <= kMostScore; }

@@ -6,9 +6,9 @@
 #include <map>
 
 #include "absl/strings/str_replace.h"
-#include "core/base/private_files.h"
 #include "core/base/spelling.h"
 #include "core/base/status.h"
+#include "core/base/text.h"
 
 namespace hone {
 namespace {
@@ -47,7 +47,7 @@ absl::Status Apply(const toml::node& value, const std::filesystem::path& folder,
 }  // namespace
 
 absl::Status ApplyConfigFile(const std::filesystem::path& path, CLI::App& app) {
-  HONE_ASSIGN_OR_RETURN(const std::string text, ReadSmallText(path));
+  HONE_ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path));
   toml::table table;
   try {
     table = toml::parse(text);

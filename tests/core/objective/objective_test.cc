@@ -55,11 +55,10 @@ TEST(Objectives, AreNamedNowhereElseInTheProduct) {
   const std::filesystem::path root = HONE_SOURCE_DIR;
   std::vector<std::string> found;
   for (const char* folder :
-       {"core/stats", "daemon/explain", "daemon/fleet", "daemon/pool", "daemon/scheduler",
-        "daemon/service", "daemon/store", "daemon/tuning", "client/cli", "client/rpc"}) {
+       {"core", "runtime", "daemon", "client/cli", "client/rpc"}) {
     for (const auto& entry : std::filesystem::recursive_directory_iterator(root / folder)) {
       const std::string path = entry.path().lexically_relative(root);
-      if (exempt.contains(path) || !(path.ends_with(".cc") || path.ends_with(".h"))) continue;
+      if (path.starts_with("core/objective/") || exempt.contains(path) || !(path.ends_with(".cc") || path.ends_with(".h"))) continue;
       std::ifstream file(entry.path());
       for (std::string line; std::getline(file, line);) {
         const bool may_match = line.find("bjective") != line.npos || line.find("OBJ") != line.npos;
