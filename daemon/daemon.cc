@@ -61,13 +61,14 @@ absl::StatusOr<std::unique_ptr<Fleet>> StartFleet(const Settings& settings, Data
                       database, results);
 }
 
-v1::GetStatusResponse FixedStatus(const Home& home, const Doors& doors, const Sandbox& sandbox) {
+v1::GetStatusResponse FixedStatus(const Home& home, const Endpoints& endpoints,
+                                  const Sandbox& sandbox) {
   v1::GetStatusResponse status;
   status.set_version(HONE_VERSION);
   status.set_process_id(getpid());
   *status.mutable_start_time() = ToProto(absl::Now());
   status.set_home(ValidUtf8(home.path()));
-  for (const Listener& listener : doors.listeners)
+  for (const Listener& listener : endpoints.listeners)
     status.add_addresses(ValidUtf8(listener.address));
   for (const v1::Protection& protection : sandbox.Protections()) {
     *status.add_protections() = protection;
@@ -154,22 +155,23 @@ absl::Status RunDaemon(const Settings& settings, const std::function<void()>& aw
   if (!settings.metrics.empty()) {
     HONE_ASSIGN_OR_RETURN(metrics, MetricsServer::Listen(settings.metrics));
   }
-  HONE_ASSIGN_OR_RETURN(Doors doors, OpenDoors(settings, home));
-  monitor.constants = FixedStatus(home, doors, workers.sandbox);
+  HONE_ASSIGN_OR_RETURN(Endpoints endpoints, OpenEndpoints(settings, home));
+  monitor.constants = FixedStatus(home, endpoints, workers.sandbox);
   if (metrics != nullptr) {
     monitor.constants.set_metrics_url(metrics->url());
     metrics->Publish(monitor);
   }
   std::vector<FileIdentity> needed = {FileIdentity(home.database()), FileIdentity(home.lock())};
-  for (const Listener& listener : doors.listeners) {
+  for (const Listener& listener : endpoints.listeners) {
     if (!listener.is_tcp) needed.push_back(listener.file);
   }
   Doctor doctor(settings, workers, devices, home.path(),
-                doors.tls ? doors.tls->expiry : absl::InfiniteFuture(), stopping.get_token());
+                endpoints.tls ? endpoints.tls->expiry : absl::InfiniteFuture(),
+                stopping.get_token());
   const ServiceParts calls{
       handlers, queries, shipping, profiler, monitor, doctor, [] { kill(getpid(), SIGTERM); }};
   HONE_ASSIGN_OR_RETURN(const std::unique_ptr<Server> server,
-                        Server::Start(std::move(doors), refusals, calls));
+                        Server::Start(std::move(endpoints), refusals, calls));
   LogStart(monitor.constants);
 
   std::atomic<bool> lost = false;

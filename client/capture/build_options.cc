@@ -14,30 +14,30 @@ namespace {
 // Three of a strategy's parameters may be needed for the work-group's extents.
 constexpr size_t kMaxMacroParameters = kMaxParameters - 3;
 
-using layer::Option;
+using layer::CompilerOption;
 
-BuildOptions::Macro MacroOf(const Option& option) {
+BuildOptions::Macro MacroOf(const CompilerOption& option) {
   const size_t equals = option.value.find('=');
   return {option.value.substr(0, equals),
           equals == std::string::npos ? "1" : option.value.substr(equals + 1)};
 }
 
 // Whether a macro can move out of the options. Drivers differ over quotes and backslashes.
-bool IsPlainMacro(const BuildOptions::Macro& macro, const std::vector<Option>& options) {
-  const auto names_it = [&](const Option& option) {
+bool IsPlainMacro(const BuildOptions::Macro& macro, const std::vector<CompilerOption>& options) {
+  const auto names_it = [&](const CompilerOption& option) {
     return (option.flag == "-D" || option.flag == "-U") && MacroOf(option).name == macro.name;
   };
   return expr::IsIdentifier(macro.name) && macro.text.find_first_of("\"'\\") == std::string::npos &&
          std::ranges::count_if(options, names_it) == 1;
 }
 
-void AddWord(std::string& text, const Option& option) {
+void AddWord(std::string& text, const CompilerOption& option) {
   absl::StrAppend(&text, text.empty() ? "" : " ", option.flag, option.value);
 }
 
-BuildOptions SortOptions(const std::vector<Option>& split, bool defines_in_source) {
+BuildOptions SortOptions(const std::vector<CompilerOption>& split, bool defines_in_source) {
   BuildOptions parsed;
-  for (const Option& option : split) {
+  for (const CompilerOption& option : split) {
     if (option.names_file()) continue;
     bool is_parameter = false;
     if (option.flag == "-D") {
@@ -60,7 +60,7 @@ BuildOptions SortOptions(const std::vector<Option>& split, bool defines_in_sourc
 }  // namespace
 
 BuildOptions BuildOptions::Parse(const std::string& options) {
-  const std::vector<Option> split = layer::SplitOptions(options);
+  const std::vector<CompilerOption> split = layer::SplitOptions(options);
   BuildOptions parsed = SortOptions(split, /*defines_in_source=*/false);
   if (!CheckBuildOptions(parsed.all).ok()) parsed = SortOptions(split, /*defines_in_source=*/true);
   return parsed;

@@ -17,7 +17,7 @@ namespace {
 // Leaves room for the digest within the 100 bytes of a workload's name.
 constexpr size_t kLongestKernelName = 80;
 
-absl::Status ReadSources(const std::vector<layer::SourceFile>& sources, Kernel& kernel) {
+absl::Status ReadSources(const std::vector<layer::GatheredFile>& sources, Kernel& kernel) {
   if (sources.empty()) {
     return Invalid("its program is binary-only, or linked, so there is no source to build");
   }
@@ -25,7 +25,7 @@ absl::Status ReadSources(const std::vector<layer::SourceFile>& sources, Kernel& 
   kernel.options = BuildOptions::Parse(record.options);
   HONE_RETURN_IF_ERROR(
       At("a workload cannot have its build options", CheckBuildOptions(kernel.options.all)));
-  for (const layer::SourceFile& file : sources) {
+  for (const layer::GatheredFile& file : sources) {
     kernel.sources.files[ValidUtf8(file.name)] = ValidUtf8(file.text);
   }
   kernel.sources.files[layer::kSourceName].insert(0, ValidUtf8(kernel.options.definitions));
@@ -51,7 +51,7 @@ Kernel Kernel::Read(layer::KernelRecord record) {
   for (std::string* text : {&record.name, &record.device, &record.driver_version}) {
     *text = ValidUtf8(std::string(absl::StripAsciiWhitespace(*text)));
   }
-  const std::vector<layer::SourceFile> sources = std::exchange(record.sources, {});
+  const std::vector<layer::GatheredFile> sources = std::exchange(record.sources, {});
   Kernel kernel{std::move(record)};
   kernel.status = ReadSources(sources, kernel);
   return kernel;

@@ -41,8 +41,8 @@ std::string OffsetMacros(const layer::Extents& offset) {
 
 class ManifestWriter {
  public:
-  ManifestWriter(const Kernel& kernel, const layer::Shape& shape, layer::Mode mode)
-      : kernel_(kernel), shape_(shape), editable_(mode == layer::Mode::kRecord) {}
+  ManifestWriter(const Kernel& kernel, const layer::Shape& shape, layer::SessionMode mode)
+      : kernel_(kernel), shape_(shape), editable_(mode == layer::SessionMode::kRecord) {}
 
   absl::StatusOr<Bundle> Write(const layer::LaunchRecord& launch, const ReadBuffer& read) {
     if (launch.offset != layer::Extents{}) {
@@ -181,7 +181,7 @@ class ManifestWriter {
 
 absl::StatusOr<Bundle> MakeWorkload(const Kernel& kernel, const layer::Shape& shape,
                                     const layer::LaunchRecord& launch, const ReadBuffer& read,
-                                    layer::Mode mode) {
+                                    layer::SessionMode mode) {
   HONE_RETURN_IF_ERROR(kernel.status);
   if (!launch.refusal.empty()) return Invalid(ValidUtf8(launch.refusal));
   return ManifestWriter(kernel, shape, mode).Write(launch, read);

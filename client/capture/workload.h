@@ -20,7 +20,7 @@ using ReadBuffer = std::function<absl::StatusOr<std::string>(size_t argument)>;
 // exactly.
 absl::StatusOr<Bundle> MakeWorkload(const Kernel& kernel, const layer::Shape& shape,
                                     const layer::LaunchRecord& launch, const ReadBuffer& read,
-                                    layer::Mode mode);
+                                    layer::SessionMode mode);
 
 }  // namespace hone::capture
 

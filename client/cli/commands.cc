@@ -7,7 +7,7 @@
 #include "client/cli/profile_text.h"
 #include "client/cli/result_text.h"
 #include "client/cli/target.h"
-#include "client/supervisor/ledger.h"
+#include "client/supervisor/launch_store.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/workload/describe.h"
@@ -153,7 +153,7 @@ absl::Status Forget(const Arguments& arguments) {
   HONE_ASSIGN_OR_RETURN(const rpc::Client client, Connect());
   HONE_RETURN_IF_ERROR(client.Forget(arguments.workload));
   // Or `hone run` would apply its winner for as long as no daemon runs.
-  supervisor::Ledger(Home::Configured()).Erase(arguments.workload);
+  supervisor::LaunchStore(Home::Configured()).Erase(arguments.workload);
   return Print(arguments.json ? "{}\n" : arguments.workload + " is deleted, with its results\n");
 }
 

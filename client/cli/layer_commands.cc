@@ -6,9 +6,9 @@
 #include "client/cli/layer_text.h"
 #include "client/cli/output.h"
 #include "client/cli/parser.h"
+#include "client/supervisor/auto_tuner.h"
 #include "client/supervisor/child.h"
 #include "client/supervisor/recorder.h"
-#include "client/supervisor/runner.h"
 #include "core/base/status.h"
 
 namespace hone::cli {
@@ -58,7 +58,7 @@ absl::StatusOr<std::vector<std::string>> CommandLine(const LayerOptions& options
   if (json) {
     const absl::Status printed = PrintJson(report);
     if (!printed.ok()) PrintNotice(std::string(printed.message()));
-  } else if (supervisor.session().board().process_count > 0) {
+  } else if (supervisor.session().shared().process_count > 0) {
     std::cerr << Printable(ReportText(report));
   }
   supervisor::EndLike(*status);
@@ -71,10 +71,10 @@ absl::Status RecordCommand(const LayerOptions& options, bool json) {
   if (error) return Invalid("--out ", options.out, ": ", error.message());
   HONE_ASSIGN_OR_RETURN(
       const std::unique_ptr<Supervisor> supervisor,
-      Supervisor::Create(layer::Mode::kRecord, options.out, options.capture_limit_bytes()));
+      Supervisor::Create(layer::SessionMode::kRecord, options.out, options.capture_limit_bytes()));
   supervisor::Recorder recorder(*supervisor);
   Supervise(
-      *supervisor, command, json, [&] { recorder.Tend(); },
+      *supervisor, command, json, [&] { recorder.Poll(); },
       [&] { return recorder.Finish(options.out); });
 }
 
@@ -89,10 +89,10 @@ absl::Status TuneCommand(const std::vector<std::string>& command, const LayerOpt
   HONE_ASSIGN_OR_RETURN(Home home, Home::Open());
   HONE_ASSIGN_OR_RETURN(
       const std::unique_ptr<Supervisor> supervisor,
-      Supervisor::Create(layer::Mode::kRun, home.path(), options.capture_limit_bytes()));
+      Supervisor::Create(layer::SessionMode::kRun, home.path(), options.capture_limit_bytes()));
   // Connect changes the environment, which no other thread reads.
-  supervisor::Runner runner(*supervisor, std::move(home), Connect);
-  Supervise(*supervisor, command, json, [&] { runner.Tend(); }, [&] { return runner.Finish(); });
+  supervisor::AutoTuner tuner(*supervisor, std::move(home), Connect);
+  Supervise(*supervisor, command, json, [&] { tuner.Poll(); }, [&] { return tuner.Finish(); });
 }
 
 absl::Status RunCommand(const LayerOptions& options, bool json) {

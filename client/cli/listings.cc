@@ -93,7 +93,7 @@ std::string CheckText(const v1::CheckWorkloadResponse& response) {
 std::string DevicesText(const v1::ListDevicesResponse& response) {
   std::vector<Row> rows = {{"index", "type", "name", "units", "memory", "platform", "driver"}};
   for (const v1::Device& device : response.devices()) {
-    rows.push_back({absl::StrCat(device.index()), TypeName(device.type()), device.name(),
+    rows.push_back({absl::StrCat(device.index()), DeviceTypeName(device.type()), device.name(),
                     absl::StrCat(device.compute_units()),
                     Figure(static_cast<double>(device.global_memory_bytes()) / (1 << 30)) + " GiB",
                     device.platform(), device.driver_version()});

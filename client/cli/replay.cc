@@ -27,7 +27,7 @@ absl::Status Replay(const Arguments& arguments) {
   if (arguments.search == "exhaustive") options.method = SearchMethod::kExhaustive;
   for (const std::string& path : arguments.history) {
     HONE_ASSIGN_OR_RETURN(const RecordedSpace other, LoadRecorded(path));
-    options.history.push_back(FitHistory(ToPastStudy(other), recorded.spaces));
+    options.history.push_back(AdaptHistory(ToPastStudy(other), recorded.spaces));
     if (options.history.back().empty()) {
       PrintNotice(path + " is not used: its strategies and parameters are not this space's");
     }

@@ -101,8 +101,8 @@ std::unique_ptr<Capture> Capture::Begin(LaunchSlot& slot, cl_command_queue queue
 bool Capture::CopyBuffers(cl_command_queue queue, const std::vector<ArgumentValue>& arguments) {
   const auto device_bytes =
       Info<cl_ulong>(driver.clGetDeviceInfo, DeviceOf(queue), CL_DEVICE_GLOBAL_MEM_SIZE);
-  const uint64_t limit_bytes =
-      std::min<uint64_t>(session->board().capture_limit_bytes, device_bytes / kDeviceMemoryDivisor);
+  const uint64_t limit_bytes = std::min<uint64_t>(session->shared().capture_limit_bytes,
+                                                  device_bytes / kDeviceMemoryDivisor);
   size_bytes_ = DescribeBuffers(arguments, limit_bytes, record_.arguments);
   const uint64_t others_bytes = all_held_bytes.fetch_add(size_bytes_);
   const uint64_t room_bytes = slot_.begun_count == 0 ? limit_bytes : limit_bytes / kRetryDivisor;

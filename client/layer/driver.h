@@ -19,7 +19,7 @@ namespace hone::layer {
 inline DriverCalls driver;
 inline const LayerSession* session = nullptr;
 
-inline bool IsRecording() { return session->board().mode == Mode::kRecord; }
+inline bool IsRecording() { return session->shared().mode == SessionMode::kRecord; }
 
 // The result of a clGet…Info call, or zero if it fails.
 template <typename T>

@@ -17,7 +17,7 @@ namespace hone::layer {
 // the options that it reports, and included files may change later.
 struct ProgramBuild {
   std::string options;
-  std::vector<SourceFile> sources;
+  std::vector<GatheredFile> sources;
   uint64_t hash = 0;  // A hash of the options and the sources.
 };
 

@@ -40,7 +40,7 @@ void Track(const LaunchCall& call, TrackedLaunch& tracked) {
   if (state == nullptr || device == nullptr || shape.work_items() == 0) return;
   tracked.slot = FindSlot(call.kernel, *state, device, shape);
   if (tracked.slot == nullptr) {
-    ++session->board().untracked_count;
+    ++session->shared().untracked_count;
     return;
   }
   LaunchSlot& slot = *tracked.slot;

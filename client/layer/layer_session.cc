@@ -37,7 +37,7 @@ std::unique_ptr<LayerSession> LayerSession::Map(const std::string& folder, const
   return std::unique_ptr<LayerSession>(new LayerSession(folder, static_cast<SharedState*>(memory)));
 }
 
-std::unique_ptr<LayerSession> LayerSession::Create(const std::string& folder, Mode mode,
+std::unique_ptr<LayerSession> LayerSession::Create(const std::string& folder, SessionMode mode,
                                                    int64_t capture_limit_bytes) {
   Descriptor file(
       open(SharedStatePath(folder).c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
@@ -48,8 +48,8 @@ std::unique_ptr<LayerSession> LayerSession::Create(const std::string& folder, Mo
   std::unique_ptr<LayerSession> session = errno == 0 ? Map(folder, file) : nullptr;
   if (session == nullptr) return nullptr;
   session->lock_ = std::move(file);
-  session->board().mode = mode;
-  session->board().capture_limit_bytes = capture_limit_bytes;
+  session->shared().mode = mode;
+  session->shared().capture_limit_bytes = capture_limit_bytes;
   return session;
 }
 
@@ -58,7 +58,7 @@ std::unique_ptr<LayerSession> LayerSession::Join(const std::string& folder) {
   if (!file.valid() || lseek(file.get(), 0, SEEK_END) != sizeof(SharedState)) return nullptr;
   std::unique_ptr<LayerSession> session = Map(folder, file);
   if (session == nullptr || !session->SupervisorIsAlive()) return nullptr;
-  SharedState& shared = session->board();
+  SharedState& shared = session->shared();
   shared.processes[shared.process_count++ % shared.processes.size()] = getpid();
   return session;
 }

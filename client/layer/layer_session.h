@@ -18,7 +18,7 @@ inline constexpr const char* kSessionVariable = "HONE_LAYER_SESSION";
 class LayerSession {
  public:
   // Creates a session in an empty folder, for the supervisor. Null, with errno set, on failure.
-  static std::unique_ptr<LayerSession> Create(const std::string& folder, Mode mode,
+  static std::unique_ptr<LayerSession> Create(const std::string& folder, SessionMode mode,
                                               int64_t capture_limit_bytes);
   // Joins a session, for the layer. Null if the folder has none, or its supervisor has ended.
   static std::unique_ptr<LayerSession> Join(const std::string& folder);
@@ -26,7 +26,7 @@ class LayerSession {
   static bool IsAbandoned(const std::string& folder);
   ~LayerSession();
 
-  SharedState& board() const { return *shared_; }
+  SharedState& shared() const { return *shared_; }
   const std::string& folder() const { return folder_; }
   std::string KernelPath(uint64_t kernel_id) const;
   std::string NotesPath(uint64_t kernel_id) const;

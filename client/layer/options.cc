@@ -22,11 +22,11 @@ std::vector<std::string> OptionWords(const std::string& options) {
 
 }  // namespace
 
-std::vector<Option> SplitOptions(const std::string& text) {
+std::vector<CompilerOption> SplitOptions(const std::string& text) {
   const std::vector<std::string> words = OptionWords(text);
-  std::vector<Option> options;
+  std::vector<CompilerOption> options;
   for (size_t k = 0; k < words.size(); ++k) {
-    Option& option = options.emplace_back(Option{.value = words[k]});
+    CompilerOption& option = options.emplace_back(CompilerOption{.value = words[k]});
     for (const std::string flag : {"-D", "-U", "-I", "-isystem", "-include"}) {
       if (!words[k].starts_with(flag)) continue;
       option = {flag, words[k].substr(flag.size())};

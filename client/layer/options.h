@@ -7,7 +7,7 @@
 namespace hone::layer {
 
 // One of the options that a program passes to clBuildProgram.
-struct Option {
+struct CompilerOption {
   bool names_file() const { return flag == "-I" || flag.starts_with("-i"); }
 
   std::string flag;  // Such as "-D". For any other option it is empty, and `value` is the word.
@@ -15,7 +15,7 @@ struct Option {
 };
 
 // Splits at white space outside double quotes. The quotes stay in the values.
-std::vector<Option> SplitOptions(const std::string& text);
+std::vector<CompilerOption> SplitOptions(const std::string& text);
 
 }  // namespace hone::layer
 

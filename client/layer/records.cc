@@ -7,7 +7,7 @@
 namespace hone::layer {
 namespace {
 
-void VisitFields(SourceFile& r, auto& coder) { coder(r.name, r.text); }
+void VisitFields(GatheredFile& r, auto& coder) { coder(r.name, r.text); }
 
 void VisitFields(KernelRecord& r, auto& coder) {
   coder(r.name, r.sources, r.options, r.device, r.driver_version, r.most_work_items, r.most_extents,

@@ -17,7 +17,7 @@ namespace hone::layer {
 
 struct KernelRecord {
   std::string name;
-  std::vector<SourceFile> sources;  // As they were at build time. Empty for a binary.
+  std::vector<GatheredFile> sources;  // As they were at build time. Empty for a binary.
   std::string options;
   std::string device;
   std::string driver_version;

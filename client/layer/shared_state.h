@@ -11,7 +11,7 @@
 
 namespace hone::layer {
 
-enum class Mode : uint32_t { kRecord, kRun };
+enum class SessionMode : uint32_t { kRecord, kRun };
 
 // Extents in up to three dimensions. Unused dimensions are 0.
 using Extents = std::array<uint64_t, 3>;
@@ -91,7 +91,7 @@ struct SharedState {
   static constexpr uint32_t kSlotCount = 8192;
   static constexpr uint32_t kMostShapes = 256;  // For each kernel.
 
-  Mode mode;
+  SessionMode mode;
   int64_t capture_limit_bytes;
   std::atomic<uint32_t> wake_count;  // Changes whenever the supervisor has work to do.
   std::atomic<uint32_t> process_count;

@@ -26,7 +26,7 @@ struct Probe {
 // The slots form an open-addressed hash table, from which nothing is removed.
 Probe ProbeTable(uint64_t id, bool may_claim) {
   for (uint32_t step = 0; step < kMostProbes; ++step) {
-    LaunchSlot& slot = session->board().slots[(id / 2 + step) % SharedState::kSlotCount];
+    LaunchSlot& slot = session->shared().slots[(id / 2 + step) % SharedState::kSlotCount];
     uint64_t found = slot.id;
     if (found == 0 && !may_claim) break;
     if (found == 0 && slot.id.compare_exchange_strong(found, id)) return {&slot, true};

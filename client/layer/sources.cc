@@ -47,7 +47,7 @@ class SourceGatherer {
     files_[position].text = std::move(rewritten);
   }
 
-  std::vector<SourceFile> Take() { return std::move(files_); }
+  std::vector<GatheredFile> Take() { return std::move(files_); }
 
  private:
   std::optional<std::string> Include(const std::string& name, const fs::path& own_folder) {
@@ -72,7 +72,7 @@ class SourceGatherer {
     const std::string plain =
         wanted == "workload.toml" || wanted.ends_with(".npy") ? wanted + ".h" : wanted;
     std::string name = plain;
-    for (int k = 2; std::ranges::count(files_, name, &SourceFile::name) > 0; ++k) {
+    for (int k = 2; std::ranges::count(files_, name, &GatheredFile::name) > 0; ++k) {
       name = std::to_string(k) + "-" + plain;
     }
     return name;
@@ -80,17 +80,17 @@ class SourceGatherer {
 
   const std::vector<fs::path> search_;
   std::map<fs::path, std::string> names_;
-  std::vector<SourceFile> files_;
+  std::vector<GatheredFile> files_;
 };
 
 }  // namespace
 
-std::vector<SourceFile> GatherSources(const std::string& source, const std::string& options,
-                                      const fs::path& folder) {
+std::vector<GatheredFile> GatherSources(const std::string& source, const std::string& options,
+                                        const fs::path& folder) {
   if (source.empty()) return {};
   std::vector<fs::path> search;
   std::string text;
-  for (Option& option : SplitOptions(options)) {
+  for (CompilerOption& option : SplitOptions(options)) {
     if (!option.names_file()) continue;
     std::erase(option.value, '"');
     if (option.flag == "-include") {

@@ -9,8 +9,8 @@ namespace hone::layer {
 
 inline constexpr const char* kSourceName = "kernel.cl";
 
-struct SourceFile {
-  bool operator==(const SourceFile&) const = default;
+struct GatheredFile {
+  bool operator==(const GatheredFile&) const = default;
 
   std::string name;
   std::string text;
@@ -20,8 +20,8 @@ struct SourceFile {
 // compiler with these options would find them now from the working directory `folder`. The files
 // get unique names in one folder, and each #include is rewritten to match. An #include whose file
 // is missing stays as it is, since an #if may skip it. The result is empty if `source` is.
-std::vector<SourceFile> GatherSources(const std::string& source, const std::string& options,
-                                      const std::filesystem::path& folder);
+std::vector<GatheredFile> GatherSources(const std::string& source, const std::string& options,
+                                        const std::filesystem::path& folder);
 
 }  // namespace hone::layer
 

@@ -72,7 +72,7 @@ Result Transfer(cl_command_queue queue, Parameters... parameters) {
   const bool accepted = std::is_pointer_v<Result> ? result != Result{} : result == Result{};
   if (accepted && IsRecording()) {
     IgnoreExceptions(
-        [&] { TimeOnDevice(queue, *event.place(), session->board().transfer_time_ns); });
+        [&] { TimeOnDevice(queue, *event.place(), session->shared().transfer_time_ns); });
   }
   blocks ? AfterBlocking(queue, start) : ProcessFinishedCommands(MayBlock::kNo);
   return result;

@@ -10,11 +10,11 @@ Address Address::FromEnvironment() {
     return path.empty() ? path : std::filesystem::absolute(path, ignored);
   };
   return {.home = anchored(Home::Configured()),
-          .target = Variable("HONE_ADDRESS"),
-          .token_file = anchored(Variable("HONE_TOKEN_FILE")),
-          .authorities = anchored(Variable("HONE_SERVER_CA")),
-          .certificate = anchored(Variable("HONE_CLIENT_CERT")),
-          .key = anchored(Variable("HONE_CLIENT_KEY"))};
+          .target = EnvironmentVariable("HONE_ADDRESS"),
+          .token_file = anchored(EnvironmentVariable("HONE_TOKEN_FILE")),
+          .authorities = anchored(EnvironmentVariable("HONE_SERVER_CA")),
+          .certificate = anchored(EnvironmentVariable("HONE_CLIENT_CERT")),
+          .key = anchored(EnvironmentVariable("HONE_CLIENT_KEY"))};
 }
 
 }  // namespace hone::rpc

@@ -22,7 +22,7 @@ constexpr size_t kMostStoredLaunches = 1024;
 constexpr int64_t kMostStoredBytes = int64_t{8} << 30;
 constexpr size_t kMostReports = 1000;  // In one batch.
 
-void UpdateFromAnswer(const v1::GetBestResponse& answer, Ledger::StoredLaunch& stored) {
+void UpdateFromAnswer(const v1::GetBestResponse& answer, LaunchStore::StoredLaunch& stored) {
   const v1::Best& best = answer.best();
   stored = {.state = v1::LAUNCH_STATE_TUNING,
             .stored_bytes = stored.stored_bytes,
@@ -97,7 +97,7 @@ void DaemonSync::SyncOnce() {
       const absl::Status status = captured ? Register(launch) : FetchAnswer(launch);
       if (!status.ok()) launch.detail = std::string(status.message());
       if (!captured && absl::IsNotFound(status)) {  // After `hone forget`, or with a new database.
-        launch = {launch.slot, launch.kernel, launch.name, Ledger::StoredLaunch()};
+        launch = {launch.slot, launch.kernel, launch.name, LaunchStore::StoredLaunch()};
         store_.Put(launch.name, *launch.stored);
         launch.ApplyWinner();
         layer::LayerSession::Decide(*launch.slot, SlotStage::kCapturing);
@@ -150,9 +150,9 @@ absl::Status DaemonSync::FetchAnswer(TunableLaunch& launch) {
   launch.revision = answer.revision();
   launch.detail = answer.has_best() ? absl::StrJoin(answer.notices(), "; ") : answer.failure();
   if (!launch.stored) launch.stored.emplace();
-  Ledger::StoredLaunch& stored = *launch.stored;
+  LaunchStore::StoredLaunch& stored = *launch.stored;
   const bool had_no_gain = stored.state == v1::LAUNCH_STATE_NO_GAIN && !stored.search_unfinished;
-  Ledger::StoredLaunch next = stored;
+  LaunchStore::StoredLaunch next = stored;
   UpdateFromAnswer(answer, next);
   if (next.state == v1::LAUNCH_STATE_NO_GAIN && !had_no_gain && !next.data_is_uncheckable) {
     // The daemon's trials show whether the stored data could check the candidates at all.
@@ -180,8 +180,8 @@ absl::Status DaemonSync::Register(TunableLaunch& launch) {
   HONE_ASSIGN_OR_RETURN(const Bundle bundle,
                         supervisor_.TakeWorkload(*launch.slot, *launch.kernel));
   HONE_RETURN_IF_ERROR(SelectStudy(launch, /*may_start=*/true).status());
-  Ledger::StoredLaunch stored{.state = v1::LAUNCH_STATE_TUNING,
-                              .data_is_uncheckable = !is_checkable};
+  LaunchStore::StoredLaunch stored{.state = v1::LAUNCH_STATE_TUNING,
+                                   .data_is_uncheckable = !is_checkable};
   for (const auto& [path, bytes] : bundle.files) stored.stored_bytes += std::ssize(bytes);
   // Another run or an import may have registered this workload. Keep that data if it is usable,
   // since replacing it would retire its trials.
@@ -215,7 +215,7 @@ absl::Status DaemonSync::Register(TunableLaunch& launch) {
 void DaemonSync::ReportLaunchCounts(std::vector<TunableLaunch>& launches) {
   if (!client_ || !client_->ok()) return;
   v1::ReportTimingsRequest request;
-  for (const std::atomic<int32_t>& process : supervisor_.session().board().processes) {
+  for (const std::atomic<int32_t>& process : supervisor_.session().shared().processes) {
     request.set_process_id(process);
     if (request.process_id() <= 0 || kill(request.process_id(), 0) != 0) continue;
     (*client_)->ReportTimings(request).IgnoreError();

@@ -47,7 +47,7 @@ class DaemonSync {
 
   const Supervisor& supervisor_;
   const Home home_;
-  const Ledger store_{home_.path()};
+  const LaunchStore store_{home_.path()};
   const Connect connect_;
   const bool daemon_is_own_ = rpc::Address::FromEnvironment().is_own();
 

@@ -60,8 +60,8 @@ std::vector<LaunchSlot*> ByTime(const std::vector<LaunchSlot*>& slots) {
 
 }  // namespace
 
-void Recorder::Tend() {
-  const int64_t limit_bytes = supervisor_.session().board().capture_limit_bytes;
+void Recorder::Poll() {
+  const int64_t limit_bytes = supervisor_.session().shared().capture_limit_bytes;
   const int64_t stored_bytes = StoredBytes();
   for (LaunchSlot* slot : supervisor_.slots()) {
     if (slot->stage != SlotStage::kUndecided) continue;
@@ -183,7 +183,7 @@ v1::RecordReport Recorder::Finish(const fs::path& out) {
   }
   *stats.mutable_total_kernel_time() = ToProto(kernel_time);
   *stats.mutable_memory_transfer_time() =
-      ToProto(absl::Nanoseconds(supervisor_.session().board().transfer_time_ns.load()));
+      ToProto(absl::Nanoseconds(supervisor_.session().shared().transfer_time_ns.load()));
   *stats.mutable_wall_time() = ToProto(supervisor_.wall_time());
   if (!report.kernels().empty()) {
     stats.set_gpu_utilization(100 * absl::FDivDuration(kernel_time, supervisor_.wall_time()));

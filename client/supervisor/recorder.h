@@ -21,7 +21,7 @@ class Recorder {
   explicit Recorder(Supervisor& supervisor) : supervisor_(supervisor) {}
 
   // Decides about new slots, and starts the captures that have become due.
-  void Tend();
+  void Poll();
   // Writes the workloads, once the command has ended. Overwrites nothing in `out`.
   v1::RecordReport Finish(const std::filesystem::path& out);
 

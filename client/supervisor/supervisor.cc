@@ -23,7 +23,7 @@ capture::Kernel ReadKernel(const std::string& path) {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Supervisor>> Supervisor::Create(layer::Mode mode,
+absl::StatusOr<std::unique_ptr<Supervisor>> Supervisor::Create(layer::SessionMode mode,
                                                                const std::filesystem::path& place,
                                                                int64_t capture_limit_bytes) {
   std::error_code error;
@@ -50,7 +50,7 @@ absl::StatusOr<std::unique_ptr<Supervisor>> Supervisor::Create(layer::Mode mode,
 
 absl::StatusOr<int> Supervisor::Run(const std::vector<std::string>& command, bool stdout_to_stderr,
                                     const std::function<void()>& on_poll) {
-  const layer::SharedState& shared = session_->board();
+  const layer::SharedState& shared = session_->shared();
   const absl::Duration start = SteadyClock();
   HONE_RETURN_IF_ERROR(StartChild(command, environment_, *session_, stdout_to_stderr));
   std::optional<int> status;
@@ -78,7 +78,7 @@ absl::StatusOr<int> Supervisor::Run(const std::vector<std::string>& command, boo
 void Supervisor::Update(absl::Duration wall_time, bool has_ended) {
   wall_time_ = wall_time;
   for (size_t k = 0; k < found_.size(); ++k) {
-    layer::LaunchSlot& slot = session_->board().slots[k];
+    layer::LaunchSlot& slot = session_->shared().slots[k];
     if (found_[k] || slot.stage == layer::SlotStage::kFree) continue;
     if (slot.id == slot.kernel_id) AddKernel(slot.kernel_id);
     found_[k] = kernels_.contains(slot.kernel_id);
@@ -115,7 +115,7 @@ absl::StatusOr<Bundle> Supervisor::TakeWorkload(const layer::LaunchSlot& slot,
                     kMaxWorkloadBytes);
   };
   absl::StatusOr<Bundle> bundle =
-      capture::MakeWorkload(kernel, slot.shape, launch, read, session_->board().mode);
+      capture::MakeWorkload(kernel, slot.shape, launch, read, session_->shared().mode);
   DiscardCapture(slot);
   return bundle;
 }

@@ -20,7 +20,7 @@ namespace hone::supervisor {
 class Supervisor {
  public:
   // Creates a session in a new folder within `place`, and removes the folders of killed sessions.
-  static absl::StatusOr<std::unique_ptr<Supervisor>> Create(layer::Mode mode,
+  static absl::StatusOr<std::unique_ptr<Supervisor>> Create(layer::SessionMode mode,
                                                             const std::filesystem::path& place,
                                                             int64_t capture_limit_bytes);
   ~Supervisor() { RemoveFolder(); }

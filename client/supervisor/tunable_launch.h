@@ -6,7 +6,7 @@
 
 #include "client/capture/kernel.h"
 #include "client/layer/layer_session.h"
-#include "client/supervisor/ledger.h"
+#include "client/supervisor/launch_store.h"
 
 namespace hone::supervisor {
 
@@ -31,7 +31,7 @@ struct TunableLaunch {
   layer::LaunchSlot* slot;
   const capture::Kernel* kernel;
   std::string name;  // The name of its workload.
-  std::optional<Ledger::StoredLaunch> stored;
+  std::optional<LaunchStore::StoredLaunch> stored;
   std::string detail;  // Why the launch is left alone, or what delays its tuning.
   // Of the daemon's answer; empty if it must be fetched.
   std::optional<uint64_t> revision;

@@ -19,26 +19,27 @@ constexpr uint32_t kMaxMessageBytes = 32 << 20;
 
 }  // namespace
 
-absl::Status Channel::Send(const google::protobuf::MessageLite& message, const Patience& patience) {
+absl::Status Channel::Send(const google::protobuf::MessageLite& message,
+                           const WaitCheck& wait_check) {
   const auto size = static_cast<uint32_t>(message.ByteSizeLong());
   std::string frame(sizeof size, '\0');
   std::memcpy(frame.data(), &size, sizeof size);
   message.AppendToString(&frame);
-  return Transfer(/*sending=*/true, frame.data(), frame.size(), patience);
+  return Transfer(/*sending=*/true, frame.data(), frame.size(), wait_check);
 }
 
-absl::Status Channel::Receive(google::protobuf::MessageLite& message, const Patience& patience) {
+absl::Status Channel::Receive(google::protobuf::MessageLite& message, const WaitCheck& wait_check) {
   uint32_t size = 0;
   HONE_RETURN_IF_ERROR(
-      Transfer(/*sending=*/false, reinterpret_cast<char*>(&size), sizeof size, patience));
+      Transfer(/*sending=*/false, reinterpret_cast<char*>(&size), sizeof size, wait_check));
   if (size > kMaxMessageBytes) return absl::DataLossError("a message is too long");
   std::string bytes(size, '\0');
-  HONE_RETURN_IF_ERROR(Transfer(/*sending=*/false, bytes.data(), size, patience));
+  HONE_RETURN_IF_ERROR(Transfer(/*sending=*/false, bytes.data(), size, wait_check));
   if (!message.ParseFromString(bytes)) return absl::DataLossError("a message is malformed");
   return absl::OkStatus();
 }
 
-absl::Status Channel::Transfer(bool sending, char* data, size_t size, const Patience& patience) {
+absl::Status Channel::Transfer(bool sending, char* data, size_t size, const WaitCheck& wait_check) {
   absl::Duration last_checked = SteadyClock();
   while (size > 0) {
     const ssize_t moved = sending ? send(socket_.get(), data, size, MSG_DONTWAIT | MSG_NOSIGNAL)
@@ -52,11 +53,11 @@ absl::Status Channel::Transfer(bool sending, char* data, size_t size, const Pati
       return absl::UnavailableError("the other end has closed");
     }
     pollfd waiting{.fd = socket_.get(), .events = sending ? short{POLLOUT} : short{POLLIN}};
-    const bool timed_out = poll(&waiting, 1, patience ? kCheckIntervalMs : -1) == 0;
+    const bool timed_out = poll(&waiting, 1, wait_check ? kCheckIntervalMs : -1) == 0;
     // The clock is checked too, or bytes that trickle in would postpone every deadline.
-    if (patience &&
+    if (wait_check &&
         (timed_out || SteadyClock() - last_checked >= absl::Milliseconds(kCheckIntervalMs))) {
-      HONE_RETURN_IF_ERROR(patience());
+      HONE_RETURN_IF_ERROR(wait_check());
       last_checked = SteadyClock();
     }
   }

@@ -22,18 +22,18 @@ inline constexpr int kRulesetDescriptor = 4;
 class Channel {
  public:
   // Called about every 20 ms during a transfer. If it returns an error, the transfer fails with it.
-  using Patience = std::function<absl::Status()>;
+  using WaitCheck = std::function<absl::Status()>;
 
   explicit Channel(Descriptor socket) : socket_(std::move(socket)) {}
 
-  // Send() and Receive() fail with UNAVAILABLE once the other end has closed. Without `patience`
+  // Send() and Receive() fail with UNAVAILABLE once the other end has closed. Without `wait_check`
   // they wait for ever.
-  absl::Status Send(const google::protobuf::MessageLite& message, const Patience& patience = {});
+  absl::Status Send(const google::protobuf::MessageLite& message, const WaitCheck& wait_check = {});
   // Fails with DATA_LOSS if the bytes received are not such a message.
-  absl::Status Receive(google::protobuf::MessageLite& message, const Patience& patience = {});
+  absl::Status Receive(google::protobuf::MessageLite& message, const WaitCheck& wait_check = {});
 
  private:
-  absl::Status Transfer(bool sending, char* data, size_t size, const Patience& patience);
+  absl::Status Transfer(bool sending, char* data, size_t size, const WaitCheck& wait_check);
 
   Descriptor socket_;
 };

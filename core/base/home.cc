@@ -29,15 +29,16 @@ absl::Status UnusableHomeError(const fs::path& path, const std::error_code& erro
 
 }  // namespace
 
-std::string Variable(const char* name) {
+std::string EnvironmentVariable(const char* name) {
   const char* const value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets any.
   return value == nullptr ? "" : value;
 }
 
 fs::path Home::Configured() {
-  if (fs::path home = Variable("HONE_HOME"); !home.empty()) return home;
-  if (const fs::path state = Variable("XDG_STATE_HOME"); state.is_absolute()) return state / "hone";
-  const fs::path user = Variable("HOME");
+  if (fs::path home = EnvironmentVariable("HONE_HOME"); !home.empty()) return home;
+  if (const fs::path state = EnvironmentVariable("XDG_STATE_HOME"); state.is_absolute())
+    return state / "hone";
+  const fs::path user = EnvironmentVariable("HOME");
   return user.empty() ? user : user / ".local/state/hone";
 }
 

@@ -54,7 +54,7 @@ class Home {
 };
 
 // Returns the environment variable's value, or "" if it is not set.
-std::string Variable(const char* name);
+std::string EnvironmentVariable(const char* name);
 
 // Returns the folder of the running program, which holds Hone's other programs too.
 std::filesystem::path ProgramFolder();

@@ -92,7 +92,7 @@ class FillWriter {
     if (!buffers.empty()) code_.Add(StrFormat("plan->%s = %d;", count, buffers.size()));
   }
 
-  void MatchData(const BufferSpec& buffer, const Data& data) {
+  void MatchData(const BufferSpec& buffer, const DataFile& data) {
     std::vector<int64_t> shape = data.array.shape;
     std::erase(shape, 1);
     shape.push_back(0);
@@ -180,7 +180,7 @@ absl::StatusOr<expr::Value> ListedValue(const ParameterSpec& parameter, const Pa
 
 }  // namespace
 
-absl::StatusOr<std::string> DefineWinner(const Shipped& winner, Definitions& definitions) {
+absl::StatusOr<std::string> DefineWinner(const ExportedStudy& winner, Definitions& definitions) {
   const Workload& workload = *winner.workload;
   const auto strategy = std::ranges::find(workload.strategies, winner.strategy, &Strategy::name);
   if (strategy == workload.strategies.end() ||

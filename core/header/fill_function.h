@@ -14,7 +14,7 @@ namespace hone::header {
 // Defines the function for a winner, and returns its name. The function serves all sizes at which
 // the candidate is valid or, if C cannot express those, only the winner's own. `winner.sizes` must
 // hold every size.
-absl::StatusOr<std::string> DefineWinner(const Shipped& winner, Definitions& definitions);
+absl::StatusOr<std::string> DefineWinner(const ExportedStudy& winner, Definitions& definitions);
 
 // Does the same for the reference on `device`, which is null for an unknown device. If there is no
 // usable reference, the function returns the status that says why.

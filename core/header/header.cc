@@ -78,16 +78,16 @@ std::string Usage(const Workload& workload, const std::string& identifier) {
 
 }  // namespace
 
-absl::StatusOr<std::string> WriteHeader(const std::vector<Shipped>& winners,
+absl::StatusOr<std::string> WriteHeader(const std::vector<ExportedStudy>& winners,
                                         const std::string& prefix) {
   if (!expr::IsIdentifier(prefix)) {
     return Invalid("the prefix ", header::Quote(prefix),
                    " is not a C identifier: use letters, digits and \"_\", with no digit first");
   }
   // Two manifests of one name are two workloads. The earlier keeps the plain name.
-  std::map<std::pair<std::string, size_t>, std::vector<const Shipped*>> workloads;
+  std::map<std::pair<std::string, size_t>, std::vector<const ExportedStudy*>> workloads;
   std::map<std::string, size_t> order_of_id;
-  for (const Shipped& entry : winners) {
+  for (const ExportedStudy& entry : winners) {
     const size_t order =
         order_of_id.try_emplace(entry.workload->id, order_of_id.size()).first->second;
     workloads[{entry.workload->name, order}].push_back(&entry);

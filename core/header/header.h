@@ -16,14 +16,14 @@
 namespace hone {
 
 // One study's results for export. It holds no Study, since an export may have 10,000 of them.
-struct Shipped {
+struct ExportedStudy {
   std::shared_ptr<const Workload> workload;
   Sizes sizes;
   v1::Device device;
   // The winner, which has passed under the device's driver. Empty if the study has only failures.
   std::string strategy;
   Params params;
-  bool only_here = false;  // The winner fails at other sizes, so it is never a neighbour.
+  bool fails_elsewhere = false;  // The winner fails at other sizes, so it is never a neighbour.
   // The strategy and parameters of each failed candidate. None is served at these sizes as a
   // neighbour.
   std::vector<std::pair<std::string, Params>> failed;
@@ -34,7 +34,7 @@ struct Shipped {
 // same workload, sizes and device name, the first is kept. Fails with INVALID_ARGUMENT if `prefix`
 // is not a C identifier, or a winner is not a candidate of its workload. Pure; safe from any
 // thread.
-absl::StatusOr<std::string> WriteHeader(const std::vector<Shipped>& winners,
+absl::StatusOr<std::string> WriteHeader(const std::vector<ExportedStudy>& winners,
                                         const std::string& prefix);
 
 }  // namespace hone

@@ -14,11 +14,11 @@ namespace hone::header {
 namespace {
 
 using StrategyAndParams = std::pair<std::string, Params>;
-using EntriesBySizes = std::map<Sizes, std::vector<const Shipped*>>;
+using EntriesBySizes = std::map<Sizes, std::vector<const ExportedStudy*>>;
 
 constexpr int64_t kReferenceNumber = -1;
 
-absl::StatusOr<Sizes> CompleteSizes(const Shipped& entry) {
+absl::StatusOr<Sizes> CompleteSizes(const ExportedStudy& entry) {
   Sizes sizes = entry.workload->default_sizes;
   for (const auto& [name, value] : entry.sizes) {
     if (!sizes.contains(name) || value < 0) return Invalid("it has no size ", name, "=", value);
@@ -27,8 +27,8 @@ absl::StatusOr<Sizes> CompleteSizes(const Shipped& entry) {
   return sizes;
 }
 
-const Shipped* FirstWinner(const std::vector<const Shipped*>& entries) {
-  for (const Shipped* entry : entries) {
+const ExportedStudy* FirstWinner(const std::vector<const ExportedStudy*>& entries) {
+  for (const ExportedStudy* entry : entries) {
     if (!entry->strategy.empty()) return entry;
   }
   return nullptr;
@@ -38,7 +38,7 @@ const Shipped* FirstWinner(const std::vector<const Shipped*>& entries) {
 absl::StatusOr<std::string> DeviceRow(const EntriesBySizes& studies, Definitions& definitions) {
   std::map<StrategyAndParams, int64_t> numbers;
   for (const auto& [sizes, entries] : studies) {
-    if (const Shipped* winner = FirstWinner(entries))
+    if (const ExportedStudy* winner = FirstWinner(entries))
       numbers.try_emplace({winner->strategy, winner->params}, std::ssize(numbers));
   }
   std::string result_rows;
@@ -54,18 +54,18 @@ absl::StatusOr<std::string> DeviceRow(const EntriesBySizes& studies, Definitions
     ++count;
   };
   for (const auto& [sizes, entries] : studies) {
-    if (const Shipped* winner = FirstWinner(entries)) {
-      const Shipped complete{winner->workload, sizes, winner->device, winner->strategy,
-                             winner->params};
+    if (const ExportedStudy* winner = FirstWinner(entries)) {
+      const ExportedStudy complete{winner->workload, sizes, winner->device, winner->strategy,
+                                   winner->params};
       HONE_ASSIGN_OR_RETURN(const std::string fill, DefineWinner(complete, definitions));
       add(sizes, numbers.at({winner->strategy, winner->params}), fill,
-          definitions.String(winner->device.driver_version()), !winner->only_here);
+          definitions.String(winner->device.driver_version()), !winner->fails_elsewhere);
       continue;
     }
     // A candidate's failure matters only where a neighbour could be served, and only if it won
     // elsewhere.
     std::set<int64_t> failed;
-    for (const Shipped* entry : entries) {
+    for (const ExportedStudy* entry : entries) {
       if (entry->reference_failed) failed.insert(kReferenceNumber);
       for (const StrategyAndParams& candidate : entry->failed) {
         if (numbers.contains(candidate)) failed.insert(numbers.at(candidate));
@@ -73,7 +73,7 @@ absl::StatusOr<std::string> DeviceRow(const EntriesBySizes& studies, Definitions
     }
     for (const int64_t number : failed) add(sizes, number, "NULL", "NULL", false);
   }
-  const Shipped& any = *studies.begin()->second.front();
+  const ExportedStudy& any = *studies.begin()->second.front();
   const std::vector<std::string> fields = {
       definitions.String(any.device.name()),
       DefineReference(*any.workload, &any.device, definitions), absl::StrCat(count),
@@ -82,10 +82,10 @@ absl::StatusOr<std::string> DeviceRow(const EntriesBySizes& studies, Definitions
   return absl::StrCat("  {", absl::StrJoin(fields, ", "), "},\n");
 }
 
-absl::StatusOr<std::string> DeviceTable(const std::vector<const Shipped*>& entries,
+absl::StatusOr<std::string> DeviceTable(const std::vector<const ExportedStudy*>& entries,
                                         Definitions& definitions) {
   std::map<std::string, EntriesBySizes> devices;
-  for (const Shipped* entry : entries) {
+  for (const ExportedStudy* entry : entries) {
     HONE_ASSIGN_OR_RETURN(const Sizes sizes, CompleteSizes(*entry));
     devices[entry->device.name()][sizes].push_back(entry);
   }
@@ -101,7 +101,7 @@ absl::StatusOr<std::string> DeviceTable(const std::vector<const Shipped*>& entri
 
 }  // namespace
 
-absl::StatusOr<std::string> WriteSection(const std::vector<const Shipped*>& entries,
+absl::StatusOr<std::string> WriteSection(const std::vector<const ExportedStudy*>& entries,
                                          const std::string& identifier, Definitions& definitions) {
   const Workload& workload = *entries[0]->workload;
   HONE_ASSIGN_OR_RETURN(const std::string table,

@@ -12,7 +12,7 @@ namespace hone::header {
 
 // Writes the public struct and function of one workload, with `identifier` in their names, and adds
 // what they use to `definitions`. `entries` is not empty, and all of them are of that workload.
-absl::StatusOr<std::string> WriteSection(const std::vector<const Shipped*>& entries,
+absl::StatusOr<std::string> WriteSection(const std::vector<const ExportedStudy*>& entries,
                                          const std::string& identifier, Definitions& definitions);
 
 }  // namespace hone::header

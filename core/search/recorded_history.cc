@@ -57,7 +57,7 @@ double Similarity(const PastTrial& trial, const Space& space, size_t shared) {
 
 }  // namespace
 
-PastStudy FitHistory(const PastStudy& study, const std::vector<Space>& spaces) {
+PastStudy AdaptHistory(const PastStudy& study, const std::vector<Space>& spaces) {
   const std::vector<Spellings> spellings(spaces.begin(), spaces.end());
   PastStudy fitted;
   for (const PastTrial& trial : study) {

@@ -13,7 +13,7 @@ namespace hone {
 // Returns the trials of `study` that are relevant to `spaces`, with names and values spelt as in
 // them. If a trial or a space has no strategy name, the trial goes to the space with the most
 // similar parameters.
-PastStudy FitHistory(const PastStudy& study, const std::vector<Space>& spaces);
+PastStudy AdaptHistory(const PastStudy& study, const std::vector<Space>& spaces);
 
 }  // namespace hone
 

@@ -68,7 +68,7 @@ absl::Status AddStrategy(const std::string& file_name,
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::less(), choice);
 
-  std::vector<RecordedSpace::Result>& results = recorded.results.emplace_back();
+  std::vector<RecordedSpace::Entry>& results = recorded.results.emplace_back();
   results.reserve(order.size());
   std::vector<uint32_t> sorted;
   sorted.reserve(cells.size());
@@ -109,9 +109,9 @@ absl::StatusOr<RecordedSpace> ParseRecordedSpace(const std::string& file_name, s
   return recorded;
 }
 
-const RecordedSpace::Result& RecordedSpace::ResultOf(const Candidate& candidate) const {
-  const std::vector<Result>& own = results[candidate.strategy];
-  return *std::ranges::partition_point(own, [&](const Result& result) {
+const RecordedSpace::Entry& RecordedSpace::ResultOf(const Candidate& candidate) const {
+  const std::vector<Entry>& own = results[candidate.strategy];
+  return *std::ranges::partition_point(own, [&](const Entry& result) {
     return spaces[candidate.strategy].At(&result - own.data()) < candidate.choice;
   });
 }
@@ -121,7 +121,7 @@ PastStudy ToPastStudy(const RecordedSpace& recorded) {
   for (size_t k = 0; k < recorded.spaces.size(); ++k) {
     const Space& space = recorded.spaces[k];
     std::vector<double> speeds;
-    for (const RecordedSpace::Result& result : recorded.results[k])
+    for (const RecordedSpace::Entry& result : recorded.results[k])
       speeds.push_back(Speed(result.seconds));
     std::vector<size_t> kept = Representatives(speeds, kModelledPastTrials);
     std::ranges::sort(kept);

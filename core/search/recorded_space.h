@@ -14,18 +14,18 @@ namespace hone {
 
 // Candidates whose times have already been measured.
 struct RecordedSpace {
-  struct Result {
+  struct Entry {
     int row = 0;                    // The position among the file's data rows, from 0.
     std::optional<double> seconds;  // Absent if the candidate failed.
   };
 
   // Requires a candidate of `spaces`.
-  const Result& ResultOf(const Candidate& candidate) const;
+  const Entry& ResultOf(const Candidate& candidate) const;
 
   // One space for each strategy. Strategies, parameters, values and choices are sorted, so that the
   // order of a file's rows and columns tells a searcher nothing.
   std::vector<Space> spaces;
-  std::vector<std::vector<Result>> results;  // For each space, in the order of Space::At().
+  std::vector<std::vector<Entry>> results;  // For each space, in the order of Space::At().
   double best_seconds = 0;
 };
 

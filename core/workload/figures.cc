@@ -48,7 +48,7 @@ absl::Status CheckFigure(const Message& message, const FieldDescriptor* field, i
     const Message& part =
         at < 0 ? get.GetMessage(message, field) : get.GetRepeatedMessage(message, field, at);
     if (field->message_type()->file()->package() != "google.protobuf") {
-      return CheckFigures(part, largest);
+      return CheckNumbers(part, largest);
     }
     valid = IsValidTime(part);
   } else if (field->cpp_type() == FieldDescriptor::CPPTYPE_ENUM) {
@@ -69,7 +69,7 @@ absl::Status CheckFigure(const Message& message, const FieldDescriptor* field, i
 
 }  // namespace
 
-absl::Status CheckFigures(const Message& message, int64_t largest) {
+absl::Status CheckNumbers(const Message& message, int64_t largest) {
   std::vector<const FieldDescriptor*> fields;
   message.GetReflection()->ListFields(message, &fields);
   for (const FieldDescriptor* field : fields) {

@@ -15,7 +15,7 @@ namespace hone {
 //
 // Skips the fields that can have any value: sizes, what a device or a client reports, and an
 // output's values and errors.
-absl::Status CheckFigures(const google::protobuf::Message& message, int64_t largest);
+absl::Status CheckNumbers(const google::protobuf::Message& message, int64_t largest);
 
 }  // namespace hone
 

@@ -41,13 +41,13 @@ absl::Status ReadOptional(const TomlEntry& table, const std::string& key, const 
   return absl::OkStatus();
 }
 
-absl::StatusOr<Data> ReadData(const TomlEntry& entry, v1::ElementType type, Files& files) {
+absl::StatusOr<DataFile> ReadData(const TomlEntry& entry, v1::ElementType type, Files& files) {
   HONE_ASSIGN_OR_RETURN(const std::string path, entry.String());
   HONE_ASSIGN_OR_RETURN(const std::string* file,
                         At(entry.where(), files.Read(path, kMaxWorkloadBytes)));
   HONE_ASSIGN_OR_RETURN(NpyArray array, At(absl::StrCat(entry.where(), ": ", path),
                                            ParseNpy(files.Share(file), ElementOf(type))));
-  return Data{.path = path, .digest = Digest(array.bytes), .array = std::move(array)};
+  return DataFile{.path = path, .digest = Digest(array.bytes), .array = std::move(array)};
 }
 
 absl::StatusOr<v1::BufferRole> ReadRole(const TomlEntry& table) {

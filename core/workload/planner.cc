@@ -12,7 +12,7 @@ namespace {
 // This is far more than any device holds, and small enough that sums of sizes cannot overflow.
 constexpr int64_t kMaxBufferBytes = int64_t{1} << 50;
 
-absl::Status MatchShape(const BufferSpec& spec, const Data& data, std::vector<int64_t> shape) {
+absl::Status MatchShape(const BufferSpec& spec, const DataFile& data, std::vector<int64_t> shape) {
   const std::string wanted = absl::StrJoin(shape, ", ");
   std::vector<int64_t> found = data.array.shape;
   std::erase(found, 1);

@@ -34,7 +34,7 @@ std::vector<std::string> FixedNames(const Sizes& sizes) {
 expr::List FixedValues(const Sizes& sizes, const v1::Device& device) {
   using expr::Value;
   expr::List values = {Value(device.vendor()),
-                       Value(TypeName(device.type())),
+                       Value(DeviceTypeName(device.type())),
                        Value(expr::List(device.extensions().begin(), device.extensions().end())),
                        Value(device.compute_units()),
                        Value(device.max_work_group_size()),
@@ -57,7 +57,7 @@ bool UsesSlot(const expr::Expression& expression, int slot) {
   return std::ranges::binary_search(expression.Slots(), slot);
 }
 
-const char* TypeName(v1::DeviceType type) {
+const char* DeviceTypeName(v1::DeviceType type) {
   if (type == v1::DEVICE_TYPE_GPU) return "gpu";
   return type == v1::DEVICE_TYPE_CPU ? "cpu" : "accelerator";
 }

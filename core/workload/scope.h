@@ -28,7 +28,7 @@ int SlotOf(const Sizes& sizes, const std::string& name);
 bool UsesSlot(const expr::Expression& expression, int slot);
 
 // Returns "gpu", "cpu" or "accelerator".
-const char* TypeName(v1::DeviceType type);
+const char* DeviceTypeName(v1::DeviceType type);
 
 // An expression with the place where it is written, "file:line".
 struct Formula {

@@ -20,7 +20,7 @@
 namespace hone {
 
 // The contents of a .npy file.
-struct Data {
+struct DataFile {
   std::string path;
   std::string digest;
   NpyArray array;
@@ -34,8 +34,8 @@ struct BufferSpec {
   std::vector<Formula> shape;
   // An input has either `fill` or `file`.
   std::optional<Formula> fill;
-  std::optional<Data> file;
-  std::optional<Data> expected;
+  std::optional<DataFile> file;
+  std::optional<DataFile> expected;
   std::optional<Formula> atol;
   std::optional<Formula> rtol;
 

@@ -67,7 +67,7 @@ absl::StatusOr<worker::Reply> Counter::RunIn(Worker& process, const SizedPlan& s
   HONE_RETURN_IF_ERROR(call().status());
   HONE_ASSIGN_OR_RETURN(const auto specs, BuffersWithData(study_.workload()));
   for (int k = 0; k < std::ssize(sized.buffers); ++k) {
-    const std::optional<Data>& file = specs->at(k).file;
+    const std::optional<DataFile>& file = specs->at(k).file;
     if (!file) continue;
     limits.buffer_bytes += std::ssize(file->array.bytes);
     for (size_t offset = 0; offset < file->array.bytes.size(); offset += kCounterUploadBytes) {

@@ -57,7 +57,7 @@ absl::Status ScreenReply(const worker::Request& request, worker::Reply& reply) {
   if (const char* fault = FindFault(request, reply)) {
     return absl::DataLossError(std::string("its reply ") + fault);
   }
-  const absl::Status figures = CheckFigures(reply, kLargestFigure);
+  const absl::Status figures = CheckNumbers(reply, kLargestFigure);
   return figures.ok() ? figures : absl::DataLossError(figures.message());
 }
 

@@ -103,7 +103,7 @@ absl::StatusOr<worker::Reply> Worker::Call(const worker::Request& request,
   absl::Duration allowed = limits.timeout + limits.grace;
   if (limits.is_build && !std::exchange(has_built_, true)) allowed += kCompilerStartTime;
   Deadline deadline(*process_, ActiveClock(), allowed);
-  const Channel::Patience patience = [&] {
+  const Channel::WaitCheck wait_check = [&] {
     if (limits.stop.stop_requested()) return absl::CancelledError("the job was cancelled");
     const Deadline::State state = deadline.Poll(ActiveClock());
     if (state == Deadline::State::kPassed) return absl::DeadlineExceededError("");
@@ -114,8 +114,8 @@ absl::StatusOr<worker::Reply> Worker::Call(const worker::Request& request,
   };
   process_->ClearErrors();
   worker::Reply reply;
-  absl::Status status = process_->channel().Send(request, patience);
-  if (status.ok()) status = process_->channel().Receive(reply, patience);
+  absl::Status status = process_->channel().Send(request, wait_check);
+  if (status.ok()) status = process_->channel().Receive(reply, wait_check);
   if (status.ok()) status = ScreenReply(request, reply);
   if (absl::IsCancelled(status)) {
     Stop();

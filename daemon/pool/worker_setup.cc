@@ -39,7 +39,7 @@ WorkerSettings SetUpWorkers(const Settings& settings, const Home& home) {
   Variables variables = InheritedVariables();
   const std::vector<fs::path> caches =
       SetUpDriverCaches(home.cache(), settings.build_cache_mib << 20, variables);
-  SandboxPaths paths{.hidden = {home.path(), settings.config, Variable("HOME")},
+  SandboxPaths paths{.hidden = {home.path(), settings.config, EnvironmentVariable("HOME")},
                      .readable = DriverPaths(variables),
                      .writable = caches};
   for (const std::string& secret : settings.Secrets()) paths.hidden.emplace_back(secret);

@@ -14,7 +14,7 @@ namespace {
 
 bool Matches(const v1::Device& device, const std::string& selector) {
   const std::string wanted = absl::AsciiStrToLower(selector);
-  if (wanted == "gpu" || wanted == "cpu") return wanted == TypeName(device.type());
+  if (wanted == "gpu" || wanted == "cpu") return wanted == DeviceTypeName(device.type());
   // A longer number is part of a name, as in "4090".
   if (int index = 0; wanted.size() <= 2 && absl::SimpleAtoi(wanted, &index)) {
     return index == device.index();
@@ -54,14 +54,14 @@ absl::StatusOr<v1::GetDeviceResponse> DeviceList::Select(const std::string& sele
   if (selector.empty()) {
     *response.mutable_device() = devices[0];
     response.add_notices(absl::StrCat("there is no GPU, so this uses the ",
-                                      absl::AsciiStrToUpper(TypeName(devices[0].type())), ": ",
-                                      devices[0].name()));
+                                      absl::AsciiStrToUpper(DeviceTypeName(devices[0].type())),
+                                      ": ", devices[0].name()));
     response.mutable_notices()->MergeFrom(list.notices());
     return response;
   }
   std::string message = absl::StrCat("no device matches \"", selector, "\"; there are:");
   for (const v1::Device& device : devices) {
-    absl::StrAppend(&message, "\n  ", device.index(), " ", TypeName(device.type()), " ",
+    absl::StrAppend(&message, "\n  ", device.index(), " ", DeviceTypeName(device.type()), " ",
                     device.name());
   }
   for (const std::string& notice : list.notices()) absl::StrAppend(&message, "\n", notice);

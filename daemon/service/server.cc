@@ -101,13 +101,13 @@ struct Server::Parts {
   std::optional<ConnectionFilter> filter;
 };
 
-absl::StatusOr<std::unique_ptr<Server>> Server::Start(Doors doors, Refusals& refusals,
+absl::StatusOr<std::unique_ptr<Server>> Server::Start(Endpoints endpoints, Refusals& refusals,
                                                       ServiceParts calls) {
   gpr_set_log_function(LogForGrpc);
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   auto parts = std::make_unique<Parts>();
-  parts->listeners = std::move(doors.listeners);
+  parts->listeners = std::move(endpoints.listeners);
   parts->service = MakeService(std::move(calls), refusals);
   grpc::ServerBuilder builder;
   const auto add_acceptor = [&](std::shared_ptr<grpc::ServerCredentials> credentials) {
@@ -116,9 +116,9 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(Doors doors, Refusals& ref
         std::move(credentials));
   };
   parts->local = add_acceptor(grpc::InsecureServerCredentials());
-  if (doors.tls) {
-    parts->remote = add_acceptor(
-        TcpCredentials(*doors.tls, doors.client_authorities, std::move(doors.grants), refusals));
+  if (endpoints.tls) {
+    parts->remote = add_acceptor(TcpCredentials(*endpoints.tls, endpoints.client_authorities,
+                                                std::move(endpoints.grants), refusals));
   }
   parts->server =
       builder.SetMaxReceiveMessageSize(kMaxRequestBytes)

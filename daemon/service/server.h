@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "absl/status/statusor.h"
-#include "daemon/access/doors.h"
+#include "daemon/access/endpoints.h"
 #include "daemon/service/service.h"
 
 namespace hone {
@@ -13,7 +13,7 @@ namespace hone {
 class Server {
  public:
   // `refusals` and what `calls` refers to must outlive it.
-  static absl::StatusOr<std::unique_ptr<Server>> Start(Doors doors, Refusals& refusals,
+  static absl::StatusOr<std::unique_ptr<Server>> Start(Endpoints endpoints, Refusals& refusals,
                                                        ServiceParts calls);
   // Gives the calls under way a moment to end, then cancels them.
   ~Server();

@@ -68,14 +68,14 @@ absl::StatusOr<std::optional<v1::Best>> CheckedAnswer(ResultStore& results, cons
   return best->checked() ? std::optional(*std::move(best)) : std::nullopt;
 }
 
-Shipped ShippedOf(const std::shared_ptr<const Workload>& workload, const Study& study,
-                  const NamedCandidate& candidate, const v1::Verification& verification) {
+ExportedStudy ShippedOf(const std::shared_ptr<const Workload>& workload, const Study& study,
+                        const NamedCandidate& candidate, const v1::Verification& verification) {
   return {.workload = workload,
           .sizes = study.sizes(),
           .device = study.device(),
           .strategy = candidate.first,
           .params = candidate.second,
-          .only_here = verification.failed_at_other_sizes()};
+          .fails_elsewhere = verification.failed_at_other_sizes()};
 }
 
 // The study's trials that may be served, the fastest first.
@@ -92,9 +92,9 @@ absl::StatusOr<std::vector<StoredTrial>> RunnersUp(ResultStore& results, const S
 }
 
 // The first pin or winner that is allowed. If there are some but none is, the next that has passed.
-absl::StatusOr<Shipped> ChoosePlan(ResultStore& results,
-                                   const std::shared_ptr<const Workload>& workload,
-                                   const DeviceFindings& device, const Sizes& sizes) {
+absl::StatusOr<ExportedStudy> ChoosePlan(ResultStore& results,
+                                         const std::shared_ptr<const Workload>& workload,
+                                         const DeviceFindings& device, const Sizes& sizes) {
   const Findings& here = device.by_sizes.at(sizes);
   std::vector<std::shared_ptr<const Study>> answered;
   bool has_winner = false;
@@ -121,17 +121,17 @@ absl::StatusOr<Shipped> ChoosePlan(ResultStore& results,
         return ShippedOf(workload, *study, next, other.trial.verification());
     }
   }
-  return Shipped{.workload = workload,
-                 .sizes = sizes,
-                 .device = here.device,
-                 .failed = {here.failed.begin(), here.failed.end()},
-                 .reference_failed = here.reference_failed};
+  return ExportedStudy{.workload = workload,
+                       .sizes = sizes,
+                       .device = here.device,
+                       .failed = {here.failed.begin(), here.failed.end()},
+                       .reference_failed = here.reference_failed};
 }
 
 }  // namespace
 
-absl::StatusOr<std::vector<Shipped>> ListShipped(ResultStore& results,
-                                                 const std::shared_ptr<const Workload>& workload) {
+absl::StatusOr<std::vector<ExportedStudy>> ListShipped(
+    ResultStore& results, const std::shared_ptr<const Workload>& workload) {
   HONE_ASSIGN_OR_RETURN(std::vector<StoredStudy> studies, results.AllStudies(workload->name));
   std::ranges::stable_sort(studies, {}, &StoredStudy::cache_mode);
   std::map<std::string, DeviceFindings> devices;
@@ -141,16 +141,16 @@ absl::StatusOr<std::vector<Shipped>> ListShipped(ResultStore& results,
     if (study == nullptr) continue;
     HONE_RETURN_IF_ERROR(AddFindings(results, *study, stored, devices[stored.device.name()]));
   }
-  std::vector<Shipped> all;
+  std::vector<ExportedStudy> all;
   for (const auto& [name, device] : devices) {
     for (const auto& [sizes, here] : device.by_sizes) {
-      HONE_ASSIGN_OR_RETURN(Shipped shipped, ChoosePlan(results, workload, device, sizes));
+      HONE_ASSIGN_OR_RETURN(ExportedStudy shipped, ChoosePlan(results, workload, device, sizes));
       if (!shipped.strategy.empty() || !shipped.failed.empty() || shipped.reference_failed) {
         all.push_back(std::move(shipped));
       }
     }
   }
-  if (std::ranges::all_of(all, &std::string::empty, &Shipped::strategy)) all.clear();
+  if (std::ranges::all_of(all, &std::string::empty, &ExportedStudy::strategy)) all.clear();
   return all;
 }
 

@@ -17,8 +17,8 @@ namespace hone {
 //
 // A header knows a device by its name alone, so what has failed under any of its drivers is left
 // out, and the next plan that has passed takes its place.
-absl::StatusOr<std::vector<Shipped>> ListShipped(ResultStore& results,
-                                                 const std::shared_ptr<const Workload>& workload);
+absl::StatusOr<std::vector<ExportedStudy>> ListShipped(
+    ResultStore& results, const std::shared_ptr<const Workload>& workload);
 
 }  // namespace hone
 

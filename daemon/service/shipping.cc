@@ -106,13 +106,14 @@ absl::Status Shipping::ExportHeader(const v1::ExportHeaderRequest& request, cons
   if (!named) {
     HONE_ASSIGN_OR_RETURN(names, WorkloadStore(database_).Names());
   }
-  std::vector<Shipped> all;
+  std::vector<ExportedStudy> all;
   for (const std::string& name : names) {
     const absl::StatusOr<std::shared_ptr<const Workload>> workload = resolver_.catalog.Find(name);
     if (!named && absl::IsNotFound(workload.status())) continue;
     HONE_RETURN_IF_ERROR(workload.status());
     if (!named && IsCapturedByRun(**workload)) continue;
-    HONE_ASSIGN_OR_RETURN(const std::vector<Shipped> shipped, ListShipped(results_, *workload));
+    HONE_ASSIGN_OR_RETURN(const std::vector<ExportedStudy> shipped,
+                          ListShipped(results_, *workload));
     if (named && shipped.empty()) {
       return absl::FailedPreconditionError((*workload)->name +
                                            " has no winner to export; run `hone tune` first");

@@ -78,7 +78,7 @@ class Importer {
             !Query(db, "SELECT 1 FROM sqlite_sequence WHERE name = 'trials'").executeStep()) {}
 
   void Add(v1::ArchiveRecord& record) {
-    if (const absl::Status figures = CheckFigures(record, kLargestNumber); !figures.ok()) {
+    if (const absl::Status figures = CheckNumbers(record, kLargestNumber); !figures.ok()) {
       throw DamagedArchive(std::string(figures.message()));
     }
     if (record.has_file()) return AddFile(record.file());

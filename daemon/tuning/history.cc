@@ -84,7 +84,7 @@ PastStudy GivenHistory(const v1::PastStudy& given, const Study& study) {
     past.push_back({trial.strategy(), {trial.params().begin(), trial.params().end()}});
     if (trial.has_seconds()) past.back().seconds = trial.seconds();
   }
-  return FitHistory(past, study.spaces());
+  return AdaptHistory(past, study.spaces());
 }
 
 }  // namespace hone

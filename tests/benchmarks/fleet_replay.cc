@@ -202,7 +202,7 @@ int Main(const std::vector<std::string>& arguments) {
   const RecordedSpace recorded = ParseRecordedSpace(arguments[1], ReadFile(arguments[1])).value();
   Times times;
   const json build_millis = json::parse(std::cin);
-  for (size_t index = 0; const RecordedSpace::Result& result : recorded.results[0]) {
+  for (size_t index = 0; const RecordedSpace::Entry& result : recorded.results[0]) {
     times[recorded.spaces[0].ToParams(recorded.spaces[0].At(index++))] = {
         result.seconds, absl::Milliseconds(build_millis.at(result.row).get<double>())};
   }

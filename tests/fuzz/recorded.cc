@@ -15,7 +15,7 @@ void FuzzRecorded(const std::string& input) {
   size_t result_count = 0;
   for (int k = 0; k < std::ssize(recorded->spaces); ++k) {
     const Space& space = recorded->spaces[k];
-    for (size_t index = 0; const RecordedSpace::Result& result : recorded->results[k]) {
+    for (size_t index = 0; const RecordedSpace::Entry& result : recorded->results[k]) {
       const Choice choice = space.At(index++);
       Require(space.Find(space.ToParams(choice)) == choice &&
                   &recorded->ResultOf({k, choice}) == &result,
@@ -27,7 +27,7 @@ void FuzzRecorded(const std::string& input) {
   }
   SearchOptions options;
   if (input.size() % 2 == 0) {
-    options.history = {FitHistory(ToPastStudy(*recorded), recorded->spaces)};
+    options.history = {AdaptHistory(ToPastStudy(*recorded), recorded->spaces)};
   }
   constexpr size_t kTrials = 8;
   const ReplayRun run = Surely(Replay(*recorded, std::move(options), kTrials, 2));

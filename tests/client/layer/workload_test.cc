@@ -26,7 +26,7 @@ Kernel KernelWith(const std::string& options, const std::string& source = "kerne
 }
 
 absl::StatusOr<Bundle> Capture(const Kernel& kernel, std::vector<ArgumentRecord> arguments,
-                               layer::Mode mode = layer::Mode::kRecord) {
+                               layer::SessionMode mode = layer::SessionMode::kRecord) {
   return MakeWorkload(
       kernel, kShape, {.arguments = std::move(arguments)},
       [](size_t) { return std::string("0123456789abcdef"); }, mode);
@@ -40,7 +40,7 @@ std::shared_ptr<const Study> StudyOf(Bundle bundle) {
 
 TEST(CapturedWorkload, OffersExactlyTheValidWorkGroupsAfterTheDriversChoice) {
   const Kernel kernel = KernelWith("");
-  const auto study = StudyOf(Must(Capture(kernel, {kOutput}, layer::Mode::kRun)));
+  const auto study = StudyOf(Must(Capture(kernel, {kOutput}, layer::SessionMode::kRun)));
   EXPECT_TRUE(Must(study->PlanOf(study->default_candidate())).launches(0).local_size().empty());
   std::vector<layer::Extents> offered;
   for (uint64_t k = 0; k < static_cast<uint64_t>(study->spaces()[1].size()); ++k) {
@@ -75,7 +75,7 @@ TEST(CapturedWorkload, KeepsTheLaunchAsItsDefaultWhateverValuesAreAdded) {
   const layer::Shape shape{.dimensions = 1, .global = {8}, .local = {4}};
   Bundle bundle = Must(MakeWorkload(
       KernelWith("-DSTEP=1"), shape, {.arguments = {kOutput}},
-      [](size_t) { return std::string(16, 'x'); }, layer::Mode::kRecord));
+      [](size_t) { return std::string(16, 'x'); }, layer::SessionMode::kRecord));
   std::string& manifest = bundle.files[kManifestName];
   manifest.replace(manifest.find("STEP = [1]"), 10, "STEP = [8, 1]");
   const auto study = StudyOf(std::move(bundle));
@@ -86,7 +86,7 @@ TEST(CapturedWorkload, KeepsTheLaunchAsItsDefaultWhateverValuesAreAdded) {
 
 TEST(CapturedWorkload, DefinesInTheSourceWhatIsTooLongForOptions) {
   const std::string taps(5000, '1');
-  for (const layer::Mode mode : {layer::Mode::kRecord, layer::Mode::kRun}) {
+  for (const layer::SessionMode mode : {layer::SessionMode::kRecord, layer::SessionMode::kRun}) {
     const Kernel kernel = KernelWith("-D TAPS=" + taps + R"( -DE= -DS="x y" -DU -UU -w)");
     const auto study = StudyOf(Must(Capture(kernel, {kOutput}, mode)));
     EXPECT_THAT(study->reference()->source(), HasSubstr("#define TAPS " + taps + "\n#define E \n"));

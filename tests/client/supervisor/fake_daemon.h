@@ -127,13 +127,13 @@ class FakeDaemon : public v1::Hone::Service {
 // A session of `hone run`, with a fake daemon in its home.
 class RunSessionTest : public SessionTest {
  protected:
-  static constexpr Ledger::StoredLaunch kStoredWinner{
+  static constexpr LaunchStore::StoredLaunch kStoredWinner{
       .state = v1::LAUNCH_STATE_TUNED, .local = {32}, .speedup = 2, .saved_ns = 1000};
 
   // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread reads the environment yet.
   static void SetUpTestSuite() { unsetenv("HONE_ADDRESS"); }
 
-  RunSessionTest() : SessionTest(layer::Mode::kRun) {}
+  RunSessionTest() : SessionTest(layer::SessionMode::kRun) {}
 
   Home OpenHome() const { return Must(Home::Open(folder_)); }
 
@@ -144,14 +144,15 @@ class RunSessionTest : public SessionTest {
   }
 
   // Announces a launch that an earlier run has registered and stored.
-  LaunchSlot& AddRegistered(const Ledger::StoredLaunch& stored, const std::string& kernel = "add") {
+  LaunchSlot& AddRegistered(const LaunchStore::StoredLaunch& stored,
+                            const std::string& kernel = "add") {
     LaunchSlot& slot = AddLaunch(AddKernel(kernel));
     store_.Put(WorkloadName(slot), stored);
     daemon_.workloads.insert(WorkloadName(slot));
     return slot;
   }
 
-  Ledger::StoredLaunch Stored(const LaunchSlot& slot) {
+  LaunchStore::StoredLaunch Stored(const LaunchSlot& slot) {
     return store_.Find(WorkloadName(slot)).value();
   }
 
@@ -159,7 +160,7 @@ class RunSessionTest : public SessionTest {
   static uint64_t Applied(const LaunchSlot& slot) { return layer::Unpack(slot.tuned_local)[0]; }
 
   const Home home_ = OpenHome();
-  const Ledger store_{folder_};
+  const LaunchStore store_{folder_};
   FakeDaemon daemon_{home_};
   absl::Status connect_status_;
   int connect_count_ = 0;

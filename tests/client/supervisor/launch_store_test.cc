@@ -1,7 +1,8 @@
+#include "client/supervisor/launch_store.h"
+
 #include <chrono>
 #include <fstream>
 
-#include "client/supervisor/ledger.h"
 #include "tests/client/supervisor/session_fixture.h"
 
 namespace hone::supervisor {
@@ -14,19 +15,19 @@ class LaunchStoreTest : public FolderTest {
     std::ofstream(folder_ / "launches" / name) << text;
   }
 
-  void PutAged(const std::string& name, int days, const Ledger::StoredLaunch& launch) {
+  void PutAged(const std::string& name, int days, const LaunchStore::StoredLaunch& launch) {
     store_.Put(name, launch);
     std::filesystem::last_write_time(
         folder_ / "launches" / name,
         std::filesystem::file_time_type::clock::now() - std::chrono::days(days));
   }
 
-  const Ledger store_{folder_};
+  const LaunchStore store_{folder_};
 };
 
 TEST_F(LaunchStoreTest, KeepsEveryFieldUntilTheLaunchIsErased) {
   store_.Put("k", {v1::LAUNCH_STATE_TUNED, 5, {2, 4, 8}, 1.5, 700, true, true});
-  const Ledger::StoredLaunch found = store_.Find("k").value();
+  const LaunchStore::StoredLaunch found = store_.Find("k").value();
   EXPECT_EQ(std::tie(found.state, found.stored_bytes, found.speedup, found.saved_ns),
             std::tuple(v1::LAUNCH_STATE_TUNED, 5, 1.5, 700));
   EXPECT_THAT(found.local, ElementsAre(2, 4, 8));
@@ -38,7 +39,7 @@ TEST_F(LaunchStoreTest, KeepsEveryFieldUntilTheLaunchIsErased) {
 TEST_F(LaunchStoreTest, ReadsTheWinnersAndPinsOfTheFirstRelease) {
   WriteFile("winner", "LAUNCH_STATE_TUNED 4096 2 256 0 3.25 804000\n");
   WriteFile("pin", "LAUNCH_STATE_TUNED 4096 16 0 0 0 0\n");
-  const Ledger::StoredLaunch found = store_.Find("winner").value();
+  const LaunchStore::StoredLaunch found = store_.Find("winner").value();
   EXPECT_EQ(std::tie(found.state, found.stored_bytes, found.speedup, found.saved_ns),
             std::tuple(v1::LAUNCH_STATE_TUNED, 4096, 3.25, 804000));
   EXPECT_THAT(found.local, ElementsAre(2, 256, 0));
@@ -59,7 +60,7 @@ TEST_F(LaunchStoreTest, IgnoresADamagedFile) {
 }
 
 TEST_F(LaunchStoreTest, EvictsTheLeastRecentlyUsedButNoPin) {
-  const Ledger::StoredLaunch tuning{.state = v1::LAUNCH_STATE_TUNING, .stored_bytes = 100};
+  const LaunchStore::StoredLaunch tuning{.state = v1::LAUNCH_STATE_TUNING, .stored_bytes = 100};
   PutAged("new", 1, tuning);
   PutAged("middle", 2, tuning);
   PutAged("old", 3, tuning);

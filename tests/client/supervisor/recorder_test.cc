@@ -9,12 +9,12 @@ namespace {
 
 class RecorderTest : public SessionTest {
  protected:
-  RecorderTest() : SessionTest(layer::Mode::kRecord) {}
+  RecorderTest() : SessionTest(layer::SessionMode::kRecord) {}
 
   // Announces a launch, and has the recorder decide about it.
   LaunchSlot& Launch(const LaunchSlot& kernel, uint64_t global_size = 1024) {
     LaunchSlot& slot = AddLaunch(kernel, global_size);
-    recorder_.Tend();
+    recorder_.Poll();
     return slot;
   }
 
@@ -62,7 +62,7 @@ TEST_F(RecorderTest, CapturesASizeOnceItHasTakenFarMoreTime) {
        {std::pair(2000, SlotStage::kCountOnly), std::pair(2001, SlotStage::kCapturing)}) {
     small.time_ns = time_ns;
     Advance(absl::Seconds(1));
-    recorder_.Tend();
+    recorder_.Poll();
     EXPECT_EQ(small.stage, stage) << time_ns;
   }
 }

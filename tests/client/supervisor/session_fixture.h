@@ -35,7 +35,7 @@ class SessionTest : public FolderTest {
  protected:
   static constexpr int64_t kCaptureLimitBytes = 1 << 20;
 
-  explicit SessionTest(layer::Mode mode)
+  explicit SessionTest(layer::SessionMode mode)
       : supervisor_(Must(Supervisor::Create(mode, folder_, kCaptureLimitBytes))) {}
 
   // Announces a kernel with one argument, `y`. Returns the kernel's own slot.
@@ -85,7 +85,7 @@ class SessionTest : public FolderTest {
 
  private:
   LaunchSlot& Announce(uint64_t kernel_id, const layer::Shape& shape) {
-    LaunchSlot& slot = supervisor_->session().board().slots[slot_count_++];
+    LaunchSlot& slot = supervisor_->session().shared().slots[slot_count_++];
     slot.id = slot_count_;
     slot.kernel_id = kernel_id;
     slot.shape = shape;

@@ -7,8 +7,8 @@ namespace {
 
 using ::testing::StartsWith;
 
-Shipped WinnerWith(const std::shared_ptr<const Workload>& workload, int64_t n,
-                   const std::string& wg, const std::string& device = "gpu") {
+ExportedStudy WinnerWith(const std::shared_ptr<const Workload>& workload, int64_t n,
+                         const std::string& wg, const std::string& device = "gpu") {
   return {workload, {{"n", n}}, DeviceNamed(device), "fast", {{"WG", wg}}};
 }
 
@@ -21,11 +21,11 @@ TEST(Choice, NeverServesAWinnerAt512ThatNeedsDivisibleSizesAt500) {
       ReadWorkload(Edited({{"constraints = []", "constraints = ['n % WG == 0']"}}));
   const auto undeclared = ReadWorkload(Edited({{"\"scale\"", "\"bare\""}}));
   // A study at 500 has seen the winner at 512 fail, and has no winner yet.
-  const Shipped caught = {.workload = undeclared,
-                          .sizes = {{"n", 500}},
-                          .device = DeviceNamed("gpu"),
-                          .failed = {{"fast", {{"WG", "64"}}}}};
-  const Shipped winner = WinnerWith(declared, 512, "64");
+  const ExportedStudy caught = {.workload = undeclared,
+                                .sizes = {{"n", 500}},
+                                .device = DeviceNamed("gpu"),
+                                .failed = {{"fast", {{"WG", "64"}}}}};
+  const ExportedStudy winner = WinnerWith(declared, 512, "64");
   EXPECT_THAT(AskHeader({winner, WinnerWith(undeclared, 512, "64"),
                          WinnerWith(undeclared, 9000, "32"), caught},
                         {Scale(512, "gpu", false),
@@ -43,10 +43,10 @@ TEST(Choice, NeverServesAWinnerAt512ThatNeedsDivisibleSizesAt500) {
 
 TEST(Choice, NeverServesAReferenceWhereItHasFailed) {
   const auto workload = ReadWorkload(Edited({}));
-  const Shipped failure = {.workload = workload,
-                           .sizes = {{"n", 500}},
-                           .device = DeviceNamed("gpu"),
-                           .reference_failed = true};
+  const ExportedStudy failure = {.workload = workload,
+                                 .sizes = {{"n", 500}},
+                                 .device = DeviceNamed("gpu"),
+                                 .reference_failed = true};
   EXPECT_THAT(AskHeader({WinnerWith(workload, 512, "64"), failure},
                         {Scale(500, "gpu", false), Scale(500), Scale(501, "gpu", false),
                          Scale(500, "other")}),
@@ -79,9 +79,10 @@ TEST(Choice, SaysWhyThereIsNoPlan) {
   bare->reference.reset();
   auto bound = std::make_shared<Workload>(*ReadWorkload(
       Edited({{"\"scale\"", "\"bound\""}, {"shape = [\"n\"]", "shape = [1, \"n // 2\", 2]"}})));
-  bound->buffers[0].file = Data{.array = {.shape = {4, 1, 2}}};
-  const std::vector<Shipped> winners = {WinnerWith(plain, 8, "64"), WinnerWith(by_device, 8, "64"),
-                                        WinnerWith(bare, 8, "64"), WinnerWith(bound, 8, "64")};
+  bound->buffers[0].file = DataFile{.array = {.shape = {4, 1, 2}}};
+  const std::vector<ExportedStudy> winners = {
+      WinnerWith(plain, 8, "64"), WinnerWith(by_device, 8, "64"), WinnerWith(bare, 8, "64"),
+      WinnerWith(bound, 8, "64")};
   EXPECT_THAT(
       AskHeader(winners, {Scale(-1),
                           Scale(0),

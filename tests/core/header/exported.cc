@@ -54,8 +54,8 @@ std::string PlanText(const v1::Plan& plan) {
 }
 
 // Plans with a Study of only this strategy, whose lists are cut down to `params` for speed.
-std::optional<std::string> StudyPlan(const Shipped& winner, Strategy strategy, const Params& params,
-                                     const Sizes& sizes) {
+std::optional<std::string> StudyPlan(const ExportedStudy& winner, Strategy strategy,
+                                     const Params& params, const Sizes& sizes) {
   for (ParameterSpec& parameter : strategy.parameters) {
     if (auto* values = std::get_if<expr::List>(&parameter.values)) {
       std::erase_if(*values, [&](const expr::Value& value) {
@@ -110,7 +110,7 @@ v1::Device DeviceNamed(const std::string& name) {
   return device;
 }
 
-std::vector<std::string> AskHeader(const std::vector<Shipped>& winners,
+std::vector<std::string> AskHeader(const std::vector<ExportedStudy>& winners,
                                    const std::vector<Query>& queries,
                                    const std::string& libraries) {
   std::map<std::string, size_t> numbers;
@@ -149,7 +149,7 @@ std::vector<std::string> AskHeader(const std::vector<Shipped>& winners,
   return answers;
 }
 
-std::optional<std::string> WinnerAt(const Shipped& winner, const Sizes& sizes) {
+std::optional<std::string> WinnerAt(const ExportedStudy& winner, const Sizes& sizes) {
   const Strategy& strategy =
       *std::ranges::find(winner.workload->strategies, winner.strategy, &Strategy::name);
   const std::optional<std::string> plan = StudyPlan(winner, strategy, winner.params, sizes);
@@ -157,12 +157,12 @@ std::optional<std::string> WinnerAt(const Shipped& winner, const Sizes& sizes) {
   return (sizes == winner.sizes ? "TUNED checked " : "NEIGHBOR unchecked ") + *plan;
 }
 
-std::string ReferenceAt(const Shipped& winner, const Sizes& sizes) {
+std::string ReferenceAt(const ExportedStudy& winner, const Sizes& sizes) {
   const std::optional<std::string> plan = StudyPlan(winner, *winner.workload->reference, {}, sizes);
   return plan ? "REFERENCE checked " + *plan : "BAD_SIZES";
 }
 
-int ExpectSamePlans(const std::vector<Shipped>& winners,
+int ExpectSamePlans(const std::vector<ExportedStudy>& winners,
                     const std::vector<std::vector<Sizes>>& sizes, const std::string& libraries) {
   std::vector<Query> queries;
   std::vector<std::string> expected;

@@ -43,18 +43,18 @@ struct Query {
 };
 
 // Returns, for each query, the plan or the error status that a C program gets from the header.
-std::vector<std::string> AskHeader(const std::vector<Shipped>& winners,
+std::vector<std::string> AskHeader(const std::vector<ExportedStudy>& winners,
                                    const std::vector<Query>& queries,
                                    const std::string& libraries = "");
 
 // Returns a Study's plan for the winner at `sizes`, if it is valid there, in AskHeader()'s format.
-std::optional<std::string> WinnerAt(const Shipped& winner, const Sizes& sizes);
+std::optional<std::string> WinnerAt(const ExportedStudy& winner, const Sizes& sizes);
 // Returns the reference's plan in the same format, or "BAD_SIZES".
-std::string ReferenceAt(const Shipped& winner, const Sizes& sizes);
+std::string ReferenceAt(const ExportedStudy& winner, const Sizes& sizes);
 
 // Expects the header to give the same plans as a Study. Each winner needs its own device name.
 // Returns how often a winner was valid.
-int ExpectSamePlans(const std::vector<Shipped>& winners,
+int ExpectSamePlans(const std::vector<ExportedStudy>& winners,
                     const std::vector<std::vector<Sizes>>& sizes,
                     const std::string& libraries = "");
 

@@ -11,8 +11,8 @@ constexpr const char* kAwkward = "\"q\" \\ ?\?/ ?\?\?) */ /* é1 $ @ %s hone_ HO
 
 // Returns winners whose workloads have colliding names, sizes that C reserves, and awkward, long
 // text.
-std::vector<Shipped> AwkwardWinners() {
-  std::vector<Shipped> winners;
+std::vector<ExportedStudy> AwkwardWinners() {
+  std::vector<ExportedStudy> winners;
   for (const std::string name : {"a-b", "a_b", "a_b", kAwkward, "int"}) {
     auto workload = std::make_shared<Workload>(
         *ReadWorkload(Edited({{"n = 1000", "NULL = 1\nclass = 2\nsize_class = 3\nint64_t = 4"},
@@ -36,7 +36,7 @@ std::vector<Shipped> AwkwardWinners() {
 }
 
 TEST(Text, KeepsAwkwardNamesAndSourcesIntact) {
-  std::vector<Shipped> winners = AwkwardWinners();
+  std::vector<ExportedStudy> winners = AwkwardWinners();
   const Sizes sizes = winners[0].sizes;
   const auto sizeless = ReadWorkload(
       Edited({{"n = 1000", ""}, {"\"n\"", "8"}, {"8 * n", "1"}, {"int(n)", "int(8)"}}));

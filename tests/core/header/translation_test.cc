@@ -19,7 +19,7 @@ int64_t RandomSize(Rng& rng, int64_t tuned) {
 
 TEST(Translation, MatchesTheBuiltInWorkloads) {
   Rng rng(1);
-  std::vector<Shipped> winners;
+  std::vector<ExportedStudy> winners;
   std::vector<std::vector<Sizes>> sizes;
   std::set<std::filesystem::path> folders;
   for (const auto& entry : std::filesystem::directory_iterator(HONE_SOURCE_DIR "/kernels")) {
@@ -56,7 +56,7 @@ struct Case {
 };
 
 // Returns a winner at X = 6, Y = 3 for each case.
-std::vector<Shipped> WinnersOf(const std::vector<Case>& cases) {
+std::vector<ExportedStudy> WinnersOf(const std::vector<Case>& cases) {
   Bundle bundle = Edited({{"n = 1000", "a = 6\nb = 0\nc = 3\nd = 0"},
                           {"\"n\"", "1"},
                           {"8 * n", "1"},
@@ -70,7 +70,7 @@ std::vector<Shipped> WinnersOf(const std::vector<Case>& cases) {
         absl::StrReplaceAll(strategy, {{"X", "(a - b)"}, {"Y", "(c - d)"}});
   }
   const auto workload = ReadWorkload(bundle);
-  std::vector<Shipped> winners;
+  std::vector<ExportedStudy> winners;
   for (size_t k = 0; k < cases.size(); ++k) {
     const std::string device = absl::StrCat(cases[k].argument, cases[k].list, cases[k].constraint);
     winners.push_back({workload,
@@ -161,19 +161,19 @@ TEST(Translation, GivesEveryOperatorPythonsMeaning) {
   cases.push_back({.argument = "long(X + (P == '4'))", .list = "['4']", .value = "4"});
   cases.push_back({.constraint = "Y != 0 and X % Y == P - 1 and device.type == 'gpu'"});
   Rng rng(2);
-  const std::vector<Shipped> winners = WinnersOf(cases);
+  const std::vector<ExportedStudy> winners = WinnersOf(cases);
   std::vector<std::vector<Sizes>> sizes;
   while (sizes.size() < winners.size()) sizes.push_back(EdgeSizes(rng));
   EXPECT_GT(ExpectSamePlans(winners, sizes, "-lm"), 40 * std::ssize(winners));
 }
 
 TEST(Translation, KeepsWhatHasNoCFormToItsTunedSizes) {
-  const std::vector<Shipped> winners =
+  const std::vector<ExportedStudy> winners =
       WinnersOf({{.list = "range(1, X)"}, {.constraint = "[X] != [Y]"}, {"int(len(range(X)))"}});
   const Sizes other = {{"a", 7}, {"b", 0}, {"c", 3}, {"d", 0}};
   std::vector<Query> queries;
   std::vector<std::string> expected;
-  for (const Shipped& winner : winners) {
+  for (const ExportedStudy& winner : winners) {
     queries.push_back({"scale", winner.sizes, winner.device.name()});
     expected.push_back(WinnerAt(winner, winner.sizes).value());
     queries.push_back({"scale", other, winner.device.name()});

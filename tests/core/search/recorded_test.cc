@@ -162,7 +162,7 @@ TEST(RecordedHistory, TakesTheSpellingAndTheStrategyOfTheNearestSpace) {
                            {"renamed", {{"wg", "8"}}, 3e-3},
                            {"other", {{"wg", "8"}, {"x", "1"}}, 4e-3},
                            {"", {{"x", "1"}}, 5e-3}};
-  EXPECT_EQ(TextOf(FitHistory(study, spaces)), "b(F=2.0 WG=4)1 a(WG=8)2 renamed(WG=8)3 ");
+  EXPECT_EQ(TextOf(AdaptHistory(study, spaces)), "b(F=2.0 WG=4)1 a(WG=8)2 renamed(WG=8)3 ");
 }
 
 }  // namespace

@@ -22,7 +22,7 @@ struct Drivers : Simulation {
 
   std::vector<std::string> Plans() {
     std::vector<std::string> plans;
-    for (const Shipped& each : Must(ListShipped(store, workload))) {
+    for (const ExportedStudy& each : Must(ListShipped(store, workload))) {
       plans.push_back(absl::StrCat(
           each.sizes.at("n"), ": ",
           each.strategy.empty() ? "none"
@@ -34,21 +34,21 @@ struct Drivers : Simulation {
   const std::shared_ptr<const Workload> workload = std::make_shared<Workload>(study->workload());
 };
 
-TEST(Shipped, LeavesOutWhatHasFailedUnderAnotherDriver) {
+TEST(ExportedStudy, LeavesOutWhatHasFailedUnderAnotherDriver) {
   Drivers drivers;
   drivers.TuneUnder("new", 100, 2, {1});
   drivers.TuneUnder("old", 100, 1, {});
   EXPECT_THAT(drivers.Plans(), ElementsAre("100: 2 under new"));
 }
 
-TEST(Shipped, HeedsADriverUnderWhichNothingPassed) {
+TEST(ExportedStudy, HeedsADriverUnderWhichNothingPassed) {
   Drivers drivers;
   drivers.TuneUnder("old", 100, 1, {});
   drivers.TuneUnder("new", 100, 1, {0, 1, 2});
   EXPECT_THAT(drivers.Plans(), ElementsAre());
 }
 
-TEST(Shipped, FallsBackToAnEarlierWinner) {
+TEST(ExportedStudy, FallsBackToAnEarlierWinner) {
   Drivers drivers;
   drivers.options.trial_limit = 1;
   drivers.TuneUnder("old", 100, 1, {});
@@ -59,7 +59,7 @@ TEST(Shipped, FallsBackToAnEarlierWinner) {
   EXPECT_THAT(drivers.Plans(), ElementsAre(testing::StartsWith("100: 0 under ")));
 }
 
-TEST(Shipped, CountsAWrongOutputAtOtherSizesOnlyIfThatDriverHasNotPassedItHere) {
+TEST(ExportedStudy, CountsAWrongOutputAtOtherSizesOnlyIfThatDriverHasNotPassedItHere) {
   Drivers drivers;
   drivers.TuneUnder("new", 100, 1, {});
   drivers.TuneUnder("new", 101, 2, {1});

@@ -1,4 +1,4 @@
-#include "client/supervisor/runner.h"
+#include "client/supervisor/auto_tuner.h"
 
 #include <algorithm>
 
@@ -72,7 +72,7 @@ v1::WatchedLaunch Describe(const TunableLaunch& launch) {
 
 }  // namespace
 
-void Runner::Tend() {
+void AutoTuner::Poll() {
   const std::vector<layer::LaunchSlot*>& slots = supervisor_.slots();
   while (decided_count_ < slots.size()) DecideNewSlot(*slots[decided_count_++]);
   std::erase_if(deadlines_, [&](const auto& waiting) {
@@ -97,7 +97,7 @@ void Runner::Tend() {
   LimitCaptures();
 }
 
-void Runner::DecideNewSlot(layer::LaunchSlot& slot) {
+void AutoTuner::DecideNewSlot(layer::LaunchSlot& slot) {
   TunableLaunch launch{&slot, &supervisor_.KernelOf(slot)};
   if (const absl::Status status = CheckTunable(*launch.kernel, slot.shape); !status.ok()) {
     launch.detail = std::string(status.message());
@@ -126,22 +126,22 @@ void Runner::DecideNewSlot(layer::LaunchSlot& slot) {
   Sync(std::move(launch));
 }
 
-void Runner::Sync(TunableLaunch launch) {
+void AutoTuner::Sync(TunableLaunch launch) {
   daemon_sync_.Add(std::move(launch));
   if (sync_thread_.joinable()) return;
   sync_thread_ = std::jthread([this](const std::stop_token& stop) { daemon_sync_.Run(stop); });
 }
 
-bool Runner::CapturedEnough() const {
+bool AutoTuner::CapturedEnough() const {
   return capture_count_ >= kMostCaptures ||
-         captured_bytes_ >= kMostCaptureLimits * supervisor_.session().board().capture_limit_bytes;
+         captured_bytes_ >= kMostCaptureLimits * supervisor_.session().shared().capture_limit_bytes;
 }
 
-void Runner::LimitCaptures() {
+void AutoTuner::LimitCaptures() {
   // Captures that are not final take disk space too. Past the limit, make them final as they are.
   int64_t bytes = captured_bytes_;
   for (const TunableLaunch& launch : watched_) bytes += launch.slot->best_capture_bytes;
-  if (bytes >= kMostCaptureLimits * supervisor_.session().board().capture_limit_bytes) {
+  if (bytes >= kMostCaptureLimits * supervisor_.session().shared().capture_limit_bytes) {
     for (const TunableLaunch& launch : watched_) layer::FinishCapturing(*launch.slot);
   }
   if (!CapturedEnough()) return;
@@ -152,7 +152,7 @@ void Runner::LimitCaptures() {
   }
 }
 
-v1::RunReport Runner::Finish() {
+v1::RunReport AutoTuner::Finish() {
   std::vector<TunableLaunch> launches =
       daemon_sync_.Finish(kLeastHandOverTime + absl::Seconds(static_cast<double>(captured_bytes_) /
                                                              kHandOverBytesPerSecond));

@@ -1,4 +1,4 @@
-#include "daemon/access/doors.h"
+#include "daemon/access/endpoints.h"
 
 #include "core/base/private_files.h"
 #include "core/base/status.h"
@@ -26,20 +26,20 @@ absl::StatusOr<Grants> ReadGrants(const Settings& settings) {
 
 }  // namespace
 
-absl::StatusOr<Doors> OpenDoors(const Settings& settings, const Home& home) {
-  Doors doors;
+absl::StatusOr<Endpoints> OpenEndpoints(const Settings& settings, const Home& home) {
+  Endpoints endpoints;
   if (!settings.listen.empty()) {
-    HONE_ASSIGN_OR_RETURN(doors.tls, ReadKeyPair(settings.tls_cert, settings.tls_key));
-    HONE_ASSIGN_OR_RETURN(doors.client_authorities, ReadAuthorities(settings.tls_client_ca));
-    HONE_ASSIGN_OR_RETURN(doors.grants, ReadGrants(settings));
-    HONE_ASSIGN_OR_RETURN(doors.listeners.emplace_back(), ListenOnTcp(settings.listen));
+    HONE_ASSIGN_OR_RETURN(endpoints.tls, ReadKeyPair(settings.tls_cert, settings.tls_key));
+    HONE_ASSIGN_OR_RETURN(endpoints.client_authorities, ReadAuthorities(settings.tls_client_ca));
+    HONE_ASSIGN_OR_RETURN(endpoints.grants, ReadGrants(settings));
+    HONE_ASSIGN_OR_RETURN(endpoints.listeners.emplace_back(), ListenOnTcp(settings.listen));
   }
   if (!settings.shared_socket.empty()) {
-    HONE_ASSIGN_OR_RETURN(doors.listeners.emplace_back(),
+    HONE_ASSIGN_OR_RETURN(endpoints.listeners.emplace_back(),
                           ListenOnPath(settings.shared_socket, settings.socket_group));
   }
-  HONE_ASSIGN_OR_RETURN(doors.listeners.emplace_back(), ListenOnPath(home.socket(), ""));
-  return doors;
+  HONE_ASSIGN_OR_RETURN(endpoints.listeners.emplace_back(), ListenOnPath(home.socket(), ""));
+  return endpoints;
 }
 
 }  // namespace hone

@@ -1,5 +1,5 @@
-#ifndef HONE_DAEMON_ACCESS_DOORS_H_
-#define HONE_DAEMON_ACCESS_DOORS_H_
+#ifndef HONE_DAEMON_ACCESS_ENDPOINTS_H_
+#define HONE_DAEMON_ACCESS_ENDPOINTS_H_
 
 #include <optional>
 #include <vector>
@@ -14,7 +14,7 @@ namespace hone {
 
 // The daemon's listening sockets and their credentials. Whoever can open a unix socket has every
 // right.
-struct Doors {
+struct Endpoints {
   std::vector<Listener> listeners;
   // The rest applies to the TCP listener, if there is one.
   std::optional<KeyPair> tls;
@@ -24,8 +24,8 @@ struct Doors {
 
 // The caller must hold the home's lock. The home's socket is opened last, so a client that can
 // connect to it knows that no other listener has failed.
-absl::StatusOr<Doors> OpenDoors(const Settings& settings, const Home& home);
+absl::StatusOr<Endpoints> OpenEndpoints(const Settings& settings, const Home& home);
 
 }  // namespace hone
 
-#endif  // HONE_DAEMON_ACCESS_DOORS_H_
+#endif  // HONE_DAEMON_ACCESS_ENDPOINTS_H_

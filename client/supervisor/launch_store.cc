@@ -1,4 +1,4 @@
-#include "client/supervisor/ledger.h"
+#include "client/supervisor/launch_store.h"
 
 #include <unistd.h>
 
@@ -12,9 +12,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::optional<Ledger::StoredLaunch> ReadStoredLaunch(const fs::path& path) {
+std::optional<LaunchStore::StoredLaunch> ReadStoredLaunch(const fs::path& path) {
   std::ifstream file(path);
-  Ledger::StoredLaunch stored;
+  LaunchStore::StoredLaunch stored;
   std::string state;
   file >> state >> stored.stored_bytes >> stored.local[0] >> stored.local[1] >> stored.local[2] >>
       stored.speedup >> stored.saved_ns;
@@ -29,13 +29,13 @@ std::optional<Ledger::StoredLaunch> ReadStoredLaunch(const fs::path& path) {
 
 }  // namespace
 
-std::optional<Ledger::StoredLaunch> Ledger::Find(const std::string& name) const {
+std::optional<LaunchStore::StoredLaunch> LaunchStore::Find(const std::string& name) const {
   std::error_code ignored;
   fs::last_write_time(folder_ / name, fs::file_time_type::clock::now(), ignored);
   return ReadStoredLaunch(folder_ / name);
 }
 
-void Ledger::Put(const std::string& name, const StoredLaunch& stored) const {
+void LaunchStore::Put(const std::string& name, const StoredLaunch& stored) const {
   std::error_code error;
   fs::create_directory(folder_, error);
   const fs::path draft = folder_ / absl::StrCat(".", gettid());
@@ -48,12 +48,12 @@ void Ledger::Put(const std::string& name, const StoredLaunch& stored) const {
   fs::remove(draft, error);
 }
 
-void Ledger::Erase(const std::string& name) const {
+void LaunchStore::Erase(const std::string& name) const {
   std::error_code ignored;
   fs::remove(folder_ / name, ignored);
 }
 
-std::vector<std::string> Ledger::ToEvict(size_t most_launches, int64_t most_bytes) const {
+std::vector<std::string> LaunchStore::ToEvict(size_t most_launches, int64_t most_bytes) const {
   std::multimap<fs::file_time_type, fs::path, std::greater<>> latest_first;
   std::error_code error;
   for (const fs::directory_entry& file : fs::directory_iterator(folder_, error)) {

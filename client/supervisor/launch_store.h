@@ -1,5 +1,5 @@
-#ifndef HONE_CLIENT_SUPERVISOR_LEDGER_H_
-#define HONE_CLIENT_SUPERVISOR_LEDGER_H_
+#ifndef HONE_CLIENT_SUPERVISOR_LAUNCH_STORE_H_
+#define HONE_CLIENT_SUPERVISOR_LAUNCH_STORE_H_
 
 #include <filesystem>
 #include <optional>
@@ -14,7 +14,7 @@ namespace hone::supervisor {
 // What `hone run` remembers between runs: one small file for each launch, named after its workload.
 // It lets a winner apply from a run's first launch, even if no daemon runs. It only caches the
 // daemon's answers, so errors in reading or writing are ignored. Safe from any thread or process.
-class Ledger {
+class LaunchStore {
  public:
   struct StoredLaunch {
     v1::LaunchState state = v1::LAUNCH_STATE_NOTED;
@@ -33,7 +33,7 @@ class Ledger {
     }
   };
 
-  explicit Ledger(const std::filesystem::path& home) : folder_(home / "launches") {}
+  explicit LaunchStore(const std::filesystem::path& home) : folder_(home / "launches") {}
 
   // Also marks the launch as recently used.
   std::optional<StoredLaunch> Find(const std::string& name) const;
@@ -49,4 +49,4 @@ class Ledger {
 
 }  // namespace hone::supervisor
 
-#endif  // HONE_CLIENT_SUPERVISOR_LEDGER_H_
+#endif  // HONE_CLIENT_SUPERVISOR_LAUNCH_STORE_H_

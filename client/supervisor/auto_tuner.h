@@ -1,5 +1,5 @@
-#ifndef HONE_CLIENT_SUPERVISOR_RUNNER_H_
-#define HONE_CLIENT_SUPERVISOR_RUNNER_H_
+#ifndef HONE_CLIENT_SUPERVISOR_AUTO_TUNER_H_
+#define HONE_CLIENT_SUPERVISOR_AUTO_TUNER_H_
 
 #include <thread>
 #include <utility>
@@ -12,16 +12,16 @@ namespace hone::supervisor {
 // Makes the decisions of `hone run`: which launches may be tuned, and which are captured. Its own
 // thread talks to the daemon, so that no launch waits long for a daemon that hangs. The destructor
 // would wait for that thread, so `hone` exits without running it. Not thread-safe.
-class Runner {
+class AutoTuner {
  public:
   // `supervisor` must outlive this object.
-  Runner(Supervisor& supervisor, Home home, DaemonSync::Connect connect)
+  AutoTuner(Supervisor& supervisor, Home home, DaemonSync::Connect connect)
       : supervisor_(supervisor),
         store_(home.path()),
         daemon_sync_(supervisor, std::move(home), std::move(connect)) {}
 
   // Decides about new slots, and hands finished captures to the daemon.
-  void Tend();
+  void Poll();
   // Waits for the captures to be registered, once the command has ended, and reports on the run.
   v1::RunReport Finish();
 
@@ -32,7 +32,7 @@ class Runner {
   void LimitCaptures();
 
   Supervisor& supervisor_;
-  const Ledger store_;
+  const LaunchStore store_;
   DaemonSync daemon_sync_;
   size_t decided_count_ = 0;
   std::vector<TunableLaunch> left_alone_;
@@ -47,4 +47,4 @@ class Runner {
 
 }  // namespace hone::supervisor
 
-#endif  // HONE_CLIENT_SUPERVISOR_RUNNER_H_
+#endif  // HONE_CLIENT_SUPERVISOR_AUTO_TUNER_H_
