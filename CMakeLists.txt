@@ -14,6 +14,7 @@ include(cmake/Dependencies.cmake)
 
 add_subdirectory(proto)
 add_subdirectory(core)
+add_subdirectory(runtime)
 add_subdirectory(daemon)
 add_subdirectory(client)
 add_subdirectory(tests/benchmarks)

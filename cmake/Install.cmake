@@ -1,8 +1,10 @@
 # The installed tree is relocatable: bin/ finds share/hone/ and lib/hone/ relative to itself.
 #
-#   runtime     the programs, libhone, the built-in workloads, the docs
-#   benchmarks  tests/benchmarks, to run on another host
-#   libraries   the shared libraries that the runtime needs; only in a bundle or a tarball
+#   runtime            the programs, libhone, the built-in workloads, the docs
+#   counter            the race checker
+#   benchmarks         tests/benchmarks, to run on another host
+#   libraries          the shared libraries that those need; only in a bundle or a tarball
+#   counter_libraries  Oclgrind and its LLVM; only there and in the race checker's wheel
 
 # The build tree has the same shape, with links to the sources.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/hone)
@@ -44,14 +46,14 @@ endfunction()
 
 set(programs hone honed hone-worker)
 if(HONE_HAS_COUNTER)
-  list(APPEND programs hone-counter)
+  set(counter hone-counter)
 endif()
 set(benchmarks cached_lookup query_load)
-hone_search_path(TARGETS ${programs} PATHS ../lib/hone)
+hone_search_path(TARGETS ${programs} ${counter} PATHS ../lib/hone)
 hone_search_path(TARGETS libhone PATHS hone)
 hone_search_path(TARGETS sgemm_loop ${benchmarks} PATHS ../../lib ../../lib/hone)
-add_custom_target(hone_installed DEPENDS ${programs} sgemm_loop ${benchmarks} plain_app
-                                        fault_injector)
+add_custom_target(hone_programs DEPENDS ${programs} ${counter} sgemm_loop)
+add_custom_target(hone_installed DEPENDS hone_programs ${benchmarks} plain_app fault_injector)
 
 if(NOT CMAKE_CROSSCOMPILING)  # CMake cannot list another machine's libraries.
   set(dependencies RUNTIME_DEPENDENCY_SET libraries)
@@ -61,6 +63,9 @@ if(NOT HONE_BUNDLE)
 endif()
 
 install(TARGETS ${programs} ${dependencies} DESTINATION bin)
+if(counter)
+  install(TARGETS ${counter} ${dependencies} DESTINATION bin COMPONENT counter)
+endif()
 install(TARGETS libhone EXPORT HoneTargets ${dependencies} DESTINATION lib)
 install(TARGETS sgemm_loop DESTINATION libexec/hone)
 install(TARGETS ${benchmarks} DESTINATION libexec/hone COMPONENT benchmarks)
@@ -69,11 +74,13 @@ if(dependencies)
   # The C and C++ runtimes must be the host's, which its drivers are built against.
   install(${dependencies} DESTINATION lib/hone ${bundled}
           PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|resolv|gcc_s|stdc\\+\\+)\\.so"
-                              "^libLLVM")
+                              "^libLLVM" "^liboclgrind")
   if(HONE_HAS_COUNTER AND (HONE_BUNDLE OR PROJECT_IS_TOP_LEVEL))
     include(cmake/BundledLlvm.cmake)
     add_dependencies(hone_installed hone_llvm)
+    set(bundled COMPONENT counter_libraries ${libraries_choice})
     install(TARGETS hone_llvm DESTINATION lib/hone ${bundled})
+    install(FILES ${OCLGRIND_LIBRARY} DESTINATION lib/hone ${bundled})
     # Oclgrind looks for its OpenCL C headers beside its library.
     cmake_path(GET OCLGRIND_LIBRARY PARENT_PATH oclgrind_folder)
     install(DIRECTORY ${oclgrind_folder}/oclgrind DESTINATION lib/hone ${bundled}

@@ -59,6 +59,14 @@ function(hone_library name)
   endif()
 endfunction()
 
+# hone_embed(FILE CONSTANT HEADER) generates HEADER, in which CONSTANT is the text of FILE.
+function(hone_embed file constant header)
+  file(READ ${file} text)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/${header} @ONLY
+       CONTENT "inline constexpr const char* @constant@ = R\"cl(@text@)cl\";\n")
+endfunction()
+
 # hone_client_program(NAME file) defines a program that uses libhone as an application does.
 function(hone_client_program name source)
   add_executable(${name} ${source})

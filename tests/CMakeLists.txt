@@ -1,6 +1,6 @@
 find_package(GTest CONFIG REQUIRED)
 
-# hone_unit_test(FOLDER USES target...) builds FOLDER's tests, which need no device, as one program.
+# hone_unit_test(FOLDER USES target...) builds FOLDER's tests as one program.
 function(hone_unit_test folder)
   cmake_parse_arguments(arg "" "" "USES" ${ARGN})
   cmake_path(GET folder FILENAME name)
@@ -26,12 +26,25 @@ hone_unit_test(client/layer USES hone_capture)
 hone_unit_test(core/header USES hone_header)
 target_compile_definitions(header_test PRIVATE HONE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                            HONE_CC="${CMAKE_C_COMPILER}" HONE_CXX="${CMAKE_CXX_COMPILER}")
+hone_unit_test(runtime USES hone_runtime)
 hone_unit_test(daemon/access USES hone_access)
 hone_unit_test(daemon/store USES hone_tuning)
 hone_unit_test(daemon/tuning USES hone_explain)
 hone_unit_test(daemon/scheduler USES hone_scheduler)
-if(NOT HONE_SANITIZE)  # It would bring all of gRPC's stubs into that build.
+if(NOT HONE_SANITIZE)
+  # These would bring all of gRPC's stubs into that build.
   hone_unit_test(daemon/service USES hone_service)
+  hone_unit_test(client/cpp USES hone_client)
+
+  # These load a driver, whose leaks are not Hone's.
+  hone_unit_test(runtime/conformance USES hone_opencl)
+  hone_unit_test(daemon/worker USES hone_opencl hone_worker)
+  set_tests_properties(conformance worker PROPERTIES
+                       ENVIRONMENT POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/test-kernel-cache)
+  # A bundle takes the conformance suite to a GPU.
+  hone_search_path(TARGETS conformance_test PATHS ../../lib/hone)
+  install(TARGETS conformance_test DESTINATION libexec/hone COMPONENT benchmarks)
+  add_dependencies(hone_installed conformance_test)
 endif()
 
 # These start real brokers.

@@ -15,22 +15,12 @@ namespace {
 // That of the widest OpenCL type. A CPU's driver uses a host pointer as it is.
 constexpr uintptr_t kAlignment = sizeof(cl_long16);
 
-// Where a buffer lies in its allocation, which for a sub-buffer is its parent. The host's
-// memory, also under CL_MEM_USE_HOST_PTR, counts as one allocation.
+// Where a buffer lies, as in runtime::MemoryFacts.
 struct Extent {
-  cl_mem allocation;
+  const void* allocation;
   size_t start;
   size_t end;
 };
-
-template <typename T>
-T MemoryInfo(cl_mem memory, cl_mem_info name) {
-  T value{};
-  // NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a handle.
-  const cl_int status = clGetMemObjectInfo(memory, name, sizeof(T), &value, nullptr);
-  if (status != CL_SUCCESS) throw cl::Error(status, "clGetMemObjectInfo");
-  return value;
-}
 
 void CheckSize(const v1::Buffer& buffer, size_t size_bytes) {
   if (std::cmp_greater_equal(size_bytes, buffer.size_bytes())) return;
@@ -39,32 +29,20 @@ void CheckSize(const v1::Buffer& buffer, size_t size_bytes) {
                  "] needs ", buffer.size_bytes());
 }
 
-Extent Inspect(const v1::Buffer& buffer, cl_mem memory, cl_context context) {
+Extent Inspect(const v1::Buffer& buffer, const runtime::MemoryFacts& facts) {
   const auto bad = [&](const auto&... why) { return BadInput("buffer ", buffer.name(), why...); };
-  if (memory == nullptr) throw bad(" is missing or null");
-  if (MemoryInfo<cl_context>(memory, CL_MEM_CONTEXT) != context) {
-    throw bad(" belongs to another context");
-  }
-  CheckSize(buffer, MemoryInfo<size_t>(memory, CL_MEM_SIZE));
-  const auto flags = MemoryInfo<cl_mem_flags>(memory, CL_MEM_FLAGS);
-  if (buffer.role() != v1::BUFFER_ROLE_IN && (flags & CL_MEM_READ_ONLY) != 0) {
+  if (facts.is_foreign) throw bad(" belongs to another context");
+  CheckSize(buffer, facts.size_bytes);
+  if (buffer.role() != v1::BUFFER_ROLE_IN && !facts.kernels_may_write) {
     throw bad(" is an output, but CL_MEM_READ_ONLY");
   }
-  if (buffer.role() != v1::BUFFER_ROLE_OUT && (flags & CL_MEM_WRITE_ONLY) != 0) {
+  if (buffer.role() != v1::BUFFER_ROLE_OUT && !facts.kernels_may_read) {
     throw bad(" is an input, but CL_MEM_WRITE_ONLY");
   }
-  const auto parent = MemoryInfo<cl_mem>(memory, CL_MEM_ASSOCIATED_MEMOBJECT);
-  cl_mem allocation = parent == nullptr ? memory : parent;
-  size_t start = parent == nullptr ? 0 : MemoryInfo<size_t>(memory, CL_MEM_OFFSET);
-  if ((MemoryInfo<cl_mem_flags>(allocation, CL_MEM_FLAGS) & CL_MEM_USE_HOST_PTR) != 0) {
-    start += reinterpret_cast<uintptr_t>(MemoryInfo<void*>(allocation, CL_MEM_HOST_PTR));
-    allocation = nullptr;
-    if (start % kAlignment != 0) {
-      throw bad(" uses host memory that is not aligned to ", kAlignment,
-                " bytes, as plans may assume");
-    }
+  if (facts.allocation == nullptr && facts.start % kAlignment != 0) {
+    throw bad(" uses host memory that is not aligned to ", kAlignment, " bytes, as plans may assume");
   }
-  return {allocation, start, start + buffer.size_bytes()};
+  return {facts.allocation, facts.start, facts.start + buffer.size_bytes()};
 }
 
 Extent Inspect(const v1::Buffer& buffer, const HostBinding* binding) {
@@ -79,10 +57,9 @@ Extent Inspect(const v1::Buffer& buffer, const HostBinding* binding) {
   return {nullptr, start, start + buffer.size_bytes()};
 }
 
-// The binding of each of the plan's buffers, or null where there is none.
+// The binding of each buffer, or null where there is none.
 template <typename AnyBinding>
-std::vector<const AnyBinding*> InPlanOrder(const v1::Plan& plan, List<AnyBinding> bindings) {
-  const auto& buffers = plan.buffers();
+std::vector<const AnyBinding*> InPlanOrder(std::span<const v1::Buffer> buffers, List<AnyBinding> bindings) {
   std::vector<const AnyBinding*> ordered(buffers.size());
   for (const AnyBinding& binding : bindings) {
     const auto found = std::ranges::find(buffers, binding.name, &v1::Buffer::name);
@@ -99,10 +76,9 @@ std::vector<const AnyBinding*> InPlanOrder(const v1::Plan& plan, List<AnyBinding
   return ordered;
 }
 
-void CheckOutputsApart(const v1::Plan& plan, const std::vector<Extent>& extents) {
-  const auto& buffers = plan.buffers();
-  for (int k = 0; k < buffers.size(); ++k) {
-    for (int j = 0; j < k; ++j) {
+void CheckOutputsApart(std::span<const v1::Buffer> buffers, const std::vector<Extent>& extents) {
+  for (size_t k = 0; k < buffers.size(); ++k) {
+    for (size_t j = 0; j < k; ++j) {
       const bool both_read =
           buffers[j].role() == v1::BUFFER_ROLE_IN && buffers[k].role() == v1::BUFFER_ROLE_IN;
       if (both_read || extents[j].allocation != extents[k].allocation) continue;
@@ -116,28 +92,33 @@ void CheckOutputsApart(const v1::Plan& plan, const std::vector<Extent>& extents)
 
 }  // namespace
 
-std::vector<BoundBuffer> Bind(const v1::Plan& plan, List<Binding> bindings, cl_context context) {
-  const std::vector<const Binding*> ordered = InPlanOrder(plan, bindings);
-  std::vector<BoundBuffer> bound(ordered.size());
-  std::vector<Extent> extents(ordered.size());
-  for (int k = 0; k < plan.buffers_size(); ++k) {
-    cl_mem memory = ordered[k] != nullptr ? ordered[k]->memory : nullptr;
-    extents[k] = Inspect(plan.buffers(k), memory, context);
-    bound[k] = {memory, (MemoryInfo<cl_mem_flags>(memory, CL_MEM_FLAGS) & CL_MEM_WRITE_ONLY) != 0};
+BoundMemory BindMemory(std::span<const v1::Buffer> buffers, List<Binding> bindings,
+                       const runtime::Device& device) {
+  const std::vector<const Binding*> ordered = InPlanOrder(buffers, bindings);
+  BoundMemory bound{std::vector<runtime::Memory>(buffers.size())};
+  std::vector<Extent> extents(buffers.size());
+  for (size_t k = 0; k < buffers.size(); ++k) {
+    if (ordered[k] == nullptr || ordered[k]->memory == nullptr) {
+      throw BadInput("buffer ", buffers[k].name(), " is missing or null");
+    }
+    bound.memory[k] = runtime::Memory::Borrow(ordered[k]->memory);
+    const runtime::MemoryFacts facts = device.FactsOf(bound.memory[k]);
+    extents[k] = Inspect(buffers[k], facts);
+    if (!facts.kernels_may_read) bound.write_only.push_back(k);
   }
-  CheckOutputsApart(plan, extents);
+  CheckOutputsApart(buffers, extents);
   return bound;
 }
 
-std::vector<std::byte*> Bind(const v1::Plan& plan, List<HostBinding> bindings) {
-  const std::vector<const HostBinding*> ordered = InPlanOrder(plan, bindings);
-  std::vector<std::byte*> memory(ordered.size());
-  std::vector<Extent> extents(ordered.size());
-  for (int k = 0; k < plan.buffers_size(); ++k) {
-    extents[k] = Inspect(plan.buffers(k), ordered[k]);
+std::vector<std::byte*> BindMemory(std::span<const v1::Buffer> buffers, List<HostBinding> bindings) {
+  const std::vector<const HostBinding*> ordered = InPlanOrder(buffers, bindings);
+  std::vector<std::byte*> memory(buffers.size());
+  std::vector<Extent> extents(buffers.size());
+  for (size_t k = 0; k < buffers.size(); ++k) {
+    extents[k] = Inspect(buffers[k], ordered[k]);
     memory[k] = static_cast<std::byte*>(const_cast<void*>(ordered[k]->data));
   }
-  CheckOutputsApart(plan, extents);
+  CheckOutputsApart(buffers, extents);
   return memory;
 }
 

@@ -1,24 +1,28 @@
 #ifndef HONE_CLIENT_CPP_BINDINGS_H_
 #define HONE_CLIENT_CPP_BINDINGS_H_
 
+#include <cstddef>
+#include <span>
 #include <vector>
 
-#include "daemon/worker/opencl.h"
 #include "hone/client.h"
-#include "hone/v1/plan.pb.h"
+#include "runtime/backend.h"
 
 namespace hone::library {
 
-struct BoundBuffer {
-  cl_mem memory;
-  bool write_only;  // Then no kernel may be given it, since a plan may read its outputs.
+struct BoundMemory {
+  std::vector<runtime::Memory> memory;
+  // The positions of the outputs that no kernel may be given, since a plan may read its outputs.
+  std::vector<size_t> write_only;
 };
 
-// The memory of each of the plan's buffers, in the plan's order. Throws Error unless `bindings`
-// names exactly those, each in `context`, large enough, and fit for its role.
-std::vector<BoundBuffer> Bind(const v1::Plan& plan, List<Binding> bindings, cl_context context);
+// The memory of each of `buffers`, in their order. Throws Error unless `bindings` names exactly
+// those, each in the device's context, large enough, and fit for its role.
+BoundMemory BindMemory(std::span<const v1::Buffer> buffers, List<Binding> bindings,
+                       const runtime::Device& device);
+
 // The same for the host's memory.
-std::vector<std::byte*> Bind(const v1::Plan& plan, List<HostBinding> bindings);
+std::vector<std::byte*> BindMemory(std::span<const v1::Buffer> buffers, List<HostBinding> bindings);
 
 }  // namespace hone::library
 

@@ -12,8 +12,6 @@
 namespace hone::library {
 namespace {
 
-// A daemon's first answers wait for it to find the devices and to count a space.
-constexpr absl::Duration kCallPatience = absl::Seconds(30);
 constexpr absl::Duration kLastCallsPatience = absl::Milliseconds(500);
 
 std::string DeviceText(const v1::Device& device) {
@@ -21,6 +19,12 @@ std::string DeviceText(const v1::Device& device) {
 }
 
 }  // namespace
+
+absl::StatusOr<Bundle> ReadBundle(const std::string& path) {
+  Files files = Files::OnDisk(path);
+  HONE_RETURN_IF_ERROR(ReadManifest(files).status());
+  return files.used();
+}
 
 absl::StatusOr<rpc::Client> DaemonLink::Connection(bool fresh) {
   const std::scoped_lock lock(mutex_);
@@ -61,17 +65,16 @@ absl::StatusOr<std::string> DaemonLink::FindDevice(const rpc::Client& client) co
       ". Run `hone stop`, so that it starts again with this program's drivers"));
 }
 
-absl::StatusOr<DaemonLink::Known> DaemonLink::Recall(const std::string& workload) {
+absl::StatusOr<DaemonLink::KnownWorkload> DaemonLink::FindWorkload(const std::string& workload) {
   {
     const std::scoped_lock lock(mutex_);
     if (const auto found = workloads_.find(workload); found != workloads_.end()) {
       return found->second;
     }
   }
-  if (!rpc::IsPath(workload)) return Known{};
-  Files files = Files::OnDisk(workload);
-  HONE_RETURN_IF_ERROR(ReadManifest(files).status());
-  return Known{.bundle = std::make_shared<const Bundle>(files.used())};
+  if (!rpc::IsPath(workload)) return KnownWorkload{};
+  HONE_ASSIGN_OR_RETURN(Bundle bundle, ReadBundle(workload));
+  return KnownWorkload{.bundle = std::make_shared<const Bundle>(std::move(bundle))};
 }
 
 absl::StatusOr<v1::GetBestResponse> DaemonLink::GetBest(const v1::StudySelector& selector,
@@ -79,7 +82,7 @@ absl::StatusOr<v1::GetBestResponse> DaemonLink::GetBest(const v1::StudySelector&
   const std::string& workload = selector.workload();
   v1::GetBestRequest request;
   v1::StudySelector& study = *request.mutable_study() = selector;
-  HONE_ASSIGN_OR_RETURN(Known known, Recall(workload));
+  HONE_ASSIGN_OR_RETURN(KnownWorkload known, FindWorkload(workload));
   const auto ask = [&](const rpc::Client& client) -> absl::StatusOr<v1::GetBestResponse> {
     HONE_ASSIGN_OR_RETURN(*study.mutable_device(), FindDevice(client));
     if (!known.id.empty()) {
@@ -97,7 +100,7 @@ absl::StatusOr<v1::GetBestResponse> DaemonLink::GetBest(const v1::StudySelector&
   absl::StatusOr<v1::GetBestResponse> best = Connected(ask);
   if (absl::IsUnavailable(best.status()) && address_.is_own()) {
     if (!may_start_daemon) return At("run `hone start`", best.status());
-    HONE_RETURN_IF_ERROR(StartDaemon());
+    HONE_RETURN_IF_ERROR(StartDaemon(address_.home));
     best = Connected(ask);
   }
   if (!best.ok()) return best;
@@ -134,7 +137,7 @@ absl::StatusOr<v1::ReportTimingsResponse> DaemonLink::Report(
   });
 }
 
-void DaemonLink::Hurry() {
+void DaemonLink::CancelCalls() {
   const std::scoped_lock lock(mutex_);
   last_deadline_ = absl::Now() + kLastCallsPatience;
   if (client_) client_->Cancel();

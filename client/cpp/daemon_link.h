@@ -13,6 +13,12 @@
 
 namespace hone::library {
 
+// A daemon's first answers wait for it to find the devices and to count a space.
+inline constexpr absl::Duration kCallPatience = absl::Seconds(30);
+
+// The manifest at `path`, or in that folder, with the files that it names.
+absl::StatusOr<Bundle> ReadBundle(const std::string& path);
+
 // The way to the daemon, across its restarts. A selector here has the workload as the application
 // wrote it, and no device. Every call has a deadline. Safe from any thread.
 class DaemonLink {
@@ -30,10 +36,10 @@ class DaemonLink {
   absl::StatusOr<v1::ReportTimingsResponse> Report(const std::vector<v1::TimingReport>& reports);
 
   // Ends the calls under way, and gives all later ones together only a moment.
-  void Hurry();
+  void CancelCalls();
 
  private:
-  struct Known {
+  struct KnownWorkload {
     std::string id;                        // Empty until the daemon has said.
     std::shared_ptr<const Bundle> bundle;  // Null for a name.
   };
@@ -43,14 +49,14 @@ class DaemonLink {
   auto Connected(const Body& body) -> decltype(body(std::declval<rpc::Client>()));
   absl::StatusOr<rpc::Client> Connection(bool fresh);
   absl::StatusOr<std::string> FindDevice(const rpc::Client& client) const;
-  absl::StatusOr<Known> Recall(const std::string& workload);
+  absl::StatusOr<KnownWorkload> FindWorkload(const std::string& workload);
 
   const v1::Device device_;
   const rpc::Address address_ = rpc::Address::FromEnvironment();
   std::mutex mutex_;
   std::optional<rpc::Client> client_;
   absl::Time last_deadline_ = absl::InfiniteFuture();
-  std::map<std::string, Known> workloads_;
+  std::map<std::string, KnownWorkload> workloads_;
 };
 
 }  // namespace hone::library

@@ -6,7 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
-#include "daemon/worker/opencl.h"
+#include "runtime/backend.h"
 #include "hone/client.h"
 
 namespace hone::library {
@@ -32,13 +32,15 @@ Error BadInput(const Pieces&... pieces) {
   return {Error::Code::kBadInput, absl::StrCat(pieces...)};
 }
 
-// Calls `body`, and lets no cl::Error out.
+// Calls `body`, and throws an Error in place of the back end's.
 template <typename Body>
-auto WithOpenCl(const Body& body) {
+auto TranslatingErrors(const Body& body) {
   try {
     return body();
-  } catch (const cl::Error& error) {
-    throw Error(Error::Code::kOpenCl, ErrorText(error));
+  } catch (const runtime::CandidateFault& fault) {
+    throw Error(Error::Code::kOpenCl, fault.what());
+  } catch (const runtime::DeviceError& error) {
+    throw Error(Error::Code::kOpenCl, error.what());
   }
 }
 

@@ -1,12 +1,14 @@
 #include "client/cpp/executable.h"
 
-#include <map>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "client/cpp/errors.h"
 
 namespace hone::library {
 namespace {
+
+std::atomic<int64_t> executable_count = 0;
 
 Provenance FromWire(v1::Provenance provenance) {
   if (provenance == v1::PROVENANCE_TUNED) return Provenance::kTuned;
@@ -22,7 +24,7 @@ std::optional<int64_t> TrialOf(const Message& message) {
 }  // namespace
 
 std::shared_ptr<Executable> Executable::Choose(const v1::GetBestResponse& answer,
-                                               bool allow_unchecked, Programs& programs) {
+                                               bool allow_unchecked, runtime::ModuleCache& modules) {
   const v1::Best& best = answer.best();
   if (answer.has_best() && (best.checked() || allow_unchecked)) {
     Choice choice{.provenance = FromWire(best.provenance()),
@@ -30,8 +32,8 @@ std::shared_ptr<Executable> Executable::Choose(const v1::GetBestResponse& answer
                   .strategy = best.strategy(),
                   .params = {best.params().begin(), best.params().end()}};
     try {
-      return WithOpenCl([&] {
-        return std::make_shared<Executable>(best.plan(), choice, TrialOf(best), programs);
+      return TranslatingErrors([&] {
+        return std::make_shared<Executable>(best.plan(), choice, TrialOf(best), modules);
       });
     } catch (const Error&) {
       if (!answer.has_stand_in()) throw;
@@ -44,96 +46,79 @@ std::shared_ptr<Executable> Executable::Choose(const v1::GetBestResponse& answer
       .checked = true,
       .strategy = stand_in.strategy(),
       .params = {stand_in.params().begin(), stand_in.params().end()}};
-  return WithOpenCl([&] {
-    return std::make_shared<Executable>(stand_in.plan(), choice, TrialOf(stand_in), programs);
+  return TranslatingErrors([&] {
+    return std::make_shared<Executable>(stand_in.plan(), choice, TrialOf(stand_in), modules);
   });
 }
 
-Executable::Executable(v1::Plan plan, Choice choice, std::optional<int64_t> trial_id,
-                       Programs& programs)
-    : plan_(std::move(plan)),
+Executable::Executable(const v1::Plan& plan, Choice choice, std::optional<int64_t> trial_id,
+                       runtime::ModuleCache& modules)
+    : serial_number_(++executable_count),
+      buffers_(plan.buffers().begin(), plan.buffers().end()),
       choice_(std::move(choice)),
-      trial_id_(trial_id),
-      program_(programs.Build(plan_)) {
-  std::string().swap(*plan_.mutable_source());
-  std::map<std::string, size_t> positions;
-  for (const v1::Buffer& buffer : plan_.buffers()) {
-    positions.emplace(buffer.name(), positions.size());
-    choice_.buffer_bytes[buffer.name()] = buffer.size_bytes();
-  }
-  if (!plan_.bands().empty()) return;  // A pipeline runs those.
-  for (const v1::Buffer& buffer : plan_.scratch()) {
-    positions.emplace(buffer.name(), positions.size());
-  }
-  for (const v1::Launch& launch : plan_.launches()) {
-    Step& step = steps_.emplace_back(Step{.kernel = {*program_, launch.kernel().c_str()},
-                                          .global = Range(launch.global_size()),
-                                          .local = Range(launch.local_size())});
-    for (int k = 0; k < launch.arguments_size(); ++k) {
-      const v1::Argument& argument = launch.arguments(k);
-      if (argument.has_buffer()) {
-        step.buffer_arguments.emplace_back(k, positions.at(argument.buffer()));
-      } else {
-        SetValue(step.kernel, k, argument);
-      }
-    }
+      trial_id_(trial_id) {
+  for (const v1::Buffer& buffer : buffers_) choice_.buffer_bytes[buffer.name()] = buffer.size_bytes();
+  if (plan.bands().empty()) {
+    runner_.emplace(modules.Get(plan), ValueOrThrow(runtime::Bind(plan)));
+  } else {
+    bands_ = ValueOrThrow(runtime::LoadBands(plan, modules.Get(plan)));
   }
 }
 
-RunEvents Executable::Enqueue(Lane& lane, const std::vector<BoundBuffer>& buffers,
-                              List<cl_event> wait_for, bool with_events) {
-  std::vector<cl::Event> after;
+RunEvents Executable::Enqueue(BorrowedQueue& on, BoundMemory bound, List<cl_event> wait_for,
+                              bool with_events) {
+  runtime::Queue& queue = *on.queue;
+  std::vector<runtime::Event> after;
   for (const cl_event event : wait_for) {
     if (event == nullptr) throw BadInput("an event to wait for is null");
-    after.emplace_back(event, /*retainObject=*/true);
+    after.push_back(runtime::Event::Borrow(event));
   }
-  RunEvents events;
-  if (steps_.empty()) {
-    lane.queue.enqueueMarkerWithWaitList(&after, &events.done);
-    events.last = events.done;
-    return events;
+  if (runner_.value().plan().launches.empty()) {
+    runtime::Event marker;
+    queue.Mark({after, &marker});
+    return {marker, marker, marker};
   }
-  const std::scoped_lock lock(lane.mutex, mutex_);
-  std::vector<cl_mem> memory(buffers.size());
-  size_t scratch_count = 0;
-  for (const v1::Buffer& scratch : plan_.scratch()) {
-    memory.push_back(lane.Reserve(scratch_count++, scratch.size_bytes(), after));
-  }
-  for (int k = 0; k < plan_.buffers_size(); ++k) {
-    memory[k] = buffers[k].write_only
-                    ? lane.Reserve(scratch_count++, plan_.buffers(k).size_bytes(), after)
-                    : buffers[k].memory;
-  }
-  const bool takes_turns = !lane.in_order && scratch_count > 0;
-  // To wait for a run that has failed would fail this one, and so all that follow.
-  if (takes_turns && lane.scratch_free() != nullptr &&
-      lane.scratch_free.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() > CL_COMPLETE) {
-    after.push_back(lane.scratch_free);
-  }
-  cl::Event* const latest = with_events || !lane.in_order ? &events.done : nullptr;
-  const auto follow_latest = [&] {
-    after.assign(lane.in_order ? 0 : 1, events.done);
-    if (takes_turns) lane.scratch_free = events.done;
-  };
-  for (Step& step : steps_) {
-    for (const auto& [index, position] : step.buffer_arguments) {
-      step.kernel.setArg(index, sizeof(cl_mem), &memory[position]);
+
+  const std::scoped_lock lock(on.mutex, mutex_);
+  std::vector<runtime::Memory>& memory = bound.memory;
+  std::vector<runtime::Memory> targets;  // The application's write-only outputs.
+  try {
+    runner_->Reserve(on.scratch, memory, after);
+    for (const size_t k : bound.write_only) {
+      const size_t position = memory.size() - buffers_.size() + targets.size();
+      targets.push_back(
+          std::exchange(memory[k], on.scratch.Reserve(position, buffers_[k].size_bytes(), after)));
     }
-    lane.queue.enqueueNDRangeKernel(step.kernel, cl::NullRange, step.global, step.local, &after,
-                                    latest);
-    if (&step == &steps_.front()) events.first = events.done;
-    follow_latest();
+  } catch (const runtime::DeviceError& error) {
+    throw NoRoom(error);
   }
-  events.last = events.done;
-  for (int k = 0; k < plan_.buffers_size(); ++k) {
-    if (!buffers[k].write_only) continue;
-    lane.queue.enqueueCopyBuffer(cl::Buffer(memory[k], /*retainObject=*/true),
-                                 cl::Buffer(buffers[k].memory, /*retainObject=*/true), 0, 0,
-                                 plan_.buffers(k).size_bytes(), &after, latest);
-    follow_latest();
+
+  // On an out-of-order queue, only events keep two runs from using the scratch at once. To wait for
+  // a run that has failed would fail this one, and so all that follow.
+  const bool waits_for_scratch =
+      !queue.is_in_order() && (memory.size() > buffers_.size() || !targets.empty());
+  if (waits_for_scratch && on.scratch_free &&
+      on.device.StateOf(on.scratch_free) == runtime::EventState::kPending) {
+    after.push_back(on.scratch_free);
+  }
+  std::vector<runtime::Event> events;
+  const absl::Cleanup even_after_a_failure = [&] {
+    if (waits_for_scratch && !events.empty()) on.scratch_free = events.back();
+  };
+
+  const bool needs_events = with_events || !queue.is_in_order() || !targets.empty();
+  runner_->Enqueue(queue, memory, after, needs_events ? &events : nullptr);
+  const size_t launch_count = events.size();
+  for (size_t k = 0; k < targets.size(); ++k) {
+    const size_t position = bound.write_only[k];
+    runtime::Event copied;
+    queue.Copy(memory[position], targets[k], buffers_[position].size_bytes(),
+               {{&events.back(), 1}, &copied});
+    events.push_back(std::move(copied));
   }
   was_enqueued_ = true;
-  return events;
+  return needs_events ? RunEvents{events.front(), events[launch_count - 1], events.back()}
+                      : RunEvents();
 }
 
 }  // namespace hone::library

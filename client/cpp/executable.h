@@ -5,57 +5,61 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "client/cpp/bindings.h"
-#include "client/cpp/lanes.h"
-#include "client/cpp/programs.h"
+#include "client/cpp/queue_cache.h"
 #include "hone/client.h"
 #include "hone/v1/service.pb.h"
+#include "runtime/module_cache.h"
+#include "runtime/pipeline.h"
 
 namespace hone::library {
 
-struct RunEvents {
-  cl::Event first;  // Of the launches.
-  cl::Event last;
-  cl::Event done;  // Of the whole run, which may end by copying its outputs.
+// The device has no room for a plan's scratch. None of the plan's launches has been enqueued.
+struct NoRoom : runtime::DeviceError {
+  explicit NoRoom(const runtime::DeviceError& cause) : runtime::DeviceError(cause) {}
 };
 
-// A plan that is built and ready to run. Safe from any thread.
+struct RunEvents {
+  runtime::Event first;  // Of the launches.
+  runtime::Event last;
+  runtime::Event done;  // Of the whole run, which may end by copying its outputs.
+};
+
+// A plan that is built and ready to run. Safe from any thread, but for bands().
 class Executable {
  public:
   // The plan in `answer` that may be run, or null if none may. Throws Error if it does not build.
   static std::shared_ptr<Executable> Choose(const v1::GetBestResponse& answer, bool allow_unchecked,
-                                            Programs& programs);
+                                            runtime::ModuleCache& modules);
 
-  Executable(v1::Plan plan, Choice choice, std::optional<int64_t> trial_id, Programs& programs);
+  Executable(const v1::Plan& plan, Choice choice, std::optional<int64_t> trial_id,
+             runtime::ModuleCache& modules);
 
-  const v1::Plan& plan() const { return plan_; }
-  const cl::Program& program() const { return *program_; }
+  // No other executable of this process has the same one, and none has 0.
+  int64_t serial_number() const { return serial_number_; }
+  std::span<const v1::Buffer> buffers() const { return buffers_; }
   const Choice& choice() const { return choice_; }
   std::optional<int64_t> trial_id() const { return trial_id_; }
   bool was_enqueued() const { return was_enqueued_; }
 
-  // `buffers` are in the plan's order. Without `with_events` the result may be empty. A
-  // write-only output is computed in the lane's scratch, and then copied.
-  RunEvents Enqueue(Lane& lane, const std::vector<BoundBuffer>& buffers, List<cl_event> wait_for,
-                    bool with_events);
+  // For an end-to-end plan, which only a pipeline runs.
+  runtime::LoadedBands& bands() { return bands_; }
+
+  // For any other plan. Without `with_events` the result may be empty. A write-only output is
+  // computed in the queue's scratch, and then copied.
+  RunEvents Enqueue(BorrowedQueue& on, BoundMemory bound, List<cl_event> wait_for, bool with_events);
 
  private:
-  struct Step {
-    cl::Kernel kernel;
-    cl::NDRange global;
-    cl::NDRange local;
-    // Each buffer argument's index, and its position among the plan's buffers and then scratch.
-    std::vector<std::pair<int, size_t>> buffer_arguments;
-  };
-
-  v1::Plan plan_;  // Without its source.
+  const int64_t serial_number_;
+  const std::vector<v1::Buffer> buffers_;
   Choice choice_;
   const std::optional<int64_t> trial_id_;
-  const std::shared_ptr<const cl::Program> program_;
-  std::mutex mutex_;  // A kernel holds its arguments until it is enqueued.
-  std::vector<Step> steps_;
+  runtime::LoadedBands bands_;
+  std::mutex mutex_;  // Guards the runner.
+  std::optional<runtime::PlanRunner> runner_;
   std::atomic<bool> was_enqueued_ = false;
 };
 

@@ -2,18 +2,17 @@
 
 #include <unistd.h>
 
-#include <csignal>
 #include <cstdlib>
 #include <map>
 
-#include "absl/cleanup/cleanup.h"
 #include "client/cpp/errors.h"
+#include "runtime/background_thread.h"
 
 namespace hone::library {
 namespace {
 
 constexpr std::chrono::milliseconds kRoundInterval(250);
-// The daemon takes a process for a stranger after 10 s of silence.
+// After 10 s of silence, the daemon no longer counts a process as one of its clients.
 constexpr std::chrono::seconds kHeartbeatInterval(3);
 
 // A program may exit without destroying its clients, and a driver that is being unloaded cannot
@@ -37,9 +36,9 @@ void StopAll() {
 
 }  // namespace
 
-Refresher::Refresher(StudyCache& studies, DaemonLink& link, Programs& programs,
+Refresher::Refresher(const runtime::Device& device, StudyCache& studies, DaemonLink& link, runtime::ModuleCache& modules,
                      bool allow_unchecked)
-    : studies_(studies), link_(link), programs_(programs), allow_unchecked_(allow_unchecked) {}
+    : device_(device), studies_(studies), link_(link), modules_(modules), allow_unchecked_(allow_unchecked) {}
 
 Refresher::~Refresher() {
   {
@@ -53,14 +52,8 @@ void Refresher::Start() {
   std::call_once(started_, [this] {
     // After the first build, so that it runs before the destructors of the compiler's statics.
     [[maybe_unused]] static const int registered = std::atexit(StopAll);
-    // The application's signals are for its own threads.
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
     const std::scoped_lock lock(AllRunning().mutex);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    const absl::Cleanup restore = [&] { pthread_sigmask(SIG_SETMASK, &before, nullptr); };
-    thread_ = std::thread([this] { Loop(); });
+    thread_ = runtime::StartBackgroundThread([this] { Loop(); });
     AllRunning().processes[this] = getpid();
   });
 }
@@ -69,7 +62,7 @@ void Refresher::Stop() {
   if (!thread_.joinable()) return;
   {
     const std::scoped_lock lock(mutex_);
-    link_.Hurry();
+    link_.CancelCalls();
     stopping_ = true;
   }
   wake_.notify_one();
@@ -98,7 +91,7 @@ void Refresher::Round() {
   std::vector<std::shared_ptr<ServedStudy>> used;
   std::vector<v1::TimingReport> reports;
   for (const std::shared_ptr<ServedStudy>& study : studies_.All()) {
-    if (std::optional<v1::TimingReport> report = study->TakeReport(heartbeat)) {
+    if (std::optional<v1::TimingReport> report = study->TakeReport(device_, heartbeat)) {
       used.push_back(study);
       reports.push_back(*std::move(report));
     }
@@ -129,7 +122,7 @@ void Refresher::Refresh(ServedStudy& study) {
       link_.GetBest(study.selector(), /*may_start_daemon=*/false);
   if (!answer.ok()) return;
   try {
-    std::shared_ptr<Executable> next = Executable::Choose(*answer, allow_unchecked_, programs_);
+    std::shared_ptr<Executable> next = Executable::Choose(*answer, allow_unchecked_, modules_);
     if (next == nullptr) return studies_.Remove(study);
     study.Swap(answer->revision(), std::move(next));
   } catch (const Error&) {

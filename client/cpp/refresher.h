@@ -8,7 +8,7 @@
 #include <thread>
 
 #include "client/cpp/daemon_link.h"
-#include "client/cpp/programs.h"
+#include "runtime/module_cache.h"
 #include "client/cpp/study_cache.h"
 
 namespace hone::library {
@@ -18,8 +18,8 @@ namespace hone::library {
 // daemon afresh. Whatever else fails is left to a later round, and the plans stay.
 class Refresher {
  public:
-  // The three must outlive it.
-  Refresher(StudyCache& studies, DaemonLink& link, Programs& programs, bool allow_unchecked);
+  // The references must outlive it.
+  Refresher(const runtime::Device& device, StudyCache& studies, DaemonLink& link, runtime::ModuleCache& modules, bool allow_unchecked);
   ~Refresher();
 
   // Starts the thread unless it has been started. exit() stops it too.
@@ -32,16 +32,17 @@ class Refresher {
   void Round();
   void Refresh(ServedStudy& study);
 
+  const runtime::Device& device_;
   StudyCache& studies_;
   DaemonLink& link_;
-  Programs& programs_;
+  runtime::ModuleCache& modules_;
   const bool allow_unchecked_;
   std::chrono::steady_clock::time_point last_heartbeat_;
   std::once_flag started_;
   std::mutex mutex_;
   std::condition_variable wake_;
   std::atomic<bool> stopping_ = false;
-  std::thread thread_;
+  std::jthread thread_;
 };
 
 }  // namespace hone::library

@@ -8,18 +8,16 @@ namespace hone::library {
 namespace {
 
 // Returns false if the run has yet to end. One that failed has no time.
-bool AddTime(const ServedStudy::Sample& sample, v1::TimingReport& report) {
+bool AddTime(const runtime::Device& device, const ServedStudy::Sample& sample, v1::TimingReport& report) {
   if (const auto* wall = std::get_if<absl::Duration>(&sample)) {
     *report.add_times() = ToProto(*wall);
     return true;
   }
   const auto& run = std::get<RunEvents>(sample);
   try {
-    if (run.last.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() > CL_COMPLETE) return false;
-    *report.add_times() = ToProto(absl::Nanoseconds(
-        static_cast<int64_t>(run.last.getProfilingInfo<CL_PROFILING_COMMAND_END>() -
-                             run.first.getProfilingInfo<CL_PROFILING_COMMAND_START>())));
-  } catch (const cl::Error&) {
+    if (device.StateOf(run.last) == runtime::EventState::kPending) return false;
+    *report.add_times() = ToProto(device.Elapsed(run.first, run.last));
+  } catch (const runtime::DeviceError&) {
     // The application learns of it from its own queue.
   }
   return true;
@@ -27,13 +25,13 @@ bool AddTime(const ServedStudy::Sample& sample, v1::TimingReport& report) {
 
 }  // namespace
 
-std::shared_ptr<Executable> ServedStudy::Look() {
+std::shared_ptr<Executable> ServedStudy::Current() {
   const std::scoped_lock lock(mutex_);
   used_ = true;
   return executable_;
 }
 
-ServedStudy::Turn ServedStudy::StartRun(bool can_time) {
+ServedStudy::Use ServedStudy::StartRun(bool can_time) {
   const std::scoped_lock lock(mutex_);
   used_ = true;
   ++call_count_;
@@ -43,9 +41,9 @@ ServedStudy::Turn ServedStudy::StartRun(bool can_time) {
   return {executable_, can_time && warmed_up && samples_.size() < kMostSamples};
 }
 
-void ServedStudy::AddSample(const Turn& turn, Sample sample) {
+void ServedStudy::AddSample(const Use& use, Sample sample) {
   const std::scoped_lock lock(mutex_);
-  if (turn.executable == executable_ && samples_.size() < kMostSamples) {
+  if (use.executable == executable_ && samples_.size() < kMostSamples) {
     samples_.push_back(std::move(sample));
   }
 }
@@ -60,19 +58,19 @@ void ServedStudy::Swap(uint64_t revision, std::shared_ptr<Executable> executable
   samples_.clear();
 }
 
-bool ServedStudy::Retreat(const Turn& turn) {
+bool ServedStudy::FallBack(const Use& use) {
   const std::scoped_lock lock(mutex_);
-  if (turn.executable != executable_) return true;
+  if (use.executable != executable_) return true;
   if (previous_ == nullptr || executable_->was_enqueued()) return false;
   executable_ = std::exchange(previous_, nullptr);
   return true;
 }
 
-std::optional<v1::TimingReport> ServedStudy::TakeReport(bool even_if_idle) {
+std::optional<v1::TimingReport> ServedStudy::TakeReport(const runtime::Device& device, bool even_if_idle) {
   const std::scoped_lock lock(mutex_);
   if (!used_ && samples_.empty() && !even_if_idle) return std::nullopt;
   v1::TimingReport report;
-  std::erase_if(samples_, [&](const Sample& sample) { return AddTime(sample, report); });
+  std::erase_if(samples_, [&](const Sample& sample) { return AddTime(device, sample, report); });
   report.set_idle(!std::exchange(used_, false) && report.times().empty());
   if (report.idle() && !even_if_idle) return std::nullopt;
   *report.mutable_study() = selector_;

@@ -21,7 +21,7 @@ class ServedStudy {
   // The launches of a run on a queue, or the wall time of one on the host's memory.
   using Sample = std::variant<RunEvents, absl::Duration>;
 
-  struct Turn {
+  struct Use {
     std::shared_ptr<Executable> executable;
     bool timed;  // Whether to pass the run to AddSample.
   };
@@ -33,19 +33,19 @@ class ServedStudy {
   uint64_t revision() const { return revision_; }
 
   // The current plan. Both put the study in the next report; the second also counts a call.
-  std::shared_ptr<Executable> Look();
-  Turn StartRun(bool can_time);
-  void AddSample(const Turn& turn, Sample sample);
+  std::shared_ptr<Executable> Current();
+  Use StartRun(bool can_time);
+  void AddSample(const Use& use, Sample sample);
 
   // Moves to a new revision. With a null `executable` the plan stays as it is.
   void Swap(uint64_t revision, std::shared_ptr<Executable> executable);
-  // For a turn whose plan found no room: if that plan is new, goes back to the last that ran, until
-  // the next revision. Returns whether another turn would get another plan.
-  bool Retreat(const Turn& turn);
+  // For a run whose plan found no room: if that plan is new, goes back to the last that ran, until
+  // the next revision. Returns whether another StartRun() would give another plan.
+  bool FallBack(const Use& use);
 
   // The use since the last time, or else nothing, or with `even_if_idle` a report that says so.
   // Runs that have not ended are left for a later report.
-  std::optional<v1::TimingReport> TakeReport(bool even_if_idle);
+  std::optional<v1::TimingReport> TakeReport(const runtime::Device& device, bool even_if_idle);
 
  private:
   static constexpr size_t kMostSamples = 8;

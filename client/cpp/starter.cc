@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
@@ -13,6 +14,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/descriptor.h"
+#include "core/base/environment.h"
 #include "core/base/spawn_setup.h"
 
 namespace hone::library {
@@ -45,7 +47,7 @@ std::string ReadToEnd(const Descriptor& input) {
 
 }  // namespace
 
-absl::Status StartDaemon() {
+absl::Status StartDaemon(const std::filesystem::path& home) {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) return CannotRun(errno);
   const Descriptor output(ends[0]);
@@ -65,8 +67,13 @@ absl::Status StartDaemon() {
     posix_spawnattr_setflags(&setup.attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
     std::string verb = "start";
     const std::array<char*, 3> arguments = {command.data(), verb.data(), nullptr};
+    Variables variables = OwnVariables();
+    variables["HONE_HOME"] = home;
+    std::vector<std::string> settings = ToEnvironment(variables);
+    std::vector<char*> environment(settings.size() + 1);
+    std::ranges::transform(settings, environment.begin(), [](auto& each) { return each.data(); });
     const int failure = posix_spawnp(&pid, command.c_str(), &setup.actions, &setup.attributes,
-                                     arguments.data(), environ);
+                                     arguments.data(), environment.data());
     if (failure != 0) return CannotRun(failure);
   }
   const std::string said(absl::StripAsciiWhitespace(ReadToEnd(output)));

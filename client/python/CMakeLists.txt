@@ -1,18 +1,9 @@
-# Puts the package in python/ of the build tree, where the tests import it, with the description of
-# the protocol that build_hook.py adds to a wheel.
+# Makes python/hone/ in the build tree look like the installed package, through links.
 set(package ${PROJECT_BINARY_DIR}/python/hone)
+file(REMOVE_RECURSE ${package})
 file(MAKE_DIRECTORY ${package})
 file(GLOB modules CONFIGURE_DEPENDS hone/*.py hone/py.typed)
-foreach(module ${modules})
-  cmake_path(GET module FILENAME name)
-  file(CREATE_LINK ${module} ${package}/${name} SYMBOLIC)
+foreach(target ${modules} ../../bin ../../lib ../../share)
+  cmake_path(GET target FILENAME name)
+  file(CREATE_LINK ${target} ${package}/${name} SYMBOLIC)
 endforeach()
-
-file(GLOB protos CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/proto/hone/v1/*.proto)
-add_custom_command(
-  OUTPUT ${package}/protocol.binpb
-  COMMAND protobuf::protoc --descriptor_set_out=${package}/protocol.binpb --include_imports
-          -I ${PROJECT_SOURCE_DIR}/proto -I ${Protobuf_INCLUDE_DIR} hone/v1/service.proto
-  DEPENDS ${protos}
-  VERBATIM)
-add_custom_target(hone_python ALL DEPENDS ${package}/protocol.binpb)

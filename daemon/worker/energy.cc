@@ -51,57 +51,48 @@ absl::Duration MeanRunTime(const std::vector<RunEnd>& ends, absl::Duration openi
 
 }  // namespace
 
-absl::StatusOr<worker::Reply> MeasureEnergy(const Context& context, const Nvml& nvml,
-                                            Program& program, const BuffersByName& buffers,
-                                            const std::function<void()>& restore,
-                                            absl::Duration run_time) {
-  int64_t run_count = 0;
-  std::deque<cl::Event> queued;
-  const auto enqueue_run = [&] {
-    restore();
-    for (int k = 0; k < program.plan().launches_size(); ++k) {
-      const auto& global = program.plan().launches(k).global_size();
-      queued.push_back(program.Enqueue(k, buffers, {global.begin(), global.end()}));
-    }
-    context.queue.flush();
-    ++run_count;
+absl::StatusOr<worker::Run> MeasureEnergy(
+    DeviceContext& context, const Nvml& nvml, stats::PowerHistory& history, absl::Duration run_time,
+    const std::function<void(std::vector<runtime::Event>&)>& enqueue_run) {
+  const runtime::Device& device = context.device();
+  std::deque<std::vector<runtime::Event>> queued;  // Each run's launches.
+  const auto add_run = [&] {
+    enqueue_run(queued.emplace_back());
+    context.queue().Flush();
   };
   const int64_t depth =
       std::clamp<int64_t>(kBacklog / std::max(run_time, absl::Nanoseconds(1)), 2, kMostRunsQueued);
-  while (run_count < depth) enqueue_run();
-  const cl::Event first = queued.front();
+  while (std::ssize(queued) < depth) add_run();
+  const runtime::Event first = queued.front().front();
 
   // Reading the counter takes milliseconds, so it has a thread of its own.
   std::optional<stats::PowerWindow> window;
   std::atomic<bool> closed = false;
   const std::jthread watcher([&](const std::stop_token& stop) {
-    window = WatchPower(nvml, stats::PowerGauge(program.power_history(), run_time), stop);
+    window = WatchPower(nvml, stats::PowerGauge(history, run_time), stop);
     closed = true;
   });
   std::vector<RunEnd> ends;
-  while (!queued.empty()) {
-    cl::Event last;
-    for (int k = 0; k < program.plan().launches_size(); ++k, queued.pop_front()) {
-      last = queued.front();
-      last.wait();
-      context.tally.kernel_time += Span(last, last);
-      ++context.tally.launch_count;
-    }
+  for (; !queued.empty(); queued.pop_front()) {
+    const std::vector<runtime::Event>& launches = queued.front();
+    device.Wait(launches);
     const absl::Duration now = SteadyClock();
-    ends.push_back({now, context.clock == Clock::kDevice ? Span(first, last) : now});
-    if (!closed) enqueue_run();
+    absl::Duration busy;
+    for (const runtime::Event& launch : launches) busy += device.Elapsed(launch, launch);
+    context.CountRuns(1, std::ssize(launches), busy);
+    const bool is_exact = context.stopwatch().uses_device_clock();
+    ends.push_back({now, is_exact ? device.Elapsed(first, launches.back()) : now});
+    if (!closed) add_run();
   }
-  context.tally.run_count += run_count;
   if (!window) {
-    return absl::FailedPreconditionError("the energy counter of " + context.info.name() +
+    return absl::FailedPreconditionError("the energy counter of " + context.info().name() +
                                          " does not advance");
   }
   const absl::Duration time = MeanRunTime(ends, window->opening);
-  worker::Reply reply;
-  reply.set_status(v1::TRIAL_STATUS_OK);
-  reply.set_time_ns(absl::ToInt64Nanoseconds(time));
-  reply.set_joules(window->watts * absl::ToDoubleSeconds(time));
-  return reply;
+  worker::Run run;
+  run.set_time_ns(absl::ToInt64Nanoseconds(time));
+  run.set_joules(window->watts * absl::ToDoubleSeconds(time));
+  return run;
 }
 
 }  // namespace hone

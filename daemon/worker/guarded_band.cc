@@ -1,64 +1,59 @@
 #include "daemon/worker/guarded_band.h"
 
-#include "core/workload/banding.h"
-#include "daemon/worker/judge.h"
+#include "daemon/worker/output_checker.h"
 
 namespace hone {
 
-GuardedBuffer& GuardedBand::Shape(size_t position, const v1::Buffer& layout) {
+GuardedBuffer& GuardedBand::CopyFor(size_t position, const v1::Buffer& layout) {
   if (position == copies_.size()) copies_.emplace_back(context_, layout);
   copies_[position].Reshape(layout);
   return copies_[position];
 }
 
-void GuardedBand::Prepare(const Program& longest) {
+void GuardedBand::Prepare(const BuiltPlan& longest) {
+  runtime::Inspector& inspector = context_.inspector();
   size_t position = 0;
-  for (const auto* layouts : {&longest.plan().buffers(), &longest.plan().scratch()}) {
-    for (v1::Buffer layout : *layouts) {
-      const cl::Buffer& data = Shape(position++, layout).data();
-      // A dry run, so that no deadline pays for the first launch of these kernels.
-      layout.set_size_bytes(ElementOf(layout.type()).size_bytes);
-      inspector_.Poison(layout, data, cl::Buffer(), 0, 0);
-      inspector_.CompareBits(layout, data, data);
-    }
+  for (v1::Buffer layout : longest.bound.buffers) {
+    const runtime::Memory& data = CopyFor(position++, layout).data();
+    // A dry run, so that no deadline pays for the first launch of these kernels.
+    layout.set_size_bytes(ElementOf(layout.type()).size_bytes);
+    inspector.Poison(layout, data, {}, 0, 0);
+    inspector.Compare(layout, runtime::Comparison::kBits, data, data);
   }
-  inspector_.PoisonLocalMemory(longest.local_bytes(), 0);
-  context_.queue.finish();
+  inspector.PoisonLocalMemory(longest.local_bytes, 0);
+  context_.queue().Finish();
 }
 
-std::vector<cl::Event> GuardedBand::Run(BandKernels& kernels, const v1::Plan& plan,
-                                        const v1::Band& band, const std::vector<cl::Buffer>& memory,
-                                        int64_t local_bytes, int poison_round) {
-  const int count = plan.buffers_size();
-  std::vector<cl::Buffer> guarded;
-  for (int k = 0; k < count + band.scratch_size(); ++k) {
-    const v1::Buffer layout =
-        k < count ? SlicedBuffer(plan.buffers(k), band.slices(k)) : band.scratch(k - count);
-    GuardedBuffer& copy = Shape(k, layout);
-    copy.Arm(patterns_());
-    if (layout.role() == v1::BUFFER_ROLE_IN || layout.role() == v1::BUFFER_ROLE_INOUT) {
-      context_.queue.enqueueCopyBuffer(memory[k], copy.data(), 0, 0, layout.size_bytes());
+std::vector<runtime::Event> GuardedBand::Run(runtime::PlanRunner& band,
+                                             std::span<const runtime::Memory> memory,
+                                             int64_t local_bytes, int poison_round) {
+  runtime::Queue& queue = context_.queue();
+  runtime::Inspector& inspector = context_.inspector();
+  const std::vector<v1::Buffer>& layouts = band.plan().buffers;
+  std::vector<runtime::Memory> guarded;
+  for (size_t k = 0; k < layouts.size(); ++k) {
+    GuardedBuffer& copy = CopyFor(k, layouts[k]);
+    copy.WriteGuards(patterns_());
+    if (layouts[k].role() == v1::BUFFER_ROLE_IN || layouts[k].role() == v1::BUFFER_ROLE_INOUT) {
+      queue.Copy(memory[k], copy.data(), layouts[k].size_bytes(), {});
     } else {
-      inspector_.Poison(layout, copy.data(), cl::Buffer(), patterns_(), poison_round);
+      inspector.Poison(layouts[k], copy.data(), {}, patterns_(), poison_round);
     }
     guarded.push_back(copy.data());
   }
-
-  inspector_.PoisonLocalMemory(local_bytes, patterns_());
-  std::vector<cl::Event> events = kernels.Enqueue(context_.queue, band, guarded, {});
-  cl::Event::waitForEvents(events);
-
+  std::vector<runtime::Event> events;
+  band.Enqueue(queue, guarded, {}, &events,
+               [&] { inspector.PoisonLocalMemory(local_bytes, patterns_()); });
+  context_.device().Wait(events);
   for (size_t k = 0; k < guarded.size(); ++k) copies_[k].CheckGuards();
-  for (int k = 0; k < count; ++k) {
-    const v1::Buffer& layout = copies_[k].layout();
-    if (layout.role() == v1::BUFFER_ROLE_IN) {
-      JudgeInput(layout, inspector_.CompareBits(layout, guarded[k], memory[k]),
-                 DeviceContents(context_, guarded[k]), DeviceContents(context_, memory[k]));
+  for (size_t k = 0; k < memory.size(); ++k) {
+    if (layouts[k].role() == v1::BUFFER_ROLE_IN) {
+      RequireUnchanged(context_, layouts[k], guarded[k], memory[k]);
     } else {
-      context_.queue.enqueueCopyBuffer(guarded[k], memory[k], 0, 0, layout.size_bytes());
+      queue.Copy(guarded[k], memory[k], layouts[k].size_bytes(), {});
     }
   }
-  context_.queue.finish();
+  queue.Finish();
   return events;
 }
 

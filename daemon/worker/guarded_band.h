@@ -3,12 +3,11 @@
 
 #include <deque>
 #include <random>
+#include <span>
 #include <vector>
 
 #include "daemon/worker/guarded_buffer.h"
-#include "daemon/worker/inspector.h"
-#include "daemon/worker/pipeline.h"
-#include "daemon/worker/program.h"
+#include "daemon/worker/prepared_plan.h"
 
 namespace hone {
 
@@ -16,23 +15,20 @@ namespace hone {
 // zones, with the outputs, the scratch and local memory poisoned.
 class GuardedBand {
  public:
-  GuardedBand(const Context& context, Inspector& inspector)
-      : context_(context), inspector_(inspector) {}
+  explicit GuardedBand(DeviceContext& context) : context_(context) {}
 
   // Builds and allocates all that Run() needs for a band like `longest`, from LongestBand().
-  void Prepare(const Program& longest);
+  void Prepare(const BuiltPlan& longest);
 
-  // As Pipeline::Compute. Throws a Fault if a guard or an `in` buffer has changed.
-  std::vector<cl::Event> Run(BandKernels& kernels, const v1::Plan& plan, const v1::Band& band,
-                             const std::vector<cl::Buffer>& memory, int64_t local_bytes,
-                             int poison_round);
+  // As Pipeline::Compute. Throws a CandidateFault if a guard or an `in` buffer has changed.
+  std::vector<runtime::Event> Run(runtime::PlanRunner& band, std::span<const runtime::Memory> memory,
+                                  int64_t local_bytes, int poison_round);
 
  private:
-  GuardedBuffer& Shape(size_t position, const v1::Buffer& layout);
+  GuardedBuffer& CopyFor(size_t position, const v1::Buffer& layout);
 
-  const Context& context_;
-  Inspector& inspector_;
-  std::deque<GuardedBuffer> copies_;  // The plan's buffers, and then the scratch.
+  DeviceContext& context_;
+  std::deque<GuardedBuffer> copies_;  // By position in a bound plan.
   std::mt19937_64 patterns_{std::random_device()()};
 };
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "daemon/worker/opencl.h"
+#include "daemon/worker/device_context.h"
 #include "hone/v1/plan.pb.h"
 
 namespace hone {
@@ -13,7 +13,7 @@ namespace hone {
 // A buffer between two guard zones, which show a write just outside it.
 class GuardedBuffer {
  public:
-  GuardedBuffer(const Context& context, const v1::Buffer& layout);
+  GuardedBuffer(DeviceContext& context, const v1::Buffer& layout);
 
   // Takes on another layout, in the same allocation if that is large enough.
   void Reshape(const v1::Buffer& layout);
@@ -21,19 +21,19 @@ class GuardedBuffer {
   const v1::Buffer& layout() const { return layout_; }
   // What kernels get. It starts after the front guard and may reach over the back one, so its size
   // is not the layout's.
-  const cl::Buffer& data() const { return data_; }
+  const runtime::Memory& data() const { return data_; }
 
   // Queues the writing of a pattern that depends on `seed` to both guards.
-  void Arm(uint64_t seed);
-  // Throws an OUT_OF_BOUNDS Fault if the pattern has changed.
+  void WriteGuards(uint64_t seed);
+  // Throws an OUT_OF_BOUNDS fault if the pattern has changed.
   void CheckGuards() const;
 
  private:
-  const Context* context_;
+  DeviceContext* context_;
   v1::Buffer layout_;
-  cl::Buffer whole_;
+  runtime::Memory whole_;
   size_t capacity_bytes_ = 0;
-  cl::Buffer data_;
+  runtime::Memory data_;
   std::vector<uint64_t> pattern_;  // The front guard's, then the back guard's.
 };
 

@@ -1,14 +1,13 @@
 #ifndef HONE_DAEMON_WORKER_HANDLER_H_
 #define HONE_DAEMON_WORKER_HANDLER_H_
 
-#include <cstdint>
-#include <map>
 #include <memory>
+#include <optional>
 
-#include "absl/status/statusor.h"
-#include "daemon/worker/bench.h"
-#include "daemon/worker/host_bench.h"
+#include "absl/status/status.h"
+#include "daemon/worker/harness.h"
 #include "daemon/worker/nvml.h"
+#include "daemon/worker/prepared_plan.h"
 #include "daemon/worker/throttle.h"
 #include "hone/worker/worker.pb.h"
 
@@ -17,24 +16,28 @@ namespace hone {
 // A worker's state, and its answer to each of the daemon's requests. Exceptions stop here.
 class Handler {
  public:
+  // `backend` must outlive it.
+  explicit Handler(runtime::Backend& backend) : backend_(backend) {}
+
   worker::Reply Handle(const worker::Request& request);
 
  private:
-  absl::StatusOr<worker::Reply> Dispatch(const worker::Request& request);
-  absl::StatusOr<worker::Reply> UseBench(const worker::Request& request);
-  absl::StatusOr<worker::Reply> ListTenants(const v1::Device& wanted);
-  void Allocate(const worker::Allocate& study);
+  // These serve the requests that need nothing, an open device, and an allocated study. `reply`
+  // starts with the status OK.
+  absl::Status Serve(const worker::Request& request, worker::Reply& reply);
+  absl::Status ServeOnDevice(const worker::Request& request, worker::Reply& reply);
+  absl::Status ServeOnStudy(const worker::Request& request, worker::Reply& reply);
 
+  worker::Devices ListDevices();
+  absl::StatusOr<worker::Tenants> ListTenants(const v1::Device& device);
+  absl::Status Allocate(const worker::Allocate& study);
+
+  runtime::Backend& backend_;
   std::optional<Nvml> nvml_;
-  std::unique_ptr<Context> context_;
-  std::unique_ptr<Program> last_build_;
-  std::unique_ptr<ThrottleSensor> throttle_;
-  std::unique_ptr<Inspector> inspector_;
-  worker::Allocate study_;
-  // An end-to-end study has the second, and any other the first.
-  std::unique_ptr<Bench> bench_;
-  std::unique_ptr<HostBench> host_bench_;
-  std::map<int64_t, Program> prepared_;
+  std::optional<DeviceContext> context_;
+  std::optional<BuiltPlan> last_build_;
+  std::optional<ThrottleSensor> throttle_;
+  std::unique_ptr<Harness> harness_;
 };
 
 }  // namespace hone

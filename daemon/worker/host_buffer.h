@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "daemon/worker/judge.h"
+#include "daemon/worker/output_checker.h"
 
 namespace hone {
 
@@ -15,12 +15,15 @@ namespace hone {
 class HostBuffer {
  public:
   // `position` is its place among the study's buffers.
-  HostBuffer(const Context& context, Inspector& inspector, worker::BufferSetup setup, int position);
+  HostBuffer(DeviceContext& context, worker::BufferSetup setup, int position);
   HostBuffer(const HostBuffer&) = delete;
   HostBuffer& operator=(const HostBuffer&) = delete;
 
   // What a run reads and writes.
   std::byte* data() { return is_output() ? live_.data() : initial_.data(); }
+
+  // As Harness::ContentsOf().
+  Contents ContentsOf(bool output) const;
 
   // Each gives an input its initial contents; an upload may be of the right output instead.
   void Upload(const worker::Upload& upload);
@@ -29,7 +32,7 @@ class HostBuffer {
 
   // Returns an `inout` buffer to its initial contents.
   void Restore();
-  // As StudyBuffer::Adopt().
+  // As DeviceBuffer::Adopt().
   void Adopt(const worker::Adopt& request, worker::Reply& reply);
   // If this is an output, adds its error to the reply, or sets WRONG_RESULT there.
   void CheckOutput(worker::Reply& reply);
@@ -37,13 +40,12 @@ class HostBuffer {
  private:
   const v1::Buffer& layout() const { return setup_.buffer(); }
   bool is_output() const { return layout().role() != v1::BUFFER_ROLE_IN; }
-  Difference Compare(const Tolerance& tolerance, worker::Decoy decoy);
+  runtime::Difference Compare(const runtime::Tolerance& tolerance, worker::Decoy decoy);
 
-  const Context& context_;
-  Inspector& inspector_;
+  DeviceContext& context_;
   worker::BufferSetup setup_;
   std::vector<std::byte> initial_, live_, want_;
-  std::optional<OutputJudge> judge_;  // Of an output.
+  std::optional<OutputChecker> checker_;  // Of an output.
 };
 
 }  // namespace hone

@@ -1,10 +1,11 @@
-// hone-worker: the only one of Hone's processes that loads an OpenCL driver. honed starts it.
+// hone-worker: builds, checks and times candidates for honed, which loads no driver itself.
 
 #include <cstdlib>
 #include <iostream>
 
 #include "core/base/child.h"
 #include "daemon/worker/handler.h"
+#include "runtime/opencl/backend.h"
 
 int main() {
   if (!hone::BecomeDaemonsChild()) {
@@ -13,7 +14,8 @@ int main() {
   }
 
   hone::Channel channel{hone::Descriptor(hone::kWorkerDescriptor)};
-  hone::Handler handler;
+  const auto backend = hone::runtime::opencl::MakeBackend();
+  hone::Handler handler(*backend);
   hone::worker::Request request;
   while (channel.Receive(request).ok() && channel.Send(handler.Handle(request)).ok()) {
   }

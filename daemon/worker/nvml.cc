@@ -5,16 +5,10 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
 
 namespace hone {
 namespace {
-
-// From cl_nv_device_attribute_query.
-constexpr cl_device_info kPciBus = 0x4008;
-constexpr cl_device_info kPciSlot = 0x4009;
-constexpr cl_device_info kPciDomain = 0x400A;
 
 constexpr int kNvmlSuccess = 0;
 constexpr int kNvmlNotFound = 6;
@@ -39,15 +33,6 @@ struct NvmlUtilization {
   unsigned compute_percent, memory_percent, encoder_percent, decoder_percent;
 };
 
-std::string PciAddress(const cl::Device& device) {
-  const auto query = [&](cl_device_info what) {
-    cl_uint value = 0;
-    clGetDeviceInfo(device(), what, sizeof value, &value, nullptr);
-    return value;
-  };
-  return absl::StrFormat("%04x:%02x:%02x.0", query(kPciDomain), query(kPciBus), query(kPciSlot));
-}
-
 }  // namespace
 
 template <typename... Arguments>
@@ -56,11 +41,11 @@ int Nvml::Call(const char* name, Arguments... arguments) const {
   return function == nullptr ? kNvmlNoFunction : function(arguments...);
 }
 
-std::optional<Nvml> Nvml::Open(const cl::Device& device) {
+std::optional<Nvml> Nvml::Open(const v1::Device& device) {
   Nvml nvml;
   nvml.library_ = dlopen("libnvidia-ml.so.1", RTLD_NOW);
   if (nvml.library_ == nullptr || nvml.Call("nvmlInit_v2") != kNvmlSuccess ||
-      nvml.Call("nvmlDeviceGetHandleByPciBusId_v2", PciAddress(device).c_str(), &nvml.gpu_) !=
+      nvml.Call("nvmlDeviceGetHandleByPciBusId_v2", device.pci_address().c_str(), &nvml.gpu_) !=
           kNvmlSuccess) {
     return std::nullopt;
   }

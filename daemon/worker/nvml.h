@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "daemon/worker/opencl.h"
 #include "hone/worker/worker.pb.h"
 
 namespace hone {
@@ -14,8 +13,8 @@ namespace hone {
 // loaded until the process ends.
 class Nvml {
  public:
-  // Needs no context on the device. Absent where the library is missing or does not know it.
-  static std::optional<Nvml> Open(const cl::Device& device);
+  // Needs no driver but its own. Absent where the library is missing or does not know it.
+  static std::optional<Nvml> Open(const v1::Device& device);
 
   // Whether it is holding its clocks down for power or heat.
   std::optional<bool> Throttled() const;

@@ -10,9 +10,9 @@ constexpr absl::Duration kInterval = absl::Milliseconds(50);
 
 }  // namespace
 
-ThrottleSensor::ThrottleSensor(const Context& context) {
-  if (context.info.vendor() != "nvidia") return;
-  watcher_ = std::jthread([this, device = context.device](const std::stop_token& stop) {
+ThrottleSensor::ThrottleSensor(const v1::Device& device) {
+  if (device.vendor() != "nvidia") return;
+  watcher_ = std::jthread([this, device](const std::stop_token& stop) {
     const std::optional<Nvml> nvml = Nvml::Open(device);
     while (nvml && !stop.stop_requested()) {
       const std::optional<bool> throttled = nvml->Throttled();

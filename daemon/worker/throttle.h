@@ -5,7 +5,7 @@
 #include <optional>
 #include <thread>
 
-#include "daemon/worker/opencl.h"
+#include "hone/v1/device.pb.h"
 
 namespace hone {
 
@@ -13,7 +13,7 @@ namespace hone {
 // that is installed. A thread of its own does the asking, so no sample waits for the driver.
 class ThrottleSensor {
  public:
-  explicit ThrottleSensor(const Context& context);
+  explicit ThrottleSensor(const v1::Device& device);
 
   // As of the last 50 ms; absent if the device cannot tell.
   std::optional<bool> Throttled() const;

@@ -148,13 +148,13 @@ double TypicalChange(const v1::Buffer& layout, const Contents& want, const Conte
 
 }  // namespace
 
-Tolerance ToleranceOf(const worker::BufferSetup& setup, double factor, const Contents& want,
+runtime::Tolerance ToleranceOf(const worker::BufferSetup& setup, double factor, const Contents& want,
                       const Contents& initial) {
   const v1::Buffer& layout = setup.buffer();
   const Element& element = ElementOf(layout.type());
   if (!element.is_float()) return {};
   const double scaled_rtol = factor * setup.rtol();
-  Tolerance tolerance{.atol = setup.atol(),
+  runtime::Tolerance tolerance{.atol = setup.atol(),
                       .rtol = setup.states_rtol() ? setup.rtol() : scaled_rtol,
                       .few_ulps = kFewUlps * EpsilonOf(element)};
   if (!setup.has_atol()) {

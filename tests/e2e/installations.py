@@ -1,8 +1,12 @@
 """The ways in which Hone reaches a machine, each outside the checkout."""
 
 import os
+import re
+import shlex
 import shutil
 import subprocess
+import sys
+import sysconfig
 from pathlib import Path
 
 import pytest
@@ -17,6 +21,42 @@ def run(*command, **options):
     done = subprocess.run(command, capture_output=True, text=True, **options)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
+
+
+# With these, another build of the same sources takes this build's objects, and only links.
+LAUNCHER = f"{sys.executable};{Path(__file__).with_name('reused_object.py')};{BUILD}"
+SAME_OPTIONS = [
+    f"-D{option}"
+    for option in re.findall(
+        r"^(?:CMAKE_(?:BUILD_TYPE|CXX_FLAGS|CXX_COMPILER|\w+_LINKER_FLAGS)|HONE_(?!BUILD_)\w+):.*",
+        (BUILD / "CMakeCache.txt").read_text(),
+        re.MULTILINE,
+    )
+]
+
+
+def wheel_environment(build):
+    return {
+        **os.environ,
+        "CMAKE_CXX_COMPILER_LAUNCHER": LAUNCHER,
+        "CMAKE_ARGS": shlex.join(option for option in SAME_OPTIONS if "BUILD_TYPE" not in option),
+        "SKBUILD_BUILD_DIR": str(build),
+    }
+
+
+def install_in_new_environment(folder, *arguments, **options):
+    """Gives its bin/. It sees the tests' packages, so pip needs no index."""
+    run(sys.executable, "-m", "venv", "--without-pip", folder)
+    (site,) = folder.glob("lib/*/site-packages")
+    (site / "tests.pth").write_text(sysconfig.get_path("purelib"))
+    pip = [folder / "bin/python", "-m", "pip", "--disable-pip-version-check", "--no-cache-dir"]
+    run(*pip, "install", "--no-index", "--no-build-isolation", *arguments, **options)
+    return folder / "bin"
+
+
+def libraries_from_the_host(file, prefix):
+    found = re.findall(r"(\S+)\.so\S* => (.*)", run("ldd", file))
+    return {name for name, place in found if not place.startswith(str(prefix))}
 
 
 def pack(generator, folder):

@@ -16,7 +16,8 @@ def test_only_the_public_names_are_exported():
     command = ["nm", "--dynamic", "--defined-only", "--demangle", BUILD / "lib/libhone.so"]
     symbols = subprocess.check_output(command, text=True).splitlines()
     assert any("Client::Run" in symbol for symbol in symbols)
-    assert [s for s in symbols if "hone::abi1::" not in s or "hone::library" in s] == []
+    others = [s for s in symbols if " hone_python_" not in s]
+    assert [s for s in others if "hone::abi2::" not in s or "hone::library" in s] == []
 
 
 def test_an_application_builds_and_runs_with_a_moved_installation(hone, tmp_path):

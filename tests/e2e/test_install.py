@@ -1,15 +1,15 @@
-"""Hone from its tarball and from a git URL, outside the checkout."""
+"""Hone from its tarball, its wheels and a git URL, outside the checkout."""
 
 import os
 import re
-import sys
 from pathlib import Path
 
 import pytest
 from applications import MARKED
-from conftest import BUILD
-from installations import HAS_COUNTER, ROOT, pack, publish, run, unpack_and_move
+from installations import (HAS_COUNTER, LAUNCHER, ROOT, SAME_OPTIONS, install_in_new_environment, libraries_from_the_host, pack, publish, run, unpack_and_move, wheel_environment)
 from workloads import write
+
+BASIC_LIBRARIES = {"libc", "libm", "libresolv", "libgcc_s", "libstdc++"}
 
 
 @pytest.fixture(scope="module")
@@ -28,9 +28,7 @@ def test_the_tarball_brings_its_libraries_and_tunes_wherever_it_lies(tarball, ho
     assert (prefix / "bin/hone-counter").exists() == HAS_COUNTER
     for file in [*prefix.glob("bin/*"), *prefix.glob("lib/*.so"), *prefix.glob("libexec/hone/*")]:
         if file.name != "plain_app":  # It stands for anyone's program, with the host's loader.
-            found = re.findall(r"(\S+)\.so\S* => (.*)", run("ldd", file))
-            hosts = {name for name, place in found if not place.startswith(str(prefix))}
-            assert hosts <= {"libc", "libm", "libresolv", "libgcc_s", "libstdc++"}, file
+            assert libraries_from_the_host(file, prefix) <= BASIC_LIBRARIES, file
 
     hone.bin = prefix / "bin"
     hone.env["HONE_RACE_CHECK"] = "on"
@@ -40,13 +38,56 @@ def test_the_tarball_brings_its_libraries_and_tunes_wherever_it_lies(tarball, ho
     assert hone("check", "sgemm")["workload"]["built_in"]
 
 
-def test_the_tutorial_works_with_the_tarball_and_pip(tarball, url, hone, tmp_path):
+@pytest.fixture(scope="module")
+def from_git(url, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("from_git")
+    environment = wheel_environment(folder / "build")
+    return install_in_new_environment(folder / "venv", f"git+{url}", env=environment)
+
+
+def tunes_with_a_race_check(programs, hone):
+    hone.bin = programs
+    hone.env |= {"HONE_RACE_CHECK": "on", "PATH": os.defpath}
+    best = hone("tune", "reduce", "--size=n=4096", "--trials=2")["best"]
+    assert best["evidence"]["race_check"]["result"] == "RACE_CHECK_RESULT_PASSED"
+    hone("stop")
+
+    script = (
+        "import hone, numpy, pyopencl as cl, ssl\n"
+        "queue = cl.CommandQueue(cl.create_some_context(False))\n"
+        "client, x = hone.Client(queue.context), numpy.ones(4096, 'f')\n"
+        "(total,) = client.compute(queue, 'reduce', {'n': x.size}, {'x': x}).values()\n"
+        "print(total.item(), hone.Tuner().best('reduce', {'n': x.size}).provenance)"
+    )
+    assert run(programs / "python", "-c", script, env=hone.env, cwd="/") == "4096.0 tuned\n"
+    daemon = Path(f"/proc/{hone.processes('honed')[0]}/exe").readlink()
+    assert daemon.is_relative_to(programs.parent)
+    assert (daemon.parents[1] / "py.typed").exists()
+
+
+@pytest.mark.skipif(not HAS_COUNTER, reason="the build has no race checker")
+def test_pip_builds_it_from_a_git_url(from_git, hone):
+    tunes_with_a_race_check(from_git, hone)
+
+
+@pytest.mark.skipif(not HAS_COUNTER, reason="the build has no race checker")
+def test_the_two_wheels_bring_their_libraries(hone, tmp_path):
+    run(ROOT / "dev", "wheels", tmp_path / "dist", env=wheel_environment(tmp_path / "build"))
+    counter, tuner = sorted((tmp_path / "dist").iterdir())
+    assert (counter.stat().st_size < 100e6, tuner.stat().st_size < 40e6) == (True, True)
+
+    venv = tmp_path / "over there"
+    programs = install_in_new_environment(venv, "--find-links", tmp_path / "dist", "hone-tuner")
+    (package,) = venv.glob("lib/*/site-packages/hone")
+    for file in [*package.glob("bin/*"), package / "lib/libhone.so.2"]:
+        assert libraries_from_the_host(file, venv) <= {*BASIC_LIBRARIES, "libz"}, file
+    tunes_with_a_race_check(programs, hone)
+    assert "libhone_layer" in hone.run("run", "--", "sh", "-c", "echo $OPENCL_LAYERS").stdout
+
+
+def test_the_tutorial_works_with_pip(from_git, hone, tmp_path):
     """Saves each file that the page names, runs its commands, and looks for the output shown."""
-    prefix = unpack_and_move(tarball, tmp_path / "prefix")
-    offline = ["--no-index", "--no-deps", "--no-build-isolation", "--no-cache-dir"]
-    run(sys.executable, "-m", "pip", "install", *offline, "-t", tmp_path / "site", f"git+{url}")
-    path = os.pathsep.join([f"{prefix}/bin", str(Path(sys.executable).parent), os.environ["PATH"]])
-    environment = hone.env | {"PATH": path, "PYTHONPATH": str(tmp_path / "site")}
+    environment = hone.env | {"PATH": f"{from_git}{os.pathsep}{os.environ['PATH']}"}
     folder = tmp_path / "empty"
     folder.mkdir()
 
@@ -70,20 +111,14 @@ def test_an_application_fetches_hone_and_runs_a_tuned_plan(url, hone, tmp_path):
         r"```cmake\n(include\(FetchContent.*?)```", (ROOT / "docs/install.md").read_text(), re.S
     )
     build = tmp_path / "build"
-    copies = [f"{ROOT}={build}/_deps/hone-src", f"{BUILD}={build}/_deps/hone-build"]
-    launcher = [sys.executable, Path(__file__).with_name("reused_object.py"), *copies]
     (tmp_path / "CMakeLists.txt").write_text(
         "cmake_minimum_required(VERSION 3.25)\n"
         "project(Application LANGUAGES CXX)\n"
         f'add_executable(app "{ROOT}/tests/client/application.cc")\n'
-        f'set(CMAKE_CXX_COMPILER_LAUNCHER "{";".join(map(str, launcher))}")\n'
+        f'set(CMAKE_CXX_COMPILER_LAUNCHER "{LAUNCHER}")\n'
         + re.sub(r"GIT_TAG \S+?\)", "GIT_TAG main)", lines.replace(" URL", f" {url}"))
     )
-    same = (
-        r"^(?:CMAKE_(?:BUILD_TYPE|CXX_FLAGS|CXX_COMPILER|\w+_LINKER_FLAGS)|HONE_(?!BUILD_)\w+):.*"
-    )
-    options = re.findall(same, (BUILD / "CMakeCache.txt").read_text(), re.MULTILINE)
-    run("cmake", "-GNinja", "-S", tmp_path, "-B", build, *(f"-D{option}" for option in options))
+    run("cmake", "-GNinja", "-S", tmp_path, "-B", build, *SAME_OPTIONS)
     run("cmake", "--build", build, "--target", "app")
     assert not (build / "CPackConfig.cmake").exists()
 

@@ -111,14 +111,13 @@ def test_a_workload_past_a_limit(hone, tmp_path):
         assert (done.returncode, refusal in done.stderr) == (2, True), (number, done.stderr[:300])
 
 
-def test_the_python_client_reads_no_file_past_the_limit(tmp_path):
+def test_the_python_client_reads_no_file_past_the_limit(tuner, tmp_path):
     from hone import BadInputError
-    from hone._manifest import read_bundle
 
     with (write(tmp_path) / "candidate.cl").open("wb") as file:
         file.truncate(64 << 30)
     with pytest.raises(BadInputError, match="2048 MiB"):
-        read_bundle(tmp_path)
+        tuner.best(tmp_path)
 
 
 def test_a_bundle_or_an_archive_past_a_limit(hone, api, tmp_path):

@@ -34,14 +34,13 @@ def test_paths_links_and_options_that_lead_out_are_refused(hone, tmp_path, marke
     assert hone("check", tmp_path / "alias")["candidate_count"] == "3"
 
 
-def test_the_python_client_follows_no_link_out(tmp_path, marker):
+def test_the_python_client_follows_no_link_out(tuner, tmp_path, marker):
     from hone import BadInputError
-    from hone._manifest import read_bundle
 
     folder = write(tmp_path / "w", mode1='\n#include "link.h"\n')
     (folder / "link.h").symlink_to(marker)
     with pytest.raises(BadInputError, match="outside the manifest's folder"):
-        read_bundle(folder)
+        tuner.best(folder)
 
 
 def test_an_include_that_hides_in_what_looks_like_a_comment_opens_nothing(hone, tmp_path, marker):

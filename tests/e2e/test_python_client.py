@@ -1,10 +1,7 @@
 """The Python package, with the real daemon."""
 
-import os
-import shutil
-import subprocess
 import sys
-import threading
+from pathlib import Path
 
 import numpy as np
 import pyopencl as cl
@@ -15,7 +12,7 @@ from conftest import eventually
 from pyopencl.array import to_device
 from workloads import HANG, write
 
-from hone import BadInputError, Client, Error, NoDaemonError, Provenance, Tuner
+from hone import BadInputError, Client, Error, Provenance, Tuner
 
 
 class TestPythonClient(ClientScenarios):
@@ -28,11 +25,16 @@ def queue(tuner):
     return cl.CommandQueue(cl.Context(cl.get_platforms()[0].get_devices()[:1]))
 
 
+def thread_names():
+    return [file.read_text().strip() for file in Path("/proc/self/task").glob("*/comm")]
+
+
 def test_numpy_and_pyopencl_arrays(queue):
     x = np.arange(1024, dtype=np.float32)[::2]
     with Client(queue.context) as client:
         outputs = client.compute(queue, MARKED, {"n": np.int32(512)}, {"x": x})
         assert list(outputs) == ["y"]
+        assert "hone" in thread_names()
         np.testing.assert_allclose(outputs["y"], 2 * x, atol=0.1)
 
         # The run waits for the input's events, and the output's reader waits for the run.
@@ -52,7 +54,7 @@ def test_numpy_and_pyopencl_arrays(queue):
             client.compute(queue, MARKED, {}, {"x": x.astype(float)})
         with pytest.raises(BadInputError, match="whole number"):
             client.lookup(MARKED, {"n": 1.5})
-    assert "hone" not in [thread.name for thread in threading.enumerate()]
+    assert "hone" not in thread_names()
     with pytest.raises(Error, match="closed"):
         client.lookup(MARKED)
 
@@ -94,31 +96,21 @@ def test_an_interrupt_cancels_the_job(tuner, tmp_path):
     assert tuner.cancel(tuner.jobs(ended=True)[0].id).state == "cancelled"
 
 
-def test_without_the_command_line_it_says_so(tuner, monkeypatch):
+def test_it_starts_its_own_daemon_whatever_the_path(tuner, monkeypatch):
     monkeypatch.setenv("PATH", "")
-    with pytest.raises(NoDaemonError, match="no `hone` on PATH"):
-        tuner.jobs()
+    assert tuner.jobs() == []
 
 
-def test_pip_installs_it_from_a_git_url_and_from_a_wheel(tuner, tmp_path):
-    clone = tmp_path / "clone"
-    for name in ("client/python", "docs", "proto"):
-        shutil.copytree(ROOT / name, clone / name)
-    for name in (".gitignore", "CMakeLists.txt", "pyproject.toml"):
-        shutil.copy(ROOT / name, clone)
-    git = ["git", "-C", clone, "-c", "user.name=Test", "-c", "user.email=test@example.com"]
-    for arguments in (["init", "-q"], ["add", "."], ["commit", "-qm", "All"]):
-        subprocess.run([*git, *arguments], check=True)
-
-    # Installing from the URL is these two steps, without keeping the wheel.
-    pip = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
-    offline = ["--no-index", "--no-deps", "--no-build-isolation", "--no-cache-dir"]
-    subprocess.run([*pip, "wheel", *offline, "-w", tmp_path, f"git+{clone.as_uri()}"], check=True)
-    site = tmp_path / "site"
-    subprocess.run([*pip, "install", *offline, "-t", site, *tmp_path.glob("*.whl")], check=True)
-
-    assert (site / "hone/py.typed").exists()
-    script = "import hone; print(hone.__file__, hone.Tuner().best('sgemm', tune=False).provenance)"
-    environment = {**os.environ, "PYTHONPATH": str(site)}
-    said = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
-    assert said == f"{site}/hone/__init__.py default\n"
+def test_arguments_of_the_wrong_type_are_refused_by_name(queue, tuner):
+    with Client(queue.context) as client:
+        x, y = (to_device(queue, np.zeros(512, np.float32)) for _ in range(2))
+        for arguments, text in [
+            ((None, MARKED, {}, {"x": x, "y": y}), "queue"),
+            ((queue, MARKED, {}, {"x": x, "y": y}, [x.data]), "wait_for"),
+            ((queue, MARKED, {"n": 1 << 64}, {}), "size n"),
+            ((queue, "a\0b", {}, {}), "not a valid name"),
+        ]:
+            with pytest.raises(BadInputError, match=text):
+                client.run(*arguments)
+    with pytest.raises(BadInputError, match="bad argument to Tune"):
+        tuner.tune(MARKED, trials="many")

@@ -1,8 +1,9 @@
 """Runs the best known plans on the application's own queues."""
 
-import threading
-import weakref
-from collections import OrderedDict
+import ctypes
+import json
+import time
+from array import array
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -12,17 +13,14 @@ import pyopencl as cl
 from numpy.typing import NDArray
 from pyopencl.array import Array
 
-from hone._buffers import bind, bind_host, check_names
-from hone._errors import BadInputError, NoRoomError, OpenClError
-from hone._executable import Lane, Programs, is_pending
-from hone._link import Key, Link
-from hone._manifest import Workload
-from hone._pipeline import Pipeline
-from hone._results import Choice, Objective
-from hone._served_study import ServedStudy
-from hone._studies import Studies
+from hone import _native
+from hone._buffers import Layout, check_names
+from hone._errors import BadInputError, Error, OpenClError, UncheckedError
+from hone._native import Workload
+from hone._results import Choice, Objective, Provenance
 
-MOST_LANES = 32
+MOST_STUDIES = 1000
+CHECK_POLL_INTERVAL_S = 0.05
 
 
 @dataclass(frozen=True)
@@ -33,11 +31,52 @@ class Run:
     choice: Choice
 
 
-def _mark_written(array: Array, event: cl.Event) -> None:
+class _Study:
+    """A workload at some sizes, as libhone takes it, with the plan that it last gave."""
+
+    def __init__(self, workload: Workload, sizes: Mapping[str, int], objective: Objective) -> None:
+        whole = _native.whole_sizes(sizes)
+        self._fields = _native.Study(
+            _native.encode_workload(workload),
+            _native.objective_number(objective),
+            len(whole),
+            (ctypes.c_char_p * len(whole))(*map(_native.encode, whole)),
+            (ctypes.c_int64 * len(whole))(*whole.values()),
+        )
+        self.address = ctypes.addressof(self._fields)
+        self.layouts: dict[str, Layout] = {}
+        self.plan: tuple[int, Choice] | None = None  # With its serial number.
+
+    def read_plan(self, serial_number: int) -> Choice:
+        """Takes libhone's description of a plan. The first also says what the buffers are."""
+        plan = json.loads(_native.text())
+        if not self.layouts:
+            self.layouts = {
+                it["name"]: Layout(
+                    it["name"], it["role"], np.dtype(it["dtype"]), (*it["shape"],), it["size_bytes"]
+                )
+                for it in plan["buffers"]
+            }
+            names = [name.encode() for name in self.layouts]
+            self._fields.buffer_count = len(names)
+            self._fields.buffer_names = (ctypes.c_char_p * len(names))(*names)
+        sizes = {name: layout.size_bytes for name, layout in self.layouts.items()}
+        provenance = Provenance(plan["provenance"])
+        choice = Choice(provenance, plan["checked"], plan["strategy"], plan["params"], sizes)
+        self.plan = (serial_number, choice)
+        return choice
+
+
+def _mark_written(written: Array, event: cl.Event) -> None:
     """`event` follows the array's others, so it replaces them; `add_event` may wait for some."""
     # Letting go of a transfer from the host would wait too.
-    transfers = [e for e in array.events if isinstance(e, cl.NannyEvent) and is_pending(e)]
-    array.events[:] = [*transfers, event]
+    transfers = [
+        each
+        for each in written.events
+        if isinstance(each, cl.NannyEvent)
+        and each.command_execution_status > cl.command_execution_status.COMPLETE
+    ]
+    written.events[:] = [*transfers, event]
 
 
 class Client:
@@ -75,17 +114,16 @@ class Client:
         objective: Objective = "time",
     ) -> None:
         self._context = context
-        self._device = context.devices[0] if device is None else device
-        self._start_daemon = start_daemon
         self._check_wait = check_wait
         self._objective = objective
-        self._pipeline_lock = threading.Lock()
-        self._pipeline: Pipeline | None = None
-        self._lock = threading.Lock()
-        self._lanes: OrderedDict[int, Lane] = OrderedDict()
-        programs = Programs(context, self._device)
-        self._studies = Studies(Link(self._device, warm), programs, allow_unchecked)
-        self._finalize = weakref.finalize(self, self._studies.close)
+        self._studies: dict[object, _Study] = {}
+        device = context.devices[0] if device is None else device
+        self._handle: _native.Handle | None = _native.Handle(
+            _native.open_client,
+            _native.close_client,
+            *(context.int_ptr, device.int_ptr),
+            *(allow_unchecked, start_daemon, warm, _native.objective_number(objective)),
+        )
 
     def run(
         self,
@@ -101,30 +139,30 @@ class Client:
         A WRITE_ONLY output costs a copy, since plans may read theirs.
         Only a queue with PROFILING_ENABLE gives the daemon timings.
         """
-        if self._objective == "end-to-end":
-            raise BadInputError(
-                "an end-to-end plan is checked only on the host's memory; call run_on_host"
-            )
-        lane = self._lane(queue)
-        study = self._find(workload, sizes)
-        arrays = {name: given for name, given in buffers.items() if isinstance(given, Array)}
-        after = [*(wait_for or ()), *(event for each in arrays.values() for event in each.events)]
-        while True:
-            executable = study.look()
-            try:
-                memory = bind(executable.layouts, buffers, self._context)
-                launches, done = executable.enqueue(lane, memory, after)
-                break
-            except NoRoomError:
-                if not study.retreat(executable):
-                    raise
-            except cl.Error as error:
-                raise OpenClError(str(error)) from error
-        study.count_run(executable, launches, lane.profiling)
-        for layout in executable.layouts:
-            if layout.role != "in" and layout.name in arrays:
-                _mark_written(arrays[layout.name], done)
-        return Run(done, executable.choice)
+        study = self._find(workload, sizes, self._objective)
+        if buffers.keys() != study.layouts.keys():
+            check_names(buffers, study.layouts)
+        if not isinstance(queue, cl.CommandQueue):
+            raise BadInputError(f"the queue must be PyOpenCL's, not {type(queue).__name__}")
+        handles = array("Q", (queue.int_ptr, 0))
+        after = [*(wait_for or ())]
+        written = []
+        for name, layout in study.layouts.items():
+            given = buffers[name]
+            handles.append(layout.memory_of(given))
+            if isinstance(given, Array):
+                after += given.events
+                if layout.role != "in":
+                    written.append(given)
+        for event in after:
+            if not isinstance(event, cl.Event):
+                raise BadInputError(f"wait_for takes PyOpenCL events, not {type(event).__name__}")
+            handles.append(event.int_ptr)
+        choice = self._call(_native.run, study, *handles.buffer_info())
+        done = cl.Event.from_int_ptr(handles[1], False)
+        for each in written:
+            _mark_written(each, done)
+        return Run(done, choice)
 
     def compute(
         self,
@@ -137,7 +175,7 @@ class Client:
 
         The inputs must have the manifest's types and shapes, and stay as they are.
         """
-        layouts = self._find(workload, sizes).look().layouts
+        layouts = self._find(workload, sizes, self._objective).layouts.values()
         check_names(inputs, [layout.name for layout in layouts if layout.role != "out"], "input")
         flags = cl.mem_flags.READ_WRITE
         buffers = {}
@@ -167,28 +205,18 @@ class Client:
         kernels, and the data may be larger than the device could hold. Calls take turns.
         """
         study = self._find(workload, sizes, "end-to-end")
-        executable = study.look()
-        host = bind_host(executable.layouts, buffers)
-        with self._pipeline_lock:
-            try:
-                self._pipeline = self._pipeline or Pipeline(self._context, self._device)
-                wall_ns = self._pipeline.run(executable, host)
-            except cl.Error as error:
-                raise OpenClError(str(error)) from error
-        study.count_run(executable, wall_ns, timed=True)
-        return executable.choice
+        check_names(buffers, study.layouts)
+        arrays = [layout.host_array(buffers[name]) for name, layout in study.layouts.items()]
+        extents = array("Q", (part for it in arrays for part in (it.ctypes.data, it.nbytes)))
+        return self._call(_native.run_on_host, study, *extents.buffer_info())
 
     def lookup(self, workload: Workload, sizes: Mapping[str, int] | None = None) -> Choice:
         """What `run` would run now. Calling it early takes the first build out of the first run."""
-        return self._find(workload, sizes or {}).look().choice
+        return self._call(_native.lookup, self._find(workload, sizes or {}, self._objective))
 
     def close(self) -> None:
         """Sends a last report and stops the thread, as collection and exit also do."""
-        self._finalize()
-        with self._lock:
-            self._lanes.clear()
-        with self._pipeline_lock:
-            self._pipeline = None
+        self._handle = None  # A call on another thread keeps it until it returns.
 
     def __enter__(self) -> Self:
         return self
@@ -196,24 +224,30 @@ class Client:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _find(
-        self, workload: Workload, sizes: Mapping[str, int], objective: Objective | None = None
-    ) -> ServedStudy:
-        key = Key(workload, tuple(sizes.items()), objective or self._objective)
-        studies = self._studies
-        return studies.find(key) or studies.fetch(key, self._start_daemon, self._check_wait)
+    def _find(self, workload: Workload, sizes: Mapping[str, int], objective: Objective) -> _Study:
+        key = (workload, objective, *sizes.items())
+        if (study := self._studies.get(key)) is None:
+            study = _Study(workload, sizes, objective)
+            self._call(_native.lookup, study)
+            if len(self._studies) >= MOST_STUDIES:
+                self._studies.clear()
+            self._studies[key] = study
+        return study
 
-    def _lane(self, queue: cl.CommandQueue) -> Lane:
-        # A lane retains its queue, so no other queue can have the same address.
-        address = queue.int_ptr
-        with self._lock:
-            if address not in self._lanes:
-                if queue.context != self._context or queue.device != self._device:
-                    raise BadInputError(
-                        "the queue is not of this client's context and device; give each its own"
-                    )
-                self._lanes[address] = Lane(cl.CommandQueue.from_int_ptr(address))
-                if len(self._lanes) > MOST_LANES:
-                    self._lanes.popitem(last=False)
-            self._lanes.move_to_end(address)
-            return self._lanes[address]
+    def _call(self, function: Any, study: _Study, *arguments: int) -> Choice:
+        """Calls one of the functions that give a plan, again while that awaits its check."""
+        start = None
+        while (handle := self._handle) is not None:
+            known = study.plan
+            number = function(handle.address, study.address, known[0] if known else 0, *arguments)
+            del handle  # An exception's traceback must not keep the client open.
+            if known and number == known[0]:
+                return known[1]
+            try:
+                return study.read_plan(_native.checked(number))
+            except UncheckedError:
+                start = start or time.monotonic()
+                if time.monotonic() - start >= self._check_wait:
+                    raise
+            time.sleep(CHECK_POLL_INTERVAL_S)
+        raise Error("this client has been closed")

@@ -23,15 +23,3 @@ class UncheckedError(Error):
 
 class OpenClError(Error):
     """The driver refused a build, an allocation or a launch."""
-
-
-class NoRoomError(OpenClError):
-    """The device has no room for a plan's scratch. None of its launches has been enqueued."""
-
-
-class NotFoundError(BadInputError):
-    """The daemon does not know a workload, a device or a job."""
-
-
-class DisconnectedError(NoDaemonError):
-    """Nothing listens on the daemon's socket."""

@@ -1,14 +1,9 @@
 """Why a candidate takes the time that it does. The fields are those of explanation.proto."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
-from typing import Any, TypeVar
+from dataclasses import dataclass
 
-from hone._protocol import Message, enum_word, optional, seconds
-from hone._reading import read_best
 from hone._results import Best
-
-Record = TypeVar("Record", "StageTimings", "DeviceStats", "RooflinePoint", "ExecutionStats")
 
 
 @dataclass(frozen=True)
@@ -92,30 +87,3 @@ class Explanation:
 
     def __repr__(self) -> str:
         return "\n".join([repr(self.best), *(f"- {finding}" for finding in self.findings)])
-
-
-def _value(message: Message, name: str) -> Any:
-    field = message.DESCRIPTOR.fields_by_name[name]
-    if field.enum_type is not None:
-        return enum_word(message, name)
-    if field.message_type is not None:
-        return seconds(getattr(message, name))
-    return optional(message, name) if field.has_presence else getattr(message, name)
-
-
-def _read(kind: type[Record], response: Message, name: str) -> Record | None:
-    if (message := optional(response, name)) is None:
-        return None
-    return kind(**{field.name: _value(message, field.name) for field in fields(kind)})
-
-
-def read_explanation(response: Message) -> Explanation:
-    return Explanation(
-        best=read_best(response),
-        timings=_read(StageTimings, response, "timings"),
-        device_stats=_read(DeviceStats, response, "device_stats"),
-        roofline=_read(RooflinePoint, response, "roofline"),
-        execution_stats=_read(ExecutionStats, response, "execution_stats"),
-        findings=tuple(response.findings),
-        omissions=dict(response.omissions),
-    )

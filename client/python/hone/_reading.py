@@ -1,77 +1,79 @@
-"""From the protocol's messages to the package's results."""
+"""From the daemon's responses, as libhone's PlainJson() gives them, to the package's results."""
+
+from dataclasses import fields
+from typing import Any, TypeVar
 
 from hone._errors import RefusedError
-from hone._protocol import Message, enum_word, optional, seconds
+from hone._explanation import DeviceStats, ExecutionStats, Explanation, RooflinePoint, StageTimings
 from hone._results import Best, Job, Profile, Progress, Provenance, Trial
 
+Record = dict[str, Any]
+T = TypeVar("T")
 
-def read_profile(owner: Message, field: str = "profile") -> Profile | None:
-    if (profile := optional(owner, field)) is None:
+
+def _read(kind: type[T], record: Record, **others: object) -> T:
+    """The dataclass with the record's fields of the same names, and with `others`."""
+    names = (field.name for field in fields(kind))  # type: ignore[arg-type]
+    return kind(**{name: others[name] if name in others else record[name] for name in names})
+
+
+def _read_optional(kind: type[T], record: Record | None) -> T | None:
+    if record is None:
         return None
-    return Profile(
-        median_time=seconds(profile.median_time),
-        avg_time=seconds(profile.avg_time),
-        std_dev=seconds(profile.std_dev) if profile.HasField("std_dev") else None,
-        min_time=seconds(profile.min_time),
-        max_time=seconds(profile.max_time),
-        sample_count=profile.sample_count,
-        gflops=optional(profile, "gflops"),
-        memory_bandwidth_gbps=optional(profile, "memory_bandwidth_gbps"),
-        median_joules=profile.energy.median_joules if profile.HasField("energy") else None,
+    return _read(kind, record)
+
+
+def _read_profile(profile: Record | None) -> Profile | None:
+    if profile is None:
+        return None
+    energy = profile["energy"]
+    return _read(Profile, profile, median_joules=energy and energy["median_joules"])
+
+
+def read_best(response: Record) -> Best:
+    """From any response with a study and a best."""
+    study, best = response["study"], response["best"]
+    if best is None:
+        raise RefusedError(response["failure"])
+    speedup = best["evidence"] and best["evidence"]["speedup_over_default"]
+    return _read(
+        Best,
+        best,
+        workload=study["workload"]["name"],
+        sizes=study["sizes"],
+        device=study["device"]["name"],
+        provenance=Provenance(best["provenance"].replace("unspecified", "trial")),
+        profile=_read_profile(best["profile"]),
+        live_profile=_read_profile(best["live_profile"]),
+        speedup_over_default=speedup and speedup["ratio"],
     )
 
 
-def read_best(response: Message) -> Best:
-    """From any message with a study and a best."""
-    if not response.HasField("best"):
-        raise RefusedError(response.failure)
-    study, best = response.study, response.best
-    speedup = optional(best.evidence, "speedup_over_default")
-    return Best(
-        workload=study.workload.name,
-        sizes=dict(study.sizes),
-        device=study.device.name,
-        provenance=Provenance(enum_word(best, "provenance") if best.provenance else "trial"),
-        checked=best.checked,
-        strategy=best.strategy,
-        params=dict(best.params),
-        trial_id=optional(best, "trial_id"),
-        profile=read_profile(best),
-        live_profile=read_profile(best, "live_profile"),
-        speedup_over_default=None if speedup is None else speedup.ratio,
-    )
+def read_trial(trial: Record) -> Trial:
+    samples = tuple(sample["time"] or 0.0 for sample in trial["samples"])
+    return _read(Trial, trial, profile=_read_profile(trial["profile"]), samples=samples)
 
 
-def read_trial(trial: Message) -> Trial:
-    return Trial(
-        id=trial.id,
-        strategy=trial.strategy,
-        params=dict(trial.params),
-        status=enum_word(trial, "status"),
-        detail=trial.detail,
-        profile=read_profile(trial),
-        samples=tuple(seconds(sample.time) for sample in trial.samples),
-    )
+def read_progress(progress: Record) -> Progress:
+    leader = progress["leader"] and read_trial(progress["leader"])
+    return _read(Progress, progress, elapsed_time=progress["elapsed"] or 0.0, leader=leader)
 
 
-def read_progress(progress: Message) -> Progress:
-    return Progress(
-        phase=enum_word(progress, "phase"),
-        elapsed_time=seconds(progress.elapsed),
-        new_trial_count=progress.new_trial_count,
-        failed_trial_count=progress.failed_trial_count,
-        leader=read_trial(progress.leader) if progress.HasField("leader") else None,
-    )
+def read_job(job: Record) -> Job:
+    sizes = job["study"]["sizes"] if job["study"] else {}
+    return _read(Job, job, workload=job["workload_name"], sizes=sizes, device=job["device_name"])
 
 
-def read_job(job: Message) -> Job:
-    return Job(
-        id=job.id,
-        origin=enum_word(job, "origin"),
-        state=enum_word(job, "state"),
-        workload=job.workload_name,
-        sizes=dict(job.study.sizes),
-        device=job.device_name,
-        new_trial_count=job.new_trial_count,
-        detail=job.detail,
+def read_explanation(response: Record) -> Explanation:
+    stats = response["device_stats"]
+    if stats is not None:
+        stats |= {name: stats[name] or 0.0 for name in ("total_kernel_time", "memory_transfer_time")}
+    return Explanation(
+        best=read_best(response),
+        timings=_read_optional(StageTimings, response["timings"]),
+        device_stats=_read_optional(DeviceStats, stats),
+        roofline=_read_optional(RooflinePoint, response["roofline"]),
+        execution_stats=_read_optional(ExecutionStats, response["execution_stats"]),
+        findings=tuple(response["findings"]),
+        omissions=response["omissions"],
     )

@@ -1,28 +1,29 @@
 """Tuning from a script or a notebook."""
 
+import json
 import math
+import operator
 import sys
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import closing, contextmanager
 from numbers import Real
-from typing import Any, Literal
+from typing import Literal
 
-from hone._daemon import Connection, Daemon, selector
-from hone._errors import BadInputError
-from hone._explanation import Explanation, read_explanation
-from hone._manifest import Workload, is_path, read_bundle
-from hone._protocol import Message, duration
-from hone._reading import read_best, read_job, read_progress, read_trial
+from hone import _native
+from hone._errors import BadInputError, Error
+from hone._explanation import Explanation
+from hone._native import Workload
+from hone._reading import Record, read_best, read_explanation, read_job, read_progress, read_trial
 from hone._results import Best, Job, Objective, Progress, Table, Trial
 
 Sizes = Mapping[str, int] | None
 OnProgress = Callable[[Progress], object]
 
 
-def _time_option(name: str, time: float | None) -> dict[str, int] | None:
+def _time_option(name: str, time: float | None) -> str | None:
     if time is not None and not (isinstance(time, Real) and math.isfinite(time)):
         raise BadInputError(f"{name} must be a finite number of seconds")
-    return None if time is None else duration(round(time * 1e9))
+    return None if time is None else f"{float(time):.9f}s"
 
 
 def _score(trial: Trial) -> float:
@@ -52,30 +53,51 @@ class Tuner:
     def __init__(
         self, device: str | int = "", *, warm: bool = False, objective: Objective = "time"
     ) -> None:
-        self._device = str(device)
-        self._warm = warm
-        self._objective = objective
-        self._daemon = Daemon()
+        _native.objective_number(objective)
+        self._study = {
+            "device": str(device),
+            "cache_mode": "CACHE_MODE_WARM" if warm else "CACHE_MODE_COLD",
+            "objective": f"OBJECTIVE_{objective.upper().replace('-', '_')}",
+        }
+        self._address = _native.Handle(_native.read_address, _native.free_address)
+        self._closed = False
 
-    def _call(self, name: str, **fields: object) -> Message:
-        return self._daemon.use(
-            lambda connection: connection.call(name, may_wait=False, **fields), may_start=True
+    def _stream(
+        self, method: str, workload: Workload | None = None, sizes: Sizes = None, **request: object
+    ) -> Generator[Record, None, None]:
+        """The responses to a call of hone.v1.Hone. Closing the generator cancels the call."""
+        if workload is not None:
+            request["study"] = {**self._study, "sizes": _native.whole_sizes(sizes or {})}
+        try:
+            text = json.dumps(request, default=operator.index)
+        except TypeError as error:
+            raise BadInputError(f"bad argument to {method}: {error}") from None
+        self._require_open()
+        call = _native.Handle(
+            _native.start_call,
+            _native.end_call,
+            *(self._address.address, method.encode(), text.encode()),
+            _native.encode_workload(workload or ""),
         )
+        try:
+            while True:
+                self._require_open()
+                if _native.checked(_native.next_response(call.address)):
+                    if (response := json.loads(_native.text())) is None:
+                        return
+                    yield response
+        finally:
+            call.free()
 
-    def _aim(
-        self, workload: Workload, sizes: Sizes, *, keep_name: bool = True
-    ) -> tuple[Connection, dict[str, Any]]:
-        """A live connection, and the study's selector."""
-        bundle = read_bundle(workload) if is_path(workload) else None
+    def _call(
+        self, method: str, workload: Workload | None = None, sizes: Sizes = None, **request: object
+    ) -> Record:
+        (response,) = self._stream(method, workload, sizes, **request)
+        return response
 
-        def aim(connection: Connection) -> tuple[Connection, dict[str, Any]]:
-            connection.call("GetDevice", device=self._device)
-            name = connection.register(bundle, keep_name=keep_name) if bundle else str(workload)
-            return connection, selector(
-                name, sizes or {}, self._device, self._warm, self._objective
-            )
-
-        return self._daemon.use(aim, may_start=True)
+    def _require_open(self) -> None:
+        if self._closed:
+            raise Error("this connection to honed has been closed")
 
     def tune(
         self,
@@ -106,18 +128,16 @@ class Tuner:
             "seed": seed,
             "search": f"SEARCH_METHOD_{search.upper()}",
             "no_early_stop": not early_stop,
-            "retry_failed": retry_failed,
+            "retry_failed": bool(retry_failed),
         }
-        options = {name: value for name, value in options.items() if value is not None}
-        connection, study = self._aim(workload, sizes, keep_name=False)
 
         def follow(show: OnProgress | Literal[False]) -> Best:
-            call = connection.stream("Tune", study=study, options=options, reference=reference)
+            call = self._stream("Tune", workload, sizes, options=options, reference=reference)
             with closing(call) as events:
                 for event in events:
-                    if show and event.HasField("progress"):
-                        show(read_progress(event.progress))
-            return read_best(event.result)
+                    if show and event["progress"]:
+                        show(read_progress(event["progress"]))
+            return read_best(event["result"])
 
         if progress is not True:
             return follow(progress)
@@ -126,28 +146,18 @@ class Tuner:
 
     def best(self, workload: Workload, sizes: Sizes = None, *, tune: bool = True) -> Best:
         """Answers at once. With `tune`, a study that lacks a winner gets a background job."""
-        connection, study = self._aim(workload, sizes)
-        answer = connection.call("GetBest", study=study, no_tune=not tune, with_live_profile=True)
+        answer = self._call("GetBest", workload, sizes, no_tune=not tune, with_live_profile=True)
         return read_best(answer)
 
     def watch(self, workload: Workload, sizes: Sizes = None) -> Generator[Best, None, None]:
         """Yields the answer, and then each new one, until the caller stops."""
-        connection, study = self._aim(workload, sizes)
-        with closing(connection.stream("WatchBest", study=study)) as answers:
+        with closing(self._stream("WatchBest", workload, sizes)) as answers:
             yield from map(read_best, answers)
 
     def trials(self, workload: Workload, sizes: Sizes = None) -> Table[Trial]:
         """The finished trials: the best first, and the failures last."""
-        connection, study = self._aim(workload, sizes)
-        found: Table[Trial] = Table()
-        token = ""
-        while True:
-            page = connection.call("ListTrials", study=study, page_size=1000, page_token=token)
-            found.extend(map(read_trial, page.trials))
-            if not (token := page.next_page_token):
-                break
-        found.sort(key=_score)
-        return found
+        found = self._call("ListTrials", workload, sizes)["trials"]
+        return Table(sorted(map(read_trial, found), key=_score))
 
     def profile(
         self,
@@ -158,30 +168,25 @@ class Tuner:
         refresh: bool = False,
     ) -> Explanation:
         """Explains the answer, or another trial that passed. The first time, it measures."""
-        connection, study = self._aim(workload, sizes)
-        explained = connection.call(
-            "GetProfile", may_wait=True, study=study, trial_id=trial_id, refresh=refresh
-        )
+        explained = self._call("GetProfile", workload, sizes, trial_id=trial_id, refresh=bool(refresh))
         return read_explanation(explained)
 
     def pin(self, workload: Workload, sizes: Sizes = None, *, trial_id: int | None = None) -> Best:
         """Fixes the answer to a trial that passes its vetting; by default, to the answer now."""
-        connection, study = self._aim(workload, sizes)
-        return read_best(connection.call("Pin", study=study, trial_id=trial_id))
+        return read_best(self._call("Pin", workload, sizes, trial_id=trial_id))
 
     def unpin(self, workload: Workload, sizes: Sizes = None) -> Best:
         """Removes the study's pin, if it has one."""
-        connection, study = self._aim(workload, sizes)
-        return read_best(connection.call("Unpin", study=study))
+        return read_best(self._call("Unpin", workload, sizes))
 
     def jobs(self, *, ended: bool = False) -> Table[Job]:
         """The running and queued jobs of all devices, and with `ended` the last that ended."""
-        return Table(map(read_job, self._call("ListJobs", with_ended=ended).jobs))
+        return Table(map(read_job, self._call("ListJobs", with_ended=bool(ended))["jobs"]))
 
     def close(self) -> None:
-        """Ends the connection and the calls under way, as collection also does."""
-        self._daemon.close()
+        """Ends the calls under way, and fails all later ones."""
+        self._closed = True
 
     def cancel(self, job_id: int) -> Job:
         """Ends a job; what it measured is kept."""
-        return read_job(self._call("CancelJob", job_id=job_id).job)
+        return read_job(self._call("CancelJob", job_id=job_id))

@@ -3,8 +3,8 @@
 //   hone::Client client(context, device);
 //   client.Run(queue, "sgemm", {{"m", m}, {"n", n}, {"k", k}}, {{"a", a}, {"b", b}, {"c", c}});
 //
-// Needs C++17. Within one major version of the library, structs and enums only gain members, at
-// their ends.
+// Needs C++17. Structs and enums only gain members, at their ends. When they do, the library gets a
+// new SONAME, and a program must be compiled again to use it.
 
 #ifndef HONE_CLIENT_H_
 #define HONE_CLIENT_H_
@@ -25,7 +25,7 @@
 
 #pragma GCC visibility push(default)
 namespace hone {
-inline namespace abi1 {
+inline namespace abi2 {
 
 // What every call throws when it fails. what() names the thing, the cause and the way out.
 class Error : public std::runtime_error {
@@ -143,8 +143,6 @@ struct Explanation {
 };
 
 struct Options {
-  // Tells a later library which of the fields below this header has. Leave it as it is.
-  int version = 1;
   // Whether to run the daemon's answer before it has been checked at these sizes.
   bool allow_unchecked = false;
   // Whether to run `hone start` when a call has no plan and no daemon answers.
@@ -202,7 +200,7 @@ class Client {
   std::unique_ptr<Parts> parts_;
 };
 
-}  // namespace abi1
+}  // namespace abi2
 }  // namespace hone
 #pragma GCC visibility pop
 

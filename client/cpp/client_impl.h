@@ -1,0 +1,62 @@
+#ifndef HONE_CLIENT_CPP_CLIENT_IMPL_H_
+#define HONE_CLIENT_CPP_CLIENT_IMPL_H_
+
+#include <unistd.h>
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string_view>
+
+#include "client/cpp/queue_cache.h"
+#include "client/cpp/refresher.h"
+#include "runtime/pipeline.h"
+
+namespace hone::library {
+
+// All that is behind a Client, in C++ or in Python, whose contract it shares. Throws Error, and the
+// back end's exceptions.
+class ClientImpl {
+ public:
+  // Leaves alone what the child of a fork has inherited, which has none of the threads that the
+  // destructor would wait for.
+  struct Deleter {
+    void operator()(ClientImpl* client) const {
+      if (client->process_ == getpid()) delete client;
+    }
+  };
+
+  ClientImpl(cl_context context, cl_device_id device, const Options& options);
+
+  Objective objective() const { return options_.objective; }
+
+  // From the cache, or else from the daemon.
+  std::shared_ptr<ServedStudy> Find(std::string_view workload, List<Size> sizes, Objective objective);
+
+  std::shared_ptr<Executable> Run(cl_command_queue queue, std::string_view workload,
+                                  List<Size> sizes, List<Binding> buffers, List<cl_event> wait_for,
+                                  cl_event* done);
+
+  std::shared_ptr<Executable> RunOnHost(std::string_view workload, List<Size> sizes,
+                                        List<HostBinding> buffers);
+
+  v1::GetProfileResponse GetProfile(std::string_view workload, List<Size> sizes);
+
+ private:
+  std::shared_ptr<ServedStudy> Fetch(const v1::StudySelector& selector);
+
+  const Options options_;
+  const pid_t process_ = getpid();
+  const std::unique_ptr<runtime::Device> device_;
+  DaemonLink link_;
+  runtime::ModuleCache modules_;
+  QueueCache queues_;
+  std::mutex pipeline_mutex_;  // Guards the pipeline, and the executables' bands.
+  std::optional<runtime::Pipeline> pipeline_;  // From the first RunOnHost() on.
+  StudyCache studies_;
+  Refresher refresher_;
+};
+
+}  // namespace hone::library
+
+#endif  // HONE_CLIENT_CPP_CLIENT_IMPL_H_

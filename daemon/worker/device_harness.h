@@ -1,0 +1,69 @@
+#ifndef HONE_DAEMON_WORKER_DEVICE_HARNESS_H_
+#define HONE_DAEMON_WORKER_DEVICE_HARNESS_H_
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <random>
+#include <vector>
+
+#include "core/stats/power.h"
+#include "daemon/worker/device_buffer.h"
+#include "daemon/worker/harness.h"
+#include "daemon/worker/nvml.h"
+#include "daemon/worker/prepared_plan.h"
+
+namespace hone {
+
+// Keeps the data on the device, and times the launches alone.
+class DeviceHarness : public Harness {
+ public:
+  // With a `meter`, which must outlive it, its samples have joules too.
+  DeviceHarness(DeviceContext& context, worker::Allocate study, const Nvml* meter);
+
+  void Upload(const worker::Upload& upload) override { buffers_.at(upload.buffer()).Upload(upload); }
+  absl::Status Generate(uint64_t seed) override;
+  Contents ContentsOf(int buffer, bool output) override {
+    return buffers_.at(buffer).ContentsOf(output);
+  }
+
+  void Prepare(int64_t id, const v1::Plan& plan) override;
+  void Release(int64_t id) override { prepared_.erase(id); }
+
+  void Adopt(const worker::Adopt& request, worker::Reply& reply) override;
+  void Check(int64_t id, std::optional<int> poison_round, worker::Reply& reply) override;
+  absl::StatusOr<worker::Run> Time(int64_t id) override;
+  v1::StageTimings TimeStages(int64_t id) override;
+
+ private:
+  struct Prepared {
+    Prepared(DeviceContext& context, const v1::Plan& written)
+        : plan(written), launches(context, BuildPlan(context.device(), context.modules(), plan)) {}
+
+    v1::Plan plan;
+    PreparedPlan launches;
+    stats::PowerHistory power_history;  // What its energy samples have shown so far.
+  };
+  using Scratch = std::deque<GuardedBuffer>;
+
+  // Each of the plan's buffers, with `scratch` reshaped to suit it.
+  std::vector<runtime::Memory> MemoryFor(const v1::Plan& plan, Scratch& scratch);
+  absl::Duration RunGuarded(Prepared& prepared, Scratch& scratch, std::optional<int> poison_round);
+  void RequireIntactOriginals();
+  void RestoreUpdated();
+
+  DeviceContext& context_;
+  const worker::Allocate study_;
+  const Nvml* const meter_;
+  std::deque<DeviceBuffer> buffers_;
+  Scratch scratch_;  // Shared by all candidates.
+  // The reference has its own, so that new inputs leave a candidate's as its last run did.
+  Scratch reference_scratch_;
+  std::map<int64_t, Prepared> prepared_;
+  bool has_adopted_ = false;
+  std::mt19937_64 patterns_{std::random_device()()};
+};
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_WORKER_DEVICE_HARNESS_H_

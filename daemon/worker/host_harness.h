@@ -1,0 +1,59 @@
+#ifndef HONE_DAEMON_WORKER_HOST_HARNESS_H_
+#define HONE_DAEMON_WORKER_HOST_HARNESS_H_
+
+#include <deque>
+#include <map>
+#include <optional>
+
+#include "daemon/worker/guarded_band.h"
+#include "daemon/worker/harness.h"
+#include "daemon/worker/host_buffer.h"
+#include "runtime/pipeline.h"
+
+namespace hone {
+
+// Keeps the data in the host's memory, and times plans with bands from host to host.
+class HostHarness : public Harness {
+ public:
+  HostHarness(DeviceContext& context, const worker::Allocate& study);
+
+  void Upload(const worker::Upload& upload) override { buffers_.at(upload.buffer()).Upload(upload); }
+  absl::Status Generate(uint64_t seed) override;
+  // In place of those two, takes the inputs of another harness of the same study.
+  void CopyInputs(Harness& other);
+  Contents ContentsOf(int buffer, bool output) override {
+    return buffers_.at(buffer).ContentsOf(output);
+  }
+
+  void Prepare(int64_t id, const v1::Plan& plan) override { Prepare(id, plan, /*for_checks=*/true); }
+  // A plan that is only to be timed needs no guarded copies of its buffers.
+  void Prepare(int64_t id, const v1::Plan& plan, bool for_checks);
+  void Release(int64_t id) override { prepared_.erase(id); }
+
+  void Adopt(const worker::Adopt& request, worker::Reply& reply) override;
+  void Check(int64_t id, std::optional<int> poison_round, worker::Reply& reply) override;
+  absl::StatusOr<worker::Run> Time(int64_t id) override;
+  v1::StageTimings TimeStages(int64_t id) override;
+
+ private:
+  struct Prepared {
+    runtime::LoadedBands bands;
+    int64_t local_bytes = 0;
+    bool has_run = false;
+  };
+
+  // Without a `poison_round` the plan runs as in an application: with no guards, on memory that is
+  // as the last such run left it.
+  runtime::HostRun Run(Prepared& prepared, std::optional<int> poison_round);
+
+  DeviceContext& context_;
+  const Sizes sizes_;
+  std::deque<HostBuffer> buffers_;
+  runtime::Pipeline pipeline_;
+  GuardedBand guarded_;
+  std::map<int64_t, Prepared> prepared_;
+};
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_WORKER_HOST_HARNESS_H_

@@ -1,0 +1,174 @@
+#include "daemon/worker/output_checker.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <utility>
+
+#include "absl/strings/str_format.h"
+#include "core/base/status.h"
+#include "core/workload/study.h"
+
+namespace hone {
+namespace {
+
+constexpr int kFingerprintProbes = 32;
+constexpr double kNearMiss = 100;  // Times the tolerance.
+
+std::string ElementText(const v1::Buffer& layout, const Contents& contents, uint64_t index) {
+  const Element& element = ElementOf(layout.type());
+  std::array<std::byte, sizeof(double)> bytes{};
+  contents(static_cast<int64_t>(index) * element.size_bytes, element.size_bytes, bytes.data());
+  return element.Text(bytes.data());
+}
+
+double ElementValue(const v1::Buffer& layout, const Contents& contents, uint64_t index) {
+  const expr::Value value = expr::Value::FromText(ElementText(layout, contents, index));
+  return value.is_number() ? value.as_double() : NAN;
+}
+
+}  // namespace
+
+Contents DeviceContents(DeviceContext& context, const runtime::Memory& buffer) {
+  return [&context, buffer](int64_t offset_bytes, size_t size_bytes, std::byte* out) {
+    context.Read(buffer, offset_bytes, {out, size_bytes});
+  };
+}
+
+absl::StatusOr<Fill> FillOf(const worker::BufferSetup& setup, const Sizes& sizes,
+                            const v1::Device& device, uint64_t seed) {
+  std::vector<std::string> names = FixedNames(sizes);
+  names.emplace_back("i");
+  Fill fill{.fixed = FixedValues(sizes, device),
+            .element = ElementOf(setup.buffer().type()),
+            .seed = seed};
+  fill.formula.where = setup.fill_where();
+  HONE_ASSIGN_OR_RETURN(
+      fill.formula.expression,
+      expr::Expression::Parse(setup.fill(), names, expr::Expression::Randomness::kAllowed));
+  return fill;
+}
+
+void RequireUnchanged(DeviceContext& context, const v1::Buffer& layout, const runtime::Memory& got,
+                      const runtime::Memory& initial) {
+  const runtime::Difference difference =
+      context.inspector().Compare(layout, runtime::Comparison::kBits, got, initial);
+  if (difference.bad_count == 0) return;
+  const auto text_in = [&](const runtime::Memory& memory) {
+    return ElementText(layout, DeviceContents(context, memory), difference.first_bad);
+  };
+  throw runtime::CandidateFault(
+      v1::TRIAL_STATUS_INPUT_MODIFIED,
+      absl::StrCat("it changed the input ", layout.name(), "[", difference.first_bad, "] from ",
+                   text_in(initial), " to ", text_in(got), "; ", difference.bad_count, " of ",
+                   ElementCount(layout), " elements differ"));
+}
+
+runtime::Difference CompareOutput(DeviceContext& context, const v1::Buffer& layout,
+                                  const runtime::Memory& got, const runtime::Memory& want,
+                                  const runtime::Memory& initial,
+                                  const runtime::Tolerance& tolerance, worker::Decoy decoy) {
+  runtime::Comparison comparison = runtime::Comparison::kValues;
+  if (decoy == worker::DECOY_ZEROS) comparison = runtime::Comparison::kZeros;
+  if (decoy == worker::DECOY_DOUBLED) comparison = runtime::Comparison::kDoubled;
+  return context.inspector().Compare(layout, comparison,
+                                     decoy == worker::DECOY_UNTOUCHED ? initial : got, want, initial,
+                                     tolerance);
+}
+
+OutputChecker::OutputChecker(worker::BufferSetup setup, int position, Access access)
+    : setup_(std::move(setup)), position_(position), access_(std::move(access)) {}
+
+void OutputChecker::Adopt(const worker::Adopt& request, worker::Reply& reply) {
+  const bool is_updated = layout().role() == v1::BUFFER_ROLE_INOUT;
+  if (!setup_.has_expected() && IsAllNan(layout(), access_.want)) {
+    throw runtime::CandidateFault(v1::TRIAL_STATUS_WRONG_RESULT,
+                absl::StrCat("it leaves only NaN in ", layout().name(), ", which checks nothing; ",
+                             is_updated ? "choose inputs that give numbers"
+                                        : "if it reads that buffer, the role must be \"inout\""));
+  }
+  const double factor = request.tolerance_factors(position_);
+  tolerance_ = ToleranceOf(setup_, factor, access_.want, access_.initial);
+  is_tightened_ = factor < 1;
+  const bool had_previous = std::exchange(has_previous_, !setup_.has_expected());
+  if (!request.try_decoys()) return;
+  TryDecoy(worker::DECOY_ZEROS, reply);
+  if (is_updated) TryDecoy(worker::DECOY_UNTOUCHED, reply);
+  if (!HasDefaultTolerance(setup_)) return;
+  TryDecoy(worker::DECOY_DOUBLED, reply);
+  if (had_previous) TryDecoy(worker::DECOY_OTHER_INPUTS, reply);
+}
+
+void OutputChecker::TryDecoy(worker::Decoy decoy, worker::Reply& reply) const {
+  const runtime::Difference difference = access_.compare(tolerance_, decoy);
+  if (difference.far_count == 0) return;
+  worker::DecoyResult& result = *reply.mutable_run()->add_decoys();
+  result.set_buffer(position_);
+  result.set_decoy(decoy);
+  if (difference.bad_count == 0) result.set_passed_at(difference.worst_error_over_tolerance);
+}
+
+std::string OutputChecker::Explain(const runtime::Difference& difference) const {
+  const uint64_t index = difference.first_bad;
+  std::string detail =
+      absl::StrCat(layout().name(), "[", index, "] is ", ElementText(layout(), access_.got, index),
+                   " but should be ", ElementText(layout(), access_.want, index), "; ",
+                   difference.bad_count, " of ", ElementCount(layout()), " elements are wrong");
+  if (!ElementOf(layout().type()).is_float()) return detail;
+  const double want = ElementValue(layout(), access_.want, index);
+  const double got = ElementValue(layout(), access_.got, index);
+  const char* stricter = nullptr;
+  if (std::abs(got - want) <= tolerance_.atol + tolerance_.rtol * std::abs(want)) {
+    if (tolerance_.by_change) stricter = "an inout buffer is also judged by its change";
+    if (std::abs(want) < tolerance_.tiny_limit)
+      stricter = "elements far below the rest have a smaller atol";
+  }
+  if (is_tightened_)
+    stricter = "the default tolerance was tightened, since a wrong output passed it";
+  // The first line is often all that is shown.
+  if (stricter != nullptr)
+    absl::StrAppend(&detail, "; ", stricter, ", unless atol and rtol are stated");
+  absl::StrAppendFormat(&detail, "\nThe worst error is %.3g, with atol = %.3g and rtol = %.3g.",
+                        difference.worst_error, tolerance_.atol, tolerance_.rtol);
+  if (difference.worst_error_over_tolerance <= kNearMiss) {
+    absl::StrAppendFormat(&detail,
+                          " That is a near miss, %.3g times the tolerance: if this is a sum that "
+                          "cancels, give buffer %s its own atol.",
+                          difference.worst_error_over_tolerance, layout().name());
+  } else if (layout().role() == v1::BUFFER_ROLE_OUT && (got == 0 || !(std::abs(got) < 0x1p15))) {
+    detail +=
+        " Outputs start as NaN, zero or huge values: was this one left unwritten, or read first?";
+  }
+  return detail;
+}
+
+void OutputChecker::Check(worker::Reply& reply) const {
+  const runtime::Difference difference = access_.compare(tolerance_, worker::DECOY_UNSPECIFIED);
+  if (difference.bad_count == 0) {
+    v1::Accuracy& accuracy = *reply.mutable_run()->mutable_accuracy();
+    accuracy.set_worst_error(std::max(accuracy.worst_error(), difference.worst_error));
+    accuracy.set_worst_error_over_tolerance(
+        std::max(accuracy.worst_error_over_tolerance(), difference.worst_error_over_tolerance));
+    return;
+  }
+  reply.set_status(v1::TRIAL_STATUS_WRONG_RESULT);
+  reply.set_detail(Explain(difference));
+  reply.mutable_run()->add_fingerprint(ElementValue(layout(), access_.got, difference.first_bad));
+  const int64_t last = ElementCount(layout()) - 1;
+  for (int k = 0; k <= kFingerprintProbes; ++k) {
+    reply.mutable_run()->add_fingerprint(ElementValue(layout(), access_.got, last * k / kFingerprintProbes));
+  }
+  v1::Vote& vote = *reply.mutable_run()->mutable_vote();
+  vote.set_buffer(layout().name());
+  vote.set_index(difference.first_bad);
+  if (layout().role() != v1::BUFFER_ROLE_INOUT) return;
+  // It has no vote if it is wrong in just the way that the untouched buffer is.
+  const runtime::Difference untouched = access_.compare(tolerance_, worker::DECOY_UNTOUCHED);
+  vote.set_abstains(untouched.bad_count == difference.bad_count &&
+                    untouched.first_bad == difference.first_bad &&
+                    untouched.worst_error == difference.worst_error &&
+                    ElementText(layout(), access_.got, difference.first_bad) ==
+                        ElementText(layout(), access_.initial, difference.first_bad));
+}
+
+}  // namespace hone

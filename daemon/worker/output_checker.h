@@ -1,0 +1,68 @@
+// What a study's buffer should hold, and what to say when it does not, wherever it is kept.
+
+#ifndef HONE_DAEMON_WORKER_JUDGE_H_
+#define HONE_DAEMON_WORKER_JUDGE_H_
+
+#include <cstdint>
+#include <functional>
+
+#include "core/workload/fill.h"
+#include "daemon/worker/device_context.h"
+#include "daemon/worker/tolerance.h"
+#include "hone/worker/worker.pb.h"
+
+namespace hone {
+
+Contents DeviceContents(DeviceContext& context, const runtime::Memory& buffer);
+
+// Requires a buffer that has a fill.
+absl::StatusOr<Fill> FillOf(const worker::BufferSetup& setup, const Sizes& sizes,
+                            const v1::Device& device, uint64_t seed);
+
+// Throws an INPUT_MODIFIED fault if `got` differs from `initial`.
+void RequireUnchanged(DeviceContext& context, const v1::Buffer& layout, const runtime::Memory& got,
+                      const runtime::Memory& initial);
+
+// Compares `got`, or else the decoy that takes its place. `initial` is that of an `inout` buffer.
+runtime::Difference CompareOutput(DeviceContext& context, const v1::Buffer& layout,
+                                  const runtime::Memory& got, const runtime::Memory& want,
+                                  const runtime::Memory& initial,
+                                  const runtime::Tolerance& tolerance, worker::Decoy decoy);
+
+// Decides whether one of a study's outputs is right.
+class OutputChecker {
+ public:
+  // How to reach the output's three versions. Only an `inout` buffer has initial contents.
+  struct Access {
+    Contents got, want, initial;
+    // As CompareOutput().
+    std::function<runtime::Difference(const runtime::Tolerance&, worker::Decoy)> compare;
+  };
+
+  // `position` is the buffer's among the study's.
+  OutputChecker(worker::BufferSetup setup, int position, Access access);
+
+  // Derives the tolerance for a new right output, and tries the decoys if the request asks. `got`
+  // must hold the previous right output, if there was one. Throws a fault if the reference has left
+  // only NaN.
+  void Adopt(const worker::Adopt& request, worker::Reply& reply);
+
+  // Adds the output's error to the reply, or sets WRONG_RESULT there.
+  void Check(worker::Reply& reply) const;
+
+ private:
+  const v1::Buffer& layout() const { return setup_.buffer(); }
+  void TryDecoy(worker::Decoy decoy, worker::Reply& reply) const;
+  std::string Explain(const runtime::Difference& difference) const;
+
+  const worker::BufferSetup setup_;
+  const int position_;
+  const Access access_;
+  runtime::Tolerance tolerance_;
+  bool is_tightened_ = false;
+  bool has_previous_ = false;
+};
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_WORKER_JUDGE_H_

@@ -1,0 +1,49 @@
+#include "daemon/worker/prepared_plan.h"
+
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "core/workload/element.h"
+
+namespace hone {
+
+BuiltPlan BuildPlan(const runtime::Device& device, runtime::ModuleCache& modules,
+                    const v1::Plan& plan) {
+  BuiltPlan built{.bound = runtime::Bind(plan).value()};
+  device.CheckLimits(built.bound);
+  for (const v1::Buffer& scratch : plan.scratch()) {
+    if (scratch.size_bytes() + 2 * kGuardBytes <= device.info().max_allocation_bytes()) continue;
+    throw runtime::CandidateFault(
+        v1::TRIAL_STATUS_LAUNCH_FAILED,
+        absl::StrCat("scratch buffer ", scratch.name(), " needs ", scratch.size_bytes(),
+                     " bytes and two guards, but the device allocates at most ",
+                     device.info().max_allocation_bytes()));
+  }
+  built.module = modules.Get(plan);
+  built.local_bytes = built.module->Check(built.bound);
+  return built;
+}
+
+absl::Duration PreparedPlan::Run(std::span<const runtime::Memory> memory,
+                                 const std::function<void()>& before_launch) {
+  runtime::Device& device = context_.device();
+  context_.stopwatch().Start();
+  // Nothing starts until all is queued, so the host's latency falls between no two launches.
+  const runtime::Event all_queued = device.MakeHostEvent();
+  std::vector<runtime::Event> events;
+  runner_.Enqueue(context_.queue(), memory, {&all_queued, 1}, &events, before_launch);
+  try {
+    context_.stopwatch().Restart();
+    device.Complete(all_queued);
+    const runtime::Stopwatch::Reading reading = context_.stopwatch().Stop(events);
+    context_.CountRuns(1, std::ssize(events), reading.busy);
+    const bool counts_gaps =
+        std::exchange(has_run_, true) && !before_launch && device.runs_held_commands_back_to_back();
+    return counts_gaps ? reading.elapsed : reading.busy;
+  } catch (const runtime::DeviceError& error) {
+    throw CrashFault(error);
+  }
+}
+
+}  // namespace hone

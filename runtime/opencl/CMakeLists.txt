@@ -1,0 +1,7 @@
+hone_embed(calibrate.cl kCalibrateSource hone/opencl/calibrate_source.h)
+hone_embed(inspect.cl kInspectSource hone/opencl/inspect_source.h)
+
+hone_library(opencl
+  SOURCES api.cc backend.cc calibration.cc compiler.cc description.cc device.cc diagnosis.cc
+          inspector.cc named_types.cc primer.cc queue.cc signature.cc
+  USES hone_runtime absl::inlined_vector OpenCL::OpenCL ${CMAKE_DL_LIBS})

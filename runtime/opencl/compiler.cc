@@ -1,0 +1,87 @@
+#include "runtime/opencl/compiler.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "core/base/spelling.h"
+#include "core/workload/source.h"
+#include "runtime/opencl/named_types.h"
+#include "runtime/opencl/queue.h"
+#include "runtime/opencl/signature.h"
+
+namespace hone::runtime::opencl {
+namespace {
+
+// The log, under its first error as a summary.
+std::string BuildDetail(const cl::BuildError& error) {
+  std::string log;
+  for (const auto& [device, text] : error.getBuildLog()) log += text;
+  absl::StripAsciiWhitespace(&log);
+  for (const absl::string_view line : absl::StrSplit(log, '\n')) {
+    if (!absl::StrContains(line, "error")) continue;
+    return absl::StartsWith(log, line) ? log : absl::StrCat(line, "\n", log);
+  }
+  return absl::StrCat(ErrorText(error), "\n", log);
+}
+
+class OpenClModule : public Module {
+ public:
+  OpenClModule(const Context& context, const v1::Plan& plan)
+      : context_(context), types_(context, plan), program_(types_.Build(plan)) {}
+
+  int64_t Check(const BoundPlan& plan) override try {
+    const std::vector<std::string> names =
+        absl::StrSplit(program_.getInfo<CL_PROGRAM_KERNEL_NAMES>(), ';', absl::SkipEmpty());
+    int64_t local_bytes = 0;
+    for (const BoundLaunch& launch : plan.launches) {
+      if (std::ranges::find(names, launch.kernel) == names.end()) {
+        throw CandidateFault(v1::TRIAL_STATUS_BUILD_FAILED,
+                             absl::StrCat("the source has no kernel \"", launch.kernel, "\"",
+                                          Suggestion(launch.kernel, names)));
+      }
+      const cl::Kernel kernel(program_, launch.kernel.c_str());
+      local_bytes = std::max(local_bytes, CheckArguments(context_, plan, launch, kernel, types_));
+    }
+    return local_bytes;
+  } catch (const cl::Error& error) {
+    throw Classify(error);
+  }
+
+  std::unique_ptr<Kernel> Load(const BoundLaunch& launch) const override {
+    return std::make_unique<OpenClKernel>(program_, launch);
+  }
+
+ private:
+  const Context& context_;
+  NamedTypes types_;
+  const cl::Program program_;
+};
+
+class OpenClCompiler : public Compiler {
+ public:
+  explicit OpenClCompiler(const Context& context) : context_(context) {}
+
+  std::shared_ptr<Module> Compile(const v1::Plan& plan) const override try {
+    return std::make_shared<OpenClModule>(context_, plan);
+  } catch (const cl::BuildError& error) {
+    throw CandidateFault(v1::TRIAL_STATUS_BUILD_FAILED,
+                         RestoreLineNumbers(BuildDetail(error), plan.source()));
+  } catch (const cl::Error& error) {
+    throw Classify(error);
+  }
+
+ private:
+  const Context& context_;
+};
+
+}  // namespace
+
+std::unique_ptr<Compiler> MakeCompiler(const Context& context) {
+  return std::make_unique<OpenClCompiler>(context);
+}
+
+}  // namespace hone::runtime::opencl

@@ -1,0 +1,190 @@
+#include "runtime/opencl/inspector.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <map>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "core/workload/element.h"
+#include "hone/opencl/inspect_source.h"
+
+namespace hone::runtime::opencl {
+namespace {
+
+constexpr size_t kGpuGroupSize = 256;
+constexpr size_t kGroupsPerUnit = 8;
+constexpr cl_ulong kMostFlushBytes = 256 << 20;
+constexpr cl_ulong kLeastFlushBytes = 32 << 20;
+constexpr cl_ulong kFlushStrideBytes = 32;
+// What a driver may add to a kernel's local memory, for alignment or for its own use.
+constexpr int64_t kLocalSlackBytes = 1024;
+
+using Found = std::array<cl_ulong, 5>;  // One group's result from the kernel `compare`.
+
+std::string OptionsFor(const Element& element, size_t group_size) {
+  constexpr std::array kBits = {"uchar", "ushort", "uint", "ulong"};
+  constexpr std::array kMantissa = {0, 10, 23, 52};
+  const int width = std::countr_zero(static_cast<unsigned>(element.size_bytes));
+  return absl::StrCat("-DBITS=", kBits[width],
+                      " -DMANTISSA=", element.is_float() ? kMantissa[width] : 0,
+                      " -DGROUP=", group_size);
+}
+
+class OpenClInspector : public Inspector {
+ public:
+  OpenClInspector(const Context& context, cl::CommandQueue queue)
+      : context_(context),
+        queue_(std::move(queue)),
+        group_size_(context.is_cpu() ? 1
+                                     : std::bit_floor(std::min<size_t>(
+                                           kGpuGroupSize, context.info.max_work_group_size()))),
+        group_count_(kGroupsPerUnit * context.info.compute_units()),
+        found_(context.context, CL_MEM_READ_WRITE, group_count_ * sizeof(Found)) {}
+
+  void Poison(const v1::Buffer& layout, const Memory& out, const Memory& want, uint64_t seed,
+              int round) override {
+    Launch(KernelsFor(layout.type()).poison, out, want, ElementCount(layout), seed,
+           static_cast<cl_uint>(round));
+  }
+
+  void PoisonLocalMemory(int64_t size_bytes, uint64_t seed) override {
+    if (size_bytes == 0) return;
+    // Each of a CPU's threads reuses the start of one block. A GPU places several groups in a unit.
+    int64_t bytes = context_.info.local_memory_bytes() - kLocalSlackBytes;
+    if (context_.is_cpu()) bytes = std::min(bytes, size_bytes + kLocalSlackBytes);
+    const auto count = static_cast<cl_uint>(bytes / sizeof(cl_uint));
+    Launch(AnyKernels().poison_local, cl::Local(count * sizeof(cl_uint)), count, seed);
+  }
+
+  void Exchange(const v1::Buffer& layout, const Memory& a, const Memory& b) override {
+    Launch(KernelsFor(layout.type()).exchange, a, b, ElementCount(layout));
+  }
+
+  Difference Compare(const v1::Buffer& layout, Comparison comparison, const Memory& got,
+                     const Memory& want, const Memory& initial,
+                     const Tolerance& tolerance) override {
+    const bool wide = layout.type() == v1::ELEMENT_TYPE_DOUBLE;
+    const std::array terms = {tolerance.atol,       tolerance.rtol,        tolerance.tiny_limit,
+                              tolerance.tiny_atol,  tolerance.change_atol, tolerance.change_rtol,
+                              tolerance.least_rtol, tolerance.few_ulps,    tolerance.median};
+    std::array<float, terms.size()> narrow_terms{};
+    std::ranges::copy(terms, narrow_terms.begin());
+    const auto launch = [&](const auto& reals) {
+      Launch(KernelsFor(layout.type()).compare, got, want, tolerance.by_change ? initial : Memory(),
+             ElementCount(layout), static_cast<cl_int>(comparison), reals, found_);
+    };
+    wide ? launch(terms) : launch(narrow_terms);
+
+    std::vector<Found> groups(group_count_);
+    ReadFound(groups.size() * sizeof(Found), groups.data());
+    Found all = {0, 0, CL_ULONG_MAX, 0, 0};
+    for (const Found& group : groups) {
+      all = {all[0] + group[0], all[1] + group[1], std::min(all[2], group[2]),
+             std::max(all[3], group[3]), std::max(all[4], group[4])};
+    }
+    const auto real = [&](cl_ulong bits) -> double {
+      return wide ? std::bit_cast<double>(bits) : std::bit_cast<float>(static_cast<uint32_t>(bits));
+    };
+    return {all[0], all[1], all[2], real(all[3]), real(all[4])};
+  }
+
+  uint32_t Checksum(const v1::Buffer& layout, const Memory& data) override {
+    uint32_t sum = 0;
+    Classifying([&] { queue_.enqueueWriteBuffer(found_, CL_TRUE, 0, sizeof sum, &sum); });
+    Launch(KernelsFor(layout.type()).checksum, data, ElementCount(layout), found_);
+    ReadFound(sizeof sum, &sum);
+    return sum;
+  }
+
+  void FlushCaches() override {
+    if (zeros_bytes_ == 0) Classifying([&] { AllocateZeros(); });
+    Launch(AnyKernels().flush, zeros_, zeros_bytes_ / kFlushStrideBytes);
+  }
+
+ private:
+  struct Kernels {
+    cl::Kernel poison, poison_local, exchange, compare, checksum, flush;
+  };
+
+  Kernels& KernelsFor(v1::ElementType type) try {
+    while (!kernels_.contains(type)) {
+      const cl::Program program(context_.context, std::string(kInspectSource));
+      program.build({context_.device}, OptionsFor(ElementOf(type), group_size_).c_str());
+      Kernels built = {{program, "poison"},  {program, "poison_local"}, {program, "exchange"},
+                       {program, "compare"}, {program, "checksum"},     {program, "flush"}};
+      // A kernel's own limit may be below the device's, as on Arm's GPUs.
+      size_t limit = group_size_;
+      for (const cl::Kernel& kernel : {built.poison, built.poison_local, built.exchange,
+                                       built.compare, built.checksum, built.flush}) {
+        limit = std::min(limit, kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(context_.device));
+      }
+      if (limit > 0 && limit < group_size_) {
+        group_size_ = std::bit_floor(limit);
+        kernels_.clear();
+      } else {
+        kernels_[type] = std::move(built);
+      }
+    }
+    return kernels_[type];
+  } catch (const cl::Error& error) {
+    throw Classify(error);
+  }
+
+  // For the kernels that are the same in every type's program.
+  Kernels& AnyKernels() {
+    return KernelsFor(kernels_.empty() ? v1::ELEMENT_TYPE_FLOAT : kernels_.begin()->first);
+  }
+
+  template <typename... Arguments>
+  void Launch(cl::Kernel& kernel, const Arguments&... arguments) try {
+    cl_uint position = 0;
+    const auto pass = [&]<typename Argument>(const Argument& argument) {
+      if constexpr (std::is_same_v<Argument, Memory>) {
+        cl_mem native = Native(argument);
+        kernel.setArg(position++, sizeof(cl_mem), &native);
+      } else {
+        kernel.setArg(position++, argument);
+      }
+    };
+    (pass(arguments), ...);
+    queue_.enqueueNDRangeKernel(kernel, cl::NullRange, group_count_ * group_size_, group_size_);
+  } catch (const cl::Error& error) {
+    throw Classify(error);
+  }
+
+  void ReadFound(size_t size_bytes, void* to) {
+    Classifying([&] { queue_.enqueueReadBuffer(found_, CL_TRUE, 0, size_bytes, to); });
+  }
+
+  void AllocateZeros() {
+    // GPUs under-report their caches: an H100 says 4 MiB and has 50 MB.
+    const cl_ulong twice_reported = 2 * context_.device.getInfo<CL_DEVICE_GLOBAL_MEM_CACHE_SIZE>();
+    zeros_bytes_ = std::min<cl_ulong>(
+        context_.is_cpu() ? std::clamp(twice_reported, kLeastFlushBytes, kMostFlushBytes)
+                          : kMostFlushBytes,
+        context_.info.max_allocation_bytes() / 4 / kFlushStrideBytes * kFlushStrideBytes);
+    zeros_ = cl::Buffer(context_.context, CL_MEM_READ_WRITE, zeros_bytes_);
+    queue_.enqueueFillBuffer(zeros_, cl_uint{0}, 0, zeros_bytes_);
+  }
+
+  const Context& context_;
+  const cl::CommandQueue queue_;
+  size_t group_size_;
+  const size_t group_count_;
+  std::map<v1::ElementType, Kernels> kernels_;
+  const cl::Buffer found_;
+  cl::Buffer zeros_;  // Reading it flushes the caches.
+  cl_ulong zeros_bytes_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Inspector> MakeInspector(const Context& context, const cl::CommandQueue& queue) {
+  return Classifying([&] { return std::make_unique<OpenClInspector>(context, queue); });
+}
+
+}  // namespace hone::runtime::opencl

@@ -1,0 +1,15 @@
+#ifndef HONE_RUNTIME_OPENCL_INSPECTOR_H_
+#define HONE_RUNTIME_OPENCL_INSPECTOR_H_
+
+#include <memory>
+
+#include "runtime/opencl/api.h"
+
+namespace hone::runtime::opencl {
+
+// It runs the kernels of inspect.cl. `context` must outlive it.
+std::unique_ptr<Inspector> MakeInspector(const Context& context, const cl::CommandQueue& queue);
+
+}  // namespace hone::runtime::opencl
+
+#endif  // HONE_RUNTIME_OPENCL_INSPECTOR_H_

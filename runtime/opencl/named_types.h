@@ -1,0 +1,51 @@
+#ifndef HONE_DAEMON_WORKER_NAMED_TYPES_H_
+#define HONE_DAEMON_WORKER_NAMED_TYPES_H_
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/opencl/api.h"
+#include "hone/v1/plan.pb.h"
+
+namespace hone::runtime::opencl {
+
+// The type of a kernel's parameter that is passed by value.
+struct ValueType {
+  enum class Kind : uint8_t { kInteger = 1, kFloat = 2, kAggregate = 3 };
+  static constexpr int kLargestBytes = 8;
+
+  Kind kind = Kind::kAggregate;
+  int size_bytes = 0;  // Any larger type has kLargestBytes + 1.
+};
+
+// What the typedefs, structs and enums in a plan's kernels' signatures are. A driver reports only
+// their names, so the compiler is asked: an empty kernel for each, added to the source, has the
+// answer as its required work-group size.
+class NamedTypes {
+ public:
+  // `context` must outlive it.
+  NamedTypes(const Context& context, const v1::Plan& plan)
+      : context_(context), source_(plan.source()), options_(plan.build_options()) {}
+
+  // Builds the plan, with those kernels for the names that its signatures seem to use, so that they
+  // cost no build of their own. Throws a cl::BuildError that is the plan's alone.
+  cl::Program Build(const v1::Plan& plan);
+
+  // After Build(). A name that was not foreseen costs a build. Nothing if the compiler cannot say.
+  std::optional<ValueType> Find(const std::string& name);
+
+ private:
+  cl::Program BuildAsking(const std::vector<std::string>& names);
+
+  const Context& context_;
+  const std::string source_;
+  const std::string options_;
+  std::map<std::string, std::optional<ValueType>> known_;
+};
+
+}  // namespace hone::runtime::opencl
+
+#endif  // HONE_DAEMON_WORKER_NAMED_TYPES_H_

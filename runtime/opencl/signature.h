@@ -1,0 +1,21 @@
+#ifndef HONE_RUNTIME_OPENCL_SIGNATURE_H_
+#define HONE_RUNTIME_OPENCL_SIGNATURE_H_
+
+// Checks of a launch that need no running. Each throws a LAUNCH_FAILED fault, or a cl::Error.
+
+#include "runtime/opencl/api.h"
+#include "runtime/opencl/named_types.h"
+
+namespace hone::runtime::opencl {
+
+// Holds the work-groups' sizes against the device's limits.
+void CheckWorkGroupLimits(const Context& context, const BoundPlan& plan);
+
+// Holds the arguments against the kernel's signature, as far as the driver reports it. Gives the
+// bytes of local memory that the launch uses, which the device must have.
+int64_t CheckArguments(const Context& context, const BoundPlan& plan, const BoundLaunch& launch,
+                       const cl::Kernel& kernel, NamedTypes& types);
+
+}  // namespace hone::runtime::opencl
+
+#endif  // HONE_RUNTIME_OPENCL_SIGNATURE_H_
