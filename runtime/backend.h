@@ -120,7 +120,8 @@ class Queue {
                      const Order& order) = 0;
   virtual void Read(const Memory& from, size_t offset_bytes, std::span<std::byte> to,
                     const Order& order) = 0;
-  virtual void Copy(const Memory& from, const Memory& to, size_t size_bytes, const Order& order) = 0;
+  virtual void Copy(const Memory& from, const Memory& to, size_t size_bytes,
+                    const Order& order) = 0;
   // Makes a driver that allocates at the first use do so now, or fail now.
   virtual void Commit(const Memory& memory, const Order& order) = 0;
   // A command that does nothing.
@@ -177,8 +178,8 @@ class Inspector {
 
   // Fills `out` with values other than those of `want`, which may be null. Over five successive
   // rounds, each element is garbage and each extreme of its type.
-  virtual void Poison(const v1::Buffer& layout, const Memory& out, const Memory& want, uint64_t seed,
-                      int round) = 0;
+  virtual void Poison(const v1::Buffer& layout, const Memory& out, const Memory& want,
+                      uint64_t seed, int round) = 0;
   // Fills local memory with garbage, for a launch that uses `size_bytes` of it.
   virtual void PoisonLocalMemory(int64_t size_bytes, uint64_t seed) = 0;
   // Swaps the two buffers' contents.

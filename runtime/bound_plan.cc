@@ -6,8 +6,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/base/status.h"
-#include "core/workload/banding.h"
-#include "core/workload/element.h"
+#include "core/workload/data/element.h"
+#include "core/workload/planning/banding.h"
 
 namespace hone::runtime {
 namespace {

@@ -55,7 +55,8 @@ void CopyPool::StartHelpers() {
   // A quarter of the cores are left to the driver's threads.
   const unsigned cores = std::thread::hardware_concurrency();
   const unsigned threads = std::min(kMostCopyThreads, cores - cores / 4);
-  for (unsigned k = 1; k < threads; ++k) helpers_.push_back(StartBackgroundThread([this] { Help(); }));
+  for (unsigned k = 1; k < threads; ++k)
+    helpers_.push_back(StartBackgroundThread([this] { Help(); }));
 }
 
 void CopyPool::Copy(std::byte* to, const std::byte* from, size_t size_bytes) {

@@ -1,5 +1,5 @@
-#ifndef HONE_DAEMON_WORKER_COPY_POOL_H_
-#define HONE_DAEMON_WORKER_COPY_POOL_H_
+#ifndef HONE_RUNTIME_COPY_POOL_H_
+#define HONE_RUNTIME_COPY_POOL_H_
 
 #include <atomic>
 #include <chrono>
@@ -40,4 +40,4 @@ class CopyPool {
 
 }  // namespace hone::runtime
 
-#endif  // HONE_DAEMON_WORKER_COPY_POOL_H_
+#endif  // HONE_RUNTIME_COPY_POOL_H_

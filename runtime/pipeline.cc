@@ -101,7 +101,8 @@ std::vector<Event> Pipeline::Launch(LoadedBand& band, size_t number, std::vector
   return events;
 }
 
-std::vector<Event> Pipeline::Download(const LoadedBand& band, size_t number, const Event& computed) {
+std::vector<Event> Pipeline::Download(const LoadedBand& band, size_t number,
+                                      const Event& computed) {
   std::vector<Event> events;
   for (size_t k = 0; k < band.slices.size(); ++k) {
     const v1::Slice& slice = band.slices[k];
@@ -124,7 +125,8 @@ void Pipeline::Store(const LoadedBand& band, size_t number, std::span<std::byte*
   }
 }
 
-HostRun Pipeline::Run(LoadedBands& bands, std::span<std::byte* const> host, const Compute& compute) {
+HostRun Pipeline::Run(LoadedBands& bands, std::span<std::byte* const> host,
+                      const Compute& compute) {
   Reserve(bands);
   const absl::Cleanup await_queues = [this] { AwaitQueues(); };
   struct Events {

@@ -46,8 +46,8 @@ struct HostRun {
 // Used from one thread at a time.
 class Pipeline {
  public:
-  // Takes the place of PlanRunner::Enqueue(), on the workload's buffers, which are uploaded already.
-  // It finishes its work before it returns the launches' events.
+  // Takes the place of PlanRunner::Enqueue(), on the workload's buffers, which are uploaded
+  // already. It finishes its work before it returns the launches' events.
   using Compute = std::function<std::vector<Event>(PlanRunner&, std::span<const Memory>)>;
 
   // `device` must outlive it.
@@ -74,7 +74,8 @@ class Pipeline {
 
   // `number` is the band's among its plan's.
   StagingBuffer& StagingOf(const LoadedBand& band, size_t number, size_t buffer);
-  std::vector<Event> Upload(const LoadedBand& band, size_t number, std::span<std::byte* const> host);
+  std::vector<Event> Upload(const LoadedBand& band, size_t number,
+                            std::span<std::byte* const> host);
   std::vector<Event> Launch(LoadedBand& band, size_t number, std::vector<Event> after,
                             const Compute& compute);
   std::vector<Event> Download(const LoadedBand& band, size_t number, const Event& computed);

@@ -23,7 +23,8 @@ PlanRunner::PlanRunner(std::shared_ptr<Module> module, BoundPlan plan)
 void PlanRunner::Reserve(Scratch& scratch, std::vector<Memory>& memory,
                          std::vector<Event>& after) const {
   for (size_t k = plan_.first_scratch; k < plan_.buffers.size(); ++k) {
-    memory.push_back(scratch.Reserve(k - plan_.first_scratch, plan_.buffers[k].size_bytes(), after));
+    memory.push_back(
+        scratch.Reserve(k - plan_.first_scratch, plan_.buffers[k].size_bytes(), after));
   }
 }
 

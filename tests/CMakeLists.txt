@@ -36,13 +36,15 @@ hone_unit_test(daemon/scheduler USES hone_scheduler)
 if(NOT HONE_SANITIZE)
   # These would bring all of gRPC's stubs into that build.
   hone_unit_test(daemon/service USES hone_service)
+  target_compile_definitions(service_test PRIVATE HONE_WORKER="$<TARGET_FILE:hone-worker>")
+  add_dependencies(service_test hone-worker)
   hone_unit_test(client/supervisor USES hone_supervisor)
   hone_unit_test(client/cpp USES hone_client)
 
   # These load a driver, whose leaks are not Hone's.
   hone_unit_test(runtime/conformance USES hone_opencl)
   hone_unit_test(daemon/worker USES hone_opencl hone_worker)
-  set_tests_properties(conformance worker PROPERTIES
+  set_tests_properties(conformance service worker PROPERTIES
                        ENVIRONMENT POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/test-kernel-cache)
   # A bundle takes the conformance suite to a GPU.
   hone_search_path(TARGETS conformance_test PATHS ../../lib/hone)

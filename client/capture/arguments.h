@@ -7,7 +7,7 @@
 
 #include "client/capture/source_analysis.h"
 #include "client/layer/records.h"
-#include "core/workload/element.h"
+#include "core/workload/data/element.h"
 
 namespace hone::capture {
 

@@ -6,7 +6,7 @@
 #include "client/layer/options.h"
 #include "core/base/workload_limits.h"
 #include "core/expr/lexer.h"
-#include "core/workload/build_options.h"
+#include "core/workload/source/build_options.h"
 
 namespace hone::capture {
 namespace {

@@ -7,8 +7,8 @@
 #include "core/base/digest.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
-#include "core/workload/build_options.h"
-#include "core/workload/inliner.h"
+#include "core/workload/source/build_options.h"
+#include "core/workload/source/inliner.h"
 #include "core/workload/workload.h"
 
 namespace hone::capture {

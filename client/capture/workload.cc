@@ -10,7 +10,7 @@
 #include "core/exchange/toml.h"
 #include "core/expr/lexer.h"
 #include "core/expr/value.h"
-#include "core/workload/npy.h"
+#include "core/workload/data/npy.h"
 
 namespace hone::capture {
 namespace {

@@ -11,7 +11,7 @@
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/workload/describe.h"
-#include "core/workload/manifest.h"
+#include "core/workload/manifest/manifest.h"
 
 namespace hone::cli {
 namespace {

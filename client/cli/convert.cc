@@ -8,8 +8,8 @@
 #include "client/cli/whole_file.h"
 #include "core/base/status.h"
 #include "core/workload/describe.h"
-#include "core/workload/manifest.h"
-#include "core/workload/t1_reader.h"
+#include "core/workload/manifest/manifest.h"
+#include "core/workload/manifest/t1_reader.h"
 
 namespace hone::cli {
 namespace {

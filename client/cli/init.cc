@@ -8,7 +8,7 @@
 #include "core/base/status.h"
 #include "core/expr/lexer.h"
 #include "core/workload/describe.h"
-#include "core/workload/manifest.h"
+#include "core/workload/manifest/manifest.h"
 
 namespace hone::cli {
 namespace {

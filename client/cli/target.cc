@@ -6,8 +6,8 @@
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/objective/objective.h"
-#include "core/workload/manifest.h"
-#include "core/workload/t1_reader.h"
+#include "core/workload/manifest/manifest.h"
+#include "core/workload/manifest/t1_reader.h"
 
 namespace hone::cli {
 

@@ -45,7 +45,8 @@ absl::StatusOr<std::optional<std::string>> BackgroundCall::Next(std::chrono::mil
 }
 
 void BackgroundCall::Deliver(const google::protobuf::Message& response) {
-  std::string text = PlainJson(response).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  std::string text =
+      PlainJson(response).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] { return !response_ || cancelled_; });
   response_ = std::move(text);
@@ -79,7 +80,8 @@ absl::StatusOr<Message> BackgroundCall::Prepare() {
       HONE_RETURN_IF_ERROR(client.GetDevice(message.study().device()).status());
       message.mutable_study()->set_workload(ValidUtf8(request_.workload));
       if (!bundle) return absl::OkStatus();
-      const rpc::Naming naming = request_.method == "Tune" ? rpc::Naming::kReplace : rpc::Naming::kKeep;
+      const rpc::Naming naming =
+          request_.method == "Tune" ? rpc::Naming::kReplace : rpc::Naming::kKeep;
       HONE_ASSIGN_OR_RETURN(const v1::Workload registered, client.Register(*bundle, naming));
       message.mutable_study()->set_workload(registered.id());
       return absl::OkStatus();
@@ -97,9 +99,11 @@ absl::StatusOr<Message> BackgroundCall::Prepare() {
 
 absl::Status BackgroundCall::Run() {
   const std::string& method = request_.method;
-  const bool may_wait = method == "Tune" || method == "WatchBest" || method == "GetProfile" || method == "Pin";
+  const bool may_wait =
+      method == "Tune" || method == "WatchBest" || method == "GetProfile" || method == "Pin";
   // `body` makes the call. It gives the one response, or else delivers each and gives a status.
-  const auto call = [&]<typename Message>(const Message& /*type*/, const auto& body) -> absl::Status {
+  const auto call = [&]<typename Message>(const Message& /*type*/,
+                                          const auto& body) -> absl::Status {
     HONE_ASSIGN_OR_RETURN(const Message request, Prepare<Message>());
     HONE_ASSIGN_OR_RETURN(const rpc::Client client,
                           Connect(may_wait ? absl::InfiniteDuration() : kCallPatience));
@@ -112,32 +116,42 @@ absl::Status BackgroundCall::Run() {
     }
   };
   if (method == "Tune") {
-    return call(v1::TuneRequest(), [&](auto& client, auto& request) { return client.Tune(request, [&](const auto& event) { Deliver(event); }).status(); });
+    return call(v1::TuneRequest(), [&](auto& client, auto& request) {
+      return client.Tune(request, [&](const auto& event) { Deliver(event); }).status();
+    });
   }
   if (method == "WatchBest") {
-    return call(v1::GetBestRequest(), [&](auto& client, auto& request) { return client.WatchBest(request, [&](const auto& answer) {
-Deliver(answer);
-return absl::OkStatus();
-}); });
+    return call(v1::GetBestRequest(), [&](auto& client, auto& request) {
+      return client.WatchBest(request, [&](const auto& answer) {
+        Deliver(answer);
+        return absl::OkStatus();
+      });
+    });
   }
   if (method == "GetBest") return call(v1::GetBestRequest(), std::mem_fn(&rpc::Client::GetBest));
-  if (method == "GetProfile") return call(v1::GetProfileRequest(), std::mem_fn(&rpc::Client::GetProfile));
+  if (method == "GetProfile")
+    return call(v1::GetProfileRequest(), std::mem_fn(&rpc::Client::GetProfile));
   if (method == "ListTrials") {
-    return call(v1::ListTrialsRequest(), [](auto& client, auto& request) { return client.ListTrials(request.study()); });
+    return call(v1::ListTrialsRequest(),
+                [](auto& client, auto& request) { return client.ListTrials(request.study()); });
   }
   if (method == "Pin") {
     return call(v1::PinRequest(), [](auto& client, auto& request) {
-      return client.Pin(request.study(), request.has_trial_id() ? std::optional(request.trial_id()) : std::nullopt);
+      return client.Pin(request.study(),
+                        request.has_trial_id() ? std::optional(request.trial_id()) : std::nullopt);
     });
   }
   if (method == "Unpin") {
-    return call(v1::UnpinRequest(), [](auto& client, auto& request) { return client.Unpin(request.study()); });
+    return call(v1::UnpinRequest(),
+                [](auto& client, auto& request) { return client.Unpin(request.study()); });
   }
   if (method == "ListJobs") {
-    return call(v1::ListJobsRequest(), [](auto& client, auto& request) { return client.ListJobs(request.with_ended()); });
+    return call(v1::ListJobsRequest(),
+                [](auto& client, auto& request) { return client.ListJobs(request.with_ended()); });
   }
   if (method == "CancelJob") {
-    return call(v1::CancelJobRequest(), [](auto& client, auto& request) { return client.CancelJob(request.job_id()); });
+    return call(v1::CancelJobRequest(),
+                [](auto& client, auto& request) { return client.CancelJob(request.job_id()); });
   }
   return absl::UnimplementedError("libhone cannot call " + method);
 }

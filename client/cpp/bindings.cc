@@ -7,7 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "client/cpp/errors.h"
 #include "core/base/spelling.h"
-#include "core/workload/element.h"
+#include "core/workload/data/element.h"
 
 namespace hone::library {
 namespace {
@@ -40,7 +40,8 @@ Extent Inspect(const v1::Buffer& buffer, const runtime::MemoryFacts& facts) {
     throw bad(" is an input, but CL_MEM_WRITE_ONLY");
   }
   if (facts.allocation == nullptr && facts.start % kAlignment != 0) {
-    throw bad(" uses host memory that is not aligned to ", kAlignment, " bytes, as plans may assume");
+    throw bad(" uses host memory that is not aligned to ", kAlignment,
+              " bytes, as plans may assume");
   }
   return {facts.allocation, facts.start, facts.start + buffer.size_bytes()};
 }
@@ -59,7 +60,8 @@ Extent Inspect(const v1::Buffer& buffer, const HostBinding* binding) {
 
 // The binding of each buffer, or null where there is none.
 template <typename AnyBinding>
-std::vector<const AnyBinding*> InPlanOrder(std::span<const v1::Buffer> buffers, List<AnyBinding> bindings) {
+std::vector<const AnyBinding*> InPlanOrder(std::span<const v1::Buffer> buffers,
+                                           List<AnyBinding> bindings) {
   std::vector<const AnyBinding*> ordered(buffers.size());
   for (const AnyBinding& binding : bindings) {
     const auto found = std::ranges::find(buffers, binding.name, &v1::Buffer::name);
@@ -110,7 +112,8 @@ BoundMemory BindMemory(std::span<const v1::Buffer> buffers, List<Binding> bindin
   return bound;
 }
 
-std::vector<std::byte*> BindMemory(std::span<const v1::Buffer> buffers, List<HostBinding> bindings) {
+std::vector<std::byte*> BindMemory(std::span<const v1::Buffer> buffers,
+                                   List<HostBinding> bindings) {
   const std::vector<const HostBinding*> ordered = InPlanOrder(buffers, bindings);
   std::vector<std::byte*> memory(buffers.size());
   std::vector<Extent> extents(buffers.size());

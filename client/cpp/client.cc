@@ -37,8 +37,8 @@ std::shared_ptr<const Choice> Client::Run(cl_command_queue queue, std::string_vi
 
 std::shared_ptr<const Choice> Client::RunOnHost(std::string_view workload, List<Size> sizes,
                                                 List<HostBinding> buffers) {
-  return ChoiceOf(
-      library::TranslatingErrors([&] { return parts_->impl->RunOnHost(workload, sizes, buffers); }));
+  return ChoiceOf(library::TranslatingErrors(
+      [&] { return parts_->impl->RunOnHost(workload, sizes, buffers); }));
 }
 
 std::shared_ptr<const Choice> Client::Lookup(std::string_view workload, List<Size> sizes) {

@@ -44,7 +44,7 @@ ClientImpl::ClientImpl(cl_context context, cl_device_id device, const Options& o
       refresher_(*device_, studies_, link_, modules_, options.allow_unchecked) {}
 
 std::shared_ptr<ServedStudy> ClientImpl::Find(std::string_view workload, List<Size> sizes,
-                                          Objective objective) {
+                                              Objective objective) {
   if (std::shared_ptr<ServedStudy> study = studies_.Find(workload, sizes, objective)) return study;
   std::shared_ptr<ServedStudy> study = Fetch(Select(workload, sizes, options_.warm, objective));
   refresher_.Start();
@@ -52,8 +52,8 @@ std::shared_ptr<ServedStudy> ClientImpl::Find(std::string_view workload, List<Si
 }
 
 std::shared_ptr<Executable> ClientImpl::Run(cl_command_queue queue, std::string_view workload,
-                                        List<Size> sizes, List<Binding> buffers,
-                                        List<cl_event> wait_for, cl_event* done) {
+                                            List<Size> sizes, List<Binding> buffers,
+                                            List<cl_event> wait_for, cl_event* done) {
   if (options_.objective == Objective::kEndToEnd) {
     throw BadInput("an end-to-end plan is checked only on the host's memory; call RunOnHost");
   }
@@ -63,8 +63,9 @@ std::shared_ptr<Executable> ClientImpl::Run(cl_command_queue queue, std::string_
     ServedStudy::Use use = study->StartRun(on->queue->is_timed());
     Executable& executable = *use.executable;
     try {
-      const RunEvents events = executable.Enqueue(
-          *on, BindMemory(executable.buffers(), buffers, *device_), wait_for, use.timed || done != nullptr);
+      const RunEvents events =
+          executable.Enqueue(*on, BindMemory(executable.buffers(), buffers, *device_), wait_for,
+                             use.timed || done != nullptr);
       if (use.timed) study->AddSample(use, events);
       if (done != nullptr) clRetainEvent(*done = static_cast<cl_event>(events.done.native()));
       return std::move(use.executable);
@@ -75,7 +76,7 @@ std::shared_ptr<Executable> ClientImpl::Run(cl_command_queue queue, std::string_
 }
 
 std::shared_ptr<Executable> ClientImpl::RunOnHost(std::string_view workload, List<Size> sizes,
-                                              List<HostBinding> buffers) {
+                                                  List<HostBinding> buffers) {
   const std::shared_ptr<ServedStudy> study = Find(workload, sizes, Objective::kEndToEnd);
   const std::scoped_lock lock(pipeline_mutex_);
   ServedStudy::Use use = study->StartRun(/*can_time=*/true);

@@ -31,7 +31,8 @@ class ClientImpl {
   Objective objective() const { return options_.objective; }
 
   // From the cache, or else from the daemon.
-  std::shared_ptr<ServedStudy> Find(std::string_view workload, List<Size> sizes, Objective objective);
+  std::shared_ptr<ServedStudy> Find(std::string_view workload, List<Size> sizes,
+                                    Objective objective);
 
   std::shared_ptr<Executable> Run(cl_command_queue queue, std::string_view workload,
                                   List<Size> sizes, List<Binding> buffers, List<cl_event> wait_for,
@@ -51,7 +52,7 @@ class ClientImpl {
   DaemonLink link_;
   runtime::ModuleCache modules_;
   QueueCache queues_;
-  std::mutex pipeline_mutex_;  // Guards the pipeline, and the executables' bands.
+  std::mutex pipeline_mutex_;                  // Guards the pipeline, and the executables' bands.
   std::optional<runtime::Pipeline> pipeline_;  // From the first RunOnHost() on.
   StudyCache studies_;
   Refresher refresher_;

@@ -7,7 +7,7 @@
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/workload/device_identity.h"
-#include "core/workload/manifest.h"
+#include "core/workload/manifest/manifest.h"
 
 namespace hone::library {
 namespace {

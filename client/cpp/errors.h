@@ -6,8 +6,8 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
-#include "runtime/backend.h"
 #include "hone/client.h"
+#include "runtime/backend.h"
 
 namespace hone::library {
 

@@ -24,7 +24,8 @@ std::optional<int64_t> TrialOf(const Message& message) {
 }  // namespace
 
 std::shared_ptr<Executable> Executable::Choose(const v1::GetBestResponse& answer,
-                                               bool allow_unchecked, runtime::ModuleCache& modules) {
+                                               bool allow_unchecked,
+                                               runtime::ModuleCache& modules) {
   const v1::Best& best = answer.best();
   if (answer.has_best() && (best.checked() || allow_unchecked)) {
     Choice choice{.provenance = FromWire(best.provenance()),
@@ -57,7 +58,8 @@ Executable::Executable(const v1::Plan& plan, Choice choice, std::optional<int64_
       buffers_(plan.buffers().begin(), plan.buffers().end()),
       choice_(std::move(choice)),
       trial_id_(trial_id) {
-  for (const v1::Buffer& buffer : buffers_) choice_.buffer_bytes[buffer.name()] = buffer.size_bytes();
+  for (const v1::Buffer& buffer : buffers_)
+    choice_.buffer_bytes[buffer.name()] = buffer.size_bytes();
   if (plan.bands().empty()) {
     runner_.emplace(modules.Get(plan), ValueOrThrow(runtime::Bind(plan)));
   } else {

@@ -50,7 +50,8 @@ class Executable {
 
   // For any other plan. Without `with_events` the result may be empty. A write-only output is
   // computed in the queue's scratch, and then copied.
-  RunEvents Enqueue(BorrowedQueue& on, BoundMemory bound, List<cl_event> wait_for, bool with_events);
+  RunEvents Enqueue(BorrowedQueue& on, BoundMemory bound, List<cl_event> wait_for,
+                    bool with_events);
 
  private:
   const int64_t serial_number_;

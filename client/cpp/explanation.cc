@@ -23,7 +23,8 @@ Explanation ToExplanation(const v1::GetProfileResponse& response) {
   Explanation explanation{.findings = {response.findings().begin(), response.findings().end()},
                           .omissions = {response.omissions().begin(), response.omissions().end()}};
   nlohmann::json all = PlainJson(response);
-  for (const char* name : {"best", "timings", "roofline", "execution_stats", "peaks", "device_stats"}) {
+  for (const char* name :
+       {"best", "timings", "roofline", "execution_stats", "peaks", "device_stats"}) {
     AddRecord(name, all[name], explanation);
   }
   for (const std::string name : {"params", "profile", "live_profile"}) {

@@ -27,16 +27,26 @@ nlohmann::json PlainValue(const Message& message, const FieldDescriptor* field, 
   (field->is_repeated() ? values.GetRepeated##Type(message, field, index) \
                         : values.Get##Type(message, field))
   switch (field->cpp_type()) {
-    case FieldDescriptor::CPPTYPE_INT32: return HONE_GET(Int32);
-    case FieldDescriptor::CPPTYPE_INT64: return HONE_GET(Int64);
-    case FieldDescriptor::CPPTYPE_UINT32: return HONE_GET(UInt32);
-    case FieldDescriptor::CPPTYPE_UINT64: return HONE_GET(UInt64);
-    case FieldDescriptor::CPPTYPE_FLOAT: return HONE_GET(Float);
-    case FieldDescriptor::CPPTYPE_DOUBLE: return HONE_GET(Double);
-    case FieldDescriptor::CPPTYPE_BOOL: return HONE_GET(Bool);
-    case FieldDescriptor::CPPTYPE_STRING: return HONE_GET(String);
-    case FieldDescriptor::CPPTYPE_ENUM: return EnumWord(*field->enum_type(), HONE_GET(EnumValue));
-    default: return PlainJson(HONE_GET(Message));
+    case FieldDescriptor::CPPTYPE_INT32:
+      return HONE_GET(Int32);
+    case FieldDescriptor::CPPTYPE_INT64:
+      return HONE_GET(Int64);
+    case FieldDescriptor::CPPTYPE_UINT32:
+      return HONE_GET(UInt32);
+    case FieldDescriptor::CPPTYPE_UINT64:
+      return HONE_GET(UInt64);
+    case FieldDescriptor::CPPTYPE_FLOAT:
+      return HONE_GET(Float);
+    case FieldDescriptor::CPPTYPE_DOUBLE:
+      return HONE_GET(Double);
+    case FieldDescriptor::CPPTYPE_BOOL:
+      return HONE_GET(Bool);
+    case FieldDescriptor::CPPTYPE_STRING:
+      return HONE_GET(String);
+    case FieldDescriptor::CPPTYPE_ENUM:
+      return EnumWord(*field->enum_type(), HONE_GET(EnumValue));
+    default:
+      return PlainJson(HONE_GET(Message));
   }
 #undef HONE_GET
 }
@@ -45,7 +55,8 @@ nlohmann::json PlainValue(const Message& message, const FieldDescriptor* field, 
 
 nlohmann::json PlainJson(const Message& message) {
   if (message.GetDescriptor() == google::protobuf::Duration::descriptor()) {
-    return absl::ToDoubleSeconds(FromProto(static_cast<const google::protobuf::Duration&>(message)));
+    return absl::ToDoubleSeconds(
+        FromProto(static_cast<const google::protobuf::Duration&>(message)));
   }
   const google::protobuf::Reflection& values = *message.GetReflection();
   nlohmann::json record = nlohmann::json::object();
@@ -53,7 +64,8 @@ nlohmann::json PlainJson(const Message& message) {
     const FieldDescriptor* const field = message.GetDescriptor()->field(position);
     nlohmann::json& value = record[field->name()];
     if (!field->is_repeated()) {
-      if (!field->has_presence() || values.HasField(message, field)) value = PlainValue(message, field, 0);
+      if (!field->has_presence() || values.HasField(message, field))
+        value = PlainValue(message, field, 0);
       continue;
     }
     value = field->is_map() ? nlohmann::json::object() : nlohmann::json::array();

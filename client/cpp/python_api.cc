@@ -13,7 +13,7 @@
 #include "client/cpp/client_impl.h"
 #include "client/cpp/errors.h"
 #include "client/cpp/plain_json.h"
-#include "core/workload/element.h"
+#include "core/workload/data/element.h"
 
 namespace hone::library {
 
@@ -83,9 +83,9 @@ const char* hone_python_text() { return last_text.c_str(); }
 int64_t hone_python_open(ClientImpl** client, cl_context context, cl_device_id device,
                          bool allow_unchecked, bool start_daemon, bool warm, int64_t objective) {
   return Catching([&] {
-    *client = new ClientImpl(
-        context, device,
-        {allow_unchecked, start_daemon, warm, /*check_wait=*/{}, static_cast<Objective>(objective)});
+    *client = new ClientImpl(context, device,
+                             {allow_unchecked, start_daemon, warm, /*check_wait=*/{},
+                              static_cast<Objective>(objective)});
     return 0;
   });
 }
@@ -97,7 +97,8 @@ int64_t hone_python_lookup(ClientImpl* client, const PythonStudy* study, int64_t
   return Catching([&] {
     const auto sizes = SizesOf(*study);
     const auto objective = static_cast<Objective>(study->objective);
-    return Announce(*client->Find(study->workload, {sizes.size(), sizes.data()}, objective)->Current(), known);
+    return Announce(
+        *client->Find(study->workload, {sizes.size(), sizes.data()}, objective)->Current(), known);
   });
 }
 
@@ -134,7 +135,8 @@ int64_t hone_python_run_on_host(ClientImpl* client, const PythonStudy* study, in
       buffers.emplace_back(study->buffer_names[k], static_cast<std::byte*>(extents[2 * k]),
                            reinterpret_cast<size_t>(extents[2 * k + 1]));
     }
-    return Announce(*client->RunOnHost(study->workload, {sizes.size(), sizes.data()}, buffers), known);
+    return Announce(*client->RunOnHost(study->workload, {sizes.size(), sizes.data()}, buffers),
+                    known);
   });
 }
 

@@ -36,9 +36,13 @@ void StopAll() {
 
 }  // namespace
 
-Refresher::Refresher(const runtime::Device& device, StudyCache& studies, DaemonLink& link, runtime::ModuleCache& modules,
-                     bool allow_unchecked)
-    : device_(device), studies_(studies), link_(link), modules_(modules), allow_unchecked_(allow_unchecked) {}
+Refresher::Refresher(const runtime::Device& device, StudyCache& studies, DaemonLink& link,
+                     runtime::ModuleCache& modules, bool allow_unchecked)
+    : device_(device),
+      studies_(studies),
+      link_(link),
+      modules_(modules),
+      allow_unchecked_(allow_unchecked) {}
 
 Refresher::~Refresher() {
   {

@@ -8,8 +8,8 @@
 #include <thread>
 
 #include "client/cpp/daemon_link.h"
-#include "runtime/module_cache.h"
 #include "client/cpp/study_cache.h"
+#include "runtime/module_cache.h"
 
 namespace hone::library {
 
@@ -19,7 +19,8 @@ namespace hone::library {
 class Refresher {
  public:
   // The references must outlive it.
-  Refresher(const runtime::Device& device, StudyCache& studies, DaemonLink& link, runtime::ModuleCache& modules, bool allow_unchecked);
+  Refresher(const runtime::Device& device, StudyCache& studies, DaemonLink& link,
+            runtime::ModuleCache& modules, bool allow_unchecked);
   ~Refresher();
 
   // Starts the thread unless it has been started. exit() stops it too.

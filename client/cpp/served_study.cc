@@ -8,7 +8,8 @@ namespace hone::library {
 namespace {
 
 // Returns false if the run has yet to end. One that failed has no time.
-bool AddTime(const runtime::Device& device, const ServedStudy::Sample& sample, v1::TimingReport& report) {
+bool AddTime(const runtime::Device& device, const ServedStudy::Sample& sample,
+             v1::TimingReport& report) {
   if (const auto* wall = std::get_if<absl::Duration>(&sample)) {
     *report.add_times() = ToProto(*wall);
     return true;
@@ -66,7 +67,8 @@ bool ServedStudy::FallBack(const Use& use) {
   return true;
 }
 
-std::optional<v1::TimingReport> ServedStudy::TakeReport(const runtime::Device& device, bool even_if_idle) {
+std::optional<v1::TimingReport> ServedStudy::TakeReport(const runtime::Device& device,
+                                                        bool even_if_idle) {
   const std::scoped_lock lock(mutex_);
   if (!used_ && samples_.empty() && !even_if_idle) return std::nullopt;
   v1::TimingReport report;

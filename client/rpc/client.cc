@@ -10,7 +10,7 @@
 #include "client/rpc/route.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
-#include "core/workload/t1_reader.h"
+#include "core/workload/manifest/t1_reader.h"
 #include "hone/v1/service.grpc.pb.h"
 
 namespace hone::rpc {

@@ -8,8 +8,8 @@
 #include "core/base/status.h"
 #include "core/header/c_names.h"
 #include "core/header/translator.h"
-#include "core/workload/element.h"
-#include "core/workload/planner.h"
+#include "core/workload/data/element.h"
+#include "core/workload/planning/planner.h"
 
 namespace hone::header {
 namespace {

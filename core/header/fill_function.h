@@ -1,4 +1,4 @@
-// Writes the C functions that do at run time what core/workload/planner.h does.
+// Writes the C functions that do at run time what core/workload/planning/planner.h does.
 
 #ifndef HONE_CORE_HEADER_FILL_FUNCTION_H_
 #define HONE_CORE_HEADER_FILL_FUNCTION_H_

@@ -1,8 +1,10 @@
 hone_library(workload
-  SOURCES band_space.cc banding.cc bands_reader.cc build_options.cc confinement.cc counts.cc
-          describe.cc device_identity.cc element.cc even_fit.cc figures.cc files.cc fill.cc
-          inliner.cc known_macros.cc manifest.cc miniature.cc named_reference.cc npy.cc
-          parsed_source.cc planner.cc resizer.cc scope.cc size_patterns.cc source.cc
-          strategy_reader.cc study.cc t1_reader.cc toml_entry.cc workload.cc
+  SOURCES counts.cc describe.cc device_identity.cc figures.cc files.cc named_reference.cc scope.cc
+          study.cc workload.cc data/element.cc data/fill.cc data/npy.cc manifest/bands_reader.cc
+          manifest/manifest.cc manifest/strategy_reader.cc manifest/t1_reader.cc
+          manifest/toml_entry.cc planning/band_space.cc planning/banding.cc planning/even_fit.cc
+          planning/miniature.cc planning/planner.cc planning/resizer.cc planning/size_patterns.cc
+          source/build_options.cc source/confinement.cc source/inliner.cc source/known_macros.cc
+          source/parsed_source.cc source/source.cc
   USES hone_exchange hone_objective hone_space hone_messages absl::time Eigen3::Eigen
        Threads::Threads tomlplusplus::tomlplusplus)

@@ -6,7 +6,7 @@
 #include "absl/strings/strip.h"
 #include "core/base/status.h"
 #include "core/expr/work_limit.h"
-#include "core/workload/fill.h"
+#include "core/workload/data/fill.h"
 
 namespace hone {
 namespace {

@@ -14,12 +14,12 @@
 #include "core/base/workload_limits.h"
 #include "core/expr/tree.h"
 #include "core/expr/work_limit.h"
-#include "core/workload/band_space.h"
-#include "core/workload/confinement.h"
+#include "core/workload/data/element.h"
 #include "core/workload/device_identity.h"
-#include "core/workload/element.h"
 #include "core/workload/named_reference.h"
-#include "core/workload/planner.h"
+#include "core/workload/planning/band_space.h"
+#include "core/workload/planning/planner.h"
+#include "core/workload/source/confinement.h"
 
 namespace hone {
 namespace {

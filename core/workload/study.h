@@ -9,7 +9,7 @@
 #include "absl/status/statusor.h"
 #include "core/objective/objective.h"
 #include "core/space/space.h"
-#include "core/workload/banding.h"
+#include "core/workload/planning/banding.h"
 #include "core/workload/workload.h"
 #include "hone/v1/service.pb.h"
 #include "hone/worker/worker.pb.h"

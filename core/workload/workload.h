@@ -13,7 +13,7 @@
 #include <variant>
 #include <vector>
 
-#include "core/workload/npy.h"
+#include "core/workload/data/npy.h"
 #include "core/workload/scope.h"
 #include "hone/v1/plan.pb.h"
 

@@ -1,13 +1,10 @@
-file(READ shim.cl shim_source)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS shim.cl)
-file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/hone/counter/shim_source.h @ONLY
-     CONTENT "inline constexpr const char* kShimSource = R\"cl(@shim_source@)cl\";\n")
+hone_embed(shim.cl kShimSource hone/counter/shim_source.h)
 
 hone_program(hone-counter
   SOURCES address_map.cc compiler.cc group_monitor.cc instruction_info.cc ir_rewrites.cc launch.cc
           launch_effects.cc lazy_buffer.cc main.cc mark_tracker.cc memory_marks.cc propagation.cc
           race_detector.cc sampling.cc simulation.cc sub_groups.cc work_group_runner.cc
-  USES hone_workload absl::flat_hash_map absl::inlined_vector
+  USES hone_bound_plan absl::flat_hash_map absl::inlined_vector
        ${OCLGRIND_LIBRARY} ${OCLGRIND_LLVM_LIBRARY})
 target_include_directories(hone-counter SYSTEM PRIVATE ${OCLGRIND_INCLUDE_DIR}
                            ${OCLGRIND_LLVM_INCLUDE_DIR} ${OpenCL_INCLUDE_DIRS})

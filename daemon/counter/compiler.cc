@@ -15,7 +15,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "core/base/status.h"
-#include "core/workload/source.h"
+#include "core/workload/source/source.h"
 #include "daemon/counter/ir_rewrites.h"
 #include "hone/counter/shim_source.h"
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/workload/fill.h"
+#include "core/workload/data/fill.h"
 #include "hone/worker/worker.pb.h"
 
 namespace hone::counter {

@@ -30,7 +30,7 @@ class LaunchPlugin : public oclgrind::Plugin {
   }
   ~LaunchPlugin() override { context_.unregisterPlugin(this); }
 
-  absl::Status Launch(const BoundLaunch& launch, Body body) {
+  absl::Status Launch(const OclgrindLaunch& launch, Body body) {
     body_ = std::move(body);
     status_ = absl::UnimplementedError("Oclgrind cannot start the launch");
     oclgrind::KernelInvocation::run(&context_, launch.kernel.get(), launch.dimensions, {0, 0, 0},
@@ -99,6 +99,7 @@ bool RunGrid(const Grid& grid, const worker::Simulate& request, int k, absl::Dur
 absl::StatusOr<worker::Reply> Simulate(const worker::Simulate& request, const v1::Device& device,
                                        std::deque<LazyBuffer>& buffers) {
   const v1::Plan& plan = request.plan();
+  HONE_ASSIGN_OR_RETURN(const runtime::BoundPlan bound_plan, runtime::Bind(plan));
   for (const v1::Buffer& scratch : plan.scratch()) {
     HONE_ASSIGN_OR_RETURN(LazyBuffer buffer, LazyBuffer::Create(scratch));
     buffers.push_back(std::move(buffer));
@@ -109,13 +110,13 @@ absl::StatusOr<worker::Reply> Simulate(const worker::Simulate& request, const v1
   oclgrind::Context context;
   HONE_ASSIGN_OR_RETURN(const std::unique_ptr<oclgrind::Program> program,
                         Compile(context, plan, device, checks));
-  std::map<std::string, size_t> addresses;
+  std::vector<size_t> addresses;
   std::map<size_t, LazyBuffer*> by_number;
   for (LazyBuffer& buffer : buffers) {
     const size_t address = context.getGlobalMemory()->createHostBuffer(
         buffer.layout().size_bytes(), buffer.data(), CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR);
     if (address == 0) return absl::UnimplementedError("the buffers are too large for Oclgrind");
-    addresses[buffer.layout().name()] = address;
+    addresses.push_back(address);
     by_number[context.getGlobalMemory()->extractBuffer(address)] = &buffer;
   }
   GroupMonitor monitor(AddressMap(*context.getGlobalMemory(), std::move(by_number)), checks);
@@ -130,7 +131,8 @@ absl::StatusOr<worker::Reply> Simulate(const worker::Simulate& request, const v1
   int k = 0;
   for (; k < plan.launches_size() && (finished || runs_every_launch) && !monitor.has_failed();
        ++k) {
-    HONE_ASSIGN_OR_RETURN(const BoundLaunch bound, Bind(*program, plan.launches(k), addresses));
+    HONE_ASSIGN_OR_RETURN(const OclgrindLaunch bound,
+                          LoadLaunch(*program, bound_plan.launches[k], addresses));
     const InstructionInfos infos = ClassifyInstructions(*bound.kernel->getFunction());
     monitor.BeginLaunch(FindEffects(infos, plan.launches(k)));
     HONE_RETURN_IF_ERROR(plugin.Launch(bound, [&](const oclgrind::KernelInvocation& launch) {

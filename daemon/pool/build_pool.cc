@@ -103,14 +103,14 @@ absl::StatusOr<Build> BuildPool::Run(Worker& worker, const Task& task) const {
     return Build{task.candidate,
                  {v1::TRIAL_STATUS_LAUNCH_FAILED, std::string(task.plan.status().message())}};
   }
-  const absl::Duration start = SteadyClock();
   for (int attempts = 1;; ++attempts) {
     const absl::StatusOr<Outcome> outcome = Attempt(worker, task);
     const bool failed = !outcome.ok() || !outcome->ok();
-    const bool is_doubtful = outcome.ok() &&
-                             (IsUnexplained(outcome->status, outcome->detail) ||
-                              outcome->status == v1::TRIAL_STATUS_TIMED_OUT) &&
-                             (attempts == 1 || SteadyClock() - start < task.timeout);
+    // A failure without a compiler's message is often the machine's, and gets every attempt. One
+    // that has used up its time gets only a second.
+    const bool is_doubtful =
+        outcome.ok() && (IsUnexplained(outcome->status, outcome->detail) ||
+                         (outcome->status == v1::TRIAL_STATUS_TIMED_OUT && attempts == 1));
     if (failed && (worker.suffered_machines_fault() || is_doubtful) &&
         AwaitRetry(attempts, task.stop)) {
       worker.Stop();

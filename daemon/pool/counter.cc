@@ -12,7 +12,6 @@
 namespace hone {
 namespace {
 
-constexpr size_t kCounterUploadBytes = 8 << 20;
 // The counter keeps to its budget by itself. This is for its build, a busy machine and a hang.
 constexpr absl::Duration kCounterGrace = absl::Seconds(10);
 constexpr int kBudgetsInTimeout = 10;
@@ -55,35 +54,26 @@ absl::StatusOr<worker::Reply> Counter::RunIn(Worker& process, const SizedPlan& s
   HONE_RETURN_IF_ERROR(At("hone-counter does not start", process.Start(stop_)));
   CallLimits limits{
       .activity = "Oclgrind", .timeout = kCounterGrace + kBudgetsInTimeout * budget, .stop = stop_};
-  worker::Request request;
-  const auto call = [&]() -> absl::StatusOr<worker::Reply> {
+  const auto call = [&](const worker::Request& request) -> absl::StatusOr<worker::Reply> {
+    limits.buffer_bytes += std::ssize(request.upload().data());
     HONE_ASSIGN_OR_RETURN(worker::Reply reply, process.Call(request, limits));
     if (process.running()) return reply;
     // The way out that a worker's message ends with does not apply here.
     return absl::AbortedError(FirstLine(reply.detail().substr(0, reply.detail().find("; --"))));
   };
+  worker::Request request;
   request.mutable_allocate()->mutable_buffers()->Assign(sized.buffers.begin(), sized.buffers.end());
   request.mutable_allocate()->mutable_sizes()->insert(sized.sizes.begin(), sized.sizes.end());
-  HONE_RETURN_IF_ERROR(call().status());
-  HONE_ASSIGN_OR_RETURN(const auto specs, BuffersWithData(study_.workload()));
-  for (int k = 0; k < std::ssize(sized.buffers); ++k) {
-    const std::optional<DataFile>& file = specs->at(k).file;
-    if (!file) continue;
-    limits.buffer_bytes += std::ssize(file->array.bytes);
-    for (size_t offset = 0; offset < file->array.bytes.size(); offset += kCounterUploadBytes) {
-      request.mutable_upload()->set_buffer(k);
-      request.mutable_upload()->set_offset(static_cast<int64_t>(offset));
-      request.mutable_upload()->set_data(
-          std::string(file->array.bytes.substr(offset, kCounterUploadBytes)));
-      HONE_RETURN_IF_ERROR(call().status());
-    }
-  }
+  HONE_RETURN_IF_ERROR(call(request).status());
+  WorkerBuffers buffers(call, /*takes_answers=*/false);
+  HONE_RETURN_IF_ERROR(data_.LoadFixed(buffers));
+
   worker::Simulate& simulate = *request.mutable_simulate();
   *simulate.mutable_plan() = sized.plan;
   simulate.set_seed(seed_);
   simulate.set_mode(mode);
   simulate.set_budget_ns(absl::ToInt64Nanoseconds(budget));
-  return call();
+  return call(request);
 }
 
 absl::StatusOr<v1::ExecutionStats> Counter::Count(const SizedPlan& sized,
@@ -127,9 +117,10 @@ absl::StatusOr<RaceOutcome> Counter::CheckRaces(const Candidate& candidate,
   return CheckOf(candidate, budget).Run();
 }
 
-absl::StatusOr<bool> Counter::Acquits(const Candidate& candidate, absl::Duration budget) const {
+absl::StatusOr<bool> Counter::PassesFullRaceCheck(const Candidate& candidate,
+                                                  absl::Duration budget) const {
   if (!Installed().ok()) return false;
-  return CheckOf(candidate, budget).Acquits();
+  return CheckOf(candidate, budget).PassesFullRaceCheck();
 }
 
 }  // namespace hone

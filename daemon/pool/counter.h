@@ -4,7 +4,8 @@
 #include <cstdint>
 #include <stop_token>
 
-#include "core/workload/miniature.h"
+#include "core/workload/planning/miniature.h"
+#include "daemon/pool/check_data.h"
 #include "daemon/pool/race_check.h"
 #include "daemon/pool/worker.h"
 #include "daemon/tuning/device.h"
@@ -21,8 +22,9 @@ inline constexpr absl::Duration kRaceCheckBudget = absl::Seconds(2);
 class Counter {
  public:
   // The references must outlive it. `seed` gives the generated inputs.
-  Counter(const WorkerSettings& settings, const Study& study, uint64_t seed, std::stop_token stop)
-      : settings_(settings), study_(study), seed_(seed), stop_(std::move(stop)) {}
+  Counter(const WorkerSettings& settings, const Study& study, CheckData& data, uint64_t seed,
+          std::stop_token stop)
+      : settings_(settings), study_(study), data_(data), seed_(seed), stop_(std::move(stop)) {}
 
   // UNIMPLEMENTED, with the reason, if the counter is absent or cannot run the plan.
   absl::StatusOr<v1::ExecutionStats> Count(const SizedPlan& sized,
@@ -35,8 +37,8 @@ class Counter {
                                          absl::Duration budget = kRaceCheckBudget) const;
 
   // True only if a run of every work-group at the study's own sizes ends without a fault.
-  absl::StatusOr<bool> Acquits(const Candidate& candidate,
-                               absl::Duration budget = kRaceCheckBudget) const;
+  absl::StatusOr<bool> PassesFullRaceCheck(const Candidate& candidate,
+                                           absl::Duration budget = kRaceCheckBudget) const;
 
  private:
   absl::Status Installed() const;
@@ -48,6 +50,7 @@ class Counter {
 
   const WorkerSettings& settings_;
   const Study& study_;
+  CheckData& data_;
   const uint64_t seed_;
   const std::stop_token stop_;
 };

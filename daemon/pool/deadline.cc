@@ -11,7 +11,15 @@ constexpr absl::Duration kUnwatchedTime = absl::Milliseconds(50);
 // Polls that are further apart show that the daemon did not run either.
 constexpr absl::Duration kLongestPollGap = absl::Seconds(1);
 
+constexpr int kWaitingBuildFactor = 4;
+
 }  // namespace
+
+Deadline::Deadline(const Process& process, absl::Duration now, absl::Duration allowed,
+                   bool is_build)
+    : process_(process), allowed_(allowed), start_(now), last_poll_(now), end_(now + allowed) {
+  if (is_build) processor_time_before_ = process.ProcessorTime();
+}
 
 // That of the thread which has waited longest.
 absl::Duration Deadline::TimeStarved() const {
@@ -33,7 +41,12 @@ Deadline::State Deadline::Poll(absl::Duration now) {
     if (is_stopped) stopped_ += gap;
   }
   if (stopped_ > allowed_) return State::kHeldUp;
-  return now > end_ && now - TimeStarved() > end_ ? State::kPassed : State::kRunning;
+  if (now <= end_) return State::kRunning;
+  const bool is_waiting_build =
+      processor_time_before_ && process_.ProcessorTime() - *processor_time_before_ < allowed_ / 2;
+  const absl::Duration extra =
+      is_waiting_build ? (kWaitingBuildFactor - 1) * allowed_ : absl::Duration();
+  return now - TimeStarved() > end_ + extra ? State::kPassed : State::kRunning;
 }
 
 }  // namespace hone

@@ -16,9 +16,9 @@ class Deadline {
  public:
   enum class State : uint8_t { kRunning, kPassed, kHeldUp };
 
-  // `process` must outlive it.
-  Deadline(const Process& process, absl::Duration now, absl::Duration allowed)
-      : process_(process), allowed_(allowed), start_(now), last_poll_(now), end_(now + allowed) {}
+  // `process` must outlive it. A build that has been mostly waiting, for the disk or for a linker
+  // that is kept from running, gets several times as long.
+  Deadline(const Process& process, absl::Duration now, absl::Duration allowed, bool is_build);
 
   // To be called often, with the time on a clock that stands still while the daemon pauses the
   // worker. Gives kHeldUp once another process has kept it stopped for as long as it was allowed.
@@ -33,6 +33,7 @@ class Deadline {
   absl::Duration last_poll_;
   absl::Duration end_;
   absl::Duration stopped_;
+  std::optional<absl::Duration> processor_time_before_;  // Of a build.
   std::optional<std::map<std::string, absl::Duration>> starved_before_;
 };
 

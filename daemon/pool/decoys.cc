@@ -68,8 +68,8 @@ absl::Status DecoyTest::Refuse(const Key& key) const {
       DecoyText(key.second), "; ", way_out, ", or choose inputs that make more of a difference"));
 }
 
-absl::Status DecoyTest::Observe(const worker::Reply& reply) {
-  for (const worker::DecoyResult& result : reply.decoys()) {
+absl::Status DecoyTest::Observe(const worker::Run& run) {
+  for (const worker::DecoyResult& result : run.decoys()) {
     if (result.buffer() < 0 || result.buffer() >= std::ssize(factors_)) continue;
     Record& record = records_[{result.buffer(), result.decoy()}];
     record.rejected = record.rejected || !result.has_passed_at();

@@ -27,9 +27,9 @@ class DecoyTest {
   // zeros, gives the right output. That says nothing of what a kernel does with other data.
   bool is_data_uninformative() const { return is_data_uninformative_; }
 
-  // Takes the worker's reply for one draw. FAILED_PRECONDITION, with the key to set, if the
+  // Takes what the worker has found in one draw. FAILED_PRECONDITION, with the key to set, if the
   // tolerance cannot reject the decoys.
-  absl::Status Observe(const worker::Reply& reply);
+  absl::Status Observe(const worker::Run& run);
 
  private:
   // One decoy in one buffer, over the draws in which it was not within a few ulps of right.

@@ -42,8 +42,8 @@ absl::StatusOr<v1::ListDevicesResponse> DiscoverDevices(const WorkerSettings& se
                                               .timeout = absl::Seconds(60),
                                               .stop = stop}));
   v1::ListDevicesResponse response;
-  *response.mutable_devices() = reply.devices();
-  *response.mutable_notices() = reply.notices();
+  *response.mutable_devices() = reply.devices().devices();
+  *response.mutable_notices() = reply.devices().notices();
   if (!reply.detail().empty()) response.add_notices(reply.detail());
   return response;
 }

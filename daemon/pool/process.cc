@@ -102,6 +102,13 @@ std::map<std::string, absl::Duration> Process::TimesStarved() const {
   return times;
 }
 
+absl::Duration Process::ProcessorTime() const {
+  clockid_t clock{};
+  timespec time{};
+  if (clock_getcpuclockid(pid_, &clock) == 0) clock_gettime(clock, &time);
+  return absl::DurationFromTimespec(time);
+}
+
 bool Process::IsStopped() const {
   std::string line;
   std::getline(std::ifstream(absl::StrCat("/proc/", pid_, "/stat")), line);

@@ -31,6 +31,8 @@ class Process {
   Channel& channel() { return channel_; }
   void Signal(int signal);
   int64_t ResidentBytes() const;
+  // What its own threads have used.
+  absl::Duration ProcessorTime() const;
   // By thread, how long it has waited for a processor that others were using.
   std::map<std::string, absl::Duration> TimesStarved() const;
   bool IsStopped() const;

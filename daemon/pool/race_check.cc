@@ -2,9 +2,9 @@
 
 #include "absl/strings/str_join.h"
 #include "core/base/status.h"
-#include "core/workload/element.h"
-#include "core/workload/even_fit.h"
-#include "core/workload/resizer.h"
+#include "core/workload/data/element.h"
+#include "core/workload/planning/even_fit.h"
+#include "core/workload/planning/resizer.h"
 
 namespace hone {
 namespace {
@@ -64,7 +64,7 @@ struct RaceCheck::Attempt {
   }
 
   // The first line is often all that is shown, so the advice is on it.
-  RaceOutcome Convicted(const std::string& advice, const char* part = "") const {
+  RaceOutcome Failure(const std::string& advice, const char* part = "") const {
     const std::string sizes = sized.sizes.empty() ? "" : ", at " + SizeList(sized.sizes);
     RaceOutcome outcome = Ended(v1::RACE_CHECK_RESULT_FAILED);
     outcome.status = reply.status();
@@ -100,7 +100,7 @@ absl::StatusOr<RaceCheck::Attempt> RaceCheck::TryAll(absl::Duration budget) cons
   return attempt;
 }
 
-absl::StatusOr<bool> RaceCheck::Acquits() const {
+absl::StatusOr<bool> RaceCheck::PassesFullRaceCheck() const {
   HONE_ASSIGN_OR_RETURN(const Attempt attempt, TryAll(budget_));
   return attempt.finished();
 }
@@ -156,7 +156,7 @@ absl::StatusOr<RaceOutcome> RaceCheck::CheckWhatShrinkingHides(const Attempt& pa
     HONE_ASSIGN_OR_RETURN(const Attempt attempt, Try(parts[k].sized, Simulate::MODE_CHECK_SPREAD,
                                                      budget_ / 4 / parts.size()));
     if (attempt.has_fault()) {
-      return attempt.Convicted("", IsBanded(parts) ? ", in one of its bands" : "");
+      return attempt.Failure("", IsBanded(parts) ? ", in one of its bands" : "");
     }
   }
   return passed.Ended(v1::RACE_CHECK_RESULT_PASSED);
@@ -171,7 +171,7 @@ absl::StatusOr<RaceOutcome> RaceCheck::Appeal(const Attempt& failed) const {
   }
   if (whole.finished()) return whole.Ended(v1::RACE_CHECK_RESULT_PASSED);
   HONE_ASSIGN_OR_RETURN(std::string advice, Advice(failed.sized));
-  if (whole.has_fault()) return whole.Convicted(advice);
+  if (whole.has_fault()) return whole.Failure(advice);
   if (advice.empty()) {
     advice = absl::StrCat(
         ". That was at ", SizeList(failed.sized.sizes),
@@ -179,7 +179,7 @@ absl::StatusOr<RaceOutcome> RaceCheck::Appeal(const Attempt& failed) const {
         "smaller ones, add the constraint `",
         unshrunk, "`");
   }
-  return failed.Convicted(advice);
+  return failed.Failure(advice);
 }
 
 // Names a constraint only after a run at sizes that meet it has passed.

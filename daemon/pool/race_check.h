@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "core/workload/miniature.h"
+#include "core/workload/planning/miniature.h"
 #include "daemon/tuning/device.h"
 
 namespace hone {
@@ -23,7 +23,7 @@ class RaceCheck {
 
   absl::StatusOr<RaceOutcome> Run() const;
   // True only if a run of every work-group at the study's own sizes ends without a fault.
-  absl::StatusOr<bool> Acquits() const;
+  absl::StatusOr<bool> PassesFullRaceCheck() const;
 
  private:
   struct Attempt;

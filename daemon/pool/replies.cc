@@ -18,10 +18,15 @@ void DiscardFaultyReadings(worker::Reply& reply) {
   const auto usable = [](int64_t nanos) {
     return nanos > 0 && nanos <= kLargestFigure ? nanos : 0;
   };
-  reply.set_time_ns(usable(reply.time_ns()));
-  reply.set_kernel_ns(usable(reply.kernel_ns()));
-  reply.set_transfer_ns(usable(reply.transfer_ns()));
-  if (!(reply.joules() >= 0 && reply.joules() <= kMostJoules)) reply.set_joules(0);
+  if (reply.has_work()) {
+    worker::DeviceWork& work = *reply.mutable_work();
+    work.set_kernel_ns(usable(work.kernel_ns()));
+    work.set_transfer_ns(usable(work.transfer_ns()));
+  }
+  if (!reply.has_run()) return;
+  worker::Run& run = *reply.mutable_run();
+  run.set_time_ns(usable(run.time_ns()));
+  if (!(run.joules() >= 0 && run.joules() <= kMostJoules)) run.set_joules(0);
 }
 
 // The daemon's own codes for a stop or a lost connection are not a worker's to give.
@@ -33,15 +38,13 @@ bool IsWorkersError(int code) {
 const char* FindFault(const worker::Request& request, const worker::Reply& reply) {
   if (reply.ByteSizeLong() > kMostReplyBytes) return "is too long";
   if (reply.machines_fault()) return "lays a blame that is not its to lay";
-  if (reply.launch_count() > kMostLaunches || reply.run_count() > kMostLaunches) {
+  if (reply.work().launch_count() > kMostLaunches || reply.work().run_count() > kMostLaunches) {
     return "counts too many launches";
   }
   if (reply.error_code() != 0) {
     return IsWorkersError(reply.error_code()) ? nullptr : "has an unknown error code";
   }
-  if (reply.status() == v1::TRIAL_STATUS_UNSPECIFIED && !request.has_list_devices()) {
-    return "has no status";
-  }
+  if (reply.status() == v1::TRIAL_STATUS_UNSPECIFIED) return "has no status";
   // After any other request that went well, the caller goes on to use the process.
   if (reply.status() == v1::TRIAL_STATUS_OK && reply.tainted() && !request.has_prime()) {
     return "passes what it cannot vouch for";

@@ -35,8 +35,9 @@ void SharingSensor::Watch(Worker& worker, const v1::Device& device, const std::s
     if (!reply.ok() || reply->status() != v1::TRIAL_STATUS_OK) return;
     ours.merge(workers_());
     ours.merge(std::exchange(earlier, ours));
-    const bool shared = HasBusyStranger({reply->tenants().begin(), reply->tenants().end()}, ours,
-                                        clients_.Recent());
+    const bool shared =
+        HasBusyStranger({reply->tenants().tenants().begin(), reply->tenants().tenants().end()},
+                        ours, clients_.Recent());
     std::unique_lock lock(mutex_);
     has_reading_ = true;
     shared_ = shared;

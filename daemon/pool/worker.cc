@@ -102,7 +102,7 @@ absl::StatusOr<worker::Reply> Worker::Call(const worker::Request& request,
   if (limits.stop.stop_requested()) return absl::CancelledError("the job was cancelled");
   absl::Duration allowed = limits.timeout + limits.grace;
   if (limits.is_build && !std::exchange(has_built_, true)) allowed += kCompilerStartTime;
-  Deadline deadline(*process_, ActiveClock(), allowed);
+  Deadline deadline(*process_, ActiveClock(), allowed, limits.is_build);
   const Channel::WaitCheck wait_check = [&] {
     if (limits.stop.stop_requested()) return absl::CancelledError("the job was cancelled");
     const Deadline::State state = deadline.Poll(ActiveClock());
@@ -123,10 +123,10 @@ absl::StatusOr<worker::Reply> Worker::Call(const worker::Request& request,
   }
   if (!status.ok()) reply = Autopsy(status, limits);
   LayBlame(reply);
-  tally_.set_kernel_ns(std::min(tally_.kernel_ns(), INT64_MAX / 2) + reply.kernel_ns());
-  tally_.set_transfer_ns(std::min(tally_.transfer_ns(), INT64_MAX / 2) + reply.transfer_ns());
-  tally_.set_launch_count(tally_.launch_count() + reply.launch_count());
-  tally_.set_run_count(tally_.run_count() + reply.run_count());
+  work_.set_kernel_ns(std::min(work_.kernel_ns(), INT64_MAX / 2) + reply.work().kernel_ns());
+  work_.set_transfer_ns(std::min(work_.transfer_ns(), INT64_MAX / 2) + reply.work().transfer_ns());
+  work_.set_launch_count(work_.launch_count() + reply.work().launch_count());
+  work_.set_run_count(work_.run_count() + reply.work().run_count());
   if (reply.tainted()) {
     Stop();
     ++*settings_.restart_count;

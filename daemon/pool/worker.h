@@ -73,8 +73,8 @@ class Worker {
   // Whether the machine was to blame for the failure of the last Call(), or of the last Start().
   bool suffered_machines_fault() const { return suffered_machines_fault_; }
 
-  // The sums of its replies' kernel_ns, transfer_ns, launch_count and run_count, to reset at will.
-  worker::Reply& tally() { return tally_; }
+  // The sum of its replies' work, to reset at will.
+  worker::DeviceWork& work() { return work_; }
 
   // Freezes the process, and its deadline with it.
   void SetPaused(bool paused);
@@ -94,7 +94,7 @@ class Worker {
   bool has_built_ = false;
   bool suffered_machines_fault_ = false;
   std::vector<FileIdentity> cache_folders_;  // As the process got them.
-  worker::Reply tally_;
+  worker::DeviceWork work_;
 };
 
 }  // namespace hone

@@ -30,12 +30,13 @@ bool RunsFromHost(const Study& study) {
 }  // namespace
 
 Outcome WorkerDevice::ToOutcome(const worker::Reply& reply) {
-  Outcome outcome{reply.status(), reply.detail(), absl::Nanoseconds(reply.time_ns())};
-  if (reply.has_throttled()) outcome.throttled = reply.throttled();
-  if (reply.has_joules()) outcome.joules = reply.joules();
-  outcome.accuracy = reply.accuracy();
-  outcome.fingerprint.assign(reply.fingerprint().begin(), reply.fingerprint().end());
-  outcome.vote = reply.vote();
+  const worker::Run& run = reply.run();
+  Outcome outcome{reply.status(), reply.detail(), absl::Nanoseconds(run.time_ns())};
+  if (run.has_throttled()) outcome.throttled = run.throttled();
+  if (run.has_joules()) outcome.joules = run.joules();
+  outcome.accuracy = run.accuracy();
+  outcome.fingerprint.assign(run.fingerprint().begin(), run.fingerprint().end());
+  outcome.vote = run.vote();
   outcome.machines_fault = reply.machines_fault();
   return outcome;
 }
@@ -47,13 +48,14 @@ int64_t WorkerDevice::ScratchBytes(const v1::Plan& plan) {
 }
 
 WorkerDevice::WorkerDevice(DeviceWorkers& workers, const Study& study, absl::Duration timeout,
-                           std::stop_token stop)
+                           std::stop_token stop, std::unique_ptr<CheckData> data)
     : workers_(workers),
       study_(study),
+      data_(data ? std::move(data) : std::make_unique<ManifestData>(study.workload())),
       timeout_(timeout),
       stop_(std::move(stop)),
       epoch_(absl::Now() - SteadyClock()) {
-  workers_.timer.tally().Clear();
+  workers_.timer.work().Clear();
 }
 
 WorkerDevice::~WorkerDevice() {
@@ -81,14 +83,14 @@ absl::Duration WorkerDevice::TimeTaken() const {
 }
 
 v1::DeviceStats WorkerDevice::Stats() const {
-  const worker::Reply& tally = workers_.timer.tally();
+  const worker::DeviceWork& work = workers_.timer.work();
   v1::DeviceStats stats;
-  *stats.mutable_total_kernel_time() = ToProto(absl::Nanoseconds(tally.kernel_ns()));
-  *stats.mutable_memory_transfer_time() = ToProto(absl::Nanoseconds(tally.transfer_ns()));
+  *stats.mutable_total_kernel_time() = ToProto(absl::Nanoseconds(work.kernel_ns()));
+  *stats.mutable_memory_transfer_time() = ToProto(absl::Nanoseconds(work.transfer_ns()));
   *stats.mutable_wall_time() = ToProto(SteadyClock() - start_);
-  stats.set_kernel_launches(tally.launch_count());
+  stats.set_kernel_launches(work.launch_count());
   if (const std::optional<double> bytes = study_.bytes()) {
-    stats.set_useful_bytes(*bytes * static_cast<double>(tally.run_count()));
+    stats.set_useful_bytes(*bytes * static_cast<double>(work.run_count()));
     *stats.mutable_useful_bytes_time() = stats.total_kernel_time();
   }
   return stats;
@@ -142,11 +144,12 @@ CallLimits WorkerDevice::Limits(const char* activity, absl::Duration timeout) co
           bytes * (RunsFromHost(study_) ? kHostRunMemoryFactor : 1), stop_};
 }
 
-absl::Status WorkerDevice::Chore(const worker::Request& request, const char* activity,
-                                 absl::Duration timeout) {
-  HONE_ASSIGN_OR_RETURN(const worker::Reply reply,
+absl::StatusOr<worker::Reply> WorkerDevice::RequireSuccess(const worker::Request& request,
+                                                           const char* activity,
+                                                           absl::Duration timeout) {
+  HONE_ASSIGN_OR_RETURN(worker::Reply reply,
                         workers_.timer.Call(request, Limits(activity, timeout)));
-  if (reply.status() == v1::TRIAL_STATUS_OK) return absl::OkStatus();
+  if (reply.status() == v1::TRIAL_STATUS_OK) return reply;
   return absl::FailedPreconditionError(reply.detail());
 }
 
@@ -158,7 +161,7 @@ absl::StatusOr<worker::Reply> WorkerDevice::Prepare(const Candidate& candidate) 
         prepared_, {}, [](const auto& entry) { return entry.second.last_use; });
     request.set_release(oldest->second.id);
     prepared_.erase(oldest);
-    HONE_RETURN_IF_ERROR(Chore(request, "freeing a program", kChoreTimeout));
+    HONE_RETURN_IF_ERROR(RequireSuccess(request, "freeing a program").status());
   }
   worker::Prepare& prepare = *request.mutable_prepare();
   prepare.set_id(++uses_);
@@ -245,17 +248,17 @@ absl::StatusOr<worker::Reply> WorkerDevice::Launch(const Candidate& candidate,
 
 absl::StatusOr<RaceOutcome> WorkerDevice::CheckRaces(const Candidate& candidate) {
   const auto charge = Charge(spent_.counter);
-  return Counter(workers_.settings, study_, seed_, stop_).CheckRaces(candidate);
+  return Counter(workers_.settings, study_, *data_, seed_, stop_).CheckRaces(candidate);
 }
 
 absl::StatusOr<bool> WorkerDevice::PassesFullRaceCheck(const Candidate& candidate) {
   const auto charge = Charge(spent_.counter);
-  return Counter(workers_.settings, study_, seed_, stop_).Acquits(candidate);
+  return Counter(workers_.settings, study_, *data_, seed_, stop_).PassesFullRaceCheck(candidate);
 }
 
 absl::StatusOr<v1::ExecutionStats> WorkerDevice::Count(const Candidate& candidate) {
   const auto charge = Charge(spent_.counter);
-  return Counter(workers_.settings, study_, seed_, stop_).CountInBands(candidate);
+  return Counter(workers_.settings, study_, *data_, seed_, stop_).CountInBands(candidate);
 }
 
 absl::StatusOr<Outcome> WorkerDevice::Check(const Candidate& candidate, absl::Duration timeout,

@@ -8,6 +8,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "core/workload/study.h"
+#include "daemon/pool/check_data.h"
 #include "daemon/pool/decoys.h"
 #include "daemon/pool/device_workers.h"
 #include "daemon/tuning/device.h"
@@ -18,9 +19,10 @@ namespace hone {
 // timing worker, the next call starts another and loads the same inputs into it.
 class WorkerDevice : public Device {
  public:
-  // The references must outlive it. Once `stop` is requested, every call gives CANCELLED.
+  // The references must outlive it. Once `stop` is requested, every call gives CANCELLED. Without
+  // `data`, the checks use the manifest's.
   WorkerDevice(DeviceWorkers& workers, const Study& study, absl::Duration timeout,
-               std::stop_token stop);
+               std::stop_token stop, std::unique_ptr<CheckData> data = nullptr);
   // Logs where the time went.
   ~WorkerDevice() override;
 
@@ -78,13 +80,16 @@ class WorkerDevice : public Device {
   absl::StatusOr<Outcome> TryToLoadInputs();
   absl::Status ReloadInputs();
   absl::Status Allocate();
-  absl::Status Upload(int buffer, bool expected, absl::string_view bytes);
+  WorkerBuffers TimersBuffers();
+  bool RunsReference() const { return study_.reference() && !data_->computes_answers(); }
   absl::StatusOr<worker::Reply> PrepareReference();
   absl::StatusOr<worker::Reply> CallReference(const worker::Request& request, const char* activity);
   absl::StatusOr<worker::Reply> Draw(uint64_t seed);
   absl::StatusOr<worker::Reply> RepeatReference(worker::Reply first);
 
-  absl::Status Chore(const worker::Request& request, const char* activity, absl::Duration timeout);
+  // For a request that runs no candidate, so that any failure is an error.
+  absl::StatusOr<worker::Reply> RequireSuccess(const worker::Request& request, const char* activity,
+                                               absl::Duration timeout = kChoreTimeout);
   absl::StatusOr<worker::Reply> Prepare(const Candidate& candidate);
   // Each makes a check if `check` is given, and else takes a sample.
   absl::StatusOr<Outcome> RunWithRetry(const Candidate& candidate, std::optional<Memory> check,
@@ -95,6 +100,7 @@ class WorkerDevice : public Device {
 
   DeviceWorkers& workers_;
   const Study& study_;
+  const std::unique_ptr<CheckData> data_;
   const absl::Duration timeout_;
   const std::stop_token stop_;
   const absl::Time epoch_;

@@ -13,7 +13,6 @@ namespace hone {
 namespace {
 
 constexpr int64_t kReferenceId = 0;
-constexpr size_t kUploadBytes = 8 << 20;
 
 // A short --timeout is meant for candidates: the reference is plain, and may well be slower.
 constexpr absl::Duration kLeastReferenceTimeout = absl::Seconds(10);
@@ -51,7 +50,7 @@ absl::StatusOr<Outcome> WorkerDevice::TryToLoadInputs() {
   for (bool is_last = false; Ran(reply) && !is_last; ++draw) {
     const bool is_asked_for = draw == 1 || decoys_.finished();
     HONE_ASSIGN_OR_RETURN(reply, Draw(is_asked_for ? seed_ : expr::RandomBits(seed_, draw)));
-    if (Ran(reply) && !decoys_.finished()) HONE_RETURN_IF_ERROR(decoys_.Observe(reply));
+    if (Ran(reply) && !decoys_.finished()) HONE_RETURN_IF_ERROR(decoys_.Observe(reply.run()));
     is_last = is_asked_for && decoys_.finished();
   }
   return ToOutcome(reply);
@@ -73,29 +72,22 @@ absl::Status WorkerDevice::Allocate() {
   allocate.mutable_sizes()->insert(study_.sizes().begin(), study_.sizes().end());
   allocate.set_warm_cache(study_.cache_mode() == v1::CACHE_MODE_WARM);
   allocate.set_objective(study_.objective());
-  HONE_RETURN_IF_ERROR(Chore(request, "allocating the buffers", kChoreTimeout));
-  HONE_ASSIGN_OR_RETURN(const auto specs, BuffersWithData(study_.workload()));
-  for (int k = 0; k < allocate.buffers_size(); ++k) {
-    const BufferSpec& spec = specs->at(k);
-    if (spec.file) HONE_RETURN_IF_ERROR(Upload(k, /*expected=*/false, spec.file->array.bytes));
-    if (spec.expected)
-      HONE_RETURN_IF_ERROR(Upload(k, /*expected=*/true, spec.expected->array.bytes));
+  for (worker::BufferSetup& setup : *allocate.mutable_buffers()) {
+    if (data_->computes_answers())
+      setup.set_has_expected(setup.buffer().role() != v1::BUFFER_ROLE_IN);
   }
+  HONE_RETURN_IF_ERROR(RequireSuccess(request, "allocating the buffers").status());
+  WorkerBuffers buffers = TimersBuffers();
+  HONE_RETURN_IF_ERROR(data_->LoadFixed(buffers));
   allocated_ = true;
   return absl::OkStatus();
 }
 
-absl::Status WorkerDevice::Upload(int buffer, bool expected, absl::string_view bytes) {
-  for (size_t offset = 0; offset < bytes.size(); offset += kUploadBytes) {
-    worker::Request request;
-    worker::Upload& upload = *request.mutable_upload();
-    upload.set_buffer(buffer);
-    upload.set_expected(expected);
-    upload.set_offset(static_cast<int64_t>(offset));
-    upload.set_data(std::string(bytes.substr(offset, kUploadBytes)));
-    HONE_RETURN_IF_ERROR(Chore(request, "uploading the data", kChoreTimeout));
-  }
-  return absl::OkStatus();
+WorkerBuffers WorkerDevice::TimersBuffers() {
+  return {[this](const worker::Request& request) {
+            return RequireSuccess(request, "copying the data");
+          },
+          /*takes_answers=*/true};
 }
 
 absl::StatusOr<worker::Reply> WorkerDevice::CallReference(const worker::Request& request,
@@ -115,7 +107,7 @@ absl::StatusOr<worker::Reply> WorkerDevice::PrepareReference() {
   worker::Reply reply;
   reply.set_status(v1::TRIAL_STATUS_OK);
   const std::optional<v1::Plan>& reference = study_.reference();
-  if (!reference || reference_prepared_) return reply;
+  if (!RunsReference() || reference_prepared_) return reply;
   worker::Request request;
   worker::Prepare& prepare = *request.mutable_prepare();
   prepare.set_id(kReferenceId);
@@ -139,23 +131,22 @@ absl::StatusOr<worker::Reply> WorkerDevice::Draw(uint64_t seed) {
     const auto charge = Charge(spent_.generating);
     request.set_generate(seed);
     HONE_RETURN_IF_ERROR(
-        Chore(request, "generating the inputs", std::max(kChoreTimeout, timeout_)));
+        RequireSuccess(request, "generating the inputs", std::max(kChoreTimeout, timeout_))
+            .status());
+    WorkerBuffers buffers = TimersBuffers();
+    HONE_RETURN_IF_ERROR(data_->LoadAnswers(buffers));
   }
   worker::Adopt& adopt = *request.mutable_adopt();
   adopt.mutable_tolerance_factors()->Assign(decoys_.factors().begin(), decoys_.factors().end());
   adopt.set_try_decoys(!decoys_.finished());
-  if (!study_.reference()) {
+  if (!RunsReference()) {
     const auto charge = Charge(spent_.reference);
-    HONE_ASSIGN_OR_RETURN(
-        worker::Reply reply,
-        workers_.timer.Call(request, Limits("preparing the checks", kChoreTimeout)));
-    if (!Ran(reply)) return absl::FailedPreconditionError(reply.detail());
-    return reply;
+    return RequireSuccess(request, "preparing the checks");
   }
   adopt.set_id(kReferenceId);
   const auto launching = Charge(spent_.reference_launches);
   HONE_ASSIGN_OR_RETURN(worker::Reply reply, CallReference(request, "the launch"));
-  const bool is_slow = !source_ && absl::Nanoseconds(reply.time_ns()) > kSlowReference;
+  const bool is_slow = !source_ && absl::Nanoseconds(reply.run().time_ns()) > kSlowReference;
   if (!Ran(reply) || reference_repeats_ || is_slow) return reply;
   return RepeatReference(std::move(reply));
 }
@@ -170,7 +161,7 @@ absl::StatusOr<worker::Reply> WorkerDevice::RepeatReference(worker::Reply first)
   if (reference_repeats_) return first;
   if (second.status() != v1::TRIAL_STATUS_WRONG_RESULT) return second;
   const auto differing =
-      std::ranges::find(study_.workload().buffers, second.vote().buffer(), &BufferSpec::name);
+      std::ranges::find(study_.workload().buffers, second.run().vote().buffer(), &BufferSpec::name);
   const bool starts_as_garbage =
       differing != study_.workload().buffers.end() && differing->role == v1::BUFFER_ROLE_OUT;
   second.set_detail(absl::StrCat(

@@ -8,7 +8,7 @@
 #include "core/base/status.h"
 #include "core/objective/objective.h"
 #include "core/workload/describe.h"
-#include "core/workload/manifest.h"
+#include "core/workload/manifest/manifest.h"
 #include "core/workload/named_reference.h"
 
 namespace hone {

@@ -120,7 +120,7 @@ void Doctor::AskWorker(const std::optional<v1::Device>& device,
         absl::StrCat(reply.ok() ? reply->detail() : reply.status().message(),
                      "\nTo see whether the sandbox is the cause, try honed --sandbox off"));
   }
-  report.mutable_diagnoses()->MergeFrom(reply->diagnoses());
+  report.mutable_diagnoses()->MergeFrom(reply->diagnoses().diagnoses());
   if (device) {
     AddDiagnosis(report, v1::HEALTH_OK, subject,
                  absl::StrCat("builds and runs a kernel, with driver ", device->driver_version()));

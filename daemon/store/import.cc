@@ -11,7 +11,7 @@
 #include "core/workload/describe.h"
 #include "core/workload/device_identity.h"
 #include "core/workload/figures.h"
-#include "core/workload/manifest.h"
+#include "core/workload/manifest/manifest.h"
 #include "daemon/store/query.h"
 #include "daemon/store/released_score.h"
 #include "daemon/store/rows.h"

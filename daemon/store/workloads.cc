@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/base/status.h"
-#include "core/workload/manifest.h"
+#include "core/workload/manifest/manifest.h"
 #include "daemon/store/query.h"
 #include "daemon/store/rows.h"
 #include "daemon/store/versions.h"

@@ -14,11 +14,8 @@ constexpr int64_t kStagingBytes = 16 << 20;
 
 }  // namespace
 
-DeviceBuffer::DeviceBuffer(DeviceContext& context, worker::BufferSetup setup,
-                         int position)
-    : context_(context),
-      setup_(std::move(setup)),
-      live_(context, layout()) {
+DeviceBuffer::DeviceBuffer(DeviceContext& context, worker::BufferSetup setup, int position)
+    : context_(context), setup_(std::move(setup)), live_(context, layout()) {
   runtime::Device& device = context.device();
   if (layout().role() != v1::BUFFER_ROLE_OUT) initial_ = device.Allocate(layout().size_bytes());
   if (layout().role() == v1::BUFFER_ROLE_IN) return;
@@ -26,9 +23,10 @@ DeviceBuffer::DeviceBuffer(DeviceContext& context, worker::BufferSetup setup,
   const auto compare = [this](const runtime::Tolerance& tolerance, worker::Decoy decoy) {
     return CompareOutput(context_, layout(), live_.data(), want_, initial_, tolerance, decoy);
   };
-  checker_.emplace(setup_, position,
-                   OutputChecker::Access{DeviceContents(context, live_.data()), DeviceContents(context, want_),
-                                         DeviceContents(context, initial_), compare});
+  checker_.emplace(
+      setup_, position,
+      OutputChecker::Access{DeviceContents(context, live_.data()), DeviceContents(context, want_),
+                            DeviceContents(context, initial_), compare});
 }
 
 void DeviceBuffer::Upload(const worker::Upload& upload) {
@@ -58,7 +56,8 @@ absl::Status DeviceBuffer::Generate(const Sizes& sizes, uint64_t seed) {
 }
 
 void DeviceBuffer::Adopt(const worker::Adopt& request, worker::Reply& reply) {
-  if (is_output() && !setup_.has_expected()) context_.inspector().Exchange(layout(), live_.data(), want_);
+  if (is_output() && !setup_.has_expected())
+    context_.inspector().Exchange(layout(), live_.data(), want_);
   if (checker_) checker_->Adopt(request, reply);
   checksum_ = Checksum();
   adopted_ = true;
@@ -78,7 +77,8 @@ void DeviceBuffer::PrepareForCheck(uint64_t seed, std::optional<int> poison_roun
   live_.WriteGuards(seed);
   Restore();
   if (is_input() || !poison_round) return;
-  context_.inspector().Poison(layout(), live_.data(), adopted_ ? want_ : runtime::Memory(), seed, *poison_round);
+  context_.inspector().Poison(layout(), live_.data(), adopted_ ? want_ : runtime::Memory(), seed,
+                              *poison_round);
 }
 
 void DeviceBuffer::CheckUnmodified() {

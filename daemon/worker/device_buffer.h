@@ -1,13 +1,13 @@
-#ifndef HONE_DAEMON_WORKER_STUDY_BUFFER_H_
-#define HONE_DAEMON_WORKER_STUDY_BUFFER_H_
+#ifndef HONE_DAEMON_WORKER_DEVICE_BUFFER_H_
+#define HONE_DAEMON_WORKER_DEVICE_BUFFER_H_
 
 #include <cstdint>
 #include <optional>
 
 #include "absl/status/status.h"
 #include "core/workload/scope.h"
-#include "daemon/worker/guarded_buffer.h"
 #include "daemon/worker/device_context.h"
+#include "daemon/worker/guarded_buffer.h"
 #include "daemon/worker/output_checker.h"
 #include "hone/worker/worker.pb.h"
 
@@ -18,15 +18,16 @@ namespace hone {
 class DeviceBuffer {
  public:
   // `position` is its place among the study's buffers.
-  DeviceBuffer(DeviceContext& context, worker::BufferSetup setup,
-              int position);
+  DeviceBuffer(DeviceContext& context, worker::BufferSetup setup, int position);
   DeviceBuffer(const DeviceBuffer&) = delete;
   DeviceBuffer& operator=(const DeviceBuffer&) = delete;
 
   const v1::Buffer& layout() const { return setup_.buffer(); }
   GuardedBuffer& live() { return live_; }
   // As Harness::ContentsOf().
-  Contents ContentsOf(bool output) { return DeviceContents(context_, output ? live_.data() : initial_); }
+  Contents ContentsOf(bool output) {
+    return DeviceContents(context_, output ? live_.data() : initial_);
+  }
 
   void Upload(const worker::Upload& upload);
   absl::Status Generate(const Sizes& sizes, uint64_t seed);
@@ -63,4 +64,4 @@ class DeviceBuffer {
 
 }  // namespace hone
 
-#endif  // HONE_DAEMON_WORKER_STUDY_BUFFER_H_
+#endif  // HONE_DAEMON_WORKER_DEVICE_BUFFER_H_

@@ -12,7 +12,8 @@ void DeviceContext::Write(const runtime::Memory& to, size_t offset_bytes,
   CountTransfers(device_->Elapsed(done, done));
 }
 
-void DeviceContext::Read(const runtime::Memory& from, size_t offset_bytes, std::span<std::byte> to) {
+void DeviceContext::Read(const runtime::Memory& from, size_t offset_bytes,
+                         std::span<std::byte> to) {
   runtime::Event done;
   queue_->Read(from, offset_bytes, to, {.done = &done, .blocks = true});
   CountTransfers(device_->Elapsed(done, done));
@@ -29,9 +30,10 @@ void DeviceContext::CountRuns(int64_t run_count, int64_t launch_count, absl::Dur
 }
 
 runtime::CandidateFault CrashFault(const runtime::DeviceError& error) {
-  return {v1::TRIAL_STATUS_CRASHED,
-          absl::StrCat("the device failed while it ran, as it does on a bad address: ", error.what()),
-          runtime::CandidateFault::Damage::kProcess};
+  return {
+      v1::TRIAL_STATUS_CRASHED,
+      absl::StrCat("the device failed while it ran, as it does on a bad address: ", error.what()),
+      runtime::CandidateFault::Damage::kProcess};
 }
 
 runtime::CandidateFault NoRoomFault(const char* buffers, const runtime::DeviceError& error) {

@@ -4,7 +4,7 @@
 
 #include "core/base/status.h"
 #include "core/expr/random.h"
-#include "core/workload/banding.h"
+#include "core/workload/planning/banding.h"
 #include "daemon/worker/energy.h"
 #include "daemon/worker/host_harness.h"
 

@@ -21,7 +21,9 @@ class DeviceHarness : public Harness {
   // With a `meter`, which must outlive it, its samples have joules too.
   DeviceHarness(DeviceContext& context, worker::Allocate study, const Nvml* meter);
 
-  void Upload(const worker::Upload& upload) override { buffers_.at(upload.buffer()).Upload(upload); }
+  void Upload(const worker::Upload& upload) override {
+    buffers_.at(upload.buffer()).Upload(upload);
+  }
   absl::Status Generate(uint64_t seed) override;
   Contents ContentsOf(int buffer, bool output) override {
     return buffers_.at(buffer).ContentsOf(output);

@@ -21,8 +21,9 @@ class GuardedBand {
   void Prepare(const BuiltPlan& longest);
 
   // As Pipeline::Compute. Throws a CandidateFault if a guard or an `in` buffer has changed.
-  std::vector<runtime::Event> Run(runtime::PlanRunner& band, std::span<const runtime::Memory> memory,
-                                  int64_t local_bytes, int poison_round);
+  std::vector<runtime::Event> Run(runtime::PlanRunner& band,
+                                  std::span<const runtime::Memory> memory, int64_t local_bytes,
+                                  int poison_round);
 
  private:
   GuardedBuffer& CopyFor(size_t position, const v1::Buffer& layout);

@@ -4,7 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/expr/random.h"
-#include "core/workload/element.h"
+#include "core/workload/data/element.h"
 
 namespace hone {
 namespace {
@@ -14,8 +14,12 @@ constexpr size_t kGuardWords = kGuardBytes / sizeof(uint64_t);
 // Bits that make each float in a word huge, so that reading a guard spoils the result too.
 uint64_t HugeBits(const Element& element) {
   if (!element.is_float()) return 0;
-  if (element.size_bytes == 2) return 0x7000700070007000;
-  return element.size_bytes == 4 ? 0x7000000070000000 : 0x7000000000000000;
+  // The top three bits of the exponent, which follows the sign bit.
+  const uint64_t in_one = uint64_t{7}
+                          << (element.format.exponent_bits + element.format.fraction_bits - 3);
+  uint64_t bits = 0;
+  for (int shift = 0; shift < 64; shift += 8 * element.size_bytes) bits |= in_one << shift;
+  return bits;
 }
 
 }  // namespace
@@ -58,10 +62,11 @@ void GuardedBuffer::CheckGuards() const {
   const int64_t size_bytes = ElementOf(layout_.type()).size_bytes;
   const int64_t beyond = at / size_bytes - kGuardBytes / size_bytes;
   const int64_t count = ElementCount(layout_);
-  throw runtime::CandidateFault(v1::TRIAL_STATUS_OUT_OF_BOUNDS,
-              absl::StrCat("it wrote ", layout_.name(), "[", beyond < 0 ? beyond : count + beyond,
-                           "] but ", layout_.name(), " has ", count, " elements"),
-              runtime::CandidateFault::Damage::kProcess);
+  throw runtime::CandidateFault(
+      v1::TRIAL_STATUS_OUT_OF_BOUNDS,
+      absl::StrCat("it wrote ", layout_.name(), "[", beyond < 0 ? beyond : count + beyond, "] but ",
+                   layout_.name(), " has ", count, " elements"),
+      runtime::CandidateFault::Damage::kProcess);
 }
 
 }  // namespace hone

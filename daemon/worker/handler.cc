@@ -92,7 +92,8 @@ absl::Status Handler::ServeOnDevice(const worker::Request& request, worker::Repl
     runtime::ModuleCache keeps_none(device.compiler(), 0);
     last_build_ = BuildPlan(device, keeps_none, request.build());
   } else if (request.has_prime()) {
-    reply.set_tainted(last_build_ && !device.CompleteBuild(*last_build_->module, last_build_->bound));
+    reply.set_tainted(last_build_ &&
+                      !device.CompleteBuild(*last_build_->module, last_build_->bound));
   } else if (request.has_diagnose()) {
     *reply.mutable_diagnoses() = TryDevice(*context_, backend_.TrivialSource());
   } else if (request.has_calibrate()) {
@@ -167,7 +168,8 @@ absl::Status Handler::Allocate(const worker::Allocate& study) {
   }
   const bool needs_meter = quantity == Quantity::kEnergy;
   if (needs_meter && !nvml_) nvml_ = Nvml::Open(context_->info());
-  if (needs_meter && !nvml_) return absl::FailedPreconditionError("NVML no longer knows the device");
+  if (needs_meter && !nvml_)
+    return absl::FailedPreconditionError("NVML no longer knows the device");
   harness_ = std::make_unique<DeviceHarness>(*context_, study, needs_meter ? &*nvml_ : nullptr);
   return absl::OkStatus();
 }

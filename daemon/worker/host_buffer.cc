@@ -21,8 +21,7 @@ Contents HostContents(const std::vector<std::byte>& bytes) {
 
 }  // namespace
 
-HostBuffer::HostBuffer(DeviceContext& context, worker::BufferSetup setup,
-                       int position)
+HostBuffer::HostBuffer(DeviceContext& context, worker::BufferSetup setup, int position)
     : context_(context), setup_(std::move(setup)) {
   if (layout().role() != v1::BUFFER_ROLE_OUT) initial_.resize(layout().size_bytes());
   if (!is_output()) return;
@@ -30,10 +29,12 @@ HostBuffer::HostBuffer(DeviceContext& context, worker::BufferSetup setup,
   checker_.emplace(
       setup_, position,
       OutputChecker::Access{HostContents(live_), HostContents(want_), HostContents(initial_),
-                          std::bind_front(&HostBuffer::Compare, this)});
+                            std::bind_front(&HostBuffer::Compare, this)});
 }
 
-Contents HostBuffer::ContentsOf(bool output) const { return HostContents(output ? live_ : initial_); }
+Contents HostBuffer::ContentsOf(bool output) const {
+  return HostContents(output ? live_ : initial_);
+}
 
 void HostBuffer::Upload(const worker::Upload& upload) {
   if (upload.expected()) want_.resize(layout().size_bytes());
@@ -71,7 +72,8 @@ runtime::Difference HostBuffer::Compare(const runtime::Tolerance& tolerance, wor
   runtime::Device& device = context_.device();
   const runtime::Memory got = device.Allocate(most_bytes);
   const runtime::Memory want = device.Allocate(most_bytes);
-  const runtime::Memory initial = initial_.empty() ? runtime::Memory() : device.Allocate(most_bytes);
+  const runtime::Memory initial =
+      initial_.empty() ? runtime::Memory() : device.Allocate(most_bytes);
   const bool is_decoy = decoy != worker::DECOY_UNSPECIFIED;
   runtime::Difference all;
   v1::Buffer piece = layout();
@@ -82,7 +84,8 @@ runtime::Difference HostBuffer::Compare(const runtime::Tolerance& tolerance, wor
     context_.queue().Write(want, 0, std::span(want_).subspan(offset, bytes), {});
     if (initial) context_.queue().Write(initial, 0, std::span(initial_).subspan(offset, bytes), {});
     piece.set_size_bytes(bytes);
-    const runtime::Difference found = CompareOutput(context_, piece, got, want, initial, tolerance, decoy);
+    const runtime::Difference found =
+        CompareOutput(context_, piece, got, want, initial, tolerance, decoy);
     if (all.bad_count == 0) {
       all.first_bad = found.first_bad + offset / ElementOf(piece.type()).size_bytes;
     }

@@ -6,7 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/status.h"
 #include "core/expr/random.h"
-#include "core/workload/banding.h"
+#include "core/workload/planning/banding.h"
 
 namespace hone {
 namespace {
@@ -49,7 +49,8 @@ void HostHarness::CopyInputs(Harness& other) {
 void HostHarness::Prepare(int64_t id, const v1::Plan& plan, bool for_checks) {
   if (prepared_.contains(id)) return;
   const BuiltPlan longest = BuildPlan(context_.device(), context_.modules(), LongestBand(plan));
-  Prepared& prepared = prepared_[id] = {runtime::LoadBands(plan, longest.module).value(), longest.local_bytes};
+  Prepared& prepared =
+      prepared_[id] = {runtime::LoadBands(plan, longest.module).value(), longest.local_bytes};
   try {
     pipeline_.Reserve(prepared.bands);
     if (for_checks) guarded_.Prepare(longest);
@@ -67,8 +68,8 @@ runtime::HostRun HostHarness::Run(Prepared& prepared, std::optional<int> poison_
   const auto check = [&](runtime::PlanRunner& band, std::span<const runtime::Memory> memory) {
     return guarded_.Run(band, memory, prepared.local_bytes, *poison_round);
   };
-  const runtime::HostRun run =
-      pipeline_.Run(prepared.bands, host, poison_round ? runtime::Pipeline::Compute(check) : nullptr);
+  const runtime::HostRun run = pipeline_.Run(
+      prepared.bands, host, poison_round ? runtime::Pipeline::Compute(check) : nullptr);
   prepared.has_run = true;
   context_.CountRuns(1, run.launch_count, run.kernels);
   context_.CountTransfers(run.transfers);

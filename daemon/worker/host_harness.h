@@ -17,7 +17,9 @@ class HostHarness : public Harness {
  public:
   HostHarness(DeviceContext& context, const worker::Allocate& study);
 
-  void Upload(const worker::Upload& upload) override { buffers_.at(upload.buffer()).Upload(upload); }
+  void Upload(const worker::Upload& upload) override {
+    buffers_.at(upload.buffer()).Upload(upload);
+  }
   absl::Status Generate(uint64_t seed) override;
   // In place of those two, takes the inputs of another harness of the same study.
   void CopyInputs(Harness& other);
@@ -25,7 +27,9 @@ class HostHarness : public Harness {
     return buffers_.at(buffer).ContentsOf(output);
   }
 
-  void Prepare(int64_t id, const v1::Plan& plan) override { Prepare(id, plan, /*for_checks=*/true); }
+  void Prepare(int64_t id, const v1::Plan& plan) override {
+    Prepare(id, plan, /*for_checks=*/true);
+  }
   // A plan that is only to be timed needs no guarded copies of its buffers.
   void Prepare(int64_t id, const v1::Plan& plan, bool for_checks);
   void Release(int64_t id) override { prepared_.erase(id); }

@@ -72,8 +72,8 @@ runtime::Difference CompareOutput(DeviceContext& context, const v1::Buffer& layo
   if (decoy == worker::DECOY_ZEROS) comparison = runtime::Comparison::kZeros;
   if (decoy == worker::DECOY_DOUBLED) comparison = runtime::Comparison::kDoubled;
   return context.inspector().Compare(layout, comparison,
-                                     decoy == worker::DECOY_UNTOUCHED ? initial : got, want, initial,
-                                     tolerance);
+                                     decoy == worker::DECOY_UNTOUCHED ? initial : got, want,
+                                     initial, tolerance);
 }
 
 OutputChecker::OutputChecker(worker::BufferSetup setup, int position, Access access)
@@ -82,10 +82,11 @@ OutputChecker::OutputChecker(worker::BufferSetup setup, int position, Access acc
 void OutputChecker::Adopt(const worker::Adopt& request, worker::Reply& reply) {
   const bool is_updated = layout().role() == v1::BUFFER_ROLE_INOUT;
   if (!setup_.has_expected() && IsAllNan(layout(), access_.want)) {
-    throw runtime::CandidateFault(v1::TRIAL_STATUS_WRONG_RESULT,
-                absl::StrCat("it leaves only NaN in ", layout().name(), ", which checks nothing; ",
-                             is_updated ? "choose inputs that give numbers"
-                                        : "if it reads that buffer, the role must be \"inout\""));
+    throw runtime::CandidateFault(
+        v1::TRIAL_STATUS_WRONG_RESULT,
+        absl::StrCat("it leaves only NaN in ", layout().name(), ", which checks nothing; ",
+                     is_updated ? "choose inputs that give numbers"
+                                : "if it reads that buffer, the role must be \"inout\""));
   }
   const double factor = request.tolerance_factors(position_);
   tolerance_ = ToleranceOf(setup_, factor, access_.want, access_.initial);
@@ -156,7 +157,8 @@ void OutputChecker::Check(worker::Reply& reply) const {
   reply.mutable_run()->add_fingerprint(ElementValue(layout(), access_.got, difference.first_bad));
   const int64_t last = ElementCount(layout()) - 1;
   for (int k = 0; k <= kFingerprintProbes; ++k) {
-    reply.mutable_run()->add_fingerprint(ElementValue(layout(), access_.got, last * k / kFingerprintProbes));
+    reply.mutable_run()->add_fingerprint(
+        ElementValue(layout(), access_.got, last * k / kFingerprintProbes));
   }
   v1::Vote& vote = *reply.mutable_run()->mutable_vote();
   vote.set_buffer(layout().name());

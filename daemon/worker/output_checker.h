@@ -1,12 +1,12 @@
 // What a study's buffer should hold, and what to say when it does not, wherever it is kept.
 
-#ifndef HONE_DAEMON_WORKER_JUDGE_H_
-#define HONE_DAEMON_WORKER_JUDGE_H_
+#ifndef HONE_DAEMON_WORKER_OUTPUT_CHECKER_H_
+#define HONE_DAEMON_WORKER_OUTPUT_CHECKER_H_
 
 #include <cstdint>
 #include <functional>
 
-#include "core/workload/fill.h"
+#include "core/workload/data/fill.h"
 #include "daemon/worker/device_context.h"
 #include "daemon/worker/tolerance.h"
 #include "hone/worker/worker.pb.h"
@@ -65,4 +65,4 @@ class OutputChecker {
 
 }  // namespace hone
 
-#endif  // HONE_DAEMON_WORKER_JUDGE_H_
+#endif  // HONE_DAEMON_WORKER_OUTPUT_CHECKER_H_

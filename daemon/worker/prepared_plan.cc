@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "core/workload/element.h"
+#include "core/workload/data/element.h"
 
 namespace hone {
 

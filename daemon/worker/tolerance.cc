@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/expr/random.h"
-#include "core/workload/element.h"
+#include "core/workload/data/element.h"
 
 namespace hone {
 namespace {
@@ -43,10 +43,7 @@ Reader ReaderOf(const v1::Buffer& layout, const Contents& contents) {
   };
 }
 
-double EpsilonOf(const Element& element) {
-  if (element.type == v1::ELEMENT_TYPE_HALF) return 0x1p-10;
-  return element.type == v1::ELEMENT_TYPE_FLOAT ? FLT_EPSILON : DBL_EPSILON;
-}
+double EpsilonOf(const Element& element) { return std::ldexp(1, -element.format.fraction_bits); }
 
 bool HasMagnitude(double value) { return value != 0 && std::isfinite(value); }
 
@@ -148,15 +145,15 @@ double TypicalChange(const v1::Buffer& layout, const Contents& want, const Conte
 
 }  // namespace
 
-runtime::Tolerance ToleranceOf(const worker::BufferSetup& setup, double factor, const Contents& want,
-                      const Contents& initial) {
+runtime::Tolerance ToleranceOf(const worker::BufferSetup& setup, double factor,
+                               const Contents& want, const Contents& initial) {
   const v1::Buffer& layout = setup.buffer();
   const Element& element = ElementOf(layout.type());
   if (!element.is_float()) return {};
   const double scaled_rtol = factor * setup.rtol();
   runtime::Tolerance tolerance{.atol = setup.atol(),
-                      .rtol = setup.states_rtol() ? setup.rtol() : scaled_rtol,
-                      .few_ulps = kFewUlps * EpsilonOf(element)};
+                               .rtol = setup.states_rtol() ? setup.rtol() : scaled_rtol,
+                               .few_ulps = kFewUlps * EpsilonOf(element)};
   if (!setup.has_atol()) {
     const Magnitudes found =
         Survey(ReaderOf(layout, want), ElementCount(layout), EpsilonOf(element));

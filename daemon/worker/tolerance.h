@@ -17,8 +17,8 @@ using Contents = std::function<void(int64_t offset_bytes, size_t size_bytes, std
 
 // The tolerance for the right output `want`. `factor` scales the terms that the manifest does not
 // state. `initial` is read only for an `inout` buffer.
-runtime::Tolerance ToleranceOf(const worker::BufferSetup& setup, double factor, const Contents& want,
-                      const Contents& initial);
+runtime::Tolerance ToleranceOf(const worker::BufferSetup& setup, double factor,
+                               const Contents& want, const Contents& initial);
 
 // Whether the buffer holds nothing but NaN.
 bool IsAllNan(const v1::Buffer& layout, const Contents& contents);

@@ -5,8 +5,8 @@
 #include <functional>
 
 #include "absl/strings/str_cat.h"
-#include "runtime/stopwatch.h"
 #include "hone/opencl/calibrate_source.h"
+#include "runtime/stopwatch.h"
 
 namespace hone::runtime::opencl {
 namespace {
@@ -38,7 +38,8 @@ double FastestNanos(const TimedContext& context, const std::function<void(cl::Ev
   return fastest;
 }
 
-double KernelNanos(const TimedContext& context, const cl::Kernel& kernel, size_t items, size_t group) {
+double KernelNanos(const TimedContext& context, const cl::Kernel& kernel, size_t items,
+                   size_t group) {
   // A kernel's own limit may be below the device's, as on Arm's GPUs.
   const size_t limit = kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(context.device);
   while (group > limit && group % 2 == 0) group /= 2;

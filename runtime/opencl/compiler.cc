@@ -8,7 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "core/base/spelling.h"
-#include "core/workload/source.h"
+#include "core/workload/source/source.h"
 #include "runtime/opencl/named_types.h"
 #include "runtime/opencl/queue.h"
 #include "runtime/opencl/signature.h"

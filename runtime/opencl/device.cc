@@ -45,10 +45,13 @@ class OpenClDevice : public Device {
     return Prime(context_, *priming_queue_, module, plan);
   }
 
-  Memory Allocate(size_t size_bytes) override { return CreateBuffer(context_, CL_MEM_READ_WRITE, size_bytes); }
+  Memory Allocate(size_t size_bytes) override {
+    return CreateBuffer(context_, CL_MEM_READ_WRITE, size_bytes);
+  }
 
   std::shared_ptr<std::byte> AllocatePinned(size_t size_bytes) override {
-    const Memory pinned = CreateBuffer(context_, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, size_bytes);
+    const Memory pinned =
+        CreateBuffer(context_, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, size_bytes);
     return Map(NewQueue(), pinned, size_bytes, CL_MAP_READ | CL_MAP_WRITE);
   }
 
@@ -67,12 +70,13 @@ class OpenClDevice : public Device {
     const auto flags = MemoryInfo<cl_mem_flags>(own, CL_MEM_FLAGS);
     const auto parent = MemoryInfo<cl_mem>(own, CL_MEM_ASSOCIATED_MEMOBJECT);
     cl_mem allocation = parent == nullptr ? own : parent;
-    MemoryFacts facts{.is_foreign = MemoryInfo<cl_context>(own, CL_MEM_CONTEXT) != context_.context(),
-                      .size_bytes = MemoryInfo<size_t>(own, CL_MEM_SIZE),
-                      .kernels_may_read = (flags & CL_MEM_WRITE_ONLY) == 0,
-                      .kernels_may_write = (flags & CL_MEM_READ_ONLY) == 0,
-                      .allocation = allocation,
-                      .start = parent == nullptr ? 0 : MemoryInfo<size_t>(own, CL_MEM_OFFSET)};
+    MemoryFacts facts{
+        .is_foreign = MemoryInfo<cl_context>(own, CL_MEM_CONTEXT) != context_.context(),
+        .size_bytes = MemoryInfo<size_t>(own, CL_MEM_SIZE),
+        .kernels_may_read = (flags & CL_MEM_WRITE_ONLY) == 0,
+        .kernels_may_write = (flags & CL_MEM_READ_ONLY) == 0,
+        .allocation = allocation,
+        .start = parent == nullptr ? 0 : MemoryInfo<size_t>(own, CL_MEM_OFFSET)};
     if ((MemoryInfo<cl_mem_flags>(allocation, CL_MEM_FLAGS) & CL_MEM_USE_HOST_PTR) != 0) {
       facts.start += reinterpret_cast<uintptr_t>(MemoryInfo<void*>(allocation, CL_MEM_HOST_PTR));
       facts.allocation = nullptr;

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "core/workload/element.h"
+#include "core/workload/data/element.h"
 #include "hone/opencl/inspect_source.h"
 
 namespace hone::runtime::opencl {
@@ -27,10 +27,8 @@ using Found = std::array<cl_ulong, 5>;  // One group's result from the kernel `c
 
 std::string OptionsFor(const Element& element, size_t group_size) {
   constexpr std::array kBits = {"uchar", "ushort", "uint", "ulong"};
-  constexpr std::array kMantissa = {0, 10, 23, 52};
   const int width = std::countr_zero(static_cast<unsigned>(element.size_bytes));
-  return absl::StrCat("-DBITS=", kBits[width],
-                      " -DMANTISSA=", element.is_float() ? kMantissa[width] : 0,
+  return absl::StrCat("-DBITS=", kBits[width], " -DMANTISSA=", element.format.fraction_bits,
                       " -DGROUP=", group_size);
 }
 
@@ -120,7 +118,8 @@ class OpenClInspector : public Inspector {
       size_t limit = group_size_;
       for (const cl::Kernel& kernel : {built.poison, built.poison_local, built.exchange,
                                        built.compare, built.checksum, built.flush}) {
-        limit = std::min(limit, kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(context_.device));
+        limit =
+            std::min(limit, kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(context_.device));
       }
       if (limit > 0 && limit < group_size_) {
         group_size_ = std::bit_floor(limit);

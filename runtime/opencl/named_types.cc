@@ -9,8 +9,8 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/substitute.h"
 #include "core/expr/lexer.h"
-#include "core/workload/element.h"
-#include "core/workload/source.h"
+#include "core/workload/data/element.h"
+#include "core/workload/source/source.h"
 
 namespace hone::runtime::opencl {
 namespace {

@@ -1,5 +1,5 @@
-#ifndef HONE_DAEMON_WORKER_NAMED_TYPES_H_
-#define HONE_DAEMON_WORKER_NAMED_TYPES_H_
+#ifndef HONE_RUNTIME_OPENCL_NAMED_TYPES_H_
+#define HONE_RUNTIME_OPENCL_NAMED_TYPES_H_
 
 #include <cstdint>
 #include <map>
@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "runtime/opencl/api.h"
 #include "hone/v1/plan.pb.h"
+#include "runtime/opencl/api.h"
 
 namespace hone::runtime::opencl {
 
@@ -48,4 +48,4 @@ class NamedTypes {
 
 }  // namespace hone::runtime::opencl
 
-#endif  // HONE_DAEMON_WORKER_NAMED_TYPES_H_
+#endif  // HONE_RUNTIME_OPENCL_NAMED_TYPES_H_

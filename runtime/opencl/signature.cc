@@ -8,7 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
-#include "core/workload/element.h"
+#include "core/workload/data/element.h"
 
 namespace hone::runtime::opencl {
 namespace {
@@ -121,8 +121,8 @@ const char* SpaceName(cl_kernel_arg_address_qualifier space) {
   return space == CL_KERNEL_ARG_ADDRESS_CONSTANT ? "__constant " : "";
 }
 
-void CheckArgument(const BoundPlan& plan, const BoundLaunch& launch, const cl::Kernel& kernel, cl_uint k,
-                   NamedTypes& types) {
+void CheckArgument(const BoundPlan& plan, const BoundLaunch& launch, const cl::Kernel& kernel,
+                   cl_uint k, NamedTypes& types) {
   Declared declared;
   if (clGetKernelArgInfo(kernel(), k, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof declared.space,
                          &declared.space, nullptr) != CL_SUCCESS) {
@@ -154,8 +154,7 @@ void CheckRequiredWorkGroup(const Context& context, const BoundLaunch& launch,
   const auto required = kernel.getWorkGroupInfo<CL_KERNEL_COMPILE_WORK_GROUP_SIZE>(context.device);
   std::array<size_t, 3> given = {1, 1, 1};
   std::ranges::copy(launch.local_size, given.begin());
-  if (required[0] == 0 || launch.local_size.empty() || std::ranges::equal(required, given))
-    return;
+  if (required[0] == 0 || launch.local_size.empty() || std::ranges::equal(required, given)) return;
   Refuse("kernel ", launch.kernel, " requires a work-group of ", absl::StrJoin(required, "x"),
          " by its reqd_work_group_size, but the launch has ", absl::StrJoin(given, "x"));
 }
@@ -180,7 +179,7 @@ void CheckWorkGroupLimits(const Context& context, const BoundPlan& plan) {
 }
 
 int64_t CheckArguments(const Context& context, const BoundPlan& plan, const BoundLaunch& launch,
-                    const cl::Kernel& kernel, NamedTypes& types) {
+                       const cl::Kernel& kernel, NamedTypes& types) {
   const cl_uint declared = kernel.getInfo<CL_KERNEL_NUM_ARGS>();
   if (declared != launch.arguments.size()) {
     Refuse("kernel ", launch.kernel, " takes ", declared, " arguments but the manifest passes ",

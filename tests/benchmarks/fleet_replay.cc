@@ -14,7 +14,7 @@
 #include "absl/time/clock.h"
 #include "core/base/durations.h"
 #include "core/search/recorded_space.h"
-#include "core/workload/manifest.h"
+#include "core/workload/manifest/manifest.h"
 #include "daemon/fleet/fleet.h"
 #include "daemon/store/fleet_store.h"
 #include "daemon/tuning/answer.h"

@@ -18,7 +18,7 @@
 #include "core/base/home.h"
 #include "core/base/status.h"
 #include "core/stats/summary.h"
-#include "core/workload/manifest.h"
+#include "core/workload/manifest/manifest.h"
 #include "daemon/store/rows.h"
 #include "hone/v1/service.grpc.pb.h"
 

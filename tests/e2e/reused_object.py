@@ -18,7 +18,9 @@ from pathlib import Path
 def folders(tree):
     """Where that build tree has Hone's build and its sources."""
     cache = Path(tree, "CMakeCache.txt").read_text()
-    return [re.search(f"^Hone_{kind}_DIR:STATIC=(.*)", cache, re.M)[1] for kind in ("BINARY", "SOURCE")]
+    return [
+        re.search(f"^Hone_{kind}_DIR:STATIC=(.*)", cache, re.M)[1] for kind in ("BINARY", "SOURCE")
+    ]
 
 
 def without_outputs(command):

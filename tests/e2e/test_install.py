@@ -6,7 +6,19 @@ from pathlib import Path
 
 import pytest
 from applications import MARKED
-from installations import (HAS_COUNTER, LAUNCHER, ROOT, SAME_OPTIONS, install_in_new_environment, libraries_from_the_host, pack, publish, run, unpack_and_move, wheel_environment)
+from installations import (
+    HAS_COUNTER,
+    LAUNCHER,
+    ROOT,
+    SAME_OPTIONS,
+    install_in_new_environment,
+    libraries_from_the_host,
+    pack,
+    publish,
+    run,
+    unpack_and_move,
+    wheel_environment,
+)
 from workloads import write
 
 BASIC_LIBRARIES = {"libc", "libm", "libresolv", "libgcc_s", "libstdc++"}

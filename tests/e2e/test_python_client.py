@@ -79,7 +79,7 @@ def test_tuning_from_a_notebook(tuner, capsys):
     assert next(answers).params == {"MODE": "1"}
     assert tuner.unpin(MARKED, sizes).params == {"MODE": "2"}
     jobs = [(job.origin, job.state) for job in tuner.jobs(ended=True)]
-    assert jobs == [("profile", "done"), ("request", "done")]  # The pin's vetting, and the tuning.
+    assert jobs == [("profile", "done"), ("request", "done")]  # The pin's checks, and the tuning.
     with pytest.raises(BadInputError):
         tuner.tune(MARKED, budget=-1)
     with pytest.raises(BadInputError, match="no device matches"):

@@ -1,13 +1,13 @@
 // The input is a manifest, and then the files that it names, each after a line "--- PATH".
 
-#include "core/workload/manifest.h"
+#include "core/workload/manifest/manifest.h"
 
 #include "core/expr/work_limit.h"
-#include "core/workload/confinement.h"
+#include "core/workload/data/fill.h"
 #include "core/workload/describe.h"
-#include "core/workload/fill.h"
-#include "core/workload/miniature.h"
-#include "core/workload/source.h"
+#include "core/workload/planning/miniature.h"
+#include "core/workload/source/confinement.h"
+#include "core/workload/source/source.h"
 #include "tests/fuzz/records.h"
 #include "tests/fuzz/targets.h"
 

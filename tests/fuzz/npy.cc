@@ -1,6 +1,6 @@
 // The input is a .npy file, which is offered to a buffer of each type.
 
-#include "core/workload/npy.h"
+#include "core/workload/data/npy.h"
 
 #include "tests/fuzz/targets.h"
 

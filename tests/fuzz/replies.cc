@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "core/workload/manifest.h"
+#include "core/workload/manifest/manifest.h"
 #include "daemon/explain/measure.h"
 #include "daemon/pool/tenants.h"
 #include "daemon/pool/worker_device.h"

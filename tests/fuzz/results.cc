@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "core/workload/describe.h"
-#include "core/workload/manifest.h"
+#include "core/workload/manifest/manifest.h"
 #include "daemon/explain/present.h"
 #include "daemon/store/export.h"
 #include "daemon/store/import.h"

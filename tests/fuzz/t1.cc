@@ -1,6 +1,6 @@
 // The input is a T1 file, and then the files that it names, each after a line "--- PATH".
 
-#include "core/workload/t1_reader.h"
+#include "core/workload/manifest/t1_reader.h"
 #include "tests/fuzz/targets.h"
 
 namespace hone::fuzz {

@@ -28,19 +28,19 @@ inline std::string Floats(const std::string& name, const std::string& role, int6
 }
 
 // A Launch of `kernel(to, from, factor)` over `count` work-items, likewise.
-inline std::string Scaling(const std::string& kernel, const std::string& to, const std::string& from,
-                           double factor, int64_t count) {
+inline std::string Scaling(const std::string& kernel, const std::string& to,
+                           const std::string& from, double factor, int64_t count) {
   return absl::StrCat("{kernel: '", kernel, "' global_size: ", count, " arguments: [{buffer: '", to,
-                      "'}, {buffer: '", from, "'}, {scalar: {type: ELEMENT_TYPE_FLOAT real: ", factor,
-                      "}}]}");
+                      "'}, {buffer: '", from,
+                      "'}, {scalar: {type: ELEMENT_TYPE_FLOAT real: ", factor, "}}]}");
 }
 
 // y = 6 * x on `count` floats, in two launches through the scratch t.
 inline v1::Plan SixTimes(const std::string& source, int64_t count) {
   auto plan = FromText<v1::Plan>(absl::StrCat(
-      "buffers: [", Floats("x", "IN", count), ",", Floats("y", "OUT", count), "] scratch: ",
-      Floats("t", "SCRATCH", count), " launches: [", Scaling("scale", "t", "x", 2, count), ",",
-      Scaling("scale", "y", "t", 3, count), "]"));
+      "buffers: [", Floats("x", "IN", count), ",", Floats("y", "OUT", count),
+      "] scratch: ", Floats("t", "SCRATCH", count), " launches: [",
+      Scaling("scale", "t", "x", 2, count), ",", Scaling("scale", "y", "t", 3, count), "]"));
   plan.set_source(source);
   return plan;
 }
@@ -57,7 +57,7 @@ kernel void reverse(global float* x, local float* tile) {
 })cl";
 
 // The first device of the type that HONE_TEST_DEVICE names: "cpu", unless it says "gpu".
-inline v1::Device TestDevice(runtime::Backend& backend) {
+inline v1::Device ChosenDevice(runtime::Backend& backend) {
   const char* const wanted = std::getenv("HONE_TEST_DEVICE");  // NOLINT(concurrency-mt-unsafe)
   const bool wants_gpu = wanted != nullptr && std::string(wanted) == "gpu";
   for (const v1::Device& device : backend.List().devices) {

@@ -9,7 +9,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
-#include "core/workload/manifest.h"
+#include "core/workload/manifest/manifest.h"
 #include "core/workload/study.h"
 #include "tests/support/results.h"
 

@@ -67,7 +67,9 @@ def read_job(job: Record) -> Job:
 def read_explanation(response: Record) -> Explanation:
     stats = response["device_stats"]
     if stats is not None:
-        stats |= {name: stats[name] or 0.0 for name in ("total_kernel_time", "memory_transfer_time")}
+        stats |= {
+            name: stats[name] or 0.0 for name in ("total_kernel_time", "memory_transfer_time")
+        }
     return Explanation(
         best=read_best(response),
         timings=_read_optional(StageTimings, response["timings"]),

@@ -168,11 +168,13 @@ class Tuner:
         refresh: bool = False,
     ) -> Explanation:
         """Explains the answer, or another trial that passed. The first time, it measures."""
-        explained = self._call("GetProfile", workload, sizes, trial_id=trial_id, refresh=bool(refresh))
+        explained = self._call(
+            "GetProfile", workload, sizes, trial_id=trial_id, refresh=bool(refresh)
+        )
         return read_explanation(explained)
 
     def pin(self, workload: Workload, sizes: Sizes = None, *, trial_id: int | None = None) -> Best:
-        """Fixes the answer to a trial that passes its vetting; by default, to the answer now."""
+        """Fixes the answer to a trial that passes its verification; by default, to the answer now."""
         return read_best(self._call("Pin", workload, sizes, trial_id=trial_id))
 
     def unpin(self, workload: Workload, sizes: Sizes = None) -> Best:

@@ -12,9 +12,9 @@ namespace {
 using testing::HasSubstr;
 
 TEST(PlainJson, GivesNullsSecondsAndWords) {
-  const nlohmann::json trial = PlainJson(FromText<v1::Trial>(
-      "id: 7 status: TRIAL_STATUS_WRONG_RESULT params: {key: 'WG' value: '64'} "
-      "samples: {time: {seconds: 1 nanos: 500000000} shared: false}"));
+  const nlohmann::json trial = PlainJson(
+      FromText<v1::Trial>("id: 7 status: TRIAL_STATUS_WRONG_RESULT params: {key: 'WG' value: '64'} "
+                          "samples: {time: {seconds: 1 nanos: 500000000} shared: false}"));
   EXPECT_EQ(trial["id"], 7);
   EXPECT_EQ(trial["status"], "wrong_result");
   EXPECT_EQ(trial["params"], nlohmann::json({{"WG", "64"}}));
@@ -45,7 +45,8 @@ TEST(BindMemory, OrdersTheHostsBuffersAndRefusesUnfitOnes) {
   EXPECT_THAT(refusal({{"x", low, 4}, {"x", high, 4}}), HasSubstr("x is given twice"));
   EXPECT_THAT(refusal({{"x", low, 4}, {"y", high, 3}}), HasSubstr("has 12 bytes"));
   EXPECT_THAT(refusal({{"x", low, 4}, {"y", low + 3, 4}}), HasSubstr("share memory"));
-  EXPECT_THAT(refusal({{"x", low, 4}, {"y", static_cast<const float*>(high), 4}}), HasSubstr("const"));
+  EXPECT_THAT(refusal({{"x", low, 4}, {"y", static_cast<const float*>(high), 4}}),
+              HasSubstr("const"));
 }
 
 TEST(StudyCache, DropsTheStudyThatWasUsedLongestAgo) {

@@ -4,7 +4,7 @@
 #include <random>
 
 #include "client/capture/arguments.h"
-#include "core/workload/manifest.h"
+#include "core/workload/manifest/manifest.h"
 #include "core/workload/study.h"
 #include "tests/support/results.h"
 

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "client/supervisor/daemon_sync.h"
-#include "core/workload/manifest.h"
+#include "core/workload/manifest/manifest.h"
 #include "hone/v1/service.grpc.pb.h"
 #include "tests/client/supervisor/session_fixture.h"
 

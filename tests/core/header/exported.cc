@@ -8,7 +8,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "core/workload/element.h"
+#include "core/workload/data/element.h"
 
 namespace hone {
 namespace {

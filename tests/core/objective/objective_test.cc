@@ -54,11 +54,12 @@ TEST(Objectives, AreNamedNowhereElseInTheProduct) {
   const std::regex names_one(pattern);
   const std::filesystem::path root = HONE_SOURCE_DIR;
   std::vector<std::string> found;
-  for (const char* folder :
-       {"core", "runtime", "daemon", "client/cli", "client/rpc"}) {
+  for (const char* folder : {"core", "runtime", "daemon", "client/cli", "client/rpc"}) {
     for (const auto& entry : std::filesystem::recursive_directory_iterator(root / folder)) {
       const std::string path = entry.path().lexically_relative(root);
-      if (path.starts_with("core/objective/") || exempt.contains(path) || !(path.ends_with(".cc") || path.ends_with(".h"))) continue;
+      if (path.starts_with("core/objective/") || exempt.contains(path) ||
+          !(path.ends_with(".cc") || path.ends_with(".h")))
+        continue;
       std::ifstream file(entry.path());
       for (std::string line; std::getline(file, line);) {
         const bool may_match = line.find("bjective") != line.npos || line.find("OBJ") != line.npos;

@@ -1,8 +1,8 @@
-#include "core/workload/confinement.h"
+#include "core/workload/source/confinement.h"
 
-#include "core/workload/build_options.h"
-#include "core/workload/inliner.h"
-#include "core/workload/source.h"
+#include "core/workload/source/build_options.h"
+#include "core/workload/source/inliner.h"
+#include "core/workload/source/source.h"
 #include "tests/support/studies.h"
 
 namespace hone {

@@ -2,8 +2,8 @@
 #include <bit>
 #include <cstring>
 
-#include "core/workload/fill.h"
-#include "core/workload/npy.h"
+#include "core/workload/data/fill.h"
+#include "core/workload/data/npy.h"
 #include "tests/support/results.h"
 
 namespace hone {

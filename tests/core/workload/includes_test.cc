@@ -6,7 +6,7 @@
 
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "core/workload/inliner.h"
+#include "core/workload/source/inliner.h"
 #include "tests/support/studies.h"
 
 namespace hone {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "core/workload/describe.h"
-#include "core/workload/source.h"
+#include "core/workload/source/source.h"
 #include "tests/support/studies.h"
 
 namespace hone {

@@ -1,6 +1,6 @@
-#include "core/workload/miniature.h"
+#include "core/workload/planning/miniature.h"
 
-#include "core/workload/even_fit.h"
+#include "core/workload/planning/even_fit.h"
 #include "tests/support/studies.h"
 
 namespace hone {

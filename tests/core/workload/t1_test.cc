@@ -1,7 +1,7 @@
 #include "absl/strings/str_join.h"
 #include "core/exchange/toml.h"
 #include "core/workload/describe.h"
-#include "core/workload/t1_reader.h"
+#include "core/workload/manifest/t1_reader.h"
 #include "tests/support/studies.h"
 
 namespace hone {

@@ -25,7 +25,7 @@ struct KernelUnderTest {
   }
   explicit KernelUnderTest(std::shared_ptr<const Study> study) : study(std::move(study)) {}
 
-  Counter counter() const { return {settings, *study, /*seed=*/1, {}}; }
+  Counter counter() const { return {settings, *study, data, /*seed=*/1, {}}; }
   absl::StatusOr<v1::ExecutionStats> Count(absl::Duration budget = kCountBudget) const {
     return counter().Count(Must(AtStudySizes(*study, study->default_candidate())), budget);
   }
@@ -35,6 +35,7 @@ struct KernelUnderTest {
 
   WorkerSettings settings{.counter_program = HONE_COUNTER};
   std::shared_ptr<const Study> study;
+  mutable ManifestData data{study->workload()};
 };
 
 // A test device with sub-groups of this size.

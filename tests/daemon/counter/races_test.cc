@@ -206,8 +206,8 @@ TEST(RaceCheck, DrawsNoConclusionFromWhatASkippedWorkGroupMightHaveWritten) {
 TEST(RaceCheck, ClearsACandidateOnlyAfterEveryWorkGroupHasRunWithoutAFault) {
   const auto is_cleared = [](const std::string& body, int64_t n) {
     const KernelUnderTest kernel(body, n);
-    return Must(
-        kernel.counter().Acquits(kernel.study->default_candidate(), absl::Milliseconds(200)));
+    return Must(kernel.counter().PassesFullRaceCheck(kernel.study->default_candidate(),
+                                                     absl::Milliseconds(200)));
   };
   EXPECT_TRUE(is_cleared("y[i] = x[i];", 1024));
   EXPECT_FALSE(is_cleared("y[i] = x[i];", 1000));

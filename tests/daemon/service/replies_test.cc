@@ -24,9 +24,10 @@ std::string Screened(const std::string& text) {
 
 TEST(Replies, AFaultyReadingCountsTowardsNothing) {
   const std::string ok = "status: TRIAL_STATUS_OK";
-  EXPECT_EQ(Screened(ok + " time_ns: 9223372036854775807 kernel_ns: -5"), ok);
-  EXPECT_EQ(Screened(ok + " time_ns: 5 joules: nan"), ok + " time_ns: 5 joules: 0");
-  const std::string wrong = "status: TRIAL_STATUS_WRONG_RESULT time_ns: 5 fingerprint: inf";
+  EXPECT_EQ(Screened(ok + " run { time_ns: 9223372036854775807 } work { kernel_ns: -5 }"),
+            ok + " work { } run { }");
+  EXPECT_EQ(Screened(ok + " run { time_ns: 5 joules: nan }"), ok + " run { time_ns: 5 joules: 0 }");
+  const std::string wrong = "status: TRIAL_STATUS_WRONG_RESULT run { time_ns: 5 fingerprint: inf }";
   EXPECT_EQ(Screened(wrong), wrong);
 }
 
@@ -37,7 +38,7 @@ TEST(Replies, OneThatNoSoundWorkerGivesIsRefused) {
       {"status: 1 tainted: true", "cannot vouch"},
       {"error_code: 1", "unknown error code"},
       {"error_code: -9", "unknown error code"},
-      {"status: 1 launch_count: 4000000000", "too many launches"},
+      {"status: 1 work { launch_count: 4000000000 }", "too many launches"},
       {"status: 1 simulated { stats { flops: 4611686018427387904 } }", "flops is out of range"},
       {"status: 1 peaks { arithmetic { gflops: inf } }", "gflops is out of range"},
       {"status: 2 detail: '" + std::string(1 << 20, 'a') + "'", "is too long"}};

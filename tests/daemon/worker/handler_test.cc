@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-#include "core/workload/banding.h"
+#include "core/workload/planning/banding.h"
 #include "gmock/gmock.h"
 #include "runtime/opencl/backend.h"
 #include "tests/runtime/plans.h"
@@ -17,7 +17,7 @@ using testing::HasSubstr;
 
 class HandlerTest : public testing::TestWithParam<v1::Objective> {
  protected:
-  HandlerTest() { Pass("open: {" + TestDevice(*backend_).ShortDebugString() + "}"); }
+  HandlerTest() { Pass("open: {" + ChosenDevice(*backend_).ShortDebugString() + "}"); }
 
   worker::Reply Ask(const std::string& request) {
     return handler_.Handle(FromText<worker::Request>(request));
@@ -36,9 +36,9 @@ class HandlerTest : public testing::TestWithParam<v1::Objective> {
 
   // With x[i] = i + 1, and SixTimes() as the reference and as plan 0.
   void StartStudy(int64_t count) {
-    Pass(absl::StrCat("allocate: {warm_cache: true objective: ", GetParam(), " buffers: [{buffer: ",
-                      Floats("x", "IN", count), " fill: 'i + 1'}, {buffer: ",
-                      Floats("y", "OUT", count), " rtol: 1e-4}]}"));
+    Pass(absl::StrCat("allocate: {warm_cache: true objective: ", GetParam(),
+                      " buffers: [{buffer: ", Floats("x", "IN", count),
+                      " fill: 'i + 1'}, {buffer: ", Floats("y", "OUT", count), " rtol: 1e-4}]}"));
     Pass("generate: 1");
     Prepare(0, SixTimes(kOpenClSource, count));
     Pass("adopt: {id: 0 tolerance_factors: [1, 1]}");

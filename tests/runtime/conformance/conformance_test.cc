@@ -7,8 +7,8 @@
 #include <limits>
 #include <set>
 
-#include "core/workload/banding.h"
-#include "core/workload/element.h"
+#include "core/workload/data/element.h"
+#include "core/workload/planning/banding.h"
 #include "gmock/gmock.h"
 #include "runtime/opencl/backend.h"
 #include "runtime/pipeline.h"
@@ -76,7 +76,7 @@ class Conformance : public testing::TestWithParam<Subject> {
   }
 
   const std::unique_ptr<Backend> backend_ = GetParam().make();
-  const std::unique_ptr<Device> device_ = backend_->Open(TestDevice(*backend_)).value();
+  const std::unique_ptr<Device> device_ = backend_->Open(ChosenDevice(*backend_)).value();
   const std::unique_ptr<Queue> queue_ = device_->MakeQueue();
   const std::unique_ptr<Inspector> inspector_ = device_->MakeInspector(*queue_);
   v1::Plan plan_ = SixTimes(GetParam().source, kCount);
@@ -84,7 +84,7 @@ class Conformance : public testing::TestWithParam<Subject> {
 };
 
 TEST_P(Conformance, DescribesItsDevicesAndOpensOnlyThose) {
-  v1::Device listed = TestDevice(*backend_);
+  v1::Device listed = ChosenDevice(*backend_);
   std::cout << "On " << listed.name() << " " << listed.pci_address() << "\n";
   EXPECT_EQ(device_->info().name(), listed.name());
   EXPECT_FALSE(listed.platform().empty() || listed.driver_version().empty());
@@ -248,7 +248,8 @@ TEST_P(Conformance, ComparesWithinATolerance) {
     return inspector_->Compare(layout_, comparison, got, want, {}, tolerance);
   };
   const Difference found = compare(Comparison::kValues);
-  EXPECT_THAT((std::array{found.bad_count, found.far_count, found.first_bad}), ElementsAre(1, 2, 199));
+  EXPECT_THAT((std::array{found.bad_count, found.far_count, found.first_bad}),
+              ElementsAre(1, 2, 199));
   EXPECT_EQ(found.worst_error, 4);
   EXPECT_NEAR(found.worst_error_over_tolerance, 2, 1e-3);
   EXPECT_EQ(compare(Comparison::kBits).first_bad, 99);
@@ -257,19 +258,22 @@ TEST_P(Conformance, ComparesWithinATolerance) {
 
   // Beside a change of nothing, the smaller error is too large as well.
   const Tolerance by_change{.rtol = 0.01, .by_change = true, .change_rtol = 0.01};
-  EXPECT_EQ(inspector_->Compare(layout_, Comparison::kValues, got, want, want, by_change).bad_count, 2);
+  EXPECT_EQ(inspector_->Compare(layout_, Comparison::kValues, got, want, want, by_change).bad_count,
+            2);
 }
 
 TEST_P(Conformance, PoisonNeverPassesForTheRightOutput) {
   const Memory want = Holding(std::vector<uint64_t>(kBytes / 8, 0x3C003C003F800000));
   const Memory out = device_->Allocate(kBytes);
   v1::Buffer layout = layout_;
-  for (const v1::ElementType type : {v1::ELEMENT_TYPE_UCHAR, v1::ELEMENT_TYPE_HALF, v1::ELEMENT_TYPE_FLOAT}) {
+  for (const v1::ElementType type :
+       {v1::ELEMENT_TYPE_UCHAR, v1::ELEMENT_TYPE_HALF, v1::ELEMENT_TYPE_FLOAT}) {
     layout.set_type(type);
     for (int round = 0; round < 5; ++round) {
       inspector_->Poison(layout, out, want, 7, round);
-      EXPECT_EQ(inspector_->Compare(layout, Comparison::kValues, out, want, {}, {.rtol = 0.1}).bad_count,
-                ElementCount(layout));
+      EXPECT_EQ(
+          inspector_->Compare(layout, Comparison::kValues, out, want, {}, {.rtol = 0.1}).bad_count,
+          ElementCount(layout));
     }
   }
 }

@@ -1,0 +1,45 @@
+#ifndef HONE_CORE_WORKLOAD_PLANNING_MINIATURE_H_
+#define HONE_CORE_WORKLOAD_PLANNING_MINIATURE_H_
+
+#include <optional>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/workload/planning/resizer.h"
+#include "core/workload/study.h"
+
+namespace hone {
+
+// A plan that runs `times` times, once for each band of its size.
+struct RepeatedPlan {
+  SizedPlan sized;
+  int times = 0;
+};
+
+// Returns the candidate's run as one plan for each size of band, or as one plan if it has no bands.
+absl::StatusOr<std::vector<RepeatedPlan>> InBands(const Study& study, const Candidate& candidate);
+
+bool IsBanded(const std::vector<RepeatedPlan>& parts);
+
+// Whether an input comes from a file.
+bool HasFiles(const Study& study);
+
+// Returns the undivided run, or the longest band if the run cannot be planned undivided.
+absl::StatusOr<SizedPlan> AtStudySizes(const Study& study, const Candidate& candidate);
+
+// A candidate at sizes small enough to interpret, at which it is still valid and has several
+// work-groups. Each size keeps its remainder modulo the tiles that it may be cut into, so a
+// multiple stays a multiple and a partial tile stays partial. A power of two stays a power of two.
+struct Miniatures {
+  // This keeps all the patterns of size_patterns.h, so a fault found in it is the kernel's.
+  SizedPlan faithful;
+  // A smaller version that breaks some patterns. It is present only if `faithful` is too large.
+  std::optional<SizedPlan> rough;
+};
+
+// Shrinks the candidate's sizes, unless the workload has data from files.
+absl::StatusOr<Miniatures> Shrink(const Study& study, const Candidate& candidate);
+
+}  // namespace hone
+
+#endif  // HONE_CORE_WORKLOAD_PLANNING_MINIATURE_H_

@@ -1,0 +1,111 @@
+#include "core/workload/source/build_options.h"
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "core/base/status.h"
+#include "core/expr/lexer.h"
+#include "core/workload/source/confinement.h"
+
+namespace hone {
+namespace {
+
+constexpr size_t kMaxOptionsBytes = 4096;
+
+// The allowed options: those of OpenCL and Clang, and then those of AMD, Arm, Intel and Qualcomm.
+constexpr std::array kWholeOptions = {"-w",
+                                      "-g",
+                                      "-O0",
+                                      "-O1",
+                                      "-O2",
+                                      "-O3",
+                                      "-O4",
+                                      "-O5",
+                                      "-Os",
+                                      "-ffast-math",
+                                      "-funroll-loops",
+                                      "-fno-unroll-loops",
+                                      "-mcumode",
+                                      "-mno-cumode",
+                                      "-mwavefrontsize64",
+                                      "-mno-wavefrontsize64"};
+constexpr std::array kOptionFamilies = {
+    "-cl-",      "-W",        "-std=",        "-ffp-contract=", "-fbin-",
+    "-fno-bin-", "-fkernel-", "-fno-kernel-", "-ze-opt-",       "-qcom-"};
+
+bool IsPlainOption(absl::string_view word) {
+  // A comma would let an option such as "-Wp," pass on any other option.
+  const absl::string_view marks = absl::StartsWith(word, "-cl-") ? "-_=.+,:" : "-_=.+";
+  const auto is_plain = [&](char c) {
+    return absl::ascii_isalnum(c) || absl::StrContains(marks, c);
+  };
+  const auto starts = [&](const char* family) { return absl::StartsWith(word, family); };
+  return std::ranges::find(kWholeOptions, word) != kWholeOptions.end() ||
+         (std::ranges::any_of(kOptionFamilies, starts) && std::ranges::all_of(word, is_plain));
+}
+
+// Whether `word` is the value of `option`, as in "-cl-nv-maxrregcount 64" or "-cl-nv-arch sm_90".
+bool IsOptionValue(absl::string_view word, absl::string_view option) {
+  if (absl::StartsWith(word, "sm_")) word.remove_prefix(3);
+  return absl::StartsWith(option, "-cl-") && std::ranges::all_of(word, absl::ascii_isdigit);
+}
+
+// Whether a driver that ignores quotes could take this word of a quoted -D for an option or a file.
+bool MayNameFile(absl::string_view quoted) {
+  const std::string word = absl::StrReplaceAll(quoted, {{"\"", ""}, {"'", ""}});
+  const bool is_option = word[0] == '-' && word.size() > 1 && !absl::ascii_isdigit(word[1]);
+  return is_option || word[0] == '@' || (word != "/" && absl::StrContains(word, '/'));
+}
+
+// Checks the -D or -U whose first word is `text`, and moves `next` past its remaining words.
+absl::Status TakeDefinition(std::string text, const std::vector<std::string>& words, size_t& next) {
+  const std::string name =
+      absl::StrReplaceAll(text.substr(0, text.find_first_of("=(")), {{"\"", ""}});
+  if (!expr::IsIdentifier(name))
+    return Invalid("-D and -U take a macro's name, not \"", text, "\"");
+  while (std::ranges::count(text, '"') % 2 == 1) {
+    if (next == words.size())
+      return Invalid("the definition of ", name, " lacks its closing quote");
+    if (MayNameFile(words[next])) {
+      return Invalid("some drivers would take ", words[next], " for an option or a file; define ",
+                     name, " without spaces, or as a parameter");
+    }
+    absl::StrAppend(&text, " ", words[next++]);
+  }
+  absl::StrReplaceAll({{"\\\"", "\""}}, &text);
+  HONE_RETURN_IF_ERROR(At(name, CheckMacroText(text)));
+  return At(name, CheckMacroText(absl::StrReplaceAll(text, {{"\"", ""}})));
+}
+
+}  // namespace
+
+absl::Status CheckBuildOptions(const std::string& options) {
+  if (options.size() > kMaxOptionsBytes) {
+    return Invalid("the options are longer than the limit of ", kMaxOptionsBytes, " bytes");
+  }
+  const std::vector<std::string> words =
+      absl::StrSplit(options, absl::ByAnyChar(" \t\r\n"), absl::SkipEmpty());
+  for (size_t next = 0; next < words.size();) {
+    const std::string& word = words[next++];
+    if (word.starts_with("-D") || word.starts_with("-U")) {
+      const bool apart = word.size() == 2 && next < words.size();
+      const std::string first = apart ? words[next++] : word.substr(2);
+      HONE_RETURN_IF_ERROR(TakeDefinition(first, words, next));
+    } else if (IsPlainOption(word)) {
+      if (next < words.size() && IsOptionValue(words[next], word)) ++next;
+    } else {
+      return Invalid("the option ", word, " is not supported; ",
+                     absl::StartsWithIgnoreCase(word, "-i")
+                         ? "an #include is found beside its file, or else beside the manifest"
+                         : "use -D, -U, -cl-*, -w, -W*, -g, -O* or a vendor's that names no file");
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace hone

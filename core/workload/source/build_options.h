@@ -1,0 +1,16 @@
+#ifndef HONE_CORE_WORKLOAD_SOURCE_BUILD_OPTIONS_H_
+#define HONE_CORE_WORKLOAD_SOURCE_BUILD_OPTIONS_H_
+
+#include <string>
+
+#include "absl/status/status.h"
+
+namespace hone {
+
+// Fails unless every option for clBuildProgram is of a kind that cannot name a file, whether or not
+// the driver understands quotes. docs/manifest.md lists the kinds.
+absl::Status CheckBuildOptions(const std::string& options);
+
+}  // namespace hone
+
+#endif  // HONE_CORE_WORKLOAD_SOURCE_BUILD_OPTIONS_H_

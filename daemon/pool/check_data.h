@@ -1,0 +1,74 @@
+#ifndef HONE_DAEMON_POOL_CHECK_DATA_H_
+#define HONE_DAEMON_POOL_CHECK_DATA_H_
+
+// Where a check's inputs and right outputs come from.
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <utility>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "core/workload/study.h"
+
+namespace hone {
+
+// The buffers that a worker has allocated, by their positions in the study.
+class WorkerBuffers {
+ public:
+  // Sends a request, and gives an error unless it succeeds.
+  using Call = std::function<absl::StatusOr<worker::Reply>(const worker::Request&)>;
+
+  // Without `takes_answers`, as for the race checker, SetAnswer() does nothing.
+  WorkerBuffers(Call call, bool takes_answers)
+      : call_(std::move(call)), takes_answers_(takes_answers) {}
+
+  absl::Status SetInput(int buffer, absl::string_view bytes) {
+    return Upload(buffer, false, bytes);
+  }
+  absl::Status SetAnswer(int buffer, absl::string_view bytes) {
+    return takes_answers_ ? Upload(buffer, true, bytes) : absl::OkStatus();
+  }
+
+  // An input's initial contents or, with `output`, what the last run has left in an output. The
+  // race checker cannot give them.
+  absl::StatusOr<std::string> Get(int buffer, bool output, int64_t size_bytes);
+
+ private:
+  absl::Status Upload(int buffer, bool is_answer, absl::string_view bytes);
+
+  const Call call_;
+  const bool takes_answers_;
+};
+
+// The worker itself generates each input that has a fill, and runs the reference for each output
+// that has no answer. An implementation supplies the rest. Used from one thread at a time.
+class CheckData {
+ public:
+  virtual ~CheckData() = default;
+
+  // Sets what is the same for every draw. Called once for each worker that gets the study.
+  virtual absl::Status LoadFixed(WorkerBuffers& buffers) = 0;
+
+  // Whether LoadAnswers() gives every output, so that no reference is run.
+  virtual bool computes_answers() const { return false; }
+  // Sets the right outputs for the inputs that the worker now holds. Called after each draw.
+  virtual absl::Status LoadAnswers(WorkerBuffers& /*buffers*/) { return absl::OkStatus(); }
+};
+
+// The files that a manifest names as `file` and `expected`.
+class ManifestData : public CheckData {
+ public:
+  // `workload` must outlive it.
+  explicit ManifestData(const Workload& workload) : workload_(workload) {}
+
+  absl::Status LoadFixed(WorkerBuffers& buffers) override;
+
+ private:
+  const Workload& workload_;
+};
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_POOL_CHECK_DATA_H_
