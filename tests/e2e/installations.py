@@ -28,7 +28,7 @@ LAUNCHER = f"{sys.executable};{Path(__file__).with_name('reused_object.py')};{BU
 SAME_OPTIONS = [
     f"-D{option}"
     for option in re.findall(
-        r"^(?:CMAKE_(?:BUILD_TYPE|CXX_FLAGS|CXX_COMPILER|\w+_LINKER_FLAGS)|HONE_(?!BUILD_)\w+):.*",
+        r"^(?:CMAKE_(?:BUILD_TYPE|PROJECT_Hone_INCLUDE|CXX_FLAGS|CXX_COMPILER|\w+_LINKER_FLAGS)|HONE_(?!BUILD_)\w+):.*",
         (BUILD / "CMakeCache.txt").read_text(),
         re.MULTILINE,
     )
@@ -39,7 +39,8 @@ def wheel_environment(build):
     return {
         **os.environ,
         "CMAKE_CXX_COMPILER_LAUNCHER": LAUNCHER,
-        "CMAKE_ARGS": shlex.join(option for option in SAME_OPTIONS if "BUILD_TYPE" not in option),
+        "CMAKE_ARGS": shlex.join(SAME_OPTIONS),
+        "SKBUILD_CMAKE_BUILD_TYPE": re.search(r"BUILD_TYPE:\w+=(\S*)", " ".join(SAME_OPTIONS))[1],
         "SKBUILD_BUILD_DIR": str(build),
     }
 
