@@ -2,8 +2,8 @@
 
     reused_object.py BUILD COMPILER ARGUMENTS...
 
-It runs in another build tree, of a copy of the sources. But for those paths, the command must be one
-that BUILD has run, and it gets that one's object.
+It runs in another build tree, of a copy of the sources. But for those paths, the command must be
+one that BUILD has run, and it gets that one's object.
 """
 
 import json

@@ -15,8 +15,13 @@ static void Check(cl_int error) {
   exit(1);
 }
 
+#ifdef WITH_LIBHONE
+// In libhone_runner.cc. Runs row_sums on `buffers`, and gives 1 if it refuses them as bad input.
+int RunWithLibhone(cl_command_queue queue, int rows, int cols, const cl_mem* buffers);
+#endif
+
 static void CheckRefusals(app_runner* runner, cl_context context, cl_device_id device,
-                          const cl_mem* buffers) {
+                          app_row_sums_sizes sizes, const cl_mem* buffers) {
   const size_t size = sizeof(float) * kMostRows * kMostCols;
   static char memory[sizeof(float) * kMostRows * kMostCols + 512];
   char* const host = memory + (128 - (uintptr_t)memory % 128);
@@ -40,7 +45,11 @@ static void CheckRefusals(app_runner* runner, cl_context context, cl_device_id d
   cl_command_queue queue = clCreateCommandQueue(context, device, 0, NULL);
   for (size_t k = 0; k < sizeof cases / sizeof *cases; ++k) {
     Check(app_runner_enqueue(runner, queue, 2, cases[k].buffers, NULL) - cases[k].error);
+#ifdef WITH_LIBHONE
+    Check(RunWithLibhone(queue, (int)sizes.rows, (int)sizes.cols, cases[k].buffers) - 1);
+#endif
   }
+  (void)sizes;
   Check(app_runner_enqueue(runner, queue, 1, buffers, NULL) - CL_INVALID_VALUE);
   queue = clCreateCommandQueue(context, device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, NULL);
   Check(app_runner_enqueue(runner, queue, 2, buffers, NULL) - CL_INVALID_COMMAND_QUEUE);
@@ -65,7 +74,7 @@ static void SumRows(cl_device_id device, int rows, int cols, unsigned flags, cl_
   app_runner runner;
   cl_event done;
   Check(app_runner_init(&runner, &plan, context, device));
-  CheckRefusals(&runner, context, device, buffers);
+  CheckRefusals(&runner, context, device, sizes, buffers);
   Check(app_runner_enqueue(&runner, queue, 2, buffers, &done));
   Check((runner.staging[1] != NULL) != (access == CL_MEM_WRITE_ONLY));
   app_runner_release(&runner);
@@ -73,6 +82,14 @@ static void SumRows(cl_device_id device, int rows, int cols, unsigned flags, cl_
   Check(clEnqueueReadBuffer(queue, buffers[1], CL_TRUE, 0, sizeof sums, sums, 1, &done, NULL));
   int wrong = 0;
   for (int row = 0; row < rows; ++row) wrong += sums[row] != (float)((row + 1) * cols);
+#ifdef WITH_LIBHONE
+  const float zero = 0;
+  float again[kMostRows];
+  Check(clEnqueueFillBuffer(queue, buffers[1], &zero, sizeof zero, 0, sizeof sums, 0, NULL, NULL));
+  Check(RunWithLibhone(queue, rows, cols, buffers));
+  Check(clEnqueueReadBuffer(queue, buffers[1], CL_TRUE, 0, sizeof again, again, 0, NULL, NULL));
+  for (int row = 0; row < rows; ++row) wrong += again[row] != sums[row];
+#endif
   const char* const provenances[] = {"", "tuned", "neighbor", "reference"};
   printf("%s %s [%s] under '%s': %d wrong\n", provenances[plan.provenance], plan.strategy,
          plan.params, plan.driver_version, wrong);

@@ -3,6 +3,8 @@
 import subprocess
 from pathlib import Path
 
+from conftest import BUILD
+
 PROGRAM = Path(__file__).with_name("shipped.c")
 
 
@@ -25,3 +27,13 @@ def test_a_c_program_runs_exported_plans_without_the_daemon(hone, tmp_path):
         "reference reference [] under '': 0 wrong",
         f"neighbor {winner}: 0 wrong",
     ]
+
+    # libhone's runner gives the same sums, and refuses the same buffers.
+    here, program = Path(__file__).parent, tmp_path / "both"
+    subprocess.run(
+        ["cc", *flags, "-DWITH_LIBHONE", "-c", PROGRAM, "-o", f"{program}.o"], check=True
+    )
+    libhone = [f"-I{here}/../../client/cpp/include", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib"]
+    sources = [f"{program}.o", here / "libhone_runner.cc"]
+    subprocess.run(["c++", *libhone, *sources, "-lhone", "-lOpenCL", "-o", program], check=True)
+    assert subprocess.check_output([program], env=hone.env, text=True, timeout=300) == output

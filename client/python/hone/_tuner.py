@@ -174,7 +174,7 @@ class Tuner:
         return read_explanation(explained)
 
     def pin(self, workload: Workload, sizes: Sizes = None, *, trial_id: int | None = None) -> Best:
-        """Fixes the answer to a trial that passes its verification; by default, to the answer now."""
+        """Fixes the answer to a trial, once it is verified; by default, to the answer now."""
         return read_best(self._call("Pin", workload, sizes, trial_id=trial_id))
 
     def unpin(self, workload: Workload, sizes: Sizes = None) -> Best:

@@ -1,4 +1,4 @@
-"""The commands `hone` and `honed`. They are apart from the package, whose imports would slow them."""
+"""The commands `hone` and `honed`. They are outside the package, whose imports are slow."""
 
 import os
 import signal
