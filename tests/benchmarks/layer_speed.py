@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Times an unmodified program alone and under `hone run`, in alternating runs.
 
-The program is plain_app, on the first GPU. The targets, for a GPU: under 1 µs added to a launch, a
-naive 8192² transpose 3 times faster, and a stencil with nothing to gain at most 2% slower. The
-daemon has its default share of the device. Needs no packages.
+The program is plain_app, on the first GPU. The script measures the time added to a launch, the gain
+for a naive transpose, and the cost for a stencil that has nothing to gain. The daemon has its
+default share of the device. Needs no packages.
 """
 
 import json
