@@ -38,7 +38,8 @@ if(NOT HONE_SANITIZE)
   hone_unit_test(daemon/service USES hone_service)
   target_compile_definitions(service_test PRIVATE HONE_WORKER="$<TARGET_FILE:hone-worker>")
   add_dependencies(service_test hone-worker)
-  hone_unit_test(client/supervisor USES hone_supervisor)
+  hone_unit_test(client/rpc USES hone_rpc hone_stubs)
+  hone_unit_test(client/supervisor USES hone_stubs hone_supervisor)
   hone_unit_test(client/cpp USES hone_client)
 
   # These load a driver, whose leaks are not Hone's.

@@ -2,11 +2,10 @@
 
 #include <filesystem>
 
-#include "client/cli/exchange.h"
-#include "client/cli/output.h"
-#include "client/cli/target.h"
+#include "client/cli/command.h"
+#include "client/cli/shared_options.h"
 #include "client/cli/whole_file.h"
-#include "core/base/status.h"
+#include "client/rpc/local_workload.h"
 #include "core/workload/describe.h"
 #include "core/workload/manifest/manifest.h"
 #include "core/workload/manifest/t1_reader.h"
@@ -14,7 +13,8 @@
 namespace hone::cli {
 namespace {
 
-// Writes nothing if that would change a file. Equal ones are fine, so the folder may be the T1's.
+// Fails, and writes nothing, if an existing file would change. Files that are already equal are
+// left alone, so `folder` may be the one that holds the T1 file.
 absl::Status WriteFolder(const std::filesystem::path& folder, const Bundle& bundle) {
   std::vector<std::string> missing;
   for (const auto& [name, content] : bundle.files) {
@@ -29,7 +29,7 @@ absl::Status WriteFolder(const std::filesystem::path& folder, const Bundle& bund
   }
   for (const std::string& name : missing) {
     const std::filesystem::path path = folder / name;
-    std::error_code ignored;  // Writing says what is wrong.
+    std::error_code ignored;  // WriteWholeFile() reports the failure.
     std::filesystem::create_directories(path.parent_path(), ignored);
     HONE_RETURN_IF_ERROR(WriteWholeFile({path}, bundle.files.at(name)));
   }
@@ -38,24 +38,27 @@ absl::Status WriteFolder(const std::filesystem::path& folder, const Bundle& bund
 
 }  // namespace
 
-absl::Status Convert(const Arguments& arguments) {
-  if (!IsT1(arguments.workload)) {
-    return Invalid(arguments.workload, " is not a T1 file, whose name ends in .json");
-  }
-  HONE_ASSIGN_OR_RETURN(Files t1_files, OpenManifest(arguments));
-  HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Workload> original, ReadManifest(t1_files));
-  if (!original->obstacle.empty()) return Invalid(original->obstacle);
-  for (const std::string& notice : original->notices) PrintNotice(notice);
+absl::Status ConvertCommand(Command& command) {
+  std::string file;
+  std::filesystem::path folder;
+  std::string dialect;
+  command.add_option("FILE", file, "The T1 file")->required();
+  command.add_option("FOLDER", folder, "Where to write")->required();
+  AddDialectOption(command, dialect);
+  HONE_RETURN_IF_ERROR(command.ReadArguments());
 
-  // Reading the manifest by itself finds the files that it needs.
-  Bundle all{.files = t1_files.derived()};
-  all.files.insert(t1_files.used().files.begin(), t1_files.used().files.end());
+  if (!IsT1(file)) return Invalid(file, " is not a T1 file, whose name ends in .json");
+  HONE_ASSIGN_OR_RETURN(const rpc::LocalWorkload original, rpc::ReadIfPath(file, dialect));
+  if (!original.parsed->obstacle.empty()) return Invalid(original.parsed->obstacle);
+  for (const std::string& notice : original.parsed->notices) PrintNotice(notice);
+
+  // Reading the derived manifest by itself shows which of the files it needs.
+  Bundle all{.files = original.files->derived()};
+  all.files.insert(original.bundle->files.begin(), original.bundle->files.end());
   Files files(std::move(all));
   HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Workload> workload, ReadManifest(files));
-  const std::filesystem::path folder = arguments.folder;
   HONE_RETURN_IF_ERROR(WriteFolder(folder, files.used()));
-  if (arguments.json) return PrintJson(Describe(*workload));
-  return Print(absl::StrCat("wrote ", (folder / kManifestName).string(), "\n"));
+  return command.Show(Describe(*workload), "wrote " + (folder / kManifestName).string() + "\n");
 }
 
 }  // namespace hone::cli

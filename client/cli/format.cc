@@ -13,9 +13,16 @@
 namespace hone::cli {
 namespace {
 
-// In characters: UTF-8's continuation bytes take no room.
+// Counts characters, and so not UTF-8's continuation bytes.
 size_t Width(const std::string& text) {
   return std::ranges::count_if(text, [](char c) { return (c & 0xC0) != 0x80; });
+}
+
+// `value` is in the first of `units`, each of which is 1,000 times the one before.
+std::string ScaledText(double value, const std::vector<const char*>& units) {
+  size_t unit = 0;
+  for (; value >= 999.5 && unit + 1 < units.size(); ++unit) value /= 1000;
+  return Figure(value) + units[unit];
 }
 
 }  // namespace
@@ -35,22 +42,10 @@ std::string Figure(double value) {
 }
 
 std::string TimeText(const google::protobuf::Duration& time) {
-  double value = absl::ToDoubleNanoseconds(FromProto(time));
-  for (const char* unit : {" ns", " µs", " ms"}) {
-    if (value < 999.5) return Figure(value) + unit;
-    value /= 1000;
-  }
-  return Figure(value) + " s";
+  return ScaledText(absl::ToDoubleNanoseconds(FromProto(time)), {" ns", " µs", " ms", " s"});
 }
 
-std::string EnergyText(double joules) {
-  double value = joules * 1e6;
-  for (const char* unit : {" µJ", " mJ"}) {
-    if (value < 999.5) return Figure(value) + unit;
-    value /= 1000;
-  }
-  return Figure(value) + " J";
-}
+std::string EnergyText(double joules) { return ScaledText(joules * 1e6, {" µJ", " mJ", " J"}); }
 
 std::string MedianText(const v1::PerformanceProfile& profile) {
   return profile.has_energy() ? EnergyText(profile.energy().median_joules())

@@ -1,8 +1,9 @@
+// hone init.
+
 #include <filesystem>
 
 #include "absl/strings/str_replace.h"
-#include "client/cli/commands.h"
-#include "client/cli/output.h"
+#include "client/cli/command.h"
 #include "client/cli/whole_file.h"
 #include "core/base/home.h"
 #include "core/base/status.h"
@@ -17,7 +18,7 @@ namespace fs = std::filesystem;
 
 std::string NameLine(const std::string& name) { return absl::StrCat("\nname = \"", name, "\"\n"); }
 
-// The folder's own name, where that is a plain one.
+// Returns the folder's own name if that is a plain workload name, and otherwise `fallback`.
 std::string NameFor(const fs::path& folder, const std::string& fallback) {
   constexpr size_t kLongest = 64;
   std::error_code ignored;
@@ -28,7 +29,7 @@ std::string NameFor(const fs::path& folder, const std::string& fallback) {
   return plain ? name : fallback;
 }
 
-// `path` as one word that a shell and hone both take for this folder.
+// Returns `path` as one word that a shell passes on whole and that hone takes for a path.
 std::string ShellWord(std::string path) {
   if (path != "." && path.find('/') == std::string::npos) path = "./" + path;
   if (path.find_first_of(" \t\"'\\$`&|;<>()*?[]{}#~!") == std::string::npos) return path;
@@ -37,8 +38,10 @@ std::string ShellWord(std::string path) {
 
 }  // namespace
 
-absl::Status Init(const Arguments& arguments) {
-  const fs::path folder = arguments.folder;
+absl::Status InitCommand(Command& command) {
+  fs::path folder = "row_sums";
+  command.add_option("FOLDER", folder, "Where to write it [row_sums]");
+  HONE_RETURN_IF_ERROR(command.ReadArguments());
   Files example = Files::OnDisk(ProgramFolder() / "../share/hone/example");
   HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Workload> original, ReadManifest(example));
   Bundle bundle = example.used();
@@ -58,9 +61,9 @@ absl::Status Init(const Arguments& arguments) {
   for (const auto& [name, content] : bundle.files) {
     HONE_RETURN_IF_ERROR(WriteWholeFile({folder / name}, content));
   }
-  if (arguments.json) return PrintJson(Describe(*workload));
-  return Print(absl::StrCat("Wrote ", (folder / kManifestName).string(), " and its kernels. Try:\n",
-                            "  hone tune ", ShellWord(folder), "\n"));
+  return command.Show(Describe(*workload), absl::StrCat("Wrote ", (folder / kManifestName).string(),
+                                                        " and its kernels. Try:\n  hone tune ",
+                                                        ShellWord(folder), "\n"));
 }
 
 }  // namespace hone::cli

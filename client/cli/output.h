@@ -12,12 +12,14 @@
 
 namespace hone::cli {
 
+// Returns `text` with "?" for each control character but newline and tab.
 std::string Printable(std::string text);
 
 absl::Status Print(const std::string& text);
-// With the proto's field names, and zero values.
+// Uses the field names of the .proto files, and includes fields whose value is zero.
 absl::Status PrintJson(const google::protobuf::Message& message);
 
+// Prints a line that starts with "hone: " on standard error.
 void PrintNotice(const std::string& text);
 void PrintNotices(const google::protobuf::RepeatedPtrField<std::string>& notices);
 

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <iostream>
 
 #include "absl/strings/str_cat.h"
@@ -11,6 +10,7 @@
 #include "client/cli/format.h"
 #include "client/cli/output.h"
 #include "core/base/durations.h"
+#include "core/base/home.h"
 #include "core/workload/describe.h"
 
 namespace hone::cli {
@@ -19,11 +19,10 @@ namespace {
 constexpr int kBarWidth = 20;
 
 bool IsCapableTerminal() {
-  const char* const kind = std::getenv("TERM");  // NOLINT(concurrency-mt-unsafe)
-  return isatty(STDERR_FILENO) != 0 && (kind == nullptr || std::string(kind) != "dumb");
+  return isatty(STDERR_FILENO) != 0 && EnvironmentVariable("TERM") != "dumb";
 }
 
-std::string Clock(const v1::JobProgress& progress) {
+std::string ElapsedText(const v1::JobProgress& progress) {
   return absl::StrFormat("%6.1f s", absl::ToDoubleSeconds(FromProto(progress.elapsed())));
 }
 
@@ -39,8 +38,9 @@ std::string TrialLine(const v1::JobProgress& progress, bool leads) {
   const v1::Trial& trial = progress.trial();
   const std::string outcome =
       trial.has_profile() ? MedianText(trial.profile()) : StatusText(trial.status());
-  return absl::StrCat(Clock(progress), absl::StrFormat("  trial %-4d ", progress.new_trial_count()),
-                      outcome, "  ", TrialText(trial), leads ? "  (best so far)" : "");
+  return absl::StrCat(ElapsedText(progress),
+                      absl::StrFormat("  trial %-4d ", progress.new_trial_count()), outcome, "  ",
+                      TrialText(trial), leads ? "  (best so far)" : "");
 }
 
 }  // namespace
@@ -59,7 +59,7 @@ void ProgressView::Show(const v1::JobAccepted& accepted) {
 
 void ProgressView::Show(const v1::JobProgress& progress) {
   if (progress.phase() != v1::PHASE_SEARCH) {
-    const std::string line = absl::StrCat(Clock(progress), "  ", PhaseText(progress));
+    const std::string line = absl::StrCat(ElapsedText(progress), "  ", PhaseText(progress));
     terminal_ ? SetLiveLine(line) : AddLine(line);
     return;
   }
@@ -78,7 +78,7 @@ std::string ProgressView::SearchLine(const v1::JobProgress& progress) const {
   if (options_.trial_limit() > 0) {
     done = std::max(done, static_cast<double>(progress.new_trial_count()) / options_.trial_limit());
   }
-  std::string line = Clock(progress) + "  ";
+  std::string line = ElapsedText(progress) + "  ";
   for (int k = 0; k < kBarWidth; ++k) line += k < done * kBarWidth ? "█" : "░";
 
   absl::StrAppend(&line, "  ", Count(progress.new_trial_count(), "trial"));

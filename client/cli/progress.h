@@ -7,8 +7,8 @@
 
 namespace hone::cli {
 
-// Shows a job's events on standard error. On a terminal, one live line sits under a line for each
-// new leader; elsewhere, each trial gets a plain line.
+// Shows a job's events on standard error. A terminal gets a line for each new leader, above a
+// "live" line that is redrawn in place. Anything else gets a plain line for each trial.
 class ProgressView {
  public:
   ProgressView();

@@ -1,31 +1,71 @@
+// hone replay.
+
 #include "core/search/replay.h"
 
-#include "client/cli/commands.h"
-#include "client/cli/exchange.h"
-#include "client/cli/listings.h"
-#include "client/cli/output.h"
-#include "core/base/status.h"
-#include "core/base/text.h"
+#include <algorithm>
+
+#include "absl/strings/str_format.h"
+#include "client/cli/command.h"
+#include "client/cli/format.h"
+#include "client/cli/shared_options.h"
 #include "core/search/recorded_history.h"
+#include "hone/v1/replay.pb.h"
 
 namespace hone::cli {
 namespace {
 
-constexpr int kDefaultTrials = 100;
+// Requires at least one run.
+std::string ReplayText(const v1::ReplayReport& report) {
+  const int length = report.runs(0).rows_size();
+  std::vector<int> milestones;
+  for (int decade = 1; decade <= length / 10; decade *= 10) {
+    for (const int milestone : {10 * decade, 25 * decade, 50 * decade}) {
+      if (milestone < length) milestones.push_back(milestone);
+    }
+  }
+  milestones.push_back(length);
+  std::vector<Row> rows = {{"trials", "mean", "worst", "best"}};
+  for (const int milestone : milestones) {
+    double total = 0;
+    std::vector<double> fractions;
+    for (const v1::ReplayRun& run : report.runs()) {
+      total +=
+          fractions.emplace_back(run.fraction_of_optimum(std::min(milestone, run.rows_size()) - 1));
+    }
+    const auto text = [](double fraction) { return absl::StrFormat("%.3f", fraction); };
+    rows.push_back({Count(milestone), text(total / report.runs_size()),
+                    text(std::ranges::min(fractions)), text(std::ranges::max(fractions))});
+  }
+  return absl::StrCat("The fraction of the optimum reached, over ",
+                      Count(report.runs_size(), "seed"), "\n", Table(rows));
+}
 
 }  // namespace
 
-absl::StatusOr<RecordedSpace> LoadRecorded(const std::string& path) {
-  HONE_ASSIGN_OR_RETURN(std::string bytes, ReadTextFile(path, kMaxRecordedBytes));
-  return ParseRecordedSpace(path, std::move(bytes));
-}
+absl::Status ReplayCommand(Command& command) {
+  std::string space;
+  std::vector<std::string> history;
+  int trials = 100;
+  int seeds = 10;
+  int in_flight = 1;
+  const CLI::Range up_to_a_million(1, 1'000'000);
+  command.add_option("SPACE", space, "A CSV or T4 file with a row for each candidate")->required();
+  command.add_option("--history", history, "A related study to start from, as CSV or T4")
+      ->allow_extra_args(false);
+  command.add_option("--trials", trials, "Trials in each run [100]")->check(up_to_a_million);
+  command.add_option("--seeds", seeds, "Runs, with seeds from --seed on [10]")
+      ->check(up_to_a_million);
+  command.add_option("--in-flight", in_flight, "Proposals awaiting results [1]")
+      ->check(up_to_a_million);
+  SearcherOptions searcher;
+  searcher.AddAll(command);
+  HONE_RETURN_IF_ERROR(command.ReadArguments());
 
-absl::Status Replay(const Arguments& arguments) {
-  HONE_ASSIGN_OR_RETURN(const RecordedSpace recorded, LoadRecorded(arguments.space));
+  HONE_ASSIGN_OR_RETURN(const RecordedSpace recorded, LoadRecorded(space));
   SearchOptions options;
-  if (arguments.search == "random") options.method = SearchMethod::kRandom;
-  if (arguments.search == "exhaustive") options.method = SearchMethod::kExhaustive;
-  for (const std::string& path : arguments.history) {
+  if (searcher.method == "random") options.method = SearchMethod::kRandom;
+  if (searcher.method == "exhaustive") options.method = SearchMethod::kExhaustive;
+  for (const std::string& path : history) {
     HONE_ASSIGN_OR_RETURN(const RecordedSpace other, LoadRecorded(path));
     options.history.push_back(AdaptHistory(ToPastStudy(other), recorded.spaces));
     if (options.history.back().empty()) {
@@ -33,11 +73,9 @@ absl::Status Replay(const Arguments& arguments) {
     }
   }
   v1::ReplayReport report;
-  for (int k = 0; k < arguments.seeds; ++k) {
-    options.seed = arguments.seed.value_or(0) + k;
-    HONE_ASSIGN_OR_RETURN(const ReplayRun run,
-                          hone::Replay(recorded, options, arguments.trials.value_or(kDefaultTrials),
-                                       arguments.in_flight));
+  for (int k = 0; k < seeds; ++k) {
+    options.seed = searcher.seed.value_or(0) + k;
+    HONE_ASSIGN_OR_RETURN(const ReplayRun run, Replay(recorded, options, trials, in_flight));
     v1::ReplayRun& message = *report.add_runs();
     message.set_seed(options.seed);
     message.mutable_rows()->Assign(run.rows.begin(), run.rows.end());
@@ -45,7 +83,7 @@ absl::Status Replay(const Arguments& arguments) {
                                                   run.fraction_of_optimum.end());
     if (run.converged_after) message.set_converged_after(*run.converged_after);
   }
-  return arguments.json ? PrintJson(report) : Print(ReplayText(report));
+  return command.Show(report, ReplayText(report));
 }
 
 }  // namespace hone::cli

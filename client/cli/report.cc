@@ -5,37 +5,28 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/time/clock.h"
-#include "client/cli/output.h"
-#include "client/cli/target.h"
+#include "client/cli/command.h"
+#include "client/cli/shared_options.h"
 #include "client/cli/whole_file.h"
 #include "client/report/page.h"
 #include "core/base/durations.h"
-#include "core/base/status.h"
 
 namespace hone::cli {
 namespace {
 
 constexpr int kMostSizesReported = 200;
 
-absl::Status AddWinners(const Target& target, v1::Report& report) {
-  v1::ListWinnersRequest request;
-  *request.mutable_study() = target.study;
-  request.set_page_size(kMostSizesReported);
-  HONE_ASSIGN_OR_RETURN(const v1::ListWinnersResponse page, target.client.ListWinners(request));
-  *report.mutable_winners() = page.winners();
-  report.set_has_more_winners(!page.next_page_token().empty());
-  return absl::OkStatus();
-}
-
 absl::StatusOr<v1::Report> GatherReport(const Target& target) {
-  v1::GetProfileRequest request;
-  *request.mutable_study() = target.study;
-  // First, since it may add a trial. A study in which nothing passes still has failures to show.
-  const absl::StatusOr<v1::GetProfileResponse> profile = target.client.GetProfile(request);
+  // The profile comes first, since it may add a trial. A study in which nothing passes has no
+  // profile, but still has failures to show.
+  const auto profile = target.Call<v1::GetProfileResponse>(v1::GetProfileRequest());
   if (!profile.ok() && !absl::IsFailedPrecondition(profile.status())) return profile.status();
-  HONE_ASSIGN_OR_RETURN(v1::ListTrialsResponse trials, target.client.ListTrials(target.study));
-  HONE_ASSIGN_OR_RETURN(const v1::ListPromotionsResponse history,
-                        target.client.ListPromotions(target.study));
+  HONE_ASSIGN_OR_RETURN(auto trials, target.Call<v1::ListTrialsResponse>(v1::ListTrialsRequest()));
+  HONE_ASSIGN_OR_RETURN(const auto history,
+                        target.Call<v1::ListPromotionsResponse>(v1::ListPromotionsRequest()));
+  v1::ListWinnersRequest first_page;
+  first_page.set_page_size(kMostSizesReported);
+  HONE_ASSIGN_OR_RETURN(const auto winners, target.Call<v1::ListWinnersResponse>(first_page));
 
   v1::Report report;
   v1::GetProfileResponse& explained = *report.mutable_profile();
@@ -48,13 +39,14 @@ absl::StatusOr<v1::Report> GatherReport(const Target& target) {
   }
   report.mutable_trials()->Swap(trials.mutable_trials());
   *report.mutable_promotions() = history.promotions();
-  HONE_RETURN_IF_ERROR(AddWinners(target, report));
+  *report.mutable_winners() = winners.winners();
+  report.set_has_more_winners(!winners.next_page_token().empty());
   report.set_version(HONE_VERSION);
   *report.mutable_create_time() = ToProto(absl::Now());
   return report;
 }
 
-// A name that is not hidden, not an option, and needs no quotes in a shell.
+// Returns a name that is not hidden, does not look like an option, and needs no quotes in a shell.
 std::string ReportFileName(std::string workload) {
   std::ranges::replace_if(
       workload,
@@ -65,19 +57,29 @@ std::string ReportFileName(std::string workload) {
 
 }  // namespace
 
-absl::Status Report(const Arguments& arguments) {
-  HONE_ASSIGN_OR_RETURN(const Target target, ResolveTarget(arguments));
+absl::Status ReportCommand(Command& command) {
+  StudyOptions study;
+  study.AddAll(command);
+  std::optional<std::string> out;
+  bool force = false;
+  command.add_option("--out", out, "Where to write; - for standard output [NAME.html]")
+      ->type_name("FILE")
+      ->excludes("--json");
+  AddForceOption(command, force);
+  HONE_RETURN_IF_ERROR(command.ReadArguments());
+
+  HONE_ASSIGN_OR_RETURN(const Target target, ResolveTarget(study));
   HONE_ASSIGN_OR_RETURN(v1::Report gathered, GatherReport(target));
   PrintNotices(gathered.profile().notices());
-  if (arguments.json) return PrintJson(gathered);
+  if (command.json()) return PrintJson(gathered);
   // The page shows no source, so the file holds none.
   if (gathered.profile().has_best())
     gathered.mutable_profile()->mutable_best()->mutable_plan()->clear_source();
   HONE_ASSIGN_OR_RETURN(const std::string page, report::WritePage(gathered));
   const std::string file =
-      arguments.out.value_or(ReportFileName(gathered.profile().study().workload().name()));
+      out.value_or(ReportFileName(gathered.profile().study().workload().name()));
   if (file == "-") return WriteBytes(std::cout, page, "to standard output");
-  HONE_RETURN_IF_ERROR(WriteWholeFile({file, FileKind::kReport, arguments.force}, page));
+  HONE_RETURN_IF_ERROR(WriteWholeFile({file, FileKind::kReport, force}, page));
   return Print("wrote " + file + "\n");
 }
 

@@ -13,8 +13,6 @@
 namespace hone::cli {
 namespace {
 
-using Rows = std::vector<Row>;
-
 std::string HistogramText(const v1::PerformanceProfile& profile) {
   constexpr std::array kBars = {"·", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
   const v1::Histogram& histogram = profile.histogram();
@@ -37,7 +35,7 @@ std::string EnergyRowText(const v1::EnergyProfile& energy) {
   return absl::StrCat(text, ", at ", Figure(energy.watts()), " W");
 }
 
-void AddProfile(const v1::PerformanceProfile& profile, Rows& rows) {
+void AddProfile(const v1::PerformanceProfile& profile, std::vector<Row>& rows) {
   if (profile.has_energy()) rows.push_back({"energy", EnergyRowText(profile.energy())});
   std::string time = absl::StrCat(TimeText(profile.median_time()), ", the median of ",
                                   Count(profile.sample_count(), "sample"));
@@ -64,7 +62,7 @@ void AddProfile(const v1::PerformanceProfile& profile, Rows& rows) {
   if (!rates.empty()) rows.push_back({"rate", absl::StrJoin(rates, ", ")});
 }
 
-void AddEvidence(const v1::Best& best, Rows& rows) {
+void AddEvidence(const v1::Best& best, std::vector<Row>& rows) {
   const v1::Evidence& evidence = best.evidence();
   std::string over_default = "unknown: the default candidate failed";
   if (best.is_default()) over_default = "none: no candidate tried so far beat the default";
@@ -81,7 +79,7 @@ void AddEvidence(const v1::Best& best, Rows& rows) {
   }
 }
 
-std::string CheckText(const v1::Best& best) {
+std::string AccuracyText(const v1::Best& best) {
   const char* against = "the reference";
   if (best.reference() == v1::REFERENCE_KIND_DEFAULT_CANDIDATE) {
     against = "the first candidate that ran only (the manifest has no reference)";
@@ -105,7 +103,7 @@ std::string RaceCheckText(const v1::RaceCheck& check) {
                       check.sizes().empty() ? "" : ", at " + SizedName("", check.sizes()));
 }
 
-void AddVerification(const v1::Best& best, Rows& rows) {
+void AddVerification(const v1::Best& best, std::vector<Row>& rows) {
   if (!best.has_verification()) {
     if (best.checked()) rows.push_back({"", "its rechecks and its race check are still to come"});
     return;
@@ -121,8 +119,8 @@ void AddVerification(const v1::Best& best, Rows& rows) {
   }
 }
 
-Rows BestRows(const v1::Best& best) {
-  Rows rows;
+std::vector<Row> BestRows(const v1::Best& best) {
+  std::vector<Row> rows;
   const std::string candidate = CandidateText(best.strategy(), best.params());
   if (best.provenance() == v1::PROVENANCE_TUNED) {
     rows.push_back({"winner", candidate});
@@ -146,7 +144,7 @@ Rows BestRows(const v1::Best& best) {
     if (live.histogram().counts_size() > 1) rows.push_back({"", HistogramText(live)});
   }
   if (best.has_evidence()) AddEvidence(best, rows);
-  rows.push_back({"checked", CheckText(best)});
+  rows.push_back({"checked", AccuracyText(best)});
   if (best.has_reference_band_count()) {
     rows.push_back(
         {"", absl::StrCat("the data does not fit the device whole, so the reference ",
@@ -171,6 +169,21 @@ const char* StopText(v1::StopReason reason) {
   }
 }
 
+std::string WorkText(const v1::Job& job) {
+  std::vector<std::string> parts;
+  if (job.new_trial_count() > 0) {
+    parts.push_back(
+        absl::StrCat(Count(job.new_trial_count(), "trial"), " in ", TimeText(job.search_time())));
+  }
+  if (job.pending_check_count() > 0)
+    parts.push_back(Count(job.pending_check_count(), "size") + " to check");
+  if (FromProto(job.time_at_stake()) > absl::ZeroDuration()) {
+    parts.push_back(TimeText(job.time_at_stake()) + " at stake");
+  }
+  if (!job.detail().empty()) parts.push_back(FirstLine(job.detail()));
+  return absl::StrJoin(parts, "; ");
+}
+
 }  // namespace
 
 std::string BestText(const v1::Study& study, const v1::Best& best) {
@@ -178,7 +191,7 @@ std::string BestText(const v1::Study& study, const v1::Best& best) {
 }
 
 std::string TuneText(const v1::TuneResult& result) {
-  Rows rows = BestRows(result.best());
+  std::vector<Row> rows = BestRows(result.best());
   if (const v1::Promotion& won = result.promotion(); won.trial_id() != result.best().trial_id()) {
     rows.push_back(
         {"unpinned", absl::StrCat(CandidateText(won.strategy(), won.params()),
@@ -202,6 +215,17 @@ std::string TuneText(const v1::TuneResult& result) {
     rows.push_back({std::exchange(label, ""), FailureText(group)});
   }
   return absl::StrCat(StudyText(result.study()), "\n", Table(rows));
+}
+
+std::string JobsText(const v1::ListJobsResponse& response) {
+  if (response.jobs().empty()) return "no jobs\n";
+  std::vector<Row> rows = {{"job", "state", "origin", "device", "study", "work"}};
+  for (const v1::Job& job : response.jobs()) {
+    rows.push_back({absl::StrCat(job.id()), LastWord(v1::JobState_Name(job.state())),
+                    LastWord(v1::JobOrigin_Name(job.origin())), job.study().device(),
+                    SizedName(job.workload_name(), job.study().sizes()), WorkText(job)});
+  }
+  return Table(rows);
 }
 
 }  // namespace hone::cli

@@ -1,3 +1,5 @@
+// Answers and jobs as text, for the several commands that print them.
+
 #ifndef HONE_CLIENT_CLI_RESULT_TEXT_H_
 #define HONE_CLIENT_CLI_RESULT_TEXT_H_
 
@@ -7,10 +9,11 @@
 
 namespace hone::cli {
 
-// An answer at a glance.
+// Returns a study's answer, with its timing, its evidence and its checks.
 std::string BestText(const v1::Study& study, const v1::Best& best);
-// That, and what the job did.
+// Returns the same, and then what the job did.
 std::string TuneText(const v1::TuneResult& result);
+std::string JobsText(const v1::ListJobsResponse& response);
 
 }  // namespace hone::cli
 

@@ -19,15 +19,16 @@ namespace {
 using nlohmann::json;
 
 double InMilliseconds(const google::protobuf::Duration& time) {
-  constexpr double kNanosecondsEach = 1e6;
-  return static_cast<double>(absl::ToInt64Nanoseconds(FromProto(time))) / kNanosecondsEach;
+  constexpr double kNanosecondsPerMillisecond = 1e6;
+  return static_cast<double>(absl::ToInt64Nanoseconds(FromProto(time))) /
+         kNanosecondsPerMillisecond;
 }
 
 std::string T4Timestamp(const google::protobuf::Timestamp& time) {
   return absl::FormatTime("%Y-%m-%d %H:%M:%E6S%Ez", FromProto(time), absl::UTCTimeZone());
 }
 
-const char* Invalidity(v1::TrialStatus status) {
+const char* T4Invalidity(v1::TrialStatus status) {
   switch (status) {
     case v1::TRIAL_STATUS_OK:
       return "correct";
@@ -43,7 +44,7 @@ const char* Invalidity(v1::TrialStatus status) {
   }
 }
 
-// A number only if that gives the same macro back.
+// A parameter's value becomes a JSON number only if reading that back gives the same text.
 json T4Value(const std::string& text) {
   const expr::Value value = expr::Value::FromText(text);
   if (!value.is_number() || value.Text() != text) return text;
@@ -63,7 +64,7 @@ json T4Result(const v1::Study& study, const v1::Trial& trial) {
     if (const double time = InMilliseconds(sample.time()); time > 0) runtimes.push_back(time);
   }
   const bool passed = trial.status() == v1::TRIAL_STATUS_OK;
-  result["invalidity"] = Invalidity(trial.status());
+  result["invalidity"] = T4Invalidity(trial.status());
   result["correctness"] = passed ? 1 : 0;
   result["objectives"].push_back(RulesOf(study.objective()).Describe().score_name);
   json& measurements = result["measurements"] = json::array();
@@ -108,13 +109,13 @@ std::string StudyAsT4(const v1::ListTrialsResponse& study) {
   const auto append = [&](std::string* out, const v1::Trial& trial) {
     *out += T4Result(study.study(), trial).dump();
   };
-  // A result to a line, which suits grep and diff.
+  // Each result has a line of its own, which suits grep and diff.
   return absl::StrCat("{\"schema_version\":\"1.0.0\",\n\"metadata\":", T4Metadata(study).dump(),
                       ",\n\"results\":[\n", absl::StrJoin(study.trials(), ",\n", append), "\n]}\n");
 }
 
 absl::StatusOr<std::string> StudyAsCsv(const v1::ListTrialsResponse& study) {
-  std::map<std::string, std::string> headers;  // By the names that the reader will give them.
+  std::map<std::string, std::string> headers;  // Keyed by the names that Hone's reader will use.
   for (const v1::Trial& trial : study.trials()) {
     for (const auto& [name, text] : trial.params()) {
       headers.emplace(RecordedName(name), ParameterHeader(name));
@@ -144,7 +145,7 @@ absl::StatusOr<std::string> StudyAsCsv(const v1::ListTrialsResponse& study) {
       absl::StrAppend(&table, ",", measured(trial.profile().energy().median_joules()));
     table += "\n";
   }
-  // Without the mark, Excel takes UTF-8 for the local code page.
+  // Without a byte order mark, Excel takes UTF-8 for the local code page.
   return std::ranges::all_of(table, absl::ascii_isascii) ? table : "\xEF\xBB\xBF" + table;
 }
 

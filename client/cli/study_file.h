@@ -1,4 +1,4 @@
-// A study's trials in the forms that other tools read. See docs/exchange.md.
+// A study's trials in the forms that other tools read.
 
 #ifndef HONE_CLIENT_CLI_STUDY_FILE_H_
 #define HONE_CLIENT_CLI_STUDY_FILE_H_
@@ -10,7 +10,7 @@
 
 namespace hone::cli {
 
-// In both, each trial that passed must have a profile.
+// Both functions require that each trial that passed has a profile.
 std::string StudyAsT4(const v1::ListTrialsResponse& study);
 // Fails if two parameters of one strategy differ only in case.
 absl::StatusOr<std::string> StudyAsCsv(const v1::ListTrialsResponse& study);

@@ -3,18 +3,16 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <limits>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
-#include "client/cli/exchange.h"
+#include "client/cli/command.h"
 #include "client/cli/format.h"
-#include "client/cli/job_text.h"
-#include "client/cli/output.h"
 #include "client/cli/progress.h"
 #include "client/cli/result_text.h"
-#include "client/cli/target.h"
+#include "client/cli/shared_options.h"
 #include "core/base/durations.h"
-#include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/search/recorded_history.h"
 
@@ -22,6 +20,20 @@ namespace hone::cli {
 namespace {
 
 constexpr size_t kLongestSweep = 256;
+
+struct TuneArguments {
+  StudyOptions study;
+  std::optional<std::string> budget;
+  std::optional<int> trials;
+  std::optional<std::string> timeout;
+  bool no_early_stop = false;
+  bool retry_failed = false;
+  std::optional<std::string> reference;
+  bool detach = false;
+  std::vector<std::string> sweeps;  // Each is "name=list".
+  std::vector<std::string> history;
+  SearcherOptions searcher;
+};
 
 absl::StatusOr<google::protobuf::Duration> ParseTime(const char* flag, const std::string& text) {
   absl::Duration time;
@@ -45,7 +57,7 @@ absl::StatusOr<v1::PastStudy> ReadHistory(const std::string& path) {
   return study;
 }
 
-absl::StatusOr<v1::TuneOptions> ParseOptions(const Arguments& arguments) {
+absl::StatusOr<v1::TuneOptions> ParseTuneOptions(const TuneArguments& arguments) {
   v1::TuneOptions options;
   if (arguments.budget) {
     HONE_ASSIGN_OR_RETURN(*options.mutable_budget(), ParseTime("--budget", *arguments.budget));
@@ -54,9 +66,10 @@ absl::StatusOr<v1::TuneOptions> ParseOptions(const Arguments& arguments) {
     HONE_ASSIGN_OR_RETURN(*options.mutable_timeout(), ParseTime("--timeout", *arguments.timeout));
   }
   if (arguments.trials) options.set_trial_limit(*arguments.trials);
-  if (arguments.seed) options.set_seed(*arguments.seed);
+  if (arguments.searcher.seed) options.set_seed(*arguments.searcher.seed);
   v1::SearchMethod method = v1::SEARCH_METHOD_UNSPECIFIED;
-  v1::SearchMethod_Parse("SEARCH_METHOD_" + absl::AsciiStrToUpper(arguments.search), &method);
+  v1::SearchMethod_Parse("SEARCH_METHOD_" + absl::AsciiStrToUpper(arguments.searcher.method),
+                         &method);
   options.set_search(method);
   options.set_no_early_stop(arguments.no_early_stop);
   options.set_retry_failed(arguments.retry_failed);
@@ -66,9 +79,10 @@ absl::StatusOr<v1::TuneOptions> ParseOptions(const Arguments& arguments) {
   return options;
 }
 
-// Every combination of the "name=list" texts' values, the last varying fastest.
-absl::StatusOr<std::vector<Sizes>> ParseSweep(const Arguments& arguments) {
-  HONE_ASSIGN_OR_RETURN(const Sizes fixed, ParseSizes(arguments.sizes));
+// Returns the sizes of each study to tune: every combination of the values of --sweep, with the
+// last varying fastest.
+absl::StatusOr<std::vector<Sizes>> ParseSweep(const TuneArguments& arguments) {
+  HONE_ASSIGN_OR_RETURN(const Sizes fixed, ParseSizes(arguments.study.sizes));
   std::vector<Sizes> sweep = {fixed};
   for (const std::string& assignment : arguments.sweeps) {
     const std::vector<std::string> sides =
@@ -108,26 +122,27 @@ extern "C" void OnInterrupt(int signal) {
   _exit(128 + signal);
 }
 
-// Gives the last event: the result, or for a detached job its acceptance.
-absl::StatusOr<v1::TuneResponse> Follow(const rpc::Client& client, const v1::TuneRequest& request) {
-  if (request.detach()) return client.Tune(request, [](const v1::TuneResponse&) {});
-  ProgressView view;
-  return client.Tune(request, [&](const v1::TuneResponse& event) {
-    if (event.has_accepted()) view.Show(event.accepted());
-    if (event.has_progress()) view.Show(event.progress());
-  });
+// Returns the job's last event: its result, or for a detached job its acceptance.
+absl::StatusOr<v1::TuneResponse> RunJob(const rpc::Client& client, const v1::TuneRequest& request) {
+  std::optional<ProgressView> view;
+  if (!request.detach()) view.emplace();
+  v1::TuneResponse event;
+  HONE_RETURN_IF_ERROR(client.Stream(request, event, [&] {
+    if (view && event.has_accepted()) view->Show(event.accepted());
+    if (view && event.has_progress()) view->Show(event.progress());
+    return absl::OkStatus();
+  }));
+  return event;
 }
 
-}  // namespace
-
-absl::Status Tune(const Arguments& arguments) {
+absl::Status TuneEachSize(const Command& command, const TuneArguments& arguments) {
   v1::TuneRequest request;
   request.set_detach(arguments.detach);
   if (arguments.reference == "") return Invalid("--reference: write default, or NAME=VALUE,...");
   request.set_reference(ValidUtf8(arguments.reference.value_or("")));
-  HONE_ASSIGN_OR_RETURN(*request.mutable_options(), ParseOptions(arguments));
+  HONE_ASSIGN_OR_RETURN(*request.mutable_options(), ParseTuneOptions(arguments));
   HONE_ASSIGN_OR_RETURN(const std::vector<Sizes> sweep, ParseSweep(arguments));
-  HONE_ASSIGN_OR_RETURN(const Target target, ResolveTarget(arguments, rpc::Naming::kReplace));
+  HONE_ASSIGN_OR_RETURN(const Target target, ResolveTarget(arguments.study, rpc::Naming::kReplace));
   *request.mutable_study() = target.study;
   if (!arguments.detach) std::ignore = std::signal(SIGINT, OnInterrupt);
 
@@ -136,15 +151,15 @@ absl::Status Tune(const Arguments& arguments) {
   absl::Status failure;
   for (const Sizes& sizes : sweep) {
     *request.mutable_study()->mutable_sizes() = {sizes.begin(), sizes.end()};
-    const absl::StatusOr<v1::TuneResponse> last = Follow(target.client, request);
+    const absl::StatusOr<v1::TuneResponse> last = RunJob(target.client, request);
     if (!last.ok()) {
-      // Sizes that fail do not stop the rest, but a wrong name or a lost daemon would fail them
-      // all.
-      const bool is_local =
+      // The sweep goes on after a size that fails, unless the cause would fail every size.
+      const bool is_due_to_size =
           absl::IsFailedPrecondition(last.status()) || absl::IsOutOfRange(last.status());
-      if ((sweep.size() == 1 || !is_local) && !queued.jobs().empty())
-        PrintNotice("these stay queued:\n" + JobsText(queued));
-      if (sweep.size() == 1 || !is_local) return last.status();
+      if (sweep.size() == 1 || !is_due_to_size) {
+        if (!queued.jobs().empty()) PrintNotice("these stay queued:\n" + JobsText(queued));
+        return last.status();
+      }
       PrintNotice(
           absl::StrCat(SizedName("", request.study().sizes()), ": ", last.status().message()));
       failure = absl::FailedPreconditionError("some of the sweep's sizes failed");
@@ -153,16 +168,48 @@ absl::Status Tune(const Arguments& arguments) {
       *queued.add_jobs() = last->accepted().job();
     } else {
       *report.add_results() = last->result();
-      if (!arguments.json) HONE_RETURN_IF_ERROR(Print("\n" + TuneText(last->result())));
+      if (!command.json()) HONE_RETURN_IF_ERROR(Print("\n" + TuneText(last->result())));
     }
   }
   if (arguments.detach) {
-    HONE_RETURN_IF_ERROR(arguments.json ? PrintJson(queued) : Print(JobsText(queued)));
-  } else if (arguments.json) {
+    HONE_RETURN_IF_ERROR(command.Show(queued, JobsText(queued)));
+  } else if (command.json()) {
     HONE_RETURN_IF_ERROR(arguments.sweeps.empty() ? PrintJson(report.results(0))
                                                   : PrintJson(report));
   }
   return failure;
+}
+
+}  // namespace
+
+absl::Status TuneCommand(Command& command) {
+  TuneArguments arguments;
+  arguments.study.AddAll(command);
+  command.add_option("--budget", arguments.budget,
+                     "How long to search [30s; no limit with --trials]");
+  command.add_option("--trials", arguments.trials, "The most new candidates to try")
+      ->check(CLI::Range(0, std::numeric_limits<int>::max()));
+  command.add_option("--timeout", arguments.timeout, "How long one build or launch may take [10s]");
+  command.add_flag("--no-early-stop", arguments.no_early_stop,
+                   "Search on even when more trials are unlikely to pay");
+  command.add_flag("--retry-failed", arguments.retry_failed, "Try the failed candidates again");
+  command
+      .add_option("--reference", arguments.reference,
+                  "For a workload without a reference, the candidate whose output is right")
+      ->type_name("default|NAME=VALUE,...");
+  command.add_flag("--detach", arguments.detach, "Queue the job and return at once");
+  command
+      .add_option("--sweep", arguments.sweeps, "Tune at each of several sizes: --sweep n=512,1024")
+      ->type_name("NAME=LIST")
+      ->allow_extra_args(false);
+  command
+      .add_option("--history", arguments.history, "Results from elsewhere to start from: CSV or T4")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
+  arguments.searcher.AddAll(command);
+  HONE_RETURN_IF_ERROR(command.ReadArguments());
+
+  return TuneEachSize(command, arguments);
 }
 
 }  // namespace hone::cli

@@ -30,8 +30,8 @@ absl::Status CannotWrite(const std::string& path, int error) {
       absl::StrCat("cannot write ", path, ": ", std::generic_category().message(error)));
 }
 
-// SQLite's header has Hone's application id at byte 68. A database in use is in WAL mode, which
-// byte 18 shows.
+// SQLite's header has Hone's application id at byte 68. Byte 18 tells a backup from a database
+// in use, which is in WAL mode.
 bool IsBackup(absl::string_view start) {
   constexpr size_t kModeAt = 18;
   constexpr size_t kApplicationAt = 68;
@@ -44,14 +44,14 @@ FileKind KindOf(const std::string& path) {
   bytes.resize(
       std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes)).gcount());
   const absl::string_view start = absl::StripPrefix(bytes, "\xEF\xBB\xBF");
-  const auto opens = [&](const char* opening, const char* mark) {
+  const auto matches = [&](const char* opening, const char* mark) {
     return absl::StartsWith(start, opening) && absl::StrContains(start, mark);
   };
-  if (opens("hone archive ", "\n")) return FileKind::kArchive;
-  if (opens("strategy,", ",time_ms,status,compile_ms")) return FileKind::kCsv;
-  if (opens("// Tuned OpenCL plans", "`hone export --header`")) return FileKind::kHeader;
-  if (opens("<!doctype html>", "<title>Hone report</title>")) return FileKind::kReport;
-  if (opens("{\"schema_version\"", "\"tuner\":\"Hone ")) return FileKind::kT4;
+  if (matches("hone archive ", "\n")) return FileKind::kArchive;
+  if (matches("strategy,", ",time_ms,status,compile_ms")) return FileKind::kCsv;
+  if (matches("// Tuned OpenCL plans", "`hone export --header`")) return FileKind::kHeader;
+  if (matches("<!doctype html>", "<title>Hone report</title>")) return FileKind::kReport;
+  if (matches("{\"schema_version\"", "\"tuner\":\"Hone ")) return FileKind::kT4;
   return IsBackup(start) ? FileKind::kBackup : FileKind::kOther;
 }
 
@@ -80,7 +80,8 @@ extern "C" void RemoveDraftAndEnd(int signal) {
   std::ignore = std::raise(signal);
 }
 
-// A new file beside `path`, which is removed at the end of its scope or by a signal.
+// A temporary file beside `path`. It is removed when this object is destroyed, or when a signal
+// ends the program. Only one may exist at a time.
 class Draft {
  public:
   explicit Draft(const std::filesystem::path& path) : path_(path.parent_path() / ".hone-XXXXXX") {
@@ -143,7 +144,7 @@ absl::Status WriteWholeFile(const OutputFile& file,
   // Only root can keep another's owner, and some file systems have neither owners nor modes.
   if (exists) std::ignore = fchown(draft.file().get(), earlier.st_uid, earlier.st_gid);
   fchmod(draft.file().get(), mode);
-  // On the disk before it takes the name, or a power cut could leave neither file.
+  // The data must reach the disk before the rename, or a power cut could leave neither file.
   if (fsync(draft.file().get()) != 0 || rename(draft.path().c_str(), path.c_str()) != 0) {
     return CannotWrite(file.path, errno);
   }

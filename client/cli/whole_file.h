@@ -12,22 +12,22 @@
 
 namespace hone::cli {
 
-// What a file is. One replaces only an earlier one of its kind; kOther replaces none.
+// A file may replace only an earlier file of its own kind. A file of kind kOther replaces none.
 enum class FileKind : uint8_t { kOther, kArchive, kBackup, kCsv, kHeader, kReport, kT4 };
 
 struct OutputFile {
   std::string path;
   FileKind kind = FileKind::kOther;
-  bool force = false;  // Whether it may replace any file but the daemon's database.
-  // Whether it is for its owner alone. This is read once the file is written.
+  bool force = false;  // Whether the file may replace any file but the daemon's database.
+  // Whether only its owner may read the file. WriteWholeFile()'s `write` may still change this.
   bool is_private = false;
 };
 
-// Writes `bytes` through to `out`, which an error calls `file`.
+// Writes `bytes` to `out` and flushes it. An error names `file`.
 absl::Status WriteBytes(std::ostream& out, const std::string& bytes, const std::string& file);
 
-// Has `write` fill the file. An earlier file stays until the new one is whole, and passes on its
-// mode. A failure or a signal leaves nothing behind. A pipe or a device is written in place.
+// Calls `write` to fill the file. An earlier file stays until the new one is whole, and passes on
+// its mode. A failure or a signal leaves nothing behind. A pipe or a device is written in place.
 absl::Status WriteWholeFile(const OutputFile& file,
                             const std::function<absl::Status(std::ostream&)>& write);
 absl::Status WriteWholeFile(const OutputFile& file, const std::string& bytes);

@@ -1,18 +1,34 @@
 #include "client/cpp/background_call.h"
 
-#include <functional>
+#include <memory>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
 #include "client/cpp/daemon_link.h"
 #include "client/cpp/plain_json.h"
 #include "client/cpp/starter.h"
+#include "client/rpc/local_workload.h"
 #include "core/base/status.h"
-#include "core/base/text.h"
 #include "google/protobuf/util/json_util.h"
 #include "runtime/background_thread.h"
 
 namespace hone::library {
+namespace {
+
+using google::protobuf::Message;
+
+std::unique_ptr<Message> NewMessage(const google::protobuf::Descriptor* type) {
+  return std::unique_ptr<Message>(
+      google::protobuf::MessageFactory::generated_factory()->GetPrototype(type)->New());
+}
+
+// Returns null for a request that selects no study.
+v1::StudySelector* MutableStudy(Message& request) {
+  const auto* const field = request.GetDescriptor()->FindFieldByName("study");
+  if (field == nullptr) return nullptr;
+  return static_cast<v1::StudySelector*>(request.GetReflection()->MutableMessage(&request, field));
+}
+
+}  // namespace
 
 BackgroundCall::BackgroundCall(Request request) : request_(std::move(request)) {
   thread_ = runtime::StartBackgroundThread([this] {
@@ -23,7 +39,7 @@ BackgroundCall::BackgroundCall(Request request) : request_(std::move(request)) {
       status = absl::InternalError(error.what());
     }
     const std::scoped_lock lock(mutex_);
-    ending_ = status;
+    final_status_ = status;
     changed_.notify_all();
   });
 }
@@ -37,14 +53,14 @@ BackgroundCall::~BackgroundCall() {
 
 absl::StatusOr<std::optional<std::string>> BackgroundCall::Next(std::chrono::milliseconds wait) {
   std::unique_lock lock(mutex_);
-  changed_.wait_for(lock, wait, [&] { return response_ || ending_; });
+  changed_.wait_for(lock, wait, [&] { return response_ || final_status_; });
   changed_.notify_all();
-  if (response_ || !ending_) return std::exchange(response_, std::nullopt);
-  HONE_RETURN_IF_ERROR(*ending_);
+  if (response_ || !final_status_) return std::exchange(response_, std::nullopt);
+  HONE_RETURN_IF_ERROR(*final_status_);
   return "null";
 }
 
-void BackgroundCall::Deliver(const google::protobuf::Message& response) {
+void BackgroundCall::Deliver(const Message& response) {
   std::string text =
       PlainJson(response).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
   std::unique_lock lock(mutex_);
@@ -53,107 +69,67 @@ void BackgroundCall::Deliver(const google::protobuf::Message& response) {
   changed_.notify_all();
 }
 
-absl::StatusOr<rpc::Client> BackgroundCall::Connect(absl::Duration patience) {
+absl::StatusOr<rpc::Client> BackgroundCall::Connect(absl::Duration timeout) {
   const std::scoped_lock lock(mutex_);
   if (cancelled_) return absl::CancelledError("the call was cancelled");
-  HONE_ASSIGN_OR_RETURN(client_, rpc::Client::Open(request_.address, patience));
+  HONE_ASSIGN_OR_RETURN(client_, rpc::Client::Open(request_.address, timeout));
   return *client_;
 }
 
-template <typename Message>
-absl::StatusOr<Message> BackgroundCall::Prepare() {
-  Message message;
-  if (const auto parsed = google::protobuf::util::JsonStringToMessage(request_.json, &message);
-      !parsed.ok()) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("bad argument to ", request_.method, ": ", parsed.message().as_string()));
-  }
-  constexpr bool kHasStudy = requires { message.study(); };
-  std::optional<Bundle> bundle;
-  if (kHasStudy && rpc::IsPath(request_.workload)) {
-    HONE_ASSIGN_OR_RETURN(bundle, ReadBundle(request_.workload));
-  }
-  const auto introduce = [&]() -> absl::Status {
-    HONE_ASSIGN_OR_RETURN(const rpc::Client client, Connect(kCallPatience));
-    if constexpr (kHasStudy) {
-      // First, so that a call which fails for its device changes the meaning of no name.
-      HONE_RETURN_IF_ERROR(client.GetDevice(message.study().device()).status());
-      message.mutable_study()->set_workload(ValidUtf8(request_.workload));
-      if (!bundle) return absl::OkStatus();
-      const rpc::Naming naming =
-          request_.method == "Tune" ? rpc::Naming::kReplace : rpc::Naming::kKeep;
-      HONE_ASSIGN_OR_RETURN(const v1::Workload registered, client.Register(*bundle, naming));
-      message.mutable_study()->set_workload(registered.id());
-      return absl::OkStatus();
-    }
-    return client.ListJobs(/*with_ended=*/false).status();
-  };
-  absl::Status status = introduce();
-  if (absl::IsUnavailable(status) && request_.address.is_own()) {
-    HONE_RETURN_IF_ERROR(StartDaemon(request_.address.home));
-    status = introduce();
-  }
-  HONE_RETURN_IF_ERROR(status);
-  return message;
+absl::Status BackgroundCall::Prepare(v1::StudySelector* study, const Bundle* bundle) {
+  HONE_ASSIGN_OR_RETURN(const rpc::Client client, Connect(kCallPatience));
+  if (study == nullptr) return client.Call<v1::ListJobsResponse>(v1::ListJobsRequest()).status();
+  // The device is checked first, so that a call with a wrong device changes no name's meaning.
+  v1::GetDeviceRequest device;
+  device.set_device(study->device());
+  HONE_RETURN_IF_ERROR(client.Call<v1::GetDeviceResponse>(device).status());
+  const rpc::Naming naming = request_.method == "Tune" ? rpc::Naming::kReplace : rpc::Naming::kKeep;
+  HONE_ASSIGN_OR_RETURN(*study->mutable_workload(),
+                        client.Register(request_.workload, bundle, naming));
+  return absl::OkStatus();
 }
 
 absl::Status BackgroundCall::Run() {
-  const std::string& method = request_.method;
-  const bool may_wait =
-      method == "Tune" || method == "WatchBest" || method == "GetProfile" || method == "Pin";
-  // `body` makes the call. It gives the one response, or else delivers each and gives a status.
-  const auto call = [&]<typename Message>(const Message& /*type*/,
-                                          const auto& body) -> absl::Status {
-    HONE_ASSIGN_OR_RETURN(const Message request, Prepare<Message>());
-    HONE_ASSIGN_OR_RETURN(const rpc::Client client,
-                          Connect(may_wait ? absl::InfiniteDuration() : kCallPatience));
-    const auto result = body(client, request);
-    if constexpr (requires { result.status(); }) {
-      if (result.ok()) Deliver(*result);
-      return result.status();
-    } else {
-      return result;
-    }
-  };
-  if (method == "Tune") {
-    return call(v1::TuneRequest(), [&](auto& client, auto& request) {
-      return client.Tune(request, [&](const auto& event) { Deliver(event); }).status();
+  const auto* const method = rpc::HoneService().FindMethodByName(request_.method);
+  if (method == nullptr || method->client_streaming()) {
+    return absl::UnimplementedError("libhone cannot call " + request_.method);
+  }
+  const std::unique_ptr<Message> request = NewMessage(method->input_type());
+  const auto parsed = google::protobuf::util::JsonStringToMessage(request_.json, request.get());
+  if (!parsed.ok()) {
+    return Invalid("bad argument to ", method->name(), ": ", parsed.message().as_string());
+  }
+  v1::StudySelector* const study = MutableStudy(*request);
+  rpc::LocalWorkload local;
+  if (study != nullptr) {
+    HONE_ASSIGN_OR_RETURN(local, rpc::ReadIfPath(request_.workload));
+  }
+  absl::Status status = Prepare(study, local.bundle.get());
+  if (absl::IsUnavailable(status) && request_.address.is_own()) {
+    HONE_RETURN_IF_ERROR(StartDaemon(request_.address.home));
+    status = Prepare(study, local.bundle.get());
+  }
+  HONE_RETURN_IF_ERROR(status);
+  local = {};  // A stream may last long, and the workload's data may be large.
+
+  const bool waits_for_jobs =
+      method->server_streaming() || method->name() == "GetProfile" || method->name() == "Pin";
+  HONE_ASSIGN_OR_RETURN(const rpc::Client client,
+                        Connect(waits_for_jobs ? absl::InfiniteDuration() : kCallPatience));
+  const std::unique_ptr<Message> response = NewMessage(method->output_type());
+  if (method->server_streaming()) {
+    return client.Stream(*request, *response, [&] {
+      Deliver(*response);
+      return absl::OkStatus();
     });
   }
-  if (method == "WatchBest") {
-    return call(v1::GetBestRequest(), [&](auto& client, auto& request) {
-      return client.WatchBest(request, [&](const auto& answer) {
-        Deliver(answer);
-        return absl::OkStatus();
-      });
-    });
+  HONE_RETURN_IF_ERROR(client.Call(*request, *response));
+  if (const auto* const cancelled = dynamic_cast<const v1::CancelJobResponse*>(response.get())) {
+    Deliver(cancelled->job());  // Tuner.cancel() expects the job by itself.
+  } else {
+    Deliver(*response);
   }
-  if (method == "GetBest") return call(v1::GetBestRequest(), std::mem_fn(&rpc::Client::GetBest));
-  if (method == "GetProfile")
-    return call(v1::GetProfileRequest(), std::mem_fn(&rpc::Client::GetProfile));
-  if (method == "ListTrials") {
-    return call(v1::ListTrialsRequest(),
-                [](auto& client, auto& request) { return client.ListTrials(request.study()); });
-  }
-  if (method == "Pin") {
-    return call(v1::PinRequest(), [](auto& client, auto& request) {
-      return client.Pin(request.study(),
-                        request.has_trial_id() ? std::optional(request.trial_id()) : std::nullopt);
-    });
-  }
-  if (method == "Unpin") {
-    return call(v1::UnpinRequest(),
-                [](auto& client, auto& request) { return client.Unpin(request.study()); });
-  }
-  if (method == "ListJobs") {
-    return call(v1::ListJobsRequest(),
-                [](auto& client, auto& request) { return client.ListJobs(request.with_ended()); });
-  }
-  if (method == "CancelJob") {
-    return call(v1::CancelJobRequest(),
-                [](auto& client, auto& request) { return client.CancelJob(request.job_id()); });
-  }
-  return absl::UnimplementedError("libhone cannot call " + method);
+  return absl::OkStatus();
 }
 
 }  // namespace hone::library

@@ -13,13 +13,13 @@
 
 namespace hone::library {
 
-// One call of the daemon for Python's Tuner. It runs on a thread of its own, so that Python can
-// wait for it in short steps and notice an interrupt. It starts the daemon if need be.
+// One call to the daemon, for Python's Tuner. The call runs on a thread of its own, so that Python
+// can wait for it in short steps and notice an interrupt. It starts the daemon if need be.
 class BackgroundCall {
  public:
   struct Request {
     rpc::Address address;
-    std::string method;
+    std::string method;    // A method of hone.v1.Hone that takes one request, such as "Tune".
     std::string json;      // The request, in Protobuf's JSON form.
     std::string workload;  // For the request's study. A path is read and registered first.
   };
@@ -28,25 +28,25 @@ class BackgroundCall {
   // Cancels the call, if it has not ended.
   ~BackgroundCall();
 
-  // The next response, as PlainJson() gives it; "null" after the last; or nothing if there is none
-  // within `wait`.
+  // Returns the next response as PlainJson() gives it, or nothing if none comes within `wait`.
+  // After the last response, returns "null" or the call's error.
   absl::StatusOr<std::optional<std::string>> Next(std::chrono::milliseconds wait);
 
  private:
   absl::Status Run();
-  absl::StatusOr<rpc::Client> Connect(absl::Duration patience);
-  // Parses the request, and has a daemon running that knows its workload.
-  template <typename Message>
-  absl::StatusOr<Message> Prepare();
-  // Waits until the last response has been taken.
+  absl::StatusOr<rpc::Client> Connect(absl::Duration timeout);
+  // Checks that the daemon answers. If there is a `study`, fills in its workload, after registering
+  // `bundle` if that is not null.
+  absl::Status Prepare(v1::StudySelector* study, const Bundle* bundle);
+  // Hands `response` to Next(), once the one before it has been taken.
   void Deliver(const google::protobuf::Message& response);
 
   const Request request_;
-  std::mutex mutex_;  // Guards all below but the thread.
+  std::mutex mutex_;  // Guards the members below, except the thread.
   std::condition_variable changed_;
   std::optional<rpc::Client> client_;
   std::optional<std::string> response_;
-  std::optional<absl::Status> ending_;
+  std::optional<absl::Status> final_status_;
   bool cancelled_ = false;
   std::jthread thread_;
 };

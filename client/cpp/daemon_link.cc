@@ -4,10 +4,9 @@
 
 #include "absl/time/clock.h"
 #include "client/cpp/starter.h"
+#include "client/rpc/local_workload.h"
 #include "core/base/status.h"
-#include "core/base/text.h"
 #include "core/workload/device_identity.h"
-#include "core/workload/manifest/manifest.h"
 
 namespace hone::library {
 namespace {
@@ -19,12 +18,6 @@ std::string DeviceText(const v1::Device& device) {
 }
 
 }  // namespace
-
-absl::StatusOr<Bundle> ReadBundle(const std::string& path) {
-  Files files = Files::OnDisk(path);
-  HONE_RETURN_IF_ERROR(ReadManifest(files).status());
-  return files.used();
-}
 
 absl::StatusOr<rpc::Client> DaemonLink::Connection(bool fresh) {
   const std::scoped_lock lock(mutex_);
@@ -48,7 +41,8 @@ auto DaemonLink::Connected(const Body& body) -> decltype(body(std::declval<rpc::
 
 // Asked before every use, since a restart that goes unnoticed can change the indices.
 absl::StatusOr<std::string> DaemonLink::FindDevice(const rpc::Client& client) const {
-  HONE_ASSIGN_OR_RETURN(const v1::ListDevicesResponse list, client.ListDevices());
+  HONE_ASSIGN_OR_RETURN(const auto list,
+                        client.Call<v1::ListDevicesResponse>(v1::ListDevicesRequest()));
   std::string others;
   // A program may have a part of the daemon's device, so one of the same name is the next best.
   std::string namesake;
@@ -72,9 +66,8 @@ absl::StatusOr<DaemonLink::KnownWorkload> DaemonLink::FindWorkload(const std::st
       return found->second;
     }
   }
-  if (!rpc::IsPath(workload)) return KnownWorkload{};
-  HONE_ASSIGN_OR_RETURN(Bundle bundle, ReadBundle(workload));
-  return KnownWorkload{.bundle = std::make_shared<const Bundle>(std::move(bundle))};
+  HONE_ASSIGN_OR_RETURN(const rpc::LocalWorkload local, rpc::ReadIfPath(workload));
+  return KnownWorkload{.bundle = local.bundle};
 }
 
 absl::StatusOr<v1::GetBestResponse> DaemonLink::GetBest(const v1::StudySelector& selector,
@@ -87,15 +80,12 @@ absl::StatusOr<v1::GetBestResponse> DaemonLink::GetBest(const v1::StudySelector&
     HONE_ASSIGN_OR_RETURN(*study.mutable_device(), FindDevice(client));
     if (!known.id.empty()) {
       study.set_workload(known.id);
-      if (auto best = client.GetBest(request); !absl::IsNotFound(best.status())) return best;
+      auto best = client.Call<v1::GetBestResponse>(request);
+      if (!absl::IsNotFound(best.status())) return best;
     }
-    study.set_workload(ValidUtf8(workload));
-    if (known.bundle) {
-      HONE_ASSIGN_OR_RETURN(const v1::Workload registered,
-                            client.Register(*known.bundle, rpc::Naming::kKeep));
-      study.set_workload(registered.id());
-    }
-    return client.GetBest(request);
+    HONE_ASSIGN_OR_RETURN(*study.mutable_workload(),
+                          client.Register(workload, known.bundle.get(), rpc::Naming::kKeep));
+    return client.Call<v1::GetBestResponse>(request);
   };
   absl::StatusOr<v1::GetBestResponse> best = Connected(ask);
   if (absl::IsUnavailable(best.status()) && address_.is_own()) {
@@ -118,7 +108,7 @@ absl::StatusOr<v1::GetProfileResponse> DaemonLink::GetProfile(const v1::StudySel
   study.set_workload(best.study().workload().id());
   study.set_device(absl::StrCat(best.study().device().index()));
   HONE_ASSIGN_OR_RETURN(const rpc::Client client, rpc::Client::Open(address_));
-  return client.GetProfile(request);
+  return client.Call<v1::GetProfileResponse>(request);
 }
 
 absl::StatusOr<v1::ReportTimingsResponse> DaemonLink::Report(
@@ -133,7 +123,7 @@ absl::StatusOr<v1::ReportTimingsResponse> DaemonLink::Report(
       const std::scoped_lock lock(mutex_);
       study.set_workload(workloads_.at(study.workload()).id);
     }
-    return client.ReportTimings(request);
+    return client.Call<v1::ReportTimingsResponse>(request);
   });
 }
 

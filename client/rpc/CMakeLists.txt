@@ -1,1 +1,2 @@
-hone_library(rpc SOURCES address.cc client.cc route.cc USES hone_home hone_stubs hone_workload)
+hone_library(rpc SOURCES address.cc client.cc local_workload.cc
+  USES hone_home hone_messages hone_workload gRPC::grpc++)

@@ -5,16 +5,16 @@
 namespace hone::rpc {
 
 Address Address::FromEnvironment() {
-  const auto anchored = [](const std::filesystem::path& path) {
+  const auto absolute_path = [](const std::filesystem::path& path) {
     std::error_code ignored;
     return path.empty() ? path : std::filesystem::absolute(path, ignored);
   };
-  return {.home = anchored(Home::Configured()),
+  return {.home = absolute_path(Home::Configured()),
           .target = EnvironmentVariable("HONE_ADDRESS"),
-          .token_file = anchored(EnvironmentVariable("HONE_TOKEN_FILE")),
-          .authorities = anchored(EnvironmentVariable("HONE_SERVER_CA")),
-          .certificate = anchored(EnvironmentVariable("HONE_CLIENT_CERT")),
-          .key = anchored(EnvironmentVariable("HONE_CLIENT_KEY"))};
+          .token_file = absolute_path(EnvironmentVariable("HONE_TOKEN_FILE")),
+          .authorities = absolute_path(EnvironmentVariable("HONE_SERVER_CA")),
+          .certificate = absolute_path(EnvironmentVariable("HONE_CLIENT_CERT")),
+          .key = absolute_path(EnvironmentVariable("HONE_CLIENT_KEY"))};
 }
 
 }  // namespace hone::rpc

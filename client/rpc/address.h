@@ -8,13 +8,13 @@ namespace hone::rpc {
 
 // Where a daemon is, and the files that hold the credentials for it. Any of them may be empty.
 struct Address {
-  // From HONE_HOME, HONE_ADDRESS, HONE_TOKEN_FILE, HONE_SERVER_CA, HONE_CLIENT_CERT and
-  // HONE_CLIENT_KEY. It does not depend on the working directory afterwards.
+  // Reads HONE_HOME, HONE_ADDRESS, HONE_TOKEN_FILE, HONE_SERVER_CA, HONE_CLIENT_CERT and
+  // HONE_CLIENT_KEY. The files' paths are made absolute, so the working directory may change later.
   static Address FromEnvironment();
 
-  // Whether this is the daemon of the home, which a client may start.
+  // Whether the daemon is the one that runs on `home`, which a client may start.
   bool is_own() const { return target.empty(); }
-  // Whether it is reached over TCP, and so may be on another machine.
+  // Whether the daemon is reached over TCP, and so may be on another machine.
   bool is_remote() const { return !is_own() && !target.starts_with("unix:"); }
 
   std::filesystem::path home;

@@ -1,292 +1,291 @@
 #include "client/rpc/client.h"
 
 #include <grpc/support/log.h>
+#include <grpcpp/create_channel.h>
+#include <grpcpp/generic/generic_stub.h>
+#include <grpcpp/impl/codegen/proto_utils.h>
+#include <grpcpp/security/credentials.h>
 
 #include <mutex>
+#include <optional>
 #include <set>
 
-#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/time/clock.h"
-#include "client/rpc/route.h"
-#include "core/base/status.h"
+#include "core/base/home.h"
+#include "core/base/pem.h"
+#include "core/base/private_files.h"
 #include "core/base/text.h"
-#include "core/workload/manifest/t1_reader.h"
-#include "hone/v1/service.grpc.pb.h"
 
 namespace hone::rpc {
 namespace {
 
-using Stub = v1::Hone::Stub;
+using google::protobuf::FieldDescriptor;
 
 constexpr size_t kChunkBytes = 2 << 20;
 constexpr int kPageSize = 1000;
 
+bool IsHostAndPort(const std::string& target) {
+  const size_t colon = target.rfind(':');
+  uint32_t port = 0;
+  return colon != 0 && colon != std::string::npos &&
+         target.find_first_of("/@ ") == std::string::npos &&
+         absl::SimpleAtoi(target.substr(colon + 1), &port);
+}
+
+// TCP always has TLS.
+absl::StatusOr<std::shared_ptr<grpc::ChannelCredentials>> CredentialsFor(const Address& address) {
+  if (!address.is_remote()) return grpc::InsecureChannelCredentials();
+  if (!IsHostAndPort(address.target)) return Invalid("HONE_ADDRESS must be HOST:PORT or unix:PATH");
+  if (address.certificate.empty() != address.key.empty()) {
+    return Invalid("HONE_CLIENT_CERT and HONE_CLIENT_KEY go together");
+  }
+  grpc::SslCredentialsOptions tls;
+  HONE_ASSIGN_OR_RETURN(tls.pem_root_certs, ReadAuthorities(address.authorities));
+  if (!address.key.empty()) {
+    HONE_ASSIGN_OR_RETURN(const KeyPair pair, ReadKeyPair(address.certificate, address.key));
+    tls.pem_cert_chain = pair.certificates;
+    tls.pem_private_key = pair.key;
+  }
+  if (address.token_file.empty()) return grpc::SslCredentials(tls);
+  HONE_ASSIGN_OR_RETURN(const std::vector<std::string> tokens,
+                        ReadTokens(address.token_file, "HONE_TOKEN_FILE"));
+  return grpc::CompositeChannelCredentials(grpc::SslCredentials(tls),
+                                           grpc::AccessTokenCredentials(tokens[0]));
+}
+
+grpc::ChannelArguments ChannelArgumentsFor(const Address& address) {
+  grpc::ChannelArguments arguments;
+  arguments.SetMaxReceiveMessageSize(-1);
+  // Otherwise a new client would inherit the back-off of an earlier one with the same address.
+  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+  if (address.is_remote()) {  // A network link may go silent without closing.
+    constexpr int kKeepaliveMs = 10'000;
+    arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMs);
+    arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kKeepaliveMs);
+    arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  }
+  return arguments;
+}
+
+const FieldDescriptor* FindField(const Client::Message& message, const char* name) {
+  return message.GetDescriptor()->FindFieldByName(name);
+}
+
+// Appends a page's items, which are its repeated messages, to `list`, and copies its
+// next_page_token. The other fields, such as the notices, are the same on every page.
+void AppendPage(Client::Message& page, Client::Message& list) {
+  const FieldDescriptor* const token = FindField(page, "next_page_token");
+  std::vector<const FieldDescriptor*> fields;
+  page.GetReflection()->ListFields(page, &fields);
+  for (const FieldDescriptor* const field : fields) {
+    const bool holds_items = field->is_repeated() && field->message_type() != nullptr;
+    if (!holds_items && field != token) page.GetReflection()->ClearField(&page, field);
+  }
+  list.GetReflection()->ClearField(&list, token);
+  list.MergeFrom(page);
+}
+
 }  // namespace
 
 struct Client::Connection {
-  Route route;
-  absl::Duration patience;
-  std::unique_ptr<Stub> stub;
-  mutable std::mutex mutex;
-  mutable std::set<grpc::ClientContext*> under_way;
+  // Returns what to tell the user when nothing answers, given gRPC's own message.
+  std::string UnreachableText(const std::string& cause) const {
+    if (home) return absl::StrCat("lost honed (", cause, "); its log is ", home->log().string());
+    std::string text = absl::StrCat("cannot reach honed at ", address.target, " (", cause, ")");
+    if (!address.is_remote()) return text;
+    // gRPC does not say which side of TLS refused, or why.
+    return absl::StrCat(
+        text, "; if it runs, HONE_SERVER_CA must vouch for a certificate that names that host",
+        address.certificate.empty() ? "" : ", and its tls-client-ca for HONE_CLIENT_CERT");
+  }
+
+  Address address;
+  absl::Duration timeout;
+  std::optional<Home> home;  // Held open, since the channel reaches the socket through it.
+  std::shared_ptr<grpc::Channel> channel;
+
+  std::mutex mutex;  // Guards the members below.
+  std::set<grpc::ClientContext*> active_calls;
   bool cancelled = false;
+};
 
-  // A call's context, with the deadline, and within the reach of Cancel.
-  struct Context : grpc::ClientContext {
-    explicit Context(const Connection& owner) : connection(owner) {
-      set_deadline(absl::ToChronoTime(absl::Now() + connection.patience));
+// One call, with the connection's timeout, that Client::Cancel() can end. To gRPC, a method of any
+// kind is a stream in both directions. Each function here blocks until its step is complete.
+class Client::ActiveCall {
+ public:
+  ActiveCall(Connection& connection, const std::string& method) : connection_(connection) {
+    context_.set_deadline(absl::ToChronoTime(absl::Now() + connection.timeout));
+    {
       const std::scoped_lock lock(connection.mutex);
-      connection.under_way.insert(this);
-      if (connection.cancelled) TryCancel();
+      connection.active_calls.insert(&context_);
+      if (connection.cancelled) context_.TryCancel();
     }
-    ~Context() {
-      const std::scoped_lock lock(connection.mutex);
-      connection.under_way.erase(this);
-    }
+    stream_ = grpc::TemplatedGenericStub<Message, Message>(connection.channel)
+                  .PrepareCall(&context_, "/hone.v1.Hone/" + method, &queue_);
+    stream_->StartCall(this);
+    Wait();
+  }
+  ~ActiveCall() {
+    const std::scoped_lock lock(connection_.mutex);
+    connection_.active_calls.erase(&context_);
+  }
 
-    const Connection& connection;
-  };
+  // Returns false if the call has ended. Finish() then says why.
+  bool Write(const Message& request, grpc::WriteOptions options = {}) {
+    stream_->Write(request, options, this);
+    return Wait();
+  }
+
+  void EndWrites() {
+    stream_->WritesDone(this);
+    Wait();
+  }
+
+  // Reads each response into `response`. Without `on_response`, the daemon must send one.
+  absl::Status Finish(Message& response,
+                      const std::function<absl::Status()>& on_response = nullptr) {
+    absl::Status status;
+    bool has_response = false;
+    while (status.ok() && Read(response)) {
+      has_response = true;
+      if (on_response) status = on_response();
+    }
+    if (!status.ok()) context_.TryCancel();
+    grpc::Status ending;
+    stream_->Finish(&ending, this);
+    Wait();
+    status.Update(Translate(ending));
+    if (!on_response && !has_response) status.Update(absl::InternalError("honed sent no response"));
+    return status;
+  }
+
+ private:
+  // Returns whether the step that was last started has succeeded.
+  bool Wait() {
+    void* tag = nullptr;
+    bool succeeded = false;
+    return queue_.Next(&tag, &succeeded) && succeeded;
+  }
+
+  bool Read(Message& response) {
+    stream_->Read(&response, this);
+    return Wait();
+  }
 
   absl::Status Translate(const grpc::Status& status) const {
     absl::Status result(static_cast<absl::StatusCode>(status.error_code()), status.error_message());
     if (!absl::IsUnavailable(result) && !absl::IsDeadlineExceeded(result)) return result;
-    return {result.code(), route.Unreachable(std::string(result.message()))};
+    return {result.code(), connection_.UnreachableText(status.error_message())};
   }
 
-  template <typename Request, typename Response>
-  absl::StatusOr<Response> Call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
-                                                             Response*),
-                                const Request& request) const {
-    Context context(*this);
-    Response response;
-    HONE_RETURN_IF_ERROR(Translate(((*stub).*method)(&context, request, &response)));
-    return response;
-  }
-
-  template <typename Request, typename Response>
-  absl::Status Stream(std::unique_ptr<grpc::ClientReader<Response>> (Stub::*method)(
-                          grpc::ClientContext*, const Request&),
-                      const Request& request, const Take<Response>& take) const {
-    Context context(*this);
-    const auto reader = ((*stub).*method)(&context, request);
-    absl::Status status;
-    for (Response response; status.ok() && reader->Read(&response);) status = take(response);
-    if (!status.ok()) context.TryCancel();
-    status.Update(Translate(reader->Finish()));
-    return status;
-  }
-
-  // The first page, with the `items` of all the later ones appended.
-  template <typename Request, typename Response, typename Items>
-  absl::StatusOr<Response> CallPaged(grpc::Status (Stub::*method)(grpc::ClientContext*,
-                                                                  const Request&, Response*),
-                                     Request request, Items* (Response::*items)()) const {
-    request.set_page_size(kPageSize);
-    HONE_ASSIGN_OR_RETURN(Response all, Call(method, request));
-    while (!all.next_page_token().empty()) {
-      request.set_page_token(all.next_page_token());
-      HONE_ASSIGN_OR_RETURN(Response page, Call(method, request));
-      (all.*items)()->MergeFrom(*(page.*items)());
-      all.set_next_page_token(page.next_page_token());
-    }
-    return all;
-  }
+  Connection& connection_;
+  grpc::CompletionQueue queue_;
+  grpc::ClientContext context_;
+  std::unique_ptr<grpc::ClientAsyncReaderWriter<Message, Message>> stream_;
 };
 
-absl::StatusOr<Client> Client::Open(const Address& address, absl::Duration patience) {
-  HONE_ASSIGN_OR_RETURN(Route route, Route::Open(address));
-  std::unique_ptr<Stub> stub = v1::Hone::NewStub(route.channel());
-  return Client(
-      std::shared_ptr<Connection>(new Connection{std::move(route), patience, std::move(stub)}));
+absl::StatusOr<Client> Client::Open(const Address& address, absl::Duration timeout) {
+  const auto connection = std::make_shared<Connection>();
+  connection->address = address;
+  connection->timeout = timeout;
+  std::string target = address.target;
+  if (address.is_own()) {
+    HONE_ASSIGN_OR_RETURN(connection->home, Home::Open(address.home));
+    target = "unix:" + connection->home->ShortSocketPath();
+  }
+  HONE_ASSIGN_OR_RETURN(const auto credentials, CredentialsFor(address));
+  connection->channel =
+      grpc::CreateCustomChannel(target, credentials, ChannelArgumentsFor(address));
+  return Client(connection);
 }
 
-absl::StatusOr<v1::Workload> Client::Register(const Bundle& bundle, Naming naming) const {
-  Connection::Context context(*connection_);
-  v1::RegisterWorkloadResponse response;
-  const auto writer = connection_->stub->RegisterWorkload(&context, &response);
+absl::Status Client::Call(const Message& request, Message& response) const {
+  const FieldDescriptor* const page_size = FindField(request, "page_size");
+  if (page_size == nullptr || request.GetReflection()->HasField(request, page_size)) {
+    return Stream(request, response, nullptr);
+  }
+  const std::unique_ptr<Message> next(request.New());
+  next->CopyFrom(request);
+  next->GetReflection()->SetInt32(next.get(), page_size, kPageSize);
+  HONE_RETURN_IF_ERROR(Stream(*next, response, nullptr));
+  const FieldDescriptor* const token = FindField(response, "next_page_token");
+  while (response.GetReflection()->HasField(response, token)) {
+    next->GetReflection()->SetString(next.get(), FindField(request, "page_token"),
+                                     response.GetReflection()->GetString(response, token));
+    const std::unique_ptr<Message> page(response.New());
+    HONE_RETURN_IF_ERROR(Stream(*next, *page, nullptr));
+    AppendPage(*page, response);
+  }
+  return absl::OkStatus();
+}
+
+// Call() passes no `on_response`, which picks a method that gives one response.
+absl::Status Client::Stream(const Message& request, Message& response,
+                            const std::function<absl::Status()>& on_response) const {
+  for (int k = 0; k < HoneService().method_count(); ++k) {
+    const google::protobuf::MethodDescriptor& method = *HoneService().method(k);
+    if (method.input_type() == request.GetDescriptor() &&
+        method.output_type() == response.GetDescriptor() &&
+        method.server_streaming() == (on_response != nullptr)) {
+      ActiveCall call(*connection_, method.name());
+      call.Write(request, grpc::WriteOptions().set_last_message());
+      return call.Finish(response, on_response);
+    }
+  }
+  return absl::InternalError(absl::StrCat("no such method takes ", request.GetTypeName(),
+                                          " and gives ", response.GetTypeName()));
+}
+
+absl::StatusOr<std::string> Client::Register(const std::string& workload, const Bundle* bundle,
+                                             Naming naming) const {
+  if (bundle == nullptr) return ValidUtf8(workload);
+  ActiveCall call(*connection_, "RegisterWorkload");
   v1::RegisterWorkloadRequest request;
-  request.set_manifest_path(ValidUtf8(bundle.manifest_path));
+  request.set_manifest_path(ValidUtf8(bundle->manifest_path));
   request.set_keep_name(naming == Naming::kKeep);
   v1::FileChunk& chunk = *request.add_chunks();
-  for (const auto& [path, content] : bundle.files) {
+  for (const auto& [path, content] : bundle->files) {
     chunk.set_path(ValidUtf8(path));
     size_t offset = 0;
     do {
       chunk.set_content(content.substr(offset, kChunkBytes));
       offset += kChunkBytes;
-    } while (writer->Write(request) && offset < content.size());
+    } while (call.Write(request) && offset < content.size());
   }
-  writer->WritesDone();
-  HONE_RETURN_IF_ERROR(connection_->Translate(writer->Finish()));
-  return response.workload();
-}
-
-absl::Status Client::Forget(const std::string& name, bool unless_pinned) const {
-  v1::ForgetWorkloadRequest request;
-  request.set_unless_pinned(unless_pinned);
-  request.set_name(ValidUtf8(name));
-  return connection_->Call(&Stub::ForgetWorkload, request).status();
-}
-
-absl::StatusOr<v1::ListWorkloadsResponse> Client::ListWorkloads() const {
-  return connection_->CallPaged(&Stub::ListWorkloads, v1::ListWorkloadsRequest(),
-                                &v1::ListWorkloadsResponse::mutable_workloads);
-}
-
-absl::StatusOr<v1::CheckWorkloadResponse> Client::CheckWorkload(
-    const v1::CheckWorkloadRequest& request) const {
-  return connection_->Call(&Stub::CheckWorkload, request);
-}
-
-absl::StatusOr<v1::ListDevicesResponse> Client::ListDevices() const {
-  return connection_->Call(&Stub::ListDevices, v1::ListDevicesRequest());
-}
-
-absl::StatusOr<v1::Device> Client::GetDevice(const std::string& selector) const {
-  v1::GetDeviceRequest request;
-  request.set_device(selector);
-  HONE_ASSIGN_OR_RETURN(const v1::GetDeviceResponse response,
-                        connection_->Call(&Stub::GetDevice, request));
-  return response.device();
-}
-
-absl::StatusOr<v1::TuneResponse> Client::Tune(
-    const v1::TuneRequest& request,
-    const std::function<void(const v1::TuneResponse&)>& on_event) const {
-  v1::TuneResponse last;
-  const Take<v1::TuneResponse> take = [&](const v1::TuneResponse& event) {
-    on_event(last = event);
-    return absl::OkStatus();
-  };
-  HONE_RETURN_IF_ERROR(connection_->Stream(&Stub::Tune, request, take));
-  return last;
-}
-
-absl::StatusOr<v1::GetBestResponse> Client::GetBest(const v1::GetBestRequest& request) const {
-  return connection_->Call(&Stub::GetBest, request);
-}
-
-absl::Status Client::WatchBest(const v1::GetBestRequest& request,
-                               const Take<v1::GetBestResponse>& take) const {
-  return connection_->Stream(&Stub::WatchBest, request, take);
-}
-
-absl::StatusOr<v1::GetProfileResponse> Client::GetProfile(
-    const v1::GetProfileRequest& request) const {
-  return connection_->Call(&Stub::GetProfile, request);
-}
-
-absl::StatusOr<v1::ListPromotionsResponse> Client::ListPromotions(
-    const v1::StudySelector& study) const {
-  v1::ListPromotionsRequest request;
-  *request.mutable_study() = study;
-  return connection_->CallPaged(&Stub::ListPromotions, request,
-                                &v1::ListPromotionsResponse::mutable_promotions);
-}
-
-absl::StatusOr<v1::ListWinnersResponse> Client::ListWinners(
-    const v1::ListWinnersRequest& request) const {
-  return connection_->Call(&Stub::ListWinners, request);
-}
-
-absl::StatusOr<v1::PinResponse> Client::Pin(const v1::StudySelector& study,
-                                            std::optional<int64_t> trial_id) const {
-  v1::PinRequest request;
-  *request.mutable_study() = study;
-  if (trial_id) request.set_trial_id(*trial_id);
-  return connection_->Call(&Stub::Pin, request);
-}
-
-absl::StatusOr<v1::UnpinResponse> Client::Unpin(const v1::StudySelector& study) const {
-  v1::UnpinRequest request;
-  *request.mutable_study() = study;
-  return connection_->Call(&Stub::Unpin, request);
-}
-
-absl::StatusOr<v1::ListJobsResponse> Client::ListJobs(bool with_ended) const {
-  v1::ListJobsRequest request;
-  request.set_with_ended(with_ended);
-  return connection_->Call(&Stub::ListJobs, request);
-}
-
-absl::StatusOr<v1::Job> Client::CancelJob(int64_t id) const {
-  v1::CancelJobRequest request;
-  request.set_job_id(id);
-  HONE_ASSIGN_OR_RETURN(const v1::CancelJobResponse response,
-                        connection_->Call(&Stub::CancelJob, request));
-  return response.job();
-}
-
-absl::Status Client::Export(const v1::ExportRequest& request,
-                            const Take<v1::ExportResponse>& take) const {
-  return connection_->Stream(&Stub::Export, request, take);
-}
-
-absl::Status Client::ExportHeader(const v1::ExportHeaderRequest& request,
-                                  const Take<v1::ExportResponse>& take) const {
-  return connection_->Stream(&Stub::ExportHeader, request, take);
+  call.EndWrites();
+  v1::RegisterWorkloadResponse response;
+  HONE_RETURN_IF_ERROR(call.Finish(response));
+  return response.workload().id();
 }
 
 absl::StatusOr<v1::ImportResponse> Client::Import(std::istream& archive, Naming naming) const {
-  Connection::Context context(*connection_);
-  v1::ImportResponse response;
-  const auto writer = connection_->stub->Import(&context, &response);
+  ActiveCall call(*connection_, "Import");
   v1::ImportRequest request;
   request.set_replace_names(naming == Naming::kReplace);
   std::string& piece = *request.mutable_content();
   do {
     piece.resize(kChunkBytes);
     piece.resize(archive.read(piece.data(), kChunkBytes).gcount());
-  } while (writer->Write(request) && archive);
-  writer->WritesDone();
-  HONE_RETURN_IF_ERROR(connection_->Translate(writer->Finish()));
+  } while (call.Write(request) && archive);
+  call.EndWrites();
+  v1::ImportResponse response;
+  HONE_RETURN_IF_ERROR(call.Finish(response));
   return response;
-}
-
-absl::StatusOr<v1::ListTrialsResponse> Client::ListTrials(const v1::StudySelector& study) const {
-  v1::ListTrialsRequest request;
-  *request.mutable_study() = study;
-  return connection_->CallPaged(&Stub::ListTrials, request,
-                                &v1::ListTrialsResponse::mutable_trials);
-}
-
-absl::StatusOr<v1::ReportTimingsResponse> Client::ReportTimings(
-    const v1::ReportTimingsRequest& request) const {
-  return connection_->Call(&Stub::ReportTimings, request);
-}
-
-absl::StatusOr<v1::GetStatusResponse> Client::GetStatus() const {
-  return connection_->Call(&Stub::GetStatus, v1::GetStatusRequest());
-}
-
-absl::StatusOr<v1::DiagnoseResponse> Client::Diagnose() const {
-  return connection_->Call(&Stub::Diagnose, v1::DiagnoseRequest());
-}
-
-absl::Status Client::Backup(const Take<v1::BackupResponse>& take) const {
-  return connection_->Stream(&Stub::Backup, v1::BackupRequest(), take);
-}
-
-absl::Status Client::Stop() const {
-  return connection_->Call(&Stub::Stop, v1::StopRequest()).status();
 }
 
 void Client::Cancel() const {
   const std::scoped_lock lock(connection_->mutex);
   connection_->cancelled = true;
-  for (grpc::ClientContext* const context : connection_->under_way) context->TryCancel();
+  for (grpc::ClientContext* const context : connection_->active_calls) context->TryCancel();
+}
+
+const google::protobuf::ServiceDescriptor& HoneService() {
+  return *v1::StopRequest::descriptor()->file()->FindServiceByName("Hone");
 }
 
 void SilenceGrpc() {
   gpr_set_log_function([](gpr_log_func_args* /*entry*/) {});
-}
-
-// A file that merely shares a workload's name, such as a program "sgemm", is not its manifest.
-bool IsPath(const std::string& workload) {
-  std::error_code ignored;
-  return absl::StrContains(workload, '/') || absl::EndsWithIgnoreCase(workload, ".toml") ||
-         IsT1(workload) || workload == "." ||
-         std::filesystem::exists(std::filesystem::path(workload) / kManifestName, ignored);
 }
 
 }  // namespace hone::rpc

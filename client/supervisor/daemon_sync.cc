@@ -8,6 +8,7 @@
 #include "client/supervisor/child.h"
 #include "core/base/durations.h"
 #include "core/base/status.h"
+#include "core/base/text.h"
 
 namespace hone::supervisor {
 namespace {
@@ -118,7 +119,8 @@ absl::StatusOr<v1::StudySelector> DaemonSync::SelectStudy(const TunableLaunch& l
   if (!client_) client_ = connect_();
   HONE_RETURN_IF_ERROR(client_->status());
   if (!devices_) {
-    HONE_ASSIGN_OR_RETURN(devices_, (*client_)->ListDevices());
+    HONE_ASSIGN_OR_RETURN(devices_,
+                          (*client_)->Call<v1::ListDevicesResponse>(v1::ListDevicesRequest()));
   }
   const layer::KernelRecord& record = launch.kernel->record;
   for (const v1::Device& device : devices_->devices()) {
@@ -140,7 +142,7 @@ absl::Status DaemonSync::FetchAnswer(TunableLaunch& launch) {
   v1::GetBestRequest request;
   request.set_finish_search(!launch.registered() || !launch.stored->data_is_uncheckable);
   HONE_ASSIGN_OR_RETURN(*request.mutable_study(), SelectStudy(launch, /*may_start=*/!is_finished));
-  absl::StatusOr<v1::GetBestResponse> reply = (*client_)->GetBest(request);
+  auto reply = (*client_)->Call<v1::GetBestResponse>(request);
   if (absl::IsFailedPrecondition(reply.status())) {
     // The daemon can serve nothing for this study, so a stored winner is withdrawn too.
     const std::string failure(reply.status().message());
@@ -156,8 +158,9 @@ absl::Status DaemonSync::FetchAnswer(TunableLaunch& launch) {
   UpdateFromAnswer(answer, next);
   if (next.state == v1::LAUNCH_STATE_NO_GAIN && !had_no_gain && !next.data_is_uncheckable) {
     // The daemon's trials show whether the stored data could check the candidates at all.
-    HONE_ASSIGN_OR_RETURN(const v1::ListTrialsResponse tried,
-                          (*client_)->ListTrials(request.study()));
+    v1::ListTrialsRequest list;
+    *list.mutable_study() = request.study();
+    HONE_ASSIGN_OR_RETURN(const auto tried, (*client_)->Call<v1::ListTrialsResponse>(list));
     next.data_is_uncheckable =
         std::ranges::count(tried.trials(), v1::TRIAL_STATUS_UNCHECKABLE, &v1::Trial::status) > 0;
   }
@@ -191,18 +194,22 @@ absl::Status DaemonSync::Register(TunableLaunch& launch) {
   }
   v1::CheckWorkloadRequest check;
   check.set_workload(launch.name);
-  const bool is_stored = !absl::IsNotFound((*client_)->CheckWorkload(check).status());
+  const bool is_stored =
+      !absl::IsNotFound((*client_)->Call<v1::CheckWorkloadResponse>(check).status());
   if (is_stored && FetchAnswer(known).ok() &&
       !(is_checkable && known.stored->wants_better_data())) {
     launch = std::move(known);
     return absl::OkStatus();
   }
-  HONE_RETURN_IF_ERROR((*client_)->Register(bundle, rpc::Naming::kReplace).status());
+  HONE_RETURN_IF_ERROR((*client_)->Register(launch.name, &bundle, rpc::Naming::kReplace).status());
   launch.stored = stored;
   launch.ApplyWinner();
   store_.Put(launch.name, stored);
   for (const std::string& name : store_.ToEvict(kMostStoredLaunches, kMostStoredBytes)) {
-    const absl::Status status = (*client_)->Forget(name, /*unless_pinned=*/true);
+    v1::ForgetWorkloadRequest forget;
+    forget.set_name(ValidUtf8(name));
+    forget.set_unless_pinned(true);
+    const absl::Status status = (*client_)->Call<v1::ForgetWorkloadResponse>(forget).status();
     if (status.ok() || absl::IsNotFound(status)) store_.Erase(name);
     // The workload was pinned after its last run. Mark it as used, so that another is evicted next.
     if (absl::IsFailedPrecondition(status)) store_.Find(name);
@@ -218,7 +225,7 @@ void DaemonSync::ReportLaunchCounts(std::vector<TunableLaunch>& launches) {
   for (const std::atomic<int32_t>& process : supervisor_.session().shared().processes) {
     request.set_process_id(process);
     if (request.process_id() <= 0 || kill(request.process_id(), 0) != 0) continue;
-    (*client_)->ReportTimings(request).IgnoreError();
+    (*client_)->Call<v1::ReportTimingsResponse>(request).IgnoreError();
   }
   request.clear_process_id();
   std::vector<TunableLaunch*> reported;
@@ -234,7 +241,7 @@ void DaemonSync::ReportLaunchCounts(std::vector<TunableLaunch>& launches) {
     reported.push_back(&launch);
   }
   if (reported.empty()) return;
-  const absl::StatusOr<v1::ReportTimingsResponse> response = (*client_)->ReportTimings(request);
+  const auto response = (*client_)->Call<v1::ReportTimingsResponse>(request);
   for (int k = 0; k < std::ssize(reported); ++k) {
     const bool same = response.ok() && k < response->receipts_size() &&
                       response->receipts(k).revision() == reported[k]->revision;

@@ -1,4 +1,4 @@
-#include "client/cli/launcher.h"
+#include "client/cli/daemon_control.h"
 
 #include <fcntl.h>
 #include <spawn.h>
@@ -19,29 +19,27 @@
 namespace hone::cli {
 namespace {
 
-namespace fs = std::filesystem;
-
-constexpr absl::Duration kPatience = absl::Seconds(60);
-// A daemon in a container has another host name too, but soon listens.
-constexpr absl::Duration kOtherHostPatience = absl::Seconds(3);
+constexpr absl::Duration kStartOrStopTimeout = absl::Seconds(60);
+// A daemon in a container has another host name too, so it is given this long to start listening.
+constexpr absl::Duration kOtherHostTimeout = absl::Seconds(3);
 constexpr absl::Duration kPollInterval = absl::Milliseconds(3);
 constexpr uintmax_t kLargestLogBytes = 8 << 20;
 
-bool Listening(const Home& home) {
+bool IsListening(const Home& home) {
   const Descriptor probe(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
   sockaddr_un address{.sun_family = AF_UNIX};
   home.ShortSocketPath().copy(address.sun_path, sizeof address.sun_path - 1);
   return connect(probe.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
 }
 
-absl::StatusOr<pid_t> Spawn(const Home& home) {
+absl::StatusOr<pid_t> SpawnDaemon(const Home& home) {
   // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread runs yet.
   setenv("HONE_HOME", home.path().c_str(), 1);
-  // Under `hone run`, a client may be what starts the daemon, whose launches are not the program's.
-  unsetenv(layer::kSessionVariable);  // NOLINT(concurrency-mt-unsafe): likewise.
+  // A program under `hone run` may start the daemon, whose launches the layer must not watch.
+  unsetenv(layer::kSessionVariable);  // NOLINT(concurrency-mt-unsafe): as above.
   std::error_code error;
-  if (fs::file_size(home.log(), error) > kLargestLogBytes && !error) {
-    fs::rename(home.log(), home.log().string() + ".1", error);
+  if (std::filesystem::file_size(home.log(), error) > kLargestLogBytes && !error) {
+    std::filesystem::rename(home.log(), home.log().string() + ".1", error);
   }
   auto [actions, attributes] = SpawnSetup();
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
@@ -61,7 +59,7 @@ absl::StatusOr<pid_t> Spawn(const Home& home) {
                                                     std::generic_category().message(failure)));
 }
 
-// What the daemon last logged.
+// Returns an error that quotes the last entry in the daemon's log.
 absl::Status StartFailure(const Home& home) {
   std::ifstream log(home.log());
   std::string cause = "it gave no reason";
@@ -79,20 +77,20 @@ absl::StatusOr<rpc::Client> Connect() {
   if (!address.is_own()) return rpc::Client::Open(address);
   HONE_ASSIGN_OR_RETURN(const Home home, Home::Open());
   const absl::Time start = absl::Now();
-  const absl::Time give_up = start + kPatience;
+  const absl::Time deadline = start + kStartOrStopTimeout;
   pid_t child = 0;
-  while (!Listening(home)) {
+  while (!IsListening(home)) {
     HONE_RETURN_IF_ERROR(home.CheckAccess());
-    if (absl::Now() > start + kOtherHostPatience) HONE_RETURN_IF_ERROR(home.CheckOwnersHost());
+    if (absl::Now() > start + kOtherHostTimeout) HONE_RETURN_IF_ERROR(home.CheckOwnersHost());
     if (child != 0 && waitpid(child, nullptr, WNOHANG) != 0) {
-      // Ours also ends if another client's got there first.
+      // The child also exits if another client's daemon took the home first.
       if (!home.Owner()) return StartFailure(home);
       child = 0;
     }
     if (child == 0 && !home.Owner()) {
-      HONE_ASSIGN_OR_RETURN(child, Spawn(home));
+      HONE_ASSIGN_OR_RETURN(child, SpawnDaemon(home));
     }
-    if (absl::Now() > give_up) {
+    if (absl::Now() > deadline) {
       return absl::UnavailableError(
           absl::StrCat("honed does not answer; see ", home.log().string()));
     }
@@ -102,13 +100,14 @@ absl::StatusOr<rpc::Client> Connect() {
 }
 
 absl::Status StopDaemon(const Home& home) {
-  if (!Listening(home)) HONE_RETURN_IF_ERROR(home.CheckOwnersHost());
+  if (!IsListening(home)) HONE_RETURN_IF_ERROR(home.CheckOwnersHost());
   HONE_ASSIGN_OR_RETURN(const rpc::Client client, rpc::Client::Open({.home = home.path()}));
-  client.Stop().IgnoreError();  // A daemon that is already stopping may drop the call.
-  const absl::Time give_up = absl::Now() + kPatience;
+  // A daemon that is already stopping may drop the call.
+  client.Call<v1::StopResponse>(v1::StopRequest()).IgnoreError();
+  const absl::Time deadline = absl::Now() + kStartOrStopTimeout;
   const std::optional<pid_t> daemon = home.Owner();
   while (daemon && home.Owner() == daemon) {
-    if (absl::Now() > give_up) {
+    if (absl::Now() > deadline) {
       return absl::UnavailableError(absl::StrCat("honed, pid ", *daemon, ", has not stopped"));
     }
     absl::SleepFor(kPollInterval);

@@ -1,19 +1,20 @@
-#include "client/cli/profile_text.h"
+// hone profile.
 
 #include <functional>
 
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "client/cli/command.h"
 #include "client/cli/format.h"
 #include "client/cli/result_text.h"
+#include "client/cli/shared_options.h"
 #include "core/base/durations.h"
 #include "core/workload/describe.h"
 
 namespace hone::cli {
 namespace {
 
-using Explained = v1::GetProfileResponse;
+using Explanation = v1::GetProfileResponse;
 
 std::string MillisText(double millis) { return TimeText(ToProto(absl::Milliseconds(millis))); }
 
@@ -22,18 +23,18 @@ std::string SourceText(v1::CostSource source) {
   return source == v1::COST_SOURCE_COUNTER ? "as counted" : "unknown";
 }
 
-std::vector<Row> RooflineRows(const Explained& profile) {
+std::vector<Row> RooflineRows(const Explanation& profile) {
   if (!profile.has_roofline()) return {};
   const v1::RooflinePoint& point = profile.roofline();
-  const auto against = [](double achieved, double peak, const char* unit) {
+  const auto of_peak = [](double achieved, double peak, const char* unit) {
     return absl::StrCat(Figure(achieved / 1e9), " of ", Figure(peak / 1e9), unit);
   };
-  const bool computes = point.has_distance_to_ridge();
+  const bool has_flops = point.has_distance_to_ridge();
   return {{"bound", point.bound() == v1::BOUND_MEMORY ? "memory" : "compute"},
           {"efficiency", Figure(point.efficiency()) + "%"},
-          {"bandwidth", against(point.achieved_bandwidth(), point.peak_bandwidth(), " GB/s")},
+          {"bandwidth", of_peak(point.achieved_bandwidth(), point.peak_bandwidth(), " GB/s")},
           {"throughput",
-           computes ? against(point.achieved_throughput(), point.peak_throughput(), " GFLOP/s")
+           has_flops ? of_peak(point.achieved_throughput(), point.peak_throughput(), " GFLOP/s")
            : point.has_arithmetic_intensity() ? "no FLOPs"
                                               : "unknown"},
           {"intensity", point.has_arithmetic_intensity()
@@ -46,7 +47,7 @@ std::vector<Row> RooflineRows(const Explained& profile) {
                                 SourceText(point.bytes_source()))}};
 }
 
-std::vector<Row> StageRows(const Explained& profile) {
+std::vector<Row> StageRows(const Explanation& profile) {
   if (!profile.has_timings()) return {};
   const v1::StageTimings& stages = profile.timings();
   return {{"whole run", MillisText(stages.upload_ms() + stages.compute_ms())},
@@ -57,8 +58,8 @@ std::vector<Row> StageRows(const Explained& profile) {
           {"bands", Count(stages.bands())}};
 }
 
-// A row for each counter, named as in the protocol.
-std::vector<Row> CountRows(const Explained& profile) {
+// Returns a row for each counter, named as in the protocol.
+std::vector<Row> CountRows(const Explanation& profile) {
   if (!profile.has_execution_stats()) return {};
   const v1::ExecutionStats& counts = profile.execution_stats();
   std::vector<Row> rows;
@@ -75,26 +76,28 @@ std::vector<Row> CountRows(const Explained& profile) {
   return rows;
 }
 
-std::vector<Row> CandidateRows(const Explained& profile) {
+std::vector<Row> CandidateRows(const Explanation& profile) {
   const v1::PerformanceProfile& times = profile.best().profile();
   return {{"median", MedianText(times)}, {"samples", Count(times.sample_count())}};
 }
 
-// One record's rows, with a column for each profile, and then why any lacks it.
-void AddSection(const char* title, const char* field, const std::vector<const Explained*>& profiles,
-                const std::function<std::vector<Row>(const Explained&)>& make_rows,
+// Appends a table with a column for each profile. Where `make_rows` gives no rows for a profile,
+// the reason follows, from the profile's omissions under the key `field`.
+void AddSection(const char* title, const char* field,
+                const std::vector<const Explanation*>& profiles,
+                const std::function<std::vector<Row>(const Explanation&)>& make_rows,
                 std::string& text) {
   std::vector<Row> rows;
   std::string reasons;
   for (size_t column = 0; column < profiles.size(); ++column) {
-    const Explained& profile = *profiles[column];
-    const std::vector<Row> own = make_rows(profile);
-    rows.resize(std::max(rows.size(), own.size()), Row(2 + profiles.size()));
-    for (size_t k = 0; k < own.size(); ++k) {
-      rows[k][1] = own[k][0];
-      rows[k][2 + column] = own[k][1];
+    const Explanation& profile = *profiles[column];
+    const std::vector<Row> profile_rows = make_rows(profile);
+    rows.resize(std::max(rows.size(), profile_rows.size()), Row(2 + profiles.size()));
+    for (size_t k = 0; k < profile_rows.size(); ++k) {
+      rows[k][1] = profile_rows[k][0];
+      rows[k][2 + column] = profile_rows[k][1];
     }
-    if (!own.empty() || !profile.omissions().contains(field)) continue;
+    if (!profile_rows.empty() || !profile.omissions().contains(field)) continue;
     absl::StrAppend(
         &reasons, "  absent",
         profiles.size() > 1 ? absl::StrCat(" for trial ", profile.best().trial_id()) : "", ": ",
@@ -107,7 +110,7 @@ void AddSection(const char* title, const char* field, const std::vector<const Ex
   absl::StrAppend(&text, "\n", title, "\n", rows.empty() ? "" : Table(rows), reasons);
 }
 
-std::string DeviceText(const Explained& profile) {
+std::string DeviceText(const Explanation& profile) {
   const v1::DevicePeaks& peaks = profile.peaks();
   std::vector<std::string> arithmetic;
   for (const v1::ArithmeticPeak& peak : peaks.arithmetic()) {
@@ -124,10 +127,8 @@ std::string DeviceText(const Explained& profile) {
                 {"", "all jobs", TotalsText(profile.device_stats())}});
 }
 
-}  // namespace
-
 std::string ProfileText(const v1::GetProfileResponse& response) {
-  std::vector<const Explained*> profiles = {&response};
+  std::vector<const Explanation*> profiles = {&response};
   std::string text = BestText(response.study(), response.best());
   if (response.has_other()) {
     const v1::Best& other = profiles.emplace_back(&response.other())->best();
@@ -141,7 +142,7 @@ std::string ProfileText(const v1::GetProfileResponse& response) {
   AddSection("From host to host", "timings", profiles, StageRows, text);
   AddSection("Execution counts", "execution_stats", profiles, CountRows, text);
   absl::StrAppend(&text, "\nDevice\n", DeviceText(response));
-  for (const Explained* profile : profiles) {
+  for (const Explanation* profile : profiles) {
     if (profile->findings().empty()) continue;
     absl::StrAppend(
         &text, "\nFindings",
@@ -149,6 +150,27 @@ std::string ProfileText(const v1::GetProfileResponse& response) {
         "\n  - ", absl::StrJoin(profile->findings(), "\n  - "), "\n");
   }
   return text;
+}
+
+}  // namespace
+
+absl::Status ProfileCommand(Command& command) {
+  StudyOptions study;
+  study.AddAll(command);
+  std::optional<int64_t> trial;
+  std::optional<int64_t> versus;
+  bool refresh = false;
+  command.add_option("--trial", trial, "Explain this one from `hone trials` instead");
+  command.add_option("--versus", versus, "Compare it with this trial");
+  command.add_flag("--refresh", refresh, "Measure again what is stored, the device's peaks too");
+  HONE_RETURN_IF_ERROR(command.ReadArguments());
+
+  v1::GetProfileRequest request;
+  if (trial) request.set_trial_id(*trial);
+  if (versus) request.set_other_trial_id(*versus);
+  request.set_refresh(refresh);
+  HONE_ASSIGN_OR_RETURN(const auto response, QueryStudy<v1::GetProfileResponse>(study, request));
+  return command.Show(response, ProfileText(response));
 }
 
 }  // namespace hone::cli

@@ -1,0 +1,81 @@
+// The options that several commands take, and what they mean. Each function that adds an option
+// binds it to a variable, which must live until the arguments have been read.
+
+#ifndef HONE_CLIENT_CLI_SHARED_OPTIONS_H_
+#define HONE_CLIENT_CLI_SHARED_OPTIONS_H_
+
+#include <CLI/CLI.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "client/cli/output.h"
+#include "client/rpc/client.h"
+#include "core/objective/objective.h"
+#include "core/search/recorded_space.h"
+#include "core/workload/scope.h"
+
+namespace hone::cli {
+
+struct StudyOptions {
+  // Adds WORKLOAD, --size, --device and --dialect.
+  void AddWorkloadOptions(CLI::App& command);
+  // Adds those, --warm and --objective.
+  void AddAll(CLI::App& command);
+  void AddSizeOption(CLI::App& command, const char* description);
+  void AddObjectiveOption(CLI::App& command, const char* description);
+
+  std::string workload;
+  std::string dialect;
+  std::vector<std::string> sizes;  // Each is "name=expression".
+  std::optional<std::string> device;
+  bool warm = false;
+  std::string objective = RulesOf(kDefaultObjective).Describe().name;
+};
+
+// A study, and a connection to the daemon that knows its workload.
+struct Target {
+  // Makes a call about this study.
+  template <typename Response, typename Request>
+  absl::StatusOr<Response> Call(Request request) const {
+    *request.mutable_study() = study;
+    return client.Call<Response>(request);
+  }
+
+  rpc::Client client;
+  v1::StudySelector study;
+};
+
+// Connects, and registers the workload if it is given by its path. A bad manifest starts no daemon.
+absl::StatusOr<Target> ResolveTarget(const StudyOptions& options,
+                                     rpc::Naming naming = rpc::Naming::kKeep);
+
+// Makes one call about the study that `options` select, and prints the response's notices.
+template <typename Response, typename Request>
+absl::StatusOr<Response> QueryStudy(const StudyOptions& options, const Request& request) {
+  HONE_ASSIGN_OR_RETURN(const Target target, ResolveTarget(options));
+  HONE_ASSIGN_OR_RETURN(Response response, target.Call<Response>(request));
+  PrintNotices(response.notices());
+  return response;
+}
+
+// Evaluates the values of --size.
+absl::StatusOr<Sizes> ParseSizes(const std::vector<std::string>& assignments);
+
+struct SearcherOptions {
+  // Adds --search and --seed.
+  void AddAll(CLI::App& command);
+
+  std::string method = "model";
+  std::optional<uint64_t> seed;
+};
+
+// Reads a CSV or T4 file, such as --history names.
+absl::StatusOr<RecordedSpace> LoadRecorded(const std::string& path);
+
+void AddDialectOption(CLI::App& command, std::string& dialect);
+void AddForceOption(CLI::App& command, bool& force);
+
+}  // namespace hone::cli
+
+#endif  // HONE_CLIENT_CLI_SHARED_OPTIONS_H_

@@ -1,0 +1,29 @@
+#include "client/rpc/local_workload.h"
+
+#include "absl/strings/match.h"
+#include "core/base/status.h"
+#include "core/workload/manifest/manifest.h"
+#include "core/workload/manifest/t1_reader.h"
+
+namespace hone::rpc {
+
+// A file that merely shares a workload's name, such as a program "sgemm", is not its manifest.
+bool IsPath(const std::string& workload) {
+  std::error_code ignored;
+  return absl::StrContains(workload, '/') || absl::EndsWithIgnoreCase(workload, ".toml") ||
+         IsT1(workload) || workload == "." ||
+         std::filesystem::exists(std::filesystem::path(workload) / kManifestName, ignored);
+}
+
+absl::StatusOr<LocalWorkload> ReadIfPath(const std::string& workload, const std::string& dialect) {
+  const auto files = std::make_shared<Files>(Files::OnDisk(workload));
+  if (!dialect.empty()) {
+    if (!IsT1(files->manifest_path())) return Invalid("--dialect applies only to a T1 file");
+    HONE_RETURN_IF_ERROR(SetT1Dialect(*files, dialect));
+  }
+  if (!IsPath(workload)) return LocalWorkload();
+  HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Workload> parsed, ReadManifest(*files));
+  return LocalWorkload{.parsed = parsed, .files = files, .bundle = {files, &files->used()}};
+}
+
+}  // namespace hone::rpc
