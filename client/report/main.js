@@ -1,6 +1,7 @@
-// Draws the page from the data that it holds. The scripts are joined into one, with this one last.
+// Draws the page from the hone.v1.Report that it holds as JSON. The build joins all the scripts
+// into one, with this file last. Each part of the page is a function from a Study to an element.
 
-/** @param {!Study} study */
+/** Adds every part of the page, and redraws the charts whenever their width may have changed. */
 function drawPage(study) {
   const parts = [
     pageHeader, summarySection, rooflineSection, findingsSection, finalistsSection, progressSection,
@@ -13,7 +14,7 @@ function drawPage(study) {
   addEventListener('resize', drawCharts);
   addEventListener('toggle', drawCharts, {capture: true});
   matchMedia('print').addEventListener('change', drawCharts);
-  followPointer();
+  enableTooltips();
 }
 
 drawPage(new Study(JSON.parse(document.getElementById('data').textContent)));

@@ -21,7 +21,7 @@ absl::StatusOr<std::string> WritePage(const v1::Report& report) {
   const auto base64 = [](const char* hex) {
     return absl::Base64Escape(absl::HexStringToBytes(hex));
   };
-  // In one pass, so that the data is not searched for placeholders.
+  // All are replaced in one pass, so that the data is not searched for placeholders.
   return absl::StrReplaceAll(kPageHtml, {{"{{style_hash}}", base64(kPageStyleSha256)},
                                          {"{{script_hash}}", base64(kPageScriptSha256)},
                                          {"{{style}}", kPageStyle},

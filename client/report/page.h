@@ -8,8 +8,8 @@
 
 namespace hone::report {
 
-// One HTML file that draws the report and needs nothing else. No text in the report can become
-// markup or script.
+// Returns one HTML file that draws the report and needs nothing else. No text in the report can
+// become markup or script.
 absl::StatusOr<std::string> WritePage(const v1::Report& report);
 
 }  // namespace hone::report

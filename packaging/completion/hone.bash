@@ -1,4 +1,4 @@
-# Bash completion for hone, which itself says what may come next.
+# Bash completion for hone. `hone completion bash --words` says what may come next.
 # shellcheck shell=bash
 
 _hone() {

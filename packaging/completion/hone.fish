@@ -1,4 +1,4 @@
-# Fish completion for hone, which itself says what may come next.
+# Fish completion for hone. `hone completion fish --words` says what may come next.
 
 function __hone_complete
     set -l words (commandline -opc)

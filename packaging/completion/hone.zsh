@@ -1,5 +1,5 @@
 #compdef hone
-# Zsh completion for hone, which itself says what may come next.
+# Zsh completion for hone. `hone completion zsh --words` says what may come next.
 
 _hone() {
   local -a answer offers

@@ -1,7 +1,8 @@
-// SVG charts. Each is drawn at the width that it has, so that its text keeps its size on a phone.
+// SVG charts. Each is redrawn to fit its box, so that its text keeps its size on a phone.
 
 /**
- * @param {string} kind A tag and its classes.
+ * Makes an SVG element.
+ * @param {string} kind A tag and its classes: "circle.dot".
  * @param {!Object} attributes
  * @param {...Content} content
  */
@@ -12,74 +13,36 @@ function svg(kind, attributes, ...content) {
   for (const [name, value] of Object.entries(attributes)) {
     element.setAttribute(name, typeof value === 'number' ? value.toFixed(1) : value);
   }
-  return fill(element, content);
+  return appendContent(element, content);
 }
 
-/**
- * @param {string} style
- * @param {!Array<!Array<number>>} points
- * @return {!Element}
- */
+/** Makes a line through `points`, which are [x, y] pairs. `style` is its classes. */
 const polyline = (style, points) =>
     svg(`polyline.${style}`, {points: points.flat().map((v) => v.toFixed(1)).join(' ')});
 
-/**
- * @param {string} style
- * @param {number} x
- * @param {number} y
- * @param {number} r
- * @return {!Element}
- */
+/** Makes a circle. `style` is its classes, joined by dots. */
 const circle = (style, x, y, r) => svg(`circle.${style}`, {cx: x, cy: y, r});
 
-/**
- * @param {string} hue
- * @param {!Array<number>} xs
- * @param {number} top
- * @param {number} height
- */
+/** Makes a row of short upright ticks, one at each of `xs`. */
 const rug = (hue, xs, top, height) =>
     svg(`path.rug.${hue}`, {d: xs.map((x) => `M${x.toFixed(1)} ${top}v${height}`).join('')});
 
-/**
- * @param {string} text
- * @param {number} x
- * @param {number} y Of the baseline.
- * @param {string=} anchor "start", "middle" or "end".
- * @param {string=} style
- * @return {!Element}
- */
+/** Makes a text whose baseline is at `y`. `anchor` is "start", "middle" or "end". */
 const label = (text, x, y, anchor = 'middle', style = 'halo') =>
     svg(`text.${style}`, {x, y, 'text-anchor': anchor}, text);
 
-/**
- * @param {Scale} x
- * @param {number} top
- * @param {number} bottom
- * @return {Content}
- */
+/** Makes an upright grid line at each tick of the Scale `x`. */
 const xGrid = (x, top, bottom) =>
     x.ticks.map((tick) => polyline('grid', [[x.at(tick), top], [x.at(tick), bottom]]));
 
-/**
- * @param {Scale} x
- * @param {number} y
- * @param {function(number): string} text
- * @param {string=} title
- */
+/** Draws the Scale `x` at the height `y`. `text` formats a tick, and `title` is optional. */
 const xAxis = (x, y, text, title) =>
     [polyline('axis', [[x.from, y], [x.to, y]]),
      x.ticks.map((tick) => label(text(tick), x.at(tick), y + 15)),
      title && label(title, (x.from + x.to) / 2, y + 33),
 ];
 
-/**
- * @param {Scale} y
- * @param {!Array<number>} span The left and right ends of the grid lines.
- * @param {function(number): string} text
- * @param {string} title
- * @return {Content}
- */
+/** Draws the Scale `y`, with grid lines from `left` to `right`. `text` formats a tick. */
 function yAxis(y, [left, right], text, title) {
   const mark = (tick) =>
       [polyline('grid', [[left, y.at(tick)], [right, y.at(tick)]]),
@@ -88,20 +51,17 @@ function yAxis(y, [left, right], text, title) {
   return [y.ticks.map(mark), label(title, 0, y.to - 12, 'start')];
 }
 
-/**
- * @param {number} k
- * @return {number} From -0.5 to 0.5, evenly spread and the same each time.
- */
+/** Gives the offset of the k-th dot, from -0.5 to 0.5: evenly spread, and the same every time. */
 const jitter = (k) => (0.5 + k * 0.618034) % 1 - 0.5;
 
-/** @type {!Map<!Element, function()>} */
+/** @type {!Map<!Element, function(number)>} Each chart's box, and what draws it at a width. */
 const charts = new Map();
 
 /**
- * @param {string} description For those who cannot see it.
+ * Makes a chart's box, which stays empty until drawCharts().
+ * @param {string} description For screen readers.
  * @param {number} height
  * @param {function(number): Content} draw Takes the width.
- * @return {!Element} Empty until drawCharts().
  */
 function chart(description, height, draw) {
   const box = html('div.chart');

@@ -1,13 +1,9 @@
 // The page's elements. All text enters as text nodes, so none of it is ever parsed as HTML.
 
-/** @typedef {Node|string|boolean|undefined|!Array<Content>} Content What is falsy is left out. */
+/** @typedef {Node|string|boolean|undefined|!Array<Content>} Content Falsy items are left out. */
 
-/**
- * @param {!Element} parent
- * @param {Content} content
- * @return {!Element} The parent.
- */
-function fill(parent, content) {
+/** Appends the Content to `parent`, and returns `parent`. */
+function appendContent(parent, content) {
   for (const child of [content].flat(Infinity)) {
     if (child) parent.append(child);
   }
@@ -15,6 +11,7 @@ function fill(parent, content) {
 }
 
 /**
+ * Makes an HTML element.
  * @param {string} kind A tag and its classes: "p.note".
  * @param {...Content} content
  */
@@ -22,34 +19,20 @@ function html(kind, ...content) {
   const [tag, ...classes] = kind.split('.');
   const element = document.createElement(tag);
   element.classList.add(...classes);
-  return fill(element, content);
+  return appendContent(element, content);
 }
 
-/**
- * @param {string} id
- * @param {string} title
- * @param {Content} note How to read it.
- * @param {...Content} content
- * @return {!Element}
- */
+/** Makes one card of the page. `note`, which may be empty, says how to read it. */
 function section(id, title, note, ...content) {
   const heading = html('div', html('h2', title), note && html('p.note', note));
   return Object.assign(html('section', heading, content), {id});
 }
 
-/**
- * @param {string} id
- * @param {string} title
- * @param {string} reason
- * @return {!Element}
- */
+/** Makes a card that only says why it has nothing to show. */
 const emptySection = (id, title, reason) => section(id, title, '', html('p.absent', reason));
 
-/**
- * @param {string} title
- * @param {!Array<!Array<Content>>} rows Those without a value go.
- */
-function facts(title, rows) {
+/** Makes a titled list of [name, value] rows. Rows without a value are left out. */
+function factList(title, rows) {
   const known = rows.filter(([, value]) => value);
   return known.length > 0 &&
       html('dl', html('h3', title),
@@ -57,10 +40,10 @@ function facts(title, rows) {
 }
 
 /**
+ * Makes a table that scrolls.
  * @param {!Array<string>} headings
- * @param {number} firstNumber The columns from this one on are set to the right.
+ * @param {number} firstNumber The columns from this one on are aligned to the right.
  * @param {!Array<!Array<Content>>} rows
- * @return {!Element}
  */
 function table(headings, firstNumber, rows) {
   const row = (tag, cells) =>
@@ -69,25 +52,18 @@ function table(headings, firstNumber, rows) {
   return html('div.scroll', html('table', html('thead', row('th', headings)), body));
 }
 
-/**
- * @param {boolean} open
- * @param {Content} summary
- * @param {...Content} content
- */
+/** Makes a <details> element, which starts unfolded if `open`. */
 const disclosure = (open, summary, ...content) =>
     Object.assign(html('details', html('summary', summary), content), {open});
 
-/**
- * @param {!Array<!Array<string>>} keys Each its classes and its name.
- * @return {!Element}
- */
+/** Makes a legend from [classes, name] pairs. */
 const legend = (keys) =>
     html('div.legend', keys.map(([hue, name]) => html(`span.key.${hue}`, name)));
 
 /**
+ * Makes a horizontal bar with a coloured piece for each part.
  * @param {!Array<{hue: string, value: number, tip: string}>} parts
  * @param {number} whole The value that fills the width.
- * @return {!Element}
  */
 function stackedBar(parts, whole) {
   return html('div.bar', parts.filter((part) => part.value > 0).map(({hue, value, tip}) => {
@@ -100,18 +76,14 @@ function stackedBar(parts, whole) {
 /** @type {!WeakMap<!Element, function(): string>} */
 const tips = new WeakMap();
 
-/**
- * @param {!Element} element
- * @param {function(): string} text
- * @return {!Element} The element.
- */
+/** Gives `element` a tooltip, and returns `element`. `text` is called when the tip is shown. */
 function withTip(element, text) {
   tips.set(element, text);
   return element;
 }
 
-/** Shows the tip of whatever is pointed at or touched. */
-function followPointer() {
+/** Shows the tooltip of whatever is pointed at or touched. */
+function enableTooltips() {
   const tip = Object.assign(html('div'), {id: 'tip', hidden: true});
   document.body.append(tip);
   const show = ({target, clientX, clientY}) => {

@@ -31,7 +31,7 @@ const HOST_TO_HOST = {
 /** @type {Measure} */
 const ENERGY = {
   name: 'energy per run',
-  text: (joules, digits = figure) => scaled(joules * 1e9, ['nJ', 'µJ', 'mJ', 'J'], digits),
+  text: (joules, digits = figure) => scaledText(joules * 1e9, ['nJ', 'µJ', 'mJ', 'J'], digits),
   median: ({energy}) => energy.median_joules,
   interval: ({energy}) =>
       energy.median_lower_joules && [energy.median_lower_joules, energy.median_upper_joules],
@@ -39,10 +39,7 @@ const ENERGY = {
   ofPromotion: (promotion) => promotion.median_joules,
 };
 
-/**
- * @param {string|undefined} objective A hone.v1.Objective.
- * @return {Measure}
- */
+/** Gives the Measure of a hone.v1.Objective, which may be undefined. */
 function measureOf(objective) {
   if (objective === 'OBJECTIVE_ENERGY') return ENERGY;
   return objective === 'OBJECTIVE_END_TO_END' ? HOST_TO_HOST : DEVICE_TIME;

@@ -1,22 +1,15 @@
-// From values to pixels.
+// Scales, which map values to pixels.
 
 /**
+ * `at` gives a value's pixel. `from` and `to` are the pixels of the low end and the high end.
  * @typedef {{at: function(number): number, ticks: !Array<number>, from: number, to: number}} Scale
  */
 
-/**
- * @param {!Array<number>} values
- * @return {!Array<number>} The least and the greatest.
- */
+/** Gives the least and the greatest of the values. */
 const extent = (values) =>
     values.reduce(([low, high], v) => [Math.min(low, v), Math.max(high, v)], [Infinity, -Infinity]);
 
-/**
- * @param {number} low
- * @param {number} high
- * @param {number} most
- * @return {!Array<number>}
- */
+/** Gives about `most` evenly spaced round numbers from `low` to `high`, or fewer. */
 function roundTicks(low, high, most) {
   const least = (high - low) / most;
   const power = 10 ** Math.floor(Math.log10(least));
@@ -26,12 +19,7 @@ function roundTicks(low, high, most) {
       {length: Math.floor(high / step) - first + 1}, (_, k) => (first + k) * step + 0);
 }
 
-/**
- * @param {number} low
- * @param {number} high
- * @param {number} most
- * @return {!Array<number>}
- */
+/** Does the same for a logarithmic axis. */
 function logTicks(low, high, most) {
   if (high / low < 4) return roundTicks(low, high, most);
   const powers = [];
@@ -44,9 +32,8 @@ function logTicks(low, high, most) {
 }
 
 /**
- * @param {!Array<number>} domain Its low end, and a higher one.
- * @param {!Array<number>} range Their pixels.
- * @param {number} gap The pixels that a tick's label needs.
+ * Maps the values from `low` to `high` onto the pixels from `from` to `to`.
+ * `gap` is the number of pixels that a tick's label needs.
  * @return {Scale}
  */
 function linearScale([low, high], [from, to], gap) {
@@ -55,9 +42,7 @@ function linearScale([low, high], [from, to], gap) {
 }
 
 /**
- * @param {!Array<number>} domain Its low end, which is positive, and a higher one.
- * @param {!Array<number>} range Their pixels.
- * @param {number} gap The pixels that a tick's label needs.
+ * Does the same logarithmically. `low` must be positive.
  * @return {Scale}
  */
 function logScale([low, high], [from, to], gap) {
@@ -65,12 +50,9 @@ function logScale([low, high], [from, to], gap) {
   return {at, from, to, ticks: logTicks(low, high, Math.max(2.5, Math.abs(to - from) / gap))};
 }
 
-/**
- * @param {!Array<number>} values Positive.
- * @return {!Array<number>} A domain with some room.
- */
+/** Gives the [low, high] of a logarithmic axis that holds the positive values, with a margin. */
 function logDomain(values) {
   const [low, high] = extent(values);
-  const room = Math.max(1.15, (high / low) ** 0.07);
-  return [low / room, high * room];
+  const margin = Math.max(1.15, (high / low) ** 0.07);
+  return [low / margin, high * margin];
 }

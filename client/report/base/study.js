@@ -1,16 +1,11 @@
-// What the sections share: a hone.v1.Report, and its trials in a handier form.
+// The Study that every section draws from: a hone.v1.Report, with its trials sorted and grouped.
 
 /**
- * A hone.v1.Trial that passed, with its median score.
- * @typedef {{id: string, strategy: string, params: !Object, profile: !Object, score: number}} Timed
+ * A hone.v1.Trial that passed, with one more field: `score`, its median under the study's Measure.
+ * @typedef {!Object} TimedTrial
  */
 
-/**
- * @template T
- * @param {!Array<T>} items
- * @param {function(T): string} keyOf
- * @return {!Array<!Array>} Each key with its items, in the order first met.
- */
+/** Gives a [key, items] pair for each key, in the order in which the keys first appear. */
 function groupBy(items, keyOf) {
   const groups = new Map();
   for (const item of items) {
@@ -36,13 +31,13 @@ class Study {
     this.about = report.profile.study;
     this.measure = measureOf(this.about.objective);
     this.failures = report.trials.filter((trial) => trial.status !== 'TRIAL_STATUS_OK');
-    /** @type {!Array<Timed>} The best first. */
+    /** @type {!Array<TimedTrial>} The best first. */
     this.timed = report.trials.filter((trial) => trial.profile)
                      .map((trial) => ({...trial, score: this.measure.median(trial.profile)}))
                      .sort((a, b) => a.score - b.score);
-    /** @type {Timed|undefined} The study's answer. */
+    /** @type {TimedTrial|undefined} The study's answer. */
     this.best = this.timed.find((trial) => trial.id === this.profile.best?.trial_id);
-    /** What the answer is called: it is a winner only if it has won. */
+    /** What the page calls the answer, which is "winner" only if it has won a final. */
     this.bestName = ANSWER_NAMES[this.profile.best?.provenance] ?? 'answer';
     /** @type {!Array<!Array>} Each strategy that passed with its trials, the best first. */
     this.strategies = groupBy(this.timed, (trial) => trial.strategy);
@@ -50,28 +45,18 @@ class Study {
         [...new Set([...this.strategies.map(([name]) => name), ...this.about.workload.strategies])];
   }
 
-  /**
-   * @param {string} record A field of GetProfileResponse.
-   * @return {string} Why it is absent.
-   */
-  whyNo(record) {
+  /** Says why the GetProfileResponse lacks the field named `record`. */
+  omissionText(record) {
     const reason = this.profile.omissions[record];
     return reason ? `Not measured: ${reason}` : 'Not measured: there is no candidate to explain.';
   }
 
-  /**
-   * @param {string} strategy
-   * @return {string} The class of its colour.
-   */
+  /** Gives the CSS class of a strategy's colour. */
   hue(strategy) {
     return `hue${Math.max(0, this.hueOrder.indexOf(strategy)) % 8}`;
   }
 
-  /**
-   * @param {{strategy: string, params: !Object}} candidate
-   * @param {function(string): boolean=} shows Which parameters to name.
-   * @return {!Element}
-   */
+  /** Shows a candidate's strategy, and those of its parameters whose names `shows` accepts. */
   candidate({strategy, params}, shows = () => true) {
     const chips = sortedEntries(params)
                       .filter(([name]) => shows(name))
@@ -79,20 +64,12 @@ class Study {
     return html('span.candidate', html(`b.key.${this.hue(strategy)}`, strategy), chips);
   }
 
-  /**
-   * @param {!Object} profile A PerformanceProfile.
-   * @return {string} Its median and rates.
-   */
+  /** Gives the median and the rates of a PerformanceProfile. */
   figures(profile) {
     return [this.measure.text(this.measure.median(profile)), ...rateTexts(profile)].join(' · ');
   }
 
-  /**
-   * @param {Timed} trial
-   * @param {number} x
-   * @param {number} y
-   * @return {!Element}
-   */
+  /** Draws a TimedTrial as a dot with a tooltip. */
   dot(trial, x, y) {
     const hue = this.hue(trial.strategy);
     const mark = trial === this.best ?
@@ -108,8 +85,8 @@ class Study {
                   .join('\n'));
   }
 
-  /** @return {!Array<Timed>} In the order to draw them, so that the answer lies on top. */
-  get layered() {
+  /** Gives the timed trials in the order to draw them, so that the answer lies on top. */
+  get drawingOrder() {
     const others = this.timed.filter((trial) => trial !== this.best).reverse();
     return this.best ? [...others, this.best] : others;
   }

@@ -1,4 +1,4 @@
-// What one run of the answer executes.
+// The instructions and the memory traffic of one run of the answer.
 
 const INSTRUCTION_KINDS = [
   ['Floating-point', 'float_ops'],
@@ -9,13 +9,10 @@ const INSTRUCTION_KINDS = [
   ['Atomic', 'atomic_ops'],
 ];
 
-/**
- * @param {!Study} study
- * @return {!Element}
- */
 function countersSection(study) {
   const counts = study.profile.execution_stats;
-  if (!counts) return emptySection('counters', 'Execution counts', study.whyNo('execution_stats'));
+  if (!counts)
+    return emptySection('counters', 'Execution counts', study.omissionText('execution_stats'));
   const total = Number(counts.instructions_executed);
   const kinds = INSTRUCTION_KINDS.map(([name, field], k) => {
     const value = Number(counts[field]);
@@ -26,17 +23,17 @@ function countersSection(study) {
       tip: `${name}\n${percentText(100 * value / total)} of the instructions`
     };
   });
-  const traffic = (title, space) => facts(title, [
+  const traffic = (title, space) => factList(title, [
     ['Loads', countText(counts[`${space}_loads`])],
     ['Loaded', bytesText(counts[`${space}_load_bytes`])],
     ['Stores', countText(counts[`${space}_stores`])],
     ['Stored', bytesText(counts[`${space}_store_bytes`])],
   ]);
-  const instructions = facts('Instructions, once for each wave', [
+  const instructions = factList('Instructions, once for each wave', [
     ...kinds.map(({name, hue, value}) => [html(`span.key.${hue}`, name), countText(value)]),
     ['All', countText(counts.instructions_executed)],
   ]);
-  const work = facts('Work', [
+  const work = factList('Work', [
     ['FLOPs', countText(counts.flops)],
     ['Work-groups', countText(counts.workgroups_executed)],
     [`Waves of ${counts.wave_size}`, countText(counts.waves_executed)],

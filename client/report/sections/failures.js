@@ -3,11 +3,7 @@
 const MOST_LOGS = 10;  // For each status.
 const MOST_NAMED = 4;  // For each log.
 
-/**
- * @param {!Study} study
- * @param {!Array<!Object>} trials With one detail.
- * @param {boolean} open
- */
+/** Shows the log that all of `trials` share, and the first few of their candidates. */
 function failureLog(study, trials, open) {
   const {detail} = trials[0];
   const named = trials.slice(0, MOST_NAMED)
@@ -24,10 +20,6 @@ function failureLog(study, trials, open) {
       named, others > 0 && html('p.note', `and ${countText(others)} more`), html('pre', detail));
 }
 
-/**
- * @param {!Study} study
- * @return {!Element}
- */
 function failuresSection(study) {
   if (study.failures.length === 0) return emptySection('failures', 'Failures', 'No trial failed.');
   const commonest = (groups) => groups.sort(([, a], [, b]) => b.length - a.length);

@@ -5,21 +5,14 @@ const FINALIST_HEIGHT = 58;
 // A finalist this many times worse than the best would flatten the others' shapes.
 const OFF_SCALE = 2;
 
-/**
- * @param {!Study} study
- * @param {Timed} trial
- * @return {!Array<!Object>} The samples behind its profile.
- */
+/** Gives the samples from which a TimedTrial's profile was computed. */
 function profileSamples(study, trial) {
   const usable = trial.samples.filter((sample) => study.measure.ofSample(sample) > 0);
   const finals = usable.filter((sample) => sample.phase === 'PHASE_FINAL');
   return (finals.length > 0 ? finals : usable).slice(-trial.profile.sample_count);
 }
 
-/**
- * @param {!Study} study
- * @return {!Array<Timed>} Those of the last final, with the answer.
- */
+/** Gives the trials of the last final, and the answer, the best first. */
 function lastFinalists(study) {
   const finalJob = (trial) =>
       Number(trial.samples.findLast((sample) => sample.phase === 'PHASE_FINAL')?.job_id ?? -1);
@@ -32,14 +25,14 @@ function lastFinalists(study) {
 }
 
 /**
- * @param {!Array<number>} xs Ascending.
+ * Gives the outline of a kernel density estimate, as [x, y] pairs.
+ * @param {!Array<number>} xs The samples' positions in pixels, ascending.
  * @param {Scale} x
- * @param {number} base
- * @return {!Array}
+ * @param {number} base The y at which the density is zero.
  */
 function densityOutline(xs, x, base) {
   const quartile = (k) => xs[Math.floor((xs.length - 1) * k / 4)];
-  // Silverman's rule, in pixels.
+  // The bandwidth follows Silverman's rule, in pixels.
   const bandwidth = Math.max(2, 0.67 * (quartile(3) - quartile(1)) * xs.length ** -0.2);
   const points = [];
   for (let at = x.from; at <= x.to; at += 2) {
@@ -50,12 +43,7 @@ function densityOutline(xs, x, base) {
   return [[x.from, base], ...outline, [x.to, base]];
 }
 
-/**
- * @param {!Study} study
- * @param {Timed} trial
- * @param {Scale} x
- * @return {Content}
- */
+/** Draws a TimedTrial's samples, their density, its median and its interval on the Scale `x`. */
 function drawDistribution(study, trial, x) {
   const hue = study.hue(trial.strategy);
   const base = FINALIST_HEIGHT - 18;
@@ -89,11 +77,7 @@ function drawDistribution(study, trial, x) {
   ];
 }
 
-/**
- * @param {!Study} study
- * @param {Timed} trial
- * @return {!Element} How it stands to the answer.
- */
+/** Says how a TimedTrial compares with the answer. */
 function verdictOf(study, trial) {
   if (trial === study.best) return html('p.good', study.bestName);
   if (!study.best) return html('p');
@@ -104,10 +88,6 @@ function verdictOf(study, trial) {
   return html('p.note', `${ratio < 1 ? '−' : '+'}${percentText(100 * Math.abs(ratio - 1))}`);
 }
 
-/**
- * @param {!Study} study
- * @return {!Element}
- */
 function finalistsSection(study) {
   if (study.timed.length === 0)
     return emptySection('finalists', 'Finalists', 'No trial has passed.');
@@ -118,13 +98,14 @@ function finalistsSection(study) {
     const scores = profileSamples(study, trial).map(study.measure.ofSample).sort((a, b) => a - b);
     return [scores[0], Math.min(scores[Math.floor(0.95 * scores.length)], OFF_SCALE * trial.score)];
   }));
-  const room = Math.max(0.12 * (high - low), 0.004 * high);
-  const scale = (width) => linearScale([Math.max(0, low - room), high + room], [8, width - 8], 72);
+  const margin = Math.max(0.12 * (high - low), 0.004 * high);
+  const scale = (width) =>
+      linearScale([Math.max(0, low - margin), high + margin], [8, width - 8], 72);
 
   const rows = finalists.map((trial) => {
-    const kin = finalists.filter((other) => other.strategy === trial.strategy);
-    const differs = (name) =>
-        kin.length === 1 || kin.some(({params}) => params[name] !== trial.params[name]);
+    const sameStrategy = finalists.filter((other) => other.strategy === trial.strategy);
+    const differs = (name) => sameStrategy.length === 1 ||
+        sameStrategy.some(({params}) => params[name] !== trial.params[name]);
     return html(
         'div.finalist', study.candidate(trial, differs),
         chart(

@@ -1,13 +1,16 @@
 // Each parameter's effect: for each of its values, the trials that had it.
 
 const MOST_VALUES = 12;
-const VALUE_PITCH = 20;
-
-/** @typedef {{name: string, values: !Array<!Array>, leftOut: number, ratio: number}} Effect */
+const VALUE_ROW_HEIGHT = 20;
 
 /**
- * @param {!Array<Timed>} trials Of one strategy, the best first.
- * @return {!Array<Effect>}
+ * `values` holds [value, trials] pairs. `ratio` compares the worst value with the best value.
+ * @typedef {{name: string, values: !Array<!Array>, leftOut: number, ratio: number}} Effect
+ */
+
+/**
+ * Gives the Effect of each parameter that has varied, the largest first.
+ * @param {!Array<TimedTrial>} trials One strategy's, the best first.
  */
 function effectsOf(trials) {
   const effects = Object.keys(trials[0].params).sort(naturalOrder).map((name) => {
@@ -19,35 +22,31 @@ function effectsOf(trials) {
   return effects.filter(({values}) => values.length > 1).sort((a, b) => b.ratio - a.ratio);
 }
 
-/**
- * @param {!Study} study
- * @param {!Array<Timed>} trials Of one strategy, the best first.
- * @param {Effect} effect
- * @return {!Element}
- */
+/** Draws one Effect, with a row for each value. `trials` are as for effectsOf(). */
 function effectPanel(study, trials, {name, values, leftOut, ratio}) {
   const [best] = trials;
   const hue = study.hue(best.strategy);
-  const bottom = VALUE_PITCH * values.length + 4;
+  const bottom = VALUE_ROW_HEIGHT * values.length + 4;
   const longest = Math.min(12, extent(values.map(([value]) => value.length))[1]);
   const draw = (width) => {
     const left = Math.max(40, 7 * longest + 14);
     const x = logScale(
         [1, Math.max(1.1, 1.05 * trials.at(-1).score / best.score)], [left, width - 10], 36);
     const xOf = (trial) => x.at(trial.score / best.score);
-    const rows = values.map(([value, those], k) => {
-      const y = VALUE_PITCH * (k + 0.5) + 2;
-      const span = [those[0], those.at(-1)].map(({score}) => study.measure.text(score));
-      const tip = `${name}=${value}\n${counted(those.length, 'trial')}, ${span.join(' to ')}`;
+    const rows = values.map(([value, withValue], k) => {
+      const y = VALUE_ROW_HEIGHT * (k + 0.5) + 2;
+      const span = [withValue[0], withValue.at(-1)].map(({score}) => study.measure.text(score));
+      const tip = `${name}=${value}\n${counted(withValue.length, 'trial')}, ${span.join(' to ')}`;
       return [
         label(
             clipped(value, longest), left - 10, y + 4, 'end',
-            those[0] === best ? 'strong' : 'halo'),
-        svg(`rect.area.${hue}`, {x: left, y: y - 6, width: xOf(those[0]) - left, height: 12}),
-        rug(hue, those.slice(1).map(xOf), y - 4, 8),
-        circle(`dot.solid.${hue}`, xOf(those[0]), y, 4),
+            withValue[0] === best ? 'strong' : 'halo'),
+        svg(`rect.area.${hue}`, {x: left, y: y - 6, width: xOf(withValue[0]) - left, height: 12}),
+        rug(hue, withValue.slice(1).map(xOf), y - 4, 8),
+        circle(`dot.solid.${hue}`, xOf(withValue[0]), y, 4),
         withTip(
-            svg('rect.target', {y: y - VALUE_PITCH / 2, width, height: VALUE_PITCH}), () => tip),
+            svg('rect.target', {y: y - VALUE_ROW_HEIGHT / 2, width, height: VALUE_ROW_HEIGHT}),
+            () => tip),
       ];
     });
     return [xGrid(x, 0, bottom), xAxis(x, bottom, (tick) => `${tickText(tick)}×`), rows];
@@ -58,10 +57,6 @@ function effectPanel(study, trials, {name, values, leftOut, ratio}) {
       leftOut > 0 && html('p.note', `${counted(leftOut, 'worse value')} left out`));
 }
 
-/**
- * @param {!Study} study
- * @return {!Element}
- */
 function parametersSection(study) {
   const title = 'Each parameter’s effect';
   const varied =

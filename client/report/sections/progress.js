@@ -1,39 +1,32 @@
 // The best score so far as tuning went on, and each promotion.
 
 const PROGRESS_HEIGHT = 290;
-// In seconds. A longer wait between two trials is a pause between jobs, and not tuning.
-const LONGEST_GAP = 60;
+// A longer wait between two trials is a pause between jobs, and does not count as tuning.
+const LONGEST_GAP_SECONDS = 60;
 
-/**
- * @param {!Array<!Object>} trials
- * @return {!Map<string, number>} By id, in the order they ended.
- */
-function tuningClock(trials) {
+/** Maps each trial's id to the seconds of tuning that had passed when it ended. */
+function tuningTimes(trials) {
   const ends = trials.map((trial) => [Date.parse(trial.end_time) / 1000, trial]);
-  const clock = new Map();
+  const times = new Map();
   let elapsed = 0;
   let previous = -Infinity;
   for (const [end, trial] of ends.sort(([a], [b]) => a - b)) {
-    elapsed += end - previous > LONGEST_GAP ? seconds(trial.build_time ?? '0s') : end - previous;
+    elapsed +=
+        end - previous > LONGEST_GAP_SECONDS ? seconds(trial.build_time ?? '0s') : end - previous;
     previous = end;
-    clock.set(trial.id, elapsed);
+    times.set(trial.id, elapsed);
   }
-  return clock;
+  return times;
 }
 
-/**
- * @param {!Study} study
- * @param {number} width
- * @return {Content}
- */
 function drawProgress(study, width) {
-  const clock = tuningClock(study.report.trials);
-  const total = Math.max(extent([...clock.values()])[1], 0.01);
+  const times = tuningTimes(study.report.trials);
+  const total = Math.max(extent([...times.values()])[1], 0.01);
   const [unit, unitName] = total > 300 ? [60, 'minutes'] : [1, 'seconds'];
   const x = linearScale([0, 1.03 * total / unit], [56, width - 8], 60);
   const y =
       logScale(logDomain(study.timed.map((trial) => trial.score)), [PROGRESS_HEIGHT - 38, 24], 34);
-  const xOf = (trial) => x.at(clock.get(trial.id) / unit);
+  const xOf = (trial) => x.at(times.get(trial.id) / unit);
 
   const steps = [];
   let record = Infinity;
@@ -50,14 +43,11 @@ function drawProgress(study, width) {
     xAxis(x, y.from, tickText, `${unitName} of tuning`),
     rug('failed', study.failures.map(xOf), y.to - 4, 10),
     polyline('line.plain', [...steps, [x.to, y.at(record)]]),
-    study.layered.map((trial) => study.dot(trial, xOf(trial), y.at(trial.score))),
+    study.drawingOrder.map((trial) => study.dot(trial, xOf(trial), y.at(trial.score))),
   ];
 }
 
-/**
- * @param {!Study} study
- * @return {Content}
- */
+/** Lists the promotions, the newest first. */
 function promotionTable(study) {
   const {promotions} = study.report;
   const rows = promotions.map((promotion) => {
@@ -73,10 +63,6 @@ function promotionTable(study) {
              table(['When', 'Winner', 'Median', 'Gain'], 2, rows.reverse()));
 }
 
-/**
- * @param {!Study} study
- * @return {!Element}
- */
 function progressSection(study) {
   if (study.timed.length === 0)
     return emptySection('progress', 'Best so far', 'No trial has passed.');

@@ -5,46 +5,36 @@ const ROOFLINE_HEIGHT = 360;
 const MOST_STRATEGY_COLUMNS = 8;
 
 /**
- * @param {!Study} study
- * @return {!Array<Timed>} Host-to-host times have no place under a roof.
+ * Gives the trials to plot. Host-to-host times include transfers, so only the answer is plotted.
  */
-const roofedTrials = (study) => study.measure === HOST_TO_HOST ? [study.best] : study.layered;
+const rooflineTrials = (study) =>
+    study.measure === HOST_TO_HOST ? [study.best] : study.drawingOrder;
 
-/**
- * @param {!Study} study
- * @return {!Array<string>} Those of roofedTrials(), the best first.
- */
-const roofedStrategies = (study) =>
+/** Gives the strategies of rooflineTrials(), the best first. */
+const rooflineStrategies = (study) =>
     study.measure === HOST_TO_HOST ? [study.best.strategy] : study.strategies.map(([name]) => name);
 
 /**
- * @param {!Study} study
- * @param {!Array<number>} span The panel's left and right ends.
- * @param {Scale} y
- * @param {function(Timed): number} rateOf
- * @return {Content}
+ * Draws the trials in a column for each strategy, between the pixels `left` and `right`.
+ * `rateOf` gives a TimedTrial's value on the Scale `y`.
  */
 function strategyColumns(study, [left, right], y, rateOf) {
-  const names = roofedStrategies(study).slice(0, MOST_STRATEGY_COLUMNS);
-  const pitch = (right - left) / names.length;
-  const middle = (name) => left + pitch * (names.indexOf(name) + 0.5);
+  const names = rooflineStrategies(study).slice(0, MOST_STRATEGY_COLUMNS);
+  const columnWidth = (right - left) / names.length;
+  const middle = (name) => left + columnWidth * (names.indexOf(name) + 0.5);
   const dots =
-      roofedTrials(study).filter((trial) => names.includes(trial.strategy)).map((trial, k) => {
-        const offset = trial === study.best ? 0 : jitter(k) * Math.min(pitch * 0.6, 90);
+      rooflineTrials(study).filter((trial) => names.includes(trial.strategy)).map((trial, k) => {
+        const offset = trial === study.best ? 0 : jitter(k) * Math.min(columnWidth * 0.6, 90);
         return study.dot(trial, middle(trial.strategy) + offset, y.at(rateOf(trial)));
       });
-  const labels = pitch >= 60 ?
-      names.map((name) => label(clipped(name, Math.floor(pitch / 6)), middle(name), y.from + 15)) :
+  const labels = columnWidth >= 60 ?
+      names.map(
+          (name) => label(clipped(name, Math.floor(columnWidth / 6)), middle(name), y.from + 15)) :
       label('by strategy', (left + right) / 2, y.from + 15);
   return [polyline('axis', [[left, y.from], [right, y.from]]), labels, dots];
 }
 
-/**
- * @param {!Object} profile A GetProfileResponse.
- * @param {Scale} x
- * @param {Scale} y
- * @return {Content}
- */
+/** Draws the bandwidth's roof and the arithmetic roofs of a GetProfileResponse on two Scales. */
 function roofs({roofline, peaks}, x, y) {
   const bandwidth = roofline.peak_bandwidth / 1e9;
   const peak = roofline.peak_flops / 1e9;
@@ -85,11 +75,6 @@ function roofs({roofline, peaks}, x, y) {
   ];
 }
 
-/**
- * @param {!Study} study
- * @param {number} width
- * @return {Content}
- */
 function drawRoofline(study, width) {
   const {roofline} = study.profile;
   const intensity = roofline.arithmetic_intensity;
@@ -100,7 +85,7 @@ function drawRoofline(study, width) {
   const timeOf = (trial) => seconds(trial.profile.median_time);
   const rateOf = (trial) => achieved * timeOf(study.best) / timeOf(trial);
   const [low, high] =
-      logDomain([...roofedTrials(study).map(rateOf), peak, ceiling / (hasFlops ? 12 : 4)]);
+      logDomain([...rooflineTrials(study).map(rateOf), peak, ceiling / (hasFlops ? 12 : 4)]);
   const y = logScale([low, high * 1.1], [ROOFLINE_HEIGHT - 38, 24], 36);
   const left = 52;
   const marks = [yAxis(y, [left, width], tickText, hasFlops ? 'GFLOP/s' : 'GB/s')];
@@ -114,7 +99,7 @@ function drawRoofline(study, width) {
     ];
   }
 
-  const panel = Math.min(width * (width < 500 ? 0.2 : 0.36), 80 * roofedStrategies(study).length);
+  const panel = Math.min(width * (width < 500 ? 0.2 : 0.36), 80 * rooflineStrategies(study).length);
   const ridge = roofline.peak_flops / roofline.peak_bandwidth;
   const domain = [Math.min(intensity / 4, ridge / 30), Math.max(intensity * 12, ridge * 8)];
   const x = logScale(domain, [left, width - panel - 16], 52);
@@ -127,7 +112,7 @@ function drawRoofline(study, width) {
     xAxis(x, y.from, tickText, 'FLOPs per byte'),
     roofs(study.profile, x, y),
     ceilingLine('guide', bestX),
-    roofedTrials(study).map((trial) => study.dot(trial, bestX, y.at(rateOf(trial)))),
+    rooflineTrials(study).map((trial) => study.dot(trial, bestX, y.at(rateOf(trial)))),
     label(
         width < 500 ? share : `${study.bestName}, ${share}`, bestX + (onLeft ? -11 : 11),
         bestY + 14, onLeft ? 'end' : 'start', 'strong.halo'),
@@ -135,14 +120,10 @@ function drawRoofline(study, width) {
   ];
 }
 
-/**
- * @param {!Study} study
- * @return {!Element}
- */
 function rooflineSection(study) {
   const {roofline} = study.profile;
   if (!roofline || !study.best)
-    return emptySection('roofline', 'Roofline', study.whyNo('roofline'));
+    return emptySection('roofline', 'Roofline', study.omissionText('roofline'));
   const source = (from) =>
       from === 'COST_SOURCE_COUNTER' ? `the ${study.bestName}’s execution counts` : 'the manifest';
   const [flops, bytes] = [roofline.flops_source, roofline.bytes_source].map(source);
@@ -156,5 +137,5 @@ function rooflineSection(study) {
       chart(
           'The candidates under the device’s peaks', ROOFLINE_HEIGHT,
           (width) => drawRoofline(study, width)),
-      legend(roofedStrategies(study).map((name) => [study.hue(name), name])));
+      legend(rooflineStrategies(study).map((name) => [study.hue(name), name])));
 }

@@ -3,10 +3,10 @@
 const SIZES_HEIGHT = 220;
 
 /**
+ * Plots the winners' rates or medians against their sizes, if there are at least three.
  * @param {!Study} study
  * @param {!Array<!Object>} winners SizedWinners, the smallest first.
- * @param {!Array<string>} varying The sizes in which they differ.
- * @return {Content}
+ * @param {!Array<string>} varying The names of the sizes in which they differ.
  */
 function sizesChart(study, winners, varying) {
   const shown = winners.filter((winner) => winner.profile && winner.volume > 0);
@@ -19,7 +19,7 @@ function sizesChart(study, winners, varying) {
         [`median ${measure.name}`, measure.median, (tick) => measure.text(tick, tickText)],
       ].slice(measure === ENERGY ? -1 : 0)
           .find(([, value]) => shown.every((winner) => value(winner.profile) > 0));
-  const isChain = shown.slice(1).every(
+  const allSizesGrow = shown.slice(1).every(
       ({sizes}, k) => varying.every((name) => sizes[name] - shown[k].sizes[name] >= 0));
   const compact = (tick) =>
       tick.toLocaleString('en-US', {notation: 'compact', maximumSignificantDigits: 4})
@@ -43,7 +43,7 @@ function sizesChart(study, winners, varying) {
     });
     return [
       yAxis(y, [x.from, x.to], text, title), xAxis(x, y.from, compact, varying.join(' × ')),
-      isChain && polyline('guide', shown.map(place)), dots
+      allSizesGrow && polyline('guide', shown.map(place)), dots
     ];
   });
   return [
@@ -52,10 +52,6 @@ function sizesChart(study, winners, varying) {
   ];
 }
 
-/**
- * @param {!Study} study
- * @return {!Element}
- */
 function sizesSection(study) {
   const {winners: all, has_more_winners: hasMore} = study.report;
   if (all.length === 0)

@@ -1,12 +1,8 @@
 // One run from host to host, and the device's peaks and totals.
 
-/**
- * @param {!Study} study
- * @return {!Element}
- */
 function stagesSection(study) {
   const {timings} = study.profile;
-  if (!timings) return emptySection('stages', 'Upload and compute', study.whyNo('timings'));
+  if (!timings) return emptySection('stages', 'Upload and compute', study.omissionText('timings'));
   const whole = timings.upload_ms + timings.compute_ms;
   const stage = (name, hue, value) =>
       ({name, hue, value, tip: `${name}\n${timeText(value / 1000)}`});
@@ -26,13 +22,9 @@ function stagesSection(study) {
       'stages', 'Upload and compute',
       'Upload stages the inputs; compute is the rest, until the result is back.',
       tile('Host to host', timeText(whole / 1000), bands), bar('By the wall clock', host),
-      bar('By the device’s clock', device), facts('', [...host, ...device].map(row)));
+      bar('By the device’s clock', device), factList('', [...host, ...device].map(row)));
 }
 
-/**
- * @param {!Study} study
- * @return {!Element}
- */
 function deviceSection(study) {
   const {peaks, device_stats: totals} = study.profile;
   const {device} = study.about;
@@ -40,10 +32,10 @@ function deviceSection(study) {
   const time = (duration) => duration && timeText(seconds(duration));
   const share = (percent) => percent !== undefined && percentText(percent);
   const missing = (title, record) =>
-      html('div', html('h3', title), html('p.absent', study.whyNo(record)));
+      html('div', html('h3', title), html('p.absent', study.omissionText(record)));
   const measured = peaks ?
       [
-        facts(
+        factList(
             'Peak bandwidth',
             [
               ['Copy', rate(peaks.copy_gbps)],
@@ -51,14 +43,14 @@ function deviceSection(study) {
               ['Upload', rate(peaks.upload_gbps)],
               ['Download', rate(peaks.download_gbps)],
             ]),
-        facts(
+        factList(
             'Peak arithmetic',
             peaks.arithmetic.map(
                 ({precision,
                   gflops}) => [enumText(precision, 'PRECISION_'), siText(gflops * 1e9, 'FLOP/s')])),
       ] :
       missing('Peaks', 'peaks');
-  const used = totals ? facts(
+  const used = totals ? factList(
                             'Totals over all jobs',
                             [
                               ['Kernel time', time(totals.total_kernel_time)],
@@ -68,7 +60,7 @@ function deviceSection(study) {
                               ['Bandwidth, of peak', share(totals.memory_bandwidth_utilization)],
                             ]) :
                         missing('Totals', 'device_stats');
-  const limits = facts('Limits', [
+  const limits = factList('Limits', [
     ['Compute units', countText(device.compute_units)],
     ['Work-group size', countText(device.max_work_group_size)],
     ['Local memory', bytesText(device.local_memory_bytes)],

@@ -1,9 +1,5 @@
 // The top of the page: what was tuned, what won, and what the figures say.
 
-/**
- * @param {!Study} study
- * @return {!Element}
- */
 function pageHeader({about, report, measure}) {
   const {workload, device} = about;
   const isWarm = about.cache_mode === 'CACHE_MODE_WARM' || measure !== DEVICE_TIME;
@@ -20,25 +16,18 @@ function pageHeader({about, report, measure}) {
           html('p.note', `${measure.name}, ${caches} caches · ${dateText(report.create_time)}`)));
 }
 
-/**
- * @param {string} name
- * @param {string} value
- * @param {Content} note
- * @return {!Element}
- */
+/** Makes one of the large figures, with its name above and a note below. */
 const tile = (name, value, note) =>
     html('div.tile', html('p.label', name), html('strong', value), html('p.note', note));
 
-/**
- * @param {!Study} study
- * @return {Content}
- */
+/** Makes the tiles for the answer's median and rates. */
 function scoreTiles({best, measure, profile}) {
   if (!best) return [];
   const {energy, median_time: time, sample_count: count} = best.profile;
   const interval = measure.interval(best.profile)?.map((end) => measure.text(end)).join(' to ');
   const spread = interval ? `95%: ${interval}` : `the median of ${counted(count, 'sample')}`;
-  const [rate, otherRate] = rateTexts(profile.best.profile);  // Which may have the counter's rates.
+  // Unlike the trial's own profile, this one may have rates from the execution counts.
+  const [rate, otherRate] = rateTexts(profile.best.profile);
   return [
     tile(measure.name, measure.text(best.score), spread),
     energy && tile('Time', timeText(seconds(time)), `at ${figure(energy.watts)} W`),
@@ -46,10 +35,7 @@ function scoreTiles({best, measure, profile}) {
   ];
 }
 
-/**
- * @param {!Object|undefined} speedup A Speedup over the default candidate.
- * @return {Content}
- */
+/** Makes the tile for a Speedup over the default candidate, which may be undefined. */
 function speedupTile(speedup) {
   if (!speedup) return [];
   if (speedup.verdict === 'VERDICT_TIE')
@@ -59,11 +45,8 @@ function speedupTile(speedup) {
   return tile('Over the default', `${figure(speedup.ratio)}×`, interval);
 }
 
-/**
- * @param {!Object} best A hone.v1.Best.
- * @return {string}
- */
-function standingText(best) {
+/** Says where a hone.v1.Best came from. */
+function provenanceText(best) {
   const standing = {
     PROVENANCE_TUNED: 'Winner',
     PROVENANCE_PINNED: 'Pinned',
@@ -72,10 +55,6 @@ function standingText(best) {
   return standing ?? 'Not tuned: the default candidate';
 }
 
-/**
- * @param {!Study} study
- * @return {!Element}
- */
 function summarySection(study) {
   const {best, roofline} = study.profile;
   const tried = `of ${counted(study.about.candidate_count, 'candidate')}`;
@@ -88,15 +67,12 @@ function summarySection(study) {
               `${enumText(roofline.bound, 'BOUND_')}-bound`),
       speedupTile(best?.evidence?.speedup_over_default),
       tile('Trials', countText(study.report.trials.length), tried + failed));
-  const answer = best ? html('div', html('p.label', standingText(best)), study.candidate(best)) :
+  const answer = best ? html('div', html('p.label', provenanceText(best)), study.candidate(best)) :
                         html('p.absent', study.profile.omissions.best);
   return Object.assign(html('section', answer, tiles), {id: 'summary'});
 }
 
-/**
- * @param {!Object} best A hone.v1.Best.
- * @return {Content}
- */
+/** Lists the checks that a hone.v1.Best has been through. */
 function checkFacts(best) {
   if (!best?.checked) return [];
   const against = {
@@ -107,7 +83,7 @@ function checkFacts(best) {
   }[best.reference];
   const share = best.accuracy?.worst_error_over_tolerance;
   const flagged = (count) => count > 0 && `${count} of ${best.profile.sample_count}`;
-  return facts('Checks', [
+  return factList('Checks', [
     ['Compared with', against],
     [
       'Worst error',
@@ -121,10 +97,6 @@ function checkFacts(best) {
   ]);
 }
 
-/**
- * @param {!Study} study
- * @return {!Element}
- */
 function findingsSection({profile}) {
   const findings = profile.findings.length > 0 ?
       html('ul', profile.findings.map((finding) => html('li', finding))) :
@@ -134,9 +106,5 @@ function findingsSection({profile}) {
       checkFacts(profile.best));
 }
 
-/**
- * @param {!Study} study
- * @return {!Element}
- */
 const pageFooter = ({about, report}) =>
     html('footer', `Hone ${report.version} · workload ${about.workload.id} · study ${about.id}`);
