@@ -24,7 +24,7 @@ constexpr Command::Definition kCommands[] = {
     {"check", CheckCommand, "Validate a workload and count its candidates"},
     {"devices", DevicesCommand, "List the OpenCL devices"},
     {"workloads", WorkloadsCommand, "List the built-in and registered workloads"},
-    {"forget", ForgetCommand, "Delete a name's registrations; its trials stay"},
+    {"forget", ForgetCommand, "Delete a workload, with its trials, pins and files"},
     {"init", InitCommand, "Write a working example to start from"},
     {"record", RecordCommand, "List a program's kernels, and write workloads for the hot ones"},
     {"run", RunCommand, "Run a program, and tune the work-group sizes that it leaves open"},

@@ -124,11 +124,7 @@ absl::Status BackgroundCall::Run() {
     });
   }
   HONE_RETURN_IF_ERROR(client.Call(*request, *response));
-  if (const auto* const cancelled = dynamic_cast<const v1::CancelJobResponse*>(response.get())) {
-    Deliver(cancelled->job());  // Tuner.cancel() expects the job by itself.
-  } else {
-    Deliver(*response);
-  }
+  Deliver(*response);
   return absl::OkStatus();
 }
 

@@ -16,9 +16,6 @@ namespace hone::library {
 // A daemon's first answers wait for it to find the devices and to count a space.
 inline constexpr absl::Duration kCallPatience = absl::Seconds(30);
 
-// The manifest at `path`, or in that folder, with the files that it names.
-absl::StatusOr<Bundle> ReadBundle(const std::string& path);
-
 // The way to the daemon, across its restarts. A selector here has the workload as the application
 // wrote it, and no device. Every call has a deadline. Safe from any thread.
 class DaemonLink {

@@ -1,4 +1,4 @@
-"""The lines of docs/security.md about who may call, on loopback."""
+"""The lines of docs/reference/security.md about who may call, on loopback."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""docs/api.md, against the daemon that it describes."""
+"""docs/reference/api.md, against the daemon that it describes."""
 
 import json
 import re
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from google.protobuf import json_format, message_factory
 
-PAGE = (Path(__file__).parents[2] / "docs/api.md").read_text()
+PAGE = (Path(__file__).parents[2] / "docs/reference/api.md").read_text()
 
 
 def test_it_has_a_row_for_every_call_and_names_only_real_fields(api):

@@ -103,7 +103,7 @@ def test_the_tutorial_works_with_pip(from_git, hone, tmp_path):
     folder = tmp_path / "empty"
     folder.mkdir()
 
-    page = (ROOT / "docs/tutorial.md").read_text()
+    page = (ROOT / "docs/tutorials/first-workload.md").read_text()
     blocks = re.findall(r"(?:as\s`(\S+)`:)?\n\n```(\w+)\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
     assert len(blocks) == page.count("```") // 2
     for name, language, text in blocks:
@@ -118,9 +118,9 @@ def test_the_tutorial_works_with_pip(from_git, hone, tmp_path):
 
 
 def test_an_application_fetches_hone_and_runs_a_tuned_plan(url, hone, tmp_path):
-    """With the lines of docs/install.md. Hone is linked anew, from this build's objects."""
+    """With the lines of docs/guides/install.md. Hone is linked anew, from this build's objects."""
     (lines,) = re.findall(
-        r"```cmake\n(include\(FetchContent.*?)```", (ROOT / "docs/install.md").read_text(), re.S
+        r"```cmake\n(include\(FetchContent.*?)```", (ROOT / "docs/guides/install.md").read_text(), re.S
     )
     build = tmp_path / "build"
     (tmp_path / "CMakeLists.txt").write_text(

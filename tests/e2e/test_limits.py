@@ -1,4 +1,4 @@
-"""Past each limit of docs/manifest.md, the refusal comes under a cap on memory and CPU time."""
+"""Past each limit of docs/reference/manifest.md, the refusal takes little memory and CPU time."""
 
 import resource
 import subprocess

@@ -66,7 +66,7 @@ def test_a_bad_configuration_names_its_line(hone):
 
 
 def test_the_manual_lists_every_setting_and_its_remote_access_works(hone):
-    page = (ROOT / "docs/operations.md").read_text()
+    page = (ROOT / "docs/guides/operations.md").read_text()
     with hone.start("--help", program="honed") as daemon:
         flags = re.findall(r"^  --([\w-]+) .*Env:", daemon.stdout.read(), re.M)
     assert [flag for flag in flags if f"`{flag.replace('-', '_')}`" not in page] == ["config"]
@@ -175,7 +175,7 @@ def test_a_backup_made_while_tuning_restores_the_answers(hone, tmp_path):
     assert "database itself" in hone.fails(2, "backup", hone.home / "hone.db")
     assert "cannot write" in hone.fails(1, "backup", tmp_path / "absent/copy.db")
 
-    page = (ROOT / "docs/operations.md").read_text()
+    page = (ROOT / "docs/guides/operations.md").read_text()
     script = re.search(r"```sh\n(home=.*?)```", page, re.S)[1].replace("FILE", str(copy))
     environment = hone.env | {"PATH": f"{hone.bin}:{hone.env['PATH']}"}
     for _ in range(2):

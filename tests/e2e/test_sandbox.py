@@ -1,4 +1,4 @@
-"""The lines of docs/security.md about what a worker can reach."""
+"""The lines of docs/reference/security.md about what a worker can reach."""
 
 import json
 import os

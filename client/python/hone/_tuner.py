@@ -191,4 +191,4 @@ class Tuner:
 
     def cancel(self, job_id: int) -> Job:
         """Ends a job; what it measured is kept."""
-        return read_job(self._call("CancelJob", job_id=job_id))
+        return read_job(self._call("CancelJob", job_id=job_id)["job"])
