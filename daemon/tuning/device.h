@@ -62,11 +62,9 @@ class Device {
   // How much of the device's time the job has taken from its other users.
   virtual absl::Duration TimeTaken() const = 0;
   // The totals of the work that the job has given the device, without the percentages.
-  virtual v1::DeviceStats Stats() const { return {}; }
+  virtual v1::DeviceStats Stats() const = 0;
   // Measures the device's peak rates. The inputs must be loaded again afterwards.
-  virtual absl::StatusOr<v1::DevicePeaks> Calibrate() {
-    return absl::UnimplementedError("this device has no peaks to measure");
-  }
+  virtual absl::StatusOr<v1::DevicePeaks> Calibrate() = 0;
 
   // How many builds to keep under way.
   virtual int BuildSlots() const = 0;
@@ -87,25 +85,16 @@ class Device {
   virtual absl::StatusOr<Outcome> Time(const Candidate& candidate, absl::Duration timeout) = 0;
   // Looks for data races and accesses out of bounds, which right outputs can hide. It runs in a
   // simulator, and does not use the device.
-  virtual absl::StatusOr<RaceOutcome> CheckRaces(const Candidate& /*candidate*/) {
-    RaceOutcome outcome;
-    outcome.check.set_result(v1::RACE_CHECK_RESULT_SKIPPED);
-    outcome.check.set_reason("this device has no counter");
-    return outcome;
-  }
+  virtual absl::StatusOr<RaceOutcome> CheckRaces(const Candidate& candidate) = 0;
   // Whether the race check runs every work-group at the study's own sizes without a fault.
-  virtual absl::StatusOr<bool> PassesFullRaceCheck(const Candidate& /*candidate*/) { return false; }
+  virtual absl::StatusOr<bool> PassesFullRaceCheck(const Candidate& candidate) = 0;
 
   // These two explain the performance of a candidate that has passed. UNIMPLEMENTED means that the
   // measurement is not possible here, and its message says why.
-  virtual absl::StatusOr<v1::StageTimings> TimeStages(const Candidate& /*candidate*/,
-                                                      absl::Duration /*timeout*/) {
-    return absl::UnimplementedError("this device has no transfers to time");
-  }
+  virtual absl::StatusOr<v1::StageTimings> TimeStages(const Candidate& candidate,
+                                                      absl::Duration timeout) = 0;
 
-  virtual absl::StatusOr<v1::ExecutionStats> Count(const Candidate& /*candidate*/) {
-    return absl::UnimplementedError("this device has no counter");
-  }
+  virtual absl::StatusOr<v1::ExecutionStats> Count(const Candidate& candidate) = 0;
 };
 
 }  // namespace hone

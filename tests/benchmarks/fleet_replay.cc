@@ -19,7 +19,7 @@
 #include "daemon/store/fleet_store.h"
 #include "daemon/tuning/answer.h"
 #include "daemon/tuning/job.h"
-#include "daemon/tuning/replay_device.h"
+#include "tests/support/replay_device.h"
 
 namespace hone {
 namespace {

@@ -11,9 +11,9 @@
 #include "daemon/store/archive_file.h"
 #include "daemon/tuning/job.h"
 #include "daemon/tuning/live.h"
-#include "daemon/tuning/replay_device.h"
 #include "tests/fuzz/records.h"
 #include "tests/fuzz/targets.h"
+#include "tests/support/replay_device.h"
 
 namespace hone::fuzz {
 namespace {

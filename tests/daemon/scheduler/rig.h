@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "daemon/scheduler/scheduler.h"
-#include "daemon/tuning/replay_device.h"
+#include "tests/support/replay_device.h"
 #include "tests/support/studies.h"
 
 namespace hone {

@@ -9,7 +9,7 @@
 #include "daemon/tuning/answer.h"
 #include "daemon/tuning/check.h"
 #include "daemon/tuning/job.h"
-#include "daemon/tuning/replay_device.h"
+#include "tests/support/replay_device.h"
 #include "tests/support/studies.h"
 
 namespace hone {

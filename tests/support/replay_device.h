@@ -1,6 +1,7 @@
-#ifndef HONE_DAEMON_TUNING_REPLAY_DEVICE_H_
-#define HONE_DAEMON_TUNING_REPLAY_DEVICE_H_
+#ifndef HONE_TESTS_SUPPORT_REPLAY_DEVICE_H_
+#define HONE_TESTS_SUPPORT_REPLAY_DEVICE_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -36,19 +37,54 @@ class ReplayDevice : public Device {
   absl::Time Now() override { return now_; }
   absl::Duration TimeTaken() const override { return taken_; }
   int BuildSlots() const override { return build_slots_; }
-  void StartBuild(const Candidate& candidate) override;
-  absl::StatusOr<std::optional<Build>> TakeBuild(absl::Duration wait) override;
+  void StartBuild(const Candidate& candidate) override {
+    const absl::Duration time = builds_ ? builds_(candidate) : build_time_;
+    building_.emplace(now_ + time, Build{candidate, {.time = time}});
+  }
+  absl::StatusOr<std::optional<Build>> TakeBuild(absl::Duration wait) override {
+    if (building_.empty() || building_.begin()->first > now_ + wait) {
+      now_ += wait;
+      return std::nullopt;
+    }
+    now_ = std::max(now_, building_.begin()->first);
+    return std::move(building_.extract(building_.begin()).mapped());
+  }
   void AbandonBuilds() override { building_.clear(); }
   absl::StatusOr<Outcome> LoadInputs(uint64_t seed,
-                                     const std::optional<Candidate>& source) override;
+                                     const std::optional<Candidate>& source) override {
+    ++input_sets_;
+    seed_ = seed;
+    source_ = source;
+    return references_ ? references_(source) : Outcome();
+  }
   absl::StatusOr<Outcome> Check(const Candidate& candidate, absl::Duration timeout,
-                                Memory memory) override;
-  absl::StatusOr<Outcome> Time(const Candidate& candidate, absl::Duration timeout) override;
+                                Memory memory) override {
+    return Play(candidate, /*is_check=*/true, memory, timeout);
+  }
+  absl::StatusOr<Outcome> Time(const Candidate& candidate, absl::Duration timeout) override {
+    return Play(candidate, /*is_check=*/false, Memory::kAsLeft, timeout);
+  }
   absl::StatusOr<RaceOutcome> CheckRaces(const Candidate& candidate) override {
-    return races_ ? races_(candidate) : Device::CheckRaces(candidate);
+    if (races_) return races_(candidate);
+    RaceOutcome outcome;
+    outcome.check.set_result(v1::RACE_CHECK_RESULT_SKIPPED);
+    outcome.check.set_reason("this device has no counter");
+    return outcome;
   }
   absl::StatusOr<bool> PassesFullRaceCheck(const Candidate& /*candidate*/) override {
     return passes_full_race_check_;
+  }
+
+  v1::DeviceStats Stats() const override { return {}; }
+  absl::StatusOr<v1::DevicePeaks> Calibrate() override {
+    return absl::UnimplementedError("this device has no peaks to measure");
+  }
+  absl::StatusOr<v1::StageTimings> TimeStages(const Candidate& /*candidate*/,
+                                              absl::Duration /*timeout*/) override {
+    return absl::UnimplementedError("this device has no transfers to time");
+  }
+  absl::StatusOr<v1::ExecutionStats> Count(const Candidate& /*candidate*/) override {
+    return absl::UnimplementedError("this device has no counter");
   }
 
   // Gives each candidate its own build time, in place of `build_time`.
@@ -65,7 +101,18 @@ class ReplayDevice : public Device {
 
  private:
   absl::StatusOr<Outcome> Play(const Candidate& candidate, bool is_check, Memory memory,
-                               absl::Duration timeout);
+                               absl::Duration timeout) {
+    absl::StatusOr<Outcome> outcome =
+        recording_({candidate, is_check, launch_count_++, launch_counts_[candidate]++, input_sets_,
+                    seed_, source_, memory});
+    if (outcome.ok() && outcome->time > timeout)
+      outcome = Outcome{v1::TRIAL_STATUS_TIMED_OUT, "", timeout};
+    if (!outcome.ok()) return outcome;
+    const absl::Duration time = std::max(outcome->time, absl::Microseconds(1));
+    now_ += time;
+    taken_ += time;
+    return outcome;
+  }
 
   Recording recording_;
   RaceRecording races_;
@@ -86,4 +133,4 @@ class ReplayDevice : public Device {
 
 }  // namespace hone
 
-#endif  // HONE_DAEMON_TUNING_REPLAY_DEVICE_H_
+#endif  // HONE_TESTS_SUPPORT_REPLAY_DEVICE_H_
