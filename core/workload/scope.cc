@@ -62,37 +62,32 @@ const char* DeviceTypeName(v1::DeviceType type) {
   return type == v1::DEVICE_TYPE_CPU ? "cpu" : "accelerator";
 }
 
-absl::Status Formula::Error(const std::string& problem) const {
-  return Invalid(where, ": \"", expression.text(), "\" ", problem);
-}
-
 absl::StatusOr<expr::Value> Formula::Evaluate(const expr::List& slots) const {
   absl::StatusOr<expr::Value> value = expression.Evaluate(slots);
-  if (!value.ok()) return Error(absl::StrCat("fails: ", value.status().message()));
+  if (!value.ok()) return Error("fails: ", value.status().message());
   return value;
 }
 
 absl::StatusOr<double> Formula::Amount(const expr::List& slots) const {
   HONE_ASSIGN_OR_RETURN(const expr::Value value, Evaluate(slots));
-  if (!value.is_number()) return Error(absl::StrCat("is ", value.KindName(), ", not a number"));
+  if (!value.is_number()) return Error("is ", value.KindName(), ", not a number");
   if (!std::isfinite(value.as_double()) || value.as_double() < 0) {
-    return Error(absl::StrCat("is ", value.Text(), " but must be finite and not negative"));
+    return Error("is ", value.Text(), " but must be finite and not negative");
   }
   return value.as_double();
 }
 
 absl::StatusOr<int64_t> Formula::Count(const expr::List& slots, int64_t least) const {
   HONE_ASSIGN_OR_RETURN(const expr::Value value, Evaluate(slots));
-  if (!value.is_number()) return Error(absl::StrCat("is ", value.KindName(), ", not a number"));
+  if (!value.is_number()) return Error("is ", value.KindName(), ", not a number");
   int64_t count = value.is_int() ? value.as_int() : 0;
   if (value.is_float()) {
     if (!expr::Truncate(value.as_double(), count)) return Error("overflows 64 bits");
     if (static_cast<double>(count) != value.as_double()) {
-      return Error(
-          absl::StrCat("is ", value.Text(), ", not a whole number; // and ceil_div round"));
+      return Error("is ", value.Text(), ", not a whole number; // and ceil_div round");
     }
   }
-  if (count < least) return Error(absl::StrCat("is ", count, " but must be at least ", least));
+  if (count < least) return Error("is ", count, " but must be at least ", least);
   return count;
 }
 

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/base/status.h"
 #include "core/expr/expression.h"
 #include "hone/v1/device.pb.h"
 
@@ -42,7 +43,10 @@ struct Formula {
   // Evaluates to a whole number of at least `least`.
   absl::StatusOr<int64_t> Count(const expr::List& slots, int64_t least) const;
 
-  absl::Status Error(const std::string& problem) const;
+  template <typename... Pieces>
+  absl::Status Error(const Pieces&... problem) const {
+    return Invalid(where, ": \"", expression.text(), "\" ", problem...);
+  }
 };
 
 }  // namespace hone

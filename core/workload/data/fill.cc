@@ -43,7 +43,7 @@ absl::Status GenerateOne(const Fill& fill, expr::List& slots, int64_t index, std
   const absl::StatusOr<expr::Value> value =
       fill.formula.expression.Evaluate(slots, {.seed = fill.seed, .index = index});
   if (!value.ok()) {
-    return fill.formula.Error(absl::StrCat("fails at i=", index, ": ", value.status().message()));
+    return fill.formula.Error("fails at i=", index, ": ", value.status().message());
   }
   if (value->is_number()) {
     expr::Block block;
@@ -52,9 +52,8 @@ absl::Status GenerateOne(const Fill& fill, expr::List& slots, int64_t index, std
     block.ints[0] = value->is_int() ? value->as_int() : 0;
     if (EncodeBlock(block, 1, fill.element, out)) return absl::OkStatus();
   }
-  return fill.formula.Error(
-      absl::StrCat("is ", value->is_number() ? value->Text() : value->KindName(), " at i=", index,
-                   ", which ", fill.element.name, " cannot hold"));
+  return fill.formula.Error("is ", value->is_number() ? value->Text() : value->KindName(),
+                            " at i=", index, ", which ", fill.element.name, " cannot hold");
 }
 
 absl::Status GenerateRange(const Fill& fill, int64_t first, int64_t count, std::byte* out) {

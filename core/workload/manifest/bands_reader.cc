@@ -3,28 +3,26 @@
 #include <algorithm>
 
 #include "core/base/spelling.h"
-#include "core/base/status.h"
 #include "core/workload/planning/banding.h"
 
 namespace hone {
 namespace {
 
-absl::StatusOr<std::string> ReadSplitSize(const TomlEntry& table, const Sizes& sizes) {
-  HONE_ASSIGN_OR_RETURN(const TomlEntry entry, table.Require("size"));
-  HONE_ASSIGN_OR_RETURN(std::string name, entry.String());
+std::string ReadSplitSize(const TomlEntry& table, const Sizes& sizes) {
+  const TomlEntry entry = table.Require("size");
+  std::string name = entry.String();
   if (sizes.contains(name)) return name;
-  return entry.Error(
-      absl::StrCat("unknown size \"", name, "\"", Suggestion(name, SizeNames(sizes))));
+  entry.Refuse("unknown size \"", name, "\"", Suggestion(name, SizeNames(sizes)));
 }
 
-absl::StatusOr<std::vector<int64_t>> ReadBandCounts(const TomlEntry& entry) {
-  HONE_ASSIGN_OR_RETURN(const std::vector<TomlEntry> items, entry.Items(kMaxItems));
-  if (items.empty()) return entry.Error("counts has no values; leave it out for Hone's choice");
+std::vector<int64_t> ReadBandCounts(const TomlEntry& entry) {
+  const std::vector<TomlEntry> items = entry.Items();
+  if (items.empty()) entry.Refuse("counts has no values; leave it out for Hone's choice");
   std::vector<int64_t> counts;
   for (const TomlEntry& item : items) {
-    HONE_ASSIGN_OR_RETURN(const expr::Value count, item.Literal());
+    const expr::Value count = item.Literal();
     if (!count.is_int() || count.as_int() < 1 || count.as_int() > kMostBands) {
-      return item.Error(absl::StrCat("a band count is a whole number from 1 to ", kMostBands));
+      item.Refuse("a band count is a whole number from 1 to ", kMostBands);
     }
     if (std::ranges::count(counts, count.as_int()) == 0) counts.push_back(count.as_int());
   }
@@ -46,59 +44,55 @@ bool GrowsInStep(const Formula& extent, const Sizes& sizes, int slot) {
   return true;
 }
 
-absl::StatusOr<bool> IsCut(const BufferSpec& buffer, const Sizes& sizes, const std::string& size) {
+bool IsCut(const BufferSpec& buffer, const Sizes& sizes, const std::string& size) {
   const int slot = SlotOf(sizes, size);
   for (size_t d = 1; d < buffer.shape.size(); ++d) {
     if (!UsesSlot(buffer.shape[d].expression, slot)) continue;
-    return buffer.shape[d].Error(absl::StrCat("uses ", size, ", which [bands] splits, but only the",
-                                              " first extent of ", buffer.name, " can be cut"));
+    throw buffer.shape[d].Error("uses ", size, ", which [bands] splits, but only the",
+                                " first extent of ", buffer.name, " can be cut");
   }
   if (!buffer.shape.empty() && UsesSlot(buffer.shape[0].expression, slot)) {
     if (GrowsInStep(buffer.shape[0], sizes, slot)) return true;
-    return UncuttableError(buffer, size);
+    throw UncuttableError(buffer, size);
   }
   if (!buffer.is_output()) return false;
-  return Invalid(buffer.where, ": the shape of output ", buffer.name, " does not start with ", size,
-                 ", which [bands] splits, so each band would overwrite the last one's result");
+  throw Invalid(buffer.where, ": the shape of output ", buffer.name, " does not start with ", size,
+                ", which [bands] splits, so each band would overwrite the last one's result");
 }
 
-absl::Status CheckBandsNameIsFree(const TomlEntry& table, const Workload& workload) {
+void CheckBandsNameIsFree(const TomlEntry& table, const Workload& workload) {
   const std::string problem =
       absl::StrCat("with [bands], \"", kBandsParameter, "\" is the band count; rename the ");
-  if (workload.default_sizes.contains(kBandsParameter)) return table.Error(problem + "size");
+  if (workload.default_sizes.contains(kBandsParameter)) table.Refuse(problem + "size");
   for (const Strategy& strategy : workload.strategies) {
     for (const ParameterSpec& parameter : strategy.parameters) {
       if (parameter.name != kBandsParameter) continue;
-      return Invalid(parameter.where, ": ", problem, "parameter");
+      throw Invalid(parameter.where, ": ", problem, "parameter");
     }
   }
-  return absl::OkStatus();
 }
 
 }  // namespace
 
-absl::StatusOr<BandsSpec> ReadBands(const TomlEntry& table, const Workload& workload) {
-  HONE_RETURN_IF_ERROR(table.ExpectKeys({"size", "halo", "counts"}));
-  HONE_RETURN_IF_ERROR(CheckBandsNameIsFree(table, workload));
+BandsSpec ReadBands(const TomlEntry& table, const Workload& workload) {
+  table.ExpectKeys({"size", "halo", "counts"});
+  CheckBandsNameIsFree(table, workload);
   const Sizes& sizes = workload.default_sizes;
   BandsSpec bands{.where = table.where()};
-  HONE_ASSIGN_OR_RETURN(bands.size, ReadSplitSize(table, sizes));
+  bands.size = ReadSplitSize(table, sizes);
   bands.halo.where = table.where();
   if (const std::optional<TomlEntry> halo = table.Find("halo")) {
-    HONE_ASSIGN_OR_RETURN(bands.halo, halo->Parse(FixedNames(sizes)));
+    bands.halo = halo->Parse(FixedNames(sizes));
     if (UsesSlot(bands.halo.expression, SlotOf(sizes, bands.size))) {
-      return bands.halo.Error(absl::StrCat("must not use ", bands.size, ", which is split"));
+      throw bands.halo.Error("must not use ", bands.size, ", which is split");
     }
-    if (bands.halo.expression.Slots().empty()) {
-      HONE_RETURN_IF_ERROR(bands.halo.Count({}, 0).status());
-    }
+    if (bands.halo.expression.Slots().empty()) OrThrow(bands.halo.Count({}, 0));
   }
   if (const std::optional<TomlEntry> counts = table.Find("counts")) {
-    HONE_ASSIGN_OR_RETURN(bands.counts, ReadBandCounts(*counts));
+    bands.counts = ReadBandCounts(*counts);
   }
   for (const BufferSpec& buffer : workload.buffers) {
-    HONE_ASSIGN_OR_RETURN(const bool cut, IsCut(buffer, sizes, bands.size));
-    bands.cut.push_back(cut);
+    bands.cut.push_back(IsCut(buffer, sizes, bands.size));
   }
   return bands;
 }

@@ -1,10 +1,8 @@
 #include "core/workload/manifest/t1_reader.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "absl/strings/match.h"
-#include "absl/strings/strip.h"
 #include "core/base/status.h"
 #include "core/expr/tree.h"
 #include "core/workload/data/fill.h"
@@ -86,39 +84,6 @@ absl::StatusOr<T1Translation> DeriveManifest(Files& files) {
   if (!translation.obstacle.empty()) files.Derive(kT1NoSource, "");
   files.Derive(kManifestName, translation.manifest);
   return translation;
-}
-
-std::string RelocateToT1(const std::string& path, const T1Translation& translation,
-                         absl::string_view text) {
-  if (!absl::ConsumePrefix(&text, absl::StrCat(kManifestName, ":"))) return std::string(text);
-  size_t line = 0;
-  const char* const rest = std::from_chars(text.begin(), text.end(), line).ptr;
-  if (line < 1 || line > translation.t1_lines.size()) return absl::StrCat(path, ":", text);
-  return absl::StrCat(path, ":", translation.t1_lines[line - 1], text.substr(rest - text.begin()));
-}
-
-void RelocateToT1(const std::string& path, const T1Translation& translation, Workload& workload) {
-  const auto move = [&](std::string& where) { where = RelocateToT1(path, translation, where); };
-  const auto move_all = [&](std::vector<Formula>& formulas) {
-    for (Formula& formula : formulas) move(formula.where);
-  };
-  for (BufferSpec& buffer : workload.buffers) {
-    move(buffer.where);
-    move_all(buffer.shape);
-    for (std::optional<Formula>* formula : {&buffer.fill, &buffer.atol, &buffer.rtol}) {
-      if (*formula) move((*formula)->where);
-    }
-  }
-  Strategy& strategy = workload.strategies.front();
-  for (ParameterSpec& parameter : strategy.parameters) {
-    move(parameter.where);
-    if (auto* formula = std::get_if<Formula>(&parameter.values)) move(formula->where);
-  }
-  move_all(strategy.constraints);
-  LaunchSpec& launch = strategy.launches.front();
-  move_all(launch.global);
-  move_all(launch.local);
-  for (ArgumentSpec& argument : launch.arguments) move(argument.value.where);
 }
 
 }  // namespace hone

@@ -21,12 +21,6 @@ absl::Status SetT1Dialect(Files& files, const std::string& dialect);
 // Translates the T1 file in `files`, and adds workload.toml and its data to them as derived files.
 absl::StatusOr<T1Translation> DeriveManifest(Files& files);
 
-// Changes each "file:line" in `workload` from a line of the derived manifest to one of the T1 file.
-void RelocateToT1(const std::string& path, const T1Translation& translation, Workload& workload);
-// Does the same for a text that starts with "file:line".
-std::string RelocateToT1(const std::string& path, const T1Translation& translation,
-                         absl::string_view text);
-
 }  // namespace hone
 
 #endif  // HONE_CORE_WORKLOAD_MANIFEST_T1_READER_H_

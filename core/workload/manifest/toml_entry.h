@@ -9,51 +9,73 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/base/status.h"
 #include "core/base/workload_limits.h"
 #include "core/workload/scope.h"
 
 namespace hone {
 
-// A value in a parsed TOML table, which must outlive the entry. Every error starts with
-// "file:line".
+// The readers of a manifest report an error by throwing an absl::Status, which ReadManifest()
+// catches. These two throw the error of a call that returns one.
+inline void OrThrow(const absl::Status& status) {
+  if (!status.ok()) throw absl::Status(status);
+}
+template <typename T>
+T OrThrow(absl::StatusOr<T> result) {
+  OrThrow(result.status());
+  return *std::move(result);
+}
+
+// The file that the user wrote, to which errors point.
+struct ManifestOrigin {
+  std::string path;
+  // For a manifest that was translated from T1, the line in that file of each of its own lines.
+  std::vector<int> t1_lines;
+};
+
+// A value in a parsed TOML table. The table and the origin must outlive the entry. Every error is
+// thrown, and starts with "file:line".
 class TomlEntry {
  public:
-  TomlEntry(const toml::node& node, std::string key, std::string file)
-      : node_(&node), key_(std::move(key)), file_(std::move(file)) {}
+  TomlEntry(const toml::node& node, std::string key, const ManifestOrigin& origin)
+      : node_(&node), key_(std::move(key)), origin_(&origin) {}
 
   const std::string& key() const { return key_; }
   std::string where() const;
-  absl::Status Error(const std::string& problem) const;
+  template <typename... Pieces>
+  [[noreturn]] void Refuse(const Pieces&... pieces) const {
+    throw Invalid(where(), ": ", pieces...);
+  }
 
   bool is_string() const { return node_->is_string(); }
-  absl::StatusOr<std::string> String() const;
-  absl::StatusOr<bool> Bool() const;
+  std::string String() const;
+  bool Bool() const;
   // Reads a number, a boolean or a string.
-  absl::StatusOr<expr::Value> Literal() const;
+  expr::Value Literal() const;
   // Parses a number, or a string that holds an expression of `names`.
-  absl::StatusOr<Formula> Parse(
-      const std::vector<std::string>& names,
-      expr::Expression::Randomness randomness = expr::Expression::Randomness::kRefused) const;
-  // Parses `text`, which is a piece of this entry, in the same way.
-  absl::StatusOr<Formula> ParseText(
+  Formula Parse(const std::vector<std::string>& names) const {
+    return ParseText(Literal().Text(), names);
+  }
+  // Parses `text`, which is this entry or a piece of it, in the same way.
+  Formula ParseText(
       const std::string& text, const std::vector<std::string>& names,
       expr::Expression::Randomness randomness = expr::Expression::Randomness::kRefused) const;
-  absl::StatusOr<std::vector<Formula>> ParseEach(const std::vector<std::string>& names) const;
+  std::vector<Formula> ParseEach(const std::vector<std::string>& names) const;
 
   // Returns an array's items. Fails if there are more than `most`.
-  absl::StatusOr<std::vector<TomlEntry>> Items(size_t most) const;
+  std::vector<TomlEntry> Items(size_t most = kMaxItems) const;
   // Returns a table's entries in the order written. Fails if there are more than `most`.
-  absl::StatusOr<std::vector<TomlEntry>> Members(size_t most) const;
+  std::vector<TomlEntry> Members(size_t most = kMaxItems) const;
 
   // Fails unless this is a table with only `known` keys. Call it before Find() or Require().
-  absl::Status ExpectKeys(const std::vector<std::string>& known) const;
+  void ExpectKeys(const std::vector<std::string>& known) const;
   std::optional<TomlEntry> Find(const std::string& key) const;
-  absl::StatusOr<TomlEntry> Require(const std::string& key) const;
+  TomlEntry Require(const std::string& key) const;
 
  private:
   const toml::node* node_;
   std::string key_;
-  std::string file_;
+  const ManifestOrigin* origin_;
 };
 
 }  // namespace hone

@@ -198,9 +198,9 @@ v1::Buffer SlicedBuffer(v1::Buffer whole, const v1::Slice& slice) {
 }
 
 absl::Status UncuttableError(const BufferSpec& buffer, const std::string& size) {
-  return buffer.shape[0].Error(absl::StrCat("must be ", size, ", give or take a constant, for ",
-                                            "[bands] to cut ", buffer.name,
-                                            "; put any factor in a second extent"));
+  return buffer.shape[0].Error("must be ", size, ", give or take a constant, for ",
+                               "[bands] to cut ", buffer.name,
+                               "; put any factor in a second extent");
 }
 
 }  // namespace hone

@@ -26,7 +26,7 @@ absl::Status MatchShape(const BufferSpec& spec, const DataFile& data, std::vecto
 absl::StatusOr<v1::Scalar> PlanScalar(const ArgumentSpec& spec, const expr::List& slots) {
   HONE_ASSIGN_OR_RETURN(const expr::Value value, spec.value.Evaluate(slots));
   if (!value.is_number()) {
-    return spec.value.Error(absl::StrCat("is ", value.KindName(), ", not a number"));
+    return spec.value.Error("is ", value.KindName(), ", not a number");
   }
   const Element& element = ElementOf(spec.type);
   v1::Scalar scalar;
@@ -38,7 +38,7 @@ absl::StatusOr<v1::Scalar> PlanScalar(const ArgumentSpec& spec, const expr::List
   int64_t integer = value.is_int() ? value.as_int() : 0;
   if ((value.is_float() && !expr::Truncate(value.as_double(), integer)) ||
       !element.Holds(integer)) {
-    return spec.value.Error(absl::StrCat("is ", value.Text(), ", which overflows ", element.name));
+    return spec.value.Error("is ", value.Text(), ", which overflows ", element.name);
   }
   scalar.set_integer(integer);
   return scalar;
