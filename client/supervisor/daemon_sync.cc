@@ -129,9 +129,8 @@ absl::StatusOr<v1::StudySelector> DaemonSync::SelectStudy(const TunableLaunch& l
     study.set_device(absl::StrCat(device.index()));
     return study;
   }
-  return absl::FailedPreconditionError(
-      absl::StrCat("the daemon does not see ", record.device,
-                   " with this driver; `hone stop` has it look again"));
+  return FailedPrecondition("the daemon does not see ", record.device,
+                            " with this driver; `hone stop` has it look again");
 }
 
 absl::Status DaemonSync::FetchAnswer(TunableLaunch& launch) {

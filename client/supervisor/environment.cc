@@ -74,11 +74,11 @@ absl::StatusOr<std::vector<std::string>> LayerEnvironment(const layer::LayerSess
   const std::string layer = libraries / layer::kLayerName;
   std::error_code error;
   if (!fs::exists(layer, error)) {
-    return absl::FailedPreconditionError(absl::StrCat("Hone's layer is missing: ", layer));
+    return FailedPrecondition("Hone's layer is missing: ", layer);
   }
   if (absl::StrContains(layer, ":")) {
-    return absl::FailedPreconditionError(absl::StrCat(kLayersVariable, " cannot name ", layer,
-                                                      "; move Hone to a path without a \":\""));
+    return FailedPrecondition(kLayersVariable, " cannot name ", layer,
+                              "; move Hone to a path without a \":\"");
   }
   Variables variables = OwnVariables();
   variables[layer::kSessionVariable] = session.folder();
@@ -88,10 +88,10 @@ absl::StatusOr<std::vector<std::string>> LayerEnvironment(const layer::LayerSess
   if (const fs::path loader = BehindAdapter(HostLoader()); NeedsAdapter(loader)) {
     const fs::path folder = fs::path(session.folder()) / "loader";
     if (folder.string().find_first_of(":;$") != std::string::npos) {
-      return absl::FailedPreconditionError(absl::StrCat(
+      return FailedPrecondition(
           "the ICD loader needs Hone's adapter, but LD_LIBRARY_PATH cannot name a folder in ",
           folder.parent_path().parent_path().string(),
-          "; choose a path without \":\", \";\" or \"$\""));
+          "; choose a path without \":\", \";\" or \"$\"");
     }
     LinkAdapter(folder, libraries, loader);
     variables["LD_LIBRARY_PATH"] = JoinPaths(folder, variables["LD_LIBRARY_PATH"]);

@@ -45,8 +45,7 @@ absl::StatusOr<std::string> WriteFolder(const Bundle& bundle, const fs::path& dr
   }
   if (!error) fs::rename(draft, path, error);
   if (!error) return path;
-  return absl::FailedPreconditionError(
-      absl::StrCat("cannot write ", wanted, ": ", error.message()));
+  return FailedPrecondition("cannot write ", wanted, ": ", error.message());
 }
 
 // Sorts by time, greatest first. Each time is read once, since other processes may be changing it.

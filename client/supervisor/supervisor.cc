@@ -40,8 +40,7 @@ absl::StatusOr<std::unique_ptr<Supervisor>> Supervisor::Create(layer::SessionMod
   if (session == nullptr) {
     const std::string cause = std::generic_category().message(errno);
     if (made) std::filesystem::remove_all(folder, error);
-    return absl::FailedPreconditionError(
-        absl::StrCat("cannot write in ", place.string(), ": ", cause));
+    return FailedPrecondition("cannot write in ", place.string(), ": ", cause);
   }
   std::unique_ptr<Supervisor> supervisor(new Supervisor(std::move(session)));
   HONE_ASSIGN_OR_RETURN(supervisor->environment_, LayerEnvironment(supervisor->session()));

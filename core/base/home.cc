@@ -23,8 +23,8 @@ std::string HostName() {
 }
 
 absl::Status UnusableHomeError(const fs::path& path, const std::error_code& error) {
-  return absl::FailedPreconditionError(absl::StrCat(
-      "cannot use ", path.string(), " as Hone's home: ", error.message(), "; set HONE_HOME"));
+  return FailedPrecondition("cannot use ", path.string(), " as Hone's home: ", error.message(),
+                            "; set HONE_HOME");
 }
 
 }  // namespace
@@ -45,7 +45,7 @@ fs::path Home::Configured() {
 absl::StatusOr<Home> Home::Open() { return Open(Configured()); }
 
 absl::StatusOr<Home> Home::Open(const fs::path& place) {
-  if (place.empty()) return absl::FailedPreconditionError("set HONE_HOME or HOME");
+  if (place.empty()) return FailedPrecondition("set HONE_HOME or HOME");
   std::error_code error;
   const fs::path path = fs::absolute(place, error);
   if (fs::create_directories(path, error)) fs::permissions(path, fs::perms::owner_all, error);
@@ -96,9 +96,9 @@ absl::Status Home::CheckOwnersHost() const {
   std::string host;
   std::ifstream(lock()) >> host;
   if (!Owner() || host.empty() || host == HostName()) return absl::OkStatus();
-  return absl::FailedPreconditionError(
-      absl::StrCat(path_.string(), " is in use by the honed of the host ", host,
-                   "; set HONE_HOME to a folder of this host's own, or run `hone stop` there"));
+  return FailedPrecondition(
+      path_.string(), " is in use by the honed of the host ", host,
+      "; set HONE_HOME to a folder of this host's own, or run `hone stop` there");
 }
 
 fs::path ProgramFolder() {

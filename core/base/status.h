@@ -18,6 +18,12 @@ absl::Status Invalid(const Pieces&... pieces) {
   return absl::InvalidArgumentError(absl::StrCat(pieces...));
 }
 
+// Does the same for FAILED_PRECONDITION.
+template <typename... Pieces>
+absl::Status FailedPrecondition(const Pieces&... pieces) {
+  return absl::FailedPreconditionError(absl::StrCat(pieces...));
+}
+
 // Returns `status` with "`where`: " before its message. An OK status is unchanged.
 inline absl::Status At(const std::string& where, const absl::Status& status) {
   if (status.ok()) return status;

@@ -18,16 +18,16 @@ const char* Symbol(Op op) {
 }
 
 [[noreturn]] void FailOnKinds(const std::string& verb, const Value& a, const Value& b) {
-  throw ExpressionError{absl::StrCat("cannot ", verb, " ", a.KindName(), " and ", b.KindName())};
+  Fail("cannot ", verb, " ", a.KindName(), " and ", b.KindName());
 }
 
 [[noreturn]] void FailOnValues(Op op, const Value& a, const Value& b) {
-  if (b.as_double() == 0) throw ExpressionError{"division by zero"};
+  if (b.as_double() == 0) Fail("division by zero");
   const bool overflowed = a.is_int() && b.is_int() && (b.as_int() > 0 || op < Op::kPower);
   const std::string written = op >= Op::kCeilDiv
                                   ? absl::StrCat(Symbol(op), "(", a.Text(), ", ", b.Text(), ")")
                                   : absl::StrCat(a.Text(), " ", Symbol(op), " ", b.Text());
-  throw ExpressionError{written + (overflowed ? " overflows 64 bits" : " has no value")};
+  Fail(written + (overflowed ? " overflows 64 bits" : " has no value"));
 }
 
 // A long double holds every integer and every float exactly.
@@ -70,15 +70,13 @@ bool Contains(const Value& whole, const Value& part, StepCounter& steps) {
 void StepCounter::Spend(int64_t count) {
   spent_ += count;
   if (spent_ > kMaxSteps) {
-    throw ExpressionError{
-        absl::StrCat("the expression takes more than the limit of ", kMaxSteps, " steps")};
+    Fail("the expression takes more than the limit of ", kMaxSteps, " steps");
   }
 }
 
 void StepCounter::SpendOnList(uint64_t length) {
   if (length > kMaxListLength) {
-    throw ExpressionError{
-        absl::StrCat("a list of ", length, " items is longer than the limit of ", kMaxListLength)};
+    Fail("a list of ", length, " items is longer than the limit of ", kMaxListLength);
   }
   Spend(static_cast<int64_t>(length));
 }
@@ -114,7 +112,7 @@ Value Index(const Value& list, const Value& position) {
   const int64_t length = std::ssize(list.as_list());
   const int64_t at = position.as_int();
   if (at < -length || at >= length) {
-    throw ExpressionError{absl::StrCat("index ", at, " is outside a list of ", length, " items")};
+    Fail("index ", at, " is outside a list of ", length, " items");
   }
   return list.as_list()[at < 0 ? at + length : at];
 }

@@ -1,4 +1,4 @@
-// Python's operators on values of any kind. Each throws Failure where Python would raise.
+// Python's operators on values of any kind. Each throws ExpressionError where Python would raise.
 
 #ifndef HONE_CORE_EXPR_ARITHMETIC_H_
 #define HONE_CORE_EXPR_ARITHMETIC_H_

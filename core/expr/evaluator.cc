@@ -53,8 +53,7 @@ Value Evaluator::CompareChain(const SyntaxNode& node) {
 
 Value Evaluator::EvaluateComprehension(const SyntaxNode& node) {
   const Value source = Evaluate(node.operands[0]);
-  if (!source.is_list())
-    throw ExpressionError{std::string("cannot loop over ") + source.KindName()};
+  if (!source.is_list()) Fail("cannot loop over ", source.KindName());
   const uint64_t seed = draw_.seed;
   uint64_t round = 0;
   List items;

@@ -15,7 +15,7 @@ class Evaluator {
  public:
   Evaluator(absl::Span<const Value> slots, Draw draw) : slots_(slots), draw_(draw) {}
 
-  // Throws Failure.
+  // Throws ExpressionError.
   Value Evaluate(const SyntaxNode& node);
   int64_t steps() const { return steps_.spent(); }
 

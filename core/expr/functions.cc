@@ -40,7 +40,7 @@ void Require(bool acceptable, Op op, const Value& argument) {
   if (acceptable) return;
   for (const Function& function : kFunctions) {
     if (function.op == op) {
-      throw ExpressionError{absl::StrCat(function.name, "() cannot take ", argument.KindName())};
+      Fail(function.name, "() cannot take ", argument.KindName());
     }
   }
 }
@@ -49,7 +49,7 @@ Value MinOrMax(Op op, absl::Span<const Value> arguments, StepCounter& steps) {
   if (arguments.size() == 1) {
     Require(arguments[0].is_list(), op, arguments[0]);
     arguments = arguments[0].as_list();
-    if (arguments.empty()) throw ExpressionError{"an empty list has no least or greatest item"};
+    if (arguments.empty()) Fail("an empty list has no least or greatest item");
   }
   steps.Spend(std::ssize(arguments));
   const Value* best = arguments.data();
@@ -64,7 +64,7 @@ Value Range(absl::Span<const Value> arguments, StepCounter& steps) {
   const __int128_t start = arguments.size() > 1 ? arguments[0].as_int() : 0;
   const __int128_t stop = arguments[arguments.size() > 1 ? 1 : 0].as_int();
   const __int128_t step = arguments.size() > 2 ? arguments[2].as_int() : 1;
-  if (step == 0) throw ExpressionError{"range() cannot step by zero"};
+  if (step == 0) Fail("range() cannot step by zero");
   const __int128_t length =
       std::max<__int128_t>(0, (stop - start + step - (step > 0 ? 1 : -1)) / step);
   steps.SpendOnList(static_cast<uint64_t>(length));
@@ -79,7 +79,7 @@ Value ToInt(const Value& argument) {
   if (argument.is_int()) return argument;
   int64_t result = 0;
   if (!Truncate(argument.as_double(), result)) {
-    throw ExpressionError{absl::StrCat("int(", argument.Text(), ") overflows 64 bits")};
+    Fail("int(", argument.Text(), ") overflows 64 bits");
   }
   return Value(result);
 }
@@ -88,7 +88,7 @@ Value ToFloat(const Value& argument) {
   Require(!argument.is_list(), Op::kFloat, argument);
   if (argument.is_number()) return Value(argument.as_double());
   if (double number = 0; absl::SimpleAtod(argument.as_string(), &number)) return Value(number);
-  throw ExpressionError{absl::StrCat("\"", argument.as_string(), "\" is not a number")};
+  Fail("\"", argument.as_string(), "\" is not a number");
 }
 
 }  // namespace
@@ -99,11 +99,11 @@ Op ResolveFunction(const std::string& name, size_t argument_count) {
     names.emplace_back(function.name);
     if (name != function.name) continue;
     if (argument_count < function.fewest_arguments || argument_count > function.most_arguments) {
-      throw ExpressionError{absl::StrCat(name, "() cannot take ", argument_count, " arguments")};
+      Fail(name, "() cannot take ", argument_count, " arguments");
     }
     return function.op;
   }
-  throw ExpressionError{absl::StrCat("unknown function \"", name, "\"", Suggestion(name, names))};
+  Fail("unknown function \"", name, "\"", Suggestion(name, names));
 }
 
 Value Call(Op op, absl::Span<const Value> arguments, StepCounter& steps) {
@@ -136,7 +136,7 @@ Value CallRandom(Op op, const Value& a, const Value& b, uint64_t bits) {
   Require(op == Op::kRandint ? b.is_int() : b.is_number(), op, b);
   if (op == Op::kUniform) return Value(Uniform(bits, a.as_double(), b.as_double()));
   if (op == Op::kNormal) return Value(Normal(bits, a.as_double(), b.as_double()));
-  if (a.as_int() > b.as_int()) throw ExpressionError{"randint() needs its lower end first"};
+  if (a.as_int() > b.as_int()) Fail("randint() needs its lower end first");
   return Value(Randint(bits, a.as_int(), b.as_int()));
 }
 

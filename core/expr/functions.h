@@ -1,4 +1,4 @@
-// The language's built-in functions. Each of these throws Failure.
+// The language's built-in functions. Each of these throws ExpressionError.
 
 #ifndef HONE_CORE_EXPR_FUNCTIONS_H_
 #define HONE_CORE_EXPR_FUNCTIONS_H_

@@ -26,16 +26,16 @@ Value ParseNumber(const std::string& written) {
   if (absl::StartsWithIgnoreCase(text, "0x")) {
     if (absl::SimpleHexAtoi(text, &integer)) return Value(integer);
     if (text.size() > 2 && std::all_of(text.begin() + 2, text.end(), absl::ascii_isxdigit)) {
-      throw ExpressionError{written + " overflows 64 bits"};
+      Fail(written + " overflows 64 bits");
     }
   } else if (std::ranges::all_of(text, absl::ascii_isdigit)) {
-    if (!absl::SimpleAtoi(text, &integer)) throw ExpressionError{written + " overflows 64 bits"};
-    if (text[0] == '0' && integer != 0) throw ExpressionError{written + " has a leading zero"};
+    if (!absl::SimpleAtoi(text, &integer)) Fail(written + " overflows 64 bits");
+    if (text[0] == '0' && integer != 0) Fail(written + " has a leading zero");
     return Value(integer);
   } else if (double number = 0; absl::SimpleAtod(text, &number) && std::isfinite(number)) {
     return Value(number);
   }
-  throw ExpressionError{absl::StrCat("\"", written, "\" is not a number")};
+  Fail("\"", written, "\" is not a number");
 }
 
 Token ReadNumber(absl::string_view rest) {
@@ -51,25 +51,24 @@ Token ReadNumber(absl::string_view rest) {
 
 Token ReadString(absl::string_view rest) {
   const size_t end = rest.find(rest[0], 1);
-  if (end == absl::string_view::npos) throw ExpressionError{"a string lacks its closing quote"};
+  if (end == absl::string_view::npos) Fail("a string lacks its closing quote");
   const std::string content(rest.substr(1, end - 1));
-  if (absl::StrContains(content, '\\')) throw ExpressionError{"a string may not hold a backslash"};
+  if (absl::StrContains(content, '\\')) Fail("a string may not hold a backslash");
   return {Token::Kind::kLiteral, std::string(rest.substr(0, end + 1)), Value(content)};
 }
 
 Token ReadSymbol(absl::string_view rest) {
-  if (absl::StartsWith(rest, "&&")) throw ExpressionError{R"(write "and" for "&&")"};
-  if (absl::StartsWith(rest, "||")) throw ExpressionError{R"(write "or" for "||")"};
+  if (absl::StartsWith(rest, "&&")) Fail(R"(write "and" for "&&")");
+  if (absl::StartsWith(rest, "||")) Fail(R"(write "or" for "||")");
   for (const char* symbol : kSymbols) {
     if (absl::StartsWith(rest, symbol)) return {Token::Kind::kSymbol, symbol, {}};
   }
-  if (rest[0] == '=') throw ExpressionError{R"(write "==" to compare)"};
-  if (rest[0] == '!') throw ExpressionError{R"(write "not" for "!")"};
-  if (rest[0] == '?')
-    throw ExpressionError{R"(write "a if condition else b" for "condition ? a : b")"};
+  if (rest[0] == '=') Fail(R"(write "==" to compare)");
+  if (rest[0] == '!') Fail(R"(write "not" for "!")");
+  if (rest[0] == '?') Fail(R"(write "a if condition else b" for "condition ? a : b")");
   size_t end = 1;  // The message quotes a whole UTF-8 character.
   while (end < rest.size() && (rest[end] & 0xC0) == 0x80) ++end;
-  throw ExpressionError{absl::StrCat("unexpected character \"", rest.substr(0, end), "\"")};
+  Fail("unexpected character \"", rest.substr(0, end), "\"");
 }
 
 Token ReadToken(absl::string_view rest) {

@@ -41,8 +41,7 @@ constexpr std::array<std::pair<const char*, Op>, 7> kComparisons = {{{"<", Op::k
                                                                      {"in", Op::kIn}}};
 
 [[noreturn]] void FailTooDeep() {
-  throw ExpressionError{
-      absl::StrCat("the expression is nested deeper than the limit of ", kMaxDepth)};
+  Fail("the expression is nested deeper than the limit of ", kMaxDepth);
 }
 
 SyntaxNode Constant(Value value) { return {.constant = std::move(value)}; }
@@ -89,8 +88,8 @@ class ExpressionParser {
 
   [[noreturn]] void Unexpected(const std::string& wanted) const {
     const bool ended = Peek().kind == Token::Kind::kEnd;
-    throw ExpressionError{absl::StrCat("expected ", wanted, " but found ",
-                                       ended ? "the end" : absl::StrCat("\"", Peek().text, "\""))};
+    Fail("expected ", wanted, " but found ",
+         ended ? "the end" : absl::StrCat("\"", Peek().text, "\""));
   }
 
   // Every cycle in the grammar passes through here, which bounds the parser's own stack.
@@ -216,9 +215,9 @@ class ExpressionParser {
   }
 
   SyntaxNode Comprehension(size_t loop) {
-    if (!loop_name_.empty()) throw ExpressionError{"a comprehension may not hold another"};
+    if (!loop_name_.empty()) Fail("a comprehension may not hold another");
     const Token& name = tokens_[loop + 1];
-    if (name.kind != Token::Kind::kWord) throw ExpressionError{"expected a name after \"for\""};
+    if (name.kind != Token::Kind::kWord) Fail("expected a name after \"for\"");
     loop_name_ = name.text;
     SyntaxNode item = Inner();
     Expect("for");
@@ -239,7 +238,7 @@ class ExpressionParser {
     if (name == loop_name_) return {.op = Op::kLoopName};
     const auto found = std::ranges::find(names_, name);
     if (found == names_.end()) {
-      throw ExpressionError{absl::StrCat("unknown name \"", name, "\"", Suggestion(name, names_))};
+      Fail("unknown name \"", name, "\"", Suggestion(name, names_));
     }
     return {.op = Op::kName, .id = static_cast<int>(found - names_.begin())};
   }
@@ -247,8 +246,7 @@ class ExpressionParser {
   SyntaxNode Call(const std::string& name) {
     std::vector<SyntaxNode> arguments = Items(")");
     const Op op = ResolveFunction(name, arguments.size());
-    if (IsRandom(op) && !allow_random_)
-      throw ExpressionError{name + "() is allowed only in a fill"};
+    if (IsRandom(op) && !allow_random_) Fail(name + "() is allowed only in a fill");
     SyntaxNode node = Join(op, std::move(arguments));
     if (IsRandom(op)) node.id = random_calls_++;
     return node;

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "core/expr/value.h"
 
 namespace hone::expr {
@@ -90,6 +91,12 @@ bool Any(const SyntaxNode& node, const Test& test) {
 struct ExpressionError {
   std::string message;
 };
+
+// Throws an ExpressionError whose message is the pieces joined.
+template <typename... Pieces>
+[[noreturn]] void Fail(const Pieces&... pieces) {
+  throw ExpressionError{absl::StrCat(pieces...)};
+}
 
 }  // namespace hone::expr
 

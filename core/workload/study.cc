@@ -222,8 +222,8 @@ absl::Status Study::SetSpaces(Listing listing) {
     const auto reason = [](std::string* out, const Space& space) {
       absl::StrAppend(out, "\n  ", space.name(), ": ", space.why_empty());
     };
-    return absl::FailedPreconditionError(absl::StrCat(
-        workload_->name, " has no valid candidate here:", absl::StrJoin(spaces_, "", reason)));
+    return FailedPrecondition(workload_->name,
+                              " has no valid candidate here:", absl::StrJoin(spaces_, "", reason));
   }
   default_ = {static_cast<int>(first - spaces_.begin()), first->First()};
   return absl::OkStatus();

@@ -19,7 +19,7 @@ namespace {
 constexpr int kSocketType = SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK;
 
 absl::Status CannotListen(const std::string& where, const std::string& cause) {
-  return absl::FailedPreconditionError(absl::StrCat("cannot listen on ", where, ": ", cause));
+  return FailedPrecondition("cannot listen on ", where, ": ", cause);
 }
 
 std::string LastError() { return std::generic_category().message(errno); }

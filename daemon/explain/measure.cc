@@ -72,9 +72,8 @@ absl::StatusOr<v1::Speedup> CompareInTurns(TrialRecorder& recorder, Trial& first
       if (!sample.ok()) {
         HONE_RETURN_IF_ERROR(recorder.Save());
         if (trial.postponed) return recorder.MachineError();
-        return absl::FailedPreconditionError(
-            absl::StrCat("trial ", trial.stored.trial.id(), " has now failed (",
-                         StatusText(sample.status), "): ", sample.detail));
+        return FailedPrecondition("trial ", trial.stored.trial.id(), " has now failed (",
+                                  StatusText(sample.status), "): ", sample.detail);
       }
       pair[turn].scores.push_back(recorder.Score(sample));
     }
@@ -118,7 +117,7 @@ absl::StatusOr<std::optional<v1::Speedup>> MeasureProfile(const Study& study,
     HONE_ASSIGN_OR_RETURN(trials, FindTrialsToExplain(study, request, results));
   }
   if (trials.empty()) {
-    return absl::FailedPreconditionError(
+    return FailedPrecondition(
         "the first few candidates failed; `hone tune` looks for one that passes");
   }
   TrialRecorder recorder(study, device, results, job, options, {});

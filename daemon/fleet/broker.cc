@@ -89,8 +89,8 @@ absl::StatusOr<std::shared_ptr<Broker>> Broker::Open(std::shared_ptr<NatsConnect
       ToStatus(kClaimsBucket, kvStore_Status(claims.out(), broker->claims_.get())));
   broker->lease_ = absl::Nanoseconds(kvStatus_TTL(claims.get()));
   if (broker->lease_ < kShortestLease || broker->lease_ > kLongestLease) {
-    return absl::FailedPreconditionError(absl::StrCat(
-        "the bucket ", kClaimsBucket, " needs an expiry from 1 s to 10 min, which is the lease"));
+    return FailedPrecondition("the bucket ", kClaimsBucket,
+                              " needs an expiry from 1 s to 10 min, which is the lease");
   }
   return broker;
 }

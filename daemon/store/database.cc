@@ -58,10 +58,9 @@ absl::Status CheckExistingFile(const std::string& path, int newest_version) {
   }
   const int version = number("PRAGMA user_version");
   if (version > newest_version) {
-    return absl::FailedPreconditionError(
-        absl::StrCat(path, " has schema version ", version,
-                     ", from a newer Hone; this one reads up to version ", newest_version,
-                     ". It is left untouched: upgrade Hone, or set HONE_HOME to another folder"));
+    return FailedPrecondition(
+        path, " has schema version ", version, ", from a newer Hone; this one reads up to version ",
+        newest_version, ". It is left untouched: upgrade Hone, or set HONE_HOME to another folder");
   }
   if (version < 1) return Damaged(path, "it has no schema version");
   if (std::filesystem::file_size(path) > kLargestCheckedBytes) return absl::OkStatus();

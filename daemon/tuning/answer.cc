@@ -139,9 +139,8 @@ class FallbackFinder {
         study_, tried_.size(), [&](const Candidate& candidate) { return HasFailed(candidate); });
     if (const RaceCheckFailure* failure =
             answer.to_check ? gate_.RaceCheckFailureOf(*answer.to_check) : nullptr) {
-      answer.failure = absl::FailedPreconditionError(
-          absl::StrCat("no candidate of ", study_.workload().name,
-                       " may be served yet: ", RaceCheckFailureText(*failure)));
+      answer.failure = FailedPrecondition("no candidate of ", study_.workload().name,
+                                          " may be served yet: ", RaceCheckFailureText(*failure));
     }
     return answer;
   }
@@ -163,7 +162,7 @@ class FallbackFinder {
     const std::optional<v1::Plan>& reference = study_.reference();
     const std::optional<Candidate>& candidate = study_.reference_candidate();
     if (!failure.empty()) {
-      answer.failure = absl::FailedPreconditionError(failure);
+      answer.failure = FailedPrecondition(failure);
     } else if (reference && (!candidate || UnlessBarred(*candidate))) {
       *answer.stand_in.emplace().mutable_plan() = *reference;
     }

@@ -56,9 +56,9 @@ absl::Status CheckTrial(const Study& study, int64_t trial_id, Device& device, Re
   HONE_RETURN_IF_ERROR(Verify(recorder, trial));
   if (trial.postponed) return recorder.MachineError();
   if (!trial.failed()) return absl::OkStatus();
-  return absl::FailedPreconditionError(absl::StrCat("trial ", trial_id, " has now failed (",
-                                                    StatusText(trial.stored.trial.status()),
-                                                    "): ", trial.stored.trial.detail()));
+  return FailedPrecondition("trial ", trial_id, " has now failed (",
+                            StatusText(trial.stored.trial.status()),
+                            "): ", trial.stored.trial.detail());
 }
 
 }  // namespace hone

@@ -26,9 +26,8 @@ std::vector<v1::FailureGroup> GroupFailures(const std::vector<const StoredTrial*
 }
 
 absl::Status ReferenceError(const Study& study, v1::TrialStatus status, const std::string& detail) {
-  return absl::FailedPreconditionError(
-      absl::StrCat(study.reference_candidate() ? "the candidate that serves as " : "",
-                   "the reference failed (", StatusText(status), "): ", detail));
+  return FailedPrecondition(study.reference_candidate() ? "the candidate that serves as " : "",
+                            "the reference failed (", StatusText(status), "): ", detail);
 }
 
 absl::Status NoWinnerError(const Study& study, const std::vector<const StoredTrial*>& trials) {
@@ -51,7 +50,7 @@ absl::Status NoWinnerError(const Study& study, const std::vector<const StoredTri
                     " candidates that ran agree with each other but not with the reference: "
                     "check the reference and the tolerance");
   }
-  return absl::FailedPreconditionError(message);
+  return FailedPrecondition(message);
 }
 
 }  // namespace hone

@@ -219,9 +219,8 @@ absl::StatusOr<Trial*> TrialRecorder::Try(const Build& build) {
 }
 
 absl::Status TrialRecorder::MachineError() const {
-  return absl::FailedPreconditionError(
-      absl::StrCat("the machine keeps candidates from running: ", postponed_cause_,
-                   "; nothing is held against them, so try again once that has passed"));
+  return FailedPrecondition("the machine keeps candidates from running: ", postponed_cause_,
+                            "; nothing is held against them, so try again once that has passed");
 }
 
 void TrialRecorder::Record(Trial& trial, const Outcome& outcome) {
@@ -290,7 +289,7 @@ absl::Status TrialRecorder::RecordVote(Trial& trial, const Outcome& wrong) {
 absl::Status TrialRecorder::CastVote(Trial& trial) {
   HONE_ASSIGN_OR_RETURN(Outcome outcome,
                         device_.Check(trial.candidate, trial.stored.timeout, Memory::kPoisoned));
-  if (outcome.machines_fault) return absl::FailedPreconditionError(outcome.detail);
+  if (outcome.machines_fault) return FailedPrecondition(outcome.detail);
   if (outcome.status != v1::TRIAL_STATUS_WRONG_RESULT) outcome.vote.set_abstains(true);
   HONE_RETURN_IF_ERROR(RecordVote(trial, outcome));
   return Save();

@@ -82,9 +82,9 @@ absl::StatusOr<Winner> FindPassed(ResultStore& store, const Study& study, int64_
                         store.Trial(study.key(), trial_id, Samples::kWithout));
   const std::optional<Candidate> candidate = CandidateOf(study, stored);
   if (candidate && stored.passed()) return Winner{*candidate, trial_id};
-  return absl::FailedPreconditionError(absl::StrCat(
+  return FailedPrecondition(
       "trial ", trial_id,
-      candidate ? " failed with " + StatusText(stored.trial.status()) : " is retired"));
+      candidate ? " failed with " + StatusText(stored.trial.status()) : " is retired");
 }
 
 absl::StatusOr<std::optional<Winner>> WinnerOfNeighbor(ResultStore& store, const Study& study,
