@@ -1,3 +1,3 @@
 hone_library(capture
-  SOURCES arguments.cc build_options.cc definitions.cc kernel.cc source_analysis.cc workload.cc
+  SOURCES arguments.cc build_options.cc kernel.cc source_analysis.cc workload.cc
   USES hone_session hone_workload)

@@ -3,13 +3,12 @@
 // It defines only the functions that the layer hooks or uses. The dynamic linker finds all others
 // in the real loader, so the program sees its usual platforms in their usual order.
 
-#include "client/layer/adapter.h"
-
 #include <dlfcn.h>
 
 #include <type_traits>
 
 #include "client/layer/driver_calls.h"
+#include "client/layer/layer_session.h"
 
 namespace hone::layer {
 namespace {

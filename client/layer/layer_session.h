@@ -13,6 +13,9 @@ namespace hone::layer {
 // The environment variable that names the session's folder. Without it, the layer does nothing.
 inline constexpr const char* kSessionVariable = "HONE_LAYER_SESSION";
 
+inline constexpr const char* kLayerName = "libhone_layer.so";
+inline constexpr const char* kHostLoaderName = "libhone_host_loader.so";
+
 // The folder through which a supervisor and the layer communicate: the SharedState, the records and
 // the captured buffers. The layer keeps no descriptor or thread for it. Safe from any thread.
 class LayerSession {

@@ -1,14 +1,19 @@
 #include "client/supervisor/child.h"
 
+#include <fcntl.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/types.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <csignal>
 #include <cstdlib>
+#include <ctime>
 
 #include "absl/strings/str_cat.h"
-#include "client/supervisor/signal_relay.h"
 #include "core/base/spawn_setup.h"
 
 namespace hone::supervisor {
@@ -19,6 +24,55 @@ constexpr int kSignalExitBase = 128;
 std::atomic<pid_t> child_pid = 0;
 std::atomic<bool> interrupted = false;
 std::atomic<const layer::LayerSession*> session_to_wake = nullptr;
+
+// A process cannot tell whether a signal was sent to it alone or to its whole group or job, as
+// batch systems do. So a small relay process runs beside the command. If the relay received the
+// signal too, the command is assumed to have it already. Otherwise the relay passes it on.
+
+// A sender that signals processes one by one is assumed to reach the next within this time.
+constexpr timespec kSenderDelay{.tv_sec = 0, .tv_nsec = 100'000'000};
+
+struct ReceivedSignal {
+  int number = 0;
+  int may_need_relay = 0;
+};
+
+std::atomic<int> relay_pipe = -1;
+
+[[noreturn]] void Relay(pid_t command) {
+  prctl(PR_SET_NAME, "signal-relay");  // Keeps `pkill hone` from matching the relay too.
+  for (ReceivedSignal received;
+       read(STDIN_FILENO, &received, sizeof received) == sizeof received;) {
+    sigset_t same;
+    sigemptyset(&same);
+    sigaddset(&same, received.number);
+    const timespec wait = received.may_need_relay != 0 ? kSenderDelay : timespec{};
+    const bool came_here_too = sigtimedwait(&same, nullptr, &wait) == received.number;
+    if (received.may_need_relay != 0 && !came_here_too) kill(command, received.number);
+  }
+  _exit(0);
+}
+
+// Starts the relay, which ends with this process. All signals must be blocked.
+void StartSignalRelay(pid_t command) {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) return;
+  if (fork() == 0) {
+    dup2(ends[0], STDIN_FILENO);
+    closefrom(STDIN_FILENO + 1);
+    Relay(command);
+  }
+  close(ends[0]);
+  relay_pipe = ends[1];
+}
+
+// Tells the relay that `hone` received a signal. `may_need_relay` is false if the command is known
+// to have received or sent it. Safe in a signal handler.
+void RelaySignal(int number, bool may_need_relay, pid_t command) {
+  const ReceivedSignal received{number, may_need_relay ? 1 : 0};
+  const bool is_relayed = write(relay_pipe, &received, sizeof received) == sizeof received;
+  if (!is_relayed && may_need_relay) kill(command, number);
+}
 
 void OnSignal(int number, siginfo_t* info, void* /*context*/) {
   const int saved_errno = errno;

@@ -4,7 +4,6 @@
 #include <cstdio>
 
 #include "absl/strings/match.h"
-#include "client/layer/adapter.h"
 #include "core/base/environment.h"
 #include "core/base/home.h"
 #include "core/base/status.h"

@@ -67,8 +67,6 @@ const std::vector<Json>& ItemsOf(const Json& object, const char* key);
 void ReadSpace(const Json& space, ManifestDraft& draft);
 void ReadArguments(const Json& kernel, ManifestDraft& draft);
 void ReadLaunch(const Json& kernel, const std::string& source, ManifestDraft& draft);
-// Adds notices for the settings that a manifest cannot hold, such as the budget.
-void NoteSettings(const Json& root, const Json& kernel, ManifestDraft& draft);
 
 }  // namespace hone::t1
 

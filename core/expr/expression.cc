@@ -4,7 +4,6 @@
 
 #include "core/base/status.h"
 #include "core/expr/evaluator.h"
-#include "core/expr/parser.h"
 #include "core/expr/tree.h"
 #include "core/expr/work_limit.h"
 
@@ -13,23 +12,6 @@ namespace hone::expr {
 Expression::Expression()
     : text_(std::make_shared<const std::string>("0")),
       root_(std::make_shared<const SyntaxNode>()) {}
-
-absl::StatusOr<Expression> Expression::Parse(const std::string& text,
-                                             const std::vector<std::string>& names,
-                                             Randomness randomness) {
-  if (text.size() > kMaxTextBytes) {
-    return Invalid("the expression is longer than the limit of ", kMaxTextBytes, " bytes");
-  }
-  constexpr int64_t kStepsPerByte = 32;
-  HONE_RETURN_IF_ERROR(WorkLimit::Spend(kStepsPerByte * std::ssize(text)));
-  try {
-    const bool allow_random = randomness == Randomness::kAllowed;
-    return Expression(std::make_shared<const std::string>(text),
-                      std::make_shared<const SyntaxNode>(ParseTree(text, names, allow_random)));
-  } catch (const ExpressionError& failure) {
-    return Invalid(failure.message);
-  }
-}
 
 absl::StatusOr<Value> Expression::Evaluate(absl::Span<const Value> slots, Draw draw,
                                            int64_t* steps) const {

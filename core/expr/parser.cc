@@ -1,4 +1,4 @@
-#include "core/expr/parser.h"
+// Parses an expression with Python's precedence, resolving each name to its slot.
 
 #include <algorithm>
 #include <array>
@@ -7,9 +7,12 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/base/spelling.h"
+#include "core/base/status.h"
 #include "core/expr/expression.h"
 #include "core/expr/functions.h"
 #include "core/expr/lexer.h"
+#include "core/expr/tree.h"
+#include "core/expr/work_limit.h"
 
 namespace hone::expr {
 namespace {
@@ -263,9 +266,22 @@ class ExpressionParser {
 
 }  // namespace
 
-SyntaxNode ParseTree(const std::string& text, const std::vector<std::string>& names,
-                     bool allow_random) {
-  return ExpressionParser(text, names, allow_random).ParseAll();
+absl::StatusOr<Expression> Expression::Parse(const std::string& text,
+                                             const std::vector<std::string>& names,
+                                             Randomness randomness) {
+  if (text.size() > kMaxTextBytes) {
+    return Invalid("the expression is longer than the limit of ", kMaxTextBytes, " bytes");
+  }
+  constexpr int64_t kStepsPerByte = 32;
+  HONE_RETURN_IF_ERROR(WorkLimit::Spend(kStepsPerByte * std::ssize(text)));
+  try {
+    const bool allow_random = randomness == Randomness::kAllowed;
+    return Expression(
+        std::make_shared<const std::string>(text),
+        std::make_shared<const SyntaxNode>(ExpressionParser(text, names, allow_random).ParseAll()));
+  } catch (const ExpressionError& failure) {
+    return Invalid(failure.message);
+  }
 }
 
 }  // namespace hone::expr

@@ -13,5 +13,4 @@ inline constexpr const char* kRunnerText = R\"c(@runner_text@)c\";\n")
 
 hone_library(header
   SOURCES c_names.cc definitions.cc fill_function.cc header.cc translator.cc translator_lists.cc
-          workload_section.cc
   USES hone_workload)

@@ -1,6 +1,6 @@
 hone_library(search
-  SOURCES blind_searcher.cc covariance.cc csv.cc csv_checks.cc encoder.cc gaussian_process.cc
-          history.cc hyperparameter_fit.cc model_searcher.cc neighborhood.cc recorded_csv.cc
+  SOURCES covariance.cc csv.cc encoder.cc gaussian_process.cc
+          history.cc hyperparameters.cc model_searcher.cc neighborhood.cc recorded_csv.cc
           recorded_history.cc recorded_rows.cc recorded_space.cc recorded_t4.cc replay.cc scores.cc
           searcher.cc shortlist.cc stopping_rule.cc strategy_optimizer.cc trial_log.cc
           untried_choices.cc

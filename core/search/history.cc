@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/search/hyperparameter_fit.h"
+#include "core/search/hyperparameters.h"
 #include "core/search/scores.h"
 
 namespace hone {

@@ -26,6 +26,11 @@ struct Hyperparameters {
   double noise = 0.02;   // The variance of what the features cannot explain.
 };
 
+// Returns the weights, amplitude and noise that best explain the points' `scores`, under log-normal
+// priors centred on `prior`. Takes a fixed number of steps, each cubic in the points. Pure.
+Hyperparameters FitHyperparameters(const Hyperparameters& prior, const std::vector<Point>& points,
+                                   const std::vector<double>& scores);
+
 }  // namespace hone
 
 #endif  // HONE_CORE_SEARCH_HYPERPARAMETERS_H_

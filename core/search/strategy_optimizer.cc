@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
-#include "core/search/hyperparameter_fit.h"
+#include "core/search/hyperparameters.h"
 #include "core/search/scores.h"
 
 namespace hone {

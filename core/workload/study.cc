@@ -17,7 +17,6 @@
 #include "core/workload/data/element.h"
 #include "core/workload/device_identity.h"
 #include "core/workload/named_reference.h"
-#include "core/workload/planning/band_space.h"
 #include "core/workload/planning/planner.h"
 #include "core/workload/source/confinement.h"
 
@@ -296,6 +295,21 @@ std::optional<Candidate> Study::Find(const std::string& strategy_key, const Para
   std::optional<Choice> choice = spaces_[strategy].Find(params);
   if (!choice) return std::nullopt;
   return Candidate{strategy, *std::move(choice)};
+}
+
+std::optional<Candidate> Study::FirstWritten(
+    size_t excluded_count, const std::function<bool(const Candidate&)>& excluded) const {
+  for (int strategy = 0; strategy < std::ssize(spaces_); ++strategy) {
+    const Space& space = spaces_[strategy];
+    const double reach = std::min(space.size(), static_cast<double>(excluded_count + 1));
+    Rng rng(0);
+    for (uint64_t index = 0; static_cast<double>(index) < reach; ++index) {
+      Candidate candidate{strategy, space.First()};
+      if (index > 0) candidate.choice = space.listed() ? space.At(index) : space.Sample(rng);
+      if (!excluded(candidate)) return candidate;
+    }
+  }
+  return std::nullopt;
 }
 
 expr::List Study::SlotsOf(const Candidate& candidate) const {

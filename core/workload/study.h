@@ -1,6 +1,7 @@
 #ifndef HONE_CORE_WORKLOAD_STUDY_H_
 #define HONE_CORE_WORKLOAD_STUDY_H_
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -57,6 +58,11 @@ class Study {
   Params ParamsOf(const Candidate& candidate) const;
   // Returns the valid candidate of a stored trial, or nothing if that trial is retired.
   std::optional<Candidate> Find(const std::string& strategy_key, const Params& params) const;
+  // The first candidate in the order written for which `excluded` is false. At most
+  // `excluded_count` candidates may be excluded. In a space that is too large to list, the
+  // candidates after the first come at random.
+  std::optional<Candidate> FirstWritten(
+      size_t excluded_count, const std::function<bool(const Candidate&)>& excluded) const;
   absl::StatusOr<v1::Plan> PlanOf(const Candidate& candidate) const;
   // Whether a constraint rules the candidate out at other sizes, on every device.
   bool IsRuledOutAt(const Candidate& candidate, const Sizes& sizes) const;

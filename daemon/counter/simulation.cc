@@ -1,13 +1,21 @@
 #include "daemon/counter/simulation.h"
 
 #include <algorithm>
+#include <array>
 #include <functional>
+#include <iostream>
+#include <memory>
+#include <span>
+#include <sstream>
+#include <vector>
 
+#include "absl/strings/str_split.h"
 #include "core/base/status.h"
 #include "daemon/counter/compiler.h"
-#include "daemon/counter/launch.h"
+#include "daemon/counter/oclgrind.h"
 #include "daemon/counter/sampling.h"
 #include "daemon/counter/work_group_runner.h"
+#include "runtime/bound_plan.h"
 
 namespace hone::counter {
 namespace {
@@ -16,6 +24,70 @@ constexpr int kDefaultWaveSize = 32;
 constexpr int kWidestWave = 64;
 // Counting needs one whole work-group of each launch, and may take this many budgets to get them.
 constexpr int kMostBudgets = 6;
+
+// One of a plan's launches, in Oclgrind's terms.
+struct OclgrindLaunch {
+  std::unique_ptr<oclgrind::Kernel> kernel;  // With its arguments set.
+  unsigned dimensions = 1;
+  oclgrind::Size3 global{1, 1, 1};
+  oclgrind::Size3 local{1, 1, 1};
+};
+
+constexpr size_t kLargestChosenGroup = 256;
+
+absl::StatusOr<std::unique_ptr<oclgrind::Kernel>> LoadKernel(oclgrind::Program& program,
+                                                             const std::string& name) {
+  // Oclgrind gives its reason only on standard error, under a heading.
+  const std::ostringstream complaint;
+  std::streambuf* const errors = std::cerr.rdbuf(complaint.rdbuf());
+  std::unique_ptr<oclgrind::Kernel> kernel(program.createKernel(name));
+  std::cerr.rdbuf(errors);
+  if (kernel != nullptr) return kernel;
+  const std::vector<std::string> lines = absl::StrSplit(complaint.str(), '\n', absl::SkipEmpty());
+  return absl::UnimplementedError(
+      absl::StrCat("Oclgrind cannot load kernel ", name, lines.size() > 1 ? ": " + lines[1] : ""));
+}
+
+void SetArgument(oclgrind::Kernel& kernel, unsigned index, const runtime::BoundArgument& argument,
+                 std::span<const size_t> addresses) {
+  std::vector<std::byte> bytes(sizeof(size_t));
+  if (const auto* scalar = std::get_if<runtime::ScalarArgument>(&argument)) bytes = scalar->bytes;
+  oclgrind::TypedValue value{static_cast<unsigned>(bytes.size()), 1,
+                             reinterpret_cast<unsigned char*>(bytes.data())};
+  if (const auto* buffer = std::get_if<runtime::BufferArgument>(&argument)) {
+    value.setPointer(addresses[buffer->position]);
+  } else if (const auto* local = std::get_if<runtime::LocalArgument>(&argument)) {
+    value = {static_cast<unsigned>(local->size_bytes), 1, nullptr};
+  }
+  kernel.setArgument(index, value);
+}
+
+// `addresses` has each buffer's, by its position in the plan. Where the driver would choose the
+// work-group, it is the largest of up to 256 work-items that divides the launch.
+absl::StatusOr<OclgrindLaunch> LoadLaunch(oclgrind::Program& program,
+                                          const runtime::BoundLaunch& launch,
+                                          std::span<const size_t> addresses) {
+  OclgrindLaunch bound{.dimensions = static_cast<unsigned>(launch.global_size.size())};
+  HONE_ASSIGN_OR_RETURN(bound.kernel, LoadKernel(program, launch.kernel));
+  if (bound.kernel->getNumArguments() != launch.arguments.size()) {
+    return absl::UnimplementedError("in Oclgrind, kernel " + launch.kernel +
+                                    " has other arguments");
+  }
+  for (unsigned k = 0; k < launch.arguments.size(); ++k) {
+    SetArgument(*bound.kernel, k, launch.arguments[k], addresses);
+  }
+  std::array<size_t, 3> required{};
+  bound.kernel->getRequiredWorkGroupSize(required.data());
+  size_t room = kLargestChosenGroup;
+  for (unsigned d = 0; d < launch.global_size.size(); ++d) {
+    bound.global[d] = launch.global_size[d];
+    bound.local[d] = launch.local_size.empty() ? required[d] : launch.local_size[d];
+    if (bound.local[d] != 0) continue;
+    for (bound.local[d] = room; bound.global[d] % bound.local[d] != 0;) --bound.local[d];
+    room /= bound.local[d];
+  }
+  return bound;
+}
 
 // Oclgrind would run every work-group, one work-item at a time. This plugin takes over when a
 // launch's first work-group begins, runs `body` instead, and ends the launch with an exception.

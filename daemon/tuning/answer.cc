@@ -10,7 +10,6 @@
 #include "daemon/tuning/profile.h"
 #include "daemon/tuning/verification.h"
 #include "daemon/tuning/winner.h"
-#include "daemon/tuning/written_order.h"
 
 namespace hone {
 namespace {
@@ -122,8 +121,8 @@ class FallbackFinder {
       }
     }
     const std::optional<Candidate> first =
-        FirstWritten(study_, tried_.size() + gate_.race_check_failure_count(),
-                     [&](const Candidate& candidate) { return !UnlessBarred(candidate); });
+        study_.FirstWritten(tried_.size() + gate_.race_check_failure_count(),
+                            [&](const Candidate& candidate) { return !UnlessBarred(candidate); });
     if (const std::optional<PossibleAnswer> possible =
             first ? UnlessBarred(*first) : std::nullopt) {
       possibilities.push_back(*possible);
@@ -135,8 +134,8 @@ class FallbackFinder {
   // race check at these sizes may still let it be served.
   absl::StatusOr<Answer> NoAnswer() const {
     Answer answer{.failure = NoWinnerError(study_, current_)};
-    answer.to_check = FirstWritten(
-        study_, tried_.size(), [&](const Candidate& candidate) { return HasFailed(candidate); });
+    answer.to_check = study_.FirstWritten(
+        tried_.size(), [&](const Candidate& candidate) { return HasFailed(candidate); });
     if (const RaceCheckFailure* failure =
             answer.to_check ? gate_.RaceCheckFailureOf(*answer.to_check) : nullptr) {
       answer.failure = FailedPrecondition("no candidate of ", study_.workload().name,

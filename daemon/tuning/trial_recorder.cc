@@ -12,7 +12,6 @@
 #include "daemon/tuning/gate.h"
 #include "daemon/tuning/profile.h"
 #include "daemon/tuning/votes.h"
-#include "daemon/tuning/written_order.h"
 
 namespace hone {
 namespace {
@@ -147,7 +146,7 @@ std::optional<Candidate> TrialRecorder::NextSource(int attempt) {
     Candidate picked{strategy, study_.spaces()[strategy].Sample(rng_)};
     if (!has_failed(picked)) return picked;
   }
-  return FirstWritten(study_, trials_.size(), has_failed);
+  return study_.FirstWritten(trials_.size(), has_failed);
 }
 
 absl::Status TrialRecorder::LoadFromFirstThatRuns() {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/space/space.h"
 #include "core/workload/workload.h"
 
 namespace hone {
@@ -64,6 +65,13 @@ class Banding {
   std::vector<int64_t> counts_;
   int64_t reference_count_ = 1;
 };
+
+// Builds the space of `strategy` with the band count as its last parameter. A candidate must be
+// valid at the size of each of its bands, and at the study's `sizes`, for which `parameters` and
+// `fixed` were evaluated.
+absl::StatusOr<Space> BuildBandedSpace(const Banding& banding, const Strategy& strategy,
+                                       const Sizes& sizes, std::vector<Parameter> parameters,
+                                       expr::List fixed);
 
 // Returns `plan` with one band that covers the whole run.
 v1::Plan InOneBand(v1::Plan plan);

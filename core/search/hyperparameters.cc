@@ -1,4 +1,4 @@
-#include "core/search/hyperparameter_fit.h"
+#include "core/search/hyperparameters.h"
 
 #include <Eigen/Cholesky>
 #include <Eigen/Core>
