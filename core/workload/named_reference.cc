@@ -7,6 +7,7 @@
 #include "absl/strings/str_split.h"
 #include "core/base/spelling.h"
 #include "core/base/status.h"
+#include "core/space/space.h"
 
 namespace hone {
 namespace {
@@ -56,43 +57,6 @@ absl::StatusOr<NamedReference> ParseDescription(const Workload& workload, const 
 absl::StatusOr<NamedReference> ParseNamedReference(const Workload& workload,
                                                    const std::string& text) {
   return At("--reference " + text, ParseDescription(workload, text));
-}
-
-absl::StatusOr<Candidate> FindNamed(const Study& study, const NamedReference& named) {
-  if (!named.strategy) return study.default_candidate();
-  const Strategy& strategy = study.workload().strategies[*named.strategy];
-  const Space& whole = study.spaces()[*named.strategy];
-  const auto refuse = [&](const std::string& reason) {
-    return Invalid("--reference ", named.text, ": no such candidate is valid here: ", reason);
-  };
-  if (whole.empty()) return refuse(whole.why_empty());
-
-  std::vector<Parameter> narrowed(whole.parameters().begin(),
-                                  whole.parameters().begin() + std::ssize(strategy.parameters));
-  for (Parameter& parameter : narrowed) {
-    const auto given = named.params.find(parameter.name);
-    if (given == named.params.end()) continue;
-    std::erase_if(parameter.values,
-                  [&](const expr::Value& value) { return value.Text() != given->second; });
-    if (parameter.values.empty()) return refuse(given->first + " has no value " + given->second);
-  }
-  std::vector<Constraint> constraints;
-  constraints.reserve(strategy.constraints.size());
-  for (const Formula& each : strategy.constraints)
-    constraints.push_back({each.expression, each.where});
-  HONE_ASSIGN_OR_RETURN(const Space part, Space::Build(strategy.name, narrowed, constraints,
-                                                       FixedValues(study.sizes(), study.device())));
-  if (part.empty()) return refuse(part.why_empty());
-
-  Candidate candidate{*named.strategy, whole.First()};  // This keeps any band count.
-  const Params params = part.ToParams(part.First());
-  for (size_t k = 0; k < narrowed.size(); ++k) {
-    const expr::List& values = whole.parameters()[k].values;
-    candidate.choice[k] = static_cast<uint32_t>(
-        std::ranges::find(values, params.at(narrowed[k].name), &expr::Value::Text) -
-        values.begin());
-  }
-  return candidate;
 }
 
 }  // namespace hone

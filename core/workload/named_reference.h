@@ -6,7 +6,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "core/workload/study.h"
+#include "core/workload/workload.h"
 
 namespace hone {
 
@@ -17,9 +17,6 @@ inline constexpr const char* kNamedReferenceFile = ".hone-reference";
 // strategy's name, the text means the first strategy that has those parameters.
 absl::StatusOr<NamedReference> ParseNamedReference(const Workload& workload,
                                                    const std::string& text);
-
-// Returns the study's first valid candidate that matches `named`. Fails if there is none.
-absl::StatusOr<Candidate> FindNamed(const Study& study, const NamedReference& named);
 
 }  // namespace hone
 

@@ -16,7 +16,6 @@
 #include "core/expr/work_limit.h"
 #include "core/workload/data/element.h"
 #include "core/workload/device_identity.h"
-#include "core/workload/named_reference.h"
 #include "core/workload/planning/planner.h"
 #include "core/workload/source/confinement.h"
 
@@ -349,6 +348,43 @@ absl::StatusOr<v1::Plan> Study::Plan(const Strategy& strategy, const expr::List&
 bool Study::IsCutUnlikeTheReference(const Candidate& candidate) const {
   return banding_ && banding_->reference_count() == 1 &&
          banding_->counts()[candidate.choice.back()] > 1;
+}
+
+absl::StatusOr<Candidate> FindNamed(const Study& study, const NamedReference& named) {
+  if (!named.strategy) return study.default_candidate();
+  const Strategy& strategy = study.workload().strategies[*named.strategy];
+  const Space& whole = study.spaces()[*named.strategy];
+  const auto refuse = [&](const std::string& reason) {
+    return Invalid("--reference ", named.text, ": no such candidate is valid here: ", reason);
+  };
+  if (whole.empty()) return refuse(whole.why_empty());
+
+  std::vector<Parameter> narrowed(whole.parameters().begin(),
+                                  whole.parameters().begin() + std::ssize(strategy.parameters));
+  for (Parameter& parameter : narrowed) {
+    const auto given = named.params.find(parameter.name);
+    if (given == named.params.end()) continue;
+    std::erase_if(parameter.values,
+                  [&](const expr::Value& value) { return value.Text() != given->second; });
+    if (parameter.values.empty()) return refuse(given->first + " has no value " + given->second);
+  }
+  std::vector<Constraint> constraints;
+  constraints.reserve(strategy.constraints.size());
+  for (const Formula& each : strategy.constraints)
+    constraints.push_back({each.expression, each.where});
+  HONE_ASSIGN_OR_RETURN(const Space part, Space::Build(strategy.name, narrowed, constraints,
+                                                       FixedValues(study.sizes(), study.device())));
+  if (part.empty()) return refuse(part.why_empty());
+
+  Candidate candidate{*named.strategy, whole.First()};  // This keeps any band count.
+  const Params params = part.ToParams(part.First());
+  for (size_t k = 0; k < narrowed.size(); ++k) {
+    const expr::List& values = whole.parameters()[k].values;
+    candidate.choice[k] = static_cast<uint32_t>(
+        std::ranges::find(values, params.at(narrowed[k].name), &expr::Value::Text) -
+        values.begin());
+  }
+  return candidate;
 }
 
 bool Study::has_fresh_inputs() const {

@@ -116,6 +116,9 @@ class Study {
   std::string key_;
 };
 
+// Returns the study's first valid candidate that matches `named`. Fails if there is none.
+absl::StatusOr<Candidate> FindNamed(const Study& study, const NamedReference& named);
+
 }  // namespace hone
 
 #endif  // HONE_CORE_WORKLOAD_STUDY_H_
