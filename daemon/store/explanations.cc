@@ -8,9 +8,9 @@ namespace hone {
 namespace {
 
 v1::DeviceStats ReadTotals(SqlConnection& db, const v1::Device& device) {
-  return AnyMessage<v1::DeviceStats>(
-             Query(db, "SELECT stats FROM device_totals WHERE device_id = ? AND position = ?",
-                   FindDeviceRow(db, device), device.index()))
+  return FirstRow(Query(db, "SELECT stats FROM device_totals WHERE device_id = ? AND position = ?",
+                        FindDeviceRow(db, device), device.index()),
+                  AsMessage<v1::DeviceStats>)
       .value_or(v1::DeviceStats());
 }
 
@@ -52,32 +52,28 @@ absl::Status ExplanationStore::AddToTotals(const v1::Device& device, const v1::D
   return database_.Write([&](SqlConnection& db) {
     v1::DeviceStats totals = ReadTotals(db, device);
     AddStats(totals, more);
-    Query(db, "REPLACE INTO device_totals VALUES (?, ?, ?)", WriteDevice(db, device),
-          device.index(), Blob{totals.SerializeAsString()})
-        .exec();
+    Execute(db, "REPLACE INTO device_totals VALUES (?, ?, ?)", WriteDevice(db, device),
+            device.index(), totals);
   });
 }
 
 std::optional<v1::Explanation> ReadExplanation(SqlConnection& db, int64_t trial_id) {
-  return AnyMessage<v1::Explanation>(
-      Query(db, "SELECT explanation FROM explanations WHERE trial_id = ?", trial_id));
+  return FirstRow(Query(db, "SELECT explanation FROM explanations WHERE trial_id = ?", trial_id),
+                  AsMessage<v1::Explanation>);
 }
 
 void WriteExplanation(SqlConnection& db, int64_t trial_id, const v1::Explanation& explanation) {
-  Query(db, "REPLACE INTO explanations VALUES (?, ?)", trial_id,
-        Blob{explanation.SerializeAsString()})
-      .exec();
+  Execute(db, "REPLACE INTO explanations VALUES (?, ?)", trial_id, explanation);
 }
 
 std::optional<v1::DevicePeaks> ReadPeaks(SqlConnection& db, const v1::Device& device) {
-  return AnyMessage<v1::DevicePeaks>(
-      Query(db, "SELECT peaks FROM peaks WHERE device_id = ?", FindDeviceRow(db, device)));
+  return FirstRow(
+      Query(db, "SELECT peaks FROM peaks WHERE device_id = ?", FindDeviceRow(db, device)),
+      AsMessage<v1::DevicePeaks>);
 }
 
 void WritePeaks(SqlConnection& db, const v1::Device& device, const v1::DevicePeaks& peaks) {
-  Query(db, "REPLACE INTO peaks VALUES (?, ?)", WriteDevice(db, device),
-        Blob{peaks.SerializeAsString()})
-      .exec();
+  Execute(db, "REPLACE INTO peaks VALUES (?, ?)", WriteDevice(db, device), peaks);
 }
 
 }  // namespace hone

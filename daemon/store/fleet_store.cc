@@ -30,14 +30,14 @@ bool IsRemoteFailure(const StoredTrial& stored) {
 
 absl::Status FleetStore::SetStream(const std::string& stream) {
   return database_.Write([&](SqlConnection& db) {
-    const std::vector<std::string> known = Texts(Query(db, "SELECT stream FROM fleet"));
+    const std::vector<std::string> known = AllRows(Query(db, "SELECT stream FROM fleet"), AsText);
     if (known == std::vector{stream}) return;
     if (!known.empty()) {
-      Query(db, "UPDATE trials SET fleet_status = NULL").exec();
-      Query(db, "UPDATE promotions SET sent = 0").exec();
-      Query(db, "DELETE FROM fleet").exec();
+      Execute(db, "UPDATE trials SET fleet_status = NULL");
+      Execute(db, "UPDATE promotions SET sent = 0");
+      Execute(db, "DELETE FROM fleet");
     }
-    Query(db, "INSERT INTO fleet VALUES (?)", stream).exec();
+    Execute(db, "INSERT INTO fleet VALUES (?)", stream);
   });
 }
 
@@ -58,8 +58,7 @@ absl::StatusOr<std::vector<UnsentReport>> FleetStore::ListUnsent(int limit) {
         "WHERE NOT sent ORDER BY promotions.id LIMIT ?",
         limit - static_cast<int>(unsent.size()));
     while (row.executeStep()) {
-      v1::Promotion promotion;
-      ParseColumn(row.getColumn("promotion"), promotion);
+      const auto promotion = ParseColumn<v1::Promotion>(row.getColumn("promotion"));
       unsent.emplace_back(ReadUnsent(db, row)).promotion = {
           row.getColumn("row").getInt64(), row.getColumn("position").getInt64(),
           promotion.workload_id(), static_cast<Grounds>(row.getColumn("grounds").getInt())};
@@ -81,11 +80,10 @@ absl::Status FleetStore::MarkSent(const std::vector<UnsentReport>& sent) {
   return database_.Write([&](SqlConnection& db) {
     for (const auto& [study, stored, promotion] : sent) {
       if (promotion) {
-        Query(db, "UPDATE promotions SET sent = 1 WHERE id = ?", promotion->row).exec();
+        Execute(db, "UPDATE promotions SET sent = 1 WHERE id = ?", promotion->row);
       } else {
-        Query(db, "UPDATE trials SET fleet_status = ? WHERE id = ?", int{stored.trial.status()},
-              stored.trial.id())
-            .exec();
+        Execute(db, "UPDATE trials SET fleet_status = ? WHERE id = ?", stored.trial.status(),
+                stored.trial.id());
       }
     }
   });
@@ -113,7 +111,7 @@ absl::Status FleetStore::RemoveFailures(
   HONE_RETURN_IF_ERROR(database_.Write([&](SqlConnection& db) {
     for (const StoredTrial& stored : ReadTrials(db, study.key(), Samples::kWithout)) {
       if (!IsRemoteFailure(stored) || !is_retracted(stored)) continue;
-      removed += Query(db, "DELETE FROM trials WHERE id = ?", stored.trial.id()).exec();
+      removed += Execute(db, "DELETE FROM trials WHERE id = ?", stored.trial.id());
     }
   }));
   if (removed > 0) database_.changes().Note(Changes::TopicOf(study.key()));
@@ -121,12 +119,11 @@ absl::Status FleetStore::RemoveFailures(
 }
 
 absl::StatusOr<std::optional<StoredStudy>> FleetStore::FindStudy(const std::string& study_key) {
-  return database_.Read([&](SqlConnection& db) -> std::optional<StoredStudy> {
-    SQLite::Statement& row =
+  return database_.Read([&](SqlConnection& db) {
+    return FirstRow(
         Query(db, "SELECT * FROM studies JOIN devices ON devices.id = device_id WHERE key = ?",
-              study_key);
-    if (!row.executeStep()) return std::nullopt;
-    return ReadStudy(row);
+              study_key),
+        ReadStudy);
   });
 }
 

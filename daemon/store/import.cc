@@ -94,10 +94,9 @@ class Importer {
       if (record.has_trial()) return AddTrial(*record.mutable_trial());
       if (record.has_promotion()) return AddPromotion(*record.mutable_promotion());
       Require(record.has_pinned_trial_id(), "a record is of no known kind");
-      added_.set_pin_count(added_.pin_count() + Query(db_,
-                                                      "INSERT OR IGNORE INTO pins VALUES (?, ?)",
-                                                      study_row_, LocalId(record.pinned_trial_id()))
-                                                    .exec());
+      const int64_t id = LocalId(record.pinned_trial_id());
+      const int inserted = Execute(db_, "INSERT OR IGNORE INTO pins VALUES (?, ?)", study_row_, id);
+      added_.set_pin_count(added_.pin_count() + inserted);
     }
   }
 

@@ -7,15 +7,6 @@
 #include "daemon/store/query.h"
 
 namespace hone {
-namespace {
-
-std::vector<v1::Job> ReadJobs(SQLite::Statement& row) {
-  std::vector<v1::Job> jobs;
-  while (row.executeStep()) ParseColumn(row.getColumn(0), jobs.emplace_back());
-  return jobs;
-}
-
-}  // namespace
 
 void JobStore::Put(const v1::Job& job) {
   const std::scoped_lock lock(mutex_);
@@ -34,14 +25,12 @@ absl::Status JobStore::Flush() {
     for (const auto& [id, job] : batch) {
       std::optional<int64_t> end_us;
       if (job.has_end_time()) end_us = absl::ToUnixMicros(FromProto(job.end_time()));
-      Query(db, "REPLACE INTO jobs VALUES (?, ?, ?)", id, end_us, Blob{job.SerializeAsString()})
-          .exec();
+      Execute(db, "REPLACE INTO jobs VALUES (?, ?, ?)", id, end_us, job);
       if (!end_us) continue;
-      Query(db,
-            "DELETE FROM jobs WHERE end_us < "
-            "(SELECT end_us FROM jobs ORDER BY end_us DESC LIMIT 1 OFFSET ?)",
-            kEndedJobsKept - 1)
-          .exec();
+      Execute(db,
+              "DELETE FROM jobs WHERE end_us < "
+              "(SELECT end_us FROM jobs ORDER BY end_us DESC LIMIT 1 OFFSET ?)",
+              kEndedJobsKept - 1);
     }
   });
   if (status.ok()) return status;
@@ -59,23 +48,26 @@ absl::StatusOr<int64_t> JobStore::LastId() {
 
 absl::StatusOr<std::vector<v1::Job>> JobStore::Unfinished() {
   return database_.Read([&](SqlConnection& db) {
-    return ReadJobs(Query(db, "SELECT job FROM jobs WHERE end_us IS NULL ORDER BY id"));
+    return AllRows(Query(db, "SELECT job FROM jobs WHERE end_us IS NULL ORDER BY id"),
+                   AsMessage<v1::Job>);
   });
 }
 
 absl::StatusOr<std::vector<v1::Job>> JobStore::Ended(int limit) {
   return database_.Read([&](SqlConnection& db) {
-    return ReadJobs(Query(
-        db, "SELECT job FROM jobs WHERE end_us NOT NULL ORDER BY end_us DESC, id DESC LIMIT ?",
-        limit));
+    return AllRows(
+        Query(db,
+              "SELECT job FROM jobs WHERE end_us NOT NULL ORDER BY end_us DESC, id DESC LIMIT ?",
+              limit),
+        AsMessage<v1::Job>);
   });
 }
 
 absl::StatusOr<v1::Job> JobStore::Find(int64_t id) {
   return database_.Read([&](SqlConnection& db) {
-    std::vector<v1::Job> jobs = ReadJobs(Query(db, "SELECT job FROM jobs WHERE id = ?", id));
-    if (jobs.empty()) throw absl::NotFoundError(absl::StrCat("there is no job ", id));
-    return std::move(jobs[0]);
+    auto job = FirstRow(Query(db, "SELECT job FROM jobs WHERE id = ?", id), AsMessage<v1::Job>);
+    if (!job) throw absl::NotFoundError(absl::StrCat("there is no job ", id));
+    return *std::move(job);
   });
 }
 

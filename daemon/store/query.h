@@ -55,9 +55,16 @@ inline void Bind(SQLite::Statement& statement, int position, const Blob& blob) {
   statement.bind(position, blob.bytes.data(), static_cast<int>(blob.bytes.size()));
 }
 
+// An enum is stored as its number, and a message as a blob.
 template <typename T>
 void Bind(SQLite::Statement& statement, int position, const T& value) {
-  statement.bind(position, value);
+  if constexpr (std::is_enum_v<T>) {
+    statement.bind(position, static_cast<int>(value));
+  } else if constexpr (std::is_base_of_v<google::protobuf::MessageLite, T>) {
+    Bind(statement, position, Blob{value.SerializeAsString()});
+  } else {
+    statement.bind(position, value);
+  }
 }
 
 template <typename T>
@@ -75,37 +82,40 @@ SQLite::Statement& Query(SqlConnection& db, const char* sql, const Values&... va
   return statement;
 }
 
-// The first column of the first row, which must exist.
-inline int64_t OneInteger(SQLite::Statement& statement) {
-  statement.executeStep();
-  return statement.getColumn(0).getInt64();
+// Runs a statement that gives no rows. Gives the number of rows that it has changed.
+int Execute(SqlConnection& db, const char* sql, const auto&... values) {
+  return Query(db, sql, values...).exec();
 }
 
-// The first column of the first row, if there is one.
-inline std::optional<int64_t> AnyInteger(SQLite::Statement& statement) {
-  if (!statement.executeStep()) return std::nullopt;
-  return statement.getColumn(0).getInt64();
+// Gives what `read` makes of each row.
+auto AllRows(SQLite::Statement& row, const auto& read) {
+  std::vector<decltype(read(row))> all;
+  while (row.executeStep()) all.push_back(read(row));
+  return all;
 }
 
-// The first column of every row.
-inline std::vector<std::string> Texts(SQLite::Statement& statement) {
-  std::vector<std::string> texts;
-  while (statement.executeStep()) texts.push_back(statement.getColumn(0).getString());
-  return texts;
+// Gives what `read` makes of the first row, if there is one.
+auto FirstRow(SQLite::Statement& row, const auto& read) {
+  return row.executeStep() ? std::optional(read(row)) : std::nullopt;
 }
 
-inline void ParseColumn(const SQLite::Column& column, google::protobuf::MessageLite& message) {
-  if (!message.ParseFromString(column.getString())) throw std::runtime_error("a row is damaged");
-}
-
-// Parses the first column of the first row, if there is one.
 template <typename Message>
-std::optional<Message> AnyMessage(SQLite::Statement& statement) {
-  if (!statement.executeStep()) return std::nullopt;
+Message ParseColumn(const SQLite::Column& column) {
   Message message;
-  ParseColumn(statement.getColumn(0), message);
+  if (!message.ParseFromString(column.getString())) throw std::runtime_error("a row is damaged");
   return message;
 }
+
+// These read a row's first column.
+inline int64_t AsInteger(SQLite::Statement& row) { return row.getColumn(0).getInt64(); }
+inline std::string AsText(SQLite::Statement& row) { return row.getColumn(0).getString(); }
+template <typename Message>
+Message AsMessage(SQLite::Statement& row) {
+  return ParseColumn<Message>(row.getColumn(0));
+}
+
+// The first column of the first row, which must exist.
+inline int64_t OneInteger(SQLite::Statement& row) { return FirstRow(row, AsInteger).value(); }
 
 }  // namespace hone
 

@@ -20,8 +20,9 @@ absl::Status NoSuchTrial(int64_t id) {
 absl::StatusOr<std::vector<std::string>> ResultStore::DeleteUnfinishedTrials() {
   std::vector<std::string> candidates;
   HONE_RETURN_IF_ERROR(database_.Write([&](SqlConnection& db) {
-    candidates = Texts(
-        Query(db, "DELETE FROM trials WHERE status IS NULL RETURNING strategy || ' ' || params"));
+    candidates = AllRows(
+        Query(db, "DELETE FROM trials WHERE status IS NULL RETURNING strategy || ' ' || params"),
+        AsText);
   }));
   return candidates;
 }
@@ -44,8 +45,9 @@ absl::Status ResultStore::Save(const Study& study, const std::vector<const Store
   HONE_RETURN_IF_ERROR(Change(study, [&](SqlConnection& db) {
     for (const StoredTrial* stored : trials) {
       const v1::Trial& trial = stored->trial;
-      if (AnyInteger(Query(db, "SELECT 1 FROM trials WHERE id = ? AND status IS NOT ?", trial.id(),
-                           int{trial.status()}))) {
+      if (FirstRow(Query(db, "SELECT 1 FROM trials WHERE id = ? AND status IS NOT ?", trial.id(),
+                         trial.status()),
+                   AsInteger)) {
         reached.push_back(trial.status());
       }
       WriteTrial(db, *stored);
@@ -87,8 +89,8 @@ absl::Status ResultStore::Promote(const Study& study, const v1::Promotion& promo
 absl::Status ResultStore::SetPin(const Study& study, std::optional<int64_t> trial_id) {
   HONE_RETURN_IF_ERROR(Change(study, [&](SqlConnection& db) {
     const std::optional<int64_t> row = FindStudyRow(db, study.key());
-    Query(db, "DELETE FROM pins WHERE study_id = ?", row).exec();
-    if (trial_id) Query(db, "INSERT INTO pins VALUES (?, ?)", row, trial_id).exec();
+    Execute(db, "DELETE FROM pins WHERE study_id = ?", row);
+    if (trial_id) Execute(db, "INSERT INTO pins VALUES (?, ?)", row, trial_id);
   }));
   changes().Note(Changes::WinnersOf(study.workload().name));
   return absl::OkStatus();
@@ -162,15 +164,14 @@ absl::StatusOr<std::vector<RaceCheckFailure>> ResultStore::RaceCheckFailures(
 absl::StatusOr<std::vector<StoredStudy>> ResultStore::TimedStudies(const std::string& workload_name,
                                                                    int limit) {
   return database_.Read([&](SqlConnection& db) {
-    std::vector<StoredStudy> studies;
-    SQLite::Statement& row = Query(
-        db,
-        "SELECT * FROM studies JOIN devices ON devices.id = device_id WHERE workload_name = ? AND "
-        "EXISTS (SELECT 1 FROM trials WHERE study_id = studies.id AND median_score NOT NULL) "
-        "ORDER BY studies.id DESC LIMIT ?",
-        workload_name, limit);
-    while (row.executeStep()) studies.push_back(ReadStudy(row));
-    return studies;
+    return AllRows(
+        Query(db,
+              "SELECT * FROM studies JOIN devices ON devices.id = device_id WHERE workload_name = "
+              "? AND "
+              "EXISTS (SELECT 1 FROM trials WHERE study_id = studies.id AND median_score NOT NULL) "
+              "ORDER BY studies.id DESC LIMIT ?",
+              workload_name, limit),
+        ReadStudy);
   });
 }
 
@@ -185,8 +186,7 @@ absl::StatusOr<std::vector<StoredStudy>> ResultStore::AllStudies(const std::stri
 absl::StatusOr<bool> ResultStore::HadCompleteSearch(const std::string& study_key) {
   return database_.Read([&](SqlConnection& db) {
     return Query(db, "SELECT 1 FROM promotions WHERE study_id = ? AND grounds IN (?, ?)",
-                 FindStudyRow(db, study_key), static_cast<int>(Grounds::kCompleteSearch),
-                 static_cast<int>(Grounds::kForeignSearch))
+                 FindStudyRow(db, study_key), Grounds::kCompleteSearch, Grounds::kForeignSearch)
         .executeStep();
   });
 }
@@ -195,15 +195,15 @@ absl::StatusOr<std::vector<Sibling>> ResultStore::Siblings(const Study& study, i
                                                            int limit) {
   return database_.Read([&](SqlConnection& db) {
     std::vector<Sibling> siblings;
-    SQLite::Statement& row = Query(
-        db,
-        "SELECT studies.id AS position, * FROM studies CROSS JOIN devices "
-        "ON devices.id = device_id WHERE workload_name = ? AND studies.id < ? AND key <> ? "
-        "AND basis = ? AND cache_mode = ? AND objective = ? AND device_id = ? "
-        "AND (EXISTS (SELECT 1 FROM promotions WHERE study_id = studies.id) "
-        "OR studies.id IN (SELECT study_id FROM pins)) ORDER BY studies.id DESC LIMIT ?",
-        study.workload().name, before, study.key(), study.workload().basis, int{study.cache_mode()},
-        int{study.objective()}, FindDeviceRow(db, study.device()), limit);
+    SQLite::Statement& row =
+        Query(db,
+              "SELECT studies.id AS position, * FROM studies CROSS JOIN devices "
+              "ON devices.id = device_id WHERE workload_name = ? AND studies.id < ? AND key <> ? "
+              "AND basis = ? AND cache_mode = ? AND objective = ? AND device_id = ? "
+              "AND (EXISTS (SELECT 1 FROM promotions WHERE study_id = studies.id) "
+              "OR studies.id IN (SELECT study_id FROM pins)) ORDER BY studies.id DESC LIMIT ?",
+              study.workload().name, before, study.key(), study.workload().basis,
+              study.cache_mode(), study.objective(), FindDeviceRow(db, study.device()), limit);
     while (row.executeStep()) {
       StoredStudy stored = ReadStudy(row);
       siblings.push_back(

@@ -16,22 +16,20 @@ constexpr int kMostCheckTrials = 8;
 void DeleteUnused(SqlConnection& db, const WorkloadUsage& usage, absl::Time now) {
   const int64_t cutoff = absl::ToUnixMicros(now - kRetention);
   for (const std::string& id : usage.workload_ids) {
-    Query(db, "UPDATE workloads SET used_us = ? WHERE id = ?", absl::ToUnixMicros(now), id).exec();
+    Execute(db, "UPDATE workloads SET used_us = ? WHERE id = ?", absl::ToUnixMicros(now), id);
   }
-  Query(db,
-        "DELETE FROM workloads AS old WHERE used_us < ? AND (NOT named OR "
-        "registration < (SELECT max(registration) FROM workloads WHERE name = old.name))",
-        cutoff)
-      .exec();
-  Query(db, "DELETE FROM contents WHERE digest NOT IN (SELECT digest FROM workload_files)").exec();
-  Query(db, "DELETE FROM live_samples WHERE report_us < ?", cutoff).exec();
-  Query(db,
-        "DELETE FROM studies WHERE id IN (SELECT id FROM studies"
-        " WHERE id NOT IN (SELECT study_id FROM promotions UNION ALL SELECT study_id FROM pins)"
-        " AND (SELECT count(*) FROM trials WHERE study_id = studies.id) <= ?"
-        " ORDER BY id DESC LIMIT -1 OFFSET ?)",
-        kMostCheckTrials, kCheckedStudiesKept)
-      .exec();
+  Execute(db,
+          "DELETE FROM workloads AS old WHERE used_us < ? AND (NOT named OR "
+          "registration < (SELECT max(registration) FROM workloads WHERE name = old.name))",
+          cutoff);
+  Execute(db, "DELETE FROM contents WHERE digest NOT IN (SELECT digest FROM workload_files)");
+  Execute(db, "DELETE FROM live_samples WHERE report_us < ?", cutoff);
+  Execute(db,
+          "DELETE FROM studies WHERE id IN (SELECT id FROM studies"
+          " WHERE id NOT IN (SELECT study_id FROM promotions UNION ALL SELECT study_id FROM pins)"
+          " AND (SELECT count(*) FROM trials WHERE study_id = studies.id) <= ?"
+          " ORDER BY id DESC LIMIT -1 OFFSET ?)",
+          kMostCheckTrials, kCheckedStudiesKept);
 }
 
 // Loads all versions under `name`. Gives nothing if one cannot be read, since any trial may apply
@@ -56,22 +54,15 @@ absl::StatusOr<std::optional<Versions>> LoadVersions(Database& database, const W
 void RetireTrials(SqlConnection& db, const std::string& key, const std::string& in_use,
                   absl::Time now) {
   const std::optional<int64_t> row = FindStudyRow(db, key);
-  Query(db,
-        "UPDATE trials SET retired_us = iif(retired_us IS NULL, ?, NULL) WHERE study_id = ? AND "
-        "(retired_us IS NULL) <> (strategy_key IN (SELECT value FROM json_each(?)))",
-        absl::ToUnixMicros(now), row, in_use)
-      .exec();
-  const int deleted = Query(db,
-                            "DELETE FROM trials WHERE study_id = ?1 AND retired_us < ?2 AND "
-                            "id NOT IN (SELECT trial_id FROM pins WHERE study_id = ?1)",
-                            row, absl::ToUnixMicros(now - kRetention))
-                          .exec();
-  if (deleted == 0) return;
-  Query(
-      db,
-      "DELETE FROM studies WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM trials WHERE study_id = ?1)",
-      row)
-      .exec();
+  Execute(db,
+          "UPDATE trials SET retired_us = iif(retired_us IS NULL, ?, NULL) WHERE study_id = ? AND "
+          "(retired_us IS NULL) <> (strategy_key IN (SELECT value FROM json_each(?)))",
+          absl::ToUnixMicros(now), row, in_use);
+  const int deleted = Execute(db,
+                              "DELETE FROM trials WHERE study_id = ?1 AND retired_us < ?2 AND "
+                              "id NOT IN (SELECT trial_id FROM pins WHERE study_id = ?1)",
+                              row, absl::ToUnixMicros(now - kRetention));
+  if (deleted > 0) DeleteStudyIfEmpty(db, row);
 }
 
 // The workload's next study after the one in row `after`, which it updates.

@@ -27,9 +27,8 @@ void InsertContent(SqlConnection& db, const std::string& digest, const std::stri
   constexpr size_t kPieceBytes = 8 << 20;
   if (Query(db, "SELECT 1 FROM contents WHERE digest = ?", digest).executeStep()) return;
   for (int64_t piece = 0; piece * kPieceBytes < content.size(); ++piece) {
-    Query(db, "INSERT INTO contents VALUES (?, ?, ?)", digest, piece,
-          Blob{absl::string_view(content).substr(piece * kPieceBytes, kPieceBytes)})
-        .exec();
+    Execute(db, "INSERT INTO contents VALUES (?, ?, ?)", digest, piece,
+            Blob{absl::string_view(content).substr(piece * kPieceBytes, kPieceBytes)});
   }
 }
 
@@ -54,18 +53,17 @@ void ReadSamples(SqlConnection& db, v1::Trial& trial) {
 
 bool InsertWorkload(SqlConnection& db, const v1::Workload& workload, const Bundle& bundle) {
   const int inserted =
-      Query(db,
-            "INSERT OR IGNORE INTO workloads VALUES (?1, ?2, ?3, ?4,"
-            "  (SELECT ifnull(min(registration), 0) - 1 FROM workloads WHERE name = ?2), ?5, 0)",
-            workload.id(), workload.name(), bundle.manifest_path,
-            Blob{workload.SerializeAsString()}, absl::ToUnixMicros(absl::Now()))
-          .exec();
+      Execute(db,
+              "INSERT OR IGNORE INTO workloads VALUES (?1, ?2, ?3, ?4,"
+              "  (SELECT ifnull(min(registration), 0) - 1 FROM workloads WHERE name = ?2), ?5, 0)",
+              workload.id(), workload.name(), bundle.manifest_path, workload,
+              absl::ToUnixMicros(absl::Now()));
   // The contents are stored even if the workload is not new, in case damage has removed some.
   for (const auto& [path, content] : bundle.files) {
     const std::string digest = Digest(content);
     InsertContent(db, digest, content);
-    Query(db, "INSERT OR IGNORE INTO workload_files VALUES (?, ?, ?)", workload.id(), path, digest)
-        .exec();
+    Execute(db, "INSERT OR IGNORE INTO workload_files VALUES (?, ?, ?)", workload.id(), path,
+            digest);
   }
   return inserted > 0;
 }
@@ -74,20 +72,18 @@ void MakeLatest(SqlConnection& db, const v1::Workload& workload) {
   const int64_t top = OneInteger(
       Query(db, "SELECT max(registration) FROM workloads WHERE name = ?", workload.name()));
   // Registering the latest version again writes nothing, so that it works on a full disk.
-  Query(db,
-        "UPDATE workloads SET registration = iif(id = ?1, ?3 + 1, registration), used_us = ?4 "
-        "WHERE name = ?2 AND (id = ?1) <> (registration = ?3)",
-        workload.id(), workload.name(), top, absl::ToUnixMicros(absl::Now()))
-      .exec();
-  Query(db, "UPDATE workloads SET named = 1 WHERE id = ? AND NOT named", workload.id()).exec();
+  Execute(db,
+          "UPDATE workloads SET registration = iif(id = ?1, ?3 + 1, registration), used_us = ?4 "
+          "WHERE name = ?2 AND (id = ?1) <> (registration = ?3)",
+          workload.id(), workload.name(), top, absl::ToUnixMicros(absl::Now()));
+  Execute(db, "UPDATE workloads SET named = 1 WHERE id = ? AND NOT named", workload.id());
 }
 
 std::optional<std::string> ResolveWorkload(SqlConnection& db, const std::string& name_or_id) {
-  SQLite::Statement& row = Query(db,
-                                 "SELECT id FROM workloads WHERE id = ?1 OR (name = ?1 AND named) "
-                                 "ORDER BY id = ?1 DESC, registration DESC LIMIT 1",
-                                 name_or_id);
-  return row.executeStep() ? std::optional(row.getColumn(0).getString()) : std::nullopt;
+  const char* const sql =
+      "SELECT id FROM workloads WHERE id = ?1 OR (name = ?1 AND named) "
+      "ORDER BY id = ?1 DESC, registration DESC LIMIT 1";
+  return FirstRow(Query(db, sql, name_or_id), AsText);
 }
 
 std::optional<std::string> ReadContent(SqlConnection& db, const std::string& digest) {
@@ -123,15 +119,16 @@ Bundle ReadBundle(SqlConnection& db, const std::string& workload_id) {
 }
 
 std::optional<int64_t> FindStudyRow(SqlConnection& db, const std::string& key) {
-  return AnyInteger(Query(db, "SELECT id FROM studies WHERE key = ?", key));
+  return FirstRow(Query(db, "SELECT id FROM studies WHERE key = ?", key), AsInteger);
 }
 
 std::optional<int64_t> FindDeviceRow(SqlConnection& db, const v1::Device& device) {
-  return AnyInteger(
+  return FirstRow(
       Query(db,
             "SELECT id FROM devices WHERE name = ? AND platform = ? AND driver_version = ? "
             "AND variant = ?",
-            device.name(), device.platform(), device.driver_version(), VariantOf(device)));
+            device.name(), device.platform(), device.driver_version(), VariantOf(device)),
+      AsInteger);
 }
 
 int64_t WriteDevice(SqlConnection& db, v1::Device device) {
@@ -139,7 +136,7 @@ int64_t WriteDevice(SqlConnection& db, v1::Device device) {
   device.clear_index();
   return OneInteger(Query(db, "INSERT INTO devices VALUES (NULL, ?, ?, ?, ?, ?) RETURNING id",
                           device.name(), device.platform(), device.driver_version(),
-                          VariantOf(device), Blob{device.SerializeAsString()}));
+                          VariantOf(device), device));
 }
 
 int64_t WriteStudy(SqlConnection& db, const StoredStudy& study) {
@@ -148,85 +145,87 @@ int64_t WriteStudy(SqlConnection& db, const StoredStudy& study) {
                           "INSERT INTO studies VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, '') "
                           "ON CONFLICT (key) DO UPDATE SET basis = excluded.basis RETURNING id",
                           study.key, study.workload_name, study.basis, json(study.sizes).dump(),
-                          device_row, int{study.cache_mode}, int{study.objective}));
+                          device_row, study.cache_mode, study.objective));
+}
+
+void DeleteStudyIfEmpty(SqlConnection& db, std::optional<int64_t> study_row) {
+  Execute(
+      db,
+      "DELETE FROM studies WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM trials WHERE study_id = ?1)",
+      study_row);
 }
 
 StoredStudy ReadStudy(SQLite::Statement& row) {
   const auto text = [&](const char* name) { return row.getColumn(name).getString(); };
-  StoredStudy study{text("key"), text("workload_name"), text("basis"),
-                    json::parse(text("sizes")).get<Sizes>()};
-  ParseColumn(row.getColumn("device"), study.device);
-  study.cache_mode = static_cast<v1::CacheMode>(row.getColumn("cache_mode").getInt());
-  study.objective = static_cast<v1::Objective>(row.getColumn("objective").getInt());
-  return study;
+  return {text("key"),
+          text("workload_name"),
+          text("basis"),
+          json::parse(text("sizes")).get<Sizes>(),
+          ParseColumn<v1::Device>(row.getColumn("device")),
+          static_cast<v1::CacheMode>(row.getColumn("cache_mode").getInt()),
+          static_cast<v1::Objective>(row.getColumn("objective").getInt())};
 }
 
 std::vector<StoredStudy> ReadStudies(SqlConnection& db, const std::string& workload_name) {
-  std::vector<StoredStudy> studies;
-  SQLite::Statement& row = Query(db,
-                                 "SELECT * FROM studies JOIN devices ON devices.id = device_id "
-                                 "WHERE workload_name = ? ORDER BY studies.id",
-                                 workload_name);
-  while (row.executeStep()) studies.push_back(ReadStudy(row));
-  return studies;
+  return AllRows(Query(db,
+                       "SELECT * FROM studies JOIN devices ON devices.id = device_id "
+                       "WHERE workload_name = ? ORDER BY studies.id",
+                       workload_name),
+                 ReadStudy);
 }
 
 std::string ReadReferenceFailure(SqlConnection& db, const std::string& study_key) {
-  SQLite::Statement& row =
-      Query(db, "SELECT reference_failure FROM studies WHERE key = ?", study_key);
-  return row.executeStep() ? row.getColumn(0).getString() : "";
+  return FirstRow(Query(db, "SELECT reference_failure FROM studies WHERE key = ?", study_key),
+                  AsText)
+      .value_or("");
 }
 
 void WriteReferenceFailure(SqlConnection& db, int64_t study_row, const std::string& failure) {
-  Query(db, "UPDATE studies SET reference_failure = ? WHERE id = ?", failure, study_row).exec();
+  Execute(db, "UPDATE studies SET reference_failure = ? WHERE id = ?", failure, study_row);
 }
 
 std::optional<int64_t> FindTrialRow(SqlConnection& db, int64_t study_row,
                                     const std::string& strategy_key, const Params& params) {
-  return AnyInteger(
+  return FirstRow(
       Query(db, "SELECT id FROM trials WHERE study_id = ? AND strategy_key = ? AND params = ?",
-            study_row, strategy_key, json(params).dump()));
+            study_row, strategy_key, json(params).dump()),
+      AsInteger);
 }
 
 int64_t InsertTrial(SqlConnection& db, int64_t study_row, const StoredTrial& stored,
                     std::optional<int64_t> new_id) {
-  const std::optional<int64_t> known =
-      FindTrialRow(db, study_row, stored.strategy_key, stored.params());
-  if (known) return *known;
-  const std::string params = json(stored.params()).dump();
+  const Params params = stored.params();
+  if (const auto known = FindTrialRow(db, study_row, stored.strategy_key, params)) return *known;
   return OneInteger(Query(db,
                           "INSERT INTO trials (id, study_id, strategy, strategy_key, params, "
                           "fleet_status) VALUES (?, ?, ?, ?, ?, ?) RETURNING id",
-                          new_id, study_row, stored.trial.strategy(), stored.strategy_key, params,
-                          std::optional<int>(stored.fleet_status)));
+                          new_id, study_row, stored.trial.strategy(), stored.strategy_key,
+                          json(params).dump(), stored.fleet_status));
 }
 
 void WriteTrial(SqlConnection& db, const StoredTrial& stored) {
   const v1::Trial& trial = stored.trial;
-  Query(db,
-        "UPDATE trials SET status = ?, detail = ?, timeout_ns = ?, build_ns = ?, median_score = ?,"
-        " worst_error = ?, worst_error_over_tolerance = ?, fingerprint = ?, end_us = ?,"
-        " verification = ?, vote = ? WHERE id = ?",
-        int{trial.status()}, trial.detail(), absl::ToInt64Nanoseconds(stored.timeout),
-        Nanos(trial.build_time()), stored.median_score,
-        If(trial.has_accuracy(), trial.accuracy().worst_error()),
-        If(trial.has_accuracy(), trial.accuracy().worst_error_over_tolerance()),
-        If(!stored.fingerprint.empty(), json(stored.fingerprint).dump()),
-        absl::ToUnixMicros(FromProto(trial.end_time())),
-        If(trial.has_verification(), Blob{trial.verification().SerializeAsString()}),
-        If(stored.vote.has_value(), Blob{stored.vote.value_or(v1::Vote()).SerializeAsString()}),
-        trial.id())
-      .exec();
+  Execute(
+      db,
+      "UPDATE trials SET status = ?, detail = ?, timeout_ns = ?, build_ns = ?, median_score = ?,"
+      " worst_error = ?, worst_error_over_tolerance = ?, fingerprint = ?, end_us = ?,"
+      " verification = ?, vote = ? WHERE id = ?",
+      trial.status(), trial.detail(), absl::ToInt64Nanoseconds(stored.timeout),
+      Nanos(trial.build_time()), stored.median_score,
+      If(trial.has_accuracy(), trial.accuracy().worst_error()),
+      If(trial.has_accuracy(), trial.accuracy().worst_error_over_tolerance()),
+      If(!stored.fingerprint.empty(), json(stored.fingerprint).dump()),
+      absl::ToUnixMicros(FromProto(trial.end_time())),
+      If(trial.has_verification(), trial.verification()), stored.vote, trial.id());
   const int64_t saved = OneInteger(
       Query(db, "SELECT ifnull(max(position) + 1, 0) FROM samples WHERE trial_id = ?", trial.id()));
   for (int position = static_cast<int>(saved); position < trial.samples_size(); ++position) {
     const v1::Sample& sample = trial.samples(position);
-    Query(db, "INSERT INTO samples VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", trial.id(), position,
-          sample.job_id(), int{sample.phase()}, sample.round(), Nanos(sample.time()),
-          If(sample.has_throttled(), sample.throttled() ? 1 : 0),
-          If(sample.has_shared(), sample.shared() ? 1 : 0),
-          If(sample.has_joules(), sample.joules()))
-        .exec();
+    Execute(db, "INSERT INTO samples VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", trial.id(), position,
+            sample.job_id(), sample.phase(), sample.round(), Nanos(sample.time()),
+            If(sample.has_throttled(), sample.throttled() ? 1 : 0),
+            If(sample.has_shared(), sample.shared() ? 1 : 0),
+            If(sample.has_joules(), sample.joules()));
   }
 }
 
@@ -257,8 +256,8 @@ StoredTrial ReadTrial(SQLite::Statement& row) {
     }
   }
   if (!row.isColumnNull("verification"))
-    ParseColumn(row.getColumn("verification"), *trial.mutable_verification());
-  if (!row.isColumnNull("vote")) ParseColumn(row.getColumn("vote"), stored.vote.emplace());
+    *trial.mutable_verification() = ParseColumn<v1::Verification>(row.getColumn("verification"));
+  if (!row.isColumnNull("vote")) stored.vote = ParseColumn<v1::Vote>(row.getColumn("vote"));
   return stored;
 }
 
@@ -286,22 +285,20 @@ std::optional<StoredTrial> ReadFinishedTrial(SqlConnection& db, const std::strin
 }
 
 std::optional<v1::LiveSamples> ReadLive(SqlConnection& db, int64_t trial_id) {
-  return AnyMessage<v1::LiveSamples>(
-      Query(db, "SELECT samples FROM live_samples WHERE trial_id = ?", trial_id));
+  return FirstRow(Query(db, "SELECT samples FROM live_samples WHERE trial_id = ?", trial_id),
+                  AsMessage<v1::LiveSamples>);
 }
 
 void WriteLive(SqlConnection& db, int64_t trial_id, const v1::LiveSamples& live) {
-  Query(db, "REPLACE INTO live_samples VALUES (?, ?, ?)", trial_id,
-        absl::ToUnixMicros(FromProto(live.report_time())), Blob{live.SerializeAsString()})
-      .exec();
+  Execute(db, "REPLACE INTO live_samples VALUES (?, ?, ?)", trial_id,
+          absl::ToUnixMicros(FromProto(live.report_time())), live);
 }
 
 bool InsertPromotion(SqlConnection& db, int64_t study_row, const v1::ArchivedPromotion& promotion,
                      Grounds grounds) {
-  return Query(db, "INSERT OR IGNORE INTO promotions VALUES (NULL, ?, ?, ?, ?, ?, 0)", study_row,
-               promotion.order(), promotion.promotion().trial_id(),
-               Blob{promotion.promotion().SerializeAsString()}, static_cast<int>(grounds))
-             .exec() > 0;
+  return Execute(db, "INSERT OR IGNORE INTO promotions VALUES (NULL, ?, ?, ?, ?, ?, 0)", study_row,
+                 promotion.order(), promotion.promotion().trial_id(), promotion.promotion(),
+                 grounds) > 0;
 }
 
 std::vector<v1::ArchivedPromotion> ReadPromotions(SqlConnection& db, const std::string& study_key) {
@@ -313,14 +310,15 @@ std::vector<v1::ArchivedPromotion> ReadPromotions(SqlConnection& db, const std::
             study_key);
   while (row.executeStep()) {
     promotions.emplace_back().set_order(row.getColumn(0).getInt64());
-    ParseColumn(row.getColumn(1), *promotions.back().mutable_promotion());
+    *promotions.back().mutable_promotion() = ParseColumn<v1::Promotion>(row.getColumn(1));
   }
   return promotions;
 }
 
 std::optional<int64_t> ReadPin(SqlConnection& db, const std::string& study_key) {
-  return AnyInteger(Query(
-      db, "SELECT trial_id FROM pins JOIN studies ON id = study_id WHERE key = ?", study_key));
+  return FirstRow(
+      Query(db, "SELECT trial_id FROM pins JOIN studies ON id = study_id WHERE key = ?", study_key),
+      AsInteger);
 }
 
 }  // namespace hone

@@ -33,6 +33,7 @@ void WritePeaks(SqlConnection& db, const v1::Device& device, const v1::DevicePea
 std::optional<int64_t> FindStudyRow(SqlConnection& db, const std::string& key);
 // Stores a study that is new, or else updates its basis. Gives its row.
 int64_t WriteStudy(SqlConnection& db, const StoredStudy& study);
+void DeleteStudyIfEmpty(SqlConnection& db, std::optional<int64_t> study_row);
 // Reads a row of "studies JOIN devices".
 StoredStudy ReadStudy(SQLite::Statement& row);
 // The studies under this workload name, the oldest first.

@@ -37,7 +37,7 @@ void WinnerIndex::CatchUp(SqlConnection& db, const Study& study, SiblingGroup& g
   const std::optional<int64_t> device_row = FindDeviceRow(db, study.device());
   SQLite::Statement& row =
       Query(db, sql, group.last_promotion, study.workload().name, study.workload().basis,
-            int{study.cache_mode()}, int{study.objective()}, device_row);
+            study.cache_mode(), study.objective(), device_row);
   while (row.executeStep()) {
     if (!group.rows.insert(row.getColumn(0).getInt64()).second) continue;
     const Sizes sizes = nlohmann::json::parse(row.getColumn(2).getString());

@@ -18,41 +18,34 @@ int DeleteResults(SqlConnection& db, const std::string& name, const Versions& ke
   for (const StoredStudy& study : ReadStudies(db, name)) {
     const std::optional<int64_t> id = FindStudyRow(db, study.key);
     const std::string in_use = nlohmann::json(StrategiesInUse(study, kept)).dump();
-    Query(db,
-          "DELETE FROM pins WHERE study_id = ? AND (SELECT strategy_key FROM trials WHERE id = "
-          "trial_id) NOT IN (SELECT value FROM json_each(?))",
-          id, in_use)
-        .exec();
-    deleted += Query(db,
-                     "DELETE FROM trials WHERE study_id = ? AND strategy_key NOT IN (SELECT value "
-                     "FROM json_each(?))",
-                     id, in_use)
-                   .exec();
-    Query(db,
-          "DELETE FROM studies WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM trials WHERE study_id = "
-          "?1)",
-          id)
-        .exec();
+    Execute(db,
+            "DELETE FROM pins WHERE study_id = ? AND (SELECT strategy_key FROM trials WHERE id = "
+            "trial_id) NOT IN (SELECT value FROM json_each(?))",
+            id, in_use);
+    deleted +=
+        Execute(db,
+                "DELETE FROM trials WHERE study_id = ? AND strategy_key NOT IN (SELECT value "
+                "FROM json_each(?))",
+                id, in_use);
+    DeleteStudyIfEmpty(db, id);
   }
   return deleted;
 }
 
 // Ended jobs go too, since a job's error may quote the source or the data.
 void DeleteEndedJobs(SqlConnection& db, const std::string& name) {
-  std::vector<int64_t> ids;
-  for (auto& row = Query(db, "SELECT job FROM jobs WHERE end_us NOT NULL"); row.executeStep();) {
-    v1::Job job;
-    ParseColumn(row.getColumn(0), job);
-    if (job.workload_name() == name) ids.push_back(job.id());
+  for (const v1::Job& job :
+       AllRows(Query(db, "SELECT job FROM jobs WHERE end_us NOT NULL"), AsMessage<v1::Job>)) {
+    if (job.workload_name() == name) Execute(db, "DELETE FROM jobs WHERE id = ?", job.id());
   }
-  for (const int64_t id : ids) Query(db, "DELETE FROM jobs WHERE id = ?", id).exec();
 }
 
 void DeleteDamagedContents(SqlConnection& db, const std::string& workload_id) {
   for (const std::string& digest :
-       Texts(Query(db, "SELECT digest FROM workload_files WHERE workload_id = ?", workload_id))) {
+       AllRows(Query(db, "SELECT digest FROM workload_files WHERE workload_id = ?", workload_id),
+               AsText)) {
     if (ReadContent(db, digest)) continue;
-    Query(db, "DELETE FROM contents WHERE digest = ?", digest).exec();
+    Execute(db, "DELETE FROM contents WHERE digest = ?", digest);
   }
 }
 
@@ -80,7 +73,7 @@ absl::Status WorkloadStore::Forget(const std::string& name,
             .executeStep()) {
       throw absl::FailedPreconditionError(name + " has a pin");
     }
-    int deleted = Query(db, "DELETE FROM workloads WHERE name = ?", name).exec();
+    int deleted = Execute(db, "DELETE FROM workloads WHERE name = ?", name);
     if (deleted > 0 || built_in == nullptr) {
       deleted += DeleteResults(db, name, hone::Versions(built_in == nullptr ? 0 : 1, built_in));
     }
@@ -90,8 +83,7 @@ absl::Status WorkloadStore::Forget(const std::string& name,
                        built_in != nullptr ? "; a built-in one cannot be forgotten" : ""));
     }
     DeleteEndedJobs(db, name);
-    Query(db, "DELETE FROM contents WHERE digest NOT IN (SELECT digest FROM workload_files)")
-        .exec();
+    Execute(db, "DELETE FROM contents WHERE digest NOT IN (SELECT digest FROM workload_files)");
   }));
   database_.changes().NoteAll();
   return database_.EmptyLog();
@@ -118,31 +110,28 @@ absl::StatusOr<std::shared_ptr<Workload>> WorkloadStore::Read(const std::string&
 
 absl::StatusOr<std::vector<v1::Workload>> WorkloadStore::List(const std::string& after, int limit) {
   return database_.Read([&](SqlConnection& db) {
-    std::vector<v1::Workload> workloads;
     // Beside max(), SQLite takes a bare column from the row that holds the maximum.
-    SQLite::Statement& row = Query(db,
-                                   "SELECT summary, max(registration) FROM workloads "
-                                   "WHERE name > ? AND named GROUP BY name ORDER BY name LIMIT ?",
-                                   after, limit);
-    while (row.executeStep()) ParseColumn(row.getColumn(0), workloads.emplace_back());
-    return workloads;
+    return AllRows(Query(db,
+                         "SELECT summary, max(registration) FROM workloads "
+                         "WHERE name > ? AND named GROUP BY name ORDER BY name LIMIT ?",
+                         after, limit),
+                   AsMessage<v1::Workload>);
   });
 }
 
 absl::StatusOr<std::vector<v1::Workload>> WorkloadStore::Versions(const std::string& name) {
   return database_.Read([&](SqlConnection& db) {
-    std::vector<v1::Workload> versions;
-    SQLite::Statement& row =
-        Query(db, "SELECT summary FROM workloads WHERE name = ? ORDER BY registration DESC", name);
-    while (row.executeStep()) ParseColumn(row.getColumn(0), versions.emplace_back());
-    return versions;
+    return AllRows(
+        Query(db, "SELECT summary FROM workloads WHERE name = ? ORDER BY registration DESC", name),
+        AsMessage<v1::Workload>);
   });
 }
 
 absl::StatusOr<std::vector<std::string>> WorkloadStore::Names() {
   return database_.Read([&](SqlConnection& db) {
-    return Texts(
-        Query(db, "SELECT name FROM workloads UNION SELECT workload_name FROM studies ORDER BY 1"));
+    return AllRows(
+        Query(db, "SELECT name FROM workloads UNION SELECT workload_name FROM studies ORDER BY 1"),
+        AsText);
   });
 }
 
