@@ -142,11 +142,10 @@ CREATE TABLE fleet (stream TEXT NOT NULL);
 )sql";
 
 constexpr const char* kVersion3 = R"sql(
-ALTER TABLE trials ADD COLUMN vetting BLOB;
+ALTER TABLE trials ADD COLUMN verification BLOB;  -- hone.v1.Verification
 ALTER TABLE trials ADD COLUMN vote BLOB;  -- hone.v1.Vote
--- Those that the race check has failed.
-CREATE INDEX convicted_trials ON trials (strategy_key)
-  WHERE status = 7 OR (status > 1 AND vetting NOT NULL);
+CREATE INDEX race_check_failures ON trials (strategy_key)
+  WHERE status = 7 OR (status > 1 AND verification NOT NULL);
 
 ALTER TABLE studies ADD COLUMN reference_failure TEXT NOT NULL DEFAULT '';
 
@@ -167,13 +166,6 @@ INSERT INTO device_variants
 DROP TABLE devices;
 ALTER TABLE device_variants RENAME TO devices;
 UPDATE studies SET key = variant_key(key, device) FROM devices WHERE devices.id = device_id;
-)sql";
-
-constexpr const char* kVersion4 = R"sql(
-DROP INDEX convicted_trials;
-ALTER TABLE trials RENAME COLUMN vetting TO verification;  -- hone.v1.Verification
-CREATE INDEX race_check_failures ON trials (strategy_key)
-  WHERE status = 7 OR (status > 1 AND verification NOT NULL);
 
 -- A score is now in its objective's own unit. An energy (objective 3) was the time in which 100 W
 -- use it.
@@ -183,7 +175,7 @@ UPDATE trials SET median_score = median_ns / iif(objective = 3, 1e7, 1e9)
 ALTER TABLE trials DROP COLUMN median_ns;
 )sql";
 
-constexpr std::array kMigrations = {kVersion1, kVersion2, kVersion3, kVersion4};
+constexpr std::array kMigrations = {kVersion1, kVersion2, kVersion3};
 
 std::string BytesOf(sqlite3_value* value) {
   const auto* const bytes = static_cast<const char*>(sqlite3_value_blob(value));
