@@ -71,9 +71,7 @@ absl::StatusOr<v1::Speedup> CompareInTurns(TrialRecorder& recorder, Trial& first
       HONE_ASSIGN_OR_RETURN(const Outcome sample, recorder.Sample(trial, v1::PHASE_RACE));
       if (!sample.ok()) {
         HONE_RETURN_IF_ERROR(recorder.Save());
-        if (trial.postponed) return recorder.MachineError();
-        return FailedPrecondition("trial ", trial.stored.trial.id(), " has now failed (",
-                                  StatusText(sample.status), "): ", sample.detail);
+        return recorder.RequireStillPassing(trial);
       }
       pair[turn].scores.push_back(recorder.Score(sample));
     }

@@ -71,14 +71,13 @@ absl::Status TryVoters(TrialRecorder& recorder, const StudyReports& reports) {
   return any_differs ? ScreenGiven(recorder, voters) : absl::OkStatus();
 }
 
-absl::Status TryFinalists(TrialRecorder& recorder, const StudyReports& reports,
-                          const JobOptions& options) {
+absl::Status TryFinalists(TrialRecorder& recorder, const StudyReports& reports) {
   CandidatesToTry picked = PickFinalists(recorder, reports);
   const Candidate& first = recorder.study().default_candidate();
   const ReportedResult* const known = reports.Find(first);
   if (known == nullptr) {
     picked[first] = std::nullopt;
-  } else if (!known->is_harmful() || !known->IsConclusiveFor(options)) {
+  } else if (!known->is_harmful() || !known->IsConclusiveFor(recorder.options())) {
     picked[first] = known->status;  // If nothing passes, its failure here tells the user why.
   }
   for (int round = 0; round < kMostReplacements; ++round) {

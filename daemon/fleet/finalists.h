@@ -19,8 +19,7 @@ absl::Status TryVoters(TrialRecorder& recorder, const StudyReports& reports);
 
 // Runs the default candidate and the fleet's fastest few. If one of those fails or is far slower
 // than reported, the next fastest are run too.
-absl::Status TryFinalists(TrialRecorder& recorder, const StudyReports& reports,
-                          const JobOptions& options);
+absl::Status TryFinalists(TrialRecorder& recorder, const StudyReports& reports);
 
 }  // namespace hone::fleet
 

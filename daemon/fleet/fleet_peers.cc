@@ -75,11 +75,11 @@ bool FleetPeers::AreSearching() {
   return session_.reports().ongoing() && session_.reports().results().size() < kMostResultsToJoin;
 }
 
-bool FleetPeers::CanAdopt(const JobContext& context) {
-  if (!context.options.early_stop || context.options.retry_failed) return false;
+bool FleetPeers::CanAdopt(TrialRecorder& recorder) {
+  if (!recorder.options().early_stop || recorder.options().retry_failed) return false;
   const bool complete = session_.reports().complete_count() > 0;
-  if (context.job.origin == v1::JOB_ORIGIN_REQUEST) return complete && HaveNewWinner();
-  return context.job.origin == v1::JOB_ORIGIN_MISS &&
+  if (recorder.job().origin == v1::JOB_ORIGIN_REQUEST) return complete && HaveNewWinner();
+  return recorder.job().origin == v1::JOB_ORIGIN_MISS &&
          (complete || (!AreSearching() && !HasCurrentWinner()));
 }
 
@@ -102,11 +102,11 @@ absl::Status FleetPeers::ImportHarmful(const JobOptions& options) {
   return node_.store.AddFailures(study_, std::move(failures));
 }
 
-absl::StatusOr<Trial*> FleetPeers::TryWinner(const JobContext& context,
+absl::StatusOr<Trial*> FleetPeers::TryWinner(TrialRecorder& recorder,
                                              const ReportedWinner& reported) {
-  const bool is_new = context.recorder.Find(reported.candidate) == nullptr;
-  HONE_RETURN_IF_ERROR(ScreenGiven(context.recorder, {{reported.candidate, v1::TRIAL_STATUS_OK}}));
-  Trial& trial = *context.recorder.Find(reported.candidate);
+  const bool is_new = recorder.Find(reported.candidate) == nullptr;
+  HONE_RETURN_IF_ERROR(ScreenGiven(recorder, {{reported.candidate, v1::TRIAL_STATUS_OK}}));
+  Trial& trial = *recorder.Find(reported.candidate);
   if (!ContradictsReport(trial.stored, reported)) {
     if (is_new) ++node_.link.counts().accepted_winners;
     trial.was_leader = true;  // That gets it into the elimination.
@@ -121,26 +121,22 @@ absl::StatusOr<Trial*> FleetPeers::TryWinner(const JobContext& context,
   return nullptr;
 }
 
-absl::StatusOr<Trial*> FleetPeers::TryBestWinner(const JobContext& context) {
+absl::StatusOr<Trial*> FleetPeers::TryBestWinner(TrialRecorder& recorder) {
   for (int attempt = 0; attempt < kMostWinnersTried; ++attempt) {
     const auto [best, challenger] = FindReportedWinners();
     if (!best) break;
-    HONE_ASSIGN_OR_RETURN(Trial* const trial, TryWinner(context, *best));
+    HONE_ASSIGN_OR_RETURN(Trial* const trial, TryWinner(recorder, *best));
     if (trial == nullptr) continue;
-    if (challenger) HONE_RETURN_IF_ERROR(TryWinner(context, *challenger).status());
+    if (challenger) HONE_RETURN_IF_ERROR(TryWinner(recorder, *challenger).status());
     return trial;
   }
   return nullptr;
 }
 
-absl::StatusOr<v1::TuneResult> FleetPeers::Adopt(const JobContext& context, Trial* winner) {
-  JobOptions options = context.options;
-  options.elimination_takes_unspent = false;
-  HONE_RETURN_IF_ERROR(TryVoters(context.recorder, session_.reports()));
-  return Conclude(
-      context.recorder,
-      {v1::STOP_REASON_FLEET, context.recorder.Elapsed(), Grounds::kForeignSearch, winner}, options,
-      node_.results, context.job);
+absl::StatusOr<v1::TuneResult> FleetPeers::Adopt(TrialRecorder& recorder, Trial* winner) {
+  HONE_RETURN_IF_ERROR(TryVoters(recorder, session_.reports()));
+  return Conclude(recorder, {v1::STOP_REASON_FLEET, recorder.Elapsed(), Grounds::kForeignSearch,
+                             winner, /*may_take_unspent=*/false});
 }
 
 absl::Status FleetPeers::CheckAnswer(const JobOptions& options, Device& device, JobTag job) {
@@ -148,10 +144,9 @@ absl::Status FleetPeers::CheckAnswer(const JobOptions& options, Device& device, 
   if (HaveNewWinner()) {
     TrialRecorder recorder(study_, device, node_.results, job, options, {});
     HONE_RETURN_IF_ERROR(recorder.Load());
-    const JobContext context{recorder, options, job};
-    const absl::StatusOr<Trial*> winner = TryBestWinner(context);
+    const absl::StatusOr<Trial*> winner = TryBestWinner(recorder);
     absl::Status status = winner.status();
-    if (status.ok() && *winner != nullptr) status = Adopt(context, *winner).status();
+    if (status.ok() && *winner != nullptr) status = Adopt(recorder, *winner).status();
     device.AbandonBuilds();
     if (!status.ok()) recorder.Save().IgnoreError();
     // FAILED_PRECONDITION means that the winner failed when it was checked again, so the next
@@ -167,7 +162,7 @@ absl::StatusOr<v1::TuneResult> FleetPeers::RunJob(const JobOptions& options, Dev
                                                   JobTag job, const ProgressCallback& on_progress) {
   HONE_RETURN_IF_ERROR(ImportHarmful(options));
   TrialRecorder recorder(study_, device, node_.results, job, options, on_progress);
-  absl::StatusOr<v1::TuneResult> result = Tune({recorder, options, job});
+  absl::StatusOr<v1::TuneResult> result = Tune(recorder);
   if (!result.ok()) {
     device.AbandonBuilds();
     recorder.Save().IgnoreError();
@@ -176,51 +171,48 @@ absl::StatusOr<v1::TuneResult> FleetPeers::RunJob(const JobOptions& options, Dev
   return result;
 }
 
-absl::StatusOr<v1::TuneResult> FleetPeers::Tune(const JobContext& context) {
-  TrialRecorder& recorder = context.recorder;
+absl::StatusOr<v1::TuneResult> FleetPeers::Tune(TrialRecorder& recorder) {
   HONE_RETURN_IF_ERROR(recorder.Load());
-  if (CanAdopt(context)) {
-    HONE_ASSIGN_OR_RETURN(Trial* const winner, TryBestWinner(context));
+  if (CanAdopt(recorder)) {
+    HONE_ASSIGN_OR_RETURN(Trial* const winner, TryBestWinner(recorder));
     if (winner != nullptr) {
-      absl::StatusOr<v1::TuneResult> result = Adopt(context, winner);
+      absl::StatusOr<v1::TuneResult> result = Adopt(recorder, winner);
       if (!winner->failed()) return result;
     }
   }
   const int earlier_trials = recorder.new_trial_count();
-  HONE_ASSIGN_OR_RETURN(const v1::StopReason reason, Search(context));
-  SearchEnd end{reason, recorder.Elapsed(), GroundsOf(reason, context.job)};
+  HONE_ASSIGN_OR_RETURN(const v1::StopReason reason, Search(recorder));
+  SearchEnd end{reason, recorder.Elapsed(), GroundsOf(reason, recorder.job())};
   const bool searched = recorder.new_trial_count() > earlier_trials;
   recorder.device().AbandonBuilds();
   session_.DropTrials();
 
-  HONE_ASSIGN_OR_RETURN(const bool decided, AwaitFinal(context));
+  HONE_ASSIGN_OR_RETURN(const bool decided, AwaitFinal(recorder));
   if (decided) {
-    HONE_ASSIGN_OR_RETURN(end.preferred, TryBestWinner(context));
+    HONE_ASSIGN_OR_RETURN(end.preferred, TryBestWinner(recorder));
   }
   HONE_RETURN_IF_ERROR(TryVoters(recorder, session_.reports()));
   if (end.preferred != nullptr) {
     if (!searched) end.grounds = Grounds::kForeignSearch;
-    absl::StatusOr<v1::TuneResult> result =
-        Conclude(recorder, end, context.options, node_.results, context.job);
+    absl::StatusOr<v1::TuneResult> result = Conclude(recorder, end);
     if (!end.preferred->failed()) return result;
-    end.grounds = GroundsOf(reason, context.job);
+    end.grounds = GroundsOf(reason, recorder.job());
   }
-  HONE_RETURN_IF_ERROR(TryFinalists(recorder, session_.reports(), context.options));
-  return Conclude(recorder, end, context.options, node_.results, context.job);
+  HONE_RETURN_IF_ERROR(TryFinalists(recorder, session_.reports()));
+  return Conclude(recorder, end);
 }
 
-absl::StatusOr<v1::StopReason> FleetPeers::Search(const JobContext& context) {
-  TrialRecorder& recorder = context.recorder;
-  const JobOptions& options = context.options;
+absl::StatusOr<v1::StopReason> FleetPeers::Search(TrialRecorder& recorder) {
+  const JobOptions& options = recorder.options();
   if (options.trial_limit == 0) return v1::STOP_REASON_TRIAL_LIMIT;
   const StudyReports& reports = session_.reports();
   int64_t complete_seen = reports.complete_count();
   const auto has_ended = [&] {
     const bool is_new =
         std::exchange(complete_seen, reports.complete_count()) < reports.complete_count();
-    return is_new && CanAdopt(context) && FindReportedWinners().best;
+    return is_new && CanAdopt(recorder) && FindReportedWinners().best;
   };
-  const absl::Duration longest_wait = LongestWait(context, kSearchWaitLeases);
+  const absl::Duration longest_wait = LongestWait(recorder, kSearchWaitLeases);
   bool ended = false;
   bool has_slot = false;
   HONE_RETURN_IF_ERROR(Await(recorder.device(), longest_wait, [&] {
@@ -235,8 +227,7 @@ absl::StatusOr<v1::StopReason> FleetPeers::Search(const JobContext& context) {
   const RemoteStudies remote = options.search == SearchMethod::kModel
                                    ? FindRemoteStudies(node_.link, study_)
                                    : RemoteStudies();
-  HONE_ASSIGN_OR_RETURN(std::unique_ptr<Searcher> inner,
-                        MakeJobSearcher(study_, options, node_.results, remote));
+  HONE_ASSIGN_OR_RETURN(std::unique_ptr<Searcher> inner, MakeJobSearcher(recorder, remote));
   const Candidate& first = study_.default_candidate();
   const auto is_untried = [&] { return reports.Find(first) == nullptr; };
   bool goes_first = recorder.Find(first) == nullptr && is_untried() && session_.ClaimTrial(first);
@@ -244,24 +235,24 @@ absl::StatusOr<v1::StopReason> FleetPeers::Search(const JobContext& context) {
   return Screen(
       recorder,
       std::make_unique<SharedSearcher>(std::move(inner), session_, options, longest_wait, first),
-      options, goes_first);
+      goes_first);
 }
 
-absl::StatusOr<bool> FleetPeers::AwaitFinal(const JobContext& context) {
+absl::StatusOr<bool> FleetPeers::AwaitFinal(TrialRecorder& recorder) {
   const StudyReports& reports = session_.reports();
   session_.CatchUp();
   const std::optional<ReportedWinner> current = FindReportedWinners().best;
-  if (current && !HasFasterResult(*current, reports, context.recorder)) return true;
+  if (current && !HasFasterResult(*current, reports, recorder)) return true;
   const int64_t winners_before = reports.winner_count();
   const auto has_new_winner = [&] { return reports.winner_count() > winners_before; };
-  HONE_RETURN_IF_ERROR(Await(context.recorder.device(), LongestWait(context, kFinalWaitLeases),
+  HONE_RETURN_IF_ERROR(Await(recorder.device(), LongestWait(recorder, kFinalWaitLeases),
                              [&] { return has_new_winner() || session_.ClaimFinal(); }));
   session_.CatchUp();
   return has_new_winner();
 }
 
-absl::Duration FleetPeers::LongestWait(const JobContext& context, int leases) {
-  if (context.job.origin != v1::JOB_ORIGIN_REQUEST) leases *= kBackgroundWaitFactor;
+absl::Duration FleetPeers::LongestWait(TrialRecorder& recorder, int leases) {
+  if (recorder.job().origin != v1::JOB_ORIGIN_REQUEST) leases *= kBackgroundWaitFactor;
   // The wait is random, so that the first node to give up can do the work for the others.
   return leases * session_.lease() * std::uniform_real_distribution(1.0, 1.5)(rng_);
 }

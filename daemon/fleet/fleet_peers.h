@@ -38,12 +38,6 @@ class FleetPeers final : public Peers {
                                         const ProgressCallback& on_progress) override;
 
  private:
-  struct JobContext {
-    TrialRecorder& recorder;
-    const JobOptions& options;
-    JobTag job;
-  };
-
   // The candidate's trial, if this node has run it.
   std::optional<StoredTrial> OwnTrial(const Candidate& candidate);
   // The fleet's best winners, leaving out those that this node's own trials contradict.
@@ -52,26 +46,26 @@ class FleetPeers final : public Peers {
   bool NeedsComparing(const ReportedWinner& reported);
   bool HasCurrentWinner();
   // Whether the job can adopt the fleet's winner instead of searching.
-  bool CanAdopt(const JobContext& context);
+  bool CanAdopt(TrialRecorder& recorder);
   // Stores the reported failures that would harm this node too, so that it never runs or serves
   // those candidates. Deletes the ones that have since passed on a retry.
   absl::Status ImportHarmful(const JobOptions& options);
 
   // Runs the reported winner here. Gives its trial, or null if it fails or is far slower than
   // reported.
-  absl::StatusOr<Trial*> TryWinner(const JobContext& context, const ReportedWinner& reported);
+  absl::StatusOr<Trial*> TryWinner(TrialRecorder& recorder, const ReportedWinner& reported);
   // Runs the reported winners, the best first, until TryWinner() accepts one, and then runs the
   // challenger too. Gives the accepted trial, or null.
-  absl::StatusOr<Trial*> TryBestWinner(const JobContext& context);
+  absl::StatusOr<Trial*> TryBestWinner(TrialRecorder& recorder);
   // Confirms a winner without searching. The fleet's `winner` wins a tie.
-  absl::StatusOr<v1::TuneResult> Adopt(const JobContext& context, Trial* winner);
-  absl::StatusOr<v1::TuneResult> Tune(const JobContext& context);
-  absl::StatusOr<v1::StopReason> Search(const JobContext& context);
+  absl::StatusOr<v1::TuneResult> Adopt(TrialRecorder& recorder, Trial* winner);
+  absl::StatusOr<v1::TuneResult> Tune(TrialRecorder& recorder);
+  absl::StatusOr<v1::StopReason> Search(TrialRecorder& recorder);
   // Gives true if another node's final has found a winner to adopt, and false if this node is to
   // run the final.
-  absl::StatusOr<bool> AwaitFinal(const JobContext& context);
+  absl::StatusOr<bool> AwaitFinal(TrialRecorder& recorder);
 
-  absl::Duration LongestWait(const JobContext& context, int leases);
+  absl::Duration LongestWait(TrialRecorder& recorder, int leases);
   // Waits until `done`, or until no new result has come for `longest_wait`. Meanwhile the job can
   // be cancelled or give way to another.
   absl::Status Await(Device& device, absl::Duration longest_wait,

@@ -54,11 +54,7 @@ absl::Status CheckTrial(const Study& study, int64_t trial_id, Device& device, Re
   HONE_RETURN_IF_ERROR(recorder.LoadInputs());
   Trial& trial = *recorder.Find(passed.candidate);
   HONE_RETURN_IF_ERROR(Verify(recorder, trial));
-  if (trial.postponed) return recorder.MachineError();
-  if (!trial.failed()) return absl::OkStatus();
-  return FailedPrecondition("trial ", trial_id, " has now failed (",
-                            StatusText(trial.stored.trial.status()),
-                            "): ", trial.stored.trial.detail());
+  return recorder.RequireStillPassing(trial);
 }
 
 }  // namespace hone

@@ -49,16 +49,18 @@ int RoundsNeeded(int finalist_count) {
 
 class WinnerChooser {
  public:
-  WinnerChooser(TrialRecorder& recorder, Trial* incumbent, Trial* preferred,
-                const JobOptions& options)
-      : recorder_(recorder), incumbent_(incumbent), preferred_(preferred), rng_(options.seed) {
+  WinnerChooser(TrialRecorder& recorder, Trial* incumbent, Trial* preferred, bool may_take_unspent)
+      : recorder_(recorder),
+        incumbent_(incumbent),
+        preferred_(preferred),
+        rng_(recorder.options().seed) {
+    const JobOptions& options = recorder.options();
     const absl::Duration searched = recorder.Elapsed();
     final_budget_ = std::max(kLeastBudget, searched / kFinalDivisor);
     // Where noise hides the differences, the elimination may also use what the search left unspent.
-    const absl::Duration unspent =
-        options.budget == absl::InfiniteDuration() || !options.elimination_takes_unspent
-            ? absl::ZeroDuration()
-            : options.budget - searched;
+    const bool takes_unspent = may_take_unspent && options.elimination_takes_unspent &&
+                               options.budget != absl::InfiniteDuration();
+    const absl::Duration unspent = takes_unspent ? options.budget - searched : absl::ZeroDuration();
     elimination_budget_ = std::max({kLeastBudget, searched / kEliminationDivisor, unspent});
   }
 
@@ -260,8 +262,8 @@ class WinnerChooser {
 }  // namespace
 
 absl::StatusOr<v1::Promotion> Confirm(TrialRecorder& recorder, Trial* incumbent, Trial* preferred,
-                                      const JobOptions& options) {
-  return WinnerChooser(recorder, incumbent, preferred, options).Run();
+                                      bool may_take_unspent) {
+  return WinnerChooser(recorder, incumbent, preferred, may_take_unspent).Run();
 }
 
 }  // namespace hone

@@ -2,7 +2,6 @@
 #define HONE_DAEMON_TUNING_CONFIRM_H_
 
 #include "absl/status/statusor.h"
-#include "daemon/tuning/options.h"
 #include "daemon/tuning/trial_recorder.h"
 
 namespace hone {
@@ -18,9 +17,10 @@ inline constexpr int kEliminationSamplesPerContender = 100;
 // its verification, the next is chosen.
 //
 // A tie goes to `incumbent`, which is the last winner, or else to `preferred`, or else to the
-// default candidate. Both may be null.
+// default candidate. Both may be null. Without `may_take_unspent`, the elimination keeps to its own
+// budget whatever the options allow.
 absl::StatusOr<v1::Promotion> Confirm(TrialRecorder& recorder, Trial* incumbent, Trial* preferred,
-                                      const JobOptions& options);
+                                      bool may_take_unspent);
 
 }  // namespace hone
 

@@ -13,27 +13,25 @@
 namespace hone {
 namespace {
 
-absl::StatusOr<v1::TuneResult> Tune(TrialRecorder& recorder, JobTag job, const JobOptions& options,
-                                    ResultStore& store) {
+absl::StatusOr<v1::TuneResult> Tune(TrialRecorder& recorder) {
   HONE_RETURN_IF_ERROR(recorder.Load());
-  HONE_ASSIGN_OR_RETURN(std::unique_ptr<Searcher> searcher,
-                        MakeJobSearcher(recorder.study(), options, store));
-  const absl::StatusOr<v1::StopReason> reason = Screen(recorder, std::move(searcher), options);
+  HONE_ASSIGN_OR_RETURN(std::unique_ptr<Searcher> searcher, MakeJobSearcher(recorder));
+  const absl::StatusOr<v1::StopReason> reason = Screen(recorder, std::move(searcher));
   const absl::Duration searched = recorder.Elapsed();
   recorder.device().AbandonBuilds();
   HONE_RETURN_IF_ERROR(reason.status());
-  return Conclude(recorder, {*reason, searched, GroundsOf(*reason, job)}, options, store, job);
+  return Conclude(recorder, {*reason, searched, GroundsOf(*reason, recorder.job())});
 }
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Searcher>> MakeJobSearcher(const Study& study,
-                                                          const JobOptions& options,
-                                                          ResultStore& store,
+absl::StatusOr<std::unique_ptr<Searcher>> MakeJobSearcher(TrialRecorder& recorder,
                                                           const RemoteStudies& remote) {
+  const Study& study = recorder.study();
+  const JobOptions& options = recorder.options();
   SearchOptions search{.method = options.search, .seed = options.seed};
   if (options.search == SearchMethod::kModel) {
-    HONE_ASSIGN_OR_RETURN(search.history, LoadHistory(store, study, remote));
+    HONE_ASSIGN_OR_RETURN(search.history, LoadHistory(recorder.store(), study, remote));
     auto place = search.history.begin();
     for (const v1::PastStudy& given : options.history) {
       place = search.history.insert(place, GivenHistory(given, study)) + 1;
@@ -48,16 +46,17 @@ Grounds GroundsOf(v1::StopReason reason, JobTag job) {
   return job.origin == v1::JOB_ORIGIN_REQUEST ? Grounds::kBoundedSearch : Grounds::kOngoingSearch;
 }
 
-absl::StatusOr<v1::TuneResult> Conclude(TrialRecorder& recorder, const SearchEnd& end,
-                                        const JobOptions& options, ResultStore& store, JobTag job) {
+absl::StatusOr<v1::TuneResult> Conclude(TrialRecorder& recorder, const SearchEnd& end) {
   const Study& study = recorder.study();
+  ResultStore& store = recorder.store();
+  const JobTag job = recorder.job();
   v1::TuneResult result;
   v1::JobSummary& summary = *result.mutable_job();
   *summary.mutable_start_time() = ToProto(recorder.start_date());
   HONE_ASSIGN_OR_RETURN(const std::optional<Winner> incumbent, FindWinner(store, study));
   HONE_ASSIGN_OR_RETURN(v1::Promotion promotion,
                         Confirm(recorder, incumbent ? recorder.Find(incumbent->candidate) : nullptr,
-                                end.preferred, options));
+                                end.preferred, end.may_take_unspent));
   *promotion.mutable_evidence()->mutable_promote_time() = ToProto(recorder.device().Date());
   promotion.set_job_id(job.id);
   promotion.set_origin(job.origin);
@@ -71,7 +70,7 @@ absl::StatusOr<v1::TuneResult> Conclude(TrialRecorder& recorder, const SearchEnd
   *result.mutable_promotion() = std::move(promotion);
   HONE_ASSIGN_OR_RETURN(*result.mutable_best(), FindBest(store, study));
   summary.set_job_id(job.id);
-  summary.set_seed(options.seed);
+  summary.set_seed(recorder.options().seed);
   summary.set_stop_reason(end.reason);
   summary.set_new_trial_count(recorder.new_trial_count());
   summary.set_trial_count(static_cast<int32_t>(recorder.StoredTrials().size()));
@@ -89,7 +88,7 @@ absl::StatusOr<v1::TuneResult> RunJob(const Study& study, const JobOptions& opti
                                       ResultStore& store, JobTag job,
                                       const ProgressCallback& on_progress) {
   TrialRecorder recorder(study, device, store, job, options, on_progress);
-  absl::StatusOr<v1::TuneResult> result = Tune(recorder, job, options, store);
+  absl::StatusOr<v1::TuneResult> result = Tune(recorder);
   // A job that was cut short keeps what it has measured.
   if (!result.ok()) recorder.Save().IgnoreError();
   return result;

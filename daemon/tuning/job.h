@@ -19,9 +19,7 @@ absl::StatusOr<v1::TuneResult> RunJob(const Study& study, const JobOptions& opti
 
 // The rest are the steps of RunJob(), for a caller that does other work between them.
 
-absl::StatusOr<std::unique_ptr<Searcher>> MakeJobSearcher(const Study& study,
-                                                          const JobOptions& options,
-                                                          ResultStore& store,
+absl::StatusOr<std::unique_ptr<Searcher>> MakeJobSearcher(TrialRecorder& recorder,
                                                           const RemoteStudies& remote = {});
 
 // How a search ended.
@@ -29,14 +27,15 @@ struct SearchEnd {
   v1::StopReason reason = v1::STOP_REASON_UNSPECIFIED;
   absl::Duration elapsed;
   Grounds grounds = Grounds::kBoundedSearch;
-  Trial* preferred = nullptr;  // See Confirm().
+  // See Confirm() for these two.
+  Trial* preferred = nullptr;
+  bool may_take_unspent = true;
 };
 
 Grounds GroundsOf(v1::StopReason reason, JobTag job);
 
 // Confirms and promotes a winner. No build may be running.
-absl::StatusOr<v1::TuneResult> Conclude(TrialRecorder& recorder, const SearchEnd& end,
-                                        const JobOptions& options, ResultStore& store, JobTag job);
+absl::StatusOr<v1::TuneResult> Conclude(TrialRecorder& recorder, const SearchEnd& end);
 
 }  // namespace hone
 

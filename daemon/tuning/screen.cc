@@ -196,8 +196,8 @@ class BuildQueue {
 };
 
 absl::StatusOr<v1::StopReason> RunTrials(TrialRecorder& recorder, Screener& screener,
-                                         BuildQueue& builds, Proposer& proposer,
-                                         const JobOptions& options) {
+                                         BuildQueue& builds, Proposer& proposer) {
+  const JobOptions& options = recorder.options();
   // However long the inputs took, the trials get half of the budget.
   const absl::Duration end = std::max(options.budget, recorder.Elapsed() + options.budget / 2);
   bool converged = false;
@@ -238,7 +238,7 @@ absl::StatusOr<v1::StopReason> RunTrials(TrialRecorder& recorder, Screener& scre
 }  // namespace
 
 absl::StatusOr<v1::StopReason> Screen(TrialRecorder& recorder, std::unique_ptr<Searcher> searcher,
-                                      const JobOptions& options, bool default_first) {
+                                      bool default_first) {
   const Candidate& first = recorder.study().default_candidate();
   const bool needs_first = default_first && recorder.Find(first) == nullptr;
   for (const Trial& trial : recorder.trials())
@@ -248,7 +248,7 @@ absl::StatusOr<v1::StopReason> Screen(TrialRecorder& recorder, std::unique_ptr<S
   if (needs_first) std::erase(retries, first);
   for (const Candidate& candidate : retries) searcher->Reserve(candidate);
   Proposer proposer(std::move(searcher));
-  BuildQueue builds(recorder.device(), proposer, options);
+  BuildQueue builds(recorder.device(), proposer, recorder.options());
   if (needs_first) builds.StartFirst(first);
   for (const Candidate& candidate : retries) builds.Queue(candidate);
   builds.Refill(/*fill_all=*/true);
@@ -258,7 +258,7 @@ absl::StatusOr<v1::StopReason> Screen(TrialRecorder& recorder, std::unique_ptr<S
   Screener screener(recorder);
   if (!builds.empty()) HONE_RETURN_IF_ERROR(screener.RetimeLeader());
   HONE_ASSIGN_OR_RETURN(const v1::StopReason reason,
-                        RunTrials(recorder, screener, builds, proposer, options));
+                        RunTrials(recorder, screener, builds, proposer));
   if (screener.needs_retiming()) HONE_RETURN_IF_ERROR(screener.RetimeLeader());
   return reason;
 }

@@ -6,7 +6,6 @@
 #include <optional>
 
 #include "absl/status/statusor.h"
-#include "daemon/tuning/options.h"
 #include "daemon/tuning/trial_recorder.h"
 
 namespace hone {
@@ -15,7 +14,7 @@ namespace hone {
 // checks and briefly times each candidate as its build ends. With `default_first`, the default
 // candidate goes before the searcher's proposals.
 absl::StatusOr<v1::StopReason> Screen(TrialRecorder& recorder, std::unique_ptr<Searcher> searcher,
-                                      const JobOptions& options, bool default_first = true);
+                                      bool default_first = true);
 
 // Loads the inputs, and then checks and briefly times those of `candidates` that have no trial.
 // Each comes with the status that a fleet has reported for it, if any.

@@ -222,6 +222,14 @@ absl::Status TrialRecorder::MachineError() const {
                             "; nothing is held against them, so try again once that has passed");
 }
 
+absl::Status TrialRecorder::RequireStillPassing(const Trial& trial) const {
+  if (trial.postponed) return MachineError();
+  if (!trial.failed()) return absl::OkStatus();
+  const v1::Trial& message = trial.stored.trial;
+  return FailedPrecondition("trial ", message.id(), " has now failed (",
+                            StatusText(message.status()), "): ", message.detail());
+}
+
 void TrialRecorder::Record(Trial& trial, const Outcome& outcome) {
   if (outcome.machines_fault) {
     trial.postponed = true;

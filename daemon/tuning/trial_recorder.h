@@ -65,6 +65,8 @@ class TrialRecorder {
   std::vector<Candidate> Retries() const;
 
   const Study& study() const { return study_; }
+  const JobOptions& options() const { return options_; }
+  JobTag job() const { return job_; }
   const ObjectiveRules& objective() const { return RulesOf(study_.objective()); }
   double Score(const Outcome& outcome) const;
   Device& device() { return device_; }
@@ -85,6 +87,8 @@ class TrialRecorder {
   const std::string& postponed_cause() const { return postponed_cause_; }
   // The error for a job that cannot do without a postponed trial.
   absl::Status MachineError() const;
+  // The error for a trial that had passed, if it has since failed or been postponed.
+  absl::Status RequireStillPassing(const Trial& trial) const;
 
   // Loads the inputs for the search or, if `recheck` is positive, new inputs for that recheck. In a
   // study without a reference, candidates are tried as the source of the right output until one
