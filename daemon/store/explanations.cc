@@ -8,9 +8,9 @@ namespace hone {
 namespace {
 
 v1::DeviceStats ReadTotals(SqlConnection& db, const v1::Device& device) {
-  return FirstRow(Query(db, "SELECT stats FROM device_totals WHERE device_id = ? AND position = ?",
-                        FindDeviceRow(db, device), device.index()),
-                  AsMessage<v1::DeviceStats>)
+  return First<v1::DeviceStats>(
+             db, "SELECT stats FROM device_totals WHERE device_id = ? AND position = ?",
+             FindDeviceRow(db, device), device.index())
       .value_or(v1::DeviceStats());
 }
 
@@ -58,8 +58,8 @@ absl::Status ExplanationStore::AddToTotals(const v1::Device& device, const v1::D
 }
 
 std::optional<v1::Explanation> ReadExplanation(SqlConnection& db, int64_t trial_id) {
-  return FirstRow(Query(db, "SELECT explanation FROM explanations WHERE trial_id = ?", trial_id),
-                  AsMessage<v1::Explanation>);
+  return First<v1::Explanation>(db, "SELECT explanation FROM explanations WHERE trial_id = ?",
+                                trial_id);
 }
 
 void WriteExplanation(SqlConnection& db, int64_t trial_id, const v1::Explanation& explanation) {
@@ -67,9 +67,8 @@ void WriteExplanation(SqlConnection& db, int64_t trial_id, const v1::Explanation
 }
 
 std::optional<v1::DevicePeaks> ReadPeaks(SqlConnection& db, const v1::Device& device) {
-  return FirstRow(
-      Query(db, "SELECT peaks FROM peaks WHERE device_id = ?", FindDeviceRow(db, device)),
-      AsMessage<v1::DevicePeaks>);
+  return First<v1::DevicePeaks>(db, "SELECT peaks FROM peaks WHERE device_id = ?",
+                                FindDeviceRow(db, device));
 }
 
 void WritePeaks(SqlConnection& db, const v1::Device& device, const v1::DevicePeaks& peaks) {

@@ -15,7 +15,7 @@ constexpr const char* kRemoteFailureDetail =
 
 // Reads a row of "studies JOIN devices" that also has a trial_id.
 UnsentReport ReadUnsent(SqlConnection& db, SQLite::Statement& row) {
-  StoredStudy study = ReadStudy(row);
+  StoredStudy study = FromRow<StoredStudy>(row);
   StoredTrial trial =
       ReadFinishedTrial(db, study.key, row.getColumn("trial_id").getInt64(), Samples::kWithout)
           .value();
@@ -30,7 +30,7 @@ bool IsRemoteFailure(const StoredTrial& stored) {
 
 absl::Status FleetStore::SetStream(const std::string& stream) {
   return database_.Write([&](SqlConnection& db) {
-    const std::vector<std::string> known = AllRows(Query(db, "SELECT stream FROM fleet"), AsText);
+    const std::vector<std::string> known = All<std::string>(db, "SELECT stream FROM fleet");
     if (known == std::vector{stream}) return;
     if (!known.empty()) {
       Execute(db, "UPDATE trials SET fleet_status = NULL");
@@ -120,22 +120,19 @@ absl::Status FleetStore::RemoveFailures(
 
 absl::StatusOr<std::optional<StoredStudy>> FleetStore::FindStudy(const std::string& study_key) {
   return database_.Read([&](SqlConnection& db) {
-    return FirstRow(
-        Query(db, "SELECT * FROM studies JOIN devices ON devices.id = device_id WHERE key = ?",
-              study_key),
-        ReadStudy);
+    return First<StoredStudy>(
+        db, "SELECT * FROM studies JOIN devices ON devices.id = device_id WHERE key = ?",
+        study_key);
   });
 }
 
 absl::StatusOr<std::optional<StoredTrial>> FleetStore::FindTrial(const std::string& study_key,
                                                                  const std::string& strategy_key,
                                                                  const Params& params) {
-  return database_.Read([&](SqlConnection& db) -> std::optional<StoredTrial> {
+  return database_.Read([&](SqlConnection& db) {
     const std::optional<int64_t> study = FindStudyRow(db, study_key);
-    if (!study) return std::nullopt;
-    const std::optional<int64_t> id = FindTrialRow(db, *study, strategy_key, params);
-    if (!id) return std::nullopt;
-    return ReadFinishedTrial(db, study_key, *id, Samples::kWith);
+    const auto id = study ? FindTrialRow(db, *study, strategy_key, params) : std::nullopt;
+    return id ? ReadFinishedTrial(db, study_key, *id, Samples::kWith) : std::nullopt;
   });
 }
 

@@ -74,8 +74,7 @@ class Importer {
   Importer(SqlConnection& db, const NameRules& names)
       : db_(db),
         names_(names),
-        keeps_ids_(
-            !Query(db, "SELECT 1 FROM sqlite_sequence WHERE name = 'trials'").executeStep()) {}
+        keeps_ids_(!Exists(db, "SELECT 1 FROM sqlite_sequence WHERE name = 'trials'")) {}
 
   void Add(v1::ArchiveRecord& record) {
     if (const absl::Status figures = CheckNumbers(record, kLargestNumber); !figures.ok()) {
@@ -184,7 +183,7 @@ class Importer {
   void AddTrial(v1::ArchivedTrial& archived) {
     StoredTrial stored = FromArchived(archived, objective_);
     const int64_t old_id = stored.trial.id();
-    Require(!keeps_ids_ || !Query(db_, "SELECT 1 FROM trials WHERE id = ?", old_id).executeStep(),
+    Require(!keeps_ids_ || !Exists(db_, "SELECT 1 FROM trials WHERE id = ?", old_id),
             "two trials have one id");
     const int64_t id =
         InsertTrial(db_, study_row_, stored, keeps_ids_ ? std::optional(old_id) : std::nullopt);

@@ -48,24 +48,21 @@ absl::StatusOr<int64_t> JobStore::LastId() {
 
 absl::StatusOr<std::vector<v1::Job>> JobStore::Unfinished() {
   return database_.Read([&](SqlConnection& db) {
-    return AllRows(Query(db, "SELECT job FROM jobs WHERE end_us IS NULL ORDER BY id"),
-                   AsMessage<v1::Job>);
+    return All<v1::Job>(db, "SELECT job FROM jobs WHERE end_us IS NULL ORDER BY id");
   });
 }
 
 absl::StatusOr<std::vector<v1::Job>> JobStore::Ended(int limit) {
   return database_.Read([&](SqlConnection& db) {
-    return AllRows(
-        Query(db,
-              "SELECT job FROM jobs WHERE end_us NOT NULL ORDER BY end_us DESC, id DESC LIMIT ?",
-              limit),
-        AsMessage<v1::Job>);
+    return All<v1::Job>(
+        db, "SELECT job FROM jobs WHERE end_us NOT NULL ORDER BY end_us DESC, id DESC LIMIT ?",
+        limit);
   });
 }
 
 absl::StatusOr<v1::Job> JobStore::Find(int64_t id) {
   return database_.Read([&](SqlConnection& db) {
-    auto job = FirstRow(Query(db, "SELECT job FROM jobs WHERE id = ?", id), AsMessage<v1::Job>);
+    std::optional<v1::Job> job = First<v1::Job>(db, "SELECT job FROM jobs WHERE id = ?", id);
     if (!job) throw absl::NotFoundError(absl::StrCat("there is no job ", id));
     return *std::move(job);
   });

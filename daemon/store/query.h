@@ -87,16 +87,9 @@ int Execute(SqlConnection& db, const char* sql, const auto&... values) {
   return Query(db, sql, values...).exec();
 }
 
-// Gives what `read` makes of each row.
-auto AllRows(SQLite::Statement& row, const auto& read) {
-  std::vector<decltype(read(row))> all;
-  while (row.executeStep()) all.push_back(read(row));
-  return all;
-}
-
-// Gives what `read` makes of the first row, if there is one.
-auto FirstRow(SQLite::Statement& row, const auto& read) {
-  return row.executeStep() ? std::optional(read(row)) : std::nullopt;
+// Whether the query gives any row.
+bool Exists(SqlConnection& db, const char* sql, const auto&... values) {
+  return Query(db, sql, values...).executeStep();
 }
 
 template <typename Message>
@@ -106,16 +99,36 @@ Message ParseColumn(const SQLite::Column& column) {
   return message;
 }
 
-// These read a row's first column.
-inline int64_t AsInteger(SQLite::Statement& row) { return row.getColumn(0).getInt64(); }
-inline std::string AsText(SQLite::Statement& row) { return row.getColumn(0).getString(); }
-template <typename Message>
-Message AsMessage(SQLite::Statement& row) {
-  return ParseColumn<Message>(row.getColumn(0));
+// Reads the first column of the current row, as an integer, a text or a message.
+template <typename T>
+T FromRow(SQLite::Statement& row) {
+  if constexpr (std::is_same_v<T, int64_t>) {
+    return row.getColumn(0).getInt64();
+  } else if constexpr (std::is_same_v<T, std::string>) {
+    return row.getColumn(0).getString();
+  } else {
+    return ParseColumn<T>(row.getColumn(0));
+  }
+}
+
+// These run a query, and read all its rows, or the first if there is one, with FromRow().
+template <typename T>
+std::vector<T> All(SqlConnection& db, const char* sql, const auto&... values) {
+  std::vector<T> all;
+  for (auto& row = Query(db, sql, values...); row.executeStep();) all.push_back(FromRow<T>(row));
+  return all;
+}
+template <typename T>
+std::optional<T> First(SqlConnection& db, const char* sql, const auto&... values) {
+  SQLite::Statement& row = Query(db, sql, values...);
+  return row.executeStep() ? std::optional(FromRow<T>(row)) : std::nullopt;
 }
 
 // The first column of the first row, which must exist.
-inline int64_t OneInteger(SQLite::Statement& row) { return FirstRow(row, AsInteger).value(); }
+inline int64_t OneInteger(SQLite::Statement& row) {
+  row.executeStep();
+  return FromRow<int64_t>(row);
+}
 
 }  // namespace hone
 

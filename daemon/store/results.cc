@@ -20,9 +20,8 @@ absl::Status NoSuchTrial(int64_t id) {
 absl::StatusOr<std::vector<std::string>> ResultStore::DeleteUnfinishedTrials() {
   std::vector<std::string> candidates;
   HONE_RETURN_IF_ERROR(database_.Write([&](SqlConnection& db) {
-    candidates = AllRows(
-        Query(db, "DELETE FROM trials WHERE status IS NULL RETURNING strategy || ' ' || params"),
-        AsText);
+    candidates = All<std::string>(
+        db, "DELETE FROM trials WHERE status IS NULL RETURNING strategy || ' ' || params");
   }));
   return candidates;
 }
@@ -45,9 +44,8 @@ absl::Status ResultStore::Save(const Study& study, const std::vector<const Store
   HONE_RETURN_IF_ERROR(Change(study, [&](SqlConnection& db) {
     for (const StoredTrial* stored : trials) {
       const v1::Trial& trial = stored->trial;
-      if (FirstRow(Query(db, "SELECT 1 FROM trials WHERE id = ? AND status IS NOT ?", trial.id(),
-                         trial.status()),
-                   AsInteger)) {
+      if (Exists(db, "SELECT 1 FROM trials WHERE id = ? AND status IS NOT ?", trial.id(),
+                 trial.status())) {
         reached.push_back(trial.status());
       }
       WriteTrial(db, *stored);
@@ -164,14 +162,12 @@ absl::StatusOr<std::vector<RaceCheckFailure>> ResultStore::RaceCheckFailures(
 absl::StatusOr<std::vector<StoredStudy>> ResultStore::TimedStudies(const std::string& workload_name,
                                                                    int limit) {
   return database_.Read([&](SqlConnection& db) {
-    return AllRows(
-        Query(db,
-              "SELECT * FROM studies JOIN devices ON devices.id = device_id WHERE workload_name = "
-              "? AND "
-              "EXISTS (SELECT 1 FROM trials WHERE study_id = studies.id AND median_score NOT NULL) "
-              "ORDER BY studies.id DESC LIMIT ?",
-              workload_name, limit),
-        ReadStudy);
+    return All<StoredStudy>(
+        db,
+        "SELECT * FROM studies JOIN devices ON devices.id = device_id WHERE workload_name = ? AND "
+        "EXISTS (SELECT 1 FROM trials WHERE study_id = studies.id AND median_score NOT NULL) "
+        "ORDER BY studies.id DESC LIMIT ?",
+        workload_name, limit);
   });
 }
 
@@ -185,9 +181,8 @@ absl::StatusOr<std::vector<StoredStudy>> ResultStore::AllStudies(const std::stri
 
 absl::StatusOr<bool> ResultStore::HadCompleteSearch(const std::string& study_key) {
   return database_.Read([&](SqlConnection& db) {
-    return Query(db, "SELECT 1 FROM promotions WHERE study_id = ? AND grounds IN (?, ?)",
-                 FindStudyRow(db, study_key), Grounds::kCompleteSearch, Grounds::kForeignSearch)
-        .executeStep();
+    return Exists(db, "SELECT 1 FROM promotions WHERE study_id = ? AND grounds IN (?, ?)",
+                  FindStudyRow(db, study_key), Grounds::kCompleteSearch, Grounds::kForeignSearch);
   });
 }
 
@@ -205,7 +200,7 @@ absl::StatusOr<std::vector<Sibling>> ResultStore::Siblings(const Study& study, i
               study.workload().name, before, study.key(), study.workload().basis,
               study.cache_mode(), study.objective(), FindDeviceRow(db, study.device()), limit);
     while (row.executeStep()) {
-      StoredStudy stored = ReadStudy(row);
+      StoredStudy stored = FromRow<StoredStudy>(row);
       siblings.push_back(
           {row.getColumn("position").getInt64(), stored.key, std::move(stored.sizes)});
     }

@@ -74,7 +74,7 @@ std::optional<StoredStudy> NextStudy(SqlConnection& db, const std::string& name,
             name, after);
   if (!row.executeStep()) return std::nullopt;
   after = row.getColumn("row").getInt64();
-  return ReadStudy(row);
+  return FromRow<StoredStudy>(row);
 }
 
 }  // namespace

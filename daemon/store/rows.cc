@@ -25,7 +25,7 @@ int64_t Nanos(const google::protobuf::Duration& time) {
 
 void InsertContent(SqlConnection& db, const std::string& digest, const std::string& content) {
   constexpr size_t kPieceBytes = 8 << 20;
-  if (Query(db, "SELECT 1 FROM contents WHERE digest = ?", digest).executeStep()) return;
+  if (Exists(db, "SELECT 1 FROM contents WHERE digest = ?", digest)) return;
   for (int64_t piece = 0; piece * kPieceBytes < content.size(); ++piece) {
     Execute(db, "INSERT INTO contents VALUES (?, ?, ?)", digest, piece,
             Blob{absl::string_view(content).substr(piece * kPieceBytes, kPieceBytes)});
@@ -80,10 +80,10 @@ void MakeLatest(SqlConnection& db, const v1::Workload& workload) {
 }
 
 std::optional<std::string> ResolveWorkload(SqlConnection& db, const std::string& name_or_id) {
-  const char* const sql =
-      "SELECT id FROM workloads WHERE id = ?1 OR (name = ?1 AND named) "
-      "ORDER BY id = ?1 DESC, registration DESC LIMIT 1";
-  return FirstRow(Query(db, sql, name_or_id), AsText);
+  return First<std::string>(db,
+                            "SELECT id FROM workloads WHERE id = ?1 OR (name = ?1 AND named) "
+                            "ORDER BY id = ?1 DESC, registration DESC LIMIT 1",
+                            name_or_id);
 }
 
 std::optional<std::string> ReadContent(SqlConnection& db, const std::string& digest) {
@@ -119,16 +119,15 @@ Bundle ReadBundle(SqlConnection& db, const std::string& workload_id) {
 }
 
 std::optional<int64_t> FindStudyRow(SqlConnection& db, const std::string& key) {
-  return FirstRow(Query(db, "SELECT id FROM studies WHERE key = ?", key), AsInteger);
+  return First<int64_t>(db, "SELECT id FROM studies WHERE key = ?", key);
 }
 
 std::optional<int64_t> FindDeviceRow(SqlConnection& db, const v1::Device& device) {
-  return FirstRow(
-      Query(db,
-            "SELECT id FROM devices WHERE name = ? AND platform = ? AND driver_version = ? "
-            "AND variant = ?",
-            device.name(), device.platform(), device.driver_version(), VariantOf(device)),
-      AsInteger);
+  return First<int64_t>(
+      db,
+      "SELECT id FROM devices WHERE name = ? AND platform = ? AND driver_version = ? "
+      "AND variant = ?",
+      device.name(), device.platform(), device.driver_version(), VariantOf(device));
 }
 
 int64_t WriteDevice(SqlConnection& db, v1::Device device) {
@@ -155,7 +154,8 @@ void DeleteStudyIfEmpty(SqlConnection& db, std::optional<int64_t> study_row) {
       study_row);
 }
 
-StoredStudy ReadStudy(SQLite::Statement& row) {
+template <>
+StoredStudy FromRow(SQLite::Statement& row) {
   const auto text = [&](const char* name) { return row.getColumn(name).getString(); };
   return {text("key"),
           text("workload_name"),
@@ -167,16 +167,14 @@ StoredStudy ReadStudy(SQLite::Statement& row) {
 }
 
 std::vector<StoredStudy> ReadStudies(SqlConnection& db, const std::string& workload_name) {
-  return AllRows(Query(db,
-                       "SELECT * FROM studies JOIN devices ON devices.id = device_id "
-                       "WHERE workload_name = ? ORDER BY studies.id",
-                       workload_name),
-                 ReadStudy);
+  return All<StoredStudy>(db,
+                          "SELECT * FROM studies JOIN devices ON devices.id = device_id "
+                          "WHERE workload_name = ? ORDER BY studies.id",
+                          workload_name);
 }
 
 std::string ReadReferenceFailure(SqlConnection& db, const std::string& study_key) {
-  return FirstRow(Query(db, "SELECT reference_failure FROM studies WHERE key = ?", study_key),
-                  AsText)
+  return First<std::string>(db, "SELECT reference_failure FROM studies WHERE key = ?", study_key)
       .value_or("");
 }
 
@@ -186,10 +184,9 @@ void WriteReferenceFailure(SqlConnection& db, int64_t study_row, const std::stri
 
 std::optional<int64_t> FindTrialRow(SqlConnection& db, int64_t study_row,
                                     const std::string& strategy_key, const Params& params) {
-  return FirstRow(
-      Query(db, "SELECT id FROM trials WHERE study_id = ? AND strategy_key = ? AND params = ?",
-            study_row, strategy_key, json(params).dump()),
-      AsInteger);
+  return First<int64_t>(
+      db, "SELECT id FROM trials WHERE study_id = ? AND strategy_key = ? AND params = ?", study_row,
+      strategy_key, json(params).dump());
 }
 
 int64_t InsertTrial(SqlConnection& db, int64_t study_row, const StoredTrial& stored,
@@ -285,8 +282,8 @@ std::optional<StoredTrial> ReadFinishedTrial(SqlConnection& db, const std::strin
 }
 
 std::optional<v1::LiveSamples> ReadLive(SqlConnection& db, int64_t trial_id) {
-  return FirstRow(Query(db, "SELECT samples FROM live_samples WHERE trial_id = ?", trial_id),
-                  AsMessage<v1::LiveSamples>);
+  return First<v1::LiveSamples>(db, "SELECT samples FROM live_samples WHERE trial_id = ?",
+                                trial_id);
 }
 
 void WriteLive(SqlConnection& db, int64_t trial_id, const v1::LiveSamples& live) {
@@ -316,9 +313,8 @@ std::vector<v1::ArchivedPromotion> ReadPromotions(SqlConnection& db, const std::
 }
 
 std::optional<int64_t> ReadPin(SqlConnection& db, const std::string& study_key) {
-  return FirstRow(
-      Query(db, "SELECT trial_id FROM pins JOIN studies ON id = study_id WHERE key = ?", study_key),
-      AsInteger);
+  return First<int64_t>(db, "SELECT trial_id FROM pins JOIN studies ON id = study_id WHERE key = ?",
+                        study_key);
 }
 
 }  // namespace hone

@@ -35,7 +35,8 @@ std::optional<int64_t> FindStudyRow(SqlConnection& db, const std::string& key);
 int64_t WriteStudy(SqlConnection& db, const StoredStudy& study);
 void DeleteStudyIfEmpty(SqlConnection& db, std::optional<int64_t> study_row);
 // Reads a row of "studies JOIN devices".
-StoredStudy ReadStudy(SQLite::Statement& row);
+template <>
+StoredStudy FromRow(SQLite::Statement& row);
 // The studies under this workload name, the oldest first.
 std::vector<StoredStudy> ReadStudies(SqlConnection& db, const std::string& workload_name);
 

@@ -34,16 +34,14 @@ int DeleteResults(SqlConnection& db, const std::string& name, const Versions& ke
 
 // Ended jobs go too, since a job's error may quote the source or the data.
 void DeleteEndedJobs(SqlConnection& db, const std::string& name) {
-  for (const v1::Job& job :
-       AllRows(Query(db, "SELECT job FROM jobs WHERE end_us NOT NULL"), AsMessage<v1::Job>)) {
+  for (const v1::Job& job : All<v1::Job>(db, "SELECT job FROM jobs WHERE end_us NOT NULL")) {
     if (job.workload_name() == name) Execute(db, "DELETE FROM jobs WHERE id = ?", job.id());
   }
 }
 
 void DeleteDamagedContents(SqlConnection& db, const std::string& workload_id) {
-  for (const std::string& digest :
-       AllRows(Query(db, "SELECT digest FROM workload_files WHERE workload_id = ?", workload_id),
-               AsText)) {
+  for (const std::string& digest : All<std::string>(
+           db, "SELECT digest FROM workload_files WHERE workload_id = ?", workload_id)) {
     if (ReadContent(db, digest)) continue;
     Execute(db, "DELETE FROM contents WHERE digest = ?", digest);
   }
@@ -69,8 +67,8 @@ absl::Status WorkloadStore::Forget(const std::string& name,
                                    bool unless_pinned) {
   HONE_RETURN_IF_ERROR(database_.Write([&](SqlConnection& db) {
     if (unless_pinned &&
-        Query(db, "SELECT 1 FROM pins JOIN studies ON id = study_id WHERE workload_name = ?", name)
-            .executeStep()) {
+        Exists(db, "SELECT 1 FROM pins JOIN studies ON id = study_id WHERE workload_name = ?",
+               name)) {
       throw absl::FailedPreconditionError(name + " has a pin");
     }
     int deleted = Execute(db, "DELETE FROM workloads WHERE name = ?", name);
@@ -111,27 +109,24 @@ absl::StatusOr<std::shared_ptr<Workload>> WorkloadStore::Read(const std::string&
 absl::StatusOr<std::vector<v1::Workload>> WorkloadStore::List(const std::string& after, int limit) {
   return database_.Read([&](SqlConnection& db) {
     // Beside max(), SQLite takes a bare column from the row that holds the maximum.
-    return AllRows(Query(db,
-                         "SELECT summary, max(registration) FROM workloads "
-                         "WHERE name > ? AND named GROUP BY name ORDER BY name LIMIT ?",
-                         after, limit),
-                   AsMessage<v1::Workload>);
+    return All<v1::Workload>(db,
+                             "SELECT summary, max(registration) FROM workloads "
+                             "WHERE name > ? AND named GROUP BY name ORDER BY name LIMIT ?",
+                             after, limit);
   });
 }
 
 absl::StatusOr<std::vector<v1::Workload>> WorkloadStore::Versions(const std::string& name) {
   return database_.Read([&](SqlConnection& db) {
-    return AllRows(
-        Query(db, "SELECT summary FROM workloads WHERE name = ? ORDER BY registration DESC", name),
-        AsMessage<v1::Workload>);
+    return All<v1::Workload>(
+        db, "SELECT summary FROM workloads WHERE name = ? ORDER BY registration DESC", name);
   });
 }
 
 absl::StatusOr<std::vector<std::string>> WorkloadStore::Names() {
   return database_.Read([&](SqlConnection& db) {
-    return AllRows(
-        Query(db, "SELECT name FROM workloads UNION SELECT workload_name FROM studies ORDER BY 1"),
-        AsText);
+    return All<std::string>(
+        db, "SELECT name FROM workloads UNION SELECT workload_name FROM studies ORDER BY 1");
   });
 }
 
