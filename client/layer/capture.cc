@@ -5,7 +5,7 @@
 
 #include "client/layer/arguments.h"
 #include "client/layer/file_io.h"
-#include "client/layer/queues.h"
+#include "client/layer/hooks.h"
 
 namespace hone::layer {
 namespace {

@@ -6,10 +6,8 @@
 #include <cstdlib>
 #include <mutex>
 
+#include "client/layer/hooks.h"
 #include "client/layer/kernels.h"
-#include "client/layer/launch.h"
-#include "client/layer/queues.h"
-#include "client/layer/waits.h"
 
 namespace hone::layer {
 namespace {

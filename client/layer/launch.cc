@@ -1,13 +1,10 @@
-#include "client/layer/launch.h"
-
 #include <algorithm>
 
 #include "client/layer/capture.h"
 #include "client/layer/device_timing.h"
 #include "client/layer/file_io.h"
+#include "client/layer/hooks.h"
 #include "client/layer/kernels.h"
-#include "client/layer/queues.h"
-#include "client/layer/waits.h"
 
 namespace hone::layer {
 namespace {

@@ -1,11 +1,10 @@
-#include "client/layer/queues.h"
-
 #include <dlfcn.h>
 
 #include <span>
 #include <vector>
 
 #include "client/layer/handle_registry.h"
+#include "client/layer/hooks.h"
 
 namespace hone::layer {
 namespace {

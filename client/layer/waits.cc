@@ -1,11 +1,10 @@
-#include "client/layer/waits.h"
-
 #include <optional>
 #include <tuple>
 #include <utility>
 
 #include "client/layer/capture.h"
 #include "client/layer/device_timing.h"
+#include "client/layer/hooks.h"
 
 namespace hone::layer {
 namespace {

@@ -1,3 +1,3 @@
 hone_library(access
-  SOURCES connection_filter.cc endpoints.cc call_authorizer.cc listener.cc rate_limit.cc sandbox.cc
+  SOURCES connection_filter.cc endpoints.cc call_authorizer.cc listener.cc sandbox.cc
   USES absl::synchronization hone_messages hone_settings)

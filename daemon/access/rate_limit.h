@@ -1,6 +1,7 @@
 #ifndef HONE_DAEMON_ACCESS_RATE_LIMIT_H_
 #define HONE_DAEMON_ACCESS_RATE_LIMIT_H_
 
+#include <algorithm>
 #include <map>
 #include <string>
 
@@ -18,7 +19,20 @@ class RateLimit {
   explicit RateLimit(double per_second) : interval_(absl::Seconds(1) / per_second) {}
 
   // Returns whether the call is within the limit. `now` comes from a steady clock.
-  bool Admit(const std::string& caller, absl::Duration now);
+  bool Admit(const std::string& caller, absl::Duration now) {
+    constexpr absl::Duration kBurst = absl::Seconds(1);
+    const absl::MutexLock lock(&mutex_);
+    if (now >= next_sweep_) {
+      std::erase_if(refilled_at_, [&](const auto& entry) { return entry.second <= now; });
+      next_sweep_ = now + kBurst;
+    }
+    if (refilled_at_.size() >= kMostCallers && !refilled_at_.contains(caller)) return false;
+    absl::Duration& refilled_at = refilled_at_[caller];
+    const absl::Duration later = std::max(refilled_at, now) + interval_;
+    if (later > now + kBurst) return false;
+    refilled_at = later;
+    return true;
+  }
 
  private:
   const absl::Duration interval_;

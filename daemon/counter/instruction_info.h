@@ -2,10 +2,12 @@
 #define HONE_DAEMON_COUNTER_INSTRUCTION_INFO_H_
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <unordered_map>
 
 #include "daemon/counter/oclgrind.h"
+#include "hone/v1/plan.pb.h"
 
 namespace hone::counter {
 
@@ -34,6 +36,18 @@ InstructionInfos ClassifyInstructions(const llvm::Function& kernel);
 
 // Returns "file:line" in the user's source.
 std::string SourceLine(const llvm::Instruction& instruction);
+
+// What any work-group of a launch might do to the buffers, judged by the kernel's code alone.
+struct LaunchEffects {
+  // The buffers that it may write to.
+  std::set<std::string> changed;
+  // The buffers that it may overwrite regardless of their contents. An atomic_add only changes one.
+  std::set<std::string> replaced;
+  // Whether work-groups may see each other's writes, through atomics or volatile accesses.
+  bool communicates = false;
+};
+
+LaunchEffects FindEffects(const InstructionInfos& infos, const v1::Launch& launch);
 
 }  // namespace hone::counter
 

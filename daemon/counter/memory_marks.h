@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "daemon/counter/address_map.h"
-#include "daemon/counter/launch_effects.h"
+#include "daemon/counter/instruction_info.h"
 #include "daemon/counter/shadow_memory.h"
 
 namespace hone::counter {

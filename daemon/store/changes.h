@@ -5,6 +5,7 @@
 #include <atomic>
 #include <condition_variable>
 #include <cstdint>
+#include <functional>
 #include <mutex>
 #include <string>
 
@@ -22,7 +23,9 @@ class Changes {
 
   // The topic of a study's key covers its trials, promotions and pin. The topic of a workload's
   // name covers which version the name refers to.
-  static Topic TopicOf(const std::string& subject);
+  static Topic TopicOf(const std::string& subject) {
+    return std::hash<std::string>()(subject) % kSlots;
+  }
   // Covers the winners and pins of all studies under this workload name.
   static Topic WinnersOf(const std::string& workload_name) { return TopicOf("/" + workload_name); }
   // Covers the race check's failures in all studies under this workload name.
@@ -34,11 +37,23 @@ class Changes {
   Moment Now() const { return now_; }
   bool ChangedSince(Moment moment, Topic topic) const { return noted_[topic] > moment; }
   // Returns once anything has changed since `moment`, or after `wait`.
-  void Await(Moment moment, absl::Duration wait);
+  void Await(Moment moment, absl::Duration wait) {
+    std::unique_lock lock(mutex_);
+    changed_.wait_for(lock, absl::ToChronoNanoseconds(wait), [&] { return now_ > moment; });
+  }
 
   // Writers call these after they have committed.
-  void Note(Topic topic);
-  void NoteAll();
+  void Note(Topic topic) {
+    const std::scoped_lock lock(mutex_);
+    noted_[topic] = ++now_;
+    changed_.notify_all();
+  }
+  void NoteAll() {
+    const std::scoped_lock lock(mutex_);
+    const Moment moment = ++now_;
+    for (std::atomic<Moment>& slot : noted_) slot = moment;
+    changed_.notify_all();
+  }
 
  private:
   static constexpr Topic kSlots = 1 << 14;
