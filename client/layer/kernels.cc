@@ -113,8 +113,7 @@ void NoteArgument(cl_kernel kernel, cl_uint index, const ArgumentValue& argument
 cl_int SetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void* value) {
   const cl_int status = driver.clSetKernelArg(kernel, index, size, value);
   if (status != CL_SUCCESS) return status;
-  ArgumentValue argument{
-      value != nullptr ? ArgumentValue::Kind::kValue : ArgumentValue::Kind::kNull, size};
+  ArgumentValue argument{ArgumentValue::Kind::kValue, size};
   if (value != nullptr && size <= sizeof argument.bits) std::memcpy(&argument.bits, value, size);
   NoteArgument(kernel, index, argument);
   return status;

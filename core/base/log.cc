@@ -5,7 +5,6 @@
 #include <nlohmann/json.hpp>
 
 #include "absl/time/clock.h"
-#include "absl/time/time.h"
 
 namespace hone {
 

@@ -36,6 +36,17 @@ absl::StatusOr<T> At(const std::string& where, absl::StatusOr<T> result) {
   return At(where, result.status());
 }
 
+// These throw an error as an absl::Status, for code whose caller catches that: the readers of a
+// manifest, and the body of a transaction.
+inline void OrThrow(const absl::Status& status) {
+  if (!status.ok()) throw absl::Status(status);
+}
+template <typename T>
+T OrThrow(absl::StatusOr<T> result) {
+  OrThrow(result.status());
+  return *std::move(result);
+}
+
 }  // namespace hone
 
 #define HONE_RETURN_IF_ERROR(expression)                                                \

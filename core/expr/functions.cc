@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "absl/strings/numbers.h"
-#include "absl/strings/str_cat.h"
 #include "core/base/spelling.h"
 #include "core/expr/numbers.h"
 #include "core/expr/random.h"

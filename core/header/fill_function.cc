@@ -6,7 +6,6 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "core/base/status.h"
-#include "core/header/c_names.h"
 #include "core/header/translator.h"
 #include "core/workload/data/element.h"
 #include "core/workload/planning/planner.h"

@@ -71,6 +71,7 @@ bool Translator::UsesRuntimeSize(const SyntaxNode& node) const {
 }
 
 std::optional<expr::Value> Translator::EvaluateNow(const SyntaxNode& node) const {
+  if (UsesRuntimeSize(node)) return std::nullopt;
   try {
     return expr::Evaluator(known_.slots, {}).Evaluate(node);
   } catch (const expr::ExpressionError&) {
@@ -162,8 +163,7 @@ Translator::Term Translator::Arithmetic(const SyntaxNode& node) {
   const std::vector<Term> terms = {Translate(node.operands[0]), Translate(right)};
   if (node.op == Op::kPower && !terms[0].maybe_float && !terms[1].maybe_float) {
     // An integer power needs no maths library.
-    const std::optional<expr::Value> exponent =
-        UsesRuntimeSize(right) ? std::nullopt : EvaluateNow(right);
+    const std::optional<expr::Value> exponent = EvaluateNow(right);
     const bool natural =
         exponent ? exponent->is_int() && exponent->as_int() >= 0 : right.op == Op::kName;
     if (natural) return CallForInteger("int_power", terms);
@@ -177,8 +177,7 @@ Translator::Term Translator::ShortCircuit(const SyntaxNode& node) {
   const bool is_or = node.op == Op::kOr;
   std::optional<Term> result;
   for (const SyntaxNode& operand : node.operands) {
-    const std::optional<expr::Value> value =
-        UsesRuntimeSize(operand) ? std::nullopt : EvaluateNow(operand);
+    const std::optional<expr::Value> value = EvaluateNow(operand);
     const bool decides = value && value->Truth() == is_or;
     if (value && !decides && &operand != &node.operands.back()) continue;
     const Term term = Translate(operand);

@@ -59,7 +59,7 @@ class Translator {
   void Require(const Term& test);
 
   bool UsesRuntimeSize(const expr::SyntaxNode& node) const;
-  // Evaluates a node that uses no run-time size. Returns nothing if the evaluation fails.
+  // Returns nothing if the node uses a run-time size, or if the evaluation fails.
   std::optional<expr::Value> EvaluateNow(const expr::SyntaxNode& node) const;
   Term Constant(const expr::Value& value);
   Term Integer(int64_t number) { return Constant(expr::Value(number)); }

@@ -52,8 +52,7 @@ Translator::ListItems Translator::List(const expr::SyntaxNode& node) {
 }
 
 Translator::ListItems Translator::Comprehension(const expr::SyntaxNode& node) {
-  const std::optional<expr::Value> source =
-      UsesRuntimeSize(node.operands[0]) ? std::nullopt : EvaluateNow(node.operands[0]);
+  const std::optional<expr::Value> source = EvaluateNow(node.operands[0]);
   if (!source || !source->is_list() || source->as_list().size() > kMaxUnrolledItems)
     return {AlwaysPresent(Refuse())};
   ListItems items;

@@ -53,16 +53,10 @@ std::optional<Candidate> ModelSearcher::Propose() {
   return std::nullopt;
 }
 
-void ModelSearcher::Reserve(const Candidate& candidate) {
+void ModelSearcher::NotePending(const Candidate& candidate, bool proposed) {
   StrategyState& strategy = strategies_[candidate.strategy];
   strategy.untried.Take(candidate.choice);
-  strategy.log.Start(candidate.choice, /*proposed=*/false);
-}
-
-void ModelSearcher::Delegate(const Candidate& candidate) {
-  StrategyState& strategy = strategies_[candidate.strategy];
-  strategy.untried.Take(candidate.choice);
-  strategy.log.Start(candidate.choice, /*proposed=*/true);
+  strategy.log.Start(candidate.choice, proposed);
 }
 
 void ModelSearcher::Observe(const Candidate& candidate, std::optional<double> seconds) {

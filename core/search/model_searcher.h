@@ -22,8 +22,8 @@ class ModelSearcher final : public Searcher {
   ModelSearcher(const std::vector<Space>& spaces, uint64_t seed, std::vector<PastStudy> history);
 
   std::optional<Candidate> Propose() override;
-  void Reserve(const Candidate& candidate) override;
-  void Delegate(const Candidate& candidate) override;
+  void Reserve(const Candidate& candidate) override { NotePending(candidate, /*proposed=*/false); }
+  void Delegate(const Candidate& candidate) override { NotePending(candidate, /*proposed=*/true); }
   void Observe(const Candidate& candidate, std::optional<double> seconds) override;
   bool Converged() const override;
 
@@ -39,6 +39,7 @@ class ModelSearcher final : public Searcher {
     bool exhausted = false;
   };
 
+  void NotePending(const Candidate& candidate, bool proposed);
   // Returns the strategy whose turn is next, or null once all are exhausted.
   StrategyState* NextTurn();
   std::optional<Choice> Choose(StrategyState& strategy);

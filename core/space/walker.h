@@ -3,11 +3,8 @@
 
 #include <cstdint>
 #include <functional>
-#include <memory>
-#include <optional>
 #include <vector>
 
-#include "absl/status/statusor.h"
 #include "core/expr/block.h"
 #include "core/space/space.h"
 

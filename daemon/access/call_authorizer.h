@@ -1,7 +1,6 @@
 #ifndef HONE_DAEMON_ACCESS_CALL_AUTHORIZER_H_
 #define HONE_DAEMON_ACCESS_CALL_AUTHORIZER_H_
 
-#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>

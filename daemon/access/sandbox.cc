@@ -6,8 +6,6 @@
 
 #include <algorithm>
 
-#include "core/base/status.h"
-
 namespace hone {
 namespace {
 

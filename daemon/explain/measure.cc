@@ -2,7 +2,6 @@
 
 #include "core/base/durations.h"
 #include "core/base/status.h"
-#include "core/workload/describe.h"
 #include "daemon/tuning/answer.h"
 #include "daemon/tuning/check.h"
 #include "daemon/tuning/decision.h"

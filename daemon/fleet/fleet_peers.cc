@@ -1,6 +1,5 @@
 #include "daemon/fleet/fleet_peers.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "absl/time/clock.h"

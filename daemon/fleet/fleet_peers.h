@@ -3,7 +3,6 @@
 
 #include <functional>
 #include <optional>
-#include <set>
 
 #include "daemon/fleet/fleet_session.h"
 #include "daemon/scheduler/peers.h"

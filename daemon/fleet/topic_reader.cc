@@ -1,7 +1,5 @@
 #include "daemon/fleet/topic_reader.h"
 
-#include <algorithm>
-
 #include "core/base/status.h"
 #include "daemon/scheduler/scheduler_state.h"
 

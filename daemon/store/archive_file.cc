@@ -161,7 +161,7 @@ absl::StatusOr<Archive> Archive::Receive(const ByteSource& source,
   return Archive(std::move(file));
 }
 
-absl::Status Archive::ForEach(const std::function<absl::Status(v1::ArchiveRecord&)>& visit) const {
+absl::Status Archive::ForEach(const std::function<void(v1::ArchiveRecord&)>& visit) const {
   lseek(file_.get(), kFirstLine.size(), SEEK_SET);
   io::FileInputStream stream(file_.get());
   while (true) {
@@ -173,7 +173,7 @@ absl::Status Archive::ForEach(const std::function<absl::Status(v1::ArchiveRecord
       return at_end && stream.GetErrno() == 0 ? absl::OkStatus()
                                               : DamagedArchive("a record is unreadable");
     }
-    HONE_RETURN_IF_ERROR(visit(record));
+    visit(record);
   }
 }
 

@@ -63,9 +63,8 @@ class Archive {
   static absl::StatusOr<Archive> Receive(const ByteSource& source,
                                          const std::filesystem::path& folder);
 
-  // Calls `visit` on each record in order. Stops at an unreadable record, or at an error of
-  // `visit`.
-  absl::Status ForEach(const std::function<absl::Status(v1::ArchiveRecord&)>& visit) const;
+  // Calls `visit` on each record in order. Stops at an unreadable record.
+  absl::Status ForEach(const std::function<void(v1::ArchiveRecord&)>& visit) const;
 
  private:
   explicit Archive(Descriptor file) : file_(std::move(file)) {}

@@ -251,11 +251,7 @@ absl::StatusOr<v1::ImportResponse> ImportArchive(Database& database, const Archi
   v1::ImportResponse added;
   HONE_RETURN_IF_ERROR(database.Write([&](SqlConnection& db) {
     Importer importer(db, names);
-    const absl::Status status = archive.ForEach([&](v1::ArchiveRecord& record) {
-      importer.Add(record);
-      return absl::OkStatus();
-    });
-    if (!status.ok()) throw absl::Status(status);
+    OrThrow(archive.ForEach([&](v1::ArchiveRecord& record) { importer.Add(record); }));
     added = importer.Finish();
   }));
   database.changes().NoteAll();

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "core/base/durations.h"
-#include "core/base/status.h"
 #include "daemon/store/query.h"
 
 namespace hone {

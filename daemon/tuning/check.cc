@@ -1,7 +1,6 @@
 #include "daemon/tuning/check.h"
 
 #include "core/base/status.h"
-#include "core/workload/describe.h"
 #include "daemon/tuning/answer.h"
 #include "daemon/tuning/verification.h"
 #include "daemon/tuning/winner.h"

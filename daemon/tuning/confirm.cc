@@ -1,8 +1,6 @@
 #include "daemon/tuning/confirm.h"
 
 #include <algorithm>
-#include <cmath>
-#include <map>
 #include <numeric>
 #include <vector>
 

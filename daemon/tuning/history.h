@@ -2,7 +2,6 @@
 #define HONE_DAEMON_TUNING_HISTORY_H_
 
 #include <functional>
-#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"

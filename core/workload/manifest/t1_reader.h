@@ -8,7 +8,6 @@
 #include "absl/status/statusor.h"
 #include "core/exchange/t1.h"
 #include "core/workload/files.h"
-#include "core/workload/workload.h"
 
 namespace hone {
 

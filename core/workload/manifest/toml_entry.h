@@ -8,23 +8,11 @@
 #include <utility>
 #include <vector>
 
-#include "absl/status/statusor.h"
 #include "core/base/status.h"
 #include "core/base/workload_limits.h"
 #include "core/workload/scope.h"
 
 namespace hone {
-
-// The readers of a manifest report an error by throwing an absl::Status, which ReadManifest()
-// catches. These two throw the error of a call that returns one.
-inline void OrThrow(const absl::Status& status) {
-  if (!status.ok()) throw absl::Status(status);
-}
-template <typename T>
-T OrThrow(absl::StatusOr<T> result) {
-  OrThrow(result.status());
-  return *std::move(result);
-}
 
 // The file that the user wrote, to which errors point.
 struct ManifestOrigin {
@@ -33,8 +21,8 @@ struct ManifestOrigin {
   std::vector<int> t1_lines;
 };
 
-// A value in a parsed TOML table. The table and the origin must outlive the entry. Every error is
-// thrown, and starts with "file:line".
+// A value in a parsed TOML table. The table and the origin must outlive the entry. Every error
+// starts with "file:line", and is thrown as an absl::Status, which ReadManifest() catches.
 class TomlEntry {
  public:
   TomlEntry(const toml::node& node, std::string key, const ManifestOrigin& origin)

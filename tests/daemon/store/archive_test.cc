@@ -145,7 +145,6 @@ std::string InReleasedForm(std::string file, double per_second) {
       trial.mutable_trial()->clear_verification();
     }
     google::protobuf::util::SerializeDelimitedToOstream(record, &released);
-    return absl::OkStatus();
   }));
   RunningHash hash;
   hash.Add(released.str());
