@@ -1,5 +1,6 @@
 #include "daemon/fleet/fleet_peers.h"
 
+#include <deque>
 #include <utility>
 
 #include "absl/time/clock.h"
@@ -7,13 +8,16 @@
 #include "core/base/log.h"
 #include "core/base/status.h"
 #include "core/workload/describe.h"
+#include "daemon/fleet/broker_link.h"
 #include "daemon/fleet/finalists.h"
-#include "daemon/fleet/remote_studies.h"
 #include "daemon/fleet/shared_searcher.h"
+#include "daemon/fleet/topic_reader.h"
 #include "daemon/fleet/winner_watcher.h"
+#include "daemon/fleet/wire.h"
 #include "daemon/scheduler/scheduler_state.h"
 #include "daemon/tuning/answer.h"
 #include "daemon/tuning/check.h"
+#include "daemon/tuning/history.h"
 #include "daemon/tuning/screen.h"
 #include "daemon/tuning/winner.h"
 
@@ -32,6 +36,64 @@ constexpr absl::Duration kAwaitStep = absl::Milliseconds(20);
 
 bool ContradictsReport(const StoredTrial& own, const ReportedWinner& reported) {
   return !own.median_score || *own.median_score > kMostDisagreement * reported.score;
+}
+
+// Beyond these limits, the oldest are dropped.
+constexpr size_t kMostRemoteStudies = 1000;
+constexpr size_t kMostRemoteTrials = 2000;
+
+StoredStudy ToStudy(const std::string& key, const wire::Winner& winner) {
+  StoredStudy study{.key = key};
+  study.device.set_name(winner.device_name());
+  if (v1::Objective_IsValid(winner.objective())) {
+    study.objective = static_cast<v1::Objective>(winner.objective());
+  }
+  for (const wire::Size& size : winner.sizes()) study.sizes[size.name()] = size.value();
+  return study;
+}
+
+StoredTrial ToTrial(const wire::Report& report, v1::Objective objective) {
+  const wire::Result& result = report.result();
+  StoredTrial stored{.strategy_key = result.candidate().strategy_key()};
+  stored.SetCandidate(result.candidate().strategy(), ParamsOf(result.candidate()));
+  stored.trial.set_status(result.status());
+  stored.median_score = ScoreOf(report, objective);
+  return stored;
+}
+
+std::vector<StoredTrial> FetchTrials(BrokerLink& link, const StoredStudy& study,
+                                     absl::Time deadline) {
+  if (SteadyNow() > deadline) return {};
+  std::deque<StoredTrial> trials;
+  TopicReader(link, StreamTopic::Results(study.key), [&](const Delivery& delivery) {
+    const std::optional<wire::Report> report = ParseReport(delivery.body);
+    if (report && report->has_result()) trials.push_back(ToTrial(*report, study.objective));
+    if (trials.size() > kMostRemoteTrials) trials.pop_front();
+    return report.has_value();
+  }).CatchUp(deadline);
+  return {trials.begin(), trials.end()};
+}
+
+// Lists the fleet's other studies of the same workload that have had a winner, on any device model.
+// Their trials are fetched on demand, and only until the link's timeout has passed. `link` must
+// outlive the result.
+RemoteStudies FindRemoteStudies(BrokerLink& link, const Study& study) {
+  const absl::Time deadline = SteadyNow() + link.timeout();
+  std::deque<StoredStudy> studies;
+  TopicReader(link, StreamTopic::Winners(WinnerKey(study.workload().name, "*")),
+              [&](const Delivery& delivery) {
+                const std::optional<wire::Report> report = ParseReport(delivery.body);
+                const std::string key = LastToken(delivery.subject);
+                if (!report || !report->has_winner() || !IsDigest(key))
+                  return delivery.body.empty();
+                if (key != study.key()) studies.push_front(ToStudy(key, report->winner()));
+                if (studies.size() > kMostRemoteStudies) studies.pop_back();
+                return true;
+              })
+      .CatchUp(deadline);
+  return {{studies.begin(), studies.end()}, [&link, deadline](const StoredStudy& other) {
+            return FetchTrials(link, other, deadline);
+          }};
 }
 
 }  // namespace
