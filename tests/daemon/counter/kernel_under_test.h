@@ -13,16 +13,8 @@ namespace hone {
 struct KernelUnderTest {
   // `body` starts on line 3 of fast.cl, and may use x, y, n, i and lid. Work-groups have 256 items.
   explicit KernelUnderTest(const std::string& body, int64_t n = 1024, Edits edits = {},
-                           const v1::Device& device = TestDevice()) {
-    // Has no effect if an edit changed `local`.
-    edits.emplace_back("local = [64]", "local = [256]");
-    Bundle bundle = Edited(edits);
-    bundle.files["fast.cl"] =
-        "__kernel void fast(__global const float* x, __global float* y, int n) {\n"
-        "const int i = get_global_id(0), lid = get_local_id(0);\n" +
-        body + "\n}\n";
-    study = Must(MakeStudy(std::move(bundle), {{"n", n}}, device));
-  }
+                           const v1::Device& device = TestDevice())
+      : study(StudyOf(body, n, std::move(edits), device)) {}
   explicit KernelUnderTest(std::shared_ptr<const Study> study) : study(std::move(study)) {}
 
   Counter counter() const { return {settings, *study, data, /*seed=*/1, {}}; }
@@ -36,6 +28,19 @@ struct KernelUnderTest {
   WorkerSettings settings{.counter_program = HONE_COUNTER};
   std::shared_ptr<const Study> study;
   mutable ManifestData data{study->workload()};
+
+ private:
+  static std::shared_ptr<const Study> StudyOf(const std::string& body, int64_t n, Edits edits,
+                                              const v1::Device& device) {
+    // Has no effect if an edit changed `local`.
+    edits.emplace_back("local = [64]", "local = [256]");
+    Bundle bundle = Edited(edits);
+    bundle.files["fast.cl"] =
+        "__kernel void fast(__global const float* x, __global float* y, int n) {\n"
+        "const int i = get_global_id(0), lid = get_local_id(0);\n" +
+        body + "\n}\n";
+    return Must(MakeStudy(std::move(bundle), {{"n", n}}, device));
+  }
 };
 
 // A test device with sub-groups of this size.
