@@ -18,6 +18,12 @@ absl::Status Invalid(const Pieces&... pieces) {
   return absl::InvalidArgumentError(absl::StrCat(pieces...));
 }
 
+// Does the same for FAILED_PRECONDITION.
+template <typename... Pieces>
+absl::Status FailedPrecondition(const Pieces&... pieces) {
+  return absl::FailedPreconditionError(absl::StrCat(pieces...));
+}
+
 // Returns `status` with "`where`: " before its message. An OK status is unchanged.
 inline absl::Status At(const std::string& where, const absl::Status& status) {
   if (status.ok()) return status;
@@ -28,6 +34,17 @@ template <typename T>
 absl::StatusOr<T> At(const std::string& where, absl::StatusOr<T> result) {
   if (result.ok()) return result;
   return At(where, result.status());
+}
+
+// These throw an error as an absl::Status, for code whose caller catches that: the readers of a
+// manifest, and the body of a transaction.
+inline void OrThrow(const absl::Status& status) {
+  if (!status.ok()) throw absl::Status(status);
+}
+template <typename T>
+T OrThrow(absl::StatusOr<T> result) {
+  OrThrow(result.status());
+  return *std::move(result);
 }
 
 }  // namespace hone

@@ -2,7 +2,6 @@
 
 #include "core/base/durations.h"
 #include "core/base/status.h"
-#include "core/workload/describe.h"
 #include "daemon/tuning/answer.h"
 #include "daemon/tuning/check.h"
 #include "daemon/tuning/decision.h"
@@ -71,10 +70,7 @@ absl::StatusOr<v1::Speedup> CompareInTurns(TrialRecorder& recorder, Trial& first
       HONE_ASSIGN_OR_RETURN(const Outcome sample, recorder.Sample(trial, v1::PHASE_RACE));
       if (!sample.ok()) {
         HONE_RETURN_IF_ERROR(recorder.Save());
-        if (trial.postponed) return recorder.MachineError();
-        return absl::FailedPreconditionError(
-            absl::StrCat("trial ", trial.stored.trial.id(), " has now failed (",
-                         StatusText(sample.status), "): ", sample.detail));
+        return recorder.RequireStillPassing(trial);
       }
       pair[turn].scores.push_back(recorder.Score(sample));
     }
@@ -118,7 +114,7 @@ absl::StatusOr<std::optional<v1::Speedup>> MeasureProfile(const Study& study,
     HONE_ASSIGN_OR_RETURN(trials, FindTrialsToExplain(study, request, results));
   }
   if (trials.empty()) {
-    return absl::FailedPreconditionError(
+    return FailedPrecondition(
         "the first few candidates failed; `hone tune` looks for one that passes");
   }
   TrialRecorder recorder(study, device, results, job, options, {});

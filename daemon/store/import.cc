@@ -74,8 +74,7 @@ class Importer {
   Importer(SqlConnection& db, const NameRules& names)
       : db_(db),
         names_(names),
-        keeps_ids_(
-            !Query(db, "SELECT 1 FROM sqlite_sequence WHERE name = 'trials'").executeStep()) {}
+        keeps_ids_(!Exists(db, "SELECT 1 FROM sqlite_sequence WHERE name = 'trials'")) {}
 
   void Add(v1::ArchiveRecord& record) {
     if (const absl::Status figures = CheckNumbers(record, kLargestNumber); !figures.ok()) {
@@ -94,10 +93,9 @@ class Importer {
       if (record.has_trial()) return AddTrial(*record.mutable_trial());
       if (record.has_promotion()) return AddPromotion(*record.mutable_promotion());
       Require(record.has_pinned_trial_id(), "a record is of no known kind");
-      added_.set_pin_count(added_.pin_count() + Query(db_,
-                                                      "INSERT OR IGNORE INTO pins VALUES (?, ?)",
-                                                      study_row_, LocalId(record.pinned_trial_id()))
-                                                    .exec());
+      const int64_t id = LocalId(record.pinned_trial_id());
+      const int inserted = Execute(db_, "INSERT OR IGNORE INTO pins VALUES (?, ?)", study_row_, id);
+      added_.set_pin_count(added_.pin_count() + inserted);
     }
   }
 
@@ -185,7 +183,7 @@ class Importer {
   void AddTrial(v1::ArchivedTrial& archived) {
     StoredTrial stored = FromArchived(archived, objective_);
     const int64_t old_id = stored.trial.id();
-    Require(!keeps_ids_ || !Query(db_, "SELECT 1 FROM trials WHERE id = ?", old_id).executeStep(),
+    Require(!keeps_ids_ || !Exists(db_, "SELECT 1 FROM trials WHERE id = ?", old_id),
             "two trials have one id");
     const int64_t id =
         InsertTrial(db_, study_row_, stored, keeps_ids_ ? std::optional(old_id) : std::nullopt);
@@ -253,11 +251,7 @@ absl::StatusOr<v1::ImportResponse> ImportArchive(Database& database, const Archi
   v1::ImportResponse added;
   HONE_RETURN_IF_ERROR(database.Write([&](SqlConnection& db) {
     Importer importer(db, names);
-    const absl::Status status = archive.ForEach([&](v1::ArchiveRecord& record) {
-      importer.Add(record);
-      return absl::OkStatus();
-    });
-    if (!status.ok()) throw absl::Status(status);
+    OrThrow(archive.ForEach([&](v1::ArchiveRecord& record) { importer.Add(record); }));
     added = importer.Finish();
   }));
   database.changes().NoteAll();

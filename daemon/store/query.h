@@ -55,9 +55,16 @@ inline void Bind(SQLite::Statement& statement, int position, const Blob& blob) {
   statement.bind(position, blob.bytes.data(), static_cast<int>(blob.bytes.size()));
 }
 
+// An enum is stored as its number, and a message as a blob.
 template <typename T>
 void Bind(SQLite::Statement& statement, int position, const T& value) {
-  statement.bind(position, value);
+  if constexpr (std::is_enum_v<T>) {
+    statement.bind(position, static_cast<int>(value));
+  } else if constexpr (std::is_base_of_v<google::protobuf::MessageLite, T>) {
+    Bind(statement, position, Blob{value.SerializeAsString()});
+  } else {
+    statement.bind(position, value);
+  }
 }
 
 template <typename T>
@@ -75,36 +82,52 @@ SQLite::Statement& Query(SqlConnection& db, const char* sql, const Values&... va
   return statement;
 }
 
-// The first column of the first row, which must exist.
-inline int64_t OneInteger(SQLite::Statement& statement) {
-  statement.executeStep();
-  return statement.getColumn(0).getInt64();
+// Runs a statement that gives no rows. Gives the number of rows that it has changed.
+int Execute(SqlConnection& db, const char* sql, const auto&... values) {
+  return Query(db, sql, values...).exec();
 }
 
-// The first column of the first row, if there is one.
-inline std::optional<int64_t> AnyInteger(SQLite::Statement& statement) {
-  if (!statement.executeStep()) return std::nullopt;
-  return statement.getColumn(0).getInt64();
+// Whether the query gives any row.
+bool Exists(SqlConnection& db, const char* sql, const auto&... values) {
+  return Query(db, sql, values...).executeStep();
 }
 
-// The first column of every row.
-inline std::vector<std::string> Texts(SQLite::Statement& statement) {
-  std::vector<std::string> texts;
-  while (statement.executeStep()) texts.push_back(statement.getColumn(0).getString());
-  return texts;
-}
-
-inline void ParseColumn(const SQLite::Column& column, google::protobuf::MessageLite& message) {
-  if (!message.ParseFromString(column.getString())) throw std::runtime_error("a row is damaged");
-}
-
-// Parses the first column of the first row, if there is one.
 template <typename Message>
-std::optional<Message> AnyMessage(SQLite::Statement& statement) {
-  if (!statement.executeStep()) return std::nullopt;
+Message ParseColumn(const SQLite::Column& column) {
   Message message;
-  ParseColumn(statement.getColumn(0), message);
+  if (!message.ParseFromString(column.getString())) throw std::runtime_error("a row is damaged");
   return message;
+}
+
+// Reads the first column of the current row, as an integer, a text or a message.
+template <typename T>
+T FromRow(SQLite::Statement& row) {
+  if constexpr (std::is_same_v<T, int64_t>) {
+    return row.getColumn(0).getInt64();
+  } else if constexpr (std::is_same_v<T, std::string>) {
+    return row.getColumn(0).getString();
+  } else {
+    return ParseColumn<T>(row.getColumn(0));
+  }
+}
+
+// These run a query, and read all its rows, or the first if there is one, with FromRow().
+template <typename T>
+std::vector<T> All(SqlConnection& db, const char* sql, const auto&... values) {
+  std::vector<T> all;
+  for (auto& row = Query(db, sql, values...); row.executeStep();) all.push_back(FromRow<T>(row));
+  return all;
+}
+template <typename T>
+std::optional<T> First(SqlConnection& db, const char* sql, const auto&... values) {
+  SQLite::Statement& row = Query(db, sql, values...);
+  return row.executeStep() ? std::optional(FromRow<T>(row)) : std::nullopt;
+}
+
+// The first column of the first row, which must exist.
+inline int64_t OneInteger(SQLite::Statement& row) {
+  row.executeStep();
+  return FromRow<int64_t>(row);
 }
 
 }  // namespace hone

@@ -12,7 +12,6 @@
 #include "daemon/tuning/gate.h"
 #include "daemon/tuning/profile.h"
 #include "daemon/tuning/votes.h"
-#include "daemon/tuning/written_order.h"
 
 namespace hone {
 namespace {
@@ -147,7 +146,7 @@ std::optional<Candidate> TrialRecorder::NextSource(int attempt) {
     Candidate picked{strategy, study_.spaces()[strategy].Sample(rng_)};
     if (!has_failed(picked)) return picked;
   }
-  return FirstWritten(study_, trials_.size(), has_failed);
+  return study_.FirstWritten(trials_.size(), has_failed);
 }
 
 absl::Status TrialRecorder::LoadFromFirstThatRuns() {
@@ -219,9 +218,16 @@ absl::StatusOr<Trial*> TrialRecorder::Try(const Build& build) {
 }
 
 absl::Status TrialRecorder::MachineError() const {
-  return absl::FailedPreconditionError(
-      absl::StrCat("the machine keeps candidates from running: ", postponed_cause_,
-                   "; nothing is held against them, so try again once that has passed"));
+  return FailedPrecondition("the machine keeps candidates from running: ", postponed_cause_,
+                            "; nothing is held against them, so try again once that has passed");
+}
+
+absl::Status TrialRecorder::RequireStillPassing(const Trial& trial) const {
+  if (trial.postponed) return MachineError();
+  if (!trial.failed()) return absl::OkStatus();
+  const v1::Trial& message = trial.stored.trial;
+  return FailedPrecondition("trial ", message.id(), " has now failed (",
+                            StatusText(message.status()), "): ", message.detail());
 }
 
 void TrialRecorder::Record(Trial& trial, const Outcome& outcome) {
@@ -290,7 +296,7 @@ absl::Status TrialRecorder::RecordVote(Trial& trial, const Outcome& wrong) {
 absl::Status TrialRecorder::CastVote(Trial& trial) {
   HONE_ASSIGN_OR_RETURN(Outcome outcome,
                         device_.Check(trial.candidate, trial.stored.timeout, Memory::kPoisoned));
-  if (outcome.machines_fault) return absl::FailedPreconditionError(outcome.detail);
+  if (outcome.machines_fault) return FailedPrecondition(outcome.detail);
   if (outcome.status != v1::TRIAL_STATUS_WRONG_RESULT) outcome.vote.set_abstains(true);
   HONE_RETURN_IF_ERROR(RecordVote(trial, outcome));
   return Save();

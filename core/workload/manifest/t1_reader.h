@@ -8,7 +8,6 @@
 #include "absl/status/statusor.h"
 #include "core/exchange/t1.h"
 #include "core/workload/files.h"
-#include "core/workload/workload.h"
 
 namespace hone {
 
@@ -20,12 +19,6 @@ absl::Status SetT1Dialect(Files& files, const std::string& dialect);
 
 // Translates the T1 file in `files`, and adds workload.toml and its data to them as derived files.
 absl::StatusOr<T1Translation> DeriveManifest(Files& files);
-
-// Changes each "file:line" in `workload` from a line of the derived manifest to one of the T1 file.
-void RelocateToT1(const std::string& path, const T1Translation& translation, Workload& workload);
-// Does the same for a text that starts with "file:line".
-std::string RelocateToT1(const std::string& path, const T1Translation& translation,
-                         absl::string_view text);
 
 }  // namespace hone
 
