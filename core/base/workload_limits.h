@@ -1,8 +1,8 @@
 #ifndef HONE_CORE_BASE_WORKLOAD_LIMITS_H_
 #define HONE_CORE_BASE_WORKLOAD_LIMITS_H_
 
-// The limits on a workload that several folders apply. docs/manifest.md lists them for users.
-// This header needs only the standard library, so that the OpenCL layer can include it.
+// The limits on a workload that several folders apply. docs/reference/manifest.md lists them for
+// users. This header needs only the standard library, so that the OpenCL layer can include it.
 
 #include <cstddef>
 #include <cstdint>

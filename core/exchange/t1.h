@@ -1,4 +1,5 @@
-// Translates T1, the input format of Kernel Tuner and KTT, to a manifest. See docs/exchange.md.
+// Translates T1, the input format of Kernel Tuner and KTT, to a manifest. See
+// docs/reference/exchange.md.
 
 #ifndef HONE_CORE_EXCHANGE_T1_H_
 #define HONE_CORE_EXCHANGE_T1_H_

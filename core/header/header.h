@@ -1,4 +1,5 @@
-// Writes tuning results as a C header, for programs that ship without a daemon. See docs/header.md.
+// Writes tuning results as a C header, for programs that ship without a daemon. See
+// docs/guides/header.md.
 
 #ifndef HONE_CORE_HEADER_HEADER_H_
 #define HONE_CORE_HEADER_HEADER_H_

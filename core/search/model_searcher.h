@@ -16,7 +16,7 @@
 namespace hone {
 
 // The default search. Each strategy has its own model, and the faster strategies get more of the
-// trials. See docs/search.md.
+// trials. See docs/design/search.md.
 class ModelSearcher final : public Searcher {
  public:
   ModelSearcher(const std::vector<Space>& spaces, uint64_t seed, std::vector<PastStudy> history);

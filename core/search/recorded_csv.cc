@@ -1,4 +1,4 @@
-// Reads recorded results from CSV. See docs/exchange.md.
+// Reads recorded results from CSV. See docs/reference/exchange.md.
 
 #include <algorithm>
 #include <array>

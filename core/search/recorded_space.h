@@ -32,8 +32,8 @@ struct RecordedSpace {
 // The limit to give ReadTextFile() for a file of recorded results.
 inline constexpr int64_t kMaxRecordedBytes = int64_t{512} << 20;
 
-// Parses a file's bytes as CSV or T4, whichever they hold; see docs/exchange.md. At least one row
-// must have a time. Errors name `file_name`, the line and the cause.
+// Parses a file's bytes as CSV or T4, whichever they hold; see docs/reference/exchange.md. At least
+// one row must have a time. Errors name `file_name`, the line and the cause.
 absl::StatusOr<RecordedSpace> ParseRecordedSpace(const std::string& file_name, std::string bytes);
 
 // Returns history for another search: up to kModelledPastTrials rows of each strategy, which are

@@ -1,4 +1,5 @@
-// Reads T4 results as Kernel Tuner, KTT and the Benchmark Hub write them. See docs/exchange.md.
+// Reads T4 results as Kernel Tuner, KTT and the Benchmark Hub write them. See
+// docs/reference/exchange.md.
 
 #include <cmath>
 #include <optional>

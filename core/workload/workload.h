@@ -1,4 +1,5 @@
-// A manifest in memory, with its files read and its expressions parsed. See docs/manifest.md.
+// A manifest in memory, with its files read and its expressions parsed. See
+// docs/reference/manifest.md.
 
 #ifndef HONE_CORE_WORKLOAD_WORKLOAD_H_
 #define HONE_CORE_WORKLOAD_WORKLOAD_H_

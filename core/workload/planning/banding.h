@@ -1,4 +1,5 @@
-// Divides an end-to-end run into bands, so that transfers overlap kernels. See docs/objectives.md.
+// Divides an end-to-end run into bands, so that transfers overlap kernels. See
+// docs/guides/objectives.md.
 
 #ifndef HONE_CORE_WORKLOAD_PLANNING_BANDING_H_
 #define HONE_CORE_WORKLOAD_PLANNING_BANDING_H_

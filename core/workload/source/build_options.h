@@ -8,7 +8,7 @@
 namespace hone {
 
 // Fails unless every option for clBuildProgram is of a kind that cannot name a file, whether or not
-// the driver understands quotes. docs/manifest.md lists the kinds.
+// the driver understands quotes. docs/reference/manifest.md lists the kinds.
 absl::Status CheckBuildOptions(const std::string& options);
 
 }  // namespace hone

@@ -1,4 +1,4 @@
-// Keeps a workload's kernels from making the compiler open files. See docs/manifest.md.
+// Keeps a workload's kernels from making the compiler open files. See docs/reference/manifest.md.
 
 #ifndef HONE_CORE_WORKLOAD_SOURCE_CONFINEMENT_H_
 #define HONE_CORE_WORKLOAD_SOURCE_CONFINEMENT_H_
