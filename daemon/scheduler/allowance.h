@@ -7,19 +7,19 @@
 
 namespace hone {
 
-// Holds background work to a share of a device's time. What it leaves unused is saved up for two
-// minutes, so that the first checks and trials after a quiet spell come at once. Not thread-safe.
+// Holds background work to a share of a card's time. Unused time is saved up for two minutes, so
+// that the first checks and trials after a quiet spell run at once. Not thread-safe.
 class Allowance {
  public:
   static constexpr absl::Duration kSavingTime = absl::Minutes(2);
-  // Once it has run out, work waits for this much: samples taken one by one on a device that has
-  // gone to sleep in between would be noisy.
+  // Once the allowance has run out, work waits until this much is saved again. Samples taken one by
+  // one, on a device that goes to sleep in between, would be noisy.
   static constexpr absl::Duration kLeastBurst = absl::Milliseconds(50);
 
   // `share` is more than 0, and 1 sets no limit. `now` is on any steady clock.
   Allowance(double share, absl::Time now) : share_(share), credit_(share * kSavingTime), at_(now) {}
 
-  // Records that the device was taken for `time`, and gives the moment at which work may go on.
+  // Records that the card was used for `time`, and returns the moment at which work may go on.
   absl::Time Spend(absl::Duration time, absl::Time now) {
     credit_ = std::min(credit_ + share_ * (now - at_), share_ * kSavingTime) - time;
     at_ = now;

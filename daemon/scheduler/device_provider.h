@@ -10,19 +10,20 @@
 
 namespace hone {
 
-// What stays up between one device's jobs, such as its worker processes. It is made, used and
-// destroyed on that device's thread.
+// Opens one device for jobs, and keeps what they can reuse, such as worker processes. A provider is
+// made, used and destroyed on one thread.
 class DeviceProvider {
  public:
   virtual ~DeviceProvider() = default;
 
-  // In the background, it keeps to a few workers.
+  // The result must be destroyed before the next Open() or Release(). A `background` job gets only
+  // a few workers.
   virtual std::unique_ptr<Device> Open(const Study& study, absl::Duration timeout, bool background,
                                        std::stop_token stop) = 0;
-  // Frees the device's memory, until the next Open().
+  // Frees the device's memory until the next Open().
   virtual void Release() = 0;
-  // Whether a process that is not a client is using the device. Absent if it cannot tell.
-  virtual std::optional<bool> Shared() = 0;
+  // Whether a process other than Hone's workers and clients is using the device, if that is known.
+  virtual std::optional<bool> IsUsedByOthers() = 0;
 };
 
 }  // namespace hone

@@ -8,59 +8,60 @@
 namespace hone {
 namespace {
 
-using Wish = QueuedJob::Wish;
-
-// The wish with the most at stake among those that have this need, or null.
-const Wish* Strongest(const std::vector<Wish>& wishes, bool Demand::* need) {
-  const Wish* strongest = nullptr;
-  for (const Wish& wish : wishes) {
-    if (wish.demand.*need && (strongest == nullptr || wish.stake > strongest->stake)) {
-      strongest = &wish;
-    }
-  }
-  return strongest;
-}
+using WaitingStudy = BackgroundWork::WaitingStudy;
 
 bool IsRunning(const QueuedJob& queued) { return queued.job.state() == v1::JOB_STATE_RUNNING; }
 
 }  // namespace
 
-bool QueuedJob::has_check() const { return Strongest(wishes, &Demand::needs_check) != nullptr; }
+const WaitingStudy* BackgroundWork::MostAtStake(bool StudyNeeds::* need) const {
+  const WaitingStudy* most = nullptr;
+  for (const WaitingStudy& study : waiting) {
+    if (study.needs.*need && (most == nullptr || study.stake > most->stake)) most = &study;
+  }
+  return most;
+}
+
+bool QueuedJob::has_check() const {
+  return !requested() && background()->MostAtStake(&StudyNeeds::check) != nullptr;
+}
 
 bool QueuedJob::has_search() const {
-  return search_key || Strongest(wishes, &Demand::needs_search) != nullptr;
+  return requested() || background()->searched_study_key ||
+         background()->MostAtStake(&StudyNeeds::search) != nullptr;
 }
 
-void QueuedJob::Want(const Demand& demand, absl::Duration more) {
-  stake += more;
-  if (!demand.needs_check && (!demand.needs_search || search_key)) return;
-  for (Wish& wish : wishes) {
-    if (wish.demand.study_key != demand.study_key) continue;
-    wish.demand.needs_check = demand.needs_check;
-    wish.demand.needs_search = demand.needs_search;
-    wish.stake += more;
+bool QueuedJob::WorksOn(const std::string& study_key) const {
+  if (const auto* search = std::get_if<RequestedSearch>(&work)) return search->study_key == study_key;
+  if (const auto* task = std::get_if<RequestedTask>(&work)) return task->study_key == study_key;
+  return background()->searched_study_key == study_key;
+}
+
+void QueuedJob::AddNeeds(const StudyNeeds& needs, absl::Duration added_stake) {
+  background()->stake += added_stake;
+  if (!needs.check && (!needs.search || background()->searched_study_key)) return;
+  std::vector<WaitingStudy>& waiting = background()->waiting;
+  for (WaitingStudy& study : waiting) {
+    if (study.needs.study_key != needs.study_key) continue;
+    study.needs.check = needs.check;
+    study.needs.search = needs.search;
+    study.stake += added_stake;
     return;
   }
-  if (wishes.size() < kMostWishes) return wishes.push_back({demand, more});
-  // One that only needs a search is of no use beside a full list that needs checks.
-  Wish& weakest = *std::ranges::min_element(
-      wishes, {}, [](const Wish& wish) { return std::pair(wish.demand.needs_check, wish.stake); });
-  if (std::pair(weakest.demand.needs_check, weakest.stake) < std::pair(demand.needs_check, more)) {
-    weakest = {demand, more};
-  }
-}
-
-void QueuedJob::Forget(const std::string& study_key) {
-  std::erase_if(wishes, [&](const Wish& wish) { return wish.demand.study_key == study_key; });
-  if (search_key == study_key) search_key.reset();
+  WaitingStudy added{needs, added_stake};
+  if (waiting.size() < BackgroundWork::kMostWaitingStudies) return waiting.push_back(added);
+  // Checks matter more, since the job searches only one of its studies.
+  const auto rank = [](const WaitingStudy& each) { return std::pair(each.needs.check, each.stake); };
+  WaitingStudy& least = *std::ranges::min_element(waiting, {}, rank);
+  if (rank(least) < rank(added)) least = std::move(added);
 }
 
 v1::Job QueuedJob::Describe() const {
   v1::Job described = job;
   if (requested()) return described;
-  *described.mutable_time_at_stake() = ToProto(stake);
-  described.set_pending_check_count(static_cast<int32_t>(
-      std::ranges::count_if(wishes, [](const Wish& wish) { return wish.demand.needs_check; })));
+  *described.mutable_time_at_stake() = ToProto(stake());
+  described.set_pending_check_count(static_cast<int32_t>(std::ranges::count_if(
+      background()->waiting, [](const WaitingStudy& study) { return study.needs.check; })));
   return described;
 }
 
@@ -73,44 +74,55 @@ int JobQueue::CountRequested() const {
   return static_cast<int>(std::ranges::count_if(jobs_, &QueuedJob::requested));
 }
 
+bool JobQueue::WorksOn(const std::string& study_key) const {
+  return std::ranges::any_of(jobs_, [&](const auto& queued) { return queued->WorksOn(study_key); });
+}
+
 std::vector<std::shared_ptr<QueuedJob>> JobQueue::Ranked() const {
   const bool checks_first = checks_in_a_row_ < kMostChecksInARow;
   std::vector<std::shared_ptr<QueuedJob>> ranked = jobs_;
   std::ranges::stable_sort(ranked, std::greater(), [&](const auto& queued) {
     return std::tuple(IsRunning(*queued), queued->requested(),
-                      checks_first ? queued->has_check() : queued->has_search(), queued->stake);
+                      checks_first ? queued->has_check() : queued->has_search(), queued->stake());
   });
   return ranked;
 }
 
-std::shared_ptr<QueuedJob> JobQueue::Weakest(absl::Duration stake) const {
-  // A job that has begun its search goes last, since nothing would ask for the rest of it.
-  const auto worth = [](const QueuedJob& queued) {
-    return std::pair(queued.search_key.has_value(), queued.stake);
+std::shared_ptr<QueuedJob> JobQueue::JobToDrop(absl::Duration stake) const {
+  // A job that has begun its search is dropped last, since no query would ask for the rest of it.
+  const auto rank = [](const QueuedJob& queued) {
+    return std::pair(queued.background()->searched_study_key.has_value(), queued.stake());
   };
-  std::shared_ptr<QueuedJob> weakest;
+  std::shared_ptr<QueuedJob> least;
   for (const std::shared_ptr<QueuedJob>& queued : jobs_) {
-    if (queued->requested() || IsRunning(*queued) || queued->stake >= stake) continue;
-    if (weakest == nullptr || worth(*queued) < worth(*weakest)) weakest = queued;
+    if (queued->requested() || IsRunning(*queued) || queued->stake() >= stake) continue;
+    if (least == nullptr || rank(*queued) < rank(*least)) least = queued;
   }
-  return weakest;
+  return least;
 }
 
-JobTurn JobQueue::Next() const {
+JobTurn JobQueue::NextTurn() const {
+  using enum JobTurn::Kind;
   const std::shared_ptr<QueuedJob> queued = Ranked().front();
-  const Wish* check = Strongest(queued->wishes, &Demand::needs_check);
+  if (const auto* search = std::get_if<RequestedSearch>(&queued->work)) {
+    return {queued, kRequestedSearch, queued->job.study(), search->study_key};
+  }
+  if (const auto* task = std::get_if<RequestedTask>(&queued->work)) {
+    return {queued, kRequestedTask, queued->job.study(), task->study_key};
+  }
+  const BackgroundWork& work = *queued->background();
+  const WaitingStudy* check = work.MostAtStake(&StudyNeeds::check);
   if (check != nullptr && (checks_in_a_row_ < kMostChecksInARow || !queued->has_search())) {
-    return {queued, JobTurn::Kind::kCheck, check->demand.study, check->demand.study_key};
+    return {queued, kCheck, check->needs.selector, check->needs.study_key};
   }
-  if (queued->search_key) {
-    return {queued, JobTurn::Kind::kSearch, queued->job.study(), *queued->search_key};
+  if (work.searched_study_key) {
+    return {queued, kLaterSearch, queued->job.study(), *work.searched_study_key};
   }
-  const Demand& demand = Strongest(queued->wishes, &Demand::needs_search)->demand;
-  return {queued, JobTurn::Kind::kFirstSearch, demand.study, demand.study_key};
+  const StudyNeeds& needs = work.MostAtStake(&StudyNeeds::search)->needs;
+  return {queued, kFirstSearch, needs.selector, needs.study_key};
 }
 
 bool JobQueue::Preempts(const JobTurn& running) const {
-  if (running.queued->requested()) return false;
   const bool yields_to_checks =
       running.kind != JobTurn::Kind::kCheck && checks_in_a_row_ < kMostChecksInARow;
   return std::ranges::any_of(jobs_, [&](const auto& queued) {
@@ -118,19 +130,17 @@ bool JobQueue::Preempts(const JobTurn& running) const {
   });
 }
 
-void JobQueue::Completed(const JobTurn& turn) {
-  QueuedJob& queued = *turn.queued;
+void JobQueue::NoteCompleted(const JobTurn& turn) {
+  BackgroundWork& work = *turn.queued->background();
   const bool was_check = turn.kind == JobTurn::Kind::kCheck;
   checks_in_a_row_ =
       was_check && std::ranges::any_of(jobs_, &QueuedJob::has_search) ? checks_in_a_row_ + 1 : 0;
-  if (!was_check) queued.stake = absl::ZeroDuration();
-  for (Wish& wish : queued.wishes) {
-    if (!was_check) wish.demand.needs_search = false;  // Queries ask again if they still need one.
-    if (wish.demand.study_key == turn.study_key) wish.demand.needs_check = false;
+  if (!was_check) work.stake = absl::ZeroDuration();
+  for (WaitingStudy& study : work.waiting) {
+    if (!was_check) study.needs.search = false;  // Queries ask again if they still need a search.
+    if (study.needs.study_key == turn.study_key) study.needs.check = false;
   }
-  std::erase_if(queued.wishes, [](const Wish& wish) {
-    return !wish.demand.needs_check && !wish.demand.needs_search;
-  });
+  std::erase_if(work.waiting, [](const WaitingStudy& study) { return !study.needs.any(); });
 }
 
 }  // namespace hone

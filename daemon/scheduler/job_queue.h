@@ -1,68 +1,93 @@
 #ifndef HONE_DAEMON_SCHEDULER_JOB_QUEUE_H_
 #define HONE_DAEMON_SCHEDULER_JOB_QUEUE_H_
 
-#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
-#include "absl/time/time.h"
-#include "daemon/scheduler/demand.h"
 #include "daemon/scheduler/shared_job.h"
+#include "daemon/scheduler/study_needs.h"
 #include "daemon/tuning/device.h"
 #include "daemon/tuning/options.h"
 
 namespace hone {
 
-// The work of a job that does not search.
-using Errand = std::function<absl::Status(const Study&, Device&, JobTag)>;
+// Work on a device that is not a search, such as measuring a profile or verifying a pin.
+using DeviceTask = std::function<absl::Status(const Study&, Device&, JobTag)>;
 
-// A job that has not ended.
-struct QueuedJob {
-  // A study that a background job has been asked for.
-  struct Wish {
-    Demand demand;
-    absl::Duration stake;
-  };
-  static constexpr size_t kMostWishes = 8;
-
-  v1::Job job;
-  const std::shared_ptr<SharedJob> shared = std::make_shared<SharedJob>();
-  // The key of job.study(), once the job is bound to search that one.
-  std::optional<std::string> search_key;
-  Errand errand;  // In place of that search, if it is set.
-  // For a background job: what it merges, its studies, and the time at stake.
-  std::string bucket;
-  std::vector<Wish> wishes;
-  absl::Duration stake;
-
-  bool requested() const { return job.origin() == v1::JOB_ORIGIN_REQUEST || errand; }
-  bool has_check() const;
-  bool has_search() const;
-  // Adds to the stake. A full list of wishes keeps those with the most.
-  void Want(const Demand& demand, absl::Duration more);
-  void Forget(const std::string& study_key);
-  v1::Job Describe() const;
+// A search that a Tune call has asked for.
+struct RequestedSearch {
+  std::string study_key;
 };
 
-// A job's time on the device. A job has several if it is pre-empted or runs in the background.
+// A task that a call is waiting for.
+struct RequestedTask {
+  std::string study_key;
+  DeviceTask run;
+};
+
+// The work that queries have shown one bucket to need: a check of the answer at each of several
+// sizes, and a search at one of them. A stake is the run time of the calls that would benefit.
+struct BackgroundWork {
+  struct WaitingStudy {
+    StudyNeeds needs;
+    absl::Duration stake;
+  };
+  static constexpr size_t kMostWaitingStudies = 8;
+
+  // Returns the study with the most at stake among those that have this need, or null.
+  const WaitingStudy* MostAtStake(bool StudyNeeds::* need) const;
+
+  std::string bucket;
+  // The key of the study whose search has begun and has turns left, if there is one.
+  std::optional<std::string> searched_study_key;
+  std::vector<WaitingStudy> waiting;
+  absl::Duration stake;
+};
+
+// A job that has not ended. Its kind of work never changes.
+struct QueuedJob {
+  // Null for a requested job.
+  BackgroundWork* background() { return std::get_if<BackgroundWork>(&work); }
+  const BackgroundWork* background() const { return std::get_if<BackgroundWork>(&work); }
+  bool requested() const { return background() == nullptr; }
+  absl::Duration stake() const { return requested() ? absl::ZeroDuration() : background()->stake; }
+  bool has_check() const;
+  // Also true of any requested job.
+  bool has_search() const;
+  // Whether the job was requested for this study, or has begun to search it.
+  bool WorksOn(const std::string& study_key) const;
+  // Adds to a background job. If too many studies are waiting, the least important is dropped.
+  void AddNeeds(const StudyNeeds& needs, absl::Duration added_stake);
+  v1::Job Describe() const;
+
+  v1::Job job;
+  std::variant<RequestedSearch, RequestedTask, BackgroundWork> work;
+  const std::shared_ptr<SharedJob> shared = std::make_shared<SharedJob>();
+};
+
+// One stretch of a job's time on its card. A requested job has one turn. A background job has one
+// for each check and each stage of its search, and another whenever it has been pre-empted.
 struct JobTurn {
   enum class Kind : uint8_t {
+    kRequestedSearch,
+    kRequestedTask,
     kCheck,
-    kFirstSearch,  // Which is skipped if the study has got a winner meanwhile.
-    kSearch,
+    kFirstSearch,  // This is skipped if the study has got a winner meanwhile.
+    kLaterSearch,
   };
 
   std::shared_ptr<QueuedJob> queued;
-  Kind kind = Kind::kSearch;
+  Kind kind;
   v1::StudySelector study;
   std::string study_key;
 };
 
-// One device's jobs, and the order in which they run: the requested as they came, then the
-// background's checks, then its searches, each by the time at stake. Not thread-safe.
+// One card's jobs, and the order in which they run. Requested jobs go first, as they came. Then
+// come background checks, and then background searches, each by the time at stake. Not thread-safe.
 class JobQueue {
  public:
   static constexpr int kMostRequested = 256;
@@ -75,25 +100,26 @@ class JobQueue {
   void Add(std::shared_ptr<QueuedJob> queued) { jobs_.push_back(std::move(queued)); }
   void Remove(const QueuedJob& queued);
 
-  // The oldest first.
+  // Lists the oldest first.
   const std::vector<std::shared_ptr<QueuedJob>>& jobs() const { return jobs_; }
-  // The running job first, and then in the order in which they would run now.
+  // Lists the running job, and then the others in the order in which they would run now.
   std::vector<std::shared_ptr<QueuedJob>> Ranked() const;
   int CountRequested() const;
   int CountBackground() const { return static_cast<int>(jobs_.size()) - CountRequested(); }
-  // The background job to drop for a new one with `stake`, or null if none has less.
-  std::shared_ptr<QueuedJob> Weakest(absl::Duration stake) const;
+  bool WorksOn(const std::string& study_key) const;
+  // Returns the background job to drop for a new one with `stake`, or null if none has less.
+  std::shared_ptr<QueuedJob> JobToDrop(absl::Duration stake) const;
 
-  // Requires a job.
-  JobTurn Next() const;
-  // Whether other work must come before the rest of this turn.
+  // The queue must not be empty.
+  JobTurn NextTurn() const;
+  // Whether other work must come before the rest of a running background turn.
   bool Preempts(const JobTurn& running) const;
-  // Records that the running search has run its turn's `count`th trial.
-  void Searched(int count) {
+  // Records that the running search has now run `count` trials in its turn.
+  void NoteTrials(int count) {
     if (count == kTrialsInATurn) checks_in_a_row_ = 0;
   }
-  // Records a background turn that has run to its end.
-  void Completed(const JobTurn& turn);
+  // Records that a background turn has run to its end, and drops the needs that it has met.
+  void NoteCompleted(const JobTurn& turn);
 
  private:
   std::vector<std::shared_ptr<QueuedJob>> jobs_;

@@ -6,18 +6,18 @@
 
 namespace hone {
 
-// The other nodes of a fleet, as one turn on one study meets them. Trouble in reaching them is
-// never an error: the turn then works alone. Used from one thread.
+// The other nodes of a fleet, for one turn on one study. If they cannot be reached, the turn works
+// alone, and that is not an error. Used from one thread.
 class Peers {
  public:
   virtual ~Peers() = default;
 
-  // Whether they have a winner that this node has yet to weigh.
+  // Whether the peers have reported a winner that this node has not tried yet.
   virtual bool HaveNewWinner() = 0;
-  // Whether their winner is that of a search which goes on.
+  // Whether the search that found the peers' winner is still going on.
   virtual bool AreSearching() = 0;
 
-  // These stand in for the functions of the same names in tuning/.
+  // These do what the functions of the same names in tuning/ do, together with the peers.
   virtual absl::Status CheckAnswer(const JobOptions& options, Device& device, JobTag job) = 0;
   virtual absl::StatusOr<v1::TuneResult> RunJob(const JobOptions& options, Device& device,
                                                 JobTag job,

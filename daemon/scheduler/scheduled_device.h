@@ -4,21 +4,22 @@
 #include <functional>
 #include <memory>
 
+#include "core/base/status.h"
 #include "daemon/scheduler/device_provider.h"
 
 namespace hone {
 
-// A device as the scheduler lends it to a job: each use waits for its turn, and samples say whether
-// the device was shared.
+// Wraps a job's device, so that the job pauses whenever the scheduler wants, and so that each
+// outcome says whether another process was using the device.
 class ScheduledDevice : public Device {
  public:
-  // Is told how much of the device's time has been taken since its last call, and returns when the
-  // job may go on. An error ends the job's turn.
-  using AwaitTurn = std::function<absl::Status(absl::Duration taken)>;
+  // Is given the device time that the job has taken since the last call, and returns when the job
+  // may go on. An error ends the job's turn.
+  using AwaitPermission = std::function<absl::Status(absl::Duration taken)>;
 
-  // `provider` must outlive it.
-  ScheduledDevice(std::unique_ptr<Device> device, DeviceProvider& provider, AwaitTurn await_turn)
-      : device_(std::move(device)), provider_(provider), await_turn_(std::move(await_turn)) {}
+  // `provider` must outlive this object.
+  ScheduledDevice(std::unique_ptr<Device> device, DeviceProvider& provider, AwaitPermission await)
+      : device_(std::move(device)), provider_(provider), await_(std::move(await)) {}
 
   absl::Time Now() override { return device_->Now() - paused_; }
   absl::Time Date() override { return device_->Date(); }
@@ -27,13 +28,26 @@ class ScheduledDevice : public Device {
   absl::StatusOr<v1::DevicePeaks> Calibrate() override { return device_->Calibrate(); }
   int BuildSlots() const override { return device_->BuildSlots(); }
   void StartBuild(const Candidate& candidate) override { device_->StartBuild(candidate); }
-  absl::StatusOr<std::optional<Build>> TakeBuild(absl::Duration wait) override;
   void AbandonBuilds() override { device_->AbandonBuilds(); }
+
+  absl::StatusOr<std::optional<Build>> TakeBuild(absl::Duration wait) override {
+    HONE_RETURN_IF_ERROR(Wait());
+    return device_->TakeBuild(wait);
+  }
   absl::StatusOr<Outcome> LoadInputs(uint64_t seed,
-                                     const std::optional<Candidate>& source) override;
+                                     const std::optional<Candidate>& source) override {
+    HONE_RETURN_IF_ERROR(Wait());
+    return device_->LoadInputs(seed, source);
+  }
   absl::StatusOr<Outcome> Check(const Candidate& candidate, absl::Duration timeout,
-                                Memory memory) override;
-  absl::StatusOr<Outcome> Time(const Candidate& candidate, absl::Duration timeout) override;
+                                Memory memory) override {
+    HONE_RETURN_IF_ERROR(Wait());
+    return FlagIfShared(device_->Check(candidate, timeout, memory));
+  }
+  absl::StatusOr<Outcome> Time(const Candidate& candidate, absl::Duration timeout) override {
+    HONE_RETURN_IF_ERROR(Wait());
+    return FlagIfShared(device_->Time(candidate, timeout));
+  }
 
   absl::StatusOr<RaceOutcome> CheckRaces(const Candidate& candidate) override {
     return device_->CheckRaces(candidate);
@@ -49,16 +63,27 @@ class ScheduledDevice : public Device {
     return device_->Count(candidate);
   }
 
-  // What has been taken since the last wait for a turn.
+  // The device time that the job has taken since it last waited for permission.
   absl::Duration unreported() const { return device_->TimeTaken() - reported_; }
 
  private:
-  absl::Status Wait();
-  absl::StatusOr<Outcome> Flag(absl::StatusOr<Outcome> outcome);
+  absl::Status Wait() {
+    const absl::Duration taken = unreported();
+    reported_ += taken;
+    const absl::Time start = device_->Now();
+    absl::Status status = await_(taken);
+    paused_ += device_->Now() - start;
+    return status;
+  }
+
+  absl::StatusOr<Outcome> FlagIfShared(absl::StatusOr<Outcome> outcome) {
+    if (outcome.ok()) outcome->shared = provider_.IsUsedByOthers();
+    return outcome;
+  }
 
   const std::unique_ptr<Device> device_;
   DeviceProvider& provider_;
-  const AwaitTurn await_turn_;
+  const AwaitPermission await_;
   absl::Duration paused_;
   absl::Duration reported_;
 };

@@ -6,34 +6,40 @@
 #include "core/base/durations.h"
 #include "core/base/log.h"
 #include "core/base/status.h"
+#include "daemon/scheduler/dispatcher.h"
 
 namespace hone {
 namespace {
 
-constexpr absl::Duration kRestAfterCancel = absl::Hours(1);
-constexpr absl::Duration kRestAfterDrift = absl::Minutes(10);
+constexpr absl::Duration kHoldAfterCancel = absl::Hours(1);
+constexpr absl::Duration kHoldAfterDrift = absl::Minutes(10);
 constexpr int kEndedJobsListed = 100;
+constexpr const char* kBackgroundIsOff = "background tuning is off";
+constexpr const char* kQueueIsFull = "the background queue is full of jobs with more at stake";
 
-absl::Status Stopping() {
+absl::Status StoppingError() {
   return absl::UnavailableError("the daemon is stopping; what was measured is kept");
 }
 
-std::string DriftKey(const Demand& demand) { return "drift " + demand.study_key; }
+std::string DriftKey(const StudyNeeds& study) { return "drift " + study.study_key; }
 
 }  // namespace
 
 absl::Status Scheduler::Resume() {
-  HONE_ASSIGN_OR_RETURN(last_id_, state_.store.LastId());
-  HONE_ASSIGN_OR_RETURN(std::vector<v1::Job> jobs, state_.store.Unfinished());
+  HONE_ASSIGN_OR_RETURN(const int64_t last_id, setup_.jobs.LastId());
+  HONE_ASSIGN_OR_RETURN(std::vector<v1::Job> jobs, setup_.jobs.Unfinished());
   for (v1::Job& job : jobs) {
+    job.set_state(v1::JOB_STATE_QUEUED);
     const absl::Status status = Restore(job);
     if (status.ok()) continue;
     job.set_state(v1::JOB_STATE_FAILED);
     job.set_detail(absl::StrCat("it could not be resumed: ", status.message()));
     *job.mutable_end_time() = ToProto(absl::Now());
-    state_.store.Put(job);
+    setup_.jobs.Put(job);
   }
-  state_.store.Flush().IgnoreError();  // A full disk must not keep the daemon from answering.
+  setup_.jobs.Flush().IgnoreError();  // A full disk must not keep the daemon from answering.
+  const MutexLock lock(state_.mutex);
+  last_id_ = last_id;
   return absl::OkStatus();
 }
 
@@ -43,243 +49,230 @@ absl::Status Scheduler::Restore(const v1::Job& job) {
   if (study->device().name() != job.device_name()) {
     return absl::NotFoundError(job.device_name() + " has gone or has another index");
   }
-  const auto queued = std::make_shared<QueuedJob>();
-  queued->job = job;
-  queued->job.set_state(v1::JOB_STATE_QUEUED);
-  queued->shared->Join(/*detach=*/true);
-  if (job.has_options()) queued->search_key = study->key();
-  if (!queued->requested()) {
-    if (setup_.background_share <= 0) return absl::CancelledError("background tuning is off");
-    const Demand demand(*study, /*needs_check=*/true, /*needs_search=*/true);
-    queued->bucket = demand.bucket;
-    queued->Want(demand, absl::ZeroDuration());
+  const StudyNeeds needs(*study, /*check=*/true, /*search=*/true);
+  QueuedJob queued{job, RequestedSearch{study->key()}};
+  if (job.origin() != v1::JOB_ORIGIN_REQUEST) {
+    if (setup_.background_share <= 0) return absl::CancelledError(kBackgroundIsOff);
+    queued.work = BackgroundWork{needs.bucket};
+    if (job.has_options()) queued.background()->searched_study_key = study->key();
+    queued.AddNeeds(needs, absl::ZeroDuration());
   }
-  const std::scoped_lock lock(state_.mutex);
-  Enqueue(study->device().index(), queued);
+  const MutexLock lock(state_.mutex);
+  Enqueue(state_.CardOf(needs), std::move(queued), /*detach=*/true);
   return absl::OkStatus();
 }
 
-std::shared_ptr<QueuedJob> Scheduler::NewJob(const Demand& demand, v1::JobOrigin origin) {
-  auto queued = std::make_shared<QueuedJob>();
-  v1::Job& job = queued->job;
+v1::Job Scheduler::NewJob(const StudyNeeds& study, v1::JobOrigin origin) {
+  v1::Job job;
   job.set_id(++last_id_);
   job.set_origin(origin);
   job.set_state(v1::JOB_STATE_QUEUED);
-  *job.mutable_study() = demand.study;
-  job.set_workload_name(demand.workload_name);
-  job.set_device_name(demand.device_name);
+  *job.mutable_study() = study.selector;
+  job.set_workload_name(study.workload_name);
+  job.set_device_name(study.device_name);
   *job.mutable_create_time() = ToProto(absl::Now());
-  if (!queued->requested()) {
-    queued->bucket = demand.bucket;
-    queued->shared->Join(/*detach=*/true);
+  return job;
+}
+
+std::shared_ptr<QueuedJob> Scheduler::Enqueue(Card& card, QueuedJob job, bool detach) {
+  auto queued = std::make_shared<QueuedJob>(std::move(job));
+  queued->shared->Join(detach);
+  card.queue.Add(queued);
+  setup_.jobs.Put(queued->job);
+  if (!card.thread.joinable()) {
+    card.thread = std::jthread([this, &card] { Dispatcher(state_, card).Serve(); });
   }
+  state_.changed.notify_all();
   return queued;
 }
 
-void Scheduler::Enqueue(int device_index, const std::shared_ptr<QueuedJob>& queued) {
-  DeviceQueue& lane = state_.lanes[device_index];
-  lane.queue.Add(queued);
-  state_.store.Put(queued->job);
-  if (!threads_.contains(device_index)) {
-    threads_[device_index] = std::thread(
-        [this, &lane] { Dispatcher(state_, lane, results_, explanations_, setup_).Serve(); });
-  }
-  state_.changed.notify_all();
+void Scheduler::EnqueueSearch(const StudyNeeds& study, v1::JobOrigin origin) {
+  QueuedJob job{NewJob(study, origin), BackgroundWork{study.bucket, study.study_key}};
+  *job.job.mutable_options() = BackgroundOptions();
+  Enqueue(state_.CardOf(study), std::move(job), /*detach=*/true);
 }
 
-absl::StatusOr<Ticket> Scheduler::Admit(const Study& study, const v1::TuneOptions& options,
-                                        bool detach, Errand errand) {
+absl::StatusOr<JobFollower> Scheduler::Request(const Study& study, const v1::TuneOptions& options,
+                                               bool detach, DeviceTask task) {
   HONE_ASSIGN_OR_RETURN(const JobOptions bounds, ToJobOptions(options));
-  if (state_.stopping) return Stopping();
-  DeviceQueue& lane = state_.lanes[study.device().index()];
-  state_.Reap(lane);
+  const StudyNeeds needs(study, /*check=*/false, /*search=*/true);
+  const MutexLock lock(state_.mutex);
+  if (state_.stopping) return StoppingError();
+  Card& card = state_.CardOf(needs);
+  state_.EndCancelledJobs(card);
   int ahead = 0;
-  for (const std::shared_ptr<QueuedJob>& queued : lane.queue.jobs()) {
-    if (!queued->requested() || queued->shared->cancelled()) continue;
-    JobOptions theirs = ToJobOptions(queued->job.options()).value_or(JobOptions());
-    if (!options.has_seed()) theirs.seed = bounds.seed;
-    if (!errand && !queued->errand && queued->search_key == study.key() &&
-        queued->job.study().workload() == study.workload().id && theirs == bounds &&
-        queued->shared->Join(detach)) {
-      return Ticket(queued->shared, queued->job, ahead);
+  for (const std::shared_ptr<QueuedJob>& other : card.queue.jobs()) {
+    if (!other->requested() || other->shared->cancelled()) continue;
+    JobOptions other_bounds = ToJobOptions(other->job.options()).value_or(JobOptions());
+    if (!options.has_seed()) other_bounds.seed = bounds.seed;
+    if (!task && std::holds_alternative<RequestedSearch>(other->work) &&
+        other->WorksOn(study.key()) && other->job.study().workload() == study.workload().id &&
+        other_bounds == bounds && other->shared->Join(detach)) {
+      return JobFollower(other->shared, other->job, ahead);
     }
     ++ahead;
   }
-  if (lane.queue.CountRequested() >= JobQueue::kMostRequested) {
+  if (card.queue.CountRequested() >= JobQueue::kMostRequested) {
     return absl::ResourceExhaustedError(absl::StrCat(
         study.device().name(), " has ", JobQueue::kMostRequested, " jobs queued, the limit"));
   }
-  const auto queued = NewJob(Demand(study, false, true), v1::JOB_ORIGIN_REQUEST);
-  if (errand) queued->job.set_origin(v1::JOB_ORIGIN_PROFILE);
-  queued->errand = std::move(errand);
-  *queued->job.mutable_options() = Describe(bounds);
-  queued->search_key = study.key();
-  queued->shared->Join(detach);
-  Enqueue(study.device().index(), queued);
-  return Ticket(queued->shared, queued->job, ahead);
+  QueuedJob job{NewJob(needs, task ? v1::JOB_ORIGIN_PROFILE : v1::JOB_ORIGIN_REQUEST),
+                RequestedSearch{study.key()}};
+  if (task) job.work = RequestedTask{study.key(), std::move(task)};
+  *job.job.mutable_options() = Describe(bounds);
+  const std::shared_ptr<QueuedJob> queued = Enqueue(card, std::move(job), detach);
+  return JobFollower(queued->shared, queued->job, ahead);
 }
 
-absl::StatusOr<Ticket> Scheduler::Submit(const Study& study, const v1::TuneOptions& options,
-                                         bool detach) {
-  std::unique_lock lock(state_.mutex);
-  HONE_ASSIGN_OR_RETURN(Ticket ticket, Admit(study, options, detach));
-  lock.unlock();
-  absl::Status stored = state_.store.Flush();
-  if (stored.ok()) return ticket;
-  Cancel(ticket.job().id()).IgnoreError();
+absl::StatusOr<JobFollower> Scheduler::Submit(const Study& study, const v1::TuneOptions& options,
+                                              bool detach) {
+  HONE_ASSIGN_OR_RETURN(JobFollower follower, Request(study, options, detach, /*task=*/{}));
+  absl::Status stored = setup_.jobs.Flush();
+  if (stored.ok()) return follower;
+  Cancel(follower.job().id()).IgnoreError();
   return stored;
 }
 
-absl::StatusOr<Ticket> Scheduler::SubmitErrand(const Study& study, Errand errand) {
-  const std::scoped_lock lock(state_.mutex);
-  return Admit(study, {}, /*detach=*/false, std::move(errand));
+absl::Status Scheduler::RunTask(const Study& study, DeviceTask task,
+                                const std::function<bool()>& caller_left) {
+  HONE_ASSIGN_OR_RETURN(const JobFollower follower,
+                        Request(study, {}, /*detach=*/false, std::move(task)));
+  return follower.AwaitResult(caller_left).status();
 }
 
-bool Scheduler::MakeRoom(int device_index, absl::Duration stake) {
-  DeviceQueue& lane = state_.lanes[device_index];
-  if (lane.queue.CountBackground() < JobQueue::kMostBackground) return true;
-  const std::shared_ptr<QueuedJob> weakest = lane.queue.Weakest(stake);
-  if (weakest == nullptr) return false;
-  state_.End(lane, weakest, absl::CancelledError("a job with more at stake took its place"));
+bool Scheduler::MakeRoom(Card& card, absl::Duration stake) {
+  if (card.queue.CountBackground() < JobQueue::kMostBackground) return true;
+  const std::shared_ptr<QueuedJob> dropped = card.queue.JobToDrop(stake);
+  if (dropped == nullptr) return false;
+  state_.EndJob(card, dropped, absl::CancelledError("a job with more at stake took its place"));
   return true;
 }
 
-const char* Scheduler::Want(const Demand& demand, absl::Duration stake) {
-  const std::scoped_lock lock(state_.mutex);
-  if (setup_.background_share <= 0 || state_.stopping) return "background tuning is off";
-  if (state_.IsResting(demand.study_key))
+const char* Scheduler::NoteUse(const StudyNeeds& needs, absl::Duration stake) {
+  const MutexLock lock(state_.mutex);
+  if (setup_.background_share <= 0 || state_.stopping) return kBackgroundIsOff;
+  if (state_.IsHeldOff(needs.study_key))
     return "its last background job failed; see `hone jobs --all`";
   const char* obstacle = nullptr;
-  std::optional<Demand> check_only;
-  if (demand.needs_search && state_.IsResting(demand.bucket)) {
+  std::optional<StudyNeeds> check_only;
+  if (needs.search && state_.IsHeldOff(needs.bucket)) {
     obstacle = "its background search was cancelled within the last hour";
-    check_only.emplace(demand).needs_search = false;
+    check_only.emplace(needs).search = false;
   }
-  const Demand& wanted = check_only ? *check_only : demand;
-  for (auto& [index, lane] : state_.lanes) {
-    for (const std::shared_ptr<QueuedJob>& queued : lane.queue.jobs()) {
-      if (queued->requested() && queued->search_key == wanted.study_key) return nullptr;
-      if (queued->bucket != wanted.bucket || queued->shared->cancelled()) continue;
+  const StudyNeeds& allowed = check_only ? *check_only : needs;
+  for (auto& [index, card] : state_.cards) {
+    for (const std::shared_ptr<QueuedJob>& queued : card.queue.jobs()) {
+      if (queued->requested() && queued->WorksOn(needs.study_key)) return nullptr;
+      const BackgroundWork* work = queued->background();
+      if (work == nullptr || work->bucket != needs.bucket || queued->shared->cancelled()) continue;
       const bool had_check = queued->has_check();
-      queued->Want(wanted, stake);
-      if (!had_check && wanted.needs_check) state_.changed.notify_all();
+      queued->AddNeeds(allowed, stake);
+      if (!had_check && allowed.check) state_.changed.notify_all();
       return obstacle;
     }
   }
-  if (!wanted.needs_check && !wanted.needs_search) return obstacle;
-  if (!MakeRoom(wanted.device_index, stake))
-    return "the background queue is full of jobs with more at stake";
-  const auto queued = NewJob(wanted, v1::JOB_ORIGIN_MISS);
-  queued->Want(wanted, stake);
-  Enqueue(wanted.device_index, queued);
+  if (!allowed.any()) return obstacle;
+  Card& card = state_.CardOf(needs);
+  if (!MakeRoom(card, stake)) return kQueueIsFull;
+  Enqueue(card, {NewJob(needs, v1::JOB_ORIGIN_MISS), BackgroundWork{needs.bucket}}, /*detach=*/true)
+      ->AddNeeds(allowed, stake);
   return obstacle;
 }
 
-const char* Scheduler::SearchOn(const Demand& demand, absl::Duration stake) {
-  const std::scoped_lock lock(state_.mutex);
-  if (setup_.background_share <= 0 || state_.stopping) return "background tuning is off";
-  if (state_.IsResting(demand.study_key) || state_.IsResting(demand.bucket)) {
+const char* Scheduler::ContinueSearch(const StudyNeeds& study, absl::Duration stake) {
+  const MutexLock lock(state_.mutex);
+  if (setup_.background_share <= 0 || state_.stopping) return kBackgroundIsOff;
+  if (state_.IsHeldOff(study.study_key) || state_.IsHeldOff(study.bucket)) {
     return "its last background job failed or was cancelled; see `hone jobs --all`";
   }
-  const auto& jobs = state_.lanes[demand.device_index].queue.jobs();
-  if (std::ranges::count(jobs, demand.study_key, &QueuedJob::search_key) > 0) return nullptr;
-  if (!MakeRoom(demand.device_index, stake)) {
-    return "the background queue is full of jobs with more at stake";
-  }
-  const auto queued = NewJob(demand, v1::JOB_ORIGIN_MISS);
-  *queued->job.mutable_options() = BackgroundOptions();
-  queued->search_key = demand.study_key;
-  Enqueue(demand.device_index, queued);
+  Card& card = state_.CardOf(study);
+  if (card.queue.WorksOn(study.study_key)) return nullptr;
+  if (!MakeRoom(card, stake)) return kQueueIsFull;
+  EnqueueSearch(study, v1::JOB_ORIGIN_MISS);
   return nullptr;
 }
 
-bool Scheduler::MayRetune(const Demand& demand) {
-  const std::scoped_lock lock(state_.mutex);
-  if (setup_.background_share <= 0 || state_.IsResting(DriftKey(demand)) ||
-      state_.IsResting(demand.bucket)) {
-    return false;
-  }
-  const DeviceQueue& lane = state_.lanes[demand.device_index];
-  return (!lane.running || lane.paused) &&
-         std::ranges::count(lane.queue.jobs(), demand.study_key, &QueuedJob::search_key) == 0;
+bool Scheduler::MayRetune(const StudyNeeds& study) {
+  const MutexLock lock(state_.mutex);
+  const Card& card = state_.CardOf(study);
+  return setup_.background_share > 0 && !state_.IsHeldOff(DriftKey(study)) &&
+         !state_.IsHeldOff(study.bucket) && (!card.running || card.paused) &&
+         !card.queue.WorksOn(study.study_key);
 }
 
-void Scheduler::Retune(const Demand& demand) {
-  std::unique_lock lock(state_.mutex);
-  if (state_.stopping || state_.IsResting(DriftKey(demand)) ||
-      !MakeRoom(demand.device_index, absl::InfiniteDuration())) {
+void Scheduler::Retune(const StudyNeeds& study) {
+  MutexLock lock(state_.mutex);
+  if (state_.stopping || state_.IsHeldOff(DriftKey(study)) ||
+      !MakeRoom(state_.CardOf(study), absl::InfiniteDuration())) {
     return;
   }
-  state_.Rest(DriftKey(demand), kRestAfterDrift);
-  const auto queued = NewJob(demand, v1::JOB_ORIGIN_DRIFT);
-  *queued->job.mutable_options() = BackgroundOptions();
-  queued->search_key = demand.study_key;
-  Enqueue(demand.device_index, queued);
+  state_.HoldOff(DriftKey(study), kHoldAfterDrift);
+  EnqueueSearch(study, v1::JOB_ORIGIN_DRIFT);
   lock.unlock();
-  Log(Severity::kInfo, "drift", {{"workload", demand.workload_name}, {"study", demand.study_key}});
+  Log(Severity::kInfo, "drift", {{"workload", study.workload_name}, {"study", study.study_key}});
 }
 
 absl::StatusOr<std::vector<v1::Job>> Scheduler::List(bool with_ended) {
   std::vector<v1::Job> jobs;
-  {
-    const std::scoped_lock lock(state_.mutex);
-    for (auto& [index, lane] : state_.lanes) {
-      state_.Reap(lane);
-      for (const auto& queued : lane.queue.Ranked()) jobs.push_back(queued->Describe());
-    }
+  MutexLock lock(state_.mutex);
+  for (auto& [index, card] : state_.cards) {
+    state_.EndCancelledJobs(card);
+    for (const auto& queued : card.queue.Ranked()) jobs.push_back(queued->Describe());
   }
+  lock.unlock();
   if (!with_ended) return jobs;
-  state_.store.Flush().IgnoreError();
-  HONE_ASSIGN_OR_RETURN(std::vector<v1::Job> ended, state_.store.Ended(kEndedJobsListed));
+  setup_.jobs.Flush().IgnoreError();
+  HONE_ASSIGN_OR_RETURN(std::vector<v1::Job> ended, setup_.jobs.Ended(kEndedJobsListed));
   std::erase_if(jobs, [&](const v1::Job& job) {
-    return std::ranges::count(ended, job.id(), &v1::Job::id) > 0;  // It has ended just now.
+    return std::ranges::count(ended, job.id(), &v1::Job::id) > 0;  // The job has just ended.
   });
   jobs.insert(jobs.end(), ended.begin(), ended.end());
   return jobs;
 }
 
 absl::StatusOr<v1::Job> Scheduler::Cancel(int64_t id) {
-  std::unique_lock lock(state_.mutex);
+  MutexLock lock(state_.mutex);
   std::shared_ptr<QueuedJob> found;
-  for (auto& [index, lane] : state_.lanes) {
-    for (const std::shared_ptr<QueuedJob>& queued : lane.queue.jobs()) {
+  for (auto& [index, card] : state_.cards) {
+    for (const std::shared_ptr<QueuedJob>& queued : card.queue.jobs()) {
       if (queued->job.id() == id) found = queued;
     }
     if (found == nullptr) continue;
-    if (!found->requested()) state_.Rest(found->bucket, kRestAfterCancel);
+    if (!found->requested()) state_.HoldOff(found->background()->bucket, kHoldAfterCancel);
     found->shared->Cancel();
-    state_.Reap(lane);
+    state_.EndCancelledJobs(card);
     state_.changed.notify_all();
     break;
   }
-  state_.changed.wait(lock, [&] { return !found || found->job.has_end_time() || state_.stopping; });
-  if (state_.stopping) return Stopping();
+  while (found && !found->job.has_end_time() && !state_.stopping) state_.changed.wait(lock);
+  if (state_.stopping) return StoppingError();
   lock.unlock();
-  state_.store.Flush().IgnoreError();
-  if (found == nullptr) return state_.store.Find(id);
+  setup_.jobs.Flush().IgnoreError();
+  if (found == nullptr) return setup_.jobs.Find(id);
   return found->job;
 }
 
 void Scheduler::Shutdown() {
-  std::unique_lock lock(state_.mutex);
-  for (auto& [index, lane] : state_.lanes) state_.Reap(lane);
+  MutexLock lock(state_.mutex);
+  for (auto& [index, card] : state_.cards) state_.EndCancelledJobs(card);
   state_.stopping = true;
-  for (auto& [index, lane] : state_.lanes) {
-    for (const std::shared_ptr<QueuedJob>& queued : lane.queue.jobs()) queued->shared->Cancel();
+  std::vector<std::jthread> threads;
+  for (auto& [index, card] : state_.cards) {
+    for (const std::shared_ptr<QueuedJob>& queued : card.queue.jobs()) queued->shared->Cancel();
+    threads.push_back(std::move(card.thread));
   }
   state_.changed.notify_all();
-  std::map<int, std::thread> threads = std::exchange(threads_, {});
   lock.unlock();
-  for (auto& [index, thread] : threads) thread.join();
+  threads.clear();  // Joins them.
   lock.lock();
-  for (auto& [index, lane] : state_.lanes) {
-    for (const std::shared_ptr<QueuedJob>& queued : std::vector(lane.queue.jobs())) {
-      if (!queued->shared->detached()) state_.End(lane, queued, Stopping());
-      queued->shared->Finish(Stopping());
+  for (auto& [index, card] : state_.cards) {
+    for (const std::shared_ptr<QueuedJob>& queued : std::vector(card.queue.jobs())) {
+      if (!queued->shared->detached()) state_.EndJob(card, queued, StoppingError());
+      queued->shared->Finish(StoppingError());
     }
   }
   lock.unlock();
-  state_.store.Flush().IgnoreError();
+  setup_.jobs.Flush().IgnoreError();
 }
 
 }  // namespace hone

@@ -1,74 +1,69 @@
 #ifndef HONE_DAEMON_SCHEDULER_SCHEDULER_H_
 #define HONE_DAEMON_SCHEDULER_SCHEDULER_H_
 
-#include <map>
-#include <thread>
-#include <vector>
-
-#include "daemon/scheduler/dispatcher.h"
+#include "daemon/scheduler/scheduler_state.h"
 
 namespace hone {
 
-// Gives each device a queue and a thread, which runs its jobs one at a time: see JobQueue for the
+// Gives each card a queue and a thread, which runs the card's jobs one at a time, in JobQueue's
 // order. Jobs are stored, and outlive the daemon. Safe from any thread.
 class Scheduler {
  public:
-  // The references must outlive it.
-  Scheduler(JobStore& jobs, ResultStore& results, ExplanationStore& explanations,
-            SchedulerSetup setup)
-      : results_(results), explanations_(explanations), setup_(std::move(setup)), state_(jobs) {}
+  explicit Scheduler(SchedulerSetup setup) : state_{std::move(setup)} {}
   ~Scheduler() { Shutdown(); }
 
-  // Queues the jobs that an earlier daemon left unfinished. Precedes all other calls.
+  // Queues the jobs that an earlier daemon left unfinished. Call this before anything else.
   absl::Status Resume();
 
-  // Queues a requested job, or joins an equal one. The job is stored before this returns.
-  absl::StatusOr<Ticket> Submit(const Study& study, const v1::TuneOptions& options, bool detach);
+  // Queues a requested search, or joins an equal one. The job is stored before this returns.
+  absl::StatusOr<JobFollower> Submit(const Study& study, const v1::TuneOptions& options,
+                                     bool detach);
+  // Runs `task` as a requested job of origin PROFILE, and waits for it. Once `caller_left` returns
+  // true, this cancels the job and fails with CANCELLED, though the task may still be running.
+  absl::Status RunTask(const Study& study, DeviceTask task,
+                       const std::function<bool()>& caller_left);
 
-  // Queues a job of origin PROFILE among the requested. It does not outlive its ticket or the
-  // daemon.
-  absl::StatusOr<Ticket> SubmitErrand(const Study& study, Errand errand);
+  // Records that clients have run or asked for a study, for `stake` more time in all. Adds what the
+  // study needs to its bucket's background job, or queues one. A full queue drops the job with the
+  // least at stake. Returns why the study will not be tuned, or null if it will.
+  const char* NoteUse(const StudyNeeds& needs, absl::Duration stake);
+  // Queues a background search of a study that has a winner already, unless a job is working on the
+  // study. Returns what NoteUse() does.
+  const char* ContinueSearch(const StudyNeeds& study, absl::Duration stake);
 
-  // Says that the study has been run or asked for, for `stake` more time in all. Queues background
-  // work for what it needs, or adds to a job that covers it. Past the queue's limit, the job with
-  // the least at stake is dropped. Returns why the study will not be tuned, or else null.
-  const char* Want(const Demand& demand, absl::Duration stake);
+  // Whether the timings that clients report now may count towards drift: Hone is not using the
+  // study's card, is not tuning the study, and has not just retuned it.
+  bool MayRetune(const StudyNeeds& study);
+  // Queues a background search of a study whose timings have drifted.
+  void Retune(const StudyNeeds& study);
 
-  // Queues a background search of a study that has a winner, unless it has one. Returns as Want
-  // does.
-  const char* SearchOn(const Demand& demand, absl::Duration stake);
-
-  // Whether the study's live timings can be judged now: Hone is not slowing the device, and the
-  // study is not being tuned, nor was just retuned.
-  bool MayRetune(const Demand& demand);
-  void Retune(const Demand& demand);
-
-  // As hone.v1.ListJobsResponse.
+  // Lists the jobs in the order of hone.v1.ListJobsResponse.
   absl::StatusOr<std::vector<v1::Job>> List(bool with_ended);
   // Returns once the job has ended.
   absl::StatusOr<v1::Job> Cancel(int64_t id);
 
-  // Stops all jobs, refuses new ones, and waits for the devices' threads. Followers get
-  // UNAVAILABLE. Jobs that need no follower stay stored.
+  // Stops all jobs, refuses new ones, and waits for the cards' threads. Followers get UNAVAILABLE.
+  // Detached and background jobs stay stored, for the next daemon to resume.
   void Shutdown();
 
  private:
-  // These need the state locked.
-  std::shared_ptr<QueuedJob> NewJob(const Demand& demand, v1::JobOrigin origin);
-  void Enqueue(int device_index, const std::shared_ptr<QueuedJob>& queued);
-  bool MakeRoom(int device_index, absl::Duration stake);
-  absl::StatusOr<Ticket> Admit(const Study& study, const v1::TuneOptions& options, bool detach,
-                               Errand errand = {});
-
   absl::Status Restore(const v1::Job& job);
+  // Queues a requested job that runs `task`, or that searches if `task` is empty.
+  absl::StatusOr<JobFollower> Request(const Study& study, const v1::TuneOptions& options,
+                                      bool detach, DeviceTask task);
+  // Queues a background job that starts with a search of `study`.
+  void EnqueueSearch(const StudyNeeds& study, v1::JobOrigin origin)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(state_.mutex);
+  v1::Job NewJob(const StudyNeeds& study, v1::JobOrigin origin)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(state_.mutex);
+  std::shared_ptr<QueuedJob> Enqueue(Card& card, QueuedJob job, bool detach)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(state_.mutex);
+  // Makes room for a background job with `stake`, or returns false if all others have more.
+  bool MakeRoom(Card& card, absl::Duration stake) ABSL_EXCLUSIVE_LOCKS_REQUIRED(state_.mutex);
 
-  ResultStore& results_;
-  ExplanationStore& explanations_;
-  const SchedulerSetup setup_;
   SchedulerState state_;
-  // Guarded by the state's mutex.
-  int64_t last_id_ = 0;
-  std::map<int, std::thread> threads_;
+  const SchedulerSetup& setup_ = state_.setup;
+  int64_t last_id_ ABSL_GUARDED_BY(state_.mutex) = 0;
 };
 
 }  // namespace hone

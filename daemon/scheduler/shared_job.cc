@@ -1,59 +1,61 @@
 #include "daemon/scheduler/shared_job.h"
 
 #include <algorithm>
+#include <vector>
 
 namespace hone {
-namespace {
-
-constexpr size_t kRecentEvents = 256;
-
-}  // namespace
 
 void SharedJob::Publish(const v1::JobProgress& progress) {
-  const std::scoped_lock lock(mutex_);
+  constexpr size_t kMostRecentEvents = 256;
+  const MutexLock lock(mutex_);
   recent_.push_back(progress);
-  if (recent_.size() > kRecentEvents) recent_.pop_front();
-  ++published_;
+  if (recent_.size() > kMostRecentEvents) recent_.pop_front();
+  ++published_count_;
   changed_.notify_all();
 }
 
 void SharedJob::Finish(absl::StatusOr<v1::TuneResult> result) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   result_ = std::move(result);
   changed_.notify_all();
 }
 
 bool SharedJob::Join(bool detach) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (result_ || stop_.stop_requested()) return false;
-  ++followers_;
+  ++follower_count_;
   detached_ = detached_ || detach;
   return true;
 }
 
-void SharedJob::Leave() {
-  const std::scoped_lock lock(mutex_);
-  if (--followers_ == 0 && !detached_) Cancel();
-}
-
 bool SharedJob::detached() {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return detached_;
 }
 
-SharedJob::News SharedJob::Await(int64_t& cursor, absl::Duration wait) {
-  std::unique_lock lock(mutex_);
-  changed_.wait_for(lock, absl::ToChronoNanoseconds(wait),
-                    [&] { return result_ || published_ > cursor; });
-  const int64_t unseen = std::min(published_ - cursor, std::ssize(recent_));
-  cursor = published_;
-  return {{recent_.end() - unseen, recent_.end()}, result_};
+JobFollower::~JobFollower() {
+  if (shared_ == nullptr) return;
+  const MutexLock lock(shared_->mutex_);
+  if (--shared_->follower_count_ == 0 && !shared_->detached_) shared_->Cancel();
 }
 
-absl::Status Ticket::AwaitEnd(const std::function<bool()>& caller_left) {
-  while (!caller_left()) {
-    const SharedJob::News news = Await(absl::Milliseconds(50));
-    if (news.result) return news.result->status();
+absl::StatusOr<v1::TuneResult> JobFollower::AwaitResult(
+    const std::function<bool()>& caller_left,
+    const std::function<void(const v1::JobProgress&)>& on_progress) const {
+  constexpr std::chrono::milliseconds kCallerPollInterval(50);
+  SharedJob& job = *shared_;
+  for (int64_t seen = 0; !caller_left();) {
+    MutexLock lock(job.mutex_);
+    if (!job.result_ && job.published_count_ == seen) {
+      job.changed_.wait_for(lock, kCallerPollInterval);
+    }
+    const int64_t unseen = std::min(job.published_count_ - seen, std::ssize(job.recent_));
+    const std::vector<v1::JobProgress> events(job.recent_.end() - unseen, job.recent_.end());
+    std::optional<absl::StatusOr<v1::TuneResult>> result = job.result_;
+    seen = job.published_count_;
+    lock.unlock();
+    if (on_progress) std::ranges::for_each(events, on_progress);
+    if (result) return *std::move(result);
   }
   return absl::CancelledError("the call was cancelled");
 }

@@ -1,17 +1,17 @@
 #include <thread>
 
-#include "tests/daemon/scheduler/rig.h"
+#include "tests/daemon/scheduler/fixture.h"
 
 namespace hone {
 namespace {
 
-using Background = Rig;
+using Background = SchedulerFixture;
 
 TEST_F(Background, AMissIsCheckedThenSearchedInGrowingTurns) {
-  EXPECT_FALSE(Ask(1000).best.checked());
-  Ask(1000);
-  Drain();
-  EXPECT_EQ(Ask(1000).best.params().at("WG"), "19");
+  EXPECT_FALSE(Query(1000).best.checked());
+  Query(1000);
+  FinishAllJobs();
+  EXPECT_EQ(Query(1000).best.params().at("WG"), "19");
   EXPECT_THAT(opened_, ElementsAre(1000, 1000, 1000));
   const std::vector<v1::ArchivedPromotion> history =
       Must(results_.Promotions(StudyAt(1000)->key()));
@@ -21,11 +21,11 @@ TEST_F(Background, AMissIsCheckedThenSearchedInGrowingTurns) {
 }
 
 TEST_F(Background, ASizeInATunedBucketIsOnlyChecked) {
-  Ask(1024);
-  Drain();
-  Ask(1000);
-  Drain();
-  const Answer answer = Ask(1000);
+  Query(1024);
+  FinishAllJobs();
+  Query(1000);
+  FinishAllJobs();
+  const Answer answer = Query(1000);
   EXPECT_EQ(answer.best.provenance(), v1::PROVENANCE_NEIGHBOR);
   EXPECT_TRUE(answer.best.checked());
   EXPECT_TRUE(Jobs().empty());
@@ -34,18 +34,18 @@ TEST_F(Background, ASizeInATunedBucketIsOnlyChecked) {
 
 TEST_F(Background, AFloodOfSizesMakesOneJobForEachBucket) {
   Rng rng(1);
-  for (int k = 0; k < 300; ++k) Ask(1000 + static_cast<int64_t>(rng() % 99000));
+  for (int k = 0; k < 300; ++k) Query(1000 + static_cast<int64_t>(rng() % 99000));
   EXPECT_LE(Jobs(true).size(), 8);
-  for (const v1::Job& job : Jobs()) EXPECT_LE(job.pending_check_count(), QueuedJob::kMostWishes);
+  for (const v1::Job& job : Jobs()) EXPECT_LE(job.pending_check_count(), BackgroundWork::kMostWaitingStudies);
 }
 
 TEST_F(Background, TheMostTimeAtStakeGoesFirst) {
   Submit(1, /*detach=*/true);
   AwaitBlocked();
-  Ask(100, absl::Seconds(3));
-  Ask(10000, absl::Seconds(4));
-  for (int call = 0; call < 5; ++call) Ask(1000, absl::Seconds(1));
-  Drain();
+  Query(100, absl::Seconds(3));
+  Query(10000, absl::Seconds(4));
+  for (int call = 0; call < 5; ++call) Query(1000, absl::Seconds(1));
+  FinishAllJobs();
   opened_.resize(5);
   EXPECT_THAT(opened_, ElementsAre(1, 1000, 10000, 100, 1000));
 }
@@ -53,10 +53,10 @@ TEST_F(Background, TheMostTimeAtStakeGoesFirst) {
 TEST_F(Background, AFullQueueDropsTheJobWithTheLeastAtStake) {
   Submit(1, /*detach=*/true);
   AwaitBlocked();
-  Demand demand(*StudyAt(1000), true, true);
+  StudyNeeds needs(*StudyAt(1000), true, true);
   for (int k = 0; k < 200; ++k) {
-    demand.bucket = absl::StrCat(k);
-    scheduler_->Want(demand, absl::Seconds(k * 37 % 200));
+    needs.bucket = absl::StrCat(k);
+    scheduler_->NoteUse(needs, absl::Seconds(k * 37 % 200));
   }
   const std::vector<v1::Job> jobs = Jobs();
   ASSERT_EQ(jobs.size(), 1 + JobQueue::kMostBackground);
@@ -65,60 +65,60 @@ TEST_F(Background, AFullQueueDropsTheJobWithTheLeastAtStake) {
 }
 
 TEST_F(Background, ARequestAndThenACheckPreemptASearchWhichLosesNothing) {
-  Ask(1000);
-  Allow(20);
+  Query(1000);
+  AllowLaunches(20);
   AwaitBlocked();
-  Ask(9);
+  Query(9);
   Submit(1, /*detach=*/true);
-  Drain();
+  FinishAllJobs();
   opened_.resize(4);
   EXPECT_THAT(opened_, ElementsAre(1000, 1000, 1, 9));
-  EXPECT_EQ(Ask(1000).best.params().at("WG"), "19");
+  EXPECT_EQ(Query(1000).best.params().at("WG"), "19");
 }
 
 TEST_F(Background, ChecksThatKeptNoSearchWaitingDoNotDelayLaterOnes) {
-  Ask(1024);
-  Drain();
+  Query(1024);
+  FinishAllJobs();
   for (int n = 1000; n <= 1000 + JobQueue::kMostChecksInARow; ++n) {
-    Ask(n);
-    Drain();
+    Query(n);
+    FinishAllJobs();
   }
   Change([&] { allowed_ = 22, opened_.clear(); });
-  Ask(9);
+  Query(9);
   AwaitBlocked();
-  Ask(990);
-  Drain();
+  Query(990);
+  FinishAllJobs();
   opened_.resize(3);
   EXPECT_THAT(opened_, ElementsAre(9, 9, 990));
 }
 
-TEST_F(Background, GivesWayToAStrangerAndFreesTheDeviceButARequestDoesNot) {
+TEST_F(Background, GivesWayToAnotherProcessAndFreesTheDeviceButARequestDoesNot) {
   Restart(/*idle_time=*/absl::ZeroDuration());
   shared_ = true;
-  Allow(INT32_MAX);
-  Ask(1000);
+  AllowLaunches(INT32_MAX);
+  Query(1000);
   Await([&] { return releases_ > 0; });
-  Ticket ticket = Submit(1);
-  const v1::PerformanceProfile profile = Must(Finish(ticket)).best().profile();
+  JobFollower follower = Submit(1);
+  const v1::PerformanceProfile profile = Must(Finish(follower)).best().profile();
   EXPECT_EQ(profile.shared_sample_count(), profile.sample_count());
   Change([&] { EXPECT_THAT(opened_, ElementsAre(1)); });
   shared_ = false;
-  Drain();
-  EXPECT_EQ(Ask(1000).best.provenance(), v1::PROVENANCE_TUNED);
+  FinishAllJobs();
+  EXPECT_EQ(Query(1000).best.provenance(), v1::PROVENANCE_TUNED);
 }
 
-TEST_F(Background, AFailedStudyRestsAndACancelledBucketIsOnlyChecked) {
-  Ask(1000);
+TEST_F(Background, AFailedStudyIsHeldOffAndACancelledBucketIsOnlyChecked) {
+  Query(1000);
   Must(scheduler_->Cancel(Jobs()[0].id()));
   broken_ = true;
-  Ask(9);
-  Drain();
+  Query(9);
+  FinishAllJobs();
   broken_ = false;
-  Ask(9);
-  Ask(1001);
-  Drain();
-  EXPECT_TRUE(Ask(1001).best.checked());
-  EXPECT_EQ(Ask(1001).best.provenance(), v1::PROVENANCE_DEFAULT);
+  Query(9);
+  Query(1001);
+  FinishAllJobs();
+  EXPECT_TRUE(Query(1001).best.checked());
+  EXPECT_EQ(Query(1001).best.provenance(), v1::PROVENANCE_DEFAULT);
   const std::vector<v1::Job> jobs = Jobs(true);
   ASSERT_EQ(jobs.size(), 3);
   EXPECT_EQ(jobs[1].state(), v1::JOB_STATE_FAILED);
@@ -126,17 +126,17 @@ TEST_F(Background, AFailedStudyRestsAndACancelledBucketIsOnlyChecked) {
 }
 
 TEST_F(Background, ResumesAfterARestart) {
-  Ask(1000);
-  Allow(20);
+  Query(1000);
+  AllowLaunches(20);
   AwaitBlocked();
   Restart();
-  Drain();
+  FinishAllJobs();
   EXPECT_EQ(Jobs(true).size(), 1);
   EXPECT_EQ(Must(FindBest(results_, *StudyAt(1000))).params().at("WG"), "19");
 }
 
 TEST_F(Background, ManyCallersAtOnceLeaveEveryJobEnded) {
-  Allow(INT32_MAX);
+  AllowLaunches(INT32_MAX);
   std::vector<std::jthread> callers;
   callers.reserve(4);
   for (int caller = 0; caller < 4; ++caller) {
@@ -144,9 +144,9 @@ TEST_F(Background, ManyCallersAtOnceLeaveEveryJobEnded) {
       Rng rng(caller);
       for (int k = 0; k < 12; ++k) {
         const auto n = static_cast<int64_t>(1 + rng() % 40);
-        Ask(n);
-        const Demand demand(*StudyAt(n), false, false);
-        if (k % 6 == 0 && scheduler_->MayRetune(demand)) scheduler_->Retune(demand);
+        Query(n);
+        const StudyNeeds needs(*StudyAt(n), false, false);
+        if (k % 6 == 0 && scheduler_->MayRetune(needs)) scheduler_->Retune(needs);
         if (k % 3 == 0) Submit(n, k % 2 == 0, caller % 2);
         if (const auto jobs = Jobs(); k % 4 == 0 && !jobs.empty())
           Must(scheduler_->Cancel(jobs[0].id()));
@@ -154,7 +154,7 @@ TEST_F(Background, ManyCallersAtOnceLeaveEveryJobEnded) {
     });
   }
   callers.clear();
-  Drain();
+  FinishAllJobs();
   for (const v1::Job& job : Jobs(true)) {
     EXPECT_THAT(job.state(), testing::AnyOf(v1::JOB_STATE_DONE, v1::JOB_STATE_CANCELLED))
         << job.detail();

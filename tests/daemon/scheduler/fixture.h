@@ -13,64 +13,62 @@
 
 namespace hone {
 
-// A real scheduler and store, on replayed devices whose launches the test lets through.
-class Rig : public testing::Test {
+// A real scheduler and store, on replayed devices. Each launch blocks until the test allows it.
+class SchedulerFixture : public testing::Test {
  protected:
-  Rig() { Restart(); }
+  SchedulerFixture() { Restart(); }
 
   void Restart(absl::Duration idle_time = absl::Seconds(30)) {
     scheduler_.reset();
-    SchedulerSetup setup{.background_share = 1, .idle_time = idle_time};
+    SchedulerSetup setup{.jobs = jobs_, .results = results_, .explanations = explanations_, .background_share = 1, .idle_time = idle_time};
     setup.find_study = [](const v1::StudySelector& selector) {
       return StudyAt(selector.sizes().at("n"), std::stoi(selector.device()));
     };
     setup.make_provider = [this](const v1::Device&) {
       return std::make_unique<GatedDeviceProvider>(*this);
     };
-    scheduler_ = std::make_unique<Scheduler>(jobs_, results_, explanations_, std::move(setup));
+    scheduler_ = std::make_unique<Scheduler>(std::move(setup));
     Must(scheduler_->Resume());
   }
 
-  // It has 20 candidates, of which the last is the fastest.
+  // The study has 20 candidates, of which the last is the fastest.
   static std::shared_ptr<const Study> StudyAt(int64_t n, int device_index = 0) {
     v1::Device device = TestDevice();
     device.set_index(device_index);
     return Must(MakeStudy(Edited({{"[64, 32]", "'range(20)'"}}), {{"n", n}}, device));
   }
 
-  Ticket Submit(int64_t n, bool detach = false, int device_index = 0) {
+  JobFollower Submit(int64_t n, bool detach = false, int device_index = 0) {
     v1::TuneOptions options;
     options.set_search(v1::SEARCH_METHOD_EXHAUSTIVE);
     options.set_trial_limit(10);
     return Must(scheduler_->Submit(*StudyAt(n, device_index), options, detach));
   }
 
-  // As a query does.
-  Answer Ask(int64_t n, absl::Duration stake = absl::Seconds(1)) {
+  // Finds the answer and tells the scheduler what the study needs, as GetBest does.
+  Answer Query(int64_t n, absl::Duration stake = absl::Seconds(1)) {
     const std::shared_ptr<const Study> study = StudyAt(n);
     Answer answer = Must(FindAnswer(results_, *study));
-    scheduler_->Want(Demand(*study, answer.to_check.has_value(), answer.needs_search), stake);
+    scheduler_->NoteUse(StudyNeeds(*study, answer.to_check.has_value(), answer.needs_search), stake);
     return answer;
   }
 
-  static absl::StatusOr<v1::TuneResult> Finish(Ticket& ticket) {
-    while (true) {
-      if (auto news = ticket.Await(absl::Seconds(1)); news.result) return *news.result;
-    }
+  static absl::StatusOr<v1::TuneResult> Finish(JobFollower& follower) {
+    return follower.AwaitResult(/*caller_left=*/[] { return false; });
   }
 
   std::vector<v1::Job> Jobs(bool with_ended = false) { return Must(scheduler_->List(with_ended)); }
 
-  void Drain() {
-    Allow(INT32_MAX);
+  void FinishAllJobs() {
+    AllowLaunches(INT32_MAX);
     while (!Jobs().empty())
       results_.changes().Await(results_.changes().Now(), absl::Milliseconds(1));
   }
 
-  void Allow(int64_t launches) {
+  void AllowLaunches(int64_t launches) {
     Change([&] { allowed_ += launches; });
   }
-  // Until that many launches are waiting to be allowed.
+  // Waits until `count` launches are blocked.
   void AwaitBlocked(int count = 1) {
     Await([&] { return allowed_ == 0 && blocked_ == count; });
   }
@@ -87,35 +85,35 @@ class Rig : public testing::Test {
 
   class GatedDeviceProvider : public DeviceProvider {
    public:
-    explicit GatedDeviceProvider(Rig& rig) : rig_(rig) {}
+    explicit GatedDeviceProvider(SchedulerFixture& test) : test_(test) {}
     ~GatedDeviceProvider() override {
-      rig_.Change([&] { ++rig_.releases_; });
+      test_.Change([&] { ++test_.releases_; });
     }
 
     std::unique_ptr<Device> Open(const Study& study, absl::Duration /*timeout*/,
                                  bool /*background*/, std::stop_token stop) override {
-      rig_.Change([&] { rig_.opened_.push_back(study.sizes().at("n")); });
+      test_.Change([&] { test_.opened_.push_back(study.sizes().at("n")); });
       return std::make_unique<ReplayDevice>(
           [this, stop](const auto& launch) -> absl::StatusOr<Outcome> {
-            std::unique_lock lock(rig_.mutex_);
-            ++rig_.blocked_;
-            rig_.changed_.notify_all();
-            rig_.changed_.wait(lock, stop, [&] { return rig_.allowed_ > 0; });
-            --rig_.blocked_;
+            std::unique_lock lock(test_.mutex_);
+            ++test_.blocked_;
+            test_.changed_.notify_all();
+            test_.changed_.wait(lock, stop, [&] { return test_.allowed_ > 0; });
+            --test_.blocked_;
             if (stop.stop_requested()) return absl::CancelledError("the job was cancelled");
-            --rig_.allowed_;
-            if (rig_.broken_) return absl::FailedPreconditionError("the reference failed");
+            --test_.allowed_;
+            if (test_.broken_) return absl::FailedPreconditionError("the reference failed");
             return Outcome{
                 .time = absl::Milliseconds(100 - 4 * static_cast<int>(launch.candidate.choice[0]))};
           });
     }
     void Release() override {
-      rig_.Change([&] { ++rig_.releases_; });
+      test_.Change([&] { ++test_.releases_; });
     }
-    std::optional<bool> Shared() override { return rig_.shared_.load(); }
+    std::optional<bool> IsUsedByOthers() override { return test_.shared_.load(); }
 
    private:
-    Rig& rig_;
+    SchedulerFixture& test_;
   };
 
   std::mutex mutex_;
