@@ -17,9 +17,9 @@
 #include "daemon/pool/driver_cache.h"
 #include "daemon/pool/worker_device_provider.h"
 #include "daemon/pool/worker_setup.h"
-#include "daemon/service/janitor.h"
 #include "daemon/service/metrics.h"
 #include "daemon/service/server.h"
+#include "daemon/store/retention.h"
 
 namespace hone {
 namespace {
@@ -28,9 +28,9 @@ constexpr std::chrono::minutes kTrimInterval(1);
 constexpr std::chrono::milliseconds kWatchInterval(250);
 constexpr std::chrono::milliseconds kJobFlushInterval(250);
 
-// Without one of these files the daemon cannot be reached, or stores into nothing. So it stops, and
-// the next command starts another.
-std::jthread StopWithout(std::vector<FileIdentity> files, std::atomic<bool>& lost) {
+// Without one of `files` the daemon cannot be reached, or loses what it stores. So this then sets
+// `lost` and stops the daemon, and the next command starts a new one.
+std::jthread StopIfFilesGo(std::vector<FileIdentity> files, std::atomic<bool>& lost) {
   return RunPeriodically(
       kWatchInterval, kWatchInterval, [files = std::move(files), &lost](const auto&) {
         const auto gone = std::ranges::find_if_not(files, &FileIdentity::IsStillThere);
@@ -40,15 +40,25 @@ std::jthread StopWithout(std::vector<FileIdentity> files, std::atomic<bool>& los
       });
 }
 
+// Deletes old data a minute after the start, and then daily.
+std::jthread SweepPeriodically(Database& database, Catalog& catalog) {
+  return RunPeriodically(std::chrono::minutes(1), std::chrono::hours(24), [&](const auto& stop) {
+    const WorkloadUsage usage{catalog.BuiltIn(), catalog.TakeUsedIds()};
+    if (const absl::Status status = Sweep(database, usage, absl::Now(), stop); !status.ok()) {
+      Log(Severity::kWarning, "sweep_failed", {{"cause", std::string(status.message())}});
+    }
+  });
+}
+
 void ForgetInterruptedTrials(ResultStore& results) {
-  // On a full disk they stay, unseen, and the daemon still answers.
+  // On a full disk the trials cannot be deleted, but nothing reads them and the daemon still answers.
   for (const std::string& candidate :
        results.DeleteUnfinishedTrials().value_or(std::vector<std::string>())) {
     Log(Severity::kWarning, "trial_was_interrupted", {{"candidate", candidate}});
   }
 }
 
-// Null on a single machine.
+// Returns null if the daemon is not part of a fleet.
 absl::StatusOr<std::unique_ptr<Fleet>> StartFleet(const Settings& settings, Database& database,
                                                   ResultStore& results) {
   if (settings.fleet.empty()) return nullptr;
@@ -94,7 +104,7 @@ absl::Status RunDaemon(const Settings& settings, const std::function<void()>& aw
   HONE_ASSIGN_OR_RETURN(const Home home, Home::Open());
   HONE_ASSIGN_OR_RETURN(const Descriptor lock, home.Lock());
   const WorkerSettings workers = SetUpWorkers(settings, home);
-  std::ignore = chdir("/");  // So that it keeps no folder in use.
+  std::ignore = chdir("/");  // The daemon must not keep a user's folder in use.
   HONE_ASSIGN_OR_RETURN(const std::unique_ptr<Database> database, Database::Open(home.database()));
   ResultStore results(*database);
   ForgetInterruptedTrials(results);
@@ -103,11 +113,10 @@ absl::Status RunDaemon(const Settings& settings, const std::function<void()>& aw
 
   std::stop_source stopping;
   WorkloadStore workloads(*database);
-  Catalog catalog(workloads, ProgramFolder() / "../share/hone/kernels");
   DeviceList devices([&] { return DiscoverDevices(workers, stopping.get_token()); });
-  const Resolver resolver{catalog, devices};
+  Catalog catalog(workloads, devices, ProgramFolder() / "../share/hone/kernels");
 
-  Clients clients;
+  RecentClients clients;
   const auto make_provider = [&](const v1::Device& device) {
     TrimDriverCache(home.cache(), settings.build_cache_mib << 20);
     return std::make_unique<WorkerDeviceProvider>(
@@ -116,33 +125,34 @@ absl::Status RunDaemon(const Settings& settings, const std::function<void()>& aw
   JobStore jobs(*database);
   ExplanationStore explanations(*database);
   SchedulerSetup setup{
-      .find_study = [&](const v1::StudySelector& study) { return resolver.Find(study); },
+      .jobs = jobs,
+      .results = results,
+      .explanations = explanations,
+      .find_study = [&](const v1::StudySelector& study) { return catalog.FindStudy(study); },
       .make_provider = make_provider,
       .background_share = settings.background_percent / 100,
       .idle_time = absl::Seconds(settings.idle_seconds)};
   if (fleet) setup.join_peers = [&](const Study& study) { return fleet->Join(study); };
-  Scheduler scheduler(jobs, results, explanations, setup);
+  Scheduler scheduler(setup);
   HONE_RETURN_IF_ERROR(scheduler.Resume());
   // Queries queue background jobs without storing them, since a write may wait for an import.
   const std::jthread job_flusher = RunPeriodically(
       kJobFlushInterval, kJobFlushInterval, [&](const auto&) { jobs.Flush().IgnoreError(); });
-  const std::jthread janitor = StartJanitor(*database, resolver);
+  const std::jthread sweeper = SweepPeriodically(*database, catalog);
   const std::jthread trimmer = RunPeriodically(kTrimInterval, kTrimInterval, [&](const auto&) {
     if (scheduler.List(/*with_ended=*/false).value_or(std::vector<v1::Job>()).empty()) return;
     TrimDriverCache(home.cache(), settings.build_cache_mib << 20, /*spared=*/kTrimInterval);
   });
-  const auto want_check = [&](const Study& study) {
-    scheduler.Want(Demand(study, /*needs_check=*/true, /*needs_search=*/false),
-                   absl::ZeroDuration());
+  const auto queue_check = [&](const Study& study) {
+    scheduler.NoteUse(StudyNeeds(study, /*check=*/true, /*search=*/false), absl::ZeroDuration());
   };
-  const std::jthread watcher = fleet ? fleet->Watch(setup.find_study, want_check) : std::jthread();
+  const std::jthread watcher = fleet ? fleet->Watch(setup.find_study, queue_check) : std::jthread();
 
-  Handlers handlers(resolver, results, scheduler);
-  Queries queries(resolver, results, scheduler, clients);
-  Shipping shipping(resolver, *database, results, scheduler, home.path());
-  Profiler profiler(resolver, results, explanations, scheduler);
+  Handlers handlers(catalog, devices, results, explanations, scheduler);
+  Queries queries(catalog, results, scheduler, clients);
+  ExportHandlers exports(catalog, *database, results, home.path());
   Refusals refusals;
-  StatusReporter monitor{.database_file = home.database(),
+  StatusReporter reporter{.database_file = home.database(),
                          .results = results,
                          .devices = devices,
                          .scheduler = scheduler,
@@ -150,16 +160,16 @@ absl::Status RunDaemon(const Settings& settings, const std::function<void()>& aw
                          .queries = queries.tally(),
                          .refusals = refusals,
                          .worker_restarts = *workers.restart_count};
-  if (fleet) monitor.fleet_status = [&] { return fleet->Status(); };
-  std::unique_ptr<MetricsServer> metrics;
+  if (fleet) reporter.fleet_status = [&] { return fleet->Status(); };
+  std::optional<MetricsServer> metrics;
   if (!settings.metrics.empty()) {
     HONE_ASSIGN_OR_RETURN(metrics, MetricsServer::Listen(settings.metrics));
   }
   HONE_ASSIGN_OR_RETURN(Endpoints endpoints, OpenEndpoints(settings, home));
-  monitor.constants = FixedStatus(home, endpoints, workers.sandbox);
-  if (metrics != nullptr) {
-    monitor.constants.set_metrics_url(metrics->url());
-    metrics->Publish(monitor);
+  reporter.constants = FixedStatus(home, endpoints, workers.sandbox);
+  if (metrics) {
+    reporter.constants.set_metrics_url(metrics->url());
+    metrics->Publish(reporter);
   }
   std::vector<FileIdentity> needed = {FileIdentity(home.database()), FileIdentity(home.lock())};
   for (const Listener& listener : endpoints.listeners) {
@@ -168,20 +178,19 @@ absl::Status RunDaemon(const Settings& settings, const std::function<void()>& aw
   Doctor doctor(settings, workers, devices, home.path(),
                 endpoints.tls ? endpoints.tls->expiry : absl::InfiniteFuture(),
                 stopping.get_token());
-  const ServiceParts calls{
-      handlers, queries, shipping, profiler, monitor, doctor, [] { kill(getpid(), SIGTERM); }};
-  HONE_ASSIGN_OR_RETURN(const std::unique_ptr<Server> server,
-                        Server::Start(std::move(endpoints), refusals, calls));
-  LogStart(monitor.constants);
-
+  const ServiceParts parts{
+      handlers, queries, exports, reporter, doctor, refusals, [] { kill(getpid(), SIGTERM); }};
   std::atomic<bool> lost = false;
-  {
-    const std::jthread watch = StopWithout(std::move(needed), lost);
-    await_stop();
-  }
-  Log(Severity::kInfo, "stopping");
-  stopping.request_stop();
-  scheduler.Shutdown();
+  HONE_RETURN_IF_ERROR(Serve(std::move(endpoints), parts, [&] {
+    LogStart(reporter.constants);
+    {
+      const std::jthread watch = StopIfFilesGo(std::move(needed), lost);
+      await_stop();
+    }
+    Log(Severity::kInfo, "stopping");
+    stopping.request_stop();
+    scheduler.Shutdown();
+  }));
   return lost ? absl::AbortedError("one of its files was removed or replaced") : absl::OkStatus();
 }
 

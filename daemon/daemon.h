@@ -9,7 +9,8 @@
 namespace hone {
 
 // Puts the daemon together, serves until `await_stop` returns, and takes it apart again. The Stop
-// call raises SIGTERM. An error means that it never served.
+// call raises SIGTERM. Fails with ABORTED if the daemon stopped because one of its files was
+// removed. Any other error means that it never served.
 absl::Status RunDaemon(const Settings& settings, const std::function<void()>& await_stop);
 
 }  // namespace hone

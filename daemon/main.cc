@@ -16,7 +16,7 @@
 namespace hone {
 namespace {
 
-// Gives the signals to wait for. Precedes the start of any thread.
+// Returns the signals to wait for. Call this before starting any thread.
 sigset_t SetUpProcess() {
   // Debian's Abseil looks for deadlocks on each of gRPC's locks, which slows every call.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
@@ -27,7 +27,7 @@ sigset_t SetUpProcess() {
     setrlimit(RLIMIT_NOFILE, &files);
   }
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
-  std::ignore = std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then a full disk.
+  std::ignore = std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size then acts as a full disk.
   sigset_t signals;
   sigemptyset(&signals);
   for (const int signal : {SIGTERM, SIGINT, SIGCHLD, SIGHUP}) sigaddset(&signals, signal);
@@ -35,16 +35,16 @@ sigset_t SetUpProcess() {
   return signals;
 }
 
-// libnats always adds OpenSSL's default authorities to those that it is given, and honed trusts
-// them nowhere else. Precedes the start of any thread.
+// libnats always adds OpenSSL's default authorities to those that it is given, so this empties the
+// defaults, which nothing else in honed uses. Call it before starting any thread.
 void DistrustSystemAuthorities() {
   for (const char* name : {"SSL_CERT_FILE", "SSL_CERT_DIR"}) {
     setenv(name, "/dev/null", 1);  // NOLINT(concurrency-mt-unsafe)
   }
 }
 
-// Meanwhile reaps the workers' orphans, which Linux hands to the main thread. The workers
-// themselves are other threads' children, and are left to those.
+// Waits for SIGTERM or SIGINT. Meanwhile it reaps the workers' orphans, which Linux hands to the
+// main thread. The workers themselves are reaped by the threads that spawned them.
 void AwaitStop(const sigset_t& signals) {
   for (int signal = 0; sigwait(&signals, &signal) == 0 && signal != SIGTERM && signal != SIGINT;) {
     if (signal == SIGHUP)
@@ -73,5 +73,5 @@ int main(int argc, char** argv) {
   const absl::Status status = hone::RunDaemon(**settings, [&] { hone::AwaitStop(signals); });
   if (!status.ok() && !absl::IsAborted(status)) return hone::CannotStart(status);
   hone::Log(hone::Severity::kInfo, "stopped");
-  return status.ok() ? 0 : 1;  // So that a service manager starts it again.
+  return status.ok() ? 0 : 1;  // A service manager restarts a daemon that fails.
 }

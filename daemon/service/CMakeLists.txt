@@ -1,5 +1,5 @@
 hone_library(service
-  SOURCES answers.cc catalog.cc device_list.cc doctor.cc handlers.cc janitor.cc metrics.cc status_reporter.cc
-          profiler.cc queries.cc query_pool.cc server.cc service.cc shipped.cc shipping.cc streams.cc
-  USES absl::flat_hash_map hone_header hone_pool hone_stubs gRPC::grpc++_reflection
+  SOURCES answer_cache.cc catalog.cc device_list.cc doctor.cc export_handlers.cc exported_plans.cc
+          handlers.cc metrics.cc queries.cc server.cc service.cc status_reporter.cc stream_limiter.cc
+  USES absl::flat_hash_map Boost::headers hone_header hone_pool hone_stubs gRPC::grpc++_reflection
        PkgConfig::prometheus)

@@ -15,7 +15,7 @@ namespace hone {
 namespace {
 
 int64_t SizeBytes(const Workload& workload) {
-  int64_t total = 64 << 10;  // For its expressions, and a study's messages.
+  int64_t total = 64 << 10;  // An estimate for its expressions and a study's messages.
   for (const Strategy& strategy : workload.strategies) total += std::ssize(strategy.source);
   return total;
 }
@@ -27,7 +27,7 @@ int64_t SizeBytes(const Study& study) {
   return total;
 }
 
-// Bands lift the device's limits, but the host must still hold the data.
+// A run in bands may exceed the device's memory, but the host must still hold all the data.
 absl::Status CheckHostFit(const Study& study) {
   const int64_t host_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
   if (RulesOf(study.objective()).Measure().quantity != Quantity::kHostTime ||
@@ -41,8 +41,8 @@ absl::Status CheckHostFit(const Study& study) {
 
 }  // namespace
 
-Catalog::Catalog(WorkloadStore& store, const std::filesystem::path& built_in_folder)
-    : store_(store) {
+Catalog::Catalog(WorkloadStore& store, DeviceList& devices, const std::filesystem::path& built_in_folder)
+    : store_(store), devices_(devices) {
   std::error_code error;
   for (const auto& entry : std::filesystem::directory_iterator(built_in_folder, error)) {
     if (!std::filesystem::exists(entry.path() / kManifestName)) continue;
@@ -66,7 +66,7 @@ absl::StatusOr<v1::Workload> Catalog::Register(Bundle bundle, bool keep_name) {
   v1::Workload summary = Describe(*workload);
   HONE_ASSIGN_OR_RETURN(const std::optional<std::string> earlier, store_.Resolve(workload->name));
   if (earlier && workload->lacks_reference() && !workload->named_reference) {
-    // The candidate that was named as the reference stays so, if this version has it too.
+    // A candidate that was named as the reference remains the reference, if this version has it.
     const std::shared_ptr<const Workload> last = Find(*earlier).value_or(workload);
     if (const auto& named = last->named_reference;
         named && ParseNamedReference(*workload, named->text).ok()) {
@@ -77,16 +77,16 @@ absl::StatusOr<v1::Workload> Catalog::Register(Bundle bundle, bool keep_name) {
   }
   const auto built_in = built_in_.find(workload->name);
   const bool means_built_in = !earlier && built_in != built_in_.end();
-  // A plain copy of a built-in workload must not come to hide its later versions.
+  // An exact copy of a built-in workload is not stored, or it would hide that one's later versions.
   if (means_built_in && built_in->second->id == workload->id) return summary;
   HONE_RETURN_IF_ERROR(keep_name && (earlier || means_built_in)
                            ? store_.Add(summary, files.used())
                            : store_.Register(summary, files.used()));
-  Keep(workload);
+  Cache(workload);
   return summary;
 }
 
-std::shared_ptr<const Workload> Catalog::Keep(std::shared_ptr<Workload> workload) {
+std::shared_ptr<const Workload> Catalog::Cache(std::shared_ptr<Workload> workload) {
   if (HasData(*workload)) {
     DropData(*workload);
     workload->reload_buffers = [&store = store_,
@@ -119,24 +119,18 @@ absl::StatusOr<std::shared_ptr<const Workload>> Catalog::Find(const std::string&
     for (const auto& [name, workload] : built_in_) {
       if (name == name_or_id || workload->id == name_or_id) return workload;
     }
-    return Unknown(name_or_id);
+    return UnknownNameError(name_or_id);
   }
   {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     used_ids_.insert(*id);
   }
-  if (std::shared_ptr<const Workload> ready = workloads_.Find(*id)) return ready;
+  if (std::shared_ptr<const Workload> cached = workloads_.Find(*id)) return cached;
   HONE_ASSIGN_OR_RETURN(std::shared_ptr<Workload> workload, store_.Read(*id));
-  return Keep(std::move(workload));
+  return Cache(std::move(workload));
 }
 
-bool Catalog::HidesBuiltIn(const Workload& workload) const {
-  const auto found = built_in_.find(workload.name);
-  return found != built_in_.end() && found->second->id != workload.id &&
-         store_.Resolve(workload.name).value_or(std::nullopt) == workload.id;
-}
-
-absl::Status Catalog::Unknown(const std::string& name) {
+absl::Status Catalog::UnknownNameError(const std::string& name) {
   constexpr int kNamesCompared = 1000;
   HONE_ASSIGN_OR_RETURN(const std::vector<v1::Workload> known, List("", kNamesCompared));
   std::vector<std::string> names;
@@ -146,8 +140,31 @@ absl::Status Catalog::Unknown(const std::string& name) {
                                           Suggestion(name, names)));
 }
 
-absl::StatusOr<std::shared_ptr<const Study>> Catalog::FindStudy(const v1::StudySelector& selector,
-                                                                const v1::Device& device) {
+absl::StatusOr<std::shared_ptr<const Study>> Catalog::FindStudy(const v1::StudySelector& selector) {
+  HONE_ASSIGN_OR_RETURN(const v1::GetDeviceResponse selected, devices_.Select(selector.device()));
+  return FindStudyOn(selected.device(), selector);
+}
+
+absl::StatusOr<std::shared_ptr<const Study>> Catalog::FindAndDescribe(
+    const v1::StudySelector& selector, v1::Study& described,
+    google::protobuf::RepeatedPtrField<std::string>& notices) {
+  HONE_ASSIGN_OR_RETURN(const v1::GetDeviceResponse selected, devices_.Select(selector.device()));
+  HONE_ASSIGN_OR_RETURN(auto study, FindStudyOn(selected.device(), selector));
+  const Workload& workload = study->workload();
+  described = Describe(*study);
+  notices = selected.notices();
+  notices.Add(workload.notices.begin(), workload.notices.end());
+  const auto built_in = built_in_.find(workload.name);
+  if (built_in != built_in_.end() && built_in->second->id != workload.id &&
+      store_.Resolve(workload.name).value_or(std::nullopt) == workload.id) {
+    notices.Add(absl::StrCat("a manifest named ", workload.name,
+                             " hides the built-in one; rename it, and run `hone forget ",
+                             workload.name, "`"));
+  }
+  return study;
+}
+
+absl::StatusOr<std::shared_ptr<const Study>> Catalog::FindStudyOn(const v1::Device& device, const v1::StudySelector& selector) {
   if (!v1::CacheMode_IsValid(selector.cache_mode())) return Invalid("unknown cache_mode");
   if (!v1::Objective_IsValid(selector.objective())) return Invalid("unknown objective");
   const ObjectiveRules& objective = RulesOf(selector.objective());
@@ -162,7 +179,7 @@ absl::StatusOr<std::shared_ptr<const Study>> Catalog::FindStudy(const v1::StudyS
   digester.Add(workload->id, device.index(), selector.cache_mode(), selector.objective());
   for (const auto& [name, value] : sizes) digester.Add(name, value);
   const std::string key = digester.Finish();
-  if (std::shared_ptr<const Study> ready = studies_.Find(key)) return ready;
+  if (std::shared_ptr<const Study> cached = studies_.Find(key)) return cached;
   HONE_ASSIGN_OR_RETURN(std::shared_ptr<const Study> study,
                         Study::Create(std::move(workload), sizes, device, selector.cache_mode(),
                                       selector.objective()));
@@ -191,7 +208,7 @@ std::vector<std::shared_ptr<const Workload>> Catalog::BuiltIn() const {
 }
 
 std::set<std::string> Catalog::TakeUsedIds() {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return std::exchange(used_ids_, {});
 }
 

@@ -4,58 +4,66 @@
 #include <filesystem>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <set>
 #include <string>
 #include <vector>
 
-#include "absl/status/statusor.h"
 #include "core/workload/study.h"
+#include "daemon/service/device_list.h"
 #include "daemon/service/lru_cache.h"
 #include "daemon/store/workloads.h"
 
 namespace hone {
 
-// Finds workloads, built-in or registered, and makes their studies. Keeps the recent ones ready.
-// Safe from any thread.
+// Finds the workloads, built-in or registered, and the studies that requests name. It caches those
+// that were used lately. Safe from any thread.
 class Catalog {
  public:
-  // Each folder in `built_in_folder` is a built-in workload.
-  Catalog(WorkloadStore& store, const std::filesystem::path& built_in_folder);
+  // The references must outlive this object. Each folder in `built_in_folder` is a workload.
+  Catalog(WorkloadStore& store, DeviceList& devices, const std::filesystem::path& built_in_folder);
 
-  // With `keep_name`, the workload gets its name only if that means nothing yet.
+  // With `keep_name`, a name that already means a workload goes on meaning that workload.
   absl::StatusOr<v1::Workload> Register(Bundle bundle, bool keep_name);
-  // Registers the version of the study's workload in which the candidate that `text` describes is
-  // the reference. See hone.v1.TuneRequest.
+  // Registers a version of the study's workload whose reference is the candidate that `text`
+  // describes, as in hone.v1.TuneRequest.
   absl::StatusOr<v1::Workload> NameReference(const Study& study, const std::string& text);
-  // As WorkloadStore::Forget().
+  // See WorkloadStore::Forget().
   absl::Status Forget(const std::string& name, bool unless_pinned);
-  // Whether a built-in workload's name means this one, which is not a plain copy, instead.
-  bool HidesBuiltIn(const Workload& workload) const;
 
-  // A registration takes the place of a built-in workload of the same name.
+  // A registered workload hides a built-in one of the same name.
   absl::StatusOr<std::shared_ptr<const Workload>> Find(const std::string& name_or_id);
+  absl::StatusOr<std::shared_ptr<const Study>> FindStudy(const v1::StudySelector& selector);
+  // The same, and also fills in the `study` and the `notices` of `response`.
+  template <typename Response>
   absl::StatusOr<std::shared_ptr<const Study>> FindStudy(const v1::StudySelector& selector,
-                                                         const v1::Device& device);
+                                                         Response& response) {
+    return FindAndDescribe(selector, *response.mutable_study(), *response.mutable_notices());
+  }
+  // The same on `device`, whichever device the selector names.
+  absl::StatusOr<std::shared_ptr<const Study>> FindStudyOn(const v1::Device& device,
+                                                           const v1::StudySelector& selector);
 
-  // The first `limit` workloads whose names sort after `after`.
+  // Lists the first `limit` workloads whose names sort after `after`.
   absl::StatusOr<std::vector<v1::Workload>> List(const std::string& after, int limit);
-
   std::vector<std::shared_ptr<const Workload>> BuiltIn() const;
-  // The registered workloads that have been found since the last call.
+  // Returns the ids of the registered workloads that have been found since the last call.
   std::set<std::string> TakeUsedIds();
 
  private:
-  absl::Status Unknown(const std::string& name);
-  // Keeps a stored workload in memory, without its data.
-  std::shared_ptr<const Workload> Keep(std::shared_ptr<Workload> workload);
+  absl::StatusOr<std::shared_ptr<const Study>> FindAndDescribe(
+      const v1::StudySelector& selector, v1::Study& described,
+      google::protobuf::RepeatedPtrField<std::string>& notices);
+  absl::Status UnknownNameError(const std::string& name);
+  // Caches a stored workload without its data files, which are read again when they are needed.
+  std::shared_ptr<const Workload> Cache(std::shared_ptr<Workload> workload);
 
   WorkloadStore& store_;
+  DeviceList& devices_;
   std::map<std::string, std::shared_ptr<const Workload>> built_in_;
   LruCache<Workload> workloads_{32 << 20};
   LruCache<Study> studies_{16 << 20};
-  std::mutex mutex_;
-  std::set<std::string> used_ids_;
+  Mutex mutex_;
+  std::set<std::string> used_ids_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace hone

@@ -25,17 +25,15 @@ bool Matches(const v1::Device& device, const std::string& selector) {
 }  // namespace
 
 absl::StatusOr<v1::ListDevicesResponse> DeviceList::List() {
-  const std::scoped_lock discovering(discovery_mutex_);
-  if (known_.devices().empty()) {
-    HONE_ASSIGN_OR_RETURN(v1::ListDevicesResponse found, discover_());
-    const std::scoped_lock lock(mutex_);
-    known_ = std::move(found);
-  }
-  return known_;
+  const MutexLock discovering(discovery_mutex_);
+  if (v1::ListDevicesResponse known = Known(); !known.devices().empty()) return known;
+  HONE_ASSIGN_OR_RETURN(v1::ListDevicesResponse found, discover_());
+  const MutexLock lock(mutex_);
+  return known_ = std::move(found);
 }
 
 v1::ListDevicesResponse DeviceList::Known() {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return known_;
 }
 

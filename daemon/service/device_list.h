@@ -2,11 +2,11 @@
 #define HONE_DAEMON_SERVICE_DEVICE_LIST_H_
 
 #include <functional>
-#include <mutex>
 #include <string>
 #include <utility>
 
 #include "absl/status/statusor.h"
+#include "daemon/scheduler/mutex.h"
 #include "hone/v1/service.pb.h"
 
 namespace hone {
@@ -20,17 +20,16 @@ class DeviceList {
   explicit DeviceList(Discover discover) : discover_(std::move(discover)) {}
 
   absl::StatusOr<v1::ListDevicesResponse> List();
-  // Those that have been discovered, if any.
+  // Returns the devices found so far, and never waits for a discovery.
   v1::ListDevicesResponse Known();
-  // See hone.v1.GetDeviceRequest.
+  // `selector` is as in hone.v1.GetDeviceRequest.
   absl::StatusOr<v1::GetDeviceResponse> Select(const std::string& selector);
 
  private:
   const Discover discover_;
-  // Writing takes both, so that Known() does not wait for a discovery.
-  std::mutex discovery_mutex_;
-  std::mutex mutex_;
-  v1::ListDevicesResponse known_;
+  Mutex discovery_mutex_;  // Allows one discovery at a time.
+  Mutex mutex_;
+  v1::ListDevicesResponse known_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace hone

@@ -1,7 +1,6 @@
 #include "daemon/service/doctor.h"
 
 #include "absl/time/clock.h"
-#include "core/base/status.h"
 #include "core/workload/diagnoses.h"
 
 namespace hone {
@@ -23,7 +22,7 @@ bool SeesAllProcesses() {
 }  // namespace
 
 v1::DiagnoseResponse Doctor::Diagnose() {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   v1::DiagnoseResponse report;
   CheckFiles(report);
   CheckAccess(report);
@@ -103,15 +102,10 @@ void Doctor::CheckDevices(v1::DiagnoseResponse& report) const {
 
 void Doctor::AskWorker(const std::optional<v1::Device>& device,
                        v1::DiagnoseResponse& report) const {
-  const auto ask = [&]() -> absl::StatusOr<worker::Reply> {
-    Worker worker(workers_, device);
-    HONE_RETURN_IF_ERROR(worker.Start(stop_));
-    worker::Request request;
-    request.set_diagnose(true);
-    return worker.Call(request,
-                       {.activity = "the check", .timeout = absl::Seconds(60), .stop = stop_});
-  };
-  const absl::StatusOr<worker::Reply> reply = ask();
+  worker::Request request;
+  request.set_diagnose(true);
+  const absl::StatusOr<worker::Reply> reply =
+      CallNewWorker(workers_, device, request, "the check", stop_);
   const std::string subject =
       device ? absl::StrCat("device ", device->index(), ": ", device->name()) : "drivers";
   if (!reply.ok() || reply->status() != v1::TRIAL_STATUS_OK) {

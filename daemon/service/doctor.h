@@ -2,7 +2,6 @@
 #define HONE_DAEMON_SERVICE_DOCTOR_H_
 
 #include <filesystem>
-#include <mutex>
 #include <stop_token>
 
 #include "daemon/pool/worker.h"
@@ -11,10 +10,11 @@
 
 namespace hone {
 
-// Checks the installation as the daemon and its workers find it. Safe from any thread.
+// Checks the installation for `hone doctor`, as the daemon and its workers see it. Safe from any
+// thread.
 class Doctor {
  public:
-  // The references must outlive it. `certificate_expiry` is infinite where there is no TCP.
+  // The references must outlive this object. Without TCP, `certificate_expiry` is infinite.
   Doctor(const Settings& settings, WorkerSettings workers, DeviceList& devices,
          std::filesystem::path home, absl::Time certificate_expiry, std::stop_token stop)
       : settings_(settings),
@@ -24,13 +24,14 @@ class Doctor {
         certificate_expiry_(certificate_expiry),
         stop_(std::move(stop)) {}
 
-  // Builds and runs a tiny kernel on each device, beside whatever job has it.
+  // Builds and runs a tiny kernel on each device, even while a job is using that device.
   v1::DiagnoseResponse Diagnose();
 
  private:
   void CheckFiles(v1::DiagnoseResponse& report) const;
   void CheckAccess(v1::DiagnoseResponse& report) const;
   void CheckDevices(v1::DiagnoseResponse& report) const;
+  // Has a new worker try `device`, or check the drivers if there is none.
   void AskWorker(const std::optional<v1::Device>& device, v1::DiagnoseResponse& report) const;
 
   const Settings& settings_;
@@ -39,7 +40,7 @@ class Doctor {
   const std::filesystem::path home_;
   const absl::Time certificate_expiry_;
   const std::stop_token stop_;
-  std::mutex mutex_;  // So that many calls start no more workers than one.
+  Mutex mutex_;  // Makes calls take turns, so that a flood of them starts few workers.
 };
 
 }  // namespace hone

@@ -4,8 +4,12 @@
 
 #include "absl/strings/numbers.h"
 #include "core/base/status.h"
-#include "core/workload/describe.h"
+#include "daemon/explain/measure.h"
+#include "daemon/explain/present.h"
 #include "daemon/store/versions.h"
+#include "daemon/tuning/answer.h"
+#include "daemon/tuning/check.h"
+#include "daemon/tuning/gate.h"
 #include "daemon/tuning/history.h"
 #include "daemon/tuning/profile.h"
 #include "daemon/tuning/winner.h"
@@ -16,7 +20,6 @@ namespace {
 constexpr int kDefaultPageSize = 100;
 constexpr int kLargestPageSize = 1000;
 constexpr size_t kPageBytes = 2 << 20;  // Well within what gRPC clients accept by default.
-constexpr absl::Duration kCallerPollInterval = absl::Milliseconds(50);
 
 absl::StatusOr<int> PageSize(int requested) {
   if (requested < 0) return Invalid("page_size must not be negative");
@@ -29,7 +32,7 @@ absl::StatusOr<int64_t> PageStart(const std::string& token) {
   return Invalid("page_token is not one that this call gave");
 }
 
-// Adds the study's pin, or else its winner, if it has one.
+// Adds the study's pin, or else its winner, to `response`. A study with neither is left out.
 absl::Status AddSizedWinner(ResultStore& results, const Study& study,
                             v1::ListWinnersResponse& response) {
   HONE_ASSIGN_OR_RETURN(std::optional<Winner> winner, FindPinned(results, study));
@@ -50,6 +53,15 @@ absl::Status AddSizedWinner(ResultStore& results, const Study& study,
   sized.set_trial_id(winner->trial_id);
   if (stored.trial.has_profile()) *sized.mutable_profile() = stored.trial.profile();
   return absl::OkStatus();
+}
+
+absl::StatusOr<int64_t> TrialToPin(ResultStore& results, const Study& study,
+                                   const v1::PinRequest& request) {
+  if (request.has_trial_id()) return request.trial_id();
+    HONE_ASSIGN_OR_RETURN(const v1::Best best, FindBest(results, study));
+    if (best.checked()) return best.trial_id();
+    return absl::FailedPreconditionError(
+        "nothing has been checked at these sizes, so there is nothing to pin; run `hone tune` first");
 }
 
 }  // namespace
@@ -73,7 +85,7 @@ absl::StatusOr<v1::RegisterWorkloadResponse> Handlers::RegisterWorkload(
   }
   v1::RegisterWorkloadResponse response;
   HONE_ASSIGN_OR_RETURN(*response.mutable_workload(),
-                        resolver_.catalog.Register(std::move(bundle), keep_name));
+                        catalog_.Register(std::move(bundle), keep_name));
   return response;
 }
 
@@ -81,7 +93,7 @@ absl::StatusOr<v1::ListWorkloadsResponse> Handlers::ListWorkloads(
     const v1::ListWorkloadsRequest& request) {
   HONE_ASSIGN_OR_RETURN(const int page_size, PageSize(request.page_size()));
   HONE_ASSIGN_OR_RETURN(std::vector<v1::Workload> workloads,
-                        resolver_.catalog.List(request.page_token(), page_size + 1));
+                        catalog_.List(request.page_token(), page_size + 1));
   v1::ListWorkloadsResponse response;
   size_t bytes = 0;
   for (v1::Workload& workload : workloads) {
@@ -95,27 +107,28 @@ absl::StatusOr<v1::ListWorkloadsResponse> Handlers::ListWorkloads(
   return response;
 }
 
-absl::Status Handlers::ForgetWorkload(const v1::ForgetWorkloadRequest& request) {
-  // Its jobs end first, or they would store results anew.
+absl::StatusOr<v1::ForgetWorkloadResponse> Handlers::ForgetWorkload(const v1::ForgetWorkloadRequest& request) {
+  // End the workload's jobs first, or they would store new results.
   HONE_ASSIGN_OR_RETURN(const std::vector<v1::Job> jobs, scheduler_.List(/*with_ended=*/false));
-  const Versions built_in = resolver_.catalog.BuiltIn();
+  const Versions built_in = catalog_.BuiltIn();
   for (const v1::Job& job : jobs) {
     if (job.workload_name() == request.name() &&
         std::ranges::count(built_in, job.study().workload(), &Workload::id) == 0) {
-      scheduler_.Cancel(job.id()).IgnoreError();  // It may have ended since.
+      scheduler_.Cancel(job.id()).IgnoreError();  // The job may have ended meanwhile.
     }
   }
-  return resolver_.catalog.Forget(request.name(), request.unless_pinned());
+  HONE_RETURN_IF_ERROR(catalog_.Forget(request.name(), request.unless_pinned()));
+  return v1::ForgetWorkloadResponse();
 }
 
 absl::StatusOr<v1::CheckWorkloadResponse> Handlers::CheckWorkload(
     const v1::CheckWorkloadRequest& request) {
   HONE_ASSIGN_OR_RETURN(std::shared_ptr<const Workload> workload,
-                        resolver_.catalog.Find(request.workload()));
+                        catalog_.Find(request.workload()));
   std::optional<v1::Device> device;
   if (request.has_device()) {
     HONE_ASSIGN_OR_RETURN(const v1::GetDeviceResponse selected,
-                          resolver_.devices.Select(request.device()));
+                          devices_.Select(request.device()));
     device = selected.device();
   }
   return CountCandidates(std::move(workload), {request.sizes().begin(), request.sizes().end()},
@@ -130,38 +143,33 @@ absl::Status Handlers::Tune(const v1::TuneRequest& request,
   HONE_RETURN_IF_ERROR(ToJobOptions(request.options()).status());
   v1::StudySelector selector = request.study();
   if (!request.reference().empty()) {
-    HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Study> before, resolver_.Find(selector));
+    HONE_ASSIGN_OR_RETURN(const auto before, catalog_.FindStudy(selector));
     HONE_ASSIGN_OR_RETURN(const v1::Workload named,
-                          resolver_.catalog.NameReference(*before, request.reference()));
+                          catalog_.NameReference(*before, request.reference()));
     selector.set_workload(named.id());
   }
-  HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Study> study,
-                        resolver_.Find(selector, accepted));
+  HONE_ASSIGN_OR_RETURN(const auto study, catalog_.FindStudy(selector, accepted));
   for (const v1::PastStudy& given : request.options().history()) {
     if (!GivenHistory(given, *study).empty()) continue;
     accepted.add_notices(given.name() +
                          " is not used: its strategies and parameters are not this workload's");
   }
-  HONE_ASSIGN_OR_RETURN(Ticket ticket,
+  HONE_ASSIGN_OR_RETURN(const JobFollower follower,
                         scheduler_.Submit(*study, request.options(), request.detach()));
-  *accepted.mutable_job() = ticket.job();
-  *accepted.mutable_options() = ticket.job().options();
-  accepted.set_jobs_ahead(ticket.jobs_ahead());
+  *accepted.mutable_job() = follower.job();
+  *accepted.mutable_options() = follower.job().options();
+  accepted.set_jobs_ahead(follower.jobs_ahead());
   write(response);
   if (request.detach()) return absl::OkStatus();
 
-  while (!caller_left()) {
-    SharedJob::News news = ticket.Await(kCallerPollInterval);
-    for (v1::JobProgress& progress : news.progress) {
-      *response.mutable_progress() = std::move(progress);
-      write(response);
-    }
-    if (!news.result) continue;
-    HONE_ASSIGN_OR_RETURN(*response.mutable_result(), *std::move(news.result));
+  const auto write_progress = [&](const v1::JobProgress& progress) {
+    *response.mutable_progress() = progress;
     write(response);
-    return absl::OkStatus();
-  }
-  return absl::CancelledError("the call was cancelled");
+  };
+  HONE_ASSIGN_OR_RETURN(*response.mutable_result(),
+                        follower.AwaitResult(caller_left, write_progress));
+  write(response);
+  return absl::OkStatus();
 }
 
 absl::StatusOr<v1::ListJobsResponse> Handlers::ListJobs(const v1::ListJobsRequest& request) {
@@ -182,8 +190,7 @@ absl::StatusOr<v1::ListPromotionsResponse> Handlers::ListPromotions(
   HONE_ASSIGN_OR_RETURN(const int page_size, PageSize(request.page_size()));
   HONE_ASSIGN_OR_RETURN(const int64_t after, PageStart(request.page_token()));
   v1::ListPromotionsResponse response;
-  HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Study> study,
-                        resolver_.Find(request.study(), response));
+  HONE_ASSIGN_OR_RETURN(const auto study, catalog_.FindStudy(request.study(), response));
   HONE_ASSIGN_OR_RETURN(const std::vector<v1::ArchivedPromotion> all,
                         results_.Promotions(study->key()));
   for (const v1::ArchivedPromotion& each : all) {
@@ -201,8 +208,7 @@ absl::StatusOr<v1::ListWinnersResponse> Handlers::ListWinners(
   HONE_ASSIGN_OR_RETURN(const int page_size, PageSize(request.page_size()));
   HONE_ASSIGN_OR_RETURN(int64_t before, PageStart(request.page_token()));
   v1::ListWinnersResponse response;
-  HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Study> study,
-                        resolver_.Find(request.study(), response));
+  HONE_ASSIGN_OR_RETURN(const auto study, catalog_.FindStudy(request.study(), response));
   if (request.page_token().empty()) {
     HONE_RETURN_IF_ERROR(AddSizedWinner(results_, *study, response));
     before = INT64_MAX;
@@ -218,7 +224,7 @@ absl::StatusOr<v1::ListWinnersResponse> Handlers::ListWinners(
   for (const Sibling& sibling : siblings) {
     *selector.mutable_sizes() = {sibling.sizes.begin(), sibling.sizes.end()};
     // This version of the workload may no longer have that study.
-    const auto other = resolver_.catalog.FindStudy(selector, study->device());
+    const auto other = catalog_.FindStudyOn(study->device(), selector);
     if (!other.ok() || (*other)->key() != sibling.key) continue;
     HONE_RETURN_IF_ERROR(AddSizedWinner(results_, **other, response));
   }
@@ -229,8 +235,7 @@ absl::StatusOr<v1::ListTrialsResponse> Handlers::ListTrials(const v1::ListTrials
   HONE_ASSIGN_OR_RETURN(const int page_size, PageSize(request.page_size()));
   HONE_ASSIGN_OR_RETURN(int64_t after, PageStart(request.page_token()));
   v1::ListTrialsResponse response;
-  HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Study> study,
-                        resolver_.Find(request.study(), response));
+  HONE_ASSIGN_OR_RETURN(const auto study, catalog_.FindStudy(request.study(), response));
   HONE_ASSIGN_OR_RETURN(const std::optional<Winner> winner, FindWinner(results_, *study));
   if (winner) response.set_winner_trial_id(winner->trial_id);
   HONE_ASSIGN_OR_RETURN(const std::optional<int64_t> pin, results_.Pin(study->key()));
@@ -254,6 +259,64 @@ absl::StatusOr<v1::ListTrialsResponse> Handlers::ListTrials(const v1::ListTrials
       *response.add_trials() = std::move(stored.trial);
     }
   }
+}
+
+absl::StatusOr<v1::GetProfileResponse> Handlers::GetProfile(
+    const v1::GetProfileRequest& request, const std::function<bool()>& caller_left) {
+  v1::GetProfileResponse response;
+  HONE_ASSIGN_OR_RETURN(const auto study, catalog_.FindStudy(request.study(), response));
+  HONE_ASSIGN_OR_RETURN(const bool needs_device,
+                        NeedsMeasuring(*study, request, results_, explanations_));
+  if (needs_device) {
+    // The task may outlive this call and this object, so it refers to neither.
+    const auto speedup = std::make_shared<std::optional<v1::Speedup>>();
+    const auto measure = [request, speedup, &results = results_, &explanations = explanations_](
+                              const Study& at, Device& device, JobTag job) {
+      HONE_ASSIGN_OR_RETURN(*speedup,
+                            MeasureProfile(at, request, device, results, explanations, job));
+      return absl::OkStatus();
+    };
+    HONE_RETURN_IF_ERROR(scheduler_.RunTask(*study, measure, caller_left));
+    if (*speedup) *response.mutable_speedup_over_other() = **speedup;
+  }
+  HONE_RETURN_IF_ERROR(PresentProfile(*study, request, results_, explanations_, response));
+  if (!needs_device && (!response.has_timings() || !response.has_execution_stats())) {
+    response.add_notices(
+        "what is absent was so when this was measured; `hone profile --refresh` tries again");
+  }
+  return response;
+}
+
+absl::StatusOr<v1::PinResponse> Handlers::Pin(const v1::PinRequest& request,
+                                              const std::function<bool()>& caller_left) {
+  v1::PinResponse response;
+  HONE_ASSIGN_OR_RETURN(const auto study, catalog_.FindStudy(request.study(), response));
+  HONE_ASSIGN_OR_RETURN(const int64_t trial_id, TrialToPin(results_, *study, request));
+  HONE_ASSIGN_OR_RETURN(const Gate gate, Gate::Read(results_, *study));
+  HONE_RETURN_IF_ERROR(gate.disagreement());
+  HONE_ASSIGN_OR_RETURN(const Winner passed, FindPassed(results_, *study, trial_id));
+  HONE_ASSIGN_OR_RETURN(const StoredTrial stored,
+                        results_.Trial(study->key(), trial_id, Samples::kWithout));
+  if (!gate.MayServe(passed.candidate, stored)) {
+    const auto verify = [trial_id, &results = results_](const Study& at, Device& device,
+                                                          JobTag job) {
+      return CheckTrial(at, trial_id, device, results, job);
+    };
+    HONE_RETURN_IF_ERROR(scheduler_.RunTask(*study, verify, caller_left));
+  }
+  HONE_RETURN_IF_ERROR(results_.SetPin(*study, trial_id));
+  HONE_ASSIGN_OR_RETURN(*response.mutable_best(), FindBest(results_, *study));
+  return response;
+}
+
+absl::StatusOr<v1::UnpinResponse> Handlers::Unpin(const v1::UnpinRequest& request) {
+  v1::UnpinResponse response;
+  HONE_ASSIGN_OR_RETURN(const auto study, catalog_.FindStudy(request.study(), response));
+  HONE_ASSIGN_OR_RETURN(const std::optional<int64_t> pin, results_.Pin(study->key()));
+  if (!pin) response.add_notices("this study had no pin");
+  HONE_RETURN_IF_ERROR(results_.SetPin(*study, std::nullopt));
+  HONE_ASSIGN_OR_RETURN(*response.mutable_best(), FindBest(results_, *study));
+  return response;
 }
 
 }  // namespace hone

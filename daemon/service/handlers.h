@@ -3,31 +3,32 @@
 
 #include <functional>
 
-#include "absl/status/statusor.h"
 #include "daemon/scheduler/scheduler.h"
-#include "daemon/service/resolver.h"
-#include "hone/v1/service.pb.h"
+#include "daemon/service/catalog.h"
 
 namespace hone {
 
-// The calls on workloads, devices, jobs and trials, apart from gRPC. Safe from any thread.
+// Answers the calls on workloads, devices, jobs and results, without knowing of gRPC. The protocol
+// documents each call. A call that waits for a job gives up once `caller_left` returns true. Safe
+// from any thread.
 class Handlers {
  public:
-  // The references must outlive it.
-  Handlers(Resolver resolver, ResultStore& results, Scheduler& scheduler)
-      : resolver_(resolver), results_(results), scheduler_(scheduler) {}
+  // The references must outlive this object, and the stores must outlive the scheduler's jobs.
+  Handlers(Catalog& catalog, DeviceList& devices, ResultStore& results,
+           ExplanationStore& explanations, Scheduler& scheduler)
+      : catalog_(catalog), devices_(devices), results_(results), explanations_(explanations), scheduler_(scheduler) {}
 
   // `read` gives the next message, or false at the end of the stream.
   absl::StatusOr<v1::RegisterWorkloadResponse> RegisterWorkload(
       const std::function<absl::StatusOr<bool>(v1::RegisterWorkloadRequest&)>& read);
   absl::StatusOr<v1::ListWorkloadsResponse> ListWorkloads(const v1::ListWorkloadsRequest& request);
-  absl::Status ForgetWorkload(const v1::ForgetWorkloadRequest& request);
+  absl::StatusOr<v1::ForgetWorkloadResponse> ForgetWorkload(const v1::ForgetWorkloadRequest& request);
   absl::StatusOr<v1::CheckWorkloadResponse> CheckWorkload(const v1::CheckWorkloadRequest& request);
   absl::StatusOr<v1::ListDevicesResponse> ListDevices(const v1::ListDevicesRequest& /*request*/) {
-    return resolver_.devices.List();
+    return devices_.List();
   }
   absl::StatusOr<v1::GetDeviceResponse> GetDevice(const v1::GetDeviceRequest& request) {
-    return resolver_.devices.Select(request.device());
+    return devices_.Select(request.device());
   }
   absl::Status Tune(const v1::TuneRequest& request,
                     const std::function<void(const v1::TuneResponse&)>& write,
@@ -38,10 +39,17 @@ class Handlers {
       const v1::ListPromotionsRequest& request);
   absl::StatusOr<v1::ListWinnersResponse> ListWinners(const v1::ListWinnersRequest& request);
   absl::StatusOr<v1::ListTrialsResponse> ListTrials(const v1::ListTrialsRequest& request);
+  absl::StatusOr<v1::GetProfileResponse> GetProfile(const v1::GetProfileRequest& request,
+                                                    const std::function<bool()>& caller_left);
+  absl::StatusOr<v1::PinResponse> Pin(const v1::PinRequest& request,
+                                      const std::function<bool()>& caller_left);
+  absl::StatusOr<v1::UnpinResponse> Unpin(const v1::UnpinRequest& request);
 
  private:
-  const Resolver resolver_;
+  Catalog& catalog_;
+  DeviceList& devices_;
   ResultStore& results_;
+  ExplanationStore& explanations_;
   Scheduler& scheduler_;
 };
 

@@ -4,23 +4,24 @@
 #include <cstdint>
 #include <list>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
+#include "daemon/scheduler/mutex.h"
 
 namespace hone {
 
-// The most recently used values, within a total size; the newest always stays. Safe from any
-// thread.
+// Keeps the most recently used values within a total size. The newest value is kept whatever its
+// size. Safe from any thread.
 template <typename T>
 class LruCache {
  public:
   explicit LruCache(int64_t most_bytes) : most_bytes_(most_bytes) {}
 
+  // Returns null if the key is not there.
   std::shared_ptr<const T> Find(const std::string& key) {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     const auto found = by_key_.find(key);
     if (found == by_key_.end()) return nullptr;
     entries_.splice(entries_.begin(), entries_, found->second);
@@ -28,7 +29,7 @@ class LruCache {
   }
 
   void Add(const std::string& key, std::shared_ptr<const T> value, int64_t size_bytes) {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     if (const auto found = by_key_.find(key); found != by_key_.end()) Erase(found->second);
     entries_.push_front({key, std::move(value), size_bytes});
     by_key_[entries_.front().key] = entries_.begin();
@@ -44,17 +45,17 @@ class LruCache {
   };
   using Position = typename std::list<Entry>::iterator;
 
-  void Erase(Position position) {
+  void Erase(Position position) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     total_bytes_ -= position->size_bytes;
     by_key_.erase(position->key);
     entries_.erase(position);
   }
 
   const int64_t most_bytes_;
-  std::mutex mutex_;
-  std::list<Entry> entries_;
-  absl::flat_hash_map<absl::string_view, Position> by_key_;
-  int64_t total_bytes_ = 0;
+  Mutex mutex_;
+  std::list<Entry> entries_ ABSL_GUARDED_BY(mutex_);  // The most recently used first.
+  absl::flat_hash_map<absl::string_view, Position> by_key_ ABSL_GUARDED_BY(mutex_);
+  int64_t total_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace hone

@@ -17,7 +17,7 @@ namespace {
 using prometheus::MetricFamily;
 using Labels = std::vector<prometheus::ClientMetric::Label>;
 
-class Families {
+class MetricList {
  public:
   // A name that ends in "_total" is a counter's, and any other a gauge's.
   template <typename Number>
@@ -46,7 +46,7 @@ class Families {
   std::vector<MetricFamily> families_;
 };
 
-void AddDeviceMetrics(const v1::DeviceStatus& device, Families& out) {
+void AddDeviceMetrics(const v1::DeviceStatus& device, MetricList& out) {
   const Labels labels = {{"device", absl::StrCat(device.index())}, {"name", device.name()}};
   const v1::DeviceStats& stats = device.device_stats();
   const auto seconds = [](const auto& time) { return absl::ToDoubleSeconds(FromProto(time)); };
@@ -62,7 +62,7 @@ void AddDeviceMetrics(const v1::DeviceStatus& device, Families& out) {
   }
 }
 
-void AddFleetMetrics(const v1::FleetStatus& fleet, Families& out) {
+void AddFleetMetrics(const v1::FleetStatus& fleet, MetricList& out) {
   out.Add("fleet_connected", "Whether the broker can be used.", fleet.connected());
   out.Add("fleet_outages_total", "How often the broker was lost.", fleet.outage_count());
   out.Add("fleet_pending_reports", "Results and winners that wait to be sent.",
@@ -96,13 +96,13 @@ MetricFamily LatencyFamily(const QueryTally& tally) {
           {{.histogram = std::move(histogram)}}};
 }
 
-class Collector final : public prometheus::Collectable {
+class StatusCollector final : public prometheus::Collectable {
  public:
-  explicit Collector(const StatusReporter& monitor) : monitor_(monitor) {}
+  explicit StatusCollector(const StatusReporter& reporter) : reporter_(reporter) {}
 
   std::vector<MetricFamily> Collect() const override {
-    const absl::StatusOr<v1::GetStatusResponse> status = monitor_.GetStatus();
-    Families out;
+    const absl::StatusOr<v1::GetStatusResponse> status = reporter_.GetStatus();
+    MetricList out;
     out.Add("healthy", "Whether the daemon can read its database.", status.ok());
     if (!status.ok()) return out.Take();
     out.Add("build_info", "The daemon's version.", 1, {{"version", status->version()}});
@@ -121,20 +121,17 @@ class Collector final : public prometheus::Collectable {
     for (const v1::DeviceStatus& device : status->devices()) AddDeviceMetrics(device, out);
     if (status->has_fleet()) AddFleetMetrics(status->fleet(), out);
     std::vector<MetricFamily> families = out.Take();
-    families.push_back(LatencyFamily(monitor_.queries));
+    families.push_back(LatencyFamily(reporter_.queries));
     return families;
   }
 
  private:
-  const StatusReporter& monitor_;
+  const StatusReporter& reporter_;
 };
 
 }  // namespace
 
-MetricsServer::MetricsServer() = default;
-MetricsServer::~MetricsServer() = default;
-
-absl::StatusOr<std::unique_ptr<MetricsServer>> MetricsServer::Listen(const std::string& address) {
+absl::StatusOr<MetricsServer> MetricsServer::Listen(const std::string& address) {
   constexpr absl::string_view kHost = "127.0.0.1:";
   absl::string_view rest = address;
   uint32_t port = 0;
@@ -143,20 +140,20 @@ absl::StatusOr<std::unique_ptr<MetricsServer>> MetricsServer::Listen(const std::
     return Invalid("metrics ", address, ": they have no credentials, so they are served on ",
                    "loopback only; write 127.0.0.1:PORT");
   }
-  std::unique_ptr<MetricsServer> server(new MetricsServer);
+  MetricsServer server;
   try {
-    server->exposer_ = std::make_unique<prometheus::Exposer>(absl::StrCat(kHost, port));
+    server.exposer_ = std::make_shared<prometheus::Exposer>(absl::StrCat(kHost, port));
   } catch (const std::exception&) {
     return absl::FailedPreconditionError(
         absl::StrCat("cannot serve metrics on ", address, ": the port is taken, or not allowed"));
   }
-  server->url_ =
-      absl::StrCat("http://", kHost, server->exposer_->GetListeningPorts()[0], "/metrics");
+  server.url_ =
+      absl::StrCat("http://", kHost, server.exposer_->GetListeningPorts()[0], "/metrics");
   return server;
 }
 
-void MetricsServer::Publish(const StatusReporter& monitor) {
-  collector_ = std::make_shared<Collector>(monitor);
+void MetricsServer::Publish(const StatusReporter& reporter) {
+  collector_ = std::make_shared<StatusCollector>(reporter);
   exposer_->RegisterCollectable(collector_);
 }
 

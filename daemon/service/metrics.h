@@ -16,20 +16,17 @@ namespace hone {
 // Serves Prometheus metrics over HTTP until it is destroyed.
 class MetricsServer {
  public:
-  // They have no credentials, so `address` must be on loopback. Port 0 picks a free one.
-  static absl::StatusOr<std::unique_ptr<MetricsServer>> Listen(const std::string& address);
-  ~MetricsServer();
+  // Metrics need no credentials, so `address` must be on loopback. Port 0 picks a free port.
+  static absl::StatusOr<MetricsServer> Listen(const std::string& address);
 
   const std::string& url() const { return url_; }
-  // `monitor` must outlive the server.
-  void Publish(const StatusReporter& monitor);
+  // `reporter` must outlive the server.
+  void Publish(const StatusReporter& reporter);
 
  private:
-  MetricsServer();
-
   std::string url_;
   std::shared_ptr<prometheus::Collectable> collector_;
-  std::unique_ptr<prometheus::Exposer> exposer_;
+  std::shared_ptr<prometheus::Exposer> exposer_;
 };
 
 }  // namespace hone

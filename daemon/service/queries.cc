@@ -4,7 +4,7 @@
 
 #include "absl/time/clock.h"
 #include "core/base/durations.h"
-#include "core/base/steady_clock.h"
+#include "core/base/status.h"
 #include "core/base/text.h"
 #include "daemon/tuning/live.h"
 
@@ -14,7 +14,7 @@ namespace {
 constexpr int kMostReports = 1000;
 constexpr int kMostTimes = 1000;
 constexpr absl::Duration kLongestRun = absl::Hours(24);
-// One report's stake is capped, so that no count can overflow a job's.
+// Each report's stake is capped, so that a huge call count cannot overflow a job's stake.
 constexpr absl::Duration kMostStake = absl::Hours(1);
 constexpr absl::Duration kWatcherPollInterval = absl::Milliseconds(200);
 
@@ -36,21 +36,19 @@ absl::Status Validate(const v1::ReportTimingsRequest& request) {
   return absl::OkStatus();
 }
 
-bool IsMiss(const Demand& demand) { return demand.needs_check || demand.needs_search; }
-
 }  // namespace
 
-absl::Status Queries::Reply(const v1::GetBestRequest& request, const ReadyAnswer& answer,
+absl::Status Queries::Respond(const v1::GetBestRequest& request, const CachedAnswer& answer,
                             v1::GetBestResponse& response) {
   const char* obstacle = nullptr;
-  if (IsMiss(answer.demand) && !request.no_tune()) {
-    obstacle = scheduler_.Want(answer.demand, answer.run_time);
+  if (answer.needs.any() && !request.no_tune()) {
+    obstacle = scheduler_.NoteUse(answer.needs, answer.run_time);
   }
   if (request.finish_search() && answer.provenance == v1::PROVENANCE_TUNED) {
-    HONE_ASSIGN_OR_RETURN(const bool complete, results_.HadCompleteSearch(answer.demand.study_key));
+    HONE_ASSIGN_OR_RETURN(const bool complete, results_.HadCompleteSearch(answer.needs.study_key));
     response.set_search_unfinished(!complete);
     if (!complete && !request.no_tune()) {
-      obstacle = scheduler_.SearchOn(answer.demand, answer.run_time);
+      obstacle = scheduler_.ContinueSearch(answer.needs, answer.run_time);
     }
   }
   if (obstacle != nullptr) {
@@ -68,8 +66,8 @@ absl::Status Queries::Reply(const v1::GetBestRequest& request, const ReadyAnswer
 
 absl::Status Queries::GetBest(const v1::GetBestRequest& request, v1::GetBestResponse& response) {
   const absl::Duration start = SteadyClock();
-  const absl::StatusOr<std::shared_ptr<const ReadyAnswer>> answer = answers_.Get(request.study());
-  absl::Status status = answer.ok() ? Reply(request, **answer, response) : answer.status();
+  const absl::StatusOr<std::shared_ptr<const CachedAnswer>> answer = answers_.Get(request.study());
+  absl::Status status = answer.ok() ? Respond(request, **answer, response) : answer.status();
   tally_.Note(status.ok() ? tally_.by_provenance[(*answer)->provenance] : tally_.errors,
               SteadyClock() - start);
   return status;
@@ -77,9 +75,9 @@ absl::Status Queries::GetBest(const v1::GetBestRequest& request, v1::GetBestResp
 
 bool Queries::GetBestAtOnce(const v1::GetBestRequest& request, v1::GetBestResponse& response) {
   const absl::Duration start = SteadyClock();
-  const std::shared_ptr<const ReadyAnswer> answer = answers_.FindReady(request.study());
+  const std::shared_ptr<const CachedAnswer> answer = answers_.Find(request.study());
   if (answer == nullptr || request.with_live_profile() || request.finish_search() ||
-      (IsMiss(answer->demand) && !request.no_tune())) {
+      (answer->needs.any() && !request.no_tune())) {
     return false;
   }
   answer->WriteTo(response);
@@ -93,27 +91,27 @@ absl::Status Queries::WatchBest(const v1::GetBestRequest& request,
   std::optional<uint64_t> sent;
   while (!caller_left()) {
     const Changes::Moment moment = results_.changes().Now();
-    HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const ReadyAnswer> answer,
+    HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const CachedAnswer> answer,
                           answers_.Get(request.study()));
     if (std::exchange(sent, answer->revision) != answer->revision) {
       v1::GetBestResponse response;
-      HONE_RETURN_IF_ERROR(Reply(request, *answer, response));
+      HONE_RETURN_IF_ERROR(Respond(request, *answer, response));
       write(response);
-    } else if (IsMiss(answer->demand) && !request.no_tune()) {
-      scheduler_.Want(answer->demand, absl::ZeroDuration());  // Its job may have been dropped.
+    } else if (answer->needs.any() && !request.no_tune()) {
+      scheduler_.NoteUse(answer->needs, absl::ZeroDuration());  // The job may have been dropped.
     }
     results_.changes().Await(moment, kWatcherPollInterval);
   }
   return absl::CancelledError("the call was cancelled");
 }
 
-absl::Status Queries::Take(const v1::TimingReport& report, v1::ReportReceipt& receipt) {
-  HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const ReadyAnswer> answer,
+absl::Status Queries::RecordReport(const v1::TimingReport& report, v1::ReportReceipt& receipt) {
+  HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const CachedAnswer> answer,
                         answers_.Get(report.study()));
   receipt.set_revision(answer->revision);
   if (report.has_trial_id() && answer->trial_id != report.trial_id()) {
     const absl::StatusOr<StoredTrial> trial =
-        results_.Trial(answer->demand.study_key, report.trial_id(), Samples::kWithout);
+        results_.Trial(answer->needs.study_key, report.trial_id(), Samples::kWithout);
     receipt.set_withdrawn(trial.ok() && !trial->passed());
   }
   if (report.idle()) return absl::OkStatus();
@@ -124,18 +122,22 @@ absl::Status Queries::Take(const v1::TimingReport& report, v1::ReportReceipt& re
   const absl::Duration run_time =
       times.empty() ? answer->run_time : FromProto(ProfileOf(times, {}).median_time());
   const int64_t calls = std::max(report.call_count(), std::ssize(times));
-  scheduler_.Want(answer->demand, std::min(calls * run_time, kMostStake));
+  scheduler_.NoteUse(answer->needs, std::min(calls * run_time, kMostStake));
   if (times.empty() || !report.has_trial_id()) return absl::OkStatus();
 
-  const bool judged = answer->winner_time && answer->trial_id == report.trial_id() &&
-                      scheduler_.MayRetune(answer->demand);
+  // Timings count towards drift only against a winner's own tuned time.
+  std::optional<absl::Duration> tuned_time;
+  if (answer->provenance == v1::PROVENANCE_TUNED && answer->trial_id == report.trial_id() &&
+      scheduler_.MayRetune(answer->needs)) {
+    tuned_time = answer->run_time;
+  }
   bool drifted = false;
   HONE_RETURN_IF_ERROR(
-      results_.UpdateLive(answer->demand.study_key, report.trial_id(), [&](v1::LiveSamples& live) {
+      results_.UpdateLive(answer->needs.study_key, report.trial_id(), [&](v1::LiveSamples& live) {
         drifted =
-            AddLiveSamples(live, times, judged ? answer->winner_time : std::nullopt, absl::Now());
+            AddLiveSamples(live, times, tuned_time, absl::Now());
       }));
-  if (drifted) scheduler_.Retune(answer->demand);
+  if (drifted) scheduler_.Retune(answer->needs);
   receipt.set_drifted(drifted);
   return absl::OkStatus();
 }
@@ -147,7 +149,7 @@ absl::StatusOr<v1::ReportTimingsResponse> Queries::ReportTimings(
   v1::ReportTimingsResponse response;
   for (const v1::TimingReport& report : request.reports()) {
     v1::ReportReceipt& receipt = *response.add_receipts();
-    const absl::Status status = Take(report, receipt);
+    const absl::Status status = RecordReport(report, receipt);
     receipt.set_error(ValidUtf8(std::string(status.message())));
     receipt.set_error_code(static_cast<int32_t>(status.code()));
   }

@@ -1,28 +1,15 @@
 #ifndef HONE_DAEMON_SERVICE_SERVER_H_
 #define HONE_DAEMON_SERVICE_SERVER_H_
 
-#include <memory>
-
-#include "absl/status/statusor.h"
 #include "daemon/access/endpoints.h"
 #include "daemon/service/service.h"
 
 namespace hone {
 
-// Serves hone.v1.Hone, gRPC health and reflection until it is destroyed.
-class Server {
- public:
-  // `refusals` and what `calls` refers to must outlive it.
-  static absl::StatusOr<std::unique_ptr<Server>> Start(Endpoints endpoints, Refusals& refusals,
-                                                       ServiceParts calls);
-  // Gives the calls under way a moment to end, then cancels them.
-  ~Server();
-
- private:
-  struct Parts;
-  explicit Server(std::unique_ptr<Parts> parts);
-  std::unique_ptr<Parts> parts_;
-};
+// Serves hone.v1.Hone, gRPC health and reflection for as long as `while_serving` runs. Then gives
+// the calls under way a moment to end, and cancels the rest. An error means that it never served.
+absl::Status Serve(Endpoints endpoints, const ServiceParts& parts,
+                   const std::function<void()>& while_serving);
 
 }  // namespace hone
 

@@ -5,10 +5,8 @@
 #include <memory>
 
 #include "daemon/service/doctor.h"
+#include "daemon/service/export_handlers.h"
 #include "daemon/service/handlers.h"
-#include "daemon/service/profiler.h"
-#include "daemon/service/queries.h"
-#include "daemon/service/shipping.h"
 #include "daemon/service/status_reporter.h"
 
 namespace grpc {
@@ -17,19 +15,19 @@ class Service;
 
 namespace hone {
 
-// What the calls of hone.v1.Hone run.
+// The objects that answer the calls of hone.v1.Hone. They must outlive the service.
 struct ServiceParts {
   Handlers& handlers;
   Queries& queries;
-  Shipping& shipping;
-  Profiler& profiler;
-  const StatusReporter& monitor;
+  ExportHandlers& exports;
+  const StatusReporter& reporter;
   Doctor& doctor;
+  Refusals& refusals;
   std::function<void()> request_stop;
 };
 
-// `refusals` and what `calls` refers to must outlive it.
-std::unique_ptr<grpc::Service> MakeService(ServiceParts calls, Refusals& refusals);
+// Returns the gRPC service, which passes each call on to one of `parts`.
+std::unique_ptr<grpc::Service> MakeService(ServiceParts parts);
 
 }  // namespace hone
 

@@ -6,13 +6,11 @@
 #include <functional>
 
 #include "daemon/access/refusals.h"
-#include "daemon/scheduler/scheduler.h"
-#include "daemon/service/device_list.h"
-#include "daemon/service/query_tally.h"
+#include "daemon/service/queries.h"
 
 namespace hone {
 
-// Gathers how the daemon is, for GetStatus and the metrics. Safe from any thread.
+// Gathers the daemon's status, for GetStatus and the metrics. Safe from any thread.
 struct StatusReporter {
   // Waits for no device and for no writer of the database, and discovers no device.
   absl::StatusOr<v1::GetStatusResponse> GetStatus() const;
@@ -26,7 +24,7 @@ struct StatusReporter {
   const QueryTally& queries;
   const Refusals& refusals;
   const std::atomic<int64_t>& worker_restarts;
-  std::function<v1::FleetStatus()> fleet_status;  // Set in a fleet.
+  std::function<v1::FleetStatus()> fleet_status;  // Set only in a fleet.
 };
 
 }  // namespace hone

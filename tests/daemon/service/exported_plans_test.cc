@@ -1,4 +1,4 @@
-#include "daemon/service/shipped.h"
+#include "daemon/service/exported_plans.h"
 
 #include "tests/daemon/tuning/simulation.h"
 
@@ -9,7 +9,7 @@ namespace {
 struct Drivers : Simulation {
   Drivers() : Simulation(3) {}
 
-  // The candidate at `fastest` wins, unless it is at `wrong`.
+  // The candidate at `fastest` wins, unless its position is in `wrong`.
   void TuneUnder(const std::string& driver, int64_t n, int fastest, const std::set<int>& wrong) {
     v1::Device model = TestDevice();
     model.set_driver_version(driver);
@@ -22,7 +22,7 @@ struct Drivers : Simulation {
 
   std::vector<std::string> Plans() {
     std::vector<std::string> plans;
-    for (const ExportedStudy& each : Must(ListShipped(store, workload))) {
+    for (const ExportedStudy& each : Must(ListExportedPlans(store, workload))) {
       plans.push_back(absl::StrCat(
           each.sizes.at("n"), ": ",
           each.strategy.empty() ? "none"
@@ -34,21 +34,21 @@ struct Drivers : Simulation {
   const std::shared_ptr<const Workload> workload = std::make_shared<Workload>(study->workload());
 };
 
-TEST(ExportedStudy, LeavesOutWhatHasFailedUnderAnotherDriver) {
+TEST(ExportedPlans, LeaveOutWhatHasFailedUnderAnotherDriver) {
   Drivers drivers;
   drivers.TuneUnder("new", 100, 2, {1});
   drivers.TuneUnder("old", 100, 1, {});
   EXPECT_THAT(drivers.Plans(), ElementsAre("100: 2 under new"));
 }
 
-TEST(ExportedStudy, HeedsADriverUnderWhichNothingPassed) {
+TEST(ExportedPlans, HeedADriverUnderWhichNothingPassed) {
   Drivers drivers;
   drivers.TuneUnder("old", 100, 1, {});
   drivers.TuneUnder("new", 100, 1, {0, 1, 2});
   EXPECT_THAT(drivers.Plans(), ElementsAre());
 }
 
-TEST(ExportedStudy, FallsBackToAnEarlierWinner) {
+TEST(ExportedPlans, FallBackToAnEarlierWinner) {
   Drivers drivers;
   drivers.options.trial_limit = 1;
   drivers.TuneUnder("old", 100, 1, {});
@@ -59,7 +59,7 @@ TEST(ExportedStudy, FallsBackToAnEarlierWinner) {
   EXPECT_THAT(drivers.Plans(), ElementsAre(testing::StartsWith("100: 0 under ")));
 }
 
-TEST(ExportedStudy, CountsAWrongOutputAtOtherSizesOnlyIfThatDriverHasNotPassedItHere) {
+TEST(ExportedPlans, CountAWrongOutputAtOtherSizesOnlyIfThatDriverHasNotPassedItHere) {
   Drivers drivers;
   drivers.TuneUnder("new", 100, 1, {});
   drivers.TuneUnder("new", 101, 2, {1});

@@ -1,4 +1,4 @@
-#include "daemon/service/shipped.h"
+#include "daemon/service/exported_plans.h"
 
 #include <algorithm>
 #include <map>
@@ -14,21 +14,22 @@ namespace hone {
 namespace {
 
 using NamedCandidate = std::pair<std::string, Params>;
-using Driver = std::pair<std::string, std::string>;  // Its platform and version.
+using Driver = std::pair<std::string, std::string>;  // The platform and the version.
 using DriversByCandidate = std::map<NamedCandidate, std::set<Driver>>;
 
-// What the studies of one device name say at some sizes.
-struct Findings {
-  std::vector<StoredStudy> timed;  // Those of the default objective, in the order of preference.
+// The results of all studies with one device name and one set of sizes.
+struct ResultsAtSizes {
+  std::vector<StoredStudy> timed;  // The studies of the default objective, the preferred first.
   v1::Device device;
   DriversByCandidate passed;
   std::set<NamedCandidate> failed;
   bool reference_failed = false;
 };
 
-struct DeviceFindings {
-  // A driver that a candidate has failed under, at any sizes, may miscompile it at these too.
-  bool Allows(const Findings& here, const NamedCandidate& candidate) const {
+struct DeviceResults {
+  // A driver under which a candidate has failed at any sizes may miscompile it here too, so the
+  // candidate must have passed here under each such driver.
+  bool Allows(const ResultsAtSizes& here, const NamedCandidate& candidate) const {
     if (here.failed.contains(candidate)) return false;
     const auto failures = failed.find(candidate);
     if (failures == failed.end()) return true;
@@ -36,13 +37,13 @@ struct DeviceFindings {
     return passes != here.passed.end() && std::ranges::includes(passes->second, failures->second);
   }
 
-  std::map<Sizes, Findings> by_sizes;
+  std::map<Sizes, ResultsAtSizes> by_sizes;
   DriversByCandidate failed;
 };
 
-absl::Status AddFindings(ResultStore& results, const Study& study, const StoredStudy& stored,
-                         DeviceFindings& device) {
-  Findings& here = device.by_sizes[study.sizes()];
+absl::Status AddResults(ResultStore& results, const Study& study, const StoredStudy& stored,
+                         DeviceResults& device) {
+  ResultsAtSizes& here = device.by_sizes[study.sizes()];
   here.device = study.device();
   if (study.objective() == kDefaultObjective) here.timed.push_back(stored);
   HONE_ASSIGN_OR_RETURN(const std::string reference_failure, results.ReferenceFailure(study.key()));
@@ -60,7 +61,7 @@ absl::Status AddFindings(ResultStore& results, const Study& study, const StoredS
   return absl::OkStatus();
 }
 
-// The study's answer, if it has one that is checked.
+// Returns the study's answer, if it has a checked one.
 absl::StatusOr<std::optional<v1::Best>> CheckedAnswer(ResultStore& results, const Study& study) {
   absl::StatusOr<v1::Best> best = FindBest(results, study);
   if (absl::IsFailedPrecondition(best.status())) return std::nullopt;
@@ -68,7 +69,7 @@ absl::StatusOr<std::optional<v1::Best>> CheckedAnswer(ResultStore& results, cons
   return best->checked() ? std::optional(*std::move(best)) : std::nullopt;
 }
 
-ExportedStudy ShippedOf(const std::shared_ptr<const Workload>& workload, const Study& study,
+ExportedStudy ToExported(const std::shared_ptr<const Workload>& workload, const Study& study,
                         const NamedCandidate& candidate, const v1::Verification& verification) {
   return {.workload = workload,
           .sizes = study.sizes(),
@@ -78,8 +79,8 @@ ExportedStudy ShippedOf(const std::shared_ptr<const Workload>& workload, const S
           .fails_elsewhere = verification.failed_at_other_sizes()};
 }
 
-// The study's trials that may be served, the fastest first.
-absl::StatusOr<std::vector<StoredTrial>> RunnersUp(ResultStore& results, const Study& study) {
+// Lists the study's trials that may be served, the fastest first.
+absl::StatusOr<std::vector<StoredTrial>> ServableTrials(ResultStore& results, const Study& study) {
   HONE_ASSIGN_OR_RETURN(const Gate gate, Gate::Read(results, study));
   HONE_ASSIGN_OR_RETURN(std::vector<StoredTrial> trials,
                         results.Trials(study.key(), Samples::kWithout));
@@ -91,11 +92,12 @@ absl::StatusOr<std::vector<StoredTrial>> RunnersUp(ResultStore& results, const S
   return trials;
 }
 
-// The first pin or winner that is allowed. If there are some but none is, the next that has passed.
+// Chooses the first pin or winner that `device` allows. If there are pins or winners but it allows
+// none of them, chooses the fastest other trial that it allows.
 absl::StatusOr<ExportedStudy> ChoosePlan(ResultStore& results,
                                          const std::shared_ptr<const Workload>& workload,
-                                         const DeviceFindings& device, const Sizes& sizes) {
-  const Findings& here = device.by_sizes.at(sizes);
+                                         const DeviceResults& device, const Sizes& sizes) {
+  const ResultsAtSizes& here = device.by_sizes.at(sizes);
   std::vector<std::shared_ptr<const Study>> answered;
   bool has_winner = false;
   for (const StoredStudy& stored : here.timed) {
@@ -110,15 +112,15 @@ absl::StatusOr<ExportedStudy> ChoosePlan(ResultStore& results,
     has_winner = true;
     const NamedCandidate winner(best->strategy(), {best->params().begin(), best->params().end()});
     if (device.Allows(here, winner))
-      return ShippedOf(workload, *study, winner, best->verification());
+      return ToExported(workload, *study, winner, best->verification());
   }
   if (!has_winner) answered.clear();
   for (const std::shared_ptr<const Study>& study : answered) {
-    HONE_ASSIGN_OR_RETURN(const std::vector<StoredTrial> others, RunnersUp(results, *study));
+    HONE_ASSIGN_OR_RETURN(const std::vector<StoredTrial> others, ServableTrials(results, *study));
     for (const StoredTrial& other : others) {
       const NamedCandidate next(other.trial.strategy(), other.params());
       if (device.Allows(here, next))
-        return ShippedOf(workload, *study, next, other.trial.verification());
+        return ToExported(workload, *study, next, other.trial.verification());
     }
   }
   return ExportedStudy{.workload = workload,
@@ -130,23 +132,23 @@ absl::StatusOr<ExportedStudy> ChoosePlan(ResultStore& results,
 
 }  // namespace
 
-absl::StatusOr<std::vector<ExportedStudy>> ListShipped(
+absl::StatusOr<std::vector<ExportedStudy>> ListExportedPlans(
     ResultStore& results, const std::shared_ptr<const Workload>& workload) {
   HONE_ASSIGN_OR_RETURN(std::vector<StoredStudy> studies, results.AllStudies(workload->name));
   std::ranges::stable_sort(studies, {}, &StoredStudy::cache_mode);
-  std::map<std::string, DeviceFindings> devices;
+  std::map<std::string, DeviceResults> devices;
   for (const StoredStudy& stored : studies) {
     if (RulesOf(stored.objective).Measure().uses_bands) continue;  // The header cannot run bands.
     const std::shared_ptr<const Study> study = RecreateStudy(workload, stored);
     if (study == nullptr) continue;
-    HONE_RETURN_IF_ERROR(AddFindings(results, *study, stored, devices[stored.device.name()]));
+    HONE_RETURN_IF_ERROR(AddResults(results, *study, stored, devices[stored.device.name()]));
   }
   std::vector<ExportedStudy> all;
   for (const auto& [name, device] : devices) {
     for (const auto& [sizes, here] : device.by_sizes) {
-      HONE_ASSIGN_OR_RETURN(ExportedStudy shipped, ChoosePlan(results, workload, device, sizes));
-      if (!shipped.strategy.empty() || !shipped.failed.empty() || shipped.reference_failed) {
-        all.push_back(std::move(shipped));
+      HONE_ASSIGN_OR_RETURN(ExportedStudy plan, ChoosePlan(results, workload, device, sizes));
+      if (!plan.strategy.empty() || !plan.failed.empty() || plan.reference_failed) {
+        all.push_back(std::move(plan));
       }
     }
   }

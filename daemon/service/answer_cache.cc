@@ -1,4 +1,4 @@
-#include "daemon/service/answers.h"
+#include "daemon/service/answer_cache.h"
 
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/unknown_field_set.h>
@@ -7,11 +7,13 @@
 
 #include "core/base/digest.h"
 #include "core/base/durations.h"
+#include "core/base/status.h"
+#include "daemon/tuning/answer.h"
 
 namespace hone {
 namespace {
 
-// What an answer takes besides its bytes.
+// The memory that a cached answer takes besides its serialized bytes.
 constexpr int64_t kAnswerOverheadBytes = 1500;
 
 std::string KeyOf(const v1::StudySelector& selector) {
@@ -23,8 +25,8 @@ std::string KeyOf(const v1::StudySelector& selector) {
   return digester.Finish();
 }
 
-// Ranks a study that has not been timed against those that have.
-absl::Duration GuessRunTime(const Study& study) {
+// A rough figure, by which the scheduler ranks a study that has not been timed yet.
+absl::Duration EstimateRunTime(const Study& study) {
   constexpr double kBytesPerSecond = 200e9;
   constexpr double kFlopsPerSecond = 2e12;
   constexpr absl::Duration kLaunchTime = absl::Microseconds(10);
@@ -44,7 +46,7 @@ uint64_t RevisionOf(const Study& study, const Answer& answer) {
   return std::stoull(digest.substr(0, 16), nullptr, 16);
 }
 
-// Moves what many answers have in common out of `response`.
+// Moves the fields that many answers have in common out of `response`, and serializes them.
 std::string TakeCommon(v1::GetBestResponse& response) {
   v1::GetBestResponse common;
   common.mutable_study()->set_allocated_workload(response.mutable_study()->release_workload());
@@ -67,7 +69,7 @@ std::string TakeCommon(v1::GetBestResponse& response) {
 
 }  // namespace
 
-void ReadyAnswer::WriteTo(v1::GetBestResponse& response) const {
+void CachedAnswer::WriteTo(v1::GetBestResponse& response) const {
   for (const std::string* bytes : {common_bytes.get(), &own_bytes}) {
     google::protobuf::io::CodedInputStream stream(reinterpret_cast<const uint8_t*>(bytes->data()),
                                                   static_cast<int>(bytes->size()));
@@ -76,25 +78,20 @@ void ReadyAnswer::WriteTo(v1::GetBestResponse& response) const {
   }
 }
 
-std::shared_ptr<const ReadyAnswer> Answers::FindReady(const v1::StudySelector& selector) {
-  std::shared_ptr<const ReadyAnswer> ready = ready_.Find(KeyOf(selector));
+std::shared_ptr<const CachedAnswer> AnswerCache::Find(const v1::StudySelector& selector) {
+  std::shared_ptr<const CachedAnswer> cached = answers_.Find(KeyOf(selector));
   const auto changed = [&](Changes::Topic topic) {
-    return results_.changes().ChangedSince(ready->moment, topic);
+    return results_.changes().ChangedSince(cached->moment, topic);
   };
-  return ready != nullptr && std::ranges::none_of(ready->topics, changed) ? ready : nullptr;
+  return cached != nullptr && std::ranges::none_of(cached->topics, changed) ? cached : nullptr;
 }
 
-absl::StatusOr<std::shared_ptr<const ReadyAnswer>> Answers::Get(const v1::StudySelector& selector) {
-  if (std::shared_ptr<const ReadyAnswer> ready = FindReady(selector)) return ready;
-  return Prepare(selector);
-}
-
-absl::StatusOr<std::shared_ptr<const ReadyAnswer>> Answers::Prepare(
-    const v1::StudySelector& selector) {
+absl::StatusOr<std::shared_ptr<const CachedAnswer>> AnswerCache::Get(const v1::StudySelector& selector) {
+  if (std::shared_ptr<const CachedAnswer> cached = Find(selector)) return cached;
   const Changes::Moment moment = results_.changes().Now();
   v1::GetBestResponse response;
   HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Study> study,
-                        resolver_.Find(selector, response));
+                        catalog_.FindStudy(selector, response));
   HONE_ASSIGN_OR_RETURN(Answer answer, FindAnswer(results_, *study));
   const bool has_best = answer.failure.ok();
   if (!has_best) {
@@ -109,38 +106,36 @@ absl::StatusOr<std::shared_ptr<const ReadyAnswer>> Answers::Prepare(
         "trial ", *pin, " is pinned here but is not served: it is retired, or has failed a check"));
   }
   const v1::Best& best = answer.best;
-  auto ready = std::make_shared<ReadyAnswer>(
-      ReadyAnswer{.demand = Demand(*study, answer.to_check.has_value(), answer.needs_search),
+  auto cached = std::make_shared<CachedAnswer>(
+      CachedAnswer{.needs = StudyNeeds(*study, answer.to_check.has_value(), answer.needs_search),
                   .revision = RevisionOf(*study, answer),
                   .provenance = best.provenance(),
                   .run_time = best.has_profile() ? FromProto(best.profile().median_time())
-                                                 : GuessRunTime(*study),
+                                                 : EstimateRunTime(*study),
                   .cost = {study->flops(), study->bytes()},
                   .moment = moment,
                   .topics = {Changes::TopicOf(selector.workload()), Changes::TopicOf(study->key()),
                              Changes::RaceCheckFailuresOf(study->workload().name)}});
-  if (best.has_trial_id()) ready->trial_id = best.trial_id();
-  if (best.provenance() == v1::PROVENANCE_TUNED) {
-    ready->winner_time = ready->run_time;
-  } else if (best.provenance() != v1::PROVENANCE_PINNED) {
-    ready->topics.push_back(Changes::WinnersOf(study->workload().name));
+  if (best.has_trial_id()) cached->trial_id = best.trial_id();
+  if (best.provenance() != v1::PROVENANCE_TUNED && best.provenance() != v1::PROVENANCE_PINNED) {
+    cached->topics.push_back(Changes::WinnersOf(study->workload().name));
   }
 
   if (has_best) *response.mutable_best() = std::move(answer.best);
   if (answer.stand_in) *response.mutable_stand_in() = *std::move(answer.stand_in);
-  response.set_revision(ready->revision);
+  response.set_revision(cached->revision);
   int64_t size_bytes = kAnswerOverheadBytes;
   std::string common = TakeCommon(response);
   const std::string common_key = Digest(common);
-  ready->common_bytes = common_.Find(common_key);
-  if (ready->common_bytes == nullptr) {
+  cached->common_bytes = common_.Find(common_key);
+  if (cached->common_bytes == nullptr) {
     size_bytes += std::ssize(common);
-    ready->common_bytes = std::make_shared<const std::string>(std::move(common));
-    common_.Add(common_key, ready->common_bytes, std::ssize(*ready->common_bytes));
+    cached->common_bytes = std::make_shared<const std::string>(std::move(common));
+    common_.Add(common_key, cached->common_bytes, std::ssize(*cached->common_bytes));
   }
-  ready->own_bytes = response.SerializeAsString();
-  ready_.Add(KeyOf(selector), ready, size_bytes + std::ssize(ready->own_bytes));
-  return ready;
+  cached->own_bytes = response.SerializeAsString();
+  answers_.Add(KeyOf(selector), cached, size_bytes + std::ssize(cached->own_bytes));
+  return cached;
 }
 
 }  // namespace hone

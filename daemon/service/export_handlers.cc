@@ -1,0 +1,83 @@
+#include "daemon/service/export_handlers.h"
+
+#include "core/base/status.h"
+#include "daemon/service/exported_plans.h"
+#include "daemon/store/export.h"
+#include "daemon/store/import.h"
+
+namespace hone {
+
+absl::StatusOr<Versions> ExportHandlers::FindWorkloads(std::vector<std::string> names) {
+  const bool named = !names.empty();
+  if (!named) {
+    HONE_ASSIGN_OR_RETURN(names, WorkloadStore(database_).Names());
+  }
+  Versions workloads;
+  for (const std::string& name : names) {
+    const absl::StatusOr<std::shared_ptr<const Workload>> workload = catalog_.Find(name);
+    if (!named && absl::IsNotFound(workload.status())) continue;
+    HONE_RETURN_IF_ERROR(workload.status());
+    workloads.push_back(*workload);
+  }
+  return workloads;
+}
+
+absl::Status ExportHandlers::Export(const v1::ExportRequest& request,
+                              const std::function<void(const v1::ExportResponse&)>& begin,
+                              const ByteSink& sink) {
+  const auto& named = request.workloads();
+  Versions workloads;
+  if (!named.empty() || !request.all()) {
+    HONE_ASSIGN_OR_RETURN(workloads, FindWorkloads({named.begin(), named.end()}));
+  }
+  v1::ExportResponse first;
+  const size_t left_out =
+      std::erase_if(workloads, [&](const auto& each) { return named.empty() && each->captured; });
+  if (left_out > 0) {
+    first.add_notices(absl::StrCat("workloads with a program's source and buffers are left out (",
+                                   left_out, "); --workload NAME or --all includes them"));
+  }
+  const auto has_data = [](const auto& workload) { return HasData(*workload); };
+  first.set_holds_data(request.all() || std::ranges::any_of(workloads, has_data));
+  begin(first);
+  if (!request.all()) return ExportVersions(database_, workloads, sink);
+  std::vector<std::string> names;
+  for (const auto& workload : workloads) names.push_back(workload->name);
+  return ExportArchive(database_, names, sink);
+}
+
+absl::Status ExportHandlers::ExportHeader(const v1::ExportHeaderRequest& request, const ByteSink& sink) {
+  const auto& named = request.workloads();
+  HONE_ASSIGN_OR_RETURN(const Versions workloads, FindWorkloads({named.begin(), named.end()}));
+  std::vector<ExportedStudy> all;
+  for (const std::shared_ptr<const Workload>& workload : workloads) {
+    if (named.empty() && IsCapturedByRun(*workload)) continue;
+    HONE_ASSIGN_OR_RETURN(const auto plans, ListExportedPlans(results_, workload));
+    if (!named.empty() && plans.empty()) {
+      return absl::FailedPreconditionError(workload->name +
+                                           " has no winner to export; run `hone tune` first");
+    }
+    all.insert(all.end(), plans.begin(), plans.end());
+  }
+  if (all.empty())
+    return absl::FailedPreconditionError("there is no winner to export; run `hone tune` first");
+  HONE_ASSIGN_OR_RETURN(const std::string header,
+                        WriteHeader(all, request.prefix().empty() ? "hone" : request.prefix()));
+  return sink(header);
+}
+
+absl::StatusOr<v1::ImportResponse> ExportHandlers::Import(
+    const std::function<absl::StatusOr<bool>(v1::ImportRequest&)>& read) {
+  bool replace_names = false;
+  const auto read_piece = [&](std::string& piece) {
+    v1::ImportRequest request;
+    absl::StatusOr<bool> more = read(request);
+    piece.swap(*request.mutable_content());
+    replace_names = replace_names || request.replace_names();
+    return more;
+  };
+  HONE_ASSIGN_OR_RETURN(const Archive archive, Archive::Receive(read_piece, folder_));
+  return ImportArchive(database_, archive, {catalog_.BuiltIn(), replace_names});
+}
+
+}  // namespace hone
