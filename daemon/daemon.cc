@@ -51,7 +51,8 @@ std::jthread SweepPeriodically(Database& database, Catalog& catalog) {
 }
 
 void ForgetInterruptedTrials(ResultStore& results) {
-  // On a full disk the trials cannot be deleted, but nothing reads them and the daemon still answers.
+  // On a full disk the trials cannot be deleted, but nothing reads them and the daemon still
+  // answers.
   for (const std::string& candidate :
        results.DeleteUnfinishedTrials().value_or(std::vector<std::string>())) {
     Log(Severity::kWarning, "trial_was_interrupted", {{"candidate", candidate}});
@@ -153,13 +154,13 @@ absl::Status RunDaemon(const Settings& settings, const std::function<void()>& aw
   ExportHandlers exports(catalog, *database, results, home.path());
   Refusals refusals;
   StatusReporter reporter{.database_file = home.database(),
-                         .results = results,
-                         .devices = devices,
-                         .scheduler = scheduler,
-                         .explanations = explanations,
-                         .queries = queries.tally(),
-                         .refusals = refusals,
-                         .worker_restarts = *workers.restart_count};
+                          .results = results,
+                          .devices = devices,
+                          .scheduler = scheduler,
+                          .explanations = explanations,
+                          .queries = queries.tally(),
+                          .refusals = refusals,
+                          .worker_restarts = *workers.restart_count};
   if (fleet) reporter.fleet_status = [&] { return fleet->Status(); };
   std::optional<MetricsServer> metrics;
   if (!settings.metrics.empty()) {

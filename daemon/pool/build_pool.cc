@@ -1,19 +1,31 @@
 #include "daemon/pool/build_pool.h"
 
+#include <sched.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <utility>
 
 #include "core/base/status.h"
-#include "daemon/pool/driver_cache.h"
 #include "daemon/tuning/blame.h"
 
 namespace hone {
 namespace {
 
+// Roughly what one builder takes of the host's memory, and what its context takes of a GPU's.
+constexpr int64_t kBuilderBytes = 512 << 20;
+// All builders together may take half of the host's memory, and an eighth of a GPU's.
+constexpr int64_t kHostShare = 2;
+constexpr int64_t kDeviceShare = 8;
+// More builders than this would outrun the one worker that checks and times.
+constexpr int64_t kMostBuilders = 32;
 // Builders yield the processor to the timing worker and to the searcher.
 constexpr int kNiceness = 5;
+
+bool IsPoclCpu(const v1::Device& device) {
+  return device.platform() == "Portable Computing Language" && device.type() == v1::DEVICE_TYPE_CPU;
+}
 
 // A builder has one queue. With NVIDIA's default of eight channels, sixteen processes take 2.3 s to
 // open a GPU, and with one 0.9 s. The timing worker keeps the default, as applications do.
@@ -28,33 +40,44 @@ WorkerSettings WithOneChannel(WorkerSettings settings) {
 
 }  // namespace
 
+int BuilderCount(const v1::Device& device) {
+  cpu_set_t allowed;
+  int64_t count = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+  if (device.type() != v1::DEVICE_TYPE_CPU) {
+    // One core feeds the device. A CPU device needs none set aside, since its builders pause.
+    count = std::min(count - 1, device.global_memory_bytes() / kDeviceShare / kBuilderBytes);
+  }
+  count = std::min(count, sysconf(_SC_PHYS_PAGES) * getpagesize() / kHostShare / kBuilderBytes);
+  return static_cast<int>(std::clamp<int64_t>(count, 1, kMostBuilders));
+}
+
 BuildPool::BuildPool(const WorkerSettings& settings, const v1::Device& device, int size)
-    : needs_priming_(IsPoclCpu(device)), roster_(settings.all_builders) {
+    : needs_priming_(IsPoclCpu(device)), registry_(settings.all_builders) {
   for (int k = 0; k < size; ++k) {
     Worker& worker =
         *workers_.emplace_back(std::make_unique<Worker>(WithOneChannel(settings), device));
-    roster_->Add(worker);
-    threads_.emplace_back([this, &worker](const std::stop_token& stop) { Work(worker, stop); });
+    registry_->Add(worker);
+    threads_.emplace_back(
+        [this, &worker](const std::stop_token& stop) { RunBuilder(worker, stop); });
   }
 }
 
 BuildPool::~BuildPool() {
   Abandon(absl::ZeroDuration());
   for (std::jthread& thread : threads_) thread.request_stop();
-  for (const std::unique_ptr<Worker>& worker : workers_) roster_->Remove(*worker);
+  for (const std::unique_ptr<Worker>& worker : workers_) registry_->Remove(*worker);
 }
 
 void BuildPool::Submit(Candidate candidate, absl::StatusOr<v1::Plan> plan, absl::Duration timeout) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   waiting_.push_back({std::move(candidate), std::move(plan), timeout, abandon_.get_token()});
   changed_.notify_all();
 }
 
 absl::StatusOr<std::optional<Build>> BuildPool::Take(absl::Duration wait) {
-  std::unique_lock lock(mutex_);
-  if (!changed_.wait_for(lock, absl::ToChronoNanoseconds(wait), [&] { return !ended_.empty(); })) {
-    return std::nullopt;
-  }
+  MutexLock lock(mutex_);
+  const auto has_ended = [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { return !ended_.empty(); };
+  if (!changed_.wait_for(lock, absl::ToChronoNanoseconds(wait), has_ended)) return std::nullopt;
   absl::StatusOr<Build> build = std::move(ended_.front());
   ended_.pop_front();
   HONE_RETURN_IF_ERROR(build.status());
@@ -62,9 +85,9 @@ absl::StatusOr<std::optional<Build>> BuildPool::Take(absl::Duration wait) {
 }
 
 void BuildPool::Abandon(absl::Duration grace) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   waiting_.clear();
-  const auto idle = [&] { return busy_ == 0; };
+  const auto idle = [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { return busy_count_ == 0; };
   changed_.wait_for(lock, absl::ToChronoNanoseconds(grace), idle);
   std::exchange(abandon_, {}).request_stop();
   changed_.wait(lock, idle);
@@ -79,18 +102,19 @@ std::set<int> BuildPool::ProcessIds() {
   return ids;
 }
 
-void BuildPool::Work(Worker& worker, const std::stop_token& stop) {
-  // On Linux this sets the thread's niceness alone, which its child inherits.
+void BuildPool::RunBuilder(Worker& worker, const std::stop_token& stop) {
+  // On Linux this sets only this thread's niceness, which the worker process inherits.
   setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + kNiceness);
-  std::unique_lock lock(mutex_);
-  while (changed_.wait(lock, stop, [&] { return !waiting_.empty(); })) {
+  MutexLock lock(mutex_);
+  const auto has_task = [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { return !waiting_.empty(); };
+  while (changed_.wait(lock, stop, has_task)) {
     const Task task = std::move(waiting_.front());
     waiting_.pop_front();
-    ++busy_;
+    ++busy_count_;
     lock.unlock();
-    absl::StatusOr<Build> build = Run(worker, task);
+    absl::StatusOr<Build> build = BuildWithRetry(worker, task);
     lock.lock();
-    --busy_;
+    --busy_count_;
     ended_.push_back(std::move(build));
     changed_.notify_all();
   }
@@ -98,16 +122,16 @@ void BuildPool::Work(Worker& worker, const std::stop_token& stop) {
   worker.Stop();
 }
 
-absl::StatusOr<Build> BuildPool::Run(Worker& worker, const Task& task) const {
+absl::StatusOr<Build> BuildPool::BuildWithRetry(Worker& worker, const Task& task) const {
   if (!task.plan.ok()) {
     return Build{task.candidate,
                  {v1::TRIAL_STATUS_LAUNCH_FAILED, std::string(task.plan.status().message())}};
   }
   for (int attempts = 1;; ++attempts) {
-    const absl::StatusOr<Outcome> outcome = Attempt(worker, task);
+    const absl::StatusOr<Outcome> outcome = BuildOnce(worker, task);
     const bool failed = !outcome.ok() || !outcome->ok();
-    // A failure without a compiler's message is often the machine's, and gets every attempt. One
-    // that has used up its time gets only a second.
+    // A failure without a compiler's message is often the machine's, and gets every attempt. A
+    // timeout gets only a second attempt.
     const bool is_doubtful =
         outcome.ok() && (IsUnexplained(outcome->status, outcome->detail) ||
                          (outcome->status == v1::TRIAL_STATUS_TIMED_OUT && attempts == 1));
@@ -121,7 +145,7 @@ absl::StatusOr<Build> BuildPool::Run(Worker& worker, const Task& task) const {
   }
 }
 
-absl::StatusOr<Outcome> BuildPool::Attempt(Worker& worker, const Task& task) const {
+absl::StatusOr<Outcome> BuildPool::BuildOnce(Worker& worker, const Task& task) const {
   HONE_RETURN_IF_ERROR(worker.Start(task.stop));
   const absl::Duration start = SteadyClock();
   const CallLimits limits{
@@ -131,7 +155,7 @@ absl::StatusOr<Outcome> BuildPool::Attempt(Worker& worker, const Task& task) con
   HONE_ASSIGN_OR_RETURN(const worker::Reply reply, worker.Call(request, limits));
   if (reply.status() == v1::TRIAL_STATUS_OK && needs_priming_) {
     request.set_prime(true);
-    worker.Call(request, limits).IgnoreError();  // The check is what judges the launches.
+    worker.Call(request, limits).IgnoreError();  // The check will report a faulty launch.
   }
   return Outcome{.status = reply.status(),
                  .detail = reply.detail(),

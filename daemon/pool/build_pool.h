@@ -3,32 +3,30 @@
 
 #include <condition_variable>
 #include <deque>
-#include <memory>
-#include <mutex>
-#include <optional>
-#include <set>
-#include <stop_token>
 #include <thread>
-#include <vector>
 
 #include "daemon/pool/worker.h"
 #include "daemon/tuning/device.h"
 
 namespace hone {
 
+// Returns as many builders as the machine's cores and memory, and the device's memory, allow.
+int BuilderCount(const v1::Device& device);
+
 // Workers that build plans ahead, so that the timing worker finds them in the driver's disk cache.
-// They are processes because drivers let the threads of one process build only by turns. Used
-// from one thread.
+// They are processes because a driver lets a process build only one program at a time. Used from
+// one thread.
 class BuildPool {
  public:
-  // Starts no process until there is work for it.
+  // Each process starts only when there is work for it.
   BuildPool(const WorkerSettings& settings, const v1::Device& device, int size);
   ~BuildPool();
 
   int size() const { return static_cast<int>(workers_.size()); }
 
+  // If `plan` is an error, the build fails with its message.
   void Submit(Candidate candidate, absl::StatusOr<v1::Plan> plan, absl::Duration timeout);
-  // A build that has ended, or nothing if none does within `wait`.
+  // Returns a build that has ended, or nothing if none ends within `wait`.
   absl::StatusOr<std::optional<Build>> Take(absl::Duration wait);
   // Discards all builds. Those under way get `grace` to end, and are then killed.
   void Abandon(absl::Duration grace);
@@ -44,18 +42,19 @@ class BuildPool {
     std::stop_token stop;
   };
 
-  void Work(Worker& worker, const std::stop_token& stop);
-  absl::StatusOr<Build> Run(Worker& worker, const Task& task) const;
-  absl::StatusOr<Outcome> Attempt(Worker& worker, const Task& task) const;
+  void RunBuilder(Worker& worker, const std::stop_token& stop);
+  absl::StatusOr<Build> BuildWithRetry(Worker& worker, const Task& task) const;
+  absl::StatusOr<Outcome> BuildOnce(Worker& worker, const Task& task) const;
 
+  // PoCL compiles mostly at a kernel's first launch, so its builders launch each kernel briefly.
   const bool needs_priming_;
-  const std::shared_ptr<BuilderRoster> roster_;
-  std::mutex mutex_;
+  const std::shared_ptr<BuilderRegistry> registry_;
+  Mutex mutex_;
   std::condition_variable_any changed_;
-  std::deque<Task> waiting_;
-  std::deque<absl::StatusOr<Build>> ended_;
-  int busy_ = 0;
-  std::stop_source abandon_;
+  std::deque<Task> waiting_ ABSL_GUARDED_BY(mutex_);
+  std::deque<absl::StatusOr<Build>> ended_ ABSL_GUARDED_BY(mutex_);
+  int busy_count_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::stop_source abandon_ ABSL_GUARDED_BY(mutex_);
   std::vector<std::unique_ptr<Worker>> workers_;
   std::vector<std::jthread> threads_;
 };

@@ -1,8 +1,6 @@
 #ifndef HONE_DAEMON_POOL_CHECK_DATA_H_
 #define HONE_DAEMON_POOL_CHECK_DATA_H_
 
-// Where a check's inputs and right outputs come from.
-
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -17,7 +15,7 @@ namespace hone {
 // The buffers that a worker has allocated, by their positions in the study.
 class WorkerBuffers {
  public:
-  // Sends a request, and gives an error unless it succeeds.
+  // Sends a request to the worker, and fails unless the worker carries it out.
   using Call = std::function<absl::StatusOr<worker::Reply>(const worker::Request&)>;
 
   // Without `takes_answers`, as for the race checker, SetAnswer() does nothing.
@@ -31,8 +29,8 @@ class WorkerBuffers {
     return takes_answers_ ? Upload(buffer, true, bytes) : absl::OkStatus();
   }
 
-  // An input's initial contents or, with `output`, what the last run has left in an output. The
-  // race checker cannot give them.
+  // Returns an input's initial contents or, with `output`, what the last run has left in an output.
+  // The race checker does not support this.
   absl::StatusOr<std::string> Get(int buffer, bool output, int64_t size_bytes);
 
  private:
@@ -42,8 +40,9 @@ class WorkerBuffers {
   const bool takes_answers_;
 };
 
-// The worker itself generates each input that has a fill, and runs the reference for each output
-// that has no answer. An implementation supplies the rest. Used from one thread at a time.
+// Supplies the inputs and right outputs that the worker cannot make itself. The worker generates
+// each input that has a fill, and runs the reference for each output that has no answer. A draw is
+// one set of generated inputs. Used from one thread at a time.
 class CheckData {
  public:
   virtual ~CheckData() = default;
@@ -57,10 +56,10 @@ class CheckData {
   virtual absl::Status LoadAnswers(WorkerBuffers& /*buffers*/) { return absl::OkStatus(); }
 };
 
-// The files that a manifest names as `file` and `expected`.
+// Supplies the files that a manifest names as `file` and `expected`.
 class ManifestData : public CheckData {
  public:
-  // `workload` must outlive it.
+  // `workload` must outlive this object.
   explicit ManifestData(const Workload& workload) : workload_(workload) {}
 
   absl::Status LoadFixed(WorkerBuffers& buffers) override;

@@ -6,9 +6,9 @@
 namespace hone {
 namespace {
 
-// Most calls have ended by then, and so never pay for a look at the process.
+// Most calls end within this time, and so never pay for reading the process's /proc files.
 constexpr absl::Duration kUnwatchedTime = absl::Milliseconds(50);
-// Polls that are further apart show that the daemon did not run either.
+// A longer gap between two polls shows that the daemon was not running either.
 constexpr absl::Duration kLongestPollGap = absl::Seconds(1);
 
 constexpr int kWaitingBuildFactor = 4;
@@ -21,7 +21,6 @@ Deadline::Deadline(const Process& process, absl::Duration now, absl::Duration al
   if (is_build) processor_time_before_ = process.ProcessorTime();
 }
 
-// That of the thread which has waited longest.
 absl::Duration Deadline::TimeStarved() const {
   absl::Duration longest;
   if (!starved_before_) return longest;

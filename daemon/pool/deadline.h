@@ -10,21 +10,23 @@
 
 namespace hone {
 
-// The time that a worker has for one call. What the machine takes from it does not count: the time
-// for which it waits for a processor, is stopped by another process, or is frozen with the daemon.
+// Tracks the time that a worker has for one call. Time that the machine takes from the worker does
+// not count: while it waits for a processor, is stopped by another process, or is frozen together
+// with the daemon.
 class Deadline {
  public:
   enum class State : uint8_t { kRunning, kPassed, kHeldUp };
 
-  // `process` must outlive it. A build that has been mostly waiting, for the disk or for a linker
-  // that is kept from running, gets several times as long.
+  // `process` must outlive this object. A build gets four times as long if it has mostly been
+  // waiting, as for the disk or for a linker that cannot get a processor.
   Deadline(const Process& process, absl::Duration now, absl::Duration allowed, bool is_build);
 
-  // To be called often, with the time on a clock that stands still while the daemon pauses the
-  // worker. Gives kHeldUp once another process has kept it stopped for as long as it was allowed.
+  // Call this often. `now` is on a clock that stands still while the daemon pauses the worker.
+  // Returns kHeldUp once another process has kept the worker stopped for the whole allowed time.
   State Poll(absl::Duration now);
 
  private:
+  // The longest that any of the process's threads has waited for a processor during the call.
   absl::Duration TimeStarved() const;
 
   const Process& process_;
@@ -33,7 +35,7 @@ class Deadline {
   absl::Duration last_poll_;
   absl::Duration end_;
   absl::Duration stopped_;
-  std::optional<absl::Duration> processor_time_before_;  // Of a build.
+  std::optional<absl::Duration> processor_time_before_;  // Set only for a build.
   std::optional<std::map<std::string, absl::Duration>> starved_before_;
 };
 

@@ -9,7 +9,7 @@ namespace {
 
 // A decoy may pass on one draw by chance, as where the only output is a sum that comes out small.
 constexpr int kMostDraws = 5;
-// How many times the tightened tolerance a decoy's worst error is.
+// After tightening, a decoy's worst error is this many times the tolerance.
 constexpr double kRejectionMargin = 16;
 
 const char* DecoyText(worker::Decoy decoy) {
@@ -26,14 +26,15 @@ bool DecoyTest::needs_two_draws() const {
   return study_.has_fresh_inputs() && std::ranges::any_of(study_.buffers(), HasDefaultTolerance);
 }
 
-// Beside a stated term, a default one can let an untouched buffer pass, but not zeros.
+// If the manifest states only one of atol and rtol, the other's default can be what lets an
+// untouched buffer pass, but never what lets zeros pass.
 bool DecoyTest::CanTighten(const Key& key) const {
   const worker::BufferSetup& setup = study_.buffers()[key.first];
   return HasDefaultTolerance(setup) ||
          (key.second == worker::DECOY_UNTOUCHED && !(setup.has_atol() && setup.states_rtol()));
 }
 
-bool DecoyTest::PassesAsAWhole(worker::Decoy decoy) const {
+bool DecoyTest::PassesInEveryBuffer(worker::Decoy decoy) const {
   bool was_tried = false;
   for (int k = 0; k < std::ssize(study_.buffers()); ++k) {
     const bool starts_as_garbage = study_.buffers()[k].buffer().role() == v1::BUFFER_ROLE_OUT;
@@ -46,7 +47,7 @@ bool DecoyTest::PassesAsAWhole(worker::Decoy decoy) const {
   return was_tried;
 }
 
-bool DecoyTest::SaysNothing() const {
+bool DecoyTest::IsDataUninformative() const {
   const std::vector<BufferSpec>& specs = study_.workload().buffers;
   const auto is_from_file = [](const BufferSpec& spec) { return spec.file.has_value(); };
   if (study_.has_fresh_inputs() || std::ranges::none_of(specs, is_from_file)) return false;
@@ -58,7 +59,7 @@ bool DecoyTest::SaysNothing() const {
   return true;
 }
 
-absl::Status DecoyTest::Refuse(const Key& key) const {
+absl::Status DecoyTest::LooseToleranceError(const Key& key) const {
   const BufferSpec& spec = study_.workload().buffers[key.first];
   const char* way_out = "state an atol for it";
   if (spec.atol) way_out = spec.rtol ? "lower its atol or its rtol" : "lower its atol";
@@ -76,22 +77,23 @@ absl::Status DecoyTest::Observe(const worker::Run& run) {
     record.worst = std::max(record.worst, result.passed_at());
   }
   ++draws_;
-  std::vector<Key> passing;  // Those that call for a tighter tolerance or a refusal.
+  std::vector<Key> passing;  // The decoys that call for a tighter tolerance or an error.
   for (const auto& [key, record] : records_) {
     const bool matters =
         (tightened_ ? HasDefaultTolerance(study_.buffers()[key.first]) : CanTighten(key)) ||
-        (key.second <= worker::DECOY_UNTOUCHED && PassesAsAWhole(key.second));
+        (key.second <= worker::DECOY_UNTOUCHED && PassesInEveryBuffer(key.second));
     if (!record.rejected && matters) passing.push_back(key);
   }
   if (passing.empty()) {
     finished_ = draws_ > 1 || tightened_ || !needs_two_draws();
-    is_data_uninformative_ = SaysNothing();
+    is_data_uninformative_ = IsDataUninformative();
     return absl::OkStatus();
   }
   if (study_.has_fresh_inputs() && draws_ < kMostDraws) return absl::OkStatus();
 
   const auto can_tighten = [this](const Key& key) { return CanTighten(key); };
-  if (tightened_ || std::ranges::none_of(passing, can_tighten)) return Refuse(passing[0]);
+  if (tightened_ || std::ranges::none_of(passing, can_tighten))
+    return LooseToleranceError(passing[0]);
   for (const Key& key : passing) {
     if (!can_tighten(key)) continue;
     factors_[key.first] = std::min(factors_[key.first], records_[key].worst / kRejectionMargin);

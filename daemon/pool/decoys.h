@@ -10,39 +10,41 @@
 
 namespace hone {
 
-// Decides from how the decoys fare, on one draw of the inputs after another, whether a study's
-// comparison can be trusted. It tightens what the manifest leaves to Hone, and else refuses.
+// Tests whether a study's tolerances can tell right outputs from wrong ones. A decoy is an output
+// that is wrong on purpose, such as all zeros, and the worker tries each on one draw of the inputs
+// after another. If a decoy passes, this tightens the tolerances that the manifest does not state.
 class DecoyTest {
  public:
-  // `study` must outlive it.
+  // `study` must outlive this object.
   explicit DecoyTest(const Study& study);
 
-  // Whether it needs no more draws.
+  // Whether the test needs no more draws.
   bool finished() const { return finished_; }
-  // Whether it will need a second draw, however the first one goes.
+  // Whether the test will need a second draw, however the first one goes.
   bool needs_two_draws() const;
-  // As worker::Adopt's tolerance_factors.
+  // The values for worker::Adopt's tolerance_factors.
   const std::vector<double>& factors() const { return factors_; }
   // Whether the data is from files, and such that a kernel which does nothing, or writes only
-  // zeros, gives the right output. That says nothing of what a kernel does with other data.
+  // zeros, gives the right output. Passing on such data says nothing about other data.
   bool is_data_uninformative() const { return is_data_uninformative_; }
 
-  // Takes what the worker has found in one draw. FAILED_PRECONDITION, with the key to set, if the
-  // tolerance cannot reject the decoys.
+  // Takes the decoys' results in one draw. Fails with FAILED_PRECONDITION, naming the manifest's
+  // key to change, if tightening cannot make the tolerance reject them.
   absl::Status Observe(const worker::Run& run);
 
  private:
-  // One decoy in one buffer, over the draws in which it was not within a few ulps of right.
+  // One decoy's results in one buffer. Draws in which it was within a few ulps of right are left
+  // out.
   struct Record {
     bool rejected = false;
     double worst = 0;  // Its largest error as a fraction of the tolerance.
   };
-  using Key = std::pair<int, worker::Decoy>;
+  using Key = std::pair<int, worker::Decoy>;  // The buffer's position, and the decoy.
 
   bool CanTighten(const Key& key) const;
-  bool PassesAsAWhole(worker::Decoy decoy) const;
-  bool SaysNothing() const;
-  absl::Status Refuse(const Key& key) const;
+  bool PassesInEveryBuffer(worker::Decoy decoy) const;
+  bool IsDataUninformative() const;
+  absl::Status LooseToleranceError(const Key& key) const;
 
   const Study& study_;
   std::vector<double> factors_;

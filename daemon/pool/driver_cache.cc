@@ -36,8 +36,8 @@ void FindBuilds(const fs::path& root, std::map<fs::path, CachedBuild>& builds) {
 }  // namespace
 
 std::vector<fs::path> SetUpDriverCaches(const fs::path& folder, int64_t limit_bytes,
-                                        std::map<std::string, std::string>& variables) {
-  // Other drivers keep their caches under these. What killed workers left in the last is dropped.
+                                        Variables& variables) {
+  // Other drivers keep their caches under these. TMPDIR is emptied of what killed workers left.
   variables["HOME"] = variables["XDG_CACHE_HOME"] = folder / "other";
   variables["TMPDIR"] = folder / "tmp";
   std::error_code ignored;
@@ -51,7 +51,7 @@ std::vector<fs::path> SetUpDriverCaches(const fs::path& folder, int64_t limit_by
     caches.emplace_back(place);
   }
   for (const fs::path& cache : caches) fs::create_directories(cache, ignored);
-  variables["cl_cache_dir"] = variables["NEO_CACHE_DIR"];  // Its name in Intel's older drivers.
+  variables["cl_cache_dir"] = variables["NEO_CACHE_DIR"];  // For Intel's older drivers.
   variables.try_emplace("CUDA_CACHE_MAXSIZE", absl::StrCat(limit_bytes));
   variables.try_emplace("NEO_CACHE_MAX_SIZE", absl::StrCat(limit_bytes));
   variables["POCL_KERNEL_CACHE"] = "1";

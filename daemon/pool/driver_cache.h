@@ -7,26 +7,19 @@
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
-#include <map>
-#include <string>
 #include <vector>
 
-#include "hone/v1/device.pb.h"
+#include "core/base/environment.h"
 
 namespace hone {
 
-inline bool IsPoclCpu(const v1::Device& device) {
-  return device.platform() == "Portable Computing Language" && device.type() == v1::DEVICE_TYPE_CPU;
-}
-
 // Sets the workers' `variables` so that each driver's cache is on and, unless the user has placed
-// it, under `folder`. Creates and gives all the folders that drivers are to write in.
+// it, under `folder`. Creates and returns all the folders that drivers will write in.
 std::vector<std::filesystem::path> SetUpDriverCaches(const std::filesystem::path& folder,
-                                                     int64_t limit_bytes,
-                                                     std::map<std::string, std::string>& variables);
+                                                     int64_t limit_bytes, Variables& variables);
 
-// Removes the least recently used builds under `folder` until they fit the limit, but none that was
-// used within `spared`, since a worker may be at it. NVIDIA's driver keeps to the limit itself.
+// Removes the least recently used builds under `folder` until the rest fit the limit. Builds used
+// within `spared` stay, since a worker may be using them. NVIDIA's driver trims its own cache.
 void TrimDriverCache(const std::filesystem::path& folder, int64_t limit_bytes,
                      std::chrono::seconds spared = {});
 

@@ -78,7 +78,7 @@ Process::Process(pid_t pid, Descriptor socket, Descriptor errors)
     : pid_(pid), channel_(std::move(socket)), errors_(std::move(errors)) {}
 
 void Process::Signal(int signal) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (!reaped_) kill(-pid_, signal);
 }
 
@@ -117,7 +117,7 @@ bool Process::IsStopped() const {
 
 std::string Process::Reap() {
   {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     if (std::exchange(reaped_, true)) return "";
   }
   kill(-pid_, SIGKILL);

@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <vector>
 
@@ -14,12 +13,13 @@
 #include "absl/time/time.h"
 #include "core/base/channel.h"
 #include "daemon/access/sandbox.h"
+#include "daemon/scheduler/mutex.h"
 
 namespace hone {
 
-// A child in a process group of its own, with a channel on kWorkerDescriptor and no other
-// descriptor of ours. Destroying it kills the group. Linux also kills the child when the thread
-// that spawned it ends. Signal() is safe from any thread.
+// A child process in a process group of its own. It gets a channel on kWorkerDescriptor, and none
+// of the daemon's other descriptors. Destroying this object kills the group. Linux also kills the
+// child when the thread that spawned it ends. Only Signal() is safe from other threads.
 class Process {
  public:
   static absl::StatusOr<std::unique_ptr<Process>> Spawn(const std::string& program,
@@ -31,16 +31,16 @@ class Process {
   Channel& channel() { return channel_; }
   void Signal(int signal);
   int64_t ResidentBytes() const;
-  // What its own threads have used.
+  // The time that its own threads have used, without that of its children.
   absl::Duration ProcessorTime() const;
-  // By thread, how long it has waited for a processor that others were using.
+  // For each of its threads, how long that has waited for a processor that others were using.
   std::map<std::string, absl::Duration> TimesStarved() const;
   bool IsStopped() const;
 
-  // Kills the group, and says how the child ended: "SIGSEGV (Segmentation fault)".
+  // Kills the group, and says how the child ended, such as "SIGSEGV (Segmentation fault)".
   std::string Reap();
 
-  // The end of what it has written to standard error since the last ClearErrors().
+  // Returns the end of what the child has written to standard error since the last ClearErrors().
   std::string Errors() const;
   void ClearErrors();
 
@@ -50,8 +50,8 @@ class Process {
   const pid_t pid_;
   Channel channel_;
   Descriptor errors_;
-  std::mutex mutex_;
-  bool reaped_ = false;
+  Mutex mutex_;
+  bool reaped_ ABSL_GUARDED_BY(mutex_) = false;
 };
 
 }  // namespace hone

@@ -7,9 +7,9 @@
 namespace hone {
 namespace {
 
-// What it carries is stored, and must fit an archive's record.
+// A reply's contents are stored, and must fit in one record of an archive.
 constexpr size_t kMostReplyBytes = 1 << 20;
-// Six days of nanoseconds. The counts of every band still add up within 62 bits.
+// As nanoseconds this is six days. The counts of all bands together still fit in 62 bits.
 constexpr int64_t kLargestFigure = int64_t{1} << 49;
 constexpr double kMostJoules = 1e9;
 constexpr int64_t kMostLaunches = int64_t{1} << 31;
@@ -29,7 +29,7 @@ void DiscardFaultyReadings(worker::Reply& reply) {
   if (!(run.joules() >= 0 && run.joules() <= kMostJoules)) run.set_joules(0);
 }
 
-// The daemon's own codes for a stop or a lost connection are not a worker's to give.
+// A worker may not use the codes that mean a cancellation or a lost connection to the daemon.
 bool IsWorkersError(int code) {
   return code > static_cast<int>(absl::StatusCode::kCancelled) &&
          code < static_cast<int>(absl::StatusCode::kUnavailable);
@@ -45,7 +45,7 @@ const char* FindFault(const worker::Request& request, const worker::Reply& reply
     return IsWorkersError(reply.error_code()) ? nullptr : "has an unknown error code";
   }
   if (reply.status() == v1::TRIAL_STATUS_UNSPECIFIED) return "has no status";
-  // After any other request that went well, the caller goes on to use the process.
+  // After any other successful request the caller goes on using the process, so it must be intact.
   if (reply.status() == v1::TRIAL_STATUS_OK && reply.tainted() && !request.has_prime()) {
     return "passes what it cannot vouch for";
   }
@@ -54,7 +54,7 @@ const char* FindFault(const worker::Request& request, const worker::Reply& reply
 
 }  // namespace
 
-absl::Status ScreenReply(const worker::Request& request, worker::Reply& reply) {
+absl::Status SanitizeReply(const worker::Request& request, worker::Reply& reply) {
   reply.DiscardUnknownFields();
   DiscardFaultyReadings(reply);
   if (const char* fault = FindFault(request, reply)) {

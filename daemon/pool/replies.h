@@ -8,9 +8,9 @@ namespace hone {
 
 // A kernel on a CPU device can write anywhere in its worker, so a reply may hold anything.
 //
-// Zeroes the readings that a faulty clock or meter may have given, which makes their sample count
-// towards nothing. DATA_LOSS for a reply that no sound worker gives to `request`.
-absl::Status ScreenReply(const worker::Request& request, worker::Reply& reply);
+// Sets readings from a faulty clock or meter to zero, so that their sample is ignored. Fails with
+// DATA_LOSS if an undamaged worker could not have given this reply to `request`.
+absl::Status SanitizeReply(const worker::Request& request, worker::Reply& reply);
 
 }  // namespace hone
 

@@ -36,6 +36,23 @@ bool IsUsable(const FileIdentity& folder) {
 
 }  // namespace
 
+void BuilderRegistry::Add(Worker& builder) {
+  const MutexLock lock(mutex_);
+  builders_.insert(&builder);
+  builder.SetPaused(pause_count_ > 0);
+}
+
+void BuilderRegistry::Remove(Worker& builder) {
+  const MutexLock lock(mutex_);
+  builders_.erase(&builder);
+}
+
+void BuilderRegistry::CountPauses(int change) {
+  const MutexLock lock(mutex_);
+  pause_count_ += change;
+  for (Worker* builder : builders_) builder->SetPaused(pause_count_ > 0);
+}
+
 bool AwaitRetry(int attempts_made, const std::stop_token& stop) {
   if (attempts_made >= kMostAttempts) return false;
   std::mutex mutex;
@@ -58,7 +75,7 @@ absl::Status Worker::Start(const std::stop_token& stop) {
       std::unique_ptr<Process> process,
       Process::Spawn(settings_.program, settings_.environment, settings_.sandbox));
   {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     process_ = std::move(process);
     if (paused_at_) process_->Signal(SIGSTOP);
   }
@@ -69,18 +86,18 @@ absl::Status Worker::Start(const std::stop_token& stop) {
   const absl::StatusOr<worker::Reply> reply =
       Call(request, {.activity = "opening the device", .timeout = kStartTimeout, .stop = stop});
   if (reply.ok() && running()) return absl::OkStatus();
-  Stop();  // Or the next job would take it for one that has the device open.
+  Stop();  // Otherwise the next job would assume that the device is open.
   return reply.ok() ? absl::InternalError(reply->detail()) : reply.status();
 }
 
 void Worker::Stop() {
-  std::unique_ptr<Process> ending;  // Waits for the process outside the lock.
-  const std::scoped_lock lock(mutex_);
+  std::unique_ptr<Process> ending;  // Its destructor waits for the process, outside the lock.
+  const MutexLock lock(mutex_);
   ending.swap(process_);
 }
 
 void Worker::SetPaused(bool paused) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (paused == paused_at_.has_value()) return;
   if (paused_at_) time_paused_ += SteadyClock() - *paused_at_;
   paused_at_ = paused ? std::optional(SteadyClock()) : std::nullopt;
@@ -88,12 +105,12 @@ void Worker::SetPaused(bool paused) {
 }
 
 std::optional<int> Worker::process_id() {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return process_ == nullptr ? std::nullopt : std::optional(process_->id());
 }
 
 absl::Duration Worker::ActiveClock() {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return paused_at_.value_or(SteadyClock()) - time_paused_;
 }
 
@@ -116,13 +133,13 @@ absl::StatusOr<worker::Reply> Worker::Call(const worker::Request& request,
   worker::Reply reply;
   absl::Status status = process_->channel().Send(request, wait_check);
   if (status.ok()) status = process_->channel().Receive(reply, wait_check);
-  if (status.ok()) status = ScreenReply(request, reply);
+  if (status.ok()) status = SanitizeReply(request, reply);
   if (absl::IsCancelled(status)) {
     Stop();
     return status;
   }
-  if (!status.ok()) reply = Autopsy(status, limits);
-  LayBlame(reply);
+  if (!status.ok()) reply = KillAndExplain(status, limits);
+  MarkMachinesFault(reply);
   work_.set_kernel_ns(std::min(work_.kernel_ns(), INT64_MAX / 2) + reply.work().kernel_ns());
   work_.set_transfer_ns(std::min(work_.transfer_ns(), INT64_MAX / 2) + reply.work().transfer_ns());
   work_.set_launch_count(work_.launch_count() + reply.work().launch_count());
@@ -139,7 +156,7 @@ absl::StatusOr<worker::Reply> Worker::Call(const worker::Request& request,
   return reply;
 }
 
-void Worker::LayBlame(worker::Reply& reply) {
+void Worker::MarkMachinesFault(worker::Reply& reply) {
   const bool failed = reply.error_code() != 0 || reply.status() > v1::TRIAL_STATUS_OK;
   const v1::TrialStatus status =
       reply.error_code() != 0 ? v1::TRIAL_STATUS_CRASHED : reply.status();
@@ -152,7 +169,7 @@ void Worker::LayBlame(worker::Reply& reply) {
   if (suffered_machines_fault_) reply.set_tainted(true);
 }
 
-worker::Reply Worker::Autopsy(const absl::Status& failure, const CallLimits& limits) {
+worker::Reply Worker::KillAndExplain(const absl::Status& failure, const CallLimits& limits) {
   const std::string ending = process_->Reap();
   worker::Reply reply;
   reply.set_tainted(true);
@@ -175,6 +192,28 @@ worker::Reply Worker::Autopsy(const absl::Status& failure, const CallLimits& lim
   }
   if (const std::string errors = process_->Errors(); !errors.empty()) detail += "\n" + errors;
   return reply;
+}
+
+absl::StatusOr<worker::Reply> CallNewWorker(const WorkerSettings& settings,
+                                            const std::optional<v1::Device>& device,
+                                            const worker::Request& request, const char* activity,
+                                            const std::stop_token& stop) {
+  Worker worker(settings, device);
+  HONE_RETURN_IF_ERROR(worker.Start(stop));
+  return worker.Call(request, {.activity = activity, .timeout = absl::Minutes(1), .stop = stop});
+}
+
+absl::StatusOr<v1::ListDevicesResponse> DiscoverDevices(const WorkerSettings& settings,
+                                                        const std::stop_token& stop) {
+  worker::Request request;
+  request.set_list_devices(true);
+  HONE_ASSIGN_OR_RETURN(const worker::Reply reply,
+                        CallNewWorker(settings, {}, request, "listing the OpenCL devices", stop));
+  v1::ListDevicesResponse response;
+  *response.mutable_devices() = reply.devices().devices();
+  *response.mutable_notices() = reply.devices().notices();
+  if (!reply.detail().empty()) response.add_notices(reply.detail());
+  return response;
 }
 
 }  // namespace hone

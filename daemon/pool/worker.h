@@ -2,100 +2,141 @@
 #define HONE_DAEMON_POOL_WORKER_H_
 
 #include <atomic>
-#include <cstdint>
 #include <memory>
-#include <mutex>
 #include <optional>
+#include <set>
 #include <stop_token>
 #include <string>
 #include <vector>
 
-#include "absl/status/statusor.h"
-#include "absl/time/time.h"
 #include "core/base/file_identity.h"
 #include "core/base/steady_clock.h"
-#include "daemon/pool/builder_roster.h"
 #include "daemon/pool/process.h"
+#include "hone/v1/service.pb.h"
 #include "hone/worker/worker.pb.h"
 
 namespace hone {
 
+class Worker;
+
+// Knows the builders of all devices, so that a launch which needs the machine's cores can pause
+// them. Safe from any thread.
+class BuilderRegistry {
+ public:
+  // While any Pause exists, every builder is frozen, and its deadline with it.
+  class Pause {
+   public:
+    explicit Pause(BuilderRegistry& registry) : registry_(registry) { registry_.CountPauses(1); }
+    Pause(const Pause&) = delete;
+    Pause& operator=(const Pause&) = delete;
+    ~Pause() { registry_.CountPauses(-1); }
+
+   private:
+    BuilderRegistry& registry_;
+  };
+
+  // A builder must be removed before it is destroyed.
+  void Add(Worker& builder);
+  void Remove(Worker& builder);
+
+ private:
+  void CountPauses(int change);
+
+  Mutex mutex_;
+  std::set<Worker*> builders_ ABSL_GUARDED_BY(mutex_);
+  int pause_count_ ABSL_GUARDED_BY(mutex_) = 0;
+};
+
+// How workers are started. Copies share `restart_count` and `all_builders`.
 struct WorkerSettings {
   std::string program;
-  std::vector<std::string> environment;  // "NAME=value".
-  // What a worker may hold besides a study's buffers.
+  std::vector<std::string> environment;  // Each is "NAME=value".
+  // The memory that a worker may use besides a study's buffers.
   int64_t memory_cap_bytes = int64_t{4} << 30;
-  std::string counter_program;  // Which need not exist.
+  std::string counter_program;  // The file need not exist.
   bool checks_races = true;
   Sandbox sandbox;
-  // Where drivers write. They are made again for each new worker, if they have gone.
+  // The folders that drivers write in. A missing one is created for each new worker.
   std::vector<std::filesystem::path> cache_folders;
-  // Counts the workers that a fault has ended. Copies share it.
+  // Counts the workers that a fault has ended.
   std::shared_ptr<std::atomic<int64_t>> restart_count = std::make_shared<std::atomic<int64_t>>();
-  // Copies share it too.
-  std::shared_ptr<BuilderRoster> all_builders = std::make_shared<BuilderRoster>();
+  std::shared_ptr<BuilderRegistry> all_builders = std::make_shared<BuilderRegistry>();
 };
 
 struct CallLimits {
-  const char* activity = "";  // For messages: "the build".
+  const char* activity = "";  // Names the call in messages, such as "the build".
   absl::Duration timeout;
-  absl::Duration grace;  // Further time for the worker's own chores.
-  int64_t buffer_bytes = 0;
+  absl::Duration grace;      // Extra time, such as for restoring and comparing buffers.
+  int64_t buffer_bytes = 0;  // Added to the memory cap.
   std::stop_token stop;
-  // A fresh worker's first build is not charged for loading its compiler.
-  bool is_build = false;
+  bool is_build = false;  // A new worker's first build gets extra time to load the compiler.
 };
 
 inline constexpr const char* kPassedMemoryCap = " passed the memory cap of ";
 inline constexpr int kMostAttempts = 4;
 
-// Waits before the next attempt at something that the machine has kept from working, unless there
-// have been enough of them or `stop` is requested. Says whether to make it.
+// Waits before the next attempt at something that the machine may have kept from working. Returns
+// false if there have been kMostAttempts already, or if `stop` is requested.
 bool AwaitRetry(int attempts_made, const std::stop_token& stop);
 
 // A hone-worker process, which is started when needed and ended after any fault. The thread that
-// calls it must outlive it. Only SetPaused() and process_id() are safe from other threads.
+// starts it must outlive it. Only SetPaused() and process_id() are safe from other threads.
 class Worker {
  public:
-  // With no device, it can only list them.
+  // Without a device, the worker takes only the requests that need none.
   Worker(WorkerSettings settings, std::optional<v1::Device> device)
       : settings_(std::move(settings)), device_(std::move(device)) {}
 
-  // Starts the process and opens the device, unless that is done.
+  // Starts the process and opens the device, unless it is running already.
   absl::Status Start(const std::stop_token& stop);
   void Stop();
   bool running() const { return process_ != nullptr; }
 
-  // Requires running(). A crash, a timeout or the memory cap gives a reply with that status. After
-  // one of those, a tainted reply or an error, the process is gone, with all that it held.
+  // The worker must be running. A crash, a timeout or the memory cap gives a tainted reply with the
+  // matching status. After a tainted reply or a cancellation the process is gone, with all its
+  // data.
   absl::StatusOr<worker::Reply> Call(const worker::Request& request, const CallLimits& limits);
 
   // Whether the machine was to blame for the failure of the last Call(), or of the last Start().
   bool suffered_machines_fault() const { return suffered_machines_fault_; }
 
-  // The sum of its replies' work, to reset at will.
+  // The sum of the work that its replies have reported. The caller may reset it.
   worker::DeviceWork& work() { return work_; }
 
-  // Freezes the process, and its deadline with it.
+  // Freezes or resumes the process, and its deadline with it.
   void SetPaused(bool paused);
   std::optional<int> process_id();
 
  private:
+  // A clock that stands still while the worker is paused.
   absl::Duration ActiveClock();
-  worker::Reply Autopsy(const absl::Status& failure, const CallLimits& limits);
-  void LayBlame(worker::Reply& reply);
+  // Kills the process after a call that got no usable reply, and makes up a reply that says why.
+  worker::Reply KillAndExplain(const absl::Status& failure, const CallLimits& limits);
+  // Marks a failure that was the machine's fault and not the candidate's.
+  void MarkMachinesFault(worker::Reply& reply);
 
   const WorkerSettings settings_;
   const std::optional<v1::Device> device_;
-  std::mutex mutex_;  // Guards the rest against other threads.
+  Mutex mutex_;
+  // Only the owning thread changes this, under `mutex_`, so that thread reads it without the lock.
   std::unique_ptr<Process> process_;
-  std::optional<absl::Duration> paused_at_;
-  absl::Duration time_paused_;
+  std::optional<absl::Duration> paused_at_ ABSL_GUARDED_BY(mutex_);
+  absl::Duration time_paused_ ABSL_GUARDED_BY(mutex_);
   bool has_built_ = false;
   bool suffered_machines_fault_ = false;
-  std::vector<FileIdentity> cache_folders_;  // As the process got them.
+  std::vector<FileIdentity> cache_folders_;  // As they were when the process started.
   worker::DeviceWork work_;
 };
+
+// Starts a worker for this one request, and gives it a minute.
+absl::StatusOr<worker::Reply> CallNewWorker(const WorkerSettings& settings,
+                                            const std::optional<v1::Device>& device,
+                                            const worker::Request& request, const char* activity,
+                                            const std::stop_token& stop);
+
+// Asks a new worker for the devices. If a driver crashes or hangs, there are none, and a notice.
+absl::StatusOr<v1::ListDevicesResponse> DiscoverDevices(const WorkerSettings& settings,
+                                                        const std::stop_token& stop);
 
 }  // namespace hone
 

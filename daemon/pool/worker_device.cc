@@ -2,50 +2,30 @@
 
 #include <algorithm>
 
-#include "absl/strings/match.h"
 #include "absl/time/clock.h"
 #include "core/base/durations.h"
 #include "core/base/log.h"
 #include "core/base/status.h"
 #include "core/objective/objective.h"
 #include "core/workload/describe.h"
-#include "daemon/pool/counter.h"
+#include "daemon/pool/race_checker.h"
 #include "daemon/tuning/blame.h"
 
 namespace hone {
 namespace {
 
 constexpr int kFewCrashes = 2;
-constexpr size_t kMostPrepared = 300;  // More than enter an elimination.
-// A low estimate of the rate at which a worker restores, poisons and compares buffers.
-constexpr double kChoreBytesPerSecond = 200e6;
 // Ending a process disturbs a GPU more than letting its build finish.
 constexpr absl::Duration kGpuBuildGrace = absl::Seconds(1);
 
 bool IsCpu(const Study& study) { return study.device().type() == v1::DEVICE_TYPE_CPU; }
-bool RunsFromHost(const Study& study) {
-  return RulesOf(study.objective()).Measure().quantity == Quantity::kHostTime;
+
+absl::Status StagesError(const worker::Reply& reply) {
+  return absl::FailedPreconditionError(absl::StrCat(
+      "the run from host to host failed (", StatusText(reply.status()), "): ", reply.detail()));
 }
 
 }  // namespace
-
-Outcome WorkerDevice::ToOutcome(const worker::Reply& reply) {
-  const worker::Run& run = reply.run();
-  Outcome outcome{reply.status(), reply.detail(), absl::Nanoseconds(run.time_ns())};
-  if (run.has_throttled()) outcome.throttled = run.throttled();
-  if (run.has_joules()) outcome.joules = run.joules();
-  outcome.accuracy = run.accuracy();
-  outcome.fingerprint.assign(run.fingerprint().begin(), run.fingerprint().end());
-  outcome.vote = run.vote();
-  outcome.machines_fault = reply.machines_fault();
-  return outcome;
-}
-
-int64_t WorkerDevice::ScratchBytes(const v1::Plan& plan) {
-  int64_t total = 0;
-  for (const v1::Buffer& scratch : plan.scratch()) total += scratch.size_bytes();
-  return total;
-}
 
 WorkerDevice::WorkerDevice(DeviceWorkers& workers, const Study& study, absl::Duration timeout,
                            std::stop_token stop, std::unique_ptr<CheckData> data)
@@ -55,7 +35,7 @@ WorkerDevice::WorkerDevice(DeviceWorkers& workers, const Study& study, absl::Dur
       timeout_(timeout),
       stop_(std::move(stop)),
       epoch_(absl::Now() - SteadyClock()) {
-  workers_.timer.work().Clear();
+  worker_.work().Clear();
 }
 
 WorkerDevice::~WorkerDevice() {
@@ -64,26 +44,26 @@ WorkerDevice::~WorkerDevice() {
        {"allocating_s", spent_.allocating},
        {"generating_s", spent_.generating},
        {"reference_s", spent_.reference},
-       {"awaiting_builds_s", spent_.builders},
-       {"loading_programs_s", spent_.programs},
-       {"counter_s", spent_.counter},
+       {"awaiting_builds_s", spent_.awaiting_builds},
+       {"loading_programs_s", spent_.loading_programs},
+       {"counter_s", spent_.simulating},
        {"checks_s", spent_.checks},
        {"samples_s", spent_.samples}});
 }
 
-// A GPU is taken only while it runs launches. A CPU also does the chores, and lends each build a
-// core.
+// On a GPU only launches take the device's time. On a CPU, generating the inputs does too, and the
+// builds and other preparation each take one of its cores.
 absl::Duration WorkerDevice::TimeTaken() const {
   const double launches = spent_.checks + spent_.samples;
   if (!IsCpu(study_)) return absl::Seconds(launches + spent_.reference_launches);
-  const double one_core = spent_.allocating + spent_.programs + spent_.builds + spent_.reference -
-                          spent_.reference_launches + spent_.counter;
+  const double one_core = spent_.allocating + spent_.loading_programs + spent_.builds +
+                          spent_.reference - spent_.reference_launches + spent_.simulating;
   return absl::Seconds(launches + spent_.reference_launches + spent_.generating +
                        one_core / std::max(1, study_.device().compute_units()));
 }
 
 v1::DeviceStats WorkerDevice::Stats() const {
-  const worker::DeviceWork& work = workers_.timer.work();
+  const worker::DeviceWork& work = worker_.work();
   v1::DeviceStats stats;
   *stats.mutable_total_kernel_time() = ToProto(absl::Nanoseconds(work.kernel_ns()));
   *stats.mutable_memory_transfer_time() = ToProto(absl::Nanoseconds(work.transfer_ns()));
@@ -98,23 +78,23 @@ v1::DeviceStats WorkerDevice::Stats() const {
 
 absl::StatusOr<v1::DevicePeaks> WorkerDevice::Calibrate() {
   constexpr int64_t kMostBufferBytes = int64_t{5} << 30;
-  workers_.timer.Stop();  // One that is left over may have died since.
-  allocated_ = false;
-  HONE_RETURN_IF_ERROR(workers_.timer.Start(stop_));
-  std::optional<BuilderRoster::Pause> pause;
+  worker_.Stop();  // A worker from an earlier job may have died since.
+  loader_.ForgetAllocation();
+  HONE_RETURN_IF_ERROR(worker_.Start(stop_));
+  std::optional<BuilderRegistry::Pause> pause;
   if (IsCpu(study_)) pause.emplace(*workers_.settings.all_builders);
   worker::Request request;
   request.set_calibrate(true);
   HONE_ASSIGN_OR_RETURN(const worker::Reply reply,
-                        workers_.timer.Call(request, {.activity = "measuring the device's peaks",
-                                                      .timeout = 2 * kChoreTimeout,
-                                                      .buffer_bytes = kMostBufferBytes,
-                                                      .stop = stop_}));
+                        worker_.Call(request, {.activity = "measuring the device's peaks",
+                                               .timeout = 2 * kSetupTimeout,
+                                               .buffer_bytes = kMostBufferBytes,
+                                               .stop = stop_}));
   if (reply.status() != v1::TRIAL_STATUS_OK) return absl::FailedPreconditionError(reply.detail());
   return reply.peaks();
 }
 
-// The spare ones keep the builders busy while the job's thread is with the timing worker.
+// The extra slots keep the builders busy while the job's thread waits for the timing worker.
 int WorkerDevice::BuildSlots() const {
   return workers_.builders.size() + 1 + workers_.builders.size() / 3;
 }
@@ -127,7 +107,7 @@ void WorkerDevice::StartBuild(const Candidate& candidate) {
 
 absl::StatusOr<std::optional<Build>> WorkerDevice::TakeBuild(absl::Duration wait) {
   if (stop_.stop_requested()) return absl::CancelledError("the job was cancelled");
-  const auto charge = Charge(spent_.builders);
+  const auto timing = AddTimeOfScope(spent_.awaiting_builds);
   HONE_ASSIGN_OR_RETURN(std::optional<Build> build, workers_.builders.Take(wait));
   if (build) spent_.builds += absl::ToDoubleSeconds(build->outcome.time);
   return build;
@@ -138,76 +118,22 @@ void WorkerDevice::AbandonBuilds() {
                                                                     : kGpuBuildGrace);
 }
 
-CallLimits WorkerDevice::Limits(const char* activity, absl::Duration timeout) const {
-  const int64_t bytes = study_.memory_bytes() + scratch_bytes_ + reference_scratch_bytes_;
-  return {activity, timeout, absl::Seconds(static_cast<double>(bytes) / kChoreBytesPerSecond),
-          bytes * (RunsFromHost(study_) ? kHostRunMemoryFactor : 1), stop_};
-}
-
-absl::StatusOr<worker::Reply> WorkerDevice::RequireSuccess(const worker::Request& request,
-                                                           const char* activity,
-                                                           absl::Duration timeout) {
-  HONE_ASSIGN_OR_RETURN(worker::Reply reply,
-                        workers_.timer.Call(request, Limits(activity, timeout)));
-  if (reply.status() == v1::TRIAL_STATUS_OK) return reply;
-  return absl::FailedPreconditionError(reply.detail());
-}
-
-absl::StatusOr<worker::Reply> WorkerDevice::Prepare(const Candidate& candidate) {
-  const auto charge = Charge(spent_.programs);
-  worker::Request request;
-  if (prepared_.size() >= kMostPrepared) {
-    const auto oldest = std::ranges::min_element(
-        prepared_, {}, [](const auto& entry) { return entry.second.last_use; });
-    request.set_release(oldest->second.id);
-    prepared_.erase(oldest);
-    HONE_RETURN_IF_ERROR(RequireSuccess(request, "freeing a program").status());
-  }
-  worker::Prepare& prepare = *request.mutable_prepare();
-  prepare.set_id(++uses_);
-  HONE_ASSIGN_OR_RETURN(*prepare.mutable_plan(), study_.PlanOf(candidate));
-  // That is no passing shortage.
-  if (!RunsFromHost(study_) && study_.memory_bytes() + ScratchBytes(prepare.plan()) >
-                                   study_.device().global_memory_bytes()) {
-    worker::Reply refusal;
-    refusal.set_status(v1::TRIAL_STATUS_LAUNCH_FAILED);
-    refusal.set_detail(absl::StrCat("its scratch buffers need ", ScratchBytes(prepare.plan()),
-                                    " bytes, which the device cannot hold beside the others"));
-    return refusal;
-  }
-  scratch_bytes_ = std::max(scratch_bytes_, std::min(ScratchBytes(prepare.plan()),
-                                                     study_.device().global_memory_bytes()));
-  // A builder has held this build to the job's timeout already.
-  CallLimits limits = Limits("the build", std::max(timeout_, kChoreTimeout));
-  limits.is_build = true;
-  HONE_ASSIGN_OR_RETURN(worker::Reply reply, workers_.timer.Call(request, limits));
-  if (reply.status() == v1::TRIAL_STATUS_OK) {
-    prepared_[candidate] = {.id = prepare.id(),
-                            .launch_count = LongestBand(prepare.plan()).launches_size()};
-  } else if (reply.status() == v1::TRIAL_STATUS_CRASHED &&
-             !absl::StrContains(reply.detail(), kPassedMemoryCap)) {
-    // The plan has been built before, and none of its kernels has run. Drivers abort when they
-    // cannot allocate its scratch.
-    reply.set_machines_fault(true);
-  }
-  return reply;
-}
-
-// Drivers compile at a kernel's first launch in a process, so an unexplained failure there must
-// repeat. Later ones are the candidate's own, so that one which seldom crashes cannot win.
+// Drivers compile at a kernel's first launch in a process, so an unexplained failure there counts
+// only if it repeats. Later failures count at once, so that a candidate that seldom crashes cannot
+// win.
 absl::StatusOr<Outcome> WorkerDevice::RunWithRetry(const Candidate& candidate,
                                                    std::optional<Memory> check,
                                                    absl::Duration timeout) {
-  const bool is_first = !workers_.timer.running() || !prepared_.contains(candidate);
+  const bool is_first = !loader_.HasPlan(candidate);
   // Each attempt costs a new worker, so a study in which candidates do crash gets fewer.
   const int most_attempts = crashed_count_ < kFewCrashes ? kMostAttempts : 2;
   for (int attempts = 1;; ++attempts) {
-    HONE_ASSIGN_OR_RETURN(const worker::Reply reply, Launch(candidate, check, timeout));
+    HONE_ASSIGN_OR_RETURN(const worker::Reply reply, RunOnce(candidate, check, timeout));
     const bool is_doubtful =
         is_first && (reply.may_be_inherited() || IsUnexplained(reply.status(), reply.detail()));
     if ((reply.machines_fault() || (is_doubtful && attempts < most_attempts)) &&
         AwaitRetry(attempts, stop_)) {
-      workers_.timer.Stop();
+      worker_.Stop();
       continue;
     }
     if (is_doubtful && !reply.machines_fault()) ++crashed_count_;
@@ -215,56 +141,52 @@ absl::StatusOr<Outcome> WorkerDevice::RunWithRetry(const Candidate& candidate,
   }
 }
 
-absl::StatusOr<worker::Reply> WorkerDevice::Launch(const Candidate& candidate,
-                                                   std::optional<Memory> check,
-                                                   absl::Duration timeout) {
+absl::StatusOr<worker::Reply> WorkerDevice::RunOnce(const Candidate& candidate,
+                                                    std::optional<Memory> check,
+                                                    absl::Duration timeout) {
   const bool is_check = check.has_value();
-  if (!workers_.timer.running()) HONE_RETURN_IF_ERROR(ReloadInputs());
-  if (!prepared_.contains(candidate)) {
-    HONE_ASSIGN_OR_RETURN(worker::Reply reply, Prepare(candidate));
-    if (reply.status() != v1::TRIAL_STATUS_OK) return reply;
-  }
-  Prepared& prepared = prepared_[candidate];
-  const bool warms_up = !is_check && prepared.last_use == 0;
-  prepared.last_use = ++uses_;
+  HONE_ASSIGN_OR_RETURN(std::optional<worker::Reply> rejection, loader_.LoadPlan(candidate));
+  if (rejection) return *std::move(rejection);
+  StudyLoader::LoadedPlan& plan = loader_.PlanOf(candidate);
+  const bool warms_up = !is_check && plan.last_use == 0;
+  loader_.NoteUse(plan);
   worker::Request request;
-  is_check ? request.mutable_check()->set_id(prepared.id) : request.set_time(prepared.id);
-  if (check == Memory::kPoisoned)
-    request.mutable_check()->set_poison_round(prepared.poison_round++);
-  CallLimits limits = Limits("a launch", timeout);
-  limits.grace += timeout * (prepared.launch_count * (warms_up ? 2 : 1) - 1);
+  is_check ? request.mutable_check()->set_id(plan.id) : request.set_time(plan.id);
+  if (check == Memory::kPoisoned) request.mutable_check()->set_poison_round(plan.poison_round++);
+  CallLimits limits = loader_.Limits("a launch", timeout);
+  limits.grace += timeout * (plan.launch_count * (warms_up ? 2 : 1) - 1);
   const ObjectiveRules& objective = RulesOf(study_.objective());
   if (!is_check) {
     const SamplingTime cost = objective.SampleCost();
-    limits.grace += cost.most_extra + cost.most_extra_runs * prepared.launch_count * timeout;
+    limits.grace += cost.most_extra + cost.most_extra_runs * plan.launch_count * timeout;
   }
 
-  const auto charge = Charge(is_check ? spent_.checks : spent_.samples);
-  std::optional<BuilderRoster::Pause> pause;
+  const auto timing = AddTimeOfScope(is_check ? spent_.checks : spent_.samples);
+  std::optional<BuilderRegistry::Pause> pause;
   if (IsCpu(study_) || (objective.NeedsHostCores() && !is_check))
     pause.emplace(*workers_.settings.all_builders);
-  return workers_.timer.Call(request, limits);
+  return worker_.Call(request, limits);
 }
 
 absl::StatusOr<RaceOutcome> WorkerDevice::CheckRaces(const Candidate& candidate) {
-  const auto charge = Charge(spent_.counter);
-  return Counter(workers_.settings, study_, *data_, seed_, stop_).CheckRaces(candidate);
+  const auto timing = AddTimeOfScope(spent_.simulating);
+  return RaceChecker(MakeSimulator(), candidate).Run();
 }
 
 absl::StatusOr<bool> WorkerDevice::PassesFullRaceCheck(const Candidate& candidate) {
-  const auto charge = Charge(spent_.counter);
-  return Counter(workers_.settings, study_, *data_, seed_, stop_).PassesFullRaceCheck(candidate);
+  const auto timing = AddTimeOfScope(spent_.simulating);
+  return RaceChecker(MakeSimulator(), candidate).PassesFullRaceCheck();
 }
 
 absl::StatusOr<v1::ExecutionStats> WorkerDevice::Count(const Candidate& candidate) {
-  const auto charge = Charge(spent_.counter);
-  return Counter(workers_.settings, study_, *data_, seed_, stop_).CountInBands(candidate);
+  const auto timing = AddTimeOfScope(spent_.simulating);
+  return MakeSimulator().CountInBands(candidate);
 }
 
 absl::StatusOr<Outcome> WorkerDevice::Check(const Candidate& candidate, absl::Duration timeout,
                                             Memory memory) {
   HONE_ASSIGN_OR_RETURN(Outcome outcome, RunWithRetry(candidate, memory, timeout));
-  if (!outcome.ok() || !decoys_.is_data_uninformative() ||
+  if (!outcome.ok() || !loader_.is_data_uninformative() ||
       candidate == study_.default_candidate()) {
     return outcome;
   }
@@ -277,6 +199,27 @@ absl::StatusOr<Outcome> WorkerDevice::Check(const Candidate& candidate, absl::Du
 
 absl::StatusOr<Outcome> WorkerDevice::Time(const Candidate& candidate, absl::Duration timeout) {
   return RunWithRetry(candidate, std::nullopt, timeout);
+}
+
+absl::StatusOr<v1::StageTimings> WorkerDevice::TimeStages(const Candidate& candidate,
+                                                          absl::Duration timeout) {
+  // The worker repeats the run for a moment, and at least twice however long it takes.
+  constexpr absl::Duration kStageRunsGrace = absl::Seconds(2);
+  constexpr int kLeastStageRuns = 2;
+  HONE_ASSIGN_OR_RETURN(const std::optional<worker::Reply> rejection, loader_.LoadPlan(candidate));
+  if (rejection) return StagesError(*rejection);
+  const StudyLoader::LoadedPlan& plan = loader_.PlanOf(candidate);
+  worker::Request request;
+  request.set_time_stages(plan.id);
+  CallLimits limits = loader_.Limits("a launch", timeout);
+  limits.grace += kStageRunsGrace + timeout * (kLeastStageRuns * plan.launch_count - 1);
+  limits.buffer_bytes = kHostRunMemoryFactor * (study_.memory_bytes() + loader_.scratch_bytes());
+
+  const auto timing = AddTimeOfScope(spent_.samples);
+  const BuilderRegistry::Pause pause(*workers_.settings.all_builders);
+  HONE_ASSIGN_OR_RETURN(const worker::Reply reply, worker_.Call(request, limits));
+  if (reply.status() != v1::TRIAL_STATUS_OK) return StagesError(reply);
+  return reply.stages();
 }
 
 }  // namespace hone

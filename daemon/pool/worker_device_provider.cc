@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "daemon/pool/worker_device.h"
-
 namespace hone {
 namespace {
 
@@ -14,7 +12,7 @@ constexpr int kBackgroundCpuBuilders = 1;
 }  // namespace
 
 WorkerDeviceProvider::WorkerDeviceProvider(WorkerSettings settings, v1::Device device,
-                                           int builder_count, Clients& clients)
+                                           int builder_count, RecentClients& clients)
     : settings_(std::move(settings)),
       device_(std::move(device)),
       builder_count_(builder_count),
@@ -25,8 +23,8 @@ std::unique_ptr<Device> WorkerDeviceProvider::Open(const Study& study, absl::Dur
   const int few =
       device_.type() == v1::DEVICE_TYPE_CPU ? kBackgroundCpuBuilders : kBackgroundGpuBuilders;
   const int count = background ? std::min(few, builder_count_) : builder_count_;
+  const MutexLock lock(mutex_);
   if (workers_ == nullptr || workers_->builders.size() != count) {
-    const std::scoped_lock lock(mutex_);
     workers_.reset();
     workers_ = std::make_unique<DeviceWorkers>(settings_, device_, count);
   }
@@ -34,15 +32,15 @@ std::unique_ptr<Device> WorkerDeviceProvider::Open(const Study& study, absl::Dur
 }
 
 void WorkerDeviceProvider::Release() {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   workers_.reset();
 }
 
 std::set<int> WorkerDeviceProvider::ProcessIds() {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (workers_ == nullptr) return {};
   std::set<int> ids = workers_->builders.ProcessIds();
-  if (const std::optional<int> id = workers_->timer.process_id()) ids.insert(*id);
+  if (const std::optional<int> id = workers_->timing_worker.process_id()) ids.insert(*id);
   return ids;
 }
 

@@ -1,26 +1,23 @@
 #ifndef HONE_DAEMON_POOL_WORKER_DEVICE_PROVIDER_H_
 #define HONE_DAEMON_POOL_WORKER_DEVICE_PROVIDER_H_
 
-#include <memory>
-#include <mutex>
-
-#include "daemon/pool/device_workers.h"
 #include "daemon/pool/sharing_sensor.h"
+#include "daemon/pool/worker_device.h"
 #include "daemon/scheduler/device_provider.h"
 
 namespace hone {
 
-// A real device's workers, which are started when a job needs them.
+// Opens a real device for jobs, through workers that start when a job first needs them.
 class WorkerDeviceProvider : public DeviceProvider {
  public:
-  // `builder_count` is for requested jobs. `clients` must outlive it.
+  // `builder_count` is for requested jobs. `clients` must outlive this object.
   WorkerDeviceProvider(WorkerSettings settings, v1::Device device, int builder_count,
-                       Clients& clients);
+                       RecentClients& clients);
 
   std::unique_ptr<Device> Open(const Study& study, absl::Duration timeout, bool background,
                                std::stop_token stop) override;
   void Release() override;
-  std::optional<bool> Shared() override { return sensor_.Shared(); }
+  std::optional<bool> IsUsedByOthers() override { return sensor_.IsShared(); }
 
  private:
   std::set<int> ProcessIds();
@@ -28,8 +25,8 @@ class WorkerDeviceProvider : public DeviceProvider {
   const WorkerSettings settings_;
   const v1::Device device_;
   const int builder_count_;
-  std::mutex mutex_;  // Guards changes to crew_ against the sensor.
-  std::unique_ptr<DeviceWorkers> workers_;
+  Mutex mutex_;
+  std::unique_ptr<DeviceWorkers> workers_ ABSL_GUARDED_BY(mutex_);  // The sensor reads this too.
   SharingSensor sensor_;
 };
 

@@ -7,8 +7,8 @@
 
 namespace hone {
 
-// The workers' programs, environment and sandbox, from the daemon's. Creates the drivers'
-// folders. The result does not depend on the working directory.
+// Derives the workers' programs, environment and sandbox from the daemon's, and creates the
+// drivers' folders. The result stays valid if the working directory changes.
 WorkerSettings SetUpWorkers(const Settings& settings, const Home& home);
 
 }  // namespace hone

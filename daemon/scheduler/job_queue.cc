@@ -32,7 +32,8 @@ bool QueuedJob::has_search() const {
 }
 
 bool QueuedJob::WorksOn(const std::string& study_key) const {
-  if (const auto* search = std::get_if<RequestedSearch>(&work)) return search->study_key == study_key;
+  if (const auto* search = std::get_if<RequestedSearch>(&work))
+    return search->study_key == study_key;
   if (const auto* task = std::get_if<RequestedTask>(&work)) return task->study_key == study_key;
   return background()->searched_study_key == study_key;
 }
@@ -51,7 +52,9 @@ void QueuedJob::AddNeeds(const StudyNeeds& needs, absl::Duration added_stake) {
   WaitingStudy added{needs, added_stake};
   if (waiting.size() < BackgroundWork::kMostWaitingStudies) return waiting.push_back(added);
   // Checks matter more, since the job searches only one of its studies.
-  const auto rank = [](const WaitingStudy& each) { return std::pair(each.needs.check, each.stake); };
+  const auto rank = [](const WaitingStudy& each) {
+    return std::pair(each.needs.check, each.stake);
+  };
   WaitingStudy& least = *std::ranges::min_element(waiting, {}, rank);
   if (rank(least) < rank(added)) least = std::move(added);
 }

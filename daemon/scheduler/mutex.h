@@ -1,8 +1,8 @@
 #ifndef HONE_DAEMON_SCHEDULER_MUTEX_H_
 #define HONE_DAEMON_SCHEDULER_MUTEX_H_
 
-// std::mutex with the annotations that clang's -Wthread-safety checks. absl::Mutex has them too, but
-// ThreadSanitizer cannot see its locking inside the system's Abseil, which is not instrumented.
+// std::mutex with the annotations that clang's -Wthread-safety checks. absl::Mutex has them too,
+// but ThreadSanitizer cannot see its locking inside the system's Abseil, which is not instrumented.
 
 #include <mutex>
 

@@ -40,8 +40,8 @@ struct Card {
   std::jthread thread;  // Runs the card's Dispatcher, from its first job on.
 };
 
-// What the scheduler's callers and the cards' threads share. `mutex` also guards the cards and their
-// jobs, and is never held while waiting for the database or a device.
+// What the scheduler's callers and the cards' threads share. `mutex` also guards the cards and
+// their jobs, and is never held while waiting for the database or a device.
 struct SchedulerState {
   // Returns the card that has the study's device.
   Card& CardOf(const StudyNeeds& study) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex);

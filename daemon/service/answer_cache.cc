@@ -86,7 +86,8 @@ std::shared_ptr<const CachedAnswer> AnswerCache::Find(const v1::StudySelector& s
   return cached != nullptr && std::ranges::none_of(cached->topics, changed) ? cached : nullptr;
 }
 
-absl::StatusOr<std::shared_ptr<const CachedAnswer>> AnswerCache::Get(const v1::StudySelector& selector) {
+absl::StatusOr<std::shared_ptr<const CachedAnswer>> AnswerCache::Get(
+    const v1::StudySelector& selector) {
   if (std::shared_ptr<const CachedAnswer> cached = Find(selector)) return cached;
   const Changes::Moment moment = results_.changes().Now();
   v1::GetBestResponse response;
@@ -108,14 +109,14 @@ absl::StatusOr<std::shared_ptr<const CachedAnswer>> AnswerCache::Get(const v1::S
   const v1::Best& best = answer.best;
   auto cached = std::make_shared<CachedAnswer>(
       CachedAnswer{.needs = StudyNeeds(*study, answer.to_check.has_value(), answer.needs_search),
-                  .revision = RevisionOf(*study, answer),
-                  .provenance = best.provenance(),
-                  .run_time = best.has_profile() ? FromProto(best.profile().median_time())
-                                                 : EstimateRunTime(*study),
-                  .cost = {study->flops(), study->bytes()},
-                  .moment = moment,
-                  .topics = {Changes::TopicOf(selector.workload()), Changes::TopicOf(study->key()),
-                             Changes::RaceCheckFailuresOf(study->workload().name)}});
+                   .revision = RevisionOf(*study, answer),
+                   .provenance = best.provenance(),
+                   .run_time = best.has_profile() ? FromProto(best.profile().median_time())
+                                                  : EstimateRunTime(*study),
+                   .cost = {study->flops(), study->bytes()},
+                   .moment = moment,
+                   .topics = {Changes::TopicOf(selector.workload()), Changes::TopicOf(study->key()),
+                              Changes::RaceCheckFailuresOf(study->workload().name)}});
   if (best.has_trial_id()) cached->trial_id = best.trial_id();
   if (best.provenance() != v1::PROVENANCE_TUNED && best.provenance() != v1::PROVENANCE_PINNED) {
     cached->topics.push_back(Changes::WinnersOf(study->workload().name));

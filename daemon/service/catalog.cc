@@ -41,7 +41,8 @@ absl::Status CheckHostFit(const Study& study) {
 
 }  // namespace
 
-Catalog::Catalog(WorkloadStore& store, DeviceList& devices, const std::filesystem::path& built_in_folder)
+Catalog::Catalog(WorkloadStore& store, DeviceList& devices,
+                 const std::filesystem::path& built_in_folder)
     : store_(store), devices_(devices) {
   std::error_code error;
   for (const auto& entry : std::filesystem::directory_iterator(built_in_folder, error)) {
@@ -164,7 +165,8 @@ absl::StatusOr<std::shared_ptr<const Study>> Catalog::FindAndDescribe(
   return study;
 }
 
-absl::StatusOr<std::shared_ptr<const Study>> Catalog::FindStudyOn(const v1::Device& device, const v1::StudySelector& selector) {
+absl::StatusOr<std::shared_ptr<const Study>> Catalog::FindStudyOn(
+    const v1::Device& device, const v1::StudySelector& selector) {
   if (!v1::CacheMode_IsValid(selector.cache_mode())) return Invalid("unknown cache_mode");
   if (!v1::Objective_IsValid(selector.objective())) return Invalid("unknown objective");
   const ObjectiveRules& objective = RulesOf(selector.objective());

@@ -23,8 +23,8 @@ absl::StatusOr<Versions> ExportHandlers::FindWorkloads(std::vector<std::string> 
 }
 
 absl::Status ExportHandlers::Export(const v1::ExportRequest& request,
-                              const std::function<void(const v1::ExportResponse&)>& begin,
-                              const ByteSink& sink) {
+                                    const std::function<void(const v1::ExportResponse&)>& begin,
+                                    const ByteSink& sink) {
   const auto& named = request.workloads();
   Versions workloads;
   if (!named.empty() || !request.all()) {
@@ -46,7 +46,8 @@ absl::Status ExportHandlers::Export(const v1::ExportRequest& request,
   return ExportArchive(database_, names, sink);
 }
 
-absl::Status ExportHandlers::ExportHeader(const v1::ExportHeaderRequest& request, const ByteSink& sink) {
+absl::Status ExportHandlers::ExportHeader(const v1::ExportHeaderRequest& request,
+                                          const ByteSink& sink) {
   const auto& named = request.workloads();
   HONE_ASSIGN_OR_RETURN(const Versions workloads, FindWorkloads({named.begin(), named.end()}));
   std::vector<ExportedStudy> all;

@@ -42,7 +42,7 @@ struct DeviceResults {
 };
 
 absl::Status AddResults(ResultStore& results, const Study& study, const StoredStudy& stored,
-                         DeviceResults& device) {
+                        DeviceResults& device) {
   ResultsAtSizes& here = device.by_sizes[study.sizes()];
   here.device = study.device();
   if (study.objective() == kDefaultObjective) here.timed.push_back(stored);
@@ -70,7 +70,7 @@ absl::StatusOr<std::optional<v1::Best>> CheckedAnswer(ResultStore& results, cons
 }
 
 ExportedStudy ToExported(const std::shared_ptr<const Workload>& workload, const Study& study,
-                        const NamedCandidate& candidate, const v1::Verification& verification) {
+                         const NamedCandidate& candidate, const v1::Verification& verification) {
   return {.workload = workload,
           .sizes = study.sizes(),
           .device = study.device(),

@@ -58,10 +58,10 @@ absl::Status AddSizedWinner(ResultStore& results, const Study& study,
 absl::StatusOr<int64_t> TrialToPin(ResultStore& results, const Study& study,
                                    const v1::PinRequest& request) {
   if (request.has_trial_id()) return request.trial_id();
-    HONE_ASSIGN_OR_RETURN(const v1::Best best, FindBest(results, study));
-    if (best.checked()) return best.trial_id();
-    return absl::FailedPreconditionError(
-        "nothing has been checked at these sizes, so there is nothing to pin; run `hone tune` first");
+  HONE_ASSIGN_OR_RETURN(const v1::Best best, FindBest(results, study));
+  if (best.checked()) return best.trial_id();
+  return absl::FailedPreconditionError(
+      "nothing has been checked at these sizes, so there is nothing to pin; run `hone tune` first");
 }
 
 }  // namespace
@@ -107,7 +107,8 @@ absl::StatusOr<v1::ListWorkloadsResponse> Handlers::ListWorkloads(
   return response;
 }
 
-absl::StatusOr<v1::ForgetWorkloadResponse> Handlers::ForgetWorkload(const v1::ForgetWorkloadRequest& request) {
+absl::StatusOr<v1::ForgetWorkloadResponse> Handlers::ForgetWorkload(
+    const v1::ForgetWorkloadRequest& request) {
   // End the workload's jobs first, or they would store new results.
   HONE_ASSIGN_OR_RETURN(const std::vector<v1::Job> jobs, scheduler_.List(/*with_ended=*/false));
   const Versions built_in = catalog_.BuiltIn();
@@ -127,8 +128,7 @@ absl::StatusOr<v1::CheckWorkloadResponse> Handlers::CheckWorkload(
                         catalog_.Find(request.workload()));
   std::optional<v1::Device> device;
   if (request.has_device()) {
-    HONE_ASSIGN_OR_RETURN(const v1::GetDeviceResponse selected,
-                          devices_.Select(request.device()));
+    HONE_ASSIGN_OR_RETURN(const v1::GetDeviceResponse selected, devices_.Select(request.device()));
     device = selected.device();
   }
   return CountCandidates(std::move(workload), {request.sizes().begin(), request.sizes().end()},
@@ -271,7 +271,7 @@ absl::StatusOr<v1::GetProfileResponse> Handlers::GetProfile(
     // The task may outlive this call and this object, so it refers to neither.
     const auto speedup = std::make_shared<std::optional<v1::Speedup>>();
     const auto measure = [request, speedup, &results = results_, &explanations = explanations_](
-                              const Study& at, Device& device, JobTag job) {
+                             const Study& at, Device& device, JobTag job) {
       HONE_ASSIGN_OR_RETURN(*speedup,
                             MeasureProfile(at, request, device, results, explanations, job));
       return absl::OkStatus();
@@ -299,7 +299,7 @@ absl::StatusOr<v1::PinResponse> Handlers::Pin(const v1::PinRequest& request,
                         results_.Trial(study->key(), trial_id, Samples::kWithout));
   if (!gate.MayServe(passed.candidate, stored)) {
     const auto verify = [trial_id, &results = results_](const Study& at, Device& device,
-                                                          JobTag job) {
+                                                        JobTag job) {
       return CheckTrial(at, trial_id, device, results, job);
     };
     HONE_RETURN_IF_ERROR(scheduler_.RunTask(*study, verify, caller_left));

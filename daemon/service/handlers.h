@@ -16,13 +16,18 @@ class Handlers {
   // The references must outlive this object, and the stores must outlive the scheduler's jobs.
   Handlers(Catalog& catalog, DeviceList& devices, ResultStore& results,
            ExplanationStore& explanations, Scheduler& scheduler)
-      : catalog_(catalog), devices_(devices), results_(results), explanations_(explanations), scheduler_(scheduler) {}
+      : catalog_(catalog),
+        devices_(devices),
+        results_(results),
+        explanations_(explanations),
+        scheduler_(scheduler) {}
 
   // `read` gives the next message, or false at the end of the stream.
   absl::StatusOr<v1::RegisterWorkloadResponse> RegisterWorkload(
       const std::function<absl::StatusOr<bool>(v1::RegisterWorkloadRequest&)>& read);
   absl::StatusOr<v1::ListWorkloadsResponse> ListWorkloads(const v1::ListWorkloadsRequest& request);
-  absl::StatusOr<v1::ForgetWorkloadResponse> ForgetWorkload(const v1::ForgetWorkloadRequest& request);
+  absl::StatusOr<v1::ForgetWorkloadResponse> ForgetWorkload(
+      const v1::ForgetWorkloadRequest& request);
   absl::StatusOr<v1::CheckWorkloadResponse> CheckWorkload(const v1::CheckWorkloadRequest& request);
   absl::StatusOr<v1::ListDevicesResponse> ListDevices(const v1::ListDevicesRequest& /*request*/) {
     return devices_.List();

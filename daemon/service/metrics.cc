@@ -147,8 +147,7 @@ absl::StatusOr<MetricsServer> MetricsServer::Listen(const std::string& address) 
     return absl::FailedPreconditionError(
         absl::StrCat("cannot serve metrics on ", address, ": the port is taken, or not allowed"));
   }
-  server.url_ =
-      absl::StrCat("http://", kHost, server.exposer_->GetListeningPorts()[0], "/metrics");
+  server.url_ = absl::StrCat("http://", kHost, server.exposer_->GetListeningPorts()[0], "/metrics");
   return server;
 }
 

@@ -39,7 +39,7 @@ absl::Status Validate(const v1::ReportTimingsRequest& request) {
 }  // namespace
 
 absl::Status Queries::Respond(const v1::GetBestRequest& request, const CachedAnswer& answer,
-                            v1::GetBestResponse& response) {
+                              v1::GetBestResponse& response) {
   const char* obstacle = nullptr;
   if (answer.needs.any() && !request.no_tune()) {
     obstacle = scheduler_.NoteUse(answer.needs, answer.run_time);
@@ -134,8 +134,7 @@ absl::Status Queries::RecordReport(const v1::TimingReport& report, v1::ReportRec
   bool drifted = false;
   HONE_RETURN_IF_ERROR(
       results_.UpdateLive(answer->needs.study_key, report.trial_id(), [&](v1::LiveSamples& live) {
-        drifted =
-            AddLiveSamples(live, times, tuned_time, absl::Now());
+        drifted = AddLiveSamples(live, times, tuned_time, absl::Now());
       }));
   if (drifted) scheduler_.Retune(answer->needs);
   receipt.set_drifted(drifted);

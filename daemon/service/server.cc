@@ -73,7 +73,8 @@ class HeaderAuthorizer final : public grpc::AuthMetadataProcessor {
   CallAuthorizer authorizer_;
 };
 
-std::shared_ptr<grpc::ServerCredentials> TcpCredentials(const Endpoints& endpoints, Refusals& refusals) {
+std::shared_ptr<grpc::ServerCredentials> TcpCredentials(const Endpoints& endpoints,
+                                                        Refusals& refusals) {
   // A certificate is optional even where it is the only way in, so that a caller without one is
   // told why it is refused.
   grpc::SslServerCredentialsOptions options(endpoints.client_authorities.empty()
@@ -82,7 +83,8 @@ std::shared_ptr<grpc::ServerCredentials> TcpCredentials(const Endpoints& endpoin
   options.pem_root_certs = endpoints.client_authorities;
   options.pem_key_cert_pairs.push_back({endpoints.tls->key, endpoints.tls->certificates});
   std::shared_ptr<grpc::ServerCredentials> credentials = grpc::SslServerCredentials(options);
-  credentials->SetAuthMetadataProcessor(std::make_shared<HeaderAuthorizer>(endpoints.grants, refusals));
+  credentials->SetAuthMetadataProcessor(
+      std::make_shared<HeaderAuthorizer>(endpoints.grants, refusals));
   return credentials;
 }
 

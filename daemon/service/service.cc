@@ -76,8 +76,9 @@ ByteSink Sending(const Transfer& transfer, grpc::ServerWriter<Response>* writer)
 }
 
 // Defines a call that takes one message and gives one, by the Handlers method of the same name.
-#define HONE_UNARY_CALL(Name) \
-  grpc::Status Name(ServerContext*, const v1::Name##Request* request, v1::Name##Response* response) override { \
+#define HONE_UNARY_CALL(Name)                                          \
+  grpc::Status Name(ServerContext*, const v1::Name##Request* request,  \
+                    v1::Name##Response* response) override {           \
     return ToGrpc(MoveInto(response, parts_.handlers.Name(*request))); \
   }
 
@@ -112,8 +113,9 @@ class HoneService final : public v1::Hone::WithCallbackMethod_GetBest<v1::Hone::
     } else {
       // The server's shutdown waits for Finish().
       boost::asio::post(query_threads_, [=, this] {
-        reactor->Finish(context->IsCancelled() ? grpc::Status::CANCELLED
-                                             : ToGrpc(parts_.queries.GetBest(*request, *response)));
+        reactor->Finish(context->IsCancelled()
+                            ? grpc::Status::CANCELLED
+                            : ToGrpc(parts_.queries.GetBest(*request, *response)));
         --waiting_query_count_;
       });
     }
@@ -142,7 +144,8 @@ class HoneService final : public v1::Hone::WithCallbackMethod_GetBest<v1::Hone::
                                 grpc::ServerReader<v1::RegisterWorkloadRequest>* reader,
                                 v1::RegisterWorkloadResponse* response) override {
     return RunLimited(context, [&](const Transfer& transfer) {
-      return MoveInto(response, parts_.handlers.RegisterWorkload(Reading(transfer, context, reader)));
+      return MoveInto(response,
+                      parts_.handlers.RegisterWorkload(Reading(transfer, context, reader)));
     });
   }
 
@@ -212,7 +215,7 @@ class HoneService final : public v1::Hone::WithCallbackMethod_GetBest<v1::Hone::
 
  private:
   grpc::Status RunLimited(ServerContext* context,
-                      const std::function<absl::Status(const Transfer&)>& body) {
+                          const std::function<absl::Status(const Transfer&)>& body) {
     StreamLimiter& limiter = IsLocal(*context) ? local_streams_ : remote_streams_;
     bool admitted = false;
     const auto admit = [&](const Transfer& transfer) {

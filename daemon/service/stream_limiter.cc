@@ -18,7 +18,7 @@ StreamLimiter::StreamLimiter(size_t most_calls, absl::Duration stall_timeout)
 }
 
 absl::Status StreamLimiter::Run(std::function<void()> cancel,
-                          const std::function<absl::Status(const Transfer&)>& body) {
+                                const std::function<absl::Status(const Transfer&)>& body) {
   MutexLock lock(mutex_);
   if (calls_.size() >= most_calls_) {
     return absl::ResourceExhaustedError(

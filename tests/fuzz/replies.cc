@@ -1,13 +1,12 @@
 // The input is the replies of hone-worker and hone-counter, each labelled with the request that it
 // answers, after a first line that names the objective. A real job and a real profile get them from
-// scripted_worker.c, over the real channel. A record that is no message is sent as it is.
+// scripted_worker.c, over the real channel. A record that does not parse is sent as raw bytes.
 
 #include <filesystem>
 #include <fstream>
 
 #include "core/workload/manifest/manifest.h"
 #include "daemon/explain/measure.h"
-#include "daemon/pool/tenants.h"
 #include "daemon/pool/worker_device.h"
 #include "daemon/tuning/job.h"
 #include "tests/fuzz/records.h"
@@ -16,8 +15,8 @@
 namespace hone::fuzz {
 namespace {
 
-// Its clock runs ahead, so a job takes its fewest samples.
-class HurriedDevice : public WorkerDevice {
+// This device's clock runs fast, so that a job takes as few samples as it can.
+class FastClockDevice : public WorkerDevice {
  public:
   using WorkerDevice::WorkerDevice;
   absl::Time Now() override { return now_ += absl::Milliseconds(500); }
@@ -59,7 +58,7 @@ void TuneAndProfile(const WorkerSettings& settings, const Study& study) {
   DeviceWorkers workers(settings, study.device(), 1);
   const JobOptions options{
       .budget = absl::InfiniteDuration(), .search = SearchMethod::kExhaustive, .lockstep = true};
-  HurriedDevice device(workers, study, options.timeout, {});
+  FastClockDevice device(workers, study, options.timeout, {});
   const absl::StatusOr<v1::TuneResult> tuned = RunJob(study, options, device, results);
   Require(!absl::IsCancelled(tuned.status()), "only the daemon cancels a job");
   if (tuned.ok()) {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "core/workload/describe.h"
-#include "daemon/pool/counter.h"
+#include "daemon/pool/race_checker.h"
 #include "tests/support/studies.h"
 
 namespace hone {
@@ -17,12 +17,12 @@ struct KernelUnderTest {
       : study(StudyOf(body, n, std::move(edits), device)) {}
   explicit KernelUnderTest(std::shared_ptr<const Study> study) : study(std::move(study)) {}
 
-  Counter counter() const { return {settings, *study, data, /*seed=*/1, {}}; }
+  Simulator simulator() const { return {settings, *study, data, /*seed=*/1, {}}; }
   absl::StatusOr<v1::ExecutionStats> Count(absl::Duration budget = kCountBudget) const {
-    return counter().Count(Must(AtStudySizes(*study, study->default_candidate())), budget);
+    return simulator().Count(Must(AtStudySizes(*study, study->default_candidate())), budget);
   }
   RaceOutcome Check(absl::Duration budget = kRaceCheckBudget) const {
-    return Must(counter().CheckRaces(study->default_candidate(), budget));
+    return Must(RaceChecker(simulator(), study->default_candidate(), budget).Run());
   }
 
   WorkerSettings settings{.counter_program = HONE_COUNTER};

@@ -206,8 +206,9 @@ TEST(RaceCheck, DrawsNoConclusionFromWhatASkippedWorkGroupMightHaveWritten) {
 TEST(RaceCheck, ClearsACandidateOnlyAfterEveryWorkGroupHasRunWithoutAFault) {
   const auto is_cleared = [](const std::string& body, int64_t n) {
     const KernelUnderTest kernel(body, n);
-    return Must(kernel.counter().PassesFullRaceCheck(kernel.study->default_candidate(),
-                                                     absl::Milliseconds(200)));
+    return Must(
+        RaceChecker(kernel.simulator(), kernel.study->default_candidate(), absl::Milliseconds(200))
+            .PassesFullRaceCheck());
   };
   EXPECT_TRUE(is_cleared("y[i] = x[i];", 1024));
   EXPECT_FALSE(is_cleared("y[i] = x[i];", 1000));
@@ -244,7 +245,7 @@ int CheckBuiltIns(const v1::Device& device, int more, absl::Duration budget, int
       const Space& space = kernel.study->spaces()[strategy];
       for (int k = 0; !space.empty() && k <= more; ++k) {
         const Candidate candidate{strategy, k == 0 ? space.First() : space.Sample(rng)};
-        const RaceOutcome outcome = Must(kernel.counter().CheckRaces(candidate, budget));
+        const RaceOutcome outcome = Must(RaceChecker(kernel.simulator(), candidate, budget).Run());
         const std::string what = absl::StrCat(
             device.vendor(), " ", kernel.study->workload().name, " ", space.name(), " ",
             absl::StrJoin(space.ToParams(candidate.choice), " ", absl::PairFormatter("=")), ": ",

@@ -36,7 +36,8 @@ TEST_F(Background, AFloodOfSizesMakesOneJobForEachBucket) {
   Rng rng(1);
   for (int k = 0; k < 300; ++k) Query(1000 + static_cast<int64_t>(rng() % 99000));
   EXPECT_LE(Jobs(true).size(), 8);
-  for (const v1::Job& job : Jobs()) EXPECT_LE(job.pending_check_count(), BackgroundWork::kMostWaitingStudies);
+  for (const v1::Job& job : Jobs())
+    EXPECT_LE(job.pending_check_count(), BackgroundWork::kMostWaitingStudies);
 }
 
 TEST_F(Background, TheMostTimeAtStakeGoesFirst) {

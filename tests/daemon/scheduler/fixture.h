@@ -1,5 +1,5 @@
-#ifndef HONE_TESTS_DAEMON_SCHEDULER_RIG_H_
-#define HONE_TESTS_DAEMON_SCHEDULER_RIG_H_
+#ifndef HONE_TESTS_DAEMON_SCHEDULER_FIXTURE_H_
+#define HONE_TESTS_DAEMON_SCHEDULER_FIXTURE_H_
 
 #include <atomic>
 #include <condition_variable>
@@ -20,7 +20,11 @@ class SchedulerFixture : public testing::Test {
 
   void Restart(absl::Duration idle_time = absl::Seconds(30)) {
     scheduler_.reset();
-    SchedulerSetup setup{.jobs = jobs_, .results = results_, .explanations = explanations_, .background_share = 1, .idle_time = idle_time};
+    SchedulerSetup setup{.jobs = jobs_,
+                         .results = results_,
+                         .explanations = explanations_,
+                         .background_share = 1,
+                         .idle_time = idle_time};
     setup.find_study = [](const v1::StudySelector& selector) {
       return StudyAt(selector.sizes().at("n"), std::stoi(selector.device()));
     };
@@ -49,7 +53,8 @@ class SchedulerFixture : public testing::Test {
   Answer Query(int64_t n, absl::Duration stake = absl::Seconds(1)) {
     const std::shared_ptr<const Study> study = StudyAt(n);
     Answer answer = Must(FindAnswer(results_, *study));
-    scheduler_->NoteUse(StudyNeeds(*study, answer.to_check.has_value(), answer.needs_search), stake);
+    scheduler_->NoteUse(StudyNeeds(*study, answer.to_check.has_value(), answer.needs_search),
+                        stake);
     return answer;
   }
 
@@ -134,4 +139,4 @@ class SchedulerFixture : public testing::Test {
 
 }  // namespace hone
 
-#endif  // HONE_TESTS_DAEMON_SCHEDULER_RIG_H_
+#endif  // HONE_TESTS_DAEMON_SCHEDULER_FIXTURE_H_

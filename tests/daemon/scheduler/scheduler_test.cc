@@ -41,7 +41,8 @@ TEST_F(Requested, AreRefusedPastTheLimitAndEndOnShutdown) {
     followers.push_back(Submit(std::ssize(followers) + 1));
   EXPECT_TRUE(absl::IsResourceExhausted(scheduler_->Submit(*StudyAt(1000), {}, false).status()));
   scheduler_->Shutdown();
-  for (JobFollower& follower : followers) EXPECT_TRUE(absl::IsUnavailable(Finish(follower).status()));
+  for (JobFollower& follower : followers)
+    EXPECT_TRUE(absl::IsUnavailable(Finish(follower).status()));
   Restart();
   EXPECT_TRUE(Jobs().empty());
 }

@@ -11,27 +11,28 @@
 namespace hone {
 namespace {
 
-// The reply to a request for a sample as the daemon goes on to use it, or the error.
-std::string Screened(const std::string& text) {
+// Sanitizes `text` as the reply to a request for a sample, and returns the result or the error.
+std::string Sanitized(const std::string& text) {
   worker::Request request;
   request.set_time(1);
   worker::Reply reply;
   EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(text, &reply)) << text;
-  const absl::Status status = ScreenReply(request, reply);
+  const absl::Status status = SanitizeReply(request, reply);
   EXPECT_TRUE(status.ok() || absl::IsDataLoss(status));
   return status.ok() ? reply.ShortDebugString() : ErrorOf(status);
 }
 
-TEST(Replies, AFaultyReadingCountsTowardsNothing) {
+TEST(Replies, AFaultyReadingBecomesZero) {
   const std::string ok = "status: TRIAL_STATUS_OK";
-  EXPECT_EQ(Screened(ok + " run { time_ns: 9223372036854775807 } work { kernel_ns: -5 }"),
+  EXPECT_EQ(Sanitized(ok + " run { time_ns: 9223372036854775807 } work { kernel_ns: -5 }"),
             ok + " work { } run { }");
-  EXPECT_EQ(Screened(ok + " run { time_ns: 5 joules: nan }"), ok + " run { time_ns: 5 joules: 0 }");
+  EXPECT_EQ(Sanitized(ok + " run { time_ns: 5 joules: nan }"),
+            ok + " run { time_ns: 5 joules: 0 }");
   const std::string wrong = "status: TRIAL_STATUS_WRONG_RESULT run { time_ns: 5 fingerprint: inf }";
-  EXPECT_EQ(Screened(wrong), wrong);
+  EXPECT_EQ(Sanitized(wrong), wrong);
 }
 
-TEST(Replies, OneThatNoSoundWorkerGivesIsRefused) {
+TEST(Replies, AnImpossibleReplyIsRefused) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"", "has no status"},
       {"status: 77", "Reply.status is out of range"},
@@ -42,7 +43,7 @@ TEST(Replies, OneThatNoSoundWorkerGivesIsRefused) {
       {"status: 1 simulated { stats { flops: 4611686018427387904 } }", "flops is out of range"},
       {"status: 1 peaks { arithmetic { gflops: inf } }", "gflops is out of range"},
       {"status: 2 detail: '" + std::string(1 << 20, 'a') + "'", "is too long"}};
-  for (const auto& [text, error] : cases) EXPECT_THAT(Screened(text), HasSubstr(error));
+  for (const auto& [text, error] : cases) EXPECT_THAT(Sanitized(text), HasSubstr(error));
 }
 
 TEST(Channel, BytesThatTrickleInDoNotPutOffTheDeadline) {
