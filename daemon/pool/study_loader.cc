@@ -14,7 +14,7 @@ namespace hone {
 namespace {
 
 constexpr int64_t kReferenceId = 0;
-constexpr size_t kMostPlans = 300;  // This is more than enter an elimination.
+constexpr size_t kMostPlans = 300;  // An elimination has fewer contenders than this.
 // A low estimate of the rate at which a worker restores, poisons and compares buffers.
 constexpr double kBufferBytesPerSecond = 200e6;
 
@@ -66,7 +66,7 @@ absl::StatusOr<worker::Reply> StudyLoader::RequireSuccess(const worker::Request&
                                                           const char* activity,
                                                           absl::Duration timeout) {
   HONE_ASSIGN_OR_RETURN(worker::Reply reply, worker_.Call(request, Limits(activity, timeout)));
-  if (reply.status() == v1::TRIAL_STATUS_OK) return reply;
+  if (Succeeded(reply)) return reply;
   return absl::FailedPreconditionError(reply.detail());
 }
 

@@ -119,8 +119,7 @@ void WorkerDevice::AbandonBuilds() {
 }
 
 // Drivers compile at a kernel's first launch in a process, so an unexplained failure there counts
-// only if it repeats. Later failures count at once, so that a candidate that seldom crashes cannot
-// win.
+// only if it repeats. Later failures count at once, or a candidate that seldom crashes could win.
 absl::StatusOr<Outcome> WorkerDevice::RunWithRetry(const Candidate& candidate,
                                                    std::optional<Memory> check,
                                                    absl::Duration timeout) {

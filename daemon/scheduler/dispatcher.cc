@@ -6,7 +6,6 @@
 #include "core/base/log.h"
 #include "daemon/explain/roofline.h"
 #include "daemon/scheduler/scheduled_device.h"
-#include "daemon/tuning/answer.h"
 #include "daemon/tuning/check.h"
 #include "daemon/tuning/job.h"
 
@@ -160,6 +159,8 @@ Dispatcher::Result Dispatcher::Run(const JobTurn& turn) {
                                   : answer.needs_search || (peers && peers->AreSearching());
     if (!still_needed) return v1::TuneResult();
   }
+  const int device_index = study->device().index();
+  if (std::exchange(provided_device_index_, device_index) != device_index) provider_.reset();
   if (provider_ == nullptr) provider_ = setup_.make_provider(study->device());
   const auto await_permission = [&](absl::Duration taken) {
     return background ? AwaitPermission(turn, taken) : absl::OkStatus();

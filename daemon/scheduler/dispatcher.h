@@ -44,7 +44,9 @@ class Dispatcher {
   Allowance allowance_{setup_.background_share, SteadyNow()};
   absl::Time paused_until_;
   bool must_release_ = false;
+  // Only one of the card's devices is open at a time.
   std::unique_ptr<DeviceProvider> provider_;
+  int provided_device_index_ = 0;
 };
 
 }  // namespace hone

@@ -50,6 +50,8 @@ void QueuedJob::AddNeeds(const StudyNeeds& needs, absl::Duration added_stake) {
     return;
   }
   WaitingStudy added{needs, added_stake};
+  // The query may name another card of the same model, which this job must not use.
+  added.needs.selector.set_device(job.study().device());
   if (waiting.size() < BackgroundWork::kMostWaitingStudies) return waiting.push_back(added);
   // Checks matter more, since the job searches only one of its studies.
   const auto rank = [](const WaitingStudy& each) {

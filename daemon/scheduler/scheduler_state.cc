@@ -7,7 +7,14 @@
 
 namespace hone {
 
-Card& SchedulerState::CardOf(const StudyNeeds& study) { return cards[study.device_index]; }
+Card& SchedulerState::CardOf(const StudyNeeds& study) {
+  for (auto& [index, card] : cards) {
+    if (!card.pci_address.empty() && card.pci_address == study.pci_address) return card;
+  }
+  Card& card = cards[study.device_index];
+  card.pci_address = study.pci_address;
+  return card;
+}
 
 void SchedulerState::EndJob(Card& card, const std::shared_ptr<QueuedJob>& queued,
                             absl::StatusOr<v1::TuneResult> result) {

@@ -32,8 +32,10 @@ struct SchedulerSetup {
   std::function<std::unique_ptr<Peers>(const Study&)> join_peers;  // Set only in a fleet.
 };
 
-// One physical device, which runs one job at a time.
+// One physical device, which runs one job at a time. Devices that have the same PCI address, such
+// as one GPU under two platforms, are one card. A device without an address is a card by itself.
 struct Card {
+  std::string pci_address;
   JobQueue queue;
   std::optional<JobTurn> running;
   bool paused = false;  // Whether the running turn is waiting for permission to go on.

@@ -6,6 +6,7 @@
 #include "core/base/digest.h"
 #include "core/workload/describe.h"
 #include "core/workload/device_identity.h"
+#include "daemon/tuning/answer.h"
 
 namespace hone {
 
@@ -19,12 +20,13 @@ struct StudyNeeds {
         study_key(study.key()),
         bucket(Digester()
                    .Add(study.workload().id, study.device().name(), study.device().platform(),
-                        VariantOf(study.device()), study.cache_mode(), study.objective(),
-                        BucketOf(study.sizes()))
+                        study.device().driver_version(), VariantOf(study.device()),
+                        study.cache_mode(), study.objective(), BucketOf(study.sizes()))
                    .Finish()),
         workload_name(study.workload().name),
         device_name(study.device().name()),
-        device_index(study.device().index()) {}
+        device_index(study.device().index()),
+        pci_address(study.device().pci_address()) {}
 
   bool any() const { return check || search; }
 
@@ -32,11 +34,12 @@ struct StudyNeeds {
   bool search;
   v1::StudySelector selector;
   std::string study_key;
-  // The same for a workload's studies at nearby sizes, on devices of one model.
+  // The same for a workload's studies at nearby sizes, on devices of one model and driver.
   std::string bucket;
   std::string workload_name;
   std::string device_name;
   int device_index;
+  std::string pci_address;
 };
 
 }  // namespace hone

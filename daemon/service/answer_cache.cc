@@ -8,7 +8,6 @@
 #include "core/base/digest.h"
 #include "core/base/durations.h"
 #include "core/base/status.h"
-#include "daemon/tuning/answer.h"
 
 namespace hone {
 namespace {

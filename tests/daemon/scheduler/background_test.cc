@@ -1,5 +1,6 @@
 #include <thread>
 
+#include "daemon/scheduler/allowance.h"
 #include "tests/daemon/scheduler/fixture.h"
 
 namespace hone {

@@ -5,6 +5,7 @@
 #include <condition_variable>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <vector>
 
 #include "daemon/scheduler/scheduler.h"
@@ -16,20 +17,24 @@ namespace hone {
 // A real scheduler and store, on replayed devices. Each launch blocks until the test allows it.
 class SchedulerFixture : public testing::Test {
  protected:
+  // These two devices are one card under two platforms. All others are separate cards of one model.
+  static constexpr int kFirstPlatform = 10;
+  static constexpr int kSecondPlatform = 11;
+
   SchedulerFixture() { Restart(); }
 
-  void Restart(absl::Duration idle_time = absl::Seconds(30)) {
+  void Restart(absl::Duration idle_time = absl::Seconds(30), double background_share = 1) {
     scheduler_.reset();
     SchedulerSetup setup{.jobs = jobs_,
                          .results = results_,
                          .explanations = explanations_,
-                         .background_share = 1,
+                         .background_share = background_share,
                          .idle_time = idle_time};
     setup.find_study = [](const v1::StudySelector& selector) {
       return StudyAt(selector.sizes().at("n"), std::stoi(selector.device()));
     };
-    setup.make_provider = [this](const v1::Device&) {
-      return std::make_unique<GatedDeviceProvider>(*this);
+    setup.make_provider = [this](const v1::Device& device) {
+      return std::make_unique<GatedDeviceProvider>(*this, device.index());
     };
     scheduler_ = std::make_unique<Scheduler>(std::move(setup));
     Must(scheduler_->Resume());
@@ -39,6 +44,10 @@ class SchedulerFixture : public testing::Test {
   static std::shared_ptr<const Study> StudyAt(int64_t n, int device_index = 0) {
     v1::Device device = TestDevice();
     device.set_index(device_index);
+    if (device_index >= kFirstPlatform) {
+      device.set_pci_address("0000:3b:00.0");
+      device.set_platform(absl::StrCat("platform ", device_index));
+    }
     return Must(MakeStudy(Edited({{"[64, 32]", "'range(20)'"}}), {{"n", n}}, device));
   }
 
@@ -50,8 +59,8 @@ class SchedulerFixture : public testing::Test {
   }
 
   // Finds the answer and tells the scheduler what the study needs, as GetBest does.
-  Answer Query(int64_t n, absl::Duration stake = absl::Seconds(1)) {
-    const std::shared_ptr<const Study> study = StudyAt(n);
+  Answer Query(int64_t n, absl::Duration stake = absl::Seconds(1), int device_index = 0) {
+    const std::shared_ptr<const Study> study = StudyAt(n, device_index);
     Answer answer = Must(FindAnswer(results_, *study));
     scheduler_->NoteUse(StudyNeeds(*study, answer.to_check.has_value(), answer.needs_search),
                         stake);
@@ -90,13 +99,20 @@ class SchedulerFixture : public testing::Test {
 
   class GatedDeviceProvider : public DeviceProvider {
    public:
-    explicit GatedDeviceProvider(SchedulerFixture& test) : test_(test) {}
+    GatedDeviceProvider(SchedulerFixture& test, int device_index)
+        : test_(test), device_index_(device_index) {
+      test_.Change([&] { test_.provided_devices_.insert(device_index_); });
+    }
     ~GatedDeviceProvider() override {
-      test_.Change([&] { ++test_.releases_; });
+      test_.Change([&] {
+        ++test_.releases_;
+        test_.provided_devices_.erase(device_index_);
+      });
     }
 
     std::unique_ptr<Device> Open(const Study& study, absl::Duration /*timeout*/,
                                  bool /*background*/, std::stop_token stop) override {
+      EXPECT_EQ(study.device().index(), device_index_);
       test_.Change([&] { test_.opened_.push_back(study.sizes().at("n")); });
       return std::make_unique<ReplayDevice>(
           [this, stop](const auto& launch) -> absl::StatusOr<Outcome> {
@@ -119,6 +135,7 @@ class SchedulerFixture : public testing::Test {
 
    private:
     SchedulerFixture& test_;
+    const int device_index_;
   };
 
   std::mutex mutex_;
@@ -127,6 +144,7 @@ class SchedulerFixture : public testing::Test {
   int blocked_ = 0;
   int releases_ = 0;
   std::vector<int64_t> opened_;  // The size of each turn's study.
+  std::set<int> provided_devices_;
   std::atomic<bool> shared_ = false;
   std::atomic<bool> broken_ = false;
 
