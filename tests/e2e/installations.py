@@ -28,7 +28,7 @@ LAUNCHER = f"{sys.executable};{Path(__file__).with_name('reused_object.py')};{BU
 SAME_OPTIONS = [
     f"-D{option}"
     for option in re.findall(
-        r"^(?:CMAKE_(?:BUILD_TYPE|PROJECT_Hone_INCLUDE|CXX_FLAGS|CXX_COMPILER|\w+_LINKER_FLAGS)|HONE_(?!BUILD_)\w+):.*",
+        r"^(?:CMAKE_(?:BUILD_TYPE|CXX_FLAGS|CXX_COMPILER|\w+_LINKER_FLAGS)|HONE_(?!BUILD_)\w+):.*",
         (BUILD / "CMakeCache.txt").read_text(),
         re.MULTILINE,
     )

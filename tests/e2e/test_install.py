@@ -120,7 +120,9 @@ def test_the_tutorial_works_with_pip(from_git, hone, tmp_path):
 def test_an_application_fetches_hone_and_runs_a_tuned_plan(url, hone, tmp_path):
     """With the lines of docs/guides/install.md. Hone is linked anew, from this build's objects."""
     (lines,) = re.findall(
-        r"```cmake\n(include\(FetchContent.*?)```", (ROOT / "docs/guides/install.md").read_text(), re.S
+        r"```cmake\n(include\(FetchContent.*?)```",
+        (ROOT / "docs/guides/install.md").read_text(),
+        re.S,
     )
     build = tmp_path / "build"
     (tmp_path / "CMakeLists.txt").write_text(
