@@ -24,6 +24,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
 else()
   # Clang 19 warns of a deprecated call inside libstdc++ 12's own std::stable_sort.
   add_compile_options(-Wno-deprecated-declarations)
+  add_compile_options(-Wthread-safety)
 endif()
 if(HONE_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all

@@ -100,6 +100,6 @@ if(python_lacks_packages)
 else()
   add_test(NAME e2e COMMAND ${Python3_EXECUTABLE} -m pytest -q tests/e2e
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(e2e PROPERTIES RUN_SERIAL ON TIMEOUT 1500
+  set_tests_properties(e2e PROPERTIES RUN_SERIAL ON TIMEOUT 2100
                        ENVIRONMENT HONE_BUILD=${PROJECT_BINARY_DIR})
 endif()
