@@ -24,6 +24,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
 else()
   # Clang 19 warns of a deprecated call inside libstdc++ 12's own std::stable_sort.
   add_compile_options(-Wno-deprecated-declarations)
+  add_compile_options(-Wthread-safety)
 endif()
 if(HONE_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
@@ -57,6 +58,14 @@ function(hone_library name)
   if(HONE_SANITIZE)
     hone_instrument(${name})
   endif()
+endfunction()
+
+# hone_embed(FILE CONSTANT HEADER) generates HEADER, in which CONSTANT is the text of FILE.
+function(hone_embed file constant header)
+  file(READ ${file} text)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/${header} @ONLY
+       CONTENT "inline constexpr const char* @constant@ = R\"cl(@text@)cl\";\n")
 endfunction()
 
 # hone_client_program(NAME file) defines a program that uses libhone as an application does.

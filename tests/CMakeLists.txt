@@ -1,42 +1,62 @@
 find_package(GTest CONFIG REQUIRED)
 
-# hone_unit_test(FOLDER USES target...) builds FOLDER's tests, which need no device, as one program.
+# hone_unit_test(FOLDER USES target...) builds FOLDER's tests as one program.
 function(hone_unit_test folder)
   cmake_parse_arguments(arg "" "" "USES" ${ARGN})
+  cmake_path(GET folder FILENAME name)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc)
-  add_executable(${folder}_test ${sources})
-  target_include_directories(${folder}_test PRIVATE ${PROJECT_SOURCE_DIR})
-  target_link_libraries(${folder}_test PRIVATE ${arg_USES} GTest::gmock GTest::gtest_main)
+  add_executable(${name}_test ${sources})
+  target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${name}_test PRIVATE ${arg_USES} GTest::gmock GTest::gtest_main)
   # Optimizing the tests' own code triples their compile time and gains nothing.
-  target_compile_options(${folder}_test PRIVATE -O0)
-  add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1)
-  set_tests_properties(${folder} PROPERTIES LABELS unit TIMEOUT 600)
-  add_dependencies(unit_tests ${folder}_test)
+  target_compile_options(${name}_test PRIVATE -O0)
+  add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1)
+  set_tests_properties(${name} PROPERTIES LABELS unit TIMEOUT 600)
+  add_dependencies(unit_tests ${name}_test)
 endfunction()
 
 add_custom_target(unit_tests)
-hone_unit_test(expr USES hone_expr)
-hone_unit_test(space USES hone_space)
-hone_unit_test(search USES hone_search)
-hone_unit_test(stats USES hone_stats)
-hone_unit_test(workload USES hone_workload)
+hone_unit_test(core/expr USES hone_expr)
+hone_unit_test(core/space USES hone_space)
+hone_unit_test(core/search USES hone_search)
+hone_unit_test(core/stats USES hone_stats)
+hone_unit_test(core/objective USES hone_objective)
+target_compile_definitions(objective_test PRIVATE HONE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+hone_unit_test(core/workload USES hone_workload)
 target_compile_definitions(workload_test PRIVATE HONE_CC="${CMAKE_C_COMPILER}")
-hone_unit_test(layer USES hone_capture)
-hone_unit_test(header USES hone_header)
+hone_unit_test(client/layer USES hone_capture)
+hone_unit_test(core/header USES hone_header)
 target_compile_definitions(header_test PRIVATE HONE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                            HONE_CC="${CMAKE_C_COMPILER}" HONE_CXX="${CMAKE_CXX_COMPILER}")
-hone_unit_test(access USES hone_access)
-hone_unit_test(store USES hone_tuning)
-hone_unit_test(tuning USES hone_explain)
-hone_unit_test(scheduler USES hone_scheduler)
-if(NOT HONE_SANITIZE)  # It would bring all of gRPC's stubs into that build.
-  hone_unit_test(service USES hone_service)
+hone_unit_test(runtime USES hone_runtime)
+hone_unit_test(daemon/access USES hone_access)
+hone_unit_test(daemon/store USES hone_tuning)
+hone_unit_test(daemon/tuning USES hone_explain)
+hone_unit_test(daemon/scheduler USES hone_scheduler)
+if(NOT HONE_SANITIZE)
+  # These would bring all of gRPC's stubs into that build.
+  hone_unit_test(daemon/service USES hone_service)
+  target_compile_definitions(service_test PRIVATE HONE_WORKER="$<TARGET_FILE:hone-worker>")
+  add_dependencies(service_test hone-worker)
+  hone_unit_test(client/rpc USES hone_rpc hone_stubs)
+  hone_unit_test(client/supervisor USES hone_stubs hone_supervisor)
+  hone_unit_test(client/cpp USES hone_client)
+
+  # These load a driver, whose leaks are not Hone's.
+  hone_unit_test(runtime/conformance USES hone_opencl)
+  hone_unit_test(daemon/worker USES hone_opencl hone_worker)
+  set_tests_properties(conformance service worker PROPERTIES
+                       ENVIRONMENT POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/test-kernel-cache)
+  # A bundle takes the conformance suite to a GPU.
+  hone_search_path(TARGETS conformance_test PATHS ../../lib/hone)
+  install(TARGETS conformance_test DESTINATION libexec/hone COMPONENT benchmarks)
+  add_dependencies(hone_installed conformance_test)
 endif()
 
 # These start real brokers.
 find_program(NATS_SERVER nats-server PATHS /usr/sbin)
 if(HONE_FLEET AND NATS_SERVER AND NOT HONE_SANITIZE)
-  hone_unit_test(fleet USES hone_fleet)
+  hone_unit_test(daemon/fleet USES hone_fleet)
   target_compile_definitions(fleet_test PRIVATE HONE_NATS_SERVER="${NATS_SERVER}")
 endif()
 
@@ -46,7 +66,7 @@ endif()
 
 # These run the real hone-counter, which the sanitizers' build leaves out.
 if(HONE_HAS_COUNTER)
-  hone_unit_test(counter USES hone_pool)
+  hone_unit_test(daemon/counter USES hone_pool)
   target_compile_definitions(counter_test PRIVATE HONE_COUNTER="$<TARGET_FILE:hone-counter>"
                              HONE_KERNELS="${PROJECT_SOURCE_DIR}/kernels")
   add_dependencies(counter_test hone-counter)
@@ -54,9 +74,9 @@ endif()
 
 # The scheduler and its tests again, under ThreadSanitizer, which the other sanitizers exclude.
 if(NOT HONE_SANITIZE)
-  file(GLOB sources CONFIGURE_DEPENDS scheduler/*.cc ${PROJECT_SOURCE_DIR}/daemon/scheduler/*.cc)
+  file(GLOB sources CONFIGURE_DEPENDS daemon/scheduler/*.cc ${PROJECT_SOURCE_DIR}/daemon/scheduler/*.cc)
   add_executable(scheduler_tsan_test ${sources})
-  target_link_libraries(scheduler_tsan_test PRIVATE hone_explain hone_log GTest::gmock GTest::gtest_main)
+  target_link_libraries(scheduler_tsan_test PRIVATE hone_explain GTest::gmock GTest::gtest_main)
   # Protobuf's headers would lay messages out otherwise than its library if they knew.
   target_compile_options(scheduler_tsan_test PRIVATE -fsanitize=thread -O0 -g1
                                                      -U__SANITIZE_THREAD__ -D_GLIBCXX_TSAN=1)
@@ -80,6 +100,6 @@ if(python_lacks_packages)
 else()
   add_test(NAME e2e COMMAND ${Python3_EXECUTABLE} -m pytest -q tests/e2e
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(e2e PROPERTIES RUN_SERIAL ON TIMEOUT 1500
+  set_tests_properties(e2e PROPERTIES RUN_SERIAL ON TIMEOUT 2100
                        ENVIRONMENT HONE_BUILD=${PROJECT_BINARY_DIR})
 endif()

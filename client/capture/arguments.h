@@ -1,22 +1,23 @@
-// A captured argument in a manifest's terms.
+// Translates a captured launch's arguments to a manifest's terms.
 
 #ifndef HONE_CLIENT_CAPTURE_ARGUMENTS_H_
 #define HONE_CLIENT_CAPTURE_ARGUMENTS_H_
 
 #include <string>
 
-#include "client/capture/code.h"
+#include "client/capture/source_analysis.h"
 #include "client/layer/records.h"
-#include "daemon/workload/element.h"
+#include "core/workload/data/element.h"
 
 namespace hone::capture {
 
-// A buffer's elements: those of its pointer, or of its vectors. Unsigned integers, which hold the
-// raw bits, stand in for a struct or for a typedef that is not plain to see.
-Element BufferElement(const layer::ArgumentRecord& buffer, const Code& code);
+// Returns the scalar type that a buffer's pointer or vectors hold. For a struct or an unresolved
+// typedef it returns an unsigned integer type, which holds the raw bits.
+Element BufferElement(const layer::ArgumentRecord& buffer, const SourceAnalysis& code);
 
-// `type(value)`, which gives exactly the scalar's bits. A NaN has no such text.
-absl::StatusOr<std::string> ScalarText(const layer::ArgumentRecord& scalar, const Code& code);
+// Returns the text `type(value)` that gives exactly the scalar's bits. Fails for a NaN.
+absl::StatusOr<std::string> ScalarText(const layer::ArgumentRecord& scalar,
+                                       const SourceAnalysis& code);
 
 }  // namespace hone::capture
 

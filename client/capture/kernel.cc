@@ -4,12 +4,12 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
-#include "daemon/status/status.h"
-#include "daemon/workload/build_options.h"
-#include "daemon/workload/digest.h"
-#include "daemon/workload/source.h"
-#include "daemon/workload/text.h"
-#include "daemon/workload/workload.h"
+#include "core/base/digest.h"
+#include "core/base/status.h"
+#include "core/base/text.h"
+#include "core/workload/source/build_options.h"
+#include "core/workload/source/inliner.h"
+#include "core/workload/workload.h"
 
 namespace hone::capture {
 namespace {
@@ -17,7 +17,7 @@ namespace {
 // Leaves room for the digest within the 100 bytes of a workload's name.
 constexpr size_t kLongestKernelName = 80;
 
-absl::Status ReadSources(const std::vector<layer::SourceFile>& sources, Kernel& kernel) {
+absl::Status ReadSources(const std::vector<layer::GatheredFile>& sources, Kernel& kernel) {
   if (sources.empty()) {
     return Invalid("its program is binary-only, or linked, so there is no source to build");
   }
@@ -25,7 +25,7 @@ absl::Status ReadSources(const std::vector<layer::SourceFile>& sources, Kernel& 
   kernel.options = BuildOptions::Parse(record.options);
   HONE_RETURN_IF_ERROR(
       At("a workload cannot have its build options", CheckBuildOptions(kernel.options.all)));
-  for (const layer::SourceFile& file : sources) {
+  for (const layer::GatheredFile& file : sources) {
     kernel.sources.files[ValidUtf8(file.name)] = ValidUtf8(file.text);
   }
   kernel.sources.files[layer::kSourceName].insert(0, ValidUtf8(kernel.options.definitions));
@@ -36,8 +36,8 @@ absl::Status ReadSources(const std::vector<layer::SourceFile>& sources, Kernel& 
   for (const BuildOptions::Macro& macro : kernel.options.macros) {
     absl::StrAppend(&macros, "#define ", macro.name, " ", macro.text, "\n");
   }
-  std::erase(macros, '"');  // A driver may take them off.
-  kernel.code = Code::Read(macros + kernel.inlined, record.name);
+  std::erase(macros, '"');  // A driver may strip the quotes.
+  kernel.code = SourceAnalysis::Read(macros + kernel.inlined, record.name);
   kernel.digest = Digester()
                       .Add(record.name, kernel.inlined, kernel.options.all, record.device,
                            record.driver_version)
@@ -51,7 +51,7 @@ Kernel Kernel::Read(layer::KernelRecord record) {
   for (std::string* text : {&record.name, &record.device, &record.driver_version}) {
     *text = ValidUtf8(std::string(absl::StripAsciiWhitespace(*text)));
   }
-  const std::vector<layer::SourceFile> sources = std::exchange(record.sources, {});
+  const std::vector<layer::GatheredFile> sources = std::exchange(record.sources, {});
   Kernel kernel{std::move(record)};
   kernel.status = ReadSources(sources, kernel);
   return kernel;

@@ -5,12 +5,12 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "client/capture/arguments.h"
-#include "daemon/exchange/toml_string.h"
-#include "daemon/expr/lexer.h"
-#include "daemon/expr/value.h"
-#include "daemon/status/status.h"
-#include "daemon/workload/npy.h"
-#include "daemon/workload/text.h"
+#include "core/base/status.h"
+#include "core/base/text.h"
+#include "core/exchange/toml.h"
+#include "core/expr/lexer.h"
+#include "core/expr/value.h"
+#include "core/workload/data/npy.h"
 
 namespace hone::capture {
 namespace {
@@ -20,7 +20,7 @@ using Kind = layer::ArgumentRecord::Kind;
 
 constexpr std::array kLocalNames = {"HONE_LOCAL_X", "HONE_LOCAL_Y", "HONE_LOCAL_Z"};
 
-// A number only if it would reach the source in the same spelling.
+// Writes a macro's text as a TOML number if that keeps its spelling, and otherwise as a string.
 std::string TomlMacro(const std::string& text) {
   const expr::Value value = expr::Value::FromText(text);
   return value.is_number() && value.Text() == text ? text : TomlString(text);
@@ -30,7 +30,7 @@ std::string TomlExtents(const layer::Extents& extents) {
   return "[" + absl::StrJoin(extents.begin(), std::ranges::find(extents, 0), ", ") + "]";
 }
 
-// A manifest's launches start at 0, so the source makes up the difference.
+// A manifest's launches have no global offset, so these macros add it in the source.
 std::string OffsetMacros(const layer::Extents& offset) {
   return absl::StrFormat(
       "// Added by Hone: the launch had a global offset.\n"
@@ -39,10 +39,10 @@ std::string OffsetMacros(const layer::Extents& offset) {
       offset[0], offset[1], offset[2]);
 }
 
-class Writer {
+class ManifestWriter {
  public:
-  Writer(const Kernel& kernel, const layer::Shape& shape, layer::Mode mode)
-      : kernel_(kernel), shape_(shape), editable_(mode == layer::Mode::kRecord) {}
+  ManifestWriter(const Kernel& kernel, const layer::Shape& shape, layer::SessionMode mode)
+      : kernel_(kernel), shape_(shape), editable_(mode == layer::SessionMode::kRecord) {}
 
   absl::StatusOr<Bundle> Write(const layer::LaunchRecord& launch, const ReadBuffer& read) {
     if (launch.offset != layer::Extents{}) {
@@ -83,10 +83,10 @@ class Writer {
     Line("\n[buffers.", name, "]");
     Line("type = \"", element.name, "\"");
     Line("shape = [", argument.size_bytes / element.size_bytes, "]");
-    // Never "out", since a kernel need not write all of a buffer.
+    // The role is never "out", since a kernel need not write all of a buffer.
     Line("role = \"", is_output ? "inout" : "in", "\"");
     if (write_only) {
-      // What it held is often the last launch's result, with which doing nothing would pass.
+      // The captured contents are often the previous launch's result, so doing nothing would pass.
       Line("fill = 0  # The kernel only writes it.");
     } else {
       HONE_ASSIGN_OR_RETURN(const std::string bytes, read(position));
@@ -104,7 +104,7 @@ class Writer {
     if (!options.empty()) Line("options = ", TomlString(options));
   }
 
-  // With the options that are not parameters.
+  // Adds the source with only the options that have not become parameters.
   void AddEditableSource() {
     AddSource(editable_ ? kernel_.options.without_parameters : kernel_.options.all);
   }
@@ -140,7 +140,7 @@ class Writer {
     AddLaunch("strategies", local);
     if (local.empty()) return AddWorkGroupStrategy();
     if (!editable_ || kernel_.options.parameters.empty()) return;
-    // A strategy of its own, so that no edit of its values changes the default candidate.
+    // The options get their own strategy, so that editing them leaves the default candidate alone.
     Line("\n[[strategies]]\nname = \"options\"");
     AddEditableSource();
     Line("[strategies.params]");
@@ -181,10 +181,10 @@ class Writer {
 
 absl::StatusOr<Bundle> MakeWorkload(const Kernel& kernel, const layer::Shape& shape,
                                     const layer::LaunchRecord& launch, const ReadBuffer& read,
-                                    layer::Mode mode) {
+                                    layer::SessionMode mode) {
   HONE_RETURN_IF_ERROR(kernel.status);
   if (!launch.refusal.empty()) return Invalid(ValidUtf8(launch.refusal));
-  return Writer(kernel, shape, mode).Write(launch, read);
+  return ManifestWriter(kernel, shape, mode).Write(launch, read);
 }
 
 }  // namespace hone::capture

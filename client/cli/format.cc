@@ -6,15 +6,23 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "daemon/workload/describe.h"
-#include "daemon/workload/durations.h"
+#include "core/base/durations.h"
+#include "core/objective/objective.h"
+#include "core/workload/describe.h"
 
 namespace hone::cli {
 namespace {
 
-// In characters: UTF-8's continuation bytes take no room.
+// Counts characters, and so not UTF-8's continuation bytes.
 size_t Width(const std::string& text) {
   return std::ranges::count_if(text, [](char c) { return (c & 0xC0) != 0x80; });
+}
+
+// `value` is in the first of `units`, each of which is 1,000 times the one before.
+std::string ScaledText(double value, const std::vector<const char*>& units) {
+  size_t unit = 0;
+  for (; value >= 999.5 && unit + 1 < units.size(); ++unit) value /= 1000;
+  return Figure(value) + units[unit];
 }
 
 }  // namespace
@@ -34,22 +42,10 @@ std::string Figure(double value) {
 }
 
 std::string TimeText(const google::protobuf::Duration& time) {
-  double value = absl::ToDoubleNanoseconds(FromProto(time));
-  for (const char* unit : {" ns", " µs", " ms"}) {
-    if (value < 999.5) return Figure(value) + unit;
-    value /= 1000;
-  }
-  return Figure(value) + " s";
+  return ScaledText(absl::ToDoubleNanoseconds(FromProto(time)), {" ns", " µs", " ms", " s"});
 }
 
-std::string EnergyText(double joules) {
-  double value = joules * 1e6;
-  for (const char* unit : {" µJ", " mJ"}) {
-    if (value < 999.5) return Figure(value) + unit;
-    value /= 1000;
-  }
-  return Figure(value) + " J";
-}
+std::string EnergyText(double joules) { return ScaledText(joules * 1e6, {" µJ", " mJ", " J"}); }
 
 std::string MedianText(const v1::PerformanceProfile& profile) {
   return profile.has_energy() ? EnergyText(profile.energy().median_joules())
@@ -66,11 +62,12 @@ std::string SizedName(const std::string& name,
 }
 
 std::string StudyText(const v1::Study& study) {
-  const char* mode = study.cache_mode() == v1::CACHE_MODE_WARM ? ", warm caches" : "";
-  if (study.objective() == v1::OBJECTIVE_END_TO_END) mode = ", end to end";
-  if (study.objective() == v1::OBJECTIVE_ENERGY) mode = ", for energy";
+  const ObjectiveRules& objective = RulesOf(study.objective());
+  const bool chose_warm =
+      objective.Measure().may_flush_caches && study.cache_mode() == v1::CACHE_MODE_WARM;
   return absl::StrCat(SizedName(study.workload().name(), study.sizes()), " on ",
-                      study.device().name(), mode);
+                      study.device().name(), objective.Describe().study_suffix,
+                      chose_warm ? ", warm caches" : "");
 }
 
 std::string TrialText(const v1::Trial& trial) {

@@ -6,11 +6,12 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
-#include "daemon/search/csv.h"
-#include "daemon/search/recorded_rows.h"
-#include "daemon/status/status.h"
-#include "daemon/workload/describe.h"
-#include "daemon/workload/durations.h"
+#include "core/base/durations.h"
+#include "core/base/status.h"
+#include "core/objective/objective.h"
+#include "core/search/csv.h"
+#include "core/search/recorded_rows.h"
+#include "core/workload/describe.h"
 
 namespace hone::cli {
 namespace {
@@ -18,15 +19,16 @@ namespace {
 using nlohmann::json;
 
 double InMilliseconds(const google::protobuf::Duration& time) {
-  constexpr double kNanosecondsEach = 1e6;
-  return static_cast<double>(absl::ToInt64Nanoseconds(FromProto(time))) / kNanosecondsEach;
+  constexpr double kNanosecondsPerMillisecond = 1e6;
+  return static_cast<double>(absl::ToInt64Nanoseconds(FromProto(time))) /
+         kNanosecondsPerMillisecond;
 }
 
 std::string T4Timestamp(const google::protobuf::Timestamp& time) {
   return absl::FormatTime("%Y-%m-%d %H:%M:%E6S%Ez", FromProto(time), absl::UTCTimeZone());
 }
 
-const char* Invalidity(v1::TrialStatus status) {
+const char* T4Invalidity(v1::TrialStatus status) {
   switch (status) {
     case v1::TRIAL_STATUS_OK:
       return "correct";
@@ -42,7 +44,7 @@ const char* Invalidity(v1::TrialStatus status) {
   }
 }
 
-// A number only if that gives the same macro back.
+// A parameter's value becomes a JSON number only if reading that back gives the same text.
 json T4Value(const std::string& text) {
   const expr::Value value = expr::Value::FromText(text);
   if (!value.is_number() || value.Text() != text) return text;
@@ -62,9 +64,9 @@ json T4Result(const v1::Study& study, const v1::Trial& trial) {
     if (const double time = InMilliseconds(sample.time()); time > 0) runtimes.push_back(time);
   }
   const bool passed = trial.status() == v1::TRIAL_STATUS_OK;
-  result["invalidity"] = Invalidity(trial.status());
+  result["invalidity"] = T4Invalidity(trial.status());
   result["correctness"] = passed ? 1 : 0;
-  result["objectives"].push_back(study.objective() == v1::OBJECTIVE_ENERGY ? "energy" : "time");
+  result["objectives"].push_back(RulesOf(study.objective()).Describe().score_name);
   json& measurements = result["measurements"] = json::array();
   const auto measure = [&](const char* name, double value, const char* unit) {
     json& measurement = measurements.emplace_back();
@@ -107,19 +109,20 @@ std::string StudyAsT4(const v1::ListTrialsResponse& study) {
   const auto append = [&](std::string* out, const v1::Trial& trial) {
     *out += T4Result(study.study(), trial).dump();
   };
-  // A result to a line, which suits grep and diff.
+  // Each result has a line of its own, which suits grep and diff.
   return absl::StrCat("{\"schema_version\":\"1.0.0\",\n\"metadata\":", T4Metadata(study).dump(),
                       ",\n\"results\":[\n", absl::StrJoin(study.trials(), ",\n", append), "\n]}\n");
 }
 
 absl::StatusOr<std::string> StudyAsCsv(const v1::ListTrialsResponse& study) {
-  std::map<std::string, std::string> headers;  // By the names that the reader will give them.
+  std::map<std::string, std::string> headers;  // Keyed by the names that Hone's reader will use.
   for (const v1::Trial& trial : study.trials()) {
     for (const auto& [name, text] : trial.params()) {
       headers.emplace(RecordedName(name), ParameterHeader(name));
     }
   }
-  const bool has_energy = study.study().objective() == v1::OBJECTIVE_ENERGY;
+  const bool has_energy =
+      RulesOf(study.study().objective()).Measure().quantity == Quantity::kEnergy;
   std::string table = "strategy";
   for (const auto& [name, header] : headers) absl::StrAppend(&table, ",", header);
   absl::StrAppend(&table, ",time_ms,status,compile_ms", has_energy ? ",energy_j\n" : "\n");
@@ -142,7 +145,7 @@ absl::StatusOr<std::string> StudyAsCsv(const v1::ListTrialsResponse& study) {
       absl::StrAppend(&table, ",", measured(trial.profile().energy().median_joules()));
     table += "\n";
   }
-  // Without the mark, Excel takes UTF-8 for the local code page.
+  // Without a byte order mark, Excel takes UTF-8 for the local code page.
   return std::ranges::all_of(table, absl::ascii_isascii) ? table : "\xEF\xBB\xBF" + table;
 }
 

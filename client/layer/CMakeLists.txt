@@ -1,12 +1,12 @@
-# What the layer and `hone` share, and what needs no OpenCL.
-hone_library(session SOURCES backlog.cc options.cc records.cc session.cc sources.cc teeth.cc)
+# The code that the layer and `hone` share, and the parts of the layer that need no OpenCL.
+hone_library(session
+  SOURCES file_io.cc grading.cc layer_session.cc options.cc records.cc sources.cc wait_accounting.cc)
 
 # The layer runs inside other people's programs. It exports only its entry points, and needs only the
 # C library, so that it cannot clash with what they bring. It is never unloaded, since a driver may
 # still hold its callbacks.
-add_library(hone_layer MODULE
-  buffers.cc capture.cc copies.cc entry.cc kernels.cc launch.cc queues.cc signature.cc sites.cc stopwatch.cc
-  waits.cc)
+add_library(hone_layer MODULE arguments.cc capture.cc device_timing.cc entry.cc host_copies.cc
+                              kernels.cc launch.cc queues.cc waits.cc)
 target_include_directories(hone_layer SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
 target_link_libraries(hone_layer PRIVATE hone_session ${CMAKE_DL_LIBS})
 target_link_options(hone_layer PRIVATE -static-libstdc++ -static-libgcc LINKER:-z,nodelete,--gc-sections
@@ -16,7 +16,8 @@ set_target_properties(hone_layer PROPERTIES
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 install(TARGETS hone_layer DESTINATION lib/hone COMPONENT runtime)
 
-# Empty, and never installed: linking it only makes the adapter need a library of this name.
+# An empty library, never installed. It makes the adapter depend on this name, which `hone` then
+# links to the host's loader.
 file(CONFIGURE OUTPUT empty.cc CONTENT "")
 add_library(hone_host_loader SHARED ${CMAKE_CURRENT_BINARY_DIR}/empty.cc)
 set_target_properties(hone_host_loader PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,15 +1,14 @@
-// Stands in for an ICD loader that ignores layers, and puts the layer on top of it.
+// The adapter replaces an ICD loader that ignores layers, and calls that loader through the layer.
 //
-// It defines only the layer's calls. The dynamic linker finds all others in that loader, which this
-// library needs, so the program sees the platforms that it would see alone, in the same order.
-
-#include "client/layer/adapter.h"
+// It defines only the functions that the layer hooks or uses. The dynamic linker finds all others
+// in the real loader, so the program sees its usual platforms in their usual order.
 
 #include <dlfcn.h>
 
 #include <type_traits>
 
-#include "client/layer/calls.h"
+#include "client/layer/driver_calls.h"
+#include "client/layer/layer_session.h"
 
 namespace hone::layer {
 namespace {
@@ -19,15 +18,15 @@ void Find(void* library, const char* name, Function*& function) {
   function = reinterpret_cast<Function*>(dlsym(library, name));
 }
 
-Calls Assemble() {
+DriverCalls LoadLayeredCalls() {
   void* const loader = dlopen(kHostLoaderName, RTLD_LAZY | RTLD_NOLOAD);
   cl_icd_dispatch below{};
 #define HONE_FIND(name) Find(loader, #name, below.name);
   HONE_FOR_EACH_CALL(HONE_FIND)
-  Calls calls;
+  DriverCalls calls;
   CopyCalls(below, calls);
 
-  // It cannot be found once `hone` has ended.
+  // The layer cannot be found once `hone` has ended and removed its link.
   void* const layer = dlopen(kLayerName, RTLD_LAZY);
   if (layer == nullptr) return calls;
   decltype(&clInitLayer) initialize = nullptr;
@@ -38,28 +37,28 @@ Calls Assemble() {
   return calls;
 }
 
-const Calls& LayeredCalls() {
-  static const Calls calls = Assemble();
+const DriverCalls& LayeredCalls() {
+  static const DriverCalls calls = LoadLayeredCalls();
   return calls;
 }
 
 }  // namespace
 }  // namespace hone::layer
 
-// Exports a call under its own name. A template's friend is the one kind of plain function whose
-// parameters can be deduced, and the compiler emits it only if something uses it.
+// Exports an OpenCL function that forwards to the layer. It is defined as a template's friend so
+// that its parameters can be deduced, and the compiler emits it only if something uses it.
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define HONE_EXPORT(name)                                                             \
-  std::remove_pointer_t<decltype(hone::layer::Calls::name)> name##Layered asm(#name); \
-  template <typename Function>                                                        \
-  struct name##Definition;                                                            \
-  template <typename Result, typename... Parameters>                                  \
-  struct name##Definition<Result(Parameters...)> {                                    \
-    [[gnu::used]] friend Result name##Layered(Parameters... arguments) {              \
-      return hone::layer::LayeredCalls().name(arguments...);                          \
-    }                                                                                 \
-  };                                                                                  \
-  template struct name##Definition<decltype(name##Layered)>;                          \
+#define HONE_EXPORT(name)                                                                   \
+  std::remove_pointer_t<decltype(hone::layer::DriverCalls::name)> name##Layered asm(#name); \
+  template <typename Function>                                                              \
+  struct name##Definition;                                                                  \
+  template <typename Result, typename... Parameters>                                        \
+  struct name##Definition<Result(Parameters...)> {                                          \
+    [[gnu::used]] friend Result name##Layered(Parameters... arguments) {                    \
+      return hone::layer::LayeredCalls().name(arguments...);                                \
+    }                                                                                       \
+  };                                                                                        \
+  template struct name##Definition<decltype(name##Layered)>;                                \
   [[gnu::used]] static constexpr auto* name##Use = name##Layered;
 // NOLINTEND(bugprone-macro-parentheses)
 HONE_FOR_EACH_CALL(HONE_EXPORT)

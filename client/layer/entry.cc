@@ -6,10 +6,8 @@
 #include <cstdlib>
 #include <mutex>
 
+#include "client/layer/hooks.h"
 #include "client/layer/kernels.h"
-#include "client/layer/launch.h"
-#include "client/layer/queues.h"
-#include "client/layer/waits.h"
 
 namespace hone::layer {
 namespace {
@@ -17,26 +15,19 @@ namespace {
 // The loader passes on the calls whose entries are null.
 cl_icd_dispatch hook_table;
 
-cl_int Reply(const void* data, size_t size_bytes, size_t room, void* value, size_t* size) {
-  if (value != nullptr && room < size_bytes) return CL_INVALID_VALUE;
-  if (value != nullptr) std::memcpy(value, data, size_bytes);
-  if (size != nullptr) *size = size_bytes;
-  return CL_SUCCESS;
-}
-
 void Install(cl_uint entry_count, const cl_icd_dispatch& below, const void* loader_code) {
   const char* const folder = secure_getenv(kSessionVariable);
   if (folder == nullptr) return;
-  session = Session::Join(folder).release();
+  session = LayerSession::Join(folder).release();
   if (session == nullptr) return;
-  // A program may unload the loader and load it again, but `driver` points into this one.
+  // Keep the loader in memory even if the program unloads it, because `driver` points into it.
   if (Dl_info loader{}; dladdr(loader_code, &loader) != 0) {
     dlopen(loader.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
   }
   cl_icd_dispatch whole{};
   std::memcpy(&whole, &below, std::min(entry_count, kEntryCount) * sizeof(void*));
   CopyCalls(whole, driver);
-  Calls hooks;
+  DriverCalls hooks;
   HookKernels(hooks);
   HookQueues(hooks);
   HookLaunches(hooks);
@@ -44,14 +35,14 @@ void Install(cl_uint entry_count, const cl_icd_dispatch& below, const void* load
   CopyCalls(hooks, hook_table);
 }
 
-// A process may hold two loaders, as with PyOpenCL's wheel beside a library that links the
-// system's. Either one passes a call to the driver of its objects, so the first serves both.
+// A process may hold two loaders, such as PyOpenCL's and the system's. Either one routes a call by
+// the objects in it, so the first loader's table serves both.
 cl_int Initialize(cl_uint entry_count, const cl_icd_dispatch* below, cl_uint* hook_count,
                   const cl_icd_dispatch** table, const void* loader_code) {
   if (below == nullptr || hook_count == nullptr || table == nullptr) return CL_INVALID_VALUE;
   static constinit std::mutex mutex;
   const std::scoped_lock lock(mutex);
-  if (session == nullptr) Quietly([&] { Install(entry_count, *below, loader_code); });
+  if (session == nullptr) IgnoreExceptions([&] { Install(entry_count, *below, loader_code); });
   // Outside `hone record` and `hone run`, the loader goes on without the layer.
   if (session == nullptr) return CL_INVALID_OPERATION;
   *hook_count = std::min(entry_count, kEntryCount);
@@ -67,8 +58,8 @@ cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size, void* p
   static constexpr cl_layer_api_version kVersion = CL_LAYER_API_VERSION_100;
   static constexpr char kName[] = "Hone";
   const auto reply = [&](const auto& data) {
-    return hone::layer::Reply(&data, sizeof data, param_value_size, param_value,
-                              param_value_size_ret);
+    return hone::layer::AnswerQuery(&data, sizeof data, param_value_size, param_value,
+                                    param_value_size_ret);
   };
   if (param_name == CL_LAYER_API_VERSION) return reply(kVersion);
   return param_name == CL_LAYER_NAME ? reply(kName) : CL_INVALID_VALUE;

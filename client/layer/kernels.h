@@ -1,4 +1,4 @@
-// Follows the program's builds, kernels and arguments.
+// Tracks the program's builds, kernels and kernel arguments.
 
 #ifndef HONE_CLIENT_LAYER_KERNELS_H_
 #define HONE_CLIENT_LAYER_KERNELS_H_
@@ -8,47 +8,48 @@
 #include <vector>
 
 #include "client/layer/driver.h"
+#include "client/layer/handle_registry.h"
 #include "client/layer/records.h"
-#include "client/layer/registry.h"
 
 namespace hone::layer {
 
-// What a program was built from. A driver may rewrite the options that it reports, and included
-// files may change or go, so the layer keeps both.
-struct Build {
+// What an OpenCL program was built from. The layer keeps its own copy, because a driver may rewrite
+// the options that it reports, and included files may change later.
+struct ProgramBuild {
   std::string options;
-  std::vector<SourceFile> sources;
-  uint64_t hash = 0;  // Of both.
+  std::vector<GatheredFile> sources;
+  uint64_t hash = 0;  // A hash of the options and the sources.
 };
 
-struct Argument {
-  enum class Kind : uint8_t { kUnset, kValue, kNull, kSvm };
+struct ArgumentValue {
+  enum class Kind : uint8_t { kUnset, kValue, kSvm };
   Kind kind = Kind::kUnset;
   size_t size_bytes = 0;
   uint64_t bits = 0;  // A value of up to 8 bytes, which may be a cl_mem.
 };
 
 struct KernelState {
-  struct Setting {
-    std::vector<Argument> arguments;
-    bool uses_svm = false;  // By way of clSetKernelExecInfo.
+  struct Bindings {
+    std::vector<ArgumentValue> arguments;
+    bool uses_svm = false;  // Whether clSetKernelExecInfo was called.
   };
 
-  std::shared_ptr<const Build> build;  // Null if it was linked.
-  std::mutex mutex;                    // For the rest.
-  Setting setting;
-  cl_device_id device = nullptr;  // The one that `id` is for.
+  std::shared_ptr<const ProgramBuild> build;  // Null if the program came from clLinkProgram.
+  std::mutex mutex;                           // Guards the members below.
+  Bindings bindings;
+  cl_device_id device = nullptr;  // The device for which `id` was computed.
   uint64_t id = 0;
 };
 
-using Kernels = Registry<cl_kernel, KernelState>;
+using KernelRegistry = HandleRegistry<cl_kernel, KernelState>;
 
-// Equal for kernels of one name, build and device model, in any process. Never 0.
+std::string KernelName(cl_kernel kernel);
+// An id that is equal, in any process, for kernels of one name, build and device model. Never 0.
 uint64_t KernelId(cl_kernel kernel, KernelState& state, cl_device_id device);
 
 KernelRecord DescribeKernel(cl_kernel kernel, const KernelState& state, cl_device_id device);
 
-void HookKernels(Calls& hooks);
+void HookKernels(DriverCalls& hooks);
 
 }  // namespace hone::layer
 

@@ -1,20 +1,88 @@
-#include "client/layer/launch.h"
-
 #include <algorithm>
 
 #include "client/layer/capture.h"
-#include "client/layer/queues.h"
-#include "client/layer/sites.h"
-#include "client/layer/stopwatch.h"
-#include "client/layer/waits.h"
+#include "client/layer/device_timing.h"
+#include "client/layer/file_io.h"
+#include "client/layer/hooks.h"
+#include "client/layer/kernels.h"
 
 namespace hone::layer {
 namespace {
 
-// However large, a launch that is made only a few times could not repay its capture in this run.
+// A launch that is made only a few times cannot repay its capture in this run, however large it is.
 constexpr int64_t kLeastLaunches = 4;
 
-struct Request {
+constexpr uint32_t kMostProbes = 128;
+constexpr std::chrono::seconds kDecisionTimeout(5);
+
+uint64_t SlotId(uint64_t id, const Shape& shape) {
+  for (const Extents& extents : {shape.global, shape.local}) {
+    for (const uint64_t extent : extents) {
+      id = (id ^ extent) * 0x9E3779B97F4A7C15;
+      id ^= id >> 29;
+    }
+  }
+  return id | 1;
+}
+
+struct Probe {
+  LaunchSlot* slot = nullptr;
+  bool claimed = false;  // If true, the slot is new and the caller must announce it.
+};
+
+// The slots form an open-addressed hash table, from which nothing is removed.
+Probe ProbeTable(uint64_t id, bool may_claim) {
+  for (uint32_t step = 0; step < kMostProbes; ++step) {
+    LaunchSlot& slot = session->shared().slots[(id / 2 + step) % SharedState::kSlotCount];
+    uint64_t found = slot.id;
+    if (found == 0 && !may_claim) break;
+    if (found == 0 && slot.id.compare_exchange_strong(found, id)) return {&slot, true};
+    if (found == id) return {&slot};
+  }
+  return {};
+}
+
+void Announce(LaunchSlot& slot, uint64_t kernel_id, const Shape& shape) {
+  slot.kernel_id = kernel_id;
+  slot.shape = shape;
+  slot.stage = SlotStage::kUndecided;
+  session->WakeSupervisor();
+}
+
+LaunchSlot* AwaitDecided(LaunchSlot* slot) {
+  static std::atomic<bool> may_wait = true;
+  if (slot->stage <= SlotStage::kUndecided && may_wait) {
+    if (!session->AwaitDecision(*slot, kDecisionTimeout)) may_wait = false;
+  }
+  return slot;
+}
+
+// Finds or adds the slot for a launch. Null if the table is full. A new slot's first launch waits
+// for the supervisor's decision, but after one such wait has timed out, none waits again.
+LaunchSlot* FindSlot(cl_kernel kernel, KernelState& state, cl_device_id device,
+                     const Shape& shape) {
+  const uint64_t kernel_id = KernelId(kernel, state, device);
+  const uint64_t id = SlotId(kernel_id, shape);
+  if (LaunchSlot* known = ProbeTable(id, /*may_claim=*/false).slot) return AwaitDecided(known);
+
+  const auto [kernel_slot, is_new_kernel] = ProbeTable(kernel_id, /*may_claim=*/true);
+  if (kernel_slot == nullptr) return nullptr;
+  if (is_new_kernel) {
+    const std::string record = Encode(DescribeKernel(kernel, state, device));
+    if (session->SupervisorIsAlive()) AppendToFile(session->KernelPath(kernel_id), record);
+    Announce(*kernel_slot, kernel_id, {});
+  }
+  if (AwaitDecided(kernel_slot)->shape_count >= SharedState::kMostShapes) return kernel_slot;
+
+  const auto [slot, is_new] = ProbeTable(id, /*may_claim=*/true);
+  if (is_new) {
+    ++kernel_slot->shape_count;
+    Announce(*slot, kernel_id, shape);
+  }
+  return slot != nullptr ? AwaitDecided(slot) : kernel_slot;
+}
+
+struct LaunchCall {
   cl_command_queue queue;
   cl_kernel kernel;
   cl_uint dimensions;
@@ -25,72 +93,71 @@ struct Request {
   cl_event* event;
 };
 
-struct Intent {
-  Site* site = nullptr;  // Null for a launch that is only to be passed on.
+struct TrackedLaunch {
+  LaunchSlot* slot = nullptr;  // Null if the launch is passed on unchanged.
   std::unique_ptr<Capture> capture;
 };
 
-void Prepare(const Request& request, Intent& intent) {
-  if (request.dimensions < 1 || request.dimensions > 3 || request.global == nullptr) return;
-  Shape shape{request.dimensions};
-  std::copy_n(request.global, shape.dimensions, shape.global.begin());
-  if (request.local != nullptr) std::copy_n(request.local, shape.dimensions, shape.local.begin());
-  const std::shared_ptr<KernelState> state = Kernels::Find(request.kernel);
-  cl_device_id device = DeviceOf(request.queue);
+void Track(const LaunchCall& call, TrackedLaunch& tracked) {
+  if (call.dimensions < 1 || call.dimensions > 3 || call.global == nullptr) return;
+  Shape shape{call.dimensions};
+  std::copy_n(call.global, shape.dimensions, shape.global.begin());
+  if (call.local != nullptr) std::copy_n(call.local, shape.dimensions, shape.local.begin());
+  const std::shared_ptr<KernelState> state = KernelRegistry::Find(call.kernel);
+  cl_device_id device = DeviceOf(call.queue);
   if (state == nullptr || device == nullptr || shape.work_items() == 0) return;
-  intent.site = FindSite(request.kernel, *state, device, shape);
-  if (intent.site == nullptr) {
-    ++session->board().untracked_count;
+  tracked.slot = FindSlot(call.kernel, *state, device, shape);
+  if (tracked.slot == nullptr) {
+    ++session->shared().untracked_count;
     return;
   }
-  Site& site = *intent.site;
-  if (Stage stage = site.stage;
-      stage == Stage::kWatched && site.launch_count >= kLeastLaunches && IsHot(site)) {
-    site.stage.compare_exchange_strong(stage, Stage::kWanted);
+  LaunchSlot& slot = *tracked.slot;
+  if (SlotStage stage = slot.stage;
+      stage == SlotStage::kWatched && slot.launch_count >= kLeastLaunches && IsHot(slot)) {
+    slot.stage.compare_exchange_strong(stage, SlotStage::kCapturing);
   }
-  if (site.stage != Stage::kWanted) return;
-  intent.capture =
-      Capture::Begin(site, request.queue, request.kernel, *state, request.offset, request.after);
+  if (slot.stage != SlotStage::kCapturing) return;
+  tracked.capture = Capture::Begin(slot, call.queue, call.kernel, *state, call.offset, call.after);
 }
 
-// The site's choice if it divides this launch evenly, or else zeros.
-Extents ChoiceFor(const Site& site, const Request& request) {
-  const Extents local = Unpack(site.choice);
-  for (cl_uint d = 0; d < request.dimensions; ++d) {
-    if (local[d] == 0 || request.global[d] % local[d] != 0) return {};
+// The slot's tuned work-group size if it divides this launch evenly, or else zeros.
+Extents TunedLocalSize(const LaunchSlot& slot, const LaunchCall& call) {
+  const Extents local = Unpack(slot.tuned_local);
+  for (cl_uint d = 0; d < call.dimensions; ++d) {
+    if (local[d] == 0 || call.global[d] % local[d] != 0) return {};
   }
   return local;
 }
 
-// `enqueue` makes the program's call with a local size, a wait list and a place for the event.
-cl_int Launch(const Request& request, const auto& enqueue) {
-  CatchUp(MayBlock::kNo);
-  Intent intent;
-  if (Recording() || request.local == nullptr) Quietly([&] { Prepare(request, intent); });
-  if (intent.site == nullptr) {
-    TheBacklog().Add(request.queue, nullptr);
-    return enqueue(request.local, request.after, request.event);
+// Counts, tunes and captures one launch. `enqueue` makes the driver call, given a work-group size,
+// a wait list and a place for the event.
+cl_int Launch(const LaunchCall& call, const auto& enqueue) {
+  ProcessFinishedCommands(MayBlock::kNo);
+  TrackedLaunch tracked;
+  if (IsRecording() || call.local == nullptr) IgnoreExceptions([&] { Track(call, tracked); });
+  if (tracked.slot == nullptr) {
+    TheWaitAccounting().NoteLaunch(call.queue, nullptr);
+    return enqueue(call.local, call.after, call.event);
   }
 
-  Site& site = *intent.site;
-  const WaitList after = intent.capture != nullptr ? intent.capture->launch_after() : request.after;
-  const CommandEvent event(request.event, Recording() || intent.capture != nullptr);
-  const Extents choice = request.local == nullptr ? ChoiceFor(site, request) : Extents{};
-  if (choice[0] != 0 && enqueue(choice.data(), after, event.place()) == CL_SUCCESS) {
-    ++site.tuned_count;
+  LaunchSlot& slot = *tracked.slot;
+  const WaitList after = tracked.capture != nullptr ? tracked.capture->launch_after() : call.after;
+  const CommandEvent event(call.event, IsRecording() || tracked.capture != nullptr);
+  const Extents tuned = call.local == nullptr ? TunedLocalSize(slot, call) : Extents{};
+  if (tuned[0] != 0 && enqueue(tuned.data(), after, event.place()) == CL_SUCCESS) {
+    ++slot.tuned_count;
   } else {
-    // Whatever was wrong, the program gets the error of its own call.
-    const cl_int status = enqueue(request.local, after, event.place());
+    // With no tuned size, or one that the driver refuses, launch exactly as the program asked.
+    const cl_int status = enqueue(call.local, after, event.place());
     if (status != CL_SUCCESS) return status;
-    if (choice[0] != 0) site.choice = 0;
+    if (tuned[0] != 0) slot.tuned_local = 0;
   }
-  ++site.launch_count;
-  Quietly([&] {
-    TheBacklog().Add(request.queue, &site);
-    if (Recording()) TimeOnDevice(request.queue, *event.place(), site.time_ns);
-    if (intent.capture == nullptr) return;
-    Capture::Keep(std::move(intent.capture), request.queue, *event.place(),
-                  request.event != nullptr);
+  ++slot.launch_count;
+  IgnoreExceptions([&] {
+    TheWaitAccounting().NoteLaunch(call.queue, &slot);
+    if (IsRecording()) TimeOnDevice(call.queue, *event.place(), slot.time_ns);
+    if (tracked.capture == nullptr) return;
+    Capture::Submit(std::move(tracked.capture), call.queue, *event.place(), call.event != nullptr);
   });
   return CL_SUCCESS;
 }
@@ -116,7 +183,7 @@ cl_int EnqueueTask(cl_command_queue queue, cl_kernel kernel, cl_uint count, cons
 
 }  // namespace
 
-void HookLaunches(Calls& hooks) {
+void HookLaunches(DriverCalls& hooks) {
   hooks.clEnqueueNDRangeKernel = EnqueueNdRangeKernel;
   hooks.clEnqueueTask = EnqueueTask;
 }

@@ -6,16 +6,16 @@
 
 namespace hone::layer {
 
-// One of a program's options for clBuildProgram.
-struct Option {
+// One of the options that a program passes to clBuildProgram.
+struct CompilerOption {
   bool names_file() const { return flag == "-I" || flag.starts_with("-i"); }
 
-  std::string flag;  // Empty for one that takes no value.
+  std::string flag;  // Such as "-D". For any other option it is empty, and `value` is the word.
   std::string value;
 };
 
-// Quotes, within which spaces do not divide, are kept.
-std::vector<Option> SplitOptions(const std::string& text);
+// Splits at white space outside double quotes. The quotes stay in the values.
+std::vector<CompilerOption> SplitOptions(const std::string& text);
 
 }  // namespace hone::layer
 

@@ -5,48 +5,30 @@
 #include <optional>
 #include <string_view>
 
+#include "client/layer/file_io.h"
 #include "client/layer/options.h"
-#include "client/layer/session.h"
+#include "core/base/directive.h"
+#include "core/base/workload_limits.h"
 
 namespace hone::layer {
 namespace {
 
 namespace fs = std::filesystem;
 
-// A workload could hold no more.
-constexpr uintmax_t kLargestIncludeBytes = 1 << 20;
-constexpr size_t kMostIncludes = 256;
-
-bool Consume(std::string_view& text, std::string_view word) {
-  text.remove_prefix(std::min(text.find_first_not_of(" \t\v\f\r"), text.size()));
-  if (!text.starts_with(word)) return false;
-  text.remove_prefix(word.size());
-  return true;
-}
-
-// The name in a line that is an #include, as a part of that line.
+// If `line` is an #include, returns the file's name as a view into `line`.
 std::optional<std::string_view> IncludedName(std::string_view line) {
-  if (!Consume(line, "#") || !Consume(line, "include")) return std::nullopt;
-  if (!Consume(line, "\"") && !Consume(line, "<")) return std::nullopt;
-  const size_t end = line.find_first_of("\">");
-  return end == std::string_view::npos ? std::nullopt : std::optional(line.substr(0, end));
+  const auto [name, rest] = SplitDirective(line);
+  const size_t end = rest.find_first_of("\">", 1);
+  if (name != "include" || end == rest.npos || (rest[0] != '"' && rest[0] != '<')) return {};
+  return rest.substr(1, end - 1);
 }
 
-// Only a regular file has a size, so a pipe keeps its contents for the compiler.
-std::optional<std::string> ReadInclude(const fs::path& path) {
-  std::error_code error;
-  const uintmax_t size_bytes = fs::file_size(path, error);
-  if (error || size_bytes > kLargestIncludeBytes) return std::nullopt;
-  std::string text(size_bytes, '\0');
-  return ReadAt(path, 0, text.data(), text.size()) ? std::optional(std::move(text)) : std::nullopt;
-}
-
-class Gatherer {
+class SourceGatherer {
  public:
-  explicit Gatherer(std::vector<fs::path> search) : search_(std::move(search)) {}
+  explicit SourceGatherer(std::vector<fs::path> search) : search_(std::move(search)) {}
 
-  // `beside` is empty for the program's own source, which is in no folder.
-  void Add(const std::string& name, std::string_view text, const fs::path& beside) {
+  // Adds a file and those that it includes. `own_folder` is empty for the program's own source.
+  void Add(const std::string& name, std::string_view text, const fs::path& own_folder) {
     const size_t position = files_.size();
     files_.push_back({name});
     std::string rewritten;
@@ -56,7 +38,7 @@ class Gatherer {
       if (const std::optional<std::string_view> included = IncludedName(line)) {
         const size_t start = included->data() - line.data();
         const bool quoted = line[start - 1] == '"';
-        if (const auto copy = Include(std::string(*included), quoted ? beside : "")) {
+        if (const auto copy = Include(std::string(*included), quoted ? own_folder : "")) {
           line.replace(start, included->size(), *copy);
         }
       }
@@ -65,32 +47,32 @@ class Gatherer {
     files_[position].text = std::move(rewritten);
   }
 
-  std::vector<SourceFile> Take() { return std::move(files_); }
+  std::vector<GatheredFile> Take() { return std::move(files_); }
 
  private:
-  std::optional<std::string> Include(const std::string& name, const fs::path& beside) {
+  std::optional<std::string> Include(const std::string& name, const fs::path& own_folder) {
     std::vector<fs::path> folders = search_;
-    if (!beside.empty()) folders.insert(folders.begin(), beside);
+    if (!own_folder.empty()) folders.insert(folders.begin(), own_folder);
     for (const fs::path& folder : folders) {
       std::error_code error;
       const fs::path path = fs::canonical(folder / name, error);
       if (error) continue;
       if (const auto known = names_.find(path); known != names_.end()) return known->second;
-      const std::optional<std::string> text = ReadInclude(path);
-      if (!text || names_.size() >= kMostIncludes) continue;
-      std::string copy = names_[path] = FreeName(fs::path(name).filename());
+      const std::optional<std::string> text = ReadWholeFile(path, kMaxTextFileBytes);
+      if (!text || names_.size() >= kMaxFileCount) continue;
+      std::string copy = names_[path] = UnusedName(fs::path(name).filename());
       Add(copy, *text, (folder / name).parent_path());
       return copy;
     }
     return std::nullopt;
   }
 
-  // Leaves a workload's manifest and data their names.
-  std::string FreeName(const std::string& wanted) const {
+  // Chooses a file name that clashes with no other source, nor with a workload's manifest or data.
+  std::string UnusedName(const std::string& wanted) const {
     const std::string plain =
         wanted == "workload.toml" || wanted.ends_with(".npy") ? wanted + ".h" : wanted;
     std::string name = plain;
-    for (int k = 2; std::ranges::count(files_, name, &SourceFile::name) > 0; ++k) {
+    for (int k = 2; std::ranges::count(files_, name, &GatheredFile::name) > 0; ++k) {
       name = std::to_string(k) + "-" + plain;
     }
     return name;
@@ -98,17 +80,17 @@ class Gatherer {
 
   const std::vector<fs::path> search_;
   std::map<fs::path, std::string> names_;
-  std::vector<SourceFile> files_;
+  std::vector<GatheredFile> files_;
 };
 
 }  // namespace
 
-std::vector<SourceFile> GatherSources(const std::string& source, const std::string& options,
-                                      const fs::path& folder) {
+std::vector<GatheredFile> GatherSources(const std::string& source, const std::string& options,
+                                        const fs::path& folder) {
   if (source.empty()) return {};
   std::vector<fs::path> search;
   std::string text;
-  for (Option& option : SplitOptions(options)) {
+  for (CompilerOption& option : SplitOptions(options)) {
     if (!option.names_file()) continue;
     std::erase(option.value, '"');
     if (option.flag == "-include") {
@@ -120,7 +102,7 @@ std::vector<SourceFile> GatherSources(const std::string& source, const std::stri
   search.push_back(folder);
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   text.append(source, source.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
-  Gatherer gatherer(std::move(search));
+  SourceGatherer gatherer(std::move(search));
   gatherer.Add(kSourceName, text, "");
   return gatherer.Take();
 }

@@ -11,7 +11,7 @@
 #include <memory>
 
 #include "absl/strings/numbers.h"
-#include "daemon/status/status.h"
+#include "core/base/status.h"
 
 namespace hone {
 namespace {
@@ -19,7 +19,7 @@ namespace {
 constexpr int kSocketType = SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK;
 
 absl::Status CannotListen(const std::string& where, const std::string& cause) {
-  return absl::FailedPreconditionError(absl::StrCat("cannot listen on ", where, ": ", cause));
+  return FailedPrecondition("cannot listen on ", where, ": ", cause);
 }
 
 std::string LastError() { return std::generic_category().message(errno); }
@@ -41,7 +41,7 @@ absl::Status ShareWith(const std::string& group, const std::filesystem::path& pa
 }  // namespace
 
 absl::StatusOr<Listener> ListenOnPath(const std::filesystem::path& path, const std::string& group) {
-  // A socket's address ends at 107 bytes; by way of its open folder, any path fits.
+  // A socket's address holds only 107 bytes, so name the socket through its folder's descriptor.
   const Descriptor folder(open(path.parent_path().c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
   if (!folder.valid()) return CannotListen(path, LastError());
   const std::string short_path =
@@ -61,7 +61,7 @@ absl::StatusOr<Listener> ListenOnPath(const std::filesystem::path& path, const s
     unlink(path.c_str());
   }
   Listener listener{Descriptor(socket(AF_UNIX, kSocketType, 0)), "unix:" + path.string()};
-  // Linux gives the file the socket's mode, so it is never open to others.
+  // Linux creates the file with the socket's mode, so the file is never open to other users.
   if (fchmod(listener.socket.get(), S_IRUSR | S_IWUSR) != 0 ||
       bind(listener.socket.get(), name, sizeof address) != 0 ||
       listen(listener.socket.get(), SOMAXCONN) != 0) {

@@ -7,14 +7,14 @@
 #include <map>
 #include <string>
 
+#include "core/base/log.h"
+#include "core/base/steady_clock.h"
 #include "daemon/access/rate_limit.h"
-#include "daemon/log/log.h"
-#include "daemon/status/steady_clock.h"
 
 namespace hone {
 
-// Counts the connections and calls that are turned away, and logs one a second of each kind, so
-// that a flood cannot fill the disk. Safe from any thread.
+// Counts refused connections and calls. It logs at most one a second for each cause, so that a
+// flood cannot fill the disk. Safe from any thread.
 class Refusals {
  public:
   enum Cause : uint8_t { kCredentials, kRole, kRate, kCapacity, kWorker };

@@ -1,21 +1,23 @@
 #include "daemon/explain/present.h"
 
+#include "core/base/durations.h"
+#include "core/base/status.h"
+#include "core/objective/objective.h"
 #include "daemon/explain/findings.h"
 #include "daemon/explain/roofline.h"
-#include "daemon/status/status.h"
 #include "daemon/tuning/answer.h"
 #include "daemon/tuning/live.h"
-#include "daemon/workload/durations.h"
 
 namespace hone {
 namespace {
 
-absl::StatusOr<v1::RooflinePoint> Place(const Study& study,
-                                        const std::optional<v1::DevicePeaks>& peaks,
-                                        const v1::GetProfileResponse& response) {
+absl::StatusOr<v1::RooflinePoint> RooflineOf(const Study& study,
+                                             const std::optional<v1::DevicePeaks>& peaks,
+                                             const v1::GetProfileResponse& response) {
   if (!peaks) return absl::UnimplementedError("the device's peaks have not been measured");
   absl::Duration kernel_time = FromProto(response.best().profile().median_time());
-  if (study.objective() == v1::OBJECTIVE_END_TO_END) {  // Its samples are mostly transfers.
+  // A run from the host's memory is mostly transfers.
+  if (RulesOf(study.objective()).Measure().quantity == Quantity::kHostTime) {
     if (!response.timings().has_kernel_ms()) {
       return absl::UnimplementedError("the kernels' share of the run is unknown");
     }
@@ -26,7 +28,7 @@ absl::StatusOr<v1::RooflinePoint> Place(const Study& study,
                          PrecisionOf(response.best().plan()), *peaks);
 }
 
-// Where the manifest states no cost, the counts give the profile its rates.
+// Where the manifest states no cost, this works out the profile's rates from the execution counts.
 void FillRates(v1::GetProfileResponse& response) {
   if (!response.has_execution_stats() || !response.best().has_profile()) return;
   const v1::ExecutionStats& counts = response.execution_stats();
@@ -64,12 +66,13 @@ absl::Status PresentTrial(const Study& study, std::optional<int64_t> trial_id,
         "the answer has changed meanwhile; ask again";
   }
   FillRates(response);
-  if (const absl::StatusOr<v1::RooflinePoint> point = Place(study, peaks, response); point.ok()) {
+  if (const absl::StatusOr<v1::RooflinePoint> point = RooflineOf(study, peaks, response);
+      point.ok()) {
     *response.mutable_roofline() = *point;
   } else {
     omissions["roofline"] = std::string(point.status().message());
   }
-  for (std::string& finding : DrawFindings(response)) response.add_findings(std::move(finding));
+  for (std::string& finding : ListFindings(response)) response.add_findings(std::move(finding));
   return absl::OkStatus();
 }
 
@@ -88,7 +91,7 @@ absl::Status PresentProfile(const Study& study, const v1::GetProfileRequest& req
                    peaks, results, explanations, response));
   if (!request.has_other_trial_id()) return absl::OkStatus();
   v1::GetProfileResponse& other = *response.mutable_other();
-  *other.mutable_study() = response.study();  // For its findings.
+  *other.mutable_study() = response.study();  // The findings need the study.
   HONE_RETURN_IF_ERROR(
       PresentTrial(study, request.other_trial_id(), peaks, results, explanations, other));
   other.clear_study();

@@ -6,14 +6,21 @@
 namespace hone {
 namespace {
 
-// Most calls have ended by then, and so never pay for a look at the process.
+// Most calls end within this time, and so never pay for reading the process's /proc files.
 constexpr absl::Duration kUnwatchedTime = absl::Milliseconds(50);
-// Polls that are further apart show that the daemon did not run either.
+// A longer gap between two polls shows that the daemon was not running either.
 constexpr absl::Duration kLongestPollGap = absl::Seconds(1);
+
+constexpr int kWaitingBuildFactor = 4;
 
 }  // namespace
 
-// That of the thread which has waited longest.
+Deadline::Deadline(const Process& process, absl::Duration now, absl::Duration allowed,
+                   bool is_build)
+    : process_(process), allowed_(allowed), start_(now), last_poll_(now), end_(now + allowed) {
+  if (is_build) processor_time_before_ = process.ProcessorTime();
+}
+
 absl::Duration Deadline::TimeStarved() const {
   absl::Duration longest;
   if (!starved_before_) return longest;
@@ -33,7 +40,12 @@ Deadline::State Deadline::Poll(absl::Duration now) {
     if (is_stopped) stopped_ += gap;
   }
   if (stopped_ > allowed_) return State::kHeldUp;
-  return now > end_ && now - TimeStarved() > end_ ? State::kPassed : State::kRunning;
+  if (now <= end_) return State::kRunning;
+  const bool is_waiting_build =
+      processor_time_before_ && process_.ProcessorTime() - *processor_time_before_ < allowed_ / 2;
+  const absl::Duration extra =
+      is_waiting_build ? (kWaitingBuildFactor - 1) * allowed_ : absl::Duration();
+  return now - TimeStarved() > end_ + extra ? State::kPassed : State::kRunning;
 }
 
 }  // namespace hone

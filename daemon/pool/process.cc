@@ -15,9 +15,9 @@
 #include <system_error>
 
 #include "absl/strings/ascii.h"
-#include "daemon/channel/spawn_setup.h"
-#include "daemon/status/status.h"
-#include "daemon/workload/text.h"
+#include "core/base/spawn_setup.h"
+#include "core/base/status.h"
+#include "core/base/text.h"
 
 namespace hone {
 namespace {
@@ -78,7 +78,7 @@ Process::Process(pid_t pid, Descriptor socket, Descriptor errors)
     : pid_(pid), channel_(std::move(socket)), errors_(std::move(errors)) {}
 
 void Process::Signal(int signal) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (!reaped_) kill(-pid_, signal);
 }
 
@@ -102,6 +102,13 @@ std::map<std::string, absl::Duration> Process::TimesStarved() const {
   return times;
 }
 
+absl::Duration Process::ProcessorTime() const {
+  clockid_t clock{};
+  timespec time{};
+  if (clock_getcpuclockid(pid_, &clock) == 0) clock_gettime(clock, &time);
+  return absl::DurationFromTimespec(time);
+}
+
 bool Process::IsStopped() const {
   std::string line;
   std::getline(std::ifstream(absl::StrCat("/proc/", pid_, "/stat")), line);
@@ -110,7 +117,7 @@ bool Process::IsStopped() const {
 
 std::string Process::Reap() {
   {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     if (std::exchange(reaped_, true)) return "";
   }
   kill(-pid_, SIGKILL);

@@ -2,14 +2,14 @@
 
 #include <cmath>
 
-#include "daemon/workload/figures.h"
+#include "core/workload/figures.h"
 
 namespace hone {
 namespace {
 
-// What it carries is stored, and must fit an archive's record.
+// A reply's contents are stored, and must fit in one record of an archive.
 constexpr size_t kMostReplyBytes = 1 << 20;
-// Six days of nanoseconds. The counts of every band still add up within 62 bits.
+// As nanoseconds this is six days. The counts of all bands together still fit in 62 bits.
 constexpr int64_t kLargestFigure = int64_t{1} << 49;
 constexpr double kMostJoules = 1e9;
 constexpr int64_t kMostLaunches = int64_t{1} << 31;
@@ -18,13 +18,18 @@ void DiscardFaultyReadings(worker::Reply& reply) {
   const auto usable = [](int64_t nanos) {
     return nanos > 0 && nanos <= kLargestFigure ? nanos : 0;
   };
-  reply.set_time_ns(usable(reply.time_ns()));
-  reply.set_kernel_ns(usable(reply.kernel_ns()));
-  reply.set_transfer_ns(usable(reply.transfer_ns()));
-  if (!(reply.joules() >= 0 && reply.joules() <= kMostJoules)) reply.set_joules(0);
+  if (reply.has_work()) {
+    worker::DeviceWork& work = *reply.mutable_work();
+    work.set_kernel_ns(usable(work.kernel_ns()));
+    work.set_transfer_ns(usable(work.transfer_ns()));
+  }
+  if (!reply.has_run()) return;
+  worker::Run& run = *reply.mutable_run();
+  run.set_time_ns(usable(run.time_ns()));
+  if (!(run.joules() >= 0 && run.joules() <= kMostJoules)) run.set_joules(0);
 }
 
-// The daemon's own codes for a stop or a lost connection are not a worker's to give.
+// A worker may not use the codes that mean a cancellation or a lost connection to the daemon.
 bool IsWorkersError(int code) {
   return code > static_cast<int>(absl::StatusCode::kCancelled) &&
          code < static_cast<int>(absl::StatusCode::kUnavailable);
@@ -33,16 +38,14 @@ bool IsWorkersError(int code) {
 const char* FindFault(const worker::Request& request, const worker::Reply& reply) {
   if (reply.ByteSizeLong() > kMostReplyBytes) return "is too long";
   if (reply.machines_fault()) return "lays a blame that is not its to lay";
-  if (reply.launch_count() > kMostLaunches || reply.run_count() > kMostLaunches) {
+  if (reply.work().launch_count() > kMostLaunches || reply.work().run_count() > kMostLaunches) {
     return "counts too many launches";
   }
   if (reply.error_code() != 0) {
     return IsWorkersError(reply.error_code()) ? nullptr : "has an unknown error code";
   }
-  if (reply.status() == v1::TRIAL_STATUS_UNSPECIFIED && !request.has_list_devices()) {
-    return "has no status";
-  }
-  // After any other request that went well, the caller goes on to use the process.
+  if (reply.status() == v1::TRIAL_STATUS_UNSPECIFIED) return "has no status";
+  // After any other successful request the caller goes on using the process, so it must be intact.
   if (reply.status() == v1::TRIAL_STATUS_OK && reply.tainted() && !request.has_prime()) {
     return "passes what it cannot vouch for";
   }
@@ -51,13 +54,13 @@ const char* FindFault(const worker::Request& request, const worker::Reply& reply
 
 }  // namespace
 
-absl::Status ScreenReply(const worker::Request& request, worker::Reply& reply) {
+absl::Status SanitizeReply(const worker::Request& request, worker::Reply& reply) {
   reply.DiscardUnknownFields();
   DiscardFaultyReadings(reply);
   if (const char* fault = FindFault(request, reply)) {
     return absl::DataLossError(std::string("its reply ") + fault);
   }
-  const absl::Status figures = CheckFigures(reply, kLargestFigure);
+  const absl::Status figures = CheckNumbers(reply, kLargestFigure);
   return figures.ok() ? figures : absl::DataLossError(figures.message());
 }
 

@@ -6,15 +6,15 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
-#include "daemon/status/status.h"
-#include "daemon/workload/scope.h"
+#include "core/base/status.h"
+#include "core/workload/scope.h"
 
 namespace hone {
 namespace {
 
 bool Matches(const v1::Device& device, const std::string& selector) {
   const std::string wanted = absl::AsciiStrToLower(selector);
-  if (wanted == "gpu" || wanted == "cpu") return wanted == TypeName(device.type());
+  if (wanted == "gpu" || wanted == "cpu") return wanted == DeviceTypeName(device.type());
   // A longer number is part of a name, as in "4090".
   if (int index = 0; wanted.size() <= 2 && absl::SimpleAtoi(wanted, &index)) {
     return index == device.index();
@@ -25,17 +25,15 @@ bool Matches(const v1::Device& device, const std::string& selector) {
 }  // namespace
 
 absl::StatusOr<v1::ListDevicesResponse> DeviceList::List() {
-  const std::scoped_lock discovering(discovery_mutex_);
-  if (known_.devices().empty()) {
-    HONE_ASSIGN_OR_RETURN(v1::ListDevicesResponse found, discover_());
-    const std::scoped_lock lock(mutex_);
-    known_ = std::move(found);
-  }
-  return known_;
+  const MutexLock discovering(discovery_mutex_);
+  if (v1::ListDevicesResponse known = Known(); !known.devices().empty()) return known;
+  HONE_ASSIGN_OR_RETURN(v1::ListDevicesResponse found, discover_());
+  const MutexLock lock(mutex_);
+  return known_ = std::move(found);
 }
 
 v1::ListDevicesResponse DeviceList::Known() {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return known_;
 }
 
@@ -54,14 +52,14 @@ absl::StatusOr<v1::GetDeviceResponse> DeviceList::Select(const std::string& sele
   if (selector.empty()) {
     *response.mutable_device() = devices[0];
     response.add_notices(absl::StrCat("there is no GPU, so this uses the ",
-                                      absl::AsciiStrToUpper(TypeName(devices[0].type())), ": ",
-                                      devices[0].name()));
+                                      absl::AsciiStrToUpper(DeviceTypeName(devices[0].type())),
+                                      ": ", devices[0].name()));
     response.mutable_notices()->MergeFrom(list.notices());
     return response;
   }
   std::string message = absl::StrCat("no device matches \"", selector, "\"; there are:");
   for (const v1::Device& device : devices) {
-    absl::StrAppend(&message, "\n  ", device.index(), " ", TypeName(device.type()), " ",
+    absl::StrAppend(&message, "\n  ", device.index(), " ", DeviceTypeName(device.type()), " ",
                     device.name());
   }
   for (const std::string& notice : list.notices()) absl::StrAppend(&message, "\n", notice);

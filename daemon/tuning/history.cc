@@ -6,8 +6,8 @@
 #include <set>
 #include <utility>
 
-#include "daemon/search/recorded_history.h"
-#include "daemon/status/status.h"
+#include "core/base/status.h"
+#include "core/search/recorded_history.h"
 
 namespace hone {
 namespace {
@@ -16,8 +16,8 @@ constexpr int kStudiesConsidered = 1000;
 constexpr size_t kStudiesUsed = 8;
 constexpr size_t kTrialsUsed = 2000;
 
-// In doublings of a size. Another device model or objective, or a size that one side lacks, counts
-// as four.
+// How far apart two studies are, in doublings of a size. A different device model, a different
+// objective and a missing size each count as four doublings.
 double Distance(const Study& study, const StoredStudy& other) {
   constexpr double kUnlike = 4;
   if (other.key == study.key()) return -1;
@@ -33,18 +33,18 @@ double Distance(const Study& study, const StoredStudy& other) {
   return distance;
 }
 
-// The newest trial of each candidate. A build that failed on an older source says nothing.
+// Takes the newest trial of each candidate. A failure with an older source is left out, since it
+// says nothing about this one.
 PastStudy ToPast(const Study& study, const std::vector<StoredTrial>& trials, bool retired_only) {
   PastStudy past;
   std::set<std::pair<std::string, Params>> seen;
   for (const StoredTrial& stored : std::views::reverse(trials)) {
     const bool same_source =
         std::ranges::count(study.workload().strategies, stored.strategy_key, &Strategy::key) > 0;
-    if (!stored.median && !same_source) continue;
+    if (!stored.median_score && !same_source) continue;
     if (retired_only && study.Find(stored.strategy_key, stored.params())) continue;
     if (!seen.emplace(stored.trial.strategy(), stored.params()).second) continue;
-    past.push_back({stored.trial.strategy(), stored.params(), std::nullopt});
-    if (stored.median) past.back().seconds = absl::ToDoubleSeconds(*stored.median);
+    past.push_back({stored.trial.strategy(), stored.params(), stored.median_score});
     if (past.size() == kTrialsUsed) break;
   }
   return past;
@@ -55,7 +55,7 @@ PastStudy ToPast(const Study& study, const std::vector<StoredTrial>& trials, boo
 absl::StatusOr<std::vector<PastStudy>> LoadHistory(ResultStore& store, const Study& study,
                                                    const RemoteStudies& remote) {
   HONE_ASSIGN_OR_RETURN(std::vector<StoredStudy> related,
-                        store.Studies(study.workload().name, kStudiesConsidered));
+                        store.TimedStudies(study.workload().name, kStudiesConsidered));
   std::set<std::string> remote_keys;
   for (const StoredStudy& other : remote.studies) {
     remote_keys.insert(other.key);
@@ -68,7 +68,7 @@ absl::StatusOr<std::vector<PastStudy>> LoadHistory(ResultStore& store, const Stu
     HONE_ASSIGN_OR_RETURN(std::vector<StoredTrial> trials,
                           store.Trials(other.key, Samples::kWithout));
     if (remote_keys.contains(other.key)) {
-      const std::vector<StoredTrial> more = remote.read_trials(other.key);
+      const std::vector<StoredTrial> more = remote.read_trials(other);
       trials.insert(trials.begin(), more.begin(), more.end());
     }
     PastStudy past = ToPast(study, trials, /*retired_only=*/other.key == study.key());
@@ -84,7 +84,7 @@ PastStudy GivenHistory(const v1::PastStudy& given, const Study& study) {
     past.push_back({trial.strategy(), {trial.params().begin(), trial.params().end()}});
     if (trial.has_seconds()) past.back().seconds = trial.seconds();
   }
-  return FitHistory(past, study.spaces());
+  return AdaptHistory(past, study.spaces());
 }
 
 }  // namespace hone

@@ -5,8 +5,8 @@
 
 #include "absl/status/statusor.h"
 #include "daemon/tuning/history.h"
-#include "daemon/tuning/lab.h"
 #include "daemon/tuning/options.h"
+#include "daemon/tuning/trial_recorder.h"
 
 namespace hone {
 
@@ -17,25 +17,25 @@ absl::StatusOr<v1::TuneResult> RunJob(const Study& study, const JobOptions& opti
                                       ResultStore& store, JobTag job = {},
                                       const ProgressCallback& on_progress = {});
 
-// The steps of RunJob(), for a caller that takes others between them.
+// The rest are the steps of RunJob(), for a caller that does other work between them.
 
-absl::StatusOr<std::unique_ptr<Searcher>> MakeJobSearcher(const Study& study,
-                                                          const JobOptions& options,
-                                                          ResultStore& store,
+absl::StatusOr<std::unique_ptr<Searcher>> MakeJobSearcher(TrialRecorder& recorder,
                                                           const RemoteStudies& remote = {});
 
+// How a search ended.
 struct SearchEnd {
   v1::StopReason reason = v1::STOP_REASON_UNSPECIFIED;
   absl::Duration elapsed;
   Grounds grounds = Grounds::kBoundedSearch;
-  Trial* favorite = nullptr;  // As for Confirm().
+  // See Confirm() for these two.
+  Trial* preferred = nullptr;
+  bool may_take_unspent = true;
 };
 
 Grounds GroundsOf(v1::StopReason reason, JobTag job);
 
-// Confirms and promotes a winner, once no build is running.
-absl::StatusOr<v1::TuneResult> Conclude(Lab& lab, const SearchEnd& end, const JobOptions& options,
-                                        ResultStore& store, JobTag job);
+// Confirms and promotes a winner. No build may be running.
+absl::StatusOr<v1::TuneResult> Conclude(TrialRecorder& recorder, const SearchEnd& end);
 
 }  // namespace hone
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "daemon/stats/drift.h"
-#include "daemon/workload/durations.h"
+#include "core/base/durations.h"
+#include "core/stats/drift.h"
 
 namespace hone {
 namespace {
@@ -33,8 +33,8 @@ bool AddLiveSamples(v1::LiveSamples& live, const std::vector<absl::Duration>& ti
   if (live.unjudged_count() < stats::kDriftWindow) return false;
 
   const stats::Drift drift =
-      stats::JudgeDrift(Latest(live, stats::kDriftWindow), *tuned,
-                        live.has_level() ? std::optional(FromProto(live.level())) : std::nullopt);
+      stats::DetectDrift(Latest(live, stats::kDriftWindow), *tuned,
+                         live.has_level() ? std::optional(FromProto(live.level())) : std::nullopt);
   *live.mutable_level() = ToProto(drift.level);
   if (drift.shifted) live.set_unjudged_count(0);
   return drift.shifted;
@@ -42,7 +42,7 @@ bool AddLiveSamples(v1::LiveSamples& live, const std::vector<absl::Duration>& ti
 
 std::optional<v1::PerformanceProfile> LiveProfile(const v1::LiveSamples& live, const Cost& cost) {
   if (live.times_ns().empty()) return std::nullopt;
-  return ProfileOf(stats::Summarize(Latest(live, kLiveSamplesKept)), cost);
+  return ProfileOf(Latest(live, kLiveSamplesKept), cost);
 }
 
 }  // namespace hone

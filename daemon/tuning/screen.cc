@@ -1,158 +1,161 @@
 #include "daemon/tuning/screen.h"
 
 #include <algorithm>
+#include <cmath>
 #include <deque>
 #include <utility>
 
-#include "daemon/status/status.h"
+#include "core/base/status.h"
+#include "core/workload/describe.h"
 #include "daemon/tuning/contenders.h"
 #include "daemon/tuning/proposer.h"
-#include "daemon/workload/describe.h"
 
 namespace hone {
 namespace {
 
-// In multiples of the leader's time. A clear loser gets one sample. For a hopeless one whose check
-// took long enough to make warming up and cache state immaterial, the check is that sample.
-constexpr double kClearLoser = 1.5;
-constexpr double kHopeless = 3;
+// These two are multiples of the leader's score. A clearly slower candidate gets only one sample.
+// For one that is far behind, the check is that sample, if it took so long that warming up and the
+// state of the caches do not matter.
+constexpr double kClearlySlower = 1.5;
+constexpr double kFarBehind = 3;
 constexpr absl::Duration kLongCheck = absl::Milliseconds(10);
-// Until there is a leader any candidate may turn out hopeless, so a slow one gets one sample.
+// Until there is a leader, any candidate may prove far behind. So one whose run takes longer than
+// this gets only one sample.
 constexpr absl::Duration kSlowLaunch = absl::Milliseconds(100);
-constexpr int kMostAttempts = 3;  // At two usable samples that agree.
+// The most samples that are taken to get two usable ones that agree.
+constexpr int kMostAttempts = 3;
 
 // The leader is re-timed after this many trials, to notice a device that has slowed down.
-constexpr size_t kTrialsPerControl = 8;
+constexpr size_t kTrialsPerRetiming = 8;
 constexpr double kLeastSlowdown = 1.25;
 
-// After this many trials in a row are postponed, the machine may be in no state to tune.
+// If this many trials in a row are postponed, the machine may be unable to run anything.
 constexpr int kMostPostponedInARow = 5;
 
 constexpr absl::Duration kPollInterval = absl::Milliseconds(5);
 
-std::optional<double> Seconds(const Trial& trial) {
-  if (!trial.timed()) return std::nullopt;
-  return absl::ToDoubleSeconds(trial.median());
+std::optional<double> ScoreIfTimed(const Trial& trial) {
+  return trial.timed() ? std::optional(trial.median_score()) : std::nullopt;
 }
 
 // Checks and times the candidates, one after another, against the fastest so far.
 class Screener {
  public:
-  explicit Screener(Lab& lab) : lab_(lab) { FindLeader(); }
+  explicit Screener(TrialRecorder& recorder) : recorder_(recorder) { FindLeader(); }
 
   absl::StatusOr<const Trial*> Run(const Build& build,
                                    std::optional<v1::TrialStatus> fleet_status = std::nullopt) {
-    // It may have been tried as the source of the right output since its build began.
-    if (const Trial* known = lab_.Find(build.candidate)) return known;
-    HONE_ASSIGN_OR_RETURN(Trial* const trial, lab_.Start(build, fleet_status));
+    // Since its build began, the candidate may have been tried as the source of the right output.
+    if (const Trial* known = recorder_.Find(build.candidate)) return known;
+    HONE_ASSIGN_OR_RETURN(Trial* const trial, recorder_.Start(build, fleet_status));
     if (!trial->failed()) HONE_RETURN_IF_ERROR(Measure(*trial));
-    HONE_RETURN_IF_ERROR(lab_.Save());
-    if (trial->timed()) since_control_.push_back(trial);
-    if (trial->median() < LeaderTime()) {
+    HONE_RETURN_IF_ERROR(recorder_.Save());
+    if (trial->timed()) since_retiming_.push_back(trial);
+    if (trial->median_score() < LeaderScore()) {
       leader_ = trial;
       trial->was_leader = true;
     }
-    lab_.Report(v1::PHASE_SEARCH, trial, leader_);
-    if (since_control_.size() >= kTrialsPerControl) HONE_RETURN_IF_ERROR(Control());
+    recorder_.Report(v1::PHASE_SEARCH, trial, leader_);
+    if (since_retiming_.size() >= kTrialsPerRetiming) HONE_RETURN_IF_ERROR(RetimeLeader());
     return trial;
   }
 
-  // Re-times the leader, and notes on the trials since the last time how slow the device was.
-  absl::Status Control() {
+  // Times the leader again, and records how slow the device was on each trial since the last call.
+  absl::Status RetimeLeader() {
     if (leader_ == nullptr || (leader_->new_median && leader_->run_time() > kSlowLaunch)) {
       return absl::OkStatus();
     }
-    const absl::Duration usual = LeaderTime();
-    HONE_ASSIGN_OR_RETURN(const Outcome outcome, lab_.Sample(*leader_, v1::PHASE_SEARCH));
-    HONE_RETURN_IF_ERROR(lab_.Save());
-    const double ratio = outcome.ok() ? absl::FDivDuration(outcome.score(), usual) : 1;
-    const double slowdown = ratio < kLeastSlowdown ? 1 : std::min(ratio, kHopeless);
-    for (Trial* trial : since_control_) trial->slowdown = std::max(slowdown, last_slowdown_);
-    since_control_.clear();
+    const double usual = LeaderScore();
+    HONE_ASSIGN_OR_RETURN(const Outcome outcome, recorder_.Sample(*leader_, v1::PHASE_SEARCH));
+    HONE_RETURN_IF_ERROR(recorder_.Save());
+    const double ratio = outcome.ok() ? recorder_.Score(outcome) / usual : 1;
+    const double slowdown = ratio < kLeastSlowdown ? 1 : std::min(ratio, kFarBehind);
+    for (Trial* trial : since_retiming_) trial->slowdown = std::max(slowdown, last_slowdown_);
+    since_retiming_.clear();
     last_slowdown_ = slowdown;
-    clear_loser_ = std::min(kClearLoser, NoiseBand(lab_.trials()));
+    clearly_slower_ = std::min(kClearlySlower, NoiseRatio(recorder_));
     FindLeader();
     return absl::OkStatus();
   }
 
-  // An error unless the leader still runs, which shows that the machine can tune.
+  // Gives an error unless the leader still runs, which shows that the machine works.
   absl::Status RequireWorkingMachine() {
-    if (leader_ != nullptr) HONE_RETURN_IF_ERROR(lab_.Sample(*leader_, v1::PHASE_SEARCH).status());
-    if (leader_ == nullptr || leader_->postponed) return lab_.MachineError();
+    if (leader_ != nullptr)
+      HONE_RETURN_IF_ERROR(recorder_.Sample(*leader_, v1::PHASE_SEARCH).status());
+    if (leader_ == nullptr || leader_->postponed) return recorder_.MachineError();
     FindLeader();
-    return lab_.Save();
+    return recorder_.Save();
   }
 
-  bool owes_control() const { return last_slowdown_ > 1 || since_control_.size() > 1; }
+  bool needs_retiming() const { return last_slowdown_ > 1 || since_retiming_.size() > 1; }
 
  private:
-  absl::Duration LeaderTime() const {
-    return leader_ == nullptr ? absl::InfiniteDuration() : leader_->median();
-  }
+  double LeaderScore() const { return leader_ == nullptr ? HUGE_VAL : leader_->median_score(); }
 
-  // An earlier job's timings count only until this one has its own.
+  // An earlier job's scores count only until this job has some of its own.
   void FindLeader() {
     const auto is_new = [](const Trial& trial) { return trial.new_median.has_value(); };
-    const bool only_new = std::ranges::any_of(lab_.trials(), is_new);
+    const bool only_new = std::ranges::any_of(recorder_.trials(), is_new);
     leader_ = nullptr;
-    for (Trial& trial : lab_.trials()) {
-      if (trial.median() < LeaderTime() && (is_new(trial) || !only_new)) leader_ = &trial;
+    for (Trial& trial : recorder_.trials()) {
+      if (trial.median_score() < LeaderScore() && (is_new(trial) || !only_new)) leader_ = &trial;
     }
     if (leader_ != nullptr) leader_->was_leader = true;
   }
 
   absl::Status Measure(Trial& trial) {
-    HONE_ASSIGN_OR_RETURN(const Outcome check, lab_.Check(trial));
+    HONE_ASSIGN_OR_RETURN(const Outcome check, recorder_.Check(trial));
     if (!check.ok()) return absl::OkStatus();
-    const bool check_is_sample = lab_.study().objective() == v1::OBJECTIVE_TIME;
-    if (check_is_sample && check.time > kLongCheck && check.time > kHopeless * LeaderTime()) {
-      lab_.AddSample(trial, check, v1::PHASE_SEARCH);
+    const bool check_is_sample = recorder_.objective().CheckIsSample();
+    if (check_is_sample && check.time > kLongCheck &&
+        recorder_.Score(check) > kFarBehind * LeaderScore()) {
+      recorder_.AddSample(trial, check, v1::PHASE_SEARCH);
       return absl::OkStatus();
     }
     const auto is_slow = [&](const Outcome& run) {
       return leader_ == nullptr ? run.time > kSlowLaunch
-                                : run.score() > clear_loser_ * LeaderTime();
+                                : recorder_.Score(run) > clearly_slower_ * LeaderScore();
     };
-    // One stall must not rule it out, so two runs have to agree, of which the check may be a slow
-    // one.
+    // One stall must not rule a candidate out, so two runs have to agree on whether it is slow. A
+    // slow check may be one of the two.
     int slow = check_is_sample && is_slow(check) ? 1 : 0;
     int fast = 0;
     for (int attempt = 0; attempt < kMostAttempts && slow < 2 && fast < 2; ++attempt) {
-      HONE_ASSIGN_OR_RETURN(const Outcome sample, lab_.Sample(trial, v1::PHASE_SEARCH));
+      HONE_ASSIGN_OR_RETURN(const Outcome sample, recorder_.Sample(trial, v1::PHASE_SEARCH));
       if (!sample.ok()) break;
-      if (sample.score() > absl::ZeroDuration()) ++(is_slow(sample) ? slow : fast);
+      if (recorder_.Score(sample) > 0) ++(is_slow(sample) ? slow : fast);
     }
     return absl::OkStatus();
   }
 
-  Lab& lab_;
+  TrialRecorder& recorder_;
   Trial* leader_ = nullptr;
-  std::vector<Trial*> since_control_;
+  std::vector<Trial*> since_retiming_;
   double last_slowdown_ = 1;
-  double clear_loser_ = kClearLoser;  // Less on a device that proves quiet.
+  double clearly_slower_ = kClearlySlower;  // It shrinks if the device has little noise.
 };
 
 // Keeps the device's build slots full, and hands over the builds as they end.
-class Pipeline {
+class BuildQueue {
  public:
-  Pipeline(Device& device, Proposer& proposer, const JobOptions& options)
+  BuildQueue(Device& device, Proposer& proposer, const JobOptions& options)
       : device_(device), proposer_(proposer), options_(options) {}
 
-  // Next() will give this one before any other.
+  // Next() will give this candidate's build before any other.
   void StartFirst(const Candidate& candidate) {
     first_ = candidate;
     Start(candidate);
   }
 
-  // These go before the searcher's proposals.
+  // Queued candidates go before the searcher's proposals.
   void Queue(const Candidate& candidate) { queued_.push_back(candidate); }
 
-  // With `patient`, waits for the searcher to fill every slot.
-  void Refill(bool patient) {
+  // Starts builds in the free slots. With `fill_all`, waits for the searcher to fill every one.
+  void Refill(bool fill_all) {
     int room = std::min(device_.BuildSlots() - in_flight_, options_.trial_limit - started_);
     for (; room > 0 && !queued_.empty(); --room, queued_.pop_front()) Start(queued_.front());
     if (room <= 0) return;
-    const int least = patient || options_.lockstep ? room : (in_flight_ == 0 ? 1 : 0);
+    const int least = fill_all || options_.lockstep ? room : (in_flight_ == 0 ? 1 : 0);
     for (const Candidate& candidate : proposer_.Take(room, least)) Start(candidate);
   }
 
@@ -192,83 +195,88 @@ class Pipeline {
   int started_ = 0;
 };
 
-absl::StatusOr<v1::StopReason> RunTrials(Lab& lab, Screener& screener, Pipeline& pipeline,
-                                         Proposer& proposer, const JobOptions& options) {
+absl::StatusOr<v1::StopReason> RunTrials(TrialRecorder& recorder, Screener& screener,
+                                         BuildQueue& builds, Proposer& proposer) {
+  const JobOptions& options = recorder.options();
   // However long the inputs took, the trials get half of the budget.
-  const absl::Duration end = std::max(options.budget, lab.Elapsed() + options.budget / 2);
+  const absl::Duration end = std::max(options.budget, recorder.Elapsed() + options.budget / 2);
   bool converged = false;
   int postponed_in_a_row = 0;
   while (true) {
-    // The builds under way are all but paid for, so they still become trials.
-    converged = converged || (options.early_stop && !pipeline.has_queued() && proposer.Converged());
-    if (!converged) pipeline.Refill(/*patient=*/false);
-    if (pipeline.empty()) {
-      if (lab.new_trial_count() >= options.trial_limit) return v1::STOP_REASON_TRIAL_LIMIT;
+    // The builds under way have mostly been paid for, so they still become trials after
+    // convergence.
+    converged = converged || (options.early_stop && !builds.has_queued() && proposer.Converged());
+    if (!converged) builds.Refill(/*fill_all=*/false);
+    if (builds.empty()) {
+      if (recorder.new_trial_count() >= options.trial_limit) return v1::STOP_REASON_TRIAL_LIMIT;
       if (!converged && !proposer.Exhausted()) {
-        if (lab.Elapsed() >= end) return v1::STOP_REASON_BUDGET;
-        HONE_RETURN_IF_ERROR(lab.device().TakeBuild(kPollInterval).status());  // It may cancel.
+        if (recorder.Elapsed() >= end) return v1::STOP_REASON_BUDGET;
+        // No build is under way. This waits, and is where the device reports a cancellation.
+        HONE_RETURN_IF_ERROR(recorder.device().TakeBuild(kPollInterval).status());
         continue;
       }
       const bool exhausted =
-          !converged || lab.trials().size() >= Describe(lab.study()).candidate_count();
+          !converged || recorder.trials().size() >= Describe(recorder.study()).candidate_count();
       return exhausted ? v1::STOP_REASON_EXHAUSTED : v1::STOP_REASON_CONVERGED;
     }
-    if (!pipeline.awaits_first() && lab.Elapsed() >= end) return v1::STOP_REASON_BUDGET;
-    HONE_ASSIGN_OR_RETURN(const std::optional<Build> build, pipeline.Next());
+    if (!builds.awaits_first() && recorder.Elapsed() >= end) return v1::STOP_REASON_BUDGET;
+    HONE_ASSIGN_OR_RETURN(const std::optional<Build> build, builds.Next());
     if (!build) continue;
     HONE_ASSIGN_OR_RETURN(const Trial* const trial, screener.Run(*build));
-    proposer.Observe(trial->candidate, Seconds(*trial));
+    proposer.Observe(trial->candidate, ScoreIfTimed(*trial));
     postponed_in_a_row = trial->postponed ? postponed_in_a_row + 1 : 0;
     if (postponed_in_a_row == kMostPostponedInARow) {
       HONE_RETURN_IF_ERROR(screener.RequireWorkingMachine());
       postponed_in_a_row = 0;
     }
     if (trial->stored.trial.status() == v1::TRIAL_STATUS_UNCHECKABLE) {
-      return v1::STOP_REASON_EXHAUSTED;  // So would all the others be.
+      return v1::STOP_REASON_EXHAUSTED;  // No other candidate could be checked either.
     }
   }
 }
 
 }  // namespace
 
-absl::StatusOr<v1::StopReason> Screen(Lab& lab, std::unique_ptr<Searcher> searcher,
-                                      const JobOptions& options, bool default_first) {
-  const Candidate& first = lab.study().default_candidate();
-  const bool needs_first = default_first && lab.Find(first) == nullptr;
-  for (const Trial& trial : lab.trials()) searcher->Observe(trial.candidate, Seconds(trial));
+absl::StatusOr<v1::StopReason> Screen(TrialRecorder& recorder, std::unique_ptr<Searcher> searcher,
+                                      bool default_first) {
+  const Candidate& first = recorder.study().default_candidate();
+  const bool needs_first = default_first && recorder.Find(first) == nullptr;
+  for (const Trial& trial : recorder.trials())
+    searcher->Observe(trial.candidate, ScoreIfTimed(trial));
   if (needs_first) searcher->Reserve(first);
-  std::vector<Candidate> retries = lab.Retries();
+  std::vector<Candidate> retries = recorder.Retries();
   if (needs_first) std::erase(retries, first);
   for (const Candidate& candidate : retries) searcher->Reserve(candidate);
   Proposer proposer(std::move(searcher));
-  Pipeline pipeline(lab.device(), proposer, options);
-  if (needs_first) pipeline.StartFirst(first);
-  for (const Candidate& candidate : retries) pipeline.Queue(candidate);
-  pipeline.Refill(/*patient=*/true);
-  lab.Report(v1::PHASE_PREPARE, nullptr, nullptr);
-  HONE_RETURN_IF_ERROR(lab.LoadInputs());
+  BuildQueue builds(recorder.device(), proposer, recorder.options());
+  if (needs_first) builds.StartFirst(first);
+  for (const Candidate& candidate : retries) builds.Queue(candidate);
+  builds.Refill(/*fill_all=*/true);
+  recorder.Report(v1::PHASE_PREPARE, nullptr, nullptr);
+  HONE_RETURN_IF_ERROR(recorder.LoadInputs());
 
-  Screener screener(lab);
-  if (!pipeline.empty()) HONE_RETURN_IF_ERROR(screener.Control());
+  Screener screener(recorder);
+  if (!builds.empty()) HONE_RETURN_IF_ERROR(screener.RetimeLeader());
   HONE_ASSIGN_OR_RETURN(const v1::StopReason reason,
-                        RunTrials(lab, screener, pipeline, proposer, options));
-  if (screener.owes_control()) HONE_RETURN_IF_ERROR(screener.Control());
+                        RunTrials(recorder, screener, builds, proposer));
+  if (screener.needs_retiming()) HONE_RETURN_IF_ERROR(screener.RetimeLeader());
   return reason;
 }
 
-absl::Status ScreenGiven(Lab& lab,
+absl::Status ScreenGiven(TrialRecorder& recorder,
                          const std::map<Candidate, std::optional<v1::TrialStatus>>& candidates) {
   int building = 0;
   for (const auto& [candidate, status] : candidates) {
-    if (lab.Find(candidate) != nullptr) continue;
-    lab.device().StartBuild(candidate);
+    if (recorder.Find(candidate) != nullptr) continue;
+    recorder.device().StartBuild(candidate);
     ++building;
   }
-  lab.Report(v1::PHASE_PREPARE, nullptr, nullptr);
-  HONE_RETURN_IF_ERROR(lab.LoadInputs());
-  Screener screener(lab);
+  recorder.Report(v1::PHASE_PREPARE, nullptr, nullptr);
+  HONE_RETURN_IF_ERROR(recorder.LoadInputs());
+  Screener screener(recorder);
   while (building > 0) {
-    HONE_ASSIGN_OR_RETURN(const std::optional<Build> build, lab.device().TakeBuild(kPollInterval));
+    HONE_ASSIGN_OR_RETURN(const std::optional<Build> build,
+                          recorder.device().TakeBuild(kPollInterval));
     if (!build) continue;
     HONE_RETURN_IF_ERROR(screener.Run(*build, candidates.at(build->candidate)).status());
     --building;

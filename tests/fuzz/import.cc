@@ -11,9 +11,9 @@
 #include "daemon/store/archive_file.h"
 #include "daemon/tuning/job.h"
 #include "daemon/tuning/live.h"
-#include "daemon/tuning/replay_device.h"
 #include "tests/fuzz/records.h"
 #include "tests/fuzz/targets.h"
+#include "tests/support/replay_device.h"
 
 namespace hone::fuzz {
 namespace {
@@ -46,7 +46,7 @@ void BuildOn(Database& database, const Study& study) {
   ResultStore results(database);
   for (const StoredTrial& stored : Surely(results.Trials(study.key(), Samples::kWithout))) {
     Surely(results.UpdateLive(study.key(), stored.trial.id(), [&](v1::LiveSamples& live) {
-      AddLiveSamples(live, {absl::Milliseconds(1)}, stored.median, absl::Now());
+      AddLiveSamples(live, {absl::Milliseconds(1)}, absl::Microseconds(1), absl::Now());
     }));
   }
   ReplayDevice device([](const auto&) { return Outcome{.time = absl::Milliseconds(200)}; });

@@ -1,6 +1,6 @@
 // The input is a .npy file, which is offered to a buffer of each type.
 
-#include "daemon/workload/npy.h"
+#include "core/workload/data/npy.h"
 
 #include "tests/fuzz/targets.h"
 
@@ -9,12 +9,12 @@ namespace hone::fuzz {
 void FuzzNpy(const std::string& input) {
   for (int type = v1::ELEMENT_TYPE_CHAR; type <= v1::ELEMENT_TYPE_DOUBLE; ++type) {
     const Element& element = ElementOf(static_cast<v1::ElementType>(type));
-    const absl::StatusOr<Array> array = ParseNpy(std::make_shared<std::string>(input), element);
+    const absl::StatusOr<NpyArray> array = ParseNpy(std::make_shared<std::string>(input), element);
     if (!array.ok()) continue;
     uint64_t size_bytes = element.size_bytes;
     for (const int64_t extent : array->shape) size_bytes *= extent;
     Require(size_bytes == array->bytes.size(), "the data fills the shape");
-    std::string found = array->bytes;
+    std::string found(array->bytes);
     std::string written = input.substr(input.size() - size_bytes);
     std::sort(found.begin(), found.end());
     std::sort(written.begin(), written.end());

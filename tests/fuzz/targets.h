@@ -9,9 +9,9 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "core/workload/files.h"
+#include "core/workload/study.h"
 #include "daemon/store/database.h"
-#include "daemon/workload/files.h"
-#include "daemon/workload/study.h"
 
 namespace hone::fuzz {
 

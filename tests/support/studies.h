@@ -9,8 +9,8 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
-#include "daemon/workload/manifest.h"
-#include "daemon/workload/study.h"
+#include "core/workload/manifest/manifest.h"
+#include "core/workload/study.h"
 #include "tests/support/results.h"
 
 namespace hone {
@@ -51,6 +51,7 @@ args = ["x", "y", "int(n)"]
 
 using Edits = std::vector<std::pair<absl::string_view, absl::string_view>>;
 
+// Returns the workload's files, with each edit's first text replaced by its second.
 inline Bundle Edited(const Edits& edits = {}) {
   Bundle bundle{.files = {{"workload.toml", kManifest},
                           {"reference.cl", "// plain\n"},

@@ -1,0 +1,189 @@
+#include "client/layer/arguments.h"
+
+#include <bit>
+#include <map>
+
+namespace hone::layer {
+namespace {
+
+struct KernelParameter {
+  std::string name;
+  std::string type;
+  cl_kernel_arg_address_qualifier space = 0;
+  cl_kernel_arg_type_qualifier qualifiers = 0;
+};
+
+using Signature = std::vector<KernelParameter>;
+
+// Empty if the driver does not report the kernel's parameters.
+Signature ReadSignature(cl_kernel kernel) {
+  Signature signature(Info<cl_uint>(driver.clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS));
+  const auto query = driver.clGetKernelArgInfo;
+  for (cl_uint k = 0; k < signature.size(); ++k) {
+    signature[k] = {
+        InfoText(query, kernel, k, CL_KERNEL_ARG_NAME),
+        InfoText(query, kernel, k, CL_KERNEL_ARG_TYPE_NAME),
+        Info<cl_kernel_arg_address_qualifier>(query, kernel, k, CL_KERNEL_ARG_ADDRESS_QUALIFIER),
+        Info<cl_kernel_arg_type_qualifier>(query, kernel, k, CL_KERNEL_ARG_TYPE_QUALIFIER)};
+    if (signature[k].type.empty()) return {};
+  }
+  return signature;
+}
+
+// Builds a copy of the program with argument information, and returns all its kernels' signatures.
+// Warnings are turned off because some drivers print them.
+std::map<std::string, Signature> BuildSignatures(const KernelNotes& notes, cl_context context,
+                                                 cl_device_id device) {
+  const char* source = notes.source.c_str();
+  const OwnedHandle<cl_program> copy(
+      driver.clCreateProgramWithSource(context, 1, &source, nullptr, nullptr));
+  const std::string options = notes.options + " -w -cl-kernel-arg-info";
+  cl_uint count = 0;
+  if (copy == nullptr ||
+      driver.clBuildProgram(copy.get(), 1, &device, options.c_str(), nullptr, nullptr) != 0 ||
+      driver.clCreateKernelsInProgram(copy.get(), 0, nullptr, &count) != CL_SUCCESS) {
+    return {};
+  }
+  std::vector<cl_kernel> handles(count);
+  if (driver.clCreateKernelsInProgram(copy.get(), count, handles.data(), nullptr) != 0) return {};
+  const std::vector<OwnedHandle<cl_kernel>> kernels(handles.begin(), handles.end());
+  std::map<std::string, Signature> signatures;
+  for (cl_kernel kernel : handles) {
+    signatures[KernelName(kernel)] = ReadSignature(kernel);
+  }
+  return signatures;
+}
+
+Signature FindSignature(cl_kernel kernel, const KernelState& state, const KernelNotes& notes,
+                        cl_device_id device) {
+  if (Signature reported = ReadSignature(kernel); !reported.empty()) return reported;
+  struct SignatureCache {
+    std::mutex mutex;
+    std::map<std::pair<uint64_t, cl_device_id>, std::map<std::string, Signature>> builds;
+  };
+  static SignatureCache& cache = *new SignatureCache;
+  const std::scoped_lock lock(cache.mutex);
+  const std::pair key(state.build->hash, device);
+  if (!cache.builds.contains(key)) {
+    const auto context = Info<cl_context>(driver.clGetKernelInfo, kernel, CL_KERNEL_CONTEXT);
+    cache.builds.emplace(key, BuildSignatures(notes, context, device));
+  }
+  return cache.builds[key][KernelName(kernel)];
+}
+
+// Describes an argument that a manifest cannot pass. Null for any other argument.
+const char* UnsupportedKind(const KernelParameter& parameter, const ArgumentValue& argument) {
+  if (argument.kind == ArgumentValue::Kind::kSvm) return "an SVM pointer";
+  if (argument.kind == ArgumentValue::Kind::kUnset) return "not set by clSetKernelArg";
+  if ((parameter.qualifiers & CL_KERNEL_ARG_TYPE_PIPE) != 0) return "a pipe";
+  if (parameter.type == "sampler_t") return "a sampler";
+  if (parameter.type == "queue_t") return "a queue";
+  if (parameter.type.starts_with("image") && parameter.type.ends_with("_t")) return "an image";
+  if (parameter.space == CL_KERNEL_ARG_ADDRESS_LOCAL) return nullptr;
+  if (parameter.space != CL_KERNEL_ARG_ADDRESS_PRIVATE) {
+    return argument.bits == 0 ? "a null buffer" : nullptr;
+  }
+  const bool fits = std::has_single_bit(argument.size_bytes) && argument.size_bytes <= 8;
+  return fits ? nullptr : "a vector or struct that is not of 1, 2, 4 or 8 bytes";
+}
+
+// The bytes that a buffer occupies within `root`, or in host memory if `root` is null.
+struct MemoryRange {
+  const std::string* name;
+  cl_mem root;
+  uint64_t begin;
+  uint64_t size_bytes;
+
+  bool Overlaps(const MemoryRange& other) const {
+    return root == other.root && begin < other.begin + other.size_bytes &&
+           other.begin < begin + size_bytes;
+  }
+};
+
+MemoryRange RangeOf(cl_mem buffer, const ArgumentRecord& record) {
+  const auto query = driver.clGetMemObjectInfo;
+  cl_mem parent = Info<cl_mem>(query, buffer, CL_MEM_ASSOCIATED_MEMOBJECT);
+  MemoryRange range{&record.name, parent != nullptr ? parent : buffer,
+                    Info<size_t>(query, buffer, CL_MEM_OFFSET), record.size_bytes};
+  if ((Info<cl_mem_flags>(query, range.root, CL_MEM_FLAGS) & CL_MEM_USE_HOST_PTR) != 0) {
+    range.begin += Info<uintptr_t>(query, range.root, CL_MEM_HOST_PTR);
+    range.root = nullptr;
+  }
+  return range;
+}
+
+std::string Mebibytes(uint64_t bytes) {
+  return std::to_string((bytes + (1 << 20) - 1) >> 20) + " MiB";
+}
+
+}  // namespace
+
+std::vector<ArgumentRecord> DescribeArguments(cl_kernel kernel, const KernelState& state,
+                                              const KernelState::Bindings& bindings,
+                                              const KernelNotes& notes, cl_device_id device) {
+  if (bindings.uses_svm) throw CaptureRefusal{"it uses SVM"};
+  if (bindings.arguments.empty()) throw CaptureRefusal{"it has no arguments"};
+  const Signature signature =
+      state.build != nullptr ? FindSignature(kernel, state, notes, device) : Signature();
+  if (signature.size() != bindings.arguments.size()) {
+    throw CaptureRefusal{
+        "the driver does not tell its arguments' types; build it with -cl-kernel-arg-info"};
+  }
+  std::vector<ArgumentRecord> records;
+  for (size_t k = 0; k < signature.size(); ++k) {
+    const KernelParameter& parameter = signature[k];
+    const ArgumentValue& argument = bindings.arguments[k];
+    if (const char* const unsupported = UnsupportedKind(parameter, argument)) {
+      throw CaptureRefusal{"argument " + parameter.name + " is " + unsupported};
+    }
+    ArgumentRecord& record = records.emplace_back(ArgumentRecord{
+        .name = parameter.name, .type = parameter.type, .size_bytes = argument.size_bytes});
+    if (parameter.space == CL_KERNEL_ARG_ADDRESS_LOCAL) {
+      record.kind = ArgumentRecord::Kind::kLocal;
+    } else if (parameter.space == CL_KERNEL_ARG_ADDRESS_PRIVATE) {
+      record.value.assign(reinterpret_cast<const char*>(&argument.bits), argument.size_bytes);
+    } else {
+      record.kind = ArgumentRecord::Kind::kBuffer;
+      record.read_only = parameter.space == CL_KERNEL_ARG_ADDRESS_CONSTANT ||
+                         (parameter.qualifiers & CL_KERNEL_ARG_TYPE_CONST) != 0;
+      record.overwritten = notes.assigned.find(" " + parameter.name + " ") != std::string::npos;
+    }
+  }
+  return records;
+}
+
+bool UsesHostMemory(cl_mem buffer) { return RangeOf(buffer, {}).root == nullptr; }
+
+uint64_t DescribeBuffers(const std::vector<ArgumentValue>& arguments, uint64_t limit_bytes,
+                         std::vector<ArgumentRecord>& records) {
+  std::vector<MemoryRange> ranges;
+  uint64_t total_bytes = 0;
+  for (size_t k = 0; k < records.size(); ++k) {
+    ArgumentRecord& record = records[k];
+    if (record.kind != ArgumentRecord::Kind::kBuffer) continue;
+    cl_mem buffer = BufferOf(arguments[k]);
+    if (Info<cl_mem_object_type>(driver.clGetMemObjectInfo, buffer, CL_MEM_TYPE) !=
+        CL_MEM_OBJECT_BUFFER) {
+      throw CaptureRefusal{"argument " + record.name + " is an image or a pipe"};
+    }
+    const auto flags = Info<cl_mem_flags>(driver.clGetMemObjectInfo, buffer, CL_MEM_FLAGS);
+    record.read_only = record.read_only || (flags & CL_MEM_READ_ONLY) != 0;
+    record.overwritten =
+        record.overwritten || (!record.read_only && (flags & CL_MEM_WRITE_ONLY) != 0);
+    record.size_bytes = Info<size_t>(driver.clGetMemObjectInfo, buffer, CL_MEM_SIZE);
+    total_bytes += record.size_bytes;
+    const MemoryRange range = RangeOf(buffer, record);
+    for (const MemoryRange& other : ranges) {
+      if (!range.Overlaps(other)) continue;
+      throw CaptureRefusal{"buffers " + *other.name + " and " + record.name + " are aliased"};
+    }
+    ranges.push_back(range);
+  }
+  if (total_bytes > limit_bytes) {
+    throw CaptureRefusal{"its buffers hold " + Mebibytes(total_bytes) +
+                         ", past the capture limit of " + Mebibytes(limit_bytes)};
+  }
+  return total_bytes;
+}
+
+}  // namespace hone::layer

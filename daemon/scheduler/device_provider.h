@@ -1,0 +1,31 @@
+#ifndef HONE_DAEMON_SCHEDULER_DEVICE_PROVIDER_H_
+#define HONE_DAEMON_SCHEDULER_DEVICE_PROVIDER_H_
+
+#include <memory>
+#include <optional>
+#include <stop_token>
+
+#include "core/workload/study.h"
+#include "daemon/tuning/device.h"
+
+namespace hone {
+
+// Opens one device for jobs, and keeps what they can reuse, such as worker processes. A provider is
+// made, used and destroyed on one thread.
+class DeviceProvider {
+ public:
+  virtual ~DeviceProvider() = default;
+
+  // The result must be destroyed before the next Open() or Release(). A `background` job gets only
+  // a few workers.
+  virtual std::unique_ptr<Device> Open(const Study& study, absl::Duration timeout, bool background,
+                                       std::stop_token stop) = 0;
+  // Frees the device's memory until the next Open().
+  virtual void Release() = 0;
+  // Whether a process other than Hone's workers and clients is using the device, if that is known.
+  virtual std::optional<bool> IsUsedByOthers() = 0;
+};
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_SCHEDULER_DEVICE_PROVIDER_H_

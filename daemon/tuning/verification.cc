@@ -1,0 +1,127 @@
+#include "daemon/tuning/verification.h"
+
+#include <algorithm>
+#include <tuple>
+#include <vector>
+
+#include "absl/strings/str_join.h"
+#include "core/base/status.h"
+#include "core/workload/describe.h"
+#include "daemon/tuning/gate.h"
+#include "daemon/tuning/votes.h"
+
+namespace hone {
+namespace {
+
+constexpr int kMostRechecks = 24;
+constexpr absl::Duration kRecheckBudget = absl::Milliseconds(100);
+constexpr int kMostLateVotes = 16;
+
+// Does nothing if the trial has already been rechecked in this job.
+absl::Status Recheck(TrialRecorder& recorder, Trial& trial) {
+  if (trial.verification.recheck_count() > 0) return absl::OkStatus();
+  const bool has_fresh_inputs = recorder.study().has_fresh_inputs();
+  const absl::Time enough = recorder.device().Now() + kRecheckBudget;
+  int count = 0;
+  while (!trial.failed() &&
+         (count < kLeastRechecks || (count < kMostRechecks && recorder.device().Now() < enough))) {
+    ++count;
+    if (has_fresh_inputs) HONE_RETURN_IF_ERROR(recorder.LoadInputs(count));
+    for (const Memory memory : {Memory::kAsLeft, Memory::kPoisoned}) {
+      if (!trial.failed()) HONE_RETURN_IF_ERROR(recorder.Check(trial, memory).status());
+    }
+  }
+  trial.verification.set_recheck_count(count);
+  trial.verification.set_data_set_count(has_fresh_inputs ? count : 1);
+  return recorder.Save();
+}
+
+// The source of the right output agrees with itself on any inputs, so its own recheck proves
+// little. This rechecks other trials, those of another strategy first, until one agrees with it.
+absl::Status RecheckAnother(TrialRecorder& recorder, const Trial& source) {
+  std::vector<Trial*> others;
+  for (Trial& trial : recorder.trials()) {
+    if (&trial != &source && trial.timed()) others.push_back(&trial);
+  }
+  std::ranges::sort(others, {}, [&](const Trial* trial) {
+    return std::tuple(trial->candidate.strategy == source.candidate.strategy,
+                      trial->median_score());
+  });
+  for (Trial* other : others) {
+    HONE_RETURN_IF_ERROR(Recheck(recorder, *other));
+    if (!other->failed()) break;
+    HONE_RETURN_IF_ERROR(RequireAgreement(recorder));
+  }
+  return absl::OkStatus();
+}
+
+// Fails the trial if it failed the race check at other sizes, unless it passes a full one at these.
+absl::Status CheckFaultFromOtherSizes(TrialRecorder& recorder, Trial& trial) {
+  if (trial.failed() || trial.verification.failed_at_other_sizes()) return absl::OkStatus();
+  HONE_ASSIGN_OR_RETURN(const Gate gate, Gate::Read(recorder.store(), recorder.study()));
+  const RaceCheckFailure* failure = gate.RaceCheckFailureOf(trial.candidate);
+  bool passed_full_check = trial.stored.trial.verification().failed_at_other_sizes();
+  if (failure != nullptr && !passed_full_check) {
+    HONE_ASSIGN_OR_RETURN(passed_full_check,
+                          recorder.device().PassesFullRaceCheck(trial.candidate));
+  }
+  trial.verification.set_failed_at_other_sizes(passed_full_check);
+  if (failure == nullptr || passed_full_check) return absl::OkStatus();
+  v1::Verification verification = failure->stored.trial.verification();
+  verification.set_failed_at_other_sizes(true);
+  return recorder.FailRaceCheck(
+      trial, {failure->stored.trial.status(), RaceCheckFailureText(*failure)}, verification);
+}
+
+}  // namespace
+
+std::string RaceCheckFailureText(const RaceCheckFailure& failure) {
+  const v1::Trial& trial = failure.stored.trial;
+  return absl::StrCat(
+      "at ", absl::StrJoin(failure.study_sizes, " ", absl::PairFormatter("=")), ", ",
+      trial.detail(), "\nThat counts against ", CandidateText(trial.strategy(), trial.params()),
+      " at every size where the race check cannot run all work-groups. Mend the kernel or, if it "
+      "is not meant for those sizes, add a constraint that rules them out.");
+}
+
+absl::Status CheckRaces(TrialRecorder& recorder, Trial& trial) {
+  HONE_RETURN_IF_ERROR(CheckFaultFromOtherSizes(recorder, trial));
+  if (trial.failed() || trial.verification.has_race_check()) return absl::OkStatus();
+  RaceOutcome outcome{.check = trial.stored.trial.verification().race_check()};
+  if (outcome.check.result() != v1::RACE_CHECK_RESULT_PASSED &&
+      outcome.check.result() != v1::RACE_CHECK_RESULT_INCONCLUSIVE) {
+    HONE_ASSIGN_OR_RETURN(outcome, recorder.device().CheckRaces(trial.candidate));
+  }
+  *trial.verification.mutable_race_check() = outcome.check;
+  if (outcome.status == v1::TRIAL_STATUS_OK) return absl::OkStatus();
+  v1::Verification verification;
+  *verification.mutable_race_check() = outcome.check;
+  return recorder.FailRaceCheck(trial, {outcome.status, outcome.detail}, verification);
+}
+
+absl::Status RequireAgreement(TrialRecorder& recorder) {
+  if (!recorder.study().needs_votes()) return absl::OkStatus();
+  int late_votes = 0;
+  // This goes by position, since loading the inputs can add trials.
+  for (size_t k = 0; k < recorder.trials().size() && late_votes < kMostLateVotes; ++k) {
+    Trial& trial = recorder.trials()[k];
+    if (trial.stored.trial.status() != v1::TRIAL_STATUS_WRONG_RESULT || trial.stored.vote) continue;
+    if (late_votes++ == 0) HONE_RETURN_IF_ERROR(recorder.LoadInputs());
+    HONE_RETURN_IF_ERROR(recorder.CastVote(trial));
+  }
+  return CountVotes(recorder.study().workload(), recorder.StoredTrials());
+}
+
+absl::Status Verify(TrialRecorder& recorder, Trial& trial) {
+  HONE_RETURN_IF_ERROR(CheckFaultFromOtherSizes(recorder, trial));
+  HONE_RETURN_IF_ERROR(Recheck(recorder, trial));
+  if (!trial.failed() && recorder.source() == trial.candidate &&
+      recorder.study().has_fresh_inputs()) {
+    HONE_RETURN_IF_ERROR(RecheckAnother(recorder, trial));
+  }
+  HONE_RETURN_IF_ERROR(RequireAgreement(recorder));
+  HONE_RETURN_IF_ERROR(CheckRaces(recorder, trial));
+  return trial.failed() ? absl::OkStatus() : recorder.MarkVerified(trial);
+}
+
+}  // namespace hone
