@@ -2,7 +2,8 @@
 #define HONE_RUNTIME_BACKEND_H_
 
 // All that Hone needs from an API that builds and runs kernels. A back end implements the classes
-// below in a folder of its own, and passes the conformance suite in tests/runtime/.
+// below in a folder of its own, and passes the conformance suite in tests/runtime/. For
+// libhone, it also has a function that makes a Device of the application's own handles.
 //
 // Failures are thrown, as one of the two types below, and no exception of the API's own gets out.
 // The worker's handler and libhone's entry points are where they stop.
@@ -155,7 +156,7 @@ struct Tolerance {
 };
 
 // What Inspector::Compare() holds against the right output. The last two do not read `got`.
-enum class Comparison : uint8_t {
+enum class CompareMode : uint8_t {
   kBits,     // `got`, bit for bit.
   kValues,   // `got`, within the tolerance. Integers must be equal, and NaN equals NaN.
   kZeros,    // Zeros, likewise.
@@ -185,7 +186,7 @@ class Inspector {
   // Swaps the two buffers' contents.
   virtual void Exchange(const v1::Buffer& layout, const Memory& a, const Memory& b) = 0;
   // `initial` is read only if the tolerance is `by_change`.
-  virtual Difference Compare(const v1::Buffer& layout, Comparison comparison, const Memory& got,
+  virtual Difference Compare(const v1::Buffer& layout, CompareMode comparison, const Memory& got,
                              const Memory& want, const Memory& initial = {},
                              const Tolerance& tolerance = {}) = 0;
   virtual uint32_t Checksum(const v1::Buffer& layout, const Memory& data) = 0;
@@ -211,7 +212,7 @@ class Device {
  public:
   virtual ~Device() = default;
 
-  // Without an index.
+  // Its `index` is not set.
   virtual const v1::Device& info() const = 0;
   virtual const Compiler& compiler() const = 0;
 
@@ -253,7 +254,7 @@ class Device {
   virtual v1::DevicePeaks Calibrate() = 0;
 };
 
-struct DeviceList {
+struct FoundDevices {
   std::vector<v1::Device> devices;   // Each with its position as its index.
   std::vector<std::string> notices;  // On drivers that are missing or unregistered.
 };
@@ -262,7 +263,7 @@ class Backend {
  public:
   virtual ~Backend() = default;
 
-  virtual DeviceList List() = 0;
+  virtual FoundDevices List() = 0;
   // Opens a device that List() gave, perhaps in another process. An error if it has gone.
   virtual absl::StatusOr<std::unique_ptr<Device>> Open(const v1::Device& wanted) = 0;
 

@@ -31,7 +31,7 @@ using BoundArgument = std::variant<BufferArgument, LocalArgument, ScalarArgument
 
 struct BoundLaunch {
   std::string kernel;
-  std::vector<size_t> global_size;  // One to three extents.
+  std::vector<size_t> global_size;  // In work-items, with one to three extents.
   std::vector<size_t> local_size;   // As many, or none to let the driver choose.
   std::vector<BoundArgument> arguments;
 };

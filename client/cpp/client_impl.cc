@@ -4,6 +4,7 @@
 
 #include "client/cpp/bindings.h"
 #include "client/cpp/errors.h"
+#include "client/cpp/fork_guard.h"
 #include "core/base/text.h"
 #include "runtime/opencl/backend.h"
 
@@ -45,6 +46,7 @@ ClientImpl::ClientImpl(cl_context context, cl_device_id device, const Options& o
 
 std::shared_ptr<ServedStudy> ClientImpl::Find(std::string_view workload, List<Size> sizes,
                                               Objective objective) {
+  RefuseInForkedChild();
   if (std::shared_ptr<ServedStudy> study = studies_.Find(workload, sizes, objective)) return study;
   std::shared_ptr<ServedStudy> study = Fetch(Select(workload, sizes, options_.warm, objective));
   refresher_.Start();
@@ -88,6 +90,7 @@ std::shared_ptr<Executable> ClientImpl::RunOnHost(std::string_view workload, Lis
 }
 
 v1::GetProfileResponse ClientImpl::GetProfile(std::string_view workload, List<Size> sizes) {
+  RefuseInForkedChild();
   return ValueOrThrow(link_.GetProfile(Select(workload, sizes, options_.warm, options_.objective),
                                        options_.start_daemon));
 }

@@ -1,8 +1,8 @@
 // The C functions that the Python package calls; client/python/hone/_native.py declares the same.
 // The two are installed together, so they may change freely.
 //
-// A negative result is a failure: -1 less an Error::Code, or kOtherFailure. hone_python_text() then
-// has its message.
+// A negative result is a failure: -1 minus its Error::Code, or else kOtherFailure.
+// hone_python_text() then has its message.
 
 #include <cstdint>
 #include <nlohmann/json.hpp>
@@ -12,6 +12,7 @@
 #include "client/cpp/background_call.h"
 #include "client/cpp/client_impl.h"
 #include "client/cpp/errors.h"
+#include "client/cpp/fork_guard.h"
 #include "client/cpp/plain_json.h"
 #include "core/workload/data/element.h"
 
@@ -57,7 +58,7 @@ absl::InlinedVector<Size, 8> SizesOf(const PythonStudy& study) {
 }
 
 // Gives the plan's serial number. Unless that is `known`, the text describes the plan, in JSON.
-int64_t Announce(const Executable& executable, int64_t known) {
+int64_t DescribePlan(const Executable& executable, int64_t known) {
   if (executable.serial_number() == known) return known;
   const Choice& choice = executable.choice();
   nlohmann::json plan = {{"provenance", ToString(choice.provenance)},
@@ -92,12 +93,12 @@ int64_t hone_python_open(ClientImpl** client, cl_context context, cl_device_id d
 
 void hone_python_close(ClientImpl* client) { ClientImpl::Deleter()(client); }
 
-// These three end as Announce() does.
+// The next three return what DescribePlan() does.
 int64_t hone_python_lookup(ClientImpl* client, const PythonStudy* study, int64_t known) {
   return Catching([&] {
     const auto sizes = SizesOf(*study);
     const auto objective = static_cast<Objective>(study->objective);
-    return Announce(
+    return DescribePlan(
         *client->Find(study->workload, {sizes.size(), sizes.data()}, objective)->Current(), known);
   });
 }
@@ -121,7 +122,7 @@ int64_t hone_python_run(ClientImpl* client, const PythonStudy* study, int64_t kn
         static_cast<cl_command_queue>(handles[0]), study->workload, {sizes.size(), sizes.data()},
         {buffers.size(), buffers.data()}, {wait_for.size(), wait_for.data()}, &done);
     handles[1] = done;
-    return Announce(*ran, known);
+    return DescribePlan(*ran, known);
   });
 }
 
@@ -135,8 +136,8 @@ int64_t hone_python_run_on_host(ClientImpl* client, const PythonStudy* study, in
       buffers.emplace_back(study->buffer_names[k], static_cast<std::byte*>(extents[2 * k]),
                            reinterpret_cast<size_t>(extents[2 * k + 1]));
     }
-    return Announce(*client->RunOnHost(study->workload, {sizes.size(), sizes.data()}, buffers),
-                    known);
+    return DescribePlan(*client->RunOnHost(study->workload, {sizes.size(), sizes.data()}, buffers),
+                        known);
   });
 }
 
@@ -153,6 +154,7 @@ void hone_python_free_address(rpc::Address* address) { delete address; }
 int64_t hone_python_start_call(BackgroundCall** call, const rpc::Address* address,
                                const char* method, const char* json, const char* workload) {
   return Catching([&] {
+    RefuseInForkedChild();
     *call = new BackgroundCall({*address, method, json, workload});
     return 0;
   });
@@ -161,6 +163,7 @@ int64_t hone_python_start_call(BackgroundCall** call, const rpc::Address* addres
 // Gives 1 with the text as BackgroundCall::Next() gives it, or 0 after waiting for a moment.
 int64_t hone_python_next(BackgroundCall* call) {
   return Catching([&] {
+    RefuseInForkedChild();
     last_text = ValueOrThrow(call->Next(kInterruptLatency)).value_or("");
     return last_text.empty() ? 0 : 1;
   });

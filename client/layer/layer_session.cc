@@ -18,7 +18,7 @@ namespace {
 constexpr std::chrono::milliseconds kLivenessInterval(100);
 
 // IsAbandoned finds the sessions that older versions left by this name too.
-std::string SharedStatePath(const std::string& folder) { return folder + "/board"; }
+std::string SharedStatePath(const std::string& folder) { return folder + "/shared_state"; }
 
 // std::atomic's own waiting works within one process only.
 void FutexWait(void* word, uint32_t seen, std::chrono::nanoseconds timeout) {

@@ -54,11 +54,17 @@ absl::StatusOr<std::shared_ptr<grpc::ChannelCredentials>> CredentialsFor(const A
                                            grpc::AccessTokenCredentials(tokens[0]));
 }
 
-grpc::ChannelArguments ChannelArgumentsFor(const Address& address) {
+grpc::ChannelArguments ChannelArgumentsFor(const Address& address, absl::Duration timeout) {
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(-1);
   // Otherwise a new client would inherit the back-off of an earlier one with the same address.
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+  if (timeout < absl::Hours(1)) {
+    // This sets how long connecting may take. If that ended before the call's deadline, a silent
+    // daemon would look like a missing one, and the caller would wait for it again.
+    arguments.SetInt(GRPC_ARG_MIN_RECONNECT_BACKOFF_MS,
+                     static_cast<int>(absl::ToInt64Milliseconds(timeout + absl::Seconds(1))));
+  }
   if (address.is_remote()) {  // A network link may go silent without closing.
     constexpr int kKeepaliveMs = 10'000;
     arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMs);
@@ -196,7 +202,7 @@ absl::StatusOr<Client> Client::Open(const Address& address, absl::Duration timeo
   }
   HONE_ASSIGN_OR_RETURN(const auto credentials, CredentialsFor(address));
   connection->channel =
-      grpc::CreateCustomChannel(target, credentials, ChannelArgumentsFor(address));
+      grpc::CreateCustomChannel(target, credentials, ChannelArgumentsFor(address, timeout));
   return Client(connection);
 }
 

@@ -14,6 +14,9 @@ namespace hone {
 
 // The descriptor on which a worker finds its end of the channel.
 inline constexpr int kWorkerDescriptor = 3;
+
+// How a worker reports that the device is out of memory, whatever the back end.
+inline constexpr const char* kDeviceIsFull = "the device's memory cannot hold the buffers";
 // The descriptor on which a worker finds the Landlock rules for its sandbox, if it has any.
 inline constexpr int kRulesetDescriptor = 4;
 

@@ -50,7 +50,7 @@ absl::Status SetOrOmit(absl::StatusOr<Record> record, const char* name,
   return absl::OkStatus();
 }
 
-absl::StatusOr<v1::Explanation> Explain(const Trial& trial, Device& device) {
+absl::StatusOr<v1::Explanation> Explain(const Trial& trial, JobDevice& device) {
   v1::Explanation explanation;
   HONE_RETURN_IF_ERROR(SetOrOmit(device.TimeStages(trial.candidate, trial.stored.timeout),
                                  "timings", &v1::Explanation::mutable_timings, explanation));
@@ -79,7 +79,7 @@ absl::StatusOr<v1::Speedup> CompareInTurns(TrialRecorder& recorder, Trial& first
   return SpeedupBetween(pair[0], pair[1]);
 }
 
-absl::Status EnsurePeaks(const Study& study, bool refresh, Device& device,
+absl::Status EnsurePeaks(const Study& study, bool refresh, JobDevice& device,
                          ExplanationStore& explanations) {
   HONE_ASSIGN_OR_RETURN(const std::optional<v1::DevicePeaks> stored,
                         explanations.Peaks(study.device()));
@@ -103,7 +103,7 @@ absl::StatusOr<bool> NeedsMeasuring(const Study& study, const v1::GetProfileRequ
 
 absl::StatusOr<std::optional<v1::Speedup>> MeasureProfile(const Study& study,
                                                           const v1::GetProfileRequest& request,
-                                                          Device& device, ResultStore& results,
+                                                          JobDevice& device, ResultStore& results,
                                                           ExplanationStore& explanations,
                                                           JobTag job) {
   const JobOptions options;

@@ -20,7 +20,7 @@ absl::StatusOr<bool> NeedsMeasuring(const Study& study, const v1::GetProfileRequ
 // names a second trial, gives the speed-up over that.
 absl::StatusOr<std::optional<v1::Speedup>> MeasureProfile(const Study& study,
                                                           const v1::GetProfileRequest& request,
-                                                          Device& device, ResultStore& results,
+                                                          JobDevice& device, ResultStore& results,
                                                           ExplanationStore& explanations,
                                                           JobTag job = {});
 

@@ -200,7 +200,7 @@ absl::StatusOr<v1::TuneResult> FleetPeers::Adopt(TrialRecorder& recorder, Trial*
                              winner, /*may_take_unspent=*/false});
 }
 
-absl::Status FleetPeers::CheckAnswer(const JobOptions& options, Device& device, JobTag job) {
+absl::Status FleetPeers::CheckAnswer(const JobOptions& options, JobDevice& device, JobTag job) {
   HONE_RETURN_IF_ERROR(ImportHarmful(options));
   if (HaveNewWinner()) {
     TrialRecorder recorder(study_, device, node_.results, job, options, {});
@@ -219,7 +219,7 @@ absl::Status FleetPeers::CheckAnswer(const JobOptions& options, Device& device, 
   return hone::CheckAnswer(study_, options, device, node_.results, job);
 }
 
-absl::StatusOr<v1::TuneResult> FleetPeers::RunJob(const JobOptions& options, Device& device,
+absl::StatusOr<v1::TuneResult> FleetPeers::RunJob(const JobOptions& options, JobDevice& device,
                                                   JobTag job, const ProgressCallback& on_progress) {
   HONE_RETURN_IF_ERROR(ImportHarmful(options));
   TrialRecorder recorder(study_, device, node_.results, job, options, on_progress);
@@ -318,7 +318,7 @@ absl::Duration FleetPeers::LongestWait(TrialRecorder& recorder, int leases) {
   return leases * session_.lease() * std::uniform_real_distribution(1.0, 1.5)(rng_);
 }
 
-absl::Status FleetPeers::Await(Device& device, absl::Duration longest_wait,
+absl::Status FleetPeers::Await(JobDevice& device, absl::Duration longest_wait,
                                const std::function<bool()>& done) {
   session_.Poll(absl::ZeroDuration());
   absl::Time last_result = SteadyNow();

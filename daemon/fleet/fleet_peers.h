@@ -32,8 +32,8 @@ class FleetPeers final : public Peers {
 
   bool HaveNewWinner() override;
   bool AreSearching() override;
-  absl::Status CheckAnswer(const JobOptions& options, Device& device, JobTag job) override;
-  absl::StatusOr<v1::TuneResult> RunJob(const JobOptions& options, Device& device, JobTag job,
+  absl::Status CheckAnswer(const JobOptions& options, JobDevice& device, JobTag job) override;
+  absl::StatusOr<v1::TuneResult> RunJob(const JobOptions& options, JobDevice& device, JobTag job,
                                         const ProgressCallback& on_progress) override;
 
  private:
@@ -67,7 +67,7 @@ class FleetPeers final : public Peers {
   absl::Duration LongestWait(TrialRecorder& recorder, int leases);
   // Waits until `done`, or until no new result has come for `longest_wait`. Meanwhile the job can
   // be cancelled or give way to another.
-  absl::Status Await(Device& device, absl::Duration longest_wait,
+  absl::Status Await(JobDevice& device, absl::Duration longest_wait,
                      const std::function<bool()>& done);
 
   const Study& study_;

@@ -52,7 +52,7 @@ int BuilderCount(const v1::Device& device) {
 }
 
 BuildPool::BuildPool(const WorkerSettings& settings, const v1::Device& device, int size)
-    : needs_priming_(IsPoclCpu(device)), registry_(settings.all_builders) {
+    : builds_at_first_launch_(IsPoclCpu(device)), registry_(settings.all_builders) {
   for (int k = 0; k < size; ++k) {
     Worker& worker =
         *workers_.emplace_back(std::make_unique<Worker>(WithOneChannel(settings), device));
@@ -153,8 +153,8 @@ absl::StatusOr<Outcome> BuildPool::BuildOnce(Worker& worker, const Task& task) c
   worker::Request request;
   *request.mutable_build() = *task.plan;
   HONE_ASSIGN_OR_RETURN(const worker::Reply reply, worker.Call(request, limits));
-  if (reply.status() == v1::TRIAL_STATUS_OK && needs_priming_) {
-    request.set_prime(true);
+  if (reply.status() == v1::TRIAL_STATUS_OK && builds_at_first_launch_) {
+    request.set_complete_build(true);
     worker.Call(request, limits).IgnoreError();  // The check will report a faulty launch.
   }
   return Outcome{.status = reply.status(),

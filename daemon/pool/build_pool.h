@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "daemon/pool/worker.h"
-#include "daemon/tuning/device.h"
+#include "daemon/tuning/job_device.h"
 
 namespace hone {
 
@@ -47,7 +47,7 @@ class BuildPool {
   absl::StatusOr<Outcome> BuildOnce(Worker& worker, const Task& task) const;
 
   // PoCL compiles mostly at a kernel's first launch, so its builders launch each kernel briefly.
-  const bool needs_priming_;
+  const bool builds_at_first_launch_;
   const std::shared_ptr<BuilderRegistry> registry_;
   Mutex mutex_;
   std::condition_variable_any changed_;

@@ -22,7 +22,7 @@ class DecoyTest {
   bool finished() const { return finished_; }
   // Whether the test will need a second draw, however the first one goes.
   bool needs_two_draws() const;
-  // The values for worker::Adopt's tolerance_factors.
+  // The values for worker::RunReference's tolerance_factors.
   const std::vector<double>& factors() const { return factors_; }
   // Whether the data is from files, and such that a kernel which does nothing, or writes only
   // zeros, gives the right output. Passing on such data says nothing about other data.

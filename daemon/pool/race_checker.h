@@ -2,7 +2,7 @@
 #define HONE_DAEMON_POOL_RACE_CHECKER_H_
 
 #include "daemon/pool/simulator.h"
-#include "daemon/tuning/device.h"
+#include "daemon/tuning/job_device.h"
 
 namespace hone {
 

@@ -37,7 +37,7 @@ bool IsWorkersError(int code) {
 
 const char* FindFault(const worker::Request& request, const worker::Reply& reply) {
   if (reply.ByteSizeLong() > kMostReplyBytes) return "is too long";
-  if (reply.machines_fault()) return "lays a blame that is not its to lay";
+  if (reply.machines_fault()) return "sets a field that only the daemon may set";
   if (reply.work().launch_count() > kMostLaunches || reply.work().run_count() > kMostLaunches) {
     return "counts too many launches";
   }
@@ -46,8 +46,8 @@ const char* FindFault(const worker::Request& request, const worker::Reply& reply
   }
   if (reply.status() == v1::TRIAL_STATUS_UNSPECIFIED) return "has no status";
   // After any other successful request the caller goes on using the process, so it must be intact.
-  if (reply.status() == v1::TRIAL_STATUS_OK && reply.tainted() && !request.has_prime()) {
-    return "passes what it cannot vouch for";
+  if (reply.status() == v1::TRIAL_STATUS_OK && reply.tainted() && !request.has_complete_build()) {
+    return "reports success from a damaged process";
   }
   return nullptr;
 }

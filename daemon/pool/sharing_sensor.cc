@@ -27,13 +27,13 @@ std::set<int> RecentClients::ProcessIds() {
   return recent;
 }
 
-bool HasBusyOtherProcess(const std::vector<worker::Tenant>& listed, const std::set<int>& workers,
-                         const std::set<int>& clients) {
+bool HasBusyOtherProcess(const std::vector<worker::DeviceUser>& listed,
+                         const std::set<int>& workers, const std::set<int>& clients) {
   std::set<int> unlisted_workers = workers;
   std::set<int> unlisted_clients = clients;
   size_t unknown = 0;
   size_t busy = 0;
-  for (const worker::Tenant& process : listed) {
+  for (const worker::DeviceUser& process : listed) {
     const int id = process.process_id();
     if (unlisted_workers.erase(id) + unlisted_clients.erase(id) > 0) continue;
     ++unknown;
@@ -59,7 +59,7 @@ SharingSensor::SharingSensor(const WorkerSettings& settings, const v1::Device& d
 
 void SharingSensor::Watch(Worker& worker, const v1::Device& device, const std::stop_token& stop) {
   worker::Request request;
-  *request.mutable_list_tenants() = device;
+  *request.mutable_list_device_users() = device;
   // A worker that has just ended may stay listed for a moment.
   std::set<int> earlier;
   while (true) {
@@ -70,9 +70,9 @@ void SharingSensor::Watch(Worker& worker, const v1::Device& device, const std::s
     if (!reply.ok() || reply->status() != v1::TRIAL_STATUS_OK) return;
     ours.merge(workers_());
     ours.merge(std::exchange(earlier, ours));
-    const bool shared =
-        HasBusyOtherProcess({reply->tenants().tenants().begin(), reply->tenants().tenants().end()},
-                            ours, clients_.ProcessIds());
+    const bool shared = HasBusyOtherProcess(
+        {reply->device_users().device_users().begin(), reply->device_users().device_users().end()},
+        ours, clients_.ProcessIds());
     MutexLock lock(mutex_);
     has_reading_ = true;
     shared_ = shared;

@@ -25,8 +25,8 @@ class RecentClients {
 //
 // In a container the driver may number processes as the host does, so that none is recognized. So
 // each worker or client that is not listed accounts for one listed process that is unknown.
-bool HasBusyOtherProcess(const std::vector<worker::Tenant>& listed, const std::set<int>& workers,
-                         const std::set<int>& clients);
+bool HasBusyOtherProcess(const std::vector<worker::DeviceUser>& listed,
+                         const std::set<int>& workers, const std::set<int>& clients);
 
 // Tells whether a process other than Hone's workers and clients is using a GPU. The sensor's own
 // worker, which takes none of the device's memory, asks the driver five times a second.

@@ -174,14 +174,15 @@ absl::StatusOr<worker::Reply> StudyLoader::DrawInputs(uint64_t seed) {
     WorkerBuffers buffers = Buffers();
     HONE_RETURN_IF_ERROR(data_.LoadAnswers(buffers));
   }
-  worker::Adopt& adopt = *request.mutable_adopt();
-  adopt.mutable_tolerance_factors()->Assign(decoys_.factors().begin(), decoys_.factors().end());
-  adopt.set_try_decoys(!decoys_.finished());
+  worker::RunReference& run_reference = *request.mutable_run_reference();
+  run_reference.mutable_tolerance_factors()->Assign(decoys_.factors().begin(),
+                                                    decoys_.factors().end());
+  run_reference.set_try_decoys(!decoys_.finished());
   if (!RunsReference()) {
     const auto timing = AddTimeOfScope(spent_.reference);
     return RequireSuccess(request, "preparing the checks");
   }
-  adopt.set_id(kReferenceId);
+  run_reference.set_id(kReferenceId);
   const auto launching = AddTimeOfScope(spent_.reference_launches);
   HONE_ASSIGN_OR_RETURN(worker::Reply reply, CallReference(request, "the launch"));
   const bool is_slow = !source_ && absl::Nanoseconds(reply.run().time_ns()) > kSlowReference;

@@ -7,7 +7,7 @@
 #include "daemon/pool/check_data.h"
 #include "daemon/pool/decoys.h"
 #include "daemon/pool/worker.h"
-#include "daemon/tuning/device.h"
+#include "daemon/tuning/job_device.h"
 
 namespace hone {
 
@@ -54,7 +54,7 @@ class StudyLoader {
         timeout_(timeout),
         stop_(std::move(stop)) {}
 
-  // See Device::LoadInputs().
+  // See JobDevice::LoadInputs().
   absl::StatusOr<Outcome> LoadInputs(uint64_t seed, const std::optional<Candidate>& source);
   // Makes the worker hold the inputs and the candidate's plan. Returns the reply that rejects the
   // candidate, or nothing if its plan is loaded.

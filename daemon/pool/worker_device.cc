@@ -121,7 +121,7 @@ void WorkerDevice::AbandonBuilds() {
 // Drivers compile at a kernel's first launch in a process, so an unexplained failure there counts
 // only if it repeats. Later failures count at once, or a candidate that seldom crashes could win.
 absl::StatusOr<Outcome> WorkerDevice::RunWithRetry(const Candidate& candidate,
-                                                   std::optional<Memory> check,
+                                                   std::optional<StartingMemory> check,
                                                    absl::Duration timeout) {
   const bool is_first = !loader_.HasPlan(candidate);
   // Each attempt costs a new worker, so a study in which candidates do crash gets fewer.
@@ -141,7 +141,7 @@ absl::StatusOr<Outcome> WorkerDevice::RunWithRetry(const Candidate& candidate,
 }
 
 absl::StatusOr<worker::Reply> WorkerDevice::RunOnce(const Candidate& candidate,
-                                                    std::optional<Memory> check,
+                                                    std::optional<StartingMemory> check,
                                                     absl::Duration timeout) {
   const bool is_check = check.has_value();
   HONE_ASSIGN_OR_RETURN(std::optional<worker::Reply> rejection, loader_.LoadPlan(candidate));
@@ -151,7 +151,8 @@ absl::StatusOr<worker::Reply> WorkerDevice::RunOnce(const Candidate& candidate,
   loader_.NoteUse(plan);
   worker::Request request;
   is_check ? request.mutable_check()->set_id(plan.id) : request.set_time(plan.id);
-  if (check == Memory::kPoisoned) request.mutable_check()->set_poison_round(plan.poison_round++);
+  if (check == StartingMemory::kPoisoned)
+    request.mutable_check()->set_poison_round(plan.poison_round++);
   CallLimits limits = loader_.Limits("a launch", timeout);
   limits.grace += timeout * (plan.launch_count * (warms_up ? 2 : 1) - 1);
   const ObjectiveRules& objective = RulesOf(study_.objective());
@@ -183,7 +184,7 @@ absl::StatusOr<v1::ExecutionStats> WorkerDevice::Count(const Candidate& candidat
 }
 
 absl::StatusOr<Outcome> WorkerDevice::Check(const Candidate& candidate, absl::Duration timeout,
-                                            Memory memory) {
+                                            StartingMemory memory) {
   HONE_ASSIGN_OR_RETURN(Outcome outcome, RunWithRetry(candidate, memory, timeout));
   if (!outcome.ok() || !loader_.is_data_uninformative() ||
       candidate == study_.default_candidate()) {

@@ -20,7 +20,7 @@ struct DeviceWorkers {
 };
 
 // A real device, reached through its workers, for the length of one turn of a job.
-class WorkerDevice : public Device {
+class WorkerDevice : public JobDevice {
  public:
   // The references must outlive this object. Once `stop` is requested, every call fails with
   // CANCELLED. Without `data`, the checks use the manifest's data.
@@ -42,7 +42,7 @@ class WorkerDevice : public Device {
     return loader_.LoadInputs(seed, source);
   }
   absl::StatusOr<Outcome> Check(const Candidate& candidate, absl::Duration timeout,
-                                Memory memory) override;
+                                StartingMemory memory) override;
   absl::StatusOr<Outcome> Time(const Candidate& candidate, absl::Duration timeout) override;
   absl::StatusOr<RaceOutcome> CheckRaces(const Candidate& candidate) override;
   absl::StatusOr<bool> PassesFullRaceCheck(const Candidate& candidate) override;
@@ -52,9 +52,10 @@ class WorkerDevice : public Device {
 
  private:
   // These two run a check if `check` is set, and else take a sample.
-  absl::StatusOr<Outcome> RunWithRetry(const Candidate& candidate, std::optional<Memory> check,
-                                       absl::Duration timeout);
-  absl::StatusOr<worker::Reply> RunOnce(const Candidate& candidate, std::optional<Memory> check,
+  absl::StatusOr<Outcome> RunWithRetry(const Candidate& candidate,
+                                       std::optional<StartingMemory> check, absl::Duration timeout);
+  absl::StatusOr<worker::Reply> RunOnce(const Candidate& candidate,
+                                        std::optional<StartingMemory> check,
                                         absl::Duration timeout);
   Simulator MakeSimulator() { return {workers_.settings, study_, *data_, loader_.seed(), stop_}; }
 

@@ -18,8 +18,8 @@ WorkerDeviceProvider::WorkerDeviceProvider(WorkerSettings settings, v1::Device d
       builder_count_(builder_count),
       sensor_(settings_, device_, [this] { return ProcessIds(); }, clients) {}
 
-std::unique_ptr<Device> WorkerDeviceProvider::Open(const Study& study, absl::Duration timeout,
-                                                   bool background, std::stop_token stop) {
+std::unique_ptr<JobDevice> WorkerDeviceProvider::Open(const Study& study, absl::Duration timeout,
+                                                      bool background, std::stop_token stop) {
   const int few =
       device_.type() == v1::DEVICE_TYPE_CPU ? kBackgroundCpuBuilders : kBackgroundGpuBuilders;
   const int count = background ? std::min(few, builder_count_) : builder_count_;

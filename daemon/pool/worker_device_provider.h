@@ -14,8 +14,8 @@ class WorkerDeviceProvider : public DeviceProvider {
   WorkerDeviceProvider(WorkerSettings settings, v1::Device device, int builder_count,
                        RecentClients& clients);
 
-  std::unique_ptr<Device> Open(const Study& study, absl::Duration timeout, bool background,
-                               std::stop_token stop) override;
+  std::unique_ptr<JobDevice> Open(const Study& study, absl::Duration timeout, bool background,
+                                  std::stop_token stop) override;
   void Release() override;
   std::optional<bool> IsUsedByOthers() override { return sensor_.IsShared(); }
 

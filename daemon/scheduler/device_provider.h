@@ -6,7 +6,7 @@
 #include <stop_token>
 
 #include "core/workload/study.h"
-#include "daemon/tuning/device.h"
+#include "daemon/tuning/job_device.h"
 
 namespace hone {
 
@@ -18,8 +18,8 @@ class DeviceProvider {
 
   // The result must be destroyed before the next Open() or Release(). A `background` job gets only
   // a few workers.
-  virtual std::unique_ptr<Device> Open(const Study& study, absl::Duration timeout, bool background,
-                                       std::stop_token stop) = 0;
+  virtual std::unique_ptr<JobDevice> Open(const Study& study, absl::Duration timeout,
+                                          bool background, std::stop_token stop) = 0;
   // Frees the device's memory until the next Open().
   virtual void Release() = 0;
   // Whether a process other than Hone's workers and clients is using the device, if that is known.

@@ -184,7 +184,7 @@ Dispatcher::Result Dispatcher::Run(const JobTurn& turn) {
 }
 
 Dispatcher::Result Dispatcher::DoWork(const JobTurn& turn, const Study& study,
-                                      const JobOptions& options, Device& device, Peers* peers) {
+                                      const JobOptions& options, JobDevice& device, Peers* peers) {
   v1::Job& job = turn.queued->job;  // Only this thread changes a running job.
   const JobTag tag{job.id(), job.origin()};
   if (const auto* task = std::get_if<RequestedTask>(&turn.queued->work)) {

@@ -30,8 +30,8 @@ class Dispatcher {
   // Returns what is left of the job's bounds. A first search also fixes the study to search here.
   absl::StatusOr<JobOptions> OptionsFor(const JobTurn& turn);
   // Does the turn's task, check or search. `peers` may be null.
-  Result DoWork(const JobTurn& turn, const Study& study, const JobOptions& options, Device& device,
-                Peers* peers);
+  Result DoWork(const JobTurn& turn, const Study& study, const JobOptions& options,
+                JobDevice& device, Peers* peers);
   // Adds a turn's work to its job's totals and to the device's, and returns the job's.
   v1::DeviceStats AddToTotals(const JobTurn& turn, const Study& study, const v1::DeviceStats& work);
   void SpendAllowance(absl::Duration taken);

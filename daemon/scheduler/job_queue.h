@@ -10,13 +10,13 @@
 
 #include "daemon/scheduler/shared_job.h"
 #include "daemon/scheduler/study_needs.h"
-#include "daemon/tuning/device.h"
+#include "daemon/tuning/job_device.h"
 #include "daemon/tuning/options.h"
 
 namespace hone {
 
 // Work on a device that is not a search, such as measuring a profile or verifying a pin.
-using DeviceTask = std::function<absl::Status(const Study&, Device&, JobTag)>;
+using DeviceTask = std::function<absl::Status(const Study&, JobDevice&, JobTag)>;
 
 // A search that a Tune call has asked for.
 struct RequestedSearch {

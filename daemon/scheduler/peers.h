@@ -18,8 +18,8 @@ class Peers {
   virtual bool AreSearching() = 0;
 
   // These do what the functions of the same names in tuning/ do, together with the peers.
-  virtual absl::Status CheckAnswer(const JobOptions& options, Device& device, JobTag job) = 0;
-  virtual absl::StatusOr<v1::TuneResult> RunJob(const JobOptions& options, Device& device,
+  virtual absl::Status CheckAnswer(const JobOptions& options, JobDevice& device, JobTag job) = 0;
+  virtual absl::StatusOr<v1::TuneResult> RunJob(const JobOptions& options, JobDevice& device,
                                                 JobTag job,
                                                 const ProgressCallback& on_progress) = 0;
 };

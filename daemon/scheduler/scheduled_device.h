@@ -11,14 +11,15 @@ namespace hone {
 
 // Wraps a job's device, so that the job pauses whenever the scheduler wants, and so that each
 // outcome says whether another process was using the device.
-class ScheduledDevice : public Device {
+class ScheduledDevice : public JobDevice {
  public:
   // Is given the device time that the job has taken since the last call, and returns when the job
   // may go on. An error ends the job's turn.
   using AwaitPermission = std::function<absl::Status(absl::Duration taken)>;
 
   // `provider` must outlive this object.
-  ScheduledDevice(std::unique_ptr<Device> device, DeviceProvider& provider, AwaitPermission await)
+  ScheduledDevice(std::unique_ptr<JobDevice> device, DeviceProvider& provider,
+                  AwaitPermission await)
       : device_(std::move(device)), provider_(provider), await_(std::move(await)) {}
 
   absl::Time Now() override { return device_->Now() - paused_; }
@@ -40,7 +41,7 @@ class ScheduledDevice : public Device {
     return device_->LoadInputs(seed, source);
   }
   absl::StatusOr<Outcome> Check(const Candidate& candidate, absl::Duration timeout,
-                                Memory memory) override {
+                                StartingMemory memory) override {
     HONE_RETURN_IF_ERROR(Wait());
     return FlagIfShared(device_->Check(candidate, timeout, memory));
   }
@@ -81,7 +82,7 @@ class ScheduledDevice : public Device {
     return outcome;
   }
 
-  const std::unique_ptr<Device> device_;
+  const std::unique_ptr<JobDevice> device_;
   DeviceProvider& provider_;
   const AwaitPermission await_;
   absl::Duration paused_;

@@ -271,7 +271,7 @@ absl::StatusOr<v1::GetProfileResponse> Handlers::GetProfile(
     // The task may outlive this call and this object, so it refers to neither.
     const auto speedup = std::make_shared<std::optional<v1::Speedup>>();
     const auto measure = [request, speedup, &results = results_, &explanations = explanations_](
-                             const Study& at, Device& device, JobTag job) {
+                             const Study& at, JobDevice& device, JobTag job) {
       HONE_ASSIGN_OR_RETURN(*speedup,
                             MeasureProfile(at, request, device, results, explanations, job));
       return absl::OkStatus();
@@ -298,7 +298,7 @@ absl::StatusOr<v1::PinResponse> Handlers::Pin(const v1::PinRequest& request,
   HONE_ASSIGN_OR_RETURN(const StoredTrial stored,
                         results_.Trial(study->key(), trial_id, Samples::kWithout));
   if (!gate.MayServe(passed.candidate, stored)) {
-    const auto verify = [trial_id, &results = results_](const Study& at, Device& device,
+    const auto verify = [trial_id, &results = results_](const Study& at, JobDevice& device,
                                                         JobTag job) {
       return CheckTrial(at, trial_id, device, results, job);
     };

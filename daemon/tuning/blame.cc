@@ -4,6 +4,7 @@
 #include <array>
 
 #include "absl/strings/match.h"
+#include "core/base/channel.h"
 #include "core/workload/describe.h"
 
 namespace hone {
@@ -20,6 +21,7 @@ constexpr std::array kSignsOfTheMachine = {
     "ended the worker with SIGUSR",
     "ended the worker with SIGXCPU",
     "ended the worker with SIGXFSZ",
+    kDeviceIsFull,
     "CL_MEM_OBJECT_ALLOCATION_FAILURE",
     "CL_OUT_OF_HOST_MEMORY",
     "std::bad_alloc",

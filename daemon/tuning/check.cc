@@ -36,7 +36,7 @@ absl::Status TryAnswers(TrialRecorder& recorder) {
 
 }  // namespace
 
-absl::Status CheckAnswer(const Study& study, const JobOptions& options, Device& device,
+absl::Status CheckAnswer(const Study& study, const JobOptions& options, JobDevice& device,
                          ResultStore& store, JobTag job) {
   TrialRecorder recorder(study, device, store, job, options, {});
   absl::Status status = TryAnswers(recorder);
@@ -44,7 +44,7 @@ absl::Status CheckAnswer(const Study& study, const JobOptions& options, Device& 
   return status;
 }
 
-absl::Status CheckTrial(const Study& study, int64_t trial_id, Device& device, ResultStore& store,
+absl::Status CheckTrial(const Study& study, int64_t trial_id, JobDevice& device, ResultStore& store,
                         JobTag job) {
   HONE_ASSIGN_OR_RETURN(const Winner passed, FindPassed(store, study, trial_id));
   HONE_ASSIGN_OR_RETURN(const JobOptions options, ToJobOptions({}));

@@ -8,11 +8,11 @@ namespace hone {
 
 // Verifies the study's answer, and times it if it has no trial yet. If it fails, does the same for
 // the next few answers, until one passes. As in any job, the default candidate is tried first.
-absl::Status CheckAnswer(const Study& study, const JobOptions& options, Device& device,
+absl::Status CheckAnswer(const Study& study, const JobOptions& options, JobDevice& device,
                          ResultStore& store, JobTag job = {});
 
 // Verifies one of the study's trials. Gives an error unless the trial may then be served.
-absl::Status CheckTrial(const Study& study, int64_t trial_id, Device& device, ResultStore& store,
+absl::Status CheckTrial(const Study& study, int64_t trial_id, JobDevice& device, ResultStore& store,
                         JobTag job = {});
 
 }  // namespace hone

@@ -84,8 +84,8 @@ absl::StatusOr<v1::TuneResult> Conclude(TrialRecorder& recorder, const SearchEnd
   return result;
 }
 
-absl::StatusOr<v1::TuneResult> RunJob(const Study& study, const JobOptions& options, Device& device,
-                                      ResultStore& store, JobTag job,
+absl::StatusOr<v1::TuneResult> RunJob(const Study& study, const JobOptions& options,
+                                      JobDevice& device, ResultStore& store, JobTag job,
                                       const ProgressCallback& on_progress) {
   TrialRecorder recorder(study, device, store, job, options, on_progress);
   absl::StatusOr<v1::TuneResult> result = Tune(recorder);

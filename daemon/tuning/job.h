@@ -13,8 +13,8 @@ namespace hone {
 // Searches `study` within the options' bounds, then confirms and promotes a winner. Builds on the
 // study's stored trials, and stores each new one as it ends, so an error or a crash loses nothing
 // but the trial under way. Calls `on_progress`, if given, on the calling thread.
-absl::StatusOr<v1::TuneResult> RunJob(const Study& study, const JobOptions& options, Device& device,
-                                      ResultStore& store, JobTag job = {},
+absl::StatusOr<v1::TuneResult> RunJob(const Study& study, const JobOptions& options,
+                                      JobDevice& device, ResultStore& store, JobTag job = {},
                                       const ProgressCallback& on_progress = {});
 
 // The rest are the steps of RunJob(), for a caller that does other work between them.

@@ -138,7 +138,7 @@ class Screener {
 // Keeps the device's build slots full, and hands over the builds as they end.
 class BuildQueue {
  public:
-  BuildQueue(Device& device, Proposer& proposer, const JobOptions& options)
+  BuildQueue(JobDevice& device, Proposer& proposer, const JobOptions& options)
       : device_(device), proposer_(proposer), options_(options) {}
 
   // Next() will give this candidate's build before any other.
@@ -185,7 +185,7 @@ class BuildQueue {
     ++started_;
   }
 
-  Device& device_;
+  JobDevice& device_;
   Proposer& proposer_;
   const JobOptions& options_;
   std::optional<Candidate> first_;

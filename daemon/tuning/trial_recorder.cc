@@ -50,7 +50,7 @@ absl::Duration Trial::run_time() const {
   return absl::ZeroDuration();
 }
 
-TrialRecorder::TrialRecorder(const Study& study, Device& device, ResultStore& store, JobTag job,
+TrialRecorder::TrialRecorder(const Study& study, JobDevice& device, ResultStore& store, JobTag job,
                              const JobOptions& options, ProgressCallback on_progress)
     : study_(study),
       device_(device),
@@ -254,12 +254,12 @@ void TrialRecorder::Record(Trial& trial, const Outcome& outcome) {
   ++failed_trial_count_;
 }
 
-absl::StatusOr<Outcome> TrialRecorder::Check(Trial& trial, Memory memory) {
+absl::StatusOr<Outcome> TrialRecorder::Check(Trial& trial, StartingMemory memory) {
   HONE_ASSIGN_OR_RETURN(Outcome outcome,
                         device_.Check(trial.candidate, trial.stored.timeout, memory));
   if (outcome.status == v1::TRIAL_STATUS_WRONG_RESULT) {
     if (study_.needs_votes()) HONE_RETURN_IF_ERROR(RecordVote(trial, outcome));
-    if (memory == Memory::kAsLeft) {
+    if (memory == StartingMemory::kAsLeft) {
       absl::StrAppend(
           &outcome.detail, "\nIt had passed before. This run had ",
           study_.has_fresh_inputs() ? "new inputs, and " : "",
@@ -280,8 +280,8 @@ absl::Status TrialRecorder::RecordVote(Trial& trial, const Outcome& wrong) {
   // vote.
   if (study_.IsCutUnlikeTheReference(trial.candidate)) vote.set_abstains(true);
   for (int k = 0; k < kVoteRepeats && !vote.abstains(); ++k) {
-    HONE_ASSIGN_OR_RETURN(const Outcome again,
-                          device_.Check(trial.candidate, trial.stored.timeout, Memory::kPoisoned));
+    HONE_ASSIGN_OR_RETURN(const Outcome again, device_.Check(trial.candidate, trial.stored.timeout,
+                                                             StartingMemory::kPoisoned));
     if (again.machines_fault) return absl::OkStatus();  // The trial will vote later.
     vote.set_abstains(again.status != wrong.status ||
                       !Agree(wrong.vote, wrong.fingerprint, again.vote, again.fingerprint));
@@ -294,8 +294,8 @@ absl::Status TrialRecorder::RecordVote(Trial& trial, const Outcome& wrong) {
 }
 
 absl::Status TrialRecorder::CastVote(Trial& trial) {
-  HONE_ASSIGN_OR_RETURN(Outcome outcome,
-                        device_.Check(trial.candidate, trial.stored.timeout, Memory::kPoisoned));
+  HONE_ASSIGN_OR_RETURN(Outcome outcome, device_.Check(trial.candidate, trial.stored.timeout,
+                                                       StartingMemory::kPoisoned));
   if (outcome.machines_fault) return FailedPrecondition(outcome.detail);
   if (outcome.status != v1::TRIAL_STATUS_WRONG_RESULT) outcome.vote.set_abstains(true);
   HONE_RETURN_IF_ERROR(RecordVote(trial, outcome));

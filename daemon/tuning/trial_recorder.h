@@ -13,7 +13,7 @@
 #include "absl/status/statusor.h"
 #include "core/objective/objective.h"
 #include "daemon/store/results.h"
-#include "daemon/tuning/device.h"
+#include "daemon/tuning/job_device.h"
 #include "daemon/tuning/options.h"
 #include "hone/v1/service.pb.h"
 
@@ -54,7 +54,7 @@ struct Trial {
 class TrialRecorder {
  public:
   // The references must outlive the recorder.
-  TrialRecorder(const Study& study, Device& device, ResultStore& store, JobTag job,
+  TrialRecorder(const Study& study, JobDevice& device, ResultStore& store, JobTag job,
                 const JobOptions& options, ProgressCallback on_progress);
 
   // Reads the stored trials, except for the failed ones that get another try. A trial gets one if
@@ -69,7 +69,7 @@ class TrialRecorder {
   JobTag job() const { return job_; }
   const ObjectiveRules& objective() const { return RulesOf(study_.objective()); }
   double Score(const Outcome& outcome) const;
-  Device& device() { return device_; }
+  JobDevice& device() { return device_; }
   ResultStore& store() { return store_; }
   std::deque<Trial>& trials() { return trials_; }
   // Leaves out the postponed trials.
@@ -104,7 +104,7 @@ class TrialRecorder {
   // Starts a trial, checks it and briefly times it.
   absl::StatusOr<Trial*> Try(const Build& build);
   // Each runs the trial once, and fails it if the outcome is a failure.
-  absl::StatusOr<Outcome> Check(Trial& trial, Memory memory = Memory::kPoisoned);
+  absl::StatusOr<Outcome> Check(Trial& trial, StartingMemory memory = StartingMemory::kPoisoned);
   absl::StatusOr<Outcome> Time(Trial& trial);
   // Runs a trial with a wrong result again, to learn which other trials it agrees with.
   absl::Status CastVote(Trial& trial);
@@ -130,7 +130,7 @@ class TrialRecorder {
   v1::Trial WithoutSamples(const Trial& trial) const;
 
   const Study& study_;
-  Device& device_;
+  JobDevice& device_;
   ResultStore& store_;
   const JobTag job_;
   const JobOptions& options_;

@@ -27,7 +27,7 @@ absl::Status Recheck(TrialRecorder& recorder, Trial& trial) {
          (count < kLeastRechecks || (count < kMostRechecks && recorder.device().Now() < enough))) {
     ++count;
     if (has_fresh_inputs) HONE_RETURN_IF_ERROR(recorder.LoadInputs(count));
-    for (const Memory memory : {Memory::kAsLeft, Memory::kPoisoned}) {
+    for (const StartingMemory memory : {StartingMemory::kAsLeft, StartingMemory::kPoisoned}) {
       if (!trial.failed()) HONE_RETURN_IF_ERROR(recorder.Check(trial, memory).status());
     }
   }

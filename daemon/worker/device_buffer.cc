@@ -35,7 +35,7 @@ void DeviceBuffer::Upload(const worker::Upload& upload) {
 }
 
 absl::Status DeviceBuffer::Generate(const Sizes& sizes, uint64_t seed) {
-  adopted_ = false;
+  has_right_output_ = false;
   if (setup_.fill().empty()) return absl::OkStatus();
   HONE_ASSIGN_OR_RETURN(const Fill fill, FillOf(setup_, sizes, context_.info(), seed));
   const int threads = static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
@@ -55,12 +55,12 @@ absl::Status DeviceBuffer::Generate(const Sizes& sizes, uint64_t seed) {
   return absl::OkStatus();
 }
 
-void DeviceBuffer::Adopt(const worker::Adopt& request, worker::Reply& reply) {
+void DeviceBuffer::RunReference(const worker::RunReference& request, worker::Reply& reply) {
   if (is_output() && !setup_.has_expected())
     context_.inspector().Exchange(layout(), live_.data(), want_);
-  if (checker_) checker_->Adopt(request, reply);
+  if (checker_) checker_->RunReference(request, reply);
   checksum_ = Checksum();
-  adopted_ = true;
+  has_right_output_ = true;
 }
 
 uint64_t DeviceBuffer::Checksum() {
@@ -77,8 +77,8 @@ void DeviceBuffer::PrepareForCheck(uint64_t seed, std::optional<int> poison_roun
   live_.WriteGuards(seed);
   Restore();
   if (is_input() || !poison_round) return;
-  context_.inspector().Poison(layout(), live_.data(), adopted_ ? want_ : runtime::Memory(), seed,
-                              *poison_round);
+  context_.inspector().Poison(layout(), live_.data(), has_right_output_ ? want_ : runtime::Memory(),
+                              seed, *poison_round);
 }
 
 void DeviceBuffer::CheckUnmodified() {

@@ -33,8 +33,9 @@ class DeviceBuffer {
   absl::Status Generate(const Sizes& sizes, uint64_t seed);
 
   // Takes what kernels have left as the right output, unless that was uploaded, and leaves them the
-  // previous right output, as an application's earlier call would. See OutputChecker::Adopt().
-  void Adopt(const worker::Adopt& request, worker::Reply& reply);
+  // previous right output, as an application's earlier call would. See
+  // OutputChecker::RunReference().
+  void RunReference(const worker::RunReference& request, worker::Reply& reply);
 
   // Queues the return of an input to its initial contents.
   void Restore();
@@ -57,7 +58,7 @@ class DeviceBuffer {
   GuardedBuffer live_;
   runtime::Memory initial_;
   runtime::Memory want_;
-  bool adopted_ = false;
+  bool has_right_output_ = false;
   std::optional<OutputChecker> checker_;  // Of an output.
   uint64_t checksum_ = 0;
 };

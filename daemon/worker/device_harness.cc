@@ -25,13 +25,13 @@ absl::Status DeviceHarness::Generate(uint64_t seed) {
   return absl::OkStatus();
 }
 
-void DeviceHarness::Adopt(const worker::Adopt& request, worker::Reply& reply) {
+void DeviceHarness::RunReference(const worker::RunReference& request, worker::Reply& reply) {
   if (request.has_id()) {
     const absl::Duration time = RunGuarded(prepared_.at(request.id()), reference_scratch_, 0);
     reply.mutable_run()->set_time_ns(absl::ToInt64Nanoseconds(time));
   }
-  for (DeviceBuffer& buffer : buffers_) buffer.Adopt(request, reply);
-  if (!std::exchange(has_adopted_, true)) {
+  for (DeviceBuffer& buffer : buffers_) buffer.RunReference(request, reply);
+  if (!std::exchange(has_right_outputs_, true)) {
     // A dry run, so that no candidate's deadline pays for the first launch of these kernels.
     for (DeviceBuffer& buffer : buffers_) {
       worker::Reply ignored;
@@ -57,7 +57,8 @@ void DeviceHarness::Prepare(int64_t id, const v1::Plan& plan) {
   }
 }
 
-std::vector<runtime::Memory> DeviceHarness::MemoryFor(const v1::Plan& plan, Scratch& scratch) {
+std::vector<runtime::Memory> DeviceHarness::MemoryFor(const v1::Plan& plan,
+                                                      GuardedScratch& scratch) {
   std::vector<runtime::Memory> memory;
   for (DeviceBuffer& buffer : buffers_) memory.push_back(buffer.live().data());
   for (int k = 0; k < plan.scratch_size(); ++k) {
@@ -68,7 +69,7 @@ std::vector<runtime::Memory> DeviceHarness::MemoryFor(const v1::Plan& plan, Scra
   return memory;
 }
 
-absl::Duration DeviceHarness::RunGuarded(Prepared& prepared, Scratch& scratch,
+absl::Duration DeviceHarness::RunGuarded(Prepared& prepared, GuardedScratch& scratch,
                                          std::optional<int> poison_round) {
   const v1::Plan& plan = prepared.plan;
   runtime::Inspector& inspector = context_.inspector();

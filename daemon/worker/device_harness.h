@@ -32,7 +32,7 @@ class DeviceHarness : public Harness {
   void Prepare(int64_t id, const v1::Plan& plan) override;
   void Release(int64_t id) override { prepared_.erase(id); }
 
-  void Adopt(const worker::Adopt& request, worker::Reply& reply) override;
+  void RunReference(const worker::RunReference& request, worker::Reply& reply) override;
   void Check(int64_t id, std::optional<int> poison_round, worker::Reply& reply) override;
   absl::StatusOr<worker::Run> Time(int64_t id) override;
   v1::StageTimings TimeStages(int64_t id) override;
@@ -46,11 +46,12 @@ class DeviceHarness : public Harness {
     PreparedPlan launches;
     stats::PowerHistory power_history;  // What its energy samples have shown so far.
   };
-  using Scratch = std::deque<GuardedBuffer>;
+  using GuardedScratch = std::deque<GuardedBuffer>;
 
   // Each of the plan's buffers, with `scratch` reshaped to suit it.
-  std::vector<runtime::Memory> MemoryFor(const v1::Plan& plan, Scratch& scratch);
-  absl::Duration RunGuarded(Prepared& prepared, Scratch& scratch, std::optional<int> poison_round);
+  std::vector<runtime::Memory> MemoryFor(const v1::Plan& plan, GuardedScratch& scratch);
+  absl::Duration RunGuarded(Prepared& prepared, GuardedScratch& scratch,
+                            std::optional<int> poison_round);
   void RequireIntactOriginals();
   void RestoreUpdated();
 
@@ -58,11 +59,11 @@ class DeviceHarness : public Harness {
   const worker::Allocate study_;
   const Nvml* const meter_;
   std::deque<DeviceBuffer> buffers_;
-  Scratch scratch_;  // Shared by all candidates.
+  GuardedScratch scratch_;  // Shared by all candidates.
   // The reference has its own, so that new inputs leave a candidate's as its last run did.
-  Scratch reference_scratch_;
+  GuardedScratch reference_scratch_;
   std::map<int64_t, Prepared> prepared_;
-  bool has_adopted_ = false;
+  bool has_right_outputs_ = false;
   std::mt19937_64 patterns_{std::random_device()()};
 };
 

@@ -18,7 +18,7 @@ void GuardedBand::Prepare(const BuiltPlan& longest) {
     // A dry run, so that no deadline pays for the first launch of these kernels.
     layout.set_size_bytes(ElementOf(layout.type()).size_bytes);
     inspector.Poison(layout, data, {}, 0, 0);
-    inspector.Compare(layout, runtime::Comparison::kBits, data, data);
+    inspector.Compare(layout, runtime::CompareMode::kBits, data, data);
   }
   inspector.PoisonLocalMemory(longest.local_bytes, 0);
   context_.queue().Finish();

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "core/base/channel.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/objective/objective.h"
@@ -36,8 +37,7 @@ worker::Reply FaultReply(const runtime::CandidateFault& fault) {
 
 absl::Status ToStatus(const runtime::DeviceError& error) {
   if (error.kind == runtime::DeviceError::Kind::kOutOfMemory) {
-    return absl::OutOfRangeError(
-        absl::StrCat("the device's memory cannot hold the buffers: ", error.what()));
+    return absl::OutOfRangeError(absl::StrCat(kDeviceIsFull, ": ", error.what()));
   }
   return absl::InternalError(absl::StrCat("the driver failed: ", error.what()));
 }
@@ -69,8 +69,9 @@ worker::Reply Handler::Handle(const worker::Request& request) {
 absl::Status Handler::Serve(const worker::Request& request, worker::Reply& reply) {
   if (request.has_list_devices()) {
     *reply.mutable_devices() = ListDevices();
-  } else if (request.has_list_tenants()) {
-    HONE_ASSIGN_OR_RETURN(*reply.mutable_tenants(), ListTenants(request.list_tenants()));
+  } else if (request.has_list_device_users()) {
+    HONE_ASSIGN_OR_RETURN(*reply.mutable_device_users(),
+                          ListDeviceUsers(request.list_device_users()));
   } else if (request.has_open()) {
     HONE_ASSIGN_OR_RETURN(std::unique_ptr<runtime::Device> device, backend_.Open(request.open()));
     context_.emplace(std::move(device));
@@ -91,7 +92,7 @@ absl::Status Handler::ServeOnDevice(const worker::Request& request, worker::Repl
     last_build_.reset();
     runtime::ModuleCache keeps_none(device.compiler(), 0);
     last_build_ = BuildPlan(device, keeps_none, request.build());
-  } else if (request.has_prime()) {
+  } else if (request.has_complete_build()) {
     reply.set_tainted(last_build_ &&
                       !device.CompleteBuild(*last_build_->module, last_build_->bound));
   } else if (request.has_diagnose()) {
@@ -121,8 +122,8 @@ absl::Status Handler::ServeOnStudy(const worker::Request& request, worker::Reply
     harness_->Prepare(request.prepare().id(), request.prepare().plan());
   } else if (request.has_release()) {
     harness_->Release(request.release());
-  } else if (request.has_adopt()) {
-    harness_->Adopt(request.adopt(), reply);
+  } else if (request.has_run_reference()) {
+    harness_->RunReference(request.run_reference(), reply);
   } else if (request.has_check()) {
     const worker::Check& check = request.check();
     harness_->Check(check.id(),
@@ -139,7 +140,7 @@ absl::Status Handler::ServeOnStudy(const worker::Request& request, worker::Reply
 }
 
 worker::Devices Handler::ListDevices() {
-  const runtime::DeviceList list = backend_.List();
+  const runtime::FoundDevices list = backend_.List();
   worker::Devices found;
   found.mutable_notices()->Assign(list.notices.begin(), list.notices.end());
   for (const v1::Device& device : list.devices) {
@@ -149,12 +150,12 @@ worker::Devices Handler::ListDevices() {
   return found;
 }
 
-absl::StatusOr<worker::Tenants> Handler::ListTenants(const v1::Device& device) {
+absl::StatusOr<worker::DeviceUsers> Handler::ListDeviceUsers(const v1::Device& device) {
   if (!nvml_) nvml_ = Nvml::Open(device);
-  const auto tenants = nvml_ ? nvml_->Tenants() : std::nullopt;
-  if (!tenants) return absl::UnimplementedError("the driver does not list the device's users");
-  worker::Tenants found;
-  found.mutable_tenants()->Assign(tenants->begin(), tenants->end());
+  const auto device_users = nvml_ ? nvml_->DeviceUsers() : std::nullopt;
+  if (!device_users) return absl::UnimplementedError("the driver does not list the device's users");
+  worker::DeviceUsers found;
+  found.mutable_device_users()->Assign(device_users->begin(), device_users->end());
   return found;
 }
 

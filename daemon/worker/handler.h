@@ -29,7 +29,7 @@ class Handler {
   absl::Status ServeOnStudy(const worker::Request& request, worker::Reply& reply);
 
   worker::Devices ListDevices();
-  absl::StatusOr<worker::Tenants> ListTenants(const v1::Device& device);
+  absl::StatusOr<worker::DeviceUsers> ListDeviceUsers(const v1::Device& device);
   absl::Status Allocate(const worker::Allocate& study);
 
   runtime::Backend& backend_;

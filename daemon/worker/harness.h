@@ -11,9 +11,9 @@
 namespace hone {
 
 // A study's data, on which plans are checked and timed. Each method serves the request of its name
-// in worker.proto. They come in this order: any uploads, Generate(), Adopt(), and then checks and
-// samples of prepared plans. A plan that fails throws a CandidateFault, except for a wrong output,
-// which sets the status of `reply`.
+// in worker.proto. They come in this order: any uploads, Generate(), RunReference(), and then
+// checks and samples of prepared plans. A plan that fails throws a CandidateFault, except for a
+// wrong output, which sets the status of `reply`.
 class Harness {
  public:
   virtual ~Harness() = default;
@@ -27,7 +27,7 @@ class Harness {
   virtual void Prepare(int64_t id, const v1::Plan& plan) = 0;
   virtual void Release(int64_t id) = 0;
 
-  virtual void Adopt(const worker::Adopt& request, worker::Reply& reply) = 0;
+  virtual void RunReference(const worker::RunReference& request, worker::Reply& reply) = 0;
   virtual void Check(int64_t id, std::optional<int> poison_round, worker::Reply& reply) = 0;
   virtual absl::StatusOr<worker::Run> Time(int64_t id) = 0;
   virtual v1::StageTimings TimeStages(int64_t id) = 0;

@@ -57,13 +57,13 @@ void HostBuffer::Restore() {
   if (layout().role() == v1::BUFFER_ROLE_INOUT) live_ = initial_;
 }
 
-void HostBuffer::Adopt(const worker::Adopt& request, worker::Reply& reply) {
+void HostBuffer::RunReference(const worker::RunReference& request, worker::Reply& reply) {
   if (!checker_) return;
   if (!setup_.has_expected()) {
     want_.resize(live_.size());
     std::swap(live_, want_);
   }
-  checker_->Adopt(request, reply);
+  checker_->RunReference(request, reply);
 }
 
 // The pieces that differ at all go to the device, so that every objective compares alike.

@@ -32,8 +32,8 @@ class HostBuffer {
 
   // Returns an `inout` buffer to its initial contents.
   void Restore();
-  // As DeviceBuffer::Adopt().
-  void Adopt(const worker::Adopt& request, worker::Reply& reply);
+  // As DeviceBuffer::RunReference().
+  void RunReference(const worker::RunReference& request, worker::Reply& reply);
   // If this is an output, adds its error to the reply, or sets WRONG_RESULT there.
   void CheckOutput(worker::Reply& reply);
 

@@ -78,9 +78,9 @@ runtime::HostRun HostHarness::Run(Prepared& prepared, std::optional<int> poison_
   throw CrashFault(error);
 }
 
-void HostHarness::Adopt(const worker::Adopt& request, worker::Reply& reply) {
+void HostHarness::RunReference(const worker::RunReference& request, worker::Reply& reply) {
   if (request.has_id()) *reply.mutable_run() = ToMessage(Run(prepared_.at(request.id()), 0));
-  for (HostBuffer& buffer : buffers_) buffer.Adopt(request, reply);
+  for (HostBuffer& buffer : buffers_) buffer.RunReference(request, reply);
 }
 
 void HostHarness::Check(int64_t id, std::optional<int> poison_round, worker::Reply& reply) {

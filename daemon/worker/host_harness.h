@@ -34,7 +34,7 @@ class HostHarness : public Harness {
   void Prepare(int64_t id, const v1::Plan& plan, bool for_checks);
   void Release(int64_t id) override { prepared_.erase(id); }
 
-  void Adopt(const worker::Adopt& request, worker::Reply& reply) override;
+  void RunReference(const worker::RunReference& request, worker::Reply& reply) override;
   void Check(int64_t id, std::optional<int> poison_round, worker::Reply& reply) override;
   absl::StatusOr<worker::Run> Time(int64_t id) override;
   v1::StageTimings TimeStages(int64_t id) override;

@@ -72,7 +72,7 @@ std::optional<double> Nvml::Joules() const {
   return static_cast<double>(millijoules) / 1000;
 }
 
-std::optional<std::vector<worker::Tenant>> Nvml::Tenants() const {
+std::optional<std::vector<worker::DeviceUser>> Nvml::DeviceUsers() const {
   std::vector<NvmlProcess> processes(kMostRecords);
   unsigned count = kMostRecords;
   if (Call("nvmlDeviceGetComputeRunningProcesses_v3", gpu_, &count, processes.data()) !=
@@ -88,15 +88,15 @@ std::optional<std::vector<worker::Tenant>> Nvml::Tenants() const {
   samples.resize(sampled == kNvmlSuccess ? count : 0);
   const bool can_tell = sampled == kNvmlSuccess || sampled == kNvmlNotFound;
 
-  std::vector<worker::Tenant> tenants;
+  std::vector<worker::DeviceUser> device_users;
   for (const NvmlProcess& process : processes) {
-    worker::Tenant& tenant = tenants.emplace_back();
-    tenant.set_process_id(static_cast<int32_t>(process.pid));
-    tenant.set_busy(!can_tell || std::ranges::any_of(samples, [&](const NvmlUtilization& sample) {
+    worker::DeviceUser& user = device_users.emplace_back();
+    user.set_process_id(static_cast<int32_t>(process.pid));
+    user.set_busy(!can_tell || std::ranges::any_of(samples, [&](const NvmlUtilization& sample) {
       return sample.pid == process.pid && sample.compute_percent > 0;
     }));
   }
-  return tenants;
+  return device_users;
 }
 
 }  // namespace hone

@@ -21,7 +21,7 @@ class Nvml {
   // The energy used since the driver was loaded. It advances in steps, 20 to 100 ms apart.
   std::optional<double> Joules() const;
   // The processes that hold a compute context.
-  std::optional<std::vector<worker::Tenant>> Tenants() const;
+  std::optional<std::vector<worker::DeviceUser>> DeviceUsers() const;
 
  private:
   Nvml() = default;

@@ -52,7 +52,7 @@ absl::StatusOr<Fill> FillOf(const worker::BufferSetup& setup, const Sizes& sizes
 void RequireUnchanged(DeviceContext& context, const v1::Buffer& layout, const runtime::Memory& got,
                       const runtime::Memory& initial) {
   const runtime::Difference difference =
-      context.inspector().Compare(layout, runtime::Comparison::kBits, got, initial);
+      context.inspector().Compare(layout, runtime::CompareMode::kBits, got, initial);
   if (difference.bad_count == 0) return;
   const auto text_in = [&](const runtime::Memory& memory) {
     return ElementText(layout, DeviceContents(context, memory), difference.first_bad);
@@ -68,9 +68,9 @@ runtime::Difference CompareOutput(DeviceContext& context, const v1::Buffer& layo
                                   const runtime::Memory& got, const runtime::Memory& want,
                                   const runtime::Memory& initial,
                                   const runtime::Tolerance& tolerance, worker::Decoy decoy) {
-  runtime::Comparison comparison = runtime::Comparison::kValues;
-  if (decoy == worker::DECOY_ZEROS) comparison = runtime::Comparison::kZeros;
-  if (decoy == worker::DECOY_DOUBLED) comparison = runtime::Comparison::kDoubled;
+  runtime::CompareMode comparison = runtime::CompareMode::kValues;
+  if (decoy == worker::DECOY_ZEROS) comparison = runtime::CompareMode::kZeros;
+  if (decoy == worker::DECOY_DOUBLED) comparison = runtime::CompareMode::kDoubled;
   return context.inspector().Compare(layout, comparison,
                                      decoy == worker::DECOY_UNTOUCHED ? initial : got, want,
                                      initial, tolerance);
@@ -79,7 +79,7 @@ runtime::Difference CompareOutput(DeviceContext& context, const v1::Buffer& layo
 OutputChecker::OutputChecker(worker::BufferSetup setup, int position, Access access)
     : setup_(std::move(setup)), position_(position), access_(std::move(access)) {}
 
-void OutputChecker::Adopt(const worker::Adopt& request, worker::Reply& reply) {
+void OutputChecker::RunReference(const worker::RunReference& request, worker::Reply& reply) {
   const bool is_updated = layout().role() == v1::BUFFER_ROLE_INOUT;
   if (!setup_.has_expected() && IsAllNan(layout(), access_.want)) {
     throw runtime::CandidateFault(

@@ -45,7 +45,7 @@ class OutputChecker {
   // Derives the tolerance for a new right output, and tries the decoys if the request asks. `got`
   // must hold the previous right output, if there was one. Throws a fault if the reference has left
   // only NaN.
-  void Adopt(const worker::Adopt& request, worker::Reply& reply);
+  void RunReference(const worker::RunReference& request, worker::Reply& reply);
 
   // Adds the output's error to the reply, or sets WRONG_RESULT there.
   void Check(worker::Reply& reply) const;

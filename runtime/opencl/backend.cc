@@ -52,8 +52,8 @@ std::string NvidiaNotice() {
 
 class OpenClBackend : public Backend {
  public:
-  DeviceList List() override {
-    DeviceList list;
+  FoundDevices List() override {
+    FoundDevices list;
     Classifying([&] {
       for (const cl::Device& device : AllDevices()) {
         v1::Device info = Describe(device);

@@ -5,8 +5,8 @@
 
 #include "runtime/opencl/calibration.h"
 #include "runtime/opencl/compiler.h"
+#include "runtime/opencl/first_launch.h"
 #include "runtime/opencl/inspector.h"
-#include "runtime/opencl/primer.h"
 #include "runtime/opencl/queue.h"
 #include "runtime/opencl/signature.h"
 
@@ -41,8 +41,8 @@ class OpenClDevice : public Device {
   }
 
   bool CompleteBuild(const Module& module, const BoundPlan& plan) override {
-    if (priming_queue_ == nullptr) priming_queue_ = MakeQueue();
-    return Prime(context_, *priming_queue_, module, plan);
+    if (first_launch_queue_ == nullptr) first_launch_queue_ = MakeQueue();
+    return CompileByLaunching(context_, *first_launch_queue_, module, plan);
   }
 
   Memory Allocate(size_t size_bytes) override {
@@ -160,7 +160,7 @@ class OpenClDevice : public Device {
   const Context context_;
   const std::unique_ptr<Compiler> compiler_;
   // It outlasts the call, since releasing it may wait for a kernel that never ends.
-  std::unique_ptr<Queue> priming_queue_;
+  std::unique_ptr<Queue> first_launch_queue_;
 };
 
 }  // namespace

@@ -62,7 +62,7 @@ class OpenClInspector : public Inspector {
     Launch(KernelsFor(layout.type()).exchange, a, b, ElementCount(layout));
   }
 
-  Difference Compare(const v1::Buffer& layout, Comparison comparison, const Memory& got,
+  Difference Compare(const v1::Buffer& layout, CompareMode comparison, const Memory& got,
                      const Memory& want, const Memory& initial,
                      const Tolerance& tolerance) override {
     const bool wide = layout.type() == v1::ELEMENT_TYPE_DOUBLE;

@@ -95,7 +95,7 @@ class PacedDevice : public ReplayDevice {
     return Paced(ReplayDevice::TakeBuild(kStep));
   }
   absl::StatusOr<Outcome> Check(const Candidate& candidate, absl::Duration timeout,
-                                Memory memory) override {
+                                StartingMemory memory) override {
     return Paced(ReplayDevice::Check(candidate, timeout, memory));
   }
   absl::StatusOr<Outcome> Time(const Candidate& candidate, absl::Duration timeout) override {

@@ -64,7 +64,7 @@ def test_build_that_eats_memory(hone, tmp_path):
 
 
 def test_compiling_between_launches_is_not_timed(hone, tmp_path):
-    # From a cold cache, PoCL compiles each launch that no builder has primed as it comes to it.
+    # From a cold cache, PoCL compiles each launch that no builder has tried as it comes to it.
     del hone.env["POCL_CACHE_DIR"]
     launch = '[[strategies.launches]]\nkernel = "candidate"\nglobal = [{}]\n{}\n'
     arguments = 'args = ["y", "x", "int(n)"]'

@@ -1,5 +1,9 @@
 """The Python package, with the real daemon."""
 
+import os
+import pickle
+import signal
+import subprocess
 import sys
 from pathlib import Path
 
@@ -108,9 +112,69 @@ def test_arguments_of_the_wrong_type_are_refused_by_name(queue, tuner):
             ((None, MARKED, {}, {"x": x, "y": y}), "queue"),
             ((queue, MARKED, {}, {"x": x, "y": y}, [x.data]), "wait_for"),
             ((queue, MARKED, {"n": 1 << 64}, {}), "size n"),
+            ((queue, MARKED, None, {"x": x, "y": y}), "sizes must be a dict"),
+            ((queue, MARKED, {"n": [1]}, {"x": x, "y": y}), "size n"),
+            ((queue, MARKED, {}, [x, y]), "buffers must be a dict"),
+            ((queue, MARKED, {}, {"x": x, "y": y}, cl.enqueue_marker(queue)), "list of events"),
             ((queue, "a\0b", {}, {}), "not a valid name"),
         ]:
             with pytest.raises(BadInputError, match=text):
                 client.run(*arguments)
     with pytest.raises(BadInputError, match="bad argument to Tune"):
         tuner.tune(MARKED, trials="many")
+    with pytest.raises(BadInputError, match="context must be"):
+        Client(queue)
+
+
+def test_a_copy_is_refused(tuner):
+    with pytest.raises(TypeError, match="cannot be copied"):
+        pickle.dumps(tuner)
+
+
+def start_script(hone, text):
+    opening = f"""
+import os, pyopencl as cl, hone
+client = hone.Client(cl.Context(cl.get_platforms()[0].get_devices()[:1]))
+marked = {str(MARKED)!r}
+"""
+    environment = hone.env | {"PYTHONPATH": str(hone.bin.parent / "python")}
+    return subprocess.Popen(
+        [sys.executable, "-uc", opening + text], env=environment, stdout=subprocess.PIPE, text=True
+    )
+
+
+def test_a_forked_child_is_refused_and_its_parent_goes_on(hone):
+    script = """
+client.lookup(marked)
+if os.fork() == 0:
+    for call in (lambda: client.lookup(marked), lambda: hone.Tuner().jobs()):
+        try:
+            call()
+        except hone.RefusedError as error:
+            print(error)
+    os._exit(0)
+os.wait()
+print(client.lookup(marked).checked)
+"""
+    said = start_script(hone, script).communicate(timeout=60)[0]
+    assert said.count("child of a fork") == 2 and said.endswith("True\n")
+
+
+def test_an_interrupt_ends_the_wait_for_a_silent_daemon(hone):
+    script = """
+import signal
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+signal.alarm(1)
+try:
+    client.lookup(marked)
+except KeyboardInterrupt:
+    print("interrupted")
+"""
+    hone("start")
+    (daemon,) = hone.processes("honed")
+    os.kill(daemon, signal.SIGSTOP)
+    try:
+        process = start_script(hone, script)
+        assert process.communicate(timeout=25)[0] == "interrupted\n" and process.returncode == 0
+    finally:
+        os.kill(daemon, signal.SIGCONT)

@@ -7,13 +7,13 @@
 #include <map>
 #include <utility>
 
-#include "daemon/tuning/device.h"
+#include "daemon/tuning/job_device.h"
 
 namespace hone {
 
 // Plays back recorded or simulated timings on a clock of its own, so that a job which would take
 // minutes takes milliseconds, and goes the same way each time.
-class ReplayDevice : public Device {
+class ReplayDevice : public JobDevice {
  public:
   struct Launch {
     Candidate candidate;
@@ -23,7 +23,7 @@ class ReplayDevice : public Device {
     int input_sets = 0;               // How often inputs have been loaded.
     uint64_t seed = 0;                // The seed of the inputs.
     std::optional<Candidate> source;  // What gave the right output, if there is no reference.
-    Memory memory = Memory::kAsLeft;
+    StartingMemory memory = StartingMemory::kAsLeft;
   };
   using Recording = std::function<absl::StatusOr<Outcome>(const Launch&)>;
   using BuildRecording = std::function<absl::Duration(const Candidate&)>;
@@ -58,11 +58,11 @@ class ReplayDevice : public Device {
     return references_ ? references_(source) : Outcome();
   }
   absl::StatusOr<Outcome> Check(const Candidate& candidate, absl::Duration timeout,
-                                Memory memory) override {
+                                StartingMemory memory) override {
     return Play(candidate, /*is_check=*/true, memory, timeout);
   }
   absl::StatusOr<Outcome> Time(const Candidate& candidate, absl::Duration timeout) override {
-    return Play(candidate, /*is_check=*/false, Memory::kAsLeft, timeout);
+    return Play(candidate, /*is_check=*/false, StartingMemory::kAsLeft, timeout);
   }
   absl::StatusOr<RaceOutcome> CheckRaces(const Candidate& candidate) override {
     if (races_) return races_(candidate);
@@ -100,7 +100,7 @@ class ReplayDevice : public Device {
   const std::map<Candidate, int64_t>& launch_counts() const { return launch_counts_; }
 
  private:
-  absl::StatusOr<Outcome> Play(const Candidate& candidate, bool is_check, Memory memory,
+  absl::StatusOr<Outcome> Play(const Candidate& candidate, bool is_check, StartingMemory memory,
                                absl::Duration timeout) {
     absl::StatusOr<Outcome> outcome =
         recording_({candidate, is_check, launch_count_++, launch_counts_[candidate]++, input_sets_,

@@ -2,7 +2,7 @@
 
 import difflib
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +11,7 @@ import pyopencl as cl
 from numpy.typing import NDArray
 from pyopencl.array import Array
 
-from hone._errors import BadInputError
+from hone._errors import BadInputError, require_type
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,8 @@ class Layout:
         return given
 
 
-def check_names(given: Collection[str], needed: Collection[str], kind: str = "buffer") -> None:
+def check_names(given: Mapping[str, object], needed: Collection[str], kind: str = "buffer") -> None:
+    require_type(f"the {kind}s", given, Mapping, "a dict, by name")
     for name in given:
         if name not in needed:
             near = difflib.get_close_matches(str(name), needed, n=1)

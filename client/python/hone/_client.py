@@ -2,9 +2,11 @@
 
 import ctypes
 import json
+import threading
 import time
 from array import array
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -15,7 +17,7 @@ from pyopencl.array import Array
 
 from hone import _native
 from hone._buffers import Layout, check_names
-from hone._errors import BadInputError, Error, OpenClError, UncheckedError
+from hone._errors import BadInputError, Error, OpenClError, UncheckedError, require_type
 from hone._native import Workload
 from hone._results import Choice, Objective, Provenance
 
@@ -79,6 +81,20 @@ def _mark_written(written: Array, event: cl.Event) -> None:
     written.events[:] = [*transfers, event]
 
 
+def _interruptibly(call: Callable[[], object]) -> None:
+    """Makes a long call into libhone on another thread, since Python cannot interrupt C."""
+    ended = Future[object]()
+
+    def run() -> None:
+        try:
+            ended.set_result(call())
+        except Exception as error:
+            ended.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    ended.result()
+
+
 class Client:
     """Runs workloads on one device, with plans from the daemon of $HONE_HOME. Safe from any thread.
 
@@ -113,11 +129,13 @@ class Client:
         check_wait: float = 30,
         objective: Objective = "time",
     ) -> None:
+        require_type("the context", context, cl.Context, "PyOpenCL's Context")
         self._context = context
         self._check_wait = check_wait
         self._objective = objective
         self._studies: dict[object, _Study] = {}
         device = context.devices[0] if device is None else device
+        require_type("the device", device, cl.Device, "PyOpenCL's Device")
         self._handle: _native.Handle | None = _native.Handle(
             _native.open_client,
             _native.close_client,
@@ -140,11 +158,13 @@ class Client:
         Only a queue with PROFILING_ENABLE gives the daemon timings.
         """
         study = self._find(workload, sizes, self._objective)
-        if buffers.keys() != study.layouts.keys():
+        if not isinstance(buffers, dict) or buffers.keys() != study.layouts.keys():
             check_names(buffers, study.layouts)
         if not isinstance(queue, cl.CommandQueue):
             raise BadInputError(f"the queue must be PyOpenCL's, not {type(queue).__name__}")
         handles = array("Q", (queue.int_ptr, 0))
+        if isinstance(wait_for, cl.Event):
+            raise BadInputError("wait_for takes a list of events, not one event")
         after = [*(wait_for or ())]
         written = []
         for name, layout in study.layouts.items():
@@ -225,13 +245,18 @@ class Client:
         self.close()
 
     def _find(self, workload: Workload, sizes: Mapping[str, int], objective: Objective) -> _Study:
-        key = (workload, objective, *sizes.items())
-        if (study := self._studies.get(key)) is None:
+        try:
+            key = (workload, objective, *sizes.items())
+            return self._studies[key]
+        except KeyError:
             study = _Study(workload, sizes, objective)
-            self._call(_native.lookup, study)
-            if len(self._studies) >= MOST_STUDIES:
-                self._studies.clear()
-            self._studies[key] = study
+        except (AttributeError, TypeError):
+            _Study(workload, sizes, objective)  # Says what is wrong with the arguments.
+            raise
+        _interruptibly(lambda: self._call(_native.lookup, study))
+        if len(self._studies) >= MOST_STUDIES:
+            self._studies.clear()
+        self._studies[key] = study
         return study
 
     def _call(self, function: Any, study: _Study, *arguments: int) -> Choice:

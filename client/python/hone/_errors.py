@@ -23,3 +23,8 @@ class UncheckedError(Error):
 
 class OpenClError(Error):
     """The driver refused a build, an allocation or a launch."""
+
+
+def require_type(name: str, value: object, kind: type, wanted: str) -> None:
+    if not isinstance(value, kind):
+        raise BadInputError(f"{name} must be {wanted}, not {type(value).__name__}")

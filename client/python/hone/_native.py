@@ -7,7 +7,7 @@ import weakref
 from collections.abc import Callable, Mapping
 from ctypes import POINTER, c_bool, c_char_p, c_int64, c_void_p
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, NoReturn, get_args
 
 from hone._errors import (
     BadInputError,
@@ -16,6 +16,7 @@ from hone._errors import (
     OpenClError,
     RefusedError,
     UncheckedError,
+    require_type,
 )
 from hone._results import Objective
 
@@ -90,6 +91,9 @@ class Handle:
         # Other threads may still be using it then, and libhone stops its own threads at exit.
         self.free.atexit = False
 
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Client or Tuner cannot be copied or pickled; make a new one")
+
 
 def encode(name: str) -> bytes:
     if not isinstance(name, str) or "\0" in name:
@@ -106,6 +110,7 @@ def encode_workload(workload: Workload) -> bytes:
 
 
 def whole_sizes(sizes: Mapping[str, int]) -> dict[str, int]:
+    require_type("sizes", sizes, Mapping, "a dict")
     for name, value in sizes.items():
         if not hasattr(value, "__index__") or abs(operator.index(value)) >= 1 << 63:
             raise BadInputError(f"size {name} must be a whole number below 2^63, not {value!r}")

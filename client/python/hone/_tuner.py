@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import closing, contextmanager
 from numbers import Real
-from typing import Literal
+from typing import Literal, Self
 
 from hone import _native
 from hone._errors import BadInputError, Error
@@ -185,10 +185,16 @@ class Tuner:
         """The running and queued jobs of all devices, and with `ended` the last that ended."""
         return Table(map(read_job, self._call("ListJobs", with_ended=bool(ended))["jobs"]))
 
+    def cancel(self, job_id: int) -> Job:
+        """Ends a job; what it measured is kept."""
+        return read_job(self._call("CancelJob", job_id=job_id)["job"])
+
     def close(self) -> None:
         """Ends the calls under way, and fails all later ones."""
         self._closed = True
 
-    def cancel(self, job_id: int) -> Job:
-        """Ends a job; what it measured is kept."""
-        return read_job(self._call("CancelJob", job_id=job_id)["job"])
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()

@@ -35,7 +35,7 @@ TEST(InputTest, RejectsReportsThatAreOutOfBounds) {
   EXPECT_FALSE(passes(
       [](Report& r) { r.mutable_result()->mutable_candidate()->add_params()->set_name("WG"); }));
   EXPECT_FALSE(passes([](Report& r) {
-    for (int k = 100; k < 164; ++k) {
+    for (int k = 100; k < 165; ++k) {
       r.mutable_result()->mutable_candidate()->add_params()->set_name(absl::StrCat("X", k));
     }
   }));

@@ -110,8 +110,8 @@ class SchedulerFixture : public testing::Test {
       });
     }
 
-    std::unique_ptr<Device> Open(const Study& study, absl::Duration /*timeout*/,
-                                 bool /*background*/, std::stop_token stop) override {
+    std::unique_ptr<JobDevice> Open(const Study& study, absl::Duration /*timeout*/,
+                                    bool /*background*/, std::stop_token stop) override {
       EXPECT_EQ(study.device().index(), device_index_);
       test_.Change([&] { test_.opened_.push_back(study.sizes().at("n")); });
       return std::make_unique<ReplayDevice>(

@@ -51,7 +51,8 @@ TEST(CheckData, ACallersAnswersTakeThePlaceOfTheReferenceForEachDraw) {
                          std::make_unique<ScalingCaller>(factor));
     for (const uint64_t seed : {1, 2}) {
       ASSERT_TRUE(Must(checker.LoadInputs(seed, std::nullopt)).ok());
-      EXPECT_EQ(Must(checker.Check(study->default_candidate(), absl::Minutes(1), Memory::kPoisoned))
+      EXPECT_EQ(Must(checker.Check(study->default_candidate(), absl::Minutes(1),
+                                   StartingMemory::kPoisoned))
                     .status,
                 factor == 2 ? v1::TRIAL_STATUS_OK : v1::TRIAL_STATUS_WRONG_RESULT);
     }

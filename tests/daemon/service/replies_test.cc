@@ -36,7 +36,7 @@ TEST(Replies, AnImpossibleReplyIsRefused) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"", "has no status"},
       {"status: 77", "Reply.status is out of range"},
-      {"status: 1 tainted: true", "cannot vouch"},
+      {"status: 1 tainted: true", "damaged process"},
       {"error_code: 1", "unknown error code"},
       {"error_code: -9", "unknown error code"},
       {"status: 1 work { launch_count: 4000000000 }", "too many launches"},

@@ -36,7 +36,7 @@ TEST(LruCache, DropsTheLeastRecentlyUsed) {
 
 // A negative id stands for an idle process. Workers are 1 and 2, and the client is 3.
 bool IsShared(const std::vector<int>& ids) {
-  std::vector<worker::Tenant> processes;
+  std::vector<worker::DeviceUser> processes;
   for (const int id : ids) {
     processes.emplace_back().set_process_id(std::abs(id));
     processes.back().set_busy(id > 0);

@@ -58,7 +58,8 @@ TEST(Verification, SaysWhenItHadOneDataSet) {
 TEST(Verification, FailsACandidateThatIsRightOnlyOnPoisonedMemory) {
   Simulation run(3);
   EXPECT_EQ(run.Winner([](const Launch& launch) {
-    const bool stale = Position(launch) == 2 && launch.is_check && launch.memory == Memory::kAsLeft;
+    const bool stale =
+        Position(launch) == 2 && launch.is_check && launch.memory == StartingMemory::kAsLeft;
     return stale ? Outcome{v1::TRIAL_STATUS_WRONG_RESULT} : Took(9 - 2 * Position(launch));
   }),
             1);

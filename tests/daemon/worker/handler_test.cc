@@ -41,7 +41,7 @@ class HandlerTest : public testing::TestWithParam<v1::Objective> {
                       " fill: 'i + 1'}, {buffer: ", Floats("y", "OUT", count), " rtol: 1e-4}]}"));
     Pass("generate: 1");
     Prepare(0, SixTimes(kOpenClSource, count));
-    Pass("adopt: {id: 0 tolerance_factors: [1, 1]}");
+    Pass("run_reference: {id: 0 tolerance_factors: [1, 1]}");
   }
 
   std::array<float, 2> Download(const std::string& fields) {

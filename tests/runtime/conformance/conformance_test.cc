@@ -161,7 +161,7 @@ TEST_P(Conformance, AWritePastAViewLandsInTheWhole) {
 }
 
 TEST_P(Conformance, BlamesThePlanForASourceThatDoesNotBuild) {
-  plan_.mutable_source()->append("\nnonsense_here;");
+  plan_.mutable_source()->append("\n#error nonsense_here\n");
   const std::string detail = Refusal(v1::TRIAL_STATUS_BUILD_FAILED);
   EXPECT_THAT(detail.substr(0, detail.find('\n')), HasSubstr("error"));
 }
@@ -244,22 +244,22 @@ TEST_P(Conformance, ComparesWithinATolerance) {
   values[199] = 204;
   const Memory got = Holding(values);
   const Tolerance tolerance{.rtol = 0.01, .few_ulps = 1e-6, .median = 10};
-  const auto compare = [&](Comparison comparison) {
+  const auto compare = [&](CompareMode comparison) {
     return inspector_->Compare(layout_, comparison, got, want, {}, tolerance);
   };
-  const Difference found = compare(Comparison::kValues);
+  const Difference found = compare(CompareMode::kValues);
   EXPECT_THAT((std::array{found.bad_count, found.far_count, found.first_bad}),
               ElementsAre(1, 2, 199));
   EXPECT_EQ(found.worst_error, 4);
   EXPECT_NEAR(found.worst_error_over_tolerance, 2, 1e-3);
-  EXPECT_EQ(compare(Comparison::kBits).first_bad, 99);
-  EXPECT_EQ(compare(Comparison::kZeros).bad_count, kCount);
-  EXPECT_EQ(compare(Comparison::kDoubled).bad_count, 9);
+  EXPECT_EQ(compare(CompareMode::kBits).first_bad, 99);
+  EXPECT_EQ(compare(CompareMode::kZeros).bad_count, kCount);
+  EXPECT_EQ(compare(CompareMode::kDoubled).bad_count, 9);
 
   // Beside a change of nothing, the smaller error is too large as well.
   const Tolerance by_change{.rtol = 0.01, .by_change = true, .change_rtol = 0.01};
-  EXPECT_EQ(inspector_->Compare(layout_, Comparison::kValues, got, want, want, by_change).bad_count,
-            2);
+  EXPECT_EQ(
+      inspector_->Compare(layout_, CompareMode::kValues, got, want, want, by_change).bad_count, 2);
 }
 
 TEST_P(Conformance, PoisonNeverPassesForTheRightOutput) {
@@ -272,7 +272,7 @@ TEST_P(Conformance, PoisonNeverPassesForTheRightOutput) {
     for (int round = 0; round < 5; ++round) {
       inspector_->Poison(layout, out, want, 7, round);
       EXPECT_EQ(
-          inspector_->Compare(layout, Comparison::kValues, out, want, {}, {.rtol = 0.1}).bad_count,
+          inspector_->Compare(layout, CompareMode::kValues, out, want, {}, {.rtol = 0.1}).bad_count,
           ElementCount(layout));
     }
   }

@@ -1,5 +1,5 @@
-#ifndef HONE_RUNTIME_OPENCL_PRIMER_H_
-#define HONE_RUNTIME_OPENCL_PRIMER_H_
+#ifndef HONE_RUNTIME_OPENCL_FIRST_LAUNCH_H_
+#define HONE_RUNTIME_OPENCL_FIRST_LAUNCH_H_
 
 #include "runtime/opencl/api.h"
 
@@ -8,8 +8,9 @@ namespace hone::runtime::opencl {
 // Device::CompleteBuild() for PoCL, which does most of a build at the first launch, once for each
 // work-group size. This launches a few work-groups of each kernel on blank memory. What the kernels
 // do there says nothing about the candidate.
-bool Prime(const Context& context, Queue& queue, const Module& module, const BoundPlan& plan);
+bool CompileByLaunching(const Context& context, Queue& queue, const Module& module,
+                        const BoundPlan& plan);
 
 }  // namespace hone::runtime::opencl
 
-#endif  // HONE_RUNTIME_OPENCL_PRIMER_H_
+#endif  // HONE_RUNTIME_OPENCL_FIRST_LAUNCH_H_

@@ -1,4 +1,4 @@
-#include "runtime/opencl/primer.h"
+#include "runtime/opencl/first_launch.h"
 
 #include <sys/mman.h>
 
@@ -64,7 +64,8 @@ bool AwaitBriefly(const Event& event) {
 
 }  // namespace
 
-bool Prime(const Context& context, Queue& queue, const Module& module, const BoundPlan& plan) {
+bool CompileByLaunching(const Context& context, Queue& queue, const Module& module,
+                        const BoundPlan& plan) {
   std::deque<BlankMemory> blanks;
   std::vector<Memory> memory;
   for (const v1::Buffer& buffer : plan.buffers) {

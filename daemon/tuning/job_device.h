@@ -1,5 +1,5 @@
-#ifndef HONE_DAEMON_TUNING_DEVICE_H_
-#define HONE_DAEMON_TUNING_DEVICE_H_
+#ifndef HONE_DAEMON_TUNING_JOB_DEVICE_H_
+#define HONE_DAEMON_TUNING_JOB_DEVICE_H_
 
 #include <cstdint>
 #include <optional>
@@ -38,7 +38,7 @@ struct RaceOutcome {
 };
 
 // What the outputs and the scratch buffers hold when a check starts.
-enum class Memory : uint8_t {
+enum class StartingMemory : uint8_t {
   kPoisoned,  // Garbage, of a different kind each time.
   kAsLeft,    // What the last run left, as in an application.
 };
@@ -51,9 +51,9 @@ struct Build {
 // All that a job knows of the device that runs its study. An error means that the job cannot go on:
 // it was cancelled, the tolerance cannot tell right from wrong, or the driver failed. Used from one
 // thread.
-class Device {
+class JobDevice {
  public:
-  virtual ~Device() = default;
+  virtual ~JobDevice() = default;
 
   // The clock for budgets, which stands still while the job is made to pause.
   virtual absl::Time Now() = 0;
@@ -81,7 +81,7 @@ class Device {
   virtual absl::StatusOr<Outcome> LoadInputs(uint64_t seed,
                                              const std::optional<Candidate>& source) = 0;
   virtual absl::StatusOr<Outcome> Check(const Candidate& candidate, absl::Duration timeout,
-                                        Memory memory) = 0;
+                                        StartingMemory memory) = 0;
   virtual absl::StatusOr<Outcome> Time(const Candidate& candidate, absl::Duration timeout) = 0;
   // Looks for data races and accesses out of bounds, which right outputs can hide. It runs in a
   // simulator, and does not use the device.
@@ -99,4 +99,4 @@ class Device {
 
 }  // namespace hone
 
-#endif  // HONE_DAEMON_TUNING_DEVICE_H_
+#endif  // HONE_DAEMON_TUNING_JOB_DEVICE_H_
