@@ -73,7 +73,8 @@ absl::StatusOr<worker::Reply> StudyLoader::RequireSuccess(const worker::Request&
 absl::StatusOr<Outcome> StudyLoader::LoadInputs(uint64_t seed,
                                                 const std::optional<Candidate>& source) {
   seed_ = seed;
-  if (std::exchange(source_, source) != source) allocated_ = reference_repeats_ = false;
+  if (source != source_) allocated_ = reference_repeats_ = false;
+  source_ = source;
   const absl::Duration start = SteadyClock();
   for (int attempts = 1;; ++attempts) {
     absl::StatusOr<Outcome> outcome = TryToLoadInputs();
