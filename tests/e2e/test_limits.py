@@ -116,7 +116,7 @@ def test_the_python_client_reads_no_file_past_the_limit(tuner, tmp_path):
 
     with (write(tmp_path) / "candidate.cl").open("wb") as file:
         file.truncate(64 << 30)
-    with pytest.raises(BadInputError, match="candidate.cl.* limit of 1 MiB"):
+    with pytest.raises(BadInputError, match=r"candidate.cl.* limit of 1 MiB"):
         tuner.best(tmp_path)
 
 
