@@ -12,12 +12,20 @@ constexpr absl::Duration kUnwatchedTime = absl::Milliseconds(50);
 constexpr absl::Duration kLongestPollGap = absl::Seconds(1);
 
 constexpr int kWaitingBuildFactor = 4;
+// A driver can deadlock after a failed allocation. Its other threads may still use a little time.
+constexpr absl::Duration kLongestStall = absl::Seconds(10);
+constexpr absl::Duration kLeastActivity = absl::Milliseconds(50);
 
 }  // namespace
 
 Deadline::Deadline(const Process& process, absl::Duration now, absl::Duration allowed,
                    bool is_build)
-    : process_(process), allowed_(allowed), start_(now), last_poll_(now), end_(now + allowed) {
+    : process_(process),
+      allowed_(allowed),
+      start_(now),
+      last_poll_(now),
+      end_(now + allowed),
+      stall_end_(now + kLongestStall) {
   if (is_build) processor_time_before_ = process.ProcessorTime();
 }
 
@@ -36,16 +44,28 @@ Deadline::State Deadline::Poll(absl::Duration now) {
   if (now - start_ >= kUnwatchedTime) {
     if (!starved_before_) starved_before_ = process_.TimesStarved();
     const bool is_stopped = process_.IsStopped();
-    if (is_stopped || gap > kLongestPollGap) end_ += gap;
+    if (is_stopped || gap > kLongestPollGap) {
+      end_ += gap;
+      stall_end_ += gap;
+    }
     if (is_stopped) stopped_ += gap;
   }
   if (stopped_ > allowed_) return State::kHeldUp;
-  if (now <= end_) return State::kRunning;
-  const bool is_waiting_build =
-      processor_time_before_ && process_.ProcessorTime() - *processor_time_before_ < allowed_ / 2;
-  const absl::Duration extra =
-      is_waiting_build ? (kWaitingBuildFactor - 1) * allowed_ : absl::Duration();
-  return now - TimeStarved() > end_ + extra ? State::kPassed : State::kRunning;
+  if (processor_time_before_)
+    return PollBuild(now, process_.ProcessorTime() - *processor_time_before_);
+  return now > end_ && now - TimeStarved() > end_ ? State::kPassed : State::kRunning;
+}
+
+Deadline::State Deadline::PollBuild(absl::Duration now, absl::Duration processor_time) {
+  if (now <= end_ && now <= stall_end_) return State::kRunning;
+  const absl::Duration starved = TimeStarved();
+  if (now > end_ && processor_time >= allowed_) return State::kPassed;
+  if (now - starved > end_ + (kWaitingBuildFactor - 1) * allowed_) return State::kStalled;
+  if (now <= stall_end_) return State::kRunning;
+  stall_end_ = now + kLongestStall;
+  const absl::Duration activity = processor_time + starved;
+  return activity - std::exchange(activity_, activity) < kLeastActivity ? State::kStalled
+                                                                        : State::kRunning;
 }
 
 }  // namespace hone

@@ -125,6 +125,7 @@ absl::StatusOr<worker::Reply> Worker::Call(const worker::Request& request,
     const Deadline::State state = deadline.Poll(ActiveClock());
     if (state == Deadline::State::kPassed) return absl::DeadlineExceededError("");
     if (state == Deadline::State::kHeldUp) return absl::AbortedError(kWorkerWasStopped);
+    if (state == Deadline::State::kStalled) return absl::AbortedError(kBuildHasStalled);
     const bool too_large =
         process_->ResidentBytes() > settings_.memory_cap_bytes + limits.buffer_bytes;
     return too_large ? absl::ResourceExhaustedError("") : absl::OkStatus();

@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::array kSignsOfTheMachine = {
     kWorkerWasStopped,
+    kBuildHasStalled,
     kCacheIsUnusable,
     "ended the worker with SIGKILL",
     "ended the worker with SIGTERM",

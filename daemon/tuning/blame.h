@@ -12,6 +12,7 @@ namespace hone {
 
 // The daemon adds these to a failure's detail when it has seen that the machine was the cause.
 inline constexpr const char* kWorkerWasStopped = "another process has stopped the worker";
+inline constexpr const char* kBuildHasStalled = "it was waiting, and not computing";
 inline constexpr const char* kCacheIsUnusable = "the build cache has gone, or cannot be written";
 
 // Whether the failure comes from a shortage of memory, disk space or descriptors, from a signal

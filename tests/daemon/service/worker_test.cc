@@ -14,22 +14,27 @@ TEST(Worker, IsStoppedIfCancelledBeforeItOpensTheDevice) {
   EXPECT_FALSE(worker.running());
 }
 
-// Polls once a second on a made-up clock, and returns the first reading that is past the deadline.
-absl::Duration TimeUntilPassed(const Process& process, absl::Duration allowed, bool is_build) {
-  absl::Duration now;
-  Deadline deadline(process, now, allowed, is_build);
-  while (deadline.Poll(now) == Deadline::State::kRunning) now += absl::Seconds(1);
-  return now;
+// Polls once a second on a made-up clock, and returns the first state but kRunning, with its
+// second.
+std::pair<Deadline::State, int> EndOf(const Process& process, absl::Duration allowed,
+                                      bool is_build) {
+  Deadline deadline(process, absl::ZeroDuration(), allowed, is_build);
+  for (int second = 0;; ++second) {
+    const Deadline::State state = deadline.Poll(absl::Seconds(second));
+    if (state != Deadline::State::kRunning) return {state, second};
+  }
 }
 
-TEST(Deadline, ABuildThatMostlyWaitsGetsFourTimesAsLongButALaunchDoesNot) {
-  // cat uses next to no processor time, as a worker that waits for the disk does.
+TEST(Deadline, ABuildThatOnlyWaitsHasStalledButALaunchHasTimedOut) {
+  // cat uses next to no processor time, as a worker that has deadlocked does.
   const std::unique_ptr<Process> idle = Must(Process::Spawn("/bin/cat", {}, Sandbox()));
-  const auto minutes = [&](bool is_build) {
-    return TimeUntilPassed(*idle, absl::Minutes(1), is_build) / absl::Minutes(1);
-  };
-  EXPECT_EQ(minutes(/*is_build=*/false), 1);
-  EXPECT_EQ(minutes(/*is_build=*/true), 4);
+  EXPECT_EQ(EndOf(*idle, absl::Minutes(1), /*is_build=*/false),
+            std::pair(Deadline::State::kPassed, 61));
+  for (const absl::Duration allowed : {absl::Seconds(2), absl::Minutes(1)}) {
+    const auto [state, second] = EndOf(*idle, allowed, /*is_build=*/true);
+    EXPECT_EQ(state, Deadline::State::kStalled);
+    EXPECT_LT(second, 30);
+  }
 }
 
 }  // namespace
