@@ -131,7 +131,8 @@ absl::Status RunDaemon(const Settings& settings, const std::function<void()>& aw
       .explanations = explanations,
       .find_study = [&](const v1::StudySelector& study) { return catalog.FindStudy(study); },
       .make_provider = make_provider,
-      .background_share = settings.background_percent / 100,
+      .background_share = settings.background_percent.value_or(kUsualBackgroundPercent) / 100,
+      .share_follows_stake = !settings.background_percent,
       .idle_time = absl::Seconds(settings.idle_seconds)};
   if (fleet) setup.join_peers = [&](const Study& study) { return fleet->Join(study); };
   Scheduler scheduler(setup);

@@ -76,7 +76,7 @@ endif()
 if(NOT HONE_SANITIZE)
   file(GLOB sources CONFIGURE_DEPENDS daemon/scheduler/*.cc ${PROJECT_SOURCE_DIR}/daemon/scheduler/*.cc)
   add_executable(scheduler_tsan_test ${sources})
-  target_link_libraries(scheduler_tsan_test PRIVATE hone_explain GTest::gmock GTest::gtest_main)
+  target_link_libraries(scheduler_tsan_test PRIVATE hone_explain hone_range_job GTest::gmock GTest::gtest_main)
   # Protobuf's headers would lay messages out otherwise than its library if they knew.
   target_compile_options(scheduler_tsan_test PRIVATE -fsanitize=thread -O0 -g1
                                                      -U__SANITIZE_THREAD__ -D_GLIBCXX_TSAN=1)

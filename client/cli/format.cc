@@ -8,6 +8,7 @@
 #include "absl/strings/str_format.h"
 #include "core/base/durations.h"
 #include "core/objective/objective.h"
+#include "core/range/spans.h"
 #include "core/workload/describe.h"
 
 namespace hone::cli {
@@ -59,6 +60,23 @@ std::string SizedName(const std::string& name,
     absl::StrAppend(&text, text.empty() ? "" : " ", size, "=", value);
   }
   return text;
+}
+
+std::string RangeName(const std::string& name,
+                      const google::protobuf::Map<std::string, v1::Span>& spans) {
+  std::string text = name;
+  for (const auto& [size, span] : std::map<std::string, v1::Span>(spans.begin(), spans.end())) {
+    absl::StrAppend(&text, " ", size, "=", SpanText(span));
+  }
+  return text;
+}
+
+std::string JobSubject(const v1::Job& job) {
+  if (!job.has_range()) return SizedName(job.workload_name(), job.study().sizes());
+  if (!job.range().spans().empty()) return RangeName(job.workload_name(), job.range().spans());
+  const int count = job.range().listed_size();
+  return job.workload_name() + " at " +
+         (count > 0 ? Count(count, "listed size") : "its clients' sizes");
 }
 
 std::string StudyText(const v1::Study& study) {

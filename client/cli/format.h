@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "hone/v1/job.pb.h"
 #include "hone/v1/service.pb.h"
 
 namespace hone::cli {
@@ -29,6 +30,12 @@ std::string MedianText(const v1::PerformanceProfile& profile);
 // "sgemm k=512 m=512 n=512".
 std::string SizedName(const std::string& name,
                       const google::protobuf::Map<std::string, int64_t>& sizes);
+// "sgemm k=512 m=1..8192 n=768..14336:256".
+std::string RangeName(const std::string& name,
+                      const google::protobuf::Map<std::string, v1::Span>& spans);
+// What a job works on: either of the above, "sgemm at 175 listed sizes" or "sgemm at its clients'
+// sizes".
+std::string JobSubject(const v1::Job& job);
 // "sgemm k=512 m=512 n=512 on H100, warm caches".
 std::string StudyText(const v1::Study& study);
 // "tiled TILE=16 WG=64".

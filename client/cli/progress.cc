@@ -43,6 +43,18 @@ std::string TrialLine(const v1::JobProgress& progress, bool leads) {
                       TrialText(trial), leads ? "  (best so far)" : "");
 }
 
+std::string RangeLine(const v1::JobProgress& progress) {
+  const v1::RangeProgress& range = progress.range();
+  const std::string part = absl::StrCat(range.done_count() + 1, " of ", range.total_count());
+  if (range.stage() == v1::RANGE_STAGE_VERIFY) return "verifying new members: " + part;
+  if (range.stage() == v1::RANGE_STAGE_CHECK)
+    return "checking the members at awkward sizes: " + part;
+  return absl::StrCat(
+      range.stage() == v1::RANGE_STAGE_SEARCH ? "searching: " : "training the selector: ",
+      Count(progress.new_trial_count(), "candidate"), ", ", Count(range.cell_count(), "timing"),
+      " at ", Count(range.size_count(), "size"), ", ", Count(range.member_count(), "member"));
+}
+
 }  // namespace
 
 ProgressView::ProgressView() : terminal_(IsCapableTerminal()) {}
@@ -50,14 +62,25 @@ ProgressView::ProgressView() : terminal_(IsCapableTerminal()) {}
 void ProgressView::Show(const v1::JobAccepted& accepted) {
   options_ = accepted.options();
   PrintNotices(accepted.notices());
-  AddLine(absl::StrCat("Tuning ", StudyText(accepted.study()), ": ",
-                       CandidateCount(accepted.study().candidate_count())));
+  const v1::Study& study = accepted.study();
+  AddLine(accepted.job().has_range()
+              ? absl::StrCat("Tuning ", JobSubject(accepted.job()), " on ", study.device().name())
+              : absl::StrCat("Tuning ", StudyText(study), ": ",
+                             CandidateCount(study.candidate_count())));
   if (accepted.jobs_ahead() > 0) {
     AddLine(absl::StrCat("Waiting for the device, behind ", Count(accepted.jobs_ahead(), "job")));
   }
 }
 
 void ProgressView::Show(const v1::JobProgress& progress) {
+  if (progress.has_range()) {
+    const std::string line = absl::StrCat(ElapsedText(progress), "  ", RangeLine(progress));
+    const std::pair moment(progress.range().stage(), progress.elapsed().seconds());
+    const bool is_news = std::exchange(last_range_line_, moment) != moment;
+    if (terminal_) SetLiveLine(line);
+    if (!terminal_ && is_news) AddLine(line);
+    return;
+  }
   if (progress.phase() != v1::PHASE_SEARCH) {
     const std::string line = absl::StrCat(ElapsedText(progress), "  ", PhaseText(progress));
     terminal_ ? SetLiveLine(line) : AddLine(line);

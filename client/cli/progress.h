@@ -26,6 +26,8 @@ class ProgressView {
 
   bool terminal_;
   v1::TuneOptions options_;
+  // The stage and the second of a range's last progress. A log gets one line for each.
+  std::pair<v1::RangeStage, int64_t> last_range_line_;
 };
 
 }  // namespace hone::cli

@@ -8,6 +8,9 @@
 #include "client/cli/command.h"
 #include "client/cli/format.h"
 #include "client/cli/shared_options.h"
+#include "core/base/text.h"
+#include "core/range/range_replay.h"
+#include "core/range/range_search.h"
 #include "core/search/recorded_history.h"
 #include "hone/v1/replay.pb.h"
 
@@ -40,26 +43,76 @@ std::string ReplayText(const v1::ReplayReport& report) {
                       Count(report.runs_size(), "seed"), "\n", Table(rows));
 }
 
+absl::StatusOr<RecordedTable> LoadTable(const std::string& path) {
+  HONE_ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path, kMaxRecordedBytes));
+  return ParseRecordedTable(path, text);
+}
+
+std::string RangeReplayText(const v1::ReplayReport& report, const RecordedTable& table) {
+  const size_t size_count = table.sizes[0].size();
+  std::string text;
+  for (const v1::ReplayRun& run : report.runs()) {
+    std::vector<Row> rows = {{"chosen at", "member"}};
+    for (const int column : run.portfolio()) {
+      rows.push_back({Count(std::ranges::count(run.choices(), column), "size"),
+                      table.headings[size_count + column]});
+    }
+    absl::StrAppend(&text, text.empty() ? "" : "\n", "Seed ", run.seed(), ", from ",
+                    Count(run.cell_count(), "cell"), "\n", Table(rows));
+  }
+  return text;
+}
+
+absl::Status ReplayTable(const Command& command, const std::string& table_path,
+                         const std::string& ask_path, int cell_limit, int keep, uint64_t first_seed,
+                         int seeds) {
+  HONE_ASSIGN_OR_RETURN(const RecordedTable table, LoadTable(table_path));
+  HONE_ASSIGN_OR_RETURN(const RecordedTable asked, LoadTable(ask_path));
+  v1::ReplayReport report;
+  for (int k = 0; k < seeds; ++k) {
+    HONE_ASSIGN_OR_RETURN(*report.add_runs(),
+                          At(table_path + " and " + ask_path,
+                             ReplayRange(table, asked, cell_limit, keep, first_seed + k)));
+  }
+  return command.Show(report, RangeReplayText(report, table));
+}
+
 }  // namespace
 
 absl::Status ReplayCommand(Command& command) {
   std::string space;
   std::vector<std::string> history;
-  int trials = 100;
+  std::optional<std::string> ask;
+  std::optional<int> keep;
+  std::optional<int> trials;
   int seeds = 10;
   int in_flight = 1;
   const CLI::Range up_to_a_million(1, 1'000'000);
-  command.add_option("SPACE", space, "A CSV or T4 file with a row for each candidate")->required();
+  command
+      .add_option("SPACE", space,
+                  "A CSV or T4 file with a row for each candidate, or with --ask for each size")
+      ->required();
   command.add_option("--history", history, "A related study to start from, as CSV or T4")
       ->allow_extra_args(false);
-  command.add_option("--trials", trials, "Trials in each run [100]")->check(up_to_a_million);
+  command.add_option("--trials", trials, "Trials in each run [100], or with --ask cells [4000]")
+      ->check(up_to_a_million);
   command.add_option("--seeds", seeds, "Runs, with seeds from --seed on [10]")
       ->check(up_to_a_million);
   command.add_option("--in-flight", in_flight, "Proposals awaiting results [1]")
       ->check(up_to_a_million);
   SearcherOptions searcher;
   searcher.AddAll(command);
+  command
+      .add_option("--ask", ask, "Search a range instead, and choose for the sizes in this table")
+      ->type_name("FILE")
+      ->excludes("--history", "--in-flight", "--search");
+  AddKeepOption(command, keep);
+  command.get_option("--keep")->needs("--ask");
   HONE_RETURN_IF_ERROR(command.ReadArguments());
+  if (ask) {
+    return ReplayTable(command, space, *ask, trials.value_or(4000), keep.value_or(kDefaultKeep),
+                       searcher.seed.value_or(0), seeds);
+  }
 
   HONE_ASSIGN_OR_RETURN(const RecordedSpace recorded, LoadRecorded(space));
   SearchOptions options;
@@ -75,7 +128,8 @@ absl::Status ReplayCommand(Command& command) {
   v1::ReplayReport report;
   for (int k = 0; k < seeds; ++k) {
     options.seed = searcher.seed.value_or(0) + k;
-    HONE_ASSIGN_OR_RETURN(const ReplayRun run, Replay(recorded, options, trials, in_flight));
+    HONE_ASSIGN_OR_RETURN(const ReplayRun run,
+                          Replay(recorded, options, trials.value_or(100), in_flight));
     v1::ReplayRun& message = *report.add_runs();
     message.set_seed(options.seed);
     message.mutable_rows()->Assign(run.rows.begin(), run.rows.end());

@@ -28,7 +28,10 @@ absl::StatusOr<v1::Report> GatherReport(const Target& target) {
   first_page.set_page_size(kMostSizesReported);
   HONE_ASSIGN_OR_RETURN(const auto winners, target.Call<v1::ListWinnersResponse>(first_page));
 
+  HONE_ASSIGN_OR_RETURN(const auto range, target.Call<v1::GetRangeResponse>(v1::GetRangeRequest()));
+
   v1::Report report;
+  if (range.has_summary()) *report.mutable_range() = range.summary();
   v1::GetProfileResponse& explained = *report.mutable_profile();
   if (profile.ok()) {
     explained = *profile;

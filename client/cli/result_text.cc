@@ -128,6 +128,10 @@ std::vector<Row> BestRows(const v1::Best& best) {
     rows.push_back({"pinned", candidate});
   } else if (best.provenance() == v1::PROVENANCE_UNSPECIFIED) {
     rows.push_back({absl::StrCat("trial ", best.trial_id()), candidate});
+  } else if (best.provenance() == v1::PROVENANCE_SELECTED) {
+    rows.push_back({"selected", candidate});
+    if (best.checked_in_range())
+      rows.push_back({"", "it has been checked in a range around these sizes"});
   } else if (best.provenance() == v1::PROVENANCE_NEIGHBOR) {
     rows.push_back({"neighbor", candidate});
     rows.push_back({"", "the winner at " + SizedName("", best.neighbor_sizes())});
@@ -169,6 +173,39 @@ const char* StopText(v1::StopReason reason) {
   }
 }
 
+std::string SearchText(const v1::JobSummary& job, const char* noun) {
+  return absl::StrCat(Count(job.new_trial_count(), noun), " in ", TimeText(job.search_time()),
+                      ", and ", TimeText(job.confirm_time()), " to confirm; stopped because ",
+                      StopText(job.stop_reason()));
+}
+
+std::string TrustText(const v1::Member& member) {
+  if (!member.failure().empty()) return "no: " + member.failure();
+  return member.has_trust() ? "at " + Count(member.trust().size_count(), "size") : "no";
+}
+
+std::string RangeText(const v1::TuneResult& result) {
+  const v1::RangeSummary& range = result.range();
+  std::vector<Row> members = {{"fastest at", "member", "checked in range"}};
+  for (int k = 0; k < range.members_size(); ++k) {
+    const v1::Member& member = range.members(k);
+    members.push_back(
+        {Count(std::ranges::count(range.sizes(), k, &v1::SizeSummary::member), "size"),
+         CandidateText(member.strategy(), member.params()), TrustText(member)});
+  }
+  const v1::JobSummary& job = result.job();
+  const std::vector<Row> rows = {
+      {"speed", absl::StrFormat("%.1f%% of the best candidate's at each of %s, in the mean",
+                                100 * range.mean_fraction_of_best(),
+                                Count(range.sizes_size(), "timed size"))},
+      {"search", SearchText(job, "candidate")},
+      {"", absl::StrCat(Count(range.cell_count(), "timing"), " of ",
+                        Count(range.candidate_count(), "candidate"), " so far; seed ", job.seed())},
+      {"device", TotalsText(job.device_stats())}};
+  return absl::StrCat(RangeName(result.study().workload().name(), range.spans()), " on ",
+                      result.study().device().name(), "\n", Table(members), "\n", Table(rows));
+}
+
 std::string WorkText(const v1::Job& job) {
   std::vector<std::string> parts;
   if (job.new_trial_count() > 0) {
@@ -191,6 +228,7 @@ std::string BestText(const v1::Study& study, const v1::Best& best) {
 }
 
 std::string TuneText(const v1::TuneResult& result) {
+  if (result.has_range()) return RangeText(result);
   std::vector<Row> rows = BestRows(result.best());
   if (const v1::Promotion& won = result.promotion(); won.trial_id() != result.best().trial_id()) {
     rows.push_back(
@@ -198,10 +236,7 @@ std::string TuneText(const v1::TuneResult& result) {
                                   " would be served, at ", TimeText(won.median_time()))});
   }
   const v1::JobSummary& job = result.job();
-  rows.push_back(
-      {"search", absl::StrCat(Count(job.new_trial_count(), "trial"), " in ",
-                              TimeText(job.search_time()), ", and ", TimeText(job.confirm_time()),
-                              " to confirm; stopped because ", StopText(job.stop_reason()))});
+  rows.push_back({"search", SearchText(job, "trial")});
   rows.push_back({"", absl::StrCat(Count(job.trial_count()), " of ",
                                    CandidateCount(result.study().candidate_count()),
                                    " tried so far; seed ", job.seed())});
@@ -223,7 +258,7 @@ std::string JobsText(const v1::ListJobsResponse& response) {
   for (const v1::Job& job : response.jobs()) {
     rows.push_back({absl::StrCat(job.id()), LastWord(v1::JobState_Name(job.state())),
                     LastWord(v1::JobOrigin_Name(job.origin())), job.study().device(),
-                    SizedName(job.workload_name(), job.study().sizes()), WorkText(job)});
+                    JobSubject(job), WorkText(job)});
   }
   return Table(rows);
 }

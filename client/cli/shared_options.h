@@ -47,8 +47,10 @@ struct Target {
 };
 
 // Connects, and registers the workload if it is given by its path. A bad manifest starts no daemon.
+// `range` is as for ParseSizes().
 absl::StatusOr<Target> ResolveTarget(const StudyOptions& options,
-                                     rpc::Naming naming = rpc::Naming::kKeep);
+                                     rpc::Naming naming = rpc::Naming::kKeep,
+                                     v1::Range* range = nullptr);
 
 // Makes one call about the study that `options` select, and prints the response's notices.
 template <typename Response, typename Request>
@@ -59,8 +61,9 @@ absl::StatusOr<Response> QueryStudy(const StudyOptions& options, const Request& 
   return response;
 }
 
-// Evaluates the values of --size.
-absl::StatusOr<Sizes> ParseSizes(const std::vector<std::string>& assignments);
+// Evaluates the values of --size. Spans go to `range`, and are an error if that is null.
+absl::StatusOr<Sizes> ParseSizes(const std::vector<std::string>& assignments,
+                                 v1::Range* range = nullptr);
 
 struct SearcherOptions {
   // Adds --search and --seed.
@@ -74,6 +77,7 @@ struct SearcherOptions {
 absl::StatusOr<RecordedSpace> LoadRecorded(const std::string& path);
 
 void AddDialectOption(CLI::App& command, std::string& dialect);
+void AddKeepOption(CLI::App& command, std::optional<int>& keep);
 void AddForceOption(CLI::App& command, bool& force);
 
 }  // namespace hone::cli

@@ -14,6 +14,7 @@
 #include "client/cli/shared_options.h"
 #include "core/base/durations.h"
 #include "core/base/text.h"
+#include "core/range/size_table.h"
 #include "core/search/recorded_history.h"
 
 namespace hone::cli {
@@ -31,6 +32,8 @@ struct TuneArguments {
   std::optional<std::string> reference;
   bool detach = false;
   std::vector<std::string> sweeps;  // Each is "name=list".
+  std::optional<std::string> size_list;
+  std::optional<int> keep;
   std::vector<std::string> history;
   SearcherOptions searcher;
 };
@@ -81,8 +84,7 @@ absl::StatusOr<v1::TuneOptions> ParseTuneOptions(const TuneArguments& arguments)
 
 // Returns the sizes of each study to tune: every combination of the values of --sweep, with the
 // last varying fastest.
-absl::StatusOr<std::vector<Sizes>> ParseSweep(const TuneArguments& arguments) {
-  HONE_ASSIGN_OR_RETURN(const Sizes fixed, ParseSizes(arguments.study.sizes));
+absl::StatusOr<std::vector<Sizes>> ParseSweep(const TuneArguments& arguments, const Sizes& fixed) {
   std::vector<Sizes> sweep = {fixed};
   for (const std::string& assignment : arguments.sweeps) {
     const std::vector<std::string> sides =
@@ -113,6 +115,27 @@ absl::StatusOr<std::vector<Sizes>> ParseSweep(const TuneArguments& arguments) {
   return sweep;
 }
 
+// Adds the list and the bound to the spans that `range` has. It stays empty for exact sizes.
+absl::Status CompleteRange(const TuneArguments& arguments, const Sizes& fixed, v1::Range& range) {
+  if (arguments.size_list) {
+    if (!range.spans().empty()) return Invalid("give either spans or --sizes, not both");
+    HONE_ASSIGN_OR_RETURN(const std::string text,
+                          ReadTextFile(*arguments.size_list, kMaxRecordedBytes));
+    HONE_ASSIGN_OR_RETURN(range, ParseSizeList(*arguments.size_list, text));
+    for (const auto& [name, value] : range.listed(0).sizes()) {
+      if (fixed.contains(name)) return Invalid("both --size and --sizes give ", name);
+    }
+  }
+  const bool is_range = arguments.size_list || !range.spans().empty();
+  if (is_range && !arguments.sweeps.empty()) {
+    return Invalid("--sweep tunes exact sizes one by one, so it cannot go with a span or --sizes");
+  }
+  if (arguments.keep && !is_range)
+    return Invalid("--keep needs a span, as in --size n=1..4096, or --sizes");
+  if (arguments.keep) range.set_keep(*arguments.keep);
+  return absl::OkStatus();
+}
+
 // Ending the process ends the call, and with it the job.
 extern "C" void OnInterrupt(int signal) {
   constexpr std::string_view kMessage =
@@ -141,8 +164,13 @@ absl::Status TuneEachSize(const Command& command, const TuneArguments& arguments
   if (arguments.reference == "") return Invalid("--reference: write default, or NAME=VALUE,...");
   request.set_reference(ValidUtf8(arguments.reference.value_or("")));
   HONE_ASSIGN_OR_RETURN(*request.mutable_options(), ParseTuneOptions(arguments));
-  HONE_ASSIGN_OR_RETURN(const std::vector<Sizes> sweep, ParseSweep(arguments));
-  HONE_ASSIGN_OR_RETURN(const Target target, ResolveTarget(arguments.study, rpc::Naming::kReplace));
+  v1::Range range;
+  HONE_ASSIGN_OR_RETURN(const Sizes fixed, ParseSizes(arguments.study.sizes, &range));
+  HONE_RETURN_IF_ERROR(CompleteRange(arguments, fixed, range));
+  if (range.ByteSizeLong() > 0) *request.mutable_range() = range;
+  HONE_ASSIGN_OR_RETURN(const std::vector<Sizes> sweep, ParseSweep(arguments, fixed));
+  HONE_ASSIGN_OR_RETURN(const Target target,
+                        ResolveTarget(arguments.study, rpc::Naming::kReplace, &range));
   *request.mutable_study() = target.study;
   if (!arguments.detach) std::ignore = std::signal(SIGINT, OnInterrupt);
 
@@ -202,6 +230,11 @@ absl::Status TuneCommand(Command& command) {
       .add_option("--sweep", arguments.sweeps, "Tune at each of several sizes: --sweep n=512,1024")
       ->type_name("NAME=LIST")
       ->allow_extra_args(false);
+  command.add_option("--sizes", arguments.size_list, "Tune the range of the sizes in a CSV file")
+      ->type_name("FILE");
+  AddKeepOption(command, arguments.keep);
+  command.get_option("--size")->description(
+      "Override a size, or span a range: --size n=1..8192:STEP");
   command
       .add_option("--history", arguments.history, "Results from elsewhere to start from: CSV or T4")
       ->type_name("FILE")

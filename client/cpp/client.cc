@@ -63,6 +63,8 @@ const char* abi2::ToString(Provenance provenance) {
       return "stand-in";
     case Provenance::kReference:
       return "reference";
+    case Provenance::kSelected:
+      return "selected";
   }
   return "unknown";
 }

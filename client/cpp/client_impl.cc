@@ -41,14 +41,25 @@ ClientImpl::ClientImpl(cl_context context, cl_device_id device, const Options& o
       device_(Borrow(context, device)),
       link_(device_->info()),
       modules_(device_->compiler(), /*kept_count=*/0),
+      chooser_(options, link_, modules_),
       queues_(*device_),
-      refresher_(*device_, studies_, link_, modules_, options.allow_unchecked) {}
+      refresher_(*device_, studies_, link_, chooser_) {}
 
 std::shared_ptr<ServedStudy> ClientImpl::Find(std::string_view workload, List<Size> sizes,
                                               Objective objective) {
   RefuseInForkedChild();
   if (std::shared_ptr<ServedStudy> study = studies_.Find(workload, sizes, objective)) return study;
-  std::shared_ptr<ServedStudy> study = Fetch(Select(workload, sizes, options_.warm, objective));
+  v1::StudySelector selector = Select(workload, sizes, options_.warm, objective);
+  std::shared_ptr<Executable> trusted;
+  if (chooser_.ranges() != nullptr && objective != Objective::kEndToEnd) {
+    trusted = chooser_.ranges()->Choose(workload, sizes);
+  }
+  // No answer has revision 0, so the refresher soon asks the daemon about a plan that was chosen
+  // here.
+  std::shared_ptr<ServedStudy> study =
+      trusted
+          ? std::make_shared<ServedStudy>(std::move(selector), /*revision=*/0, std::move(trusted))
+          : Fetch(selector);
   refresher_.Start();
   return studies_.Add(workload, sizes, objective, std::move(study));
 }
@@ -99,7 +110,7 @@ std::shared_ptr<ServedStudy> ClientImpl::Fetch(const v1::StudySelector& selector
   const auto start = std::chrono::steady_clock::now();
   while (true) {
     const v1::GetBestResponse answer = ValueOrThrow(link_.GetBest(selector, options_.start_daemon));
-    if (auto executable = Executable::Choose(answer, options_.allow_unchecked, modules_)) {
+    if (auto executable = chooser_.Choose(selector, answer)) {
       return std::make_shared<ServedStudy>(selector, answer.revision(), std::move(executable));
     }
     const auto waited = std::chrono::steady_clock::now() - start;

@@ -51,6 +51,7 @@ class ClientImpl {
   const std::unique_ptr<runtime::Device> device_;
   DaemonLink link_;
   runtime::ModuleCache modules_;
+  PlanChooser chooser_;
   QueueCache queues_;
   std::mutex pipeline_mutex_;                  // Guards the pipeline, and the executables' bands.
   std::optional<runtime::Pipeline> pipeline_;  // From the first RunOnHost() on.

@@ -111,6 +111,20 @@ absl::StatusOr<v1::GetProfileResponse> DaemonLink::GetProfile(const v1::StudySel
   return client.Call<v1::GetProfileResponse>(request);
 }
 
+absl::StatusOr<v1::GetRangeResponse> DaemonLink::GetRange(const v1::StudySelector& selector,
+                                                          uint64_t known_revision) {
+  v1::GetRangeRequest request;
+  request.set_with_selector(true);
+  request.set_known_revision(known_revision);
+  v1::StudySelector& study = *request.mutable_study() = selector;
+  HONE_ASSIGN_OR_RETURN(const KnownWorkload known, FindWorkload(selector.workload()));
+  study.set_workload(known.id);
+  return Connected([&](const rpc::Client& client) -> absl::StatusOr<v1::GetRangeResponse> {
+    HONE_ASSIGN_OR_RETURN(*study.mutable_device(), FindDevice(client));
+    return client.Call<v1::GetRangeResponse>(request);
+  });
+}
+
 absl::StatusOr<v1::ReportTimingsResponse> DaemonLink::Report(
     const std::vector<v1::TimingReport>& reports) {
   return Connected([&](const rpc::Client& client) -> absl::StatusOr<v1::ReportTimingsResponse> {

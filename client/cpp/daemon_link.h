@@ -29,6 +29,9 @@ class DaemonLink {
   // Has no deadline.
   absl::StatusOr<v1::GetProfileResponse> GetProfile(const v1::StudySelector& selector,
                                                     bool may_start_daemon);
+  // For a study that has been through GetBest.
+  absl::StatusOr<v1::GetRangeResponse> GetRange(const v1::StudySelector& selector,
+                                                uint64_t known_revision);
   // With a receipt for each report, whose studies have all been through GetBest.
   absl::StatusOr<v1::ReportTimingsResponse> Report(const std::vector<v1::TimingReport>& reports);
 

@@ -13,6 +13,7 @@ std::atomic<int64_t> executable_count = 0;
 Provenance FromWire(v1::Provenance provenance) {
   if (provenance == v1::PROVENANCE_TUNED) return Provenance::kTuned;
   if (provenance == v1::PROVENANCE_PINNED) return Provenance::kPinned;
+  if (provenance == v1::PROVENANCE_SELECTED) return Provenance::kSelected;
   return provenance == v1::PROVENANCE_NEIGHBOR ? Provenance::kNeighbor : Provenance::kDefault;
 }
 
@@ -23,25 +24,18 @@ std::optional<int64_t> TrialOf(const Message& message) {
 
 }  // namespace
 
-std::shared_ptr<Executable> Executable::Choose(const v1::GetBestResponse& answer,
-                                               bool allow_unchecked,
-                                               runtime::ModuleCache& modules) {
-  const v1::Best& best = answer.best();
-  if (answer.has_best() && (best.checked() || allow_unchecked)) {
-    Choice choice{.provenance = FromWire(best.provenance()),
-                  .checked = best.checked(),
-                  .strategy = best.strategy(),
-                  .params = {best.params().begin(), best.params().end()}};
-    try {
-      return TranslatingErrors([&] {
-        return std::make_shared<Executable>(best.plan(), choice, TrialOf(best), modules);
-      });
-    } catch (const Error&) {
-      if (!answer.has_stand_in()) throw;
-    }
-  }
-  if (!answer.has_stand_in()) return nullptr;
-  const v1::StandIn& stand_in = answer.stand_in();
+std::shared_ptr<Executable> Executable::Of(const v1::Best& best, runtime::ModuleCache& modules) {
+  const Choice choice{.provenance = FromWire(best.provenance()),
+                      .checked = best.checked(),
+                      .strategy = best.strategy(),
+                      .params = {best.params().begin(), best.params().end()},
+                      .checked_in_range = best.checked_in_range()};
+  return TranslatingErrors(
+      [&] { return std::make_shared<Executable>(best.plan(), choice, TrialOf(best), modules); });
+}
+
+std::shared_ptr<Executable> Executable::Of(const v1::StandIn& stand_in,
+                                           runtime::ModuleCache& modules) {
   const Choice choice{
       .provenance = stand_in.has_trial_id() ? Provenance::kStandIn : Provenance::kReference,
       .checked = true,
@@ -54,17 +48,34 @@ std::shared_ptr<Executable> Executable::Choose(const v1::GetBestResponse& answer
 
 Executable::Executable(const v1::Plan& plan, Choice choice, std::optional<int64_t> trial_id,
                        runtime::ModuleCache& modules)
-    : serial_number_(++executable_count),
-      buffers_(plan.buffers().begin(), plan.buffers().end()),
-      choice_(std::move(choice)),
-      trial_id_(trial_id) {
-  for (const v1::Buffer& buffer : buffers_)
+    : serial_number_(++executable_count), choice_(std::move(choice)), trial_id_(trial_id) {
+  for (const v1::Buffer& buffer : plan.buffers())
     choice_.buffer_bytes[buffer.name()] = buffer.size_bytes();
+  Load(plan, modules.Get(plan));
+}
+
+Executable::Executable(std::function<v1::Plan()> make_plan, Choice choice,
+                       std::shared_ptr<runtime::Module> module)
+    : serial_number_(++executable_count),
+      choice_(std::move(choice)),
+      make_plan_(std::move(make_plan)),
+      module_(std::move(module)) {}
+
+void Executable::Load(const v1::Plan& plan, std::shared_ptr<runtime::Module> module) {
+  buffers_.assign(plan.buffers().begin(), plan.buffers().end());
   if (plan.bands().empty()) {
-    runner_.emplace(modules.Get(plan), ValueOrThrow(runtime::Bind(plan)));
+    runner_.emplace(std::move(module), ValueOrThrow(runtime::Bind(plan)));
   } else {
-    bands_ = ValueOrThrow(runtime::LoadBands(plan, modules.Get(plan)));
+    bands_ = ValueOrThrow(runtime::LoadBands(plan, std::move(module)));
   }
+  is_loaded_ = true;
+}
+
+std::span<const v1::Buffer> Executable::buffers() {
+  if (is_loaded_) return buffers_;
+  const std::scoped_lock lock(mutex_);
+  if (!is_loaded_) Load(make_plan_(), module_);
+  return buffers_;
 }
 
 RunEvents Executable::Enqueue(BorrowedQueue& on, BoundMemory bound, List<cl_event> wait_for,

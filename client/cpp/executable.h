@@ -2,6 +2,7 @@
 #define HONE_CLIENT_CPP_EXECUTABLE_H_
 
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -31,16 +32,19 @@ struct RunEvents {
 // A plan that is built and ready to run. Safe from any thread, but for bands().
 class Executable {
  public:
-  // The plan in `answer` that may be run, or null if none may. Throws Error if it does not build.
-  static std::shared_ptr<Executable> Choose(const v1::GetBestResponse& answer, bool allow_unchecked,
-                                            runtime::ModuleCache& modules);
+  // These make the answer itself, and its stand-in. They throw Error if the plan does not build.
+  static std::shared_ptr<Executable> Of(const v1::Best& best, runtime::ModuleCache& modules);
+  static std::shared_ptr<Executable> Of(const v1::StandIn& stand_in, runtime::ModuleCache& modules);
 
   Executable(const v1::Plan& plan, Choice choice, std::optional<int64_t> trial_id,
              runtime::ModuleCache& modules);
+  // Leaves the planning to the first run. `choice` must be complete, and the plan without bands.
+  Executable(std::function<v1::Plan()> make_plan, Choice choice,
+             std::shared_ptr<runtime::Module> module);
 
   // No other executable of this process has the same one, and none has 0.
   int64_t serial_number() const { return serial_number_; }
-  std::span<const v1::Buffer> buffers() const { return buffers_; }
+  std::span<const v1::Buffer> buffers();
   const Choice& choice() const { return choice_; }
   std::optional<int64_t> trial_id() const { return trial_id_; }
   bool was_enqueued() const { return was_enqueued_; }
@@ -48,16 +52,22 @@ class Executable {
   // For an end-to-end plan, which only a pipeline runs.
   runtime::LoadedBands& bands() { return bands_; }
 
-  // For any other plan. Without `with_events` the result may be empty. A write-only output is
-  // computed in the queue's scratch, and then copied.
+  // For any other plan, after buffers(). Without `with_events` the result may be empty. A
+  // write-only output is computed in the queue's scratch, and then copied.
   RunEvents Enqueue(BorrowedQueue& on, BoundMemory bound, List<cl_event> wait_for,
                     bool with_events);
 
  private:
+  void Load(const v1::Plan& plan, std::shared_ptr<runtime::Module> module);
+
   const int64_t serial_number_;
-  const std::vector<v1::Buffer> buffers_;
+  std::vector<v1::Buffer> buffers_;
   Choice choice_;
   const std::optional<int64_t> trial_id_;
+  // Until buffers() has loaded them, what is left to the first run.
+  std::function<v1::Plan()> make_plan_;
+  std::shared_ptr<runtime::Module> module_;
+  std::atomic<bool> is_loaded_ = false;
   runtime::LoadedBands bands_;
   std::mutex mutex_;  // Guards the runner.
   std::optional<runtime::PlanRunner> runner_;

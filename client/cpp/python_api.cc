@@ -58,11 +58,12 @@ absl::InlinedVector<Size, 8> SizesOf(const PythonStudy& study) {
 }
 
 // Gives the plan's serial number. Unless that is `known`, the text describes the plan, in JSON.
-int64_t DescribePlan(const Executable& executable, int64_t known) {
+int64_t DescribePlan(Executable& executable, int64_t known) {
   if (executable.serial_number() == known) return known;
   const Choice& choice = executable.choice();
   nlohmann::json plan = {{"provenance", ToString(choice.provenance)},
                          {"checked", choice.checked},
+                         {"checked_in_range", choice.checked_in_range},
                          {"strategy", choice.strategy},
                          {"params", choice.params}};
   for (const v1::Buffer& buffer : executable.buffers()) {
@@ -82,11 +83,12 @@ const char* hone_python_text() { return last_text.c_str(); }
 
 // Python waits for a check by calling again, so that it can be interrupted.
 int64_t hone_python_open(ClientImpl** client, cl_context context, cl_device_id device,
-                         bool allow_unchecked, bool start_daemon, bool warm, int64_t objective) {
+                         bool allow_unchecked, bool start_daemon, bool warm, int64_t objective,
+                         bool trust_ranges) {
   return Catching([&] {
     *client = new ClientImpl(context, device,
                              {allow_unchecked, start_daemon, warm, /*check_wait=*/{},
-                              static_cast<Objective>(objective)});
+                              static_cast<Objective>(objective), trust_ranges});
     return 0;
   });
 }

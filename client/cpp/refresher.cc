@@ -37,12 +37,8 @@ void StopAll() {
 }  // namespace
 
 Refresher::Refresher(const runtime::Device& device, StudyCache& studies, DaemonLink& link,
-                     runtime::ModuleCache& modules, bool allow_unchecked)
-    : device_(device),
-      studies_(studies),
-      link_(link),
-      modules_(modules),
-      allow_unchecked_(allow_unchecked) {}
+                     PlanChooser& chooser)
+    : device_(device), studies_(studies), link_(link), chooser_(chooser) {}
 
 Refresher::~Refresher() {
   {
@@ -104,18 +100,25 @@ void Refresher::Round() {
   const absl::StatusOr<v1::ReportTimingsResponse> response = link_.Report(reports);
   if (!response.ok() || response->receipts_size() != std::ssize(used)) return;
   std::vector<ServedStudy*> changed;
+  std::vector<ServedStudy*> withdrawn;
   for (int k = 0; k < response->receipts_size(); ++k) {
     const v1::ReportReceipt& receipt = response->receipts(k);
     const bool refused =
         !receipt.has_revision() &&
         receipt.error_code() == static_cast<int>(absl::StatusCode::kFailedPrecondition);
     if (refused || receipt.withdrawn()) {
-      studies_.Remove(*used[k]);
+      withdrawn.push_back(used[k].get());
     } else if (!receipt.has_revision() || receipt.revision() != used[k]->revision()) {
       // Without a revision the daemon may have lost the workload, which asking again mends.
       changed.push_back(used[k].get());
     }
   }
+  // The portfolios go first, so that a withdrawn member is not chosen again.
+  if (chooser_.ranges() != nullptr && !stopping_ &&
+      (heartbeat || !changed.empty() || !withdrawn.empty())) {
+    chooser_.ranges()->Refresh();
+  }
+  for (ServedStudy* study : withdrawn) studies_.Remove(*study);
   for (ServedStudy* study : changed) {
     if (!stopping_) Refresh(*study);
   }
@@ -126,7 +129,7 @@ void Refresher::Refresh(ServedStudy& study) {
       link_.GetBest(study.selector(), /*may_start_daemon=*/false);
   if (!answer.ok()) return;
   try {
-    std::shared_ptr<Executable> next = Executable::Choose(*answer, allow_unchecked_, modules_);
+    std::shared_ptr<Executable> next = chooser_.Choose(study.selector(), *answer);
     if (next == nullptr) return studies_.Remove(study);
     study.Swap(answer->revision(), std::move(next));
   } catch (const Error&) {

@@ -8,8 +8,8 @@
 #include <thread>
 
 #include "client/cpp/daemon_link.h"
+#include "client/cpp/plan_chooser.h"
 #include "client/cpp/study_cache.h"
-#include "runtime/module_cache.h"
 
 namespace hone::library {
 
@@ -20,7 +20,7 @@ class Refresher {
  public:
   // The references must outlive it.
   Refresher(const runtime::Device& device, StudyCache& studies, DaemonLink& link,
-            runtime::ModuleCache& modules, bool allow_unchecked);
+            PlanChooser& chooser);
   ~Refresher();
 
   // Starts the thread unless it has been started. exit() stops it too.
@@ -36,8 +36,7 @@ class Refresher {
   const runtime::Device& device_;
   StudyCache& studies_;
   DaemonLink& link_;
-  runtime::ModuleCache& modules_;
-  const bool allow_unchecked_;
+  PlanChooser& chooser_;
   std::chrono::steady_clock::time_point last_heartbeat_;
   std::once_flag started_;
   std::mutex mutex_;

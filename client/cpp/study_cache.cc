@@ -21,10 +21,10 @@ StudyCache::Entry* StudyCache::Locate(size_t hash, std::string_view workload, Li
     return kept.second == size.value && kept.first == size.name;
   };
   for (auto at = by_hash_.find(hash); at != by_hash_.end() && at->first == hash; ++at) {
-    Entry& entry = at->second;
+    Entry& entry = *at->second;
     if (entry.workload != workload || !std::ranges::equal(entry.sizes, sizes, same)) continue;
     if (entry.objective != objective) continue;
-    entry.last_use = ++use_count_;
+    entries_.splice(entries_.begin(), entries_, at->second);
     return &entry;
   }
   return nullptr;
@@ -42,31 +42,40 @@ std::shared_ptr<ServedStudy> StudyCache::Add(std::string_view workload, List<Siz
                                              Objective objective,
                                              std::shared_ptr<ServedStudy> study) {
   const size_t hash = KeyHash(workload, sizes);
-  Entry entry{.workload = std::string(workload), .objective = objective, .study = study};
+  Entry entry{
+      .workload = std::string(workload), .objective = objective, .study = study, .hash = hash};
+  entry.sizes.reserve(sizes.size());
   for (const Size& size : sizes) entry.sizes.emplace_back(size.name, size.value);
   // Declared before the lock, so that its program is released outside it.
-  decltype(by_hash_)::node_type evicted;
+  std::list<Entry> evicted;
   const std::scoped_lock lock(mutex_);
   if (const Entry* const earlier = Locate(hash, workload, sizes, objective)) return earlier->study;
-  if (by_hash_.size() == kMostStudies) {
-    evicted = by_hash_.extract(std::ranges::min_element(
-        by_hash_, {}, [](const auto& item) { return item.second.last_use; }));
-  }
-  entry.last_use = ++use_count_;
-  by_hash_.emplace(hash, std::move(entry));
+  if (entries_.size() == kMostStudies) Take(std::prev(entries_.end()), evicted);
+  entries_.push_front(std::move(entry));
+  by_hash_.emplace(hash, entries_.begin());
   return study;
 }
 
+void StudyCache::Take(std::list<Entry>::iterator entry, std::list<Entry>& removed) {
+  auto indexed = by_hash_.equal_range(entry->hash).first;
+  while (indexed->second != entry) ++indexed;
+  by_hash_.erase(indexed);
+  removed.splice(removed.end(), entries_, entry);
+}
+
 void StudyCache::Remove(const ServedStudy& study) {
+  std::list<Entry> removed;
   const std::scoped_lock lock(mutex_);
-  std::erase_if(by_hash_, [&](const auto& entry) { return entry.second.study.get() == &study; });
+  const auto found =
+      std::ranges::find(entries_, &study, [](const Entry& each) { return each.study.get(); });
+  if (found != entries_.end()) Take(found, removed);
 }
 
 std::vector<std::shared_ptr<ServedStudy>> StudyCache::All() {
   std::vector<std::shared_ptr<ServedStudy>> all;
   const std::scoped_lock lock(mutex_);
   all.reserve(by_hash_.size());
-  for (const auto& [hash, entry] : by_hash_) all.push_back(entry.study);
+  for (const Entry& entry : entries_) all.push_back(entry.study);
   return all;
 }
 

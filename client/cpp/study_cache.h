@@ -2,6 +2,7 @@
 #define HONE_CLIENT_CPP_STUDY_CACHE_H_
 
 #include <cstdint>
+#include <list>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -36,14 +37,17 @@ class StudyCache {
     std::vector<std::pair<std::string, int64_t>> sizes;
     Objective objective;
     std::shared_ptr<ServedStudy> study;
-    uint64_t last_use;
+    size_t hash;
   };
 
   Entry* Locate(size_t hash, std::string_view workload, List<Size> sizes, Objective objective);
 
+  // Takes the entry out of the cache, and adds it to `removed`.
+  void Take(std::list<Entry>::iterator entry, std::list<Entry>& removed);
+
   std::mutex mutex_;
-  std::unordered_multimap<size_t, Entry> by_hash_;
-  uint64_t use_count_ = 0;
+  std::list<Entry> entries_;  // The one used last comes first.
+  std::unordered_multimap<size_t, std::list<Entry>::iterator> by_hash_;
 };
 
 }  // namespace hone::library

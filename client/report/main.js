@@ -5,8 +5,8 @@
 function drawPage(study) {
   const parts = [
     pageHeader, summarySection, rooflineSection, findingsSection, finalistsSection, progressSection,
-    stagesSection, parametersSection, sizesSection, countersSection, failuresSection, deviceSection,
-    pageFooter
+    stagesSection, parametersSection, rangeSection, sizesSection, countersSection, failuresSection,
+    deviceSection, pageFooter
   ];
   document.title = `${study.about.workload.name} ${assignments(study.about.sizes)} · Hone report`;
   document.body.append(html('main', parts.map((part) => part(study))));

@@ -1,9 +1,9 @@
 # The C that every exported header holds. The order is that of the header.
 set(fixed_text "")
-foreach(part plan values arithmetic steps choice)
-  file(READ c/${part}.inc text)
+foreach(part c/plan c/values c/arithmetic c/steps ../range/ranking c/choice)
+  file(READ ${part}.inc text)
   string(APPEND fixed_text "\n${text}")
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS c/${part}.inc)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${part}.inc)
 endforeach()
 file(READ c/runner.inc runner_text)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS c/runner.inc)
@@ -12,5 +12,6 @@ file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/hone/header/fixed_text.h @
 inline constexpr const char* kRunnerText = R\"c(@runner_text@)c\";\n")
 
 hone_library(header
-  SOURCES c_names.cc definitions.cc fill_function.cc header.cc translator.cc translator_lists.cc
-  USES hone_workload)
+  SOURCES c_names.cc definitions.cc fill_function.cc header.cc portfolio_tables.cc translator.cc
+          translator_lists.cc
+  USES hone_selector)

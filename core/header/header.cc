@@ -13,6 +13,7 @@
 #include "core/header/c_names.h"
 #include "core/header/definitions.h"
 #include "core/header/fill_function.h"
+#include "core/header/portfolio_tables.h"
 #include "hone/header/fixed_text.h"
 
 namespace hone {
@@ -73,8 +74,11 @@ std::string Usage(const Workload& workload, const std::string& identifier) {
       "//   if (error == CL_SUCCESS) error = $_runner_enqueue(&runner, queue, %d, buffers, NULL);\n"
       "//   $_runner_release(&runner);\n"
       "//\n"
-      "// At a tuned device and sizes the plan is the winner, and elsewhere the reference. With\n"
-      "// @_ALLOW_UNCHECKED, the nearest winner that is valid there comes before the reference.\n",
+      "// At a device and sizes where a plan has been checked, that is the plan, and elsewhere "
+      "the\n"
+      "// reference. With @_TRUST_RANGES, a member of the portfolio that has been checked in "
+      "range\n"
+      "// comes before the reference. With @_ALLOW_UNCHECKED, any valid member or winner does.\n",
       sizes.empty() ? ""
                     : absl::StrCat("//   $_", identifier, "_sizes sizes = {",
                                    absl::StrJoin(sizes, ", "), "};\n"),
@@ -127,7 +131,7 @@ absl::StatusOr<std::string> DeviceRow(const EntriesBySizes& studies, Definitions
                                    winner->params};
       HONE_ASSIGN_OR_RETURN(const std::string fill, header::DefineWinner(complete, definitions));
       add(sizes, numbers.at({winner->strategy, winner->params}), fill,
-          definitions.String(winner->device.driver_version()), !winner->fails_elsewhere);
+          definitions.String(winner->device.driver_version()), winner->is_neighbor);
       continue;
     }
     // A candidate's failure matters only where a neighbour could be served, and only if it won
@@ -142,11 +146,20 @@ absl::StatusOr<std::string> DeviceRow(const EntriesBySizes& studies, Definitions
     for (const int64_t number : failed) add(sizes, number, "NULL", "NULL", false);
   }
   const ExportedStudy& any = *studies.begin()->second.front();
+  std::string portfolio = "NULL";
+  for (const auto& [sizes, entries] : studies) {
+    for (const ExportedStudy* entry : entries) {
+      if (entry->portfolio == nullptr || portfolio != "NULL") continue;
+      HONE_ASSIGN_OR_RETURN(portfolio, header::DefinePortfolio(*entry, definitions));
+    }
+  }
   const std::vector<std::string> fields = {
       definitions.String(any.device.name()),
-      header::DefineReference(*any.workload, &any.device, definitions), absl::StrCat(count),
+      header::DefineReference(*any.workload, &any.device, definitions),
+      absl::StrCat(count),
       count == 0 ? "NULL" : definitions.Table("$_impl_result", result_rows),
-      count == 0 ? "NULL" : definitions.Table("int64_t", size_rows)};
+      count == 0 ? "NULL" : definitions.Table("int64_t", size_rows),
+      portfolio};
   return absl::StrCat("  {", absl::StrJoin(fields, ", "), "},\n");
 }
 
@@ -165,7 +178,7 @@ absl::StatusOr<std::string> DeviceTable(const std::vector<const ExportedStudy*>&
   const std::string reference =
       header::DefineReference(*entries[0]->workload, nullptr, definitions);
   return definitions.Table("$_impl_device",
-                           absl::StrCat(rows, "  {NULL, ", reference, ", 0, NULL, NULL},\n"));
+                           absl::StrCat(rows, "  {NULL, ", reference, ", 0, NULL, NULL, NULL},\n"));
 }
 
 // Writes the public struct and function of one workload, with `identifier` in their names, and adds

@@ -13,6 +13,7 @@
 #include "core/space/space.h"
 #include "core/workload/workload.h"
 #include "hone/v1/device.pb.h"
+#include "hone/v1/range.pb.h"
 
 namespace hone {
 
@@ -21,14 +22,18 @@ struct ExportedStudy {
   std::shared_ptr<const Workload> workload;
   Sizes sizes;
   v1::Device device;
-  // The winner, which has passed under the device's driver. Empty if the study has only failures.
+  // The plan to serve, which has passed under the device's driver. Empty if none has.
   std::string strategy;
   Params params;
-  bool fails_elsewhere = false;  // The winner fails at other sizes, so it is never a neighbour.
+  // Whether it may be served at other sizes: it is a winner or a pin, and has no fault elsewhere.
+  bool is_neighbor = true;
   // The strategy and parameters of each failed candidate. None is served at these sizes as a
   // neighbour.
   std::vector<std::pair<std::string, Params>> failed;
   bool reference_failed = false;  // If so, the reference is not served at these sizes.
+  // If set, this entry holds only the portfolio for all sizes on the device. A member that has
+  // failed is left out.
+  std::shared_ptr<const v1::Portfolio> portfolio;
 };
 
 // Returns the header's text, with `prefix` before each of its names. Of several winners with the

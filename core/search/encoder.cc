@@ -138,7 +138,7 @@ double Encoder::Measure(Kind kind, size_t parameter, const expr::Value& value) c
   return std::min(std::countr_zero(count), kMaxAlignment);
 }
 
-Point Encoder::Encode(const Choice& choice) const {
+Point Encoder::Encode(const SpaceChoice& choice) const {
   std::vector<const expr::Value*> values(choice.size());
   for (size_t i = 0; i < choice.size(); ++i) values[i] = &space_.parameters()[i].values[choice[i]];
   return EncodeValues(values);

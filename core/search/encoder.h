@@ -20,7 +20,7 @@ class Encoder {
   // The hyperparameters to use before there is any result.
   const Hyperparameters& prior() const { return prior_; }
 
-  Point Encode(const Choice& choice) const;
+  Point Encode(const SpaceChoice& choice) const;
   // Encodes a trial of another study, which may have other values, and missing or extra parameters.
   Point Encode(const Params& params) const;
 

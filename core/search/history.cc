@@ -45,7 +45,7 @@ std::vector<const PastTrial*> TrialsOf(const Space& space, const PastStudy& stud
 }
 
 // Returns the choice with the values in `past` and random values for the rest, if it is valid.
-std::optional<Choice> Translate(const Space& space, const Params& past, Rng& rng) {
+std::optional<SpaceChoice> Translate(const Space& space, const Params& past, Rng& rng) {
   Params params = space.ToParams(space.Sample(rng));
   for (const Parameter& parameter : space.parameters()) {
     const auto found = past.find(parameter.name);

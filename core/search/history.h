@@ -27,7 +27,7 @@ class History {
 
   bool empty() const { return forecasts_.empty(); }
   // The choices of the studies' fastest trials that are valid in this space.
-  const std::vector<Choice>& fastest_choices() const { return fastest_choices_; }
+  const std::vector<SpaceChoice>& fastest_choices() const { return fastest_choices_; }
 
  private:
   struct Forecast {
@@ -40,7 +40,7 @@ class History {
   void AddStudy(const Space& space, const Encoder& encoder, const PastStudy& study, Rng& rng);
 
   std::vector<Forecast> forecasts_;
-  std::vector<Choice> fastest_choices_;
+  std::vector<SpaceChoice> fastest_choices_;
 };
 
 // Returns the strategy's best speed divided by its study's best, averaged over the studies that

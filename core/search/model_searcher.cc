@@ -44,7 +44,7 @@ ModelSearcher::ModelSearcher(const std::vector<Space>& spaces, uint64_t seed,
 
 std::optional<Candidate> ModelSearcher::Propose() {
   while (StrategyState* strategy = NextTurn()) {
-    if (std::optional<Choice> choice = Choose(*strategy)) {
+    if (std::optional<SpaceChoice> choice = Choose(*strategy)) {
       strategy->log.Start(*choice, /*proposed=*/true);
       return Candidate{static_cast<int>(strategy - strategies_.data()), *std::move(choice)};
     }
@@ -99,13 +99,13 @@ ModelSearcher::StrategyState* ModelSearcher::NextTurn() {
   return next;
 }
 
-std::optional<Choice> ModelSearcher::Choose(StrategyState& strategy) {
+std::optional<SpaceChoice> ModelSearcher::Choose(StrategyState& strategy) {
   if (!strategy.optimizer)
     strategy.optimizer = std::make_unique<StrategyOptimizer>(strategy.space, history_, rng_());
   const bool check_model =
       strategy.stopping_rule.trials_without_gain() >= kTrialsBeforeRandomChecks &&
       strategy.log.size() % kRandomPeriod == 0;
-  std::optional<Choice> choice;
+  std::optional<SpaceChoice> choice;
   if (!check_model) choice = strategy.optimizer->Suggest(strategy.log);
   if (choice && strategy.untried.Take(*choice)) return choice;
   return strategy.untried.NextAtRandom(rng_);

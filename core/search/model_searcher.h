@@ -42,7 +42,7 @@ class ModelSearcher final : public Searcher {
   void NotePending(const Candidate& candidate, bool proposed);
   // Returns the strategy whose turn is next, or null once all are exhausted.
   StrategyState* NextTurn();
-  std::optional<Choice> Choose(StrategyState& strategy);
+  std::optional<SpaceChoice> Choose(StrategyState& strategy);
   double TurnWeight(const StrategyState& strategy) const;
   // Returns the strategy's best speed divided by the best speed of all strategies.
   double RelativeSpeed(const StrategyState& strategy) const;

@@ -29,16 +29,16 @@ Neighborhood::Neighborhood(Space space) : space_(std::move(space)) {
   }
 }
 
-std::vector<Choice> Neighborhood::Around(const Choice& centre, Rng& rng) const {
+std::vector<SpaceChoice> Neighborhood::Around(const SpaceChoice& centre, Rng& rng) const {
   std::vector<std::pair<size_t, uint32_t>> moves;
   for (size_t parameter = 0; parameter < centre.size(); ++parameter) {
     for (const uint32_t position : Moves(parameter, centre[parameter])) {
       if (position != centre[parameter]) moves.emplace_back(parameter, position);
     }
   }
-  std::vector<Choice> neighbors;
+  std::vector<SpaceChoice> neighbors;
   for (const auto& [parameter, position] : moves) {
-    Choice choice = centre;
+    SpaceChoice choice = centre;
     choice[parameter] = position;
     if (space_.Contains(choice)) neighbors.push_back(choice);
     const auto& [other, other_position] = moves[rng() % moves.size()];

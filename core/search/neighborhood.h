@@ -16,7 +16,7 @@ class Neighborhood {
 
   // Returns choices that differ from `centre` in one parameter, and some that differ in two, since
   // a constraint may tie two parameters together. They may repeat, or equal `centre`.
-  std::vector<Choice> Around(const Choice& centre, Rng& rng) const;
+  std::vector<SpaceChoice> Around(const SpaceChoice& centre, Rng& rng) const;
 
  private:
   // Returns the positions worth trying for `parameter` in place of `position`.

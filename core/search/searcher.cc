@@ -25,7 +25,8 @@ class BlindSearcher final : public Searcher {
     for (size_t asked = 0; asked < untried_.size(); ++asked) {
       const size_t strategy = turn_++ % untried_.size();
       UntriedChoices& untried = untried_[strategy];
-      std::optional<Choice> choice = rng_ ? untried.NextAtRandom(*rng_) : untried.NextInOrder();
+      std::optional<SpaceChoice> choice =
+          rng_ ? untried.NextAtRandom(*rng_) : untried.NextInOrder();
       if (choice) return Candidate{static_cast<int>(strategy), *std::move(choice)};
     }
     return std::nullopt;

@@ -6,12 +6,12 @@
 
 namespace hone {
 
-void Shortlist::Add(Choice choice, Point point) {
+void Shortlist::Add(SpaceChoice choice, Point point) {
   positions_.emplace(choice, size());
   entries_.push_back({std::move(choice), std::move(point)});
 }
 
-void Shortlist::Close(const Choice& choice) {
+void Shortlist::Close(const SpaceChoice& choice) {
   const auto found = positions_.find(choice);
   if (found != positions_.end()) entries_[found->second].open = false;
 }

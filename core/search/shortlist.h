@@ -14,19 +14,19 @@ namespace hone {
 class Shortlist {
  public:
   struct ListedChoice {
-    Choice choice;
+    SpaceChoice choice;
     Point point;
     bool open = true;       // Whether the choice is still untried.
     bool expanded = false;  // Whether its neighbours have been added.
   };
 
   int size() const { return static_cast<int>(entries_.size()); }
-  bool contains(const Choice& choice) const { return positions_.contains(choice); }
+  bool contains(const SpaceChoice& choice) const { return positions_.contains(choice); }
 
   // Requires !contains(choice). The caller adds `point` to its model as the next query.
-  void Add(Choice choice, Point point);
+  void Add(SpaceChoice choice, Point point);
   // Marks `choice` as tried, if it is on the list.
-  void Close(const Choice& choice);
+  void Close(const SpaceChoice& choice);
 
   // Returns the open entry with the highest expected improvement, or null. Add() invalidates it.
   ListedChoice* Best(const GaussianProcess& model);
@@ -36,7 +36,7 @@ class Shortlist {
 
  private:
   std::vector<ListedChoice> entries_;  // In the order of the model's queries.
-  absl::flat_hash_map<Choice, int> positions_;
+  absl::flat_hash_map<SpaceChoice, int> positions_;
 };
 
 }  // namespace hone

@@ -67,7 +67,7 @@ StrategyOptimizer::StrategyOptimizer(const Space& space, const std::vector<PastS
       neighborhood_(space),
       history_(space, encoder_, studies, rng_) {}
 
-std::optional<Choice> StrategyOptimizer::Suggest(const TrialLog& log) {
+std::optional<SpaceChoice> StrategyOptimizer::Suggest(const TrialLog& log) {
   Update(log);
   climb_allowance_ = std::min(climb_allowance_ + kClimbAllowance, kSpareChoices);
   Shortlist::ListedChoice* best = shortlist_.Best(*model_);
@@ -118,7 +118,7 @@ void StrategyOptimizer::Refit(const TrialLog& log) {
   for (Feature& feature : prior.features)
     feature.slope *= PriorWeight(log.results(), kPriorFadeResults);
   for (const Feature& feature : history_.Features(log.results())) prior.features.push_back(feature);
-  std::vector<Choice> choices;
+  std::vector<SpaceChoice> choices;
   std::vector<double> speeds;
   for (const size_t number : log.Select(kFitTrials, 0)) {
     choices.push_back(log[number].choice);
@@ -130,7 +130,7 @@ void StrategyOptimizer::Refit(const TrialLog& log) {
 }
 
 void StrategyOptimizer::AddTrials(const TrialLog& log, const std::vector<size_t>& numbers) {
-  std::vector<Choice> choices;
+  std::vector<SpaceChoice> choices;
   for (const size_t number : numbers) {
     choices.push_back(log[number].choice);
     modelled_.push_back(number);
@@ -147,7 +147,7 @@ void StrategyOptimizer::RefillShortlist(const TrialLog& log) {
   const bool all_fit = space_.listed() && space_.size() <= kKeptChoices + kSampledChoices;
   const size_t samples =
       log.size() < kOpeningTrials && !history_.empty() ? kOpeningSamples : kSampledChoices;
-  std::vector<Choice> choices(all_fit ? static_cast<size_t>(space_.size()) : samples);
+  std::vector<SpaceChoice> choices(all_fit ? static_cast<size_t>(space_.size()) : samples);
   for (size_t i = 0; i < choices.size(); ++i) {
     choices[i] = all_fit ? space_.At(i) : space_.Sample(rng_);
   }
@@ -155,10 +155,10 @@ void StrategyOptimizer::RefillShortlist(const TrialLog& log) {
   AddToShortlist(log, std::move(choices));
 }
 
-void StrategyOptimizer::AddToShortlist(const TrialLog& log, std::vector<Choice> choices) {
-  absl::flat_hash_set<Choice> offered;
-  std::vector<Choice> fresh;
-  for (Choice& choice : choices) {
+void StrategyOptimizer::AddToShortlist(const TrialLog& log, std::vector<SpaceChoice> choices) {
+  absl::flat_hash_set<SpaceChoice> offered;
+  std::vector<SpaceChoice> fresh;
+  for (SpaceChoice& choice : choices) {
     if (shortlist_.size() + std::ssize(fresh) == kMaxChoices) break;
     if (log.contains(choice) || shortlist_.contains(choice)) continue;
     if (offered.insert(choice).second) fresh.push_back(std::move(choice));
@@ -171,10 +171,10 @@ void StrategyOptimizer::AddToShortlist(const TrialLog& log, std::vector<Choice> 
   }
 }
 
-std::vector<Point> StrategyOptimizer::Encode(const std::vector<Choice>& choices) const {
+std::vector<Point> StrategyOptimizer::Encode(const std::vector<SpaceChoice>& choices) const {
   std::vector<Point> points;
   points.reserve(choices.size());
-  for (const Choice& choice : choices) points.push_back(encoder_.Encode(choice));
+  for (const SpaceChoice& choice : choices) points.push_back(encoder_.Encode(choice));
   history_.Extend(points);
   return points;
 }

@@ -28,7 +28,7 @@ class StrategyOptimizer {
 
   // Returns the most promising choice outside `log`, which must be the same log at each call. It
   // may return nothing although the space is not exhausted.
-  std::optional<Choice> Suggest(const TrialLog& log);
+  std::optional<SpaceChoice> Suggest(const TrialLog& log);
 
  private:
   // Brings the model up to date with `log`.
@@ -38,8 +38,8 @@ class StrategyOptimizer {
   void AddTrials(const TrialLog& log, const std::vector<size_t>& numbers);
   void RefillShortlist(const TrialLog& log);
   // Shortlists those of `choices` that are new, while there is room.
-  void AddToShortlist(const TrialLog& log, std::vector<Choice> choices);
-  std::vector<Point> Encode(const std::vector<Choice>& choices) const;
+  void AddToShortlist(const TrialLog& log, std::vector<SpaceChoice> choices);
+  std::vector<Point> Encode(const std::vector<SpaceChoice>& choices) const;
 
   Space space_;
   Rng rng_;

@@ -9,13 +9,13 @@
 
 namespace hone {
 
-size_t TrialLog::Start(const Choice& choice, bool proposed) {
+size_t TrialLog::Start(const SpaceChoice& choice, bool proposed) {
   const auto [entry, added] = numbers_.emplace(choice, trials_.size());
   if (added) trials_.push_back({.choice = choice, .proposed = proposed});
   return entry->second;
 }
 
-const TrialLog::LoggedTrial& TrialLog::Finish(const Choice& choice, double speed) {
+const TrialLog::LoggedTrial& TrialLog::Finish(const SpaceChoice& choice, double speed) {
   LoggedTrial& trial = trials_[Start(choice, /*proposed=*/false)];
   trial.speed = speed;
   ++results_;

@@ -14,22 +14,22 @@ namespace hone {
 class TrialLog {
  public:
   struct LoggedTrial {
-    Choice choice;
+    SpaceChoice choice;
     bool proposed = false;        // Whether the search chose it, and not its caller.
     std::optional<double> speed;  // Absent while pending.
   };
 
   // Adds a pending trial, unless `choice` is known. Returns its number.
-  size_t Start(const Choice& choice, bool proposed);
-  const LoggedTrial& Finish(const Choice& choice, double speed);
+  size_t Start(const SpaceChoice& choice, bool proposed);
+  const LoggedTrial& Finish(const SpaceChoice& choice, double speed);
 
   size_t size() const { return trials_.size(); }
   const LoggedTrial& operator[](size_t number) const { return trials_[number]; }
-  bool contains(const Choice& choice) const { return numbers_.contains(choice); }
+  bool contains(const SpaceChoice& choice) const { return numbers_.contains(choice); }
   int results() const { return results_; }
   double best_speed() const { return best_speed_; }
   // Requires best_speed() > 0.
-  const Choice& best_choice() const { return best_choice_; }
+  const SpaceChoice& best_choice() const { return best_choice_; }
 
   // Returns the numbers of the trials most worth modelling: at most `finished` trials with results,
   // the fastest first, and then up to `latest` of the most recent others, pending or not.
@@ -37,10 +37,10 @@ class TrialLog {
 
  private:
   std::vector<LoggedTrial> trials_;
-  absl::flat_hash_map<Choice, size_t> numbers_;
+  absl::flat_hash_map<SpaceChoice, size_t> numbers_;
   int results_ = 0;
   double best_speed_ = 0;
-  Choice best_choice_;
+  SpaceChoice best_choice_;
 };
 
 }  // namespace hone

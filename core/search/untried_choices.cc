@@ -13,25 +13,25 @@ constexpr int kMaxRepeats = 1000;
 
 }  // namespace
 
-std::optional<Choice> UntriedChoices::NextInOrder() {
+std::optional<SpaceChoice> UntriedChoices::NextInOrder() {
   while (static_cast<double>(position_) < space_.size()) {
-    Choice choice = space_.At(position_++);
+    SpaceChoice choice = space_.At(position_++);
     if (Take(choice)) return choice;
   }
   return std::nullopt;
 }
 
-std::optional<Choice> UntriedChoices::NextAtRandom(Rng& rng) {
+std::optional<SpaceChoice> UntriedChoices::NextAtRandom(Rng& rng) {
   if (space_.empty()) return std::nullopt;
   if (space_.listed() && space_.size() <= kMaxShuffledSize) return NextShuffled(rng);
   return NextSampled(rng);
 }
 
-std::optional<Choice> UntriedChoices::NextShuffled(Rng& rng) {
+std::optional<SpaceChoice> UntriedChoices::NextShuffled(Rng& rng) {
   const auto size = static_cast<uint64_t>(space_.size());
   while (position_ < size) {
     const uint64_t drawn = position_ + rng() % (size - position_);
-    Choice choice = space_.At(IndexAt(drawn));
+    SpaceChoice choice = space_.At(IndexAt(drawn));
     moved_.insert_or_assign(drawn, IndexAt(position_));
     moved_.erase(position_++);
     if (Take(choice)) return choice;
@@ -39,9 +39,9 @@ std::optional<Choice> UntriedChoices::NextShuffled(Rng& rng) {
   return std::nullopt;
 }
 
-std::optional<Choice> UntriedChoices::NextSampled(Rng& rng) {
+std::optional<SpaceChoice> UntriedChoices::NextSampled(Rng& rng) {
   for (int i = 0; i < kMaxRepeats; ++i) {
-    Choice choice = space_.Sample(rng);
+    SpaceChoice choice = space_.Sample(rng);
     if (Take(choice)) return choice;
   }
   return std::nullopt;

@@ -19,19 +19,19 @@ class UntriedChoices {
 
   // Each of these takes an untried choice, or returns nothing once none is left. Use only one of
   // the two on an object. NextInOrder() requires a listed space.
-  std::optional<Choice> NextInOrder();
-  std::optional<Choice> NextAtRandom(Rng& rng);
+  std::optional<SpaceChoice> NextInOrder();
+  std::optional<SpaceChoice> NextAtRandom(Rng& rng);
 
   // Marks `choice` as tried. Returns whether it was untried before.
-  bool Take(const Choice& choice) { return taken_.insert(choice).second; }
+  bool Take(const SpaceChoice& choice) { return taken_.insert(choice).second; }
 
  private:
-  std::optional<Choice> NextShuffled(Rng& rng);
-  std::optional<Choice> NextSampled(Rng& rng);
+  std::optional<SpaceChoice> NextShuffled(Rng& rng);
+  std::optional<SpaceChoice> NextSampled(Rng& rng);
   uint64_t IndexAt(uint64_t position) const;
 
   Space space_;
-  absl::flat_hash_set<Choice> taken_;
+  absl::flat_hash_set<SpaceChoice> taken_;
   uint64_t position_ = 0;
   // A Fisher-Yates shuffle of the indices that stores only the entries that have moved.
   absl::flat_hash_map<uint64_t, uint64_t> moved_;

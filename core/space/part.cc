@@ -131,7 +131,7 @@ absl::Status SpacePart::FindChoices(Listing listing, int64_t& step_budget) {
 bool SpacePart::AppendFirst(const Levels& filtered_levels, int64_t& step_budget) {
   const Levels written = Arrange(filtered_levels, /*in_written_order=*/true);
   Walker finder(*definition_, written, kDefaultSteps);
-  finder.Walk([&](const Choice& first) {
+  finder.Walk([&](const SpaceChoice& first) {
     Append(first);
     return false;
   });
@@ -197,7 +197,7 @@ void SpacePart::Probe(Walker& walker) {
 bool SpacePart::List(Walker& walker) {
   std::vector<uint32_t> probed = std::exchange(rows_, {});
   const size_t probed_count = std::exchange(row_count_, 0);
-  const bool complete = walker.Walk([&](const Choice& choice) {
+  const bool complete = walker.Walk([&](const SpaceChoice& choice) {
     Append(choice);
     return row_count_ <= kMostRows && rows_.size() <= kMostCells;
   });
@@ -208,7 +208,7 @@ bool SpacePart::List(Walker& walker) {
   return false;
 }
 
-void SpacePart::Append(const Choice& choice) {
+void SpacePart::Append(const SpaceChoice& choice) {
   for (const int member : members_) rows_.push_back(choice[member]);
   ++row_count_;
 }
@@ -231,7 +231,7 @@ absl::Span<const uint32_t> SpacePart::Row(size_t row) const {
 
 // Returns false if any constraint rules the choice out, or else an error if any cannot be
 // evaluated.
-absl::StatusOr<bool> SpacePart::Test(const Choice& choice, int64_t& steps) const {
+absl::StatusOr<bool> SpacePart::Test(const SpaceChoice& choice, int64_t& steps) const {
   const int64_t last_step = steps + kErrorSteps;
   expr::List slots = definition_->fixed;
   for (size_t k = 0; k < choice.size(); ++k) {
@@ -256,7 +256,7 @@ absl::StatusOr<bool> SpacePart::Test(const Choice& choice, int64_t& steps) const
 
 absl::Status SpacePart::FindError(int64_t& step_budget) const {
   int64_t steps = 0;
-  Choice choice(definition_->parameters.size());
+  SpaceChoice choice(definition_->parameters.size());
   for (size_t row = 0; row < row_count_; ++row) {
     Set(row, choice);
     HONE_RETURN_IF_ERROR(Test(choice, steps).status());
@@ -271,12 +271,12 @@ void SpacePart::NoteWhyEmpty(const Constraint* constraint) {
                             "\" rules out every remaining candidate");
 }
 
-void SpacePart::Set(uint64_t row, Choice& choice) const {
+void SpacePart::Set(uint64_t row, SpaceChoice& choice) const {
   const absl::Span<const uint32_t> positions = Row(row);
   for (size_t k = 0; k < members_.size(); ++k) choice[members_[k]] = positions[k];
 }
 
-void SpacePart::Sample(Rng& rng, Choice& choice) const {
+void SpacePart::Sample(Rng& rng, SpaceChoice& choice) const {
   if (!listed_) {
     Walker walker(*definition_, levels_, kSampleSteps);
     while (!walker.out_of_budget()) {
@@ -288,7 +288,7 @@ void SpacePart::Sample(Rng& rng, Choice& choice) const {
   Set(absl::Uniform<uint64_t>(rng, 0, row_count_), choice);
 }
 
-bool SpacePart::Contains(const Choice& choice) const {
+bool SpacePart::Contains(const SpaceChoice& choice) const {
   if (int64_t steps = 0; !listed_) return Test(choice, steps).value_or(false);
   const auto compare = [&](size_t row) {
     const absl::Span<const uint32_t> positions = Row(row);

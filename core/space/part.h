@@ -14,7 +14,7 @@
 namespace hone {
 
 // The valid choices of a group of parameters that constraints link only to each other. The methods
-// read and set only those parameters' places in a Choice. Immutable; safe from any thread.
+// read and set only those parameters' places in a SpaceChoice. Immutable; safe from any thread.
 class SpacePart {
  public:
   // `members` are the group's positions among the definition's parameters, in ascending order. The
@@ -34,9 +34,9 @@ class SpacePart {
   const std::string& why_empty() const { return why_empty_; }
 
   // Sets `choice` to valid choice number `row`. A part that is not listed has at least row 0.
-  void Set(uint64_t row, Choice& choice) const;
-  void Sample(Rng& rng, Choice& choice) const;
-  bool Contains(const Choice& choice) const;
+  void Set(uint64_t row, SpaceChoice& choice) const;
+  void Sample(Rng& rng, SpaceChoice& choice) const;
+  bool Contains(const SpaceChoice& choice) const;
 
  private:
   SpacePart() = default;
@@ -48,10 +48,10 @@ class SpacePart {
   Levels Arrange(const Levels& filtered_levels, bool in_written_order) const;
   bool List(Walker& walker);
   void Probe(Walker& walker);
-  void Append(const Choice& choice);
+  void Append(const SpaceChoice& choice);
   void SortRows();
   absl::Span<const uint32_t> Row(size_t row) const;
-  absl::StatusOr<bool> Test(const Choice& choice, int64_t& steps) const;
+  absl::StatusOr<bool> Test(const SpaceChoice& choice, int64_t& steps) const;
   absl::Status FindError(int64_t& step_budget) const;
   void NoteWhyEmpty(const Constraint* constraint);
 

@@ -151,14 +151,14 @@ int64_t Space::memory_bytes() const {
   return static_cast<int64_t>(total);
 }
 
-Choice Space::First() const {
-  Choice choice(parameters().size());
+SpaceChoice Space::First() const {
+  SpaceChoice choice(parameters().size());
   for (const SpacePart& part : data_->parts) part.Set(0, choice);
   return choice;
 }
 
-Choice Space::At(uint64_t index) const {
-  Choice choice(parameters().size());
+SpaceChoice Space::At(uint64_t index) const {
+  SpaceChoice choice(parameters().size());
   for (const SpacePart& part : std::views::reverse(data_->parts)) {
     const auto size = static_cast<uint64_t>(part.size());
     part.Set(index % size, choice);
@@ -167,13 +167,13 @@ Choice Space::At(uint64_t index) const {
   return choice;
 }
 
-Choice Space::Sample(Rng& rng) const {
-  Choice choice(parameters().size());
+SpaceChoice Space::Sample(Rng& rng) const {
+  SpaceChoice choice(parameters().size());
   for (const SpacePart& part : data_->parts) part.Sample(rng, choice);
   return choice;
 }
 
-bool Space::Contains(const Choice& choice) const {
+bool Space::Contains(const SpaceChoice& choice) const {
   const auto in_range = [](uint32_t position, const Parameter& parameter) {
     return position < parameter.values.size();
   };
@@ -182,7 +182,7 @@ bool Space::Contains(const Choice& choice) const {
                              [&](const SpacePart& part) { return part.Contains(choice); });
 }
 
-Params Space::ToParams(const Choice& choice) const {
+Params Space::ToParams(const SpaceChoice& choice) const {
   Params params;
   for (size_t k = 0; k < choice.size(); ++k) {
     params[parameters()[k].name] = parameters()[k].values[choice[k]].Text();
@@ -190,9 +190,9 @@ Params Space::ToParams(const Choice& choice) const {
   return params;
 }
 
-std::optional<Choice> Space::Find(const Params& params) const {
+std::optional<SpaceChoice> Space::Find(const Params& params) const {
   if (params.size() != parameters().size()) return std::nullopt;
-  Choice choice;
+  SpaceChoice choice;
   for (const Parameter& parameter : parameters()) {
     const auto text = params.find(parameter.name);
     if (text == params.end()) return std::nullopt;

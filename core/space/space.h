@@ -21,9 +21,10 @@ namespace hone {
 using Rng = std::mt19937_64;
 
 // For each of a strategy's parameters, the position of its value in Parameter::values.
-using Choice = std::vector<uint32_t>;
+using SpaceChoice = std::vector<uint32_t>;
 
-// Maps each parameter's name to its macro text. Unlike a Choice, it has meaning without its space.
+// Maps each parameter's name to its macro text. Unlike a SpaceChoice, it has meaning without its
+// space.
 using Params = std::map<std::string, std::string>;
 
 struct Parameter {
@@ -80,16 +81,16 @@ class Space {
 
   // Returns the first valid choice in the order written, with the last parameter varying fastest.
   // Requires !empty().
-  Choice First() const;
+  SpaceChoice First() const;
   // Requires listed() and index < size(). At(0) is First(); the rest come in a fixed order.
-  Choice At(uint64_t index) const;
+  SpaceChoice At(uint64_t index) const;
   // Returns a random valid choice, drawn uniformly if listed(). Requires !empty().
-  Choice Sample(Rng& rng) const;
-  bool Contains(const Choice& choice) const;
+  SpaceChoice Sample(Rng& rng) const;
+  bool Contains(const SpaceChoice& choice) const;
 
-  Params ToParams(const Choice& choice) const;
+  Params ToParams(const SpaceChoice& choice) const;
   // Returns the valid choice with exactly these names and texts, if there is one.
-  std::optional<Choice> Find(const Params& params) const;
+  std::optional<SpaceChoice> Find(const Params& params) const;
 
  private:
   struct Contents;
@@ -103,7 +104,7 @@ absl::Status CheckCost(absl::Span<const Space> spaces);
 // A strategy, by its position among the study's spaces, with a value for every parameter.
 struct Candidate {
   int strategy = 0;
-  Choice choice;
+  SpaceChoice choice;
 
   friend auto operator<=>(const Candidate&, const Candidate&) = default;
   template <typename H>

@@ -19,9 +19,11 @@ Walker::Walker(const SpaceDefinition& definition, const Levels& levels, int64_t 
   }
 }
 
-bool Walker::Walk(const std::function<bool(const Choice&)>& visit) { return WalkFrom(0, visit); }
+bool Walker::Walk(const std::function<bool(const SpaceChoice&)>& visit) {
+  return WalkFrom(0, visit);
+}
 
-bool Walker::WalkFrom(size_t level, const std::function<bool(const Choice&)>& visit) {
+bool Walker::WalkFrom(size_t level, const std::function<bool(const SpaceChoice&)>& visit) {
   if (level == levels_.size()) return visit(choice_);
   for (const uint32_t position : PassingPositions(level)) {
     Bind(level, position);

@@ -37,12 +37,12 @@ class Walker {
 
   // Calls `visit` with each valid choice, in the levels' order, until it returns false. Only the
   // levels' parameters are set in the choice. Returns whether the walk reached its end.
-  bool Walk(const std::function<bool(const Choice&)>& visit);
+  bool Walk(const std::function<bool(const SpaceChoice&)>& visit);
 
   // Binds each level to a random value that passes its constraints. Returns 0 at a dead end, and
   // otherwise the product of the numbers of passing values, whose mean is the size of the space.
   double Descend(Rng& rng);
-  const Choice& choice() const { return choice_; }
+  const SpaceChoice& choice() const { return choice_; }
 
   // Returns the positions that pass the constraints of `level`, given the levels bound above it.
   const std::vector<uint32_t>& PassingPositions(size_t level);
@@ -60,7 +60,7 @@ class Walker {
     std::vector<bool> passed;  // Whether any value has passed each constraint.
   };
 
-  bool WalkFrom(size_t level, const std::function<bool(const Choice&)>& visit);
+  bool WalkFrom(size_t level, const std::function<bool(const SpaceChoice&)>& visit);
   void Bind(size_t level, uint32_t position);
   void Filter(size_t level, const Constraint& constraint, const std::vector<uint32_t>& positions,
               const std::vector<int64_t>& integers);
@@ -70,7 +70,7 @@ class Walker {
   const Levels& levels_;
   const int64_t step_budget_;
   expr::List slots_;
-  Choice choice_;
+  SpaceChoice choice_;
   std::vector<Frame> frames_;
   expr::BlockEvaluator blocks_;
   int64_t steps_ = 0;

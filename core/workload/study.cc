@@ -291,7 +291,7 @@ std::optional<Candidate> Study::Find(const std::string& strategy_key, const Para
   const auto found = std::ranges::find(workload_->strategies, strategy_key, &Strategy::key);
   if (found == workload_->strategies.end()) return std::nullopt;
   const int strategy = static_cast<int>(found - workload_->strategies.begin());
-  std::optional<Choice> choice = spaces_[strategy].Find(params);
+  std::optional<SpaceChoice> choice = spaces_[strategy].Find(params);
   if (!choice) return std::nullopt;
   return Candidate{strategy, *std::move(choice)};
 }

@@ -32,6 +32,11 @@ class Study {
       std::optional<v1::Device> device, v1::CacheMode cache_mode = v1::CACHE_MODE_COLD,
       v1::Objective objective = kDefaultObjective, Listing listing = Listing::kWhole);
 
+  // The same study at other sizes.
+  absl::StatusOr<std::shared_ptr<const Study>> AtSizes(const Sizes& sizes, Listing listing) const {
+    return Create(workload_, sizes, device_, cache_mode_, objective_, listing);
+  }
+
   // The digest of everything that could change the study's trials: buffers and their data,
   // reference, tolerances, sizes, objective, cache mode, device and driver. Together with a
   // strategy's key and the parameters' values, it identifies a trial.

@@ -16,9 +16,9 @@ namespace {
 // The methods open to the query role. They run no new code, and use a device only within the share
 // for background tuning.
 constexpr std::array kQueryMethods = {
-    "CheckWorkload", "ExportHeader",  "GetBest",    "GetDevice",      "GetStatus",
-    "ListDevices",   "ListJobs",      "ListTrials", "ListPromotions", "ListWinners",
-    "ListWorkloads", "ReportTimings", "WatchBest"};
+    "CheckWorkload", "ExportHeader",  "GetBest",       "GetDevice",  "GetRange",
+    "GetStatus",     "ListDevices",   "ListJobs",      "ListTrials", "ListPromotions",
+    "ListWinners",   "ListWorkloads", "ReportTimings", "WatchBest"};
 
 bool IsQuery(absl::string_view method) {
   if (absl::ConsumePrefix(&method, "/hone.v1.Hone/")) {

@@ -1,6 +1,7 @@
 #ifndef HONE_DAEMON_POOL_STUDY_LOADER_H_
 #define HONE_DAEMON_POOL_STUDY_LOADER_H_
 
+#include <atomic>
 #include <map>
 
 #include "absl/cleanup/cleanup.h"
@@ -20,11 +21,12 @@ inline constexpr int kHostRunMemoryFactor = 4;
 // `reference`, and `builds` is the time that the builders took, whether or not the job waited.
 struct SecondsSpent {
   double allocating = 0, generating = 0, reference = 0, reference_launches = 0, awaiting_builds = 0,
-         builds = 0, loading_programs = 0, checks = 0, samples = 0, simulating = 0;
+         builds = 0, loading_programs = 0, checks = 0, samples = 0;
+  std::atomic<double> simulating = 0;
 };
 
 // Adds the time until its result is destroyed to `seconds`.
-inline auto AddTimeOfScope(double& seconds) {
+inline auto AddTimeOfScope(auto& seconds) {
   return absl::Cleanup([&seconds, start = SteadyClock()] {
     seconds += absl::ToDoubleSeconds(SteadyClock() - start);
   });

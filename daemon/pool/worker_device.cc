@@ -38,7 +38,26 @@ WorkerDevice::WorkerDevice(DeviceWorkers& workers, const Study& study, absl::Dur
   worker_.work().Clear();
 }
 
+WorkerDevice::WorkerDevice(WorkerDevice& parent, const Study& study)
+    : workers_(parent.workers_),
+      study_(study),
+      data_(std::make_unique<ManifestData>(study.workload())),
+      timeout_(parent.timeout_),
+      stop_(parent.stop_),
+      epoch_(parent.epoch_),
+      parent_(&parent) {}
+
+std::unique_ptr<JobDevice> WorkerDevice::AtSizes(const Study& study) {
+  return std::unique_ptr<JobDevice>(new WorkerDevice(*this, study));
+}
+
 WorkerDevice::~WorkerDevice() {
+  if (parent_ != nullptr) {
+    const auto run_count = static_cast<double>(worker_.work().run_count() - earlier_run_count_);
+    parent_->extra_bytes_ +=
+        run_count * (study_.bytes().value_or(0) - parent_->study_.bytes().value_or(0));
+    return;
+  }
   Log(Severity::kInfo, "job_time",
       {{"study", study_.key()},
        {"allocating_s", spent_.allocating},
@@ -46,7 +65,7 @@ WorkerDevice::~WorkerDevice() {
        {"reference_s", spent_.reference},
        {"awaiting_builds_s", spent_.awaiting_builds},
        {"loading_programs_s", spent_.loading_programs},
-       {"counter_s", spent_.simulating},
+       {"counter_s", spent_.simulating.load()},
        {"checks_s", spent_.checks},
        {"samples_s", spent_.samples}});
 }
@@ -70,7 +89,7 @@ v1::DeviceStats WorkerDevice::Stats() const {
   *stats.mutable_wall_time() = ToProto(SteadyClock() - start_);
   stats.set_kernel_launches(work.launch_count());
   if (const std::optional<double> bytes = study_.bytes()) {
-    stats.set_useful_bytes(*bytes * static_cast<double>(work.run_count()));
+    stats.set_useful_bytes(*bytes * static_cast<double>(work.run_count()) + extra_bytes_);
     *stats.mutable_useful_bytes_time() = stats.total_kernel_time();
   }
   return stats;
@@ -96,26 +115,26 @@ absl::StatusOr<v1::DevicePeaks> WorkerDevice::Calibrate() {
 
 // The extra slots keep the builders busy while the job's thread waits for the timing worker.
 int WorkerDevice::BuildSlots() const {
-  return workers_.builders.size() + 1 + workers_.builders.size() / 3;
+  return workers_.builders->size() + 1 + workers_.builders->size() / 3;
 }
 
 void WorkerDevice::StartBuild(const Candidate& candidate) {
   absl::StatusOr<v1::Plan> plan = study_.PlanOf(candidate);
   if (plan.ok()) plan = LongestBand(*std::move(plan));
-  workers_.builders.Submit(candidate, std::move(plan), timeout_);
+  workers_.builders->Submit(candidate, std::move(plan), timeout_);
 }
 
 absl::StatusOr<std::optional<Build>> WorkerDevice::TakeBuild(absl::Duration wait) {
   if (stop_.stop_requested()) return absl::CancelledError("the job was cancelled");
   const auto timing = AddTimeOfScope(spent_.awaiting_builds);
-  HONE_ASSIGN_OR_RETURN(std::optional<Build> build, workers_.builders.Take(wait));
+  HONE_ASSIGN_OR_RETURN(std::optional<Build> build, workers_.builders->Take(wait));
   if (build) spent_.builds += absl::ToDoubleSeconds(build->outcome.time);
   return build;
 }
 
 void WorkerDevice::AbandonBuilds() {
-  workers_.builders.Abandon(IsCpu(study_) || stop_.stop_requested() ? absl::ZeroDuration()
-                                                                    : kGpuBuildGrace);
+  workers_.builders->Abandon(IsCpu(study_) || stop_.stop_requested() ? absl::ZeroDuration()
+                                                                     : kGpuBuildGrace);
 }
 
 // Drivers compile at a kernel's first launch in a process, so an unexplained failure there counts

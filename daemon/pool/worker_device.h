@@ -12,11 +12,11 @@ struct DeviceWorkers {
   DeviceWorkers(const WorkerSettings& settings, const v1::Device& device, int builder_count)
       : settings(settings),
         timing_worker(settings, device),
-        builders(settings, device, builder_count) {}
+        builders(std::in_place, settings, device, builder_count) {}
 
   const WorkerSettings settings;
-  Worker timing_worker;  // Runs the checks and the samples.
-  BuildPool builders;
+  Worker timing_worker;               // Runs the checks and the samples.
+  std::optional<BuildPool> builders;  // Never absent, but replaced to change their number.
 };
 
 // A real device, reached through its workers, for the length of one turn of a job.
@@ -29,6 +29,7 @@ class WorkerDevice : public JobDevice {
   // Logs where the time went.
   ~WorkerDevice() override;
 
+  std::unique_ptr<JobDevice> AtSizes(const Study& study) override;
   absl::Time Now() override { return epoch_ + SteadyClock(); }
   absl::Duration TimeTaken() const override;
   v1::DeviceStats Stats() const override;
@@ -51,6 +52,8 @@ class WorkerDevice : public JobDevice {
                                               absl::Duration timeout) override;
 
  private:
+  WorkerDevice(WorkerDevice& parent, const Study& study);
+
   // These two run a check if `check` is set, and else take a sample.
   absl::StatusOr<Outcome> RunWithRetry(const Candidate& candidate,
                                        std::optional<StartingMemory> check, absl::Duration timeout);
@@ -67,7 +70,12 @@ class WorkerDevice : public JobDevice {
   const std::stop_token stop_;
   const absl::Time epoch_;
   const absl::Duration start_ = SteadyClock();
-  SecondsSpent spent_;
+  WorkerDevice* const parent_ = nullptr;  // The device whose AtSizes() made this one.
+  SecondsSpent own_spent_;
+  SecondsSpent& spent_ = parent_ != nullptr ? parent_->spent_ : own_spent_;
+  const int64_t earlier_run_count_ = worker_.work().run_count();
+  // How many more bytes the runs at other sizes have moved than they would have at these.
+  double extra_bytes_ = 0;
   StudyLoader loader_{worker_, study_, *data_, spent_, timeout_, stop_};
   int crashed_count_ = 0;  // The candidates whose first launch has failed in every attempt.
 };

@@ -19,15 +19,13 @@ WorkerDeviceProvider::WorkerDeviceProvider(WorkerSettings settings, v1::Device d
       sensor_(settings_, device_, [this] { return ProcessIds(); }, clients) {}
 
 std::unique_ptr<JobDevice> WorkerDeviceProvider::Open(const Study& study, absl::Duration timeout,
-                                                      bool background, std::stop_token stop) {
+                                                      bool few_workers, std::stop_token stop) {
   const int few =
       device_.type() == v1::DEVICE_TYPE_CPU ? kBackgroundCpuBuilders : kBackgroundGpuBuilders;
-  const int count = background ? std::min(few, builder_count_) : builder_count_;
+  const int count = few_workers ? std::min(few, builder_count_) : builder_count_;
   const MutexLock lock(mutex_);
-  if (workers_ == nullptr || workers_->builders.size() != count) {
-    workers_.reset();
-    workers_ = std::make_unique<DeviceWorkers>(settings_, device_, count);
-  }
+  if (workers_ == nullptr) workers_ = std::make_unique<DeviceWorkers>(settings_, device_, count);
+  if (workers_->builders->size() != count) workers_->builders.emplace(settings_, device_, count);
   return std::make_unique<WorkerDevice>(*workers_, study, timeout, std::move(stop));
 }
 
@@ -39,7 +37,7 @@ void WorkerDeviceProvider::Release() {
 std::set<int> WorkerDeviceProvider::ProcessIds() {
   const MutexLock lock(mutex_);
   if (workers_ == nullptr) return {};
-  std::set<int> ids = workers_->builders.ProcessIds();
+  std::set<int> ids = workers_->builders->ProcessIds();
   if (const std::optional<int> id = workers_->timing_worker.process_id()) ids.insert(*id);
   return ids;
 }

@@ -14,7 +14,7 @@ class WorkerDeviceProvider : public DeviceProvider {
   WorkerDeviceProvider(WorkerSettings settings, v1::Device device, int builder_count,
                        RecentClients& clients);
 
-  std::unique_ptr<JobDevice> Open(const Study& study, absl::Duration timeout, bool background,
+  std::unique_ptr<JobDevice> Open(const Study& study, absl::Duration timeout, bool few_workers,
                                   std::stop_token stop) override;
   void Release() override;
   std::optional<bool> IsUsedByOthers() override { return sensor_.IsShared(); }

@@ -16,12 +16,20 @@ class Allowance {
   // one, on a device that goes to sleep in between, would be noisy.
   static constexpr absl::Duration kLeastBurst = absl::Milliseconds(50);
 
+  static constexpr absl::Duration kMostGranted = absl::Seconds(30);
+
   // `share` is more than 0, and 1 sets no limit. `now` is on any steady clock.
   Allowance(double share, absl::Time now) : share_(share), credit_(share * kSavingTime), at_(now) {}
 
+  // Allows `time` more than the share, as far as that does not save up more than kMostGranted.
+  void Grant(absl::Duration time) {
+    credit_ = std::max(credit_, std::min(credit_ + time, kMostGranted));
+  }
+
   // Records that the card was used for `time`, and returns the moment at which work may go on.
   absl::Time Spend(absl::Duration time, absl::Time now) {
-    credit_ = std::min(credit_ + share_ * (now - at_), share_ * kSavingTime) - time;
+    credit_ =
+        std::max(credit_, std::min(credit_ + share_ * (now - at_), share_ * kSavingTime)) - time;
     at_ = now;
     if (share_ >= 1 || credit_ >= absl::ZeroDuration()) return now;
     return now + (kLeastBurst - credit_) / share_;

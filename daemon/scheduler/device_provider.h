@@ -16,10 +16,10 @@ class DeviceProvider {
  public:
   virtual ~DeviceProvider() = default;
 
-  // The result must be destroyed before the next Open() or Release(). A `background` job gets only
-  // a few workers.
+  // The result must be destroyed before the next Open() or Release(). With `few_workers`, it leaves
+  // most cores and memory to applications.
   virtual std::unique_ptr<JobDevice> Open(const Study& study, absl::Duration timeout,
-                                          bool background, std::stop_token stop) = 0;
+                                          bool few_workers, std::stop_token stop) = 0;
   // Frees the device's memory until the next Open().
   virtual void Release() = 0;
   // Whether a process other than Hone's workers and clients is using the device, if that is known.

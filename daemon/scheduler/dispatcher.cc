@@ -6,6 +6,7 @@
 #include "core/base/log.h"
 #include "daemon/explain/roofline.h"
 #include "daemon/scheduler/scheduled_device.h"
+#include "daemon/scheduler/waiting_clients.h"
 #include "daemon/tuning/check.h"
 #include "daemon/tuning/job.h"
 
@@ -19,7 +20,8 @@ constexpr int kGrowth = 3;
 constexpr int kMostTrials = 480;
 constexpr absl::Duration kLongestSearch = absl::Minutes(2);
 
-constexpr absl::Duration kHoldAfterFailure = absl::Minutes(10);
+// The checks that a search of a range has left get this long before another such search.
+constexpr absl::Duration kHoldAfterRange = absl::Seconds(10);
 constexpr absl::Duration kSharingPollInterval = absl::Milliseconds(200);
 
 // Raises the job's trial limit and returns true if its search should go on.
@@ -32,12 +34,23 @@ bool ExtendSearch(v1::Job& job, const v1::TuneResult& result) {
   return true;
 }
 
+bool IsOnRange(const JobTurn& turn) {
+  return turn.kind == JobTurn::Kind::kRangeSearch ||
+         (turn.kind == JobTurn::Kind::kRequestedSearch && turn.queued->job.has_range());
+}
+
 void LogEnd(const JobTurn& turn, const absl::StatusOr<v1::TuneResult>& result) {
   const int64_t id = turn.queued->job.id();
   if (!result.ok()) {
     const bool expected = absl::IsCancelled(result.status()) || absl::IsAborted(result.status());
     Log(expected ? Severity::kInfo : Severity::kWarning, "job_interrupted",
         {{"job", id}, {"study", turn.study_key}, {"cause", result.status().ToString()}});
+  } else if (result->has_range()) {
+    Log(Severity::kInfo, "portfolio_confirmed",
+        {{"job", id},
+         {"range", turn.study_key},
+         {"trials", int64_t{result->job().new_trial_count()}},
+         {"members", int64_t{result->range().members_size()}}});
   } else if (result->has_best()) {
     Log(Severity::kInfo, "winner_confirmed",
         {{"job", id},
@@ -105,18 +118,28 @@ void Dispatcher::EndTurn(const JobTurn& turn, Result result) {
   if (absl::IsAborted(result.status())) return;  // The turn was pre-empted, and will be repeated.
   card_.queue.NoteCompleted(turn);
   BackgroundWork& work = *queued.background();
-  if (!result.ok()) {
+  if (turn.kind == JobTurn::Kind::kRangeSearch) {
+    if (!result.ok() || !ExtendSearch(queued.job, *result)) {
+      state_.HoldOff(RangeSearchKey(work.range_key),
+                     result.ok() ? kHoldAfterRange : kHoldAfterFailure);
+      work.searches_range = false;
+      // Queries ask again if they still need a search.
+      for (auto& study : work.waiting) study.needs.search = study.is_in_range = false;
+    }
+  } else if (!result.ok()) {
     state_.HoldOff(turn.study_key, kHoldAfterFailure);
     std::erase_if(work.waiting, [&](auto& each) { return each.needs.study_key == turn.study_key; });
     if (work.searched_study_key == turn.study_key) work.searched_study_key.reset();
   } else if (turn.kind != JobTurn::Kind::kCheck && !ExtendSearch(queued.job, *result)) {
     work.searched_study_key.reset();
   }
+  work.DropMetNeeds();
   if (!queued.has_check() && !queued.has_search()) {
     return state_.EndJob(card_, turn.queued, std::move(result));
   }
-  if (!work.searched_study_key) {
+  if (!work.searched_study_key && !work.searches_range) {
     queued.job.clear_options();
+    queued.job.clear_range();
     *queued.job.mutable_study() = work.waiting[0].needs.selector;
   }
   setup_.jobs.Put(queued.job);
@@ -126,8 +149,11 @@ absl::StatusOr<JobOptions> Dispatcher::OptionsFor(const JobTurn& turn) {
   if (turn.kind == JobTurn::Kind::kCheck) return ToJobOptions({});
   const MutexLock lock(state_.mutex);
   v1::Job& job = turn.queued->job;
-  if (turn.kind == JobTurn::Kind::kFirstSearch) {
-    turn.queued->background()->searched_study_key = turn.study_key;
+  const bool is_range = turn.kind == JobTurn::Kind::kRangeSearch;
+  if (turn.kind == JobTurn::Kind::kFirstSearch || (is_range && !job.has_range())) {
+    BackgroundWork& work = *turn.queued->background();
+    if (is_range) job.mutable_range();
+    if (!work.searches_range) work.searched_study_key = turn.study_key;
     *job.mutable_study() = turn.study;
     *job.mutable_options() = BackgroundOptions();
     job.clear_new_trial_count();
@@ -150,7 +176,9 @@ Dispatcher::Result Dispatcher::Run(const JobTurn& turn) {
   const bool background = !turn.queued->requested();
   HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Study> study, setup_.find_study(turn.study));
   const std::unique_ptr<Peers> peers =
-      setup_.join_peers && turn.kind != kRequestedTask ? setup_.join_peers(*study) : nullptr;
+      setup_.join_peers && turn.kind != kRequestedTask && !IsOnRange(turn)
+          ? setup_.join_peers(*study)
+          : nullptr;
   if ((turn.kind == kCheck || turn.kind == kFirstSearch) && !(peers && peers->HaveNewWinner())) {
     HONE_ASSIGN_OR_RETURN(const Answer answer, FindAnswer(setup_.results, *study));
     if (!answer.to_check) HONE_RETURN_IF_ERROR(answer.failure);
@@ -173,8 +201,10 @@ Dispatcher::Result Dispatcher::Run(const JobTurn& turn) {
        {"workload", study->workload().name},
        {"study", study->key()},
        {"device", study->device().name()}});
+  // A range has many sizes waiting for its builds.
+  const bool uses_few_workers = background && !(IsOnRange(turn) && setup_.share_follows_stake);
   ScheduledDevice device(
-      provider_->Open(*study, options.timeout, background, turn.queued->shared->stop_token()),
+      provider_->Open(*study, options.timeout, uses_few_workers, turn.queued->shared->stop_token()),
       *provider_, await_permission);
   Result result = DoWork(turn, *study, options, device, peers.get());
   if (background) SpendAllowance(device.unreported());
@@ -199,7 +229,12 @@ Dispatcher::Result Dispatcher::DoWork(const JobTurn& turn, const Study& study,
   const int earlier_trials = job.new_trial_count();
   const absl::Duration earlier_time = FromProto(job.search_time());
   const auto on_progress = [&](const v1::JobProgress& progress) {
-    if (progress.phase() == v1::PHASE_SEARCH) {
+    // A range reports each visit, and its job may hold a long list, so that is stored less often.
+    const bool is_due = !progress.has_range() ||
+                        earlier_trials + progress.new_trial_count() > job.new_trial_count() ||
+                        earlier_time + FromProto(progress.elapsed()) >
+                            FromProto(job.search_time()) + absl::Seconds(1);
+    if (progress.phase() == v1::PHASE_SEARCH && is_due) {
       const MutexLock lock(state_.mutex);
       job.set_new_trial_count(earlier_trials + progress.new_trial_count());
       card_.queue.NoteTrials(progress.new_trial_count());
@@ -209,6 +244,15 @@ Dispatcher::Result Dispatcher::DoWork(const JobTurn& turn, const Study& study,
     setup_.jobs.Flush().IgnoreError();  // On a full disk, the next trial ends the job.
     turn.queued->shared->Publish(progress);
   };
+  if (IsOnRange(turn)) {
+    RangeTask task{job.range()};
+    std::optional<WaitingClients> clients;
+    if (!turn.queued->requested()) {
+      task.clients = &clients.emplace(state_, *turn.queued, tag);
+      task.is_last_turn = job.options().trial_limit() >= kMostTrials;
+    }
+    return RunRangeJob(study, task, options, device, setup_.results, tag, on_progress);
+  }
   return peers ? peers->RunJob(options, device, tag, on_progress)
                : RunJob(study, options, device, setup_.results, tag, on_progress);
 }
@@ -238,6 +282,10 @@ absl::Status Dispatcher::AwaitPermission(const JobTurn& turn, absl::Duration tak
     if (!shared) last_unshared = now;
     MutexLock lock(state_.mutex);
     card_.paused = false;
+    if (card_.granted > absl::ZeroDuration()) {
+      allowance_.Grant(std::exchange(card_.granted, absl::ZeroDuration()));
+      paused_until_ = allowance_.Spend(absl::ZeroDuration(), now);
+    }
     if (turn.queued->shared->cancelled()) return absl::CancelledError("the job was cancelled");
     if (state_.MustYield(card_)) return absl::AbortedError("other work goes first");
     if (!shared && now >= paused_until_) return absl::OkStatus();

@@ -23,11 +23,12 @@ const WaitingStudy* BackgroundWork::MostAtStake(bool StudyNeeds::* need) const {
 }
 
 bool QueuedJob::has_check() const {
-  return !requested() && background()->MostAtStake(&StudyNeeds::check) != nullptr;
+  return !requested() && !background()->searches_range &&
+         background()->MostAtStake(&StudyNeeds::check) != nullptr;
 }
 
 bool QueuedJob::has_search() const {
-  return requested() || background()->searched_study_key ||
+  return requested() || background()->searched_study_key || background()->searches_range ||
          background()->MostAtStake(&StudyNeeds::search) != nullptr;
 }
 
@@ -39,26 +40,33 @@ bool QueuedJob::WorksOn(const std::string& study_key) const {
 }
 
 void QueuedJob::AddNeeds(const StudyNeeds& needs, absl::Duration added_stake) {
-  background()->stake += added_stake;
-  if (!needs.check && (!needs.search || background()->searched_study_key)) return;
-  std::vector<WaitingStudy>& waiting = background()->waiting;
-  for (WaitingStudy& study : waiting) {
-    if (study.needs.study_key != needs.study_key) continue;
-    study.needs.check = needs.check;
-    study.needs.search = needs.search;
-    study.stake += added_stake;
-    return;
-  }
+  BackgroundWork& work = *background();
+  work.stake += added_stake;
   WaitingStudy added{needs, added_stake};
+  added.needs.search = needs.search && work.searched_study_key != needs.study_key;
+  if (!added.needs.any() && !work.searches_range) return;
   // The query may name another card of the same model, which this job must not use.
   added.needs.selector.set_device(job.study().device());
-  if (waiting.size() < BackgroundWork::kMostWaitingStudies) return waiting.push_back(added);
-  // Checks matter more, since the job searches only one of its studies.
-  const auto rank = [](const WaitingStudy& each) {
-    return std::pair(each.needs.check, each.stake);
-  };
-  WaitingStudy& least = *std::ranges::min_element(waiting, {}, rank);
-  if (rank(least) < rank(added)) least = std::move(added);
+  const auto known = std::ranges::find_if(work.waiting, [&](const WaitingStudy& study) {
+    return study.needs.study_key == needs.study_key;
+  });
+  if (known != work.waiting.end()) {
+    known->needs = std::move(added.needs);
+    known->stake += added_stake;
+  } else if (work.waiting.size() < BackgroundWork::kMostWaitingStudies) {
+    work.waiting.push_back(std::move(added));
+  } else {
+    const auto rank = [](const WaitingStudy& each) {
+      return std::tuple(each.is_in_range, each.needs.check, each.stake);
+    };
+    WaitingStudy& least = *std::ranges::min_element(work.waiting, {}, rank);
+    if (rank(least) < rank(added)) least = std::move(added);
+  }
+  if (work.searches_range || !needs.may_join_range) return;
+  const auto lacks_member = [](const WaitingStudy& study) { return !study.needs.is_selected; };
+  work.searches_range = needs.range || std::ranges::count_if(work.waiting, lacks_member) >=
+                                           BackgroundWork::kLeastSizesOfARange;
+  if (work.searches_range) work.searched_study_key.reset();
 }
 
 v1::Job QueuedJob::Describe() const {
@@ -96,7 +104,8 @@ std::vector<std::shared_ptr<QueuedJob>> JobQueue::Ranked() const {
 std::shared_ptr<QueuedJob> JobQueue::JobToDrop(absl::Duration stake) const {
   // A job that has begun its search is dropped last, since no query would ask for the rest of it.
   const auto rank = [](const QueuedJob& queued) {
-    return std::pair(queued.background()->searched_study_key.has_value(), queued.stake());
+    return std::pair(queued.background()->searched_study_key || queued.background()->searches_range,
+                     queued.stake());
   };
   std::shared_ptr<QueuedJob> least;
   for (const std::shared_ptr<QueuedJob>& queued : jobs_) {
@@ -116,6 +125,7 @@ JobTurn JobQueue::NextTurn() const {
     return {queued, kRequestedTask, queued->job.study(), task->study_key};
   }
   const BackgroundWork& work = *queued->background();
+  if (work.searches_range) return {queued, kRangeSearch, queued->job.study(), work.range_key};
   const WaitingStudy* check = work.MostAtStake(&StudyNeeds::check);
   if (check != nullptr && (checks_in_a_row_ < kMostChecksInARow || !queued->has_search())) {
     return {queued, kCheck, check->needs.selector, check->needs.study_key};
@@ -128,6 +138,10 @@ JobTurn JobQueue::NextTurn() const {
 }
 
 bool JobQueue::Preempts(const JobTurn& running) const {
+  if (running.kind != JobTurn::Kind::kCheck && running.kind != JobTurn::Kind::kRangeSearch &&
+      running.queued->background()->searches_range) {
+    return true;
+  }
   const bool yields_to_checks =
       running.kind != JobTurn::Kind::kCheck && checks_in_a_row_ < kMostChecksInARow;
   return std::ranges::any_of(jobs_, [&](const auto& queued) {
@@ -142,10 +156,16 @@ void JobQueue::NoteCompleted(const JobTurn& turn) {
       was_check && std::ranges::any_of(jobs_, &QueuedJob::has_search) ? checks_in_a_row_ + 1 : 0;
   if (!was_check) work.stake = absl::ZeroDuration();
   for (WaitingStudy& study : work.waiting) {
-    if (!was_check) study.needs.search = false;  // Queries ask again if they still need a search.
-    if (study.needs.study_key == turn.study_key) study.needs.check = false;
+    if (study.needs.study_key != turn.study_key) continue;
+    study.needs.check = false;
+    if (!was_check) study.needs.search = false;
   }
-  std::erase_if(work.waiting, [](const WaitingStudy& study) { return !study.needs.any(); });
+}
+
+void BackgroundWork::DropMetNeeds() {
+  if (searches_range) return;
+  for (WaitingStudy& study : waiting) study.needs.range = false;
+  std::erase_if(waiting, [](const WaitingStudy& study) { return !study.needs.any(); });
 }
 
 }  // namespace hone

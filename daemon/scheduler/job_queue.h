@@ -20,7 +20,7 @@ using DeviceTask = std::function<absl::Status(const Study&, JobDevice&, JobTag)>
 
 // A search that a Tune call has asked for.
 struct RequestedSearch {
-  std::string study_key;
+  std::string study_key;  // For a search of a range, its range key.
 };
 
 // A task that a call is waiting for.
@@ -29,21 +29,31 @@ struct RequestedTask {
   DeviceTask run;
 };
 
-// The work that queries have shown one bucket to need: a check of the answer at each of several
-// sizes, and a search at one of them. A stake is the run time of the calls that would benefit.
+// The work that queries have shown one workload to need on one model of device: a check of the
+// answer at each size, and either a search at each of a few sizes or one search of their whole
+// range. A stake is the run time of the calls that would benefit.
 struct BackgroundWork {
   struct WaitingStudy {
     StudyNeeds needs;
     absl::Duration stake;
+    bool is_in_range = false;  // Whether the search of the range has taken it over.
   };
-  static constexpr size_t kMostWaitingStudies = 8;
+
+  static constexpr size_t kMostWaitingStudies = 1024;
+  // This many sizes without a member to serve are searched together.
+  static constexpr int kLeastSizesOfARange = 8;
 
   // Returns the study with the most at stake among those that have this need, or null.
   const WaitingStudy* MostAtStake(bool StudyNeeds::* need) const;
 
-  std::string bucket;
+  // Drops the studies that need nothing more, unless the range is being searched.
+  void DropMetNeeds();
+
+  std::string range_key;
   // The key of the study whose search has begun and has turns left, if there is one.
   std::optional<std::string> searched_study_key;
+  // Whether a search of the range is due or has turns left. It then does the checks too.
+  bool searches_range = false;
   std::vector<WaitingStudy> waiting;
   absl::Duration stake;
 };
@@ -55,6 +65,7 @@ struct QueuedJob {
   const BackgroundWork* background() const { return std::get_if<BackgroundWork>(&work); }
   bool requested() const { return background() == nullptr; }
   absl::Duration stake() const { return requested() ? absl::ZeroDuration() : background()->stake; }
+  // Whether it needs a turn for a check.
   bool has_check() const;
   // Also true of any requested job.
   bool has_search() const;
@@ -78,6 +89,7 @@ struct JobTurn {
     kCheck,
     kFirstSearch,  // This is skipped if the study has got a winner meanwhile.
     kLaterSearch,
+    kRangeSearch,
   };
 
   std::shared_ptr<QueuedJob> queued;
@@ -116,9 +128,9 @@ class JobQueue {
   bool Preempts(const JobTurn& running) const;
   // Records that the running search has now run `count` trials in its turn.
   void NoteTrials(int count) {
-    if (count == kTrialsInATurn) checks_in_a_row_ = 0;
+    if (count >= kTrialsInATurn) checks_in_a_row_ = 0;
   }
-  // Records that a background turn has run to its end, and drops the needs that it has met.
+  // Records that a background turn has run to its end, and clears the needs that it has met.
   void NoteCompleted(const JobTurn& turn);
 
  private:

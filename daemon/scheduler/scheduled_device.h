@@ -22,7 +22,13 @@ class ScheduledDevice : public JobDevice {
                   AwaitPermission await)
       : device_(std::move(device)), provider_(provider), await_(std::move(await)) {}
 
-  absl::Time Now() override { return device_->Now() - paused_; }
+  std::unique_ptr<JobDevice> AtSizes(const Study& study) override {
+    auto other = std::make_unique<ScheduledDevice>(device_->AtSizes(study), provider_, await_);
+    other->first_ = first_;
+    return other;
+  }
+
+  absl::Time Now() override { return device_->Now() - first_->paused_; }
   absl::Time Date() override { return device_->Date(); }
   absl::Duration TimeTaken() const override { return device_->TimeTaken(); }
   v1::DeviceStats Stats() const override { return device_->Stats(); }
@@ -65,15 +71,15 @@ class ScheduledDevice : public JobDevice {
   }
 
   // The device time that the job has taken since it last waited for permission.
-  absl::Duration unreported() const { return device_->TimeTaken() - reported_; }
+  absl::Duration unreported() const { return device_->TimeTaken() - first_->reported_; }
 
  private:
   absl::Status Wait() {
     const absl::Duration taken = unreported();
-    reported_ += taken;
+    first_->reported_ += taken;
     const absl::Time start = device_->Now();
     absl::Status status = await_(taken);
-    paused_ += device_->Now() - start;
+    first_->paused_ += device_->Now() - start;
     return status;
   }
 
@@ -85,6 +91,7 @@ class ScheduledDevice : public JobDevice {
   const std::unique_ptr<JobDevice> device_;
   DeviceProvider& provider_;
   const AwaitPermission await_;
+  ScheduledDevice* first_ = this;  // Keeps the two times below for all devices from AtSizes().
   absl::Duration paused_;
   absl::Duration reported_;
 };

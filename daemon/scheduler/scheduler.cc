@@ -7,12 +7,19 @@
 #include "core/base/log.h"
 #include "core/base/status.h"
 #include "daemon/scheduler/dispatcher.h"
+#include "google/protobuf/util/message_differencer.h"
 
 namespace hone {
 namespace {
 
 constexpr absl::Duration kHoldAfterCancel = absl::Hours(1);
 constexpr absl::Duration kHoldAfterDrift = absl::Minutes(10);
+// A size gets its own search once clients have run a selected member there for this long.
+constexpr absl::Duration kHotTime = absl::Seconds(20);
+constexpr size_t kMostSizesTimed = 4096;
+// The first search of a range may take this long at once, since all of its sizes are waiting for
+// it.
+constexpr absl::Duration kFirstRangeGrant = absl::Seconds(20);
 constexpr int kEndedJobsListed = 100;
 constexpr const char* kBackgroundIsOff = "background tuning is off";
 constexpr const char* kQueueIsFull = "the background queue is full of jobs with more at stake";
@@ -50,11 +57,13 @@ absl::Status Scheduler::Restore(const v1::Job& job) {
     return absl::NotFoundError(job.device_name() + " has gone or has another index");
   }
   const StudyNeeds needs(*study, /*check=*/true, /*search=*/true);
-  QueuedJob queued{job, RequestedSearch{study->key()}};
+  QueuedJob queued{job, RequestedSearch{job.has_range() ? needs.range_key : study->key()}};
   if (job.origin() != v1::JOB_ORIGIN_REQUEST) {
     if (setup_.background_share <= 0) return absl::CancelledError(kBackgroundIsOff);
-    queued.work = BackgroundWork{needs.bucket};
-    if (job.has_options()) queued.background()->searched_study_key = study->key();
+    queued.work = BackgroundWork{needs.range_key};
+    queued.background()->searches_range = job.has_range();
+    if (job.has_options() && !job.has_range())
+      queued.background()->searched_study_key = study->key();
     queued.AddNeeds(needs, absl::ZeroDuration());
   }
   const MutexLock lock(state_.mutex);
@@ -87,15 +96,22 @@ std::shared_ptr<QueuedJob> Scheduler::Enqueue(Card& card, QueuedJob job, bool de
 }
 
 void Scheduler::EnqueueSearch(const StudyNeeds& study, v1::JobOrigin origin) {
-  QueuedJob job{NewJob(study, origin), BackgroundWork{study.bucket, study.study_key}};
+  QueuedJob job{NewJob(study, origin), BackgroundWork{study.range_key, study.study_key}};
   *job.job.mutable_options() = BackgroundOptions();
   Enqueue(state_.CardOf(study), std::move(job), /*detach=*/true);
 }
 
 absl::StatusOr<JobFollower> Scheduler::Request(const Study& study, const v1::TuneOptions& options,
-                                               bool detach, DeviceTask task) {
+                                               bool detach, DeviceTask task,
+                                               const v1::Range* range) {
   HONE_ASSIGN_OR_RETURN(const JobOptions bounds, ToJobOptions(options));
   const StudyNeeds needs(study, /*check=*/false, /*search=*/true);
+  const std::string key = range != nullptr ? needs.range_key : study.key();
+  const auto is_on_these_sizes = [&](const v1::Job& other) {
+    using google::protobuf::util::MessageDifferencer;
+    return range == nullptr || (MessageDifferencer::Equals(other.range(), *range) &&
+                                MessageDifferencer::Equals(other.study(), needs.selector));
+  };
   const MutexLock lock(state_.mutex);
   if (state_.stopping) return StoppingError();
   Card& card = state_.CardOf(needs);
@@ -105,8 +121,8 @@ absl::StatusOr<JobFollower> Scheduler::Request(const Study& study, const v1::Tun
     if (!other->requested() || other->shared->cancelled()) continue;
     JobOptions other_bounds = ToJobOptions(other->job.options()).value_or(JobOptions());
     if (!options.has_seed()) other_bounds.seed = bounds.seed;
-    if (!task && std::holds_alternative<RequestedSearch>(other->work) &&
-        other->WorksOn(study.key()) && other->job.study().workload() == study.workload().id &&
+    if (!task && std::holds_alternative<RequestedSearch>(other->work) && other->WorksOn(key) &&
+        is_on_these_sizes(other->job) && other->job.study().workload() == study.workload().id &&
         other_bounds == bounds && other->shared->Join(detach)) {
       return JobFollower(other->shared, other->job, ahead);
     }
@@ -117,7 +133,8 @@ absl::StatusOr<JobFollower> Scheduler::Request(const Study& study, const v1::Tun
         study.device().name(), " has ", JobQueue::kMostRequested, " jobs queued, the limit"));
   }
   QueuedJob job{NewJob(needs, task ? v1::JOB_ORIGIN_PROFILE : v1::JOB_ORIGIN_REQUEST),
-                RequestedSearch{study.key()}};
+                RequestedSearch{key}};
+  if (range != nullptr) *job.job.mutable_range() = *range;
   if (task) job.work = RequestedTask{study.key(), std::move(task)};
   *job.job.mutable_options() = Describe(bounds);
   const std::shared_ptr<QueuedJob> queued = Enqueue(card, std::move(job), detach);
@@ -125,8 +142,8 @@ absl::StatusOr<JobFollower> Scheduler::Request(const Study& study, const v1::Tun
 }
 
 absl::StatusOr<JobFollower> Scheduler::Submit(const Study& study, const v1::TuneOptions& options,
-                                              bool detach) {
-  HONE_ASSIGN_OR_RETURN(JobFollower follower, Request(study, options, detach, /*task=*/{}));
+                                              bool detach, const v1::Range* range) {
+  HONE_ASSIGN_OR_RETURN(JobFollower follower, Request(study, options, detach, /*task=*/{}, range));
   absl::Status stored = setup_.jobs.Flush();
   if (stored.ok()) return follower;
   Cancel(follower.job().id()).IgnoreError();
@@ -154,35 +171,66 @@ const char* Scheduler::NoteUse(const StudyNeeds& needs, absl::Duration stake) {
   if (state_.IsHeldOff(needs.study_key))
     return "its last background job failed; see `hone jobs --all`";
   const char* obstacle = nullptr;
-  std::optional<StudyNeeds> check_only;
-  if (needs.search && state_.IsHeldOff(needs.bucket)) {
-    obstacle = "its background search was cancelled within the last hour";
-    check_only.emplace(needs).search = false;
+  std::optional<StudyNeeds> reduced;
+  const bool was_cancelled = state_.IsHeldOff(needs.range_key);
+  if (was_cancelled || state_.IsHeldOff(RangeSearchKey(needs.range_key))) {
+    reduced.emplace(needs).may_join_range = false;
+    reduced->range = false;
+    reduced->search = needs.search && !was_cancelled;
+    if (needs.search && was_cancelled)
+      obstacle = "its background search was cancelled within the last hour";
   }
-  const StudyNeeds& allowed = check_only ? *check_only : needs;
-  for (auto& [index, card] : state_.cards) {
-    for (const std::shared_ptr<QueuedJob>& queued : card.queue.jobs()) {
+  const StudyNeeds& allowed = reduced ? *reduced : needs;
+
+  Card* card = nullptr;
+  std::shared_ptr<QueuedJob> job;
+  for (auto& [index, each] : state_.cards) {
+    for (const std::shared_ptr<QueuedJob>& queued : each.queue.jobs()) {
       if (queued->requested() && queued->WorksOn(needs.study_key)) return nullptr;
-      const BackgroundWork* work = queued->background();
-      if (work == nullptr || work->bucket != needs.bucket || queued->shared->cancelled()) continue;
-      const bool had_check = queued->has_check();
-      queued->AddNeeds(allowed, stake);
-      if (!had_check && allowed.check) state_.changed.notify_all();
-      return obstacle;
+      if (job != nullptr || queued->requested() || queued->shared->cancelled()) continue;
+      if (queued->background()->range_key == needs.range_key)
+        std::tie(card, job) = std::pair(&each, queued);
     }
   }
-  if (!allowed.any()) return obstacle;
-  Card& card = state_.CardOf(needs);
-  if (!MakeRoom(card, stake)) return kQueueIsFull;
-  Enqueue(card, {NewJob(needs, v1::JOB_ORIGIN_MISS), BackgroundWork{needs.bucket}}, /*detach=*/true)
-      ->AddNeeds(allowed, stake);
+  if (job == nullptr) {
+    card = &state_.CardOf(needs);
+    if (!allowed.any()) {
+      if (!was_cancelled && HasBecomeHot(needs, stake) && MakeRoom(*card, kHotTime)) {
+        EnqueueSearch(needs, v1::JOB_ORIGIN_MISS);
+      }
+      return obstacle;
+    }
+    if (!MakeRoom(*card, stake)) return kQueueIsFull;
+    job = Enqueue(*card, {NewJob(needs, v1::JOB_ORIGIN_MISS), BackgroundWork{needs.range_key}},
+                  /*detach=*/true);
+  }
+  const bool had_check = job->has_check();
+  const bool searched_range = job->background()->searches_range;
+  job->AddNeeds(allowed, stake);
+  const bool begins_range = job->background()->searches_range && !searched_range;
+  if (setup_.share_follows_stake && (allowed.any() || searched_range)) {
+    card->granted += stake * needs.tuning_rate;
+    if (begins_range && !needs.is_selected) card->granted += kFirstRangeGrant;
+  }
+  if (begins_range || (!had_check && job->has_check())) state_.changed.notify_all();
   return obstacle;
+}
+
+bool Scheduler::HasBecomeHot(const StudyNeeds& study, absl::Duration stake) {
+  if (!study.is_selected) return false;
+  if (selected_time_.size() >= kMostSizesTimed) {
+    std::erase_if(selected_time_, [](const auto& entry) { return entry.second < kHotTime / 10; });
+    if (selected_time_.size() >= kMostSizesTimed / 2) selected_time_.clear();
+  }
+  if ((selected_time_[study.study_key] += stake) < kHotTime) return false;
+  selected_time_.erase(study.study_key);
+  return true;
 }
 
 const char* Scheduler::ContinueSearch(const StudyNeeds& study, absl::Duration stake) {
   const MutexLock lock(state_.mutex);
   if (setup_.background_share <= 0 || state_.stopping) return kBackgroundIsOff;
-  if (state_.IsHeldOff(study.study_key) || state_.IsHeldOff(study.bucket)) {
+  if (state_.IsHeldOff(study.study_key) || state_.IsHeldOff(study.range_key)) {
     return "its last background job failed or was cancelled; see `hone jobs --all`";
   }
   Card& card = state_.CardOf(study);
@@ -196,7 +244,7 @@ bool Scheduler::MayRetune(const StudyNeeds& study) {
   const MutexLock lock(state_.mutex);
   const Card& card = state_.CardOf(study);
   return setup_.background_share > 0 && !state_.IsHeldOff(DriftKey(study)) &&
-         !state_.IsHeldOff(study.bucket) && (!card.running || card.paused) &&
+         !state_.IsHeldOff(study.range_key) && (!card.running || card.paused) &&
          !card.queue.WorksOn(study.study_key);
 }
 
@@ -238,7 +286,7 @@ absl::StatusOr<v1::Job> Scheduler::Cancel(int64_t id) {
       if (queued->job.id() == id) found = queued;
     }
     if (found == nullptr) continue;
-    if (!found->requested()) state_.HoldOff(found->background()->bucket, kHoldAfterCancel);
+    if (!found->requested()) state_.HoldOff(found->background()->range_key, kHoldAfterCancel);
     found->shared->Cancel();
     state_.EndCancelledJobs(card);
     state_.changed.notify_all();

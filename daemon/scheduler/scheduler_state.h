@@ -27,10 +27,17 @@ struct SchedulerSetup {
   std::function<std::unique_ptr<DeviceProvider>(const v1::Device&)> make_provider;
   // The part of each card's time that background jobs may take. With 0, there are none.
   double background_share = 0.04;
+  // Whether they may take more while clients run plans that tuning is likely to speed up.
+  bool share_follows_stake = false;
   // A card's memory is freed after this long without work, or of pausing for another process.
   absl::Duration idle_time = absl::Seconds(30);
   std::function<std::unique_ptr<Peers>(const Study&)> join_peers;  // Set only in a fleet.
 };
+
+inline constexpr absl::Duration kHoldAfterFailure = absl::Minutes(10);
+
+// The key under which searches of the range with `range_key` are held off.
+inline std::string RangeSearchKey(const std::string& range_key) { return "range " + range_key; }
 
 // One physical device, which runs one job at a time. Devices that have the same PCI address, such
 // as one GPU under two platforms, are one card. A device without an address is a card by itself.
@@ -38,8 +45,9 @@ struct Card {
   std::string pci_address;
   JobQueue queue;
   std::optional<JobTurn> running;
-  bool paused = false;  // Whether the running turn is waiting for permission to go on.
-  std::jthread thread;  // Runs the card's Dispatcher, from its first job on.
+  bool paused = false;     // Whether the running turn is waiting for permission to go on.
+  absl::Duration granted;  // The time beyond its share that the Dispatcher has yet to be told of.
+  std::jthread thread;     // Runs the card's Dispatcher, from its first job on.
 };
 
 // What the scheduler's callers and the cards' threads share. `mutex` also guards the cards and
@@ -54,7 +62,7 @@ struct SchedulerState {
   // Ends the card's cancelled jobs that are not running.
   void EndCancelledJobs(Card& card) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex);
 
-  // Keeps background work off the study or the bucket with this key for a while.
+  // Keeps background work off the study or the range with this key for a while.
   void HoldOff(const std::string& key, absl::Duration time) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex);
   bool IsHeldOff(const std::string& key) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex);
 

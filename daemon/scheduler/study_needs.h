@@ -16,26 +16,48 @@ struct StudyNeeds {
   StudyNeeds(const Study& study, bool check, bool search)
       : check(check),
         search(search),
+        may_join_range(HasRanges(study)),
         selector(SelectorOf(study)),
         study_key(study.key()),
-        bucket(Digester()
-                   .Add(study.workload().id, study.device().name(), study.device().platform(),
-                        study.device().driver_version(), VariantOf(study.device()),
-                        study.cache_mode(), study.objective(), BucketOf(study.sizes()))
-                   .Finish()),
+        range_key(Digester()
+                      .Add(study.workload().id, study.device().name(), study.device().platform(),
+                           study.device().driver_version(), VariantOf(study.device()),
+                           study.cache_mode(), study.objective())
+                      .Finish()),
         workload_name(study.workload().name),
         device_name(study.device().name()),
         device_index(study.device().index()),
         pci_address(study.device().pci_address()) {}
 
-  bool any() const { return check || search; }
+  StudyNeeds(const Study& study, const Answer& answer)
+      : StudyNeeds(study, answer.to_check.has_value(), answer.needs_search) {
+    range = answer.needs_range;
+    is_selected = answer.best.provenance() == v1::PROVENANCE_SELECTED;
+    blocks_clients = !answer.best.checked() && !answer.stand_in;
+    if (is_selected || answer.best.provenance() == v1::PROVENANCE_NEIGHBOR)
+      tuning_rate = kRateIfClose;
+    if (answer.runs_untuned) tuning_rate = kRateIfUntuned;
+  }
+
+  bool any() const { return check || search || range; }
+
+  // A plan that is untuned wastes most of its time for as long as the application runs, and one
+  // that was tuned at other sizes wastes a little.
+  static constexpr double kRateIfUntuned = 4;
+  static constexpr double kRateIfClose = 0.5;
 
   bool check;  // Whether the study's answer has yet to be checked at its sizes.
   bool search;
+  bool may_join_range;
+  bool range = false;  // Whether the portfolio has yet to be extended to these sizes.
+  bool is_selected = false;
+  bool blocks_clients = false;  // Whether clients have nothing to run until the check is done.
+  // The seconds of tuning that each second of running the present plan is worth.
+  double tuning_rate = 0;
   v1::StudySelector selector;
   std::string study_key;
-  // The same for a workload's studies at nearby sizes, on devices of one model and driver.
-  std::string bucket;
+  // The same for a workload's studies at all sizes, on devices of one model and driver.
+  std::string range_key;
   std::string workload_name;
   std::string device_name;
   int device_index;

@@ -26,12 +26,13 @@ std::string KeyOf(const v1::StudySelector& selector) {
 
 // A rough figure, by which the scheduler ranks a study that has not been timed yet.
 absl::Duration EstimateRunTime(const Study& study) {
-  constexpr double kBytesPerSecond = 200e9;
-  constexpr double kFlopsPerSecond = 2e12;
+  const bool is_cpu = study.device().type() == v1::DEVICE_TYPE_CPU;
+  const double bytes_per_second = is_cpu ? 20e9 : 200e9;
+  const double flops_per_second = is_cpu ? 20e9 : 2e12;
   constexpr absl::Duration kLaunchTime = absl::Microseconds(10);
   return kLaunchTime +
-         absl::Seconds(std::max(static_cast<double>(study.memory_bytes()) / kBytesPerSecond,
-                                study.flops().value_or(0) / kFlopsPerSecond));
+         absl::Seconds(std::max(static_cast<double>(study.memory_bytes()) / bytes_per_second,
+                                study.flops().value_or(0) / flops_per_second));
 }
 
 uint64_t RevisionOf(const Study& study, const Answer& answer) {
@@ -40,7 +41,7 @@ uint64_t RevisionOf(const Study& study, const Answer& answer) {
       Digester()
           .Add(study.key(), study.StrategyOf(answer.candidate).key,
                CandidateText(best.strategy(), best.params()), best.provenance(), best.trial_id(),
-               answer.stand_in ? answer.stand_in->trial_id() : -1)
+               answer.stand_in ? answer.stand_in->trial_id() : -1, best.checked_in_range())
           .Finish();
   return std::stoull(digest.substr(0, 16), nullptr, 16);
 }
@@ -107,7 +108,7 @@ absl::StatusOr<std::shared_ptr<const CachedAnswer>> AnswerCache::Get(
   }
   const v1::Best& best = answer.best;
   auto cached = std::make_shared<CachedAnswer>(
-      CachedAnswer{.needs = StudyNeeds(*study, answer.to_check.has_value(), answer.needs_search),
+      CachedAnswer{.needs = StudyNeeds(*study, answer),
                    .revision = RevisionOf(*study, answer),
                    .provenance = best.provenance(),
                    .run_time = best.has_profile() ? FromProto(best.profile().median_time())

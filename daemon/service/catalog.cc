@@ -52,6 +52,7 @@ Catalog::Catalog(WorkloadStore& store, DeviceList& devices,
     if (workload.ok()) {
       (*workload)->built_in = true;
       built_in_[(*workload)->name] = *workload;
+      built_in_files_[(*workload)->name] = files.used();
     } else {
       Log(Severity::kError, "built_in_unreadable",
           {{"path", entry.path().string()}, {"cause", std::string(workload.status().message())}});
@@ -200,6 +201,10 @@ absl::StatusOr<std::vector<v1::Workload>> Catalog::List(const std::string& after
   std::ranges::sort(workloads, {}, &v1::Workload::name);
   if (std::ssize(workloads) > limit) workloads.resize(limit);
   return workloads;
+}
+
+absl::StatusOr<Bundle> Catalog::FilesOf(const Workload& workload) {
+  return workload.built_in ? built_in_files_.at(workload.name) : store_.Load(workload.id);
 }
 
 std::vector<std::shared_ptr<const Workload>> Catalog::BuiltIn() const {

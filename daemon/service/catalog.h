@@ -45,6 +45,9 @@ class Catalog {
 
   // Lists the first `limit` workloads whose names sort after `after`.
   absl::StatusOr<std::vector<v1::Workload>> List(const std::string& after, int limit);
+  // The manifest and the files that it names.
+  absl::StatusOr<Bundle> FilesOf(const Workload& workload);
+
   std::vector<std::shared_ptr<const Workload>> BuiltIn() const;
   // Returns the ids of the registered workloads that have been found since the last call.
   std::set<std::string> TakeUsedIds();
@@ -60,6 +63,7 @@ class Catalog {
   WorkloadStore& store_;
   DeviceList& devices_;
   std::map<std::string, std::shared_ptr<const Workload>> built_in_;
+  std::map<std::string, Bundle> built_in_files_;
   LruCache<Workload> workloads_{32 << 20};
   LruCache<Study> studies_{16 << 20};
   Mutex mutex_;

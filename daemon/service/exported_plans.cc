@@ -6,6 +6,7 @@
 
 #include "core/base/status.h"
 #include "core/objective/objective.h"
+#include "daemon/range/range_summary.h"
 #include "daemon/store/versions.h"
 #include "daemon/tuning/answer.h"
 #include "daemon/tuning/gate.h"
@@ -39,6 +40,9 @@ struct DeviceResults {
 
   std::map<Sizes, ResultsAtSizes> by_sizes;
   DriversByCandidate failed;
+  // A study of the default objective for each driver and cache mode, the preferred first.
+  std::vector<std::pair<std::pair<Driver, v1::CacheMode>, std::shared_ptr<const Study>>>
+      one_of_each_range;
 };
 
 absl::Status AddResults(ResultStore& results, const Study& study, const StoredStudy& stored,
@@ -70,13 +74,13 @@ absl::StatusOr<std::optional<v1::Best>> CheckedAnswer(ResultStore& results, cons
 }
 
 ExportedStudy ToExported(const std::shared_ptr<const Workload>& workload, const Study& study,
-                         const NamedCandidate& candidate, const v1::Verification& verification) {
+                         const NamedCandidate& candidate, bool is_neighbor) {
   return {.workload = workload,
           .sizes = study.sizes(),
           .device = study.device(),
           .strategy = candidate.first,
           .params = candidate.second,
-          .fails_elsewhere = verification.failed_at_other_sizes()};
+          .is_neighbor = is_neighbor};
 }
 
 // Lists the study's trials that may be served, the fastest first.
@@ -92,35 +96,36 @@ absl::StatusOr<std::vector<StoredTrial>> ServableTrials(ResultStore& results, co
   return trials;
 }
 
-// Chooses the first pin or winner that `device` allows. If there are pins or winners but it allows
-// none of them, chooses the fastest other trial that it allows.
+// Chooses the first checked answer that `device` allows, and else the fastest other trial that it
+// does.
 absl::StatusOr<ExportedStudy> ChoosePlan(ResultStore& results,
                                          const std::shared_ptr<const Workload>& workload,
-                                         const DeviceResults& device, const Sizes& sizes) {
+                                         const DeviceResults& device, const Sizes& sizes,
+                                         bool& has_any_winner) {
   const ResultsAtSizes& here = device.by_sizes.at(sizes);
-  std::vector<std::shared_ptr<const Study>> answered;
+  std::vector<std::shared_ptr<const Study>> studies;
   bool has_winner = false;
   for (const StoredStudy& stored : here.timed) {
     const std::shared_ptr<const Study> study = RecreateStudy(workload, stored);
     if (study == nullptr) continue;
+    studies.push_back(study);
     HONE_ASSIGN_OR_RETURN(const std::optional<v1::Best> best, CheckedAnswer(results, *study));
-    if (!best) continue;
-    answered.push_back(study);
-    if (best->provenance() != v1::PROVENANCE_TUNED && best->provenance() != v1::PROVENANCE_PINNED) {
+    if (!best || (best->provenance() != v1::PROVENANCE_TUNED &&
+                  best->provenance() != v1::PROVENANCE_PINNED)) {
       continue;
     }
-    has_winner = true;
+    has_winner = has_any_winner = true;
     const NamedCandidate winner(best->strategy(), {best->params().begin(), best->params().end()});
     if (device.Allows(here, winner))
-      return ToExported(workload, *study, winner, best->verification());
+      return ToExported(workload, *study, winner, !best->verification().failed_at_other_sizes());
   }
-  if (!has_winner) answered.clear();
-  for (const std::shared_ptr<const Study>& study : answered) {
+  for (const std::shared_ptr<const Study>& study : studies) {
     HONE_ASSIGN_OR_RETURN(const std::vector<StoredTrial> others, ServableTrials(results, *study));
     for (const StoredTrial& other : others) {
       const NamedCandidate next(other.trial.strategy(), other.params());
-      if (device.Allows(here, next))
-        return ToExported(workload, *study, next, other.trial.verification());
+      if (!device.Allows(here, next)) continue;
+      return ToExported(workload, *study, next,
+                        has_winner && !other.trial.verification().failed_at_other_sizes());
     }
   }
   return ExportedStudy{.workload = workload,
@@ -128,6 +133,30 @@ absl::StatusOr<ExportedStudy> ChoosePlan(ResultStore& results,
                        .device = here.device,
                        .failed = {here.failed.begin(), here.failed.end()},
                        .reference_failed = here.reference_failed};
+}
+
+// Gives the portfolio of the most preferred study that has one. A member that has failed under any
+// of the device's drivers is marked as failed.
+absl::StatusOr<std::optional<ExportedStudy>> ChoosePortfolio(
+    ResultStore& results, const std::shared_ptr<const Workload>& workload,
+    const DeviceResults& device) {
+  for (const auto& [kind, study] : device.one_of_each_range) {
+    HONE_ASSIGN_OR_RETURN(const auto served, FindPortfolio(results, *study));
+    if (!served) continue;
+    auto portfolio = std::make_shared<v1::Portfolio>(served->message());
+    for (v1::Member& member : *portfolio->mutable_members()) {
+      for (const auto& [candidate, drivers] : device.failed) {
+        const auto strategy =
+            std::ranges::find(workload->strategies, candidate.first, &Strategy::name);
+        if (IsTrialOf(member, strategy->key, candidate.second)) member.set_failure("it has failed");
+      }
+    }
+    return ExportedStudy{.workload = workload,
+                         .sizes = study->sizes(),
+                         .device = study->device(),
+                         .portfolio = portfolio};
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -142,17 +171,33 @@ absl::StatusOr<std::vector<ExportedStudy>> ListExportedPlans(
     const std::shared_ptr<const Study> study = RecreateStudy(workload, stored);
     if (study == nullptr) continue;
     HONE_RETURN_IF_ERROR(AddResults(results, *study, stored, devices[stored.device.name()]));
+    auto& ranges = devices[stored.device.name()].one_of_each_range;
+    const std::pair kind(Driver(stored.device.platform(), stored.device.driver_version()),
+                         stored.cache_mode);
+    const auto is_of_this_kind = [&](const auto& range) { return range.first == kind; };
+    if (stored.objective == kDefaultObjective && std::ranges::none_of(ranges, is_of_this_kind)) {
+      ranges.emplace_back(kind, study);
+    }
   }
   std::vector<ExportedStudy> all;
+  bool has_winner = false;
   for (const auto& [name, device] : devices) {
+    HONE_ASSIGN_OR_RETURN(std::optional<ExportedStudy> portfolio,
+                          ChoosePortfolio(results, workload, device));
+    if (portfolio) all.push_back(*std::move(portfolio));
+    has_winner = has_winner || portfolio;
     for (const auto& [sizes, here] : device.by_sizes) {
-      HONE_ASSIGN_OR_RETURN(ExportedStudy plan, ChoosePlan(results, workload, device, sizes));
+      HONE_ASSIGN_OR_RETURN(ExportedStudy plan,
+                            ChoosePlan(results, workload, device, sizes, has_winner));
       if (!plan.strategy.empty() || !plan.failed.empty() || plan.reference_failed) {
         all.push_back(std::move(plan));
       }
     }
   }
-  if (std::ranges::all_of(all, &std::string::empty, &ExportedStudy::strategy)) all.clear();
+  const auto is_empty = [](const ExportedStudy& each) {
+    return each.strategy.empty() && !each.portfolio;
+  };
+  if (!has_winner || std::ranges::all_of(all, is_empty)) all.clear();
   return all;
 }
 

@@ -6,6 +6,7 @@
 #include "core/base/status.h"
 #include "daemon/explain/measure.h"
 #include "daemon/explain/present.h"
+#include "daemon/service/range_calls.h"
 #include "daemon/store/versions.h"
 #include "daemon/tuning/answer.h"
 #include "daemon/tuning/check.h"
@@ -148,6 +149,9 @@ absl::Status Handlers::Tune(const v1::TuneRequest& request,
                           catalog_.NameReference(*before, request.reference()));
     selector.set_workload(named.id());
   }
+  if (request.has_range()) {
+    HONE_ASSIGN_OR_RETURN(selector, SelectStudyOfRange(catalog_, selector, request));
+  }
   HONE_ASSIGN_OR_RETURN(const auto study, catalog_.FindStudy(selector, accepted));
   for (const v1::PastStudy& given : request.options().history()) {
     if (!GivenHistory(given, *study).empty()) continue;
@@ -155,7 +159,8 @@ absl::Status Handlers::Tune(const v1::TuneRequest& request,
                          " is not used: its strategies and parameters are not this workload's");
   }
   HONE_ASSIGN_OR_RETURN(const JobFollower follower,
-                        scheduler_.Submit(*study, request.options(), request.detach()));
+                        scheduler_.Submit(*study, request.options(), request.detach(),
+                                          request.has_range() ? &request.range() : nullptr));
   *accepted.mutable_job() = follower.job();
   *accepted.mutable_options() = follower.job().options();
   accepted.set_jobs_ahead(follower.jobs_ahead());
@@ -214,9 +219,10 @@ absl::StatusOr<v1::ListWinnersResponse> Handlers::ListWinners(
     before = INT64_MAX;
   }
   HONE_ASSIGN_OR_RETURN(std::vector<Sibling> siblings,
-                        results_.Siblings(*study, before, page_size + 1));
+                        results_.AnsweredStudies(*study, before, page_size + 2));
+  std::erase_if(siblings, [&](const Sibling& sibling) { return sibling.key == study->key(); });
   if (std::ssize(siblings) > page_size) {
-    siblings.pop_back();
+    siblings.resize(page_size);
     response.set_next_page_token(absl::StrCat(siblings.back().position));
   }
   v1::StudySelector selector = request.study();
@@ -229,6 +235,10 @@ absl::StatusOr<v1::ListWinnersResponse> Handlers::ListWinners(
     HONE_RETURN_IF_ERROR(AddSizedWinner(results_, **other, response));
   }
   return response;
+}
+
+absl::StatusOr<v1::GetRangeResponse> Handlers::GetRange(const v1::GetRangeRequest& request) {
+  return DescribeRange(catalog_, results_, request);
 }
 
 absl::StatusOr<v1::ListTrialsResponse> Handlers::ListTrials(const v1::ListTrialsRequest& request) {

@@ -43,6 +43,7 @@ class Handlers {
   absl::StatusOr<v1::ListPromotionsResponse> ListPromotions(
       const v1::ListPromotionsRequest& request);
   absl::StatusOr<v1::ListWinnersResponse> ListWinners(const v1::ListWinnersRequest& request);
+  absl::StatusOr<v1::GetRangeResponse> GetRange(const v1::GetRangeRequest& request);
   absl::StatusOr<v1::ListTrialsResponse> ListTrials(const v1::ListTrialsRequest& request);
   absl::StatusOr<v1::GetProfileResponse> GetProfile(const v1::GetProfileRequest& request,
                                                     const std::function<bool()>& caller_left);

@@ -94,6 +94,7 @@ class HoneService final : public v1::Hone::WithCallbackMethod_GetBest<v1::Hone::
   HONE_UNARY_CALL(ListTrials)
   HONE_UNARY_CALL(ListPromotions)
   HONE_UNARY_CALL(ListWinners)
+  HONE_UNARY_CALL(GetRange)
   HONE_UNARY_CALL(ListJobs)
   HONE_UNARY_CALL(CancelJob)
   HONE_UNARY_CALL(Unpin)

@@ -34,8 +34,8 @@ class FlagSection {
         ->envname("HONE_" + absl::AsciiStrToUpper(absl::StrReplaceAll(name, {{"-", "_"}})))
         ->check([](const std::string& text) {
           double number = 0;
-          const bool is_nan =
-              std::is_floating_point_v<T> && absl::SimpleAtod(text, &number) && std::isnan(number);
+          const bool is_nan = std::is_assignable_v<T&, double> && !std::is_same_v<T, std::string> &&
+                              absl::SimpleAtod(text, &number) && std::isnan(number);
           return is_nan ? "must be a number" : "";
         })
         ->type_name(type)
@@ -71,7 +71,9 @@ void AddTuningOptions(CLI::App& app, Settings& settings) {
       ->check(CLI::Range(1, 4096));
   tuning
       .Add("background-share", settings.background_percent,
-           "Of each device's time, what background tuning may take; 0 turns it off [4]", "PERCENT")
+           "Of each device's time, the most that background tuning may take; 0 turns it off "
+           "[4, and more while plans are slow]",
+           "PERCENT")
       ->check(CLI::Range(0.0, 100.0));
   tuning
       .Add("idle-time", settings.idle_seconds,

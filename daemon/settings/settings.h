@@ -11,6 +11,9 @@
 namespace hone {
 
 // honed's settings, which `honed --help` describes. Paths are absolute, or empty if not given.
+// What background tuning takes of a device's time if no share is set and little is at stake.
+inline constexpr double kUsualBackgroundPercent = 4;
+
 struct Settings {
   std::string config;  // The configuration file that was read.
 
@@ -18,7 +21,7 @@ struct Settings {
   int64_t worker_memory_mib = 4096;
   int64_t build_cache_mib = 1024;
   bool race_check = true;
-  double background_percent = 4;
+  std::optional<double> background_percent;
   double idle_seconds = 30;
   bool sandbox = true;
   std::vector<std::string> sandbox_read;

@@ -26,7 +26,7 @@ class Changes {
   static Topic TopicOf(const std::string& subject) {
     return std::hash<std::string>()(subject) % kSlots;
   }
-  // Covers the winners and pins of all studies under this workload name.
+  // Covers the winners, pins and portfolios of all studies under this workload name.
   static Topic WinnersOf(const std::string& workload_name) { return TopicOf("/" + workload_name); }
   // Covers the race check's failures in all studies under this workload name.
   static Topic RaceCheckFailuresOf(const std::string& workload_name) {

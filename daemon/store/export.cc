@@ -9,6 +9,7 @@
 #include "core/workload/describe.h"
 #include "core/workload/device_identity.h"
 #include "daemon/store/query.h"
+#include "daemon/store/range_rows.h"
 #include "daemon/store/rows.h"
 #include "daemon/store/workloads.h"
 
@@ -87,7 +88,8 @@ class Exporter {
     return absl::OkStatus();
   }
 
-  // Adds the studies under `name` that apply to one of `versions`, or all of them if that is null.
+  // Adds the studies and ranges under `name` that apply to one of `versions`, or all of them if
+  // that is null.
   absl::Status AddStudies(const std::string& name, const Versions* versions) {
     const auto list = [&](SqlConnection& db) { return ReadStudies(db, name); };
     HONE_ASSIGN_OR_RETURN(const std::vector<StoredStudy> studies, database_.Read(list));
@@ -99,6 +101,17 @@ class Exporter {
       };
       HONE_ASSIGN_OR_RETURN(const std::vector<v1::ArchiveRecord> records, database_.Read(read));
       for (const v1::ArchiveRecord& record : records) HONE_RETURN_IF_ERROR(writer_.Write(record));
+    }
+    const auto list_ranges = [&](SqlConnection& db) { return ReadRanges(db, name); };
+    HONE_ASSIGN_OR_RETURN(std::vector<v1::ArchivedRange> ranges, database_.Read(list_ranges));
+    for (v1::ArchivedRange& range : ranges) {
+      if (versions != nullptr &&
+          std::ranges::count(*versions, range.basis(), &Workload::basis) == 0) {
+        continue;
+      }
+      v1::ArchiveRecord record;
+      *record.mutable_range() = std::move(range);
+      HONE_RETURN_IF_ERROR(writer_.Write(record));
     }
     return absl::OkStatus();
   }

@@ -13,6 +13,8 @@
 #include "core/workload/figures.h"
 #include "core/workload/manifest/manifest.h"
 #include "daemon/store/query.h"
+#include "daemon/store/range_rows.h"
+#include "daemon/store/ranges.h"
 #include "daemon/store/released_score.h"
 #include "daemon/store/rows.h"
 
@@ -88,6 +90,8 @@ class Importer {
       bundle_bytes_ = 0;
     } else if (record.has_study()) {
       AddStudy(record.study());
+    } else if (record.has_range()) {
+      AddRange(record.range());
     } else {
       Require(study_row_ != 0, "a record is out of place");
       if (record.has_trial()) return AddTrial(*record.mutable_trial());
@@ -101,6 +105,10 @@ class Importer {
 
   v1::ImportResponse Finish() {
     EndWorkload();
+    for (const std::string& name :
+         All<std::string>(db_, "SELECT DISTINCT workload_name FROM ranges")) {
+      MarkFailedMembers(db_, name);
+    }
     if (!conflicting_names_.empty()) {
       const std::string list = absl::StrJoin(conflicting_names_, ", ");
       added_.set_notice(names_.replace
@@ -178,6 +186,13 @@ class Importer {
     if (known) return;
     WriteReferenceFailure(db_, study_row_, archived.reference_failure());
     added_.set_study_count(added_.study_count() + 1);
+  }
+
+  void AddRange(const v1::ArchivedRange& range) {
+    absl::Status status = CheckTimings(range.timings());
+    if (range.has_portfolio()) status.Update(CheckPortfolio(range.portfolio()));
+    if (!status.ok()) throw DamagedArchive(std::string(status.message()));
+    if (WriteRange(db_, range, /*replace=*/false)) added_.set_range_count(added_.range_count() + 1);
   }
 
   void AddTrial(v1::ArchivedTrial& archived) {

@@ -6,6 +6,8 @@
 #include "core/base/durations.h"
 #include "core/base/status.h"
 #include "daemon/store/query.h"
+#include "daemon/store/range_rows.h"
+#include "daemon/store/retention.h"
 #include "daemon/store/rows.h"
 
 namespace hone {
@@ -33,6 +35,11 @@ absl::Status ResultStore::Change(const Study& study, const Database::Transaction
 }
 
 absl::Status ResultStore::StartTrial(const Study& study, StoredTrial& trial) {
+  // A flood of sizes must not fill the disk between two daily sweeps.
+  constexpr int kTrialsBetweenTrims = 2000;
+  if (++started_count_ % kTrialsBetweenTrims == 0) {
+    HONE_RETURN_IF_ERROR(DeleteOldChecks(database_, study.key()));
+  }
   return database_.Write([&](SqlConnection& db) {
     trial.trial.set_id(InsertTrial(db, WriteStudy(db, StoredStudy::Of(study)), trial));
   });
@@ -41,6 +48,7 @@ absl::Status ResultStore::StartTrial(const Study& study, StoredTrial& trial) {
 absl::Status ResultStore::Save(const Study& study, const std::vector<const StoredTrial*>& trials) {
   if (trials.empty()) return absl::OkStatus();
   std::vector<v1::TrialStatus> reached;
+  bool has_ended_trust = false;
   HONE_RETURN_IF_ERROR(Change(study, [&](SqlConnection& db) {
     for (const StoredTrial* stored : trials) {
       const v1::Trial& trial = stored->trial;
@@ -50,7 +58,10 @@ absl::Status ResultStore::Save(const Study& study, const std::vector<const Store
       }
       WriteTrial(db, *stored);
     }
+    if (std::ranges::all_of(trials, &StoredTrial::passed)) return;
+    has_ended_trust = MarkFailedMembers(db, study.workload().name, FindStudyRow(db, study.key()));
   }));
+  if (has_ended_trust) changes().Note(Changes::WinnersOf(study.workload().name));
   for (const v1::TrialStatus status : reached) ++status_counts_.at(status);
   const auto failed_race_check = [](const StoredTrial* stored) {
     return !stored->passed() && stored->trial.has_verification();
@@ -186,19 +197,19 @@ absl::StatusOr<bool> ResultStore::HadCompleteSearch(const std::string& study_key
   });
 }
 
-absl::StatusOr<std::vector<Sibling>> ResultStore::Siblings(const Study& study, int64_t before,
-                                                           int limit) {
+absl::StatusOr<std::vector<Sibling>> ResultStore::AnsweredStudies(const Study& study,
+                                                                  int64_t before, int limit) {
   return database_.Read([&](SqlConnection& db) {
     std::vector<Sibling> siblings;
     SQLite::Statement& row =
         Query(db,
               "SELECT studies.id AS position, * FROM studies CROSS JOIN devices "
-              "ON devices.id = device_id WHERE workload_name = ? AND studies.id < ? AND key <> ? "
+              "ON devices.id = device_id WHERE workload_name = ? AND studies.id < ? "
               "AND basis = ? AND cache_mode = ? AND objective = ? AND device_id = ? "
               "AND (EXISTS (SELECT 1 FROM promotions WHERE study_id = studies.id) "
               "OR studies.id IN (SELECT study_id FROM pins)) ORDER BY studies.id DESC LIMIT ?",
-              study.workload().name, before, study.key(), study.workload().basis,
-              study.cache_mode(), study.objective(), FindDeviceRow(db, study.device()), limit);
+              study.workload().name, before, study.workload().basis, study.cache_mode(),
+              study.objective(), FindDeviceRow(db, study.device()), limit);
     while (row.executeStep()) {
       StoredStudy stored = FromRow<StoredStudy>(row);
       siblings.push_back(

@@ -12,6 +12,7 @@
 
 #include "absl/status/statusor.h"
 #include "daemon/store/database.h"
+#include "daemon/store/ranges.h"
 #include "daemon/store/records.h"
 #include "daemon/store/winner_index.h"
 
@@ -23,6 +24,7 @@ class ResultStore {
   explicit ResultStore(Database& database) : database_(database) {}
 
   Changes& changes() { return database_.changes(); }
+  RangeStore ranges() { return RangeStore(database_); }
 
   // Deletes the trials that an earlier daemon left running, and names their candidates.
   absl::StatusOr<std::vector<std::string>> DeleteUnfinishedTrials();
@@ -65,9 +67,10 @@ class ResultStore {
   // The `limit` nearest studies that differ from this one only in their sizes and have had a
   // winner, the nearest first.
   absl::StatusOr<std::vector<Neighbor>> Neighbors(const Study& study, size_t limit);
-  // The first `limit` siblings below the position `before` that have had a winner or have a pin,
-  // the newest first.
-  absl::StatusOr<std::vector<Sibling>> Siblings(const Study& study, int64_t before, int limit);
+  // Among the study and its siblings, the first `limit` below the position `before` that have had a
+  // winner or have a pin, the newest first.
+  absl::StatusOr<std::vector<Sibling>> AnsweredStudies(const Study& study, int64_t before,
+                                                       int limit);
 
   // How many trials Save() has given this status since this object was made.
   int64_t CountReached(v1::TrialStatus status) const { return status_counts_.at(status); }
@@ -78,6 +81,7 @@ class ResultStore {
 
   Database& database_;
   std::array<std::atomic<int64_t>, v1::TrialStatus_ARRAYSIZE> status_counts_{};
+  std::atomic<int64_t> started_count_ = 0;
   std::mutex winners_mutex_;
   WinnerIndex winners_;
 };

@@ -4,6 +4,7 @@
 
 #include "core/base/status.h"
 #include "daemon/store/query.h"
+#include "daemon/store/range_rows.h"
 #include "daemon/store/rows.h"
 #include "daemon/store/versions.h"
 #include "daemon/store/workloads.h"
@@ -24,12 +25,6 @@ void DeleteUnused(SqlConnection& db, const WorkloadUsage& usage, absl::Time now)
           cutoff);
   Execute(db, "DELETE FROM contents WHERE digest NOT IN (SELECT digest FROM workload_files)");
   Execute(db, "DELETE FROM live_samples WHERE report_us < ?", cutoff);
-  Execute(db,
-          "DELETE FROM studies WHERE id IN (SELECT id FROM studies"
-          " WHERE id NOT IN (SELECT study_id FROM promotions UNION ALL SELECT study_id FROM pins)"
-          " AND (SELECT count(*) FROM trials WHERE study_id = studies.id) <= ?"
-          " ORDER BY id DESC LIMIT -1 OFFSET ?)",
-          kMostCheckTrials, kCheckedStudiesKept);
 }
 
 // Loads all versions under `name`. Gives nothing if one cannot be read, since any trial may apply
@@ -79,15 +74,33 @@ std::optional<StoredStudy> NextStudy(SqlConnection& db, const std::string& name,
 
 }  // namespace
 
+absl::Status DeleteOldChecks(Database& database, const std::string& spared_key) {
+  int deleted = 0;
+  HONE_RETURN_IF_ERROR(database.Write([&](SqlConnection& db) {
+    deleted = Execute(
+        db,
+        "DELETE FROM studies WHERE key <> ? AND id IN (SELECT id FROM studies"
+        " WHERE id NOT IN (SELECT study_id FROM promotions UNION ALL SELECT study_id FROM pins)"
+        " AND (SELECT count(*) FROM trials WHERE study_id = studies.id) <= ?"
+        " ORDER BY id DESC LIMIT -1 OFFSET ?)",
+        spared_key, kMostCheckTrials, kCheckedStudiesKept);
+  }));
+  if (deleted > 0) database.changes().NoteAll();
+  return absl::OkStatus();
+}
+
 absl::Status Sweep(Database& database, const WorkloadUsage& usage, absl::Time now,
                    const std::stop_token& stop) {
   HONE_RETURN_IF_ERROR(database.Write([&](SqlConnection& db) { DeleteUnused(db, usage, now); }));
+  HONE_RETURN_IF_ERROR(DeleteOldChecks(database));
   HONE_ASSIGN_OR_RETURN(const std::vector<std::string> names, WorkloadStore(database).Names());
   for (const std::string& name : names) {
     HONE_ASSIGN_OR_RETURN(const std::optional<Versions> versions,
                           LoadVersions(database, usage, name));
     // If the built-in workloads are missing, a name without a version may be one of theirs.
     if (!versions || (versions->empty() && usage.built_in.empty())) continue;
+    HONE_RETURN_IF_ERROR(database.Write(
+        [&](SqlConnection& db) { DeleteRanges(db, name, *versions, /*keep_newest=*/true); }));
     for (int64_t after = 0; !stop.stop_requested();) {
       HONE_ASSIGN_OR_RETURN(
           const std::optional<StoredStudy> study,

@@ -31,6 +31,10 @@ struct WorkloadUsage {
 absl::Status Sweep(Database& database, const WorkloadUsage& usage, absl::Time now,
                    const std::stop_token& stop = {});
 
+// The part of Sweep() that deletes the oldest studies which were only checked. It spares the study
+// with `spared_key`.
+absl::Status DeleteOldChecks(Database& database, const std::string& spared_key = "");
+
 }  // namespace hone
 
 #endif  // HONE_DAEMON_STORE_RETENTION_H_

@@ -173,6 +173,19 @@ ALTER TABLE trials ADD COLUMN median_score REAL;
 UPDATE trials SET median_score = median_ns / iif(objective = 3, 1e7, 1e9)
   FROM studies WHERE studies.id = study_id;
 ALTER TABLE trials DROP COLUMN median_ns;
+
+-- For one version of a workload, what is known of all the studies that differ only in their sizes.
+CREATE TABLE ranges (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,  -- The range that was written last has the highest.
+  workload_name TEXT NOT NULL,
+  workload_id TEXT NOT NULL,
+  basis TEXT NOT NULL,
+  device_id INTEGER NOT NULL REFERENCES devices,
+  cache_mode INTEGER NOT NULL,
+  objective INTEGER NOT NULL,
+  portfolio BLOB,  -- hone.v1.Portfolio
+  timings BLOB NOT NULL,  -- hone.v1.RangeTimings
+  UNIQUE (basis, device_id, cache_mode, objective, workload_id));
 )sql";
 
 constexpr std::array kMigrations = {kVersion1, kVersion2, kVersion3};

@@ -5,6 +5,7 @@
 #include "core/base/status.h"
 #include "core/workload/manifest/manifest.h"
 #include "daemon/store/query.h"
+#include "daemon/store/range_rows.h"
 #include "daemon/store/rows.h"
 #include "daemon/store/versions.h"
 
@@ -14,6 +15,7 @@ namespace {
 // Deletes the results under `name` that apply to none of `kept`. Gives the number of trials
 // deleted.
 int DeleteResults(SqlConnection& db, const std::string& name, const Versions& kept) {
+  DeleteRanges(db, name, kept, /*keep_newest=*/false);
   int deleted = 0;
   for (const StoredStudy& study : ReadStudies(db, name)) {
     const std::optional<int64_t> id = FindStudyRow(db, study.key);
@@ -125,8 +127,9 @@ absl::StatusOr<std::vector<v1::Workload>> WorkloadStore::Versions(const std::str
 
 absl::StatusOr<std::vector<std::string>> WorkloadStore::Names() {
   return database_.Read([&](SqlConnection& db) {
-    return All<std::string>(
-        db, "SELECT name FROM workloads UNION SELECT workload_name FROM studies ORDER BY 1");
+    return All<std::string>(db,
+                            "SELECT name FROM workloads UNION SELECT workload_name FROM studies "
+                            "UNION SELECT workload_name FROM ranges ORDER BY 1");
   });
 }
 

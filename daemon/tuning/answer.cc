@@ -23,7 +23,15 @@ struct PossibleAnswer {
   v1::Provenance provenance = v1::PROVENANCE_DEFAULT;
   Sizes neighbor_sizes;
   bool is_for_this_version = false;  // As in Winner.
+  int member = -1;                   // Its position in the portfolio, if it is selected.
 };
+
+// Whether each size is within half a doubling of the other's, so that one search serves both.
+bool AreAlike(const Sizes& a, const Sizes& b) {
+  return std::ranges::equal(a, b, [](const auto& one, const auto& other) {
+    return DoublingsBetween({&one.second, 1}, {&other.second, 1}) <= 0.5;
+  });
+}
 
 absl::StatusOr<Answer> MakeAnswer(ResultStore& store, const Study& study,
                                   const PossibleAnswer& possible) {
@@ -59,8 +67,8 @@ absl::StatusOr<Answer> MakeAnswer(ResultStore& store, const Study& study,
 class FallbackFinder {
  public:
   FallbackFinder(ResultStore& store, const Study& study, const Gate& gate,
-                 const std::vector<StoredTrial>& trials)
-      : store_(store), study_(study), gate_(gate) {
+                 const std::vector<StoredTrial>& trials, const ServedPortfolio* portfolio)
+      : store_(store), study_(study), gate_(gate), portfolio_(portfolio) {
     for (const StoredTrial& stored : trials) {
       if (const auto candidate = study.Find(stored.strategy_key, stored.params())) {
         tried_[*candidate] = current_.emplace_back(&stored);
@@ -73,15 +81,23 @@ class FallbackFinder {
     HONE_ASSIGN_OR_RETURN(Answer answer, possibilities.empty()
                                              ? NoAnswer()
                                              : MakeAnswer(store_, study_, possibilities[0]));
-    const auto covers_bucket = [&](const PossibleAnswer& possible) {
-      return possible.is_for_this_version &&
-             BucketOf(possible.neighbor_sizes) == BucketOf(study_.sizes());
+    const auto is_tuned_nearby = [&](const PossibleAnswer& possible) {
+      return possible.member >= 0 ||
+             (possible.is_for_this_version && AreAlike(possible.neighbor_sizes, study_.sizes()));
     };
     answer.needs_search =
-        !possibilities.empty() && std::ranges::none_of(possibilities, covers_bucket);
+        !possibilities.empty() && std::ranges::none_of(possibilities, is_tuned_nearby);
+    if (!possibilities.empty() && possibilities[0].member >= 0) {
+      DescribeMember(possibilities[0].member, answer);
+    }
+    const auto served = std::ranges::find_if(possibilities, [](const PossibleAnswer& possible) {
+      return possible.trial_id.has_value();
+    });
+    answer.runs_untuned =
+        served == possibilities.end() || served->provenance == v1::PROVENANCE_DEFAULT;
     if (answer.best.checked()) return answer;
     if (!possibilities.empty()) answer.to_check = answer.candidate;
-    HONE_RETURN_IF_ERROR(AddStandIn(possibilities, answer));
+    HONE_RETURN_IF_ERROR(AddStandIn(served == possibilities.end() ? nullptr : &*served, answer));
     return answer;
   }
 
@@ -105,9 +121,51 @@ class FallbackFinder {
                                                        : std::nullopt;
   }
 
+  void DescribeMember(int position, Answer& answer) const {
+    const v1::Portfolio& portfolio = portfolio_->message();
+    const SizeValues sizes = ValuesOf(study_.sizes());
+    std::vector<int64_t> buffer_bytes;
+    for (const auto& setup : study_.buffers()) buffer_bytes.push_back(setup.buffer().size_bytes());
+    answer.best.set_checked_in_range(portfolio_->IsTrusted(position, sizes, buffer_bytes));
+    if (!answer.best.checked()) answer.member_to_check = portfolio.members(position);
+    answer.needs_range = portfolio.workload_id() != study_.workload().id ||
+                         !Holds(portfolio.spans(), sizes) ||
+                         (!answer.best.checked() && !portfolio_->IsTrainedNear(sizes));
+  }
+
+  // Lists the first member that is valid here. If that is unchecked, it adds the fastest trial that
+  // may be served, which is usually the member that an earlier selector chose.
+  std::vector<PossibleAnswer> ListMembers() const {
+    std::vector<PossibleAnswer> members;
+    if (portfolio_ == nullptr) return members;
+    Ranking ranking = portfolio_->selector().Rank(ValuesOf(study_.sizes()));
+    for (int member = 0; members.empty() && (member = ranking.Next()) >= 0;) {
+      const std::optional<Candidate> candidate = portfolio_->CandidateIn(study_, member);
+      const auto possible = candidate ? UnlessBarred(*candidate) : std::nullopt;
+      if (!possible || !study_.PlanOf(*candidate).ok()) continue;
+      members.push_back(
+          {*candidate, possible->trial_id, v1::PROVENANCE_SELECTED, {}, false, member});
+    }
+    if (members.empty() || members[0].trial_id) return members;
+    double fastest = HUGE_VAL;
+    for (const auto& [candidate, stored] : tried_) {
+      if (!gate_.MayServe(candidate, *stored) ||
+          stored->median_score.value_or(HUGE_VAL) >= fastest) {
+        continue;
+      }
+      fastest = *stored->median_score;
+      const bool is_default = candidate == study_.default_candidate();
+      members.resize(1);
+      members.push_back({candidate, stored->trial.id(),
+                         is_default ? v1::PROVENANCE_DEFAULT : v1::PROVENANCE_SELECTED});
+    }
+    return members;
+  }
+
   // Lists the possible answers, the best first.
   absl::StatusOr<std::vector<PossibleAnswer>> ListPossibilities() const {
-    std::vector<PossibleAnswer> possibilities;
+    std::vector<PossibleAnswer> possibilities = ListMembers();
+    if (!possibilities.empty()) return possibilities;
     HONE_ASSIGN_OR_RETURN(const std::vector<Neighbor> neighbors,
                           store_.Neighbors(study_, kNeighborsTried));
     for (const Neighbor& neighbor : neighbors) {
@@ -144,11 +202,9 @@ class FallbackFinder {
     return answer;
   }
 
-  absl::Status AddStandIn(const std::vector<PossibleAnswer>& possibilities, Answer& answer) const {
-    const auto checked = std::ranges::find_if(possibilities, [](const PossibleAnswer& possible) {
-      return possible.trial_id.has_value();
-    });
-    if (checked != possibilities.end()) {
+  // `checked` is the first possible answer that has been checked, or null.
+  absl::Status AddStandIn(const PossibleAnswer* checked, Answer& answer) const {
+    if (checked != nullptr) {
       v1::StandIn& stand_in = answer.stand_in.emplace();
       stand_in.set_trial_id(checked->trial_id.value_or(0));
       stand_in.set_strategy(study_.StrategyOf(checked->candidate).name);
@@ -171,6 +227,7 @@ class FallbackFinder {
   ResultStore& store_;
   const Study& study_;
   const Gate& gate_;
+  const ServedPortfolio* const portfolio_;  // Null if there is none.
   std::map<Candidate, const StoredTrial*> tried_;
   std::vector<const StoredTrial*> current_;
 };
@@ -185,7 +242,8 @@ absl::StatusOr<Answer> ChooseAnswer(ResultStore& store, const Study& study, cons
   if (!winner) {
     HONE_ASSIGN_OR_RETURN(const std::vector<StoredTrial> trials,
                           store.Trials(study.key(), Samples::kWithout));
-    return FallbackFinder(store, study, gate, trials).Run();
+    HONE_ASSIGN_OR_RETURN(const auto portfolio, store.ranges().Portfolio(study));
+    return FallbackFinder(store, study, gate, trials, portfolio ? &*portfolio : nullptr).Run();
   }
   const v1::Provenance provenance = is_pinned ? v1::PROVENANCE_PINNED : v1::PROVENANCE_TUNED;
   HONE_ASSIGN_OR_RETURN(
@@ -221,7 +279,10 @@ absl::StatusOr<Answer> FindAnswer(ResultStore& store, const Study& study) {
   HONE_ASSIGN_OR_RETURN(Answer answer, ChooseAnswer(store, study, gate));
   HONE_ASSIGN_OR_RETURN(std::optional<Candidate> awaiting,
                         FindAwaitingVerification(store, study, gate));
-  if (awaiting) answer.to_check = std::move(awaiting);
+  if (awaiting) {
+    answer.to_check = std::move(awaiting);
+    answer.member_to_check.reset();
+  }
   return answer;
 }
 
@@ -237,15 +298,6 @@ absl::StatusOr<v1::Best> DescribeTrial(ResultStore& store, const Study& study, i
       Answer answer,
       MakeAnswer(store, study, {trial.candidate, trial_id, v1::PROVENANCE_UNSPECIFIED}));
   return std::move(answer.best);
-}
-
-std::string BucketOf(const Sizes& sizes) {
-  std::string bucket;
-  for (const auto& [name, value] : sizes) {
-    absl::StrAppend(&bucket, value == 0 ? -1 : std::lround(std::log2(static_cast<double>(value))),
-                    ",");
-  }
-  return bucket;
 }
 
 }  // namespace hone

@@ -20,23 +20,26 @@ struct Answer {
   std::optional<v1::StandIn> stand_in;
   // A candidate that needs to be verified: the answer itself, or one that could become the answer.
   std::optional<Candidate> to_check;
-  // True unless this study, or another in its bucket, has a winner that may be served here and that
-  // won in this version of the workload.
+  std::optional<v1::Member> member_to_check;  // Set if `to_check` is a member of the portfolio.
+  // True unless there is a member to serve, or this study or one at about these sizes has a winner
+  // that may be served here and that won in this version of the workload.
   bool needs_search = false;
+  // Whether the answer is a member, but the portfolio was not made for these sizes or this version.
+  bool needs_range = false;
+  // Whether a client runs the reference or the default, which are often many times too slow.
+  bool runs_untuned = false;
 };
 
 // Answers with the pinned candidate, or else the winner. Without either, it answers with the first
-// candidate that the gate does not bar. The winners at the nearest sizes are considered first, and
-// then all candidates in the order written.
+// candidate that the gate does not bar. The portfolio's members are considered first, as the
+// selector ranks them, then the winners at the nearest sizes, and then all candidates in the order
+// written.
 absl::StatusOr<Answer> FindAnswer(ResultStore& store, const Study& study);
 // The `best` of FindAnswer(), or else its `failure`.
 absl::StatusOr<v1::Best> FindBest(ResultStore& store, const Study& study);
 
 // Describes a trial that passed as an answer without a provenance.
 absl::StatusOr<v1::Best> DescribeTrial(ResultStore& store, const Study& study, int64_t trial_id);
-
-// Sizes share a bucket if each rounds to the same power of two. One search serves a whole bucket.
-std::string BucketOf(const Sizes& sizes);
 
 }  // namespace hone
 

@@ -20,16 +20,39 @@ absl::StatusOr<Trial*> FindOrTry(TrialRecorder& recorder, const Candidate& candi
   return recorder.Try(*build);
 }
 
+// A member that has been verified elsewhere has been built before.
+absl::Status CheckMember(TrialRecorder& recorder, const Candidate& candidate, v1::Member member) {
+  Trial* trial = recorder.Find(candidate);
+  if (trial == nullptr) {
+    HONE_ASSIGN_OR_RETURN(trial, recorder.Try({candidate}));
+  }
+  const int variant_count = member.variants_size();
+  if (!trial->failed()) HONE_RETURN_IF_ERROR(VerifyMember(recorder, *trial, member));
+  if (trial->postponed) return recorder.MachineError();
+  if (member.variants_size() == variant_count) return absl::OkStatus();
+  return recorder.store().ranges().AddVariant(recorder.study(), member,
+                                              *member.variants().rbegin());
+}
+
 absl::Status TryAnswers(TrialRecorder& recorder) {
+  const Study& study = recorder.study();
   HONE_RETURN_IF_ERROR(recorder.Load());
   HONE_RETURN_IF_ERROR(recorder.LoadInputs());
-  HONE_RETURN_IF_ERROR(FindOrTry(recorder, recorder.study().default_candidate()).status());
+  HONE_ASSIGN_OR_RETURN(Answer answer, FindAnswer(recorder.store(), study));
   for (int k = 0; k < kMostAnswersChecked; ++k) {
-    HONE_ASSIGN_OR_RETURN(const Answer answer, FindAnswer(recorder.store(), recorder.study()));
+    if (!answer.member_to_check || study.needs_votes()) {
+      HONE_RETURN_IF_ERROR(FindOrTry(recorder, study.default_candidate()).status());
+      HONE_ASSIGN_OR_RETURN(answer, FindAnswer(recorder.store(), study));
+    }
     if (!answer.to_check) return answer.failure;
-    HONE_ASSIGN_OR_RETURN(Trial* const trial, FindOrTry(recorder, *answer.to_check));
-    if (!trial->failed()) HONE_RETURN_IF_ERROR(Verify(recorder, *trial));
-    if (trial->postponed) return recorder.MachineError();
+    if (answer.member_to_check) {
+      HONE_RETURN_IF_ERROR(CheckMember(recorder, *answer.to_check, *answer.member_to_check));
+    } else {
+      HONE_ASSIGN_OR_RETURN(Trial* const trial, FindOrTry(recorder, *answer.to_check));
+      if (!trial->failed()) HONE_RETURN_IF_ERROR(Verify(recorder, *trial));
+      if (trial->postponed) return recorder.MachineError();
+    }
+    HONE_ASSIGN_OR_RETURN(answer, FindAnswer(recorder.store(), study));
   }
   return absl::OkStatus();
 }

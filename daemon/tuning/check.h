@@ -7,7 +7,8 @@
 namespace hone {
 
 // Verifies the study's answer, and times it if it has no trial yet. If it fails, does the same for
-// the next few answers, until one passes. As in any job, the default candidate is tried first.
+// the next few answers, until one passes. Unless the answer is a member of a portfolio, the
+// default candidate is tried first, as in any job.
 absl::Status CheckAnswer(const Study& study, const JobOptions& options, JobDevice& device,
                          ResultStore& store, JobTag job = {});
 

@@ -2,13 +2,14 @@
 #define HONE_DAEMON_TUNING_JOB_DEVICE_H_
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
-#include "core/space/space.h"
+#include "core/workload/study.h"
 #include "hone/v1/explanation.pb.h"
 #include "hone/v1/trial.pb.h"
 
@@ -54,6 +55,11 @@ struct Build {
 class JobDevice {
  public:
   virtual ~JobDevice() = default;
+
+  // The same device for a study that differs only in its sizes. The two share their clock, their
+  // totals and their builds, and only the last to load inputs may use those. The argument and this
+  // device must outlive the result. Several results may run CheckRaces() at once.
+  virtual std::unique_ptr<JobDevice> AtSizes(const Study& study) = 0;
 
   // The clock for budgets, which stands still while the job is made to pause.
   virtual absl::Time Now() = 0;

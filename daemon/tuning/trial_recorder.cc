@@ -217,6 +217,15 @@ absl::StatusOr<Trial*> TrialRecorder::Try(const Build& build) {
   return trial;
 }
 
+absl::Status TrialRecorder::Fail(const Candidate& candidate, const Outcome& failure) {
+  Trial* trial = Find(candidate);
+  if (trial == nullptr) {
+    HONE_ASSIGN_OR_RETURN(trial, Start({candidate}));
+  }
+  if (!trial->failed()) Record(*trial, failure);
+  return Save();
+}
+
 absl::Status TrialRecorder::MachineError() const {
   return FailedPrecondition("the machine keeps candidates from running: ", postponed_cause_,
                             "; nothing is held against them, so try again once that has passed");

@@ -106,6 +106,8 @@ class TrialRecorder {
   // Each runs the trial once, and fails it if the outcome is a failure.
   absl::StatusOr<Outcome> Check(Trial& trial, StartingMemory memory = StartingMemory::kPoisoned);
   absl::StatusOr<Outcome> Time(Trial& trial);
+  // Stores a failure that the candidate has had outside any trial, and saves it.
+  absl::Status Fail(const Candidate& candidate, const Outcome& failure);
   // Runs a trial with a wrong result again, to learn which other trials it agrees with.
   absl::Status CastVote(Trial& trial);
   // Fails the trial for a fault that the race check found, and saves it.

@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_join.h"
 #include "core/base/status.h"
+#include "core/range/bound_member.h"
 #include "core/workload/describe.h"
 #include "daemon/tuning/gate.h"
 #include "daemon/tuning/votes.h"
@@ -15,6 +16,8 @@ namespace {
 
 constexpr int kMostRechecks = 24;
 constexpr absl::Duration kRecheckBudget = absl::Milliseconds(100);
+// With the trial's own check, these start each output with every kind of garbage.
+constexpr int kRunsOfAMembersCheck = 5;
 constexpr int kMostLateVotes = 16;
 
 // Does nothing if the trial has already been rechecked in this job.
@@ -110,6 +113,36 @@ absl::Status RequireAgreement(TrialRecorder& recorder) {
     HONE_RETURN_IF_ERROR(recorder.CastVote(trial));
   }
   return CountVotes(recorder.study().workload(), recorder.StoredTrials());
+}
+
+absl::Status VerifyMember(TrialRecorder& recorder, Trial& trial, v1::Member& member) {
+  const Params params = trial.stored.params();
+  if (NeedsFullChecks(member, params)) {
+    HONE_RETURN_IF_ERROR(Verify(recorder, trial));
+    if (trial.failed()) return absl::OkStatus();
+    v1::VerifiedVariant& added = *member.add_variants();
+    added.mutable_params()->insert(params.begin(), params.end());
+    added.mutable_sizes()->insert(recorder.study().sizes().begin(), recorder.study().sizes().end());
+    *added.mutable_verification() = trial.verification;
+    return absl::OkStatus();
+  }
+  const v1::VerifiedVariant* variant = FindVariant(member, params);
+  if (variant == nullptr) variant = &member.variants(0);
+  HONE_RETURN_IF_ERROR(CheckFaultFromOtherSizes(recorder, trial));
+  const bool has_fresh_inputs = recorder.study().has_fresh_inputs();
+  if (has_fresh_inputs && !trial.failed()) HONE_RETURN_IF_ERROR(recorder.LoadInputs(1));
+  for (int run = 0; run < kRunsOfAMembersCheck && !trial.failed(); ++run) {
+    const StartingMemory memory = run == 0 ? StartingMemory::kAsLeft : StartingMemory::kPoisoned;
+    HONE_RETURN_IF_ERROR(recorder.Check(trial, memory).status());
+  }
+  trial.verification.set_recheck_count(1);
+  trial.verification.set_data_set_count(has_fresh_inputs ? 2 : 1);
+  if (const v1::RaceCheck& check = variant->verification().race_check();
+      check.result() != v1::RACE_CHECK_RESULT_SKIPPED) {
+    *trial.verification.mutable_race_check() = check;
+  }
+  HONE_RETURN_IF_ERROR(recorder.Save());
+  return Verify(recorder, trial);
 }
 
 absl::Status Verify(TrialRecorder& recorder, Trial& trial) {

@@ -20,6 +20,11 @@ inline constexpr int kLeastRechecks = 6;
 // no reference and its candidates turn out to disagree.
 absl::Status Verify(TrialRecorder& recorder, Trial& trial);
 
+// Does the same for a trial of a portfolio's member. If the member has been verified with these
+// very parameters, at any sizes, the trial takes only a few runs on new inputs, and keeps that race
+// check. Otherwise it takes all the checks, and if it passes, the member gains a variant.
+absl::Status VerifyMember(TrialRecorder& recorder, Trial& trial, v1::Member& member);
+
 // Runs only the race check of Verify(), unless the trial has had one. This may fail the trial. A
 // fault that was found at other sizes fails it too, unless a run of every work-group at these sizes
 // finds none.

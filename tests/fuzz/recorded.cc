@@ -16,7 +16,7 @@ void FuzzRecorded(const std::string& input) {
   for (int k = 0; k < std::ssize(recorded->spaces); ++k) {
     const Space& space = recorded->spaces[k];
     for (size_t index = 0; const RecordedSpace::Entry& result : recorded->results[k]) {
-      const Choice choice = space.At(index++);
+      const SpaceChoice choice = space.At(index++);
       Require(space.Find(space.ToParams(choice)) == choice &&
                   &recorded->ResultOf({k, choice}) == &result,
               "a row's texts lead back to its result");

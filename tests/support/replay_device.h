@@ -24,6 +24,7 @@ class ReplayDevice : public JobDevice {
     uint64_t seed = 0;                // The seed of the inputs.
     std::optional<Candidate> source;  // What gave the right output, if there is no reference.
     StartingMemory memory = StartingMemory::kAsLeft;
+    const Study* study = nullptr;  // Set on a device from AtSizes().
   };
   using Recording = std::function<absl::StatusOr<Outcome>(const Launch&)>;
   using BuildRecording = std::function<absl::Duration(const Candidate&)>;
@@ -34,6 +35,8 @@ class ReplayDevice : public JobDevice {
                         absl::Duration build_time = absl::ZeroDuration())
       : recording_(std::move(recording)), build_slots_(build_slots), build_time_(build_time) {}
 
+  // The result plays the same recording, whose launches then have these sizes.
+  std::unique_ptr<JobDevice> AtSizes(const Study& study) override;
   absl::Time Now() override { return now_; }
   absl::Duration TimeTaken() const override { return taken_; }
   int BuildSlots() const override { return build_slots_; }
@@ -100,11 +103,13 @@ class ReplayDevice : public JobDevice {
   const std::map<Candidate, int64_t>& launch_counts() const { return launch_counts_; }
 
  private:
+  class Resized;
+
   absl::StatusOr<Outcome> Play(const Candidate& candidate, bool is_check, StartingMemory memory,
                                absl::Duration timeout) {
     absl::StatusOr<Outcome> outcome =
         recording_({candidate, is_check, launch_count_++, launch_counts_[candidate]++, input_sets_,
-                    seed_, source_, memory});
+                    seed_, source_, memory, study_});
     if (outcome.ok() && outcome->time > timeout)
       outcome = Outcome{v1::TRIAL_STATUS_TIMED_OUT, "", timeout};
     if (!outcome.ok()) return outcome;
@@ -124,12 +129,48 @@ class ReplayDevice : public JobDevice {
   absl::Time now_ = absl::UnixEpoch();
   absl::Duration taken_;
   std::multimap<absl::Time, Build> building_;  // By the time at which each ends.
+  const Study* study_ = nullptr;
   int input_sets_ = 0;
   uint64_t seed_ = 0;
   std::optional<Candidate> source_;
   int64_t launch_count_ = 0;
   std::map<Candidate, int64_t> launch_counts_;
 };
+
+class ReplayDevice::Resized : public ReplayDevice {
+ public:
+  Resized(ReplayDevice& first, const Study& study) : ReplayDevice({}), first_(first), own_(study) {
+    races_ = first.races_;
+    passes_full_race_check_ = first.passes_full_race_check_;
+  }
+
+  absl::Time Now() override { return first_.Now(); }
+  absl::Duration TimeTaken() const override { return first_.TimeTaken(); }
+  void StartBuild(const Candidate& candidate) override { first_.StartBuild(candidate); }
+  absl::StatusOr<std::optional<Build>> TakeBuild(absl::Duration wait) override {
+    return first_.TakeBuild(wait);
+  }
+  absl::StatusOr<Outcome> LoadInputs(uint64_t seed,
+                                     const std::optional<Candidate>& source) override {
+    first_.study_ = &own_;
+    return first_.LoadInputs(seed, source);
+  }
+  absl::StatusOr<Outcome> Check(const Candidate& candidate, absl::Duration timeout,
+                                StartingMemory memory) override {
+    return first_.Check(candidate, timeout, memory);
+  }
+  absl::StatusOr<Outcome> Time(const Candidate& candidate, absl::Duration timeout) override {
+    return first_.Time(candidate, timeout);
+  }
+
+ private:
+  ReplayDevice& first_;
+  const Study& own_;
+};
+
+inline std::unique_ptr<JobDevice> ReplayDevice::AtSizes(const Study& study) {
+  return std::make_unique<Resized>(*this, study);
+}
 
 }  // namespace hone
 

@@ -19,7 +19,19 @@ from hone._explanation import (
     RooflinePoint,
     StageTimings,
 )
-from hone._results import Best, Choice, Job, Objective, Profile, Progress, Provenance, Table, Trial
+from hone._results import (
+    Best,
+    Choice,
+    Job,
+    Member,
+    Objective,
+    Portfolio,
+    Profile,
+    Progress,
+    Provenance,
+    Table,
+    Trial,
+)
 from hone._tuner import Tuner
 
 __all__ = [
@@ -32,9 +44,11 @@ __all__ = [
     "ExecutionStats",
     "Explanation",
     "Job",
+    "Member",
     "NoDaemonError",
     "Objective",
     "OpenClError",
+    "Portfolio",
     "Profile",
     "Progress",
     "Provenance",

@@ -64,7 +64,8 @@ class _Study:
             self._fields.buffer_names = (ctypes.c_char_p * len(names))(*names)
         sizes = {name: layout.size_bytes for name, layout in self.layouts.items()}
         provenance = Provenance(plan["provenance"])
-        choice = Choice(provenance, plan["checked"], plan["strategy"], plan["params"], sizes)
+        described = plan["checked"], plan["strategy"], plan["params"]
+        choice = Choice(provenance, *described, sizes, plan["checked_in_range"])
         self.plan = (serial_number, choice)
         return choice
 
@@ -116,6 +117,8 @@ class Client:
             reference to run meanwhile.
         objective: The studies that `run`, `compute` and `lookup` use. Those for "end-to-end" can
             be run only by `run_on_host`.
+        trust_ranges: Whether to run a plan that has been checked in a range around the sizes,
+            while it awaits its check at these. New sizes then need no call to the daemon.
     """
 
     def __init__(
@@ -128,6 +131,7 @@ class Client:
         warm: bool = False,
         check_wait: float = 30,
         objective: Objective = "time",
+        trust_ranges: bool = False,
     ) -> None:
         require_type("the context", context, cl.Context, "PyOpenCL's Context")
         self._context = context
@@ -141,6 +145,7 @@ class Client:
             _native.close_client,
             *(context.int_ptr, device.int_ptr),
             *(allow_unchecked, start_daemon, warm, _native.objective_number(objective)),
+            trust_ranges,
         )
 
     def run(

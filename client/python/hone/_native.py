@@ -43,7 +43,9 @@ def _declare(name: str, *parameters: Any, result: Any = c_int64) -> Any:
 
 
 _text = _declare("text", result=c_char_p)
-open_client = _declare("open", c_void_p, c_void_p, c_void_p, c_bool, c_bool, c_bool, c_int64)
+open_client = _declare(
+    "open", c_void_p, c_void_p, c_void_p, c_bool, c_bool, c_bool, c_int64, c_bool
+)
 close_client = _declare("close", c_void_p, result=None)
 lookup = _declare("lookup", c_void_p, c_void_p, c_int64)
 run = _declare("run", c_void_p, c_void_p, c_int64, c_void_p, c_int64)

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from hone._errors import RefusedError
 from hone._explanation import DeviceStats, ExecutionStats, Explanation, RooflinePoint, StageTimings
-from hone._results import Best, Job, Profile, Progress, Provenance, Trial
+from hone._results import Best, Job, Member, Portfolio, Profile, Progress, Provenance, Table, Trial
 
 Record = dict[str, Any]
 T = TypeVar("T")
@@ -47,6 +47,15 @@ def read_best(response: Record) -> Best:
         live_profile=_read_profile(best["live_profile"]),
         speedup_over_default=speedup and speedup["ratio"],
     )
+
+
+def read_portfolio(summary: Record) -> Portfolio:
+    winners = [size["member"] for size in summary["sizes"]]
+    members = Table(
+        _read(Member, each, win_count=winners.count(k), checked_in_range=bool(each["trust"]))
+        for k, each in enumerate(summary["members"])
+    )
+    return Portfolio(members, len(winners), summary["mean_fraction_of_best"])
 
 
 def read_trial(trial: Record) -> Trial:

@@ -16,6 +16,7 @@ class Provenance(StrEnum):
 
     TUNED = "tuned"  # The confirmed winner at these sizes.
     PINNED = "pinned"  # A candidate that a user fixed.
+    SELECTED = "selected"  # The member of a portfolio that its selector ranks first.
     NEIGHBOR = "neighbor"  # The winner at nearby sizes.
     DEFAULT = "default"  # The first valid candidate that has not failed here.
     STAND_IN = "stand-in"  # One that has passed here, while the daemon's answer awaits its check.
@@ -41,14 +42,16 @@ class Choice:
     """The plan that a client runs at some sizes."""
 
     provenance: Provenance
-    checked: bool  # Whether it is known to be right here. Only `allow_unchecked` makes it false.
+    checked: bool  # Whether it is known to be right here. By default it always is.
     strategy: str  # Empty, like `params`, for the reference.
     params: Mapping[str, str]  # Each parameter's macro text.
     # The least size of each buffer that a run needs.
     buffer_bytes: Mapping[str, int] = field(default_factory=dict)
+    checked_in_range: bool = False  # Whether it has passed at the awkward sizes around these.
 
     def __repr__(self) -> str:
-        caveat = "" if self.checked else "(unchecked)"
+        unchecked = "(checked in range)" if self.checked_in_range else "(unchecked)"
+        caveat = "" if self.checked else unchecked
         return _words(self.provenance, self.strategy, _assignments(self.params), caveat)
 
 
@@ -89,16 +92,54 @@ class Best:
     profile: Profile | None  # None if it has not been timed at these sizes.
     live_profile: Profile | None  # What clients have reported. Only `Tuner.best` gives it.
     speedup_over_default: float | None
+    checked_in_range: bool = False
 
     def __repr__(self) -> str:
         lines = [
             _words(self.workload, _assignments(self.sizes), "on", self.device),
-            repr(Choice(self.provenance, self.checked, self.strategy, self.params)),
+            repr(
+                Choice(
+                    self.provenance,
+                    self.checked,
+                    self.strategy,
+                    self.params,
+                    {},
+                    self.checked_in_range,
+                )
+            ),
             self.profile and f"time {self.profile}",
             self.live_profile and f"live {self.live_profile}",
             self.speedup_over_default and f"{self.speedup_over_default:.2f}× over the default",
         ]
         return "\n".join(str(line) for line in lines if line)
+
+
+@dataclass(frozen=True)
+class Member:
+    """A strategy with values, in a portfolio."""
+
+    strategy: str
+    params: Mapping[str, str]  # Without those that follow from the sizes.
+    win_count: int  # At how many of the timed sizes it is the fastest member.
+    checked_in_range: bool
+    failure: str  # Where and how it has failed, if it has.
+
+    def __repr__(self) -> str:
+        wins = f"fastest at {self.win_count} sizes"
+        return _words(self.strategy, f"{_assignments(self.params)}:", wins, self.failure)
+
+
+@dataclass(frozen=True)
+class Portfolio:
+    """The few candidates that between them are near the best over a range."""
+
+    members: "Table[Member]"
+    size_count: int  # The sizes that were timed.
+    fraction_of_best: float  # Of the best candidate timed at each of those, in the geometric mean.
+
+    def __repr__(self) -> str:
+        quality = f"{self.fraction_of_best:.1%} of the best timed, at {self.size_count} sizes"
+        return f"{self.members!r}\n{quality}"
 
 
 @dataclass(frozen=True)

@@ -4,17 +4,25 @@ import json
 import math
 import operator
 import sys
-from collections.abc import Callable, Generator, Iterator, Mapping
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager, nullcontext
 from numbers import Real
 from typing import Literal, Self
 
 from hone import _native
-from hone._errors import BadInputError, Error
+from hone._errors import BadInputError, Error, require_type
 from hone._explanation import Explanation
 from hone._native import Workload
-from hone._reading import Record, read_best, read_explanation, read_job, read_progress, read_trial
-from hone._results import Best, Job, Objective, Progress, Table, Trial
+from hone._reading import (
+    Record,
+    read_best,
+    read_explanation,
+    read_job,
+    read_portfolio,
+    read_progress,
+    read_trial,
+)
+from hone._results import Best, Job, Objective, Portfolio, Progress, Table, Trial
 
 Sizes = Mapping[str, int] | None
 OnProgress = Callable[[Progress], object]
@@ -24,6 +32,36 @@ def _time_option(name: str, time: float | None) -> str | None:
     if time is not None and not (isinstance(time, Real) and math.isfinite(time)):
         raise BadInputError(f"{name} must be a finite number of seconds")
     return None if time is None else f"{float(time):.9f}s"
+
+
+def _bounds(
+    budget: float | None, trials: int | None, timeout: float | None, seed: int | None
+) -> Record:
+    times = {"budget": _time_option("budget", budget), "timeout": _time_option("timeout", timeout)}
+    return {**times, "trial_limit": trials, "seed": seed}
+
+
+def _describe_range(
+    sizes: Mapping[str, int | range] | Iterable[Mapping[str, float]],
+) -> tuple[Sizes, Record]:
+    """Gives the sizes that have one value, and the hone.v1.Range of the rest."""
+    if isinstance(sizes, Mapping):
+        spans = {}
+        for name, span in sizes.items():
+            if isinstance(span, range):
+                if not span:
+                    raise BadInputError(f"the range of size {name} is empty")
+                low, high = sorted((span[0], span[-1]))
+                spans[name] = {"low": low, "high": high, "step": abs(span.step)}
+        fixed = {name: value for name, value in sizes.items() if not isinstance(value, range)}
+        return fixed, {"spans": spans}
+    require_type("sizes", sizes, Iterable, "a dict or a list of dicts")
+    listed = []
+    for row in sizes:
+        require_type("each of the listed sizes", row, Mapping, "a dict")
+        own: Record = {name: value for name, value in row.items() if name != "calls"}
+        listed.append({"sizes": _native.whole_sizes(own), "calls": float(row.get("calls", 1))})
+    return None, {"listed": listed}
 
 
 def _score(trial: Trial) -> float:
@@ -122,27 +160,52 @@ class Tuner:
         if search not in ("model", "random", "exhaustive"):
             raise BadInputError(f"search must be model, random or exhaustive, not {search!r}")
         options = {
-            "budget": _time_option("budget", budget),
-            "trial_limit": trials,
-            "timeout": _time_option("timeout", timeout),
-            "seed": seed,
+            **_bounds(budget, trials, timeout, seed),
             "search": f"SEARCH_METHOD_{search.upper()}",
             "no_early_stop": not early_stop,
             "retry_failed": bool(retry_failed),
         }
 
-        def follow(show: OnProgress | Literal[False]) -> Best:
-            call = self._stream("Tune", workload, sizes, options=options, reference=reference)
-            with closing(call) as events:
-                for event in events:
-                    if show and event["progress"]:
-                        show(read_progress(event["progress"]))
-            return read_best(event["result"])
+        result = self._follow(workload, sizes, progress, options=options, reference=reference)
+        return read_best(result)
 
-        if progress is not True:
-            return follow(progress)
-        with _status_line() as show:
-            return follow(show)
+    def tune_range(
+        self,
+        workload: Workload,
+        sizes: Mapping[str, int | range] | Iterable[Mapping[str, float]],
+        *,
+        keep: int | None = None,
+        budget: float | None = None,
+        trials: int | None = None,
+        timeout: float | None = None,
+        seed: int | None = None,
+        progress: bool | OnProgress = True,
+    ) -> Portfolio:
+        """Tunes many sizes together, and returns the portfolio of at most `keep` members.
+
+        `sizes` maps names to `range` objects or numbers, or else lists the sizes, each optionally
+        with its `calls`.
+        """
+        fixed, described = _describe_range(sizes)
+        options = _bounds(budget, trials, timeout, seed)
+        result = self._follow(
+            workload, fixed, progress, options=options, range=described | {"keep": keep}
+        )
+        return read_portfolio(result["range"])
+
+    def _follow(
+        self, workload: Workload, sizes: Sizes, progress: bool | OnProgress, **request: object
+    ) -> Record:
+        """Runs a job, and gives its result."""
+        with (
+            _status_line() if progress is True else nullcontext(progress) as show,
+            closing(self._stream("Tune", workload, sizes, **request)) as events,
+        ):
+            for event in events:
+                if callable(show) and event["progress"]:
+                    show(read_progress(event["progress"]))
+        result: Record = event["result"]
+        return result
 
     def best(self, workload: Workload, sizes: Sizes = None, *, tune: bool = True) -> Best:
         """Answers at once. With `tune`, a study that lacks a winner gets a background job."""

@@ -21,9 +21,6 @@ function sizesChart(study, winners, varying) {
           .find(([, value]) => shown.every((winner) => value(winner.profile) > 0));
   const allSizesGrow = shown.slice(1).every(
       ({sizes}, k) => varying.every((name) => sizes[name] - shown[k].sizes[name] >= 0));
-  const compact = (tick) =>
-      tick.toLocaleString('en-US', {notation: 'compact', maximumSignificantDigits: 4})
-          .replace('B', 'G');
   const plot = chart('The winner at each size', SIZES_HEIGHT, (width) => {
     const x = logScale(logDomain(shown.map((winner) => winner.volume)), [56, width - 8], 64);
     const y = logScale(
@@ -42,7 +39,7 @@ function sizesChart(study, winners, varying) {
           () => tip.join('\n'));
     });
     return [
-      yAxis(y, [x.from, x.to], text, title), xAxis(x, y.from, compact, varying.join(' × ')),
+      yAxis(y, [x.from, x.to], text, title), xAxis(x, y.from, sizeTick, varying.join(' × ')),
       allSizesGrow && polyline('guide', shown.map(place)), dots
     ];
   });

@@ -50,6 +50,7 @@ function provenanceText(best) {
   const standing = {
     PROVENANCE_TUNED: 'Winner',
     PROVENANCE_PINNED: 'Pinned',
+    PROVENANCE_SELECTED: 'Selected from the portfolio',
     PROVENANCE_NEIGHBOR: 'Not tuned here: the winner at nearby sizes',
   }[best.provenance];
   return standing ?? 'Not tuned: the default candidate';

@@ -30,13 +30,15 @@ HONE_IMPL_FUNCTION const char* hone_status_text(hone_status status) {
 // The values for the `flags` of a workload's plan function.
 enum {
   HONE_CHECKED_ONLY = 0,
-  HONE_ALLOW_UNCHECKED = 1  // Prefer a neighbour's winner to the reference.
+  HONE_ALLOW_UNCHECKED = 1,  // Prefer any member or neighbour's winner to the reference.
+  HONE_TRUST_RANGES = 2  // Prefer a member that has been checked in a range around the sizes.
 };
 
 typedef enum {
   HONE_TUNED = 1,  // The best candidate that has passed on this device at these sizes.
   HONE_NEIGHBOR = 2,  // The winner at the nearest tuned sizes on this device.
-  HONE_REFERENCE = 3  // The plain version that defines the right answer.
+  HONE_REFERENCE = 3,  // The plain version that defines the right answer.
+  HONE_SELECTED = 4  // The member of this device's portfolio that its selector ranks first.
 } hone_provenance;
 
 typedef enum {
@@ -83,7 +85,7 @@ typedef struct {
   const char* strategy;
   const char* params;  // "NAME=value NAME=value", sorted by name.
   hone_provenance provenance;
-  int checked;          // 0 only for a neighbour's winner, which may be wrong at these sizes.
+  int checked;          // 0 for a member or a neighbour's winner, unchecked at these sizes.
   const char** source;  // The source in pieces, as clCreateProgramWithSource takes it.
   unsigned source_count;
   const char* build_options;
@@ -95,4 +97,5 @@ typedef struct {
   hone_launch launches[HONE_MAX_LAUNCHES];  // Run these one after another.
   // The CL_DRIVER_VERSION under which the candidate passed its checks. Empty for the reference.
   const char* driver_version;
+  int checked_in_range;  // 1 for a member that has passed at the awkward sizes around these.
 } hone_plan;

@@ -98,6 +98,19 @@ absl::StatusOr<v1::Buffer> PlanBuffer(const BufferSpec& spec, const expr::List& 
   return buffer;
 }
 
+std::vector<int64_t> BufferBytes(const Workload& workload, const expr::List& slots) {
+  std::vector<int64_t> all;
+  all.reserve(workload.buffers.size());
+  for (const BufferSpec& spec : workload.buffers) {
+    int64_t& bytes = all.emplace_back(ElementOf(spec.type).size_bytes);
+    for (const Formula& formula : spec.shape) {
+      const absl::StatusOr<int64_t> extent = formula.Count(slots, 1);
+      if (!extent.ok() || __builtin_mul_overflow(bytes, *extent, &bytes)) return {};
+    }
+  }
+  return all;
+}
+
 absl::StatusOr<v1::Plan> PlanStrategy(const Strategy& strategy, const expr::List& slots) {
   v1::Plan plan;
   // Macros go in the source, not in the options, where drivers differ over spaces and quotes.

@@ -16,7 +16,7 @@ Query Scale(int64_t n, const std::string& device = "gpu", bool allow_unchecked =
   return {"scale", {{"n", n}}, device, allow_unchecked};
 }
 
-TEST(Choice, NeverServesAWinnerAt512ThatNeedsDivisibleSizesAt500) {
+TEST(SpaceChoice, NeverServesAWinnerAt512ThatNeedsDivisibleSizesAt500) {
   const auto declared =
       ReadWorkload(Edited({{"constraints = []", "constraints = ['n % WG == 0']"}}));
   const auto undeclared = ReadWorkload(Edited({{"\"scale\"", "\"bare\""}}));
@@ -41,7 +41,7 @@ TEST(Choice, NeverServesAWinnerAt512ThatNeedsDivisibleSizesAt500) {
                           StartsWith("NEIGHBOR unchecked fast [WG=32]")));
 }
 
-TEST(Choice, NeverServesAReferenceWhereItHasFailed) {
+TEST(SpaceChoice, NeverServesAReferenceWhereItHasFailed) {
   const auto workload = ReadWorkload(Edited({}));
   const ExportedStudy failure = {.workload = workload,
                                  .sizes = {{"n", 500}},
@@ -54,7 +54,7 @@ TEST(Choice, NeverServesAReferenceWhereItHasFailed) {
                           StartsWith("REFERENCE")));
 }
 
-TEST(Choice, TakesTheNearestValidWinnerOfTheDevice) {
+TEST(SpaceChoice, TakesTheNearestValidWinnerOfTheDevice) {
   const auto workload = ReadWorkload(Edited(
       {{"constraints = []", "constraints = ['n % WG == 0']"}, {"[64, 32]", "[1, 2, 4, 8]"}}));
   EXPECT_THAT(AskHeader({WinnerWith(workload, 10000, "4"), WinnerWith(workload, 100, "2"),
@@ -68,7 +68,7 @@ TEST(Choice, TakesTheNearestValidWinnerOfTheDevice) {
                           HasSubstr("WG=8"), StartsWith("REFERENCE")));
 }
 
-TEST(Choice, SaysWhyThereIsNoPlan) {
+TEST(SpaceChoice, SaysWhyThereIsNoPlan) {
   const auto plain =
       ReadWorkload(Edited({{"[[reference.launches]]",
                             "[[reference.launches]]\nkernel = 'skipped'\nglobal = ['n // "
@@ -100,7 +100,7 @@ TEST(Choice, SaysWhyThereIsNoPlan) {
                   StartsWith("NEIGHBOR"), "FIXED_SHAPE", "FIXED_SHAPE"));
 }
 
-TEST(Choice, RefusesWhatIsNoCandidate) {
+TEST(SpaceChoice, RefusesWhatIsNoCandidate) {
   const auto workload =
       ReadWorkload(Edited({{"constraints = []", "constraints = ['n % WG == 0']"}}));
   EXPECT_THAT(ErrorOf(WriteHeader({WinnerWith(workload, 64, "7")}, "hone")),

@@ -33,7 +33,7 @@ Space Grid(int dimensions, const std::vector<std::string>& constraints, const st
   return MakeSpace(parameters, constraints, name);
 }
 
-double Bowl(const Choice& choice, int centre) {
+double Bowl(const SpaceChoice& choice, int centre) {
   double time = 1;
   for (const uint32_t position : choice) {
     time += std::pow(std::log((position + 1.0) / (centre + 1)), 2);

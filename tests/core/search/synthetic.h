@@ -24,7 +24,7 @@ Space Grid(int dimensions, const std::vector<std::string>& constraints = {},
            const std::string& name = "s");
 
 // Returns a smooth time, which has its minimum of 1 where every position is `centre`.
-double Bowl(const Choice& choice, int centre = 2);
+double Bowl(const SpaceChoice& choice, int centre = 2);
 
 using TimingFunction = std::function<std::optional<double>(const Candidate&)>;
 

@@ -55,15 +55,15 @@ TEST(Space, HoldsExactlyWhatBruteForceFinds) {
     }
     const Space space = Must(Build(Digits(4, "range(5)"), tests));
     const Expression oracle = Must(Expression::Parse(all, {"n", "A", "B", "C", "D"}));
-    std::set<Choice> expected;
+    std::set<SpaceChoice> expected;
     for (uint32_t code = 0; code < 625; ++code) {
-      const Choice choice = {code / 125, code / 25 % 5, code / 5 % 5, code % 5};
+      const SpaceChoice choice = {code / 125, code / 25 % 5, code / 5 % 5, code % 5};
       expr::List slots = {Value(1 << 20)};
       for (const uint32_t digit : choice) slots.emplace_back(int64_t{digit});
       if (Must(oracle.Evaluate(slots)).Truth()) expected.insert(choice);
       ASSERT_EQ(space.Contains(choice), expected.contains(choice)) << all;
     }
-    std::set<Choice> listed;
+    std::set<SpaceChoice> listed;
     for (int k = 0; k < space.size(); ++k) listed.insert(space.At(k));
     ASSERT_EQ(listed, expected) << all;
     ASSERT_TRUE(expected.empty() || space.First() == *expected.begin()) << all;
@@ -90,7 +90,7 @@ TEST(Space, SamplesWhatIsTooLargeToList) {
   EXPECT_NEAR(space.size(), 1e9, 1e8);
   EXPECT_THAT(space.First(), ElementsAre(0, 0, 0, 0, 0, 0, 0, 0, 0, 7));
   Rng rng(1);
-  std::set<Choice> drawn;
+  std::set<SpaceChoice> drawn;
   for (int k = 0; k < 200; ++k) EXPECT_TRUE(space.Contains(*drawn.insert(space.Sample(rng)).first));
   EXPECT_EQ(drawn.size(), 200);
 }

@@ -57,7 +57,7 @@ TEST_F(Background, AFullQueueDropsTheJobWithTheLeastAtStake) {
   AwaitBlocked();
   StudyNeeds needs(*StudyAt(1000), true, true);
   for (int k = 0; k < 200; ++k) {
-    needs.bucket = absl::StrCat(k);
+    needs.range_key = absl::StrCat(k);
     scheduler_->NoteUse(needs, absl::Seconds(k * 37 % 200));
   }
   const std::vector<v1::Job> jobs = Jobs();

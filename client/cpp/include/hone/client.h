@@ -114,21 +114,25 @@ enum class Provenance {
   kDefault,    // The first valid candidate that has not failed here.
   kStandIn,    // A candidate that has passed here, while the daemon's answer awaits its check.
   kReference,  // The manifest's reference, while nothing has passed here.
+  kSelected,   // The member of a range's portfolio that its selector ranks first.
 };
 
-// "tuned", "pinned", "neighbor", "default", "stand-in" or "reference".
+// "tuned", "pinned", "neighbor", "default", "stand-in", "reference" or "selected".
 const char* ToString(Provenance provenance);
 
 // The plan that a client runs at some sizes.
 struct Choice {
   Provenance provenance;
-  // Whether it is known to be right at these sizes. Only Options::allow_unchecked makes it false.
+  // Whether it is known to be right at these sizes. Only Options::allow_unchecked and
+  // Options::trust_ranges make it false.
   bool checked;
   // The strategy's name, and each parameter's macro text. Empty for the reference.
   std::string strategy;
   std::map<std::string, std::string> params;
   // The least size of each buffer that Run needs.
   std::map<std::string, size_t> buffer_bytes;
+  // Whether it has passed at the awkward sizes of a range around these.
+  bool checked_in_range = false;
 };
 
 // Why the best plan takes the time that it does: what `hone profile --json` gives. Each key is a
@@ -153,6 +157,10 @@ struct Options {
   std::chrono::milliseconds check_wait = std::chrono::seconds(30);
   // The studies that Run and Lookup use. Those for kEndToEnd can be run only by RunOnHost.
   Objective objective = Objective::kTime;
+  // Whether to run a plan that has been checked in a range around the sizes, while it awaits its
+  // check at these. The client then chooses plans at new sizes by itself, without asking the
+  // daemon.
+  bool trust_ranges = false;
 };
 
 // Runs workloads on one device, with plans from the daemon of $HONE_HOME. Safe from any thread.

@@ -1,0 +1,102 @@
+#include "daemon/range/admission.h"
+
+#include <algorithm>
+#include <future>
+
+#include "core/base/status.h"
+
+namespace hone {
+namespace {
+
+// One column with one value of the parameters that follow the sizes.
+struct Applicant {
+  int column = 0;
+  SizeValues sizes;
+  std::optional<v1::RaceCheck> race_check;
+};
+
+// For each variant of the column that lacks its checks, picks a row in which it has passed. Faults
+// show at sizes that fill no tile, and the checks are quick at small ones, but not at the very
+// smallest.
+void AddApplicants(RangeRecord& record, int column, std::vector<Applicant>& applicants) {
+  std::map<Params, std::vector<SizeValues>> variants;
+  for (size_t row = 0; row < record.table().rows.size(); ++row) {
+    const SizeValues& sizes = record.table().rows[row].sizes;
+    if (!record.table().columns[column].cells[row].is_measured()) continue;
+    variants[*record.ParamsAt(column, sizes)].push_back(sizes);
+  }
+  int room = kMostVariants - record.MemberAt(column).variants_size();
+  for (auto& [params, rows] : variants) {
+    if (!NeedsFullChecks(record.MemberAt(column), params) || room-- <= 0) continue;
+    std::ranges::sort(rows, {}, VolumeOf);
+    const auto alignment = [](const SizeValues& sizes) {
+      float sum = 0;
+      for (size_t k = 0; k < sizes.size(); ++k)
+        sum += hone_impl_coordinate(sizes.data(), 2 * k + 1);
+      return sum;
+    };
+    const auto first = rows.begin() + std::ssize(rows) / 4;
+    const auto last = rows.begin() + std::ssize(rows) / 2 + 1;
+    applicants.push_back({column, *std::ranges::min_element(first, last, {}, alignment)});
+  }
+}
+
+// Runs the race checks side by side, since each takes a core for seconds and none needs the device.
+// A check that finds a fault is left to be repeated in its trial.
+absl::Status CheckRacesAtOnce(RangeRecord& record, const SizeVisitor& visitor, JobDevice& device,
+                              std::span<Applicant> applicants) {
+  struct Run {
+    Applicant& applicant;
+    std::shared_ptr<const Study> study;
+    std::unique_ptr<JobDevice> device;
+    std::future<absl::StatusOr<RaceOutcome>> outcome;
+  };
+  std::deque<Run> runs;
+  for (Applicant& applicant : applicants) {
+    const auto study = visitor.StudyAt(applicant.sizes, Listing::kFirstOnly);
+    const auto candidate =
+        study.ok() ? record.CandidateIn(**study, applicant.column) : std::nullopt;
+    if (!candidate) continue;
+    Run& run = runs.emplace_back(Run{applicant, *study, device.AtSizes(**study)});
+    run.outcome =
+        std::async(std::launch::async, &JobDevice::CheckRaces, run.device.get(), *candidate);
+  }
+  for (Run& run : runs) {
+    HONE_ASSIGN_OR_RETURN(const RaceOutcome outcome, run.outcome.get());
+    if (outcome.status == v1::TRIAL_STATUS_OK) run.applicant.race_check = outcome.check;
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<bool> VerifyNewMembers(RangeRecord& record, SizeVisitor& visitor, JobDevice& device,
+                                      const std::vector<int>& columns,
+                                      const std::function<absl::Status(int, int)>& before_each) {
+  std::vector<Applicant> applicants;
+  for (const int column : columns) AddApplicants(record, column, applicants);
+  const size_t core_count = std::max(1, device.BuildSlots() * 2 / 3);
+  bool have_all_passed = true;
+  for (size_t k = 0; k < applicants.size(); ++k) {
+    HONE_RETURN_IF_ERROR(before_each(static_cast<int>(k), static_cast<int>(applicants.size())));
+    if (core_count > 1 && k % core_count == 0) {
+      const size_t count = std::min(core_count, applicants.size() - k);
+      HONE_RETURN_IF_ERROR(CheckRacesAtOnce(record, visitor, device, {&applicants[k], count}));
+    }
+    const Applicant& applicant = applicants[k];
+    if (record.search().IsBarred(applicant.column)) continue;
+    bool has_passed = false;
+    const auto verify = [&](SizeVisit& visit) {
+      HONE_ASSIGN_OR_RETURN(has_passed, visit.Verify(applicant.column, applicant.race_check));
+      return absl::OkStatus();
+    };
+    HONE_ASSIGN_OR_RETURN(const bool has_run,
+                          visitor.Visit(applicant.sizes, {applicant.column}, verify));
+    if (has_passed || (!has_run && record.IsVerified(applicant.column))) continue;
+    record.search().Bar(applicant.column);
+    have_all_passed = false;
+  }
+  return have_all_passed;
+}
+
+}  // namespace hone

@@ -1,0 +1,53 @@
+#include "daemon/scheduler/waiting_clients.h"
+
+#include <algorithm>
+
+#include "core/base/status.h"
+#include "daemon/tuning/check.h"
+
+namespace hone {
+
+std::vector<WeightedSizes> WaitingClients::Sizes() {
+  const MutexLock lock(state_.mutex);
+  std::ranges::stable_sort(work_.waiting, std::greater(), [](const auto& study) {
+    return std::pair(study.is_in_range, study.stake);
+  });
+  std::vector<WeightedSizes> rows;
+  for (BackgroundWork::WaitingStudy& study : work_.waiting) {
+    if (rows.size() == kMostSelectorPoints) break;
+    study.is_in_range = true;
+    const auto& sizes = study.needs.selector.sizes();
+    rows.push_back({ValuesOf({sizes.begin(), sizes.end()}), absl::ToDoubleSeconds(study.stake)});
+  }
+  return rows;
+}
+
+RangeClients::Check WaitingClients::TakeCheck(bool only_if_blocked) {
+  const MutexLock lock(state_.mutex);
+  const auto urgency = [&](const BackgroundWork::WaitingStudy& study) {
+    // The search itself comes to its own sizes, and the others can wait until there is a member.
+    const bool is_due = study.needs.blocks_clients ||
+                        (!only_if_blocked && !study.is_in_range && study.needs.is_selected);
+    return std::tuple(study.needs.check && is_due, study.needs.blocks_clients, study.stake);
+  };
+  const auto most = std::ranges::max_element(work_.waiting, {}, urgency);
+  if (most == work_.waiting.end() || !std::get<0>(urgency(*most))) return {};
+  most->needs.check = false;
+  Check check = [this, needs = most->needs](JobDevice& device) { return RunCheck(needs, device); };
+  if (!most->is_in_range && most->needs.is_selected) work_.waiting.erase(most);
+  return check;
+}
+
+absl::Status WaitingClients::RunCheck(const StudyNeeds& needs, JobDevice& device) {
+  const absl::Status status = [&]() -> absl::Status {
+    HONE_ASSIGN_OR_RETURN(const auto study, state_.setup.find_study(needs.selector));
+    HONE_ASSIGN_OR_RETURN(const JobOptions options, ToJobOptions({}));
+    return CheckAnswer(*study, options, *device.AtSizes(*study), state_.setup.results, job_);
+  }();
+  if (status.ok() || absl::IsCancelled(status) || absl::IsAborted(status)) return status;
+  const MutexLock lock(state_.mutex);
+  state_.HoldOff(needs.study_key, kHoldAfterFailure);
+  return absl::OkStatus();
+}
+
+}  // namespace hone
