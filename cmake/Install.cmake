@@ -19,7 +19,7 @@ install(DIRECTORY client/examples/row_sums/ DESTINATION share/hone/example)
 install(DIRECTORY proto/hone/v1 DESTINATION share/hone/proto/hone)
 install(DIRECTORY tests/benchmarks DESTINATION share/hone COMPONENT benchmarks
         USE_SOURCE_PERMISSIONS
-        PATTERN __pycache__ EXCLUDE PATTERN *.c EXCLUDE PATTERN *.cc EXCLUDE
+        PATTERN __pycache__ EXCLUDE PATTERN fault_injector.c EXCLUDE PATTERN *.cc EXCLUDE
         PATTERN CMakeLists.txt EXCLUDE)
 install(FILES client/examples/sgemm_loop.cc client/examples/sgemm_loop.py
         DESTINATION share/hone/clients)

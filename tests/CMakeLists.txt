@@ -24,6 +24,7 @@ hone_unit_test(core/objective USES hone_objective)
 target_compile_definitions(objective_test PRIVATE HONE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 hone_unit_test(core/workload USES hone_workload)
 target_compile_definitions(workload_test PRIVATE HONE_CC="${CMAKE_C_COMPILER}")
+hone_unit_test(core/range USES hone_range)
 hone_unit_test(client/layer USES hone_capture)
 hone_unit_test(core/header USES hone_header)
 target_compile_definitions(header_test PRIVATE HONE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
@@ -31,7 +32,7 @@ target_compile_definitions(header_test PRIVATE HONE_SOURCE_DIR="${PROJECT_SOURCE
 hone_unit_test(runtime USES hone_runtime)
 hone_unit_test(daemon/access USES hone_access)
 hone_unit_test(daemon/store USES hone_tuning)
-hone_unit_test(daemon/tuning USES hone_explain)
+hone_unit_test(daemon/tuning USES hone_explain hone_range_job)
 hone_unit_test(daemon/scheduler USES hone_scheduler)
 if(NOT HONE_SANITIZE)
   # These would bring all of gRPC's stubs into that build.

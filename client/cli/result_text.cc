@@ -195,9 +195,11 @@ std::string RangeText(const v1::TuneResult& result) {
   }
   const v1::JobSummary& job = result.job();
   const std::vector<Row> rows = {
-      {"speed", absl::StrFormat("%.1f%% of the best candidate's at each of %s, in the mean",
-                                100 * range.mean_fraction_of_best(),
-                                Count(range.sizes_size(), "timed size"))},
+      {"speed",
+       absl::StrFormat(
+           "%.1f%% of the best candidate's, in the mean over %s where others were timed",
+           100 * range.mean_fraction_of_best(),
+           Count(std::ranges::count_if(range.sizes(), &v1::SizeSummary::is_compared), "size"))},
       {"search", SearchText(job, "candidate")},
       {"", absl::StrCat(Count(range.cell_count(), "timing"), " of ",
                         Count(range.candidate_count(), "candidate"), " so far; seed ", job.seed())},

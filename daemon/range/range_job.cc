@@ -28,6 +28,8 @@ constexpr int kLeastStalledCount = 80;
 constexpr double kClearGain = 0.015;
 // Exploring ends after this many rounds without a new candidate.
 constexpr int kRoundsWithoutNews = 3;
+// The part of the budget by which even the last round of exploring has ended.
+constexpr double kLatestExploring = 0.75;
 // No visit for the search or the training may be expected to take more than this part of the
 // budget.
 constexpr int kVisitsInABudget = 10;
@@ -210,7 +212,10 @@ class RangeJob {
         visitor_.builds().Request(column, sizes_of(visit), true);
     }
     for (const Visit& visit : visits) {
-      if (IsOutOfTime(stage)) break;
+      // What has been built is timed, even a little past the time for exploring.
+      if (IsOutOfTime(stage) &&
+          (stage == v1::RANGE_STAGE_TRAIN || Elapsed() >= options_.budget * kLatestExploring))
+        break;
       HONE_RETURN_IF_ERROR(Step(stage));
       const auto measure = [&](SizeVisit& here) {
         for (const int column : visit.columns) {

@@ -51,6 +51,7 @@ absl::StatusOr<std::optional<v1::RangeSummary>> SummarizeRange(ResultStore& stor
       v1::SizeSummary& row = rows[column.rows(k)];
       if (score == 0 || column.is_barred()) continue;
       best[column.rows(k)] = std::min(best[column.rows(k)], score);
+      if (member == portfolio.members().end()) row.set_is_compared(true);
       if (member == portfolio.members().end() || (row.score() > 0 && row.score() <= score))
         continue;
       row.set_score(score);
@@ -63,13 +64,15 @@ absl::StatusOr<std::optional<v1::RangeSummary>> SummarizeRange(ResultStore& stor
     if (rows[k].score() > 0) ascending[WithValues(study.sizes(), values)] = k;
   }
   double sum = 0;
+  int compared_count = 0;
   for (const auto& [sizes, k] : ascending) {
     rows[k].mutable_sizes()->insert(sizes.begin(), sizes.end());
     rows[k].set_fraction_of_best(best[k] / rows[k].score());
     sum += std::log(rows[k].fraction_of_best());
+    compared_count += rows[k].is_compared() ? 1 : 0;
     *summary.add_sizes() = std::move(rows[k]);
   }
-  if (!ascending.empty()) summary.set_mean_fraction_of_best(std::exp(sum / summary.sizes_size()));
+  summary.set_mean_fraction_of_best(std::exp(sum / std::max(1, compared_count)));
   return summary;
 }
 

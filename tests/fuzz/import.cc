@@ -8,6 +8,9 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_replace.h"
+#include "core/header/header.h"
+#include "daemon/range/range_job.h"
+#include "daemon/range/range_summary.h"
 #include "daemon/store/archive_file.h"
 #include "daemon/tuning/job.h"
 #include "daemon/tuning/live.h"
@@ -25,6 +28,7 @@ std::string ToArchive(const std::string& input, const Study& study) {
                          {"$BASIS", study.workload().basis},
                          {"$STRATEGY", study.workload().strategies[0].key},
                          {"$WORKLOAD", study.workload().id},
+                         {"$DEVICE", study.device().ShortDebugString()},
                          {"$MANIFEST", absl::CEscape(SmallBundle().files[kManifestName])}},
                         &record.text);
     v1::ArchiveRecord message;
@@ -54,6 +58,24 @@ void BuildOn(Database& database, const Study& study) {
   if (!absl::IsFailedPrecondition(tuned.status())) RequireSendable(Surely(tuned));
 }
 
+// Serves, exports and extends any portfolio that the archive had.
+void UseRange(Database& database, const Study& study) {
+  ResultStore results(database);
+  const std::optional<v1::RangeSummary> summary = Surely(SummarizeRange(results, study));
+  if (!summary) return;
+  RequireSendable(*summary);
+  const auto portfolio =
+      std::make_shared<v1::Portfolio>(Surely(FindPortfolio(results, study))->message());
+  const std::shared_ptr<const Workload> workload(std::shared_ptr<void>(), &study.workload());
+  Surely(WriteHeader({{.workload = workload, .device = study.device(), .portfolio = portfolio}},
+                     "hone"));
+  RangeTask task;
+  (*task.range.add_listed()->mutable_sizes())["n"] = 16;
+  ReplayDevice device([](const auto&) { return Outcome{.time = absl::Milliseconds(200)}; });
+  const auto tuned = RunRangeJob(study, task, {.budget = absl::Seconds(2)}, device, results);
+  if (!absl::IsFailedPrecondition(tuned.status())) RequireSendable(Surely(tuned));
+}
+
 }  // namespace
 
 void FuzzImport(const std::string& input) {
@@ -65,6 +87,7 @@ void FuzzImport(const std::string& input) {
     Require(Export(*database).size() == 15 + RunningHash::kBytes, "a refusal imports nothing");
     return;
   }
+  UseRange(*database, study);
   if (input.size() % 2 == 0) BuildOn(*database, study);
   // A database that has trials gives new ids.
   if (input.size() % 3 == 0) Import(*database, file).IgnoreError();

@@ -28,6 +28,7 @@ const std::array kTargets = {
     Target{"npy", FuzzNpy},
     Target{"t1", FuzzT1},
     Target{"recorded", FuzzRecorded},
+    Target{"sizes", FuzzSizes},
     Target{"import", FuzzImport, &v1::ArchiveRecord::default_instance()},
     Target{"replies", FuzzReplies, &worker::Reply::default_instance()},
 };

@@ -20,6 +20,7 @@ void FuzzManifest(const std::string& input);
 void FuzzNpy(const std::string& input);
 void FuzzT1(const std::string& input);
 void FuzzRecorded(const std::string& input);
+void FuzzSizes(const std::string& input);
 void FuzzImport(const std::string& input);
 void FuzzReplies(const std::string& input);
 

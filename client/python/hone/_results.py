@@ -135,7 +135,7 @@ class Portfolio:
 
     members: "Table[Member]"
     size_count: int  # The sizes that were timed.
-    fraction_of_best: float  # Of the best candidate timed at each of those, in the geometric mean.
+    fraction_of_best: float  # Of the best candidate's speed, where others were timed too.
 
     def __repr__(self) -> str:
         quality = f"{self.fraction_of_best:.1%} of the best timed, at {self.size_count} sizes"

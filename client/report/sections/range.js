@@ -52,7 +52,8 @@ function memberMap(study, across, up) {
 
 /** Plots each timed size's fraction of the best against the product of the `varying` sizes. */
 function gapChart(study, varying) {
-  const {sizes} = study.report.range;
+  const sizes = study.report.range.sizes.filter((size) => size.is_compared);
+  if (sizes.length === 0) return undefined;
   const volume = (size) => varying.reduce((all, name) => all * Math.max(1, size.sizes[name]), 1);
   const lowest = Math.min(0.9, ...sizes.map((size) => size.fraction_of_best));
   return chart('How close each size is to the best', RANGE_GAP_HEIGHT, (width) => {
@@ -80,11 +81,9 @@ function rangeSection(study) {
   const rows = range.members.map(
       (member,
        k) => [String(k + 1), study.candidate(member), trustText(member), countText(winCount(k))]);
-  const note =
-      `In the mean over ${counted(range.sizes.length, 'timed size')}, the fastest member has ` +
-      `${
-          (100 * range.mean_fraction_of_best)
-              .toFixed(1)}% of the speed of the best candidate timed there.`;
+  const compared = counted(range.sizes.filter((size) => size.is_compared).length, 'size');
+  const note = `At the ${compared} where other candidates were timed too, the fastest member has ` +
+      `${(100 * range.mean_fraction_of_best).toFixed(1)}% of the best one's speed, in the mean.`;
   return section(
       'range', 'Portfolio', note,
       varying.length > 0 &&

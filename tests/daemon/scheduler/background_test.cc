@@ -21,7 +21,7 @@ TEST_F(Background, AMissIsCheckedThenSearchedInGrowingTurns) {
   EXPECT_EQ(Jobs(true).size(), 1);
 }
 
-TEST_F(Background, ASizeInATunedBucketIsOnlyChecked) {
+TEST_F(Background, ASizeNearATunedOneIsOnlyChecked) {
   Query(1024);
   FinishAllJobs();
   Query(1000);
@@ -33,12 +33,50 @@ TEST_F(Background, ASizeInATunedBucketIsOnlyChecked) {
   EXPECT_EQ(Must(results_.Trials(StudyAt(1000)->key(), Samples::kWithout)).size(), 2);
 }
 
-TEST_F(Background, AFloodOfSizesMakesOneJobForEachBucket) {
-  Rng rng(1);
-  for (int k = 0; k < 300; ++k) Query(1000 + static_cast<int64_t>(rng() % 99000));
-  EXPECT_LE(Jobs(true).size(), 8);
-  for (const v1::Job& job : Jobs())
-    EXPECT_LE(job.pending_check_count(), BackgroundWork::kMostWaitingStudies);
+TEST_F(Background, ManySizesAreTunedTogetherAndEachGetsItsCheck) {
+  for (int n = 100; n <= 2000; n += 100) Query(n);
+  FinishAllJobs();
+  for (int n = 100; n <= 2000; n += 100) {
+    const Answer answer = Query(n);
+    EXPECT_EQ(answer.best.provenance(), v1::PROVENANCE_SELECTED);
+    EXPECT_EQ(answer.best.params().at("WG"), "19");
+    EXPECT_TRUE(answer.best.checked() && answer.best.checked_in_range());
+  }
+  EXPECT_EQ(Jobs(true).size(), 1);
+
+  // A size that takes much of the device gets a search of its own.
+  Query(700, absl::Minutes(1));
+  FinishAllJobs();
+  EXPECT_EQ(Query(700).best.provenance(), v1::PROVENANCE_TUNED);
+}
+
+TEST_F(Background, ASearchOfClientsSizesResumesAfterARestart) {
+  for (int n = 100; n <= 2000; n += 100) Query(n);
+  AllowLaunches(150);
+  AwaitBlocked();
+  Restart();
+  FinishAllJobs();
+  EXPECT_TRUE(Must(FindBest(results_, *StudyAt(1500))).checked());
+}
+
+TEST_F(Background, AFloodOfSizesMakesOneBoundedJob) {
+  StudyNeeds needs(*StudyAt(1000), true, true);
+  Submit(1, /*detach=*/true);
+  AwaitBlocked();
+  for (int k = 0; k < 1100; ++k) {
+    needs.study_key = absl::StrCat(k);
+    scheduler_->NoteUse(needs, absl::Seconds(1));
+  }
+  ASSERT_EQ(Jobs().size(), 2);
+  EXPECT_EQ(Jobs()[1].pending_check_count(), BackgroundWork::kMostWaitingStudies);
+}
+
+TEST_F(Background, TimeOnAnUntunedPlanBuysTuningTime) {
+  Restart(absl::Seconds(30), /*background_share=*/1e-9, /*share_follows_stake=*/true);
+  Query(1000, absl::Seconds(5));
+  AllowLaunches(30);
+  AwaitBlocked();
+  EXPECT_TRUE(Must(FindBest(results_, *StudyAt(1000))).checked());
 }
 
 TEST_F(Background, TheMostTimeAtStakeGoesFirst) {
@@ -109,7 +147,7 @@ TEST_F(Background, GivesWayToAnotherProcessAndFreesTheDeviceButARequestDoesNot) 
   EXPECT_EQ(Query(1000).best.provenance(), v1::PROVENANCE_TUNED);
 }
 
-TEST_F(Background, AFailedStudyIsHeldOffAndACancelledBucketIsOnlyChecked) {
+TEST_F(Background, AFailedStudyIsHeldOffAndACancelledWorkloadIsOnlyChecked) {
   Query(1000);
   Must(scheduler_->Cancel(Jobs()[0].id()));
   broken_ = true;
@@ -161,6 +199,14 @@ TEST_F(Background, ManyCallersAtOnceLeaveEveryJobEnded) {
     EXPECT_THAT(job.state(), testing::AnyOf(v1::JOB_STATE_DONE, v1::JOB_STATE_CANCELLED))
         << job.detail();
   }
+}
+
+TEST(Allowance, SavesGrantsOnlyUpToALimit) {
+  const absl::Time now = absl::UnixEpoch();
+  Allowance allowance(0.04, now);
+  allowance.Grant(absl::Hours(1));
+  EXPECT_EQ(allowance.Spend(Allowance::kMostGranted, now), now);
+  EXPECT_GT(allowance.Spend(absl::Milliseconds(1), now), now);
 }
 
 TEST(Allowance, KeepsToItsShareBeyondItsSavings) {

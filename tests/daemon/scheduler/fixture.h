@@ -23,12 +23,14 @@ class SchedulerFixture : public testing::Test {
 
   SchedulerFixture() { Restart(); }
 
-  void Restart(absl::Duration idle_time = absl::Seconds(30), double background_share = 1) {
+  void Restart(absl::Duration idle_time = absl::Seconds(30), double background_share = 1,
+               bool share_follows_stake = false) {
     scheduler_.reset();
     SchedulerSetup setup{.jobs = jobs_,
                          .results = results_,
                          .explanations = explanations_,
                          .background_share = background_share,
+                         .share_follows_stake = share_follows_stake,
                          .idle_time = idle_time};
     setup.find_study = [](const v1::StudySelector& selector) {
       return StudyAt(selector.sizes().at("n"), std::stoi(selector.device()));
@@ -62,8 +64,7 @@ class SchedulerFixture : public testing::Test {
   Answer Query(int64_t n, absl::Duration stake = absl::Seconds(1), int device_index = 0) {
     const std::shared_ptr<const Study> study = StudyAt(n, device_index);
     Answer answer = Must(FindAnswer(results_, *study));
-    scheduler_->NoteUse(StudyNeeds(*study, answer.to_check.has_value(), answer.needs_search),
-                        stake);
+    scheduler_->NoteUse(StudyNeeds(*study, answer), stake);
     return answer;
   }
 

@@ -1,0 +1,90 @@
+#!/usr/bin/env python3
+"""Tunes `sgemm` over a range, and times the selector's choices against cuBLAS at unseen sizes.
+
+Needs NumPy, PyOpenCL, PyTorch and an NVIDIA GPU.
+"""
+
+import math
+import random
+import statistics
+import time
+from importlib import import_module
+
+from harness import fresh_hone, make_parser, size_flags
+from stopwatch import FLUSH_BYTES, Stopwatch
+
+SPANS = {"m": (1, 8192, 1), "n": (768, 14336, 256), "k": (768, 8192, 256)}
+HEAD_START_CYCLES = 1_000_000
+ROUNDS = 5
+
+
+def draw_sizes(rng: random.Random) -> dict[str, int]:
+    """Evenly on a logarithmic scale."""
+    return {
+        name: low
+        + (round(math.exp(rng.uniform(math.log(low), math.log(high)))) - low) // step * step
+        for name, (low, high, step) in SPANS.items()
+    }
+
+
+def cublas_time(sizes: dict[str, int]) -> float:
+    """The median in seconds, from a cold cache and without TF32."""
+    torch = import_module("torch")
+    torch.backends.cuda.matmul.allow_tf32 = False
+    a, b = (torch.rand(sizes[x], sizes[y], device="cuda") * 2 - 1 for x, y in ("mk", "kn"))
+    filler = torch.rand(FLUSH_BYTES // 4, device="cuda")
+    times = []
+    for _ in range(ROUNDS + 1):
+        start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+        torch.cuda._sleep(HEAD_START_CYCLES)  # The host queues the rest meanwhile.
+        filler.sum()
+        start.record()
+        torch.mm(a, b)
+        end.record()
+        torch.cuda.synchronize()
+        times.append(float(start.elapsed_time(end)) / 1e3)
+    return statistics.median(times[1:])
+
+
+def main() -> None:
+    parser = make_parser(__doc__)
+    parser.add_argument("--budget", default="60s")
+    parser.add_argument("--sizes", type=int, default=100)
+    args = parser.parse_args()
+    spans = [f"--size={name}={low}..{high}:{step}" for name, (low, high, step) in SPANS.items()]
+    rng = random.Random(0)
+    with fresh_hone(args.hone) as hone:
+        start = time.monotonic()
+        tuned = hone("tune", "sgemm", *spans, f"--budget={args.budget}")
+        job, summary = tuned["job"], tuned["range"]
+        print(
+            f"{tuned['study']['device']['name']}: {job['new_trial_count']} candidates and "
+            f"{summary['cell_count']} timings at {len(summary['sizes'])} sizes in {job['search_time']}, "
+            f"{len(summary['members'])} members, {time.monotonic() - start:.0f} s with the checks",
+            hone.last_logged("job_time"),
+            sep="\n",
+            flush=True,
+        )
+        watch = Stopwatch(tuned["study"]["device"]["name"])
+        large = 4 * SPANS["m"][1] * SPANS["n"][1]
+        buffers = {name: watch.random_buffer(large) for name in ("a", "b", "c", "splits")}
+        ratios = []
+        trusted_count = 0
+        for _ in range(args.sizes):
+            sizes = draw_sizes(rng)
+            best = hone("best", "sgemm", *size_flags(sizes), "--no-tune")["best"]
+            trusted_count += best["checked_in_range"]
+            if any(int(scratch["size_bytes"]) > large for scratch in best["plan"]["scratch"]):
+                run, _ = watch.load_plan(best["plan"], {name: buffers[name] for name in "abc"})
+            else:
+                run, _ = watch.load_plan(best["plan"], buffers)
+            ratios.append(cublas_time(sizes) / watch.device_times([run], ROUNDS)[0])
+            print(sizes, best["strategy"], f"{ratios[-1]:.2f}×", flush=True)
+    print(
+        f"{statistics.geometric_mean(ratios):.3f}× cuBLAS in the geometric mean, from "
+        f"{min(ratios):.2f}× to {max(ratios):.2f}×; {trusted_count} were checked in range"
+    )
+
+
+if __name__ == "__main__":
+    main()
