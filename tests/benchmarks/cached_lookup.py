@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Times libhone's lookup of a plan that it has cached, with three sizes. Needs no packages.
 
-With --new-sizes, it tunes a range, and times the choice of a plan at new sizes, in libhone and in an
-exported header. That needs a C compiler.
+With --new-sizes, it tunes a range, and times the choice of a plan at new sizes, in libhone and in
+an exported header. That needs a C compiler.
 """
 
 import subprocess
@@ -22,7 +22,7 @@ def time_new_sizes(hone: Hone) -> None:
     tuned = hone("tune", "sgemm", *(f"--size={name}=40..300" for name in "mnk"))
     print(f"{len(tuned['range']['members'])} members, {len(tuned['range']['sizes'])} timed sizes")
     folder = Path(hone.environment["HONE_HOME"])
-    export = [hone.program, "export", "--header", folder / "tuned.h"]
+    export = [str(hone.program), "export", "--header", str(folder / "tuned.h")]
     subprocess.run(export, env=hone.environment, check=True)
     source = Path(__file__).with_name("trusted_lookup.c")
     subprocess.run(["cc", "-O2", f"-I{folder}", source, "-o", folder / "lookup"], check=True)

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Replays the range search on recorded tables, and scores it on a third of the sizes that it never saw.
+"""Replays the range search on recorded tables, and scores it on the third that it never saw.
 
 The score is the best time at a size over the time of the chosen candidate. Needs no packages.
 """

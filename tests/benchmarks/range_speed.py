@@ -59,7 +59,8 @@ def main() -> None:
         job, summary = tuned["job"], tuned["range"]
         print(
             f"{tuned['study']['device']['name']}: {job['new_trial_count']} candidates and "
-            f"{summary['cell_count']} timings at {len(summary['sizes'])} sizes in {job['search_time']}, "
+            f"{summary['cell_count']} timings at {len(summary['sizes'])} sizes in "
+            f"{job['search_time']}, "
             f"{len(summary['members'])} members, {time.monotonic() - start:.0f} s with the checks",
             hone.last_logged("job_time"),
             sep="\n",

@@ -134,9 +134,11 @@ def test_listed_sizes_get_exact_checks_even_without_a_reference(hone, tmp_path):
 def test_clients_sizes_are_tuned_together_unasked(hone, queue, tuner, tmp_path):
     folder, sizes = write(tmp_path / "w"), range(5000, 8000, 250)
     with Client(queue.context) as client:
-        eventually(
-            lambda: all([client.lookup(folder, {"n": n}).params == {"MODE": "1"} for n in sizes])
-        )
+
+        def modes():
+            return {client.lookup(folder, {"n": n}).params.get("MODE") for n in sizes}
+
+        eventually(lambda: modes() == {"1"})
         eventually(hone.idle)
     assert best(hone, 5250)["provenance"] == "PROVENANCE_SELECTED"
     portfolio = tuner.tune_range(folder, {"n": range(5000, 9001, 1000)}, keep=1, progress=False)
