@@ -181,6 +181,10 @@ class Inspector {
   // rounds, each element is garbage and each extreme of its type.
   virtual void Poison(const v1::Buffer& layout, const Memory& out, const Memory& want,
                       uint64_t seed, int round) = 0;
+  // Sets element i to expr::Uniform(expr::RandomBits(key, i), low, high), if the device can do that
+  // exactly for this type. Says whether it has.
+  virtual bool FillUniform(const v1::Buffer& layout, const Memory& out, uint64_t key, double low,
+                           double high) = 0;
   // Fills local memory with garbage, for a launch that uses `size_bytes` of it.
   virtual void PoisonLocalMemory(int64_t size_bytes, uint64_t seed) = 0;
   // Swaps the two buffers' contents.

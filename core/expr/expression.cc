@@ -44,6 +44,12 @@ std::vector<int> Expression::Slots() const {
   return {slots.begin(), slots.end()};
 }
 
+std::vector<Expression> Expression::Operands() const {
+  std::vector<Expression> operands;
+  for (const SyntaxNode& operand : root_->operands) operands.push_back({text_, {root_, &operand}});
+  return operands;
+}
+
 std::vector<Expression> Expression::Conjuncts() const {
   if (root_->op != Op::kAnd) return {*this};
   std::vector<Expression> conjuncts;

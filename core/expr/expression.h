@@ -55,6 +55,8 @@ class Expression {
   // Returns the operands of an outermost `and`, or else the expression. Each keeps the whole
   // text().
   std::vector<Expression> Conjuncts() const;
+  // Returns the operands of the outermost operation or call, likewise.
+  std::vector<Expression> Operands() const;
 
  private:
   Expression(std::shared_ptr<const std::string> text, std::shared_ptr<const SyntaxNode> root)

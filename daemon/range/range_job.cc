@@ -138,15 +138,19 @@ class RangeJob {
     }
     AddNewCandidates(record_, visitor_, kFirstRowsDrawn, rng_);
     const int round_size = std::max(kLeastBuildsOfARound, device_.BuildSlots());
+    // With many builders, a few rounds take less time than checking a portfolio at the clients'
+    // sizes.
+    const int trial_limit = task_.clients != nullptr && options_.trial_limit > 0
+                                ? std::max(options_.trial_limit, 3 * device_.BuildSlots())
+                                : options_.trial_limit;
     std::vector<int> standard = record_.portfolio();
     int count_at_last_gain = 0;
     for (int quiet_rounds = 0; quiet_rounds < kRoundsWithoutNews;) {
       // The builders work on the next round's candidates while the device times this round's.
       const int building_count = static_cast<int>(building_.size());
-      const int room =
-          std::min(2 * round_size, options_.trial_limit - built_count_) - building_count;
+      const int room = std::min(2 * round_size, trial_limit - built_count_) - building_count;
       for (const int column : search.Propose(room)) Build(column);
-      if (building_.empty() && built_count_ >= options_.trial_limit) {
+      if (building_.empty() && built_count_ >= trial_limit) {
         const bool has_stalled =
             task_.clients != nullptr && built_count_ > 0 && count_at_last_gain == 0;
         return has_stalled ? v1::STOP_REASON_CONVERGED : v1::STOP_REASON_TRIAL_LIMIT;

@@ -30,7 +30,9 @@ bool ExtendSearch(v1::Job& job, const v1::TuneResult& result) {
   if (result.job().stop_reason() != v1::STOP_REASON_TRIAL_LIMIT || limit >= kMostTrials) {
     return false;
   }
-  job.mutable_options()->set_trial_limit(kGrowth * limit + kFirstTrials);
+  int next = kGrowth * limit + kFirstTrials;
+  while (next <= job.new_trial_count() && next < kMostTrials) next = kGrowth * next + kFirstTrials;
+  job.mutable_options()->set_trial_limit(next);
   return true;
 }
 

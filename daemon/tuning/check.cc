@@ -40,6 +40,7 @@ absl::Status TryAnswers(TrialRecorder& recorder) {
   HONE_RETURN_IF_ERROR(recorder.LoadInputs());
   HONE_ASSIGN_OR_RETURN(Answer answer, FindAnswer(recorder.store(), study));
   for (int k = 0; k < kMostAnswersChecked; ++k) {
+    if (!answer.to_check && k > 0) return answer.failure;
     if (!answer.member_to_check || study.needs_votes()) {
       HONE_RETURN_IF_ERROR(FindOrTry(recorder, study.default_candidate()).status());
       HONE_ASSIGN_OR_RETURN(answer, FindAnswer(recorder.store(), study));

@@ -45,6 +45,11 @@ absl::Status DeviceBuffer::Generate(const Sizes& sizes, uint64_t seed) {
     const std::shared_ptr<std::byte> mapped = context_.queue().MapForWriting(initial_, size_bytes);
     return hone::Generate(fill, 0, {mapped.get(), size_bytes}, threads);
   }
+  if (const std::optional<UniformFill> uniform = AsUniform(fill);
+      uniform && context_.inspector().FillUniform(layout(), initial_, uniform->key, uniform->low,
+                                                  uniform->high)) {
+    return absl::OkStatus();
+  }
   std::vector<std::byte> staging(std::min(kStagingBytes, layout().size_bytes()));
   for (int64_t offset = 0; offset < layout().size_bytes(); offset += kStagingBytes) {
     const size_t bytes = std::min(kStagingBytes, layout().size_bytes() - offset);

@@ -68,6 +68,18 @@ __kernel void poison(__global BITS* out, __global const BITS* want, ulong n, ulo
   }
 }
 
+#if MANTISSA == 23 && defined(cl_khr_fp64)
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+// Gives the very same numbers as core/expr/random.h.
+__kernel void fill_uniform(__global float* out, ulong n, ulong key, double low, double high) {
+#pragma OPENCL FP_CONTRACT OFF
+  FOR_EACH(i, n) {
+    const ulong z = scramble(key + (i + 1) * 0x9E3779B97F4A7C15ul) * 0x94D049BB133111EBul;
+    out[i] = (float)(low + (high - low) * ((double)(long)((z ^ (z >> 31)) >> 11) * 0x1p-53));
+  }
+}
+#endif
+
 // Leaves NaN or huge numbers, whatever their width, in the local memory that later groups will get.
 __kernel void poison_local(volatile __local uint* memory, uint count, ulong seed) {
   for (uint i = get_local_id(0); i < count; i += GROUP) {

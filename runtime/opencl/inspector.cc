@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "core/workload/data/element.h"
 #include "hone/opencl/inspect_source.h"
@@ -47,6 +48,13 @@ class OpenClInspector : public Inspector {
               int round) override {
     Launch(KernelsFor(layout.type()).poison, out, want, ElementCount(layout), seed,
            static_cast<cl_uint>(round));
+  }
+
+  bool FillUniform(const v1::Buffer& layout, const Memory& out, uint64_t key, double low,
+                   double high) override {
+    cl::Kernel& kernel = KernelsFor(layout.type()).fill_uniform;
+    if (kernel() != nullptr) Launch(kernel, out, ElementCount(layout), key, low, high);
+    return kernel() != nullptr;
   }
 
   void PoisonLocalMemory(int64_t size_bytes, uint64_t seed) override {
@@ -106,6 +114,7 @@ class OpenClInspector : public Inspector {
  private:
   struct Kernels {
     cl::Kernel poison, poison_local, exchange, compare, checksum, flush;
+    cl::Kernel fill_uniform;  // Null unless the elements are floats, and the device has doubles.
   };
 
   Kernels& KernelsFor(v1::ElementType type) try {
@@ -120,6 +129,11 @@ class OpenClInspector : public Inspector {
                                        built.compare, built.checksum, built.flush}) {
         limit =
             std::min(limit, kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(context_.device));
+      }
+      if (absl::StrContains(program.getInfo<CL_PROGRAM_KERNEL_NAMES>(), "fill_uniform")) {
+        const cl::Kernel kernel(program, "fill_uniform");
+        if (kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(context_.device) >= limit)
+          built.fill_uniform = kernel;
       }
       if (limit > 0 && limit < group_size_) {
         group_size_ = std::bit_floor(limit);

@@ -9,6 +9,7 @@
 #include "core/base/status.h"
 #include "core/expr/block.h"
 #include "core/expr/numbers.h"
+#include "core/expr/random.h"
 #include "core/expr/work_limit.h"
 
 namespace hone {
@@ -78,6 +79,23 @@ absl::Status GenerateRange(const Fill& fill, int64_t first, int64_t count, std::
 }
 
 }  // namespace
+
+std::optional<UniformFill> AsUniform(const Fill& fill) {
+  const expr::SyntaxNode& root = fill.formula.expression.root();
+  if (root.op != expr::Op::kUniform) return std::nullopt;
+  const auto varies = [&](const expr::SyntaxNode& node) {
+    return expr::IsRandom(node.op) ||
+           (node.op == expr::Op::kName && node.id == std::ssize(fill.fixed));
+  };
+  std::vector<double> bounds;
+  for (const expr::Expression& bound : fill.formula.expression.Operands()) {
+    if (expr::Any(bound.root(), varies)) return std::nullopt;
+    const absl::StatusOr<expr::Value> value = bound.Evaluate(fill.fixed);
+    if (!value.ok() || !value->is_number()) return std::nullopt;
+    bounds.push_back(value->as_double());
+  }
+  return UniformFill{expr::RandomBits(fill.seed, root.id), bounds[0], bounds[1]};
+}
 
 absl::Status Generate(const Fill& fill, int64_t first, absl::Span<std::byte> out, int threads) {
   const int64_t count = std::ssize(out) / fill.element.size_bytes;

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "absl/status/status.h"
 #include "absl/types/span.h"
@@ -23,6 +24,17 @@ struct Fill {
 // does not depend on the number of threads. Floats are truncated for an integer type. Fails, naming
 // the index, if the formula fails or the type cannot hold its value.
 absl::Status Generate(const Fill& fill, int64_t first, absl::Span<std::byte> out, int threads);
+
+// A fill whose element i is expr::Uniform(expr::RandomBits(key, i), low, high).
+struct UniformFill {
+  uint64_t key;
+  double low;
+  double high;
+};
+
+// Gives nothing unless the formula is a call of uniform() whose bounds are the same for all
+// elements.
+std::optional<UniformFill> AsUniform(const Fill& fill);
 
 }  // namespace hone
 

@@ -2,6 +2,7 @@
 #include <bit>
 #include <cstring>
 
+#include "core/expr/random.h"
 #include "core/workload/data/fill.h"
 #include "core/workload/data/npy.h"
 #include "tests/support/results.h"
@@ -101,6 +102,24 @@ TEST(Fill, NamesTheIndexAtWhichItFails) {
   EXPECT_THAT(ErrorOf(Filled("i", "uchar", 1000)), HasSubstr("w.toml:9: \"i\" is 256 at i=256"));
   EXPECT_THAT(ErrorOf(Filled("1 / (i - 700)", "float", 1000)),
               HasSubstr("i=700: division by zero"));
+}
+
+TEST(Fill, IsUniformOnlyWithFixedBoundsAndThenHasTheSameNumbers) {
+  const auto fill = [](const std::string& text) {
+    const auto parsed =
+        expr::Expression::Parse(text, {"n", "i"}, expr::Expression::Randomness::kAllowed);
+    return Fill{{*parsed, "here"}, {expr::Value(4)}, ElementOf(v1::ELEMENT_TYPE_DOUBLE), 9};
+  };
+  for (const char* text :
+       {"uniform(0, i)", "2 * uniform(0, 1)", "uniform(0, uniform(1, 2))", "normal(0, 1)"}) {
+    EXPECT_FALSE(AsUniform(fill(text))) << text;
+  }
+  const UniformFill uniform = AsUniform(fill("uniform(-1, n / 2)")).value();
+  double value = 0;
+  ASSERT_TRUE(Generate(fill("uniform(-1, n / 2)"), 5,
+                       {reinterpret_cast<std::byte*>(&value), sizeof value}, 1)
+                  .ok());
+  EXPECT_EQ(value, expr::Uniform(expr::RandomBits(uniform.key, 5), uniform.low, uniform.high));
 }
 
 }  // namespace

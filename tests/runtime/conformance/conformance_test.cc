@@ -7,6 +7,7 @@
 #include <limits>
 #include <set>
 
+#include "core/expr/random.h"
 #include "core/workload/data/element.h"
 #include "core/workload/planning/banding.h"
 #include "gmock/gmock.h"
@@ -287,6 +288,16 @@ TEST_P(Conformance, PoisonGivesAnElementBothExtremes) {
   }
   EXPECT_EQ(*seen.begin(), std::numeric_limits<float>::lowest());
   EXPECT_EQ(*seen.rbegin(), std::numeric_limits<float>::max());
+}
+
+TEST_P(Conformance, AUniformFillIsTheHostsBitForBit) {
+  const Memory out = device_->Allocate(kBytes);
+  if (!inspector_->FillUniform(layout_, out, 77, -0.3, 102)) GTEST_SKIP() << "the host fills it";
+  const std::vector<float> values = ValuesOf(out);
+  for (size_t k = 0; k < values.size(); ++k) {
+    ASSERT_EQ(values[k], static_cast<float>(expr::Uniform(expr::RandomBits(77, k), -0.3, 102)))
+        << k;
+  }
 }
 
 TEST_P(Conformance, ExchangesAndSumsWhileFlushesChangeNothing) {
