@@ -119,8 +119,7 @@ class RangeJob {
     HONE_RETURN_IF_ERROR(record_.Publish(record_.portfolio()));
     if (!is_last) return reason;
 
-    visitor_.set_longest_visit(options_.timeout);
-    HONE_RETURN_IF_ERROR(OutsideTheBudget([&] {
+    HONE_RETURN_IF_ERROR(OutsideTheBudget(options_.timeout, [&] {
       return CheckInRange(record_, visitor_, [&](int done, int total) {
         return Step(v1::RANGE_STAGE_CHECK, done, total);
       });
@@ -247,7 +246,7 @@ class RangeJob {
       }
       member_count_ = static_cast<int>(portfolio.size());
       bool have_all_passed = false;
-      HONE_RETURN_IF_ERROR(OutsideTheBudget([&] {
+      HONE_RETURN_IF_ERROR(OutsideTheBudget(absl::InfiniteDuration(), [&] {
         const auto step = [&](int done, int total) {
           return Step(v1::RANGE_STAGE_VERIFY, done, total);
         };
@@ -270,7 +269,7 @@ class RangeJob {
                   v1::RANGE_STAGE_TRAIN));
       HONE_RETURN_IF_ERROR(record_.Save());
     }
-    return OutsideTheBudget([&] {
+    return OutsideTheBudget(options_.timeout, [&] {
       for (const int row : std::set(record_.wanted_rows())) {
         const SizeValues sizes = record_.table().rows[row].sizes;
         const std::optional<int> column = MostPromising(row);
@@ -352,9 +351,12 @@ class RangeJob {
     return checking_since_.value_or(device_.Now()) - start_ - checking_time_;
   }
 
-  absl::Status OutsideTheBudget(const std::function<absl::Status()>& checks) {
+  absl::Status OutsideTheBudget(absl::Duration longest_visit,
+                                const std::function<absl::Status()>& checks) {
     checking_since_ = device_.Now();
+    const absl::Duration usual = visitor_.SetLongestVisit(longest_visit);
     absl::Status status = checks();
+    visitor_.SetLongestVisit(usual);
     checking_time_ += device_.Now() - *std::exchange(checking_since_, std::nullopt);
     return status;
   }

@@ -163,8 +163,8 @@ absl::StatusOr<bool> SizeVisitor::Visit(const SizeValues& sizes, const std::vect
   const double amount =
       1 + std::max((*study)->flops().value_or(0), static_cast<double>((*study)->memory_bytes()));
   // Short visits say little about long ones, since their time is mostly overhead.
-  if (has_loaded_inputs_ && longest_so_far_ > longest_visit_ / 20 &&
-      absl::Seconds(amount * seconds_per_work_) > longest_visit_) {
+  if (most_efficient_.time > longest_visit_ / 20 &&
+      most_efficient_.time * (amount / most_efficient_.amount) > longest_visit_) {
     return false;
   }
   for (const int column : columns) builds_.Request(column, sizes, /*urgent=*/true);
@@ -172,6 +172,7 @@ absl::StatusOr<bool> SizeVisitor::Visit(const SizeValues& sizes, const std::vect
   HONE_RETURN_IF_ERROR(builds_.Poll());
 
   const absl::Time start = device_.Now();
+  const bool is_first = !has_loaded_inputs_;  // That one also builds the reference.
   SizeVisit visit(record_, builds_, last_failure_);
   visit.study_ = *study;
   visit.device_ = device_.AtSizes(**study);
@@ -192,9 +193,11 @@ absl::StatusOr<bool> SizeVisitor::Visit(const SizeValues& sizes, const std::vect
     }
   }
   const absl::Duration time = device_.Now() - start;
-  longest_so_far_ = std::max(longest_so_far_, time);
-  if (loaded.ok())
-    seconds_per_work_ = std::min(seconds_per_work_, absl::ToDoubleSeconds(time) / amount);
+  if (loaded.ok() && !is_first &&
+      (most_efficient_.amount == 0 ||
+       time * (most_efficient_.amount / amount) < most_efficient_.time)) {
+    most_efficient_ = {time, amount};
+  }
   return loaded.ok();
 }
 

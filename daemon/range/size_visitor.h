@@ -66,7 +66,10 @@ class SizeVisitor {
         longest_visit_(longest_visit) {}
 
   MemberBuilds& builds() { return builds_; }
-  void set_longest_visit(absl::Duration longest) { longest_visit_ = longest; }
+  // Returns the limit until now.
+  absl::Duration SetLongestVisit(absl::Duration longest) {
+    return std::exchange(longest_visit_, longest);
+  }
 
   absl::StatusOr<std::shared_ptr<const Study>> StudyAt(const SizeValues& sizes,
                                                        Listing listing) const;
@@ -93,9 +96,11 @@ class SizeVisitor {
   absl::Status last_failure_;
   bool has_loaded_inputs_ = false;
   int failed_load_count_ = 0;
-  // The longest visit so far, and the least time that one has taken for a unit of work.
-  absl::Duration longest_so_far_;
-  double seconds_per_work_ = HUGE_VAL;
+  // The visit that has taken the least time for a unit of work.
+  struct {
+    absl::Duration time;
+    double amount = 0;
+  } most_efficient_;
 };
 
 }  // namespace hone

@@ -2,6 +2,8 @@
 //
 //   query_load fill FOLDER SIZE STUDIES   stores tuned studies of a workload, with made-up samples
 //   query_load ask NAME SIZE STUDIES      times GetBest on them beside an empty call, as JSON
+//   query_load flood NAME SIZE STUDIES    asks for each once, and meanwhile times GetBest on the
+//                                         first beside an empty call
 //
 // Study k has the default sizes, but for SIZE = 1024 + 2 k.
 
@@ -124,29 +126,58 @@ absl::Status Compare(const std::array<Call, 2>& calls) {
   return absl::OkStatus();
 }
 
-absl::Status Ask(const std::shared_ptr<grpc::Channel>& channel, v1::Hone::Stub& stub,
-                 const std::string& name, const std::string& size, int studies) {
-  const auto ask = [&](uint64_t study) {
+class Caller {
+ public:
+  Caller(std::shared_ptr<grpc::Channel> channel, std::string name, std::string size)
+      : channel_(std::move(channel)), name_(std::move(name)), size_(std::move(size)) {}
+
+  grpc::Status Ask(uint64_t study, bool must_be_tuned) {
     v1::GetBestRequest request;
-    request.mutable_study()->set_workload(name);
-    (*request.mutable_study()->mutable_sizes())[size] = SizeOf(study);
+    request.mutable_study()->set_workload(name_);
+    (*request.mutable_study()->mutable_sizes())[size_] = SizeOf(study);
     grpc::ClientContext context;
     v1::GetBestResponse response;
-    const grpc::Status status = stub.GetBest(&context, request, &response);
-    return response.best().provenance() == v1::PROVENANCE_TUNED ? status : grpc::Status::CANCELLED;
-  };
-  const grpc::internal::RpcMethod health("/grpc.health.v1.Health/Check",
-                                         grpc::internal::RpcMethod::NORMAL_RPC, channel);
-  const auto ask_nothing = [&](Rng& /*rng*/) {
+    const grpc::Status status = stub_.GetBest(&context, request, &response);
+    const bool is_tuned = response.best().provenance() == v1::PROVENANCE_TUNED;
+    return is_tuned || !must_be_tuned ? status : grpc::Status::CANCELLED;
+  }
+
+  grpc::Status AskNothing() {
     grpc::ClientContext context;
     v1::StopResponse empty;
-    return grpc::internal::BlockingUnaryCall(channel.get(), health, &context, v1::StopRequest(),
+    return grpc::internal::BlockingUnaryCall(channel_.get(), health_, &context, v1::StopRequest(),
                                              &empty);
-  };
+  }
+
+ private:
+  const std::shared_ptr<grpc::Channel> channel_;
+  const std::string name_;
+  const std::string size_;
+  v1::Hone::Stub stub_{channel_};
+  const grpc::internal::RpcMethod health_{"/grpc.health.v1.Health/Check",
+                                          grpc::internal::RpcMethod::NORMAL_RPC, channel_};
+};
+
+absl::Status Ask(Caller& caller, int studies) {
   std::vector<double> first(studies);
-  for (int k = 0; k < studies; ++k) first[k] = Seconds([&] { ask(k); });
+  for (int k = 0; k < studies; ++k) first[k] = Seconds([&] { caller.Ask(k, true); });
   std::cout << absl::StrFormat(R"({"first_s": %g, )", stats::Median(first));
-  return Compare({ask_nothing, [&](Rng& rng) { return ask(rng() % studies); }});
+  return Compare({[&](Rng& /*rng*/) { return caller.AskNothing(); },
+                  [&](Rng& rng) { return caller.Ask(rng() % studies, true); }});
+}
+
+absl::Status Flood(Caller& caller, int studies) {
+  std::vector<double> first, again, empty;
+  bool failed = false;
+  for (int k = 1; k <= studies && !failed; ++k) {
+    first.push_back(Seconds([&] { failed |= !caller.Ask(k, false).ok(); }));
+    empty.push_back(Seconds([&] { failed |= !caller.AskNothing().ok(); }));
+    again.push_back(Seconds([&] { failed |= !caller.Ask(0, false).ok(); }));
+  }
+  if (failed) return absl::InternalError("a call failed");
+  std::cout << absl::StrFormat(R"({"first_s": %g, "best_s": %g, "empty_s": %g})",
+                               stats::Median(first), stats::Median(again), stats::Median(empty));
+  return absl::OkStatus();
 }
 
 absl::Status Run(const std::vector<std::string>& arguments) {
@@ -156,8 +187,9 @@ absl::Status Run(const std::vector<std::string>& arguments) {
       grpc::CreateChannel("unix:" + home.ShortSocketPath(), grpc::InsecureChannelCredentials());
   v1::Hone::Stub stub(channel);
   const int studies = std::stoi(arguments[4]);
-  return arguments[1] == "fill" ? Fill(home, stub, arguments[2], arguments[3], studies)
-                                : Ask(channel, stub, arguments[2], arguments[3], studies);
+  if (arguments[1] == "fill") return Fill(home, stub, arguments[2], arguments[3], studies);
+  Caller caller(channel, arguments[2], arguments[3]);
+  return arguments[1] == "ask" ? Ask(caller, studies) : Flood(caller, studies);
 }
 
 }  // namespace

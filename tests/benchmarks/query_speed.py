@@ -5,6 +5,7 @@ import json
 import re
 import subprocess
 import time
+from collections import Counter
 from pathlib import Path
 
 from harness import Hone, Json, fresh_hone, make_parser, print_table, wall_time
@@ -37,10 +38,28 @@ def peak_megabytes(hone: Hone) -> float:
     return max(map(int, re.findall(r"Vm(?:HWM|RSS):\s*(\d+)", status))) * 1024 / 1e6
 
 
+def flood(hone: Hone, workload: str, size: str, count: int) -> None:
+    hone("start")
+    result: Json = json.loads(load(hone, "flood", workload, size, count))
+    stored = sum(file.stat().st_size for file in Path(hone.environment["HONE_HOME"]).glob("*.db*"))
+    states = Counter(job["state"] for job in hone("jobs")["jobs"])
+    print(
+        f"{count:,} sizes of {workload}: an empty call {result['empty_s'] * 1e6:.0f} µs, a known "
+        f"size {result['best_s'] / result['empty_s']:.2f}×, a new size "
+        f"{result['first_s'] / result['empty_s']:.2f}×; the daemon peaked at "
+        f"{peak_megabytes(hone):.0f} MB; database {stored / 1e6:.1f} MB; {dict(states)}"
+    )
+
+
 def main() -> None:
     parser = make_parser(__doc__)
     parser.add_argument("--studies", type=int, default=10_000, help="of 500 samples each")
+    parser.add_argument("--flood", type=int, metavar="SIZES", help="ask once at each instead")
     args = parser.parse_args()
+    if args.flood:
+        with fresh_hone(args.hone) as hone:
+            flood(hone, "reduce", "n", args.flood)
+        return
     kernels = args.hone.resolve().parents[1] / "share/hone/kernels"
     many = ("transpose", "rows", args.studies)
     with fresh_hone(args.hone) as hone:

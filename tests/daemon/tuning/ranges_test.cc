@@ -15,6 +15,7 @@ class RangeJob : public testing::Test {
     if (launch.is_check && is_wrong_ && is_wrong_(Position(launch), SizeOf(launch))) {
       return Outcome{v1::TRIAL_STATUS_WRONG_RESULT, "y[0] is 1, not 2"};
     }
+    if (launch.of_device < slow_launch_count_) return Took(5000);
     const int fastest = SizeOf(launch) < 300 ? 1 : 2;
     return Took(Position(launch) == fastest ? 0.1 : Position(launch) == 3 - fastest ? 0.2 : 0.4);
   }
@@ -42,6 +43,7 @@ class RangeJob : public testing::Test {
   }
 
   Simulation sim_{5};
+  int64_t slow_launch_count_ = 0;
   std::function<bool(int position, int64_t n)> is_wrong_;
 };
 
@@ -60,6 +62,19 @@ TEST_F(RangeJob, SelectsEachSpecialistWhereItWinsAndTrustsItOnlyWithinTheEndsAnd
     EXPECT_EQ(answer.needs_range, !in_range) << n;
     EXPECT_FALSE(answer.needs_search);
   }
+}
+
+TEST_F(RangeJob, ASlowStartDoesNotRuleOutLargerSizes) {
+  slow_launch_count_ = 1;
+  sim_.options.budget = absl::Seconds(30);
+  EXPECT_EQ(Must(Tune(8, 800, 8)).range().members_size(), 2);
+  EXPECT_EQ(WgOf(AnswerAt(800)), "2");
+}
+
+TEST_F(RangeJob, AMemberIsVerifiedHoweverSmallTheBudget) {
+  slow_launch_count_ = 1'000'000;
+  sim_.options.budget = absl::Seconds(1);
+  EXPECT_GE(Must(Tune(8, 800, 8)).range().members_size(), 1);
 }
 
 TEST_F(RangeJob, ATimingIsNoCheckAndAMembersCheckTakesAFewRunsAndNoRaceCheck) {
