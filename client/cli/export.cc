@@ -178,8 +178,8 @@ absl::Status ImportCommand(Command& command) {
   return Print(absl::StrCat(
       "added ", Count(added.workload_count(), "workload"), ", ", Count(added.study_count()),
       added.study_count() == 1 ? " study, " : " studies, ", Count(added.trial_count(), "trial"),
-      ", ", Count(added.promotion_count(), "promotion"), " and ", Count(added.pin_count(), "pin"),
-      "\n"));
+      ", ", added.range_count() > 0 ? Count(added.range_count(), "range") + ", " : "",
+      Count(added.promotion_count(), "promotion"), " and ", Count(added.pin_count(), "pin"), "\n"));
 }
 
 }  // namespace hone::cli

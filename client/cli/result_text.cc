@@ -109,7 +109,7 @@ void AddVerification(const v1::Best& best, std::vector<Row>& rows) {
     return;
   }
   const v1::Verification& verification = best.verification();
-  rows.push_back({"", absl::StrCat("and ", verification.recheck_count(), " more times, ",
+  rows.push_back({"", absl::StrCat("and ", Count(verification.recheck_count(), "more time"), ", ",
                                    verification.data_set_count() > 1
                                        ? "each on new inputs"
                                        : "but on one data set: its data is fixed")});
@@ -194,12 +194,14 @@ std::string RangeText(const v1::TuneResult& result) {
          CandidateText(member.strategy(), member.params()), TrustText(member)});
   }
   const v1::JobSummary& job = result.job();
+  const auto compared_count = std::ranges::count_if(range.sizes(), &v1::SizeSummary::is_compared);
   const std::vector<Row> rows = {
       {"speed",
-       absl::StrFormat(
-           "%.1f%% of the best candidate's, in the mean over %s where others were timed",
-           100 * range.mean_fraction_of_best(),
-           Count(std::ranges::count_if(range.sizes(), &v1::SizeSummary::is_compared), "size"))},
+       compared_count == 0
+           ? "no candidate outside the portfolio was timed"
+           : absl::StrFormat(
+                 "%.1f%% of the best candidate's, in the mean over %s where others were timed",
+                 100 * range.mean_fraction_of_best(), Count(compared_count, "size"))},
       {"search", SearchText(job, "candidate")},
       {"", absl::StrCat(Count(range.cell_count(), "timing"), " of ",
                         Count(range.candidate_count(), "candidate"), " so far; seed ", job.seed())},

@@ -121,7 +121,9 @@ absl::Status CompleteRange(const TuneArguments& arguments, const Sizes& fixed, v
     if (!range.spans().empty()) return Invalid("give either spans or --sizes, not both");
     HONE_ASSIGN_OR_RETURN(const std::string text,
                           ReadTextFile(*arguments.size_list, kMaxRecordedBytes));
-    HONE_ASSIGN_OR_RETURN(range, ParseSizeList(*arguments.size_list, text));
+    std::vector<std::string> notices;
+    HONE_ASSIGN_OR_RETURN(range, ParseSizeList(*arguments.size_list, text, &notices));
+    for (const std::string& notice : notices) PrintNotice(notice);
     for (const auto& [name, value] : range.listed(0).sizes()) {
       if (fixed.contains(name)) return Invalid("both --size and --sizes give ", name);
     }

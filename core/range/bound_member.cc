@@ -86,6 +86,21 @@ bool NeedsFullChecks(const v1::Member& member, const Params& params) {
   return member.variants_size() < kMostVariants && FindVariant(member, params) == nullptr;
 }
 
+bool HasRaceCheckFor(const v1::Member& member, const Params& params, const Sizes& sizes) {
+  if (NeedsFullChecks(member, params)) return false;
+  const v1::VerifiedVariant* own = FindVariant(member, params);
+  const v1::VerifiedVariant& variant = own != nullptr ? *own : member.variants(0);
+  const v1::RaceCheck& check = variant.verification().race_check();
+  if (check.result() != v1::RACE_CHECK_RESULT_PASSED) return true;
+  return std::ranges::all_of(sizes, [&](const auto& size) {
+    const auto asked = variant.sizes().find(size.first);
+    const auto ran = check.sizes().find(size.first);
+    return asked != variant.sizes().end() &&
+           (size.second <= asked->second ||
+            (ran != check.sizes().end() && ran->second < asked->second));
+  });
+}
+
 std::optional<BoundMember> BoundMember::Create(const Workload& workload, const v1::Device& device,
                                                const Member& member) {
   BoundMember bound;

@@ -182,7 +182,10 @@ std::vector<int> RangeSearch::Portfolio(double least_gain) {
     const float doubt =
         kDoubt + kDoubtAfterOneResult / static_cast<float>(table_.columns[column].result_count);
     for (const int row : rows) {
-      const float loss = ExpectedLoss(row, column) + (cells[row].is_open() ? doubt : 0);
+      // Where it has failed, a member is of no more use than where it is not valid.
+      const float loss = cells[row].state == Cell::State::kFailed
+                             ? kInvalidLoss
+                             : ExpectedLoss(row, column) + (cells[row].is_open() ? doubt : 0);
       own.push_back(loss == kInvalidLoss ? loss : loss * loss / (loss + kSmallLoss));
     }
   }

@@ -57,7 +57,14 @@ class NumberSheet {
     const auto refuse = [&](const char* problem) {
       return Error(row, "\"", cell, "\" in column ", headings_[column], " ", problem);
     };
-    std::string plain = absl::StrReplaceAll(cell, {{" ", ""}, {"'", ""}, {"\u202F", ""}});
+    std::string plain = absl::StrReplaceAll(cell, {{"'", " "}, {"\u202F", " "}});
+    const std::vector<std::string> parts =
+        absl::StrSplit(plain.substr(0, plain.find_first_of(".,")), ' ');
+    if (!std::all_of(parts.begin() + 1, parts.end(),
+                     [](const auto& part) { return part.size() == 3; })) {
+      return refuse("must be one number");
+    }
+    std::erase(plain, ' ');
     const size_t last = plain.find_last_of(".,");
     if (last != std::string::npos) {
       const char mark = plain[last];
@@ -88,6 +95,17 @@ class NumberSheet {
     HONE_ASSIGN_OR_RETURN(const std::optional<double> size, Number(row, column, /*is_whole=*/true));
     if (!size) return Error(row, "column ", headings_[column], " is empty");
     return static_cast<int64_t>(*size);
+  }
+
+  // Whether the column has words and no number, like the names of a model's layers.
+  bool HoldsLabels(size_t column) const {
+    bool has_text = false;
+    for (size_t row = 0; row < row_count(); ++row) {
+      const std::string cell = CellText(table_.Cell(row, column));
+      if (!cell.empty() && !absl::ascii_isalpha(cell[0])) return false;
+      has_text = has_text || !cell.empty();
+    }
+    return has_text;
   }
 
   absl::Status CheckWidth(size_t row) const {
@@ -176,7 +194,8 @@ absl::StatusOr<std::vector<Member>> ParseMembers(const NumberSheet& sheet, size_
 
 }  // namespace
 
-absl::StatusOr<v1::Range> ParseSizeList(const std::string& file_name, const std::string& text) {
+absl::StatusOr<v1::Range> ParseSizeList(const std::string& file_name, const std::string& text,
+                                        std::vector<std::string>* notices) {
   HONE_ASSIGN_OR_RETURN(const NumberSheet sheet, NumberSheet::Read(file_name, text));
   const std::vector<std::string>& headings = sheet.headings();
   const bool marks_sizes = std::ranges::any_of(headings, IsMarkedAsSize);
@@ -186,6 +205,10 @@ absl::StatusOr<v1::Range> ParseSizeList(const std::string& file_name, const std:
     const std::string& heading = headings[column];
     if (absl::EqualsIgnoreCase(heading, "calls")) {
       if (std::exchange(calls_column, column)) return sheet.HeadingError("two columns are calls");
+    } else if (!marks_sizes && sheet.HoldsLabels(column)) {
+      if (notices == nullptr) continue;
+      notices->push_back(
+          absl::StrCat(file_name, ": column \"", heading, "\" has no numbers and is ignored"));
     } else if (!heading.empty() && (!marks_sizes || IsMarkedAsSize(heading))) {
       const std::string name = heading.substr(marks_sizes ? kSizePrefix.size() : 0);
       if (!size_columns.emplace(name, column).second) {

@@ -14,8 +14,10 @@
 
 namespace hone {
 
-// Reads a column for each size, and optionally one of `calls`. `text` comes from DecodeText().
-absl::StatusOr<v1::Range> ParseSizeList(const std::string& file_name, const std::string& text);
+// Reads a column for each size, and optionally one of `calls`. `text` comes from DecodeText(). A
+// column of labels is ignored, and gets a line in `notices`.
+absl::StatusOr<v1::Range> ParseSizeList(const std::string& file_name, const std::string& text,
+                                        std::vector<std::string>* notices = nullptr);
 
 // Candidates' recorded times at many sizes.
 struct RecordedTable {

@@ -57,6 +57,13 @@ void Widen(Spans& spans, const Spans& others) {
   for (const SizeValues& values : {lows, seconds, highs}) Widen(spans, values);
 }
 
+bool HoldsAll(const Spans& spans, const Spans& others) {
+  if (spans.size() != others.size()) return false;
+  Spans widened = spans;
+  Widen(widened, others);
+  return std::ranges::equal(widened, spans, {}, SpanText, SpanText);
+}
+
 double CountSizes(const Spans& spans) {
   double count = 1;
   for (const v1::Span& span : spans) {

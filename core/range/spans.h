@@ -22,6 +22,7 @@ Sizes WithValues(Sizes names, std::span<const int64_t> values);
 // Whether there is one span for each of `size_count` sizes, and each is in order and has a step.
 bool AreValid(const Spans& spans, size_t size_count);
 bool Holds(const Spans& spans, std::span<const int64_t> values);
+bool HoldsAll(const Spans& spans, const Spans& others);
 
 // Widens `spans`, which may be empty, and shortens their steps, until they hold the argument.
 void Widen(Spans& spans, std::span<const int64_t> values);

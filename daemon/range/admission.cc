@@ -1,6 +1,7 @@
 #include "daemon/range/admission.h"
 
 #include <algorithm>
+#include <bit>
 #include <future>
 
 #include "core/base/status.h"
@@ -12,13 +13,47 @@ namespace {
 struct Applicant {
   int column = 0;
   SizeValues sizes;
-  std::optional<v1::RaceCheck> race_check;
+  std::shared_ptr<const Study> large;       // The study for its race check, or null.
+  std::optional<v1::RaceCheck> race_check;  // Set once it has passed that.
 };
+
+// Gives for each size the least aligned of the values that are at least half of the largest.
+SizeValues LargeAwkwardSizes(const std::vector<SizeValues>& rows) {
+  SizeValues chosen;
+  for (size_t k = 0; k < rows[0].size(); ++k) {
+    const int64_t largest = std::ranges::max(rows, {}, [&](const auto& row) { return row[k]; })[k];
+    const auto rank = [&](const SizeValues& row) {
+      return std::tuple(row[k] >= largest / 2, -std::countr_zero(static_cast<uint64_t>(row[k])),
+                        row[k]);
+    };
+    chosen.push_back(std::ranges::max(rows, {}, rank)[k]);
+  }
+  return chosen;
+}
+
+// A race may need many work-groups to show. The race check shrinks large sizes by itself.
+std::shared_ptr<const Study> LargeStudy(RangeRecord& record, const SizeVisitor& visitor, int column,
+                                        const Params& params) {
+  std::vector<SizeValues> rows;
+  for (const TimingTable::Row& row : record.table().rows) {
+    if (record.ParamsAt(column, row.sizes) == params) rows.push_back(row.sizes);
+  }
+  std::ranges::sort(rows, std::greater(), VolumeOf);
+  rows.insert(rows.begin(), LargeAwkwardSizes(rows));
+  for (const SizeValues& sizes : rows) {
+    if (record.ParamsAt(column, sizes) != params) continue;
+    const auto study = visitor.StudyAt(sizes, Listing::kFirstOnly);
+    const auto candidate = study.ok() ? record.CandidateIn(**study, column) : std::nullopt;
+    if (candidate && (*study)->PlanOf(*candidate).ok()) return *study;
+  }
+  return nullptr;
+}
 
 // For each variant of the column that lacks its checks, picks a row in which it has passed. Faults
 // show at sizes that fill no tile, and the checks are quick at small ones, but not at the very
 // smallest.
-void AddApplicants(RangeRecord& record, int column, std::vector<Applicant>& applicants) {
+void AddApplicants(RangeRecord& record, const SizeVisitor& visitor, int column,
+                   std::vector<Applicant>& applicants) {
   std::map<Params, std::vector<SizeValues>> variants;
   for (size_t row = 0; row < record.table().rows.size(); ++row) {
     const SizeValues& sizes = record.table().rows[row].sizes;
@@ -37,33 +72,35 @@ void AddApplicants(RangeRecord& record, int column, std::vector<Applicant>& appl
     };
     const auto first = rows.begin() + std::ssize(rows) / 4;
     const auto last = rows.begin() + std::ssize(rows) / 2 + 1;
-    applicants.push_back({column, *std::ranges::min_element(first, last, {}, alignment)});
+    applicants.push_back({column, *std::ranges::min_element(first, last, {}, alignment),
+                          LargeStudy(record, visitor, column, params)});
   }
 }
 
 // Runs the race checks side by side, since each takes a core for seconds and none needs the device.
-// A check that finds a fault is left to be repeated in its trial.
-absl::Status CheckRacesAtOnce(RangeRecord& record, const SizeVisitor& visitor, JobDevice& device,
+// A check that finds a fault is left to be repeated in a trial at its sizes.
+absl::Status CheckRacesAtOnce(RangeRecord& record, JobDevice& device,
                               std::span<Applicant> applicants) {
   struct Run {
     Applicant& applicant;
-    std::shared_ptr<const Study> study;
     std::unique_ptr<JobDevice> device;
     std::future<absl::StatusOr<RaceOutcome>> outcome;
   };
   std::deque<Run> runs;
   for (Applicant& applicant : applicants) {
-    const auto study = visitor.StudyAt(applicant.sizes, Listing::kFirstOnly);
-    const auto candidate =
-        study.ok() ? record.CandidateIn(**study, applicant.column) : std::nullopt;
-    if (!candidate) continue;
-    Run& run = runs.emplace_back(Run{applicant, *study, device.AtSizes(**study)});
+    if (applicant.large == nullptr) continue;
+    const Candidate candidate = *record.CandidateIn(*applicant.large, applicant.column);
+    Run& run = runs.emplace_back(Run{applicant, device.AtSizes(*applicant.large)});
     run.outcome =
-        std::async(std::launch::async, &JobDevice::CheckRaces, run.device.get(), *candidate);
+        std::async(std::launch::async, &JobDevice::CheckRaces, run.device.get(), candidate);
   }
   for (Run& run : runs) {
     HONE_ASSIGN_OR_RETURN(const RaceOutcome outcome, run.outcome.get());
-    if (outcome.status == v1::TRIAL_STATUS_OK) run.applicant.race_check = outcome.check;
+    if (outcome.status == v1::TRIAL_STATUS_OK) {
+      run.applicant.race_check = outcome.check;
+    } else {
+      run.applicant.sizes = ValuesOf(run.applicant.large->sizes());
+    }
   }
   return absl::OkStatus();
 }
@@ -74,24 +111,30 @@ absl::StatusOr<bool> VerifyNewMembers(RangeRecord& record, SizeVisitor& visitor,
                                       const std::vector<int>& columns,
                                       const std::function<absl::Status(int, int)>& before_each) {
   std::vector<Applicant> applicants;
-  for (const int column : columns) AddApplicants(record, column, applicants);
+  for (const int column : columns) AddApplicants(record, visitor, column, applicants);
   const size_t core_count = std::max(1, device.BuildSlots() * 2 / 3);
   bool have_all_passed = true;
   for (size_t k = 0; k < applicants.size(); ++k) {
     HONE_RETURN_IF_ERROR(before_each(static_cast<int>(k), static_cast<int>(applicants.size())));
-    if (core_count > 1 && k % core_count == 0) {
+    if (k % core_count == 0) {
       const size_t count = std::min(core_count, applicants.size() - k);
-      HONE_RETURN_IF_ERROR(CheckRacesAtOnce(record, visitor, device, {&applicants[k], count}));
+      HONE_RETURN_IF_ERROR(CheckRacesAtOnce(record, device, {&applicants[k], count}));
     }
     const Applicant& applicant = applicants[k];
     if (record.search().IsBarred(applicant.column)) continue;
     bool has_passed = false;
+    auto& variants = *record.MemberAt(applicant.column).mutable_variants();
+    const int variant_count = variants.size();
     const auto verify = [&](SizeVisit& visit) {
       HONE_ASSIGN_OR_RETURN(has_passed, visit.Verify(applicant.column, applicant.race_check));
       return absl::OkStatus();
     };
     HONE_ASSIGN_OR_RETURN(const bool has_run,
                           visitor.Visit(applicant.sizes, {applicant.column}, verify));
+    if (applicant.race_check && variants.size() > variant_count) {
+      const Sizes& sizes = applicant.large->sizes();
+      *variants.rbegin()->mutable_sizes() = {sizes.begin(), sizes.end()};
+    }
     if (has_passed || (!has_run && record.IsVerified(applicant.column))) continue;
     record.search().Bar(applicant.column);
     have_all_passed = false;

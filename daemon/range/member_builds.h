@@ -31,7 +31,6 @@ class MemberBuilds {
   absl::Status Drain();
   // Drops the builds that have not started, and waits for the others.
   absl::Status Cancel();
-  bool is_idle() const { return running_.empty(); }
 
  private:
   using Key = std::pair<int, Params>;  // A strategy, and the value of every parameter.

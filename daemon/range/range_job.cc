@@ -33,6 +33,10 @@ constexpr double kLatestExploring = 0.75;
 // No visit for the search or the training may be expected to take more than this part of the
 // budget.
 constexpr int kVisitsInABudget = 10;
+constexpr int kMostChecksOfAStep = 16;
+// The portfolio is chosen and trained twice, and again while that finds a member to be wrong.
+constexpr int kLeastPasses = 2;
+constexpr int kMostPasses = 6;
 
 class RangeJob {
  public:
@@ -112,9 +116,11 @@ class RangeJob {
     // Each member costs a verification and many timings, which is wasted if it is soon replaced.
     const double least_gain = is_last ? RangeSearch::kLeastGain : 0.1 / (built_count_ + 4);
     HONE_RETURN_IF_ERROR(visitor_.builds().Cancel());
-    for (int pass = 0; pass < 2; ++pass) {
+    for (int pass = 1; pass <= kMostPasses; ++pass) {
       HONE_RETURN_IF_ERROR(ChoosePortfolio(least_gain));
+      const int64_t failure_count = CountMembersFailures();
       HONE_RETURN_IF_ERROR(Train());
+      if (pass >= kLeastPasses && CountMembersFailures() == failure_count) break;
     }
     HONE_RETURN_IF_ERROR(record_.Publish(record_.portfolio()));
     if (!is_last) return reason;
@@ -315,7 +321,7 @@ class RangeJob {
     return absl::OkStatus();
   }
 
-  // Reports the progress, and does a check that a client is waiting for.
+  // Reports the progress, and does the checks that clients are waiting for.
   absl::Status Step(v1::RangeStage stage, int done_count = 0, int total_count = 0) {
     if (on_progress_) {
       v1::JobProgress progress;
@@ -333,11 +339,22 @@ class RangeJob {
       range.set_total_count(total_count);
       on_progress_(progress);
     }
-    if (task_.clients == nullptr) return absl::OkStatus();
-    const RangeClients::Check check = task_.clients->TakeCheck(!visitor_.builds().is_idle());
-    if (!check) return absl::OkStatus();
-    HONE_RETURN_IF_ERROR(visitor_.builds().Drain());
-    return check(device_);
+    for (int k = 0; task_.clients != nullptr && k < kMostChecksOfAStep; ++k) {
+      const RangeClients::Check check = task_.clients->TakeCheck(stage == v1::RANGE_STAGE_TRAIN);
+      if (!check) break;
+      HONE_RETURN_IF_ERROR(visitor_.builds().Drain());
+      HONE_RETURN_IF_ERROR(check(device_));
+    }
+    return absl::OkStatus();
+  }
+
+  int64_t CountMembersFailures() const {
+    int64_t count = 0;
+    for (const int column : record_.portfolio()) {
+      count += std::ranges::count(record_.table().columns[column].cells, Cell::State::kFailed,
+                                  &Cell::state);
+    }
+    return count;
   }
 
   int CountCells() const {

@@ -20,9 +20,9 @@ class RangeClients {
   // The sizes that the job is to tune and check, each with the time at stake there so far. Later
   // calls give the same ones, and perhaps more.
   virtual std::vector<WeightedSizes> Sizes() = 0;
-  // Gives a check that should not wait for the job to come to it, or an empty function. With
-  // `only_if_blocked`, it must be one that a client has nothing to run without.
-  virtual Check TakeCheck(bool only_if_blocked) = 0;
+  // Gives a check that should not wait for the job to come to it, or an empty function. A job that
+  // is training soon comes to all of Sizes().
+  virtual Check TakeCheck(bool is_training) = 0;
 };
 
 // What a job on a range is to do. Either `range` names the sizes, or `clients` does.

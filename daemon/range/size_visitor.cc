@@ -119,7 +119,7 @@ absl::StatusOr<bool> SizeVisit::Verify(int column, const std::optional<v1::RaceC
   }
   const Params params = study_->ParamsOf(*candidate);
   if (!trial->failed() && trial->stored.trial.has_verification() &&
-      !NeedsFullChecks(record_.MemberAt(column), params)) {
+      HasRaceCheckFor(record_.MemberAt(column), params, study_->sizes())) {
     return true;
   }
   if (race_check) *trial->verification.mutable_race_check() = *race_check;

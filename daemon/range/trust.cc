@@ -43,7 +43,8 @@ absl::Status CheckHere(RangeRecord& record, SizeVisit& visit, int column,
   HONE_ASSIGN_OR_RETURN(const std::optional<Outcome> outcome, visit.Check(column));
   if (!outcome) return absl::OkStatus();
   progress.has_failed = !outcome->ok();
-  if (outcome->ok() && NeedsFullChecks(record.MemberAt(column), *record.ParamsAt(column, sizes))) {
+  if (outcome->ok() && !HasRaceCheckFor(record.MemberAt(column), *record.ParamsAt(column, sizes),
+                                        visit.study().sizes())) {
     HONE_ASSIGN_OR_RETURN(const bool has_passed, visit.Verify(column));
     progress.has_failed = !has_passed;
   }

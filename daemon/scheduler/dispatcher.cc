@@ -126,7 +126,7 @@ void Dispatcher::EndTurn(const JobTurn& turn, Result result) {
                      result.ok() ? kHoldAfterRange : kHoldAfterFailure);
       work.searches_range = false;
       // Queries ask again if they still need a search.
-      for (auto& study : work.waiting) study.needs.search = study.is_in_range = false;
+      for (auto& study : work.waiting) study.needs.search = study.is_in_search = false;
     }
   } else if (!result.ok()) {
     state_.HoldOff(turn.study_key, kHoldAfterFailure);

@@ -57,7 +57,7 @@ void QueuedJob::AddNeeds(const StudyNeeds& needs, absl::Duration added_stake) {
     work.waiting.push_back(std::move(added));
   } else {
     const auto rank = [](const WaitingStudy& each) {
-      return std::tuple(each.is_in_range, each.needs.check, each.stake);
+      return std::tuple(each.is_in_search, each.needs.check, each.stake);
     };
     WaitingStudy& least = *std::ranges::min_element(work.waiting, {}, rank);
     if (rank(least) < rank(added)) least = std::move(added);

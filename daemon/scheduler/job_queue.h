@@ -36,7 +36,7 @@ struct BackgroundWork {
   struct WaitingStudy {
     StudyNeeds needs;
     absl::Duration stake;
-    bool is_in_range = false;  // Whether the search of the range has taken it over.
+    bool is_in_search = false;  // Whether the search of the range has taken it over.
   };
 
   static constexpr size_t kMostWaitingStudies = 1024;

@@ -33,6 +33,8 @@ struct StudyNeeds {
       : StudyNeeds(study, answer.to_check.has_value(), answer.needs_search) {
     range = answer.needs_range;
     is_selected = answer.best.provenance() == v1::PROVENANCE_SELECTED;
+    is_trusted = answer.best.checked_in_range();
+    runs_untuned = answer.runs_untuned;
     blocks_clients = !answer.best.checked() && !answer.stand_in;
     if (is_selected || answer.best.provenance() == v1::PROVENANCE_NEIGHBOR)
       tuning_rate = kRateIfClose;
@@ -51,6 +53,8 @@ struct StudyNeeds {
   bool may_join_range;
   bool range = false;  // Whether the portfolio has yet to be extended to these sizes.
   bool is_selected = false;
+  bool is_trusted = false;    // Whether clients that trust ranges run the answer before its check.
+  bool runs_untuned = false;  // Whether other clients run the reference or the default meanwhile.
   bool blocks_clients = false;  // Whether clients have nothing to run until the check is done.
   // The seconds of tuning that each second of running the present plan is worth.
   double tuning_rate = 0;

@@ -10,31 +10,34 @@ namespace hone {
 std::vector<WeightedSizes> WaitingClients::Sizes() {
   const MutexLock lock(state_.mutex);
   std::ranges::stable_sort(work_.waiting, std::greater(), [](const auto& study) {
-    return std::pair(study.is_in_range, study.stake);
+    return std::pair(study.is_in_search, study.stake);
   });
   std::vector<WeightedSizes> rows;
   for (BackgroundWork::WaitingStudy& study : work_.waiting) {
     if (rows.size() == kMostSelectorPoints) break;
-    study.is_in_range = true;
+    study.is_in_search = true;
     const auto& sizes = study.needs.selector.sizes();
     rows.push_back({ValuesOf({sizes.begin(), sizes.end()}), absl::ToDoubleSeconds(study.stake)});
   }
   return rows;
 }
 
-RangeClients::Check WaitingClients::TakeCheck(bool only_if_blocked) {
+RangeClients::Check WaitingClients::TakeCheck(bool is_training) {
   const MutexLock lock(state_.mutex);
   const auto urgency = [&](const BackgroundWork::WaitingStudy& study) {
-    // The search itself comes to its own sizes, and the others can wait until there is a member.
-    const bool is_due = study.needs.blocks_clients ||
-                        (!only_if_blocked && !study.is_in_range && study.needs.is_selected);
-    return std::tuple(study.needs.check && is_due, study.needs.blocks_clients, study.stake);
+    // Training soon comes to the search's own sizes. All can wait until there is a member.
+    const StudyNeeds& needs = study.needs;
+    const bool is_urgent = needs.blocks_clients || needs.is_trusted;
+    const bool is_due =
+        is_urgent ||
+        (needs.is_selected && (!study.is_in_search || (!is_training && needs.runs_untuned)));
+    return std::tuple(needs.check && is_due, is_urgent, study.stake);
   };
   const auto most = std::ranges::max_element(work_.waiting, {}, urgency);
   if (most == work_.waiting.end() || !std::get<0>(urgency(*most))) return {};
   most->needs.check = false;
   Check check = [this, needs = most->needs](JobDevice& device) { return RunCheck(needs, device); };
-  if (!most->is_in_range && most->needs.is_selected) work_.waiting.erase(most);
+  if (!most->is_in_search && most->needs.is_selected) work_.waiting.erase(most);
   return check;
 }
 

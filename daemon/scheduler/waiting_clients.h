@@ -16,7 +16,7 @@ class WaitingClients : public RangeClients {
       : state_(state), work_(*queued.background()), job_(job) {}
 
   std::vector<WeightedSizes> Sizes() override;
-  Check TakeCheck(bool only_if_blocked) override;
+  Check TakeCheck(bool is_training) override;
 
  private:
   absl::Status RunCheck(const StudyNeeds& needs, JobDevice& device);

@@ -117,6 +117,12 @@ class Importer {
                               "meaning here: " +
                                   list + "; `hone import --replace-names` takes the archive's");
     }
+    if (!with_local_portfolio_.empty()) {
+      absl::StrAppend(added_.mutable_notice(), added_.notice().empty() ? "" : "\n",
+                      "these keep their portfolios, which cover other sizes than the archive's: ",
+                      absl::StrJoin(with_local_portfolio_, ", "),
+                      "; `hone forget` one first to take the archive's");
+    }
     return added_;
   }
 
@@ -192,7 +198,16 @@ class Importer {
     absl::Status status = CheckTimings(range.timings());
     if (range.has_portfolio()) status.Update(CheckPortfolio(range.portfolio()));
     if (!status.ok()) throw DamagedArchive(std::string(status.message()));
-    if (WriteRange(db_, range, /*replace=*/false)) added_.set_range_count(added_.range_count() + 1);
+    if (!range.has_portfolio() && HasRival(db_, range)) return;
+    if (const std::optional<v1::Portfolio> local = ReadRivalPortfolio(db_, range)) {
+      if (HoldsAll(local->spans(), range.portfolio().spans())) return;
+      if (!HoldsAll(range.portfolio().spans(), local->spans())) {
+        with_local_portfolio_.insert(range.workload_name());
+        return;
+      }
+    }
+    WriteRange(db_, range);
+    added_.set_range_count(added_.range_count() + 1);
   }
 
   void AddTrial(v1::ArchivedTrial& archived) {
@@ -247,6 +262,7 @@ class Importer {
   const bool keeps_ids_;
   // The names that compute something else in the archive.
   std::vector<std::string> conflicting_names_;
+  std::set<std::string> with_local_portfolio_;
   v1::ImportResponse added_;
   std::optional<v1::ArchivedWorkload> workload_;
   std::set<std::string> digests_;  // The digests of the earlier workloads' files.

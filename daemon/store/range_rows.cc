@@ -30,15 +30,30 @@ bool MarkFailure(SQLite::Statement& row, v1::Portfolio& portfolio) {
 
 }  // namespace
 
-bool WriteRange(SqlConnection& db, const v1::ArchivedRange& range, bool replace) {
+void WriteRange(SqlConnection& db, const v1::ArchivedRange& range) {
   const int64_t device_row = WriteDevice(db, range.device());
-  return Execute(db,
-                 replace ? "REPLACE INTO ranges VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)"
-                         : "INSERT OR IGNORE INTO ranges VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
-                 range.workload_name(), range.workload_id(), range.basis(), device_row,
-                 range.cache_mode(), range.objective(),
-                 range.has_portfolio() ? std::optional(range.portfolio()) : std::nullopt,
-                 range.timings()) > 0;
+  Execute(db, "REPLACE INTO ranges VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", range.workload_name(),
+          range.workload_id(), range.basis(), device_row, range.cache_mode(), range.objective(),
+          range.has_portfolio() ? std::optional(range.portfolio()) : std::nullopt, range.timings());
+}
+
+std::optional<v1::Portfolio> ReadRivalPortfolio(SqlConnection& db, const v1::ArchivedRange& range) {
+  return First<v1::Portfolio>(
+      db,
+      "SELECT portfolio FROM ranges WHERE workload_id = ? AND basis = ? AND device_id = ? AND "
+      "cache_mode = ? AND objective = ? AND portfolio NOT NULL",
+      range.workload_id(), range.basis(), FindDeviceRow(db, range.device()), range.cache_mode(),
+      range.objective());
+}
+
+bool HasRival(SqlConnection& db, const v1::ArchivedRange& range) {
+  return First<int64_t>(
+             db,
+             "SELECT id FROM ranges WHERE workload_id = ? AND basis = ? AND device_id = ? "
+             "AND cache_mode = ? AND objective = ?",
+             range.workload_id(), range.basis(), FindDeviceRow(db, range.device()),
+             range.cache_mode(), range.objective())
+      .has_value();
 }
 
 std::vector<v1::ArchivedRange> ReadRanges(SqlConnection& db, const std::string& workload_name) {

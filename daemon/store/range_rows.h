@@ -13,8 +13,12 @@
 
 namespace hone {
 
-// Stores the range, and says whether it did. One that is there already stays, unless `replace`.
-bool WriteRange(SqlConnection& db, const v1::ArchivedRange& range, bool replace);
+// Replaces the range of the same version, device, cache mode and objective.
+void WriteRange(SqlConnection& db, const v1::ArchivedRange& range);
+// The portfolio that writing `range` would replace.
+std::optional<v1::Portfolio> ReadRivalPortfolio(SqlConnection& db, const v1::ArchivedRange& range);
+// Whether writing `range` would replace anything.
+bool HasRival(SqlConnection& db, const v1::ArchivedRange& range);
 // The ranges under this workload name, the oldest first.
 std::vector<v1::ArchivedRange> ReadRanges(SqlConnection& db, const std::string& workload_name);
 

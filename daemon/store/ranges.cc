@@ -111,21 +111,25 @@ absl::Status RangeStore::Save(const Study& study, const v1::RangeTimings& timing
         member.clear_trust();
       }
     }
-    WriteRange(db, range, /*replace=*/true);
+    WriteRange(db, range);
     if (portfolio != nullptr) MarkFailedMembers(db, study.workload().name);
   }));
   if (portfolio != nullptr) database_.changes().Note(Changes::WinnersOf(study.workload().name));
   return absl::OkStatus();
 }
 
-absl::Status RangeStore::AddVariant(const Study& study, const v1::Member& member,
-                                    const v1::VerifiedVariant& variant) {
+absl::Status RangeStore::SaveVariant(const Study& study, const v1::Member& member,
+                                     const v1::VerifiedVariant& variant) {
   return database_.Write([&](SqlConnection& db) {
     std::optional<v1::Portfolio> portfolio = ReadOwnPortfolio(db, study);
     if (!portfolio) return;
     for (v1::Member& own : *portfolio->mutable_members()) {
-      if (IsSameMember(own, member) && own.variants_size() < kMostVariants)
-        *own.add_variants() = variant;
+      if (!IsSameMember(own, member)) continue;
+      const auto* known = FindVariant(own, {variant.params().begin(), variant.params().end()});
+      for (v1::VerifiedVariant& each : *own.mutable_variants()) {
+        if (&each == known) each = variant;
+      }
+      if (known == nullptr && own.variants_size() < kMostVariants) *own.add_variants() = variant;
     }
     const std::optional<int64_t> device_row = FindDeviceRow(db, study.device());
     Execute(db,

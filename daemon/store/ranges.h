@@ -35,9 +35,10 @@ class RangeStore {
   // sizes on the device is marked so, and loses its trust.
   absl::Status Save(const Study& study, const v1::RangeTimings& timings,
                     const v1::Portfolio* portfolio = nullptr);
-  // Adds to the variants of a member of this version's portfolio, if it is there and has room.
-  absl::Status AddVariant(const Study& study, const v1::Member& member,
-                          const v1::VerifiedVariant& variant);
+  // Adds or replaces a variant of a member of this version's portfolio, if it is there and has
+  // room.
+  absl::Status SaveVariant(const Study& study, const v1::Member& member,
+                           const v1::VerifiedVariant& variant);
 
  private:
   Database& database_;

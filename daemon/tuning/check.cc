@@ -1,6 +1,7 @@
 #include "daemon/tuning/check.h"
 
 #include "core/base/status.h"
+#include "core/range/bound_member.h"
 #include "daemon/tuning/answer.h"
 #include "daemon/tuning/verification.h"
 #include "daemon/tuning/winner.h"
@@ -26,12 +27,13 @@ absl::Status CheckMember(TrialRecorder& recorder, const Candidate& candidate, v1
   if (trial == nullptr) {
     HONE_ASSIGN_OR_RETURN(trial, recorder.Try({candidate}));
   }
-  const int variant_count = member.variants_size();
+  const Params params = trial->stored.params();
+  const bool is_news = !HasRaceCheckFor(member, params, recorder.study().sizes());
   if (!trial->failed()) HONE_RETURN_IF_ERROR(VerifyMember(recorder, *trial, member));
   if (trial->postponed) return recorder.MachineError();
-  if (member.variants_size() == variant_count) return absl::OkStatus();
-  return recorder.store().ranges().AddVariant(recorder.study(), member,
-                                              *member.variants().rbegin());
+  const v1::VerifiedVariant* variant = FindVariant(member, params);
+  if (!is_news || variant == nullptr) return absl::OkStatus();
+  return recorder.store().ranges().SaveVariant(recorder.study(), member, *variant);
 }
 
 absl::Status TryAnswers(TrialRecorder& recorder) {

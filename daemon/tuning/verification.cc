@@ -7,6 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "core/base/status.h"
 #include "core/range/bound_member.h"
+#include "core/range/size_range.h"
 #include "core/workload/describe.h"
 #include "daemon/tuning/gate.h"
 #include "daemon/tuning/votes.h"
@@ -18,6 +19,7 @@ constexpr int kMostRechecks = 24;
 constexpr absl::Duration kRecheckBudget = absl::Milliseconds(100);
 // With the trial's own check, these start each output with every kind of garbage.
 constexpr int kRunsOfAMembersCheck = 5;
+constexpr int kRechecksOfAMember = 1;
 constexpr int kMostLateVotes = 16;
 
 // Does nothing if the trial has already been rechecked in this job.
@@ -90,9 +92,12 @@ std::string RaceCheckFailureText(const RaceCheckFailure& failure) {
 absl::Status CheckRaces(TrialRecorder& recorder, Trial& trial) {
   HONE_RETURN_IF_ERROR(CheckFaultFromOtherSizes(recorder, trial));
   if (trial.failed() || trial.verification.has_race_check()) return absl::OkStatus();
-  RaceOutcome outcome{.check = trial.stored.trial.verification().race_check()};
-  if (outcome.check.result() != v1::RACE_CHECK_RESULT_PASSED &&
-      outcome.check.result() != v1::RACE_CHECK_RESULT_INCONCLUSIVE) {
+  const v1::Verification& earlier = trial.stored.trial.verification();
+  RaceOutcome outcome{.check = earlier.race_check()};
+  // A member's check has borrowed its race check from other sizes.
+  if (earlier.recheck_count() == kRechecksOfAMember ||
+      (outcome.check.result() != v1::RACE_CHECK_RESULT_PASSED &&
+       outcome.check.result() != v1::RACE_CHECK_RESULT_INCONCLUSIVE)) {
     HONE_ASSIGN_OR_RETURN(outcome, recorder.device().CheckRaces(trial.candidate));
   }
   *trial.verification.mutable_race_check() = outcome.check;
@@ -117,12 +122,13 @@ absl::Status RequireAgreement(TrialRecorder& recorder) {
 
 absl::Status VerifyMember(TrialRecorder& recorder, Trial& trial, v1::Member& member) {
   const Params params = trial.stored.params();
+  const Sizes& sizes = recorder.study().sizes();
   if (NeedsFullChecks(member, params)) {
     HONE_RETURN_IF_ERROR(Verify(recorder, trial));
     if (trial.failed()) return absl::OkStatus();
     v1::VerifiedVariant& added = *member.add_variants();
     added.mutable_params()->insert(params.begin(), params.end());
-    added.mutable_sizes()->insert(recorder.study().sizes().begin(), recorder.study().sizes().end());
+    *added.mutable_sizes() = {sizes.begin(), sizes.end()};
     *added.mutable_verification() = trial.verification;
     return absl::OkStatus();
   }
@@ -135,14 +141,25 @@ absl::Status VerifyMember(TrialRecorder& recorder, Trial& trial, v1::Member& mem
     const StartingMemory memory = run == 0 ? StartingMemory::kAsLeft : StartingMemory::kPoisoned;
     HONE_RETURN_IF_ERROR(recorder.Check(trial, memory).status());
   }
-  trial.verification.set_recheck_count(1);
+  trial.verification.set_recheck_count(kRechecksOfAMember);
   trial.verification.set_data_set_count(has_fresh_inputs ? 2 : 1);
+  const bool borrows = HasRaceCheckFor(member, params, sizes);
   if (const v1::RaceCheck& check = variant->verification().race_check();
-      check.result() != v1::RACE_CHECK_RESULT_SKIPPED) {
+      borrows && check.result() != v1::RACE_CHECK_RESULT_SKIPPED) {
     *trial.verification.mutable_race_check() = check;
   }
   HONE_RETURN_IF_ERROR(recorder.Save());
-  return Verify(recorder, trial);
+  HONE_RETURN_IF_ERROR(Verify(recorder, trial));
+  // The new race check stands for more sizes than the old one.
+  for (v1::VerifiedVariant& own : *member.mutable_variants()) {
+    if (borrows || trial.failed() || &own != FindVariant(member, params) ||
+        VolumeOf(ValuesOf(sizes)) < VolumeOf(ValuesOf({own.sizes().begin(), own.sizes().end()}))) {
+      continue;
+    }
+    *own.mutable_sizes() = {sizes.begin(), sizes.end()};
+    *own.mutable_verification()->mutable_race_check() = trial.verification.race_check();
+  }
+  return absl::OkStatus();
 }
 
 absl::Status Verify(TrialRecorder& recorder, Trial& trial) {

@@ -56,6 +56,32 @@ def test_an_archive_carries_the_selector_and_forget_deletes_it(hone, archive):
     assert hone("import", archive)["range_count"] == "1"
 
 
+def test_an_archive_replaces_only_a_portfolio_that_it_covers(hone, archive, tmp_path):
+    folder = write(tmp_path / "w", WRONG_AT_ONE_SIZE)
+    hone("tune", folder, "--size=n=4096..4160:64", "--budget=1s")
+    assert hone("import", archive)["range_count"] == "1"
+    assert best(hone, 16384)["checked_in_range"]
+    hone("forget", "twice")
+    hone("tune", folder, "--size=n=64..128:64", "--budget=1s")
+    added = hone("import", archive)
+    assert added["range_count"] == "0" and "keep their portfolios" in added["notice"]
+
+
+def test_a_race_that_needs_large_sizes_keeps_a_candidate_out(hone, tmp_path):
+    del hone.env["HONE_RACE_CHECK"]
+    racy = f"if (i >= 256 && i < n && y[i - 256] == 0.123f) y[i] = 0; else {RIGHT}"
+    tuned = hone("tune", write(tmp_path / "w", racy), "--size=n=1..2000", "--budget=4s")
+    assert {"MODE": "1"} not in [member["params"] for member in tuned["range"]["members"]]
+    assert best(hone, 1501)["params"] != {"MODE": "1"}
+
+
+def test_a_trusted_plan_is_checked_while_the_range_is_searched(hone, archive, queue):
+    hone("import", archive)
+    with Client(queue.context, trust_ranges=True) as client:
+        compute(client, queue, 40000)
+        eventually(lambda: compute(client, queue, 12352).checked)
+
+
 def test_a_member_never_runs_where_it_is_wrong_and_then_loses_its_trust(hone, archive, queue):
     hone("import", archive)
     with Client(queue.context) as client:

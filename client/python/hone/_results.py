@@ -138,7 +138,7 @@ class Portfolio:
     fraction_of_best: float  # Of the best candidate's speed, where others were timed too.
 
     def __repr__(self) -> str:
-        quality = f"{self.fraction_of_best:.1%} of the best timed, at {self.size_count} sizes"
+        quality = f"{self.fraction_of_best:.1%} of the best, where others were timed too"
         return f"{self.members!r}\n{quality}"
 
 

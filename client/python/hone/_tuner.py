@@ -53,6 +53,11 @@ def _describe_range(
                     raise BadInputError(f"the range of size {name} is empty")
                 low, high = sorted((span[0], span[-1]))
                 spans[name] = {"low": low, "high": high, "step": abs(span.step)}
+                _native.whole_sizes({name: max(-low, high, abs(span.step))})
+            elif isinstance(span, Iterable):
+                raise BadInputError(
+                    f"size {name} must be a number or a range; to list sizes, pass a list of dicts"
+                )
         fixed = {name: value for name, value in sizes.items() if not isinstance(value, range)}
         return fixed, {"spans": spans}
     require_type("sizes", sizes, Iterable, "a dict or a list of dicts")

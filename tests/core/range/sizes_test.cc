@@ -163,9 +163,18 @@ TEST(SizeList, NamesTheLineOfWhatIsWrongOrAmbiguous) {
            {"m,n\n1,2.5\n", ":2: \"2.5\" in column n must be a whole number"},
            {"m,n\n1,1,024\n", ":2: the row has more cells"},
            {"m;n\n1;2.000\n", "may have decimals or thousands"},
+           {"m,n\n1,1 2 3\n", ":2: \"1 2 3\" in column n must be one number"},
            {"m,n\n1,-2\n", "must be a number from 0"}}) {
     EXPECT_THAT(ListText(csv), HasSubstr(cause));
   }
+}
+
+TEST(SizeList, IgnoresAColumnOfLabelsAndSaysSo) {
+  const std::string csv = "layer,m,n,calls\nqkv,1,2,3\n,4,5,6\n";
+  EXPECT_EQ(ListText(csv), "1x2*3 4x5*6 ");
+  std::vector<std::string> notices;
+  EXPECT_EQ(ParseSizeList("f", csv, &notices)->listed(0).sizes_size(), 2);
+  EXPECT_EQ(notices, std::vector<std::string>{"f: column \"layer\" has no numbers and is ignored"});
 }
 
 }  // namespace

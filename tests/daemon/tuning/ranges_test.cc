@@ -86,15 +86,49 @@ TEST_F(RangeJob, ATimingIsNoCheckAndAMembersCheckTakesAFewRunsAndNoRaceCheck) {
     return outcome;
   };
   Must(Tune(8, 800, 8));
-  EXPECT_EQ(race_check_count, 2);
+  EXPECT_GE(race_check_count.exchange(0), 2);
   EXPECT_FALSE(AnswerAt(8).best.checked());
   EXPECT_FALSE(AnswerAt(8).stand_in->has_trial_id());
 
   const Answer checked = CheckAt(8);
   EXPECT_TRUE(checked.best.checked());
   EXPECT_EQ(checked.best.verification().race_check().result(), v1::RACE_CHECK_RESULT_PASSED);
-  EXPECT_EQ(race_check_count, 2);
+  EXPECT_EQ(race_check_count, 0);
   EXPECT_LE(sim_.device->launch_count(), 8);
+}
+
+TEST_F(RangeJob, ARaceCheckIsRepeatedAtLargerSizesAndForAnExactWinner) {
+  std::atomic<int> race_check_count = 0;
+  sim_.races = [&](const Candidate&) {
+    ++race_check_count;
+    RaceOutcome outcome;
+    outcome.check.set_result(v1::RACE_CHECK_RESULT_PASSED);
+    return outcome;
+  };
+  Must(Tune(400, 800, 8));
+  for (const auto& [n, added] : {std::pair(600, 0), {2000, 1}, {1500, 0}}) {
+    race_check_count = 0;
+    EXPECT_TRUE(CheckAt(n).best.checked());
+    EXPECT_EQ(race_check_count, added) << n;
+  }
+  sim_.study = At(1500);
+  EXPECT_EQ(sim_.Winner(Fastest(2)), 2);
+  EXPECT_EQ(race_check_count, 1);
+}
+
+TEST_F(RangeJob, ASoleMemberIsRightAtAllListedSizesIfAnyCandidateIs) {
+  is_wrong_ = [](int position, int64_t n) { return (position == 1 || position == 2) && n == 1; };
+  RangeTask task;
+  task.range.set_keep(1);
+  for (const int64_t n : {1, 64, 128, 1000}) {
+    v1::ListedSizes& listed = *task.range.add_listed();
+    (*listed.mutable_sizes())["n"] = n;
+    listed.set_calls(n == 64 ? 1000 : 1);
+  }
+  ReplayDevice& device = sim_.Open([this](const Launch& launch) { return Play(launch); });
+  Must(RunRangeJob(*sim_.study, task, sim_.options, device, sim_.store));
+  EXPECT_EQ(AnswerAt(1).best.provenance(), v1::PROVENANCE_SELECTED);
+  EXPECT_TRUE(AnswerAt(1).best.checked());
 }
 
 TEST_F(RangeJob, ACandidateThatFailsTheRaceCheckNeverJoins) {
