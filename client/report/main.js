@@ -4,9 +4,9 @@
 /** Adds every part of the page, and redraws the charts whenever their width may have changed. */
 function drawPage(study) {
   const parts = [
-    pageHeader, summarySection, rooflineSection, findingsSection, finalistsSection, progressSection,
-    stagesSection, parametersSection, rangeSection, sizesSection, countersSection, failuresSection,
-    deviceSection, pageFooter
+    pageHeader, summarySection, rangeSection, rooflineSection, findingsSection, finalistsSection,
+    progressSection, stagesSection, parametersSection, sizesSection, countersSection,
+    failuresSection, deviceSection, pageFooter
   ];
   document.title = `${study.about.workload.name} ${assignments(study.about.sizes)} · Hone report`;
   document.body.append(html('main', parts.map((part) => part(study))));

@@ -11,7 +11,8 @@ namespace hone {
 namespace {
 
 constexpr int kExploringRounds = 12;
-constexpr int kCellsOfAProposal = 10;
+// A recorded candidate needs no build, so proposals come faster than in a job.
+constexpr int kCellsOfAProposal = 5;
 constexpr int kTrainingRounds = 8;
 
 // Up to `most` of the numbers below `count`, at random.

@@ -16,7 +16,7 @@ constexpr int kCellsOfAVisit = 12;
 constexpr size_t kMembersInANewRow = 3;
 // A cell is worth measuring if it may come this close to the loss that it has to beat. For
 // training, at least kLeastHopefulTrees must say so.
-constexpr float kExploringMargin = 0.05;
+constexpr float kExploringMargin = 0.2;
 constexpr float kTrainingMargin = 0.3;
 constexpr int kLeastHopefulTrees = 3;
 // Every fourth proposal is random, so that the forest learns of regions that it underrates.

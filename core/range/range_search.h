@@ -40,6 +40,7 @@ class RangeSearch {
   RangeSearch(ValidityTest is_valid, int keep, uint64_t seed)
       : is_valid_(std::move(is_valid)), keep_(keep), rng_(seed) {}
 
+  int keep() const { return keep_; }
   const TimingTable& table() const { return table_; }
 
   // Adds a row, or changes its weight. Gives its position.

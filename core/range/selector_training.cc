@@ -28,7 +28,7 @@ constexpr float kNoise = 0.03;
 constexpr float kNoisePerLoss = 0.06;
 constexpr float kNoiseOfPrediction = 0.12;
 // A tiling must raise the logarithm of the likelihood by this much, since thousands are tried.
-constexpr float kLeastEvidence = 4;
+constexpr float kLeastEvidence = 2.5;
 constexpr int kLargestTile = 4096;
 constexpr size_t kMostTiles = 12;
 constexpr int kMostSlots = 1200;

@@ -62,7 +62,8 @@ Selector ToSelector(const v1::Selector& message) {
 
 absl::Status CheckPortfolio(const v1::Portfolio& portfolio) {
   const int size_count = portfolio.spans_size();
-  if (portfolio.members().empty() || portfolio.members_size() > kMostMembers) {
+  if (portfolio.members().empty() || portfolio.members_size() > kMostMembers ||
+      portfolio.keep() > kMostMembers) {
     return Invalid("a portfolio must have from 1 to ", kMostMembers, " members");
   }
   if (size_count == 0 || !AreValid(portfolio.spans(), size_count)) {

@@ -40,16 +40,15 @@ constexpr int kMostPasses = 6;
 
 class RangeJob {
  public:
-  RangeJob(const Study& study, const RangeTask& task, const JobOptions& options, JobDevice& device,
-           ResultStore& store, JobTag job, const ProgressCallback& on_progress)
+  RangeJob(const Study& study, const RangeTask& task, int keep, const JobOptions& options,
+           JobDevice& device, ResultStore& store, JobTag job, const ProgressCallback& on_progress)
       : task_(task),
         options_(options),
         device_(device),
         store_(store),
         job_(job),
         on_progress_(on_progress),
-        record_(study, store.ranges(), task.range.has_keep() ? task.range.keep() : kDefaultKeep,
-                options.seed),
+        record_(study, store.ranges(), keep, options.seed),
         visitor_(record_, device, store, job, options,
                  std::clamp(options.budget / kVisitsInABudget, absl::Seconds(2), absl::Minutes(1))),
         rng_(options.seed) {}
@@ -413,7 +412,11 @@ absl::StatusOr<v1::TuneResult> RunRangeJob(const Study& study, const RangeTask& 
                                            const JobOptions& options, JobDevice& device,
                                            ResultStore& store, JobTag job,
                                            const ProgressCallback& on_progress) {
-  return RangeJob(study, task, options, device, store, job, on_progress).Run();
+  HONE_ASSIGN_OR_RETURN(const std::optional<ServedPortfolio> earlier,
+                        store.ranges().Portfolio(study));
+  int keep = earlier && earlier->message().keep() > 0 ? earlier->message().keep() : kDefaultKeep;
+  if (task.range.has_keep()) keep = task.range.keep();
+  return RangeJob(study, task, keep, options, device, store, job, on_progress).Run();
 }
 
 }  // namespace hone

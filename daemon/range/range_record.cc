@@ -148,6 +148,7 @@ absl::Status RangeRecord::Publish(const std::vector<int>& portfolio) {
   v1::Portfolio message;
   message.set_workload_id(study_.workload().id);
   *message.mutable_spans() = spans_;
+  message.set_keep(search_.keep());
   for (const int column : portfolio) *message.add_members() = MemberAt(column);
   *message.mutable_selector() =
       Describe(TrainSelector(search_, portfolio, study_.device().compute_units()));

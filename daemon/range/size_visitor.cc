@@ -180,7 +180,7 @@ absl::StatusOr<bool> SizeVisitor::Visit(const SizeValues& sizes, const std::vect
   TrialRecorder& recorder =
       visit.recorder_.emplace(**study, *visit.device_, store_, job_, options_, ProgressCallback());
   HONE_RETURN_IF_ERROR(recorder.Load());
-  const absl::Status loaded = recorder.LoadInputs();
+  absl::Status loaded = recorder.LoadInputs();
   if (loaded.ok()) {
     has_loaded_inputs_ = true;
     HONE_RETURN_IF_ERROR(work(visit));

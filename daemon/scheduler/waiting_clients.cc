@@ -42,7 +42,7 @@ RangeClients::Check WaitingClients::TakeCheck(bool is_training) {
 }
 
 absl::Status WaitingClients::RunCheck(const StudyNeeds& needs, JobDevice& device) {
-  const absl::Status status = [&]() -> absl::Status {
+  absl::Status status = [&]() -> absl::Status {
     HONE_ASSIGN_OR_RETURN(const auto study, state_.setup.find_study(needs.selector));
     HONE_ASSIGN_OR_RETURN(const JobOptions options, ToJobOptions({}));
     return CheckAnswer(*study, options, *device.AtSizes(*study), state_.setup.results, job_);

@@ -184,8 +184,8 @@ absl::StatusOr<std::vector<ExportedStudy>> ListExportedPlans(
   for (const auto& [name, device] : devices) {
     HONE_ASSIGN_OR_RETURN(std::optional<ExportedStudy> portfolio,
                           ChoosePortfolio(results, workload, device));
-    if (portfolio) all.push_back(*std::move(portfolio));
     has_winner = has_winner || portfolio;
+    if (portfolio) all.push_back(*std::move(portfolio));
     for (const auto& [sizes, here] : device.by_sizes) {
       HONE_ASSIGN_OR_RETURN(ExportedStudy plan,
                             ChoosePlan(results, workload, device, sizes, has_winner));

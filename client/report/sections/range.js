@@ -8,8 +8,11 @@ const sizeTick = (tick) =>
     tick.toLocaleString('en-US', {notation: 'compact', maximumSignificantDigits: 4})
         .replace('B', 'G');
 
+/** The class that colours the member at this position. The theme has eight hues. */
+const memberHue = (position) => `hue${position % 8}`;
+
 /**
- * Draws a timed size as its fastest member's number, in the colour of that member's strategy.
+ * Draws a timed size as its fastest member's number and colour.
  * @param {!Study} study
  * @param {!Object} size A SizeSummary.
  */
@@ -20,7 +23,7 @@ function memberMark(study, size, x, y) {
     `${(100 * size.fraction_of_best).toFixed(1)}% of the best timed here`
   ];
   return [
-    withTip(circle(`dot.${study.hue(member.strategy)}`, x, y, 7), () => tip.join('\n')),
+    withTip(circle(`dot.${memberHue(size.member)}`, x, y, 7), () => tip.join('\n')),
     label(String(size.member + 1), x, y + 3, 'middle', 'member')
   ];
 }
@@ -79,11 +82,18 @@ function rangeSection(study) {
       failure || (trust ? `at ${counted(trust.size_count, 'size')}` : 'no');
   const winCount = (k) => range.sizes.filter((size) => size.member === k).length;
   const rows = range.members.map(
-      (member,
-       k) => [String(k + 1), study.candidate(member), trustText(member), countText(winCount(k))]);
-  const compared = counted(range.sizes.filter((size) => size.is_compared).length, 'size');
-  const note = `At the ${compared} where other candidates were timed too, the fastest member has ` +
-      `${(100 * range.mean_fraction_of_best).toFixed(1)}% of the best one's speed, in the mean.`;
+      (member, k) =>
+          [html(`span.key.${memberHue(k)}`, String(k + 1)),
+           `${member.strategy} ${assignments(member.params)}`, trustText(member),
+           countText(winCount(k))]);
+  const comparedCount = range.sizes.filter((size) => size.is_compared).length;
+  const note = comparedCount === 0 ?
+      'No candidate outside the portfolio was timed.' :
+      `At the ${
+          counted(comparedCount, 'size')} where other candidates were timed too, the fastest ` +
+          `member has ${
+              (100 * range.mean_fraction_of_best)
+                  .toFixed(1)}% of the best one's speed, in the mean.`;
   return section(
       'range', 'Portfolio', note,
       varying.length > 0 &&

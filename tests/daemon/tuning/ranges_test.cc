@@ -129,6 +129,7 @@ TEST_F(RangeJob, ASoleMemberIsRightAtAllListedSizesIfAnyCandidateIs) {
   Must(RunRangeJob(*sim_.study, task, sim_.options, device, sim_.store));
   EXPECT_EQ(AnswerAt(1).best.provenance(), v1::PROVENANCE_SELECTED);
   EXPECT_TRUE(AnswerAt(1).best.checked());
+  EXPECT_EQ(Must(Tune(8, 800, 8)).range().members_size(), 1);
 }
 
 TEST_F(RangeJob, ACandidateThatFailsTheRaceCheckNeverJoins) {
