@@ -68,7 +68,16 @@ struct Handle {
 using Memory = Handle<struct MemoryTag>;
 using Event = Handle<struct EventTag>;
 
-// One launch of a plan, with all its arguments but the buffers. Used from one thread at a time.
+// A byte of some memory.
+struct Place {
+  // NOLINTNEXTLINE(google-explicit-constructor)
+  Place(Memory whole, size_t offset = 0) : memory(std::move(whole)), offset_bytes(offset) {}
+
+  Memory memory;
+  size_t offset_bytes;
+};
+
+// One launch of a plan, with all its arguments that no caller gives. Used from one thread at a time.
 class Kernel {
  public:
   virtual ~Kernel() = default;
@@ -82,6 +91,9 @@ class Module {
   // Holds the plan's launches against the kernels' signatures and limits, and gives the most local
   // memory that one uses, in bytes. Throws a CandidateFault. Used from one thread at a time.
   virtual int64_t Check(const BoundPlan& plan) = 0;
+  // After Check(): whether every kernel that takes this buffer takes it as vectors of three lanes,
+  // each of which has the room of four.
+  virtual bool TakesThreeLanes(const BoundPlan& /*plan*/, size_t /*buffer*/) const { return false; }
 
   // `launch` must outlive the result. Safe from any thread.
   virtual std::unique_ptr<Kernel> Load(const BoundLaunch& launch) const = 0;
@@ -116,13 +128,14 @@ class Queue {
   virtual bool is_timed() const = 0;
 
   // `memory` is by position in the BoundPlan. Throws a LAUNCH_FAILED fault if it is refused.
-  virtual void Launch(Kernel& kernel, std::span<const Memory> memory, const Order& order) = 0;
+  virtual void Launch(Kernel& kernel, std::span<const Memory> memory, const CallValues& values,
+                      const Order& order) = 0;
+  // An image is transferred whole, with its rows end to end. One side of a copy may be an image.
   virtual void Write(const Memory& to, size_t offset_bytes, std::span<const std::byte> from,
                      const Order& order) = 0;
   virtual void Read(const Memory& from, size_t offset_bytes, std::span<std::byte> to,
                     const Order& order) = 0;
-  virtual void Copy(const Memory& from, const Memory& to, size_t size_bytes,
-                    const Order& order) = 0;
+  virtual void Copy(const Place& from, const Place& to, size_t size_bytes, const Order& order) = 0;
   // Makes a driver that allocates at the first use do so now, or fail now.
   virtual void Commit(const Memory& memory, const Order& order) = 0;
   // A command that does nothing.
@@ -153,6 +166,8 @@ struct Tolerance {
   // The relative error that rounding alone explains, and the median magnitude.
   double few_ulps = 0;
   double median = 0;
+  // Whether an element that is still as it was initially in the right output must keep its bits.
+  bool keeps_untouched = false;
 };
 
 // What Inspector::Compare() holds against the right output. The last two do not read `got`.
@@ -189,7 +204,7 @@ class Inspector {
   virtual void PoisonLocalMemory(int64_t size_bytes, uint64_t seed) = 0;
   // Swaps the two buffers' contents.
   virtual void Exchange(const v1::Buffer& layout, const Memory& a, const Memory& b) = 0;
-  // `initial` is read only if the tolerance is `by_change`.
+  // `initial` is read only if the tolerance is `by_change` or `keeps_untouched`.
   virtual Difference Compare(const v1::Buffer& layout, CompareMode comparison, const Memory& got,
                              const Memory& want, const Memory& initial = {},
                              const Tolerance& tolerance = {}) = 0;
@@ -207,6 +222,7 @@ struct MemoryFacts {
   // Where it lies, to find overlaps. All of the host's memory is one allocation, which is null.
   const void* allocation = nullptr;
   size_t start = 0;
+  std::string image;  // Empty for a buffer, and else as from Device::DescribeImage().
 };
 
 enum class EventState : uint8_t { kPending, kComplete, kFailed };
@@ -228,6 +244,10 @@ class Device {
   virtual bool CompleteBuild(const Module& /*module*/, const BoundPlan& /*plan*/) { return true; }
 
   virtual Memory Allocate(size_t size_bytes) = 0;
+  // These take a layout that has `image`. Two images suit the same kernels if their descriptions
+  // are equal.
+  virtual Memory AllocateImage(const v1::Buffer& layout) = 0;
+  virtual std::string DescribeImage(const v1::Buffer& layout) const = 0;
   // The host's memory, of the kind that transfers are fastest with.
   virtual std::shared_ptr<std::byte> AllocatePinned(size_t size_bytes) = 0;
   // A part of an allocation. A kernel's write of up to `overrun_bytes` past its end lands in

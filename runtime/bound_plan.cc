@@ -8,6 +8,8 @@
 #include "core/base/status.h"
 #include "core/workload/data/element.h"
 #include "core/workload/planning/banding.h"
+#include "absl/numeric/int128.h"
+#include "core/workload/planning/planner.h"
 
 namespace hone::runtime {
 namespace {
@@ -22,19 +24,42 @@ absl::Status TooNewError(const std::string& what) {
                    "upgrade it to the daemon's version"));
 }
 
-ScalarArgument Encode(const v1::Scalar& scalar) {
-  const Element& element = ElementOf(scalar.type());
-  ScalarArgument argument{scalar, std::vector<std::byte>(element.size_bytes)};
-  if (element.is_float()) {
-    element.Encode(std::array{scalar.real()}, argument.bytes.data());
-  } else {
-    element.Encode(std::array{scalar.integer()}, argument.bytes.data());
-  }
-  return argument;
+absl::int128 ValueAt(const OffsetArgument& argument, const CallValues& values) {
+  const int64_t offset = values.offsets.empty() ? 0 : values.offsets[argument.position];
+  return absl::int128(offset) * argument.value.factor() + argument.value.base();
 }
 
-absl::StatusOr<BoundLaunch> BindLaunch(const v1::Launch& launch,
-                                       const std::vector<v1::Buffer>& buffers) {
+absl::StatusOr<BoundArgument> BindArgument(const v1::Argument& argument, const BoundPlan& plan) {
+  if (argument.has_buffer() || argument.has_offset()) {
+    const std::string& name = argument.has_buffer() ? argument.buffer() : argument.offset().buffer();
+    const size_t position = plan.PositionOf(name);
+    if (position >= (argument.has_buffer() ? plan.buffers.size() : plan.first_scratch)) {
+      return absl::InternalError("the plan has no buffer " + name);
+    }
+    if (argument.has_buffer()) return BufferArgument{position};
+    if (IsKnown(argument.offset().type())) return OffsetArgument{position, argument.offset()};
+  }
+  if (argument.has_callers_scalar()) {
+    CallersArgument bound{};
+    for (const v1::Buffer& scalar : plan.scalars) {
+      bound.size_bytes = scalar.size_bytes();
+      if (scalar.name() == argument.callers_scalar()) return bound;
+      bound = {bound.position + 1, bound.offset_bytes + bound.size_bytes};
+    }
+    return absl::InternalError("the plan has no scalar " + argument.callers_scalar());
+  }
+  if (argument.has_local_bytes()) return LocalArgument{argument.local_bytes()};
+  if (argument.has_packed()) return argument.packed();
+  if (argument.has_sampler()) return argument.sampler();
+  if (argument.has_null_pointer()) return NullArgument();
+  if (!IsKnown(argument.scalar().type())) return absl::UnimplementedError("");
+  ScalarArgument scalar{argument.scalar()};
+  scalar.bytes.resize(ElementOf(scalar.value.type()).size_bytes);
+  EncodeScalar(scalar.value, scalar.bytes.data());
+  return scalar;
+}
+
+absl::StatusOr<BoundLaunch> BindLaunch(const v1::Launch& launch, const BoundPlan& plan) {
   BoundLaunch bound{launch.kernel(),
                     {launch.global_size().begin(), launch.global_size().end()},
                     {launch.local_size().begin(), launch.local_size().end()}};
@@ -44,43 +69,86 @@ absl::StatusOr<BoundLaunch> BindLaunch(const v1::Launch& launch,
     return absl::InternalError("the plan has no valid range for kernel " + launch.kernel());
   }
   for (const v1::Argument& argument : launch.arguments()) {
-    if (argument.has_buffer()) {
-      const auto found = std::ranges::find(buffers, argument.buffer(), &v1::Buffer::name);
-      if (found == buffers.end()) {
-        return absl::InternalError("the plan has no buffer " + argument.buffer());
-      }
-      bound.arguments.emplace_back(BufferArgument{static_cast<size_t>(found - buffers.begin())});
-    } else if (argument.has_local_bytes()) {
-      bound.arguments.emplace_back(LocalArgument{argument.local_bytes()});
-    } else if (IsKnown(argument.scalar().type())) {
-      bound.arguments.emplace_back(Encode(argument.scalar()));
-    } else {
+    absl::StatusOr<BoundArgument> known = BindArgument(argument, plan);
+    if (absl::IsUnimplemented(known.status())) {
       return TooNewError(
           absl::StrCat("argument ", bound.arguments.size() + 1, " of kernel ", launch.kernel()));
     }
+    HONE_ASSIGN_OR_RETURN(bound.arguments.emplace_back(), std::move(known));
   }
   return bound;
 }
 
-// `part` is a Plan or a Band, and `buffers` are the workload's as it has them.
+// `part` is the plan or one of its bands, and `buffers` are the workload's as that has them.
 template <typename Part>
-absl::StatusOr<BoundPlan> BindPart(const Part& part, std::vector<v1::Buffer> buffers) {
-  BoundPlan bound{.buffers = std::move(buffers)};
+absl::StatusOr<BoundPlan> BindPart(const v1::Plan& plan, const Part& part, std::vector<v1::Buffer> buffers) {
+  if (plan.version() > kPlanVersion) return TooNewError("version");
+  BoundPlan bound{.buffers = std::move(buffers), .scalars = {plan.scalars().begin(), plan.scalars().end()}};
   bound.first_scratch = bound.buffers.size();
   bound.buffers.insert(bound.buffers.end(), part.scratch().begin(), part.scratch().end());
-  for (const v1::Buffer& buffer : bound.buffers) {
-    if (!IsKnown(buffer.type())) return TooNewError("buffer " + buffer.name());
+  bound.first_prepared = bound.buffers.size();
+  bound.buffers.insert(bound.buffers.end(), plan.prepared().begin(), plan.prepared().end());
+  for (const auto* layouts : {&bound.buffers, &bound.scalars}) {
+    for (const v1::Buffer& buffer : *layouts) {
+      if (!IsKnown(buffer.type())) return TooNewError("buffer " + buffer.name());
+    }
+  }
+  for (const v1::Launch& launch : plan.prepare()) {
+    HONE_ASSIGN_OR_RETURN(bound.prepare.emplace_back(), BindLaunch(launch, bound));
   }
   for (const v1::Launch& launch : part.launches()) {
-    HONE_ASSIGN_OR_RETURN(bound.launches.emplace_back(), BindLaunch(launch, bound.buffers));
+    HONE_ASSIGN_OR_RETURN(bound.launches.emplace_back(), BindLaunch(launch, bound));
   }
   return bound;
 }
 
 }  // namespace
 
+std::span<const std::byte> BytesOf(const BoundArgument& argument, const CallValues& values,
+                                   std::array<std::byte, sizeof(int64_t)>& room) {
+  if (const auto* scalar = std::get_if<ScalarArgument>(&argument)) return scalar->bytes;
+  if (const auto* packed = std::get_if<v1::Packed>(&argument)) return std::as_bytes(std::span(packed->data()));
+  if (const auto* callers = std::get_if<CallersArgument>(&argument)) {
+    return {values.scalars.data() + callers->offset_bytes, callers->size_bytes};
+  }
+  const auto* offset = std::get_if<OffsetArgument>(&argument);
+  if (offset == nullptr) return {};
+  const Element& element = ElementOf(offset->value.type());
+  element.Encode(std::array{static_cast<int64_t>(ValueAt(*offset, values))}, room.data());
+  return std::span(room).first(element.size_bytes);
+}
+
+bool BoundLaunch::Takes(size_t buffer) const {
+  return std::ranges::any_of(arguments, [&](const BoundArgument& argument) {
+    const auto* passed = std::get_if<BufferArgument>(&argument);
+    return passed != nullptr && passed->position == buffer;
+  });
+}
+
+size_t BoundPlan::PositionOf(const std::string& name) const {
+  return std::ranges::find(buffers, name, &v1::Buffer::name) - buffers.begin();
+}
+
+absl::Status CheckOffsets(const BoundPlan& plan, const CallValues& values) {
+  if (values.offsets.empty()) return absl::OkStatus();
+  for (const auto* launches : {&plan.prepare, &plan.launches}) {
+    for (const BoundLaunch& launch : *launches) {
+      for (const BoundArgument& argument : launch.arguments) {
+        const auto* offset = std::get_if<OffsetArgument>(&argument);
+        if (offset == nullptr) continue;
+        const absl::int128 value = ValueAt(*offset, values);
+        const Element& element = ElementOf(offset->value.type());
+        if (value == static_cast<int64_t>(value) && element.Holds(static_cast<int64_t>(value))) continue;
+        return Invalid("buffer ", offset->value.buffer(), " starts at element ", values.offsets[offset->position],
+                       ", which overflows the ", element.name, " that kernel ", launch.kernel, " takes for that");
+      }
+    }
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<BoundPlan> Bind(const v1::Plan& plan) {
-  return BindPart(plan, {plan.buffers().begin(), plan.buffers().end()});
+  return BindPart(plan, plan, {plan.buffers().begin(), plan.buffers().end()});
 }
 
 absl::StatusOr<BoundPlan> Bind(const v1::Plan& plan, const v1::Band& band) {
@@ -92,7 +160,7 @@ absl::StatusOr<BoundPlan> Bind(const v1::Plan& plan, const v1::Band& band) {
     if (!IsKnown(plan.buffers(k).type())) return TooNewError("buffer " + plan.buffers(k).name());
     slices.push_back(SlicedBuffer(plan.buffers(k), band.slices(k)));
   }
-  return BindPart(band, std::move(slices));
+  return BindPart(plan, band, std::move(slices));
 }
 
 }  // namespace hone::runtime

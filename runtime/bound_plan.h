@@ -8,9 +8,12 @@
 #include <string>
 #include <variant>
 #include <vector>
+#include <span>
+#include <array>
 
 #include "absl/status/statusor.h"
 #include "hone/v1/plan.pb.h"
+#include "absl/container/inlined_vector.h"
 
 namespace hone::runtime {
 
@@ -27,21 +30,59 @@ struct ScalarArgument {
   std::vector<std::byte> bytes;  // As the kernel gets it.
 };
 
-using BoundArgument = std::variant<BufferArgument, LocalArgument, ScalarArgument>;
+// A scalar, vector or struct that the caller gives.
+struct CallersArgument {
+  size_t position;  // In BoundPlan::scalars.
+  size_t offset_bytes;  // In CallValues::scalars.
+  size_t size_bytes;
+};
+
+struct OffsetArgument {
+  size_t position;  // Of the buffer.
+  v1::Offset value;
+};
+
+struct NullArgument {};
+
+using BoundArgument = std::variant<BufferArgument, LocalArgument, ScalarArgument, CallersArgument,
+                                   OffsetArgument, NullArgument, v1::Packed, v1::Sampler>;
+
+// What a caller gives at each call, besides memory.
+struct CallValues {
+  absl::InlinedVector<std::byte, 64> scalars;  // The plan's scalars, end to end.
+  // The element at which the data starts in each of the workload's buffers. Empty if all are 0.
+  absl::InlinedVector<int64_t, 8> offsets;
+};
+
+// Returns the bytes of an argument that is passed by value, and none for any other. They may lie in
+// `room`. Requires that CheckOffsets() has passed.
+std::span<const std::byte> BytesOf(const BoundArgument& argument, const CallValues& values,
+                                   std::array<std::byte, sizeof(int64_t)>& room);
 
 struct BoundLaunch {
   std::string kernel;
   std::vector<size_t> global_size;  // In work-items, with one to three extents.
   std::vector<size_t> local_size;   // As many, or none to let the driver choose.
   std::vector<BoundArgument> arguments;
+
+  bool Takes(size_t buffer) const;
 };
 
 struct BoundPlan {
-  // The workload's buffers, and from `first_scratch` on the scratch.
+  // The workload's buffers, then the scratch, and then the prepared buffers.
   std::vector<v1::Buffer> buffers;
   size_t first_scratch = 0;
+  size_t first_prepared = 0;
+  std::vector<v1::Buffer> scalars;
+  std::vector<BoundLaunch> prepare;
   std::vector<BoundLaunch> launches;
+
+  // `name` must be one of the buffers'.
+  size_t PositionOf(const std::string& name) const;
 };
+
+// Fails if an offset makes an argument overflow its type.
+absl::Status CheckOffsets(const BoundPlan& plan, const CallValues& values);
 
 // Binds the plan's own launches, or those of one of its bands, whose buffers are the slices. An
 // error if the plan is malformed, or has something that this version of Hone does not know.

@@ -57,9 +57,12 @@ void Pipeline::Reserve(const LoadedBands& bands) {
     for (size_t k = 0; k < band.slices.size(); ++k) {
       StagingBuffer& staging = StagingOf(band, number, k);
       const size_t size_bytes = band.slices[k].size_bytes();
-      if (size_bytes <= staging.capacity_bytes) continue;
+      const v1::Buffer& layout = band.runner.plan().buffers[k];
+      const std::string image = layout.has_image() ? device_.DescribeImage(layout) : "";
+      if (size_bytes <= staging.capacity_bytes && image == staging.image) continue;
       staging = {};  // So that the old and the new are not held together.
-      staging = {size_bytes, device_.Allocate(size_bytes), device_.AllocatePinned(size_bytes)};
+      staging = {size_bytes, layout.has_image() ? device_.AllocateImage(layout) : device_.Allocate(size_bytes),
+                 device_.AllocatePinned(size_bytes), image};
     }
     std::vector<Memory> memory;
     std::vector<Event> allocated;
@@ -84,8 +87,7 @@ std::vector<Event> Pipeline::Upload(const LoadedBand& band, size_t number,
   return events;
 }
 
-std::vector<Event> Pipeline::Launch(LoadedBand& band, size_t number, std::vector<Event> after,
-                                    const Compute& compute) {
+std::vector<Event> Pipeline::Launch(LoadedBand& band, size_t number, std::vector<Event> after, const CallValues& values, const Compute& compute) {
   std::vector<Memory> memory;
   for (size_t k = 0; k < band.slices.size(); ++k) {
     memory.push_back(StagingOf(band, number, k).on_device);
@@ -94,9 +96,9 @@ std::vector<Event> Pipeline::Launch(LoadedBand& band, size_t number, std::vector
     uploads_->Finish();
     return compute(band.runner, memory);
   }
-  std::vector<Event> events;
   band.runner.Reserve(scratch_, memory, after);
-  band.runner.Enqueue(*launches_, memory, after, &events);
+  std::vector<Event> events = band.runner.Prepare(*launches_, memory, values, after, scratch_);
+  band.runner.Enqueue(*launches_, memory, values, after, &events);
   launches_->Flush();
   return events;
 }
@@ -125,8 +127,7 @@ void Pipeline::Store(const LoadedBand& band, size_t number, std::span<std::byte*
   }
 }
 
-HostRun Pipeline::Run(LoadedBands& bands, std::span<std::byte* const> host,
-                      const Compute& compute) {
+HostRun Pipeline::Run(LoadedBands& bands, std::span<std::byte* const> host, const CallValues& values, const Compute& compute) {
   Reserve(bands);
   const absl::Cleanup await_queues = [this] { AwaitQueues(); };
   struct Events {
@@ -147,7 +148,7 @@ HostRun Pipeline::Run(LoadedBands& bands, std::span<std::byte* const> host,
     const absl::Duration staging_start = SteadyClock();
     up = Upload(bands[number], number, host);
     run.staging += SteadyClock() - staging_start;
-    launches = Launch(bands[number], number, up, compute);
+    launches = Launch(bands[number], number, up, values, compute);
     down = Download(bands[number], number, launches.back());
   }
   run.wall = SteadyClock() - start;

@@ -92,7 +92,7 @@ class ManifestWriter {
       HONE_ASSIGN_OR_RETURN(const std::string bytes, read(position));
       if (bytes.size() != argument.size_bytes) return Invalid("buffer ", name, " was cut short");
       bundle_.files[name + ".npy"] =
-          absl::StrCat(NpyHeader(element, std::ssize(bytes) / element.size_bytes), bytes);
+          absl::StrCat(NpyHeader(element, {std::ssize(bytes) / element.size_bytes}), bytes);
       Line("file = \"", name, ".npy\"");
     }
     if (is_output && element.is_float() && !editable_) Line("atol = 0\nrtol = 0");

@@ -7,6 +7,7 @@
 #include "client/cli/shared_options.h"
 #include "core/base/durations.h"
 #include "core/workload/describe.h"
+#include "core/workload/planning/planner.h"
 
 namespace hone::cli {
 namespace {
@@ -61,6 +62,7 @@ absl::Status BestCommand(Command& command) {
 
   HONE_ASSIGN_OR_RETURN(const Target target, ResolveTarget(study));
   v1::GetBestRequest request;
+  request.set_plan_version(kPlanVersion);
   *request.mutable_study() = target.study;
   request.set_no_tune(no_tune);
   request.set_with_live_profile(true);

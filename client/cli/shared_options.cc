@@ -50,6 +50,7 @@ void StudyOptions::AddWorkloadOptions(CLI::App& command) {
 
 void StudyOptions::AddAll(CLI::App& command) {
   AddWorkloadOptions(command);
+  command.add_option("--dataset", dataset, "One of the manifest's datasets")->type_name("NAME");
   command.add_flag("--warm", warm, "The study whose samples do not flush the caches");
   AddObjectiveOption(command, "What to rank candidates by");
 }
@@ -72,6 +73,7 @@ absl::StatusOr<Target> ResolveTarget(const StudyOptions& options, rpc::Naming na
   v1::StudySelector study;
   study.mutable_sizes()->insert(sizes.begin(), sizes.end());
   study.set_device(ValidUtf8(options.device.value_or("")));
+  study.set_dataset(ValidUtf8(options.dataset));
   study.set_cache_mode(options.warm ? v1::CACHE_MODE_WARM : v1::CACHE_MODE_COLD);
   study.set_objective(ObjectivesByName().at(options.objective));
   HONE_ASSIGN_OR_RETURN(const auto local, rpc::ReadIfPath(options.workload, options.dialect));

@@ -20,7 +20,7 @@ namespace hone::cli {
 struct StudyOptions {
   // Adds WORKLOAD, --size, --device and --dialect.
   void AddWorkloadOptions(CLI::App& command);
-  // Adds those, --warm and --objective.
+  // Adds those, --dataset, --warm and --objective.
   void AddAll(CLI::App& command);
   void AddSizeOption(CLI::App& command, const char* description);
   void AddObjectiveOption(CLI::App& command, const char* description);
@@ -28,6 +28,7 @@ struct StudyOptions {
   std::string workload;
   std::string dialect;
   std::vector<std::string> sizes;  // Each is "name=expression".
+  std::string dataset;
   std::optional<std::string> device;
   bool warm = false;
   std::string objective = RulesOf(kDefaultObjective).Describe().name;

@@ -15,13 +15,39 @@ std::shared_ptr<const Choice> ChoiceOf(std::shared_ptr<library::Executable> exec
 }  // namespace
 
 struct Client::Parts {
-  std::unique_ptr<library::ClientImpl, library::ClientImpl::Deleter> impl;
+  std::shared_ptr<library::ClientImpl> impl;
 };
+
+struct Operation::Parts {
+  std::shared_ptr<library::ClientImpl> client;
+  library::OperationState state;
+};
+
+Operation::Operation(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
+Operation::Operation(Operation&& other) noexcept = default;
+Operation& Operation::operator=(Operation&& other) noexcept = default;
+Operation::~Operation() = default;
+
+std::shared_ptr<const Choice> Operation::Run(cl_command_queue queue, List<Binding> arguments,
+                                             List<cl_event> wait_for, cl_event* done) {
+  return ChoiceOf(library::TranslatingErrors(
+      [&] { return parts_->client->Run(queue, parts_->state, arguments, wait_for, done); }));
+}
+
+std::shared_ptr<const Choice> Operation::Lookup() {
+  library::TranslatingErrors([&] { parts_->client->Refresh(parts_->state, /*to_latest=*/false); });
+  return ChoiceOf(parts_->state.study->Current());
+}
+
+std::shared_ptr<const Choice> Operation::Refresh() {
+  library::TranslatingErrors([&] { parts_->client->Refresh(parts_->state, /*to_latest=*/true); });
+  return ChoiceOf(parts_->state.study->Current());
+}
 
 Client::Client(cl_context context, cl_device_id device, const Options& options)
     : parts_(std::make_unique<Parts>()) {
   library::TranslatingErrors(
-      [&] { parts_->impl.reset(new library::ClientImpl(context, device, options)); });
+      [&] { parts_->impl.reset(new library::ClientImpl(context, device, options), library::ClientImpl::Deleter()); });
 }
 
 Client::Client(Client&& other) noexcept = default;
@@ -29,16 +55,22 @@ Client& Client::operator=(Client&& other) noexcept = default;
 Client::~Client() = default;
 
 std::shared_ptr<const Choice> Client::Run(cl_command_queue queue, std::string_view workload,
-                                          List<Size> sizes, List<Binding> buffers,
+                                          List<Size> sizes, List<Binding> arguments,
                                           List<cl_event> wait_for, cl_event* done) {
   return ChoiceOf(library::TranslatingErrors(
-      [&] { return parts_->impl->Run(queue, workload, sizes, buffers, wait_for, done); }));
+      [&] { return parts_->impl->Run(queue, workload, sizes, arguments, wait_for, done); }));
+}
+
+Operation Client::Prepare(cl_command_queue queue, std::string_view workload, List<Size> sizes,
+                          List<Binding> constants, const OperationOptions& options) {
+  return Operation(std::make_unique<Operation::Parts>(Operation::Parts{
+      parts_->impl, library::TranslatingErrors([&] { return parts_->impl->Prepare(queue, workload, sizes, constants, options); })}));
 }
 
 std::shared_ptr<const Choice> Client::RunOnHost(std::string_view workload, List<Size> sizes,
-                                                List<HostBinding> buffers) {
+                                                List<HostBinding> arguments) {
   return ChoiceOf(library::TranslatingErrors(
-      [&] { return parts_->impl->RunOnHost(workload, sizes, buffers); }));
+      [&] { return parts_->impl->RunOnHost(workload, sizes, arguments); }));
 }
 
 std::shared_ptr<const Choice> Client::Lookup(std::string_view workload, List<Size> sizes) {

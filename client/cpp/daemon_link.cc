@@ -7,10 +7,12 @@
 #include "client/rpc/local_workload.h"
 #include "core/base/status.h"
 #include "core/workload/device_identity.h"
+#include "core/workload/planning/planner.h"
 
 namespace hone::library {
 namespace {
 
+constexpr int kMostReportsInABatch = 1000;
 constexpr absl::Duration kLastCallsPatience = absl::Milliseconds(500);
 
 std::string DeviceText(const v1::Device& device) {
@@ -71,9 +73,11 @@ absl::StatusOr<DaemonLink::KnownWorkload> DaemonLink::FindWorkload(const std::st
 }
 
 absl::StatusOr<v1::GetBestResponse> DaemonLink::GetBest(const v1::StudySelector& selector,
-                                                        bool may_start_daemon) {
+bool may_start_daemon, bool no_tune) {
   const std::string& workload = selector.workload();
   v1::GetBestRequest request;
+  request.set_plan_version(kPlanVersion);
+  request.set_no_tune(no_tune);
   v1::StudySelector& study = *request.mutable_study() = selector;
   HONE_ASSIGN_OR_RETURN(KnownWorkload known, FindWorkload(workload));
   const auto ask = [&](const rpc::Client& client) -> absl::StatusOr<v1::GetBestResponse> {
@@ -111,6 +115,16 @@ absl::StatusOr<v1::GetProfileResponse> DaemonLink::GetProfile(const v1::StudySel
   return client.Call<v1::GetProfileResponse>(request);
 }
 
+absl::StatusOr<std::string> DaemonLink::RegisterConstants(const v1::StudySelector& selector,
+                                                          const std::map<std::string, std::string>& constants) {
+  v1::StudySelector study = selector;
+  HONE_ASSIGN_OR_RETURN(const KnownWorkload known, FindWorkload(selector.workload()));
+  study.set_workload(known.id);
+  HONE_ASSIGN_OR_RETURN(const rpc::Client client, rpc::Client::Open(address_));
+  HONE_ASSIGN_OR_RETURN(*study.mutable_device(), FindDevice(client));
+  return client.RegisterConstants(study, constants);
+}
+
 absl::StatusOr<v1::GetRangeResponse> DaemonLink::GetRange(const v1::StudySelector& selector,
                                                           uint64_t known_revision) {
   v1::GetRangeRequest request;
@@ -129,15 +143,21 @@ absl::StatusOr<v1::ReportTimingsResponse> DaemonLink::Report(
     const std::vector<v1::TimingReport>& reports) {
   return Connected([&](const rpc::Client& client) -> absl::StatusOr<v1::ReportTimingsResponse> {
     HONE_ASSIGN_OR_RETURN(const std::string device, FindDevice(client));
-    v1::ReportTimingsRequest request;
-    request.set_process_id(getpid());
-    for (const v1::TimingReport& report : reports) {
-      v1::StudySelector& study = *(*request.add_reports() = report).mutable_study();
-      study.set_device(device);
-      const std::scoped_lock lock(mutex_);
-      study.set_workload(workloads_.at(study.workload()).id);
-    }
-    return client.Call<v1::ReportTimingsResponse>(request);
+    v1::ReportTimingsResponse all;
+    size_t sent = 0;
+    do {
+      v1::ReportTimingsRequest request;
+      request.set_process_id(getpid());
+      for (; sent < reports.size() && request.reports_size() < kMostReportsInABatch; ++sent) {
+        v1::StudySelector& study = *(*request.add_reports() = reports[sent]).mutable_study();
+        study.set_device(device);
+        const std::scoped_lock lock(mutex_);
+        study.set_workload(workloads_.at(study.workload()).id);
+      }
+      HONE_ASSIGN_OR_RETURN(const auto receipts, client.Call<v1::ReportTimingsResponse>(request));
+      all.MergeFrom(receipts);
+    } while (sent < reports.size());
+    return all;
   });
 }
 

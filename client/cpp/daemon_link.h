@@ -25,7 +25,10 @@ class DaemonLink {
 
   // Gives the daemon the workload if it is a path that it does not know. No name changes meaning.
   absl::StatusOr<v1::GetBestResponse> GetBest(const v1::StudySelector& selector,
-                                              bool may_start_daemon);
+                                              bool may_start_daemon, bool no_tune = false);
+  // See rpc::Client::RegisterConstants(). The study has been through GetBest. It has no deadline.
+  absl::StatusOr<std::string> RegisterConstants(const v1::StudySelector& selector,
+                                                const std::map<std::string, std::string>& constants);
   // Has no deadline.
   absl::StatusOr<v1::GetProfileResponse> GetProfile(const v1::StudySelector& selector,
                                                     bool may_start_daemon);

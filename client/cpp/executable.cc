@@ -4,6 +4,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "client/cpp/errors.h"
+#include "core/workload/data/record.h"
 
 namespace hone::library {
 namespace {
@@ -62,7 +63,7 @@ Executable::Executable(std::function<v1::Plan()> make_plan, Choice choice,
       module_(std::move(module)) {}
 
 void Executable::Load(const v1::Plan& plan, std::shared_ptr<runtime::Module> module) {
-  buffers_.assign(plan.buffers().begin(), plan.buffers().end());
+  parameters_ = Parameters(plan);
   if (plan.bands().empty()) {
     runner_.emplace(std::move(module), ValueOrThrow(runtime::Bind(plan)));
   } else {
@@ -71,14 +72,48 @@ void Executable::Load(const v1::Plan& plan, std::shared_ptr<runtime::Module> mod
   is_loaded_ = true;
 }
 
-std::span<const v1::Buffer> Executable::buffers() {
-  if (is_loaded_) return buffers_;
+const Parameters& Executable::parameters() {
+  if (is_loaded_) return parameters_;
   const std::scoped_lock lock(mutex_);
   if (!is_loaded_) Load(make_plan_(), module_);
-  return buffers_;
+  return parameters_;
 }
 
-RunEvents Executable::Enqueue(BorrowedQueue& on, BoundMemory bound, List<cl_event> wait_for,
+void Executable::Prepare(runtime::Device& device, const BoundCall& constants) {
+  parameters();
+  const runtime::BoundPlan& plan = runner_.value().plan();
+  if (plan.first_prepared == plan.buffers.size()) return;
+  if (const absl::Status status = runtime::CheckOffsets(plan, constants.values); !status.ok()) throw ToError(status);
+  const std::unique_ptr<runtime::Queue> queue = device.MakeQueue();
+  runtime::Scratch scratch(device, *queue);
+  std::vector<runtime::Memory> memory = constants.memory;
+  std::vector<runtime::Event> after;
+  runner_->Reserve(scratch, memory, after);
+  runner_->Prepare(*queue, memory, constants.values, after, scratch);
+  queue->Finish();
+  device.Wait(after);  // Unlike the queue, an event tells of a failure.
+  prepared_.assign(memory.begin() + static_cast<ptrdiff_t>(plan.first_prepared), memory.end());
+}
+
+std::vector<Executable::StagedOutput> Executable::StageOutputs(BorrowedQueue& on, BoundCall& bound,
+                                                               std::vector<runtime::Event>& after) const {
+  std::vector<StagedOutput> staged;
+  const runtime::BoundPlan& plan = runner_.value().plan();
+  for (const size_t k : bound.write_only) {
+    const v1::Buffer& layout = plan.buffers[k];
+    const int64_t offset = bound.values.offsets.empty() ? 0 : std::exchange(bound.values.offsets[k], 0);
+    const size_t place = plan.buffers.size() - plan.first_scratch + staged.size();
+    staged.push_back({k, {bound.memory[k], static_cast<size_t>(offset * ItemBytes(layout))}});
+    bound.memory[k] = on.scratch.Reserve(place, layout.size_bytes(), after);
+    if (!layout.partial()) continue;
+    runtime::Event copied;
+    on.queue->Copy(staged.back().target, bound.memory[k], layout.size_bytes(), {after, &copied});
+    after = {copied};
+  }
+  return staged;
+}
+
+RunEvents Executable::Enqueue(BorrowedQueue& on, BoundCall bound, List<cl_event> wait_for,
                               bool with_events) {
   runtime::Queue& queue = *on.queue;
   std::vector<runtime::Event> after;
@@ -92,24 +127,14 @@ RunEvents Executable::Enqueue(BorrowedQueue& on, BoundMemory bound, List<cl_even
     return {marker, marker, marker};
   }
 
+  const runtime::BoundPlan& plan = runner_->plan();
+  if (const absl::Status status = runtime::CheckOffsets(plan, bound.values); !status.ok()) throw ToError(status);
+  const bool prepares = plan.first_prepared < plan.buffers.size() && prepared_.empty();
   const std::scoped_lock lock(on.mutex, mutex_);
-  std::vector<runtime::Memory>& memory = bound.memory;
-  std::vector<runtime::Memory> targets;  // The application's write-only outputs.
-  try {
-    runner_->Reserve(on.scratch, memory, after);
-    for (const size_t k : bound.write_only) {
-      const size_t position = memory.size() - buffers_.size() + targets.size();
-      targets.push_back(
-          std::exchange(memory[k], on.scratch.Reserve(position, buffers_[k].size_bytes(), after)));
-    }
-  } catch (const runtime::DeviceError& error) {
-    throw NoRoom(error);
-  }
-
   // On an out-of-order queue, only events keep two runs from using the scratch at once. To wait for
   // a run that has failed would fail this one, and so all that follow.
   const bool waits_for_scratch =
-      !queue.is_in_order() && (memory.size() > buffers_.size() || !targets.empty());
+      !queue.is_in_order() && (plan.first_scratch < plan.first_prepared || prepares || !bound.write_only.empty());
   if (waits_for_scratch && on.scratch_free &&
       on.device.StateOf(on.scratch_free) == runtime::EventState::kPending) {
     after.push_back(on.scratch_free);
@@ -119,19 +144,28 @@ RunEvents Executable::Enqueue(BorrowedQueue& on, BoundMemory bound, List<cl_even
     if (waits_for_scratch && !events.empty()) on.scratch_free = events.back();
   };
 
-  const bool needs_events = with_events || !queue.is_in_order() || !targets.empty();
-  runner_->Enqueue(queue, memory, after, needs_events ? &events : nullptr);
-  const size_t launch_count = events.size();
-  for (size_t k = 0; k < targets.size(); ++k) {
-    const size_t position = bound.write_only[k];
+  std::vector<runtime::Memory>& memory = bound.memory;
+  std::vector<StagedOutput> staged;
+  try {
+    runner_->Reserve(on.scratch, memory, after);
+    staged = StageOutputs(on, bound, after);
+    if (prepares) events = runner_->Prepare(queue, memory, bound.values, after, on.scratch);
+  } catch (const runtime::DeviceError& error) {
+    throw NoRoom(error);
+  }
+  for (const runtime::Memory& each : prepared_) memory.push_back(runtime::Memory::Borrow(each.native()));
+
+  const size_t first_launch = events.size();
+  const bool needs_events = with_events || !queue.is_in_order() || !staged.empty();
+  runner_->Enqueue(queue, memory, bound.values, after, needs_events ? &events : nullptr);
+  const size_t last_launch = events.size() - 1;
+  for (const auto& [position, target] : staged) {
     runtime::Event copied;
-    queue.Copy(memory[position], targets[k], buffers_[position].size_bytes(),
-               {{&events.back(), 1}, &copied});
+    queue.Copy(memory[position], target, plan.buffers[position].size_bytes(), {{&events.back(), 1}, &copied});
     events.push_back(std::move(copied));
   }
   was_enqueued_ = true;
-  return needs_events ? RunEvents{events.front(), events[launch_count - 1], events.back()}
-                      : RunEvents();
+  return needs_events ? RunEvents{events[first_launch], events[last_launch], events.back()} : RunEvents();
 }
 
 }  // namespace hone::library

@@ -44,7 +44,7 @@ class Executable {
 
   // No other executable of this process has the same one, and none has 0.
   int64_t serial_number() const { return serial_number_; }
-  std::span<const v1::Buffer> buffers();
+  const Parameters& parameters();
   const Choice& choice() const { return choice_; }
   std::optional<int64_t> trial_id() const { return trial_id_; }
   bool was_enqueued() const { return was_enqueued_; }
@@ -52,25 +52,36 @@ class Executable {
   // For an end-to-end plan, which only a pipeline runs.
   runtime::LoadedBands& bands() { return bands_; }
 
-  // For any other plan, after buffers(). Without `with_events` the result may be empty. A
+  // Prepares once for all later runs, which must have the same constants, and waits. Call it before
+  // the executable is shared.
+  void Prepare(runtime::Device& device, const BoundCall& constants);
+
+  // For a plan without bands, after parameters(). Without `with_events` the result may be empty. A
   // write-only output is computed in the queue's scratch, and then copied.
-  RunEvents Enqueue(BorrowedQueue& on, BoundMemory bound, List<cl_event> wait_for,
-                    bool with_events);
+  RunEvents Enqueue(BorrowedQueue& on, BoundCall bound, List<cl_event> wait_for, bool with_events);
 
  private:
+  // A write-only output of the application's, for which kernels get scratch.
+  struct StagedOutput {
+    size_t position;
+    runtime::Place target;
+  };
+
   void Load(const v1::Plan& plan, std::shared_ptr<runtime::Module> module);
+  std::vector<StagedOutput> StageOutputs(BorrowedQueue& on, BoundCall& bound, std::vector<runtime::Event>& after) const;
 
   const int64_t serial_number_;
-  std::vector<v1::Buffer> buffers_;
+  Parameters parameters_;
   Choice choice_;
   const std::optional<int64_t> trial_id_;
-  // Until buffers() has loaded them, what is left to the first run.
+  // Until parameters() has loaded them, what is left to the first run.
   std::function<v1::Plan()> make_plan_;
   std::shared_ptr<runtime::Module> module_;
   std::atomic<bool> is_loaded_ = false;
   runtime::LoadedBands bands_;
   std::mutex mutex_;  // Guards the runner.
   std::optional<runtime::PlanRunner> runner_;
+  std::vector<runtime::Memory> prepared_;  // From Prepare().
   std::atomic<bool> was_enqueued_ = false;
 };
 

@@ -15,18 +15,34 @@
 #include "client/cpp/fork_guard.h"
 #include "client/cpp/plain_json.h"
 #include "core/workload/data/element.h"
+#include "core/workload/data/image_format.h"
 
 namespace hone::library {
 
-// A workload at some sizes. The buffers are known once hone_python_lookup() has described them.
+// A workload at some sizes.
 struct PythonStudy {
   const char* workload;
   int64_t objective;  // An Objective.
   int64_t size_count;
   const char* const* size_names;
   const int64_t* size_values;
-  int64_t buffer_count;
-  const char* const* buffer_names;
+};
+
+// The names of a call's arguments: first the buffers, and then the scalars.
+struct PythonNames {
+  size_t buffer_count;
+  size_t scalar_count;
+  const char* const* names;
+  const size_t* scalar_bytes;
+};
+
+// The start of a call's arguments. Two words follow for each buffer: its cl_mem and its offset, or on
+// the host its address and size in bytes. Then come the events to wait for, and then the scalars' bytes.
+struct PythonCall {
+  const PythonNames* names;
+  cl_command_queue queue;
+  size_t event_count;
+  cl_event done;  // Gets the run's event.
 };
 
 namespace {
@@ -57,6 +73,51 @@ absl::InlinedVector<Size, 8> SizesOf(const PythonStudy& study) {
   return sizes;
 }
 
+// A call's arguments, as the library takes them.
+template <typename AnyBinding>
+class PythonArguments {
+ public:
+  explicit PythonArguments(const PythonCall& call) {
+    const PythonNames& names = *call.names;
+    const auto* next = reinterpret_cast<void* const*>(&call + 1);
+    for (size_t k = 0; k < names.buffer_count; ++k, next += 2) {
+      using Pointer = std::conditional_t<std::is_same_v<AnyBinding, Binding>, cl_mem, std::byte*>;
+      bindings_.emplace_back(names.names[k], static_cast<Pointer>(next[0]), reinterpret_cast<size_t>(next[1]));
+    }
+    for (size_t k = 0; k < call.event_count; ++k) events_.push_back(static_cast<cl_event>(*next++));
+    const auto* bytes = reinterpret_cast<const std::byte*>(next);
+    for (size_t k = 0; k < names.scalar_count; bytes += names.scalar_bytes[k++]) {
+      bindings_.emplace_back(names.names[names.buffer_count + k], 0).value = Value(bytes, names.scalar_bytes[k]);
+    }
+  }
+
+  List<AnyBinding> bindings() const { return {bindings_.size(), bindings_.data()}; }
+  List<cl_event> events() const { return {events_.size(), events_.data()}; }
+
+ private:
+  absl::InlinedVector<AnyBinding, 12> bindings_;
+  absl::InlinedVector<cl_event, 8> events_;
+};
+
+nlohmann::json DescribeLayout(const v1::Buffer& buffer) {
+  nlohmann::json layout = PlainJson(buffer);
+  layout["dtype"] = ElementOf(buffer.type()).numpy_name;
+  for (int k = 0; k < buffer.record().fields_size(); ++k) {
+    layout["record"]["fields"][k]["dtype"] = ElementOf(buffer.record().fields(k).type()).numpy_name;
+  }
+  if (!buffer.has_image()) return layout;
+  const ImageFormat format = ImageFormatOf(buffer);
+  layout["image"] = {format.channel_order, format.channel_type};
+  return layout;
+}
+
+nlohmann::json DescribeParameters(const Parameters& parameters) {
+  nlohmann::json described = {{"buffers", nlohmann::json::array()}, {"scalars", nlohmann::json::array()}};
+  for (const v1::Buffer& buffer : parameters.buffers) described["buffers"].push_back(DescribeLayout(buffer));
+  for (const v1::Buffer& scalar : parameters.scalars) described["scalars"].push_back(DescribeLayout(scalar));
+  return described;
+}
+
 // Gives the plan's serial number. Unless that is `known`, the text describes the plan, in JSON.
 int64_t DescribePlan(Executable& executable, int64_t known) {
   if (executable.serial_number() == known) return known;
@@ -66,10 +127,7 @@ int64_t DescribePlan(Executable& executable, int64_t known) {
                          {"checked_in_range", choice.checked_in_range},
                          {"strategy", choice.strategy},
                          {"params", choice.params}};
-  for (const v1::Buffer& buffer : executable.buffers()) {
-    plan["buffers"].push_back(PlainJson(buffer));
-    plan["buffers"].back()["dtype"] = ElementOf(buffer.type()).numpy_name;
-  }
+  plan.update(DescribeParameters(executable.parameters()));
   last_text = plan.dump();
   return executable.serial_number();
 }
@@ -95,7 +153,7 @@ int64_t hone_python_open(ClientImpl** client, cl_context context, cl_device_id d
 
 void hone_python_close(ClientImpl* client) { ClientImpl::Deleter()(client); }
 
-// The next three return what DescribePlan() does.
+// The functions that take `known` return what DescribePlan() does.
 int64_t hone_python_lookup(ClientImpl* client, const PythonStudy* study, int64_t known) {
   return Catching([&] {
     const auto sizes = SizesOf(*study);
@@ -105,41 +163,58 @@ int64_t hone_python_lookup(ClientImpl* client, const PythonStudy* study, int64_t
   });
 }
 
-// `handles` has the queue, room for the run's event, each buffer, and the events to wait for.
-int64_t hone_python_run(ClientImpl* client, const PythonStudy* study, int64_t known, void** handles,
-                        int64_t handle_count) {
+int64_t hone_python_run(ClientImpl* client, const PythonStudy* study, int64_t known, PythonCall* call) {
   return Catching([&] {
     const auto sizes = SizesOf(*study);
-    absl::InlinedVector<Binding, 8> buffers;
-    absl::InlinedVector<cl_event, 8> wait_for;
-    for (int64_t k = 0; k + 2 < handle_count; ++k) {
-      if (k < study->buffer_count) {
-        buffers.push_back({study->buffer_names[k], static_cast<cl_mem>(handles[k + 2])});
-      } else {
-        wait_for.push_back(static_cast<cl_event>(handles[k + 2]));
-      }
-    }
-    cl_event done = nullptr;
-    const std::shared_ptr<Executable> ran = client->Run(
-        static_cast<cl_command_queue>(handles[0]), study->workload, {sizes.size(), sizes.data()},
-        {buffers.size(), buffers.data()}, {wait_for.size(), wait_for.data()}, &done);
-    handles[1] = done;
-    return DescribePlan(*ran, known);
+    const PythonArguments<Binding> arguments(*call);
+    return DescribePlan(*client->Run(call->queue, study->workload, {sizes.size(), sizes.data()},
+                                     arguments.bindings(), arguments.events(), &call->done),
+                        known);
   });
 }
 
-// `extents` has each buffer's address and size in bytes. Python has seen that outputs are writable.
-int64_t hone_python_run_on_host(ClientImpl* client, const PythonStudy* study, int64_t known,
-                                void** extents, int64_t extent_count) {
+// Python has seen that outputs are writable.
+int64_t hone_python_run_on_host(ClientImpl* client, const PythonStudy* study, int64_t known, const PythonCall* call) {
   return Catching([&] {
     const auto sizes = SizesOf(*study);
-    std::vector<HostBinding> buffers;
-    for (int64_t k = 0; k < extent_count / 2; ++k) {
-      buffers.emplace_back(study->buffer_names[k], static_cast<std::byte*>(extents[2 * k]),
-                           reinterpret_cast<size_t>(extents[2 * k + 1]));
-    }
-    return DescribePlan(*client->RunOnHost(study->workload, {sizes.size(), sizes.data()}, buffers),
-                        known);
+    const PythonArguments<HostBinding> arguments(*call);
+    return DescribePlan(*client->RunOnHost(study->workload, {sizes.size(), sizes.data()}, arguments.bindings()), known);
+  });
+}
+
+// The text then describes the buffers and the scalars, in JSON.
+int64_t hone_python_describe(ClientImpl* client, const PythonStudy* study) {
+  return Catching([&] {
+    const auto sizes = SizesOf(*study);
+    last_text = DescribeParameters(client->ParametersOf(study->workload, {sizes.size(), sizes.data()})).dump();
+    return 0;
+  });
+}
+
+int64_t hone_python_prepare(OperationState** operation, ClientImpl* client, const PythonStudy* study,
+                            const PythonCall* call, bool frozen, bool tune_on_constants) {
+  return Catching([&] {
+    const auto sizes = SizesOf(*study);
+    const PythonArguments<Binding> constants(*call);
+    *operation = new OperationState(client->Prepare(call->queue, study->workload, {sizes.size(), sizes.data()},
+                                                    constants.bindings(), {frozen, tune_on_constants}));
+    return 0;
+  });
+}
+
+void hone_python_free_operation(OperationState* operation) { delete operation; }
+
+int64_t hone_python_run_operation(ClientImpl* client, const OperationState* operation, int64_t known, PythonCall* call) {
+  return Catching([&] {
+    const PythonArguments<Binding> arguments(*call);
+    return DescribePlan(*client->Run(call->queue, *operation, arguments.bindings(), arguments.events(), &call->done), known);
+  });
+}
+
+int64_t hone_python_refresh(ClientImpl* client, const OperationState* operation, int64_t known, bool to_latest) {
+  return Catching([&] {
+    client->Refresh(*operation, to_latest);
+    return DescribePlan(*operation->study->Current(), known);
   });
 }
 

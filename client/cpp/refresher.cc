@@ -118,9 +118,9 @@ void Refresher::Round() {
       (heartbeat || !changed.empty() || !withdrawn.empty())) {
     chooser_.ranges()->Refresh();
   }
-  for (ServedStudy* study : withdrawn) studies_.Remove(*study);
+  for (ServedStudy* study : withdrawn) studies_.Withdraw(*study);
   for (ServedStudy* study : changed) {
-    if (!stopping_) Refresh(*study);
+    if (!stopping_ && !study->is_frozen()) Refresh(*study);
   }
 }
 
@@ -130,8 +130,8 @@ void Refresher::Refresh(ServedStudy& study) {
   if (!answer.ok()) return;
   try {
     std::shared_ptr<Executable> next = chooser_.Choose(study.selector(), *answer);
-    if (next == nullptr) return studies_.Remove(study);
-    study.Swap(answer->revision(), std::move(next));
+    if (next == nullptr) return studies_.Withdraw(study);
+    TranslatingErrors([&] { study.Swap(answer->revision(), std::move(next)); });
   } catch (const Error&) {
     // It would fail again, so this revision counts as seen.
     study.Swap(answer->revision(), nullptr);

@@ -26,6 +26,11 @@ bool AddTime(const runtime::Device& device, const ServedStudy::Sample& sample,
 
 }  // namespace
 
+void ServedStudy::SetFollowing(Following following) {
+  following_ = std::move(following);
+  following_.prepare(*executable_);
+}
+
 std::shared_ptr<Executable> ServedStudy::Current() {
   const std::scoped_lock lock(mutex_);
   used_ = true;
@@ -50,10 +55,12 @@ void ServedStudy::AddSample(const Use& use, Sample sample) {
 }
 
 void ServedStudy::Swap(uint64_t revision, std::shared_ptr<Executable> executable) {
+  if (executable != nullptr && following_.prepare) following_.prepare(*executable);
   revision_ = revision;
   if (executable == nullptr) return;
   const std::scoped_lock lock(mutex_);
   if (executable_->was_enqueued()) previous_ = executable_;
+  if (is_withdrawn_.exchange(false)) previous_ = nullptr;
   executable_.swap(executable);
   has_run_ = false;
   samples_.clear();

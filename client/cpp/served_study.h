@@ -7,6 +7,7 @@
 #include <optional>
 #include <variant>
 #include <vector>
+#include <functional>
 
 #include "absl/time/time.h"
 #include "client/cpp/executable.h"
@@ -26,8 +27,22 @@ class ServedStudy {
     bool timed;  // Whether to pass the run to AddSample.
   };
 
+  // How an operation's own study takes new plans.
+  struct Following {
+    std::function<void(Executable&)> prepare;  // Null unless the study is an operation's.
+    bool is_frozen = false;
+  };
+
   ServedStudy(v1::StudySelector selector, uint64_t revision, std::shared_ptr<Executable> executable)
       : selector_(std::move(selector)), revision_(revision), executable_(std::move(executable)) {}
+
+  // Call it before the study is shared. It prepares the current plan.
+  void SetFollowing(Following following);
+  bool is_frozen() const { return following_.is_frozen; }
+
+  // Whether the plan must not run again. That lasts until the next Swap() to another.
+  bool is_withdrawn() const { return is_withdrawn_; }
+  void Withdraw() { is_withdrawn_ = true; }
 
   const v1::StudySelector& selector() const { return selector_; }
   uint64_t revision() const { return revision_; }
@@ -37,7 +52,8 @@ class ServedStudy {
   Use StartRun(bool can_time);
   void AddSample(const Use& use, Sample sample);
 
-  // Moves to a new revision. With a null `executable` the plan stays as it is.
+  // Moves to a new revision. With a null `executable` the plan stays as it is. If preparing
+  // throws, nothing has changed.
   void Swap(uint64_t revision, std::shared_ptr<Executable> executable);
   // For a run whose plan found no room: if that plan is new, goes back to the last that ran, until
   // the next revision. Returns whether another StartRun() would give another plan.
@@ -52,6 +68,8 @@ class ServedStudy {
 
   const v1::StudySelector selector_;
   std::atomic<uint64_t> revision_;
+  Following following_;
+  std::atomic<bool> is_withdrawn_ = false;
   std::mutex mutex_;
   std::shared_ptr<Executable> executable_;
   std::shared_ptr<Executable> previous_;  // The last that ran, until `executable_` has.

@@ -63,7 +63,13 @@ void StudyCache::Take(std::list<Entry>::iterator entry, std::list<Entry>& remove
   removed.splice(removed.end(), entries_, entry);
 }
 
-void StudyCache::Remove(const ServedStudy& study) {
+void StudyCache::AddOperation(const std::shared_ptr<ServedStudy>& study) {
+  const std::scoped_lock lock(mutex_);
+  of_operations_.push_back(study);
+}
+
+void StudyCache::Withdraw(ServedStudy& study) {
+  study.Withdraw();
   std::list<Entry> removed;
   const std::scoped_lock lock(mutex_);
   const auto found =
@@ -76,6 +82,12 @@ std::vector<std::shared_ptr<ServedStudy>> StudyCache::All() {
   const std::scoped_lock lock(mutex_);
   all.reserve(by_hash_.size());
   for (const Entry& entry : entries_) all.push_back(entry.study);
+  std::erase_if(of_operations_, [&](const std::weak_ptr<ServedStudy>& each) {
+    std::shared_ptr<ServedStudy> study = each.lock();
+    if (study == nullptr) return true;
+    all.push_back(std::move(study));
+    return false;
+  });
   return all;
 }
 

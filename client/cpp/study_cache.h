@@ -25,11 +25,13 @@ class StudyCache {
   // Returns what the cache holds afterwards: another thread may have added it first.
   std::shared_ptr<ServedStudy> Add(std::string_view workload, List<Size> sizes, Objective objective,
                                    std::shared_ptr<ServedStudy> study);
-  void Remove(const ServedStudy& study);
+  // Has All() list an operation's study for as long as that lives.
+  void AddOperation(const std::shared_ptr<ServedStudy>& study);
+  // Marks the study as withdrawn, and takes it out unless it is an operation's.
+  void Withdraw(ServedStudy& study);
   std::vector<std::shared_ptr<ServedStudy>> All();
 
  private:
-  // As many as one batch of reports may hold.
   static constexpr size_t kMostStudies = 1000;
 
   struct Entry {
@@ -48,6 +50,7 @@ class StudyCache {
   std::mutex mutex_;
   std::list<Entry> entries_;  // The one used last comes first.
   std::unordered_multimap<size_t, std::list<Entry>::iterator> by_hash_;
+  std::vector<std::weak_ptr<ServedStudy>> of_operations_;
 };
 
 }  // namespace hone::library

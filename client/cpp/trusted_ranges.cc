@@ -73,9 +73,7 @@ class TrustedRanges::Range : public std::enable_shared_from_this<Range> {
   v1::Plan PlanOf(const Strategy& strategy, const expr::List& slots) const {
     const expr::WorkLimit limit;
     v1::Plan plan = ValueOrThrow(PlanStrategy(strategy, slots));
-    for (const BufferSpec& spec : workload_->buffers) {
-      *plan.add_buffers() = ValueOrThrow(PlanBuffer(spec, slots));
-    }
+    if (const absl::Status status = CompletePlan(*workload_, slots, plan); !status.ok()) throw ToError(status);
     return plan;
   }
 

@@ -246,12 +246,24 @@ absl::Status Client::Stream(const Message& request, Message& response,
 absl::StatusOr<std::string> Client::Register(const std::string& workload, const Bundle* bundle,
                                              Naming naming) const {
   if (bundle == nullptr) return ValidUtf8(workload);
-  ActiveCall call(*connection_, "RegisterWorkload");
   v1::RegisterWorkloadRequest request;
   request.set_manifest_path(ValidUtf8(bundle->manifest_path));
   request.set_keep_name(naming == Naming::kKeep);
+  return SendFiles(std::move(request), bundle->files);
+}
+
+absl::StatusOr<std::string> Client::RegisterConstants(const v1::StudySelector& study,
+                                                      const std::map<std::string, std::string>& constants) const {
+  v1::RegisterWorkloadRequest request;
+  *request.mutable_constants_of() = study;
+  return SendFiles(std::move(request), constants);
+}
+
+absl::StatusOr<std::string> Client::SendFiles(v1::RegisterWorkloadRequest request,
+                                              const std::map<std::string, std::string>& files) const {
+  ActiveCall call(*connection_, "RegisterWorkload");
   v1::FileChunk& chunk = *request.add_chunks();
-  for (const auto& [path, content] : bundle->files) {
+  for (const auto& [path, content] : files) {
     chunk.set_path(ValidUtf8(path));
     size_t offset = 0;
     do {

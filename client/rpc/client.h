@@ -4,6 +4,7 @@
 #include <functional>
 #include <istream>
 #include <memory>
+#include <map>
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
@@ -57,6 +58,9 @@ class Client {
   // registers `bundle`, or if `bundle` is null, the name `workload` as valid UTF-8.
   absl::StatusOr<std::string> Register(const std::string& workload, const Bundle* bundle,
                                        Naming naming) const;
+  // Returns the id of a version of the study's workload that has these constant inputs as its dataset.
+  absl::StatusOr<std::string> RegisterConstants(const v1::StudySelector& study,
+                                                const std::map<std::string, std::string>& constants) const;
   absl::StatusOr<v1::ImportResponse> Import(std::istream& archive, Naming naming) const;
 
   // Ends the calls under way, and fails all later ones.
@@ -66,6 +70,9 @@ class Client {
   struct Connection;
   class ActiveCall;
   explicit Client(std::shared_ptr<Connection> connection) : connection_(std::move(connection)) {}
+
+  absl::StatusOr<std::string> SendFiles(v1::RegisterWorkloadRequest request,
+                                        const std::map<std::string, std::string>& files) const;
 
   std::shared_ptr<Connection> connection_;
 };

@@ -9,6 +9,7 @@
 #include "core/base/durations.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
+#include "core/workload/planning/planner.h"
 
 namespace hone::supervisor {
 namespace {
@@ -139,6 +140,7 @@ absl::Status DaemonSync::FetchAnswer(TunableLaunch& launch) {
   const bool is_finished = launch.registered() && launch.stored->state != v1::LAUNCH_STATE_TUNING &&
                            !launch.stored->search_unfinished;
   v1::GetBestRequest request;
+  request.set_plan_version(kPlanVersion);
   request.set_finish_search(!launch.registered() || !launch.stored->data_is_uncheckable);
   HONE_ASSIGN_OR_RETURN(*request.mutable_study(), SelectStudy(launch, /*may_start=*/!is_finished));
   auto reply = (*client_)->Call<v1::GetBestResponse>(request);

@@ -18,6 +18,9 @@ inline constexpr size_t kMaxItems = 256;
 inline constexpr size_t kMaxParameters = 64;
 // The most values that all parameters together may have, which take about 100 MB.
 inline constexpr int64_t kMaxParameterValues = int64_t{1} << 22;
+inline constexpr int64_t kMaxStructBytes = 4096;
+// The most launches that one run may have, counting each step of a repeated one.
+inline constexpr int64_t kMaxLaunches = 4096;
 
 }  // namespace hone
 

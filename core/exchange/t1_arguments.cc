@@ -8,6 +8,7 @@
 #include "core/exchange/toml.h"
 #include "core/expr/lexer.h"
 #include "core/expr/numbers.h"
+#include "absl/strings/str_join.h"
 
 namespace hone::t1 {
 namespace {
@@ -190,24 +191,46 @@ VectorArgument ReadBuffer(const Json& argument, const Json& kernel, std::string 
   return buffer;
 }
 
-std::string ReadScalar(const Json& argument) {
+// A custom type is known only by its bytes, so it becomes a struct of those.
+std::string ReadCustomScalar(const Json& argument, const std::string& name, ManifestDraft& draft) {
+  if (FillTypeOf(argument) != "BinaryRaw") argument.Refuse("the Type custom needs the FillType BinaryRaw");
+  const T1Array array = ReadContents(argument, {.type = kTypes.back()}, draft);
+  draft.buffers.push_back({argument.line, absl::StrCat("[structs.", name, "]")});
+  draft.buffers.push_back({argument.line, absl::StrCat("bytes = \"uchar[", array.count, "]\"")});
+  const auto as_number = [](std::string* out, char byte) { absl::StrAppend(out, static_cast<uint8_t>(byte)); };
+  return absl::StrCat(name, "(", absl::StrJoin(*array.bytes, ",", as_number), ")");
+}
+
+// `name` is for what the manifest must declare: a scalar that the caller gives, or a struct.
+std::string ReadScalar(const Json& argument, const Json& kernel, const std::string& name, ManifestDraft& draft) {
   const DataType type = ReadType(argument);
-  if (type.lanes > 1 || IsCustom(type) || FillTypeOf(argument) != "Constant") {
-    argument.Refuse("a Scalar must be one number, with the FillType Constant");
+  if (IsCustom(type)) return ReadCustomScalar(argument, name, draft);
+  const std::string type_name = type.lanes > 1 ? absl::StrCat("cl_", type.element, type.lanes) : type.element;
+  if (FillTypeOf(argument) == "Random" && ItemsOf(kernel, "ReferenceArguments").empty()) {
+    VectorArgument drawn{.type = type};
+    ReadRandom(argument, drawn, draft);
+    draft.buffers.push_back({argument.line, absl::StrCat("[scalars.", name, "]")});
+    draft.buffers.push_back({argument.line, "type = " + TomlString(type_name)});
+    draft.buffers.push_back(drawn.contents);
+    return name;
+  }
+  if (FillTypeOf(argument) != "Constant") {
+    argument.Refuse("a Scalar must have the FillType Constant, or Random if there are no ReferenceArguments");
   }
   const Json& value = argument.Require("FillValue");
   if (IsLargeUnsigned(value, type)) return absl::StrCat("ulong(", value.large_unsigned, ")");
-  return absl::StrCat(type.element, "(", value.Number().Text(), ")");
+  return absl::StrCat(type_name, "(", value.Number().Text(), ")");
 }
 
-// Returns a unique buffer name: the argument's Name if it is usable, or else one from its position.
-std::string NameOf(const Json& argument, const std::vector<VectorArgument>& earlier,
+// Returns a name that is not `taken`, and adds it to those: the argument's Name if that is usable, or
+// else one from its position.
+std::string NameOf(const Json& argument, std::set<std::string>& taken,
                    size_t position) {
   const Json* given = argument.Find("Name");
   std::string name = given != nullptr && expr::IsName(given->String())
                          ? given->String()
                          : absl::StrCat("arg", position);
-  while (std::ranges::count(earlier, name, &VectorArgument::name) > 0) name += "_";
+  while (!taken.insert(name).second) name += "_";
   return name;
 }
 
@@ -295,6 +318,7 @@ void WriteBuffer(const VectorArgument& buffer, const std::vector<Json>& referenc
 
 void ReadArguments(const Json& kernel, ManifestDraft& draft) {
   std::vector<VectorArgument> buffers;
+  std::set<std::string> names;
   for (const Json& argument : ItemsOf(kernel, "Arguments")) {
     draft.NoteUnknownKeys(
         argument, {"Name", "Type", "MemoryType", "Size", "TypeSize", "AccessType", "FillType",
@@ -304,14 +328,16 @@ void ReadArguments(const Json& kernel, ManifestDraft& draft) {
     if (memory.OneOf({"Scalar", "Vector", "Local", "Symbol"}) == "Symbol") {
       memory.Refuse("OpenCL has no Symbol memory; pass the data as a Vector");
     } else if (memory.String() == "Scalar") {
-      text = ReadScalar(argument);
+      // Only a scalar that the manifest declares takes a name.
+      const bool is_declared = FillTypeOf(argument) != "Constant";
+      text = ReadScalar(argument, kernel, is_declared ? NameOf(argument, names, draft.arguments.size()) : "", draft);
     } else if (memory.String() == "Local") {
       const DataType type = ReadType(argument);
       if (IsCustom(type)) argument.Refuse("give Local memory a Type of known size, such as uint8");
       text = absl::StrCat("local(",
                           ReadSize(argument, kernel, type.element_bytes * type.lanes, draft), ")");
     } else {
-      text = NameOf(argument, buffers, draft.arguments.size());
+      text = NameOf(argument, names, draft.arguments.size());
       buffers.push_back(ReadBuffer(argument, kernel, text, draft));
     }
     draft.arguments.push_back({argument.line, text});

@@ -12,6 +12,6 @@ file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/hone/header/fixed_text.h @
 inline constexpr const char* kRunnerText = R\"c(@runner_text@)c\";\n")
 
 hone_library(header
-  SOURCES c_names.cc definitions.cc fill_function.cc header.cc portfolio_tables.cc translator.cc
+  SOURCES c_names.cc definitions.cc fill_function.cc header.cc launch_writer.cc portfolio_tables.cc translator.cc
           translator_lists.cc
   USES hone_selector)

@@ -56,6 +56,11 @@ std::string Definitions::Function(const std::string& body) {
                 absl::StrCat("(const int64_t* s, $_plan* plan) {\n", body, "}\n"));
 }
 
+std::string Definitions::StepFunction(const std::string& body) {
+  return Define("step", "@_IMPL_FUNCTION $_status",
+                absl::StrCat("(const int64_t* s, $_launch* launch) {\n", body, "}\n"));
+}
+
 std::string Definitions::Table(const std::string& type, const std::string& rows) {
   return Define("table", "static const " + type, absl::StrCat("[] = {\n", rows, "};\n"));
 }

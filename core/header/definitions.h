@@ -19,6 +19,8 @@ class Definitions {
   // Defines a function that fills a plan. Its `body` can use `plan`, and the sizes as the array
   // `s`.
   std::string Function(const std::string& body);
+  // The same for one step of a launch. It can use `launch`, and the step follows the sizes.
+  std::string StepFunction(const std::string& body);
   // Defines a constant array, whose `rows` are whole lines.
   std::string Table(const std::string& type, const std::string& rows);
 

@@ -9,6 +9,9 @@
 #include "core/header/translator.h"
 #include "core/workload/data/element.h"
 #include "core/workload/planning/planner.h"
+#include "core/header/launch_writer.h"
+#include "core/workload/data/image_format.h"
+#include "core/base/workload_limits.h"
 
 namespace hone::header {
 namespace {
@@ -19,13 +22,14 @@ using absl::StrFormat;
 KnownValues KnownAt(const Sizes& sizes, const v1::Device* device) {
   KnownValues known{.slots = FixedValues(sizes, device != nullptr ? *device : v1::Device()),
                     .runtime_size_count = static_cast<int>(sizes.size()),
-                    .has_device = device != nullptr};
+                    .has_device = device != nullptr, .size_count = static_cast<int>(sizes.size())};
   known.first_size = static_cast<int>(known.slots.size()) - known.runtime_size_count;
   return known;
 }
 
 const char* RoleName(const BufferSpec& buffer) {
-  if (buffer.is_input()) return buffer.is_output() ? "INOUT" : "IN";
+  if (buffer.role == v1::BUFFER_ROLE_PREPARED) return "PREPARED";
+  if (buffer.is_input() || buffer.traits.partial()) return buffer.is_output() ? "INOUT" : "IN";
   return buffer.is_output() ? "OUT" : "SCRATCH";
 }
 
@@ -55,19 +59,27 @@ class FillWriter {
   void Plan(const Strategy* strategy, const Params& params) {
     code_.Add("int ok = 1;");
     Buffers(workload_.buffers, "buffers", "buffer_count");
-    for (const BufferSpec& buffer : workload_.buffers) {
-      if (buffer.file) MatchData(buffer, *buffer.file);
-      if (buffer.expected) MatchData(buffer, *buffer.expected);
+    if (strategy == nullptr) {
+      for (const BufferSpec& buffer : workload_.buffers) {
+        if (buffer.file) MatchData(buffer, *buffer.file);
+        if (buffer.expected) MatchData(buffer, *buffer.expected);
+      }
+      return code_.Add("return ok ? @_NO_PLAN : @_BAD_SIZES;");
     }
-    if (strategy == nullptr) return code_.Add("return ok ? @_NO_PLAN : @_BAD_SIZES;");
+    Buffers(workload_.scalars, "scalars", "scalar_count");
     Buffers(strategy->scratch, "scratch", "scratch_count");
-    code_.Add("$_launch* launch;");
-    for (const LaunchSpec& launch : strategy->launches) Launch(*strategy, launch);
+    Buffers(strategy->prepared, "prepared", "prepared_count");
+    code_.Add("$_launch* launch = NULL;");
+    code_.Add("int64_t room = 0;");
+    code_.Add("(void)launch, (void)room;");
+    Launches(*strategy, strategy->prepare);
+    code_.Add("plan->prepare_count = plan->launch_count;");
+    Launches(*strategy, strategy->launches);
     if (obstacle().empty()) Texts(*strategy, params);  // Unused texts would cause warnings.
-    code_.Add("return ok && plan->launch_count > 0 ? @_OK : @_BAD_SIZES;");
+    code_.Add("return ok && plan->launch_count > plan->prepare_count ? @_OK : @_BAD_SIZES;");
   }
 
-  const std::string& obstacle() const { return code_.obstacle(); }
+  const std::string& obstacle() const { return code_.obstacle().empty() ? step_obstacle_ : code_.obstacle(); }
 
   std::string Define(const std::string& comment = "") {
     return definitions_.Function((comment.empty() ? "" : StrCat("  // ", comment, "\n")) +
@@ -75,10 +87,6 @@ class FillWriter {
   }
 
  private:
-  void Check(const char* step, const std::string& arguments, const Formula& last) {
-    code_.Add(StrFormat("ok &= $_impl_%s(%s, %s);", step, arguments, code_.Value(last)));
-  }
-
   void Buffers(const std::vector<BufferSpec>& buffers, const char* array, const char* count) {
     for (size_t k = 0; k < buffers.size(); ++k) {
       const std::string target = StrFormat("&plan->%s[%d]", array, k);
@@ -86,9 +94,35 @@ class FillWriter {
       code_.Add(StrFormat("$_impl_buffer(%s, %s, \"%s\", %d, @_ROLE_%s);", target,
                           definitions_.String(buffers[k].name), element.name, element.size_bytes,
                           RoleName(buffers[k])));
-      for (const Formula& extent : buffers[k].shape) Check("extent", target, extent);
+      for (const Formula& extent : buffers[k].shape) WriteCheck("extent", target, {&extent}, code_);
+      Traits(buffers[k], StrFormat("plan->%s[%d]", array, k), buffers);
     }
     if (!buffers.empty()) code_.Add(StrFormat("plan->%s = %d;", count, buffers.size()));
+  }
+
+  void Traits(const BufferSpec& buffer, const std::string& target, const std::vector<BufferSpec>& holders) {
+    const auto set = [&](const char* member, int64_t value) {
+      if (value != 0) code_.Add(StrFormat("%s.%s = %d;", target, member, value));
+    };
+    set("element_bytes", buffer.traits.record().size_bytes());
+    set("constant", buffer.traits.constant() ? 1 : 0);
+    set("takes_offset", buffer.traits.takes_offset() ? 1 : 0);
+    set("partial", buffer.traits.partial() ? 1 : 0);
+    if (const std::optional<CountSpec>& count = buffer.first_extent) {
+      const auto holder = std::ranges::find(holders, count->buffer, &BufferSpec::name);
+      WriteCheck("counted", StrCat("&", target, ", ", holder - holders.begin()),
+                 {&count->index, &count->value.at_zero, &count->value.at_one}, code_);
+    }
+    if (!buffer.traits.has_image()) return;
+    v1::Buffer layout = buffer.traits;
+    layout.set_type(buffer.type);
+    layout.mutable_shape()->Resize(static_cast<int>(buffer.shape.size()), 1);
+    set("image_format[0]", ImageFormatOf(layout).channel_order);
+    set("image_format[1]", ImageFormatOf(layout).channel_type);
+    const size_t dimensions = buffer.shape.size() - (layout.has_record() ? 1 : 0);
+    for (size_t d = 0; d < dimensions; ++d) {
+      WriteCheck("image_extent", StrCat("&", target, ", ", d), {&buffer.shape[dimensions - 1 - d]}, code_);
+    }
   }
 
   void MatchData(const BufferSpec& buffer, const DataFile& data) {
@@ -105,34 +139,26 @@ class FillWriter {
     code_.Add(StrFormat("if (%s == NULL || *%s != 0) return @_FIXED_SHAPE;", rest, rest));
   }
 
-  void Launch(const Strategy& strategy, const LaunchSpec& launch) {
-    code_.Add(
-        StrCat("launch = $_impl_begin_launch(plan, ", definitions_.String(launch.kernel), ");"));
-    for (size_t d = 0; d < launch.global.size(); ++d) {
-      Check("global", "launch", launch.global[d]);
-      if (!launch.local.empty()) Check("local", "launch", launch.local[d]);
+  void Launches(const Strategy& strategy, const std::vector<LaunchSpec>& launches) {
+    if (std::ranges::any_of(launches, [](const LaunchSpec& launch) { return launch.repeat.has_value(); })) {
+      code_.Add(StrCat("room = ", kMaxLaunches - std::ssize(launches), ";"));
     }
-    for (const ArgumentSpec& argument : launch.arguments) {
-      if (argument.kind == ArgumentSpec::Kind::kBuffer) {
-        BufferArgument(workload_.buffers, "BUFFER", argument.buffer);
-        BufferArgument(strategy.scratch, "SCRATCH", argument.buffer);
-      } else if (argument.kind == ArgumentSpec::Kind::kLocal) {
-        Check("local_memory", "launch", argument.value);
-      } else {
-        const Element& element = ElementOf(argument.type);
-        Check("scalar", StrFormat("launch, '%c', %d", element.kind, element.size_bytes),
-              argument.value);
+    for (const LaunchSpec& launch : launches) {
+      if (!launch.repeat) {
+        code_.Add("launch = &plan->launches[plan->launch_count];");
+        WriteLaunch(workload_, strategy, launch, definitions_, code_);
+        code_.Add("ok &= $_impl_end_launch(plan, launch);");
+        continue;
       }
+      Translator step(known_);
+      step.Add("int ok = 1;");
+      WriteLaunch(workload_, strategy, launch, definitions_, step);
+      step.Add("return $_impl_end_step(launch, ok);");
+      if (step_obstacle_.empty()) step_obstacle_ = step.obstacle();
+      if (!obstacle().empty()) return;
+      WriteCheck("repeat", StrFormat("plan, s, %d, %s, &room", known_.size_count, definitions_.StepFunction(step.Body())),
+                 {&*launch.repeat}, code_);
     }
-    code_.Add("ok &= $_impl_end_launch(plan, launch);");
-  }
-
-  void BufferArgument(const std::vector<BufferSpec>& buffers, const char* kind,
-                      const std::string& name) {
-    const auto found = std::ranges::find(buffers, name, &BufferSpec::name);
-    if (found == buffers.end()) return;
-    code_.Add(
-        StrFormat("$_impl_argument(launch, @_ARGUMENT_%s, %d);", kind, found - buffers.begin()));
   }
 
   void Texts(const Strategy& strategy, const Params& params) {
@@ -158,6 +184,7 @@ class FillWriter {
   Definitions& definitions_;
   Translator code_;
   int data_count_ = 0;
+  std::string step_obstacle_;
 };
 
 // Finds the winner's value in the parameter's list, since the text alone does not tell 4 from '4'.
@@ -206,6 +233,7 @@ absl::StatusOr<std::string> DefineWinner(const ExportedStudy& winner, Definition
   FillWriter restricted(workload, known, definitions);
   restricted.RequireSizes(winner.sizes);
   restricted.Plan(&*strategy, winner.params);
+  if (!restricted.obstacle().empty()) return Invalid("a repeated launch has no C form: ", restricted.obstacle());
   return restricted.Define("Serves only its tuned sizes: this has no C form: " +
                            general.obstacle());
 }

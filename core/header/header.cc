@@ -29,16 +29,28 @@ struct Capacities {
   size_t scratch = 1;
   size_t launches = 1;
   size_t arguments = 1;
+  size_t scalars = 1;
+  size_t prepared = 1;
+  size_t sizes = 1;
+  int64_t value_bytes = sizeof(int64_t);
 
   void Hold(const Strategy& strategy) {
     scratch = std::max(scratch, strategy.scratch.size());
-    launches = std::max(launches, strategy.launches.size());
-    for (const LaunchSpec& launch : strategy.launches)
-      arguments = std::max(arguments, launch.arguments.size());
+    prepared = std::max(prepared, strategy.prepared.size());
+    launches = std::max(launches, strategy.prepare.size() + strategy.launches.size());
+    for (const auto* list : {&strategy.prepare, &strategy.launches}) {
+      for (const LaunchSpec& launch : *list) {
+        arguments = std::max(arguments, launch.arguments.size());
+        for (const ArgumentSpec& each : launch.arguments) value_bytes = std::max(value_bytes, each.record.size_bytes());
+      }
+    }
   }
 
   void Hold(const Workload& workload) {
     buffers = std::max(buffers, workload.buffers.size());
+    scalars = std::max(scalars, workload.scalars.size());
+    sizes = std::max(sizes, workload.default_sizes.size());
+    for (const BufferSpec& each : workload.scalars) value_bytes = std::max(value_bytes, each.traits.record().size_bytes());
     if (workload.reference) Hold(*workload.reference);
     for (const Strategy& strategy : workload.strategies) Hold(strategy);
   }
@@ -46,8 +58,9 @@ struct Capacities {
   std::string Text() const {
     return absl::StrFormat(
         "enum {\n  @_MAX_BUFFERS = %d,\n  @_MAX_SCRATCH = %d,\n  @_MAX_LAUNCHES = %d,\n"
-        "  @_MAX_ARGUMENTS = %d\n};\n",
-        buffers, scratch, launches, arguments);
+        "  @_MAX_ARGUMENTS = %d,\n  @_MAX_SCALARS = %d,\n  @_MAX_PREPARED = %d,\n  @_MAX_SIZES = %d,\n"
+        "  @_MAX_VALUE_BYTES = %d\n};\n",
+        buffers, scratch, launches, arguments, scalars, prepared, sizes, value_bytes);
   }
 };
 
@@ -189,7 +202,8 @@ absl::StatusOr<std::string> WriteSection(const std::vector<const ExportedStudy*>
   HONE_ASSIGN_OR_RETURN(const std::string table,
                         At(workload.name, DeviceTable(entries, definitions)));
   std::string text = absl::StrCat("\n// ", Quote(workload.name), ", with the buffers ",
-                                  absl::StrJoin(NamesOf(workload.buffers), ", "), ".\n");
+                                  absl::StrJoin(NamesOf(workload.buffers), ", "), workload.scalars.empty() ? "" : " and the scalars ",
+                                  absl::StrJoin(NamesOf(workload.scalars), ", "), ".\n");
 
   const std::vector<std::string> members = SizeIdentifiers(SizeNames(workload.default_sizes));
   std::string parameter;

@@ -7,6 +7,7 @@
 #include "core/base/status.h"
 #include "core/expr/work_limit.h"
 #include "core/workload/data/fill.h"
+#include "core/workload/data/contents.h"
 
 namespace hone {
 namespace {
@@ -21,15 +22,17 @@ uint64_t CandidateCount(const Study& study) {
   return Capped(total);
 }
 
-// Tries each fill on its buffer's first and last element.
+// Tries each fill on the first and the last element of its buffer or scalar.
 absl::Status TryFills(const Study& study) {
-  for (size_t k = 0; k < study.buffers().size(); ++k) {
-    const BufferSpec& spec = study.workload().buffers[k];
-    if (!spec.fill) continue;
-    const Fill fill{*spec.fill, FixedValues(study.sizes(), study.device()), ElementOf(spec.type)};
-    std::vector<std::byte> element(fill.element.size_bytes);
-    for (const int64_t index : {int64_t{0}, ElementCount(study.buffers()[k].buffer()) - 1}) {
-      HONE_RETURN_IF_ERROR(Generate(fill, index, absl::MakeSpan(element), 1));
+  for (const auto* setups : {&study.buffers(), &study.scalars()}) {
+    for (const worker::BufferSetup& setup : *setups) {
+      HONE_ASSIGN_OR_RETURN(const std::optional<Generator> generator,
+                            Generator::Create(setup, study.sizes(), study.device(), /*seed=*/0));
+      if (!generator) continue;
+      std::vector<std::byte> element(ElementOf(setup.buffer().type()).size_bytes);
+      for (const int64_t offset : {int64_t{0}, setup.buffer().size_bytes() - std::ssize(element)}) {
+        HONE_RETURN_IF_ERROR(generator->Write(offset, absl::MakeSpan(element), /*threads=*/1));
+      }
     }
   }
   return absl::OkStatus();
@@ -62,6 +65,7 @@ v1::Workload Describe(const Workload& workload) {
   message.mutable_default_sizes()->insert(workload.default_sizes.begin(),
                                           workload.default_sizes.end());
   for (const Strategy& strategy : workload.strategies) message.add_strategies(strategy.name);
+  for (const Dataset& dataset : workload.datasets) message.add_datasets(dataset.name);
   return message;
 }
 
@@ -76,6 +80,7 @@ v1::Study Describe(const Study& study) {
   message.set_objective(study.objective());
   message.set_reference(study.reference_kind());
   message.set_candidate_count(CandidateCount(study));
+  if (study.dataset() != nullptr) message.set_dataset(study.dataset()->name);
   return message;
 }
 
@@ -86,6 +91,7 @@ v1::StudySelector SelectorOf(const Study& study) {
   selector.set_device(absl::StrCat(study.device().index()));
   selector.set_cache_mode(study.cache_mode());
   selector.set_objective(study.objective());
+  if (study.dataset() != nullptr) selector.set_dataset(study.dataset()->name);
   return selector;
 }
 

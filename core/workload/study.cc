@@ -70,8 +70,10 @@ std::string Gibibytes(int64_t bytes) {
 }  // namespace
 
 bool HasDefaultTolerance(const worker::BufferSetup& setup) {
-  return setup.buffer().role() != v1::BUFFER_ROLE_IN &&
-         ElementOf(setup.buffer().type()).is_float() && !setup.has_atol() && !setup.states_rtol();
+  const v1::Record record = RecordOf(setup.buffer());
+  const auto is_float = [](const v1::Field& field) { return ElementOf(field.type()).is_float(); };
+  return setup.buffer().role() != v1::BUFFER_ROLE_IN && std::ranges::any_of(record.fields(), is_float) &&
+         !setup.has_atol() && !setup.states_rtol();
 }
 
 absl::StatusOr<std::shared_ptr<const Study>> Study::Create(std::shared_ptr<const Workload> workload,
@@ -79,7 +81,7 @@ absl::StatusOr<std::shared_ptr<const Study>> Study::Create(std::shared_ptr<const
                                                            std::optional<v1::Device> device,
                                                            v1::CacheMode cache_mode,
                                                            v1::Objective objective,
-                                                           Listing listing) {
+Listing listing, const DataChoice& data) {
   if (device && !workload->obstacle.empty()) return Invalid(workload->obstacle);
   const expr::WorkLimit limit;
   Study study;
@@ -91,7 +93,8 @@ absl::StatusOr<std::shared_ptr<const Study>> Study::Create(std::shared_ptr<const
   if (cache_mode == v1::CACHE_MODE_WARM || !measurement.may_flush_caches) {
     study.cache_mode_ = v1::CACHE_MODE_WARM;
   }
-  HONE_RETURN_IF_ERROR(study.SetSizes(overrides));
+  HONE_RETURN_IF_ERROR(study.SetSizes(overrides, data.dataset));
+  HONE_RETURN_IF_ERROR(study.ChooseDataset(data.may_lack_data));
   HONE_RETURN_IF_ERROR(study.SetBuffers());
   if (study.has_device_) {
     const bool in_bands = measurement.uses_bands && study.workload_->bands;
@@ -105,44 +108,62 @@ absl::StatusOr<std::shared_ptr<const Study>> Study::Create(std::shared_ptr<const
   return std::make_shared<const Study>(std::move(study));
 }
 
-absl::Status Study::SetSizes(const Sizes& overrides) {
+absl::Status Study::SetSizes(const Sizes& overrides, const std::string& dataset) {
   sizes_ = workload_->default_sizes;
+  if (!dataset.empty()) {
+    const auto found = std::ranges::find(workload_->datasets, dataset, &Dataset::name);
+    if (found == workload_->datasets.end()) {
+      return Invalid(workload_->name, " has no dataset \"", dataset, "\"",
+                     Suggestion(dataset, NamesOf(workload_->datasets)));
+    }
+    dataset_ = &*found;
+    sizes_ = SizesOf(*workload_, *dataset_);
+  }
   for (const auto& [name, value] : overrides) {
     if (!sizes_.contains(name)) {
       return Invalid(workload_->name, " has no size \"", name, "\"",
                      Suggestion(name, SizeNames(sizes_)));
     }
     if (value < 0) return Invalid("size ", name, " is ", value, " but must not be negative");
+    if (dataset_ != nullptr && dataset_->sizes.contains(name) && sizes_[name] != value) {
+      return Invalid("size ", name, " is ", value, " but dataset ", dataset, " has ", sizes_[name]);
+    }
     sizes_[name] = value;
   }
   fixed_ = FixedValues(sizes_, device_);
   return absl::OkStatus();
 }
 
-absl::Status Study::SetBuffers() {
-  for (const BufferSpec& spec : workload_->buffers) {
-    worker::BufferSetup& setup = buffers_.emplace_back();
-    HONE_ASSIGN_OR_RETURN(*setup.mutable_buffer(), PlanBuffer(spec, fixed_));
-    HONE_ASSIGN_OR_RETURN(const std::optional<double> rtol, Amount(spec.rtol, fixed_));
-    HONE_ASSIGN_OR_RETURN(const std::optional<double> atol, Amount(spec.atol, fixed_));
-    setup.set_rtol(rtol.value_or(ElementOf(spec.type).default_rtol));
-    setup.set_states_rtol(rtol.has_value());
-    if (atol) setup.set_atol(*atol);
-    setup.set_has_expected(spec.expected.has_value());
-    if (spec.fill) {
-      setup.set_fill(spec.fill->expression.text());
-      setup.set_fill_where(spec.fill->where);
+absl::Status Study::ChooseDataset(bool may_lack_data) {
+  for (const Dataset& dataset : workload_->datasets) {
+    if (dataset_ == nullptr && std::ranges::includes(sizes_, dataset.sizes) &&
+        MatchData(*workload_, &dataset, fixed_).ok()) {
+      dataset_ = &dataset;
     }
+  }
+  const absl::Status fit = MatchData(*workload_, dataset_, fixed_);
+  lacks_data_ = !fit.ok();
+  // Only a reference could run without the data.
+  const bool may_go_on = may_lack_data && dataset_ == nullptr &&
+                         std::ranges::any_of(workload_->buffers, &BufferSpec::lacks_expected);
+  return may_go_on ? absl::OkStatus() : fit;
+}
+
+absl::Status Study::SetBuffers() {
+  for (size_t k = 0; k < workload_->buffers.size(); ++k) {
+    HONE_ASSIGN_OR_RETURN(buffers_.emplace_back(),
+                          PlanSetup(workload_->buffers[k], fixed_, FileOf(k) != nullptr));
+  }
+  for (const BufferSpec& spec : workload_->scalars) {
+    HONE_ASSIGN_OR_RETURN(scalars_.emplace_back(), PlanSetup(spec, fixed_, /*is_uploaded=*/false));
   }
   return absl::OkStatus();
 }
 
-int64_t Study::memory_bytes() const {
-  int64_t total = 0;
-  for (const worker::BufferSetup& setup : buffers_) {
-    total += setup.buffer().size_bytes() * (setup.buffer().role() == v1::BUFFER_ROLE_INOUT ? 3 : 2);
-  }
-  return total;
+bool Study::has_files() const {
+  return dataset_ != nullptr || std::ranges::any_of(workload_->buffers, [](const BufferSpec& spec) {
+           return spec.file.has_value();
+         });
 }
 
 absl::Status Study::SetBanding() {
@@ -266,10 +287,11 @@ std::string Study::ComputeKey() const {
     const worker::BufferSetup& setup = buffers_[k];
     const BufferSpec& spec = workload_->buffers[k];
     digester.Add(spec.name, spec.type, spec.role, absl::StrJoin(setup.buffer().shape(), ","),
-                 setup.fill(), spec.file ? spec.file->digest : "",
+                 setup.fills().empty() ? "" : setup.fills(0), FileOf(k) != nullptr ? FileOf(k)->digest : "",
                  spec.expected ? spec.expected->digest : "", expr::Value(setup.rtol()).Text(),
                  setup.has_atol() ? expr::Value(setup.atol()).Text() : "");
   }
+  AddTraits(*workload_, digester);
   if (reference_candidate_) {
     digester.Add(StrategyOf(*reference_candidate_).key);
     for (const auto& [name, text] : ParamsOf(*reference_candidate_)) digester.Add(name, text);
@@ -339,10 +361,10 @@ bool Study::IsRuledOutAt(const Candidate& candidate, const Sizes& sizes) const {
 absl::StatusOr<v1::Plan> Study::Plan(const Strategy& strategy, const expr::List& slots,
                                      int64_t band_count) const {
   const expr::WorkLimit limit;
-  if (banding_) return banding_->Plan(strategy, slots, band_count);
-  HONE_ASSIGN_OR_RETURN(v1::Plan plan, PlanStrategy(strategy, slots));
-  for (const worker::BufferSetup& setup : buffers_) *plan.add_buffers() = setup.buffer();
-  return RulesOf(objective_).Measure().uses_bands ? InOneBand(std::move(plan)) : plan;
+  HONE_ASSIGN_OR_RETURN(v1::Plan plan, banding_ ? banding_->Plan(strategy, slots, band_count)
+                                                : PlanStrategy(strategy, slots));
+  HONE_RETURN_IF_ERROR(CompletePlan(*workload_, fixed_, plan));
+  return !banding_ && RulesOf(objective_).Measure().uses_bands ? InOneBand(std::move(plan)) : plan;
 }
 
 bool Study::IsCutUnlikeTheReference(const Candidate& candidate) const {
@@ -387,14 +409,12 @@ absl::StatusOr<Candidate> FindNamed(const Study& study, const NamedReference& na
   return candidate;
 }
 
-bool Study::has_fresh_inputs() const {
-  const auto is_random = [](const BufferSpec& spec) {
-    return spec.fill && expr::Any(spec.fill->expression.root(), [](const expr::SyntaxNode& node) {
-             return expr::IsRandom(node.op);
-           });
-  };
-  return std::ranges::any_of(workload_->buffers, is_random) &&
-         std::ranges::none_of(buffers_, &worker::BufferSetup::has_expected);
+bool Study::has_fresh_buffers() const {
+  if (std::ranges::any_of(buffers_, &worker::BufferSetup::has_expected)) return false;
+  for (size_t k = 0; k < buffers_.size(); ++k) {
+    if (FileOf(k) == nullptr && workload_->buffers[k].has_random_fill()) return true;
+  }
+  return false;
 }
 
 }  // namespace hone

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+#include <ranges>
 
 #include "absl/status/statusor.h"
 #include "core/objective/objective.h"
@@ -17,8 +18,28 @@
 
 namespace hone {
 
-// Whether this is a floating-point output for which the manifest states neither atol nor rtol.
+// Whether this is an output with floats for which the manifest states neither atol nor rtol.
 bool HasDefaultTolerance(const worker::BufferSetup& setup);
+
+// The memory that the buffers and their copies for checking take.
+int64_t MemoryBytes(const std::ranges::range auto& setups) {
+  int64_t total = 0;
+  for (const worker::BufferSetup& setup : setups) {
+    const v1::Buffer& buffer = setup.buffer();
+    const int copies = (buffer.role() == v1::BUFFER_ROLE_INOUT ? 3 : 2) +
+                       (buffer.takes_offset() || buffer.has_image() ? 1 : 0);
+    total += copies * buffer.size_bytes();
+  }
+  return total;
+}
+
+// Which of a workload's data a study has.
+struct DataChoice {
+  // A dataset, whose sizes then are the defaults. If empty, the first that fits the sizes, if any.
+  std::string dataset;
+  // Whether the study may be at sizes that the data it needs does not fit. See Study::lacks_data().
+  bool may_lack_data = false;
+};
 
 // A workload at fixed sizes on one device: its candidates, their plans and their identity.
 // Immutable; safe from any thread.
@@ -30,11 +51,11 @@ class Study {
   static absl::StatusOr<std::shared_ptr<const Study>> Create(
       std::shared_ptr<const Workload> workload, const Sizes& overrides,
       std::optional<v1::Device> device, v1::CacheMode cache_mode = v1::CACHE_MODE_COLD,
-      v1::Objective objective = kDefaultObjective, Listing listing = Listing::kWhole);
+      v1::Objective objective = kDefaultObjective, Listing listing = Listing::kWhole, const DataChoice& data = {});
 
   // The same study at other sizes.
-  absl::StatusOr<std::shared_ptr<const Study>> AtSizes(const Sizes& sizes, Listing listing) const {
-    return Create(workload_, sizes, device_, cache_mode_, objective_, listing);
+  absl::StatusOr<std::shared_ptr<const Study>> AtSizes(const Sizes& sizes, Listing listing, const std::string& dataset = "") const {
+    return Create(workload_, sizes, device_, cache_mode_, objective_, listing, {dataset});
   }
 
   // The digest of everything that could change the study's trials: buffers and their data,
@@ -51,9 +72,16 @@ class Study {
   std::optional<double> bytes() const { return bytes_; }
   // One setup for each of the workload's buffers.
   const std::vector<worker::BufferSetup>& buffers() const { return buffers_; }
-  // The memory that the buffers and their copies for checking take on the device, or on the host in
-  // an end-to-end study.
-  int64_t memory_bytes() const;
+  const std::vector<worker::BufferSetup>& scalars() const { return scalars_; }
+  // Null if it has none.
+  const Dataset* dataset() const { return dataset_; }
+  // The file that gives a buffer's initial contents, or null.
+  const DataFile* FileOf(size_t buffer) const { return InputFile(*workload_, dataset_, buffer); }
+  bool has_files() const;
+  // If so, nothing can be checked or timed here, and the study serves only to make plans.
+  bool lacks_data() const { return lacks_data_; }
+  // MemoryBytes() of the buffers. It is on the device, or on the host in an end-to-end study.
+  int64_t memory_bytes() const { return MemoryBytes(buffers_); }
   int constraints_left_out() const { return constraints_left_out_; }
 
   // One space for each strategy. Some may be empty.
@@ -83,13 +111,15 @@ class Study {
   bool needs_votes() const { return reference_kind_ == v1::REFERENCE_KIND_DEFAULT_CANDIDATE; }
   // Whether the candidate runs in several bands while the reference runs whole.
   bool IsCutUnlikeTheReference(const Candidate& candidate) const;
-  // Whether a different seed gives different inputs.
-  bool has_fresh_inputs() const;
+  // Whether a different seed gives different contents to some buffer, and to some buffer or scalar.
+  bool has_fresh_buffers() const;
+  bool has_fresh_inputs() const { return has_fresh_buffers() || !scalars_.empty(); }
 
  private:
   Study() = default;
 
-  absl::Status SetSizes(const Sizes& overrides);
+  absl::Status SetSizes(const Sizes& overrides, const std::string& dataset);
+  absl::Status ChooseDataset(bool may_lack_data);
   absl::Status SetBuffers();
   absl::Status SetBanding();
   absl::Status CheckFit() const;
@@ -112,6 +142,9 @@ class Study {
   std::optional<double> flops_;
   std::optional<double> bytes_;
   std::vector<worker::BufferSetup> buffers_;
+  std::vector<worker::BufferSetup> scalars_;
+  const Dataset* dataset_ = nullptr;
+  bool lacks_data_ = false;
   std::vector<Space> spaces_;
   int constraints_left_out_ = 0;
   Candidate default_;

@@ -17,6 +17,8 @@
 #include "core/workload/data/npy.h"
 #include "core/workload/scope.h"
 #include "hone/v1/plan.pb.h"
+#include "core/workload/data/record.h"
+#include "core/base/digest.h"
 
 namespace hone {
 
@@ -27,30 +29,77 @@ struct DataFile {
   NpyArray array;
 };
 
+// A multiple of a number that is known only at run time, plus a constant.
+struct Linear {
+  Formula at_zero;
+  Formula at_one;
+};
+
+// An expression of one element of a buffer, such as "4 * count[0]".
+struct CountSpec {
+  std::string buffer;
+  Formula index;
+  Linear value;
+};
+
+// A buffer of any role, or a scalar that the caller gives.
 struct BufferSpec {
   std::string name;
   std::string where;
   v1::ElementType type = v1::ELEMENT_TYPE_UNSPECIFIED;
   v1::BufferRole role = v1::BUFFER_ROLE_UNSPECIFIED;
-  std::vector<Formula> shape;
-  // An input has either `fill` or `file`.
-  std::optional<Formula> fill;
+  std::vector<Formula> shape;  // As in v1::Buffer.
+  v1::Buffer traits;           // Has only `record`, `constant`, `takes_offset`, `image` and `partial`.
+  // An input has `fills`, as in worker::BufferSetup, or `file`, or a file in every dataset.
+  std::vector<Formula> fills;
   std::optional<DataFile> file;
   std::optional<DataFile> expected;
   std::optional<Formula> atol;
   std::optional<Formula> rtol;
+  std::optional<CountSpec> valid;
+  bool any_order = false;
+  std::optional<CountSpec> first_extent;  // As in v1::Buffer.
 
   bool is_input() const { return role == v1::BUFFER_ROLE_IN || role == v1::BUFFER_ROLE_INOUT; }
   bool is_output() const { return role == v1::BUFFER_ROLE_OUT || role == v1::BUFFER_ROLE_INOUT; }
   bool lacks_expected() const { return is_output() && !expected; }
+  bool has_random_fill() const;
+  // Returns, for a digest, all that the name, type, role, shape, first fill, files and tolerances
+  // leave out. It is empty for a plain buffer.
+  std::string TraitsText() const;
+};
+
+// Real data for some of a workload's inputs.
+struct Dataset {
+  std::string name;
+  Sizes sizes;                                 // Those that it states.
+  std::vector<std::optional<DataFile>> files;  // By the buffer's position.
 };
 
 struct ArgumentSpec {
-  enum class Kind : uint8_t { kBuffer, kLocal, kScalar };
+  enum class Kind : uint8_t { kBuffer, kLocal, kScalar, kCallersScalar, kOffset, kPacked, kSampler };
+  // A buffer that is passed in place of `name` if the test is the first that holds.
+  struct Choice {
+    Formula test;
+    std::string buffer;
+  };
+
   Kind kind = Kind::kBuffer;
-  std::string buffer;
-  v1::ElementType type = v1::ELEMENT_TYPE_UNSPECIFIED;  // A scalar's type.
+  std::string name;  // Of a buffer, or of the caller's scalar. No buffer means a null pointer.
+  v1::ElementType type = v1::ELEMENT_TYPE_UNSPECIFIED;  // Of a scalar or an offset.
   Formula value;                                        // A scalar, or local memory's size.
+  std::vector<Choice> choices;
+  Linear offset;
+  v1::Record record;             // The type of a packed value,
+  std::vector<Formula> members;  // and each of its scalars.
+  v1::Sampler sampler;
+  // As written, unless it is only a buffer's name, local(bytes) or a scalar type(expression).
+  std::string text;
+
+  bool MayBe(const std::string& buffer) const {
+    return kind == Kind::kBuffer &&
+           (name == buffer || std::ranges::count(choices, buffer, &Choice::buffer) > 0);
+  }
 };
 
 struct LaunchSpec {
@@ -58,6 +107,8 @@ struct LaunchSpec {
   std::vector<Formula> global;
   std::vector<Formula> local;
   std::vector<ArgumentSpec> arguments;
+  // If present, the other formulas have one more slot, for `step`.
+  std::optional<Formula> repeat;
 };
 
 struct ParameterSpec {
@@ -75,6 +126,8 @@ struct Strategy {
   std::vector<Formula> constraints;
   std::vector<BufferSpec> scratch;
   std::vector<LaunchSpec> launches;
+  std::vector<BufferSpec> prepared;
+  std::vector<LaunchSpec> prepare;
   // The digest of everything that can change a trial, except the study and the parameters' values.
   std::string key;
 };
@@ -95,20 +148,22 @@ struct NamedReference {
   std::map<std::string, std::string> params;  // The values given for some parameters.
 };
 
-using SharedBuffers = std::shared_ptr<const std::vector<BufferSpec>>;
-
 struct Workload {
   std::string id;  // The digest of its files.
   std::string name;
   std::string description;
   bool captured = false;  // Whether it holds a program's source and buffers.
   bool built_in = false;
+  bool holds_constants = false;  // Whether its dataset is an application's constant inputs.
   Sizes default_sizes;
   std::optional<Formula> flops;
   std::optional<Formula> bytes;
   std::vector<BufferSpec> buffers;
-  // If set, DropData() has freed the buffers' data, and this function reads it again.
-  std::function<absl::StatusOr<SharedBuffers>()> reload_buffers;
+  std::vector<BufferSpec> scalars;
+  std::vector<DataType> structs;
+  std::vector<Dataset> datasets;
+  // If set, DropData() has freed the files' data, and this function reads the workload again.
+  std::function<absl::StatusOr<std::shared_ptr<const Workload>>()> reload;
   std::optional<BandsSpec> bands;
   std::optional<Strategy> reference;
   std::optional<NamedReference> named_reference;
@@ -135,12 +190,20 @@ std::vector<std::string> NamesOf(const std::vector<Named>& list) {
   return names;
 }
 
+// Adds the buffers' TraitsText() and the scalars. It adds nothing if there are none.
+void AddTraits(const Workload& workload, Digester& digester);
+
 // Frees the bytes of the workload's data, which only a job needs.
 void DropData(Workload& workload);
-// Returns the buffers with their data, reloading it if needed. The workload must outlive the
-// result.
-absl::StatusOr<SharedBuffers> BuffersWithData(const Workload& workload);
+// Returns the workload with its data, reloading it if needed. `workload` must outlive the result.
+absl::StatusOr<std::shared_ptr<const Workload>> WithData(const Workload& workload);
 bool HasData(const Workload& workload);
+// Whether it can be checked only at sizes that its files fit, since not all its data can be generated.
+bool NeedsData(const Workload& workload);
+// The file that gives a buffer's initial contents, or null. `dataset` may be null.
+const DataFile* InputFile(const Workload& workload, const Dataset* dataset, size_t buffer);
+// The default sizes, with the dataset's in their place.
+Sizes SizesOf(const Workload& workload, const Dataset& dataset);
 
 // The name of a workload that `hone run` has captured ends in this many hexadecimal digits.
 inline constexpr int kCaptureDigestDigits = 12;

@@ -13,9 +13,11 @@ namespace hone::counter {
 // Maps Oclgrind's addresses to the buffers and variables that the manifest and the source name.
 class AddressMap {
  public:
-  // `buffers` is keyed by Oclgrind's buffer numbers. They and `global` must outlive this object.
-  AddressMap(const oclgrind::Memory& global, std::map<size_t, LazyBuffer*> buffers)
-      : global_(global), buffers_(std::move(buffers)) {}
+  // `global` must outlive this object.
+  explicit AddressMap(const oclgrind::Memory& global) : global_(global) {}
+
+  // `buffer`, which starts at `address`, must outlive this object.
+  void Add(size_t address, LazyBuffer& buffer) { buffers_[global_.extractBuffer(address)] = &buffer; }
 
   // Sets whose local memory is described. Both must outlive those descriptions.
   void SetGroup(const oclgrind::Kernel& kernel, const oclgrind::WorkGroup& group) {
@@ -33,7 +35,7 @@ class AddressMap {
 
  private:
   const oclgrind::Memory& global_;
-  const std::map<size_t, LazyBuffer*> buffers_;
+  std::map<size_t, LazyBuffer*> buffers_;  // By Oclgrind's numbers.
   const oclgrind::Kernel* kernel_ = nullptr;
   const oclgrind::WorkGroup* group_ = nullptr;
 };

@@ -130,6 +130,14 @@ void GroupMonitor::Access(const oclgrind::Memory& memory, AccessKind kind, size_
     error_.Update(buffer->Touch(memory.extractOffset(address), size));
     // The checks on the device show that nothing changes an input.
     if (buffer->layout().role() == v1::BUFFER_ROLE_IN) return;
+    // Those checks miss a write that is undone, which runs on two queues would race over.
+    if (checks_ && !is_preparing_ && kind != AccessKind::kRead &&
+        buffer->layout().role() == v1::BUFFER_ROLE_PREPARED) {
+      fault_ = {v1::TRIAL_STATUS_DATA_RACE,
+                absl::StrCat(SourceLine(*info_->instruction), ": ", DescribeActor(), " ", Verb(kind), " ",
+                             addresses_.DescribeElement(memory, address), ", but a run may only read a prepared buffer")};
+      return;
+    }
   }
   if (!checks_) return;
   const RaceDetector::Change change = Track(memory, kind, address, size, stored);

@@ -24,6 +24,11 @@ class GroupMonitor {
   GroupMonitor(AddressMap addresses, bool checks)
       : addresses_(std::move(addresses)), checks_(checks) {}
 
+  // See AddressMap::Add().
+  void AddBuffer(size_t address, LazyBuffer& buffer) { addresses_.Add(address, buffer); }
+  // Notes that the launches which prepare have ended, so that prepared buffers may only be read.
+  void EndPreparing() { is_preparing_ = false; }
+
   void BeginLaunch(LaunchEffects effects);
   // Notes that some work-groups before the next one were skipped.
   void NoteSkippedGroups() { memory_marks_.NoteSkippedGroups(); }
@@ -73,6 +78,7 @@ class GroupMonitor {
   const InstructionInfo* info_ = nullptr;
   std::optional<int> item_;  // Empty during a work-group's asynchronous copy.
   bool path_is_uncertain_ = false;
+  bool is_preparing_ = true;
   v1::ExecutionStats stats_;
   bool has_used_sub_groups_ = false;
   std::optional<KernelFault> fault_;

@@ -28,16 +28,7 @@ absl::StatusOr<LazyBuffer> LazyBuffer::Create(const v1::Buffer& layout) {
 
 absl::Status LazyBuffer::SetFill(const worker::BufferSetup& setup, const Sizes& sizes,
                                  const v1::Device& device, uint64_t seed) {
-  if (setup.fill().empty()) return absl::OkStatus();
-  std::vector<std::string> names = FixedNames(sizes);
-  names.emplace_back("i");
-  HONE_ASSIGN_OR_RETURN(
-      expr::Expression expression,
-      expr::Expression::Parse(setup.fill(), names, expr::Expression::Randomness::kAllowed));
-  fill_ = Fill{{std::move(expression), setup.fill_where()},
-               FixedValues(sizes, device),
-               ElementOf(layout_.type()),
-               seed};
+  HONE_ASSIGN_OR_RETURN(generator_, Generator::Create(setup, sizes, device, seed));
   generated_.assign(layout_.size_bytes() / kPageBytes + 1, false);
   return absl::OkStatus();
 }
@@ -51,14 +42,13 @@ absl::Status LazyBuffer::Upload(const worker::Upload& upload) {
 }
 
 absl::Status LazyBuffer::Touch(size_t offset, size_t size) {
-  if (!fill_) return absl::OkStatus();
+  if (!generator_) return absl::OkStatus();
   for (size_t page = offset / kPageBytes; page * kPageBytes < offset + size; ++page) {
     if (generated_[page]) continue;
     generated_[page] = true;
     const size_t start = page * kPageBytes;
     const size_t length = std::min<size_t>(kPageBytes, layout_.size_bytes() - start);
-    HONE_RETURN_IF_ERROR(Generate(*fill_, static_cast<int64_t>(start) / fill_->element.size_bytes,
-                                  {data() + start, length}, /*threads=*/1));
+    HONE_RETURN_IF_ERROR(generator_->Write(static_cast<int64_t>(start), {data() + start, length}, /*threads=*/1));
   }
   return absl::OkStatus();
 }

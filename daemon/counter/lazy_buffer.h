@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/workload/data/fill.h"
+#include "core/workload/data/contents.h"
 #include "hone/worker/worker.pb.h"
 
 namespace hone::counter {
@@ -39,7 +39,7 @@ class LazyBuffer {
 
   v1::Buffer layout_;
   std::unique_ptr<std::byte, Unmap> data_;
-  std::optional<Fill> fill_;
+  std::optional<Generator> generator_;
   std::vector<bool> generated_;  // One flag for each page.
 };
 

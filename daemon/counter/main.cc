@@ -10,6 +10,7 @@
 #include "core/base/text.h"
 #include "core/expr/random.h"
 #include "daemon/counter/simulation.h"
+#include "core/workload/data/contents.h"
 
 namespace hone::counter {
 namespace {
@@ -43,7 +44,13 @@ class SimulationHandler {
       HONE_RETURN_IF_ERROR(buffers_[k].SetFill(allocated_.buffers(k), sizes, device_,
                                                expr::RandomBits(request.seed(), k)));
     }
-    return Simulate(request, device_, buffers_);
+    HONE_ASSIGN_OR_RETURN(const std::vector<std::byte> scalars, DrawScalars(allocated_, device_, request.seed()));
+    runtime::CallValues values{{scalars.begin(), scalars.end()}};
+    // Counts are those of a sample, which has no offsets.
+    for (int k = 0; k < allocated_.buffers_size() && request.mode() != worker::Simulate::MODE_COUNT; ++k) {
+      values.offsets.push_back(DrawOffset(allocated_.buffers(k).buffer(), expr::RandomBits(~request.seed(), k), 0));
+    }
+    return Simulate(request, device_, buffers_, values);
   }
 
   v1::Device device_;

@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "daemon/counter/ir_rewrites.h"
+#include "core/workload/data/record.h"
 
 namespace hone::counter {
 namespace {
@@ -12,8 +13,7 @@ constexpr int kOutputStoreKey = -2;
 
 bool StartsUnwritten(const oclgrind::Memory& memory, const LazyBuffer* buffer) {
   if (buffer == nullptr) return memory.getAddressSpace() == oclgrind::AddrSpaceLocal;
-  return buffer->layout().role() == v1::BUFFER_ROLE_OUT ||
-         buffer->layout().role() == v1::BUFFER_ROLE_SCRATCH;
+  return buffer->layout().role() != v1::BUFFER_ROLE_IN && buffer->layout().role() != v1::BUFFER_ROLE_INOUT;
 }
 
 bool IsOutput(const LazyBuffer* buffer) {
@@ -161,6 +161,8 @@ std::optional<std::string> MemoryMarks::FindUnwrittenOutput() const {
     const LazyBuffer* buffer = addresses_.BufferAt(addresses_.global(), address);
     if (!IsOutput(buffer) || CurrentMark(cell, false, SkippedWritesOf(buffer)).unwritten == 0)
       return;
+    const auto offset = static_cast<int64_t>(addresses_.global().extractOffset(address));
+    if (buffer->layout().has_record() && IsPadding(buffer->layout().record(), offset)) return;
     first = address;
     found = cell.mark;
   });

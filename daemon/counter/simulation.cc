@@ -3,19 +3,18 @@
 #include <algorithm>
 #include <array>
 #include <functional>
-#include <iostream>
 #include <memory>
 #include <span>
-#include <sstream>
 #include <vector>
 
-#include "absl/strings/str_split.h"
 #include "core/base/status.h"
 #include "daemon/counter/compiler.h"
 #include "daemon/counter/oclgrind.h"
 #include "daemon/counter/sampling.h"
 #include "daemon/counter/work_group_runner.h"
 #include "runtime/bound_plan.h"
+#include "daemon/counter/loaded_launch.h"
+#include "core/workload/planning/planner.h"
 
 namespace hone::counter {
 namespace {
@@ -24,70 +23,6 @@ constexpr int kDefaultWaveSize = 32;
 constexpr int kWidestWave = 64;
 // Counting needs one whole work-group of each launch, and may take this many budgets to get them.
 constexpr int kMostBudgets = 6;
-
-// One of a plan's launches, in Oclgrind's terms.
-struct OclgrindLaunch {
-  std::unique_ptr<oclgrind::Kernel> kernel;  // With its arguments set.
-  unsigned dimensions = 1;
-  oclgrind::Size3 global{1, 1, 1};
-  oclgrind::Size3 local{1, 1, 1};
-};
-
-constexpr size_t kLargestChosenGroup = 256;
-
-absl::StatusOr<std::unique_ptr<oclgrind::Kernel>> LoadKernel(oclgrind::Program& program,
-                                                             const std::string& name) {
-  // Oclgrind gives its reason only on standard error, under a heading.
-  const std::ostringstream complaint;
-  std::streambuf* const errors = std::cerr.rdbuf(complaint.rdbuf());
-  std::unique_ptr<oclgrind::Kernel> kernel(program.createKernel(name));
-  std::cerr.rdbuf(errors);
-  if (kernel != nullptr) return kernel;
-  const std::vector<std::string> lines = absl::StrSplit(complaint.str(), '\n', absl::SkipEmpty());
-  return absl::UnimplementedError(
-      absl::StrCat("Oclgrind cannot load kernel ", name, lines.size() > 1 ? ": " + lines[1] : ""));
-}
-
-void SetArgument(oclgrind::Kernel& kernel, unsigned index, const runtime::BoundArgument& argument,
-                 std::span<const size_t> addresses) {
-  std::vector<std::byte> bytes(sizeof(size_t));
-  if (const auto* scalar = std::get_if<runtime::ScalarArgument>(&argument)) bytes = scalar->bytes;
-  oclgrind::TypedValue value{static_cast<unsigned>(bytes.size()), 1,
-                             reinterpret_cast<unsigned char*>(bytes.data())};
-  if (const auto* buffer = std::get_if<runtime::BufferArgument>(&argument)) {
-    value.setPointer(addresses[buffer->position]);
-  } else if (const auto* local = std::get_if<runtime::LocalArgument>(&argument)) {
-    value = {static_cast<unsigned>(local->size_bytes), 1, nullptr};
-  }
-  kernel.setArgument(index, value);
-}
-
-// `addresses` has each buffer's, by its position in the plan. Where the driver would choose the
-// work-group, it is the largest of up to 256 work-items that divides the launch.
-absl::StatusOr<OclgrindLaunch> LoadLaunch(oclgrind::Program& program,
-                                          const runtime::BoundLaunch& launch,
-                                          std::span<const size_t> addresses) {
-  OclgrindLaunch bound{.dimensions = static_cast<unsigned>(launch.global_size.size())};
-  HONE_ASSIGN_OR_RETURN(bound.kernel, LoadKernel(program, launch.kernel));
-  if (bound.kernel->getNumArguments() != launch.arguments.size()) {
-    return absl::UnimplementedError("in Oclgrind, kernel " + launch.kernel +
-                                    " has other arguments");
-  }
-  for (unsigned k = 0; k < launch.arguments.size(); ++k) {
-    SetArgument(*bound.kernel, k, launch.arguments[k], addresses);
-  }
-  std::array<size_t, 3> required{};
-  bound.kernel->getRequiredWorkGroupSize(required.data());
-  size_t room = kLargestChosenGroup;
-  for (unsigned d = 0; d < launch.global_size.size(); ++d) {
-    bound.global[d] = launch.global_size[d];
-    bound.local[d] = launch.local_size.empty() ? required[d] : launch.local_size[d];
-    if (bound.local[d] != 0) continue;
-    for (bound.local[d] = room; bound.global[d] % bound.local[d] != 0;) --bound.local[d];
-    room /= bound.local[d];
-  }
-  return bound;
-}
 
 // Oclgrind would run every work-group, one work-item at a time. This plugin takes over when a
 // launch's first work-group begins, runs `body` instead, and ends the launch with an exception.
@@ -166,76 +101,146 @@ bool RunGrid(const Grid& grid, const worker::Simulate& request, int k, absl::Dur
                    total);
 }
 
-}  // namespace
+class Simulation {
+ public:
+  // The references must outlive this object.
+  Simulation(const worker::Simulate& request, const v1::Device& device, std::deque<LazyBuffer>& buffers,
+             const runtime::CallValues& values, runtime::BoundPlan plan)
+      : request_(request), device_(device), buffers_(buffers), values_(values), plan_(std::move(plan)),
+        wave_size_(std::clamp(device.has_wave_size() ? device.wave_size() : kDefaultWaveSize, 1, kWidestWave)) {}
 
-absl::StatusOr<worker::Reply> Simulate(const worker::Simulate& request, const v1::Device& device,
-                                       std::deque<LazyBuffer>& buffers) {
-  const v1::Plan& plan = request.plan();
-  HONE_ASSIGN_OR_RETURN(const runtime::BoundPlan bound_plan, runtime::Bind(plan));
-  for (const v1::Buffer& scratch : plan.scratch()) {
-    HONE_ASSIGN_OR_RETURN(LazyBuffer buffer, LazyBuffer::Create(scratch));
-    buffers.push_back(std::move(buffer));
+  absl::StatusOr<worker::Reply> Run() {
+    InstallSubGroups(current_);
+    HONE_ASSIGN_OR_RETURN(program_, Compile(context_, request_.plan(), device_, checks()));
+    for (size_t k = 0; k < plan_.first_prepared; ++k) HONE_RETURN_IF_ERROR(AddBuffer(k, plan_.buffers[k]));
+    worker::Reply reply;
+    HONE_ASSIGN_OR_RETURN(bool finished, Prepare());
+    if (!finished && !checks()) {
+      return absl::UnimplementedError("preparing takes Oclgrind too long; try smaller sizes");
+    }
+    if (finished) {
+      HONE_ASSIGN_OR_RETURN(finished, RunLaunches(*reply.mutable_simulated()->mutable_stats()));
+    }
+    HONE_RETURN_IF_ERROR(monitor_.error());
+    const std::optional<KernelFault>& fault = monitor_.fault();
+    if (fault && monitor_.has_used_sub_groups() && !device_.has_wave_size()) {
+      return absl::UnimplementedError(
+          absl::StrCat("the device does not report its sub-groups' size; with ", wave_size_,
+                       " it would fail: ", fault->detail));
+    }
+    reply.mutable_simulated()->set_finished(finished && !fault);
+    reply.set_status(fault ? fault->status : v1::TRIAL_STATUS_OK);
+    if (fault) reply.set_detail(fault->detail);
+    return reply;
   }
-  const bool checks = request.mode() != worker::Simulate::MODE_COUNT;
-  SubGroup current;
-  InstallSubGroups(current);
-  oclgrind::Context context;
-  HONE_ASSIGN_OR_RETURN(const std::unique_ptr<oclgrind::Program> program,
-                        Compile(context, plan, device, checks));
-  std::vector<size_t> addresses;
-  std::map<size_t, LazyBuffer*> by_number;
-  for (LazyBuffer& buffer : buffers) {
-    const size_t address = context.getGlobalMemory()->createHostBuffer(
-        buffer.layout().size_bytes(), buffer.data(), CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR);
-    if (address == 0) return absl::UnimplementedError("the buffers are too large for Oclgrind");
-    addresses.push_back(address);
-    by_number[context.getGlobalMemory()->extractBuffer(address)] = &buffer;
-  }
-  GroupMonitor monitor(AddressMap(*context.getGlobalMemory(), std::move(by_number)), checks);
-  LaunchPlugin plugin(context, monitor);
-  const int wave_size =
-      std::clamp(device.has_wave_size() ? device.wave_size() : kDefaultWaveSize, 1, kWidestWave);
 
-  worker::Reply reply;
-  const absl::Duration start = ProcessorTime();
-  bool finished = true;
-  const bool runs_every_launch = request.mode() == worker::Simulate::MODE_CHECK_SPREAD;
-  int k = 0;
-  for (; k < plan.launches_size() && (finished || runs_every_launch) && !monitor.has_failed();
-       ++k) {
-    HONE_ASSIGN_OR_RETURN(const OclgrindLaunch bound,
-                          LoadLaunch(*program, bound_plan.launches[k], addresses));
-    const InstructionInfos infos = ClassifyInstructions(*bound.kernel->getFunction());
-    monitor.BeginLaunch(FindEffects(infos, plan.launches(k)));
-    HONE_RETURN_IF_ERROR(plugin.Launch(bound, [&](const oclgrind::KernelInvocation& launch) {
+ private:
+  bool checks() const { return request_.mode() != worker::Simulate::MODE_COUNT; }
+
+  absl::Status AddBuffer(size_t position, const v1::Buffer& layout) {
+    if (position >= plan_.first_scratch) {
+      HONE_ASSIGN_OR_RETURN(LazyBuffer buffer, LazyBuffer::Create(layout));
+      buffers_.push_back(std::move(buffer));
+    }
+    LazyBuffer& buffer = position < plan_.first_scratch ? buffers_[position] : buffers_.back();
+    const int64_t offset = position < values_.offsets.size() ? values_.offsets[position] : 0;
+    HONE_ASSIGN_OR_RETURN(const size_t address, memory_.Add(position, buffer, offset));
+    monitor_.AddBuffer(address, buffer);
+    return absl::OkStatus();
+  }
+
+  // Makes the prepared buffers that the launch is the first to take.
+  absl::Status AddPreparedBuffers(const runtime::BoundLaunch& launch) {
+    for (size_t k = plan_.first_prepared; k < plan_.buffers.size(); ++k) {
+      if (memory_.Has(k) || !launch.Takes(k)) continue;
+      v1::Buffer layout = plan_.buffers[k];
+      const v1::StoredCount count = layout.first_extent();
+      if (const size_t holder = plan_.PositionOf(count.buffer()); holder < k && memory_.Has(holder)) {
+        const Element& element = ElementOf(plan_.buffers[holder].type());
+        const std::byte* stored = memory_.at(holder).data() + count.index() * element.size_bytes;
+        HONE_ASSIGN_OR_RETURN(layout, WithFirstExtent(layout, ValueOf(count, element, stored)));
+      }
+      HONE_RETURN_IF_ERROR(AddBuffer(k, layout));
+    }
+    return absl::OkStatus();
+  }
+
+  // `choose` runs some or all of the launch's work-groups, and gives the result.
+  absl::StatusOr<bool> RunLaunch(const runtime::BoundLaunch& bound, const v1::Launch& written,
+                                 const std::function<bool(const Grid&)>& choose) {
+    HONE_RETURN_IF_ERROR(AddPreparedBuffers(bound));
+    HONE_ASSIGN_OR_RETURN(const OclgrindLaunch loaded, LoadLaunch(*program_, bound, memory_, values_));
+    const InstructionInfos infos = ClassifyInstructions(*loaded.kernel->getFunction());
+    monitor_.BeginLaunch(FindEffects(infos, written));
+    bool finished = false;
+    HONE_RETURN_IF_ERROR(plugin_.Launch(loaded, [&](const oclgrind::KernelInvocation& launch) {
       const oclgrind::Size3 groups = launch.getNumGroups();
       int64_t ended = 0;
       const auto run = [&](int64_t index, absl::Duration deadline) {
-        if (index != ended) monitor.NoteSkippedGroups();
-        WorkGroupRunner group(launch, index, wave_size, infos, current, monitor);
+        if (index != ended) monitor_.NoteSkippedGroups();
+        WorkGroupRunner group(launch, index, wave_size_, infos, current_, monitor_);
         if (!group.Run(deadline)) return std::optional<v1::ExecutionStats>();
         ++ended;
-        return std::optional(monitor.stats());
+        return std::optional(monitor_.stats());
       };
       const Grid grid{static_cast<int64_t>(groups.x * groups.y * groups.z), run,
-                      [&] { return monitor.has_failed(); }};
-      v1::ExecutionStats& total = *reply.mutable_simulated()->mutable_stats();
-      finished = RunGrid(grid, request, k, start, total) && finished;
-      monitor.EndLaunch(ended == grid.count);
+                      [&] { return monitor_.has_failed(); }};
+      finished = choose(grid);
+      monitor_.EndLaunch(ended == grid.count);
     }));
+    return finished;
   }
-  if (k == plan.launches_size()) monitor.CheckOutputs();
-  HONE_RETURN_IF_ERROR(monitor.error());
-  const std::optional<KernelFault>& fault = monitor.fault();
-  if (fault && monitor.has_used_sub_groups() && !device.has_wave_size()) {
-    return absl::UnimplementedError(
-        absl::StrCat("the device does not report its sub-groups' size; with ", wave_size,
-                     " it would fail: ", fault->detail));
+
+  // Preparing must run whole, since the run's every address may depend on it. It has a budget of its
+  // own, and is not counted.
+  absl::StatusOr<bool> Prepare() {
+    const absl::Duration deadline = ProcessorTime() + absl::Nanoseconds(request_.budget_ns());
+    v1::ExecutionStats ignored;
+    for (int k = 0; k < request_.plan().prepare_size(); ++k) {
+      HONE_ASSIGN_OR_RETURN(const bool finished,
+                            RunLaunch(plan_.prepare[k], request_.plan().prepare(k),
+                                      [&](const Grid& grid) { return RunAll(grid, deadline, ignored); }));
+      if (!finished || monitor_.has_failed()) return false;
+    }
+    monitor_.EndPreparing();
+    return true;
   }
-  reply.mutable_simulated()->set_finished(finished && !fault);
-  reply.set_status(fault ? fault->status : v1::TRIAL_STATUS_OK);
-  if (fault) reply.set_detail(fault->detail);
-  return reply;
+
+  absl::StatusOr<bool> RunLaunches(v1::ExecutionStats& total) {
+    const absl::Duration start = ProcessorTime();
+    const bool runs_every_launch = request_.mode() == worker::Simulate::MODE_CHECK_SPREAD;
+    bool finished = true;
+    for (int k = 0; k < request_.plan().launches_size(); ++k) {
+      if ((!finished && !runs_every_launch) || monitor_.has_failed()) return false;
+      HONE_ASSIGN_OR_RETURN(const bool has_run,
+                            RunLaunch(plan_.launches[k], request_.plan().launches(k),
+                                      [&](const Grid& grid) { return RunGrid(grid, request_, k, start, total); }));
+      finished = finished && has_run;
+    }
+    monitor_.CheckOutputs();
+    return finished;
+  }
+
+  const worker::Simulate& request_;
+  const v1::Device& device_;
+  std::deque<LazyBuffer>& buffers_;
+  const runtime::CallValues& values_;
+  const runtime::BoundPlan plan_;
+  const int wave_size_;
+  SubGroup current_;
+  oclgrind::Context context_;
+  std::unique_ptr<oclgrind::Program> program_;
+  OclgrindBuffers memory_{*context_.getGlobalMemory(), plan_.buffers.size()};
+  GroupMonitor monitor_{AddressMap(*context_.getGlobalMemory()), checks()};
+  LaunchPlugin plugin_{context_, monitor_};
+};
+
+}  // namespace
+
+absl::StatusOr<worker::Reply> Simulate(const worker::Simulate& request, const v1::Device& device,
+                                       std::deque<LazyBuffer>& buffers, const runtime::CallValues& values) {
+  HONE_ASSIGN_OR_RETURN(runtime::BoundPlan plan, runtime::Bind(request.plan()));
+  return Simulation(request, device, buffers, values, std::move(plan)).Run();
 }
 
 }  // namespace hone::counter

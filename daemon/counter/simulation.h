@@ -6,14 +6,15 @@
 #include "absl/status/statusor.h"
 #include "daemon/counter/lazy_buffer.h"
 #include "hone/worker/worker.pb.h"
+#include "runtime/bound_plan.h"
 
 namespace hone::counter {
 
-// Runs a plan in Oclgrind on `buffers`, to which it adds the scratch. A fault in the kernel is
+// Runs a plan in Oclgrind on `buffers`, to which it adds the scratch and the prepared buffers. A fault in the kernel is
 // reported in the reply; an error means that Oclgrind cannot run the plan. Call it once in a
 // process.
 absl::StatusOr<worker::Reply> Simulate(const worker::Simulate& request, const v1::Device& device,
-                                       std::deque<LazyBuffer>& buffers);
+                                       std::deque<LazyBuffer>& buffers, const runtime::CallValues& values);
 
 }  // namespace hone::counter
 

@@ -44,10 +44,15 @@ absl::StatusOr<std::string> WorkerBuffers::Get(int buffer, bool output, int64_t 
 }
 
 absl::Status ManifestData::LoadFixed(WorkerBuffers& buffers) {
-  HONE_ASSIGN_OR_RETURN(const SharedBuffers specs, BuffersWithData(workload_));
-  for (int k = 0; k < std::ssize(*specs); ++k) {
-    const BufferSpec& spec = specs->at(k);
-    if (spec.file) HONE_RETURN_IF_ERROR(buffers.SetInput(k, spec.file->array.bytes));
+  if (!study_.has_files() && !NeedsData(study_.workload())) return absl::OkStatus();
+  HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Workload> workload, WithData(study_.workload()));
+  const Dataset* dataset = study_.dataset();
+  if (dataset != nullptr) dataset = &workload->datasets.at(dataset - study_.workload().datasets.data());
+  for (int k = 0; k < std::ssize(workload->buffers); ++k) {
+    const BufferSpec& spec = workload->buffers[k];
+    if (const DataFile* file = InputFile(*workload, dataset, k)) {
+      HONE_RETURN_IF_ERROR(buffers.SetInput(k, file->array.bytes));
+    }
     if (spec.expected) HONE_RETURN_IF_ERROR(buffers.SetAnswer(k, spec.expected->array.bytes));
   }
   return absl::OkStatus();

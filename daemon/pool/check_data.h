@@ -56,16 +56,16 @@ class CheckData {
   virtual absl::Status LoadAnswers(WorkerBuffers& /*buffers*/) { return absl::OkStatus(); }
 };
 
-// Supplies the files that a manifest names as `file` and `expected`.
+// Supplies a study's files: its dataset's, and those that the manifest names as `file` and `expected`.
 class ManifestData : public CheckData {
  public:
-  // `workload` must outlive this object.
-  explicit ManifestData(const Workload& workload) : workload_(workload) {}
+  // `study` must outlive this object.
+  explicit ManifestData(const Study& study) : study_(study) {}
 
   absl::Status LoadFixed(WorkerBuffers& buffers) override;
 
  private:
-  const Workload& workload_;
+  const Study& study_;
 };
 
 }  // namespace hone

@@ -49,8 +49,7 @@ bool DecoyTest::PassesInEveryBuffer(worker::Decoy decoy) const {
 
 bool DecoyTest::IsDataUninformative() const {
   const std::vector<BufferSpec>& specs = study_.workload().buffers;
-  const auto is_from_file = [](const BufferSpec& spec) { return spec.file.has_value(); };
-  if (study_.has_fresh_inputs() || std::ranges::none_of(specs, is_from_file)) return false;
+  if (study_.has_fresh_buffers() || !study_.has_files()) return false;
   for (int k = 0; k < std::ssize(specs); ++k) {
     const bool changes =
         specs[k].role == v1::BUFFER_ROLE_OUT || records_.contains({k, worker::DECOY_UNTOUCHED});

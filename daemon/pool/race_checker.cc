@@ -95,7 +95,7 @@ absl::StatusOr<RaceChecker::Attempt> RaceChecker::TryAtFullSize(absl::Duration b
   HONE_ASSIGN_OR_RETURN(const SizedPlan full, AtStudySizes(study_, candidate_));
   HONE_ASSIGN_OR_RETURN(Attempt attempt, Try(full, Simulate::MODE_CHECK_ALL, budget));
   HONE_ASSIGN_OR_RETURN(const std::vector<RepeatedPlan> parts, InBands(study_, candidate_));
-  if (!IsBanded(parts) || HasFiles(study_)) return attempt;
+  if (!IsBanded(parts) || study_.has_files()) return attempt;
   for (size_t k = 0; k < parts.size() && attempt.finished(); ++k) {
     HONE_ASSIGN_OR_RETURN(attempt, Try(parts[k].sized, Simulate::MODE_CHECK_ALL, budget));
   }
@@ -159,7 +159,7 @@ absl::StatusOr<RaceOutcome> RaceChecker::RecheckRoughFault(const Attempt& rough,
 // Shrinking hides a loop's later rounds where the grid does not shrink too, and the edges of bands.
 absl::StatusOr<RaceOutcome> RaceChecker::CheckWhatShrinkingHides(const Attempt& passed) const {
   HONE_ASSIGN_OR_RETURN(const std::vector<RepeatedPlan> parts, InBands(study_, candidate_));
-  const bool hides = IsBanded(parts) ? !HasFiles(study_)
+  const bool hides = IsBanded(parts) ? !study_.has_files()
                                      : ElementsPerItem(parts[0].sized.plan) >
                                            kSameLoad * ElementsPerItem(passed.sized.plan);
   for (size_t k = 0; hides && k < parts.size(); ++k) {

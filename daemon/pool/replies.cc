@@ -26,6 +26,7 @@ void DiscardFaultyReadings(worker::Reply& reply) {
   if (!reply.has_run()) return;
   worker::Run& run = *reply.mutable_run();
   run.set_time_ns(usable(run.time_ns()));
+  run.set_prepare_ns(usable(run.prepare_ns()));
   if (!(run.joules() >= 0 && run.joules() <= kMostJoules)) run.set_joules(0);
 }
 

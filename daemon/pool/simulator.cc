@@ -40,9 +40,10 @@ absl::StatusOr<worker::Reply> SimulateIn(Worker& process, const Simulator& simul
   worker::Request request;
   request.mutable_allocate()->mutable_buffers()->Assign(sized.buffers.begin(), sized.buffers.end());
   request.mutable_allocate()->mutable_sizes()->insert(sized.sizes.begin(), sized.sizes.end());
+  request.mutable_allocate()->mutable_scalars()->Assign(simulator.study.scalars().begin(), simulator.study.scalars().end());
   HONE_RETURN_IF_ERROR(call(request).status());
   WorkerBuffers buffers(call, /*takes_answers=*/false);
-  HONE_RETURN_IF_ERROR(simulator.data.LoadFixed(buffers));
+  if (sized.uses_files) HONE_RETURN_IF_ERROR(simulator.data.LoadFixed(buffers));
 
   worker::Simulate& simulate = *request.mutable_simulate();
   *simulate.mutable_plan() = sized.plan;
@@ -89,7 +90,7 @@ absl::StatusOr<v1::ExecutionStats> Simulator::Count(const SizedPlan& sized,
 absl::StatusOr<v1::ExecutionStats> Simulator::CountInBands(const Candidate& candidate) const {
   HONE_ASSIGN_OR_RETURN(const std::vector<RepeatedPlan> parts, InBands(study, candidate));
   if (!IsBanded(parts)) return Count(parts[0].sized);
-  if (HasFiles(study)) {
+  if (study.has_files()) {
     return absl::UnimplementedError(
         absl::StrCat("bands of data from files are not counted; profile the `",
                      RulesOf(kDefaultObjective).Describe().name, "` objective instead"));

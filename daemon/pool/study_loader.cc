@@ -9,6 +9,7 @@
 #include "core/objective/objective.h"
 #include "daemon/tuning/blame.h"
 #include "daemon/tuning/failures.h"
+#include "core/workload/planning/planner.h"
 
 namespace hone {
 namespace {
@@ -36,10 +37,21 @@ bool RunsFromHost(const Study& study) {
   return RulesOf(study.objective()).Measure().quantity == Quantity::kHostTime;
 }
 
+// It includes the prepared buffers, as far as their sizes are known.
 int64_t ScratchBytes(const v1::Plan& plan) {
   int64_t total = 0;
   for (const v1::Buffer& scratch : plan.scratch()) total += scratch.size_bytes();
+  for (const v1::Buffer& prepared : plan.prepared()) total += prepared.size_bytes();
   return total;
+}
+
+// A guess at the prepared buffers whose sizes depend on a count.
+int64_t CountedBytes(const v1::Plan& plan) {
+  constexpr int kLikelyGrowth = 4;
+  if (std::ranges::none_of(plan.prepared(), &v1::Buffer::has_first_extent)) return 0;
+  int64_t total = 0;
+  for (const v1::Buffer& buffer : plan.buffers()) total += buffer.constant() ? buffer.size_bytes() : 0;
+  return kLikelyGrowth * total;
 }
 
 }  // namespace
@@ -50,6 +62,7 @@ Outcome ToOutcome(const worker::Reply& reply) {
   if (run.has_throttled()) outcome.throttled = run.throttled();
   if (run.has_joules()) outcome.joules = run.joules();
   outcome.accuracy = run.accuracy();
+  outcome.prepare_time = absl::Nanoseconds(run.prepare_ns());
   outcome.fingerprint.assign(run.fingerprint().begin(), run.fingerprint().end());
   outcome.vote = run.vote();
   outcome.machines_fault = reply.machines_fault();
@@ -112,6 +125,7 @@ absl::Status StudyLoader::Allocate() {
   worker::Request request;
   worker::Allocate& allocate = *request.mutable_allocate();
   allocate.mutable_buffers()->Assign(study_.buffers().begin(), study_.buffers().end());
+  allocate.mutable_scalars()->Assign(study_.scalars().begin(), study_.scalars().end());
   allocate.mutable_sizes()->insert(study_.sizes().begin(), study_.sizes().end());
   allocate.set_warm_cache(study_.cache_mode() == v1::CACHE_MODE_WARM);
   allocate.set_objective(study_.objective());
@@ -137,7 +151,7 @@ absl::StatusOr<worker::Reply> StudyLoader::CallReference(const worker::Request& 
                                                          const char* activity) {
   const auto timing = AddTimeOfScope(spent_.reference);
   CallLimits limits = Limits(activity, std::max(timeout_, kLeastReferenceTimeout));
-  limits.is_build = request.has_prepare();
+  limits.is_build = request.has_load();
   HONE_ASSIGN_OR_RETURN(worker::Reply reply, worker_.Call(request, limits));
   if (reply.machines_fault()) {
     return absl::FailedPreconditionError("the machine keeps the reference from running: " +
@@ -151,12 +165,12 @@ absl::StatusOr<worker::Reply> StudyLoader::LoadReference() {
   reply.set_status(v1::TRIAL_STATUS_OK);
   if (!RunsReference() || reference_loaded_) return reply;
   worker::Request request;
-  worker::Prepare& prepare = *request.mutable_prepare();
-  prepare.set_id(kReferenceId);
+  worker::Load& load = *request.mutable_load();
+  load.set_id(kReferenceId);
   const absl::StatusOr<v1::Plan> plan =
       source_ ? study_.ReferencePlanOf(*source_) : *study_.reference();
   if (!plan.ok()) return RefusedLaunch(plan.status().message());
-  *prepare.mutable_plan() = *plan;
+  *load.mutable_plan() = *plan;
   reference_scratch_bytes_ = std::min(ScratchBytes(*plan), study_.device().global_memory_bytes());
   scratch_bytes_ = std::max(scratch_bytes_, reference_scratch_bytes_);
   HONE_ASSIGN_OR_RETURN(reply, CallReference(request, "the build"));
@@ -229,24 +243,24 @@ absl::StatusOr<std::optional<worker::Reply>> StudyLoader::LoadPlan(const Candida
     plans_.erase(oldest);
     HONE_RETURN_IF_ERROR(RequireSuccess(request, "freeing a program").status());
   }
-  worker::Prepare& prepare = *request.mutable_prepare();
-  prepare.set_id(++use_count_);
-  HONE_ASSIGN_OR_RETURN(*prepare.mutable_plan(), study_.PlanOf(candidate));
-  const int64_t scratch_bytes = ScratchBytes(prepare.plan());
+  worker::Load& load = *request.mutable_load();
+  load.set_id(++use_count_);
+  HONE_ASSIGN_OR_RETURN(*load.mutable_plan(), study_.PlanOf(candidate));
+  const int64_t scratch_bytes = ScratchBytes(load.plan());
   const int64_t device_bytes = study_.device().global_memory_bytes();
   // Scratch that can never fit is the candidate's fault, unlike a passing shortage of memory.
   if (!RunsFromHost(study_) && study_.memory_bytes() + scratch_bytes > device_bytes) {
     return RefusedLaunch(absl::StrCat("its scratch buffers need ", scratch_bytes,
                                       " bytes, which the device cannot hold beside the others"));
   }
-  scratch_bytes_ = std::max(scratch_bytes_, std::min(scratch_bytes, device_bytes));
+  scratch_bytes_ = std::max(scratch_bytes_, std::min(scratch_bytes + CountedBytes(load.plan()), device_bytes));
   // A builder has held this build to the job's timeout already.
   CallLimits limits = Limits("the build", std::max(timeout_, kSetupTimeout));
   limits.is_build = true;
   HONE_ASSIGN_OR_RETURN(worker::Reply reply, worker_.Call(request, limits));
   if (Succeeded(reply)) {
-    plans_[candidate] = {.id = prepare.id(),
-                         .launch_count = LongestBand(prepare.plan()).launches_size()};
+    plans_[candidate] = {.id = load.id(),
+                         .launch_count = WrittenLaunchCount(LongestBand(load.plan()))};
     return std::nullopt;
   }
   // The plan has been built before, and none of its kernels has run, so a crash is not the

@@ -31,7 +31,7 @@ WorkerDevice::WorkerDevice(DeviceWorkers& workers, const Study& study, absl::Dur
                            std::stop_token stop, std::unique_ptr<CheckData> data)
     : workers_(workers),
       study_(study),
-      data_(data ? std::move(data) : std::make_unique<ManifestData>(study.workload())),
+      data_(data ? std::move(data) : std::make_unique<ManifestData>(study)),
       timeout_(timeout),
       stop_(std::move(stop)),
       epoch_(absl::Now() - SteadyClock()) {
@@ -41,7 +41,7 @@ WorkerDevice::WorkerDevice(DeviceWorkers& workers, const Study& study, absl::Dur
 WorkerDevice::WorkerDevice(WorkerDevice& parent, const Study& study)
     : workers_(parent.workers_),
       study_(study),
-      data_(std::make_unique<ManifestData>(study.workload())),
+      data_(std::make_unique<ManifestData>(study)),
       timeout_(parent.timeout_),
       stop_(parent.stop_),
       epoch_(parent.epoch_),

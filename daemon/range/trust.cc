@@ -56,10 +56,49 @@ absl::Status CheckHere(RangeRecord& record, SizeVisit& visit, int column,
   return absl::OkStatus();
 }
 
+// No other sizes can be checked, so a member that passes on every dataset is trusted at all sizes.
+absl::Status CheckOnDatasets(RangeRecord& record, SizeVisitor& visitor,
+                             const std::function<absl::Status(int, int)>& before_visit) {
+  constexpr int64_t kAnySize = int64_t{1} << 60;
+  const Workload& workload = record.study().workload();
+  std::vector<int> columns = record.portfolio();
+  for (const int column : columns) record.MemberAt(column).clear_trust();
+  std::vector<int> passed = columns;
+  for (int done = 0; const Dataset& dataset : workload.datasets) {
+    HONE_RETURN_IF_ERROR(before_visit(done++, static_cast<int>(workload.datasets.size())));
+    const auto verify_all = [&](SizeVisit& visit) {
+      for (const int column : columns) {
+        HONE_ASSIGN_OR_RETURN(const bool has_passed, visit.Verify(column));
+        if (!has_passed) std::erase(passed, column);
+      }
+      return absl::OkStatus();
+    };
+    const SizeValues sizes = ValuesOf(SizesOf(workload, dataset));
+    std::erase_if(passed, [&](int column) { return !record.ParamsAt(column, sizes); });
+    columns = passed;
+    HONE_ASSIGN_OR_RETURN(const bool has_run, visitor.Visit(sizes, columns, verify_all, dataset.name));
+    if (!has_run) return absl::OkStatus();
+  }
+  for (const int column : passed) {
+    v1::Trust& trust = *record.MemberAt(column).mutable_trust();
+    for (size_t k = 0; k < workload.default_sizes.size(); ++k) {
+      trust.add_spans()->set_high(kAnySize);
+      trust.mutable_spans()->rbegin()->set_step(1);
+    }
+    trust.mutable_most_bytes()->Resize(static_cast<int>(workload.buffers.size()), kAnySize);
+    trust.set_size_count(static_cast<int32_t>(workload.datasets.size()));
+    *trust.mutable_range() = record.spans();
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::Status CheckInRange(RangeRecord& record, SizeVisitor& visitor,
                           const std::function<absl::Status(int, int)>& before_visit) {
+  if (const Workload& workload = record.study().workload(); NeedsData(workload) && !workload.datasets.empty()) {
+    return CheckOnDatasets(record, visitor, before_visit);
+  }
   // A list's spans have corners that nobody uses, so no buffer gets larger than in one of the rows.
   std::vector<SizeValues> known;
   std::vector<int64_t> most_bytes(record.study().buffers().size());

@@ -166,6 +166,7 @@ bool Scheduler::MakeRoom(Card& card, absl::Duration stake) {
 }
 
 const char* Scheduler::NoteUse(const StudyNeeds& needs, absl::Duration stake) {
+  if (!needs.may_be_tuned) return nullptr;
   const MutexLock lock(state_.mutex);
   if (setup_.background_share <= 0 || state_.stopping) return kBackgroundIsOff;
   if (state_.IsHeldOff(needs.study_key))

@@ -16,7 +16,7 @@ struct StudyNeeds {
   StudyNeeds(const Study& study, bool check, bool search)
       : check(check),
         search(search),
-        may_join_range(HasRanges(study)),
+        may_join_range(HasRanges(study) && !study.lacks_data() && !study.workload().holds_constants),
         selector(SelectorOf(study)),
         study_key(study.key()),
         range_key(Digester()
@@ -32,6 +32,7 @@ struct StudyNeeds {
   StudyNeeds(const Study& study, const Answer& answer)
       : StudyNeeds(study, answer.to_check.has_value(), answer.needs_search) {
     range = answer.needs_range;
+    may_be_tuned = !study.lacks_data();
     is_selected = answer.best.provenance() == v1::PROVENANCE_SELECTED;
     is_trusted = answer.best.checked_in_range();
     runs_untuned = answer.runs_untuned;
@@ -51,6 +52,7 @@ struct StudyNeeds {
   bool check;  // Whether the study's answer has yet to be checked at its sizes.
   bool search;
   bool may_join_range;
+  bool may_be_tuned = true;
   bool range = false;  // Whether the portfolio has yet to be extended to these sizes.
   bool is_selected = false;
   bool is_trusted = false;    // Whether clients that trust ranges run the answer before its check.

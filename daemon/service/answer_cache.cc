@@ -17,7 +17,7 @@ constexpr int64_t kAnswerOverheadBytes = 1500;
 
 std::string KeyOf(const v1::StudySelector& selector) {
   Digester digester;
-  digester.Add(selector.workload(), selector.device(), selector.cache_mode(), selector.objective());
+  digester.Add(selector.workload(), selector.device(), selector.cache_mode(), selector.objective(), selector.dataset());
   for (const auto& [name, value] : Sizes(selector.sizes().begin(), selector.sizes().end())) {
     digester.Add(name, value);
   }
@@ -78,6 +78,21 @@ void CachedAnswer::WriteTo(v1::GetBestResponse& response) const {
   }
 }
 
+absl::Status AnswerCache::WriteForOlderClient(const v1::GetBestRequest& request, v1::GetBestResponse& response) {
+  HONE_ASSIGN_OR_RETURN(const auto study, catalog_.FindStudy(request.study(), response, /*may_lack_data=*/true));
+  HONE_ASSIGN_OR_RETURN(const std::string failure, results_.ReferenceFailure(study->key()));
+  const std::string reason = absl::StrCat("this client is too old for the best plan of ", study->workload().name,
+                                          "; upgrade it to the daemon's version of Hone");
+  const std::optional<v1::Plan>& reference = study->reference();
+  if (!reference || study->reference_candidate() || !failure.empty() || reference->version() > request.plan_version()) {
+    return absl::FailedPreconditionError(reason);
+  }
+  *response.mutable_stand_in()->mutable_plan() = *reference;
+  response.set_failure(reason);
+  response.add_notices(reason);
+  return absl::OkStatus();
+}
+
 std::shared_ptr<const CachedAnswer> AnswerCache::Find(const v1::StudySelector& selector) {
   std::shared_ptr<const CachedAnswer> cached = answers_.Find(KeyOf(selector));
   const auto changed = [&](Changes::Topic topic) {
@@ -92,7 +107,7 @@ absl::StatusOr<std::shared_ptr<const CachedAnswer>> AnswerCache::Get(
   const Changes::Moment moment = results_.changes().Now();
   v1::GetBestResponse response;
   HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Study> study,
-                        catalog_.FindStudy(selector, response));
+                        catalog_.FindStudy(selector, response, /*may_lack_data=*/true));
   HONE_ASSIGN_OR_RETURN(Answer answer, FindAnswer(results_, *study));
   const bool has_best = answer.failure.ok();
   if (!has_best) {
@@ -120,6 +135,11 @@ absl::StatusOr<std::shared_ptr<const CachedAnswer>> AnswerCache::Get(
   if (best.has_trial_id()) cached->trial_id = best.trial_id();
   if (best.provenance() != v1::PROVENANCE_TUNED && best.provenance() != v1::PROVENANCE_PINNED) {
     cached->topics.push_back(Changes::WinnersOf(study->workload().name));
+  }
+
+  cached->plan_version = std::max(best.plan().version(), answer.stand_in ? answer.stand_in->plan().version() : 0);
+  if (study->lacks_data()) {
+    response.add_notices("none of the workload's data fits these sizes, so nothing can be checked or tuned here");
   }
 
   if (has_best) *response.mutable_best() = std::move(answer.best);

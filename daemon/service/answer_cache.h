@@ -24,6 +24,7 @@ struct CachedAnswer {
   std::optional<int64_t> trial_id;
   absl::Duration run_time;  // Measured, or else estimated.
   Cost cost;
+  int plan_version = 0;  // The highest of its plans.
 
   // A GetBestResponse in two parts, which Protobuf merges. The first is the workload, the device
   // and the source, and is shared between the answers that have them in common.
@@ -46,6 +47,8 @@ class AnswerCache {
   std::shared_ptr<const CachedAnswer> Find(const v1::StudySelector& selector);
   // Reads the answer from the database if Find() does not have it.
   absl::StatusOr<std::shared_ptr<const CachedAnswer>> Get(const v1::StudySelector& selector);
+  // Gives the reference in place of an answer whose plan the client cannot run, or else fails.
+  absl::Status WriteForOlderClient(const v1::GetBestRequest& request, v1::GetBestResponse& response);
 
  private:
   Catalog& catalog_;

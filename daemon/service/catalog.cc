@@ -10,6 +10,7 @@
 #include "core/workload/describe.h"
 #include "core/workload/manifest/manifest.h"
 #include "core/workload/named_reference.h"
+#include "core/workload/constants.h"
 
 namespace hone {
 namespace {
@@ -91,10 +92,8 @@ absl::StatusOr<v1::Workload> Catalog::Register(Bundle bundle, bool keep_name) {
 std::shared_ptr<const Workload> Catalog::Cache(std::shared_ptr<Workload> workload) {
   if (HasData(*workload)) {
     DropData(*workload);
-    workload->reload_buffers = [&store = store_,
-                                id = workload->id]() -> absl::StatusOr<SharedBuffers> {
-      HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Workload> whole, store.Read(id));
-      return SharedBuffers(whole, &whole->buffers);
+    workload->reload = [&store = store_, id = workload->id]() -> absl::StatusOr<std::shared_ptr<const Workload>> {
+      return store.Read(id);
     };
   }
   workloads_.Add(workload->id, workload, SizeBytes(*workload));
@@ -113,6 +112,15 @@ absl::StatusOr<v1::Workload> Catalog::NameReference(const Study& study, const st
   HONE_ASSIGN_OR_RETURN(Bundle bundle, store_.Load(study.workload().id));
   bundle.files[kNamedReferenceFile] = text;
   return Register(std::move(bundle), /*keep_name=*/false);
+}
+
+absl::StatusOr<v1::Workload> Catalog::RegisterConstants(const v1::StudySelector& selector,
+                                                        std::map<std::string, std::string> constants) {
+  HONE_ASSIGN_OR_RETURN(const v1::GetDeviceResponse selected, devices_.Select(selector.device()));
+  HONE_ASSIGN_OR_RETURN(const auto study, FindStudyOn(selected.device(), selector, /*may_lack_data=*/true));
+  HONE_ASSIGN_OR_RETURN(Bundle bundle, FilesOf(study->workload()));
+  HONE_RETURN_IF_ERROR(AddConstants(*study, std::move(constants), bundle));
+  return Register(std::move(bundle), /*keep_name=*/true);
 }
 
 absl::StatusOr<std::shared_ptr<const Workload>> Catalog::Find(const std::string& name_or_id) {
@@ -148,10 +156,10 @@ absl::StatusOr<std::shared_ptr<const Study>> Catalog::FindStudy(const v1::StudyS
 }
 
 absl::StatusOr<std::shared_ptr<const Study>> Catalog::FindAndDescribe(
-    const v1::StudySelector& selector, v1::Study& described,
+    const v1::StudySelector& selector, bool may_lack_data, v1::Study& described,
     google::protobuf::RepeatedPtrField<std::string>& notices) {
   HONE_ASSIGN_OR_RETURN(const v1::GetDeviceResponse selected, devices_.Select(selector.device()));
-  HONE_ASSIGN_OR_RETURN(auto study, FindStudyOn(selected.device(), selector));
+  HONE_ASSIGN_OR_RETURN(auto study, FindStudyOn(selected.device(), selector, may_lack_data));
   const Workload& workload = study->workload();
   described = Describe(*study);
   notices = selected.notices();
@@ -167,7 +175,7 @@ absl::StatusOr<std::shared_ptr<const Study>> Catalog::FindAndDescribe(
 }
 
 absl::StatusOr<std::shared_ptr<const Study>> Catalog::FindStudyOn(
-    const v1::Device& device, const v1::StudySelector& selector) {
+    const v1::Device& device, const v1::StudySelector& selector, bool may_lack_data) {
   if (!v1::CacheMode_IsValid(selector.cache_mode())) return Invalid("unknown cache_mode");
   if (!v1::Objective_IsValid(selector.objective())) return Invalid("unknown objective");
   const ObjectiveRules& objective = RulesOf(selector.objective());
@@ -179,13 +187,13 @@ absl::StatusOr<std::shared_ptr<const Study>> Catalog::FindStudyOn(
   HONE_ASSIGN_OR_RETURN(std::shared_ptr<const Workload> workload, Find(selector.workload()));
   const Sizes sizes(selector.sizes().begin(), selector.sizes().end());
   Digester digester;
-  digester.Add(workload->id, device.index(), selector.cache_mode(), selector.objective());
+  digester.Add(workload->id, device.index(), selector.cache_mode(), selector.objective(), selector.dataset());
   for (const auto& [name, value] : sizes) digester.Add(name, value);
   const std::string key = digester.Finish();
-  if (std::shared_ptr<const Study> cached = studies_.Find(key)) return cached;
+  if (std::shared_ptr<const Study> cached = studies_.Find(key); cached && (may_lack_data || !cached->lacks_data())) return cached;
   HONE_ASSIGN_OR_RETURN(std::shared_ptr<const Study> study,
                         Study::Create(std::move(workload), sizes, device, selector.cache_mode(),
-                                      selector.objective()));
+selector.objective(), Listing::kWhole, {selector.dataset(), may_lack_data}));
   HONE_RETURN_IF_ERROR(CheckHostFit(*study));
   studies_.Add(key, study, SizeBytes(*study));
   return study;

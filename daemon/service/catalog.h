@@ -27,21 +27,26 @@ class Catalog {
   // Registers a version of the study's workload whose reference is the candidate that `text`
   // describes, as in hone.v1.TuneRequest.
   absl::StatusOr<v1::Workload> NameReference(const Study& study, const std::string& text);
+  // Registers a version of a workload whose only dataset is `constants`, as in
+  // hone.v1.RegisterWorkloadRequest.
+  absl::StatusOr<v1::Workload> RegisterConstants(const v1::StudySelector& selector,
+                                                 std::map<std::string, std::string> constants);
   // See WorkloadStore::Forget().
   absl::Status Forget(const std::string& name, bool unless_pinned);
 
   // A registered workload hides a built-in one of the same name.
   absl::StatusOr<std::shared_ptr<const Workload>> Find(const std::string& name_or_id);
   absl::StatusOr<std::shared_ptr<const Study>> FindStudy(const v1::StudySelector& selector);
-  // The same, and also fills in the `study` and the `notices` of `response`.
+  // The same, and also fills in the `study` and the `notices` of `response`. See DataChoice for
+  // `may_lack_data`.
   template <typename Response>
   absl::StatusOr<std::shared_ptr<const Study>> FindStudy(const v1::StudySelector& selector,
-                                                         Response& response) {
-    return FindAndDescribe(selector, *response.mutable_study(), *response.mutable_notices());
+                                                         Response& response, bool may_lack_data = false) {
+    return FindAndDescribe(selector, may_lack_data, *response.mutable_study(), *response.mutable_notices());
   }
   // The same on `device`, whichever device the selector names.
   absl::StatusOr<std::shared_ptr<const Study>> FindStudyOn(const v1::Device& device,
-                                                           const v1::StudySelector& selector);
+                                                           const v1::StudySelector& selector, bool may_lack_data = false);
 
   // Lists the first `limit` workloads whose names sort after `after`.
   absl::StatusOr<std::vector<v1::Workload>> List(const std::string& after, int limit);
@@ -54,7 +59,7 @@ class Catalog {
 
  private:
   absl::StatusOr<std::shared_ptr<const Study>> FindAndDescribe(
-      const v1::StudySelector& selector, v1::Study& described,
+      const v1::StudySelector& selector, bool may_lack_data, v1::Study& described,
       google::protobuf::RepeatedPtrField<std::string>& notices);
   absl::Status UnknownNameError(const std::string& name);
   // Caches a stored workload without its data files, which are read again when they are needed.

@@ -72,11 +72,13 @@ absl::StatusOr<v1::RegisterWorkloadResponse> Handlers::RegisterWorkload(
   Bundle bundle;
   int64_t total_bytes = 0;
   bool keep_name = false;
+  std::optional<v1::StudySelector> constants_of;
   while (true) {
     v1::RegisterWorkloadRequest request;
     HONE_ASSIGN_OR_RETURN(const bool has_request, read(request));
     if (!has_request) break;
     keep_name = keep_name || request.keep_name();
+    if (request.has_constants_of()) constants_of = request.constants_of();
     if (!request.manifest_path().empty()) bundle.manifest_path = request.manifest_path();
     for (const v1::FileChunk& chunk : request.chunks()) {
       total_bytes += std::ssize(chunk.content());
@@ -86,7 +88,7 @@ absl::StatusOr<v1::RegisterWorkloadResponse> Handlers::RegisterWorkload(
   }
   v1::RegisterWorkloadResponse response;
   HONE_ASSIGN_OR_RETURN(*response.mutable_workload(),
-                        catalog_.Register(std::move(bundle), keep_name));
+                        constants_of ? catalog_.RegisterConstants(*constants_of, std::move(bundle.files)) : catalog_.Register(std::move(bundle), keep_name));
   return response;
 }
 
@@ -136,12 +138,13 @@ absl::StatusOr<v1::CheckWorkloadResponse> Handlers::CheckWorkload(
                          device);
 }
 
-absl::Status Handlers::Tune(const v1::TuneRequest& request,
+absl::Status Handlers::Tune(const v1::TuneRequest& asked,
                             const std::function<void(const v1::TuneResponse&)>& write,
                             const std::function<bool()>& caller_left) {
   v1::TuneResponse response;
   v1::JobAccepted& accepted = *response.mutable_accepted();
-  HONE_RETURN_IF_ERROR(ToJobOptions(request.options()).status());
+  HONE_RETURN_IF_ERROR(ToJobOptions(asked.options()).status());
+  HONE_ASSIGN_OR_RETURN(const v1::TuneRequest request, WithDatasetsAsRange(catalog_, asked));
   v1::StudySelector selector = request.study();
   if (!request.reference().empty()) {
     HONE_ASSIGN_OR_RETURN(const auto before, catalog_.FindStudy(selector));

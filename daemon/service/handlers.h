@@ -35,7 +35,7 @@ class Handlers {
   absl::StatusOr<v1::GetDeviceResponse> GetDevice(const v1::GetDeviceRequest& request) {
     return devices_.Select(request.device());
   }
-  absl::Status Tune(const v1::TuneRequest& request,
+  absl::Status Tune(const v1::TuneRequest& asked,
                     const std::function<void(const v1::TuneResponse&)>& write,
                     const std::function<bool()>& caller_left);
   absl::StatusOr<v1::ListJobsResponse> ListJobs(const v1::ListJobsRequest& request);

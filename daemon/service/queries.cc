@@ -55,6 +55,10 @@ absl::Status Queries::Respond(const v1::GetBestRequest& request, const CachedAns
     response.add_notices(
         absl::StrCat("this study will not be tuned until `hone tune` asks: ", obstacle));
   }
+  if (answer.plan_version > request.plan_version()) {
+    response.set_revision(answer.revision);
+    return answers_.WriteForOlderClient(request, response);
+  }
   answer.WriteTo(response);
   if (!request.with_live_profile() || !answer.trial_id) return absl::OkStatus();
   HONE_ASSIGN_OR_RETURN(const v1::LiveSamples live, results_.Live(*answer.trial_id));
@@ -76,7 +80,7 @@ absl::Status Queries::GetBest(const v1::GetBestRequest& request, v1::GetBestResp
 bool Queries::GetBestAtOnce(const v1::GetBestRequest& request, v1::GetBestResponse& response) {
   const absl::Duration start = SteadyClock();
   const std::shared_ptr<const CachedAnswer> answer = answers_.Find(request.study());
-  if (answer == nullptr || request.with_live_profile() || request.finish_search() ||
+  if (answer == nullptr || answer->plan_version > request.plan_version() || request.with_live_profile() || request.finish_search() ||
       (answer->needs.any() && !request.no_tune())) {
     return false;
   }

@@ -17,6 +17,9 @@ absl::StatusOr<v1::StudySelector> SelectStudyOfRange(Catalog& catalog, v1::Study
 absl::StatusOr<v1::GetRangeResponse> DescribeRange(Catalog& catalog, ResultStore& results,
                                                    const v1::GetRangeRequest& request);
 
+// A request that names no sizes and no dataset is for all of the workload's datasets, if it has any.
+absl::StatusOr<v1::TuneRequest> WithDatasetsAsRange(Catalog& catalog, v1::TuneRequest request);
+
 }  // namespace hone
 
 #endif  // HONE_DAEMON_SERVICE_RANGE_CALLS_H_

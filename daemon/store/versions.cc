@@ -4,9 +4,15 @@ namespace hone {
 
 std::shared_ptr<const Study> RecreateStudy(const std::shared_ptr<const Workload>& workload,
                                            const StoredStudy& stored) {
-  const auto study = Study::Create(workload, stored.sizes, stored.device, stored.cache_mode,
-                                   stored.objective, Listing::kFirstOnly);
-  return study.ok() && (*study)->key() == stored.key ? *study : nullptr;
+  // Datasets may share their sizes.
+  std::vector<std::string> datasets = NamesOf(workload->datasets);
+  datasets.insert(datasets.begin(), "");
+  for (const std::string& dataset : datasets) {
+    const auto study = Study::Create(workload, stored.sizes, stored.device, stored.cache_mode,
+                                     stored.objective, Listing::kFirstOnly, {dataset});
+    if (study.ok() && (*study)->key() == stored.key) return *study;
+  }
+  return nullptr;
 }
 
 std::set<std::string> StrategiesInUse(const StoredStudy& study, const Versions& versions) {

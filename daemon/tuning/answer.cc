@@ -10,6 +10,7 @@
 #include "daemon/tuning/profile.h"
 #include "daemon/tuning/verification.h"
 #include "daemon/tuning/winner.h"
+#include "core/range/bound_member.h"
 
 namespace hone {
 namespace {
@@ -59,6 +60,7 @@ absl::StatusOr<Answer> MakeAnswer(ResultStore& store, const Study& study,
   AddProfile(study, stored.trial);
   if (stored.trial.has_profile()) *best.mutable_profile() = stored.trial.profile();
   if (stored.trial.has_accuracy()) *best.mutable_accuracy() = stored.trial.accuracy();
+  if (stored.trial.has_prepare_time()) *best.mutable_prepare_time() = stored.trial.prepare_time();
   if (stored.trial.has_verification()) *best.mutable_verification() = stored.trial.verification();
   return answer;
 }
@@ -87,8 +89,13 @@ class FallbackFinder {
     };
     answer.needs_search =
         !possibilities.empty() && std::ranges::none_of(possibilities, is_tuned_nearby);
+    if (study_.lacks_data()) return WithoutData(possibilities);
     if (!possibilities.empty() && possibilities[0].member >= 0) {
       DescribeMember(possibilities[0].member, answer);
+    }
+    if (study_.workload().holds_constants) {  // The application has asked for a winner of its own.
+      answer.needs_search = !possibilities.empty();
+      answer.needs_range = false;
     }
     const auto served = std::ranges::find_if(possibilities, [](const PossibleAnswer& possible) {
       return possible.trial_id.has_value();
@@ -102,6 +109,41 @@ class FallbackFinder {
   }
 
  private:
+  absl::StatusOr<bool> HasPassedOnAllData(const Candidate& candidate) const {
+    std::vector<std::string> datasets = NamesOf(study_.workload().datasets);
+    if (datasets.empty()) datasets.emplace_back();  // The files of its default sizes.
+    const Member member = MemberOf(study_, candidate);
+    for (const std::string& dataset : datasets) {
+      const auto other = study_.AtSizes({}, Listing::kFirstOnly, dataset);
+      if (!other.ok()) return false;
+      HONE_ASSIGN_OR_RETURN(const Gate gate, Gate::Read(store_, **other));
+      HONE_ASSIGN_OR_RETURN(const auto trials, store_.Trials((*other)->key(), Samples::kWithout));
+      const auto has_passed = [&](const StoredTrial& stored) {
+        const std::optional<Candidate> there = (*other)->Find(stored.strategy_key, stored.params());
+        if (!there) return false;
+        const Member same = MemberOf(**other, *there);
+        return same.strategy == member.strategy && same.params == member.params && gate.MayServe(*there, stored);
+      };
+      if (std::ranges::none_of(trials, has_passed)) return false;
+    }
+    return true;
+  }
+
+  // Nothing can be checked here, so the answer asks for no work, and the reference stands in for good.
+  absl::StatusOr<Answer> WithoutData(const std::vector<PossibleAnswer>& possibilities) const {
+    Answer answer{.failure = FailedPrecondition("no candidate of ", study_.workload().name,
+                                                " has passed on all of its data")};
+    for (const PossibleAnswer& possible : possibilities) {
+      HONE_ASSIGN_OR_RETURN(const bool has_passed, HasPassedOnAllData(possible.candidate));
+      if (!has_passed && &possible != possibilities.data()) continue;
+      HONE_ASSIGN_OR_RETURN(answer, MakeAnswer(store_, study_, possible));
+      answer.best.set_checked_in_range(has_passed);
+      if (has_passed) break;
+    }
+    HONE_RETURN_IF_ERROR(AddStandIn(nullptr, answer));
+    return answer;
+  }
+
   bool HasFailed(const Candidate& candidate) const {
     const auto found = tried_.find(candidate);
     return found != tried_.end() && !found->second->passed();
@@ -139,14 +181,14 @@ class FallbackFinder {
     std::vector<PossibleAnswer> members;
     if (portfolio_ == nullptr) return members;
     Ranking ranking = portfolio_->selector().Rank(ValuesOf(study_.sizes()));
-    for (int member = 0; members.empty() && (member = ranking.Next()) >= 0;) {
+    for (int member = 0; (members.empty() || study_.lacks_data()) && (member = ranking.Next()) >= 0;) {
       const std::optional<Candidate> candidate = portfolio_->CandidateIn(study_, member);
       const auto possible = candidate ? UnlessBarred(*candidate) : std::nullopt;
       if (!possible || !study_.PlanOf(*candidate).ok()) continue;
       members.push_back(
           {*candidate, possible->trial_id, v1::PROVENANCE_SELECTED, {}, false, member});
     }
-    if (members.empty() || members[0].trial_id) return members;
+    if (members.empty() || members[0].trial_id || study_.lacks_data()) return members;
     double fastest = HUGE_VAL;
     for (const auto& [candidate, stored] : tried_) {
       if (!gate_.MayServe(candidate, *stored) ||

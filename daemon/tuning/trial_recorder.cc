@@ -123,7 +123,8 @@ absl::Status TrialRecorder::LoadInputs(int recheck) {
     seed_ = recheck;
     return LoadFromFirstThatRuns();
   }
-  seed_ = recheck == 0 ? options_.seed : rng_();
+  // See DrawScalars() for the lowest byte.
+  seed_ = recheck == 0 ? options_.seed : (rng_() & ~uint64_t{0xff}) | static_cast<uint8_t>(recheck);
   HONE_ASSIGN_OR_RETURN(const Outcome outcome, device_.LoadInputs(seed_, std::nullopt));
   absl::Status status =
       outcome.ok() ? absl::OkStatus() : ReferenceError(study_, outcome.status, outcome.detail);
@@ -276,6 +277,11 @@ absl::StatusOr<Outcome> TrialRecorder::Check(Trial& trial, StartingMemory memory
     }
   }
   Record(trial, outcome);
+  if (v1::Trial& message = trial.stored.trial;
+      outcome.prepare_time > absl::ZeroDuration() &&
+      (!message.has_prepare_time() || outcome.prepare_time < FromProto(message.prepare_time()))) {
+    *message.mutable_prepare_time() = ToProto(outcome.prepare_time);
+  }
   if (outcome.ok() && outcome.accuracy.worst_error_over_tolerance() >=
                           trial.stored.trial.accuracy().worst_error_over_tolerance()) {
     *trial.stored.trial.mutable_accuracy() = outcome.accuracy;

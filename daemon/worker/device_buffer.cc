@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "core/base/status.h"
+#include "core/workload/data/contents.h"
+#include "core/workload/data/record.h"
 
 namespace hone {
 namespace {
@@ -14,19 +16,22 @@ constexpr int64_t kStagingBytes = 16 << 20;
 
 }  // namespace
 
-DeviceBuffer::DeviceBuffer(DeviceContext& context, worker::BufferSetup setup, int position)
+DeviceBuffer::DeviceBuffer(DeviceContext& context, worker::BufferSetup setup)
     : context_(context), setup_(std::move(setup)), live_(context, layout()) {
   runtime::Device& device = context.device();
   if (layout().role() != v1::BUFFER_ROLE_OUT) initial_ = device.Allocate(layout().size_bytes());
-  if (layout().role() == v1::BUFFER_ROLE_IN) return;
-  want_ = device.Allocate(layout().size_bytes());
-  const auto compare = [this](const runtime::Tolerance& tolerance, worker::Decoy decoy) {
-    return CompareOutput(context_, layout(), live_.data(), want_, initial_, tolerance, decoy);
-  };
-  checker_.emplace(
-      setup_, position,
-      OutputChecker::Access{DeviceContents(context, live_.data()), DeviceContents(context, want_),
-                            DeviceContents(context, initial_), compare});
+  if (layout().role() != v1::BUFFER_ROLE_IN) want_ = device.Allocate(layout().size_bytes());
+  if (layout().takes_offset()) shifted_.emplace(context, layout());
+  if (!layout().has_image()) return;
+  device.CheckLimits({.buffers = {layout()}});
+  image_ = device.AllocateImage(layout());
+}
+
+OutputChecker::Access DeviceBuffer::access() {
+  return {DeviceContents(context_, live_.data()), DeviceContents(context_, want_), DeviceContents(context_, initial_),
+          [this](const runtime::Tolerance& tolerance, worker::Decoy decoy) {
+            return CompareOutput(context_, layout(), live_.data(), want_, initial_, tolerance, decoy);
+          }};
 }
 
 void DeviceBuffer::Upload(const worker::Upload& upload) {
@@ -36,16 +41,16 @@ void DeviceBuffer::Upload(const worker::Upload& upload) {
 
 absl::Status DeviceBuffer::Generate(const Sizes& sizes, uint64_t seed) {
   has_right_output_ = false;
-  if (setup_.fill().empty()) return absl::OkStatus();
-  HONE_ASSIGN_OR_RETURN(const Fill fill, FillOf(setup_, sizes, context_.info(), seed));
+  HONE_ASSIGN_OR_RETURN(const std::optional<Generator> generator, Generator::Create(setup_, sizes, context_.info(), seed));
+  if (!generator) return absl::OkStatus();
   const int threads = static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
   // A CPU's buffer is the host's memory, so all threads can write straight to it.
   if (context_.info().type() == v1::DEVICE_TYPE_CPU) {
     const auto size_bytes = static_cast<size_t>(layout().size_bytes());
     const std::shared_ptr<std::byte> mapped = context_.queue().MapForWriting(initial_, size_bytes);
-    return hone::Generate(fill, 0, {mapped.get(), size_bytes}, threads);
+    return generator->Write(0, {mapped.get(), size_bytes}, threads);
   }
-  if (const std::optional<UniformFill> uniform = AsUniform(fill);
+  if (const std::optional<UniformFill> uniform = generator->AsUniform();
       uniform && context_.inspector().FillUniform(layout(), initial_, uniform->key, uniform->low,
                                                   uniform->high)) {
     return absl::OkStatus();
@@ -54,16 +59,15 @@ absl::Status DeviceBuffer::Generate(const Sizes& sizes, uint64_t seed) {
   for (int64_t offset = 0; offset < layout().size_bytes(); offset += kStagingBytes) {
     const size_t bytes = std::min(kStagingBytes, layout().size_bytes() - offset);
     HONE_RETURN_IF_ERROR(
-        hone::Generate(fill, offset / fill.element.size_bytes, {staging.data(), bytes}, threads));
+        generator->Write(offset, {staging.data(), bytes}, threads));
     context_.Write(initial_, offset, {staging.data(), bytes});
   }
   return absl::OkStatus();
 }
 
-void DeviceBuffer::RunReference(const worker::RunReference& request, worker::Reply& reply) {
+void DeviceBuffer::KeepRightOutput() {
   if (is_output() && !setup_.has_expected())
     context_.inspector().Exchange(layout(), live_.data(), want_);
-  if (checker_) checker_->RunReference(request, reply);
   checksum_ = Checksum();
   has_right_output_ = true;
 }
@@ -76,22 +80,31 @@ uint64_t DeviceBuffer::Checksum() {
 void DeviceBuffer::Restore() {
   if (!is_input()) return;
   context_.queue().Copy(initial_, live_.data(), layout().size_bytes(), {});
+  if (image_) context_.queue().Copy(initial_, image_, layout().size_bytes(), {});
 }
 
-void DeviceBuffer::PrepareForCheck(uint64_t seed, std::optional<int> poison_round) {
+void DeviceBuffer::PrepareForCheck(uint64_t seed, std::optional<int> poison_round, int64_t offset) {
   live_.WriteGuards(seed);
   Restore();
-  if (is_input() || !poison_round) return;
-  context_.inspector().Poison(layout(), live_.data(), has_right_output_ ? want_ : runtime::Memory(),
-                              seed, *poison_round);
+  if (!is_input() && poison_round) {
+    context_.inspector().Poison(layout(), live_.data(), has_right_output_ ? want_ : runtime::Memory(),
+                                seed, *poison_round);
+  }
+  if (image_ && !is_input()) context_.queue().Copy(live_.data(), image_, layout().size_bytes(), {});
+  if (!shifted_) return;
+  shifted_->Reshape(layout(), offset * ItemBytes(layout()));
+  shifted_->WriteGuards(seed);
+  context_.queue().Copy(live_.data(), shifted_->elements(), layout().size_bytes(), {});
+}
+
+void DeviceBuffer::EndCheck() {
+  if (image_ && is_output()) context_.queue().Copy(image_, live_.data(), layout().size_bytes(), {});
+  if (shifted_) context_.queue().Copy(shifted_->elements(), live_.data(), layout().size_bytes(), {});
+  (shifted_ ? *shifted_ : live_).CheckGuards();
 }
 
 void DeviceBuffer::CheckUnmodified() {
   if (!is_output()) RequireUnchanged(context_, layout(), live_.data(), initial_);
-}
-
-void DeviceBuffer::CheckOutput(worker::Reply& reply) {
-  if (checker_) checker_->Check(reply);
 }
 
 }  // namespace hone

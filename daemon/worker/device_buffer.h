@@ -17,13 +17,15 @@ namespace hone {
 // kept from them, its initial contents and the right output.
 class DeviceBuffer {
  public:
-  // `position` is its place among the study's buffers.
-  DeviceBuffer(DeviceContext& context, worker::BufferSetup setup, int position);
+  DeviceBuffer(DeviceContext& context, worker::BufferSetup setup);
   DeviceBuffer(const DeviceBuffer&) = delete;
   DeviceBuffer& operator=(const DeviceBuffer&) = delete;
 
   const v1::Buffer& layout() const { return setup_.buffer(); }
-  GuardedBuffer& live() { return live_; }
+  // What kernels get in a sample, and after PrepareForCheck() in that check.
+  const runtime::Memory& timed() const { return image_ ? image_ : live_.data(); }
+  const runtime::Memory& checked() const { return shifted_ ? shifted_->data() : timed(); }
+  OutputChecker::Access access();
   // As Harness::ContentsOf().
   Contents ContentsOf(bool output) {
     return DeviceContents(context_, output ? live_.data() : initial_);
@@ -33,19 +35,19 @@ class DeviceBuffer {
   absl::Status Generate(const Sizes& sizes, uint64_t seed);
 
   // Takes what kernels have left as the right output, unless that was uploaded, and leaves them the
-  // previous right output, as an application's earlier call would. See
-  // OutputChecker::RunReference().
-  void RunReference(const worker::RunReference& request, worker::Reply& reply);
+  // previous right output, as an application's earlier call would.
+  void KeepRightOutput();
 
   // Queues the return of an input to its initial contents.
   void Restore();
-  // Queues that, the writing of the guards and, given a round, the poisoning of an output.
-  void PrepareForCheck(uint64_t seed, std::optional<int> poison_round);
+  // Queues that, the writing of the guards and, given a round, the poisoning of an output. The data
+  // will start at the element `offset`.
+  void PrepareForCheck(uint64_t seed, std::optional<int> poison_round, int64_t offset);
+  // Takes what the check's kernels have left. Throws an OUT_OF_BOUNDS fault if a guard has changed.
+  void EndCheck();
 
   // Throws an INPUT_MODIFIED fault if this is an `in` buffer and has changed.
   void CheckUnmodified();
-  // If this is an output, adds its error to the reply, or sets WRONG_RESULT there.
-  void CheckOutput(worker::Reply& reply);
   bool OriginalsIntact() { return Checksum() == checksum_; }
 
  private:
@@ -56,10 +58,12 @@ class DeviceBuffer {
   DeviceContext& context_;
   worker::BufferSetup setup_;
   GuardedBuffer live_;
+  // Checks compare `live_`. Kernels get a copy of it, if they need an image or an offset.
+  runtime::Memory image_;
+  std::optional<GuardedBuffer> shifted_;
   runtime::Memory initial_;
   runtime::Memory want_;
   bool has_right_output_ = false;
-  std::optional<OutputChecker> checker_;  // Of an output.
   uint64_t checksum_ = 0;
 };
 

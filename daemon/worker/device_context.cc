@@ -1,8 +1,20 @@
 #include "daemon/worker/device_context.h"
 
 #include "absl/strings/str_cat.h"
+#include "core/workload/data/element.h"
 
 namespace hone {
+
+void DeviceContext::WarmUpInspector(v1::ElementType type) {
+  if (!warm_types_.insert(type).second) return;
+  v1::Buffer layout;
+  layout.set_type(type);
+  layout.set_size_bytes(ElementOf(type).size_bytes);
+  const runtime::Memory memory = device_->Allocate(layout.size_bytes());
+  inspector().Poison(layout, memory, {}, 0, 0);
+  inspector().Compare(layout, runtime::CompareMode::kBits, memory, memory);
+  inspector().Checksum(layout, memory);
+}
 
 void DeviceContext::Write(const runtime::Memory& to, size_t offset_bytes,
                           std::span<const std::byte> from) {

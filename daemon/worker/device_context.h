@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 #include <utility>
+#include <set>
 
 #include "absl/time/time.h"
 #include "hone/worker/worker.pb.h"
@@ -33,6 +34,9 @@ class DeviceContext {
     return *inspector_;
   }
 
+  // Builds and launches the inspector's kernels for this type, so that no deadline pays for that.
+  void WarmUpInspector(v1::ElementType type);
+
   // These two wait for the transfer, and count its time.
   void Write(const runtime::Memory& to, size_t offset_bytes, std::span<const std::byte> from);
   void Read(const runtime::Memory& from, size_t offset_bytes, std::span<std::byte> to);
@@ -43,7 +47,7 @@ class DeviceContext {
   worker::DeviceWork TakeWork() { return std::exchange(work_, {}); }
 
  private:
-  // As many as the daemon keeps prepared, so that a study at other sizes need build none of them.
+  // As many as the daemon keeps loaded, so that a study at other sizes need build none of them.
   static constexpr size_t kKeptModules = 300;
 
   const std::unique_ptr<runtime::Device> device_;
@@ -52,6 +56,7 @@ class DeviceContext {
   runtime::ModuleCache modules_;
   std::unique_ptr<runtime::Inspector> inspector_;
   worker::DeviceWork work_;
+  std::set<v1::ElementType> warm_types_;
 };
 
 // The fault of a plan during whose run the device failed.

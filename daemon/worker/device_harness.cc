@@ -7,50 +7,54 @@
 #include "core/workload/planning/banding.h"
 #include "daemon/worker/energy.h"
 #include "daemon/worker/host_harness.h"
+#include "core/workload/data/contents.h"
+#include "core/workload/study.h"
 
 namespace hone {
 
 DeviceHarness::DeviceHarness(DeviceContext& context, worker::Allocate study, const Nvml* meter)
-    : context_(context), study_(std::move(study)), meter_(meter) {
+    : context_(context), study_(std::move(study)), meter_(meter),
+      prepared_(context, context.info().global_memory_bytes() - MemoryBytes(study_.buffers())) {
   for (const worker::BufferSetup& setup : study_.buffers()) {
-    buffers_.emplace_back(context, setup, static_cast<int>(buffers_.size()));
+    outputs_.Add(setup, buffers_.emplace_back(context, setup).access());
   }
 }
 
 absl::Status DeviceHarness::Generate(uint64_t seed) {
+  seed_ = seed;
+  prepared_for_.reset();
   const Sizes sizes(study_.sizes().begin(), study_.sizes().end());
   for (size_t k = 0; k < buffers_.size(); ++k) {
     HONE_RETURN_IF_ERROR(buffers_[k].Generate(sizes, expr::RandomBits(seed, k)));
   }
+  HONE_ASSIGN_OR_RETURN(const std::vector<std::byte> scalars, DrawScalars(study_, context_.info(), seed));
+  values_.scalars.assign(scalars.begin(), scalars.end());
   return absl::OkStatus();
 }
 
 void DeviceHarness::RunReference(const worker::RunReference& request, worker::Reply& reply) {
   if (request.has_id()) {
-    const absl::Duration time = RunGuarded(prepared_.at(request.id()), reference_scratch_, 0);
-    reply.mutable_run()->set_time_ns(absl::ToInt64Nanoseconds(time));
+    outputs_.NoteReference(loaded_.at(request.id()).built);
+    *reply.mutable_run() = RunGuarded(loaded_.at(request.id()), reference_scratch_, 0);
   }
-  for (DeviceBuffer& buffer : buffers_) buffer.RunReference(request, reply);
+  for (DeviceBuffer& buffer : buffers_) buffer.KeepRightOutput();
+  outputs_.RunReference(request, reply);
   if (!std::exchange(has_right_outputs_, true)) {
     // A dry run, so that no candidate's deadline pays for the first launch of these kernels.
-    for (DeviceBuffer& buffer : buffers_) {
-      worker::Reply ignored;
-      if (!request.has_id()) buffer.PrepareForCheck(patterns_(), 0);
-      buffer.CheckOutput(ignored);
-    }
+    if (!request.has_id()) PrepareBuffersForCheck(0);
+    outputs_.DryRun();
     if (!study_.warm_cache()) context_.inspector().FlushCaches();
   }
   context_.queue().Finish();
 }
 
-void DeviceHarness::Prepare(int64_t id, const v1::Plan& plan) {
-  const Prepared& prepared = prepared_.try_emplace(id, context_, plan).first->second;
+void DeviceHarness::Load(int64_t id, const v1::Plan& plan) {
+  const Loaded& loaded = loaded_.try_emplace(id, context_, plan).first->second;
   try {
     MemoryFor(plan, scratch_);
-    for (int k = 0; k < plan.scratch_size(); ++k) {
-      context_.inspector().Poison(plan.scratch(k), scratch_[k].data(), {}, patterns_(), 0);
-    }
-    context_.inspector().PoisonLocalMemory(prepared.launches.local_bytes(), patterns_());
+    PoisonScratch(plan, scratch_, 0);
+    for (const v1::Buffer& layout : plan.prepared()) context_.WarmUpInspector(layout.type());
+    context_.inspector().PoisonLocalMemory(loaded.built.local_bytes, patterns_());
     context_.queue().Finish();
   } catch (const runtime::DeviceError& error) {
     throw NoRoomFault("its scratch buffers", error);
@@ -58,9 +62,9 @@ void DeviceHarness::Prepare(int64_t id, const v1::Plan& plan) {
 }
 
 std::vector<runtime::Memory> DeviceHarness::MemoryFor(const v1::Plan& plan,
-                                                      GuardedScratch& scratch) {
+GuardedScratch& scratch, bool for_check) {
   std::vector<runtime::Memory> memory;
-  for (DeviceBuffer& buffer : buffers_) memory.push_back(buffer.live().data());
+  for (DeviceBuffer& buffer : buffers_) memory.push_back(for_check ? buffer.checked() : buffer.timed());
   for (int k = 0; k < plan.scratch_size(); ++k) {
     if (k == std::ssize(scratch)) scratch.emplace_back(context_, plan.scratch(k));
     scratch[k].Reshape(plan.scratch(k));
@@ -69,37 +73,59 @@ std::vector<runtime::Memory> DeviceHarness::MemoryFor(const v1::Plan& plan,
   return memory;
 }
 
-absl::Duration DeviceHarness::RunGuarded(Prepared& prepared, GuardedScratch& scratch,
-                                         std::optional<int> poison_round) {
-  const v1::Plan& plan = prepared.plan;
-  runtime::Inspector& inspector = context_.inspector();
-  const std::vector<runtime::Memory> memory = MemoryFor(plan, scratch);
-  for (DeviceBuffer& buffer : buffers_) buffer.PrepareForCheck(patterns_(), poison_round);
+void DeviceHarness::PoisonScratch(const v1::Plan& plan, GuardedScratch& scratch, int round) {
   for (int k = 0; k < plan.scratch_size(); ++k) {
-    scratch[k].WriteGuards(patterns_());
-    if (!poison_round) continue;
-    inspector.Poison(plan.scratch(k), scratch[k].data(), {}, patterns_(), *poison_round);
+    context_.inspector().Poison(plan.scratch(k), scratch[k].data(), {}, patterns_(), round);
   }
-  const absl::Duration time = prepared.launches.Run(
-      memory, [&] { inspector.PoisonLocalMemory(prepared.launches.local_bytes(), patterns_()); });
-  for (DeviceBuffer& buffer : buffers_) buffer.live().CheckGuards();
+}
+
+runtime::CallValues DeviceHarness::PrepareBuffersForCheck(std::optional<int> poison_round) {
+  runtime::CallValues values = values_;
+  const int round = poison_round.value_or(0);
+  for (size_t k = 0; k < buffers_.size(); ++k) {
+    const uint64_t noise = expr::RandomBits(seed_ + 1 + round, k);
+    values.offsets.push_back(DrawOffset(buffers_[k].layout(), noise, round));
+    buffers_[k].PrepareForCheck(patterns_(), poison_round, values.offsets.back());
+  }
+  return values;
+}
+
+worker::Run DeviceHarness::RunGuarded(Loaded& loaded, GuardedScratch& scratch, std::optional<int> poison_round) {
+  const v1::Plan& plan = loaded.plan;
+  const runtime::CallValues values = PrepareBuffersForCheck(poison_round);
+  if (const absl::Status status = runtime::CheckOffsets(loaded.built.bound, values); !status.ok()) {
+    throw runtime::CandidateFault(v1::TRIAL_STATUS_LAUNCH_FAILED, std::string(status.message()));
+  }
+  std::vector<runtime::Memory> memory = MemoryFor(plan, scratch, /*for_check=*/true);
+  for (int k = 0; k < plan.scratch_size(); ++k) scratch[k].WriteGuards(patterns_());
+  if (poison_round) PoisonScratch(plan, scratch, *poison_round);
+
+  worker::Run run;
+  prepared_for_.reset();
+  run.set_prepare_ns(absl::ToInt64Nanoseconds(prepared_.Fill(
+      loaded.launches.runner(), memory, values, loaded.built.local_bytes, poison_round.value_or(0))));
+  // No run may count on what preparing has left in the scratch.
+  if (poison_round && !plan.prepare().empty()) PoisonScratch(plan, scratch, *poison_round);
+  run.set_time_ns(absl::ToInt64Nanoseconds(loaded.launches.Run(memory, values, [&] {
+    context_.inspector().PoisonLocalMemory(loaded.built.local_bytes, patterns_());
+  })));
+
+  for (DeviceBuffer& buffer : buffers_) buffer.EndCheck();
   for (int k = 0; k < plan.scratch_size(); ++k) scratch[k].CheckGuards();
+  prepared_.CheckUnchanged();
   for (DeviceBuffer& buffer : buffers_) buffer.CheckUnmodified();
-  return time;
+  return run;
 }
 
 void DeviceHarness::Check(int64_t id, std::optional<int> poison_round, worker::Reply& reply) {
   try {
-    const absl::Duration time = RunGuarded(prepared_.at(id), scratch_, poison_round);
-    reply.mutable_run()->set_time_ns(absl::ToInt64Nanoseconds(time));
+    *reply.mutable_run() = RunGuarded(loaded_.at(id), scratch_, poison_round);
   } catch (const runtime::CandidateFault& fault) {
     if (fault.damage == runtime::CandidateFault::Damage::kNone) RequireIntactOriginals();
     throw;
   }
-  for (DeviceBuffer& buffer : buffers_) {
-    buffer.CheckOutput(reply);
-    if (reply.status() != v1::TRIAL_STATUS_OK) return RequireIntactOriginals();
-  }
+  outputs_.Check(reply);
+  if (reply.status() != v1::TRIAL_STATUS_OK) RequireIntactOriginals();
 }
 
 // A write that jumps the guards can land in the originals, and then every later check would fail.
@@ -116,24 +142,35 @@ void DeviceHarness::RequireIntactOriginals() {
 
 void DeviceHarness::RestoreUpdated() {
   for (DeviceBuffer& buffer : buffers_) {
-    if (buffer.layout().role() == v1::BUFFER_ROLE_INOUT) buffer.Restore();
+    if (buffer.layout().role() == v1::BUFFER_ROLE_INOUT && !buffer.layout().partial()) buffer.Restore();
   }
 }
 
 absl::StatusOr<worker::Run> DeviceHarness::Time(int64_t id) {
-  Prepared& prepared = prepared_.at(id);
-  const std::vector<runtime::Memory> memory = MemoryFor(prepared.plan, scratch_);
-  if (!prepared.launches.has_run()) {  // The warm-up, where no check has served as one.
+  Loaded& loaded = loaded_.at(id);
+  std::vector<runtime::Memory> memory = MemoryFor(loaded.plan, scratch_);
+  const bool prepares = !loaded.plan.prepared().empty();
+  const bool must_prepare = prepares && prepared_for_ != id;
+  // The warm-up, where no check has served as one, or preparing has replaced the caches' contents.
+  const bool warms_up = !loaded.launches.has_run() || (must_prepare && study_.warm_cache());
+  if (warms_up) {
     for (DeviceBuffer& buffer : buffers_) buffer.Restore();
-    prepared.launches.Run(memory);
   }
+  if (must_prepare) {
+    prepared_for_.reset();
+    prepared_.Fill(loaded.launches.runner(), memory, values_, loaded.built.local_bytes, 0);
+    prepared_for_ = id;
+  } else if (prepares) {
+    prepared_.AppendTo(memory);
+  }
+  if (warms_up) loaded.launches.Run(memory, values_);
   RestoreUpdated();
   if (!study_.warm_cache()) context_.inspector().FlushCaches();
-  const absl::Duration time = prepared.launches.Run(memory);
+  const absl::Duration time = loaded.launches.Run(memory, values_);
   if (meter_ != nullptr) {
-    return MeasureEnergy(context_, *meter_, prepared.power_history, time, [&](auto& events) {
+    return MeasureEnergy(context_, *meter_, loaded.power_history, time, [&](auto& events) {
       RestoreUpdated();
-      prepared.launches.runner().Enqueue(context_.queue(), memory, {}, &events);
+      loaded.launches.runner().Enqueue(context_.queue(), memory, values_, {}, &events);
     });
   }
   worker::Run run;
@@ -143,8 +180,8 @@ absl::StatusOr<worker::Run> DeviceHarness::Time(int64_t id) {
 
 v1::StageTimings DeviceHarness::TimeStages(int64_t id) {
   HostHarness host(context_, study_);
-  host.CopyInputs(*this);
-  host.Prepare(id, InOneBand(prepared_.at(id).plan), /*for_checks=*/false);
+  host.CopyInputs(*this, values_);
+  host.Load(id, InOneBand(loaded_.at(id).plan), /*for_checks=*/false);
   return host.TimeStages(id);
 }
 

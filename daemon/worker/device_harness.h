@@ -11,7 +11,9 @@
 #include "daemon/worker/device_buffer.h"
 #include "daemon/worker/harness.h"
 #include "daemon/worker/nvml.h"
-#include "daemon/worker/prepared_plan.h"
+#include "daemon/worker/loaded_plan.h"
+#include "daemon/worker/prepared_buffers.h"
+#include "daemon/worker/study_outputs.h"
 
 namespace hone {
 
@@ -29,8 +31,8 @@ class DeviceHarness : public Harness {
     return buffers_.at(buffer).ContentsOf(output);
   }
 
-  void Prepare(int64_t id, const v1::Plan& plan) override;
-  void Release(int64_t id) override { prepared_.erase(id); }
+  void Load(int64_t id, const v1::Plan& plan) override;
+  void Release(int64_t id) override { loaded_.erase(id); }
 
   void RunReference(const worker::RunReference& request, worker::Reply& reply) override;
   void Check(int64_t id, std::optional<int> poison_round, worker::Reply& reply) override;
@@ -38,20 +40,22 @@ class DeviceHarness : public Harness {
   v1::StageTimings TimeStages(int64_t id) override;
 
  private:
-  struct Prepared {
-    Prepared(DeviceContext& context, const v1::Plan& written)
-        : plan(written), launches(context, BuildPlan(context.device(), context.modules(), plan)) {}
+  struct Loaded {
+    Loaded(DeviceContext& context, const v1::Plan& written)
+        : plan(written), built(BuildPlan(context.device(), context.modules(), plan)), launches(context, built) {}
 
     v1::Plan plan;
-    PreparedPlan launches;
+    BuiltPlan built;
+    LoadedPlan launches;
     stats::PowerHistory power_history;  // What its energy samples have shown so far.
   };
   using GuardedScratch = std::deque<GuardedBuffer>;
 
-  // Each of the plan's buffers, with `scratch` reshaped to suit it.
-  std::vector<runtime::Memory> MemoryFor(const v1::Plan& plan, GuardedScratch& scratch);
-  absl::Duration RunGuarded(Prepared& prepared, GuardedScratch& scratch,
-                            std::optional<int> poison_round);
+  // The workload's buffers, and `scratch` reshaped to suit the plan.
+  std::vector<runtime::Memory> MemoryFor(const v1::Plan& plan, GuardedScratch& scratch, bool for_check = false);
+  void PoisonScratch(const v1::Plan& plan, GuardedScratch& scratch, int round);
+  runtime::CallValues PrepareBuffersForCheck(std::optional<int> poison_round);
+  worker::Run RunGuarded(Loaded& loaded, GuardedScratch& scratch, std::optional<int> poison_round);
   void RequireIntactOriginals();
   void RestoreUpdated();
 
@@ -59,10 +63,15 @@ class DeviceHarness : public Harness {
   const worker::Allocate study_;
   const Nvml* const meter_;
   std::deque<DeviceBuffer> buffers_;
+  StudyOutputs outputs_{context_};
+  uint64_t seed_ = 0;
+  runtime::CallValues values_;  // Without offsets.
+  PreparedBuffers prepared_;
+  std::optional<int64_t> prepared_for_;  // The plan whose samples may use what is prepared.
   GuardedScratch scratch_;  // Shared by all candidates.
   // The reference has its own, so that new inputs leave a candidate's as its last run did.
   GuardedScratch reference_scratch_;
-  std::map<int64_t, Prepared> prepared_;
+  std::map<int64_t, Loaded> loaded_;
   bool has_right_outputs_ = false;
   std::mt19937_64 patterns_{std::random_device()()};
 };

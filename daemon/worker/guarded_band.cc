@@ -10,15 +10,11 @@ GuardedBuffer& GuardedBand::CopyFor(size_t position, const v1::Buffer& layout) {
   return copies_[position];
 }
 
-void GuardedBand::Prepare(const BuiltPlan& longest) {
+void GuardedBand::Reserve(const BuiltPlan& longest) {
   runtime::Inspector& inspector = context_.inspector();
-  size_t position = 0;
-  for (v1::Buffer layout : longest.bound.buffers) {
-    const runtime::Memory& data = CopyFor(position++, layout).data();
-    // A dry run, so that no deadline pays for the first launch of these kernels.
-    layout.set_size_bytes(ElementOf(layout.type()).size_bytes);
-    inspector.Poison(layout, data, {}, 0, 0);
-    inspector.Compare(layout, runtime::CompareMode::kBits, data, data);
+  for (size_t k = 0; k < longest.bound.buffers.size(); ++k) {
+    if (k < longest.bound.first_prepared) CopyFor(k, longest.bound.buffers[k]);
+    context_.WarmUpInspector(longest.bound.buffers[k].type());
   }
   inspector.PoisonLocalMemory(longest.local_bytes, 0);
   context_.queue().Finish();
@@ -26,12 +22,12 @@ void GuardedBand::Prepare(const BuiltPlan& longest) {
 
 std::vector<runtime::Event> GuardedBand::Run(runtime::PlanRunner& band,
                                              std::span<const runtime::Memory> memory,
-                                             int64_t local_bytes, int poison_round) {
+                                             const runtime::CallValues& values, int64_t local_bytes, int poison_round) {
   runtime::Queue& queue = context_.queue();
   runtime::Inspector& inspector = context_.inspector();
   const std::vector<v1::Buffer>& layouts = band.plan().buffers;
   std::vector<runtime::Memory> guarded;
-  for (size_t k = 0; k < layouts.size(); ++k) {
+  for (size_t k = 0; k < band.plan().first_prepared; ++k) {
     GuardedBuffer& copy = CopyFor(k, layouts[k]);
     copy.WriteGuards(patterns_());
     if (layouts[k].role() == v1::BUFFER_ROLE_IN || layouts[k].role() == v1::BUFFER_ROLE_INOUT) {
@@ -39,14 +35,19 @@ std::vector<runtime::Event> GuardedBand::Run(runtime::PlanRunner& band,
     } else {
       inspector.Poison(layouts[k], copy.data(), {}, patterns_(), poison_round);
     }
-    guarded.push_back(copy.data());
+    // The driver keeps a kernel within an image, so that needs no guards.
+    if (layouts[k].has_image()) queue.Copy(copy.data(), memory[k], layouts[k].size_bytes(), {});
+    guarded.push_back(layouts[k].has_image() ? memory[k] : copy.data());
   }
+  prepared_.Fill(band, guarded, values, local_bytes, poison_round);
   std::vector<runtime::Event> events;
-  band.Enqueue(queue, guarded, {}, &events,
+  band.Enqueue(queue, guarded, values, {}, &events,
                [&] { inspector.PoisonLocalMemory(local_bytes, patterns_()); });
   context_.device().Wait(events);
-  for (size_t k = 0; k < guarded.size(); ++k) copies_[k].CheckGuards();
+  for (size_t k = 0; k < band.plan().first_prepared; ++k) copies_[k].CheckGuards();
+  prepared_.CheckUnchanged();
   for (size_t k = 0; k < memory.size(); ++k) {
+    if (layouts[k].has_image()) continue;
     if (layouts[k].role() == v1::BUFFER_ROLE_IN) {
       RequireUnchanged(context_, layouts[k], guarded[k], memory[k]);
     } else {

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/expr/random.h"
 #include "core/workload/data/element.h"
+#include "core/workload/data/record.h"
 
 namespace hone {
 namespace {
@@ -29,43 +30,45 @@ GuardedBuffer::GuardedBuffer(DeviceContext& context, const v1::Buffer& layout)
   Reshape(layout);
 }
 
-void GuardedBuffer::Reshape(const v1::Buffer& layout) {
-  const auto size_bytes = static_cast<size_t>(layout.size_bytes());
-  if (layout.size_bytes() != layout_.size_bytes()) {
+void GuardedBuffer::Reshape(const v1::Buffer& layout, size_t lead_bytes) {
+  const size_t size_bytes = lead_bytes + layout.size_bytes();
+  if (layout.size_bytes() != layout_.size_bytes() || lead_bytes != lead_bytes_) {
     if (size_bytes > capacity_bytes_) {
-      whole_ = context_->device().Allocate(size_bytes + 2 * kGuardBytes);
-      capacity_bytes_ = size_bytes;
+      const size_t capacity_bytes = layout.size_bytes() + (lead_bytes > 0 ? kGuardBytes : 0);
+      whole_ = context_->device().Allocate(capacity_bytes + 2 * kGuardBytes);
+      capacity_bytes_ = capacity_bytes;
     }
     data_ = context_->device().View(whole_, kGuardBytes, size_bytes, kGuardBytes);
   }
   layout_ = layout;
+  lead_bytes_ = lead_bytes;
 }
 
 void GuardedBuffer::WriteGuards(uint64_t seed) {
   const uint64_t huge = HugeBits(ElementOf(layout_.type()));
   for (size_t k = 0; k < pattern_.size(); ++k) pattern_[k] = expr::RandomBits(seed, k) | huge;
   const std::span bytes = std::as_bytes(std::span(pattern_));
-  context_->queue().Write(whole_, 0, bytes.first(kGuardBytes), {});
-  context_->queue().Write(whole_, kGuardBytes + layout_.size_bytes(), bytes.last(kGuardBytes), {});
+  context_->queue().Write(whole_, lead_bytes_, bytes.first(kGuardBytes), {});
+  context_->queue().Write(whole_, lead_bytes_ + kGuardBytes + layout_.size_bytes(), bytes.last(kGuardBytes), {});
 }
 
 void GuardedBuffer::CheckGuards() const {
   std::vector<uint64_t> found(pattern_.size());
   const std::span bytes = std::as_writable_bytes(std::span(found));
-  context_->queue().Read(whole_, 0, bytes.first(kGuardBytes), {});
-  context_->queue().Read(whole_, kGuardBytes + layout_.size_bytes(), bytes.last(kGuardBytes),
+  context_->queue().Read(whole_, lead_bytes_, bytes.first(kGuardBytes), {});
+  context_->queue().Read(whole_, lead_bytes_ + kGuardBytes + layout_.size_bytes(), bytes.last(kGuardBytes),
                          {.blocks = true});
   if (found == pattern_) return;
 
   const int64_t at =
       std::ranges::mismatch(bytes, std::as_bytes(std::span(pattern_))).in1 - bytes.begin();
-  const int64_t size_bytes = ElementOf(layout_.type()).size_bytes;
-  const int64_t beyond = at / size_bytes - kGuardBytes / size_bytes;
-  const int64_t count = ElementCount(layout_);
+  const int64_t size_bytes = HoldsStructs(layout_) ? ItemBytes(layout_) : ElementOf(layout_.type()).size_bytes;
+  const int64_t beyond = (at - kGuardBytes - (at < kGuardBytes ? size_bytes - 1 : 0)) / size_bytes;
+  const int64_t count = layout_.size_bytes() / size_bytes;
   throw runtime::CandidateFault(
       v1::TRIAL_STATUS_OUT_OF_BOUNDS,
       absl::StrCat("it wrote ", layout_.name(), "[", beyond < 0 ? beyond : count + beyond, "] but ",
-                   layout_.name(), " has ", count, " elements"),
+                   layout_.name(), " has ", count, " elements", lead_bytes_ > 0 ? "; does it add the offset?" : ""),
       runtime::CandidateFault::Damage::kProcess);
 }
 

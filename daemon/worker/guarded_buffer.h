@@ -15,13 +15,15 @@ class GuardedBuffer {
  public:
   GuardedBuffer(DeviceContext& context, const v1::Buffer& layout);
 
-  // Takes on another layout, in the same allocation if that is large enough.
-  void Reshape(const v1::Buffer& layout);
+  // Takes on another layout, in the same allocation if that is large enough. The last `lead_bytes` of
+  // the front guard then lie within data(), before the elements.
+  void Reshape(const v1::Buffer& layout, size_t lead_bytes = 0);
 
   const v1::Buffer& layout() const { return layout_; }
   // What kernels get. It starts after the front guard and may reach over the back one, so its size
   // is not the layout's.
   const runtime::Memory& data() const { return data_; }
+  runtime::Place elements() const { return {data_, lead_bytes_}; }
 
   // Queues the writing of a pattern that depends on `seed` to both guards.
   void WriteGuards(uint64_t seed);
@@ -33,6 +35,7 @@ class GuardedBuffer {
   v1::Buffer layout_;
   runtime::Memory whole_;
   size_t capacity_bytes_ = 0;
+  size_t lead_bytes_ = 0;
   runtime::Memory data_;
   std::vector<uint64_t> pattern_;  // The front guard's, then the back guard's.
 };

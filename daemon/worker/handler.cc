@@ -118,8 +118,8 @@ absl::Status Handler::ServeOnStudy(const worker::Request& request, worker::Reply
         download.offset(), data.size(), std::as_writable_bytes(std::span(data)).data());
   } else if (request.has_generate()) {
     return harness_->Generate(request.generate());
-  } else if (request.has_prepare()) {
-    harness_->Prepare(request.prepare().id(), request.prepare().plan());
+  } else if (request.has_load()) {
+    harness_->Load(request.load().id(), request.load().plan());
   } else if (request.has_release()) {
     harness_->Release(request.release());
   } else if (request.has_run_reference()) {

@@ -7,7 +7,7 @@
 #include "absl/status/status.h"
 #include "daemon/worker/harness.h"
 #include "daemon/worker/nvml.h"
-#include "daemon/worker/prepared_plan.h"
+#include "daemon/worker/loaded_plan.h"
 #include "daemon/worker/throttle.h"
 #include "hone/worker/worker.pb.h"
 

@@ -12,7 +12,7 @@ namespace hone {
 
 // A study's data, on which plans are checked and timed. Each method serves the request of its name
 // in worker.proto. They come in this order: any uploads, Generate(), RunReference(), and then
-// checks and samples of prepared plans. A plan that fails throws a CandidateFault, except for a
+// checks and samples of loaded plans. A plan that fails throws a CandidateFault, except for a
 // wrong output, which sets the status of `reply`.
 class Harness {
  public:
@@ -24,7 +24,7 @@ class Harness {
   virtual Contents ContentsOf(int buffer, bool output) = 0;
 
   // Readies all that checks of the plan need, so that their deadlines cover only its own work.
-  virtual void Prepare(int64_t id, const v1::Plan& plan) = 0;
+  virtual void Load(int64_t id, const v1::Plan& plan) = 0;
   virtual void Release(int64_t id) = 0;
 
   virtual void RunReference(const worker::RunReference& request, worker::Reply& reply) = 0;

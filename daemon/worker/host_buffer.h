@@ -14,13 +14,13 @@ namespace hone {
 // initial contents and the right output. It may be larger than the device could hold.
 class HostBuffer {
  public:
-  // `position` is its place among the study's buffers.
-  HostBuffer(DeviceContext& context, worker::BufferSetup setup, int position);
+  HostBuffer(DeviceContext& context, worker::BufferSetup setup);
   HostBuffer(const HostBuffer&) = delete;
   HostBuffer& operator=(const HostBuffer&) = delete;
 
   // What a run reads and writes.
-  std::byte* data() { return is_output() ? live_.data() : initial_.data(); }
+  std::byte* data() { return is_output() ? versions_.got.data() : versions_.initial.data(); }
+  OutputChecker::Access access() { return OutputChecker::OnHost(context_, layout(), versions_); }
 
   // As Harness::ContentsOf().
   Contents ContentsOf(bool output) const;
@@ -32,20 +32,16 @@ class HostBuffer {
 
   // Returns an `inout` buffer to its initial contents.
   void Restore();
-  // As DeviceBuffer::RunReference().
-  void RunReference(const worker::RunReference& request, worker::Reply& reply);
-  // If this is an output, adds its error to the reply, or sets WRONG_RESULT there.
-  void CheckOutput(worker::Reply& reply);
+  // As DeviceBuffer::KeepRightOutput().
+  void KeepRightOutput();
 
  private:
   const v1::Buffer& layout() const { return setup_.buffer(); }
   bool is_output() const { return layout().role() != v1::BUFFER_ROLE_IN; }
-  runtime::Difference Compare(const runtime::Tolerance& tolerance, worker::Decoy decoy);
 
   DeviceContext& context_;
   worker::BufferSetup setup_;
-  std::vector<std::byte> initial_, live_, want_;
-  std::optional<OutputChecker> checker_;  // Of an output.
+  HostVersions versions_;
 };
 
 }  // namespace hone

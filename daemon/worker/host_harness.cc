@@ -7,6 +7,7 @@
 #include "core/base/status.h"
 #include "core/expr/random.h"
 #include "core/workload/planning/banding.h"
+#include "core/workload/data/contents.h"
 
 namespace hone {
 namespace {
@@ -25,52 +26,56 @@ worker::Run ToMessage(const runtime::HostRun& run) {
 
 HostHarness::HostHarness(DeviceContext& context, const worker::Allocate& study)
     : context_(context),
-      sizes_(study.sizes().begin(), study.sizes().end()),
+      study_(study),
       pipeline_(context.device()),
       guarded_(context) {
   for (const worker::BufferSetup& setup : study.buffers()) {
-    buffers_.emplace_back(context, setup, static_cast<int>(buffers_.size()));
+    outputs_.Add(setup, buffers_.emplace_back(context, setup).access());
   }
 }
 
 absl::Status HostHarness::Generate(uint64_t seed) {
+  const Sizes sizes(study_.sizes().begin(), study_.sizes().end());
   for (size_t k = 0; k < buffers_.size(); ++k) {
-    HONE_RETURN_IF_ERROR(buffers_[k].Generate(sizes_, expr::RandomBits(seed, k)));
+    HONE_RETURN_IF_ERROR(buffers_[k].Generate(sizes, expr::RandomBits(seed, k)));
   }
+  HONE_ASSIGN_OR_RETURN(const std::vector<std::byte> scalars, DrawScalars(study_, context_.info(), seed));
+  values_.scalars.assign(scalars.begin(), scalars.end());
   return absl::OkStatus();
 }
 
-void HostHarness::CopyInputs(Harness& other) {
+void HostHarness::CopyInputs(Harness& other, runtime::CallValues values) {
+  values_ = std::move(values);
   for (int k = 0; k < std::ssize(buffers_); ++k) {
     buffers_[k].CopyInitial(other.ContentsOf(k, /*output=*/false));
   }
 }
 
-void HostHarness::Prepare(int64_t id, const v1::Plan& plan, bool for_checks) {
-  if (prepared_.contains(id)) return;
+void HostHarness::Load(int64_t id, const v1::Plan& plan, bool for_checks) {
+  if (loaded_.contains(id)) return;
   const BuiltPlan longest = BuildPlan(context_.device(), context_.modules(), LongestBand(plan));
-  Prepared& prepared =
-      prepared_[id] = {runtime::LoadBands(plan, longest.module).value(), longest.local_bytes};
+  Loaded& loaded =
+      loaded_[id] = {runtime::LoadBands(plan, longest.module).value(), longest};
   try {
-    pipeline_.Reserve(prepared.bands);
-    if (for_checks) guarded_.Prepare(longest);
+    pipeline_.Reserve(loaded.bands);
+    if (for_checks) guarded_.Reserve(longest);
   } catch (const runtime::DeviceError& error) {
     throw NoRoomFault("its bands' buffers", error);
   }
 }
 
-runtime::HostRun HostHarness::Run(Prepared& prepared, std::optional<int> poison_round) try {
+runtime::HostRun HostHarness::Run(Loaded& loaded, std::optional<int> poison_round) try {
   std::vector<std::byte*> host;
   for (HostBuffer& buffer : buffers_) {
     buffer.Restore();
     host.push_back(buffer.data());
   }
   const auto check = [&](runtime::PlanRunner& band, std::span<const runtime::Memory> memory) {
-    return guarded_.Run(band, memory, prepared.local_bytes, *poison_round);
+    return guarded_.Run(band, memory, values_, loaded.longest.local_bytes, *poison_round);
   };
   const runtime::HostRun run = pipeline_.Run(
-      prepared.bands, host, poison_round ? runtime::Pipeline::Compute(check) : nullptr);
-  prepared.has_run = true;
+      loaded.bands, host, values_, poison_round ? runtime::Pipeline::Compute(check) : nullptr);
+  loaded.has_run = true;
   context_.CountRuns(1, run.launch_count, run.kernels);
   context_.CountTransfers(run.transfers);
   return run;
@@ -79,34 +84,36 @@ runtime::HostRun HostHarness::Run(Prepared& prepared, std::optional<int> poison_
 }
 
 void HostHarness::RunReference(const worker::RunReference& request, worker::Reply& reply) {
-  if (request.has_id()) *reply.mutable_run() = ToMessage(Run(prepared_.at(request.id()), 0));
-  for (HostBuffer& buffer : buffers_) buffer.RunReference(request, reply);
+  if (request.has_id()) {
+    outputs_.NoteReference(loaded_.at(request.id()).longest);
+    *reply.mutable_run() = ToMessage(Run(loaded_.at(request.id()), 0));
+  }
+  for (HostBuffer& buffer : buffers_) buffer.KeepRightOutput();
+  outputs_.RunReference(request, reply);
 }
 
 void HostHarness::Check(int64_t id, std::optional<int> poison_round, worker::Reply& reply) {
-  Prepared& prepared = prepared_.at(id);
-  *reply.mutable_run() = ToMessage(Run(prepared, poison_round));
-  for (HostBuffer& buffer : buffers_) {
-    if (reply.status() == v1::TRIAL_STATUS_OK) buffer.CheckOutput(reply);
-  }
-  if (reply.status() == v1::TRIAL_STATUS_OK || prepared.bands.size() == 1) return;
-  absl::StrAppend(reply.mutable_detail(), "\nIt ran in ", prepared.bands.size(),
+  Loaded& loaded = loaded_.at(id);
+  *reply.mutable_run() = ToMessage(Run(loaded, poison_round));
+  outputs_.Check(reply);
+  if (reply.status() == v1::TRIAL_STATUS_OK || loaded.bands.size() == 1) return;
+  absl::StrAppend(reply.mutable_detail(), "\nIt ran in ", loaded.bands.size(),
                   " bands. If it is right in one, the halo in [bands] is too short, or the kernel "
                   "depends on a position within the whole.");
 }
 
 absl::StatusOr<worker::Run> HostHarness::Time(int64_t id) {
-  Prepared& prepared = prepared_.at(id);
-  if (!prepared.has_run) Run(prepared, std::nullopt);  // The warm-up.
-  return ToMessage(Run(prepared, std::nullopt));
+  Loaded& loaded = loaded_.at(id);
+  if (!loaded.has_run) Run(loaded, std::nullopt);  // The warm-up.
+  return ToMessage(Run(loaded, std::nullopt));
 }
 
 v1::StageTimings HostHarness::TimeStages(int64_t id) {
-  Prepared& prepared = prepared_.at(id);
-  Run(prepared, std::nullopt);  // The warm-up.
+  Loaded& loaded = loaded_.at(id);
+  Run(loaded, std::nullopt);  // The warm-up.
   std::vector<runtime::HostRun> runs;
   for (absl::Duration spent; runs.size() < kMostStageRuns && spent < kStageBudget;) {
-    spent += runs.emplace_back(Run(prepared, std::nullopt)).wall;
+    spent += runs.emplace_back(Run(loaded, std::nullopt)).wall;
   }
   std::ranges::sort(runs, {}, &runtime::HostRun::wall);
   const runtime::HostRun& typical = runs[(runs.size() - 1) / 2];
@@ -116,7 +123,7 @@ v1::StageTimings HostHarness::TimeStages(int64_t id) {
   if (typical.kernels > absl::ZeroDuration()) {
     stages.set_kernel_ms(absl::ToDoubleMilliseconds(typical.kernels));
   }
-  stages.set_bands(static_cast<int32_t>(prepared.bands.size()));
+  stages.set_bands(static_cast<int32_t>(loaded.bands.size()));
   return stages;
 }
 

@@ -9,6 +9,7 @@
 #include "daemon/worker/harness.h"
 #include "daemon/worker/host_buffer.h"
 #include "runtime/pipeline.h"
+#include "daemon/worker/study_outputs.h"
 
 namespace hone {
 
@@ -22,17 +23,17 @@ class HostHarness : public Harness {
   }
   absl::Status Generate(uint64_t seed) override;
   // In place of those two, takes the inputs of another harness of the same study.
-  void CopyInputs(Harness& other);
+  void CopyInputs(Harness& other, runtime::CallValues values);
   Contents ContentsOf(int buffer, bool output) override {
     return buffers_.at(buffer).ContentsOf(output);
   }
 
-  void Prepare(int64_t id, const v1::Plan& plan) override {
-    Prepare(id, plan, /*for_checks=*/true);
+  void Load(int64_t id, const v1::Plan& plan) override {
+    Load(id, plan, /*for_checks=*/true);
   }
   // A plan that is only to be timed needs no guarded copies of its buffers.
-  void Prepare(int64_t id, const v1::Plan& plan, bool for_checks);
-  void Release(int64_t id) override { prepared_.erase(id); }
+  void Load(int64_t id, const v1::Plan& plan, bool for_checks);
+  void Release(int64_t id) override { loaded_.erase(id); }
 
   void RunReference(const worker::RunReference& request, worker::Reply& reply) override;
   void Check(int64_t id, std::optional<int> poison_round, worker::Reply& reply) override;
@@ -40,22 +41,24 @@ class HostHarness : public Harness {
   v1::StageTimings TimeStages(int64_t id) override;
 
  private:
-  struct Prepared {
+  struct Loaded {
     runtime::LoadedBands bands;
-    int64_t local_bytes = 0;
+    BuiltPlan longest;  // From LongestBand().
     bool has_run = false;
   };
 
   // Without a `poison_round` the plan runs as in an application: with no guards, on memory that is
   // as the last such run left it.
-  runtime::HostRun Run(Prepared& prepared, std::optional<int> poison_round);
+  runtime::HostRun Run(Loaded& loaded, std::optional<int> poison_round);
 
   DeviceContext& context_;
-  const Sizes sizes_;
+  const worker::Allocate study_;
   std::deque<HostBuffer> buffers_;
+  StudyOutputs outputs_{context_};
+  runtime::CallValues values_;
   runtime::Pipeline pipeline_;
   GuardedBand guarded_;
-  std::map<int64_t, Prepared> prepared_;
+  std::map<int64_t, Loaded> loaded_;
 };
 
 }  // namespace hone

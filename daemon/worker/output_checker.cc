@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <utility>
+#include <cstring>
 
 #include "absl/strings/str_format.h"
 #include "core/base/status.h"
@@ -13,6 +14,7 @@ namespace hone {
 namespace {
 
 constexpr int kFingerprintProbes = 32;
+constexpr int64_t kComparedBytes = 16 << 20;
 constexpr double kNearMiss = 100;  // Times the tolerance.
 
 std::string ElementText(const v1::Buffer& layout, const Contents& contents, uint64_t index) {
@@ -27,6 +29,38 @@ double ElementValue(const v1::Buffer& layout, const Contents& contents, uint64_t
   return value.is_number() ? value.as_double() : NAN;
 }
 
+// The pieces that differ at all go to the device, so that every objective compares alike.
+runtime::Difference CompareOnHost(DeviceContext& context, const v1::Buffer& layout, const HostVersions& versions, const runtime::Tolerance& tolerance, worker::Decoy decoy) {
+  const int64_t most_bytes = std::min(kComparedBytes, layout.size_bytes());
+  runtime::Device& device = context.device();
+  const runtime::Memory got = device.Allocate(most_bytes);
+  const runtime::Memory want = device.Allocate(most_bytes);
+  const runtime::Memory initial =
+      versions.initial.empty() ? runtime::Memory() : device.Allocate(most_bytes);
+  const bool is_decoy = decoy != worker::DECOY_UNSPECIFIED;
+  runtime::Difference all;
+  v1::Buffer piece = layout;
+  for (int64_t offset = 0; offset < layout.size_bytes(); offset += most_bytes) {
+    const int64_t bytes = std::min(most_bytes, layout.size_bytes() - offset);
+    if (!is_decoy && std::memcmp(&versions.got[offset], &versions.want[offset], bytes) == 0) continue;
+    context.queue().Write(got, 0, std::span(versions.got).subspan(offset, bytes), {});
+    context.queue().Write(want, 0, std::span(versions.want).subspan(offset, bytes), {});
+    if (initial) context.queue().Write(initial, 0, std::span(versions.initial).subspan(offset, bytes), {});
+    piece.set_size_bytes(bytes);
+    const runtime::Difference found =
+        CompareOutput(context, piece, got, want, initial, tolerance, decoy);
+    if (all.bad_count == 0) {
+      all.first_bad = found.first_bad + offset / ElementOf(piece.type()).size_bytes;
+    }
+    all.bad_count += found.bad_count;
+    all.far_count += found.far_count;
+    all.worst_error = std::max(all.worst_error, found.worst_error);
+    all.worst_error_over_tolerance =
+        std::max(all.worst_error_over_tolerance, found.worst_error_over_tolerance);
+  }
+  return all;
+}
+
 }  // namespace
 
 Contents DeviceContents(DeviceContext& context, const runtime::Memory& buffer) {
@@ -35,18 +69,10 @@ Contents DeviceContents(DeviceContext& context, const runtime::Memory& buffer) {
   };
 }
 
-absl::StatusOr<Fill> FillOf(const worker::BufferSetup& setup, const Sizes& sizes,
-                            const v1::Device& device, uint64_t seed) {
-  std::vector<std::string> names = FixedNames(sizes);
-  names.emplace_back("i");
-  Fill fill{.fixed = FixedValues(sizes, device),
-            .element = ElementOf(setup.buffer().type()),
-            .seed = seed};
-  fill.formula.where = setup.fill_where();
-  HONE_ASSIGN_OR_RETURN(
-      fill.formula.expression,
-      expr::Expression::Parse(setup.fill(), names, expr::Expression::Randomness::kAllowed));
-  return fill;
+Contents HostContents(const std::vector<std::byte>& bytes) {
+  return [&bytes](int64_t offset_bytes, size_t size_bytes, std::byte* out) {
+    std::memcpy(out, &bytes[offset_bytes], size_bytes);
+  };
 }
 
 void RequireUnchanged(DeviceContext& context, const v1::Buffer& layout, const runtime::Memory& got,
@@ -74,6 +100,14 @@ runtime::Difference CompareOutput(DeviceContext& context, const v1::Buffer& layo
   return context.inspector().Compare(layout, comparison,
                                      decoy == worker::DECOY_UNTOUCHED ? initial : got, want,
                                      initial, tolerance);
+}
+
+OutputChecker::Access OutputChecker::OnHost(DeviceContext& context, const v1::Buffer& layout,
+                                            const HostVersions& versions) {
+  return {HostContents(versions.got), HostContents(versions.want), HostContents(versions.initial),
+          [&](const runtime::Tolerance& tolerance, worker::Decoy decoy) {
+            return CompareOnHost(context, layout, versions, tolerance, decoy);
+          }};
 }
 
 OutputChecker::OutputChecker(worker::BufferSetup setup, int position, Access access)
@@ -111,6 +145,11 @@ void OutputChecker::TryDecoy(worker::Decoy decoy, worker::Reply& reply) const {
 
 std::string OutputChecker::Explain(const runtime::Difference& difference) const {
   const uint64_t index = difference.first_bad;
+  if (layout().partial() &&
+      ElementText(layout(), access_.want, index) == ElementText(layout(), access_.initial, index)) {
+    return absl::StrCat("it wrote ", layout().name(), "[", index, "], which the reference leaves untouched; ",
+                        difference.bad_count, " of ", ElementCount(layout()), " elements are wrong");
+  }
   std::string detail =
       absl::StrCat(layout().name(), "[", index, "] is ", ElementText(layout(), access_.got, index),
                    " but should be ", ElementText(layout(), access_.want, index), "; ",
@@ -136,7 +175,7 @@ std::string OutputChecker::Explain(const runtime::Difference& difference) const 
                           " That is a near miss, %.3g times the tolerance: if this is a sum that "
                           "cancels, give buffer %s its own atol.",
                           difference.worst_error_over_tolerance, layout().name());
-  } else if (layout().role() == v1::BUFFER_ROLE_OUT && (got == 0 || !(std::abs(got) < 0x1p15))) {
+  } else if ((layout().role() == v1::BUFFER_ROLE_OUT || layout().partial()) && (got == 0 || !(std::abs(got) < 0x1p15))) {
     detail +=
         " Outputs start as NaN, zero or huge values: was this one left unwritten, or read first?";
   }

@@ -14,10 +14,8 @@
 namespace hone {
 
 Contents DeviceContents(DeviceContext& context, const runtime::Memory& buffer);
-
-// Requires a buffer that has a fill.
-absl::StatusOr<Fill> FillOf(const worker::BufferSetup& setup, const Sizes& sizes,
-                            const v1::Device& device, uint64_t seed);
+// `bytes` must outlive the result.
+Contents HostContents(const std::vector<std::byte>& bytes);
 
 // Throws an INPUT_MODIFIED fault if `got` differs from `initial`.
 void RequireUnchanged(DeviceContext& context, const v1::Buffer& layout, const runtime::Memory& got,
@@ -29,6 +27,11 @@ runtime::Difference CompareOutput(DeviceContext& context, const v1::Buffer& layo
                                   const runtime::Memory& initial,
                                   const runtime::Tolerance& tolerance, worker::Decoy decoy);
 
+// The three versions of an output in the host's memory. Only an `inout` buffer has initial contents.
+struct HostVersions {
+  std::vector<std::byte> got, want, initial;
+};
+
 // Decides whether one of a study's outputs is right.
 class OutputChecker {
  public:
@@ -38,6 +41,9 @@ class OutputChecker {
     // As CompareOutput().
     std::function<runtime::Difference(const runtime::Tolerance&, worker::Decoy)> compare;
   };
+
+  // The references must outlive the result.
+  static Access OnHost(DeviceContext& context, const v1::Buffer& layout, const HostVersions& versions);
 
   // `position` is the buffer's among the study's.
   OutputChecker(worker::BufferSetup setup, int position, Access access);

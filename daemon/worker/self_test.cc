@@ -5,7 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/workload/diagnoses.h"
-#include "daemon/worker/prepared_plan.h"
+#include "daemon/worker/loaded_plan.h"
 
 namespace hone {
 
@@ -30,7 +30,7 @@ worker::Diagnoses TryDevice(DeviceContext& context, const std::string& trivial_s
   }
   const runtime::Memory memory = context.device().Allocate(sizeof values);
   context.Write(memory, 0, std::as_bytes(std::span(values)));
-  PreparedPlan(context, built).Run({&memory, 1});
+  LoadedPlan(context, built).Run({&memory, 1}, {});
   context.Read(memory, 0, std::as_writable_bytes(std::span(values)));
   if (values != std::array{2, 4}) {
     throw runtime::CandidateFault(v1::TRIAL_STATUS_WRONG_RESULT,

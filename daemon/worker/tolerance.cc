@@ -43,6 +43,16 @@ Reader ReaderOf(const v1::Buffer& layout, const Contents& contents) {
   };
 }
 
+// Gives 0 for an element that still has its initial value.
+Reader ReaderOfWritten(const v1::Buffer& layout, const Contents& contents, const Contents& initial) {
+  return [&](int64_t first, int64_t count) {
+    std::vector<double> values = ReaderOf(layout, contents)(first, count);
+    std::ranges::transform(values, ReaderOf(layout, initial)(first, count), values.begin(),
+                           [](double value, double before) { return value == before ? 0 : value; });
+    return values;
+  };
+}
+
 double EpsilonOf(const Element& element) { return std::ldexp(1, -element.format.fraction_bits); }
 
 bool HasMagnitude(double value) { return value != 0 && std::isfinite(value); }
@@ -154,9 +164,11 @@ runtime::Tolerance ToleranceOf(const worker::BufferSetup& setup, double factor,
   runtime::Tolerance tolerance{.atol = setup.atol(),
                                .rtol = setup.states_rtol() ? setup.rtol() : scaled_rtol,
                                .few_ulps = kFewUlps * EpsilonOf(element)};
+  tolerance.keeps_untouched = layout.partial();
   if (!setup.has_atol()) {
     const Magnitudes found =
-        Survey(ReaderOf(layout, want), ElementCount(layout), EpsilonOf(element));
+        Survey(layout.partial() ? ReaderOfWritten(layout, want, initial) : ReaderOf(layout, want),
+               ElementCount(layout), EpsilonOf(element));
     tolerance.median = found.typical;
     tolerance.atol = scaled_rtol * found.typical;
     tolerance.tiny_limit = found.tiny_limit;
@@ -167,7 +179,7 @@ runtime::Tolerance ToleranceOf(const worker::BufferSetup& setup, double factor,
   }
   if (setup.states_rtol()) return tolerance;
   tolerance.least_rtol = tolerance.few_ulps;
-  if (layout.role() == v1::BUFFER_ROLE_INOUT && (!setup.has_atol() || factor < 1)) {
+  if (layout.role() == v1::BUFFER_ROLE_INOUT && !layout.partial() && (!setup.has_atol() || factor < 1)) {
     tolerance.by_change = true;
     tolerance.change_rtol = setup.rtol();
     tolerance.change_atol =

@@ -9,6 +9,7 @@
 #include "runtime/opencl/inspector.h"
 #include "runtime/opencl/queue.h"
 #include "runtime/opencl/signature.h"
+#include "runtime/opencl/images.h"
 
 namespace hone::runtime::opencl {
 namespace {
@@ -37,7 +38,10 @@ class OpenClDevice : public Device {
   const Compiler& compiler() const override { return *compiler_; }
 
   void CheckLimits(const BoundPlan& plan) const override {
-    Classifying([&] { CheckWorkGroupLimits(context_, plan); });
+    Classifying([&] {
+ CheckWorkGroupLimits(context_, plan);
+ CheckImageLimits(context_, plan);
+ });
   }
 
   bool CompleteBuild(const Module& module, const BoundPlan& plan) override {
@@ -48,6 +52,9 @@ class OpenClDevice : public Device {
   Memory Allocate(size_t size_bytes) override {
     return CreateBuffer(context_, CL_MEM_READ_WRITE, size_bytes);
   }
+
+  Memory AllocateImage(const v1::Buffer& layout) override { return CreateImage(context_, layout); }
+  std::string DescribeImage(const v1::Buffer& layout) const override { return ImageText(ImageFormatOf(layout)); }
 
   std::shared_ptr<std::byte> AllocatePinned(size_t size_bytes) override {
     const Memory pinned =
@@ -77,7 +84,9 @@ class OpenClDevice : public Device {
         .kernels_may_write = (flags & CL_MEM_READ_ONLY) == 0,
         .allocation = allocation,
         .start = parent == nullptr ? 0 : MemoryInfo<size_t>(own, CL_MEM_OFFSET)};
-    if ((MemoryInfo<cl_mem_flags>(allocation, CL_MEM_FLAGS) & CL_MEM_USE_HOST_PTR) != 0) {
+    if (const std::optional<ImageFormat> image = FormatOf(memory)) {
+      facts.image = ImageText(*image);
+    } else if (((parent == nullptr ? flags : MemoryInfo<cl_mem_flags>(parent, CL_MEM_FLAGS)) & CL_MEM_USE_HOST_PTR) != 0) {
       facts.start += reinterpret_cast<uintptr_t>(MemoryInfo<void*>(allocation, CL_MEM_HOST_PTR));
       facts.allocation = nullptr;
     }

@@ -6,8 +6,11 @@
 #include <deque>
 #include <new>
 #include <vector>
+#include <set>
+#include <tuple>
 
 #include "absl/time/clock.h"
+#include "runtime/opencl/images.h"
 
 namespace hone::runtime::opencl {
 namespace {
@@ -69,15 +72,23 @@ bool CompileByLaunching(const Context& context, Queue& queue, const Module& modu
   std::deque<BlankMemory> blanks;
   std::vector<Memory> memory;
   for (const v1::Buffer& buffer : plan.buffers) {
-    memory.push_back(CreateBuffer(context, CL_MEM_USE_HOST_PTR, buffer.size_bytes(),
-                                  blanks.emplace_back(buffer.size_bytes()).data()));
+    memory.push_back(buffer.has_image()
+                         ? CreateImage(context, buffer)
+                         : CreateBuffer(context, CL_MEM_USE_HOST_PTR, buffer.size_bytes(),
+                                        blanks.emplace_back(buffer.size_bytes()).data()));
   }
-  for (const BoundLaunch& whole : plan.launches) {
-    const BoundLaunch launch = Shortened(whole);
-    Event done;
-    queue.Launch(*module.Load(launch), memory, {.done = &done});
-    queue.Flush();
-    if (!AwaitBriefly(done)) return false;
+  CallValues zeros;
+  for (const v1::Buffer& scalar : plan.scalars) zeros.scalars.resize(zeros.scalars.size() + scalar.size_bytes());
+  for (const auto* launches : {&plan.prepare, &plan.launches}) {
+    std::set<std::tuple<std::string, std::vector<size_t>, std::vector<size_t>>> launched;
+    for (const BoundLaunch& whole : *launches) {
+      const BoundLaunch launch = Shortened(whole);
+      if (!launched.emplace(launch.kernel, launch.global_size, launch.local_size).second) continue;
+      Event done;
+      queue.Launch(*module.Load(launch), memory, zeros, {.done = &done});
+      queue.Flush();
+      if (!AwaitBriefly(done)) return false;
+    }
   }
   queue.Finish();
   return true;

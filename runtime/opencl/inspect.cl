@@ -98,6 +98,7 @@ __kernel void exchange(__global BITS* a, __global BITS* b, ulong n) {
 // As runtime::Tolerance, which explains them.
 typedef struct {
   real atol, rtol, tiny_limit, tiny_atol, change_atol, change_rtol, least_rtol, few_ulps, median;
+  real keeps_untouched;
 } tolerance;
 
 real allowance(tolerance t, real want) {
@@ -113,7 +114,7 @@ real allowance(tolerance t, real want) {
 
 // Leaves in `found`, for each group: the number of bad elements, the number that are more than a
 // few ulps off, the first bad one's index, and the bits of the worst error and of the worst error
-// over its tolerance. `initial` is null unless the buffer is judged by its change.
+// over its tolerance. `initial` is null unless the tolerance needs it.
 __kernel void compare(__global const BITS* got, __global const BITS* want,
                       __global const BITS* initial, ulong n, int mode, tolerance t,
                       __global ulong* found) {
@@ -122,7 +123,11 @@ __kernel void compare(__global const BITS* got, __global const BITS* want,
   FOR_EACH(i, n) {
     if (mode != COMPARE_DOUBLED && (mode == COMPARE_ZEROS ? 0 : got[i]) == want[i]) continue;
 #if MANTISSA
-    if (mode != COMPARE_BITS) {
+    if (t.keeps_untouched && initial[i] == want[i]) {
+      if (mode != COMPARE_VALUES) continue;
+      ++far;
+      worst = worst_ratio = INFINITY;
+    } else if (mode != COMPARE_BITS) {
       const real y = LOAD(want, i);
       const real x = mode == COMPARE_VALUES  ? LOAD(got, i)
                      : mode == COMPARE_ZEROS ? 0
@@ -133,7 +138,9 @@ __kernel void compare(__global const BITS* got, __global const BITS* want,
       const real error = finite ? fabs(x - y) : INFINITY;
       real allowed = allowance(t, y);
       // fmin() passes over the NaN of an element that had no value to change.
-      if (initial) allowed = fmin(allowed, t.change_atol + t.change_rtol * fabs(y - LOAD(initial, i)));
+      if (initial && !t.keeps_untouched) {
+        allowed = fmin(allowed, t.change_atol + t.change_rtol * fabs(y - LOAD(initial, i)));
+      }
       allowed = finite ? fmax(allowed, t.least_rtol * fabs(y)) : 0;
       far += !finite || error > t.few_ulps * fabs(y);
       worst = max(worst, error);

@@ -11,6 +11,7 @@
 #include "core/expr/lexer.h"
 #include "core/workload/data/element.h"
 #include "core/workload/source/source.h"
+#include "core/workload/data/record.h"
 
 namespace hone::runtime::opencl {
 namespace {
@@ -18,23 +19,29 @@ namespace {
 constexpr size_t kLongestSignatureBytes = 16 << 10;
 constexpr size_t kMostForeseenNames = 16;
 
-// $0 is the type, $1 the kernel's name and $2 the largest size. The classes are those of GCC and
-// Clang: 1 to 4 for the integers, and 8 for a float.
+// $0 is the type, and $1 the start of the kernels' names. The classes are those of GCC and Clang: 1 to
+// 4 for the integers, and 8 for a float. The size comes as hexadecimal digits, since a compiler may
+// refuse a large work-group.
 constexpr const char* kQuestion = R"cl(
 __kernel __attribute__((reqd_work_group_size(
     __builtin_classify_type(*($0*)0) == 8 ? 2 :
     __builtin_classify_type(*($0*)0) >= 1 && __builtin_classify_type(*($0*)0) <= 4 ? 1 : 3,
-    sizeof($0) > $2 || sizeof($0) == 0 ? $2 + 1 : sizeof($0), 1))) void $1(void) {}
+    sizeof($0) % 16 + 1, sizeof($0) / 16 % 16 + 1))) void $1_low(void) {}
+__kernel __attribute__((reqd_work_group_size(
+    sizeof($0) / 256 % 16 + 1, sizeof($0) / 4096 % 16 + 1, 1))) void $1_high(void) {}
 )cl";
 
 std::string QuestionName(size_t position) { return absl::StrCat("hone_type_", position); }
 
-// The type in a declaration such as "const real gain". Empty for a pointer or a built-in scalar.
-std::string NamedTypeIn(absl::string_view declaration) {
-  constexpr std::array kNoNames = {"const",     "volatile", "private",
-                                   "__private", "signed",   "unsigned"};
+// The type in a declaration such as "const real gain". Empty for a built-in scalar, an image or a
+// sampler, and without `with_pointers` for a pointer.
+std::string NamedTypeIn(absl::string_view declaration, bool with_pointers) {
+  constexpr std::array kNoNames = {"const", "volatile", "private", "__private", "signed", "unsigned", "global",
+                                   "__global", "constant", "__constant", "local", "__local", "restrict",
+                                   "__restrict", "void"};
+  if (absl::StrContains(declaration, "sampler_t") || absl::StrContains(declaration, "d_t ")) return "";
   std::vector<std::string> words =
-      absl::StrSplit(declaration, absl::ByAnyChar(" \t\n"), absl::SkipEmpty());
+      absl::StrSplit(declaration, absl::ByAnyChar(with_pointers ? " \t\n*" : " \t\n"), absl::SkipEmpty());
   if (words.size() < 2) return "";
   const auto is_identifier = [](const std::string& word) { return expr::IsIdentifier(word); };
   if (!std::ranges::all_of(words, is_identifier)) return "";
@@ -51,6 +58,9 @@ std::vector<std::string> ForeseeNames(const v1::Plan& plan) {
   const absl::string_view code = text;
   std::set<std::string> kernels;
   for (const v1::Launch& launch : plan.launches()) kernels.insert(launch.kernel());
+  for (const v1::Launch& launch : plan.prepare()) kernels.insert(launch.kernel());
+  const bool has_structs = std::ranges::any_of(plan.buffers(), HoldsStructs) ||
+ std::ranges::any_of(plan.scratch(), HoldsStructs) || std::ranges::any_of(plan.prepared(), HoldsStructs);
   std::set<std::string> names;
   for (const std::string& kernel : kernels) {
     for (size_t at = text.find(kernel); at != std::string::npos; at = text.find(kernel, at + 1)) {
@@ -59,7 +69,7 @@ std::vector<std::string> ForeseeNames(const v1::Plan& plan) {
           code.substr(at + kernel.size(), kLongestSignatureBytes));
       if (rest.empty() || rest[0] != '(') continue;
       for (const absl::string_view each : absl::StrSplit(rest.substr(1, rest.find(')') - 1), ',')) {
-        if (names.size() < kMostForeseenNames) names.insert(NamedTypeIn(each));
+        if (names.size() < kMostForeseenNames) names.insert(NamedTypeIn(each, has_structs));
       }
     }
   }
@@ -91,17 +101,22 @@ std::optional<ValueType> NamedTypes::Find(const std::string& name) {
 cl::Program NamedTypes::BuildAsking(const std::vector<std::string>& names) {
   std::string source = source_;
   for (size_t k = 0; k < names.size(); ++k) {
-    absl::SubstituteAndAppend(&source, kQuestion, names[k], QuestionName(k),
-                              ValueType::kLargestBytes);
+    absl::SubstituteAndAppend(&source, kQuestion, names[k], QuestionName(k));
   }
   cl::Program program(context_.context, source);
   program.build({context_.device}, (options_ + " -cl-kernel-arg-info").c_str());
   for (size_t k = 0; k < names.size(); ++k) {
-    const auto answer = cl::Kernel(program, QuestionName(k).c_str())
-                            .getWorkGroupInfo<CL_KERNEL_COMPILE_WORK_GROUP_SIZE>(context_.device);
+    const auto ask = [&](const char* part) {
+      return cl::Kernel(program, (QuestionName(k) + part).c_str())
+          .getWorkGroupInfo<CL_KERNEL_COMPILE_WORK_GROUP_SIZE>(context_.device);
+    };
+    const auto low = ask("_low");
+    const auto high = ask("_high");
     std::optional<ValueType>& type = known_[names[k]];
-    if (answer[0] == 0) continue;
-    type = {static_cast<ValueType::Kind>(answer[0]), static_cast<int>(answer[1])};
+    if (low[0] == 0) continue;
+    int size_bytes = 0;
+    for (const size_t digit : {high[1], high[0], low[2], low[1]}) size_bytes = 16 * size_bytes + static_cast<int>(digit) - 1;
+    type = {static_cast<ValueType::Kind>(low[0]), size_bytes};
   }
   return program;
 }

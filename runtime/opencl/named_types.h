@@ -15,15 +15,14 @@ namespace hone::runtime::opencl {
 // The type of a kernel's parameter that is passed by value.
 struct ValueType {
   enum class Kind : uint8_t { kInteger = 1, kFloat = 2, kAggregate = 3 };
-  static constexpr int kLargestBytes = 8;
 
   Kind kind = Kind::kAggregate;
-  int size_bytes = 0;  // Any larger type has kLargestBytes + 1.
+  int size_bytes = 0;  // Modulo 65,536.
 };
 
 // What the typedefs, structs and enums in a plan's kernels' signatures are. A driver reports only
-// their names, so the compiler is asked: an empty kernel for each, added to the source, has the
-// answer as its required work-group size.
+// their names, so the compiler is asked: two empty kernels for each, added to the source, have the
+// answer as their required work-group sizes.
 class NamedTypes {
  public:
   // `context` must outlive it.

@@ -19,6 +19,7 @@ class OpenClKernel : public Kernel {
 
   const BoundLaunch& launch_;
   cl::Kernel kernel_;
+  std::vector<cl::Sampler> samplers_;
 };
 
 // Events as OpenCL's functions take them.
@@ -50,12 +51,12 @@ class OpenClQueue : public Queue {
   }
   bool is_timed() const override { return (properties_ & CL_QUEUE_PROFILING_ENABLE) != 0; }
 
-  void Launch(Kernel& kernel, std::span<const Memory> memory, const Order& order) override;
+  void Launch(Kernel& kernel, std::span<const Memory> memory, const CallValues& values, const Order& order) override;
   void Write(const Memory& to, size_t offset_bytes, std::span<const std::byte> from,
              const Order& order) override;
   void Read(const Memory& from, size_t offset_bytes, std::span<std::byte> to,
             const Order& order) override;
-  void Copy(const Memory& from, const Memory& to, size_t size_bytes, const Order& order) override;
+  void Copy(const Place& from, const Place& to, size_t size_bytes, const Order& order) override;
   void Commit(const Memory& memory, const Order& order) override;
   void Mark(const Order& order) override;
 

@@ -9,6 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "core/workload/data/element.h"
+#include "core/workload/data/record.h"
 
 namespace hone::runtime::opencl {
 namespace {
@@ -57,9 +58,6 @@ std::string AdviceFor(const ValueType& declared, const v1::Scalar& scalar) {
                ? ""
                : "that type is a float of " + bits + ", so pass one";
   }
-  if (declared.size_bytes > ValueType::kLargestBytes) {
-    return "that type is wider than any scalar, so pass its members one by one, or in a buffer";
-  }
   if (declared.kind == ValueType::Kind::kInteger) {
     // Without cl_khr_fp16, a kernel can take a half only as its bits.
     return same_size && (!given.is_float() || given.type == v1::ELEMENT_TYPE_HALF)
@@ -68,18 +66,37 @@ std::string AdviceFor(const ValueType& declared, const v1::Scalar& scalar) {
   }
   const bool is_upper_half = given.size_bytes == 8 && !given.is_float() && scalar.integer() < 0;
   if (same_size && (given.kind == 'u' || is_upper_half)) return "";
-  return "that type is a struct or a vector, so pass its members one by one, or its " + bits +
-         " as an unsigned integer";
+  return absl::StrCat("that type is a struct or a vector of ", declared.size_bytes,
+                      " bytes, so pass its members, as in float2(0, 1), with a struct's type from [structs]");
 }
 
 // A kernel's parameter, as the driver reports it.
 struct Declared {
   cl_kernel_arg_address_qualifier space = 0;
   std::string type;
+  cl_kernel_arg_access_qualifier access = 0;
+
+  bool is_image() const {
+    return type.starts_with("image") && type.ends_with("_t") && type.size() > 6 &&
+           absl::ascii_isdigit(type[5]) && type[6] == 'd';
+  }
 };
 
+// Gives nothing if the driver does not report it.
+std::optional<Declared> FindDeclared(const cl::Kernel& kernel, cl_uint k) {
+  Declared declared;
+  if (clGetKernelArgInfo(kernel(), k, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof declared.space,
+                         &declared.space, nullptr) != CL_SUCCESS) {
+    return std::nullopt;
+  }
+  declared.type = absl::StrReplaceAll(
+      CleanInfo(kernel.getArgInfo<CL_KERNEL_ARG_TYPE_NAME>(k)),
+      {{"unsigned ", "u"}, {" *", "*"}, {"__read_only ", ""}, {"__write_only ", ""}, {"__read_write ", ""}});
+  declared.access = kernel.getArgInfo<CL_KERNEL_ARG_ACCESS_QUALIFIER>(k);
+  return declared;
+}
+
 std::string ScalarAdvice(const Declared& declared, const v1::Scalar& scalar, NamedTypes& types) {
-  if (declared.space != CL_KERNEL_ARG_ADDRESS_PRIVATE) return "pass a buffer, or local(bytes)";
   if (const absl::StatusOr<Element> element = FindElement(declared.type); element.ok()) {
     return ScalarTakes(*element, scalar) ? "" : absl::StrCat("write ", element->name, "(...)");
   }
@@ -87,32 +104,111 @@ std::string ScalarAdvice(const Declared& declared, const v1::Scalar& scalar, Nam
   return type ? AdviceFor(*type, scalar) : "";
 }
 
-// The way out, if the argument does not suit the parameter; else empty.
-std::string Advice(const BoundPlan& plan, const BoundArgument& argument, const Declared& declared,
-                   NamedTypes& types) {
-  const std::string& type = declared.type;
-  if (type == "sampler_t" || (type.starts_with("image") && type.ends_with("_t") &&
-                              type.size() > 6 && absl::ascii_isdigit(type[5]) && type[6] == 'd')) {
-    return "Hone passes no images or samplers, so have the kernel take a buffer";
+// For a struct, a vector, or a scalar that may have any value of its type.
+std::string ValueAdvice(const Declared& declared, const std::string& given, int64_t size_bytes,
+                        NamedTypes& types) {
+  if (declared.type == given) return "";
+  const bool is_built_in = FindElement(declared.type).ok() || FindType("cl_" + declared.type, {}).ok();
+  if (is_built_in) return "give it the type " + declared.type;
+  const std::optional<ValueType> type = types.Find(declared.type);
+  if (!type) return "";
+  if (type->size_bytes != size_bytes) {
+    return absl::StrCat("that type has ", type->size_bytes, " bytes, but ", given, " has ", size_bytes);
   }
+  ValueType::Kind kind = ValueType::Kind::kAggregate;
+  if (const absl::StatusOr<Element> element = FindElement(given); element.ok()) {
+    kind = element->is_float() ? ValueType::Kind::kFloat : ValueType::Kind::kInteger;
+  }
+  return type->kind == kind ? "" : "that is another kind of type";
+}
+
+std::string ImageAdvice(const Declared& declared, const v1::Buffer& buffer) {
+  const int dimensions = buffer.shape_size() - (buffer.has_record() ? 1 : 0);
+  if (declared.type != absl::StrCat("image", dimensions, "d_t")) {
+    return absl::StrCat("that is an image", dimensions, "d_t");
+  }
+  if (buffer.role() == v1::BUFFER_ROLE_IN && declared.access != CL_KERNEL_ARG_ACCESS_READ_ONLY) {
+    return "that is an input, so take it as read_only";
+  }
+  const bool is_only_written = buffer.role() == v1::BUFFER_ROLE_OUT || buffer.partial();
+  return is_only_written && declared.access != CL_KERNEL_ARG_ACCESS_WRITE_ONLY
+             ? "take it as write_only, or give it the role inout"
+             : "";
+}
+
+std::string BufferAdvice(const Declared& declared, const v1::Buffer& buffer, NamedTypes& types) {
+  if (declared.is_image() != buffer.has_image()) {
+    return buffer.has_image() ? "remove `image` from that" : "give that `image = true`";
+  }
+  if (buffer.has_image()) return ImageAdvice(declared, buffer);
+  if (!HoldsStructs(buffer)) {
+    return PointerTakes(declared.type, ElementOf(buffer.type()))
+               ? "" : "give both one type, or have the kernel take a pointer to bytes";
+  }
+  const std::string pointee = declared.type.substr(0, declared.type.find('*'));
+  if (pointee == "void" || FindElement(pointee).ok() || FindType("cl_" + pointee, {}).ok()) return "";
+  const std::optional<ValueType> type = types.Find(pointee);
+  if (!type || type->kind != ValueType::Kind::kAggregate || type->size_bytes == ItemBytes(buffer)) return "";
+  return absl::StrCat("that type has ", type->size_bytes, " bytes, but [structs.", buffer.record().name(),
+                      "] has ", ItemBytes(buffer));
+}
+
+// The way out, if an argument that is passed by value does not suit the parameter; else empty.
+std::string ByValueAdvice(const BoundPlan& plan, const BoundArgument& argument, const Declared& declared,
+                          NamedTypes& types) {
   if (const auto* scalar = std::get_if<ScalarArgument>(&argument)) {
     return ScalarAdvice(declared, scalar->value, types);
   }
-  if (declared.space == CL_KERNEL_ARG_ADDRESS_PRIVATE) return "pass a scalar, as type(expression)";
+  if (const auto* packed = std::get_if<v1::Packed>(&argument)) {
+    return ValueAdvice(declared, packed->type(), std::ssize(packed->data()), types);
+  }
+  if (const auto* callers = std::get_if<CallersArgument>(&argument)) {
+    const v1::Record record = RecordOf(plan.scalars[callers->position]);
+    return ValueAdvice(declared, record.name(), record.size_bytes(), types);
+  }
+  const auto* offset = std::get_if<OffsetArgument>(&argument);
+  if (offset == nullptr) return "pass a scalar, as type(expression)";
+  v1::Scalar small;
+  small.set_type(offset->value.type());
+  small.set_integer(1);
+  return ScalarAdvice(declared, small, types);
+}
+
+// The way out, if the argument does not suit the parameter; else empty.
+std::string Advice(const BoundPlan& plan, const BoundArgument& argument, const Declared& declared,
+                   NamedTypes& types) {
+  const bool is_sampler = std::holds_alternative<v1::Sampler>(argument);
+  if (declared.type == "sampler_t") return is_sampler ? "" : "pass sampler(...)";
   const auto* buffer = std::get_if<BufferArgument>(&argument);
-  if (declared.space == CL_KERNEL_ARG_ADDRESS_LOCAL) return buffer ? "pass local(bytes)" : "";
-  if (buffer == nullptr) return "pass a buffer";
-  if (PointerTakes(type, ElementOf(plan.buffers[buffer->position].type()))) return "";
-  return "give both one type, or have the kernel take a pointer to bytes";
+  if (declared.is_image() && buffer == nullptr) return "pass a buffer that has `image = true`";
+  if (!declared.is_image() && declared.space == CL_KERNEL_ARG_ADDRESS_PRIVATE) {
+    return ByValueAdvice(plan, argument, declared, types);
+  }
+  const bool is_local = std::holds_alternative<LocalArgument>(argument);
+  const bool is_null = std::holds_alternative<NullArgument>(argument);
+  if (buffer == nullptr && !is_local && !is_null) return "pass a buffer, or local(bytes)";
+  if (declared.space == CL_KERNEL_ARG_ADDRESS_LOCAL) return is_local ? "" : "pass local(bytes)";
+  if (buffer == nullptr) return is_null ? "" : "pass a buffer";
+  return BufferAdvice(declared, plan.buffers[buffer->position], types);
 }
 
 std::string ArgumentText(const BoundPlan& plan, const BoundArgument& argument) {
   if (std::holds_alternative<LocalArgument>(argument)) return "local memory";
+  if (std::holds_alternative<NullArgument>(argument)) return "null";
+  if (std::holds_alternative<v1::Sampler>(argument)) return "a sampler";
+  if (const auto* packed = std::get_if<v1::Packed>(&argument)) return "a " + packed->type();
   if (const auto* scalar = std::get_if<ScalarArgument>(&argument)) {
     return absl::StrCat("a scalar ", ElementOf(scalar->value.type()).name);
   }
+  if (const auto* offset = std::get_if<OffsetArgument>(&argument)) {
+    return absl::StrCat("the ", ElementOf(offset->value.type()).name, " offset of ", offset->value.buffer());
+  }
+  if (const auto* callers = std::get_if<CallersArgument>(&argument)) {
+    const v1::Buffer& scalar = plan.scalars[callers->position];
+    return absl::StrCat("the ", RecordOf(scalar).name(), " scalar ", scalar.name());
+  }
   const v1::Buffer& buffer = plan.buffers[std::get<BufferArgument>(argument).position];
-  return absl::StrCat("the ", ElementOf(buffer.type()).name, " buffer ", buffer.name());
+  return absl::StrCat("the ", RecordOf(buffer).name(), buffer.has_image() ? " image " : " buffer ", buffer.name());
 }
 
 const char* SpaceName(cl_kernel_arg_address_qualifier space) {
@@ -123,18 +219,12 @@ const char* SpaceName(cl_kernel_arg_address_qualifier space) {
 
 void CheckArgument(const BoundPlan& plan, const BoundLaunch& launch, const cl::Kernel& kernel,
                    cl_uint k, NamedTypes& types) {
-  Declared declared;
-  if (clGetKernelArgInfo(kernel(), k, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof declared.space,
-                         &declared.space, nullptr) != CL_SUCCESS) {
-    return;
-  }
-  declared.type = absl::StrReplaceAll(CleanInfo(kernel.getArgInfo<CL_KERNEL_ARG_TYPE_NAME>(k)),
-                                      {{"unsigned ", "u"}, {" *", "*"}});
-  const std::string advice = Advice(plan, launch.arguments[k], declared, types);
+  const std::optional<Declared> declared = FindDeclared(kernel, k);
+  if (!declared) return;
+  const std::string advice = Advice(plan, launch.arguments[k], *declared, types);
   if (advice.empty()) return;
   // The semicolon tells this refusal from one of version 0.1.0, which is tried again.
-  Refuse("argument ", k + 1, " of kernel ", launch.kernel, " is \"", SpaceName(declared.space),
-         declared.type, " ", kernel.getArgInfo<CL_KERNEL_ARG_NAME>(k),
+  Refuse("argument ", k + 1, " of kernel ", launch.kernel, " is \"", SpaceName(declared->space), declared->type, " ", kernel.getArgInfo<CL_KERNEL_ARG_NAME>(k),
          "\" but the manifest passes ", ArgumentText(plan, launch.arguments[k]), "; ", advice);
 }
 
@@ -164,7 +254,7 @@ void CheckRequiredWorkGroup(const Context& context, const BoundLaunch& launch,
 void CheckWorkGroupLimits(const Context& context, const BoundPlan& plan) {
   const std::vector<size_t> most = context.device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>();
   const int64_t most_items = LargestWorkGroup(context);
-  for (const BoundLaunch& launch : plan.launches) {
+  const auto check = [&](const BoundLaunch& launch) {
     int64_t work_items = 1;
     for (size_t d = 0; d < launch.local_size.size(); ++d) {
       work_items *= static_cast<int64_t>(launch.local_size[d]);
@@ -175,7 +265,19 @@ void CheckWorkGroupLimits(const Context& context, const BoundPlan& plan) {
              absl::StrJoin(launch.local_size, "x"), " but the device allows ", most_items,
              " work-items, within ", absl::StrJoin(most, "x"));
     }
+  };
+  std::ranges::for_each(plan.prepare, check);
+  std::ranges::for_each(plan.launches, check);
+}
+
+bool PointsToThreeLanes(const BoundPlan& plan, const BoundLaunch& launch, const cl::Kernel& kernel, size_t buffer) {
+  for (cl_uint k = 0; k < launch.arguments.size(); ++k) {
+    const auto* passed = std::get_if<BufferArgument>(&launch.arguments[k]);
+    if (passed == nullptr || passed->position != buffer) continue;
+    const std::optional<Declared> declared = FindDeclared(kernel, k);
+    if (!declared || declared->type != absl::StrCat(ElementOf(plan.buffers[buffer].type()).name, "3*")) return false;
   }
+  return true;
 }
 
 int64_t CheckArguments(const Context& context, const BoundPlan& plan, const BoundLaunch& launch,

@@ -3,7 +3,7 @@
 `Client` runs the best known plans on PyOpenCL queues; `Tuner` tunes and shows the evidence.
 """
 
-from hone._client import Client, Run
+from hone._client import Client
 from hone._errors import (
     BadInputError,
     Error,
@@ -19,6 +19,8 @@ from hone._explanation import (
     RooflinePoint,
     StageTimings,
 )
+from hone._operation import Operation
+from hone._plans import Run
 from hone._results import (
     Best,
     Choice,
@@ -48,6 +50,7 @@ __all__ = [
     "NoDaemonError",
     "Objective",
     "OpenClError",
+    "Operation",
     "Portfolio",
     "Profile",
     "Progress",

@@ -2,12 +2,8 @@
 
 import ctypes
 import json
-import threading
-import time
-from array import array
-from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import Future
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -16,27 +12,21 @@ from numpy.typing import NDArray
 from pyopencl.array import Array
 
 from hone import _native
-from hone._buffers import Layout, check_names
-from hone._errors import BadInputError, Error, OpenClError, UncheckedError, require_type
+from hone._arguments import Arguments, Signature, check_names, read_layouts, take_event
+from hone._errors import Error, OpenClError, require_type
+from hone._layouts import Layout
 from hone._native import Workload
-from hone._results import Choice, Objective, Provenance
+from hone._operation import Operation
+from hone._plans import PlanSource, Run, awaiting_check, interruptibly
+from hone._results import Choice, Objective
 
 MOST_STUDIES = 1000
-CHECK_POLL_INTERVAL_S = 0.05
 
 
-@dataclass(frozen=True)
-class Run:
-    """A run that has been enqueued."""
+class _Study(PlanSource):
+    """A workload at some sizes, as libhone takes it."""
 
-    event: cl.Event  # Completes when the run has ended.
-    choice: Choice
-
-
-class _Study:
-    """A workload at some sizes, as libhone takes it, with the plan that it last gave."""
-
-    def __init__(self, workload: Workload, sizes: Mapping[str, int], objective: Objective) -> None:
+    def __init__(self, workload: Workload, sizes: Mapping[str, int], objective: Objective, check_wait: float) -> None:
         whole = _native.whole_sizes(sizes)
         self._fields = _native.Study(
             _native.encode_workload(workload),
@@ -45,55 +35,25 @@ class _Study:
             (ctypes.c_char_p * len(whole))(*map(_native.encode, whole)),
             (ctypes.c_int64 * len(whole))(*whole.values()),
         )
-        self.address = ctypes.addressof(self._fields)
-        self.layouts: dict[str, Layout] = {}
-        self.plan: tuple[int, Choice] | None = None  # With its serial number.
+        super().__init__(ctypes.addressof(self._fields), check_wait)
 
-    def read_plan(self, serial_number: int) -> Choice:
-        """Takes libhone's description of a plan. The first also says what the buffers are."""
-        plan = json.loads(_native.text())
-        if not self.layouts:
-            self.layouts = {
-                it["name"]: Layout(
-                    it["name"], it["role"], np.dtype(it["dtype"]), (*it["shape"],), it["size_bytes"]
-                )
-                for it in plan["buffers"]
-            }
-            names = [name.encode() for name in self.layouts]
-            self._fields.buffer_count = len(names)
-            self._fields.buffer_names = (ctypes.c_char_p * len(names))(*names)
-        sizes = {name: layout.size_bytes for name, layout in self.layouts.items()}
-        provenance = Provenance(plan["provenance"])
-        described = plan["checked"], plan["strategy"], plan["params"]
-        choice = Choice(provenance, *described, sizes, plan["checked_in_range"])
-        self.plan = (serial_number, choice)
-        return choice
+    @cached_property
+    def signature(self) -> Signature:
+        """Known once a plan has been given."""
+        return Signature(read_layouts(self.described))
 
 
-def _mark_written(written: Array, event: cl.Event) -> None:
-    """`event` follows the array's others, so it replaces them; `add_event` may wait for some."""
-    # Letting go of a transfer from the host would wait too.
-    transfers = [
-        each
-        for each in written.events
-        if isinstance(each, cl.NannyEvent)
-        and each.command_execution_status > cl.command_execution_status.COMPLETE
-    ]
-    written.events[:] = [*transfers, event]
+def _allocate(context: cl.Context, layout: Layout) -> cl.MemoryObjectHolder:
+    flags = cl.mem_flags.READ_WRITE
+    if not layout.image:
+        return cl.Buffer(context, flags, layout.size_bytes)
+    return cl.create_image(context, flags, cl.ImageFormat(*layout.image), layout.item_shape[::-1])
 
 
-def _interruptibly(call: Callable[[], object]) -> None:
-    """Makes a long call into libhone on another thread, since Python cannot interrupt C."""
-    ended = Future[object]()
-
-    def run() -> None:
-        try:
-            ended.set_result(call())
-        except Exception as error:
-            ended.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    ended.result()
+def _whole(layout: Layout) -> dict[str, Any]:
+    """What `enqueue_copy` needs to copy all of an image."""
+    extents = layout.item_shape[::-1]
+    return {"origin": (0,) * len(extents), "region": extents} if layout.image else {}
 
 
 class Client:
@@ -153,87 +113,107 @@ class Client:
         queue: cl.CommandQueue,
         workload: Workload,
         sizes: Mapping[str, int],
-        buffers: Mapping[str, cl.MemoryObjectHolder | Array],
+        buffers: Arguments,
         wait_for: Sequence[cl.Event] | None = None,
     ) -> Run:
         """Enqueues the best plan after `wait_for` and the arrays' own events, which it adds to.
 
-        `buffers` has all of the manifest's buffers, and no output shares its memory with another.
-        A WRITE_ONLY output costs a copy, since plans may read theirs.
-        Only a queue with PROFILING_ENABLE gives the daemon timings.
+        `buffers` has all of the manifest's buffers and scalars, and no output shares its memory with
+        another. Where a buffer has `offset = true`, it may be a view of an array, or a pair of a
+        buffer and its first element. A WRITE_ONLY output costs a copy, since plans may read theirs.
+        Only a queue with PROFILING_ENABLE gives the daemon timings. A plan that prepares does so at
+        every call.
         """
         study = self._find(workload, sizes, self._objective)
-        if not isinstance(buffers, dict) or buffers.keys() != study.layouts.keys():
-            check_names(buffers, study.layouts)
-        if not isinstance(queue, cl.CommandQueue):
-            raise BadInputError(f"the queue must be PyOpenCL's, not {type(queue).__name__}")
-        handles = array("Q", (queue.int_ptr, 0))
-        if isinstance(wait_for, cl.Event):
-            raise BadInputError("wait_for takes a list of events, not one event")
-        after = [*(wait_for or ())]
-        written = []
-        for name, layout in study.layouts.items():
-            given = buffers[name]
-            handles.append(layout.memory_of(given))
+        call, written = study.signature.on_queue(queue, buffers, wait_for)
+        choice = self._call(_native.run, study, call.buffer_info()[0])
+        return Run(take_event(call, written), choice)
+
+    def prepare(
+        self,
+        queue: cl.CommandQueue,
+        workload: Workload,
+        sizes: Mapping[str, int],
+        constants: Arguments,
+        *,
+        frozen: bool = False,
+        tune_on_constants: bool = False,
+    ) -> Operation:
+        """Waits for `queue` and the arrays' events, and prepares the best plan for many runs.
+
+        Args:
+            constants: Each input with `constant = true`. None may change while the operation lives.
+            frozen: Whether to keep the plan, and so the rounding, until `Operation.refresh`.
+            tune_on_constants: Whether to send the constants to the daemon, which stores them and
+                finds a winner for them.
+        """
+        study = _Study(workload, sizes, self._objective, self._check_wait)
+        client = self._open_handle()
+
+        def describe() -> list[Layout]:
+            _native.checked(_native.describe(client.address, study.address))
+            return read_layouts(json.loads(_native.text()))
+
+        layouts = interruptibly(describe)
+        signature = Signature(it for it in layouts if it.is_constant)
+        call, _ = signature.on_queue(queue, constants, None)
+        for given in constants.values():
             if isinstance(given, Array):
-                after += given.events
-                if layout.role != "in":
-                    written.append(given)
-        for event in after:
-            if not isinstance(event, cl.Event):
-                raise BadInputError(f"wait_for takes PyOpenCL events, not {type(event).__name__}")
-            handles.append(event.int_ptr)
-        choice = self._call(_native.run, study, *handles.buffer_info())
-        done = cl.Event.from_int_ptr(handles[1], False)
-        for each in written:
-            _mark_written(each, done)
-        return Run(done, choice)
+                given.finish()
+
+        def make() -> _native.Handle:
+            return _native.Handle(
+                _native.prepare,
+                _native.free_operation,
+                *(client.address, study.address, call.buffer_info()[0], frozen, tune_on_constants),
+            )
+
+        handle = interruptibly(lambda: awaiting_check(make, self._check_wait))
+        return Operation(client, handle, Signature(it for it in layouts if not it.is_constant), self._check_wait)
 
     def compute(
         self,
         queue: cl.CommandQueue,
         workload: Workload,
         sizes: Mapping[str, int],
-        inputs: Mapping[str, NDArray[Any]],
+        inputs: Arguments,
     ) -> dict[str, NDArray[Any]]:
         """Copies the `in` and `inout` buffers to the device, runs, and returns the outputs.
 
-        The inputs must have the manifest's types and shapes, and stay as they are.
+        The inputs, among them the scalars, must have the manifest's types and shapes, and stay as
+        they are. A partial output that is not among them starts as zeros.
         """
-        layouts = self._find(workload, sizes, self._objective).layouts.values()
-        check_names(inputs, [layout.name for layout in layouts if layout.role != "out"], "input")
-        flags = cl.mem_flags.READ_WRITE
-        buffers = {}
+        signature = self._find(workload, sizes, self._objective).signature
+        needed = {name: it for name, it in signature.layouts.items() if it.role != "out"}
+        check_names(inputs, needed, [name for name, it in needed.items() if it.is_partial])
+        require_type("the queue", queue, cl.CommandQueue, "PyOpenCL's")
+        arguments = dict(inputs)
+        outputs = {it.name: np.zeros(it.shape, it.dtype) for it in signature.buffers if it.role != "in"}
         try:
-            for layout in layouts:
+            for layout in signature.buffers:
+                arguments[layout.name] = _allocate(self._context, layout)
                 if layout.role == "out":
-                    buffers[layout.name] = cl.Buffer(self._context, flags, layout.size_bytes)
                     continue
-                values = np.ascontiguousarray(inputs[layout.name])
+                values = np.ascontiguousarray(inputs.get(layout.name, outputs.get(layout.name)))
                 layout.check_array(values.dtype, values.shape)
-                copying = flags | cl.mem_flags.COPY_HOST_PTR
-                buffers[layout.name] = cl.Buffer(self._context, copying, hostbuf=values)
-            done = self.run(queue, workload, sizes, buffers).event
-            outputs = {it.name: np.empty(it.shape, it.dtype) for it in layouts if it.role != "in"}
+                cl.enqueue_copy(queue, arguments[layout.name], values.reshape(-1).view(np.uint8), **_whole(layout))
+            done = self.run(queue, workload, sizes, arguments).event
             for name, output in outputs.items():
-                cl.enqueue_copy(queue, output, buffers[name], wait_for=[done])
+                whole = _whole(signature.layouts[name])
+                cl.enqueue_copy(queue, output.reshape(-1).view(np.uint8), arguments[name], wait_for=[done], **whole)
         except cl.Error as error:
             raise OpenClError(str(error)) from error
         return outputs
 
-    def run_on_host(
-        self, workload: Workload, sizes: Mapping[str, int], buffers: Mapping[str, NDArray[Any]]
-    ) -> Choice:
+    def run_on_host(self, workload: Workload, sizes: Mapping[str, int], buffers: Arguments) -> Choice:
         """Runs the best end-to-end plan on NumPy arrays, and returns once the outputs are in them.
 
-        `buffers` has all of the manifest's buffers. Where it has [bands], transfers overlap
-        kernels, and the data may be larger than the device could hold. Calls take turns.
+        `buffers` has all of the manifest's buffers and scalars. Where it has [bands], transfers
+        overlap kernels, and the data may be larger than the device could hold. Calls take turns.
         """
         study = self._find(workload, sizes, "end-to-end")
-        check_names(buffers, study.layouts)
-        arrays = [layout.host_array(buffers[name]) for name, layout in study.layouts.items()]
-        extents = array("Q", (part for it in arrays for part in (it.ctypes.data, it.nbytes)))
-        return self._call(_native.run_on_host, study, *extents.buffer_info())
+        call = study.signature.on_host(buffers)
+        return self._call(_native.run_on_host, study, call.buffer_info()[0])
 
     def lookup(self, workload: Workload, sizes: Mapping[str, int] | None = None) -> Choice:
         """What `run` would run now. Calling it early takes the first build out of the first run."""
@@ -241,7 +221,7 @@ class Client:
 
     def close(self) -> None:
         """Sends a last report and stops the thread, as collection and exit also do."""
-        self._handle = None  # A call on another thread keeps it until it returns.
+        self._handle = None  # An operation keeps it, and so does a call on another thread.
 
     def __enter__(self) -> Self:
         return self
@@ -254,30 +234,24 @@ class Client:
             key = (workload, objective, *sizes.items())
             return self._studies[key]
         except KeyError:
-            study = _Study(workload, sizes, objective)
+            study = _Study(workload, sizes, objective, self._check_wait)
         except (AttributeError, TypeError):
-            _Study(workload, sizes, objective)  # Says what is wrong with the arguments.
+            _Study(workload, sizes, objective, self._check_wait)  # Says what is wrong with the arguments.
             raise
-        _interruptibly(lambda: self._call(_native.lookup, study))
+        interruptibly(lambda: self._call(_native.lookup, study))
         if len(self._studies) >= MOST_STUDIES:
             self._studies.clear()
         self._studies[key] = study
         return study
 
+    def _open_handle(self) -> _native.Handle:
+        if self._handle is None:
+            raise Error("this client has been closed")
+        return self._handle
+
     def _call(self, function: Any, study: _Study, *arguments: int) -> Choice:
-        """Calls one of the functions that give a plan, again while that awaits its check."""
-        start = None
-        while (handle := self._handle) is not None:
-            known = study.plan
-            number = function(handle.address, study.address, known[0] if known else 0, *arguments)
+        handle = self._open_handle()
+        try:
+            return study.call(function, handle.address, *arguments)
+        finally:
             del handle  # An exception's traceback must not keep the client open.
-            if known and number == known[0]:
-                return known[1]
-            try:
-                return study.read_plan(_native.checked(number))
-            except UncheckedError:
-                start = start or time.monotonic()
-                if time.monotonic() - start >= self._check_wait:
-                    raise
-            time.sleep(CHECK_POLL_INTERVAL_S)
-        raise Error("this client has been closed")

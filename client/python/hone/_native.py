@@ -5,7 +5,7 @@ import operator
 import os
 import weakref
 from collections.abc import Callable, Mapping
-from ctypes import POINTER, c_bool, c_char_p, c_int64, c_void_p
+from ctypes import POINTER, c_bool, c_char_p, c_int64, c_size_t, c_void_p
 from pathlib import Path
 from typing import Any, NoReturn, get_args
 
@@ -48,8 +48,13 @@ open_client = _declare(
 )
 close_client = _declare("close", c_void_p, result=None)
 lookup = _declare("lookup", c_void_p, c_void_p, c_int64)
-run = _declare("run", c_void_p, c_void_p, c_int64, c_void_p, c_int64)
-run_on_host = _declare("run_on_host", c_void_p, c_void_p, c_int64, c_void_p, c_int64)
+run = _declare("run", c_void_p, c_void_p, c_int64, c_void_p)
+run_on_host = _declare("run_on_host", c_void_p, c_void_p, c_int64, c_void_p)
+describe = _declare("describe", c_void_p, c_void_p)
+prepare = _declare("prepare", c_void_p, c_void_p, c_void_p, c_void_p, c_bool, c_bool)
+free_operation = _declare("free_operation", c_void_p, result=None)
+run_operation = _declare("run_operation", c_void_p, c_void_p, c_int64, c_void_p)
+refresh = _declare("refresh", c_void_p, c_void_p, c_int64, c_bool)
 read_address = _declare("read_address", c_void_p)
 free_address = _declare("free_address", c_void_p, result=None)
 start_call = _declare("start_call", c_void_p, c_void_p, c_char_p, c_char_p, c_char_p)
@@ -66,8 +71,17 @@ class Study(ctypes.Structure):
         ("size_count", c_int64),
         ("size_names", POINTER(c_char_p)),
         ("size_values", POINTER(c_int64)),
-        ("buffer_count", c_int64),
-        ("buffer_names", POINTER(c_char_p)),
+    )
+
+
+class Names(ctypes.Structure):
+    """As PythonNames."""
+
+    _fields_ = (
+        ("buffer_count", c_size_t),
+        ("scalar_count", c_size_t),
+        ("names", POINTER(c_char_p)),
+        ("scalar_bytes", POINTER(c_size_t)),
     )
 
 
@@ -94,7 +108,7 @@ class Handle:
         self.free.atexit = False
 
     def __reduce__(self) -> NoReturn:
-        raise TypeError("a Client or Tuner cannot be copied or pickled; make a new one")
+        raise TypeError("a Client, Operation or Tuner cannot be copied or pickled; make a new one")
 
 
 def encode(name: str) -> bytes:

@@ -93,6 +93,7 @@ class Best:
     live_profile: Profile | None  # What clients have reported. Only `Tuner.best` gives it.
     speedup_over_default: float | None
     checked_in_range: bool = False
+    prepare_time: float | None = None  # In seconds, if it prepares.
 
     def __repr__(self) -> str:
         lines = [

@@ -24,7 +24,8 @@ from hone._reading import (
 )
 from hone._results import Best, Job, Objective, Portfolio, Progress, Table, Trial
 
-Sizes = Mapping[str, int] | None
+Sizes = Mapping[str, int] | str | None
+ANY_PLAN_VERSION = 2**31 - 1  # A tuner runs no plans.
 OnProgress = Callable[[Progress], object]
 
 
@@ -90,7 +91,7 @@ class Tuner:
 
     A workload is a name, a manifest or its folder. Files are read at every call, so an edit takes
     effect at once, but only `tune` changes what a name means. Sizes that are left out have their
-    defaults.
+    defaults, and a dataset's name may stand for the sizes.
     """
 
     def __init__(
@@ -110,7 +111,8 @@ class Tuner:
     ) -> Generator[Record, None, None]:
         """The responses to a call of hone.v1.Hone. Closing the generator cancels the call."""
         if workload is not None:
-            request["study"] = {**self._study, "sizes": _native.whole_sizes(sizes or {})}
+            chosen = {"dataset": sizes} if isinstance(sizes, str) else {"sizes": _native.whole_sizes(sizes or {})}
+            request["study"] = {**self._study, **chosen}
         try:
             text = json.dumps(request, default=operator.index)
         except TypeError as error:
@@ -214,12 +216,12 @@ class Tuner:
 
     def best(self, workload: Workload, sizes: Sizes = None, *, tune: bool = True) -> Best:
         """Answers at once. With `tune`, a study that lacks a winner gets a background job."""
-        answer = self._call("GetBest", workload, sizes, no_tune=not tune, with_live_profile=True)
+        answer = self._call("GetBest", workload, sizes, no_tune=not tune, with_live_profile=True, plan_version=ANY_PLAN_VERSION)
         return read_best(answer)
 
     def watch(self, workload: Workload, sizes: Sizes = None) -> Generator[Best, None, None]:
         """Yields the answer, and then each new one, until the caller stops."""
-        with closing(self._stream("WatchBest", workload, sizes)) as answers:
+        with closing(self._stream("WatchBest", workload, sizes, plan_version=ANY_PLAN_VERSION)) as answers:
             yield from map(read_best, answers)
 
     def trials(self, workload: Workload, sizes: Sizes = None) -> Table[Trial]:

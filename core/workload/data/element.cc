@@ -100,6 +100,16 @@ const Element& ElementOf(v1::ElementType type) {
   return kElements.at(std::ranges::find(kElements, type, &Element::type) - kElements.begin());
 }
 
+void EncodeScalar(const v1::Scalar& scalar, std::byte* out) {
+  const Element& element = ElementOf(scalar.type());
+  if (element.is_float()) return element.Encode(std::array{scalar.real()}, out);
+  element.Encode(std::array{scalar.integer()}, out);
+}
+
+bool IsNumpyName(const std::string& name) {
+  return std::ranges::count(kElements, name, &Element::numpy_name) > 0;
+}
+
 absl::StatusOr<Element> FindElement(const std::string& name) {
   std::vector<std::string> names;
   for (const Element& element : kElements) {

@@ -47,6 +47,10 @@ struct Element {
 // ElementOf() throws for UNSPECIFIED or an unknown type. FindElement() takes a name in OpenCL C.
 const Element& ElementOf(v1::ElementType type);
 absl::StatusOr<Element> FindElement(const std::string& name);
+bool IsNumpyName(const std::string& name);
+
+// Writes the scalar as a kernel gets it.
+void EncodeScalar(const v1::Scalar& scalar, std::byte* out);
 
 // Each buffer is checked between two guard zones of this size, a multiple of every device's
 // alignment for sub-buffers.

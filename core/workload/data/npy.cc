@@ -9,6 +9,9 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "core/base/status.h"
+#include "absl/strings/str_join.h"
+#include "core/workload/data/record.h"
+#include "core/base/workload_limits.h"
 
 namespace hone {
 namespace {
@@ -62,17 +65,101 @@ std::string ToRowMajor(absl::string_view column_major, const std::vector<int64_t
   return bytes;
 }
 
+// A file with its header read, and its data as it is stored.
+struct StoredArray {
+  std::string header;
+  std::string type;
+  bool is_column_major = false;
+  absl::string_view data;
+};
+
+absl::StatusOr<StoredArray> ReadStored(const std::string& file) {
+  StoredArray stored{.data = file};
+  HONE_ASSIGN_OR_RETURN(stored.header, TakeHeader(stored.data));
+  HONE_ASSIGN_OR_RETURN(stored.type, Field(stored.header, "descr:", ",}"));
+  HONE_ASSIGN_OR_RETURN(const std::string fortran, Field(stored.header, "fortran_order:", ",}"));
+  if (fortran != "True" && fortran != "False") return DamagedHeaderError();
+  stored.is_column_major = fortran == "True";
+  return stored;
+}
+
+absl::StatusOr<std::vector<int64_t>> ReadShape(const StoredArray& stored, int64_t item_bytes) {
+  HONE_ASSIGN_OR_RETURN(const std::string extents, Field(stored.header, "shape:(", ")"));
+  std::vector<int64_t> shape;
+  int64_t size_bytes = item_bytes;
+  for (const absl::string_view text : absl::StrSplit(extents, ',', absl::SkipEmpty())) {
+    int64_t extent = 0;
+    if (!absl::SimpleAtoi(text, &extent) || extent < 0 ||
+        __builtin_mul_overflow(size_bytes, extent, &size_bytes)) {
+      return DamagedHeaderError();
+    }
+    if (shape.size() == kMaxDimensions) {
+      return Invalid("it has more than ", kMaxDimensions, " dimensions");
+    }
+    shape.push_back(extent);
+  }
+  if (size_bytes == std::ssize(stored.data)) return shape;
+  return Invalid("its shape needs ", size_bytes, " bytes of data but it holds ", stored.data.size());
+}
+
+// One scalar of a record.
+struct RecordScalar {
+  char kind;  // As in Element.
+  int64_t size_bytes;
+  int64_t offset_bytes;
+  bool is_big_endian = false;
+
+  bool HasTypeOf(const RecordScalar& other) const {
+    return kind == other.kind && size_bytes == other.size_bytes;
+  }
+};
+
+// Reads a list such as "[(x,<f4),(,|V4),(v,<f8,(3,))]". Returns the size of a record.
+absl::StatusOr<int64_t> ReadRecordType(const std::string& header, std::vector<RecordScalar>& scalars) {
+  const absl::Status unreadable = Invalid("its records are not made of at most ", 2 * kMaxStructBytes,
+                                          " bytes of numbers");
+  int64_t offset = 0;
+  for (size_t at = 0; (at = header.find_first_of("<>|", at + 1)) != std::string::npos;) {
+    const size_t end = header.find(')', at);
+    if (end == std::string::npos || end < at + 3) return DamagedHeaderError();
+    const std::vector<std::string> numbers =
+        absl::StrSplit(header.substr(at + 2, end - at - 2), absl::ByAnyChar(",("), absl::SkipEmpty());
+    int64_t size_bytes = 0;
+    int64_t total_bytes = 1;
+    for (const std::string& text : numbers) {
+      int number = 0;
+      if (!absl::SimpleAtoi(text, &number) || number < 1) return unreadable;
+      if (size_bytes == 0) size_bytes = number;
+      if (offset + (total_bytes *= number) > 2 * kMaxStructBytes) return unreadable;
+    }
+    if (size_bytes == 0) return unreadable;
+    const char kind = header[at + 1] == 'b' ? 'u' : header[at + 1];
+    for (int64_t within = 0; kind != 'V' && within < total_bytes; within += size_bytes) {
+      scalars.push_back({kind, size_bytes, offset + within, header[at] == '>'});
+    }
+    offset += total_bytes;
+  }
+  if (offset == 0) return unreadable;
+  return offset;
+}
+
+std::vector<RecordScalar> ScalarsOf(const v1::Record& record) {
+  std::vector<RecordScalar> scalars;
+  for (const v1::Field& field : record.fields()) {
+    const Element& element = ElementOf(field.type());
+    for (int64_t k = 0; k < field.count(); ++k) {
+      scalars.push_back({element.kind, element.size_bytes, field.offset_bytes() + k * element.size_bytes});
+    }
+  }
+  return scalars;
+}
+
 }  // namespace
 
 absl::StatusOr<NpyArray> ParseNpy(const std::shared_ptr<const std::string>& file,
                                   const Element& element) {
-  absl::string_view data = *file;
-  HONE_ASSIGN_OR_RETURN(const std::string header, TakeHeader(data));
-  HONE_ASSIGN_OR_RETURN(const std::string type, Field(header, "descr:", ",}"));
-  HONE_ASSIGN_OR_RETURN(const std::string fortran, Field(header, "fortran_order:", ",}"));
-  HONE_ASSIGN_OR_RETURN(const std::string shape, Field(header, "shape:(", ")"));
-  if (fortran != "True" && fortran != "False") return DamagedHeaderError();
-
+  HONE_ASSIGN_OR_RETURN(const StoredArray stored, ReadStored(*file));
+  const std::string& type = stored.type;
   if (type.starts_with('[')) {
     return Invalid("it is an array of records, but the buffer's elements are ", element.name,
                    "; save it after .view(numpy.", element.numpy_name, ")");
@@ -84,27 +171,12 @@ absl::StatusOr<NpyArray> ParseNpy(const std::shared_ptr<const std::string>& file
                    "; save it after .astype(numpy.", element.numpy_name, ")");
   }
 
-  NpyArray array;
-  int64_t size_bytes = element.size_bytes;
-  for (const absl::string_view text : absl::StrSplit(shape, ',', absl::SkipEmpty())) {
-    int64_t extent = 0;
-    if (!absl::SimpleAtoi(text, &extent) || extent < 0 ||
-        __builtin_mul_overflow(size_bytes, extent, &size_bytes)) {
-      return DamagedHeaderError();
-    }
-    if (array.shape.size() == kMaxDimensions) {
-      return Invalid("it has more than ", kMaxDimensions, " dimensions");
-    }
-    array.shape.push_back(extent);
-  }
-  if (size_bytes != std::ssize(data)) {
-    return Invalid("its shape needs ", size_bytes, " bytes of data but it holds ", data.size());
-  }
-  array.bytes = data;
-  array.owner = file;
-  if (fortran == "False" && type[0] != '>') return array;
+  NpyArray array{.bytes = stored.data, .owner = file};
+  HONE_ASSIGN_OR_RETURN(array.shape, ReadShape(stored, element.size_bytes));
+  if (!stored.is_column_major && type[0] != '>') return array;
   const auto ordered = std::make_shared<std::string>(
-      fortran == "True" ? ToRowMajor(data, array.shape, element.size_bytes) : std::string(data));
+      stored.is_column_major ? ToRowMajor(stored.data, array.shape, element.size_bytes)
+                             : std::string(stored.data));
   for (auto at = ordered->begin(); type[0] == '>' && at != ordered->end();
        at += element.size_bytes) {
     std::reverse(at, at + element.size_bytes);
@@ -114,14 +186,55 @@ absl::StatusOr<NpyArray> ParseNpy(const std::shared_ptr<const std::string>& file
   return array;
 }
 
-std::string NpyHeader(const Element& element, int64_t count) {
+absl::StatusOr<NpyArray> ParseNpy(const std::shared_ptr<const std::string>& file,
+                                  const v1::Record& record) {
+  HONE_ASSIGN_OR_RETURN(const StoredArray stored, ReadStored(*file));
+  if (stored.type == "|u1") return ParseNpy(file, ElementOf(v1::ELEMENT_TYPE_UCHAR));
+  if (!stored.type.starts_with('[')) {
+    return Invalid("its elements are \"", stored.type, "\" but the buffer's are the struct ",
+                   record.name(), "; save an array with a structured dtype");
+  }
+  std::vector<RecordScalar> found;
+  HONE_ASSIGN_OR_RETURN(const int64_t item_bytes, ReadRecordType(stored.header, found));
+  const std::vector<RecordScalar> wanted = ScalarsOf(record);
+  if (item_bytes == record.size_bytes() && found.size() > wanted.size()) {
+    // The padding has been saved as numbers, as the fourth lane of a float3 usually is.
+    std::erase_if(found, [&](const RecordScalar& each) { return IsPadding(record, each.offset_bytes); });
+  }
+  if (!std::ranges::equal(found, wanted, &RecordScalar::HasTypeOf)) {
+    return Invalid("its records do not have the types of the fields of ", record.name(), ", in order");
+  }
+  NpyArray array;
+  HONE_ASSIGN_OR_RETURN(array.shape, ReadShape(stored, item_bytes));
+  const std::string reordered =
+      stored.is_column_major ? ToRowMajor(stored.data, array.shape, item_bytes) : "";
+  const absl::string_view data = stored.is_column_major ? reordered : stored.data;
+  const int64_t count = std::ssize(data) / item_bytes;
+  const auto bytes = std::make_shared<std::string>(count * record.size_bytes(), '\0');
+  for (int64_t item = 0; item < count; ++item) {
+    for (size_t k = 0; k < found.size(); ++k) {
+      char* const to = &(*bytes)[item * record.size_bytes() + wanted[k].offset_bytes];
+      std::memcpy(to, &data[item * item_bytes + found[k].offset_bytes], found[k].size_bytes);
+      if (found[k].is_big_endian) std::reverse(to, to + found[k].size_bytes);
+    }
+  }
+  array.shape.push_back(record.size_bytes());
+  array.bytes = *bytes;
+  array.owner = bytes;
+  return array;
+}
+
+std::string NpyHeader(const Element& element, absl::Span<const int64_t> shape) {
   constexpr size_t kLeadBytes = 10;
-  constexpr size_t kTotalBytes = 128;
-  std::string header =
-      absl::StrCat("{'descr': '", element.size_bytes == 1 ? "|" : "<", std::string(1, element.kind),
-                   element.size_bytes, "', 'fortran_order': False, 'shape': (", count, ",), }");
-  header.resize(kTotalBytes - kLeadBytes - 1, ' ');
-  return std::string("\x93NUMPY\x01\x00\x76\x00", kLeadBytes) + header + "\n";
+  constexpr size_t kAlignment = 64;
+  std::string header = absl::StrCat(
+      "{'descr': '", element.size_bytes == 1 ? "|" : "<", std::string(1, element.kind),
+      element.size_bytes, "', 'fortran_order': False, 'shape': (", absl::StrJoin(shape, ", "),
+      shape.size() == 1 ? "," : "", "), }");
+  header.append(kAlignment - 1 - (kLeadBytes + header.size()) % kAlignment, ' ').append("\n");
+  const auto length = static_cast<uint16_t>(header.size());
+  return std::string("\x93NUMPY\x01\x00", kLeadBytes - sizeof length) +
+         std::string(reinterpret_cast<const char*>(&length), sizeof length) + header;
 }
 
 }  // namespace hone

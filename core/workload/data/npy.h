@@ -23,8 +23,13 @@ struct NpyArray {
 absl::StatusOr<NpyArray> ParseNpy(const std::shared_ptr<const std::string>& file,
                                   const Element& element);
 
-// Returns the header that numpy.save writes before a vector of `count` elements.
-std::string NpyHeader(const Element& element, int64_t count);
+// Parses an array of records that has the scalars of `record` in their order, with any padding. The
+// result is laid out as `record`, and its shape ends with the record's size.
+absl::StatusOr<NpyArray> ParseNpy(const std::shared_ptr<const std::string>& file,
+                                  const v1::Record& record);
+
+// Returns the header that numpy.save writes before an array of this shape.
+std::string NpyHeader(const Element& element, absl::Span<const int64_t> shape);
 
 }  // namespace hone
 

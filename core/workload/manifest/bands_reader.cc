@@ -77,6 +77,14 @@ void CheckBandsNameIsFree(const TomlEntry& table, const Workload& workload) {
 BandsSpec ReadBands(const TomlEntry& table, const Workload& workload) {
   table.ExpectKeys({"size", "halo", "counts"});
   CheckBandsNameIsFree(table, workload);
+  for (const BufferSpec& buffer : workload.buffers) {
+    if (!buffer.valid && !buffer.any_order && !buffer.traits.has_image()) continue;
+    table.Refuse("buffer ", buffer.name, " cannot be cut into bands, since it has valid, order or image");
+  }
+  for (const Strategy& strategy : workload.strategies) {
+    if (strategy.prepare.empty()) continue;
+    table.Refuse("strategy ", strategy.name, " prepares whole buffers, so it cannot run in bands");
+  }
   const Sizes& sizes = workload.default_sizes;
   BandsSpec bands{.where = table.where()};
   bands.size = ReadSplitSize(table, sizes);

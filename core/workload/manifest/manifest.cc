@@ -16,6 +16,7 @@
 #include "core/workload/manifest/t1_reader.h"
 #include "core/workload/manifest/toml_entry.h"
 #include "core/workload/named_reference.h"
+#include "core/workload/manifest/buffer_reader.h"
 
 namespace hone {
 namespace {
@@ -27,80 +28,6 @@ void ReadSizes(const TomlEntry& table, Sizes& sizes) {
     CheckIdentifier(member);
     if (member.key() == "i") member.Refuse("\"i\" is the index in a fill; rename the size");
     sizes[member.key()] = OrThrow(member.Parse({}).Count({}, 0));
-  }
-}
-
-std::optional<Formula> ReadOptional(const TomlEntry& table, const char* key,
-                                    const NameList& names) {
-  const std::optional<TomlEntry> entry = table.Find(key);
-  return entry ? std::optional(entry->Parse(names)) : std::nullopt;
-}
-
-std::optional<DataFile> ReadData(const std::optional<TomlEntry>& entry, v1::ElementType type,
-                                 Files& files) {
-  if (!entry) return std::nullopt;
-  const std::string path = entry->String();
-  const std::string* file = OrThrow(At(entry->where(), files.Read(path, kMaxWorkloadBytes)));
-  NpyArray array = OrThrow(
-      At(absl::StrCat(entry->where(), ": ", path), ParseNpy(files.Share(file), ElementOf(type))));
-  return DataFile{.path = path, .digest = Digest(array.bytes), .array = std::move(array)};
-}
-
-v1::BufferRole ReadRole(const TomlEntry& table) {
-  const TomlEntry entry = table.Require("role");
-  const std::string role = entry.String();
-  if (role == "in") return v1::BUFFER_ROLE_IN;
-  if (role == "out") return v1::BUFFER_ROLE_OUT;
-  if (role == "inout") return v1::BUFFER_ROLE_INOUT;
-  entry.Refuse("unknown role \"", role, "\"", Suggestion(role, {"in", "out", "inout"}));
-}
-
-void CheckRole(const TomlEntry& table, const BufferSpec& buffer) {
-  const int sources = (buffer.fill ? 1 : 0) + (buffer.file ? 1 : 0);
-  const std::string subject = "buffer " + buffer.name;
-  if (buffer.is_input() && sources != 1) {
-    table.Refuse(subject + " is an input, so it needs either fill or file");
-  }
-  if (!buffer.is_input() && sources != 0) {
-    table.Refuse(subject + " has initial contents, so its role must be \"inout\"");
-  }
-  if (!buffer.is_output() && (buffer.expected || buffer.atol || buffer.rtol)) {
-    table.Refuse(subject + " is not an output, so it takes no expected, atol or rtol");
-  }
-  if (!ElementOf(buffer.type).is_float() && (buffer.atol || buffer.rtol)) {
-    table.Refuse(subject + " holds integers, which match exactly: remove atol and rtol");
-  }
-}
-
-BufferSpec ReadBuffer(const TomlEntry& table, NameList names, Files& files) {
-  table.ExpectKeys({"type", "shape", "role", "fill", "file", "expected", "atol", "rtol"});
-  BufferSpec buffer = ReadLayout(table, names);
-  buffer.role = ReadRole(table);
-  buffer.atol = ReadOptional(table, "atol", names);
-  buffer.rtol = ReadOptional(table, "rtol", names);
-  if (const std::optional<TomlEntry> fill = table.Find("fill")) {
-    names.emplace_back("i");
-    buffer.fill =
-        fill->ParseText(fill->Literal().Text(), names, expr::Expression::Randomness::kAllowed);
-  }
-  buffer.file = ReadData(table.Find("file"), buffer.type, files);
-  buffer.expected = ReadData(table.Find("expected"), buffer.type, files);
-  CheckRole(table, buffer);
-  return buffer;
-}
-
-void ReadBuffers(const TomlEntry& root, Workload& workload, Files& files) {
-  const TomlEntry buffers = root.Require("buffers");
-  int64_t data_bytes = 0;  // Each buffer that names a file has its own copy.
-  for (const TomlEntry& member : buffers.Members()) {
-    workload.buffers.push_back(ReadBuffer(member, FixedNames(workload.default_sizes), files));
-    for (const auto* data : {&workload.buffers.back().file, &workload.buffers.back().expected}) {
-      if (*data) data_bytes += std::ssize((*data)->array.bytes);
-    }
-    OrThrow(At(member.where(), CheckBundleSize(0, data_bytes)));
-  }
-  if (std::ranges::none_of(workload.buffers, &BufferSpec::is_output)) {
-    buffers.Refuse("no buffer has the role \"out\" or \"inout\", so nothing can be checked");
   }
 }
 
@@ -142,7 +69,7 @@ void ReadWorkload(const std::string& text, const ManifestOrigin& origin, Files& 
   const toml::table table = OrThrow(ParseToml(origin.path, text));
   const TomlEntry root(table, "the manifest", origin);
   root.ExpectKeys({"name", "description", "captured", "sizes", "cost", "buffers", "bands",
-                   "reference", "strategies"});
+                   "reference", "strategies", "scalars", "structs", "datasets"});
   workload.name = ReadName(root);
   if (const std::optional<TomlEntry> description = root.Find("description")) {
     workload.description = description->String();
@@ -158,10 +85,10 @@ void ReadWorkload(const std::string& text, const ManifestOrigin& origin, Files& 
   if (const std::optional<TomlEntry> cost = root.Find("cost")) {
     const NameList names = FixedNames(workload.default_sizes);
     cost->ExpectKeys({"flops", "bytes"});
-    workload.flops = ReadOptional(*cost, "flops", names);
-    workload.bytes = ReadOptional(*cost, "bytes", names);
+    workload.flops = cost->ParseIfPresent("flops", names);
+    workload.bytes = cost->ParseIfPresent("bytes", names);
   }
-  ReadBuffers(root, workload, files);
+  ReadData(root, workload, files);
   if (const std::optional<TomlEntry> reference = root.Find("reference")) {
     workload.reference = ReadReference(*reference, workload, files);
   }
@@ -203,11 +130,12 @@ std::string BasisOf(const Workload& workload) {
   digester.Add(workload.name, workload.default_sizes.size(), workload.buffers.size());
   for (const auto& [name, value] : workload.default_sizes) digester.Add(name);
   for (const BufferSpec& spec : workload.buffers) {
-    digester.Add(spec.name, spec.type, spec.role, text(spec.fill),
+    digester.Add(spec.name, spec.type, spec.role, spec.fills.empty() ? "" : spec.fills[0].expression.text(),
                  spec.file ? spec.file->digest : "", spec.expected ? spec.expected->digest : "",
                  text(spec.rtol), text(spec.atol), spec.shape.size());
     for (const Formula& extent : spec.shape) digester.Add(extent.expression.text());
   }
+  AddTraits(workload, digester);
   if (workload.reference) return digester.Add(workload.reference->key).Finish();
   if (!workload.lacks_reference()) return digester.Finish();
   if (const auto& named = workload.named_reference; named && named->strategy) {

@@ -11,18 +11,13 @@
 #include "core/expr/lexer.h"
 #include "core/workload/source/build_options.h"
 #include "core/workload/source/inliner.h"
+#include "core/workload/manifest/argument_reader.h"
+#include "core/workload/manifest/buffer_reader.h"
 
 namespace hone {
 namespace {
 
-constexpr size_t kMaxNameBytes = 100;
 constexpr size_t kMaxSourcesBytes = 16 << 20;
-
-// The names that a strategy's expressions and arguments may use.
-struct VisibleNames {
-  std::vector<std::string> names;
-  std::vector<std::string> buffers;
-};
 
 bool Has(const std::vector<std::string>& names, const std::string& name) {
   return std::ranges::find(names, name) != names.end();
@@ -39,67 +34,32 @@ ParameterSpec ReadParameter(const TomlEntry& entry, const std::vector<std::strin
   return {entry.key(), entry.where(), std::move(values)};
 }
 
-// Expressions cannot hold 2^63 or more. For such a literal, returns an expression for the long that
-// has the same bits.
-std::optional<std::string> LargeUnsignedAsLong(absl::string_view text) {
-  text = absl::StripAsciiWhitespace(text);
-  uint64_t number = 0;
-  const bool parsed = absl::ConsumePrefix(&text, "0x") || absl::ConsumePrefix(&text, "0X")
-                          ? absl::SimpleHexAtoi(text, &number)
-                          : absl::SimpleAtoi(text, &number);
-  if (!parsed || std::in_range<int64_t>(number)) return std::nullopt;
-  return absl::StrCat("-1 - ", ~number);
-}
-
-ArgumentSpec ReadArgument(const TomlEntry& entry, const VisibleNames& visible) {
-  const char* const forms = "an argument is a buffer's name, local(bytes) or a type(expression)";
-  if (!entry.is_string()) entry.Refuse(forms, ", in quotes");
-  std::string text = entry.String();
-  absl::StripAsciiWhitespace(&text);
-  if (Has(visible.buffers, text)) return ArgumentSpec{.buffer = text};
-
-  const size_t open = text.find('(');
-  if (open == std::string::npos || text.back() != ')') {
-    if (expr::IsIdentifier(text) && !Has(visible.names, text)) {
-      entry.Refuse("unknown buffer \"", text, "\"", Suggestion(text, visible.buffers));
+LaunchSpec ReadLaunch(const TomlEntry& table, std::vector<std::string> names,
+                      const Workload& workload, const Strategy& strategy) {
+  table.ExpectKeys({"kernel", "global", "local", "args", "repeat"});
+  LaunchSpec launch{.repeat = table.ParseIfPresent("repeat", names)};
+  if (launch.repeat) {
+    if (Has(names, "step") || Has(NamesOf(workload.scalars), "step")) {
+      table.Refuse("\"step\" counts the steps of a repeated launch; rename the other one");
     }
-    entry.Refuse(forms, "; did you mean \"int(", text, ")\"?");
+    names.emplace_back("step");
   }
-  ArgumentSpec argument{.kind = ArgumentSpec::Kind::kLocal};
-  const std::string head(absl::StripAsciiWhitespace(text.substr(0, open)));
-  if (head != "local") {
-    const Element element = OrThrow(At(entry.where(), FindElement(head)));
-    argument = {.kind = ArgumentSpec::Kind::kScalar, .type = element.type};
-  }
-  std::string value = text.substr(open + 1, text.size() - open - 2);
-  if (const auto bits = LargeUnsignedAsLong(value);
-      bits && argument.type == v1::ELEMENT_TYPE_ULONG) {
-    argument.type = v1::ELEMENT_TYPE_LONG;
-    value = *bits;
-  }
-  argument.value = entry.ParseText(value, visible.names);
-  return argument;
-}
-
-LaunchSpec ReadLaunch(const TomlEntry& table, const VisibleNames& visible) {
-  table.ExpectKeys({"kernel", "global", "local", "args"});
-  LaunchSpec launch;
   const TomlEntry kernel = table.Require("kernel");
   launch.kernel = kernel.String();
   if (!expr::IsIdentifier(launch.kernel)) kernel.Refuse("kernel must be a function's name");
   const TomlEntry global = table.Require("global");
-  launch.global = global.ParseEach(visible.names);
+  launch.global = global.ParseEach(names);
   if (launch.global.empty() || launch.global.size() > 3) {
     global.Refuse("global must have one to three dimensions");
   }
   if (const std::optional<TomlEntry> local = table.Find("local")) {
-    launch.local = local->ParseEach(visible.names);
+    launch.local = local->ParseEach(names);
     if (launch.local.size() != launch.global.size()) {
       local->Refuse("local must have as many dimensions as global");
     }
   }
   for (const TomlEntry& item : table.Require("args").Items()) {
-    launch.arguments.push_back(ReadArgument(item, visible));
+    launch.arguments.push_back(ReadArgument(item, names, workload, strategy));
   }
   return launch;
 }
@@ -111,74 +71,127 @@ std::string KeyOf(const Strategy& strategy) {
     digester.Add(formulas.size());
     for (const Formula& formula : formulas) digester.Add(formula.expression.text());
   };
-  digester.Add(strategy.name, strategy.source, strategy.options, strategy.scratch.size());
-  for (const BufferSpec& buffer : strategy.scratch) {
+  const auto add_buffer = [&](const BufferSpec& buffer) {
     digester.Add(buffer.name, buffer.type);
     add(buffer.shape);
-  }
-  for (const LaunchSpec& launch : strategy.launches) {
+    if (const std::string traits = buffer.TraitsText(); !traits.empty()) digester.Add(traits);
+  };
+  const auto add_launch = [&](const LaunchSpec& launch) {
     digester.Add(launch.kernel, launch.arguments.size());
     add(launch.global);
     add(launch.local);
     for (const ArgumentSpec& argument : launch.arguments) {
-      digester.Add(argument.buffer, argument.type, argument.value.expression.text());
+      digester.Add(argument.name, argument.type, argument.value.expression.text());
+      if (!argument.text.empty()) digester.Add(argument.text);
     }
-  }
+    if (launch.repeat) digester.Add("repeat", launch.repeat->expression.text());
+  };
+  digester.Add(strategy.name, strategy.source, strategy.options, strategy.scratch.size());
+  std::ranges::for_each(strategy.scratch, add_buffer);
+  std::ranges::for_each(strategy.launches, add_launch);
+  if (!strategy.prepare.empty()) digester.Add("prepare", strategy.prepared.size());
+  std::ranges::for_each(strategy.prepared, add_buffer);
+  std::ranges::for_each(strategy.prepare, add_launch);
   return digester.Finish();
 }
 
-// Reads the source, options, scratch and launches of a strategy that has its name and parameters.
-Strategy ReadKernels(Strategy strategy, const TomlEntry& table, VisibleNames visible,
-                     Files& files) {
+// Reads the scratch or the prepared buffers.
+void ReadOwnBuffers(const std::optional<TomlEntry>& table, v1::BufferRole role,
+                    const std::vector<std::string>& names, const Workload& workload,
+                    Strategy& strategy) {
+  if (!table) return;
+  std::vector<BufferSpec>& own = role == v1::BUFFER_ROLE_SCRATCH ? strategy.scratch : strategy.prepared;
+  for (const TomlEntry& member : table->Members()) {
+    member.ExpectKeys({"type", "shape"});
+    if (Has(NamesOf(workload.buffers), member.key()) || Has(NamesOf(strategy.scratch), member.key())) {
+      member.Refuse(member.key() + " is already a buffer's name");
+    }
+    if (Has(NamesOf(workload.scalars), member.key())) member.Refuse(member.key() + " is already a scalar's name");
+    own.push_back(ReadLayout(member, names, workload, strategy.prepared));
+    own.back().role = role;
+  }
+}
+
+// What is prepared must hold for all of an operation's runs.
+void RequireOnlyConstants(const TomlEntry& table, const LaunchSpec& launch, const Workload& workload) {
+  for (const ArgumentSpec& argument : launch.arguments) {
+    if (argument.kind == ArgumentSpec::Kind::kCallersScalar) {
+      table.Refuse("scalar ", argument.name, " may change at each call, so preparing cannot use it");
+    }
+    for (const BufferSpec& buffer : workload.buffers) {
+      if (buffer.traits.constant() || (argument.name != buffer.name && !argument.MayBe(buffer.name))) continue;
+      table.Refuse("preparing cannot use buffer ", buffer.name, ", since it is not an input with constant = true");
+    }
+  }
+}
+
+void CheckPreparedAreFilled(const Strategy& strategy) {
+  const auto first_use = [&](const std::string& buffer) {
+    return std::ranges::find_if(strategy.prepare, [&](const LaunchSpec& launch) {
+      return std::ranges::any_of(launch.arguments, [&](const auto& each) { return each.MayBe(buffer); });
+    });
+  };
+  for (const BufferSpec& buffer : strategy.prepared) {
+    if (first_use(buffer.name) == strategy.prepare.end()) {
+      throw Invalid(buffer.where, ": no launch in [[strategies.prepare]] fills ", buffer.name);
+    }
+    if (buffer.first_extent && first_use(buffer.first_extent->buffer) >= first_use(buffer.name)) {
+      throw Invalid(buffer.where, ": the shape of ", buffer.name, " uses ", buffer.first_extent->buffer,
+                    ", so an earlier launch than its own must write that");
+    }
+  }
+}
+
+// Reads all but the name, parameters and constraints, which the strategy has already.
+Strategy ReadKernels(Strategy strategy, const TomlEntry& table, const std::vector<std::string>& names,
+                     const Workload& workload, Files& files) {
   const TomlEntry source = table.Require("source");
   strategy.source = OrThrow(At(source.where(), InlineIncludes(files, source.String())));
   if (const std::optional<TomlEntry> options = table.Find("options")) {
     strategy.options = options->String();
     OrThrow(At(options->where(), CheckBuildOptions(strategy.options)));
   }
-  if (const std::optional<TomlEntry> scratch = table.Find("scratch")) {
-    for (const TomlEntry& member : scratch->Members()) {
-      member.ExpectKeys({"type", "shape"});
-      if (Has(visible.buffers, member.key())) {
-        member.Refuse(member.key() + " is already a buffer's name");
-      }
-      strategy.scratch.push_back(ReadLayout(member, visible.names));
-      strategy.scratch.back().role = v1::BUFFER_ROLE_SCRATCH;
-      visible.buffers.push_back(member.key());
+  ReadOwnBuffers(table.Find("scratch"), v1::BUFFER_ROLE_SCRATCH, names, workload, strategy);
+  ReadOwnBuffers(table.Find("prepared"), v1::BUFFER_ROLE_PREPARED, names, workload, strategy);
+  if (const std::optional<TomlEntry> prepare = table.Find("prepare")) {
+    if (strategy.prepared.empty()) prepare->Refuse("there is no [strategies.prepared.NAME] to fill");
+    for (const TomlEntry& item : prepare->Items()) {
+      strategy.prepare.push_back(ReadLaunch(item, names, workload, strategy));
+      RequireOnlyConstants(item, strategy.prepare.back(), workload);
     }
   }
+  CheckPreparedAreFilled(strategy);
   const TomlEntry launches = table.Require("launches");
   const std::vector<TomlEntry> items = launches.Items();
   if (items.empty()) launches.Refuse("there must be at least one launch");
-  for (const TomlEntry& item : items) strategy.launches.push_back(ReadLaunch(item, visible));
+  for (const TomlEntry& item : items) {
+    strategy.launches.push_back(ReadLaunch(item, names, workload, strategy));
+  }
   strategy.key = KeyOf(strategy);
   return strategy;
-}
-
-VisibleNames VisibleIn(const Workload& workload) {
-  return {FixedNames(workload.default_sizes), NamesOf(workload.buffers)};
 }
 
 }  // namespace
 
 Strategy ReadStrategy(const TomlEntry& table, const Workload& workload, Files& files) {
-  table.ExpectKeys({"name", "source", "options", "constraints", "params", "scratch", "launches"});
+  table.ExpectKeys({"name", "source", "options", "constraints", "params", "scratch", "launches", "prepared", "prepare"});
   Strategy strategy{.name = ReadName(table)};
-  VisibleNames visible = VisibleIn(workload);
+  std::vector<std::string> names = FixedNames(workload.default_sizes);
   if (const std::optional<TomlEntry> params = table.Find("params")) {
-    const std::vector<std::string> fixed_names = visible.names;
+    const std::vector<std::string> fixed_names = names;
     for (const TomlEntry& member : params->Members(kMaxParameters)) {
       if (member.key() == "constraints") {
         member.Refuse("constraints must come before the header [strategies.params]");
       }
+      if (Has(NamesOf(workload.scalars), member.key())) member.Refuse(member.key() + " is already a scalar's name");
       strategy.parameters.push_back(ReadParameter(member, fixed_names));
-      visible.names.push_back(member.key());
+      names.push_back(member.key());
     }
   }
   if (const std::optional<TomlEntry> constraints = table.Find("constraints")) {
-    strategy.constraints = constraints->ParseEach(visible.names);
+    strategy.constraints = constraints->ParseEach(names);
   }
-  strategy = ReadKernels(std::move(strategy), table, std::move(visible), files);
+  strategy = ReadKernels(std::move(strategy), table, names, workload, files);
   size_t earlier_bytes = 0;
   for (const Strategy& earlier : workload.strategies) earlier_bytes += earlier.source.size();
   if (earlier_bytes + strategy.source.size() > kMaxSourcesBytes / 2) {
@@ -197,36 +210,13 @@ Strategy ReadStrategy(const TomlEntry& table, const Workload& workload, Files& f
 
 Strategy ReadReference(const TomlEntry& table, const Workload& workload, Files& files) {
   table.ExpectKeys({"source", "options", "scratch", "launches"});
-  return ReadKernels({.name = "reference"}, table, VisibleIn(workload), files);
-}
-
-BufferSpec ReadLayout(const TomlEntry& table, const std::vector<std::string>& names) {
-  CheckIdentifier(table);
-  BufferSpec buffer{.name = table.key(), .where = table.where()};
-  const TomlEntry type = table.Require("type");
-  buffer.type = OrThrow(At(type.where(), FindElement(type.String()))).type;
-  buffer.shape = table.Require("shape").ParseEach(names);
-  return buffer;
+  return ReadKernels({.name = "reference"}, table, FixedNames(workload.default_sizes), workload, files);
 }
 
 std::string ReadName(const TomlEntry& table) {
   const TomlEntry entry = table.Require("name");
-  std::string name = entry.String();
-  const auto refused = [](char c) { return absl::ascii_iscntrl(c) || c == '/'; };
-  if (name.empty() || name.size() > kMaxNameBytes || std::ranges::any_of(name, refused)) {
-    entry.Refuse("a name has 1 to ", kMaxNameBytes,
-                 " bytes, with no \"/\" and no control characters");
-  }
-  return name;
-}
-
-void CheckIdentifier(const TomlEntry& entry) {
-  if (entry.key().size() > kMaxNameBytes) {
-    entry.Refuse("a name has at most ", kMaxNameBytes, " bytes");
-  }
-  if (expr::IsName(entry.key())) return;
-  entry.Refuse("\"", entry.key(), "\" cannot be a name: use letters, digits and ",
-               "\"_\", with no digit first, and no keyword such as \"in\"");
+  CheckName(entry, entry.String());
+  return entry.String();
 }
 
 }  // namespace hone

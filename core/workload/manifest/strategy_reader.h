@@ -16,14 +16,8 @@ namespace hone {
 Strategy ReadStrategy(const TomlEntry& table, const Workload& workload, Files& files);
 Strategy ReadReference(const TomlEntry& table, const Workload& workload, Files& files);
 
-// Reads the name, type and shape, which buffers and scratch buffers have in common.
-BufferSpec ReadLayout(const TomlEntry& table, const std::vector<std::string>& names);
-
 // Reads the `name` of a workload or a strategy.
 std::string ReadName(const TomlEntry& table);
-
-// Fails unless the entry's key can be a name in an expression and in C.
-void CheckIdentifier(const TomlEntry& entry);
 
 }  // namespace hone
 

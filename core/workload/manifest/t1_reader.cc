@@ -33,7 +33,7 @@ bool IsQuickToGenerate(const expr::Expression& fill, int64_t count) {
 
 absl::StatusOr<std::string> MakeNpy(const T1Array& array) {
   HONE_ASSIGN_OR_RETURN(const Element element, FindElement(array.type));
-  std::string file = NpyHeader(element, array.count);
+  std::string file = NpyHeader(element, {array.count});
   if (array.bytes != nullptr) return file + *array.bytes;
   HONE_ASSIGN_OR_RETURN(expr::Expression expression, expr::Expression::Parse(array.fill, {"i"}));
   const Fill fill{.formula = {std::move(expression), array.where}, .element = element};

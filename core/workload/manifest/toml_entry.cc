@@ -4,8 +4,15 @@
 #include <cmath>
 
 #include "core/base/spelling.h"
+#include "core/expr/lexer.h"
+#include "absl/strings/ascii.h"
 
 namespace hone {
+namespace {
+
+constexpr size_t kMaxNameBytes = 100;
+
+}  // namespace
 
 std::string TomlEntry::where() const {
   const int line = std::max<int>(1, node_->source().begin.line);
@@ -52,6 +59,12 @@ std::vector<Formula> TomlEntry::ParseEach(const std::vector<std::string>& names)
   return formulas;
 }
 
+std::optional<Formula> TomlEntry::ParseIfPresent(const std::string& key,
+                                                 const std::vector<std::string>& names) const {
+  const std::optional<TomlEntry> entry = Find(key);
+  return entry ? std::optional(entry->Parse(names)) : std::nullopt;
+}
+
 std::vector<TomlEntry> TomlEntry::Items(size_t most) const {
   const toml::array* array = node_->as_array();
   if (node_->is_table()) Refuse(key_, " must be an array; its header takes [[two brackets]]");
@@ -92,6 +105,23 @@ TomlEntry TomlEntry::Require(const std::string& key) const {
   std::optional<TomlEntry> entry = Find(key);
   if (!entry) Refuse(key_, " lacks the key \"", key, "\"");
   return *std::move(entry);
+}
+
+void CheckIdentifier(const TomlEntry& entry) {
+  if (entry.key().size() > kMaxNameBytes) {
+    entry.Refuse("a name has at most ", kMaxNameBytes, " bytes");
+  }
+  if (expr::IsName(entry.key())) return;
+  entry.Refuse("\"", entry.key(), "\" cannot be a name: use letters, digits and ",
+               "\"_\", with no digit first, and no keyword such as \"in\"");
+}
+
+void CheckName(const TomlEntry& entry, const std::string& name) {
+  const auto refused = [](char c) { return absl::ascii_iscntrl(c) || c == '/'; };
+  if (name.empty() || name.size() > kMaxNameBytes || std::ranges::any_of(name, refused)) {
+    entry.Refuse("a name has 1 to ", kMaxNameBytes,
+                 " bytes, with no \"/\" and no control characters");
+  }
 }
 
 }  // namespace hone

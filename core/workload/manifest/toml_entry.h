@@ -36,6 +36,7 @@ class TomlEntry {
   }
 
   bool is_string() const { return node_->is_string(); }
+  bool is_table() const { return node_->is_table(); }
   std::string String() const;
   bool Bool() const;
   // Reads a number, a boolean or a string.
@@ -49,6 +50,9 @@ class TomlEntry {
       const std::string& text, const std::vector<std::string>& names,
       expr::Expression::Randomness randomness = expr::Expression::Randomness::kRefused) const;
   std::vector<Formula> ParseEach(const std::vector<std::string>& names) const;
+  // Parses this table's entry `key`, if there is one.
+  std::optional<Formula> ParseIfPresent(const std::string& key,
+                                        const std::vector<std::string>& names) const;
 
   // Returns an array's items. Fails if there are more than `most`.
   std::vector<TomlEntry> Items(size_t most = kMaxItems) const;
@@ -65,6 +69,11 @@ class TomlEntry {
   std::string key_;
   const ManifestOrigin* origin_;
 };
+
+// Fails unless the entry's key can be a name in an expression and in C.
+void CheckIdentifier(const TomlEntry& entry);
+// Fails unless `name`, which the entry gives, can name a workload, a strategy or a dataset.
+void CheckName(const TomlEntry& entry, const std::string& name);
 
 }  // namespace hone
 

@@ -160,7 +160,6 @@ absl::StatusOr<v1::Plan> Banding::Plan(const Strategy& strategy, expr::List slot
   // The undivided plan may fail, as when a size overflows an int argument, although every band
   // works.
   v1::Plan plan = PlanStrategy(strategy, slots).value_or(v1::Plan());
-  plan.mutable_buffers()->Assign(buffers_.begin(), buffers_.end());
   std::map<int64_t, v1::Plan> by_size;
   for (const int64_t size : SizesOf(count)) {
     slots[slot_] = expr::Value(size);

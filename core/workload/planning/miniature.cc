@@ -42,10 +42,16 @@ int64_t MostGroups(const v1::Plan& plan) {
   return most;
 }
 
+// A repeated launch keeps its first steps, since a later one may differ from the first.
+int64_t EarlyLaunchCount(const v1::Plan& plan) {
+  constexpr int kKeptSteps = 3;
+  return std::ranges::count_if(plan.launches(), [](const v1::Launch& launch) { return launch.step() < kKeptSteps; });
+}
+
 class Shrinker {
  public:
   Shrinker(const Study& study, const Candidate& candidate, SizedPlan full)
-      : study_(study), resizer_(study, candidate, full.plan), best_(std::move(full)) {}
+      : study_(study), strategy_(study.StrategyOf(candidate)), resizer_(study, candidate, full.plan), best_(std::move(full)) {}
 
   Miniatures Run() && {
     v1::Device fewer = best_.device;
@@ -127,6 +133,12 @@ class Shrinker {
     return items_at(smaller) == items && items_at(2 * best_.sizes.at(name)) > items;
   }
 
+  bool CountsSteps(const std::string& name) const {
+    return std::ranges::any_of(strategy_.launches, [&](const LaunchSpec& launch) {
+      return launch.repeat && UsesSlot(launch.repeat->expression, SlotOf(best_.sizes, name));
+    });
+  }
+
   // Halves the largest size that can be halved, alone or together with the next largest sizes.
   bool HalveSome(const ShrinkLimit& limit) {
     std::vector<std::pair<std::string, int64_t>> order(best_.sizes.begin(), best_.sizes.end());
@@ -136,7 +148,7 @@ class Shrinker {
       for (size_t k = first; k < std::min(order.size(), first + kMostHalvedTogether); ++k) {
         const auto& [name, size] = order[k];
         const int64_t smaller = sizes[name] = Halved(size);
-        if (smaller == size || smaller < limit.size || IsOneTile(name, smaller)) break;
+        if (smaller == size || (!CountsSteps(name) && (smaller < limit.size || IsOneTile(name, smaller)))) break;
         if (keep_ != Keep::kRemainders && !KeepsDivisors(KeptTiles(), study_.sizes(), sizes)) break;
         if (faithful() && !KeepsRelations(study_.sizes(), sizes)) continue;
         if (Try(sizes, best_.device, limit.groups)) return true;
@@ -148,7 +160,7 @@ class Shrinker {
   bool Try(const Sizes& sizes, const v1::Device& device, int64_t least_groups) {
     if (!resizer_.IsValidAt(sizes, device)) return false;
     absl::StatusOr<SizedPlan> next = resizer_.PlanAt(sizes, device);
-    if (!next.ok() || next->plan.launches_size() < best_.plan.launches_size() ||
+    if (!next.ok() || EarlyLaunchCount(next->plan) < EarlyLaunchCount(best_.plan) ||
         MostGroups(next->plan) < std::min(least_groups, MostGroups(best_.plan))) {
       return false;
     }
@@ -157,6 +169,7 @@ class Shrinker {
   }
 
   const Study& study_;
+  const Strategy& strategy_;
   const Resizer resizer_;
   SizedPlan best_;
   Keep keep_ = Keep::kAllPatterns;
@@ -194,11 +207,6 @@ bool IsBanded(const std::vector<RepeatedPlan>& parts) {
   return parts.size() > 1 || parts[0].times > 1;
 }
 
-bool HasFiles(const Study& study) {
-  return std::ranges::any_of(study.workload().buffers,
-                             [](const BufferSpec& spec) { return spec.file.has_value(); });
-}
-
 absl::StatusOr<SizedPlan> AtStudySizes(const Study& study, const Candidate& candidate) {
   HONE_ASSIGN_OR_RETURN(v1::Plan plan, study.PlanOf(candidate));
   if (plan.launches().empty()) {
@@ -211,7 +219,7 @@ absl::StatusOr<SizedPlan> AtStudySizes(const Study& study, const Candidate& cand
 
 absl::StatusOr<Miniatures> Shrink(const Study& study, const Candidate& candidate) {
   HONE_ASSIGN_OR_RETURN(SizedPlan full, AtStudySizes(study, candidate));
-  if (HasData(study.workload())) return Miniatures{std::move(full)};
+  if (NeedsData(study.workload())) return Miniatures{std::move(full)};
   return Shrinker(study, candidate, std::move(full)).Run();
 }
 

@@ -21,9 +21,6 @@ absl::StatusOr<std::vector<RepeatedPlan>> InBands(const Study& study, const Cand
 
 bool IsBanded(const std::vector<RepeatedPlan>& parts);
 
-// Whether an input comes from a file.
-bool HasFiles(const Study& study);
-
 // Returns the undivided run, or the longest band if the run cannot be planned undivided.
 absl::StatusOr<SizedPlan> AtStudySizes(const Study& study, const Candidate& candidate);
 
@@ -37,7 +34,7 @@ struct Miniatures {
   std::optional<SizedPlan> rough;
 };
 
-// Shrinks the candidate's sizes, unless the workload has data from files.
+// Shrinks the candidate's sizes, unless the workload needs data from files.
 absl::StatusOr<Miniatures> Shrink(const Study& study, const Candidate& candidate);
 
 }  // namespace hone

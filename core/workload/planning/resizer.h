@@ -15,6 +15,7 @@ struct SizedPlan {
   v1::Device device;  // The device as the manifest's expressions saw it.
   std::vector<worker::BufferSetup> buffers;
   v1::Plan plan;
+  bool uses_files = true;  // Whether the study's files fit these sizes. If not, all is generated.
 };
 
 // Plans one candidate at sizes other than its study's, without the cost of building spaces there.

@@ -49,10 +49,10 @@ std::set<int64_t> NumbersOf(const Workload& workload, const Strategy& strategy) 
   AddNumbers(strategy.source, numbers);
   AddNumbers(strategy.options, numbers);
   const auto add = [&](const Formula& formula) { AddNumbers(formula.expression.text(), numbers); };
-  for (const std::vector<BufferSpec>* buffers : {&workload.buffers, &strategy.scratch}) {
+  for (const std::vector<BufferSpec>* buffers : {&workload.buffers, &strategy.scratch, &strategy.prepared}) {
     for (const BufferSpec& buffer : *buffers) {
       std::ranges::for_each(buffer.shape, add);
-      if (buffer.fill) add(*buffer.fill);
+      std::ranges::for_each(buffer.fills, add);
     }
   }
   for (const LaunchSpec& launch : strategy.launches) {

@@ -77,14 +77,53 @@ struct Size {
   int64_t value;
 };
 
-// The memory for one of the manifest's buffers.
+// The value of one of the manifest's scalars. A number is converted to the scalar's type, unless it
+// would overflow or lose a fraction. A vector or a struct, such as a cl_float4, is passed as its bytes.
+struct Value {
+  enum class Kind { kNone, kSigned, kUnsigned, kReal, kBytes };
+
+  Value() = default;
+  Value(const void* data, size_t size_bytes)
+      : kind(Kind::kBytes),
+        bytes(static_cast<const unsigned char*>(data), static_cast<const unsigned char*>(data) + size_bytes) {}
+  template <typename T>
+  explicit Value(const T& value) {
+    static_assert(std::is_trivially_copyable_v<T> && !std::is_pointer_v<T> && !std::is_array_v<T>,
+                  "pass a cl_mem, a number, a vector or a struct");
+    if constexpr (std::is_floating_point_v<T>) {
+      kind = Kind::kReal;
+      real = static_cast<double>(value);
+    } else if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
+      kind = std::is_unsigned_v<T> ? Kind::kUnsigned : Kind::kSigned;
+      integer = static_cast<int64_t>(value);  // NOLINT(bugprone-signed-char-misuse,cert-str34-c)
+    } else {
+      *this = Value(&value, sizeof value);
+    }
+  }
+
+  Kind kind = Kind::kNone;
+  int64_t integer = 0;
+  double real = 0;
+  std::vector<unsigned char> bytes;
+};
+
+// The memory for one of the manifest's buffers, or the value of one of its scalars.
 struct Binding {
+  Binding() = default;
+  // If the buffer has `offset = true`, its data may start at any element of the memory.
+  Binding(std::string_view buffer_name, cl_mem buffer_memory, size_t first_element = 0)
+      : name(buffer_name), memory(buffer_memory), offset(first_element) {}
+  template <typename T, typename = std::enable_if_t<!std::is_convertible_v<T, cl_mem>>>
+  Binding(std::string_view scalar_name, const T& scalar) : name(scalar_name), value(scalar) {}
+
   std::string_view name;
-  cl_mem memory;
+  cl_mem memory = nullptr;
+  size_t offset = 0;
+  Value value;
 };
 
 // The host's memory for one of the manifest's buffers: `count` elements, which only an `in` buffer
-// may have as const.
+// may have as const. Or else the value of one of its scalars.
 struct HostBinding {
   template <typename Element>
   HostBinding(std::string_view buffer_name, Element* elements, size_t count)
@@ -92,11 +131,14 @@ struct HostBinding {
         data(elements),
         size_bytes(count * sizeof(Element)),
         writable(!std::is_const_v<Element>) {}
+  template <typename T>
+  HostBinding(std::string_view scalar_name, const T& scalar) : name(scalar_name), value(scalar) {}
 
   std::string_view name;
-  const void* data;
-  size_t size_bytes;
-  bool writable;
+  const void* data = nullptr;
+  size_t size_bytes = 0;
+  bool writable = false;
+  Value value;
 };
 
 // What a study's best plan has the least of.
@@ -163,6 +205,39 @@ struct Options {
   bool trust_ranges = false;
 };
 
+struct OperationOptions {
+  // Whether to keep the plan, and so the rounding, until Refresh(). Even so, a plan that turns out to
+  // be wrong is replaced.
+  bool frozen = false;
+  // Whether to send the constants to the daemon, which stores them and finds a winner for them.
+  bool tune_on_constants = false;
+};
+
+// A workload at fixed sizes with its constant inputs, and with all that its plan prepares from them.
+// It follows new winners, and prepares for each in the background before it swaps. It may outlive its
+// Client. Safe from any thread.
+class Operation {
+ public:
+  Operation(Operation&& other) noexcept;
+  Operation& operator=(Operation&& other) noexcept;
+  ~Operation();
+
+  // As Client::Run. `arguments` has the scalars, and the buffers that are not constant.
+  std::shared_ptr<const Choice> Run(cl_command_queue queue, List<Binding> arguments,
+                                    List<cl_event> wait_for = {}, cl_event* done = nullptr);
+
+  // What Run would run now.
+  std::shared_ptr<const Choice> Lookup();
+  // Asks the daemon for the best plan now, and waits until that is prepared.
+  std::shared_ptr<const Choice> Refresh();
+
+ private:
+  friend class Client;
+  struct Parts;
+  explicit Operation(std::unique_ptr<Parts> parts);
+  std::unique_ptr<Parts> parts_;
+};
+
 // Runs workloads on one device, with plans from the daemon of $HONE_HOME. Safe from any thread.
 //
 // The first call for a workload at some sizes asks the daemon and builds the plan; later ones need
@@ -181,20 +256,26 @@ class Client {
   // Sends a last report. Does not wait for runs, which go on without it.
   ~Client();
 
-  // Enqueues the best plan, and says which that was. `buffers` has all of the manifest's buffers,
-  // and no output shares its memory with another. As in clEnqueueNDRangeKernel, the run starts
+  // Enqueues the best plan, and says which that was. `arguments` has all of the manifest's buffers and
+  // scalars, and no output shares its memory with another. As in clEnqueueNDRangeKernel, the run starts
   // after `wait_for`; `done`, unless null, gets an event that the caller must release; and the
   // queue is not flushed. A CL_MEM_WRITE_ONLY output costs a copy, since plans may read theirs.
-  // Only a queue with CL_QUEUE_PROFILING_ENABLE gives the daemon timings.
+  // Only a queue with CL_QUEUE_PROFILING_ENABLE gives the daemon timings. A plan that prepares does so at
+  // every call, and if a prepared size depends on the data, the call waits for that.
   std::shared_ptr<const Choice> Run(cl_command_queue queue, std::string_view workload,
-                                    List<Size> sizes, List<Binding> buffers,
+                                    List<Size> sizes, List<Binding> arguments,
                                     List<cl_event> wait_for = {}, cl_event* done = nullptr);
+
+  // Waits for `queue`, and prepares the best plan. `constants` has each input with `constant = true`.
+  // They are retained, and must not change while the operation lives.
+  Operation Prepare(cl_command_queue queue, std::string_view workload, List<Size> sizes,
+                    List<Binding> constants, const OperationOptions& options = {});
 
   // Runs the best end-to-end plan on the host's memory, whatever Options::objective is, and returns
   // when the outputs are complete. Where the manifest has [bands], transfers overlap kernels, and
   // the data may be larger than the device could hold. A client's calls of it take turns.
   std::shared_ptr<const Choice> RunOnHost(std::string_view workload, List<Size> sizes,
-                                          List<HostBinding> buffers);
+                                          List<HostBinding> arguments);
 
   // What Run would run now. Calling it early takes the first build out of the first Run.
   std::shared_ptr<const Choice> Lookup(std::string_view workload, List<Size> sizes = {});

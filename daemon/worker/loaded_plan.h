@@ -1,5 +1,5 @@
-#ifndef HONE_DAEMON_WORKER_PREPARED_PLAN_H_
-#define HONE_DAEMON_WORKER_PREPARED_PLAN_H_
+#ifndef HONE_DAEMON_WORKER_LOADED_PLAN_H_
+#define HONE_DAEMON_WORKER_LOADED_PLAN_H_
 
 #include <functional>
 #include <memory>
@@ -23,29 +23,27 @@ BuiltPlan BuildPlan(const runtime::Device& device, runtime::ModuleCache& modules
                     const v1::Plan& plan);
 
 // A built plan that can be run and timed on the context's queue.
-class PreparedPlan {
+class LoadedPlan {
  public:
-  PreparedPlan(DeviceContext& context, const BuiltPlan& built)
-      : context_(context), runner_(built.module, built.bound), local_bytes_(built.local_bytes) {}
+  LoadedPlan(DeviceContext& context, const BuiltPlan& built)
+      : context_(context), runner_(built.module, built.bound) {}
 
   runtime::PlanRunner& runner() { return runner_; }
-  int64_t local_bytes() const { return local_bytes_; }
   bool has_run() const { return has_run_; }
 
   // Runs the launches after whatever is queued, and waits. Returns the time from the first one's
   // start to the last one's end. The gaps between launches are left out of a first run, in which a
   // driver may be compiling the next; on devices where they show the host's latency; and with a
   // `before_launch`, which queues what is to precede each launch. Throws a CandidateFault.
-  absl::Duration Run(std::span<const runtime::Memory> memory,
+  absl::Duration Run(std::span<const runtime::Memory> memory, const runtime::CallValues& values,
                      const std::function<void()>& before_launch = {});
 
  private:
   DeviceContext& context_;
   runtime::PlanRunner runner_;
-  const int64_t local_bytes_;
   bool has_run_ = false;
 };
 
 }  // namespace hone
 
-#endif  // HONE_DAEMON_WORKER_PREPARED_PLAN_H_
+#endif  // HONE_DAEMON_WORKER_LOADED_PLAN_H_

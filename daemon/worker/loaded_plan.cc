@@ -1,4 +1,4 @@
-#include "daemon/worker/prepared_plan.h"
+#include "daemon/worker/loaded_plan.h"
 
 #include <utility>
 #include <vector>
@@ -25,14 +25,14 @@ BuiltPlan BuildPlan(const runtime::Device& device, runtime::ModuleCache& modules
   return built;
 }
 
-absl::Duration PreparedPlan::Run(std::span<const runtime::Memory> memory,
+absl::Duration LoadedPlan::Run(std::span<const runtime::Memory> memory, const runtime::CallValues& values,
                                  const std::function<void()>& before_launch) {
   runtime::Device& device = context_.device();
   context_.stopwatch().Start();
   // Nothing starts until all is queued, so the host's latency falls between no two launches.
   const runtime::Event all_queued = device.MakeHostEvent();
   std::vector<runtime::Event> events;
-  runner_.Enqueue(context_.queue(), memory, {&all_queued, 1}, &events, before_launch);
+  runner_.Enqueue(context_.queue(), memory, values, {&all_queued, 1}, &events, before_launch);
   try {
     context_.stopwatch().Restart();
     device.Complete(all_queued);
