@@ -21,7 +21,8 @@ install(DIRECTORY tests/benchmarks DESTINATION share/hone COMPONENT benchmarks
         USE_SOURCE_PERMISSIONS
         PATTERN __pycache__ EXCLUDE PATTERN fault_injector.c EXCLUDE PATTERN *.cc EXCLUDE
         PATTERN CMakeLists.txt EXCLUDE)
-install(FILES client/examples/sgemm_loop.cc client/examples/sgemm_loop.py
+install(FILES client/examples/conjugate_gradients.py client/examples/sgemm_loop.cc
+              client/examples/sgemm_loop.py
         DESTINATION share/hone/clients)
 install(DIRECTORY client/cpp/include/ DESTINATION include)
 install(DIRECTORY docs/ DESTINATION share/doc/hone)
@@ -48,7 +49,7 @@ set(programs hone honed hone-worker)
 if(HONE_HAS_COUNTER)
   set(counter hone-counter)
 endif()
-set(benchmarks cached_lookup query_load)
+set(benchmarks cached_lookup operation_calls query_load)
 hone_search_path(TARGETS ${programs} ${counter} PATHS ../lib/hone)
 hone_search_path(TARGETS libhone PATHS hone)
 hone_search_path(TARGETS sgemm_loop ${benchmarks} PATHS ../../lib ../../lib/hone)

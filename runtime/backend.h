@@ -77,7 +77,8 @@ struct Place {
   size_t offset_bytes;
 };
 
-// One launch of a plan, with all its arguments that no caller gives. Used from one thread at a time.
+// One launch of a plan, with all its arguments that no caller gives. Used from one thread at a
+// time.
 class Kernel {
  public:
   virtual ~Kernel() = default;

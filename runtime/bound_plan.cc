@@ -4,11 +4,11 @@
 #include <array>
 #include <utility>
 
+#include "absl/numeric/int128.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/status.h"
 #include "core/workload/data/element.h"
 #include "core/workload/planning/banding.h"
-#include "absl/numeric/int128.h"
 #include "core/workload/planning/planner.h"
 
 namespace hone::runtime {
@@ -31,7 +31,8 @@ absl::int128 ValueAt(const OffsetArgument& argument, const CallValues& values) {
 
 absl::StatusOr<BoundArgument> BindArgument(const v1::Argument& argument, const BoundPlan& plan) {
   if (argument.has_buffer() || argument.has_offset()) {
-    const std::string& name = argument.has_buffer() ? argument.buffer() : argument.offset().buffer();
+    const std::string& name =
+        argument.has_buffer() ? argument.buffer() : argument.offset().buffer();
     const size_t position = plan.PositionOf(name);
     if (position >= (argument.has_buffer() ? plan.buffers.size() : plan.first_scratch)) {
       return absl::InternalError("the plan has no buffer " + name);
@@ -81,9 +82,11 @@ absl::StatusOr<BoundLaunch> BindLaunch(const v1::Launch& launch, const BoundPlan
 
 // `part` is the plan or one of its bands, and `buffers` are the workload's as that has them.
 template <typename Part>
-absl::StatusOr<BoundPlan> BindPart(const v1::Plan& plan, const Part& part, std::vector<v1::Buffer> buffers) {
+absl::StatusOr<BoundPlan> BindPart(const v1::Plan& plan, const Part& part,
+                                   std::vector<v1::Buffer> buffers) {
   if (plan.version() > kPlanVersion) return TooNewError("version");
-  BoundPlan bound{.buffers = std::move(buffers), .scalars = {plan.scalars().begin(), plan.scalars().end()}};
+  BoundPlan bound{.buffers = std::move(buffers),
+                  .scalars = {plan.scalars().begin(), plan.scalars().end()}};
   bound.first_scratch = bound.buffers.size();
   bound.buffers.insert(bound.buffers.end(), part.scratch().begin(), part.scratch().end());
   bound.first_prepared = bound.buffers.size();
@@ -107,7 +110,8 @@ absl::StatusOr<BoundPlan> BindPart(const v1::Plan& plan, const Part& part, std::
 std::span<const std::byte> BytesOf(const BoundArgument& argument, const CallValues& values,
                                    std::array<std::byte, sizeof(int64_t)>& room) {
   if (const auto* scalar = std::get_if<ScalarArgument>(&argument)) return scalar->bytes;
-  if (const auto* packed = std::get_if<v1::Packed>(&argument)) return std::as_bytes(std::span(packed->data()));
+  if (const auto* packed = std::get_if<v1::Packed>(&argument))
+    return std::as_bytes(std::span(packed->data()));
   if (const auto* callers = std::get_if<CallersArgument>(&argument)) {
     return {values.scalars.data() + callers->offset_bytes, callers->size_bytes};
   }
@@ -138,9 +142,11 @@ absl::Status CheckOffsets(const BoundPlan& plan, const CallValues& values) {
         if (offset == nullptr) continue;
         const absl::int128 value = ValueAt(*offset, values);
         const Element& element = ElementOf(offset->value.type());
-        if (value == static_cast<int64_t>(value) && element.Holds(static_cast<int64_t>(value))) continue;
-        return Invalid("buffer ", offset->value.buffer(), " starts at element ", values.offsets[offset->position],
-                       ", which overflows the ", element.name, " that kernel ", launch.kernel, " takes for that");
+        if (value == static_cast<int64_t>(value) && element.Holds(static_cast<int64_t>(value)))
+          continue;
+        return Invalid("buffer ", offset->value.buffer(), " starts at element ",
+                       values.offsets[offset->position], ", which overflows the ", element.name,
+                       " that kernel ", launch.kernel, " takes for that");
       }
     }
   }

@@ -3,17 +3,17 @@
 
 // A plan with its names resolved and its scalars encoded. Needs no driver.
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
-#include <span>
-#include <array>
 
+#include "absl/container/inlined_vector.h"
 #include "absl/status/statusor.h"
 #include "hone/v1/plan.pb.h"
-#include "absl/container/inlined_vector.h"
 
 namespace hone::runtime {
 
@@ -32,7 +32,7 @@ struct ScalarArgument {
 
 // A scalar, vector or struct that the caller gives.
 struct CallersArgument {
-  size_t position;  // In BoundPlan::scalars.
+  size_t position;      // In BoundPlan::scalars.
   size_t offset_bytes;  // In CallValues::scalars.
   size_t size_bytes;
 };

@@ -61,7 +61,8 @@ void Pipeline::Reserve(const LoadedBands& bands) {
       const std::string image = layout.has_image() ? device_.DescribeImage(layout) : "";
       if (size_bytes <= staging.capacity_bytes && image == staging.image) continue;
       staging = {};  // So that the old and the new are not held together.
-      staging = {size_bytes, layout.has_image() ? device_.AllocateImage(layout) : device_.Allocate(size_bytes),
+      staging = {size_bytes,
+                 layout.has_image() ? device_.AllocateImage(layout) : device_.Allocate(size_bytes),
                  device_.AllocatePinned(size_bytes), image};
     }
     std::vector<Memory> memory;
@@ -87,7 +88,8 @@ std::vector<Event> Pipeline::Upload(const LoadedBand& band, size_t number,
   return events;
 }
 
-std::vector<Event> Pipeline::Launch(LoadedBand& band, size_t number, std::vector<Event> after, const CallValues& values, const Compute& compute) {
+std::vector<Event> Pipeline::Launch(LoadedBand& band, size_t number, std::vector<Event> after,
+                                    const CallValues& values, const Compute& compute) {
   std::vector<Memory> memory;
   for (size_t k = 0; k < band.slices.size(); ++k) {
     memory.push_back(StagingOf(band, number, k).on_device);
@@ -127,7 +129,8 @@ void Pipeline::Store(const LoadedBand& band, size_t number, std::span<std::byte*
   }
 }
 
-HostRun Pipeline::Run(LoadedBands& bands, std::span<std::byte* const> host, const CallValues& values, const Compute& compute) {
+HostRun Pipeline::Run(LoadedBands& bands, std::span<std::byte* const> host,
+                      const CallValues& values, const Compute& compute) {
   Reserve(bands);
   const absl::Cleanup await_queues = [this] { AwaitQueues(); };
   struct Events {

@@ -46,8 +46,8 @@ struct HostRun {
 // Used from one thread at a time.
 class Pipeline {
  public:
-  // Takes the place of PlanRunner::Prepare() and Enqueue(), on the workload's buffers, which are uploaded
-  // already. It finishes its work before it returns the launches' events.
+  // Takes the place of PlanRunner::Prepare() and Enqueue(), on the workload's buffers, which are
+  // uploaded already. It finishes its work before it returns the launches' events.
   using Compute = std::function<std::vector<Event>(PlanRunner&, std::span<const Memory>)>;
 
   // `device` must outlive it.
@@ -59,7 +59,8 @@ class Pipeline {
 
   // Returns when the outputs are complete. `host` has each of the workload's buffers; those that
   // are only inputs are not written.
-  HostRun Run(LoadedBands& bands, std::span<std::byte* const> host, const CallValues& values = {}, const Compute& compute = {});
+  HostRun Run(LoadedBands& bands, std::span<std::byte* const> host, const CallValues& values = {},
+              const Compute& compute = {});
 
  private:
   // One band is with the host, one on its way up and one on its way down.
@@ -77,7 +78,8 @@ class Pipeline {
   StagingBuffer& StagingOf(const LoadedBand& band, size_t number, size_t buffer);
   std::vector<Event> Upload(const LoadedBand& band, size_t number,
                             std::span<std::byte* const> host);
-  std::vector<Event> Launch(LoadedBand& band, size_t number, std::vector<Event> after, const CallValues& values, const Compute& compute);
+  std::vector<Event> Launch(LoadedBand& band, size_t number, std::vector<Event> after,
+                            const CallValues& values, const Compute& compute);
   std::vector<Event> Download(const LoadedBand& band, size_t number, const Event& computed);
   void Store(const LoadedBand& band, size_t number, std::span<std::byte* const> host);
   void AwaitQueues() noexcept;

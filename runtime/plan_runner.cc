@@ -1,7 +1,9 @@
 #include "runtime/plan_runner.h"
-#include "core/workload/planning/planner.h"
-#include "core/workload/data/element.h"
+
 #include <array>
+
+#include "core/workload/data/element.h"
+#include "core/workload/planning/planner.h"
 
 namespace hone::runtime {
 
@@ -21,7 +23,8 @@ Memory Scratch::Reserve(size_t position, size_t size_bytes, std::vector<Event>& 
 PlanRunner::PlanRunner(std::shared_ptr<Module> module, BoundPlan plan)
     : module_(std::move(module)), plan_(std::move(plan)) {
   for (const BoundLaunch& launch : plan_.launches) kernels_.push_back(module_->Load(launch));
-  for (const BoundLaunch& launch : plan_.prepare) preparing_kernels_.push_back(module_->Load(launch));
+  for (const BoundLaunch& launch : plan_.prepare)
+    preparing_kernels_.push_back(module_->Load(launch));
 }
 
 void PlanRunner::Reserve(Scratch& scratch, std::vector<Memory>& memory,
@@ -41,15 +44,17 @@ v1::Buffer PlanRunner::PreparedLayout(size_t position, Queue& queue, std::span<c
   if (holder >= position || !memory[holder]) return layout;
   const Element& element = ElementOf(plan_.buffers[holder].type());
   std::array<std::byte, sizeof(int64_t)> stored{};
-  queue.Read(memory[holder], count.index() * element.size_bytes, std::span(stored).first(element.size_bytes),
-             {.after = after, .blocks = true});
-  absl::StatusOr<v1::Buffer> sized = WithFirstExtent(layout, ValueOf(count, element, stored.data()));
+  queue.Read(memory[holder], count.index() * element.size_bytes,
+             std::span(stored).first(element.size_bytes), {.after = after, .blocks = true});
+  absl::StatusOr<v1::Buffer> sized =
+      WithFirstExtent(layout, ValueOf(count, element, stored.data()));
   if (sized.ok()) return *std::move(sized);
   throw CandidateFault(v1::TRIAL_STATUS_LAUNCH_FAILED, std::string(sized.status().message()));
 }
 
-std::vector<Event> PlanRunner::Prepare(Queue& queue, std::vector<Memory>& memory, const CallValues& values,
-                                       std::vector<Event>& after, const Allocate& allocate,
+std::vector<Event> PlanRunner::Prepare(Queue& queue, std::vector<Memory>& memory,
+                                       const CallValues& values, std::vector<Event>& after,
+                                       const Allocate& allocate,
                                        const std::function<void()>& before_launch) {
   memory.resize(plan_.buffers.size());
   std::vector<Event> events;
@@ -67,11 +72,13 @@ std::vector<Event> PlanRunner::Prepare(Queue& queue, std::vector<Memory>& memory
   return events;
 }
 
-std::vector<Event> PlanRunner::Prepare(Queue& queue, std::vector<Memory>& memory, const CallValues& values,
-                                       std::vector<Event>& after, Scratch& scratch) {
+std::vector<Event> PlanRunner::Prepare(Queue& queue, std::vector<Memory>& memory,
+                                       const CallValues& values, std::vector<Event>& after,
+                                       Scratch& scratch) {
   return Prepare(queue, memory, values, after,
                  [&](size_t position, const v1::Buffer& layout, std::vector<Event>& awaited) {
-                   return scratch.Reserve(position - plan_.first_scratch, layout.size_bytes(), awaited);
+                   return scratch.Reserve(position - plan_.first_scratch, layout.size_bytes(),
+                                          awaited);
                  });
 }
 

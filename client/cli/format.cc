@@ -83,7 +83,8 @@ std::string StudyText(const v1::Study& study) {
   const ObjectiveRules& objective = RulesOf(study.objective());
   const bool chose_warm =
       objective.Measure().may_flush_caches && study.cache_mode() == v1::CACHE_MODE_WARM;
-  return absl::StrCat(SizedName(study.workload().name(), study.sizes()), study.dataset().empty() ? "" : ", dataset " + study.dataset() + ",", " on ",
+  return absl::StrCat(SizedName(study.workload().name(), study.sizes()),
+                      study.dataset().empty() ? "" : ", dataset " + study.dataset() + ",", " on ",
                       study.device().name(), objective.Describe().study_suffix,
                       chose_warm ? ", warm caches" : "");
 }

@@ -1,9 +1,9 @@
 #include "client/cpp/bindings.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <utility>
-#include <cmath>
 
 #include "absl/strings/str_join.h"
 #include "client/cpp/errors.h"
@@ -24,13 +24,16 @@ void CheckSize(const v1::Buffer& buffer, size_t size_bytes, size_t offset = 0) {
   }
   throw BadInput("buffer ", buffer.name(), " has ", size_bytes, " bytes, but ",
                  ElementOf(buffer.type()).name, "[", absl::StrJoin(buffer.shape(), ", "),
-                 "] needs ", buffer.size_bytes(), offset == 0 ? "" : absl::StrCat(" from element ", offset, " on"));
+                 "] needs ", buffer.size_bytes(),
+                 offset == 0 ? "" : absl::StrCat(" from element ", offset, " on"));
 }
 
-Extent Inspect(const v1::Buffer& buffer, size_t offset, const runtime::MemoryFacts& facts, const runtime::Device& device) {
+Extent Inspect(const v1::Buffer& buffer, size_t offset, const runtime::MemoryFacts& facts,
+               const runtime::Device& device) {
   const auto bad = [&](const auto&... why) { return BadInput("buffer ", buffer.name(), why...); };
   if (facts.is_foreign) throw bad(" belongs to another context");
-  if (offset != 0 && !buffer.takes_offset()) throw bad(" has an offset, which needs `offset = true` in the manifest");
+  if (offset != 0 && !buffer.takes_offset())
+    throw bad(" has an offset, which needs `offset = true` in the manifest");
   if (!buffer.has_image()) {
     if (!facts.image.empty()) throw bad(" is ", facts.image, ", but must be a buffer");
     CheckSize(buffer, facts.size_bytes, offset);
@@ -65,7 +68,8 @@ Extent Inspect(const v1::Buffer& buffer, const HostBinding* binding) {
 
 // The binding of each buffer and then of each scalar, or null where there is none.
 template <typename AnyBinding>
-absl::InlinedVector<const AnyBinding*, 16> InPlanOrder(const Parameters& parameters, List<AnyBinding> bindings) {
+absl::InlinedVector<const AnyBinding*, 16> InPlanOrder(const Parameters& parameters,
+                                                       List<AnyBinding> bindings) {
   const auto& [buffers, scalars] = parameters;
   absl::InlinedVector<const AnyBinding*, 16> ordered(buffers.size() + scalars.size());
   for (const AnyBinding& binding : bindings) {
@@ -85,17 +89,21 @@ absl::InlinedVector<const AnyBinding*, 16> InPlanOrder(const Parameters& paramet
       std::vector<std::string> names;
       for (const v1::Buffer& each : buffers) names.push_back(each.name());
       for (const v1::Buffer& each : scalars) names.push_back(each.name());
-      throw BadInput("unknown ", has_value ? "scalar" : "buffer", " \"", name, "\"", Suggestion(name, names));
+      throw BadInput("unknown ", has_value ? "scalar" : "buffer", " \"", name, "\"",
+                     Suggestion(name, names));
     }
-    const char* mismatch = has_value ? " is given a value, but needs memory" : " is given memory, but needs a value";
-    throw BadInput(is_scalar ? "scalar " : "buffer ", name, is_scalar == has_value ? " is given twice" : mismatch);
+    const char* mismatch =
+        has_value ? " is given a value, but needs memory" : " is given memory, but needs a value";
+    throw BadInput(is_scalar ? "scalar " : "buffer ", name,
+                   is_scalar == has_value ? " is given twice" : mismatch);
   }
   return ordered;
 }
 
 void Encode(const v1::Buffer& scalar, const Value& value, std::byte* out) {
   const auto bad = [&](const auto&... why) {
-    return BadInput("scalar ", scalar.name(), " has the type ", RecordOf(scalar).name(), ", but ", why...);
+    return BadInput("scalar ", scalar.name(), " has the type ", RecordOf(scalar).name(), ", but ",
+                    why...);
   };
   if (value.kind == Value::Kind::kBytes) {
     if (std::ssize(value.bytes) != scalar.size_bytes()) {
@@ -115,8 +123,10 @@ void Encode(const v1::Buffer& scalar, const Value& value, std::byte* out) {
     return element.Encode(std::array{value.integer}, out);
   }
   // A cl_half is an unsigned integer that holds bits.
-  if (element.size_bytes == 2 && value.kind == Value::Kind::kUnsigned) throw bad("is given an unsigned integer; pass a float");
-  double real = is_past_long ? static_cast<double>(static_cast<uint64_t>(value.integer)) : static_cast<double>(value.integer);
+  if (element.size_bytes == 2 && value.kind == Value::Kind::kUnsigned)
+    throw bad("is given an unsigned integer; pass a float");
+  double real = is_past_long ? static_cast<double>(static_cast<uint64_t>(value.integer))
+                             : static_cast<double>(value.integer);
   if (value.kind == Value::Kind::kReal) real = value.real;
   element.Encode(std::array{real}, out);
   double stored = 0;
@@ -126,8 +136,8 @@ void Encode(const v1::Buffer& scalar, const Value& value, std::byte* out) {
 
 // `bindings` are the scalars'.
 template <typename AnyBinding>
-void BindScalars(const std::vector<v1::Buffer>& scalars, std::span<const AnyBinding* const> bindings,
-                 runtime::CallValues& values) {
+void BindScalars(const std::vector<v1::Buffer>& scalars,
+                 std::span<const AnyBinding* const> bindings, runtime::CallValues& values) {
   for (size_t k = 0; k < scalars.size(); ++k) {
     if (bindings[k] == nullptr) throw BadInput("scalar ", scalars[k].name(), " is missing");
     const size_t start = values.scalars.size();
@@ -175,8 +185,8 @@ void CheckOutputsApart(std::span<const v1::Buffer> buffers, std::span<const Exte
 
 }  // namespace
 
-BoundCall BindCall(const Parameters& parameters, List<Binding> bindings, const runtime::Device& device,
-                   const BoundCall* constants) {
+BoundCall BindCall(const Parameters& parameters, List<Binding> bindings,
+                   const runtime::Device& device, const BoundCall* constants) {
   const std::vector<v1::Buffer>& buffers = parameters.buffers;
   const auto ordered = InPlanOrder(parameters, bindings);
   BoundCall bound = EmptyCall(buffers.size());
@@ -186,7 +196,8 @@ BoundCall BindCall(const Parameters& parameters, List<Binding> bindings, const r
       BindBuffer(buffers, k, ordered[k], device, bound);
       continue;
     }
-    if (ordered[k] != nullptr) throw BadInput("buffer ", buffers[k].name(), " is constant, so the operation has it already");
+    if (ordered[k] != nullptr)
+      throw BadInput("buffer ", buffers[k].name(), " is constant, so the operation has it already");
     bound.memory[k] = runtime::Memory::Borrow(constants->memory[k].native());
     bound.extents[k] = constants->extents[k];
   }
@@ -195,7 +206,8 @@ BoundCall BindCall(const Parameters& parameters, List<Binding> bindings, const r
   return bound;
 }
 
-BoundCall BindConstants(const Parameters& parameters, List<Binding> bindings, const runtime::Device& device) {
+BoundCall BindConstants(const Parameters& parameters, List<Binding> bindings,
+                        const runtime::Device& device) {
   const std::vector<v1::Buffer>& buffers = parameters.buffers;
   const auto ordered = InPlanOrder(parameters, bindings);
   BoundCall bound = EmptyCall(buffers.size());
@@ -203,7 +215,8 @@ BoundCall BindConstants(const Parameters& parameters, List<Binding> bindings, co
     if (k < buffers.size() && buffers[k].constant()) {
       BindBuffer(buffers, k, ordered[k], device, bound);
     } else if (ordered[k] != nullptr) {
-      throw BadInput(std::string(ordered[k]->name), " is not an input with constant = true; give it at each run");
+      throw BadInput(std::string(ordered[k]->name),
+                     " is not an input with constant = true; give it at each run");
     }
   }
   return bound;

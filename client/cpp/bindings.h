@@ -5,9 +5,9 @@
 #include <span>
 #include <vector>
 
+#include "absl/container/inlined_vector.h"
 #include "hone/client.h"
 #include "runtime/backend.h"
-#include "absl/container/inlined_vector.h"
 
 namespace hone::library {
 
@@ -15,7 +15,8 @@ namespace hone::library {
 struct Parameters {
   Parameters() = default;
   explicit Parameters(const v1::Plan& plan)
-      : buffers(plan.buffers().begin(), plan.buffers().end()), scalars(plan.scalars().begin(), plan.scalars().end()) {}
+      : buffers(plan.buffers().begin(), plan.buffers().end()),
+        scalars(plan.scalars().begin(), plan.scalars().end()) {}
 
   std::vector<v1::Buffer> buffers;
   std::vector<v1::Buffer> scalars;
@@ -38,12 +39,13 @@ struct BoundCall {
 };
 
 // Throws Error unless `bindings` names exactly the parameters, with each buffer in the device's
-// context, large enough, and fit for its role. With `constants`, from BindConstants(), it must leave
-// those out.
-BoundCall BindCall(const Parameters& parameters, List<Binding> bindings, const runtime::Device& device,
-                   const BoundCall* constants = nullptr);
+// context, large enough, and fit for its role. With `constants`, from BindConstants(), it must
+// leave those out.
+BoundCall BindCall(const Parameters& parameters, List<Binding> bindings,
+                   const runtime::Device& device, const BoundCall* constants = nullptr);
 // The same for the constant inputs alone. Other buffers have no memory in the result.
-BoundCall BindConstants(const Parameters& parameters, List<Binding> bindings, const runtime::Device& device);
+BoundCall BindConstants(const Parameters& parameters, List<Binding> bindings,
+                        const runtime::Device& device);
 
 // The same for the host's memory.
 std::vector<std::byte*> BindCall(const Parameters& parameters, List<HostBinding> bindings,

@@ -46,8 +46,10 @@ std::shared_ptr<const Choice> Operation::Refresh() {
 
 Client::Client(cl_context context, cl_device_id device, const Options& options)
     : parts_(std::make_unique<Parts>()) {
-  library::TranslatingErrors(
-      [&] { parts_->impl.reset(new library::ClientImpl(context, device, options), library::ClientImpl::Deleter()); });
+  library::TranslatingErrors([&] {
+    parts_->impl.reset(new library::ClientImpl(context, device, options),
+                       library::ClientImpl::Deleter());
+  });
 }
 
 Client::Client(Client&& other) noexcept = default;
@@ -63,8 +65,10 @@ std::shared_ptr<const Choice> Client::Run(cl_command_queue queue, std::string_vi
 
 Operation Client::Prepare(cl_command_queue queue, std::string_view workload, List<Size> sizes,
                           List<Binding> constants, const OperationOptions& options) {
-  return Operation(std::make_unique<Operation::Parts>(Operation::Parts{
-      parts_->impl, library::TranslatingErrors([&] { return parts_->impl->Prepare(queue, workload, sizes, constants, options); })}));
+  return Operation(std::make_unique<Operation::Parts>(
+      Operation::Parts{parts_->impl, library::TranslatingErrors([&] {
+                         return parts_->impl->Prepare(queue, workload, sizes, constants, options);
+                       })}));
 }
 
 std::shared_ptr<const Choice> Client::RunOnHost(std::string_view workload, List<Size> sizes,

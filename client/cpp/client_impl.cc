@@ -6,8 +6,8 @@
 #include "client/cpp/errors.h"
 #include "client/cpp/fork_guard.h"
 #include "core/base/text.h"
-#include "runtime/opencl/backend.h"
 #include "core/workload/data/record.h"
+#include "runtime/opencl/backend.h"
 
 namespace hone::library {
 namespace {
@@ -58,7 +58,8 @@ std::shared_ptr<ServedStudy> ClientImpl::Find(std::string_view workload, List<Si
   // No answer has revision 0, so the refresher soon asks the daemon about a plan that was chosen
   // here.
   Fetched fetched = trusted ? Fetched{/*revision=*/0, std::move(trusted)} : Fetch(selector);
-  auto study = std::make_shared<ServedStudy>(std::move(selector), fetched.revision, std::move(fetched.executable));
+  auto study = std::make_shared<ServedStudy>(std::move(selector), fetched.revision,
+                                             std::move(fetched.executable));
   refresher_.Start();
   return studies_.Add(workload, sizes, objective, std::move(study));
 }
@@ -73,24 +74,29 @@ std::shared_ptr<Executable> ClientImpl::Run(cl_command_queue queue, std::string_
                                             List<cl_event> wait_for, cl_event* done) {
   RequireDeviceObjective();
   const std::shared_ptr<BorrowedQueue> on = queues_.Get(queue);
-  return RunStudy(*on, *Find(workload, sizes, options_.objective), nullptr, arguments, wait_for, done);
+  return RunStudy(*on, *Find(workload, sizes, options_.objective), nullptr, arguments, wait_for,
+                  done);
 }
 
 std::shared_ptr<Executable> ClientImpl::Run(cl_command_queue queue, const OperationState& operation,
-                                            List<Binding> arguments, List<cl_event> wait_for, cl_event* done) {
+                                            List<Binding> arguments, List<cl_event> wait_for,
+                                            cl_event* done) {
   Refresh(operation, /*to_latest=*/false);
-  return RunStudy(*queues_.Get(queue), *operation.study, operation.constants.get(), arguments, wait_for, done);
+  return RunStudy(*queues_.Get(queue), *operation.study, operation.constants.get(), arguments,
+                  wait_for, done);
 }
 
-std::shared_ptr<Executable> ClientImpl::RunStudy(BorrowedQueue& on, ServedStudy& study, const BoundCall* constants,
-                                                 List<Binding> arguments, List<cl_event> wait_for, cl_event* done) {
+std::shared_ptr<Executable> ClientImpl::RunStudy(BorrowedQueue& on, ServedStudy& study,
+                                                 const BoundCall* constants,
+                                                 List<Binding> arguments, List<cl_event> wait_for,
+                                                 cl_event* done) {
   while (true) {
     ServedStudy::Use use = study.StartRun(on.queue->is_timed());
     Executable& executable = *use.executable;
     try {
       const RunEvents events =
-          executable.Enqueue(on, BindCall(executable.parameters(), arguments, *device_, constants), wait_for,
-                             use.timed || done != nullptr);
+          executable.Enqueue(on, BindCall(executable.parameters(), arguments, *device_, constants),
+                             wait_for, use.timed || done != nullptr);
       if (use.timed) study.AddSample(use, events);
       if (done != nullptr) clRetainEvent(*done = static_cast<cl_event>(events.done.native()));
       return std::move(use.executable);
@@ -116,13 +122,16 @@ std::shared_ptr<Executable> ClientImpl::RunOnHost(std::string_view workload, Lis
 Parameters ClientImpl::ParametersOf(std::string_view workload, List<Size> sizes) {
   RefuseInForkedChild();
   RequireDeviceObjective();
-  const v1::GetBestResponse answer = ValueOrThrow(link_.GetBest(
-      Select(workload, sizes, options_.warm, options_.objective), options_.start_daemon, /*no_tune=*/true));
-  if (!answer.has_best() && !answer.has_stand_in()) throw Error(Error::Code::kRefused, answer.failure());
+  const v1::GetBestResponse answer =
+      ValueOrThrow(link_.GetBest(Select(workload, sizes, options_.warm, options_.objective),
+                                 options_.start_daemon, /*no_tune=*/true));
+  if (!answer.has_best() && !answer.has_stand_in())
+    throw Error(Error::Code::kRefused, answer.failure());
   return Parameters(answer.has_best() ? answer.best().plan() : answer.stand_in().plan());
 }
 
-std::string ClientImpl::RegisterConstants(const v1::StudySelector& selector, const Parameters& parameters,
+std::string ClientImpl::RegisterConstants(const v1::StudySelector& selector,
+                                          const Parameters& parameters,
                                           const BoundCall& constants) {
   const std::unique_ptr<runtime::Queue> queue = device_->MakeQueue();
   std::map<std::string, std::string> contents;
@@ -132,7 +141,8 @@ std::string ClientImpl::RegisterConstants(const v1::StudySelector& selector, con
     const int64_t offset = constants.values.offsets.empty() ? 0 : constants.values.offsets[k];
     // The application may have barred the host from reading its own memory.
     const runtime::Memory copy = device_->Allocate(buffer.size_bytes());
-    queue->Copy({constants.memory[k], static_cast<size_t>(offset * ItemBytes(buffer))}, copy, buffer.size_bytes(), {});
+    queue->Copy({constants.memory[k], static_cast<size_t>(offset * ItemBytes(buffer))}, copy,
+                buffer.size_bytes(), {});
     std::string& bytes = contents[buffer.name()];
     bytes.resize(buffer.size_bytes());
     queue->Read(copy, 0, std::as_writable_bytes(std::span(bytes)), {.blocks = true});
@@ -140,8 +150,9 @@ std::string ClientImpl::RegisterConstants(const v1::StudySelector& selector, con
   return ValueOrThrow(link_.RegisterConstants(selector, contents));
 }
 
-OperationState ClientImpl::Prepare(cl_command_queue queue, std::string_view workload, List<Size> sizes,
-                                   List<Binding> constants, const OperationOptions& options) {
+OperationState ClientImpl::Prepare(cl_command_queue queue, std::string_view workload,
+                                   List<Size> sizes, List<Binding> constants,
+                                   const OperationOptions& options) {
   const std::shared_ptr<BorrowedQueue> on = queues_.Get(queue);
   const Parameters parameters = ParametersOf(workload, sizes);
   const auto bound = std::make_shared<BoundCall>(BindConstants(parameters, constants, *device_));
@@ -153,10 +164,14 @@ OperationState ClientImpl::Prepare(cl_command_queue queue, std::string_view work
   on->queue->Finish();  // Other queues will read the constants.
 
   v1::StudySelector selector = Select(workload, sizes, options_.warm, options_.objective);
-  if (options.tune_on_constants) selector.set_workload(RegisterConstants(selector, parameters, *bound));
+  if (options.tune_on_constants)
+    selector.set_workload(RegisterConstants(selector, parameters, *bound));
   Fetched fetched = Fetch(selector);
-  const auto study = std::make_shared<ServedStudy>(std::move(selector), fetched.revision, std::move(fetched.executable));
-  study->SetFollowing({[this, bound](Executable& executable) { executable.Prepare(*device_, *bound); }, options.frozen});
+  const auto study = std::make_shared<ServedStudy>(std::move(selector), fetched.revision,
+                                                   std::move(fetched.executable));
+  study->SetFollowing(
+      {[this, bound](Executable& executable) { executable.Prepare(*device_, *bound); },
+       options.frozen});
   studies_.AddOperation(study);
   refresher_.Start();
   return {bound, study};
@@ -167,7 +182,8 @@ void ClientImpl::Refresh(const OperationState& operation, bool to_latest) {
   ServedStudy& study = *operation.study;
   const bool is_withdrawn = study.is_withdrawn();
   if (!is_withdrawn && !to_latest) return;
-  Fetched fetched = Fetch(study.selector(), is_withdrawn ? std::nullopt : std::optional(study.revision()));
+  Fetched fetched =
+      Fetch(study.selector(), is_withdrawn ? std::nullopt : std::optional(study.revision()));
   study.Swap(fetched.revision, std::move(fetched.executable));
 }
 
@@ -177,12 +193,14 @@ v1::GetProfileResponse ClientImpl::GetProfile(std::string_view workload, List<Si
                                        options_.start_daemon));
 }
 
-ClientImpl::Fetched ClientImpl::Fetch(const v1::StudySelector& selector, std::optional<uint64_t> known_revision) {
+ClientImpl::Fetched ClientImpl::Fetch(const v1::StudySelector& selector,
+                                      std::optional<uint64_t> known_revision) {
   const auto start = std::chrono::steady_clock::now();
   while (true) {
     const v1::GetBestResponse answer = ValueOrThrow(link_.GetBest(selector, options_.start_daemon));
     if (answer.revision() == known_revision) return {answer.revision(), nullptr};
-    if (auto executable = chooser_.Choose(selector, answer)) return {answer.revision(), std::move(executable)};
+    if (auto executable = chooser_.Choose(selector, answer))
+      return {answer.revision(), std::move(executable)};
     const auto waited = std::chrono::steady_clock::now() - start;
     if (std::chrono::duration_cast<std::chrono::milliseconds>(waited) >= options_.check_wait) {
       if (!answer.failure().empty()) throw Error(Error::Code::kUnchecked, answer.failure());

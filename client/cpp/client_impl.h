@@ -41,8 +41,8 @@ class ClientImpl {
                                     Objective objective);
 
   std::shared_ptr<Executable> Run(cl_command_queue queue, std::string_view workload,
-                                  List<Size> sizes, List<Binding> arguments, List<cl_event> wait_for,
-                                  cl_event* done);
+                                  List<Size> sizes, List<Binding> arguments,
+                                  List<cl_event> wait_for, cl_event* done);
 
   std::shared_ptr<Executable> RunOnHost(std::string_view workload, List<Size> sizes,
                                         List<HostBinding> arguments);
@@ -67,8 +67,9 @@ class ClientImpl {
 
   Fetched Fetch(const v1::StudySelector& selector, std::optional<uint64_t> known_revision = {});
   void RequireDeviceObjective() const;
-  std::shared_ptr<Executable> RunStudy(BorrowedQueue& on, ServedStudy& study, const BoundCall* constants,
-                                       List<Binding> arguments, List<cl_event> wait_for, cl_event* done);
+  std::shared_ptr<Executable> RunStudy(BorrowedQueue& on, ServedStudy& study,
+                                       const BoundCall* constants, List<Binding> arguments,
+                                       List<cl_event> wait_for, cl_event* done);
   std::string RegisterConstants(const v1::StudySelector& selector, const Parameters& parameters,
                                 const BoundCall& constants);
 

@@ -73,7 +73,7 @@ absl::StatusOr<DaemonLink::KnownWorkload> DaemonLink::FindWorkload(const std::st
 }
 
 absl::StatusOr<v1::GetBestResponse> DaemonLink::GetBest(const v1::StudySelector& selector,
-bool may_start_daemon, bool no_tune) {
+                                                        bool may_start_daemon, bool no_tune) {
   const std::string& workload = selector.workload();
   v1::GetBestRequest request;
   request.set_plan_version(kPlanVersion);
@@ -115,8 +115,8 @@ absl::StatusOr<v1::GetProfileResponse> DaemonLink::GetProfile(const v1::StudySel
   return client.Call<v1::GetProfileResponse>(request);
 }
 
-absl::StatusOr<std::string> DaemonLink::RegisterConstants(const v1::StudySelector& selector,
-                                                          const std::map<std::string, std::string>& constants) {
+absl::StatusOr<std::string> DaemonLink::RegisterConstants(
+    const v1::StudySelector& selector, const std::map<std::string, std::string>& constants) {
   v1::StudySelector study = selector;
   HONE_ASSIGN_OR_RETURN(const KnownWorkload known, FindWorkload(selector.workload()));
   study.set_workload(known.id);

@@ -27,8 +27,8 @@ class DaemonLink {
   absl::StatusOr<v1::GetBestResponse> GetBest(const v1::StudySelector& selector,
                                               bool may_start_daemon, bool no_tune = false);
   // See rpc::Client::RegisterConstants(). The study has been through GetBest. It has no deadline.
-  absl::StatusOr<std::string> RegisterConstants(const v1::StudySelector& selector,
-                                                const std::map<std::string, std::string>& constants);
+  absl::StatusOr<std::string> RegisterConstants(
+      const v1::StudySelector& selector, const std::map<std::string, std::string>& constants);
   // Has no deadline.
   absl::StatusOr<v1::GetProfileResponse> GetProfile(const v1::StudySelector& selector,
                                                     bool may_start_daemon);

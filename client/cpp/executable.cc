@@ -83,7 +83,8 @@ void Executable::Prepare(runtime::Device& device, const BoundCall& constants) {
   parameters();
   const runtime::BoundPlan& plan = runner_.value().plan();
   if (plan.first_prepared == plan.buffers.size()) return;
-  if (const absl::Status status = runtime::CheckOffsets(plan, constants.values); !status.ok()) throw ToError(status);
+  if (const absl::Status status = runtime::CheckOffsets(plan, constants.values); !status.ok())
+    throw ToError(status);
   const std::unique_ptr<runtime::Queue> queue = device.MakeQueue();
   runtime::Scratch scratch(device, *queue);
   std::vector<runtime::Memory> memory = constants.memory;
@@ -95,13 +96,14 @@ void Executable::Prepare(runtime::Device& device, const BoundCall& constants) {
   prepared_.assign(memory.begin() + static_cast<ptrdiff_t>(plan.first_prepared), memory.end());
 }
 
-std::vector<Executable::StagedOutput> Executable::StageOutputs(BorrowedQueue& on, BoundCall& bound,
-                                                               std::vector<runtime::Event>& after) const {
+std::vector<Executable::StagedOutput> Executable::StageOutputs(
+    BorrowedQueue& on, BoundCall& bound, std::vector<runtime::Event>& after) const {
   std::vector<StagedOutput> staged;
   const runtime::BoundPlan& plan = runner_.value().plan();
   for (const size_t k : bound.write_only) {
     const v1::Buffer& layout = plan.buffers[k];
-    const int64_t offset = bound.values.offsets.empty() ? 0 : std::exchange(bound.values.offsets[k], 0);
+    const int64_t offset =
+        bound.values.offsets.empty() ? 0 : std::exchange(bound.values.offsets[k], 0);
     const size_t place = plan.buffers.size() - plan.first_scratch + staged.size();
     staged.push_back({k, {bound.memory[k], static_cast<size_t>(offset * ItemBytes(layout))}});
     bound.memory[k] = on.scratch.Reserve(place, layout.size_bytes(), after);
@@ -128,13 +130,15 @@ RunEvents Executable::Enqueue(BorrowedQueue& on, BoundCall bound, List<cl_event>
   }
 
   const runtime::BoundPlan& plan = runner_->plan();
-  if (const absl::Status status = runtime::CheckOffsets(plan, bound.values); !status.ok()) throw ToError(status);
+  if (const absl::Status status = runtime::CheckOffsets(plan, bound.values); !status.ok())
+    throw ToError(status);
   const bool prepares = plan.first_prepared < plan.buffers.size() && prepared_.empty();
   const std::scoped_lock lock(on.mutex, mutex_);
   // On an out-of-order queue, only events keep two runs from using the scratch at once. To wait for
   // a run that has failed would fail this one, and so all that follow.
   const bool waits_for_scratch =
-      !queue.is_in_order() && (plan.first_scratch < plan.first_prepared || prepares || !bound.write_only.empty());
+      !queue.is_in_order() &&
+      (plan.first_scratch < plan.first_prepared || prepares || !bound.write_only.empty());
   if (waits_for_scratch && on.scratch_free &&
       on.device.StateOf(on.scratch_free) == runtime::EventState::kPending) {
     after.push_back(on.scratch_free);
@@ -153,7 +157,8 @@ RunEvents Executable::Enqueue(BorrowedQueue& on, BoundCall bound, List<cl_event>
   } catch (const runtime::DeviceError& error) {
     throw NoRoom(error);
   }
-  for (const runtime::Memory& each : prepared_) memory.push_back(runtime::Memory::Borrow(each.native()));
+  for (const runtime::Memory& each : prepared_)
+    memory.push_back(runtime::Memory::Borrow(each.native()));
 
   const size_t first_launch = events.size();
   const bool needs_events = with_events || !queue.is_in_order() || !staged.empty();
@@ -161,11 +166,13 @@ RunEvents Executable::Enqueue(BorrowedQueue& on, BoundCall bound, List<cl_event>
   const size_t last_launch = events.size() - 1;
   for (const auto& [position, target] : staged) {
     runtime::Event copied;
-    queue.Copy(memory[position], target, plan.buffers[position].size_bytes(), {{&events.back(), 1}, &copied});
+    queue.Copy(memory[position], target, plan.buffers[position].size_bytes(),
+               {{&events.back(), 1}, &copied});
     events.push_back(std::move(copied));
   }
   was_enqueued_ = true;
-  return needs_events ? RunEvents{events[first_launch], events[last_launch], events.back()} : RunEvents();
+  return needs_events ? RunEvents{events[first_launch], events[last_launch], events.back()}
+                      : RunEvents();
 }
 
 }  // namespace hone::library

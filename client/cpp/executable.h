@@ -68,7 +68,8 @@ class Executable {
   };
 
   void Load(const v1::Plan& plan, std::shared_ptr<runtime::Module> module);
-  std::vector<StagedOutput> StageOutputs(BorrowedQueue& on, BoundCall& bound, std::vector<runtime::Event>& after) const;
+  std::vector<StagedOutput> StageOutputs(BorrowedQueue& on, BoundCall& bound,
+                                         std::vector<runtime::Event>& after) const;
 
   const int64_t serial_number_;
   Parameters parameters_;

@@ -36,8 +36,9 @@ struct PythonNames {
   const size_t* scalar_bytes;
 };
 
-// The start of a call's arguments. Two words follow for each buffer: its cl_mem and its offset, or on
-// the host its address and size in bytes. Then come the events to wait for, and then the scalars' bytes.
+// The start of a call's arguments. Two words follow for each buffer: its cl_mem and its offset, or
+// on the host its address and size in bytes. Then come the events to wait for, and then the
+// scalars' bytes.
 struct PythonCall {
   const PythonNames* names;
   cl_command_queue queue;
@@ -82,12 +83,14 @@ class PythonArguments {
     const auto* next = reinterpret_cast<void* const*>(&call + 1);
     for (size_t k = 0; k < names.buffer_count; ++k, next += 2) {
       using Pointer = std::conditional_t<std::is_same_v<AnyBinding, Binding>, cl_mem, std::byte*>;
-      bindings_.emplace_back(names.names[k], static_cast<Pointer>(next[0]), reinterpret_cast<size_t>(next[1]));
+      bindings_.emplace_back(names.names[k], static_cast<Pointer>(next[0]),
+                             reinterpret_cast<size_t>(next[1]));
     }
     for (size_t k = 0; k < call.event_count; ++k) events_.push_back(static_cast<cl_event>(*next++));
     const auto* bytes = reinterpret_cast<const std::byte*>(next);
     for (size_t k = 0; k < names.scalar_count; bytes += names.scalar_bytes[k++]) {
-      bindings_.emplace_back(names.names[names.buffer_count + k], 0).value = Value(bytes, names.scalar_bytes[k]);
+      bindings_.emplace_back(names.names[names.buffer_count + k], 0).value =
+          Value(bytes, names.scalar_bytes[k]);
     }
   }
 
@@ -112,9 +115,12 @@ nlohmann::json DescribeLayout(const v1::Buffer& buffer) {
 }
 
 nlohmann::json DescribeParameters(const Parameters& parameters) {
-  nlohmann::json described = {{"buffers", nlohmann::json::array()}, {"scalars", nlohmann::json::array()}};
-  for (const v1::Buffer& buffer : parameters.buffers) described["buffers"].push_back(DescribeLayout(buffer));
-  for (const v1::Buffer& scalar : parameters.scalars) described["scalars"].push_back(DescribeLayout(scalar));
+  nlohmann::json described = {{"buffers", nlohmann::json::array()},
+                              {"scalars", nlohmann::json::array()}};
+  for (const v1::Buffer& buffer : parameters.buffers)
+    described["buffers"].push_back(DescribeLayout(buffer));
+  for (const v1::Buffer& scalar : parameters.scalars)
+    described["scalars"].push_back(DescribeLayout(scalar));
   return described;
 }
 
@@ -163,7 +169,8 @@ int64_t hone_python_lookup(ClientImpl* client, const PythonStudy* study, int64_t
   });
 }
 
-int64_t hone_python_run(ClientImpl* client, const PythonStudy* study, int64_t known, PythonCall* call) {
+int64_t hone_python_run(ClientImpl* client, const PythonStudy* study, int64_t known,
+                        PythonCall* call) {
   return Catching([&] {
     const auto sizes = SizesOf(*study);
     const PythonArguments<Binding> arguments(*call);
@@ -174,11 +181,14 @@ int64_t hone_python_run(ClientImpl* client, const PythonStudy* study, int64_t kn
 }
 
 // Python has seen that outputs are writable.
-int64_t hone_python_run_on_host(ClientImpl* client, const PythonStudy* study, int64_t known, const PythonCall* call) {
+int64_t hone_python_run_on_host(ClientImpl* client, const PythonStudy* study, int64_t known,
+                                const PythonCall* call) {
   return Catching([&] {
     const auto sizes = SizesOf(*study);
     const PythonArguments<HostBinding> arguments(*call);
-    return DescribePlan(*client->RunOnHost(study->workload, {sizes.size(), sizes.data()}, arguments.bindings()), known);
+    return DescribePlan(
+        *client->RunOnHost(study->workload, {sizes.size(), sizes.data()}, arguments.bindings()),
+        known);
   });
 }
 
@@ -186,32 +196,40 @@ int64_t hone_python_run_on_host(ClientImpl* client, const PythonStudy* study, in
 int64_t hone_python_describe(ClientImpl* client, const PythonStudy* study) {
   return Catching([&] {
     const auto sizes = SizesOf(*study);
-    last_text = DescribeParameters(client->ParametersOf(study->workload, {sizes.size(), sizes.data()})).dump();
+    last_text =
+        DescribeParameters(client->ParametersOf(study->workload, {sizes.size(), sizes.data()}))
+            .dump();
     return 0;
   });
 }
 
-int64_t hone_python_prepare(OperationState** operation, ClientImpl* client, const PythonStudy* study,
-                            const PythonCall* call, bool frozen, bool tune_on_constants) {
+int64_t hone_python_prepare(OperationState** operation, ClientImpl* client,
+                            const PythonStudy* study, const PythonCall* call, bool frozen,
+                            bool tune_on_constants) {
   return Catching([&] {
     const auto sizes = SizesOf(*study);
     const PythonArguments<Binding> constants(*call);
-    *operation = new OperationState(client->Prepare(call->queue, study->workload, {sizes.size(), sizes.data()},
-                                                    constants.bindings(), {frozen, tune_on_constants}));
+    *operation = new OperationState(
+        client->Prepare(call->queue, study->workload, {sizes.size(), sizes.data()},
+                        constants.bindings(), {frozen, tune_on_constants}));
     return 0;
   });
 }
 
 void hone_python_free_operation(OperationState* operation) { delete operation; }
 
-int64_t hone_python_run_operation(ClientImpl* client, const OperationState* operation, int64_t known, PythonCall* call) {
+int64_t hone_python_run_operation(ClientImpl* client, const OperationState* operation,
+                                  int64_t known, PythonCall* call) {
   return Catching([&] {
     const PythonArguments<Binding> arguments(*call);
-    return DescribePlan(*client->Run(call->queue, *operation, arguments.bindings(), arguments.events(), &call->done), known);
+    return DescribePlan(*client->Run(call->queue, *operation, arguments.bindings(),
+                                     arguments.events(), &call->done),
+                        known);
   });
 }
 
-int64_t hone_python_refresh(ClientImpl* client, const OperationState* operation, int64_t known, bool to_latest) {
+int64_t hone_python_refresh(ClientImpl* client, const OperationState* operation, int64_t known,
+                            bool to_latest) {
   return Catching([&] {
     client->Refresh(*operation, to_latest);
     return DescribePlan(*operation->study->Current(), known);

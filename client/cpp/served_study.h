@@ -2,12 +2,12 @@
 #define HONE_CLIENT_CPP_SERVED_STUDY_H_
 
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <variant>
 #include <vector>
-#include <functional>
 
 #include "absl/time/time.h"
 #include "client/cpp/executable.h"

@@ -73,7 +73,8 @@ class TrustedRanges::Range : public std::enable_shared_from_this<Range> {
   v1::Plan PlanOf(const Strategy& strategy, const expr::List& slots) const {
     const expr::WorkLimit limit;
     v1::Plan plan = ValueOrThrow(PlanStrategy(strategy, slots));
-    if (const absl::Status status = CompletePlan(*workload_, slots, plan); !status.ok()) throw ToError(status);
+    if (const absl::Status status = CompletePlan(*workload_, slots, plan); !status.ok())
+      throw ToError(status);
     return plan;
   }
 

@@ -252,15 +252,15 @@ absl::StatusOr<std::string> Client::Register(const std::string& workload, const 
   return SendFiles(std::move(request), bundle->files);
 }
 
-absl::StatusOr<std::string> Client::RegisterConstants(const v1::StudySelector& study,
-                                                      const std::map<std::string, std::string>& constants) const {
+absl::StatusOr<std::string> Client::RegisterConstants(
+    const v1::StudySelector& study, const std::map<std::string, std::string>& constants) const {
   v1::RegisterWorkloadRequest request;
   *request.mutable_constants_of() = study;
   return SendFiles(std::move(request), constants);
 }
 
-absl::StatusOr<std::string> Client::SendFiles(v1::RegisterWorkloadRequest request,
-                                              const std::map<std::string, std::string>& files) const {
+absl::StatusOr<std::string> Client::SendFiles(
+    v1::RegisterWorkloadRequest request, const std::map<std::string, std::string>& files) const {
   ActiveCall call(*connection_, "RegisterWorkload");
   v1::FileChunk& chunk = *request.add_chunks();
   for (const auto& [path, content] : files) {

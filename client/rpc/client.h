@@ -3,8 +3,8 @@
 
 #include <functional>
 #include <istream>
-#include <memory>
 #include <map>
+#include <memory>
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
@@ -58,9 +58,10 @@ class Client {
   // registers `bundle`, or if `bundle` is null, the name `workload` as valid UTF-8.
   absl::StatusOr<std::string> Register(const std::string& workload, const Bundle* bundle,
                                        Naming naming) const;
-  // Returns the id of a version of the study's workload that has these constant inputs as its dataset.
-  absl::StatusOr<std::string> RegisterConstants(const v1::StudySelector& study,
-                                                const std::map<std::string, std::string>& constants) const;
+  // Returns the id of a version of the study's workload that has these constant inputs as its
+  // dataset.
+  absl::StatusOr<std::string> RegisterConstants(
+      const v1::StudySelector& study, const std::map<std::string, std::string>& constants) const;
   absl::StatusOr<v1::ImportResponse> Import(std::istream& archive, Naming naming) const;
 
   // Ends the calls under way, and fails all later ones.

@@ -4,11 +4,11 @@
 #include <array>
 #include <string_view>
 
+#include "absl/strings/str_join.h"
 #include "core/exchange/t1_draft.h"
 #include "core/exchange/toml.h"
 #include "core/expr/lexer.h"
 #include "core/expr/numbers.h"
-#include "absl/strings/str_join.h"
 
 namespace hone::t1 {
 namespace {
@@ -193,19 +193,24 @@ VectorArgument ReadBuffer(const Json& argument, const Json& kernel, std::string 
 
 // A custom type is known only by its bytes, so it becomes a struct of those.
 std::string ReadCustomScalar(const Json& argument, const std::string& name, ManifestDraft& draft) {
-  if (FillTypeOf(argument) != "BinaryRaw") argument.Refuse("the Type custom needs the FillType BinaryRaw");
+  if (FillTypeOf(argument) != "BinaryRaw")
+    argument.Refuse("the Type custom needs the FillType BinaryRaw");
   const T1Array array = ReadContents(argument, {.type = kTypes.back()}, draft);
   draft.buffers.push_back({argument.line, absl::StrCat("[structs.", name, "]")});
   draft.buffers.push_back({argument.line, absl::StrCat("bytes = \"uchar[", array.count, "]\"")});
-  const auto as_number = [](std::string* out, char byte) { absl::StrAppend(out, static_cast<uint8_t>(byte)); };
+  const auto as_number = [](std::string* out, char byte) {
+    absl::StrAppend(out, static_cast<uint8_t>(byte));
+  };
   return absl::StrCat(name, "(", absl::StrJoin(*array.bytes, ",", as_number), ")");
 }
 
 // `name` is for what the manifest must declare: a scalar that the caller gives, or a struct.
-std::string ReadScalar(const Json& argument, const Json& kernel, const std::string& name, ManifestDraft& draft) {
+std::string ReadScalar(const Json& argument, const Json& kernel, const std::string& name,
+                       ManifestDraft& draft) {
   const DataType type = ReadType(argument);
   if (IsCustom(type)) return ReadCustomScalar(argument, name, draft);
-  const std::string type_name = type.lanes > 1 ? absl::StrCat("cl_", type.element, type.lanes) : type.element;
+  const std::string type_name =
+      type.lanes > 1 ? absl::StrCat("cl_", type.element, type.lanes) : type.element;
   if (FillTypeOf(argument) == "Random" && ItemsOf(kernel, "ReferenceArguments").empty()) {
     VectorArgument drawn{.type = type};
     ReadRandom(argument, drawn, draft);
@@ -215,17 +220,17 @@ std::string ReadScalar(const Json& argument, const Json& kernel, const std::stri
     return name;
   }
   if (FillTypeOf(argument) != "Constant") {
-    argument.Refuse("a Scalar must have the FillType Constant, or Random if there are no ReferenceArguments");
+    argument.Refuse(
+        "a Scalar must have the FillType Constant, or Random if there are no ReferenceArguments");
   }
   const Json& value = argument.Require("FillValue");
   if (IsLargeUnsigned(value, type)) return absl::StrCat("ulong(", value.large_unsigned, ")");
   return absl::StrCat(type_name, "(", value.Number().Text(), ")");
 }
 
-// Returns a name that is not `taken`, and adds it to those: the argument's Name if that is usable, or
-// else one from its position.
-std::string NameOf(const Json& argument, std::set<std::string>& taken,
-                   size_t position) {
+// Returns a name that is not `taken`, and adds it to those: the argument's Name if that is usable,
+// or else one from its position.
+std::string NameOf(const Json& argument, std::set<std::string>& taken, size_t position) {
   const Json* given = argument.Find("Name");
   std::string name = given != nullptr && expr::IsName(given->String())
                          ? given->String()
@@ -330,7 +335,8 @@ void ReadArguments(const Json& kernel, ManifestDraft& draft) {
     } else if (memory.String() == "Scalar") {
       // Only a scalar that the manifest declares takes a name.
       const bool is_declared = FillTypeOf(argument) != "Constant";
-      text = ReadScalar(argument, kernel, is_declared ? NameOf(argument, names, draft.arguments.size()) : "", draft);
+      text = ReadScalar(argument, kernel,
+                        is_declared ? NameOf(argument, names, draft.arguments.size()) : "", draft);
     } else if (memory.String() == "Local") {
       const DataType type = ReadType(argument);
       if (IsCustom(type)) argument.Refuse("give Local memory a Type of known size, such as uint8");

@@ -6,12 +6,12 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "core/base/status.h"
+#include "core/base/workload_limits.h"
+#include "core/header/launch_writer.h"
 #include "core/header/translator.h"
 #include "core/workload/data/element.h"
-#include "core/workload/planning/planner.h"
-#include "core/header/launch_writer.h"
 #include "core/workload/data/image_format.h"
-#include "core/base/workload_limits.h"
+#include "core/workload/planning/planner.h"
 
 namespace hone::header {
 namespace {
@@ -22,7 +22,8 @@ using absl::StrFormat;
 KnownValues KnownAt(const Sizes& sizes, const v1::Device* device) {
   KnownValues known{.slots = FixedValues(sizes, device != nullptr ? *device : v1::Device()),
                     .runtime_size_count = static_cast<int>(sizes.size()),
-                    .has_device = device != nullptr, .size_count = static_cast<int>(sizes.size())};
+                    .has_device = device != nullptr,
+                    .size_count = static_cast<int>(sizes.size())};
   known.first_size = static_cast<int>(known.slots.size()) - known.runtime_size_count;
   return known;
 }
@@ -79,7 +80,9 @@ class FillWriter {
     code_.Add("return ok && plan->launch_count > plan->prepare_count ? @_OK : @_BAD_SIZES;");
   }
 
-  const std::string& obstacle() const { return code_.obstacle().empty() ? step_obstacle_ : code_.obstacle(); }
+  const std::string& obstacle() const {
+    return code_.obstacle().empty() ? step_obstacle_ : code_.obstacle();
+  }
 
   std::string Define(const std::string& comment = "") {
     return definitions_.Function((comment.empty() ? "" : StrCat("  // ", comment, "\n")) +
@@ -100,7 +103,8 @@ class FillWriter {
     if (!buffers.empty()) code_.Add(StrFormat("plan->%s = %d;", count, buffers.size()));
   }
 
-  void Traits(const BufferSpec& buffer, const std::string& target, const std::vector<BufferSpec>& holders) {
+  void Traits(const BufferSpec& buffer, const std::string& target,
+              const std::vector<BufferSpec>& holders) {
     const auto set = [&](const char* member, int64_t value) {
       if (value != 0) code_.Add(StrFormat("%s.%s = %d;", target, member, value));
     };
@@ -121,7 +125,8 @@ class FillWriter {
     set("image_format[1]", ImageFormatOf(layout).channel_type);
     const size_t dimensions = buffer.shape.size() - (layout.has_record() ? 1 : 0);
     for (size_t d = 0; d < dimensions; ++d) {
-      WriteCheck("image_extent", StrCat("&", target, ", ", d), {&buffer.shape[dimensions - 1 - d]}, code_);
+      WriteCheck("image_extent", StrCat("&", target, ", ", d), {&buffer.shape[dimensions - 1 - d]},
+                 code_);
     }
   }
 
@@ -140,7 +145,8 @@ class FillWriter {
   }
 
   void Launches(const Strategy& strategy, const std::vector<LaunchSpec>& launches) {
-    if (std::ranges::any_of(launches, [](const LaunchSpec& launch) { return launch.repeat.has_value(); })) {
+    if (std::ranges::any_of(launches,
+                            [](const LaunchSpec& launch) { return launch.repeat.has_value(); })) {
       code_.Add(StrCat("room = ", kMaxLaunches - std::ssize(launches), ";"));
     }
     for (const LaunchSpec& launch : launches) {
@@ -156,7 +162,9 @@ class FillWriter {
       step.Add("return $_impl_end_step(launch, ok);");
       if (step_obstacle_.empty()) step_obstacle_ = step.obstacle();
       if (!obstacle().empty()) return;
-      WriteCheck("repeat", StrFormat("plan, s, %d, %s, &room", known_.size_count, definitions_.StepFunction(step.Body())),
+      WriteCheck("repeat",
+                 StrFormat("plan, s, %d, %s, &room", known_.size_count,
+                           definitions_.StepFunction(step.Body())),
                  {&*launch.repeat}, code_);
     }
   }
@@ -233,7 +241,8 @@ absl::StatusOr<std::string> DefineWinner(const ExportedStudy& winner, Definition
   FillWriter restricted(workload, known, definitions);
   restricted.RequireSizes(winner.sizes);
   restricted.Plan(&*strategy, winner.params);
-  if (!restricted.obstacle().empty()) return Invalid("a repeated launch has no C form: ", restricted.obstacle());
+  if (!restricted.obstacle().empty())
+    return Invalid("a repeated launch has no C form: ", restricted.obstacle());
   return restricted.Define("Serves only its tuned sizes: this has no C form: " +
                            general.obstacle());
 }

@@ -41,7 +41,8 @@ struct Capacities {
     for (const auto* list : {&strategy.prepare, &strategy.launches}) {
       for (const LaunchSpec& launch : *list) {
         arguments = std::max(arguments, launch.arguments.size());
-        for (const ArgumentSpec& each : launch.arguments) value_bytes = std::max(value_bytes, each.record.size_bytes());
+        for (const ArgumentSpec& each : launch.arguments)
+          value_bytes = std::max(value_bytes, each.record.size_bytes());
       }
     }
   }
@@ -50,7 +51,8 @@ struct Capacities {
     buffers = std::max(buffers, workload.buffers.size());
     scalars = std::max(scalars, workload.scalars.size());
     sizes = std::max(sizes, workload.default_sizes.size());
-    for (const BufferSpec& each : workload.scalars) value_bytes = std::max(value_bytes, each.traits.record().size_bytes());
+    for (const BufferSpec& each : workload.scalars)
+      value_bytes = std::max(value_bytes, each.traits.record().size_bytes());
     if (workload.reference) Hold(*workload.reference);
     for (const Strategy& strategy : workload.strategies) Hold(strategy);
   }
@@ -58,7 +60,8 @@ struct Capacities {
   std::string Text() const {
     return absl::StrFormat(
         "enum {\n  @_MAX_BUFFERS = %d,\n  @_MAX_SCRATCH = %d,\n  @_MAX_LAUNCHES = %d,\n"
-        "  @_MAX_ARGUMENTS = %d,\n  @_MAX_SCALARS = %d,\n  @_MAX_PREPARED = %d,\n  @_MAX_SIZES = %d,\n"
+        "  @_MAX_ARGUMENTS = %d,\n  @_MAX_SCALARS = %d,\n  @_MAX_PREPARED = %d,\n  @_MAX_SIZES = "
+        "%d,\n"
         "  @_MAX_VALUE_BYTES = %d\n};\n",
         buffers, scratch, launches, arguments, scalars, prepared, sizes, value_bytes);
   }
@@ -202,7 +205,8 @@ absl::StatusOr<std::string> WriteSection(const std::vector<const ExportedStudy*>
   HONE_ASSIGN_OR_RETURN(const std::string table,
                         At(workload.name, DeviceTable(entries, definitions)));
   std::string text = absl::StrCat("\n// ", Quote(workload.name), ", with the buffers ",
-                                  absl::StrJoin(NamesOf(workload.buffers), ", "), workload.scalars.empty() ? "" : " and the scalars ",
+                                  absl::StrJoin(NamesOf(workload.buffers), ", "),
+                                  workload.scalars.empty() ? "" : " and the scalars ",
                                   absl::StrJoin(NamesOf(workload.scalars), ", "), ".\n");
 
   const std::vector<std::string> members = SizeIdentifiers(SizeNames(workload.default_sizes));

@@ -11,9 +11,11 @@ size_t PlaceIn(const std::vector<BufferSpec>& list, const std::string& name) {
 }
 
 // Returns the statement that passes a buffer, or for an empty name a null pointer.
-std::string PassBuffer(const Workload& workload, const Strategy& strategy, const std::string& name) {
-  for (const auto& [list, kind] : {std::pair(&workload.buffers, "BUFFER"), std::pair(&strategy.scratch, "SCRATCH"),
-                                   std::pair(&strategy.prepared, "PREPARED")}) {
+std::string PassBuffer(const Workload& workload, const Strategy& strategy,
+                       const std::string& name) {
+  for (const auto& [list, kind] :
+       {std::pair(&workload.buffers, "BUFFER"), std::pair(&strategy.scratch, "SCRATCH"),
+        std::pair(&strategy.prepared, "PREPARED")}) {
     if (const size_t place = PlaceIn(*list, name); place < list->size()) {
       return absl::StrFormat("$_impl_argument(launch, @_ARGUMENT_%s, %d);", kind, place);
     }
@@ -31,7 +33,9 @@ void WritePacked(const ArgumentSpec& argument, size_t position, Translator& code
   for (const v1::Field& field : argument.record.fields()) {
     for (int64_t k = 0; k < field.count(); ++k) {
       const int64_t offset = field.offset_bytes() + k * ElementOf(field.type()).size_bytes;
-      WriteCheck("encode", absl::StrFormat("launch->arguments[%d].value + %d, %s", position, offset, TypeArguments(field.type())),
+      WriteCheck("encode",
+                 absl::StrFormat("launch->arguments[%d].value + %d, %s", position, offset,
+                                 TypeArguments(field.type())),
                  {member++}, code);
     }
   }
@@ -51,26 +55,31 @@ void WriteArgument(const Workload& workload, const Strategy& strategy, const Arg
     case ArgumentSpec::Kind::kLocal:
       return WriteCheck("local_memory", "launch", {&argument.value}, code);
     case ArgumentSpec::Kind::kScalar:
-      return WriteCheck("scalar", "launch, " + TypeArguments(argument.type), {&argument.value}, code);
+      return WriteCheck("scalar", "launch, " + TypeArguments(argument.type), {&argument.value},
+                        code);
     case ArgumentSpec::Kind::kCallersScalar:
       return code.Add(absl::StrFormat("$_impl_argument(launch, @_ARGUMENT_CALLERS_SCALAR, %d);",
                                       PlaceIn(workload.scalars, argument.name)));
     case ArgumentSpec::Kind::kOffset:
-      return WriteCheck("offset", absl::StrCat("launch, ", PlaceIn(workload.buffers, argument.name), ", ", TypeArguments(argument.type)),
+      return WriteCheck("offset",
+                        absl::StrCat("launch, ", PlaceIn(workload.buffers, argument.name), ", ",
+                                     TypeArguments(argument.type)),
                         {&argument.offset.at_zero, &argument.offset.at_one}, code);
     case ArgumentSpec::Kind::kPacked:
       return WritePacked(argument, position, code);
     case ArgumentSpec::Kind::kSampler: {
       const v1::Sampler& sampler = argument.sampler;
-      return code.Add(absl::StrFormat("$_impl_argument(launch, @_ARGUMENT_SAMPLER, %d);",
-                                      sampler.addressing() + (sampler.linear() ? 8 : 0) + (sampler.normalized() ? 16 : 0)));
+      return code.Add(absl::StrFormat(
+          "$_impl_argument(launch, @_ARGUMENT_SAMPLER, %d);",
+          sampler.addressing() + (sampler.linear() ? 8 : 0) + (sampler.normalized() ? 16 : 0)));
     }
   }
 }
 
 }  // namespace
 
-void WriteCheck(const char* step, std::string arguments, const std::vector<const Formula*>& formulas, Translator& code) {
+void WriteCheck(const char* step, std::string arguments,
+                const std::vector<const Formula*>& formulas, Translator& code) {
   for (const Formula* formula : formulas) absl::StrAppend(&arguments, ", ", code.Value(*formula));
   code.Add(absl::StrFormat("ok &= $_impl_%s(%s);", step, arguments));
 }
@@ -82,7 +91,8 @@ void WriteLaunch(const Workload& workload, const Strategy& strategy, const Launc
     WriteCheck("global", "launch", {&launch.global[d]}, code);
     if (!launch.local.empty()) WriteCheck("local", "launch", {&launch.local[d]}, code);
   }
-  for (size_t k = 0; k < launch.arguments.size(); ++k) WriteArgument(workload, strategy, launch.arguments[k], k, code);
+  for (size_t k = 0; k < launch.arguments.size(); ++k)
+    WriteArgument(workload, strategy, launch.arguments[k], k, code);
 }
 
 }  // namespace hone::header

@@ -66,7 +66,8 @@ Translator::Term Translator::Refuse() {
 bool Translator::UsesRuntimeSize(const SyntaxNode& node) const {
   return expr::Any(node, [&](const SyntaxNode& part) {
     return part.op == Op::kName && part.id >= known_.first_size &&
-           (part.id < known_.first_size + known_.runtime_size_count || part.id == std::ssize(known_.slots));
+           (part.id < known_.first_size + known_.runtime_size_count ||
+            part.id == std::ssize(known_.slots));
   });
 }
 
@@ -118,7 +119,11 @@ Translator::Term Translator::Translate(const SyntaxNode& node) {
   const std::vector<SyntaxNode>& operands = node.operands;
   switch (node.op) {
     case Op::kName:
-      return Call("int", {{absl::StrCat("s[", node.id == std::ssize(known_.slots) ? known_.size_count : node.id - known_.first_size, "]")}});
+      return Call("int",
+                  {{absl::StrCat("s[",
+                                 node.id == std::ssize(known_.slots) ? known_.size_count
+                                                                     : node.id - known_.first_size,
+                                 "]")}});
     case Op::kAnd:
     case Op::kOr:
       return ShortCircuit(node);

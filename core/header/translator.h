@@ -19,7 +19,8 @@ struct KnownValues {
   int first_size = 0;
   int runtime_size_count = 0;
   bool has_device = true;
-  int size_count = 0;  // A repeated launch's `step` has the slot after `slots`, and follows the sizes in C.
+  int size_count =
+      0;  // A repeated launch's `step` has the slot after `slots`, and follows the sizes in C.
 };
 
 // Writes the body of one C function, turning expressions into calls of c/values.inc and

@@ -12,9 +12,10 @@
 
 namespace hone {
 
-// Adds the files that make `constants`, the bytes of each constant input at the study's sizes, the only
-// dataset of the study's workload, whose files `bundle` has.
-absl::Status AddConstants(const Study& study, std::map<std::string, std::string> constants, Bundle& bundle);
+// Adds the files that make `constants`, the bytes of each constant input at the study's sizes, the
+// only dataset of the study's workload, whose files `bundle` has.
+absl::Status AddConstants(const Study& study, std::map<std::string, std::string> constants,
+                          Bundle& bundle);
 
 }  // namespace hone
 

@@ -6,8 +6,8 @@
 #include "absl/strings/strip.h"
 #include "core/base/status.h"
 #include "core/expr/work_limit.h"
-#include "core/workload/data/fill.h"
 #include "core/workload/data/contents.h"
+#include "core/workload/data/fill.h"
 
 namespace hone {
 namespace {

@@ -72,16 +72,17 @@ std::string Gibibytes(int64_t bytes) {
 bool HasDefaultTolerance(const worker::BufferSetup& setup) {
   const v1::Record record = RecordOf(setup.buffer());
   const auto is_float = [](const v1::Field& field) { return ElementOf(field.type()).is_float(); };
-  return setup.buffer().role() != v1::BUFFER_ROLE_IN && std::ranges::any_of(record.fields(), is_float) &&
-         !setup.has_atol() && !setup.states_rtol();
+  return setup.buffer().role() != v1::BUFFER_ROLE_IN &&
+         std::ranges::any_of(record.fields(), is_float) && !setup.has_atol() &&
+         !setup.states_rtol();
 }
 
 absl::StatusOr<std::shared_ptr<const Study>> Study::Create(std::shared_ptr<const Workload> workload,
                                                            const Sizes& overrides,
                                                            std::optional<v1::Device> device,
                                                            v1::CacheMode cache_mode,
-                                                           v1::Objective objective,
-Listing listing, const DataChoice& data) {
+                                                           v1::Objective objective, Listing listing,
+                                                           const DataChoice& data) {
   if (device && !workload->obstacle.empty()) return Invalid(workload->obstacle);
   const expr::WorkLimit limit;
   Study study;
@@ -287,7 +288,8 @@ std::string Study::ComputeKey() const {
     const worker::BufferSetup& setup = buffers_[k];
     const BufferSpec& spec = workload_->buffers[k];
     digester.Add(spec.name, spec.type, spec.role, absl::StrJoin(setup.buffer().shape(), ","),
-                 setup.fills().empty() ? "" : setup.fills(0), FileOf(k) != nullptr ? FileOf(k)->digest : "",
+                 setup.fills().empty() ? "" : setup.fills(0),
+                 FileOf(k) != nullptr ? FileOf(k)->digest : "",
                  spec.expected ? spec.expected->digest : "", expr::Value(setup.rtol()).Text(),
                  setup.has_atol() ? expr::Value(setup.atol()).Text() : "");
   }

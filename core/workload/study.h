@@ -4,9 +4,9 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <ranges>
 #include <string>
 #include <vector>
-#include <ranges>
 
 #include "absl/status/statusor.h"
 #include "core/objective/objective.h"
@@ -51,10 +51,12 @@ class Study {
   static absl::StatusOr<std::shared_ptr<const Study>> Create(
       std::shared_ptr<const Workload> workload, const Sizes& overrides,
       std::optional<v1::Device> device, v1::CacheMode cache_mode = v1::CACHE_MODE_COLD,
-      v1::Objective objective = kDefaultObjective, Listing listing = Listing::kWhole, const DataChoice& data = {});
+      v1::Objective objective = kDefaultObjective, Listing listing = Listing::kWhole,
+      const DataChoice& data = {});
 
   // The same study at other sizes.
-  absl::StatusOr<std::shared_ptr<const Study>> AtSizes(const Sizes& sizes, Listing listing, const std::string& dataset = "") const {
+  absl::StatusOr<std::shared_ptr<const Study>> AtSizes(const Sizes& sizes, Listing listing,
+                                                       const std::string& dataset = "") const {
     return Create(workload_, sizes, device_, cache_mode_, objective_, listing, {dataset});
   }
 

@@ -1,8 +1,8 @@
 #include "core/workload/workload.h"
 
 #include "absl/strings/ascii.h"
-#include "core/expr/tree.h"
 #include "absl/strings/str_cat.h"
+#include "core/expr/tree.h"
 
 namespace hone {
 
@@ -18,14 +18,16 @@ std::string BufferSpec::TraitsText() const {
   for (size_t k = 1; k < fills.size(); ++k) absl::StrAppend(&text, ";", fills[k].expression.text());
   if (const std::optional<CountSpec>& count = valid ? valid : first_extent) {
     absl::StrAppend(&text, ";", count->buffer, ";", count->index.expression.text(), ";",
-                    count->value.at_zero.expression.text(), ";", count->value.at_one.expression.text());
+                    count->value.at_zero.expression.text(), ";",
+                    count->value.at_one.expression.text());
   }
   return text;
 }
 
 void AddTraits(const Workload& workload, Digester& digester) {
   for (const BufferSpec& spec : workload.buffers) {
-    if (const std::string traits = spec.TraitsText(); !traits.empty()) digester.Add(spec.name, traits);
+    if (const std::string traits = spec.TraitsText(); !traits.empty())
+      digester.Add(spec.name, traits);
   }
   for (const BufferSpec& spec : workload.scalars) {
     digester.Add(spec.name, spec.type, spec.fills[0].expression.text(), spec.TraitsText());

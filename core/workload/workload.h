@@ -14,11 +14,11 @@
 #include <variant>
 #include <vector>
 
+#include "core/base/digest.h"
 #include "core/workload/data/npy.h"
+#include "core/workload/data/record.h"
 #include "core/workload/scope.h"
 #include "hone/v1/plan.pb.h"
-#include "core/workload/data/record.h"
-#include "core/base/digest.h"
 
 namespace hone {
 
@@ -49,7 +49,7 @@ struct BufferSpec {
   v1::ElementType type = v1::ELEMENT_TYPE_UNSPECIFIED;
   v1::BufferRole role = v1::BUFFER_ROLE_UNSPECIFIED;
   std::vector<Formula> shape;  // As in v1::Buffer.
-  v1::Buffer traits;           // Has only `record`, `constant`, `takes_offset`, `image` and `partial`.
+  v1::Buffer traits;  // Has only `record`, `constant`, `takes_offset`, `image` and `partial`.
   // An input has `fills`, as in worker::BufferSetup, or `file`, or a file in every dataset.
   std::vector<Formula> fills;
   std::optional<DataFile> file;
@@ -77,7 +77,15 @@ struct Dataset {
 };
 
 struct ArgumentSpec {
-  enum class Kind : uint8_t { kBuffer, kLocal, kScalar, kCallersScalar, kOffset, kPacked, kSampler };
+  enum class Kind : uint8_t {
+    kBuffer,
+    kLocal,
+    kScalar,
+    kCallersScalar,
+    kOffset,
+    kPacked,
+    kSampler
+  };
   // A buffer that is passed in place of `name` if the test is the first that holds.
   struct Choice {
     Formula test;
@@ -198,7 +206,8 @@ void DropData(Workload& workload);
 // Returns the workload with its data, reloading it if needed. `workload` must outlive the result.
 absl::StatusOr<std::shared_ptr<const Workload>> WithData(const Workload& workload);
 bool HasData(const Workload& workload);
-// Whether it can be checked only at sizes that its files fit, since not all its data can be generated.
+// Whether it can be checked only at sizes that its files fit, since not all its data can be
+// generated.
 bool NeedsData(const Workload& workload);
 // The file that gives a buffer's initial contents, or null. `dataset` may be null.
 const DataFile* InputFile(const Workload& workload, const Dataset* dataset, size_t buffer);

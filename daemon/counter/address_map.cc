@@ -18,7 +18,8 @@ std::string AddressMap::DescribeObject(const oclgrind::Memory& memory, size_t ad
   if (const LazyBuffer* buffer = BufferAt(memory, address)) {
     const v1::BufferRole role = buffer->layout().role();
     const char* kind = role == v1::BUFFER_ROLE_SCRATCH ? "scratch `" : "output `";
-    return absl::StrCat(role == v1::BUFFER_ROLE_PREPARED ? "prepared buffer `" : kind, buffer->layout().name(), "`");
+    return absl::StrCat(role == v1::BUFFER_ROLE_PREPARED ? "prepared buffer `" : kind,
+                        buffer->layout().name(), "`");
   }
   const bool local = memory.getAddressSpace() == oclgrind::AddrSpaceLocal;
   for (auto each = kernel_->values_begin(); local && each != kernel_->values_end(); ++each) {
@@ -44,7 +45,8 @@ std::string AddressMap::DescribeElement(const oclgrind::Memory& memory, size_t a
   const auto offset = static_cast<int64_t>(address - start);
   if (const LazyBuffer* buffer = BufferAt(memory, start)) {
     const v1::Buffer& layout = buffer->layout();
-    const int64_t size_bytes = HoldsStructs(layout) ? ItemBytes(layout) : ElementOf(layout.type()).size_bytes;
+    const int64_t size_bytes =
+        HoldsStructs(layout) ? ItemBytes(layout) : ElementOf(layout.type()).size_bytes;
     return absl::StrCat(layout.name(), "[", offset / size_bytes, "]");
   }
   return absl::StrCat("byte ", offset, " of ", DescribeObject(memory, start));

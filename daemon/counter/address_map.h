@@ -17,7 +17,9 @@ class AddressMap {
   explicit AddressMap(const oclgrind::Memory& global) : global_(global) {}
 
   // `buffer`, which starts at `address`, must outlive this object.
-  void Add(size_t address, LazyBuffer& buffer) { buffers_[global_.extractBuffer(address)] = &buffer; }
+  void Add(size_t address, LazyBuffer& buffer) {
+    buffers_[global_.extractBuffer(address)] = &buffer;
+  }
 
   // Sets whose local memory is described. Both must outlive those descriptions.
   void SetGroup(const oclgrind::Kernel& kernel, const oclgrind::WorkGroup& group) {

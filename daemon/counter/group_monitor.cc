@@ -134,8 +134,9 @@ void GroupMonitor::Access(const oclgrind::Memory& memory, AccessKind kind, size_
     if (checks_ && !is_preparing_ && kind != AccessKind::kRead &&
         buffer->layout().role() == v1::BUFFER_ROLE_PREPARED) {
       fault_ = {v1::TRIAL_STATUS_DATA_RACE,
-                absl::StrCat(SourceLine(*info_->instruction), ": ", DescribeActor(), " ", Verb(kind), " ",
-                             addresses_.DescribeElement(memory, address), ", but a run may only read a prepared buffer")};
+                absl::StrCat(SourceLine(*info_->instruction), ": ", DescribeActor(), " ",
+                             Verb(kind), " ", addresses_.DescribeElement(memory, address),
+                             ", but a run may only read a prepared buffer")};
       return;
     }
   }

@@ -72,7 +72,8 @@ void ClassifyCall(const llvm::CallInst& call, InstructionInfo& info) {
     info.flops = folds && TouchesFloats(call) ? 1 : 0;
   } else if (HasPrefix(name, {"atomic_", "atom_"})) {
     info.kind = Kind::kAtomic;
-  } else if (HasPrefix(name, {"vload", "vstore", "llvm.mem", "async_work_group", "prefetch", "read_image", "write_image"})) {
+  } else if (HasPrefix(name, {"vload", "vstore", "llvm.mem", "async_work_group", "prefetch",
+                              "read_image", "write_image"})) {
     info.kind = Kind::kMemory;
   } else if (call.getType()->isVoidTy() || name == "printf") {
     info.kind = Kind::kControl;  // Barriers and fences.
@@ -113,7 +114,8 @@ const llvm::Value* WrittenPointer(const InstructionInfo& info) {
   if (const auto* store = llvm::dyn_cast<llvm::StoreInst>(info.instruction)) {
     pointer = store->getPointerOperand();
   } else if (const auto* call = llvm::dyn_cast<llvm::CallInst>(info.instruction)) {
-    if (call->arg_empty() || HasPrefix(info.callee, {"vload", "read_image", "get_image"})) return nullptr;
+    if (call->arg_empty() || HasPrefix(info.callee, {"vload", "read_image", "get_image"}))
+      return nullptr;
     const bool first = info.copies || info.kind == InstructionInfo::Kind::kAtomic ||
                        HasPrefix(info.callee, {"llvm.memset", "write_image"});
     pointer = call->getArgOperand(first ? 0 : call->arg_size() - 1);

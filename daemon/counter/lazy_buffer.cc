@@ -48,7 +48,8 @@ absl::Status LazyBuffer::Touch(size_t offset, size_t size) {
     generated_[page] = true;
     const size_t start = page * kPageBytes;
     const size_t length = std::min<size_t>(kPageBytes, layout_.size_bytes() - start);
-    HONE_RETURN_IF_ERROR(generator_->Write(static_cast<int64_t>(start), {data() + start, length}, /*threads=*/1));
+    HONE_RETURN_IF_ERROR(
+        generator_->Write(static_cast<int64_t>(start), {data() + start, length}, /*threads=*/1));
   }
   return absl::OkStatus();
 }

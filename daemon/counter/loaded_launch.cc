@@ -28,7 +28,8 @@ absl::StatusOr<std::unique_ptr<oclgrind::Kernel>> LoadKernel(oclgrind::Program& 
 }
 
 uint32_t SamplerBits(const v1::Sampler& sampler) {
-  return (sampler.normalized() ? CLK_NORMALIZED_COORDS_TRUE : 0) | sampler.addressing() * CLK_ADDRESS_CLAMP_TO_EDGE |
+  return (sampler.normalized() ? CLK_NORMALIZED_COORDS_TRUE : 0) |
+         sampler.addressing() * CLK_ADDRESS_CLAMP_TO_EDGE |
          (sampler.linear() ? CLK_FILTER_LINEAR : CLK_FILTER_NEAREST);
 }
 
@@ -55,8 +56,8 @@ void SetArgument(oclgrind::Kernel& kernel, unsigned index, const runtime::BoundA
 
 absl::StatusOr<size_t> OclgrindBuffers::Add(size_t position, LazyBuffer& buffer, int64_t offset) {
   const v1::Buffer& layout = buffer.layout();
-  const size_t address =
-      global_.createHostBuffer(layout.size_bytes(), buffer.data(), CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR);
+  const size_t address = global_.createHostBuffer(layout.size_bytes(), buffer.data(),
+                                                  CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR);
   if (address == 0) return absl::UnimplementedError("the buffers are too large for Oclgrind");
   // What lies before the data is outside every buffer, so any access there is a fault.
   Place& place = places_[position] = {&buffer, address - offset * ItemBytes(layout)};
@@ -74,12 +75,14 @@ absl::StatusOr<size_t> OclgrindBuffers::Add(size_t position, LazyBuffer& buffer,
 
 size_t OclgrindBuffers::PointerTo(size_t position) const {
   const Place& place = places_[position];
-  return place.buffer->layout().has_image() ? reinterpret_cast<size_t>(&place.image) : place.pointer;
+  return place.buffer->layout().has_image() ? reinterpret_cast<size_t>(&place.image)
+                                            : place.pointer;
 }
 
 absl::StatusOr<OclgrindLaunch> LoadLaunch(oclgrind::Program& program,
                                           const runtime::BoundLaunch& launch,
-                                          const OclgrindBuffers& buffers, const runtime::CallValues& values) {
+                                          const OclgrindBuffers& buffers,
+                                          const runtime::CallValues& values) {
   OclgrindLaunch bound{.dimensions = static_cast<unsigned>(launch.global_size.size())};
   HONE_ASSIGN_OR_RETURN(bound.kernel, LoadKernel(program, launch.kernel));
   if (bound.kernel->getNumArguments() != launch.arguments.size()) {

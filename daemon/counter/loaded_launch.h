@@ -42,10 +42,12 @@ class OclgrindBuffers {
   std::vector<Place> places_;
 };
 
-// Where the driver would choose the work-group, it is the largest of up to 256 work-items that divides
-// the launch.
-absl::StatusOr<OclgrindLaunch> LoadLaunch(oclgrind::Program& program, const runtime::BoundLaunch& launch,
-                                          const OclgrindBuffers& buffers, const runtime::CallValues& values);
+// Where the driver would choose the work-group, it is the largest of up to 256 work-items that
+// divides the launch.
+absl::StatusOr<OclgrindLaunch> LoadLaunch(oclgrind::Program& program,
+                                          const runtime::BoundLaunch& launch,
+                                          const OclgrindBuffers& buffers,
+                                          const runtime::CallValues& values);
 
 }  // namespace hone::counter
 

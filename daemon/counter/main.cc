@@ -9,8 +9,8 @@
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/expr/random.h"
-#include "daemon/counter/simulation.h"
 #include "core/workload/data/contents.h"
+#include "daemon/counter/simulation.h"
 
 namespace hone::counter {
 namespace {
@@ -44,11 +44,14 @@ class SimulationHandler {
       HONE_RETURN_IF_ERROR(buffers_[k].SetFill(allocated_.buffers(k), sizes, device_,
                                                expr::RandomBits(request.seed(), k)));
     }
-    HONE_ASSIGN_OR_RETURN(const std::vector<std::byte> scalars, DrawScalars(allocated_, device_, request.seed()));
+    HONE_ASSIGN_OR_RETURN(const std::vector<std::byte> scalars,
+                          DrawScalars(allocated_, device_, request.seed()));
     runtime::CallValues values{{scalars.begin(), scalars.end()}};
     // Counts are those of a sample, which has no offsets.
-    for (int k = 0; k < allocated_.buffers_size() && request.mode() != worker::Simulate::MODE_COUNT; ++k) {
-      values.offsets.push_back(DrawOffset(allocated_.buffers(k).buffer(), expr::RandomBits(~request.seed(), k), 0));
+    for (int k = 0; k < allocated_.buffers_size() && request.mode() != worker::Simulate::MODE_COUNT;
+         ++k) {
+      values.offsets.push_back(
+          DrawOffset(allocated_.buffers(k).buffer(), expr::RandomBits(~request.seed(), k), 0));
     }
     return Simulate(request, device_, buffers_, values);
   }

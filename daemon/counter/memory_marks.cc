@@ -1,8 +1,8 @@
 #include "daemon/counter/memory_marks.h"
 
 #include "absl/strings/str_cat.h"
-#include "daemon/counter/ir_rewrites.h"
 #include "core/workload/data/record.h"
+#include "daemon/counter/ir_rewrites.h"
 
 namespace hone::counter {
 namespace {
@@ -13,7 +13,8 @@ constexpr int kOutputStoreKey = -2;
 
 bool StartsUnwritten(const oclgrind::Memory& memory, const LazyBuffer* buffer) {
   if (buffer == nullptr) return memory.getAddressSpace() == oclgrind::AddrSpaceLocal;
-  return buffer->layout().role() != v1::BUFFER_ROLE_IN && buffer->layout().role() != v1::BUFFER_ROLE_INOUT;
+  return buffer->layout().role() != v1::BUFFER_ROLE_IN &&
+         buffer->layout().role() != v1::BUFFER_ROLE_INOUT;
 }
 
 bool IsOutput(const LazyBuffer* buffer) {

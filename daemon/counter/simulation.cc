@@ -8,13 +8,13 @@
 #include <vector>
 
 #include "core/base/status.h"
+#include "core/workload/planning/planner.h"
 #include "daemon/counter/compiler.h"
+#include "daemon/counter/loaded_launch.h"
 #include "daemon/counter/oclgrind.h"
 #include "daemon/counter/sampling.h"
 #include "daemon/counter/work_group_runner.h"
 #include "runtime/bound_plan.h"
-#include "daemon/counter/loaded_launch.h"
-#include "core/workload/planning/planner.h"
 
 namespace hone::counter {
 namespace {
@@ -104,15 +104,22 @@ bool RunGrid(const Grid& grid, const worker::Simulate& request, int k, absl::Dur
 class Simulation {
  public:
   // The references must outlive this object.
-  Simulation(const worker::Simulate& request, const v1::Device& device, std::deque<LazyBuffer>& buffers,
-             const runtime::CallValues& values, runtime::BoundPlan plan)
-      : request_(request), device_(device), buffers_(buffers), values_(values), plan_(std::move(plan)),
-        wave_size_(std::clamp(device.has_wave_size() ? device.wave_size() : kDefaultWaveSize, 1, kWidestWave)) {}
+  Simulation(const worker::Simulate& request, const v1::Device& device,
+             std::deque<LazyBuffer>& buffers, const runtime::CallValues& values,
+             runtime::BoundPlan plan)
+      : request_(request),
+        device_(device),
+        buffers_(buffers),
+        values_(values),
+        plan_(std::move(plan)),
+        wave_size_(std::clamp(device.has_wave_size() ? device.wave_size() : kDefaultWaveSize, 1,
+                              kWidestWave)) {}
 
   absl::StatusOr<worker::Reply> Run() {
     InstallSubGroups(current_);
     HONE_ASSIGN_OR_RETURN(program_, Compile(context_, request_.plan(), device_, checks()));
-    for (size_t k = 0; k < plan_.first_prepared; ++k) HONE_RETURN_IF_ERROR(AddBuffer(k, plan_.buffers[k]));
+    for (size_t k = 0; k < plan_.first_prepared; ++k)
+      HONE_RETURN_IF_ERROR(AddBuffer(k, plan_.buffers[k]));
     worker::Reply reply;
     HONE_ASSIGN_OR_RETURN(bool finished, Prepare());
     if (!finished && !checks()) {
@@ -155,7 +162,8 @@ class Simulation {
       if (memory_.Has(k) || !launch.Takes(k)) continue;
       v1::Buffer layout = plan_.buffers[k];
       const v1::StoredCount count = layout.first_extent();
-      if (const size_t holder = plan_.PositionOf(count.buffer()); holder < k && memory_.Has(holder)) {
+      if (const size_t holder = plan_.PositionOf(count.buffer());
+          holder < k && memory_.Has(holder)) {
         const Element& element = ElementOf(plan_.buffers[holder].type());
         const std::byte* stored = memory_.at(holder).data() + count.index() * element.size_bytes;
         HONE_ASSIGN_OR_RETURN(layout, WithFirstExtent(layout, ValueOf(count, element, stored)));
@@ -169,7 +177,8 @@ class Simulation {
   absl::StatusOr<bool> RunLaunch(const runtime::BoundLaunch& bound, const v1::Launch& written,
                                  const std::function<bool(const Grid&)>& choose) {
     HONE_RETURN_IF_ERROR(AddPreparedBuffers(bound));
-    HONE_ASSIGN_OR_RETURN(const OclgrindLaunch loaded, LoadLaunch(*program_, bound, memory_, values_));
+    HONE_ASSIGN_OR_RETURN(const OclgrindLaunch loaded,
+                          LoadLaunch(*program_, bound, memory_, values_));
     const InstructionInfos infos = ClassifyInstructions(*loaded.kernel->getFunction());
     monitor_.BeginLaunch(FindEffects(infos, written));
     bool finished = false;
@@ -191,15 +200,16 @@ class Simulation {
     return finished;
   }
 
-  // Preparing must run whole, since the run's every address may depend on it. It has a budget of its
-  // own, and is not counted.
+  // Preparing must run whole, since the run's every address may depend on it. It has a budget of
+  // its own, and is not counted.
   absl::StatusOr<bool> Prepare() {
     const absl::Duration deadline = ProcessorTime() + absl::Nanoseconds(request_.budget_ns());
     v1::ExecutionStats ignored;
     for (int k = 0; k < request_.plan().prepare_size(); ++k) {
-      HONE_ASSIGN_OR_RETURN(const bool finished,
-                            RunLaunch(plan_.prepare[k], request_.plan().prepare(k),
-                                      [&](const Grid& grid) { return RunAll(grid, deadline, ignored); }));
+      HONE_ASSIGN_OR_RETURN(
+          const bool finished,
+          RunLaunch(plan_.prepare[k], request_.plan().prepare(k),
+                    [&](const Grid& grid) { return RunAll(grid, deadline, ignored); }));
       if (!finished || monitor_.has_failed()) return false;
     }
     monitor_.EndPreparing();
@@ -212,9 +222,10 @@ class Simulation {
     bool finished = true;
     for (int k = 0; k < request_.plan().launches_size(); ++k) {
       if ((!finished && !runs_every_launch) || monitor_.has_failed()) return false;
-      HONE_ASSIGN_OR_RETURN(const bool has_run,
-                            RunLaunch(plan_.launches[k], request_.plan().launches(k),
-                                      [&](const Grid& grid) { return RunGrid(grid, request_, k, start, total); }));
+      HONE_ASSIGN_OR_RETURN(
+          const bool has_run,
+          RunLaunch(plan_.launches[k], request_.plan().launches(k),
+                    [&](const Grid& grid) { return RunGrid(grid, request_, k, start, total); }));
       finished = finished && has_run;
     }
     monitor_.CheckOutputs();
@@ -238,7 +249,8 @@ class Simulation {
 }  // namespace
 
 absl::StatusOr<worker::Reply> Simulate(const worker::Simulate& request, const v1::Device& device,
-                                       std::deque<LazyBuffer>& buffers, const runtime::CallValues& values) {
+                                       std::deque<LazyBuffer>& buffers,
+                                       const runtime::CallValues& values) {
   HONE_ASSIGN_OR_RETURN(runtime::BoundPlan plan, runtime::Bind(request.plan()));
   return Simulation(request, device, buffers, values, std::move(plan)).Run();
 }

@@ -10,11 +10,12 @@
 
 namespace hone::counter {
 
-// Runs a plan in Oclgrind on `buffers`, to which it adds the scratch and the prepared buffers. A fault in the kernel is
-// reported in the reply; an error means that Oclgrind cannot run the plan. Call it once in a
-// process.
+// Runs a plan in Oclgrind on `buffers`, to which it adds the scratch and the prepared buffers. A
+// fault in the kernel is reported in the reply; an error means that Oclgrind cannot run the plan.
+// Call it once in a process.
 absl::StatusOr<worker::Reply> Simulate(const worker::Simulate& request, const v1::Device& device,
-                                       std::deque<LazyBuffer>& buffers, const runtime::CallValues& values);
+                                       std::deque<LazyBuffer>& buffers,
+                                       const runtime::CallValues& values);
 
 }  // namespace hone::counter
 

@@ -45,9 +45,11 @@ absl::StatusOr<std::string> WorkerBuffers::Get(int buffer, bool output, int64_t 
 
 absl::Status ManifestData::LoadFixed(WorkerBuffers& buffers) {
   if (!study_.has_files() && !NeedsData(study_.workload())) return absl::OkStatus();
-  HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Workload> workload, WithData(study_.workload()));
+  HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Workload> workload,
+                        WithData(study_.workload()));
   const Dataset* dataset = study_.dataset();
-  if (dataset != nullptr) dataset = &workload->datasets.at(dataset - study_.workload().datasets.data());
+  if (dataset != nullptr)
+    dataset = &workload->datasets.at(dataset - study_.workload().datasets.data());
   for (int k = 0; k < std::ssize(workload->buffers); ++k) {
     const BufferSpec& spec = workload->buffers[k];
     if (const DataFile* file = InputFile(*workload, dataset, k)) {

@@ -56,7 +56,8 @@ class CheckData {
   virtual absl::Status LoadAnswers(WorkerBuffers& /*buffers*/) { return absl::OkStatus(); }
 };
 
-// Supplies a study's files: its dataset's, and those that the manifest names as `file` and `expected`.
+// Supplies a study's files: its dataset's, and those that the manifest names as `file` and
+// `expected`.
 class ManifestData : public CheckData {
  public:
   // `study` must outlive this object.

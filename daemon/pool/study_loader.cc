@@ -7,9 +7,9 @@
 #include "core/base/status.h"
 #include "core/expr/random.h"
 #include "core/objective/objective.h"
+#include "core/workload/planning/planner.h"
 #include "daemon/tuning/blame.h"
 #include "daemon/tuning/failures.h"
-#include "core/workload/planning/planner.h"
 
 namespace hone {
 namespace {
@@ -50,7 +50,8 @@ int64_t CountedBytes(const v1::Plan& plan) {
   constexpr int kLikelyGrowth = 4;
   if (std::ranges::none_of(plan.prepared(), &v1::Buffer::has_first_extent)) return 0;
   int64_t total = 0;
-  for (const v1::Buffer& buffer : plan.buffers()) total += buffer.constant() ? buffer.size_bytes() : 0;
+  for (const v1::Buffer& buffer : plan.buffers())
+    total += buffer.constant() ? buffer.size_bytes() : 0;
   return kLikelyGrowth * total;
 }
 
@@ -253,7 +254,8 @@ absl::StatusOr<std::optional<worker::Reply>> StudyLoader::LoadPlan(const Candida
     return RefusedLaunch(absl::StrCat("its scratch buffers need ", scratch_bytes,
                                       " bytes, which the device cannot hold beside the others"));
   }
-  scratch_bytes_ = std::max(scratch_bytes_, std::min(scratch_bytes + CountedBytes(load.plan()), device_bytes));
+  scratch_bytes_ =
+      std::max(scratch_bytes_, std::min(scratch_bytes + CountedBytes(load.plan()), device_bytes));
   // A builder has held this build to the job's timeout already.
   CallLimits limits = Limits("the build", std::max(timeout_, kSetupTimeout));
   limits.is_build = true;

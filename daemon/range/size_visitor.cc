@@ -147,14 +147,16 @@ absl::Status SizeVisit::SettleVotes() {
   return RequireAgreement(*recorder_);
 }
 
-absl::StatusOr<std::shared_ptr<const Study>> SizeVisitor::StudyAt(const SizeValues& sizes,
-Listing listing, const std::string& dataset) const {
+absl::StatusOr<std::shared_ptr<const Study>> SizeVisitor::StudyAt(
+    const SizeValues& sizes, Listing listing, const std::string& dataset) const {
   const Study& any = record_.study();
-  return any.AtSizes(WithValues(any.sizes(), sizes), any.needs_votes() ? Listing::kWhole : listing, dataset);
+  return any.AtSizes(WithValues(any.sizes(), sizes), any.needs_votes() ? Listing::kWhole : listing,
+                     dataset);
 }
 
 absl::StatusOr<bool> SizeVisitor::Visit(const SizeValues& sizes, const std::vector<int>& columns,
-                                        const std::function<absl::Status(SizeVisit&)>& work, const std::string& dataset) {
+                                        const std::function<absl::Status(SizeVisit&)>& work,
+                                        const std::string& dataset) {
   const auto study = StudyAt(sizes, Listing::kFirstOnly, dataset);
   if (!study.ok()) {
     last_failure_ = study.status();

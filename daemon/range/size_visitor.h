@@ -71,13 +71,14 @@ class SizeVisitor {
     return std::exchange(longest_visit_, longest);
   }
 
-  absl::StatusOr<std::shared_ptr<const Study>> StudyAt(const SizeValues& sizes,
-Listing listing, const std::string& dataset = "") const;
+  absl::StatusOr<std::shared_ptr<const Study>> StudyAt(const SizeValues& sizes, Listing listing,
+                                                       const std::string& dataset = "") const;
 
   // Waits for the builds of `columns`, loads inputs, and calls `work`. Gives false without calling
   // it if the sizes are left out, or the device cannot hold them, or the reference fails there.
   absl::StatusOr<bool> Visit(const SizeValues& sizes, const std::vector<int>& columns,
-                             const std::function<absl::Status(SizeVisit&)>& work, const std::string& dataset = "");
+                             const std::function<absl::Status(SizeVisit&)>& work,
+                             const std::string& dataset = "");
 
   // Whether the column may be served at these sizes already.
   absl::StatusOr<bool> IsServable(const SizeValues& sizes, int column) const;

@@ -76,7 +76,8 @@ absl::Status CheckOnDatasets(RangeRecord& record, SizeVisitor& visitor,
     const SizeValues sizes = ValuesOf(SizesOf(workload, dataset));
     std::erase_if(passed, [&](int column) { return !record.ParamsAt(column, sizes); });
     columns = passed;
-    HONE_ASSIGN_OR_RETURN(const bool has_run, visitor.Visit(sizes, columns, verify_all, dataset.name));
+    HONE_ASSIGN_OR_RETURN(const bool has_run,
+                          visitor.Visit(sizes, columns, verify_all, dataset.name));
     if (!has_run) return absl::OkStatus();
   }
   for (const int column : passed) {
@@ -96,7 +97,8 @@ absl::Status CheckOnDatasets(RangeRecord& record, SizeVisitor& visitor,
 
 absl::Status CheckInRange(RangeRecord& record, SizeVisitor& visitor,
                           const std::function<absl::Status(int, int)>& before_visit) {
-  if (const Workload& workload = record.study().workload(); NeedsData(workload) && !workload.datasets.empty()) {
+  if (const Workload& workload = record.study().workload();
+      NeedsData(workload) && !workload.datasets.empty()) {
     return CheckOnDatasets(record, visitor, before_visit);
   }
   // A list's spans have corners that nobody uses, so no buffer gets larger than in one of the rows.

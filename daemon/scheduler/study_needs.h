@@ -16,7 +16,8 @@ struct StudyNeeds {
   StudyNeeds(const Study& study, bool check, bool search)
       : check(check),
         search(search),
-        may_join_range(HasRanges(study) && !study.lacks_data() && !study.workload().holds_constants),
+        may_join_range(HasRanges(study) && !study.lacks_data() &&
+                       !study.workload().holds_constants),
         selector(SelectorOf(study)),
         study_key(study.key()),
         range_key(Digester()

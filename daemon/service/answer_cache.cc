@@ -17,7 +17,8 @@ constexpr int64_t kAnswerOverheadBytes = 1500;
 
 std::string KeyOf(const v1::StudySelector& selector) {
   Digester digester;
-  digester.Add(selector.workload(), selector.device(), selector.cache_mode(), selector.objective(), selector.dataset());
+  digester.Add(selector.workload(), selector.device(), selector.cache_mode(), selector.objective(),
+               selector.dataset());
   for (const auto& [name, value] : Sizes(selector.sizes().begin(), selector.sizes().end())) {
     digester.Add(name, value);
   }
@@ -78,13 +79,17 @@ void CachedAnswer::WriteTo(v1::GetBestResponse& response) const {
   }
 }
 
-absl::Status AnswerCache::WriteForOlderClient(const v1::GetBestRequest& request, v1::GetBestResponse& response) {
-  HONE_ASSIGN_OR_RETURN(const auto study, catalog_.FindStudy(request.study(), response, /*may_lack_data=*/true));
+absl::Status AnswerCache::WriteForOlderClient(const v1::GetBestRequest& request,
+                                              v1::GetBestResponse& response) {
+  HONE_ASSIGN_OR_RETURN(const auto study,
+                        catalog_.FindStudy(request.study(), response, /*may_lack_data=*/true));
   HONE_ASSIGN_OR_RETURN(const std::string failure, results_.ReferenceFailure(study->key()));
-  const std::string reason = absl::StrCat("this client is too old for the best plan of ", study->workload().name,
-                                          "; upgrade it to the daemon's version of Hone");
+  const std::string reason =
+      absl::StrCat("this client is too old for the best plan of ", study->workload().name,
+                   "; upgrade it to the daemon's version of Hone");
   const std::optional<v1::Plan>& reference = study->reference();
-  if (!reference || study->reference_candidate() || !failure.empty() || reference->version() > request.plan_version()) {
+  if (!reference || study->reference_candidate() || !failure.empty() ||
+      reference->version() > request.plan_version()) {
     return absl::FailedPreconditionError(reason);
   }
   *response.mutable_stand_in()->mutable_plan() = *reference;
@@ -137,9 +142,11 @@ absl::StatusOr<std::shared_ptr<const CachedAnswer>> AnswerCache::Get(
     cached->topics.push_back(Changes::WinnersOf(study->workload().name));
   }
 
-  cached->plan_version = std::max(best.plan().version(), answer.stand_in ? answer.stand_in->plan().version() : 0);
+  cached->plan_version =
+      std::max(best.plan().version(), answer.stand_in ? answer.stand_in->plan().version() : 0);
   if (study->lacks_data()) {
-    response.add_notices("none of the workload's data fits these sizes, so nothing can be checked or tuned here");
+    response.add_notices(
+        "none of the workload's data fits these sizes, so nothing can be checked or tuned here");
   }
 
   if (has_best) *response.mutable_best() = std::move(answer.best);

@@ -7,10 +7,10 @@
 #include "core/base/spelling.h"
 #include "core/base/status.h"
 #include "core/objective/objective.h"
+#include "core/workload/constants.h"
 #include "core/workload/describe.h"
 #include "core/workload/manifest/manifest.h"
 #include "core/workload/named_reference.h"
-#include "core/workload/constants.h"
 
 namespace hone {
 namespace {
@@ -92,7 +92,8 @@ absl::StatusOr<v1::Workload> Catalog::Register(Bundle bundle, bool keep_name) {
 std::shared_ptr<const Workload> Catalog::Cache(std::shared_ptr<Workload> workload) {
   if (HasData(*workload)) {
     DropData(*workload);
-    workload->reload = [&store = store_, id = workload->id]() -> absl::StatusOr<std::shared_ptr<const Workload>> {
+    workload->reload = [&store = store_,
+                        id = workload->id]() -> absl::StatusOr<std::shared_ptr<const Workload>> {
       return store.Read(id);
     };
   }
@@ -114,10 +115,11 @@ absl::StatusOr<v1::Workload> Catalog::NameReference(const Study& study, const st
   return Register(std::move(bundle), /*keep_name=*/false);
 }
 
-absl::StatusOr<v1::Workload> Catalog::RegisterConstants(const v1::StudySelector& selector,
-                                                        std::map<std::string, std::string> constants) {
+absl::StatusOr<v1::Workload> Catalog::RegisterConstants(
+    const v1::StudySelector& selector, std::map<std::string, std::string> constants) {
   HONE_ASSIGN_OR_RETURN(const v1::GetDeviceResponse selected, devices_.Select(selector.device()));
-  HONE_ASSIGN_OR_RETURN(const auto study, FindStudyOn(selected.device(), selector, /*may_lack_data=*/true));
+  HONE_ASSIGN_OR_RETURN(const auto study,
+                        FindStudyOn(selected.device(), selector, /*may_lack_data=*/true));
   HONE_ASSIGN_OR_RETURN(Bundle bundle, FilesOf(study->workload()));
   HONE_RETURN_IF_ERROR(AddConstants(*study, std::move(constants), bundle));
   return Register(std::move(bundle), /*keep_name=*/true);
@@ -174,8 +176,9 @@ absl::StatusOr<std::shared_ptr<const Study>> Catalog::FindAndDescribe(
   return study;
 }
 
-absl::StatusOr<std::shared_ptr<const Study>> Catalog::FindStudyOn(
-    const v1::Device& device, const v1::StudySelector& selector, bool may_lack_data) {
+absl::StatusOr<std::shared_ptr<const Study>> Catalog::FindStudyOn(const v1::Device& device,
+                                                                  const v1::StudySelector& selector,
+                                                                  bool may_lack_data) {
   if (!v1::CacheMode_IsValid(selector.cache_mode())) return Invalid("unknown cache_mode");
   if (!v1::Objective_IsValid(selector.objective())) return Invalid("unknown objective");
   const ObjectiveRules& objective = RulesOf(selector.objective());
@@ -187,13 +190,17 @@ absl::StatusOr<std::shared_ptr<const Study>> Catalog::FindStudyOn(
   HONE_ASSIGN_OR_RETURN(std::shared_ptr<const Workload> workload, Find(selector.workload()));
   const Sizes sizes(selector.sizes().begin(), selector.sizes().end());
   Digester digester;
-  digester.Add(workload->id, device.index(), selector.cache_mode(), selector.objective(), selector.dataset());
+  digester.Add(workload->id, device.index(), selector.cache_mode(), selector.objective(),
+               selector.dataset());
   for (const auto& [name, value] : sizes) digester.Add(name, value);
   const std::string key = digester.Finish();
-  if (std::shared_ptr<const Study> cached = studies_.Find(key); cached && (may_lack_data || !cached->lacks_data())) return cached;
-  HONE_ASSIGN_OR_RETURN(std::shared_ptr<const Study> study,
-                        Study::Create(std::move(workload), sizes, device, selector.cache_mode(),
-selector.objective(), Listing::kWhole, {selector.dataset(), may_lack_data}));
+  if (std::shared_ptr<const Study> cached = studies_.Find(key);
+      cached && (may_lack_data || !cached->lacks_data()))
+    return cached;
+  HONE_ASSIGN_OR_RETURN(
+      std::shared_ptr<const Study> study,
+      Study::Create(std::move(workload), sizes, device, selector.cache_mode(), selector.objective(),
+                    Listing::kWhole, {selector.dataset(), may_lack_data}));
   HONE_RETURN_IF_ERROR(CheckHostFit(*study));
   studies_.Add(key, study, SizeBytes(*study));
   return study;

@@ -41,12 +41,15 @@ class Catalog {
   // `may_lack_data`.
   template <typename Response>
   absl::StatusOr<std::shared_ptr<const Study>> FindStudy(const v1::StudySelector& selector,
-                                                         Response& response, bool may_lack_data = false) {
-    return FindAndDescribe(selector, may_lack_data, *response.mutable_study(), *response.mutable_notices());
+                                                         Response& response,
+                                                         bool may_lack_data = false) {
+    return FindAndDescribe(selector, may_lack_data, *response.mutable_study(),
+                           *response.mutable_notices());
   }
   // The same on `device`, whichever device the selector names.
   absl::StatusOr<std::shared_ptr<const Study>> FindStudyOn(const v1::Device& device,
-                                                           const v1::StudySelector& selector, bool may_lack_data = false);
+                                                           const v1::StudySelector& selector,
+                                                           bool may_lack_data = false);
 
   // Lists the first `limit` workloads whose names sort after `after`.
   absl::StatusOr<std::vector<v1::Workload>> List(const std::string& after, int limit);

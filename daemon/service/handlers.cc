@@ -88,7 +88,9 @@ absl::StatusOr<v1::RegisterWorkloadResponse> Handlers::RegisterWorkload(
   }
   v1::RegisterWorkloadResponse response;
   HONE_ASSIGN_OR_RETURN(*response.mutable_workload(),
-                        constants_of ? catalog_.RegisterConstants(*constants_of, std::move(bundle.files)) : catalog_.Register(std::move(bundle), keep_name));
+                        constants_of
+                            ? catalog_.RegisterConstants(*constants_of, std::move(bundle.files))
+                            : catalog_.Register(std::move(bundle), keep_name));
   return response;
 }
 

@@ -80,7 +80,8 @@ absl::Status Queries::GetBest(const v1::GetBestRequest& request, v1::GetBestResp
 bool Queries::GetBestAtOnce(const v1::GetBestRequest& request, v1::GetBestResponse& response) {
   const absl::Duration start = SteadyClock();
   const std::shared_ptr<const CachedAnswer> answer = answers_.Find(request.study());
-  if (answer == nullptr || answer->plan_version > request.plan_version() || request.with_live_profile() || request.finish_search() ||
+  if (answer == nullptr || answer->plan_version > request.plan_version() ||
+      request.with_live_profile() || request.finish_search() ||
       (answer->needs.any() && !request.no_tune())) {
     return false;
   }

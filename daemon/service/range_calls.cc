@@ -1,11 +1,12 @@
 #include "daemon/service/range_calls.h"
 
+#include <set>
+
 #include "absl/strings/str_join.h"
 #include "core/base/digest.h"
 #include "core/base/status.h"
 #include "core/range/size_range.h"
 #include "daemon/range/range_summary.h"
-#include <set>
 
 namespace hone {
 namespace {
@@ -25,16 +26,21 @@ uint64_t RevisionOf(const v1::Portfolio& portfolio, const std::vector<Sibling>& 
 
 absl::StatusOr<v1::TuneRequest> WithDatasetsAsRange(Catalog& catalog, v1::TuneRequest request) {
   const v1::StudySelector& selector = request.study();
-  if (request.has_range() && !selector.dataset().empty()) return Invalid("a range cannot have a dataset");
-  if (request.has_range() || !selector.sizes().empty() || !selector.dataset().empty()) return request;
+  if (request.has_range() && !selector.dataset().empty())
+    return Invalid("a range cannot have a dataset");
+  if (request.has_range() || !selector.sizes().empty() || !selector.dataset().empty())
+    return request;
   HONE_ASSIGN_OR_RETURN(const auto workload, catalog.Find(selector.workload()));
   std::set<Sizes> distinct;
   for (const Dataset& dataset : workload->datasets) distinct.insert(SizesOf(*workload, dataset));
   if (distinct.size() == 1) request.mutable_study()->set_dataset(workload->datasets[0].name);
   if (distinct.size() <= 1) return request;
-  if (!request.options().history().empty() || request.options().search() > v1::SEARCH_METHOD_MODEL ||
+  if (!request.options().history().empty() ||
+      request.options().search() > v1::SEARCH_METHOD_MODEL ||
       RulesOf(selector.objective()).Measure().uses_bands) {
-    return Invalid("the datasets together form a range, which these options do not suit; choose one with --dataset");
+    return Invalid(
+        "the datasets together form a range, which these options do not suit; choose one with "
+        "--dataset");
   }
   for (const Sizes& sizes : distinct) {
     request.mutable_range()->add_listed()->mutable_sizes()->insert(sizes.begin(), sizes.end());

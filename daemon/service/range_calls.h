@@ -17,7 +17,8 @@ absl::StatusOr<v1::StudySelector> SelectStudyOfRange(Catalog& catalog, v1::Study
 absl::StatusOr<v1::GetRangeResponse> DescribeRange(Catalog& catalog, ResultStore& results,
                                                    const v1::GetRangeRequest& request);
 
-// A request that names no sizes and no dataset is for all of the workload's datasets, if it has any.
+// A request that names no sizes and no dataset is for all of the workload's datasets, if it has
+// any.
 absl::StatusOr<v1::TuneRequest> WithDatasetsAsRange(Catalog& catalog, v1::TuneRequest request);
 
 }  // namespace hone

@@ -213,7 +213,8 @@ void WriteTrial(SqlConnection& db, const StoredTrial& stored) {
       If(trial.has_accuracy(), trial.accuracy().worst_error_over_tolerance()),
       If(!stored.fingerprint.empty(), json(stored.fingerprint).dump()),
       absl::ToUnixMicros(FromProto(trial.end_time())),
-      If(trial.has_verification(), trial.verification()), stored.vote, If(trial.has_prepare_time(), Nanos(trial.prepare_time())), trial.id());
+      If(trial.has_verification(), trial.verification()), stored.vote,
+      If(trial.has_prepare_time(), Nanos(trial.prepare_time())), trial.id());
   const int64_t saved = OneInteger(
       Query(db, "SELECT ifnull(max(position) + 1, 0) FROM samples WHERE trial_id = ?", trial.id()));
   for (int position = static_cast<int>(saved); position < trial.samples_size(); ++position) {
@@ -237,7 +238,8 @@ StoredTrial ReadTrial(SQLite::Statement& row) {
   trial.set_detail(text("detail"));
   *trial.mutable_build_time() = ToProto(absl::Nanoseconds(integer("build_ns")));
   *trial.mutable_end_time() = ToProto(absl::FromUnixMicros(integer("end_us")));
-  if (!row.isColumnNull("prepare_ns")) *trial.mutable_prepare_time() = ToProto(absl::Nanoseconds(integer("prepare_ns")));
+  if (!row.isColumnNull("prepare_ns"))
+    *trial.mutable_prepare_time() = ToProto(absl::Nanoseconds(integer("prepare_ns")));
   if (!row.isColumnNull("worst_error")) {
     trial.mutable_accuracy()->set_worst_error(row.getColumn("worst_error").getDouble());
     trial.mutable_accuracy()->set_worst_error_over_tolerance(

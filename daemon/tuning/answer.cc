@@ -5,12 +5,12 @@
 #include <map>
 
 #include "core/base/status.h"
+#include "core/range/bound_member.h"
 #include "daemon/tuning/failures.h"
 #include "daemon/tuning/gate.h"
 #include "daemon/tuning/profile.h"
 #include "daemon/tuning/verification.h"
 #include "daemon/tuning/winner.h"
-#include "core/range/bound_member.h"
 
 namespace hone {
 namespace {
@@ -122,14 +122,16 @@ class FallbackFinder {
         const std::optional<Candidate> there = (*other)->Find(stored.strategy_key, stored.params());
         if (!there) return false;
         const Member same = MemberOf(**other, *there);
-        return same.strategy == member.strategy && same.params == member.params && gate.MayServe(*there, stored);
+        return same.strategy == member.strategy && same.params == member.params &&
+               gate.MayServe(*there, stored);
       };
       if (std::ranges::none_of(trials, has_passed)) return false;
     }
     return true;
   }
 
-  // Nothing can be checked here, so the answer asks for no work, and the reference stands in for good.
+  // Nothing can be checked here, so the answer asks for no work, and the reference stands in for
+  // good.
   absl::StatusOr<Answer> WithoutData(const std::vector<PossibleAnswer>& possibilities) const {
     Answer answer{.failure = FailedPrecondition("no candidate of ", study_.workload().name,
                                                 " has passed on all of its data")};
@@ -181,7 +183,8 @@ class FallbackFinder {
     std::vector<PossibleAnswer> members;
     if (portfolio_ == nullptr) return members;
     Ranking ranking = portfolio_->selector().Rank(ValuesOf(study_.sizes()));
-    for (int member = 0; (members.empty() || study_.lacks_data()) && (member = ranking.Next()) >= 0;) {
+    for (int member = 0;
+         (members.empty() || study_.lacks_data()) && (member = ranking.Next()) >= 0;) {
       const std::optional<Candidate> candidate = portfolio_->CandidateIn(study_, member);
       const auto possible = candidate ? UnlessBarred(*candidate) : std::nullopt;
       if (!possible || !study_.PlanOf(*candidate).ok()) continue;

@@ -24,7 +24,7 @@ struct Outcome {
   std::optional<bool> throttled;
   std::optional<bool> shared;  // Whether a process other than a client was using the device.
   v1::Accuracy accuracy;
-  absl::Duration prepare_time;  // Of a check. It is not part of `time`.
+  absl::Duration prepare_time;      // Of a check. It is not part of `time`.
   std::vector<double> fingerprint;  // Some of the values of a wrong output.
   v1::Vote vote;                    // Where a wrong output first differs. Its seed is not set.
   bool machines_fault = false;      // If set, the failure says nothing about the candidate.

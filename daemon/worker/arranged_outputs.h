@@ -9,9 +9,9 @@
 
 namespace hone {
 
-// Checks outputs that cannot be compared where they lie: those with structs or padding, with a valid
-// part, or in any order. It copies them to the host as one plain array for each field, without what
-// does not count, and gives each array an OutputChecker.
+// Checks outputs that cannot be compared where they lie: those with structs or padding, with a
+// valid part, or in any order. It copies them to the host as one plain array for each field,
+// without what does not count, and gives each array an OutputChecker.
 class ArrangedOutputs {
  public:
   static bool IsNeededFor(const worker::BufferSetup& setup);
@@ -42,7 +42,8 @@ class ArrangedOutputs {
     std::deque<FieldArray> arrays;
   };
 
-  void Read(Output& output, const Contents& contents, std::vector<std::byte> HostVersions::* version) const;
+  void Read(Output& output, const Contents& contents,
+            std::vector<std::byte> HostVersions::* version) const;
 
   DeviceContext& context_;
   std::deque<Output> outputs_;

@@ -28,9 +28,11 @@ DeviceBuffer::DeviceBuffer(DeviceContext& context, worker::BufferSetup setup)
 }
 
 OutputChecker::Access DeviceBuffer::access() {
-  return {DeviceContents(context_, live_.data()), DeviceContents(context_, want_), DeviceContents(context_, initial_),
+  return {DeviceContents(context_, live_.data()), DeviceContents(context_, want_),
+          DeviceContents(context_, initial_),
           [this](const runtime::Tolerance& tolerance, worker::Decoy decoy) {
-            return CompareOutput(context_, layout(), live_.data(), want_, initial_, tolerance, decoy);
+            return CompareOutput(context_, layout(), live_.data(), want_, initial_, tolerance,
+                                 decoy);
           }};
 }
 
@@ -41,7 +43,8 @@ void DeviceBuffer::Upload(const worker::Upload& upload) {
 
 absl::Status DeviceBuffer::Generate(const Sizes& sizes, uint64_t seed) {
   has_right_output_ = false;
-  HONE_ASSIGN_OR_RETURN(const std::optional<Generator> generator, Generator::Create(setup_, sizes, context_.info(), seed));
+  HONE_ASSIGN_OR_RETURN(const std::optional<Generator> generator,
+                        Generator::Create(setup_, sizes, context_.info(), seed));
   if (!generator) return absl::OkStatus();
   const int threads = static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
   // A CPU's buffer is the host's memory, so all threads can write straight to it.
@@ -58,8 +61,7 @@ absl::Status DeviceBuffer::Generate(const Sizes& sizes, uint64_t seed) {
   std::vector<std::byte> staging(std::min(kStagingBytes, layout().size_bytes()));
   for (int64_t offset = 0; offset < layout().size_bytes(); offset += kStagingBytes) {
     const size_t bytes = std::min(kStagingBytes, layout().size_bytes() - offset);
-    HONE_RETURN_IF_ERROR(
-        generator->Write(offset, {staging.data(), bytes}, threads));
+    HONE_RETURN_IF_ERROR(generator->Write(offset, {staging.data(), bytes}, threads));
     context_.Write(initial_, offset, {staging.data(), bytes});
   }
   return absl::OkStatus();
@@ -87,10 +89,11 @@ void DeviceBuffer::PrepareForCheck(uint64_t seed, std::optional<int> poison_roun
   live_.WriteGuards(seed);
   Restore();
   if (!is_input() && poison_round) {
-    context_.inspector().Poison(layout(), live_.data(), has_right_output_ ? want_ : runtime::Memory(),
-                                seed, *poison_round);
+    context_.inspector().Poison(layout(), live_.data(),
+                                has_right_output_ ? want_ : runtime::Memory(), seed, *poison_round);
   }
-  if (image_ && !is_input()) context_.queue().Copy(live_.data(), image_, layout().size_bytes(), {});
+  if (image_ && !is_input())
+    context_.queue().Copy(live_.elements(), image_, layout().size_bytes(), {});
   if (!shifted_) return;
   shifted_->Reshape(layout(), offset * ItemBytes(layout()));
   shifted_->WriteGuards(seed);
@@ -98,8 +101,10 @@ void DeviceBuffer::PrepareForCheck(uint64_t seed, std::optional<int> poison_roun
 }
 
 void DeviceBuffer::EndCheck() {
-  if (image_ && is_output()) context_.queue().Copy(image_, live_.data(), layout().size_bytes(), {});
-  if (shifted_) context_.queue().Copy(shifted_->elements(), live_.data(), layout().size_bytes(), {});
+  if (image_ && is_output())
+    context_.queue().Copy(image_, live_.elements(), layout().size_bytes(), {});
+  if (shifted_)
+    context_.queue().Copy(shifted_->elements(), live_.data(), layout().size_bytes(), {});
   (shifted_ ? *shifted_ : live_).CheckGuards();
 }
 

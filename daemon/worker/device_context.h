@@ -2,9 +2,9 @@
 #define HONE_DAEMON_WORKER_DEVICE_CONTEXT_H_
 
 #include <memory>
+#include <set>
 #include <span>
 #include <utility>
-#include <set>
 
 #include "absl/time/time.h"
 #include "hone/worker/worker.pb.h"

@@ -4,16 +4,18 @@
 
 #include "core/base/status.h"
 #include "core/expr/random.h"
+#include "core/workload/data/contents.h"
 #include "core/workload/planning/banding.h"
+#include "core/workload/study.h"
 #include "daemon/worker/energy.h"
 #include "daemon/worker/host_harness.h"
-#include "core/workload/data/contents.h"
-#include "core/workload/study.h"
 
 namespace hone {
 
 DeviceHarness::DeviceHarness(DeviceContext& context, worker::Allocate study, const Nvml* meter)
-    : context_(context), study_(std::move(study)), meter_(meter),
+    : context_(context),
+      study_(std::move(study)),
+      meter_(meter),
       prepared_(context, context.info().global_memory_bytes() - MemoryBytes(study_.buffers())) {
   for (const worker::BufferSetup& setup : study_.buffers()) {
     outputs_.Add(setup, buffers_.emplace_back(context, setup).access());
@@ -27,7 +29,8 @@ absl::Status DeviceHarness::Generate(uint64_t seed) {
   for (size_t k = 0; k < buffers_.size(); ++k) {
     HONE_RETURN_IF_ERROR(buffers_[k].Generate(sizes, expr::RandomBits(seed, k)));
   }
-  HONE_ASSIGN_OR_RETURN(const std::vector<std::byte> scalars, DrawScalars(study_, context_.info(), seed));
+  HONE_ASSIGN_OR_RETURN(const std::vector<std::byte> scalars,
+                        DrawScalars(study_, context_.info(), seed));
   values_.scalars.assign(scalars.begin(), scalars.end());
   return absl::OkStatus();
 }
@@ -61,10 +64,11 @@ void DeviceHarness::Load(int64_t id, const v1::Plan& plan) {
   }
 }
 
-std::vector<runtime::Memory> DeviceHarness::MemoryFor(const v1::Plan& plan,
-GuardedScratch& scratch, bool for_check) {
+std::vector<runtime::Memory> DeviceHarness::MemoryFor(const v1::Plan& plan, GuardedScratch& scratch,
+                                                      bool for_check) {
   std::vector<runtime::Memory> memory;
-  for (DeviceBuffer& buffer : buffers_) memory.push_back(for_check ? buffer.checked() : buffer.timed());
+  for (DeviceBuffer& buffer : buffers_)
+    memory.push_back(for_check ? buffer.checked() : buffer.timed());
   for (int k = 0; k < plan.scratch_size(); ++k) {
     if (k == std::ssize(scratch)) scratch.emplace_back(context_, plan.scratch(k));
     scratch[k].Reshape(plan.scratch(k));
@@ -90,7 +94,8 @@ runtime::CallValues DeviceHarness::PrepareBuffersForCheck(std::optional<int> poi
   return values;
 }
 
-worker::Run DeviceHarness::RunGuarded(Loaded& loaded, GuardedScratch& scratch, std::optional<int> poison_round) {
+worker::Run DeviceHarness::RunGuarded(Loaded& loaded, GuardedScratch& scratch,
+                                      std::optional<int> poison_round) {
   const v1::Plan& plan = loaded.plan;
   const runtime::CallValues values = PrepareBuffersForCheck(poison_round);
   if (const absl::Status status = runtime::CheckOffsets(loaded.built.bound, values); !status.ok()) {
@@ -102,8 +107,9 @@ worker::Run DeviceHarness::RunGuarded(Loaded& loaded, GuardedScratch& scratch, s
 
   worker::Run run;
   prepared_for_.reset();
-  run.set_prepare_ns(absl::ToInt64Nanoseconds(prepared_.Fill(
-      loaded.launches.runner(), memory, values, loaded.built.local_bytes, poison_round.value_or(0))));
+  run.set_prepare_ns(
+      absl::ToInt64Nanoseconds(prepared_.Fill(loaded.launches.runner(), memory, values,
+                                              loaded.built.local_bytes, poison_round.value_or(0))));
   // No run may count on what preparing has left in the scratch.
   if (poison_round && !plan.prepare().empty()) PoisonScratch(plan, scratch, *poison_round);
   run.set_time_ns(absl::ToInt64Nanoseconds(loaded.launches.Run(memory, values, [&] {
@@ -142,7 +148,8 @@ void DeviceHarness::RequireIntactOriginals() {
 
 void DeviceHarness::RestoreUpdated() {
   for (DeviceBuffer& buffer : buffers_) {
-    if (buffer.layout().role() == v1::BUFFER_ROLE_INOUT && !buffer.layout().partial()) buffer.Restore();
+    if (buffer.layout().role() == v1::BUFFER_ROLE_INOUT && !buffer.layout().partial())
+      buffer.Restore();
   }
 }
 

@@ -10,8 +10,8 @@
 #include "core/stats/power.h"
 #include "daemon/worker/device_buffer.h"
 #include "daemon/worker/harness.h"
-#include "daemon/worker/nvml.h"
 #include "daemon/worker/loaded_plan.h"
+#include "daemon/worker/nvml.h"
 #include "daemon/worker/prepared_buffers.h"
 #include "daemon/worker/study_outputs.h"
 
@@ -42,7 +42,9 @@ class DeviceHarness : public Harness {
  private:
   struct Loaded {
     Loaded(DeviceContext& context, const v1::Plan& written)
-        : plan(written), built(BuildPlan(context.device(), context.modules(), plan)), launches(context, built) {}
+        : plan(written),
+          built(BuildPlan(context.device(), context.modules(), plan)),
+          launches(context, built) {}
 
     v1::Plan plan;
     BuiltPlan built;
@@ -52,7 +54,8 @@ class DeviceHarness : public Harness {
   using GuardedScratch = std::deque<GuardedBuffer>;
 
   // The workload's buffers, and `scratch` reshaped to suit the plan.
-  std::vector<runtime::Memory> MemoryFor(const v1::Plan& plan, GuardedScratch& scratch, bool for_check = false);
+  std::vector<runtime::Memory> MemoryFor(const v1::Plan& plan, GuardedScratch& scratch,
+                                         bool for_check = false);
   void PoisonScratch(const v1::Plan& plan, GuardedScratch& scratch, int round);
   runtime::CallValues PrepareBuffersForCheck(std::optional<int> poison_round);
   worker::Run RunGuarded(Loaded& loaded, GuardedScratch& scratch, std::optional<int> poison_round);
@@ -68,7 +71,7 @@ class DeviceHarness : public Harness {
   runtime::CallValues values_;  // Without offsets.
   PreparedBuffers prepared_;
   std::optional<int64_t> prepared_for_;  // The plan whose samples may use what is prepared.
-  GuardedScratch scratch_;  // Shared by all candidates.
+  GuardedScratch scratch_;               // Shared by all candidates.
   // The reference has its own, so that new inputs leave a candidate's as its last run did.
   GuardedScratch reference_scratch_;
   std::map<int64_t, Loaded> loaded_;

@@ -22,7 +22,8 @@ void GuardedBand::Reserve(const BuiltPlan& longest) {
 
 std::vector<runtime::Event> GuardedBand::Run(runtime::PlanRunner& band,
                                              std::span<const runtime::Memory> memory,
-                                             const runtime::CallValues& values, int64_t local_bytes, int poison_round) {
+                                             const runtime::CallValues& values, int64_t local_bytes,
+                                             int poison_round) {
   runtime::Queue& queue = context_.queue();
   runtime::Inspector& inspector = context_.inspector();
   const std::vector<v1::Buffer>& layouts = band.plan().buffers;
@@ -31,12 +32,12 @@ std::vector<runtime::Event> GuardedBand::Run(runtime::PlanRunner& band,
     GuardedBuffer& copy = CopyFor(k, layouts[k]);
     copy.WriteGuards(patterns_());
     if (layouts[k].role() == v1::BUFFER_ROLE_IN || layouts[k].role() == v1::BUFFER_ROLE_INOUT) {
-      queue.Copy(memory[k], copy.data(), layouts[k].size_bytes(), {});
+      queue.Copy(memory[k], copy.elements(), layouts[k].size_bytes(), {});
     } else {
       inspector.Poison(layouts[k], copy.data(), {}, patterns_(), poison_round);
     }
     // The driver keeps a kernel within an image, so that needs no guards.
-    if (layouts[k].has_image()) queue.Copy(copy.data(), memory[k], layouts[k].size_bytes(), {});
+    if (layouts[k].has_image()) queue.Copy(copy.elements(), memory[k], layouts[k].size_bytes(), {});
     guarded.push_back(layouts[k].has_image() ? memory[k] : copy.data());
   }
   prepared_.Fill(band, guarded, values, local_bytes, poison_round);

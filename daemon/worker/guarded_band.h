@@ -16,14 +16,16 @@ namespace hone {
 // zones, with the outputs, the scratch and local memory poisoned.
 class GuardedBand {
  public:
-  explicit GuardedBand(DeviceContext& context) : context_(context), prepared_(context, context.info().global_memory_bytes() / 2) {}
+  explicit GuardedBand(DeviceContext& context)
+      : context_(context), prepared_(context, context.info().global_memory_bytes() / 2) {}
 
   // Builds and allocates all that Run() needs for a band like `longest`, from LongestBand().
   void Reserve(const BuiltPlan& longest);
 
   // As Pipeline::Compute. Throws a CandidateFault if a guard or an `in` buffer has changed.
   std::vector<runtime::Event> Run(runtime::PlanRunner& band,
-                                  std::span<const runtime::Memory> memory, const runtime::CallValues& values, int64_t local_bytes,
+                                  std::span<const runtime::Memory> memory,
+                                  const runtime::CallValues& values, int64_t local_bytes,
                                   int poison_round);
 
  private:

@@ -49,26 +49,29 @@ void GuardedBuffer::WriteGuards(uint64_t seed) {
   for (size_t k = 0; k < pattern_.size(); ++k) pattern_[k] = expr::RandomBits(seed, k) | huge;
   const std::span bytes = std::as_bytes(std::span(pattern_));
   context_->queue().Write(whole_, lead_bytes_, bytes.first(kGuardBytes), {});
-  context_->queue().Write(whole_, lead_bytes_ + kGuardBytes + layout_.size_bytes(), bytes.last(kGuardBytes), {});
+  context_->queue().Write(whole_, lead_bytes_ + kGuardBytes + layout_.size_bytes(),
+                          bytes.last(kGuardBytes), {});
 }
 
 void GuardedBuffer::CheckGuards() const {
   std::vector<uint64_t> found(pattern_.size());
   const std::span bytes = std::as_writable_bytes(std::span(found));
   context_->queue().Read(whole_, lead_bytes_, bytes.first(kGuardBytes), {});
-  context_->queue().Read(whole_, lead_bytes_ + kGuardBytes + layout_.size_bytes(), bytes.last(kGuardBytes),
-                         {.blocks = true});
+  context_->queue().Read(whole_, lead_bytes_ + kGuardBytes + layout_.size_bytes(),
+                         bytes.last(kGuardBytes), {.blocks = true});
   if (found == pattern_) return;
 
   const int64_t at =
       std::ranges::mismatch(bytes, std::as_bytes(std::span(pattern_))).in1 - bytes.begin();
-  const int64_t size_bytes = HoldsStructs(layout_) ? ItemBytes(layout_) : ElementOf(layout_.type()).size_bytes;
+  const int64_t size_bytes =
+      HoldsStructs(layout_) ? ItemBytes(layout_) : ElementOf(layout_.type()).size_bytes;
   const int64_t beyond = (at - kGuardBytes - (at < kGuardBytes ? size_bytes - 1 : 0)) / size_bytes;
   const int64_t count = layout_.size_bytes() / size_bytes;
   throw runtime::CandidateFault(
       v1::TRIAL_STATUS_OUT_OF_BOUNDS,
       absl::StrCat("it wrote ", layout_.name(), "[", beyond < 0 ? beyond : count + beyond, "] but ",
-                   layout_.name(), " has ", count, " elements", lead_bytes_ > 0 ? "; does it add the offset?" : ""),
+                   layout_.name(), " has ", count, " elements",
+                   lead_bytes_ > 0 ? "; does it add the offset?" : ""),
       runtime::CandidateFault::Damage::kProcess);
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/workload/data/element.h"
 #include "daemon/worker/device_context.h"
 #include "hone/v1/plan.pb.h"
 
@@ -15,15 +16,16 @@ class GuardedBuffer {
  public:
   GuardedBuffer(DeviceContext& context, const v1::Buffer& layout);
 
-  // Takes on another layout, in the same allocation if that is large enough. The last `lead_bytes` of
-  // the front guard then lie within data(), before the elements.
+  // Takes on another layout, in the same allocation if that is large enough. The last `lead_bytes`
+  // of the front guard then lie within data(), before the elements.
   void Reshape(const v1::Buffer& layout, size_t lead_bytes = 0);
 
   const v1::Buffer& layout() const { return layout_; }
   // What kernels get. It starts after the front guard and may reach over the back one, so its size
   // is not the layout's.
   const runtime::Memory& data() const { return data_; }
-  runtime::Place elements() const { return {data_, lead_bytes_}; }
+  // For copies. It is not in data(), since PoCL 3 crashes on a copy between an image and a view.
+  runtime::Place elements() const { return {whole_, kGuardBytes + lead_bytes_}; }
 
   // Queues the writing of a pattern that depends on `seed` to both guards.
   void WriteGuards(uint64_t seed);

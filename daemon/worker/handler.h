@@ -6,8 +6,8 @@
 
 #include "absl/status/status.h"
 #include "daemon/worker/harness.h"
-#include "daemon/worker/nvml.h"
 #include "daemon/worker/loaded_plan.h"
+#include "daemon/worker/nvml.h"
 #include "daemon/worker/throttle.h"
 #include "hone/worker/worker.pb.h"
 

@@ -23,12 +23,13 @@ Contents HostBuffer::ContentsOf(bool output) const {
 
 void HostBuffer::Upload(const worker::Upload& upload) {
   if (upload.expected()) versions_.want.resize(layout().size_bytes());
-  std::memcpy(&(upload.expected() ? versions_.want : versions_.initial)[upload.offset()], upload.data().data(),
-              upload.data().size());
+  std::memcpy(&(upload.expected() ? versions_.want : versions_.initial)[upload.offset()],
+              upload.data().data(), upload.data().size());
 }
 
 absl::Status HostBuffer::Generate(const Sizes& sizes, uint64_t seed) {
-  HONE_ASSIGN_OR_RETURN(const std::optional<Generator> generator, Generator::Create(setup_, sizes, context_.info(), seed));
+  HONE_ASSIGN_OR_RETURN(const std::optional<Generator> generator,
+                        Generator::Create(setup_, sizes, context_.info(), seed));
   if (!generator) return absl::OkStatus();
   const int threads = static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
   return generator->Write(0, absl::MakeSpan(versions_.initial), threads);

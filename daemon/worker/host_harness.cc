@@ -6,8 +6,8 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/status.h"
 #include "core/expr/random.h"
-#include "core/workload/planning/banding.h"
 #include "core/workload/data/contents.h"
+#include "core/workload/planning/banding.h"
 
 namespace hone {
 namespace {
@@ -25,10 +25,7 @@ worker::Run ToMessage(const runtime::HostRun& run) {
 }  // namespace
 
 HostHarness::HostHarness(DeviceContext& context, const worker::Allocate& study)
-    : context_(context),
-      study_(study),
-      pipeline_(context.device()),
-      guarded_(context) {
+    : context_(context), study_(study), pipeline_(context.device()), guarded_(context) {
   for (const worker::BufferSetup& setup : study.buffers()) {
     outputs_.Add(setup, buffers_.emplace_back(context, setup).access());
   }
@@ -39,7 +36,8 @@ absl::Status HostHarness::Generate(uint64_t seed) {
   for (size_t k = 0; k < buffers_.size(); ++k) {
     HONE_RETURN_IF_ERROR(buffers_[k].Generate(sizes, expr::RandomBits(seed, k)));
   }
-  HONE_ASSIGN_OR_RETURN(const std::vector<std::byte> scalars, DrawScalars(study_, context_.info(), seed));
+  HONE_ASSIGN_OR_RETURN(const std::vector<std::byte> scalars,
+                        DrawScalars(study_, context_.info(), seed));
   values_.scalars.assign(scalars.begin(), scalars.end());
   return absl::OkStatus();
 }
@@ -54,8 +52,7 @@ void HostHarness::CopyInputs(Harness& other, runtime::CallValues values) {
 void HostHarness::Load(int64_t id, const v1::Plan& plan, bool for_checks) {
   if (loaded_.contains(id)) return;
   const BuiltPlan longest = BuildPlan(context_.device(), context_.modules(), LongestBand(plan));
-  Loaded& loaded =
-      loaded_[id] = {runtime::LoadBands(plan, longest.module).value(), longest};
+  Loaded& loaded = loaded_[id] = {runtime::LoadBands(plan, longest.module).value(), longest};
   try {
     pipeline_.Reserve(loaded.bands);
     if (for_checks) guarded_.Reserve(longest);

@@ -8,8 +8,8 @@
 #include "daemon/worker/guarded_band.h"
 #include "daemon/worker/harness.h"
 #include "daemon/worker/host_buffer.h"
-#include "runtime/pipeline.h"
 #include "daemon/worker/study_outputs.h"
+#include "runtime/pipeline.h"
 
 namespace hone {
 
@@ -28,9 +28,7 @@ class HostHarness : public Harness {
     return buffers_.at(buffer).ContentsOf(output);
   }
 
-  void Load(int64_t id, const v1::Plan& plan) override {
-    Load(id, plan, /*for_checks=*/true);
-  }
+  void Load(int64_t id, const v1::Plan& plan) override { Load(id, plan, /*for_checks=*/true); }
   // A plan that is only to be timed needs no guarded copies of its buffers.
   void Load(int64_t id, const v1::Plan& plan, bool for_checks);
   void Release(int64_t id) override { loaded_.erase(id); }

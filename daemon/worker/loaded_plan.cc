@@ -25,8 +25,9 @@ BuiltPlan BuildPlan(const runtime::Device& device, runtime::ModuleCache& modules
   return built;
 }
 
-absl::Duration LoadedPlan::Run(std::span<const runtime::Memory> memory, const runtime::CallValues& values,
-                                 const std::function<void()>& before_launch) {
+absl::Duration LoadedPlan::Run(std::span<const runtime::Memory> memory,
+                               const runtime::CallValues& values,
+                               const std::function<void()>& before_launch) {
   runtime::Device& device = context_.device();
   context_.stopwatch().Start();
   // Nothing starts until all is queued, so the host's latency falls between no two launches.

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <utility>
 #include <cstring>
+#include <utility>
 
 #include "absl/strings/str_format.h"
 #include "core/base/status.h"
@@ -30,7 +30,9 @@ double ElementValue(const v1::Buffer& layout, const Contents& contents, uint64_t
 }
 
 // The pieces that differ at all go to the device, so that every objective compares alike.
-runtime::Difference CompareOnHost(DeviceContext& context, const v1::Buffer& layout, const HostVersions& versions, const runtime::Tolerance& tolerance, worker::Decoy decoy) {
+runtime::Difference CompareOnHost(DeviceContext& context, const v1::Buffer& layout,
+                                  const HostVersions& versions, const runtime::Tolerance& tolerance,
+                                  worker::Decoy decoy) {
   const int64_t most_bytes = std::min(kComparedBytes, layout.size_bytes());
   runtime::Device& device = context.device();
   const runtime::Memory got = device.Allocate(most_bytes);
@@ -42,10 +44,12 @@ runtime::Difference CompareOnHost(DeviceContext& context, const v1::Buffer& layo
   v1::Buffer piece = layout;
   for (int64_t offset = 0; offset < layout.size_bytes(); offset += most_bytes) {
     const int64_t bytes = std::min(most_bytes, layout.size_bytes() - offset);
-    if (!is_decoy && std::memcmp(&versions.got[offset], &versions.want[offset], bytes) == 0) continue;
+    if (!is_decoy && std::memcmp(&versions.got[offset], &versions.want[offset], bytes) == 0)
+      continue;
     context.queue().Write(got, 0, std::span(versions.got).subspan(offset, bytes), {});
     context.queue().Write(want, 0, std::span(versions.want).subspan(offset, bytes), {});
-    if (initial) context.queue().Write(initial, 0, std::span(versions.initial).subspan(offset, bytes), {});
+    if (initial)
+      context.queue().Write(initial, 0, std::span(versions.initial).subspan(offset, bytes), {});
     piece.set_size_bytes(bytes);
     const runtime::Difference found =
         CompareOutput(context, piece, got, want, initial, tolerance, decoy);
@@ -147,8 +151,9 @@ std::string OutputChecker::Explain(const runtime::Difference& difference) const 
   const uint64_t index = difference.first_bad;
   if (layout().partial() &&
       ElementText(layout(), access_.want, index) == ElementText(layout(), access_.initial, index)) {
-    return absl::StrCat("it wrote ", layout().name(), "[", index, "], which the reference leaves untouched; ",
-                        difference.bad_count, " of ", ElementCount(layout()), " elements are wrong");
+    return absl::StrCat("it wrote ", layout().name(), "[", index,
+                        "], which the reference leaves untouched; ", difference.bad_count, " of ",
+                        ElementCount(layout()), " elements are wrong");
   }
   std::string detail =
       absl::StrCat(layout().name(), "[", index, "] is ", ElementText(layout(), access_.got, index),
@@ -175,7 +180,8 @@ std::string OutputChecker::Explain(const runtime::Difference& difference) const 
                           " That is a near miss, %.3g times the tolerance: if this is a sum that "
                           "cancels, give buffer %s its own atol.",
                           difference.worst_error_over_tolerance, layout().name());
-  } else if ((layout().role() == v1::BUFFER_ROLE_OUT || layout().partial()) && (got == 0 || !(std::abs(got) < 0x1p15))) {
+  } else if ((layout().role() == v1::BUFFER_ROLE_OUT || layout().partial()) &&
+             (got == 0 || !(std::abs(got) < 0x1p15))) {
     detail +=
         " Outputs start as NaN, zero or huge values: was this one left unwritten, or read first?";
   }

@@ -27,7 +27,8 @@ runtime::Difference CompareOutput(DeviceContext& context, const v1::Buffer& layo
                                   const runtime::Memory& initial,
                                   const runtime::Tolerance& tolerance, worker::Decoy decoy);
 
-// The three versions of an output in the host's memory. Only an `inout` buffer has initial contents.
+// The three versions of an output in the host's memory. Only an `inout` buffer has initial
+// contents.
 struct HostVersions {
   std::vector<std::byte> got, want, initial;
 };
@@ -43,7 +44,8 @@ class OutputChecker {
   };
 
   // The references must outlive the result.
-  static Access OnHost(DeviceContext& context, const v1::Buffer& layout, const HostVersions& versions);
+  static Access OnHost(DeviceContext& context, const v1::Buffer& layout,
+                       const HostVersions& versions);
 
   // `position` is the buffer's among the study's.
   OutputChecker(worker::BufferSetup setup, int position, Access access);

@@ -5,8 +5,10 @@
 
 namespace hone {
 
-absl::Duration PreparedBuffers::Fill(runtime::PlanRunner& runner, std::vector<runtime::Memory>& memory,
-                                     const runtime::CallValues& values, int64_t local_bytes, int poison_round) {
+absl::Duration PreparedBuffers::Fill(runtime::PlanRunner& runner,
+                                     std::vector<runtime::Memory>& memory,
+                                     const runtime::CallValues& values, int64_t local_bytes,
+                                     int poison_round) {
   const runtime::BoundPlan& plan = runner.plan();
   const size_t count = plan.buffers.size() - plan.first_prepared;
   checksums_.clear();
@@ -14,12 +16,14 @@ absl::Duration PreparedBuffers::Fill(runtime::PlanRunner& runner, std::vector<ru
   buffers_.resize(std::max(buffers_.size(), count));
   runtime::Inspector& inspector = context_.inspector();
   int64_t total_bytes = 0;
-  const auto allocate = [&](size_t position, const v1::Buffer& layout, std::vector<runtime::Event>& /*after*/) {
+  const auto allocate = [&](size_t position, const v1::Buffer& layout,
+                            std::vector<runtime::Event>& /*after*/) {
     if ((total_bytes += layout.size_bytes()) > room_bytes_ ||
         layout.size_bytes() + 2 * kGuardBytes > context_.info().max_allocation_bytes()) {
-      throw runtime::CandidateFault(v1::TRIAL_STATUS_LAUNCH_FAILED,
-                                    absl::StrCat("prepared buffer ", layout.name(), " needs ", layout.size_bytes(),
-                                                 " bytes, which the device cannot hold beside the others"));
+      throw runtime::CandidateFault(
+          v1::TRIAL_STATUS_LAUNCH_FAILED,
+          absl::StrCat("prepared buffer ", layout.name(), " needs ", layout.size_bytes(),
+                       " bytes, which the device cannot hold beside the others"));
     }
     std::optional<GuardedBuffer>& buffer = buffers_[position - plan.first_prepared];
     if (!buffer) buffer.emplace(context_, layout);
@@ -29,8 +33,9 @@ absl::Duration PreparedBuffers::Fill(runtime::PlanRunner& runner, std::vector<ru
     return buffer->data();
   };
   std::vector<runtime::Event> after;
-  const std::vector<runtime::Event> events = runner.Prepare(
-      context_.queue(), memory, values, after, allocate, [&] { inspector.PoisonLocalMemory(local_bytes, patterns_()); });
+  const std::vector<runtime::Event> events =
+      runner.Prepare(context_.queue(), memory, values, after, allocate,
+                     [&] { inspector.PoisonLocalMemory(local_bytes, patterns_()); });
   context_.queue().Finish();
   for (size_t k = 0; k < count; ++k) {
     const GuardedBuffer& buffer = buffers_[k].value();
@@ -51,9 +56,10 @@ void PreparedBuffers::CheckUnchanged() {
     const GuardedBuffer& buffer = buffers_[k].value();
     buffer.CheckGuards();
     if (context_.inspector().Checksum(buffer.layout(), buffer.data()) == checksums_[k]) continue;
-    throw runtime::CandidateFault(v1::TRIAL_STATUS_INPUT_MODIFIED,
-                                  absl::StrCat("its run changed the prepared buffer ", buffer.layout().name(),
-                                               ", which later runs would get; write to scratch instead"));
+    throw runtime::CandidateFault(
+        v1::TRIAL_STATUS_INPUT_MODIFIED,
+        absl::StrCat("its run changed the prepared buffer ", buffer.layout().name(),
+                     ", which later runs would get; write to scratch instead"));
   }
 }
 

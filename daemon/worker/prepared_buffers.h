@@ -13,15 +13,17 @@
 
 namespace hone {
 
-// Holds the prepared buffers of one plan at a time, between guards. All of a study's plans share it.
+// Holds the prepared buffers of one plan at a time, between guards. All of a study's plans share
+// it.
 class PreparedBuffers {
  public:
   // The buffers of one plan may take `room_bytes` together.
-  PreparedBuffers(DeviceContext& context, int64_t room_bytes) : context_(context), room_bytes_(room_bytes) {}
+  PreparedBuffers(DeviceContext& context, int64_t room_bytes)
+      : context_(context), room_bytes_(room_bytes) {}
 
-  // Runs the launches that prepare, waits for them, and returns their time. `memory` has the workload's
-  // buffers and the scratch, and gets the prepared buffers. Those start poisoned, as local memory does.
-  // Throws a CandidateFault.
+  // Runs the launches that prepare, waits for them, and returns their time. `memory` has the
+  // workload's buffers and the scratch, and gets the prepared buffers. Those start poisoned, as
+  // local memory does. Throws a CandidateFault.
   absl::Duration Fill(runtime::PlanRunner& runner, std::vector<runtime::Memory>& memory,
                       const runtime::CallValues& values, int64_t local_bytes, int poison_round);
   // Appends the buffers that the last Fill() gave.

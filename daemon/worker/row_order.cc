@@ -4,8 +4,8 @@
 #include <cmath>
 #include <cstring>
 #include <numeric>
-#include <string_view>
 #include <span>
+#include <string_view>
 
 #include "absl/hash/hash.h"
 
@@ -23,7 +23,8 @@ size_t HashOfRows(const std::vector<RowPiece>& pieces, Version version, size_t r
   for (size_t row = 0; row < row_count; ++row) {
     size_t hash = 0;
     for (const RowPiece& piece : pieces) {
-      const auto* start = reinterpret_cast<const char*>(&(*(piece.*version))[row * piece.row_bytes]);
+      const auto* start =
+          reinterpret_cast<const char*>(&(*(piece.*version))[row * piece.row_bytes]);
       hash = absl::HashOf(hash, std::string_view(start, piece.row_bytes));
     }
     sum += hash;
@@ -35,7 +36,8 @@ size_t HashOfRows(const std::vector<RowPiece>& pieces, Version version, size_t r
 class SortedRows {
  public:
   SortedRows(std::vector<RowPiece> pieces, Version version, size_t row_count) : order(row_count) {
-    std::ranges::stable_partition(pieces, [](const RowPiece& piece) { return !piece.element->is_float(); });
+    std::ranges::stable_partition(pieces,
+                                  [](const RowPiece& piece) { return !piece.element->is_float(); });
     for (const RowPiece& piece : pieces) width_ += piece.row_bytes / piece.element->size_bytes;
     numbers_.resize(row_count * width_);
     for (size_t row = 0, at = 0; row < row_count; ++row) {
@@ -48,7 +50,9 @@ class SortedRows {
     }
     std::ranges::replace_if(numbers_, [](double number) { return std::isnan(number); }, HUGE_VAL);
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::sort(order, [&](size_t a, size_t b) { return std::ranges::lexicographical_compare(Row(a), Row(b)); });
+    std::ranges::sort(order, [&](size_t a, size_t b) {
+      return std::ranges::lexicographical_compare(Row(a), Row(b));
+    });
   }
 
   std::span<const double> Row(size_t row) const { return {&numbers_[row * width_], width_}; }
@@ -64,16 +68,20 @@ class SortedRows {
 double RowDistance(std::span<const double> a, std::span<const double> b) {
   double distance = 0;
   for (size_t k = 0; k < a.size(); ++k) {
-    if (a[k] != b[k]) distance = std::fmax(distance, std::fmin(1, std::abs(a[k] - b[k]) / (std::abs(a[k]) + std::abs(b[k]))));
+    if (a[k] != b[k])
+      distance = std::fmax(distance,
+                           std::fmin(1, std::abs(a[k] - b[k]) / (std::abs(a[k]) + std::abs(b[k]))));
   }
   return distance;
 }
 
-void Reorder(const std::vector<RowPiece>& pieces, Version version, const std::vector<size_t>& order) {
+void Reorder(const std::vector<RowPiece>& pieces, Version version,
+             const std::vector<size_t>& order) {
   for (const RowPiece& piece : pieces) {
     const std::vector<std::byte> before = *(piece.*version);
     for (size_t row = 0; row < order.size(); ++row) {
-      std::memcpy(&(*(piece.*version))[row * piece.row_bytes], &before[order[row] * piece.row_bytes], piece.row_bytes);
+      std::memcpy(&(*(piece.*version))[row * piece.row_bytes],
+                  &before[order[row] * piece.row_bytes], piece.row_bytes);
     }
   }
 }
@@ -82,7 +90,8 @@ void Reorder(const std::vector<RowPiece>& pieces, Version version, const std::ve
 
 void PairRows(const std::vector<RowPiece>& pieces, size_t row_count) {
   // Sorting is slow, and most such outputs are exact copies of inputs.
-  if (HashOfRows(pieces, &RowPiece::got, row_count) == HashOfRows(pieces, &RowPiece::want, row_count)) {
+  if (HashOfRows(pieces, &RowPiece::got, row_count) ==
+      HashOfRows(pieces, &RowPiece::want, row_count)) {
     for (const RowPiece& piece : pieces) {
       std::copy_n(piece.want->begin(), row_count * piece.row_bytes, piece.got->begin());
     }
@@ -92,7 +101,9 @@ void PairRows(const std::vector<RowPiece>& pieces, size_t row_count) {
   const SortedRows want(pieces, &RowPiece::want, row_count);
   // With one number in a row, sorted order is the best pairing.
   for (size_t k = 0; k < row_count && got.Row(0).size() > 1; ++k) {
-    const auto distance = [&](size_t row) { return RowDistance(got.Row(row), want.Row(want.order[k])); };
+    const auto distance = [&](size_t row) {
+      return RowDistance(got.Row(row), want.Row(want.order[k]));
+    };
     if (distance(got.order[k]) == 0) continue;
     const std::span near = std::span(got.order).subspan(k, std::min(kPairingReach, row_count - k));
     const auto nearest = std::ranges::min_element(near, {}, distance);

@@ -19,8 +19,8 @@ struct RowPiece {
   std::vector<std::byte>* want;
 };
 
-// Reorders the first `row_count` rows of `got`, and perhaps of `want`, so that rows which are equal or
-// nearly so come at the same places.
+// Reorders the first `row_count` rows of `got`, and perhaps of `want`, so that rows which are equal
+// or nearly so come at the same places.
 void PairRows(const std::vector<RowPiece>& pieces, size_t row_count);
 
 }  // namespace hone

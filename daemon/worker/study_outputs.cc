@@ -18,8 +18,8 @@ void StudyOutputs::NoteReference(const BuiltPlan& reference) {
   for (size_t k = 0; k < setups_.size(); ++k) {
     v1::Buffer& layout = *setups_[k].mutable_buffer();
     const Element& element = ElementOf(layout.type());
-    if (layout.role() == v1::BUFFER_ROLE_IN || HoldsStructs(layout) || ElementCount(layout) % 4 != 0 ||
-        !reference.module->TakesThreeLanes(reference.bound, k)) {
+    if (layout.role() == v1::BUFFER_ROLE_IN || HoldsStructs(layout) ||
+        ElementCount(layout) % 4 != 0 || !reference.module->TakesThreeLanes(reference.bound, k)) {
       continue;
     }
     *layout.mutable_record() = FindType(absl::StrCat(element.name, 3), {}).value().record;
@@ -34,8 +34,10 @@ void StudyOutputs::MakeCheckers() {
       plain_.emplace_back(setup, k, accesses_[k]);
       continue;
     }
-    const auto shared = std::ranges::find_if(arranged_, [&](const ArrangedOutputs& each) { return each.SharesRowsWith(setup); });
-    (shared != arranged_.end() ? *shared : arranged_.emplace_back(context_)).Add(setup, k, accesses_[k]);
+    const auto shared = std::ranges::find_if(
+        arranged_, [&](const ArrangedOutputs& each) { return each.SharesRowsWith(setup); });
+    (shared != arranged_.end() ? *shared : arranged_.emplace_back(context_))
+        .Add(setup, k, accesses_[k]);
   }
 }
 
@@ -55,7 +57,8 @@ void StudyOutputs::RunReference(const worker::RunReference& request, worker::Rep
   for (OutputChecker& checker : plain_) checker.RunReference(request, reply);
   for (ArrangedOutputs& outputs : arranged_) {
     const worker::BufferSetup& setup = outputs.setup();
-    outputs.RunReference(setup.has_valid() ? RightValueOf(setup.valid()) : INT64_MAX, request, reply);
+    outputs.RunReference(setup.has_valid() ? RightValueOf(setup.valid()) : INT64_MAX, request,
+                         reply);
   }
 }
 

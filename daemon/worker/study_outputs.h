@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "daemon/worker/arranged_outputs.h"
-#include "daemon/worker/output_checker.h"
 #include "daemon/worker/loaded_plan.h"
+#include "daemon/worker/output_checker.h"
 
 namespace hone {
 
@@ -24,7 +24,8 @@ class StudyOutputs {
   // As OutputChecker's methods.
   void RunReference(const worker::RunReference& request, worker::Reply& reply);
   void Check(worker::Reply& reply);
-  // Launches the kernels that Check() needs, so that no candidate's deadline pays for their first use.
+  // Launches the kernels that Check() needs, so that no candidate's deadline pays for their first
+  // use.
   void DryRun();
 
  private:

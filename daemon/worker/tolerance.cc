@@ -44,7 +44,8 @@ Reader ReaderOf(const v1::Buffer& layout, const Contents& contents) {
 }
 
 // Gives 0 for an element that still has its initial value.
-Reader ReaderOfWritten(const v1::Buffer& layout, const Contents& contents, const Contents& initial) {
+Reader ReaderOfWritten(const v1::Buffer& layout, const Contents& contents,
+                       const Contents& initial) {
   return [&](int64_t first, int64_t count) {
     std::vector<double> values = ReaderOf(layout, contents)(first, count);
     std::ranges::transform(values, ReaderOf(layout, initial)(first, count), values.begin(),
@@ -179,7 +180,8 @@ runtime::Tolerance ToleranceOf(const worker::BufferSetup& setup, double factor,
   }
   if (setup.states_rtol()) return tolerance;
   tolerance.least_rtol = tolerance.few_ulps;
-  if (layout.role() == v1::BUFFER_ROLE_INOUT && !layout.partial() && (!setup.has_atol() || factor < 1)) {
+  if (layout.role() == v1::BUFFER_ROLE_INOUT && !layout.partial() &&
+      (!setup.has_atol() || factor < 1)) {
     tolerance.by_change = true;
     tolerance.change_rtol = setup.rtol();
     tolerance.change_atol =

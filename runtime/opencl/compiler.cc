@@ -38,15 +38,15 @@ class OpenClModule : public Module {
         absl::StrSplit(program_.getInfo<CL_PROGRAM_KERNEL_NAMES>(), ';', absl::SkipEmpty());
     int64_t local_bytes = 0;
     for (const auto* launches : {&plan.prepare, &plan.launches}) {
-    for (const BoundLaunch& launch : *launches) {
-      if (std::ranges::find(names, launch.kernel) == names.end()) {
-        throw CandidateFault(v1::TRIAL_STATUS_BUILD_FAILED,
-                             absl::StrCat("the source has no kernel \"", launch.kernel, "\"",
-                                          Suggestion(launch.kernel, names)));
+      for (const BoundLaunch& launch : *launches) {
+        if (std::ranges::find(names, launch.kernel) == names.end()) {
+          throw CandidateFault(v1::TRIAL_STATUS_BUILD_FAILED,
+                               absl::StrCat("the source has no kernel \"", launch.kernel, "\"",
+                                            Suggestion(launch.kernel, names)));
+        }
+        const cl::Kernel kernel(program_, launch.kernel.c_str());
+        local_bytes = std::max(local_bytes, CheckArguments(context_, plan, launch, kernel, types_));
       }
-      const cl::Kernel kernel(program_, launch.kernel.c_str());
-      local_bytes = std::max(local_bytes, CheckArguments(context_, plan, launch, kernel, types_));
-    }
     }
     return local_bytes;
   } catch (const cl::Error& error) {
@@ -58,7 +58,8 @@ class OpenClModule : public Module {
     for (const BoundLaunch& launch : plan.launches) {
       if (!launch.Takes(buffer)) continue;
       is_taken = true;
-      if (!PointsToThreeLanes(plan, launch, {program_, launch.kernel.c_str()}, buffer)) return false;
+      if (!PointsToThreeLanes(plan, launch, {program_, launch.kernel.c_str()}, buffer))
+        return false;
     }
     return is_taken;
   } catch (const cl::Error& error) {

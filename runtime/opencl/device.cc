@@ -6,10 +6,10 @@
 #include "runtime/opencl/calibration.h"
 #include "runtime/opencl/compiler.h"
 #include "runtime/opencl/first_launch.h"
+#include "runtime/opencl/images.h"
 #include "runtime/opencl/inspector.h"
 #include "runtime/opencl/queue.h"
 #include "runtime/opencl/signature.h"
-#include "runtime/opencl/images.h"
 
 namespace hone::runtime::opencl {
 namespace {
@@ -39,9 +39,9 @@ class OpenClDevice : public Device {
 
   void CheckLimits(const BoundPlan& plan) const override {
     Classifying([&] {
- CheckWorkGroupLimits(context_, plan);
- CheckImageLimits(context_, plan);
- });
+      CheckWorkGroupLimits(context_, plan);
+      CheckImageLimits(context_, plan);
+    });
   }
 
   bool CompleteBuild(const Module& module, const BoundPlan& plan) override {
@@ -54,7 +54,9 @@ class OpenClDevice : public Device {
   }
 
   Memory AllocateImage(const v1::Buffer& layout) override { return CreateImage(context_, layout); }
-  std::string DescribeImage(const v1::Buffer& layout) const override { return ImageText(ImageFormatOf(layout)); }
+  std::string DescribeImage(const v1::Buffer& layout) const override {
+    return ImageText(ImageFormatOf(layout));
+  }
 
   std::shared_ptr<std::byte> AllocatePinned(size_t size_bytes) override {
     const Memory pinned =
@@ -86,7 +88,8 @@ class OpenClDevice : public Device {
         .start = parent == nullptr ? 0 : MemoryInfo<size_t>(own, CL_MEM_OFFSET)};
     if (const std::optional<ImageFormat> image = FormatOf(memory)) {
       facts.image = ImageText(*image);
-    } else if (((parent == nullptr ? flags : MemoryInfo<cl_mem_flags>(parent, CL_MEM_FLAGS)) & CL_MEM_USE_HOST_PTR) != 0) {
+    } else if (((parent == nullptr ? flags : MemoryInfo<cl_mem_flags>(parent, CL_MEM_FLAGS)) &
+                CL_MEM_USE_HOST_PTR) != 0) {
       facts.start += reinterpret_cast<uintptr_t>(MemoryInfo<void*>(allocation, CL_MEM_HOST_PTR));
       facts.allocation = nullptr;
     }

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <deque>
 #include <new>
-#include <vector>
 #include <set>
 #include <tuple>
+#include <vector>
 
 #include "absl/time/clock.h"
 #include "runtime/opencl/images.h"
@@ -78,7 +78,8 @@ bool CompileByLaunching(const Context& context, Queue& queue, const Module& modu
                                         blanks.emplace_back(buffer.size_bytes()).data()));
   }
   CallValues zeros;
-  for (const v1::Buffer& scalar : plan.scalars) zeros.scalars.resize(zeros.scalars.size() + scalar.size_bytes());
+  for (const v1::Buffer& scalar : plan.scalars)
+    zeros.scalars.resize(zeros.scalars.size() + scalar.size_bytes());
   for (const auto* launches : {&plan.prepare, &plan.launches}) {
     std::set<std::tuple<std::string, std::vector<size_t>, std::vector<size_t>>> launched;
     for (const BoundLaunch& whole : *launches) {

@@ -11,13 +11,26 @@ namespace {
 
 std::string ConstantName(cl_uint value) {
 #define HONE_NAMED(name) {name, #name}
-  const std::map<cl_uint, const char*> names = {
-      HONE_NAMED(CL_R), HONE_NAMED(CL_A), HONE_NAMED(CL_RG), HONE_NAMED(CL_RGBA), HONE_NAMED(CL_BGRA),
-      HONE_NAMED(CL_ARGB), HONE_NAMED(CL_INTENSITY), HONE_NAMED(CL_LUMINANCE), HONE_NAMED(CL_SNORM_INT8),
-      HONE_NAMED(CL_SNORM_INT16), HONE_NAMED(CL_UNORM_INT8), HONE_NAMED(CL_UNORM_INT16),
-      HONE_NAMED(CL_SIGNED_INT8), HONE_NAMED(CL_SIGNED_INT16), HONE_NAMED(CL_SIGNED_INT32),
-      HONE_NAMED(CL_UNSIGNED_INT8), HONE_NAMED(CL_UNSIGNED_INT16), HONE_NAMED(CL_UNSIGNED_INT32),
-      HONE_NAMED(CL_HALF_FLOAT), HONE_NAMED(CL_FLOAT)};
+  const std::map<cl_uint, const char*> names = {HONE_NAMED(CL_R),
+                                                HONE_NAMED(CL_A),
+                                                HONE_NAMED(CL_RG),
+                                                HONE_NAMED(CL_RGBA),
+                                                HONE_NAMED(CL_BGRA),
+                                                HONE_NAMED(CL_ARGB),
+                                                HONE_NAMED(CL_INTENSITY),
+                                                HONE_NAMED(CL_LUMINANCE),
+                                                HONE_NAMED(CL_SNORM_INT8),
+                                                HONE_NAMED(CL_SNORM_INT16),
+                                                HONE_NAMED(CL_UNORM_INT8),
+                                                HONE_NAMED(CL_UNORM_INT16),
+                                                HONE_NAMED(CL_SIGNED_INT8),
+                                                HONE_NAMED(CL_SIGNED_INT16),
+                                                HONE_NAMED(CL_SIGNED_INT32),
+                                                HONE_NAMED(CL_UNSIGNED_INT8),
+                                                HONE_NAMED(CL_UNSIGNED_INT16),
+                                                HONE_NAMED(CL_UNSIGNED_INT32),
+                                                HONE_NAMED(CL_HALF_FLOAT),
+                                                HONE_NAMED(CL_FLOAT)};
 #undef HONE_NAMED
   const auto found = names.find(value);
   return found == names.end() ? absl::StrCat("0x", absl::Hex(value)) : found->second;
@@ -36,7 +49,8 @@ bool IsSupported(const Context& context, const ImageFormat& format) {
   std::array<size_t, 3> most = {device.getInfo<CL_DEVICE_IMAGE2D_MAX_WIDTH>(),
                                 device.getInfo<CL_DEVICE_IMAGE2D_MAX_HEIGHT>(), 1};
   if (format.kind == CL_MEM_OBJECT_IMAGE3D) {
-    most = {device.getInfo<CL_DEVICE_IMAGE3D_MAX_WIDTH>(), device.getInfo<CL_DEVICE_IMAGE3D_MAX_HEIGHT>(),
+    most = {device.getInfo<CL_DEVICE_IMAGE3D_MAX_WIDTH>(),
+            device.getInfo<CL_DEVICE_IMAGE3D_MAX_HEIGHT>(),
             device.getInfo<CL_DEVICE_IMAGE3D_MAX_DEPTH>()};
   }
   std::vector<cl::ImageFormat> offered;
@@ -52,11 +66,16 @@ bool IsSupported(const Context& context, const ImageFormat& format) {
 
 std::optional<ImageFormat> FormatOf(const Memory& memory) {
   cl_mem_object_type kind = 0;
-  Require(clGetMemObjectInfo(Native(memory), CL_MEM_TYPE, sizeof kind, &kind, nullptr), "clGetMemObjectInfo");
+  Require(clGetMemObjectInfo(Native(memory), CL_MEM_TYPE, sizeof kind, &kind, nullptr),
+          "clGetMemObjectInfo");
   if (kind == CL_MEM_OBJECT_BUFFER) return std::nullopt;
   const auto channels = ImageInfo<cl_image_format>(memory, CL_IMAGE_FORMAT);
-  const auto extent = [&](cl_image_info name) { return std::max<size_t>(1, ImageInfo<size_t>(memory, name)); };
-  return ImageFormat{channels.image_channel_order, channels.image_channel_data_type, kind,
+  const auto extent = [&](cl_image_info name) {
+    return std::max<size_t>(1, ImageInfo<size_t>(memory, name));
+  };
+  return ImageFormat{channels.image_channel_order,
+                     channels.image_channel_data_type,
+                     kind,
                      {extent(CL_IMAGE_WIDTH), extent(CL_IMAGE_HEIGHT), extent(CL_IMAGE_DEPTH)}};
 }
 
@@ -66,7 +85,8 @@ std::string ImageText(const ImageFormat& format) {
   const bool is_plain = dimensions > 1 || format.kind == CL_MEM_OBJECT_IMAGE1D;
   return absl::StrCat("a ", absl::StrJoin(std::span(format.extents).first(dimensions), "x"),
                       is_plain ? " image of " : " wide image array or buffer of ",
-                      ConstantName(format.channel_order), " and ", ConstantName(format.channel_type));
+                      ConstantName(format.channel_order), " and ",
+                      ConstantName(format.channel_type));
 }
 
 Memory CreateImage(const Context& context, const v1::Buffer& layout) {
@@ -78,7 +98,8 @@ Memory CreateImage(const Context& context, const v1::Buffer& layout) {
   shape.image_height = format.extents[1];
   shape.image_depth = format.extents[2];
   cl_int status = CL_SUCCESS;
-  cl_mem image = clCreateImage(context.context(), CL_MEM_READ_WRITE, &channels, &shape, nullptr, &status);
+  cl_mem image =
+      clCreateImage(context.context(), CL_MEM_READ_WRITE, &channels, &shape, nullptr, &status);
   Require(status, "clCreateImage");
   return Own(image);
 }
@@ -86,9 +107,10 @@ Memory CreateImage(const Context& context, const v1::Buffer& layout) {
 void CheckImageLimits(const Context& context, const BoundPlan& plan) {
   for (const v1::Buffer& buffer : plan.buffers) {
     if (!buffer.has_image() || IsSupported(context, ImageFormatOf(buffer))) continue;
-    throw CandidateFault(v1::TRIAL_STATUS_LAUNCH_FAILED,
-                         absl::StrCat("buffer ", buffer.name(), " is ", ImageText(ImageFormatOf(buffer)),
-                                      ", which the device does not support"));
+    throw CandidateFault(
+        v1::TRIAL_STATUS_LAUNCH_FAILED,
+        absl::StrCat("buffer ", buffer.name(), " is ", ImageText(ImageFormatOf(buffer)),
+                     ", which the device does not support"));
   }
 }
 

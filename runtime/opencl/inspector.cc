@@ -74,13 +74,16 @@ class OpenClInspector : public Inspector {
                      const Memory& want, const Memory& initial,
                      const Tolerance& tolerance) override {
     const bool wide = layout.type() == v1::ELEMENT_TYPE_DOUBLE;
-    const std::array terms = {tolerance.atol,       tolerance.rtol,        tolerance.tiny_limit,
-                              tolerance.tiny_atol,  tolerance.change_atol, tolerance.change_rtol,
-                              tolerance.least_rtol, tolerance.few_ulps, tolerance.median, tolerance.keeps_untouched ? 1.0 : 0.0};
+    const std::array terms = {tolerance.atol,        tolerance.rtol,
+                              tolerance.tiny_limit,  tolerance.tiny_atol,
+                              tolerance.change_atol, tolerance.change_rtol,
+                              tolerance.least_rtol,  tolerance.few_ulps,
+                              tolerance.median,      tolerance.keeps_untouched ? 1.0 : 0.0};
     std::array<float, terms.size()> narrow_terms{};
     std::ranges::copy(terms, narrow_terms.begin());
     const auto launch = [&](const auto& reals) {
-      Launch(KernelsFor(layout.type()).compare, got, want, tolerance.by_change || tolerance.keeps_untouched ? initial : Memory(),
+      Launch(KernelsFor(layout.type()).compare, got, want,
+             tolerance.by_change || tolerance.keeps_untouched ? initial : Memory(),
              ElementCount(layout), static_cast<cl_int>(comparison), reals, found_);
     };
     wide ? launch(terms) : launch(narrow_terms);

@@ -10,8 +10,8 @@
 #include "absl/strings/substitute.h"
 #include "core/expr/lexer.h"
 #include "core/workload/data/element.h"
-#include "core/workload/source/source.h"
 #include "core/workload/data/record.h"
+#include "core/workload/source/source.h"
 
 namespace hone::runtime::opencl {
 namespace {
@@ -19,9 +19,9 @@ namespace {
 constexpr size_t kLongestSignatureBytes = 16 << 10;
 constexpr size_t kMostForeseenNames = 16;
 
-// $0 is the type, and $1 the start of the kernels' names. The classes are those of GCC and Clang: 1 to
-// 4 for the integers, and 8 for a float. The size comes as hexadecimal digits, since a compiler may
-// refuse a large work-group.
+// $0 is the type, and $1 the start of the kernels' names. The classes are those of GCC and Clang: 1
+// to 4 for the integers, and 8 for a float. The size comes as hexadecimal digits, since a compiler
+// may refuse a large work-group.
 constexpr const char* kQuestion = R"cl(
 __kernel __attribute__((reqd_work_group_size(
     __builtin_classify_type(*($0*)0) == 8 ? 2 :
@@ -36,12 +36,13 @@ std::string QuestionName(size_t position) { return absl::StrCat("hone_type_", po
 // The type in a declaration such as "const real gain". Empty for a built-in scalar, an image or a
 // sampler, and without `with_pointers` for a pointer.
 std::string NamedTypeIn(absl::string_view declaration, bool with_pointers) {
-  constexpr std::array kNoNames = {"const", "volatile", "private", "__private", "signed", "unsigned", "global",
-                                   "__global", "constant", "__constant", "local", "__local", "restrict",
-                                   "__restrict", "void"};
-  if (absl::StrContains(declaration, "sampler_t") || absl::StrContains(declaration, "d_t ")) return "";
-  std::vector<std::string> words =
-      absl::StrSplit(declaration, absl::ByAnyChar(with_pointers ? " \t\n*" : " \t\n"), absl::SkipEmpty());
+  constexpr std::array kNoNames = {"const",    "volatile", "private",  "__private",  "signed",
+                                   "unsigned", "global",   "__global", "constant",   "__constant",
+                                   "local",    "__local",  "restrict", "__restrict", "void"};
+  if (absl::StrContains(declaration, "sampler_t") || absl::StrContains(declaration, "d_t "))
+    return "";
+  std::vector<std::string> words = absl::StrSplit(
+      declaration, absl::ByAnyChar(with_pointers ? " \t\n*" : " \t\n"), absl::SkipEmpty());
   if (words.size() < 2) return "";
   const auto is_identifier = [](const std::string& word) { return expr::IsIdentifier(word); };
   if (!std::ranges::all_of(words, is_identifier)) return "";
@@ -60,7 +61,8 @@ std::vector<std::string> ForeseeNames(const v1::Plan& plan) {
   for (const v1::Launch& launch : plan.launches()) kernels.insert(launch.kernel());
   for (const v1::Launch& launch : plan.prepare()) kernels.insert(launch.kernel());
   const bool has_structs = std::ranges::any_of(plan.buffers(), HoldsStructs) ||
- std::ranges::any_of(plan.scratch(), HoldsStructs) || std::ranges::any_of(plan.prepared(), HoldsStructs);
+                           std::ranges::any_of(plan.scratch(), HoldsStructs) ||
+                           std::ranges::any_of(plan.prepared(), HoldsStructs);
   std::set<std::string> names;
   for (const std::string& kernel : kernels) {
     for (size_t at = text.find(kernel); at != std::string::npos; at = text.find(kernel, at + 1)) {
@@ -115,7 +117,8 @@ cl::Program NamedTypes::BuildAsking(const std::vector<std::string>& names) {
     std::optional<ValueType>& type = known_[names[k]];
     if (low[0] == 0) continue;
     int size_bytes = 0;
-    for (const size_t digit : {high[1], high[0], low[2], low[1]}) size_bytes = 16 * size_bytes + static_cast<int>(digit) - 1;
+    for (const size_t digit : {high[1], high[0], low[2], low[1]})
+      size_bytes = 16 * size_bytes + static_cast<int>(digit) - 1;
     type = {static_cast<ValueType::Kind>(low[0]), size_bytes};
   }
   return program;

@@ -42,7 +42,8 @@ OpenClKernel::OpenClKernel(const cl::Program& program, const BoundLaunch& launch
     } else if (const auto* packed = std::get_if<v1::Packed>(&launch.arguments[k])) {
       kernel_.setArg(k, packed->data().size(), packed->data().data());
     } else if (const auto* sampler = std::get_if<v1::Sampler>(&launch.arguments[k])) {
-      kernel_.setArg(k, samplers_.emplace_back(CreateSampler(program.getInfo<CL_PROGRAM_CONTEXT>(), *sampler)));
+      kernel_.setArg(k, samplers_.emplace_back(
+                            CreateSampler(program.getInfo<CL_PROGRAM_CONTEXT>(), *sampler)));
     } else if (std::holds_alternative<NullArgument>(launch.arguments[k])) {
       kernel_.setArg(k, cl::Buffer());
     }
@@ -67,7 +68,8 @@ OpenClQueue::OpenClQueue(cl::CommandQueue queue)
     : queue_(std::move(queue)),
       properties_(Classifying([&] { return queue_.getInfo<CL_QUEUE_PROPERTIES>(); })) {}
 
-void OpenClQueue::Launch(Kernel& kernel, std::span<const Memory> memory, const CallValues& values, const Order& order) {
+void OpenClQueue::Launch(Kernel& kernel, std::span<const Memory> memory, const CallValues& values,
+                         const Order& order) {
   const auto& own = static_cast<OpenClKernel&>(kernel);
   const BoundLaunch& launch = own.launch_;
   try {
@@ -93,8 +95,8 @@ void OpenClQueue::Launch(Kernel& kernel, std::span<const Memory> memory, const C
 void OpenClQueue::Write(const Memory& to, size_t offset_bytes, std::span<const std::byte> from,
                         const Order& order) {
   if (const std::optional<ImageFormat> image = FormatOf(to)) {
-    return Enqueue("clEnqueueWriteImage", clEnqueueWriteImage, order, queue_(), Native(to), order.blocks,
-                   kOrigin.data(), image->extents.data(), 0, 0, from.data());
+    return Enqueue("clEnqueueWriteImage", clEnqueueWriteImage, order, queue_(), Native(to),
+                   order.blocks, kOrigin.data(), image->extents.data(), 0, 0, from.data());
   }
   Enqueue("clEnqueueWriteBuffer", clEnqueueWriteBuffer, order, queue_(), Native(to), order.blocks,
           offset_bytes, from.size(), from.data());
@@ -103,8 +105,8 @@ void OpenClQueue::Write(const Memory& to, size_t offset_bytes, std::span<const s
 void OpenClQueue::Read(const Memory& from, size_t offset_bytes, std::span<std::byte> to,
                        const Order& order) {
   if (const std::optional<ImageFormat> image = FormatOf(from)) {
-    return Enqueue("clEnqueueReadImage", clEnqueueReadImage, order, queue_(), Native(from), order.blocks,
-                   kOrigin.data(), image->extents.data(), 0, 0, to.data());
+    return Enqueue("clEnqueueReadImage", clEnqueueReadImage, order, queue_(), Native(from),
+                   order.blocks, kOrigin.data(), image->extents.data(), 0, 0, to.data());
   }
   Enqueue("clEnqueueReadBuffer", clEnqueueReadBuffer, order, queue_(), Native(from), order.blocks,
           offset_bytes, to.size(), to.data());
@@ -113,11 +115,13 @@ void OpenClQueue::Read(const Memory& from, size_t offset_bytes, std::span<std::b
 void OpenClQueue::Copy(const Place& from, const Place& to, size_t size_bytes, const Order& order) {
   if (const std::optional<ImageFormat> image = FormatOf(from.memory)) {
     return Enqueue("clEnqueueCopyImageToBuffer", clEnqueueCopyImageToBuffer, order, queue_(),
-                   Native(from.memory), Native(to.memory), kOrigin.data(), image->extents.data(), to.offset_bytes);
+                   Native(from.memory), Native(to.memory), kOrigin.data(), image->extents.data(),
+                   to.offset_bytes);
   }
   if (const std::optional<ImageFormat> image = FormatOf(to.memory)) {
     return Enqueue("clEnqueueCopyBufferToImage", clEnqueueCopyBufferToImage, order, queue_(),
-                   Native(from.memory), Native(to.memory), from.offset_bytes, kOrigin.data(), image->extents.data());
+                   Native(from.memory), Native(to.memory), from.offset_bytes, kOrigin.data(),
+                   image->extents.data());
   }
   Enqueue("clEnqueueCopyBuffer", clEnqueueCopyBuffer, order, queue_(), Native(from.memory),
           Native(to.memory), from.offset_bytes, to.offset_bytes, size_bytes);

@@ -51,7 +51,8 @@ class OpenClQueue : public Queue {
   }
   bool is_timed() const override { return (properties_ & CL_QUEUE_PROFILING_ENABLE) != 0; }
 
-  void Launch(Kernel& kernel, std::span<const Memory> memory, const CallValues& values, const Order& order) override;
+  void Launch(Kernel& kernel, std::span<const Memory> memory, const CallValues& values,
+              const Order& order) override;
   void Write(const Memory& to, size_t offset_bytes, std::span<const std::byte> from,
              const Order& order) override;
   void Read(const Memory& from, size_t offset_bytes, std::span<std::byte> to,

@@ -66,8 +66,9 @@ std::string AdviceFor(const ValueType& declared, const v1::Scalar& scalar) {
   }
   const bool is_upper_half = given.size_bytes == 8 && !given.is_float() && scalar.integer() < 0;
   if (same_size && (given.kind == 'u' || is_upper_half)) return "";
-  return absl::StrCat("that type is a struct or a vector of ", declared.size_bytes,
-                      " bytes, so pass its members, as in float2(0, 1), with a struct's type from [structs]");
+  return absl::StrCat(
+      "that type is a struct or a vector of ", declared.size_bytes,
+      " bytes, so pass its members, as in float2(0, 1), with a struct's type from [structs]");
 }
 
 // A kernel's parameter, as the driver reports it.
@@ -89,9 +90,12 @@ std::optional<Declared> FindDeclared(const cl::Kernel& kernel, cl_uint k) {
                          &declared.space, nullptr) != CL_SUCCESS) {
     return std::nullopt;
   }
-  declared.type = absl::StrReplaceAll(
-      CleanInfo(kernel.getArgInfo<CL_KERNEL_ARG_TYPE_NAME>(k)),
-      {{"unsigned ", "u"}, {" *", "*"}, {"__read_only ", ""}, {"__write_only ", ""}, {"__read_write ", ""}});
+  declared.type = absl::StrReplaceAll(CleanInfo(kernel.getArgInfo<CL_KERNEL_ARG_TYPE_NAME>(k)),
+                                      {{"unsigned ", "u"},
+                                       {" *", "*"},
+                                       {"__read_only ", ""},
+                                       {"__write_only ", ""},
+                                       {"__read_write ", ""}});
   declared.access = kernel.getArgInfo<CL_KERNEL_ARG_ACCESS_QUALIFIER>(k);
   return declared;
 }
@@ -108,12 +112,14 @@ std::string ScalarAdvice(const Declared& declared, const v1::Scalar& scalar, Nam
 std::string ValueAdvice(const Declared& declared, const std::string& given, int64_t size_bytes,
                         NamedTypes& types) {
   if (declared.type == given) return "";
-  const bool is_built_in = FindElement(declared.type).ok() || FindType("cl_" + declared.type, {}).ok();
+  const bool is_built_in =
+      FindElement(declared.type).ok() || FindType("cl_" + declared.type, {}).ok();
   if (is_built_in) return "give it the type " + declared.type;
   const std::optional<ValueType> type = types.Find(declared.type);
   if (!type) return "";
   if (type->size_bytes != size_bytes) {
-    return absl::StrCat("that type has ", type->size_bytes, " bytes, but ", given, " has ", size_bytes);
+    return absl::StrCat("that type has ", type->size_bytes, " bytes, but ", given, " has ",
+                        size_bytes);
   }
   ValueType::Kind kind = ValueType::Kind::kAggregate;
   if (const absl::StatusOr<Element> element = FindElement(given); element.ok()) {
@@ -143,19 +149,22 @@ std::string BufferAdvice(const Declared& declared, const v1::Buffer& buffer, Nam
   if (buffer.has_image()) return ImageAdvice(declared, buffer);
   if (!HoldsStructs(buffer)) {
     return PointerTakes(declared.type, ElementOf(buffer.type()))
-               ? "" : "give both one type, or have the kernel take a pointer to bytes";
+               ? ""
+               : "give both one type, or have the kernel take a pointer to bytes";
   }
   const std::string pointee = declared.type.substr(0, declared.type.find('*'));
-  if (pointee == "void" || FindElement(pointee).ok() || FindType("cl_" + pointee, {}).ok()) return "";
+  if (pointee == "void" || FindElement(pointee).ok() || FindType("cl_" + pointee, {}).ok())
+    return "";
   const std::optional<ValueType> type = types.Find(pointee);
-  if (!type || type->kind != ValueType::Kind::kAggregate || type->size_bytes == ItemBytes(buffer)) return "";
-  return absl::StrCat("that type has ", type->size_bytes, " bytes, but [structs.", buffer.record().name(),
-                      "] has ", ItemBytes(buffer));
+  if (!type || type->kind != ValueType::Kind::kAggregate || type->size_bytes == ItemBytes(buffer))
+    return "";
+  return absl::StrCat("that type has ", type->size_bytes, " bytes, but [structs.",
+                      buffer.record().name(), "] has ", ItemBytes(buffer));
 }
 
 // The way out, if an argument that is passed by value does not suit the parameter; else empty.
-std::string ByValueAdvice(const BoundPlan& plan, const BoundArgument& argument, const Declared& declared,
-                          NamedTypes& types) {
+std::string ByValueAdvice(const BoundPlan& plan, const BoundArgument& argument,
+                          const Declared& declared, NamedTypes& types) {
   if (const auto* scalar = std::get_if<ScalarArgument>(&argument)) {
     return ScalarAdvice(declared, scalar->value, types);
   }
@@ -201,14 +210,16 @@ std::string ArgumentText(const BoundPlan& plan, const BoundArgument& argument) {
     return absl::StrCat("a scalar ", ElementOf(scalar->value.type()).name);
   }
   if (const auto* offset = std::get_if<OffsetArgument>(&argument)) {
-    return absl::StrCat("the ", ElementOf(offset->value.type()).name, " offset of ", offset->value.buffer());
+    return absl::StrCat("the ", ElementOf(offset->value.type()).name, " offset of ",
+                        offset->value.buffer());
   }
   if (const auto* callers = std::get_if<CallersArgument>(&argument)) {
     const v1::Buffer& scalar = plan.scalars[callers->position];
     return absl::StrCat("the ", RecordOf(scalar).name(), " scalar ", scalar.name());
   }
   const v1::Buffer& buffer = plan.buffers[std::get<BufferArgument>(argument).position];
-  return absl::StrCat("the ", RecordOf(buffer).name(), buffer.has_image() ? " image " : " buffer ", buffer.name());
+  return absl::StrCat("the ", RecordOf(buffer).name(), buffer.has_image() ? " image " : " buffer ",
+                      buffer.name());
 }
 
 const char* SpaceName(cl_kernel_arg_address_qualifier space) {
@@ -224,7 +235,8 @@ void CheckArgument(const BoundPlan& plan, const BoundLaunch& launch, const cl::K
   const std::string advice = Advice(plan, launch.arguments[k], *declared, types);
   if (advice.empty()) return;
   // The semicolon tells this refusal from one of version 0.1.0, which is tried again.
-  Refuse("argument ", k + 1, " of kernel ", launch.kernel, " is \"", SpaceName(declared->space), declared->type, " ", kernel.getArgInfo<CL_KERNEL_ARG_NAME>(k),
+  Refuse("argument ", k + 1, " of kernel ", launch.kernel, " is \"", SpaceName(declared->space),
+         declared->type, " ", kernel.getArgInfo<CL_KERNEL_ARG_NAME>(k),
          "\" but the manifest passes ", ArgumentText(plan, launch.arguments[k]), "; ", advice);
 }
 
@@ -270,12 +282,15 @@ void CheckWorkGroupLimits(const Context& context, const BoundPlan& plan) {
   std::ranges::for_each(plan.launches, check);
 }
 
-bool PointsToThreeLanes(const BoundPlan& plan, const BoundLaunch& launch, const cl::Kernel& kernel, size_t buffer) {
+bool PointsToThreeLanes(const BoundPlan& plan, const BoundLaunch& launch, const cl::Kernel& kernel,
+                        size_t buffer) {
   for (cl_uint k = 0; k < launch.arguments.size(); ++k) {
     const auto* passed = std::get_if<BufferArgument>(&launch.arguments[k]);
     if (passed == nullptr || passed->position != buffer) continue;
     const std::optional<Declared> declared = FindDeclared(kernel, k);
-    if (!declared || declared->type != absl::StrCat(ElementOf(plan.buffers[buffer].type()).name, "3*")) return false;
+    if (!declared ||
+        declared->type != absl::StrCat(ElementOf(plan.buffers[buffer].type()).name, "3*"))
+      return false;
   }
   return true;
 }

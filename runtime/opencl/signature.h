@@ -17,7 +17,8 @@ int64_t CheckArguments(const Context& context, const BoundPlan& plan, const Boun
                        const cl::Kernel& kernel, NamedTypes& types);
 
 // Whether each parameter that gets this buffer points to vectors of three of its elements.
-bool PointsToThreeLanes(const BoundPlan& plan, const BoundLaunch& launch, const cl::Kernel& kernel, size_t buffer);
+bool PointsToThreeLanes(const BoundPlan& plan, const BoundLaunch& launch, const cl::Kernel& kernel,
+                        size_t buffer);
 
 }  // namespace hone::runtime::opencl
 

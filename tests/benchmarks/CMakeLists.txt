@@ -3,6 +3,7 @@ target_link_libraries(query_load PRIVATE hone_home hone_stats hone_store hone_st
 set_target_properties(query_load PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/hone)
 
 hone_client_program(cached_lookup cached_lookup.cc)
+hone_client_program(operation_calls operation_calls.cc)
 
 # It has no search path of its own, so that it gets the host's ICD loader as any program does.
 add_executable(plain_app plain_app.cc)

@@ -41,6 +41,20 @@ def cuda_peer(workload: str, inputs: Json) -> Peer:
     }
     name, call = calls[workload]
     tensors = [torch.from_numpy(values).cuda() for values in inputs.values()]
+    return _timed_on_cuda(name, lambda: call(*tensors))
+
+
+def cusparse_peer(matrix: Json, x: Any, y: Any, alpha: float, beta: float) -> Peer:
+    """Updates its own copy of `y` in place at each call. `matrix` has the CSR arrays by name."""
+    torch = import_module("torch")
+    arrays = (torch.from_numpy(matrix[name]) for name in ("row_start", "column", "value"))
+    a = torch.sparse_csr_tensor(*arrays, size=(y.size, x.size)).cuda()
+    x, y = torch.from_numpy(x).cuda(), torch.from_numpy(y).cuda()
+    return _timed_on_cuda("cuSPARSE", lambda: y.addmv_(a, x, beta=beta, alpha=alpha))
+
+
+def _timed_on_cuda(name: str, call: Callable[[], Any]) -> Peer:
+    torch = import_module("torch")
     filler = torch.rand(FLUSH_BYTES // 4, device="cuda")
 
     def once() -> float:
@@ -48,7 +62,7 @@ def cuda_peer(workload: str, inputs: Json) -> Peer:
         torch.cuda._sleep(HEAD_START_CYCLES)  # The host queues the rest meanwhile.
         filler.sum()
         start.record()
-        call(*tensors)
+        call()
         end.record()
         torch.cuda.synchronize()
         return float(start.elapsed_time(end)) / 1e3
@@ -57,7 +71,7 @@ def cuda_peer(workload: str, inputs: Json) -> Peer:
         once()
         return once()
 
-    return Peer(name, sample, lambda: torch.as_tensor(call(*tensors)).cpu().numpy())
+    return Peer(name, sample, lambda: torch.as_tensor(call()).cpu().numpy())
 
 
 def clblast_peer(library: str, watch: Stopwatch, buffers: Json, sizes: dict[str, int]) -> Peer:

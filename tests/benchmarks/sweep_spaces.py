@@ -31,6 +31,12 @@ SIZES = {
         "rows=67,cols=12004",
         "rows=3,cols=1000003",
     ],
+    "heat": ["rows=1,cols=1,steps=1", "rows=1031,cols=257,steps=19", "rows=3,cols=4099,steps=64"],
+    "spmv": [
+        "rows=1,cols=1,nnz=1",
+        "rows=1009,cols=70001,nnz=1000003",
+        "rows=100003,cols=7,nnz=4099",
+    ],
     "histogram": ["n=1", "n=4099", "n=16777259", "n=16777259,distinct=1"],
     "conv2d": [
         "rows=1,cols=1,taps=7",

@@ -3,9 +3,17 @@
 import subprocess
 from pathlib import Path
 
+import numpy as np
+from call_workloads import GATED, PICTURE, SMOOTHING, gated, smoothed, write
 from conftest import BUILD
 
 PROGRAM = Path(__file__).with_name("shipped.c")
+STRICT = ["-Wall", "-Wextra", "-pedantic", "-Werror"]
+LIBHONE = [
+    f"-I{PROGRAM.parent}/../../client/cpp/include",
+    f"-L{BUILD}/lib",
+    f"-Wl,-rpath,{BUILD}/lib",
+]
 
 
 def test_a_c_program_runs_exported_plans_without_the_daemon(hone, tmp_path):
@@ -17,7 +25,7 @@ def test_a_c_program_runs_exported_plans_without_the_daemon(hone, tmp_path):
     assert done.returncode == 0, done.stderr
     assert hone.run("stop").returncode == 0
 
-    flags = ["-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror", f"-I{tmp_path}"]
+    flags = ["-std=c99", *STRICT, f"-I{tmp_path}"]
     subprocess.run(["cc", *flags, PROGRAM, "-lOpenCL", "-o", tmp_path / "shipped"], check=True)
     output = subprocess.check_output([tmp_path / "shipped"], env=hone.env, text=True, timeout=300)
     params = " ".join(f"{name}={value}" for name, value in sorted(best["params"].items()))
@@ -33,7 +41,38 @@ def test_a_c_program_runs_exported_plans_without_the_daemon(hone, tmp_path):
     subprocess.run(
         ["cc", *flags, "-DWITH_LIBHONE", "-c", PROGRAM, "-o", f"{program}.o"], check=True
     )
-    libhone = [f"-I{here}/../../client/cpp/include", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib"]
     sources = [f"{program}.o", here / "libhone_runner.cc"]
-    subprocess.run(["c++", *libhone, *sources, "-lhone", "-lOpenCL", "-o", program], check=True)
+    subprocess.run(["c++", *LIBHONE, *sources, "-lhone", "-lOpenCL", "-o", program], check=True)
     assert subprocess.check_output([program], env=hone.env, text=True, timeout=300) == output
+
+
+def test_a_header_and_libhone_pass_every_kind_of_argument_alike(hone, tmp_path):
+    for k, workload in enumerate([GATED, SMOOTHING, PICTURE]):
+        hone("tune", write(tmp_path / str(k), *workload), "--timeout=60s")
+    header, program = tmp_path / "tuned.h", tmp_path / "calls"
+    assert hone.run("export", "--header", header, "--prefix=app").returncode == 0
+    as_c = [
+        "-std=c99",
+        "-fsyntax-only",
+        "-include",
+        "CL/cl.h",
+        "-DCL_TARGET_OPENCL_VERSION=300",
+        "-xc",
+    ]
+    subprocess.run(["cc", *STRICT, *as_c, header], check=True)
+    sources = [f"-I{tmp_path}", PROGRAM.with_name("calls.cc"), "-lhone", "-lOpenCL"]
+    subprocess.run(["c++", "-std=c++17", *STRICT, *LIBHONE, *sources, "-o", program], check=True)
+
+    output = subprocess.check_output([program], env=hone.env, text=True, timeout=300)
+    assert (
+        subprocess.check_output([program, "libhone"], env=hone.env, text=True, timeout=300)
+        == output
+    )
+    lines = output.splitlines()
+    assert lines[:4] == ["listed", "scalar alpha is missing", "same", "same"]
+    y, v, painted, pixels = (np.array(line.split(), "f4") for line in lines[4:])
+    w, x, y0, v0 = (np.arange(1003, dtype="f4") % period - 2 for period in (5, 7, 3, 11))
+    np.testing.assert_allclose(y, np.r_[y0[:3], gated(w[1:1001], x[2:1002], y0[3:], 2.5, True)])
+    np.testing.assert_allclose(v, np.r_[v0[0], smoothed(x[:1000], 4), v0[1001]])
+    assert (painted.reshape(-1, 4) == [1, 2, 3, 4]).all()
+    assert (pixels.reshape(-1, 12)[:, 9:11] == [-3, -4]).all()

@@ -3,7 +3,7 @@
 #include "core/workload/manifest/manifest.h"
 
 #include "core/expr/work_limit.h"
-#include "core/workload/data/fill.h"
+#include "core/workload/data/contents.h"
 #include "core/workload/describe.h"
 #include "core/workload/planning/miniature.h"
 #include "core/workload/source/confinement.h"
@@ -35,11 +35,11 @@ void UseStudy(const Study& study) {
   if (const Space& last = study.spaces().back(); !last.empty()) {
     UseCandidate(study, {static_cast<int>(study.spaces().size()) - 1, last.Sample(rng)});
   }
-  for (const BufferSpec& spec : study.workload().buffers) {
-    if (!spec.fill) continue;
-    const Fill fill{*spec.fill, FixedValues(study.sizes(), study.device()), ElementOf(spec.type)};
-    std::vector<std::byte> elements(16 * fill.element.size_bytes);
-    Generate(fill, 0, absl::MakeSpan(elements), 1).IgnoreError();
+  for (const worker::BufferSetup& setup : study.buffers()) {
+    const auto generator = Generator::Create(setup, study.sizes(), study.device(), /*seed=*/0);
+    std::vector<std::byte> elements(size_t{16} * ElementOf(setup.buffer().type()).size_bytes);
+    if (generator.ok() && *generator)
+      (*generator)->Write(0, absl::MakeSpan(elements), 1).IgnoreError();
   }
 }
 

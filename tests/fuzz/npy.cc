@@ -1,7 +1,8 @@
-// The input is a .npy file, which is offered to a buffer of each type.
+// The input is a .npy file, which is offered to a buffer of each type, and to one of structs.
 
 #include "core/workload/data/npy.h"
 
+#include "core/workload/data/record.h"
 #include "tests/fuzz/targets.h"
 
 namespace hone::fuzz {
@@ -19,6 +20,14 @@ void FuzzNpy(const std::string& input) {
     std::sort(found.begin(), found.end());
     std::sort(written.begin(), written.end());
     Require(found == written, "the data is the file's, reordered");
+  }
+  DataType type;
+  Require(AddMember("a", "short", {}, type).ok() && AddMember("b", "float3", {}, type).ok(),
+          "the struct is valid");
+  if (const auto array = ParseNpy(std::make_shared<std::string>(input), type.record); array.ok()) {
+    uint64_t size_bytes = 1;
+    for (const int64_t extent : array->shape) size_bytes *= extent;
+    Require(size_bytes == array->bytes.size(), "the records fill the shape");
   }
 }
 

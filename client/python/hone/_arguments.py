@@ -22,12 +22,16 @@ def read_layouts(described: dict[str, Any]) -> list[Layout]:
     return [Layout(it, kind) for kind in ("buffer", "scalar") for it in described[f"{kind}s"]]
 
 
-def check_names(given: Arguments, needed: Mapping[str, Layout], optional: Collection[str] = ()) -> None:
+def check_names(
+    given: Arguments, needed: Mapping[str, Layout], optional: Collection[str] = ()
+) -> None:
     require_type("the arguments", given, Mapping, "a dict, by name")
     for name in given:
         if name not in needed:
             near = difflib.get_close_matches(str(name), needed, n=1)
-            hint = f'did you mean "{near[0]}"?' if near else f"expected {', '.join(needed) or 'none'}"
+            hint = (
+                f'did you mean "{near[0]}"?' if near else f"expected {', '.join(needed) or 'none'}"
+            )
             kind = needed[near[0]].kind if near else "buffer"
             raise BadInputError(f'unknown {kind} "{name}"; {hint}')
     for name, layout in needed.items():
@@ -59,7 +63,9 @@ class Signature:
         self._names = _native.Names(
             len(self.buffers),
             len(scalars),
-            (ctypes.c_char_p * len(self.layouts))(*(it.name.encode() for it in self.buffers + scalars)),
+            (ctypes.c_char_p * len(self.layouts))(
+                *(it.name.encode() for it in self.buffers + scalars)
+            ),
             (ctypes.c_size_t * len(scalars))(*(it.size_bytes for it in scalars)),
         )
         self._address = ctypes.addressof(self._names)
@@ -112,7 +118,9 @@ class Signature:
                 packed += pack(given[name])
             except PACKING_ERRORS:
                 layout = self.layouts[name]
-                raise layout.bad(f"has the type {layout.type_name}, which cannot hold {given[name]!r}") from None
+                raise layout.bad(
+                    f"has the type {layout.type_name}, which cannot hold {given[name]!r}"
+                ) from None
         call.frombytes(packed + self._padding)
         return call
 

@@ -26,7 +26,9 @@ MOST_STUDIES = 1000
 class _Study(PlanSource):
     """A workload at some sizes, as libhone takes it."""
 
-    def __init__(self, workload: Workload, sizes: Mapping[str, int], objective: Objective, check_wait: float) -> None:
+    def __init__(
+        self, workload: Workload, sizes: Mapping[str, int], objective: Objective, check_wait: float
+    ) -> None:
         whole = _native.whole_sizes(sizes)
         self._fields = _native.Study(
             _native.encode_workload(workload),
@@ -169,7 +171,9 @@ class Client:
             )
 
         handle = interruptibly(lambda: awaiting_check(make, self._check_wait))
-        return Operation(client, handle, Signature(it for it in layouts if not it.is_constant), self._check_wait)
+        return Operation(
+            client, handle, Signature(it for it in layouts if not it.is_constant), self._check_wait
+        )
 
     def compute(
         self,
@@ -188,7 +192,9 @@ class Client:
         check_names(inputs, needed, [name for name, it in needed.items() if it.is_partial])
         require_type("the queue", queue, cl.CommandQueue, "PyOpenCL's")
         arguments = dict(inputs)
-        outputs = {it.name: np.zeros(it.shape, it.dtype) for it in signature.buffers if it.role != "in"}
+        outputs = {
+            it.name: np.zeros(it.shape, it.dtype) for it in signature.buffers if it.role != "in"
+        }
         try:
             for layout in signature.buffers:
                 arguments[layout.name] = _allocate(self._context, layout)
@@ -196,16 +202,29 @@ class Client:
                     continue
                 values = np.ascontiguousarray(inputs.get(layout.name, outputs.get(layout.name)))
                 layout.check_array(values.dtype, values.shape)
-                cl.enqueue_copy(queue, arguments[layout.name], values.reshape(-1).view(np.uint8), **_whole(layout))
+                cl.enqueue_copy(
+                    queue,
+                    arguments[layout.name],
+                    values.reshape(-1).view(np.uint8),
+                    **_whole(layout),
+                )
             done = self.run(queue, workload, sizes, arguments).event
             for name, output in outputs.items():
                 whole = _whole(signature.layouts[name])
-                cl.enqueue_copy(queue, output.reshape(-1).view(np.uint8), arguments[name], wait_for=[done], **whole)
+                cl.enqueue_copy(
+                    queue,
+                    output.reshape(-1).view(np.uint8),
+                    arguments[name],
+                    wait_for=[done],
+                    **whole,
+                )
         except cl.Error as error:
             raise OpenClError(str(error)) from error
         return outputs
 
-    def run_on_host(self, workload: Workload, sizes: Mapping[str, int], buffers: Arguments) -> Choice:
+    def run_on_host(
+        self, workload: Workload, sizes: Mapping[str, int], buffers: Arguments
+    ) -> Choice:
         """Runs the best end-to-end plan on NumPy arrays, and returns once the outputs are in them.
 
         `buffers` has all of the manifest's buffers and scalars. Where it has [bands], transfers
@@ -236,7 +255,9 @@ class Client:
         except KeyError:
             study = _Study(workload, sizes, objective, self._check_wait)
         except (AttributeError, TypeError):
-            _Study(workload, sizes, objective, self._check_wait)  # Says what is wrong with the arguments.
+            _Study(
+                workload, sizes, objective, self._check_wait
+            )  # Says what is wrong with the arguments.
             raise
         interruptibly(lambda: self._call(_native.lookup, study))
         if len(self._studies) >= MOST_STUDIES:

@@ -18,7 +18,11 @@ class Operation:
     """
 
     def __init__(
-        self, client: _native.Handle, handle: _native.Handle, signature: Signature, check_wait: float
+        self,
+        client: _native.Handle,
+        handle: _native.Handle,
+        signature: Signature,
+        check_wait: float,
     ) -> None:
         self._client = client
         self._handle = handle
@@ -26,11 +30,16 @@ class Operation:
         self._plans = PlanSource(handle.address, check_wait)
 
     def run(
-        self, queue: cl.CommandQueue, arguments: Arguments, wait_for: Sequence[cl.Event] | None = None
+        self,
+        queue: cl.CommandQueue,
+        arguments: Arguments,
+        wait_for: Sequence[cl.Event] | None = None,
     ) -> Run:
         """As `Client.run`. `arguments` has the scalars, and the buffers that are not constant."""
         call, written = self._signature.on_queue(queue, arguments, wait_for)
-        choice = self._plans.call(_native.run_operation, self._client.address, call.buffer_info()[0])
+        choice = self._plans.call(
+            _native.run_operation, self._client.address, call.buffer_info()[0]
+        )
         return Run(take_event(call, written), choice)
 
     def lookup(self) -> Choice:

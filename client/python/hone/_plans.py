@@ -70,7 +70,8 @@ class PlanSource:
             return self._read_plan(result)
         except UncheckedError:
             return awaiting_check(
-                lambda: self._read_plan(function(client, self.address, 0, *arguments)), self._check_wait
+                lambda: self._read_plan(function(client, self.address, 0, *arguments)),
+                self._check_wait,
             )
 
     def _read_plan(self, result: int) -> Choice:

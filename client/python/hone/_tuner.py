@@ -111,7 +111,11 @@ class Tuner:
     ) -> Generator[Record, None, None]:
         """The responses to a call of hone.v1.Hone. Closing the generator cancels the call."""
         if workload is not None:
-            chosen = {"dataset": sizes} if isinstance(sizes, str) else {"sizes": _native.whole_sizes(sizes or {})}
+            chosen = (
+                {"dataset": sizes}
+                if isinstance(sizes, str)
+                else {"sizes": _native.whole_sizes(sizes or {})}
+            )
             request["study"] = {**self._study, **chosen}
         try:
             text = json.dumps(request, default=operator.index)
@@ -216,12 +220,21 @@ class Tuner:
 
     def best(self, workload: Workload, sizes: Sizes = None, *, tune: bool = True) -> Best:
         """Answers at once. With `tune`, a study that lacks a winner gets a background job."""
-        answer = self._call("GetBest", workload, sizes, no_tune=not tune, with_live_profile=True, plan_version=ANY_PLAN_VERSION)
+        answer = self._call(
+            "GetBest",
+            workload,
+            sizes,
+            no_tune=not tune,
+            with_live_profile=True,
+            plan_version=ANY_PLAN_VERSION,
+        )
         return read_best(answer)
 
     def watch(self, workload: Workload, sizes: Sizes = None) -> Generator[Best, None, None]:
         """Yields the answer, and then each new one, until the caller stops."""
-        with closing(self._stream("WatchBest", workload, sizes, plan_version=ANY_PLAN_VERSION)) as answers:
+        with closing(
+            self._stream("WatchBest", workload, sizes, plan_version=ANY_PLAN_VERSION)
+        ) as answers:
             yield from map(read_best, answers)
 
     def trials(self, workload: Workload, sizes: Sizes = None) -> Table[Trial]:

@@ -8,7 +8,11 @@ function pageHeader({about, report, measure}) {
       'header',
       html(
           'div', html('p.label', 'Hone report'),
-          html('h1', workload.name, ' ', html('small', [assignments(about.sizes), about.dataset].filter(Boolean).join(', dataset '))),
+          html(
+              'h1', workload.name, ' ',
+              html(
+                  'small',
+                  [assignments(about.sizes), about.dataset].filter(Boolean).join(', dataset '))),
           html('p.soft', workload.description)),
       html(
           'div.where', html('b', device.name),
@@ -32,7 +36,8 @@ function scoreTiles({best, measure, profile}) {
     tile(measure.name, measure.text(best.score), spread),
     energy && tile('Time', timeText(seconds(time)), `at ${figure(energy.watts)} W`),
     rate && tile('Rate', rate, otherRate),
-    profile.best.prepare_time && tile('Preparing', timeText(seconds(profile.best.prepare_time)), 'once for each operation')
+    profile.best.prepare_time &&
+        tile('Preparing', timeText(seconds(profile.best.prepare_time)), 'once for each operation')
   ];
 }
 

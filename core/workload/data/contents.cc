@@ -73,7 +73,8 @@ absl::Status Generator::Write(int64_t offset_bytes, absl::Span<std::byte> out, i
   }
   const int64_t item_bytes = ItemBytes(layout_);
   const int64_t skipped = offset_bytes % item_bytes;
-  std::vector<std::byte> whole((skipped + std::ssize(out) + item_bytes - 1) / item_bytes * item_bytes);
+  std::vector<std::byte> whole((skipped + std::ssize(out) + item_bytes - 1) / item_bytes *
+                               item_bytes);
   HONE_RETURN_IF_ERROR(WriteRecords(offset_bytes / item_bytes, absl::MakeSpan(whole), threads));
   std::memcpy(out.data(), &whole[skipped], out.size());
   return absl::OkStatus();
@@ -90,7 +91,8 @@ absl::Status Generator::WriteRecords(int64_t first, absl::Span<std::byte> out, i
     if (fills_.empty()) {
       WriteGarbage(element, seed_ + k, first * field.count(), absl::MakeSpan(values));
     } else {
-      HONE_RETURN_IF_ERROR(Generate(fills_[k], first * field.count(), absl::MakeSpan(values), threads));
+      HONE_RETURN_IF_ERROR(
+          Generate(fills_[k], first * field.count(), absl::MakeSpan(values), threads));
     }
     for (size_t item = 0; item < count; ++item) {
       std::memcpy(&out[item * item_bytes + field.offset_bytes()], &values[item * field_bytes],
@@ -108,16 +110,18 @@ absl::StatusOr<std::vector<std::byte>> DrawScalars(const worker::Allocate& study
     std::vector<std::byte> value(study.scalars(k).buffer().size_bytes());
     std::set<std::vector<std::byte>> seen;
     for (int sample = 0; sample < kScalarSamples && seen.size() <= kFewValues; ++sample) {
-      HONE_ASSIGN_OR_RETURN(const std::optional<Generator> generator,
-                            Generator::Create(study.scalars(k), sizes, device,
-                                              expr::RandomBits(~seed, k * kScalarSamples + sample)));
+      HONE_ASSIGN_OR_RETURN(
+          const std::optional<Generator> generator,
+          Generator::Create(study.scalars(k), sizes, device,
+                            expr::RandomBits(~seed, k * kScalarSamples + sample)));
       HONE_RETURN_IF_ERROR(generator.value().Write(0, absl::MakeSpan(value), /*threads=*/1));
       seen.insert(value);
     }
     if (seen.size() <= kFewValues) {
       // Each round through the values shifts them, so that two such scalars do not keep in step.
       const size_t turn = seed & 0xff;
-      value = *std::next(seen.begin(), static_cast<int>((turn + k * (turn / seen.size())) % seen.size()));
+      value = *std::next(seen.begin(),
+                         static_cast<int>((turn + k * (turn / seen.size())) % seen.size()));
     }
     all.insert(all.end(), value.begin(), value.end());
   }

@@ -22,17 +22,19 @@ constexpr std::array<uint32_t, 8> kOrderDistances = {0, 2, 5, 6, 7, 1, 8, 9};
 }  // namespace
 
 const std::vector<std::string>& ChannelOrders() {
-  static const auto& orders =
-      *new std::vector<std::string>{"r", "rg", "rgba", "bgra", "argb", "a", "intensity", "luminance"};
+  static const auto& orders = *new std::vector<std::string>{"r",    "rg", "rgba",      "bgra",
+                                                            "argb", "a",  "intensity", "luminance"};
   return orders;
 }
 
 ImageFormat ImageFormatOf(const v1::Buffer& layout) {
   const Element& element = ElementOf(layout.type());
   uint32_t narrowest = element.kind == 'i' ? kSigned8 : kUnsigned8;
-  if (layout.image().normalized()) narrowest = element.kind == 'i' ? kSignedNormalized8 : kUnsignedNormalized8;
+  if (layout.image().normalized())
+    narrowest = element.kind == 'i' ? kSignedNormalized8 : kUnsignedNormalized8;
   if (element.is_float()) narrowest = kFloat8;
-  const size_t order = std::ranges::find(ChannelOrders(), layout.image().channels()) - ChannelOrders().begin();
+  const size_t order =
+      std::ranges::find(ChannelOrders(), layout.image().channels()) - ChannelOrders().begin();
   const int dimensions = layout.shape_size() - (layout.has_record() ? 1 : 0);
   ImageFormat format{kChannelOrderR + kOrderDistances.at(order),
                      narrowest + std::countr_zero(static_cast<unsigned>(element.size_bytes)),

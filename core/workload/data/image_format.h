@@ -14,9 +14,9 @@
 namespace hone {
 
 struct ImageFormat {
-  uint32_t channel_order;        // A cl_channel_order.
-  uint32_t channel_type;         // A cl_channel_type.
-  uint32_t kind;                 // A cl_mem_object_type.
+  uint32_t channel_order;         // A cl_channel_order.
+  uint32_t channel_type;          // A cl_channel_type.
+  uint32_t kind;                  // A cl_mem_object_type.
   std::array<size_t, 3> extents;  // The width, height and depth, with 1 for any that it lacks.
 };
 

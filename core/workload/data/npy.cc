@@ -5,13 +5,13 @@
 #include <cstring>
 
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "core/base/status.h"
-#include "absl/strings/str_join.h"
-#include "core/workload/data/record.h"
 #include "core/base/workload_limits.h"
+#include "core/workload/data/record.h"
 
 namespace hone {
 namespace {
@@ -99,7 +99,8 @@ absl::StatusOr<std::vector<int64_t>> ReadShape(const StoredArray& stored, int64_
     shape.push_back(extent);
   }
   if (size_bytes == std::ssize(stored.data)) return shape;
-  return Invalid("its shape needs ", size_bytes, " bytes of data but it holds ", stored.data.size());
+  return Invalid("its shape needs ", size_bytes, " bytes of data but it holds ",
+                 stored.data.size());
 }
 
 // One scalar of a record.
@@ -115,15 +116,16 @@ struct RecordScalar {
 };
 
 // Reads a list such as "[(x,<f4),(,|V4),(v,<f8,(3,))]". Returns the size of a record.
-absl::StatusOr<int64_t> ReadRecordType(const std::string& header, std::vector<RecordScalar>& scalars) {
-  const absl::Status unreadable = Invalid("its records are not made of at most ", 2 * kMaxStructBytes,
-                                          " bytes of numbers");
+absl::StatusOr<int64_t> ReadRecordType(const std::string& header,
+                                       std::vector<RecordScalar>& scalars) {
+  const absl::Status unreadable =
+      Invalid("its records are not made of at most ", 2 * kMaxStructBytes, " bytes of numbers");
   int64_t offset = 0;
   for (size_t at = 0; (at = header.find_first_of("<>|", at + 1)) != std::string::npos;) {
     const size_t end = header.find(')', at);
     if (end == std::string::npos || end < at + 3) return DamagedHeaderError();
-    const std::vector<std::string> numbers =
-        absl::StrSplit(header.substr(at + 2, end - at - 2), absl::ByAnyChar(",("), absl::SkipEmpty());
+    const std::vector<std::string> numbers = absl::StrSplit(
+        header.substr(at + 2, end - at - 2), absl::ByAnyChar(",("), absl::SkipEmpty());
     int64_t size_bytes = 0;
     int64_t total_bytes = 1;
     for (const std::string& text : numbers) {
@@ -148,7 +150,8 @@ std::vector<RecordScalar> ScalarsOf(const v1::Record& record) {
   for (const v1::Field& field : record.fields()) {
     const Element& element = ElementOf(field.type());
     for (int64_t k = 0; k < field.count(); ++k) {
-      scalars.push_back({element.kind, element.size_bytes, field.offset_bytes() + k * element.size_bytes});
+      scalars.push_back(
+          {element.kind, element.size_bytes, field.offset_bytes() + k * element.size_bytes});
     }
   }
   return scalars;
@@ -199,10 +202,12 @@ absl::StatusOr<NpyArray> ParseNpy(const std::shared_ptr<const std::string>& file
   const std::vector<RecordScalar> wanted = ScalarsOf(record);
   if (item_bytes == record.size_bytes() && found.size() > wanted.size()) {
     // The padding has been saved as numbers, as the fourth lane of a float3 usually is.
-    std::erase_if(found, [&](const RecordScalar& each) { return IsPadding(record, each.offset_bytes); });
+    std::erase_if(found,
+                  [&](const RecordScalar& each) { return IsPadding(record, each.offset_bytes); });
   }
   if (!std::ranges::equal(found, wanted, &RecordScalar::HasTypeOf)) {
-    return Invalid("its records do not have the types of the fields of ", record.name(), ", in order");
+    return Invalid("its records do not have the types of the fields of ", record.name(),
+                   ", in order");
   }
   NpyArray array;
   HONE_ASSIGN_OR_RETURN(array.shape, ReadShape(stored, item_bytes));
@@ -227,10 +232,10 @@ absl::StatusOr<NpyArray> ParseNpy(const std::shared_ptr<const std::string>& file
 std::string NpyHeader(const Element& element, absl::Span<const int64_t> shape) {
   constexpr size_t kLeadBytes = 10;
   constexpr size_t kAlignment = 64;
-  std::string header = absl::StrCat(
-      "{'descr': '", element.size_bytes == 1 ? "|" : "<", std::string(1, element.kind),
-      element.size_bytes, "', 'fortran_order': False, 'shape': (", absl::StrJoin(shape, ", "),
-      shape.size() == 1 ? "," : "", "), }");
+  std::string header =
+      absl::StrCat("{'descr': '", element.size_bytes == 1 ? "|" : "<", std::string(1, element.kind),
+                   element.size_bytes, "', 'fortran_order': False, 'shape': (",
+                   absl::StrJoin(shape, ", "), shape.size() == 1 ? "," : "", "), }");
   header.append(kAlignment - 1 - (kLeadBytes + header.size()) % kAlignment, ' ').append("\n");
   const auto length = static_cast<uint16_t>(header.size());
   return std::string("\x93NUMPY\x01\x00", kLeadBytes - sizeof length) +

@@ -6,9 +6,9 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/strip.h"
 #include "core/base/status.h"
 #include "core/base/workload_limits.h"
-#include "absl/strings/strip.h"
 
 namespace hone {
 namespace {
@@ -56,12 +56,13 @@ absl::Status AddMember(const std::string& name, const std::string& type,
   const size_t open = type.find('[');
   int length = 1;
   if (open != std::string::npos &&
-      (type.back() != ']' || !absl::SimpleAtoi(type.substr(open + 1, type.size() - open - 2), &length) ||
-       length < 1)) {
+      (type.back() != ']' ||
+       !absl::SimpleAtoi(type.substr(open + 1, type.size() - open - 2), &length) || length < 1)) {
     return Invalid("an array is written as a type and a positive length, as in \"int[4]\"");
   }
   HONE_ASSIGN_OR_RETURN(
-      DataType item, FindType(std::string(absl::StripAsciiWhitespace(type.substr(0, open))), structs));
+      DataType item,
+      FindType(std::string(absl::StripAsciiWhitespace(type.substr(0, open))), structs));
   int64_t start = RoundedUp(to.end_bytes, item.alignment_bytes);
   to.end_bytes = start + length * item.record.size_bytes();
   if (to.end_bytes > kMaxStructBytes) {

@@ -4,13 +4,13 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "core/base/spelling.h"
 #include "core/expr/lexer.h"
 #include "core/expr/tree.h"
-#include "absl/strings/match.h"
 
 namespace hone {
 namespace {
@@ -18,7 +18,8 @@ namespace {
 using NameVector = std::vector<std::string>;
 
 constexpr const char* kArgumentForms =
-    "an argument is a buffer's or a scalar's name, local(bytes), a type(expression), sampler(...) or null";
+    "an argument is a buffer's or a scalar's name, local(bytes), a type(expression), sampler(...) "
+    "or null";
 
 bool Lists(const NameVector& names, const std::string& name) {
   return std::ranges::find(names, name) != names.end();
@@ -56,7 +57,8 @@ std::optional<BracketedPiece> FindBracketed(const std::string& text, const std::
       depth += (text[k] == open ? 1 : 0) - (text[k] == close ? 1 : 0);
       if (depth > 0) continue;
       return BracketedPiece{
-          at, k + 1, std::string(absl::StripAsciiWhitespace(text.substr(first + 1, k - first - 1)))};
+          at, k + 1,
+          std::string(absl::StripAsciiWhitespace(text.substr(first + 1, k - first - 1)))};
     }
   }
   return std::nullopt;
@@ -73,12 +75,13 @@ bool IsLinearIn(const expr::SyntaxNode& node, int slot) {
 Linear ReadLinear(const TomlEntry& entry, const std::string& text, const BracketedPiece& piece,
                   NameVector names) {
   const auto with = [&](const char* replacement) {
-    return entry.ParseText(absl::StrCat(text.substr(0, piece.begin), replacement, text.substr(piece.end)),
-                           names);
+    return entry.ParseText(
+        absl::StrCat(text.substr(0, piece.begin), replacement, text.substr(piece.end)), names);
   };
   Linear linear{with("(0)"), with("(1)")};
   names.emplace_back("run.time");
-  if (IsLinearIn(with("run.time").expression.root(), static_cast<int>(names.size()) - 1)) return linear;
+  if (IsLinearIn(with("run.time").expression.root(), static_cast<int>(names.size()) - 1))
+    return linear;
   entry.Refuse(text.substr(piece.begin, piece.end - piece.begin),
                " is known only at run time, so it may only be multiplied and added to");
 }
@@ -90,7 +93,8 @@ v1::Sampler ReadSampler(const TomlEntry& entry, const std::string& inside) {
   for (const absl::string_view piece : absl::StrSplit(inside, ',', absl::SkipWhitespace())) {
     const std::string word(absl::StripAsciiWhitespace(piece));
     const auto position = static_cast<int>(std::ranges::find(words, word) - words.begin());
-    if (!Lists(words, word)) entry.Refuse("a sampler has no \"", word, "\"", Suggestion(word, words));
+    if (!Lists(words, word))
+      entry.Refuse("a sampler has no \"", word, "\"", Suggestion(word, words));
     if (v1::Sampler::Addressing_IsValid(position)) {
       sampler.set_addressing(static_cast<v1::Sampler::Addressing>(position));
     }
@@ -155,12 +159,16 @@ class ArgumentReader {
                   "its name alone, and compute with it in the kernel");
   }
 
-  ArgumentSpec ReadCall(const std::string& text, const std::string& head, std::string inside) const {
+  ArgumentSpec ReadCall(const std::string& text, const std::string& head,
+                        std::string inside) const {
     if (head == "local") return {.kind = ArgumentSpec::Kind::kLocal, .value = Parse(inside)};
     if (head == "sampler") {
-      return {.kind = ArgumentSpec::Kind::kSampler, .sampler = ReadSampler(entry_, inside), .text = text};
+      return {.kind = ArgumentSpec::Kind::kSampler,
+              .sampler = ReadSampler(entry_, inside),
+              .text = text};
     }
-    if (head == "offset") entry_.Refuse("an offset needs a type; did you mean \"int(", text, ")\"?");
+    if (head == "offset")
+      entry_.Refuse("an offset needs a type; did you mean \"int(", text, ")\"?");
     const DataType type = OrThrow(At(entry_.where(), FindType(head, workload_.structs)));
     if (const BufferSpec* scalar = FindScalar(std::string(absl::StripAsciiWhitespace(inside)))) {
       const std::string own = scalar->traits.has_record() ? scalar->traits.record().name()
@@ -170,20 +178,23 @@ class ArgumentReader {
     }
     if (!type.is_scalar()) return ReadPacked(text, type.record, inside);
 
-    ArgumentSpec argument{.kind = ArgumentSpec::Kind::kScalar, .type = type.record.fields(0).type()};
+    ArgumentSpec argument{.kind = ArgumentSpec::Kind::kScalar,
+                          .type = type.record.fields(0).type()};
     if (const auto piece = FindBracketed(inside, "offset", '(', ')')) {
       const auto buffer = std::ranges::find(workload_.buffers, piece->inside, &BufferSpec::name);
       if (buffer == workload_.buffers.end() || !buffer->traits.takes_offset()) {
         entry_.Refuse("\"", piece->inside, "\" is not a buffer that has offset = true");
       }
-      if (ElementOf(argument.type).is_float()) entry_.Refuse("an offset is an integer, not a ", head);
+      if (ElementOf(argument.type).is_float())
+        entry_.Refuse("an offset is an integer, not a ", head);
       return {.kind = ArgumentSpec::Kind::kOffset,
               .name = buffer->name,
               .type = argument.type,
               .offset = ReadLinear(entry_, inside, *piece, names_),
               .text = text};
     }
-    if (const auto bits = LargeUnsignedAsLong(inside); bits && argument.type == v1::ELEMENT_TYPE_ULONG) {
+    if (const auto bits = LargeUnsignedAsLong(inside);
+        bits && argument.type == v1::ELEMENT_TYPE_ULONG) {
       argument.type = v1::ELEMENT_TYPE_LONG;
       inside = *bits;
     }
@@ -196,7 +207,8 @@ class ArgumentReader {
     ArgumentSpec argument{.kind = ArgumentSpec::Kind::kPacked, .record = record};
     argument.text = text + record.SerializeAsString();
     const Formula list = Parse("[" + inside + "]");
-    if (list.expression.root().op != expr::Op::kMakeList) entry_.Refuse("separate the values with commas");
+    if (list.expression.root().op != expr::Op::kMakeList)
+      entry_.Refuse("separate the values with commas");
     for (const expr::Expression& item : list.expression.Operands()) {
       argument.members.push_back({item, list.where});
     }
@@ -260,7 +272,8 @@ std::optional<CountSpec> ReadCount(const TomlEntry& entry, const std::vector<std
       entry.Refuse("a count is an integer, which buffer ", buffer.name, " does not hold");
     }
     if (buffer.first_extent || buffer.valid || buffer.any_order) {
-      entry.Refuse("buffer ", buffer.name, " holds a count, so its own size and order must be fixed");
+      entry.Refuse("buffer ", buffer.name,
+                   " holds a count, so its own size and order must be fixed");
     }
     return CountSpec{buffer.name, entry.ParseText(piece->inside, names),
                      ReadLinear(entry, text, *piece, names)};

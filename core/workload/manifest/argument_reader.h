@@ -18,8 +18,8 @@ namespace hone {
 ArgumentSpec ReadArgument(const TomlEntry& entry, const std::vector<std::string>& names,
                           const Workload& workload, const Strategy& strategy);
 
-// Reads an expression that uses one element of one of `buffers`, as "count[0]" does. Gives nothing if
-// it indexes none of them.
+// Reads an expression that uses one element of one of `buffers`, as "count[0]" does. Gives nothing
+// if it indexes none of them.
 std::optional<CountSpec> ReadCount(const TomlEntry& entry, const std::vector<std::string>& names,
                                    const std::vector<BufferSpec>& buffers);
 

@@ -79,7 +79,8 @@ BandsSpec ReadBands(const TomlEntry& table, const Workload& workload) {
   CheckBandsNameIsFree(table, workload);
   for (const BufferSpec& buffer : workload.buffers) {
     if (!buffer.valid && !buffer.any_order && !buffer.traits.has_image()) continue;
-    table.Refuse("buffer ", buffer.name, " cannot be cut into bands, since it has valid, order or image");
+    table.Refuse("buffer ", buffer.name,
+                 " cannot be cut into bands, since it has valid, order or image");
   }
   for (const Strategy& strategy : workload.strategies) {
     if (strategy.prepare.empty()) continue;

@@ -5,9 +5,9 @@
 #include "core/base/digest.h"
 #include "core/base/spelling.h"
 #include "core/exchange/toml.h"
+#include "core/workload/data/image_format.h"
 #include "core/workload/manifest/argument_reader.h"
 #include "core/workload/planning/planner.h"
-#include "core/workload/data/image_format.h"
 
 namespace hone {
 namespace {
@@ -45,7 +45,8 @@ void ReadStructs(const TomlEntry& table, Workload& workload) {
       CheckIdentifier(member);
       OrThrow(At(member.where(), AddMember(member.key(), member.String(), workload.structs, type)));
     }
-    if (type.record.fields().empty()) definition.Refuse("struct ", definition.key(), " has no fields");
+    if (type.record.fields().empty())
+      definition.Refuse("struct ", definition.key(), " has no fields");
     workload.structs.push_back(std::move(type));
   }
 }
@@ -91,8 +92,10 @@ void ReadImage(const TomlEntry& table, const TomlEntry& entry, BufferSpec& buffe
   }
   const int channel_count = channels.size() > 4 ? 1 : static_cast<int>(channels.size());
   const Element& element = ElementOf(buffer.type);
-  if (HoldsStructs(buffer.traits) || element.size_bytes == 8 || (lanes != 1 && lanes != channel_count)) {
-    entry.Refuse("the type of an image with the channels ", channels, " is a scalar of up to 32 bits",
+  if (HoldsStructs(buffer.traits) || element.size_bytes == 8 ||
+      (lanes != 1 && lanes != channel_count)) {
+    entry.Refuse("the type of an image with the channels ", channels,
+                 " is a scalar of up to 32 bits",
                  channel_count > 1 ? absl::StrCat(", or a vector of ", channel_count) : "");
   }
   const size_t dimensions = buffer.shape.size() - (lanes > 1 ? 1 : 0);
@@ -118,23 +121,27 @@ void ReadTraits(const TomlEntry& table, BufferSpec& buffer) {
   traits.set_partial(is_set("partial") && buffer.role == v1::BUFFER_ROLE_OUT);
   if (const std::optional<TomlEntry> image = table.Find("image")) ReadImage(table, *image, buffer);
   if (is_set("normalized")) {
-    if (!traits.has_image() || ElementOf(buffer.type).is_float() || ElementOf(buffer.type).size_bytes > 2) {
+    if (!traits.has_image() || ElementOf(buffer.type).is_float() ||
+        ElementOf(buffer.type).size_bytes > 2) {
       table.Refuse("only an image of 8-bit or 16-bit integers can be normalized");
     }
     traits.mutable_image()->set_normalized(true);
   }
   if (const std::optional<TomlEntry> order = table.Find("order")) {
-    if (order->String() != "any" && order->String() != "fixed") order->Refuse(R"(order is "any" or "fixed")");
+    if (order->String() != "any" && order->String() != "fixed")
+      order->Refuse(R"(order is "any" or "fixed")");
     buffer.any_order = order->String() == "any";
   }
   if (traits.constant() && buffer.role != v1::BUFFER_ROLE_IN) {
     table.Refuse(subject, " is written, so it cannot be constant");
   }
-  if (traits.takes_offset() && traits.has_image()) table.Refuse(subject, " is an image, so it has no offset");
+  if (traits.takes_offset() && traits.has_image())
+    table.Refuse(subject, " is an image, so it has no offset");
   if (!buffer.is_output() && (is_set("partial") || buffer.any_order || table.Find("valid"))) {
     table.Refuse(subject, " is not an output, so it takes no valid, order or partial");
   }
-  if ((buffer.any_order || table.Find("valid")) && buffer.shape.size() == (traits.has_record() ? 1 : 0)) {
+  if ((buffer.any_order || table.Find("valid")) &&
+      buffer.shape.size() == (traits.has_record() ? 1 : 0)) {
     table.Refuse(subject, " has no extent for valid or order to apply to");
   }
   if (traits.partial() && buffer.any_order && !table.Find("valid")) {
@@ -150,10 +157,12 @@ class DataFileReader {
   std::optional<DataFile> Read(const std::optional<TomlEntry>& entry, const BufferSpec& buffer) {
     if (!entry) return std::nullopt;
     const std::string path = entry->String();
-    const auto file = files_.Share(OrThrow(At(entry->where(), files_.Read(path, kMaxWorkloadBytes))));
-    NpyArray array = OrThrow(At(absl::StrCat(entry->where(), ": ", path),
-                                HoldsStructs(buffer.traits) ? ParseNpy(file, buffer.traits.record())
-                                                            : ParseNpy(file, ElementOf(buffer.type))));
+    const auto file =
+        files_.Share(OrThrow(At(entry->where(), files_.Read(path, kMaxWorkloadBytes))));
+    NpyArray array =
+        OrThrow(At(absl::StrCat(entry->where(), ": ", path),
+                   HoldsStructs(buffer.traits) ? ParseNpy(file, buffer.traits.record())
+                                               : ParseNpy(file, ElementOf(buffer.type))));
     total_bytes_ += std::ssize(array.bytes);  // Each use of a file has its own copy.
     OrThrow(At(entry->where(), CheckBundleSize(0, total_bytes_)));
     return DataFile{.path = path, .digest = Digest(array.bytes), .array = std::move(array)};
@@ -206,7 +215,8 @@ BufferSpec ReadBuffer(const TomlEntry& table, const Workload& workload, DataFile
   return buffer;
 }
 
-void ReadBuffers(const TomlEntry& table, bool has_datasets, Workload& workload, DataFileReader& data) {
+void ReadBuffers(const TomlEntry& table, bool has_datasets, Workload& workload,
+                 DataFileReader& data) {
   const std::vector<TomlEntry> members = table.Members();
   for (const TomlEntry& member : members) {
     workload.buffers.push_back(ReadBuffer(member, workload, data));
@@ -237,7 +247,8 @@ BufferSpec ReadScalar(const TomlEntry& table, const Workload& workload) {
       workload.default_sizes.contains(table.key())) {
     table.Refuse(table.key(), " is already the name of a buffer or a size");
   }
-  if (std::ranges::any_of(workload.buffers, [](const auto& spec) { return spec.expected.has_value(); })) {
+  if (std::ranges::any_of(workload.buffers,
+                          [](const auto& spec) { return spec.expected.has_value(); })) {
     table.Refuse("checks draw scalar ", table.key(), " anew, so no expected data can be right; ",
                  "give the workload a [reference]");
   }
@@ -249,7 +260,8 @@ BufferSpec ReadScalar(const TomlEntry& table, const Workload& workload) {
     const std::string text = entry.Literal().Text();
     BufferSpec field{.fills = {ParseFill(entry, text, names)}};
     if (ElementOf(record.fields(k++).type()).is_float() && !field.has_random_fill()) {
-      field.fills[0] = ParseFill(entry, absl::StrCat("((", text, ") or 1) * uniform(0.5, 1)"), names);
+      field.fills[0] =
+          ParseFill(entry, absl::StrCat("((", text, ") or 1) * uniform(0.5, 1)"), names);
     }
     scalar.fills.push_back(field.fills[0]);
   }
@@ -279,11 +291,13 @@ Dataset ReadDataset(const TomlEntry& table, const Workload& workload, DataFileRe
     dataset.files[k] = data.Read(file, buffer);
     const DataFile* used = InputFile(workload, &dataset, k);
     if (used == nullptr && buffer.is_input() && buffer.fills.empty()) {
-      files.Refuse("dataset ", dataset.name, " has no file for ", buffer.name, ", which has no fill");
+      files.Refuse("dataset ", dataset.name, " has no file for ", buffer.name,
+                   ", which has no fill");
     }
     const auto uses_device = [](const Formula& extent) { return UsesDevice(extent.expression); };
     if (used == nullptr || std::ranges::any_of(buffer.shape, uses_device)) continue;
-    OrThrow(At(absl::StrCat(table.where(), ": in dataset ", dataset.name), MatchData(buffer, *used, fixed)));
+    OrThrow(At(absl::StrCat(table.where(), ": in dataset ", dataset.name),
+               MatchData(buffer, *used, fixed)));
   }
   return dataset;
 }
@@ -300,7 +314,8 @@ void ReadData(const TomlEntry& root, Workload& workload, Files& files) {
       (text.ok() ? TomlEntry(constants, "the file", origin) : root).Find("datasets");
   const std::vector<TomlEntry> listed = datasets ? datasets->Members() : std::vector<TomlEntry>();
 
-  if (const std::optional<TomlEntry> structs = root.Find("structs")) ReadStructs(*structs, workload);
+  if (const std::optional<TomlEntry> structs = root.Find("structs"))
+    ReadStructs(*structs, workload);
   DataFileReader data(files);
   ReadBuffers(root.Require("buffers"), !listed.empty(), workload, data);
   if (const std::optional<TomlEntry> scalars = root.Find("scalars")) {
@@ -308,7 +323,8 @@ void ReadData(const TomlEntry& root, Workload& workload, Files& files) {
       workload.scalars.push_back(ReadScalar(member, workload));
     }
   }
-  for (const TomlEntry& member : listed) workload.datasets.push_back(ReadDataset(member, workload, data));
+  for (const TomlEntry& member : listed)
+    workload.datasets.push_back(ReadDataset(member, workload, data));
   if (listed.empty() || !NeedsData(workload)) return;
 
   // The default sizes must be ones that can be checked.

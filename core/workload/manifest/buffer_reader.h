@@ -18,8 +18,8 @@ inline constexpr const char* kConstantsFile = ".hone-constants";
 // Reads the structs, buffers, scalars and datasets of a workload that has its sizes.
 void ReadData(const TomlEntry& root, Workload& workload, Files& files);
 
-// Reads the name, type and shape, which all kinds of buffer have. The first extent may use an element
-// of one of `counts`.
+// Reads the name, type and shape, which all kinds of buffer have. The first extent may use an
+// element of one of `counts`.
 BufferSpec ReadLayout(const TomlEntry& table, const std::vector<std::string>& names,
                       const Workload& workload, const std::vector<BufferSpec>& counts = {});
 

@@ -12,11 +12,11 @@
 #include "core/exchange/toml.h"
 #include "core/expr/work_limit.h"
 #include "core/workload/manifest/bands_reader.h"
+#include "core/workload/manifest/buffer_reader.h"
 #include "core/workload/manifest/strategy_reader.h"
 #include "core/workload/manifest/t1_reader.h"
 #include "core/workload/manifest/toml_entry.h"
 #include "core/workload/named_reference.h"
-#include "core/workload/manifest/buffer_reader.h"
 
 namespace hone {
 namespace {
@@ -130,7 +130,8 @@ std::string BasisOf(const Workload& workload) {
   digester.Add(workload.name, workload.default_sizes.size(), workload.buffers.size());
   for (const auto& [name, value] : workload.default_sizes) digester.Add(name);
   for (const BufferSpec& spec : workload.buffers) {
-    digester.Add(spec.name, spec.type, spec.role, spec.fills.empty() ? "" : spec.fills[0].expression.text(),
+    digester.Add(spec.name, spec.type, spec.role,
+                 spec.fills.empty() ? "" : spec.fills[0].expression.text(),
                  spec.file ? spec.file->digest : "", spec.expected ? spec.expected->digest : "",
                  text(spec.rtol), text(spec.atol), spec.shape.size());
     for (const Formula& extent : spec.shape) digester.Add(extent.expression.text());

@@ -9,10 +9,10 @@
 #include "core/base/digest.h"
 #include "core/base/spelling.h"
 #include "core/expr/lexer.h"
-#include "core/workload/source/build_options.h"
-#include "core/workload/source/inliner.h"
 #include "core/workload/manifest/argument_reader.h"
 #include "core/workload/manifest/buffer_reader.h"
+#include "core/workload/source/build_options.h"
+#include "core/workload/source/inliner.h"
 
 namespace hone {
 namespace {
@@ -100,27 +100,35 @@ void ReadOwnBuffers(const std::optional<TomlEntry>& table, v1::BufferRole role,
                     const std::vector<std::string>& names, const Workload& workload,
                     Strategy& strategy) {
   if (!table) return;
-  std::vector<BufferSpec>& own = role == v1::BUFFER_ROLE_SCRATCH ? strategy.scratch : strategy.prepared;
+  std::vector<BufferSpec>& own =
+      role == v1::BUFFER_ROLE_SCRATCH ? strategy.scratch : strategy.prepared;
   for (const TomlEntry& member : table->Members()) {
     member.ExpectKeys({"type", "shape"});
-    if (Has(NamesOf(workload.buffers), member.key()) || Has(NamesOf(strategy.scratch), member.key())) {
+    if (Has(NamesOf(workload.buffers), member.key()) ||
+        Has(NamesOf(strategy.scratch), member.key())) {
       member.Refuse(member.key() + " is already a buffer's name");
     }
-    if (Has(NamesOf(workload.scalars), member.key())) member.Refuse(member.key() + " is already a scalar's name");
+    if (Has(NamesOf(workload.scalars), member.key()))
+      member.Refuse(member.key() + " is already a scalar's name");
     own.push_back(ReadLayout(member, names, workload, strategy.prepared));
     own.back().role = role;
   }
 }
 
 // What is prepared must hold for all of an operation's runs.
-void RequireOnlyConstants(const TomlEntry& table, const LaunchSpec& launch, const Workload& workload) {
+void RequireOnlyConstants(const TomlEntry& table, const LaunchSpec& launch,
+                          const Workload& workload) {
   for (const ArgumentSpec& argument : launch.arguments) {
     if (argument.kind == ArgumentSpec::Kind::kCallersScalar) {
-      table.Refuse("scalar ", argument.name, " may change at each call, so preparing cannot use it");
+      table.Refuse("scalar ", argument.name,
+                   " may change at each call, so preparing cannot use it");
     }
     for (const BufferSpec& buffer : workload.buffers) {
-      if (buffer.traits.constant() || (argument.name != buffer.name && !argument.MayBe(buffer.name))) continue;
-      table.Refuse("preparing cannot use buffer ", buffer.name, ", since it is not an input with constant = true");
+      if (buffer.traits.constant() ||
+          (argument.name != buffer.name && !argument.MayBe(buffer.name)))
+        continue;
+      table.Refuse("preparing cannot use buffer ", buffer.name,
+                   ", since it is not an input with constant = true");
     }
   }
 }
@@ -128,7 +136,8 @@ void RequireOnlyConstants(const TomlEntry& table, const LaunchSpec& launch, cons
 void CheckPreparedAreFilled(const Strategy& strategy) {
   const auto first_use = [&](const std::string& buffer) {
     return std::ranges::find_if(strategy.prepare, [&](const LaunchSpec& launch) {
-      return std::ranges::any_of(launch.arguments, [&](const auto& each) { return each.MayBe(buffer); });
+      return std::ranges::any_of(launch.arguments,
+                                 [&](const auto& each) { return each.MayBe(buffer); });
     });
   };
   for (const BufferSpec& buffer : strategy.prepared) {
@@ -136,15 +145,17 @@ void CheckPreparedAreFilled(const Strategy& strategy) {
       throw Invalid(buffer.where, ": no launch in [[strategies.prepare]] fills ", buffer.name);
     }
     if (buffer.first_extent && first_use(buffer.first_extent->buffer) >= first_use(buffer.name)) {
-      throw Invalid(buffer.where, ": the shape of ", buffer.name, " uses ", buffer.first_extent->buffer,
+      throw Invalid(buffer.where, ": the shape of ", buffer.name, " uses ",
+                    buffer.first_extent->buffer,
                     ", so an earlier launch than its own must write that");
     }
   }
 }
 
 // Reads all but the name, parameters and constraints, which the strategy has already.
-Strategy ReadKernels(Strategy strategy, const TomlEntry& table, const std::vector<std::string>& names,
-                     const Workload& workload, Files& files) {
+Strategy ReadKernels(Strategy strategy, const TomlEntry& table,
+                     const std::vector<std::string>& names, const Workload& workload,
+                     Files& files) {
   const TomlEntry source = table.Require("source");
   strategy.source = OrThrow(At(source.where(), InlineIncludes(files, source.String())));
   if (const std::optional<TomlEntry> options = table.Find("options")) {
@@ -154,7 +165,8 @@ Strategy ReadKernels(Strategy strategy, const TomlEntry& table, const std::vecto
   ReadOwnBuffers(table.Find("scratch"), v1::BUFFER_ROLE_SCRATCH, names, workload, strategy);
   ReadOwnBuffers(table.Find("prepared"), v1::BUFFER_ROLE_PREPARED, names, workload, strategy);
   if (const std::optional<TomlEntry> prepare = table.Find("prepare")) {
-    if (strategy.prepared.empty()) prepare->Refuse("there is no [strategies.prepared.NAME] to fill");
+    if (strategy.prepared.empty())
+      prepare->Refuse("there is no [strategies.prepared.NAME] to fill");
     for (const TomlEntry& item : prepare->Items()) {
       strategy.prepare.push_back(ReadLaunch(item, names, workload, strategy));
       RequireOnlyConstants(item, strategy.prepare.back(), workload);
@@ -174,7 +186,8 @@ Strategy ReadKernels(Strategy strategy, const TomlEntry& table, const std::vecto
 }  // namespace
 
 Strategy ReadStrategy(const TomlEntry& table, const Workload& workload, Files& files) {
-  table.ExpectKeys({"name", "source", "options", "constraints", "params", "scratch", "launches", "prepared", "prepare"});
+  table.ExpectKeys({"name", "source", "options", "constraints", "params", "scratch", "launches",
+                    "prepared", "prepare"});
   Strategy strategy{.name = ReadName(table)};
   std::vector<std::string> names = FixedNames(workload.default_sizes);
   if (const std::optional<TomlEntry> params = table.Find("params")) {
@@ -183,7 +196,8 @@ Strategy ReadStrategy(const TomlEntry& table, const Workload& workload, Files& f
       if (member.key() == "constraints") {
         member.Refuse("constraints must come before the header [strategies.params]");
       }
-      if (Has(NamesOf(workload.scalars), member.key())) member.Refuse(member.key() + " is already a scalar's name");
+      if (Has(NamesOf(workload.scalars), member.key()))
+        member.Refuse(member.key() + " is already a scalar's name");
       strategy.parameters.push_back(ReadParameter(member, fixed_names));
       names.push_back(member.key());
     }
@@ -210,7 +224,8 @@ Strategy ReadStrategy(const TomlEntry& table, const Workload& workload, Files& f
 
 Strategy ReadReference(const TomlEntry& table, const Workload& workload, Files& files) {
   table.ExpectKeys({"source", "options", "scratch", "launches"});
-  return ReadKernels({.name = "reference"}, table, FixedNames(workload.default_sizes), workload, files);
+  return ReadKernels({.name = "reference"}, table, FixedNames(workload.default_sizes), workload,
+                     files);
 }
 
 std::string ReadName(const TomlEntry& table) {

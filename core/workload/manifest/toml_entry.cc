@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "absl/strings/ascii.h"
 #include "core/base/spelling.h"
 #include "core/expr/lexer.h"
-#include "absl/strings/ascii.h"
 
 namespace hone {
 namespace {

@@ -45,13 +45,17 @@ int64_t MostGroups(const v1::Plan& plan) {
 // A repeated launch keeps its first steps, since a later one may differ from the first.
 int64_t EarlyLaunchCount(const v1::Plan& plan) {
   constexpr int kKeptSteps = 3;
-  return std::ranges::count_if(plan.launches(), [](const v1::Launch& launch) { return launch.step() < kKeptSteps; });
+  return std::ranges::count_if(plan.launches(),
+                               [](const v1::Launch& launch) { return launch.step() < kKeptSteps; });
 }
 
 class Shrinker {
  public:
   Shrinker(const Study& study, const Candidate& candidate, SizedPlan full)
-      : study_(study), strategy_(study.StrategyOf(candidate)), resizer_(study, candidate, full.plan), best_(std::move(full)) {}
+      : study_(study),
+        strategy_(study.StrategyOf(candidate)),
+        resizer_(study, candidate, full.plan),
+        best_(std::move(full)) {}
 
   Miniatures Run() && {
     v1::Device fewer = best_.device;
@@ -148,7 +152,9 @@ class Shrinker {
       for (size_t k = first; k < std::min(order.size(), first + kMostHalvedTogether); ++k) {
         const auto& [name, size] = order[k];
         const int64_t smaller = sizes[name] = Halved(size);
-        if (smaller == size || (!CountsSteps(name) && (smaller < limit.size || IsOneTile(name, smaller)))) break;
+        if (smaller == size ||
+            (!CountsSteps(name) && (smaller < limit.size || IsOneTile(name, smaller))))
+          break;
         if (keep_ != Keep::kRemainders && !KeepsDivisors(KeptTiles(), study_.sizes(), sizes)) break;
         if (faithful() && !KeepsRelations(study_.sizes(), sizes)) continue;
         if (Try(sizes, best_.device, limit.groups)) return true;

@@ -6,8 +6,8 @@
 
 #include "absl/strings/str_join.h"
 #include "core/base/status.h"
-#include "core/expr/numbers.h"
 #include "core/base/workload_limits.h"
+#include "core/expr/numbers.h"
 #include "core/workload/data/record.h"
 
 namespace hone {
@@ -60,11 +60,13 @@ absl::StatusOr<v1::StoredCount> PlanCount(const CountSpec& spec, const expr::Lis
 absl::Status CheckIndex(const std::optional<CountSpec>& count, const std::vector<BufferSpec>& specs,
                         const expr::List& slots) {
   if (!count) return absl::OkStatus();
-  HONE_ASSIGN_OR_RETURN(const v1::Buffer holder,
-                        PlanBuffer(*std::ranges::find(specs, count->buffer, &BufferSpec::name), slots));
+  HONE_ASSIGN_OR_RETURN(
+      const v1::Buffer holder,
+      PlanBuffer(*std::ranges::find(specs, count->buffer, &BufferSpec::name), slots));
   HONE_ASSIGN_OR_RETURN(const int64_t index, count->index.Count(slots, 0));
   if (index < ElementCount(holder)) return absl::OkStatus();
-  return count->index.Error("is ", index, " but ", holder.name(), " has ", ElementCount(holder), " elements");
+  return count->index.Error("is ", index, " but ", holder.name(), " has ", ElementCount(holder),
+                            " elements");
 }
 
 absl::StatusOr<v1::Packed> PlanPacked(const ArgumentSpec& spec, const expr::List& slots) {
@@ -90,7 +92,8 @@ absl::StatusOr<std::string> ChooseBuffer(const ArgumentSpec& spec, const expr::L
   return spec.name;
 }
 
-absl::Status PlanArgument(const ArgumentSpec& spec, const expr::List& slots, v1::Argument& planned) {
+absl::Status PlanArgument(const ArgumentSpec& spec, const expr::List& slots,
+                          v1::Argument& planned) {
   using Kind = ArgumentSpec::Kind;
   if (spec.kind == Kind::kBuffer) {
     HONE_ASSIGN_OR_RETURN(const std::string buffer, ChooseBuffer(spec, slots));
@@ -154,7 +157,8 @@ absl::Status PlanLaunches(const std::vector<LaunchSpec>& specs, const expr::List
     }
     HONE_ASSIGN_OR_RETURN(const int64_t count, spec.repeat->Count(slots, 0));
     if (count > kMaxLaunches || (total += count - 1) > kMaxLaunches) {
-      return spec.repeat->Error("is ", count, ", but a run has at most ", kMaxLaunches, " launches");
+      return spec.repeat->Error("is ", count, ", but a run has at most ", kMaxLaunches,
+                                " launches");
     }
     expr::List with_step = slots;
     with_step.emplace_back();
@@ -172,10 +176,13 @@ bool NeedsVersionOne(const v1::Plan& plan) {
       return argument.kind_case() > v1::Argument::kScalar;
     });
   };
-  const auto in_band = [&](const v1::Band& band) { return std::ranges::any_of(band.launches(), has_new_argument); };
+  const auto in_band = [&](const v1::Band& band) {
+    return std::ranges::any_of(band.launches(), has_new_argument);
+  };
   return !plan.scalars().empty() || !plan.prepared().empty() ||
          std::ranges::any_of(plan.buffers(), &v1::Buffer::has_image) ||
-         std::ranges::any_of(plan.launches(), has_new_argument) || std::ranges::any_of(plan.bands(), in_band);
+         std::ranges::any_of(plan.launches(), has_new_argument) ||
+         std::ranges::any_of(plan.bands(), in_band);
 }
 
 }  // namespace
@@ -235,7 +242,8 @@ absl::Status MatchData(const BufferSpec& spec, const DataFile& data, const expr:
   if (found == shape) return absl::OkStatus();
   return Invalid(spec.where, ": ", data.path, " has the shape [",
                  absl::StrJoin(data.array.shape, ", "), "] but buffer ", spec.name, " has [",
-                 absl::StrJoin(buffer.shape(), ", "), "] at these sizes; data from a file is never resized");
+                 absl::StrJoin(buffer.shape(), ", "),
+                 "] at these sizes; data from a file is never resized");
 }
 
 absl::Status MatchData(const Workload& workload, const Dataset* dataset, const expr::List& slots) {
@@ -245,7 +253,8 @@ absl::Status MatchData(const Workload& workload, const Dataset* dataset, const e
       HONE_RETURN_IF_ERROR(MatchData(spec, *file, slots));
     } else if (spec.is_input() && spec.fills.empty()) {
       return Invalid("no dataset of ", workload.name, " has these sizes, and buffer ", spec.name,
-                     " has no fill; it has the datasets ", absl::StrJoin(NamesOf(workload.datasets), ", "));
+                     " has no fill; it has the datasets ",
+                     absl::StrJoin(NamesOf(workload.datasets), ", "));
     }
     if (spec.expected) HONE_RETURN_IF_ERROR(MatchData(spec, *spec.expected, slots));
   }
@@ -303,21 +312,24 @@ absl::Status CompletePlan(const Workload& workload, const expr::List& slots, v1:
 }
 
 int WrittenLaunchCount(const v1::Plan& plan) {
-  return static_cast<int>(std::max<int64_t>(1, std::ranges::count(plan.launches(), 0, &v1::Launch::step)) +
-                          std::ranges::count(plan.prepare(), 0, &v1::Launch::step));
+  return static_cast<int>(
+      std::max<int64_t>(1, std::ranges::count(plan.launches(), 0, &v1::Launch::step)) +
+      std::ranges::count(plan.prepare(), 0, &v1::Launch::step));
 }
 
 int64_t ValueOf(const v1::StoredCount& count, const Element& element, const std::byte* stored) {
   double number = 0;
   element.Decode(stored, {&number, 1});
-  const double value = number * static_cast<double>(count.factor()) + static_cast<double>(count.base());
+  const double value =
+      number * static_cast<double>(count.factor()) + static_cast<double>(count.base());
   return std::abs(value) < 0x1p53 ? static_cast<int64_t>(value) : INT64_MAX;
 }
 
 absl::StatusOr<v1::Buffer> WithFirstExtent(v1::Buffer buffer, int64_t extent) {
   if (extent < 0 || extent > kMaxBufferBytes / buffer.size_bytes()) {
-    return Invalid(buffer.first_extent().buffer(), "[", buffer.first_extent().index(), "] gives prepared buffer ",
-                   buffer.name(), " an extent of ", extent, "; was that count written?");
+    return Invalid(buffer.first_extent().buffer(), "[", buffer.first_extent().index(),
+                   "] gives prepared buffer ", buffer.name(), " an extent of ", extent,
+                   "; was that count written?");
   }
   buffer.set_shape(0, std::max<int64_t>(extent, 1));
   buffer.set_size_bytes(buffer.size_bytes() * buffer.shape(0));

@@ -12,7 +12,8 @@ namespace hone {
 
 // Evaluates the buffer's shape and size.
 absl::StatusOr<v1::Buffer> PlanBuffer(const BufferSpec& spec, const expr::List& slots);
-// Plans a workload's buffer or scalar with all that its checks need. With `is_uploaded`, it has no fills.
+// Plans a workload's buffer or scalar with all that its checks need. With `is_uploaded`, it has no
+// fills.
 absl::StatusOr<worker::BufferSetup> PlanSetup(const BufferSpec& spec, const expr::List& slots,
                                               bool is_uploaded);
 // Fails unless the file has the buffer's shape.
@@ -38,7 +39,8 @@ int WrittenLaunchCount(const v1::Plan& plan);
 // Returns the number that `count` describes, given the bytes of the element that it names, or
 // INT64_MAX if that overflows.
 int64_t ValueOf(const v1::StoredCount& count, const Element& element, const std::byte* stored);
-// Returns a buffer that has `first_extent` at its real size, or fails if that is negative or too large.
+// Returns a buffer that has `first_extent` at its real size, or fails if that is negative or too
+// large.
 absl::StatusOr<v1::Buffer> WithFirstExtent(v1::Buffer buffer, int64_t extent);
 
 }  // namespace hone

@@ -46,13 +46,15 @@ absl::StatusOr<SizedPlan> Resizer::PlanAt(const Sizes& sizes, const v1::Device& 
   const expr::List fixed = FixedValues(sizes, device);
   const absl::Status fit = MatchData(workload, study_.dataset(), fixed);
   if (NeedsData(workload)) HONE_RETURN_IF_ERROR(fit);
-  SizedPlan sized{.sizes = sizes, .device = device,
+  SizedPlan sized{.sizes = sizes,
+                  .device = device,
                   .uses_files = NeedsData(workload) || (fit.ok() && sizes == study_.sizes())};
   HONE_ASSIGN_OR_RETURN(sized.plan, PlanStrategy(strategy_, SlotsAt(sizes, device)));
   HONE_RETURN_IF_ERROR(CompletePlan(workload, fixed, sized.plan));
   for (size_t k = 0; k < workload.buffers.size(); ++k) {
     const bool is_uploaded = sized.uses_files && study_.FileOf(k) != nullptr;
-    HONE_ASSIGN_OR_RETURN(sized.buffers.emplace_back(), PlanSetup(workload.buffers[k], fixed, is_uploaded));
+    HONE_ASSIGN_OR_RETURN(sized.buffers.emplace_back(),
+                          PlanSetup(workload.buffers[k], fixed, is_uploaded));
   }
   return sized;
 }

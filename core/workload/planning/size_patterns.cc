@@ -49,7 +49,8 @@ std::set<int64_t> NumbersOf(const Workload& workload, const Strategy& strategy) 
   AddNumbers(strategy.source, numbers);
   AddNumbers(strategy.options, numbers);
   const auto add = [&](const Formula& formula) { AddNumbers(formula.expression.text(), numbers); };
-  for (const std::vector<BufferSpec>* buffers : {&workload.buffers, &strategy.scratch, &strategy.prepared}) {
+  for (const std::vector<BufferSpec>* buffers :
+       {&workload.buffers, &strategy.scratch, &strategy.prepared}) {
     for (const BufferSpec& buffer : *buffers) {
       std::ranges::for_each(buffer.shape, add);
       std::ranges::for_each(buffer.fills, add);

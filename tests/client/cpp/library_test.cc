@@ -3,6 +3,7 @@
 #include "client/cpp/bindings.h"
 #include "client/cpp/plain_json.h"
 #include "client/cpp/study_cache.h"
+#include "core/workload/data/element.h"
 #include "gmock/gmock.h"
 #include "tests/runtime/plans.h"
 
@@ -25,17 +26,19 @@ TEST(PlainJson, GivesNullsSecondsAndWords) {
   EXPECT_TRUE(trial["samples"][0]["joules"].is_null());
 }
 
-TEST(BindMemory, OrdersTheHostsBuffersAndRefusesUnfitOnes) {
+TEST(BindCall, OrdersTheHostsBuffersAndRefusesUnfitOnes) {
   const v1::Plan plan = SixTimes("", 4);
-  const std::vector<v1::Buffer> buffers(plan.buffers().begin(), plan.buffers().end());
+  const Parameters parameters(plan);
+  runtime::CallValues values;
   std::array<float, 8> data{};
   float* const low = data.data();
   float* const high = low + 4;
-  EXPECT_EQ(BindMemory(buffers, {{"y", low, 4}, {"x", high, 4}})[1], static_cast<void*>(low));
+  EXPECT_EQ(BindCall(parameters, {{"y", low, 4}, {"x", high, 4}}, values)[1],
+            static_cast<void*>(low));
 
   const auto refusal = [&](List<HostBinding> bindings) -> std::string {
     try {
-      BindMemory(buffers, bindings);
+      BindCall(parameters, bindings, values);
     } catch (const Error& error) {
       return error.code() == Error::Code::kBadInput ? error.what() : "another code";
     }
@@ -47,6 +50,35 @@ TEST(BindMemory, OrdersTheHostsBuffersAndRefusesUnfitOnes) {
   EXPECT_THAT(refusal({{"x", low, 4}, {"y", low + 3, 4}}), HasSubstr("share memory"));
   EXPECT_THAT(refusal({{"x", low, 4}, {"y", static_cast<const float*>(high), 4}}),
               HasSubstr("const"));
+}
+
+// Gives the scalar as a kernel would get it, or else the refusal.
+template <typename T>
+std::string Passed(v1::ElementType type, const T& value) try {
+  Parameters parameters;
+  v1::Buffer& scalar = parameters.scalars.emplace_back();
+  scalar.set_name("s");
+  scalar.set_type(type);
+  scalar.set_size_bytes(ElementOf(type).size_bytes);
+  runtime::CallValues values;
+  BindCall(parameters, {HostBinding("s", value)}, values);
+  return ElementOf(type).Text(values.scalars.data());
+} catch (const Error& error) {
+  return error.what();
+}
+
+TEST(BindCall, ConvertsANumberOnlyIfItKeepsItsMeaning) {
+  EXPECT_EQ(Passed(v1::ELEMENT_TYPE_FLOAT, 2), "2");
+  EXPECT_EQ(Passed(v1::ELEMENT_TYPE_HALF, 0.5), "0.5");
+  EXPECT_EQ(Passed(v1::ELEMENT_TYPE_CHAR, -128), "-128");
+  EXPECT_EQ(Passed(v1::ELEMENT_TYPE_ULONG, UINT64_MAX), "18446744073709551615");
+  EXPECT_THAT(Passed(v1::ELEMENT_TYPE_INT, 1.0),
+              HasSubstr("s has the type int, but is given a floating"));
+  EXPECT_THAT(Passed(v1::ELEMENT_TYPE_UINT, -1), HasSubstr("out of that range"));
+  EXPECT_THAT(Passed(v1::ELEMENT_TYPE_LONG, UINT64_MAX), HasSubstr("out of that range"));
+  EXPECT_THAT(Passed(v1::ELEMENT_TYPE_FLOAT, 1e300), HasSubstr("out of that range"));
+  EXPECT_THAT(Passed(v1::ELEMENT_TYPE_HALF, cl_half{0x3c00}), HasSubstr("pass a float"));
+  EXPECT_THAT(Passed(v1::ELEMENT_TYPE_FLOAT, cl_float2{}), HasSubstr("8 bytes in place of 4"));
 }
 
 TEST(StudyCache, DropsTheStudyThatWasUsedLongestAgo) {

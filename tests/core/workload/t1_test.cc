@@ -82,7 +82,7 @@ TEST(T1, LaunchesAsKttDoes) {
   EXPECT_EQ(plan.launches(0).arguments(2).scalar().integer(), 16777217);
   EXPECT_EQ(plan.buffers(0).role(), v1::BUFFER_ROLE_INOUT);
   EXPECT_EQ(plan.buffers(1).size_bytes(), 40);
-  EXPECT_EQ(Must(MakeStudy(T1()))->buffers()[1].fill(), "uniform(0, 2.5)");
+  EXPECT_EQ(Must(MakeStudy(T1()))->buffers()[1].fills(0), "uniform(0, 2.5)");
   EXPECT_EQ(Counted(T1()).candidate_count(), 16);
   EXPECT_EQ(NoticesOf(T1({{"float2", "float"}})),
             "t.json is read as T1 in KTT's dialect, since it has no ProblemSize");
@@ -104,7 +104,7 @@ TEST(T1, LaunchesAsKernelTunerDoesUnlessToldOtherwise) {
   EXPECT_THAT(plan.buffers(0).shape(), ElementsAre(1003));
   EXPECT_EQ(plan.build_options(),
             "-Dkernel_tuner=1 -Dgrid_size_x=((1000-1)/(block_size_x*TILE)+1) -Dblock_size_y=1");
-  EXPECT_EQ(Must(MakeStudy(bundle))->buffers()[1].fill(), "normal(0, 1)");
+  EXPECT_EQ(Must(MakeStudy(bundle))->buffers()[1].fills(0), "normal(0, 1)");
   EXPECT_EQ(Counted(bundle).candidate_count(), 14);  // The device holds no group of 512.
   EXPECT_THAT(NoticesOf(bundle), AllOf(HasSubstr("in Kernel Tuner's dialect"),
                                        HasSubstr("t.json:13: CompilerOptions are ignored")));

@@ -27,7 +27,7 @@ struct KernelUnderTest {
 
   WorkerSettings settings{.counter_program = HONE_COUNTER};
   std::shared_ptr<const Study> study;
-  mutable ManifestData data{study->workload()};
+  mutable ManifestData data{*study};
 
  private:
   static std::shared_ptr<const Study> StudyOf(const std::string& body, int64_t n, Edits edits,

@@ -109,6 +109,19 @@ TEST_P(Conformance, CopiesMemory) {
   EXPECT_THAT(ValuesOf(second), Each(0));
 }
 
+TEST_P(Conformance, CopiesThroughAnImage) {
+  const auto layout =
+      FromText<v1::Buffer>("type: ELEMENT_TYPE_FLOAT shape: [2, 3] image: {channels: 'r'}");
+  const Memory image = device_->AllocateImage(layout);
+  EXPECT_EQ(device_->FactsOf(image).image, device_->DescribeImage(layout));
+  const Memory buffer = Holding(Ramp());
+  EXPECT_EQ(device_->FactsOf(buffer).image, "");
+  queue_->Copy({buffer, 2 * sizeof(float)}, image, 6 * sizeof(float), {});
+  EXPECT_THAT(ValuesOf(image, 6), ElementsAre(3, 4, 5, 6, 7, 8));
+  queue_->Copy(image, {buffer, sizeof(float)}, 6 * sizeof(float), {});
+  EXPECT_THAT(ValuesOf(buffer, 3), ElementsAre(1, 3, 4));
+}
+
 TEST_P(Conformance, CallsAnAllocationThatCannotFitOutOfMemory) {
   try {
     const Memory memory = device_->Allocate(4 * device_->info().global_memory_bytes());
@@ -129,7 +142,7 @@ TEST_P(Conformance, RunsOneModuleAtManySizes) {
     std::vector<Memory> memory = {Holding(Ramp()), Holding(Ramp(0))};
     std::vector<Event> after;
     runner.Reserve(scratch, memory, after);
-    runner.Enqueue(*queue_, memory, after, nullptr);
+    runner.Enqueue(*queue_, memory, {}, after, nullptr);
     std::vector<float> expected = Ramp(6);
     std::fill(expected.begin() + static_cast<int>(count), expected.end(), 0);
     EXPECT_EQ(ValuesOf(memory[1]), expected);
@@ -143,7 +156,7 @@ TEST_P(Conformance, GivesLocalMemoryAndWorkGroups) {
   EXPECT_GE(module->Check(runner.plan()), 1000);
   EXPECT_TRUE(device_->CompleteBuild(*module, runner.plan()));
   const Memory x = Holding(Ramp());
-  runner.Enqueue(*queue_, {&x, 1}, {}, nullptr);
+  runner.Enqueue(*queue_, {&x, 1}, {}, {}, nullptr);
   EXPECT_THAT(ValuesOf(x, 8), ElementsAre(4, 3, 2, 1, 8, 7, 6, 5));
 }
 
@@ -151,7 +164,8 @@ TEST_P(Conformance, AWritePastAViewLandsInTheWhole) {
   const Memory whole = Holding(std::vector<float>(3 * kCount));
   const Memory view = device_->View(whole, kBytes, kBytes - 4, kBytes);
   PlanRunner(Compile(), Bind(plan_).value())
-      .Enqueue(*queue_, std::array{Holding(Ramp()), view, device_->Allocate(kBytes)}, {}, nullptr);
+      .Enqueue(*queue_, std::array{Holding(Ramp()), view, device_->Allocate(kBytes)}, {}, {},
+               nullptr);
   const std::vector<float> all = ValuesOf(whole, 3 * kCount);
   EXPECT_THAT((std::array{all[kCount - 1], all[kCount], all[2 * kCount - 1], all[2 * kCount]}),
               ElementsAre(0, 6, 6 * kCount, 0));
@@ -195,7 +209,7 @@ TEST_P(Conformance, HoldsLaunchesBackAndTimesThem) {
   stopwatch.Start();
   const Event hold = device_->MakeHostEvent();
   std::vector<Event> events;
-  runner.Enqueue(*queue_, memory, {&hold, 1}, &events);
+  runner.Enqueue(*queue_, memory, {}, {&hold, 1}, &events);
   queue_->Flush();
   EXPECT_EQ(device_->StateOf(events.at(1)), EventState::kPending);
   device_->Complete(hold);

@@ -78,14 +78,16 @@ struct Size {
 };
 
 // The value of one of the manifest's scalars. A number is converted to the scalar's type, unless it
-// would overflow or lose a fraction. A vector or a struct, such as a cl_float4, is passed as its bytes.
+// would overflow or lose a fraction. A vector or a struct, such as a cl_float4, is passed as its
+// bytes.
 struct Value {
   enum class Kind { kNone, kSigned, kUnsigned, kReal, kBytes };
 
   Value() = default;
   Value(const void* data, size_t size_bytes)
       : kind(Kind::kBytes),
-        bytes(static_cast<const unsigned char*>(data), static_cast<const unsigned char*>(data) + size_bytes) {}
+        bytes(static_cast<const unsigned char*>(data),
+              static_cast<const unsigned char*>(data) + size_bytes) {}
   template <typename T>
   explicit Value(const T& value) {
     static_assert(std::is_trivially_copyable_v<T> && !std::is_pointer_v<T> && !std::is_array_v<T>,
@@ -206,16 +208,16 @@ struct Options {
 };
 
 struct OperationOptions {
-  // Whether to keep the plan, and so the rounding, until Refresh(). Even so, a plan that turns out to
-  // be wrong is replaced.
+  // Whether to keep the plan, and so the rounding, until Refresh(). Even so, a plan that turns out
+  // to be wrong is replaced.
   bool frozen = false;
   // Whether to send the constants to the daemon, which stores them and finds a winner for them.
   bool tune_on_constants = false;
 };
 
-// A workload at fixed sizes with its constant inputs, and with all that its plan prepares from them.
-// It follows new winners, and prepares for each in the background before it swaps. It may outlive its
-// Client. Safe from any thread.
+// A workload at fixed sizes with its constant inputs, and with all that its plan prepares from
+// them. It follows new winners, and prepares for each in the background before it swaps. It may
+// outlive its Client. Safe from any thread.
 class Operation {
  public:
   Operation(Operation&& other) noexcept;
@@ -256,18 +258,19 @@ class Client {
   // Sends a last report. Does not wait for runs, which go on without it.
   ~Client();
 
-  // Enqueues the best plan, and says which that was. `arguments` has all of the manifest's buffers and
-  // scalars, and no output shares its memory with another. As in clEnqueueNDRangeKernel, the run starts
-  // after `wait_for`; `done`, unless null, gets an event that the caller must release; and the
-  // queue is not flushed. A CL_MEM_WRITE_ONLY output costs a copy, since plans may read theirs.
-  // Only a queue with CL_QUEUE_PROFILING_ENABLE gives the daemon timings. A plan that prepares does so at
-  // every call, and if a prepared size depends on the data, the call waits for that.
+  // Enqueues the best plan, and says which that was. `arguments` has all of the manifest's buffers
+  // and scalars, and no output shares its memory with another. As in clEnqueueNDRangeKernel, the
+  // run starts after `wait_for`; `done`, unless null, gets an event that the caller must release;
+  // and the queue is not flushed. A CL_MEM_WRITE_ONLY output costs a copy, since plans may read
+  // theirs. Only a queue with CL_QUEUE_PROFILING_ENABLE gives the daemon timings. A plan that
+  // prepares does so at every call, and if a prepared size depends on the data, the call waits for
+  // that.
   std::shared_ptr<const Choice> Run(cl_command_queue queue, std::string_view workload,
                                     List<Size> sizes, List<Binding> arguments,
                                     List<cl_event> wait_for = {}, cl_event* done = nullptr);
 
-  // Waits for `queue`, and prepares the best plan. `constants` has each input with `constant = true`.
-  // They are retained, and must not change while the operation lives.
+  // Waits for `queue`, and prepares the best plan. `constants` has each input with `constant =
+  // true`. They are retained, and must not change while the operation lives.
   Operation Prepare(cl_command_queue queue, std::string_view workload, List<Size> sizes,
                     List<Binding> constants, const OperationOptions& options = {});
 
