@@ -80,6 +80,7 @@ TEST(SpaceChoice, SaysWhyThereIsNoPlan) {
   auto bound = std::make_shared<Workload>(*ReadWorkload(
       Edited({{"\"scale\"", "\"bound\""}, {"shape = [\"n\"]", "shape = [1, \"n // 2\", 2]"}})));
   bound->buffers[0].file = DataFile{.array = {.shape = {4, 1, 2}}};
+  bound->reference.reset();
   const std::vector<ExportedStudy> winners = {
       WinnerWith(plain, 8, "64"), WinnerWith(by_device, 8, "64"), WinnerWith(bare, 8, "64"),
       WinnerWith(bound, 8, "64")};
@@ -93,8 +94,8 @@ TEST(SpaceChoice, SaysWhyThereIsNoPlan) {
                           {"bare", {{"n", 9}}, "gpu", false},
                           {"bare", {{"n", int64_t{1} << 60}}},
                           {"bound", {{"n", 9}}},
-                          {"bound", {{"n", 10}}},
-                          {"bound", {{"n", 4}}}}),
+                          {"bound", {{"n", 10}}, "gpu", false},
+                          {"bound", {{"n", 4}}, "gpu", false}}),
       ElementsAre("NEGATIVE_SIZE", "BAD_SIZES", "BAD_SIZES", ReferenceAt(winners[0], {{"n", 7}}),
                   ReferenceAt(winners[1], {{"n", 9}}), "NO_PLAN", "NO_PLAN", "BAD_SIZES",
                   StartsWith("NEIGHBOR"), "FIXED_SHAPE", "FIXED_SHAPE"));

@@ -21,6 +21,7 @@ uint64_t HashOf(const std::string& text) {
 
 std::string ArgumentText(const v1::Argument& argument) {
   if (argument.has_buffer()) return argument.buffer();
+  if (argument.has_callers_scalar()) return argument.callers_scalar();
   if (argument.has_local_bytes()) return absl::StrCat("local:", argument.local_bytes());
   const Element& element = ElementOf(argument.scalar().type());
   std::string bytes(element.size_bytes, '\0');
@@ -36,13 +37,15 @@ std::string ArgumentText(const v1::Argument& argument) {
 std::string PlanText(const v1::Plan& plan) {
   std::string text =
       absl::StrCat(" source:", HashOf(plan.source()), " options:", HashOf(plan.build_options()));
-  for (const auto* buffers : {&plan.buffers(), &plan.scratch()}) {
+  for (const auto* buffers : {&plan.buffers(), &plan.scratch(), &plan.prepared()}) {
     for (const v1::Buffer& buffer : *buffers) {
       absl::StrAppend(&text, " ", buffer.name(), ":", ElementOf(buffer.type()).name, ":",
                       buffer.size_bytes());
     }
   }
-  for (const v1::Launch& launch : plan.launches()) {
+  auto launches = plan.prepare();
+  launches.MergeFrom(plan.launches());
+  for (const v1::Launch& launch : launches) {
     absl::StrAppend(&text, " | ", launch.kernel());
     for (int d = 0; d < launch.global_size_size(); ++d) {
       absl::StrAppend(&text, " ", launch.global_size(d), "/",
@@ -64,8 +67,11 @@ std::optional<std::string> StudyPlan(const ExportedStudy& winner, Strategy strat
     }
   }
   const Workload& whole = *winner.workload;
-  const auto workload = std::make_shared<const Workload>(Workload{
-      .default_sizes = whole.default_sizes, .buffers = whole.buffers, .strategies = {strategy}});
+  const auto workload =
+      std::make_shared<const Workload>(Workload{.default_sizes = whole.default_sizes,
+                                                .buffers = whole.buffers,
+                                                .scalars = whole.scalars,
+                                                .strategies = {strategy}});
   const auto study = Study::Create(workload, sizes, winner.device);
   const std::optional<Candidate> candidate =
       study.ok() ? (*study)->Find(strategy.key, params) : std::nullopt;

@@ -23,6 +23,8 @@ static void PrintLaunch(const hone_plan* plan, const hone_launch* launch) {
     const hone_argument* argument = &launch->arguments[k];
     if (argument->kind == HONE_ARGUMENT_BUFFER) printf(" %s", plan->buffers[argument->index].name);
     if (argument->kind == HONE_ARGUMENT_SCRATCH) printf(" %s", plan->scratch[argument->index].name);
+    if (argument->kind == HONE_ARGUMENT_PREPARED) printf(" %s", plan->prepared[argument->index].name);
+    if (argument->kind == HONE_ARGUMENT_CALLERS_SCALAR) printf(" %s", plan->scalars[argument->index].name);
     if (argument->kind == HONE_ARGUMENT_LOCAL) printf(" local:%zu", argument->size_bytes);
     if (argument->kind != HONE_ARGUMENT_SCALAR) continue;
     printf(" =");
@@ -44,7 +46,14 @@ static void PrintPlan(const hone_plan* plan) {
          Hash(0, plan->build_options));
   PrintBuffers(plan->buffers, plan->buffer_count);
   PrintBuffers(plan->scratch, plan->scratch_count);
-  for (unsigned k = 0; k < plan->launch_count; ++k) PrintLaunch(plan, &plan->launches[k]);
+  PrintBuffers(plan->prepared, plan->prepared_count);
+  for (unsigned k = 0; k < plan->launch_count; ++k) {
+    for (unsigned step = 0; step < plan->launches[k].step_count; ++step) {
+      hone_launch room;
+      const hone_launch* launch = hone_launch_at(plan, &plan->launches[k], step, &room);
+      if (launch != NULL) PrintLaunch(plan, launch);
+    }
+  }
 }
 
 int main(void) {

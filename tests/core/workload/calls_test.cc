@@ -13,7 +13,8 @@ namespace {
 
 // `more` follows the strategy's launch, and `arguments` replace its last.
 Bundle WithCall(const std::string& arguments, const std::string& more = "", Edits edits = {}) {
-  edits.emplace_back("\"int(n)\"]", absl::StrCat(arguments, "]\n", more));
+  const std::string ending = absl::StrCat(arguments, "]\n", more);
+  edits.emplace_back("\"int(n)\"]", ending);
   return Edited(edits);
 }
 
@@ -22,10 +23,9 @@ v1::Plan PlanOfCall(const Bundle& bundle) {
   return Must(study->PlanOf(study->default_candidate()));
 }
 
+constexpr const char* kIn = R"(role = "in")";
+constexpr const char* kOut = R"(role = "out")";
 constexpr const char* kAlpha = "[scalars.alpha]\ntype = 'float'\nfill = '2.0'\n";
-
-Edits InputWith(const std::string& key) { return {{"role = \"in\"", "role = 'in'\n" + key}}; }
-Edits OutputWith(const std::string& key) { return {{"role = \"out\"", "role = 'out'\n" + key}}; }
 
 TEST(Calls, APlanWithoutThemKeepsVersionZero) {
   EXPECT_EQ(PlanOfCall(WithCall("'int(step)'", "repeat = 2")).version(), 0);
@@ -45,11 +45,11 @@ TEST(Calls, ARepeatedLaunchCountsItsStepsAndChoosesItsBuffers) {
 }
 
 TEST(Calls, AnOffsetMayBeScaledAndShifted) {
-  const v1::Offset offset =
-      PlanOfCall(WithCall("'long(4 * (offset( x ) + n) - 1)'", "", InputWith("offset = true")))
-          .launches(0)
-          .arguments(2)
-          .offset();
+  const v1::Offset offset = PlanOfCall(WithCall("'long(4 * (offset( x ) + n) - 1)'", "",
+                                                {{kIn, "role = 'in'\noffset = true"}}))
+                                .launches(0)
+                                .arguments(2)
+                                .offset();
   EXPECT_THAT((std::array{offset.factor(), offset.base()}), ElementsAre(4, 3999));
 }
 
@@ -66,17 +66,18 @@ TEST(Calls, AStructIsLaidOutAsInOpenCl) {
 
 TEST(Calls, EachNewKeyChangesTheStudyOrTheStrategy) {
   std::set<std::string> keys;
-  const std::vector<Bundle> bundles = {WithCall("'x'"),
-                                       WithCall("'null'"),
-                                       WithCall("'x'", "repeat = 2"),
-                                       WithCall("'x'", kAlpha),
-                                       WithCall("'alpha'", kAlpha),
-                                       WithCall("'sampler()'"),
-                                       WithCall("'sampler(linear)'"),
-                                       WithCall("'x'", "", InputWith("offset = true")),
-                                       WithCall("'x'", "", InputWith("image = true")),
-                                       WithCall("'x'", "", OutputWith("partial = true")),
-                                       WithCall("'x'", "", OutputWith("order = 'any'"))};
+  const std::vector<Bundle> bundles = {
+      WithCall("'x'"),
+      WithCall("'null'"),
+      WithCall("'x'", "repeat = 2"),
+      WithCall("'x'", kAlpha),
+      WithCall("'alpha'", kAlpha),
+      WithCall("'sampler()'"),
+      WithCall("'sampler(linear)'"),
+      WithCall("'x'", "", {{kIn, "role = 'in'\noffset = true"}}),
+      WithCall("'x'", "", {{kIn, "role = 'in'\nimage = true"}}),
+      WithCall("'x'", "", {{kOut, "role = 'out'\npartial = true"}}),
+      WithCall("'x'", "", {{kOut, "role = 'out'\norder = 'any'"}})};
   for (const Bundle& bundle : bundles) {
     const auto study = Must(MakeStudy(bundle));
     keys.insert(study->key() + study->workload().strategies[0].key);
@@ -87,7 +88,7 @@ TEST(Calls, EachNewKeyChangesTheStudyOrTheStrategy) {
 TEST(Calls, RefusesWhatCouldNotBeChecked) {
   const std::string table = "[strategies.prepared.p]\ntype = 'int'\nshape = [1]\n";
   const std::string prepare = table + "[[strategies.prepare]]\nkernel = 'k'\nglobal = [1]\n";
-  const Edits offset = InputWith("offset = true");
+  const Edits offset = {{kIn, "role = 'in'\noffset = true"}};
   const std::vector<std::pair<Bundle, std::string>> cases = {
       {WithCall("'alhpa'", kAlpha), R"(did you mean "alpha"?)"},
       {WithCall("'float(2 * alpha)'", kAlpha), "scalar alpha is known only at run time"},
@@ -111,11 +112,12 @@ TEST(Calls, RefusesWhatCouldNotBeChecked) {
            "'p'",
            prepare + "args = ['p', 'q']\n[strategies.prepared.q]\ntype = 'int'\nshape = ['p[0]']"),
        "an earlier launch than its own must write that"},
-      {WithCall("'x'", "", OutputWith("constant = true")), "cannot be constant"},
-      {WithCall("'x'", "", OutputWith("valid = 'x[0]'")), "a count is an integer"},
-      {WithCall("'x'", "", OutputWith("valid = 'n'")), "valid names an element of another buffer"},
-      {WithCall("'x'", "", InputWith("partial = true")), "is not an output"},
-      {WithCall("'x'", "", InputWith("image = 'rgb'")), "unknown channels"},
+      {WithCall("'x'", "", {{kOut, "role = 'out'\nconstant = true"}}), "cannot be constant"},
+      {WithCall("'x'", "", {{kOut, "role = 'out'\nvalid = 'x[0]'"}}), "a count is an integer"},
+      {WithCall("'x'", "", {{kOut, "role = 'out'\nvalid = 'n'"}}),
+       "valid names an element of another buffer"},
+      {WithCall("'x'", "", {{kIn, "role = 'in'\npartial = true"}}), "is not an output"},
+      {WithCall("'x'", "", {{kIn, "role = 'in'\nimage = 'rgb'"}}), "unknown channels"},
       {WithCall("'x'", "[datasets.d]\nfiles = {z = 'z.npy'}"), R"(unknown key "z" in files)"}};
   for (const auto& [bundle, message] : cases)
     EXPECT_THAT(ErrorOf(MakeStudy(bundle)), HasSubstr(message));

@@ -61,6 +61,19 @@ std::string NoticesOf(Bundle bundle) {
   return absl::StrJoin(Counted(std::move(bundle)).notices(), "\n");
 }
 
+TEST(T1, AScalarMayBeAVectorRawBytesOrRandom) {
+  const auto third = [](const char* type, const char* fill) {
+    return FirstPlan(T1({{"int32", type}, {R"("FillValue": 16777217)", fill}}))
+        .launches(0)
+        .arguments(2);
+  };
+  EXPECT_EQ(third("float2", R"("FillValue": 2)").packed().data(),
+            std::string("\0\0\0\x40\0\0\0\x40", 8));
+  EXPECT_EQ(third("custom", R"("FillType": "BinaryRaw", "DataSource": "raw.bin")").packed().data(),
+            T1().files.at("raw.bin"));
+  EXPECT_EQ(third("int32", R"("FillType": "Random", "FillValue": 9)").callers_scalar(), "arg2");
+}
+
 TEST(T1, KeepsEveryBitOfAUint64) {
   const v1::Plan plan = FirstPlan(T1({{"int32", "uint64"}, {"16777217", "18446744073709551613"}}));
   EXPECT_EQ(plan.launches(0).arguments(2).scalar().integer(), -3);
