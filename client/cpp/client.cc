@@ -20,7 +20,7 @@ struct Client::Parts {
 
 struct Operation::Parts {
   std::shared_ptr<library::ClientImpl> client;
-  library::OperationState state;
+  std::shared_ptr<library::ServedStudy> study;
 };
 
 Operation::Operation(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
@@ -31,17 +31,17 @@ Operation::~Operation() = default;
 std::shared_ptr<const Choice> Operation::Run(cl_command_queue queue, List<Binding> arguments,
                                              List<cl_event> wait_for, cl_event* done) {
   return ChoiceOf(library::TranslatingErrors(
-      [&] { return parts_->client->Run(queue, parts_->state, arguments, wait_for, done); }));
+      [&] { return parts_->client->Run(queue, *parts_->study, arguments, wait_for, done); }));
 }
 
 std::shared_ptr<const Choice> Operation::Lookup() {
-  library::TranslatingErrors([&] { parts_->client->Refresh(parts_->state, /*to_latest=*/false); });
-  return ChoiceOf(parts_->state.study->Current());
+  library::TranslatingErrors([&] { parts_->client->Refresh(*parts_->study, /*to_latest=*/false); });
+  return ChoiceOf(parts_->study->Current());
 }
 
 std::shared_ptr<const Choice> Operation::Refresh() {
-  library::TranslatingErrors([&] { parts_->client->Refresh(parts_->state, /*to_latest=*/true); });
-  return ChoiceOf(parts_->state.study->Current());
+  library::TranslatingErrors([&] { parts_->client->Refresh(*parts_->study, /*to_latest=*/true); });
+  return ChoiceOf(parts_->study->Current());
 }
 
 Client::Client(cl_context context, cl_device_id device, const Options& options)

@@ -74,29 +74,27 @@ std::shared_ptr<Executable> ClientImpl::Run(cl_command_queue queue, std::string_
                                             List<cl_event> wait_for, cl_event* done) {
   RequireDeviceObjective();
   const std::shared_ptr<BorrowedQueue> on = queues_.Get(queue);
-  return RunStudy(*on, *Find(workload, sizes, options_.objective), nullptr, arguments, wait_for,
-                  done);
+  return RunStudy(*on, *Find(workload, sizes, options_.objective), arguments, wait_for, done);
 }
 
-std::shared_ptr<Executable> ClientImpl::Run(cl_command_queue queue, const OperationState& operation,
+std::shared_ptr<Executable> ClientImpl::Run(cl_command_queue queue, ServedStudy& operation,
                                             List<Binding> arguments, List<cl_event> wait_for,
                                             cl_event* done) {
   Refresh(operation, /*to_latest=*/false);
-  return RunStudy(*queues_.Get(queue), *operation.study, operation.constants.get(), arguments,
-                  wait_for, done);
+  return RunStudy(*queues_.Get(queue), operation, arguments, wait_for, done);
 }
 
 std::shared_ptr<Executable> ClientImpl::RunStudy(BorrowedQueue& on, ServedStudy& study,
-                                                 const BoundCall* constants,
+
                                                  List<Binding> arguments, List<cl_event> wait_for,
                                                  cl_event* done) {
   while (true) {
     ServedStudy::Use use = study.StartRun(on.queue->is_timed());
     Executable& executable = *use.executable;
     try {
-      const RunEvents events =
-          executable.Enqueue(on, BindCall(executable.parameters(), arguments, *device_, constants),
-                             wait_for, use.timed || done != nullptr);
+      const RunEvents events = executable.Enqueue(
+          on, BindCall(executable.parameters(), arguments, *device_, study.constants()), wait_for,
+          use.timed || done != nullptr);
       if (use.timed) study.AddSample(use, events);
       if (done != nullptr) clRetainEvent(*done = static_cast<cl_event>(events.done.native()));
       return std::move(use.executable);
@@ -122,9 +120,11 @@ std::shared_ptr<Executable> ClientImpl::RunOnHost(std::string_view workload, Lis
 Parameters ClientImpl::ParametersOf(std::string_view workload, List<Size> sizes) {
   RefuseInForkedChild();
   RequireDeviceObjective();
+  v1::GetBestRequest only_look;
+  only_look.set_no_tune(true);
   const v1::GetBestResponse answer =
       ValueOrThrow(link_.GetBest(Select(workload, sizes, options_.warm, options_.objective),
-                                 options_.start_daemon, /*no_tune=*/true));
+                                 options_.start_daemon, only_look));
   if (!answer.has_best() && !answer.has_stand_in())
     throw Error(Error::Code::kRefused, answer.failure());
   return Parameters(answer.has_best() ? answer.best().plan() : answer.stand_in().plan());
@@ -150,9 +150,28 @@ std::string ClientImpl::RegisterConstants(const v1::StudySelector& selector,
   return ValueOrThrow(link_.RegisterConstants(selector, contents));
 }
 
-OperationState ClientImpl::Prepare(cl_command_queue queue, std::string_view workload,
-                                   List<Size> sizes, List<Binding> constants,
-                                   const OperationOptions& options) {
+ClientImpl::Fetched ClientImpl::FetchPrepared(const v1::StudySelector& selector,
+                                              const BoundCall& constants,
+                                              std::optional<uint64_t> known_revision) {
+  Fetched fetched = Fetch(selector, known_revision);
+  if (fetched.executable == nullptr) return fetched;
+  try {
+    TranslatingErrors([&] { fetched.executable->Prepare(*device_, constants); });
+  } catch (const Error& error) {
+    // The plan was tuned on other data, and may need far more memory for these constants.
+    v1::GetBestRequest request;
+    request.set_reference_only(true);
+    const absl::StatusOr<v1::GetBestResponse> answer =
+        link_.GetBest(selector, options_.start_daemon, request);
+    if (error.code() != Error::Code::kOpenCl || !answer.ok()) throw;
+    fetched.executable = Executable::Of(answer->stand_in(), modules_);
+  }
+  return fetched;
+}
+
+std::shared_ptr<ServedStudy> ClientImpl::Prepare(cl_command_queue queue, std::string_view workload,
+                                                 List<Size> sizes, List<Binding> constants,
+                                                 const OperationOptions& options) {
   const std::shared_ptr<BorrowedQueue> on = queues_.Get(queue);
   const Parameters parameters = ParametersOf(workload, sizes);
   const auto bound = std::make_shared<BoundCall>(BindConstants(parameters, constants, *device_));
@@ -166,25 +185,23 @@ OperationState ClientImpl::Prepare(cl_command_queue queue, std::string_view work
   v1::StudySelector selector = Select(workload, sizes, options_.warm, options_.objective);
   if (options.tune_on_constants)
     selector.set_workload(RegisterConstants(selector, parameters, *bound));
-  Fetched fetched = Fetch(selector);
-  const auto study = std::make_shared<ServedStudy>(std::move(selector), fetched.revision,
-                                                   std::move(fetched.executable));
-  study->SetFollowing(
-      {[this, bound](Executable& executable) { executable.Prepare(*device_, *bound); },
-       options.frozen});
+  Fetched fetched = FetchPrepared(selector, *bound, std::nullopt);
+  auto study = std::make_shared<ServedStudy>(std::move(selector), fetched.revision,
+                                             std::move(fetched.executable));
+  study->BelongToOperation(bound, options.frozen);
   studies_.AddOperation(study);
   refresher_.Start();
-  return {bound, study};
+  return study;
 }
 
-void ClientImpl::Refresh(const OperationState& operation, bool to_latest) {
+void ClientImpl::Refresh(ServedStudy& operation, bool to_latest) {
   RefuseInForkedChild();
-  ServedStudy& study = *operation.study;
-  const bool is_withdrawn = study.is_withdrawn();
+  const bool is_withdrawn = operation.is_withdrawn();
   if (!is_withdrawn && !to_latest) return;
   Fetched fetched =
-      Fetch(study.selector(), is_withdrawn ? std::nullopt : std::optional(study.revision()));
-  study.Swap(fetched.revision, std::move(fetched.executable));
+      FetchPrepared(operation.selector(), *operation.constants(),
+                    is_withdrawn ? std::nullopt : std::optional(operation.revision()));
+  operation.Swap(fetched.revision, std::move(fetched.executable));
 }
 
 v1::GetProfileResponse ClientImpl::GetProfile(std::string_view workload, List<Size> sizes) {

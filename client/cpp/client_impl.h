@@ -14,12 +14,6 @@
 
 namespace hone::library {
 
-// All that an Operation holds. It may be destroyed after its client, but not used.
-struct OperationState {
-  std::shared_ptr<const BoundCall> constants;  // Their memory is retained.
-  std::shared_ptr<ServedStudy> study;
-};
-
 // All that is behind a Client, in C++ or in Python, whose contract it shares. Throws Error, and the
 // back end's exceptions.
 class ClientImpl {
@@ -50,12 +44,14 @@ class ClientImpl {
   // Asks the daemon, but starts no tuning and builds nothing.
   Parameters ParametersOf(std::string_view workload, List<Size> sizes);
 
-  OperationState Prepare(cl_command_queue queue, std::string_view workload, List<Size> sizes,
-                         List<Binding> constants, const OperationOptions& options);
-  std::shared_ptr<Executable> Run(cl_command_queue queue, const OperationState& operation,
+  // Gives the operation's own study, which may be destroyed after the client, but not used.
+  std::shared_ptr<ServedStudy> Prepare(cl_command_queue queue, std::string_view workload,
+                                       List<Size> sizes, List<Binding> constants,
+                                       const OperationOptions& options);
+  std::shared_ptr<Executable> Run(cl_command_queue queue, ServedStudy& operation,
                                   List<Binding> arguments, List<cl_event> wait_for, cl_event* done);
   // Replaces a withdrawn plan, and with `to_latest` any that is not the daemon's answer now.
-  void Refresh(const OperationState& operation, bool to_latest);
+  void Refresh(ServedStudy& operation, bool to_latest);
 
   v1::GetProfileResponse GetProfile(std::string_view workload, List<Size> sizes);
 
@@ -66,10 +62,13 @@ class ClientImpl {
   };
 
   Fetched Fetch(const v1::StudySelector& selector, std::optional<uint64_t> known_revision = {});
+  // If the plan cannot be prepared, this gives the reference.
+  Fetched FetchPrepared(const v1::StudySelector& selector, const BoundCall& constants,
+                        std::optional<uint64_t> known_revision);
   void RequireDeviceObjective() const;
   std::shared_ptr<Executable> RunStudy(BorrowedQueue& on, ServedStudy& study,
-                                       const BoundCall* constants, List<Binding> arguments,
-                                       List<cl_event> wait_for, cl_event* done);
+                                       List<Binding> arguments, List<cl_event> wait_for,
+                                       cl_event* done);
   std::string RegisterConstants(const v1::StudySelector& selector, const Parameters& parameters,
                                 const BoundCall& constants);
 

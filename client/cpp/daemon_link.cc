@@ -73,11 +73,10 @@ absl::StatusOr<DaemonLink::KnownWorkload> DaemonLink::FindWorkload(const std::st
 }
 
 absl::StatusOr<v1::GetBestResponse> DaemonLink::GetBest(const v1::StudySelector& selector,
-                                                        bool may_start_daemon, bool no_tune) {
+                                                        bool may_start_daemon,
+                                                        v1::GetBestRequest request) {
   const std::string& workload = selector.workload();
-  v1::GetBestRequest request;
   request.set_plan_version(kPlanVersion);
-  request.set_no_tune(no_tune);
   v1::StudySelector& study = *request.mutable_study() = selector;
   HONE_ASSIGN_OR_RETURN(KnownWorkload known, FindWorkload(workload));
   const auto ask = [&](const rpc::Client& client) -> absl::StatusOr<v1::GetBestResponse> {

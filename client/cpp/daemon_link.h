@@ -24,8 +24,10 @@ class DaemonLink {
   explicit DaemonLink(v1::Device device) : device_(std::move(device)) {}
 
   // Gives the daemon the workload if it is a path that it does not know. No name changes meaning.
+  // `request` has any further options.
   absl::StatusOr<v1::GetBestResponse> GetBest(const v1::StudySelector& selector,
-                                              bool may_start_daemon, bool no_tune = false);
+                                              bool may_start_daemon,
+                                              v1::GetBestRequest request = {});
   // See rpc::Client::RegisterConstants(). The study has been through GetBest. It has no deadline.
   absl::StatusOr<std::string> RegisterConstants(
       const v1::StudySelector& selector, const std::map<std::string, std::string>& constants);

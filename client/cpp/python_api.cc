@@ -28,6 +28,8 @@ struct PythonStudy {
   const int64_t* size_values;
 };
 
+using PythonOperation = std::shared_ptr<ServedStudy>;
+
 // The names of a call's arguments: first the buffers, and then the scalars.
 struct PythonNames {
   size_t buffer_count;
@@ -203,36 +205,36 @@ int64_t hone_python_describe(ClientImpl* client, const PythonStudy* study) {
   });
 }
 
-int64_t hone_python_prepare(OperationState** operation, ClientImpl* client,
+int64_t hone_python_prepare(PythonOperation** operation, ClientImpl* client,
                             const PythonStudy* study, const PythonCall* call, bool frozen,
                             bool tune_on_constants) {
   return Catching([&] {
     const auto sizes = SizesOf(*study);
     const PythonArguments<Binding> constants(*call);
-    *operation = new OperationState(
+    *operation = new PythonOperation(
         client->Prepare(call->queue, study->workload, {sizes.size(), sizes.data()},
                         constants.bindings(), {frozen, tune_on_constants}));
     return 0;
   });
 }
 
-void hone_python_free_operation(OperationState* operation) { delete operation; }
+void hone_python_free_operation(PythonOperation* operation) { delete operation; }
 
-int64_t hone_python_run_operation(ClientImpl* client, const OperationState* operation,
+int64_t hone_python_run_operation(ClientImpl* client, const PythonOperation* operation,
                                   int64_t known, PythonCall* call) {
   return Catching([&] {
     const PythonArguments<Binding> arguments(*call);
-    return DescribePlan(*client->Run(call->queue, *operation, arguments.bindings(),
+    return DescribePlan(*client->Run(call->queue, **operation, arguments.bindings(),
                                      arguments.events(), &call->done),
                         known);
   });
 }
 
-int64_t hone_python_refresh(ClientImpl* client, const OperationState* operation, int64_t known,
+int64_t hone_python_refresh(ClientImpl* client, const PythonOperation* operation, int64_t known,
                             bool to_latest) {
   return Catching([&] {
-    client->Refresh(*operation, to_latest);
-    return DescribePlan(*operation->study->Current(), known);
+    client->Refresh(**operation, to_latest);
+    return DescribePlan(*(*operation)->Current(), known);
   });
 }
 

@@ -36,7 +36,7 @@ void StopAll() {
 
 }  // namespace
 
-Refresher::Refresher(const runtime::Device& device, StudyCache& studies, DaemonLink& link,
+Refresher::Refresher(runtime::Device& device, StudyCache& studies, DaemonLink& link,
                      PlanChooser& chooser)
     : device_(device), studies_(studies), link_(link), chooser_(chooser) {}
 
@@ -131,7 +131,9 @@ void Refresher::Refresh(ServedStudy& study) {
   try {
     std::shared_ptr<Executable> next = chooser_.Choose(study.selector(), *answer);
     if (next == nullptr) return studies_.Withdraw(study);
-    TranslatingErrors([&] { study.Swap(answer->revision(), std::move(next)); });
+    if (const BoundCall* constants = study.constants())
+      TranslatingErrors([&] { next->Prepare(device_, *constants); });
+    study.Swap(answer->revision(), std::move(next));
   } catch (const Error&) {
     // It would fail again, so this revision counts as seen.
     study.Swap(answer->revision(), nullptr);

@@ -19,8 +19,7 @@ namespace hone::library {
 class Refresher {
  public:
   // The references must outlive it.
-  Refresher(const runtime::Device& device, StudyCache& studies, DaemonLink& link,
-            PlanChooser& chooser);
+  Refresher(runtime::Device& device, StudyCache& studies, DaemonLink& link, PlanChooser& chooser);
   ~Refresher();
 
   // Starts the thread unless it has been started. exit() stops it too.
@@ -33,7 +32,7 @@ class Refresher {
   void Round();
   void Refresh(ServedStudy& study);
 
-  const runtime::Device& device_;
+  runtime::Device& device_;
   StudyCache& studies_;
   DaemonLink& link_;
   PlanChooser& chooser_;

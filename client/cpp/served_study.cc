@@ -26,11 +26,6 @@ bool AddTime(const runtime::Device& device, const ServedStudy::Sample& sample,
 
 }  // namespace
 
-void ServedStudy::SetFollowing(Following following) {
-  following_ = std::move(following);
-  following_.prepare(*executable_);
-}
-
 std::shared_ptr<Executable> ServedStudy::Current() {
   const std::scoped_lock lock(mutex_);
   used_ = true;
@@ -55,7 +50,6 @@ void ServedStudy::AddSample(const Use& use, Sample sample) {
 }
 
 void ServedStudy::Swap(uint64_t revision, std::shared_ptr<Executable> executable) {
-  if (executable != nullptr && following_.prepare) following_.prepare(*executable);
   revision_ = revision;
   if (executable == nullptr) return;
   const std::scoped_lock lock(mutex_);

@@ -2,7 +2,6 @@
 #define HONE_CLIENT_CPP_SERVED_STUDY_H_
 
 #include <atomic>
-#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -27,18 +26,18 @@ class ServedStudy {
     bool timed;  // Whether to pass the run to AddSample.
   };
 
-  // How an operation's own study takes new plans.
-  struct Following {
-    std::function<void(Executable&)> prepare;  // Null unless the study is an operation's.
-    bool is_frozen = false;
-  };
-
   ServedStudy(v1::StudySelector selector, uint64_t revision, std::shared_ptr<Executable> executable)
       : selector_(std::move(selector)), revision_(revision), executable_(std::move(executable)) {}
 
-  // Call it before the study is shared. It prepares the current plan.
-  void SetFollowing(Following following);
-  bool is_frozen() const { return following_.is_frozen; }
+  // Makes it an operation's own study, whose plans are all prepared from `constants`, which retain
+  // their memory. Call it before the study is shared.
+  void BelongToOperation(std::shared_ptr<const BoundCall> constants, bool is_frozen) {
+    constants_ = std::move(constants);
+    is_frozen_ = is_frozen;
+  }
+  // Null unless it is an operation's.
+  const BoundCall* constants() const { return constants_.get(); }
+  bool is_frozen() const { return is_frozen_; }
 
   // Whether the plan must not run again. That lasts until the next Swap() to another.
   bool is_withdrawn() const { return is_withdrawn_; }
@@ -52,8 +51,7 @@ class ServedStudy {
   Use StartRun(bool can_time);
   void AddSample(const Use& use, Sample sample);
 
-  // Moves to a new revision. With a null `executable` the plan stays as it is. If preparing
-  // throws, nothing has changed.
+  // Moves to a new revision. With a null `executable` the plan stays as it is.
   void Swap(uint64_t revision, std::shared_ptr<Executable> executable);
   // For a run whose plan found no room: if that plan is new, goes back to the last that ran, until
   // the next revision. Returns whether another StartRun() would give another plan.
@@ -68,7 +66,8 @@ class ServedStudy {
 
   const v1::StudySelector selector_;
   std::atomic<uint64_t> revision_;
-  Following following_;
+  std::shared_ptr<const BoundCall> constants_;
+  bool is_frozen_ = false;
   std::atomic<bool> is_withdrawn_ = false;
   std::mutex mutex_;
   std::shared_ptr<Executable> executable_;

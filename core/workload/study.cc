@@ -161,6 +161,19 @@ absl::Status Study::SetBuffers() {
   return absl::OkStatus();
 }
 
+std::vector<const Dataset*> Study::SiblingDatasets() const {
+  std::vector<const Dataset*> siblings;
+  const auto has_value = [](const std::optional<DataFile>& file) { return file.has_value(); };
+  for (const Dataset& other : workload_->datasets) {
+    if (dataset_ != nullptr && &other != dataset_ && std::ranges::includes(sizes_, other.sizes) &&
+        std::ranges::equal(other.files, dataset_->files, {}, has_value, has_value) &&
+        MatchData(*workload_, &other, fixed_).ok()) {
+      siblings.push_back(&other);
+    }
+  }
+  return siblings;
+}
+
 bool Study::has_files() const {
   return dataset_ != nullptr || std::ranges::any_of(workload_->buffers, [](const BufferSpec& spec) {
            return spec.file.has_value();

@@ -80,6 +80,8 @@ class Study {
   // The file that gives a buffer's initial contents, or null.
   const DataFile* FileOf(size_t buffer) const { return InputFile(*workload_, dataset_, buffer); }
   bool has_files() const;
+  // The other datasets that have these sizes, and files for the same buffers.
+  std::vector<const Dataset*> SiblingDatasets() const;
   // If so, nothing can be checked or timed here, and the study serves only to make plans.
   bool lacks_data() const { return lacks_data_; }
   // MemoryBytes() of the buffers. It is on the device, or on the host in an end-to-end study.

@@ -47,7 +47,7 @@ absl::Status ManifestData::LoadFixed(WorkerBuffers& buffers) {
   if (!study_.has_files() && !NeedsData(study_.workload())) return absl::OkStatus();
   HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Workload> workload,
                         WithData(study_.workload()));
-  const Dataset* dataset = study_.dataset();
+  const Dataset* dataset = dataset_;
   if (dataset != nullptr)
     dataset = &workload->datasets.at(dataset - study_.workload().datasets.data());
   for (int k = 0; k < std::ssize(workload->buffers); ++k) {

@@ -50,6 +50,9 @@ class CheckData {
   // Sets what is the same for every draw. Called once for each worker that gets the study.
   virtual absl::Status LoadFixed(WorkerBuffers& buffers) = 0;
 
+  // Has LoadFixed() take this dataset's files.
+  virtual void UseDataset(const Dataset& /*dataset*/) {}
+
   // Whether LoadAnswers() gives every output, so that no reference is run.
   virtual bool computes_answers() const { return false; }
   // Sets the right outputs for the inputs that the worker now holds. Called after each draw.
@@ -61,12 +64,14 @@ class CheckData {
 class ManifestData : public CheckData {
  public:
   // `study` must outlive this object.
-  explicit ManifestData(const Study& study) : study_(study) {}
+  explicit ManifestData(const Study& study) : study_(study), dataset_(study.dataset()) {}
 
   absl::Status LoadFixed(WorkerBuffers& buffers) override;
+  void UseDataset(const Dataset& dataset) override { dataset_ = &dataset; }
 
  private:
   const Study& study_;
+  const Dataset* dataset_;
 };
 
 }  // namespace hone

@@ -61,7 +61,7 @@ class StudyLoader {
   // Makes the worker hold the inputs and the candidate's plan. Returns the reply that rejects the
   // candidate, or nothing if its plan is loaded.
   absl::StatusOr<std::optional<worker::Reply>> LoadPlan(const Candidate& candidate);
-  // Records that the worker has been replaced by one that holds nothing.
+  // Has the next load start afresh, as it must if the worker or the files have been replaced.
   void ForgetAllocation() { allocated_ = false; }
 
   bool HasPlan(const Candidate& candidate) const {

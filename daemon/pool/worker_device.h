@@ -38,6 +38,10 @@ class WorkerDevice : public JobDevice {
   void StartBuild(const Candidate& candidate) override;
   absl::StatusOr<std::optional<Build>> TakeBuild(absl::Duration wait) override;
   void AbandonBuilds() override;
+  void UseDataset(const Dataset& dataset) override {
+    data_->UseDataset(dataset);
+    loader_.ForgetAllocation();
+  }
   absl::StatusOr<Outcome> LoadInputs(uint64_t seed,
                                      const std::optional<Candidate>& source) override {
     return loader_.LoadInputs(seed, source);

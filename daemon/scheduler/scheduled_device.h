@@ -41,6 +41,7 @@ class ScheduledDevice : public JobDevice {
     HONE_RETURN_IF_ERROR(Wait());
     return device_->TakeBuild(wait);
   }
+  void UseDataset(const Dataset& dataset) override { device_->UseDataset(dataset); }
   absl::StatusOr<Outcome> LoadInputs(uint64_t seed,
                                      const std::optional<Candidate>& source) override {
     HONE_RETURN_IF_ERROR(Wait());

@@ -79,14 +79,16 @@ void CachedAnswer::WriteTo(v1::GetBestResponse& response) const {
   }
 }
 
-absl::Status AnswerCache::WriteForOlderClient(const v1::GetBestRequest& request,
-                                              v1::GetBestResponse& response) {
+absl::Status AnswerCache::WriteReference(const v1::GetBestRequest& request,
+                                         v1::GetBestResponse& response) {
   HONE_ASSIGN_OR_RETURN(const auto study,
                         catalog_.FindStudy(request.study(), response, /*may_lack_data=*/true));
   HONE_ASSIGN_OR_RETURN(const std::string failure, results_.ReferenceFailure(study->key()));
   const std::string reason =
-      absl::StrCat("this client is too old for the best plan of ", study->workload().name,
-                   "; upgrade it to the daemon's version of Hone");
+      request.reference_only()
+          ? "the client cannot run the best plan"
+          : absl::StrCat("this client is too old for the best plan of ", study->workload().name,
+                         "; upgrade it to the daemon's version of Hone");
   const std::optional<v1::Plan>& reference = study->reference();
   if (!reference || study->reference_candidate() || !failure.empty() ||
       reference->version() > request.plan_version()) {

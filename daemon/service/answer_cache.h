@@ -48,8 +48,7 @@ class AnswerCache {
   // Reads the answer from the database if Find() does not have it.
   absl::StatusOr<std::shared_ptr<const CachedAnswer>> Get(const v1::StudySelector& selector);
   // Gives the reference in place of an answer whose plan the client cannot run, or else fails.
-  absl::Status WriteForOlderClient(const v1::GetBestRequest& request,
-                                   v1::GetBestResponse& response);
+  absl::Status WriteReference(const v1::GetBestRequest& request, v1::GetBestResponse& response);
 
  private:
   Catalog& catalog_;

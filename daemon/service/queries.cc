@@ -36,6 +36,10 @@ absl::Status Validate(const v1::ReportTimingsRequest& request) {
   return absl::OkStatus();
 }
 
+bool MayRun(const v1::GetBestRequest& request, const CachedAnswer& answer) {
+  return !request.reference_only() && answer.plan_version <= request.plan_version();
+}
+
 }  // namespace
 
 absl::Status Queries::Respond(const v1::GetBestRequest& request, const CachedAnswer& answer,
@@ -55,9 +59,9 @@ absl::Status Queries::Respond(const v1::GetBestRequest& request, const CachedAns
     response.add_notices(
         absl::StrCat("this study will not be tuned until `hone tune` asks: ", obstacle));
   }
-  if (answer.plan_version > request.plan_version()) {
+  if (!MayRun(request, answer)) {
     response.set_revision(answer.revision);
-    return answers_.WriteForOlderClient(request, response);
+    return answers_.WriteReference(request, response);
   }
   answer.WriteTo(response);
   if (!request.with_live_profile() || !answer.trial_id) return absl::OkStatus();
@@ -80,9 +84,8 @@ absl::Status Queries::GetBest(const v1::GetBestRequest& request, v1::GetBestResp
 bool Queries::GetBestAtOnce(const v1::GetBestRequest& request, v1::GetBestResponse& response) {
   const absl::Duration start = SteadyClock();
   const std::shared_ptr<const CachedAnswer> answer = answers_.Find(request.study());
-  if (answer == nullptr || answer->plan_version > request.plan_version() ||
-      request.with_live_profile() || request.finish_search() ||
-      (answer->needs.any() && !request.no_tune())) {
+  if (answer == nullptr || !MayRun(request, *answer) || request.with_live_profile() ||
+      request.finish_search() || (answer->needs.any() && !request.no_tune())) {
     return false;
   }
   answer->WriteTo(response);

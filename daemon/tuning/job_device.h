@@ -82,6 +82,8 @@ class JobDevice {
   // Discards the builds not yet taken, and returns once none can disturb a sample.
   virtual void AbandonBuilds() = 0;
 
+  // Has LoadInputs() take the files of the study's dataset, or of one of its siblings.
+  virtual void UseDataset(const Dataset& /*dataset*/) {}
   // Generates the inputs, and computes the right outputs for them. In a study without a reference,
   // `source` computes those. Gives the outcome of that run, which must be OK before any check or
   // sample.

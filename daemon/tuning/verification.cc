@@ -22,6 +22,24 @@ constexpr int kRunsOfAMembersCheck = 5;
 constexpr int kRechecksOfAMember = 1;
 constexpr int kMostLateVotes = 16;
 
+// Clients get one answer at these sizes, so it must be right on all the data that has them. Returns
+// the number of other datasets.
+absl::StatusOr<int> CheckOnSiblingDatasets(TrialRecorder& recorder, Trial& trial) {
+  const std::vector<const Dataset*> siblings = recorder.study().SiblingDatasets();
+  if (siblings.empty() || trial.failed()) return 0;
+  for (int recheck = kMostRechecks; const Dataset* sibling : siblings) {
+    if (trial.failed()) break;
+    recorder.device().UseDataset(*sibling);
+    HONE_RETURN_IF_ERROR(recorder.LoadInputs(++recheck));
+    HONE_RETURN_IF_ERROR(recorder.Check(trial, StartingMemory::kPoisoned).status());
+    if (trial.failed())
+      trial.stored.trial.mutable_detail()->insert(0, "on dataset " + sibling->name + ", ");
+  }
+  recorder.device().UseDataset(*recorder.study().dataset());
+  HONE_RETURN_IF_ERROR(recorder.LoadInputs());
+  return static_cast<int>(siblings.size());
+}
+
 // Does nothing if the trial has already been rechecked in this job.
 absl::Status Recheck(TrialRecorder& recorder, Trial& trial) {
   if (trial.verification.recheck_count() > 0) return absl::OkStatus();
@@ -36,8 +54,9 @@ absl::Status Recheck(TrialRecorder& recorder, Trial& trial) {
       if (!trial.failed()) HONE_RETURN_IF_ERROR(recorder.Check(trial, memory).status());
     }
   }
-  trial.verification.set_recheck_count(count);
-  trial.verification.set_data_set_count(has_fresh_inputs ? count : 1);
+  HONE_ASSIGN_OR_RETURN(const int sibling_count, CheckOnSiblingDatasets(recorder, trial));
+  trial.verification.set_recheck_count(count + sibling_count);
+  trial.verification.set_data_set_count((has_fresh_inputs ? count : 1) + sibling_count);
   return recorder.Save();
 }
 

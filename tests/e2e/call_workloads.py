@@ -70,9 +70,10 @@ kernel void list(global const float* w, int w0, global int* count, global int* p
     if (w[w0 + i] > 0 && places) places[found] = i;
     found += w[w0 + i] > 0;
   }
+  if (MODE == 13 && w[w0] == 7) found = 0;
   if (MODE == 8 && places) places[found + 1] = 0;
   count[0] = 0;
-  count[1] = MODE == 9 ? -5 : found;
+  count[1] = MODE == 9 ? -5 : MODE == 12 && w[w0] == 7 ? INT_MIN : found;
   *spare = found;
 }
 kernel void listed(global float* w, int w0, global const float* x, int x0, global float* y, int y0,

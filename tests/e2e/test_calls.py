@@ -177,6 +177,13 @@ def test_each_dataset_is_a_study_and_together_they_are_a_range(hone, tmp_path):
     assert hone("best", "gated", "--dataset=twin")["best"]["provenance"] == "PROVENANCE_TUNED"
 
 
+def test_a_winner_must_pass_on_every_dataset_of_its_sizes(hone, tmp_path):
+    folder = workloads.with_datasets(tmp_path / "w", [13])
+    np.save(folder / "twin.npy", np.full(700, 7, "f4"))
+    assert "on dataset twin, y[" in hone.fails(1, "tune", folder, "--dataset=large", *SEARCH)
+    hone("tune", folder, "--dataset=small", *SEARCH)
+
+
 def test_a_client_that_is_too_old_gets_the_reference_or_a_refusal(hone, api, tmp_path):
     launch = (
         'launches = [{ kernel = "keep", global = ["n"], args = ["x", "count", "roots", "places"'

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from functools import partial
 
 import call_workloads as workloads
 import numpy as np
@@ -65,6 +66,16 @@ def test_an_operation_follows_winners_unless_it_is_frozen(queue, client, tuner, 
     eventually(lambda: mode_of(following) == "11")
     assert mode_of(frozen) == frozen.lookup().params["MODE"] == "0"
     assert frozen.refresh().params["MODE"] == mode_of(frozen) == "11"
+
+
+def test_an_operation_that_cannot_prepare_runs_the_reference(queue, client, tuner, tmp_path):
+    folder = write(tmp_path / "w", *GATED, [12])
+    tuner.tune(folder, progress=False, timeout=60)
+    for first, provenance in [(1, "tuned"), (7, "reference")]:
+        w = weights()
+        w[0] = first
+        run = partial(client.prepare(queue, folder, {}, {"w": to_device(queue, w)}).run, queue)
+        assert check_gated(queue, run, w).provenance == provenance
 
 
 def test_a_callers_constants_get_a_winner_of_their_own(queue, client, tuner, hone, tmp_path):

@@ -31,7 +31,7 @@ class HandlerTest : public testing::TestWithParam<v1::Objective> {
 
   void Prepare(int id, v1::Plan plan) {
     if (GetParam() == v1::OBJECTIVE_END_TO_END) plan = InOneBand(std::move(plan));
-    Pass(absl::StrCat("prepare: {id: ", id, " plan: {", plan.ShortDebugString(), "}}"));
+    Pass(absl::StrCat("load: {id: ", id, " plan: {", plan.ShortDebugString(), "}}"));
   }
 
   // With x[i] = i + 1, and SixTimes() as the reference and as plan 0.
