@@ -153,6 +153,12 @@ absl::Status CheckOffsets(const BoundPlan& plan, const CallValues& values) {
   return absl::OkStatus();
 }
 
+void FitOffsets(const BoundPlan& plan, CallValues& values) {
+  while (!CheckOffsets(plan, values).ok() && std::ranges::max(values.offsets) > 0) {
+    for (int64_t& offset : values.offsets) offset /= 2;
+  }
+}
+
 absl::StatusOr<BoundPlan> Bind(const v1::Plan& plan) {
   return BindPart(plan, plan, {plan.buffers().begin(), plan.buffers().end()});
 }

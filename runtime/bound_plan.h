@@ -83,6 +83,8 @@ struct BoundPlan {
 
 // Fails if an offset makes an argument overflow its type.
 absl::Status CheckOffsets(const BoundPlan& plan, const CallValues& values);
+// Halves the offsets until they pass that check, or are all 0.
+void FitOffsets(const BoundPlan& plan, CallValues& values);
 
 // Binds the plan's own launches, or those of one of its bands, whose buffers are the slices. An
 // error if the plan is malformed, or has something that this version of Hone does not know.

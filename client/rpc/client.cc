@@ -262,6 +262,7 @@ absl::StatusOr<std::string> Client::RegisterConstants(
 absl::StatusOr<std::string> Client::SendFiles(
     v1::RegisterWorkloadRequest request, const std::map<std::string, std::string>& files) const {
   ActiveCall call(*connection_, "RegisterWorkload");
+  if (files.empty()) call.Write(request);
   v1::FileChunk& chunk = *request.add_chunks();
   for (const auto& [path, content] : files) {
     chunk.set_path(ValidUtf8(path));

@@ -163,11 +163,9 @@ absl::Status Study::SetBuffers() {
 
 std::vector<const Dataset*> Study::SiblingDatasets() const {
   std::vector<const Dataset*> siblings;
-  const auto has_value = [](const std::optional<DataFile>& file) { return file.has_value(); };
   for (const Dataset& other : workload_->datasets) {
     if (dataset_ != nullptr && &other != dataset_ && std::ranges::includes(sizes_, other.sizes) &&
-        std::ranges::equal(other.files, dataset_->files, {}, has_value, has_value) &&
-        MatchData(*workload_, &other, fixed_).ok()) {
+        other.HasFilesLike(*dataset_) && MatchData(*workload_, &other, fixed_).ok()) {
       siblings.push_back(&other);
     }
   }
@@ -307,6 +305,10 @@ std::string Study::ComputeKey() const {
                  setup.has_atol() ? expr::Value(setup.atol()).Text() : "");
   }
   AddTraits(*workload_, digester);
+  for (const Dataset* sibling : SiblingDatasets()) {
+    for (const std::optional<DataFile>& file : sibling->files)
+      digester.Add(file ? file->digest : "");
+  }
   if (reference_candidate_) {
     digester.Add(StrategyOf(*reference_candidate_).key);
     for (const auto& [name, text] : ParamsOf(*reference_candidate_)) digester.Add(name, text);

@@ -50,8 +50,9 @@ struct BufferSpec {
   v1::BufferRole role = v1::BUFFER_ROLE_UNSPECIFIED;
   std::vector<Formula> shape;  // As in v1::Buffer.
   v1::Buffer traits;  // Has only `record`, `constant`, `takes_offset`, `image` and `partial`.
-  // An input has `fills`, as in worker::BufferSetup, or `file`, or a file in every dataset.
+  // An input has fills, as in worker::BufferSetup, or `file`, or a file in every dataset.
   std::vector<Formula> fills;
+  std::vector<Formula> stated_fills;
   std::optional<DataFile> file;
   std::optional<DataFile> expected;
   std::optional<Formula> atol;
@@ -74,6 +75,12 @@ struct Dataset {
   std::string name;
   Sizes sizes;                                 // Those that it states.
   std::vector<std::optional<DataFile>> files;  // By the buffer's position.
+
+  // Whether the two have files for the same buffers.
+  bool HasFilesLike(const Dataset& other) const {
+    const auto has_value = [](const std::optional<DataFile>& file) { return file.has_value(); };
+    return std::ranges::equal(files, other.files, {}, has_value, has_value);
+  }
 };
 
 struct ArgumentSpec {

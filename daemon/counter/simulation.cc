@@ -250,8 +250,9 @@ class Simulation {
 
 absl::StatusOr<worker::Reply> Simulate(const worker::Simulate& request, const v1::Device& device,
                                        std::deque<LazyBuffer>& buffers,
-                                       const runtime::CallValues& values) {
+                                       runtime::CallValues values) {
   HONE_ASSIGN_OR_RETURN(runtime::BoundPlan plan, runtime::Bind(request.plan()));
+  runtime::FitOffsets(plan, values);
   return Simulation(request, device, buffers, values, std::move(plan)).Run();
 }
 

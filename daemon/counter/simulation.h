@@ -14,8 +14,7 @@ namespace hone::counter {
 // fault in the kernel is reported in the reply; an error means that Oclgrind cannot run the plan.
 // Call it once in a process.
 absl::StatusOr<worker::Reply> Simulate(const worker::Simulate& request, const v1::Device& device,
-                                       std::deque<LazyBuffer>& buffers,
-                                       const runtime::CallValues& values);
+                                       std::deque<LazyBuffer>& buffers, runtime::CallValues values);
 
 }  // namespace hone::counter
 

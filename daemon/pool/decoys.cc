@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "core/base/status.h"
 
 namespace hone {
 namespace {
@@ -58,6 +59,18 @@ bool DecoyTest::IsDataUninformative() const {
   return true;
 }
 
+const BufferSpec* DecoyTest::FindEmptyOutput() const {
+  constexpr int64_t kLongExtent = 256;
+  for (int k = 0; k < std::ssize(study_.buffers()); ++k) {
+    const worker::BufferSetup& setup = study_.buffers()[k];
+    if (setup.has_valid() && setup.buffer().shape(0) >= kLongExtent &&
+        !records_.contains({k, worker::DECOY_ZEROS})) {
+      return &study_.workload().buffers[k];
+    }
+  }
+  return nullptr;
+}
+
 absl::Status DecoyTest::LooseToleranceError(const Key& key) const {
   const BufferSpec& spec = study_.workload().buffers[key.first];
   const char* way_out = "state an atol for it";
@@ -76,6 +89,12 @@ absl::Status DecoyTest::Observe(const worker::Run& run) {
     record.worst = std::max(record.worst, result.passed_at());
   }
   ++draws_;
+  if (const BufferSpec* empty = FindEmptyOutput()) {
+    if (study_.has_fresh_inputs() && draws_ < kMostDraws) return absl::OkStatus();
+    return FailedPrecondition(
+        empty->where, ": the valid part of buffer ", empty->name,
+        " is empty or all zeros, so any kernel would pass; choose inputs that fill it");
+  }
   std::vector<Key> passing;  // The decoys that call for a tighter tolerance or an error.
   for (const auto& [key, record] : records_) {
     const bool matters =

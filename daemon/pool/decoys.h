@@ -44,6 +44,8 @@ class DecoyTest {
   bool CanTighten(const Key& key) const;
   bool PassesInEveryBuffer(worker::Decoy decoy) const;
   bool IsDataUninformative() const;
+  // A long output whose valid part has been empty or all zeros in every draw, or null.
+  const BufferSpec* FindEmptyOutput() const;
   absl::Status LooseToleranceError(const Key& key) const;
 
   const Study& study_;

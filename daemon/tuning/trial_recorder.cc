@@ -124,7 +124,7 @@ absl::Status TrialRecorder::LoadInputs(int recheck) {
     return LoadFromFirstThatRuns();
   }
   // See DrawScalars() for the lowest byte.
-  seed_ = recheck == 0 ? options_.seed : (rng_() & ~uint64_t{0xff}) | static_cast<uint8_t>(recheck);
+  seed_ = (recheck == 0 ? options_.seed : rng_()) << 8 | static_cast<uint8_t>(recheck);
   HONE_ASSIGN_OR_RETURN(const Outcome outcome, device_.LoadInputs(seed_, std::nullopt));
   absl::Status status =
       outcome.ok() ? absl::OkStatus() : ReferenceError(study_, outcome.status, outcome.detail);

@@ -160,8 +160,9 @@ absl::Status VerifyMember(TrialRecorder& recorder, Trial& trial, v1::Member& mem
     const StartingMemory memory = run == 0 ? StartingMemory::kAsLeft : StartingMemory::kPoisoned;
     HONE_RETURN_IF_ERROR(recorder.Check(trial, memory).status());
   }
+  HONE_ASSIGN_OR_RETURN(const int sibling_count, CheckOnSiblingDatasets(recorder, trial));
   trial.verification.set_recheck_count(kRechecksOfAMember);
-  trial.verification.set_data_set_count(has_fresh_inputs ? 2 : 1);
+  trial.verification.set_data_set_count((has_fresh_inputs ? 2 : 1) + sibling_count);
   const bool borrows = HasRaceCheckFor(member, params, sizes);
   if (const v1::RaceCheck& check = variant->verification().race_check();
       borrows && check.result() != v1::RACE_CHECK_RESULT_SKIPPED) {

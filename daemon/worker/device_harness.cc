@@ -44,7 +44,7 @@ void DeviceHarness::RunReference(const worker::RunReference& request, worker::Re
   outputs_.RunReference(request, reply);
   if (!std::exchange(has_right_outputs_, true)) {
     // A dry run, so that no candidate's deadline pays for the first launch of these kernels.
-    if (!request.has_id()) PrepareBuffersForCheck(0);
+    if (!request.has_id()) PrepareBuffersForCheck({}, 0);
     outputs_.DryRun();
     if (!study_.warm_cache()) context_.inspector().FlushCaches();
   }
@@ -83,24 +83,24 @@ void DeviceHarness::PoisonScratch(const v1::Plan& plan, GuardedScratch& scratch,
   }
 }
 
-runtime::CallValues DeviceHarness::PrepareBuffersForCheck(std::optional<int> poison_round) {
+runtime::CallValues DeviceHarness::PrepareBuffersForCheck(const runtime::BoundPlan& plan,
+                                                          std::optional<int> poison_round) {
   runtime::CallValues values = values_;
   const int round = poison_round.value_or(0);
   for (size_t k = 0; k < buffers_.size(); ++k) {
     const uint64_t noise = expr::RandomBits(seed_ + 1 + round, k);
     values.offsets.push_back(DrawOffset(buffers_[k].layout(), noise, round));
-    buffers_[k].PrepareForCheck(patterns_(), poison_round, values.offsets.back());
   }
+  runtime::FitOffsets(plan, values);
+  for (size_t k = 0; k < buffers_.size(); ++k)
+    buffers_[k].PrepareForCheck(patterns_(), poison_round, values.offsets[k]);
   return values;
 }
 
 worker::Run DeviceHarness::RunGuarded(Loaded& loaded, GuardedScratch& scratch,
                                       std::optional<int> poison_round) {
   const v1::Plan& plan = loaded.plan;
-  const runtime::CallValues values = PrepareBuffersForCheck(poison_round);
-  if (const absl::Status status = runtime::CheckOffsets(loaded.built.bound, values); !status.ok()) {
-    throw runtime::CandidateFault(v1::TRIAL_STATUS_LAUNCH_FAILED, std::string(status.message()));
-  }
+  const runtime::CallValues values = PrepareBuffersForCheck(loaded.built.bound, poison_round);
   std::vector<runtime::Memory> memory = MemoryFor(plan, scratch, /*for_check=*/true);
   for (int k = 0; k < plan.scratch_size(); ++k) scratch[k].WriteGuards(patterns_());
   if (poison_round) PoisonScratch(plan, scratch, *poison_round);

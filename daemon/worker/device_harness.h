@@ -57,7 +57,8 @@ class DeviceHarness : public Harness {
   std::vector<runtime::Memory> MemoryFor(const v1::Plan& plan, GuardedScratch& scratch,
                                          bool for_check = false);
   void PoisonScratch(const v1::Plan& plan, GuardedScratch& scratch, int round);
-  runtime::CallValues PrepareBuffersForCheck(std::optional<int> poison_round);
+  runtime::CallValues PrepareBuffersForCheck(const runtime::BoundPlan& plan,
+                                             std::optional<int> poison_round);
   worker::Run RunGuarded(Loaded& loaded, GuardedScratch& scratch, std::optional<int> poison_round);
   void RequireIntactOriginals();
   void RestoreUpdated();

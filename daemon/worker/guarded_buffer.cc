@@ -34,7 +34,7 @@ void GuardedBuffer::Reshape(const v1::Buffer& layout, size_t lead_bytes) {
   const size_t size_bytes = lead_bytes + layout.size_bytes();
   if (layout.size_bytes() != layout_.size_bytes() || lead_bytes != lead_bytes_) {
     if (size_bytes > capacity_bytes_) {
-      const size_t capacity_bytes = layout.size_bytes() + (lead_bytes > 0 ? kGuardBytes : 0);
+      const size_t capacity_bytes = size_bytes + (lead_bytes > 0 ? kGuardBytes : 0);
       whole_ = context_->device().Allocate(capacity_bytes + 2 * kGuardBytes);
       capacity_bytes_ = capacity_bytes;
     }

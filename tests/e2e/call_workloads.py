@@ -84,6 +84,8 @@ kernel void listed(global float* w, int w0, global const float* x, int x0, globa
   const int i = places[k];
   if (MODE == 1) alpha = 2.0f;
   if (MODE == 2) negate = 0;
+  if (MODE == 14 && alpha == 2.0f) return;
+  if (MODE == 15) x0 = (ushort)x0;
   y[(MODE == 4 ? 0 : y0) + i] += (negate ? -alpha : alpha) * w[w0 + i] * x[(MODE == 3 ? 0 : x0) + i];
   if (MODE == 5 && k == 0) w[w0 + i] = 7;
   if (MODE == 6 && k == 0) count[0] = 1;

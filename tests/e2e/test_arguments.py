@@ -57,7 +57,7 @@ def test_a_named_type_is_checked_as_what_it_names(hone, tmp_path):
     assert found["single"] == "TRIAL_STATUS_OK"
     assert "a float of 64 bits" in found["real"]
     assert "an integer of 32 bits" in found["whole"]
-    assert "wider than any scalar" in found["big"]
+    assert "a struct or a vector of 56 bytes" in found["big"]
     assert "a struct or a vector" in found["float2"]
 
 

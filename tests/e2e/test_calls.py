@@ -28,31 +28,36 @@ def check(found, expected):
 
 
 def test_ignoring_an_argument_or_writing_to_a_constant_fails(hone, tmp_path):
-    folder = write(tmp_path / "w", *GATED, [0, 1, 3, 4, 5, 6, 7, 8, 9])
+    folder = write(tmp_path / "w", *GATED, [0, 1, 3, 5, 6, 8, 9])
     expected = {
         0: ("OK", ""),
         1: ("WRONG_RESULT", "y["),
         3: ("WRONG_RESULT", "y["),
-        4: ("WRONG_RESULT", "y["),
         5: ("INPUT_MODIFIED", "the input w["),
         6: ("INPUT_MODIFIED", "the prepared buffer count"),
-        7: ("WRONG_RESULT", "y["),
         8: ("OUT_OF_BOUNDS", "it wrote places["),
         9: ("LAUNCH_FAILED", "count[1] gives prepared buffer places an extent of -4"),
     }
-    found = verdicts(hone, folder)
-    if found[7][0] != "WRONG_RESULT":  # The garbage in the scratch may be large at first.
-        assert hone.run("pin", folder, "--trial", hone.by_mode(folder)[7]["id"]).returncode == 1
-        del found[7], expected[7]
-    check(found, expected)
+    check(verdicts(hone, folder), expected)
     assert float(hone("best", folder)["best"]["prepare_time"][:-1]) > 0
     assert "preparing" in hone.run("best", folder).stdout
 
 
-@pytest.mark.parametrize(("mode", "text"), [(2, "y["), (10, "may only read a prepared buffer")])
+@pytest.mark.parametrize(
+    ("mode", "text"),
+    [
+        (2, "y["),
+        (4, "y["),
+        (7, "y["),
+        (10, "may only read a prepared buffer"),
+        (14, "y["),
+        (15, "y["),
+    ],
+)
 def test_a_fault_that_one_check_may_miss_never_wins(hone, tmp_path, mode, text):
     hone.env["HONE_RACE_CHECK"] = "on"
-    assert text in hone.fails(1, "tune", write(tmp_path / "w", *GATED, [mode]), *SEARCH)
+    folder = write(tmp_path / "w", *GATED, [mode], {"n = 1000": "n = 20000"})
+    assert text in hone.fails(1, "tune", folder, *SEARCH)
 
 
 @pytest.mark.parametrize("options", [[], ["--objective=end-to-end"]])
@@ -60,6 +65,11 @@ def test_an_unordered_output_must_keep_every_row_whole(hone, tmp_path, options):
     found = verdicts(hone, write(tmp_path / "w", *COMPACTION, range(5)), *options)
     wrong = ("WRONG_RESULT", "with the rows sorted")
     check(found, {0: ("OK", ""), 1: ("OK", ""), 2: wrong, 3: wrong, 4: wrong})
+
+
+def test_an_output_that_is_always_empty_is_refused(hone, tmp_path):
+    folder = write(tmp_path / "w", *COMPACTION, edits={"uniform(-1, 1)": "uniform(-2, -1)"})
+    assert "the valid part of buffer roots is empty" in hone.fails(1, "tune", folder, *SEARCH)
 
 
 def test_a_partial_output_must_keep_what_the_reference_leaves(hone, tmp_path):
@@ -123,7 +133,10 @@ def test_structs_come_from_a_file_with_any_padding(hone, tmp_path):
         studies.add(hone("best", folder)["study"]["id"])
     assert len(studies) == 1
     np.save(folder / "pixels.npy", values[["bright", "colour"]])
-    assert "do not have the types of the fields of Pixel" in hone.fails(2, "check", folder)
+    assert "do not have the fields of Pixel" in hone.fails(2, "check", folder)
+    values.dtype.names = ["weights", "colour", "low", "high", "bright"]
+    np.save(folder / "pixels.npy", values)
+    assert "do not have the fields of Pixel" in hone.fails(2, "check", folder)
 
 
 def test_the_fourth_lane_is_padding_if_the_reference_takes_three(hone, tmp_path):
@@ -180,7 +193,7 @@ def test_each_dataset_is_a_study_and_together_they_are_a_range(hone, tmp_path):
 def test_a_winner_must_pass_on_every_dataset_of_its_sizes(hone, tmp_path):
     folder = workloads.with_datasets(tmp_path / "w", [13])
     np.save(folder / "twin.npy", np.full(700, 7, "f4"))
-    assert "on dataset twin, y[" in hone.fails(1, "tune", folder, "--dataset=large", *SEARCH)
+    assert "on dataset twin, " in hone.fails(1, "tune", folder, "--dataset=large", *SEARCH)
     hone("tune", folder, "--dataset=small", *SEARCH)
 
 

@@ -130,12 +130,15 @@ def test_a_bad_argument_is_named(queue, client, tmp_path):
         ({"x": 1.0}, "buffer x must be a PyOpenCL buffer"),
         ({"x": (x.data, 1)}, "needs 4000 from element 1 on"),
         ({"y": w}, "buffers w and y share memory"),
+        ({"w": w}, "w is constant, so the operation has it already"),
     ]:
         arguments = {name: it for name, it in (right | changes).items() if it is not None}
         with pytest.raises(BadInputError, match=text):
             operation.run(queue, arguments)
     with pytest.raises(BadInputError, match="buffer w is missing"):
         client.prepare(queue, folder, {}, {})
+    with pytest.raises(BadInputError, match="heat has no input with constant = true"):
+        client.prepare(queue, "heat", {}, {}, tune_on_constants=True)
 
 
 def test_a_partial_output_keeps_its_ghost_cells(queue, client, tmp_path):
@@ -159,7 +162,9 @@ def test_images_structs_and_vectors_are_passed(queue, client, tmp_path, on_host)
     pixels = np.zeros((24, 40), PIXEL)
     pixels["weights"] = 1
     tint = cl.cltypes.make_float4(1, 2, 3, 4) if on_host else (1, 2, 3, 4)
-    inputs = {"source": source, "pixels": pixels, "tint": tint, "settings": (2, 3.0)}
+    swapped = np.array((3.0, 2), [("gain", "f4"), ("shift", "i4")])
+    settings = swapped if on_host else {"gain": 3, "shift": np.int32(2)}
+    inputs = {"source": source, "pixels": pixels, "tint": tint, "settings": settings}
     if on_host:
         outputs = {"target": np.empty((24, 40, 4), "f4"), "pixels": pixels}
         client.run_on_host(folder, {}, inputs | outputs)

@@ -54,7 +54,9 @@ def _mark_written(written: Array, event: cl.Event) -> None:
 class Signature:
     """The buffers and scalars that one kind of call takes."""
 
-    def __init__(self, layouts: Iterable[Layout]) -> None:
+    def __init__(self, layouts: Iterable[Layout], others: Mapping[str, str] | None = None) -> None:
+        """`others` says, for each of the workload's other arguments, why this call does not take it."""
+        self._others = others or {}
         self.layouts = {layout.name: layout for layout in layouts}
         self.buffers = [it for it in self.layouts.values() if it.kind == "buffer"]
         scalars = [it for it in self.layouts.values() if it.kind == "scalar"]
@@ -75,6 +77,9 @@ class Signature:
     ) -> tuple["array[int]", list[Array]]:
         """The words of a call that follows `wait_for` and the arrays' events, and the arrays it writes."""
         if not isinstance(given, dict) or given.keys() != self.layouts.keys():
+            require_type("the arguments", given, Mapping, "a dict, by name")
+            for name in given.keys() & self._others:
+                raise BadInputError(f"{name} {self._others[name]}")
             check_names(given, self.layouts)
         if not isinstance(queue, cl.CommandQueue):
             raise BadInputError(f"the queue must be PyOpenCL's, not {type(queue).__name__}")

@@ -157,7 +157,12 @@ class Client:
             return read_layouts(json.loads(_native.text()))
 
         layouts = interruptibly(describe)
-        signature = Signature(it for it in layouts if it.is_constant)
+        fixed = {it.name: it for it in layouts if it.is_constant}
+        varying = {it.name: it for it in layouts if not it.is_constant}
+        signature = Signature(
+            fixed.values(),
+            dict.fromkeys(varying, "is not an input with constant = true; give it at each run"),
+        )
         call, _ = signature.on_queue(queue, constants, None)
         for given in constants.values():
             if isinstance(given, Array):
@@ -171,9 +176,10 @@ class Client:
             )
 
         handle = interruptibly(lambda: awaiting_check(make, self._check_wait))
-        return Operation(
-            client, handle, Signature(it for it in layouts if not it.is_constant), self._check_wait
+        of_runs = Signature(
+            varying.values(), dict.fromkeys(fixed, "is constant, so the operation has it already")
         )
+        return Operation(client, handle, of_runs, self._check_wait)
 
     def compute(
         self,

@@ -1,8 +1,9 @@
 """Checks what libhone cannot see of the application's values: their types, shapes and order."""
 
 import math
+import re
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -58,6 +59,9 @@ class Layout:
         self.type_name: str = record["name"] if record else described["type"]
         if record and record["fields"][0]["name"]:
             self.dtype, self.shape = self.item, self.item_shape
+        # A struct's members as the manifest has them, which may each be several fields.
+        names = (re.split(r"[.[]", it["name"])[0] for it in record["fields"]) if record else ()
+        self._members = [*dict.fromkeys(names)]
         self._item_dtypes = {self.item}  # Those that are known to have the layout of `item`.
         self._accepted = {(self.dtype, self.shape)}
 
@@ -67,7 +71,9 @@ class Layout:
     def _is_item(self, dtype: np.dtype[Any]) -> bool:
         if dtype not in self._item_dtypes:
             has_fields = {*_numbers_in(self.item)} <= {*_numbers_in(dtype)}
-            if dtype.itemsize != self.item.itemsize or not has_fields:
+            shared = [name for name in dtype.names or () if name in self._members]
+            in_order = shared == sorted(shared, key=self._members.index)
+            if dtype.itemsize != self.item.itemsize or not has_fields or not in_order:
                 return False
             self._item_dtypes.add(dtype)
         return True
@@ -96,6 +102,8 @@ class Layout:
             given = given.base_data
         elif isinstance(given, tuple) and len(given) == 2:
             given, offset = given
+            if isinstance(given, Array):
+                raise self.bad("is an array with an offset; pass a slice of the array")
             if not isinstance(offset, int | np.integer) or not 0 <= offset < 1 << 63:
                 raise self.bad(f"has the offset {offset!r}, which is not an element's index")
         if not isinstance(given, cl.MemoryObjectHolder):
@@ -116,14 +124,21 @@ class Layout:
     def packer(self) -> Callable[[Any], bytes]:
         """A function that gives a scalar's bytes, or raises one of PACKING_ERRORS."""
         if not self.item.names:
-            return struct.Struct(_number_format(self.item)).pack
+            pack_number = struct.Struct(_number_format(self.item)).pack
+            if self.item.kind == "f":
+                return pack_number
+            return lambda value: pack_number(bool(value) if type(value) is np.bool_ else value)
         numbers = [(at, struct.Struct(_number_format(it))) for at, it in _numbers_in(self.item)]
 
         def pack(value: Any) -> bytes:
             if isinstance(value, np.ndarray | np.void) and value.dtype.names:
                 if value.size == 1 and self._is_item(value.dtype):
                     return bytes(value.tobytes())
-                value = value.item()
+                value = {name: value[name] for name in value.dtype.names}
+            if isinstance(value, Mapping):
+                if value.keys() != {*self._members}:
+                    raise ValueError("it has other members")
+                value = [value[name] for name in self._members]
             packed = bytearray(self.size_bytes)
             for (at, number), each in zip(numbers, _flatten(value), strict=True):
                 number.pack_into(packed, at, each)
@@ -140,7 +155,10 @@ def _number_format(dtype: np.dtype[Any]) -> str:
 
 
 def _flatten(value: Any) -> list[Any]:
-    if isinstance(value, np.ndarray):
+    if isinstance(value, np.ndarray | np.void) and value.dtype.names:
+        # PyOpenCL's vectors of three lanes have a field for their padding.
+        value = [value[name] for name in value.dtype.names if not name.startswith("padding")]
+    elif isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, list | tuple):
         return [number for part in value for number in _flatten(part)]

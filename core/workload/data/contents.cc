@@ -13,7 +13,8 @@ namespace {
 
 constexpr int kScalarSamples = 64;
 constexpr size_t kFewValues = 6;
-constexpr int64_t kMostOffset = 255;
+constexpr int64_t kFarOffset = 1 << 16;
+constexpr int64_t kLargestFarItemBytes = 16;
 
 // Floats are NaN, huge or tiny, so that no right result equals one, and any sum or product shows.
 uint64_t GarbageBits(const Element& element, uint64_t noise) {
@@ -105,21 +106,27 @@ absl::Status Generator::WriteRecords(int64_t first, absl::Span<std::byte> out, i
 absl::StatusOr<std::vector<std::byte>> DrawScalars(const worker::Allocate& study,
                                                    const v1::Device& device, uint64_t seed) {
   const Sizes sizes(study.sizes().begin(), study.sizes().end());
+  const size_t turn = seed & 0xff;
   std::vector<std::byte> all;
-  for (int k = 0; k < study.scalars_size(); ++k) {
-    std::vector<std::byte> value(study.scalars(k).buffer().size_bytes());
+  for (int k = 0, stated_count = 0; k < study.scalars_size(); ++k) {
+    worker::BufferSetup setup = study.scalars(k);
+    // Kernels often have a path of their own for the value that the manifest states, such as 0
+    // or 1.
+    if (!setup.stated_fills().empty() && (turn >> (stated_count++ % 3) & 1) != 0) {
+      *setup.mutable_fills() = setup.stated_fills();
+    }
+    std::vector<std::byte> value(setup.buffer().size_bytes());
     std::set<std::vector<std::byte>> seen;
     for (int sample = 0; sample < kScalarSamples && seen.size() <= kFewValues; ++sample) {
       HONE_ASSIGN_OR_RETURN(
           const std::optional<Generator> generator,
-          Generator::Create(study.scalars(k), sizes, device,
+          Generator::Create(setup, sizes, device,
                             expr::RandomBits(~seed, k * kScalarSamples + sample)));
       HONE_RETURN_IF_ERROR(generator.value().Write(0, absl::MakeSpan(value), /*threads=*/1));
       seen.insert(value);
     }
-    if (seen.size() <= kFewValues) {
+    if (turn > 0 && seen.size() <= kFewValues) {
       // Each round through the values shifts them, so that two such scalars do not keep in step.
-      const size_t turn = seed & 0xff;
       value = *std::next(seen.begin(),
                          static_cast<int>((turn + k * (turn / seen.size())) % seen.size()));
     }
@@ -130,12 +137,14 @@ absl::StatusOr<std::vector<std::byte>> DrawScalars(const worker::Allocate& study
 
 int64_t DrawOffset(const v1::Buffer& buffer, uint64_t seed, int round) {
   if (!buffer.takes_offset()) return 0;
-  const int64_t most = std::min(kMostOffset, kGuardBytes / ItemBytes(buffer) - 1);
-  const auto drawn = static_cast<int64_t>(seed % most);
+  const auto drawn = static_cast<int64_t>(seed % (kGuardBytes / ItemBytes(buffer) - 1));
+  // A smaller buffer may be passed as `__constant`, where a far start would not fit.
+  const bool may_be_far =
+      buffer.size_bytes() > kFarOffset && ItemBytes(buffer) <= kLargestFarItemBytes;
   // A kernel may have one path for any start, and faster ones for an aligned start or for 0.
-  constexpr std::array<int64_t, 4> kAlignments = {4, 1, 16, kMostOffset + 1};
-  if (round % 5 == 0) return drawn | 1;
-  return drawn - drawn % kAlignments[round % 5 - 1];
+  const std::array<int64_t, 5> offsets = {
+      drawn | 1, drawn - drawn % 4, drawn + (may_be_far ? kFarOffset : 0), drawn - drawn % 16, 0};
+  return offsets[round % offsets.size()];
 }
 
 }  // namespace hone

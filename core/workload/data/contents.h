@@ -36,13 +36,14 @@ class Generator {
   uint64_t seed_ = 0;
 };
 
-// Draws the values of a study's scalars, end to end. A scalar that has only a few values takes them
-// in turn as the seed's lowest byte counts up, so that a few draws cover them all.
+// Draws the values of a study's scalars, end to end. As the seed's lowest byte counts up from 1, a
+// scalar that has only a few values takes them in turn, and one with `stated_fills` takes those in
+// some draws. So six draws cover such values, and all their pairs if there are two of each.
 absl::StatusOr<std::vector<std::byte>> DrawScalars(const worker::Allocate& study,
                                                    const v1::Device& device, uint64_t seed);
 
-// Chooses the element at which a check's data starts in a buffer that takes an offset. It is less
-// than a guard zone, and it is odd for a `round` of 0.
+// Chooses the element at which a check's data starts in a buffer that takes an offset. For a
+// `round` of 0 it is odd, and less than a guard zone.
 int64_t DrawOffset(const v1::Buffer& buffer, uint64_t seed, int round);
 
 }  // namespace hone

@@ -145,6 +145,18 @@ absl::StatusOr<int64_t> ReadRecordType(const std::string& header,
   return offset;
 }
 
+// Whether the header names two of the record's members in the other order.
+bool HasSwappedMembers(const std::string& header, const v1::Record& record) {
+  std::vector<size_t> places;
+  for (const v1::Field& field : record.fields()) {
+    const std::string member =
+        absl::StrCat("(", field.name().substr(0, field.name().find_first_of(".[")), ",");
+    const size_t place = header.find(member);
+    if (place != std::string::npos && place == header.rfind(member)) places.push_back(place);
+  }
+  return !std::ranges::is_sorted(places);
+}
+
 std::vector<RecordScalar> ScalarsOf(const v1::Record& record) {
   std::vector<RecordScalar> scalars;
   for (const v1::Field& field : record.fields()) {
@@ -205,9 +217,9 @@ absl::StatusOr<NpyArray> ParseNpy(const std::shared_ptr<const std::string>& file
     std::erase_if(found,
                   [&](const RecordScalar& each) { return IsPadding(record, each.offset_bytes); });
   }
-  if (!std::ranges::equal(found, wanted, &RecordScalar::HasTypeOf)) {
-    return Invalid("its records do not have the types of the fields of ", record.name(),
-                   ", in order");
+  if (!std::ranges::equal(found, wanted, &RecordScalar::HasTypeOf) ||
+      HasSwappedMembers(stored.header, record)) {
+    return Invalid("its records do not have the fields of ", record.name(), ", in order");
   }
   NpyArray array;
   HONE_ASSIGN_OR_RETURN(array.shape, ReadShape(stored, item_bytes));

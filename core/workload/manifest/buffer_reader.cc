@@ -256,18 +256,28 @@ BufferSpec ReadScalar(const TomlEntry& table, const Workload& workload) {
   SetType(table, ReadDataType(table, workload), scalar);
   const v1::Record record = RecordOf(scalar);
   const TomlEntry fill = table.Require("fill");
+  const auto refuse = [&](const TomlEntry& entry, const std::string& what) {
+    entry.Refuse("a kernel that ignores scalar ", what, " would pass with this fill; write ",
+                 "randint(low, high), or make it a size");
+  };
+  bool varies_a_float = false;
   for (int k = 0; const TomlEntry& entry : FillEntries(fill, scalar)) {
+    const v1::Field& field = record.fields(k++);
     const std::string text = entry.Literal().Text();
-    BufferSpec field{.fills = {ParseFill(entry, text, names)}};
-    if (ElementOf(record.fields(k++).type()).is_float() && !field.has_random_fill()) {
-      field.fills[0] =
+    scalar.fills.push_back(scalar.stated_fills.emplace_back(ParseFill(entry, text, names)));
+    if (BufferSpec{.fills = {scalar.fills.back()}}.has_random_fill()) continue;
+    if (ElementOf(field.type()).is_float()) {
+      scalar.fills.back() =
           ParseFill(entry, absl::StrCat("((", text, ") or 1) * uniform(0.5, 1)"), names);
+      varies_a_float = true;
+    } else if (!field.name().empty() && scalar.fills.back().expression.Slots().empty()) {
+      refuse(entry,
+             absl::StrCat(scalar.name, ".", field.name()));  // A member may follow the sizes.
     }
-    scalar.fills.push_back(field.fills[0]);
   }
-  if (scalar.has_random_fill()) return scalar;
-  fill.Refuse("a kernel that ignores scalar ", scalar.name, " would pass with this fill; write ",
-              "randint(low, high), or make it a size");
+  if (!scalar.has_random_fill()) refuse(fill, scalar.name);
+  if (!varies_a_float) scalar.stated_fills.clear();
+  return scalar;
 }
 
 Dataset ReadDataset(const TomlEntry& table, const Workload& workload, DataFileReader& data) {
@@ -298,6 +308,12 @@ Dataset ReadDataset(const TomlEntry& table, const Workload& workload, DataFileRe
     if (used == nullptr || std::ranges::any_of(buffer.shape, uses_device)) continue;
     OrThrow(At(absl::StrCat(table.where(), ": in dataset ", dataset.name),
                MatchData(buffer, *used, fixed)));
+  }
+  for (const Dataset& earlier : workload.datasets) {
+    if (SizesOf(workload, earlier) != SizesOf(workload, dataset) || earlier.HasFilesLike(dataset))
+      continue;
+    files.Refuse("datasets ", earlier.name, " and ", dataset.name,
+                 " have the same sizes, so they need files for the same buffers");
   }
   return dataset;
 }

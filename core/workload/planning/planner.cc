@@ -229,6 +229,7 @@ absl::StatusOr<worker::BufferSetup> PlanSetup(const BufferSpec& spec, const expr
   }
   if (is_uploaded || spec.fills.empty()) return setup;
   for (const Formula& fill : spec.fills) setup.add_fills(fill.expression.text());
+  for (const Formula& fill : spec.stated_fills) setup.add_stated_fills(fill.expression.text());
   setup.set_fill_where(spec.fills[0].where);
   return setup;
 }
@@ -294,6 +295,10 @@ absl::StatusOr<v1::Plan> PlanStrategy(const Strategy& strategy, const expr::List
   HONE_RETURN_IF_ERROR(PlanLaunches(strategy.prepare, slots, *plan.mutable_prepare()));
   HONE_RETURN_IF_ERROR(PlanLaunches(strategy.launches, slots, *plan.mutable_launches()));
   if (plan.launches().empty()) {
+    if (const std::optional<Formula>& repeat = strategy.launches[0].repeat;
+        repeat && !repeat->Count(slots, 1).ok()) {
+      return repeat->Error("repeats the launch 0 times, which leaves nothing to run");
+    }
     return strategy.launches[0].global[0].Error("leaves no launch with any work-items");
   }
   return plan;

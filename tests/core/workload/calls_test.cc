@@ -94,6 +94,10 @@ TEST(Calls, RefusesWhatCouldNotBeChecked) {
       {WithCall("'float(2 * alpha)'", kAlpha), "scalar alpha is known only at run time"},
       {WithCall("'double(alpha)'", kAlpha), "has the type float, not double"},
       {WithCall("'k'", "[scalars.k]\ntype = 'int'\nfill = 3"), "ignores scalar k would pass"},
+      {WithCall("'s'",
+                "[structs]\nS = {on = 'int', f = 'float'}\n[scalars.s]\ntype = 'S'\nfill = 1"),
+       "ignores scalar s.on"},
+      {WithCall("'x'", "repeat = 0"), "repeats the launch 0 times"},
       {WithCall("'int(offset(x))'"), "not a buffer that has offset = true"},
       {WithCall("'int(offset(x) // 2)'", "", offset), "may only be multiplied and added to"},
       {WithCall("'offset(x)'", "", offset), "an offset needs a type"},
@@ -139,7 +143,8 @@ std::set<std::vector<T>> DrawsOf(const std::string& scalars) {
 }
 
 TEST(Calls, SixRechecksVaryAFixedFloatAndCoverTwoFlags) {
-  EXPECT_EQ(DrawsOf<float>(kAlpha).size(), 6);
+  EXPECT_EQ(DrawsOf<float>(kAlpha).size(), 4);
+  EXPECT_TRUE(DrawsOf<float>(kAlpha).contains({2}));
   EXPECT_EQ(DrawsOf<int>("[scalars]\na = {type = 'int', fill = 'randint(0, 1)'}\nb = {type = "
                          "'int', fill = 'randint(0, 1)'}")
                 .size(),
