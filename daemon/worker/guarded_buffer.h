@@ -16,8 +16,8 @@ class GuardedBuffer {
  public:
   GuardedBuffer(DeviceContext& context, const v1::Buffer& layout);
 
-  // Takes on another layout, in the same allocation if that is large enough. The last `lead_bytes`
-  // of the front guard then lie within data(), before the elements.
+  // Takes on another layout, in the same allocation if that is large enough. The elements then
+  // start `lead_bytes` into data(), right after the front guard.
   void Reshape(const v1::Buffer& layout, size_t lead_bytes = 0);
 
   const v1::Buffer& layout() const { return layout_; }
