@@ -118,10 +118,11 @@ absl::Status RunDaemon(const Settings& settings, const std::function<void()>& aw
   Catalog catalog(workloads, devices, ProgramFolder() / "../share/hone/kernels");
 
   RecentClients clients;
+  Callers callers;
   const auto make_provider = [&](const v1::Device& device) {
     TrimDriverCache(home.cache(), settings.build_cache_mib << 20);
     return std::make_unique<WorkerDeviceProvider>(
-        workers, device, settings.builders > 0 ? settings.builders : BuilderCount(device), clients);
+        workers, device, settings.builders > 0 ? settings.builders : BuilderCount(device), clients, callers);
   };
   JobStore jobs(*database);
   ExplanationStore explanations(*database);
@@ -133,7 +134,8 @@ absl::Status RunDaemon(const Settings& settings, const std::function<void()>& aw
       .make_provider = make_provider,
       .background_share = settings.background_percent.value_or(kUsualBackgroundPercent) / 100,
       .share_follows_stake = !settings.background_percent,
-      .idle_time = absl::Seconds(settings.idle_seconds)};
+      .idle_time = absl::Seconds(settings.idle_seconds),
+ .has_caller = [&](const std::string& workload) { return callers.Find(workload) != nullptr; }};
   if (fleet) setup.join_peers = [&](const Study& study) { return fleet->Join(study); };
   Scheduler scheduler(setup);
   HONE_RETURN_IF_ERROR(scheduler.Resume());
@@ -150,7 +152,7 @@ absl::Status RunDaemon(const Settings& settings, const std::function<void()>& aw
   };
   const std::jthread watcher = fleet ? fleet->Watch(setup.find_study, queue_check) : std::jthread();
 
-  Handlers handlers(catalog, devices, results, explanations, scheduler);
+  Handlers handlers(catalog, devices, results, explanations, scheduler, callers);
   Queries queries(catalog, results, scheduler, clients);
   ExportHandlers exports(catalog, *database, results, home.path());
   Refusals refusals;

@@ -88,6 +88,7 @@ std::string AccuracyText(const v1::Best& best) {
     against = "the candidate that --reference named";
   }
   if (best.reference() == v1::REFERENCE_KIND_EXPECTED) against = "the expected data";
+  if (best.reference() == v1::REFERENCE_KIND_CALLER) against = "the caller's answer";
   if (!best.checked()) return absl::StrCat("not yet; it would be against ", against);
   if (best.accuracy().worst_error() == 0) return absl::StrCat("against ", against, ": exact");
   return absl::StrFormat("against %s: worst error %.3g, %.2g%% of the tolerance", against,

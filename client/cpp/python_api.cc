@@ -16,6 +16,9 @@
 #include "client/cpp/plain_json.h"
 #include "core/workload/data/element.h"
 #include "core/workload/data/image_format.h"
+#include "client/cpp/attachment.h"
+#include "client/rpc/local_workload.h"
+#include "core/workload/study.h"
 
 namespace hone::library {
 
@@ -267,6 +270,69 @@ int64_t hone_python_next(BackgroundCall* call) {
 }
 
 void hone_python_end_call(BackgroundCall* call) { delete call; }
+
+// The daemon's first message, with the caller's id, is still to be received.
+int64_t hone_python_attach(Attachment** attachment, const rpc::Address* address, const char* workload,
+                           const char* digest) {
+  return Catching([&] {
+    RefuseInForkedChild();
+    *attachment = new Attachment(ValueOrThrow(rpc::Client::Open(*address)));
+    v1::AttachRequest request;
+    request.mutable_introduction()->set_workload(workload);
+    request.mutable_introduction()->set_digest(digest);
+    (*attachment)->Send(request).IgnoreError();  // Receiving gives the same error.
+    return 0;
+  });
+}
+
+// Waits for a message, and gives the size of its bytes. The text is then as Attachment::Receive()
+// gives it.
+int64_t hone_python_receive(Attachment* attachment, const char** bytes) {
+  return Catching([&] {
+    last_text = ValueOrThrow(attachment->Receive());
+    *bytes = attachment->bytes().data();
+    return std::ssize(attachment->bytes());
+  });
+}
+
+// These two give 1, or 0 if the call has ended.
+int64_t hone_python_send_piece(Attachment* attachment, int64_t buffer, int64_t offset_bytes,
+                               const char* data, size_t size_bytes) {
+  return Catching([&] {
+    v1::AttachRequest request;
+    request.mutable_piece()->set_buffer(static_cast<int32_t>(buffer));
+    request.mutable_piece()->set_offset_bytes(offset_bytes);
+    request.mutable_piece()->set_data(data, size_bytes);
+    return attachment->Send(request).ok() ? 1 : 0;
+  });
+}
+
+int64_t hone_python_send_reply(Attachment* attachment, const char* error, bool accepts) {
+  return Catching([&] {
+    v1::AttachRequest request;
+    request.mutable_reply()->set_error(ValidUtf8(error));
+    request.mutable_reply()->set_accepts(accepts);
+    return attachment->Send(request).ok() ? 1 : 0;
+  });
+}
+
+void hone_python_detach(const Attachment* attachment) { attachment->Cancel(); }
+
+void hone_python_free_attachment(Attachment* attachment) { delete attachment; }
+
+// Gives the number of valid candidates of a manifest's first strategy, whatever the device. If they
+// fit in `most_rows` rows, each gets the positions of one candidate's values.
+int64_t hone_python_list_candidates(const char* manifest, uint32_t* rows, int64_t most_rows) {
+  return Catching([&]() -> int64_t {
+    const std::shared_ptr<const Study> study =
+        ValueOrThrow(Study::Create(ValueOrThrow(rpc::ReadIfPath(manifest)).parsed, {}, std::nullopt));
+    const Space& space = study->spaces()[0];
+    if (!space.listed() || space.size() > 0x1p62) return INT64_MAX;
+    const auto count = static_cast<int64_t>(space.size());
+    for (int64_t k = 0; k < count && count <= most_rows; ++k) rows = std::ranges::copy(space.At(k), rows).out;
+    return count;
+  });
+}
 
 }  // extern "C"
 

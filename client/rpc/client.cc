@@ -143,6 +143,12 @@ class Client::ActiveCall {
     return Wait();
   }
 
+  // Returns false if there are no more responses.
+  bool Read(Message& response) {
+    stream_->Read(&response, this);
+    return Wait();
+  }
+
   void EndWrites() {
     stream_->WritesDone(this);
     Wait();
@@ -174,11 +180,6 @@ class Client::ActiveCall {
     return queue_.Next(&tag, &succeeded) && succeeded;
   }
 
-  bool Read(Message& response) {
-    stream_->Read(&response, this);
-    return Wait();
-  }
-
   absl::Status Translate(const grpc::Status& status) const {
     absl::Status result(static_cast<absl::StatusCode>(status.error_code()), status.error_message());
     if (!absl::IsUnavailable(result) && !absl::IsDeadlineExceeded(result)) return result;
@@ -190,6 +191,33 @@ class Client::ActiveCall {
   grpc::ClientContext context_;
   std::unique_ptr<grpc::ClientAsyncReaderWriter<Message, Message>> stream_;
 };
+
+class Client::ActiveAttachCall : public AttachCall {
+ public:
+  explicit ActiveAttachCall(Connection& connection) : call_(connection, "Attach") {}
+
+  absl::Status Send(const v1::AttachRequest& request) override {
+    return ending_.ok() && call_.Write(request) ? absl::OkStatus() : End();
+  }
+
+  absl::Status Receive(v1::AttachResponse& response) override {
+    return ending_.ok() && call_.Read(response) ? absl::OkStatus() : End();
+  }
+
+ private:
+  absl::Status End() {
+    if (v1::AttachResponse ignored; ending_.ok()) ending_ = call_.Finish(ignored);
+    ending_.Update(absl::CancelledError("the call has ended"));
+    return ending_;
+  }
+
+  ActiveCall call_;
+  absl::Status ending_;
+};
+
+std::unique_ptr<AttachCall> Client::Attach() const {
+  return std::make_unique<ActiveAttachCall>(*connection_);
+}
 
 absl::StatusOr<Client> Client::Open(const Address& address, absl::Duration timeout) {
   const auto connection = std::make_shared<Connection>();

@@ -18,6 +18,16 @@ namespace hone::rpc {
 // What a registration or an import does to a name that already means a workload.
 enum class Naming : bool { kKeep, kReplace };
 
+// An Attach call. Its methods block, and are for one thread at a time.
+class AttachCall {
+ public:
+  virtual ~AttachCall() = default;
+
+  // Each gives the call's error once it has ended.
+  virtual absl::Status Send(const v1::AttachRequest& request) = 0;
+  virtual absl::Status Receive(v1::AttachResponse& response) = 0;
+};
+
 // Calls the methods of hone.v1.Hone on one daemon. The types of the request and the response pick
 // the method, so a new method needs no code here. An error is the daemon's own, or else UNAVAILABLE
 // or DEADLINE_EXCEEDED with advice for the user. Copies share a connection. Safe from any thread.
@@ -64,12 +74,16 @@ class Client {
       const v1::StudySelector& study, const std::map<std::string, std::string>& constants) const;
   absl::StatusOr<v1::ImportResponse> Import(std::istream& archive, Naming naming) const;
 
+  // This client must outlive the result.
+  std::unique_ptr<AttachCall> Attach() const;
+
   // Ends the calls under way, and fails all later ones.
   void Cancel() const;
 
  private:
   struct Connection;
   class ActiveCall;
+  class ActiveAttachCall;
   explicit Client(std::shared_ptr<Connection> connection) : connection_(std::move(connection)) {}
 
   absl::StatusOr<std::string> SendFiles(v1::RegisterWorkloadRequest request,

@@ -269,14 +269,15 @@ bool BlockEvaluator::Gather(const SyntaxNode& node, size_t top) {
   const Value list = EvaluateOnce(node.operands[0]);
   Block& block = stack_[top];
   if (block.is_float || !list.is_list()) return false;
-  block.is_float = std::ranges::any_of(list.as_list(), &Value::is_float);
+  bool has_integer = false;
   for (size_t k = 0; k < lanes_.size(); ++k) {
     const Value item = Index(list, Value(block.ints[k]));
     if (!item.is_number()) return false;
     block.floats[k] = item.as_double();
     if (item.is_int()) block.ints[k] = item.as_int();
-    mixed_ |= block.is_float && item.is_int();
+    (item.is_int() ? has_integer : block.is_float) = true;
   }
+  mixed_ |= block.is_float && has_integer;
   return IsExact(block);
 }
 

@@ -10,6 +10,7 @@
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "core/expr/value.h"
+#include <map>
 
 namespace hone::expr {
 
@@ -26,6 +27,9 @@ struct Draw {
   int64_t index = 0;
 };
 
+// Names that stand for values which are known when an expression is parsed.
+using Constants = std::map<std::string, Value>;
+
 // A bounded subset of Python's expressions, with Python's meanings and exact 64-bit integers.
 // Immutable and cheap to copy; safe from any thread.
 class Expression {
@@ -39,7 +43,8 @@ class Expression {
   // where Evaluate() finds its value. Errors are INVALID_ARGUMENT.
   static absl::StatusOr<Expression> Parse(const std::string& text,
                                           const std::vector<std::string>& names,
-                                          Randomness randomness = Randomness::kRefused);
+                                          Randomness randomness = Randomness::kRefused,
+ const Constants& constants = {});
 
   // Fails where Python would raise, or past a limit. The work done is added to `*steps` if that is
   // given, and otherwise counts against the thread's WorkLimit, as parsing does.

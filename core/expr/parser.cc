@@ -67,8 +67,8 @@ SyntaxNode Make(Op op, Nodes... nodes) {
 class ExpressionParser {
  public:
   ExpressionParser(const std::string& text, const std::vector<std::string>& names,
-                   bool allow_random)
-      : tokens_(Tokenize(text)), names_(names), allow_random_(allow_random) {}
+                   const Constants& constants, bool allow_random)
+      : tokens_(Tokenize(text)), names_(names), constants_(constants), allow_random_(allow_random) {}
 
   SyntaxNode ParseAll() {
     SyntaxNode node = Conditional();
@@ -241,6 +241,7 @@ class ExpressionParser {
     if (name == loop_name_) return {.op = Op::kLoopName};
     const auto found = std::ranges::find(names_, name);
     if (found == names_.end()) {
+      if (constants_.contains(name)) return Constant(constants_.at(name));
       Fail("unknown name \"", name, "\"", Suggestion(name, names_));
     }
     return {.op = Op::kName, .id = static_cast<int>(found - names_.begin())};
@@ -257,6 +258,7 @@ class ExpressionParser {
 
   const std::vector<Token> tokens_;
   const std::vector<std::string>& names_;
+  const Constants& constants_;
   const bool allow_random_;
   size_t position_ = 0;
   int nesting_ = 0;
@@ -268,7 +270,7 @@ class ExpressionParser {
 
 absl::StatusOr<Expression> Expression::Parse(const std::string& text,
                                              const std::vector<std::string>& names,
-                                             Randomness randomness) {
+                                             Randomness randomness, const Constants& constants) {
   if (text.size() > kMaxTextBytes) {
     return Invalid("the expression is longer than the limit of ", kMaxTextBytes, " bytes");
   }
@@ -278,7 +280,7 @@ absl::StatusOr<Expression> Expression::Parse(const std::string& text,
     const bool allow_random = randomness == Randomness::kAllowed;
     return Expression(
         std::make_shared<const std::string>(text),
-        std::make_shared<const SyntaxNode>(ExpressionParser(text, names, allow_random).ParseAll()));
+        std::make_shared<const SyntaxNode>(ExpressionParser(text, names, constants, allow_random).ParseAll()));
   } catch (const ExpressionError& failure) {
     return Invalid(failure.message);
   }

@@ -173,7 +173,7 @@ std::vector<const Dataset*> Study::SiblingDatasets() const {
 }
 
 bool Study::has_files() const {
-  return dataset_ != nullptr || std::ranges::any_of(workload_->buffers, [](const BufferSpec& spec) {
+  return dataset_ != nullptr || workload_->caller || std::ranges::any_of(workload_->buffers, [](const BufferSpec& spec) {
            return spec.file.has_value();
          });
 }
@@ -262,8 +262,10 @@ absl::Status Study::SetSpaces(Listing listing) {
 
 absl::Status Study::SetReference() {
   HONE_RETURN_IF_ERROR(PlanOf(default_).status());
-  if (std::ranges::none_of(workload_->buffers, &BufferSpec::lacks_expected))
+  if (std::ranges::none_of(workload_->buffers, &BufferSpec::lacks_expected)) {
+    if (workload_->caller) reference_kind_ = v1::REFERENCE_KIND_CALLER;
     return absl::OkStatus();
+  }
   if (const std::optional<Strategy>& reference = workload_->reference) {
     reference_kind_ = v1::REFERENCE_KIND_KERNEL;
     HONE_ASSIGN_OR_RETURN(reference_,
@@ -427,6 +429,9 @@ absl::StatusOr<Candidate> FindNamed(const Study& study, const NamedReference& na
 }
 
 bool Study::has_fresh_buffers() const {
+  if (const std::optional<CallerSpec>& caller = workload_->caller) {
+    return caller->fresh && caller->fresh->Evaluate(fixed_).value_or(expr::Value(false)).Truth();
+  }
   if (std::ranges::any_of(buffers_, &worker::BufferSetup::has_expected)) return false;
   for (size_t k = 0; k < buffers_.size(); ++k) {
     if (FileOf(k) == nullptr && workload_->buffers[k].has_random_fill()) return true;

@@ -79,6 +79,7 @@ class Study {
   const Dataset* dataset() const { return dataset_; }
   // The file that gives a buffer's initial contents, or null.
   const DataFile* FileOf(size_t buffer) const { return InputFile(*workload_, dataset_, buffer); }
+  // Whether some input is not generated, but comes from a file or the caller.
   bool has_files() const;
   // The other datasets that have these sizes, and files for the same buffers.
   std::vector<const Dataset*> SiblingDatasets() const;
@@ -118,6 +119,11 @@ class Study {
   // Whether a different seed gives different contents to some buffer, and to some buffer or scalar.
   bool has_fresh_buffers() const;
   bool has_fresh_inputs() const { return has_fresh_buffers() || !scalars_.empty(); }
+  // Whether `draw_count` draws are as many data sets. Those of a caller's fixed arrays are one,
+  // whatever the scalars.
+  int DataSetsIn(int draw_count) const {
+    return (workload_->caller ? has_fresh_buffers() : has_fresh_inputs()) ? draw_count : 1;
+  }
 
  private:
   Study() = default;

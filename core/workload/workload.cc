@@ -24,10 +24,28 @@ std::string BufferSpec::TraitsText() const {
   return text;
 }
 
+absl::StatusOr<const std::string*> SourceOf(const Strategy& strategy, const expr::List& slots) {
+  if (!strategy.variant) return &strategy.source;
+  HONE_ASSIGN_OR_RETURN(const int64_t position, strategy.variant->Count(slots, 0));
+  if (position < std::ssize(strategy.variants)) return &strategy.variants[position];
+  return strategy.variant->Error("is ", position, " but the source has ", strategy.variants.size(), " variants");
+}
+
+size_t SourceBytes(const Strategy& strategy) {
+  size_t total = strategy.variant ? 0 : strategy.source.size();
+  for (const std::string& variant : strategy.variants) total += variant.size();
+  return total;
+}
+
+bool HasCallersCheck(const Workload& workload, CallersCheck check) {
+  return std::ranges::count(workload.buffers, check, &BufferSpec::callers_check) > 0;
+}
+
 void AddTraits(const Workload& workload, Digester& digester) {
   for (const BufferSpec& spec : workload.buffers) {
     if (const std::string traits = spec.TraitsText(); !traits.empty())
       digester.Add(spec.name, traits);
+    if (workload.caller) digester.Add("caller", static_cast<int>(spec.callers_check));
   }
   for (const BufferSpec& spec : workload.scalars) {
     digester.Add(spec.name, spec.type, spec.fills[0].expression.text(), spec.TraitsText());
@@ -53,7 +71,7 @@ absl::StatusOr<std::shared_ptr<const Workload>> WithData(const Workload& workloa
 bool HasData(const Workload& workload) { return NeedsData(workload) || !workload.datasets.empty(); }
 
 bool NeedsData(const Workload& workload) {
-  return std::ranges::any_of(workload.buffers, [](const BufferSpec& spec) {
+  return workload.caller || std::ranges::any_of(workload.buffers, [](const BufferSpec& spec) {
     return (spec.is_input() && spec.fills.empty()) || spec.expected;
   });
 }

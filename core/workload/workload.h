@@ -42,6 +42,14 @@ struct CountSpec {
   Linear value;
 };
 
+// How an output of a workload with a [caller] is checked.
+enum class CallersCheck : uint8_t {
+  kNone,     // As in any workload.
+  kAnswer,   // The caller gives the right contents.
+  kVerdict,  // The caller is shown the contents, and says whether they are right.
+  kScratch,  // It is working memory with initial contents, and is not checked.
+};
+
 // A buffer of any role, or a scalar that the caller gives.
 struct BufferSpec {
   std::string name;
@@ -60,10 +68,11 @@ struct BufferSpec {
   std::optional<CountSpec> valid;
   bool any_order = false;
   std::optional<CountSpec> first_extent;  // As in v1::Buffer.
+  CallersCheck callers_check = CallersCheck::kNone;
 
   bool is_input() const { return role == v1::BUFFER_ROLE_IN || role == v1::BUFFER_ROLE_INOUT; }
   bool is_output() const { return role == v1::BUFFER_ROLE_OUT || role == v1::BUFFER_ROLE_INOUT; }
-  bool lacks_expected() const { return is_output() && !expected; }
+  bool lacks_expected() const { return is_output() && !expected && callers_check == CallersCheck::kNone; }
   bool has_random_fill() const;
   // Returns, for a digest, all that the name, type, role, shape, first fill, files and tolerances
   // leave out. It is empty for a plain buffer.
@@ -143,6 +152,9 @@ struct Strategy {
   std::vector<LaunchSpec> launches;
   std::vector<BufferSpec> prepared;
   std::vector<LaunchSpec> prepare;
+  // If present, this picks each candidate's source from `variants`, and `source` is the first one.
+  std::optional<Formula> variant;
+  std::vector<std::string> variants;
   // The digest of everything that can change a trial, except the study and the parameters' values.
   std::string key;
 };
@@ -163,6 +175,12 @@ struct NamedReference {
   std::map<std::string, std::string> params;  // The values given for some parameters.
 };
 
+// A manifest's [caller]: an attached program gives each input that has no fill.
+struct CallerSpec {
+  std::string functions;         // Identifies the program's functions that take part in checks.
+  std::optional<Formula> fresh;  // True at the sizes where it can draw new inputs.
+};
+
 struct Workload {
   std::string id;  // The digest of its files.
   std::string name;
@@ -180,6 +198,8 @@ struct Workload {
   // If set, DropData() has freed the files' data, and this function reads the workload again.
   std::function<absl::StatusOr<std::shared_ptr<const Workload>>()> reload;
   std::optional<BandsSpec> bands;
+  std::optional<CallerSpec> caller;
+  std::map<std::string, std::string> table_digests;  // By the table's name.
   std::optional<Strategy> reference;
   std::optional<NamedReference> named_reference;
   std::vector<Strategy> strategies;
@@ -195,6 +215,15 @@ struct Workload {
     return !reference && std::ranges::any_of(buffers, &BufferSpec::lacks_expected);
   }
 };
+
+// The source of the candidate whose values end `slots`, without the parameters' macros.
+absl::StatusOr<const std::string*> SourceOf(const Strategy& strategy, const expr::List& slots);
+
+// The size of its source, or of all its variants.
+size_t SourceBytes(const Strategy& strategy);
+
+// Whether some output of the workload is checked in this way.
+bool HasCallersCheck(const Workload& workload, CallersCheck check);
 
 // Returns the name of each of a list's buffers, parameters or strategies.
 template <typename Named>
@@ -213,8 +242,8 @@ void DropData(Workload& workload);
 // Returns the workload with its data, reloading it if needed. `workload` must outlive the result.
 absl::StatusOr<std::shared_ptr<const Workload>> WithData(const Workload& workload);
 bool HasData(const Workload& workload);
-// Whether it can be checked only at sizes that its files fit, since not all its data can be
-// generated.
+// Whether it can be checked only at sizes that its files or its caller's data fit, since not all its
+// data can be generated.
 bool NeedsData(const Workload& workload);
 // The file that gives a buffer's initial contents, or null. `dataset` may be null.
 const DataFile* InputFile(const Workload& workload, const Dataset* dataset, size_t buffer);

@@ -12,35 +12,29 @@ constexpr int64_t kDownloadBytes = 512 << 10;  // A reply may hold 1 MiB.
 
 }  // namespace
 
-absl::Status WorkerBuffers::Upload(int buffer, bool is_answer, absl::string_view bytes) {
+absl::Status WorkerBuffers::Upload(int buffer, bool is_answer, absl::string_view bytes, int64_t start_bytes) {
+  if (is_answer && !takes_answers_) return absl::OkStatus();
   worker::Request request;
   worker::Upload& upload = *request.mutable_upload();
   upload.set_buffer(buffer);
   upload.set_expected(is_answer);
   for (size_t offset = 0; offset < bytes.size(); offset += kUploadBytes) {
-    upload.set_offset(static_cast<int64_t>(offset));
+    upload.set_offset(start_bytes + static_cast<int64_t>(offset));
     upload.set_data(std::string(bytes.substr(offset, kUploadBytes)));
     HONE_RETURN_IF_ERROR(call_(request).status());
   }
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::string> WorkerBuffers::Get(int buffer, bool output, int64_t size_bytes) {
+absl::StatusOr<std::string> WorkerBuffers::GetOutputPiece(int buffer, int64_t start_bytes, int64_t end_bytes) {
   worker::Request request;
   worker::Download& download = *request.mutable_download();
   download.set_buffer(buffer);
-  download.set_output(output);
-  std::string bytes;
-  while (std::ssize(bytes) < size_bytes) {
-    download.set_offset(std::ssize(bytes));
-    download.set_size_bytes(std::min(kDownloadBytes, size_bytes - std::ssize(bytes)));
-    HONE_ASSIGN_OR_RETURN(const worker::Reply reply, call_(request));
-    if (std::ssize(reply.data()) != download.size_bytes()) {
-      return absl::DataLossError("the worker returned a piece of another size");
-    }
-    bytes += reply.data();
-  }
-  return bytes;
+  download.set_offset(start_bytes);
+  download.set_size_bytes(std::min(kDownloadBytes, end_bytes - start_bytes));
+  HONE_ASSIGN_OR_RETURN(worker::Reply reply, call_(request));
+  if (std::ssize(reply.data()) == download.size_bytes()) return std::move(*reply.mutable_data());
+  return absl::DataLossError("the worker returned a piece of another size");
 }
 
 absl::Status ManifestData::LoadFixed(WorkerBuffers& buffers) {
@@ -53,9 +47,9 @@ absl::Status ManifestData::LoadFixed(WorkerBuffers& buffers) {
   for (int k = 0; k < std::ssize(workload->buffers); ++k) {
     const BufferSpec& spec = workload->buffers[k];
     if (const DataFile* file = InputFile(*workload, dataset, k)) {
-      HONE_RETURN_IF_ERROR(buffers.SetInput(k, file->array.bytes));
+      HONE_RETURN_IF_ERROR(buffers.Upload(k, /*is_answer=*/false, file->array.bytes));
     }
-    if (spec.expected) HONE_RETURN_IF_ERROR(buffers.SetAnswer(k, spec.expected->array.bytes));
+    if (spec.expected) HONE_RETURN_IF_ERROR(buffers.Upload(k, /*is_answer=*/true, spec.expected->array.bytes));
   }
   return absl::OkStatus();
 }

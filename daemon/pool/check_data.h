@@ -18,24 +18,20 @@ class WorkerBuffers {
   // Sends a request to the worker, and fails unless the worker carries it out.
   using Call = std::function<absl::StatusOr<worker::Reply>(const worker::Request&)>;
 
-  // Without `takes_answers`, as for the race checker, SetAnswer() does nothing.
+  // The race checker takes no answers, and gives no outputs.
   WorkerBuffers(Call call, bool takes_answers)
       : call_(std::move(call)), takes_answers_(takes_answers) {}
 
-  absl::Status SetInput(int buffer, absl::string_view bytes) {
-    return Upload(buffer, false, bytes);
-  }
-  absl::Status SetAnswer(int buffer, absl::string_view bytes) {
-    return takes_answers_ ? Upload(buffer, true, bytes) : absl::OkStatus();
-  }
+  bool takes_answers() const { return takes_answers_; }
 
-  // Returns an input's initial contents or, with `output`, what the last run has left in an output.
-  // The race checker does not support this.
-  absl::StatusOr<std::string> Get(int buffer, bool output, int64_t size_bytes);
+  // Sets an input's initial contents, or an output's right ones, from `start_bytes` on.
+  absl::Status Upload(int buffer, bool is_answer, absl::string_view bytes, int64_t start_bytes = 0);
+
+  // Returns some of what the last run has left in an output, from `start_bytes` up to at most
+  // `end_bytes`.
+  absl::StatusOr<std::string> GetOutputPiece(int buffer, int64_t start_bytes, int64_t end_bytes);
 
  private:
-  absl::Status Upload(int buffer, bool is_answer, absl::string_view bytes);
-
   const Call call_;
   const bool takes_answers_;
 };
@@ -53,10 +49,14 @@ class CheckData {
   // Has LoadFixed() take this dataset's files.
   virtual void UseDataset(const Dataset& /*dataset*/) {}
 
-  // Whether LoadAnswers() gives every output, so that no reference is run.
-  virtual bool computes_answers() const { return false; }
-  // Sets the right outputs for the inputs that the worker now holds. Called after each draw.
-  virtual absl::Status LoadAnswers(WorkerBuffers& /*buffers*/) { return absl::OkStatus(); }
+  // Sets what changes with the draw. Called after the worker has generated its part from `seed`.
+  virtual absl::Status LoadDraw(WorkerBuffers& /*buffers*/, uint64_t /*seed*/) { return absl::OkStatus(); }
+
+  // Judges the outputs that the worker does not compare. Called after each check that it passes.
+  virtual absl::StatusOr<bool> AcceptsOutputs(WorkerBuffers& /*buffers*/) { return true; }
+
+  // See JobDevice::CallerDigest().
+  virtual std::string caller_digest() const { return ""; }
 };
 
 // Supplies a study's files: its dataset's, and those that the manifest names as `file` and

@@ -24,7 +24,9 @@ const char* DecoyText(worker::Decoy decoy) {
 DecoyTest::DecoyTest(const Study& study) : study_(study), factors_(study.buffers().size(), 1) {}
 
 bool DecoyTest::needs_two_draws() const {
-  return study_.has_fresh_inputs() && std::ranges::any_of(study_.buffers(), HasDefaultTolerance);
+  // The second draw is for the output of the first, which only a reference leaves behind.
+  return study_.has_fresh_inputs() && study_.reference() &&
+         std::ranges::any_of(study_.buffers(), HasDefaultTolerance);
 }
 
 // If the manifest states only one of atol and rtol, the other's default can be what lets an
@@ -51,6 +53,7 @@ bool DecoyTest::PassesInEveryBuffer(worker::Decoy decoy) const {
 bool DecoyTest::IsDataUninformative() const {
   const std::vector<BufferSpec>& specs = study_.workload().buffers;
   if (study_.has_fresh_buffers() || !study_.has_files()) return false;
+  if (HasCallersCheck(study_.workload(), CallersCheck::kVerdict)) return false;
   for (int k = 0; k < std::ssize(specs); ++k) {
     const bool changes =
         specs[k].role == v1::BUFFER_ROLE_OUT || records_.contains({k, worker::DECOY_UNTOUCHED});

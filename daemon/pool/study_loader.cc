@@ -130,10 +130,6 @@ absl::Status StudyLoader::Allocate() {
   allocate.mutable_sizes()->insert(study_.sizes().begin(), study_.sizes().end());
   allocate.set_warm_cache(study_.cache_mode() == v1::CACHE_MODE_WARM);
   allocate.set_objective(study_.objective());
-  for (worker::BufferSetup& setup : *allocate.mutable_buffers()) {
-    if (data_.computes_answers())
-      setup.set_has_expected(setup.buffer().role() != v1::BUFFER_ROLE_IN);
-  }
   HONE_RETURN_IF_ERROR(RequireSuccess(request, "allocating the buffers").status());
   WorkerBuffers buffers = Buffers();
   HONE_RETURN_IF_ERROR(data_.LoadFixed(buffers));
@@ -164,7 +160,7 @@ absl::StatusOr<worker::Reply> StudyLoader::CallReference(const worker::Request& 
 absl::StatusOr<worker::Reply> StudyLoader::LoadReference() {
   worker::Reply reply;
   reply.set_status(v1::TRIAL_STATUS_OK);
-  if (!RunsReference() || reference_loaded_) return reply;
+  if (!study_.reference() || reference_loaded_) return reply;
   worker::Request request;
   worker::Load& load = *request.mutable_load();
   load.set_id(kReferenceId);
@@ -188,13 +184,13 @@ absl::StatusOr<worker::Reply> StudyLoader::DrawInputs(uint64_t seed) {
         RequireSuccess(request, "generating the inputs", std::max(kSetupTimeout, timeout_))
             .status());
     WorkerBuffers buffers = Buffers();
-    HONE_RETURN_IF_ERROR(data_.LoadAnswers(buffers));
+    HONE_RETURN_IF_ERROR(data_.LoadDraw(buffers, seed));
   }
   worker::RunReference& run_reference = *request.mutable_run_reference();
   run_reference.mutable_tolerance_factors()->Assign(decoys_.factors().begin(),
                                                     decoys_.factors().end());
   run_reference.set_try_decoys(!decoys_.finished());
-  if (!RunsReference()) {
+  if (!study_.reference()) {
     const auto timing = AddTimeOfScope(spent_.reference);
     return RequireSuccess(request, "preparing the checks");
   }

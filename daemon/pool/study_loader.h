@@ -72,6 +72,8 @@ class StudyLoader {
   // Returns limits that leave the worker the time and memory which the study's buffers need.
   CallLimits Limits(const char* activity, absl::Duration timeout) const;
 
+  WorkerBuffers Buffers();
+
   uint64_t seed() const { return seed_; }
   // The most scratch memory that any plan has needed.
   int64_t scratch_bytes() const { return scratch_bytes_; }
@@ -80,8 +82,6 @@ class StudyLoader {
  private:
   absl::StatusOr<Outcome> TryToLoadInputs();
   absl::Status Allocate();
-  WorkerBuffers Buffers();
-  bool RunsReference() const { return study_.reference() && !data_.computes_answers(); }
   // Sends a request that runs no candidate, so that any failure is an error.
   absl::StatusOr<worker::Reply> RequireSuccess(const worker::Request& request, const char* activity,
                                                absl::Duration timeout = kSetupTimeout);

@@ -205,10 +205,13 @@ absl::StatusOr<v1::ExecutionStats> WorkerDevice::Count(const Candidate& candidat
 absl::StatusOr<Outcome> WorkerDevice::Check(const Candidate& candidate, absl::Duration timeout,
                                             StartingMemory memory) {
   HONE_ASSIGN_OR_RETURN(Outcome outcome, RunWithRetry(candidate, memory, timeout));
-  if (!outcome.ok() || !loader_.is_data_uninformative() ||
-      candidate == study_.default_candidate()) {
-    return outcome;
+  if (!outcome.ok()) return outcome;
+  WorkerBuffers buffers = loader_.Buffers();
+  HONE_ASSIGN_OR_RETURN(const bool is_accepted, data_->AcceptsOutputs(buffers));
+  if (!is_accepted) {
+    return Outcome{v1::TRIAL_STATUS_WRONG_RESULT, "the function that compares rejects its output"};
   }
+  if (!loader_.is_data_uninformative() || candidate == study_.default_candidate()) return outcome;
   return Outcome{
       v1::TRIAL_STATUS_UNCHECKABLE,
       "on this data a kernel that does nothing, or writes only zeros, passes too, so only "

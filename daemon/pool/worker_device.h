@@ -38,6 +38,7 @@ class WorkerDevice : public JobDevice {
   void StartBuild(const Candidate& candidate) override;
   absl::StatusOr<std::optional<Build>> TakeBuild(absl::Duration wait) override;
   void AbandonBuilds() override;
+  std::string CallerDigest() const override { return data_->caller_digest(); }
   void UseDataset(const Dataset& dataset) override {
     data_->UseDataset(dataset);
     loader_.ForgetAllocation();

@@ -1,6 +1,7 @@
 #include "daemon/pool/worker_device_provider.h"
 
 #include <algorithm>
+#include "daemon/pool/caller_data.h"
 
 namespace hone {
 namespace {
@@ -12,13 +13,14 @@ constexpr int kBackgroundCpuBuilders = 1;
 }  // namespace
 
 WorkerDeviceProvider::WorkerDeviceProvider(WorkerSettings settings, v1::Device device,
-                                           int builder_count, RecentClients& clients)
+                                           int builder_count, RecentClients& clients, Callers& callers)
     : settings_(std::move(settings)),
       device_(std::move(device)),
       builder_count_(builder_count),
+      callers_(callers),
       sensor_(settings_, device_, [this] { return ProcessIds(); }, clients) {}
 
-std::unique_ptr<JobDevice> WorkerDeviceProvider::Open(const Study& study, absl::Duration timeout,
+std::unique_ptr<JobDevice> WorkerDeviceProvider::Open(const Study& study, const JobOptions& options,
                                                       bool few_workers, std::stop_token stop) {
   const int few =
       device_.type() == v1::DEVICE_TYPE_CPU ? kBackgroundCpuBuilders : kBackgroundGpuBuilders;
@@ -26,7 +28,11 @@ std::unique_ptr<JobDevice> WorkerDeviceProvider::Open(const Study& study, absl::
   const MutexLock lock(mutex_);
   if (workers_ == nullptr) workers_ = std::make_unique<DeviceWorkers>(settings_, device_, count);
   if (workers_->builders->size() != count) workers_->builders.emplace(settings_, device_, count);
-  return std::make_unique<WorkerDevice>(*workers_, study, timeout, std::move(stop));
+  std::unique_ptr<CheckData> data;
+  if (const Workload& workload = study.workload(); workload.caller) {
+    data = std::make_unique<CallerData>(study, callers_.Find(workload.id, options.caller_id), stop);
+  }
+  return std::make_unique<WorkerDevice>(*workers_, study, options.timeout, std::move(stop), std::move(data));
 }
 
 void WorkerDeviceProvider::Release() {

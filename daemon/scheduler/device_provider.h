@@ -7,6 +7,7 @@
 
 #include "core/workload/study.h"
 #include "daemon/tuning/job_device.h"
+#include "daemon/tuning/options.h"
 
 namespace hone {
 
@@ -18,7 +19,7 @@ class DeviceProvider {
 
   // The result must be destroyed before the next Open() or Release(). With `few_workers`, it leaves
   // most cores and memory to applications.
-  virtual std::unique_ptr<JobDevice> Open(const Study& study, absl::Duration timeout,
+  virtual std::unique_ptr<JobDevice> Open(const Study& study, const JobOptions& options,
                                           bool few_workers, std::stop_token stop) = 0;
   // Frees the device's memory until the next Open().
   virtual void Release() = 0;

@@ -129,7 +129,8 @@ void Dispatcher::EndTurn(const JobTurn& turn, Result result) {
       for (auto& study : work.waiting) study.needs.search = study.is_in_search = false;
     }
   } else if (!result.ok()) {
-    state_.HoldOff(turn.study_key, kHoldAfterFailure);
+    // A caller that has gone may come back at once.
+    if (!absl::IsCancelled(result.status())) state_.HoldOff(turn.study_key, kHoldAfterFailure);
     std::erase_if(work.waiting, [&](auto& each) { return each.needs.study_key == turn.study_key; });
     if (work.searched_study_key == turn.study_key) work.searched_study_key.reset();
   } else if (turn.kind != JobTurn::Kind::kCheck && !ExtendSearch(queued.job, *result)) {
@@ -178,7 +179,7 @@ Dispatcher::Result Dispatcher::Run(const JobTurn& turn) {
   const bool background = !turn.queued->requested();
   HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Study> study, setup_.find_study(turn.study));
   const std::unique_ptr<Peers> peers =
-      setup_.join_peers && turn.kind != kRequestedTask && !IsOnRange(turn)
+      setup_.join_peers && turn.kind != kRequestedTask && !IsOnRange(turn) && !study->workload().caller
           ? setup_.join_peers(*study)
           : nullptr;
   if ((turn.kind == kCheck || turn.kind == kFirstSearch) && !(peers && peers->HaveNewWinner())) {
@@ -206,7 +207,7 @@ Dispatcher::Result Dispatcher::Run(const JobTurn& turn) {
   // A range has many sizes waiting for its builds.
   const bool uses_few_workers = background && !(IsOnRange(turn) && setup_.share_follows_stake);
   ScheduledDevice device(
-      provider_->Open(*study, options.timeout, uses_few_workers, turn.queued->shared->stop_token()),
+      provider_->Open(*study, options, uses_few_workers, turn.queued->shared->stop_token()),
       *provider_, await_permission);
   Result result = DoWork(turn, *study, options, device, peers.get());
   if (background) SpendAllowance(device.unreported());

@@ -41,6 +41,7 @@ class ScheduledDevice : public JobDevice {
     HONE_RETURN_IF_ERROR(Wait());
     return device_->TakeBuild(wait);
   }
+  std::string CallerDigest() const override { return device_->CallerDigest(); }
   void UseDataset(const Dataset& dataset) override { device_->UseDataset(dataset); }
   absl::StatusOr<Outcome> LoadInputs(uint64_t seed,
                                      const std::optional<Candidate>& source) override {

@@ -22,6 +22,7 @@ constexpr size_t kMostSizesTimed = 4096;
 constexpr absl::Duration kFirstRangeGrant = absl::Seconds(20);
 constexpr int kEndedJobsListed = 100;
 constexpr const char* kBackgroundIsOff = "background tuning is off";
+constexpr const char* kNoCaller = "the program that gives its data is not attached";
 constexpr const char* kQueueIsFull = "the background queue is full of jobs with more at stake";
 
 absl::Status StoppingError() {
@@ -53,6 +54,7 @@ absl::Status Scheduler::Resume() {
 absl::Status Scheduler::Restore(const v1::Job& job) {
   if (job.origin() == v1::JOB_ORIGIN_PROFILE) return absl::CancelledError("its caller has gone");
   HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Study> study, setup_.find_study(job.study()));
+  if (study->workload().caller) return absl::CancelledError("its caller has gone");
   if (study->device().name() != job.device_name()) {
     return absl::NotFoundError(job.device_name() + " has gone or has another index");
   }
@@ -167,6 +169,7 @@ bool Scheduler::MakeRoom(Card& card, absl::Duration stake) {
 
 const char* Scheduler::NoteUse(const StudyNeeds& needs, absl::Duration stake) {
   if (!needs.may_be_tuned) return nullptr;
+  if (LacksCaller(needs)) return kNoCaller;
   const MutexLock lock(state_.mutex);
   if (setup_.background_share <= 0 || state_.stopping) return kBackgroundIsOff;
   if (state_.IsHeldOff(needs.study_key))
@@ -229,6 +232,7 @@ bool Scheduler::HasBecomeHot(const StudyNeeds& study, absl::Duration stake) {
 }
 
 const char* Scheduler::ContinueSearch(const StudyNeeds& study, absl::Duration stake) {
+  if (LacksCaller(study)) return kNoCaller;
   const MutexLock lock(state_.mutex);
   if (setup_.background_share <= 0 || state_.stopping) return kBackgroundIsOff;
   if (state_.IsHeldOff(study.study_key) || state_.IsHeldOff(study.range_key)) {
@@ -242,6 +246,7 @@ const char* Scheduler::ContinueSearch(const StudyNeeds& study, absl::Duration st
 }
 
 bool Scheduler::MayRetune(const StudyNeeds& study) {
+  if (LacksCaller(study)) return false;
   const MutexLock lock(state_.mutex);
   const Card& card = state_.CardOf(study);
   return setup_.background_share > 0 && !state_.IsHeldOff(DriftKey(study)) &&

@@ -49,6 +49,9 @@ class Scheduler {
 
  private:
   absl::Status Restore(const v1::Job& job);
+  bool LacksCaller(const StudyNeeds& study) const {
+    return study.needs_caller && !setup_.has_caller(study.selector.workload());
+  }
   // Queues a requested job that runs `task`, or that searches if `task` is empty.
   absl::StatusOr<JobFollower> Request(const Study& study, const v1::TuneOptions& options,
                                       bool detach, DeviceTask task,

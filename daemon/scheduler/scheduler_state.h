@@ -32,6 +32,8 @@ struct SchedulerSetup {
   // A card's memory is freed after this long without work, or of pausing for another process.
   absl::Duration idle_time = absl::Seconds(30);
   std::function<std::unique_ptr<Peers>(const Study&)> join_peers;  // Set only in a fleet.
+  // Whether a program is attached for the workload with this id.
+  std::function<bool(const std::string&)> has_caller = [](const std::string&) { return false; };
 };
 
 inline constexpr absl::Duration kHoldAfterFailure = absl::Minutes(10);

@@ -18,6 +18,7 @@ struct StudyNeeds {
         search(search),
         may_join_range(HasRanges(study) && !study.lacks_data() &&
                        !study.workload().holds_constants),
+        needs_caller(study.workload().caller.has_value()),
         selector(SelectorOf(study)),
         study_key(study.key()),
         range_key(Digester()
@@ -53,6 +54,7 @@ struct StudyNeeds {
   bool check;  // Whether the study's answer has yet to be checked at its sizes.
   bool search;
   bool may_join_range;
+  bool needs_caller;
   bool may_be_tuned = true;
   bool range = false;  // Whether the portfolio has yet to be extended to these sizes.
   bool is_selected = false;

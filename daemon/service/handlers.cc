@@ -158,6 +158,10 @@ absl::Status Handlers::Tune(const v1::TuneRequest& asked,
     HONE_ASSIGN_OR_RETURN(selector, SelectStudyOfRange(catalog_, selector, request));
   }
   HONE_ASSIGN_OR_RETURN(const auto study, catalog_.FindStudy(selector, accepted));
+  if (const Workload& workload = study->workload();
+      workload.caller && callers_.Find(workload.id, request.options().caller_id()) == nullptr) {
+    return FailedPrecondition(NoCallerError().message());
+  }
   for (const v1::PastStudy& given : request.options().history()) {
     if (!GivenHistory(given, *study).empty()) continue;
     accepted.add_notices(given.name() +
@@ -180,6 +184,20 @@ absl::Status Handlers::Tune(const v1::TuneRequest& asked,
                         follower.AwaitResult(caller_left, write_progress));
   write(response);
   return absl::OkStatus();
+}
+
+absl::Status Handlers::Attach(const v1::CallerIntroduction& introduction, const CallerStream& stream,
+                              const std::function<bool()>& caller_left) {
+  constexpr size_t kMostDigestBytes = 128;
+  HONE_ASSIGN_OR_RETURN(const auto workload, catalog_.Find(introduction.workload()));
+  if (!workload->caller || workload->id != introduction.workload()) {
+    return Invalid("an introduction needs the id of a workload that has a [caller] table");
+  }
+  if (introduction.digest().size() > kMostDigestBytes) {
+    return Invalid("a caller's digest has at most ", kMostDigestBytes, " bytes");
+  }
+  callers_.Serve(introduction, stream, caller_left);
+  return absl::CancelledError("the call was cancelled");
 }
 
 absl::StatusOr<v1::ListJobsResponse> Handlers::ListJobs(const v1::ListJobsRequest& request) {

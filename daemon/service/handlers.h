@@ -5,6 +5,7 @@
 
 #include "daemon/scheduler/scheduler.h"
 #include "daemon/service/catalog.h"
+#include "daemon/pool/callers.h"
 
 namespace hone {
 
@@ -15,12 +16,12 @@ class Handlers {
  public:
   // The references must outlive this object, and the stores must outlive the scheduler's jobs.
   Handlers(Catalog& catalog, DeviceList& devices, ResultStore& results,
-           ExplanationStore& explanations, Scheduler& scheduler)
+           ExplanationStore& explanations, Scheduler& scheduler, Callers& callers)
       : catalog_(catalog),
         devices_(devices),
         results_(results),
         explanations_(explanations),
-        scheduler_(scheduler) {}
+        scheduler_(scheduler), callers_(callers) {}
 
   // `read` gives the next message, or false at the end of the stream.
   absl::StatusOr<v1::RegisterWorkloadResponse> RegisterWorkload(
@@ -38,6 +39,8 @@ class Handlers {
   absl::Status Tune(const v1::TuneRequest& asked,
                     const std::function<void(const v1::TuneResponse&)>& write,
                     const std::function<bool()>& caller_left);
+  absl::Status Attach(const v1::CallerIntroduction& introduction, const CallerStream& stream,
+                      const std::function<bool()>& caller_left);
   absl::StatusOr<v1::ListJobsResponse> ListJobs(const v1::ListJobsRequest& request);
   absl::StatusOr<v1::CancelJobResponse> CancelJob(const v1::CancelJobRequest& request);
   absl::StatusOr<v1::ListPromotionsResponse> ListPromotions(
@@ -57,6 +60,7 @@ class Handlers {
   ResultStore& results_;
   ExplanationStore& explanations_;
   Scheduler& scheduler_;
+  Callers& callers_;
 };
 
 }  // namespace hone

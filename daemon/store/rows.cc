@@ -206,7 +206,7 @@ void WriteTrial(SqlConnection& db, const StoredTrial& stored) {
       db,
       "UPDATE trials SET status = ?, detail = ?, timeout_ns = ?, build_ns = ?, median_score = ?,"
       " worst_error = ?, worst_error_over_tolerance = ?, fingerprint = ?, end_us = ?,"
-      " verification = ?, vote = ?, prepare_ns = ? WHERE id = ?",
+      " verification = ?, vote = ?, prepare_ns = ?, check_ns = ?, caller_digest = ? WHERE id = ?",
       trial.status(), trial.detail(), absl::ToInt64Nanoseconds(stored.timeout),
       Nanos(trial.build_time()), stored.median_score,
       If(trial.has_accuracy(), trial.accuracy().worst_error()),
@@ -214,7 +214,8 @@ void WriteTrial(SqlConnection& db, const StoredTrial& stored) {
       If(!stored.fingerprint.empty(), json(stored.fingerprint).dump()),
       absl::ToUnixMicros(FromProto(trial.end_time())),
       If(trial.has_verification(), trial.verification()), stored.vote,
-      If(trial.has_prepare_time(), Nanos(trial.prepare_time())), trial.id());
+      If(trial.has_prepare_time(), Nanos(trial.prepare_time())),
+ If(trial.has_check_time(), Nanos(trial.check_time())), trial.caller_digest(), trial.id());
   const int64_t saved = OneInteger(
       Query(db, "SELECT ifnull(max(position) + 1, 0) FROM samples WHERE trial_id = ?", trial.id()));
   for (int position = static_cast<int>(saved); position < trial.samples_size(); ++position) {
@@ -240,6 +241,9 @@ StoredTrial ReadTrial(SQLite::Statement& row) {
   *trial.mutable_end_time() = ToProto(absl::FromUnixMicros(integer("end_us")));
   if (!row.isColumnNull("prepare_ns"))
     *trial.mutable_prepare_time() = ToProto(absl::Nanoseconds(integer("prepare_ns")));
+  if (!row.isColumnNull("check_ns"))
+    *trial.mutable_check_time() = ToProto(absl::Nanoseconds(integer("check_ns")));
+  trial.set_caller_digest(text("caller_digest"));
   if (!row.isColumnNull("worst_error")) {
     trial.mutable_accuracy()->set_worst_error(row.getColumn("worst_error").getDouble());
     trial.mutable_accuracy()->set_worst_error_over_tolerance(

@@ -10,6 +10,7 @@ namespace hone {
 
 absl::StatusOr<Gate> Gate::Read(ResultStore& store, const Study& study) {
   Gate gate;
+  if (const auto& caller = study.workload().caller) gate.caller_functions_ = caller->functions;
   HONE_ASSIGN_OR_RETURN(std::vector<RaceCheckFailure> failures,
                         store.RaceCheckFailures(study.workload()));
   for (RaceCheckFailure& failure : failures) {

@@ -32,16 +32,23 @@ class Gate {
   bool IsEligible(const Candidate& candidate, const StoredTrial& stored) const;
   // Whether the trial is eligible and has been verified.
   bool MayServe(const Candidate& candidate, const StoredTrial& stored) const {
-    return IsEligible(candidate, stored) && stored.trial.has_verification();
+    return IsEligible(candidate, stored) && stored.trial.has_verification() &&
+ HasThisCaller(stored);
   }
   // Like MayServe(), for a winner or a pin. One that version 0.1.0 stored is served while it waits
   // for its verification, unless it has failed since.
   bool MayKeepServing(const Candidate& candidate, const StoredTrial& stored) const {
-    return IsEligible(candidate, stored) &&
+    return IsEligible(candidate, stored) && HasThisCaller(stored) &&
            (stored.trial.has_verification() || stored.trial.detail() != kPassedOnRetry);
   }
 
  private:
+  // A verification counts only under the caller's functions that took part in it.
+  bool HasThisCaller(const StoredTrial& stored) const {
+    return stored.trial.verification().caller_functions() == caller_functions_;
+  }
+
+  std::string caller_functions_;
   absl::Status disagreement_;
   std::map<Candidate, RaceCheckFailure> race_check_failures_;
 };

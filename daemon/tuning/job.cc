@@ -9,12 +9,14 @@
 #include "daemon/tuning/history.h"
 #include "daemon/tuning/screen.h"
 #include "daemon/tuning/winner.h"
+#include "daemon/tuning/verification.h"
 
 namespace hone {
 namespace {
 
 absl::StatusOr<v1::TuneResult> Tune(TrialRecorder& recorder) {
   HONE_RETURN_IF_ERROR(recorder.Load());
+  HONE_RETURN_IF_ERROR(VerifyForNewCaller(recorder));
   HONE_ASSIGN_OR_RETURN(std::unique_ptr<Searcher> searcher, MakeJobSearcher(recorder));
   const absl::StatusOr<v1::StopReason> reason = Screen(recorder, std::move(searcher));
   const absl::Duration searched = recorder.Elapsed();

@@ -82,6 +82,8 @@ class JobDevice {
   // Discards the builds not yet taken, and returns once none can disturb a sample.
   virtual void AbandonBuilds() = 0;
 
+  // That of the attached caller whose data the checks use, if there is one.
+  virtual std::string CallerDigest() const { return ""; }
   // Has LoadInputs() take the files of the study's dataset, or of one of its siblings.
   virtual void UseDataset(const Dataset& /*dataset*/) {}
   // Generates the inputs, and computes the right outputs for them. In a study without a reference,

@@ -12,6 +12,7 @@ namespace hone {
 namespace {
 
 constexpr absl::Duration kLongest = absl::Hours(24 * 365);
+constexpr int kMostLeastSamples = 10'000;
 
 absl::StatusOr<absl::Duration> Positive(const char* name, const google::protobuf::Duration& given) {
   const absl::Duration duration = FromProto(given);
@@ -63,6 +64,12 @@ absl::StatusOr<JobOptions> ToJobOptions(const v1::TuneOptions& options) {
   job.seed = options.has_seed() ? options.seed() : std::random_device()();
   job.early_stop = !options.no_early_stop();
   job.retry_failed = options.retry_failed();
+  job.caller_id = options.caller_id();
+  job.least_sample_count = options.least_sample_count();
+  job.time_rejected = options.time_rejected();
+  if (job.least_sample_count < 0 || job.least_sample_count > kMostLeastSamples) {
+    return Invalid("the least sample count must be from 0 to ", kMostLeastSamples);
+  }
   HONE_RETURN_IF_ERROR(CheckHistory(options));
   job.history.assign(options.history().begin(), options.history().end());
   return job;
@@ -80,6 +87,9 @@ v1::TuneOptions Describe(const JobOptions& options) {
   if (options.search == SearchMethod::kExhaustive) message.set_search(v1::SEARCH_METHOD_EXHAUSTIVE);
   message.set_no_early_stop(!options.early_stop);
   message.set_retry_failed(options.retry_failed);
+  message.set_caller_id(options.caller_id);
+  message.set_least_sample_count(options.least_sample_count);
+  message.set_time_rejected(options.time_rejected);
   message.mutable_history()->Assign(options.history.begin(), options.history.end());
   return message;
 }

@@ -26,6 +26,9 @@ struct JobOptions {
   bool early_stop = true;
   bool retry_failed = false;
   std::vector<v1::PastStudy> history;
+  int64_t caller_id = 0;
+  int least_sample_count = 0;
+  bool time_rejected = false;
   // Whether a noisy elimination may use the part of the budget that the search left.
   bool elimination_takes_unspent = true;
   // Whether to wait for each of the searcher's proposals. That leaves a real device idle, but makes

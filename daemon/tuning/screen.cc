@@ -49,7 +49,7 @@ class Screener {
     if (const Trial* known = recorder_.Find(build.candidate)) return known;
     HONE_ASSIGN_OR_RETURN(Trial* const trial, recorder_.Start(build, fleet_status));
     if (!trial->failed()) HONE_RETURN_IF_ERROR(Measure(*trial));
-    HONE_RETURN_IF_ERROR(recorder_.Save());
+    HONE_RETURN_IF_ERROR(recorder_.TakeLeastSamples(*trial));
     if (trial->timed()) since_retiming_.push_back(trial);
     if (trial->median_score() < LeaderScore()) {
       leader_ = trial;
@@ -229,7 +229,7 @@ absl::StatusOr<v1::StopReason> RunTrials(TrialRecorder& recorder, Screener& scre
       HONE_RETURN_IF_ERROR(screener.RequireWorkingMachine());
       postponed_in_a_row = 0;
     }
-    if (trial->stored.trial.status() == v1::TRIAL_STATUS_UNCHECKABLE) {
+    if (trial->stored.trial.status() == v1::TRIAL_STATUS_UNCHECKABLE && !options.time_rejected) {
       return v1::STOP_REASON_EXHAUSTED;  // No other candidate could be checked either.
     }
   }
@@ -255,6 +255,10 @@ absl::StatusOr<v1::StopReason> Screen(TrialRecorder& recorder, std::unique_ptr<S
   recorder.Report(v1::PHASE_PREPARE, nullptr, nullptr);
   HONE_RETURN_IF_ERROR(recorder.LoadInputs());
 
+  for (Trial& trial : recorder.trials()) {
+    if (trial.stored.trial.samples_size() >= recorder.options().least_sample_count) continue;
+    HONE_RETURN_IF_ERROR(recorder.TakeLeastSamples(trial));
+  }
   Screener screener(recorder);
   if (!builds.empty()) HONE_RETURN_IF_ERROR(screener.RetimeLeader());
   HONE_ASSIGN_OR_RETURN(const v1::StopReason reason,

@@ -32,6 +32,11 @@ bool IsOutdatedRefusal(const v1::Trial& trial) {
          trial.detail().starts_with("argument ") && trial.detail().find(';') == std::string::npos;
 }
 
+// Whether the candidate ran, and only its output is at fault.
+bool IsRejectedOutput(v1::TrialStatus status) {
+  return status == v1::TRIAL_STATUS_WRONG_RESULT || status == v1::TRIAL_STATUS_UNCHECKABLE;
+}
+
 v1::Sample ToSample(const Outcome& outcome) {
   v1::Sample sample;
   *sample.mutable_time() = ToProto(outcome.time);
@@ -65,6 +70,9 @@ TrialRecorder::TrialRecorder(const Study& study, JobDevice& device, ResultStore&
 absl::Status TrialRecorder::Load() {
   HONE_ASSIGN_OR_RETURN(std::vector<StoredTrial> all, store_.Trials(study_.key(), Samples::kWith));
   HONE_ASSIGN_OR_RETURN(const Gate gate, Gate::Read(store_, study_));
+  // A digest can miss an edit, such as one to a library that the caller's function uses.
+  const bool doubts_caller =
+      study_.workload().caller && std::ranges::none_of(all, &StoredTrial::passed);
   for (StoredTrial& stored : all) {
     const std::optional<Candidate> candidate = study_.Find(stored.strategy_key, stored.params());
     if (!candidate) continue;
@@ -72,6 +80,8 @@ absl::Status TrialRecorder::Load() {
     const bool fault_is_ruled_out =
         stored.trial.has_verification() && gate.RaceCheckFailureOf(*candidate) == nullptr;
     if ((status != v1::TRIAL_STATUS_OK && (options_.retry_failed || fault_is_ruled_out)) ||
+        (IsRejectedOutput(status) &&
+         (doubts_caller || stored.trial.caller_digest() != device_.CallerDigest())) ||
         IsOutdatedRefusal(stored.trial) || IsMachinesFault(status, stored.trial.detail()) ||
         (status == v1::TRIAL_STATUS_TIMED_OUT && stored.timeout < options_.timeout)) {
       const bool failed_race_check =
@@ -250,6 +260,7 @@ void TrialRecorder::Record(Trial& trial, const Outcome& outcome) {
   v1::Trial& message = trial.stored.trial;
   changed_.insert(&trial);
   if (message.status() == outcome.status) return;
+  message.set_caller_digest(device_.CallerDigest());
   message.set_status(outcome.status);
   const bool had_failed = outcome.ok() && to_retry_.contains(trial.candidate);
   message.set_detail(had_failed ? kPassedOnRetry : outcome.detail);
@@ -265,8 +276,12 @@ void TrialRecorder::Record(Trial& trial, const Outcome& outcome) {
 }
 
 absl::StatusOr<Outcome> TrialRecorder::Check(Trial& trial, StartingMemory memory) {
+  const absl::Time start = device_.Now();
   HONE_ASSIGN_OR_RETURN(Outcome outcome,
                         device_.Check(trial.candidate, trial.stored.timeout, memory));
+  if (!trial.stored.trial.has_check_time())
+    *trial.stored.trial.mutable_check_time() = ToProto(device_.Now() - start);
+  trial.stored.trial.set_caller_digest(device_.CallerDigest());
   if (outcome.status == v1::TRIAL_STATUS_WRONG_RESULT) {
     if (study_.needs_votes()) HONE_RETURN_IF_ERROR(RecordVote(trial, outcome));
     if (memory == StartingMemory::kAsLeft) {
@@ -327,6 +342,8 @@ absl::Status TrialRecorder::FailRaceCheck(Trial& trial, const Outcome& fault,
 }
 
 absl::Status TrialRecorder::MarkVerified(Trial& trial) {
+  if (const auto& caller = study_.workload().caller)
+    trial.verification.set_caller_functions(caller->functions);
   *trial.stored.trial.mutable_verification() = trial.verification;
   changed_.insert(&trial);
   return Save();
@@ -342,6 +359,19 @@ absl::StatusOr<Outcome> TrialRecorder::Sample(Trial& trial, v1::Phase phase) {
   HONE_ASSIGN_OR_RETURN(Outcome outcome, Time(trial));
   if (outcome.ok()) AddSample(trial, outcome, phase);
   return outcome;
+}
+
+absl::Status TrialRecorder::TakeLeastSamples(Trial& trial) {
+  const v1::Trial& message = trial.stored.trial;
+  const auto is_due = [&] {
+    return message.samples_size() < options_.least_sample_count && !trial.postponed &&
+           (!trial.failed() || (options_.time_rejected && IsRejectedOutput(message.status())));
+  };
+  while (is_due()) {
+    HONE_ASSIGN_OR_RETURN(const Outcome outcome, device_.Time(trial.candidate, trial.stored.timeout));
+    outcome.ok() ? AddSample(trial, outcome, v1::PHASE_SEARCH) : Record(trial, outcome);
+  }
+  return Save();
 }
 
 void TrialRecorder::AddSample(Trial& trial, const Outcome& outcome, v1::Phase phase, int round) {

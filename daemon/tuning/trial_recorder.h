@@ -59,7 +59,7 @@ class TrialRecorder {
 
   // Reads the stored trials, except for the failed ones that get another try. A trial gets one if
   // the options ask for it, if a new constraint rules out the sizes at which it failed the race
-  // check, or if version 0.1.0 failed it by mistake.
+  // check, if version 0.1.0 failed it by mistake, or if a caller's answers may have changed.
   absl::Status Load();
   // The candidates that get another try.
   std::vector<Candidate> Retries() const;
@@ -117,6 +117,8 @@ class TrialRecorder {
   absl::Status MarkVerified(Trial& trial);
   // Calls Time() and, if that succeeds, AddSample().
   absl::StatusOr<Outcome> Sample(Trial& trial, v1::Phase phase);
+  // Takes the samples that the trial lacks by the options' least_sample_count, and saves it.
+  absl::Status TakeLeastSamples(Trial& trial);
   void AddSample(Trial& trial, const Outcome& outcome, v1::Phase phase, int round = 0);
   // Stores what has changed, apart from trials that have not ended.
   absl::Status Save();

@@ -56,7 +56,7 @@ absl::Status Recheck(TrialRecorder& recorder, Trial& trial) {
   }
   HONE_ASSIGN_OR_RETURN(const int sibling_count, CheckOnSiblingDatasets(recorder, trial));
   trial.verification.set_recheck_count(count + sibling_count);
-  trial.verification.set_data_set_count((has_fresh_inputs ? count : 1) + sibling_count);
+  trial.verification.set_data_set_count(recorder.study().DataSetsIn(count) + sibling_count);
   return recorder.Save();
 }
 
@@ -162,7 +162,7 @@ absl::Status VerifyMember(TrialRecorder& recorder, Trial& trial, v1::Member& mem
   }
   HONE_ASSIGN_OR_RETURN(const int sibling_count, CheckOnSiblingDatasets(recorder, trial));
   trial.verification.set_recheck_count(kRechecksOfAMember);
-  trial.verification.set_data_set_count((has_fresh_inputs ? 2 : 1) + sibling_count);
+  trial.verification.set_data_set_count(recorder.study().DataSetsIn(2) + sibling_count);
   const bool borrows = HasRaceCheckFor(member, params, sizes);
   if (const v1::RaceCheck& check = variant->verification().race_check();
       borrows && check.result() != v1::RACE_CHECK_RESULT_SKIPPED) {
@@ -180,6 +180,27 @@ absl::Status VerifyMember(TrialRecorder& recorder, Trial& trial, v1::Member& mem
     *own.mutable_verification()->mutable_race_check() = trial.verification.race_check();
   }
   return absl::OkStatus();
+}
+
+absl::Status VerifyForNewCaller(TrialRecorder& recorder) {
+  if (!recorder.study().workload().caller) return absl::OkStatus();
+  HONE_ASSIGN_OR_RETURN(const auto promotions, recorder.store().Promotions(recorder.study().key()));
+  const int64_t winner_id = promotions.empty() ? 0 : promotions.back().promotion().trial_id();
+  const auto leader = std::ranges::min_element(recorder.trials(), {}, [&](const Trial& trial) {
+    return std::tuple(trial.failed(), trial.stored.trial.id() != winner_id, trial.median_score());
+  });
+  if (leader == recorder.trials().end() || leader->failed() ||
+      leader->stored.trial.caller_digest() == recorder.device().CallerDigest()) {
+    return absl::OkStatus();
+  }
+  Trial& winner = *leader;  // Loading the inputs can add trials.
+  HONE_RETURN_IF_ERROR(recorder.LoadInputs());
+  if (!winner.failed()) HONE_RETURN_IF_ERROR(Verify(recorder, winner));
+  if (!winner.failed()) return absl::OkStatus();
+  for (Trial& trial : recorder.trials()) {
+    if (!trial.failed()) HONE_RETURN_IF_ERROR(recorder.Check(trial).status());
+  }
+  return recorder.Save();
 }
 
 absl::Status Verify(TrialRecorder& recorder, Trial& trial) {

@@ -29,7 +29,7 @@ void StudyOutputs::NoteReference(const BuiltPlan& reference) {
 void StudyOutputs::MakeCheckers() {
   for (int k = 0; k < std::ssize(setups_); ++k) {
     const worker::BufferSetup& setup = setups_[k];
-    if (setup.buffer().role() == v1::BUFFER_ROLE_IN) continue;
+    if (setup.buffer().role() == v1::BUFFER_ROLE_IN || setup.is_uncompared()) continue;
     if (!ArrangedOutputs::IsNeededFor(setup)) {
       plain_.emplace_back(setup, k, accesses_[k]);
       continue;

@@ -87,6 +87,7 @@ function checkFacts(best) {
     REFERENCE_KIND_EXPECTED: 'the expected data',
     REFERENCE_KIND_DEFAULT_CANDIDATE: 'the first candidate that ran only',
     REFERENCE_KIND_NAMED_CANDIDATE: 'a named candidate',
+    REFERENCE_KIND_CALLER: 'the caller’s answer',
   }[best.reference];
   const share = best.accuracy?.worst_error_over_tolerance;
   const flagged = (count) => count > 0 && `${count} of ${best.profile.sample_count}`;

@@ -173,10 +173,10 @@ class DataFileReader {
   int64_t total_bytes_ = 0;
 };
 
-void CheckRole(const TomlEntry& table, const BufferSpec& buffer, bool has_datasets) {
+void CheckRole(const TomlEntry& table, const BufferSpec& buffer, bool has_other_data) {
   const int sources = (buffer.fills.empty() ? 0 : 1) + (buffer.file ? 1 : 0);
   const std::string subject = "buffer " + buffer.name;
-  if (buffer.is_input() && (sources > 1 || (sources == 0 && !has_datasets))) {
+  if (buffer.is_input() && (sources > 1 || (sources == 0 && !has_other_data))) {
     table.Refuse(subject + " is an input, so it needs either fill or file");
   }
   if (!buffer.is_input() && sources != 0) {
@@ -190,9 +190,9 @@ void CheckRole(const TomlEntry& table, const BufferSpec& buffer, bool has_datase
       std::ranges::none_of(record.fields(), is_float) && (buffer.atol || buffer.rtol)) {
     table.Refuse(subject + " holds integers, which match exactly: remove atol and rtol");
   }
-  if (buffer.expected && (buffer.traits.partial() || has_datasets)) {
+  if (buffer.expected && (buffer.traits.partial() || has_other_data)) {
     table.Refuse(subject, " cannot have expected data ",
-                 has_datasets ? "beside datasets" : "and be partial", "; give it a [reference]");
+                 has_other_data ? "beside datasets or a caller" : "and be partial", "; give it a [reference]");
   }
 }
 
@@ -215,12 +215,12 @@ BufferSpec ReadBuffer(const TomlEntry& table, const Workload& workload, DataFile
   return buffer;
 }
 
-void ReadBuffers(const TomlEntry& table, bool has_datasets, Workload& workload,
+void ReadBuffers(const TomlEntry& table, bool has_other_data, Workload& workload,
                  DataFileReader& data) {
   const std::vector<TomlEntry> members = table.Members();
   for (const TomlEntry& member : members) {
     workload.buffers.push_back(ReadBuffer(member, workload, data));
-    CheckRole(member, workload.buffers.back(), has_datasets);
+    CheckRole(member, workload.buffers.back(), has_other_data);
   }
   if (std::ranges::none_of(workload.buffers, &BufferSpec::is_output)) {
     table.Refuse("no buffer has the role \"out\" or \"inout\", so nothing can be checked");
@@ -333,7 +333,7 @@ void ReadData(const TomlEntry& root, Workload& workload, Files& files) {
   if (const std::optional<TomlEntry> structs = root.Find("structs"))
     ReadStructs(*structs, workload);
   DataFileReader data(files);
-  ReadBuffers(root.Require("buffers"), !listed.empty(), workload, data);
+  ReadBuffers(root.Require("buffers"), !listed.empty() || root.Find("caller"), workload, data);
   if (const std::optional<TomlEntry> scalars = root.Find("scalars")) {
     for (const TomlEntry& member : scalars->Members()) {
       workload.scalars.push_back(ReadScalar(member, workload));

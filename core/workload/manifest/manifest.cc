@@ -17,6 +17,8 @@
 #include "core/workload/manifest/t1_reader.h"
 #include "core/workload/manifest/toml_entry.h"
 #include "core/workload/named_reference.h"
+#include "core/workload/manifest/caller_reader.h"
+#include "core/workload/manifest/table_reader.h"
 
 namespace hone {
 namespace {
@@ -69,7 +71,7 @@ void ReadWorkload(const std::string& text, const ManifestOrigin& origin, Files& 
   const toml::table table = OrThrow(ParseToml(origin.path, text));
   const TomlEntry root(table, "the manifest", origin);
   root.ExpectKeys({"name", "description", "captured", "sizes", "cost", "buffers", "bands",
-                   "reference", "strategies", "scalars", "structs", "datasets"});
+                   "reference", "strategies", "scalars", "structs", "datasets", "tables", "caller"});
   workload.name = ReadName(root);
   if (const std::optional<TomlEntry> description = root.Find("description")) {
     workload.description = description->String();
@@ -89,10 +91,15 @@ void ReadWorkload(const std::string& text, const ManifestOrigin& origin, Files& 
     workload.bytes = cost->ParseIfPresent("bytes", names);
   }
   ReadData(root, workload, files);
+  if (const std::optional<TomlEntry> caller = root.Find("caller")) ReadCaller(*caller, workload);
   if (const std::optional<TomlEntry> reference = root.Find("reference")) {
     workload.reference = ReadReference(*reference, workload, files);
   }
-  ReadStrategies(root, workload, files);
+  ManifestOrigin with_tables = origin;
+  if (const std::optional<TomlEntry> tables = root.Find("tables")) {
+    with_tables.tables = ReadTables(*tables, workload, files);
+  }
+  ReadStrategies(TomlEntry(table, root.key(), with_tables), workload, files);
   if (const std::optional<TomlEntry> bands = root.Find("bands")) {
     workload.bands = ReadBands(*bands, workload);
   }

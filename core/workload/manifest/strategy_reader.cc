@@ -13,6 +13,9 @@
 #include "core/workload/manifest/buffer_reader.h"
 #include "core/workload/source/build_options.h"
 #include "core/workload/source/inliner.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
+#include "core/base/text.h"
 
 namespace hone {
 namespace {
@@ -65,16 +68,21 @@ LaunchSpec ReadLaunch(const TomlEntry& table, std::vector<std::string> names,
 }
 
 // The key leaves out the value lists and the constraints, so that editing those retires no trial.
-std::string KeyOf(const Strategy& strategy) {
+std::string KeyOf(const Strategy& strategy, const Workload& workload) {
   Digester digester;
+  std::string texts;  // Those of the expressions, which may name tables.
   const auto add = [&](const std::vector<Formula>& formulas) {
     digester.Add(formulas.size());
-    for (const Formula& formula : formulas) digester.Add(formula.expression.text());
+    for (const Formula& formula : formulas) {
+      digester.Add(formula.expression.text());
+      texts += formula.expression.text();
+    }
   };
   const auto add_buffer = [&](const BufferSpec& buffer) {
     digester.Add(buffer.name, buffer.type);
     add(buffer.shape);
     if (const std::string traits = buffer.TraitsText(); !traits.empty()) digester.Add(traits);
+    texts += buffer.TraitsText();
   };
   const auto add_launch = [&](const LaunchSpec& launch) {
     digester.Add(launch.kernel, launch.arguments.size());
@@ -83,8 +91,10 @@ std::string KeyOf(const Strategy& strategy) {
     for (const ArgumentSpec& argument : launch.arguments) {
       digester.Add(argument.name, argument.type, argument.value.expression.text());
       if (!argument.text.empty()) digester.Add(argument.text);
+      texts += argument.value.expression.text() + argument.text;
     }
     if (launch.repeat) digester.Add("repeat", launch.repeat->expression.text());
+    if (launch.repeat) texts += launch.repeat->expression.text();
   };
   digester.Add(strategy.name, strategy.source, strategy.options, strategy.scratch.size());
   std::ranges::for_each(strategy.scratch, add_buffer);
@@ -92,6 +102,11 @@ std::string KeyOf(const Strategy& strategy) {
   if (!strategy.prepare.empty()) digester.Add("prepare", strategy.prepared.size());
   std::ranges::for_each(strategy.prepared, add_buffer);
   std::ranges::for_each(strategy.prepare, add_launch);
+  if (strategy.variant) add({*strategy.variant});
+  for (const std::string& variant : strategy.variants) digester.Add(variant);
+  for (const auto& [name, digest] : workload.table_digests) {
+    if (absl::StrContains(texts, name)) digester.Add(digest);
+  }
   return digester.Finish();
 }
 
@@ -152,12 +167,34 @@ void CheckPreparedAreFilled(const Strategy& strategy) {
   }
 }
 
+[[noreturn]] void RefuseLargeSources(const TomlEntry& entry) {
+  entry.Refuse("the strategies' sources together are larger than the limit of ",
+               kMaxSourcesBytes >> 20, " MiB");
+}
+
+// Splits the file at each separating line, and inlines each part as a source of its own.
+std::vector<std::string> ReadVariants(const TomlEntry& source, Files& files) {
+  const std::string path = source.String();
+  const std::string* bytes = OrThrow(At(source.where(), files.Read(path, kMaxSourcesBytes)));
+  const std::string text = OrThrow(At(source.where(), DecodeText(path, *bytes)));
+  std::vector<std::string> variants;
+  size_t total_bytes = 0;
+  for (const absl::string_view part : absl::StrSplit(text, "\n#pragma hone variant\n")) {
+    const std::string part_path = NormalPath(absl::StrCat(path, " (variant ", variants.size(), ")"));
+    files.Derive(part_path, absl::StrCat(part, "\n"));
+    variants.push_back(OrThrow(At(source.where(), InlineIncludes(files, part_path))));
+    if ((total_bytes += variants.back().size()) > kMaxSourcesBytes) RefuseLargeSources(source);
+  }
+  return variants;
+}
+
 // Reads all but the name, parameters and constraints, which the strategy has already.
 Strategy ReadKernels(Strategy strategy, const TomlEntry& table,
                      const std::vector<std::string>& names, const Workload& workload,
                      Files& files) {
   const TomlEntry source = table.Require("source");
-  strategy.source = OrThrow(At(source.where(), InlineIncludes(files, source.String())));
+  if (strategy.variant) strategy.variants = ReadVariants(source, files);
+  strategy.source = strategy.variant ? strategy.variants[0] : OrThrow(At(source.where(), InlineIncludes(files, source.String())));
   if (const std::optional<TomlEntry> options = table.Find("options")) {
     strategy.options = options->String();
     OrThrow(At(options->where(), CheckBuildOptions(strategy.options)));
@@ -179,7 +216,7 @@ Strategy ReadKernels(Strategy strategy, const TomlEntry& table,
   for (const TomlEntry& item : items) {
     strategy.launches.push_back(ReadLaunch(item, names, workload, strategy));
   }
-  strategy.key = KeyOf(strategy);
+  strategy.key = KeyOf(strategy, workload);
   return strategy;
 }
 
@@ -187,7 +224,7 @@ Strategy ReadKernels(Strategy strategy, const TomlEntry& table,
 
 Strategy ReadStrategy(const TomlEntry& table, const Workload& workload, Files& files) {
   table.ExpectKeys({"name", "source", "options", "constraints", "params", "scratch", "launches",
-                    "prepared", "prepare"});
+                    "prepared", "prepare", "variant"});
   Strategy strategy{.name = ReadName(table)};
   std::vector<std::string> names = FixedNames(workload.default_sizes);
   if (const std::optional<TomlEntry> params = table.Find("params")) {
@@ -205,20 +242,23 @@ Strategy ReadStrategy(const TomlEntry& table, const Workload& workload, Files& f
   if (const std::optional<TomlEntry> constraints = table.Find("constraints")) {
     strategy.constraints = constraints->ParseEach(names);
   }
+  if ((strategy.variant = table.ParseIfPresent("variant", names))) {
+    const std::vector<int> slots = strategy.variant->expression.Slots();
+    if (!slots.empty() && slots[0] < std::ssize(names) - std::ssize(strategy.parameters)) {
+      throw strategy.variant->Error("may use only the parameters");
+    }
+  }
   strategy = ReadKernels(std::move(strategy), table, names, workload, files);
   size_t earlier_bytes = 0;
-  for (const Strategy& earlier : workload.strategies) earlier_bytes += earlier.source.size();
-  if (earlier_bytes + strategy.source.size() > kMaxSourcesBytes / 2) {
+  for (const Strategy& earlier : workload.strategies) earlier_bytes += SourceBytes(earlier);
+  if (!strategy.variant && earlier_bytes + strategy.source.size() > kMaxSourcesBytes / 2) {
     // The shorter text means the same to a compiler, so the key is not recomputed.
     const std::string path = table.Require("source").String();
     absl::StatusOr<std::string> shorter = InlineIncludes(files, path, Repeats::kDropped);
     if (shorter.ok() && shorter->size() < strategy.source.size())
       strategy.source = *std::move(shorter);
   }
-  if (earlier_bytes + strategy.source.size() > kMaxSourcesBytes) {
-    table.Refuse("the strategies' sources together are larger than the limit of ",
-                 kMaxSourcesBytes >> 20, " MiB");
-  }
+  if (earlier_bytes + SourceBytes(strategy) > kMaxSourcesBytes) RefuseLargeSources(table);
   return strategy;
 }
 

@@ -19,6 +19,7 @@ struct ManifestOrigin {
   std::string path;
   // For a manifest that was translated from T1, the line in that file of each of its own lines.
   std::vector<int> t1_lines;
+  expr::Constants tables;  // The lists that its expressions may name.
 };
 
 // A value in a parsed TOML table. The table and the origin must outlive the entry. Every error

@@ -222,7 +222,8 @@ absl::StatusOr<worker::BufferSetup> PlanSetup(const BufferSpec& spec, const expr
     HONE_ASSIGN_OR_RETURN(const double atol, spec.atol->Amount(slots));
     setup.set_atol(atol);
   }
-  setup.set_has_expected(spec.expected.has_value());
+  setup.set_has_expected(spec.is_output() && !spec.lacks_expected());
+  setup.set_is_uncompared(spec.callers_check > CallersCheck::kAnswer);
   setup.set_any_order(spec.any_order);
   if (spec.valid) {
     HONE_ASSIGN_OR_RETURN(*setup.mutable_valid(), PlanCount(*spec.valid, slots));
@@ -252,7 +253,7 @@ absl::Status MatchData(const Workload& workload, const Dataset* dataset, const e
     const BufferSpec& spec = workload.buffers[k];
     if (const DataFile* file = InputFile(workload, dataset, k)) {
       HONE_RETURN_IF_ERROR(MatchData(spec, *file, slots));
-    } else if (spec.is_input() && spec.fills.empty()) {
+    } else if (spec.is_input() && spec.fills.empty() && !workload.caller) {
       return Invalid("no dataset of ", workload.name, " has these sizes, and buffer ", spec.name,
                      " has no fill; it has the datasets ",
                      absl::StrJoin(NamesOf(workload.datasets), ", "));
@@ -283,7 +284,8 @@ absl::StatusOr<v1::Plan> PlanStrategy(const Strategy& strategy, const expr::List
     absl::StrAppend(plan.mutable_source(), "#define ", parameter.name, " ", slots[slot++].Text(),
                     "\n");
   }
-  plan.mutable_source()->append(strategy.source);
+  HONE_ASSIGN_OR_RETURN(const std::string* source, SourceOf(strategy, slots));
+  plan.mutable_source()->append(*source);
   plan.set_build_options(strategy.options);
   for (const BufferSpec& spec : strategy.scratch) {
     HONE_ASSIGN_OR_RETURN(*plan.add_scratch(), PlanBuffer(spec, slots));

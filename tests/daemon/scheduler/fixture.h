@@ -111,7 +111,7 @@ class SchedulerFixture : public testing::Test {
       });
     }
 
-    std::unique_ptr<JobDevice> Open(const Study& study, absl::Duration /*timeout*/,
+    std::unique_ptr<JobDevice> Open(const Study& study, const JobOptions& /*options*/,
                                     bool /*background*/, std::stop_token stop) override {
       EXPECT_EQ(study.device().index(), device_index_);
       test_.Change([&] { test_.opened_.push_back(study.sizes().at("n")); });
