@@ -122,7 +122,8 @@ absl::Status RunDaemon(const Settings& settings, const std::function<void()>& aw
   const auto make_provider = [&](const v1::Device& device) {
     TrimDriverCache(home.cache(), settings.build_cache_mib << 20);
     return std::make_unique<WorkerDeviceProvider>(
-        workers, device, settings.builders > 0 ? settings.builders : BuilderCount(device), clients, callers);
+        workers, device, settings.builders > 0 ? settings.builders : BuilderCount(device), clients,
+        callers);
   };
   JobStore jobs(*database);
   ExplanationStore explanations(*database);
@@ -135,7 +136,7 @@ absl::Status RunDaemon(const Settings& settings, const std::function<void()>& aw
       .background_share = settings.background_percent.value_or(kUsualBackgroundPercent) / 100,
       .share_follows_stake = !settings.background_percent,
       .idle_time = absl::Seconds(settings.idle_seconds),
- .has_caller = [&](const std::string& workload) { return callers.Find(workload) != nullptr; }};
+      .has_caller = [&](const std::string& workload) { return callers.Find(workload) != nullptr; }};
   if (fleet) setup.join_peers = [&](const Study& study) { return fleet->Join(study); };
   Scheduler scheduler(setup);
   HONE_RETURN_IF_ERROR(scheduler.Resume());

@@ -3,7 +3,7 @@
 #include "client/cpp/plain_json.h"
 #include "core/base/status.h"
 
-namespace hone {
+namespace hone::library {
 
 absl::StatusOr<std::string> Attachment::Receive() {
   v1::AttachResponse response;
@@ -14,4 +14,4 @@ absl::StatusOr<std::string> Attachment::Receive() {
   return PlainJson(response).dump();
 }
 
-}  // namespace hone
+}  // namespace hone::library

@@ -7,7 +7,7 @@
 
 #include "client/rpc/client.h"
 
-namespace hone {
+namespace hone::library {
 
 // The Attach call of hone.tune, through which Python gives the daemon its arrays. Only Cancel() is
 // safe while another thread is in a method.
@@ -30,6 +30,6 @@ class Attachment {
   std::string bytes_;
 };
 
-}  // namespace hone
+}  // namespace hone::library
 
 #endif  // HONE_CLIENT_CPP_ATTACHMENT_H_

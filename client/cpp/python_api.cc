@@ -9,15 +9,16 @@
 #include <string>
 
 #include "absl/container/inlined_vector.h"
+#include "client/cpp/attachment.h"
 #include "client/cpp/background_call.h"
 #include "client/cpp/client_impl.h"
 #include "client/cpp/errors.h"
 #include "client/cpp/fork_guard.h"
 #include "client/cpp/plain_json.h"
+#include "client/rpc/local_workload.h"
+#include "core/base/text.h"
 #include "core/workload/data/element.h"
 #include "core/workload/data/image_format.h"
-#include "client/cpp/attachment.h"
-#include "client/rpc/local_workload.h"
 #include "core/workload/study.h"
 
 namespace hone::library {
@@ -272,8 +273,8 @@ int64_t hone_python_next(BackgroundCall* call) {
 void hone_python_end_call(BackgroundCall* call) { delete call; }
 
 // The daemon's first message, with the caller's id, is still to be received.
-int64_t hone_python_attach(Attachment** attachment, const rpc::Address* address, const char* workload,
-                           const char* digest) {
+int64_t hone_python_attach(Attachment** attachment, const rpc::Address* address,
+                           const char* workload, const char* digest) {
   return Catching([&] {
     RefuseInForkedChild();
     *attachment = new Attachment(ValueOrThrow(rpc::Client::Open(*address)));
@@ -324,12 +325,13 @@ void hone_python_free_attachment(Attachment* attachment) { delete attachment; }
 // fit in `most_rows` rows, each gets the positions of one candidate's values.
 int64_t hone_python_list_candidates(const char* manifest, uint32_t* rows, int64_t most_rows) {
   return Catching([&]() -> int64_t {
-    const std::shared_ptr<const Study> study =
-        ValueOrThrow(Study::Create(ValueOrThrow(rpc::ReadIfPath(manifest)).parsed, {}, std::nullopt));
+    const std::shared_ptr<const Study> study = ValueOrThrow(
+        Study::Create(ValueOrThrow(rpc::ReadIfPath(manifest)).parsed, {}, std::nullopt));
     const Space& space = study->spaces()[0];
     if (!space.listed() || space.size() > 0x1p62) return INT64_MAX;
     const auto count = static_cast<int64_t>(space.size());
-    for (int64_t k = 0; k < count && count <= most_rows; ++k) rows = std::ranges::copy(space.At(k), rows).out;
+    for (int64_t k = 0; k < count && count <= most_rows; ++k)
+      rows = std::ranges::copy(space.At(k), rows).out;
     return count;
   });
 }

@@ -2,6 +2,7 @@
 #define HONE_CORE_EXPR_EXPRESSION_H_
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <string>
 #include <utility>
@@ -10,7 +11,6 @@
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "core/expr/value.h"
-#include <map>
 
 namespace hone::expr {
 
@@ -44,7 +44,7 @@ class Expression {
   static absl::StatusOr<Expression> Parse(const std::string& text,
                                           const std::vector<std::string>& names,
                                           Randomness randomness = Randomness::kRefused,
- const Constants& constants = {});
+                                          const Constants& constants = {});
 
   // Fails where Python would raise, or past a limit. The work done is added to `*steps` if that is
   // given, and otherwise counts against the thread's WorkLimit, as parsing does.

@@ -68,7 +68,10 @@ class ExpressionParser {
  public:
   ExpressionParser(const std::string& text, const std::vector<std::string>& names,
                    const Constants& constants, bool allow_random)
-      : tokens_(Tokenize(text)), names_(names), constants_(constants), allow_random_(allow_random) {}
+      : tokens_(Tokenize(text)),
+        names_(names),
+        constants_(constants),
+        allow_random_(allow_random) {}
 
   SyntaxNode ParseAll() {
     SyntaxNode node = Conditional();
@@ -278,9 +281,9 @@ absl::StatusOr<Expression> Expression::Parse(const std::string& text,
   HONE_RETURN_IF_ERROR(WorkLimit::Spend(kStepsPerByte * std::ssize(text)));
   try {
     const bool allow_random = randomness == Randomness::kAllowed;
-    return Expression(
-        std::make_shared<const std::string>(text),
-        std::make_shared<const SyntaxNode>(ExpressionParser(text, names, constants, allow_random).ParseAll()));
+    return Expression(std::make_shared<const std::string>(text),
+                      std::make_shared<const SyntaxNode>(
+                          ExpressionParser(text, names, constants, allow_random).ParseAll()));
   } catch (const ExpressionError& failure) {
     return Invalid(failure.message);
   }

@@ -174,7 +174,8 @@ class FillWriter {
     for (const ParameterSpec& parameter : strategy.parameters) {
       absl::StrAppend(&macros, "#define ", parameter.name, " ", params.at(parameter.name), "\n");
     }
-    std::vector<std::string> pieces = definitions_.Pieces(*SourceOf(strategy, known_.slots).value());
+    std::vector<std::string> pieces =
+        definitions_.Pieces(*SourceOf(strategy, known_.slots).value());
     if (!macros.empty() || pieces.empty())
       pieces.insert(pieces.begin(), definitions_.String(macros));
     code_.Add(StrCat("static const char* source[] = {", absl::StrJoin(pieces, ",\n    "), "};"));

@@ -45,7 +45,9 @@ std::optional<expr::Value> FindText(const expr::List& values, const std::string&
 
 }  // namespace
 
-bool HasRanges(const Study& study) { return !RulesOf(study.objective()).Measure().uses_bands && !study.workload().caller; }
+bool HasRanges(const Study& study) {
+  return !RulesOf(study.objective()).Measure().uses_bands && !study.workload().caller;
+}
 
 Member MemberOf(const Study& study, const Candidate& candidate) {
   Member member{candidate.strategy, study.ParamsOf(candidate)};

@@ -173,9 +173,9 @@ std::vector<const Dataset*> Study::SiblingDatasets() const {
 }
 
 bool Study::has_files() const {
-  return dataset_ != nullptr || workload_->caller || std::ranges::any_of(workload_->buffers, [](const BufferSpec& spec) {
-           return spec.file.has_value();
-         });
+  return dataset_ != nullptr || workload_->caller ||
+         std::ranges::any_of(workload_->buffers,
+                             [](const BufferSpec& spec) { return spec.file.has_value(); });
 }
 
 absl::Status Study::SetBanding() {

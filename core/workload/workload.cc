@@ -28,7 +28,8 @@ absl::StatusOr<const std::string*> SourceOf(const Strategy& strategy, const expr
   if (!strategy.variant) return &strategy.source;
   HONE_ASSIGN_OR_RETURN(const int64_t position, strategy.variant->Count(slots, 0));
   if (position < std::ssize(strategy.variants)) return &strategy.variants[position];
-  return strategy.variant->Error("is ", position, " but the source has ", strategy.variants.size(), " variants");
+  return strategy.variant->Error("is ", position, " but the source has ", strategy.variants.size(),
+                                 " variants");
 }
 
 size_t SourceBytes(const Strategy& strategy) {
@@ -72,8 +73,8 @@ bool HasData(const Workload& workload) { return NeedsData(workload) || !workload
 
 bool NeedsData(const Workload& workload) {
   return workload.caller || std::ranges::any_of(workload.buffers, [](const BufferSpec& spec) {
-    return (spec.is_input() && spec.fills.empty()) || spec.expected;
-  });
+           return (spec.is_input() && spec.fills.empty()) || spec.expected;
+         });
 }
 
 const DataFile* InputFile(const Workload& workload, const Dataset* dataset, size_t buffer) {

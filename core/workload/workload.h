@@ -72,7 +72,9 @@ struct BufferSpec {
 
   bool is_input() const { return role == v1::BUFFER_ROLE_IN || role == v1::BUFFER_ROLE_INOUT; }
   bool is_output() const { return role == v1::BUFFER_ROLE_OUT || role == v1::BUFFER_ROLE_INOUT; }
-  bool lacks_expected() const { return is_output() && !expected && callers_check == CallersCheck::kNone; }
+  bool lacks_expected() const {
+    return is_output() && !expected && callers_check == CallersCheck::kNone;
+  }
   bool has_random_fill() const;
   // Returns, for a digest, all that the name, type, role, shape, first fill, files and tolerances
   // leave out. It is empty for a plain buffer.
@@ -242,8 +244,8 @@ void DropData(Workload& workload);
 // Returns the workload with its data, reloading it if needed. `workload` must outlive the result.
 absl::StatusOr<std::shared_ptr<const Workload>> WithData(const Workload& workload);
 bool HasData(const Workload& workload);
-// Whether it can be checked only at sizes that its files or its caller's data fit, since not all its
-// data can be generated.
+// Whether it can be checked only at sizes that its files or its caller's data fit, since not all
+// its data can be generated.
 bool NeedsData(const Workload& workload);
 // The file that gives a buffer's initial contents, or null. `dataset` may be null.
 const DataFile* InputFile(const Workload& workload, const Dataset* dataset, size_t buffer);

@@ -20,7 +20,8 @@ absl::Status CallerData::LoadDraw(WorkerBuffers& buffers, uint64_t seed) {
   worker::Allocate drawn;
   drawn.mutable_scalars()->Assign(study_.scalars().begin(), study_.scalars().end());
   drawn.mutable_sizes()->insert(study_.sizes().begin(), study_.sizes().end());
-  HONE_ASSIGN_OR_RETURN(const std::vector<std::byte> values, DrawScalars(drawn, study_.device(), seed));
+  HONE_ASSIGN_OR_RETURN(const std::vector<std::byte> values,
+                        DrawScalars(drawn, study_.device(), seed));
   const std::string scalars(reinterpret_cast<const char*>(values.data()), values.size());
   // The search, whose seed ends in a zero byte, is timed on the caller's own inputs.
   const uint64_t draw = study_.has_fresh_buffers() && (seed & 0xff) != 0 ? seed : 0;
@@ -29,7 +30,8 @@ absl::Status CallerData::LoadDraw(WorkerBuffers& buffers, uint64_t seed) {
   if (std::exchange(draw_, draw) != draw) {
     HONE_RETURN_IF_ERROR(Ask(v1::Question::TOPIC_INPUTS, draw, buffers).status());
   }
-  if (std::exchange(has_answers_, true) || !HasCallersCheck(study_.workload(), CallersCheck::kAnswer)) {
+  if (std::exchange(has_answers_, true) ||
+      !HasCallersCheck(study_.workload(), CallersCheck::kAnswer)) {
     return absl::OkStatus();
   }
   return Ask(v1::Question::TOPIC_ANSWERS, draw, buffers).status();
@@ -38,7 +40,8 @@ absl::Status CallerData::LoadDraw(WorkerBuffers& buffers, uint64_t seed) {
 absl::StatusOr<bool> CallerData::AcceptsOutputs(WorkerBuffers& buffers) {
   if (caller_ == nullptr || !caller_->is_attached()) return NoCallerError();
   if (!HasCallersCheck(study_.workload(), CallersCheck::kVerdict)) return true;
-  HONE_ASSIGN_OR_RETURN(const v1::CallerReply reply, Ask(v1::Question::TOPIC_VERDICT, draw_, buffers));
+  HONE_ASSIGN_OR_RETURN(const v1::CallerReply reply,
+                        Ask(v1::Question::TOPIC_VERDICT, draw_, buffers));
   return reply.accepts();
 }
 
@@ -95,12 +98,14 @@ absl::Status CallerData::ReceiveReply(const CallerStream& stream, v1::Question::
     if (!message.has_piece() || !status.ok()) continue;
     const v1::BufferPiece& piece = message.piece();
     const int k = piece.buffer();
-    const bool fits = k >= 0 && k < std::ssize(wanted_bytes) && piece.offset_bytes() == received_bytes[k] &&
+    const bool fits = k >= 0 && k < std::ssize(wanted_bytes) &&
+                      piece.offset_bytes() == received_bytes[k] &&
                       (received_bytes[k] += std::ssize(piece.data())) <= wanted_bytes[k];
     status = fits ? buffers.Upload(k, is_answer, piece.data(), piece.offset_bytes()) : misfit;
   }
   reply = message.reply();
-  if (!reply.error().empty()) return FailedPrecondition("the caller says: ", FirstLine(reply.error()));
+  if (!reply.error().empty())
+    return FailedPrecondition("the caller says: ", FirstLine(reply.error()));
   return status.ok() && received_bytes != wanted_bytes ? misfit : status;
 }
 

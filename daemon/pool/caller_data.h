@@ -10,15 +10,17 @@
 
 namespace hone {
 
-// Passes an attached caller's inputs and answers to a worker, and the worker's outputs to the caller,
-// a piece at a time. Every method fails once the caller has gone.
+// Passes an attached caller's inputs and answers to a worker, and the worker's outputs to the
+// caller, a piece at a time. Every method fails once the caller has gone.
 class CallerData : public CheckData {
  public:
   // `study` must outlive this object. `caller` may be null.
   CallerData(const Study& study, std::shared_ptr<AttachedCaller> caller, std::stop_token stop)
       : study_(study), caller_(std::move(caller)), stop_(std::move(stop)) {}
 
-  std::string caller_digest() const override { return caller_ ? caller_->introduction().digest() : ""; }
+  std::string caller_digest() const override {
+    return caller_ ? caller_->introduction().digest() : "";
+  }
 
   absl::Status LoadFixed(WorkerBuffers& buffers) override;
   absl::Status LoadDraw(WorkerBuffers& buffers, uint64_t seed) override;
@@ -26,7 +28,8 @@ class CallerData : public CheckData {
 
  private:
   // Asks a question, and exchanges the pieces that go with it.
-  absl::StatusOr<v1::CallerReply> Ask(v1::Question::Topic topic, uint64_t draw, WorkerBuffers& buffers);
+  absl::StatusOr<v1::CallerReply> Ask(v1::Question::Topic topic, uint64_t draw,
+                                      WorkerBuffers& buffers);
   absl::Status SendOutputs(const CallerStream& stream, WorkerBuffers& buffers) const;
   absl::Status ReceiveReply(const CallerStream& stream, v1::Question::Topic topic,
                             WorkerBuffers& buffers, v1::CallerReply& reply) const;

@@ -15,8 +15,8 @@
 
 namespace hone {
 
-// The two directions of an Attach call. `read` and `write` block, and return false once the call has
-// ended. `cancel` ends it, from any thread.
+// The two directions of an Attach call. `read` and `write` block, and return false once the call
+// has ended. `cancel` ends it, from any thread.
 struct CallerStream {
   std::function<bool(v1::AttachRequest&)> read;
   std::function<bool(const v1::AttachResponse&)> write;

@@ -12,7 +12,8 @@ constexpr int64_t kDownloadBytes = 512 << 10;  // A reply may hold 1 MiB.
 
 }  // namespace
 
-absl::Status WorkerBuffers::Upload(int buffer, bool is_answer, absl::string_view bytes, int64_t start_bytes) {
+absl::Status WorkerBuffers::Upload(int buffer, bool is_answer, absl::string_view bytes,
+                                   int64_t start_bytes) {
   if (is_answer && !takes_answers_) return absl::OkStatus();
   worker::Request request;
   worker::Upload& upload = *request.mutable_upload();
@@ -26,7 +27,8 @@ absl::Status WorkerBuffers::Upload(int buffer, bool is_answer, absl::string_view
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::string> WorkerBuffers::GetOutputPiece(int buffer, int64_t start_bytes, int64_t end_bytes) {
+absl::StatusOr<std::string> WorkerBuffers::GetOutputPiece(int buffer, int64_t start_bytes,
+                                                          int64_t end_bytes) {
   worker::Request request;
   worker::Download& download = *request.mutable_download();
   download.set_buffer(buffer);
@@ -49,7 +51,8 @@ absl::Status ManifestData::LoadFixed(WorkerBuffers& buffers) {
     if (const DataFile* file = InputFile(*workload, dataset, k)) {
       HONE_RETURN_IF_ERROR(buffers.Upload(k, /*is_answer=*/false, file->array.bytes));
     }
-    if (spec.expected) HONE_RETURN_IF_ERROR(buffers.Upload(k, /*is_answer=*/true, spec.expected->array.bytes));
+    if (spec.expected)
+      HONE_RETURN_IF_ERROR(buffers.Upload(k, /*is_answer=*/true, spec.expected->array.bytes));
   }
   return absl::OkStatus();
 }

@@ -50,7 +50,9 @@ class CheckData {
   virtual void UseDataset(const Dataset& /*dataset*/) {}
 
   // Sets what changes with the draw. Called after the worker has generated its part from `seed`.
-  virtual absl::Status LoadDraw(WorkerBuffers& /*buffers*/, uint64_t /*seed*/) { return absl::OkStatus(); }
+  virtual absl::Status LoadDraw(WorkerBuffers& /*buffers*/, uint64_t /*seed*/) {
+    return absl::OkStatus();
+  }
 
   // Judges the outputs that the worker does not compare. Called after each check that it passes.
   virtual absl::StatusOr<bool> AcceptsOutputs(WorkerBuffers& /*buffers*/) { return true; }

@@ -1,6 +1,7 @@
 #include "daemon/pool/worker_device_provider.h"
 
 #include <algorithm>
+
 #include "daemon/pool/caller_data.h"
 
 namespace hone {
@@ -13,7 +14,8 @@ constexpr int kBackgroundCpuBuilders = 1;
 }  // namespace
 
 WorkerDeviceProvider::WorkerDeviceProvider(WorkerSettings settings, v1::Device device,
-                                           int builder_count, RecentClients& clients, Callers& callers)
+                                           int builder_count, RecentClients& clients,
+                                           Callers& callers)
     : settings_(std::move(settings)),
       device_(std::move(device)),
       builder_count_(builder_count),
@@ -32,7 +34,8 @@ std::unique_ptr<JobDevice> WorkerDeviceProvider::Open(const Study& study, const 
   if (const Workload& workload = study.workload(); workload.caller) {
     data = std::make_unique<CallerData>(study, callers_.Find(workload.id, options.caller_id), stop);
   }
-  return std::make_unique<WorkerDevice>(*workers_, study, options.timeout, std::move(stop), std::move(data));
+  return std::make_unique<WorkerDevice>(*workers_, study, options.timeout, std::move(stop),
+                                        std::move(data));
 }
 
 void WorkerDeviceProvider::Release() {

@@ -1,10 +1,10 @@
 #ifndef HONE_DAEMON_POOL_WORKER_DEVICE_PROVIDER_H_
 #define HONE_DAEMON_POOL_WORKER_DEVICE_PROVIDER_H_
 
+#include "daemon/pool/callers.h"
 #include "daemon/pool/sharing_sensor.h"
 #include "daemon/pool/worker_device.h"
 #include "daemon/scheduler/device_provider.h"
-#include "daemon/pool/callers.h"
 
 namespace hone {
 

@@ -178,10 +178,10 @@ Dispatcher::Result Dispatcher::Run(const JobTurn& turn) {
   using enum JobTurn::Kind;
   const bool background = !turn.queued->requested();
   HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Study> study, setup_.find_study(turn.study));
-  const std::unique_ptr<Peers> peers =
-      setup_.join_peers && turn.kind != kRequestedTask && !IsOnRange(turn) && !study->workload().caller
-          ? setup_.join_peers(*study)
-          : nullptr;
+  const std::unique_ptr<Peers> peers = setup_.join_peers && turn.kind != kRequestedTask &&
+                                               !IsOnRange(turn) && !study->workload().caller
+                                           ? setup_.join_peers(*study)
+                                           : nullptr;
   if ((turn.kind == kCheck || turn.kind == kFirstSearch) && !(peers && peers->HaveNewWinner())) {
     HONE_ASSIGN_OR_RETURN(const Answer answer, FindAnswer(setup_.results, *study));
     if (!answer.to_check) HONE_RETURN_IF_ERROR(answer.failure);

@@ -17,7 +17,8 @@ namespace {
 
 int64_t SizeBytes(const Workload& workload) {
   int64_t total = 64 << 10;  // An estimate for its expressions and a study's messages.
-  for (const Strategy& strategy : workload.strategies) total += static_cast<int64_t>(SourceBytes(strategy));
+  for (const Strategy& strategy : workload.strategies)
+    total += static_cast<int64_t>(SourceBytes(strategy));
   return total;
 }
 

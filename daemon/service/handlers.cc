@@ -186,7 +186,8 @@ absl::Status Handlers::Tune(const v1::TuneRequest& asked,
   return absl::OkStatus();
 }
 
-absl::Status Handlers::Attach(const v1::CallerIntroduction& introduction, const CallerStream& stream,
+absl::Status Handlers::Attach(const v1::CallerIntroduction& introduction,
+                              const CallerStream& stream,
                               const std::function<bool()>& caller_left) {
   constexpr size_t kMostDigestBytes = 128;
   HONE_ASSIGN_OR_RETURN(const auto workload, catalog_.Find(introduction.workload()));

@@ -3,9 +3,9 @@
 
 #include <functional>
 
+#include "daemon/pool/callers.h"
 #include "daemon/scheduler/scheduler.h"
 #include "daemon/service/catalog.h"
-#include "daemon/pool/callers.h"
 
 namespace hone {
 
@@ -21,7 +21,8 @@ class Handlers {
         devices_(devices),
         results_(results),
         explanations_(explanations),
-        scheduler_(scheduler), callers_(callers) {}
+        scheduler_(scheduler),
+        callers_(callers) {}
 
   // `read` gives the next message, or false at the end of the stream.
   absl::StatusOr<v1::RegisterWorkloadResponse> RegisterWorkload(

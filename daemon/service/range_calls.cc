@@ -59,7 +59,8 @@ absl::StatusOr<v1::StudySelector> SelectStudyOfRange(Catalog& catalog, v1::Study
   }
   HONE_ASSIGN_OR_RETURN(const auto workload, catalog.Find(selector.workload()));
   selector.set_workload(workload->id);
-  if (workload->caller) return Invalid("a workload with a caller is tuned at the sizes of its data");
+  if (workload->caller)
+    return Invalid("a workload with a caller is tuned at the sizes of its data");
   HONE_ASSIGN_OR_RETURN(
       const SizeRange range,
       ResolveRange(*workload, {selector.sizes().begin(), selector.sizes().end()}, request.range()));

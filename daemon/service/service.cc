@@ -157,15 +157,17 @@ class HoneService final : public v1::Hone::WithCallbackMethod_GetBest<v1::Hone::
     });
   }
 
-  grpc::Status Attach(ServerContext* context,
-                      grpc::ServerReaderWriter<v1::AttachResponse, v1::AttachRequest>* both) override {
+  grpc::Status Attach(
+      ServerContext* context,
+      grpc::ServerReaderWriter<v1::AttachResponse, v1::AttachRequest>* both) override {
     return RunLimited(context, [&](const Transfer& transfer) {
       const CallerStream stream{
           .read = [both](v1::AttachRequest& request) { return both->Read(&request); },
           .write = [both](const v1::AttachResponse& response) { return both->Write(response); },
           .cancel = [context] { context->TryCancel(); }};
       v1::AttachRequest first;
-      if (!transfer([&] { return stream.read(first); })) return absl::CancelledError("the call broke off");
+      if (!transfer([&] { return stream.read(first); }))
+        return absl::CancelledError("the call broke off");
       return parts_.handlers.Attach(first.introduction(), stream, CallerLeft(context));
     });
   }

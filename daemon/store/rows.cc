@@ -215,7 +215,7 @@ void WriteTrial(SqlConnection& db, const StoredTrial& stored) {
       absl::ToUnixMicros(FromProto(trial.end_time())),
       If(trial.has_verification(), trial.verification()), stored.vote,
       If(trial.has_prepare_time(), Nanos(trial.prepare_time())),
- If(trial.has_check_time(), Nanos(trial.check_time())), trial.caller_digest(), trial.id());
+      If(trial.has_check_time(), Nanos(trial.check_time())), trial.caller_digest(), trial.id());
   const int64_t saved = OneInteger(
       Query(db, "SELECT ifnull(max(position) + 1, 0) FROM samples WHERE trial_id = ?", trial.id()));
   for (int position = static_cast<int>(saved); position < trial.samples_size(); ++position) {

@@ -33,7 +33,7 @@ class Gate {
   // Whether the trial is eligible and has been verified.
   bool MayServe(const Candidate& candidate, const StoredTrial& stored) const {
     return IsEligible(candidate, stored) && stored.trial.has_verification() &&
- HasThisCaller(stored);
+           HasThisCaller(stored);
   }
   // Like MayServe(), for a winner or a pin. One that version 0.1.0 stored is served while it waits
   // for its verification, unless it has failed since.

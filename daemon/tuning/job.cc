@@ -8,8 +8,8 @@
 #include "daemon/tuning/failures.h"
 #include "daemon/tuning/history.h"
 #include "daemon/tuning/screen.h"
-#include "daemon/tuning/winner.h"
 #include "daemon/tuning/verification.h"
+#include "daemon/tuning/winner.h"
 
 namespace hone {
 namespace {

@@ -368,7 +368,8 @@ absl::Status TrialRecorder::TakeLeastSamples(Trial& trial) {
            (!trial.failed() || (options_.time_rejected && IsRejectedOutput(message.status())));
   };
   while (is_due()) {
-    HONE_ASSIGN_OR_RETURN(const Outcome outcome, device_.Time(trial.candidate, trial.stored.timeout));
+    HONE_ASSIGN_OR_RETURN(const Outcome outcome,
+                          device_.Time(trial.candidate, trial.stored.timeout));
     outcome.ok() ? AddSample(trial, outcome, v1::PHASE_SEARCH) : Record(trial, outcome);
   }
   return Save();

@@ -1,6 +1,7 @@
 """The client of Hone, an adaptive autotuning daemon for OpenCL.
 
-`Client` runs the best known plans on PyOpenCL queues; `Tuner` tunes and shows the evidence.
+`tune` tunes a kernel on NumPy arrays. For workloads with a manifest, `Client` runs the best known
+plans on PyOpenCL queues, and `Tuner` tunes and shows the evidence.
 """
 
 from hone._client import Client
@@ -34,6 +35,8 @@ from hone._results import (
     Table,
     Trial,
 )
+from hone._tune.entry_point import tune
+from hone._tune.tuned_kernel import TunedKernel
 from hone._tuner import Tuner
 
 __all__ = [
@@ -61,6 +64,8 @@ __all__ = [
     "StageTimings",
     "Table",
     "Trial",
+    "TunedKernel",
     "Tuner",
     "UncheckedError",
+    "tune",
 ]

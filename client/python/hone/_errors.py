@@ -1,5 +1,7 @@
 """What the package raises."""
 
+from types import UnionType
+
 
 class Error(Exception):
     """Any failure."""
@@ -25,6 +27,6 @@ class OpenClError(Error):
     """The driver refused a build, an allocation or a launch."""
 
 
-def require_type(name: str, value: object, kind: type, wanted: str) -> None:
+def require_type(name: str, value: object, kind: type | UnionType, wanted: str) -> None:
     if not isinstance(value, kind):
         raise BadInputError(f"{name} must be {wanted}, not {type(value).__name__}")

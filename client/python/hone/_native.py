@@ -60,6 +60,13 @@ free_address = _declare("free_address", c_void_p, result=None)
 start_call = _declare("start_call", c_void_p, c_void_p, c_char_p, c_char_p, c_char_p)
 next_response = _declare("next", c_void_p)
 end_call = _declare("end_call", c_void_p, result=None)
+attach = _declare("attach", c_void_p, c_void_p, c_char_p, c_char_p)
+receive = _declare("receive", c_void_p, c_void_p)
+send_piece = _declare("send_piece", c_void_p, c_int64, c_int64, c_void_p, c_size_t)
+send_reply = _declare("send_reply", c_void_p, c_char_p, c_bool)
+detach = _declare("detach", c_void_p, result=None)
+free_attachment = _declare("free_attachment", c_void_p, result=None)
+list_candidates = _declare("list_candidates", c_char_p, c_void_p, c_int64)
 
 
 class Study(ctypes.Structure):

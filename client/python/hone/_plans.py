@@ -26,8 +26,8 @@ class Run:
     choice: Choice
 
 
-def interruptibly(call: Callable[[], T]) -> T:
-    """Makes a long call into libhone on another thread, since Python cannot interrupt C."""
+def in_background(call: Callable[[], T]) -> Future[T]:
+    """Makes the call on a thread that does not delay the program's exit."""
     ended = Future[T]()
 
     def run() -> None:
@@ -37,7 +37,12 @@ def interruptibly(call: Callable[[], T]) -> T:
             ended.set_exception(error)
 
     threading.Thread(target=run, daemon=True).start()
-    return ended.result()
+    return ended
+
+
+def interruptibly(call: Callable[[], T]) -> T:
+    """Makes a long call into libhone on another thread, since Python cannot interrupt C."""
+    return in_background(call).result()
 
 
 def awaiting_check(call: Callable[[], T], check_wait: float) -> T:

@@ -1,5 +1,6 @@
 """From the daemon's responses, as libhone's PlainJson() gives them, to the package's results."""
 
+import math
 from dataclasses import fields
 from typing import Any, TypeVar
 
@@ -61,6 +62,15 @@ def read_portfolio(summary: Record) -> Portfolio:
 def read_trial(trial: Record) -> Trial:
     samples = tuple(sample["time"] or 0.0 for sample in trial["samples"])
     return _read(Trial, trial, profile=_read_profile(trial["profile"]), samples=samples)
+
+
+def _score(trial: Trial) -> float:
+    return (trial.profile.median_joules or trial.profile.median_time) if trial.profile else math.inf
+
+
+def read_trials(response: Record) -> Table[Trial]:
+    """The best first, and the failures last."""
+    return Table(sorted(map(read_trial, response["trials"]), key=_score))
 
 
 def read_progress(progress: Record) -> Progress:

@@ -28,11 +28,11 @@ def _words(*parts: object) -> str:
     return " ".join(str(part) for part in parts if part)
 
 
-def _assignments(values: Mapping[str, object]) -> str:
+def assignments(values: Mapping[str, object]) -> str:
     return " ".join(f"{name}={value}" for name, value in sorted(values.items()))
 
 
-def _time_text(time: float) -> str:
+def time_text(time: float) -> str:
     unit, scale = ("s", 1.0) if time >= 1 else ("ms", 1e3) if time >= 1e-3 else ("µs", 1e6)
     return f"{time * scale:.4g} {unit}"
 
@@ -52,7 +52,7 @@ class Choice:
     def __repr__(self) -> str:
         unchecked = "(checked in range)" if self.checked_in_range else "(unchecked)"
         caveat = "" if self.checked else unchecked
-        return _words(self.provenance, self.strategy, _assignments(self.params), caveat)
+        return _words(self.provenance, self.strategy, assignments(self.params), caveat)
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class Profile:
         known = [f"{rate:,.1f} {unit}" for rate, unit in rates if rate is not None]
         if self.median_joules is not None:
             known.insert(0, f"{self.median_joules:.4g} J")
-        return ", ".join([f"{_time_text(self.median_time)} (n={self.sample_count})", *known])
+        return ", ".join([f"{time_text(self.median_time)} (n={self.sample_count})", *known])
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ class Best:
 
     def __repr__(self) -> str:
         lines = [
-            _words(self.workload, _assignments(self.sizes), "on", self.device),
+            _words(self.workload, assignments(self.sizes), "on", self.device),
             repr(
                 Choice(
                     self.provenance,
@@ -127,7 +127,7 @@ class Member:
 
     def __repr__(self) -> str:
         wins = f"fastest at {self.win_count} sizes"
-        return _words(self.strategy, f"{_assignments(self.params)}:", wins, self.failure)
+        return _words(self.strategy, f"{assignments(self.params)}:", wins, self.failure)
 
 
 @dataclass(frozen=True)
@@ -157,7 +157,7 @@ class Trial:
 
     def __repr__(self) -> str:
         outcome = self.profile or _words(self.status, self.detail.partition("\n")[0])
-        return _words(f"trial {self.id}:", self.strategy, f"{_assignments(self.params)}:", outcome)
+        return _words(f"trial {self.id}:", self.strategy, f"{assignments(self.params)}:", outcome)
 
 
 @dataclass(frozen=True)
@@ -191,9 +191,7 @@ class Job:
 
     def __repr__(self) -> str:
         state = f"({self.origin}): {self.state}, {self.new_trial_count} tried"
-        return _words(
-            f"job {self.id}:", self.workload, _assignments(self.sizes), state, self.detail
-        )
+        return _words(f"job {self.id}:", self.workload, assignments(self.sizes), state, self.detail)
 
 
 class Table(list[T]):

@@ -192,7 +192,8 @@ void CheckRole(const TomlEntry& table, const BufferSpec& buffer, bool has_other_
   }
   if (buffer.expected && (buffer.traits.partial() || has_other_data)) {
     table.Refuse(subject, " cannot have expected data ",
-                 has_other_data ? "beside datasets or a caller" : "and be partial", "; give it a [reference]");
+                 has_other_data ? "beside datasets or a caller" : "and be partial",
+                 "; give it a [reference]");
   }
 }
 

@@ -38,7 +38,9 @@ void ReadCaller(const TomlEntry& table, Workload& workload) {
     return spec.file || spec.expected || !spec.fills.empty() || spec.traits.partial();
   };
   if (!workload.datasets.empty() || std::ranges::any_of(workload.buffers, has_own_data)) {
-    table.Refuse("the caller gives all the data, so there can be no fill, file, expected, partial or dataset");
+    table.Refuse(
+        "the caller gives all the data, so there can be no fill, file, expected, partial or "
+        "dataset");
   }
 }
 

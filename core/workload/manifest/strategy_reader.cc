@@ -4,18 +4,18 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "core/base/digest.h"
 #include "core/base/spelling.h"
+#include "core/base/text.h"
 #include "core/expr/lexer.h"
 #include "core/workload/manifest/argument_reader.h"
 #include "core/workload/manifest/buffer_reader.h"
 #include "core/workload/source/build_options.h"
 #include "core/workload/source/inliner.h"
-#include "absl/strings/match.h"
-#include "absl/strings/str_split.h"
-#include "core/base/text.h"
 
 namespace hone {
 namespace {
@@ -180,7 +180,8 @@ std::vector<std::string> ReadVariants(const TomlEntry& source, Files& files) {
   std::vector<std::string> variants;
   size_t total_bytes = 0;
   for (const absl::string_view part : absl::StrSplit(text, "\n#pragma hone variant\n")) {
-    const std::string part_path = NormalPath(absl::StrCat(path, " (variant ", variants.size(), ")"));
+    const std::string part_path =
+        NormalPath(absl::StrCat(path, " (variant ", variants.size(), ")"));
     files.Derive(part_path, absl::StrCat(part, "\n"));
     variants.push_back(OrThrow(At(source.where(), InlineIncludes(files, part_path))));
     if ((total_bytes += variants.back().size()) > kMaxSourcesBytes) RefuseLargeSources(source);
@@ -194,7 +195,9 @@ Strategy ReadKernels(Strategy strategy, const TomlEntry& table,
                      Files& files) {
   const TomlEntry source = table.Require("source");
   if (strategy.variant) strategy.variants = ReadVariants(source, files);
-  strategy.source = strategy.variant ? strategy.variants[0] : OrThrow(At(source.where(), InlineIncludes(files, source.String())));
+  strategy.source = strategy.variant
+                        ? strategy.variants[0]
+                        : OrThrow(At(source.where(), InlineIncludes(files, source.String())));
   if (const std::optional<TomlEntry> options = table.Find("options")) {
     strategy.options = options->String();
     OrThrow(At(options->where(), CheckBuildOptions(strategy.options)));

@@ -23,7 +23,8 @@ expr::Constants ReadTables(const TomlEntry& table, Workload& workload, Files& fi
     const auto file = files.Share(OrThrow(At(where, files.Read(member.String(), kMostTableBytes))));
     const NpyArray array = OrThrow(At(where, ParseNpy(file, ElementOf(v1::ELEMENT_TYPE_DOUBLE))));
     if ((total_bytes += std::ssize(array.bytes)) > kMostTableBytes) {
-      member.Refuse("the tables together are larger than the limit of ", kMostTableBytes >> 20, " MiB");
+      member.Refuse("the tables together are larger than the limit of ", kMostTableBytes >> 20,
+                    " MiB");
     }
     expr::List items;
     for (size_t at = 0; at < array.bytes.size(); at += sizeof(double)) {

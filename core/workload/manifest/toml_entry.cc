@@ -46,7 +46,8 @@ expr::Value TomlEntry::Literal() const {
 
 Formula TomlEntry::ParseText(const std::string& text, const std::vector<std::string>& names,
                              expr::Expression::Randomness randomness) const {
-  absl::StatusOr<expr::Expression> expression = expr::Expression::Parse(text, names, randomness, origin_->tables);
+  absl::StatusOr<expr::Expression> expression =
+      expr::Expression::Parse(text, names, randomness, origin_->tables);
   if (!expression.ok()) Refuse("in ", key_, ": ", expression.status().message());
   return Formula{*std::move(expression), where()};
 }

@@ -1,0 +1,1 @@
+"""`hone.tune`, which makes a workload of a program's own source, arrays and functions."""
