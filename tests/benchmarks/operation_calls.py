@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Times what an operation's `run` adds to the driver's own calls, in C++ and in Python.
 
-The operation is a small `spmv` on its reference, which is one launch with seven arguments. Needs NumPy,
-PyOpenCL and the `hone` package.
+The operation is a small `spmv` on its reference, which is one launch with seven arguments. Needs
+NumPy, PyOpenCL and the `hone` package.
 """
 
 import os

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Tunes `spmv` on six matrices and `heat` on a grid, and times each winner's operation beside a peer.
+"""Tunes `spmv` on six matrices and `heat` on a grid, and times each winner beside a peer.
 
 The peers are cuSPARSE on an NVIDIA GPU, and for `heat` one copy of the grid for each step. Needs
 NumPy, PyOpenCL and the `hone` package, and on an NVIDIA GPU, PyTorch.

@@ -21,7 +21,7 @@ name = "gated"
 [sizes]
 n = 1000
 [buffers]
-w = { type = "float", shape = ["n"], role = "in", fill = "uniform(-1, 1)", constant = true, offset = true }
+w = {type="float", shape=["n"], role="in", fill="uniform(-1, 1)", constant=true, offset=true}
 x = { type = "float", shape = ["n"], role = "in", fill = "uniform(-1, 1)", offset = true }
 y = { type = "float", shape = ["n"], role = "inout", fill = "uniform(-1, 1)", offset = true }
 [scalars]
@@ -86,7 +86,8 @@ kernel void listed(global float* w, int w0, global const float* x, int x0, globa
   if (MODE == 2) negate = 0;
   if (MODE == 14 && alpha == 2.0f) return;
   if (MODE == 15) x0 = (ushort)x0;
-  y[(MODE == 4 ? 0 : y0) + i] += (negate ? -alpha : alpha) * w[w0 + i] * x[(MODE == 3 ? 0 : x0) + i];
+  y[(MODE == 4 ? 0 : y0) + i] +=
+      (negate ? -alpha : alpha) * w[w0 + i] * x[(MODE == 3 ? 0 : x0) + i];
   if (MODE == 5 && k == 0) w[w0 + i] = 7;
   if (MODE == 6 && k == 0) count[0] = 1;
   if (MODE == 10 && k == 0) atomic_add(count, 1), atomic_sub(count, 1);
@@ -120,7 +121,8 @@ params = { MODE = $MODES }
 launches = [{ kernel = "keep", global = ["n"], args = ["x", "count", "roots", "places"] }]
 """,
     """
-kernel void keep(global const float* x, global uint* count, global float* roots, global int* places) {
+kernel void keep(global const float* x, global uint* count, global float* roots,
+                 global int* places) {
   const int n = get_global_size(0), i = MODE < 0 ? get_global_id(0) : n - 1 - get_global_id(0);
   if (MODE == 1 && i == 0) roots[n - 1] = 5;
   if (x[i] <= 0) return;
@@ -152,9 +154,11 @@ params = { MODE = $MODES }
 $LAUNCHES
 """.replace(
         "$LAUNCHES",
-        """scratch = { a = { type = "float", shape = ["n"] }, b = { type = "float", shape = ["n"] } }
+        """scratch.a = { type = "float", shape = ["n"] }
+scratch.b = { type = "float", shape = ["n"] }
 launches = [
-  { kernel = "smooth", repeat = "steps", global = ["n"], args = ["u if step == 0 else a if step % 2 else b", "b if step % 2 else a", "float(step + 1)"] },
+  { kernel = "smooth", repeat = "steps", global = ["n"], args = [
+    "u if step == 0 else a if step % 2 else b", "b if step % 2 else a", "float(step + 1)"] },
   { kernel = "store", global = ["n"], args = ["a if steps % 2 else b", "v"] },
 ]""",
     ),
@@ -192,9 +196,13 @@ Span = { low = "short", high = "short" }
 Pixel = { bright = "uchar", colour = "float3", span = "Span", weights = "float[2]" }
 Settings = { shift = "int", gain = "float" }
 [buffers]
-source = { type = "uchar4", shape = ["rows", "cols"], role = "in", fill = "randint(0, 255)", image = true, normalized = true }
+source = { type = "uchar4", image = true, normalized = true, role = "in", shape = [
+  "rows", "cols"], fill = "randint(0, 255)" }
 target = { type = "float", shape = ["rows", "cols"], role = "out", image = "rgba" }
-pixels = { type = "Pixel", shape = ["rows", "cols"], role = "inout", fill = { bright = "0", colour = "0", span = "i % 100", weights = "uniform(0, 1)" } }
+pixels.type = "Pixel"
+pixels.shape = ["rows", "cols"]
+pixels.role = "inout"
+pixels.fill = { bright = "0", colour = "0", span = "i % 100", weights = "uniform(0, 1)" }
 [scalars]
 tint = { type = "float4", fill = "uniform(0.5, 1)" }
 settings = { type = "Settings", fill = { shift = "randint(1, 9)", gain = "uniform(1, 2)" } }

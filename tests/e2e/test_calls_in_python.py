@@ -53,7 +53,7 @@ def test_an_operation_follows_winners_unless_it_is_frozen(queue, client, tuner, 
     tuner.pin(folder, trial_id=ids["0"])
     following = client.prepare(queue, folder, {}, constants)
     frozen = client.prepare(queue, folder, {}, constants, frozen=True)
-    plain = check_gated(queue, lambda it: client.run(queue, folder, {}, it | constants), w)
+    plain = check_gated(queue, lambda it, w=constants: client.run(queue, folder, {}, it | w), w)
     assert plain.params == {"MODE": "0"}
     del constants
     client.close()

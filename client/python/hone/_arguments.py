@@ -55,7 +55,7 @@ class Signature:
     """The buffers and scalars that one kind of call takes."""
 
     def __init__(self, layouts: Iterable[Layout], others: Mapping[str, str] | None = None) -> None:
-        """`others` says, for each of the workload's other arguments, why this call does not take it."""
+        """`others` says why this call does not take each of the workload's other arguments."""
         self._others = others or {}
         self.layouts = {layout.name: layout for layout in layouts}
         self.buffers = [it for it in self.layouts.values() if it.kind == "buffer"]
@@ -75,7 +75,7 @@ class Signature:
     def on_queue(
         self, queue: cl.CommandQueue, given: Arguments, wait_for: Sequence[cl.Event] | None
     ) -> tuple["array[int]", list[Array]]:
-        """The words of a call that follows `wait_for` and the arrays' events, and the arrays it writes."""
+        """The words of a call after `wait_for` and the arrays' events, and the arrays it writes."""
         if not isinstance(given, dict) or given.keys() != self.layouts.keys():
             require_type("the arguments", given, Mapping, "a dict, by name")
             for name in given.keys() & self._others:
@@ -131,7 +131,7 @@ class Signature:
 
 
 def take_event(call: "array[int]", written: list[Array]) -> cl.Event:
-    """The event of a call that libhone has enqueued, which the arrays that it writes now wait for."""
+    """The event of an enqueued call, which the arrays that it writes now wait for."""
     done = cl.Event.from_int_ptr(call[_DONE], False)
     for each in written:
         _mark_written(each, done)

@@ -120,7 +120,7 @@ class Client:
     ) -> Run:
         """Enqueues the best plan after `wait_for` and the arrays' own events, which it adds to.
 
-        `buffers` has all of the manifest's buffers and scalars, and no output shares its memory with
+        `buffers` has all of the manifest's buffers and scalars, and no output shares memory with
         another. Where a buffer has `offset = true`, it may be a view of an array, or a pair of a
         buffer and its first element. A WRITE_ONLY output costs a copy, since plans may read theirs.
         Only a queue with PROFILING_ENABLE gives the daemon timings. A plan that prepares does so at

@@ -36,7 +36,8 @@ def name_answers(
         if len(names) == len(answers):
             return dict(zip(names, answers, strict=True))
     raise BadInputError(
-        f"the answer has {len(answers)} array(s), and it is not clear which of {', '.join(parameters)} "
+        f"the answer has {len(answers)} array(s), and it is not clear which of "
+        f"{', '.join(parameters)} "
         "they are for; name the outputs with outputs=[...], or give a dict"
     )
 

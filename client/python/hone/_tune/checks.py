@@ -112,7 +112,8 @@ class Checks:
                 shape = (math.prod(shape),) if buffer.rank == 1 else shape
             if len(shape) != buffer.rank or 0 in shape:
                 raise BadInputError(
-                    f"{name} has the shape {shape}, but must have {buffer.rank} dimension(s), none empty"
+                    f"{name} has the shape {shape}, but must have {buffer.rank} dimension(s), none "
+                    "empty"
                 )
             own_shapes[name] = shape
         starts = {
@@ -147,7 +148,7 @@ class Checks:
         for name in map(usable_name, drawn):
             if name not in self.buffers or not self.buffers[name].is_given:
                 raise BadInputError(f"the generator gives {name}, which is not an input array")
-            if (shape := np.shape(fresh.get(name))) != case.shapes[name]:
+            if (shape := np.shape(fresh.get(name, ()))) != case.shapes[name]:
                 raise BadInputError(
                     f"the generator gives {name} the shape {shape}, not {case.shapes[name]}"
                 )
@@ -186,11 +187,13 @@ class Checks:
             if name in self.size_scalars and followed:
                 if followed.isdisjoint(self._extents_equal_to(name, values)):
                     raise BadInputError(
-                        f"{name} is {values[name]}, which is not the extent of an array as it was in tuning; let the answer function take {name}"
+                        f"{name} is {values[name]}, which is not the extent of an array as it was "
+                        f"in tuning; let the answer function take {name}"
                     )
             elif repr(numbers_of(values[name])) != repr(numbers_of(tuned)):
                 raise BadInputError(
-                    f"{name} must stay {tuned}, unless the answer is a function that takes it and every input array"
+                    f"{name} must stay {tuned}, unless the answer is a function that takes it and "
+                    "every input array"
                 )
 
     def _digest_data(self) -> str:
@@ -240,7 +243,8 @@ class Checks:
             )
             if self.outputs and {*self.outputs} != {*answer}:
                 raise BadInputError(
-                    f"the answer is for {', '.join(answer)}, but the outputs are {', '.join(self.outputs)}"
+                    f"the answer is for {', '.join(answer)}, but the outputs are "
+                    f"{', '.join(self.outputs)}"
                 )
             self.outputs = self._read_names("the answer", answer, [*arrays, *arguments.omitted])
         self.outputs = self.outputs or writable
@@ -330,5 +334,6 @@ class Checks:
                 continue  # A function need not expect such outputs.
             if is_accepted:
                 raise BadInputError(
-                    f"the function that compares accepts a kernel that {description}, so it proves nothing on this data"
+                    f"the function that compares accepts a kernel that {description}, so it proves "
+                    "nothing on this data"
                 )

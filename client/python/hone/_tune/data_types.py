@@ -52,8 +52,9 @@ def _struct_type(subject: str, native: DType, name: str) -> DataType:
     structs: dict[str, dict[str, str]] = {}
     formats, offsets = [], []
     end_bytes, alignment_bytes, has_floats = 0, 1, False
+    fields: Any = native.fields
     for k, member in enumerate(native.names or ()):
-        dtype, offset = (native.fields or {})[member][:2]
+        dtype, offset = fields[member][:2]
         item = data_type(subject, dtype.base, f"{name}_{k}")
         offsets.append(end_bytes + -end_bytes % item.alignment_bytes)
         if offset != offsets[-1]:
@@ -101,7 +102,7 @@ def pieces(array: NDArray[Any], dtype: DType) -> Iterator[NDArray[np.uint8]]:
     piece = np.zeros(min(count, array.size), dtype)  # So a struct's padding is always zeros.
     for values in np.nditer(array, ("external_loop", "buffered"), order="C", buffersize=count):
         part = piece[: np.size(values)]
-        np.copyto(part, values, casting="unsafe")  # type: ignore[arg-type]
+        np.copyto(part, values, casting="unsafe")
         yield part.view(np.uint8)
 
 

@@ -49,7 +49,7 @@ def _used_by(function: types.FunctionType) -> Iterator[object]:
 
 
 class Digest:
-    """One digest of the code in some objects, and one of that with their arrays and other values."""
+    """One digest of the code in some objects, and one that adds their arrays and other values."""
 
     def __init__(self, *things: object) -> None:
         self._code = hashlib.sha256()
@@ -73,7 +73,7 @@ class Digest:
             yield str(thing.dtype), thing.shape
             if thing.size and not thing.dtype.hasobject:
                 for piece in pieces(np.asarray(thing), thing.dtype):
-                    self._data.update(piece)
+                    self._data.update(piece.data)
         elif isinstance(thing, types.CodeType):
             constants = [it for it in thing.co_consts if isinstance(it, Number | str | tuple)]
             self._code.update(

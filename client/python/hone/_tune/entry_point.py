@@ -1,7 +1,7 @@
 """Tunes a kernel on a program's own arrays, in one call."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from hone._connection import Connection, OnProgress, Search, showing, tune_options
 from hone._errors import RefusedError
@@ -9,14 +9,12 @@ from hone._tune.problem import Constraint, Grid, Problem, Source
 from hone._tune.tuned_kernel import TunedKernel
 from hone._tune.tuning import Tuning
 
-T = TypeVar("T")
 
-
-def as_list(given: T | Iterable[T]) -> list[T]:
+def as_list(given: Any) -> list[Any]:
     """One string or function stands for a list of it."""
     if isinstance(given, Iterable) and not isinstance(given, str):
         return [*given]
-    return [given]  # type: ignore[list-item]
+    return [given]
 
 
 def tune(
@@ -73,7 +71,7 @@ def tune(
         timeout: The seconds that one build or one run may take: 10.
         device: An index, "gpu", "cpu" or part of a name; by default the first GPU, if there is one.
         warm: Whether to time without flushing the device's caches.
-        progress: Whether to show a line on standard error, or a function that takes each `Progress`.
+        progress: Whether to show a line on standard error, or a function to give it to.
     """
     problem = Problem(
         source,

@@ -107,7 +107,7 @@ def first_source(problem: Problem, params: Params) -> str:
         takes_dict = takes_one_dict(source, params.values)
         generate = source if takes_dict else Function("source", source, params.values)
         errors = []
-        # Constraints may name the kernel's arguments, so which candidates are valid is not known yet.
+        # Constraints may name the kernel's arguments, so the valid candidates are not known yet.
         for values in itertools.islice(
             itertools.product(*params.values.values()), MOST_SOURCE_TRIES
         ):
@@ -195,7 +195,8 @@ class Space:
             if (text := _source_text(given, includes)) not in positions:
                 if (total_bytes := total_bytes + len(text)) > MOST_VARIANT_BYTES:
                     raise BadInputError(
-                        "the distinct sources that the function gives exceed the limit of 16 MiB; let macros make some of the differences"
+                        "the distinct sources that the function gives exceed the limit of 16 MiB; "
+                        "let macros make some of the differences"
                     )
                 positions[text] = len(positions)
             return [positions[text]]

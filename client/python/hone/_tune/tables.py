@@ -83,7 +83,7 @@ class Tables:
     def _evaluate(
         self, role: str, given: AnyFunction, convert: Callable[[Any], Any]
     ) -> tuple[list[int], Rows, list[Any], NDArray[np.intp]]:
-        """Gives the parameters that it takes, their distinct rows, and its converted result for each.
+        """Gives the parameters that it takes, their distinct rows, and each row's result.
 
         The last item has the position among those rows of each valid candidate.
         """

@@ -33,7 +33,7 @@ class Tuning:
             return int(self.connection.call("ListTrials", path)["candidate_count"])
 
     def run(self, options: Record, show: OnEvent) -> Record:
-        """Gives a hone.v1.TuneResult. If the same search has ended before, only confirms its winner.
+        """Gives the job's result. A search that has ended before only has its winner confirmed.
 
         `options` is a hone.v1.TuneOptions, whose trial limit counts the stored trials too.
         """
@@ -84,7 +84,7 @@ class Tuning:
 
     @contextmanager
     def _offering_data(self) -> Iterator[int]:
-        """Gives the caller's id. An exception of the program's replaces the error that it causes."""
+        """Gives the caller's id. The program's exception replaces the error that it causes."""
         checks = self.description.checks
         with closing(OfferedCases(self.connection, checks)) as cases:
             try:

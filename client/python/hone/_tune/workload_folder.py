@@ -64,7 +64,8 @@ class WorkloadFiles:
         folder = folder.resolve()
         if folder.exists() and not (folder.is_dir() and _is_replaceable(folder)):
             raise BadInputError(
-                f"{folder} exists, and is not an unchanged workload that hone.tune saved; choose another folder"
+                f"{folder} exists, and is not an unchanged workload that hone.tune saved; choose "
+                "another folder"
             )
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".hone-", dir=folder.parent) as staging:

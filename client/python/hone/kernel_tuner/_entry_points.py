@@ -95,7 +95,8 @@ def tune_kernel(
     ranking = Objective(objective, objective_higher_is_better, metrics, params)
     if searcher.search == "model" and not ranking.is_speed:
         raise BadInputError(
-            f"Hone's search follows the time, so objective {ranking.name} needs the strategy brute_force or random_sample"
+            f"Hone's search follows the time, so objective {ranking.name} needs the strategy "
+            "brute_force or random_sample"
         )
     chosen, connection = open_device(platform, device)
     grid_div = grid_div_x, grid_div_y, grid_div_z
@@ -179,7 +180,7 @@ def run_kernel(
     quiet: bool = False,
     log: Any = None,
 ) -> list[Any]:
-    """Runs one candidate once, in the daemon's worker, and returns what every argument then holds."""
+    """Runs one candidate once, in the daemon's worker, and returns what each argument holds."""
     _refuse_others(
         lang,
         smem_args=smem_args,

@@ -84,7 +84,7 @@ class _Grid:
         if not names and not {*_BLOCK_SIZE_NAMES} & {*tune_params}:
             upper = [name.upper() for name in _BLOCK_SIZE_NAMES]
             names = upper if {*upper} & {*tune_params} else []
-        self.block_names = names + [*_BLOCK_SIZE_NAMES[len(names) :]]
+        self.block_names = [*names, *_BLOCK_SIZE_NAMES[len(names) :]]
         self.block = [
             name if name in tune_params else default
             for name, default in zip(self.block_names, _DEFAULT_BLOCK, strict=True)

@@ -43,17 +43,17 @@ def make_row(
 
 
 def row_text(row: Record, columns: Iterable[str]) -> str:
-    shown = [
-        f"{name}={f'{row[name]:.3f}' if isinstance(row[name], float) else row[name]}{'ms' * (name == 'time')}"
-        for name in columns
-        if name in row
-    ]
+    def cell(name: str) -> str:
+        value = f"{row[name]:.3f}" if isinstance(row[name], float) else row[name]
+        return f"{name}={value}{'ms' if name == 'time' else ''}"
+
+    shown = [cell(name) for name in columns if name in row]
     if "__error__" in row:
         shown.append(f"{row['__error__']}: {row.get('detail', '')}".partition("\n")[0])
     return ", ".join(shown)
 
 
 def total_timings(rows: Sequence[Record], elapsed_ms: float) -> Record:
-    """Builds run side by side, and stored trials take no time, so these can exceed the elapsed time."""
+    """Builds overlap, and stored trials take no time, so these can exceed the elapsed time."""
     totals = {f"total_{name}": sum(row.get(name, 0.0) for row in rows) for name in TIMINGS}
     return totals | {"overhead_time": max(0.0, elapsed_ms - sum(totals.values()))}

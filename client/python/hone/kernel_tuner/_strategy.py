@@ -39,7 +39,8 @@ class Strategy:
         }
         if not isinstance(name, str | None) or (name not in plain and name not in _GUIDED):
             raise BadInputError(
-                f"Hone cannot honour strategy={name!r}; it has brute_force, random_sample, and its own model in place of {', '.join(sorted(_GUIDED))}"
+                f"Hone cannot honour strategy={name!r}; it has brute_force, random_sample, and its "
+                f"own model in place of {', '.join(sorted(_GUIDED))}"
             )
         self.search = plain.get(name, "model")
         self._options = dict(options or {})

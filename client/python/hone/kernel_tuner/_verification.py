@@ -22,7 +22,8 @@ def array_positions(arguments: Sequence[Any]) -> list[int]:
 def _fitted(position: int, answer: Any, argument: Any) -> Any:
     if np.size(answer) != argument.size:
         raise BadInputError(
-            f"answer[{position}] has {np.size(answer)} elements, but that argument has {argument.size}"
+            f"answer[{position}] has {np.size(answer)} elements, but that argument has "
+            f"{argument.size}"
         )
     fitted = np.reshape(answer, argument.shape)
     return fitted.T if is_column_major(argument) else fitted
