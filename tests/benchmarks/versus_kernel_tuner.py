@@ -2,10 +2,13 @@
 """Tunes one SGEMM kernel with Hone and with Kernel Tuner: same space and device, checking on in
 both, cold build caches. Every reported candidate is re-timed by one independent stopwatch.
 
-Needs NumPy, PyOpenCL and Kernel Tuner, and Matplotlib for --plot.
+With --script, Hone runs Kernel Tuner's script with the import changed, and not a manifest.
+
+Needs NumPy, PyOpenCL and Kernel Tuner, Matplotlib for --plot, and the `hone` package for --script.
 """
 
 import argparse
+import importlib
 import json
 import math
 import multiprocessing
@@ -23,6 +26,8 @@ import numpy as np
 from gemm_space import GemmSpace, Params
 from harness import CACHE_VARIABLES, fresh_hone, make_parser, print_table, seconds, size_flags
 from stopwatch import Stopwatch, find_device
+
+OURS, THEIRS = "hone.kernel_tuner", "kernel_tuner"
 
 
 @dataclass
@@ -83,12 +88,12 @@ def run_hone(args: argparse.Namespace, space: GemmSpace, seed: int) -> Tune:
     return Tune("Hone", seed, count, len(timed), searched, find_leaders(timed), winner)
 
 
-def kernel_tuner_process(
-    space: GemmSpace, device_name: str, strategy: str, seed: int, limit: float
+def script_process(
+    module: str, space: GemmSpace, device_name: str, strategy: str, seed: int, limit: float
 ) -> Tune:
-    from kernel_tuner import tune_kernel
     from kernel_tuner.searchspace import Searchspace
 
+    tune_kernel = importlib.import_module(module).tune_kernel
     n = space.size
     a, b = np.random.default_rng(seed).uniform(-1, 1, (2, n, n)).astype(np.float32)
     answer = [None, None, a @ b, None, None, None]
@@ -98,7 +103,7 @@ def kernel_tuner_process(
     np.random.seed(seed)  # noqa: NPY002 - Kernel Tuner draws from the global generator.
     start = time.time()
     platform, device = find_device(device_name)
-    results, _ = tune_kernel(
+    results, environment = tune_kernel(
         "blocked",
         space.source,
         (n, n),
@@ -116,6 +121,7 @@ def kernel_tuner_process(
         strategy=strategy,
         strategy_options={"time_limit": limit, "max_fevals": count},
         quiet=True,
+        seed=seed,
     )
     searched = time.time() - start
     distinct = {
@@ -132,16 +138,23 @@ def kernel_tuner_process(
         for values, result in distinct.items()
     ]
     leaders = find_leaders(timed)
-    return Tune(strategy, seed, int(count), len(timed), searched, leaders, leaders[-1][1])
+    winner = {name: int(environment["best_config"][name]) for name in space.values}
+    tuner = strategy if module == THEIRS else "Hone"
+    return Tune(tuner, seed, int(count), len(timed), searched, leaders, winner)
 
 
-def run_kernel_tuner(space: GemmSpace, name: str, strategy: str, seed: int, limit: float) -> Tune:
+def run_script(
+    args: argparse.Namespace, module: str, space: GemmSpace, name: str, strategy: str, seed: int
+) -> Tune:
     """In a process of its own, since drivers read their caches' places only once."""
-    with tempfile.TemporaryDirectory() as cache:
+    with tempfile.TemporaryDirectory() as cache, fresh_hone(args.hone) as hone:
         saved = os.environ.copy()
         os.environ.update(dict.fromkeys(CACHE_VARIABLES, cache), PYOPENCL_NO_CACHE="1")
+        os.environ["HONE_HOME"] = hone.environment["HONE_HOME"]
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-            tune = process.submit(kernel_tuner_process, space, name, strategy, seed, limit).result()
+            tune = process.submit(
+                script_process, module, space, name, strategy, seed, args.seconds
+            ).result()
         os.environ.clear()
         os.environ.update(saved)
     return tune
@@ -211,6 +224,7 @@ def main() -> None:
         default=["bayes_opt", "genetic_algorithm", "dual_annealing"],
         help="each runs once, and the one with the fastest winner goes on",
     )
+    parser.add_argument("--script", action="store_true")
     parser.add_argument("--plot", type=Path)
     parser.add_argument("--record", type=Path, help="where to write every run as JSON")
     args = parser.parse_args()
@@ -220,8 +234,13 @@ def main() -> None:
         device = next(each for each in hone("devices")["devices"] if each["type"] == kind)
     name = device["name"]
     space = GemmSpace(args.hone, args.size, device)
-    ours = [run_hone(args, space, seed) for seed in range(args.hone_seeds)]
-    heats = [run_kernel_tuner(space, name, each, 0, args.seconds) for each in args.strategies]
+    ours = [
+        run_script(args, OURS, space, name, args.strategies[0], seed)
+        if args.script
+        else run_hone(args, space, seed)
+        for seed in range(args.hone_seeds)
+    ]
+    heats = [run_script(args, THEIRS, space, name, each, 0) for each in args.strategies]
     if heats[0].candidates != ours[0].candidates:
         raise SystemExit(f"the spaces differ: {ours[0].candidates} and {heats[0].candidates}")
     watch = Stopwatch(name)
@@ -229,7 +248,7 @@ def main() -> None:
     best, *others = sorted(heats, key=lambda tune: -tune.gflops)
     theirs = [best]
     for seed in range(1, args.seeds):
-        theirs.append(run_kernel_tuner(space, name, best.tuner, seed, args.seconds))
+        theirs.append(run_script(args, THEIRS, space, name, best.tuner, seed))
     retime(space, watch, ours + theirs + others, args.rounds)
 
     title = f"SGEMM {args.size}³, {ours[0].candidates:,} candidates, {name}"
