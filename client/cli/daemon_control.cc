@@ -101,12 +101,16 @@ absl::StatusOr<rpc::Client> Connect() {
 
 absl::Status StopDaemon(const Home& home) {
   if (!IsListening(home)) HONE_RETURN_IF_ERROR(home.CheckOwnersHost());
-  HONE_ASSIGN_OR_RETURN(const rpc::Client client, rpc::Client::Open({.home = home.path()}));
-  // A daemon that is already stopping may drop the call.
-  client.Call<v1::StopResponse>(v1::StopRequest()).IgnoreError();
   const absl::Time deadline = absl::Now() + kStartOrStopTimeout;
   const std::optional<pid_t> daemon = home.Owner();
-  while (daemon && home.Owner() == daemon) {
+  for (bool has_asked = false; daemon && home.Owner() == daemon;) {
+    // A daemon that is still starting cannot be asked yet, and one that is stopping may drop the
+    // call.
+    if (!has_asked && IsListening(home)) {
+      HONE_ASSIGN_OR_RETURN(const rpc::Client client, rpc::Client::Open({.home = home.path()}));
+      client.Call<v1::StopResponse>(v1::StopRequest()).IgnoreError();
+      has_asked = true;
+    }
     if (absl::Now() > deadline) {
       return absl::UnavailableError(absl::StrCat("honed, pid ", *daemon, ", has not stopped"));
     }

@@ -26,11 +26,6 @@ class DeviceBuffer {
   const runtime::Memory& timed() const { return image_ ? image_ : live_.data(); }
   const runtime::Memory& checked() const { return shifted_ ? shifted_->data() : timed(); }
   OutputChecker::Access access();
-  // As Harness::ContentsOf().
-  Contents ContentsOf(bool output) {
-    return DeviceContents(context_, output ? live_.data() : initial_);
-  }
-
   void Upload(const worker::Upload& upload);
   absl::Status Generate(const Sizes& sizes, uint64_t seed);
 

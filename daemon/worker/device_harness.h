@@ -27,8 +27,8 @@ class DeviceHarness : public Harness {
     buffers_.at(upload.buffer()).Upload(upload);
   }
   absl::Status Generate(uint64_t seed) override;
-  Contents ContentsOf(int buffer, bool output) override {
-    return buffers_.at(buffer).ContentsOf(output);
+  Contents ContentsOf(int buffer, worker::Download::Version version) override {
+    return buffers_.at(buffer).access().ContentsOf(version);
   }
 
   void Load(int64_t id, const v1::Plan& plan) override;

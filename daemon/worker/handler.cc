@@ -114,7 +114,7 @@ absl::Status Handler::ServeOnStudy(const worker::Request& request, worker::Reply
     const worker::Download& download = request.download();
     std::string& data = *reply.mutable_data();
     data.resize(download.size_bytes());
-    harness_->ContentsOf(download.buffer(), /*output=*/true)(
+    harness_->ContentsOf(download.buffer(), download.version())(
         download.offset(), data.size(), std::as_writable_bytes(std::span(data)).data());
   } else if (request.has_generate()) {
     return harness_->Generate(request.generate());

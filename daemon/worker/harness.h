@@ -20,8 +20,7 @@ class Harness {
 
   virtual void Upload(const worker::Upload& upload) = 0;
   virtual absl::Status Generate(uint64_t seed) = 0;
-  // An input's initial contents, or else what the last run has left in an output.
-  virtual Contents ContentsOf(int buffer, bool output) = 0;
+  virtual Contents ContentsOf(int buffer, worker::Download::Version version) = 0;
 
   // Readies all that checks of the plan need, so that their deadlines cover only its own work.
   virtual void Load(int64_t id, const v1::Plan& plan) = 0;

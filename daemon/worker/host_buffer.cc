@@ -17,10 +17,6 @@ HostBuffer::HostBuffer(DeviceContext& context, worker::BufferSetup setup)
   if (is_output()) versions_.got.resize(layout().size_bytes());
 }
 
-Contents HostBuffer::ContentsOf(bool output) const {
-  return HostContents(output ? versions_.got : versions_.initial);
-}
-
 void HostBuffer::Upload(const worker::Upload& upload) {
   if (upload.expected()) versions_.want.resize(layout().size_bytes());
   std::memcpy(&(upload.expected() ? versions_.want : versions_.initial)[upload.offset()],

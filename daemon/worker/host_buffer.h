@@ -22,9 +22,6 @@ class HostBuffer {
   std::byte* data() { return is_output() ? versions_.got.data() : versions_.initial.data(); }
   OutputChecker::Access access() { return OutputChecker::OnHost(context_, layout(), versions_); }
 
-  // As Harness::ContentsOf().
-  Contents ContentsOf(bool output) const;
-
   // Each gives an input its initial contents; an upload may be of the right output instead.
   void Upload(const worker::Upload& upload);
   absl::Status Generate(const Sizes& sizes, uint64_t seed);

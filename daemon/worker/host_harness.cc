@@ -45,7 +45,7 @@ absl::Status HostHarness::Generate(uint64_t seed) {
 void HostHarness::CopyInputs(Harness& other, runtime::CallValues values) {
   values_ = std::move(values);
   for (int k = 0; k < std::ssize(buffers_); ++k) {
-    buffers_[k].CopyInitial(other.ContentsOf(k, /*output=*/false));
+    buffers_[k].CopyInitial(other.ContentsOf(k, worker::Download::INITIAL));
   }
 }
 

@@ -24,8 +24,8 @@ class HostHarness : public Harness {
   absl::Status Generate(uint64_t seed) override;
   // In place of those two, takes the inputs of another harness of the same study.
   void CopyInputs(Harness& other, runtime::CallValues values);
-  Contents ContentsOf(int buffer, bool output) override {
-    return buffers_.at(buffer).ContentsOf(output);
+  Contents ContentsOf(int buffer, worker::Download::Version version) override {
+    return buffers_.at(buffer).access().ContentsOf(version);
   }
 
   void Load(int64_t id, const v1::Plan& plan) override { Load(id, plan, /*for_checks=*/true); }

@@ -38,6 +38,11 @@ class OutputChecker {
  public:
   // How to reach the output's three versions. Only an `inout` buffer has initial contents.
   struct Access {
+    const Contents& ContentsOf(worker::Download::Version version) const {
+      if (version == worker::Download::INITIAL) return initial;
+      return version == worker::Download::WANT ? want : got;
+    }
+
     Contents got, want, initial;
     // As CompareOutput().
     std::function<runtime::Difference(const runtime::Tolerance&, worker::Decoy)> compare;

@@ -260,7 +260,7 @@ PIXEL = np.dtype(
 def with_datasets(folder, modes=(0,)):
     """GATED with weights only from files: two of one length, and one of another."""
     manifest, source = GATED
-    manifest = manifest.replace('fill = "uniform(-1, 1)", constant', "constant")
+    manifest = manifest.replace('fill="uniform(-1, 1)", constant', "constant")
     folder.mkdir(parents=True)
     for seed, (name, n) in enumerate({"small": 300, "large": 700, "twin": 700}.items()):
         np.save(folder / f"{name}.npy", np.random.default_rng(seed).uniform(-1, 1, n).astype("f4"))

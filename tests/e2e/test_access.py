@@ -22,7 +22,7 @@ from grpc import StatusCode
 from workloads import write
 
 ADMINISTER = {"Backup", "CancelJob", "Diagnose", "Export", "ForgetWorkload", "GetProfile", "Import"}
-ADMINISTER |= {"Pin", "RegisterWorkload", "Stop", "Tune", "Unpin"}
+ADMINISTER |= {"Attach", "Pin", "RegisterWorkload", "Stop", "Tune", "Unpin"}
 
 
 class Remote:

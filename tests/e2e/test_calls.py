@@ -125,7 +125,7 @@ def test_structs_come_from_a_file_with_any_padding(hone, tmp_path):
     packed = np.dtype([(name, PIXEL[name]) for name in PIXEL.names])
     values = np.zeros((24, 40), packed)
     values["weights"] = np.random.default_rng(0).uniform(size=(24, 40, 2))
-    fill = PICTURE[0].partition('"inout", ')[2].partition(" }\n")[0]
+    fill = PICTURE[0].partition('"inout"\npixels.')[2].partition("\n")[0]
     folder = write(tmp_path / "w", *PICTURE, edits={fill: 'file = "pixels.npy"'})
     studies = set()
     for dtype in (packed, PIXEL, PIXEL.newbyteorder()):

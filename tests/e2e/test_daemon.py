@@ -12,6 +12,7 @@ import stat
 import subprocess
 import time
 from contextlib import closing, suppress
+from pathlib import Path
 
 import pytest
 from conftest import BUILD, eventually, read_until
@@ -219,3 +220,15 @@ def test_an_installed_tree_works_after_it_is_moved(hone, tmp_path):
     for program in hone.bin.iterdir():
         assert "blas" not in subprocess.check_output(["ldd", program], text=True).lower()
     assert "OpenCL" not in subprocess.check_output(["ldd", hone.bin / "honed"], text=True)
+
+
+def test_stop_ends_a_daemon_that_is_not_listening_yet(hone):
+    hone("start")
+    hone("stop")
+    with closing(sqlite3.connect(hone.home / "hone.db")) as holder:
+        holder.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE;")
+        daemon = hone.start(program="honed")
+        eventually(lambda: f" {daemon.pid} " in Path("/proc/locks").read_text())
+        stop = hone.start("stop")
+        eventually(lambda: "nanosleep" in Path(f"/proc/{stop.pid}/wchan").read_text())
+    assert (stop.wait(), daemon.wait()) == (0, 0)

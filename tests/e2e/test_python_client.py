@@ -114,7 +114,7 @@ def test_arguments_of_the_wrong_type_are_refused_by_name(queue, tuner):
             ((queue, MARKED, {"n": 1 << 64}, {}), "size n"),
             ((queue, MARKED, None, {"x": x, "y": y}), "sizes must be a dict"),
             ((queue, MARKED, {"n": [1]}, {"x": x, "y": y}), "size n"),
-            ((queue, MARKED, {}, [x, y]), "buffers must be a dict"),
+            ((queue, MARKED, {}, [x, y]), "arguments must be a dict"),
             ((queue, MARKED, {}, {"x": x, "y": y}, cl.enqueue_marker(queue)), "list of events"),
             ((queue, "a\0b", {}, {}), "not a valid name"),
         ]:

@@ -183,7 +183,7 @@ def test_calling_the_result_finishes_a_search_that_was_cut_short(tuner):
 def test_arrays_answer_only_for_their_own_sizes_and_scalars():
     kernel = tune_scale([RIGHT], answer=2 * numbers())
     assert np.array_equal(kernel(numbers(seed=1), alpha=2, n=N), 2 * numbers(seed=1))
-    with pytest.raises(BadInputError, match="alpha must stay 2.0"):
+    with pytest.raises(BadInputError, match="alpha must stay 2"):
         kernel(numbers(), alpha=3, n=N)
     with pytest.raises(BadInputError, match="checked only at the sizes that it was tuned at"):
         kernel(numbers(2 * N), alpha=2, n=N)

@@ -35,7 +35,7 @@ def test_a_kernel_sees_every_layout_in_row_major_order():
 def test_structs_vectors_complex_numbers_and_booleans():
     source = """
       typedef struct { char kind; float2 at; short counts[3]; } Item;
-      kernel void mix(global Item* items, global const float2* waves, global const uchar* on,
+      kernel void fix(global Item* items, global const float2* waves, global const uchar* on,
                       global float2* turned, float2 shift, Item first) {
         const int k = get_global_id(0);
         items[k].at += shift + first.at;

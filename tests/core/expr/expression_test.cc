@@ -230,7 +230,7 @@ TEST(BlockEvaluator, DeclinesWhatFloatsWouldRoundOrWhatTakesTooLong) {
   };
   EXPECT_TRUE(takes("max(i, 0.5) * 1000"));
   for (const char* text :
-       {"(i if i else 0.5) * 3**33", "max(i, 0.5) ** 40", "[0.5, 3**35][i % 2]"}) {
+       {"(i if i else 0.5) * 3**33", "max(i, 0.5) ** 40", "[0.5, 3**35][i // 2]"}) {
     EXPECT_FALSE(takes(text)) << text;
   }
   EXPECT_EQ(Eval("(i if i else 0.5) * 3**33", 3), "16677181699666569");

@@ -59,9 +59,10 @@ TEST_P(HandlerTest, ChecksTimesAndReturnsBuffersAtOneSizeAfterAnother) {
   for (const int64_t count : {4, 100}) {
     StartStudy(count);
     EXPECT_EQ(Pass("check: {id: 0 poison_round: 0}").work().launch_count(), 2);
-    EXPECT_THAT(Download("buffer: 0 offset: 4"), ElementsAre(2, 3));
-    EXPECT_THAT(Download(absl::StrCat("buffer: 1 output: true offset: ", 4 * (count - 2))),
+    EXPECT_THAT(Download("buffer: 0 version: INITIAL offset: 4"), ElementsAre(2, 3));
+    EXPECT_THAT(Download(absl::StrCat("buffer: 1 offset: ", 4 * (count - 2))),
                 ElementsAre(6 * (count - 1), 6 * count));
+    EXPECT_THAT(Download("buffer: 1 version: WANT"), ElementsAre(6, 12));
     EXPECT_GT(Pass("time: 0").run().time_ns(), 0);
     EXPECT_EQ(Pass("time_stages: 0").stages().bands(), 1);
   }

@@ -41,6 +41,12 @@ def declared_type(type_name: str) -> tuple[DType, int] | None:
     return (_NUMBERS[match[1]], int(match[2] or 1)) if match and match[1] in _NUMBERS else None
 
 
+def _is_native(dtype: DType) -> bool:
+    return (
+        all(_is_native(dtype[name].base) for name in dtype.names) if dtype.names else dtype.isnative
+    )
+
+
 def _vector_type(native: DType, lane: DType, count: int) -> DataType:
     name = _NUMBER_NAMES[lane] if count == 1 else f"cl_{_NUMBER_NAMES[lane]}{count}"
     plain = lane if count == 1 else np.dtype((lane, native.itemsize // lane.itemsize))
@@ -81,7 +87,7 @@ def _struct_type(subject: str, native: DType, name: str) -> DataType:
 
 def data_type(subject: str, dtype: DType, struct_name: str) -> DataType:
     """`subject` is for errors, and `struct_name` is the name to give if the type is a struct."""
-    native = dtype.newbyteorder("=") if dtype.kind in "biufcV" else dtype
+    native = dtype if _is_native(dtype) else dtype.newbyteorder("=")
     if native in _NUMBER_NAMES:
         return _vector_type(native, native, 1)
     if native.kind == "b":

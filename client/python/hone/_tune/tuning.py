@@ -21,7 +21,10 @@ class Tuning:
         # The daemon starts while the answer is computed.
         device = in_background(lambda: connection.call("GetDevice", device=connection.device))
         self.connection = connection
-        self.description = Description(problem)
+        try:
+            self.description = Description(problem)
+        finally:
+            device.exception()
         self.device: Record = device.result()["device"]
         # These two are known once `run` has begun.
         self.workload_id = ""
@@ -30,7 +33,7 @@ class Tuning:
     def count_candidates(self) -> int:
         files = self.description.with_caller(self.description.checks.case, "")
         with files.in_temporary_folder() as path:
-            return int(self.connection.call("ListTrials", path)["candidate_count"])
+            return int(self.connection.call("ListTrials", path)["study"]["candidate_count"])
 
     def run(self, options: Record, show: OnEvent) -> Record:
         """Gives the job's result. A search that has ended before only has its winner confirmed.
