@@ -9,12 +9,15 @@
 # The build tree has the same shape, with links to the sources.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/hone)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/kernels ${PROJECT_BINARY_DIR}/share/hone/kernels SYMBOLIC)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/daemon/authoring/repeat.py
+     ${PROJECT_BINARY_DIR}/share/hone/repeat.py SYMBOLIC)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/client/examples/row_sums
      ${PROJECT_BINARY_DIR}/share/hone/example SYMBOLIC)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/packaging/completion
      ${PROJECT_BINARY_DIR}/share/hone/completion SYMBOLIC)
 
 install(DIRECTORY kernels packaging/completion DESTINATION share/hone)
+install(FILES daemon/authoring/repeat.py DESTINATION share/hone)
 install(DIRECTORY client/examples/row_sums/ DESTINATION share/hone/example)
 install(DIRECTORY proto/hone/v1 DESTINATION share/hone/proto/hone)
 install(DIRECTORY tests/benchmarks DESTINATION share/hone COMPONENT benchmarks

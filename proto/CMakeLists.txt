@@ -17,7 +17,7 @@ function(hone_generate variable stem kind)
   set(${variable} ${${variable}} ${generated}/${stem}.${kind}.cc PARENT_SCOPE)
 endfunction()
 
-foreach(stem archive caller device explanation fleet job layer operations plan range replay report statistics study trial service)
+foreach(stem archive authoring caller device explanation fleet job layer operations plan range replay report statistics study trial service)
   hone_generate(messages hone/v1/${stem} pb)
 endforeach()
 hone_generate(messages hone/worker/worker pb)

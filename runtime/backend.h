@@ -96,6 +96,9 @@ class Module {
   // each of which has the room of four.
   virtual bool TakesThreeLanes(const BoundPlan& /*plan*/, size_t /*buffer*/) const { return false; }
 
+  // What the compiler has said, such as its warnings.
+  virtual std::string BuildLog() const { return ""; }
+
   // `launch` must outlive the result. Safe from any thread.
   virtual std::unique_ptr<Kernel> Load(const BoundLaunch& launch) const = 0;
 };

@@ -32,7 +32,7 @@ target_compile_definitions(header_test PRIVATE HONE_SOURCE_DIR="${PROJECT_SOURCE
 hone_unit_test(runtime USES hone_runtime)
 hone_unit_test(daemon/access USES hone_access)
 hone_unit_test(daemon/store USES hone_tuning)
-hone_unit_test(daemon/tuning USES hone_explain hone_range_job)
+hone_unit_test(daemon/tuning USES hone_authoring hone_explain hone_range_job)
 hone_unit_test(daemon/scheduler USES hone_scheduler)
 if(NOT HONE_SANITIZE)
   # These would bring all of gRPC's stubs into that build.

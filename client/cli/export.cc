@@ -168,9 +168,10 @@ absl::Status ImportCommand(Command& command) {
     }
   }
   HONE_ASSIGN_OR_RETURN(const rpc::Client client, Connect());
-  const rpc::Naming naming = replace_names ? rpc::Naming::kReplace : rpc::Naming::kKeep;
+  v1::ImportRequest request;
+  request.set_replace_names(replace_names);
   HONE_ASSIGN_OR_RETURN(v1::ImportResponse added,
-                        At(path, client.Import(file.is_open() ? file : std::cin, naming)));
+                        At(path, client.Import(file.is_open() ? file : std::cin, request)));
   if (added.has_notice()) PrintNotice(added.notice());
   if (command.json()) return PrintJson(added);
   added.clear_notice();

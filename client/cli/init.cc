@@ -7,6 +7,7 @@
 #include "client/cli/whole_file.h"
 #include "core/base/home.h"
 #include "core/base/status.h"
+#include "core/base/text.h"
 #include "core/expr/lexer.h"
 #include "core/workload/describe.h"
 #include "core/workload/manifest/manifest.h"
@@ -30,10 +31,8 @@ std::string NameFor(const fs::path& folder, const std::string& fallback) {
 }
 
 // Returns `path` as one word that a shell passes on whole and that hone takes for a path.
-std::string ShellWord(std::string path) {
-  if (path != "." && path.find('/') == std::string::npos) path = "./" + path;
-  if (path.find_first_of(" \t\"'\\$`&|;<>()*?[]{}#~!") == std::string::npos) return path;
-  return absl::StrCat("'", absl::StrReplaceAll(path, {{"'", "'\\''"}}), "'");
+std::string PathWord(const std::string& path) {
+  return ShellWord(path == "." || path.find('/') != std::string::npos ? path : "./" + path);
 }
 
 }  // namespace
@@ -61,9 +60,9 @@ absl::Status InitCommand(Command& command) {
   for (const auto& [name, content] : bundle.files) {
     HONE_RETURN_IF_ERROR(WriteWholeFile({folder / name}, content));
   }
-  return command.Show(Describe(*workload), absl::StrCat("Wrote ", (folder / kManifestName).string(),
-                                                        " and its kernels. Try:\n  hone tune ",
-                                                        ShellWord(folder), "\n"));
+  return command.Show(Describe(*workload),
+                      absl::StrCat("Wrote ", (folder / kManifestName).string(),
+                                   " and its kernels. Try:\n  hone tune ", PathWord(folder), "\n"));
 }
 
 }  // namespace hone::cli

@@ -38,9 +38,8 @@ std::string TrialLine(const v1::JobProgress& progress, bool leads) {
   const v1::Trial& trial = progress.trial();
   const std::string outcome =
       trial.has_profile() ? MedianText(trial.profile()) : StatusText(trial.status());
-  return absl::StrCat(ElapsedText(progress),
-                      absl::StrFormat("  trial %-4d ", progress.new_trial_count()), outcome, "  ",
-                      TrialText(trial), leads ? "  (best so far)" : "");
+  return absl::StrCat(ElapsedText(progress), absl::StrFormat("  trial %-4d ", trial.id()), outcome,
+                      "  ", TrialText(trial), leads ? "  (best so far)" : "");
 }
 
 std::string RangeLine(const v1::JobProgress& progress) {

@@ -96,14 +96,6 @@ std::string AccuracyText(const v1::Best& best) {
                          100 * best.accuracy().worst_error_over_tolerance());
 }
 
-std::string RaceCheckText(const v1::RaceCheck& check) {
-  if (check.result() == v1::RACE_CHECK_RESULT_INCONCLUSIVE)
-    return "inconclusive: " + check.reason();
-  if (check.result() != v1::RACE_CHECK_RESULT_PASSED) return "did not run: " + check.reason();
-  return absl::StrCat("passed: ", Count(check.workgroup_count(), "work-group"), " in Oclgrind",
-                      check.sizes().empty() ? "" : ", at " + SizedName("", check.sizes()));
-}
-
 void AddVerification(const v1::Best& best, std::vector<Row>& rows) {
   if (!best.has_verification()) {
     if (best.checked()) rows.push_back({"", "its rechecks and its race check are still to come"});
@@ -232,6 +224,14 @@ std::string WorkText(const v1::Job& job) {
 
 }  // namespace
 
+std::string RaceCheckText(const v1::RaceCheck& check) {
+  if (check.result() == v1::RACE_CHECK_RESULT_INCONCLUSIVE)
+    return "inconclusive: " + check.reason();
+  if (check.result() != v1::RACE_CHECK_RESULT_PASSED) return "did not run: " + check.reason();
+  return absl::StrCat("passed: ", Count(check.workgroup_count(), "work-group"), " in Oclgrind",
+                      check.sizes().empty() ? "" : ", at " + SizedName("", check.sizes()));
+}
+
 std::string BestText(const v1::Study& study, const v1::Best& best) {
   return absl::StrCat(StudyText(study), "\n", Table(BestRows(best)));
 }
@@ -256,7 +256,8 @@ std::string TuneText(const v1::TuneResult& result) {
   }
   const char* label = "failures";
   for (const v1::FailureGroup& group : job.failures()) {
-    rows.push_back({std::exchange(label, ""), FailureText(group)});
+    rows.push_back(
+        {std::exchange(label, ""), FailureText(group, result.study().workload().name())});
   }
   return absl::StrCat(StudyText(result.study()), "\n", Table(rows));
 }

@@ -15,6 +15,9 @@ std::string BestText(const v1::Study& study, const v1::Best& best);
 std::string TuneText(const v1::TuneResult& result);
 std::string JobsText(const v1::ListJobsResponse& response);
 
+// "passed", or why it was inconclusive or skipped.
+std::string RaceCheckText(const v1::RaceCheck& check);
+
 }  // namespace hone::cli
 
 #endif  // HONE_CLIENT_CLI_RESULT_TEXT_H_

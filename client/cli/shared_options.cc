@@ -1,13 +1,17 @@
 #include "client/cli/shared_options.h"
 
+#include <limits>
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "client/cli/daemon_control.h"
 #include "client/rpc/local_workload.h"
+#include "core/base/durations.h"
 #include "core/base/text.h"
 #include "core/range/selector.h"
+#include "core/range/size_table.h"
 
 namespace hone::cli {
 namespace {
@@ -35,6 +39,25 @@ absl::StatusOr<v1::Span> ParseSpan(const std::string& where, const std::string& 
   return span;
 }
 
+absl::StatusOr<google::protobuf::Duration> ParseTime(const char* flag, const std::string& text) {
+  absl::Duration time;
+  if (absl::ParseDuration(text, &time) || absl::ParseDuration(text + "s", &time))
+    return ToProto(time);
+  return Invalid(flag, " ", text, ": write a time such as 500ms, 30s or 2m");
+}
+
+void AddSizeAndDeviceOptions(CLI::App& command, StudyOptions& options) {
+  options.AddSizeOption(command, "Override a size: --size n=2**20");
+  command.add_option("--device", options.device, "An index, gpu, cpu, or part of a name");
+}
+
+void AddVariantOptions(CLI::App& command, StudyOptions& options) {
+  command.add_option("--dataset", options.dataset, "One of the manifest's datasets")
+      ->type_name("NAME");
+  command.add_flag("--warm", options.warm, "The study whose samples do not flush the caches");
+  options.AddObjectiveOption(command, "What to rank candidates by");
+}
+
 }  // namespace
 
 void StudyOptions::AddWorkloadOptions(CLI::App& command) {
@@ -43,16 +66,18 @@ void StudyOptions::AddWorkloadOptions(CLI::App& command) {
           "WORKLOAD", workload,
           "A built-in or registered name, a manifest, a T1 file, or a folder with workload.toml")
       ->required();
-  AddSizeOption(command, "Override a size: --size n=2**20");
-  command.add_option("--device", device, "An index, gpu, cpu, or part of a name");
+  AddSizeAndDeviceOptions(command, *this);
   AddDialectOption(command, dialect);
 }
 
 void StudyOptions::AddAll(CLI::App& command) {
   AddWorkloadOptions(command);
-  command.add_option("--dataset", dataset, "One of the manifest's datasets")->type_name("NAME");
-  command.add_flag("--warm", warm, "The study whose samples do not flush the caches");
-  AddObjectiveOption(command, "What to rank candidates by");
+  AddVariantOptions(command, *this);
+}
+
+void StudyOptions::AddSelectorOptions(CLI::App& command) {
+  AddSizeAndDeviceOptions(command, *this);
+  AddVariantOptions(command, *this);
 }
 
 void StudyOptions::AddSizeOption(CLI::App& command, const char* description) {
@@ -67,15 +92,55 @@ void StudyOptions::AddObjectiveOption(CLI::App& command, const char* description
       ->check(CLI::IsMember(ObjectivesByName()));
 }
 
+absl::StatusOr<v1::StudySelector> StudyOptions::ParseSelector(v1::Range* range) const {
+  HONE_ASSIGN_OR_RETURN(const Sizes values, ParseSizes(sizes, range));
+  v1::StudySelector study;
+  study.mutable_sizes()->insert(values.begin(), values.end());
+  study.set_device(ValidUtf8(device.value_or("")));
+  study.set_dataset(ValidUtf8(dataset));
+  study.set_cache_mode(warm ? v1::CACHE_MODE_WARM : v1::CACHE_MODE_COLD);
+  study.set_objective(ObjectivesByName().at(objective));
+  return study;
+}
+
+absl::Status ReadSizeList(const std::string& path, const Sizes& fixed, v1::Range& range) {
+  if (!range.spans().empty()) return Invalid("give either spans or --sizes, not both");
+  HONE_ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path, kMaxRecordedBytes));
+  std::vector<std::string> notices;
+  HONE_ASSIGN_OR_RETURN(range, ParseSizeList(path, text, &notices));
+  for (const std::string& notice : notices) PrintNotice(notice);
+  for (const auto& [name, value] : range.listed(0).sizes()) {
+    if (fixed.contains(name)) return Invalid("both --size and --sizes give ", name);
+  }
+  return absl::OkStatus();
+}
+
+void JobBounds::AddTimeoutOption(CLI::App& command) {
+  command.add_option("--timeout", timeout, "How long one build or launch may take [10s]");
+}
+
+void JobBounds::AddAll(CLI::App& command) {
+  command.add_option("--budget", budget, "How long to search [30s; no limit with --trials]");
+  command.add_option("--trials", trials, "The most new candidates to try")
+      ->check(CLI::Range(0, std::numeric_limits<int>::max()));
+  AddTimeoutOption(command);
+}
+
+absl::StatusOr<v1::TuneOptions> JobBounds::Parse() const {
+  v1::TuneOptions options;
+  if (budget) {
+    HONE_ASSIGN_OR_RETURN(*options.mutable_budget(), ParseTime("--budget", *budget));
+  }
+  if (timeout) {
+    HONE_ASSIGN_OR_RETURN(*options.mutable_timeout(), ParseTime("--timeout", *timeout));
+  }
+  if (trials) options.set_trial_limit(*trials);
+  return options;
+}
+
 absl::StatusOr<Target> ResolveTarget(const StudyOptions& options, rpc::Naming naming,
                                      v1::Range* range) {
-  HONE_ASSIGN_OR_RETURN(const Sizes sizes, ParseSizes(options.sizes, range));
-  v1::StudySelector study;
-  study.mutable_sizes()->insert(sizes.begin(), sizes.end());
-  study.set_device(ValidUtf8(options.device.value_or("")));
-  study.set_dataset(ValidUtf8(options.dataset));
-  study.set_cache_mode(options.warm ? v1::CACHE_MODE_WARM : v1::CACHE_MODE_COLD);
-  study.set_objective(ObjectivesByName().at(options.objective));
+  HONE_ASSIGN_OR_RETURN(v1::StudySelector study, options.ParseSelector(range));
   HONE_ASSIGN_OR_RETURN(const auto local, rpc::ReadIfPath(options.workload, options.dialect));
   if (local.parsed && !local.parsed->obstacle.empty()) return Invalid(local.parsed->obstacle);
   HONE_ASSIGN_OR_RETURN(rpc::Client client, Connect());

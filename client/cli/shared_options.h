@@ -23,6 +23,10 @@ struct StudyOptions {
   // Adds those, --dataset, --warm and --objective.
   void AddAll(CLI::App& command);
   void AddSizeOption(CLI::App& command, const char* description);
+  // Adds all of them but WORKLOAD and --dialect.
+  void AddSelectorOptions(CLI::App& command);
+  // The study without its workload. `range` is as for ParseSizes().
+  absl::StatusOr<v1::StudySelector> ParseSelector(v1::Range* range = nullptr) const;
   void AddObjectiveOption(CLI::App& command, const char* description);
 
   std::string workload;
@@ -65,6 +69,21 @@ absl::StatusOr<Response> QueryStudy(const StudyOptions& options, const Request& 
 // Evaluates the values of --size. Spans go to `range`, and are an error if that is null.
 absl::StatusOr<Sizes> ParseSizes(const std::vector<std::string>& assignments,
                                  v1::Range* range = nullptr);
+
+// Reads the file that --sizes names into `range`, which must have no spans.
+absl::Status ReadSizeList(const std::string& path, const Sizes& fixed, v1::Range& range);
+
+struct JobBounds {
+  // Adds --timeout.
+  void AddTimeoutOption(CLI::App& command);
+  // Adds that, --budget and --trials.
+  void AddAll(CLI::App& command);
+  absl::StatusOr<v1::TuneOptions> Parse() const;
+
+  std::optional<std::string> budget;
+  std::optional<int> trials;
+  std::optional<std::string> timeout;
+};
 
 struct SearcherOptions {
   // Adds --search and --seed.

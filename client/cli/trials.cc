@@ -47,20 +47,21 @@ std::string LeaderboardText(const ObjectiveRules& objective, TrialList trials, i
   return Table(rows) + HiddenRowsText(trials.size(), most);
 }
 
-std::string FailuresText(const TrialList& trials, bool all) {
+std::string FailuresText(const TrialList& trials, const std::string& workload, bool all) {
   const size_t most = all ? trials.size() : kFailuresShown;
   std::string text =
       absl::StrCat(StatusText(trials[0]->status()), ": ", Count(trials.size(), "trial"), "\n");
   for (const v1::Trial* trial : absl::MakeSpan(trials).subspan(0, most)) {
     const std::string detail = all ? trial->detail() : FirstLine(trial->detail());
-    absl::StrAppend(&text, "  ", TrialText(*trial), "\n    ",
-                    absl::StrReplaceAll(detail, {{"\n", "\n    "}}), "\n");
+    absl::StrAppend(&text, "  ", TrialText(*trial), " (", TryCommandText(workload, trial->id()),
+                    ")\n    ", absl::StrReplaceAll(detail, {{"\n", "\n    "}}), "\n");
   }
   return text + HiddenRowsText(trials.size(), most);
 }
 
 // Unless `all`, shows only the top of the leaderboard and a few failures of each status.
-std::string TrialsText(const v1::ListTrialsResponse& response, bool all) {
+std::string TrialsText(const v1::ListTrialsResponse& response, const std::string& workload,
+                       bool all) {
   std::map<v1::TrialStatus, TrialList> by_status;
   for (const v1::Trial& trial : response.trials()) by_status[trial.status()].push_back(&trial);
   std::string text =
@@ -71,7 +72,7 @@ std::string TrialsText(const v1::ListTrialsResponse& response, bool all) {
                         ? LeaderboardText(RulesOf(response.study().objective()), trials,
                                           response.winner_trial_id(), response.pinned_trial_id(),
                                           all ? trials.size() : kLeadersShown)
-                        : FailuresText(trials, all));
+                        : FailuresText(trials, workload, all));
   }
   return text;
 }
@@ -87,7 +88,7 @@ absl::Status TrialsCommand(Command& command) {
 
   const v1::ListTrialsRequest request;
   HONE_ASSIGN_OR_RETURN(const auto response, QueryStudy<v1::ListTrialsResponse>(study, request));
-  return command.Show(response, TrialsText(response, all));
+  return command.Show(response, TrialsText(response, study.workload, all));
 }
 
 }  // namespace hone::cli

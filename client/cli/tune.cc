@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <limits>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
@@ -12,9 +11,7 @@
 #include "client/cli/progress.h"
 #include "client/cli/result_text.h"
 #include "client/cli/shared_options.h"
-#include "core/base/durations.h"
 #include "core/base/text.h"
-#include "core/range/size_table.h"
 #include "core/search/recorded_history.h"
 
 namespace hone::cli {
@@ -24,9 +21,7 @@ constexpr size_t kLongestSweep = 256;
 
 struct TuneArguments {
   StudyOptions study;
-  std::optional<std::string> budget;
-  std::optional<int> trials;
-  std::optional<std::string> timeout;
+  JobBounds bounds;
   bool no_early_stop = false;
   bool retry_failed = false;
   std::optional<std::string> reference;
@@ -37,13 +32,6 @@ struct TuneArguments {
   std::vector<std::string> history;
   SearcherOptions searcher;
 };
-
-absl::StatusOr<google::protobuf::Duration> ParseTime(const char* flag, const std::string& text) {
-  absl::Duration time;
-  if (absl::ParseDuration(text, &time) || absl::ParseDuration(text + "s", &time))
-    return ToProto(time);
-  return Invalid(flag, " ", text, ": write a time such as 500ms, 30s or 2m");
-}
 
 absl::StatusOr<v1::PastStudy> ReadHistory(const std::string& path) {
   HONE_ASSIGN_OR_RETURN(const RecordedSpace recorded, LoadRecorded(path));
@@ -61,14 +49,7 @@ absl::StatusOr<v1::PastStudy> ReadHistory(const std::string& path) {
 }
 
 absl::StatusOr<v1::TuneOptions> ParseTuneOptions(const TuneArguments& arguments) {
-  v1::TuneOptions options;
-  if (arguments.budget) {
-    HONE_ASSIGN_OR_RETURN(*options.mutable_budget(), ParseTime("--budget", *arguments.budget));
-  }
-  if (arguments.timeout) {
-    HONE_ASSIGN_OR_RETURN(*options.mutable_timeout(), ParseTime("--timeout", *arguments.timeout));
-  }
-  if (arguments.trials) options.set_trial_limit(*arguments.trials);
+  HONE_ASSIGN_OR_RETURN(v1::TuneOptions options, arguments.bounds.Parse());
   if (arguments.searcher.seed) options.set_seed(*arguments.searcher.seed);
   v1::SearchMethod method = v1::SEARCH_METHOD_UNSPECIFIED;
   v1::SearchMethod_Parse("SEARCH_METHOD_" + absl::AsciiStrToUpper(arguments.searcher.method),
@@ -117,17 +98,7 @@ absl::StatusOr<std::vector<Sizes>> ParseSweep(const TuneArguments& arguments, co
 
 // Adds the list and the bound to the spans that `range` has. It stays empty for exact sizes.
 absl::Status CompleteRange(const TuneArguments& arguments, const Sizes& fixed, v1::Range& range) {
-  if (arguments.size_list) {
-    if (!range.spans().empty()) return Invalid("give either spans or --sizes, not both");
-    HONE_ASSIGN_OR_RETURN(const std::string text,
-                          ReadTextFile(*arguments.size_list, kMaxRecordedBytes));
-    std::vector<std::string> notices;
-    HONE_ASSIGN_OR_RETURN(range, ParseSizeList(*arguments.size_list, text, &notices));
-    for (const std::string& notice : notices) PrintNotice(notice);
-    for (const auto& [name, value] : range.listed(0).sizes()) {
-      if (fixed.contains(name)) return Invalid("both --size and --sizes give ", name);
-    }
-  }
+  if (arguments.size_list) HONE_RETURN_IF_ERROR(ReadSizeList(*arguments.size_list, fixed, range));
   const bool is_range = arguments.size_list || !range.spans().empty();
   if (is_range && !arguments.sweeps.empty()) {
     return Invalid("--sweep tunes exact sizes one by one, so it cannot go with a span or --sizes");
@@ -215,11 +186,7 @@ absl::Status TuneEachSize(const Command& command, const TuneArguments& arguments
 absl::Status TuneCommand(Command& command) {
   TuneArguments arguments;
   arguments.study.AddAll(command);
-  command.add_option("--budget", arguments.budget,
-                     "How long to search [30s; no limit with --trials]");
-  command.add_option("--trials", arguments.trials, "The most new candidates to try")
-      ->check(CLI::Range(0, std::numeric_limits<int>::max()));
-  command.add_option("--timeout", arguments.timeout, "How long one build or launch may take [10s]");
+  arguments.bounds.AddAll(command);
   command.add_flag("--no-early-stop", arguments.no_early_stop,
                    "Search on even when more trials are unlikely to pay");
   command.add_flag("--retry-failed", arguments.retry_failed, "Try the failed candidates again");

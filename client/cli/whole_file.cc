@@ -50,6 +50,7 @@ FileKind KindOf(const std::string& path) {
   if (matches("hone archive ", "\n")) return FileKind::kArchive;
   if (matches("strategy,", ",time_ms,status,compile_ms")) return FileKind::kCsv;
   if (matches("// Tuned OpenCL plans", "`hone export --header`")) return FileKind::kHeader;
+  if (absl::StartsWith(start, kJunitStart)) return FileKind::kJunit;
   if (matches("<!doctype html>", "<title>Hone report</title>")) return FileKind::kReport;
   if (matches("{\"schema_version\"", "\"tuner\":\"Hone ")) return FileKind::kT4;
   return IsBackup(start) ? FileKind::kBackup : FileKind::kOther;

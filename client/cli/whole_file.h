@@ -13,7 +13,11 @@
 namespace hone::cli {
 
 // A file may replace only an earlier file of its own kind. A file of kind kOther replaces none.
-enum class FileKind : uint8_t { kOther, kArchive, kBackup, kCsv, kHeader, kReport, kT4 };
+enum class FileKind : uint8_t { kOther, kArchive, kBackup, kCsv, kHeader, kJunit, kReport, kT4 };
+
+// How a file of kind kJunit starts.
+inline constexpr const char* kJunitStart =
+    "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"hone test\">\n";
 
 struct OutputFile {
   std::string path;

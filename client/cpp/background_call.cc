@@ -116,6 +116,13 @@ absl::Status BackgroundCall::Run() {
       method->server_streaming() || method->name() == "GetProfile" || method->name() == "Pin";
   HONE_ASSIGN_OR_RETURN(const rpc::Client client,
                         Connect(waits_for_jobs ? absl::InfiniteDuration() : kCallPatience));
+  // A comparison comes with what the user has named as each version's only workload.
+  if (auto* const compare = dynamic_cast<v1::CompareRequest*>(request.get())) {
+    for (v1::Version* version : {compare->mutable_old_version(), compare->mutable_new_version()}) {
+      if (version->workloads_size() != 1) continue;
+      HONE_ASSIGN_OR_RETURN(*version, client.RegisterVersion(version->workloads(0)));
+    }
+  }
   const std::unique_ptr<Message> response = NewMessage(method->output_type());
   if (method->server_streaming()) {
     return client.Stream(*request, *response, [&] {

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
 #include "absl/strings/strip.h"
 #include "core/base/durations.h"
 
@@ -42,7 +43,8 @@ nlohmann::json PlainValue(const Message& message, const FieldDescriptor* field, 
     case FieldDescriptor::CPPTYPE_BOOL:
       return HONE_GET(Bool);
     case FieldDescriptor::CPPTYPE_STRING:
-      return HONE_GET(String);
+      return field->type() == FieldDescriptor::TYPE_BYTES ? absl::Base64Escape(HONE_GET(String))
+                                                          : HONE_GET(String);
     case FieldDescriptor::CPPTYPE_ENUM:
       return EnumWord(*field->enum_type(), HONE_GET(EnumValue));
     default:

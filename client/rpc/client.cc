@@ -6,12 +6,14 @@
 #include <grpcpp/impl/codegen/proto_utils.h>
 #include <grpcpp/security/credentials.h>
 
+#include <fstream>
 #include <mutex>
 #include <optional>
 #include <set>
 
 #include "absl/strings/numbers.h"
 #include "absl/time/clock.h"
+#include "client/rpc/local_workload.h"
 #include "core/base/home.h"
 #include "core/base/pem.h"
 #include "core/base/private_files.h"
@@ -306,10 +308,28 @@ absl::StatusOr<std::string> Client::SendFiles(
   return response.workload().id();
 }
 
-absl::StatusOr<v1::ImportResponse> Client::Import(std::istream& archive, Naming naming) const {
+absl::StatusOr<v1::Version> Client::RegisterVersion(const std::string& given) const {
+  const std::filesystem::path path = given;
+  if (std::error_code error; std::filesystem::is_regular_file(path, error) &&
+                             path.extension() != ".toml" && path.extension() != ".json") {
+    std::ifstream archive(path, std::ios::binary);
+    if (!archive) return Invalid("cannot read ", given);
+    v1::ImportRequest request;
+    request.set_only_workloads(true);
+    HONE_ASSIGN_OR_RETURN(const v1::ImportResponse response,
+                          At(given, Import(archive, std::move(request))));
+    return response.version();
+  }
+  HONE_ASSIGN_OR_RETURN(const LocalWorkload local, ReadIfPath(given));
+  v1::Version version;
+  HONE_ASSIGN_OR_RETURN(*version.add_workloads(),
+                        Register(given, local.bundle.get(), Naming::kKeep));
+  return version;
+}
+
+absl::StatusOr<v1::ImportResponse> Client::Import(std::istream& archive,
+                                                  v1::ImportRequest request) const {
   ActiveCall call(*connection_, "Import");
-  v1::ImportRequest request;
-  request.set_replace_names(naming == Naming::kReplace);
   std::string& piece = *request.mutable_content();
   do {
     piece.resize(kChunkBytes);

@@ -72,7 +72,10 @@ class Client {
   // dataset.
   absl::StatusOr<std::string> RegisterConstants(
       const v1::StudySelector& study, const std::map<std::string, std::string>& constants) const;
-  absl::StatusOr<v1::ImportResponse> Import(std::istream& archive, Naming naming) const;
+  // `request` has the options, and no content.
+  absl::StatusOr<v1::ImportResponse> Import(std::istream& archive, v1::ImportRequest request) const;
+  // Readies a name, a workload's path or an archive's for Compare. No name changes its meaning.
+  absl::StatusOr<v1::Version> RegisterVersion(const std::string& given) const;
 
   // This client must outlive the result.
   std::unique_ptr<AttachCall> Attach() const;

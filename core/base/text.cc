@@ -35,6 +35,11 @@ absl::StatusOr<std::string> Utf16ToUtf8(std::string bytes) {
 
 }  // namespace
 
+std::string ShellWord(const std::string& text) {
+  if (text.find_first_of(" \t\n\"'\\$`&|;<>()*?[]{}#~!") == std::string::npos) return text;
+  return absl::StrCat("'", absl::StrReplaceAll(text, {{"'", "'\\''"}}), "'");
+}
+
 std::string ValidUtf8(const std::string& bytes) {
   // The library throws on a sequence cut short by the end of the input, so one more byte follows.
   std::string text = utf8::replace_invalid(bytes + ' ');

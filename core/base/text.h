@@ -17,6 +17,9 @@ namespace hone {
 // require.
 std::string ValidUtf8(const std::string& bytes);
 
+// Returns `text` as one word that a shell passes on whole.
+std::string ShellWord(const std::string& text);
+
 // Returns a text file's contents as valid UTF-8, with "\n" line ends and no byte order mark.
 // `bytes` are UTF-8, or UTF-16 that starts with a byte order mark. Fails with INVALID_ARGUMENT,
 // naming `path`, if they are not text. Strategies' keys hash the result, so it must not change.

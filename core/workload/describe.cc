@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "core/base/status.h"
+#include "core/base/text.h"
 #include "core/expr/work_limit.h"
 #include "core/workload/data/contents.h"
 #include "core/workload/data/fill.h"
@@ -143,11 +144,16 @@ std::string StatusText(v1::TrialStatus status) {
   return std::string(absl::StripPrefix(v1::TrialStatus_Name(status), "TRIAL_STATUS_"));
 }
 
-std::string FailureText(const v1::FailureGroup& group) {
+std::string TryCommandText(const std::string& workload, int64_t trial_id) {
+  return absl::StrCat("hone try ", ShellWord(workload), " --trial ", trial_id);
+}
+
+std::string FailureText(const v1::FailureGroup& group, const std::string& workload) {
   const v1::Trial& example = group.example();
   return absl::StrCat(
       group.count(), " ", StatusText(group.status()), group.count() > 1 ? ", such as " : ", ",
-      CandidateText(example.strategy(), example.params()), ": ", FirstLine(example.detail()));
+      CandidateText(example.strategy(), example.params()), ": ", FirstLine(example.detail()), " (",
+      TryCommandText(workload, example.id()), ")");
 }
 
 }  // namespace hone

@@ -31,8 +31,12 @@ std::string FirstLine(const std::string& detail);
 // Returns text such as "WRONG_RESULT".
 std::string StatusText(v1::TrialStatus status);
 
-// Returns text such as "3 WRONG_RESULT, such as tiled TILE=16: ", and then the example's summary.
-std::string FailureText(const v1::FailureGroup& group);
+// Returns the command that repeats a failed trial. `workload` is a name or a path.
+std::string TryCommandText(const std::string& workload, int64_t trial_id);
+
+// Returns text such as "3 WRONG_RESULT, such as tiled TILE=16: ", and then the example's summary
+// and the command that repeats it.
+std::string FailureText(const v1::FailureGroup& group, const std::string& workload);
 
 }  // namespace hone
 

@@ -14,6 +14,7 @@
 #include "core/base/workload_limits.h"
 #include "core/expr/tree.h"
 #include "core/expr/work_limit.h"
+#include "core/workload/data/contents.h"
 #include "core/workload/data/element.h"
 #include "core/workload/device_identity.h"
 #include "core/workload/planning/planner.h"
@@ -391,12 +392,13 @@ bool Study::IsCutUnlikeTheReference(const Candidate& candidate) const {
          banding_->counts()[candidate.choice.back()] > 1;
 }
 
-absl::StatusOr<Candidate> FindNamed(const Study& study, const NamedReference& named) {
+absl::StatusOr<Candidate> FindNamed(const Study& study, const NamedReference& named,
+                                    const char* label) {
   if (!named.strategy) return study.default_candidate();
   const Strategy& strategy = study.workload().strategies[*named.strategy];
   const Space& whole = study.spaces()[*named.strategy];
   const auto refuse = [&](const std::string& reason) {
-    return Invalid("--reference ", named.text, ": no such candidate is valid here: ", reason);
+    return Invalid(label, named.text, ": no such candidate is valid here: ", reason);
   };
   if (whole.empty()) return refuse(whole.why_empty());
 
@@ -426,6 +428,15 @@ absl::StatusOr<Candidate> FindNamed(const Study& study, const NamedReference& na
         values.begin());
   }
   return candidate;
+}
+
+absl::StatusOr<std::string> ScalarsOf(const Study& study, uint64_t seed) {
+  worker::Allocate drawn;
+  drawn.mutable_scalars()->Assign(study.scalars().begin(), study.scalars().end());
+  drawn.mutable_sizes()->insert(study.sizes().begin(), study.sizes().end());
+  HONE_ASSIGN_OR_RETURN(const std::vector<std::byte> values,
+                        DrawScalars(drawn, study.device(), seed));
+  return std::string(reinterpret_cast<const char*>(values.data()), values.size());
 }
 
 bool Study::has_fresh_buffers() const {

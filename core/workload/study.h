@@ -164,8 +164,13 @@ class Study {
   std::string key_;
 };
 
-// Returns the study's first valid candidate that matches `named`. Fails if there is none.
-absl::StatusOr<Candidate> FindNamed(const Study& study, const NamedReference& named);
+// Returns the values that a check on this seed gives the study's scalars, end to end.
+absl::StatusOr<std::string> ScalarsOf(const Study& study, uint64_t seed);
+
+// Returns the study's first valid candidate that matches `named`. If there is none, the error
+// starts with `label` and the text of `named`.
+absl::StatusOr<Candidate> FindNamed(const Study& study, const NamedReference& named,
+                                    const char* label = "--reference ");
 
 }  // namespace hone
 

@@ -3,7 +3,6 @@
 #include <vector>
 
 #include "core/base/status.h"
-#include "core/workload/data/contents.h"
 #include "core/workload/describe.h"
 
 namespace hone {
@@ -17,12 +16,7 @@ absl::Status CallerData::LoadFixed(WorkerBuffers& buffers) {
 }
 
 absl::Status CallerData::LoadDraw(WorkerBuffers& buffers, uint64_t seed) {
-  worker::Allocate drawn;
-  drawn.mutable_scalars()->Assign(study_.scalars().begin(), study_.scalars().end());
-  drawn.mutable_sizes()->insert(study_.sizes().begin(), study_.sizes().end());
-  HONE_ASSIGN_OR_RETURN(const std::vector<std::byte> values,
-                        DrawScalars(drawn, study_.device(), seed));
-  const std::string scalars(reinterpret_cast<const char*>(values.data()), values.size());
+  HONE_ASSIGN_OR_RETURN(const std::string scalars, ScalarsOf(study_, seed));
   // The search, whose seed ends in a zero byte, is timed on the caller's own inputs.
   const uint64_t draw = study_.has_fresh_buffers() && (seed & 0xff) != 0 ? seed : 0;
   has_answers_ = has_answers_ && draw == draw_ && scalars == scalars_;
@@ -71,7 +65,8 @@ absl::Status CallerData::SendOutputs(const CallerStream& stream, WorkerBuffers& 
     piece.set_buffer(k);
     for (int64_t offset = 0; offset < size_bytes; offset += std::ssize(piece.data())) {
       piece.set_offset_bytes(offset);
-      HONE_ASSIGN_OR_RETURN(*piece.mutable_data(), buffers.GetOutputPiece(k, offset, size_bytes));
+      HONE_ASSIGN_OR_RETURN(*piece.mutable_data(),
+                            buffers.GetPiece(k, worker::Download::GOT, offset, size_bytes));
       if (!stream.write(message)) return NoCallerError();
     }
   }

@@ -27,11 +27,12 @@ absl::Status WorkerBuffers::Upload(int buffer, bool is_answer, absl::string_view
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::string> WorkerBuffers::GetOutputPiece(int buffer, int64_t start_bytes,
-                                                          int64_t end_bytes) {
+absl::StatusOr<std::string> WorkerBuffers::GetPiece(int buffer, worker::Download::Version version,
+                                                    int64_t start_bytes, int64_t end_bytes) {
   worker::Request request;
   worker::Download& download = *request.mutable_download();
   download.set_buffer(buffer);
+  download.set_version(version);
   download.set_offset(start_bytes);
   download.set_size_bytes(std::min(kDownloadBytes, end_bytes - start_bytes));
   HONE_ASSIGN_OR_RETURN(worker::Reply reply, call_(request));

@@ -27,9 +27,10 @@ class WorkerBuffers {
   // Sets an input's initial contents, or an output's right ones, from `start_bytes` on.
   absl::Status Upload(int buffer, bool is_answer, absl::string_view bytes, int64_t start_bytes = 0);
 
-  // Returns some of what the last run has left in an output, from `start_bytes` up to at most
+  // Returns some of a buffer, from `start_bytes` up to at most
   // `end_bytes`.
-  absl::StatusOr<std::string> GetOutputPiece(int buffer, int64_t start_bytes, int64_t end_bytes);
+  absl::StatusOr<std::string> GetPiece(int buffer, worker::Download::Version version,
+                                       int64_t start_bytes, int64_t end_bytes);
 
  private:
   const Call call_;

@@ -23,6 +23,7 @@ namespace hone {
 namespace {
 
 constexpr off_t kErrorTailBytes = 2048;
+constexpr off_t kMostOutputBytes = 256 << 10;
 
 absl::Status CannotStart(const std::string& program, int error) {
   return absl::InternalError(absl::StrCat(
@@ -46,13 +47,18 @@ absl::StatusOr<std::unique_ptr<Process>> Process::Spawn(const std::string& progr
     return CannotStart(program, errno);
   }
 
+  // The file cannot grow, so a kernel that prints without end takes no memory.
+  Descriptor output(memfd_create("hone-worker-stdout", MFD_CLOEXEC | MFD_ALLOW_SEALING));
+  if (!output.valid()) return CannotStart(program, errno);
+  std::ignore = ftruncate(output.get(), kMostOutputBytes);  // A limit on file size leaves it empty.
+  if (fcntl(output.get(), F_ADD_SEALS, F_SEAL_GROW) != 0) return CannotStart(program, errno);
   HONE_ASSIGN_OR_RETURN(const Descriptor ruleset, sandbox.MakeRuleset());
 
   auto [actions, attributes] = SpawnSetup();
   posix_spawn_file_actions_adddup2(&actions, errors.get(), STDERR_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, output.get(), STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, theirs.get(), kWorkerDescriptor);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
   if (ruleset.valid())
     posix_spawn_file_actions_adddup2(&actions, ruleset.get(), kRulesetDescriptor);
   posix_spawn_file_actions_addclosefrom_np(
@@ -71,11 +77,15 @@ absl::StatusOr<std::unique_ptr<Process>> Process::Spawn(const std::string& progr
   const int error =
       posix_spawn(&pid, name.c_str(), &actions, &attributes, arguments.data(), variables.data());
   if (error != 0) return CannotStart(program, error);
-  return std::unique_ptr<Process>(new Process(pid, std::move(ours), std::move(errors)));
+  return std::unique_ptr<Process>(
+      new Process(pid, std::move(ours), std::move(errors), std::move(output)));
 }
 
-Process::Process(pid_t pid, Descriptor socket, Descriptor errors)
-    : pid_(pid), channel_(std::move(socket)), errors_(std::move(errors)) {}
+Process::Process(pid_t pid, Descriptor socket, Descriptor errors, Descriptor output)
+    : pid_(pid),
+      channel_(std::move(socket)),
+      errors_(std::move(errors)),
+      output_(std::move(output)) {}
 
 void Process::Signal(int signal) {
   const MutexLock lock(mutex_);
@@ -136,6 +146,15 @@ std::string Process::Errors() const {
   tail.resize(std::max<ssize_t>(0, pread(errors_.get(), tail.data(), tail.size(), start)));
   absl::StripAsciiWhitespace(&tail);
   return ValidUtf8(tail);
+}
+
+// NOLINTNEXTLINE(readability-make-member-function-const): it moves the file's position.
+std::string Process::TakeOutput() {
+  std::string text(std::clamp<off_t>(lseek(output_.get(), 0, SEEK_CUR), 0, kMostOutputBytes), '\0');
+  if (text.empty()) return text;
+  text.resize(std::max<ssize_t>(0, pread(output_.get(), text.data(), text.size(), 0)));
+  lseek(output_.get(), 0, SEEK_SET);
+  return text;
 }
 
 // NOLINTNEXTLINE(readability-make-member-function-const): it changes the file.

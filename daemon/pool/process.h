@@ -43,13 +43,16 @@ class Process {
   // Returns the end of what the child has written to standard error since the last ClearErrors().
   std::string Errors() const;
   void ClearErrors();
+  // Returns the start of what the child has written to standard output since the last call.
+  std::string TakeOutput();
 
  private:
-  Process(pid_t pid, Descriptor socket, Descriptor errors);
+  Process(pid_t pid, Descriptor socket, Descriptor errors, Descriptor output);
 
   const pid_t pid_;
   Channel channel_;
   Descriptor errors_;
+  Descriptor output_;
   Mutex mutex_;
   bool reaped_ ABSL_GUARDED_BY(mutex_) = false;
 };

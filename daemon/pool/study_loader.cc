@@ -67,6 +67,7 @@ Outcome ToOutcome(const worker::Reply& reply) {
   outcome.fingerprint.assign(run.fingerprint().begin(), run.fingerprint().end());
   outcome.vote = run.vote();
   outcome.machines_fault = reply.machines_fault();
+  outcome.printed = reply.printed();
   return outcome;
 }
 
@@ -225,11 +226,14 @@ absl::StatusOr<worker::Reply> StudyLoader::RepeatReference(worker::Reply first) 
   return second;
 }
 
+absl::Status StudyLoader::RequireInputs() {
+  if (allocated_ && worker_.running()) return absl::OkStatus();
+  HONE_ASSIGN_OR_RETURN(const Outcome outcome, LoadInputs(seed_, source_));
+  return outcome.ok() ? absl::OkStatus() : ReferenceError(study_, outcome.status, outcome.detail);
+}
+
 absl::StatusOr<std::optional<worker::Reply>> StudyLoader::LoadPlan(const Candidate& candidate) {
-  if (!allocated_ || !worker_.running()) {
-    HONE_ASSIGN_OR_RETURN(const Outcome outcome, LoadInputs(seed_, source_));
-    if (!outcome.ok()) return ReferenceError(study_, outcome.status, outcome.detail);
-  }
+  HONE_RETURN_IF_ERROR(RequireInputs());
   if (plans_.contains(candidate)) return std::nullopt;
   const auto timing = AddTimeOfScope(spent_.loading_programs);
   worker::Request request;

@@ -72,6 +72,8 @@ class StudyLoader {
   // Returns limits that leave the worker the time and memory which the study's buffers need.
   CallLimits Limits(const char* activity, absl::Duration timeout) const;
 
+  // Loads the last inputs again if the worker has lost them.
+  absl::Status RequireInputs();
   WorkerBuffers Buffers();
 
   uint64_t seed() const { return seed_; }

@@ -140,6 +140,7 @@ absl::StatusOr<worker::Reply> Worker::Call(const worker::Request& request,
     return status;
   }
   if (!status.ok()) reply = KillAndExplain(status, limits);
+  reply.set_printed(process_->TakeOutput());
   MarkMachinesFault(reply);
   work_.set_kernel_ns(std::min(work_.kernel_ns(), INT64_MAX / 2) + reply.work().kernel_ns());
   work_.set_transfer_ns(std::min(work_.transfer_ns(), INT64_MAX / 2) + reply.work().transfer_ns());

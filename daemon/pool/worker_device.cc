@@ -187,6 +187,19 @@ absl::StatusOr<worker::Reply> WorkerDevice::RunOnce(const Candidate& candidate,
   return worker_.Call(request, limits);
 }
 
+absl::StatusOr<std::optional<worker::Inspection>> WorkerDevice::Inspect() {
+  if (!worker_.running()) {
+    HONE_RETURN_IF_ERROR(loader_.RequireInputs());
+    return std::nullopt;
+  }
+  worker::Request request;
+  request.set_inspect(true);
+  HONE_ASSIGN_OR_RETURN(const worker::Reply reply,
+                        worker_.Call(request, loader_.Limits("finding the errors", kSetupTimeout)));
+  if (reply.status() != v1::TRIAL_STATUS_OK) return absl::FailedPreconditionError(reply.detail());
+  return reply.inspection();
+}
+
 absl::StatusOr<RaceOutcome> WorkerDevice::CheckRaces(const Candidate& candidate) {
   const auto timing = AddTimeOfScope(spent_.simulating);
   return RaceChecker(MakeSimulator(), candidate).Run();

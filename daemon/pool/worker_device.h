@@ -39,6 +39,7 @@ class WorkerDevice : public JobDevice {
   absl::StatusOr<std::optional<Build>> TakeBuild(absl::Duration wait) override;
   void AbandonBuilds() override;
   std::string CallerDigest() const override { return data_->caller_digest(); }
+  void ForgetInputs() override { loader_.ForgetAllocation(); }
   void UseDataset(const Dataset& dataset) override {
     data_->UseDataset(dataset);
     loader_.ForgetAllocation();
@@ -50,6 +51,12 @@ class WorkerDevice : public JobDevice {
   absl::StatusOr<Outcome> Check(const Candidate& candidate, absl::Duration timeout,
                                 StartingMemory memory) override;
   absl::StatusOr<Outcome> Time(const Candidate& candidate, absl::Duration timeout) override;
+  absl::StatusOr<std::optional<worker::Inspection>> Inspect() override;
+  absl::StatusOr<std::string> ReadPiece(int buffer, worker::Download::Version version,
+                                        int64_t start_bytes) override {
+    return loader_.Buffers().GetPiece(buffer, version, start_bytes,
+                                      study_.buffers()[buffer].buffer().size_bytes());
+  }
   absl::StatusOr<RaceOutcome> CheckRaces(const Candidate& candidate) override;
   absl::StatusOr<bool> PassesFullRaceCheck(const Candidate& candidate) override;
   absl::StatusOr<v1::ExecutionStats> Count(const Candidate& candidate) override;

@@ -42,6 +42,7 @@ class ScheduledDevice : public JobDevice {
     return device_->TakeBuild(wait);
   }
   std::string CallerDigest() const override { return device_->CallerDigest(); }
+  void ForgetInputs() override { device_->ForgetInputs(); }
   void UseDataset(const Dataset& dataset) override { device_->UseDataset(dataset); }
   absl::StatusOr<Outcome> LoadInputs(uint64_t seed,
                                      const std::optional<Candidate>& source) override {
@@ -58,6 +59,13 @@ class ScheduledDevice : public JobDevice {
     return FlagIfShared(device_->Time(candidate, timeout));
   }
 
+  absl::StatusOr<std::optional<worker::Inspection>> Inspect() override {
+    return device_->Inspect();
+  }
+  absl::StatusOr<std::string> ReadPiece(int buffer, worker::Download::Version version,
+                                        int64_t start_bytes) override {
+    return device_->ReadPiece(buffer, version, start_bytes);
+  }
   absl::StatusOr<RaceOutcome> CheckRaces(const Candidate& candidate) override {
     return device_->CheckRaces(candidate);
   }

@@ -153,9 +153,10 @@ absl::StatusOr<JobFollower> Scheduler::Submit(const Study& study, const v1::Tune
 }
 
 absl::Status Scheduler::RunTask(const Study& study, DeviceTask task,
-                                const std::function<bool()>& caller_left) {
+                                const std::function<bool()>& caller_left,
+                                const v1::TuneOptions& options) {
   HONE_ASSIGN_OR_RETURN(const JobFollower follower,
-                        Request(study, {}, /*detach=*/false, std::move(task)));
+                        Request(study, options, /*detach=*/false, std::move(task)));
   return follower.AwaitResult(caller_left).status();
 }
 

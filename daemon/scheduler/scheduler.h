@@ -22,7 +22,8 @@ class Scheduler {
   // Runs `task` as a requested job of origin PROFILE, and waits for it. Once `caller_left` returns
   // true, this cancels the job and fails with CANCELLED, though the task may still be running.
   absl::Status RunTask(const Study& study, DeviceTask task,
-                       const std::function<bool()>& caller_left);
+                       const std::function<bool()>& caller_left,
+                       const v1::TuneOptions& options = {});
 
   // Records that clients have run or asked for a study, for `stake` more time in all. Adds what the
   // study needs to its workload's background job, or queues one. A full queue drops the job with

@@ -1,6 +1,7 @@
 #include "daemon/service/export_handlers.h"
 
 #include "core/base/status.h"
+#include "daemon/service/archived_version.h"
 #include "daemon/service/exported_plans.h"
 #include "daemon/store/export.h"
 #include "daemon/store/import.h"
@@ -70,15 +71,21 @@ absl::Status ExportHandlers::ExportHeader(const v1::ExportHeaderRequest& request
 absl::StatusOr<v1::ImportResponse> ExportHandlers::Import(
     const std::function<absl::StatusOr<bool>(v1::ImportRequest&)>& read) {
   bool replace_names = false;
+  bool only_workloads = false;
   const auto read_piece = [&](std::string& piece) {
     v1::ImportRequest request;
     absl::StatusOr<bool> more = read(request);
     piece.swap(*request.mutable_content());
     replace_names = replace_names || request.replace_names();
+    only_workloads = only_workloads || request.only_workloads();
     return more;
   };
   HONE_ASSIGN_OR_RETURN(const Archive archive, Archive::Receive(read_piece, folder_));
-  return ImportArchive(database_, archive, {catalog_.BuiltIn(), replace_names});
+  if (!only_workloads)
+    return ImportArchive(database_, archive, {catalog_.BuiltIn(), replace_names});
+  v1::ImportResponse response;
+  HONE_ASSIGN_OR_RETURN(*response.mutable_version(), RegisterArchivedVersion(catalog_, archive));
+  return response;
 }
 
 }  // namespace hone

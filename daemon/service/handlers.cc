@@ -162,6 +162,8 @@ absl::Status Handlers::Tune(const v1::TuneRequest& asked,
       workload.caller && callers_.Find(workload.id, request.options().caller_id()) == nullptr) {
     return FailedPrecondition(NoCallerError().message());
   }
+  HONE_ASSIGN_OR_RETURN(const auto retired_pin, RetiredPinNotice(results_, *study));
+  if (retired_pin) accepted.add_notices(*retired_pin);
   for (const v1::PastStudy& given : request.options().history()) {
     if (!GivenHistory(given, *study).empty()) continue;
     accepted.add_notices(given.name() +

@@ -42,6 +42,15 @@ class Handlers {
                     const std::function<bool()>& caller_left);
   absl::Status Attach(const v1::CallerIntroduction& introduction, const CallerStream& stream,
                       const std::function<bool()>& caller_left);
+  // These three are in authoring_calls.cc. `write` returns false once the call has ended.
+  absl::Status Try(const v1::TryRequest& request, std::function<bool(const v1::TryResponse&)> write,
+                   const std::function<bool()>& caller_left);
+  absl::Status Test(const v1::TestRequest& request,
+                    std::function<bool(const v1::TestResponse&)> write,
+                    const std::function<bool()>& caller_left);
+  absl::Status Compare(const v1::CompareRequest& request,
+                       std::function<bool(const v1::CompareResponse&)> write,
+                       const std::function<bool()>& caller_left);
   absl::StatusOr<v1::ListJobsResponse> ListJobs(const v1::ListJobsRequest& request);
   absl::StatusOr<v1::CancelJobResponse> CancelJob(const v1::CancelJobRequest& request);
   absl::StatusOr<v1::ListPromotionsResponse> ListPromotions(

@@ -82,6 +82,15 @@ ByteSink Sending(const Transfer& transfer, grpc::ServerWriter<Response>* writer)
     return ToGrpc(MoveInto(response, parts_.handlers.Name(*request))); \
   }
 
+// Likewise for a call that streams its responses, and may wait for a device.
+#define HONE_STREAMING_CALL(Name)                                                            \
+  grpc::Status Name(ServerContext* context, const v1::Name##Request* request,                \
+                    grpc::ServerWriter<v1::Name##Response>* writer) override {               \
+    return RunLimited(context, [&](const Transfer& transfer) {                               \
+      return parts_.handlers.Name(*request, Writing(transfer, writer), CallerLeft(context)); \
+    });                                                                                      \
+  }
+
 class HoneService final : public v1::Hone::WithCallbackMethod_GetBest<v1::Hone::Service> {
  public:
   explicit HoneService(ServiceParts parts) : parts_(std::move(parts)) {}
@@ -150,12 +159,10 @@ class HoneService final : public v1::Hone::WithCallbackMethod_GetBest<v1::Hone::
     });
   }
 
-  grpc::Status Tune(ServerContext* context, const v1::TuneRequest* request,
-                    grpc::ServerWriter<v1::TuneResponse>* writer) override {
-    return RunLimited(context, [&](const Transfer& transfer) {
-      return parts_.handlers.Tune(*request, Writing(transfer, writer), CallerLeft(context));
-    });
-  }
+  HONE_STREAMING_CALL(Tune)
+  HONE_STREAMING_CALL(Try)
+  HONE_STREAMING_CALL(Test)
+  HONE_STREAMING_CALL(Compare)
 
   grpc::Status Attach(
       ServerContext* context,

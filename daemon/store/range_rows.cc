@@ -21,7 +21,8 @@ bool MarkFailure(SQLite::Statement& row, v1::Portfolio& portfolio) {
     const Sizes sizes = nlohmann::json::parse(row.getColumn("sizes").getString());
     member.set_failure(absl::StrCat(StatusText(failed.trial.status()), " at ",
                                     absl::StrJoin(sizes, " ", absl::PairFormatter("=")), ": ",
-                                    FirstLine(failed.trial.detail())));
+                                    FirstLine(failed.trial.detail()), " (trial ", failed.trial.id(),
+                                    ")"));
     member.clear_trust();
     is_new = true;
   }

@@ -182,6 +182,19 @@ absl::StatusOr<std::vector<StoredStudy>> ResultStore::TimedStudies(const std::st
   });
 }
 
+absl::StatusOr<std::vector<StoredStudy>> ResultStore::PinnedStudies(
+    const std::string& workload_name) {
+  return database_.Read([&](SqlConnection& db) { return ReadPinnedStudies(db, workload_name); });
+}
+
+absl::StatusOr<StoredStudy> ResultStore::StudyOfTrial(int64_t id) {
+  return database_.Read([&](SqlConnection& db) {
+    std::optional<StoredStudy> study = ReadStudyOfTrial(db, id);
+    if (!study) throw absl::NotFoundError(absl::StrCat("there is no trial ", id));
+    return *std::move(study);
+  });
+}
+
 absl::StatusOr<std::vector<StoredStudy>> ResultStore::AllStudies(const std::string& workload_name) {
   return database_.Read([&](SqlConnection& db) {
     std::vector<StoredStudy> studies = ReadStudies(db, workload_name);

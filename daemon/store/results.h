@@ -61,6 +61,10 @@ class ResultStore {
                                                         int limit);
   // All studies under this workload name, the newest first.
   absl::StatusOr<std::vector<StoredStudy>> AllStudies(const std::string& workload_name);
+  // Those of them that have a pin.
+  absl::StatusOr<std::vector<StoredStudy>> PinnedStudies(const std::string& workload_name);
+  // NOT_FOUND if there is no such trial.
+  absl::StatusOr<StoredStudy> StudyOfTrial(int64_t id);
   // Whether a search that converged or tried every candidate, here or in the fleet, has ended in a
   // promotion.
   absl::StatusOr<bool> HadCompleteSearch(const std::string& study_key);

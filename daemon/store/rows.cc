@@ -173,6 +173,20 @@ std::vector<StoredStudy> ReadStudies(SqlConnection& db, const std::string& workl
                           workload_name);
 }
 
+std::optional<StoredStudy> ReadStudyOfTrial(SqlConnection& db, int64_t trial_id) {
+  return First<StoredStudy>(db,
+                            "SELECT * FROM studies JOIN devices ON devices.id = device_id "
+                            "WHERE studies.id = (SELECT study_id FROM trials WHERE id = ?)",
+                            trial_id);
+}
+
+std::vector<StoredStudy> ReadPinnedStudies(SqlConnection& db, const std::string& workload_name) {
+  return All<StoredStudy>(db,
+                          "SELECT * FROM studies JOIN devices ON devices.id = device_id "
+                          "WHERE workload_name = ? AND studies.id IN (SELECT study_id FROM pins)",
+                          workload_name);
+}
+
 std::string ReadReferenceFailure(SqlConnection& db, const std::string& study_key) {
   return First<std::string>(db, "SELECT reference_failure FROM studies WHERE key = ?", study_key)
       .value_or("");
@@ -206,13 +220,14 @@ void WriteTrial(SqlConnection& db, const StoredTrial& stored) {
       db,
       "UPDATE trials SET status = ?, detail = ?, timeout_ns = ?, build_ns = ?, median_score = ?,"
       " worst_error = ?, worst_error_over_tolerance = ?, fingerprint = ?, end_us = ?,"
-      " verification = ?, vote = ?, prepare_ns = ?, check_ns = ?, caller_digest = ? WHERE id = ?",
+      " failed_on = ?, verification = ?, vote = ?, prepare_ns = ?, check_ns = ?, caller_digest = ?"
+      " WHERE id = ?",
       trial.status(), trial.detail(), absl::ToInt64Nanoseconds(stored.timeout),
       Nanos(trial.build_time()), stored.median_score,
       If(trial.has_accuracy(), trial.accuracy().worst_error()),
       If(trial.has_accuracy(), trial.accuracy().worst_error_over_tolerance()),
       If(!stored.fingerprint.empty(), json(stored.fingerprint).dump()),
-      absl::ToUnixMicros(FromProto(trial.end_time())),
+      absl::ToUnixMicros(FromProto(trial.end_time())), If(trial.has_failed_on(), trial.failed_on()),
       If(trial.has_verification(), trial.verification()), stored.vote,
       If(trial.has_prepare_time(), Nanos(trial.prepare_time())),
       If(trial.has_check_time(), Nanos(trial.check_time())), trial.caller_digest(), trial.id());
@@ -261,6 +276,8 @@ StoredTrial ReadTrial(SQLite::Statement& row) {
   }
   if (!row.isColumnNull("verification"))
     *trial.mutable_verification() = ParseColumn<v1::Verification>(row.getColumn("verification"));
+  if (!row.isColumnNull("failed_on"))
+    *trial.mutable_failed_on() = ParseColumn<v1::CheckInputs>(row.getColumn("failed_on"));
   if (!row.isColumnNull("vote")) stored.vote = ParseColumn<v1::Vote>(row.getColumn("vote"));
   return stored;
 }

@@ -39,6 +39,8 @@ template <>
 StoredStudy FromRow(SQLite::Statement& row);
 // The studies under this workload name, the oldest first.
 std::vector<StoredStudy> ReadStudies(SqlConnection& db, const std::string& workload_name);
+std::vector<StoredStudy> ReadPinnedStudies(SqlConnection& db, const std::string& workload_name);
+std::optional<StoredStudy> ReadStudyOfTrial(SqlConnection& db, int64_t trial_id);
 
 // Empty unless the study's reference failed when it last ran.
 std::string ReadReferenceFailure(SqlConnection& db, const std::string& study_key);

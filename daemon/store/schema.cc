@@ -146,6 +146,7 @@ ALTER TABLE trials ADD COLUMN verification BLOB;  -- hone.v1.Verification
 ALTER TABLE trials ADD COLUMN vote BLOB;  -- hone.v1.Vote
 ALTER TABLE trials ADD COLUMN prepare_ns INTEGER;
 ALTER TABLE trials ADD COLUMN check_ns INTEGER;
+ALTER TABLE trials ADD COLUMN failed_on BLOB;  -- hone.v1.CheckInputs
 ALTER TABLE trials ADD COLUMN caller_digest TEXT NOT NULL DEFAULT '';
 CREATE INDEX race_check_failures ON trials (strategy_key)
   WHERE status = 7 OR (status > 1 AND verification NOT NULL);

@@ -35,7 +35,21 @@ constexpr std::array kSignsOfTheMachine = {
     "Resource temporarily unavailable",
 };
 
+constexpr std::array kSignsOfALimit = {" but the device ", "the device cannot hold",
+                                       " do not fit: ", "CL_OUT_OF_RESOURCES",
+                                       "CL_INVALID_WORK_GROUP_SIZE"};
+// NVIDIA's and AMD's compilers refuse too much local memory themselves.
+constexpr std::array kSignsOfALimitInALog = {"uses too much shared data",
+                                             "local memory limit exceeded"};
+
 }  // namespace
+
+bool IsPastDeviceLimit(v1::TrialStatus status, const std::string& detail) {
+  const auto shows = [&](const char* sign) { return absl::StrContains(detail, sign); };
+  if (status == v1::TRIAL_STATUS_BUILD_FAILED)
+    return std::ranges::any_of(kSignsOfALimitInALog, shows);
+  return status == v1::TRIAL_STATUS_LAUNCH_FAILED && std::ranges::any_of(kSignsOfALimit, shows);
+}
 
 bool IsMachinesFault(v1::TrialStatus status, const std::string& detail) {
   if (status != v1::TRIAL_STATUS_BUILD_FAILED && status != v1::TRIAL_STATUS_LAUNCH_FAILED &&

@@ -20,6 +20,10 @@ inline constexpr const char* kCacheIsUnusable = "the build cache has gone, or ca
 // drivers and compilers report a shortage only in words, and version 0.1.0 stored nothing else.
 bool IsMachinesFault(v1::TrialStatus status, const std::string& detail);
 
+// Whether the candidate needs a larger work-group, or more memory or registers, than the device
+// has.
+bool IsPastDeviceLimit(v1::TrialStatus status, const std::string& detail);
+
 // Whether the failure is a crash, or a failed build without a message from the compiler. Drivers
 // also fail in these ways after a failed write or allocation, or after an earlier candidate has
 // damaged the process. So such a failure counts only if it repeats in a new worker.

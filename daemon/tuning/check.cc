@@ -11,16 +11,6 @@ namespace {
 
 constexpr int kMostAnswersChecked = 4;
 
-absl::StatusOr<Trial*> FindOrTry(TrialRecorder& recorder, const Candidate& candidate) {
-  if (Trial* known = recorder.Find(candidate)) return known;
-  recorder.device().StartBuild(candidate);
-  std::optional<Build> build;
-  while (!build) {
-    HONE_ASSIGN_OR_RETURN(build, recorder.device().TakeBuild(absl::Milliseconds(50)));
-  }
-  return recorder.Try(*build);
-}
-
 // A member that has been verified elsewhere has been built before.
 absl::Status CheckMember(TrialRecorder& recorder, const Candidate& candidate, v1::Member member) {
   Trial* trial = recorder.Find(candidate);
@@ -61,6 +51,20 @@ absl::Status TryAnswers(TrialRecorder& recorder) {
 }
 
 }  // namespace
+
+absl::StatusOr<Build> AwaitBuild(JobDevice& device) {
+  while (true) {
+    HONE_ASSIGN_OR_RETURN(std::optional<Build> build, device.TakeBuild(absl::Milliseconds(50)));
+    if (build) return *std::move(build);
+  }
+}
+
+absl::StatusOr<Trial*> FindOrTry(TrialRecorder& recorder, const Candidate& candidate) {
+  if (Trial* known = recorder.Find(candidate)) return known;
+  recorder.device().StartBuild(candidate);
+  HONE_ASSIGN_OR_RETURN(const Build build, AwaitBuild(recorder.device()));
+  return recorder.Try(build);
+}
 
 absl::Status CheckAnswer(const Study& study, const JobOptions& options, JobDevice& device,
                          ResultStore& store, JobTag job) {

@@ -6,6 +6,12 @@
 
 namespace hone {
 
+// Waits for one of the builds that have been started.
+absl::StatusOr<Build> AwaitBuild(JobDevice& device);
+
+// Gives the candidate's trial. If it has none, it is built, checked and briefly timed first.
+absl::StatusOr<Trial*> FindOrTry(TrialRecorder& recorder, const Candidate& candidate);
+
 // Verifies the study's answer, and times it if it has no trial yet. If it fails, does the same for
 // the next few answers, until one passes. Unless the answer is a member of a portfolio, the
 // default candidate is tried first, as in any job.

@@ -34,7 +34,7 @@ absl::Status NoWinnerError(const Study& study, const std::vector<const StoredTri
   std::string message = absl::StrCat("no candidate of ", study.workload().name, " passed, of ",
                                      trials.size(), " tried");
   for (const v1::FailureGroup& group : GroupFailures(trials)) {
-    absl::StrAppend(&message, "\n  ", FailureText(group));
+    absl::StrAppend(&message, "\n  ", FailureText(group, study.workload().name));
   }
   if (const auto passed = std::ranges::count_if(trials, &StoredTrial::passed); passed > 0) {
     absl::StrAppend(&message, "\n  ", passed,

@@ -4,11 +4,11 @@
 #include "core/base/status.h"
 #include "core/workload/describe.h"
 #include "daemon/tuning/answer.h"
+#include "daemon/tuning/caller_change.h"
 #include "daemon/tuning/confirm.h"
 #include "daemon/tuning/failures.h"
 #include "daemon/tuning/history.h"
 #include "daemon/tuning/screen.h"
-#include "daemon/tuning/verification.h"
 #include "daemon/tuning/winner.h"
 
 namespace hone {
@@ -16,7 +16,7 @@ namespace {
 
 absl::StatusOr<v1::TuneResult> Tune(TrialRecorder& recorder) {
   HONE_RETURN_IF_ERROR(recorder.Load());
-  HONE_RETURN_IF_ERROR(VerifyForNewCaller(recorder));
+  HONE_RETURN_IF_ERROR(RefreshForNewCaller(recorder));
   HONE_ASSIGN_OR_RETURN(std::unique_ptr<Searcher> searcher, MakeJobSearcher(recorder));
   const absl::StatusOr<v1::StopReason> reason = Screen(recorder, std::move(searcher));
   const absl::Duration searched = recorder.Elapsed();

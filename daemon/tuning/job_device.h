@@ -18,7 +18,7 @@ namespace hone {
 // How one build, check or sample of a candidate went. A failure is a result, not an error.
 struct Outcome {
   v1::TrialStatus status = v1::TRIAL_STATUS_OK;
-  std::string detail;
+  std::string detail;            // For a build that has succeeded, its log.
   absl::Duration time;           // How long the build or the run took.
   std::optional<double> joules;  // Of one run, if energy was measured.
   std::optional<bool> throttled;
@@ -28,6 +28,7 @@ struct Outcome {
   std::vector<double> fingerprint;  // Some of the values of a wrong output.
   v1::Vote vote;                    // Where a wrong output first differs. Its seed is not set.
   bool machines_fault = false;      // If set, the failure says nothing about the candidate.
+  std::string printed;              // The start of what the kernels have printed.
 
   bool ok() const { return status == v1::TRIAL_STATUS_OK; }
 };
@@ -57,7 +58,7 @@ class JobDevice {
  public:
   virtual ~JobDevice() = default;
 
-  // The same device for a study that differs only in its sizes. The two share their clock, their
+  // The same device for another study, such as one at other sizes. The two share their clock, their
   // totals and their builds, and only the last to load inputs may use those. The argument and this
   // device must outlive the result. Several results may run CheckRaces() at once.
   virtual std::unique_ptr<JobDevice> AtSizes(const Study& study) = 0;
@@ -86,6 +87,8 @@ class JobDevice {
   virtual std::string CallerDigest() const { return ""; }
   // Has LoadInputs() take the files of the study's dataset, or of one of its siblings.
   virtual void UseDataset(const Dataset& /*dataset*/) {}
+  // Has LoadInputs() allocate anew, as it must once another result of AtSizes() has loaded its own.
+  virtual void ForgetInputs() {}
   // Generates the inputs, and computes the right outputs for them. In a study without a reference,
   // `source` computes those. Gives the outcome of that run, which must be OK before any check or
   // sample.
@@ -94,6 +97,15 @@ class JobDevice {
   virtual absl::StatusOr<Outcome> Check(const Candidate& candidate, absl::Duration timeout,
                                         StartingMemory memory) = 0;
   virtual absl::StatusOr<Outcome> Time(const Candidate& candidate, absl::Duration timeout) = 0;
+  // What the last check has left, or nothing if that has ended the worker. The inputs are then
+  // loaded again.
+  virtual absl::StatusOr<std::optional<worker::Inspection>> Inspect() { return std::nullopt; }
+  // Gives some of a buffer from `start_bytes` on. Call Inspect() first.
+  virtual absl::StatusOr<std::string> ReadPiece(int /*buffer*/,
+                                                worker::Download::Version /*version*/,
+                                                int64_t /*start_bytes*/) {
+    return absl::UnimplementedError("this device has no buffers");
+  }
   // Looks for data races and accesses out of bounds, which right outputs can hide. It runs in a
   // simulator, and does not use the device.
   virtual absl::StatusOr<RaceOutcome> CheckRaces(const Candidate& candidate) = 0;

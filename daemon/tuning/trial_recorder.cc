@@ -32,6 +32,9 @@ bool IsOutdatedRefusal(const v1::Trial& trial) {
          trial.detail().starts_with("argument ") && trial.detail().find(';') == std::string::npos;
 }
 
+// See hone.v1.CallerIntroduction.digest.
+std::string VerdictsPartOf(const std::string& digest) { return digest.substr(0, digest.find(':')); }
+
 // Whether the candidate ran, and only its output is at fault.
 bool IsRejectedOutput(v1::TrialStatus status) {
   return status == v1::TRIAL_STATUS_WRONG_RESULT || status == v1::TRIAL_STATUS_UNCHECKABLE;
@@ -81,7 +84,8 @@ absl::Status TrialRecorder::Load() {
         stored.trial.has_verification() && gate.RaceCheckFailureOf(*candidate) == nullptr;
     if ((status != v1::TRIAL_STATUS_OK && (options_.retry_failed || fault_is_ruled_out)) ||
         (IsRejectedOutput(status) &&
-         (doubts_caller || stored.trial.caller_digest() != device_.CallerDigest())) ||
+         (doubts_caller || VerdictsPartOf(stored.trial.caller_digest()) !=
+                               VerdictsPartOf(device_.CallerDigest()))) ||
         IsOutdatedRefusal(stored.trial) || IsMachinesFault(status, stored.trial.detail()) ||
         (status == v1::TRIAL_STATUS_TIMED_OUT && stored.timeout < options_.timeout)) {
       const bool failed_race_check =
@@ -128,14 +132,22 @@ Trial* TrialRecorder::Find(const Candidate& candidate) {
   return found == by_candidate_.end() ? nullptr : found->second;
 }
 
+void TrialRecorder::UseDataset(const Dataset& dataset) {
+  dataset_ = &dataset;
+  device_.UseDataset(dataset);
+}
+
 absl::Status TrialRecorder::LoadInputs(int recheck) {
-  if (study_.needs_votes()) {
-    seed_ = recheck;
-    return LoadFromFirstThatRuns();
-  }
+  if (study_.needs_votes()) return LoadInputsOf(recheck);
   // See DrawScalars() for the lowest byte.
-  seed_ = (recheck == 0 ? options_.seed : rng_()) << 8 | static_cast<uint8_t>(recheck);
-  HONE_ASSIGN_OR_RETURN(const Outcome outcome, device_.LoadInputs(seed_, std::nullopt));
+  return LoadInputsOf((recheck == 0 ? options_.seed : rng_()) << 8 | static_cast<uint8_t>(recheck));
+}
+
+absl::Status TrialRecorder::LoadInputsOf(uint64_t seed) {
+  inputs_.emplace().set_seed(seed);
+  if (dataset_ != nullptr) inputs_->set_dataset(dataset_->name);
+  if (study_.needs_votes()) return LoadFromFirstThatRuns();
+  HONE_ASSIGN_OR_RETURN(const Outcome outcome, device_.LoadInputs(seed, std::nullopt));
   absl::Status status =
       outcome.ok() ? absl::OkStatus() : ReferenceError(study_, outcome.status, outcome.detail);
   HONE_RETURN_IF_ERROR(store_.SetReferenceFailure(study_, std::string(status.message())));
@@ -165,7 +177,7 @@ absl::Status TrialRecorder::LoadFromFirstThatRuns() {
     const std::optional<Candidate> source = NextSource(attempt);
     if (!source) break;
     source_ = source;
-    HONE_ASSIGN_OR_RETURN(const Outcome outcome, device_.LoadInputs(seed_, source));
+    HONE_ASSIGN_OR_RETURN(const Outcome outcome, device_.LoadInputs(seed(), source));
     Trial* trial = Find(*source);
     if (outcome.ok()) {
       // The search starts with the default candidate. Any other source needs a trial now, so that
@@ -247,7 +259,8 @@ absl::Status TrialRecorder::RequireStillPassing(const Trial& trial) const {
   if (!trial.failed()) return absl::OkStatus();
   const v1::Trial& message = trial.stored.trial;
   return FailedPrecondition("trial ", message.id(), " has now failed (",
-                            StatusText(message.status()), "): ", message.detail());
+                            StatusText(message.status()), "): ", message.detail(), "\n",
+                            TryCommandText(study_.workload().name, message.id()));
 }
 
 void TrialRecorder::Record(Trial& trial, const Outcome& outcome) {
@@ -268,6 +281,7 @@ void TrialRecorder::Record(Trial& trial, const Outcome& outcome) {
 
   trial.stored.fingerprint = outcome.fingerprint;
   if (outcome.ok()) return;
+  if (inputs_) *message.mutable_failed_on() = *inputs_;
   message.clear_accuracy();
   message.clear_verification();
   trial.stored.median_score.reset();
@@ -316,7 +330,7 @@ absl::Status TrialRecorder::RecordVote(Trial& trial, const Outcome& wrong) {
     vote.set_abstains(again.status != wrong.status ||
                       !Agree(wrong.vote, wrong.fingerprint, again.vote, again.fingerprint));
   }
-  vote.set_seed(seed_);
+  vote.set_seed(seed());
   trial.stored.vote = std::move(vote);
   trial.stored.fingerprint = wrong.fingerprint;
   changed_.insert(&trial);

@@ -95,6 +95,11 @@ class TrialRecorder {
   // runs. Every job of such a study has the same inputs, so that votes can be compared between
   // jobs.
   absl::Status LoadInputs(int recheck = 0);
+  // Loads the inputs of an earlier check, by its `seed()`.
+  absl::Status LoadInputsOf(uint64_t seed);
+  uint64_t seed() const { return inputs_->seed(); }
+  // Has the next inputs come from the study's dataset, or from one of its siblings.
+  void UseDataset(const Dataset& dataset);
   // In a study without a reference, the candidate that gave the right output for the loaded inputs.
   const std::optional<Candidate>& source() const { return source_; }
 
@@ -142,7 +147,8 @@ class TrialRecorder {
   const absl::Time start_;
   const absl::Time start_date_;
   Rng rng_;
-  uint64_t seed_ = 0;  // The seed of the loaded inputs.
+  const Dataset* dataset_ = study_.dataset();
+  std::optional<v1::CheckInputs> inputs_;  // Those that are loaded.
   std::optional<Candidate> source_;
   std::deque<Trial> trials_;
   std::map<Candidate, Trial*> by_candidate_;

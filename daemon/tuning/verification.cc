@@ -29,13 +29,13 @@ absl::StatusOr<int> CheckOnSiblingDatasets(TrialRecorder& recorder, Trial& trial
   if (siblings.empty() || trial.failed()) return 0;
   for (int recheck = kMostRechecks; const Dataset* sibling : siblings) {
     if (trial.failed()) break;
-    recorder.device().UseDataset(*sibling);
+    recorder.UseDataset(*sibling);
     HONE_RETURN_IF_ERROR(recorder.LoadInputs(++recheck));
     HONE_RETURN_IF_ERROR(recorder.Check(trial, StartingMemory::kPoisoned).status());
     if (trial.failed())
       trial.stored.trial.mutable_detail()->insert(0, "on dataset " + sibling->name + ", ");
   }
-  recorder.device().UseDataset(*recorder.study().dataset());
+  recorder.UseDataset(*recorder.study().dataset());
   HONE_RETURN_IF_ERROR(recorder.LoadInputs());
   return static_cast<int>(siblings.size());
 }
@@ -180,27 +180,6 @@ absl::Status VerifyMember(TrialRecorder& recorder, Trial& trial, v1::Member& mem
     *own.mutable_verification()->mutable_race_check() = trial.verification.race_check();
   }
   return absl::OkStatus();
-}
-
-absl::Status VerifyForNewCaller(TrialRecorder& recorder) {
-  if (!recorder.study().workload().caller) return absl::OkStatus();
-  HONE_ASSIGN_OR_RETURN(const auto promotions, recorder.store().Promotions(recorder.study().key()));
-  const int64_t winner_id = promotions.empty() ? 0 : promotions.back().promotion().trial_id();
-  const auto leader = std::ranges::min_element(recorder.trials(), {}, [&](const Trial& trial) {
-    return std::tuple(trial.failed(), trial.stored.trial.id() != winner_id, trial.median_score());
-  });
-  if (leader == recorder.trials().end() || leader->failed() ||
-      leader->stored.trial.caller_digest() == recorder.device().CallerDigest()) {
-    return absl::OkStatus();
-  }
-  Trial& winner = *leader;  // Loading the inputs can add trials.
-  HONE_RETURN_IF_ERROR(recorder.LoadInputs());
-  if (!winner.failed()) HONE_RETURN_IF_ERROR(Verify(recorder, winner));
-  if (!winner.failed()) return absl::OkStatus();
-  for (Trial& trial : recorder.trials()) {
-    if (!trial.failed()) HONE_RETURN_IF_ERROR(recorder.Check(trial).status());
-  }
-  return recorder.Save();
 }
 
 absl::Status Verify(TrialRecorder& recorder, Trial& trial) {

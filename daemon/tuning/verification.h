@@ -30,11 +30,6 @@ absl::Status VerifyMember(TrialRecorder& recorder, Trial& trial, v1::Member& mem
 // finds none.
 absl::Status CheckRaces(TrialRecorder& recorder, Trial& trial);
 
-// If the study's caller has other data or functions than at the last check of its winner, verifies
-// that winner again. If it then fails, the right answer has changed, so this checks every trial
-// that had passed.
-absl::Status VerifyForNewCaller(TrialRecorder& recorder);
-
 // Gives an error if the study has no reference and its candidates disagree. Wrong results that
 // version 0.1.0 stored have no vote, so they are run again first.
 absl::Status RequireAgreement(TrialRecorder& recorder);

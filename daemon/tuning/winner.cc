@@ -77,6 +77,30 @@ absl::StatusOr<std::optional<Winner>> FindPinned(ResultStore& store, const Study
       .candidate = *candidate, .trial_id = *pin, .verified = stored.trial.has_verification()};
 }
 
+absl::StatusOr<std::optional<std::string>> RetiredPinNotice(ResultStore& store,
+                                                            const Study& study) {
+  HONE_ASSIGN_OR_RETURN(std::optional<int64_t> pin, store.Pin(study.key()));
+  std::string key = study.key();
+  // An edit of the buffers or the reference makes another study. That is news until it has a
+  // winner.
+  HONE_ASSIGN_OR_RETURN(const auto promotions, store.Promotions(key));
+  HONE_ASSIGN_OR_RETURN(const auto pinned, store.PinnedStudies(study.workload().name));
+  for (const StoredStudy& other : pinned) {
+    if (pin || !promotions.empty() || other.basis == study.workload().basis ||
+        other.sizes != study.sizes() || other.device.name() != study.device().name() ||
+        other.cache_mode != study.cache_mode() || other.objective != study.objective()) {
+      continue;
+    }
+    HONE_ASSIGN_OR_RETURN(pin, store.Pin(key = other.key));
+  }
+  if (!pin) return std::nullopt;
+  HONE_ASSIGN_OR_RETURN(const StoredTrial stored, store.Trial(key, *pin, Samples::kWithout));
+  if (key == study.key() && study.Find(stored.strategy_key, stored.params())) return std::nullopt;
+  return absl::StrCat("an edit has retired the pin on trial ", *pin, " (",
+                      CandidateText(stored.trial.strategy(), stored.trial.params()),
+                      "), so the winner is served instead; `hone pin` sets a new one");
+}
+
 absl::StatusOr<Winner> FindPassed(ResultStore& store, const Study& study, int64_t trial_id) {
   HONE_ASSIGN_OR_RETURN(const StoredTrial stored,
                         store.Trial(study.key(), trial_id, Samples::kWithout));

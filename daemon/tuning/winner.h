@@ -28,6 +28,10 @@ absl::StatusOr<std::optional<Winner>> FindWinner(ResultStore& store, const Study
 // The pinned candidate, without evidence. Nothing if the gate bars it or it is retired.
 absl::StatusOr<std::optional<Winner>> FindPinned(ResultStore& store, const Study& study);
 
+// A sentence on the pin that an edit of the workload has taken from these sizes, if it has taken
+// one.
+absl::StatusOr<std::optional<std::string>> RetiredPinNotice(ResultStore& store, const Study& study);
+
 // One of the study's trials, without evidence. An error if the trial failed or is retired.
 absl::StatusOr<Winner> FindPassed(ResultStore& store, const Study& study, int64_t trial_id);
 

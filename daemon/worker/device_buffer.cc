@@ -13,13 +13,19 @@ namespace hone {
 namespace {
 
 constexpr int64_t kStagingBytes = 16 << 20;
+constexpr int64_t kLargestCopiedOnACpuBytes = 64 << 20;
 
 }  // namespace
 
 DeviceBuffer::DeviceBuffer(DeviceContext& context, worker::BufferSetup setup)
     : context_(context), setup_(std::move(setup)), live_(context, layout()) {
   runtime::Device& device = context.device();
-  if (layout().role() != v1::BUFFER_ROLE_OUT) initial_ = device.Allocate(layout().size_bytes());
+  is_only_copy_ = context.info().type() == v1::DEVICE_TYPE_CPU &&
+                  layout().role() == v1::BUFFER_ROLE_IN &&
+                  layout().size_bytes() > kLargestCopiedOnACpuBytes && !layout().takes_offset() &&
+                  !layout().has_image();
+  if (layout().role() != v1::BUFFER_ROLE_OUT)
+    initial_ = is_only_copy_ ? live_.data() : device.Allocate(layout().size_bytes());
   if (layout().role() != v1::BUFFER_ROLE_IN) want_ = device.Allocate(layout().size_bytes());
   if (layout().takes_offset()) shifted_.emplace(context, layout());
   if (!layout().has_image()) return;
@@ -37,12 +43,14 @@ OutputChecker::Access DeviceBuffer::access() {
 }
 
 void DeviceBuffer::Upload(const worker::Upload& upload) {
+  input_checksum_.reset();
   context_.Write(upload.expected() ? want_ : initial_, upload.offset(),
                  std::as_bytes(std::span(upload.data())));
 }
 
 absl::Status DeviceBuffer::Generate(const Sizes& sizes, uint64_t seed) {
   has_right_output_ = false;
+  input_checksum_.reset();
   HONE_ASSIGN_OR_RETURN(const std::optional<Generator> generator,
                         Generator::Create(setup_, sizes, context_.info(), seed));
   if (!generator) return absl::OkStatus();
@@ -80,7 +88,9 @@ uint64_t DeviceBuffer::Checksum() {
 }
 
 void DeviceBuffer::Restore() {
-  if (!is_input()) return;
+  if (is_only_copy_ && !input_checksum_)
+    input_checksum_ = context_.inspector().Checksum(layout(), initial_);
+  if (!is_input() || is_only_copy_) return;
   context_.queue().Copy(initial_, live_.data(), layout().size_bytes(), {});
   if (image_) context_.queue().Copy(initial_, image_, layout().size_bytes(), {});
 }
@@ -109,7 +119,12 @@ void DeviceBuffer::EndCheck() {
 }
 
 void DeviceBuffer::CheckUnmodified() {
-  if (!is_output()) RequireUnchanged(context_, layout(), live_.data(), initial_);
+  if (!is_output() && !is_only_copy_) RequireUnchanged(context_, layout(), live_.data(), initial_);
+  if (!is_only_copy_ || input_checksum_ == context_.inspector().Checksum(layout(), initial_))
+    return;
+  throw runtime::CandidateFault(v1::TRIAL_STATUS_INPUT_MODIFIED,
+                                "it changed the input " + layout().name(),
+                                runtime::CandidateFault::Damage::kProcess);
 }
 
 }  // namespace hone

@@ -43,6 +43,10 @@ class DeviceBuffer {
 
   // Throws an INPUT_MODIFIED fault if this is an `in` buffer and has changed.
   void CheckUnmodified();
+  // Does the same after a sample, if no later check could restore this buffer.
+  void EndSample() {
+    if (is_only_copy_) CheckUnmodified();
+  }
   bool OriginalsIntact() { return Checksum() == checksum_; }
 
  private:
@@ -60,6 +64,10 @@ class DeviceBuffer {
   runtime::Memory want_;
   bool has_right_output_ = false;
   uint64_t checksum_ = 0;
+  // On a CPU, a large `in` buffer is its own original, so that the host's memory holds it once. A
+  // checksum then shows a change, after which the worker is replaced.
+  bool is_only_copy_ = false;
+  std::optional<uint32_t> input_checksum_;
 };
 
 }  // namespace hone

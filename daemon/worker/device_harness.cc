@@ -92,6 +92,7 @@ runtime::CallValues DeviceHarness::PrepareBuffersForCheck(const runtime::BoundPl
     values.offsets.push_back(DrawOffset(buffers_[k].layout(), noise, round));
   }
   runtime::FitOffsets(plan, values);
+  checked_offsets_.assign(values.offsets.begin(), values.offsets.end());
   for (size_t k = 0; k < buffers_.size(); ++k)
     buffers_[k].PrepareForCheck(patterns_(), poison_round, values.offsets[k]);
   return values;
@@ -134,6 +135,12 @@ void DeviceHarness::Check(int64_t id, std::optional<int> poison_round, worker::R
   if (reply.status() != v1::TRIAL_STATUS_OK) RequireIntactOriginals();
 }
 
+worker::Inspection DeviceHarness::Inspect() {
+  worker::Inspection inspection = outputs_.Inspect();
+  inspection.mutable_offsets()->Assign(checked_offsets_.begin(), checked_offsets_.end());
+  return inspection;
+}
+
 // A write that jumps the guards can land in the originals, and then every later check would fail.
 void DeviceHarness::RequireIntactOriginals() {
   for (DeviceBuffer& buffer : buffers_) {
@@ -174,6 +181,7 @@ absl::StatusOr<worker::Run> DeviceHarness::Time(int64_t id) {
   RestoreUpdated();
   if (!study_.warm_cache()) context_.inspector().FlushCaches();
   const absl::Duration time = loaded.launches.Run(memory, values_);
+  for (DeviceBuffer& buffer : buffers_) buffer.EndSample();
   if (meter_ != nullptr) {
     return MeasureEnergy(context_, *meter_, loaded.power_history, time, [&](auto& events) {
       RestoreUpdated();

@@ -36,6 +36,7 @@ class DeviceHarness : public Harness {
 
   void RunReference(const worker::RunReference& request, worker::Reply& reply) override;
   void Check(int64_t id, std::optional<int> poison_round, worker::Reply& reply) override;
+  worker::Inspection Inspect() override;
   absl::StatusOr<worker::Run> Time(int64_t id) override;
   v1::StageTimings TimeStages(int64_t id) override;
 
@@ -69,7 +70,8 @@ class DeviceHarness : public Harness {
   std::deque<DeviceBuffer> buffers_;
   StudyOutputs outputs_{context_};
   uint64_t seed_ = 0;
-  runtime::CallValues values_;  // Without offsets.
+  std::vector<int64_t> checked_offsets_;  // Those of the last check.
+  runtime::CallValues values_;            // Without offsets.
   PreparedBuffers prepared_;
   std::optional<int64_t> prepared_for_;  // The plan whose samples may use what is prepared.
   GuardedScratch scratch_;               // Shared by all candidates.

@@ -1,5 +1,6 @@
 #include "daemon/worker/handler.h"
 
+#include <cstdio>
 #include <span>
 #include <string>
 #include <utility>
@@ -9,6 +10,7 @@
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/objective/objective.h"
+#include "core/workload/source/source.h"
 #include "daemon/worker/device_harness.h"
 #include "daemon/worker/host_harness.h"
 #include "daemon/worker/self_test.h"
@@ -61,6 +63,8 @@ worker::Reply Handler::Handle(const worker::Request& request) {
   } catch (const std::exception& error) {
     reply = ErrorReply(absl::InternalError(error.what()));
   }
+  std::ignore = std::fflush(stdout);  // Some drivers buffer what a kernel prints.
+  std::clearerr(stdout);
   if (context_) *reply.mutable_work() = context_->TakeWork();
   reply.set_detail(ValidUtf8(reply.detail().substr(0, kMaxDetailBytes)));
   return reply;
@@ -92,6 +96,7 @@ absl::Status Handler::ServeOnDevice(const worker::Request& request, worker::Repl
     last_build_.reset();
     runtime::ModuleCache keeps_none(device.compiler(), 0);
     last_build_ = BuildPlan(device, keeps_none, request.build());
+    reply.set_detail(RestoreLineNumbers(last_build_->module->BuildLog(), request.build().source()));
   } else if (request.has_complete_build()) {
     reply.set_tainted(last_build_ &&
                       !device.CompleteBuild(*last_build_->module, last_build_->bound));
@@ -116,6 +121,8 @@ absl::Status Handler::ServeOnStudy(const worker::Request& request, worker::Reply
     data.resize(download.size_bytes());
     harness_->ContentsOf(download.buffer(), download.version())(
         download.offset(), data.size(), std::as_writable_bytes(std::span(data)).data());
+  } else if (request.has_inspect()) {
+    *reply.mutable_inspection() = harness_->Inspect();
   } else if (request.has_generate()) {
     return harness_->Generate(request.generate());
   } else if (request.has_load()) {

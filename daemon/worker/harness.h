@@ -28,6 +28,7 @@ class Harness {
 
   virtual void RunReference(const worker::RunReference& request, worker::Reply& reply) = 0;
   virtual void Check(int64_t id, std::optional<int> poison_round, worker::Reply& reply) = 0;
+  virtual worker::Inspection Inspect() = 0;
   virtual absl::StatusOr<worker::Run> Time(int64_t id) = 0;
   virtual v1::StageTimings TimeStages(int64_t id) = 0;
 };

@@ -33,6 +33,7 @@ class HostHarness : public Harness {
   void Load(int64_t id, const v1::Plan& plan, bool for_checks);
   void Release(int64_t id) override { loaded_.erase(id); }
 
+  worker::Inspection Inspect() override { return outputs_.Inspect(); }
   void RunReference(const worker::RunReference& request, worker::Reply& reply) override;
   void Check(int64_t id, std::optional<int> poison_round, worker::Reply& reply) override;
   absl::StatusOr<worker::Run> Time(int64_t id) override;

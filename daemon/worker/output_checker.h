@@ -8,6 +8,7 @@
 
 #include "core/workload/data/fill.h"
 #include "daemon/worker/device_context.h"
+#include "daemon/worker/error_places.h"
 #include "daemon/worker/tolerance.h"
 #include "hone/worker/worker.pb.h"
 
@@ -62,6 +63,9 @@ class OutputChecker {
 
   // Adds the output's error to the reply, or sets WRONG_RESULT there.
   void Check(worker::Reply& reply) const;
+  v1::OutputErrors Errors() const {
+    return LocateErrors(layout(), tolerance_, access_.got, access_.want, access_.initial);
+  }
 
  private:
   const v1::Buffer& layout() const { return setup_.buffer(); }

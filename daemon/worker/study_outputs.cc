@@ -74,6 +74,12 @@ void StudyOutputs::DryRun() {
   }
 }
 
+worker::Inspection StudyOutputs::Inspect() const {
+  worker::Inspection inspection;
+  for (const OutputChecker& checker : plain_) *inspection.add_outputs() = checker.Errors();
+  return inspection;
+}
+
 // A count is a plain output, so a wrong one is reported before the rows that it covers.
 void StudyOutputs::Check(worker::Reply& reply) {
   for (const OutputChecker& checker : plain_) {

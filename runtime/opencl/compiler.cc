@@ -66,6 +66,12 @@ class OpenClModule : public Module {
     throw Classify(error);
   }
 
+  std::string BuildLog() const override try {
+    return program_.getBuildInfo<CL_PROGRAM_BUILD_LOG>(context_.device);
+  } catch (const cl::Error& error) {
+    throw Classify(error);
+  }
+
   std::unique_ptr<Kernel> Load(const BoundLaunch& launch) const override {
     return std::make_unique<OpenClKernel>(program_, launch);
   }

@@ -22,7 +22,17 @@ from grpc import StatusCode
 from workloads import write
 
 ADMINISTER = {"Backup", "CancelJob", "Diagnose", "Export", "ForgetWorkload", "GetProfile", "Import"}
-ADMINISTER |= {"Attach", "Pin", "RegisterWorkload", "Stop", "Tune", "Unpin"}
+ADMINISTER |= {
+    "Attach",
+    "Compare",
+    "Test",
+    "Try",
+    "Pin",
+    "RegisterWorkload",
+    "Stop",
+    "Tune",
+    "Unpin",
+}
 
 
 class Remote:

@@ -13,6 +13,7 @@ from tuned_scripts import (
     IGNORES_ALPHA,
     OFF_BY_ONE,
     RIGHT,
+    RIGHT_ONLY_FOR_SMALL_VALUES,
     SCALE,
     UNBUILDABLE,
     N,
@@ -91,6 +92,24 @@ def test_verify_gets_the_lists_and_the_tolerance():
         [RIGHT, OFF_BY_ONE], answer=[None, "anything", None, None], verify=verify, atol=0.25
     )
     assert errors(rows) == [None, "RuntimeFailedConfig"]
+
+
+def test_rows_are_checked_against_the_answer_of_this_call(tmp_path):
+    for x, want in (X, [True, True]), (100 * X, [True, False]):
+        params = {"block_size_x": [16], "MODE": [RIGHT, RIGHT_ONLY_FOR_SMALL_VALUES]}
+        rows, _ = tune_kernel(
+            "scale", SCALE, N, [x, *ARGUMENTS[1:]], params, answer=[None, 3 * x, None, None]
+        )
+        assert [row["checked"] for row in rows] == want
+
+
+def test_integers_may_have_a_tolerance():
+    source = "__kernel void k(__global int* y) { y[get_global_id(0)] = 100 + OFF; }"
+    params = {"block_size_x": [8], "OFF": [0, 1, 2]}
+    rows, _ = tune_kernel(
+        "k", source, 8, [np.zeros(8, "i4")], params, answer=[np.full(8, 100)], atol=1
+    )
+    assert [row["checked"] for row in rows] == [True, True, False]
 
 
 def test_an_array_without_an_answer_may_be_working_memory():
@@ -196,6 +215,7 @@ def test_a_cache_spares_all_but_its_best_rows_and_keeps_them(tmp_path, tuner):
     found, env = tune([RIGHT, OFF_BY_ONE, 7], cache=path)
     assert errors(found) == [None, "RuntimeFailedConfig", "CompilationFailedConfig"]
     assert env["best_config"]["MODE"] == RIGHT
+    assert [row["checked"] for row in found] == [True, False, False]
     assert {*json.loads(path.read_text())["cache"]} == {"16,0", "16,2", "16,7", "16,8"}
 
     for text, complaint in {

@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -91,6 +92,52 @@ def test_another_answer_withdraws_the_winner_and_clears_the_rejected(as_function
         run(5)
 
 
+def test_new_data_has_the_rivals_timed_and_checked_again():
+    source = """kernel void work(global const float* x, global float* y) {
+      float v = fabs(x[get_global_id(0)]);
+      for (int k = 0; (x[0] > 0) == SLOW_IF_POSITIVE && k < 3000; ++k) v = sqrt(v * v);
+      y[get_global_id(0)] = SLOW_IF_POSITIVE == 2 ? x[get_global_id(0)] : v;
+    }"""
+    for x, best in (numbers(), {0, 2}), (-numbers(), {1}), (numbers(seed=1), {0}):
+        params = {"SLOW_IF_POSITIVE": [0, 1, 2]}
+        kernel = tune(source, [x], answer=np.abs, params=params, global_size=N, progress=False)
+        assert kernel.params["SLOW_IF_POSITIVE"] in best
+    assert kernel.trials[-1]["status"] == "wrong_result"
+
+
+def test_a_looser_comparison_retries_what_it_had_rejected():
+    def run(rtol):
+        arguments = [numbers(), None, 2.01, N]
+        options = {"answer": lambda x: 2.01 * x, "arguments": arguments}
+        return tune_scale(
+            [RIGHT, IGNORES_ALPHA], compare=lambda a, b: np.allclose(a, b, rtol), **options
+        )
+
+    assert [statuses(run(it))[IGNORES_ALPHA] for it in (1e-4, 1e-2)] == ["wrong_result", "ok"]
+
+
+def test_a_scalar_of_the_other_sign_needs_checks_of_its_own():
+    source = SCALE.replace(": alpha)", ": fabs(alpha))")
+    arguments = [numbers(), None, 2, N]
+    kernel = tune(
+        source,
+        arguments,
+        answer=lambda x, alpha: alpha * x,
+        params={"MODE": [RIGHT]},
+        global_size=N,
+        progress=False,
+    )
+    with warnings.catch_warnings(record=True) as said:
+        warnings.simplefilter("always")
+
+        def has_given_up():
+            assert np.array_equal(kernel(numbers(), None, -2, N), -2 * numbers())
+            return said
+
+        eventually(has_given_up)
+    assert "runs in the kernel's place" in str(said[0].message)
+
+
 def test_a_generator_and_a_varied_scalar_catch_what_one_data_set_hides():
     for modes in [RIGHT_ONLY_FOR_SMALL_VALUES], [IGNORES_ALPHA]:
         with pytest.raises(RefusedError, match="wrong"):
@@ -157,6 +204,8 @@ def test_a_call_runs_python_until_a_plan_is_checked_at_its_sizes():
         assert np.array_equal(kernel(numbers(), alpha=0.5, n=N), numbers() / 2)
         assert kernel.choice.provenance == Provenance.TUNED
         x = numbers(100)
+        with pytest.raises(BadInputError, match="but y has"):
+            kernel(x, numbers(), 4, 100)
         assert np.array_equal(kernel(x, None, 4, 100), 4 * x)
         assert kernel.choice.provenance == Provenance.REFERENCE
 

@@ -115,7 +115,16 @@ def test_an_output_that_the_answer_ignores_starts_as_it_did_in_tuning():
         global_size="x.size",
         progress=False,
     )
-    assert [*kernel(x)] == [*kernel(x, np.full(4, 9, "u4"))] == [2, 3, 0, 3]
+    assert [*kernel(x)] == [*kernel(x, np.zeros(4, "u4"))] == [2, 3, 0, 3]
+    with pytest.raises(BadInputError, match="checked only with bins starting as 0"):
+        kernel(x, kernel(x))
+    with pytest.raises(RefusedError) as refusal:
+        run(source, [x], np.bincount(x))
+    assert "bins started as garbage" in refusal.value.__notes__[0]
+    with pytest.raises(BadInputError, match=r"x holds int64.*astype\(np.uint8\)"):
+        run(source, [x.astype("i8")], np.bincount(x))
+    with pytest.raises(BadInputError, match="integers must match exactly"):
+        run(source, [x], np.bincount(x), atol=1)
 
 
 def test_a_ufunc_takes_the_inputs_in_order_and_a_scalar_output_stays_one():
@@ -144,6 +153,18 @@ def test_only_an_array_named_as_scratch_may_change_without_an_answer(hone, tmp_p
     assert np.array_equal(kernel(x), 2 * x)
     kernel.save(tmp_path / "saved")
     assert hone("tune", tmp_path / "saved")["best"]["checked"]
+
+
+def test_a_change_to_a_large_input_fails_only_the_candidate_that_made_it():
+    source = """kernel void ends(global float* x, global float* y) {
+      y[get_global_id(0)] = x[get_global_id(0)];
+      if (CHANGES) x[12345678 + get_global_id(0)] += 1;
+    }"""
+    x = numbers(17 << 20)
+    kernel = tune(
+        source, [x], answer=x[:8], params={"CHANGES": [1, 0]}, global_size=8, progress=False
+    )
+    assert [row["status"] for row in kernel.trials] == ["ok", "input_modified"]
 
 
 def test_no_array_reaches_the_database(hone):

@@ -70,6 +70,8 @@ def test_an_answer_cannot_change_the_callers_inputs():
     with pytest.raises(ValueError, match="read-only"):
         tune_scale(x=(x := numbers()), answer=answer)
     assert np.array_equal(x, numbers()) and x.flags.writeable
+    with pytest.raises(ValueError, match="read-only"):
+        tune_scale(answer=2 * x, compare=lambda got, want: np.subtract(want, got, want).any())
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])

@@ -4,6 +4,7 @@
 plans on PyOpenCL queues, and `Tuner` tunes and shows the evidence.
 """
 
+from hone._authoring import Attempt, Checked, CheckReport, Comparison
 from hone._client import Client
 from hone._errors import (
     BadInputError,
@@ -40,10 +41,14 @@ from hone._tune.tuned_kernel import TunedKernel
 from hone._tuner import Tuner
 
 __all__ = [
+    "Attempt",
     "BadInputError",
     "Best",
+    "CheckReport",
+    "Checked",
     "Choice",
     "Client",
+    "Comparison",
     "DeviceStats",
     "Error",
     "ExecutionStats",

@@ -78,17 +78,18 @@ class Connection:
         self.address = _native.Handle(_native.read_address, _native.free_address)
         self._closed = False
 
+    def selector(self, sizes: Sizes) -> Record:
+        """A hone.v1.StudySelector, without the workload."""
+        if isinstance(sizes, str):
+            return {**self._study, "dataset": sizes}
+        return {**self._study, "sizes": _native.whole_sizes(sizes or {})}
+
     def stream(
         self, method: str, workload: Workload | None = None, sizes: Sizes = None, **request: object
     ) -> Generator[Record, None, None]:
         """The responses to a call of hone.v1.Hone. Closing the generator cancels the call."""
         if workload is not None:
-            chosen = (
-                {"dataset": sizes}
-                if isinstance(sizes, str)
-                else {"sizes": _native.whole_sizes(sizes or {})}
-            )
-            request["study"] = {**self._study, **chosen}
+            request["study"] = self.selector(sizes)
         try:
             text = json.dumps(request, default=operator.index)
         except TypeError as error:

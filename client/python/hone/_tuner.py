@@ -1,10 +1,19 @@
 """Tuning from a script or a notebook."""
 
+import os
 from collections.abc import Generator, Iterable, Mapping
 from contextlib import closing
 from typing import Self
 
 from hone import _native
+from hone._authoring import (
+    Attempt,
+    CheckReport,
+    Comparison,
+    read_attempt,
+    read_check_report,
+    read_comparison,
+)
 from hone._connection import (
     ANY_PLAN_VERSION,
     Connection,
@@ -166,6 +175,80 @@ class Tuner:
     def unpin(self, workload: Workload, sizes: Sizes = None) -> Best:
         """Removes the study's pin, if it has one."""
         return read_best(self._connection.call("Unpin", workload, sizes))
+
+    def try_candidate(
+        self,
+        workload: Workload,
+        sizes: Sizes = None,
+        *,
+        trial_id: int | None = None,
+        strategy: str = "",
+        params: Mapping[str, object] | None = None,
+        seed: int | None = None,
+        timeout: float | None = None,
+        with_files: bool = False,
+    ) -> Attempt:
+        """Builds and checks one candidate, as `hone try` does. A failure is a result."""
+        texts = {
+            name: str(int(it) if isinstance(it, bool) else it)
+            for name, it in (params or {}).items()
+        }
+        responses = self._connection.stream(
+            "Try",
+            workload,
+            sizes,
+            trial_id=trial_id,
+            strategy=strategy,
+            params=texts,
+            options=tune_options(None, None, timeout, seed),
+            with_files=bool(with_files),
+        )
+        with closing(responses):
+            return read_attempt(responses)
+
+    def test(
+        self,
+        workload: Workload,
+        sizes: Mapping[str, int | range] | Iterable[Mapping[str, float]] | None = None,
+        *,
+        seed: int | None = None,
+        timeout: float | None = None,
+    ) -> CheckReport:
+        """Checks a spread of the candidates, as `hone test` does, at sizes as for `tune_range`."""
+        fixed, described = _describe_range({} if sizes is None else sizes)
+        *_, last = self._connection.stream(
+            "Test",
+            workload,
+            fixed,
+            range=described if any(described.values()) else None,
+            options=tune_options(None, None, timeout, seed),
+        )
+        return read_check_report(last["result"])
+
+    def compare(
+        self,
+        old: Workload,
+        new: Workload,
+        sizes: Sizes = None,
+        *,
+        max_slowdown: float = 0.05,
+        budget: float | None = None,
+        trials: int | None = None,
+        timeout: float | None = None,
+    ) -> Comparison:
+        """Times the best of two versions, as `hone compare` does. Either may be an archive."""
+        old_version, new_version = (
+            {"workloads": [os.fsdecode(_native.encode_workload(it))]} for it in (old, new)
+        )
+        *_, last = self._connection.stream(
+            "Compare",
+            old_version=old_version,
+            new_version=new_version,
+            selector=self._connection.selector(sizes),
+            options=tune_options(budget, trials, timeout, None),
+            max_slowdown=str(float(max_slowdown)),
+        )
+        return read_comparison(last["result"])
 
     def jobs(self, *, ended: bool = False) -> Table[Job]:
         """The running and queued jobs of all devices, and with `ended` the last that ended."""

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "core/workload/planning/banding.h"
+#include "daemon/worker/error_places.h"
 #include "gmock/gmock.h"
 #include "runtime/opencl/backend.h"
 #include "tests/runtime/plans.h"
@@ -66,6 +67,19 @@ TEST_P(HandlerTest, ChecksTimesAndReturnsBuffersAtOneSizeAfterAnother) {
     EXPECT_GT(Pass("time: 0").run().time_ns(), 0);
     EXPECT_EQ(Pass("time_stages: 0").stages().bands(), 1);
   }
+}
+
+TEST(IndicesText, NamesRunsAndPeriods) {
+  const auto text = [](const std::function<bool(int)>& is_marked) {
+    std::vector<bool> marks(100);
+    for (int k = 0; k < 100; ++k) marks[k] = is_marked(k);
+    return IndicesText(marks);
+  };
+  EXPECT_EQ(text([](int) { return true; }), "all");
+  EXPECT_EQ(text([](int k) { return k == 3 || k > 95; }), "3, 96..99");
+  EXPECT_EQ(text([](int k) { return k % 8 > 5; }), "6..7 and every 8 on, to 94..95");
+  EXPECT_EQ(text([](int k) { return k % 10 == 0 || k == 5; }),
+            "0, 5, 10, 20, 30, 40 and others, to 90");
 }
 
 TEST_P(HandlerTest, NamesTheFirstWrongElement) {

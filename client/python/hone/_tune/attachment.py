@@ -43,7 +43,7 @@ class _Attachment:
         self._call = _native.Handle(
             _native.attach,
             _native.free_attachment,
-            *(connection.address.address, workload_id.encode(), checks.digest.whole.encode()),
+            *(connection.address.address, workload_id.encode(), checks.digest.encode()),
         )
         # The last variation of a case that was asked about, with its draw, and then its scalars.
         self._drawn: tuple[Case, int, Case] | None = None

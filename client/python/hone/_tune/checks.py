@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from hone._errors import BadInputError, require_type
 from hone._tune.answers import fit_answer, name_answers, output_dtype
-from hone._tune.data_types import DataType, numbers_of
+from hone._tune.data_types import DataType
 from hone._tune.digest import Digest
 from hone._tune.functions import Function
-from hone._tune.kernel_arguments import KernelArguments, Shape, Values, size_name
+from hone._tune.kernel_arguments import KernelArguments, Shape, Values, read_only, size_name
 from hone._tune.kernel_source import usable_name
 from hone._tune.problem import Problem
 
@@ -62,7 +62,8 @@ class Checks:
         if self._solve and not {*inputs} <= {*self._solve.taken}:
             self._solve = None  # It may have its own copy of an input, so it answers for no other.
         self.has_answer = answer is not None
-        self.is_for_any_data = self._solve is not None
+        # What the answer function takes. None unless it computes the answer for any inputs.
+        self.answer_takes = self._solve and self._solve.taken
         self._compare = problem.compare and Function("compare", problem.compare, [*values], 2)
         self._generate = problem.generator and Function(
             "generator", problem.generator, [*values], 1
@@ -81,17 +82,26 @@ class Checks:
             for name in arguments.parameters
             if name in arguments.arrays or name in arguments.omitted
         }
+        has_floats = any(self.buffers[name].kind.has_floats for name in self.outputs)
+        if not has_floats and (problem.atol or problem.rtol):
+            raise BadInputError(
+                "integers must match exactly, so atol and rtol have no use; pass compare instead"
+            )
         self._sort_scalars()
         self.case = self.make_case(values, answer=answer)
-        self.has_reference = self.has_answer and self._fits(self.case) and self.is_for_any_data
+        # Whether that function can take the kernel's place in a call.
+        self.can_replace_kernel = self.has_answer and self._fits(self.case) and bool(self._solve)
         self._refuse_lax_comparison()
         self._data_digest = self._digest_data()
         functions = problem.answer if callable(problem.answer) else None
-        self.digest = Digest(functions, problem.compare, problem.generator, self._data_digest)
+        own_data = "" if self._solve else self._data_digest
+        judging = Digest(functions, problem.compare, problem.generator, own_data)
+        self.functions_digest = judging.code
+        self.digest = f"{judging.whole}:{self._data_digest[-32:]}"  # As the daemon takes it.
 
     def has_tuned_data(self) -> bool:
         """Whether the arrays that the answer belongs to are as they were."""
-        return self._digest_data() == self._data_digest
+        return bool(self._solve) or self._digest_data() == self._data_digest
 
     def make_case(
         self,
@@ -144,7 +154,10 @@ class Checks:
         assert self._generate
         drawn = self._generate(case.values, np.random.default_rng(seed))
         require_type("what the generator returns", drawn, Mapping, "a dict of arrays")
-        fresh = self.arguments.read((), drawn)
+        try:
+            fresh = self.arguments.read((), drawn)
+        except BadInputError as error:
+            raise BadInputError(f"from the generator, {error}") from None
         for name in map(usable_name, drawn):
             if name not in self.buffers or not self.buffers[name].is_given:
                 raise BadInputError(f"the generator gives {name}, which is not an input array")
@@ -164,7 +177,9 @@ class Checks:
 
     def accepts(self, case: Case, outputs: Arrays) -> bool:
         assert self._compare
-        want = self.unwrap(self._answer_of(case)) if self.has_answer else None
+        want = None
+        if self.has_answer:
+            want = self.unwrap({name: read_only(it) for name, it in self._answer_of(case).items()})
         verdict = self._compare(case.values, self.unwrap(outputs), want)
         require_type("what compare returns", verdict, bool | np.bool_, "True or False")
         return bool(verdict)
@@ -174,41 +189,8 @@ class Checks:
         named = {name: outputs[name] for name in self.outputs}
         return named if len(named) > 1 else named[self.outputs[0]]
 
-    def require_answerable(self, values: Values) -> None:
-        """Refuses a call that lacks an argument, or whose scalars the checks do not cover."""
-        arrays = [name for name, buffer in self.buffers.items() if buffer.is_given]
-        if missing := [name for name in (*arrays, *self.arguments.scalars) if name not in values]:
-            raise BadInputError(f"argument {missing[0]} is missing")
-        for name in self.arguments.scalars:
-            if self._solve and name in self._solve.taken:
-                continue
-            tuned = self.case.values[name]
-            followed = self._extents_equal_to(name, self.case.values) if self._solve else set()
-            if name in self.size_scalars and followed:
-                if followed.isdisjoint(self._extents_equal_to(name, values)):
-                    raise BadInputError(
-                        f"{name} is {values[name]}, which is not the extent of an array as it was "
-                        f"in tuning; let the answer function take {name}"
-                    )
-            elif repr(numbers_of(values[name])) != repr(numbers_of(tuned)):
-                raise BadInputError(
-                    f"{name} must stay {tuned}, unless the answer is a function that takes it and "
-                    "every input array"
-                )
-
     def _digest_data(self) -> str:
-        return "" if self._solve else Digest(self.case.values, self.case.answer).whole
-
-    def _extents_equal_to(self, scalar: str, values: Values) -> set[tuple[str, int]]:
-        if scalar not in self.size_scalars:
-            return set()
-        arrays = {name: values[name] for name in self.buffers if self.buffers[name].is_given}
-        return {
-            (name, k)
-            for name, array in arrays.items()
-            for k, extent in enumerate((*array.shape, array.size))
-            if extent == values[scalar]
-        }
+        return Digest(self.case.values, None if self._solve else self.case.answer).whole
 
     def _read_names(self, role: str, names: Iterable[str | int], known: Iterable[str]) -> list[str]:
         in_order = [*self.arguments.parameters]

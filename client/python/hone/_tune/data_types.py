@@ -66,7 +66,8 @@ def _struct_type(subject: str, native: DType, name: str) -> DataType:
         if offset != offsets[-1]:
             raise BadInputError(
                 f"{subject} has its field {member} at byte {offset}, but OpenCL puts it at "
-                f"{offsets[-1]}; use align=True, and pyopencl.cltypes for vectors"
+                f"{offsets[-1]}; give the dtype align=True or offsets, and a vector a type "
+                "of pyopencl.cltypes"
             )
         own_name = usable_name(member) if re.fullmatch(r"[A-Za-z_]\w*", member) else f"field_{k}"
         members[own_name] = f"{item.name}[{math.prod(dtype.shape)}]" if dtype.shape else item.name
@@ -78,7 +79,7 @@ def _struct_type(subject: str, native: DType, name: str) -> DataType:
     if native.itemsize != (size_bytes := end_bytes + -end_bytes % alignment_bytes):
         raise BadInputError(
             f"{subject} has records of {native.itemsize} bytes, but OpenCL's have {size_bytes}; "
-            "use align=True, and pyopencl.cltypes for vectors"
+            f"give the dtype align=True, or itemsize={size_bytes}"
         )
     layout = {"names": [*members], "formats": formats, "offsets": offsets, "itemsize": size_bytes}
     plain = np.dtype(layout)  # type: ignore[call-overload]

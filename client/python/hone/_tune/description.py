@@ -45,13 +45,17 @@ class Description:
     def version_key(self, case: Case) -> str:
         """Cases with the same key share one manifest."""
         fixed = sorted({*self.checks.constants, *self._space.taken_scalars})
-        return repr([numbers_of(case.values[name]) for name in fixed])
+        checked_at = [self._checked_at(case, name) for name in self.checks.run_time_scalars]
+        return repr([numbers_of(case.values[name]) for name in fixed] + checked_at)
 
-    def with_caller(self, case: Case, remark: str) -> WorkloadFiles:
-        """The workload whose data this program gives, with the case's sizes as its defaults."""
+    def with_caller(self, case: Case, bounds_text: str) -> WorkloadFiles:
+        """The workload whose data this program gives, with the case's sizes as its defaults.
+
+        `bounds_text` becomes its description, so that other bounds make another version.
+        """
         checks = self.checks
         files = self._files(case, checks.run_time_scalars)
-        caller: Record = {"functions": checks.digest.code}
+        caller: Record = {"functions": checks.functions_digest}
         if checks.draws:
             at_tuned_sizes = " and ".join(
                 f"{name} == {it}" for name, it in checks.case.sizes.items()
@@ -60,7 +64,7 @@ class Description:
         for name, buffer in checks.buffers.items():
             if buffer.check:
                 caller.setdefault(buffer.check, []).append(name)
-        files.manifest.update(description=remark, caller=caller)
+        files.manifest.update(description=bounds_text, caller=caller)
         return files
 
     def with_data(self, case: Case, expected: Arrays, first: Mapping[str, str]) -> WorkloadFiles:
@@ -79,6 +83,11 @@ class Description:
             for name, value in self.params.literals_of(first).items()
         }
         return WorkloadFiles(files.manifest, files.texts, arrays)
+
+    def _checked_at(self, case: Case, scalar: str) -> Any:
+        """Checks vary a scalar's magnitude, so a value of the other sign needs its own."""
+        tuned = self.checks.case.values[scalar]
+        return -(tuned or 1.0) if (case.values[scalar] < 0) != (tuned < 0) else tuned
 
     def _make_space(self, case: Case) -> Space:
         scalars = {name: case.values[name] for name in self.checks.arguments.scalars}
@@ -113,7 +122,7 @@ class Description:
             "structs": {name: members for kind in kinds for name, members in kind.structs.items()},
             "buffers": {name: self._buffer(name) for name in checks.buffers},
             "scalars": {
-                name: {"type": arguments.scalars[name].name, "fill": checks.case.values[name]}
+                name: {"type": arguments.scalars[name].name, "fill": self._checked_at(case, name)}
                 for name in run_time_scalars
             },
             "tables": {name: f"{name}.npy" for name in space.tables},

@@ -1,6 +1,6 @@
 """Tunes a kernel on a program's own arrays, in one call."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from hone._connection import Connection, OnProgress, Search, showing, tune_options
@@ -15,6 +15,20 @@ def as_list(given: Any) -> list[Any]:
     if isinstance(given, Iterable) and not isinstance(given, str):
         return [*given]
     return [given]
+
+
+def _hints(tuning: Tuning) -> Iterator[str]:
+    """What a program can change, where every candidate may have failed for how it was called."""
+    if tuning.has_trial_with("input_modified"):
+        yield "If the kernel may change that array, name it in scratch=[...]."
+    buffers = tuning.description.checks.buffers
+    unset = [name for name, buffer in buffers.items() if buffer.role == "out"]
+    if unset and tuning.has_trial_with("wrong_result"):
+        yield (
+            f"{', '.join(unset)} started as garbage. If the kernel adds to an output or leaves "
+            "some "
+            "of it alone, pass zeros for it, or pass an array that the answer function takes."
+        )
 
 
 def tune(
@@ -97,7 +111,7 @@ def tune(
         with showing(progress) as show:
             result = tuning.run(bounds, show)
     except RefusedError as error:
-        if tuning.modifies_inputs():
-            error.add_note("If the kernel may change that array, name it in scratch=[...].")
+        for hint in _hints(tuning):
+            error.add_note(hint)
         raise
     return TunedKernel(tuning, result)

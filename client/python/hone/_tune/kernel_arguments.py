@@ -20,6 +20,15 @@ Values = dict[str, Any]
 Shape = tuple[int, ...]
 
 
+def read_only(value: Any) -> Any:
+    """A view through which an array cannot be changed. Anything else is given as it is."""
+    if not isinstance(value, np.ndarray):
+        return value
+    view = value.view(np.ndarray)
+    view.flags.writeable = False
+    return view
+
+
 def size_name(array: str, axis: int) -> str:
     return f"{array}_shape_{axis}"
 
@@ -87,11 +96,12 @@ class KernelArguments:
             return kind
         if {declared.kind, lane.kind} <= {"i", "u"} and declared.itemsize == kind.plain.itemsize:
             return dataclasses.replace(data_type(name, declared, ""), native=kind.native)
-        if declared.kind == "u" or declared.itemsize == 1:
-            return kind  # A kernel may take any array as words or bytes.
+        if declared.kind == "u" and lane.itemsize <= declared.itemsize:
+            return kind  # A kernel may take a float's bits, or narrow numbers packed in words.
         raise BadInputError(
             f"argument {name} holds {dtype}, but the kernel takes a pointer to "
             f"{self.parameters[name].type_name}; convert it with astype(np.{declared})"
+            ", or pass its bytes with view()"
         )
 
     def expected_dtype(self, name: str) -> tuple[DType, int] | None:
@@ -159,7 +169,6 @@ class KernelArguments:
 
 
 def _convert_array(name: str, value: Any, kind: DataType) -> NDArray[Any]:
-    """Gives a view through which the array cannot be changed."""
     require_type(f"argument {name}", value, np.ndarray, "a NumPy array")
     if isinstance(value, np.ma.MaskedArray):
         raise BadInputError(
@@ -169,8 +178,7 @@ def _convert_array(name: str, value: Any, kind: DataType) -> NDArray[Any]:
         raise BadInputError(f"argument {name} holds {value.dtype}, but must hold {kind.native}")
     if value.size == 0:
         raise BadInputError(f"argument {name} is empty, and OpenCL has no empty buffers")
-    view: NDArray[Any] = value.view(np.ndarray)
-    view.flags.writeable = False
+    view: NDArray[Any] = read_only(value)
     return view
 
 

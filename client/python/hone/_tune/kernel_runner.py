@@ -1,6 +1,7 @@
 """Runs a tuned problem's best plan on NumPy arrays, while the daemon goes on tuning it."""
 
 import threading
+import warnings
 from contextlib import suppress
 from copy import deepcopy
 from functools import cached_property
@@ -13,6 +14,7 @@ from hone._connection import ANY_PLAN_VERSION
 from hone._errors import BadInputError, RefusedError, UncheckedError
 from hone._results import Choice, Provenance
 from hone._tune.attachment import OfferedCases
+from hone._tune.call_rules import require_covered
 from hone._tune.checks import Arrays, Case
 from hone._tune.data_types import as_plain, from_plain
 from hone._tune.devices import find_opencl_device
@@ -49,7 +51,7 @@ class KernelRunner:
     def run(self, values: Values) -> tuple[Arrays, Choice]:
         """Gives the outputs and the scratch arrays, or from the reference only the outputs."""
         checks = self._checks
-        checks.require_answerable(values)
+        require_covered(checks, values)
         case = self._make_case(values)
         with self._lock:
             if raised := self._cases.take_error():
@@ -66,11 +68,15 @@ class KernelRunner:
             choice = client.lookup(workload_id, case.sizes)
             outputs = client.compute(queue, workload_id, case.sizes, inputs)
         except (UncheckedError, RefusedError) as error:
-            if not checks.has_reference:
+            if not checks.can_replace_kernel:
                 raise
             if isinstance(error, UncheckedError):
                 with self._lock:
                     self._offer(workload_id, case)
+            else:
+                warnings.warn(
+                    f"the answer function runs in the kernel's place: {error}", stacklevel=3
+                )
             answers = checks.answers(case)
             return {
                 name: it.astype(checks.buffers[name].kind.native, order="C")
@@ -104,10 +110,14 @@ class KernelRunner:
         checks = self._checks
         key = self._visible_sizes(values)
         shapes: dict[str, Shape] | None = self._shapes.get(key)
-        if shapes or checks.has_reference:
+        if shapes or checks.can_replace_kernel:
             case = checks.make_case(values, shapes)
-            if checks.has_reference or case.sizes == checks.case.sizes:
-                if len(self._shapes) < MOST_REMEMBERED_SIZES:
+            if checks.can_replace_kernel or case.sizes == checks.case.sizes:
+                # An array that is passed for an output may have a wrong shape.
+                is_from_answer = case.answer is not None and all(
+                    checks.buffers[it].is_given for it in checks.buffers if it in values
+                )
+                if is_from_answer and len(self._shapes) < MOST_REMEMBERED_SIZES:
                     self._shapes.setdefault(key, case.shapes)
                 return case
         tuned = ", ".join(f"{name} {list(shape)}" for name, shape in checks.case.shapes.items())
@@ -119,7 +129,9 @@ class KernelRunner:
     def _register(self, case: Case) -> str:
         tuning = self._tuning
         if (key := tuning.description.version_key(case)) not in self._ids:
-            with tuning.description.with_caller(case, tuning.remark).in_temporary_folder() as path:
+            with tuning.description.with_caller(
+                case, tuning.bounds_text
+            ).in_temporary_folder() as path:
                 self._ids[key] = tuning.connection.call("ListTrials", path)["study"]["workload"][
                     "id"
                 ]
@@ -156,8 +168,8 @@ class KernelRunner:
             return True
         if not checks.has_tuned_data():
             return False
-        copy = _copy_of(case if checks.is_for_any_data else checks.case)
-        if not checks.is_for_any_data:
+        copy = _copy_of(checks.case if checks.answer_takes is None else case)
+        if checks.answer_takes is None:
             copy.answer = deepcopy(checks.case.answer)
         self._cases.offer(workload_id, copy)
         return True

@@ -45,13 +45,13 @@ class TunedKernel:
         weakref.finalize(self, self._runner.close)
 
     def __call__(self, /, *arguments: Any, **named: Any) -> Any:
-        """Takes the kernel's arguments, and returns its output as a new array, or a tuple of them.
+        """Takes the kernel's arguments, and returns a new array, or a tuple in the kernel's order.
 
         At sizes where no candidate has been checked yet, the answer function runs instead.
         """
         checks = self._description.checks
         outputs, self.choice = self._runner.run(checks.arguments.read(arguments, named))
-        listed = [outputs[name] for name in checks.outputs]
+        listed = [outputs[name] for name in checks.buffers if name in checks.outputs]
         return tuple(listed) if len(listed) > 1 else listed[0]
 
     def save(self, folder: str | os.PathLike[str]) -> None:

@@ -28,7 +28,7 @@ class Tuning:
         self.device: Record = device.result()["device"]
         # These two are known once `run` has begun.
         self.workload_id = ""
-        self.remark = ""
+        self.bounds_text = ""
 
     def count_candidates(self) -> int:
         files = self.description.with_caller(self.description.checks.case, "")
@@ -42,8 +42,8 @@ class Tuning:
         """
         # Other bounds make another version of the workload, which has not been searched yet.
         bounds = ", ".join(f"{name}={it}" for name, it in options.items() if it and name != "seed")
-        self.remark = f"From hone.tune, with {bounds.lower()}"
-        files = self.description.with_caller(self.description.checks.case, self.remark)
+        self.bounds_text = f"From hone.tune, with {bounds.lower()}"
+        files = self.description.with_caller(self.description.checks.case, self.bounds_text)
 
         def run_job(trial_limit: int | None) -> Record:
             with self._offering_data() as caller_id:
@@ -70,20 +70,19 @@ class Tuning:
     def list_trials(self) -> Record:
         return self.connection.call("ListTrials", self.workload_id)
 
-    def modifies_inputs(self) -> bool:
-        """Whether a candidate has changed an array that is not an output."""
+    def has_trial_with(self, status: str) -> bool:
         trials = self.list_trials()["trials"] if self.workload_id else []
-        return any(trial["status"] == "input_modified" for trial in trials)
+        return any(trial["status"] == status for trial in trials)
 
     def verify(self, trial_id: int) -> None:
         """Gives a trial the checks that a winner takes, and raises if it fails them."""
         pinned_id = self.list_trials()["pinned_trial_id"]
         with self._offering_data():
-            self.connection.call("Pin", self.workload_id, trial_id=trial_id)
-            if pinned_id is None:
-                self.connection.call("Unpin", self.workload_id)
-            else:
-                self.connection.call("Pin", self.workload_id, trial_id=pinned_id)
+            try:
+                self.connection.call("Pin", self.workload_id, trial_id=trial_id)
+            finally:
+                method, request = ("Pin", {"trial_id": pinned_id}) if pinned_id else ("Unpin", {})
+                self.connection.call(method, self.workload_id, None, **request)
 
     @contextmanager
     def _offering_data(self) -> Iterator[int]:

@@ -67,7 +67,7 @@ class Cache:
         if errors or not isinstance(row.get("time"), int | float):
             row = {name: it for name, it in row.items() if name != "time"}
             row["__error__"] = errors[0] if errors else "ErrorConfig"
-        return {**config, "checked": False} | row | {**config}
+        return {**config} | row | {**config, "checked": False, "detail": "from the cache"}
 
     def is_empty(self) -> bool:
         return not self._rows

@@ -16,9 +16,9 @@ from hone._tune.space import Params
 from hone._tune.tuning import Tuning
 from hone.kernel_tuner._cache import Cache
 from hone.kernel_tuner._device import describe_environment, open_device
+from hone.kernel_tuner._job import Job, NoResultError
 from hone.kernel_tuner._launch import Launch, as_given
 from hone.kernel_tuner._rows import row_text, total_timings
-from hone.kernel_tuner._search import NoResultError, Search
 from hone.kernel_tuner._strategy import TIMEOUT_S, Objective, Strategy
 from hone.kernel_tuner._verification import with_verification
 
@@ -137,7 +137,7 @@ def tune_kernel(
     say(f"Using: {chosen.name}")
     if not problem.outputs:
         say("There is no answer, so no result is checked against one.")
-    rows, best = Search(connection, searcher, ranking, metrics, show).run(problem, cached)
+    rows, best = Job(connection, searcher, ranking, metrics, show).run(problem, cached)
     if cached:
         cached.write(rows)
     say(f"\nBEST PERFORMING CONFIGURATION FOR OBJECTIVE {ranking.name}:\n{row_text(best, columns)}")

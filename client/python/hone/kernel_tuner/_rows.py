@@ -1,10 +1,11 @@
 """Trials as Kernel Tuner's rows. Times are in milliseconds."""
 
 import statistics
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from hone._reading import Record
 from hone.kernel_tuner._launch import Config, evaluate
+from hone.kernel_tuner.util import get_config_string
 
 TIMINGS = ("framework_time", "strategy_time", "compile_time", "verification_time", "benchmark_time")
 
@@ -16,10 +17,10 @@ def add_metrics(row: Record, metrics: Config) -> Record:
 
 
 def make_row(
-    trial: Record, config: Config, iterations: int, has_answer: bool, metrics: Config
+    trial: Record, config: Config, iterations: int, answer_digest: str | None, metrics: Config
 ) -> Record:
     """A candidate that is known to be wrong has no time, so that no script can pick it."""
-    status = trial["status"]
+    status, has_answer = trial["status"], answer_digest is not None
     samples = [1000 * it["time"] for it in trial["samples"] if (it["time"] or 0) > 0]
     # Without an answer, an output that differs from the others' need not be wrong.
     is_usable = status in ("ok", "uncheckable") or (status == "wrong_result" and not has_answer)
@@ -36,18 +37,18 @@ def make_row(
         "verification_time": 1000 * (trial["check_time"] or 0.0),
         "benchmark_time": sum(samples, 0.0),
         "timestamp": trial["end_time"],
-        "checked": has_answer and status == "ok",
-        "detail": trial["detail"] or ("" if has_answer else "not checked against an answer"),
+        "checked": status == "ok" and trial["caller_digest"] == answer_digest,
+        "detail": trial["detail"],
     }
+    if is_usable and not row["checked"]:
+        reasons = {"ok": "", "wrong_result": "; its output differs from the first candidate's"}
+        reason = reasons.get(status, ", since a kernel that does nothing would pass on this data")
+        row["detail"] = f"not checked against {'this' if has_answer else 'an'} answer{reason}"
     return add_metrics(row, metrics) if "time" in row else row
 
 
-def row_text(row: Record, columns: Iterable[str]) -> str:
-    def cell(name: str) -> str:
-        value = f"{row[name]:.3f}" if isinstance(row[name], float) else row[name]
-        return f"{name}={value}{'ms' if name == 'time' else ''}"
-
-    shown = [cell(name) for name in columns if name in row]
+def row_text(row: Record, columns: Sequence[str]) -> str:
+    shown = [get_config_string(row, columns, {"time": "ms"})]
     if "__error__" in row:
         shown.append(f"{row['__error__']}: {row.get('detail', '')}".partition("\n")[0])
     return ", ".join(shown)

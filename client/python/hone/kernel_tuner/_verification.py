@@ -1,6 +1,7 @@
 """Translates Kernel Tuner's `answer`, `atol` and `verify`."""
 
 import dataclasses
+import functools
 import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -29,6 +30,14 @@ def _fitted(position: int, answer: Any, argument: Any) -> Any:
     return fitted.T if is_column_major(argument) else fitted
 
 
+def _all_close(atol: float, got: Any, want: Any) -> bool:
+    """Hone itself compares integers exactly."""
+    pairs = (
+        zip(got.values(), want.values(), strict=True) if isinstance(got, dict) else [(got, want)]
+    )
+    return all(np.allclose(right, own, atol=atol, equal_nan=True) for own, right in pairs)
+
+
 def with_verification(
     problem: Problem,
     arguments: Sequence[Any],
@@ -43,15 +52,21 @@ def with_verification(
             raise BadInputError(
                 f"answer has {len(answer)} items, but there are {len(arguments)} arguments"
             )
-        if not (outputs := [k for k in outputs if answer[k] is not None]):
+        answered = [k for k in outputs if answer[k] is not None]
+        if not answered and verify is None:
             return problem
+        outputs = answered or outputs
     if verify is None:
         if answer is None:
             return problem
         fitted = tuple(_fitted(k, answer[k], arguments[k]) for k in outputs)
-        return dataclasses.replace(
-            problem, answer=fitted, outputs=outputs, atol=atol, rtol=RELATIVE_TOLERANCE
-        )
+        problem = dataclasses.replace(problem, answer=fitted, outputs=outputs)
+        has_integers = any(arguments[k].dtype.kind in "iu" for k in outputs)
+        if has_integers and atol >= 1:
+            return dataclasses.replace(problem, compare=functools.partial(_all_close, atol))
+        if all(arguments[k].dtype.kind in "biu" for k in outputs):
+            return problem
+        return dataclasses.replace(problem, atol=atol, rtol=RELATIVE_TOLERANCE)
     keywords = {"atol": atol} if "atol" in inspect.signature(verify).parameters else {}
 
     def compare(got: Any, _: None) -> bool:

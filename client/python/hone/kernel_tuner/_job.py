@@ -28,7 +28,7 @@ class _InputModifiedError(Exception):
     """The first candidate has changed an array that has no answer."""
 
 
-class Search:
+class Job:
     def __init__(
         self,
         connection: Connection,
@@ -96,15 +96,19 @@ class Search:
             if trial := event["trial"]:
                 if unchecked and trial["status"] == "input_modified" and not event["leader"]:
                     raise _InputModifiedError
-                # An event may leave out the samples, so that its row has to wait.
-                if trial["samples"] or trial["status"] != "ok":
+                # An event has no samples, so the row of a rejected trial that is timed waits.
+                if profile := trial["profile"]:
+                    trial["samples"] = [{"time": profile["avg_time"]}]
+                if profile or self._has_answer:
                     self._show_once(trial["id"], self._row(tuning, trial))
 
         try:
             tuning.run(options, follow)
             return tuning, None
         except (RefusedError, _InputModifiedError) as error:
-            if isinstance(error, _InputModifiedError) or (unchecked and tuning.modifies_inputs()):
+            if isinstance(error, _InputModifiedError) or (
+                unchecked and tuning.has_trial_with("input_modified")
+            ):
                 return self._tune(dataclasses.replace(problem, scratch=unchecked))
             if not (self._has_answer or problem.compare or tuning.list_trials()["trials"]):
                 # No candidate can define the output, so each is rejected, and then timed.
@@ -113,7 +117,8 @@ class Search:
 
     def _row(self, tuning: Tuning, trial: Record) -> Record:
         config = tuning.description.params.values_of(trial["params"])
-        return make_row(trial, config, self._strategy.iterations, self._has_answer, self._metrics)
+        digest = tuning.description.checks.digest if self._has_answer else None
+        return make_row(trial, config, self._strategy.iterations, digest, self._metrics)
 
     def _show_once(self, trial_id: int, row: Record) -> None:
         if trial_id not in self._shown_ids:
@@ -129,7 +134,8 @@ class Search:
         if self._objective.is_speed and listed["winner_trial_id"] in rows and all_competed:
             return rows[listed["winner_trial_id"]]
         if not self._has_answer:
-            return rows[ranked[0]] if ranked else None
+            timed = [rows[it] for it in ranked] or [row for row in rows.values() if "time" in row]
+            return min(timed, key=self._objective.cost, default=None)
         for trial_id in ranked:
             with suppress(RefusedError):
                 tuning.verify(trial_id)

@@ -1,0 +1,48 @@
+#ifndef HONE_DAEMON_AUTHORING_SPREAD_H_
+#define HONE_DAEMON_AUTHORING_SPREAD_H_
+
+#include <map>
+#include <set>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "core/range/member.h"
+#include "core/workload/study.h"
+
+namespace hone {
+
+// Chooses few candidates that between them have every value of every parameter.
+class Spread {
+ public:
+  // Each strategy gets at least the first, if it has so many, and at most the second.
+  static constexpr int kLeastCandidates = 8;
+  static constexpr int kMostCandidates = 256;
+
+  explicit Spread(uint64_t seed) : rng_(seed) {}
+
+  // Adds candidates for the values that are valid in this study and are still missing. Studies may
+  // differ in their sizes.
+  void Cover(const Study& study);
+
+  // Each strategy's default comes before its others.
+  const std::vector<Member>& members() const { return members_; }
+  // The values, such as "tiled TILE=48", that no chosen candidate has.
+  std::vector<std::string> MissingValues() const;
+
+ private:
+  using Value =
+      std::tuple<int, std::string, std::string>;  // A strategy, a name and a macro's text.
+
+  void CoverStrategy(const Study& study, int strategy);
+  std::vector<SpaceChoice> DrawChoices(const Space& space);
+
+  Rng rng_;
+  std::vector<Member> members_;
+  std::map<Value, std::string> missing_;  // With the strategy's name.
+  std::set<Value> covered_;
+};
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_AUTHORING_SPREAD_H_

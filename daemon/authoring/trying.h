@@ -1,0 +1,26 @@
+#ifndef HONE_DAEMON_AUTHORING_TRYING_H_
+#define HONE_DAEMON_AUTHORING_TRYING_H_
+
+#include <optional>
+
+#include "daemon/authoring/checked_run.h"
+#include "hone/v1/authoring.pb.h"
+
+namespace hone {
+
+struct TryTask {
+  Candidate candidate;
+  std::optional<uint64_t>
+      seed;  // That of a failed check. If absent, the options' gives the inputs.
+  bool with_files = false;
+  v1::TryResult result;  // What is known beforehand, such as notices.
+};
+
+// Builds the candidate, and checks it in each way that could have failed it, until one does. Then
+// it sends the result, and the files if the task wants them.
+absl::Status TryCandidate(const Study& study, TryTask task, const Workbench& bench,
+                          const std::function<absl::Status(const v1::TryResponse&)>& send);
+
+}  // namespace hone
+
+#endif  // HONE_DAEMON_AUTHORING_TRYING_H_
