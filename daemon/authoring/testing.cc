@@ -38,14 +38,13 @@ struct Subject {
 
 // A study at some sizes, with its device and its trials.
 struct SizedBench {
-  SizedBench(std::shared_ptr<const Study> at, const Study& first, const Workbench& bench)
+  SizedBench(std::shared_ptr<const Study> at, const Workbench& bench)
       : study(std::move(at)),
-        other_device(study->key() == first.key() ? nullptr : bench.device.AtSizes(*study)),
-        recorder(*study, other_device ? *other_device : bench.device, bench.store, bench.job,
-                 bench.options, {}) {}
+        device(bench.device.AtSizes(*study)),
+        recorder(*study, *device, bench.store, bench.job, bench.options, {}) {}
 
   const std::shared_ptr<const Study> study;
-  const std::unique_ptr<JobDevice> other_device;
+  const std::unique_ptr<JobDevice> device;
   TrialRecorder recorder;
 };
 
@@ -102,7 +101,8 @@ class Tester {
       missing.resize(kMostMissingNamed);
       missing.emplace_back("others");
     }
-    result_.add_notices("no tested candidate has " + absl::StrJoin(missing, ", "));
+    result_.add_notices("it found no candidate that is valid here with " +
+                        absl::StrJoin(missing, ", "));
   }
 
   // By the sizes' volume, so that a failure shows at small ones first.
@@ -141,7 +141,7 @@ class Tester {
     if (subjects.empty()) return false;
     const auto study = StudyAt(sizes, Listing::kFirstOnly);
     if (!study.ok()) return false;
-    SizedBench sized(*study, study_, bench_);
+    SizedBench sized(*study, bench_);
     JobDevice& device = sized.recorder.device();
     HONE_RETURN_IF_ERROR(sized.recorder.Load());
     std::map<Candidate, Subject*> building;
@@ -265,7 +265,7 @@ class Tester {
         continue;
       }
       HONE_ASSIGN_OR_RETURN(const auto study, StudyAt(subject.last_passed, Listing::kFirstOnly));
-      running.push_back({&subject, std::make_unique<SizedBench>(study, study_, bench_),
+      running.push_back({&subject, std::make_unique<SizedBench>(study, bench_),
                          CandidateOf(subject, *study).value()});
     }
     const auto at_once = static_cast<size_t>(std::max(1, bench_.device.BuildSlots() / 2));

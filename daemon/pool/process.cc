@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -23,7 +24,7 @@ namespace hone {
 namespace {
 
 constexpr off_t kErrorTailBytes = 2048;
-constexpr off_t kMostOutputBytes = 256 << 10;
+constexpr int kMostOutputBytes = 256 << 10;
 
 absl::Status CannotStart(const std::string& program, int error) {
   return absl::InternalError(absl::StrCat(
@@ -47,16 +48,16 @@ absl::StatusOr<std::unique_ptr<Process>> Process::Spawn(const std::string& progr
     return CannotStart(program, errno);
   }
 
-  // The file cannot grow, so a kernel that prints without end takes no memory.
-  Descriptor output(memfd_create("hone-worker-stdout", MFD_CLOEXEC | MFD_ALLOW_SEALING));
-  if (!output.valid()) return CannotStart(program, errno);
-  std::ignore = ftruncate(output.get(), kMostOutputBytes);  // A limit on file size leaves it empty.
-  if (fcntl(output.get(), F_ADD_SEALS, F_SEAL_GROW) != 0) return CannotStart(program, errno);
+  // A full pipe refuses more, so a kernel that prints without end neither waits nor takes memory.
+  if (pipe2(ends.data(), O_CLOEXEC | O_NONBLOCK) != 0) return CannotStart(program, errno);
+  Descriptor output(ends[0]);
+  const Descriptor their_output(ends[1]);
+  fcntl(output.get(), F_SETPIPE_SZ, kMostOutputBytes);
   HONE_ASSIGN_OR_RETURN(const Descriptor ruleset, sandbox.MakeRuleset());
 
   auto [actions, attributes] = SpawnSetup();
   posix_spawn_file_actions_adddup2(&actions, errors.get(), STDERR_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, output.get(), STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, their_output.get(), STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, theirs.get(), kWorkerDescriptor);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   if (ruleset.valid())
@@ -148,12 +149,12 @@ std::string Process::Errors() const {
   return ValidUtf8(tail);
 }
 
-// NOLINTNEXTLINE(readability-make-member-function-const): it moves the file's position.
+// NOLINTNEXTLINE(readability-make-member-function-const): it empties the pipe.
 std::string Process::TakeOutput() {
-  std::string text(std::clamp<off_t>(lseek(output_.get(), 0, SEEK_CUR), 0, kMostOutputBytes), '\0');
-  if (text.empty()) return text;
-  text.resize(std::max<ssize_t>(0, pread(output_.get(), text.data(), text.size(), 0)));
-  lseek(output_.get(), 0, SEEK_SET);
+  int waiting_bytes = 0;
+  if (ioctl(output_.get(), FIONREAD, &waiting_bytes) != 0 || waiting_bytes == 0) return "";
+  std::string text(waiting_bytes, '\0');
+  text.resize(std::max<ssize_t>(0, read(output_.get(), text.data(), text.size())));
   return text;
 }
 

@@ -6,6 +6,7 @@
 #include "core/base/durations.h"
 #include "core/base/status.h"
 #include "core/workload/describe.h"
+#include "core/workload/device_identity.h"
 #include "daemon/authoring/comparison.h"
 #include "daemon/authoring/testing.h"
 #include "daemon/authoring/trying.h"
@@ -143,7 +144,7 @@ absl::StatusOr<ComparedSide> SideOf(Catalog& catalog, v1::StudySelector selector
   ComparedSide side;
   HONE_ASSIGN_OR_RETURN(side.study, catalog.FindStudy(selector));
   for (const v1::ArchivedAnswer& answer : version.answers()) {
-    if (answer.study_id() != side.study->key()) continue;
+    if (answer.study_id() != SharedKey(side.study->key(), side.study->device())) continue;
     const auto candidate = FindByName(*side.study, answer.strategy(), answer.params());
     if (candidate.ok()) side.given = *candidate;
   }

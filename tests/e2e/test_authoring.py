@@ -1,10 +1,12 @@
 """`hone try`, `hone test` and `hone compare`, and the same from Python."""
 
 import json
+import os
 import re
 import shlex
 import subprocess
 import sys
+from pathlib import Path
 from xml.etree import ElementTree
 
 import call_workloads
@@ -164,11 +166,7 @@ def test_a_test_shrinks_a_failure_and_skips_what_the_device_cannot_run(hone, tmp
 def test_a_test_fails_for_a_race_or_a_reference_and_changes_no_name(hone, tmp_path):
     hone.env["HONE_RACE_CHECK"] = "on"
     winner = hone("tune", write(tmp_path / "good", tiles=[4]))
-    racy = write(
-        tmp_path / "racy",
-        "if (first == 4) y[row] = 2 * x[row] + (n < 0);y[0] = get_global_id(0) ? y[0] : 2 * x[0];",
-        tiles=[4],
-    )
+    racy = write(tmp_path / "racy", "if (first == 4) ((volatile global float*)y)[row];", tiles=[4])
     if winner["best"]["evidence"]["race_check"]["result"] == "RACE_CHECK_RESULT_PASSED":
         assert not finds_a_fault(hone, "test", racy)["passed"]
     (racy / "plain.cl").write_text("no such thing;")
@@ -198,7 +196,7 @@ def test_compare_takes_an_archives_pin_and_versions_with_other_buffers(hone, tmp
     result = hone("compare", tmp_path / "old.hone", new)
     assert (result["old_version"]["trial"]["params"]["TILE"], result["upper"] < 0.5) == ("4", True)
     assert hone("best", old)["best"]["provenance"] == "PROVENANCE_DEFAULT"
-    assert "not a Hone archive" in hone.fails(2, "compare", old / "plain.cl", new)
+    assert "not a file that `hone export` wrote" in hone.fails(2, "compare", old / "plain.cl", new)
 
 
 @pytest.mark.parametrize("edit", [{"first": "// Edited.\n;"}, {"edits": {"(1, 2)": "(2, 3)"}}])
@@ -208,6 +206,29 @@ def test_tune_says_when_an_edit_has_retired_a_pin(edit, hone, tmp_path):
     hone("pin", folder)
     assert "retired the pin" not in hone.run("tune", folder).stderr
     assert "retired the pin on trial" in hone.run("tune", write(folder, **edit)).stderr
+
+
+def test_the_guide_works(hone, tmp_path):
+    page = (Path(__file__).parents[2] / "docs/guides/debugging.md").read_text()
+    programs = os.pathsep.join(
+        [str(hone.bin), str(Path(sys.executable).parent), os.environ["PATH"]]
+    )
+    for language, text in re.findall(r"```(\w+)\n(.*?)^```", page, re.DOTALL | re.MULTILINE):
+        if language == "python":
+            (tmp_path / "sums.py").write_text(text)
+        elif language == "sh":
+            done = subprocess.run(
+                ["sh", "-ec", text],
+                cwd=tmp_path,
+                env=hone.env | {"PATH": programs},
+                capture_output=True,
+                text=True,
+                timeout=300,
+            )
+            assert done.returncode == 0, done.stdout + done.stderr
+        else:
+            assert text.strip() in done.stdout
+    assert ElementTree.parse(tmp_path / "hone.xml").find("testsuite").get("failures") == "0"
 
 
 def test_the_same_from_python(tuner, tmp_path):

@@ -200,12 +200,12 @@ def test_functions_may_give_the_constraints_the_grid_and_the_source(tmp_path):
 
 
 def test_a_call_runs_python_until_a_plan_is_checked_at_its_sizes():
-    with tune_scale() as kernel:
+    with tune_scale(arguments=[numbers(), np.zeros(N, "f4"), 2, N]) as kernel:
         assert np.array_equal(kernel(numbers(), alpha=0.5, n=N), numbers() / 2)
         assert kernel.choice.provenance == Provenance.TUNED
         x = numbers(100)
         with pytest.raises(BadInputError, match="but y has"):
-            kernel(x, numbers(), 4, 100)
+            kernel(x, np.zeros(N, "f4"), 4, 100)
         assert np.array_equal(kernel(x, None, 4, 100), 4 * x)
         assert kernel.choice.provenance == Provenance.REFERENCE
 

@@ -53,8 +53,8 @@ TEST(Job, GroupsTheReasonsWhenEveryCandidateFails) {
   });
   EXPECT_EQ(ErrorOf(result),
             "no candidate of scale passed, of 5 tried\n"
-            "  3 WRONG_RESULT, such as fast WG=2: y[0] is off\n"
-            "  2 CRASHED, such as fast WG=0: SIGSEGV");
+            "  3 WRONG_RESULT, such as fast WG=2: y[0] is off (hone try scale --trial 3)\n"
+            "  2 CRASHED, such as fast WG=0: SIGSEGV (hone try scale --trial 1)");
   EXPECT_EQ(ErrorOf(FindBest(run.store, *run.study)), ErrorOf(result));
 }
 

@@ -113,12 +113,10 @@ class KernelRunner:
         if shapes or checks.can_replace_kernel:
             case = checks.make_case(values, shapes)
             if checks.can_replace_kernel or case.sizes == checks.case.sizes:
-                # An array that is passed for an output may have a wrong shape.
-                is_from_answer = case.answer is not None and all(
-                    checks.buffers[it].is_given for it in checks.buffers if it in values
-                )
-                if is_from_answer and len(self._shapes) < MOST_REMEMBERED_SIZES:
-                    self._shapes.setdefault(key, case.shapes)
+                if checks.can_replace_kernel and case.shapes != shapes:
+                    checks.answers(case)  # An array that is passed for an output may not fit.
+                    if len(self._shapes) < MOST_REMEMBERED_SIZES:
+                        self._shapes[key] = case.shapes
                 return case
         tuned = ", ".join(f"{name} {list(shape)}" for name, shape in checks.case.shapes.items())
         raise BadInputError(
