@@ -15,9 +15,15 @@ namespace hone::capture {
 // typedef it returns an unsigned integer type, which holds the raw bits.
 Element BufferElement(const layer::ArgumentRecord& buffer, const SourceAnalysis& code);
 
-// Returns the text `type(value)` that gives exactly the scalar's bits. Fails for a NaN.
-absl::StatusOr<std::string> ScalarText(const layer::ArgumentRecord& scalar,
-                                       const SourceAnalysis& code);
+// An argument that is passed by value, as a manifest writes it.
+struct ValueText {
+  std::string argument;  // Such as `float(0.5)`.
+  std::string members;   // If the argument's type is a struct of Hone's own, the lines of its table.
+};
+
+// Returns the text that gives exactly the value's bits. A struct becomes `struct_name`, an array of
+// words. Fails for a NaN.
+absl::StatusOr<ValueText> WriteValue(const layer::ArgumentRecord& value, const SourceAnalysis& code, const std::string& struct_name);
 
 }  // namespace hone::capture
 

@@ -51,13 +51,13 @@ class ManifestWriter {
     const std::string& name = kernel_.record.name;
     // The suffix keeps a recording of "sgemm" from hiding the built-in workload.
     Line("name = ",
-         TomlString(editable_ ? name.substr(0, 90) + "-recorded" : kernel_.WorkloadName(shape_)));
+         TomlString(editable_ ? name.substr(0, 80) + "-recorded" : kernel_.WorkloadName(shape_)));
     Line("description = ", TomlString(absl::StrCat(name, " as a program launched it, on ",
                                                    ExtentsText(shape_.global), " work-items")));
     Line("captured = true  # Keeps it out of an export that does not name it.");
     for (size_t k = 0; k < launch.arguments.size(); ++k) {
       HONE_ASSIGN_OR_RETURN(const std::string text, AddArgument(launch.arguments[k], k, read));
-      arguments_.push_back(TomlString(text));
+      arguments_.push_back(text);
     }
     if (!has_output_) return Invalid("it writes to no buffer, so nothing could be checked");
     AddStrategies();
@@ -68,14 +68,56 @@ class ManifestWriter {
  private:
   void Line(const auto&... pieces) { absl::StrAppend(&manifest_, pieces..., "\n"); }
 
+  absl::StatusOr<std::string> AddValue(const layer::ArgumentRecord& argument, size_t position) {
+    const std::string struct_name = absl::StrCat("Argument", position + 1);
+    HONE_ASSIGN_OR_RETURN(const ValueText text, WriteValue(argument, kernel_.code, struct_name));
+    if (!text.members.empty()) Line("\n[structs.", struct_name, "]\n", text.members);
+    return text.argument;
+  }
+
+  absl::Status AddFile(const std::string& name, const layer::ArgumentRecord& argument, size_t position, const ReadBuffer& read,
+                       const Element& element, const std::vector<int64_t>& shape) {
+    HONE_ASSIGN_OR_RETURN(const std::string bytes, read(position));
+    if (bytes.size() != argument.size_bytes) return Invalid("buffer ", name, " was cut short");
+    bundle_.files[name + ".npy"] = absl::StrCat(NpyHeader(element, shape), bytes);
+    Line("file = \"", name, ".npy\"");
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<std::string> AddImage(const std::string& name, const layer::ArgumentRecord& argument, size_t position, const ReadBuffer& read) {
+    const layer::ImageRecord& image = argument.image;
+    HONE_ASSIGN_OR_RETURN(const Element element, FindElement(image.element.data()));
+    std::vector<int64_t> shape;
+    auto channel_count = static_cast<int64_t>(argument.size_bytes / element.size_bytes);
+    for (const uint64_t extent : image.extents) {
+      if (extent > 0) channel_count /= *shape.insert(shape.begin(), static_cast<int64_t>(extent));
+    }
+    Line("\n[buffers.", name, "]\ntype = \"", element.name, "\"\nshape = [", absl::StrJoin(shape, ", "), "]");
+    Line("image = \"", image.channels.data(), "\"", image.is_normalized ? "\nnormalized = true" : "");
+    if (argument.read_only) {
+      Line("role = \"in\"");
+      if (channel_count > 1) shape.push_back(channel_count);
+      HONE_RETURN_IF_ERROR(AddFile(name, argument, position, read, element, shape));
+      return name;
+    }
+    has_output_ = true;
+    Line("role = \"out\"\npartial = true");
+    if (element.is_float() && !editable_) Line("atol = 0\nrtol = 0");
+    return name;
+  }
+
   absl::StatusOr<std::string> AddArgument(const layer::ArgumentRecord& argument, size_t position,
                                           const ReadBuffer& read) {
-    if (argument.kind == Kind::kScalar) return ScalarText(argument, kernel_.code);
+    if (argument.kind == Kind::kScalar) return AddValue(argument, position);
+    if (argument.kind == Kind::kNull) return "null";
+    if (argument.kind == Kind::kSampler) return absl::StrCat("sampler(", argument.value, ")");
+    if (argument.kind == Kind::kRepeat) return arguments_.at(argument.first_position);
     if (argument.kind == Kind::kLocal) return absl::StrCat("local(", argument.size_bytes, ")");
-    const bool usable = expr::IsName(argument.name);
+    const bool usable = expr::IsName(argument.name) && argument.name != "null";
     std::string name = usable ? argument.name
                               : absl::StrCat(expr::IsIdentifier(argument.name) ? argument.name : "",
                                              "_", position + 1);
+    if (argument.image.is_image()) return AddImage(name, argument, position, read);
     const Element element = BufferElement(argument, kernel_.code);
     const bool write_only = argument.overwritten;
     const bool is_output = write_only || !argument.read_only;
@@ -89,11 +131,8 @@ class ManifestWriter {
       // The captured contents are often the previous launch's result, so doing nothing would pass.
       Line("fill = 0  # The kernel only writes it.");
     } else {
-      HONE_ASSIGN_OR_RETURN(const std::string bytes, read(position));
-      if (bytes.size() != argument.size_bytes) return Invalid("buffer ", name, " was cut short");
-      bundle_.files[name + ".npy"] =
-          absl::StrCat(NpyHeader(element, {std::ssize(bytes) / element.size_bytes}), bytes);
-      Line("file = \"", name, ".npy\"");
+      const auto count = static_cast<int64_t>(argument.size_bytes / element.size_bytes);
+      HONE_RETURN_IF_ERROR(AddFile(name, argument, position, read, element, {count}));
     }
     if (is_output && element.is_float() && !editable_) Line("atol = 0\nrtol = 0");
     return name;
@@ -122,7 +161,7 @@ class ManifestWriter {
     Line("kernel = ", TomlString(kernel_.record.name));
     Line("global = ", TomlExtents(shape_.global));
     if (!local.empty()) Line("local = ", local);
-    Line("args = [", absl::StrJoin(arguments_, ", "), "]");
+    Line("args = [", absl::StrJoin(arguments_, ", ", [](std::string* line, const std::string& text) { *line += TomlString(text); }), "]");
   }
 
   void AddStrategies() {

@@ -6,7 +6,7 @@ hone_library(session
 # C library, so that it cannot clash with what they bring. It is never unloaded, since a driver may
 # still hold its callbacks.
 add_library(hone_layer MODULE arguments.cc capture.cc device_timing.cc entry.cc host_copies.cc
-                              kernels.cc launch.cc queues.cc waits.cc)
+                              images.cc kernels.cc launch.cc programs.cc queues.cc waits.cc)
 target_include_directories(hone_layer SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
 target_link_libraries(hone_layer PRIVATE hone_session ${CMAKE_DL_LIBS})
 target_link_options(hone_layer PRIVATE -static-libstdc++ -static-libgcc LINKER:-z,nodelete,--gc-sections

@@ -1,7 +1,9 @@
 #include "client/layer/arguments.h"
 
-#include <bit>
+#include <algorithm>
 #include <map>
+
+#include "client/layer/images.h"
 
 namespace hone::layer {
 namespace {
@@ -11,6 +13,7 @@ struct KernelParameter {
   std::string type;
   cl_kernel_arg_address_qualifier space = 0;
   cl_kernel_arg_type_qualifier qualifiers = 0;
+  cl_kernel_arg_access_qualifier access = 0;
 };
 
 using Signature = std::vector<KernelParameter>;
@@ -24,7 +27,8 @@ Signature ReadSignature(cl_kernel kernel) {
         InfoText(query, kernel, k, CL_KERNEL_ARG_NAME),
         InfoText(query, kernel, k, CL_KERNEL_ARG_TYPE_NAME),
         Info<cl_kernel_arg_address_qualifier>(query, kernel, k, CL_KERNEL_ARG_ADDRESS_QUALIFIER),
-        Info<cl_kernel_arg_type_qualifier>(query, kernel, k, CL_KERNEL_ARG_TYPE_QUALIFIER)};
+        Info<cl_kernel_arg_type_qualifier>(query, kernel, k, CL_KERNEL_ARG_TYPE_QUALIFIER),
+ Info<cl_kernel_arg_access_qualifier>(query, kernel, k, CL_KERNEL_ARG_ACCESS_QUALIFIER)};
     if (signature[k].type.empty()) return {};
   }
   return signature;
@@ -76,20 +80,13 @@ const char* UnsupportedKind(const KernelParameter& parameter, const ArgumentValu
   if (argument.kind == ArgumentValue::Kind::kSvm) return "an SVM pointer";
   if (argument.kind == ArgumentValue::Kind::kUnset) return "not set by clSetKernelArg";
   if ((parameter.qualifiers & CL_KERNEL_ARG_TYPE_PIPE) != 0) return "a pipe";
-  if (parameter.type == "sampler_t") return "a sampler";
   if (parameter.type == "queue_t") return "a queue";
-  if (parameter.type.starts_with("image") && parameter.type.ends_with("_t")) return "an image";
-  if (parameter.space == CL_KERNEL_ARG_ADDRESS_LOCAL) return nullptr;
-  if (parameter.space != CL_KERNEL_ARG_ADDRESS_PRIVATE) {
-    return argument.bits == 0 ? "a null buffer" : nullptr;
-  }
-  const bool fits = std::has_single_bit(argument.size_bytes) && argument.size_bytes <= 8;
-  return fits ? nullptr : "a vector or struct that is not of 1, 2, 4 or 8 bytes";
+  return parameter.access == CL_KERNEL_ARG_ACCESS_READ_WRITE ? "a read_write image" : nullptr;
 }
 
 // The bytes that a buffer occupies within `root`, or in host memory if `root` is null.
 struct MemoryRange {
-  const std::string* name;
+  size_t position;
   cl_mem root;
   uint64_t begin;
   uint64_t size_bytes;
@@ -98,18 +95,42 @@ struct MemoryRange {
     return root == other.root && begin < other.begin + other.size_bytes &&
            other.begin < begin + size_bytes;
   }
+  bool HasSameBytes(const MemoryRange& other) const {
+    return root == other.root && begin == other.begin && size_bytes == other.size_bytes;
+  }
 };
 
-MemoryRange RangeOf(cl_mem buffer, const ArgumentRecord& record) {
+MemoryRange RangeOf(cl_mem buffer, size_t position, uint64_t size_bytes) {
   const auto query = driver.clGetMemObjectInfo;
   cl_mem parent = Info<cl_mem>(query, buffer, CL_MEM_ASSOCIATED_MEMOBJECT);
-  MemoryRange range{&record.name, parent != nullptr ? parent : buffer,
-                    Info<size_t>(query, buffer, CL_MEM_OFFSET), record.size_bytes};
+  MemoryRange range{position, parent != nullptr ? parent : buffer,
+                    Info<size_t>(query, buffer, CL_MEM_OFFSET), size_bytes};
   if ((Info<cl_mem_flags>(query, range.root, CL_MEM_FLAGS) & CL_MEM_USE_HOST_PTR) != 0) {
     range.begin += Info<uintptr_t>(query, range.root, CL_MEM_HOST_PTR);
     range.root = nullptr;
   }
   return range;
+}
+
+// The workload gets one buffer for both arguments, which must serve each of their uses.
+void MarkRepeat(ArgumentRecord& repeat, size_t position, ArgumentRecord& first) {
+  repeat.kind = ArgumentRecord::Kind::kRepeat;
+  repeat.first_position = position;
+  first.read_only = first.read_only && repeat.read_only;
+  first.overwritten = first.overwritten && repeat.overwritten;
+  if (first.type != repeat.type) first.type = "void*";
+}
+
+// Separate copies of overlapping buffers give the same results only if neither is written.
+void RefuseOverlaps(const std::vector<MemoryRange>& ranges, const std::vector<ArgumentRecord>& records) {
+  for (const MemoryRange& later : ranges) {
+    for (const MemoryRange& earlier : ranges) {
+      const ArgumentRecord& a = records[earlier.position];
+      const ArgumentRecord& b = records[later.position];
+      if (earlier.position >= later.position || !earlier.Overlaps(later) || (a.read_only && b.read_only)) continue;
+      throw CaptureRefusal{"buffers " + a.name + " and " + b.name + " overlap, and one is written"};
+    }
+  }
 }
 
 std::string Mebibytes(uint64_t bytes) {
@@ -140,8 +161,17 @@ std::vector<ArgumentRecord> DescribeArguments(cl_kernel kernel, const KernelStat
         .name = parameter.name, .type = parameter.type, .size_bytes = argument.size_bytes});
     if (parameter.space == CL_KERNEL_ARG_ADDRESS_LOCAL) {
       record.kind = ArgumentRecord::Kind::kLocal;
+    } else if (parameter.type == "sampler_t") {
+      record.kind = ArgumentRecord::Kind::kSampler;
+      record.value = SamplerWords(reinterpret_cast<cl_sampler>(argument.bits));
+    } else if (parameter.type.starts_with("image") && parameter.type.ends_with("_t")) {
+      record.kind = ArgumentRecord::Kind::kBuffer;
+      record.overwritten = parameter.access == CL_KERNEL_ARG_ACCESS_WRITE_ONLY;
+      record.read_only = !record.overwritten;
     } else if (parameter.space == CL_KERNEL_ARG_ADDRESS_PRIVATE) {
-      record.value.assign(reinterpret_cast<const char*>(&argument.bits), argument.size_bytes);
+      record.value = argument.size_bytes > sizeof argument.bits ? argument.wide : std::string(reinterpret_cast<const char*>(&argument.bits), argument.size_bytes);
+    } else if (argument.bits == 0) {
+      record.kind = ArgumentRecord::Kind::kNull;
     } else {
       record.kind = ArgumentRecord::Kind::kBuffer;
       record.read_only = parameter.space == CL_KERNEL_ARG_ADDRESS_CONSTANT ||
@@ -152,7 +182,7 @@ std::vector<ArgumentRecord> DescribeArguments(cl_kernel kernel, const KernelStat
   return records;
 }
 
-bool UsesHostMemory(cl_mem buffer) { return RangeOf(buffer, {}).root == nullptr; }
+bool UsesHostMemory(cl_mem buffer) { return RangeOf(buffer, 0, 0).root == nullptr; }
 
 uint64_t DescribeBuffers(const std::vector<ArgumentValue>& arguments, uint64_t limit_bytes,
                          std::vector<ArgumentRecord>& records) {
@@ -162,23 +192,26 @@ uint64_t DescribeBuffers(const std::vector<ArgumentValue>& arguments, uint64_t l
     ArgumentRecord& record = records[k];
     if (record.kind != ArgumentRecord::Kind::kBuffer) continue;
     cl_mem buffer = BufferOf(arguments[k]);
-    if (Info<cl_mem_object_type>(driver.clGetMemObjectInfo, buffer, CL_MEM_TYPE) !=
-        CL_MEM_OBJECT_BUFFER) {
-      throw CaptureRefusal{"argument " + record.name + " is an image or a pipe"};
+    if (Info<cl_mem_object_type>(driver.clGetMemObjectInfo, buffer, CL_MEM_TYPE) != CL_MEM_OBJECT_BUFFER) {
+      DescribeImage(buffer, record);
+    } else {
+      const auto flags = Info<cl_mem_flags>(driver.clGetMemObjectInfo, buffer, CL_MEM_FLAGS);
+      record.read_only = record.read_only || (flags & CL_MEM_READ_ONLY) != 0;
+      record.overwritten = record.overwritten || (!record.read_only && (flags & CL_MEM_WRITE_ONLY) != 0);
+      record.size_bytes = Info<size_t>(driver.clGetMemObjectInfo, buffer, CL_MEM_SIZE);
     }
-    const auto flags = Info<cl_mem_flags>(driver.clGetMemObjectInfo, buffer, CL_MEM_FLAGS);
-    record.read_only = record.read_only || (flags & CL_MEM_READ_ONLY) != 0;
-    record.overwritten =
-        record.overwritten || (!record.read_only && (flags & CL_MEM_WRITE_ONLY) != 0);
-    record.size_bytes = Info<size_t>(driver.clGetMemObjectInfo, buffer, CL_MEM_SIZE);
-    total_bytes += record.size_bytes;
-    const MemoryRange range = RangeOf(buffer, record);
-    for (const MemoryRange& other : ranges) {
-      if (!range.Overlaps(other)) continue;
-      throw CaptureRefusal{"buffers " + *other.name + " and " + record.name + " are aliased"};
+    const MemoryRange range = RangeOf(buffer, k, record.size_bytes);
+    const auto same = std::ranges::find_if(ranges, [&](const MemoryRange& other) {
+      return range.HasSameBytes(other) && !record.image.is_image() && !records[other.position].image.is_image();
+    });
+    if (same != ranges.end()) {
+      MarkRepeat(record, same->position, records[same->position]);
+    } else {
+      ranges.push_back(range);
+      total_bytes += record.size_bytes;
     }
-    ranges.push_back(range);
   }
+  RefuseOverlaps(ranges, records);
   if (total_bytes > limit_bytes) {
     throw CaptureRefusal{"its buffers hold " + Mebibytes(total_bytes) +
                          ", past the capture limit of " + Mebibytes(limit_bytes)};

@@ -111,7 +111,7 @@ bool Capture::CopyBuffers(cl_command_queue queue, const std::vector<ArgumentValu
     const ArgumentRecord& argument = record_.arguments[k];
     if (argument.kind != ArgumentRecord::Kind::kBuffer) continue;
     cl_mem memory = BufferOf(arguments[k]);
-    cl_event done = before_.Add(queue, memory, argument.size_bytes, buffers_.size(), after_);
+    cl_event done = before_.Add(queue, memory, argument, buffers_.size(), after_);
     buffers_.push_back({k, memory});
     surveys_.emplace_back(UseOf(argument));
     if (launch_after_.empty()) launch_after_.assign(after_.events, after_.events + after_.count);
@@ -129,7 +129,7 @@ void Capture::CopyOutputs(cl_command_queue queue, bool event_is_shared) {
       surveys_[k] = BufferSurvey(BufferUse::kUnseen);
       continue;
     }
-    outputs_.Add(queue, buffers_[k].memory, record_.arguments[buffers_[k].argument].size_bytes, k,
+    outputs_.Add(queue, buffers_[k].memory, record_.arguments[buffers_[k].argument], k,
                  {1, &launch});
   }
 }

@@ -8,9 +8,11 @@
 
 // clang-format off
 #define HONE_FOR_EACH_CALL(X) \
-  X(clBuildProgram) X(clCloneKernel) X(clCreateBuffer) X(clCreateCommandQueue) \
+  X(clBuildProgram) X(clCloneKernel) X(clCompileProgram) X(clCreateBuffer) \
+  X(clCreateCommandQueue) X(clCreateProgramWithBinary) X(clGetImageInfo) X(clGetSamplerInfo) \
   X(clCreateCommandQueueWithProperties) X(clCreateKernel) X(clCreateKernelsInProgram) \
-  X(clCreateProgramWithSource) X(clEnqueueCopyBuffer) X(clEnqueueMapBuffer) \
+  X(clCreateProgramWithIL) X(clCreateProgramWithSource) X(clEnqueueCopyBuffer) \
+  X(clEnqueueMapBuffer) \
   X(clEnqueueMapImage) X(clEnqueueNDRangeKernel) X(clEnqueueReadBuffer) \
   X(clEnqueueReadBufferRect) X(clEnqueueReadImage) X(clEnqueueSVMMap) X(clEnqueueSVMMemcpy) \
   X(clEnqueueSVMUnmap) X(clEnqueueTask) X(clEnqueueUnmapMemObject) X(clEnqueueWriteBuffer) \

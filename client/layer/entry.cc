@@ -28,6 +28,7 @@ void Install(cl_uint entry_count, const cl_icd_dispatch& below, const void* load
   std::memcpy(&whole, &below, std::min(entry_count, kEntryCount) * sizeof(void*));
   CopyCalls(whole, driver);
   DriverCalls hooks;
+  HookPrograms(hooks);
   HookKernels(hooks);
   HookQueues(hooks);
   HookLaunches(hooks);

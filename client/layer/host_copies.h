@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "client/layer/driver.h"
+#include "client/layer/records.h"
 
 namespace hone::layer {
 
@@ -23,7 +24,7 @@ class HostCopies {
   ~HostCopies();
 
   // Enqueues a copy behind `after`. The returned event lives as long as this object.
-  cl_event Add(cl_command_queue queue, cl_mem buffer, uint64_t size_bytes, size_t index,
+  cl_event Add(cl_command_queue queue, cl_mem buffer, const ArgumentRecord& record, size_t index,
                WaitList after);
   // CL_COMPLETE, a negative error, or a positive state while any copy is under way.
   cl_int status() const;

@@ -1,58 +1,7 @@
 #include "client/layer/kernels.h"
 
-#include <unistd.h>
-
-#include <climits>
-
 namespace hone::layer {
 namespace {
-
-using BuildRegistry = HandleRegistry<cl_program, const ProgramBuild>;
-
-std::string SourceOf(cl_program program) {
-  return InfoText(driver.clGetProgramInfo, program, CL_PROGRAM_SOURCE);
-}
-
-std::string WorkingFolder() {
-  std::array<char, PATH_MAX> folder{};
-  return getcwd(folder.data(), folder.size()) != nullptr ? folder.data() : "";
-}
-
-void NoteBuild(cl_program program, const char* options) {
-  BuildRegistry::Set(program, nullptr);
-  ProgramBuild build{options != nullptr ? options : ""};
-  build.sources = GatherSources(SourceOf(program), build.options, WorkingFolder());
-  build.hash = std::hash<std::string>()(
-      Encode(KernelRecord{.sources = build.sources, .options = build.options}));
-  BuildRegistry::Set(program, std::make_shared<const ProgramBuild>(std::move(build)));
-}
-
-cl_int BuildProgram(cl_program program, cl_uint count, const cl_device_id* devices,
-                    const char* options, void (*notify)(cl_program, void*), void* data) {
-  // Note the build first, since `notify` may use the program before the call returns.
-  const std::shared_ptr<const ProgramBuild> earlier = BuildRegistry::Find(program);
-  if (program != nullptr) IgnoreExceptions([&] { NoteBuild(program, options); });
-  const cl_int status = driver.clBuildProgram(program, count, devices, options, notify, data);
-  if (status != CL_SUCCESS) IgnoreExceptions([&] { BuildRegistry::Set(program, earlier); });
-  return status;
-}
-
-cl_program LinkProgram(cl_context context, cl_uint count, const cl_device_id* devices,
-                       const char* options, cl_uint input_count, const cl_program* inputs,
-                       void (*notify)(cl_program, void*), void* data, cl_int* status) {
-  cl_program program = driver.clLinkProgram(context, count, devices, options, input_count, inputs,
-                                            notify, data, status);
-  BuildRegistry::Set(program, nullptr);
-  return program;
-}
-
-cl_int ReleaseProgram(cl_program program) {
-  if (BuildRegistry::Find(program) != nullptr &&
-      Info<cl_uint>(driver.clGetProgramInfo, program, CL_PROGRAM_REFERENCE_COUNT) == 1) {
-    BuildRegistry::Set(program, nullptr);
-  }
-  return driver.clReleaseProgram(program);
-}
 
 cl_program ProgramOf(cl_kernel kernel) {
   return Info<cl_program>(driver.clGetKernelInfo, kernel, CL_KERNEL_PROGRAM);
@@ -68,7 +17,7 @@ cl_kernel NoteKernel(cl_kernel kernel, cl_kernel original = nullptr) {
       state->build = copied->build;
       state->bindings = copied->bindings;
     } else {
-      state->build = BuildRegistry::Find(ProgramOf(kernel));
+      state->build = BuildOf(ProgramOf(kernel));
       state->bindings.arguments.resize(
           Info<cl_uint>(driver.clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS));
     }
@@ -103,11 +52,11 @@ cl_int ReleaseKernel(cl_kernel kernel) {
   return driver.clReleaseKernel(kernel);
 }
 
-void NoteArgument(cl_kernel kernel, cl_uint index, const ArgumentValue& argument) {
+void NoteArgument(cl_kernel kernel, cl_uint index, ArgumentValue argument) {
   const std::shared_ptr<KernelState> state = KernelRegistry::Find(kernel);
   if (state == nullptr) return;
   const std::scoped_lock lock(state->mutex);
-  if (index < state->bindings.arguments.size()) state->bindings.arguments[index] = argument;
+  if (index < state->bindings.arguments.size()) state->bindings.arguments[index] = std::move(argument);
 }
 
 cl_int SetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void* value) {
@@ -115,7 +64,10 @@ cl_int SetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void* va
   if (status != CL_SUCCESS) return status;
   ArgumentValue argument{ArgumentValue::Kind::kValue, size};
   if (value != nullptr && size <= sizeof argument.bits) std::memcpy(&argument.bits, value, size);
-  NoteArgument(kernel, index, argument);
+  if (value != nullptr && size > sizeof argument.bits) {
+    IgnoreExceptions([&] { argument.wide.assign(static_cast<const char*>(value), size); });
+  }
+  NoteArgument(kernel, index, std::move(argument));
   return status;
 }
 
@@ -173,9 +125,6 @@ KernelRecord DescribeKernel(cl_kernel kernel, const KernelState& state, cl_devic
 }
 
 void HookKernels(DriverCalls& hooks) {
-  hooks.clBuildProgram = BuildProgram;
-  hooks.clLinkProgram = LinkProgram;
-  hooks.clReleaseProgram = ReleaseProgram;
   hooks.clCreateKernel = CreateKernel;
   hooks.clCloneKernel = CloneKernel;
   hooks.clCreateKernelsInProgram = CreateKernelsInProgram;

@@ -1,4 +1,4 @@
-// Tracks the program's builds, kernels and kernel arguments.
+// Tracks the program's kernels and kernel arguments.
 
 #ifndef HONE_CLIENT_LAYER_KERNELS_H_
 #define HONE_CLIENT_LAYER_KERNELS_H_
@@ -9,23 +9,17 @@
 
 #include "client/layer/driver.h"
 #include "client/layer/handle_registry.h"
+#include "client/layer/programs.h"
 #include "client/layer/records.h"
 
 namespace hone::layer {
-
-// What an OpenCL program was built from. The layer keeps its own copy, because a driver may rewrite
-// the options that it reports, and included files may change later.
-struct ProgramBuild {
-  std::string options;
-  std::vector<GatheredFile> sources;
-  uint64_t hash = 0;  // A hash of the options and the sources.
-};
 
 struct ArgumentValue {
   enum class Kind : uint8_t { kUnset, kValue, kSvm };
   Kind kind = Kind::kUnset;
   size_t size_bytes = 0;
   uint64_t bits = 0;  // A value of up to 8 bytes, which may be a cl_mem.
+  std::string wide;   // A larger one.
 };
 
 struct KernelState {
@@ -34,7 +28,7 @@ struct KernelState {
     bool uses_svm = false;  // Whether clSetKernelExecInfo was called.
   };
 
-  std::shared_ptr<const ProgramBuild> build;  // Null if the program came from clLinkProgram.
+  std::shared_ptr<const ProgramBuild> build;  // Null if the layer has not seen its source.
   std::mutex mutex;                           // Guards the members below.
   Bindings bindings;
   cl_device_id device = nullptr;  // The device for which `id` was computed.

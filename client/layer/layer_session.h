@@ -31,6 +31,10 @@ class LayerSession {
 
   SharedState& shared() const { return *shared_; }
   const std::string& folder() const { return folder_; }
+  // Each holds a KernelRecord with the source of a binary, under the binary's name. The first is for
+  // this session's. The second links to those of earlier sessions, and need not exist.
+  std::string NewBinariesFolder() const { return folder_ + "/new-binaries"; }
+  std::string KnownBinariesFolder() const { return folder_ + "/known-binaries"; }
   std::string KernelPath(uint64_t kernel_id) const;
   std::string NotesPath(uint64_t kernel_id) const;
   // These name the files of the slot's capture with this number.

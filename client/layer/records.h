@@ -33,15 +33,28 @@ struct KernelNotes {
   std::string assigned;  // The names that the kernel only assigns to, each between spaces.
 };
 
+// What makes a buffer an image.
+struct ImageRecord {
+  Extents extents{};  // The width first. All are 0 for a plain buffer.
+  // In a manifest's words, each ended by a zero byte.
+  std::array<char, 12> channels{};
+  std::array<char, 12> element{};
+  bool is_normalized = false;
+
+  bool is_image() const { return extents[0] != 0; }
+};
+
 struct ArgumentRecord {
-  enum class Kind : uint8_t { kScalar, kLocal, kBuffer };
+  enum class Kind : uint8_t { kScalar, kLocal, kBuffer, kNull, kSampler, kRepeat };
   Kind kind = Kind::kScalar;
   std::string name;
   std::string type;   // As the driver spells it, such as "float4*".
-  std::string value;  // A scalar's bytes.
+  std::string value;  // A scalar's bytes, or a sampler's words as a manifest has them.
   uint64_t size_bytes = 0;
   bool read_only = false;    // Known from its declaration or its buffer's flags.
   bool overwritten = false;  // Never read, going by its buffer's flags or the kernel's source.
+  uint64_t first_position = 0;  // For kRepeat, the earlier argument that has the same memory.
+  ImageRecord image;
 };
 
 struct LaunchRecord {

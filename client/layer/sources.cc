@@ -25,7 +25,7 @@ std::optional<std::string_view> IncludedName(std::string_view line) {
 
 class SourceGatherer {
  public:
-  explicit SourceGatherer(std::vector<fs::path> search) : search_(std::move(search)) {}
+  SourceGatherer(std::vector<fs::path> search, const std::vector<GatheredFile>& headers) : search_(std::move(search)), headers_(headers) {}
 
   // Adds a file and those that it includes. `own_folder` is empty for the program's own source.
   void Add(const std::string& name, std::string_view text, const fs::path& own_folder) {
@@ -51,6 +51,11 @@ class SourceGatherer {
 
  private:
   std::optional<std::string> Include(const std::string& name, const fs::path& own_folder) {
+    if (const auto header = std::ranges::find(headers_, name, &GatheredFile::name); header != headers_.end()) {
+      const fs::path key = "header " + name;
+      if (!names_.contains(key)) Add(names_[key] = UnusedName(fs::path(name).filename()), header->text, "");
+      return names_[key];
+    }
     std::vector<fs::path> folders = search_;
     if (!own_folder.empty()) folders.insert(folders.begin(), own_folder);
     for (const fs::path& folder : folders) {
@@ -79,6 +84,7 @@ class SourceGatherer {
   }
 
   const std::vector<fs::path> search_;
+  const std::vector<GatheredFile>& headers_;
   std::map<fs::path, std::string> names_;
   std::vector<GatheredFile> files_;
 };
@@ -86,7 +92,7 @@ class SourceGatherer {
 }  // namespace
 
 std::vector<GatheredFile> GatherSources(const std::string& source, const std::string& options,
-                                        const fs::path& folder) {
+                                        const fs::path& folder, const std::vector<GatheredFile>& headers) {
   if (source.empty()) return {};
   std::vector<fs::path> search;
   std::string text;
@@ -102,7 +108,7 @@ std::vector<GatheredFile> GatherSources(const std::string& source, const std::st
   search.push_back(folder);
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   text.append(source, source.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
-  SourceGatherer gatherer(std::move(search));
+  SourceGatherer gatherer(std::move(search), headers);
   gatherer.Add(kSourceName, text, "");
   return gatherer.Take();
 }

@@ -27,10 +27,18 @@ constexpr int kFarMoreFactor = 2;
 constexpr int kMostUncheckableSizes = 4;
 constexpr absl::Duration kRankingInterval = absl::Milliseconds(50);
 
-// Writes the bundle in `draft`, then renames that to `wanted` or, if taken, `wanted`-2 and so on.
-absl::StatusOr<std::string> WriteFolder(const Bundle& bundle, const fs::path& draft,
-                                        const std::string& wanted) {
+// Writes the bundle in `draft`, then renames that to `wanted` or, if taken, `wanted`-2 and so on. The
+// workload's name gets the same number.
+absl::StatusOr<std::string> WriteFolder(Bundle bundle, const fs::path& draft, const std::string& wanted) {
   std::error_code error;
+  std::string number;
+  for (int k = 2; !error && !fs::create_directory(wanted + number, error); ++k) {
+    if (error == std::errc::file_exists) error.clear();
+    number = absl::StrCat("-", k);
+  }
+  if (error) return FailedPrecondition("cannot write ", wanted, ": ", error.message());
+  std::string& manifest = bundle.files[kManifestName];
+  manifest.insert(manifest.find("-recorded\""), number);
   fs::remove_all(draft, error);
   fs::create_directory(draft, error);
   if (!error) fs::permissions(draft, fs::perms::owner_all, error);  // It holds a program's data.
@@ -38,14 +46,11 @@ absl::StatusOr<std::string> WriteFolder(const Bundle& bundle, const fs::path& dr
     if (error || layer::AppendToFile(draft / name, bytes)) continue;
     error.assign(errno, std::generic_category());
   }
-  std::string path = wanted;
-  for (int k = 2; !error && !fs::create_directory(path, error); ++k) {
-    if (error == std::errc::file_exists) error.clear();
-    path = absl::StrCat(wanted, "-", k);
-  }
-  if (!error) fs::rename(draft, path, error);
-  if (!error) return path;
-  return FailedPrecondition("cannot write ", wanted, ": ", error.message());
+  if (!error) fs::rename(draft, wanted + number, error);
+  if (!error) return wanted + number;
+  const std::string cause = error.message();
+  fs::remove(wanted + number, error);
+  return FailedPrecondition("cannot write ", wanted, ": ", cause);
 }
 
 // Sorts by time, greatest first. Each time is read once, since other processes may be changing it.

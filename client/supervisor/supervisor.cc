@@ -13,6 +13,7 @@
 #include "core/base/status.h"
 #include "core/base/steady_clock.h"
 #include "core/workload/files.h"
+#include "client/supervisor/known_binaries.h"
 
 namespace hone::supervisor {
 namespace {
@@ -134,6 +135,7 @@ absl::StatusOr<std::unique_ptr<Supervisor>> Supervisor::Create(layer::SessionMod
     if (made) std::filesystem::remove_all(folder, error);
     return FailedPrecondition("cannot write in ", place.string(), ": ", cause);
   }
+  ShareKnownBinaries(*session);
   std::unique_ptr<Supervisor> supervisor(new Supervisor(std::move(session)));
   HONE_ASSIGN_OR_RETURN(supervisor->environment_, LayerEnvironment(supervisor->session()));
   return supervisor;
@@ -152,6 +154,7 @@ absl::StatusOr<int> Supervisor::Run(const std::vector<std::string>& command, boo
     on_poll();
     if (!status) session_->AwaitWake(seen, kPollInterval);
   }
+  KeepNewBinaries(*session_);
   if (shared.process_count == 0) {
     notices_.emplace_back(
         "the layer was never loaded: either the command used no OpenCL, or it brings an ICD loader "

@@ -1,5 +1,6 @@
 """`hone record` and `hone run`, on programs that know nothing of Hone."""
 
+import hashlib
 import json
 import os
 import re
@@ -91,20 +92,17 @@ def test_records_hot_kernels_as_workloads_and_says_why_not_the_others(hone, tmp_
     assert times == sorted(times, reverse=True)
     assert (kernels["blend"]["launch_count"], kernels["reverse"]["launch_count"]) == ("3001", "500")
     stats = report["device_stats"]
-    assert stats["kernel_launches"] == "3508"
+    assert stats["kernel_launches"] == "3504"
     assert float(stats["memory_transfer_time"][:-1]) > 0 and 0 < stats["gpu_utilization"] < 100
     for name, reason in {
-        "paint": "argument canvas is an image",
         "shared": "argument p is an SVM pointer",
-        "twice": "buffers a and b are aliased",
-        "overlapping": "buffers a and b are aliased",
+        "overlapping": "buffers a and b overlap, and one is written",
         "huge": "9 MiB, past the capture limit of 8 MiB",
-        "wide": "argument v is a vector or struct",
-        "add": "binary-only",
     }.items():
         assert reason in kernels[name]["reason"]
     assert sorted(path.name for path in out.iterdir()) == ["blend", "reverse", "reverse-2"]
     assert (out / "reverse/workload.toml").read_text() == "edited"
+    assert 'name = "reverse-2-recorded"' in (out / "reverse-2/workload.toml").read_text()
 
     n = 1 << 18
     assert np.array_equal(np.load(out / "reverse-2/data.npy"), np.arange(n).astype(np.uint8))
@@ -450,3 +448,24 @@ def test_other_peoples_programs_print_the_same_and_can_be_tuned(hone, tmp_path, 
         assert without_timings(printed) == without_timings(alone.stdout)
     assert report["kernels"][0]["name"].startswith(kernel)
     assert hone("tune", report["kernels"][0]["workload_path"])["best"]["checked"]
+
+
+@pytest.mark.parametrize("how", ["cached", "linked"])
+def test_record_follows_binaries_and_links_and_takes_every_kind_of_argument(how, hone, tmp_path):
+    cache = tmp_path / "binary"
+    command = [*PROGRAMS, "mixed", how, cache]
+    alone = execute(hone, *command)
+    if how == "cached":
+        report, _ = under(hone, "record", "--out", tmp_path / "unseen", "--", *command)
+        assert "from a cache that was filled without Hone" in report["kernels"][0]["reason"]
+        cache.unlink()
+        under(hone, "record", "--out", tmp_path / "first", "--", *command)
+        assert (tmp_path / "first/mixed/workload.toml").exists()
+    report, printed = under(hone, "record", "--out", tmp_path / "out", "--", *command)
+    assert printed == alone.stdout != ""
+
+    folder = report["kernels"][0]["workload_path"]
+    hone("try", folder, "--out", tmp_path / "run")
+    painted = np.load(tmp_path / "run/canvas.got.npy")
+    assert np.array_equal(painted[:16], np.load(cache.with_suffix(".npy")))
+    assert hashlib.sha1(np.load(tmp_path / "run/sums.got.npy")).hexdigest() == printed.strip()

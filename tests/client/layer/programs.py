@@ -66,12 +66,9 @@ def assorted(headers):
       barrier(CLK_LOCAL_MEM_FENCE);
       data[get_global_id(0)] = tile[get_local_size(0) - 1 - get_local_id(0)];
     }
-    kernel void paint(write_only image2d_t canvas) { write_imagef(canvas, (int2)0, (float4)1); }
     kernel void shared(global int* p) { p[0] = 1; }
-    kernel void twice(global int* a, global int* b) { a[0] = b[1]; }
     kernel void overlapping(global int* a, global int* b) { a[0] = b[1]; }
     kernel void huge(global int* p) { p[0] = 1; }
-    kernel void wide(global float* p, float4 v) { p[0] = v.w; }
     """
     program = cl.Program(context, source).build(["-I", headers, "-DGAIN=3", "-D", "SPARE=1.5f"])
     blend, reverse = program.blend, program.reverse
@@ -86,18 +83,58 @@ def assorted(headers):
     for _ in range(500):
         reverse(queue, (n,), (16,), data, cl.LocalMemory(16))
 
-    form = cl.ImageFormat(cl.channel_order.RGBA, cl.channel_type.FLOAT)
-    program.paint(queue, (1,), None, cl.create_image(context, FLAGS.WRITE_ONLY, form, (2, 2)))
     svm = cl.SVM(cl.csvm_empty(context, 4, np.int32))
     program.shared(queue, (1,), None, svm)
     small, large = upload(context, np.zeros(1024, np.int32)), cl.Buffer(context, 0, 9 << 20)
-    program.twice(queue, (1,), None, small, small)
-    program.overlapping(queue, (1,), None, small, part := small.get_sub_region(2048, 16))
+    program.overlapping(queue, (1,), None, small, small.get_sub_region(2048, 16))
     program.huge(queue, (1,), None, large)
-    program.wide(queue, (1,), None, small, np.ones(4, np.float32))
-    binaries = cl.Program(context, SOURCE).build().binaries
-    cl.Program(context, context.devices, binaries).build().add(queue, (1, 1), None, part, large)
     print(digest(queue, y), digest(queue, data))
+
+
+MIXED = """
+#include "gain.h"
+typedef struct { short side; float weights[3]; } Style;
+kernel void mixed(read_only image2d_t picture, write_only image2d_t canvas, sampler_t how,
+                  global const float* a, global const float* also_a, global float* sums,
+                  global const float* sums_before, global const int* absent, float3 tint, Style style) {
+  const int2 at = (int2)(get_global_id(0), get_global_id(1));
+  const int k = at.y * get_global_size(0) + at.x;
+  const float4 seen = read_imagef(picture, how, (float2)(at.x + style.side, at.y));
+  write_imagef(canvas, at, seen.x * tint.z + seen.w * style.weights[2]);
+  sums[k] = sums_before[k] + GAIN * a[k] * also_a[k] + (absent ? absent[0] : 0);
+}
+"""
+
+
+def mixed(how, cache):
+    """A kernel with every kind of argument, from source, from a cached binary or from a link."""
+    context, queue = open_queue()
+    source = MIXED.replace('#include "gain.h"', "#define GAIN 3")
+    if how == "linked":
+        header = cl.Program(context, "#define GAIN gain()\nfloat gain(void);")
+        parts = [
+            cl.Program(context, MIXED).compile(headers=[("gain.h", header)]),
+            cl.Program(context, "float gain(void) { return 3; }").compile(),
+        ]
+        program = cl.link_program(context, parts)
+    else:
+        if not Path(cache).exists():
+            Path(cache).write_bytes(cl.Program(context, source).build().binaries[0])
+        program = cl.Program(context, context.devices, [Path(cache).read_bytes()]).build()
+    random = np.random.default_rng(0)
+    form = cl.ImageFormat(cl.channel_order.RGBA, cl.channel_type.UNORM_INT8)
+    pixels = random.integers(0, 256, (16, 24, 4), np.uint8)
+    picture = cl.create_image(context, FLAGS.COPY_HOST_PTR, form, (24, 16), hostbuf=pixels)
+    canvas = cl.create_image(context, 0, cl.ImageFormat(cl.channel_order.R, cl.channel_type.FLOAT), (24, 17))
+    sampler = cl.Sampler(context, False, cl.addressing_mode.CLAMP_TO_EDGE, cl.filter_mode.NEAREST)
+    a, sums = (upload(context, random.random(1024, np.float32)) for _ in range(2))
+    style = np.array((2, (1, 2, 0.5)), np.dtype([("side", "i2"), ("weights", "3f4")], align=True))
+    arguments = picture, canvas, sampler, a, a.get_sub_region(1024, 2048), sums, sums, None
+    program.mixed(queue, (24, 16), None, *arguments, np.array([1, 2, 0.25, 0], np.float32), style)
+    painted = np.empty((16, 24), np.float32)
+    cl.enqueue_copy(queue, painted, canvas, origin=(0, 0), region=(24, 16))
+    np.save(Path(cache).with_suffix(".npy"), painted)
+    print(digest(queue, sums))
 
 
 def busy():

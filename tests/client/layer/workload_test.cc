@@ -113,7 +113,7 @@ TEST(CapturedWorkload, KeepsEveryScalarsBits) {
     for (const uint64_t& bits : patterns) {
       const ArgumentRecord scalar{.type = type,
                                   .value = std::string(reinterpret_cast<const char*>(&bits), size)};
-      const absl::Status status = ScalarText(scalar, kernel.code).status();
+      const absl::Status status = WriteValue(scalar, kernel.code, "Unused").status();
       if (status.ok()) arguments.push_back(scalar);
       EXPECT_THAT(ErrorOf(status), testing::AnyOf("no error", HasSubstr("is nan")));
     }
