@@ -75,10 +75,13 @@ absl::StatusOr<std::string> ScalarText(const layer::ArgumentRecord& scalar,
 }
 
 // Writes the first `count` elements of the value, with commas between them.
-absl::StatusOr<std::string> NumbersText(const layer::ArgumentRecord& value, const Element& element, size_t count) {
+absl::StatusOr<std::string> NumbersText(const layer::ArgumentRecord& value, const Element& element,
+                                        size_t count) {
   std::string text;
   for (size_t k = 0; k < count; ++k) {
-    const layer::ArgumentRecord one{.name = value.name, .value = value.value.substr(k * element.size_bytes, element.size_bytes)};
+    const layer::ArgumentRecord one{
+        .name = value.name,
+        .value = value.value.substr(k * element.size_bytes, element.size_bytes)};
     std::string number = element.Text(reinterpret_cast<const std::byte*>(one.value.data()));
     if (element.is_float()) {
       HONE_ASSIGN_OR_RETURN(number, RealText(one, element));
@@ -98,7 +101,8 @@ Element BufferElement(const layer::ArgumentRecord& buffer, const SourceAnalysis&
   return UnsignedOfSize(buffer.size_bytes % 4 == 0 ? 4 : 1);
 }
 
-absl::StatusOr<ValueText> WriteValue(const layer::ArgumentRecord& value, const SourceAnalysis& code, const std::string& struct_name) {
+absl::StatusOr<ValueText> WriteValue(const layer::ArgumentRecord& value, const SourceAnalysis& code,
+                                     const std::string& struct_name) {
   const size_t size_bytes = value.value.size();
   if (std::has_single_bit(size_bytes) && size_bytes <= sizeof(uint64_t)) {
     HONE_ASSIGN_OR_RETURN(const std::string text, ScalarText(value, code));
@@ -106,15 +110,18 @@ absl::StatusOr<ValueText> WriteValue(const layer::ArgumentRecord& value, const S
   }
   const std::string declared = PlainType(value.type, code);
   const absl::StatusOr<DataType> vector = FindType("cl_" + declared, {});
-  if (vector.ok() && !vector->is_scalar() && std::cmp_equal(vector->record.size_bytes(), size_bytes)) {
+  if (vector.ok() && !vector->is_scalar() &&
+      std::cmp_equal(vector->record.size_bytes(), size_bytes)) {
     const v1::Field& lanes = vector->record.fields(0);
-    HONE_ASSIGN_OR_RETURN(const std::string numbers, NumbersText(value, ElementOf(lanes.type()), lanes.count()));
+    HONE_ASSIGN_OR_RETURN(const std::string numbers,
+                          NumbersText(value, ElementOf(lanes.type()), lanes.count()));
     return ValueText{absl::StrCat("cl_", declared, "(", numbers, ")")};
   }
   const Element word = UnsignedOfSize(size_bytes % 4 == 0 ? 4 : 1);
   const size_t count = size_bytes / word.size_bytes;
   HONE_ASSIGN_OR_RETURN(const std::string numbers, NumbersText(value, word, count));
-  return ValueText{absl::StrCat(struct_name, "(", numbers, ")"), absl::StrCat("bits = \"", word.name, "[", count, "]\"")};
+  return ValueText{absl::StrCat(struct_name, "(", numbers, ")"),
+                   absl::StrCat("bits = \"", word.name, "[", count, "]\"")};
 }
 
 }  // namespace hone::capture

@@ -18,12 +18,13 @@ Element BufferElement(const layer::ArgumentRecord& buffer, const SourceAnalysis&
 // An argument that is passed by value, as a manifest writes it.
 struct ValueText {
   std::string argument;  // Such as `float(0.5)`.
-  std::string members;   // If the argument's type is a struct of Hone's own, the lines of its table.
+  std::string members;  // If the argument's type is a struct of Hone's own, the lines of its table.
 };
 
 // Returns the text that gives exactly the value's bits. A struct becomes `struct_name`, an array of
 // words. Fails for a NaN.
-absl::StatusOr<ValueText> WriteValue(const layer::ArgumentRecord& value, const SourceAnalysis& code, const std::string& struct_name);
+absl::StatusOr<ValueText> WriteValue(const layer::ArgumentRecord& value, const SourceAnalysis& code,
+                                     const std::string& struct_name);
 
 }  // namespace hone::capture
 

@@ -75,8 +75,9 @@ class ManifestWriter {
     return text.argument;
   }
 
-  absl::Status AddFile(const std::string& name, const layer::ArgumentRecord& argument, size_t position, const ReadBuffer& read,
-                       const Element& element, const std::vector<int64_t>& shape) {
+  absl::Status AddFile(const std::string& name, const layer::ArgumentRecord& argument,
+                       size_t position, const ReadBuffer& read, const Element& element,
+                       const std::vector<int64_t>& shape) {
     HONE_ASSIGN_OR_RETURN(const std::string bytes, read(position));
     if (bytes.size() != argument.size_bytes) return Invalid("buffer ", name, " was cut short");
     bundle_.files[name + ".npy"] = absl::StrCat(NpyHeader(element, shape), bytes);
@@ -84,7 +85,9 @@ class ManifestWriter {
     return absl::OkStatus();
   }
 
-  absl::StatusOr<std::string> AddImage(const std::string& name, const layer::ArgumentRecord& argument, size_t position, const ReadBuffer& read) {
+  absl::StatusOr<std::string> AddImage(const std::string& name,
+                                       const layer::ArgumentRecord& argument, size_t position,
+                                       const ReadBuffer& read) {
     const layer::ImageRecord& image = argument.image;
     HONE_ASSIGN_OR_RETURN(const Element element, FindElement(image.element.data()));
     std::vector<int64_t> shape;
@@ -92,8 +95,10 @@ class ManifestWriter {
     for (const uint64_t extent : image.extents) {
       if (extent > 0) channel_count /= *shape.insert(shape.begin(), static_cast<int64_t>(extent));
     }
-    Line("\n[buffers.", name, "]\ntype = \"", element.name, "\"\nshape = [", absl::StrJoin(shape, ", "), "]");
-    Line("image = \"", image.channels.data(), "\"", image.is_normalized ? "\nnormalized = true" : "");
+    Line("\n[buffers.", name, "]\ntype = \"", element.name, "\"\nshape = [",
+         absl::StrJoin(shape, ", "), "]");
+    Line("image = \"", image.channels.data(), "\"",
+         image.is_normalized ? "\nnormalized = true" : "");
     if (argument.read_only) {
       Line("role = \"in\"");
       if (channel_count > 1) shape.push_back(channel_count);
@@ -161,7 +166,11 @@ class ManifestWriter {
     Line("kernel = ", TomlString(kernel_.record.name));
     Line("global = ", TomlExtents(shape_.global));
     if (!local.empty()) Line("local = ", local);
-    Line("args = [", absl::StrJoin(arguments_, ", ", [](std::string* line, const std::string& text) { *line += TomlString(text); }), "]");
+    Line("args = [",
+         absl::StrJoin(
+             arguments_, ", ",
+             [](std::string* line, const std::string& text) { *line += TomlString(text); }),
+         "]");
   }
 
   void AddStrategies() {

@@ -28,7 +28,7 @@ Signature ReadSignature(cl_kernel kernel) {
         InfoText(query, kernel, k, CL_KERNEL_ARG_TYPE_NAME),
         Info<cl_kernel_arg_address_qualifier>(query, kernel, k, CL_KERNEL_ARG_ADDRESS_QUALIFIER),
         Info<cl_kernel_arg_type_qualifier>(query, kernel, k, CL_KERNEL_ARG_TYPE_QUALIFIER),
- Info<cl_kernel_arg_access_qualifier>(query, kernel, k, CL_KERNEL_ARG_ACCESS_QUALIFIER)};
+        Info<cl_kernel_arg_access_qualifier>(query, kernel, k, CL_KERNEL_ARG_ACCESS_QUALIFIER)};
     if (signature[k].type.empty()) return {};
   }
   return signature;
@@ -122,12 +122,15 @@ void MarkRepeat(ArgumentRecord& repeat, size_t position, ArgumentRecord& first) 
 }
 
 // Separate copies of overlapping buffers give the same results only if neither is written.
-void RefuseOverlaps(const std::vector<MemoryRange>& ranges, const std::vector<ArgumentRecord>& records) {
+void RefuseOverlaps(const std::vector<MemoryRange>& ranges,
+                    const std::vector<ArgumentRecord>& records) {
   for (const MemoryRange& later : ranges) {
     for (const MemoryRange& earlier : ranges) {
       const ArgumentRecord& a = records[earlier.position];
       const ArgumentRecord& b = records[later.position];
-      if (earlier.position >= later.position || !earlier.Overlaps(later) || (a.read_only && b.read_only)) continue;
+      if (earlier.position >= later.position || !earlier.Overlaps(later) ||
+          (a.read_only && b.read_only))
+        continue;
       throw CaptureRefusal{"buffers " + a.name + " and " + b.name + " overlap, and one is written"};
     }
   }
@@ -169,7 +172,10 @@ std::vector<ArgumentRecord> DescribeArguments(cl_kernel kernel, const KernelStat
       record.overwritten = parameter.access == CL_KERNEL_ARG_ACCESS_WRITE_ONLY;
       record.read_only = !record.overwritten;
     } else if (parameter.space == CL_KERNEL_ARG_ADDRESS_PRIVATE) {
-      record.value = argument.size_bytes > sizeof argument.bits ? argument.wide : std::string(reinterpret_cast<const char*>(&argument.bits), argument.size_bytes);
+      record.value =
+          argument.size_bytes > sizeof argument.bits
+              ? argument.wide
+              : std::string(reinterpret_cast<const char*>(&argument.bits), argument.size_bytes);
     } else if (argument.bits == 0) {
       record.kind = ArgumentRecord::Kind::kNull;
     } else {
@@ -192,17 +198,20 @@ uint64_t DescribeBuffers(const std::vector<ArgumentValue>& arguments, uint64_t l
     ArgumentRecord& record = records[k];
     if (record.kind != ArgumentRecord::Kind::kBuffer) continue;
     cl_mem buffer = BufferOf(arguments[k]);
-    if (Info<cl_mem_object_type>(driver.clGetMemObjectInfo, buffer, CL_MEM_TYPE) != CL_MEM_OBJECT_BUFFER) {
+    if (Info<cl_mem_object_type>(driver.clGetMemObjectInfo, buffer, CL_MEM_TYPE) !=
+        CL_MEM_OBJECT_BUFFER) {
       DescribeImage(buffer, record);
     } else {
       const auto flags = Info<cl_mem_flags>(driver.clGetMemObjectInfo, buffer, CL_MEM_FLAGS);
       record.read_only = record.read_only || (flags & CL_MEM_READ_ONLY) != 0;
-      record.overwritten = record.overwritten || (!record.read_only && (flags & CL_MEM_WRITE_ONLY) != 0);
+      record.overwritten =
+          record.overwritten || (!record.read_only && (flags & CL_MEM_WRITE_ONLY) != 0);
       record.size_bytes = Info<size_t>(driver.clGetMemObjectInfo, buffer, CL_MEM_SIZE);
     }
     const MemoryRange range = RangeOf(buffer, k, record.size_bytes);
     const auto same = std::ranges::find_if(ranges, [&](const MemoryRange& other) {
-      return range.HasSameBytes(other) && !record.image.is_image() && !records[other.position].image.is_image();
+      return range.HasSameBytes(other) && !record.image.is_image() &&
+             !records[other.position].image.is_image();
     });
     if (same != ranges.end()) {
       MarkRepeat(record, same->position, records[same->position]);

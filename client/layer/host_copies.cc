@@ -40,7 +40,8 @@ HostCopies::~HostCopies() {
   }
 }
 
-cl_event HostCopies::Add(cl_command_queue queue, cl_mem buffer, const ArgumentRecord& record, size_t index, WaitList after) {
+cl_event HostCopies::Add(cl_command_queue queue, cl_mem buffer, const ArgumentRecord& record,
+                         size_t index, WaitList after) {
   const uint64_t size_bytes = record.size_bytes;
   HostCopy& copy = copies_.emplace_back(HostCopy{index, size_bytes});
   copy.bytes.reset(new (std::nothrow) char[size_bytes]);
@@ -51,8 +52,11 @@ cl_event HostCopies::Add(cl_command_queue queue, cl_mem buffer, const ArgumentRe
   if (record.image.is_image()) {
     const std::array<size_t, 3> origin{};
     std::array<size_t, 3> region{};
-    std::ranges::transform(record.image.extents, region.begin(), [](uint64_t extent) { return std::max<size_t>(extent, 1); });
-    RequireSuccess(driver.clEnqueueReadImage(queue, buffer, CL_FALSE, origin.data(), region.data(), 0, 0, copy.bytes.get(), after.count, after.events, &done));
+    std::ranges::transform(record.image.extents, region.begin(),
+                           [](uint64_t extent) { return std::max<size_t>(extent, 1); });
+    RequireSuccess(driver.clEnqueueReadImage(queue, buffer, CL_FALSE, origin.data(), region.data(),
+                                             0, 0, copy.bytes.get(), after.count, after.events,
+                                             &done));
     copy.done.reset(done);
   } else if ((flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY)) != 0) {
     ReadThroughStaging(queue, buffer, after, copy);

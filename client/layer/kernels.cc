@@ -56,7 +56,8 @@ void NoteArgument(cl_kernel kernel, cl_uint index, ArgumentValue argument) {
   const std::shared_ptr<KernelState> state = KernelRegistry::Find(kernel);
   if (state == nullptr) return;
   const std::scoped_lock lock(state->mutex);
-  if (index < state->bindings.arguments.size()) state->bindings.arguments[index] = std::move(argument);
+  if (index < state->bindings.arguments.size())
+    state->bindings.arguments[index] = std::move(argument);
 }
 
 cl_int SetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void* value) {

@@ -31,8 +31,8 @@ class LayerSession {
 
   SharedState& shared() const { return *shared_; }
   const std::string& folder() const { return folder_; }
-  // Each holds a KernelRecord with the source of a binary, under the binary's name. The first is for
-  // this session's. The second links to those of earlier sessions, and need not exist.
+  // Each holds a KernelRecord with the source of a binary, under the binary's name. The first is
+  // for this session's. The second links to those of earlier sessions, and need not exist.
   std::string NewBinariesFolder() const { return folder_ + "/new-binaries"; }
   std::string KnownBinariesFolder() const { return folder_ + "/known-binaries"; }
   std::string KernelPath(uint64_t kernel_id) const;

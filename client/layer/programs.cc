@@ -6,9 +6,9 @@
 
 #include <algorithm>
 #include <climits>
-#include <span>
 #include <cstdio>
 #include <optional>
+#include <span>
 
 #include "client/layer/handle_registry.h"
 #include "client/layer/records.h"
@@ -39,7 +39,8 @@ void SetOrigin(cl_program program, ProgramOrigin origin) {
 std::string SourceOf(cl_program program) {
   std::string source = InfoText(driver.clGetProgramInfo, program, CL_PROGRAM_SOURCE);
   const size_t suffix = source.rfind("\n\n__constant int pyopencl_defeat_cache_");
-  if (suffix != std::string::npos && source.find(';', suffix) == source.size() - 1) source.resize(suffix);
+  if (suffix != std::string::npos && source.find(';', suffix) == source.size() - 1)
+    source.resize(suffix);
   return source;
 }
 
@@ -52,7 +53,8 @@ std::string BytesOf(const ProgramBuild& build) {
   return Encode(KernelRecord{.sources = build.sources, .options = build.options});
 }
 
-std::shared_ptr<const ProgramBuild> MakeBuild(std::string options, std::vector<GatheredFile> sources) {
+std::shared_ptr<const ProgramBuild> MakeBuild(std::string options,
+                                              std::vector<GatheredFile> sources) {
   ProgramBuild build{std::move(options), std::move(sources)};
   build.hash = std::hash<std::string>()(BytesOf(build));
   return std::make_shared<const ProgramBuild>(std::move(build));
@@ -67,7 +69,9 @@ cl_int BuildProgram(cl_program program, cl_uint count, const cl_device_id* devic
   if (program != nullptr && !(earlier && earlier->is_binary)) {
     IgnoreExceptions([&] {
       Origins::Set(program, nullptr);
-      SetOrigin(program, {MakeBuild(TextOf(options), GatherSources(SourceOf(program), TextOf(options), WorkingFolder()))});
+      SetOrigin(program,
+                {MakeBuild(TextOf(options),
+                           GatherSources(SourceOf(program), TextOf(options), WorkingFolder()))});
     });
   }
   const cl_int status = driver.clBuildProgram(program, count, devices, options, notify, data);
@@ -75,15 +79,17 @@ cl_int BuildProgram(cl_program program, cl_uint count, const cl_device_id* devic
   return status;
 }
 
-cl_int CompileProgram(cl_program program, cl_uint count, const cl_device_id* devices, const char* options,
-                      cl_uint header_count, const cl_program* headers, const char** header_names,
-                      void (*notify)(cl_program, void*), void* data) {
-  const cl_int status = driver.clCompileProgram(program, count, devices, options, header_count, headers, header_names, notify, data);
+cl_int CompileProgram(cl_program program, cl_uint count, const cl_device_id* devices,
+                      const char* options, cl_uint header_count, const cl_program* headers,
+                      const char** header_names, void (*notify)(cl_program, void*), void* data) {
+  const cl_int status = driver.clCompileProgram(program, count, devices, options, header_count,
+                                                headers, header_names, notify, data);
   if (status != CL_SUCCESS) return status;
   IgnoreExceptions([&] {
     Origins::Set(program, nullptr);
     CompiledUnits unit{SourceOf(program), TextOf(options)};
-    for (cl_uint k = 0; k < header_count; ++k) unit.headers.push_back({header_names[k], SourceOf(headers[k])});
+    for (cl_uint k = 0; k < header_count; ++k)
+      unit.headers.push_back({header_names[k], SourceOf(headers[k])});
     if (!unit.source.empty()) SetOrigin(program, {.units = std::move(unit)});
   });
   return status;
@@ -95,13 +101,15 @@ std::optional<CompiledUnits> Join(std::span<const cl_program> inputs) {
   std::optional<CompiledUnits> all;
   for (cl_program input : inputs) {
     const std::shared_ptr<const ProgramOrigin> origin = Origins::Find(input);
-    if (origin == nullptr || !origin->units || (all && all->options != origin->units->options)) return std::nullopt;
+    if (origin == nullptr || !origin->units || (all && all->options != origin->units->options))
+      return std::nullopt;
     if (!all) {
       all = origin->units;
       continue;
     }
     all->source += "\n" + origin->units->source;
-    all->headers.insert(all->headers.end(), origin->units->headers.begin(), origin->units->headers.end());
+    all->headers.insert(all->headers.end(), origin->units->headers.begin(),
+                        origin->units->headers.end());
   }
   return all;
 }
@@ -109,16 +117,19 @@ std::optional<CompiledUnits> Join(std::span<const cl_program> inputs) {
 cl_program LinkProgram(cl_context context, cl_uint count, const cl_device_id* devices,
                        const char* options, cl_uint input_count, const cl_program* inputs,
                        void (*notify)(cl_program, void*), void* data, cl_int* status) {
-  cl_program program = driver.clLinkProgram(context, count, devices, options, input_count, inputs, notify, data, status);
+  cl_program program = driver.clLinkProgram(context, count, devices, options, input_count, inputs,
+                                            notify, data, status);
   if (program == nullptr) return program;
   Origins::Set(program, nullptr);
   IgnoreExceptions([&] {
     std::optional<CompiledUnits> units = Join({inputs, input_count});
     if (!units) return;
     const std::string own = TextOf(options);
-    if (own.find("-create-library") != std::string::npos) return SetOrigin(program, {.units = std::move(units)});
+    if (own.find("-create-library") != std::string::npos)
+      return SetOrigin(program, {.units = std::move(units)});
     const std::string all = own.empty() ? units->options : units->options + " " + own;
-    SetOrigin(program, {MakeBuild(all, GatherSources(units->source, all, WorkingFolder(), units->headers))});
+    SetOrigin(program,
+              {MakeBuild(all, GatherSources(units->source, all, WorkingFolder(), units->headers))});
   });
   return program;
 }
@@ -132,22 +143,28 @@ std::string BinaryName(const unsigned char* bytes, size_t size_bytes) {
 void NoteBinaries(cl_program program, const unsigned char* const* binaries) {
   const std::shared_ptr<const ProgramBuild> build = BuildOf(program);
   if (build == nullptr || build->sources.empty()) return;
-  std::vector<size_t> sizes(Info<cl_uint>(driver.clGetProgramInfo, program, CL_PROGRAM_NUM_DEVICES));
-  if (driver.clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizes.size() * sizeof(size_t), sizes.data(), nullptr) != CL_SUCCESS) return;
+  std::vector<size_t> sizes(
+      Info<cl_uint>(driver.clGetProgramInfo, program, CL_PROGRAM_NUM_DEVICES));
+  if (driver.clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizes.size() * sizeof(size_t),
+                              sizes.data(), nullptr) != CL_SUCCESS)
+    return;
   for (size_t k = 0; k < sizes.size(); ++k) {
     if (binaries[k] == nullptr || sizes[k] == 0) continue;
     // Another thread or process may be reading the note, or writing the same one.
     const std::string draft = session->folder() + "/draft-" + std::to_string(gettid());
     const std::string path = session->NewBinariesFolder() + "/" + BinaryName(binaries[k], sizes[k]);
     mkdir(session->NewBinariesFolder().c_str(), S_IRWXU);
-    if (!AppendToFile(draft, BytesOf(*build)) || std::rename(draft.c_str(), path.c_str()) != 0) unlink(draft.c_str());
+    if (!AppendToFile(draft, BytesOf(*build)) || std::rename(draft.c_str(), path.c_str()) != 0)
+      unlink(draft.c_str());
   }
 }
 
-cl_int GetProgramInfo(cl_program program, cl_program_info name, size_t room, void* value, size_t* size) {
+cl_int GetProgramInfo(cl_program program, cl_program_info name, size_t room, void* value,
+                      size_t* size) {
   const cl_int status = driver.clGetProgramInfo(program, name, room, value, size);
   if (status == CL_SUCCESS && name == CL_PROGRAM_BINARIES && value != nullptr) {
-    IgnoreExceptions([&] { NoteBinaries(program, static_cast<const unsigned char* const*>(value)); });
+    IgnoreExceptions(
+        [&] { NoteBinaries(program, static_cast<const unsigned char* const*>(value)); });
   }
   return status;
 }
@@ -163,9 +180,11 @@ std::shared_ptr<const ProgramBuild> FindBuildOfBinary(const std::string& name) {
   return nullptr;
 }
 
-cl_program CreateProgramWithBinary(cl_context context, cl_uint count, const cl_device_id* devices, const size_t* sizes,
-                                   const unsigned char** binaries, cl_int* statuses, cl_int* status) {
-  cl_program program = driver.clCreateProgramWithBinary(context, count, devices, sizes, binaries, statuses, status);
+cl_program CreateProgramWithBinary(cl_context context, cl_uint count, const cl_device_id* devices,
+                                   const size_t* sizes, const unsigned char** binaries,
+                                   cl_int* statuses, cl_int* status) {
+  cl_program program =
+      driver.clCreateProgramWithBinary(context, count, devices, sizes, binaries, statuses, status);
   if (program == nullptr) return program;
   Origins::Set(program, nullptr);
   IgnoreExceptions([&] {
@@ -180,9 +199,10 @@ cl_program CreateProgramWithBinary(cl_context context, cl_uint count, const cl_d
   return program;
 }
 
-// A released program's handle can come back without a release through the layer, as when a kernel held
-// the last reference.
-cl_program CreateProgramWithSource(cl_context context, cl_uint count, const char** texts, const size_t* lengths, cl_int* status) {
+// A released program's handle can come back without a release through the layer, as when a kernel
+// held the last reference.
+cl_program CreateProgramWithSource(cl_context context, cl_uint count, const char** texts,
+                                   const size_t* lengths, cl_int* status) {
   cl_program program = driver.clCreateProgramWithSource(context, count, texts, lengths, status);
   Origins::Set(program, nullptr);
   return program;
@@ -196,7 +216,8 @@ cl_int ReleaseProgram(cl_program program) {
   return driver.clReleaseProgram(program);
 }
 
-cl_program CreateProgramWithIl(cl_context context, const void* code, size_t size_bytes, cl_int* status) {
+cl_program CreateProgramWithIl(cl_context context, const void* code, size_t size_bytes,
+                               cl_int* status) {
   cl_program program = driver.clCreateProgramWithIL(context, code, size_bytes, status);
   Origins::Set(program, nullptr);
   return program;

@@ -17,7 +17,8 @@ void VisitFields(KernelRecord& r, auto& coder) {
 void VisitFields(KernelNotes& r, auto& coder) { coder(r.source, r.options, r.assigned); }
 
 void VisitFields(ArgumentRecord& r, auto& coder) {
-  coder(r.kind, r.name, r.type, r.value, r.size_bytes, r.read_only, r.overwritten, r.first_position, r.image);
+  coder(r.kind, r.name, r.type, r.value, r.size_bytes, r.read_only, r.overwritten, r.first_position,
+        r.image);
 }
 
 void VisitFields(LaunchRecord& r, auto& coder) { coder(r.refusal, r.offset, r.arguments); }

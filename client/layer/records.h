@@ -51,8 +51,8 @@ struct ArgumentRecord {
   std::string type;   // As the driver spells it, such as "float4*".
   std::string value;  // A scalar's bytes, or a sampler's words as a manifest has them.
   uint64_t size_bytes = 0;
-  bool read_only = false;    // Known from its declaration or its buffer's flags.
-  bool overwritten = false;  // Never read, going by its buffer's flags or the kernel's source.
+  bool read_only = false;       // Known from its declaration or its buffer's flags.
+  bool overwritten = false;     // Never read, going by its buffer's flags or the kernel's source.
   uint64_t first_position = 0;  // For kRepeat, the earlier argument that has the same memory.
   ImageRecord image;
 };

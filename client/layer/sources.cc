@@ -25,7 +25,8 @@ std::optional<std::string_view> IncludedName(std::string_view line) {
 
 class SourceGatherer {
  public:
-  SourceGatherer(std::vector<fs::path> search, const std::vector<GatheredFile>& headers) : search_(std::move(search)), headers_(headers) {}
+  SourceGatherer(std::vector<fs::path> search, const std::vector<GatheredFile>& headers)
+      : search_(std::move(search)), headers_(headers) {}
 
   // Adds a file and those that it includes. `own_folder` is empty for the program's own source.
   void Add(const std::string& name, std::string_view text, const fs::path& own_folder) {
@@ -51,9 +52,11 @@ class SourceGatherer {
 
  private:
   std::optional<std::string> Include(const std::string& name, const fs::path& own_folder) {
-    if (const auto header = std::ranges::find(headers_, name, &GatheredFile::name); header != headers_.end()) {
+    if (const auto header = std::ranges::find(headers_, name, &GatheredFile::name);
+        header != headers_.end()) {
       const fs::path key = "header " + name;
-      if (!names_.contains(key)) Add(names_[key] = UnusedName(fs::path(name).filename()), header->text, "");
+      if (!names_.contains(key))
+        Add(names_[key] = UnusedName(fs::path(name).filename()), header->text, "");
       return names_[key];
     }
     std::vector<fs::path> folders = search_;
@@ -92,7 +95,8 @@ class SourceGatherer {
 }  // namespace
 
 std::vector<GatheredFile> GatherSources(const std::string& source, const std::string& options,
-                                        const fs::path& folder, const std::vector<GatheredFile>& headers) {
+                                        const fs::path& folder,
+                                        const std::vector<GatheredFile>& headers) {
   if (source.empty()) return {};
   std::vector<fs::path> search;
   std::string text;

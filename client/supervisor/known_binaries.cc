@@ -16,7 +16,9 @@ constexpr uintmax_t kMostBinariesBytes = 256 << 20;
 
 void ShareKnownBinaries(const layer::LayerSession& session) {
   std::error_code ignored;
-  std::filesystem::create_directory_symlink(std::filesystem::absolute(Home::Configured() / kBinariesFolder, ignored), session.KnownBinariesFolder(), ignored);
+  std::filesystem::create_directory_symlink(
+      std::filesystem::absolute(Home::Configured() / kBinariesFolder, ignored),
+      session.KnownBinariesFolder(), ignored);
 }
 
 void KeepNewBinaries(const layer::LayerSession& session) {
@@ -28,9 +30,11 @@ void KeepNewBinaries(const layer::LayerSession& session) {
   const fs::path folder = home->path() / kBinariesFolder;
   fs::create_directory(folder, ignored);
   fs::permissions(folder, fs::perms::owner_all, ignored);
-  fs::copy(session.NewBinariesFolder(), folder, fs::copy_options::overwrite_existing | fs::copy_options::recursive, ignored);
+  fs::copy(session.NewBinariesFolder(), folder,
+           fs::copy_options::overwrite_existing | fs::copy_options::recursive, ignored);
   std::multimap<fs::file_time_type, fs::path, std::greater<>> by_use;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) by_use.emplace(entry.last_write_time(ignored), entry.path());
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored))
+    by_use.emplace(entry.last_write_time(ignored), entry.path());
   for (uintmax_t total_bytes = 0; const auto& [time, path] : by_use) {
     const uintmax_t size_bytes = fs::file_size(path, ignored);
     if (!ignored && (total_bytes += size_bytes) > kMostBinariesBytes) fs::remove(path, ignored);

@@ -1,5 +1,5 @@
-// Keeps the sources of the binaries that programs have taken from their drivers, so that a later run
-// which loads one from a cache can be followed back to its source.
+// Keeps the sources of the binaries that programs have taken from their drivers, so that a later
+// run which loads one from a cache can be followed back to its source.
 
 #ifndef HONE_CLIENT_SUPERVISOR_KNOWN_BINARIES_H_
 #define HONE_CLIENT_SUPERVISOR_KNOWN_BINARIES_H_

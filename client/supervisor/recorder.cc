@@ -27,9 +27,10 @@ constexpr int kFarMoreFactor = 2;
 constexpr int kMostUncheckableSizes = 4;
 constexpr absl::Duration kRankingInterval = absl::Milliseconds(50);
 
-// Writes the bundle in `draft`, then renames that to `wanted` or, if taken, `wanted`-2 and so on. The
-// workload's name gets the same number.
-absl::StatusOr<std::string> WriteFolder(Bundle bundle, const fs::path& draft, const std::string& wanted) {
+// Writes the bundle in `draft`, then renames that to `wanted` or, if taken, `wanted`-2 and so on.
+// The workload's name gets the same number.
+absl::StatusOr<std::string> WriteFolder(Bundle bundle, const fs::path& draft,
+                                        const std::string& wanted) {
   std::error_code error;
   std::string number;
   for (int k = 2; !error && !fs::create_directory(wanted + number, error); ++k) {

@@ -8,12 +8,12 @@
 #include "client/capture/workload.h"
 #include "client/layer/file_io.h"
 #include "client/supervisor/child.h"
+#include "client/supervisor/known_binaries.h"
 #include "core/base/environment.h"
 #include "core/base/home.h"
 #include "core/base/status.h"
 #include "core/base/steady_clock.h"
 #include "core/workload/files.h"
-#include "client/supervisor/known_binaries.h"
 
 namespace hone::supervisor {
 namespace {

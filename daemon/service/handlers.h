@@ -43,7 +43,7 @@ class Handlers {
   absl::Status Attach(const v1::CallerIntroduction& introduction, const CallerStream& stream,
                       const std::function<bool()>& caller_left);
   // These three are in authoring_calls.cc. `write` returns false once the call has ended.
-  absl::Status Try(const v1::TryRequest& request, std::function<bool(const v1::TryResponse&)> write,
+  absl::Status Try(const v1::TryRequest& asked, std::function<bool(const v1::TryResponse&)> write,
                    const std::function<bool()>& caller_left);
   absl::Status Test(const v1::TestRequest& request,
                     std::function<bool(const v1::TestResponse&)> write,

@@ -19,7 +19,7 @@ class ArrangedOutputs {
   explicit ArrangedOutputs(DeviceContext& context) : context_(context) {}
 
   // Whether this output's rows belong with those added so far, so that they must be in one order.
-  bool SharesRowsWith(const worker::BufferSetup& setup) const;
+  bool SharesRowsWith(const worker::BufferSetup& other) const;
   void Add(const worker::BufferSetup& setup, int position, const OutputChecker::Access& access);
 
   // The first output's.

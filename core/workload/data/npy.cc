@@ -118,7 +118,7 @@ struct RecordScalar {
 // Reads a list such as "[(x,<f4),(,|V4),(v,<f8,(3,))]". Returns the size of a record.
 absl::StatusOr<int64_t> ReadRecordType(const std::string& header,
                                        std::vector<RecordScalar>& scalars) {
-  const absl::Status unreadable =
+  absl::Status unreadable =
       Invalid("its records are not made of at most ", 2 * kMaxStructBytes, " bytes of numbers");
   int64_t offset = 0;
   for (size_t at = 0; (at = header.find_first_of("<>|", at + 1)) != std::string::npos;) {

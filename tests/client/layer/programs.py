@@ -125,7 +125,9 @@ def mixed(how, cache):
     form = cl.ImageFormat(cl.channel_order.RGBA, cl.channel_type.UNORM_INT8)
     pixels = random.integers(0, 256, (16, 24, 4), np.uint8)
     picture = cl.create_image(context, FLAGS.COPY_HOST_PTR, form, (24, 16), hostbuf=pixels)
-    canvas = cl.create_image(context, 0, cl.ImageFormat(cl.channel_order.R, cl.channel_type.FLOAT), (24, 17))
+    canvas = cl.create_image(
+        context, 0, cl.ImageFormat(cl.channel_order.R, cl.channel_type.FLOAT), (24, 17)
+    )
     sampler = cl.Sampler(context, False, cl.addressing_mode.CLAMP_TO_EDGE, cl.filter_mode.NEAREST)
     a, sums = (upload(context, random.random(1024, np.float32)) for _ in range(2))
     style = np.array((2, (1, 2, 0.5)), np.dtype([("side", "i2"), ("weights", "3f4")], align=True))
