@@ -96,7 +96,8 @@ MIXED = """
 typedef struct { short side; float weights[3]; } Style;
 kernel void mixed(read_only image2d_t picture, write_only image2d_t canvas, sampler_t how,
                   global const float* a, global const float* also_a, global float* sums,
-                  global const float* sums_before, global const int* absent, float3 tint, Style style) {
+                  global const float* sums_before, global const int* absent,
+                  float3 tint, Style style) {
   const int2 at = (int2)(get_global_id(0), get_global_id(1));
   const int k = at.y * get_global_size(0) + at.x;
   const float4 seen = read_imagef(picture, how, (float2)(at.x + style.side, at.y));
