@@ -98,7 +98,7 @@ def test_fifty_kills_lose_no_acknowledged_trial_and_leave_no_worker(hone, tmp_pa
         if size % 2:
             read_until(client, "preparing")
         else:
-            read_until(client, "trial 1 ")
+            read_until(client, "  trial ")
             acknowledged.add((size, 0))
         time.sleep(moments.expovariate(1 / 0.02))
         os.kill(daemon, signal.SIGKILL)

@@ -73,4 +73,4 @@ def test_what_native_code_in_a_worker_can_reach(hone, keys, tmp_path, sandbox):
     assert found["tcp"] == ("network" not in active)
     assert found["signals"] == ("signals" not in active)
     held = sorted(name[:6] for name in found["descriptors"] if not name.startswith(str(drivers)))
-    assert held == ["/dev/n", "/dev/n", "/memfd", "socket"]
+    assert held == ["/dev/n", "/memfd", "pipe:[", "socket"]
