@@ -27,17 +27,24 @@ class RepeatFolder {
  public:
   explicit RepeatFolder(std::filesystem::path path) : path_(std::move(path)) {}
 
-  // Refuses a folder with files in it, unless an earlier try has written it.
+  // Refuses a folder with files in it, unless an earlier try has written it and none is newer.
   absl::Status CheckReplaceable() const {
     std::error_code error;
-    if (!std::filesystem::exists(path_, error) ||
-        (std::filesystem::is_directory(path_, error) && std::filesystem::is_empty(path_, error)) ||
-        (std::filesystem::exists(path_ / "repeat.py", error) &&
-         std::filesystem::exists(path_ / "result.json", error))) {
-      return absl::OkStatus();
+    const auto written = std::filesystem::last_write_time(path_ / "result.json", error);
+    const bool is_earlier_try = !error && std::filesystem::exists(path_ / "repeat.py", error);
+    for (const auto& entry : std::filesystem::directory_iterator(path_, error)) {
+      if (!is_earlier_try) {
+        return Invalid(
+            path_.string(),
+            " exists, and is not from an earlier try; name another folder, or add --force");
+      }
+      if (entry.last_write_time(error) > written &&
+          !absl::EndsWith(entry.path().string(), ".again.npy")) {
+        return Invalid(entry.path().string(),
+                       " has changed since the last try; name another folder, or add --force");
+      }
     }
-    return Invalid(path_.string(),
-                   " exists, and is not from an earlier try; name another folder, or add --force");
+    return absl::OkStatus();
   }
 
   absl::Status Add(const v1::FilePiece& piece) {
@@ -53,8 +60,10 @@ class RepeatFolder {
     std::error_code error;
     for (const auto& entry : std::filesystem::directory_iterator(path_, error)) {
       const std::string name = entry.path().filename();
-      if (absl::EndsWith(name, ".got.npy") && !written_.contains(name))
-        std::filesystem::remove(entry, error);
+      const bool is_output = absl::EndsWith(name, ".got.npy") ||
+                             absl::EndsWith(name, ".want.npy") ||
+                             absl::EndsWith(name, ".again.npy");
+      if (is_output && !written_.contains(name)) std::filesystem::remove(entry, error);
     }
     return absl::OkStatus();
   }

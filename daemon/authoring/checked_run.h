@@ -18,6 +18,10 @@ struct Workbench {
   std::function<absl::Status(const std::string&)> announce = [](auto&) { return absl::OkStatus(); };
 };
 
+inline constexpr const char* kNoReferenceNotice =
+    "there is no reference, so the first candidate that runs defines the output, and may be the "
+    "wrong one";
+
 // The study's first valid candidate with these values. An empty `strategy` is the first that has
 // all of the parameters.
 absl::StatusOr<Candidate> FindByName(const Study& study, const std::string& strategy,

@@ -2,7 +2,9 @@
 
 #include <array>
 
+#include "absl/strings/str_replace.h"
 #include "core/base/status.h"
+#include "core/base/text.h"
 #include "core/stats/compare.h"
 #include "core/stats/summary.h"
 #include "core/workload/describe.h"
@@ -74,9 +76,14 @@ absl::StatusOr<Candidate> FindBestOf(const ComparedSide& side, JobDevice& device
   };
   const absl::StatusOr<Trial*> best = find();
   recorder.Save().IgnoreError();
-  if (!best.ok())
-    return absl::Status(best.status().code(),
-                        absl::StrCat("the ", which, " version: ", best.status().message()));
+  if (!best.ok()) {
+    // Both versions may have one name, so a command that repeats a failure gets the id.
+    const Workload& workload = side.study->workload();
+    const std::string message = absl::StrReplaceAll(
+        best.status().message(),
+        {{"hone try " + ShellWord(workload.name) + " ", "hone try " + workload.id + " "}});
+    return absl::Status(best.status().code(), absl::StrCat("the ", which, " version: ", message));
+  }
   *version.mutable_study() = Describe(*side.study);
   *version.mutable_trial() = (*best)->stored.trial;
   version.mutable_trial()->clear_samples();
@@ -160,8 +167,9 @@ absl::StatusOr<v1::CompareResult> CompareVersions(const ComparedSide& old_side,
   result.set_max_slowdown(max_slowdown);
   const Study& old_study = *old_side.study;
   const Study& new_study = *new_side.study;
-  HONE_ASSIGN_OR_RETURN(const Candidate old_best, FindBestOf(old_side, bench.device, bench, nullptr,
-                                                             *result.mutable_old_version()));
+  HONE_ASSIGN_OR_RETURN(const Candidate old_best,
+                        FindBestOf(old_side, *bench.device.AtSizes(old_study), bench, nullptr,
+                                   *result.mutable_old_version()));
   ComparedSide judged = new_side;
   if (!judged.given && new_study.workload().id == old_study.workload().id) judged.given = old_best;
   HONE_ASSIGN_OR_RETURN(Candidate new_best,

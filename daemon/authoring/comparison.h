@@ -15,7 +15,7 @@ struct ComparedSide {
 };
 
 // Finds each side's best candidate, checks it, and times the two in interleaved rounds. A search
-// stores its trials, but no winner. The bench's device is that of the old side's study.
+// stores its trials, but no winner.
 absl::StatusOr<v1::CompareResult> CompareVersions(const ComparedSide& old_side,
                                                   const ComparedSide& new_side, double max_slowdown,
                                                   const Workbench& bench);

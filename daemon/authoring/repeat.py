@@ -141,6 +141,11 @@ class Run:
 
 def main() -> int:
     plan, result = (json.loads((FOLDER / f"{it}.json").read_bytes()) for it in ("plan", "result"))
+    found = result["trial"]["status"].removeprefix("TRIAL_STATUS_")
+    if found not in ("OK", "WRONG_RESULT"):
+        print(
+            f"Hone found {found}. This script only compares the outputs, so it may not show that."
+        )
     run = Run(plan, result)
     for launch in plan["prepare"] + plan["launches"]:
         run.launch(launch)

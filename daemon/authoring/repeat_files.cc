@@ -74,12 +74,14 @@ absl::Status SendRepeatFiles(TrialRecorder& recorder, const Candidate& candidate
   HONE_ASSIGN_OR_RETURN(const std::string script,
                         ReadTextFile(ProgramFolder() / "../share/hone/repeat.py", kFilePieceBytes));
   HONE_RETURN_IF_ERROR(SendText("repeat.py", script, send));
-  HONE_RETURN_IF_ERROR(SendJson("result.json", result, send));
-  absl::StatusOr<v1::Plan> plan = recorder.study().PlanOf(candidate);
-  if (!plan.ok()) return absl::OkStatus();  // The result says why.
-  HONE_RETURN_IF_ERROR(SendText("kernel.cl", std::exchange(*plan->mutable_source(), ""), send));
-  HONE_RETURN_IF_ERROR(SendJson("plan.json", *plan, send));
-  return readable == Readable::kNone ? absl::OkStatus() : SendData(recorder, readable, send);
+  // The result says why a candidate has no plan.
+  if (absl::StatusOr<v1::Plan> plan = recorder.study().PlanOf(candidate); plan.ok()) {
+    HONE_RETURN_IF_ERROR(SendText("kernel.cl", std::exchange(*plan->mutable_source(), ""), send));
+    HONE_RETURN_IF_ERROR(SendJson("plan.json", *plan, send));
+  }
+  if (readable != Readable::kNone) HONE_RETURN_IF_ERROR(SendData(recorder, readable, send));
+  // This comes last, so that a newer file is one that somebody has edited.
+  return SendJson("result.json", result, send);
 }
 
 }  // namespace hone

@@ -86,6 +86,25 @@ void Spread::CoverStrategy(const Study& study, int strategy) {
   }
 }
 
+bool Spread::HasNews(const Study& study) const {
+  for (int strategy = 0; strategy < std::ssize(study.spaces()); ++strategy) {
+    const Space& space = study.spaces()[strategy];
+    const auto count = std::ranges::count(members_, strategy, &Member::strategy);
+    if (space.empty() || count >= kMostCandidates) continue;
+    if (count == 0) return true;
+    const Params own = MemberOf(study, {strategy, space.First()}).params;
+    for (const Parameter& parameter : space.parameters()) {
+      const auto is_new = [&](const expr::Value& value) {
+        const Value key{strategy, parameter.name, value.Text()};
+        return !covered_.contains(key) && !missing_.contains(key);
+      };
+      if (own.contains(parameter.name) && std::ranges::any_of(parameter.values, is_new))
+        return true;
+    }
+  }
+  return false;
+}
+
 void Spread::Cover(const Study& study) {
   for (int strategy = 0; strategy < std::ssize(study.spaces()); ++strategy) {
     if (!study.spaces()[strategy].empty()) CoverStrategy(study, strategy);

@@ -25,6 +25,10 @@ class Spread {
   // differ in their sizes.
   void Cover(const Study& study);
 
+  // Whether the study has a strategy or a value that no earlier one had. Its spaces need not be
+  // listed.
+  bool HasNews(const Study& study) const;
+
   // Each strategy's default comes before its others.
   const std::vector<Member>& members() const { return members_; }
   // The values, such as "tiled TILE=48", that no chosen candidate has.

@@ -29,6 +29,7 @@ constexpr absl::Duration kQuickRun = absl::Milliseconds(1);
 struct Subject {
   Member member;
   BoundMember bound;
+  SizeValues chosen_at;
   v1::TestedCandidate found;
   SizeValues last_passed;
   std::set<Params> built;
@@ -47,6 +48,13 @@ struct SizedBench {
   const std::unique_ptr<JobDevice> device;
   TrialRecorder recorder;
 };
+
+std::vector<SizeValues> RowsOf(const SizeRange& range) {
+  std::vector<SizeValues> rows;
+  rows.reserve(range.rows.size());
+  for (const WeightedSizes& row : range.rows) rows.push_back(row.values);
+  return rows;
+}
 
 class Tester {
  public:
@@ -76,23 +84,39 @@ class Tester {
     return study_.AtSizes(Named(sizes), listing, is_own ? study_.dataset()->name : "");
   }
 
+  // Gives the candidates that `spread` has gained from these sizes their subjects.
+  void CoverSizes(Spread& spread, const SizeValues& sizes) {
+    const size_t earlier_count = spread.members().size();
+    if (const auto study = StudyAt(sizes, Listing::kWhole); study.ok()) spread.Cover(**study);
+    for (const Member& member : absl::MakeSpan(spread.members()).subspan(earlier_count)) {
+      const auto bound = BoundMember::Create(study_.workload(), study_.device(), member);
+      if (bound) subjects_.push_back({member, *bound, sizes});
+    }
+  }
+
   // Constraints may rule values out at some sizes, so the largest and some typical ones are
-  // covered.
+  // covered. So is each of the sizes to test that has values of its own, or no candidate yet.
   void ChooseSubjects(const SizeRange& range) {
     Spread spread(bench_.options.seed);
-    spread.Cover(study_);
-    std::vector<WeightedSizes> rows = {
-        std::ranges::max(range.rows, {}, [](const auto& row) { return VolumeOf(row.values); })};
-    rows.insert(rows.end(), range.rows.begin(), range.rows.end());
-    for (size_t k = 0; k < rows.size() && !spread.MissingValues().empty() && range.rows.size() > 1;
-         ++k) {
-      if (k >= kSizesCovered && !range.is_listed) break;
-      if (const auto other = StudyAt(rows[k].values, Listing::kWhole); other.ok())
-        spread.Cover(**other);
+    CoverSizes(spread, ValuesOf(study_.sizes()));
+    std::vector<SizeValues> rows = RowsOf(range);
+    std::set<SizeValues> tested(rows.begin(), rows.end());
+    if (!range.is_listed)
+      tested = ChooseAwkwardSizes(range.spans, {}, rows, [](auto&) { return true; }).sizes;
+    rows.insert(rows.begin(), std::ranges::max(rows, {}, VolumeOf));
+    for (const SizeValues& sizes : absl::MakeSpan(rows).subspan(0, kSizesCovered)) {
+      if (range.rows.size() > 1 && !spread.MissingValues().empty()) CoverSizes(spread, sizes);
     }
-    for (const Member& member : spread.members()) {
-      if (const auto bound = BoundMember::Create(study_.workload(), study_.device(), member))
-        subjects_.push_back({member, *bound});
+    for (const SizeValues& sizes : tested) {
+      const auto study = StudyAt(sizes, Listing::kFirstOnly);
+      const auto is_valid = [&](const Subject& it) { return it.bound.SlotsAt(sizes).has_value(); };
+      if (study.ok() && (spread.HasNews(**study) || std::ranges::none_of(subjects_, is_valid)))
+        CoverSizes(spread, sizes);
+    }
+    for (int k = 0; const Strategy& strategy : study_.workload().strategies) {
+      if (std::ranges::count(spread.members(), k++, &Member::strategy) > 0) continue;
+      result_.add_notices("strategy " + strategy.name +
+                          " has no valid candidate here, and is not tested");
     }
     std::ranges::stable_sort(subjects_, {}, [](const Subject& it) { return it.member.strategy; });
     std::vector<std::string> missing = spread.MissingValues();
@@ -109,9 +133,7 @@ class Tester {
   using Visits = std::map<std::pair<double, SizeValues>, std::vector<Subject*>>;
 
   Visits PlanVisits(const SizeRange& range) {
-    std::vector<SizeValues> rows;
-    rows.reserve(range.rows.size());
-    for (const WeightedSizes& row : range.rows) rows.push_back(row.values);
+    const std::vector<SizeValues> rows = RowsOf(range);
     Visits visits;
     for (Subject& subject : subjects_) {
       const auto allows = [&](const SizeValues& sizes) {
@@ -120,6 +142,7 @@ class Tester {
       std::set<SizeValues> chosen(rows.begin(), rows.end());
       if (!range.is_listed)
         chosen = ChooseAwkwardSizes(range.spans, LikelyTiles(subject.member), rows, allows).sizes;
+      chosen.insert(subject.chosen_at);
       for (const SizeValues& sizes : chosen) {
         if (allows(sizes)) visits[{VolumeOf(sizes), sizes}].push_back(&subject);
       }
@@ -165,6 +188,28 @@ class Tester {
     for (size_t k = 0; k < building.size(); ++k) {
       HONE_ASSIGN_OR_RETURN(const Build build, AwaitBuild(device));
       HONE_RETURN_IF_ERROR(Judge(sized.recorder, build, *building.at(build.candidate)));
+    }
+    ready.insert(ready.end(), building.begin(), building.end());
+    return VisitSiblingDatasets(sized.recorder, ready, is_probe);
+  }
+
+  // Clients get one answer at these sizes, so it must be right on all the data that has them.
+  absl::StatusOr<bool> VisitSiblingDatasets(TrialRecorder& recorder,
+                                            const std::vector<std::pair<Candidate, Subject*>>& ran,
+                                            bool is_probe) {
+    const SizeValues sizes = ValuesOf(recorder.study().sizes());
+    for (const Dataset* sibling : recorder.study().SiblingDatasets()) {
+      recorder.UseDataset(*sibling);
+      if (const absl::Status loaded = recorder.LoadInputs(); !loaded.ok())
+        return NoteError(sizes, loaded, is_probe);
+      for (const auto& [candidate, subject] : ran) {
+        if (subject->found.result() != v1::TestedCandidate::RESULT_PASSED) continue;
+        HONE_ASSIGN_OR_RETURN(Outcome outcome, CheckBriefly(recorder, candidate));
+        if (outcome.ok() || IsPastDeviceLimit(outcome.status, outcome.detail)) continue;
+        outcome.detail.insert(0, "on dataset " + sibling->name + ", ");
+        HONE_ASSIGN_OR_RETURN(const v1::Trial trial, StoreFailure(recorder, candidate, outcome));
+        NoteFailure(recorder.study(), trial, subject->found);
+      }
     }
     return true;
   }
@@ -297,9 +342,7 @@ class Tester {
     };
     result_.set_passed(result_.errors().empty() && count(v1::TestedCandidate::RESULT_PASSED) > 0 &&
                        count(v1::TestedCandidate::RESULT_FAILED) == 0);
-    if (study_.needs_votes())
-      result_.add_notices(
-          "there is no reference, so the first candidate that runs defines the output");
+    if (study_.needs_votes()) result_.add_notices(kNoReferenceNotice);
     return std::move(result_);
   }
 

@@ -73,6 +73,7 @@ absl::Status TryCandidate(const Study& study, TryTask task, const Workbench& ben
   HONE_ASSIGN_OR_RETURN(const Build build, AwaitBuild(bench.device));
   v1::TryResponse response;
   v1::TryResult& result = *response.mutable_result() = std::move(task.result);
+  if (study.needs_votes()) result.add_notices(kNoReferenceNotice);
   Readable readable = Readable::kNone;
   if (build.outcome.ok()) {
     result.set_build_log(std::string(absl::StripAsciiWhitespace(build.outcome.detail)));

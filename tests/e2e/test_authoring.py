@@ -117,6 +117,8 @@ def test_out_writes_what_repeats_the_run_and_replaces_only_its_own(hone, tmp_pat
     assert finds_a_fault(hone, "try", *candidate, out)["trial"]["status"] == "TRIAL_STATUS_CRASHED"
     assert sorted(it.name for it in out.glob("y.[gw]*")) == ["y.want.npy"]
     assert "not from an earlier try" in hone.fails(2, "try", *candidate, folder)
+    (out / "kernel.cl").write_text("// Edited.")
+    assert "kernel.cl has changed" in hone.fails(2, "try", *candidate, out)
 
 
 @pytest.mark.parametrize("workload", ["GATED", "PICTURE"])
@@ -174,6 +176,32 @@ def test_a_test_fails_for_a_race_or_a_reference_and_changes_no_name(hone, tmp_pa
     assert hone("best", "tiled")["study"]["workload"] == winner["study"]["workload"]
 
 
+def test_a_test_has_the_values_that_only_some_sizes_give(hone, tmp_path):
+    edits = {"[4, 16]": '"[n, n + 1]"'}
+    folder = write(tmp_path / "w", "if (TILE == 3) return;", edits=edits)
+    result = finds_a_fault(hone, "test", folder, "--size=n=1..6")
+    assert result["size_count"] == 6
+    assert [it["sizes"]["n"] for it in result["candidates"] if it["sizes"]] == ["2"]
+
+
+def test_every_dataset_is_tested_and_the_workload_can_then_be_compared(hone, tmp_path):
+    sets = "".join(f'datasets.{name}.files.x = "{name}.npy"\n' for name in ("plus", "minus"))
+    edits = {', fill = "uniform(1, 2)"': "", "reference.source": sets + "reference.source"}
+    folder = write(tmp_path / "w", "if (TILE == 16 && x[0] < 0) return;", edits=edits)
+    x = np.random.default_rng(0).uniform(1, 2, (8, 256)).astype("f4")
+    np.save(folder / "plus.npy", x)
+    np.save(folder / "minus.npy", -x)
+    _, failed = sorted(
+        finds_a_fault(hone, "test", folder)["candidates"], key=lambda it: it["result"], reverse=True
+    )
+    assert failed["trial"]["detail"].startswith("on dataset minus, ")
+    assert (
+        finds_a_fault(hone, "try", folder, "--trial", failed["trial"]["id"])["study"]["dataset"]
+        == "minus"
+    )
+    assert hone("compare", folder, folder, "--max-slowdown=50%")["passed"]
+
+
 def test_compare_fails_only_for_a_slowdown_and_stores_no_winner(hone, tmp_path):
     old, slow = (write(tmp_path / str(it), DELAY % it, tiles=[16]) for it in (2000, 20000))
     assert hone("compare", old, old, "--max-slowdown=50%")["passed"]
@@ -181,7 +209,9 @@ def test_compare_fails_only_for_a_slowdown_and_stores_no_winner(hone, tmp_path):
     assert 2 < result["lower"] <= result["ratio"] <= result["upper"]
     assert hone("history", old)["promotions"] == []
     write(slow, "return;")
-    assert "the new version: no candidate of tiled passed" in hone.fails(1, "compare", old, slow)
+    said = hone.fails(1, "compare", old, slow)
+    assert "the new version: no candidate of tiled passed" in said
+    finds_a_fault(hone, *re.search(r"\(hone (try .*)\)", said)[1].split())
     assert "write a percentage" in hone.fails(2, "compare", old, old, "--max-slowdown=0.1")
 
 
