@@ -72,11 +72,12 @@ class Description:
         files = self._files(case, [])
         arrays = dict(files.arrays)
         for name, buffer in self.checks.buffers.items():
-            for key, given in (("file", case.values), ("expected", expected)):
+            for key, path, given in (
+                ("file", f"{name}.npy", case.values),
+                ("expected", f"{name}.expected.npy", expected),
+            ):
                 if name in given:
-                    path = files.manifest["buffers"][name][key] = f"{name}.{key}.npy".replace(
-                        ".file.", "."
-                    )
+                    files.manifest["buffers"][name][key] = path
                     arrays[path] = as_plain(given[name], buffer.kind)
         files.manifest["strategies"][0]["params"] = {
             name: [*dict.fromkeys([value, *self.params.literals[name]])]

@@ -19,15 +19,15 @@ def as_list(given: Any) -> list[Any]:
 
 def _hints(tuning: Tuning) -> Iterator[str]:
     """What a program can change, where every candidate may have failed for how it was called."""
-    if tuning.has_trial_with("input_modified"):
+    statuses = tuning.trial_statuses()
+    if "input_modified" in statuses:
         yield "If the kernel may change that array, name it in scratch=[...]."
     buffers = tuning.description.checks.buffers
     unset = [name for name, buffer in buffers.items() if buffer.role == "out"]
-    if unset and tuning.has_trial_with("wrong_result"):
+    if unset and "wrong_result" in statuses:
         yield (
             f"{', '.join(unset)} started as garbage. If the kernel adds to an output or leaves "
-            "some "
-            "of it alone, pass zeros for it, or pass an array that the answer function takes."
+            "some of it alone, pass zeros for it, or pass an array that the answer function takes."
         )
 
 

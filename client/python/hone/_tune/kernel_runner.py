@@ -18,7 +18,7 @@ from hone._tune.call_rules import require_covered
 from hone._tune.checks import Arrays, Case
 from hone._tune.data_types import as_plain, from_plain
 from hone._tune.devices import find_opencl_device
-from hone._tune.kernel_arguments import Shape, Values
+from hone._tune.kernel_arguments import Shape, Values, read_only
 from hone._tune.tuning import Tuning
 
 MOST_REMEMBERED_SIZES = 10_000
@@ -27,11 +27,10 @@ PYTHON_REFERENCE = Choice(Provenance.REFERENCE, True, "", {})
 
 def _copy_of(case: Case) -> Case:
     """The program may change its arrays while the daemon works on this."""
-    values = dict(case.values)
-    for name, value in values.items():
-        if isinstance(value, np.ndarray):
-            values[name] = value.copy()
-            values[name].flags.writeable = False
+    values = {
+        name: read_only(it.copy()) if isinstance(it, np.ndarray) else it
+        for name, it in case.values.items()
+    }
     return Case(values, case.shapes, case.sizes)
 
 
@@ -110,14 +109,15 @@ class KernelRunner:
         checks = self._checks
         key = self._visible_sizes(values)
         shapes: dict[str, Shape] | None = self._shapes.get(key)
-        if shapes or checks.can_replace_kernel:
+        if checks.can_replace_kernel:
             case = checks.make_case(values, shapes)
-            if checks.can_replace_kernel or case.sizes == checks.case.sizes:
-                if checks.can_replace_kernel and case.shapes != shapes:
-                    checks.answers(case)  # An array that is passed for an output may not fit.
-                    if len(self._shapes) < MOST_REMEMBERED_SIZES:
-                        self._shapes[key] = case.shapes
-                return case
+            if case.shapes != shapes:
+                checks.answers(case)  # An array that is passed for an output may not fit.
+                if len(self._shapes) < MOST_REMEMBERED_SIZES:
+                    self._shapes[key] = case.shapes
+            return case
+        if shapes and (case := checks.make_case(values, shapes)).sizes == checks.case.sizes:
+            return case
         tuned = ", ".join(f"{name} {list(shape)}" for name, shape in checks.case.shapes.items())
         raise BadInputError(
             f"the kernel is checked only at the sizes that it was tuned at ({tuned}). For others, "
@@ -127,12 +127,7 @@ class KernelRunner:
     def _register(self, case: Case) -> str:
         tuning = self._tuning
         if (key := tuning.description.version_key(case)) not in self._ids:
-            with tuning.description.with_caller(
-                case, tuning.bounds_text
-            ).in_temporary_folder() as path:
-                self._ids[key] = tuning.connection.call("ListTrials", path)["study"]["workload"][
-                    "id"
-                ]
+            self._ids[key] = tuning.register(case)["workload"]["id"]
         return self._ids[key]
 
     def _offer_if_useful(self, workload_id: str, case: Case) -> None:

@@ -8,6 +8,7 @@ from hone._errors import Error, RefusedError
 from hone._plans import in_background
 from hone._reading import Record
 from hone._tune.attachment import OfferedCases
+from hone._tune.checks import Case
 from hone._tune.description import Description
 from hone._tune.problem import Problem
 
@@ -28,12 +29,16 @@ class Tuning:
         self.device: Record = device.result()["device"]
         # These two are known once `run` has begun.
         self.workload_id = ""
-        self.bounds_text = ""
+        self._bounds_text = ""
+
+    def register(self, case: Case) -> Record:
+        """Registers the version of the workload for this case, and gives its hone.v1.Study."""
+        with self.description.with_caller(case, self._bounds_text).in_temporary_folder() as path:
+            study: Record = self.connection.call("ListTrials", path)["study"]
+        return study
 
     def count_candidates(self) -> int:
-        files = self.description.with_caller(self.description.checks.case, "")
-        with files.in_temporary_folder() as path:
-            return int(self.connection.call("ListTrials", path)["study"]["candidate_count"])
+        return int(self.register(self.description.checks.case)["candidate_count"])
 
     def run(self, options: Record, show: OnEvent) -> Record:
         """Gives the job's result. A search that has ended before only has its winner confirmed.
@@ -42,8 +47,8 @@ class Tuning:
         """
         # Other bounds make another version of the workload, which has not been searched yet.
         bounds = ", ".join(f"{name}={it}" for name, it in options.items() if it and name != "seed")
-        self.bounds_text = f"From hone.tune, with {bounds.lower()}"
-        files = self.description.with_caller(self.description.checks.case, self.bounds_text)
+        self._bounds_text = f"From hone.tune, with {bounds.lower()}"
+        files = self.description.with_caller(self.description.checks.case, self._bounds_text)
 
         def run_job(trial_limit: int | None) -> Record:
             with self._offering_data() as caller_id:
@@ -70,9 +75,9 @@ class Tuning:
     def list_trials(self) -> Record:
         return self.connection.call("ListTrials", self.workload_id)
 
-    def has_trial_with(self, status: str) -> bool:
+    def trial_statuses(self) -> set[str]:
         trials = self.list_trials()["trials"] if self.workload_id else []
-        return any(trial["status"] == status for trial in trials)
+        return {trial["status"] for trial in trials}
 
     def verify(self, trial_id: int) -> None:
         """Gives a trial the checks that a winner takes, and raises if it fails them."""

@@ -107,7 +107,7 @@ class Job:
             return tuning, None
         except (RefusedError, _InputModifiedError) as error:
             if isinstance(error, _InputModifiedError) or (
-                unchecked and tuning.has_trial_with("input_modified")
+                unchecked and "input_modified" in tuning.trial_statuses()
             ):
                 return self._tune(dataclasses.replace(problem, scratch=unchecked))
             if not (self._has_answer or problem.compare or tuning.list_trials()["trials"]):
