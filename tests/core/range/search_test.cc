@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/range/portfolio.h"
 #include "core/range/range_replay.h"
+#include "core/range/selector_training.h"
 #include "core/range/served_portfolio.h"
 #include "tests/support/results.h"
 
@@ -67,6 +68,44 @@ TEST(RangeSearch, RepeatsWithItsSeedAndKeepsToTinyBounds) {
     for (int row = 0; row < run.choices_size(); ++row)
       EXPECT_GT(table.times[row][run.choices(row)], 0);
   }
+}
+
+TEST(TrainSelector, FindsTheTilesAndWavesOfAStrategysMembers) {
+  const RecordedTable table = TiledTable(120, 4);
+  RangeSearch search([](const Member&, const SizeValues&) { return true; }, kDefaultKeep, 0);
+  std::vector<int> portfolio;
+  for (int column = 0; column < std::ssize(table.members); ++column) {
+    const Params& params = table.members[column].params;
+    if (params.at("VECTOR") != "0" || params.at("A") == "4" || params.at("B") == "4") continue;
+    portfolio.push_back(search.AddColumn(table.members[column]));
+    for (size_t row = 0; row < table.sizes.size(); ++row) {
+      search.Record(search.SetRow(table.sizes[row], 1), portfolio.back(), table.times[row][column]);
+    }
+  }
+  for (const int compute_units : {24, 0}) {
+    const Selector selector = TrainSelector(search, portfolio, compute_units);
+    for (size_t member = 0; member < portfolio.size(); ++member) {
+      const Params& params = search.table().columns[portfolio[member]].member.params;
+      const Tiling& tiling = selector.tilings[member * HONE_IMPL_TILINGS];
+      EXPECT_EQ(absl::StrCat(tiling.first_tile), params.at("A"));
+      EXPECT_EQ(absl::StrCat(tiling.second_tile), params.at("B"));
+      EXPECT_EQ(tiling.slots, 24);
+    }
+  }
+}
+
+TEST(LikelyTiles, HasLargeValuesBesideManySmallProducts) {
+  const Member member{0,
+                      {{"A", "2"},
+                       {"B", "3"},
+                       {"C", "5"},
+                       {"D", "7"},
+                       {"E", "8"},
+                       {"F", "256"},
+                       {"G", "0"},
+                       {"H", "x"}}};
+  EXPECT_THAT(LikelyTiles(member), testing::IsSupersetOf({1, 2, 6, 15, 256}));
+  EXPECT_THAT(LikelyTiles(member), testing::Each(testing::Gt(0)));
 }
 
 TEST(PickPortfolio, DropsACompromiseThatSpecialistsMakeUseless) {
