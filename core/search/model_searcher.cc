@@ -37,7 +37,7 @@ ModelSearcher::ModelSearcher(const std::vector<Space>& spaces, uint64_t seed,
   for (const Space& space : spaces) {
     strategies_.push_back({.space = space,
                            .untried = UntriedChoices(space),
-                           .stopping_rule = StoppingRule(CountDimensions(space)),
+                           .stopping_rule = StoppingRule(CountDimensions(space), space.size()),
                            .exhausted = space.empty()});
   }
 }
@@ -63,7 +63,8 @@ void ModelSearcher::Observe(const Candidate& candidate, std::optional<double> se
   StrategyState& strategy = strategies_[candidate.strategy];
   const double speed = Speed(seconds);
   strategy.untried.Take(candidate.choice);
-  strategy.stopping_rule.Add(speed, strategy.log.Finish(candidate.choice, speed).proposed);
+  strategy.stopping_rule.Add(speed, best_speed_,
+                             strategy.log.Finish(candidate.choice, speed).proposed);
   best_speed_ = std::max(best_speed_, speed);
   ++results_;
 }
@@ -75,8 +76,9 @@ bool ModelSearcher::Converged() const {
     const bool all_started =
         strategy.exhausted ||
         (strategy.space.listed() && static_cast<double>(log.size()) >= strategy.space.size());
-    return (all_started && log.results() == std::ssize(log)) ||
-           strategy.stopping_rule.Stalled(RelativeSpeed(strategy));
+    const int pending_count = static_cast<int>(log.size()) - log.results();
+    return (all_started && pending_count == 0) ||
+           strategy.stopping_rule.Stalled(RelativeSpeed(strategy), pending_count);
   });
 }
 

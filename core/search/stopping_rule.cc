@@ -1,32 +1,49 @@
 #include "core/search/stopping_rule.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace hone {
 namespace {
 
 constexpr double kGain = 1.01;
+constexpr double kPartOfTheGap = 0.25;
 // Patience is the number of trials without a gain after which a search has stalled.
-constexpr int kPatiencePerDimension = 20;
-constexpr int kLeaderMinPatience = 60;
+constexpr double kPatiencePerDimension = 20;
+constexpr double kMostPartOfTheSpace = 1.0 / 6;
+constexpr double kLeaderMinPatience = 60;
+// A search that is 4% behind has half the patience, and one that is 8% behind a quarter.
+constexpr double kLagExponent = 16;
+// However, it keeps this much times its relative speed, and never less than kShortLook.
 constexpr double kMinPatience = 40;
+constexpr double kShortLook = 8;
+// Pending trials count towards the patience, up to this part of it.
+constexpr double kMostPendingPart = 0.25;
 
 }  // namespace
 
-void StoppingRule::Add(double speed, bool proposed) {
+StoppingRule::StoppingRule(int dimensions, double candidate_count)
+    : patience_(std::max(kLeaderMinPatience, std::min(kPatiencePerDimension * dimensions,
+                                                      kMostPartOfTheSpace * candidate_count))) {}
+
+void StoppingRule::Add(double speed, double best_speed, bool proposed) {
   if (proposed) ++trials_;
-  if (speed > speed_at_gain_ * kGain) {
+  const double gap = speed_at_gain_ > 0 ? best_speed / speed_at_gain_ : 1;
+  if (speed > speed_at_gain_ * std::max(kGain, std::pow(gap, kPartOfTheGap))) {
     speed_at_gain_ = speed;
     trials_at_gain_ = trials_;
   }
 }
 
-bool StoppingRule::Stalled(double relative_speed) const {
+bool StoppingRule::Stalled(double relative_speed, int pending_count) const {
   // A gain that took long to find suggests that the next will too.
-  const int patience =
-      std::max({kLeaderMinPatience, kPatiencePerDimension * dimensions_, trials_at_gain_});
-  return trials_without_gain() >=
-         std::max(kMinPatience, patience * relative_speed * relative_speed);
+  const double patience = std::max<double>(patience_, trials_at_gain_);
+  // Until one of its candidates has run, nothing shows that a strategy is behind.
+  const double least = kMinPatience * (relative_speed > 0 ? relative_speed : 1);
+  const double needed =
+      std::max({kShortLook, least, patience * std::pow(relative_speed, kLagExponent)});
+  return trials_without_gain() + std::min<double>(pending_count, kMostPendingPart * needed) >=
+         needed;
 }
 
 }  // namespace hone

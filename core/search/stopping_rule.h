@@ -3,25 +3,28 @@
 
 namespace hone {
 
-// Decides when one strategy's search has stalled: when it has gone too many trials without a gain
-// of 1%. Small gains add up, but noise alone soon stops producing them.
+// Decides when one strategy's search has stalled: when it has gone too many trials without a gain.
+// A gain is 1%, or a quarter of the way to the leading strategy if that is more. Small gains add
+// up, but noise alone soon stops producing them.
 class StoppingRule {
  public:
   // `dimensions` is the number of parameters that have more than one value.
-  explicit StoppingRule(int dimensions) : dimensions_(dimensions) {}
+  StoppingRule(int dimensions, double candidate_count);
 
-  // Records a result's speed. A result that the search has not `proposed` can be a gain, but does
-  // not count as a trial, since it is no evidence that the search has stalled.
-  void Add(double speed, bool proposed);
+  // Records a result's speed. `best_speed` is that of all strategies before it. A result that the
+  // search has not `proposed` can be a gain, but does not count as a trial, since it is no evidence
+  // that the search has stalled.
+  void Add(double speed, double best_speed, bool proposed);
 
   // `relative_speed`, from 0 to 1, is the strategy's best speed divided by the best of all
-  // strategies. A strategy that is far behind stalls after fewer trials.
-  bool Stalled(double relative_speed) const;
+  // strategies. A strategy that is behind stalls after fewer trials. `pending_count` trials are
+  // under way, and will be tried whatever is decided.
+  bool Stalled(double relative_speed, int pending_count = 0) const;
 
   int trials_without_gain() const { return trials_ - trials_at_gain_; }
 
  private:
-  int dimensions_;
+  double patience_;
   int trials_ = 0;
   int trials_at_gain_ = 0;
   double speed_at_gain_ = 0;
