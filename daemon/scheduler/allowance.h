@@ -2,6 +2,7 @@
 #define HONE_DAEMON_SCHEDULER_ALLOWANCE_H_
 
 #include <algorithm>
+#include <utility>
 
 #include "absl/time/time.h"
 
@@ -15,6 +16,8 @@ class Allowance {
   // Once the allowance has run out, work waits until this much is saved again. Samples taken one by
   // one, on a device that goes to sleep in between, would be noisy.
   static constexpr absl::Duration kLeastBurst = absl::Milliseconds(50);
+  // The same while the savings are held back, for an application that keeps the device awake.
+  static constexpr absl::Duration kShortBurst = absl::Milliseconds(10);
 
   static constexpr absl::Duration kMostGranted = absl::Seconds(30);
 
@@ -23,21 +26,36 @@ class Allowance {
 
   // Allows `time` more than the share, as far as that does not save up more than kMostGranted.
   void Grant(absl::Duration time) {
-    credit_ = std::max(credit_, std::min(credit_ + time, kMostGranted));
+    credit_ = Raised(credit_, time, kMostGranted);
+    recent_credit_ = Raised(recent_credit_, time, kMostGranted);
+  }
+
+  // While the savings are held back, only grants and the share of each moment may be spent. Returns
+  // whether that has changed.
+  bool HoldBackSavings(bool holds_back) {
+    return std::exchange(holds_back_, holds_back) != holds_back;
   }
 
   // Records that the card was used for `time`, and returns the moment at which work may go on.
   absl::Time Spend(absl::Duration time, absl::Time now) {
-    credit_ =
-        std::max(credit_, std::min(credit_ + share_ * (now - at_), share_ * kSavingTime)) - time;
-    at_ = now;
-    if (share_ >= 1 || credit_ >= absl::ZeroDuration()) return now;
-    return now + (kLeastBurst - credit_) / share_;
+    const absl::Duration earned = share_ * (now - std::exchange(at_, now));
+    credit_ = Raised(credit_, earned, share_ * kSavingTime) - time;
+    recent_credit_ = Raised(recent_credit_, earned, kShortBurst) - time;
+    if (!holds_back_) recent_credit_ = std::max(recent_credit_, absl::ZeroDuration());
+    const absl::Duration left = std::min(credit_, recent_credit_);
+    if (share_ >= 1 || left >= absl::ZeroDuration()) return now;
+    return now + ((holds_back_ ? kShortBurst : kLeastBurst) - left) / share_;
   }
 
  private:
+  static absl::Duration Raised(absl::Duration credit, absl::Duration by, absl::Duration limit) {
+    return std::max(credit, std::min(credit + by, limit));
+  }
+
   double share_;
   absl::Duration credit_;
+  absl::Duration recent_credit_ = kShortBurst;  // What the credit would be without savings.
+  bool holds_back_ = false;
   absl::Time at_;
 };
 

@@ -23,6 +23,8 @@ constexpr absl::Duration kLongestSearch = absl::Minutes(2);
 // The checks that a search of a range has left get this long before another such search.
 constexpr absl::Duration kHoldAfterRange = absl::Seconds(10);
 constexpr absl::Duration kSharingPollInterval = absl::Milliseconds(200);
+// This is several of the intervals at which clients report their runs.
+constexpr absl::Duration kTunedRunMemory = absl::Seconds(2);
 
 // Raises the job's trial limit and returns true if its search should go on.
 bool ExtendSearch(v1::Job& job, const v1::TuneResult& result) {
@@ -285,7 +287,10 @@ absl::Status Dispatcher::AwaitPermission(const JobTurn& turn, absl::Duration tak
     if (!shared) last_unshared = now;
     MutexLock lock(state_.mutex);
     card_.paused = false;
-    if (card_.granted > absl::ZeroDuration()) {
+    // An application that is at its best has nothing to gain from a burst of tuning.
+    const bool holds_back =
+        now - card_.last_tuned_run < kTunedRunMemory && !turn.queued->blocks_clients();
+    if (allowance_.HoldBackSavings(holds_back) || card_.granted > absl::ZeroDuration()) {
       allowance_.Grant(std::exchange(card_.granted, absl::ZeroDuration()));
       paused_until_ = allowance_.Spend(absl::ZeroDuration(), now);
     }

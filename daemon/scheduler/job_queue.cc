@@ -32,6 +32,12 @@ bool QueuedJob::has_search() const {
          background()->MostAtStake(&StudyNeeds::search) != nullptr;
 }
 
+bool QueuedJob::blocks_clients() const {
+  return !requested() && std::ranges::any_of(background()->waiting, [](const WaitingStudy& study) {
+    return study.needs.check && study.needs.blocks_clients;
+  });
+}
+
 bool QueuedJob::WorksOn(const std::string& study_key) const {
   if (const auto* search = std::get_if<RequestedSearch>(&work))
     return search->study_key == study_key;

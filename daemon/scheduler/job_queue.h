@@ -69,6 +69,8 @@ struct QueuedJob {
   bool has_check() const;
   // Also true of any requested job.
   bool has_search() const;
+  // Whether clients have nothing to run until one of its checks is done.
+  bool blocks_clients() const;
   // Whether the job was requested for this study, or has begun to search it.
   bool WorksOn(const std::string& study_key) const;
   // Adds to a background job. If too many studies are waiting, the least important is dropped.

@@ -169,9 +169,12 @@ bool Scheduler::MakeRoom(Card& card, absl::Duration stake) {
 }
 
 const char* Scheduler::NoteUse(const StudyNeeds& needs, absl::Duration stake) {
-  if (!needs.may_be_tuned) return nullptr;
-  if (LacksCaller(needs)) return kNoCaller;
+  const bool lacks_caller = LacksCaller(needs);
   const MutexLock lock(state_.mutex);
+  if (stake > absl::ZeroDuration() && !needs.any() && !needs.runs_untuned)
+    state_.CardOf(needs).last_tuned_run = SteadyNow();
+  if (!needs.may_be_tuned) return nullptr;
+  if (lacks_caller) return kNoCaller;
   if (setup_.background_share <= 0 || state_.stopping) return kBackgroundIsOff;
   if (state_.IsHeldOff(needs.study_key))
     return "its last background job failed; see `hone jobs --all`";

@@ -49,7 +49,8 @@ struct Card {
   std::optional<JobTurn> running;
   bool paused = false;     // Whether the running turn is waiting for permission to go on.
   absl::Duration granted;  // The time beyond its share that the Dispatcher has yet to be told of.
-  std::jthread thread;     // Runs the card's Dispatcher, from its first job on.
+  absl::Time last_tuned_run;  // When a client last reported runs of a plan that needs no work.
+  std::jthread thread;        // Runs the card's Dispatcher, from its first job on.
 };
 
 // What the scheduler's callers and the cards' threads share. `mutex` also guards the cards and

@@ -209,6 +209,17 @@ TEST(Allowance, SavesGrantsOnlyUpToALimit) {
   EXPECT_GT(allowance.Spend(absl::Milliseconds(1), now), now);
 }
 
+TEST(Allowance, SpendsGrantsButNoSavingsWhileThoseAreHeldBack) {
+  const absl::Time now = absl::UnixEpoch();
+  Allowance allowance(0.04, now);
+  allowance.HoldBackSavings(true);
+  allowance.Grant(absl::Seconds(1));
+  EXPECT_EQ(allowance.Spend(absl::Seconds(1) + Allowance::kShortBurst, now), now);
+  EXPECT_EQ(allowance.Spend(absl::Milliseconds(10), now), now + absl::Milliseconds(500));
+  allowance.HoldBackSavings(false);
+  EXPECT_EQ(allowance.Spend(absl::Seconds(4), now), now);
+}
+
 TEST(Allowance, KeepsToItsShareBeyondItsSavings) {
   absl::Time now = absl::UnixEpoch();
   Allowance allowance(0.04, now);
