@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <future>
+#include <numeric>
 
 #include "core/base/status.h"
 
@@ -106,6 +107,33 @@ absl::Status CheckRacesAtOnce(RangeRecord& record, JobDevice& device,
 }
 
 }  // namespace
+
+std::vector<Visit> VisitsForUnseenVariants(RangeRecord& record, const std::vector<int>& columns) {
+  const TimingTable& table = record.table();
+  std::vector<int> rows(table.rows.size());
+  std::iota(rows.begin(), rows.end(), 0);
+  std::ranges::sort(rows, {}, [&](int row) { return VolumeOf(table.rows[row].sizes); });
+  // The checks are quick at small sizes, but see little at the very smallest.
+  std::ranges::rotate(rows, rows.begin() + std::ssize(rows) / 4);
+  std::map<int, std::vector<int>> columns_by_row;
+  for (const int column : columns) {
+    const std::vector<Cell>& cells = table.columns[column].cells;
+    std::set<std::optional<Params>> seen;
+    for (const int row : rows) {
+      if (cells[row].is_measured()) seen.insert(record.ParamsAt(column, table.rows[row].sizes));
+    }
+    for (const int row : rows) {
+      if (cells[row].is_open() && std::ssize(seen) < kMostVariants &&
+          seen.insert(record.ParamsAt(column, table.rows[row].sizes)).second) {
+        columns_by_row[row].push_back(column);
+      }
+    }
+  }
+  std::vector<Visit> visits;
+  visits.reserve(columns_by_row.size());
+  for (auto& [row, own] : columns_by_row) visits.push_back({row, std::move(own)});
+  return visits;
+}
 
 absl::StatusOr<bool> VerifyNewMembers(RangeRecord& record, SizeVisitor& visitor, JobDevice& device,
                                       const std::vector<int>& columns,

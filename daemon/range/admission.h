@@ -8,6 +8,10 @@
 
 namespace hone {
 
+// Gives a visit for each variant of `columns` that has not run in any row. With those made, its
+// race check runs beside the others, and does not hold up the device later.
+std::vector<Visit> VisitsForUnseenVariants(RangeRecord& record, const std::vector<int>& columns);
+
 // Gives a finalist's rechecks and race check to each of `columns` that has not had them, and bars
 // those that fail from the search. Says whether all have passed. `before_each` is given the columns
 // done and their total.

@@ -215,6 +215,12 @@ class RangeJob {
     if (stage == v1::RANGE_STAGE_SEARCH) {
       std::ranges::sort(visits, {}, [&](const Visit& visit) { return VolumeOf(sizes_of(visit)); });
     }
+    // Clients get a member at a size with its visit, so those with the most at stake come first.
+    if (stage == v1::RANGE_STAGE_TRAIN && task_.clients != nullptr) {
+      std::ranges::stable_sort(visits, std::greater(), [&](const Visit& visit) {
+        return record_.table().rows[visit.row].weight;
+      });
+    }
     for (const Visit& visit : visits) {
       for (const int column : visit.columns)
         visitor_.builds().Request(column, sizes_of(visit), true);
@@ -252,6 +258,8 @@ class RangeJob {
       member_count_ = static_cast<int>(portfolio.size());
       bool have_all_passed = false;
       HONE_RETURN_IF_ERROR(OutsideTheBudget(absl::InfiniteDuration(), [&] {
+        HONE_RETURN_IF_ERROR(
+            Measure(VisitsForUnseenVariants(record_, portfolio), v1::RANGE_STAGE_VERIFY));
         const auto step = [&](int done, int total) {
           return Step(v1::RANGE_STAGE_VERIFY, done, total);
         };
@@ -379,6 +387,7 @@ class RangeJob {
 
   // The search goes on past its time until some candidate has run. Clients' sizes are all trained.
   bool IsOutOfTime(v1::RangeStage stage) {
+    if (stage == v1::RANGE_STAGE_VERIFY) return false;
     if (stage == v1::RANGE_STAGE_TRAIN)
       return task_.clients == nullptr && Elapsed() >= options_.budget;
     const bool may_stop =
