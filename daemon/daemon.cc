@@ -14,6 +14,7 @@
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "daemon/fleet/fleet.h"
+#include "daemon/pool/device_finder.h"
 #include "daemon/pool/driver_cache.h"
 #include "daemon/pool/worker_device_provider.h"
 #include "daemon/pool/worker_setup.h"
@@ -114,7 +115,8 @@ absl::Status RunDaemon(const Settings& settings, const std::function<void()>& aw
 
   std::stop_source stopping;
   WorkloadStore workloads(*database);
-  DeviceList devices([&] { return DiscoverDevices(workers, stopping.get_token()); });
+  DeviceFinder finder(workers);
+  DeviceList devices([&] { return finder.Find(stopping.get_token()); });
   Catalog catalog(workloads, devices, ProgramFolder() / "../share/hone/kernels");
 
   RecentClients clients;

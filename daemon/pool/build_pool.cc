@@ -22,6 +22,9 @@ constexpr int64_t kDeviceShare = 8;
 constexpr int64_t kMostBuilders = 32;
 // Builders yield the processor to the timing worker and to the searcher.
 constexpr int kNiceness = 5;
+// A GPU's driver opens the device for processes that start together no sooner than for the last of
+// them, the timing worker included. A few at a time are just as quick in all.
+constexpr int kMostStartingAtOnce = 3;
 
 bool IsPoclCpu(const v1::Device& device) {
   return device.platform() == "Portable Computing Language" && device.type() == v1::DEVICE_TYPE_CPU;
@@ -102,19 +105,38 @@ std::set<int> BuildPool::ProcessIds() {
   return ids;
 }
 
+bool BuildPool::NeedsAnotherProcess() const {
+  return std::ssize(waiting_) > ready_count_ && starting_count_ < kMostStartingAtOnce;
+}
+
 void BuildPool::RunBuilder(Worker& worker, const std::stop_token& stop) {
   // On Linux this sets only this thread's niceness, which the worker process inherits.
   setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + kNiceness);
   MutexLock lock(mutex_);
-  const auto has_task = [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { return !waiting_.empty(); };
+  bool is_ready = false;
+  const auto has_task = [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    return is_ready ? !waiting_.empty() : NeedsAnotherProcess();
+  };
   while (changed_.wait(lock, stop, has_task)) {
     const Task task = std::move(waiting_.front());
     waiting_.pop_front();
     ++busy_count_;
+    if (is_ready) {
+      --ready_count_;
+    } else {
+      ++starting_count_;
+      lock.unlock();
+      worker.Start(task.stop).IgnoreError();  // The build tries again, and reports a failure.
+      lock.lock();
+      --starting_count_;
+      changed_.notify_all();
+    }
     lock.unlock();
     absl::StatusOr<Build> build = BuildWithRetry(worker, task);
     lock.lock();
     --busy_count_;
+    is_ready = worker.running();
+    if (is_ready) ++ready_count_;
     ended_.push_back(std::move(build));
     changed_.notify_all();
   }

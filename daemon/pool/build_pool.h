@@ -43,6 +43,8 @@ class BuildPool {
   };
 
   void RunBuilder(Worker& worker, const std::stop_token& stop);
+  // Whether a builder without a process should start one.
+  bool NeedsAnotherProcess() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   absl::StatusOr<Build> BuildWithRetry(Worker& worker, const Task& task) const;
   absl::StatusOr<Outcome> BuildOnce(Worker& worker, const Task& task) const;
 
@@ -54,6 +56,8 @@ class BuildPool {
   std::deque<Task> waiting_ ABSL_GUARDED_BY(mutex_);
   std::deque<absl::StatusOr<Build>> ended_ ABSL_GUARDED_BY(mutex_);
   int busy_count_ ABSL_GUARDED_BY(mutex_) = 0;
+  int ready_count_ ABSL_GUARDED_BY(mutex_) = 0;     // The idle builders that have a process.
+  int starting_count_ ABSL_GUARDED_BY(mutex_) = 0;  // The busy ones that are starting theirs.
   std::stop_source abandon_ ABSL_GUARDED_BY(mutex_);
   std::vector<std::unique_ptr<Worker>> workers_;
   std::vector<std::jthread> threads_;

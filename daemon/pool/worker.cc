@@ -205,17 +205,4 @@ absl::StatusOr<worker::Reply> CallNewWorker(const WorkerSettings& settings,
   return worker.Call(request, {.activity = activity, .timeout = absl::Minutes(1), .stop = stop});
 }
 
-absl::StatusOr<v1::ListDevicesResponse> DiscoverDevices(const WorkerSettings& settings,
-                                                        const std::stop_token& stop) {
-  worker::Request request;
-  request.set_list_devices(true);
-  HONE_ASSIGN_OR_RETURN(const worker::Reply reply,
-                        CallNewWorker(settings, {}, request, "listing the OpenCL devices", stop));
-  v1::ListDevicesResponse response;
-  *response.mutable_devices() = reply.devices().devices();
-  *response.mutable_notices() = reply.devices().notices();
-  if (!reply.detail().empty()) response.add_notices(reply.detail());
-  return response;
-}
-
 }  // namespace hone

@@ -134,10 +134,6 @@ absl::StatusOr<worker::Reply> CallNewWorker(const WorkerSettings& settings,
                                             const worker::Request& request, const char* activity,
                                             const std::stop_token& stop);
 
-// Asks a new worker for the devices. If a driver crashes or hangs, there are none, and a notice.
-absl::StatusOr<v1::ListDevicesResponse> DiscoverDevices(const WorkerSettings& settings,
-                                                        const std::stop_token& stop);
-
 }  // namespace hone
 
 #endif  // HONE_DAEMON_POOL_WORKER_H_

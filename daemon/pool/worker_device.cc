@@ -202,7 +202,19 @@ absl::StatusOr<std::optional<worker::Inspection>> WorkerDevice::Inspect() {
 
 absl::StatusOr<RaceOutcome> WorkerDevice::CheckRaces(const Candidate& candidate) {
   const auto timing = AddTimeOfScope(spent_.simulating);
+  if (auto outcome = early_race_checks_.Take(candidate)) return *std::move(outcome);
   return RaceChecker(MakeSimulator(), candidate).Run();
+}
+
+// The checks take the cores of the builders, which are idle by now. Data from files or from a
+// caller is left to this thread.
+void WorkerDevice::ExpectRaceChecks(const std::vector<Candidate>& candidates) {
+  if (IsCpu(study_) || RulesOf(study_.objective()).NeedsHostCores() || study_.has_files() ||
+      study_.workload().caller) {
+    return;
+  }
+  const auto count = std::min<ptrdiff_t>(std::ssize(candidates), workers_.builders->size());
+  early_race_checks_.RunOnly({candidates.begin(), candidates.begin() + count}, MakeSimulator());
 }
 
 absl::StatusOr<bool> WorkerDevice::PassesFullRaceCheck(const Candidate& candidate) {

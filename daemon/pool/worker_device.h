@@ -2,7 +2,7 @@
 #define HONE_DAEMON_POOL_WORKER_DEVICE_H_
 
 #include "daemon/pool/build_pool.h"
-#include "daemon/pool/simulator.h"
+#include "daemon/pool/early_race_checks.h"
 #include "daemon/pool/study_loader.h"
 
 namespace hone {
@@ -58,6 +58,7 @@ class WorkerDevice : public JobDevice {
                                       study_.buffers()[buffer].buffer().size_bytes());
   }
   absl::StatusOr<RaceOutcome> CheckRaces(const Candidate& candidate) override;
+  void ExpectRaceChecks(const std::vector<Candidate>& candidates) override;
   absl::StatusOr<bool> PassesFullRaceCheck(const Candidate& candidate) override;
   absl::StatusOr<v1::ExecutionStats> Count(const Candidate& candidate) override;
   absl::StatusOr<v1::StageTimings> TimeStages(const Candidate& candidate,
@@ -90,6 +91,7 @@ class WorkerDevice : public JobDevice {
   double extra_bytes_ = 0;
   StudyLoader loader_{worker_, study_, *data_, spent_, timeout_, stop_};
   int crashed_count_ = 0;  // The candidates whose first launch has failed in every attempt.
+  EarlyRaceChecks early_race_checks_;
 };
 
 }  // namespace hone

@@ -69,6 +69,9 @@ class ScheduledDevice : public JobDevice {
   absl::StatusOr<RaceOutcome> CheckRaces(const Candidate& candidate) override {
     return device_->CheckRaces(candidate);
   }
+  void ExpectRaceChecks(const std::vector<Candidate>& candidates) override {
+    device_->ExpectRaceChecks(candidates);
+  }
   absl::StatusOr<bool> PassesFullRaceCheck(const Candidate& candidate) override {
     return device_->PassesFullRaceCheck(candidate);
   }

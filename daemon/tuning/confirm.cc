@@ -75,8 +75,11 @@ class WinnerChooser {
           RoundsNeeded(kMostFinalists) * recorder_.SampleCost(*contenders[0]);
       const int finalist_count = static_cast<int>(std::clamp<double>(
           absl::FDivDuration(kLongFinal, least_cost), kLeastFinalists, kMostFinalists));
+      ExpectRaceChecks(recorder_, absl::MakeSpan(contenders).subspan(0, 2 * finalist_count));
       HONE_ASSIGN_OR_RETURN(const EliminationResult result,
                             RunElimination(contenders, finalist_count));
+      ExpectRaceChecks(recorder_,
+                       absl::MakeSpan(result.ranking).subspan(0, result.remaining_count));
       recorder_.Report(v1::PHASE_FINAL, nullptr, nullptr, result.remaining_count);
       std::vector<Finalist> finalists = PickFinalists(result);
       HONE_RETURN_IF_ERROR(RunFinal(finalists));

@@ -12,7 +12,10 @@
 namespace hone {
 namespace {
 
-constexpr double kLeastNoiseRatio = 1.05;
+// Two samples in a row do not show how a device's speed drifts. So the noise is taken to be at
+// least the first ratio times the drift that the leaders have shown, up to the second.
+constexpr double kSteadyNoiseRatio = 1.02;
+constexpr double kDriftingNoiseRatio = 1.05;
 constexpr double kNoiseDeviations = 5;
 constexpr size_t kLeastPairs = 5;  // The noise is estimated from at least this many trials.
 constexpr double kMostLeaderLag = 2.5;
@@ -80,11 +83,23 @@ std::vector<RankedTrial> Rank(TrialRecorder& recorder, const std::set<const Tria
   return entries;
 }
 
+// The median of this job's samples of the trial over the fastest of them, or 0 if it has none.
+double DriftOf(const ObjectiveRules& objective, const Trial& trial) {
+  double least = HUGE_VAL;
+  for (const v1::Sample& sample :
+       std::views::drop(trial.stored.trial.samples(), trial.first_new_sample)) {
+    if (const double score = objective.Score(sample); score > 0) least = std::min(least, score);
+  }
+  return trial.new_median.value_or(0) / least;
+}
+
 }  // namespace
 
 double NoiseRatio(TrialRecorder& recorder) {
   std::vector<double> differences;
+  double drift = 1;
   for (const Trial& trial : recorder.trials()) {
+    if (trial.was_leader) drift = std::max(drift, DriftOf(recorder.objective(), trial));
     const auto& samples = trial.stored.trial.samples();
     if (!trial.timed() || samples.size() < 2) continue;
     const double first = recorder.objective().Score(samples[0]);
@@ -95,7 +110,7 @@ double NoiseRatio(TrialRecorder& recorder) {
   if (differences.size() < kLeastPairs) return kMostNoiseRatio;
   return std::clamp(
       std::exp(kNoiseDeviations * stats::NoiseFromDifferences(std::move(differences))),
-      kLeastNoiseRatio, kMostNoiseRatio);
+      std::min(kSteadyNoiseRatio * drift, kDriftingNoiseRatio), kMostNoiseRatio);
 }
 
 std::vector<Trial*> PickContenders(TrialRecorder& recorder, absl::Duration budget,

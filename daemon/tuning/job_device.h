@@ -109,6 +109,9 @@ class JobDevice {
   // Looks for data races and accesses out of bounds, which right outputs can hide. It runs in a
   // simulator, and does not use the device.
   virtual absl::StatusOr<RaceOutcome> CheckRaces(const Candidate& candidate) = 0;
+  // Says that CheckRaces() is likely to be called for one of these candidates, the likeliest first,
+  // and not for those of an earlier call. The device may begin, where that disturbs no sample.
+  virtual void ExpectRaceChecks(const std::vector<Candidate>& /*candidates*/) {}
   // Whether the race check runs every work-group at the study's own sizes without a fault.
   virtual absl::StatusOr<bool> PassesFullRaceCheck(const Candidate& candidate) = 0;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <deque>
+#include <map>
 #include <utility>
 
 #include "core/base/status.h"
@@ -14,13 +15,16 @@ namespace hone {
 namespace {
 
 // These two are multiples of the leader's score. A clearly slower candidate gets only one sample.
-// For one that is far behind, the check is that sample, if it took so long that warming up and the
-// state of the caches do not matter.
+// For the first candidate, and for one that is far behind, the check is that sample, if it took so
+// long that warming up and the state of the caches do not matter.
 constexpr double kClearlySlower = 1.5;
 constexpr double kFarBehind = 3;
 constexpr absl::Duration kLongCheck = absl::Milliseconds(10);
-// Until there is a leader, any candidate may prove far behind. So one whose run takes longer than
-// this gets only one sample.
+// The check is also the sample of any clearly slower candidate, once this many checks in a row have
+// been within this ratio of the sample after them.
+constexpr int kAgreementsForTrust = 12;
+constexpr double kAgreement = 1.02;
+// A leader whose run takes longer than this is not timed again during the search.
 constexpr absl::Duration kSlowLaunch = absl::Milliseconds(100);
 // The most samples that are taken to get two usable ones that agree.
 constexpr int kMostAttempts = 3;
@@ -32,6 +36,7 @@ constexpr double kLeastSlowdown = 1.25;
 // If this many trials in a row are postponed, the machine may be unable to run anything.
 constexpr int kMostPostponedInARow = 5;
 
+constexpr int kSlotsPerEndedBuild = 5;
 constexpr absl::Duration kPollInterval = absl::Milliseconds(5);
 
 std::optional<double> ScoreIfTimed(const Trial& trial) {
@@ -51,6 +56,8 @@ class Screener {
     if (!trial->failed()) HONE_RETURN_IF_ERROR(Measure(*trial));
     HONE_RETURN_IF_ERROR(recorder_.TakeLeastSamples(*trial));
     if (trial->timed()) since_retiming_.push_back(trial);
+    double& best = best_scores_.try_emplace(trial->candidate.strategy, HUGE_VAL).first->second;
+    best = std::min(best, trial->median_score());
     if (trial->median_score() < LeaderScore()) {
       leader_ = trial;
       trial->was_leader = true;
@@ -87,6 +94,15 @@ class Screener {
     return recorder_.Save();
   }
 
+  // Of the builds that are waiting, the one with the lowest rank runs first. A strategy's first
+  // result may be a new leader, and one that is far behind can wait for a device with nothing to
+  // do.
+  int RankOf(const Build& build) const {
+    const auto best = best_scores_.find(build.candidate.strategy);
+    if (best == best_scores_.end()) return 0;
+    return std::isfinite(best->second) && best->second > kFarBehind * LeaderScore() ? 2 : 1;
+  }
+
   bool needs_retiming() const { return last_slowdown_ > 1 || since_retiming_.size() > 1; }
 
  private:
@@ -106,30 +122,34 @@ class Screener {
   absl::Status Measure(Trial& trial) {
     HONE_ASSIGN_OR_RETURN(const Outcome check, recorder_.Check(trial));
     if (!check.ok()) return absl::OkStatus();
-    const bool check_is_sample = recorder_.objective().CheckIsSample();
-    if (check_is_sample && check.time > kLongCheck &&
-        recorder_.Score(check) > kFarBehind * LeaderScore()) {
+    const double checked = recorder_.objective().CheckIsSample() ? recorder_.Score(check) : 0;
+    const auto is_slow = [&](double score) { return score > clearly_slower_ * LeaderScore(); };
+    const bool is_long = checked > 0 && check.time > kLongCheck;
+    if ((is_long && (leader_ == nullptr || checked > kFarBehind * LeaderScore())) ||
+        (agreement_count_ >= kAgreementsForTrust && is_slow(checked))) {
       recorder_.AddSample(trial, check, v1::PHASE_SEARCH);
       return absl::OkStatus();
     }
-    const auto is_slow = [&](const Outcome& run) {
-      return leader_ == nullptr ? run.time > kSlowLaunch
-                                : recorder_.Score(run) > clearly_slower_ * LeaderScore();
-    };
     // One stall must not rule a candidate out, so two runs have to agree on whether it is slow. A
     // slow check may be one of the two.
-    int slow = check_is_sample && is_slow(check) ? 1 : 0;
+    int slow = is_slow(checked) ? 1 : 0;
     int fast = 0;
     for (int attempt = 0; attempt < kMostAttempts && slow < 2 && fast < 2; ++attempt) {
       HONE_ASSIGN_OR_RETURN(const Outcome sample, recorder_.Sample(trial, v1::PHASE_SEARCH));
       if (!sample.ok()) break;
-      if (recorder_.Score(sample) > 0) ++(is_slow(sample) ? slow : fast);
+      const double score = recorder_.Score(sample);
+      if (score > 0) ++(is_slow(score) ? slow : fast);
+      if (attempt > 0) continue;
+      const bool agrees = score < kAgreement * checked && checked < kAgreement * score;
+      agreement_count_ = agrees ? agreement_count_ + 1 : 0;
     }
     return absl::OkStatus();
   }
 
   TrialRecorder& recorder_;
   Trial* leader_ = nullptr;
+  std::map<int, double> best_scores_;  // Of each strategy that has had a trial in this job.
+  int agreement_count_ = 0;
   std::vector<Trial*> since_retiming_;
   double last_slowdown_ = 1;
   double clearly_slower_ = kClearlySlower;  // It shrinks if the device has little noise.
@@ -152,7 +172,11 @@ class BuildQueue {
 
   // Starts builds in the free slots. With `fill_all`, waits for the searcher to fill every one.
   void Refill(bool fill_all) {
-    int room = std::min(device_.BuildSlots() - in_flight_, options_.trial_limit - started_);
+    // A proposal that waits for a builder only grows stale, so some of the slots are kept for the
+    // builds that have ended.
+    const int slots = device_.BuildSlots();
+    const int taken = std::max(in_flight_, building_count() + slots / kSlotsPerEndedBuild);
+    int room = std::min(slots - taken, options_.trial_limit - started_);
     for (; room > 0 && !queued_.empty(); --room, queued_.pop_front()) Start(queued_.front());
     if (room <= 0) return;
     const int least = fill_all || options_.lockstep ? room : (in_flight_ == 0 ? 1 : 0);
@@ -164,21 +188,27 @@ class BuildQueue {
   bool awaits_first() const { return first_.has_value(); }
   bool has_queued() const { return !queued_.empty(); }
 
-  absl::StatusOr<std::optional<Build>> Next() {
-    if (first_ || ended_.empty()) {
-      HONE_ASSIGN_OR_RETURN(std::optional<Build> build, device_.TakeBuild(kPollInterval));
-      if (!build) return std::nullopt;
-      if (build->candidate == first_) first_.reset();
-      ended_.push_front(*std::move(build));
-      if (first_) return std::nullopt;
+  absl::StatusOr<std::optional<Build>> Next(const Screener& screener) {
+    absl::Duration wait = first_ || ended_.empty() ? kPollInterval : absl::ZeroDuration();
+    for (; building_count() > 0; wait = absl::ZeroDuration()) {
+      HONE_ASSIGN_OR_RETURN(std::optional<Build> build, device_.TakeBuild(wait));
+      if (!build) break;
+      ended_.push_back(*std::move(build));
     }
-    Build build = std::move(ended_.front());
-    ended_.pop_front();
+    const auto rank = [&](const Build& build) { return screener.RankOf(build); };
+    const auto next = first_ ? std::ranges::find(ended_, *first_, &Build::candidate)
+                             : std::ranges::min_element(ended_, {}, rank);
+    if (next == ended_.end()) return std::nullopt;
+    first_.reset();
+    Build build = std::move(*next);
+    ended_.erase(next);
     --in_flight_;
     return build;
   }
 
  private:
+  int building_count() const { return in_flight_ - static_cast<int>(ended_.size()); }
+
   void Start(const Candidate& candidate) {
     device_.StartBuild(candidate);
     ++in_flight_;
@@ -220,7 +250,7 @@ absl::StatusOr<v1::StopReason> RunTrials(TrialRecorder& recorder, Screener& scre
       return exhausted ? v1::STOP_REASON_EXHAUSTED : v1::STOP_REASON_CONVERGED;
     }
     if (!builds.awaits_first() && recorder.Elapsed() >= end) return v1::STOP_REASON_BUDGET;
-    HONE_ASSIGN_OR_RETURN(const std::optional<Build> build, builds.Next());
+    HONE_ASSIGN_OR_RETURN(const std::optional<Build> build, builds.Next(screener));
     if (!build) continue;
     HONE_ASSIGN_OR_RETURN(const Trial* const trial, screener.Run(*build));
     proposer.Observe(trial->candidate, ScoreIfTimed(*trial));

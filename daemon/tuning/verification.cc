@@ -97,6 +97,14 @@ absl::Status CheckFaultFromOtherSizes(TrialRecorder& recorder, Trial& trial) {
       trial, {failure->stored.trial.status(), RaceCheckFailureText(*failure)}, verification);
 }
 
+// A member's check does not count, since it has borrowed its race check from other sizes.
+bool HasStoredRaceCheck(const Trial& trial) {
+  const v1::Verification& stored = trial.stored.trial.verification();
+  const v1::RaceCheckResult result = stored.race_check().result();
+  return stored.recheck_count() != kRechecksOfAMember &&
+         (result == v1::RACE_CHECK_RESULT_PASSED || result == v1::RACE_CHECK_RESULT_INCONCLUSIVE);
+}
+
 }  // namespace
 
 std::string RaceCheckFailureText(const RaceCheckFailure& failure) {
@@ -111,12 +119,8 @@ std::string RaceCheckFailureText(const RaceCheckFailure& failure) {
 absl::Status CheckRaces(TrialRecorder& recorder, Trial& trial) {
   HONE_RETURN_IF_ERROR(CheckFaultFromOtherSizes(recorder, trial));
   if (trial.failed() || trial.verification.has_race_check()) return absl::OkStatus();
-  const v1::Verification& earlier = trial.stored.trial.verification();
-  RaceOutcome outcome{.check = earlier.race_check()};
-  // A member's check has borrowed its race check from other sizes.
-  if (earlier.recheck_count() == kRechecksOfAMember ||
-      (outcome.check.result() != v1::RACE_CHECK_RESULT_PASSED &&
-       outcome.check.result() != v1::RACE_CHECK_RESULT_INCONCLUSIVE)) {
+  RaceOutcome outcome{.check = trial.stored.trial.verification().race_check()};
+  if (!HasStoredRaceCheck(trial)) {
     HONE_ASSIGN_OR_RETURN(outcome, recorder.device().CheckRaces(trial.candidate));
   }
   *trial.verification.mutable_race_check() = outcome.check;
@@ -124,6 +128,15 @@ absl::Status CheckRaces(TrialRecorder& recorder, Trial& trial) {
   v1::Verification verification;
   *verification.mutable_race_check() = outcome.check;
   return recorder.FailRaceCheck(trial, {outcome.status, outcome.detail}, verification);
+}
+
+void ExpectRaceChecks(TrialRecorder& recorder, absl::Span<Trial* const> trials) {
+  std::vector<Candidate> candidates;
+  for (const Trial* trial : trials) {
+    if (!trial->verification.has_race_check() && !HasStoredRaceCheck(*trial))
+      candidates.push_back(trial->candidate);
+  }
+  recorder.device().ExpectRaceChecks(candidates);
 }
 
 absl::Status RequireAgreement(TrialRecorder& recorder) {

@@ -29,6 +29,8 @@ absl::Status VerifyMember(TrialRecorder& recorder, Trial& trial, v1::Member& mem
 // fault that was found at other sizes fails it too, unless a run of every work-group at these sizes
 // finds none.
 absl::Status CheckRaces(TrialRecorder& recorder, Trial& trial);
+// Lets the device begin the race checks that these trials lack, the likeliest winner first.
+void ExpectRaceChecks(TrialRecorder& recorder, absl::Span<Trial* const> trials);
 
 // Gives an error if the study has no reference and its candidates disagree. Wrong results that
 // version 0.1.0 stored have no vote, so they are run again first.

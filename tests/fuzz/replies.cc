@@ -7,6 +7,7 @@
 
 #include "core/workload/manifest/manifest.h"
 #include "daemon/explain/measure.h"
+#include "daemon/pool/device_finder.h"
 #include "daemon/pool/worker_device.h"
 #include "daemon/tuning/job.h"
 #include "tests/fuzz/records.h"
@@ -40,7 +41,7 @@ void WriteScript(const std::vector<Record>& records, const std::string& path) {
 }
 
 void UseDevices(const WorkerSettings& settings) {
-  const auto list = DiscoverDevices(settings, {});
+  const auto list = DeviceFinder(settings).Find({});
   if (!list.ok()) return;
   RequireSendable(*list);
   for (const v1::Device& device : list->devices()) {

@@ -74,6 +74,9 @@ class ReplayDevice : public JobDevice {
     outcome.check.set_reason("this device has no counter");
     return outcome;
   }
+  void ExpectRaceChecks(const std::vector<Candidate>& candidates) override {
+    expected_race_checks_ = candidates;
+  }
   absl::StatusOr<bool> PassesFullRaceCheck(const Candidate& /*candidate*/) override {
     return passes_full_race_check_;
   }
@@ -99,6 +102,7 @@ class ReplayDevice : public JobDevice {
   }
   // Unless this is set, the reference always succeeds.
   void SetReferenceOutcomes(ReferenceRecording references) { references_ = std::move(references); }
+  const std::vector<Candidate>& expected_race_checks() const { return expected_race_checks_; }
   int64_t launch_count() const { return launch_count_; }
   const std::map<Candidate, int64_t>& launch_counts() const { return launch_counts_; }
 
@@ -121,6 +125,7 @@ class ReplayDevice : public JobDevice {
 
   Recording recording_;
   RaceRecording races_;
+  std::vector<Candidate> expected_race_checks_;
   bool passes_full_race_check_ = false;
   ReferenceRecording references_;
   BuildRecording builds_;

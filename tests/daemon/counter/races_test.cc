@@ -1,4 +1,5 @@
 #include "absl/strings/str_join.h"
+#include "daemon/pool/early_race_checks.h"
 #include "tests/daemon/counter/kernel_under_test.h"
 
 namespace hone {
@@ -9,6 +10,24 @@ using ::testing::StartsWith;
 TEST(RaceCheck, FindsAMissingBarrierAndNamesBothLines) {
   EXPECT_THAT(Finding("__local int first;\nif (lid == 0) first = 0;\ny[i] = first;"),
               AllOf(StartsWith("DATA_RACE"), HasSubstr("fast.cl:4"), HasSubstr("fast.cl:5")));
+}
+
+TEST(RaceCheck, RunsAheadOfItsNeedUntilItIsDroppedOrTheJobEnds) {
+  const KernelUnderTest kernel("__local int first;\nif (lid == 0) first = 0;\ny[i] = first;");
+  const Candidate kept{0, {0}};
+  const Candidate dropped{0, {1}};
+  EarlyRaceChecks checks;
+  checks.RunOnly({dropped, kept}, kernel.simulator());
+  checks.RunOnly({kept}, kernel.simulator());
+  EXPECT_FALSE(checks.Take(dropped));
+  EXPECT_EQ(Must(checks.Take(kept).value()).status, v1::TRIAL_STATUS_DATA_RACE);
+
+  std::stop_source job;
+  job.request_stop();
+  Simulator cancelled = kernel.simulator();
+  cancelled.stop = job.get_token();
+  checks.RunOnly({kept}, cancelled);
+  EXPECT_TRUE(absl::IsCancelled(checks.Take(kept).value().status()));
 }
 
 TEST(RaceCheck, FindsATileOverwrittenInTheNextRoundOfALargeProduct) {

@@ -49,7 +49,7 @@ TEST_F(Requested, AreRefusedPastTheLimitAndEndOnShutdown) {
 
 TEST_F(Requested, ADetachedJobResumesWithWhatIsLeftOfItsBounds) {
   const int64_t id = Submit(1, /*detach=*/true).job().id();
-  AllowLaunches(13);
+  AllowLaunches(11);
   AwaitBlocked();
   Restart();
   ASSERT_EQ(Jobs().size(), 1);

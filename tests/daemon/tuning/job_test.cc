@@ -45,6 +45,34 @@ TEST(Job, LaunchesASlowCandidateAtMostThreeTimes) {
   }
 }
 
+TEST(Job, LaunchesALoserOnceOnlyWhereChecksHaveAgreedWithSamples) {
+  for (const double cost_of_checking : {1.0, 1.1}) {
+    Simulation run(30);
+    run.Winner([&](const Launch& launch) {
+      return Took((Position(launch) == 0 ? 1 : 3) * (launch.is_check ? cost_of_checking : 1));
+    });
+    EXPECT_EQ(run.Launches(5), 2);
+    EXPECT_EQ(run.Launches(29), cost_of_checking == 1 ? 1 : 2);
+  }
+}
+
+TEST(Job, LetsAStrategyThatIsFarBehindWaitForTheOthers) {
+  Simulation run(6);
+  run.Edit(6, {{"[[strategies]]", R"([[strategies]]
+name = "slow"
+source = "fast.cl"
+params.WG = 'range(6)'
+launches = [{ kernel = "slow", global = ["n"], args = ["x", "y"] }]
+[[strategies]])"}});
+  run.build_slots = 20;
+  std::string order;
+  Must(run.Tune([&](const Launch& launch) {
+    if (launch.of_candidate == 0) order += std::to_string(launch.candidate.strategy);
+    return Took(launch.candidate.strategy == 0 ? 50 : 1);
+  }));
+  EXPECT_EQ(order, "011111100000");
+}
+
 TEST(Job, GroupsTheReasonsWhenEveryCandidateFails) {
   Simulation run(5);
   const auto result = run.Tune([](const Launch& launch) {

@@ -59,7 +59,7 @@ TEST(Noise, ASlowFinalHasEnoughRoundsToSeparateItsFinalists) {
   Simulation run(5);
   const v1::Evidence evidence =
       Must(run.Tune([&](const Launch& l) {
-        const bool is_screening = l.of_candidate < 3;
+        const bool is_screening = l.of_candidate < (Position(l) == 0 ? 1 : 3);
         return Took(run.Noise(0.001) * (is_screening ? 100 : 110 - 2 * Position(l)));
       }))
           .best()

@@ -43,6 +43,17 @@ TEST(RaceCheck, IsNotRepeatedUnlessItWasSkipped) {
   }
 }
 
+TEST(RaceCheck, IsAnnouncedBeforeTheFinalUnlessItIsStored) {
+  Simulation run(3);
+  std::vector<int> checked;
+  run.races = RacyFrom(3, checked);
+  const auto second_is_best = [](const Launch& l) { return Took(Position(l) == 1 ? 1 : 2); };
+  EXPECT_EQ(run.Winner(second_is_best), 1);
+  EXPECT_THAT(run.device->expected_race_checks(), ElementsAre(Candidate{0, {1}}));
+  EXPECT_EQ(run.Winner(second_is_best), 1);
+  EXPECT_THAT(run.device->expected_race_checks(), testing::IsEmpty());
+}
+
 TEST(RaceCheck, ReplacesAnIncumbentThatWasPromotedWithoutIt) {
   Simulation run(3);
   EXPECT_EQ(run.Winner(LaterIsFaster), 2);
