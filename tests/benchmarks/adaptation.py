@@ -125,6 +125,7 @@ def main() -> None:
     parser.add_argument(
         "--seconds", type=float, default=60, help="of the second part; the first takes half [60]"
     )
+    parser.add_argument("--skip-first", action="store_true", help="run only the second part")
     parser.add_argument("--csv", type=Path, default=Path("adaptation.csv"))
     args = parser.parse_args()
     start = time.monotonic()
@@ -133,12 +134,13 @@ def main() -> None:
     gpus = [device for device in devices if "GPU" in device["type"]]
     size = args.size or (4096 if gpus else 256)
     print(f"sgemm {size}³ on {(gpus or devices)[0]['name']}\n")
-    with fresh_hone(args.hone) as hone:
-        show_speed_over_time(hone, size, args.seconds / 2, args.csv)
-    print()
+    if not args.skip_first:
+        with fresh_hone(args.hone) as hone:
+            show_speed_over_time(hone, size, args.seconds / 2, args.csv)
+        print(f"\nEvery reading is in {args.csv}\n")
     with fresh_hone(args.hone) as hone:
         show_slowdown(hone, size, args.seconds)
-    print(f"\nTook {time.monotonic() - start:.0f} s. Every reading of the first part: {args.csv}")
+    print(f"\nTook {time.monotonic() - start:.0f} s.")
 
 
 if __name__ == "__main__":

@@ -40,9 +40,11 @@ class GemmSpace:
         blocked = next(each for each in strategies if 'name = "blocked"' in each)
         (folder / "workload.toml").write_text(head + blocked)
 
+    def source_of(self, params: Params) -> str:
+        return "".join(f"#define {name} {value}\n" for name, value in params.items()) + self.source
+
     def load(self, watch: Stopwatch, params: Params, buffers: list[Any]) -> Run:
-        macros = "".join(f"#define {name} {value}\n" for name, value in params.items())
-        kernel = cl.Kernel(cl.Program(watch.context, macros + self.source).build(), "blocked")
+        kernel = cl.Kernel(cl.Program(watch.context, self.source_of(params)).build(), "blocked")
         whole = (self.size // params["TN"], self.size // params["TM"])
         group = (params["WG_N"], params["WG_M"])
         return lambda: [kernel(watch.queue, whole, group, *buffers, *[np.int32(self.size)] * 3)]

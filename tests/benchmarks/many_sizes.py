@@ -6,6 +6,7 @@ tuning. The `hone` package is the one that Python finds. Needs NumPy and PyOpenC
 """
 
 import csv
+import operator
 import os
 import random
 import statistics
@@ -13,9 +14,10 @@ import time
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pyopencl as cl
-from harness import fresh_hone, make_parser, print_table
+from harness import Hone, Json, fresh_hone, make_parser, print_table, size_flags
 from stopwatch import Stopwatch
 
 import hone
@@ -42,38 +44,53 @@ def read_best_times(table: Path) -> dict[Shape, float]:
     return {shape: time * 1e-6 for shape, time in best.items() if time >= LEAST_MICROSECONDS}
 
 
-def run_application(program: Path, shapes: list[Shape], seconds: float, tunes: bool) -> list[Call]:
+def open_device(daemon: Hone, shapes: list[Shape]) -> tuple[Stopwatch, Json]:
+    """The default device, and buffers that are large enough for every shape."""
+    devices = daemon("devices")["devices"]
+    watch = Stopwatch(max(devices, key=lambda device: "GPU" in device["type"])["name"])
+    most_bytes = 4 * max(max(m * k, k * n, m * n) for m, n, k in shapes)
+    return watch, {name: watch.random_buffer(most_bytes) for name in "abc"}
+
+
+def mark_start(watch: Stopwatch) -> Any:
+    """A table has a GPU's own times, from cold caches. Two flushes also hide the host's latency."""
+    if not watch.device.type & cl.device_type.GPU:
+        return cl.enqueue_marker(watch.queue)
+    watch.flush_caches()
+    return watch.flush_caches()
+
+
+def run_application(
+    daemon: Hone, watch: Stopwatch, buffers: Json, shapes: list[Shape], seconds: float
+) -> list[Call]:
     rng = random.Random(0)
-    with fresh_hone(program) as daemon:
-        if not tunes:
-            daemon.environment["HONE_BACKGROUND_SHARE"] = "0"
-        devices = daemon("devices")["devices"]
-        watch = Stopwatch(max(devices, key=lambda device: "GPU" in device["type"])["name"])
-        print(f"{len(shapes)} sizes on {watch.device.name}, tuning {'on' if tunes else 'off'}")
-        most_bytes = 4 * max(max(m * k, k * n, m * n) for m, n, k in shapes)
-        buffers = {name: watch.random_buffer(most_bytes) for name in "abc"}
-        os.environ["HONE_HOME"] = daemon.environment["HONE_HOME"]
-        calls: list[Call] = []
-        start = time.monotonic()
-        with hone.Client(watch.context) as client:
-            while time.monotonic() - start < seconds:
-                for shape in rng.sample(shapes, len(shapes)):
-                    sizes = dict(zip("mnk", shape, strict=True))
-                    client.lookup("sgemm", sizes)
-                    before = cl.enqueue_marker(watch.queue)
-                    run = client.run(watch.queue, "sgemm", sizes, buffers)
-                    run.event.wait()
-                    taken = (run.event.profile.end - before.profile.end) * 1e-9
-                    calls.append(
-                        Call(time.monotonic() - start, shape, taken, run.choice.provenance)
-                    )
-                    time.sleep(PAUSE_SECONDS)
-        log = Path(daemon.environment["HONE_HOME"], "honed.log").read_text()
-        print(
-            *(line for line in log.splitlines() if "portfolio" in line or "job_time" in line),
-            sep="\n",
-        )
-        return calls
+    os.environ["HONE_HOME"] = daemon.environment["HONE_HOME"]
+    calls: list[Call] = []
+    start = time.monotonic()
+    with hone.Client(watch.context) as client:
+        while time.monotonic() - start < seconds:
+            for shape in rng.sample(shapes, len(shapes)):
+                sizes = dict(zip("mnk", shape, strict=True))
+                client.lookup("sgemm", sizes)
+                before = mark_start(watch)
+                run = client.run(watch.queue, "sgemm", sizes, buffers)
+                run.event.wait()
+                taken = (run.event.profile.end - before.profile.end) * 1e-9
+                calls.append(Call(time.monotonic() - start, shape, taken, run.choice.provenance))
+                time.sleep(PAUSE_SECONDS)
+    return calls
+
+
+def time_alone(daemon: Hone, watch: Stopwatch, buffers: Json, shapes: list[Shape]) -> list[float]:
+    """Times each size's plan as a table's were: on an idle device, from the first launch's start."""
+    for job in daemon("jobs")["jobs"]:
+        daemon("cancel", job["id"])
+    runs = []
+    for shape in shapes:
+        flags = size_flags(dict(zip("mnk", shape, strict=True)))
+        answer = daemon("best", "sgemm", *flags, "--no-tune")
+        runs.append(watch.load_plan(answer.get("stand_in", answer["best"])["plan"], buffers)[0])
+    return watch.device_times(runs, rounds=5)
 
 
 def describe_moment(calls: list[Call], moment: float, best: dict[Shape, float]) -> list[str]:
@@ -100,7 +117,11 @@ def main() -> None:
     shapes = list(best) or [
         (rng.randint(40, 300), rng.randint(40, 300), rng.randint(40, 300)) for _ in range(100)
     ]
-    calls = run_application(args.hone, shapes, args.seconds, tunes=True)
+    with fresh_hone(args.hone) as daemon:
+        watch, buffers = open_device(daemon, shapes)
+        print(f"{len(shapes)} sizes on {watch.device.name}")
+        calls = run_application(daemon, watch, buffers, shapes, args.seconds)
+        alone = time_alone(daemon, watch, buffers, list(best))
     moments = [
         moment for moment in (5, 10, 15, 20, 30, 45, 60, 90, 120, 180) if moment <= args.seconds
     ]
@@ -108,8 +129,14 @@ def main() -> None:
     print_table([header, *(describe_moment(calls, moment, best) for moment in moments)])
     last_untuned = max(call.end for call in calls if call.provenance in UNTUNED)
     print(f"The last call on the reference or the default ended at {last_untuned:.1f} s.")
+    if best:
+        speed = statistics.geometric_mean(map(operator.truediv, best.values(), alone))
+        print(f"Timed alone, the plans that it ended with reach {speed:.3f} of the table's best.")
 
-    untuned = run_application(args.hone, shapes, args.untuned_seconds, tunes=False)
+    with fresh_hone(args.hone) as daemon:
+        daemon.environment["HONE_BACKGROUND_SHARE"] = "0"
+        daemon("start")
+        untuned = run_application(daemon, watch, buffers, shapes, args.untuned_seconds)
     for name, own in (("on", [call for call in calls if call.end <= 60]), ("off", untuned)):
         print(
             f"With tuning {name}, a call and its pause took {1e3 * own[-1].end / len(own):.2f} ms."

@@ -62,23 +62,18 @@ def main() -> None:
             f"{summary['cell_count']} timings at {len(summary['sizes'])} sizes in "
             f"{job['search_time']}, "
             f"{len(summary['members'])} members, {time.monotonic() - start:.0f} s with the checks",
-            hone.last_logged("job_time"),
-            sep="\n",
             flush=True,
         )
         watch = Stopwatch(tuned["study"]["device"]["name"])
         large = 4 * SPANS["m"][1] * SPANS["n"][1]
-        buffers = {name: watch.random_buffer(large) for name in ("a", "b", "c", "splits")}
+        buffers = {name: watch.random_buffer(large) for name in "abc"}
         ratios = []
         trusted_count = 0
         for _ in range(args.sizes):
             sizes = draw_sizes(rng)
             best = hone("best", "sgemm", *size_flags(sizes), "--no-tune")["best"]
             trusted_count += best["checked_in_range"]
-            if any(int(scratch["size_bytes"]) > large for scratch in best["plan"]["scratch"]):
-                run, _ = watch.load_plan(best["plan"], {name: buffers[name] for name in "abc"})
-            else:
-                run, _ = watch.load_plan(best["plan"], buffers)
+            run, _ = watch.load_plan(best["plan"], buffers)
             ratios.append(cublas_time(sizes) / watch.device_times([run], ROUNDS)[0])
             print(sizes, best["strategy"], f"{ratios[-1]:.2f}×", flush=True)
     print(

@@ -53,6 +53,10 @@ class Stopwatch:
     def stream(self, kernel: Any, x: Any, y: Any, groups: int) -> list[Any]:
         return [kernel(self.queue, (groups * 256,), (256,), x, y, np.int64(x.size // 16))]
 
+    def flush_caches(self) -> Any:
+        """Enqueues that, and returns its event."""
+        return self.stream(self.read_all, self.filler, self.filler, FLUSH_BYTES // 16 // 256)[0]
+
     def device_times(self, runs: Sequence[Run], rounds: int) -> list[float]:
         """Each run's median in seconds, over interleaved rounds, from a cold cache."""
         samples: list[list[float]] = [[] for _ in runs]
@@ -60,7 +64,7 @@ class Stopwatch:
             for run, times in zip(runs, samples, strict=True):
                 gate = cl.UserEvent(self.context)
                 cl.enqueue_barrier(self.queue, wait_for=[gate])
-                self.stream(self.read_all, self.filler, self.filler, FLUSH_BYTES // 16 // 256)
+                self.flush_caches()
                 events = run()
                 gate.set_status(cl.command_execution_status.COMPLETE)
                 self.queue.finish()
@@ -89,11 +93,13 @@ class Stopwatch:
     def load_plan(self, plan: Json, given: Json | None = None) -> tuple[Run, dict[str, Any]]:
         """A plan from `hone best --json`, with its buffers by name: those given, else random."""
         program = cl.Program(self.context, plan["source"]).build(plan["build_options"])
-        layouts = plan["buffers"] + plan["scratch"]
         buffers = dict(given or {})
-        for each in layouts:
+        for each in plan["buffers"]:
             if each["name"] not in buffers:
                 buffers[each["name"]] = self.random_buffer(int(each["size_bytes"]))
+        for each in plan["scratch"]:
+            size_bytes = int(each["size_bytes"])
+            buffers[each["name"]] = cl.Buffer(self.context, cl.mem_flags.READ_WRITE, size_bytes)
 
         def argument(spec: Json) -> Any:
             if "buffer" in spec:

@@ -2,9 +2,9 @@
 """Tunes one SGEMM kernel with Hone and with Kernel Tuner: same space and device, checking on in
 both, cold build caches. Every reported candidate is re-timed by one independent stopwatch.
 
-With --script, Hone runs Kernel Tuner's script with the import changed, and not a manifest.
+Hone tunes a manifest, and then runs Kernel Tuner's own script with the import changed.
 
-Needs NumPy, PyOpenCL and Kernel Tuner, Matplotlib for --plot, and the `hone` package for --script.
+Needs NumPy, PyOpenCL, Kernel Tuner and the `hone` package, and Matplotlib for --plot.
 """
 
 import argparse
@@ -139,7 +139,7 @@ def script_process(
     ]
     leaders = find_leaders(timed)
     winner = {name: int(environment["best_config"][name]) for name in space.values}
-    tuner = strategy if module == THEIRS else "Hone"
+    tuner = strategy if module == THEIRS else OURS
     return Tune(tuner, seed, int(count), len(timed), searched, leaders, winner)
 
 
@@ -176,20 +176,27 @@ def retime(space: GemmSpace, watch: Stopwatch, tunes: list[Tune], rounds: int) -
         tune.gflops = gflops(tune.winner)
 
 
-def report(ours: list[Tune], theirs: list[Tune], others: list[Tune]) -> None:
+def report(every: list[Tune], theirs: list[Tune], sides: list[list[Tune]]) -> None:
     target = statistics.median(tune.gflops for tune in theirs)
     rows = [["tuner", "seed", "checked", "seconds", "a second", "GFLOP/s", f"at {target:,.1f} by"]]
-    for tune in [*ours, *theirs, *others]:
+    for tune in every:
         figures = f"{tune.search_seconds:.1f}", f"{tune.rate():.2f}", f"{tune.gflops:,.1f}"
         reached = f"{tune.seconds_to(target):.1f} s".replace("inf s", "never")
         rows.append([tune.tuner, str(tune.seed), str(tune.checked), *figures, reached])
     print_table(rows)
-    rates = [statistics.median(tune.rate() for tune in side) for side in (ours, theirs)]
-    reach = statistics.median(tune.seconds_to(target) for tune in ours[: len(theirs)])
-    speeds = [tune.gflops for tune in ours]
-    print(f"\nChecked candidates a second: {rates[0] / rates[1]:.1f}× Kernel Tuner's")
-    print(f"Kernel Tuner's median final speed is reached in {reach:.1f} s")
-    print(f"Hone's {len(ours)} winners lie within {max(speeds) / min(speeds) - 1:.1%}")
+    median = statistics.median
+    # Each of Kernel Tuner's runs is held to its own result.
+    took = [tune.seconds_to(tune.gflops) for tune in theirs]
+    print(f"\nKernel Tuner reaches its final speeds after a median of {median(took):.1f} s")
+    for side in sides:
+        rates = [median(tune.rate() for tune in each) for each in (side, theirs)]
+        reach = median(tune.seconds_to(target) for tune in side)
+        speeds = [tune.gflops for tune in side]
+        print(
+            f"{side[0].tuner} checks {rates[0] / rates[1]:.1f}× as many candidates a second, and "
+            f"reaches their median in {reach:.1f} s: {median(took) / reach:.1f}× sooner. "
+            f"Its {len(side)} winners lie within {max(speeds) / min(speeds) - 1:.1%}"
+        )
 
 
 def plot(path: Path, title: str, limit: float, ours: list[Tune], theirs: list[Tune]) -> None:
@@ -217,6 +224,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=60)
     parser.add_argument("--seeds", type=int, default=3, help="for Kernel Tuner's best strategy")
     parser.add_argument("--hone-seeds", type=int, default=5)
+    parser.add_argument("--script-seeds", type=int, default=3, help=f"for {OURS}")
     parser.add_argument("--rounds", type=int, default=15, help="of re-timing")
     parser.add_argument(
         "--strategies",
@@ -224,7 +232,6 @@ def main() -> None:
         default=["bayes_opt", "genetic_algorithm", "dual_annealing"],
         help="each runs once, and the one with the fastest winner goes on",
     )
-    parser.add_argument("--script", action="store_true")
     parser.add_argument("--plot", type=Path)
     parser.add_argument("--record", type=Path, help="where to write every run as JSON")
     args = parser.parse_args()
@@ -234,11 +241,10 @@ def main() -> None:
         device = next(each for each in hone("devices")["devices"] if each["type"] == kind)
     name = device["name"]
     space = GemmSpace(args.hone, args.size, device)
-    ours = [
+    ours = [run_hone(args, space, seed) for seed in range(args.hone_seeds)]
+    scripts = [
         run_script(args, OURS, space, name, args.strategies[0], seed)
-        if args.script
-        else run_hone(args, space, seed)
-        for seed in range(args.hone_seeds)
+        for seed in range(args.script_seeds)
     ]
     heats = [run_script(args, THEIRS, space, name, each, 0) for each in args.strategies]
     if heats[0].candidates != ours[0].candidates:
@@ -249,13 +255,14 @@ def main() -> None:
     theirs = [best]
     for seed in range(1, args.seeds):
         theirs.append(run_script(args, THEIRS, space, name, best.tuner, seed))
-    retime(space, watch, ours + theirs + others, args.rounds)
+    every = ours + scripts + theirs + others
+    retime(space, watch, every, args.rounds)
 
     title = f"SGEMM {args.size}³, {ours[0].candidates:,} candidates, {name}"
     print(title + "\n")
-    report(ours, theirs, others)
+    report(every, theirs, [side for side in (ours, scripts) if side])
     if args.record:
-        args.record.write_text(json.dumps([asdict(tune) for tune in ours + theirs + others]))
+        args.record.write_text(json.dumps([asdict(tune) for tune in every]))
     if args.plot:
         plot(args.plot, title, args.seconds, ours, theirs)
 
