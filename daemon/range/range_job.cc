@@ -22,10 +22,14 @@ constexpr int kCellsOfATrainingRound = 500;
 // Candidates are drawn at this many rows at the start, and then at this many in each round.
 constexpr int kFirstRowsDrawn = 8;
 constexpr int kRowsDrawnInARound = 3;
-// The search has converged once this many candidates, and as many as came before them, have not
-// lowered the portfolio's mean loss by kClearGain.
+// The search has converged once this many candidates, this many rounds of them, and as many as came
+// before them have not lowered the portfolio's mean loss by kClearGain. A candidate that suits only
+// a few of the sizes is found by chance, which takes many tries.
 constexpr int kLeastStalledCount = 80;
-constexpr double kClearGain = 0.015;
+constexpr int kLeastStalledRounds = 10;
+constexpr double kClearGain = 0.01;
+// Clients get their first portfolio after this many rounds.
+constexpr int kFirstRounds = 3;
 // Exploring ends after this many rounds without a new candidate.
 constexpr int kRoundsWithoutNews = 3;
 // The part of the budget by which even the last round of exploring has ended.
@@ -142,11 +146,13 @@ class RangeJob {
     }
     AddNewCandidates(record_, visitor_, kFirstRowsDrawn, rng_);
     const int round_size = std::max(kLeastBuildsOfARound, device_.BuildSlots());
-    // With many builders, a few rounds take less time than checking a portfolio at the clients'
+    // With many builders, these rounds take less time than checking a portfolio at the clients'
     // sizes.
-    const int trial_limit = task_.clients != nullptr && options_.trial_limit > 0
-                                ? std::max(options_.trial_limit, 3 * device_.BuildSlots())
-                                : options_.trial_limit;
+    const int least_rounds = record_.portfolio().empty() ? kFirstRounds : kLeastStalledRounds;
+    const int trial_limit =
+        task_.clients != nullptr && options_.trial_limit > 0
+            ? std::max(options_.trial_limit, least_rounds * device_.BuildSlots())
+            : options_.trial_limit;
     std::vector<int> standard = record_.portfolio();
     int count_at_last_gain = 0;
     for (int quiet_rounds = 0; quiet_rounds < kRoundsWithoutNews;) {
@@ -174,7 +180,9 @@ class RangeJob {
         count_at_last_gain = built_count_;
       }
       if (options_.early_stop && !portfolio.empty() &&
-          built_count_ - count_at_last_gain >= std::max(kLeastStalledCount, count_at_last_gain)) {
+          built_count_ - count_at_last_gain >=
+              std::max(
+                  {kLeastStalledCount, kLeastStalledRounds * round_size, count_at_last_gain})) {
         return v1::STOP_REASON_CONVERGED;
       }
       AddNewCandidates(record_, visitor_, kRowsDrawnInARound, rng_);
