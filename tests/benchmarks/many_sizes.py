@@ -82,14 +82,14 @@ def run_application(
 
 
 def time_alone(daemon: Hone, watch: Stopwatch, buffers: Json, shapes: list[Shape]) -> list[float]:
-    """Times each size's plan as a table's were: on an idle device, from the first launch's start."""
+    """Times each size's plan as a table's were, on an idle device."""
     for job in daemon("jobs")["jobs"]:
         daemon("cancel", job["id"])
     runs = []
     for shape in shapes:
         flags = size_flags(dict(zip("mnk", shape, strict=True)))
         answer = daemon("best", "sgemm", *flags, "--no-tune")
-        runs.append(watch.load_plan(answer.get("stand_in", answer["best"])["plan"], buffers)[0])
+        runs.append(watch.load_plan((answer.get("stand_in") or answer["best"])["plan"], buffers)[0])
     return watch.device_times(runs, rounds=5)
 
 

@@ -12,8 +12,8 @@ import time
 from collections.abc import Iterable
 from concurrent.futures import ProcessPoolExecutor
 from datetime import datetime
-from multiprocessing.synchronize import Barrier
 from pathlib import Path
+from threading import Barrier
 
 import pyopencl as cl
 from gemm_space import GemmSpace
