@@ -14,8 +14,10 @@ constexpr double kMostPartOfTheSpace = 1.0 / 6;
 constexpr double kLeaderMinPatience = 60;
 // A search that is 4% behind has half the patience, and one that is 8% behind a quarter.
 constexpr double kLagExponent = 16;
-// However, it keeps this much times its relative speed, and never less than kShortLook.
+// However, it keeps kMinPatience, since a few candidates may be far faster than the rest. Only one
+// that is slower than kHopelessSpeed has less, in proportion, down to kShortLook.
 constexpr double kMinPatience = 40;
+constexpr double kHopelessSpeed = 0.1;
 constexpr double kShortLook = 8;
 // Pending trials count towards the patience, up to this part of it.
 constexpr double kMostPendingPart = 0.25;
@@ -39,7 +41,8 @@ bool StoppingRule::Stalled(double relative_speed, int pending_count) const {
   // A gain that took long to find suggests that the next will too.
   const double patience = std::max<double>(patience_, trials_at_gain_);
   // Until one of its candidates has run, nothing shows that a strategy is behind.
-  const double least = kMinPatience * (relative_speed > 0 ? relative_speed : 1);
+  const double least =
+      kMinPatience * (relative_speed > 0 ? std::min(1.0, relative_speed / kHopelessSpeed) : 1);
   const double needed =
       std::max({kShortLook, least, patience * std::pow(relative_speed, kLagExponent)});
   return trials_without_gain() + std::min<double>(pending_count, kMostPendingPart * needed) >=

@@ -17,8 +17,8 @@ class StoppingRule {
   void Add(double speed, double best_speed, bool proposed);
 
   // `relative_speed`, from 0 to 1, is the strategy's best speed divided by the best of all
-  // strategies. A strategy that is behind stalls after fewer trials. `pending_count` trials are
-  // under way, and will be tried whatever is decided.
+  // strategies. A strategy that is behind stalls after fewer trials. `pending_count` more have been
+  // proposed, and have no result yet.
   bool Stalled(double relative_speed, int pending_count = 0) const;
 
   int trials_without_gain() const { return trials_ - trials_at_gain_; }

@@ -1,6 +1,7 @@
 #include "daemon/tuning/proposer.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace hone {
 
@@ -11,6 +12,14 @@ Proposer::Proposer(std::unique_ptr<Searcher> searcher)
 void Proposer::Observe(const Candidate& candidate, std::optional<double> score) {
   const std::scoped_lock lock(mutex_);
   observations_.emplace_back(candidate, score);
+  if (!score) return;
+  constexpr double kClearGain = 1.02;
+  double& best = best_scores_.try_emplace(candidate.strategy, HUGE_VAL).first->second;
+  if (*score * kClearGain < best) {
+    has_unread_gain_ = true;
+    converged_ = false;
+  }
+  best = std::min(best, *score);
 }
 
 std::vector<Candidate> Proposer::Take(int count, int least) {
@@ -41,12 +50,13 @@ void Proposer::Work(const std::stop_token& stop) {
   const auto is_wanted = [&] { return !exhausted_ && std::ssize(ready_) < wanted_; };
   while (changed_.wait(lock, stop, is_wanted) && !stop.stop_requested()) {
     const std::vector<Observation> observations = std::exchange(observations_, {});
+    has_unread_gain_ = false;
     lock.unlock();
     for (const auto& [candidate, score] : observations) searcher_->Observe(candidate, score);
     std::optional<Candidate> proposal = searcher_->Propose();
     const bool converged = searcher_->Converged();
     lock.lock();
-    converged_ = converged;
+    converged_ = converged && !has_unread_gain_;
     waiting_ = !proposal && searcher_->Waiting();
     exhausted_ = !proposal && !waiting_;
     if (proposal) ready_.push_back(*std::move(proposal));

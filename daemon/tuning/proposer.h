@@ -2,6 +2,7 @@
 #define HONE_DAEMON_TUNING_PROPOSER_H_
 
 #include <condition_variable>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -26,7 +27,8 @@ class Proposer {
   // proposals do not depend on the timing of the threads.
   std::vector<Candidate> Take(int count, int least);
 
-  // Whether the searcher had converged when it made its last proposal.
+  // Whether the searcher had converged when it made its last proposal, and no result has gained
+  // since.
   bool Converged();
   // Whether Take() will never give another candidate.
   bool Exhausted();
@@ -45,6 +47,8 @@ class Proposer {
   bool exhausted_ = false;
   bool waiting_ = false;  // Whether the searcher has had to wait since the last Take().
   bool converged_ = false;
+  std::map<int, double> best_scores_;  // By strategy.
+  bool has_unread_gain_ = false;       // Whether `observations_` holds one.
   std::jthread thread_;
 };
 

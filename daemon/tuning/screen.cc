@@ -20,8 +20,9 @@ namespace {
 constexpr double kClearlySlower = 1.5;
 constexpr double kFarBehind = 3;
 constexpr absl::Duration kLongCheck = absl::Milliseconds(10);
-// The check is also the sample of any clearly slower candidate, once this many checks in a row have
-// been within this ratio of the sample after them.
+// The check is also the sample of a candidate that is kWellBehind, once this many checks of its
+// strategy in a row have been within kAgreement of the sample after them.
+constexpr double kWellBehind = 1.25;
 constexpr int kAgreementsForTrust = 12;
 constexpr double kAgreement = 1.02;
 // A leader whose run takes longer than this is not timed again during the search.
@@ -124,9 +125,11 @@ class Screener {
     if (!check.ok()) return absl::OkStatus();
     const double checked = recorder_.objective().CheckIsSample() ? recorder_.Score(check) : 0;
     const auto is_slow = [&](double score) { return score > clearly_slower_ * LeaderScore(); };
+    int& agreement_count = agreement_counts_[trial.candidate.strategy];
     const bool is_long = checked > 0 && check.time > kLongCheck;
     if ((is_long && (leader_ == nullptr || checked > kFarBehind * LeaderScore())) ||
-        (agreement_count_ >= kAgreementsForTrust && is_slow(checked))) {
+        (agreement_count >= kAgreementsForTrust && is_slow(checked) &&
+         checked > kWellBehind * LeaderScore())) {
       recorder_.AddSample(trial, check, v1::PHASE_SEARCH);
       return absl::OkStatus();
     }
@@ -141,15 +144,15 @@ class Screener {
       if (score > 0) ++(is_slow(score) ? slow : fast);
       if (attempt > 0) continue;
       const bool agrees = score < kAgreement * checked && checked < kAgreement * score;
-      agreement_count_ = agrees ? agreement_count_ + 1 : 0;
+      agreement_count = agrees ? agreement_count + 1 : 0;
     }
     return absl::OkStatus();
   }
 
   TrialRecorder& recorder_;
   Trial* leader_ = nullptr;
-  std::map<int, double> best_scores_;  // Of each strategy that has had a trial in this job.
-  int agreement_count_ = 0;
+  std::map<int, double> best_scores_;    // Of each strategy that has had a trial in this job.
+  std::map<int, int> agreement_counts_;  // By strategy.
   std::vector<Trial*> since_retiming_;
   double last_slowdown_ = 1;
   double clearly_slower_ = kClearlySlower;  // It shrinks if the device has little noise.
@@ -230,12 +233,11 @@ absl::StatusOr<v1::StopReason> RunTrials(TrialRecorder& recorder, Screener& scre
   const JobOptions& options = recorder.options();
   // However long the inputs took, the trials get half of the budget.
   const absl::Duration end = std::max(options.budget, recorder.Elapsed() + options.budget / 2);
-  bool converged = false;
   int postponed_in_a_row = 0;
   while (true) {
     // The builds under way have mostly been paid for, so they still become trials after
     // convergence.
-    converged = converged || (options.early_stop && !builds.has_queued() && proposer.Converged());
+    const bool converged = options.early_stop && !builds.has_queued() && proposer.Converged();
     if (!converged) builds.Refill(/*fill_all=*/false);
     if (builds.empty()) {
       if (recorder.new_trial_count() >= options.trial_limit) return v1::STOP_REASON_TRIAL_LIMIT;

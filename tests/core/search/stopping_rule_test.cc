@@ -26,8 +26,9 @@ TEST(StoppingRule, IsLessPatientInASmallSpace) {
 TEST(StoppingRule, IsLessPatientWithAStrategyFarBehind) {
   EXPECT_EQ(TrialsUntilStalled(StoppingRule(14, kHuge), 0.99), 239);
   EXPECT_EQ(TrialsUntilStalled(StoppingRule(14, kHuge), 0.9), 52);
-  EXPECT_EQ(TrialsUntilStalled(StoppingRule(14, kHuge), 0.5), 20);
-  EXPECT_EQ(TrialsUntilStalled(StoppingRule(14, kHuge), 0.05), 8);
+  EXPECT_EQ(TrialsUntilStalled(StoppingRule(14, kHuge), 0.2), 40);
+  EXPECT_EQ(TrialsUntilStalled(StoppingRule(14, kHuge), 0.05), 20);
+  EXPECT_EQ(TrialsUntilStalled(StoppingRule(14, kHuge), 0.001), 8);
 }
 
 TEST(StoppingRule, CountsPendingTrialsForUpToAQuarterOfItsPatience) {

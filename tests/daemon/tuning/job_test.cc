@@ -56,6 +56,31 @@ TEST(Job, LaunchesALoserOnceOnlyWhereChecksHaveAgreedWithSamples) {
   }
 }
 
+TEST(Job, KeepsTheBestThoughItsCheckStallsOnAQuietDevice) {
+  Simulation run(30);
+  EXPECT_EQ(run.Winner([](const Launch& launch) {
+    if (Position(launch) == 29) return Took(launch.of_candidate == 0 ? 1.1 : 0.9);
+    return Took(Position(launch) == 0 ? 1 : 3);
+  }),
+            29);
+}
+
+TEST(Job, SearchesOnIfATrialGainsAfterItHadConverged) {
+  const auto count_trials = [](int gain_at) {
+    Simulation run(1000);
+    run.options.search = SearchMethod::kModel;
+    run.build_slots = 16;
+    std::map<Candidate, int> order;
+    const v1::TuneResult result = Must(run.Tune([&](const Launch& launch) {
+      const int place = order.try_emplace(launch.candidate, order.size() + 1).first->second;
+      return Took(place == gain_at ? 1 : 2);
+    }));
+    return result.job().new_trial_count();
+  };
+  const int without_gain = count_trials(0);
+  EXPECT_GE(count_trials(without_gain), without_gain + 45);
+}
+
 TEST(Job, LetsAStrategyThatIsFarBehindWaitForTheOthers) {
   Simulation run(6);
   run.Edit(6, {{"[[strategies]]", R"([[strategies]]
