@@ -1,11 +1,10 @@
 #include "client/cli/output.h"
 
-#include <google/protobuf/util/json_util.h>
-
 #include <algorithm>
 #include <iostream>
 
 #include "absl/strings/ascii.h"
+#include "core/base/proto_json.h"
 
 namespace hone::cli {
 
@@ -21,13 +20,8 @@ absl::Status Print(const std::string& text) {
 }
 
 absl::Status PrintJson(const google::protobuf::Message& message) {
-  google::protobuf::util::JsonPrintOptions options;
-  options.add_whitespace = true;
-  options.always_print_primitive_fields = true;
-  options.preserve_proto_field_names = true;
-  std::string json;
-  const auto status = google::protobuf::util::MessageToJsonString(message, &json, options);
-  return status.ok() ? Print(json) : absl::InternalError(status.ToString());
+  const absl::StatusOr<std::string> json = ProtoJson(message, JsonLayout::kIndented);
+  return json.ok() ? Print(*json) : json.status();
 }
 
 void PrintNotice(const std::string& text) { std::cerr << "hone: " + Printable(text) + "\n"; }

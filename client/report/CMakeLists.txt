@@ -24,4 +24,4 @@ inline constexpr const char* kPageStyleSha256 = "@style_hash@";
 inline constexpr const char* kPageScriptSha256 = "@script_hash@";
 ]])
 
-hone_library(report SOURCES page.cc USES hone_messages absl::statusor absl::strings)
+hone_library(report SOURCES page.cc USES hone_base hone_messages)

@@ -1,20 +1,15 @@
 #include "client/report/page.h"
 
-#include <google/protobuf/util/json_util.h>
-
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_replace.h"
+#include "core/base/proto_json.h"
+#include "core/base/status.h"
 #include "hone/report/page_text.h"
 
 namespace hone::report {
 
 absl::StatusOr<std::string> WritePage(const v1::Report& report) {
-  google::protobuf::util::JsonPrintOptions options;
-  options.always_print_primitive_fields = true;
-  options.preserve_proto_field_names = true;
-  std::string json;
-  const auto status = google::protobuf::util::MessageToJsonString(report, &json, options);
-  if (!status.ok()) return absl::InternalError(status.ToString());
+  HONE_ASSIGN_OR_RETURN(std::string json, ProtoJson(report, JsonLayout::kOneLine));
   // Only "</script" and "<!--" mean anything to HTML within a script element.
   absl::StrReplaceAll({{"<", "\\u003c"}}, &json);
 

@@ -1,5 +1,5 @@
 hone_library(base
-  SOURCES channel.cc digest.cc log.cc spelling.cc text.cc
+  SOURCES channel.cc digest.cc log.cc proto_json.cc spelling.cc text.cc
   USES absl::status absl::statusor absl::str_format absl::strings absl::time
        nlohmann_json::nlohmann_json PkgConfig::xxhash protobuf::libprotobuf utf8cpp ZLIB::ZLIB)
 

@@ -1,4 +1,5 @@
-// Handles `hone tune --reference`, which names the candidate whose output counts as right.
+// Finds the candidate that a user names by a strategy and values: for `hone try`, and for
+// `hone tune --reference`, which says whose output counts as right.
 
 #ifndef HONE_CORE_WORKLOAD_NAMED_REFERENCE_H_
 #define HONE_CORE_WORKLOAD_NAMED_REFERENCE_H_
@@ -6,7 +7,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "core/workload/workload.h"
+#include "core/workload/study.h"
 
 namespace hone {
 
@@ -17,6 +18,11 @@ inline constexpr const char* kNamedReferenceFile = ".hone-reference";
 // strategy's name, the text means the first strategy that has those parameters.
 absl::StatusOr<NamedReference> ParseNamedReference(const Workload& workload,
                                                    const std::string& text);
+
+// The study's first valid candidate with these values. An empty `strategy` is the first that has
+// all of the parameters.
+absl::StatusOr<Candidate> FindByName(const Study& study, const std::string& strategy,
+                                     const google::protobuf::Map<std::string, std::string>& values);
 
 }  // namespace hone
 

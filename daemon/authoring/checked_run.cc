@@ -1,34 +1,10 @@
 #include "daemon/authoring/checked_run.h"
 
-#include "core/base/spelling.h"
 #include "core/base/status.h"
 #include "core/workload/describe.h"
+#include "daemon/tuning/failures.h"
 
 namespace hone {
-
-absl::StatusOr<Candidate> FindByName(
-    const Study& study, const std::string& strategy,
-    const google::protobuf::Map<std::string, std::string>& values) {
-  if (strategy.empty() && values.empty()) return study.default_candidate();
-  const Params params(values.begin(), values.end());
-  const std::vector<Strategy>& strategies = study.workload().strategies;
-  absl::Status refusal =
-      Invalid("unknown strategy \"", strategy, "\"", Suggestion(strategy, NamesOf(strategies)));
-  for (int k = 0; k < std::ssize(strategies); ++k) {
-    if (!strategy.empty() && strategy != strategies[k].name) continue;
-    if (const std::optional<Candidate> whole = study.Find(strategies[k].key, params)) return *whole;
-    const std::vector<std::string> names = NamesOf(strategies[k].parameters);
-    const auto unknown = std::ranges::find_if(
-        params, [&](const auto& it) { return std::ranges::count(names, it.first) == 0; });
-    if (unknown == params.end())
-      return FindNamed(
-          study,
-          {.text = CandidateText(strategies[k].name, values), .strategy = k, .params = params}, "");
-    refusal = Invalid("strategy ", strategies[k].name, " has no parameter \"", unknown->first, "\"",
-                      Suggestion(unknown->first, names));
-  }
-  return refusal;
-}
 
 absl::StatusOr<Outcome> CheckOnce(TrialRecorder& recorder, const Candidate& candidate,
                                   StartingMemory memory) {
@@ -37,8 +13,7 @@ absl::StatusOr<Outcome> CheckOnce(TrialRecorder& recorder, const Candidate& cand
   const absl::Duration timeout =
       std::max(recorder.options().timeout, known ? known->stored.timeout : absl::ZeroDuration());
   HONE_ASSIGN_OR_RETURN(Outcome outcome, recorder.device().Check(candidate, timeout, memory));
-  if (outcome.machines_fault)
-    return FailedPrecondition("the machine keeps candidates from running: ", outcome.detail);
+  if (outcome.machines_fault) return MachineError(FirstLine(outcome.detail));
   // Data that proves nothing is no fault of the candidate's.
   if (outcome.status == v1::TRIAL_STATUS_UNCHECKABLE) return FailedPrecondition(outcome.detail);
   return outcome;
@@ -54,8 +29,7 @@ v1::Trial UnstoredTrial(const Study& study, const Candidate& candidate, const Ou
 
 absl::StatusOr<v1::Trial> StoreFailure(TrialRecorder& recorder, const Candidate& candidate,
                                        const Outcome& failure) {
-  if (failure.machines_fault)
-    return FailedPrecondition("the machine keeps candidates from running: ", failure.detail);
+  if (failure.machines_fault) return MachineError(FirstLine(failure.detail));
   const Trial* known = recorder.Find(candidate);
   const bool has_had_longer = known != nullptr && failure.status == v1::TRIAL_STATUS_TIMED_OUT &&
                               known->stored.timeout > recorder.options().timeout;

@@ -22,11 +22,6 @@ inline constexpr const char* kNoReferenceNotice =
     "there is no reference, so the first candidate that runs defines the output, and may be the "
     "wrong one";
 
-// The study's first valid candidate with these values. An empty `strategy` is the first that has
-// all of the parameters.
-absl::StatusOr<Candidate> FindByName(const Study& study, const std::string& strategy,
-                                     const google::protobuf::Map<std::string, std::string>& values);
-
 // Checks a candidate once on the recorder's inputs, and stores nothing. A failure of the machine is
 // an error.
 absl::StatusOr<Outcome> CheckOnce(TrialRecorder& recorder, const Candidate& candidate,

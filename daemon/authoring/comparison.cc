@@ -2,12 +2,11 @@
 
 #include <array>
 
-#include "absl/strings/str_replace.h"
 #include "core/base/status.h"
-#include "core/base/text.h"
 #include "core/stats/compare.h"
 #include "core/stats/summary.h"
 #include "core/workload/describe.h"
+#include "core/workload/named_reference.h"
 #include "daemon/tuning/check.h"
 #include "daemon/tuning/confirm.h"
 #include "daemon/tuning/job.h"
@@ -60,7 +59,9 @@ absl::StatusOr<Candidate> FindBestOf(const ComparedSide& side, JobDevice& device
                                      const Workbench& bench, const v1::Trial* other,
                                      v1::ComparedVersion& version) {
   const char* const which = other == nullptr ? "old" : "new";
-  TrialRecorder recorder(*side.study, device, bench.store, bench.job, bench.options, {});
+  JobOptions options = bench.options;
+  options.names_workload_by_id = true;  // Both versions may have one name.
+  TrialRecorder recorder(*side.study, device, bench.store, bench.job, options, {});
   const auto find = [&]() -> absl::StatusOr<Trial*> {
     HONE_RETURN_IF_ERROR(recorder.Load());
     HONE_ASSIGN_OR_RETURN(const std::optional<Candidate> known, KnownBest(side, bench.store));
@@ -76,14 +77,7 @@ absl::StatusOr<Candidate> FindBestOf(const ComparedSide& side, JobDevice& device
   };
   const absl::StatusOr<Trial*> best = find();
   recorder.Save().IgnoreError();
-  if (!best.ok()) {
-    // Both versions may have one name, so a command that repeats a failure gets the id.
-    const Workload& workload = side.study->workload();
-    const std::string message = absl::StrReplaceAll(
-        best.status().message(),
-        {{"hone try " + ShellWord(workload.name) + " ", "hone try " + workload.id + " "}});
-    return absl::Status(best.status().code(), absl::StrCat("the ", which, " version: ", message));
-  }
+  HONE_RETURN_IF_ERROR(At(absl::StrCat("the ", which, " version"), best.status()));
   *version.mutable_study() = Describe(*side.study);
   *version.mutable_trial() = (*best)->stored.trial;
   version.mutable_trial()->clear_samples();

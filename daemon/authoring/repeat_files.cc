@@ -1,10 +1,10 @@
 #include "daemon/authoring/repeat_files.h"
 
 #include "core/base/home.h"
+#include "core/base/proto_json.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/workload/data/npy.h"
-#include "google/protobuf/util/json_util.h"
 
 namespace hone {
 namespace {
@@ -20,12 +20,8 @@ absl::Status SendText(const std::string& name, const std::string& text, const Fi
 
 absl::Status SendJson(const std::string& name, const google::protobuf::Message& message,
                       const FileSink& send) {
-  google::protobuf::util::JsonPrintOptions options;
-  options.add_whitespace = options.preserve_proto_field_names =
-      options.always_print_primitive_fields = true;
-  std::string json;
-  const auto printed = google::protobuf::util::MessageToJsonString(message, &json, options);
-  return printed.ok() ? SendText(name, json, send) : absl::InternalError(printed.ToString());
+  HONE_ASSIGN_OR_RETURN(const std::string json, ProtoJson(message, JsonLayout::kIndented));
+  return SendText(name, json, send);
 }
 
 std::string NpyHeaderOf(const v1::Buffer& layout) {
@@ -52,8 +48,7 @@ absl::Status SendData(TrialRecorder& recorder, Readable readable, const FileSink
     if (setup.buffer().role() != v1::BUFFER_ROLE_OUT)
       HONE_RETURN_IF_ERROR(SendBuffer(recorder, k, worker::Download::INITIAL, ".npy", send));
     if (setup.buffer().role() == v1::BUFFER_ROLE_IN) continue;
-    if (!setup.is_uncompared())
-      HONE_RETURN_IF_ERROR(SendBuffer(recorder, k, worker::Download::WANT, ".want.npy", send));
+    HONE_RETURN_IF_ERROR(SendBuffer(recorder, k, worker::Download::WANT, ".want.npy", send));
     if (readable == Readable::kAll)
       HONE_RETURN_IF_ERROR(SendBuffer(recorder, k, worker::Download::GOT, ".got.npy", send));
   }

@@ -17,9 +17,9 @@ absl::StatusOr<std::optional<ServedPortfolio>> FindPortfolio(ResultStore& store,
     for (const auto& [stored, sizes] : failures) {
       if (!member.failure().empty() || !IsTrialOf(member, stored.strategy_key, stored.params()))
         continue;
-      member.set_failure(absl::StrCat(StatusText(stored.trial.status()), ": ",
-                                      FirstLine(stored.trial.detail()), " (trial ",
-                                      stored.trial.id(), ")"));
+      member.set_failure(
+          absl::StrCat(StatusText(stored.trial.status()), ": ", FirstLine(stored.trial.detail()),
+                       " (", TryCommandText(study.workload().name, stored.trial.id()), ")"));
     }
   }
   return ServedPortfolio::Create(study.workload(), study.device(), std::move(portfolio));

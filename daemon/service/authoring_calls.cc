@@ -7,6 +7,7 @@
 #include "core/base/status.h"
 #include "core/workload/describe.h"
 #include "core/workload/device_identity.h"
+#include "core/workload/named_reference.h"
 #include "daemon/authoring/comparison.h"
 #include "daemon/authoring/testing.h"
 #include "daemon/authoring/trying.h"

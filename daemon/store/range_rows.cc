@@ -12,7 +12,8 @@ namespace {
 
 // Marks the members that a row of "trials JOIN studies" has failed, and says whether any was
 // unmarked.
-bool MarkFailure(SQLite::Statement& row, v1::Portfolio& portfolio) {
+bool MarkFailure(SQLite::Statement& row, const std::string& workload_name,
+                 v1::Portfolio& portfolio) {
   const StoredTrial failed = ReadTrial(row);
   const Params params = failed.params();
   bool is_new = false;
@@ -21,8 +22,8 @@ bool MarkFailure(SQLite::Statement& row, v1::Portfolio& portfolio) {
     const Sizes sizes = nlohmann::json::parse(row.getColumn("sizes").getString());
     member.set_failure(absl::StrCat(StatusText(failed.trial.status()), " at ",
                                     absl::StrJoin(sizes, " ", absl::PairFormatter("=")), ": ",
-                                    FirstLine(failed.trial.detail()), " (trial ", failed.trial.id(),
-                                    ")"));
+                                    FirstLine(failed.trial.detail()), " (",
+                                    TryCommandText(workload_name, failed.trial.id()), ")"));
     member.clear_trust();
     is_new = true;
   }
@@ -94,7 +95,8 @@ bool MarkFailedMembers(SqlConnection& db, const std::string& workload_name,
               "studies.id BETWEEN ? AND ? AND status > 1",
               id, study_row.value_or(0), study_row.value_or(INT64_MAX));
     bool has_changed = false;
-    while (row.executeStep()) has_changed = MarkFailure(row, portfolio) || has_changed;
+    while (row.executeStep())
+      has_changed = MarkFailure(row, workload_name, portfolio) || has_changed;
     if (has_changed) Execute(db, "UPDATE ranges SET portfolio = ? WHERE id = ?", portfolio, id);
     has_marked = has_marked || has_changed;
   }

@@ -236,7 +236,7 @@ class FallbackFinder {
   // A candidate that is barred but has not failed here failed the race check at other sizes. A full
   // race check at these sizes may still let it be served.
   absl::StatusOr<Answer> NoAnswer() const {
-    Answer answer{.failure = NoWinnerError(study_, current_)};
+    Answer answer{.failure = NoWinnerError(study_, current_, study_.workload().name)};
     answer.to_check = study_.FirstWritten(
         tried_.size(), [&](const Candidate& candidate) { return HasFailed(candidate); });
     if (const RaceCheckFailure* failure =

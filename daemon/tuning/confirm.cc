@@ -9,7 +9,6 @@
 #include "core/stats/elimination.h"
 #include "daemon/tuning/contenders.h"
 #include "daemon/tuning/decision.h"
-#include "daemon/tuning/failures.h"
 #include "daemon/tuning/profile.h"
 #include "daemon/tuning/verification.h"
 
@@ -70,7 +69,7 @@ class WinnerChooser {
       const std::vector<Trial*> contenders =
           PickContenders(recorder_, elimination_budget_, untimeable_);
       if (contenders.empty() && recorder_.postponed_count() > 0) return recorder_.MachineError();
-      if (contenders.empty()) return NoWinnerError(recorder_.study(), recorder_.StoredTrials());
+      if (contenders.empty()) return recorder_.NoWinnerError();
       const absl::Duration least_cost =
           RoundsNeeded(kMostFinalists) * recorder_.SampleCost(*contenders[0]);
       const int finalist_count = static_cast<int>(std::clamp<double>(

@@ -30,11 +30,17 @@ absl::Status ReferenceError(const Study& study, v1::TrialStatus status, const st
                             "the reference failed (", StatusText(status), "): ", detail);
 }
 
-absl::Status NoWinnerError(const Study& study, const std::vector<const StoredTrial*>& trials) {
+absl::Status MachineError(const std::string& cause) {
+  return FailedPrecondition("the machine keeps candidates from running: ", cause,
+                            "; nothing is held against them, so try again once that has passed");
+}
+
+absl::Status NoWinnerError(const Study& study, const std::vector<const StoredTrial*>& trials,
+                           const std::string& workload_word) {
   std::string message = absl::StrCat("no candidate of ", study.workload().name, " passed, of ",
                                      trials.size(), " tried");
   for (const v1::FailureGroup& group : GroupFailures(trials)) {
-    absl::StrAppend(&message, "\n  ", FailureText(group, study.workload().name));
+    absl::StrAppend(&message, "\n  ", FailureText(group, workload_word));
   }
   if (const auto passed = std::ranges::count_if(trials, &StoredTrial::passed); passed > 0) {
     absl::StrAppend(&message, "\n  ", passed,

@@ -34,6 +34,9 @@ struct JobOptions {
   // Whether to wait for each of the searcher's proposals. That leaves a real device idle, but makes
   // a replay repeat exactly.
   bool lockstep = false;
+  // Whether a command that repeats a failure gives the workload's id, since its name may mean
+  // another version.
+  bool names_workload_by_id = false;
 
   friend bool operator==(const JobOptions&, const JobOptions&) = default;
 };

@@ -198,7 +198,7 @@ absl::Status TrialRecorder::LoadFromFirstThatRuns() {
     Report(v1::PHASE_SEARCH, trial, nullptr);
   }
   HONE_RETURN_IF_ERROR(CountVotes(study_.workload(), StoredTrials()));
-  return NoWinnerError(study_, StoredTrials());
+  return NoWinnerError();
 }
 
 absl::StatusOr<Trial*> TrialRecorder::Start(const Build& build,
@@ -249,9 +249,14 @@ absl::Status TrialRecorder::Fail(const Candidate& candidate, const Outcome& fail
   return Save();
 }
 
-absl::Status TrialRecorder::MachineError() const {
-  return FailedPrecondition("the machine keeps candidates from running: ", postponed_cause_,
-                            "; nothing is held against them, so try again once that has passed");
+const std::string& TrialRecorder::WorkloadWord() const {
+  return options_.names_workload_by_id ? study_.workload().id : study_.workload().name;
+}
+
+absl::Status TrialRecorder::MachineError() const { return hone::MachineError(postponed_cause_); }
+
+absl::Status TrialRecorder::NoWinnerError() const {
+  return hone::NoWinnerError(study_, StoredTrials(), WorkloadWord());
 }
 
 absl::Status TrialRecorder::RequireStillPassing(const Trial& trial) const {
@@ -260,7 +265,7 @@ absl::Status TrialRecorder::RequireStillPassing(const Trial& trial) const {
   const v1::Trial& message = trial.stored.trial;
   return FailedPrecondition("trial ", message.id(), " has now failed (",
                             StatusText(message.status()), "): ", message.detail(), "\n",
-                            TryCommandText(study_.workload().name, message.id()));
+                            TryCommandText(WorkloadWord(), message.id()));
 }
 
 void TrialRecorder::Record(Trial& trial, const Outcome& outcome) {

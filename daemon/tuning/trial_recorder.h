@@ -87,6 +87,8 @@ class TrialRecorder {
   const std::string& postponed_cause() const { return postponed_cause_; }
   // The error for a job that cannot do without a postponed trial.
   absl::Status MachineError() const;
+  // The error for a job in which no trial can win.
+  absl::Status NoWinnerError() const;
   // The error for a trial that had passed, if it has since failed or been postponed.
   absl::Status RequireStillPassing(const Trial& trial) const;
 
@@ -132,6 +134,7 @@ class TrialRecorder {
   void Report(v1::Phase phase, const Trial* ended, const Trial* leader, int contender_count = 0);
 
  private:
+  const std::string& WorkloadWord() const;
   void Record(Trial& trial, const Outcome& outcome);
   std::optional<Candidate> NextSource(int attempt);
   absl::Status LoadFromFirstThatRuns();
