@@ -100,6 +100,7 @@ absl::Status TestCommand(Command& command) {
   command.add_option("--junit", junit.path, "Write the results as JUnit's XML")->type_name("FILE");
   AddForceOption(command, junit.force);
   HONE_RETURN_IF_ERROR(command.ReadArguments());
+  if (!junit.path.empty()) HONE_RETURN_IF_ERROR(CheckWritable(junit));
 
   v1::TestRequest request;
   HONE_ASSIGN_OR_RETURN(*request.mutable_options(), bounds.Parse());

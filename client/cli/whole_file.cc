@@ -9,6 +9,7 @@
 #include <csignal>
 #include <filesystem>
 #include <fstream>
+#include <optional>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -108,6 +109,26 @@ class Draft {
   Descriptor file_;
 };
 
+// Where a file goes once its links are followed, and the file that is there now.
+struct Destination {
+  std::filesystem::path path;
+  std::optional<struct stat> earlier;
+};
+
+absl::StatusOr<Destination> FindDestination(const OutputFile& file) {
+  Destination place{file.path};
+  if (struct stat earlier{}; stat(file.path.c_str(), &earlier) == 0) {
+    HONE_RETURN_IF_ERROR(CheckReplaceable(file, earlier));
+    place.earlier = earlier;
+  } else if (errno == ELOOP) {
+    return CannotWrite(file.path, ELOOP);
+  }
+  for (std::error_code error; std::filesystem::is_symlink(place.path, error);) {
+    place.path = place.path.parent_path() / std::filesystem::read_symlink(place.path, error);
+  }
+  return place;
+}
+
 mode_t ModeOfNewFiles() {
   const mode_t mask = umask(S_IRWXG | S_IRWXO);
   umask(mask);
@@ -120,6 +141,13 @@ absl::Status WriteBytes(std::ostream& out, const std::string& bytes, const std::
   return (out << bytes).flush() ? absl::OkStatus() : CannotWrite(file, errno);
 }
 
+absl::Status CheckWritable(const OutputFile& file) {
+  if (std::error_code error; std::filesystem::is_other(file.path, error)) return absl::OkStatus();
+  HONE_ASSIGN_OR_RETURN(const Destination place, FindDestination(file));
+  const Draft draft(place.path);
+  return draft.file().valid() ? absl::OkStatus() : CannotWrite(file.path, errno);
+}
+
 absl::Status WriteWholeFile(const OutputFile& file,
                             const std::function<absl::Status(std::ostream&)>& write) {
   std::error_code error;
@@ -127,23 +155,17 @@ absl::Status WriteWholeFile(const OutputFile& file,
     std::ofstream out(file.path, std::ios::binary);
     return out ? write(out) : CannotWrite(file.path, errno);
   }
-  struct stat earlier{};
-  const bool exists = stat(file.path.c_str(), &earlier) == 0;
-  if (exists) HONE_RETURN_IF_ERROR(CheckReplaceable(file, earlier));
-  if (!exists && errno == ELOOP) return CannotWrite(file.path, ELOOP);
-  std::filesystem::path path = file.path;
-  while (std::filesystem::is_symlink(path, error)) {
-    path = path.parent_path() / std::filesystem::read_symlink(path, error);
-  }
+  HONE_ASSIGN_OR_RETURN(const Destination place, FindDestination(file));
+  const auto& [path, earlier] = place;
   const Draft draft(path);
   if (!draft.file().valid()) return CannotWrite(file.path, errno);
   std::ofstream out(draft.path(), std::ios::binary);
   HONE_RETURN_IF_ERROR(write(out));
 
-  mode_t mode = exists ? earlier.st_mode & kPermissions : ModeOfNewFiles();
+  mode_t mode = earlier ? earlier->st_mode & kPermissions : ModeOfNewFiles();
   if (file.is_private) mode &= S_IRWXU;
   // Only root can keep another's owner, and some file systems have neither owners nor modes.
-  if (exists) std::ignore = fchown(draft.file().get(), earlier.st_uid, earlier.st_gid);
+  if (earlier) std::ignore = fchown(draft.file().get(), earlier->st_uid, earlier->st_gid);
   fchmod(draft.file().get(), mode);
   // The data must reach the disk before the rename, or a power cut could leave neither file.
   if (fsync(draft.file().get()) != 0 || rename(draft.path().c_str(), path.c_str()) != 0) {

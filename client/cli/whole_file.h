@@ -30,6 +30,9 @@ struct OutputFile {
 // Writes `bytes` to `out` and flushes it. An error names `file`.
 absl::Status WriteBytes(std::ostream& out, const std::string& bytes, const std::string& file);
 
+// Fails where WriteWholeFile() would now refuse the file, so that long work need not come first.
+absl::Status CheckWritable(const OutputFile& file);
+
 // Calls `write` to fill the file. An earlier file stays until the new one is whole, and passes on
 // its mode. A failure or a signal leaves nothing behind. A pipe or a device is written in place.
 absl::Status WriteWholeFile(const OutputFile& file,

@@ -136,6 +136,11 @@ def test_the_script_passes_every_kind_of_argument(workload, hone, tmp_path):
 def test_a_test_shrinks_a_failure_and_skips_what_the_device_cannot_run(hone, tmp_path):
     folder = write(tmp_path / "w", SKIPS_A_PARTIAL_TILE, groups=(1, 1 << 20))
     assert hone("test", folder)["passed"]
+    for path, cause in ("no/report.xml", "cannot write"), ("w/workload.toml", "add --force"):
+        refused = hone.run("test", folder, "--junit", tmp_path / path)
+        assert (
+            refused.returncode != 0 and cause in refused.stderr and "passed" not in refused.stdout
+        )
     report = tmp_path / "report.xml"
     result = finds_a_fault(hone, "test", folder, "--size=n=1..5000,rows=2..9", "--junit", report)
     found = {
