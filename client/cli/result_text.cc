@@ -102,10 +102,12 @@ void AddVerification(const v1::Best& best, std::vector<Row>& rows) {
     return;
   }
   const v1::Verification& verification = best.verification();
-  rows.push_back({"", absl::StrCat("and ", Count(verification.recheck_count(), "more time"), ", ",
-                                   verification.data_set_count() > 1
-                                       ? "each on new inputs"
-                                       : "but on one data set: its data is fixed")});
+  std::string data = "each on new inputs";
+  if (verification.data_set_count() < verification.recheck_count())
+    data = absl::StrCat("on ", verification.data_set_count(), " data sets");
+  if (verification.data_set_count() <= 1) data = "but on one data set: its data is fixed";
+  rows.push_back(
+      {"", absl::StrCat("and ", Count(verification.recheck_count(), "more time"), ", ", data)});
   rows.push_back({"race check", RaceCheckText(verification.race_check())});
   if (verification.failed_at_other_sizes()) {
     rows.push_back({"", "it has a fault at other sizes, but none in any work-group at these"});

@@ -117,6 +117,7 @@ nlohmann::json DescribeLayout(const v1::Buffer& buffer) {
   if (!buffer.has_image()) return layout;
   const ImageFormat format = ImageFormatOf(buffer);
   layout["image"] = {format.channel_order, format.channel_type};
+  layout["on_buffer"] = buffer.image().on_buffer();
   return layout;
 }
 

@@ -159,7 +159,19 @@ absl::Status Study::SetBuffers() {
   for (const BufferSpec& spec : workload_->scalars) {
     HONE_ASSIGN_OR_RETURN(scalars_.emplace_back(), PlanSetup(spec, fixed_, /*is_uploaded=*/false));
   }
+  scalars_ = ScalarsIn(dataset_);
   return absl::OkStatus();
+}
+
+std::vector<worker::BufferSetup> Study::ScalarsIn(const Dataset* dataset) const {
+  std::vector<worker::BufferSetup> setups = scalars_;
+  for (size_t k = 0; dataset != nullptr && k < setups.size(); ++k) {
+    const std::optional<Formula>& value = dataset->scalars[k];
+    if (!value) continue;
+    std::ranges::fill(*setups[k].mutable_fills(), value->expression.text());
+    setups[k].set_fill_where(value->where);
+  }
+  return setups;
 }
 
 std::vector<const Dataset*> Study::SiblingDatasets() const {
@@ -308,9 +320,16 @@ std::string Study::ComputeKey() const {
                  setup.has_atol() ? expr::Value(setup.atol()).Text() : "");
   }
   AddTraits(*workload_, digester);
+  const auto add_scalars = [&](const Dataset& dataset) {
+    for (const std::optional<Formula>& value : dataset.scalars) {
+      if (value) digester.Add(value->expression.text());
+    }
+  };
+  if (dataset_ != nullptr) add_scalars(*dataset_);
   for (const Dataset* sibling : SiblingDatasets()) {
     for (const std::optional<DataFile>& file : sibling->files)
       digester.Add(file ? file->digest : "");
+    add_scalars(*sibling);
   }
   if (reference_candidate_) {
     digester.Add(StrategyOf(*reference_candidate_).key);

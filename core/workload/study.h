@@ -75,6 +75,8 @@ class Study {
   // One setup for each of the workload's buffers.
   const std::vector<worker::BufferSetup>& buffers() const { return buffers_; }
   const std::vector<worker::BufferSetup>& scalars() const { return scalars_; }
+  // The same, with the values of one of SiblingDatasets(). Null means the study's own.
+  std::vector<worker::BufferSetup> ScalarsIn(const Dataset* dataset) const;
   // Null if it has none.
   const Dataset* dataset() const { return dataset_; }
   // The file that gives a buffer's initial contents, or null.
@@ -118,7 +120,10 @@ class Study {
   bool IsCutUnlikeTheReference(const Candidate& candidate) const;
   // Whether a different seed gives different contents to some buffer, and to some buffer or scalar.
   bool has_fresh_buffers() const;
-  bool has_fresh_inputs() const { return has_fresh_buffers() || !scalars_.empty(); }
+  bool has_fresh_inputs() const {
+    return has_fresh_buffers() ||
+           std::ranges::any_of(workload_->scalars, &BufferSpec::has_random_fill);
+  }
   // Whether `draw_count` draws are as many data sets. Those of a caller's fixed arrays are one,
   // whatever the scalars.
   int DataSetsIn(int draw_count) const {

@@ -81,11 +81,13 @@ struct BufferSpec {
   std::string TraitsText() const;
 };
 
-// Real data for some of a workload's inputs.
+// Real data for some of a workload's inputs and scalars.
 struct Dataset {
   std::string name;
   Sizes sizes;                                 // Those that it states.
   std::vector<std::optional<DataFile>> files;  // By the buffer's position.
+  // By the scalar's position: the fill that gives its value, unless checks draw it.
+  std::vector<std::optional<Formula>> scalars;
 
   // Whether the two have files for the same buffers.
   bool HasFilesLike(const Dataset& other) const {

@@ -69,8 +69,11 @@ class Memory:
         if "image" in layout:
             extents = tuple(self.shape[: -1 if "record" in layout else None][::-1])
             self.place = {"origin": (0,) * len(extents), "region": extents}
+            source: Json = {"flags": flags, "hostbuf": data}
+            if layout["image"]["on_buffer"]:
+                source = {"flags": 0, "buffer": cl.Buffer(queue.context, flags, hostbuf=data)}
             self.handle = cl.create_image(
-                queue.context, flags, image_format(layout), extents, hostbuf=data
+                queue.context, format=image_format(layout), shape=extents, **source
             )
         else:
             self.handle = cl.Buffer(queue.context, flags, hostbuf=data)

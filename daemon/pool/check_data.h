@@ -49,6 +49,8 @@ class CheckData {
 
   // Has LoadFixed() take this dataset's files.
   virtual void UseDataset(const Dataset& /*dataset*/) {}
+  // The dataset in use, or null.
+  virtual const Dataset* dataset() const { return nullptr; }
 
   // Sets what changes with the draw. Called after the worker has generated its part from `seed`.
   virtual absl::Status LoadDraw(WorkerBuffers& /*buffers*/, uint64_t /*seed*/) {
@@ -71,6 +73,7 @@ class ManifestData : public CheckData {
 
   absl::Status LoadFixed(WorkerBuffers& buffers) override;
   void UseDataset(const Dataset& dataset) override { dataset_ = &dataset; }
+  const Dataset* dataset() const override { return dataset_; }
 
  private:
   const Study& study_;

@@ -40,8 +40,8 @@ absl::StatusOr<worker::Reply> SimulateIn(Worker& process, const Simulator& simul
   worker::Request request;
   request.mutable_allocate()->mutable_buffers()->Assign(sized.buffers.begin(), sized.buffers.end());
   request.mutable_allocate()->mutable_sizes()->insert(sized.sizes.begin(), sized.sizes.end());
-  request.mutable_allocate()->mutable_scalars()->Assign(simulator.study.scalars().begin(),
-                                                        simulator.study.scalars().end());
+  for (const auto& scalar : simulator.study.ScalarsIn(simulator.data.dataset()))
+    *request.mutable_allocate()->add_scalars() = scalar;
   HONE_RETURN_IF_ERROR(call(request).status());
   WorkerBuffers buffers(call, /*takes_answers=*/false);
   if (sized.uses_files) HONE_RETURN_IF_ERROR(simulator.data.LoadFixed(buffers));

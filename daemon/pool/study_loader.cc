@@ -127,7 +127,7 @@ absl::Status StudyLoader::Allocate() {
   worker::Request request;
   worker::Allocate& allocate = *request.mutable_allocate();
   allocate.mutable_buffers()->Assign(study_.buffers().begin(), study_.buffers().end());
-  allocate.mutable_scalars()->Assign(study_.scalars().begin(), study_.scalars().end());
+  for (const auto& scalar : study_.ScalarsIn(data_.dataset())) *allocate.add_scalars() = scalar;
   allocate.mutable_sizes()->insert(study_.sizes().begin(), study_.sizes().end());
   allocate.set_warm_cache(study_.cache_mode() == v1::CACHE_MODE_WARM);
   allocate.set_objective(study_.objective());

@@ -53,6 +53,8 @@ bool IsSupported(const Context& context, const ImageFormat& format) {
             device.getInfo<CL_DEVICE_IMAGE3D_MAX_HEIGHT>(),
             device.getInfo<CL_DEVICE_IMAGE3D_MAX_DEPTH>()};
   }
+  if (format.kind == CL_MEM_OBJECT_IMAGE1D_BUFFER)
+    most[0] = device.getInfo<CL_DEVICE_IMAGE_MAX_BUFFER_SIZE>();
   std::vector<cl::ImageFormat> offered;
   context.context.getSupportedImageFormats(CL_MEM_READ_WRITE, format.kind, &offered);
   return std::ranges::equal(format.extents, most, std::less_equal()) &&
@@ -82,9 +84,10 @@ std::optional<ImageFormat> FormatOf(const Memory& memory) {
 std::string ImageText(const ImageFormat& format) {
   size_t dimensions = format.kind == CL_MEM_OBJECT_IMAGE3D ? 3 : 1;
   if (format.kind == CL_MEM_OBJECT_IMAGE2D) dimensions = 2;
-  const bool is_plain = dimensions > 1 || format.kind == CL_MEM_OBJECT_IMAGE1D;
-  return absl::StrCat("a ", absl::StrJoin(std::span(format.extents).first(dimensions), "x"),
-                      is_plain ? " image of " : " wide image array or buffer of ",
+  const char* kind = " wide image array of ";
+  if (dimensions > 1 || format.kind == CL_MEM_OBJECT_IMAGE1D) kind = " image of ";
+  if (format.kind == CL_MEM_OBJECT_IMAGE1D_BUFFER) kind = " wide image on a buffer of ";
+  return absl::StrCat("a ", absl::StrJoin(std::span(format.extents).first(dimensions), "x"), kind,
                       ConstantName(format.channel_order), " and ",
                       ConstantName(format.channel_type));
 }
@@ -98,6 +101,13 @@ Memory CreateImage(const Context& context, const v1::Buffer& layout) {
   shape.image_height = format.extents[1];
   shape.image_depth = format.extents[2];
   cl_int status = CL_SUCCESS;
+  cl::Buffer pixels;  // The image keeps it alive.
+  if (layout.image().on_buffer()) {
+    pixels = cl::Buffer(clCreateBuffer(context.context(), CL_MEM_READ_WRITE, layout.size_bytes(),
+                                       nullptr, &status));
+    Require(status, "clCreateBuffer");
+    shape.buffer = pixels();
+  }
   cl_mem image =
       clCreateImage(context.context(), CL_MEM_READ_WRITE, &channels, &shape, nullptr, &status);
   Require(status, "clCreateImage");

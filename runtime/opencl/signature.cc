@@ -128,11 +128,16 @@ std::string ValueAdvice(const Declared& declared, const std::string& given, int6
   return type->kind == kind ? "" : "that is another kind of type";
 }
 
+// A struct of nothing but `bits` stands for any type. The driver checks a value's size.
+bool IsOnlyBits(const v1::Record& record) {
+  return record.fields_size() == 1 && record.fields(0).name() == "bits";
+}
+
 std::string ImageAdvice(const Declared& declared, const v1::Buffer& buffer) {
   const int dimensions = buffer.shape_size() - (buffer.has_record() ? 1 : 0);
-  if (declared.type != absl::StrCat("image", dimensions, "d_t")) {
-    return absl::StrCat("that is an image", dimensions, "d_t");
-  }
+  const std::string type =
+      absl::StrCat("image", dimensions, buffer.image().on_buffer() ? "d_buffer_t" : "d_t");
+  if (declared.type != type) return "that is an " + type;
   if (buffer.role() == v1::BUFFER_ROLE_IN && declared.access != CL_KERNEL_ARG_ACCESS_READ_ONLY) {
     return "that is an input, so take it as read_only";
   }
@@ -152,6 +157,7 @@ std::string BufferAdvice(const Declared& declared, const v1::Buffer& buffer, Nam
                ? ""
                : "give both one type, or have the kernel take a pointer to bytes";
   }
+  if (IsOnlyBits(buffer.record())) return "";
   const std::string pointee = declared.type.substr(0, declared.type.find('*'));
   if (pointee == "void" || FindElement(pointee).ok() || FindType("cl_" + pointee, {}).ok())
     return "";
@@ -173,6 +179,7 @@ std::string ByValueAdvice(const BoundPlan& plan, const BoundArgument& argument,
   }
   if (const auto* callers = std::get_if<CallersArgument>(&argument)) {
     const v1::Record record = RecordOf(plan.scalars[callers->position]);
+    if (IsOnlyBits(record)) return "";
     return ValueAdvice(declared, record.name(), record.size_bytes(), types);
   }
   const auto* offset = std::get_if<OffsetArgument>(&argument);

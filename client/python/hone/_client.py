@@ -49,7 +49,9 @@ def _allocate(context: cl.Context, layout: Layout) -> cl.MemoryObjectHolder:
     flags = cl.mem_flags.READ_WRITE
     if not layout.image:
         return cl.Buffer(context, flags, layout.size_bytes)
-    return cl.create_image(context, flags, cl.ImageFormat(*layout.image), layout.item_shape[::-1])
+    pixels = cl.Buffer(context, flags, layout.size_bytes) if layout.on_buffer else None
+    form = cl.ImageFormat(*layout.image)
+    return cl.create_image(context, flags, form, layout.item_shape[::-1], buffer=pixels)
 
 
 def _whole(layout: Layout) -> dict[str, Any]:

@@ -50,6 +50,7 @@ class Layout:
         self.is_partial: bool = described["partial"]
         self.takes_offset: bool = described["takes_offset"]
         self.image: list[int] | None = described["image"]  # The channels' order and type.
+        self.on_buffer: bool = described.get("on_buffer", False)
         # An array of vectors has their lanes as its last extent, and one of structs has records.
         self.dtype: np.dtype[Any] = np.dtype(described["dtype"])
         self.shape: tuple[int, ...] = (*described["shape"],)

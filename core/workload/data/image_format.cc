@@ -16,6 +16,7 @@ constexpr uint32_t kSigned8 = 0x10D7;
 constexpr uint32_t kUnsigned8 = 0x10DA;
 constexpr uint32_t kFloat8 = 0x10DC;  // There is none, but the half and the float follow it.
 constexpr std::array<uint32_t, 3> kKindsByDimensions = {0x10F4, 0x10F1, 0x10F2};
+constexpr uint32_t kKindOnBuffer = 0x10F6;
 // How far each of ChannelOrders() comes after CL_R.
 constexpr std::array<uint32_t, 8> kOrderDistances = {0, 2, 5, 6, 7, 1, 8, 9};
 
@@ -36,10 +37,11 @@ ImageFormat ImageFormatOf(const v1::Buffer& layout) {
   const size_t order =
       std::ranges::find(ChannelOrders(), layout.image().channels()) - ChannelOrders().begin();
   const int dimensions = layout.shape_size() - (layout.has_record() ? 1 : 0);
-  ImageFormat format{kChannelOrderR + kOrderDistances.at(order),
-                     narrowest + std::countr_zero(static_cast<unsigned>(element.size_bytes)),
-                     kKindsByDimensions.at(dimensions - 1),
-                     {1, 1, 1}};
+  ImageFormat format{
+      kChannelOrderR + kOrderDistances.at(order),
+      narrowest + std::countr_zero(static_cast<unsigned>(element.size_bytes)),
+      layout.image().on_buffer() ? kKindOnBuffer : kKindsByDimensions.at(dimensions - 1),
+      {1, 1, 1}};
   for (int d = 0; d < dimensions; ++d) format.extents.at(d) = layout.shape(dimensions - 1 - d);
   return format;
 }

@@ -127,6 +127,11 @@ void ReadTraits(const TomlEntry& table, BufferSpec& buffer) {
     }
     traits.mutable_image()->set_normalized(true);
   }
+  if (is_set("on_buffer")) {
+    if (!traits.has_image() || buffer.shape.size() != (traits.has_record() ? 2 : 1))
+      table.Refuse("only an image of one dimension can be on_buffer");
+    traits.mutable_image()->set_on_buffer(true);
+  }
   if (const std::optional<TomlEntry> order = table.Find("order")) {
     if (order->String() != "any" && order->String() != "fixed")
       order->Refuse(R"(order is "any" or "fixed")");
@@ -199,7 +204,7 @@ void CheckRole(const TomlEntry& table, const BufferSpec& buffer, bool has_other_
 
 BufferSpec ReadBuffer(const TomlEntry& table, const Workload& workload, DataFileReader& data) {
   table.ExpectKeys({"type", "shape", "role", "fill", "file", "expected", "atol", "rtol", "constant",
-                    "offset", "valid", "order", "partial", "image", "normalized"});
+                    "offset", "valid", "order", "partial", "image", "normalized", "on_buffer"});
   const std::vector<std::string> names = FixedNames(workload.default_sizes);
   BufferSpec buffer = ReadLayout(table, names, workload);
   buffer.role = ReadRole(table);
@@ -240,7 +245,8 @@ void ReadBuffers(const TomlEntry& table, bool has_other_data, Workload& workload
 }
 
 // A kernel could ignore a scalar that every check gave the same value, so a fixed float is varied.
-BufferSpec ReadScalar(const TomlEntry& table, const Workload& workload) {
+// One that the datasets give has no fill yet.
+BufferSpec ReadScalar(const TomlEntry& table, const Workload& workload, bool has_datasets) {
   table.ExpectKeys({"type", "fill"});
   CheckIdentifier(table);
   const std::vector<std::string> names = FixedNames(workload.default_sizes);
@@ -255,6 +261,7 @@ BufferSpec ReadScalar(const TomlEntry& table, const Workload& workload) {
   }
   BufferSpec scalar{.name = table.key(), .where = table.where(), .role = v1::BUFFER_ROLE_IN};
   SetType(table, ReadDataType(table, workload), scalar);
+  if (has_datasets && !table.Find("fill")) return scalar;
   const v1::Record record = RecordOf(scalar);
   const TomlEntry fill = table.Require("fill");
   const auto refuse = [&](const TomlEntry& entry, const std::string& what) {
@@ -281,8 +288,49 @@ BufferSpec ReadScalar(const TomlEntry& table, const Workload& workload) {
   return scalar;
 }
 
+std::vector<std::optional<Formula>> ReadDatasetScalars(const TomlEntry& table,
+                                                       const Workload& workload) {
+  const std::optional<TomlEntry> given = table.Find("scalars");
+  if (given) given->ExpectKeys(NamesOf(workload.scalars));
+  std::vector<std::optional<Formula>> values;
+  for (const BufferSpec& scalar : workload.scalars) {
+    std::optional<Formula>& value = values.emplace_back();
+    const std::optional<TomlEntry> entry = given ? given->Find(scalar.name) : std::nullopt;
+    if (!entry && scalar.fills.empty()) {
+      table.Refuse("dataset ", table.key(), " has no value for scalar ", scalar.name,
+                   ", which has no fill");
+    }
+    if (!entry) continue;
+    if (!scalar.fills.empty()) {
+      entry->Refuse("checks draw scalar ", scalar.name, " from its fill; remove one of the two");
+    }
+    value = ParseFill(*entry, entry->Literal().Text(), FixedNames(workload.default_sizes));
+    if (BufferSpec{.fills = {*value}}.has_random_fill())
+      entry->Refuse("a dataset's value cannot be random; give scalar ", scalar.name, " a fill");
+  }
+  return values;
+}
+
+// The first dataset's value of a scalar also serves at sizes that no dataset fits.
+void AdoptDatasetScalars(const TomlEntry& table, Workload& workload) {
+  for (size_t k = 0; k < workload.scalars.size(); ++k) {
+    BufferSpec& scalar = workload.scalars[k];
+    if (!scalar.fills.empty()) continue;
+    const Formula& first = workload.datasets[0].scalars[k].value();
+    const auto is_same = [&](const Dataset& dataset) {
+      return dataset.scalars[k].value().expression.text() == first.expression.text();
+    };
+    if (std::ranges::all_of(workload.datasets, is_same)) {
+      table.Require(scalar.name)
+          .Refuse("a kernel that ignores scalar ", scalar.name, " would pass, since every ",
+                  "dataset gives it one value; give it a fill, or make it a size");
+    }
+    scalar.fills.assign(RecordOf(scalar).fields_size(), first);
+  }
+}
+
 Dataset ReadDataset(const TomlEntry& table, const Workload& workload, DataFileReader& data) {
-  table.ExpectKeys({"sizes", "files"});
+  table.ExpectKeys({"sizes", "files", "scalars"});
   CheckName(table, table.key());
   Dataset dataset{.name = table.key()};
   dataset.files.resize(workload.buffers.size());
@@ -292,18 +340,20 @@ Dataset ReadDataset(const TomlEntry& table, const Workload& workload, DataFileRe
       dataset.sizes[size.key()] = OrThrow(size.Parse({}).Count({}, 0));
     }
   }
-  const TomlEntry files = table.Require("files");
-  files.ExpectKeys(NamesOf(workload.buffers));
+  dataset.scalars = ReadDatasetScalars(table, workload);
+  const std::optional<TomlEntry> files =
+      table.Find("scalars") ? table.Find("files") : table.Require("files");
+  if (files) files->ExpectKeys(NamesOf(workload.buffers));
   const expr::List fixed = FixedValues(SizesOf(workload, dataset), v1::Device());
   for (size_t k = 0; k < workload.buffers.size(); ++k) {
     const BufferSpec& buffer = workload.buffers[k];
-    const std::optional<TomlEntry> file = files.Find(buffer.name);
+    const std::optional<TomlEntry> file = files ? files->Find(buffer.name) : std::nullopt;
     if (file && !buffer.is_input()) file->Refuse("buffer ", buffer.name, " is not an input");
     dataset.files[k] = data.Read(file, buffer);
     const DataFile* used = InputFile(workload, &dataset, k);
     if (used == nullptr && buffer.is_input() && buffer.fills.empty()) {
-      files.Refuse("dataset ", dataset.name, " has no file for ", buffer.name,
-                   ", which has no fill");
+      files.value_or(table).Refuse("dataset ", dataset.name, " has no file for ", buffer.name,
+                                   ", which has no fill");
     }
     const auto uses_device = [](const Formula& extent) { return UsesDevice(extent.expression); };
     if (used == nullptr || std::ranges::any_of(buffer.shape, uses_device)) continue;
@@ -313,8 +363,8 @@ Dataset ReadDataset(const TomlEntry& table, const Workload& workload, DataFileRe
   for (const Dataset& earlier : workload.datasets) {
     if (SizesOf(workload, earlier) != SizesOf(workload, dataset) || earlier.HasFilesLike(dataset))
       continue;
-    files.Refuse("datasets ", earlier.name, " and ", dataset.name,
-                 " have the same sizes, so they need files for the same buffers");
+    files.value_or(table).Refuse("datasets ", earlier.name, " and ", dataset.name,
+                                 " have the same sizes, so they need files for the same buffers");
   }
   return dataset;
 }
@@ -337,11 +387,12 @@ void ReadData(const TomlEntry& root, Workload& workload, Files& files) {
   ReadBuffers(root.Require("buffers"), !listed.empty() || root.Find("caller"), workload, data);
   if (const std::optional<TomlEntry> scalars = root.Find("scalars")) {
     for (const TomlEntry& member : scalars->Members()) {
-      workload.scalars.push_back(ReadScalar(member, workload));
+      workload.scalars.push_back(ReadScalar(member, workload, !listed.empty()));
     }
   }
   for (const TomlEntry& member : listed)
     workload.datasets.push_back(ReadDataset(member, workload, data));
+  if (!workload.scalars.empty()) AdoptDatasetScalars(root.Require("scalars"), workload);
   if (listed.empty() || !NeedsData(workload)) return;
 
   // The default sizes must be ones that can be checked.

@@ -18,6 +18,13 @@ Bundle WithCall(const std::string& arguments, const std::string& more = "", Edit
   return Edited(edits);
 }
 
+// Two datasets give the scalar `shift`. `more` follows its type.
+Bundle WithShifts(const char* first, const char* second, const char* more = "") {
+  return WithCall("'shift'", absl::StrCat("[scalars.shift]\ntype = 'char'\n", more,
+                                          "\n[datasets.a]\nscalars = {shift = ", first,
+                                          "}\n[datasets.b]\nscalars = {shift = ", second, "}\n"));
+}
+
 v1::Plan PlanOfCall(const Bundle& bundle) {
   const auto study = Must(MakeStudy(bundle));
   return Must(study->PlanOf(study->default_candidate()));
@@ -122,9 +129,25 @@ TEST(Calls, RefusesWhatCouldNotBeChecked) {
        "valid names an element of another buffer"},
       {WithCall("'x'", "", {{kIn, "role = 'in'\npartial = true"}}), "is not an output"},
       {WithCall("'x'", "", {{kIn, "role = 'in'\nimage = 'rgb'"}}), "unknown channels"},
-      {WithCall("'x'", "[datasets.d]\nfiles = {z = 'z.npy'}"), R"(unknown key "z" in files)"}};
+      {WithCall("'x'", "[datasets.d]\nfiles = {z = 'z.npy'}"), R"(unknown key "z" in files)"},
+      {WithCall("'x'", "", {{kIn, "role = 'in'\non_buffer = true"}}), "only an image of one dim"},
+      {WithShifts("1", "1"), "every dataset gives it one value"},
+      {WithShifts("1", "'randint(1, 2)'"), "cannot be random"},
+      {WithShifts("1", "2", "fill = 'randint(1, 2)'"), "remove one of the two"},
+      {WithShifts("1", "2", "[datasets.c]\nscalars = {}"), "c has no value for scalar shift"}};
   for (const auto& [bundle, message] : cases)
     EXPECT_THAT(ErrorOf(MakeStudy(bundle)), HasSubstr(message));
+}
+
+TEST(Calls, ADatasetFixesItsScalarsAndEveryValueIsInTheStudysKey) {
+  const auto study = Must(MakeStudy(WithShifts("65", "66")));
+  const auto other = Must(study->AtSizes({}, Listing::kFirstOnly, "b"));
+  for (const uint64_t seed : {0, 1, 258}) {
+    EXPECT_EQ(Must(ScalarsOf(*study, seed)), "A");
+    EXPECT_EQ(Must(ScalarsOf(*other, seed)), "B");
+  }
+  EXPECT_NE(study->key(), other->key());
+  EXPECT_NE(study->key(), Must(MakeStudy(WithShifts("65", "67")))->key());
 }
 
 template <typename T>
