@@ -91,14 +91,38 @@ absl::StatusOr<std::string> NumbersText(const layer::ArgumentRecord& value, cons
   return text;
 }
 
+// The words in which a value of unknown type is written.
+Element WordOf(size_t size_bytes) { return UnsignedOfSize(size_bytes % 4 == 0 ? 4 : 1); }
+
+// Writes each value as a fill of `count` elements, and zeros for any padding after them.
+absl::StatusOr<std::vector<std::string>> FillTexts(const std::vector<layer::ArgumentRecord>& values,
+                                                   const Element& element, size_t count) {
+  std::vector<std::string> texts;
+  for (const layer::ArgumentRecord& value : values) {
+    HONE_ASSIGN_OR_RETURN(const std::string numbers, NumbersText(value, element, count));
+    for (size_t k = 1; k <= count && element.type == v1::ELEMENT_TYPE_ULONG; ++k) {
+      if ((value.value[8 * k - 1] & 0x80) != 0) return Invalid("expressions are signed");
+    }
+    const size_t room = value.value.size() / element.size_bytes;
+    texts.push_back(room == 1 ? numbers
+                              : absl::StrCat("\"[", numbers, room > count ? ", 0" : "", "][i]\""));
+  }
+  return texts;
+}
+
 }  // namespace
+
+std::string BitsMember(size_t size_bytes) {
+  const Element word = WordOf(size_bytes);
+  return absl::StrCat("bits = \"", word.name, "[", size_bytes / word.size_bytes, "]\"");
+}
 
 Element BufferElement(const layer::ArgumentRecord& buffer, const SourceAnalysis& code) {
   std::string type = PlainType(buffer.type, code);
   type.erase(type.find_last_not_of("0123456789") + 1);
   const absl::StatusOr<Element> element = FindElement(type);
   if (element.ok() && buffer.size_bytes % element->size_bytes == 0) return *element;
-  return UnsignedOfSize(buffer.size_bytes % 4 == 0 ? 4 : 1);
+  return WordOf(buffer.size_bytes);
 }
 
 absl::StatusOr<ValueText> WriteValue(const layer::ArgumentRecord& value, const SourceAnalysis& code,
@@ -117,11 +141,26 @@ absl::StatusOr<ValueText> WriteValue(const layer::ArgumentRecord& value, const S
                           NumbersText(value, ElementOf(lanes.type()), lanes.count()));
     return ValueText{absl::StrCat("cl_", declared, "(", numbers, ")")};
   }
-  const Element word = UnsignedOfSize(size_bytes % 4 == 0 ? 4 : 1);
+  const Element word = WordOf(size_bytes);
   const size_t count = size_bytes / word.size_bytes;
   HONE_ASSIGN_OR_RETURN(const std::string numbers, NumbersText(value, word, count));
-  return ValueText{absl::StrCat(struct_name, "(", numbers, ")"),
-                   absl::StrCat("bits = \"", word.name, "[", count, "]\"")};
+  return ValueText{absl::StrCat(struct_name, "(", numbers, ")"), BitsMember(size_bytes)};
+}
+
+VariableText WriteVariable(const std::vector<layer::ArgumentRecord>& values,
+                           const SourceAnalysis& code, const std::string& struct_name) {
+  const size_t size_bytes = values[0].value.size();
+  const std::string declared = PlainType(values[0].type, code);
+  const std::string name = FindElement(declared).ok() ? declared : "cl_" + declared;
+  if (const absl::StatusOr<DataType> type = FindType(name, {});
+      type.ok() && std::cmp_equal(type->record.size_bytes(), size_bytes)) {
+    const v1::Field& lanes = type->record.fields(0);
+    if (auto texts = FillTexts(values, ElementOf(lanes.type()), lanes.count()); texts.ok())
+      return {.type = name, .values = *std::move(texts)};
+  }
+  const Element word = WordOf(size_bytes);
+  return {struct_name, BitsMember(size_bytes),
+          FillTexts(values, word, size_bytes / word.size_bytes).value()};
 }
 
 }  // namespace hone::capture

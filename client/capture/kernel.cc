@@ -20,8 +20,9 @@ constexpr size_t kLongestKernelName = 80;
 absl::Status ReadSources(const std::vector<layer::GatheredFile>& sources, Kernel& kernel) {
   if (sources.empty()) {
     return Invalid(
-        "Hone has not seen its source: it is binary-only, from a cache that was filled without "
-        "Hone (empty that), or linked from parts with different options");
+        "Hone has not seen its source, nor found it in the program's memory: it is binary-only, "
+        "from a cache that was filled without Hone (empty that, and run it again), or linked from "
+        "parts with different options");
   }
   const layer::KernelRecord& record = kernel.record;
   kernel.options = BuildOptions::Parse(record.options);

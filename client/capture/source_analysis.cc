@@ -4,14 +4,12 @@
 #include <array>
 #include <vector>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
-#include "core/expr/lexer.h"
+#include "client/capture/source_tokens.h"
 
 namespace hone::capture {
 namespace {
 
-// Each name or number is a token, as is each other character. Comments and strings are left out.
 using Tokens = std::vector<std::string>;
 
 // A macro, or text up to a `;` or `}` at the file's outermost level.
@@ -23,31 +21,16 @@ struct SourceDefinition {
   Tokens tokens;
 };
 
-using expr::IsIdentifierCharacter;
-
 // Returns the tokens of each logical line, as the preprocessor counts lines.
 std::vector<Tokens> TokenLines(const std::string& source) {
   const std::string text = absl::StrReplaceAll(source, {{"\\\n", ""}});
   std::vector<Tokens> lines(1);
-  for (size_t at = 0; at < text.size();) {
-    const char first = text[at];
-    size_t end = at + 1;
-    if (first == '\n') {
+  for (const std::string_view token : SplitTokens(text)) {
+    if (token == "\n") {
       lines.emplace_back();
-    } else if (first == '/' && text[end] == '/') {
-      end = text.find('\n', at);
-    } else if (first == '/' && text[end] == '*') {
-      end = std::min(text.find("*/", at + 2), text.size()) + 2;
-    } else if (first == '"' || first == '\'') {
-      while (end < text.size() && text[end] != first && text[end] != '\n') {
-        end += text[end] == '\\' ? 2 : 1;
-      }
-      if (end < text.size() && text[end] == first) ++end;
-    } else if (!absl::ascii_isspace(first)) {
-      while (IsIdentifierCharacter(first) && IsIdentifierCharacter(text[end])) ++end;
-      lines.back().push_back(text.substr(at, end - at));
+    } else {
+      lines.back().emplace_back(token);
     }
-    at = end;
   }
   return lines;
 }

@@ -5,6 +5,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "client/capture/arguments.h"
+#include "client/capture/overlaps.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/exchange/toml.h"
@@ -39,12 +40,32 @@ std::string OffsetMacros(const layer::Extents& offset) {
       offset[0], offset[1], offset[2]);
 }
 
+// What the manifest calls the buffer or the scalar at this position.
+std::string NameOf(const layer::ArgumentRecord& argument, size_t position) {
+  if (expr::IsName(argument.name) && argument.name != "null") return argument.name;
+  return absl::StrCat(expr::IsIdentifier(argument.name) ? argument.name : "", "_", position + 1);
+}
+
+std::string StructName(size_t position) { return absl::StrCat("Argument", position + 1); }
+
+bool AreAllEqual(const std::vector<std::string>& texts) {
+  return std::ranges::count(texts, texts[0]) == std::ssize(texts);
+}
+
 class ManifestWriter {
  public:
-  ManifestWriter(const Kernel& kernel, const layer::Shape& shape, layer::SessionMode mode)
-      : kernel_(kernel), shape_(shape), editable_(mode == layer::SessionMode::kRecord) {}
+  ManifestWriter(const Kernel& kernel, const layer::Shape& shape,
+                 const std::vector<CapturedLaunch>& launches, layer::SessionMode mode)
+      : kernel_(kernel),
+        shape_(shape),
+        editable_(mode == layer::SessionMode::kRecord),
+        datasets_(launches.size()) {
+    std::ranges::transform(launches, std::back_inserter(launches_), JoinOverlaps);
+  }
 
-  absl::StatusOr<Bundle> Write(const layer::LaunchRecord& launch, const ReadBuffer& read) {
+  absl::StatusOr<Bundle> Write() {
+    const layer::LaunchRecord& launch = launches_[0].record;
+    HONE_RETURN_IF_ERROR(MovePointers(kernel_.record.name, launch, bundle_));
     if (launch.offset != layer::Extents{}) {
       bundle_.files[kSourceName].insert(0, OffsetMacros(launch.offset));
     }
@@ -56,38 +77,82 @@ class ManifestWriter {
                                                    ExtentsText(shape_.global), " work-items")));
     Line("captured = true  # Keeps it out of an export that does not name it.");
     for (size_t k = 0; k < launch.arguments.size(); ++k) {
-      HONE_ASSIGN_OR_RETURN(const std::string text, AddArgument(launch.arguments[k], k, read));
+      HONE_ASSIGN_OR_RETURN(const std::string text, AddArgument(launch.arguments[k], k));
       arguments_.push_back(text);
     }
     if (!has_output_) return Invalid("it writes to no buffer, so nothing could be checked");
+    AddDatasets();
     AddStrategies();
     bundle_.files[kManifestName] = ValidUtf8(manifest_);
     return std::move(bundle_);
   }
 
  private:
+  // The entries of one dataset's tables.
+  struct DatasetText {
+    std::vector<std::string> files;
+    std::vector<std::string> scalars;
+  };
+
   void Line(const auto&... pieces) { absl::StrAppend(&manifest_, pieces..., "\n"); }
 
   absl::StatusOr<std::string> AddValue(const layer::ArgumentRecord& argument, size_t position) {
-    const std::string struct_name = absl::StrCat("Argument", position + 1);
-    HONE_ASSIGN_OR_RETURN(const ValueText text, WriteValue(argument, kernel_.code, struct_name));
-    if (!text.members.empty()) Line("\n[structs.", struct_name, "]\n", text.members);
-    return text.argument;
+    const std::string struct_name = StructName(position);
+    std::vector<layer::ArgumentRecord> values;
+    values.reserve(launches_.size());
+    for (const CapturedLaunch& launch : launches_)
+      values.push_back(launch.record.arguments[position]);
+    const VariableText variable = WriteVariable(values, kernel_.code, struct_name);
+    if (AreAllEqual(variable.values)) {
+      HONE_ASSIGN_OR_RETURN(const ValueText text, WriteValue(argument, kernel_.code, struct_name));
+      AddStruct(struct_name, text.members);
+      return text.argument;
+    }
+    std::string name = NameOf(argument, position);
+    AddStruct(struct_name, variable.members);
+    Line("\n[scalars.", name, "]  # Each dataset gives its value.\ntype = \"", variable.type, "\"");
+    for (size_t k = 0; k < datasets_.size(); ++k)
+      datasets_[k].scalars.push_back(absl::StrCat(name, " = ", variable.values[k]));
+    return name;
   }
 
+  void AddStruct(const std::string& name, const std::string& members) {
+    if (!members.empty()) Line("\n[structs.", name, "]\n", members);
+  }
+
+  // Gives the buffer one file or, if its contents differ between the launches, one in each dataset.
   absl::Status AddFile(const std::string& name, const layer::ArgumentRecord& argument,
-                       size_t position, const ReadBuffer& read, const Element& element,
-                       const std::vector<int64_t>& shape) {
-    HONE_ASSIGN_OR_RETURN(const std::string bytes, read(position));
-    if (bytes.size() != argument.size_bytes) return Invalid("buffer ", name, " was cut short");
-    bundle_.files[name + ".npy"] = absl::StrCat(NpyHeader(element, shape), bytes);
-    Line("file = \"", name, ".npy\"");
+                       size_t position, const Element& element, const std::vector<int64_t>& shape) {
+    std::vector<std::string> files;
+    for (const CapturedLaunch& launch : launches_) {
+      HONE_ASSIGN_OR_RETURN(const std::string bytes, launch.read(position));
+      if (bytes.size() != argument.size_bytes) return Invalid("buffer ", name, " was cut short");
+      files.push_back(absl::StrCat(NpyHeader(element, shape), bytes));
+    }
+    if (AreAllEqual(files)) {
+      bundle_.files[name + ".npy"] = std::move(files[0]);
+      Line("file = \"", name, ".npy\"");
+      return absl::OkStatus();
+    }
+    for (size_t k = 0; k < files.size(); ++k) {
+      const std::string path = absl::StrCat(name, k == 0 ? "" : absl::StrCat("-", k + 1), ".npy");
+      bundle_.files[path] = std::move(files[k]);
+      datasets_[k].files.push_back(absl::StrCat(name, " = \"", path, "\""));
+    }
     return absl::OkStatus();
   }
 
+  void AddDatasets() {
+    for (int number = 1; const auto& [files, scalars] : datasets_) {
+      if (files.empty() && scalars.empty()) return;
+      Line("\n[datasets.launch_", number++, "]");
+      if (!files.empty()) Line("files = { ", absl::StrJoin(files, ", "), " }");
+      if (!scalars.empty()) Line("scalars = { ", absl::StrJoin(scalars, ", "), " }");
+    }
+  }
+
   absl::StatusOr<std::string> AddImage(const std::string& name,
-                                       const layer::ArgumentRecord& argument, size_t position,
-                                       const ReadBuffer& read) {
+                                       const layer::ArgumentRecord& argument, size_t position) {
     const layer::ImageRecord& image = argument.image;
     HONE_ASSIGN_OR_RETURN(const Element element, FindElement(image.element.data()));
     std::vector<int64_t> shape;
@@ -98,46 +163,49 @@ class ManifestWriter {
     Line("\n[buffers.", name, "]\ntype = \"", element.name, "\"\nshape = [",
          absl::StrJoin(shape, ", "), "]");
     Line("image = \"", image.channels.data(), "\"",
-         image.is_normalized ? "\nnormalized = true" : "");
-    if (argument.read_only) {
-      Line("role = \"in\"");
+         image.is_normalized ? "\nnormalized = true" : "",
+         image.is_on_buffer ? "\non_buffer = true" : "");
+    if (argument.overwritten) {
+      Line("role = \"out\"\npartial = true");
+    } else {
+      Line("role = \"", argument.read_only ? "in" : "inout", "\"");
       if (channel_count > 1) shape.push_back(channel_count);
-      HONE_RETURN_IF_ERROR(AddFile(name, argument, position, read, element, shape));
-      return name;
+      HONE_RETURN_IF_ERROR(AddFile(name, argument, position, element, shape));
     }
+    if (argument.read_only) return name;
     has_output_ = true;
-    Line("role = \"out\"\npartial = true");
     if (element.is_float() && !editable_) Line("atol = 0\nrtol = 0");
     return name;
   }
 
-  absl::StatusOr<std::string> AddArgument(const layer::ArgumentRecord& argument, size_t position,
-                                          const ReadBuffer& read) {
+  absl::StatusOr<std::string> AddArgument(const layer::ArgumentRecord& argument, size_t position) {
     if (argument.kind == Kind::kScalar) return AddValue(argument, position);
     if (argument.kind == Kind::kNull) return "null";
     if (argument.kind == Kind::kSampler) return absl::StrCat("sampler(", argument.value, ")");
     if (argument.kind == Kind::kRepeat) return arguments_.at(argument.first_position);
     if (argument.kind == Kind::kLocal) return absl::StrCat("local(", argument.size_bytes, ")");
-    const bool usable = expr::IsName(argument.name) && argument.name != "null";
-    std::string name = usable ? argument.name
-                              : absl::StrCat(expr::IsIdentifier(argument.name) ? argument.name : "",
-                                             "_", position + 1);
-    if (argument.image.is_image()) return AddImage(name, argument, position, read);
+    std::string name = NameOf(argument, position);
+    if (argument.image.is_image()) return AddImage(name, argument, position);
     const Element element = BufferElement(argument, kernel_.code);
     const bool write_only = argument.overwritten;
     const bool is_output = write_only || !argument.read_only;
     has_output_ = has_output_ || is_output;
-    Line("\n[buffers.", name, "]");
-    Line("type = \"", element.name, "\"");
-    Line("shape = [", argument.size_bytes / element.size_bytes, "]");
+    const auto count = static_cast<int64_t>(argument.size_bytes / element.size_bytes);
+    // Only a struct of bits can be passed as pointers to different types.
+    const bool is_bits = argument.type.empty();
+    const std::string type = is_bits ? StructName(position) : element.name;
+    if (is_bits) AddStruct(type, BitsMember(element.size_bytes));
+    Line("\n[buffers.", name, "]\ntype = \"", type, "\"\nshape = [", count, "]");
     // The role is never "out", since a kernel need not write all of a buffer.
     Line("role = \"", is_output ? "inout" : "in", "\"");
     if (write_only) {
       // The captured contents are often the previous launch's result, so doing nothing would pass.
       Line("fill = 0  # The kernel only writes it.");
+    } else if (is_bits) {
+      HONE_RETURN_IF_ERROR(AddFile(name, argument, position, ElementOf(v1::ELEMENT_TYPE_UCHAR),
+                                   {count, element.size_bytes}));
     } else {
-      const auto count = static_cast<int64_t>(argument.size_bytes / element.size_bytes);
-      HONE_RETURN_IF_ERROR(AddFile(name, argument, position, read, element, {count}));
+      HONE_RETURN_IF_ERROR(AddFile(name, argument, position, element, {count}));
     }
     if (is_output && element.is_float() && !editable_) Line("atol = 0\nrtol = 0");
     return name;
@@ -219,6 +287,8 @@ class ManifestWriter {
   const Kernel& kernel_;
   const layer::Shape& shape_;
   const bool editable_;
+  std::vector<CapturedLaunch> launches_;
+  std::vector<DatasetText> datasets_;  // One for each launch.
   Bundle bundle_ = kernel_.sources;
   std::string manifest_;
   std::vector<std::string> arguments_;
@@ -228,11 +298,12 @@ class ManifestWriter {
 }  // namespace
 
 absl::StatusOr<Bundle> MakeWorkload(const Kernel& kernel, const layer::Shape& shape,
-                                    const layer::LaunchRecord& launch, const ReadBuffer& read,
+                                    const std::vector<CapturedLaunch>& launches,
                                     layer::SessionMode mode) {
   HONE_RETURN_IF_ERROR(kernel.status);
-  if (!launch.refusal.empty()) return Invalid(ValidUtf8(launch.refusal));
-  return ManifestWriter(kernel, shape, mode).Write(launch, read);
+  const std::string& refusal = launches.at(0).record.refusal;
+  if (!refusal.empty()) return Invalid(ValidUtf8(refusal));
+  return ManifestWriter(kernel, shape, launches, mode).Write();
 }
 
 }  // namespace hone::capture

@@ -1,25 +1,24 @@
 #ifndef HONE_CLIENT_CAPTURE_WORKLOAD_H_
 #define HONE_CLIENT_CAPTURE_WORKLOAD_H_
 
-#include <functional>
-#include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "client/capture/kernel.h"
+#include "client/capture/launch.h"
 
 namespace hone::capture {
 
-// Returns the contents of the buffer that is the launch's argument at this position.
-using ReadBuffer = std::function<absl::StatusOr<std::string>(size_t argument)>;
-
 // Turns a captured launch into a workload. The launch itself is the reference and the default
 // candidate. If it left the work-group size to the driver, each valid size is a candidate too.
+// Several launches, which must have one layout, become datasets. Each has its own values of the
+// scalars that differ, since those may be sizes or offsets that suit only its data.
 //
 // For `hone record` the workload is meant to be edited: the -D options become parameters, and the
 // tolerances are the defaults. For `hone run` the options are fixed, and outputs must match
 // exactly.
 absl::StatusOr<Bundle> MakeWorkload(const Kernel& kernel, const layer::Shape& shape,
-                                    const layer::LaunchRecord& launch, const ReadBuffer& read,
+                                    const std::vector<CapturedLaunch>& launches,
                                     layer::SessionMode mode);
 
 }  // namespace hone::capture

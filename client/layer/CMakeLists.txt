@@ -1,12 +1,14 @@
 # The code that the layer and `hone` share, and the parts of the layer that need no OpenCL.
 hone_library(session
-  SOURCES file_io.cc grading.cc layer_session.cc options.cc records.cc sources.cc wait_accounting.cc)
+  SOURCES datasets.cc file_io.cc grading.cc layer_session.cc memory_search.cc options.cc records.cc
+          sources.cc wait_accounting.cc)
 
 # The layer runs inside other people's programs. It exports only its entry points, and needs only the
 # C library, so that it cannot clash with what they bring. It is never unloaded, since a driver may
 # still hold its callbacks.
-add_library(hone_layer MODULE arguments.cc capture.cc device_timing.cc entry.cc host_copies.cc
-                              images.cc kernels.cc launch.cc programs.cc queues.cc waits.cc)
+add_library(hone_layer MODULE arguments.cc binaries.cc capture.cc device_timing.cc entry.cc
+                              host_copies.cc images.cc kernels.cc launch.cc programs.cc queues.cc
+                              waits.cc)
 target_include_directories(hone_layer SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
 target_link_libraries(hone_layer PRIVATE hone_session ${CMAKE_DL_LIBS})
 target_link_options(hone_layer PRIVATE -static-libstdc++ -static-libgcc LINKER:-z,nodelete,--gc-sections

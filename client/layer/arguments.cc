@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <span>
 
 #include "client/layer/images.h"
 
@@ -80,8 +81,7 @@ const char* UnsupportedKind(const KernelParameter& parameter, const ArgumentValu
   if (argument.kind == ArgumentValue::Kind::kSvm) return "an SVM pointer";
   if (argument.kind == ArgumentValue::Kind::kUnset) return "not set by clSetKernelArg";
   if ((parameter.qualifiers & CL_KERNEL_ARG_TYPE_PIPE) != 0) return "a pipe";
-  if (parameter.type == "queue_t") return "a queue";
-  return parameter.access == CL_KERNEL_ARG_ACCESS_READ_WRITE ? "a read_write image" : nullptr;
+  return parameter.type == "queue_t" ? "a queue" : nullptr;
 }
 
 // The bytes that a buffer occupies within `root`, or in host memory if `root` is null.
@@ -102,9 +102,12 @@ struct MemoryRange {
 
 MemoryRange RangeOf(cl_mem buffer, size_t position, uint64_t size_bytes) {
   const auto query = driver.clGetMemObjectInfo;
-  cl_mem parent = Info<cl_mem>(query, buffer, CL_MEM_ASSOCIATED_MEMOBJECT);
-  MemoryRange range{position, parent != nullptr ? parent : buffer,
-                    Info<size_t>(query, buffer, CL_MEM_OFFSET), size_bytes};
+  MemoryRange range{position, buffer, 0, size_bytes};
+  // An image may be made on a sub-buffer.
+  while (cl_mem parent = Info<cl_mem>(query, range.root, CL_MEM_ASSOCIATED_MEMOBJECT)) {
+    range.begin += Info<size_t>(query, range.root, CL_MEM_OFFSET);
+    range.root = parent;
+  }
   if ((Info<cl_mem_flags>(query, range.root, CL_MEM_FLAGS) & CL_MEM_USE_HOST_PTR) != 0) {
     range.begin += Info<uintptr_t>(query, range.root, CL_MEM_HOST_PTR);
     range.root = nullptr;
@@ -118,20 +121,46 @@ void MarkRepeat(ArgumentRecord& repeat, size_t position, ArgumentRecord& first) 
   repeat.first_position = position;
   first.read_only = first.read_only && repeat.read_only;
   first.overwritten = first.overwritten && repeat.overwritten;
-  if (first.type != repeat.type) first.type = "void*";
+  if (first.type != repeat.type) first.type.clear();
 }
 
-// Separate copies of overlapping buffers give the same results only if neither is written.
-void RefuseOverlaps(const std::vector<MemoryRange>& ranges,
-                    const std::vector<ArgumentRecord>& records) {
+// An image is always a copy of its own, which gives the same results as shared memory only if
+// neither side is written.
+void RefuseOverlappingImages(const std::vector<MemoryRange>& ranges,
+                             const std::vector<ArgumentRecord>& records) {
   for (const MemoryRange& later : ranges) {
     for (const MemoryRange& earlier : ranges) {
       const ArgumentRecord& a = records[earlier.position];
       const ArgumentRecord& b = records[later.position];
       if (earlier.position >= later.position || !earlier.Overlaps(later) ||
-          (a.read_only && b.read_only))
+          (a.read_only && b.read_only) || (!a.image.is_image() && !b.image.is_image()))
         continue;
-      throw CaptureRefusal{"buffers " + a.name + " and " + b.name + " overlap, and one is written"};
+      throw CaptureRefusal{a.name + " and " + b.name +
+                           " share memory, and one is an image and one is written"};
+    }
+  }
+}
+
+// Marks each run of buffers that overlap, if any of them is written. Others may be separate copies.
+void MarkOverlaps(std::vector<MemoryRange> ranges, std::vector<ArgumentRecord>& records) {
+  std::erase_if(ranges,
+                [&](const MemoryRange& it) { return records[it.position].image.is_image(); });
+  std::ranges::sort(ranges, {}, [](const MemoryRange& it) { return std::pair(it.root, it.begin); });
+  for (auto first = ranges.begin(), last = first; first != ranges.end(); first = last) {
+    MemoryRange whole = *first;
+    bool is_written = false;
+    for (; last != ranges.end() && (last == first || last->Overlaps(whole)); ++last) {
+      whole.size_bytes = std::max(whole.size_bytes, last->begin + last->size_bytes - whole.begin);
+      whole.position = std::min(whole.position, last->position);
+      is_written = is_written || !records[last->position].read_only;
+    }
+    if (last - first == 1 || !is_written) continue;
+    for (const MemoryRange& part : std::span(first, last)) {
+      ArgumentRecord& record = records[part.position];
+      record.overlaps = true;
+      record.overwritten = false;
+      record.first_position = whole.position;
+      record.start_bytes = part.begin - whole.begin;
     }
   }
 }
@@ -170,7 +199,7 @@ std::vector<ArgumentRecord> DescribeArguments(cl_kernel kernel, const KernelStat
     } else if (parameter.type.starts_with("image") && parameter.type.ends_with("_t")) {
       record.kind = ArgumentRecord::Kind::kBuffer;
       record.overwritten = parameter.access == CL_KERNEL_ARG_ACCESS_WRITE_ONLY;
-      record.read_only = !record.overwritten;
+      record.read_only = !record.overwritten && parameter.access != CL_KERNEL_ARG_ACCESS_READ_WRITE;
     } else if (parameter.space == CL_KERNEL_ARG_ADDRESS_PRIVATE) {
       record.value =
           argument.size_bytes > sizeof argument.bits
@@ -180,8 +209,9 @@ std::vector<ArgumentRecord> DescribeArguments(cl_kernel kernel, const KernelStat
       record.kind = ArgumentRecord::Kind::kNull;
     } else {
       record.kind = ArgumentRecord::Kind::kBuffer;
-      record.read_only = parameter.space == CL_KERNEL_ARG_ADDRESS_CONSTANT ||
-                         (parameter.qualifiers & CL_KERNEL_ARG_TYPE_CONST) != 0;
+      record.is_constant = parameter.space == CL_KERNEL_ARG_ADDRESS_CONSTANT;
+      record.read_only =
+          record.is_constant || (parameter.qualifiers & CL_KERNEL_ARG_TYPE_CONST) != 0;
       record.overwritten = notes.assigned.find(" " + parameter.name + " ") != std::string::npos;
     }
   }
@@ -220,7 +250,8 @@ uint64_t DescribeBuffers(const std::vector<ArgumentValue>& arguments, uint64_t l
       total_bytes += record.size_bytes;
     }
   }
-  RefuseOverlaps(ranges, records);
+  RefuseOverlappingImages(ranges, records);
+  MarkOverlaps(std::move(ranges), records);
   if (total_bytes > limit_bytes) {
     throw CaptureRefusal{"its buffers hold " + Mebibytes(total_bytes) +
                          ", past the capture limit of " + Mebibytes(limit_bytes)};

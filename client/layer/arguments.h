@@ -18,9 +18,9 @@ std::vector<ArgumentRecord> DescribeArguments(cl_kernel kernel, const KernelStat
                                               const KernelState::Bindings& bindings,
                                               const KernelNotes& notes, cl_device_id device);
 
-// Adds the buffers' sizes and flags to those records, marks those that repeat another, and returns
-// the total size. Throws CaptureRefusal if a buffer that is written overlaps another in part, or if
-// the total exceeds `limit_bytes`.
+// Adds the buffers' sizes and flags to those records, marks those that repeat or overlap another,
+// and returns the total size. Throws CaptureRefusal if an image shares memory that is written, or
+// if the total exceeds `limit_bytes`.
 uint64_t DescribeBuffers(const std::vector<ArgumentValue>& arguments, uint64_t limit_bytes,
                          std::vector<ArgumentRecord>& records);
 

@@ -1,9 +1,11 @@
 #include "client/layer/capture.h"
 
 #include <algorithm>
+#include <map>
 #include <system_error>
 
 #include "client/layer/arguments.h"
+#include "client/layer/datasets.h"
 #include "client/layer/file_io.h"
 #include "client/layer/hooks.h"
 
@@ -38,6 +40,33 @@ void AddPending(std::unique_ptr<Capture> capture) {
   ++pending_count;
 }
 
+struct DatasetWatches {
+  std::mutex mutex;
+  std::map<const LaunchSlot*, DatasetWatch> by_slot;
+};
+
+DatasetWatches& Watches() {
+  static DatasetWatches& watches = *new DatasetWatches;
+  return watches;
+}
+
+// Gives `use` this process's watch over the slot.
+auto WithWatch(const LaunchSlot& slot, const auto& use) {
+  const std::scoped_lock lock(Watches().mutex);
+  return use(Watches().by_slot[&slot]);
+}
+
+// Returns whether a scheduled capture is due, and if so keeps other threads from beginning it.
+bool ClaimScheduled(LaunchSlot& slot) {
+  int64_t due = slot.next_capture;
+  return slot.launch_count >= due && !slot.has_ended_schedule &&
+         slot.next_capture.compare_exchange_strong(due, kNever);
+}
+
+uint64_t HashOnto(uint64_t hash, std::string_view bytes) {
+  return hash * 0x9E3779B97F4A7C15 + std::hash<std::string_view>()(bytes);
+}
+
 BufferUse UseOf(const ArgumentRecord& buffer) {
   if (buffer.overwritten) return BufferUse::kOverwritten;
   return buffer.read_only ? BufferUse::kRead : BufferUse::kUpdated;
@@ -54,48 +83,66 @@ bool IsGoodEnough(CaptureGrade grade) {
 Capture::~Capture() {
   all_held_bytes -= size_bytes_;
   if (number_ == 0) {
-    slot_.next_capture = 0;
+    if (is_scheduled_) slot_.next_capture = 0;
     return;
   }
-  if (slot_.best_capture.load().number != number_) {
-    IgnoreExceptions([&] { session->RemoveBuffers(slot_, number_, record_.arguments.size()); });
-  }
+  if (slot_.best_capture.load().number != number_) IgnoreExceptions([&] { Discard(number_); });
   ++slot_.ended_count;
 }
 
 std::unique_ptr<Capture> Capture::Begin(LaunchSlot& slot, cl_command_queue queue, cl_kernel kernel,
                                         KernelState& state, const size_t* offset, WaitList after) {
-  int64_t due = slot.next_capture;
-  if (slot.launch_count < due || !slot.next_capture.compare_exchange_strong(due, kNever)) {
+  const bool is_scheduled = ClaimScheduled(slot);
+  if (!is_scheduled && !(IsRecording() && slot.begun_count > 0 &&
+                         HasRoomForDataset(*session, slot, /*has_new_scalar=*/true))) {
     return nullptr;
   }
+  std::unique_ptr<Capture> capture(new Capture(slot, after, is_scheduled));
+  std::unique_lock lock(state.mutex);
+  const KernelState::Bindings bindings = state.bindings;
+  lock.unlock();
+  const auto is_wanted = [&](const DatasetWatch& watch) {
+    capture->has_new_scalar_ = watch.HasNewScalar(bindings.arguments);
+    return is_scheduled || capture->has_new_scalar_ ||
+           (watch.IsDue(slot.launch_count) &&
+            HasRoomForDataset(*session, slot, /*has_new_scalar=*/false));
+  };
+  if (IsRecording() && !WithWatch(slot, is_wanted)) return nullptr;
   if (!session->SupervisorIsAlive()) {
     slot.stage = SlotStage::kCountOnly;
     return nullptr;
   }
-  std::unique_ptr<Capture> capture(new Capture(slot, after));
-  std::unique_lock lock(state.mutex);
-  const KernelState::Bindings bindings = state.bindings;
-  lock.unlock();
   if (offset != nullptr)
     std::copy_n(offset, slot.shape.dimensions, capture->record_.offset.begin());
-  try {
-    const auto notes = ReadRecord<KernelNotes>(session->NotesPath(slot.kernel_id));
-    if (!notes) throw CaptureRefusal{"its source could not be saved"};
-    capture->record_.arguments =
-        DescribeArguments(kernel, state, bindings, *notes, DeviceOf(queue));
-    if (capture->CopyBuffers(queue, bindings.arguments)) return capture;
-  } catch (const CaptureRefusal& refusal) {
-    capture->record_.refusal = refusal.reason;
-    return capture;
+  const bool has_started = capture->Start(queue, kernel, state, bindings);
+  if (IsRecording()) {
+    WithWatch(slot, [&](DatasetWatch& watch) {
+      watch.NoteCapture(slot.launch_count, bindings.arguments, capture->record_,
+                        capture->size_bytes_);
+    });
   }
+  if (has_started) return capture;
+  if (!is_scheduled) return nullptr;
   // Other captures hold too much memory. Postpone this slot's, so that a program that is far ahead
   // of the device does not pay for an attempt at every launch.
-  const int64_t gap = GapAfterCapture(slot.begun_count + 1, capture->size_bytes_);
+  const int64_t gap = GapAfterCapture(slot.scheduled_count + 1, capture->size_bytes_);
   capture.reset();
-  due = 0;
+  int64_t due = 0;
   if (slot.begun_count > 0) slot.next_capture.compare_exchange_strong(due, slot.launch_count + gap);
   return nullptr;
+}
+
+bool Capture::Start(cl_command_queue queue, cl_kernel kernel, const KernelState& state,
+                    const KernelState::Bindings& bindings) {
+  try {
+    const auto notes = ReadRecord<KernelNotes>(session->NotesPath(slot_.kernel_id));
+    if (!notes) throw CaptureRefusal{"its source could not be saved"};
+    record_.arguments = DescribeArguments(kernel, state, bindings, *notes, DeviceOf(queue));
+    return CopyBuffers(queue, bindings.arguments);
+  } catch (const CaptureRefusal& refusal) {
+    record_.refusal = refusal.reason;
+    return true;
+  }
 }
 
 bool Capture::CopyBuffers(cl_command_queue queue, const std::vector<ArgumentValue>& arguments) {
@@ -153,8 +200,9 @@ void Capture::Submit(std::unique_ptr<Capture> capture, cl_command_queue queue, c
     } catch (const CaptureRefusal&) {
       capture->launch_.reset();
     }
-    const int64_t gap = GapAfterCapture(capture->number_, capture->size_bytes_);
-    if (gap > 0) slot.next_capture = slot.launch_count + gap - 1;
+    if (capture->is_scheduled_)
+      capture->gap_ = GapAfterCapture(++slot.scheduled_count, capture->size_bytes_);
+    if (capture->gap_ > 0) slot.next_capture = slot.launch_count + capture->gap_ - 1;
   }
   AddPending(std::move(capture));
 }
@@ -209,8 +257,12 @@ std::string Capture::PathOf(size_t buffer) const {
 }
 
 void Capture::SaveInputs() {
+  uint64_t& hash = record_.contents_hash;
+  for (const ArgumentRecord& argument : record_.arguments) hash = HashOnto(hash, argument.value);
   before_.Consume([&](size_t k, uint64_t /*offset*/, std::span<const char> piece) {
     surveys_[k].AddBefore(piece);
+    if (IsRecording() && !record_.arguments[buffers_[k].argument].overwritten)
+      hash = HashOnto(hash, {piece.data(), piece.size()});
     if (AppendToFile(PathOf(k), {piece.data(), piece.size()})) return;
     const std::string cause = std::generic_category().message(errno);
     session->RemoveBuffers(slot_, number_, record_.arguments.size());
@@ -229,23 +281,38 @@ void Capture::SurveyOutputs() {
   });
 }
 
+void Capture::WriteRecord() {
+  if (std::exchange(record_written_, true)) return;
+  AppendToFile(session->LaunchPath(slot_, number_), Encode(record_));
+}
+
+void Capture::Discard(uint32_t number) const {
+  if (!IsDataset(slot_, number)) session->RemoveBuffers(slot_, number, record_.arguments.size());
+}
+
 void Capture::KeepIfBest(CaptureGrade grade) {
   BestCapture best = slot_.best_capture;
   if (best.number != 0 && grade <= best.grade) return;
-  if (!std::exchange(record_written_, true)) {
-    AppendToFile(session->LaunchPath(slot_, number_), Encode(record_));
-  }
+  WriteRecord();
   // Only the supervisor can change best_capture meanwhile, and only to make it final.
   if (best.is_final != 0 || !slot_.best_capture.compare_exchange_strong(best, {number_, grade}))
     return;
   slot_.best_capture_bytes = record_.refusal.empty() ? static_cast<int64_t>(size_bytes_) : 0;
-  if (best.number != number_) session->RemoveBuffers(slot_, best.number, record_.arguments.size());
+  if (best.number != number_) Discard(best.number);
 }
 
 void Capture::Finish(CaptureGrade grade) {
   KeepIfBest(grade);
-  const bool is_last = !saved_ || launch_ == nullptr || GapAfterCapture(number_, size_bytes_) == 0;
-  if (!is_last && !IsGoodEnough(grade)) return;
+  if (IsRecording() && grade.is_checkable &&
+      KeepAsDataset(*session, slot_, number_, record_, size_bytes_, has_new_scalar_)) {
+    WriteRecord();
+  }
+  const bool has_failed = !saved_ || launch_ == nullptr;
+  if (!IsGoodEnough(grade) && !(is_scheduled_ && (has_failed || gap_ == 0))) return;
+  if (IsRecording() && !has_failed) {
+    slot_.has_ended_schedule = true;
+    return;
+  }
   FinishCapturing(slot_);
   session->WakeSupervisor();
 }

@@ -50,10 +50,10 @@ void DescribeImage(cl_mem image, ArgumentRecord& record) {
       std::ranges::find(kChannelOrders, format.image_channel_order, &NamedValue::value);
   const auto* const element =
       std::ranges::find(kChannelTypes, format.image_channel_data_type, &NamedValue::value);
-  if (type != CL_MEM_OBJECT_IMAGE1D && type != CL_MEM_OBJECT_IMAGE2D &&
-      type != CL_MEM_OBJECT_IMAGE3D) {
-    throw CaptureRefusal{"argument " + record.name +
-                         " is a pipe, an array of images or an image on a buffer"};
+  record.image.is_on_buffer = type == CL_MEM_OBJECT_IMAGE1D_BUFFER;
+  const bool is_line = type == CL_MEM_OBJECT_IMAGE1D || record.image.is_on_buffer;
+  if (!is_line && type != CL_MEM_OBJECT_IMAGE2D && type != CL_MEM_OBJECT_IMAGE3D) {
+    throw CaptureRefusal{"argument " + record.name + " is a pipe or an array of images"};
   }
   if (order == kChannelOrders.end() || element == kChannelTypes.end()) {
     throw CaptureRefusal{"image " + record.name + " has a packed, depth or sRGB format"};
@@ -62,8 +62,7 @@ void DescribeImage(cl_mem image, ArgumentRecord& record) {
   std::ranges::copy(element->word, record.image.element.begin());
   record.image.is_normalized = element->is_normalized;
   record.size_bytes = Info<size_t>(driver.clGetImageInfo, image, CL_IMAGE_ELEMENT_SIZE);
-  const int dimensions =
-      type == CL_MEM_OBJECT_IMAGE1D ? 1 : 2 + static_cast<int>(type == CL_MEM_OBJECT_IMAGE3D);
+  const int dimensions = is_line ? 1 : 2 + static_cast<int>(type == CL_MEM_OBJECT_IMAGE3D);
   constexpr std::array<cl_image_info, 3> kExtents = {CL_IMAGE_WIDTH, CL_IMAGE_HEIGHT,
                                                      CL_IMAGE_DEPTH};
   for (int d = 0; d < dimensions; ++d) {

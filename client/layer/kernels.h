@@ -14,14 +14,6 @@
 
 namespace hone::layer {
 
-struct ArgumentValue {
-  enum class Kind : uint8_t { kUnset, kValue, kSvm };
-  Kind kind = Kind::kUnset;
-  size_t size_bytes = 0;
-  uint64_t bits = 0;  // A value of up to 8 bytes, which may be a cl_mem.
-  std::string wide;   // A larger one.
-};
-
 struct KernelState {
   struct Bindings {
     std::vector<ArgumentValue> arguments;

@@ -1,15 +1,13 @@
 #include "client/layer/programs.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <climits>
-#include <cstdio>
 #include <optional>
 #include <span>
 
+#include "client/layer/binaries.h"
 #include "client/layer/handle_registry.h"
 #include "client/layer/records.h"
 
@@ -23,10 +21,17 @@ struct CompiledUnits {
   std::vector<GatheredFile> headers;  // Those that the program gave as programs.
 };
 
+// A binary whose source is to be looked for once its build options are known.
+struct UnknownBinary {
+  cl_device_id device;
+  std::string bytes;
+};
+
 struct ProgramOrigin {
   std::shared_ptr<const ProgramBuild> build;
   bool is_binary = false;  // If so, `build` is the one that gave the binary.
   std::optional<CompiledUnits> units;
+  std::optional<UnknownBinary> unknown;
 };
 
 using Origins = HandleRegistry<cl_program, const ProgramOrigin>;
@@ -49,18 +54,26 @@ std::string WorkingFolder() {
   return getcwd(folder.data(), folder.size()) != nullptr ? folder.data() : "";
 }
 
-std::string BytesOf(const ProgramBuild& build) {
-  return Encode(KernelRecord{.sources = build.sources, .options = build.options});
+KernelRecord NoteOf(const ProgramBuild& build) {
+  return {.sources = build.sources, .options = build.options};
 }
 
 std::shared_ptr<const ProgramBuild> MakeBuild(std::string options,
                                               std::vector<GatheredFile> sources) {
   ProgramBuild build{std::move(options), std::move(sources)};
-  build.hash = std::hash<std::string>()(BytesOf(build));
+  build.hash = std::hash<std::string>()(Encode(NoteOf(build)));
   return std::make_shared<const ProgramBuild>(std::move(build));
 }
 
 std::string TextOf(const char* options) { return options != nullptr ? options : ""; }
+
+void FollowBinary(cl_program program, const UnknownBinary& binary, const std::string& options) {
+  std::shared_ptr<const ProgramBuild> build;
+  if (const auto source = RecoverSource(program, binary.device, binary.bytes, options))
+    build = MakeBuild(options, GatherSources(*source, options, WorkingFolder()));
+  NoteBinary(binary.bytes, build != nullptr ? NoteOf(*build) : KernelRecord());
+  SetOrigin(program, {build, /*is_binary=*/true});
+}
 
 cl_int BuildProgram(cl_program program, cl_uint count, const cl_device_id* devices,
                     const char* options, void (*notify)(cl_program, void*), void* data) {
@@ -75,7 +88,10 @@ cl_int BuildProgram(cl_program program, cl_uint count, const cl_device_id* devic
     });
   }
   const cl_int status = driver.clBuildProgram(program, count, devices, options, notify, data);
-  if (status != CL_SUCCESS) IgnoreExceptions([&] { Origins::Set(program, earlier); });
+  IgnoreExceptions([&] {
+    if (status != CL_SUCCESS) return Origins::Set(program, earlier);
+    if (earlier && earlier->unknown) FollowBinary(program, *earlier->unknown, TextOf(options));
+  });
   return status;
 }
 
@@ -134,28 +150,18 @@ cl_program LinkProgram(cl_context context, cl_uint count, const cl_device_id* de
   return program;
 }
 
-std::string BinaryName(const unsigned char* bytes, size_t size_bytes) {
-  const std::string_view binary(reinterpret_cast<const char*>(bytes), size_bytes);
-  return std::to_string(size_bytes) + "-" + std::to_string(std::hash<std::string_view>()(binary));
+std::string_view BinaryAt(const unsigned char* bytes, size_t size_bytes) {
+  return {reinterpret_cast<const char*>(bytes), size_bytes};
 }
 
 // Notes the source of each binary that the program has taken, which it may keep in a cache.
 void NoteBinaries(cl_program program, const unsigned char* const* binaries) {
   const std::shared_ptr<const ProgramBuild> build = BuildOf(program);
   if (build == nullptr || build->sources.empty()) return;
-  std::vector<size_t> sizes(
-      Info<cl_uint>(driver.clGetProgramInfo, program, CL_PROGRAM_NUM_DEVICES));
-  if (driver.clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizes.size() * sizeof(size_t),
-                              sizes.data(), nullptr) != CL_SUCCESS)
-    return;
+  const std::vector<size_t> sizes = BinarySizes(program);
   for (size_t k = 0; k < sizes.size(); ++k) {
-    if (binaries[k] == nullptr || sizes[k] == 0) continue;
-    // Another thread or process may be reading the note, or writing the same one.
-    const std::string draft = session->folder() + "/draft-" + std::to_string(gettid());
-    const std::string path = session->NewBinariesFolder() + "/" + BinaryName(binaries[k], sizes[k]);
-    mkdir(session->NewBinariesFolder().c_str(), S_IRWXU);
-    if (!AppendToFile(draft, BytesOf(*build)) || std::rename(draft.c_str(), path.c_str()) != 0)
-      unlink(draft.c_str());
+    if (binaries[k] != nullptr && sizes[k] > 0)
+      NoteBinary(BinaryAt(binaries[k], sizes[k]), NoteOf(*build));
   }
 }
 
@@ -169,17 +175,6 @@ cl_int GetProgramInfo(cl_program program, cl_program_info name, size_t room, voi
   return status;
 }
 
-std::shared_ptr<const ProgramBuild> FindBuildOfBinary(const std::string& name) {
-  for (const std::string& folder : {session->NewBinariesFolder(), session->KnownBinariesFolder()}) {
-    const std::string path = std::string(folder).append("/").append(name);
-    if (std::optional<KernelRecord> note = ReadRecord<KernelRecord>(path)) {
-      utimensat(AT_FDCWD, path.c_str(), nullptr, 0);  // The least recently used are deleted first.
-      return MakeBuild(std::move(note->options), std::move(note->sources));
-    }
-  }
-  return nullptr;
-}
-
 cl_program CreateProgramWithBinary(cl_context context, cl_uint count, const cl_device_id* devices,
                                    const size_t* sizes, const unsigned char** binaries,
                                    cl_int* statuses, cl_int* status) {
@@ -190,8 +185,16 @@ cl_program CreateProgramWithBinary(cl_context context, cl_uint count, const cl_d
   IgnoreExceptions([&] {
     std::shared_ptr<const ProgramBuild> build;
     for (cl_uint k = 0; k < count; ++k) {
-      const auto own = FindBuildOfBinary(BinaryName(binaries[k], sizes[k]));
-      if (own == nullptr || (build != nullptr && build->hash != own->hash)) return;
+      const std::string_view binary = BinaryAt(binaries[k], sizes[k]);
+      std::optional<KernelRecord> note = FindNoteOfBinary(binary);
+      if (!note || note->sources.empty()) {
+        // `hone run` does not repeat a search that has failed, since it must cost little.
+        if (count > 1 || (note && !IsRecording())) return;
+        return SetOrigin(program,
+                         {.is_binary = true, .unknown = {{devices[k], std::string(binary)}}});
+      }
+      const auto own = MakeBuild(std::move(note->options), std::move(note->sources));
+      if (build != nullptr && build->hash != own->hash) return;
       build = own;
     }
     SetOrigin(program, {build, /*is_binary=*/true});

@@ -17,11 +17,14 @@ void VisitFields(KernelRecord& r, auto& coder) {
 void VisitFields(KernelNotes& r, auto& coder) { coder(r.source, r.options, r.assigned); }
 
 void VisitFields(ArgumentRecord& r, auto& coder) {
-  coder(r.kind, r.name, r.type, r.value, r.size_bytes, r.read_only, r.overwritten, r.first_position,
-        r.image);
+  coder(r.kind, r.name, r.type, r.value, r.size_bytes, r.read_only, r.overwritten, r.is_constant,
+        r.overlaps, r.first_position, r.start_bytes, r.image.extents, r.image.channels,
+        r.image.element, r.image.is_normalized, r.image.is_on_buffer);
 }
 
-void VisitFields(LaunchRecord& r, auto& coder) { coder(r.refusal, r.offset, r.arguments); }
+void VisitFields(LaunchRecord& r, auto& coder) {
+  coder(r.refusal, r.offset, r.arguments, r.contents_hash);
+}
 
 // Writes or reads each field through Direction::Bytes. A sequence starts with its length.
 template <typename Direction>
@@ -76,6 +79,17 @@ bool Decode(const std::string& bytes, Record& record) {
   FieldCoder<ByteReader> coder{{bytes}};
   VisitFields(record, coder);
   return coder.whole && coder.rest.empty();
+}
+
+bool HaveSameLayout(const LaunchRecord& a, const LaunchRecord& b) {
+  const auto layout_of = [](LaunchRecord launch) {
+    launch.contents_hash = 0;
+    for (ArgumentRecord& argument : launch.arguments) {
+      if (argument.kind == ArgumentRecord::Kind::kScalar) argument.value.clear();
+    }
+    return Encode(std::move(launch));
+  };
+  return layout_of(a) == layout_of(b);
 }
 
 template std::string Encode(KernelRecord);

@@ -1,5 +1,6 @@
 // The records that the layer and the supervisor exchange as files. Both come from one build and the
-// files end with the session, so the format may change freely.
+// files end with the session, so the format may change freely. The exception is KernelRecord, in
+// which the sources of binaries are kept for later sessions.
 
 #ifndef HONE_CLIENT_LAYER_RECORDS_H_
 #define HONE_CLIENT_LAYER_RECORDS_H_
@@ -33,6 +34,18 @@ struct KernelNotes {
   std::string assigned;  // The names that the kernel only assigns to, each between spaces.
 };
 
+// What a program has passed to clSetKernelArg.
+struct ArgumentValue {
+  enum class Kind : uint8_t { kUnset, kValue, kSvm };
+
+  bool operator==(const ArgumentValue&) const = default;
+
+  Kind kind = Kind::kUnset;
+  size_t size_bytes = 0;
+  uint64_t bits = 0;  // A value of up to 8 bytes, which may be a cl_mem.
+  std::string wide;   // A larger one.
+};
+
 // What makes a buffer an image.
 struct ImageRecord {
   Extents extents{};  // The width first. All are 0 for a plain buffer.
@@ -40,6 +53,7 @@ struct ImageRecord {
   std::array<char, 12> channels{};
   std::array<char, 12> element{};
   bool is_normalized = false;
+  bool is_on_buffer = false;
 
   bool is_image() const { return extents[0] != 0; }
 };
@@ -48,12 +62,17 @@ struct ArgumentRecord {
   enum class Kind : uint8_t { kScalar, kLocal, kBuffer, kNull, kSampler, kRepeat };
   Kind kind = Kind::kScalar;
   std::string name;
-  std::string type;   // As the driver spells it, such as "float4*".
+  std::string type;   // As the driver spells it, such as "float4*". Empty if repeats differ in it.
   std::string value;  // A scalar's bytes, or a sampler's words as a manifest has them.
   uint64_t size_bytes = 0;
-  bool read_only = false;       // Known from its declaration or its buffer's flags.
-  bool overwritten = false;     // Never read, going by its buffer's flags or the kernel's source.
-  uint64_t first_position = 0;  // For kRepeat, the earlier argument that has the same memory.
+  bool read_only = false;    // Known from its declaration or its buffer's flags.
+  bool overwritten = false;  // Never read, going by its buffer's flags or the kernel's source.
+  bool is_constant = false;  // Whether it points to the constant address space.
+  // Whether it is one of several buffers that overlap in part, of which some are written.
+  bool overlaps = false;
+  // For kRepeat, the earlier argument that has the same memory. If it overlaps, the first of those.
+  uint64_t first_position = 0;
+  uint64_t start_bytes = 0;  // If it overlaps, where it starts within the memory of them all.
   ImageRecord image;
 };
 
@@ -61,7 +80,11 @@ struct LaunchRecord {
   std::string refusal;  // Why the launch could not be captured. If set, ignore the other fields.
   Extents offset{};
   std::vector<ArgumentRecord> arguments;
+  uint64_t contents_hash = 0;  // Of the scalars, and of what the kernel may read from its buffers.
 };
+
+// Whether two launches at one shape differ in nothing but their scalars and their buffers' data.
+bool HaveSameLayout(const LaunchRecord& a, const LaunchRecord& b);
 
 // `Record` is KernelRecord, KernelNotes or LaunchRecord.
 template <typename Record>

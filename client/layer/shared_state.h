@@ -34,7 +34,7 @@ enum class SlotStage : uint32_t {
   kUndecided,  // The first launch waits for the supervisor to choose one of the next three.
   kCountOnly,  // Launches are counted, but not captured.
   kWatched,    // Launches are timed roughly, and capturing starts once the slot is hot.
-  kCapturing,  // Launches are captured until one has good enough data.
+  kCapturing,  // Launches are captured until one has good enough data, or a recording ends.
   kCaptured,   // The best capture is final, and its files are in the session's folder.
 };
 
@@ -72,7 +72,11 @@ struct alignas(64) LaunchSlot {
   std::atomic<int64_t> best_capture_bytes;  // The size of its buffers; 0 if it was refused.
   std::atomic<int64_t> next_capture;        // The launch_count at which the next capture is due.
   std::atomic<uint32_t> begun_count;        // Captures begun. They are numbered from 1.
-  std::atomic<uint32_t> ended_count;  // Captures ended. They end in the order of their numbers.
+  std::atomic<uint32_t> ended_count;      // Captures ended. They end in the order of their numbers.
+  std::atomic<uint32_t> scheduled_count;  // The captures begun because next_capture was due.
+  std::atomic<bool> has_ended_schedule;   // If so, a recording captures only for datasets.
+  // The numbers of the captures that a recording keeps as possible datasets, and then zeros.
+  std::array<std::atomic<uint32_t>, 6> datasets;
 };
 
 static_assert(std::atomic<BestCapture>::is_always_lock_free);
@@ -97,6 +101,7 @@ struct SharedState {
   std::atomic<uint32_t> process_count;
   std::array<std::atomic<int32_t>, 64> processes;  // The last processes to load the layer.
   std::atomic<int64_t> transfer_time_ns;
+  std::atomic<int64_t> dataset_bytes;    // The size of all slots' datasets but their first.
   std::atomic<int64_t> untracked_count;  // Launches that found no free slot.
   std::array<LaunchSlot, kSlotCount> slots;
 };

@@ -16,7 +16,8 @@ namespace fs = std::filesystem;
 using layer::LaunchSlot;
 using layer::SlotStage;
 
-constexpr size_t kMostWorkloads = 16;
+constexpr size_t kMostWorkloads = 64;
+// The coldest kernels get no workload while they have less than this share of the time together.
 constexpr int kLeastPercent = 1;
 // The disk space for captures, in multiples of the capture limit. Past the first budget, only
 // kernels that have proved hot are captured.
@@ -129,11 +130,13 @@ std::vector<Recorder::KernelUsage> Recorder::Rank() const {
   std::vector<KernelUsage> ranked;
   for (auto& [id, usage] : by_kernel) ranked.push_back(std::move(usage));
   std::ranges::sort(ranked, std::greater(), &KernelUsage::time_ns);
-  for (size_t k = 0; k < ranked.size(); ++k) {
+  int64_t left_ns = total_ns;
+  for (size_t k = 0; k < ranked.size(); left_ns -= ranked[k++].time_ns) {
     if (k >= kMostWorkloads) {
       ranked[k].why_cold = absl::StrCat("not among the ", kMostWorkloads, " hottest");
-    } else if (ranked[k].time_ns < total_ns / 100 * kLeastPercent) {
-      ranked[k].why_cold = absl::StrCat("under ", kLeastPercent, "% of the kernels' time");
+    } else if (left_ns < total_ns / 100 * kLeastPercent) {
+      ranked[k].why_cold =
+          absl::StrCat("under ", kLeastPercent, "% of the kernels' time, with all below it");
     }
   }
   return ranked;

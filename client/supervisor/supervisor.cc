@@ -5,6 +5,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
+#include "client/capture/datasets.h"
 #include "client/capture/workload.h"
 #include "client/layer/file_io.h"
 #include "client/supervisor/child.h"
@@ -107,6 +108,15 @@ absl::StatusOr<std::vector<std::string>> LayerEnvironment(const layer::LayerSess
   return ToEnvironment(variables);
 }
 
+// The numbers of the captures that the slot has kept, with the best one first.
+std::vector<uint32_t> KeptCaptures(const layer::LaunchSlot& slot) {
+  std::vector<uint32_t> numbers = {slot.best_capture.load().number};
+  for (const uint32_t number : slot.datasets) {
+    if (number != 0 && number != numbers[0]) numbers.push_back(number);
+  }
+  return numbers;
+}
+
 capture::Kernel ReadKernel(const std::string& path) {
   if (auto record = layer::ReadRecord<layer::KernelRecord>(path)) {
     return capture::Kernel::Read(*std::move(record));
@@ -191,25 +201,26 @@ void Supervisor::AddKernel(uint64_t id) {
   layer::AppendToFile(session_->NotesPath(id), notes);
 }
 
-layer::LaunchRecord Supervisor::ReadLaunch(const layer::LaunchSlot& slot) const {
-  return layer::ReadRecord<layer::LaunchRecord>(
-             session_->LaunchPath(slot, slot.best_capture.load().number))
-      .value_or(layer::LaunchRecord{.refusal = "its arguments could not be saved"});
+capture::CapturedLaunch Supervisor::ReadLaunch(const layer::LaunchSlot& slot,
+                                               uint32_t number) const {
+  return {layer::ReadRecord<layer::LaunchRecord>(session_->LaunchPath(slot, number))
+              .value_or(layer::LaunchRecord{.refusal = "its arguments could not be saved"}),
+          [this, &slot, number](size_t argument) {
+            return ReadFile(session_->BufferPath(slot, number, argument), kMaxWorkloadBytes);
+          }};
 }
 
 void Supervisor::DiscardCapture(const layer::LaunchSlot& slot) const {
-  session_->RemoveBuffers(slot, slot.best_capture.load().number, ReadLaunch(slot).arguments.size());
+  for (const uint32_t number : KeptCaptures(slot))
+    session_->RemoveBuffers(slot, number, ReadLaunch(slot, number).record.arguments.size());
 }
 
 absl::StatusOr<Bundle> Supervisor::TakeWorkload(const layer::LaunchSlot& slot,
                                                 const capture::Kernel& kernel) const {
-  const layer::LaunchRecord launch = ReadLaunch(slot);
-  const auto read = [&](size_t argument) {
-    return ReadFile(session_->BufferPath(slot, slot.best_capture.load().number, argument),
-                    kMaxWorkloadBytes);
-  };
-  absl::StatusOr<Bundle> bundle =
-      capture::MakeWorkload(kernel, slot.shape, launch, read, session_->shared().mode);
+  std::vector<capture::CapturedLaunch> launches;
+  for (const uint32_t number : KeptCaptures(slot)) launches.push_back(ReadLaunch(slot, number));
+  absl::StatusOr<Bundle> bundle = capture::MakeWorkload(
+      kernel, slot.shape, capture::ChooseDatasets(std::move(launches)), session_->shared().mode);
   DiscardCapture(slot);
   return bundle;
 }

@@ -11,6 +11,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "client/capture/kernel.h"
+#include "client/capture/launch.h"
 #include "client/layer/layer_session.h"
 
 namespace hone::supervisor {
@@ -54,7 +55,7 @@ class Supervisor {
   explicit Supervisor(std::unique_ptr<layer::LayerSession> session)
       : session_(std::move(session)) {}
   void AddKernel(uint64_t id);
-  layer::LaunchRecord ReadLaunch(const layer::LaunchSlot& slot) const;
+  capture::CapturedLaunch ReadLaunch(const layer::LaunchSlot& slot, uint32_t number) const;
 
   std::unique_ptr<layer::LayerSession> session_;
   std::vector<std::string> environment_;

@@ -96,7 +96,7 @@ def test_records_hot_kernels_as_workloads_and_says_why_not_the_others(hone, tmp_
     assert float(stats["memory_transfer_time"][:-1]) > 0 and 0 < stats["gpu_utilization"] < 100
     for name, reason in {
         "shared": "argument p is an SVM pointer",
-        "overlapping": "buffers a and b overlap, and one is written",
+        "overlapping": "a and b share memory, and one is an image and one is written",
         "huge": "9 MiB, past the capture limit of 8 MiB",
     }.items():
         assert reason in kernels[name]["reason"]
@@ -456,8 +456,12 @@ def test_record_follows_binaries_and_links_and_takes_every_kind_of_argument(how,
     command = [*PROGRAMS, "mixed", how, cache]
     alone = execute(hone, *command)
     if how == "cached":
-        report, _ = under(hone, "record", "--out", tmp_path / "unseen", "--", *command)
-        assert "from a cache that was filled without Hone" in report["kernels"][0]["reason"]
+        # The cache was filled without Hone, so the source is found in the program's memory.
+        filled = cache.read_bytes()
+        _, printed = under(hone, "record", "--out", tmp_path / "unseen", "--", *command)
+        assert printed.endswith(alone.stdout) and cache.read_bytes() == filled
+        assert "#define GAIN 3" in (tmp_path / "unseen/mixed/kernel.cl").read_text()
+        shutil.rmtree(hone.home)
         cache.unlink()
         under(hone, "record", "--out", tmp_path / "first", "--", *command)
         assert (tmp_path / "first/mixed/workload.toml").exists()
@@ -469,3 +473,47 @@ def test_record_follows_binaries_and_links_and_takes_every_kind_of_argument(how,
     painted = np.load(tmp_path / "run/canvas.got.npy")
     assert np.array_equal(painted[:16], np.load(cache.with_suffix(".npy")))
     assert hashlib.sha1(np.load(tmp_path / "run/sums.got.npy")).hexdigest() == printed.strip()
+
+
+def test_another_source_with_a_binarys_kernels_is_not_taken_for_its_own(hone, tmp_path):
+    # The program holds a source with the same names and arguments, but with other bodies.
+    source = """kernel void add(global const int* a, global int* sum) { sum[0] = a[3]; }
+    kernel void scale_by_group(global const int* a, global int* out) {}"""
+    execute(hone, *PROGRAMS, "build", source, tmp_path / "binary")
+    command = [*PROGRAMS, "shipped", tmp_path / "binary"]
+    report, printed = under(hone, "record", "--out", tmp_path, "--", *command)
+    assert printed.endswith(hashlib.sha1(np.int32([3, *range(1, 8)])).hexdigest() + "\n")
+    assert "nor found it in the program's memory" in report["kernels"][0]["reason"]
+
+
+def test_record_joins_buffers_that_overlap_and_takes_images_on_buffers(hone, tmp_path):
+    hone.env["HONE_RACE_CHECK"] = "on"
+    _, printed = under(hone, "record", "--out", tmp_path, "--", *PROGRAMS, "arena", tmp_path)
+    run = tmp_path / "run"
+    hone("try", tmp_path / "carve", "--out", run)
+    assert hashlib.sha1(np.load(run / "late.got.npy")).hexdigest() == printed.strip()
+    assert np.array_equal(np.load(run / "both.got.npy"), np.load(tmp_path / "both.npy"))
+    repeated = execute(hone, sys.executable, run / "repeat.py")
+    assert repeated.returncode == 0, repeated.stderr
+
+
+def test_launches_that_differ_become_datasets_with_their_own_scalars(hone, tmp_path):
+    _, printed = under(hone, "record", "--out", tmp_path, "--", *PROGRAMS, "windows")
+    folder = tmp_path / "window"
+    text = (folder / "workload.toml").read_text()
+    manifest = tomllib.loads(text)
+    assert list(manifest["scalars"]) == ["first", "count", "gain", "tint", "seed"]
+    assert len(manifest["datasets"]) == 3
+    results = set()
+    for name, dataset in manifest["datasets"].items():
+        assert list(dataset["files"]) == ["x"]
+        hone("try", folder, "--dataset", name, "--out", tmp_path / name)
+        results.add(hashlib.sha1(np.load(tmp_path / name / "y.got.npy")).hexdigest())
+    assert len(results) == 3 and results <= set(printed.split())
+    assert hone("tune", folder)["best"]["verification"]["data_set_count"] == 3
+
+    # This is right for the first 41 launches.
+    (folder / "wrong.cl").write_text((folder / "kernel.cl").read_text().replace("* gain", ""))
+    before, _, after = text.rpartition("kernel.cl")
+    (folder / "workload.toml").write_text(before + "wrong.cl" + after)
+    assert "on dataset launch_" in hone.fails(1, "tune", folder)

@@ -67,7 +67,9 @@ def assorted(headers):
       data[get_global_id(0)] = tile[get_local_size(0) - 1 - get_local_id(0)];
     }
     kernel void shared(global int* p) { p[0] = 1; }
-    kernel void overlapping(global int* a, global int* b) { a[0] = b[1]; }
+    kernel void overlapping(global int* a, read_only image1d_buffer_t b) {
+      a[0] = read_imagei(b, 1).x;
+    }
     kernel void huge(global int* p) { p[0] = 1; }
     """
     program = cl.Program(context, source).build(["-I", headers, "-DGAIN=3", "-D", "SPARE=1.5f"])
@@ -86,7 +88,9 @@ def assorted(headers):
     svm = cl.SVM(cl.csvm_empty(context, 4, np.int32))
     program.shared(queue, (1,), None, svm)
     small, large = upload(context, np.zeros(1024, np.int32)), cl.Buffer(context, 0, 9 << 20)
-    program.overlapping(queue, (1,), None, small, small.get_sub_region(2048, 16))
+    form = cl.ImageFormat(cl.channel_order.RGBA, cl.channel_type.SIGNED_INT32)
+    image = cl.create_image(context, 0, form, (4,), buffer=small)
+    program.overlapping(queue, (1,), None, small, image)
     program.huge(queue, (1,), None, large)
     print(digest(queue, y), digest(queue, data))
 
@@ -138,6 +142,73 @@ def mixed(how, cache):
     cl.enqueue_copy(queue, painted, canvas, origin=(0, 0), region=(24, 16))
     np.save(Path(cache).with_suffix(".npy"), painted)
     print(digest(queue, sums))
+
+
+def shipped(binary):
+    """Runs a binary whose source it never has."""
+    context, queue = open_queue()
+    program = cl.Program(context, context.devices, [Path(binary).read_bytes()]).build()
+    a, total = (upload(context, np.arange(8, dtype=np.int32)) for _ in range(2))
+    program.add(queue, (8,), None, a, total)
+    print(digest(queue, total))
+
+
+def build(source, binary):
+    context, _ = open_queue()
+    Path(binary).write_bytes(cl.Program(context, source).build().binaries[0])
+
+
+def arena(folder):
+    """Sub-buffers of two types that overlap, and images that are on a buffer or read_write."""
+    context, queue = open_queue()
+    source = """kernel void carve(global const float* const late, global float* early,
+                      global int* middle, global const float* again,
+                      read_only image1d_buffer_t line, read_write image2d_t both) {
+      const int k = get_global_id(0) - 4;
+      early[256 + k] = 2 * late[k] + read_imagef(line, 70000 + k).y;
+      middle[k] = 1000 * (late[k] + again[k + 64]);
+      write_imagef(both, (int2)(k, 0), read_imagef(both, (int2)(k, 0)) + k);
+    }"""
+    carve = cl.Program(context, source).build("-cl-std=CL3.0").carve
+    random = np.random.default_rng(0)
+    whole = upload(context, random.random(768, np.float32))
+    late, early, middle = (
+        whole.get_sub_region(*at) for at in ((1024, 1024), (0, 1536), (1792, 1280))
+    )
+    form = cl.ImageFormat(cl.channel_order.RGBA, cl.channel_type.FLOAT)
+    pixels = upload(context, random.random((70100, 4), np.float32))  # Wider than a plain image.
+    line = cl.create_image(context, 0, form, (70100,), buffer=pixels)
+    painted = random.random((2, 64, 4), np.float32)
+    both = cl.create_image(context, FLAGS.COPY_HOST_PTR, form, (64, 2), hostbuf=painted)
+    carve(queue, (64,), None, late, early, middle, late, line, both, global_offset=(4,))
+    cl.enqueue_copy(queue, painted, both, origin=(0, 0), region=(64, 2))
+    np.save(Path(folder, "both.npy"), painted)
+    print(digest(queue, whole))
+
+
+def windows():
+    """Scalars that are valid only together, and one that changes late. Prints each result."""
+    context, queue = open_queue()
+    source = """#if 1
+    typedef float real;
+    #else
+    typedef double real;
+    #endif
+    kernel void window(global const float* x, global const float* weights, global float* y,
+                       int first, int count, real gain, float3 tint, ulong seed, int same) {
+      const int k = get_global_id(0);
+      y[k] = x[first + k % count] * weights[k] * gain + tint.z + (seed >> 62) + same;
+    }"""
+    window = cl.Program(context, source).build().window
+    random = np.random.default_rng(0)
+    weights, y = (upload(context, random.random(256, np.float32)) for _ in range(2))
+    for step in range(50):
+        x = upload(context, random.random(1 << 14, np.float32))
+        first = np.int32(step % 2 * 16000)
+        gain, tint = np.float32(1 if step < 41 else -3), np.float32([1, 2, step, np.nan])
+        scalars = first, (1 << 14) - first, gain, tint, np.uint64(2**64 - 1 - step), np.int32(7)
+        window(queue, (256,), (16,), x, weights, y, *scalars)
+        print(digest(queue, y))
 
 
 def busy():

@@ -27,9 +27,10 @@ Kernel KernelWith(const std::string& options, const std::string& source = "kerne
 
 absl::StatusOr<Bundle> Capture(const Kernel& kernel, std::vector<ArgumentRecord> arguments,
                                layer::SessionMode mode = layer::SessionMode::kRecord) {
-  return MakeWorkload(
-      kernel, kShape, {.arguments = std::move(arguments)},
-      [](size_t) { return std::string("0123456789abcdef"); }, mode);
+  return MakeWorkload(kernel, kShape,
+                      {{{.arguments = std::move(arguments)},
+                        [](size_t) { return std::string("0123456789abcdef"); }}},
+                      mode);
 }
 
 std::shared_ptr<const Study> StudyOf(Bundle bundle) {
@@ -73,9 +74,10 @@ TEST(CapturedWorkload, TurnsPlainMacrosIntoParametersInTheirOwnSpelling) {
 
 TEST(CapturedWorkload, KeepsTheLaunchAsItsDefaultWhateverValuesAreAdded) {
   const layer::Shape shape{.dimensions = 1, .global = {8}, .local = {4}};
-  Bundle bundle = Must(MakeWorkload(
-      KernelWith("-DSTEP=1"), shape, {.arguments = {kOutput}},
-      [](size_t) { return std::string(16, 'x'); }, layer::SessionMode::kRecord));
+  Bundle bundle =
+      Must(MakeWorkload(KernelWith("-DSTEP=1"), shape,
+                        {{{.arguments = {kOutput}}, [](size_t) { return std::string(16, 'x'); }}},
+                        layer::SessionMode::kRecord));
   std::string& manifest = bundle.files[kManifestName];
   manifest.replace(manifest.find("STEP = [1]"), 10, "STEP = [8, 1]");
   const auto study = StudyOf(std::move(bundle));

@@ -122,7 +122,16 @@ TEST_F(RecorderTest, ListsTheHottestFirstAndSaysWhyAKernelHasNoWorkload) {
   unfinished.launch_count = unfinished.begun_count = 1;
   unfinished.time_ns = 500;
   EXPECT_THAT(Outcomes(), ElementsAre("hot", "the program ended without waiting for it",
-                                      "under 1% of the kernels' time", "argument y is an image"));
+                                      "under 1% of the kernels' time, with all below it",
+                                      "argument y is an image"));
+}
+
+TEST_F(RecorderTest, WritesSmallKernelsUntilTheRestHaveUnderOnePercentTogether) {
+  CapturedKernel("hot", 976);
+  CapturedKernel("first", 9);
+  CapturedKernel("second", 8);
+  CapturedKernel("third", 7);
+  EXPECT_THAT(Outcomes(), ElementsAre("hot", "first", "second", HasSubstr("under 1%")));
 }
 
 TEST_F(RecorderTest, UsesACaptureThatWasNotFinalWhenTheProgramEnded) {

@@ -88,6 +88,15 @@ TEST(RaceCheck, PassesWhatIsBenignOrOrderedOtherwise) {
             "passed");
 }
 
+TEST(RaceCheck, FindsATestAndSetThoughEveryStoreHasOneValue) {
+  EXPECT_THAT(Finding(R"cl(__local int seen;
+    if (lid == 0) seen = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    y[i] = 0;
+    if (seen == 0) { seen = 1; y[i] = 1; })cl"),
+              StartsWith("DATA_RACE"));
+}
+
 TEST(RaceCheck, TakesNoAtomicForALockUnlessItsResultIsUsed) {
   EXPECT_THAT(Finding(R"cl(__local int bins[256];
     bins[lid] = 0;
