@@ -145,8 +145,9 @@ TEST_F(RangeJob, AMemberThatIsWrongAtAnAwkwardSizeIsNotTrustedNorServedThere) {
   is_wrong_ = [](int position, int64_t n) { return position == 2 && n == 99999; };
   const v1::RangeSummary summary = Must(Tune(1, 100000)).range();
   EXPECT_THAT(summary.members(),
-              testing::Contains(testing::Property(&v1::Member::failure,
-                                                  testing::HasSubstr("WRONG_RESULT at n=99999"))));
+              testing::Contains(testing::Property(
+                  &v1::Member::failure,
+                  testing::ContainsRegex("WRONG_RESULT at n=99999.*hone try .* --trial [0-9]"))));
   EXPECT_EQ(WgOf(AnswerAt(5000)), "2");
   EXPECT_FALSE(AnswerAt(5000).best.checked_in_range());
   EXPECT_EQ(WgOf(AnswerAt(99999)), "1");
