@@ -1,6 +1,8 @@
 #ifndef HONE_CORE_SEARCH_STOPPING_RULE_H_
 #define HONE_CORE_SEARCH_STOPPING_RULE_H_
 
+#include <vector>
+
 namespace hone {
 
 // Decides when one strategy's search has stalled: when it has gone too many trials without a gain.
@@ -25,6 +27,8 @@ class StoppingRule {
 
  private:
   double patience_;
+  double patience_on_a_plateau_;
+  std::vector<double> top_speeds_;  // Those that are close to the best.
   int trials_ = 0;
   int trials_at_gain_ = 0;
   double speed_at_gain_ = 0;

@@ -18,9 +18,17 @@ TEST(StoppingRule, IsMorePatientWithMoreParameters) {
   EXPECT_EQ(TrialsUntilStalled(StoppingRule(14, kHuge)), 280);
 }
 
-TEST(StoppingRule, IsLessPatientInASmallSpace) {
-  EXPECT_EQ(TrialsUntilStalled(StoppingRule(14, 600)), 100);
-  EXPECT_EQ(TrialsUntilStalled(StoppingRule(14, 100)), 60);
+TEST(StoppingRule, IsLessPatientInASmallSpaceOnlyIfManyAreNearTheBest) {
+  const auto after_ten = [](double candidate_count, double speed_of_the_last) {
+    StoppingRule rule(14, candidate_count);
+    for (int k = 0; k < 9; ++k) rule.Add(1, 1, /*proposed=*/false);
+    rule.Add(speed_of_the_last, 1, /*proposed=*/false);
+    return TrialsUntilStalled(rule);
+  };
+  EXPECT_EQ(after_ten(600, 0.98), 100);
+  EXPECT_EQ(after_ten(100, 0.98), 60);
+  EXPECT_EQ(after_ten(600, 0.9), 280);
+  EXPECT_EQ(after_ten(600, 1.1), 280);
 }
 
 TEST(StoppingRule, IsLessPatientWithAStrategyFarBehind) {
