@@ -54,6 +54,7 @@ def tune(args: argparse.Namespace, program: Path, workload: str, seed: int) -> T
         for sample in trial["samples"][:1]
     }
     close = min(end for end, taken in timed.items() if taken <= CLOSE * min(timed.values()))
+    print(f"{program}: {workload}, seed {seed}: {len(trials)} trials, {whole:.1f} s", flush=True)
     return Tune(min(timed), close, whole, len(trials), result["best"]["plan"])
 
 
