@@ -13,12 +13,15 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/daemon/authoring/repeat.py
      ${PROJECT_BINARY_DIR}/share/hone/repeat.py SYMBOLIC)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/client/examples/row_sums
      ${PROJECT_BINARY_DIR}/share/hone/example SYMBOLIC)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/client/examples/row_sums_cuda
+     ${PROJECT_BINARY_DIR}/share/hone/example_cuda SYMBOLIC)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/packaging/completion
      ${PROJECT_BINARY_DIR}/share/hone/completion SYMBOLIC)
 
 install(DIRECTORY kernels packaging/completion DESTINATION share/hone)
 install(FILES daemon/authoring/repeat.py DESTINATION share/hone)
 install(DIRECTORY client/examples/row_sums/ DESTINATION share/hone/example)
+install(DIRECTORY client/examples/row_sums_cuda/ DESTINATION share/hone/example_cuda)
 install(DIRECTORY proto/hone/v1 DESTINATION share/hone/proto/hone)
 install(DIRECTORY tests/benchmarks DESTINATION share/hone COMPONENT benchmarks
         USE_SOURCE_PERMISSIONS

@@ -15,6 +15,7 @@
 #include <stdexcept>
 #include <string>
 #include <vector>
+#include <map>
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
@@ -45,6 +46,7 @@ struct CandidateFault : std::runtime_error {
 struct DeviceError : std::runtime_error {
   enum class Kind : uint8_t {
     kOutOfMemory,
+    kUnavailable,  // The driver or the compiler is missing or unsuitable. what() says what to do.
     kDeviceLost,  // Anything else. A kernel's bad access may show as this, at any later call.
   };
 
@@ -108,9 +110,13 @@ class Compiler {
  public:
   virtual ~Compiler() = default;
 
-  // Reads the plan's source, its options and its kernels' names. Throws a BUILD_FAILED fault with
-  // the log, whose first line is the first error.
+  // Reads the plan's source, its options and its kernels' names, or else its binary. Throws a
+  // BUILD_FAILED fault with the log, whose first line is the first error.
   virtual std::shared_ptr<Module> Compile(const v1::Plan& plan) const = 0;
+
+  // For `hone doctor`: the source of a kernel `twice` that doubles the element of its one `int`
+  // buffer that each work-item stands for.
+  virtual std::string TrivialSource() const = 0;
 };
 
 // When a command runs.
@@ -130,6 +136,12 @@ class Queue {
   // for a queue from Device::MakeQueue().
   virtual bool is_in_order() const = 0;
   virtual bool is_timed() const = 0;
+
+  // An application's queue may be recording its commands, to run them later and many times. This
+  // gives a number that names the recording, or else 0. Nothing may then wait for the queue.
+  virtual uint64_t Recording() const { return 0; }
+  // During a recording: keeps `object` for as long as the recorded commands can run.
+  virtual void KeepForRecording(std::shared_ptr<void> /*object*/) {}
 
   // `memory` is by position in the BoundPlan. Throws a LAUNCH_FAILED fault if it is refused.
   virtual void Launch(Kernel& kernel, std::span<const Memory> memory, const CallValues& values,
@@ -223,7 +235,7 @@ struct MemoryFacts {
   size_t size_bytes = 0;
   bool kernels_may_read = true;
   bool kernels_may_write = true;
-  // Where it lies, to find overlaps. All of the host's memory is one allocation, which is null.
+  // Where it lies, to find overlaps. All memory that has addresses is one allocation, which is null.
   const void* allocation = nullptr;
   size_t start = 0;
   std::string image;  // Empty for a buffer, and else as from Device::DescribeImage().
@@ -259,6 +271,8 @@ class Device {
   virtual Memory View(const Memory& whole, size_t offset_bytes, size_t size_bytes,
                       size_t overrun_bytes) = 0;
   virtual MemoryFacts FactsOf(const Memory& memory) const = 0;
+  // A handle that keeps an application's memory alive, if the API has a way to.
+  virtual Memory Retain(const Memory& borrowed) const { return borrowed; }
 
   virtual std::unique_ptr<Queue> MakeQueue() = 0;
   // One of the application's queues. Null if it belongs to another context or device.
@@ -266,7 +280,8 @@ class Device {
   // `queue` must outlive the result.
   virtual std::unique_ptr<Inspector> MakeInspector(Queue& queue) = 0;
 
-  // An event that is pending until the host completes it, to hold commands back.
+  // An event that is pending until the host completes it, to hold commands back. Where the driver
+  // would otherwise wait for ever, it may complete sooner. Complete them in the order made.
   virtual Event MakeHostEvent() = 0;
   virtual void Complete(const Event& host_event) = 0;
   // Whether commands that were held back then run without waiting for the host in between.
@@ -285,6 +300,7 @@ class Device {
 struct FoundDevices {
   std::vector<v1::Device> devices;   // Each with its position as its index.
   std::vector<std::string> notices;  // On drivers that are missing or unregistered.
+  std::map<std::string, std::string> unavailable;  // As in v1::ListDevicesResponse.
 };
 
 class Backend {
@@ -295,10 +311,14 @@ class Backend {
   // Opens a device that List() gave, perhaps in another process. An error if it has gone.
   virtual absl::StatusOr<std::unique_ptr<Device>> Open(const v1::Device& wanted) = 0;
 
-  // For `hone doctor`: whether the drivers load, and the source of a kernel `twice` that doubles
-  // the element of its one `int` buffer that each work-item stands for.
+  // For a language that has binaries: compiles for a device without opening it. Throws as
+  // Compiler::Compile() does.
+  virtual v1::Binary CompileFor(const v1::Device& /*device*/, const v1::Plan& /*plan*/) {
+    throw DeviceError(DeviceError::Kind::kUnavailable, "this back end makes no binaries");
+  }
+
+  // For `hone doctor`: whether the drivers load.
   virtual std::vector<v1::Diagnosis> Diagnose() = 0;
-  virtual std::string TrivialSource() const = 0;
 };
 
 }  // namespace hone::runtime

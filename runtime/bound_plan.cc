@@ -29,7 +29,26 @@ absl::int128 ValueAt(const OffsetArgument& argument, const CallValues& values) {
   return absl::int128(offset) * argument.value.factor() + argument.value.base();
 }
 
+// Binds a symbol or a tensor map, which need the size of their buffer before the plan runs.
+absl::StatusOr<BoundArgument> BindIndirect(const v1::Argument& argument, const BoundPlan& plan) {
+  const std::string& name =
+      argument.has_symbol() ? argument.symbol().buffer() : argument.tensor_map().buffer();
+  const size_t position = plan.PositionOf(name);
+  if (position == plan.buffers.size() || plan.buffers[position].has_first_extent()) {
+    return absl::InternalError("the plan has no buffer " + name + " of a known size");
+  }
+  const v1::Buffer& buffer = plan.buffers[position];
+  if (argument.has_symbol()) {
+    return SymbolArgument{position, argument.symbol().name(),
+                          static_cast<size_t>(buffer.size_bytes())};
+  }
+  TensorMapArgument map{position, buffer.type(), argument.tensor_map()};
+  if (map.value.shape().empty()) *map.value.mutable_shape() = buffer.shape();
+  return map;
+}
+
 absl::StatusOr<BoundArgument> BindArgument(const v1::Argument& argument, const BoundPlan& plan) {
+  if (argument.has_symbol() || argument.has_tensor_map()) return BindIndirect(argument, plan);
   if (argument.has_buffer() || argument.has_offset()) {
     const std::string& name =
         argument.has_buffer() ? argument.buffer() : argument.offset().buffer();
@@ -64,9 +83,11 @@ absl::StatusOr<BoundLaunch> BindLaunch(const v1::Launch& launch, const BoundPlan
   BoundLaunch bound{launch.kernel(),
                     {launch.global_size().begin(), launch.global_size().end()},
                     {launch.local_size().begin(), launch.local_size().end()}};
+  bound.cluster_size.assign(launch.cluster_size().begin(), launch.cluster_size().end());
   const size_t dimensions = bound.global_size.size();
   if (dimensions < 1 || dimensions > 3 ||
-      (!bound.local_size.empty() && bound.local_size.size() != dimensions)) {
+      (!bound.local_size.empty() && bound.local_size.size() != dimensions) ||
+      (!bound.cluster_size.empty() && bound.cluster_size.size() != dimensions)) {
     return absl::InternalError("the plan has no valid range for kernel " + launch.kernel());
   }
   for (const v1::Argument& argument : launch.arguments()) {
@@ -124,6 +145,9 @@ std::span<const std::byte> BytesOf(const BoundArgument& argument, const CallValu
 
 bool BoundLaunch::Takes(size_t buffer) const {
   return std::ranges::any_of(arguments, [&](const BoundArgument& argument) {
+    if (const auto* map = std::get_if<TensorMapArgument>(&argument)) return map->position == buffer;
+    if (const auto* symbol = std::get_if<SymbolArgument>(&argument))
+      return symbol->position == buffer;
     const auto* passed = std::get_if<BufferArgument>(&argument);
     return passed != nullptr && passed->position == buffer;
   });

@@ -43,9 +43,19 @@ struct OffsetArgument {
 };
 
 struct NullArgument {};
+struct SymbolArgument {
+  size_t position;  // Of the buffer.
+  std::string name;
+  size_t size_bytes;  // The buffer's.
+};
+struct TensorMapArgument {
+  size_t position;  // Of the buffer.
+  v1::ElementType type;
+  v1::TensorMap value;  // It has a shape.
+};
 
 using BoundArgument = std::variant<BufferArgument, LocalArgument, ScalarArgument, CallersArgument,
-                                   OffsetArgument, NullArgument, v1::Packed, v1::Sampler>;
+                                   OffsetArgument, NullArgument, v1::Packed, v1::Sampler, SymbolArgument, TensorMapArgument>;
 
 // What a caller gives at each call, besides memory.
 struct CallValues {
@@ -64,6 +74,7 @@ struct BoundLaunch {
   std::vector<size_t> global_size;  // In work-items, with one to three extents.
   std::vector<size_t> local_size;   // As many, or none to let the driver choose.
   std::vector<BoundArgument> arguments;
+  std::vector<size_t> cluster_size;  // In work-groups, with as many extents or none.
 
   bool Takes(size_t buffer) const;
 };

@@ -35,7 +35,7 @@ class ModuleCache {
   const Compiler& compiler_;
   const size_t kept_count_;
   absl::Mutex mutex_;
-  // By source and options.
+  // By source, and by options and entry points.
   std::map<std::pair<std::string, std::string>, std::weak_ptr<Entry>> entries_
       ABSL_GUARDED_BY(mutex_);
   std::list<std::shared_ptr<Entry>> kept_ ABSL_GUARDED_BY(mutex_);  // The latest first.

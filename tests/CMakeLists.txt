@@ -44,7 +44,7 @@ if(NOT HONE_SANITIZE)
   hone_unit_test(client/cpp USES hone_client)
 
   # These load a driver, whose leaks are not Hone's.
-  hone_unit_test(runtime/conformance USES hone_opencl)
+  hone_unit_test(runtime/conformance USES hone_cuda hone_opencl)
   hone_unit_test(daemon/worker USES hone_opencl hone_worker)
   set_tests_properties(conformance service worker PROPERTIES
                        ENVIRONMENT POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/test-kernel-cache)
@@ -91,6 +91,15 @@ hone_client_program(client_driver client/driver.cc)
 target_link_libraries(client_driver PRIVATE nlohmann_json::nlohmann_json Threads::Threads)
 target_compile_options(client_driver PRIVATE -O0)
 
+hone_client_program(cuda_program client/cuda_program.cc)
+target_link_libraries(cuda_program PRIVATE ${CMAKE_DL_LIBS})
+if(NOT HONE_SANITIZE)
+  # A bundle takes tests/cuda to a GPU.
+  hone_search_path(TARGETS cuda_program PATHS ../../lib ../../lib/hone)
+  install(TARGETS cuda_program DESTINATION libexec/hone COMPONENT benchmarks)
+  add_dependencies(hone_installed cuda_program)
+endif()
+
 # The end-to-end tests drive the real programs on PoCL, and need requirements.txt's packages.
 find_package(Python3 3.11 COMPONENTS Interpreter)
 execute_process(COMMAND ${Python3_EXECUTABLE} -c "import grpc_health, grpc_reflection, jsonschema, numpy, pyopencl, pytest"
@@ -103,4 +112,8 @@ else()
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(e2e PROPERTIES RUN_SERIAL ON TIMEOUT 2100
                        ENVIRONMENT HONE_BUILD=${PROJECT_BINARY_DIR})
+  # These run on a fake driver, or with HONE_TEST_DEVICE=gpu on a GPU.
+  add_test(NAME cuda COMMAND ${Python3_EXECUTABLE} -m pytest -q -rs tests/cuda
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(cuda PROPERTIES TIMEOUT 900 ENVIRONMENT HONE_BUILD=${PROJECT_BINARY_DIR})
 endif()

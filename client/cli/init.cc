@@ -40,8 +40,13 @@ std::string PathWord(const std::string& path) {
 absl::Status InitCommand(Command& command) {
   fs::path folder = "row_sums";
   command.add_option("FOLDER", folder, "Where to write it [row_sums]");
+  std::string language_name = "opencl";
+  command.add_option("--language", language_name, "Its kernels' language: opencl or cuda [opencl]")->type_name("NAME");
   HONE_RETURN_IF_ERROR(command.ReadArguments());
-  Files example = Files::OnDisk(ProgramFolder() / "../share/hone/example");
+  HONE_ASSIGN_OR_RETURN(const v1::Language language, FindLanguage(language_name));
+  const std::string suffix =
+      language == v1::LANGUAGE_OPENCL ? "" : absl::StrCat("_", LanguageOf(language).name);
+  Files example = Files::OnDisk(ProgramFolder() / ("../share/hone/example" + suffix));
   HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Workload> original, ReadManifest(example));
   Bundle bundle = example.used();
   absl::StrReplaceAll({{NameLine(original->name), NameLine(NameFor(folder, original->name))}},

@@ -15,6 +15,7 @@
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/workload/describe.h"
+#include "core/workload/language.h"
 
 namespace hone::cli {
 namespace {
@@ -31,7 +32,7 @@ class RepeatFolder {
   absl::Status CheckReplaceable() const {
     std::error_code error;
     const auto written = std::filesystem::last_write_time(path_ / "result.json", error);
-    const bool is_earlier_try = !error && std::filesystem::exists(path_ / "repeat.py", error);
+    const bool is_earlier_try = !error && (std::filesystem::exists(path_ / "repeat.py", error) || std::filesystem::exists(path_ / "plan.json", error));
     for (const auto& entry : std::filesystem::directory_iterator(path_, error)) {
       if (!is_earlier_try) {
         return Invalid(
@@ -174,7 +175,7 @@ absl::Status TryCommand(Command& command) {
   if (out) HONE_RETURN_IF_ERROR(folder.Finish());
   PrintNotices(result.notices());
   HONE_RETURN_IF_ERROR(command.Show(result, TryText(result)));
-  if (out)
+  if (out && LanguageOf(result.study().workload().language()).has_standalone_runners)
     PrintNotice("to repeat it without Hone: python3 " +
                 ShellWord(std::filesystem::path(*out) / "repeat.py"));
   return result.trial().status() == v1::TRIAL_STATUS_OK

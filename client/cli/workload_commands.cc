@@ -10,6 +10,7 @@
 #include "client/supervisor/launch_store.h"
 #include "core/base/text.h"
 #include "core/workload/describe.h"
+#include "client/cli/compile_check.h"
 
 namespace hone::cli {
 namespace {
@@ -22,6 +23,7 @@ absl::StatusOr<v1::CheckWorkloadResponse> CheckManifest(const StudyOptions& stud
   HONE_ASSIGN_OR_RETURN(const rpc::Client client, Connect());
   v1::GetDeviceRequest request;
   request.set_device(ValidUtf8(*study.device));
+  request.set_language(local.parsed->language);
   HONE_ASSIGN_OR_RETURN(const auto response, client.Call<v1::GetDeviceResponse>(request));
   return CountCandidates(local.parsed, sizes, response.device());
 }
@@ -34,6 +36,17 @@ absl::StatusOr<v1::CheckWorkloadResponse> CheckNamed(const StudyOptions& study,
   if (study.device) request.set_device(ValidUtf8(*study.device));
   HONE_ASSIGN_OR_RETURN(const rpc::Client client, Connect());
   return client.Call<v1::CheckWorkloadResponse>(request);
+}
+
+absl::StatusOr<v1::CheckWorkloadResponse> CheckFor(const std::string& architecture,
+                                                   const StudyOptions& study, const Sizes& sizes) {
+  if (study.device) return Invalid("--compile needs no device; leave out --device");
+  HONE_ASSIGN_OR_RETURN(rpc::LocalWorkload local, rpc::ReadIfPath(study.workload, study.dialect));
+  if (local.parsed == nullptr) {
+    HONE_ASSIGN_OR_RETURN(const rpc::Client client, Connect());
+    HONE_ASSIGN_OR_RETURN(local.parsed, rpc::FetchWorkload(client, study.workload));
+  }
+  return CheckByCompiling(local.parsed, sizes, architecture);
 }
 
 std::string CheckText(const v1::CheckWorkloadResponse& response) {
@@ -74,10 +87,12 @@ std::string WorkloadsText(const v1::ListWorkloadsResponse& response) {
 absl::Status CheckCommand(Command& command) {
   StudyOptions study;
   study.AddWorkloadOptions(command);
+  std::optional<std::string> architecture;
+  command.add_option("--compile", architecture, "Also compile a sample of CUDA candidates, as for sm_90a; needs no GPU")->type_name("ARCH");
   HONE_RETURN_IF_ERROR(command.ReadArguments());
   HONE_ASSIGN_OR_RETURN(const Sizes sizes, ParseSizes(study.sizes));
   const auto check = rpc::IsPath(study.workload) ? CheckManifest : CheckNamed;
-  HONE_ASSIGN_OR_RETURN(const v1::CheckWorkloadResponse response, check(study, sizes));
+  HONE_ASSIGN_OR_RETURN(const v1::CheckWorkloadResponse response, architecture ? CheckFor(*architecture, study, sizes) : check(study, sizes));
   PrintNotices(response.notices());
   return command.Show(response, CheckText(response));
 }

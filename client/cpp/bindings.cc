@@ -31,7 +31,7 @@ void CheckSize(const v1::Buffer& buffer, size_t size_bytes, size_t offset = 0) {
 Extent Inspect(const v1::Buffer& buffer, size_t offset, const runtime::MemoryFacts& facts,
                const runtime::Device& device) {
   const auto bad = [&](const auto&... why) { return BadInput("buffer ", buffer.name(), why...); };
-  if (facts.is_foreign) throw bad(" belongs to another context");
+  if (facts.is_foreign) throw bad(" belongs to another context or device");
   if (offset != 0 && !buffer.takes_offset())
     throw bad(" has an offset, which needs `offset = true` in the manifest");
   if (!buffer.has_image()) {
@@ -47,7 +47,7 @@ Extent Inspect(const v1::Buffer& buffer, size_t offset, const runtime::MemoryFac
     throw bad(" is an input, but CL_MEM_WRITE_ONLY");
   }
   if (facts.allocation == nullptr && facts.start % kAlignment != 0) {
-    throw bad(" uses host memory that is not aligned to ", kAlignment,
+    throw bad(device.info().language() == v1::LANGUAGE_CUDA ? " is" : " uses host memory that is", " not aligned to ", kAlignment,
               " bytes, as plans may assume");
   }
   const size_t start = facts.start + (offset == 0 ? 0 : offset * ItemBytes(buffer));

@@ -34,6 +34,10 @@ std::shared_ptr<const Choice> Operation::Run(cl_command_queue queue, List<Bindin
       [&] { return parts_->client->Run(queue, *parts_->study, arguments, wait_for, done); }));
 }
 
+std::shared_ptr<const Choice> Operation::Run(CudaStream stream, List<Binding> arguments) {
+  return Run(parts_->client->QueueOf(stream), arguments);
+}
+
 std::shared_ptr<const Choice> Operation::Lookup() {
   library::TranslatingErrors([&] { parts_->client->Refresh(*parts_->study, /*to_latest=*/false); });
   return ChoiceOf(parts_->study->Current());
@@ -52,6 +56,12 @@ Client::Client(cl_context context, cl_device_id device, const Options& options)
   });
 }
 
+Client::Client(CudaDevice device, const Options& options) : parts_(std::make_unique<Parts>()) {
+  library::TranslatingErrors([&] {
+    parts_->impl.reset(new library::ClientImpl(device, options), library::ClientImpl::Deleter());
+  });
+}
+
 Client::Client(Client&& other) noexcept = default;
 Client& Client::operator=(Client&& other) noexcept = default;
 Client::~Client() = default;
@@ -61,6 +71,14 @@ std::shared_ptr<const Choice> Client::Run(cl_command_queue queue, std::string_vi
                                           List<cl_event> wait_for, cl_event* done) {
   return ChoiceOf(library::TranslatingErrors(
       [&] { return parts_->impl->Run(queue, workload, sizes, arguments, wait_for, done); }));
+}
+
+std::shared_ptr<const Choice> Client::Run(CudaStream stream, std::string_view workload, List<Size> sizes, List<Binding> arguments) {
+  return Run(parts_->impl->QueueOf(stream), workload, sizes, arguments);
+}
+
+Operation Client::Prepare(CudaStream stream, std::string_view workload, List<Size> sizes, List<Binding> constants, const OperationOptions& options) {
+  return Prepare(parts_->impl->QueueOf(stream), workload, sizes, constants, options);
 }
 
 Operation Client::Prepare(cl_command_queue queue, std::string_view workload, List<Size> sizes,

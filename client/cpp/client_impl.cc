@@ -8,6 +8,7 @@
 #include "core/base/text.h"
 #include "core/workload/data/record.h"
 #include "runtime/opencl/backend.h"
+#include "runtime/cuda/backend.h"
 
 namespace hone::library {
 namespace {
@@ -17,6 +18,11 @@ constexpr std::chrono::milliseconds kCheckPollInterval(50);
 std::unique_ptr<runtime::Device> Borrow(cl_context context, cl_device_id device) {
   if (context == nullptr || device == nullptr) throw BadInput("the context or the device is null");
   return runtime::opencl::BorrowDevice(context, device);
+}
+
+std::unique_ptr<runtime::Device> Borrow(CudaDevice device) {
+  RefuseInForkedChild();
+  return runtime::cuda::BorrowDevice(device.ordinal);
 }
 
 v1::StudySelector Select(std::string_view workload, List<Size> sizes, bool warm,
@@ -38,13 +44,26 @@ v1::StudySelector Select(std::string_view workload, List<Size> sizes, bool warm,
 }  // namespace
 
 ClientImpl::ClientImpl(cl_context context, cl_device_id device, const Options& options)
+    : ClientImpl(Borrow(context, device), options) {}
+
+ClientImpl::ClientImpl(CudaDevice device, const Options& options) : ClientImpl(Borrow(device), options) {}
+
+ClientImpl::ClientImpl(std::unique_ptr<runtime::Device> device, const Options& options)
     : options_(options),
-      device_(Borrow(context, device)),
-      link_(device_->info()),
+      device_(std::move(device)),
+      link_(device_->info(), options.allow_unchecked),
       modules_(device_->compiler(), /*kept_count=*/0),
       chooser_(options, link_, modules_),
       queues_(*device_),
       refresher_(*device_, studies_, link_, chooser_) {}
+
+cl_command_queue ClientImpl::QueueOf(CudaStream stream) const {
+  RefuseInForkedChild();
+  if (!takes_streams()) throw BadInput("this client is OpenCL's, and takes no stream");
+  void* const native = runtime::cuda::NativeQueue(stream.handle);
+  if (native == nullptr) throw BadInput("the per-thread default stream is not supported; create a stream");
+  return static_cast<cl_command_queue>(native);
+}
 
 std::shared_ptr<ServedStudy> ClientImpl::Find(std::string_view workload, List<Size> sizes,
                                               Objective objective) {
@@ -88,13 +107,15 @@ std::shared_ptr<Executable> ClientImpl::RunStudy(BorrowedQueue& on, ServedStudy&
 
                                                  List<Binding> arguments, List<cl_event> wait_for,
                                                  cl_event* done) {
+  if (takes_streams() && (done != nullptr || wait_for.size() > 0)) throw BadInput("this client is CUDA's, and takes no events");
   while (true) {
-    ServedStudy::Use use = study.StartRun(on.queue->is_timed());
+    const uint64_t recording = on.queue->Recording();
+    ServedStudy::Use use = study.StartRun(recording == 0 && on.queue->is_timed());
     Executable& executable = *use.executable;
     try {
       const RunEvents events = executable.Enqueue(
           on, BindCall(executable.parameters(), arguments, *device_, study.constants()), wait_for,
-          use.timed || done != nullptr);
+          use.timed || done != nullptr, recording);
       if (use.timed) study.AddSample(use, events);
       if (done != nullptr) clRetainEvent(*done = static_cast<cl_event>(events.done.native()));
       return std::move(use.executable);
@@ -115,6 +136,35 @@ std::shared_ptr<Executable> ClientImpl::RunOnHost(std::string_view workload, Lis
   const runtime::HostRun run = pipeline_->Run(use.executable->bands(), host, values);
   if (use.timed) study->AddSample(use, run.wall);
   return std::move(use.executable);
+}
+
+std::shared_ptr<Executable> ClientImpl::Compute(std::string_view workload, List<Size> sizes,
+                                                List<HostBinding> arguments) {
+  RequireDeviceObjective();
+  const std::shared_ptr<ServedStudy> study = Find(workload, sizes, options_.objective);
+  const Parameters parameters = study->Current()->parameters();
+  runtime::CallValues values;
+  const std::vector<std::byte*> host = BindCall(parameters, arguments, values);
+  BorrowedQueue on(*device_, nullptr, device_->MakeQueue());
+  std::vector<runtime::Memory> memory;
+  std::vector<Binding> bindings;
+  for (size_t k = 0; k < host.size(); ++k) {
+    const v1::Buffer& buffer = parameters.buffers[k];
+    const std::span bytes(host[k], buffer.size_bytes());
+    memory.push_back(device_->Allocate(bytes.size()));
+    bindings.emplace_back(buffer.name(), static_cast<cl_mem>(memory[k].native()));
+    if (buffer.role() != v1::BUFFER_ROLE_OUT) on.queue->Write(memory[k], 0, bytes, {.blocks = true});
+  }
+  for (const HostBinding& argument : arguments) {
+    if (argument.value.kind != Value::Kind::kNone) bindings.emplace_back(argument.name, 0).value = argument.value;
+  }
+  std::shared_ptr<Executable> executable = RunStudy(on, *study, bindings, {}, nullptr);
+  for (size_t k = 0; k < host.size(); ++k) {
+    const v1::Buffer& buffer = parameters.buffers[k];
+    if (buffer.role() != v1::BUFFER_ROLE_IN)
+      on.queue->Read(memory[k], 0, std::span(host[k], buffer.size_bytes()), {.blocks = true});
+  }
+  return executable;
 }
 
 Parameters ClientImpl::ParametersOf(std::string_view workload, List<Size> sizes) {
@@ -176,9 +226,7 @@ std::shared_ptr<ServedStudy> ClientImpl::Prepare(cl_command_queue queue, std::st
   const Parameters parameters = ParametersOf(workload, sizes);
   const auto bound = std::make_shared<BoundCall>(BindConstants(parameters, constants, *device_));
   for (runtime::Memory& memory : bound->memory) {
-    if (!memory) continue;
-    clRetainMemObject(static_cast<cl_mem>(memory.native()));
-    memory.object.reset(static_cast<cl_mem>(memory.native()), clReleaseMemObject);
+    if (memory) memory = device_->Retain(memory);
   }
   on->queue->Finish();  // Other queues will read the constants.
 

@@ -27,6 +27,11 @@ class ClientImpl {
   };
 
   ClientImpl(cl_context context, cl_device_id device, const Options& options);
+  ClientImpl(CudaDevice device, const Options& options);
+
+  bool takes_streams() const { return device_->info().language() == v1::LANGUAGE_CUDA; }
+  // What the calls below take for a stream. They only pass a queue's handle on to the back end.
+  cl_command_queue QueueOf(CudaStream stream) const;
 
   Objective objective() const { return options_.objective; }
 
@@ -40,6 +45,10 @@ class ClientImpl {
 
   std::shared_ptr<Executable> RunOnHost(std::string_view workload, List<Size> sizes,
                                         List<HostBinding> arguments);
+
+  // Copies the inputs to new buffers, runs as Run() does, and copies the outputs back. The workload
+  // has no images.
+  std::shared_ptr<Executable> Compute(std::string_view workload, List<Size> sizes, List<HostBinding> arguments);
 
   // Asks the daemon, but starts no tuning and builds nothing.
   Parameters ParametersOf(std::string_view workload, List<Size> sizes);
@@ -60,6 +69,8 @@ class ClientImpl {
     uint64_t revision;
     std::shared_ptr<Executable> executable;  // Null if the revision is the known one.
   };
+
+  ClientImpl(std::unique_ptr<runtime::Device> device, const Options& options);
 
   Fetched Fetch(const v1::StudySelector& selector, std::optional<uint64_t> known_revision = {});
   // If the plan cannot be prepared, this gives the reference.

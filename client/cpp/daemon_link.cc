@@ -16,7 +16,9 @@ constexpr int kMostReportsInABatch = 1000;
 constexpr absl::Duration kLastCallsPatience = absl::Milliseconds(500);
 
 std::string DeviceText(const v1::Device& device) {
-  return absl::StrCat(device.name(), " (", device.platform(), ", ", device.driver_version(), ")");
+  return absl::StrCat(device.name(), " (", device.platform(), ", ", 
+      // A client that is given binaries has no compiler, whose version follows a comma.
+      LanguageOf(device.language()).has_binaries ? device.driver_version().substr(0, device.driver_version().find(',')) : device.driver_version(), ")");
 }
 
 }  // namespace
@@ -41,10 +43,25 @@ auto DaemonLink::Connected(const Body& body) -> decltype(body(std::declval<rpc::
   return body(fresh);
 }
 
+template <typename Body>
+auto DaemonLink::Started(const Body& body, bool may_start_daemon) -> decltype(Connected(body)) {
+  auto result = Connected(body);
+  if (!absl::IsUnavailable(result.status()) || !address_.is_own()) return result;
+  if (!may_start_daemon) return At("run `hone start`", result.status());
+  HONE_RETURN_IF_ERROR(StartDaemon(address_.home));
+  return Connected(body);
+}
+
 // Asked before every use, since a restart that goes unnoticed can change the indices.
 absl::StatusOr<std::string> DaemonLink::FindDevice(const rpc::Client& client) const {
   HONE_ASSIGN_OR_RETURN(const auto list,
                         client.Call<v1::ListDevicesResponse>(v1::ListDevicesRequest()));
+  for (const v1::Device& device : list.devices()) {
+    if (!device_.uuid().empty() && device.uuid() == device_.uuid() && DeviceText(device) == DeviceText(device_))
+      return absl::StrCat(device.index());
+  }
+  if (const auto reason = list.unavailable().find(LanguageOf(device_.language()).name); reason != list.unavailable().end())
+    return FailedPrecondition("honed cannot use ", device_.name(), ". ", reason->second, ". Then run `hone stop`, and try again");
   std::string others;
   // A program may have a part of the daemon's device, so one of the same name is the next best.
   std::string namesake;
@@ -77,6 +94,8 @@ absl::StatusOr<v1::GetBestResponse> DaemonLink::GetBest(const v1::StudySelector&
                                                         v1::GetBestRequest request) {
   const std::string& workload = selector.workload();
   request.set_plan_version(kPlanVersion);
+  request.set_with_binaries(!request.no_tune());
+  request.set_with_unchecked_binary(runs_unchecked_);
   v1::StudySelector& study = *request.mutable_study() = selector;
   HONE_ASSIGN_OR_RETURN(KnownWorkload known, FindWorkload(workload));
   const auto ask = [&](const rpc::Client& client) -> absl::StatusOr<v1::GetBestResponse> {
@@ -90,17 +109,22 @@ absl::StatusOr<v1::GetBestResponse> DaemonLink::GetBest(const v1::StudySelector&
                           client.Register(workload, known.bundle.get(), rpc::Naming::kKeep));
     return client.Call<v1::GetBestResponse>(request);
   };
-  absl::StatusOr<v1::GetBestResponse> best = Connected(ask);
-  if (absl::IsUnavailable(best.status()) && address_.is_own()) {
-    if (!may_start_daemon) return At("run `hone start`", best.status());
-    HONE_RETURN_IF_ERROR(StartDaemon(address_.home));
-    best = Connected(ask);
-  }
+  absl::StatusOr<v1::GetBestResponse> best = Started(ask, may_start_daemon);
   if (!best.ok()) return best;
+  if (const v1::Workload& found = best->study().workload(); !Runs(device_, found.language())) {
+    return Invalid(found.name(), " is written in ", LanguageOf(found.language()).title, ", but this client is ",
+                   LanguageOf(device_.language()).title, "'s");
+  }
   known.id = best->study().workload().id();
   const std::scoped_lock lock(mutex_);
   workloads_[workload] = std::move(known);
   return best;
+}
+
+absl::StatusOr<std::shared_ptr<const Workload>> DaemonLink::GetWorkload(const std::string& workload, bool may_start_daemon) {
+  HONE_ASSIGN_OR_RETURN(const rpc::LocalWorkload local, rpc::ReadIfPath(workload));
+  if (local.parsed != nullptr) return local.parsed;
+  return Started([&](const rpc::Client& client) { return rpc::FetchWorkload(client, workload); }, may_start_daemon);
 }
 
 absl::StatusOr<v1::GetProfileResponse> DaemonLink::GetProfile(const v1::StudySelector& selector,

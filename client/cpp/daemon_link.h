@@ -10,6 +10,7 @@
 
 #include "absl/status/statusor.h"
 #include "client/rpc/client.h"
+#include "core/workload/workload.h"
 
 namespace hone::library {
 
@@ -21,7 +22,10 @@ inline constexpr absl::Duration kCallPatience = absl::Seconds(30);
 class DaemonLink {
  public:
   // `device` has the name, platform and driver to look for among the daemon's.
-  explicit DaemonLink(v1::Device device) : device_(std::move(device)) {}
+  // With `runs_unchecked`, it asks for the binaries of unchecked plans too.
+  explicit DaemonLink(v1::Device device, bool runs_unchecked = false) : device_(std::move(device)), runs_unchecked_(runs_unchecked) {}
+
+  absl::StatusOr<std::shared_ptr<const Workload>> GetWorkload(const std::string& workload, bool may_start_daemon);
 
   // Gives the daemon the workload if it is a path that it does not know. No name changes meaning.
   // `request` has any further options.
@@ -52,11 +56,15 @@ class DaemonLink {
   // Calls `body` with a connection, and with a new one if that turns out to be dead.
   template <typename Body>
   auto Connected(const Body& body) -> decltype(body(std::declval<rpc::Client>()));
+  // The same, and starts the daemon if none answers.
+  template <typename Body>
+  auto Started(const Body& body, bool may_start_daemon) -> decltype(Connected(body));
   absl::StatusOr<rpc::Client> Connection(bool fresh);
   absl::StatusOr<std::string> FindDevice(const rpc::Client& client) const;
   absl::StatusOr<KnownWorkload> FindWorkload(const std::string& workload);
 
   const v1::Device device_;
+  const bool runs_unchecked_;
   const rpc::Address address_ = rpc::Address::FromEnvironment();
   std::mutex mutex_;
   std::optional<rpc::Client> client_;

@@ -11,6 +11,12 @@ namespace {
 
 std::atomic<int64_t> executable_count = 0;
 
+// What a recorded run uses, whatever becomes of the plan and the scratch later.
+struct Recorded {
+  std::shared_ptr<Executable> executable;
+  std::vector<runtime::Memory> memory;
+};
+
 Provenance FromWire(v1::Provenance provenance) {
   if (provenance == v1::PROVENANCE_TUNED) return Provenance::kTuned;
   if (provenance == v1::PROVENANCE_PINNED) return Provenance::kPinned;
@@ -116,7 +122,7 @@ std::vector<Executable::StagedOutput> Executable::StageOutputs(
 }
 
 RunEvents Executable::Enqueue(BorrowedQueue& on, BoundCall bound, List<cl_event> wait_for,
-                              bool with_events) {
+                              bool with_events, uint64_t recording) {
   runtime::Queue& queue = *on.queue;
   std::vector<runtime::Event> after;
   for (const cl_event event : wait_for) {
@@ -150,16 +156,18 @@ RunEvents Executable::Enqueue(BorrowedQueue& on, BoundCall bound, List<cl_event>
 
   std::vector<runtime::Memory>& memory = bound.memory;
   std::vector<StagedOutput> staged;
+  runtime::Scratch& scratch = on.ScratchFor(recording);
   try {
-    runner_->Reserve(on.scratch, memory, after);
+    runner_->Reserve(scratch, memory, after);
     staged = StageOutputs(on, bound, after);
-    if (prepares) events = runner_->Prepare(queue, memory, bound.values, after, on.scratch);
+    if (prepares) events = runner_->Prepare(queue, memory, bound.values, after, scratch);
   } catch (const runtime::DeviceError& error) {
     throw NoRoom(error);
   }
   for (const runtime::Memory& each : prepared_)
     memory.push_back(runtime::Memory::Borrow(each.native()));
 
+  if (recording != 0) queue.KeepForRecording(std::make_shared<Recorded>(Recorded{shared_from_this(), memory}));
   const size_t first_launch = events.size();
   const bool needs_events = with_events || !queue.is_in_order() || !staged.empty();
   runner_->Enqueue(queue, memory, bound.values, after, needs_events ? &events : nullptr);

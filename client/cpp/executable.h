@@ -30,7 +30,7 @@ struct RunEvents {
 };
 
 // A plan that is built and ready to run. Safe from any thread, but for bands().
-class Executable {
+class Executable : public std::enable_shared_from_this<Executable> {
  public:
   // These make the answer itself, and its stand-in. They throw Error if the plan does not build.
   static std::shared_ptr<Executable> Of(const v1::Best& best, runtime::ModuleCache& modules);
@@ -57,8 +57,9 @@ class Executable {
   void Prepare(runtime::Device& device, const BoundCall& constants);
 
   // For a plan without bands, after parameters(). Without `with_events` the result may be empty. A
-  // write-only output is computed in the queue's scratch, and then copied.
-  RunEvents Enqueue(BorrowedQueue& on, BoundCall bound, List<cl_event> wait_for, bool with_events);
+  // write-only output is computed in the queue's scratch, and then copied. `recording` is what the
+  // queue's Recording() gives.
+  RunEvents Enqueue(BorrowedQueue& on, BoundCall bound, List<cl_event> wait_for, bool with_events, uint64_t recording);
 
  private:
   // A write-only output of the application's, for which kernels get scratch.

@@ -47,9 +47,9 @@ struct PythonNames {
 // scalars' bytes.
 struct PythonCall {
   const PythonNames* names;
-  cl_command_queue queue;
+  void* queue;  // A cl_command_queue, or for a client of CUDA's a stream.
   size_t event_count;
-  cl_event done;  // Gets the run's event.
+  cl_event done;  // Gets the run's event, in OpenCL.
 };
 
 namespace {
@@ -108,6 +108,21 @@ class PythonArguments {
   absl::InlinedVector<cl_event, 8> events_;
 };
 
+cl_command_queue QueueOf(const ClientImpl& client, const PythonCall& call) {
+  return client.takes_streams() ? client.QueueOf({call.queue}) : static_cast<cl_command_queue>(call.queue);
+}
+
+cl_event* DoneOf(const ClientImpl& client, PythonCall& call) { return client.takes_streams() ? nullptr : &call.done; }
+
+// A buffer or a scalar at any sizes, with each extent as its expression's text.
+nlohmann::json DescribeSpec(const BufferSpec& spec) {
+  nlohmann::json described = {{"name", spec.name}, {"type", ElementOf(spec.type).name},
+                              {"is_input", spec.is_input() || spec.traits.partial()}, {"is_output", spec.is_output()},
+                              {"is_record", spec.traits.has_record()}, {"shape", nlohmann::json::array()}};
+  for (const Formula& extent : spec.shape) described["shape"].push_back(extent.expression.text());
+  return described;
+}
+
 nlohmann::json DescribeLayout(const v1::Buffer& buffer) {
   nlohmann::json layout = PlainJson(buffer);
   layout["dtype"] = ElementOf(buffer.type()).numpy_name;
@@ -163,6 +178,15 @@ int64_t hone_python_open(ClientImpl** client, cl_context context, cl_device_id d
   });
 }
 
+int64_t hone_python_open_cuda(ClientImpl** client, int64_t ordinal, bool allow_unchecked, bool start_daemon, bool warm, int64_t objective, bool trust_ranges) {
+  return Catching([&] {
+    *client = new ClientImpl(CudaDevice{static_cast<int>(std::clamp<int64_t>(ordinal, -1, INT_MAX))},
+                             {allow_unchecked, start_daemon, warm, /*check_wait=*/{},
+                              static_cast<Objective>(objective), trust_ranges});
+    return 0;
+  });
+}
+
 void hone_python_close(ClientImpl* client) { ClientImpl::Deleter()(client); }
 
 // The functions that take `known` return what DescribePlan() does.
@@ -180,8 +204,8 @@ int64_t hone_python_run(ClientImpl* client, const PythonStudy* study, int64_t kn
   return Catching([&] {
     const auto sizes = SizesOf(*study);
     const PythonArguments<Binding> arguments(*call);
-    return DescribePlan(*client->Run(call->queue, study->workload, {sizes.size(), sizes.data()},
-                                     arguments.bindings(), arguments.events(), &call->done),
+    return DescribePlan(*client->Run(QueueOf(*client, *call), study->workload, {sizes.size(), sizes.data()},
+                                     arguments.bindings(), arguments.events(), DoneOf(*client, *call)),
                         known);
   });
 }
@@ -198,6 +222,14 @@ int64_t hone_python_run_on_host(ClientImpl* client, const PythonStudy* study, in
   });
 }
 
+int64_t hone_python_compute(ClientImpl* client, const PythonStudy* study, int64_t known, const PythonCall* call) {
+  return Catching([&] {
+    const auto sizes = SizesOf(*study);
+    const PythonArguments<HostBinding> arguments(*call);
+    return DescribePlan(*client->Compute(study->workload, {sizes.size(), sizes.data()}, arguments.bindings()), known);
+  });
+}
+
 // The text then describes the buffers and the scalars, in JSON.
 int64_t hone_python_describe(ClientImpl* client, const PythonStudy* study) {
   return Catching([&] {
@@ -209,6 +241,21 @@ int64_t hone_python_describe(ClientImpl* client, const PythonStudy* study) {
   });
 }
 
+// The text then describes the manifest's name, sizes, buffers and scalars, in JSON. It needs no
+// client, and starts no driver.
+int64_t hone_python_read_manifest(const char* name) {
+  return Catching([&] {
+    RefuseInForkedChild();
+    const auto workload = ValueOrThrow(DaemonLink({}).GetWorkload(name, /*may_start_daemon=*/true));
+    nlohmann::json described = {{"name", workload->name}, {"id", workload->id}, {"language", LanguageOf(workload->language).name}, {"sizes", workload->default_sizes},
+                                {"buffers", nlohmann::json::array()}, {"scalars", nlohmann::json::array()}};
+    for (const BufferSpec& spec : workload->buffers) described["buffers"].push_back(DescribeSpec(spec));
+    for (const BufferSpec& spec : workload->scalars) described["scalars"].push_back(DescribeSpec(spec));
+    last_text = described.dump();
+    return 0;
+  });
+}
+
 int64_t hone_python_prepare(PythonOperation** operation, ClientImpl* client,
                             const PythonStudy* study, const PythonCall* call, bool frozen,
                             bool tune_on_constants) {
@@ -216,7 +263,7 @@ int64_t hone_python_prepare(PythonOperation** operation, ClientImpl* client,
     const auto sizes = SizesOf(*study);
     const PythonArguments<Binding> constants(*call);
     *operation = new PythonOperation(
-        client->Prepare(call->queue, study->workload, {sizes.size(), sizes.data()},
+        client->Prepare(QueueOf(*client, *call), study->workload, {sizes.size(), sizes.data()},
                         constants.bindings(), {frozen, tune_on_constants}));
     return 0;
   });
@@ -228,8 +275,8 @@ int64_t hone_python_run_operation(ClientImpl* client, const PythonOperation* ope
                                   int64_t known, PythonCall* call) {
   return Catching([&] {
     const PythonArguments<Binding> arguments(*call);
-    return DescribePlan(*client->Run(call->queue, **operation, arguments.bindings(),
-                                     arguments.events(), &call->done),
+    return DescribePlan(*client->Run(QueueOf(*client, *call), **operation, arguments.bindings(),
+                                     arguments.events(), DoneOf(*client, *call)),
                         known);
   });
 }

@@ -9,7 +9,7 @@ namespace hone::library {
 std::shared_ptr<BorrowedQueue> QueueCache::Get(void* native) {
   if (native == nullptr) throw BadInput("the queue is null");
   const std::scoped_lock lock(mutex_);
-  // A borrowed queue is retained, so no other queue can have the same address.
+  // No other queue can have the same address while this one's commands may use the scratch.
   const auto found = std::ranges::find(recent_, native, &BorrowedQueue::native);
   if (found != recent_.end()) {
     recent_.splice(recent_.begin(), recent_, found);

@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 #include <utility>
+#include <optional>
 
 #include "runtime/plan_runner.h"
 
@@ -16,7 +17,13 @@ struct BorrowedQueue {
   BorrowedQueue(runtime::Device& owner, void* handle, std::unique_ptr<runtime::Queue> borrowed)
       : device(owner), native(handle), queue(std::move(borrowed)), scratch(owner, *queue) {}
 
-  const runtime::Device& device;
+  // Recorded runs may be replayed on any queue at any time, so each recording has its own scratch.
+  runtime::Scratch& ScratchFor(uint64_t recording) {
+    if (std::exchange(last_recording, recording) != recording) recorded_scratch.emplace(device, *queue);
+    return recording == 0 ? scratch : recorded_scratch.value();
+  }
+
+  runtime::Device& device;
   void* const native;
   const std::unique_ptr<runtime::Queue> queue;
 
@@ -25,6 +32,8 @@ struct BorrowedQueue {
   runtime::Scratch scratch;
   // On an out-of-order queue, the last command that may use the scratch.
   runtime::Event scratch_free;
+  uint64_t last_recording = 0;
+  std::optional<runtime::Scratch> recorded_scratch;
 };
 
 // The queues used last. Safe from any thread.

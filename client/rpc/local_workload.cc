@@ -4,6 +4,8 @@
 #include "core/base/status.h"
 #include "core/workload/manifest/manifest.h"
 #include "core/workload/manifest/t1_reader.h"
+#include "client/rpc/client.h"
+#include "core/base/text.h"
 
 namespace hone::rpc {
 
@@ -24,6 +26,18 @@ absl::StatusOr<LocalWorkload> ReadIfPath(const std::string& workload, const std:
   if (!IsPath(workload)) return LocalWorkload();
   HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Workload> parsed, ReadManifest(*files));
   return LocalWorkload{.parsed = parsed, .files = files, .bundle = {files, &files->used()}};
+}
+
+absl::StatusOr<std::shared_ptr<const Workload>> FetchWorkload(const Client& client, const std::string& name) {
+  v1::GetWorkloadRequest request;
+  request.set_workload(ValidUtf8(name));
+  HONE_ASSIGN_OR_RETURN(const auto response, client.Call<v1::GetWorkloadResponse>(request));
+  Bundle bundle;
+  if (!response.files().empty()) bundle.manifest_path = response.files(0).path();
+  for (const v1::FileChunk& file : response.files()) bundle.files[file.path()] = file.content();
+  Files files(std::move(bundle));
+  HONE_ASSIGN_OR_RETURN(std::shared_ptr<const Workload> workload, ReadManifest(files));
+  return workload;
 }
 
 }  // namespace hone::rpc

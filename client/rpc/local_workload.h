@@ -26,6 +26,11 @@ struct LocalWorkload {
 absl::StatusOr<LocalWorkload> ReadIfPath(const std::string& workload,
                                          const std::string& dialect = "");
 
+class Client;
+
+// Reads a built-in or registered workload from the daemon's copy of its files.
+absl::StatusOr<std::shared_ptr<const Workload>> FetchWorkload(const Client& client, const std::string& name);
+
 }  // namespace hone::rpc
 
 #endif  // HONE_CLIENT_RPC_LOCAL_WORKLOAD_H_

@@ -5,3 +5,5 @@ hone_library(base
 
 # The state folder. It is apart so that only the programs that use it need OpenSSL.
 hone_library(home SOURCES environment.cc home.cc pem.cc private_files.cc USES hone_base OpenSSL::Crypto)
+
+hone_library(nvrtc_search SOURCES nvrtc_search.cc USES absl::strings ${CMAKE_DL_LIBS})

@@ -32,13 +32,14 @@ void ChooseDialect(const Json& root, const Json& kernel, ManifestDraft& draft) {
                                               chosen != nullptr ? "as asked" : reason));
 }
 
-// Returns the source's path, or kT1NoSource if there is no OpenCL source to run.
+// Returns the source's path, or kT1NoSource if there is no source to run.
 std::string ReadKernel(const Json& kernel, ManifestDraft& draft) {
   const Json& language = kernel.Require("Language");
-  if (language.OneOf({"OpenCL", "CUDA", "HIP", "Vulkan", "Hypertuner"}) != "OpenCL") {
+  draft.is_cuda = language.OneOf({"OpenCL", "CUDA", "HIP", "Vulkan", "Hypertuner"}) == "CUDA";
+  if (!draft.is_cuda && language.String() != "OpenCL") {
     draft.result.obstacle =
         absl::StrCat(draft.Where(language), ": the Language is ", language.String(),
-                     ", and Hone runs OpenCL only; `hone check` can still count the candidates");
+                     ", and Hone runs OpenCL and CUDA only; `hone check` can still count the candidates");
     draft.buffers = {{kernel.line, R"(buffers.none = {type = "char", shape = [], role = "out"})"}};
     draft.launch = {{kernel.line, "global = [1]"}};
     return kT1NoSource;
@@ -98,6 +99,14 @@ void NoteSettings(const Json& root, const Json& kernel, ManifestDraft& draft) {
   }
 }
 
+// KTT gives a template's arguments apart from its name.
+std::string CudaKernelName(const Json& kernel) {
+  std::vector<std::string> types;
+  for (const Json& type : ItemsOf(kernel, "KernelTypeNames")) types.push_back(type.String());
+  const std::string& name = kernel.Require("KernelName").String();
+  return types.empty() ? name : absl::StrCat(name, "<", absl::StrJoin(types, ", "), ">");
+}
+
 void WriteManifest(const Json& kernel, const std::string& source, ManifestDraft& draft) {
   const auto add = [&](int t1_line, const std::string& text) {
     absl::StrAppend(&draft.result.manifest, text, "\n");
@@ -116,9 +125,10 @@ void WriteManifest(const Json& kernel, const std::string& source, ManifestDraft&
     add(kernel.line, "]");
   };
   const Json& name = kernel.Require("KernelName");
-  // A CUDA kernel's name may hold template arguments.
-  const std::string function = name.String().substr(0, name.String().find_first_of("<:"));
-  if (!expr::IsName(function) || (function != name.String() && draft.result.obstacle.empty())) {
+  // A CUDA kernel's name may hold a namespace and template arguments.
+  const std::string path = name.String().substr(0, name.String().find('<'));
+  const std::string function = path.substr(path.rfind(':') + 1);
+  if (!expr::IsName(function) || (function != name.String() && !draft.is_cuda && draft.result.obstacle.empty())) {
     name.Refuse("KernelName must be a function's name");
   }
   for (std::string notice : draft.result.notices) {
@@ -128,6 +138,7 @@ void WriteManifest(const Json& kernel, const std::string& source, ManifestDraft&
   add(1, "");
   add(name.line, "name = " + TomlString(function));
   add(name.line, absl::StrCat("description = \"From T1, in ", DialectName(draft), "'s dialect\""));
+  if (draft.is_cuda) add(line_of("Language"), "language = \"cuda\"");
   add_lines(draft.buffers);
   add(1, "");
   add(kernel.line, "[[strategies]]");
@@ -142,7 +153,7 @@ void WriteManifest(const Json& kernel, const std::string& source, ManifestDraft&
   add_lines(draft.params);
   add(1, "");
   add(kernel.line, "[[strategies.launches]]");
-  add(name.line, "kernel = " + TomlString(function));
+  add(name.line, "kernel = " + TomlString(draft.is_cuda ? CudaKernelName(kernel) : function));
   add_lines(draft.launch);
   add_array("args", draft.arguments);
 }
@@ -160,7 +171,7 @@ void Translate(const Json& root, ManifestDraft& draft) {
       kernel, {"Language", "KernelName", "KernelFile", "GlobalSize", "LocalSize", "GlobalSizeType",
                "Device", "CompilerOptions", "Profiling", "SharedMemory", "SimulationInput",
                "Arguments", "ReferenceArguments", "ProblemSize", "GridDivX", "GridDivY", "GridDivZ",
-               "BenchmarkName", "Misc"});
+               "BenchmarkName", "Misc", "KernelTypeNames", "Stream"});
   ReadSpace(space, draft);
   const std::string source = ReadKernel(kernel, draft);
   NoteSettings(root, kernel, draft);

@@ -170,7 +170,11 @@ VectorArgument ReadBuffer(const Json& argument, const Json& kernel, std::string 
   if (IsCustom(buffer.type) && fill_type != "BinaryRaw") {
     argument.Require("Type").Refuse("the Type custom needs the FillType BinaryRaw");
   }
-  if (fill_type != "BinaryRaw") buffer.count = ReadSize(argument, kernel, buffer.type.lanes, draft);
+  if (!argument.Find("Size") && argument.Require("MemoryType").String() == "Symbol") {
+    buffer.count = buffer.type.lanes;
+  } else if (fill_type != "BinaryRaw") {
+    buffer.count = ReadSize(argument, kernel, buffer.type.lanes, draft);
+  }
   if (!draft.kernel_tuner && (fill_type == "Constant" || fill_type == "Random") &&
       argument.Require("Type").String() != "float") {
     draft.Note(argument, "Constant and Random data have their Type here; KTT makes them floats");
@@ -189,6 +193,17 @@ VectorArgument ReadBuffer(const Json& argument, const Json& kernel, std::string 
     draft.result.arrays.push_back(std::move(array));
   }
   return buffer;
+}
+
+// A kernel can only read it, and a symbol without a Size holds one value.
+VectorArgument ReadSymbol(const Json& argument, const Json& kernel, std::string name, ManifestDraft& draft) {
+  VectorArgument buffer = ReadBuffer(argument, kernel, std::move(name), draft);
+  buffer.is_output = false;
+  return buffer;
+}
+
+std::string SymbolText(const Json& argument, const VectorArgument& buffer) {
+  return absl::StrCat("symbol(", argument.Require("Name").String(), ", ", buffer.name, ")");
 }
 
 // A custom type is known only by its bytes, so it becomes a struct of those.
@@ -331,7 +346,9 @@ void ReadArguments(const Json& kernel, ManifestDraft& draft) {
     const Json& memory = argument.Require("MemoryType");
     std::string text;
     if (memory.OneOf({"Scalar", "Vector", "Local", "Symbol"}) == "Symbol") {
-      memory.Refuse("OpenCL has no Symbol memory; pass the data as a Vector");
+      if (!draft.is_cuda) memory.Refuse("OpenCL has no Symbol memory; pass the data as a Vector");
+      buffers.push_back(ReadSymbol(argument, kernel, NameOf(argument, names, draft.arguments.size()), draft));
+      text = SymbolText(argument, buffers.back());
     } else if (memory.String() == "Scalar") {
       // Only a scalar that the manifest declares takes a name.
       const bool is_declared = FillTypeOf(argument) != "Constant";
@@ -345,6 +362,10 @@ void ReadArguments(const Json& kernel, ManifestDraft& draft) {
     } else {
       text = NameOf(argument, names, draft.arguments.size());
       buffers.push_back(ReadBuffer(argument, kernel, text, draft));
+      // Kernel Tuner copies such an argument to the symbol of its name, and passes it as well.
+      if (const Json* type = argument.Find("MemType"); draft.is_cuda && type != nullptr && type->String() == "Constant") {
+        draft.arguments.push_back({argument.line, SymbolText(argument, buffers.back())});
+      }
     }
     draft.arguments.push_back({argument.line, text});
   }

@@ -25,6 +25,7 @@ struct ManifestDraft {
   const std::string& file_name;
   const T1FileReader& read;
   bool kernel_tuner = false;  // Whether the dialect is Kernel Tuner's, and not KTT's.
+  bool is_cuda = false;
 
   // The parameters' names, and for each one the list of its values.
   std::vector<std::string> names;

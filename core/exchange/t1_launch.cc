@@ -72,7 +72,7 @@ void ReadKttLaunch(const Json& kernel, ManifestDraft& draft) {
   ExtentTexts global = KttExtents(global_size, draft);
   const ExtentTexts local = KttExtents(local_size, draft);
   const Json* type = kernel.Find("GlobalSizeType");
-  if (type != nullptr && type->OneOf({"OpenCL", "CUDA", "Vulkan"}) != "OpenCL") {
+  if (type != nullptr ? type->OneOf({"OpenCL", "CUDA", "Vulkan"}) != "OpenCL" : draft.is_cuda) {
     for (size_t d = 0; d < global.size(); ++d) global[d] = Product({global[d], local[d]});
   }
   WriteExtents(global_size, global, local_size, local, draft);

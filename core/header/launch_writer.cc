@@ -52,6 +52,9 @@ void WriteArgument(const Workload& workload, const Strategy& strategy, const Arg
       }
       return code.Add(statement + PassBuffer(workload, strategy, argument.name));
     }
+    case ArgumentSpec::Kind::kSymbol:
+    case ArgumentSpec::Kind::kTensorMap:
+      return;  // No workload that has a header has these.
     case ArgumentSpec::Kind::kLocal:
       return WriteCheck("local_memory", "launch", {&argument.value}, code);
     case ArgumentSpec::Kind::kScalar:

@@ -63,6 +63,7 @@ v1::Workload Describe(const Workload& workload) {
   message.set_name(workload.name);
   message.set_description(workload.description);
   message.set_built_in(workload.built_in);
+  message.set_language(workload.language);
   message.mutable_default_sizes()->insert(workload.default_sizes.begin(),
                                           workload.default_sizes.end());
   for (const Strategy& strategy : workload.strategies) message.add_strategies(strategy.name);

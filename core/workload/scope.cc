@@ -15,7 +15,8 @@ constexpr std::array kDeviceNames = {"device.vendor",
                                      "device.extensions",
                                      "device.compute_units",
                                      "device.max_work_group_size",
-                                     "device.local_mem_size"};
+                                     "device.local_mem_size",
+ "device.compute_capability"};
 
 }  // namespace
 
@@ -38,7 +39,8 @@ expr::List FixedValues(const Sizes& sizes, const v1::Device& device) {
                        Value(expr::List(device.extensions().begin(), device.extensions().end())),
                        Value(device.compute_units()),
                        Value(device.max_work_group_size()),
-                       Value(device.local_memory_bytes())};
+                       Value(device.local_memory_bytes()),
+Value(device.compute_capability())};
   for (const auto& [name, value] : sizes) values.emplace_back(value);
   return values;
 }

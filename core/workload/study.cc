@@ -85,6 +85,10 @@ absl::StatusOr<std::shared_ptr<const Study>> Study::Create(std::shared_ptr<const
                                                            v1::Objective objective, Listing listing,
                                                            const DataChoice& data) {
   if (device && !workload->obstacle.empty()) return Invalid(workload->obstacle);
+  if (device && !Runs(*device, workload->language)) {
+    return Invalid(workload->name, " is written in ", LanguageOf(workload->language).title,
+                   ", which ", device->name(), " of ", device->platform(), " does not run");
+  }
   const expr::WorkLimit limit;
   Study study;
   study.workload_ = std::move(workload);

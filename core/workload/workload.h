@@ -19,6 +19,7 @@
 #include "core/workload/data/record.h"
 #include "core/workload/scope.h"
 #include "hone/v1/plan.pb.h"
+#include "core/workload/language.h"
 
 namespace hone {
 
@@ -102,7 +103,9 @@ struct ArgumentSpec {
     kCallersScalar,
     kOffset,
     kPacked,
-    kSampler
+    kSampler,
+    kSymbol,
+    kTensorMap
   };
   // A buffer that is passed in place of `name` if the test is the first that holds.
   struct Choice {
@@ -119,11 +122,15 @@ struct ArgumentSpec {
   v1::Record record;             // The type of a packed value,
   std::vector<Formula> members;  // and each of its scalars.
   v1::Sampler sampler;
+  std::string symbol;  // The variable that the buffer goes into.
+  // As in v1::TensorMap, whose swizzle is `value`.
+  std::vector<Formula> shape;
+  std::vector<Formula> box;
   // As written, unless it is only a buffer's name, local(bytes) or a scalar type(expression).
   std::string text;
 
   bool MayBe(const std::string& buffer) const {
-    return kind == Kind::kBuffer &&
+    return (kind == Kind::kBuffer || kind == Kind::kSymbol || kind == Kind::kTensorMap) &&
            (name == buffer || std::ranges::count(choices, buffer, &Choice::buffer) > 0);
   }
 };
@@ -135,6 +142,8 @@ struct LaunchSpec {
   std::vector<ArgumentSpec> arguments;
   // If present, the other formulas have one more slot, for `step`.
   std::optional<Formula> repeat;
+  std::vector<Formula> cluster;
+  std::string where;
 };
 
 struct ParameterSpec {
@@ -157,6 +166,7 @@ struct Strategy {
   // If present, this picks each candidate's source from `variants`, and `source` is the first one.
   std::optional<Formula> variant;
   std::vector<std::string> variants;
+  v1::Language language = v1::LANGUAGE_OPENCL;  // The workload's.
   // The digest of everything that can change a trial, except the study and the parameters' values.
   std::string key;
 };
@@ -187,6 +197,7 @@ struct Workload {
   std::string id;  // The digest of its files.
   std::string name;
   std::string description;
+  v1::Language language = v1::LANGUAGE_OPENCL;
   bool captured = false;  // Whether it holds a program's source and buffers.
   bool built_in = false;
   bool holds_constants = false;  // Whether its dataset is an application's constant inputs.

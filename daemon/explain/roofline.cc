@@ -18,7 +18,9 @@ v1::Precision PrecisionOf(const v1::Plan& plan) {
   const auto holds = [&](v1::ElementType type) {
     return std::ranges::count(plan.buffers(), type, &v1::Buffer::type) > 0;
   };
-  if (absl::StrContains(plan.source(), "\"mma.sync")) return v1::PRECISION_TENSOR;
+  for (const char* sign : {"\"mma.sync", "wmma::mma_sync"}) {
+    if (absl::StrContains(plan.source(), sign)) return v1::PRECISION_TENSOR;
+  }
   if (holds(v1::ELEMENT_TYPE_DOUBLE)) return v1::PRECISION_DOUBLE;
   const bool in_halves = holds(v1::ELEMENT_TYPE_HALF) && !holds(v1::ELEMENT_TYPE_FLOAT) &&
                          absl::StrContains(plan.source(), "cl_khr_fp16");

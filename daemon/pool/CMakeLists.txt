@@ -3,4 +3,4 @@ hone_library(pool
           deadline.cc decoys.cc driver_cache.cc process.cc
           race_checker.cc replies.cc sharing_sensor.cc simulator.cc study_loader.cc worker.cc
           worker_device.cc worker_device_provider.cc worker_setup.cc
-  USES hone_access absl::cleanup hone_scheduler)
+  USES hone_access absl::cleanup hone_nvrtc_search hone_scheduler)

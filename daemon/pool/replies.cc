@@ -9,6 +9,7 @@ namespace {
 
 // A reply's contents are stored, and must fit in one record of an archive.
 constexpr size_t kMostReplyBytes = 1 << 20;
+constexpr size_t kMostBinaryBytes = 16 << 20;  // A binary is not stored.
 // As nanoseconds this is six days. The counts of all bands together still fit in 62 bits.
 constexpr int64_t kLargestFigure = int64_t{1} << 49;
 constexpr double kMostJoules = 1e9;
@@ -37,7 +38,7 @@ bool IsWorkersError(int code) {
 }
 
 const char* FindFault(const worker::Request& request, const worker::Reply& reply) {
-  if (reply.ByteSizeLong() > kMostReplyBytes) return "is too long";
+  if (reply.ByteSizeLong() > (request.has_compile() ? kMostBinaryBytes : kMostReplyBytes)) return "is too long";
   if (reply.machines_fault()) return "sets a field that only the daemon may set";
   if (reply.work().launch_count() > kMostLaunches || reply.work().run_count() > kMostLaunches) {
     return "counts too many launches";

@@ -57,6 +57,8 @@ absl::StatusOr<worker::Reply> SimulateIn(Worker& process, const Simulator& simul
 }  // namespace
 
 absl::Status Simulator::CheckInstalled() const {
+  if (const Language& language = LanguageOf(study.workload().language); !language.is_simulated)
+    return absl::UnimplementedError(absl::StrCat("Oclgrind does not run ", language.title));
   if (access(settings.counter_program.c_str(), X_OK) == 0) return absl::OkStatus();
   return absl::UnimplementedError(
       "hone-counter, which needs Oclgrind, is not installed beside honed");

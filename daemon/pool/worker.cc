@@ -214,8 +214,19 @@ absl::StatusOr<v1::ListDevicesResponse> DiscoverDevices(const WorkerSettings& se
   v1::ListDevicesResponse response;
   *response.mutable_devices() = reply.devices().devices();
   *response.mutable_notices() = reply.devices().notices();
+  *response.mutable_unavailable() = reply.devices().unavailable();
   if (!reply.detail().empty()) response.add_notices(reply.detail());
   return response;
+}
+
+absl::StatusOr<v1::Binary> CompileInNewWorker(const WorkerSettings& settings, const v1::Device& device,
+                                              const v1::Plan& plan, const std::stop_token& stop) {
+  worker::Request request;
+  *request.mutable_compile()->mutable_device() = device;
+  *request.mutable_compile()->mutable_plan() = plan;
+  HONE_ASSIGN_OR_RETURN(worker::Reply reply, CallNewWorker(settings, {}, request, "the build", stop));
+  if (!reply.has_binary()) return absl::FailedPreconditionError(reply.detail());
+  return std::move(*reply.mutable_binary());
 }
 
 }  // namespace hone

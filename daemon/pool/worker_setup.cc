@@ -12,6 +12,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "daemon/pool/driver_cache.h"
+#include "core/base/nvrtc_search.h"
 
 namespace hone {
 namespace {
@@ -136,6 +137,19 @@ Variables InheritedVariables() {
   return variables;
 }
 
+// Tells the workers where NVRTC is, and returns the folders that they must be able to read for it.
+std::vector<fs::path> PassOnNvrtc(Variables& variables) {
+  std::vector<fs::path> folders;
+  std::vector<std::string> libraries;
+  for (const NvrtcInstallation& found : FindNvrtcInstallations()) {
+    libraries.push_back(found.library);
+    folders.push_back(found.library.parent_path());
+    folders.insert(folders.end(), found.header_folders.begin(), found.header_folders.end());
+  }
+  variables[kNvrtcVariable] = libraries.empty() ? "/nonexistent" : absl::StrJoin(libraries, ":");
+  return folders;
+}
+
 // Returns the places where the environment says that drivers and their tools are.
 std::vector<fs::path> DriverPaths(const Variables& variables) {
   std::vector<fs::path> paths;
@@ -164,6 +178,7 @@ WorkerSettings SetUpWorkers(const Settings& settings, const Home& home) {
   const std::vector<fs::path> installations = DriverInstallations(variables);
   paths.readable.insert(paths.readable.end(), installations.begin(), installations.end());
   PreloadNewestCppLibrary(installations, variables);
+  std::ranges::copy(PassOnNvrtc(variables), std::back_inserter(paths.readable));
 
   return {.program = ProgramFolder() / "hone-worker",
           .environment = ToEnvironment(variables),

@@ -144,6 +144,7 @@ absl::StatusOr<std::shared_ptr<const CachedAnswer>> AnswerCache::Get(
     cached->topics.push_back(Changes::WinnersOf(study->workload().name));
   }
 
+  cached->has_binaries = LanguageOf(study->workload().language).has_binaries;
   cached->plan_version =
       std::max(best.plan().version(), answer.stand_in ? answer.stand_in->plan().version() : 0);
   if (study->lacks_data()) {

@@ -118,7 +118,7 @@ absl::StatusOr<v1::Workload> Catalog::NameReference(const Study& study, const st
 
 absl::StatusOr<v1::Workload> Catalog::RegisterConstants(
     const v1::StudySelector& selector, std::map<std::string, std::string> constants) {
-  HONE_ASSIGN_OR_RETURN(const v1::GetDeviceResponse selected, devices_.Select(selector.device()));
+  HONE_ASSIGN_OR_RETURN(const v1::GetDeviceResponse selected, SelectDevice(selector));
   HONE_ASSIGN_OR_RETURN(const auto study,
                         FindStudyOn(selected.device(), selector, /*may_lack_data=*/true));
   HONE_ASSIGN_OR_RETURN(Bundle bundle, FilesOf(study->workload()));
@@ -153,15 +153,20 @@ absl::Status Catalog::UnknownNameError(const std::string& name) {
                                           Suggestion(name, names)));
 }
 
+absl::StatusOr<v1::GetDeviceResponse> Catalog::SelectDevice(const v1::StudySelector& selector) {
+  HONE_ASSIGN_OR_RETURN(const std::shared_ptr<const Workload> workload, Find(selector.workload()));
+  return devices_.Select(selector.device(), workload->language);
+}
+
 absl::StatusOr<std::shared_ptr<const Study>> Catalog::FindStudy(const v1::StudySelector& selector) {
-  HONE_ASSIGN_OR_RETURN(const v1::GetDeviceResponse selected, devices_.Select(selector.device()));
+  HONE_ASSIGN_OR_RETURN(const v1::GetDeviceResponse selected, SelectDevice(selector));
   return FindStudyOn(selected.device(), selector);
 }
 
 absl::StatusOr<std::shared_ptr<const Study>> Catalog::FindAndDescribe(
     const v1::StudySelector& selector, bool may_lack_data, v1::Study& described,
     google::protobuf::RepeatedPtrField<std::string>& notices) {
-  HONE_ASSIGN_OR_RETURN(const v1::GetDeviceResponse selected, devices_.Select(selector.device()));
+  HONE_ASSIGN_OR_RETURN(const v1::GetDeviceResponse selected, SelectDevice(selector));
   HONE_ASSIGN_OR_RETURN(auto study, FindStudyOn(selected.device(), selector, may_lack_data));
   const Workload& workload = study->workload();
   described = Describe(*study);

@@ -64,6 +64,7 @@ class Catalog {
   absl::StatusOr<std::shared_ptr<const Study>> FindAndDescribe(
       const v1::StudySelector& selector, bool may_lack_data, v1::Study& described,
       google::protobuf::RepeatedPtrField<std::string>& notices);
+  absl::StatusOr<v1::GetDeviceResponse> SelectDevice(const v1::StudySelector& selector);
   absl::Status UnknownNameError(const std::string& name);
   // Caches a stored workload without its data files, which are read again when they are needed.
   std::shared_ptr<const Workload> Cache(std::shared_ptr<Workload> workload);

@@ -8,6 +8,7 @@
 #include "absl/strings/str_join.h"
 #include "core/base/status.h"
 #include "core/workload/scope.h"
+#include "core/workload/language.h"
 
 namespace hone {
 namespace {
@@ -20,6 +21,25 @@ bool Matches(const v1::Device& device, const std::string& selector) {
     return index == device.index();
   }
   return absl::StrContains(absl::AsciiStrToLower(device.name()), wanted);
+}
+
+// The device through which the card of `device` runs this language, or null.
+const v1::Device* TwinOf(const v1::Device& device, v1::Language language, const v1::ListDevicesResponse& list) {
+  if (Runs(device, language)) return &device;
+  for (const v1::Device& other : list.devices()) {
+    const bool is_same_card = device.uuid().empty() || other.uuid().empty()
+        ? !device.pci_address().empty() && device.pci_address() == other.pci_address()
+        : device.uuid() == other.uuid();
+    if (is_same_card && Runs(other, language)) return &other;
+  }
+  return nullptr;
+}
+
+absl::Status NoDeviceError(const Language& language, const v1::ListDevicesResponse& list) {
+  const auto reason = list.unavailable().find(language.name);
+  if (reason == list.unavailable().end()) return FailedPrecondition(absl::StrJoin(list.notices(), "\n"));
+  return FailedPrecondition("no device runs ", language.title, ". ", reason->second,
+                            ". Then run `hone stop`, and try again");
 }
 
 }  // namespace
@@ -37,30 +57,33 @@ v1::ListDevicesResponse DeviceList::Known() {
   return known_;
 }
 
-absl::StatusOr<v1::GetDeviceResponse> DeviceList::Select(const std::string& selector) {
+absl::StatusOr<v1::GetDeviceResponse> DeviceList::Select(const std::string& selector, v1::Language language) {
   HONE_ASSIGN_OR_RETURN(const v1::ListDevicesResponse list, List());
   const auto& devices = list.devices();
-  if (devices.empty()) return absl::FailedPreconditionError(absl::StrJoin(list.notices(), "\n"));
-  const auto found = std::ranges::find_if(devices, [&](const v1::Device& device) {
-    return Matches(device, selector.empty() ? "gpu" : selector);
-  });
+  const auto first = std::ranges::find_if(devices, [&](const v1::Device& device) { return Runs(device, language); });
+  if (first == devices.end()) return NoDeviceError(LanguageOf(language), list);
   v1::GetDeviceResponse response;
-  if (found != devices.end()) {
-    *response.mutable_device() = *found;
-    return response;
+  bool has_match = false;
+  for (const v1::Device& device : devices) {
+    if (!Matches(device, selector.empty() ? "gpu" : selector)) continue;
+    has_match = true;
+    if (const v1::Device* twin = TwinOf(device, language, list)) {
+      *response.mutable_device() = *twin;
+      return response;
+    }
   }
   if (selector.empty()) {
-    *response.mutable_device() = devices[0];
-    response.add_notices(absl::StrCat("there is no GPU, so this uses the ",
-                                      absl::AsciiStrToUpper(DeviceTypeName(devices[0].type())),
-                                      ": ", devices[0].name()));
+    *response.mutable_device() = *first;
+    response.add_notices(absl::StrCat("there is no GPU", has_match ? absl::StrCat(" that runs ", LanguageOf(language).title) : "",
+                                      ", so this uses the ", absl::AsciiStrToUpper(DeviceTypeName(first->type())), ": ", first->name()));
     response.mutable_notices()->MergeFrom(list.notices());
     return response;
   }
-  std::string message = absl::StrCat("no device matches \"", selector, "\"; there are:");
+  std::string message = absl::StrCat("no device ", has_match ? absl::StrCat("that runs ", LanguageOf(language).title, " ") : "",
+                                     "matches \"", selector, "\"; there are:");
   for (const v1::Device& device : devices) {
     absl::StrAppend(&message, "\n  ", device.index(), " ", DeviceTypeName(device.type()), " ",
-                    device.name());
+                    device.name(), Runs(device, v1::LANGUAGE_OPENCL) ? "" : ", for " + device.platform());
   }
   for (const std::string& notice : list.notices()) absl::StrAppend(&message, "\n", notice);
   return absl::NotFoundError(message);

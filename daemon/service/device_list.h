@@ -22,8 +22,8 @@ class DeviceList {
   absl::StatusOr<v1::ListDevicesResponse> List();
   // Returns the devices found so far, and never waits for a discovery.
   v1::ListDevicesResponse Known();
-  // `selector` is as in hone.v1.GetDeviceRequest.
-  absl::StatusOr<v1::GetDeviceResponse> Select(const std::string& selector);
+  // The arguments are as in hone.v1.GetDeviceRequest.
+  absl::StatusOr<v1::GetDeviceResponse> Select(const std::string& selector, v1::Language language);
 
  private:
   const Discover discover_;

@@ -112,6 +112,23 @@ absl::StatusOr<v1::ListWorkloadsResponse> Handlers::ListWorkloads(
   return response;
 }
 
+absl::StatusOr<v1::GetWorkloadResponse> Handlers::GetWorkload(const v1::GetWorkloadRequest& request) {
+  constexpr size_t kMostFilesMib = 3;
+  HONE_ASSIGN_OR_RETURN(const auto workload, catalog_.Find(request.workload()));
+  HONE_ASSIGN_OR_RETURN(Bundle bundle, catalog_.FilesOf(*workload));
+  v1::GetWorkloadResponse response;
+  *response.mutable_workload() = Describe(*workload);
+  response.add_files();
+  for (auto& [path, content] : bundle.files) {
+    v1::FileChunk& file = path == bundle.manifest_path ? *response.mutable_files(0) : *response.add_files();
+    file.set_path(path);
+    file.set_content(std::move(content));
+  }
+  if (response.ByteSizeLong() <= kMostFilesMib << 20) return response;
+  return FailedPrecondition("the files of ", workload->name, " have more than ", kMostFilesMib,
+                            " MiB; name its folder instead");
+}
+
 absl::StatusOr<v1::ForgetWorkloadResponse> Handlers::ForgetWorkload(
     const v1::ForgetWorkloadRequest& request) {
   // End the workload's jobs first, or they would store new results.
@@ -133,7 +150,7 @@ absl::StatusOr<v1::CheckWorkloadResponse> Handlers::CheckWorkload(
                         catalog_.Find(request.workload()));
   std::optional<v1::Device> device;
   if (request.has_device()) {
-    HONE_ASSIGN_OR_RETURN(const v1::GetDeviceResponse selected, devices_.Select(request.device()));
+    HONE_ASSIGN_OR_RETURN(const v1::GetDeviceResponse selected, devices_.Select(request.device(), workload->language));
     device = selected.device();
   }
   return CountCandidates(std::move(workload), {request.sizes().begin(), request.sizes().end()},

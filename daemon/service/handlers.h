@@ -28,6 +28,7 @@ class Handlers {
   absl::StatusOr<v1::RegisterWorkloadResponse> RegisterWorkload(
       const std::function<absl::StatusOr<bool>(v1::RegisterWorkloadRequest&)>& read);
   absl::StatusOr<v1::ListWorkloadsResponse> ListWorkloads(const v1::ListWorkloadsRequest& request);
+  absl::StatusOr<v1::GetWorkloadResponse> GetWorkload(const v1::GetWorkloadRequest& request);
   absl::StatusOr<v1::ForgetWorkloadResponse> ForgetWorkload(
       const v1::ForgetWorkloadRequest& request);
   absl::StatusOr<v1::CheckWorkloadResponse> CheckWorkload(const v1::CheckWorkloadRequest& request);
@@ -35,7 +36,7 @@ class Handlers {
     return devices_.List();
   }
   absl::StatusOr<v1::GetDeviceResponse> GetDevice(const v1::GetDeviceRequest& request) {
-    return devices_.Select(request.device());
+    return devices_.Select(request.device(), request.language());
   }
   absl::Status Tune(const v1::TuneRequest& asked,
                     const std::function<void(const v1::TuneResponse&)>& write,

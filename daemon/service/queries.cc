@@ -40,7 +40,31 @@ bool MayRun(const v1::GetBestRequest& request, const CachedAnswer& answer) {
   return !request.reference_only() && answer.plan_version <= request.plan_version();
 }
 
+bool WantsBinaries(const v1::GetBestRequest& request, const CachedAnswer& answer) {
+  return answer.has_binaries && request.with_binaries();
+}
+
 }  // namespace
+
+// A client can do with one of the two plans, so this fails only if neither compiles.
+absl::Status Queries::AddBinaries(const v1::GetBestRequest& request, v1::GetBestResponse& response) {
+  response.ParseFromString(response.SerializeAsString());  // A cached answer is in unknown fields.
+  std::vector<v1::Plan*> plans;
+  if (const v1::Best& best = response.best(); response.has_best() &&
+      (best.checked() || best.checked_in_range() || request.with_unchecked_binary())) {
+    plans.push_back(response.mutable_best()->mutable_plan());
+  }
+  if (response.has_stand_in()) plans.push_back(response.mutable_stand_in()->mutable_plan());
+  absl::Status failure;
+  bool has_one = false;
+  for (v1::Plan* plan : plans) {
+    const auto binary = binaries_.Get(response.study().device(), *plan);
+    if (binary.ok()) *plan->mutable_binary() = **binary;
+    has_one = has_one || binary.ok();
+    failure.Update(binary.status());
+  }
+  return has_one ? absl::OkStatus() : At(response.study().workload().name() + " does not compile", failure);
+}
 
 absl::Status Queries::Respond(const v1::GetBestRequest& request, const CachedAnswer& answer,
                               v1::GetBestResponse& response) {
@@ -61,9 +85,11 @@ absl::Status Queries::Respond(const v1::GetBestRequest& request, const CachedAns
   }
   if (!MayRun(request, answer)) {
     response.set_revision(answer.revision);
-    return answers_.WriteReference(request, response);
+    HONE_RETURN_IF_ERROR(answers_.WriteReference(request, response));
+    return WantsBinaries(request, answer) ? AddBinaries(request, response) : absl::OkStatus();
   }
   answer.WriteTo(response);
+  if (WantsBinaries(request, answer)) HONE_RETURN_IF_ERROR(AddBinaries(request, response));
   if (!request.with_live_profile() || !answer.trial_id) return absl::OkStatus();
   HONE_ASSIGN_OR_RETURN(const v1::LiveSamples live, results_.Live(*answer.trial_id));
   if (std::optional<v1::PerformanceProfile> profile = LiveProfile(live, answer.cost)) {
@@ -85,7 +111,7 @@ bool Queries::GetBestAtOnce(const v1::GetBestRequest& request, v1::GetBestRespon
   const absl::Duration start = SteadyClock();
   const std::shared_ptr<const CachedAnswer> answer = answers_.Find(request.study());
   if (answer == nullptr || !MayRun(request, *answer) || request.with_live_profile() ||
-      request.finish_search() || (answer->needs.any() && !request.no_tune())) {
+      request.finish_search() || WantsBinaries(request, *answer) || (answer->needs.any() && !request.no_tune())) {
     return false;
   }
   answer->WriteTo(response);

@@ -9,6 +9,7 @@
 #include "daemon/pool/sharing_sensor.h"
 #include "daemon/scheduler/scheduler.h"
 #include "daemon/service/answer_cache.h"
+#include "daemon/service/binaries.h"
 
 namespace hone {
 
@@ -37,8 +38,8 @@ struct QueryTally {
 class Queries {
  public:
   // The references must outlive this object.
-  Queries(Catalog& catalog, ResultStore& results, Scheduler& scheduler, RecentClients& clients)
-      : answers_(catalog, results), results_(results), scheduler_(scheduler), clients_(clients) {}
+  Queries(Catalog& catalog, ResultStore& results, Scheduler& scheduler, RecentClients& clients, Binaries::Compile compile)
+      : answers_(catalog, results), binaries_(std::move(compile)), results_(results), scheduler_(scheduler), clients_(clients) {}
 
   absl::Status GetBest(const v1::GetBestRequest& request, v1::GetBestResponse& response);
   // Answers and returns true if that needs neither the database nor the scheduler.
@@ -57,9 +58,11 @@ class Queries {
   // Queues the work that the study needs, and fills in `response`.
   absl::Status Respond(const v1::GetBestRequest& request, const CachedAnswer& answer,
                        v1::GetBestResponse& response);
+  absl::Status AddBinaries(const v1::GetBestRequest& request, v1::GetBestResponse& response);
   absl::Status RecordReport(const v1::TimingReport& report, v1::ReportReceipt& receipt);
 
   AnswerCache answers_;
+  Binaries binaries_;
   ResultStore& results_;
   Scheduler& scheduler_;
   RecentClients& clients_;

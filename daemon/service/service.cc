@@ -96,6 +96,7 @@ class HoneService final : public v1::Hone::WithCallbackMethod_GetBest<v1::Hone::
   explicit HoneService(ServiceParts parts) : parts_(std::move(parts)) {}
 
   HONE_UNARY_CALL(ListWorkloads)
+  HONE_UNARY_CALL(GetWorkload)
   HONE_UNARY_CALL(ForgetWorkload)
   HONE_UNARY_CALL(CheckWorkload)
   HONE_UNARY_CALL(ListDevices)

@@ -4,4 +4,4 @@ hone_library(worker
           prepared_buffers.cc loaded_plan.cc row_order.cc self_test.cc study_outputs.cc throttle.cc tolerance.cc
   USES hone_objective hone_runtime hone_stats absl::hash ${CMAKE_DL_LIBS})
 
-hone_program(hone-worker SOURCES main.cc USES hone_opencl hone_worker)
+hone_program(hone-worker SOURCES main.cc USES hone_cuda hone_opencl hone_worker)

@@ -38,6 +38,8 @@ worker::Reply FaultReply(const runtime::CandidateFault& fault) {
 }
 
 absl::Status ToStatus(const runtime::DeviceError& error) {
+  if (error.kind == runtime::DeviceError::Kind::kUnavailable)
+    return absl::FailedPreconditionError(error.what());
   if (error.kind == runtime::DeviceError::Kind::kOutOfMemory) {
     return absl::OutOfRangeError(absl::StrCat(kDeviceIsFull, ": ", error.what()));
   }
@@ -76,6 +78,8 @@ absl::Status Handler::Serve(const worker::Request& request, worker::Reply& reply
   } else if (request.has_list_device_users()) {
     HONE_ASSIGN_OR_RETURN(*reply.mutable_device_users(),
                           ListDeviceUsers(request.list_device_users()));
+  } else if (request.has_compile()) {
+    *reply.mutable_binary() = backend_.CompileFor(request.compile().device(), request.compile().plan());
   } else if (request.has_open()) {
     HONE_ASSIGN_OR_RETURN(std::unique_ptr<runtime::Device> device, backend_.Open(request.open()));
     context_.emplace(std::move(device));
@@ -101,7 +105,7 @@ absl::Status Handler::ServeOnDevice(const worker::Request& request, worker::Repl
     reply.set_tainted(last_build_ &&
                       !device.CompleteBuild(*last_build_->module, last_build_->bound));
   } else if (request.has_diagnose()) {
-    *reply.mutable_diagnoses() = TryDevice(*context_, backend_.TrivialSource());
+    *reply.mutable_diagnoses() = TryDevice(*context_, device.compiler().TrivialSource());
   } else if (request.has_calibrate()) {
     *reply.mutable_peaks() = device.Calibrate();
   } else if (request.has_allocate()) {
@@ -150,6 +154,7 @@ worker::Devices Handler::ListDevices() {
   const runtime::FoundDevices list = backend_.List();
   worker::Devices found;
   found.mutable_notices()->Assign(list.notices.begin(), list.notices.end());
+  for (const auto& [language, reason] : list.unavailable) (*found.mutable_unavailable())[language] = ValidUtf8(reason);
   for (const v1::Device& device : list.devices) {
     const std::optional<Nvml> nvml = Nvml::Open(device);
     (*found.add_devices() = device).set_has_energy_counter(nvml && nvml->Joules());

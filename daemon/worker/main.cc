@@ -6,6 +6,8 @@
 #include "core/base/child.h"
 #include "daemon/worker/handler.h"
 #include "runtime/opencl/backend.h"
+#include "runtime/combined_backend.h"
+#include "runtime/cuda/backend.h"
 
 int main() {
   if (!hone::BecomeDaemonsChild()) {
@@ -14,7 +16,12 @@ int main() {
   }
 
   hone::Channel channel{hone::Descriptor(hone::kWorkerDescriptor)};
-  const auto backend = hone::runtime::opencl::MakeBackend();
+  // The daemon names a folder that workers may write in, and trims it.
+  const char* const caches = std::getenv("XDG_CACHE_HOME");  // NOLINT(concurrency-mt-unsafe)
+  std::map<hone::v1::Language, std::unique_ptr<hone::runtime::Backend>> backends;
+  backends[hone::v1::LANGUAGE_OPENCL] = hone::runtime::opencl::MakeBackend();
+  backends[hone::v1::LANGUAGE_CUDA] = hone::runtime::cuda::MakeBackend(caches != nullptr ? std::string(caches) + "/cubins" : "");
+  const auto backend = hone::runtime::Combine(std::move(backends));
   hone::Handler handler(*backend);
   hone::worker::Request request;
   while (channel.Receive(request).ok() && channel.Send(handler.Handle(request)).ok()) {

@@ -56,6 +56,9 @@ Reader ReaderOfWritten(const v1::Buffer& layout, const Contents& contents,
 
 double EpsilonOf(const Element& element) { return std::ldexp(1, -element.format.fraction_bits); }
 
+// Four ulps of an 8-bit float are as large as the number itself, so those get one.
+double FewUlpsOf(const Element& element) { return (element.size_bytes == 1 ? 1 : kFewUlps) * EpsilonOf(element); }
+
 bool HasMagnitude(double value) { return value != 0 && std::isfinite(value); }
 
 // The finite, non-zero magnitudes in a sample, in order. The runs start at random, so that they do
@@ -164,7 +167,7 @@ runtime::Tolerance ToleranceOf(const worker::BufferSetup& setup, double factor,
   const double scaled_rtol = factor * setup.rtol();
   runtime::Tolerance tolerance{.atol = setup.atol(),
                                .rtol = setup.states_rtol() ? setup.rtol() : scaled_rtol,
-                               .few_ulps = kFewUlps * EpsilonOf(element)};
+                               .few_ulps = FewUlpsOf(element)};
   tolerance.keeps_untouched = layout.partial();
   if (!setup.has_atol()) {
     const Magnitudes found =

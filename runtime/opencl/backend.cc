@@ -88,10 +88,6 @@ class OpenClBackend : public Backend {
   }
 
   std::vector<v1::Diagnosis> Diagnose() override { return DiagnoseDrivers(); }
-
-  std::string TrivialSource() const override {
-    return "kernel void twice(global int* x) { x[get_global_id(0)] *= 2; }";
-  }
 };
 
 }  // namespace

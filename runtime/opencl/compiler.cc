@@ -95,6 +95,10 @@ class OpenClCompiler : public Compiler {
     throw Classify(error);
   }
 
+  std::string TrivialSource() const override {
+    return "kernel void twice(global int* x) { x[get_global_id(0)] *= 2; }";
+  }
+
  private:
   const Context& context_;
 };

@@ -8,6 +8,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/escaping.h"
 
 namespace hone::runtime::opencl {
 namespace {
@@ -49,6 +50,25 @@ std::string PciAddress(const cl::Device& device) {
   return absl::StrFormat("%04x:%02x:%02x.%x", parts[0], parts[1], parts[2], parts[3]);
 }
 
+// From cl_khr_device_uuid. Empty if the device does not report one.
+std::string Uuid(const cl::Device& device) {
+  constexpr cl_device_info kUuidKhr = 0x106A;
+  std::array<char, 16> bytes{};
+  if (clGetDeviceInfo(device(), kUuidKhr, bytes.size(), bytes.data(), nullptr) != CL_SUCCESS)
+    return "";
+  return absl::BytesToHexString({bytes.data(), bytes.size()});
+}
+
+// From cl_nv_device_attribute_query. 0 if the device does not report one.
+int ComputeCapability(const cl::Device& device) {
+  constexpr cl_device_info kMajorNv = 0x4000, kMinorNv = 0x4001;
+  cl_uint major = 0;
+  cl_uint minor = 0;
+  clGetDeviceInfo(device(), kMajorNv, sizeof major, &major, nullptr);
+  clGetDeviceInfo(device(), kMinorNv, sizeof minor, &minor, nullptr);
+  return static_cast<int>(10 * major + minor);
+}
+
 }  // namespace
 
 v1::Device Describe(const cl::Device& device) {
@@ -76,6 +96,11 @@ v1::Device Describe(const cl::Device& device) {
   const cl_uint wave_size = info.type() == v1::DEVICE_TYPE_GPU ? WaveSize(device) : 0;
   if (wave_size > 0) info.set_wave_size(static_cast<int32_t>(wave_size));
   if (info.type() != v1::DEVICE_TYPE_CPU) info.set_pci_address(PciAddress(device));
+  info.set_language(v1::LANGUAGE_OPENCL);
+  if (info.vendor() == "nvidia" && info.type() == v1::DEVICE_TYPE_GPU) {
+    info.set_uuid(Uuid(device));
+    info.set_compute_capability(ComputeCapability(device));
+  }
   return info;
 }
 

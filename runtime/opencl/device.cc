@@ -96,6 +96,11 @@ class OpenClDevice : public Device {
     return facts;
   }
 
+  Memory Retain(const Memory& borrowed) const override {
+    Require(clRetainMemObject(Native(borrowed)), "clRetainMemObject");
+    return Own(Native(borrowed));
+  }
+
   std::unique_ptr<Queue> MakeQueue() override { return std::make_unique<OpenClQueue>(NewQueue()); }
 
   std::unique_ptr<Queue> BorrowQueue(void* native) override {

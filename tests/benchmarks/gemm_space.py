@@ -15,6 +15,8 @@ Params = dict[str, int]
 
 
 class GemmSpace:
+    lang = "OpenCL"  # As Kernel Tuner takes it.
+
     def __init__(self, hone: Path, size: int, device: Json) -> None:
         """`size` must be a multiple of 256. `device` is as `hone devices --json` lists it."""
         self.folder = hone.resolve().parents[1] / "share/hone/kernels/sgemm"

@@ -3,6 +3,7 @@
 both, cold build caches. Every reported candidate is re-timed by one independent stopwatch.
 
 With --script, Hone runs Kernel Tuner's script with the import changed, and not a manifest.
+With --cuda, the kernel is respelt as CUDA, and Kernel Tuner and the stopwatch use CuPy.
 
 Needs NumPy, PyOpenCL and Kernel Tuner, Matplotlib for --plot, and the `hone` package for --script.
 """
@@ -21,8 +22,10 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from cuda_space import CudaGemmSpace, CudaStopwatch
 from gemm_space import GemmSpace, Params
 from harness import CACHE_VARIABLES, fresh_hone, make_parser, print_table, seconds, size_flags
 from stopwatch import Stopwatch, find_device
@@ -102,7 +105,7 @@ def script_process(
     random.seed(seed)
     np.random.seed(seed)  # noqa: NPY002 - Kernel Tuner draws from the global generator.
     start = time.time()
-    platform, device = find_device(device_name)
+    platform, device = find_device(device_name) if space.lang == "OpenCL" else (0, 0)
     results, environment = tune_kernel(
         "blocked",
         space.source,
@@ -115,7 +118,7 @@ def script_process(
         grid_div_y=["WG_M", "TM"],
         answer=answer,
         atol=1e-6 * n,
-        lang="OpenCL",
+        lang=space.lang,
         platform=platform,
         device=device,
         strategy=strategy,
@@ -149,7 +152,9 @@ def run_script(
     """In a process of its own, since drivers read their caches' places only once."""
     with tempfile.TemporaryDirectory() as cache, fresh_hone(args.hone) as hone:
         saved = os.environ.copy()
-        os.environ.update(dict.fromkeys(CACHE_VARIABLES, cache), PYOPENCL_NO_CACHE="1")
+        os.environ.update(
+            dict.fromkeys(CACHE_VARIABLES, cache), PYOPENCL_NO_CACHE="1", CUPY_CACHE_DIR=cache
+        )
         os.environ["HONE_HOME"] = hone.environment["HONE_HOME"]
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
             tune = process.submit(
@@ -160,7 +165,7 @@ def run_script(
     return tune
 
 
-def retime(space: GemmSpace, watch: Stopwatch, tunes: list[Tune], rounds: int) -> None:
+def retime(space: GemmSpace, watch: Any, tunes: list[Tune], rounds: int) -> None:
     """Sets each tune's curve and speed, from the same interleaved rounds."""
     buffers = [watch.random_buffer(4 * space.size**2) for _ in "abc"]
     every = [params for tune in tunes for params in (tune.winner, *dict(tune.leaders).values())]
@@ -169,7 +174,7 @@ def retime(space: GemmSpace, watch: Stopwatch, tunes: list[Tune], rounds: int) -
     times = dict(zip(distinct, watch.device_times(runs, rounds), strict=True))
 
     def gflops(params: Params) -> float:
-        return 2 * space.size**3 / times[frozenset(params.items())] / 1e9
+        return float(2 * space.size**3 / times[frozenset(params.items())] / 1e9)
 
     for tune in tunes:
         tune.curve = [(when, gflops(params)) for when, params in tune.leaders]
@@ -225,15 +230,20 @@ def main() -> None:
         help="each runs once, and the one with the fastest winner goes on",
     )
     parser.add_argument("--script", action="store_true")
+    parser.add_argument("--cuda", action="store_true")
     parser.add_argument("--plot", type=Path)
     parser.add_argument("--record", type=Path, help="where to write every run as JSON")
     args = parser.parse_args()
 
     with fresh_hone(args.hone) as hone:
         kind = f"DEVICE_TYPE_{args.device.upper()}"
-        device = next(each for each in hone("devices")["devices"] if each["type"] == kind)
+        device = next(
+            each
+            for each in hone("devices")["devices"]
+            if each["type"] == kind and (each["platform"] == "CUDA") == args.cuda
+        )
     name = device["name"]
-    space = GemmSpace(args.hone, args.size, device)
+    space = (CudaGemmSpace if args.cuda else GemmSpace)(args.hone, args.size, device)
     ours = [
         run_script(args, OURS, space, name, args.strategies[0], seed)
         if args.script
@@ -243,7 +253,7 @@ def main() -> None:
     heats = [run_script(args, THEIRS, space, name, each, 0) for each in args.strategies]
     if heats[0].candidates != ours[0].candidates:
         raise SystemExit(f"the spaces differ: {ours[0].candidates} and {heats[0].candidates}")
-    watch = Stopwatch(name)
+    watch = CudaStopwatch() if args.cuda else Stopwatch(name)
     retime(space, watch, heats, 3)
     best, *others = sorted(heats, key=lambda tune: -tune.gflops)
     theirs = [best]

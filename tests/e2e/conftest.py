@@ -91,6 +91,7 @@ def pocl(tmp_path_factory):
     os.environ.pop("OCL_ICD_FILENAMES", None)
     vendors = tmp_path_factory.mktemp("vendors")
     (vendors / "pocl.icd").write_text("libpocl.so.2\n")
+    os.environ["CUDA_VISIBLE_DEVICES"] = ""
     return {"OCL_ICD_VENDORS": str(vendors), "POCL_CACHE_DIR": str(BUILD / "test-kernel-cache")}
 
 

@@ -44,3 +44,10 @@ def test_only_the_back_end_and_the_clients_see_opencl():
             assert file.startswith(("runtime/opencl/", "client/", "daemon/counter/")), file
         if header.startswith("runtime/opencl/") and not file.startswith("runtime/opencl/"):
             assert header == "runtime/opencl/backend.h", file
+
+
+def test_only_the_back_end_sees_cuda_and_needs_no_toolkit():
+    for file, header in includes():
+        assert header not in ("cuda.h", "cuda_runtime.h", "nvrtc.h"), file
+        if header.startswith("runtime/cuda/") and not file.startswith("runtime/cuda/"):
+            assert header == "runtime/cuda/backend.h", file

@@ -20,7 +20,7 @@ from tuned_scripts import (
     numbers,
 )
 
-from hone import BadInputError
+from hone import BadInputError, RefusedError
 from hone.kernel_tuner import run_kernel, tune_kernel
 
 pytestmark = pytest.mark.usefixtures("tuner")
@@ -246,5 +246,5 @@ def test_what_hone_cannot_honour_is_refused_by_name():
             tune(**{name: value})
     with pytest.raises(BadInputError, match="popsize"):
         tune(strategy="pso", strategy_options={"popsize": 5})
-    with pytest.raises(BadInputError, match="CUDA"):
+    with pytest.raises(RefusedError, match="no device runs CUDA"):
         tune_kernel("k", "__global__ void k(float* y) {}", 1, [X], {})

@@ -10,6 +10,7 @@
 #include "core/workload/source/source.h"
 #include "tests/fuzz/records.h"
 #include "tests/fuzz/targets.h"
+#include "core/workload/source/build_options.h"
 
 namespace hone::fuzz {
 namespace {
@@ -23,6 +24,7 @@ void UseCandidate(const Study& study, const Candidate& candidate) {
   // The parameters' macros come before a source that was confined without them.
   Require(ConfineSource(plan->source()).value_or("") == plan->source(), "a plan opens no file");
   RestoreLineNumbers("<kernel>:3:1: error\n<kernel>:12:", plan->source());
+  NvrtcOptions(plan->build_options());
   LongestBand(*plan);
   InBands(study, candidate).IgnoreError();
   Shrink(study, candidate).IgnoreError();
@@ -62,8 +64,10 @@ void UseBundle(Bundle bundle) {
   if (const auto counts = CountCandidates(*workload, {}, std::nullopt); counts.ok()) {
     RequireSendable(*counts);
   }
+  v1::Device device = SmallDevice();
+  device.set_language((*workload)->language);
   const auto study =
-      Study::Create(*workload, {}, SmallDevice(), v1::CACHE_MODE_COLD,
+      Study::Create(*workload, {}, device, v1::CACHE_MODE_COLD,
                     (*workload)->bands ? v1::OBJECTIVE_END_TO_END : v1::OBJECTIVE_TIME);
   if (study.ok()) UseStudy(**study);
 }

@@ -56,12 +56,27 @@ kernel void reverse(global float* x, local float* tile) {
   x[get_global_id(0)] = tile[get_local_size(0) - 1 - k];
 })cl";
 
+inline constexpr const char* kCudaSource = R"cu(
+__global__ void scale(float* to, const float* from, float factor) {
+  const int k = blockIdx.x * blockDim.x + threadIdx.x;
+  to[k] = factor * from[k];
+}
+extern "C" __global__ void reverse(float* x) {
+  extern __shared__ float tile[];
+  tile[threadIdx.x] = x[blockIdx.x * blockDim.x + threadIdx.x];
+  __syncthreads();
+  x[blockIdx.x * blockDim.x + threadIdx.x] = tile[blockDim.x - 1 - threadIdx.x];
+})cu";
+
+inline bool WantsGpu() {
+  const char* const wanted = std::getenv("HONE_TEST_DEVICE");  // NOLINT(concurrency-mt-unsafe)
+  return wanted != nullptr && std::string(wanted) == "gpu";
+}
+
 // The first device of the type that HONE_TEST_DEVICE names: "cpu", unless it says "gpu".
 inline v1::Device ChosenDevice(runtime::Backend& backend) {
-  const char* const wanted = std::getenv("HONE_TEST_DEVICE");  // NOLINT(concurrency-mt-unsafe)
-  const bool wants_gpu = wanted != nullptr && std::string(wanted) == "gpu";
   for (const v1::Device& device : backend.List().devices) {
-    if (device.type() == (wants_gpu ? v1::DEVICE_TYPE_GPU : v1::DEVICE_TYPE_CPU)) return device;
+    if (device.type() == (WantsGpu() ? v1::DEVICE_TYPE_GPU : v1::DEVICE_TYPE_CPU)) return device;
   }
   throw std::runtime_error("there is no device of the type that HONE_TEST_DEVICE names");
 }

@@ -1,7 +1,8 @@
-"""The client of Hone, an adaptive autotuning daemon for OpenCL.
+"""The client of Hone, an adaptive autotuning daemon for OpenCL and CUDA.
 
 `tune` tunes a kernel on NumPy arrays. For workloads with a manifest, `Client` runs the best known
-plans on PyOpenCL queues, and `Tuner` tunes and shows the evidence.
+plans on PyOpenCL queues, and `Tuner` tunes and shows the evidence. `hone.cuda` runs them on CUDA
+arrays, and `hone.torch` makes them PyTorch operators.
 """
 
 from hone._authoring import Attempt, Checked, CheckReport, Comparison

@@ -10,6 +10,7 @@ import pyopencl as cl
 from pyopencl.array import Array
 
 from hone import _native
+from hone._cuda_arrays import pointer_of
 from hone._errors import BadInputError, require_type
 from hone._layouts import PACKING_ERRORS, Layout
 
@@ -77,10 +78,7 @@ class Signature:
     ) -> tuple["array[int]", list[Array]]:
         """The words of a call after `wait_for` and the arrays' events, and the arrays it writes."""
         if not isinstance(given, dict) or given.keys() != self.layouts.keys():
-            require_type("the arguments", given, Mapping, "a dict, by name")
-            for name in given.keys() & self._others:
-                raise BadInputError(f"{name} {self._others[name]}")
-            check_names(given, self.layouts)
+            self._check_names(given)
         if not isinstance(queue, cl.CommandQueue):
             raise BadInputError(f"the queue must be PyOpenCL's, not {type(queue).__name__}")
         if isinstance(wait_for, cl.Event):
@@ -105,6 +103,14 @@ class Signature:
         words[_EVENT_COUNT] = len(after)
         return self._with_scalars(words, given), written
 
+    def on_stream(self, stream: int, given: Arguments) -> "array[int]":
+        if not isinstance(given, dict) or given.keys() != self.layouts.keys():
+            self._check_names(given)
+        words = [self._address, stream, 0, 0]
+        for layout in self.buffers:
+            words += pointer_of(layout, given[layout.name], stream)
+        return self._with_scalars(words, given)
+
     def on_host(self, given: Arguments) -> "array[int]":
         check_names(given, self.layouts)
         words = [self._address, 0, 0, 0]
@@ -112,6 +118,12 @@ class Signature:
             values = layout.host_array(given[layout.name])
             words += values.ctypes.data, values.nbytes
         return self._with_scalars(words, given)
+
+    def _check_names(self, given: Arguments) -> None:
+        require_type("the arguments", given, Mapping, "a dict, by name")
+        for name in given.keys() & self._others:
+            raise BadInputError(f"{name} {self._others[name]}")
+        check_names(given, self.layouts)
 
     def _with_scalars(self, words: list[int], given: Arguments) -> "array[int]":
         call = array("Q", words)

@@ -1,10 +1,8 @@
 """Runs the best known plans on the application's own queues."""
 
-import ctypes
-import json
+from array import array
 from collections.abc import Mapping, Sequence
-from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pyopencl as cl
@@ -12,37 +10,14 @@ from numpy.typing import NDArray
 from pyopencl.array import Array
 
 from hone import _native
-from hone._arguments import Arguments, Signature, check_names, read_layouts, take_event
-from hone._errors import Error, OpenClError, require_type
+from hone._arguments import Arguments, Signature, check_names, take_event
+from hone._base_client import BaseClient
+from hone._errors import OpenClError, require_type
 from hone._layouts import Layout
 from hone._native import Workload
 from hone._operation import Operation
-from hone._plans import PlanSource, Run, awaiting_check, interruptibly
-from hone._results import Choice, Objective
-
-MOST_STUDIES = 1000
-
-
-class _Study(PlanSource):
-    """A workload at some sizes, as libhone takes it."""
-
-    def __init__(
-        self, workload: Workload, sizes: Mapping[str, int], objective: Objective, check_wait: float
-    ) -> None:
-        whole = _native.whole_sizes(sizes)
-        self._fields = _native.Study(
-            _native.encode_workload(workload),
-            _native.objective_number(objective),
-            len(whole),
-            (ctypes.c_char_p * len(whole))(*map(_native.encode, whole)),
-            (ctypes.c_int64 * len(whole))(*whole.values()),
-        )
-        super().__init__(ctypes.addressof(self._fields), check_wait)
-
-    @cached_property
-    def signature(self) -> Signature:
-        """Known once a plan has been given."""
-        return Signature(read_layouts(self.described))
+from hone._plans import Run
+from hone._results import Objective
 
 
 def _allocate(context: cl.Context, layout: Layout) -> cl.MemoryObjectHolder:
@@ -58,7 +33,7 @@ def _whole(layout: Layout) -> dict[str, Any]:
     return {"origin": (0,) * len(extents), "region": extents} if layout.image else {}
 
 
-class Client:
+class Client(BaseClient):
     """Runs workloads on one device, with plans from the daemon of $HONE_HOME. Safe from any thread.
 
     The first call for a workload at some sizes asks the daemon and builds the plan; later ones need
@@ -97,18 +72,16 @@ class Client:
     ) -> None:
         require_type("the context", context, cl.Context, "PyOpenCL's Context")
         self._context = context
-        self._check_wait = check_wait
-        self._objective = objective
-        self._studies: dict[object, _Study] = {}
         device = context.devices[0] if device is None else device
         require_type("the device", device, cl.Device, "PyOpenCL's Device")
-        self._handle: _native.Handle | None = _native.Handle(
+        handle = _native.Handle(
             _native.open_client,
             _native.close_client,
             *(context.int_ptr, device.int_ptr),
             *(allow_unchecked, start_daemon, warm, _native.objective_number(objective)),
             trust_ranges,
         )
+        super().__init__(handle, objective, check_wait)
 
     def run(
         self,
@@ -149,37 +122,15 @@ class Client:
             tune_on_constants: Whether to send the constants to the daemon, which stores them and
                 finds a winner for them.
         """
-        study = _Study(workload, sizes, self._objective, self._check_wait)
-        client = self._open_handle()
 
-        def describe() -> list[Layout]:
-            _native.checked(_native.describe(client.address, study.address))
-            return read_layouts(json.loads(_native.text()))
+        def lay_out(signature: Signature) -> "array[int]":
+            call, _ = signature.on_queue(queue, constants, None)
+            for given in constants.values():
+                if isinstance(given, Array):
+                    given.finish()
+            return call
 
-        layouts = interruptibly(describe)
-        fixed = {it.name: it for it in layouts if it.is_constant}
-        varying = {it.name: it for it in layouts if not it.is_constant}
-        signature = Signature(
-            fixed.values(),
-            dict.fromkeys(varying, "is not an input with constant = true; give it at each run"),
-        )
-        call, _ = signature.on_queue(queue, constants, None)
-        for given in constants.values():
-            if isinstance(given, Array):
-                given.finish()
-
-        def make() -> _native.Handle:
-            return _native.Handle(
-                _native.prepare,
-                _native.free_operation,
-                *(client.address, study.address, call.buffer_info()[0], frozen, tune_on_constants),
-            )
-
-        handle = interruptibly(lambda: awaiting_check(make, self._check_wait))
-        of_runs = Signature(
-            varying.values(), dict.fromkeys(fixed, "is constant, so the operation has it already")
-        )
-        return Operation(client, handle, of_runs, self._check_wait)
+        return Operation(*self._prepare(workload, sizes, lay_out, frozen, tune_on_constants))
 
     def compute(
         self,
@@ -227,58 +178,3 @@ class Client:
         except cl.Error as error:
             raise OpenClError(str(error)) from error
         return outputs
-
-    def run_on_host(
-        self, workload: Workload, sizes: Mapping[str, int], buffers: Arguments
-    ) -> Choice:
-        """Runs the best end-to-end plan on NumPy arrays, and returns once the outputs are in them.
-
-        `buffers` has all of the manifest's buffers and scalars. Where it has [bands], transfers
-        overlap kernels, and the data may be larger than the device could hold. Calls take turns.
-        """
-        study = self._find(workload, sizes, "end-to-end")
-        call = study.signature.on_host(buffers)
-        return self._call(_native.run_on_host, study, call.buffer_info()[0])
-
-    def lookup(self, workload: Workload, sizes: Mapping[str, int] | None = None) -> Choice:
-        """What `run` would run now. Calling it early takes the first build out of the first run."""
-        return self._call(_native.lookup, self._find(workload, sizes or {}, self._objective))
-
-    def close(self) -> None:
-        """Sends a last report and stops the thread, as collection and exit also do."""
-        self._handle = None  # An operation keeps it, and so does a call on another thread.
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
-
-    def _find(self, workload: Workload, sizes: Mapping[str, int], objective: Objective) -> _Study:
-        try:
-            key = (workload, objective, *sizes.items())
-            return self._studies[key]
-        except KeyError:
-            study = _Study(workload, sizes, objective, self._check_wait)
-        except (AttributeError, TypeError):
-            _Study(
-                workload, sizes, objective, self._check_wait
-            )  # Says what is wrong with the arguments.
-            raise
-        interruptibly(lambda: self._call(_native.lookup, study))
-        if len(self._studies) >= MOST_STUDIES:
-            self._studies.clear()
-        self._studies[key] = study
-        return study
-
-    def _open_handle(self) -> _native.Handle:
-        if self._handle is None:
-            raise Error("this client has been closed")
-        return self._handle
-
-    def _call(self, function: Any, study: _Study, *arguments: int) -> Choice:
-        handle = self._open_handle()
-        try:
-            return study.call(function, handle.address, *arguments)
-        finally:
-            del handle  # An exception's traceback must not keep the client open.

@@ -24,7 +24,7 @@ class UncheckedError(Error):
 
 
 class OpenClError(Error):
-    """The driver refused a build, an allocation or a launch."""
+    """The driver, OpenCL's or CUDA's, refused a build, an allocation or a launch."""
 
 
 def require_type(name: str, value: object, kind: type | UnionType, wanted: str) -> None:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from pyopencl.array import Array
 
 from hone._errors import BadInputError
+from hone._narrow_floats import NARROW_FLOATS
 
 
 def _numbers_in(dtype: np.dtype[Any], start: int = 0) -> Iterator[tuple[int, np.dtype[Any]]]:
@@ -64,6 +65,9 @@ class Layout:
         self._members = [*dict.fromkeys(names)]
         self._item_dtypes = {self.item}  # Those that are known to have the layout of `item`.
         self._accepted = {(self.dtype, self.shape)}
+        # For a float that NumPy lacks, `dtype` is that of its bits.
+        self.narrow_float = NARROW_FLOATS.get(described["type"])
+        self.accepted_tensors: set[object] = set()  # The types and shapes that have been checked.
 
     def bad(self, why: str) -> BadInputError:
         return BadInputError(f"{self.kind} {self.name} {why}")
@@ -123,6 +127,8 @@ class Layout:
 
     def packer(self) -> Callable[[Any], bytes]:
         """A function that gives a scalar's bytes, or raises one of PACKING_ERRORS."""
+        if self.narrow_float and not self.item.names:
+            return self.narrow_float.pack
         if not self.item.names:
             pack_number = struct.Struct(_number_format(self.item)).pack
             if self.item.kind == "f":

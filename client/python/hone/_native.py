@@ -46,10 +46,13 @@ _text = _declare("text", result=c_char_p)
 open_client = _declare(
     "open", c_void_p, c_void_p, c_void_p, c_bool, c_bool, c_bool, c_int64, c_bool
 )
+open_cuda_client = _declare("open_cuda", c_void_p, c_int64, c_bool, c_bool, c_bool, c_int64, c_bool)
 close_client = _declare("close", c_void_p, result=None)
 lookup = _declare("lookup", c_void_p, c_void_p, c_int64)
 run = _declare("run", c_void_p, c_void_p, c_int64, c_void_p)
 run_on_host = _declare("run_on_host", c_void_p, c_void_p, c_int64, c_void_p)
+compute = _declare("compute", c_void_p, c_void_p, c_int64, c_void_p)
+read_manifest = _declare("read_manifest", c_char_p)
 describe = _declare("describe", c_void_p, c_void_p)
 prepare = _declare("prepare", c_void_p, c_void_p, c_void_p, c_void_p, c_bool, c_bool)
 free_operation = _declare("free_operation", c_void_p, result=None)

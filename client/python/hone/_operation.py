@@ -10,12 +10,8 @@ from hone._plans import PlanSource, Run, interruptibly
 from hone._results import Choice
 
 
-class Operation:
-    """What `Client.prepare` gives. It keeps its client open. Safe from any thread.
-
-    It follows new winners, and prepares for each in the background before it swaps. A frozen one
-    keeps its plan until `refresh`, unless that plan turns out to be wrong.
-    """
+class BaseOperation:
+    """What the operations of OpenCL and of CUDA share."""
 
     def __init__(
         self,
@@ -29,6 +25,22 @@ class Operation:
         self._signature = signature
         self._plans = PlanSource(handle.address, check_wait)
 
+    def lookup(self) -> Choice:
+        """What `run` would run now."""
+        return self._plans.call(_native.refresh, self._client.address, False)
+
+    def refresh(self) -> Choice:
+        """Asks the daemon for the best plan now, and waits until that is prepared."""
+        return interruptibly(lambda: self._plans.call(_native.refresh, self._client.address, True))
+
+
+class Operation(BaseOperation):
+    """What `Client.prepare` gives. It keeps its client open. Safe from any thread.
+
+    It follows new winners, and prepares for each in the background before it swaps. A frozen one
+    keeps its plan until `refresh`, unless that plan turns out to be wrong.
+    """
+
     def run(
         self,
         queue: cl.CommandQueue,
@@ -41,11 +53,3 @@ class Operation:
             _native.run_operation, self._client.address, call.buffer_info()[0]
         )
         return Run(take_event(call, written), choice)
-
-    def lookup(self) -> Choice:
-        """What `run` would run now."""
-        return self._plans.call(_native.refresh, self._client.address, False)
-
-    def refresh(self) -> Choice:
-        """Asks the daemon for the best plan now, and waits until that is prepared."""
-        return interruptibly(lambda: self._plans.call(_native.refresh, self._client.address, True))

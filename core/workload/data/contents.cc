@@ -19,10 +19,11 @@ constexpr int64_t kLargestFarItemBytes = 16;
 // Floats are NaN, huge or tiny, so that no right result equals one, and any sum or product shows.
 uint64_t GarbageBits(const Element& element, uint64_t noise) {
   if (!element.is_float()) return noise;
-  const auto [exponent_bits, fraction_bits] = element.format;
+  const int exponent_bits = element.format.exponent_bits;
+  const int fraction_bits = element.format.fraction_bits;
   const uint64_t all_ones = (uint64_t{1} << exponent_bits) - 1;
   // A half's tiny numbers are not rare enough among right results.
-  const uint64_t kind = (noise >> 56) % (element.size_bytes == 2 ? 2 : 3);
+  const uint64_t kind = (noise >> 56) % (element.size_bytes <= 2 ? 2 : 3);
   const uint64_t exponent = kind == 2 ? 2 : all_ones - kind;
   const uint64_t fraction = (noise & ((uint64_t{1} << fraction_bits) - 1)) | 1;
   return exponent << fraction_bits | fraction;

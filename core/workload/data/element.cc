@@ -11,13 +11,14 @@
 #include "absl/strings/str_format.h"
 #include "core/base/spelling.h"
 #include "core/base/status.h"
+#include "core/workload/data/float8.h"
 
 namespace hone {
 namespace {
 
-// A new type also needs an entry in WithHostType() and, unless it is an integer, an encoding in
-// hone_impl_scalar() of core/header/c/steps.inc.
-constexpr std::array<Element, 11> kElements = {{
+// A new type also needs an entry in WithHostType() and, if it is a float of OpenCL's, an encoding
+// in hone_impl_scalar() of core/header/c/steps.inc.
+constexpr std::array<Element, 14> kElements = {{
     {v1::ELEMENT_TYPE_CHAR, "char", "int8", 'i', 1},
     {v1::ELEMENT_TYPE_UCHAR, "uchar", "uint8", 'u', 1},
     {v1::ELEMENT_TYPE_SHORT, "short", "int16", 'i', 2},
@@ -29,6 +30,9 @@ constexpr std::array<Element, 11> kElements = {{
     {v1::ELEMENT_TYPE_HALF, "half", "float16", 'f', 2, {5, 10}, 1e-2},
     {v1::ELEMENT_TYPE_FLOAT, "float", "float32", 'f', 4, {8, 23}, 1e-4},
     {v1::ELEMENT_TYPE_DOUBLE, "double", "float64", 'f', 8, {11, 52}, 1e-10},
+    {v1::ELEMENT_TYPE_BFLOAT16, "bfloat16", "uint16", 'V', 2, {8, 7}, 2e-2},
+    {v1::ELEMENT_TYPE_FLOAT8_E4M3, "float8_e4m3", "uint8", 'V', 1, {4, 3, false}, 0.125},
+    {v1::ELEMENT_TYPE_FLOAT8_E5M2, "float8_e5m2", "uint8", 'V', 1, {5, 2}, 0.25},
 }};
 
 // Calls `body` with a zero of the host's type for `type`.
@@ -45,6 +49,9 @@ void WithHostType(v1::ElementType type, const Body& body) {
   if (type == v1::ELEMENT_TYPE_HALF) return body(Eigen::half(0));
   if (type == v1::ELEMENT_TYPE_FLOAT) return body(float{});
   if (type == v1::ELEMENT_TYPE_DOUBLE) return body(double{});
+  if (type == v1::ELEMENT_TYPE_BFLOAT16) return body(Eigen::bfloat16(0));
+  if (type == v1::ELEMENT_TYPE_FLOAT8_E4M3) return body(Float8<3, false>(0));
+  if (type == v1::ELEMENT_TYPE_FLOAT8_E5M2) return body(Float8<2, true>(0));
 }
 
 template <typename From>
@@ -89,7 +96,8 @@ std::string Element::Text(const std::byte* in) const {
     if constexpr (std::is_integral_v<decltype(element)>) {
       text = std::to_string(element);
     } else {
-      text = absl::StrFormat("%.*g", int{std::numeric_limits<decltype(element)>::max_digits10},
+      constexpr int kLeastDigits = 4;  // Enough for the 8-bit floats, which have no limits here.
+      text = absl::StrFormat("%.*g", std::max(kLeastDigits, int{std::numeric_limits<decltype(element)>::max_digits10}),
                              static_cast<double>(element));
     }
   });

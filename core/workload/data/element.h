@@ -1,4 +1,4 @@
-// The OpenCL scalar types that buffers and arguments may have.
+// The scalar types that buffers and arguments may have.
 
 #ifndef HONE_CORE_WORKLOAD_DATA_ELEMENT_H_
 #define HONE_CORE_WORKLOAD_DATA_ELEMENT_H_
@@ -18,14 +18,17 @@ namespace hone {
 struct FloatFormat {
   int exponent_bits = 0;
   int fraction_bits = 0;
+  // If not, the largest exponent holds numbers too, and only a fraction of all ones is NaN.
+  bool has_infinity = true;
 };
 
 // Describes one scalar type, and converts its values to and from bytes.
 struct Element {
   v1::ElementType type;
-  const char* name;        // The name in OpenCL C.
-  const char* numpy_name;  // The name in NumPy, for messages.
-  char kind;               // NumPy's letter: 'i' signed, 'u' unsigned, or 'f' for IEEE 754 floats.
+  const char* name;        // The name in a manifest.
+  const char* numpy_name;  // The name in NumPy of it, or else of its bits.
+  // NumPy's letter: 'i' signed, 'u' unsigned, 'f' for IEEE 754 floats, or 'V' for other floats.
+  char kind;
   int size_bytes;
   FloatFormat format = {};  // Both counts are 0 for an integer type.
   double default_rtol = 0;
@@ -44,7 +47,7 @@ struct Element {
   std::string Text(const std::byte* in) const;
 };
 
-// ElementOf() throws for UNSPECIFIED or an unknown type. FindElement() takes a name in OpenCL C.
+// ElementOf() throws for UNSPECIFIED or an unknown type. FindElement() takes a manifest's name.
 const Element& ElementOf(v1::ElementType type);
 absl::StatusOr<Element> FindElement(const std::string& name);
 bool IsNumpyName(const std::string& name);

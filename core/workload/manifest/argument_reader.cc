@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <utility>
+#include <span>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -11,6 +12,7 @@
 #include "core/base/spelling.h"
 #include "core/expr/lexer.h"
 #include "core/expr/tree.h"
+#include "core/workload/manifest/language_check.h"
 
 namespace hone {
 namespace {
@@ -107,11 +109,23 @@ v1::Sampler ReadSampler(const TomlEntry& entry, const std::string& inside) {
   return sampler;
 }
 
+// Splits `text` at the commas that lie within no brackets.
+NameVector SplitArguments(const std::string& text) {
+  NameVector parts(1);
+  int depth = 0;
+  for (const char c : text) {
+    depth += (c == '(' || c == '[' ? 1 : 0) - (c == ')' || c == ']' ? 1 : 0);
+    c == ',' && depth == 0 ? void(parts.emplace_back()) : parts.back().push_back(c);
+  }
+  for (std::string& part : parts) absl::StripAsciiWhitespace(&part);
+  return parts;
+}
+
 class ArgumentReader {
  public:
   ArgumentReader(const TomlEntry& entry, const NameVector& names, const Workload& workload,
                  const Strategy& strategy)
-      : entry_(entry), names_(names), workload_(workload), buffers_(NamesOf(workload.buffers)) {
+      : entry_(entry), names_(names), workload_(workload), strategy_(strategy), buffers_(NamesOf(workload.buffers)) {
     for (const auto* own : {&strategy.scratch, &strategy.prepared}) {
       for (const BufferSpec& spec : *own) buffers_.push_back(spec.name);
     }
@@ -167,6 +181,10 @@ class ArgumentReader {
               .sampler = ReadSampler(entry_, inside),
               .text = text};
     }
+    if (!FindType(head, workload_.structs).ok()) {  // A struct may have one of these names.
+      if (head == "symbol") return ReadSymbol(text, inside);
+      if (head == "tensor_map") return ReadTensorMap(text, inside);
+    }
     if (head == "offset")
       entry_.Refuse("an offset needs a type; did you mean \"int(", text, ")\"?");
     const DataType type = OrThrow(At(entry_.where(), FindType(head, workload_.structs)));
@@ -199,6 +217,59 @@ class ArgumentReader {
       inside = *bits;
     }
     argument.value = Parse(inside);
+    return argument;
+  }
+
+  // A symbol or a tensor map takes a buffer from its start, and must know its size.
+  std::string WholeBuffer(const std::string& name) const {
+    for (const auto* specs : {&workload_.buffers, &strategy_.scratch, &strategy_.prepared}) {
+      const auto found = std::ranges::find(*specs, name, &BufferSpec::name);
+      if (found == specs->end()) continue;
+      if (!found->traits.takes_offset() && !found->first_extent) return name;
+      entry_.Refuse("buffer ", name, " has an offset or a counted shape, so pass it by its name alone");
+    }
+    entry_.Refuse("unknown buffer \"", name, "\"", Suggestion(name, buffers_));
+  }
+
+  ArgumentSpec ReadSymbol(const std::string& text, const std::string& inside) const {
+    const NameVector parts = SplitArguments(inside);
+    if (parts.size() > 2 || !IsCppName(parts[0]))
+      entry_.Refuse("a symbol is written symbol(VARIABLE, BUFFER), or symbol(NAME) if both have that name");
+    const auto output = std::ranges::find(workload_.buffers, parts.back(), &BufferSpec::name);
+    if (output != workload_.buffers.end() && !output->is_input())
+      entry_.Refuse("a symbol is copied to the kernel and not back, so ", parts.back(), " must be an input");
+    return {.kind = ArgumentSpec::Kind::kSymbol,
+            .name = WholeBuffer(parts.back()),
+            .symbol = parts[0],
+            .text = text};
+  }
+
+  ArgumentSpec ReadTensorMap(const std::string& text, const std::string& inside) const {
+    const NameVector parts = SplitArguments(inside);
+    ArgumentSpec argument{.kind = ArgumentSpec::Kind::kTensorMap,
+                          .name = WholeBuffer(parts[0]),
+                          .value = Parse("0"),
+                          .text = text};
+    const NameVector keys = {"box", "shape", "swizzle"};
+    NameVector seen;
+    for (const std::string& part : std::span(parts).subspan(1)) {
+      const size_t mark = part.find('=');
+      const std::string key(absl::StripAsciiWhitespace(part.substr(0, mark)));
+      if (mark == std::string::npos) entry_.Refuse("write a tensor map as tensor_map(a, box=[64, 32])");
+      if (!Lists(keys, key)) entry_.Refuse("a tensor map has no \"", key, "\"", Suggestion(key, keys));
+      if (Lists(seen, key)) entry_.Refuse("a tensor map's ", key, " is given twice");
+      seen.push_back(key);
+      const Formula value = Parse(part.substr(mark + 1));
+      if (key == "swizzle") {
+        argument.value = value;
+        continue;
+      }
+      if (value.expression.root().op != expr::Op::kMakeList)
+        entry_.Refuse("a tensor map's ", key, " is a list of extents, in [brackets]");
+      for (const expr::Expression& extent : value.expression.Operands())
+        (key == "box" ? argument.box : argument.shape).push_back({extent, value.where});
+    }
+    if (argument.box.empty()) entry_.Refuse("a tensor map needs a box, as in tensor_map(a, box=[64, 32])");
     return argument;
   }
 
@@ -250,6 +321,7 @@ class ArgumentReader {
   const TomlEntry& entry_;
   const NameVector& names_;
   const Workload& workload_;
+  const Strategy& strategy_;
   NameVector buffers_;
 };
 

@@ -19,6 +19,7 @@
 #include "core/workload/manifest/table_reader.h"
 #include "core/workload/manifest/toml_entry.h"
 #include "core/workload/named_reference.h"
+#include "core/workload/manifest/language_check.h"
 
 namespace hone {
 namespace {
@@ -72,8 +73,11 @@ void ReadWorkload(const std::string& text, const ManifestOrigin& origin, Files& 
   const TomlEntry root(table, "the manifest", origin);
   root.ExpectKeys({"name", "description", "captured", "sizes", "cost", "buffers", "bands",
                    "reference", "strategies", "scalars", "structs", "datasets", "tables",
-                   "caller"});
+                   "caller", "language"});
   workload.name = ReadName(root);
+  if (const std::optional<TomlEntry> language = root.Find("language")) {
+    workload.language = OrThrow(At(language->where(), FindLanguage(language->String())));
+  }
   if (const std::optional<TomlEntry> description = root.Find("description")) {
     workload.description = description->String();
   }
@@ -104,12 +108,13 @@ void ReadWorkload(const std::string& text, const ManifestOrigin& origin, Files& 
   if (const std::optional<TomlEntry> bands = root.Find("bands")) {
     workload.bands = ReadBands(*bands, workload);
   }
+  OrThrow(CheckLanguage(workload));
 }
 
 // Reads the manifest in `files`, or the one that their T1 file translates to.
 void ReadManifestOrT1(Files& files, Workload& workload) {
   const std::string& path = files.manifest_path();
-  if (absl::EndsWith(path, ".cl")) {
+  if (path.ends_with(".cl") || path.ends_with(".cu")) {
     throw Invalid(path, " is a kernel, not a manifest; `hone init` writes one to start from");
   }
   if (!IsT1(path)) return ReadWorkload(OrThrow(files.ReadText(path)), {path}, files, workload);

@@ -16,6 +16,7 @@
 #include "core/workload/manifest/buffer_reader.h"
 #include "core/workload/source/build_options.h"
 #include "core/workload/source/inliner.h"
+#include "core/workload/manifest/language_check.h"
 
 namespace hone {
 namespace {
@@ -39,8 +40,8 @@ ParameterSpec ReadParameter(const TomlEntry& entry, const std::vector<std::strin
 
 LaunchSpec ReadLaunch(const TomlEntry& table, std::vector<std::string> names,
                       const Workload& workload, const Strategy& strategy) {
-  table.ExpectKeys({"kernel", "global", "local", "args", "repeat"});
-  LaunchSpec launch{.repeat = table.ParseIfPresent("repeat", names)};
+  table.ExpectKeys({"kernel", "global", "local", "args", "repeat", "cluster"});
+  LaunchSpec launch{.repeat = table.ParseIfPresent("repeat", names), .where = table.where()};
   if (launch.repeat) {
     if (Has(names, "step") || Has(NamesOf(workload.scalars), "step")) {
       table.Refuse("\"step\" counts the steps of a repeated launch; rename the other one");
@@ -49,7 +50,9 @@ LaunchSpec ReadLaunch(const TomlEntry& table, std::vector<std::string> names,
   }
   const TomlEntry kernel = table.Require("kernel");
   launch.kernel = kernel.String();
-  if (!expr::IsIdentifier(launch.kernel)) kernel.Refuse("kernel must be a function's name");
+  if (LanguageOf(workload.language).is_cpp ? !IsCppName(launch.kernel) : !expr::IsIdentifier(launch.kernel)) {
+    kernel.Refuse("kernel must be a function's name");
+  }
   const TomlEntry global = table.Require("global");
   launch.global = global.ParseEach(names);
   if (launch.global.empty() || launch.global.size() > 3) {
@@ -59,6 +62,12 @@ LaunchSpec ReadLaunch(const TomlEntry& table, std::vector<std::string> names,
     launch.local = local->ParseEach(names);
     if (launch.local.size() != launch.global.size()) {
       local->Refuse("local must have as many dimensions as global");
+    }
+  }
+  if (const std::optional<TomlEntry> cluster = table.Find("cluster")) {
+    launch.cluster = cluster->ParseEach(names);
+    if (launch.cluster.size() != launch.local.size()) {
+      cluster->Refuse("cluster needs local, and must have as many dimensions");
     }
   }
   for (const TomlEntry& item : table.Require("args").Items()) {
@@ -88,6 +97,7 @@ std::string KeyOf(const Strategy& strategy, const Workload& workload) {
     digester.Add(launch.kernel, launch.arguments.size());
     add(launch.global);
     add(launch.local);
+    if (!launch.cluster.empty()) add(launch.cluster);
     for (const ArgumentSpec& argument : launch.arguments) {
       digester.Add(argument.name, argument.type, argument.value.expression.text());
       if (!argument.text.empty()) digester.Add(argument.text);
@@ -97,6 +107,7 @@ std::string KeyOf(const Strategy& strategy, const Workload& workload) {
     if (launch.repeat) texts += launch.repeat->expression.text();
   };
   digester.Add(strategy.name, strategy.source, strategy.options, strategy.scratch.size());
+  if (strategy.language != v1::LANGUAGE_OPENCL) digester.Add(LanguageOf(strategy.language).name);
   std::ranges::for_each(strategy.scratch, add_buffer);
   std::ranges::for_each(strategy.launches, add_launch);
   if (!strategy.prepare.empty()) digester.Add("prepare", strategy.prepared.size());
@@ -173,7 +184,7 @@ void CheckPreparedAreFilled(const Strategy& strategy) {
 }
 
 // Splits the file at each separating line, and inlines each part as a source of its own.
-std::vector<std::string> ReadVariants(const TomlEntry& source, Files& files) {
+std::vector<std::string> ReadVariants(const TomlEntry& source, v1::Language language, Files& files) {
   const std::string path = source.String();
   const std::string* bytes = OrThrow(At(source.where(), files.Read(path, kMaxSourcesBytes)));
   const std::string text = OrThrow(At(source.where(), DecodeText(path, *bytes)));
@@ -183,7 +194,7 @@ std::vector<std::string> ReadVariants(const TomlEntry& source, Files& files) {
     const std::string part_path =
         NormalPath(absl::StrCat(path, " (variant ", variants.size(), ")"));
     files.Derive(part_path, absl::StrCat(part, "\n"));
-    variants.push_back(OrThrow(At(source.where(), InlineIncludes(files, part_path))));
+    variants.push_back(OrThrow(At(source.where(), InlineIncludes(files, part_path, Repeats::kKept, language))));
     if ((total_bytes += variants.back().size()) > kMaxSourcesBytes) RefuseLargeSources(source);
   }
   return variants;
@@ -194,13 +205,18 @@ Strategy ReadKernels(Strategy strategy, const TomlEntry& table,
                      const std::vector<std::string>& names, const Workload& workload,
                      Files& files) {
   const TomlEntry source = table.Require("source");
-  if (strategy.variant) strategy.variants = ReadVariants(source, files);
+  const v1::Language language = strategy.language = workload.language;
+  if (strategy.variant) strategy.variants = ReadVariants(source, language, files);
   strategy.source = strategy.variant
                         ? strategy.variants[0]
-                        : OrThrow(At(source.where(), InlineIncludes(files, source.String())));
+                        : OrThrow(At(source.where(), InlineIncludes(files, source.String(), Repeats::kKept, language)));
+  if (language != v1::LANGUAGE_CUDA && source.String().ends_with(".cu") &&
+      absl::StrContains(strategy.source, "__global__") && !absl::StrContains(strategy.source, "kernel void")) {
+    source.Refuse(source.String(), " is CUDA; write language = \"cuda\" at the top of the manifest");
+  }
   if (const std::optional<TomlEntry> options = table.Find("options")) {
     strategy.options = options->String();
-    OrThrow(At(options->where(), CheckBuildOptions(strategy.options)));
+    OrThrow(At(options->where(), CheckBuildOptions(strategy.options, language)));
   }
   ReadOwnBuffers(table.Find("scratch"), v1::BUFFER_ROLE_SCRATCH, names, workload, strategy);
   ReadOwnBuffers(table.Find("prepared"), v1::BUFFER_ROLE_PREPARED, names, workload, strategy);
@@ -257,7 +273,7 @@ Strategy ReadStrategy(const TomlEntry& table, const Workload& workload, Files& f
   if (!strategy.variant && earlier_bytes + strategy.source.size() > kMaxSourcesBytes / 2) {
     // The shorter text means the same to a compiler, so the key is not recomputed.
     const std::string path = table.Require("source").String();
-    absl::StatusOr<std::string> shorter = InlineIncludes(files, path, Repeats::kDropped);
+    absl::StatusOr<std::string> shorter = InlineIncludes(files, path, Repeats::kDropped, workload.language);
     if (shorter.ok() && shorter->size() < strategy.source.size())
       strategy.source = *std::move(shorter);
   }

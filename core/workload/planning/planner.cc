@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <span>
+#include <set>
 
 #include "absl/strings/str_join.h"
 #include "core/base/status.h"
@@ -92,6 +93,22 @@ absl::StatusOr<std::string> ChooseBuffer(const ArgumentSpec& spec, const expr::L
   return spec.name;
 }
 
+absl::Status PlanExtents(const std::vector<Formula>& formulas, const expr::List& slots,
+                         google::protobuf::RepeatedField<int64_t>& extents) {
+  for (const Formula& formula : formulas) {
+    HONE_ASSIGN_OR_RETURN(*extents.Add(), formula.Count(slots, 1));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status PlanTensorMap(const ArgumentSpec& spec, const expr::List& slots, v1::TensorMap& map) {
+  map.set_buffer(spec.name);
+  HONE_ASSIGN_OR_RETURN(const int64_t swizzle_bytes, spec.value.Count(slots, 0));
+  map.set_swizzle_bytes(swizzle_bytes);
+  HONE_RETURN_IF_ERROR(PlanExtents(spec.shape, slots, *map.mutable_shape()));
+  return PlanExtents(spec.box, slots, *map.mutable_box());
+}
+
 absl::Status PlanArgument(const ArgumentSpec& spec, const expr::List& slots,
                           v1::Argument& planned) {
   using Kind = ArgumentSpec::Kind;
@@ -109,6 +126,11 @@ absl::Status PlanArgument(const ArgumentSpec& spec, const expr::List& slots,
     HONE_ASSIGN_OR_RETURN(*planned.mutable_packed(), PlanPacked(spec, slots));
   } else if (spec.kind == Kind::kSampler) {
     *planned.mutable_sampler() = spec.sampler;
+  } else if (spec.kind == Kind::kSymbol) {
+    planned.mutable_symbol()->set_name(spec.symbol);
+    planned.mutable_symbol()->set_buffer(spec.name);
+  } else if (spec.kind == Kind::kTensorMap) {
+    return PlanTensorMap(spec, slots, *planned.mutable_tensor_map());
   } else {
     planned.mutable_offset()->set_buffer(spec.name);
     planned.mutable_offset()->set_type(spec.type);
@@ -121,6 +143,7 @@ absl::Status PlanArgument(const ArgumentSpec& spec, const expr::List& slots,
 absl::StatusOr<v1::Launch> PlanLaunch(const LaunchSpec& spec, const expr::List& slots) {
   v1::Launch launch;
   launch.set_kernel(spec.kernel);
+  HONE_RETURN_IF_ERROR(PlanExtents(spec.cluster, slots, *launch.mutable_cluster_size()));
   int64_t work_items = 1;
   for (size_t d = 0; d < spec.global.size(); ++d) {
     HONE_ASSIGN_OR_RETURN(int64_t global, spec.global[d].Count(slots, 0));
@@ -129,7 +152,9 @@ absl::StatusOr<v1::Launch> PlanLaunch(const LaunchSpec& spec, const expr::List& 
       HONE_ASSIGN_OR_RETURN(local, spec.local[d].Count(slots, 1));
       launch.add_local_size(local);
     }
-    if (!expr::Apply(expr::Op::kRoundUp, global, local, global) ||
+    int64_t unit = local;  // The launch has whole work-groups, and whole clusters.
+    if ((!spec.cluster.empty() && __builtin_mul_overflow(local, launch.cluster_size(static_cast<int>(d)), &unit)) ||
+ !expr::Apply(expr::Op::kRoundUp, global, unit, global) ||
         __builtin_mul_overflow(work_items, global, &work_items)) {
       return spec.global[d].Error("makes the number of work-items overflow 64 bits");
     }
@@ -168,6 +193,22 @@ absl::Status PlanLaunches(const std::vector<LaunchSpec>& specs, const expr::List
     }
   }
   return absl::OkStatus();
+}
+
+// Names all that the strategy uses at any sizes, so that one build serves them all.
+void NameEntryPoints(const Strategy& strategy, v1::Plan& plan) {
+  std::set<std::string> kernels;
+  std::set<std::string> symbols;
+  for (const auto* launches : {&strategy.prepare, &strategy.launches}) {
+    for (const LaunchSpec& launch : *launches) {
+      kernels.insert(launch.kernel);
+      for (const ArgumentSpec& argument : launch.arguments) {
+        if (!argument.symbol.empty()) symbols.insert(argument.symbol);
+      }
+    }
+  }
+  plan.mutable_kernels()->Assign(kernels.begin(), kernels.end());
+  plan.mutable_symbols()->Assign(symbols.begin(), symbols.end());
 }
 
 bool NeedsVersionOne(const v1::Plan& plan) {
@@ -287,6 +328,8 @@ absl::StatusOr<v1::Plan> PlanStrategy(const Strategy& strategy, const expr::List
   HONE_ASSIGN_OR_RETURN(const std::string* source, SourceOf(strategy, slots));
   plan.mutable_source()->append(*source);
   plan.set_build_options(strategy.options);
+  if (strategy.language != v1::LANGUAGE_OPENCL) plan.set_language(strategy.language);
+  if (LanguageOf(strategy.language).is_cpp) NameEntryPoints(strategy, plan);
   for (const BufferSpec& spec : strategy.scratch) {
     HONE_ASSIGN_OR_RETURN(*plan.add_scratch(), PlanBuffer(spec, slots));
   }
@@ -314,7 +357,7 @@ absl::Status CompletePlan(const Workload& workload, const expr::List& slots, v1:
   for (const BufferSpec& spec : workload.scalars) {
     HONE_ASSIGN_OR_RETURN(*plan.add_scalars(), PlanBuffer(spec, slots));
   }
-  plan.set_version(NeedsVersionOne(plan) ? 1 : 0);
+  plan.set_version(plan.language() != v1::LANGUAGE_UNSPECIFIED ? 2 : NeedsVersionOne(plan) ? 1 : 0);
   return absl::OkStatus();
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <vector>
+#include <optional>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -49,6 +50,41 @@ bool IsPlainOption(absl::string_view word) {
          (std::ranges::any_of(kOptionFamilies, starts) && std::ranges::all_of(word, is_plain));
 }
 
+// NVRTC's options that name no file, without their dashes: those that take no value, and those that
+// do. Each starts with one dash or two.
+constexpr std::array kNvrtcFlags = {"use_fast_math", "extra-device-vectorization", "restrict", "lineinfo",
+                                    "generate-line-info", "G", "device-debug", "w", "disable-warnings", "device-int128"};
+constexpr std::array kNvrtcSettings = {"std", "maxrregcount", "ftz", "fmad", "prec-div", "prec-sqrt", "diag-suppress", "Xptxas", "ptxas-options"};
+// These are nvcc's, or Hone's own choice, and ask for what NVRTC does here anyway.
+constexpr std::array kNvrtcDefaults = {"O2", "O3", "default-device", "device-as-default-execution-space", "expt-relaxed-constexpr", "expt-extended-lambda", "extended-lambda"};
+constexpr std::array kPtxasOptions = {"-O0", "-O1", "-O2", "-O3", "-v", "-dlcm=ca", "-dlcm=cg", "-dlcm=cs", "-dlcm=cv", "-warn-spills"};
+
+// Returns the option that starts with `word` as one string, which is empty if NVRTC needs none, or
+// else nothing if it is not allowed. Moves `next` past a value that is a word of its own.
+std::optional<std::string> TakeNvrtcOption(std::string word, const std::vector<std::string>& words,
+                                           size_t& next) {
+  const auto lists = [](const auto& list, const std::string& item) {
+    return std::ranges::find(list, item) != list.end();
+  };
+  if (!word.starts_with('-')) return std::nullopt;
+  const size_t dashes = word.starts_with("--") ? 2 : 1;
+  const std::string name = word.substr(dashes, word.find('=') - dashes);
+  if (lists(kNvrtcDefaults, word.substr(dashes))) return "";
+  if (lists(kNvrtcFlags, word.substr(dashes))) return word;
+  if (!lists(kNvrtcSettings, name)) return std::nullopt;
+  if (!absl::StrContains(word, '=') && next < words.size()) word += "=" + words[next++];
+  const std::string value = word.substr(std::min(word.size(), dashes + name.size() + 1));
+  const auto is_plain = [](char c) { return absl::ascii_isalnum(c) || c == '+'; };
+  const bool is_allowed = absl::StrContains(name, "ptxas")
+                              ? lists(kPtxasOptions, value)
+                              : !value.empty() && std::ranges::all_of(value, is_plain);
+  return is_allowed ? std::optional(word) : std::nullopt;
+}
+
+std::vector<std::string> OptionWords(const std::string& options) {
+  return absl::StrSplit(options, absl::ByAnyChar(" \t\r\n"), absl::SkipEmpty());
+}
+
 // Whether `word` is the value of `option`, as in "-cl-nv-maxrregcount 64" or "-cl-nv-arch sm_90".
 bool IsOptionValue(absl::string_view word, absl::string_view option) {
   if (absl::StartsWith(word, "sm_")) word.remove_prefix(3);
@@ -84,18 +120,23 @@ absl::Status TakeDefinition(std::string text, const std::vector<std::string>& wo
 
 }  // namespace
 
-absl::Status CheckBuildOptions(const std::string& options) {
+absl::Status CheckBuildOptions(const std::string& options, v1::Language language) {
   if (options.size() > kMaxOptionsBytes) {
     return Invalid("the options are longer than the limit of ", kMaxOptionsBytes, " bytes");
   }
-  const std::vector<std::string> words =
-      absl::StrSplit(options, absl::ByAnyChar(" \t\r\n"), absl::SkipEmpty());
+  const std::vector<std::string> words = OptionWords(options);
   for (size_t next = 0; next < words.size();) {
     const std::string& word = words[next++];
     if (word.starts_with("-D") || word.starts_with("-U")) {
       const bool apart = word.size() == 2 && next < words.size();
       const std::string first = apart ? words[next++] : word.substr(2);
       HONE_RETURN_IF_ERROR(TakeDefinition(first, words, next));
+    } else if (language == v1::LANGUAGE_CUDA) {
+      if (TakeNvrtcOption(word, words, next)) continue;
+      return Invalid("the option ", word, " is not supported; ",
+                     absl::StrContains(word, "arch") ? "Hone compiles for the device's own architecture"
+                     : word.starts_with("-I") ? "an #include is found beside its file, beside the manifest, or in the toolkit"
+                     : "use -D, -U, -std, --use_fast_math, --maxrregcount or another of NVRTC's that names no file");
     } else if (IsPlainOption(word)) {
       if (next < words.size() && IsOptionValue(words[next], word)) ++next;
     } else {
@@ -106,6 +147,24 @@ absl::Status CheckBuildOptions(const std::string& options) {
     }
   }
   return absl::OkStatus();
+}
+
+std::vector<std::string> NvrtcOptions(const std::string& options) {
+  const std::vector<std::string> words = OptionWords(options);
+  std::vector<std::string> taken;
+  for (size_t next = 0; next < words.size();) {
+    std::string word = words[next++];
+    if (word.starts_with("-D") || word.starts_with("-U")) {
+      if (word.size() == 2 && next < words.size()) word += words[next++];
+      while (std::ranges::count(word, '"') % 2 == 1 && next < words.size())
+        absl::StrAppend(&word, " ", words[next++]);
+      // Quotes group words, as in a shell, unless they are escaped.
+      taken.push_back(absl::StrReplaceAll(word, {{"\\\"", "\""}, {"\"", ""}}));
+    } else if (word = TakeNvrtcOption(word, words, next).value_or(""); !word.empty()) {
+      taken.push_back(word);
+    }
+  }
+  return taken;
 }
 
 }  // namespace hone

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 #include <utility>
+#include <array>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -12,6 +13,7 @@
 #include "core/workload/source/confinement.h"
 #include "core/workload/source/known_macros.h"
 #include "core/workload/source/parsed_source.h"
+#include "core/workload/source/source.h"
 
 namespace hone {
 namespace {
@@ -32,9 +34,21 @@ std::string Quoted(std::string path) {
 
 std::string OnceMacro(const std::string& path) { return "HONE_ONCE_" + Digest(path); }
 
+// Whether an #include of a file that the workload lacks may mean one of a C++ compiler's own. Many
+// sources name those in quotes, but any other name in quotes is more likely a mistake.
+bool MayBeOwnHeader(absl::string_view target) {
+  constexpr std::array kStarts = {"assert.h", "cooperative_groups", "cub/",    "cuComplex.h", "cuda",
+                                  "device_",  "float.h",            "limits.h", "math",       "mma.h",
+                                  "stddef.h", "stdint.h",           "stdio.h", "stdlib.h",    "vector_"};
+  const absl::string_view name = target.substr(1, target.size() - 2);
+  const auto starts = [&](const char* start) { return absl::StartsWith(name, start); };
+  return IsPlainHeaderName(name) && (target[0] == '<' || std::ranges::any_of(kStarts, starts));
+}
+
 // The state that all passes over one source share.
 struct InlinerInputs {
   Files& files;
+  const Language& language;
   std::map<std::string, ParsedSource> parsed;
   std::map<std::string, int> change_counts;  // How many lines define or undefine each macro.
   // The files that are included twice, and are guarded only by a "#pragma once" under an #if.
@@ -211,6 +225,11 @@ class Inliner {
       path = NormalPath(name);
       found = absl::OkStatus();
     }
+    if (absl::IsNotFound(found) && sources_.language.is_cpp && MayBeOwnHeader(target)) {
+      absl::StrAppend(&out_, kOwnHeaderPragma, "<", name, ">\n");
+      Follow("", "", /*has_effect=*/true);
+      return absl::OkStatus();
+    }
     if (absl::IsNotFound(found))
       return Fail(found, "there is no file " + Quoted(name), conditional);
     if (absl::StartsWith(path, "/") || absl::StartsWith(path, "../")) {
@@ -278,9 +297,9 @@ absl::StatusOr<InlinedSource> RunPass(InlinerInputs& sources, const std::string&
 
 }  // namespace
 
-absl::StatusOr<std::string> InlineIncludes(Files& files, const std::string& path, Repeats repeats) {
+absl::StatusOr<std::string> InlineIncludes(Files& files, const std::string& path, Repeats repeats, v1::Language language) {
   HONE_RETURN_IF_ERROR(files.Read(path, kMaxTextFileBytes).status());
-  InlinerInputs sources{files};
+  InlinerInputs sources{files, LanguageOf(language)};
   const auto run = [&](int most_reentries) {
     return RunPass(sources, NormalPath(path), repeats, most_reentries);
   };

@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/workload/files.h"
+#include "core/workload/language.h"
 
 namespace hone {
 
@@ -17,13 +18,15 @@ enum class Repeats : uint8_t {
   kDropped,
 };
 
-// Returns the OpenCL C file at `path` as one self-contained text that has passed ConfineSource().
+// Returns the source file at `path` as one self-contained text that has passed ConfineSource().
 // Each #include is replaced by its file, which is looked for beside the includer and then beside
 // the manifest. #line directives keep the compiler's messages pointing at the original files. A
 // missing file is an error, unless it is included under an #if. Then it becomes an #error, as does
-// a self-inclusion that goes too deep.
+// a self-inclusion that goes too deep. In C++, a missing file that may be one of the compiler's own
+// headers becomes a line that starts with kOwnHeaderPragma.
 absl::StatusOr<std::string> InlineIncludes(Files& files, const std::string& path,
-                                           Repeats repeats = Repeats::kKept);
+                                           Repeats repeats = Repeats::kKept,
+                                           v1::Language language = v1::LANGUAGE_OPENCL);
 
 }  // namespace hone
 

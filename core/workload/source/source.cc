@@ -10,8 +10,16 @@
 #include "absl/strings/strip.h"
 #include "absl/types/span.h"
 #include "core/base/workload_limits.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 
 namespace hone {
+
+bool IsPlainHeaderName(absl::string_view name) {
+  const auto is_plain = [](char c) { return absl::ascii_isalnum(c) || absl::StrContains("_./-", c); };
+  return !name.empty() && name[0] != '/' && !absl::StrContains(name, "..") &&
+         std::ranges::all_of(name, is_plain);
+}
 
 std::string BlankComments(std::string text) {
   for (size_t at = 0; at < text.size(); ++at) {

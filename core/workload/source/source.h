@@ -9,6 +9,13 @@
 
 namespace hone {
 
+// Stands for an #include of one of the compiler's own headers, which no confined source may hold.
+// The header's name follows, in angle brackets.
+inline constexpr const char* kOwnHeaderPragma = "#pragma hone include ";
+
+// Whether `name` can only mean a file within a folder that the compiler searches.
+bool IsPlainHeaderName(absl::string_view name);
+
 // Returns `text` with spaces in place of its comments, so that lines and columns do not move.
 std::string BlankComments(std::string text);
 

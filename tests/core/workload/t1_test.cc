@@ -167,12 +167,22 @@ TEST(T1, QuotesAnyTextOnOneLineOfTheManifest) {
   }
 }
 
+TEST(T1, CudaCountsBlocksAndNamesTemplates) {
+  const v1::Launch in_opencl = FirstPlan(T1({})).launches(0);
+  Files files(T1({{"OpenCL", "CUDA"}, {"\"scale\"", R"("a::scale", "KernelTypeNames": ["int", "float"])"}}));
+  const auto study = Must(Study::Create(Must(ReadManifest(files)), {}, std::nullopt));
+  const v1::Plan plan = Must(study->PlanOf(study->default_candidate()));
+  EXPECT_EQ(plan.language(), v1::LANGUAGE_CUDA);
+  EXPECT_EQ(plan.launches(0).kernel(), "a::scale<int, float>");
+  EXPECT_EQ(plan.launches(0).global_size(0), in_opencl.global_size(0) * in_opencl.local_size(0));
+}
+
 TEST(T1, CountsWhatItCannotRun) {
-  const Bundle cuda =
-      T1({{"OpenCL", "CUDA"}, {"Scalar", "Symbol"}, {"\"scale\"", "\"scale<int>\""}});
+  const Bundle hip =
+      T1({{"OpenCL", "HIP"}, {"Scalar", "Symbol"}, {"\"scale\"", "\"scale<int>\""}});
   const Bundle lost = T1({{"k/scale.cl", "gone.cl"}});
   for (const auto& [bundle, cause] :
-       {std::pair(cuda, "t.json:12: the Language is CUDA, and Hone runs OpenCL only"),
+       {std::pair(hip, "t.json:12: the Language is HIP, and Hone runs OpenCL and CUDA only"),
         std::pair(lost, "t.json:12: the KernelFile cannot be run: there is no file \"gone.cl\"")}) {
     EXPECT_EQ(Counted(bundle).candidate_count(), 16);
     EXPECT_THAT(NoticesOf(bundle), HasSubstr(cause));

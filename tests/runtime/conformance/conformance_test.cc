@@ -15,6 +15,7 @@
 #include "runtime/pipeline.h"
 #include "runtime/stopwatch.h"
 #include "tests/runtime/plans.h"
+#include "runtime/cuda/backend.h"
 
 namespace hone::runtime {
 namespace {
@@ -28,6 +29,9 @@ struct Subject {
   const char* name;
   std::unique_ptr<Backend> (*make)();
   const char* source;  // The kernels of kOpenClSource, in its language.
+  bool needs_gpu = false;
+  bool has_images = true;
+  std::vector<v1::ElementType> own_types = {};
 };
 
 constexpr size_t kCount = 1024;
@@ -41,6 +45,13 @@ std::vector<float> Ramp(float step = 1) {
 
 class Conformance : public testing::TestWithParam<Subject> {
  protected:
+  void SetUp() override {
+    if (GetParam().needs_gpu && !WantsGpu()) GTEST_SKIP() << "it needs a GPU, and HONE_TEST_DEVICE=gpu";
+    device_ = backend_->Open(ChosenDevice(*backend_)).value();
+    queue_ = device_->MakeQueue();
+    inspector_ = device_->MakeInspector(*queue_);
+  }
+
   template <typename T>
   Memory Holding(const std::vector<T>& values) {
     Memory memory = device_->Allocate(values.size() * sizeof(T));
@@ -77,9 +88,9 @@ class Conformance : public testing::TestWithParam<Subject> {
   }
 
   const std::unique_ptr<Backend> backend_ = GetParam().make();
-  const std::unique_ptr<Device> device_ = backend_->Open(ChosenDevice(*backend_)).value();
-  const std::unique_ptr<Queue> queue_ = device_->MakeQueue();
-  const std::unique_ptr<Inspector> inspector_ = device_->MakeInspector(*queue_);
+  std::unique_ptr<Device> device_;
+  std::unique_ptr<Queue> queue_;
+  std::unique_ptr<Inspector> inspector_;
   v1::Plan plan_ = SixTimes(GetParam().source, kCount);
   const v1::Buffer layout_ = plan_.buffers(1);
 };
@@ -110,6 +121,7 @@ TEST_P(Conformance, CopiesMemory) {
 }
 
 TEST_P(Conformance, CopiesThroughAnImage) {
+  if (!GetParam().has_images) GTEST_SKIP() << "it has no images";
   const auto layout =
       FromText<v1::Buffer>("type: ELEMENT_TYPE_FLOAT shape: [2, 3] image: {channels: 'r'}");
   const Memory image = device_->AllocateImage(layout);
@@ -222,7 +234,7 @@ TEST_P(Conformance, HoldsLaunchesBackAndTimesThem) {
 
 TEST_P(Conformance, OrdersCommandsAcrossQueues) {
   const Memory memory = Holding(Ramp(0));
-  const std::unique_ptr<Queue> other = device_->MakeQueue();
+  std::unique_ptr<Queue> other;
   const Event hold = device_->MakeHostEvent();
   const std::vector<float> values = Ramp();
   Event written;
@@ -281,14 +293,33 @@ TEST_P(Conformance, PoisonNeverPassesForTheRightOutput) {
   const Memory want = Holding(std::vector<uint64_t>(kBytes / 8, 0x3C003C003F800000));
   const Memory out = device_->Allocate(kBytes);
   v1::Buffer layout = layout_;
-  for (const v1::ElementType type :
-       {v1::ELEMENT_TYPE_UCHAR, v1::ELEMENT_TYPE_HALF, v1::ELEMENT_TYPE_FLOAT}) {
+  std::vector<v1::ElementType> types = GetParam().own_types;
+  types.insert(types.end(), {v1::ELEMENT_TYPE_UCHAR, v1::ELEMENT_TYPE_HALF, v1::ELEMENT_TYPE_FLOAT});
+  for (const v1::ElementType type : types) {
     layout.set_type(type);
     for (int round = 0; round < 5; ++round) {
       inspector_->Poison(layout, out, want, 7, round);
       EXPECT_EQ(
           inspector_->Compare(layout, CompareMode::kValues, out, want, {}, {.rtol = 0.1}).bad_count,
           ElementCount(layout));
+    }
+  }
+}
+
+TEST_P(Conformance, ReadsEachNarrowFloatAsTheHostDoes) {
+  std::vector<v1::ElementType> types = GetParam().own_types;
+  types.push_back(v1::ELEMENT_TYPE_HALF);
+  for (const v1::ElementType type : types) {
+    const Element& element = ElementOf(type);
+    v1::Buffer layout;
+    layout.set_type(type);
+    layout.set_size_bytes(element.size_bytes);
+    for (const uint16_t bits : {0x0001, 0x3C38, 0xB7C5, 0x7B7B, 0x7C7C, 0x7E7E, 0x7FFF}) {
+      double value = 0;
+      element.Decode(reinterpret_cast<const std::byte*>(&bits), {&value, 1});
+      const Memory want = Holding(std::vector{bits});
+      EXPECT_EQ(inspector_->Compare(layout, CompareMode::kZeros, want, want).worst_error,
+                std::isnan(value) ? INFINITY : std::abs(value)) << element.name << " " << bits;
     }
   }
 }
@@ -336,8 +367,16 @@ TEST_P(Conformance, MeasuresItsPeaks) {
   }
 }
 
+// Hone's own kernels are built once for all the tests, if the environment names a folder for that.
+std::string BuildCache() {
+  const char* const folder = std::getenv("HONE_TEST_CACHE");  // NOLINT(concurrency-mt-unsafe)
+  return folder != nullptr ? folder : "";
+}
+
 INSTANTIATE_TEST_SUITE_P(Backends, Conformance,
-                         testing::Values(Subject{"OpenCl", opencl::MakeBackend, kOpenClSource}),
+                         testing::Values(Subject{"OpenCl", opencl::MakeBackend, kOpenClSource},
+  Subject{.name = "Cuda", .make = [] { return cuda::MakeBackend(BuildCache()); }, .source = kCudaSource, .needs_gpu = true, .has_images = false,
+          .own_types = {v1::ELEMENT_TYPE_BFLOAT16, v1::ELEMENT_TYPE_FLOAT8_E4M3, v1::ELEMENT_TYPE_FLOAT8_E5M2}}),
                          [](const auto& info) { return info.param.name; });
 
 }  // namespace

@@ -1,4 +1,5 @@
-// libhone: runs the best known plan for a workload on your own OpenCL queue and buffers.
+// libhone: runs the best known plan for a workload on your own OpenCL queue and buffers, or your own
+// CUDA stream and pointers.
 //
 //   hone::Client client(context, device);
 //   client.Run(queue, "sgemm", {{"m", m}, {"n", n}, {"k", k}}, {{"a", a}, {"b", b}, {"c", c}});
@@ -34,7 +35,7 @@ class Error : public std::runtime_error {
     kBadInput,   // A manifest, workload name, size, buffer or queue is wrong.
     kNoDaemon,   // The daemon is needed, and does not answer or cannot be started.
     kUnchecked,  // No plan has been checked at these sizes yet. A later call may succeed.
-    kOpenCl,     // The driver refused a build, an allocation or a launch.
+    kOpenCl,     // The driver, OpenCL's or CUDA's, refused a build, an allocation or a launch.
     kRefused,    // The daemon lacks the device or a valid candidate, or refuses the caller.
   };
 
@@ -109,12 +110,29 @@ struct Value {
   std::vector<unsigned char> bytes;
 };
 
+// A GPU by its ordinal in this process, as cudaSetDevice takes it.
+struct CudaDevice {
+  int ordinal = 0;
+};
+
+// A cudaStream_t or a CUstream. Null is the default stream, and cudaStreamPerThread is refused.
+struct CudaStream {
+  void* handle = nullptr;
+};
+
+// A pointer to a GPU's memory, aligned to 128 bytes.
+struct CudaMemory {
+  const void* start = nullptr;
+};
+
 // The memory for one of the manifest's buffers, or the value of one of its scalars.
 struct Binding {
   Binding() = default;
   // If the buffer has `offset = true`, its data may start at any element of the memory.
   Binding(std::string_view buffer_name, cl_mem buffer_memory, size_t first_element = 0)
       : name(buffer_name), memory(buffer_memory), offset(first_element) {}
+  Binding(std::string_view buffer_name, CudaMemory buffer_memory, size_t first_element = 0)
+      : Binding(buffer_name, static_cast<cl_mem>(const_cast<void*>(buffer_memory.start)), first_element) {}
   template <typename T, typename = std::enable_if_t<!std::is_convertible_v<T, cl_mem>>>
   Binding(std::string_view scalar_name, const T& scalar) : name(scalar_name), value(scalar) {}
 
@@ -228,6 +246,7 @@ class Operation {
   std::shared_ptr<const Choice> Run(cl_command_queue queue, List<Binding> arguments,
                                     List<cl_event> wait_for = {}, cl_event* done = nullptr);
 
+  std::shared_ptr<const Choice> Run(CudaStream stream, List<Binding> arguments);
   // What Run would run now.
   std::shared_ptr<const Choice> Lookup();
   // Asks the daemon for the best plan now, and waits until that is prepared.
@@ -253,6 +272,9 @@ class Client {
  public:
   // Retains `context`, which must hold `device`. Does not contact the daemon.
   Client(cl_context context, cl_device_id device, const Options& options = {});
+  // For CUDA workloads, in the device's primary context, which is the one that CUDA's runtime uses.
+  // Each call leaves the thread's current device as it was.
+  explicit Client(CudaDevice device, const Options& options = {});
   Client(Client&& other) noexcept;
   Client& operator=(Client&& other) noexcept;
   // Sends a last report. Does not wait for runs, which go on without it.
@@ -269,9 +291,17 @@ class Client {
                                     List<Size> sizes, List<Binding> arguments,
                                     List<cl_event> wait_for = {}, cl_event* done = nullptr);
 
+  // The same on a CUDA stream, where every buffer is CudaMemory. If the stream is capturing, the
+  // graph keeps the plan that it captures, with scratch of its own.
+  std::shared_ptr<const Choice> Run(CudaStream stream, std::string_view workload, List<Size> sizes,
+                                    List<Binding> arguments);
+
   // Waits for `queue`, and prepares the best plan. `constants` has each input with `constant =
   // true`. They are retained, and must not change while the operation lives.
   Operation Prepare(cl_command_queue queue, std::string_view workload, List<Size> sizes,
+                    List<Binding> constants, const OperationOptions& options = {});
+  // The same on a CUDA stream. The constants must outlive the operation.
+  Operation Prepare(CudaStream stream, std::string_view workload, List<Size> sizes,
                     List<Binding> constants, const OperationOptions& options = {});
 
   // Runs the best end-to-end plan on the host's memory, whatever Options::objective is, and returns

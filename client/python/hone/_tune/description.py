@@ -2,6 +2,7 @@
 
 import functools
 import math
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,7 +11,7 @@ from hone._reading import Record
 from hone._tune.checks import Arrays, Case, Checks
 from hone._tune.data_types import DataType, as_plain, numbers_of
 from hone._tune.kernel_arguments import KernelArguments, name_sizes, size_name
-from hone._tune.kernel_source import find_kernel
+from hone._tune.kernel_source import find_kernel, is_cuda
 from hone._tune.problem import Problem
 from hone._tune.space import Params, Space, first_source
 from hone._tune.workload_folder import WorkloadFiles
@@ -35,8 +36,10 @@ class Description:
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
         self.params = Params(problem.params)
-        self._kernel, parameters = find_kernel(first_source(problem, self.params), problem.kernel)
-        arguments = KernelArguments(parameters, problem.arguments)
+        source = first_source(problem, self.params)
+        self.language = "cuda" if is_cuda(source) else "opencl"
+        self._kernel, parameters = find_kernel(source, problem.kernel)
+        arguments = KernelArguments(parameters, problem.arguments, problem.symbols)
         if shared := [name for name in arguments.parameters if name in self.params.values]:
             raise BadInputError(f"{shared[0]} is both an argument and a parameter to tune")
         self.checks = Checks(problem, arguments)
@@ -93,7 +96,7 @@ class Description:
     def _make_space(self, case: Case) -> Space:
         scalars = {name: case.values[name] for name in self.checks.arguments.scalars}
         rewrite = functools.partial(name_sizes, shapes=case.shapes)
-        return Space(self._problem, self.params, case.sizes, scalars, rewrite)
+        return Space(self._problem, self.params, case.sizes, scalars, rewrite, self.language)
 
     def _files(self, case: Case, run_time_scalars: list[str]) -> WorkloadFiles:
         checks, problem = self.checks, self._problem
@@ -104,6 +107,8 @@ class Description:
         def argument_text(name: str) -> str:
             if name in arguments.texts:
                 return name_sizes(arguments.texts[name], case.shapes)
+            if name in arguments.symbols:
+                return f"symbol({arguments.symbols[name]}, {name})"
             if name in checks.buffers or name in run_time_scalars:
                 return name
             if name in checks.size_scalars:
@@ -113,11 +118,14 @@ class Description:
         launch = {
             "kernel": self._kernel,
             **space.grid,
-            "args": [*map(argument_text, arguments.parameters)],
+            "args": [*map(argument_text, arguments.parameters), *space.shared],
         }
         kinds = [*(it.kind for it in checks.buffers.values()), *arguments.scalars.values()]
         manifest = {
-            "name": f"py-{self._kernel}"[:100],
+            "name": "py-" + re.sub(r"\W+", "_", self._kernel).strip("_")[:97]
+            if self.language == "cuda"
+            else f"py-{self._kernel}"[:100],
+            "language": self.language if self.language != "opencl" else None,
             "sizes": case.sizes,
             "cost": problem.flops and {"flops": name_sizes(str(problem.flops), case.shapes)},
             "structs": {name: members for kind in kinds for name, members in kind.structs.items()},

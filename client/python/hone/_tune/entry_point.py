@@ -5,7 +5,7 @@ from typing import Any
 
 from hone._connection import Connection, OnProgress, Search, showing, tune_options
 from hone._errors import RefusedError
-from hone._tune.problem import Constraint, Grid, Problem, Source
+from hone._tune.problem import Constraint, Extent, Grid, Problem, Source
 from hone._tune.tuned_kernel import TunedKernel
 from hone._tune.tuning import Tuning
 
@@ -37,6 +37,8 @@ def tune(
     *,
     global_size: Grid,
     local_size: Grid | None = None,
+    shared_bytes: Extent | None = None,
+    symbols: Mapping[str, Any] | None = None,
     params: Mapping[str, Iterable[Any]] | None = None,
     constraints: Constraint | Iterable[Constraint] = (),
     answer: Any = None,
@@ -64,11 +66,13 @@ def tune(
     candidate. An interrupt cancels the job and keeps what it measured. No array is changed.
 
     Args:
-        source: OpenCL C, a file's path, or a function of the parameters that gives either.
+        source: OpenCL C or CUDA, a file's path, or a function of the parameters that gives either.
         arguments: NumPy arrays and scalars, by the kernel's names or in its order. An output that
             has an answer may be left out. A string is as in a manifest: "local(4 * WG)".
         global_size: The work-items in up to three dimensions, rounded up to `local_size`. Each is a
             number, an expression, or a function of the parameters and scalars.
+        shared_bytes: In CUDA, the dynamic shared memory: a number, an expression or a function.
+        symbols: In CUDA, an array for each `__constant__` variable. They are inputs like the rest.
         params: Each macro's values.
         constraints: Expressions or functions that are true for a valid candidate.
         answer: The right outputs, or a function of the arguments that computes them: an array, a
@@ -77,7 +81,7 @@ def tune(
         generator: `generator(rng)` gives a dict of new input arrays, for checking a winner.
         outputs: The names of the outputs, where the kernel and the answer leave that unclear.
         scratch: The names of arrays that the kernel may change, and that are not checked.
-        kernel: Which of the source's kernels to tune.
+        kernel: Which of the source's kernels to tune. A template is named as in "scale<T, 4>".
         options: Build options.
         flops: The useful work of a run, for GFLOP/s.
         budget: The seconds to search for: 30, unless `trials` is given or the search is exhaustive.
@@ -104,6 +108,8 @@ def tune(
         atol,
         rtol,
         flops,
+        shared_bytes=shared_bytes,
+        symbols=symbols or {},
     )
     bounds = tune_options(budget, trials, timeout, seed, search)
     tuning = Tuning(problem, Connection(device, warm))

@@ -56,6 +56,7 @@ class KernelArguments:
         self,
         parameters: Sequence[KernelParameter] | None,
         given: Mapping[str, Any] | Sequence[Any],
+        symbols: Mapping[str, Any] | None = None,
     ) -> None:
         if not isinstance(given, Mapping):
             require_type("arguments", given, list | tuple, "a dict, a list or a tuple")
@@ -64,6 +65,15 @@ class KernelArguments:
             parameters = [KernelParameter(usable_name(name)) for name in names]
         self.parameters = {parameter.name: parameter for parameter in parameters}
         named = self._name((), given) if isinstance(given, Mapping) else self._name(given, {})
+        # A symbol is an input after the kernel's own parameters, under a name of its own.
+        self.symbols: dict[str, str] = {}
+        require_type("symbols", symbols := symbols or {}, Mapping, "a dict of arrays")
+        for variable, value in symbols.items():
+            name = usable_name(str(variable).rpartition(":")[2])
+            while name in self.parameters:
+                name += "_"
+            self.parameters[name] = KernelParameter(name, is_pointer=True, is_const=True)
+            self.symbols[name], named[name] = variable, value
         self.arrays: dict[str, DataType] = {}
         self.scalars: dict[str, DataType] = {}
         self.texts: dict[str, str] = {}  # Arguments that are written as in a manifest.

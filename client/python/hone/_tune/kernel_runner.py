@@ -2,15 +2,20 @@
 
 import threading
 import warnings
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from copy import deepcopy
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pyopencl as cl
 
+from hone import cuda
+from hone._arguments import Arguments
+from hone._base_client import BaseClient
 from hone._client import Client
 from hone._connection import ANY_PLAN_VERSION
+from hone._cuda_devices import find_cuda_ordinal
 from hone._errors import BadInputError, RefusedError, UncheckedError
 from hone._results import Choice, Provenance
 from hone._tune.attachment import OfferedCases
@@ -57,7 +62,7 @@ class KernelRunner:
                 raise raised
             workload_id = self._register(case)
             self._offer_if_useful(workload_id, case)
-            client, queue = self._client
+            client, compute = self._client
         inputs = {
             name: as_plain(case.values[name], buffer.kind).reshape(-1)
             for name, buffer in checks.buffers.items()
@@ -65,7 +70,7 @@ class KernelRunner:
         } | {name: values[name] for name in checks.run_time_scalars}
         try:
             choice = client.lookup(workload_id, case.sizes)
-            outputs = client.compute(queue, workload_id, case.sizes, inputs)
+            outputs = compute(workload_id, case.sizes, inputs)
         except (UncheckedError, RefusedError) as error:
             if not checks.can_replace_kernel:
                 raise
@@ -94,10 +99,15 @@ class KernelRunner:
         self._asked.clear()
 
     @cached_property
-    def _client(self) -> tuple[Client, cl.CommandQueue]:
+    def _client(self) -> tuple[BaseClient, Callable[[str, Mapping[str, int], Arguments], Arrays]]:
+        if self._tuning.description.language == "cuda":
+            ordinal = find_cuda_ordinal(self._tuning.device)
+            on_cuda = cuda.Client(ordinal, warm=self._tuning.connection.warm, check_wait=0)
+            return on_cuda, on_cuda.compute
         context = cl.Context([find_opencl_device(self._tuning.connection, self._tuning.device)])
         queue = cl.CommandQueue(context, properties=cl.command_queue_properties.PROFILING_ENABLE)
-        return Client(context, warm=self._tuning.connection.warm, check_wait=0), queue
+        client = Client(context, warm=self._tuning.connection.warm, check_wait=0)
+        return client, partial(client.compute, queue)
 
     def _visible_sizes(self, values: Values) -> object:
         given = [name for name, buffer in self._checks.buffers.items() if buffer.is_given]

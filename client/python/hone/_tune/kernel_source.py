@@ -10,9 +10,24 @@ from hone._errors import BadInputError
 
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _ATTRIBUTE = re.compile(r"__attribute__\s*\(\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)\)")
-_DEFINITION = re.compile(r"(\b(?:__)?kernel\b[\w\s]{0,200}?)?\bvoid\s+(\w+)\s*\(([^;{}]*)\)\s*\{")
+_DEFINITION = re.compile(
+    r"(\b(?:(?:__)?kernel|__global__)\b[\w\s]{0,200}?)?\bvoid\s+(\w+)\s*\(([^;{}]*)\)\s*\{"
+)
+_CUDA_ATTRIBUTE = re.compile(
+    r"\b__(?:launch_bounds|cluster_dims|maxnreg)__\s*\((?:[^()]|\([^()]*\))*\)"
+)
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)[">]', re.MULTILINE)
-_QUALIFIERS = {"const", "volatile", "restrict", "global", "local", "constant", "private", "struct"}
+_QUALIFIERS = {
+    "const",
+    "volatile",
+    "restrict",
+    "global",
+    "local",
+    "constant",
+    "private",
+    "struct",
+    "grid_constant",
+}
 # What a manifest's expressions reserve, which a kernel's parameter may still be called.
 _RESERVED = {"i", "and", "or", "not", "if", "else", "for", "in", "True", "False", "null"}
 
@@ -30,6 +45,15 @@ class KernelParameter:
 
 def usable_name(name: str) -> str:
     return f"{name}_" if name in _RESERVED else name
+
+
+def is_cuda(text: str) -> bool:
+    """A source that is written for both has OpenCL's keyword too, and is taken as OpenCL."""
+    code = _COMMENT.sub(" ", text)
+    return bool(
+        re.search(r"\b__global__\b", code)
+        and not re.search(r"\b(__)?kernel\s+(void|__)|\b__kernel\b", code)
+    )
 
 
 def read_source_file(path: Path) -> str:
@@ -56,7 +80,8 @@ def _read_parameter(text: str) -> KernelParameter | None:
 
 def find_kernel(text: str, name: str | None) -> tuple[str, list[KernelParameter] | None]:
     """The kernel's name and parameters, which are None where only a preprocessor could tell."""
-    found = _DEFINITION.findall(_ATTRIBUTE.sub(" ", _COMMENT.sub(" ", text)))
+    code = _CUDA_ATTRIBUTE.sub(" ", _ATTRIBUTE.sub(" ", _COMMENT.sub(" ", text)))
+    found = _DEFINITION.findall(re.sub(r"\bvoid\s+__global__\b", "__global__ void", code))
     if name is None:
         kernels = [*dict.fromkeys(own for keyword, own, _ in found if keyword)]
         if len(kernels) > 1:
@@ -70,9 +95,9 @@ def find_kernel(text: str, name: str | None) -> tuple[str, list[KernelParameter]
             )
         name = kernels[0]
     signatures = {
-        tuple(map(_read_parameter, listed.split(","))) if not {*"#("} & {*listed} else (None,)
+        tuple(map(_read_parameter, listed.split(","))) if not {*"#(<"} & {*listed} else (None,)
         for _, own, listed in found
-        if own == name
+        if own == name.partition("<")[0].rpartition(":")[2].strip()
     }
     if len(signatures) != 1 or None in (parameters := signatures.pop()):
         return name, None

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, SupportsIndex
 
@@ -44,3 +44,5 @@ class Problem:
     rtol: float | None = None
     flops: int | str | None = None
     include_folders: Sequence[Path] = ()
+    shared_bytes: Extent | None = None
+    symbols: Mapping[str, Any] = field(default_factory=dict)

@@ -136,27 +136,35 @@ class Space:
         sizes: Mapping[str, int],
         scalars: Mapping[str, Any],
         name_sizes: Callable[[str], str],
+        language: str,
     ) -> None:
         self._name_sizes = name_sizes
         written = [name_sizes(it) for it in problem.constraints if isinstance(it, str)]
         strategy: Record = {
             "name": "kernel",
-            "source": "kernel.cl",
+            "source": "kernel.cu" if language == "cuda" else "kernel.cl",
             "options": split_options(problem.options)[0],
             "constraints": written,
             "params": params.literals,
         }
         self._tables = tables = Tables(
-            params.values, params.literals, scalars, lambda: _list_rows(strategy, sizes)
+            params.values, params.literals, scalars, lambda: _list_rows(strategy, sizes, language)
         )
         tabulated = [tables.constraint(it) for it in problem.constraints if not isinstance(it, str)]
         self.grid = {"global": self._grid("global_size", problem.global_size)}
         if problem.local_size is not None:
             self.grid["local"] = self._grid("local_size", problem.local_size)
+        self.shared = []  # The launch's argument for dynamic shared memory, if it has any.
+        if language != "cuda" and (problem.symbols or problem.shared_bytes is not None):
+            raise BadInputError("shared_bytes and symbols are for CUDA, and the source is OpenCL")
+        if problem.shared_bytes is not None:
+            self.shared = [
+                f"local(max(1, {self._extents('shared_bytes', problem.shared_bytes)[0]}))"
+            ]
         includes = _includes_of(problem)
         variant, source = self._variants(problem.source, includes)
         self.strategy = strategy | {"constraints": written + tabulated} | variant
-        self.texts = {"kernel.cl": source} | includes.files
+        self.texts = {strategy["source"]: source} | includes.files
         self.tables = tables.arrays
         self.taken_scalars = tables.taken_scalars
 
@@ -207,18 +215,19 @@ class Space:
         )
 
 
-def _list_rows(strategy: Record, sizes: Mapping[str, int]) -> Rows | None:
+def _list_rows(strategy: Record, sizes: Mapping[str, int], language: str) -> Rows | None:
     """Has libhone list the candidates that the strategy's constraints allow."""
     launch = {"kernel": "unused", "global": [1], "args": ["hone_output"]}
     manifest = {
         "name": "listing",
+        "language": language,
         "sizes": sizes,
         "buffers": {"hone_output": {"type": "int", "shape": [1], "role": "out"}},
         "strategies": [strategy | {"launches": [launch]}],
     }
     most_rows = min(MOST_ROWS, math.prod(map(len, strategy["params"].values())))
     rows = np.empty((most_rows, len(strategy["params"])), np.uint32)
-    with WorkloadFiles(manifest, {"kernel.cl": ""}).in_temporary_folder() as path:
+    with WorkloadFiles(manifest, {strategy["source"]: ""}).in_temporary_folder() as path:
         count = _native.checked(
             _native.list_candidates(os.fsencode(path), rows.ctypes.data, most_rows)
         )

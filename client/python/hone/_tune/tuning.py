@@ -20,13 +20,17 @@ class Tuning:
 
     def __init__(self, problem: Problem, connection: Connection) -> None:
         # The daemon starts while the answer is computed.
-        device = in_background(lambda: connection.call("GetDevice", device=connection.device))
+        started = in_background(lambda: connection.call("ListDevices"))
         self.connection = connection
         try:
             self.description = Description(problem)
         finally:
-            device.exception()
-        self.device: Record = device.result()["device"]
+            started.exception()
+        started.result()
+        language = f"LANGUAGE_{self.description.language.upper()}"
+        self.device: Record = connection.call(
+            "GetDevice", device=connection.device, language=language
+        )["device"]
         # These two are known once `run` has begun.
         self.workload_id = ""
         self._bounds_text = ""

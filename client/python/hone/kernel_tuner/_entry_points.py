@@ -15,17 +15,26 @@ from hone._tune.entry_point import as_list
 from hone._tune.space import Params
 from hone._tune.tuning import Tuning
 from hone.kernel_tuner._cache import Cache
-from hone.kernel_tuner._device import describe_environment, open_device
+from hone.kernel_tuner._device import open_device
 from hone.kernel_tuner._job import Job, NoResultError
 from hone.kernel_tuner._launch import Launch, as_given
 from hone.kernel_tuner._rows import row_text, total_timings
 from hone.kernel_tuner._strategy import TIMEOUT_S, Objective, Strategy
 from hone.kernel_tuner._verification import with_verification
 
+CUDA_LANGS = ("CUDA", "CUPY", "NVCUDA", "PYCUDA")
+
+
+def _is_cuda(lang: str | None, launch: Launch) -> bool:
+    found = launch.is_cuda()
+    if lang is not None and found != (str(lang).upper() in CUDA_LANGS):
+        raise BadInputError(f"lang={lang!r}, but kernel_source is {'CUDA' if found else 'OpenCL'}")
+    return found
+
 
 def _refuse_others(lang: str | None, **others: object) -> None:
-    if lang is not None and str(lang).upper() != "OPENCL":
-        raise BadInputError(f"Hone cannot honour lang={lang!r}; it runs only OpenCL")
+    if lang is not None and str(lang).upper() not in ("OPENCL", *CUDA_LANGS):
+        raise BadInputError(f"Hone cannot honour lang={lang!r}; it runs only OpenCL and CUDA")
     for name, value in others.items():
         if value:
             raise BadInputError(f"Hone cannot honour the argument {name}")
@@ -79,8 +88,6 @@ def tune_kernel(
     start = time.perf_counter()
     _refuse_others(
         lang,
-        smem_args=smem_args,
-        cmem_args=cmem_args,
         texmem_args=texmem_args,
         compiler=compiler,
         log=log,
@@ -98,7 +105,6 @@ def tune_kernel(
             f"Hone's search follows the time, so objective {ranking.name} needs the strategy "
             "brute_force or random_sample"
         )
-    chosen, connection = open_device(platform, device)
     grid_div = grid_div_x, grid_div_y, grid_div_z
     launch = Launch(
         kernel_name,
@@ -110,9 +116,12 @@ def tune_kernel(
         block_size_names,
         compiler_options,
         defines,
+        smem_args,
+        cmem_args,
     )
+    chosen = open_device(_is_cuda(lang, launch), platform, device)
     problem = with_verification(
-        launch.as_problem(chosen.max_work_group_size), arguments, answer, atol, verify
+        launch.as_problem(chosen.most_threads), arguments, answer, atol, verify
     )
     problem = dataclasses.replace(
         problem, constraints=[*problem.constraints, *as_list(restrictions or ())]
@@ -137,12 +146,12 @@ def tune_kernel(
     say(f"Using: {chosen.name}")
     if not problem.outputs:
         say("There is no answer, so no result is checked against one.")
-    rows, best = Job(connection, searcher, ranking, metrics, show).run(problem, cached)
+    rows, best = Job(chosen.connection, searcher, ranking, metrics, show).run(problem, cached)
     if cached:
         cached.write(rows)
     say(f"\nBEST PERFORMING CONFIGURATION FOR OBJECTIVE {ranking.name}:\n{row_text(best, columns)}")
     return rows, {
-        **describe_environment(chosen),
+        **chosen.environment,
         "iterations": searcher.iterations,
         "compiler_options": compiler_options or [],
         "best_config": best,
@@ -183,16 +192,11 @@ def run_kernel(
     """Runs one candidate once, in the daemon's worker, and returns what each argument holds."""
     _refuse_others(
         lang,
-        smem_args=smem_args,
-        cmem_args=cmem_args,
         texmem_args=texmem_args,
         compiler=compiler,
         log=log,
     )
     require_type("params", params, Mapping, "a dict")
-    chosen, connection = open_device(platform, device)
-    if not quiet:
-        print(f"Using: {chosen.name}")
     one_each = {name: [value] for name, value in params.items()}
     grid_div = grid_div_x, grid_div_y, grid_div_z
     launch = Launch(
@@ -205,10 +209,15 @@ def run_kernel(
         block_size_names,
         compiler_options,
         defines,
+        smem_args,
+        cmem_args,
     )
+    chosen = open_device(_is_cuda(lang, launch), platform, device)
+    if not quiet:
+        print(f"Using: {chosen.name}")
     tuning = Tuning(
-        dataclasses.replace(launch.as_problem(chosen.max_work_group_size), compare=_end_job),
-        connection,
+        dataclasses.replace(launch.as_problem(chosen.most_threads), compare=_end_job),
+        chosen.connection,
     )
     checks = tuning.description.checks
     try:
@@ -227,5 +236,5 @@ def run_kernel(
         else given.copy("K")
         if isinstance(given, np.ndarray)
         else given
-        for name, given in zip(checks.arguments.parameters, arguments, strict=True)
+        for name, given in zip(checks.arguments.parameters, arguments, strict=not cmem_args)
     ]

@@ -13,7 +13,7 @@ import numpy as np
 
 from hone._errors import BadInputError, require_type
 from hone._tune.entry_point import as_list
-from hone._tune.kernel_source import read_source_file
+from hone._tune.kernel_source import is_cuda, read_source_file
 from hone._tune.problem import Extent, Formula, Problem
 from hone._tune.space import Params, first_source
 
@@ -62,6 +62,14 @@ def _text_of(source: Any) -> str:
 def _extent(given: Any) -> Extent:
     """A script's function takes a dict, whatever it calls that."""
     return (lambda hone_config: given(hone_config)) if callable(given) else given
+
+
+def _shared_bytes(smem_args: Config | None) -> Extent | None:
+    if not smem_args:
+        return None
+    if not isinstance(smem_args, Mapping) or "size" not in smem_args:
+        raise BadInputError('smem_args must be a dict with a "size"')
+    return _extent(smem_args["size"])
 
 
 def _flatten(divisors: Any) -> list[Any]:
@@ -141,6 +149,11 @@ class Launch:
     block_size_names: Sequence[str] | None
     compiler_options: Sequence[str] | None
     defines: Config | None
+    smem_args: Config | None
+    cmem_args: Config | None
+
+    def is_cuda(self) -> bool:
+        return is_cuda(first_source(self.as_problem(most_threads=1), Params(self.tune_params)))
 
     def as_problem(self, most_threads: int) -> Problem:
         """It has no answer, and only the constraint that a block fits the device."""
@@ -152,6 +165,7 @@ class Launch:
             ):
                 raise BadInputError(f"Hone cannot tune a parameter called {name}")
         grid = _Grid(self.problem_size, self.grid_div, self.block_size_names, self.tune_params)
+        require_type("cmem_args", constants := self.cmem_args or {}, Mapping, "a dict")
         source, *others = as_list(self.kernel_source)
         plain = Problem(
             (lambda hone_config: _text_of(source(hone_config)))
@@ -165,10 +179,13 @@ class Launch:
             self.kernel_name,
             as_list(self.compiler_options or ()),
             include_folders=[Path(it).parent for it in (source, *others) if _is_file_name(it)],
+            shared_bytes=_shared_bytes(self.smem_args),
+            symbols={name: as_in_memory(it) for name, it in constants.items()},
         )
         text = first_source(plain, Params(self.tune_params))
-        if re.search(r"\b__global__\b", text):
-            raise BadInputError("kernel_source is CUDA, and Hone runs only OpenCL")
+        for name in ("smem_args", "cmem_args"):
+            if getattr(self, name) and not is_cuda(text):
+                raise BadInputError(f"Hone cannot honour the argument {name} in OpenCL")
         return dataclasses.replace(
             plain, source=self._with_macros(plain.source, grid, "grid_size_" in text)
         )

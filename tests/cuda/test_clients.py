@@ -1,0 +1,109 @@
+"""libhone and the Python package on CUDA."""
+
+import importlib.util
+import subprocess
+
+import pytest
+from conftest import BUILD, needs_fake, needs_gpu
+from manifests import INDEX, write
+
+
+def needs(package):
+    return pytest.mark.skipif(not importlib.util.find_spec(package), reason=f"it needs {package}")
+
+
+@pytest.fixture
+def sums(hone, tmp_path):
+    """The example with two candidates, under a name that no other test has."""
+    folder = tmp_path / tmp_path.name
+    hone("init", "--language", "cuda", folder)
+    manifest = folder / "workload.toml"
+    manifest.write_text(
+        manifest.read_text().replace("128, 64, 256", "64").replace("range(5)", "range(2)")
+    )
+    return folder
+
+
+@pytest.mark.parametrize(
+    "scenario",
+    [
+        "runs_at_once_and_follows_the_winner",
+        "a_graph_keeps_its_plan_and_its_scratch",
+        "bad_arrays_are_refused",
+        pytest.param("cupy_arrays_run_on_their_stream", marks=[needs_gpu, needs("cupy")]),
+        pytest.param(
+            "an_operator_runs_eagerly_compiled_and_captured", marks=[needs_gpu, needs("torch")]
+        ),
+    ],
+)
+def test_client(hone, sums, scenario):
+    hone("start")
+    hone.python("scenarios.py", scenario, sums, HONE_NVRTC="/nowhere")
+
+
+@needs_fake
+def test_cards_are_matched_by_uuid(hone, sums):
+    hone("start")
+    hone.python("scenarios.py", "cards_are_matched_by_uuid", sums, CUDA_VISIBLE_DEVICES="1,0")
+    jobs = [it for it in hone("jobs", "--all")["jobs"] if it["workload_name"] == sums.name]
+    assert {it["study"]["device"] for it in jobs} == {"1"}
+
+
+def test_offsets_scalars_and_constants(hone, tmp_path):
+    source = f"""__global__ void k(const float* x, int start, float* y, float factor) {{
+        {INDEX} y[i] = factor * x[start + i]; }}"""
+    args = '"x", "int(offset(x))", "y", "factor"'
+    folder = write(
+        tmp_path / "offsets", source, args=args, more='scalars.factor = {type = "float", fill = 2}'
+    )
+    text = (
+        (folder / "workload.toml")
+        .read_text()
+        .replace('role = "in"', 'role = "in", offset = true, constant = true')
+    )
+    (folder / "workload.toml").write_text(
+        text.replace('"plain"', '"k"')
+        .replace("reference.cu", "k.cu")
+        .replace('["x", "y"]', f"[{args}]")
+    )
+    hone.python("scenarios.py", "offsets_scalars_and_constants", folder)
+
+
+@needs_gpu
+@needs("torch")
+def test_an_operator_changes_a_tensor_in_place(hone, tmp_path):
+    source = f"""#include <cuda_bf16.h>
+        __global__ void k(const nv_bfloat16* x, nv_bfloat16* y, nv_bfloat16 a) {{
+            {INDEX} y[i] += a * x[i]; }}"""
+    args = '"x", "y", "a"'
+    folder = write(
+        tmp_path / "axpy",
+        source,
+        args=args,
+        kind="bfloat16",
+        more='scalars.a = {type = "bfloat16", fill = 2}',
+    )
+    text = (
+        (folder / "workload.toml")
+        .read_text()
+        .replace('role = "out"', 'role = "inout", fill = "uniform(-1, 1)"')
+    )
+    (folder / "workload.toml").write_text(
+        text.replace('"plain"', '"k"')
+        .replace("reference.cu", "k.cu")
+        .replace('["x", "y"]', f"[{args}]")
+    )
+    hone.python("scenarios.py", "an_operator_changes_a_tensor_in_place", folder)
+
+
+@pytest.mark.parametrize("scenario", ["tune_takes_cuda_source", "kernel_tuner_scripts_run"])
+def test_source(hone, scenario):
+    hone.python("scenarios.py", scenario)
+
+
+def test_a_cpp_program_runs_on_its_own_stream_and_pointers(hone, sums):
+    program = next(BUILD.glob("*/**/cuda_program"))
+    done = subprocess.run(
+        [program, sums], env=hone.env, capture_output=True, text=True, timeout=120
+    )
+    assert (done.returncode, done.stdout) == (0, "reference 256 512\n"), done.stderr
