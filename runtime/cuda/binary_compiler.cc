@@ -54,7 +54,7 @@ std::string HeadersStamp(const NvrtcInstallation& installation) {
 
 // Whether the header that an error names is one that every whole toolkit has.
 bool LacksToolkitHeader(absl::string_view error, const NvrtcInstallation& installation) {
-  if (!absl::StrContains(error, "cannot open source file")) return false;
+  if (!absl::StrContains(error, "open source file")) return false;
   const auto names = [&](const char* start) { return absl::StrContains(error, absl::StrCat("\"", start)); };
   const auto has = [&](const char* file) {
     return std::ranges::any_of(installation.header_folders, [&](const std::filesystem::path& folder) {

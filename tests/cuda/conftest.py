@@ -5,6 +5,7 @@ No kernel here hangs or leaves its guards, so they are safe on a GPU.
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -23,6 +24,17 @@ needs_gpu = pytest.mark.skipif(not ON_GPU, reason="it needs a GPU, and HONE_TEST
 needs_fake = pytest.mark.skipif(ON_GPU, reason="it needs the fake driver")
 
 
+def plain(value):
+    """Makes Protobuf's JSON short to compare: TRIAL_STATUS_OK becomes "ok"."""
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [plain(item) for item in value]
+    if isinstance(value, str) and (name := re.fullmatch(r"(TRIAL_STATUS|LANGUAGE)_(\w+)", value)):
+        return name[2].lower()
+    return value
+
+
 class Hone:
     """The real command line, with a home of its own."""
 
@@ -36,7 +48,7 @@ class Hone:
     def __call__(self, *args):
         done = self.run(*args, "--json")
         assert done.returncode == 0, done.stderr
-        return json.loads(done.stdout)
+        return plain(json.loads(done.stdout))
 
     def fails(self, *args):
         done = self.run(*args)

@@ -32,16 +32,14 @@ def test_the_example_is_tuned_tried_and_explained(hone, tmp_path):
     study = [folder, "--size", "rows=8", "--size", "cols=200"]
     result = hone("tune", *study)
     assert result["study"]["device"]["platform"] == "CUDA"
-    assert result["best"]["checked"] and result["best"]["plan"]["binary"] is None
+    assert result["best"]["checked"] and "binary" not in result["best"]["plan"]
     hone("try", *study, "--out", tmp_path / "out")
     got, x = (np.load(tmp_path / "out" / name) for name in ("sums.got.npy", "x.npy"))
     np.testing.assert_allclose(got, x.sum(axis=1), atol=1e-4)
     assert "partial_sums" in (tmp_path / "out/kernel.cu").read_text()
     profile = hone("profile", *study)
-    assert profile["timings"] and profile["roofline"] and not profile["execution_stats"]
-    assert "a header holds only OpenCL" in hone.fails(
-        "export", "--header", tmp_path / "h.h", "--workload", "sums"
-    )
+    assert profile["timings"] and profile["roofline"] and "execution_stats" not in profile
+    assert "a header holds only OpenCL" in hone.fails("export", "--header", "--workload", "sums")
 
 
 FAULTS = f"""
@@ -88,9 +86,7 @@ __global__ void k(const float* x, float* y) {{
 
 
 def test_shared_memory_may_pass_48_kib_but_not_the_devices_limit(hone, tmp_path):
-    most = next(it for it in hone("devices")["devices"] if it["language"] == "cuda")[
-        "local_memory_bytes"
-    ]
+    most = int(hone("devices")["devices"][0]["local_memory_bytes"])
     strategy = f"params.KIB = [48, {min(most // 1024 - 4, 95)}, {most // 1024}, 1000]"
     folder = write(
         tmp_path / "sharing", SHARING, args='"x", "y", "local(KIB * 1024)"', strategy=strategy

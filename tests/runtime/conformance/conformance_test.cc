@@ -234,7 +234,7 @@ TEST_P(Conformance, HoldsLaunchesBackAndTimesThem) {
 
 TEST_P(Conformance, OrdersCommandsAcrossQueues) {
   const Memory memory = Holding(Ramp(0));
-  std::unique_ptr<Queue> other;
+  const std::unique_ptr<Queue> other = device_->MakeQueue();
   const Event hold = device_->MakeHostEvent();
   const std::vector<float> values = Ramp();
   Event written;
