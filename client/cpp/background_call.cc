@@ -28,6 +28,21 @@ v1::StudySelector* MutableStudy(Message& request) {
   return static_cast<v1::StudySelector*>(request.GetReflection()->MutableMessage(&request, field));
 }
 
+// Fails unless the selector names a device, whatever language that runs.
+absl::Status RequireDevice(const rpc::Client& client, const std::string& selector) {
+  v1::GetDeviceRequest request;
+  request.set_device(selector);
+  absl::Status failure;
+  for (int language = v1::LANGUAGE_OPENCL; language <= v1::Language_MAX; ++language) {
+    request.set_language(static_cast<v1::Language>(language));
+    const absl::Status status = client.Call<v1::GetDeviceResponse>(request).status();
+    if (status.ok()) return status;
+    // Only this error lists the devices.
+    if (failure.ok() || absl::IsNotFound(status)) failure = status;
+  }
+  return failure;
+}
+
 }  // namespace
 
 BackgroundCall::BackgroundCall(Request request) : request_(std::move(request)) {
@@ -80,9 +95,7 @@ absl::Status BackgroundCall::Prepare(v1::StudySelector* study, const Bundle* bun
   HONE_ASSIGN_OR_RETURN(const rpc::Client client, Connect(kCallPatience));
   if (study == nullptr) return client.Call<v1::ListJobsResponse>(v1::ListJobsRequest()).status();
   // The device is checked first, so that a call with a wrong device changes no name's meaning.
-  v1::GetDeviceRequest device;
-  device.set_device(study->device());
-  HONE_RETURN_IF_ERROR(client.Call<v1::GetDeviceResponse>(device).status());
+  HONE_RETURN_IF_ERROR(RequireDevice(client, study->device()));
   const rpc::Naming naming = request_.method == "Tune" ? rpc::Naming::kReplace : rpc::Naming::kKeep;
   HONE_ASSIGN_OR_RETURN(*study->mutable_workload(),
                         client.Register(request_.workload, bundle, naming));

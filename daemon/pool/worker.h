@@ -134,10 +134,6 @@ absl::StatusOr<worker::Reply> CallNewWorker(const WorkerSettings& settings,
                                             const worker::Request& request, const char* activity,
                                             const std::stop_token& stop);
 
-// Asks a new worker for the devices. If a driver crashes or hangs, there are none, and a notice.
-absl::StatusOr<v1::ListDevicesResponse> DiscoverDevices(const WorkerSettings& settings,
-                                                        const std::stop_token& stop);
-
 // Asks a new worker for a plan's binary. That worker opens no device.
 absl::StatusOr<v1::Binary> CompileInNewWorker(const WorkerSettings& settings, const v1::Device& device,
                                               const v1::Plan& plan, const std::stop_token& stop);
