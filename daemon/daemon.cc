@@ -156,9 +156,10 @@ absl::Status RunDaemon(const Settings& settings, const std::function<void()>& aw
   const std::jthread watcher = fleet ? fleet->Watch(setup.find_study, queue_check) : std::jthread();
 
   Handlers handlers(catalog, devices, results, explanations, scheduler, callers);
-  Queries queries(catalog, results, scheduler, clients, [&](const v1::Device& device, const v1::Plan& plan) {
-    return CompileInNewWorker(workers, device, plan, stopping.get_token());
-  });
+  Queries queries(catalog, results, scheduler, clients,
+                  [&](const v1::Device& device, const v1::Plan& plan) {
+                    return CompileInNewWorker(workers, device, plan, stopping.get_token());
+                  });
   ExportHandlers exports(catalog, *database, results, home.path());
   Refusals refusals;
   StatusReporter reporter{.database_file = home.database(),

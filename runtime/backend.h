@@ -10,12 +10,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <span>
 #include <stdexcept>
 #include <string>
 #include <vector>
-#include <map>
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
@@ -47,7 +47,7 @@ struct DeviceError : std::runtime_error {
   enum class Kind : uint8_t {
     kOutOfMemory,
     kUnavailable,  // The driver or the compiler is missing or unsuitable. what() says what to do.
-    kDeviceLost,  // Anything else. A kernel's bad access may show as this, at any later call.
+    kDeviceLost,   // Anything else. A kernel's bad access may show as this, at any later call.
   };
 
   DeviceError(Kind cause, const std::string& text) : std::runtime_error(text), kind(cause) {}
@@ -235,7 +235,8 @@ struct MemoryFacts {
   size_t size_bytes = 0;
   bool kernels_may_read = true;
   bool kernels_may_write = true;
-  // Where it lies, to find overlaps. All memory that has addresses is one allocation, which is null.
+  // Where it lies, to find overlaps. All memory that has addresses is one allocation, which is
+  // null.
   const void* allocation = nullptr;
   size_t start = 0;
   std::string image;  // Empty for a buffer, and else as from Device::DescribeImage().
@@ -298,8 +299,8 @@ class Device {
 };
 
 struct FoundDevices {
-  std::vector<v1::Device> devices;   // Each with its position as its index.
-  std::vector<std::string> notices;  // On drivers that are missing or unregistered.
+  std::vector<v1::Device> devices;                 // Each with its position as its index.
+  std::vector<std::string> notices;                // On drivers that are missing or unregistered.
   std::map<std::string, std::string> unavailable;  // As in v1::ListDevicesResponse.
 };
 

@@ -54,8 +54,9 @@ struct TensorMapArgument {
   v1::TensorMap value;  // It has a shape.
 };
 
-using BoundArgument = std::variant<BufferArgument, LocalArgument, ScalarArgument, CallersArgument,
-                                   OffsetArgument, NullArgument, v1::Packed, v1::Sampler, SymbolArgument, TensorMapArgument>;
+using BoundArgument =
+    std::variant<BufferArgument, LocalArgument, ScalarArgument, CallersArgument, OffsetArgument,
+                 NullArgument, v1::Packed, v1::Sampler, SymbolArgument, TensorMapArgument>;
 
 // What a caller gives at each call, besides memory.
 struct CallValues {

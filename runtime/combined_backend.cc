@@ -17,7 +17,8 @@ class CombinedBackend : public Backend {
     // Each driver takes a while to start, so they do that side by side.
     std::vector<std::future<FoundDevices>> lists;
     for (const auto& [language, backend] : backends_) {
-      lists.push_back(std::async(lists.empty() ? std::launch::deferred : std::launch::async, &Backend::List, backend.get()));
+      lists.push_back(std::async(lists.empty() ? std::launch::deferred : std::launch::async,
+                                 &Backend::List, backend.get()));
     }
     FoundDevices all;
     for (std::future<FoundDevices>& list : lists) {
@@ -36,18 +37,25 @@ class CombinedBackend : public Backend {
     return all;
   }
 
-  absl::StatusOr<std::unique_ptr<Device>> Open(const v1::Device& wanted) override { return BackendOf(wanted).Open(wanted); }
+  absl::StatusOr<std::unique_ptr<Device>> Open(const v1::Device& wanted) override {
+    return BackendOf(wanted).Open(wanted);
+  }
 
-  v1::Binary CompileFor(const v1::Device& device, const v1::Plan& plan) override { return BackendOf(device).CompileFor(device, plan); }
+  v1::Binary CompileFor(const v1::Device& device, const v1::Plan& plan) override {
+    return BackendOf(device).CompileFor(device, plan);
+  }
 
   std::vector<v1::Diagnosis> Diagnose() override {
     std::vector<v1::Diagnosis> all;
-    for (const auto& [language, backend] : backends_) std::ranges::move(backend->Diagnose(), std::back_inserter(all));
+    for (const auto& [language, backend] : backends_)
+      std::ranges::move(backend->Diagnose(), std::back_inserter(all));
     return all;
   }
 
  private:
-  Backend& BackendOf(const v1::Device& device) const { return *backends_.at(LanguageOf(device.language()).id); }
+  Backend& BackendOf(const v1::Device& device) const {
+    return *backends_.at(LanguageOf(device.language()).id);
+  }
 
   const std::map<v1::Language, std::unique_ptr<Backend>> backends_;
 };

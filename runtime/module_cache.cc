@@ -8,7 +8,9 @@ namespace hone::runtime {
 std::shared_ptr<ModuleCache::Entry> ModuleCache::EntryFor(const v1::Plan& plan) {
   const absl::MutexLock lock(&mutex_);
   std::erase_if(entries_, [](const auto& entry) { return entry.second.expired(); });
-  std::weak_ptr<Entry>& known = entries_[{plan.source(), absl::StrCat(plan.build_options(), "\n", absl::StrJoin(plan.kernels(), ";"), "\n", absl::StrJoin(plan.symbols(), ";"))}];
+  std::weak_ptr<Entry>& known = entries_[{
+      plan.source(), absl::StrCat(plan.build_options(), "\n", absl::StrJoin(plan.kernels(), ";"),
+                                  "\n", absl::StrJoin(plan.symbols(), ";"))}];
   std::shared_ptr<Entry> entry = known.lock();
   if (entry == nullptr) known = entry = std::make_shared<Entry>();
   kept_.remove(entry);

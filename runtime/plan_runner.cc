@@ -12,7 +12,8 @@ Memory Scratch::Reserve(size_t position, size_t size_bytes, std::vector<Event>& 
   Allocation& allocation = allocations_[position];
   if (allocation.size_bytes < size_bytes) {
     allocation = {device_.Allocate(size_bytes), size_bytes};
-    queue_.Commit(allocation.memory, {.done = queue_.is_in_order() ? nullptr : &after.emplace_back()});
+    queue_.Commit(allocation.memory,
+                  {.done = queue_.is_in_order() ? nullptr : &after.emplace_back()});
   }
   return allocation.memory;
 } catch (const DeviceError&) {

@@ -47,13 +47,15 @@ std::vector<SpaceChoice> SpreadOver(const Space& space) {
 
 std::vector<SampledPlan> SamplePlans(const Study& study) {
   std::vector<SampledPlan> plans;
-  if (study.reference_kind() == v1::REFERENCE_KIND_KERNEL) plans.push_back({"the reference", *study.reference()});
+  if (study.reference_kind() == v1::REFERENCE_KIND_KERNEL)
+    plans.push_back({"the reference", *study.reference()});
   for (int strategy = 0; strategy < std::ssize(study.spaces()); ++strategy) {
     const Space& space = study.spaces()[strategy];
     for (SpaceChoice& choice : SpreadOver(space)) {
       const Candidate candidate{strategy, std::move(choice)};
       const Params params = study.ParamsOf(candidate);
-      plans.push_back({CandidateText(space.name(), {params.begin(), params.end()}), study.PlanOf(candidate)});
+      plans.push_back(
+          {CandidateText(space.name(), {params.begin(), params.end()}), study.PlanOf(candidate)});
     }
   }
   return plans;
@@ -71,17 +73,20 @@ void CompileOne(const runtime::cuda::Target& target, SampledPlan& sampled) try {
 }  // namespace
 
 absl::StatusOr<v1::CheckWorkloadResponse> CheckByCompiling(
-    const std::shared_ptr<const Workload>& workload, const Sizes& sizes, const std::string& architecture) {
+    const std::shared_ptr<const Workload>& workload, const Sizes& sizes,
+    const std::string& architecture) {
   HONE_ASSIGN_OR_RETURN(const auto target, runtime::cuda::Target::Create(architecture));
   if (!Runs(target.device(), workload->language)) {
     return Invalid("--compile is for CUDA, and ", workload->name, " is written in ",
                    LanguageOf(workload->language).title, "; `hone test` builds it on a device");
   }
   HONE_ASSIGN_OR_RETURN(const auto study, Study::Create(workload, sizes, target.device()));
-  HONE_ASSIGN_OR_RETURN(v1::CheckWorkloadResponse response, CountCandidates(workload, sizes, target.device()));
+  HONE_ASSIGN_OR_RETURN(v1::CheckWorkloadResponse response,
+                        CountCandidates(workload, sizes, target.device()));
   std::vector<SampledPlan> plans = SamplePlans(*study);
   std::atomic<size_t> next = 0;
-  std::vector<std::jthread> threads(std::clamp<size_t>(std::thread::hardware_concurrency(), 1, plans.size()));
+  std::vector<std::jthread> threads(
+      std::clamp<size_t>(std::thread::hardware_concurrency(), 1, plans.size()));
   for (std::jthread& thread : threads) {
     thread = std::jthread([&] {
       for (size_t k = next++; k < plans.size(); k = next++) CompileOne(target, plans[k]);
@@ -90,10 +95,12 @@ absl::StatusOr<v1::CheckWorkloadResponse> CheckByCompiling(
   threads.clear();
   for (const SampledPlan& sampled : plans) {
     HONE_RETURN_IF_ERROR(sampled.fault);
-    if (!sampled.excess.empty()) response.add_notices(absl::StrCat(sampled.name, " is skipped: ", sampled.excess));
+    if (!sampled.excess.empty())
+      response.add_notices(absl::StrCat(sampled.name, " is skipped: ", sampled.excess));
   }
   response.add_notices(absl::StrCat(std::ranges::count(plans, "", &SampledPlan::excess),
-                                    " plans compile for ", architecture, ", and suit their launches"));
+                                    " plans compile for ", architecture,
+                                    ", and suit their launches"));
   return response;
 }
 

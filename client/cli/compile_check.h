@@ -14,7 +14,8 @@ namespace hone::cli {
 // reference and a sample of each strategy's candidates in this process. Fails with the first of
 // them that does not compile or does not suit its launches. One past a GPU's limits is a notice.
 absl::StatusOr<v1::CheckWorkloadResponse> CheckByCompiling(
-    const std::shared_ptr<const Workload>& workload, const Sizes& sizes, const std::string& architecture);
+    const std::shared_ptr<const Workload>& workload, const Sizes& sizes,
+    const std::string& architecture);
 
 }  // namespace hone::cli
 

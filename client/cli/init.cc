@@ -41,7 +41,8 @@ absl::Status InitCommand(Command& command) {
   fs::path folder = "row_sums";
   command.add_option("FOLDER", folder, "Where to write it [row_sums]");
   std::string language_name = "opencl";
-  command.add_option("--language", language_name, "Its kernels' language: opencl or cuda [opencl]")->type_name("NAME");
+  command.add_option("--language", language_name, "Its kernels' language: opencl or cuda [opencl]")
+      ->type_name("NAME");
   HONE_RETURN_IF_ERROR(command.ReadArguments());
   HONE_ASSIGN_OR_RETURN(const v1::Language language, FindLanguage(language_name));
   const std::string suffix =

@@ -32,7 +32,8 @@ class RepeatFolder {
   absl::Status CheckReplaceable() const {
     std::error_code error;
     const auto written = std::filesystem::last_write_time(path_ / "result.json", error);
-    const bool is_earlier_try = !error && (std::filesystem::exists(path_ / "repeat.py", error) || std::filesystem::exists(path_ / "plan.json", error));
+    const bool is_earlier_try = !error && (std::filesystem::exists(path_ / "repeat.py", error) ||
+                                           std::filesystem::exists(path_ / "plan.json", error));
     for (const auto& entry : std::filesystem::directory_iterator(path_, error)) {
       if (!is_earlier_try) {
         return Invalid(

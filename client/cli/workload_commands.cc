@@ -3,6 +3,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "client/cli/command.h"
+#include "client/cli/compile_check.h"
 #include "client/cli/daemon_control.h"
 #include "client/cli/format.h"
 #include "client/cli/shared_options.h"
@@ -10,7 +11,6 @@
 #include "client/supervisor/launch_store.h"
 #include "core/base/text.h"
 #include "core/workload/describe.h"
-#include "client/cli/compile_check.h"
 
 namespace hone::cli {
 namespace {
@@ -88,11 +88,15 @@ absl::Status CheckCommand(Command& command) {
   StudyOptions study;
   study.AddWorkloadOptions(command);
   std::optional<std::string> architecture;
-  command.add_option("--compile", architecture, "Also compile a sample of CUDA candidates, as for sm_90a; needs no GPU")->type_name("ARCH");
+  command
+      .add_option("--compile", architecture,
+                  "Also compile a sample of CUDA candidates, as for sm_90a; needs no GPU")
+      ->type_name("ARCH");
   HONE_RETURN_IF_ERROR(command.ReadArguments());
   HONE_ASSIGN_OR_RETURN(const Sizes sizes, ParseSizes(study.sizes));
   const auto check = rpc::IsPath(study.workload) ? CheckManifest : CheckNamed;
-  HONE_ASSIGN_OR_RETURN(const v1::CheckWorkloadResponse response, architecture ? CheckFor(*architecture, study, sizes) : check(study, sizes));
+  HONE_ASSIGN_OR_RETURN(const v1::CheckWorkloadResponse response,
+                        architecture ? CheckFor(*architecture, study, sizes) : check(study, sizes));
   PrintNotices(response.notices());
   return command.Show(response, CheckText(response));
 }

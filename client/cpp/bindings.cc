@@ -47,8 +47,8 @@ Extent Inspect(const v1::Buffer& buffer, size_t offset, const runtime::MemoryFac
     throw bad(" is an input, but CL_MEM_WRITE_ONLY");
   }
   if (facts.allocation == nullptr && facts.start % kAlignment != 0) {
-    throw bad(device.info().language() == v1::LANGUAGE_CUDA ? " is" : " uses host memory that is", " not aligned to ", kAlignment,
-              " bytes, as plans may assume");
+    throw bad(device.info().language() == v1::LANGUAGE_CUDA ? " is" : " uses host memory that is",
+              " not aligned to ", kAlignment, " bytes, as plans may assume");
   }
   const size_t start = facts.start + (offset == 0 ? 0 : offset * ItemBytes(buffer));
   return {facts.allocation, start, start + buffer.size_bytes()};

@@ -73,11 +73,13 @@ std::shared_ptr<const Choice> Client::Run(cl_command_queue queue, std::string_vi
       [&] { return parts_->impl->Run(queue, workload, sizes, arguments, wait_for, done); }));
 }
 
-std::shared_ptr<const Choice> Client::Run(CudaStream stream, std::string_view workload, List<Size> sizes, List<Binding> arguments) {
+std::shared_ptr<const Choice> Client::Run(CudaStream stream, std::string_view workload,
+                                          List<Size> sizes, List<Binding> arguments) {
   return Run(parts_->impl->QueueOf(stream), workload, sizes, arguments);
 }
 
-Operation Client::Prepare(CudaStream stream, std::string_view workload, List<Size> sizes, List<Binding> constants, const OperationOptions& options) {
+Operation Client::Prepare(CudaStream stream, std::string_view workload, List<Size> sizes,
+                          List<Binding> constants, const OperationOptions& options) {
   return Prepare(parts_->impl->QueueOf(stream), workload, sizes, constants, options);
 }
 

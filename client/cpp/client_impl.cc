@@ -7,8 +7,8 @@
 #include "client/cpp/fork_guard.h"
 #include "core/base/text.h"
 #include "core/workload/data/record.h"
-#include "runtime/opencl/backend.h"
 #include "runtime/cuda/backend.h"
+#include "runtime/opencl/backend.h"
 
 namespace hone::library {
 namespace {
@@ -46,7 +46,8 @@ v1::StudySelector Select(std::string_view workload, List<Size> sizes, bool warm,
 ClientImpl::ClientImpl(cl_context context, cl_device_id device, const Options& options)
     : ClientImpl(Borrow(context, device), options) {}
 
-ClientImpl::ClientImpl(CudaDevice device, const Options& options) : ClientImpl(Borrow(device), options) {}
+ClientImpl::ClientImpl(CudaDevice device, const Options& options)
+    : ClientImpl(Borrow(device), options) {}
 
 ClientImpl::ClientImpl(std::unique_ptr<runtime::Device> device, const Options& options)
     : options_(options),
@@ -61,7 +62,8 @@ cl_command_queue ClientImpl::QueueOf(CudaStream stream) const {
   RefuseInForkedChild();
   if (!takes_streams()) throw BadInput("this client is OpenCL's, and takes no stream");
   void* const native = runtime::cuda::NativeQueue(stream.handle);
-  if (native == nullptr) throw BadInput("the per-thread default stream is not supported; create a stream");
+  if (native == nullptr)
+    throw BadInput("the per-thread default stream is not supported; create a stream");
   return static_cast<cl_command_queue>(native);
 }
 
@@ -107,7 +109,8 @@ std::shared_ptr<Executable> ClientImpl::RunStudy(BorrowedQueue& on, ServedStudy&
 
                                                  List<Binding> arguments, List<cl_event> wait_for,
                                                  cl_event* done) {
-  if (takes_streams() && (done != nullptr || wait_for.size() > 0)) throw BadInput("this client is CUDA's, and takes no events");
+  if (takes_streams() && (done != nullptr || wait_for.size() > 0))
+    throw BadInput("this client is CUDA's, and takes no events");
   while (true) {
     const uint64_t recording = on.queue->Recording();
     ServedStudy::Use use = study.StartRun(recording == 0 && on.queue->is_timed());
@@ -153,10 +156,12 @@ std::shared_ptr<Executable> ClientImpl::Compute(std::string_view workload, List<
     const std::span bytes(host[k], buffer.size_bytes());
     memory.push_back(device_->Allocate(bytes.size()));
     bindings.emplace_back(buffer.name(), static_cast<cl_mem>(memory[k].native()));
-    if (buffer.role() != v1::BUFFER_ROLE_OUT) on.queue->Write(memory[k], 0, bytes, {.blocks = true});
+    if (buffer.role() != v1::BUFFER_ROLE_OUT)
+      on.queue->Write(memory[k], 0, bytes, {.blocks = true});
   }
   for (const HostBinding& argument : arguments) {
-    if (argument.value.kind != Value::Kind::kNone) bindings.emplace_back(argument.name, 0).value = argument.value;
+    if (argument.value.kind != Value::Kind::kNone)
+      bindings.emplace_back(argument.name, 0).value = argument.value;
   }
   std::shared_ptr<Executable> executable = RunStudy(on, *study, bindings, {}, nullptr);
   for (size_t k = 0; k < host.size(); ++k) {

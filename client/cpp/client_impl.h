@@ -48,7 +48,8 @@ class ClientImpl {
 
   // Copies the inputs to new buffers, runs as Run() does, and copies the outputs back. The workload
   // has no images.
-  std::shared_ptr<Executable> Compute(std::string_view workload, List<Size> sizes, List<HostBinding> arguments);
+  std::shared_ptr<Executable> Compute(std::string_view workload, List<Size> sizes,
+                                      List<HostBinding> arguments);
 
   // Asks the daemon, but starts no tuning and builds nothing.
   Parameters ParametersOf(std::string_view workload, List<Size> sizes);

@@ -16,9 +16,13 @@ constexpr int kMostReportsInABatch = 1000;
 constexpr absl::Duration kLastCallsPatience = absl::Milliseconds(500);
 
 std::string DeviceText(const v1::Device& device) {
-  return absl::StrCat(device.name(), " (", device.platform(), ", ", 
+  return absl::StrCat(
+      device.name(), " (", device.platform(), ", ",
       // A client that is given binaries has no compiler, whose version follows a comma.
-      LanguageOf(device.language()).has_binaries ? device.driver_version().substr(0, device.driver_version().find(',')) : device.driver_version(), ")");
+      LanguageOf(device.language()).has_binaries
+          ? device.driver_version().substr(0, device.driver_version().find(','))
+          : device.driver_version(),
+      ")");
 }
 
 }  // namespace
@@ -57,11 +61,14 @@ absl::StatusOr<std::string> DaemonLink::FindDevice(const rpc::Client& client) co
   HONE_ASSIGN_OR_RETURN(const auto list,
                         client.Call<v1::ListDevicesResponse>(v1::ListDevicesRequest()));
   for (const v1::Device& device : list.devices()) {
-    if (!device_.uuid().empty() && device.uuid() == device_.uuid() && DeviceText(device) == DeviceText(device_))
+    if (!device_.uuid().empty() && device.uuid() == device_.uuid() &&
+        DeviceText(device) == DeviceText(device_))
       return absl::StrCat(device.index());
   }
-  if (const auto reason = list.unavailable().find(LanguageOf(device_.language()).name); reason != list.unavailable().end())
-    return FailedPrecondition("honed cannot use ", device_.name(), ". ", reason->second, ". Then run `hone stop`, and try again");
+  if (const auto reason = list.unavailable().find(LanguageOf(device_.language()).name);
+      reason != list.unavailable().end())
+    return FailedPrecondition("honed cannot use ", device_.name(), ". ", reason->second,
+                              ". Then run `hone stop`, and try again");
   std::string others;
   // A program may have a part of the daemon's device, so one of the same name is the next best.
   std::string namesake;
@@ -112,8 +119,8 @@ absl::StatusOr<v1::GetBestResponse> DaemonLink::GetBest(const v1::StudySelector&
   absl::StatusOr<v1::GetBestResponse> best = Started(ask, may_start_daemon);
   if (!best.ok()) return best;
   if (const v1::Workload& found = best->study().workload(); !Runs(device_, found.language())) {
-    return Invalid(found.name(), " is written in ", LanguageOf(found.language()).title, ", but this client is ",
-                   LanguageOf(device_.language()).title, "'s");
+    return Invalid(found.name(), " is written in ", LanguageOf(found.language()).title,
+                   ", but this client is ", LanguageOf(device_.language()).title, "'s");
   }
   known.id = best->study().workload().id();
   const std::scoped_lock lock(mutex_);
@@ -121,10 +128,12 @@ absl::StatusOr<v1::GetBestResponse> DaemonLink::GetBest(const v1::StudySelector&
   return best;
 }
 
-absl::StatusOr<std::shared_ptr<const Workload>> DaemonLink::GetWorkload(const std::string& workload, bool may_start_daemon) {
+absl::StatusOr<std::shared_ptr<const Workload>> DaemonLink::GetWorkload(const std::string& workload,
+                                                                        bool may_start_daemon) {
   HONE_ASSIGN_OR_RETURN(const rpc::LocalWorkload local, rpc::ReadIfPath(workload));
   if (local.parsed != nullptr) return local.parsed;
-  return Started([&](const rpc::Client& client) { return rpc::FetchWorkload(client, workload); }, may_start_daemon);
+  return Started([&](const rpc::Client& client) { return rpc::FetchWorkload(client, workload); },
+                 may_start_daemon);
 }
 
 absl::StatusOr<v1::GetProfileResponse> DaemonLink::GetProfile(const v1::StudySelector& selector,

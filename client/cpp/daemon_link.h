@@ -23,9 +23,11 @@ class DaemonLink {
  public:
   // `device` has the name, platform and driver to look for among the daemon's.
   // With `runs_unchecked`, it asks for the binaries of unchecked plans too.
-  explicit DaemonLink(v1::Device device, bool runs_unchecked = false) : device_(std::move(device)), runs_unchecked_(runs_unchecked) {}
+  explicit DaemonLink(v1::Device device, bool runs_unchecked = false)
+      : device_(std::move(device)), runs_unchecked_(runs_unchecked) {}
 
-  absl::StatusOr<std::shared_ptr<const Workload>> GetWorkload(const std::string& workload, bool may_start_daemon);
+  absl::StatusOr<std::shared_ptr<const Workload>> GetWorkload(const std::string& workload,
+                                                              bool may_start_daemon);
 
   // Gives the daemon the workload if it is a path that it does not know. No name changes meaning.
   // `request` has any further options.

@@ -167,7 +167,8 @@ RunEvents Executable::Enqueue(BorrowedQueue& on, BoundCall bound, List<cl_event>
   for (const runtime::Memory& each : prepared_)
     memory.push_back(runtime::Memory::Borrow(each.native()));
 
-  if (recording != 0) queue.KeepForRecording(std::make_shared<Recorded>(Recorded{shared_from_this(), memory}));
+  if (recording != 0)
+    queue.KeepForRecording(std::make_shared<Recorded>(Recorded{shared_from_this(), memory}));
   const size_t first_launch = events.size();
   const bool needs_events = with_events || !queue.is_in_order() || !staged.empty();
   runner_->Enqueue(queue, memory, bound.values, after, needs_events ? &events : nullptr);

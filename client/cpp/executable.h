@@ -59,7 +59,8 @@ class Executable : public std::enable_shared_from_this<Executable> {
   // For a plan without bands, after parameters(). Without `with_events` the result may be empty. A
   // write-only output is computed in the queue's scratch, and then copied. `recording` is what the
   // queue's Recording() gives.
-  RunEvents Enqueue(BorrowedQueue& on, BoundCall bound, List<cl_event> wait_for, bool with_events, uint64_t recording);
+  RunEvents Enqueue(BorrowedQueue& on, BoundCall bound, List<cl_event> wait_for, bool with_events,
+                    uint64_t recording);
 
  private:
   // A write-only output of the application's, for which kernels get scratch.

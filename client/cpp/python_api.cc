@@ -109,16 +109,22 @@ class PythonArguments {
 };
 
 cl_command_queue QueueOf(const ClientImpl& client, const PythonCall& call) {
-  return client.takes_streams() ? client.QueueOf({call.queue}) : static_cast<cl_command_queue>(call.queue);
+  return client.takes_streams() ? client.QueueOf({call.queue})
+                                : static_cast<cl_command_queue>(call.queue);
 }
 
-cl_event* DoneOf(const ClientImpl& client, PythonCall& call) { return client.takes_streams() ? nullptr : &call.done; }
+cl_event* DoneOf(const ClientImpl& client, PythonCall& call) {
+  return client.takes_streams() ? nullptr : &call.done;
+}
 
 // A buffer or a scalar at any sizes, with each extent as its expression's text.
 nlohmann::json DescribeSpec(const BufferSpec& spec) {
-  nlohmann::json described = {{"name", spec.name}, {"type", ElementOf(spec.type).name},
-                              {"is_input", spec.is_input() || spec.traits.partial()}, {"is_output", spec.is_output()},
-                              {"is_record", spec.traits.has_record()}, {"shape", nlohmann::json::array()}};
+  nlohmann::json described = {{"name", spec.name},
+                              {"type", ElementOf(spec.type).name},
+                              {"is_input", spec.is_input() || spec.traits.partial()},
+                              {"is_output", spec.is_output()},
+                              {"is_record", spec.traits.has_record()},
+                              {"shape", nlohmann::json::array()}};
   for (const Formula& extent : spec.shape) described["shape"].push_back(extent.expression.text());
   return described;
 }
@@ -178,11 +184,13 @@ int64_t hone_python_open(ClientImpl** client, cl_context context, cl_device_id d
   });
 }
 
-int64_t hone_python_open_cuda(ClientImpl** client, int64_t ordinal, bool allow_unchecked, bool start_daemon, bool warm, int64_t objective, bool trust_ranges) {
+int64_t hone_python_open_cuda(ClientImpl** client, int64_t ordinal, bool allow_unchecked,
+                              bool start_daemon, bool warm, int64_t objective, bool trust_ranges) {
   return Catching([&] {
-    *client = new ClientImpl(CudaDevice{static_cast<int>(std::clamp<int64_t>(ordinal, -1, INT_MAX))},
-                             {allow_unchecked, start_daemon, warm, /*check_wait=*/{},
-                              static_cast<Objective>(objective), trust_ranges});
+    *client =
+        new ClientImpl(CudaDevice{static_cast<int>(std::clamp<int64_t>(ordinal, -1, INT_MAX))},
+                       {allow_unchecked, start_daemon, warm, /*check_wait=*/{},
+                        static_cast<Objective>(objective), trust_ranges});
     return 0;
   });
 }
@@ -204,9 +212,10 @@ int64_t hone_python_run(ClientImpl* client, const PythonStudy* study, int64_t kn
   return Catching([&] {
     const auto sizes = SizesOf(*study);
     const PythonArguments<Binding> arguments(*call);
-    return DescribePlan(*client->Run(QueueOf(*client, *call), study->workload, {sizes.size(), sizes.data()},
-                                     arguments.bindings(), arguments.events(), DoneOf(*client, *call)),
-                        known);
+    return DescribePlan(
+        *client->Run(QueueOf(*client, *call), study->workload, {sizes.size(), sizes.data()},
+                     arguments.bindings(), arguments.events(), DoneOf(*client, *call)),
+        known);
   });
 }
 
@@ -222,11 +231,14 @@ int64_t hone_python_run_on_host(ClientImpl* client, const PythonStudy* study, in
   });
 }
 
-int64_t hone_python_compute(ClientImpl* client, const PythonStudy* study, int64_t known, const PythonCall* call) {
+int64_t hone_python_compute(ClientImpl* client, const PythonStudy* study, int64_t known,
+                            const PythonCall* call) {
   return Catching([&] {
     const auto sizes = SizesOf(*study);
     const PythonArguments<HostBinding> arguments(*call);
-    return DescribePlan(*client->Compute(study->workload, {sizes.size(), sizes.data()}, arguments.bindings()), known);
+    return DescribePlan(
+        *client->Compute(study->workload, {sizes.size(), sizes.data()}, arguments.bindings()),
+        known);
   });
 }
 
@@ -247,10 +259,16 @@ int64_t hone_python_read_manifest(const char* name) {
   return Catching([&] {
     RefuseInForkedChild();
     const auto workload = ValueOrThrow(DaemonLink({}).GetWorkload(name, /*may_start_daemon=*/true));
-    nlohmann::json described = {{"name", workload->name}, {"id", workload->id}, {"language", LanguageOf(workload->language).name}, {"sizes", workload->default_sizes},
-                                {"buffers", nlohmann::json::array()}, {"scalars", nlohmann::json::array()}};
-    for (const BufferSpec& spec : workload->buffers) described["buffers"].push_back(DescribeSpec(spec));
-    for (const BufferSpec& spec : workload->scalars) described["scalars"].push_back(DescribeSpec(spec));
+    nlohmann::json described = {{"name", workload->name},
+                                {"id", workload->id},
+                                {"language", LanguageOf(workload->language).name},
+                                {"sizes", workload->default_sizes},
+                                {"buffers", nlohmann::json::array()},
+                                {"scalars", nlohmann::json::array()}};
+    for (const BufferSpec& spec : workload->buffers)
+      described["buffers"].push_back(DescribeSpec(spec));
+    for (const BufferSpec& spec : workload->scalars)
+      described["scalars"].push_back(DescribeSpec(spec));
     last_text = described.dump();
     return 0;
   });

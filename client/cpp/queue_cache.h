@@ -4,8 +4,8 @@
 #include <list>
 #include <memory>
 #include <mutex>
-#include <utility>
 #include <optional>
+#include <utility>
 
 #include "runtime/plan_runner.h"
 
@@ -19,7 +19,8 @@ struct BorrowedQueue {
 
   // Recorded runs may be replayed on any queue at any time, so each recording has its own scratch.
   runtime::Scratch& ScratchFor(uint64_t recording) {
-    if (std::exchange(last_recording, recording) != recording) recorded_scratch.emplace(device, *queue);
+    if (std::exchange(last_recording, recording) != recording)
+      recorded_scratch.emplace(device, *queue);
     return recording == 0 ? scratch : recorded_scratch.value();
   }
 

@@ -1,11 +1,11 @@
 #include "client/rpc/local_workload.h"
 
 #include "absl/strings/match.h"
+#include "client/rpc/client.h"
 #include "core/base/status.h"
+#include "core/base/text.h"
 #include "core/workload/manifest/manifest.h"
 #include "core/workload/manifest/t1_reader.h"
-#include "client/rpc/client.h"
-#include "core/base/text.h"
 
 namespace hone::rpc {
 
@@ -28,7 +28,8 @@ absl::StatusOr<LocalWorkload> ReadIfPath(const std::string& workload, const std:
   return LocalWorkload{.parsed = parsed, .files = files, .bundle = {files, &files->used()}};
 }
 
-absl::StatusOr<std::shared_ptr<const Workload>> FetchWorkload(const Client& client, const std::string& name) {
+absl::StatusOr<std::shared_ptr<const Workload>> FetchWorkload(const Client& client,
+                                                              const std::string& name) {
   v1::GetWorkloadRequest request;
   request.set_workload(ValidUtf8(name));
   HONE_ASSIGN_OR_RETURN(const auto response, client.Call<v1::GetWorkloadResponse>(request));

@@ -29,7 +29,8 @@ absl::StatusOr<LocalWorkload> ReadIfPath(const std::string& workload,
 class Client;
 
 // Reads a built-in or registered workload from the daemon's copy of its files.
-absl::StatusOr<std::shared_ptr<const Workload>> FetchWorkload(const Client& client, const std::string& name);
+absl::StatusOr<std::shared_ptr<const Workload>> FetchWorkload(const Client& client,
+                                                              const std::string& name);
 
 }  // namespace hone::rpc
 

@@ -30,7 +30,8 @@ PathList EntriesOf(const std::filesystem::path& folder, const std::string& start
        entry.increment(error)) {
     if (entry->path().filename().string().starts_with(start)) found.push_back(entry->path());
   }
-  std::ranges::sort(found, [](const auto& a, const auto& b) { return strverscmp(a.c_str(), b.c_str()) > 0; });
+  std::ranges::sort(
+      found, [](const auto& a, const auto& b) { return strverscmp(a.c_str(), b.c_str()) > 0; });
   return found;
 }
 
@@ -41,7 +42,9 @@ std::filesystem::path OwnPackagesFolder() {
   const bool is_library = own.dli_fname != nullptr && std::strstr(own.dli_fname, ".so") != nullptr;
   std::error_code ignored;
   return std::filesystem::canonical(is_library ? own.dli_fname : "/proc/self/exe", ignored)
-      .parent_path().parent_path().parent_path();
+      .parent_path()
+      .parent_path()
+      .parent_path();
 }
 
 PathList UsualLibraryFolders() {
@@ -50,7 +53,8 @@ PathList UsualLibraryFolders() {
   for (const char* variable : {"VIRTUAL_ENV", "CONDA_PREFIX", "CUDA_HOME", "CUDA_PATH"}) {
     for (const std::filesystem::path& prefix : PathsIn(variable)) {
       prefixes.push_back(prefix);
-      for (const auto& python : EntriesOf(prefix / "lib", "python3")) packages.push_back(python / "site-packages");
+      for (const auto& python : EntriesOf(prefix / "lib", "python3"))
+        packages.push_back(python / "site-packages");
     }
   }
   prefixes.insert(prefixes.end(), {"/usr/local/cuda", "/opt/cuda"});
@@ -74,10 +78,12 @@ PathList HeaderFoldersBeside(const std::filesystem::path& library_folder) {
   std::error_code ignored;
   // A toolkit or CUDA 13's wheels; CUDA 12's wheels; and a distribution's packages.
   for (PathList folders : {PathList{prefix / "include", prefix / "include/cccl"},
-        PathList{outer / "cuda_runtime/include", outer / "cuda_nvcc/include", outer / "cuda_cccl/include"},
-        PathList{outer / "include", outer / "include/cccl"}}) {
+                           PathList{outer / "cuda_runtime/include", outer / "cuda_nvcc/include",
+                                    outer / "cuda_cccl/include"},
+                           PathList{outer / "include", outer / "include/cccl"}}) {
     if (!std::filesystem::exists(folders[0] / "cuda_fp16.h", ignored)) continue;
-    std::erase_if(folders, [&](const auto& folder) { return !std::filesystem::exists(folder, ignored); });
+    std::erase_if(folders,
+                  [&](const auto& folder) { return !std::filesystem::exists(folder, ignored); });
     return folders;
   }
   return {};
@@ -96,7 +102,8 @@ void AddInstallationsIn(const std::filesystem::path& folder, std::vector<NvrtcIn
     }
     std::error_code error;
     found.builtins = std::filesystem::canonical(builtins, error);
-    found.library = std::filesystem::canonical(folder / absl::StrCat("libnvrtc.so.", found.major), error);
+    found.library =
+        std::filesystem::canonical(folder / absl::StrCat("libnvrtc.so.", found.major), error);
     if (error || std::ranges::count(all, found.library, &NvrtcInstallation::library) > 0) continue;
     found.header_folders = HeaderFoldersBeside(found.library.parent_path());
     all.push_back(std::move(found));
@@ -110,7 +117,8 @@ std::vector<NvrtcInstallation> FindNvrtcInstallations() {
   std::vector<NvrtcInstallation> all;
   for (const std::filesystem::path& place : named.empty() ? UsualLibraryFolders() : named) {
     std::error_code ignored;
-    AddInstallationsIn(std::filesystem::is_regular_file(place, ignored) ? place.parent_path() : place, all);
+    AddInstallationsIn(
+        std::filesystem::is_regular_file(place, ignored) ? place.parent_path() : place, all);
   }
   // PyTorch brings an NVRTC without all the headers, so a whole toolkit is the better choice.
   std::ranges::stable_partition(all, [&](const NvrtcInstallation& each) {

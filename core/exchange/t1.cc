@@ -37,9 +37,9 @@ std::string ReadKernel(const Json& kernel, ManifestDraft& draft) {
   const Json& language = kernel.Require("Language");
   draft.is_cuda = language.OneOf({"OpenCL", "CUDA", "HIP", "Vulkan", "Hypertuner"}) == "CUDA";
   if (!draft.is_cuda && language.String() != "OpenCL") {
-    draft.result.obstacle =
-        absl::StrCat(draft.Where(language), ": the Language is ", language.String(),
-                     ", and Hone runs OpenCL and CUDA only; `hone check` can still count the candidates");
+    draft.result.obstacle = absl::StrCat(
+        draft.Where(language), ": the Language is ", language.String(),
+        ", and Hone runs OpenCL and CUDA only; `hone check` can still count the candidates");
     draft.buffers = {{kernel.line, R"(buffers.none = {type = "char", shape = [], role = "out"})"}};
     draft.launch = {{kernel.line, "global = [1]"}};
     return kT1NoSource;
@@ -128,7 +128,8 @@ void WriteManifest(const Json& kernel, const std::string& source, ManifestDraft&
   // A CUDA kernel's name may hold a namespace and template arguments.
   const std::string path = name.String().substr(0, name.String().find('<'));
   const std::string function = path.substr(path.rfind(':') + 1);
-  if (!expr::IsName(function) || (function != name.String() && !draft.is_cuda && draft.result.obstacle.empty())) {
+  if (!expr::IsName(function) ||
+      (function != name.String() && !draft.is_cuda && draft.result.obstacle.empty())) {
     name.Refuse("KernelName must be a function's name");
   }
   for (std::string notice : draft.result.notices) {
@@ -168,10 +169,12 @@ void Translate(const Json& root, ManifestDraft& draft) {
   draft.NoteUnknownKeys(root, {"General", "ConfigurationSpace", "Search", "Budget",
                                "KernelSpecification", "BenchmarkConfig", "HoneDialect", "$schema"});
   draft.NoteUnknownKeys(
-      kernel, {"Language", "KernelName", "KernelFile", "GlobalSize", "LocalSize", "GlobalSizeType",
-               "Device", "CompilerOptions", "Profiling", "SharedMemory", "SimulationInput",
-               "Arguments", "ReferenceArguments", "ProblemSize", "GridDivX", "GridDivY", "GridDivZ",
-               "BenchmarkName", "Misc", "KernelTypeNames", "Stream"});
+      kernel,
+      {"Language",        "KernelName", "KernelFile",         "GlobalSize",  "LocalSize",
+       "GlobalSizeType",  "Device",     "CompilerOptions",    "Profiling",   "SharedMemory",
+       "SimulationInput", "Arguments",  "ReferenceArguments", "ProblemSize", "GridDivX",
+       "GridDivY",        "GridDivZ",   "BenchmarkName",      "Misc",        "KernelTypeNames",
+       "Stream"});
   ReadSpace(space, draft);
   const std::string source = ReadKernel(kernel, draft);
   NoteSettings(root, kernel, draft);

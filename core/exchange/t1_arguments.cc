@@ -196,7 +196,8 @@ VectorArgument ReadBuffer(const Json& argument, const Json& kernel, std::string 
 }
 
 // A kernel can only read it, and a symbol without a Size holds one value.
-VectorArgument ReadSymbol(const Json& argument, const Json& kernel, std::string name, ManifestDraft& draft) {
+VectorArgument ReadSymbol(const Json& argument, const Json& kernel, std::string name,
+                          ManifestDraft& draft) {
   VectorArgument buffer = ReadBuffer(argument, kernel, std::move(name), draft);
   buffer.is_output = false;
   return buffer;
@@ -347,7 +348,8 @@ void ReadArguments(const Json& kernel, ManifestDraft& draft) {
     std::string text;
     if (memory.OneOf({"Scalar", "Vector", "Local", "Symbol"}) == "Symbol") {
       if (!draft.is_cuda) memory.Refuse("OpenCL has no Symbol memory; pass the data as a Vector");
-      buffers.push_back(ReadSymbol(argument, kernel, NameOf(argument, names, draft.arguments.size()), draft));
+      buffers.push_back(
+          ReadSymbol(argument, kernel, NameOf(argument, names, draft.arguments.size()), draft));
       text = SymbolText(argument, buffers.back());
     } else if (memory.String() == "Scalar") {
       // Only a scalar that the manifest declares takes a name.
@@ -363,7 +365,8 @@ void ReadArguments(const Json& kernel, ManifestDraft& draft) {
       text = NameOf(argument, names, draft.arguments.size());
       buffers.push_back(ReadBuffer(argument, kernel, text, draft));
       // Kernel Tuner copies such an argument to the symbol of its name, and passes it as well.
-      if (const Json* type = argument.Find("MemType"); draft.is_cuda && type != nullptr && type->String() == "Constant") {
+      if (const Json* type = argument.Find("MemType");
+          draft.is_cuda && type != nullptr && type->String() == "Constant") {
         draft.arguments.push_back({argument.line, SymbolText(argument, buffers.back())});
       }
     }

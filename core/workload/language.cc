@@ -12,9 +12,18 @@ namespace hone {
 namespace {
 
 constexpr std::array<Language, 2> kLanguages = {{
-    {.id = v1::LANGUAGE_OPENCL, .name = "opencl", .title = "OpenCL", .extension = ".cl", .is_simulated = true,
+    {.id = v1::LANGUAGE_OPENCL,
+     .name = "opencl",
+     .title = "OpenCL",
+     .extension = ".cl",
+     .is_simulated = true,
      .has_standalone_runners = true},
-    {.id = v1::LANGUAGE_CUDA, .name = "cuda", .title = "CUDA", .extension = ".cu", .is_cpp = true, .has_binaries = true},
+    {.id = v1::LANGUAGE_CUDA,
+     .name = "cuda",
+     .title = "CUDA",
+     .extension = ".cu",
+     .is_cpp = true,
+     .has_binaries = true},
 }};
 
 }  // namespace

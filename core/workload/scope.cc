@@ -16,7 +16,7 @@ constexpr std::array kDeviceNames = {"device.vendor",
                                      "device.compute_units",
                                      "device.max_work_group_size",
                                      "device.local_mem_size",
- "device.compute_capability"};
+                                     "device.compute_capability"};
 
 }  // namespace
 
@@ -40,7 +40,7 @@ expr::List FixedValues(const Sizes& sizes, const v1::Device& device) {
                        Value(device.compute_units()),
                        Value(device.max_work_group_size()),
                        Value(device.local_memory_bytes()),
-Value(device.compute_capability())};
+                       Value(device.compute_capability())};
   for (const auto& [name, value] : sizes) values.emplace_back(value);
   return values;
 }

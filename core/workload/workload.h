@@ -17,9 +17,9 @@
 #include "core/base/digest.h"
 #include "core/workload/data/npy.h"
 #include "core/workload/data/record.h"
+#include "core/workload/language.h"
 #include "core/workload/scope.h"
 #include "hone/v1/plan.pb.h"
-#include "core/workload/language.h"
 
 namespace hone {
 

@@ -73,13 +73,15 @@ absl::Status SendRepeatFiles(TrialRecorder& recorder, const Candidate& candidate
                              const v1::TryResult& result, Readable readable, const FileSink& send) {
   const Language& language = LanguageOf(recorder.study().workload().language);
   if (language.has_standalone_runners) {
-  HONE_ASSIGN_OR_RETURN(const std::string script,
-                        ReadTextFile(ProgramFolder() / "../share/hone/repeat.py", kFilePieceBytes));
-  HONE_RETURN_IF_ERROR(SendText("repeat.py", script, send));
+    HONE_ASSIGN_OR_RETURN(
+        const std::string script,
+        ReadTextFile(ProgramFolder() / "../share/hone/repeat.py", kFilePieceBytes));
+    HONE_RETURN_IF_ERROR(SendText("repeat.py", script, send));
   }
   // The result says why a candidate has no plan.
   if (absl::StatusOr<v1::Plan> plan = recorder.study().PlanOf(candidate); plan.ok()) {
-    HONE_RETURN_IF_ERROR(SendText(absl::StrCat("kernel", language.extension), std::exchange(*plan->mutable_source(), ""), send));
+    HONE_RETURN_IF_ERROR(SendText(absl::StrCat("kernel", language.extension),
+                                  std::exchange(*plan->mutable_source(), ""), send));
     HONE_RETURN_IF_ERROR(SendJson("plan.json", *plan, send));
   }
   if (readable != Readable::kNone) HONE_RETURN_IF_ERROR(SendData(recorder, readable, send));

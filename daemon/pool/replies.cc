@@ -38,7 +38,8 @@ bool IsWorkersError(int code) {
 }
 
 const char* FindFault(const worker::Request& request, const worker::Reply& reply) {
-  if (reply.ByteSizeLong() > (request.has_compile() ? kMostBinaryBytes : kMostReplyBytes)) return "is too long";
+  if (reply.ByteSizeLong() > (request.has_compile() ? kMostBinaryBytes : kMostReplyBytes))
+    return "is too long";
   if (reply.machines_fault()) return "sets a field that only the daemon may set";
   if (reply.work().launch_count() > kMostLaunches || reply.work().run_count() > kMostLaunches) {
     return "counts too many launches";

@@ -205,12 +205,14 @@ absl::StatusOr<worker::Reply> CallNewWorker(const WorkerSettings& settings,
   return worker.Call(request, {.activity = activity, .timeout = absl::Minutes(1), .stop = stop});
 }
 
-absl::StatusOr<v1::Binary> CompileInNewWorker(const WorkerSettings& settings, const v1::Device& device,
-                                              const v1::Plan& plan, const std::stop_token& stop) {
+absl::StatusOr<v1::Binary> CompileInNewWorker(const WorkerSettings& settings,
+                                              const v1::Device& device, const v1::Plan& plan,
+                                              const std::stop_token& stop) {
   worker::Request request;
   *request.mutable_compile()->mutable_device() = device;
   *request.mutable_compile()->mutable_plan() = plan;
-  HONE_ASSIGN_OR_RETURN(worker::Reply reply, CallNewWorker(settings, {}, request, "the build", stop));
+  HONE_ASSIGN_OR_RETURN(worker::Reply reply,
+                        CallNewWorker(settings, {}, request, "the build", stop));
   if (!reply.has_binary()) return absl::FailedPreconditionError(reply.detail());
   return std::move(*reply.mutable_binary());
 }

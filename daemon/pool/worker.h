@@ -135,8 +135,9 @@ absl::StatusOr<worker::Reply> CallNewWorker(const WorkerSettings& settings,
                                             const std::stop_token& stop);
 
 // Asks a new worker for a plan's binary. That worker opens no device.
-absl::StatusOr<v1::Binary> CompileInNewWorker(const WorkerSettings& settings, const v1::Device& device,
-                                              const v1::Plan& plan, const std::stop_token& stop);
+absl::StatusOr<v1::Binary> CompileInNewWorker(const WorkerSettings& settings,
+                                              const v1::Device& device, const v1::Plan& plan,
+                                              const std::stop_token& stop);
 
 }  // namespace hone
 

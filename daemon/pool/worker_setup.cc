@@ -11,8 +11,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "daemon/pool/driver_cache.h"
 #include "core/base/nvrtc_search.h"
+#include "daemon/pool/driver_cache.h"
 
 namespace hone {
 namespace {

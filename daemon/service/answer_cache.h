@@ -24,7 +24,7 @@ struct CachedAnswer {
   std::optional<int64_t> trial_id;
   absl::Duration run_time;  // Measured, or else estimated.
   Cost cost;
-  int plan_version = 0;  // The highest of its plans.
+  int plan_version = 0;       // The highest of its plans.
   bool has_binaries = false;  // Whether its language does.
 
   // A GetBestResponse in two parts, which Protobuf merges. The first is the workload, the device

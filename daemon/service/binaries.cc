@@ -6,11 +6,14 @@
 
 namespace hone {
 
-absl::StatusOr<std::shared_ptr<const v1::Binary>> Binaries::Get(const v1::Device& device, const v1::Plan& plan) {
-  const std::string key = Digester()
-      .Add(device.compute_capability(), device.driver_version(), plan.source(), plan.build_options(),
-           absl::StrJoin(plan.kernels(), ";"), absl::StrJoin(plan.symbols(), ";"))
-      .Finish();
+absl::StatusOr<std::shared_ptr<const v1::Binary>> Binaries::Get(const v1::Device& device,
+                                                                const v1::Plan& plan) {
+  const std::string key =
+      Digester()
+          .Add(device.compute_capability(), device.driver_version(), plan.source(),
+               plan.build_options(), absl::StrJoin(plan.kernels(), ";"),
+               absl::StrJoin(plan.symbols(), ";"))
+          .Finish();
   if (auto known = known_.Find(key)) return known;
   const std::scoped_lock lock(compiling_[std::hash<std::string>()(key) % compiling_.size()]);
   if (auto known = known_.Find(key)) return known;

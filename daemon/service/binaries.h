@@ -19,7 +19,8 @@ class Binaries {
   explicit Binaries(Compile compile) : compile_(std::move(compile)) {}
 
   // Waits for the compiler, unless the same source has been asked for before, at any sizes.
-  absl::StatusOr<std::shared_ptr<const v1::Binary>> Get(const v1::Device& device, const v1::Plan& plan);
+  absl::StatusOr<std::shared_ptr<const v1::Binary>> Get(const v1::Device& device,
+                                                        const v1::Plan& plan);
 
  private:
   const Compile compile_;

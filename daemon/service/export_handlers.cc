@@ -54,10 +54,12 @@ absl::Status ExportHandlers::ExportHeader(const v1::ExportHeaderRequest& request
   std::vector<ExportedStudy> all;
   for (const std::shared_ptr<const Workload>& workload : workloads) {
     if (named.empty() && IsCapturedByRun(*workload)) continue;
-    if (const Language& language = LanguageOf(workload->language); !language.has_standalone_runners) {
+    if (const Language& language = LanguageOf(workload->language);
+        !language.has_standalone_runners) {
       if (named.empty()) continue;
-      return FailedPrecondition(workload->name, " is written in ", language.title,
-                                ", and a header holds only OpenCL; ship an archive, and run it with libhone");
+      return FailedPrecondition(
+          workload->name, " is written in ", language.title,
+          ", and a header holds only OpenCL; ship an archive, and run it with libhone");
     }
     HONE_ASSIGN_OR_RETURN(const auto plans, ListExportedPlans(results_, workload));
     if (!named.empty() && plans.empty()) {

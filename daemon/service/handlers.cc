@@ -112,7 +112,8 @@ absl::StatusOr<v1::ListWorkloadsResponse> Handlers::ListWorkloads(
   return response;
 }
 
-absl::StatusOr<v1::GetWorkloadResponse> Handlers::GetWorkload(const v1::GetWorkloadRequest& request) {
+absl::StatusOr<v1::GetWorkloadResponse> Handlers::GetWorkload(
+    const v1::GetWorkloadRequest& request) {
   constexpr size_t kMostFilesMib = 3;
   HONE_ASSIGN_OR_RETURN(const auto workload, catalog_.Find(request.workload()));
   HONE_ASSIGN_OR_RETURN(Bundle bundle, catalog_.FilesOf(*workload));
@@ -120,7 +121,8 @@ absl::StatusOr<v1::GetWorkloadResponse> Handlers::GetWorkload(const v1::GetWorkl
   *response.mutable_workload() = Describe(*workload);
   response.add_files();
   for (auto& [path, content] : bundle.files) {
-    v1::FileChunk& file = path == bundle.manifest_path ? *response.mutable_files(0) : *response.add_files();
+    v1::FileChunk& file =
+        path == bundle.manifest_path ? *response.mutable_files(0) : *response.add_files();
     file.set_path(path);
     file.set_content(std::move(content));
   }
@@ -150,7 +152,8 @@ absl::StatusOr<v1::CheckWorkloadResponse> Handlers::CheckWorkload(
                         catalog_.Find(request.workload()));
   std::optional<v1::Device> device;
   if (request.has_device()) {
-    HONE_ASSIGN_OR_RETURN(const v1::GetDeviceResponse selected, devices_.Select(request.device(), workload->language));
+    HONE_ASSIGN_OR_RETURN(const v1::GetDeviceResponse selected,
+                          devices_.Select(request.device(), workload->language));
     device = selected.device();
   }
   return CountCandidates(std::move(workload), {request.sizes().begin(), request.sizes().end()},

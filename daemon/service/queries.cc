@@ -47,10 +47,12 @@ bool WantsBinaries(const v1::GetBestRequest& request, const CachedAnswer& answer
 }  // namespace
 
 // A client can do with one of the two plans, so this fails only if neither compiles.
-absl::Status Queries::AddBinaries(const v1::GetBestRequest& request, v1::GetBestResponse& response) {
+absl::Status Queries::AddBinaries(const v1::GetBestRequest& request,
+                                  v1::GetBestResponse& response) {
   response.ParseFromString(response.SerializeAsString());  // A cached answer is in unknown fields.
   std::vector<v1::Plan*> plans;
-  if (const v1::Best& best = response.best(); response.has_best() &&
+  if (const v1::Best& best = response.best();
+      response.has_best() &&
       (best.checked() || best.checked_in_range() || request.with_unchecked_binary())) {
     plans.push_back(response.mutable_best()->mutable_plan());
   }
@@ -63,7 +65,8 @@ absl::Status Queries::AddBinaries(const v1::GetBestRequest& request, v1::GetBest
     has_one = has_one || binary.ok();
     failure.Update(binary.status());
   }
-  return has_one ? absl::OkStatus() : At(response.study().workload().name() + " does not compile", failure);
+  return has_one ? absl::OkStatus()
+                 : At(response.study().workload().name() + " does not compile", failure);
 }
 
 absl::Status Queries::Respond(const v1::GetBestRequest& request, const CachedAnswer& answer,
@@ -111,7 +114,8 @@ bool Queries::GetBestAtOnce(const v1::GetBestRequest& request, v1::GetBestRespon
   const absl::Duration start = SteadyClock();
   const std::shared_ptr<const CachedAnswer> answer = answers_.Find(request.study());
   if (answer == nullptr || !MayRun(request, *answer) || request.with_live_profile() ||
-      request.finish_search() || WantsBinaries(request, *answer) || (answer->needs.any() && !request.no_tune())) {
+      request.finish_search() || WantsBinaries(request, *answer) ||
+      (answer->needs.any() && !request.no_tune())) {
     return false;
   }
   answer->WriteTo(response);

@@ -38,8 +38,13 @@ struct QueryTally {
 class Queries {
  public:
   // The references must outlive this object.
-  Queries(Catalog& catalog, ResultStore& results, Scheduler& scheduler, RecentClients& clients, Binaries::Compile compile)
-      : answers_(catalog, results), binaries_(std::move(compile)), results_(results), scheduler_(scheduler), clients_(clients) {}
+  Queries(Catalog& catalog, ResultStore& results, Scheduler& scheduler, RecentClients& clients,
+          Binaries::Compile compile)
+      : answers_(catalog, results),
+        binaries_(std::move(compile)),
+        results_(results),
+        scheduler_(scheduler),
+        clients_(clients) {}
 
   absl::Status GetBest(const v1::GetBestRequest& request, v1::GetBestResponse& response);
   // Answers and returns true if that needs neither the database nor the scheduler.

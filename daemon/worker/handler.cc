@@ -79,7 +79,8 @@ absl::Status Handler::Serve(const worker::Request& request, worker::Reply& reply
     HONE_ASSIGN_OR_RETURN(*reply.mutable_device_users(),
                           ListDeviceUsers(request.list_device_users()));
   } else if (request.has_compile()) {
-    *reply.mutable_binary() = backend_.CompileFor(request.compile().device(), request.compile().plan());
+    *reply.mutable_binary() =
+        backend_.CompileFor(request.compile().device(), request.compile().plan());
   } else if (request.has_open()) {
     HONE_ASSIGN_OR_RETURN(std::unique_ptr<runtime::Device> device, backend_.Open(request.open()));
     context_.emplace(std::move(device));
@@ -154,7 +155,8 @@ worker::Devices Handler::ListDevices() {
   const runtime::FoundDevices list = backend_.List();
   worker::Devices found;
   found.mutable_notices()->Assign(list.notices.begin(), list.notices.end());
-  for (const auto& [language, reason] : list.unavailable) (*found.mutable_unavailable())[language] = ValidUtf8(reason);
+  for (const auto& [language, reason] : list.unavailable)
+    (*found.mutable_unavailable())[language] = ValidUtf8(reason);
   for (const v1::Device& device : list.devices) {
     const std::optional<Nvml> nvml = Nvml::Open(device);
     (*found.add_devices() = device).set_has_energy_counter(nvml && nvml->Joules());

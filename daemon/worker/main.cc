@@ -5,9 +5,9 @@
 
 #include "core/base/child.h"
 #include "daemon/worker/handler.h"
-#include "runtime/opencl/backend.h"
 #include "runtime/combined_backend.h"
 #include "runtime/cuda/backend.h"
+#include "runtime/opencl/backend.h"
 
 int main() {
   if (!hone::BecomeDaemonsChild()) {
@@ -20,7 +20,8 @@ int main() {
   const char* const caches = std::getenv("XDG_CACHE_HOME");  // NOLINT(concurrency-mt-unsafe)
   std::map<hone::v1::Language, std::unique_ptr<hone::runtime::Backend>> backends;
   backends[hone::v1::LANGUAGE_OPENCL] = hone::runtime::opencl::MakeBackend();
-  backends[hone::v1::LANGUAGE_CUDA] = hone::runtime::cuda::MakeBackend(caches != nullptr ? std::string(caches) + "/cubins" : "");
+  backends[hone::v1::LANGUAGE_CUDA] =
+      hone::runtime::cuda::MakeBackend(caches != nullptr ? std::string(caches) + "/cubins" : "");
   const auto backend = hone::runtime::Combine(std::move(backends));
   hone::Handler handler(*backend);
   hone::worker::Request request;

@@ -57,7 +57,9 @@ Reader ReaderOfWritten(const v1::Buffer& layout, const Contents& contents,
 double EpsilonOf(const Element& element) { return std::ldexp(1, -element.format.fraction_bits); }
 
 // Four ulps of an 8-bit float are as large as the number itself, so those get one.
-double FewUlpsOf(const Element& element) { return (element.size_bytes == 1 ? 1 : kFewUlps) * EpsilonOf(element); }
+double FewUlpsOf(const Element& element) {
+  return (element.size_bytes == 1 ? 1 : kFewUlps) * EpsilonOf(element);
+}
 
 bool HasMagnitude(double value) { return value != 0 && std::isfinite(value); }
 

@@ -1,17 +1,17 @@
 #include "runtime/cuda/backend.h"
 
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "core/base/status.h"
+#include "core/workload/describe.h"
 #include "core/workload/diagnoses.h"
 #include "core/workload/language.h"
 #include "runtime/cuda/binary_compiler.h"
 #include "runtime/cuda/context.h"
 #include "runtime/cuda/device.h"
 #include "runtime/cuda/launch_checks.h"
-#include "core/workload/describe.h"
-#include "absl/strings/match.h"
 
 namespace hone::runtime::cuda {
 namespace {
@@ -34,7 +34,8 @@ int DeviceCount() {
 
 class CudaBackend : public Backend {
  public:
-  explicit CudaBackend(std::filesystem::path cache_folder) : cache_folder_(std::move(cache_folder)) {}
+  explicit CudaBackend(std::filesystem::path cache_folder)
+      : cache_folder_(std::move(cache_folder)) {}
 
   FoundDevices List() override {
     FoundDevices list;
@@ -65,7 +66,8 @@ class CudaBackend : public Backend {
   v1::Binary CompileFor(const v1::Device& device, const v1::Plan& plan) override {
     if (const absl::Status status = RequireUnchanged(device); !status.ok())
       throw Unavailable(std::string(status.message()));
-    return BinaryCompiler(NvrtcFor(device), device.compute_capability(), cache_folder_).Compile(plan);
+    return BinaryCompiler(NvrtcFor(device), device.compute_capability(), cache_folder_)
+        .Compile(plan);
   }
 
   // A machine without NVIDIA's driver has nothing to mend.
@@ -77,8 +79,11 @@ class CudaBackend : public Backend {
     if (!list.devices.empty()) {
       const Nvrtc& nvrtc = NvrtcFor(list.devices[0]);
       const bool has_headers = !nvrtc.installation().header_folders.empty();
-      AddDiagnosis(report, has_headers ? v1::HEALTH_OK : v1::HEALTH_WARNING, nvrtc.installation().library,
-                   absl::StrCat(nvrtc.version(), has_headers ? " compiles CUDA" : " lacks its headers: " + nvrtc.HeadersAdvice()));
+      AddDiagnosis(report, has_headers ? v1::HEALTH_OK : v1::HEALTH_WARNING,
+                   nvrtc.installation().library,
+                   absl::StrCat(nvrtc.version(),
+                                has_headers ? " compiles CUDA"
+                                            : " lacks its headers: " + nvrtc.HeadersAdvice()));
     }
     return {report.diagnoses().begin(), report.diagnoses().end()};
   }
@@ -86,7 +91,8 @@ class CudaBackend : public Backend {
  private:
   static absl::Status RequireUnchanged(const v1::Device& wanted) {
     if (FullVersionOf(wanted) == wanted.driver_version()) return absl::OkStatus();
-    return FailedPrecondition("the driver or NVRTC of ", wanted.name(), " has changed; run `hone stop`, and try again");
+    return FailedPrecondition("the driver or NVRTC of ", wanted.name(),
+                              " has changed; run `hone stop`, and try again");
   }
 
   const std::filesystem::path cache_folder_;
@@ -100,14 +106,17 @@ std::unique_ptr<Backend> MakeBackend(std::filesystem::path cache_folder) {
 
 std::unique_ptr<Device> BorrowDevice(int ordinal) {
   if (const int count = DeviceCount(); ordinal < 0 || ordinal >= count)
-    throw Unavailable(absl::StrCat("there is no CUDA device ", ordinal, "; this process sees ", count));
+    throw Unavailable(
+        absl::StrCat("there is no CUDA device ", ordinal, "; this process sees ", count));
   return MakeDevice(Describe(ordinal), {});
 }
 
 void* NativeQueue(void* stream) {
   constexpr uintptr_t kLegacyStream = 1, kPerThreadStream = 2;
   const auto handle = reinterpret_cast<uintptr_t>(stream);
-  return reinterpret_cast<void*>(handle == 0 ? kLegacyStream : handle == kPerThreadStream ? 0 : handle);
+  return reinterpret_cast<void*>(handle == 0                  ? kLegacyStream
+                                 : handle == kPerThreadStream ? 0
+                                                              : handle);
 }
 
 absl::StatusOr<Target> Target::Create(const std::string& architecture) {
@@ -116,12 +125,16 @@ absl::StatusOr<Target> Target::Create(const std::string& architecture) {
   if (!absl::ConsumeSuffix(&digits, "a")) absl::ConsumeSuffix(&digits, "f");
   int capability = 0;
   if (!has_prefix || !absl::SimpleAtoi(digits, &capability) || absl::StrCat(capability) != digits ||
-      capability < 50 || capability > 999 || (capability < 90 && !absl::EndsWith(architecture, digits))) {
+      capability < 50 || capability > 999 ||
+      (capability < 90 && !absl::EndsWith(architecture, digits))) {
     return Invalid("\"", architecture, "\" is not an architecture such as sm_80 or sm_90a");
   }
-  const int shared_kib = capability < 70 ? 48 : capability == 75 ? 64 : capability < 80 ? 96
+  const int shared_kib = capability < 70                        ? 48
+                         : capability == 75                     ? 64
+                         : capability < 80                      ? 96
                          : capability == 80 || capability == 87 ? 163
-                         : capability < 90 || capability >= 120 ? 99 : 227;
+                         : capability < 90 || capability >= 120 ? 99
+                                                                : 227;
   Target target;
   target.architecture_ = architecture;
   v1::Device& device = target.device_;
@@ -143,11 +156,16 @@ std::string Target::Check(const v1::Plan& plan) const try {
   const BoundPlan bound = Bind(plan).value();
   CheckDeviceLimits(device_, bound);
   const int capability = device_.compute_capability();
-  CheckSignatures(BinaryCompiler(Nvrtc::Choose(capability, std::nullopt), capability, {}, architecture_).Compile(plan), bound);
+  CheckSignatures(
+      BinaryCompiler(Nvrtc::Choose(capability, std::nullopt), capability, {}, architecture_)
+          .Compile(plan),
+      bound);
   return "";
 } catch (const CandidateFault& fault) {
   const std::string summary = FirstLine(fault.what());
-  const char* const sign = fault.status == v1::TRIAL_STATUS_BUILD_FAILED ? "uses too much shared data" : " but the device ";
+  const char* const sign = fault.status == v1::TRIAL_STATUS_BUILD_FAILED
+                               ? "uses too much shared data"
+                               : " but the device ";
   if (absl::StrContains(summary, sign)) return summary;
   throw;
 }

@@ -29,7 +29,8 @@ class Target {
 
   const v1::Device& device() const { return device_; }
   // Compiles the plan, and holds it against the signatures and the limits that need no GPU. Returns
-  // how it passes a limit, or "". Throws any other CandidateFault, or a kUnavailable error. Safe from any thread.
+  // how it passes a limit, or "". Throws any other CandidateFault, or a kUnavailable error. Safe
+  // from any thread.
   std::string Check(const v1::Plan& plan) const;
 
  private:

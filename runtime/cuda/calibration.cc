@@ -22,10 +22,11 @@ struct Arithmetic {
   const char* kernel;
   int multiply_adds;  // In one operation, for each thread.
 };
-constexpr std::array<Arithmetic, 4> kArithmetic = {{{v1::PRECISION_FLOAT, "in_floats", 1},
-                                                    {v1::PRECISION_DOUBLE, "in_doubles", 1},
-                                                    {v1::PRECISION_HALF, "in_halves", 2},
-                                                    {v1::PRECISION_TENSOR, "in_tensor_cores", 16 * 8 * 16 / 32}}};
+constexpr std::array<Arithmetic, 4> kArithmetic = {
+    {{v1::PRECISION_FLOAT, "in_floats", 1},
+     {v1::PRECISION_DOUBLE, "in_doubles", 1},
+     {v1::PRECISION_HALF, "in_halves", 2},
+     {v1::PRECISION_TENSOR, "in_tensor_cores", 16 * 8 * 16 / 32}}};
 
 std::span<const Arithmetic> ArithmeticOf(const v1::Device& device) {
   return std::span(kArithmetic).first(device.compute_capability() >= kFirstWithAllKernels ? 4 : 2);
@@ -40,11 +41,14 @@ std::vector<std::string> KernelsOf(const v1::Device& device) {
 class Calibration {
  public:
   Calibration(const SharedContext& context, Device& device)
-      : device_(device), queue_(context), kernels_(device.compiler(), kCalibrateSource, "", KernelsOf(device.info())) {}
+      : device_(device),
+        queue_(context),
+        kernels_(device.compiler(), kCalibrateSource, "", KernelsOf(device.info())) {}
 
   void MeasureMemory(v1::DevicePeaks& peaks) {
     // Several times any cache.
-    const size_t bytes = std::bit_floor(static_cast<size_t>(std::min(int64_t{1} << 31, device_.info().global_memory_bytes() / 8)));
+    const size_t bytes = std::bit_floor(
+        static_cast<size_t>(std::min(int64_t{1} << 31, device_.info().global_memory_bytes() / 8)));
     const size_t count = bytes / 16;
     const Memory x = device_.Allocate(bytes);
     const Memory y = device_.Allocate(bytes);
@@ -54,7 +58,8 @@ class Calibration {
     launch("scramble", 8 * unit_count());
     double read = INFINITY;
     double copy = FastestNanos([&] { queue_.Copy(x, y, bytes, {}); });
-    for (const size_t blocks : {8 * unit_count(), 64 * unit_count(), count / 4 / OwnKernels::kThreads, count / OwnKernels::kThreads}) {
+    for (const size_t blocks : {8 * unit_count(), 64 * unit_count(),
+                                count / 4 / OwnKernels::kThreads, count / OwnKernels::kThreads}) {
       read = std::min(read, FastestNanos([&] { launch("read_all", blocks); }));
       copy = std::min(copy, FastestNanos([&] { launch("copy_all", blocks); }));
     }
@@ -64,8 +69,10 @@ class Calibration {
     const size_t moved = std::min<size_t>(bytes, 128 << 20);
     const std::shared_ptr<std::byte> pinned = device_.AllocatePinned(moved);
     const std::span host(pinned.get(), moved);
-    peaks.set_download_gbps(static_cast<double>(moved) / FastestNanos([&] { queue_.Read(x, 0, host, {}); }));
-    peaks.set_upload_gbps(static_cast<double>(moved) / FastestNanos([&] { queue_.Write(x, 0, host, {}); }));
+    peaks.set_download_gbps(static_cast<double>(moved) /
+                            FastestNanos([&] { queue_.Read(x, 0, host, {}); }));
+    peaks.set_upload_gbps(static_cast<double>(moved) /
+                          FastestNanos([&] { queue_.Write(x, 0, host, {}); }));
   }
 
   double MeasureGflops(const Arithmetic& arithmetic) {
@@ -76,8 +83,11 @@ class Calibration {
     queue_.Write(sums, 0, zeros, {.blocks = true});
     double best = 0;
     for (int steps = 8; steps < (1 << 26); steps *= 4) {
-      const double nanos = FastestNanos([&] { kernels_.Launch(queue_, arithmetic.kernel, {blocks}, AddressOf(sums), steps, 0.5F); });
-      best = std::max(best, 2.0 * kOperationsPerStep * arithmetic.multiply_adds * steps * static_cast<double>(threads) / nanos);
+      const double nanos = FastestNanos([&] {
+        kernels_.Launch(queue_, arithmetic.kernel, {blocks}, AddressOf(sums), steps, 0.5F);
+      });
+      best = std::max(best, 2.0 * kOperationsPerStep * arithmetic.multiply_adds * steps *
+                                static_cast<double>(threads) / nanos);
       if (nanos > kArithmeticNanos / 2) break;
     }
     return best;

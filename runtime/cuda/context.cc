@@ -60,7 +60,8 @@ v1::Device Describe(int ordinal) {
   info.set_language(v1::LANGUAGE_CUDA);
   info.set_driver_version(Api().version);
   info.set_uuid(UuidOf(device));
-  info.set_pci_address(absl::StrFormat("%04x:%02x:%02x.0", get(kPciDomain), get(kPciBus), get(kPciDevice)));
+  info.set_pci_address(
+      absl::StrFormat("%04x:%02x:%02x.0", get(kPciDomain), get(kPciBus), get(kPciDevice)));
   info.set_compute_capability(10 * get(kMajor) + get(kMinor));
   info.set_compute_units(get(kMultiprocessors));
   info.set_max_work_group_size(get(kMostThreads));

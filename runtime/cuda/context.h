@@ -69,7 +69,9 @@ class Context : public std::enable_shared_from_this<Context> {
 
 using SharedContext = std::shared_ptr<const Context>;
 
-inline Address AddressOf(const Memory& memory) { return reinterpret_cast<Address>(memory.native()); }
+inline Address AddressOf(const Memory& memory) {
+  return reinterpret_cast<Address>(memory.native());
+}
 
 }  // namespace hone::runtime::cuda
 

@@ -25,7 +25,8 @@ class CudaCompiler : public Compiler {
     const int capability = context_->info().compute_capability();
     if (plan.binary().architecture() == ArchitectureOf(capability))
       return std::make_shared<CudaModule>(context_, plan.binary());
-    const BinaryCompiler compiler(Nvrtc::Choose(capability, Api().cuda_major), capability, cache_folder_);
+    const BinaryCompiler compiler(Nvrtc::Choose(capability, Api().cuda_major), capability,
+                                  cache_folder_);
     return std::make_shared<CudaModule>(context_, compiler.Compile(plan));
   }
 
@@ -41,7 +42,8 @@ class CudaCompiler : public Compiler {
 class CudaDevice : public Device {
  public:
   CudaDevice(v1::Device info, std::filesystem::path cache_folder)
-      : context_(std::make_shared<Context>(std::move(info))), compiler_(context_, std::move(cache_folder)) {}
+      : context_(std::make_shared<Context>(std::move(info))),
+        compiler_(context_, std::move(cache_folder)) {}
   ~CudaDevice() override { ReleaseWhatGraphsKept(); }
 
   const v1::Device& info() const override { return context_->info(); }
@@ -53,11 +55,16 @@ class CudaDevice : public Device {
     ReleaseWhatGraphsKept();
     return context_->Allocate(size_bytes);
   }
-  Memory AllocateImage(const v1::Buffer& /*layout*/) override { RefuseLaunch("CUDA has no images"); }
+  Memory AllocateImage(const v1::Buffer& /*layout*/) override {
+    RefuseLaunch("CUDA has no images");
+  }
   std::string DescribeImage(const v1::Buffer& /*layout*/) const override { return "an image"; }
-  std::shared_ptr<std::byte> AllocatePinned(size_t size_bytes) override { return context_->AllocatePinned(size_bytes); }
+  std::shared_ptr<std::byte> AllocatePinned(size_t size_bytes) override {
+    return context_->AllocatePinned(size_bytes);
+  }
 
-  Memory View(const Memory& whole, size_t offset_bytes, size_t /*size_bytes*/, size_t /*overrun_bytes*/) override {
+  Memory View(const Memory& whole, size_t offset_bytes, size_t /*size_bytes*/,
+              size_t /*overrun_bytes*/) override {
     return {{whole.object, static_cast<std::byte*>(whole.native()) + offset_bytes}};
   }
 
@@ -75,7 +82,9 @@ class CudaDevice : public Device {
     const int own_ordinal = context_->ordinal();
     const Address start = AddressOf(memory);
     HONE_CUDA(cuPointerGetAttributes, kAsked.size(), kAsked.data(), answers.data(), start);
-    return {.is_foreign = type != kOnADevice || ordinal != own_ordinal, .size_bytes = first + range_bytes - start, .start = start};
+    return {.is_foreign = type != kOnADevice || ordinal != own_ordinal,
+            .size_bytes = first + range_bytes - start,
+            .start = start};
   }
 
   std::unique_ptr<Queue> MakeQueue() override { return std::make_unique<CudaQueue>(context_); }
@@ -113,14 +122,16 @@ class CudaDevice : public Device {
     const Context::Scope scope(*context_);
     for (const Event& event : events) {
       if (PartsOf(event).gate == nullptr) HONE_CUDA(cuEventSynchronize, PartsOf(event).end.get());
-      while (PartsOf(event).gate != nullptr && StateOf(event) == EventState::kPending) std::this_thread::yield();
+      while (PartsOf(event).gate != nullptr && StateOf(event) == EventState::kPending)
+        std::this_thread::yield();
     }
   }
 
   absl::Duration Elapsed(const Event& first, const Event& last) const override {
     const Context::Scope scope(*context_);
     float milliseconds = 0;
-    HONE_CUDA(cuEventElapsedTime, &milliseconds, PartsOf(first).start.get(), PartsOf(last).end.get());
+    HONE_CUDA(cuEventElapsedTime, &milliseconds, PartsOf(first).start.get(),
+              PartsOf(last).end.get());
     const absl::Duration time = absl::Nanoseconds(std::llround(1e6 * std::max(milliseconds, 0.0F)));
     const bool was_awaited = PartsOf(first).was_awaited || PartsOf(last).was_awaited;
     return was_awaited && time < kLeastAwaitedTime ? absl::ZeroDuration() : time;

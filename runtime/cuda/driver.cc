@@ -36,7 +36,7 @@ Driver LoadDriver() {
   }
   Driver driver;
   const char* missing = nullptr;
-#define HONE_LOAD(name, suffix, ...) \
+#define HONE_LOAD(name, suffix, ...)                                                           \
   driver.name = reinterpret_cast<decltype(driver.name)>(dlsym(DriverLibrary(), #name suffix)); \
   if (driver.name == nullptr) missing = #name suffix;
   HONE_CUDA_FUNCTIONS(HONE_LOAD)
@@ -48,8 +48,10 @@ Driver LoadDriver() {
   driver.version = VersionOf(driver);
   if (driver.cuda_major < kOldestCuda || missing != nullptr) {
     throw Unavailable(absl::StrCat("NVIDIA's driver ", driver.version,
-        driver.cuda_major < kOldestCuda ? " is too old for CUDA 12" : absl::StrCat(" lacks ", missing),
-        "; install version 525 or later"));
+                                   driver.cuda_major < kOldestCuda
+                                       ? " is too old for CUDA 12"
+                                       : absl::StrCat(" lacks ", missing),
+                                   "; install version 525 or later"));
   }
   return driver;
 }
@@ -69,7 +71,9 @@ void StartDriver() {
   if (result == kOutOfMemory) throw Classify(result, "cuInit");
   constexpr Result kNotInitialized = 3;
   if (result == kNotInitialized) {
-    throw Unavailable("CUDA cannot be used in the child of a fork once the parent has used it; start a new program, as Python's \"spawn\" method does");
+    throw Unavailable(
+        "CUDA cannot be used in the child of a fork once the parent has used it; start a new "
+        "program, as Python's \"spawn\" method does");
   }
   throw Unavailable(absl::StrCat("NVIDIA's driver ", Api().version,
                                  result == kNoDevice ? " shows no GPU: " : " does not start: ",

@@ -1,8 +1,9 @@
 #ifndef HONE_RUNTIME_CUDA_DRIVER_H_
 #define HONE_RUNTIME_CUDA_DRIVER_H_
 
-// The part of CUDA's driver API that Hone calls. It is declared here and loaded at run time, so that
-// Hone builds and runs without CUDA. The tests' fake driver is compiled against NVIDIA's header.
+// The part of CUDA's driver API that Hone calls. It is declared here and loaded at run time, so
+// that Hone builds and runs without CUDA. The tests' fake driver is compiled against NVIDIA's
+// header.
 
 #include <array>
 #include <cstddef>
@@ -50,7 +51,12 @@ enum class FunctionAttribute : int {
   kAllowsLargeClusters = 14,
 };
 
-enum class PointerAttribute : int { kMemoryType = 2, kDevice = 9, kRangeStart = 11, kRangeBytes = 12 };
+enum class PointerAttribute : int {
+  kMemoryType = 2,
+  kDevice = 9,
+  kRangeStart = 11,
+  kRangeBytes = 12
+};
 
 // As CUlaunchAttribute, for the size of a cluster.
 struct ClusterAttribute {
@@ -74,58 +80,61 @@ struct alignas(128) EncodedTensorMap {
 };
 
 // X(name, suffix of the exported version, parameters...). CUDA 12.0 has them all.
-#define HONE_CUDA_FUNCTIONS(X) \
-  X(cuInit, "", unsigned) \
-  X(cuDriverGetVersion, "", int*) \
-  X(cuGetErrorName, "", Result, const char**) \
-  X(cuGetErrorString, "", Result, const char**) \
-  X(cuDeviceGetCount, "", int*) \
-  X(cuDeviceGet, "", int*, int) \
-  X(cuDeviceGetName, "", char*, int, int) \
-  X(cuDeviceGetUuid, "_v2", char*, int) \
-  X(cuDeviceGetAttribute, "", int*, DeviceAttribute, int) \
-  X(cuDeviceTotalMem, "_v2", size_t*, int) \
-  X(cuDevicePrimaryCtxRetain, "", ContextHandle*, int) \
-  X(cuDevicePrimaryCtxRelease, "_v2", int) \
-  X(cuCtxGetCurrent, "", ContextHandle*) \
-  X(cuCtxSetCurrent, "", ContextHandle) \
-  X(cuThreadExchangeStreamCaptureMode, "", int*) \
-  X(cuMemAlloc, "_v2", Address*, size_t) \
-  X(cuMemFree, "_v2", Address) \
-  X(cuMemHostAlloc, "", void**, size_t, unsigned) \
-  X(cuMemHostGetDevicePointer, "_v2", Address*, void*, unsigned) \
-  X(cuMemFreeHost, "", void*) \
-  X(cuPointerGetAttributes, "", unsigned, const PointerAttribute*, void**, Address) \
-  X(cuMemcpyHtoDAsync, "_v2", Address, const void*, size_t, StreamHandle) \
-  X(cuMemcpyDtoHAsync, "_v2", void*, Address, size_t, StreamHandle) \
-  X(cuMemcpyDtoDAsync, "_v2", Address, Address, size_t, StreamHandle) \
-  X(cuMemsetD8Async, "", Address, unsigned char, size_t, StreamHandle) \
-  X(cuStreamCreate, "", StreamHandle*, unsigned) \
-  X(cuStreamDestroy, "_v2", StreamHandle) \
-  X(cuStreamGetCtx, "", StreamHandle, ContextHandle*) \
-  X(cuStreamSynchronize, "", StreamHandle) \
-  X(cuStreamWaitEvent, "", StreamHandle, EventHandle, unsigned) \
-  X(cuStreamWaitValue32, "_v2", StreamHandle, Address, uint32_t, unsigned) \
-  X(cuStreamGetCaptureInfo, "_v2", StreamHandle, int*, uint64_t*, GraphHandle*, const void**, size_t*) \
-  X(cuUserObjectCreate, "", UserObjectHandle*, void*, void (*)(void*), unsigned, unsigned) \
-  X(cuGraphRetainUserObject, "", GraphHandle, UserObjectHandle, unsigned, unsigned) \
-  X(cuEventCreate, "", EventHandle*, unsigned) \
-  X(cuEventDestroy, "_v2", EventHandle) \
-  X(cuEventRecord, "", EventHandle, StreamHandle) \
-  X(cuEventQuery, "", EventHandle) \
-  X(cuEventSynchronize, "", EventHandle) \
-  X(cuEventElapsedTime, "", float*, EventHandle, EventHandle) \
-  X(cuModuleLoadData, "", ModuleHandle*, const void*) \
-  X(cuModuleUnload, "", ModuleHandle) \
-  X(cuModuleGetFunction, "", FunctionHandle*, ModuleHandle, const char*) \
-  X(cuModuleGetGlobal, "_v2", Address*, size_t*, ModuleHandle, const char*) \
-  X(cuFuncGetAttribute, "", int*, FunctionAttribute, FunctionHandle) \
-  X(cuFuncSetAttribute, "", FunctionHandle, FunctionAttribute, int) \
-  X(cuLaunchKernelEx, "", const LaunchConfig*, FunctionHandle, void**, void**) \
-  X(cuTensorMapEncodeTiled, "", EncodedTensorMap*, int, uint32_t, Address, const uint64_t*, const uint64_t*, const uint32_t*, const uint32_t*, int, int, int, int)
+#define HONE_CUDA_FUNCTIONS(X)                                                                \
+  X(cuInit, "", unsigned)                                                                     \
+  X(cuDriverGetVersion, "", int*)                                                             \
+  X(cuGetErrorName, "", Result, const char**)                                                 \
+  X(cuGetErrorString, "", Result, const char**)                                               \
+  X(cuDeviceGetCount, "", int*)                                                               \
+  X(cuDeviceGet, "", int*, int)                                                               \
+  X(cuDeviceGetName, "", char*, int, int)                                                     \
+  X(cuDeviceGetUuid, "_v2", char*, int)                                                       \
+  X(cuDeviceGetAttribute, "", int*, DeviceAttribute, int)                                     \
+  X(cuDeviceTotalMem, "_v2", size_t*, int)                                                    \
+  X(cuDevicePrimaryCtxRetain, "", ContextHandle*, int)                                        \
+  X(cuDevicePrimaryCtxRelease, "_v2", int)                                                    \
+  X(cuCtxGetCurrent, "", ContextHandle*)                                                      \
+  X(cuCtxSetCurrent, "", ContextHandle)                                                       \
+  X(cuThreadExchangeStreamCaptureMode, "", int*)                                              \
+  X(cuMemAlloc, "_v2", Address*, size_t)                                                      \
+  X(cuMemFree, "_v2", Address)                                                                \
+  X(cuMemHostAlloc, "", void**, size_t, unsigned)                                             \
+  X(cuMemHostGetDevicePointer, "_v2", Address*, void*, unsigned)                              \
+  X(cuMemFreeHost, "", void*)                                                                 \
+  X(cuPointerGetAttributes, "", unsigned, const PointerAttribute*, void**, Address)           \
+  X(cuMemcpyHtoDAsync, "_v2", Address, const void*, size_t, StreamHandle)                     \
+  X(cuMemcpyDtoHAsync, "_v2", void*, Address, size_t, StreamHandle)                           \
+  X(cuMemcpyDtoDAsync, "_v2", Address, Address, size_t, StreamHandle)                         \
+  X(cuMemsetD8Async, "", Address, unsigned char, size_t, StreamHandle)                        \
+  X(cuStreamCreate, "", StreamHandle*, unsigned)                                              \
+  X(cuStreamDestroy, "_v2", StreamHandle)                                                     \
+  X(cuStreamGetCtx, "", StreamHandle, ContextHandle*)                                         \
+  X(cuStreamSynchronize, "", StreamHandle)                                                    \
+  X(cuStreamWaitEvent, "", StreamHandle, EventHandle, unsigned)                               \
+  X(cuStreamWaitValue32, "_v2", StreamHandle, Address, uint32_t, unsigned)                    \
+  X(cuStreamGetCaptureInfo, "_v2", StreamHandle, int*, uint64_t*, GraphHandle*, const void**, \
+    size_t*)                                                                                  \
+  X(cuUserObjectCreate, "", UserObjectHandle*, void*, void (*)(void*), unsigned, unsigned)    \
+  X(cuGraphRetainUserObject, "", GraphHandle, UserObjectHandle, unsigned, unsigned)           \
+  X(cuEventCreate, "", EventHandle*, unsigned)                                                \
+  X(cuEventDestroy, "_v2", EventHandle)                                                       \
+  X(cuEventRecord, "", EventHandle, StreamHandle)                                             \
+  X(cuEventQuery, "", EventHandle)                                                            \
+  X(cuEventSynchronize, "", EventHandle)                                                      \
+  X(cuEventElapsedTime, "", float*, EventHandle, EventHandle)                                 \
+  X(cuModuleLoadData, "", ModuleHandle*, const void*)                                         \
+  X(cuModuleUnload, "", ModuleHandle)                                                         \
+  X(cuModuleGetFunction, "", FunctionHandle*, ModuleHandle, const char*)                      \
+  X(cuModuleGetGlobal, "_v2", Address*, size_t*, ModuleHandle, const char*)                   \
+  X(cuFuncGetAttribute, "", int*, FunctionAttribute, FunctionHandle)                          \
+  X(cuFuncSetAttribute, "", FunctionHandle, FunctionAttribute, int)                           \
+  X(cuLaunchKernelEx, "", const LaunchConfig*, FunctionHandle, void**, void**)                \
+  X(cuTensorMapEncodeTiled, "", EncodedTensorMap*, int, uint32_t, Address, const uint64_t*,   \
+    const uint64_t*, const uint32_t*, const uint32_t*, int, int, int, int)
 
 struct Driver {
-#define HONE_DECLARE(name, suffix, ...) Result (*name)(__VA_ARGS__) = nullptr;  // NOLINT(bugprone-macro-parentheses)
+#define HONE_DECLARE(name, suffix, ...) \
+  Result (*name)(__VA_ARGS__) = nullptr;  // NOLINT(bugprone-macro-parentheses)
   HONE_CUDA_FUNCTIONS(HONE_DECLARE)
 #undef HONE_DECLARE
 

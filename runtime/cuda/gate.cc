@@ -17,11 +17,14 @@ void Gate::Hold(StreamHandle stream, uint32_t ticket) const {
 }
 
 // Tickets wrap around, as the driver's comparison does.
-bool Gate::HasAdmitted(uint32_t ticket) const { return static_cast<int32_t>(counter() - ticket) >= 0; }
+bool Gate::HasAdmitted(uint32_t ticket) const {
+  return static_cast<int32_t>(counter() - ticket) >= 0;
+}
 
 void Gate::Admit(uint32_t ticket) {
   uint32_t seen = counter();
-  while (static_cast<int32_t>(seen - ticket) < 0 && !counter().compare_exchange_weak(seen, ticket)) {
+  while (static_cast<int32_t>(seen - ticket) < 0 &&
+         !counter().compare_exchange_weak(seen, ticket)) {
   }
 }
 

@@ -22,41 +22,54 @@ using Found = std::array<uint64_t, 5>;  // The result of the kernel `compare`.
 std::string OptionsFor(const Element& element) {
   const FloatFormat& format = element.format;
   return absl::StrCat("-DBITS=u", 8 * element.size_bytes, " -DEXPONENT=", format.exponent_bits,
-                      " -DFRACTION=", format.fraction_bits, " -DHAS_INFINITY=", format.has_infinity ? 1 : 0);
+                      " -DFRACTION=", format.fraction_bits,
+                      " -DHAS_INFINITY=", format.has_infinity ? 1 : 0);
 }
 
 class CudaInspector : public Inspector {
  public:
   CudaInspector(SharedContext context, const Compiler& compiler, CudaQueue& queue)
-      : context_(std::move(context)), compiler_(compiler), queue_(queue), found_(context_->Allocate(sizeof(Found))) {}
+      : context_(std::move(context)),
+        compiler_(compiler),
+        queue_(queue),
+        found_(context_->Allocate(sizeof(Found))) {}
 
-  void Poison(const v1::Buffer& layout, const Memory& out, const Memory& want, uint64_t seed, int round) override {
-    ForElements(layout, "poison", AddressOf(out), AddressOf(want), ElementCount(layout), seed, round);
+  void Poison(const v1::Buffer& layout, const Memory& out, const Memory& want, uint64_t seed,
+              int round) override {
+    ForElements(layout, "poison", AddressOf(out), AddressOf(want), ElementCount(layout), seed,
+                round);
   }
 
-  bool FillUniform(const v1::Buffer& layout, const Memory& out, uint64_t key, double low, double high) override {
-    if (layout.type() != v1::ELEMENT_TYPE_FLOAT && layout.type() != v1::ELEMENT_TYPE_BFLOAT16) return false;
+  bool FillUniform(const v1::Buffer& layout, const Memory& out, uint64_t key, double low,
+                   double high) override {
+    if (layout.type() != v1::ELEMENT_TYPE_FLOAT && layout.type() != v1::ELEMENT_TYPE_BFLOAT16)
+      return false;
     ForElements(layout, "fill_uniform", AddressOf(out), ElementCount(layout), key, low, high);
     return true;
   }
 
-  // A block that takes all of a unit's shared memory has the unit to itself, so these cover them all.
+  // A block that takes all of a unit's shared memory has the unit to itself, so these cover them
+  // all.
   void PoisonLocalMemory(int64_t size_bytes, uint64_t seed) override {
     if (size_bytes == 0) return;
     const auto all_bytes = static_cast<unsigned>(context_->info().local_memory_bytes());
-    AnyKernels().Launch(queue_, "poison_shared", {2 * unit_count(), all_bytes}, all_bytes / 4, seed);
+    AnyKernels().Launch(queue_, "poison_shared", {2 * unit_count(), all_bytes}, all_bytes / 4,
+                        seed);
   }
 
   void Exchange(const v1::Buffer& layout, const Memory& a, const Memory& b) override {
     ForElements(layout, "exchange", AddressOf(a), AddressOf(b), ElementCount(layout));
   }
 
-  Difference Compare(const v1::Buffer& layout, CompareMode comparison, const Memory& got, const Memory& want,
-                     const Memory& initial, const Tolerance& tolerance) override {
+  Difference Compare(const v1::Buffer& layout, CompareMode comparison, const Memory& got,
+                     const Memory& want, const Memory& initial,
+                     const Tolerance& tolerance) override {
     const bool wide = layout.type() == v1::ELEMENT_TYPE_DOUBLE;
-    const std::array terms = {tolerance.atol, tolerance.rtol, tolerance.tiny_limit, tolerance.tiny_atol,
-                              tolerance.change_atol, tolerance.change_rtol, tolerance.least_rtol,
-                              tolerance.few_ulps, tolerance.median, tolerance.keeps_untouched ? 1.0 : 0.0};
+    const std::array terms = {tolerance.atol,        tolerance.rtol,
+                              tolerance.tiny_limit,  tolerance.tiny_atol,
+                              tolerance.change_atol, tolerance.change_rtol,
+                              tolerance.least_rtol,  tolerance.few_ulps,
+                              tolerance.median,      tolerance.keeps_untouched ? 1.0 : 0.0};
     std::array<float, terms.size()> narrow_terms{};
     std::ranges::copy(terms, narrow_terms.begin());
     const auto launch = [&](const auto& reals) {
@@ -85,16 +98,19 @@ class CudaInspector : public Inspector {
       zeros_ = context_->Allocate(zeros_bytes_);
       Clear(zeros_, zeros_bytes_);
     }
-    AnyKernels().Launch(queue_, "flush", {kBlocksPerUnit * unit_count()}, AddressOf(zeros_), zeros_bytes_ / kFlushStrideBytes);
+    AnyKernels().Launch(queue_, "flush", {kBlocksPerUnit * unit_count()}, AddressOf(zeros_),
+                        zeros_bytes_ / kFlushStrideBytes);
   }
 
  private:
   size_t unit_count() const { return context_->info().compute_units(); }
 
   const OwnKernels& KernelsFor(v1::ElementType type) {
-    const std::vector<std::string> names = {"poison", "fill_uniform", "poison_shared", "exchange", "compare", "checksum", "flush"};
+    const std::vector<std::string> names = {"poison",  "fill_uniform", "poison_shared", "exchange",
+                                            "compare", "checksum",     "flush"};
     if (const auto known = kernels_.find(type); known != kernels_.end()) return known->second;
-    return kernels_.try_emplace(type, compiler_, kInspectSource, OptionsFor(ElementOf(type)), names).first->second;
+    return kernels_.try_emplace(type, compiler_, kInspectSource, OptionsFor(ElementOf(type)), names)
+        .first->second;
   }
 
   // For the kernels that are the same for every type.
@@ -104,7 +120,9 @@ class CudaInspector : public Inspector {
 
   template <typename... Arguments>
   void ForElements(const v1::Buffer& layout, const char* name, const Arguments&... arguments) {
-    const size_t blocks = std::min(kBlocksPerUnit * unit_count(), static_cast<size_t>(ElementCount(layout)) / OwnKernels::kThreads + 1);
+    const size_t blocks =
+        std::min(kBlocksPerUnit * unit_count(),
+                 static_cast<size_t>(ElementCount(layout)) / OwnKernels::kThreads + 1);
     KernelsFor(layout.type()).Launch(queue_, name, {blocks}, arguments...);
   }
 
@@ -130,7 +148,8 @@ class CudaInspector : public Inspector {
 
 }  // namespace
 
-std::unique_ptr<Inspector> MakeInspector(SharedContext context, const Compiler& compiler, CudaQueue& queue) {
+std::unique_ptr<Inspector> MakeInspector(SharedContext context, const Compiler& compiler,
+                                         CudaQueue& queue) {
   return std::make_unique<CudaInspector>(std::move(context), compiler, queue);
 }
 

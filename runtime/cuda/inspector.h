@@ -8,7 +8,8 @@
 namespace hone::runtime::cuda {
 
 // The references must outlive the result.
-std::unique_ptr<Inspector> MakeInspector(SharedContext context, const Compiler& compiler, CudaQueue& queue);
+std::unique_ptr<Inspector> MakeInspector(SharedContext context, const Compiler& compiler,
+                                         CudaQueue& queue);
 
 }  // namespace hone::runtime::cuda
 

@@ -28,13 +28,15 @@ CudaKernel::CudaKernel(const CudaModule& module, const BoundLaunch& launch)
 void CudaKernel::CheckLimits() const {
   const int64_t threads = int64_t{config_.block[0]} * config_.block[1] * config_.block[2];
   if (threads > function_.most_threads) {
-    RefuseLaunch("kernel ", launch_.kernel, " has a block of ", threads, " threads but the device runs at most ",
-                 function_.most_threads, " of it, with its ", function_.registers,
+    RefuseLaunch("kernel ", launch_.kernel, " has a block of ", threads,
+                 " threads but the device runs at most ", function_.most_threads,
+                 " of it, with its ", function_.registers,
                  " registers a thread and any __launch_bounds__");
   }
   if (shared_bytes() > context_->info().local_memory_bytes()) {
-    RefuseLaunch("kernel ", launch_.kernel, " needs ", function_.static_shared_bytes, " static and ",
-                 config_.shared_bytes, " dynamic bytes of local memory (shared memory) but the device has ",
+    RefuseLaunch("kernel ", launch_.kernel, " needs ", function_.static_shared_bytes,
+                 " static and ", config_.shared_bytes,
+                 " dynamic bytes of local memory (shared memory) but the device has ",
                  context_->info().local_memory_bytes());
   }
 }
@@ -48,7 +50,8 @@ void CudaKernel::SetCluster() {
     unsigned& extent = cluster_.extents[d] = launch_.cluster_size.empty() ? fixed : 1;
     if (d < launch_.cluster_size.size()) extent = static_cast<unsigned>(launch_.cluster_size[d]);
     if ((is_fixed && extent != fixed) || extent == 0 || config_.grid[d] % extent != 0) {
-      RefuseLaunch("kernel ", launch_.kernel, " has clusters of ", absl::StrJoin(function_.cluster, "x"),
+      RefuseLaunch("kernel ", launch_.kernel, " has clusters of ",
+                   absl::StrJoin(function_.cluster, "x"),
                    " by its __cluster_dims__; give its launch the same `cluster`");
     }
     blocks *= extent;
@@ -85,15 +88,18 @@ void CudaKernel::SetParameters(std::span<const Memory> memory, const CallValues&
 
 // The driver copies the parameters, with the tensor maps, so a graph has its own.
 void CudaKernel::Start() {
-  const Result result = Api().cuLaunchKernelEx(&config_, function_.handle, parameters_.data(), nullptr);
+  const Result result =
+      Api().cuLaunchKernelEx(&config_, function_.handle, parameters_.data(), nullptr);
   if (result == kSuccess) return;
   const DeviceError error = Classify(result, "cuLaunchKernelEx");
   if (IsSticky(result) || result == kOutOfMemory) throw error;
-  RefuseLaunch(error.what(), " for kernel ", launch_.kernel, " with the grid ", absl::StrJoin(config_.grid, "x"),
-               " and the block ", absl::StrJoin(config_.block, "x"));
+  RefuseLaunch(error.what(), " for kernel ", launch_.kernel, " with the grid ",
+               absl::StrJoin(config_.grid, "x"), " and the block ",
+               absl::StrJoin(config_.block, "x"));
 }
 
-void CudaKernel::Launch(StreamHandle stream, std::span<const Memory> memory, const CallValues& values) {
+void CudaKernel::Launch(StreamHandle stream, std::span<const Memory> memory,
+                        const CallValues& values) {
   config_.stream = stream;
   SetParameters(memory, values);
   if (variables_.empty()) return Start();
@@ -108,7 +114,8 @@ void CudaKernel::Launch(StreamHandle stream, std::span<const Memory> memory, con
   }
   HONE_CUDA(cuStreamWaitEvent, stream, last_end.get(), 0);
   for (const auto& [address, source] : variables_)
-    HONE_CUDA(cuMemcpyDtoDAsync, address, AddressOf(memory[source->position]), source->size_bytes, stream);
+    HONE_CUDA(cuMemcpyDtoDAsync, address, AddressOf(memory[source->position]), source->size_bytes,
+              stream);
   Start();
   HONE_CUDA(cuEventRecord, last_end.get(), stream);
 }

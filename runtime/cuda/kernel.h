@@ -14,7 +14,9 @@ class CudaKernel : public Kernel {
   CudaKernel(const CudaModule& module, const BoundLaunch& launch);
 
   // Static and dynamic together.
-  int64_t shared_bytes() const { return int64_t{function_.static_shared_bytes} + config_.shared_bytes; }
+  int64_t shared_bytes() const {
+    return int64_t{function_.static_shared_bytes} + config_.shared_bytes;
+  }
   bool fills_variables() const { return !variables_.empty(); }
 
   // Queues the copies into its variables, and the launch. The context must be current.

@@ -1,8 +1,8 @@
 #ifndef HONE_RUNTIME_CUDA_LAUNCH_CHECKS_H_
 #define HONE_RUNTIME_CUDA_LAUNCH_CHECKS_H_
 
-// Holds launches against a GPU's limits and the kernels' signatures, without a driver. Each function
-// throws a LAUNCH_FAILED fault.
+// Holds launches against a GPU's limits and the kernels' signatures, without a driver. Each
+// function throws a LAUNCH_FAILED fault.
 
 #include "absl/strings/str_cat.h"
 #include "hone/v1/plan.pb.h"

@@ -10,8 +10,9 @@ int64_t CudaModule::Check(const BoundPlan& plan) {
   int64_t shared_bytes = 0;
   for (const auto* launches : {&plan.prepare, &plan.launches}) {
     for (const BoundLaunch& launch : *launches) {
-      const int64_t own = context_->is_active() ? CudaKernel(*this, launch).shared_bytes()
-                                                : ConfigOf(context_->info(), launch, SIZE_MAX).shared_bytes;
+      const int64_t own = context_->is_active()
+                              ? CudaKernel(*this, launch).shared_bytes()
+                              : ConfigOf(context_->info(), launch, SIZE_MAX).shared_bytes;
       shared_bytes = std::max(shared_bytes, own);
     }
   }
@@ -38,13 +39,16 @@ const CudaModule::Function& CudaModule::FunctionNamed(const std::string& name) c
   const Context::Scope scope(*context_);
   Function function;
   // This also loads the function, which a driver otherwise leaves to its first launch.
-  HONE_CUDA(cuModuleGetFunction, &function.handle, Loaded().get(), FindEntryPoint(binary_, name).lowered_name().c_str());
+  HONE_CUDA(cuModuleGetFunction, &function.handle, Loaded().get(),
+            FindEntryPoint(binary_, name).lowered_name().c_str());
   HONE_CUDA(cuFuncGetAttribute, &function.most_threads, kMostThreads, function.handle);
   HONE_CUDA(cuFuncGetAttribute, &function.registers, kRegisters, function.handle);
   HONE_CUDA(cuFuncGetAttribute, &function.static_shared_bytes, kStaticSharedBytes, function.handle);
   // Launches at all sizes share the function, so it is allowed all that the device has.
-  const auto room_bytes = static_cast<int>(context_->info().local_memory_bytes() - function.static_shared_bytes);
-  if (room_bytes > 0) HONE_CUDA(cuFuncSetAttribute, function.handle, kMostDynamicSharedBytes, room_bytes);
+  const auto room_bytes =
+      static_cast<int>(context_->info().local_memory_bytes() - function.static_shared_bytes);
+  if (room_bytes > 0)
+    HONE_CUDA(cuFuncSetAttribute, function.handle, kMostDynamicSharedBytes, room_bytes);
   for (int d = 0; d < 3 && context_->info().compute_capability() >= 90; ++d) {
     HONE_CUDA(cuFuncGetAttribute, &function.cluster[d],
               static_cast<FunctionAttribute>(static_cast<int>(kClusterWidth) + d), function.handle);
@@ -56,7 +60,8 @@ Address CudaModule::VariableNamed(const std::string& name) const {
   const Context::Scope scope(*context_);
   Address address = 0;
   size_t size_bytes = 0;
-  HONE_CUDA(cuModuleGetGlobal, &address, &size_bytes, Loaded().get(), FindEntryPoint(binary_, name).lowered_name().c_str());
+  HONE_CUDA(cuModuleGetGlobal, &address, &size_bytes, Loaded().get(),
+            FindEntryPoint(binary_, name).lowered_name().c_str());
   return address;
 }
 

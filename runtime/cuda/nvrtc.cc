@@ -25,13 +25,14 @@ std::string VersionOf(const NvrtcInstallation& installation) {
   std::error_code ignored;
   const std::string build =
       Digester().Add(start, std::filesystem::file_size(installation.library, ignored)).Finish();
-  return absl::StrCat("NVRTC ", installation.major, ".", installation.minor, " (", build.substr(0, 6), ")");
+  return absl::StrCat("NVRTC ", installation.major, ".", installation.minor, " (",
+                      build.substr(0, 6), ")");
 }
 
 std::string InstallAdvice(int major) {
-  const char* const packages =
-      major == 12 ? "nvidia-cuda-nvrtc-cu12 nvidia-cuda-runtime-cu12 nvidia-cuda-nvcc-cu12 nvidia-cuda-cccl-cu12"
-                  : "'cuda-toolkit[nvrtc,cudart,crt,cccl]==13.*'";
+  const char* const packages = major == 12 ? "nvidia-cuda-nvrtc-cu12 nvidia-cuda-runtime-cu12 "
+                                             "nvidia-cuda-nvcc-cu12 nvidia-cuda-cccl-cu12"
+                                           : "'cuda-toolkit[nvrtc,cudart,crt,cccl]==13.*'";
   return absl::StrCat("install the CUDA ", major, " toolkit, or run `pip install ", packages,
                       "` in Hone's Python environment");
 }
@@ -124,12 +125,14 @@ NvrtcResult Nvrtc::Compile(const std::string& source, std::span<const HeaderText
   for (const std::string& option : options) words.push_back(option.c_str());
 
   void* program = nullptr;
-  Call("nvrtcCreateProgram", &program, source.c_str(), "<parameters>", static_cast<int>(names.size()),
-       texts.data(), names.data());
+  Call("nvrtcCreateProgram", &program, source.c_str(), "<parameters>",
+       static_cast<int>(names.size()), texts.data(), names.data());
   const absl::Cleanup destroy = [&] { Call("nvrtcDestroyProgram", &program); };
-  for (const std::string& name : name_expressions) Call("nvrtcAddNameExpression", program, name.c_str());
+  for (const std::string& name : name_expressions)
+    Call("nvrtcAddNameExpression", program, name.c_str());
   NvrtcResult result;
-  result.has_compiled = Call("nvrtcCompileProgram", program, static_cast<int>(words.size()), words.data()) == 0;
+  result.has_compiled =
+      Call("nvrtcCompileProgram", program, static_cast<int>(words.size()), words.data()) == 0;
 
   const auto read = [&](const char* size_function, const char* function) {
     size_t size_bytes = 0;

@@ -34,14 +34,16 @@ class OwnKernels {
 
   // Each argument has its parameter's size, and memory is passed as an Address.
   template <typename... Arguments>
-  void Launch(CudaQueue& queue, const std::string& name, Shape shape, Arguments... arguments) const {
+  void Launch(CudaQueue& queue, const std::string& name, Shape shape,
+              Arguments... arguments) const {
     const Context::Scope scope(*module_->context());
     const LaunchConfig config{.grid = {static_cast<unsigned>(shape.blocks), 1, 1},
                               .block = {kThreads, 1, 1},
                               .shared_bytes = shape.shared_bytes,
                               .stream = queue.Stream()};
     std::array<void*, sizeof...(Arguments)> parameters = {&arguments...};
-    HONE_CUDA(cuLaunchKernelEx, &config, module_->FunctionNamed(name).handle, parameters.data(), nullptr);
+    HONE_CUDA(cuLaunchKernelEx, &config, module_->FunctionNamed(name).handle, parameters.data(),
+              nullptr);
   }
 
  private:

@@ -37,7 +37,9 @@ void ReleaseWhatGraphsKept() {
 }
 
 CudaQueue::CudaQueue(SharedContext context, StreamHandle borrowed)
-    : context_(std::move(context)), is_borrowed_(borrowed != nullptr), stream_(std::shared_ptr<void>(), borrowed) {}
+    : context_(std::move(context)),
+      is_borrowed_(borrowed != nullptr),
+      stream_(std::shared_ptr<void>(), borrowed) {}
 
 StreamHandle CudaQueue::OwnStream() {
   if (stream_ == nullptr) {
@@ -80,7 +82,8 @@ void CudaQueue::KeepForRecording(std::shared_ptr<void> object) {
 
 // The call itself would spoil the capture.
 void CudaQueue::RequireLive(const char* action) const {
-  if (Recording() != 0) RefuseLaunch("Hone cannot ", action, " while the stream is capturing a graph");
+  if (Recording() != 0)
+    RefuseLaunch("Hone cannot ", action, " while the stream is capturing a graph");
 }
 
 void CudaQueue::Await(const Event& event) {
@@ -113,26 +116,30 @@ void CudaQueue::Enqueue(const Order& order, const Command& command) {
   if (order.done != nullptr && (start == nullptr || !is_held)) start = Record();
   command(stream);
   if (order.done != nullptr) {
-    const bool was_awaited = is_borrowed_ && Recording() == 0 && Api().cuEventQuery(start.get()) == kSuccess;
+    const bool was_awaited =
+        is_borrowed_ && Recording() == 0 && Api().cuEventQuery(start.get()) == kSuccess;
     last_end_ = Record();
     *order.done = {std::make_shared<EventParts>(EventParts{start, last_end_, was_awaited})};
   }
   if (order.blocks) HONE_CUDA(cuStreamSynchronize, stream);
 }
 
-void CudaQueue::Launch(Kernel& kernel, std::span<const Memory> memory, const CallValues& values, const Order& order) {
+void CudaQueue::Launch(Kernel& kernel, std::span<const Memory> memory, const CallValues& values,
+                       const Order& order) {
   auto& own = static_cast<CudaKernel&>(kernel);
   if (own.fills_variables()) RequireLive("fill a symbol, which all of a plan's runs share,");
   Enqueue(order, [&](StreamHandle stream) { own.Launch(stream, memory, values); });
 }
 
-void CudaQueue::Write(const Memory& to, size_t offset_bytes, std::span<const std::byte> from, const Order& order) {
+void CudaQueue::Write(const Memory& to, size_t offset_bytes, std::span<const std::byte> from,
+                      const Order& order) {
   Enqueue(order, [&](StreamHandle stream) {
     HONE_CUDA(cuMemcpyHtoDAsync, AddressOf(to) + offset_bytes, from.data(), from.size(), stream);
   });
 }
 
-void CudaQueue::Read(const Memory& from, size_t offset_bytes, std::span<std::byte> to, const Order& order) {
+void CudaQueue::Read(const Memory& from, size_t offset_bytes, std::span<std::byte> to,
+                     const Order& order) {
   RequireLive("read a count, as this plan's preparation does,");
   Enqueue(order, [&](StreamHandle stream) {
     HONE_CUDA(cuMemcpyDtoHAsync, to.data(), AddressOf(from) + offset_bytes, to.size(), stream);

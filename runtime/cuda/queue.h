@@ -18,7 +18,9 @@ struct EventParts {
   uint32_t ticket = 0;
 };
 
-inline const EventParts& PartsOf(const Event& event) { return *static_cast<const EventParts*>(event.native()); }
+inline const EventParts& PartsOf(const Event& event) {
+  return *static_cast<const EventParts*>(event.native());
+}
 
 class CudaQueue : public Queue {
  public:
@@ -33,9 +35,12 @@ class CudaQueue : public Queue {
   uint64_t Recording() const override;
   void KeepForRecording(std::shared_ptr<void> object) override;
 
-  void Launch(Kernel& kernel, std::span<const Memory> memory, const CallValues& values, const Order& order) override;
-  void Write(const Memory& to, size_t offset_bytes, std::span<const std::byte> from, const Order& order) override;
-  void Read(const Memory& from, size_t offset_bytes, std::span<std::byte> to, const Order& order) override;
+  void Launch(Kernel& kernel, std::span<const Memory> memory, const CallValues& values,
+              const Order& order) override;
+  void Write(const Memory& to, size_t offset_bytes, std::span<const std::byte> from,
+             const Order& order) override;
+  void Read(const Memory& from, size_t offset_bytes, std::span<std::byte> to,
+            const Order& order) override;
   void Copy(const Place& from, const Place& to, size_t size_bytes, const Order& order) override;
   void Commit(const Memory& /*memory*/, const Order& order) override { Mark(order); }
   void Mark(const Order& order) override;

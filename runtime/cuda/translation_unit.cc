@@ -92,14 +92,26 @@ typedef struct alignas(128) CUtensorMap_st { unsigned long long opaque[16]; } CU
 
 // NVRTC has the functions of the empty ones built in.
 constexpr std::array<HeaderText, 20> kStandardHeaders = {{
-    {"stdint.h", kIntegers}, {"cstdint", "#include <stdint.h>\n"}, {"inttypes.h", "#include <stdint.h>\n"},
-    {"limits.h", kLimits}, {"climits", "#include <limits.h>\n"},
-    {"float.h", kFloats}, {"cfloat", "#include <float.h>\n"},
-    {"math.h", kMath}, {"cmath", "#include <math.h>\n"},
+    {"stdint.h", kIntegers},
+    {"cstdint", "#include <stdint.h>\n"},
+    {"inttypes.h", "#include <stdint.h>\n"},
+    {"limits.h", kLimits},
+    {"climits", "#include <limits.h>\n"},
+    {"float.h", kFloats},
+    {"cfloat", "#include <float.h>\n"},
+    {"math.h", kMath},
+    {"cmath", "#include <math.h>\n"},
     {"cuda.h", kDriverTypes},
-    {"assert.h", ""}, {"cassert", ""}, {"stddef.h", ""}, {"cstddef", "#include <stdint.h>\n"},
-    {"stdio.h", ""}, {"cstdio", ""}, {"stdlib.h", ""}, {"cstdlib", ""},
-    {"cuda_runtime.h", ""}, {"device_launch_parameters.h", ""},
+    {"assert.h", ""},
+    {"cassert", ""},
+    {"stddef.h", ""},
+    {"cstddef", "#include <stdint.h>\n"},
+    {"stdio.h", ""},
+    {"cstdio", ""},
+    {"stdlib.h", ""},
+    {"cstdlib", ""},
+    {"cuda_runtime.h", ""},
+    {"device_launch_parameters.h", ""},
 }};
 
 [[noreturn]] void RefuseSource(const std::string& detail) {
@@ -128,7 +140,8 @@ std::string WithOwnHeaders(const std::string& source) {
     }
     if (!absl::ConsumePrefix(&rest, kOwnHeaderPragma)) {
       absl::StrAppend(&text, line, "\n");
-    } else if (absl::ConsumePrefix(&rest, "<") && absl::ConsumeSuffix(&rest, ">") && IsPlainHeaderName(rest)) {
+    } else if (absl::ConsumePrefix(&rest, "<") && absl::ConsumeSuffix(&rest, ">") &&
+               IsPlainHeaderName(rest)) {
       absl::StrAppend(&text, hide, "#include <", rest, ">\n", restore);
     } else {
       RefuseSource(absl::StrCat(line, " does not name one of the compiler's headers"));
@@ -141,14 +154,16 @@ std::string WithOwnHeaders(const std::string& source) {
 std::vector<v1::KernelParameter> ParametersIn(const std::string& lowered_name) {
   const std::unique_ptr<char, void (*)(void*)> name(
       abi::__cxa_demangle(lowered_name.c_str(), nullptr, nullptr, nullptr), std::free);
-  if (name == nullptr) RefuseSource("a kernel's parameters have types that Hone cannot read: " + lowered_name);
+  if (name == nullptr)
+    RefuseSource("a kernel's parameters have types that Hone cannot read: " + lowered_name);
   const std::vector<absl::string_view> pieces = absl::StrSplit(name.get(), "__hone::__Parameter<");
   std::vector<v1::KernelParameter> parameters;
   for (const absl::string_view piece : std::span(pieces).subspan(1)) {
     const std::vector<absl::string_view> parts = absl::StrSplit(piece, absl::MaxSplits(", ", 2));
     int64_t size_bytes = 0;
     int64_t pointee_bytes = 0;
-    if (parts.size() != 3 || !absl::SimpleAtoi(parts[0], &size_bytes) || !absl::SimpleAtoi(parts[1], &pointee_bytes))
+    if (parts.size() != 3 || !absl::SimpleAtoi(parts[0], &size_bytes) ||
+        !absl::SimpleAtoi(parts[1], &pointee_bytes))
       RefuseSource(absl::StrCat("Hone cannot read the signature ", name.get()));
     size_t end = 0;
     for (int depth = 1; end < parts[2].size(); ++end) {
@@ -215,9 +230,12 @@ std::vector<std::string> DeclaredKernels(const std::string& source) {
   std::vector<std::string> names;
   for (absl::string_view rest : std::span(pieces).subspan(1)) {
     // The name is the first word before a bracket that is not an attribute's.
-    for (size_t open = 0; (open = rest.find('(')) != absl::string_view::npos; rest.remove_prefix(open + 1)) {
+    for (size_t open = 0; (open = rest.find('(')) != absl::string_view::npos;
+         rest.remove_prefix(open + 1)) {
       const absl::string_view before = absl::StripTrailingAsciiWhitespace(rest.substr(0, open));
-      const auto length = std::find_if_not(before.rbegin(), before.rend(), expr::IsIdentifierCharacter) - before.rbegin();
+      const auto length =
+          std::find_if_not(before.rbegin(), before.rend(), expr::IsIdentifierCharacter) -
+          before.rbegin();
       const absl::string_view word = before.substr(before.size() - length);
       if (word.empty() || absl::StartsWith(word, "__")) continue;
       names.emplace_back(word);

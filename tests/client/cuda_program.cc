@@ -35,8 +35,9 @@ int main(int /*count*/, char** arguments) {
   Call("cuMemcpyHtoDAsync_v2", x, values.data(), values.size() * sizeof(float), stream);
 
   hone::Client client(hone::CudaDevice{0});
-  const auto choice = client.Run(hone::CudaStream{stream}, arguments[1], {{"rows", 2}, {"cols", kCols}},
-                                 {{"x", hone::CudaMemory{x}}, {"sums", hone::CudaMemory{sums}}});
+  const auto choice =
+      client.Run(hone::CudaStream{stream}, arguments[1], {{"rows", 2}, {"cols", kCols}},
+                 {{"x", hone::CudaMemory{x}}, {"sums", hone::CudaMemory{sums}}});
 
   Call("cuMemcpyDtoHAsync_v2", results.data(), sums, sizeof results, stream);
   Call("cuStreamSynchronize", stream);

@@ -6,11 +6,11 @@
 #include "core/workload/data/contents.h"
 #include "core/workload/describe.h"
 #include "core/workload/planning/miniature.h"
+#include "core/workload/source/build_options.h"
 #include "core/workload/source/confinement.h"
 #include "core/workload/source/source.h"
 #include "tests/fuzz/records.h"
 #include "tests/fuzz/targets.h"
-#include "core/workload/source/build_options.h"
 
 namespace hone::fuzz {
 namespace {

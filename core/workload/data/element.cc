@@ -97,8 +97,9 @@ std::string Element::Text(const std::byte* in) const {
       text = std::to_string(element);
     } else {
       constexpr int kLeastDigits = 4;  // Enough for the 8-bit floats, which have no limits here.
-      text = absl::StrFormat("%.*g", std::max(kLeastDigits, int{std::numeric_limits<decltype(element)>::max_digits10}),
-                             static_cast<double>(element));
+      text = absl::StrFormat(
+          "%.*g", std::max(kLeastDigits, int{std::numeric_limits<decltype(element)>::max_digits10}),
+          static_cast<double>(element));
     }
   });
   return text;

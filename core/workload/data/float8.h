@@ -34,7 +34,8 @@ class Float8 {
   static int Encode(double magnitude) {
     if (!std::isfinite(magnitude)) return std::isnan(magnitude) ? kNan : kOverflow;
     const int exponent = std::max(std::ilogb(magnitude), 1 - kBias);
-    const auto steps = static_cast<int>(std::nearbyint(std::ldexp(magnitude, kFractionBits - exponent)));
+    const auto steps =
+        static_cast<int>(std::nearbyint(std::ldexp(magnitude, kFractionBits - exponent)));
     return std::min(((exponent + kBias - 1) << kFractionBits) + steps, kOverflow);
   }
 

@@ -183,12 +183,13 @@ absl::StatusOr<NpyArray> ParseNpy(const std::shared_ptr<const std::string>& file
   if (element.kind == 'V') {
     // NumPy lacks these floats. Its extensions save them as raw bytes, or one of them as "f1".
     if (type.size() != 3 || type[2] != '0' + element.size_bytes ||
-        !(type[1] == 'V' || type[1] == 'u' || (type.ends_with("f1") && element.format.has_infinity))) {
+        !(type[1] == 'V' || type[1] == 'u' ||
+          (type.ends_with("f1") && element.format.has_infinity))) {
       return Invalid("its elements are \"", type, "\" but the buffer's are ", element.name,
                      "; convert it, and save the bits with .view(numpy.", element.numpy_name, ")");
     }
-  } else if (!bools_as_bytes &&
-      !(type.size() == 3 && type[1] == element.kind && type[2] == '0' + element.size_bytes)) {
+  } else if (!bools_as_bytes && !(type.size() == 3 && type[1] == element.kind &&
+                                  type[2] == '0' + element.size_bytes)) {
     return Invalid("its elements are \"", type, "\" but the buffer's are ", element.name,
                    "; save it after .astype(numpy.", element.numpy_name, ")");
   }

@@ -1,8 +1,8 @@
 #include "core/workload/manifest/argument_reader.h"
 
 #include <algorithm>
-#include <utility>
 #include <span>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -125,7 +125,11 @@ class ArgumentReader {
  public:
   ArgumentReader(const TomlEntry& entry, const NameVector& names, const Workload& workload,
                  const Strategy& strategy)
-      : entry_(entry), names_(names), workload_(workload), strategy_(strategy), buffers_(NamesOf(workload.buffers)) {
+      : entry_(entry),
+        names_(names),
+        workload_(workload),
+        strategy_(strategy),
+        buffers_(NamesOf(workload.buffers)) {
     for (const auto* own : {&strategy.scratch, &strategy.prepared}) {
       for (const BufferSpec& spec : *own) buffers_.push_back(spec.name);
     }
@@ -226,7 +230,8 @@ class ArgumentReader {
       const auto found = std::ranges::find(*specs, name, &BufferSpec::name);
       if (found == specs->end()) continue;
       if (!found->traits.takes_offset() && !found->first_extent) return name;
-      entry_.Refuse("buffer ", name, " has an offset or a counted shape, so pass it by its name alone");
+      entry_.Refuse("buffer ", name,
+                    " has an offset or a counted shape, so pass it by its name alone");
     }
     entry_.Refuse("unknown buffer \"", name, "\"", Suggestion(name, buffers_));
   }
@@ -234,10 +239,12 @@ class ArgumentReader {
   ArgumentSpec ReadSymbol(const std::string& text, const std::string& inside) const {
     const NameVector parts = SplitArguments(inside);
     if (parts.size() > 2 || !IsCppName(parts[0]))
-      entry_.Refuse("a symbol is written symbol(VARIABLE, BUFFER), or symbol(NAME) if both have that name");
+      entry_.Refuse(
+          "a symbol is written symbol(VARIABLE, BUFFER), or symbol(NAME) if both have that name");
     const auto output = std::ranges::find(workload_.buffers, parts.back(), &BufferSpec::name);
     if (output != workload_.buffers.end() && !output->is_input())
-      entry_.Refuse("a symbol is copied to the kernel and not back, so ", parts.back(), " must be an input");
+      entry_.Refuse("a symbol is copied to the kernel and not back, so ", parts.back(),
+                    " must be an input");
     return {.kind = ArgumentSpec::Kind::kSymbol,
             .name = WholeBuffer(parts.back()),
             .symbol = parts[0],
@@ -255,8 +262,10 @@ class ArgumentReader {
     for (const std::string& part : std::span(parts).subspan(1)) {
       const size_t mark = part.find('=');
       const std::string key(absl::StripAsciiWhitespace(part.substr(0, mark)));
-      if (mark == std::string::npos) entry_.Refuse("write a tensor map as tensor_map(a, box=[64, 32])");
-      if (!Lists(keys, key)) entry_.Refuse("a tensor map has no \"", key, "\"", Suggestion(key, keys));
+      if (mark == std::string::npos)
+        entry_.Refuse("write a tensor map as tensor_map(a, box=[64, 32])");
+      if (!Lists(keys, key))
+        entry_.Refuse("a tensor map has no \"", key, "\"", Suggestion(key, keys));
       if (Lists(seen, key)) entry_.Refuse("a tensor map's ", key, " is given twice");
       seen.push_back(key);
       const Formula value = Parse(part.substr(mark + 1));
@@ -269,7 +278,8 @@ class ArgumentReader {
       for (const expr::Expression& extent : value.expression.Operands())
         (key == "box" ? argument.box : argument.shape).push_back({extent, value.where});
     }
-    if (argument.box.empty()) entry_.Refuse("a tensor map needs a box, as in tensor_map(a, box=[64, 32])");
+    if (argument.box.empty())
+      entry_.Refuse("a tensor map needs a box, as in tensor_map(a, box=[64, 32])");
     return argument;
   }
 

@@ -48,7 +48,8 @@ class LanguageChecker {
       Check(field.type(), {}, where);
       if (!field.name().empty() || field.count() != 3) continue;
       Require(v1::LANGUAGE_OPENCL, where,
-              "vectors of three lanes with the room of four; end the shape with 3, or declare a struct");
+              "vectors of three lanes with the room of four; end the shape with 3, or declare a "
+              "struct");
     }
   }
 
@@ -86,7 +87,8 @@ absl::Status CheckLanguage(const Workload& workload) {
 bool IsCppName(const std::string& text) {
   constexpr size_t kLongest = 1024;
   const size_t open = std::min(text.find('<'), text.size());
-  const absl::string_view path = absl::StripAsciiWhitespace(absl::string_view(text).substr(0, open));
+  const absl::string_view path =
+      absl::StripAsciiWhitespace(absl::string_view(text).substr(0, open));
   for (const absl::string_view part : absl::StrSplit(absl::StripPrefix(path, "::"), "::")) {
     if (!expr::IsIdentifier(std::string(part))) return false;
   }

@@ -14,12 +14,12 @@
 #include "core/workload/manifest/bands_reader.h"
 #include "core/workload/manifest/buffer_reader.h"
 #include "core/workload/manifest/caller_reader.h"
+#include "core/workload/manifest/language_check.h"
 #include "core/workload/manifest/strategy_reader.h"
 #include "core/workload/manifest/t1_reader.h"
 #include "core/workload/manifest/table_reader.h"
 #include "core/workload/manifest/toml_entry.h"
 #include "core/workload/named_reference.h"
-#include "core/workload/manifest/language_check.h"
 
 namespace hone {
 namespace {
@@ -72,8 +72,8 @@ void ReadWorkload(const std::string& text, const ManifestOrigin& origin, Files& 
   const toml::table table = OrThrow(ParseToml(origin.path, text));
   const TomlEntry root(table, "the manifest", origin);
   root.ExpectKeys({"name", "description", "captured", "sizes", "cost", "buffers", "bands",
-                   "reference", "strategies", "scalars", "structs", "datasets", "tables",
-                   "caller", "language"});
+                   "reference", "strategies", "scalars", "structs", "datasets", "tables", "caller",
+                   "language"});
   workload.name = ReadName(root);
   if (const std::optional<TomlEntry> language = root.Find("language")) {
     workload.language = OrThrow(At(language->where(), FindLanguage(language->String())));

@@ -14,9 +14,9 @@
 #include "core/expr/lexer.h"
 #include "core/workload/manifest/argument_reader.h"
 #include "core/workload/manifest/buffer_reader.h"
+#include "core/workload/manifest/language_check.h"
 #include "core/workload/source/build_options.h"
 #include "core/workload/source/inliner.h"
-#include "core/workload/manifest/language_check.h"
 
 namespace hone {
 namespace {
@@ -50,7 +50,8 @@ LaunchSpec ReadLaunch(const TomlEntry& table, std::vector<std::string> names,
   }
   const TomlEntry kernel = table.Require("kernel");
   launch.kernel = kernel.String();
-  if (LanguageOf(workload.language).is_cpp ? !IsCppName(launch.kernel) : !expr::IsIdentifier(launch.kernel)) {
+  if (LanguageOf(workload.language).is_cpp ? !IsCppName(launch.kernel)
+                                           : !expr::IsIdentifier(launch.kernel)) {
     kernel.Refuse("kernel must be a function's name");
   }
   const TomlEntry global = table.Require("global");
@@ -184,7 +185,8 @@ void CheckPreparedAreFilled(const Strategy& strategy) {
 }
 
 // Splits the file at each separating line, and inlines each part as a source of its own.
-std::vector<std::string> ReadVariants(const TomlEntry& source, v1::Language language, Files& files) {
+std::vector<std::string> ReadVariants(const TomlEntry& source, v1::Language language,
+                                      Files& files) {
   const std::string path = source.String();
   const std::string* bytes = OrThrow(At(source.where(), files.Read(path, kMaxSourcesBytes)));
   const std::string text = OrThrow(At(source.where(), DecodeText(path, *bytes)));
@@ -194,7 +196,8 @@ std::vector<std::string> ReadVariants(const TomlEntry& source, v1::Language lang
     const std::string part_path =
         NormalPath(absl::StrCat(path, " (variant ", variants.size(), ")"));
     files.Derive(part_path, absl::StrCat(part, "\n"));
-    variants.push_back(OrThrow(At(source.where(), InlineIncludes(files, part_path, Repeats::kKept, language))));
+    variants.push_back(
+        OrThrow(At(source.where(), InlineIncludes(files, part_path, Repeats::kKept, language))));
     if ((total_bytes += variants.back().size()) > kMaxSourcesBytes) RefuseLargeSources(source);
   }
   return variants;
@@ -209,10 +212,13 @@ Strategy ReadKernels(Strategy strategy, const TomlEntry& table,
   if (strategy.variant) strategy.variants = ReadVariants(source, language, files);
   strategy.source = strategy.variant
                         ? strategy.variants[0]
-                        : OrThrow(At(source.where(), InlineIncludes(files, source.String(), Repeats::kKept, language)));
+                        : OrThrow(At(source.where(), InlineIncludes(files, source.String(),
+                                                                    Repeats::kKept, language)));
   if (language != v1::LANGUAGE_CUDA && source.String().ends_with(".cu") &&
-      absl::StrContains(strategy.source, "__global__") && !absl::StrContains(strategy.source, "kernel void")) {
-    source.Refuse(source.String(), " is CUDA; write language = \"cuda\" at the top of the manifest");
+      absl::StrContains(strategy.source, "__global__") &&
+      !absl::StrContains(strategy.source, "kernel void")) {
+    source.Refuse(source.String(),
+                  " is CUDA; write language = \"cuda\" at the top of the manifest");
   }
   if (const std::optional<TomlEntry> options = table.Find("options")) {
     strategy.options = options->String();
@@ -273,7 +279,8 @@ Strategy ReadStrategy(const TomlEntry& table, const Workload& workload, Files& f
   if (!strategy.variant && earlier_bytes + strategy.source.size() > kMaxSourcesBytes / 2) {
     // The shorter text means the same to a compiler, so the key is not recomputed.
     const std::string path = table.Require("source").String();
-    absl::StatusOr<std::string> shorter = InlineIncludes(files, path, Repeats::kDropped, workload.language);
+    absl::StatusOr<std::string> shorter =
+        InlineIncludes(files, path, Repeats::kDropped, workload.language);
     if (shorter.ok() && shorter->size() < strategy.source.size())
       strategy.source = *std::move(shorter);
   }

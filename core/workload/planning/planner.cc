@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <span>
 #include <set>
+#include <span>
 
 #include "absl/strings/str_join.h"
 #include "core/base/status.h"
@@ -153,8 +153,9 @@ absl::StatusOr<v1::Launch> PlanLaunch(const LaunchSpec& spec, const expr::List& 
       launch.add_local_size(local);
     }
     int64_t unit = local;  // The launch has whole work-groups, and whole clusters.
-    if ((!spec.cluster.empty() && __builtin_mul_overflow(local, launch.cluster_size(static_cast<int>(d)), &unit)) ||
- !expr::Apply(expr::Op::kRoundUp, global, unit, global) ||
+    if ((!spec.cluster.empty() &&
+         __builtin_mul_overflow(local, launch.cluster_size(static_cast<int>(d)), &unit)) ||
+        !expr::Apply(expr::Op::kRoundUp, global, unit, global) ||
         __builtin_mul_overflow(work_items, global, &work_items)) {
       return spec.global[d].Error("makes the number of work-items overflow 64 bits");
     }

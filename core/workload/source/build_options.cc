@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <vector>
 #include <optional>
+#include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -52,12 +52,25 @@ bool IsPlainOption(absl::string_view word) {
 
 // NVRTC's options that name no file, without their dashes: those that take no value, and those that
 // do. Each starts with one dash or two.
-constexpr std::array kNvrtcFlags = {"use_fast_math", "extra-device-vectorization", "restrict", "lineinfo",
-                                    "generate-line-info", "G", "device-debug", "w", "disable-warnings", "device-int128"};
-constexpr std::array kNvrtcSettings = {"std", "maxrregcount", "ftz", "fmad", "prec-div", "prec-sqrt", "diag-suppress", "Xptxas", "ptxas-options"};
+constexpr std::array kNvrtcFlags = {"use_fast_math",      "extra-device-vectorization",
+                                    "restrict",           "lineinfo",
+                                    "generate-line-info", "G",
+                                    "device-debug",       "w",
+                                    "disable-warnings",   "device-int128"};
+constexpr std::array kNvrtcSettings = {"std",           "maxrregcount", "ftz",
+                                       "fmad",          "prec-div",     "prec-sqrt",
+                                       "diag-suppress", "Xptxas",       "ptxas-options"};
 // These are nvcc's, or Hone's own choice, and ask for what NVRTC does here anyway.
-constexpr std::array kNvrtcDefaults = {"O2", "O3", "default-device", "device-as-default-execution-space", "expt-relaxed-constexpr", "expt-extended-lambda", "extended-lambda"};
-constexpr std::array kPtxasOptions = {"-O0", "-O1", "-O2", "-O3", "-v", "-dlcm=ca", "-dlcm=cg", "-dlcm=cs", "-dlcm=cv", "-warn-spills"};
+constexpr std::array kNvrtcDefaults = {"O2",
+                                       "O3",
+                                       "default-device",
+                                       "device-as-default-execution-space",
+                                       "expt-relaxed-constexpr",
+                                       "expt-extended-lambda",
+                                       "extended-lambda"};
+constexpr std::array kPtxasOptions = {"-O0",      "-O1",         "-O2",      "-O3",
+                                      "-v",       "-dlcm=ca",    "-dlcm=cg", "-dlcm=cs",
+                                      "-dlcm=cv", "-warn-spills"};
 
 // Returns the option that starts with `word` as one string, which is empty if NVRTC needs none, or
 // else nothing if it is not allowed. Moves `next` past a value that is a word of its own.
@@ -133,10 +146,13 @@ absl::Status CheckBuildOptions(const std::string& options, v1::Language language
       HONE_RETURN_IF_ERROR(TakeDefinition(first, words, next));
     } else if (language == v1::LANGUAGE_CUDA) {
       if (TakeNvrtcOption(word, words, next)) continue;
-      return Invalid("the option ", word, " is not supported; ",
-                     absl::StrContains(word, "arch") ? "Hone compiles for the device's own architecture"
-                     : word.starts_with("-I") ? "an #include is found beside its file, beside the manifest, or in the toolkit"
-                     : "use -D, -U, -std, --use_fast_math, --maxrregcount or another of NVRTC's that names no file");
+      return Invalid(
+          "the option ", word, " is not supported; ",
+          absl::StrContains(word, "arch") ? "Hone compiles for the device's own architecture"
+          : word.starts_with("-I")
+              ? "an #include is found beside its file, beside the manifest, or in the toolkit"
+              : "use -D, -U, -std, --use_fast_math, --maxrregcount or another of NVRTC's that "
+                "names no file");
     } else if (IsPlainOption(word)) {
       if (next < words.size() && IsOptionValue(words[next], word)) ++next;
     } else {

@@ -1,10 +1,10 @@
 #include "core/workload/source/inliner.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <set>
 #include <utility>
-#include <array>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -37,9 +37,10 @@ std::string OnceMacro(const std::string& path) { return "HONE_ONCE_" + Digest(pa
 // Whether an #include of a file that the workload lacks may mean one of a C++ compiler's own. Many
 // sources name those in quotes, but any other name in quotes is more likely a mistake.
 bool MayBeOwnHeader(absl::string_view target) {
-  constexpr std::array kStarts = {"assert.h", "cooperative_groups", "cub/",    "cuComplex.h", "cuda",
-                                  "device_",  "float.h",            "limits.h", "math",       "mma.h",
-                                  "stddef.h", "stdint.h",           "stdio.h", "stdlib.h",    "vector_"};
+  constexpr std::array kStarts = {
+      "assert.h", "cooperative_groups", "cub/",   "cuComplex.h", "cuda",     "device_",
+      "float.h",  "limits.h",           "math",   "mma.h",       "stddef.h", "stdint.h",
+      "stdio.h",  "stdlib.h",           "vector_"};
   const absl::string_view name = target.substr(1, target.size() - 2);
   const auto starts = [&](const char* start) { return absl::StartsWith(name, start); };
   return IsPlainHeaderName(name) && (target[0] == '<' || std::ranges::any_of(kStarts, starts));
@@ -297,7 +298,8 @@ absl::StatusOr<InlinedSource> RunPass(InlinerInputs& sources, const std::string&
 
 }  // namespace
 
-absl::StatusOr<std::string> InlineIncludes(Files& files, const std::string& path, Repeats repeats, v1::Language language) {
+absl::StatusOr<std::string> InlineIncludes(Files& files, const std::string& path, Repeats repeats,
+                                           v1::Language language) {
   HONE_RETURN_IF_ERROR(files.Read(path, kMaxTextFileBytes).status());
   InlinerInputs sources{files, LanguageOf(language)};
   const auto run = [&](int most_reentries) {

@@ -4,19 +4,21 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "absl/types/span.h"
 #include "core/base/workload_limits.h"
-#include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 
 namespace hone {
 
 bool IsPlainHeaderName(absl::string_view name) {
-  const auto is_plain = [](char c) { return absl::ascii_isalnum(c) || absl::StrContains("_./-", c); };
+  const auto is_plain = [](char c) {
+    return absl::ascii_isalnum(c) || absl::StrContains("_./-", c);
+  };
   return !name.empty() && name[0] != '/' && !absl::StrContains(name, "..") &&
          std::ranges::all_of(name, is_plain);
 }

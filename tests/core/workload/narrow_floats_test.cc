@@ -20,7 +20,8 @@ double ValueOfBits(v1::ElementType type, uint16_t bits) {
 }
 
 TEST(NarrowFloats, EveryValueOfEightBitsComesBack) {
-  for (const auto& [type, nan_count] : {std::pair(v1::ELEMENT_TYPE_FLOAT8_E4M3, 2), std::pair(v1::ELEMENT_TYPE_FLOAT8_E5M2, 6)}) {
+  for (const auto& [type, nan_count] :
+       {std::pair(v1::ELEMENT_TYPE_FLOAT8_E4M3, 2), std::pair(v1::ELEMENT_TYPE_FLOAT8_E5M2, 6)}) {
     int same_count = 0;
     for (int bits = 0; bits < 256; ++bits) {
       const double value = ValueOfBits(type, bits);
@@ -44,7 +45,8 @@ TEST(NarrowFloats, HaveTheirFormatsEndsAndRoundToEven) {
 TEST(NarrowFloats, AFileHoldsTheirBitsAndNoOtherFloats) {
   const Element& bfloat = ElementOf(v1::ELEMENT_TYPE_BFLOAT16);
   const auto parse = [&](v1::ElementType saved) {
-    return ParseNpy(std::make_shared<std::string>(NpyHeader(ElementOf(saved), {2}) + "abcd"), bfloat);
+    return ParseNpy(std::make_shared<std::string>(NpyHeader(ElementOf(saved), {2}) + "abcd"),
+                    bfloat);
   };
   EXPECT_EQ(Must(parse(v1::ELEMENT_TYPE_BFLOAT16)).bytes, "abcd");
   EXPECT_EQ(Must(parse(v1::ELEMENT_TYPE_USHORT)).bytes, "abcd");

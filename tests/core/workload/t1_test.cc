@@ -169,7 +169,8 @@ TEST(T1, QuotesAnyTextOnOneLineOfTheManifest) {
 
 TEST(T1, CudaCountsBlocksAndNamesTemplates) {
   const v1::Launch in_opencl = FirstPlan(T1({})).launches(0);
-  Files files(T1({{"OpenCL", "CUDA"}, {"\"scale\"", R"("a::scale", "KernelTypeNames": ["int", "float"])"}}));
+  Files files(T1(
+      {{"OpenCL", "CUDA"}, {"\"scale\"", R"("a::scale", "KernelTypeNames": ["int", "float"])"}}));
   const auto study = Must(Study::Create(Must(ReadManifest(files)), {}, std::nullopt));
   const v1::Plan plan = Must(study->PlanOf(study->default_candidate()));
   EXPECT_EQ(plan.language(), v1::LANGUAGE_CUDA);
@@ -178,8 +179,7 @@ TEST(T1, CudaCountsBlocksAndNamesTemplates) {
 }
 
 TEST(T1, CountsWhatItCannotRun) {
-  const Bundle hip =
-      T1({{"OpenCL", "HIP"}, {"Scalar", "Symbol"}, {"\"scale\"", "\"scale<int>\""}});
+  const Bundle hip = T1({{"OpenCL", "HIP"}, {"Scalar", "Symbol"}, {"\"scale\"", "\"scale<int>\""}});
   const Bundle lost = T1({{"k/scale.cl", "gone.cl"}});
   for (const auto& [bundle, cause] :
        {std::pair(hip, "t.json:12: the Language is HIP, and Hone runs OpenCL and CUDA only"),

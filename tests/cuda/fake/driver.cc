@@ -1,6 +1,6 @@
-// A CUDA driver with two small GPUs, which runs the fake NVRTC's kernels on the host. It is compiled
-// against NVIDIA's header, and keeps the rules that Hone could break: contexts, sticky errors, the
-// limit on dynamic shared memory, and what spoils a capture.
+// A CUDA driver with two small GPUs, which runs the fake NVRTC's kernels on the host. It is
+// compiled against NVIDIA's header, and keeps the rules that Hone could break: contexts, sticky
+// errors, the limit on dynamic shared memory, and what spoils a capture.
 //
 // CUDA_VISIBLE_DEVICES lists indices, and FAKE_CUDA_VERSION is what cuDriverGetVersion gives.
 
@@ -21,8 +21,8 @@
 #include <set>
 #include <string>
 #include <thread>
-#include <vector>
 #include <utility>
+#include <vector>
 
 #include "image.h"
 
@@ -103,7 +103,8 @@ CUresult InContext(const std::function<CUresult()>& body, bool is_unsafe = false
   RunWhatIsReady();
   if (state.sticky != CUDA_SUCCESS) return state.sticky;
   for (CUstream stream : state.streams) {
-    if (!is_unsafe || stream->capture == nullptr || capture_mode == CU_STREAM_CAPTURE_MODE_RELAXED) continue;
+    if (!is_unsafe || stream->capture == nullptr || capture_mode == CU_STREAM_CAPTURE_MODE_RELAXED)
+      continue;
     stream->capture->is_spoilt = true;
     return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
   }
@@ -111,14 +112,16 @@ CUresult InContext(const std::function<CUresult()>& body, bool is_unsafe = false
 }
 
 CUstream Resolve(CUstream stream) {
-  return stream == nullptr || stream == CU_STREAM_LEGACY ? &state.default_streams[current->ordinal] : stream;
+  return stream == nullptr || stream == CU_STREAM_LEGACY ? &state.default_streams[current->ordinal]
+                                                         : stream;
 }
 
 CUresult Queue(CUstream given, Command command) {
   return InContext([&] {
     CUstream stream = Resolve(given);
     if (stream->context != current) return CUDA_ERROR_INVALID_HANDLE;
-    stream->capture != nullptr ? stream->capture->commands.push_back(command) : stream->commands.push_back(command);
+    stream->capture != nullptr ? stream->capture->commands.push_back(command)
+                               : stream->commands.push_back(command);
     RunWhatIsReady();
     return CUDA_SUCCESS;
   });
@@ -126,7 +129,8 @@ CUresult Queue(CUstream given, Command command) {
 
 CUresult Await(const std::function<CUresult()>& query) {
   CUresult result = CUDA_SUCCESS;
-  while ((result = InContext(query, /*is_unsafe=*/true)) == CUDA_ERROR_NOT_READY) std::this_thread::yield();
+  while ((result = InContext(query, /*is_unsafe=*/true)) == CUDA_ERROR_NOT_READY)
+    std::this_thread::yield();
   return result;
 }
 
@@ -143,7 +147,8 @@ CUresult Give(To* place, Value value) {
 }
 
 const FakeEntry* FindEntry(CUmodule module, const char* name) {
-  const FakeEntry* entry = reinterpret_cast<decltype(&FakeEntries)>(dlsym(module->library, "FakeEntries"))();
+  const FakeEntry* entry =
+      reinterpret_cast<decltype(&FakeEntries)>(dlsym(module->library, "FakeEntries"))();
   while (entry->lowered_name != nullptr && std::strcmp(entry->lowered_name, name) != 0) ++entry;
   return entry->lowered_name != nullptr ? entry : nullptr;
 }
@@ -158,7 +163,8 @@ CUresult cuInit(unsigned) {
   const std::scoped_lock lock(state.mutex);
   if (state.process == 0) {
     state.process = getpid();
-    const char* const visible = std::getenv("CUDA_VISIBLE_DEVICES");  // NOLINT(concurrency-mt-unsafe)
+    const char* const visible =
+        std::getenv("CUDA_VISIBLE_DEVICES");  // NOLINT(concurrency-mt-unsafe)
     for (const char digit : std::string(visible != nullptr ? visible : "0,1")) {
       if (digit == '0' || digit == '1') state.cards.push_back(digit - '0');
     }
@@ -206,7 +212,9 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
   return values.contains(attribute) ? Give(value, values.at(attribute)) : CUDA_ERROR_INVALID_VALUE;
 }
 
-CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) { return Give(context, &state.contexts[device]); }
+CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
+  return Give(context, &state.contexts[device]);
+}
 CUresult cuDevicePrimaryCtxRelease(CUdevice) { return CUDA_SUCCESS; }
 CUresult cuCtxGetCurrent(CUcontext* context) { return Give(context, current); }
 CUresult cuCtxSetCurrent(CUcontext context) { return Give(&current, context); }
@@ -216,23 +224,31 @@ CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* mode) {
 }
 
 CUresult cuMemAlloc(CUdeviceptr* address, size_t size_bytes) {
-  return InContext([&] {
-    if (size_bytes > kMemoryBytes) return CUDA_ERROR_OUT_OF_MEMORY;
-    *address = reinterpret_cast<CUdeviceptr>(mmap(nullptr, size_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-    return Give(&state.allocations[*address], Allocation{size_bytes, current->ordinal});
-  }, /*is_unsafe=*/true);
+  return InContext(
+      [&] {
+        if (size_bytes > kMemoryBytes) return CUDA_ERROR_OUT_OF_MEMORY;
+        *address = reinterpret_cast<CUdeviceptr>(
+            mmap(nullptr, size_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+        return Give(&state.allocations[*address], Allocation{size_bytes, current->ordinal});
+      },
+      /*is_unsafe=*/true);
 }
 
 // The addresses are never used again, so that a late use shows.
 CUresult cuMemFree(CUdeviceptr address) {
-  return InContext([&] {
-    mmap(Pointer(address), state.allocations.at(address).size_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
-    state.allocations.erase(address);
-    return CUDA_SUCCESS;
-  }, /*is_unsafe=*/true);
+  return InContext(
+      [&] {
+        mmap(Pointer(address), state.allocations.at(address).size_bytes, PROT_NONE,
+             MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+        state.allocations.erase(address);
+        return CUDA_SUCCESS;
+      },
+      /*is_unsafe=*/true);
 }
 
-CUresult cuMemHostAlloc(void** start, size_t size_bytes, unsigned) { return Give(start, std::malloc(size_bytes)); }
+CUresult cuMemHostAlloc(void** start, size_t size_bytes, unsigned) {
+  return Give(start, std::malloc(size_bytes));
+}
 
 CUresult cuMemHostGetDevicePointer(CUdeviceptr* address, void* start, unsigned) {
   return Give(address, reinterpret_cast<CUdeviceptr>(start));
@@ -245,29 +261,42 @@ CUresult cuMemFreeHost(void* start) {
   });
 }
 
-CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* attributes, void** values, CUdeviceptr address) {
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* attributes, void** values,
+                                CUdeviceptr address) {
   const std::scoped_lock lock(state.mutex);
   auto found = state.allocations.upper_bound(address);
-  if (found == state.allocations.begin() || address >= (--found)->first + found->second.size_bytes) return CUDA_SUCCESS;
+  if (found == state.allocations.begin() || address >= (--found)->first + found->second.size_bytes)
+    return CUDA_SUCCESS;
   for (unsigned k = 0; k < count; ++k) {
-    if (attributes[k] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE) Give(static_cast<unsigned*>(values[k]), CU_MEMORYTYPE_DEVICE);
-    if (attributes[k] == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL) Give(static_cast<int*>(values[k]), found->second.ordinal);
-    if (attributes[k] == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR) Give(static_cast<CUdeviceptr*>(values[k]), found->first);
-    if (attributes[k] == CU_POINTER_ATTRIBUTE_RANGE_SIZE) Give(static_cast<size_t*>(values[k]), found->second.size_bytes);
+    if (attributes[k] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE)
+      Give(static_cast<unsigned*>(values[k]), CU_MEMORYTYPE_DEVICE);
+    if (attributes[k] == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL)
+      Give(static_cast<int*>(values[k]), found->second.ordinal);
+    if (attributes[k] == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR)
+      Give(static_cast<CUdeviceptr*>(values[k]), found->first);
+    if (attributes[k] == CU_POINTER_ATTRIBUTE_RANGE_SIZE)
+      Give(static_cast<size_t*>(values[k]), found->second.size_bytes);
   }
   return CUDA_SUCCESS;
 }
 
-CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, size_t size_bytes, CUstream stream) { return Copy(Pointer(to), from, size_bytes, stream); }
-CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, size_t size_bytes, CUstream stream) { return Copy(to, Pointer(from), size_bytes, stream); }
-CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t size_bytes, CUstream stream) { return Copy(Pointer(to), Pointer(from), size_bytes, stream); }
+CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, size_t size_bytes, CUstream stream) {
+  return Copy(Pointer(to), from, size_bytes, stream);
+}
+CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, size_t size_bytes, CUstream stream) {
+  return Copy(to, Pointer(from), size_bytes, stream);
+}
+CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t size_bytes, CUstream stream) {
+  return Copy(Pointer(to), Pointer(from), size_bytes, stream);
+}
 
 CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t size_bytes, CUstream stream) {
   return Queue(stream, [=] { return std::memset(Pointer(to), value, size_bytes) != nullptr; });
 }
 
 CUresult cuStreamCreate(CUstream* stream, unsigned) {
-  return InContext([&] { return Give(stream, *state.streams.insert(new CUstream_st{current}).first); });
+  return InContext(
+      [&] { return Give(stream, *state.streams.insert(new CUstream_st{current}).first); });
 }
 
 CUresult cuStreamDestroy(CUstream) { return CUDA_SUCCESS; }
@@ -279,19 +308,22 @@ CUresult cuStreamGetCtx(CUstream stream, CUcontext* context) {
 CUresult cuStreamSynchronize(CUstream given) {
   return Await([&] {
     CUstream stream = Resolve(given);
-    if (stream->capture == nullptr) return stream->commands.empty() ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
+    if (stream->capture == nullptr)
+      return stream->commands.empty() ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
     stream->capture->is_spoilt = true;
     return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
   });
 }
 
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned) {
-  return Queue(stream, [time = event->time] { return time == nullptr || *time != Clock::time_point(); });
+  return Queue(stream,
+               [time = event->time] { return time == nullptr || *time != Clock::time_point(); });
 }
 
 CUresult cuStreamWaitValue32(CUstream stream, CUdeviceptr address, cuuint32_t value, unsigned) {
   return Queue(stream, [=] {
-    return static_cast<int32_t>(std::atomic_ref(*static_cast<uint32_t*>(Pointer(address))) - value) >= 0;
+    return static_cast<int32_t>(std::atomic_ref(*static_cast<uint32_t*>(Pointer(address))) -
+                                value) >= 0;
   });
 }
 
@@ -307,22 +339,26 @@ CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) {
 }
 
 // CUDA 13's header declares only later versions of these two, which its driver still exports.
-extern "C" CUresult cuStreamGetCaptureInfo_v2(CUstream stream, CUstreamCaptureStatus* status, cuuint64_t* id,
-                                              CUgraph* graph, const CUgraphNode**, size_t*) {
+extern "C" CUresult cuStreamGetCaptureInfo_v2(CUstream stream, CUstreamCaptureStatus* status,
+                                              cuuint64_t* id, CUgraph* graph, const CUgraphNode**,
+                                              size_t*) {
   return InContext([&] {
     CUgraph capture = Resolve(stream)->capture;
     Give(id, reinterpret_cast<uintptr_t>(capture));
     Give(graph, capture);
-    return Give(status, capture != nullptr ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE);
+    return Give(status, capture != nullptr ? CU_STREAM_CAPTURE_STATUS_ACTIVE
+                                           : CU_STREAM_CAPTURE_STATUS_NONE);
   });
 }
 
 #undef cuEventElapsedTime
 extern "C" CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end) {
-  return Give(milliseconds, std::chrono::duration<float, std::milli>(*end->time - *start->time).count());
+  return Give(milliseconds,
+              std::chrono::duration<float, std::milli>(*end->time - *start->time).count());
 }
 
-CUresult cuUserObjectCreate(CUuserObject* object, void* data, CUhostFn destroy, unsigned, unsigned flags) {
+CUresult cuUserObjectCreate(CUuserObject* object, void* data, CUhostFn destroy, unsigned,
+                            unsigned flags) {
   if (flags != CU_USER_OBJECT_NO_DESTRUCTOR_SYNC) return CUDA_ERROR_INVALID_VALUE;
   return Give(object, new CUuserObject_st{{data, destroy}});
 }
@@ -362,7 +398,9 @@ CUresult cuEventRecord(CUevent event, CUstream stream) {
 }
 
 CUresult cuEventQuery(CUevent event) {
-  return InContext([&] { return *event->time != Clock::time_point() ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY; }, /*is_unsafe=*/true);
+  return InContext(
+      [&] { return *event->time != Clock::time_point() ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY; },
+      /*is_unsafe=*/true);
 }
 
 CUresult cuEventSynchronize(CUevent event) {
@@ -370,14 +408,19 @@ CUresult cuEventSynchronize(CUevent event) {
 }
 
 CUresult cuModuleLoadData(CUmodule* module, const void* image) {
-  return InContext([&] {
-    uint64_t size_bytes = 0;
-    std::memcpy(&size_bytes, image, sizeof size_bytes);
-    const int file = memfd_create("kernels", MFD_CLOEXEC);  // It stays open, so its name is unique.
-    if (write(file, static_cast<const char*>(image) + sizeof size_bytes, size_bytes) <= 0) return CUDA_ERROR_INVALID_IMAGE;
-    void* const library = dlopen(("/proc/self/fd/" + std::to_string(file)).c_str(), RTLD_NOW);
-    return library == nullptr ? CUDA_ERROR_INVALID_IMAGE : Give(module, new CUmod_st{current, library});
-  }, /*is_unsafe=*/true);
+  return InContext(
+      [&] {
+        uint64_t size_bytes = 0;
+        std::memcpy(&size_bytes, image, sizeof size_bytes);
+        const int file =
+            memfd_create("kernels", MFD_CLOEXEC);  // It stays open, so its name is unique.
+        if (write(file, static_cast<const char*>(image) + sizeof size_bytes, size_bytes) <= 0)
+          return CUDA_ERROR_INVALID_IMAGE;
+        void* const library = dlopen(("/proc/self/fd/" + std::to_string(file)).c_str(), RTLD_NOW);
+        return library == nullptr ? CUDA_ERROR_INVALID_IMAGE
+                                  : Give(module, new CUmod_st{current, library});
+      },
+      /*is_unsafe=*/true);
 }
 
 CUresult cuModuleUnload(CUmodule module) {
@@ -391,7 +434,8 @@ CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* 
   return Give(function, &module->functions.try_emplace(name, found).first->second);
 }
 
-CUresult cuModuleGetGlobal(CUdeviceptr* address, size_t* size_bytes, CUmodule module, const char* name) {
+CUresult cuModuleGetGlobal(CUdeviceptr* address, size_t* size_bytes, CUmodule module,
+                           const char* name) {
   const FakeEntry* entry = FindEntry(module, name);
   if (entry == nullptr) return CUDA_ERROR_NOT_FOUND;
   Give(size_bytes, entry->size_bytes);
@@ -399,21 +443,25 @@ CUresult cuModuleGetGlobal(CUdeviceptr* address, size_t* size_bytes, CUmodule mo
 }
 
 CUresult cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfunction function) {
-  if (attribute == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK) return Give(value, MostThreads(function));
+  if (attribute == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)
+    return Give(value, MostThreads(function));
   if (attribute == CU_FUNC_ATTRIBUTE_NUM_REGS) return Give(value, function->entry->registers);
   if (attribute != CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES) return CUDA_ERROR_INVALID_VALUE;
   return Give(value, function->entry->static_shared_bytes);
 }
 
 CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value) {
-  if (attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES || value + function->entry->static_shared_bytes > kSharedBytes)
+  if (attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES ||
+      value + function->entry->static_shared_bytes > kSharedBytes)
     return CUDA_ERROR_INVALID_VALUE;
   return Give(&function->most_dynamic_bytes, value);
 }
 
-CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, void** values, void**) {
+CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, void** values,
+                          void**) {
   if (function->module->context != current) return CUDA_ERROR_INVALID_HANDLE;
-  if (static_cast<int>(config->sharedMemBytes) > function->most_dynamic_bytes) return CUDA_ERROR_INVALID_VALUE;
+  if (static_cast<int>(config->sharedMemBytes) > function->most_dynamic_bytes)
+    return CUDA_ERROR_INVALID_VALUE;
   std::vector<std::string> copies;
   for (const size_t* size = function->entry->parameter_bytes; *size != 0; ++size)
     copies.emplace_back(static_cast<const char*>(*values++), *size);
@@ -421,14 +469,16 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, voi
     std::vector<void*> pointers;
     for (std::string& copy : copies) pointers.push_back(copy.data());
     const FakeLaunch launch{&config.gridDimX, &config.blockDimX, function->entry, pointers.data()};
-    const auto run = reinterpret_cast<decltype(&FakeRun)>(dlsym(function->module->library, "FakeRun"));
+    const auto run =
+        reinterpret_cast<decltype(&FakeRun)>(dlsym(function->module->library, "FakeRun"));
     if (function->module->is_unloaded || !run(&launch)) state.sticky = CUDA_ERROR_LAUNCH_FAILED;
     return true;
   });
 }
 
-CUresult cuTensorMapEncodeTiled(CUtensorMap*, CUtensorMapDataType, cuuint32_t, void*, const cuuint64_t*, const cuuint64_t*,
-                                const cuuint32_t*, const cuuint32_t*, CUtensorMapInterleave, CUtensorMapSwizzle,
+CUresult cuTensorMapEncodeTiled(CUtensorMap*, CUtensorMapDataType, cuuint32_t, void*,
+                                const cuuint64_t*, const cuuint64_t*, const cuuint32_t*,
+                                const cuuint32_t*, CUtensorMapInterleave, CUtensorMapSwizzle,
                                 CUtensorMapL2promotion, CUtensorMapFloatOOBfill) {
   return CUDA_ERROR_NOT_SUPPORTED;
 }

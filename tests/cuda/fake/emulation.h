@@ -91,7 +91,12 @@ struct Caller {
 template <typename... T>
 FakeEntry EntryOf(const char* name, int registers, int shared_bytes, void (*kernel)(T...)) {
   static const size_t sizes[] = {sizeof(T)..., 0};
-  return {name, registers, shared_bytes, reinterpret_cast<void*>(kernel), 0, sizes,
+  return {name,
+          registers,
+          shared_bytes,
+          reinterpret_cast<void*>(kernel),
+          0,
+          sizes,
           &Caller<__integer_pack(sizeof...(T))...>::template Call<T...>};
 }
 

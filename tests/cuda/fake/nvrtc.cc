@@ -44,9 +44,11 @@ std::string Usage(const std::string& log, const std::string& kernel, const std::
 }
 
 std::string CompileForHost(nvrtcProgram handle, const Program& program, const std::string& log) {
-  const std::string base = std::filesystem::temp_directory_path() / ("fake-" + std::to_string(gettid()));
+  const std::string base =
+      std::filesystem::temp_directory_path() / ("fake-" + std::to_string(gettid()));
   std::ofstream source(base + ".cc");
-  source << "#include \"emulation.h\"\n" << program.macros
+  source << "#include \"emulation.h\"\n"
+         << program.macros
          << std::regex_replace(program.source, std::regex(R"(extern __shared__ (\w+) (\w+)\[\])"),
                                "$1* const $2 = ($1*)fake::dynamic_shared")
          << "\nextern \"C\" const FakeEntry* FakeEntries() { static const FakeEntry all[] = {";
@@ -57,7 +59,9 @@ std::string CompileForHost(nvrtcProgram handle, const Program& program, const st
            << Usage(log, name, "bytes smem") << ", " << expression << "),\n";
   }
   source << "{}}; return all; }\n" << std::flush;
-  const std::string command = "c++ -std=c++20 -O1 -w -shared -fPIC -fno-gnu-unique -Wl,-Bsymbolic -I" OWN_FOLDER " " + base + ".cc -o " + base + ".so";
+  const std::string command =
+      "c++ -std=c++20 -O1 -w -shared -fPIC -fno-gnu-unique -Wl,-Bsymbolic -I" OWN_FOLDER " " +
+      base + ".cc -o " + base + ".so";
   std::ostringstream library;
   if (std::system(command.c_str()) == 0) library << std::ifstream(base + ".so").rdbuf();  // NOLINT
   for (const char* extension : {".cc", ".so"}) std::filesystem::remove(base + extension);
@@ -70,8 +74,8 @@ std::string CompileForHost(nvrtcProgram handle, const Program& program, const st
 nvrtcResult nvrtcGetNumSupportedArchs(int* count) { return REAL(nvrtcGetNumSupportedArchs)(count); }
 nvrtcResult nvrtcGetSupportedArchs(int* all) { return REAL(nvrtcGetSupportedArchs)(all); }
 
-nvrtcResult nvrtcCreateProgram(nvrtcProgram* handle, const char* source, const char* name, int count,
-                               const char* const* texts, const char* const* names) {
+nvrtcResult nvrtcCreateProgram(nvrtcProgram* handle, const char* source, const char* name,
+                               int count, const char* const* texts, const char* const* names) {
   const nvrtcResult result = REAL(nvrtcCreateProgram)(handle, source, name, count, texts, names);
   programs[*handle] = {source};
   return result;
@@ -95,7 +99,9 @@ nvrtcResult nvrtcCompileProgram(nvrtcProgram handle, int count, const char* cons
   Program& program = programs[handle];
   std::vector<const char*> all(options, options + count);
   for (const std::string option : all) {
-    if (option.starts_with("-D")) program.macros += "#define " + std::regex_replace(option.substr(2), std::regex("="), " ") + "\n";
+    if (option.starts_with("-D"))
+      program.macros +=
+          "#define " + std::regex_replace(option.substr(2), std::regex("="), " ") + "\n";
   }
   all.push_back("--ptxas-options=-v");
   const nvrtcResult result = REAL(nvrtcCompileProgram)(handle, count + 1, all.data());

@@ -11,11 +11,11 @@
 #include "core/workload/data/element.h"
 #include "core/workload/planning/banding.h"
 #include "gmock/gmock.h"
+#include "runtime/cuda/backend.h"
 #include "runtime/opencl/backend.h"
 #include "runtime/pipeline.h"
 #include "runtime/stopwatch.h"
 #include "tests/runtime/plans.h"
-#include "runtime/cuda/backend.h"
 
 namespace hone::runtime {
 namespace {
@@ -46,7 +46,8 @@ std::vector<float> Ramp(float step = 1) {
 class Conformance : public testing::TestWithParam<Subject> {
  protected:
   void SetUp() override {
-    if (GetParam().needs_gpu && !WantsGpu()) GTEST_SKIP() << "it needs a GPU, and HONE_TEST_DEVICE=gpu";
+    if (GetParam().needs_gpu && !WantsGpu())
+      GTEST_SKIP() << "it needs a GPU, and HONE_TEST_DEVICE=gpu";
     device_ = backend_->Open(ChosenDevice(*backend_)).value();
     queue_ = device_->MakeQueue();
     inspector_ = device_->MakeInspector(*queue_);
@@ -294,7 +295,8 @@ TEST_P(Conformance, PoisonNeverPassesForTheRightOutput) {
   const Memory out = device_->Allocate(kBytes);
   v1::Buffer layout = layout_;
   std::vector<v1::ElementType> types = GetParam().own_types;
-  types.insert(types.end(), {v1::ELEMENT_TYPE_UCHAR, v1::ELEMENT_TYPE_HALF, v1::ELEMENT_TYPE_FLOAT});
+  types.insert(types.end(),
+               {v1::ELEMENT_TYPE_UCHAR, v1::ELEMENT_TYPE_HALF, v1::ELEMENT_TYPE_FLOAT});
   for (const v1::ElementType type : types) {
     layout.set_type(type);
     for (int round = 0; round < 5; ++round) {
@@ -319,7 +321,8 @@ TEST_P(Conformance, ReadsEachNarrowFloatAsTheHostDoes) {
       element.Decode(reinterpret_cast<const std::byte*>(&bits), {&value, 1});
       const Memory want = Holding(std::vector{bits});
       EXPECT_EQ(inspector_->Compare(layout, CompareMode::kZeros, want, want).worst_error,
-                std::isnan(value) ? INFINITY : std::abs(value)) << element.name << " " << bits;
+                std::isnan(value) ? INFINITY : std::abs(value))
+          << element.name << " " << bits;
     }
   }
 }
@@ -373,11 +376,17 @@ std::string BuildCache() {
   return folder != nullptr ? folder : "";
 }
 
-INSTANTIATE_TEST_SUITE_P(Backends, Conformance,
-                         testing::Values(Subject{"OpenCl", opencl::MakeBackend, kOpenClSource},
-  Subject{.name = "Cuda", .make = [] { return cuda::MakeBackend(BuildCache()); }, .source = kCudaSource, .needs_gpu = true, .has_images = false,
-          .own_types = {v1::ELEMENT_TYPE_BFLOAT16, v1::ELEMENT_TYPE_FLOAT8_E4M3, v1::ELEMENT_TYPE_FLOAT8_E5M2}}),
-                         [](const auto& info) { return info.param.name; });
+INSTANTIATE_TEST_SUITE_P(
+    Backends, Conformance,
+    testing::Values(Subject{"OpenCl", opencl::MakeBackend, kOpenClSource},
+                    Subject{.name = "Cuda",
+                            .make = [] { return cuda::MakeBackend(BuildCache()); },
+                            .source = kCudaSource,
+                            .needs_gpu = true,
+                            .has_images = false,
+                            .own_types = {v1::ELEMENT_TYPE_BFLOAT16, v1::ELEMENT_TYPE_FLOAT8_E4M3,
+                                          v1::ELEMENT_TYPE_FLOAT8_E5M2}}),
+    [](const auto& info) { return info.param.name; });
 
 }  // namespace
 }  // namespace hone::runtime

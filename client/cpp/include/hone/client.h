@@ -1,5 +1,5 @@
-// libhone: runs the best known plan for a workload on your own OpenCL queue and buffers, or your own
-// CUDA stream and pointers.
+// libhone: runs the best known plan for a workload on your own OpenCL queue and buffers, or your
+// own CUDA stream and pointers.
 //
 //   hone::Client client(context, device);
 //   client.Run(queue, "sgemm", {{"m", m}, {"n", n}, {"k", k}}, {{"a", a}, {"b", b}, {"c", c}});
@@ -132,7 +132,8 @@ struct Binding {
   Binding(std::string_view buffer_name, cl_mem buffer_memory, size_t first_element = 0)
       : name(buffer_name), memory(buffer_memory), offset(first_element) {}
   Binding(std::string_view buffer_name, CudaMemory buffer_memory, size_t first_element = 0)
-      : Binding(buffer_name, static_cast<cl_mem>(const_cast<void*>(buffer_memory.start)), first_element) {}
+      : Binding(buffer_name, static_cast<cl_mem>(const_cast<void*>(buffer_memory.start)),
+                first_element) {}
   template <typename T, typename = std::enable_if_t<!std::is_convertible_v<T, cl_mem>>>
   Binding(std::string_view scalar_name, const T& scalar) : name(scalar_name), value(scalar) {}
 
