@@ -228,7 +228,7 @@ std::string RaceCheckText(const v1::RaceCheck& check) {
   if (check.result() == v1::RACE_CHECK_RESULT_INCONCLUSIVE)
     return "inconclusive: " + check.reason();
   if (check.result() != v1::RACE_CHECK_RESULT_PASSED) return "did not run: " + check.reason();
-  return absl::StrCat("passed: ", Count(check.workgroup_count(), "work-group"), " in Oclgrind",
+  return absl::StrCat("passed: ", Count(check.workgroup_count(), "work-group"), " without a fault",
                       check.sizes().empty() ? "" : ", at " + SizedName("", check.sizes()));
 }
 

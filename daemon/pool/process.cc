@@ -32,11 +32,18 @@ absl::Status CannotStart(const std::string& program, int error) {
       error == ENOENT ? "; if honed's installation was moved or removed, run `hone stop`" : ""));
 }
 
+std::vector<char*> NullTerminated(std::vector<std::string>& texts) {
+  std::vector<char*> pointers(texts.size() + 1);
+  std::ranges::transform(texts, pointers.begin(), [](std::string& text) { return text.data(); });
+  return pointers;
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Process>> Process::Spawn(const std::string& program,
                                                         std::vector<std::string> environment,
-                                                        const Sandbox& sandbox) {
+                                                        const Sandbox& sandbox,
+                                                        std::vector<std::string> arguments) {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     return CannotStart(program, errno);
@@ -69,14 +76,11 @@ absl::StatusOr<std::unique_ptr<Process>> Process::Spawn(const std::string& progr
   posix_spawnattr_setsigmask(&attributes, &none);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
 
-  std::string name = program;
-  const std::array<char*, 2> arguments = {name.data(), nullptr};
-  std::vector<char*> variables(environment.size() + 1);
-  std::ranges::transform(environment, variables.begin(),
-                         [](std::string& text) { return text.data(); });
+  arguments.insert(arguments.begin(), program);
   pid_t pid = 0;
   const int error =
-      posix_spawn(&pid, name.c_str(), &actions, &attributes, arguments.data(), variables.data());
+      posix_spawn(&pid, program.c_str(), &actions, &attributes, NullTerminated(arguments).data(),
+                  NullTerminated(environment).data());
   if (error != 0) return CannotStart(program, error);
   return std::unique_ptr<Process>(
       new Process(pid, std::move(ours), std::move(errors), std::move(output)));

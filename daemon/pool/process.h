@@ -24,7 +24,8 @@ class Process {
  public:
   static absl::StatusOr<std::unique_ptr<Process>> Spawn(const std::string& program,
                                                         std::vector<std::string> environment,
-                                                        const Sandbox& sandbox);
+                                                        const Sandbox& sandbox,
+                                                        std::vector<std::string> arguments = {});
   ~Process() { Reap(); }
 
   pid_t id() const { return pid_; }

@@ -56,6 +56,7 @@ struct RaceChecker::Attempt {
   SizedPlan sized;
   absl::Status obstacle;  // Why the plan did not run.
   worker::Reply reply;
+  const char* tool_name = "";
 
   bool finished() const { return reply.simulated().finished(); }
   bool has_fault() const {
@@ -76,8 +77,8 @@ struct RaceChecker::Attempt {
     const std::string sizes = sized.sizes.empty() ? "" : ", at " + SizeList(sized.sizes);
     RaceOutcome outcome = Ended(v1::RACE_CHECK_RESULT_FAILED);
     outcome.status = reply.status();
-    outcome.detail = absl::StrCat(reply.detail(), advice, "\nThe race check found this in Oclgrind",
-                                  part, sizes, ".");
+    outcome.detail = absl::StrCat(reply.detail(), advice, "\nThe race check found this in ",
+                                  tool_name, part, sizes, ".");
     return outcome;
   }
 };
@@ -86,7 +87,7 @@ absl::StatusOr<RaceChecker::Attempt> RaceChecker::Try(const SizedPlan& sized, Si
                                                       absl::Duration budget) const {
   const absl::StatusOr<worker::Reply> reply = simulator_.Run(sized, mode, budget);
   if (EndsTheJob(reply.status())) return reply.status();
-  return Attempt{sized, reply.status(), reply.value_or(worker::Reply())};
+  return Attempt{sized, reply.status(), reply.value_or(worker::Reply()), simulator_.tool_name()};
 }
 
 // Simulates the undivided run, and then each size of band. Returns the first attempt that does not
@@ -115,7 +116,9 @@ absl::StatusOr<RaceOutcome> RaceChecker::Run() const {
   if (const absl::Status installed = simulator_.CheckInstalled(); !installed.ok()) {
     return OutcomeOf(v1::RACE_CHECK_RESULT_SKIPPED, installed.message());
   }
-  HONE_ASSIGN_OR_RETURN(const Miniatures small, Shrink(study_, candidate_));
+  HONE_ASSIGN_OR_RETURN(Miniatures small, Shrink(study_, candidate_));
+  // Only an interpreter may be given sizes that a kernel is perhaps not meant for.
+  if (simulator_.uses_device()) small.rough.reset();
   HONE_ASSIGN_OR_RETURN(const Attempt attempt, Try(small.rough.value_or(small.faithful),
                                                    Simulate::MODE_CHECK_SPREAD, budget_));
   if (small.rough && attempt.has_fault()) return RecheckRoughFault(attempt, small.faithful);

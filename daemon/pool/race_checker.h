@@ -6,7 +6,7 @@
 
 namespace hone {
 
-// The processor time that Oclgrind has for an ordinary run of a race check.
+// The time that the tool has for an ordinary run of a race check.
 inline constexpr absl::Duration kRaceCheckBudget = absl::Seconds(2);
 
 // Decides at which sizes to simulate one candidate, and what those runs prove. Its calls fail only

@@ -6,6 +6,7 @@
 #include "core/objective/objective.h"
 #include "core/workload/counts.h"
 #include "core/workload/describe.h"
+#include "daemon/pool/sanitizer.h"
 
 namespace hone {
 namespace {
@@ -37,15 +38,8 @@ absl::StatusOr<worker::Reply> SimulateIn(Worker& process, const Simulator& simul
     // A worker's message may end with advice on --timeout, which does not apply here.
     return absl::AbortedError(FirstLine(reply.detail().substr(0, reply.detail().find("; --"))));
   };
+  HONE_RETURN_IF_ERROR(simulator.LoadData(sized, call));
   worker::Request request;
-  request.mutable_allocate()->mutable_buffers()->Assign(sized.buffers.begin(), sized.buffers.end());
-  request.mutable_allocate()->mutable_sizes()->insert(sized.sizes.begin(), sized.sizes.end());
-  request.mutable_allocate()->mutable_scalars()->Assign(simulator.study.scalars().begin(),
-                                                        simulator.study.scalars().end());
-  HONE_RETURN_IF_ERROR(call(request).status());
-  WorkerBuffers buffers(call, /*takes_answers=*/false);
-  if (sized.uses_files) HONE_RETURN_IF_ERROR(simulator.data.LoadFixed(buffers));
-
   worker::Simulate& simulate = *request.mutable_simulate();
   *simulate.mutable_plan() = sized.plan;
   simulate.set_seed(simulator.seed);
@@ -57,15 +51,31 @@ absl::StatusOr<worker::Reply> SimulateIn(Worker& process, const Simulator& simul
 }  // namespace
 
 absl::Status Simulator::CheckInstalled() const {
-  if (const Language& language = LanguageOf(study.workload().language); !language.is_simulated)
-    return absl::UnimplementedError(absl::StrCat("Oclgrind does not run ", language.title));
+  if (uses_device()) {
+    if (!settings.sanitizer_program.empty()) return absl::OkStatus();
+    return absl::UnimplementedError("compute-sanitizer, of the CUDA toolkit, is not installed");
+  }
   if (access(settings.counter_program.c_str(), X_OK) == 0) return absl::OkStatus();
   return absl::UnimplementedError(
       "hone-counter, which needs Oclgrind, is not installed beside honed");
 }
 
+absl::Status Simulator::LoadData(
+    const SizedPlan& sized,
+    const std::function<absl::StatusOr<worker::Reply>(const worker::Request&)>& call) const {
+  worker::Request request;
+  request.mutable_allocate()->mutable_buffers()->Assign(sized.buffers.begin(), sized.buffers.end());
+  request.mutable_allocate()->mutable_sizes()->insert(sized.sizes.begin(), sized.sizes.end());
+  request.mutable_allocate()->mutable_scalars()->Assign(study.scalars().begin(),
+                                                        study.scalars().end());
+  HONE_RETURN_IF_ERROR(call(request).status());
+  WorkerBuffers buffers(call, /*takes_answers=*/false);
+  return sized.uses_files ? data.LoadFixed(buffers) : absl::OkStatus();
+}
+
 absl::StatusOr<worker::Reply> Simulator::Run(const SizedPlan& sized, worker::Simulate::Mode mode,
                                              absl::Duration budget) const {
+  if (uses_device()) return RunSanitized(*this, sized, budget);
   for (int attempts = 1;; ++attempts) {
     Worker process({settings.counter_program, CounterEnvironment(settings.environment),
                     settings.memory_cap_bytes},
@@ -82,6 +92,10 @@ absl::StatusOr<worker::Reply> Simulator::Run(const SizedPlan& sized, worker::Sim
 
 absl::StatusOr<v1::ExecutionStats> Simulator::Count(const SizedPlan& sized,
                                                     absl::Duration budget) const {
+  if (uses_device()) {
+    return absl::UnimplementedError(
+        absl::StrCat("Oclgrind does not run ", LanguageOf(study.workload().language).title));
+  }
   HONE_RETURN_IF_ERROR(CheckInstalled());
   const absl::StatusOr<worker::Reply> reply = Run(sized, worker::Simulate::MODE_COUNT, budget);
   if (EndsTheJob(reply.status())) return reply.status();

@@ -1,6 +1,7 @@
 #ifndef HONE_DAEMON_POOL_SIMULATOR_H_
 #define HONE_DAEMON_POOL_SIMULATOR_H_
 
+#include "core/workload/language.h"
 #include "core/workload/planning/miniature.h"
 #include "daemon/pool/check_data.h"
 #include "daemon/pool/worker.h"
@@ -10,11 +11,19 @@ namespace hone {
 // The processor time that Oclgrind has for a count.
 inline constexpr absl::Duration kCountBudget = absl::Seconds(3);
 
-// Runs a study's plans in Oclgrind, each in a new hone-counter process, and never uses the device.
+// Runs a study's plans under a tool that watches them, each in a new process. The tool is Oclgrind
+// in hone-counter, which never uses the device, or else compute-sanitizer, which only checks.
 struct Simulator {
-  // Fails with UNIMPLEMENTED if hone-counter is not installed.
+  bool uses_device() const { return !LanguageOf(study.workload().language).is_simulated; }
+  const char* tool_name() const { return uses_device() ? "compute-sanitizer" : "Oclgrind"; }
+
+  // Fails with UNIMPLEMENTED if the tool is not installed.
   absl::Status CheckInstalled() const;
-  // Fails with UNIMPLEMENTED if Oclgrind cannot run the plan. See also EndsTheJob().
+  // Allocates the buffers through `call`, and uploads what they take from files.
+  absl::Status LoadData(
+      const SizedPlan& sized,
+      const std::function<absl::StatusOr<worker::Reply>(const worker::Request&)>& call) const;
+  // Fails with UNIMPLEMENTED if the tool cannot run the plan. See also EndsTheJob().
   absl::StatusOr<worker::Reply> Run(const SizedPlan& sized, worker::Simulate::Mode mode,
                                     absl::Duration budget) const;
 
@@ -29,6 +38,7 @@ struct Simulator {
   CheckData& data;
   uint64_t seed;  // Of the generated inputs.
   std::stop_token stop;
+  Worker* sanitized_worker = nullptr;  // Needed if it uses the device.
 };
 
 // Whether a simulation was cancelled, or the machine kept it from running. Neither says anything

@@ -71,9 +71,9 @@ absl::Status Worker::Start(const std::stop_token& stop) {
     std::filesystem::create_directories(folder, error);
     if (!error) cache_folders_.emplace_back(folder);
   }
-  HONE_ASSIGN_OR_RETURN(
-      std::unique_ptr<Process> process,
-      Process::Spawn(settings_.program, settings_.environment, settings_.sandbox));
+  HONE_ASSIGN_OR_RETURN(std::unique_ptr<Process> process,
+                        Process::Spawn(settings_.program, settings_.environment, settings_.sandbox,
+                                       settings_.arguments));
   {
     const MutexLock lock(mutex_);
     process_ = std::move(process);

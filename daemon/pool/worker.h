@@ -58,6 +58,8 @@ struct WorkerSettings {
   Sandbox sandbox;
   // The folders that drivers write in. A missing one is created for each new worker.
   std::vector<std::filesystem::path> cache_folders;
+  std::string sanitizer_program;       // Empty if compute-sanitizer is not installed.
+  std::vector<std::string> arguments;  // Of `program`.
   // Counts the workers that a fault has ended.
   std::shared_ptr<std::atomic<int64_t>> restart_count = std::make_shared<std::atomic<int64_t>>();
   std::shared_ptr<BuilderRegistry> all_builders = std::make_shared<BuilderRegistry>();
@@ -96,6 +98,9 @@ class Worker {
   // matching status. After a tainted reply or a cancellation the process is gone, with all its
   // data.
   absl::StatusOr<worker::Reply> Call(const worker::Request& request, const CallLimits& limits);
+
+  // What the running process has printed since its last reply.
+  std::string TakeOutput() { return process_->TakeOutput(); }
 
   // Whether the machine was to blame for the failure of the last Call(), or of the last Start().
   bool suffered_machines_fault() const { return suffered_machines_fault_; }

@@ -207,10 +207,10 @@ absl::StatusOr<RaceOutcome> WorkerDevice::CheckRaces(const Candidate& candidate)
 }
 
 // The checks take the cores of the builders, which are idle by now. Data from files or from a
-// caller is left to this thread.
+// caller is left to this thread, and so is a check on the device, which would disturb the samples.
 void WorkerDevice::ExpectRaceChecks(const std::vector<Candidate>& candidates) {
   if (IsCpu(study_) || RulesOf(study_.objective()).NeedsHostCores() || study_.has_files() ||
-      study_.workload().caller) {
+      study_.workload().caller || MakeSimulator().uses_device()) {
     return;
   }
   const auto count = std::min<ptrdiff_t>(std::ssize(candidates), workers_.builders->size());

@@ -3,6 +3,7 @@
 
 #include "daemon/pool/build_pool.h"
 #include "daemon/pool/early_race_checks.h"
+#include "daemon/pool/sanitizer.h"
 #include "daemon/pool/study_loader.h"
 
 namespace hone {
@@ -12,10 +13,12 @@ struct DeviceWorkers {
   DeviceWorkers(const WorkerSettings& settings, const v1::Device& device, int builder_count)
       : settings(settings),
         timing_worker(settings, device),
+        sanitized_worker(UnderSanitizer(settings), device),
         builders(std::in_place, settings, device, builder_count) {}
 
   const WorkerSettings settings;
   Worker timing_worker;               // Runs the checks and the samples.
+  Worker sanitized_worker;            // Runs only during a race check on the device.
   std::optional<BuildPool> builders;  // Never absent, but replaced to change their number.
 };
 
@@ -73,7 +76,9 @@ class WorkerDevice : public JobDevice {
   absl::StatusOr<worker::Reply> RunOnce(const Candidate& candidate,
                                         std::optional<StartingMemory> check,
                                         absl::Duration timeout);
-  Simulator MakeSimulator() { return {workers_.settings, study_, *data_, loader_.seed(), stop_}; }
+  Simulator MakeSimulator() {
+    return {workers_.settings, study_, *data_, loader_.seed(), stop_, &workers_.sanitized_worker};
+  }
 
   DeviceWorkers& workers_;
   Worker& worker_ = workers_.timing_worker;

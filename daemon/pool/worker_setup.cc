@@ -150,6 +150,24 @@ std::vector<fs::path> PassOnNvrtc(Variables& variables) {
   return folders;
 }
 
+// Looks on the PATH, and then in the toolkits that hold an NVRTC. Returns "" if it is not found.
+fs::path FindSanitizer(const Variables& variables) {
+  std::vector<fs::path> folders;
+  for (const std::string& folder : Libraries(ValueOr(variables, "PATH", "")))
+    folders.emplace_back(folder);
+  for (const std::string& nvrtc : Libraries(variables.at(kNvrtcVariable))) {
+    for (const char* bin : {"../bin", "../../../bin"})
+      folders.push_back(fs::path(nvrtc).parent_path() / bin);
+  }
+  for (const fs::path& folder : folders) {
+    std::error_code error;
+    const fs::path program = folder / "compute-sanitizer";
+    if (folder.is_absolute() && fs::is_regular_file(program, error))
+      return fs::canonical(program, error);
+  }
+  return {};
+}
+
 // Returns the places where the environment says that drivers and their tools are.
 std::vector<fs::path> DriverPaths(const Variables& variables) {
   std::vector<fs::path> paths;
@@ -179,6 +197,13 @@ WorkerSettings SetUpWorkers(const Settings& settings, const Home& home) {
   paths.readable.insert(paths.readable.end(), installations.begin(), installations.end());
   PreloadNewestCppLibrary(installations, variables);
   std::ranges::copy(PassOnNvrtc(variables), std::back_inserter(paths.readable));
+  const fs::path sanitizer = FindSanitizer(variables);
+  if (!sanitizer.empty()) {
+    // A toolkit keeps the program itself in a folder beside that of the script which starts it.
+    paths.readable.insert(paths.readable.end(), {sanitizer.parent_path(),
+                                                 sanitizer.parent_path() / "../compute-sanitizer",
+                                                 ProgramFolder(), ProgramFolder() / "../lib"});
+  }
 
   return {.program = ProgramFolder() / "hone-worker",
           .environment = ToEnvironment(variables),
@@ -186,7 +211,8 @@ WorkerSettings SetUpWorkers(const Settings& settings, const Home& home) {
           .counter_program = ProgramFolder() / "hone-counter",
           .checks_races = settings.race_check,
           .sandbox = settings.sandbox ? Sandbox(std::move(paths)) : Sandbox(),
-          .cache_folders = caches};
+          .cache_folders = caches,
+          .sanitizer_program = sanitizer};
 }
 
 }  // namespace hone

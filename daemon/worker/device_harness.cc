@@ -135,6 +135,18 @@ void DeviceHarness::Check(int64_t id, std::optional<int> poison_round, worker::R
   if (reply.status() != v1::TRIAL_STATUS_OK) RequireIntactOriginals();
 }
 
+void DeviceHarness::RunOnce(const v1::Plan& plan) {
+  Loaded loaded(context_, plan);
+  runtime::Queue& queue = context_.queue();
+  for (DeviceBuffer& buffer : buffers_) buffer.Restore();
+  std::vector<runtime::Memory> memory = MemoryFor(plan, scratch_);
+  runtime::Scratch prepared(context_.device(), queue);
+  std::vector<runtime::Event> after;
+  loaded.launches.runner().Prepare(queue, memory, values_, after, prepared);
+  loaded.launches.runner().Enqueue(queue, memory, values_, {}, nullptr);
+  queue.Finish();
+}
+
 worker::Inspection DeviceHarness::Inspect() {
   worker::Inspection inspection = outputs_.Inspect();
   inspection.mutable_offsets()->Assign(checked_offsets_.begin(), checked_offsets_.end());

@@ -40,6 +40,9 @@ class DeviceHarness : public Harness {
   absl::StatusOr<worker::Run> Time(int64_t id) override;
   v1::StageTimings TimeStages(int64_t id) override;
 
+  // Runs the plan for a tool that watches this process: untimed, unchecked, and never held back.
+  void RunOnce(const v1::Plan& plan);
+
  private:
   struct Loaded {
     Loaded(DeviceContext& context, const v1::Plan& written)

@@ -141,6 +141,8 @@ absl::Status Handler::ServeOnStudy(const worker::Request& request, worker::Reply
     harness_->Check(check.id(),
                     check.has_poison_round() ? std::optional(check.poison_round()) : std::nullopt,
                     reply);
+  } else if (request.has_simulate()) {
+    return RunOnce(request.simulate().plan(), reply);
   } else if (request.has_time_stages()) {
     *reply.mutable_stages() = harness_->TimeStages(request.time_stages());
   } else {
@@ -148,6 +150,22 @@ absl::Status Handler::ServeOnStudy(const worker::Request& request, worker::Reply
   }
   const std::optional<bool> throttled = throttle_->Throttled();
   if (throttled && reply.has_run()) reply.mutable_run()->set_throttled(*throttled);
+  return absl::OkStatus();
+}
+
+absl::Status Handler::RunOnce(const v1::Plan& plan, worker::Reply& reply) {
+  auto* const harness = dynamic_cast<DeviceHarness*>(harness_.get());
+  if (harness == nullptr) return absl::InternalError("the study's data is not on the device");
+  harness->RunOnce(plan);
+  int64_t group_count = 0;
+  for (const v1::Launch& launch : plan.launches()) {
+    int64_t groups = 1;
+    for (int k = 0; k < launch.local_size_size(); ++k)
+      groups *= launch.global_size(k) / launch.local_size(k);
+    group_count += groups;
+  }
+  reply.mutable_simulated()->mutable_stats()->set_workgroups_executed(group_count);
+  reply.mutable_simulated()->set_finished(true);
   return absl::OkStatus();
 }
 

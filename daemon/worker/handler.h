@@ -28,6 +28,7 @@ class Handler {
   absl::Status ServeOnDevice(const worker::Request& request, worker::Reply& reply);
   absl::Status ServeOnStudy(const worker::Request& request, worker::Reply& reply);
 
+  absl::Status RunOnce(const v1::Plan& plan, worker::Reply& reply);
   worker::Devices ListDevices();
   absl::StatusOr<worker::DeviceUsers> ListDeviceUsers(const v1::Device& device);
   absl::Status Allocate(const worker::Allocate& study);

@@ -4,16 +4,22 @@
 #include <iostream>
 
 #include "core/base/child.h"
+#include "core/base/tool_flags.h"
 #include "daemon/worker/handler.h"
+#include "daemon/worker/under_tool.h"
 #include "runtime/combined_backend.h"
 #include "runtime/cuda/backend.h"
 #include "runtime/opencl/backend.h"
 
-int main() {
-  if (!hone::BecomeDaemonsChild()) {
+int main(int argc, char** argv) {
+  const std::string flag = argc > 1 ? argv[1] : "";
+  const bool is_under_tool = flag == hone::kUnderToolFlag;
+  if (!(is_under_tool ? hone::BecomeToolsChild() : hone::BecomeDaemonsChild())) {
     std::cerr << "hone-worker is started by honed; see `hone --help`\n";
     return 2;
   }
+
+  if (flag == hone::kRunToolFlag && argc > 2) hone::RunTool(argv + 2);
 
   hone::Channel channel{hone::Descriptor(hone::kWorkerDescriptor)};
   // The daemon names a folder that workers may write in, and trims it.
@@ -26,6 +32,7 @@ int main() {
   hone::Handler handler(*backend);
   hone::worker::Request request;
   while (channel.Receive(request).ok() && channel.Send(handler.Handle(request)).ok()) {
+    if (is_under_tool && request.has_simulate()) break;
   }
   std::_Exit(0);  // A driver's own clean-up can hang behind a kernel.
 }

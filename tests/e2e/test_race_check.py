@@ -35,7 +35,7 @@ def test_data_from_a_file_is_checked_whole(hone, tmp_path):
     folder = workloads.write(tmp_path / "stray", mode1=stray, edits=edits)
     np.save(folder / "x.npy", np.array([1] * 255 + [9], np.float32))
     hone.env["HONE_RACE_CHECK"] = "on"
-    assert "passed: 4 work-groups in Oclgrind, at n=256" in hone.run("tune", folder).stdout
+    assert "passed: 4 work-groups without a fault, at n=256" in hone.run("tune", folder).stdout
     assert "out of bounds, at x[256]" in hone.by_mode(folder)[1]["detail"]
 
 

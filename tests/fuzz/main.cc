@@ -29,6 +29,7 @@ const std::array kTargets = {
     Target{"t1", FuzzT1},
     Target{"recorded", FuzzRecorded},
     Target{"sizes", FuzzSizes},
+    Target{"sanitizer", FuzzSanitizer},
     Target{"import", FuzzImport, &v1::ArchiveRecord::default_instance()},
     Target{"replies", FuzzReplies, &worker::Reply::default_instance()},
 };

@@ -23,6 +23,7 @@ void FuzzRecorded(const std::string& input);
 void FuzzSizes(const std::string& input);
 void FuzzImport(const std::string& input);
 void FuzzReplies(const std::string& input);
+void FuzzSanitizer(const std::string& input);
 
 [[noreturn]] void Fail(const std::string& promise);
 
