@@ -10,7 +10,7 @@
 namespace hone {
 namespace {
 
-constexpr absl::Duration kSetupTimeout = absl::Minutes(1);
+constexpr absl::Duration kReadyingTimeout = absl::Minutes(1);
 // For loading the plan, in which the tool rewrites its kernels.
 constexpr absl::Duration kLoadGrace = absl::Seconds(1);
 constexpr absl::Duration kReportTimeout = absl::Seconds(10);
@@ -52,7 +52,7 @@ absl::StatusOr<worker::Reply> RunSanitized(const Simulator& simulator, const Siz
                                            FirstLine(std::string(started.message()))));
   }
   CallLimits limits{
-      .activity = "compute-sanitizer", .timeout = kSetupTimeout, .stop = simulator.stop};
+      .activity = "compute-sanitizer", .timeout = kReadyingTimeout, .stop = simulator.stop};
   std::string printed;
   bool has_timed_out = false;
   const auto call = [&](const worker::Request& request) -> absl::StatusOr<worker::Reply> {

@@ -154,7 +154,8 @@ const FakeEntry* FindEntry(CUmodule module, const char* name) {
 }
 
 int MostThreads(CUfunction function) {
-  return std::min(1024, (64 << 10) / ((function->entry->registers + 8) / 8 * 8) / 128 * 128);
+  return std::min(1024,
+                  (64 << 10) / ((std::max(function->entry->registers, 1) + 7) / 8 * 8) / 128 * 128);
 }
 
 }  // namespace
