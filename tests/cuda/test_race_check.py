@@ -40,7 +40,7 @@ def tune_with_report(hone, tmp_path, report):
     hone.env["PATH"] = f"{tools}:{hone.env['PATH']}"
     folder = write(tmp_path / "w", DOUBLING)
     hone.run("tune", folder)
-    return hone("best", folder)["best"], hone("trials", folder)["trials"][0]
+    return hone("trials", folder)["trials"][0]
 
 
 SUMMARY = "RACECHECK SUMMARY: 1 hazard displayed"
@@ -52,7 +52,7 @@ RACE = [
 
 @needs_fake
 def test_a_reported_race_fails_the_candidate(another_hone, tmp_path):
-    _, trial = tune_with_report(another_hone, tmp_path, ["Error: " + RACE[0], RACE[1], SUMMARY])
+    trial = tune_with_report(another_hone, tmp_path, ["Error: " + RACE[0], RACE[1], SUMMARY])
     assert trial["status"] == "data_race"
     assert "a write at k.cu:5 and a read at k.cu:7" in trial["detail"]
     assert "found this in compute-sanitizer" in trial["detail"]
@@ -67,7 +67,7 @@ def test_a_reported_race_fails_the_candidate(another_hone, tmp_path):
     ],
 )
 def test_only_a_whole_run_passes(another_hone, tmp_path, report, result, reason):
-    best, trial = tune_with_report(another_hone, tmp_path, report)
-    check = best["verification"]["race_check"]
+    trial = tune_with_report(another_hone, tmp_path, report)
+    check = trial["verification"]["race_check"]
     assert (trial["status"], check["result"]) == ("ok", f"RACE_CHECK_RESULT_{result}")
     assert reason in check["reason"]
