@@ -42,6 +42,7 @@ TEST(Bind, AsksForAnUpgradeWhereAPlanIsTooNew) {
 }
 
 struct CountingCompiler : Compiler {
+  std::string TrivialSource() const override { return ""; }
   struct EmptyModule : Module {
     int64_t Check(const BoundPlan& /*plan*/) override { return 0; }
     std::unique_ptr<Kernel> Load(const BoundLaunch& /*launch*/) const override { return nullptr; }

@@ -47,7 +47,7 @@ TEST(Npy, RefusesEveryTruncation) {
 TEST(Element, EncodesEveryTypeAsItsFormatSays) {
   for (int type = v1::ElementType_MIN + 1; type <= v1::ElementType_MAX; ++type) {
     const Element& element = ElementOf(static_cast<v1::ElementType>(type));
-    const auto [exponent_bits, fraction_bits] = element.format;
+    const auto [exponent_bits, fraction_bits, has_infinity] = element.format;
     uint64_t bits = 0;
     element.Encode(std::array{2.0}, reinterpret_cast<std::byte*>(&bits));
     EXPECT_EQ(element.type, type);
