@@ -46,7 +46,7 @@ absl::StatusOr<worker::Reply> RunSanitized(const Simulator& simulator, const Siz
                                            absl::Duration budget) {
   Worker& process = *simulator.sanitized_worker;
   const absl::Cleanup stop = [&] { process.Stop(); };
-  if (const absl::Status started = process.Start(simulator.stop); !started.ok()) {
+  if (absl::Status started = process.Start(simulator.stop); !started.ok()) {
     if (absl::IsCancelled(started)) return started;
     return absl::AbortedError(absl::StrCat("compute-sanitizer does not start: ",
                                            FirstLine(std::string(started.message()))));

@@ -91,8 +91,8 @@ def test_kernel_tuners_dialect_and_the_override_reach_the_daemon(hone, tmp_path)
     assert "only to a T1 file" in hone.fails(2, "best", "sgemm", "--dialect=kt")
 
 
-def test_a_hip_file_is_counted_but_not_run(hone, api, tmp_path):
-    file = write_t1(tmp_path / "t1", Language="HIP")
+def test_a_vulkan_file_is_counted_but_not_run(hone, api, tmp_path):
+    file = write_t1(tmp_path / "t1", Language="Vulkan")
     assert hone("check", file)["candidate_count"] == "2"
     assert "Hone runs OpenCL and CUDA only" in hone.fails(2, "tune", file)
     assert "Hone runs OpenCL and CUDA only" in hone.fails(2, "convert", file, tmp_path / "out")

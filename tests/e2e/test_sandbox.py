@@ -64,7 +64,7 @@ def test_what_native_code_in_a_worker_can_reach(hone, keys, tmp_path, sandbox):
     assert sandbox == "on" or len(active) == 3
     assert not any(found[key] for key in ("privileges", "served", "served_as_orphan"))
     assert status["refusal_counts"]["worker"] == "2"
-    assert found["variables"] == ["HONE_HOME"]
+    assert sorted(found["variables"]) == ["HONE_HOME", "HONE_NVRTC"]
     # What the daemon reports is exactly what holds, on any kernel.
     assert found["reads"] == (files[: len(allowed)] if "files" in active else files)
     assert found["writes"] == ([] if "files" in active else files)
