@@ -30,6 +30,7 @@ const std::array kTargets = {
     Target{"recorded", FuzzRecorded},
     Target{"sizes", FuzzSizes},
     Target{"sanitizer", FuzzSanitizer},
+    Target{"cuda", FuzzCuda},
     Target{"import", FuzzImport, &v1::ArchiveRecord::default_instance()},
     Target{"replies", FuzzReplies, &worker::Reply::default_instance()},
 };

@@ -24,6 +24,7 @@ void FuzzSizes(const std::string& input);
 void FuzzImport(const std::string& input);
 void FuzzReplies(const std::string& input);
 void FuzzSanitizer(const std::string& input);
+void FuzzCuda(const std::string& input);
 
 [[noreturn]] void Fail(const std::string& promise);
 
