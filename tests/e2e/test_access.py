@@ -25,6 +25,7 @@ ADMINISTER = {"Backup", "CancelJob", "Diagnose", "Export", "ForgetWorkload", "Ge
 ADMINISTER |= {
     "Attach",
     "Compare",
+    "GetWorkload",
     "Test",
     "Try",
     "Pin",
@@ -280,6 +281,7 @@ def test_calls_on_a_connection_and_waiting_queries_are_bounded(hone, tmp_path):
         connection.connect(str(hone.home / "honed.sock"))
         most_streams = struct.pack(">HI", 3, 512)  # In HTTP/2's first frame.
         assert most_streams in connection.recv(4096)
+    query = b"\n\x07\n\x05sgemm"  # A study that has only a workload.
     with ExitStack() as stack:
         calls = []
         for _ in range(5):
@@ -287,7 +289,9 @@ def test_calls_on_a_connection_and_waiting_queries_are_bounded(hone, tmp_path):
             channel = stack.enter_context(
                 grpc.insecure_channel(f"unix:{hone.home}/honed.sock", alone)
             )
-            calls += [channel.unary_unary("/hone.v1.Hone/GetBest").future(b"") for _ in range(206)]
+            calls += [
+                channel.unary_unary("/hone.v1.Hone/GetBest").future(query) for _ in range(206)
+            ]
         eventually(lambda: sum(call.done() for call in calls) >= 5 * 206 - 1024)
         codes = [call.code() for call in calls if call.done()]
         assert codes == [StatusCode.RESOURCE_EXHAUSTED] * (5 * 206 - 1024)
