@@ -66,8 +66,8 @@ absl::Status Simulator::LoadData(
   worker::Request request;
   request.mutable_allocate()->mutable_buffers()->Assign(sized.buffers.begin(), sized.buffers.end());
   request.mutable_allocate()->mutable_sizes()->insert(sized.sizes.begin(), sized.sizes.end());
-  request.mutable_allocate()->mutable_scalars()->Assign(study.scalars().begin(),
-                                                        study.scalars().end());
+  for (const auto& scalar : study.ScalarsIn(data.dataset()))
+    *request.mutable_allocate()->add_scalars() = scalar;
   HONE_RETURN_IF_ERROR(call(request).status());
   WorkerBuffers buffers(call, /*takes_answers=*/false);
   return sized.uses_files ? data.LoadFixed(buffers) : absl::OkStatus();
