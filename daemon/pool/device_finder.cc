@@ -28,6 +28,7 @@ absl::StatusOr<v1::ListDevicesResponse> DeviceFinder::Find(const std::stop_token
   v1::ListDevicesResponse response;
   *response.mutable_devices() = reply.devices().devices();
   *response.mutable_notices() = reply.devices().notices();
+  *response.mutable_unavailable() = reply.devices().unavailable();
   if (!reply.detail().empty()) response.add_notices(reply.detail());
   if (std::ranges::count(response.devices(), v1::DEVICE_TYPE_GPU, &v1::Device::type) > 0) {
     keeper_ = std::jthread([worker = std::move(worker)](const std::stop_token& ending) {

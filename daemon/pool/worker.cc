@@ -71,9 +71,9 @@ absl::Status Worker::Start(const std::stop_token& stop) {
     std::filesystem::create_directories(folder, error);
     if (!error) cache_folders_.emplace_back(folder);
   }
-  HONE_ASSIGN_OR_RETURN(
-      std::unique_ptr<Process> process,
-      Process::Spawn(settings_.program, settings_.environment, settings_.sandbox));
+  HONE_ASSIGN_OR_RETURN(std::unique_ptr<Process> process,
+                        Process::Spawn(settings_.program, settings_.environment, settings_.sandbox,
+                                       settings_.arguments));
   {
     const MutexLock lock(mutex_);
     process_ = std::move(process);
@@ -203,6 +203,18 @@ absl::StatusOr<worker::Reply> CallNewWorker(const WorkerSettings& settings,
   Worker worker(settings, device);
   HONE_RETURN_IF_ERROR(worker.Start(stop));
   return worker.Call(request, {.activity = activity, .timeout = absl::Minutes(1), .stop = stop});
+}
+
+absl::StatusOr<v1::Binary> CompileInNewWorker(const WorkerSettings& settings,
+                                              const v1::Device& device, const v1::Plan& plan,
+                                              const std::stop_token& stop) {
+  worker::Request request;
+  *request.mutable_compile()->mutable_device() = device;
+  *request.mutable_compile()->mutable_plan() = plan;
+  HONE_ASSIGN_OR_RETURN(worker::Reply reply,
+                        CallNewWorker(settings, {}, request, "the build", stop));
+  if (!reply.has_binary()) return absl::FailedPreconditionError(reply.detail());
+  return std::move(*reply.mutable_binary());
 }
 
 }  // namespace hone

@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "core/base/nvrtc_search.h"
 #include "daemon/pool/driver_cache.h"
 
 namespace hone {
@@ -136,6 +137,37 @@ Variables InheritedVariables() {
   return variables;
 }
 
+// Tells the workers where NVRTC is, and returns the folders that they must be able to read for it.
+std::vector<fs::path> PassOnNvrtc(Variables& variables) {
+  std::vector<fs::path> folders;
+  std::vector<std::string> libraries;
+  for (const NvrtcInstallation& found : FindNvrtcInstallations()) {
+    libraries.push_back(found.library);
+    folders.push_back(found.library.parent_path());
+    folders.insert(folders.end(), found.header_folders.begin(), found.header_folders.end());
+  }
+  variables[kNvrtcVariable] = libraries.empty() ? "/nonexistent" : absl::StrJoin(libraries, ":");
+  return folders;
+}
+
+// Looks on the PATH, and then in the toolkits that hold an NVRTC. Returns "" if it is not found.
+fs::path FindSanitizer(const Variables& variables) {
+  std::vector<fs::path> folders;
+  for (const std::string& folder : Libraries(ValueOr(variables, "PATH", "")))
+    folders.emplace_back(folder);
+  for (const std::string& nvrtc : Libraries(variables.at(kNvrtcVariable))) {
+    for (const char* bin : {"../bin", "../../../bin"})
+      folders.push_back(fs::path(nvrtc).parent_path() / bin);
+  }
+  for (const fs::path& folder : folders) {
+    std::error_code error;
+    const fs::path program = folder / "compute-sanitizer";
+    if (folder.is_absolute() && fs::is_regular_file(program, error))
+      return fs::canonical(program, error);
+  }
+  return {};
+}
+
 // Returns the places where the environment says that drivers and their tools are.
 std::vector<fs::path> DriverPaths(const Variables& variables) {
   std::vector<fs::path> paths;
@@ -164,6 +196,14 @@ WorkerSettings SetUpWorkers(const Settings& settings, const Home& home) {
   const std::vector<fs::path> installations = DriverInstallations(variables);
   paths.readable.insert(paths.readable.end(), installations.begin(), installations.end());
   PreloadNewestCppLibrary(installations, variables);
+  std::ranges::copy(PassOnNvrtc(variables), std::back_inserter(paths.readable));
+  const fs::path sanitizer = FindSanitizer(variables);
+  if (!sanitizer.empty()) {
+    // A toolkit keeps the program itself in a folder beside that of the script which starts it.
+    paths.readable.insert(paths.readable.end(), {sanitizer.parent_path(),
+                                                 sanitizer.parent_path() / "../compute-sanitizer",
+                                                 ProgramFolder(), ProgramFolder() / "../lib"});
+  }
 
   return {.program = ProgramFolder() / "hone-worker",
           .environment = ToEnvironment(variables),
@@ -171,7 +211,8 @@ WorkerSettings SetUpWorkers(const Settings& settings, const Home& home) {
           .counter_program = ProgramFolder() / "hone-counter",
           .checks_races = settings.race_check,
           .sandbox = settings.sandbox ? Sandbox(std::move(paths)) : Sandbox(),
-          .cache_folders = caches};
+          .cache_folders = caches,
+          .sanitizer_program = sanitizer};
 }
 
 }  // namespace hone

@@ -38,6 +38,8 @@ worker::Reply FaultReply(const runtime::CandidateFault& fault) {
 }
 
 absl::Status ToStatus(const runtime::DeviceError& error) {
+  if (error.kind == runtime::DeviceError::Kind::kUnavailable)
+    return absl::FailedPreconditionError(error.what());
   if (error.kind == runtime::DeviceError::Kind::kOutOfMemory) {
     return absl::OutOfRangeError(absl::StrCat(kDeviceIsFull, ": ", error.what()));
   }
@@ -76,6 +78,9 @@ absl::Status Handler::Serve(const worker::Request& request, worker::Reply& reply
   } else if (request.has_list_device_users()) {
     HONE_ASSIGN_OR_RETURN(*reply.mutable_device_users(),
                           ListDeviceUsers(request.list_device_users()));
+  } else if (request.has_compile()) {
+    *reply.mutable_binary() =
+        backend_.CompileFor(request.compile().device(), request.compile().plan());
   } else if (request.has_open()) {
     HONE_ASSIGN_OR_RETURN(std::unique_ptr<runtime::Device> device, backend_.Open(request.open()));
     context_.emplace(std::move(device));
@@ -101,7 +106,7 @@ absl::Status Handler::ServeOnDevice(const worker::Request& request, worker::Repl
     reply.set_tainted(last_build_ &&
                       !device.CompleteBuild(*last_build_->module, last_build_->bound));
   } else if (request.has_diagnose()) {
-    *reply.mutable_diagnoses() = TryDevice(*context_, backend_.TrivialSource());
+    *reply.mutable_diagnoses() = TryDevice(*context_, device.compiler().TrivialSource());
   } else if (request.has_calibrate()) {
     *reply.mutable_peaks() = device.Calibrate();
   } else if (request.has_allocate()) {
@@ -136,6 +141,8 @@ absl::Status Handler::ServeOnStudy(const worker::Request& request, worker::Reply
     harness_->Check(check.id(),
                     check.has_poison_round() ? std::optional(check.poison_round()) : std::nullopt,
                     reply);
+  } else if (request.has_simulate()) {
+    return RunOnce(request.simulate().plan(), reply);
   } else if (request.has_time_stages()) {
     *reply.mutable_stages() = harness_->TimeStages(request.time_stages());
   } else {
@@ -146,10 +153,28 @@ absl::Status Handler::ServeOnStudy(const worker::Request& request, worker::Reply
   return absl::OkStatus();
 }
 
+absl::Status Handler::RunOnce(const v1::Plan& plan, worker::Reply& reply) {
+  auto* const harness = dynamic_cast<DeviceHarness*>(harness_.get());
+  if (harness == nullptr) return absl::InternalError("the study's data is not on the device");
+  harness->RunOnce(plan);
+  int64_t group_count = 0;
+  for (const v1::Launch& launch : plan.launches()) {
+    int64_t groups = 1;
+    for (int k = 0; k < launch.local_size_size(); ++k)
+      groups *= launch.global_size(k) / launch.local_size(k);
+    group_count += groups;
+  }
+  reply.mutable_simulated()->mutable_stats()->set_workgroups_executed(group_count);
+  reply.mutable_simulated()->set_finished(true);
+  return absl::OkStatus();
+}
+
 worker::Devices Handler::ListDevices() {
   const runtime::FoundDevices list = backend_.List();
   worker::Devices found;
   found.mutable_notices()->Assign(list.notices.begin(), list.notices.end());
+  for (const auto& [language, reason] : list.unavailable)
+    (*found.mutable_unavailable())[language] = ValidUtf8(reason);
   for (const v1::Device& device : list.devices) {
     const std::optional<Nvml> nvml = Nvml::Open(device);
     (*found.add_devices() = device).set_has_energy_counter(nvml && nvml->Joules());

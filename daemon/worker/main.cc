@@ -4,20 +4,35 @@
 #include <iostream>
 
 #include "core/base/child.h"
+#include "core/base/tool_flags.h"
 #include "daemon/worker/handler.h"
+#include "daemon/worker/under_tool.h"
+#include "runtime/combined_backend.h"
+#include "runtime/cuda/backend.h"
 #include "runtime/opencl/backend.h"
 
-int main() {
-  if (!hone::BecomeDaemonsChild()) {
+int main(int argc, char** argv) {
+  const std::string flag = argc > 1 ? argv[1] : "";
+  const bool is_under_tool = flag == hone::kUnderToolFlag;
+  if (!(is_under_tool ? hone::BecomeToolsChild() : hone::BecomeDaemonsChild())) {
     std::cerr << "hone-worker is started by honed; see `hone --help`\n";
     return 2;
   }
 
+  if (flag == hone::kRunToolFlag && argc > 2) hone::RunTool(argv + 2);
+
   hone::Channel channel{hone::Descriptor(hone::kWorkerDescriptor)};
-  const auto backend = hone::runtime::opencl::MakeBackend();
+  // The daemon names a folder that workers may write in, and trims it.
+  const char* const caches = std::getenv("XDG_CACHE_HOME");  // NOLINT(concurrency-mt-unsafe)
+  std::map<hone::v1::Language, std::unique_ptr<hone::runtime::Backend>> backends;
+  backends[hone::v1::LANGUAGE_OPENCL] = hone::runtime::opencl::MakeBackend();
+  backends[hone::v1::LANGUAGE_CUDA] =
+      hone::runtime::cuda::MakeBackend(caches != nullptr ? std::string(caches) + "/cubins" : "");
+  const auto backend = hone::runtime::Combine(std::move(backends));
   hone::Handler handler(*backend);
   hone::worker::Request request;
   while (channel.Receive(request).ok() && channel.Send(handler.Handle(request)).ok()) {
+    if (is_under_tool && request.has_simulate()) break;
   }
   std::_Exit(0);  // A driver's own clean-up can hang behind a kernel.
 }

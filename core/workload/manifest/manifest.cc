@@ -14,6 +14,7 @@
 #include "core/workload/manifest/bands_reader.h"
 #include "core/workload/manifest/buffer_reader.h"
 #include "core/workload/manifest/caller_reader.h"
+#include "core/workload/manifest/language_check.h"
 #include "core/workload/manifest/strategy_reader.h"
 #include "core/workload/manifest/t1_reader.h"
 #include "core/workload/manifest/table_reader.h"
@@ -71,9 +72,12 @@ void ReadWorkload(const std::string& text, const ManifestOrigin& origin, Files& 
   const toml::table table = OrThrow(ParseToml(origin.path, text));
   const TomlEntry root(table, "the manifest", origin);
   root.ExpectKeys({"name", "description", "captured", "sizes", "cost", "buffers", "bands",
-                   "reference", "strategies", "scalars", "structs", "datasets", "tables",
-                   "caller"});
+                   "reference", "strategies", "scalars", "structs", "datasets", "tables", "caller",
+                   "language"});
   workload.name = ReadName(root);
+  if (const std::optional<TomlEntry> language = root.Find("language")) {
+    workload.language = OrThrow(At(language->where(), FindLanguage(language->String())));
+  }
   if (const std::optional<TomlEntry> description = root.Find("description")) {
     workload.description = description->String();
   }
@@ -104,12 +108,13 @@ void ReadWorkload(const std::string& text, const ManifestOrigin& origin, Files& 
   if (const std::optional<TomlEntry> bands = root.Find("bands")) {
     workload.bands = ReadBands(*bands, workload);
   }
+  OrThrow(CheckLanguage(workload));
 }
 
 // Reads the manifest in `files`, or the one that their T1 file translates to.
 void ReadManifestOrT1(Files& files, Workload& workload) {
   const std::string& path = files.manifest_path();
-  if (absl::EndsWith(path, ".cl")) {
+  if (path.ends_with(".cl") || path.ends_with(".cu")) {
     throw Invalid(path, " is a kernel, not a manifest; `hone init` writes one to start from");
   }
   if (!IsT1(path)) return ReadWorkload(OrThrow(files.ReadText(path)), {path}, files, workload);

@@ -4,6 +4,8 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
@@ -12,6 +14,14 @@
 #include "core/base/workload_limits.h"
 
 namespace hone {
+
+bool IsPlainHeaderName(absl::string_view name) {
+  const auto is_plain = [](char c) {
+    return absl::ascii_isalnum(c) || absl::StrContains("_./-", c);
+  };
+  return !name.empty() && name[0] != '/' && !absl::StrContains(name, "..") &&
+         std::ranges::all_of(name, is_plain);
+}
 
 std::string BlankComments(std::string text) {
   for (size_t at = 0; at < text.size(); ++at) {
