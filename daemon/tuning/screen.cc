@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <deque>
 #include <map>
 #include <utility>
 
 #include "core/base/status.h"
 #include "core/workload/describe.h"
+#include "daemon/tuning/build_queue.h"
 #include "daemon/tuning/contenders.h"
 #include "daemon/tuning/proposer.h"
 
@@ -36,9 +36,6 @@ constexpr double kLeastSlowdown = 1.25;
 
 // If this many trials in a row are postponed, the machine may be unable to run anything.
 constexpr int kMostPostponedInARow = 5;
-
-constexpr int kSlotsPerEndedBuild = 5;
-constexpr absl::Duration kPollInterval = absl::Milliseconds(5);
 
 std::optional<double> ScoreIfTimed(const Trial& trial) {
   return trial.timed() ? std::optional(trial.median_score()) : std::nullopt;
@@ -158,76 +155,6 @@ class Screener {
   double clearly_slower_ = kClearlySlower;  // It shrinks if the device has little noise.
 };
 
-// Keeps the device's build slots full, and hands over the builds as they end.
-class BuildQueue {
- public:
-  BuildQueue(JobDevice& device, Proposer& proposer, const JobOptions& options)
-      : device_(device), proposer_(proposer), options_(options) {}
-
-  // Next() will give this candidate's build before any other.
-  void StartFirst(const Candidate& candidate) {
-    first_ = candidate;
-    Start(candidate);
-  }
-
-  // Queued candidates go before the searcher's proposals.
-  void Queue(const Candidate& candidate) { queued_.push_back(candidate); }
-
-  // Starts builds in the free slots. With `fill_all`, waits for the searcher to fill every one.
-  void Refill(bool fill_all) {
-    // A proposal that waits for a builder only grows stale, so some of the slots are kept for the
-    // builds that have ended.
-    const int slots = device_.BuildSlots();
-    const int taken = std::max(in_flight_, building_count() + slots / kSlotsPerEndedBuild);
-    int room = std::min(slots - taken, options_.trial_limit - started_);
-    for (; room > 0 && !queued_.empty(); --room, queued_.pop_front()) Start(queued_.front());
-    if (room <= 0) return;
-    const int least = fill_all || options_.lockstep ? room : (in_flight_ == 0 ? 1 : 0);
-    for (const Candidate& candidate : proposer_.Take(room, least)) Start(candidate);
-  }
-
-  // After a Refill(), this means that there is nothing more to try, at least for now.
-  bool empty() const { return in_flight_ == 0; }
-  bool awaits_first() const { return first_.has_value(); }
-  bool has_queued() const { return !queued_.empty(); }
-
-  absl::StatusOr<std::optional<Build>> Next(const Screener& screener) {
-    absl::Duration wait = first_ || ended_.empty() ? kPollInterval : absl::ZeroDuration();
-    for (; building_count() > 0; wait = absl::ZeroDuration()) {
-      HONE_ASSIGN_OR_RETURN(std::optional<Build> build, device_.TakeBuild(wait));
-      if (!build) break;
-      ended_.push_back(*std::move(build));
-    }
-    const auto rank = [&](const Build& build) { return screener.RankOf(build); };
-    const auto next = first_ ? std::ranges::find(ended_, *first_, &Build::candidate)
-                             : std::ranges::min_element(ended_, {}, rank);
-    if (next == ended_.end()) return std::nullopt;
-    first_.reset();
-    Build build = std::move(*next);
-    ended_.erase(next);
-    --in_flight_;
-    return build;
-  }
-
- private:
-  int building_count() const { return in_flight_ - static_cast<int>(ended_.size()); }
-
-  void Start(const Candidate& candidate) {
-    device_.StartBuild(candidate);
-    ++in_flight_;
-    ++started_;
-  }
-
-  JobDevice& device_;
-  Proposer& proposer_;
-  const JobOptions& options_;
-  std::optional<Candidate> first_;
-  std::deque<Candidate> queued_;
-  std::deque<Build> ended_;
-  int in_flight_ = 0;
-  int started_ = 0;
-};
-
 absl::StatusOr<v1::StopReason> RunTrials(TrialRecorder& recorder, Screener& screener,
                                          BuildQueue& builds, Proposer& proposer) {
   const JobOptions& options = recorder.options();
@@ -244,7 +171,7 @@ absl::StatusOr<v1::StopReason> RunTrials(TrialRecorder& recorder, Screener& scre
       if (!converged && !proposer.Exhausted()) {
         if (recorder.Elapsed() >= end) return v1::STOP_REASON_BUDGET;
         // No build is under way. This waits, and is where the device reports a cancellation.
-        HONE_RETURN_IF_ERROR(recorder.device().TakeBuild(kPollInterval).status());
+        HONE_RETURN_IF_ERROR(recorder.device().TakeBuild(BuildQueue::kPollInterval).status());
         continue;
       }
       const bool exhausted =
@@ -252,7 +179,8 @@ absl::StatusOr<v1::StopReason> RunTrials(TrialRecorder& recorder, Screener& scre
       return exhausted ? v1::STOP_REASON_EXHAUSTED : v1::STOP_REASON_CONVERGED;
     }
     if (!builds.awaits_first() && recorder.Elapsed() >= end) return v1::STOP_REASON_BUDGET;
-    HONE_ASSIGN_OR_RETURN(const std::optional<Build> build, builds.Next(screener));
+    HONE_ASSIGN_OR_RETURN(const std::optional<Build> build,
+                          builds.Next([&](const Build& each) { return screener.RankOf(each); }));
     if (!build) continue;
     HONE_ASSIGN_OR_RETURN(const Trial* const trial, screener.Run(*build));
     proposer.Observe(trial->candidate, ScoreIfTimed(*trial));
@@ -312,7 +240,7 @@ absl::Status ScreenGiven(TrialRecorder& recorder,
   Screener screener(recorder);
   while (building > 0) {
     HONE_ASSIGN_OR_RETURN(const std::optional<Build> build,
-                          recorder.device().TakeBuild(kPollInterval));
+                          recorder.device().TakeBuild(BuildQueue::kPollInterval));
     if (!build) continue;
     HONE_RETURN_IF_ERROR(screener.Run(*build, candidates.at(build->candidate)).status());
     --building;
