@@ -47,6 +47,14 @@ class Tune:
     curve: list[tuple[float, float]] = field(default_factory=list)  # The leaders' GFLOP/s.
     gflops: float = 0
 
+    def __post_init__(self) -> None:
+        first, last = self.leaders[0][0], self.leaders[-1][0]
+        print(
+            f"{self.tuner}, seed {self.seed}: {self.checked} trials in {self.search_seconds:.1f} s; "
+            f"the first ended at {first:.2f} s, and the best at {last:.1f} s",
+            flush=True,
+        )
+
     def rate(self) -> float:
         return self.checked / self.search_seconds
 
@@ -72,7 +80,7 @@ def run_hone(args: argparse.Namespace, space: GemmSpace, seed: int) -> Tune:
         space.write_workload(Path(folder))
         study = [folder, *size_flags(dict.fromkeys("mnk", args.size)), f"--device={args.device}"]
         start = time.time()
-        result = hone("tune", *study, f"--budget={args.seconds}s", f"--seed={seed}")
+        result = hone("tune", *study, f"--budget={args.hone_seconds}s", f"--seed={seed}")
         trials = hone("trials", *study)["trials"]
 
     def clock(stamp: str) -> float:
@@ -157,8 +165,9 @@ def run_script(
         )
         os.environ["HONE_HOME"] = hone.environment["HONE_HOME"]
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+            limit = args.seconds if module == THEIRS else args.hone_seconds
             tune = process.submit(
-                script_process, module, space, name, strategy, seed, args.seconds
+                script_process, module, space, name, strategy, seed, limit
             ).result()
         os.environ.clear()
         os.environ.update(saved)
@@ -226,7 +235,8 @@ def main() -> None:
     parser = make_parser(__doc__)
     parser.add_argument("--device", choices=["gpu", "cpu"], default="gpu")
     parser.add_argument("--size", type=int, default=4096, help="a multiple of 256")
-    parser.add_argument("--seconds", type=float, default=60)
+    parser.add_argument("--seconds", type=float, default=60, help="Kernel Tuner's budget")
+    parser.add_argument("--hone-seconds", type=float, default=60, help="Hone's budget")
     parser.add_argument("--seeds", type=int, default=3, help="for Kernel Tuner's best strategy")
     parser.add_argument("--hone-seeds", type=int, default=5)
     parser.add_argument("--script-seeds", type=int, default=3, help=f"for {OURS}")
