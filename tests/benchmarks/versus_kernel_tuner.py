@@ -50,7 +50,7 @@ class Tune:
     def __post_init__(self) -> None:
         first, last = self.leaders[0][0], self.leaders[-1][0]
         print(
-            f"{self.tuner}, seed {self.seed}: {self.checked} trials in {self.search_seconds:.1f} s; "
+            f"{self.tuner}, seed {self.seed}: {self.checked} in {self.search_seconds:.1f} s; "
             f"the first ended at {first:.2f} s, and the best at {last:.1f} s",
             flush=True,
         )

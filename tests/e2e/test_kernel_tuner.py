@@ -3,6 +3,7 @@
 import inspect
 import json
 import re
+from datetime import UTC, datetime, timedelta
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -61,6 +62,7 @@ def test_the_rows_and_the_environment_have_kernel_tuners_shape(capsys):
     best = rows[1]
     assert (best["block_size_x"], best["MODE"], len(best["times"])) == (16, RIGHT, 3)
     assert best["twice"] == pytest.approx(2 * np.mean(best["times"]))
+    assert abs(datetime.fromisoformat(best["timestamp"]) - datetime.now(UTC)) < timedelta(hours=1)
     assert (env["best_config"], env["iterations"]) == (best, 3)
     assert env["total_compile_time"] == sum(row["compile_time"] for row in rows) > 0
     assert json.loads(json.dumps((rows, env))) == [rows, env]

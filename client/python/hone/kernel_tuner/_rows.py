@@ -2,6 +2,7 @@
 
 import statistics
 from collections.abc import Sequence
+from datetime import UTC, datetime
 
 from hone._reading import Record
 from hone.kernel_tuner._launch import Config, evaluate
@@ -14,6 +15,10 @@ def add_metrics(row: Record, metrics: Config) -> Record:
     for name, metric in metrics.items():
         row[name] = evaluate(metric, row)
     return row
+
+
+def _timestamp_text(moment: Record) -> str:
+    return str(datetime.fromtimestamp(moment["seconds"] + moment["nanos"] / 1e9, UTC))
 
 
 def make_row(
@@ -36,7 +41,7 @@ def make_row(
         "compile_time": 1000 * (trial["build_time"] or 0.0),
         "verification_time": 1000 * (trial["check_time"] or 0.0),
         "benchmark_time": sum(samples, 0.0),
-        "timestamp": trial["end_time"],
+        "timestamp": _timestamp_text(trial["end_time"]),
         "checked": status == "ok" and trial["caller_digest"] == answer_digest,
         "detail": trial["detail"],
     }
