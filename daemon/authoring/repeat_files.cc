@@ -41,7 +41,8 @@ absl::Status SendBuffer(TrialRecorder& recorder, int position, worker::Download:
   return absl::OkStatus();
 }
 
-absl::Status SendData(TrialRecorder& recorder, Readable readable, const FileSink& send) {
+absl::Status SendData(TrialRecorder& recorder, const std::string& dataset, Readable readable,
+                      const FileSink& send) {
   const Study& study = recorder.study();
   for (int k = 0; k < std::ssize(study.buffers()); ++k) {
     const worker::BufferSetup& setup = study.buffers()[k];
@@ -52,7 +53,12 @@ absl::Status SendData(TrialRecorder& recorder, Readable readable, const FileSink
     if (readable == Readable::kAll)
       HONE_RETURN_IF_ERROR(SendBuffer(recorder, k, worker::Download::GOT, ".got.npy", send));
   }
-  HONE_ASSIGN_OR_RETURN(const std::string values, ScalarsOf(study, recorder.seed()));
+  std::shared_ptr<const Study> sibling;
+  if (study.dataset() != nullptr && study.dataset()->name != dataset) {
+    HONE_ASSIGN_OR_RETURN(sibling, study.AtSizes(study.sizes(), Listing::kWhole, dataset));
+  }
+  HONE_ASSIGN_OR_RETURN(const std::string values,
+                        ScalarsOf(sibling ? *sibling : study, recorder.seed()));
   for (size_t start = 0; const worker::BufferSetup& setup : study.scalars()) {
     const v1::Buffer& layout = setup.buffer();
     HONE_RETURN_IF_ERROR(send(layout.name() + ".npy",
@@ -74,7 +80,8 @@ absl::Status SendRepeatFiles(TrialRecorder& recorder, const Candidate& candidate
     HONE_RETURN_IF_ERROR(SendText("kernel.cl", std::exchange(*plan->mutable_source(), ""), send));
     HONE_RETURN_IF_ERROR(SendJson("plan.json", *plan, send));
   }
-  if (readable != Readable::kNone) HONE_RETURN_IF_ERROR(SendData(recorder, readable, send));
+  if (readable != Readable::kNone)
+    HONE_RETURN_IF_ERROR(SendData(recorder, result.study().dataset(), readable, send));
   // This comes last, so that a newer file is one that somebody has edited.
   return SendJson("result.json", result, send);
 }

@@ -37,11 +37,33 @@ absl::StatusOr<Outcome> CheckInEachWay(TrialRecorder& recorder, const Candidate&
   return shown;
 }
 
+// Checks the study's own dataset and then any siblings, up to the first that fails. The result's
+// study names the dataset whose run is given, and the device is left as that run has left it.
+absl::StatusOr<Outcome> CheckEachDataset(TrialRecorder& recorder, const TryTask& task,
+                                         v1::TryResult& result) {
+  const auto check = [&]() -> absl::StatusOr<Outcome> {
+    HONE_RETURN_IF_ERROR(task.seed ? recorder.LoadInputsOf(*task.seed) : recorder.LoadInputs());
+    return CheckInEachWay(recorder, task.candidate);
+  };
+  HONE_ASSIGN_OR_RETURN(Outcome outcome, check());
+  const std::vector<const Dataset*> siblings = recorder.study().SiblingDatasets();
+  if (!outcome.ok() || !task.visits_siblings || siblings.empty()) return outcome;
+  for (const Dataset* sibling : siblings) {
+    recorder.UseDataset(*sibling);
+    HONE_ASSIGN_OR_RETURN(outcome, check());
+    if (outcome.ok()) continue;
+    outcome.detail.insert(0, "on dataset " + sibling->name + ", ");
+    result.mutable_study()->set_dataset(sibling->name);
+    return outcome;
+  }
+  recorder.UseDataset(*recorder.study().dataset());
+  return check();
+}
+
 // Fills in the result for a candidate that has been built, and says which buffers can be read.
 absl::StatusOr<Readable> RunBuilt(TrialRecorder& recorder, const TryTask& task,
                                   v1::TryResult& result) {
-  HONE_RETURN_IF_ERROR(task.seed ? recorder.LoadInputsOf(*task.seed) : recorder.LoadInputs());
-  HONE_ASSIGN_OR_RETURN(const Outcome outcome, CheckInEachWay(recorder, task.candidate));
+  HONE_ASSIGN_OR_RETURN(const Outcome outcome, CheckEachDataset(recorder, task, result));
   result.set_printed(ValidUtf8(outcome.printed));
   *result.mutable_trial() = UnstoredTrial(recorder.study(), task.candidate, outcome);
   if (!outcome.ok()) {

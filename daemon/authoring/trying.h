@@ -13,7 +13,8 @@ struct TryTask {
   std::optional<uint64_t>
       seed;  // That of a failed check. If absent, the options' gives the inputs.
   bool with_files = false;
-  v1::TryResult result;  // What is known beforehand, such as notices.
+  bool visits_siblings = false;  // Whether the other datasets at these sizes are checked too.
+  v1::TryResult result;          // What is known beforehand, such as notices.
 };
 
 // Builds the candidate, and checks it in each way that could have failed it, until one does. Then

@@ -204,6 +204,10 @@ def test_every_dataset_is_tested_and_the_workload_can_then_be_compared(hone, tmp
         finds_a_fault(hone, "try", folder, "--trial", failed["trial"]["id"])["study"]["dataset"]
         == "minus"
     )
+    assert finds_a_fault(hone, "try", folder, "--param=TILE=16")["study"]["dataset"] == "minus"
+    hone("try", folder, "--param=TILE=16", "--dataset=plus")
+    hone("try", folder, "--param=TILE=4", "--out", tmp_path / "passed")
+    assert np.array_equal(np.load(tmp_path / "passed/x.npy"), x)
     assert hone("compare", folder, folder, "--max-slowdown=50%")["passed"]
 
 
