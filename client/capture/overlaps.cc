@@ -1,6 +1,7 @@
 #include "client/capture/overlaps.h"
 
 #include <algorithm>
+#include <set>
 #include <vector>
 
 #include "absl/strings/substitute.h"
@@ -23,10 +24,20 @@ size_t SkipParentheses(const SourceTokens& tokens, size_t at) {
   return at;
 }
 
-// Returns `text` with `statements` at the start of each definition of the kernel, whose pointers
-// are then no longer declared as constants.
+// The statement that moves a pointer to its own part. A typedef or a macro may hide that the
+// parameter is constant. If it `is_renamed`, a variable takes its place.
+std::string MoveStatement(const ArgumentRecord& pointer, bool is_renamed) {
+  const std::string& name = pointer.name;
+  const std::string parameter = is_renamed ? "hone_" + name : name;
+  return absl::Substitute(
+      " $0$1 = ($2 void*)(($2 char*)$3 + $4);", is_renamed ? "__typeof__(" + parameter + ") " : "",
+      name, pointer.is_constant ? "__constant" : "__global", parameter, pointer.start_bytes);
+}
+
+// Returns `text` with statements that move the pointers at the start of each definition of the
+// kernel. Its pointers are then no longer declared as constants.
 std::string WithPrologue(const std::string& text, const std::string& kernel,
-                         const std::string& statements) {
+                         const std::vector<ArgumentRecord>& pointers) {
   SourceTokens tokens = SplitTokens(text);
   std::erase_if(tokens, [](std::string_view token) { return token == "\n" || token == "\\"; });
   std::string edited;
@@ -38,13 +49,25 @@ std::string WithPrologue(const std::string& text, const std::string& kernel,
       body = SkipParentheses(tokens, body + 1);
     if (body == name + 1 || body == tokens.size() || tokens[body] != "{") continue;
     bool follows_star = false;
-    for (; name < body; ++name) {
-      follows_star = tokens[name] == "*" || (follows_star && tokens[name] != ",");
-      if (!follows_star || tokens[name] != "const") continue;
-      edited.append(copied, tokens[name].begin());
-      copied = tokens[name].end();
+    std::set<std::string_view> renamed;
+    for (int depth = 0; name < body; ++name) {
+      const std::string_view token = tokens[name];
+      depth += (token == "(") - (token == ")");
+      follows_star = token == "*" || (follows_star && token != ",");
+      if (follows_star && token == "const") {
+        edited.append(copied, token.begin());
+        copied = token.end();
+      } else if (!follows_star && depth == 1 && tokens[name + 1] != "[" &&
+                 std::ranges::count(pointers, token, &ArgumentRecord::name) > 0) {
+        edited.append(copied, token.begin()).append("hone_");
+        copied = token.begin();
+        renamed.insert(token);
+      }
     }
-    edited.append(copied, tokens[body].end()).append(statements);
+    edited.append(copied, tokens[body].end())
+        .append(" /* Added by Hone: the buffers overlapped. */");
+    for (const ArgumentRecord& pointer : pointers)
+      edited += MoveStatement(pointer, renamed.contains(pointer.name));
     copied = tokens[body].end();
   }
   return edited.append(copied, text.data() + text.size());
@@ -85,18 +108,12 @@ CapturedLaunch JoinOverlaps(const CapturedLaunch& launch) {
 
 absl::Status MovePointers(const std::string& kernel, const layer::LaunchRecord& launch,
                           Bundle& sources) {
-  std::string statements;
-  for (const ArgumentRecord& argument : launch.arguments) {
-    if (argument.start_bytes == 0) continue;
-    absl::SubstituteAndAppend(&statements, " $0 = ($1 void*)(($1 char*)$0 + $2);", argument.name,
-                              argument.is_constant ? "__constant" : "__global",
-                              argument.start_bytes);
-  }
-  if (statements.empty()) return absl::OkStatus();
-  statements.insert(0, " /* Added by Hone: the buffers overlapped. */");
+  std::vector<ArgumentRecord> pointers = launch.arguments;
+  std::erase_if(pointers, [](const ArgumentRecord& argument) { return argument.start_bytes == 0; });
+  if (pointers.empty()) return absl::OkStatus();
   bool is_found = false;
   for (auto& [name, text] : sources.files) {
-    std::string edited = WithPrologue(text, kernel, statements);
+    std::string edited = WithPrologue(text, kernel, pointers);
     is_found = is_found || edited != text;
     text = std::move(edited);
   }

@@ -161,8 +161,9 @@ def build(source, binary):
 def arena(folder):
     """Sub-buffers of two types that overlap, and images that are on a buffer or read_write."""
     context, queue = open_queue()
-    source = """kernel void carve(global const float* const late, global float* early,
-                      global int* middle, global const float* again,
+    source = """typedef global int* const fixed;
+    kernel void carve(global const float* const late, global float* early,
+                      fixed middle, global const float* again,
                       read_only image1d_buffer_t line, read_write image2d_t both) {
       const int k = get_global_id(0) - 4;
       early[256 + k] = 2 * late[k] + read_imagef(line, 70000 + k).y;
