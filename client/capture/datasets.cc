@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "client/layer/datasets.h"
 #include "core/base/workload_limits.h"
 #include "core/workload/files.h"
@@ -40,7 +42,12 @@ std::pair<int, int> Novelty(const CapturedLaunch& launch,
 }  // namespace
 
 std::vector<CapturedLaunch> ChooseDatasets(std::vector<CapturedLaunch> launches) {
-  std::vector<CapturedLaunch> chosen = {launches.front()};
+  const auto count_alike = [&](const CapturedLaunch& launch) {
+    return std::ranges::count_if(launches, [&](const CapturedLaunch& other) {
+      return HaveSameLayout(launch.record, other.record);
+    });
+  };
+  std::vector<CapturedLaunch> chosen = {*std::ranges::max_element(launches, {}, count_alike)};
   while (chosen.size() < DatasetRoom(chosen[0].record)) {
     std::erase_if(launches, [&](const CapturedLaunch& launch) {
       return !HaveSameLayout(launch.record, chosen[0].record) ||
@@ -51,6 +58,30 @@ std::vector<CapturedLaunch> ChooseDatasets(std::vector<CapturedLaunch> launches)
         launches, {}, [&](const CapturedLaunch& launch) { return Novelty(launch, chosen); }));
   }
   return chosen;
+}
+
+std::vector<std::string> FrozenScalars(const std::vector<CapturedLaunch>& launches,
+                                       const std::set<size_t>& varied) {
+  const std::vector<CapturedLaunch> chosen = ChooseDatasets(launches);
+  std::vector<std::string> names;
+  for (size_t k = 0; k < chosen[0].record.arguments.size(); ++k) {
+    const layer::ArgumentRecord& argument = chosen[0].record.arguments[k];
+    const auto differs = [&](const CapturedLaunch& other) {
+      return k < other.record.arguments.size() && other.record.arguments[k].value != argument.value;
+    };
+    if (argument.kind == layer::ArgumentRecord::Kind::kScalar &&
+        std::ranges::none_of(chosen, differs) &&
+        (varied.contains(k) || std::ranges::any_of(launches, differs))) {
+      names.push_back(argument.name.empty() ? absl::StrCat("argument ", k + 1) : argument.name);
+    }
+  }
+  return names;
+}
+
+std::string FrozenNotice(const std::vector<std::string>& names) {
+  return absl::StrCat("the program varied ", absl::StrJoin(names, ", "),
+                      ", but the workload checks only one value",
+                      names.size() > 1 ? " of each" : "");
 }
 
 }  // namespace hone::capture

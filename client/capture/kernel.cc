@@ -20,7 +20,8 @@ constexpr size_t kLongestKernelName = 80;
 absl::Status ReadSources(const std::vector<layer::GatheredFile>& sources, Kernel& kernel) {
   if (sources.empty()) {
     return Invalid(
-        "Hone has not seen its source, nor found it in the program's memory: it is binary-only, "
+        "Hone has not seen its source, nor has `hone record` found it in the program's memory: it "
+        "is binary-only, "
         "from a cache that was filled without Hone (empty that, and run it again), or linked from "
         "parts with different options");
   }

@@ -4,8 +4,11 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "client/capture/arguments.h"
+#include "client/capture/datasets.h"
 #include "client/capture/overlaps.h"
+#include "core/base/directive.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/exchange/toml.h"
@@ -52,6 +55,29 @@ bool AreAllEqual(const std::vector<std::string>& texts) {
   return std::ranges::count(texts, texts[0]) == std::ssize(texts);
 }
 
+// Adds a copy of each source that includes only the other copies. Returns the main one's name.
+std::string CopyForReference(Bundle& sources) {
+  const std::map<std::string, std::string> originals = sources.files;
+  std::string stem = "reference";
+  const auto copy_of = [&](const std::string& name) {
+    return name == kSourceName ? stem + ".cl" : absl::StrCat(stem, "-", name);
+  };
+  const auto clashes = [&](const auto& file) { return originals.contains(copy_of(file.first)); };
+  while (std::ranges::any_of(originals, clashes)) stem += "_";
+  for (const auto& [name, text] : originals) {
+    std::vector<std::string> lines = absl::StrSplit(text, '\n');
+    for (std::string& line : lines) {
+      const auto [directive, rest] = SplitDirective(line);
+      if (directive != "include" || rest.empty()) continue;
+      const std::string included(rest.substr(1, rest.find_first_of("\">", 1) - 1));
+      if (originals.contains(included))
+        line.replace(rest.data() + 1 - line.data(), included.size(), copy_of(included));
+    }
+    sources.files[copy_of(name)] = absl::StrJoin(lines, "\n");
+  }
+  return copy_of(kSourceName);
+}
+
 class ManifestWriter {
  public:
   ManifestWriter(const Kernel& kernel, const layer::Shape& shape,
@@ -63,12 +89,13 @@ class ManifestWriter {
     std::ranges::transform(launches, std::back_inserter(launches_), JoinOverlaps);
   }
 
-  absl::StatusOr<Bundle> Write() {
+  absl::StatusOr<Bundle> Write(const std::vector<std::string>& frozen) {
     const layer::LaunchRecord& launch = launches_[0].record;
     HONE_RETURN_IF_ERROR(MovePointers(kernel_.record.name, launch, bundle_));
     if (launch.offset != layer::Extents{}) {
       bundle_.files[kSourceName].insert(0, OffsetMacros(launch.offset));
     }
+    if (editable_) reference_name_ = CopyForReference(bundle_);
     const std::string& name = kernel_.record.name;
     // The suffix keeps a recording of "sgemm" from hiding the built-in workload.
     Line("name = ",
@@ -76,6 +103,7 @@ class ManifestWriter {
     Line("description = ", TomlString(absl::StrCat(name, " as a program launched it, on ",
                                                    ExtentsText(shape_.global), " work-items")));
     Line("captured = true  # Keeps it out of an export that does not name it.");
+    if (!frozen.empty()) Line("# Note: ", FrozenNotice(frozen), ".");
     for (size_t k = 0; k < launch.arguments.size(); ++k) {
       HONE_ASSIGN_OR_RETURN(const std::string text, AddArgument(launch.arguments[k], k));
       arguments_.push_back(text);
@@ -211,8 +239,8 @@ class ManifestWriter {
     return name;
   }
 
-  void AddSource(const std::string& options) {
-    Line("source = \"", kSourceName, "\"");
+  void AddSource(const std::string& options, const std::string& name = kSourceName) {
+    Line("source = \"", name, "\"");
     if (!options.empty()) Line("options = ", TomlString(options));
   }
 
@@ -248,7 +276,7 @@ class ManifestWriter {
     }
     const std::string local = fixed[0] != 0 ? TomlExtents(fixed) : "";
     Line("\n[reference]");
-    AddSource(kernel_.options.all);
+    AddSource(kernel_.options.all, reference_name_);
     AddLaunch("reference", local);
 
     Line("\n[[strategies]]\nname = \"as_launched\"");
@@ -290,6 +318,7 @@ class ManifestWriter {
   std::vector<CapturedLaunch> launches_;
   std::vector<DatasetText> datasets_;  // One for each launch.
   Bundle bundle_ = kernel_.sources;
+  std::string reference_name_ = kSourceName;
   std::string manifest_;
   std::vector<std::string> arguments_;
   bool has_output_ = false;
@@ -299,11 +328,12 @@ class ManifestWriter {
 
 absl::StatusOr<Bundle> MakeWorkload(const Kernel& kernel, const layer::Shape& shape,
                                     const std::vector<CapturedLaunch>& launches,
-                                    layer::SessionMode mode) {
+                                    layer::SessionMode mode,
+                                    const std::vector<std::string>& frozen) {
   HONE_RETURN_IF_ERROR(kernel.status);
   const std::string& refusal = launches.at(0).record.refusal;
   if (!refusal.empty()) return Invalid(ValidUtf8(refusal));
-  return ManifestWriter(kernel, shape, launches, mode).Write();
+  return ManifestWriter(kernel, shape, launches, mode).Write(frozen);
 }
 
 }  // namespace hone::capture

@@ -14,12 +14,13 @@ namespace hone::capture {
 // Several launches, which must have one layout, become datasets. Each has its own values of the
 // scalars that differ, since those may be sizes or offsets that suit only its data.
 //
-// For `hone record` the workload is meant to be edited: the -D options become parameters, and the
-// tolerances are the defaults. For `hone run` the options are fixed, and outputs must match
-// exactly.
+// For `hone record` the workload is meant to be edited: the reference has its own copy of the
+// sources, the -D options become parameters, and the tolerances are the defaults. For `hone run`
+// the options are fixed, and outputs must match exactly. A comment names the `frozen` scalars.
 absl::StatusOr<Bundle> MakeWorkload(const Kernel& kernel, const layer::Shape& shape,
                                     const std::vector<CapturedLaunch>& launches,
-                                    layer::SessionMode mode);
+                                    layer::SessionMode mode,
+                                    const std::vector<std::string>& frozen = {});
 
 }  // namespace hone::capture
 

@@ -1,7 +1,7 @@
 # The code that the layer and `hone` share, and the parts of the layer that need no OpenCL.
 hone_library(session
-  SOURCES datasets.cc file_io.cc grading.cc layer_session.cc memory_search.cc options.cc records.cc
-          sources.cc wait_accounting.cc)
+  SOURCES code_filter.cc datasets.cc file_io.cc grading.cc layer_session.cc memory_search.cc
+          options.cc records.cc sources.cc wait_accounting.cc)
 
 # The layer runs inside other people's programs. It exports only its entry points, and needs only the
 # C library, so that it cannot clash with what they bring. It is never unloaded, since a driver may

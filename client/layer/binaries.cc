@@ -8,6 +8,7 @@
 #include <cstdio>
 
 #include "client/layer/memory_search.h"
+#include "core/base/directive.h"
 
 namespace hone::layer {
 namespace {
@@ -51,6 +52,20 @@ bool HasBinary(cl_program program, std::string_view wanted) {
                              [&](const std::string& own) { return AreOfOneBuild(wanted, own); });
 }
 
+// Whether a file that is included outside any #if is missing, so that no build could succeed.
+bool LacksInclude(std::string_view source, const std::string& options) {
+  const size_t forced_count = GatherSources("\n", options, ".").size();
+  for (int depth = 0; !source.empty();) {
+    const std::string line(source.substr(0, source.find('\n')));
+    source.remove_prefix(std::min(line.size() + 1, source.size()));
+    const std::string_view name = SplitDirective(line).name;
+    depth += name.starts_with("if") - (name == "endif");
+    if (depth == 0 && name == "include" && GatherSources(line, options, ".").size() == forced_count)
+      return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 void NoteBinary(std::string_view binary, const KernelRecord& note) {
@@ -91,14 +106,15 @@ std::optional<std::string> RecoverSource(cl_program program, cl_device_id device
   if (names.empty() || vain_count >= kMostVainSearches) return std::nullopt;
   const auto context = Info<cl_context>(driver.clGetProgramInfo, program, CL_PROGRAM_CONTEXT);
   std::optional<std::string> found;
-  FindSourceInMemory(names, [&](const std::string& source) {
+  FindSourceInMemory(names, options, [&](const std::string& source) {
+    if (LacksInclude(source, options)) return false;
     const char* text = source.c_str();
     const OwnedHandle<cl_program> built(
         driver.clCreateProgramWithSource(context, 1, &text, nullptr, nullptr));
     if (built != nullptr &&
         driver.clBuildProgram(built.get(), 1, &device, options.c_str(), nullptr, nullptr) == 0 &&
         KernelNamesOf(built.get()) == names && HasBinary(built.get(), binary)) {
-      found = source;
+      found = source + "\n" + kFoundInMemory;
     }
     return found.has_value();
   });

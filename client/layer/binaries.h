@@ -13,8 +13,7 @@
 
 namespace hone::layer {
 
-// Notes a binary's sources and options, for this session and later ones. A note without sources
-// says that they were looked for in vain.
+// Notes a binary's sources and options, for this session and later ones.
 void NoteBinary(std::string_view binary, const KernelRecord& note);
 std::optional<KernelRecord> FindNoteOfBinary(std::string_view binary);
 
@@ -25,7 +24,8 @@ std::vector<size_t> BinarySizes(cl_program program);
 //
 // A program that takes a binary from its cache has found it there by the source, so that is still
 // in its memory. A text counts only if the driver builds the same binary from it with these
-// options. Returns nothing if there is none, or at once if several searches have found none.
+// options. It comes without its comments, and ends in kFoundInMemory. Returns nothing if there is
+// none, or at once if several searches have found none.
 std::optional<std::string> RecoverSource(cl_program program, cl_device_id device,
                                          std::string_view binary, const std::string& options);
 

@@ -93,19 +93,17 @@ Capture::~Capture() {
 std::unique_ptr<Capture> Capture::Begin(LaunchSlot& slot, cl_command_queue queue, cl_kernel kernel,
                                         KernelState& state, const size_t* offset, WaitList after) {
   const bool is_scheduled = ClaimScheduled(slot);
-  if (!is_scheduled && !(IsRecording() && slot.begun_count > 0 &&
-                         HasRoomForDataset(*session, slot, /*has_new_scalar=*/true))) {
-    return nullptr;
-  }
+  if (!is_scheduled && !(IsRecording() && slot.begun_count > 0)) return nullptr;
   std::unique_ptr<Capture> capture(new Capture(slot, after, is_scheduled));
   std::unique_lock lock(state.mutex);
   const KernelState::Bindings bindings = state.bindings;
   lock.unlock();
-  const auto is_wanted = [&](const DatasetWatch& watch) {
-    capture->has_new_scalar_ = watch.HasNewScalar(bindings.arguments);
-    return is_scheduled || capture->has_new_scalar_ ||
-           (watch.IsDue(slot.launch_count) &&
-            HasRoomForDataset(*session, slot, /*has_new_scalar=*/false));
+  const auto is_wanted = [&](DatasetWatch& watch) {
+    for (const size_t position : watch.NoteLaunch(bindings.arguments))
+      NoteVariedScalar(*session, slot, position);
+    const bool has_new_scalar = watch.HasNewScalar(bindings.arguments);
+    return is_scheduled || ((has_new_scalar || watch.IsDue(slot.launch_count)) &&
+                            HasRoomForDataset(*session, slot, has_new_scalar));
   };
   if (IsRecording() && !WithWatch(slot, is_wanted)) return nullptr;
   if (!session->SupervisorIsAlive()) {
@@ -303,10 +301,13 @@ void Capture::KeepIfBest(CaptureGrade grade) {
 
 void Capture::Finish(CaptureGrade grade) {
   KeepIfBest(grade);
-  if (IsRecording() && grade.is_checkable &&
-      KeepAsDataset(*session, slot_, number_, record_, size_bytes_, has_new_scalar_)) {
+  const auto keep = [&](DatasetWatch& watch) {
+    if (!KeepAsDataset(*session, slot_, number_, record_, size_bytes_, watch.AddsScalar(record_)))
+      return;
     WriteRecord();
-  }
+    watch.NoteDataset(record_);
+  };
+  if (IsRecording() && grade.is_checkable) WithWatch(slot_, keep);
   const bool has_failed = !saved_ || launch_ == nullptr;
   if (!IsGoodEnough(grade) && !(is_scheduled_ && (has_failed || gap_ == 0))) return;
   if (IsRecording() && !has_failed) {

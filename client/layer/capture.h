@@ -63,7 +63,6 @@ class Capture {
   LaunchSlot& slot_;
   WaitList after_;
   const bool is_scheduled_;
-  bool has_new_scalar_ = false;
   uint32_t number_ = 0;  // 0 until Submit.
   int64_t gap_ = 0;      // The launches until the next scheduled capture, or 0 if there is none.
   LaunchRecord record_;

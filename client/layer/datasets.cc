@@ -1,6 +1,7 @@
 #include "client/layer/datasets.h"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 namespace hone::layer {
@@ -8,27 +9,97 @@ namespace {
 
 // What the looks at one slot's data may copy in all, once there have been kMostDatasets.
 constexpr uint64_t kLookingBytes = 256 << 20;
+// The most captures that one scalar's changes may cause. Past kLookingBytes it is one.
+constexpr int kMostScalarTries = 8;
+
+std::string ScalarBytes(const ArgumentValue& argument) {
+  if (argument.size_bytes > sizeof argument.bits) return argument.wide;
+  return {reinterpret_cast<const char*>(&argument.bits), argument.size_bytes};
+}
+
+// No capture has the number 0.
+std::string VariedPath(const LayerSession& session, const LaunchSlot& slot) {
+  return session.LaunchPath(slot, 0) + "-varied";
+}
 
 }  // namespace
 
-bool DatasetWatch::HasNewScalar(const std::vector<ArgumentValue>& arguments) const {
-  return capture_count_ == 0 || std::ranges::any_of(steady_, [&](const auto& scalar) {
-           return arguments.at(scalar.first) != scalar.second;
+std::vector<size_t> DatasetWatch::NoteLaunch(const std::vector<ArgumentValue>& arguments) {
+  std::vector<size_t> positions;
+  for (auto& [position, scalar] : scalars_) {
+    if (scalar.has_varied || ScalarBytes(arguments.at(position)) == scalar.captured) continue;
+    scalar.has_varied = true;
+    positions.push_back(position);
+  }
+  return positions;
+}
+
+bool DatasetWatch::IsNewValue(size_t position, const std::string& value) const {
+  return !scalars_.at(position).is_in_datasets &&
+         std::ranges::none_of(datasets_, [&](const LaunchRecord& dataset) {
+           return dataset.arguments.at(position).value == value;
          });
+}
+
+bool DatasetWatch::HasNewScalar(const std::vector<ArgumentValue>& arguments) const {
+  return capture_count_ == 0 || std::ranges::any_of(scalars_, [&](const auto& entry) {
+           const auto& [position, scalar] = entry;
+           const std::string value = ScalarBytes(arguments.at(position));
+           return scalar.try_count < most_tries_ && value != scalar.captured &&
+                  IsNewValue(position, value);
+         });
+}
+
+bool DatasetWatch::AddsScalar(const LaunchRecord& record) const {
+  return datasets_.empty() || std::ranges::any_of(scalars_, [&](const auto& entry) {
+           return IsNewValue(entry.first, record.arguments.at(entry.first).value);
+         });
+}
+
+void DatasetWatch::NoteDataset(const LaunchRecord& record) {
+  for (const LaunchRecord& other : datasets_) {
+    if (!HaveSameLayout(record, other)) continue;
+    for (auto& [position, scalar] : scalars_) {
+      if (record.arguments.at(position).value != other.arguments.at(position).value)
+        scalar.is_in_datasets = true;
+    }
+  }
+  datasets_.push_back(record);
 }
 
 void DatasetWatch::NoteCapture(int64_t launch_count, const std::vector<ArgumentValue>& arguments,
                                const LaunchRecord& record, uint64_t size_bytes) {
-  for (size_t k = 0; k < record.arguments.size() && capture_count_ == 0; ++k) {
-    if (record.arguments[k].kind == ArgumentRecord::Kind::kScalar) steady_[k] = arguments.at(k);
+  for (size_t k = 0; k < record.arguments.size(); ++k) {
+    if (record.arguments[k].kind == ArgumentRecord::Kind::kScalar)
+      scalars_.try_emplace(k, WatchedScalar{record.arguments[k].value});
   }
-  std::erase_if(steady_,
-                [&](const auto& scalar) { return arguments.at(scalar.first) != scalar.second; });
+  for (auto& [position, scalar] : scalars_) {
+    std::string value = ScalarBytes(arguments.at(position));
+    if (value != scalar.captured && IsNewValue(position, value)) ++scalar.try_count;
+    scalar.captured = std::move(value);
+  }
+  most_tries_ = size_bytes * capture_count_ < kLookingBytes ? kMostScalarTries : 1;
   if (std::cmp_less(++capture_count_, kMostDatasets)) {
     next_due_ = launch_count + 1;
   } else {
     next_due_ = size_bytes * capture_count_ < kLookingBytes ? launch_count * 3 / 2 : INT64_MAX;
   }
+}
+
+void NoteVariedScalar(const LayerSession& session, const LaunchSlot& slot, size_t position) {
+  AppendToFile(VariedPath(session, slot),
+               {reinterpret_cast<const char*>(&position), sizeof position});
+}
+
+std::set<size_t> VariedScalars(const LayerSession& session, const LaunchSlot& slot) {
+  const std::string bytes = ReadWholeFile(VariedPath(session, slot), UINT64_MAX).value_or("");
+  std::set<size_t> positions;
+  for (size_t at = 0; at + sizeof(size_t) <= bytes.size(); at += sizeof(size_t)) {
+    size_t position = 0;
+    std::memcpy(&position, &bytes[at], sizeof position);
+    positions.insert(position);
+  }
+  return positions;
 }
 
 bool HasRoomForDataset(const LayerSession& session, const LaunchSlot& slot, bool has_new_scalar) {

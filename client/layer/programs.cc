@@ -71,7 +71,7 @@ void FollowBinary(cl_program program, const UnknownBinary& binary, const std::st
   std::shared_ptr<const ProgramBuild> build;
   if (const auto source = RecoverSource(program, binary.device, binary.bytes, options))
     build = MakeBuild(options, GatherSources(*source, options, WorkingFolder()));
-  NoteBinary(binary.bytes, build != nullptr ? NoteOf(*build) : KernelRecord());
+  if (build != nullptr) NoteBinary(binary.bytes, NoteOf(*build));
   SetOrigin(program, {build, /*is_binary=*/true});
 }
 
@@ -188,8 +188,8 @@ cl_program CreateProgramWithBinary(cl_context context, cl_uint count, const cl_d
       const std::string_view binary = BinaryAt(binaries[k], sizes[k]);
       std::optional<KernelRecord> note = FindNoteOfBinary(binary);
       if (!note || note->sources.empty()) {
-        // `hone run` does not repeat a search that has failed, since it must cost little.
-        if (count > 1 || (note && !IsRecording())) return;
+        // Only `hone record` may search the program's memory.
+        if (count > 1 || !IsRecording()) return;
         return SetOrigin(program,
                          {.is_binary = true, .unknown = {{devices[k], std::string(binary)}}});
       }

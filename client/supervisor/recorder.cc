@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <map>
 
+#include "absl/strings/match.h"
+#include "client/capture/datasets.h"
 #include "client/layer/file_io.h"
+#include "client/layer/memory_search.h"
 #include "core/base/durations.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
@@ -166,8 +169,15 @@ absl::StatusOr<std::string> Recorder::WriteWorkload(const KernelUsage& usage, co
   HONE_ASSIGN_OR_RETURN(Bundle bundle, supervisor_.TakeWorkload(**captured, kernel));
   Files files(std::move(bundle));
   HONE_RETURN_IF_ERROR(ReadManifest(files).status());
-  return WriteFolder(files.used(), fs::path(supervisor_.session().folder()) / "draft",
-                     out / kernel.record.name);
+  const fs::path draft = fs::path(supervisor_.session().folder()) / "draft";
+  HONE_ASSIGN_OR_RETURN(std::string path,
+                        WriteFolder(files.used(), draft, out / kernel.record.name));
+  if (absl::StrContains(kernel.sources.files.at(layer::kSourceName), layer::kFoundInMemory))
+    notices_.push_back(path + ": its source came from the program's memory, without comments");
+  if (const std::vector<std::string> frozen = supervisor_.FrozenScalars(**captured);
+      !frozen.empty())
+    notices_.push_back(absl::StrCat(path, ": ", capture::FrozenNotice(frozen)));
+  return path;
 }
 
 v1::RecordReport Recorder::Finish(const fs::path& out) {
@@ -197,6 +207,7 @@ v1::RecordReport Recorder::Finish(const fs::path& out) {
     stats.set_gpu_utilization(100 * absl::FDivDuration(kernel_time, supervisor_.wall_time()));
   }
   for (const std::string& notice : supervisor_.notices()) report.add_notices(ValidUtf8(notice));
+  for (const std::string& notice : notices_) report.add_notices(ValidUtf8(notice));
   return report;
 }
 

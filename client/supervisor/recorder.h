@@ -45,6 +45,7 @@ class Recorder {
   // The slots that were chosen for capturing.
   std::set<const layer::LaunchSlot*> selected_;
   absl::Duration next_ranking_;
+  std::vector<std::string> notices_;  // About the workloads that have been written.
 };
 
 }  // namespace hone::supervisor

@@ -7,6 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "client/capture/datasets.h"
 #include "client/capture/workload.h"
+#include "client/layer/datasets.h"
 #include "client/layer/file_io.h"
 #include "client/supervisor/child.h"
 #include "client/supervisor/known_binaries.h"
@@ -210,6 +211,16 @@ capture::CapturedLaunch Supervisor::ReadLaunch(const layer::LaunchSlot& slot,
           }};
 }
 
+std::vector<capture::CapturedLaunch> Supervisor::KeptLaunches(const layer::LaunchSlot& slot) const {
+  std::vector<capture::CapturedLaunch> launches;
+  for (const uint32_t number : KeptCaptures(slot)) launches.push_back(ReadLaunch(slot, number));
+  return launches;
+}
+
+std::vector<std::string> Supervisor::FrozenScalars(const layer::LaunchSlot& slot) const {
+  return capture::FrozenScalars(KeptLaunches(slot), layer::VariedScalars(*session_, slot));
+}
+
 void Supervisor::DiscardCapture(const layer::LaunchSlot& slot) const {
   for (const uint32_t number : KeptCaptures(slot))
     session_->RemoveBuffers(slot, number, ReadLaunch(slot, number).record.arguments.size());
@@ -217,10 +228,9 @@ void Supervisor::DiscardCapture(const layer::LaunchSlot& slot) const {
 
 absl::StatusOr<Bundle> Supervisor::TakeWorkload(const layer::LaunchSlot& slot,
                                                 const capture::Kernel& kernel) const {
-  std::vector<capture::CapturedLaunch> launches;
-  for (const uint32_t number : KeptCaptures(slot)) launches.push_back(ReadLaunch(slot, number));
-  absl::StatusOr<Bundle> bundle = capture::MakeWorkload(
-      kernel, slot.shape, capture::ChooseDatasets(std::move(launches)), session_->shared().mode);
+  absl::StatusOr<Bundle> bundle =
+      capture::MakeWorkload(kernel, slot.shape, capture::ChooseDatasets(KeptLaunches(slot)),
+                            session_->shared().mode, FrozenScalars(slot));
   DiscardCapture(slot);
   return bundle;
 }

@@ -44,6 +44,9 @@ class Supervisor {
   absl::StatusOr<Bundle> TakeWorkload(const layer::LaunchSlot& slot,
                                       const capture::Kernel& kernel) const;
 
+  // The scalars that varied between the slot's launches, but are constants in its workload.
+  std::vector<std::string> FrozenScalars(const layer::LaunchSlot& slot) const;
+
   const layer::LayerSession& session() const { return *session_; }
   absl::Duration wall_time() const { return wall_time_; }
   const std::vector<std::string>& notices() const { return notices_; }
@@ -56,6 +59,7 @@ class Supervisor {
       : session_(std::move(session)) {}
   void AddKernel(uint64_t id);
   capture::CapturedLaunch ReadLaunch(const layer::LaunchSlot& slot, uint32_t number) const;
+  std::vector<capture::CapturedLaunch> KeptLaunches(const layer::LaunchSlot& slot) const;
 
   std::unique_ptr<layer::LayerSession> session_;
   std::vector<std::string> environment_;

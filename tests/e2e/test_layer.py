@@ -445,6 +445,7 @@ def test_other_peoples_programs_print_the_same_and_can_be_tuned(hone, tmp_path, 
     assert alone.returncode == 0 and alone.stdout
     for mode in ["run"], ["record", "--out", tmp_path]:
         report, printed = under(hone, *mode, "--", *command)
+        printed = re.sub(r"hone: .*: the program varied .*\n", "", printed)
         assert without_timings(printed) == without_timings(alone.stdout)
     assert report["kernels"][0]["name"].startswith(kernel)
     assert hone("tune", report["kernels"][0]["workload_path"])["best"]["checked"]
@@ -459,7 +460,7 @@ def test_record_follows_binaries_and_links_and_takes_every_kind_of_argument(how,
         # The cache was filled without Hone, so the source is found in the program's memory.
         filled = cache.read_bytes()
         _, printed = under(hone, "record", "--out", tmp_path / "unseen", "--", *command)
-        assert printed.endswith(alone.stdout) and cache.read_bytes() == filled
+        assert alone.stdout in printed and cache.read_bytes() == filled
         assert "#define GAIN 3" in (tmp_path / "unseen/mixed/kernel.cl").read_text()
         shutil.rmtree(hone.home)
         cache.unlink()
@@ -483,7 +484,48 @@ def test_another_source_with_a_binarys_kernels_is_not_taken_for_its_own(hone, tm
     command = [*PROGRAMS, "shipped", tmp_path / "binary"]
     report, printed = under(hone, "record", "--out", tmp_path, "--", *command)
     assert printed.endswith(hashlib.sha1(np.int32([3, *range(1, 8)])).hexdigest() + "\n")
-    assert "nor found it in the program's memory" in report["kernels"][0]["reason"]
+    assert "found it in the program's memory" in report["kernels"][0]["reason"]
+
+
+def test_only_record_searches_memory_and_nothing_private_is_built_or_kept(hone, tmp_path):
+    source = "kernel void add(global const int* a, global int* sum) { sum[0] = a[3]; }"
+    execute(hone, *PROGRAMS, "build", source, tmp_path / "binary")
+    texts = {
+        "prose": f"password = PRIVATE_1\nplease read: {source}",
+        "include": f'#include "/no/such/PRIVATE_2"\n{source}',
+        "comments": f"/* PRIVATE_3\n */\n{source} // PRIVATE_4",
+    }
+    for name, text in texts.items():
+        (tmp_path / name).write_text(text)
+    kept = tmp_path / "kept"
+    hone.env["POCL_CACHE_DIR"] = str(kept / "driver")
+    command = [*PROGRAMS, "shipped", tmp_path / "binary", *(tmp_path / name for name in texts)]
+    under(hone, "run", "--", *command)
+    assert not (hone.home / "binaries").exists()
+    report, _ = under(hone, "record", "--out", kept, "--", *command[:-1])
+    assert report["kernels"][0]["reason"] != ""
+    for _ in range(2):  # The second knows the source from the first.
+        report, _ = under(hone, "record", "--out", kept, "--", *command)
+        assert "its source came from the program's memory" in report["notices"][0]
+    assert execute(hone, "grep", "-rl", "PRIVATE_", kept, hone.home).stdout == ""
+
+
+def test_the_search_reads_no_page_that_is_not_resident(hone, tmp_path):
+    source = "kernel void add(global const int* a, global int* sum) { sum[0] = a[3]; }"
+    execute(hone, *PROGRAMS, "build", source, tmp_path / "binary")
+    command = [*PROGRAMS, "maps", tmp_path / "binary", tmp_path / "sparse"]
+    _, printed = under(hone, "record", "--out", tmp_path, "--", *command)
+    assert int(printed.split()[-1]) < 700
+
+
+@pytest.mark.parametrize("how", ["warms", "pauses", "grows"])
+def test_a_scalar_that_varies_is_in_the_datasets_or_is_named(hone, tmp_path, how):
+    report, _ = under(hone, "record", "--out", tmp_path, "--", *PROGRAMS, "drifts", how)
+    text = (tmp_path / "bump/workload.toml").read_text()
+    is_frozen = how == "grows"
+    assert ("[scalars.n]" not in text) == is_frozen
+    assert ("the program varied n," in text) == is_frozen
+    assert ("the program varied n," in "".join(report["notices"])) == is_frozen
 
 
 def test_record_joins_buffers_that_overlap_and_takes_images_on_buffers(hone, tmp_path):
@@ -517,3 +559,14 @@ def test_launches_that_differ_become_datasets_with_their_own_scalars(hone, tmp_p
     before, _, after = text.rpartition("kernel.cl")
     (folder / "workload.toml").write_text(before + "wrong.cl" + after)
     assert "on dataset launch_" in hone.fails(1, "tune", folder)
+
+    # The same edit of the recorded source leaves the reference as it was.
+    (folder / "workload.toml").write_text(text)
+    (folder / "wrong.cl").replace(folder / "kernel.cl")
+    assert hone.run("test", folder).returncode == 1
+    done = hone.run("try", folder, "--json", "--out", tmp_path / "failure")
+    result = json.loads(done.stdout)
+    failed = result["study"]["dataset"]
+    assert done.returncode == 1 and result["trial"]["detail"].startswith(f"on dataset {failed}, ")
+    for file in "x.npy", "gain.npy", "y.want.npy":
+        assert (tmp_path / "failure" / file).read_bytes() == (tmp_path / failed / file).read_bytes()

@@ -3,7 +3,9 @@
 import _ctypes
 import ctypes
 import hashlib
+import mmap
 import os
+import resource
 import sys
 import threading
 import warnings
@@ -144,13 +146,23 @@ def mixed(how, cache):
     print(digest(queue, sums))
 
 
-def shipped(binary):
-    """Runs a binary whose source it never has."""
+def shipped(binary, *notes):
+    """Runs a binary whose source it never has, while it holds the text of some files."""
     context, queue = open_queue()
+    notes = [Path(note).read_text() for note in notes]
     program = cl.Program(context, context.devices, [Path(binary).read_bytes()]).build()
     a, total = (upload(context, np.arange(8, dtype=np.int32)) for _ in range(2))
     program.add(queue, (8,), None, a, total)
     print(digest(queue, total))
+
+
+def maps(binary, path):
+    """The same beside a large mapping that it never reads. Prints its peak memory in MiB."""
+    with Path(path).open("w+b") as file:
+        file.truncate(700 << 20)
+        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY):
+            shipped(binary)
+    print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10)
 
 
 def build(source, binary):
@@ -210,6 +222,23 @@ def windows():
         scalars = first, (1 << 14) - first, gain, tint, np.uint64(2**64 - 1 - step), np.int32(7)
         window(queue, (256,), (16,), x, weights, y, *scalars)
         print(digest(queue, y))
+
+
+def drifts(how):
+    """A scalar that varies in a way that the first few captures do not show."""
+    context, queue = open_queue()
+    source = "kernel void bump(global float* y, int n) { y[get_global_id(0)] += n; }"
+    bump = cl.Program(context, source).build().bump
+    random = np.random.default_rng(0)
+    for step in range(30):
+        size, n = {
+            "warms": (256 + (step == 0), 1 + step),
+            "pauses": (256, 1 if step < 5 else step - 5),
+            "grows": (256 + step, 1 + step),
+        }[how]
+        y = upload(context, random.random(size, np.float32))
+        bump(queue, (256,), (16,), y, np.int32(n))
+        digest(queue, y)
 
 
 def busy():

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <random>
 
+#include "absl/strings/str_replace.h"
 #include "client/capture/arguments.h"
 #include "core/workload/manifest/manifest.h"
 #include "core/workload/study.h"
@@ -81,9 +82,26 @@ TEST(CapturedWorkload, KeepsTheLaunchAsItsDefaultWhateverValuesAreAdded) {
   std::string& manifest = bundle.files[kManifestName];
   manifest.replace(manifest.find("STEP = [1]"), 10, "STEP = [8, 1]");
   const auto study = StudyOf(std::move(bundle));
-  EXPECT_EQ(Must(study->PlanOf(study->default_candidate())).DebugString(),
+  EXPECT_EQ(absl::StrReplaceAll(Must(study->PlanOf(study->default_candidate())).DebugString(),
+                                {{"kernel.cl", "reference.cl"}}),
             study->reference()->DebugString());
   EXPECT_EQ(study->spaces()[1].size(), 2);
+}
+
+TEST(CapturedWorkload, GivesOnlyARecordingsReferenceItsOwnSources) {
+  const Kernel kernel =
+      Kernel::Read({.name = "k",
+                    .sources = {{"kernel.cl", "#include \"a.h\"\nkernel void k() {}"},
+                                {"a.h", "#include <b.h>\n"},
+                                {"b.h", "// Right\n"}},
+                    .most_work_items = 16,
+                    .most_extents = {6, 16, 16}});
+  Bundle recorded = Must(Capture(kernel, {kOutput}));
+  for (const char* name : {"kernel.cl", "a.h", "b.h"}) recorded.files.at(name) = "// Wrong\n";
+  EXPECT_THAT(StudyOf(std::move(recorded))->reference()->source(),
+              testing::AllOf(HasSubstr("Right"), testing::Not(HasSubstr("Wrong"))));
+  const auto run = StudyOf(Must(Capture(kernel, {kOutput}, layer::SessionMode::kRun)));
+  EXPECT_EQ(run->reference()->source(), kernel.inlined);
 }
 
 TEST(CapturedWorkload, DefinesInTheSourceWhatIsTooLongForOptions) {
