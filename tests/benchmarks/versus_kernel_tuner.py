@@ -31,6 +31,8 @@ from harness import CACHE_VARIABLES, fresh_hone, make_parser, print_table, secon
 from stopwatch import Stopwatch, find_device
 
 OURS, THEIRS = "hone.kernel_tuner", "kernel_tuner"
+# A speed counts as reached at this part of it, so that a tick of the clock decides nothing.
+TIE = 0.999
 
 
 @dataclass
@@ -59,7 +61,7 @@ class Tune:
         return self.checked / self.search_seconds
 
     def seconds_to(self, gflops: float) -> float:
-        return next((when for when, speed in self.curve if speed >= gflops), math.inf)
+        return next((when for when, speed in self.curve if speed >= TIE * gflops), math.inf)
 
 
 def find_leaders(trials: list[tuple[float, float, Params]]) -> list[tuple[float, Params]]:

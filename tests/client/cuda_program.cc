@@ -1,6 +1,7 @@
 // Sums two rows with libhone, on a stream and memory of its own. It loads the driver itself, since
 // the tests are built without CUDA.
 
+#define CL_TARGET_OPENCL_VERSION 120
 #include <dlfcn.h>
 
 #include <array>
