@@ -6,7 +6,7 @@ set_target_properties(scripted_worker PROPERTIES COMPILE_OPTIONS -O1 LINK_OPTION
 
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_executable(hone-fuzz ${sources})
-target_link_libraries(hone-fuzz PRIVATE hone_cuda hone_header hone_pool)
+target_link_libraries(hone-fuzz PRIVATE hone_cuda hone_header hone_pool hone_session)
 target_compile_definitions(hone-fuzz PRIVATE HONE_SCRIPTED_WORKER="$<TARGET_FILE:scripted_worker>")
 target_compile_options(hone-fuzz PRIVATE -O0)
 target_link_options(hone-fuzz PRIVATE -fsanitize=fuzzer)
@@ -33,3 +33,4 @@ hone_fuzz_test(import 60)
 hone_fuzz_test(replies 40)
 hone_fuzz_test(sanitizer 3000)
 hone_fuzz_test(cuda 3000)
+hone_fuzz_test(memory 3000)

@@ -31,6 +31,7 @@ const std::array kTargets = {
     Target{"sizes", FuzzSizes},
     Target{"sanitizer", FuzzSanitizer},
     Target{"cuda", FuzzCuda},
+    Target{"memory", FuzzMemory},
     Target{"import", FuzzImport, &v1::ArchiveRecord::default_instance()},
     Target{"replies", FuzzReplies, &worker::Reply::default_instance()},
 };

@@ -25,6 +25,7 @@ void FuzzImport(const std::string& input);
 void FuzzReplies(const std::string& input);
 void FuzzSanitizer(const std::string& input);
 void FuzzCuda(const std::string& input);
+void FuzzMemory(const std::string& input);
 
 [[noreturn]] void Fail(const std::string& promise);
 
