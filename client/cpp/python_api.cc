@@ -166,6 +166,19 @@ int64_t DescribePlan(Executable& executable, int64_t known) {
   return executable.serial_number();
 }
 
+// Calls the client's `method` on arrays in the host's memory, and returns what DescribePlan() does.
+template <auto method>
+int64_t CallWithHostArrays(ClientImpl& client, const PythonStudy& study, int64_t known,
+                           const PythonCall& call) {
+  return Catching([&] {
+    const auto sizes = SizesOf(study);
+    const PythonArguments<HostBinding> arguments(call);
+    return DescribePlan(
+        *(client.*method)(study.workload, {sizes.size(), sizes.data()}, arguments.bindings()),
+        known);
+  });
+}
+
 }  // namespace
 
 extern "C" {
@@ -223,24 +236,12 @@ int64_t hone_python_run(ClientImpl* client, const PythonStudy* study, int64_t kn
 // Python has seen that outputs are writable.
 int64_t hone_python_run_on_host(ClientImpl* client, const PythonStudy* study, int64_t known,
                                 const PythonCall* call) {
-  return Catching([&] {
-    const auto sizes = SizesOf(*study);
-    const PythonArguments<HostBinding> arguments(*call);
-    return DescribePlan(
-        *client->RunOnHost(study->workload, {sizes.size(), sizes.data()}, arguments.bindings()),
-        known);
-  });
+  return CallWithHostArrays<&ClientImpl::RunOnHost>(*client, *study, known, *call);
 }
 
 int64_t hone_python_compute(ClientImpl* client, const PythonStudy* study, int64_t known,
                             const PythonCall* call) {
-  return Catching([&] {
-    const auto sizes = SizesOf(*study);
-    const PythonArguments<HostBinding> arguments(*call);
-    return DescribePlan(
-        *client->Compute(study->workload, {sizes.size(), sizes.data()}, arguments.bindings()),
-        known);
-  });
+  return CallWithHostArrays<&ClientImpl::Compute>(*client, *study, known, *call);
 }
 
 // The text then describes the buffers and the scalars, in JSON.

@@ -201,10 +201,7 @@ std::vector<ArgumentRecord> DescribeArguments(cl_kernel kernel, const KernelStat
       record.overwritten = parameter.access == CL_KERNEL_ARG_ACCESS_WRITE_ONLY;
       record.read_only = !record.overwritten && parameter.access != CL_KERNEL_ARG_ACCESS_READ_WRITE;
     } else if (parameter.space == CL_KERNEL_ARG_ADDRESS_PRIVATE) {
-      record.value =
-          argument.size_bytes > sizeof argument.bits
-              ? argument.wide
-              : std::string(reinterpret_cast<const char*>(&argument.bits), argument.size_bytes);
+      record.value = argument.Bytes();
     } else if (argument.bits == 0) {
       record.kind = ArgumentRecord::Kind::kNull;
     } else {

@@ -12,11 +12,6 @@ constexpr uint64_t kLookingBytes = 256 << 20;
 // The most captures that one scalar's changes may cause. Past kLookingBytes it is one.
 constexpr int kMostScalarTries = 8;
 
-std::string ScalarBytes(const ArgumentValue& argument) {
-  if (argument.size_bytes > sizeof argument.bits) return argument.wide;
-  return {reinterpret_cast<const char*>(&argument.bits), argument.size_bytes};
-}
-
 // No capture has the number 0.
 std::string VariedPath(const LayerSession& session, const LaunchSlot& slot) {
   return session.LaunchPath(slot, 0) + "-varied";
@@ -27,7 +22,7 @@ std::string VariedPath(const LayerSession& session, const LaunchSlot& slot) {
 std::vector<size_t> DatasetWatch::NoteLaunch(const std::vector<ArgumentValue>& arguments) {
   std::vector<size_t> positions;
   for (auto& [position, scalar] : scalars_) {
-    if (scalar.has_varied || ScalarBytes(arguments.at(position)) == scalar.captured) continue;
+    if (scalar.has_varied || arguments.at(position).Bytes() == scalar.captured) continue;
     scalar.has_varied = true;
     positions.push_back(position);
   }
@@ -44,7 +39,7 @@ bool DatasetWatch::IsNewValue(size_t position, const std::string& value) const {
 bool DatasetWatch::HasNewScalar(const std::vector<ArgumentValue>& arguments) const {
   return capture_count_ == 0 || std::ranges::any_of(scalars_, [&](const auto& entry) {
            const auto& [position, scalar] = entry;
-           const std::string value = ScalarBytes(arguments.at(position));
+           const std::string value = arguments.at(position).Bytes();
            return scalar.try_count < most_tries_ && value != scalar.captured &&
                   IsNewValue(position, value);
          });
@@ -74,7 +69,7 @@ void DatasetWatch::NoteCapture(int64_t launch_count, const std::vector<ArgumentV
       scalars_.try_emplace(k, WatchedScalar{record.arguments[k].value});
   }
   for (auto& [position, scalar] : scalars_) {
-    std::string value = ScalarBytes(arguments.at(position));
+    std::string value = arguments.at(position).Bytes();
     if (value != scalar.captured && IsNewValue(position, value)) ++scalar.try_count;
     scalar.captured = std::move(value);
   }

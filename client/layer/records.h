@@ -40,6 +40,12 @@ struct ArgumentValue {
 
   bool operator==(const ArgumentValue&) const = default;
 
+  // What was passed by value.
+  std::string Bytes() const {
+    if (size_bytes > sizeof bits) return wide;
+    return {reinterpret_cast<const char*>(&bits), size_bytes};
+  }
+
   Kind kind = Kind::kUnset;
   size_t size_bytes = 0;
   uint64_t bits = 0;  // A value of up to 8 bytes, which may be a cl_mem.

@@ -8,6 +8,7 @@
 #include "core/workload/data/element.h"
 #include "hone/cuda/inspect_source.h"
 #include "runtime/cuda/own_kernels.h"
+#include "runtime/tolerance_terms.h"
 
 namespace hone::runtime::cuda {
 namespace {
@@ -65,20 +66,13 @@ class CudaInspector : public Inspector {
                      const Memory& want, const Memory& initial,
                      const Tolerance& tolerance) override {
     const bool wide = layout.type() == v1::ELEMENT_TYPE_DOUBLE;
-    const std::array terms = {tolerance.atol,        tolerance.rtol,
-                              tolerance.tiny_limit,  tolerance.tiny_atol,
-                              tolerance.change_atol, tolerance.change_rtol,
-                              tolerance.least_rtol,  tolerance.few_ulps,
-                              tolerance.median,      tolerance.keeps_untouched ? 1.0 : 0.0};
-    std::array<float, terms.size()> narrow_terms{};
-    std::ranges::copy(terms, narrow_terms.begin());
     const auto launch = [&](const auto& reals) {
       ForElements(layout, "compare", AddressOf(got), AddressOf(want),
                   tolerance.by_change || tolerance.keeps_untouched ? AddressOf(initial) : 0,
                   ElementCount(layout), static_cast<int>(comparison), reals, AddressOf(found_));
     };
     Clear(found_, sizeof(Found));
-    wide ? launch(terms) : launch(narrow_terms);
+    wide ? launch(TermsOf<double>(tolerance)) : launch(TermsOf<float>(tolerance));
     const Found found = ReadFound();
     const auto real = [&](uint64_t bits) -> double {
       return wide ? std::bit_cast<double>(bits) : std::bit_cast<float>(static_cast<uint32_t>(bits));

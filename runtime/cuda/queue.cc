@@ -51,10 +51,15 @@ StreamHandle CudaQueue::OwnStream() {
   return stream_.get();
 }
 
+// Lets a held stream go before its queue is full.
+void CudaQueue::CountHeldCommand() {
+  if (hold_.gate != nullptr && ++held_count_ > kMostHeldCommands) hold_.gate->Admit(hold_.ticket);
+}
+
 StreamHandle CudaQueue::Stream() {
   const std::scoped_lock lock(mutex_);
   last_end_ = nullptr;
-  if (hold_.gate != nullptr && ++held_count_ > kMostHeldCommands) hold_.gate->Admit(hold_.ticket);
+  CountHeldCommand();
   return OwnStream();
 }
 
@@ -109,7 +114,7 @@ void CudaQueue::Enqueue(const Order& order, const Command& command) {
   const std::scoped_lock lock(mutex_);
   StreamHandle stream = OwnStream();
   for (const Event& event : order.after) Await(event);
-  if (hold_.gate != nullptr && ++held_count_ > kMostHeldCommands) hold_.gate->Admit(hold_.ticket);
+  CountHeldCommand();
   const bool is_held = hold_.gate != nullptr && !hold_.gate->HasAdmitted(hold_.ticket);
   std::shared_ptr<OpaqueEvent> start = std::exchange(last_end_, nullptr);
   // Each event takes the GPU a moment, so commands that will run back to back share one.

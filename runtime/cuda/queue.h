@@ -52,6 +52,7 @@ class CudaQueue : public Queue {
   template <typename Command>
   void Enqueue(const Order& order, const Command& command);
   StreamHandle OwnStream();
+  void CountHeldCommand();
   void Await(const Event& event);
   std::shared_ptr<OpaqueEvent> Record();
   void RequireLive(const char* action) const;

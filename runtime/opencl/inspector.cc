@@ -12,6 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/workload/data/element.h"
 #include "hone/opencl/inspect_source.h"
+#include "runtime/tolerance_terms.h"
 
 namespace hone::runtime::opencl {
 namespace {
@@ -74,19 +75,12 @@ class OpenClInspector : public Inspector {
                      const Memory& want, const Memory& initial,
                      const Tolerance& tolerance) override {
     const bool wide = layout.type() == v1::ELEMENT_TYPE_DOUBLE;
-    const std::array terms = {tolerance.atol,        tolerance.rtol,
-                              tolerance.tiny_limit,  tolerance.tiny_atol,
-                              tolerance.change_atol, tolerance.change_rtol,
-                              tolerance.least_rtol,  tolerance.few_ulps,
-                              tolerance.median,      tolerance.keeps_untouched ? 1.0 : 0.0};
-    std::array<float, terms.size()> narrow_terms{};
-    std::ranges::copy(terms, narrow_terms.begin());
     const auto launch = [&](const auto& reals) {
       Launch(KernelsFor(layout.type()).compare, got, want,
              tolerance.by_change || tolerance.keeps_untouched ? initial : Memory(),
              ElementCount(layout), static_cast<cl_int>(comparison), reals, found_);
     };
-    wide ? launch(terms) : launch(narrow_terms);
+    wide ? launch(TermsOf<double>(tolerance)) : launch(TermsOf<float>(tolerance));
 
     std::vector<Found> groups(group_count_);
     ReadFound(groups.size() * sizeof(Found), groups.data());

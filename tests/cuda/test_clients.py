@@ -8,6 +8,18 @@ from conftest import BUILD, needs_fake, needs_gpu
 from manifests import INDEX, write
 
 
+def make_kernel_the_reference(folder, args, old_role, new_role):
+    """For a kernel whose arguments, and one buffer's role, differ from the usual reference's."""
+    manifest = folder / "workload.toml"
+    manifest.write_text(
+        manifest.read_text()
+        .replace(old_role, new_role)
+        .replace('"plain"', '"k"')
+        .replace("reference.cu", "k.cu")
+        .replace('["x", "y"]', f"[{args}]")
+    )
+
+
 def needs(package):
     return pytest.mark.skipif(not importlib.util.find_spec(package), reason=f"it needs {package}")
 
@@ -56,15 +68,8 @@ def test_offsets_scalars_and_constants(hone, tmp_path):
     folder = write(
         tmp_path / "offsets", source, args=args, more='scalars.factor = {type = "float", fill = 2}'
     )
-    text = (
-        (folder / "workload.toml")
-        .read_text()
-        .replace('role = "in"', 'role = "in", offset = true, constant = true')
-    )
-    (folder / "workload.toml").write_text(
-        text.replace('"plain"', '"k"')
-        .replace("reference.cu", "k.cu")
-        .replace('["x", "y"]', f"[{args}]")
+    make_kernel_the_reference(
+        folder, args, 'role = "in"', 'role = "in", offset = true, constant = true'
     )
     hone.python("scenarios.py", "offsets_scalars_and_constants", folder)
 
@@ -83,15 +88,8 @@ def test_an_operator_changes_a_tensor_in_place(hone, tmp_path):
         kind="bfloat16",
         more='scalars.a = {type = "bfloat16", fill = 2}',
     )
-    text = (
-        (folder / "workload.toml")
-        .read_text()
-        .replace('role = "out"', 'role = "inout", fill = "uniform(-1, 1)"')
-    )
-    (folder / "workload.toml").write_text(
-        text.replace('"plain"', '"k"')
-        .replace("reference.cu", "k.cu")
-        .replace('["x", "y"]', f"[{args}]")
+    make_kernel_the_reference(
+        folder, args, 'role = "out"', 'role = "inout", fill = "uniform(-1, 1)"'
     )
     hone.python("scenarios.py", "an_operator_changes_a_tensor_in_place", folder)
 

@@ -49,6 +49,11 @@ def _dtype_of(spec: Mapping[str, Any]) -> Any:
     return getattr(torch, _TYPES.get(spec["type"], spec["type"]))
 
 
+def _as_returned(results: Sequence[Any]) -> Any:
+    """An operator returns one output bare, several as a tuple, and none as None."""
+    return results[0] if len(results) == 1 else (*results,) or None
+
+
 def _read_manifest(workload: Workload) -> dict[str, Any]:
     _native.checked(_native.read_manifest(_native.encode_workload(workload)))
     manifest: dict[str, Any] = json.loads(_native.text())
@@ -206,7 +211,7 @@ class Operator:
         for k in self._mutated:
             if not arguments[k].is_inference():
                 torch.autograd.graph.increment_version(arguments[k])
-        return results[0] if len(results) == 1 else (*results,) or None
+        return _as_returned(results)
 
     def _fake(self, *arguments: Any) -> Any:
         """An output whose extents are not all plain sizes fixes the sizes in the compiled code."""
@@ -222,4 +227,4 @@ class Operator:
             arguments[0].new_empty(shape, dtype=_dtype_of(it))
             for shape, it in zip(shapes, self._outputs, strict=True)
         ]
-        return results[0] if len(results) == 1 else (*results,) or None
+        return _as_returned(results)
