@@ -1,0 +1,99 @@
+// A ring of 64-deep slices of w and x in shared memory, which one thread has the copy engine fill
+// while the teams multiply. Each stage has two signals: the engine ends a phase of `full` when a
+// slice has come, and the warps end one of `empty` when they have all read it.
+
+#pragma once
+
+#include "hopper.cuh"
+#include "wgmma.cuh"
+
+constexpr int kDepth = 64, kRowBytes = 2 * kDepth;
+constexpr int kTeamBytes = 64 * kRowBytes;
+// The swizzle follows the address, so the slices start at a multiple of this. The signals lie
+// before them.
+constexpr int kSignalsBytes = 1024;
+
+extern __shared__ __align__(kSignalsBytes) char memory[];
+
+// The shuffle shows the compiler that all lanes agree, so it can use the warp's uniform registers.
+__device__ inline int warp_index() { return __shfl_sync(~0u, threadIdx.x / 32, 0); }
+
+// One thread's place in a ring that fits in `most_bytes` with its signals. The cluster's `sharers`
+// blocks multiply the same rows of x, so each loads a part of those for all.
+template <int teams, int sharers, int most_bytes>
+class Ring {
+ public:
+  static constexpr int kSliceBytes = teams * kTeamBytes + BM * kRowBytes;
+  static constexpr int kStages = (most_bytes - kSignalsBytes) / kSliceBytes;
+  static_assert(kStages >= 2 && BM / sharers % 8 == 0);
+
+  // By one thread, before a barrier.
+  __device__ void init() const {
+    for (int stage = 0; stage < kStages; ++stage) {
+      init_signal(full(stage), 1);
+      init_signal(empty(stage), 4 * teams * sharers);
+    }
+    publish_signals();
+  }
+
+  // Loads these slices for the tile of y at (row, col). `rank` is the block's among the sharers.
+  __device__ void load(const CUtensorMap& x, const CUtensorMap& w, int row, int col, int first,
+                       int count, int rank) {
+    const int part = rank * (BM / sharers);
+    for (int s = first; s < first + count; ++s) {
+      await_phase(empty(stage_), parity_ ^ 1);
+      arrive_and_expect(full(stage_), kSliceBytes);
+      load_box<1>(slice(), w, col, s * kDepth, full(stage_));
+      load_box<sharers>(x_rows() + part * kRowBytes, x, row + part, s * kDepth, full(stage_));
+      advance();
+    }
+  }
+
+  // By the loading thread. A block must not end while another may still signal to it.
+  __device__ void await_readers() {
+    for (int s = 0; s < kStages; ++s, advance()) await_phase(empty(stage_), parity_ ^ 1);
+  }
+
+  // Sets the team's sums to the product of the next `count` slices, of which there is at least one.
+  __device__ void multiply(int team, int count, Sums& sums) {
+    for (int s = 0; s < count; ++s) {
+      const auto w = describe(slice() + team * kTeamBytes), x = describe(x_rows());
+      await_phase(full(stage_), parity_);
+      begin_products();
+#pragma unroll
+      for (int step = 0; step < kDepth / 16; ++step) {
+        start_product(w + 2 * step, x + 2 * step, s > 0 || step > 0, sums);
+      }
+      end_products();
+      await_products<1>();
+      if (s > 0) release_last();
+      advance();
+    }
+    await_products<0>();
+    order_uses(sums);
+    release_last();
+  }
+
+ private:
+  __device__ unsigned full(int stage) const { return shared_address(memory) + 16 * stage; }
+  __device__ unsigned empty(int stage) const { return full(stage) + 8; }
+  __device__ unsigned slice() const {
+    return shared_address(memory) + kSignalsBytes + stage_ * kSliceBytes;
+  }
+  __device__ unsigned x_rows() const { return slice() + teams * kTeamBytes; }
+
+  __device__ void advance() {
+    if (++stage_ < kStages) return;
+    stage_ = 0;
+    parity_ ^= 1;
+  }
+
+  __device__ void release_last() const {
+    const unsigned signal = empty((stage_ == 0 ? kStages : stage_) - 1), lane = threadIdx.x % 32;
+    if (sharers == 1 && lane == 0) arrive(signal);
+    if (sharers > 1 && lane < sharers) arrive_in_block(signal, lane);
+  }
+
+  int stage_ = 0;
+  unsigned parity_ = 0;
+};

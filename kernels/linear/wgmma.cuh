@@ -1,0 +1,72 @@
+// Hopper's tensor cores. A team is a warp group: four warps, whose products run in the background,
+// in batches. It multiplies 64 rows of w by BM rows of x, where BM is any multiple of 16 up to 256.
+// That makes the transpose of a tile of y, but only this operand's height is free to choose.
+
+#pragma once
+
+using Sums = float[BM / 2];
+
+// `wgmma` names every sum. SUMS_N lists the operands for N rows, which start at 3.
+#define SUMS_16(F, AND) F(3, 4, 5, 6, 7, 8, 9, 10)
+#define SUMS_32(F, AND) SUMS_16(F, AND) AND() F(11, 12, 13, 14, 15, 16, 17, 18)
+#define SUMS_48(F, AND) SUMS_32(F, AND) AND() F(19, 20, 21, 22, 23, 24, 25, 26)
+#define SUMS_64(F, AND) SUMS_48(F, AND) AND() F(27, 28, 29, 30, 31, 32, 33, 34)
+#define SUMS_80(F, AND) SUMS_64(F, AND) AND() F(35, 36, 37, 38, 39, 40, 41, 42)
+#define SUMS_96(F, AND) SUMS_80(F, AND) AND() F(43, 44, 45, 46, 47, 48, 49, 50)
+#define SUMS_112(F, AND) SUMS_96(F, AND) AND() F(51, 52, 53, 54, 55, 56, 57, 58)
+#define SUMS_128(F, AND) SUMS_112(F, AND) AND() F(59, 60, 61, 62, 63, 64, 65, 66)
+#define SUMS_144(F, AND) SUMS_128(F, AND) AND() F(67, 68, 69, 70, 71, 72, 73, 74)
+#define SUMS_160(F, AND) SUMS_144(F, AND) AND() F(75, 76, 77, 78, 79, 80, 81, 82)
+#define SUMS_176(F, AND) SUMS_160(F, AND) AND() F(83, 84, 85, 86, 87, 88, 89, 90)
+#define SUMS_192(F, AND) SUMS_176(F, AND) AND() F(91, 92, 93, 94, 95, 96, 97, 98)
+#define SUMS_208(F, AND) SUMS_192(F, AND) AND() F(99, 100, 101, 102, 103, 104, 105, 106)
+#define SUMS_224(F, AND) SUMS_208(F, AND) AND() F(107, 108, 109, 110, 111, 112, 113, 114)
+#define SUMS_240(F, AND) SUMS_224(F, AND) AND() F(115, 116, 117, 118, 119, 120, 121, 122)
+#define SUMS_256(F, AND) SUMS_240(F, AND) AND() F(123, 124, 125, 126, 127, 128, 129, 130)
+#define NAMES(a, b, c, d, e, f, g, h) \
+  "%" #a ", %" #b ", %" #c ", %" #d ", %" #e ", %" #f ", %" #g ", %" #h
+#define BIND(i) "+f"(sums[i - 3])
+#define BINDINGS(a, b, c, d, e, f, g, h) \
+  BIND(a), BIND(b), BIND(c), BIND(d), BIND(e), BIND(f), BIND(g), BIND(h)
+#define QUOTED_COMMA() ", "
+#define COMMA() ,
+#define PRODUCT(rows)                                                          \
+  asm volatile("{ .reg .pred p; setp.ne.b32 p, %2, 0; "                        \
+               "wgmma.mma_async.sync.aligned.m64n" #rows "k16.f32.bf16.bf16 {" \
+               SUMS_##rows(NAMES, QUOTED_COMMA) "}, %0, %1, p, 1, 1, 0, 0; }"  \
+               : "+l"(w), "+l"(x), "+r"(keep), SUMS_##rows(BINDINGS, COMMA)    \
+               :                                                               \
+               : "memory")
+#define PRODUCT_OF(rows) PRODUCT(rows)
+
+// Describes rows of 128 bytes in shared memory that the copy engine has swizzled: that swizzle, and
+// then, in units of 16 bytes, the distance between runs of eight rows, and the address.
+__device__ inline unsigned long long describe(unsigned address) {
+  return 1ULL << 62 | 64ULL << 32 | address / 16 % (1 << 14);
+}
+
+// The team starts to add 16 terms to each sum, or to zero unless it should `keep` the sums. A warp
+// holds 16 rows of w. Of each eight rows of x, lane l holds 2 * (l % 4) and the next, first for row
+// l / 4 of w and then for row l / 4 + 8.
+__device__ inline void start_product(unsigned long long w, unsigned long long x, int keep,
+                                     Sums& sums) {
+  PRODUCT_OF(BM);
+}
+
+__device__ inline void begin_products() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
+
+__device__ inline void end_products() {
+  asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
+}
+
+// Waits until at most this many of the team's batches are unfinished.
+template <int pending>
+__device__ void await_products() {
+  asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(pending) : "memory");
+}
+
+// Keeps the compiler from moving a use of the sums to before this.
+__device__ inline void order_uses(Sums& sums) {
+#pragma unroll
+  for (float& sum : sums) asm volatile("" : "+f"(sum)::"memory");
+}
