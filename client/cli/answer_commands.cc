@@ -71,7 +71,12 @@ absl::Status BestCommand(Command& command) {
     if (is_first) PrintNotices(response.notices());
     if (!response.has_best()) return absl::FailedPreconditionError(response.failure());
     const char* gap = std::exchange(is_first, false) ? "" : "\n";
-    return command.Show(response, gap + BestText(response.study(), response.best()));
+    std::string text = gap + BestText(response.study(), response.best());
+    if (const v1::Best& other = response.unprepared(); other.checked()) {
+      absl::StrAppend(&text, "\nA plain run uses ", CandidateText(other.strategy(), other.params()),
+                      ", which prepares nothing.\n");
+    }
+    return command.Show(response, text);
   };
   if (watch) return target.client.Stream<v1::GetBestResponse>(request, show);
   HONE_ASSIGN_OR_RETURN(const auto response, target.client.Call<v1::GetBestResponse>(request));

@@ -136,8 +136,7 @@ std::vector<Row> BestRows(const v1::Best& best) {
   }
   if (best.has_profile()) AddProfile(best.profile(), rows);
   if (best.has_prepare_time()) {
-    rows.push_back({"preparing", TimeText(best.prepare_time()) +
-                                     ", once for each operation, and at each plain run"});
+    rows.push_back({"preparing", TimeText(best.prepare_time()) + ", once for each operation"});
   }
   if (best.has_live_profile()) {
     const v1::PerformanceProfile& live = best.live_profile();

@@ -1,6 +1,7 @@
 # All of libhone but its entry points.
 hone_library(client
-  SOURCES attachment.cc background_call.cc bindings.cc client_impl.cc daemon_link.cc executable.cc explanation.cc
+  SOURCES attachment.cc background_call.cc bindings.cc client_impl.cc constants.cc daemon_link.cc
+          executable.cc explanation.cc
           plain_json.cc plan_chooser.cc queue_cache.cc refresher.cc served_study.cc starter.cc
           study_cache.cc trusted_ranges.cc
   USES hone_cuda hone_opencl hone_rpc hone_selector absl::hash nlohmann_json::nlohmann_json

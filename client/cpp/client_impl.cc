@@ -78,7 +78,8 @@ std::shared_ptr<ServedStudy> ClientImpl::Find(std::string_view workload, List<Si
   }
   // No answer has revision 0, so the refresher soon asks the daemon about a plan that was chosen
   // here.
-  Fetched fetched = trusted ? Fetched{/*revision=*/0, std::move(trusted)} : Fetch(selector);
+  Fetched fetched = trusted ? Fetched{/*revision=*/0, std::move(trusted)}
+                            : Fetch(selector, /*is_for_operation=*/false);
   auto study = std::make_shared<ServedStudy>(std::move(selector), fetched.revision,
                                              std::move(fetched.executable));
   refresher_.Start();
@@ -106,7 +107,6 @@ std::shared_ptr<Executable> ClientImpl::Run(cl_command_queue queue, ServedStudy&
 }
 
 std::shared_ptr<Executable> ClientImpl::RunStudy(BorrowedQueue& on, ServedStudy& study,
-
                                                  List<Binding> arguments, List<cl_event> wait_for,
                                                  cl_event* done) {
   if (takes_streams() && (done != nullptr || wait_for.size() > 0))
@@ -115,10 +115,11 @@ std::shared_ptr<Executable> ClientImpl::RunStudy(BorrowedQueue& on, ServedStudy&
     const uint64_t recording = on.queue->Recording();
     ServedStudy::Use use = study.StartRun(recording == 0 && on.queue->is_timed());
     Executable& executable = *use.executable;
+    const BoundCall* constants = study.constants() ? &study.constants()->bound() : nullptr;
     try {
-      const RunEvents events = executable.Enqueue(
-          on, BindCall(executable.parameters(), arguments, *device_, study.constants()), wait_for,
-          use.timed || done != nullptr, recording);
+      const RunEvents events =
+          executable.Enqueue(on, BindCall(executable.parameters(), arguments, *device_, constants),
+                             wait_for, use.timed || done != nullptr, recording);
       if (use.timed) study.AddSample(use, events);
       if (done != nullptr) clRetainEvent(*done = static_cast<cl_event>(events.done.native()));
       return std::move(use.executable);
@@ -206,9 +207,9 @@ std::string ClientImpl::RegisterConstants(const v1::StudySelector& selector,
 }
 
 ClientImpl::Fetched ClientImpl::FetchPrepared(const v1::StudySelector& selector,
-                                              const BoundCall& constants,
+                                              Constants& constants,
                                               std::optional<uint64_t> known_revision) {
-  Fetched fetched = Fetch(selector, known_revision);
+  Fetched fetched = Fetch(selector, /*is_for_operation=*/true, known_revision);
   if (fetched.executable == nullptr) return fetched;
   try {
     TranslatingErrors([&] { fetched.executable->Prepare(*device_, constants); });
@@ -229,19 +230,33 @@ std::shared_ptr<ServedStudy> ClientImpl::Prepare(cl_command_queue queue, std::st
                                                  const OperationOptions& options) {
   const std::shared_ptr<BorrowedQueue> on = queues_.Get(queue);
   const Parameters parameters = ParametersOf(workload, sizes);
-  const auto bound = std::make_shared<BoundCall>(BindConstants(parameters, constants, *device_));
-  for (runtime::Memory& memory : bound->memory) {
+  BoundCall bound = BindConstants(parameters, constants, *device_);
+  for (runtime::Memory& memory : bound.memory) {
     if (memory) memory = device_->Retain(memory);
   }
   on->queue->Finish();  // Other queues will read the constants.
 
   v1::StudySelector selector = Select(workload, sizes, options_.warm, options_.objective);
   if (options.tune_on_constants)
-    selector.set_workload(RegisterConstants(selector, parameters, *bound));
-  Fetched fetched = FetchPrepared(selector, *bound, std::nullopt);
+    selector.set_workload(RegisterConstants(selector, parameters, bound));
+  return MakeOperation(std::move(selector),
+                       std::make_shared<Constants>(parameters, std::move(bound)), options.frozen);
+}
+
+std::shared_ptr<ServedStudy> ClientImpl::AtSizes(const ServedStudy& operation, List<Size> sizes) {
+  RefuseInForkedChild();
+  return MakeOperation(
+      Select(operation.selector().workload(), sizes, options_.warm, options_.objective),
+      operation.constants(), operation.is_frozen());
+}
+
+std::shared_ptr<ServedStudy> ClientImpl::MakeOperation(v1::StudySelector selector,
+                                                       std::shared_ptr<Constants> constants,
+                                                       bool is_frozen) {
+  Fetched fetched = FetchPrepared(selector, *constants, std::nullopt);
   auto study = std::make_shared<ServedStudy>(std::move(selector), fetched.revision,
                                              std::move(fetched.executable));
-  study->BelongToOperation(bound, options.frozen);
+  study->BelongToOperation(std::move(constants), is_frozen);
   studies_.AddOperation(study);
   refresher_.Start();
   return study;
@@ -263,13 +278,13 @@ v1::GetProfileResponse ClientImpl::GetProfile(std::string_view workload, List<Si
                                        options_.start_daemon));
 }
 
-ClientImpl::Fetched ClientImpl::Fetch(const v1::StudySelector& selector,
+ClientImpl::Fetched ClientImpl::Fetch(const v1::StudySelector& selector, bool is_for_operation,
                                       std::optional<uint64_t> known_revision) {
   const auto start = std::chrono::steady_clock::now();
   while (true) {
     const v1::GetBestResponse answer = ValueOrThrow(link_.GetBest(selector, options_.start_daemon));
     if (answer.revision() == known_revision) return {answer.revision(), nullptr};
-    if (auto executable = chooser_.Choose(selector, answer))
+    if (auto executable = chooser_.Choose(selector, answer, is_for_operation))
       return {answer.revision(), std::move(executable)};
     const auto waited = std::chrono::steady_clock::now() - start;
     if (std::chrono::duration_cast<std::chrono::milliseconds>(waited) >= options_.check_wait) {

@@ -58,6 +58,9 @@ class ClientImpl {
   std::shared_ptr<ServedStudy> Prepare(cl_command_queue queue, std::string_view workload,
                                        List<Size> sizes, List<Binding> constants,
                                        const OperationOptions& options);
+  // Another operation on the same constants, whose shapes must stay the same. It waits for no queue
+  // of the application's.
+  std::shared_ptr<ServedStudy> AtSizes(const ServedStudy& operation, List<Size> sizes);
   std::shared_ptr<Executable> Run(cl_command_queue queue, ServedStudy& operation,
                                   List<Binding> arguments, List<cl_event> wait_for, cl_event* done);
   // Replaces a withdrawn plan, and with `to_latest` any that is not the daemon's answer now.
@@ -73,10 +76,13 @@ class ClientImpl {
 
   ClientImpl(std::unique_ptr<runtime::Device> device, const Options& options);
 
-  Fetched Fetch(const v1::StudySelector& selector, std::optional<uint64_t> known_revision = {});
+  Fetched Fetch(const v1::StudySelector& selector, bool is_for_operation,
+                std::optional<uint64_t> known_revision = {});
   // If the plan cannot be prepared, this gives the reference.
-  Fetched FetchPrepared(const v1::StudySelector& selector, const BoundCall& constants,
+  Fetched FetchPrepared(const v1::StudySelector& selector, Constants& constants,
                         std::optional<uint64_t> known_revision);
+  std::shared_ptr<ServedStudy> MakeOperation(v1::StudySelector selector,
+                                             std::shared_ptr<Constants> constants, bool is_frozen);
   void RequireDeviceObjective() const;
   std::shared_ptr<Executable> RunStudy(BorrowedQueue& on, ServedStudy& study,
                                        List<Binding> arguments, List<cl_event> wait_for,

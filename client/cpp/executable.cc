@@ -70,6 +70,7 @@ Executable::Executable(std::function<v1::Plan()> make_plan, Choice choice,
 
 void Executable::Load(const v1::Plan& plan, std::shared_ptr<runtime::Module> module) {
   parameters_ = Parameters(plan);
+  if (!plan.prepared().empty()) preparation_digest_ = PreparationDigest(plan);
   if (plan.bands().empty()) {
     runner_.emplace(std::move(module), ValueOrThrow(runtime::Bind(plan)));
   } else {
@@ -85,10 +86,15 @@ const Parameters& Executable::parameters() {
   return parameters_;
 }
 
-void Executable::Prepare(runtime::Device& device, const BoundCall& constants) {
-  parameters();
+void Executable::Prepare(runtime::Device& device, Constants& constants) {
+  constants.RequireSuitable(parameters());
+  if (preparation_digest_.empty()) return;
+  prepared_ = constants.Prepared(preparation_digest_,
+                                 [&] { return RunPreparation(device, constants.bound()); });
+}
+
+PreparedMemory Executable::RunPreparation(runtime::Device& device, const BoundCall& constants) {
   const runtime::BoundPlan& plan = runner_.value().plan();
-  if (plan.first_prepared == plan.buffers.size()) return;
   if (const absl::Status status = runtime::CheckOffsets(plan, constants.values); !status.ok())
     throw ToError(status);
   const std::unique_ptr<runtime::Queue> queue = device.MakeQueue();
@@ -99,7 +105,7 @@ void Executable::Prepare(runtime::Device& device, const BoundCall& constants) {
   runner_->Prepare(*queue, memory, constants.values, after, scratch);
   queue->Finish();
   device.Wait(after);  // Unlike the queue, an event tells of a failure.
-  prepared_.assign(memory.begin() + static_cast<ptrdiff_t>(plan.first_prepared), memory.end());
+  return {memory.begin() + static_cast<ptrdiff_t>(plan.first_prepared), memory.end()};
 }
 
 std::vector<Executable::StagedOutput> Executable::StageOutputs(
@@ -138,7 +144,7 @@ RunEvents Executable::Enqueue(BorrowedQueue& on, BoundCall bound, List<cl_event>
   const runtime::BoundPlan& plan = runner_->plan();
   if (const absl::Status status = runtime::CheckOffsets(plan, bound.values); !status.ok())
     throw ToError(status);
-  const bool prepares = plan.first_prepared < plan.buffers.size() && prepared_.empty();
+  const bool prepares = plan.first_prepared < plan.buffers.size() && prepared_ == nullptr;
   const std::scoped_lock lock(on.mutex, mutex_);
   // On an out-of-order queue, only events keep two runs from using the scratch at once. To wait for
   // a run that has failed would fail this one, and so all that follow.
@@ -164,8 +170,10 @@ RunEvents Executable::Enqueue(BorrowedQueue& on, BoundCall bound, List<cl_event>
   } catch (const runtime::DeviceError& error) {
     throw NoRoom(error);
   }
-  for (const runtime::Memory& each : prepared_)
-    memory.push_back(runtime::Memory::Borrow(each.native()));
+  if (prepared_ != nullptr) {
+    for (const runtime::Memory& each : *prepared_)
+      memory.push_back(runtime::Memory::Borrow(each.native()));
+  }
 
   if (recording != 0)
     queue.KeepForRecording(std::make_shared<Recorded>(Recorded{shared_from_this(), memory}));

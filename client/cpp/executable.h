@@ -9,7 +9,7 @@
 #include <span>
 #include <vector>
 
-#include "client/cpp/bindings.h"
+#include "client/cpp/constants.h"
 #include "client/cpp/queue_cache.h"
 #include "hone/client.h"
 #include "hone/v1/service.pb.h"
@@ -54,7 +54,7 @@ class Executable : public std::enable_shared_from_this<Executable> {
 
   // Prepares once for all later runs, which must have the same constants, and waits. Call it before
   // the executable is shared.
-  void Prepare(runtime::Device& device, const BoundCall& constants);
+  void Prepare(runtime::Device& device, Constants& constants);
 
   // For a plan without bands, after parameters(). Without `with_events` the result may be empty. A
   // write-only output is computed in the queue's scratch, and then copied. `recording` is what the
@@ -70,6 +70,7 @@ class Executable : public std::enable_shared_from_this<Executable> {
   };
 
   void Load(const v1::Plan& plan, std::shared_ptr<runtime::Module> module);
+  PreparedMemory RunPreparation(runtime::Device& device, const BoundCall& constants);
   std::vector<StagedOutput> StageOutputs(BorrowedQueue& on, BoundCall& bound,
                                          std::vector<runtime::Event>& after) const;
 
@@ -84,7 +85,8 @@ class Executable : public std::enable_shared_from_this<Executable> {
   runtime::LoadedBands bands_;
   std::mutex mutex_;  // Guards the runner.
   std::optional<runtime::PlanRunner> runner_;
-  std::vector<runtime::Memory> prepared_;  // From Prepare().
+  std::string preparation_digest_;
+  std::shared_ptr<const PreparedMemory> prepared_;  // From Prepare().
   std::atomic<bool> was_enqueued_ = false;
 };
 

@@ -3,8 +3,10 @@
 namespace hone::library {
 
 std::shared_ptr<Executable> PlanChooser::Choose(const v1::StudySelector& study,
-                                                const v1::GetBestResponse& answer) {
-  const v1::Best& best = answer.best();
+                                                const v1::GetBestResponse& answer,
+                                                bool is_for_operation) {
+  const v1::Best& best =
+      !is_for_operation && answer.unprepared().checked() ? answer.unprepared() : answer.best();
   const bool trusts_ranges = ranges_ && study.objective() != v1::OBJECTIVE_END_TO_END;
   if (trusts_ranges) ranges_->Follow(study);
   if (answer.has_best() &&

@@ -22,7 +22,7 @@ class PlanChooser {
   // The plan that may be run, given the daemon's `answer` for `study`, or null if none may. Throws
   // Error if it does not build.
   std::shared_ptr<Executable> Choose(const v1::StudySelector& study,
-                                     const v1::GetBestResponse& answer);
+                                     const v1::GetBestResponse& answer, bool is_for_operation);
 
  private:
   const bool allow_unchecked_;

@@ -123,6 +123,7 @@ nlohmann::json DescribeSpec(const BufferSpec& spec) {
                               {"type", ElementOf(spec.type).name},
                               {"is_input", spec.is_input() || spec.traits.partial()},
                               {"is_output", spec.is_output()},
+                              {"is_constant", spec.traits.constant()},
                               {"is_record", spec.traits.has_record()},
                               {"shape", nlohmann::json::array()}};
   for (const Formula& extent : spec.shape) described["shape"].push_back(extent.expression.text());
@@ -285,6 +286,16 @@ int64_t hone_python_prepare(PythonOperation** operation, ClientImpl* client,
     *operation = new PythonOperation(
         client->Prepare(QueueOf(*client, *call), study->workload, {sizes.size(), sizes.data()},
                         constants.bindings(), {frozen, tune_on_constants}));
+    return 0;
+  });
+}
+
+// Of `study`, this reads only the sizes.
+int64_t hone_python_resize_operation(PythonOperation** operation, ClientImpl* client,
+                                     const PythonOperation* original, const PythonStudy* study) {
+  return Catching([&] {
+    const auto sizes = SizesOf(*study);
+    *operation = new PythonOperation(client->AtSizes(**original, {sizes.size(), sizes.data()}));
     return 0;
   });
 }

@@ -129,9 +129,10 @@ void Refresher::Refresh(ServedStudy& study) {
       link_.GetBest(study.selector(), /*may_start_daemon=*/false);
   if (!answer.ok()) return;
   try {
-    std::shared_ptr<Executable> next = chooser_.Choose(study.selector(), *answer);
+    std::shared_ptr<Executable> next =
+        chooser_.Choose(study.selector(), *answer, study.constants() != nullptr);
     if (next == nullptr) return studies_.Withdraw(study);
-    if (const BoundCall* constants = study.constants())
+    if (const std::shared_ptr<Constants>& constants = study.constants())
       TranslatingErrors([&] { next->Prepare(device_, *constants); });
     study.Swap(answer->revision(), std::move(next));
   } catch (const Error&) {

@@ -29,14 +29,14 @@ class ServedStudy {
   ServedStudy(v1::StudySelector selector, uint64_t revision, std::shared_ptr<Executable> executable)
       : selector_(std::move(selector)), revision_(revision), executable_(std::move(executable)) {}
 
-  // Makes it an operation's own study, whose plans are all prepared from `constants`, which retain
-  // their memory. Call it before the study is shared.
-  void BelongToOperation(std::shared_ptr<const BoundCall> constants, bool is_frozen) {
+  // Makes it an operation's own study, whose plans are all prepared from `constants`.
+  // Call it before the study is shared.
+  void BelongToOperation(std::shared_ptr<Constants> constants, bool is_frozen) {
     constants_ = std::move(constants);
     is_frozen_ = is_frozen;
   }
   // Null unless it is an operation's.
-  const BoundCall* constants() const { return constants_.get(); }
+  const std::shared_ptr<Constants>& constants() const { return constants_; }
   bool is_frozen() const { return is_frozen_; }
 
   // Whether the plan must not run again. That lasts until the next Swap() to another.
@@ -66,7 +66,7 @@ class ServedStudy {
 
   const v1::StudySelector selector_;
   std::atomic<uint64_t> revision_;
-  std::shared_ptr<const BoundCall> constants_;
+  std::shared_ptr<Constants> constants_;
   bool is_frozen_ = false;
   std::atomic<bool> is_withdrawn_ = false;
   std::mutex mutex_;

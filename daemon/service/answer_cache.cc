@@ -42,7 +42,8 @@ uint64_t RevisionOf(const Study& study, const Answer& answer) {
       Digester()
           .Add(study.key(), study.StrategyOf(answer.candidate).key,
                CandidateText(best.strategy(), best.params()), best.provenance(), best.trial_id(),
-               answer.stand_in ? answer.stand_in->trial_id() : -1, best.checked_in_range())
+               answer.stand_in ? answer.stand_in->trial_id() : -1, best.checked_in_range(),
+               answer.unprepared ? answer.unprepared->trial_id() : -1)
           .Finish();
   return std::stoull(digest.substr(0, 16), nullptr, 16);
 }
@@ -154,6 +155,7 @@ absl::StatusOr<std::shared_ptr<const CachedAnswer>> AnswerCache::Get(
 
   if (has_best) *response.mutable_best() = std::move(answer.best);
   if (answer.stand_in) *response.mutable_stand_in() = *std::move(answer.stand_in);
+  if (answer.unprepared) *response.mutable_unprepared() = *std::move(answer.unprepared);
   response.set_revision(cached->revision);
   int64_t size_bytes = kAnswerOverheadBytes;
   std::string common = TakeCommon(response);

@@ -46,7 +46,7 @@ bool WantsBinaries(const v1::GetBestRequest& request, const CachedAnswer& answer
 
 }  // namespace
 
-// A client can do with one of the two plans, so this fails only if neither compiles.
+// A client can do with one of the plans, so this fails only if none compiles.
 absl::Status Queries::AddBinaries(const v1::GetBestRequest& request,
                                   v1::GetBestResponse& response) {
   response.ParseFromString(response.SerializeAsString());  // A cached answer is in unknown fields.
@@ -57,6 +57,8 @@ absl::Status Queries::AddBinaries(const v1::GetBestRequest& request,
     plans.push_back(response.mutable_best()->mutable_plan());
   }
   if (response.has_stand_in()) plans.push_back(response.mutable_stand_in()->mutable_plan());
+  if (response.unprepared().checked())
+    plans.push_back(response.mutable_unprepared()->mutable_plan());
   absl::Status failure;
   bool has_one = false;
   for (v1::Plan* plan : plans) {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "core/base/durations.h"
 #include "core/base/status.h"
 #include "core/range/bound_member.h"
 #include "daemon/tuning/failures.h"
@@ -65,7 +66,12 @@ absl::StatusOr<Answer> MakeAnswer(ResultStore& store, const Study& study,
   return answer;
 }
 
-// Finds the answer for a study that has neither a pin nor a winner to serve.
+bool Prepares(const Study& study, const Candidate& candidate) {
+  return !study.StrategyOf(candidate).prepare.empty();
+}
+
+// Finds the answer for a study that has neither a pin nor a winner to serve, and the plan for
+// callers who cannot use a prepared one.
 class FallbackFinder {
  public:
   FallbackFinder(ResultStore& store, const Study& study, const Gate& gate,
@@ -102,13 +108,66 @@ class FallbackFinder {
     });
     answer.runs_untuned =
         served == possibilities.end() || served->provenance == v1::PROVENANCE_DEFAULT;
-    if (answer.best.checked()) return answer;
+    if (answer.best.checked()) return WithUnprepared(std::move(answer));
     if (!possibilities.empty()) answer.to_check = answer.candidate;
     HONE_RETURN_IF_ERROR(AddStandIn(served == possibilities.end() ? nullptr : &*served, answer));
     return answer;
   }
 
+  // `answer` has been checked.
+  absl::StatusOr<Answer> WithUnprepared(Answer answer) const {
+    if (!Prepares(study_, answer.candidate) || answer.to_check) return answer;
+    const std::optional<PossibleAnswer> possible = FindUnprepared(answer.best.provenance());
+    if (!possible) return answer;
+    HONE_ASSIGN_OR_RETURN(Answer other, MakeAnswer(store_, study_, *possible));
+    const v1::Best& best = answer.best;
+    if (best.has_profile() && best.has_prepare_time() &&
+        FromProto(other.best.profile().median_time()) >
+            FromProto(best.profile().median_time()) + FromProto(best.prepare_time())) {
+      return answer;
+    }
+    if (!other.best.checked()) {
+      answer.to_check = possible->candidate;
+      if (possible->member >= 0)
+        answer.member_to_check = portfolio_->message().members(possible->member);
+    }
+    answer.unprepared = std::move(other.best);
+    return answer;
+  }
+
  private:
+  // Of the candidates that prepare nothing: the first member, or else the fastest trial here.
+  std::optional<PossibleAnswer> FindUnprepared(v1::Provenance provenance) const {
+    if (portfolio_ != nullptr) {
+      Ranking ranking = portfolio_->selector().Rank(ValuesOf(study_.sizes()));
+      while (const std::optional<PossibleAnswer> member = NextMember(ranking)) {
+        if (!Prepares(study_, member->candidate)) return member;
+      }
+    }
+    std::optional<PossibleAnswer> fastest;
+    double least_score = HUGE_VAL;
+    for (const auto& [candidate, stored] : tried_) {
+      const double score = stored->median_score.value_or(HUGE_VAL);
+      std::optional<PossibleAnswer> possible = UnlessBarred(candidate);
+      if (!possible || Prepares(study_, candidate) || score >= least_score) continue;
+      possible->provenance = provenance;
+      fastest = std::move(possible);
+      least_score = score;
+    }
+    return fastest;
+  }
+
+  // Takes members from the ranking until one is valid here, and is not barred.
+  std::optional<PossibleAnswer> NextMember(Ranking& ranking) const {
+    for (int member = 0; (member = ranking.Next()) >= 0;) {
+      const std::optional<Candidate> candidate = portfolio_->CandidateIn(study_, member);
+      const auto possible = candidate ? UnlessBarred(*candidate) : std::nullopt;
+      if (!possible || !study_.PlanOf(*candidate).ok()) continue;
+      return {{*candidate, possible->trial_id, v1::PROVENANCE_SELECTED, {}, false, member}};
+    }
+    return std::nullopt;
+  }
+
   absl::StatusOr<bool> HasPassedOnAllData(const Candidate& candidate) const {
     std::vector<std::string> datasets = NamesOf(study_.workload().datasets);
     if (datasets.empty()) datasets.emplace_back();  // The files of its default sizes.
@@ -183,13 +242,9 @@ class FallbackFinder {
     std::vector<PossibleAnswer> members;
     if (portfolio_ == nullptr) return members;
     Ranking ranking = portfolio_->selector().Rank(ValuesOf(study_.sizes()));
-    for (int member = 0;
-         (members.empty() || study_.lacks_data()) && (member = ranking.Next()) >= 0;) {
-      const std::optional<Candidate> candidate = portfolio_->CandidateIn(study_, member);
-      const auto possible = candidate ? UnlessBarred(*candidate) : std::nullopt;
-      if (!possible || !study_.PlanOf(*candidate).ok()) continue;
-      members.push_back(
-          {*candidate, possible->trial_id, v1::PROVENANCE_SELECTED, {}, false, member});
+    while (std::optional<PossibleAnswer> member = NextMember(ranking)) {
+      members.push_back(*std::move(member));
+      if (!study_.lacks_data()) break;
     }
     if (members.empty() || members[0].trial_id || study_.lacks_data()) return members;
     double fastest = HUGE_VAL;
@@ -296,7 +351,10 @@ absl::StatusOr<Answer> ChooseAnswer(ResultStore& store, const Study& study, cons
   if (!is_pinned) *answer.best.mutable_evidence() = winner->evidence;
   if (!winner->verified) answer.to_check = winner->candidate;
   answer.needs_search = !winner->is_for_this_version;
-  return answer;
+  if (is_pinned || !Prepares(study, answer.candidate)) return answer;
+  HONE_ASSIGN_OR_RETURN(const std::vector<StoredTrial> trials,
+                        store.Trials(study.key(), Samples::kWithout));
+  return FallbackFinder(store, study, gate, trials, nullptr).WithUnprepared(std::move(answer));
 }
 
 // The pinned candidate or the last winner, if it has passed but may not be served until it has been

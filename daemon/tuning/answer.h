@@ -18,6 +18,7 @@ struct Answer {
   Candidate candidate;
   v1::Best best;
   std::optional<v1::StandIn> stand_in;
+  std::optional<v1::Best> unprepared;  // As in v1::GetBestResponse.
   // A candidate that needs to be verified: the answer itself, or one that could become the answer.
   std::optional<Candidate> to_check;
   std::optional<v1::Member> member_to_check;  // Set if `to_check` is a member of the portfolio.

@@ -10,7 +10,7 @@ import pyopencl as cl
 from pyopencl.array import Array
 
 from hone import _native
-from hone._cuda_arrays import pointer_of
+from hone._cuda_arrays import split_offset, start_of
 from hone._errors import BadInputError, require_type
 from hone._layouts import PACKING_ERRORS, Layout
 
@@ -106,10 +106,15 @@ class Signature:
     def on_stream(self, stream: int, given: Arguments) -> "array[int]":
         if not isinstance(given, dict) or given.keys() != self.layouts.keys():
             self._check_names(given)
+        starts = [start_of(layout, given[layout.name], stream) for layout in self.buffers]
+        return self.on_addresses(stream, starts, given)
+
+    def on_addresses(self, stream: int, starts: list[int], scalars: Arguments) -> "array[int]":
+        """`starts` are those of arrays that have been checked, in the order of `buffers`."""
         words = [self._address, stream, 0, 0]
-        for layout in self.buffers:
-            words += pointer_of(layout, given[layout.name], stream)
-        return self._with_scalars(words, given)
+        for layout, start in zip(self.buffers, starts, strict=False):
+            words += split_offset(layout, start) if layout.takes_offset else (start, 0)
+        return self._with_scalars(words, scalars)
 
     def on_host(self, given: Arguments) -> "array[int]":
         check_names(given, self.layouts)

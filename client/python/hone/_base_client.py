@@ -16,6 +16,16 @@ from hone._plans import PlanSource, awaiting_check, interruptibly
 from hone._results import Choice, Objective
 
 MOST_STUDIES = 1000
+# What an operation is made of: the client's handle and its own, and its runs' signature and wait.
+OperationParts = tuple[_native.Handle, _native.Handle, Signature, float]
+
+
+def _signature_of_runs(layouts: list[Layout]) -> Signature:
+    why = "is constant, so the operation has it already"
+    return Signature(
+        [it for it in layouts if not it.is_constant],
+        {it.name: why for it in layouts if it.is_constant},
+    )
 
 
 class _Study(PlanSource):
@@ -102,6 +112,19 @@ class BaseClient:
         finally:
             del handle  # An exception's traceback must not keep the client open.
 
+    def _resize(self, operation: _native.Handle, sizes: Mapping[str, int]) -> OperationParts:
+        """Gives another operation on the same constants, which shares what it can with this one."""
+        study = _Study("", sizes, self._objective, self._check_wait)
+        client = self._open_handle()
+        arguments = client.address, operation.address, study.address
+        handle = awaiting_check(
+            lambda: _native.Handle(_native.resize_operation, _native.free_operation, *arguments),
+            self._check_wait,
+        )
+        plans = PlanSource(handle.address, self._check_wait)
+        plans.call(_native.refresh, client.address, False)
+        return client, handle, _signature_of_runs(read_layouts(plans.described)), self._check_wait
+
     def _prepare(
         self,
         workload: Workload,
@@ -109,8 +132,8 @@ class BaseClient:
         lay_out: Callable[[Signature], "array[int]"],
         frozen: bool,
         tune_on_constants: bool,
-    ) -> tuple[_native.Handle, _native.Handle, Signature, float]:
-        """Gives what an operation is made of. `lay_out` makes the call that has the constants."""
+    ) -> OperationParts:
+        """`lay_out` makes the call that has the constants."""
         study = _Study(workload, sizes, self._objective, self._check_wait)
         client = self._open_handle()
 
@@ -119,10 +142,9 @@ class BaseClient:
             return read_layouts(json.loads(_native.text()))
 
         layouts = interruptibly(describe)
-        fixed = {it.name: it for it in layouts if it.is_constant}
-        varying = {it.name: it for it in layouts if not it.is_constant}
+        varying = [it.name for it in layouts if not it.is_constant]
         signature = Signature(
-            fixed.values(),
+            [it for it in layouts if it.is_constant],
             dict.fromkeys(varying, "is not an input with constant = true; give it at each run"),
         )
         call = lay_out(signature)
@@ -135,7 +157,4 @@ class BaseClient:
             )
 
         handle = interruptibly(lambda: awaiting_check(make, self._check_wait))
-        of_runs = Signature(
-            varying.values(), dict.fromkeys(fixed, "is constant, so the operation has it already")
-        )
-        return client, handle, of_runs, self._check_wait
+        return client, handle, _signature_of_runs(layouts), self._check_wait

@@ -112,8 +112,8 @@ def _read_dlpack(layout: Layout, given: Any, stream: int) -> int:
     return int(tensor.data + tensor.byte_offset)
 
 
-def pointer_of(layout: Layout, given: Any, stream: int) -> tuple[int, int]:
-    """The start of an array's memory and its first element, as libhone takes them."""
+def start_of(layout: Layout, given: Any, stream: int) -> int:
+    """Checks an array, and gives the address of its first element."""
     if _is_torch_tensor(given):  # Its own methods take a tenth of DLPack's time.
         if (key := (given.dtype, given.shape)) not in layout.accepted_tensors:
             _check_elements(layout, str(given.dtype).removeprefix("torch."), (*given.shape,))
@@ -124,12 +124,12 @@ def pointer_of(layout: Layout, given: Any, stream: int) -> tuple[int, int]:
             raise layout.bad(
                 "is strided, but plans are checked only in C order; pass .contiguous()"
             )
-        start = given.data_ptr()
-    else:
-        start = _read_dlpack(layout, given, stream)
-    if not layout.takes_offset:
-        return start, 0
-    # The kernel gets an aligned pointer, at a whole number of items before the data.
+        return int(given.data_ptr())
+    return _read_dlpack(layout, given, stream)
+
+
+def split_offset(layout: Layout, start: int) -> tuple[int, int]:
+    """An aligned pointer for the kernel, and the number of items from there to the data."""
     item_bytes = layout.item.itemsize
     offset = next(
         (k for k in range(ALIGNMENT_BYTES) if (start - k * item_bytes) % ALIGNMENT_BYTES == 0), 0

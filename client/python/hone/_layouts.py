@@ -54,7 +54,8 @@ class Layout:
         self.on_buffer: bool = described.get("on_buffer", False)
         # An array of vectors has their lanes as its last extent, and one of structs has records.
         self.dtype: np.dtype[Any] = np.dtype(described["dtype"])
-        self.shape: tuple[int, ...] = (*described["shape"],)
+        self.element_shape: tuple[int, ...] = (*described["shape"],)  # A struct counts as bytes.
+        self.shape = self.element_shape
         record = described["record"]
         self.item = _record_dtype(record) if record else self.dtype
         self.item_shape = self.shape[:-1] if record else self.shape

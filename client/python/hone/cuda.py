@@ -5,7 +5,8 @@ Importing this module starts no CUDA.
 """
 
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,28 +14,26 @@ from numpy.typing import NDArray
 
 from hone import _native
 from hone._arguments import Arguments, Signature, check_names
-from hone._base_client import BaseClient
-from hone._connection import Connection, tune_options
+from hone._base_client import BaseClient, OperationParts
+from hone._connection import ANY_PLAN_VERSION, Connection, tune_options
 from hone._cuda_arrays import stream_of
 from hone._cuda_devices import find_daemon_device
 from hone._errors import UncheckedError, require_type
 from hone._native import Workload
 from hone._operation import BaseOperation
 from hone._plans import CHECK_POLL_INTERVAL_S
-from hone._results import Choice, Objective, Provenance
+from hone._results import Choice, Objective
 
 __all__ = ["Client", "Operation"]
+
+# The signature of a run, and a function that makes the run from the address of such a call.
+DirectRun = tuple[Signature, Callable[[int], Choice]]
 
 
 class Operation(BaseOperation):
     """What `Client.prepare` gives: as `hone.Operation`. It keeps its constants alive."""
 
-    def __init__(
-        self,
-        parts: tuple[_native.Handle, _native.Handle, Signature, float],
-        device: int,
-        constants: Arguments,
-    ) -> None:
+    def __init__(self, parts: OperationParts, device: int, constants: Arguments) -> None:
         super().__init__(*parts)
         self._device = device
         self._constants = dict(constants)
@@ -45,7 +44,10 @@ class Operation(BaseOperation):
         call = self._signature.on_stream(
             stream_of(stream, arguments.values(), self._device), arguments
         )
-        return self._plans.call(_native.run_operation, self._client.address, call.buffer_info()[0])
+        return self._enqueue(call.buffer_info()[0])
+
+    def _enqueue(self, call: int) -> Choice:
+        return self._plans.call(_native.run_operation, self._client.address, call)
 
 
 class Client(BaseClient):
@@ -127,9 +129,9 @@ class Client(BaseClient):
                 continue
             output = outputs[layout.name] = np.zeros(layout.shape, layout.dtype)
             if layout.name in inputs:
-                output.reshape(-1).view(np.uint8)[:] = (
-                    layout.host_array(arguments[layout.name]).reshape(-1).view(np.uint8)
-                )
+                values = arguments[layout.name]
+                layout.check_array(values.dtype, values.shape)
+                output.reshape(-1).view(np.uint8)[:] = values.reshape(-1).view(np.uint8)
             arguments[layout.name] = output
         call = study.signature.on_host(arguments)
         self._call(_native.compute, study, call.buffer_info()[0])
@@ -140,7 +142,7 @@ class Client(BaseClient):
     ) -> dict[str, tuple[int, ...]]:
         """Each buffer's shape at these sizes. A struct's bytes are a last extent."""
         study = self._find(workload, sizes or {}, self._objective)
-        return {it["name"]: (*it["shape"],) for it in study.described["buffers"]}
+        return {it.name: it.element_shape for it in study.signature.buffers}
 
     def tune(
         self,
@@ -154,17 +156,25 @@ class Client(BaseClient):
         index = find_daemon_device(Connection("", self._warm), self._device)["index"]
         connection = Connection(index, self._warm, self._objective)
         options = tune_options(budget, None, None, None)
-        best = connection.tune(workload, sizes, lambda event: None, options=options)["best"]
+        connection.tune(workload, sizes, lambda event: None, options=options)
         deadline = time.monotonic() + max(self._check_wait, 5)
         while time.monotonic() < deadline:
-            choice = self.lookup(workload, sizes)
-            if choice.provenance == Provenance.PINNED or (
-                choice.provenance,
-                choice.strategy,
-                choice.params,
-            ) == (Provenance.TUNED, best["strategy"], best["params"]):
+            answer = connection.call("GetBest", workload, sizes, plan_version=ANY_PLAN_VERSION)
+            best, choice = answer["unprepared"] or answer["best"], self.lookup(workload, sizes)
+            wanted = best["provenance"], best["strategy"], best["params"]
+            if (choice.provenance, choice.strategy, choice.params) == wanted:
                 return choice
             time.sleep(CHECK_POLL_INTERVAL_S)
         raise UncheckedError(
             "the winner has not reached this client; has the workload been edited?"
         )
+
+    def _direct_run(self, workload: Workload, sizes: Mapping[str, int]) -> DirectRun:
+        study = self._find(workload, sizes, self._objective)
+        return study.signature, partial(study.call, _native.run, self._open_handle().address)
+
+    def _direct_run_at(self, operation: Operation, sizes: Mapping[str, int]) -> DirectRun:
+        """For the operation's constants at these sizes."""
+        parts = self._resize(operation._handle, sizes)
+        resized = Operation(parts, self._device, operation._constants)
+        return resized._signature, resized._enqueue

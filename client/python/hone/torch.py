@@ -4,49 +4,27 @@ linear = hone.torch.Operator("linear")
 y = linear(x, w, bias)
 """
 
+import copy
 import itertools
 import json
 import re
-import threading
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+import weakref
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import torch
+from torch.overrides import has_torch_function
 
-from hone import _native, cuda
+from hone import _native
 from hone._errors import BadInputError
 from hone._native import Workload
 from hone._plans import interruptibly
 from hone._results import Choice
+from hone._tensor_calls import Clients, TensorCalls, dtype_of
 
 __all__ = ["Operator"]
 
-MOST_SHAPES = 1000
-_TYPES = {
-    "char": "int8",
-    "uchar": "uint8",
-    "short": "int16",
-    "ushort": "uint16",
-    "int": "int32",
-    "uint": "uint32",
-    "long": "int64",
-    "ulong": "uint64",
-    "half": "float16",
-    "float": "float32",
-    "double": "float64",
-    "float8_e4m3": "float8_e4m3fn",
-}
 _serial_numbers = itertools.count()
-
-# The public call makes a Stream object, which takes longer than a launch.
-_current_stream = getattr(torch._C, "_cuda_getCurrentRawStream", None) or (
-    lambda device: torch.cuda.current_stream(device).cuda_stream
-)
-
-
-def _dtype_of(spec: Mapping[str, Any]) -> Any:
-    return getattr(torch, _TYPES.get(spec["type"], spec["type"]))
 
 
 def _as_returned(results: Sequence[Any]) -> Any:
@@ -60,13 +38,23 @@ def _read_manifest(workload: Workload) -> dict[str, Any]:
     return manifest
 
 
-@dataclass(frozen=True)
-class _Call:
-    """What follows from the shapes and the device of a call's tensors."""
+def _refuse_gradients(arguments: Iterable[Any]) -> None:
+    for each in arguments:
+        if getattr(each, "requires_grad", False):
+            raise BadInputError(
+                "an operator of Hone's has no backward pass; call it under torch.no_grad()"
+            )
 
-    client: cuda.Client
-    sizes: dict[str, int]
-    outputs: list[tuple[str, tuple[int, ...], Any]]
+
+def _is_observed(arguments: tuple[Any, ...]) -> bool:
+    """Whether a tracer, a mode or a subclass must see the call, as only the dispatcher lets it."""
+    return bool(
+        torch.compiler.is_compiling()
+        or type(arguments[0]) is not torch.Tensor
+        or torch._C._len_torch_dispatch_stack()
+        or torch._C._is_tracing()
+        or has_torch_function(arguments)
+    )
 
 
 class Operator:
@@ -79,9 +67,6 @@ class Operator:
     Args:
         sizes: Those that no input has as an extent, if they differ from their defaults.
         options: As for `hone.cuda.Client`.
-
-    Attributes:
-        choice: What the last call ran.
     """
 
     def __init__(
@@ -92,41 +77,53 @@ class Operator:
             raise BadInputError(
                 f"{manifest['name']} is written in OpenCL, and an operator needs CUDA"
             )
-        self.choice: Choice | None = None
-        self._workload, self._options = workload, options
-        self._given_sizes = _native.whole_sizes(sizes or {})
-        self._default_sizes: dict[str, int] = manifest["sizes"]
-        self._inputs = [it for it in manifest["buffers"] if it["is_input"]]
-        self._outputs = [it for it in manifest["buffers"] if not it["is_input"]]
-        if not self._inputs:
-            raise BadInputError(
-                f"{manifest['name']} has no input, whose device an operator would run on"
-            )
-        self._mutated = [k for k, it in enumerate(self._inputs) if it["is_output"]]
-        self._names = [it["name"] for it in (*self._inputs, *manifest["scalars"])]
-        self._clients: dict[int, cuda.Client] = {}
-        self._calls: dict[object, _Call] = {}
-        self._lock = threading.Lock()
-        self._registered = self._register(manifest)
+        given = _native.whole_sizes(sizes or {})
+        self._set_up(TensorCalls(workload, manifest, given, Clients(options), {}))
+
+    @property
+    def choice(self) -> Choice | None:
+        """What the last call ran."""
+        return self._calls.choice
 
     def __call__(self, *arguments: Any, **named: Any) -> Any:
         if named or len(arguments) != len(self._names):
             arguments = self._in_order(arguments, named)
         if torch.is_grad_enabled():
-            for each in arguments:
-                if getattr(each, "requires_grad", False):
-                    raise BadInputError(
-                        "an operator of Hone's has no backward pass; call it under torch.no_grad()"
-                    )
-        # PyTorch's dispatcher takes longer than a launch, so only what traces goes through it.
-        if torch.compiler.is_compiling() or type(arguments[0]) is not torch.Tensor:
-            return self._registered(*arguments)
-        return self._run(*arguments)
+            _refuse_gradients(arguments)
+        # PyTorch's dispatcher takes longer than a launch.
+        return self._registered(*arguments) if _is_observed(arguments) else self._run(*arguments)
+
+    def prepare(self, **constants: Any) -> "Operator":
+        """An operator that has the inputs with `constant = true` already, and takes the rest.
+
+        Its plans may convert those once, into memory of their own. It does that again after PyTorch
+        changes one in place, but cannot see a change through `.data` or in inference mode.
+        """
+        own = self._calls
+        names = [it["name"] for it in own.inputs if it["is_constant"]]
+        if not names or sorted(constants) != sorted(names):
+            raise BadInputError(
+                f"prepare takes the inputs with constant = true: {', '.join(names) or 'none'}"
+            )
+        prepared = copy.copy(self)
+        prepared._set_up(
+            TensorCalls(own.workload, own.manifest, own.fixed_sizes, own.clients, constants)
+        )
+        return prepared
 
     def tune(self, *arguments: Any, budget: float | None = None, **named: Any) -> Choice:
         """Tunes for these tensors' shapes now, and waits until calls run the winner."""
-        call = self._plan_call(self._in_order(arguments, named))
-        return call.client.tune(self._workload, call.sizes, budget=budget)
+        return self._calls.tune(self._in_order(arguments, named), budget)
+
+    def _set_up(self, calls: TensorCalls) -> None:
+        if not calls.inputs:
+            raise BadInputError(
+                f"{calls.manifest['name']} has no input, whose device an operator would run on"
+            )
+        self._calls = calls
+        self._names = [*(it["name"] for it in calls.inputs), *calls.scalar_names]
+        self._mutated = [k for k, it in enumerate(calls.inputs) if it["is_output"]]
+        self._registered = self._register()
 
     def _in_order(self, arguments: Sequence[Any], named: Mapping[str, Any]) -> tuple[Any, ...]:
         rest = self._names[len(arguments) :]
@@ -134,80 +131,35 @@ class Operator:
             raise BadInputError(f"the operator takes {', '.join(self._names)}")
         return (*arguments, *[named[name] for name in rest])
 
-    def _register(self, manifest: Mapping[str, Any]) -> Any:
+    def _schema(self) -> str:
         parameters = [
             f"Tensor{f'(a{k}!)' if k in self._mutated else ''} input{k}"
-            for k in range(len(self._inputs))
+            for k in range(len(self._calls.inputs))
         ]
-        for k, scalar in enumerate(manifest["scalars"]):
+        for k, scalar in enumerate(self._calls.manifest["scalars"]):
             kind = (
-                "float" if scalar["is_record"] or _dtype_of(scalar).is_floating_point else "SymInt"
+                "float" if scalar["is_record"] or dtype_of(scalar).is_floating_point else "SymInt"
             )
             parameters.append(f"{'Scalar[]' if scalar['is_record'] else kind} scalar{k}")
-        results = (
-            "Tensor"
-            if len(self._outputs) == 1
-            else f"({', '.join(['Tensor'] * len(self._outputs))})"
-        )
-        # Compiled code is cached by an operator's name, so the name says which version this is.
-        name = re.sub(
-            r"\W", "_", f"op_{manifest['name']}_{manifest['id'][:12]}_{next(_serial_numbers)}"
-        )
+        count = len(self._calls.outputs)
+        results = "Tensor" if count == 1 else f"({', '.join(['Tensor'] * count)})"
+        return f"({', '.join(parameters)}) -> {results}"
+
+    def _register(self) -> Any:
+        # Compiled code is cached by an operator's name, so that has all that decides its outputs.
+        manifest, sizes = self._calls.manifest, sorted(self._calls.fixed_sizes.items())
+        name = f"op_{manifest['name']}_{manifest['id'][:12]}_{sizes}_{next(_serial_numbers)}"
+        name = re.sub(r"\W+", "_", name)
         strides = getattr(torch.Tag, "needs_exact_strides", torch.Tag.needs_fixed_stride_order)
-        torch.library.define(
-            f"hone::{name}", f"({', '.join(parameters)}) -> {results}", tags=(strides,)
-        )
-        torch.library.impl(f"hone::{name}", "default", self._run)
-        torch.library.register_fake(f"hone::{name}", self._fake)
+        torch.library.define(f"hone::{name}", self._schema(), tags=(strides,))
+        # PyTorch keeps these for ever, which must not keep the constants alive.
+        own = weakref.proxy(self)
+        torch.library.impl(f"hone::{name}", "default", lambda *arguments: own._run(*arguments))
+        torch.library.register_fake(f"hone::{name}", lambda *arguments: own._fake(*arguments))
         return getattr(torch.ops.hone, name).default
 
-    def _sizes_of(self, arguments: Sequence[Any]) -> dict[str, Any]:
-        """An extent that is only a size's name gives that size. It may be symbolic."""
-        sizes: dict[str, Any] = dict(self._given_sizes)
-        for spec, tensor in zip(self._inputs, arguments, strict=False):
-            if not isinstance(tensor, torch.Tensor):
-                raise BadInputError(
-                    f"buffer {spec['name']} must be a tensor, not {type(tensor).__name__}"
-                )
-            extents = [extent.strip() for extent in spec["shape"]]
-            if tensor.dim() != len(extents) - (spec["is_record"] and tensor.is_complex()):
-                raise BadInputError(
-                    f"buffer {spec['name']} has the shape {list(tensor.shape)}, "
-                    f"but must have [{', '.join(extents)}]"
-                )
-            for extent, value in zip(extents, tensor.shape, strict=False):
-                if extent in self._default_sizes:
-                    sizes.setdefault(extent, value)
-        return sizes
-
-    def _plan_call(self, arguments: Sequence[Any]) -> _Call:
-        sizes = {name: int(value) for name, value in self._sizes_of(arguments).items()}
-        device = arguments[0].device
-        if device.type != "cuda":
-            raise BadInputError(f"buffer {self._names[0]} must be on a GPU, not on {device}")
-        with self._lock:
-            if device.index not in self._clients:
-                self._clients[device.index] = cuda.Client(device.index, **self._options)
-        client = self._clients[device.index]
-        shapes = client.shapes(self._workload, sizes)
-        return _Call(
-            client, sizes, [(it["name"], shapes[it["name"]], _dtype_of(it)) for it in self._outputs]
-        )
-
     def _run(self, *arguments: Any) -> Any:
-        first = arguments[0]
-        device = first.get_device()
-        key = (device, *[getattr(each, "shape", None) for each in arguments])
-        if (call := self._calls.get(key)) is None:
-            if len(self._calls) >= MOST_SHAPES:
-                self._calls.clear()
-            call = self._calls[key] = self._plan_call(arguments)
-        given = dict(zip(self._names, arguments, strict=True))
-        results = []
-        for name, shape, dtype in call.outputs:
-            given[name] = first.new_empty(shape, dtype=dtype)
-            results.append(given[name])
-        self.choice = call.client.run(self._workload, call.sizes, given, _current_stream(device))
+        results = self._calls.run(arguments)
         for k in self._mutated:
             if not arguments[k].is_inference():
                 torch.autograd.graph.increment_version(arguments[k])
@@ -215,16 +167,18 @@ class Operator:
 
     def _fake(self, *arguments: Any) -> Any:
         """An output whose extents are not all plain sizes fixes the sizes in the compiled code."""
-        sizes = self._default_sizes | self._sizes_of(arguments)
-        extents = [[extent.strip() for extent in it["shape"]] for it in self._outputs]
+        calls = self._calls
+        sizes = calls.manifest["sizes"] | calls.sizes_of(arguments)
+        extents = [[extent.strip() for extent in it["shape"]] for it in calls.outputs]
         if all(extent in sizes or extent.isdigit() for shape in extents for extent in shape):
             shapes: list[Any] = [
                 [sizes[it] if it in sizes else int(it) for it in shape] for shape in extents
             ]
         else:
-            shapes = [shape for _, shape, _ in self._plan_call(arguments).outputs]
+            client, fixed = calls.locate(arguments)
+            shapes = [client.shapes(calls.workload, fixed)[it["name"]] for it in calls.outputs]
         results = [
-            arguments[0].new_empty(shape, dtype=_dtype_of(it))
-            for shape, it in zip(shapes, self._outputs, strict=True)
+            arguments[0].new_empty(shape, dtype=dtype_of(it))
+            for shape, it in zip(shapes, calls.outputs, strict=True)
         ]
         return _as_returned(results)
