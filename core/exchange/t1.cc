@@ -46,8 +46,9 @@ std::string ReadKernel(const Json& kernel, ManifestDraft& draft) {
   }
   const Json& file = kernel.Require("KernelFile");
   const absl::StatusOr<const std::string*> source = draft.read(file.String(), T1FileKind::kSource);
-  ReadArguments(kernel, draft);
-  ReadLaunch(kernel, source.ok() ? DecodeText(file.String(), **source).value_or("") : "", draft);
+  const std::string text = source.ok() ? DecodeText(file.String(), **source).value_or("") : "";
+  ReadArguments(kernel, text, draft);
+  ReadLaunch(kernel, text, draft);
   if (source.ok()) return file.String();
   draft.result.obstacle = absl::StrCat(
       draft.Where(file), ": the KernelFile cannot be run: ", source.status().message());

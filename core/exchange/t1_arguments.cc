@@ -4,11 +4,14 @@
 #include <array>
 #include <string_view>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "core/exchange/t1_draft.h"
 #include "core/exchange/toml.h"
 #include "core/expr/lexer.h"
 #include "core/expr/numbers.h"
+#include "core/workload/source/source.h"
 
 namespace hone::t1 {
 namespace {
@@ -335,9 +338,20 @@ void WriteBuffer(const VectorArgument& buffer, const std::vector<Json>& referenc
   for (const std::string& text : tolerance) add(references.back(), text);
 }
 
+// Whether `name` is one of the kernel's parameters, in a source that declares no constant memory.
+bool IsOnlyAParameter(const std::string& name, const Json& kernel, const std::string& source) {
+  const std::string code = BlankComments(source);
+  const size_t start = code.find(kernel.Require("KernelName").String());
+  if (start == std::string::npos || absl::StrContains(code, "__constant__")) return false;
+  const std::string head = code.substr(start, code.find('{', start) - start);
+  const std::vector<absl::string_view> words =
+      absl::StrSplit(head, absl::ByAnyChar(" \t\r\n*,()["));
+  return std::ranges::count(words, name) > 0;
+}
+
 }  // namespace
 
-void ReadArguments(const Json& kernel, ManifestDraft& draft) {
+void ReadArguments(const Json& kernel, const std::string& source, ManifestDraft& draft) {
   std::vector<VectorArgument> buffers;
   std::set<std::string> names;
   for (const Json& argument : ItemsOf(kernel, "Arguments")) {
@@ -367,7 +381,11 @@ void ReadArguments(const Json& kernel, ManifestDraft& draft) {
       // Kernel Tuner copies such an argument to the symbol of its name, and passes it as well.
       if (const Json* type = argument.Find("MemType");
           draft.is_cuda && type != nullptr && type->String() == "Constant") {
-        draft.arguments.push_back({argument.line, SymbolText(argument, buffers.back())});
+        if (IsOnlyAParameter(argument.Require("Name").String(), kernel, source)) {
+          draft.Note(*type, "MemType is ignored, since the source has no such __constant__");
+        } else {
+          draft.arguments.push_back({argument.line, SymbolText(argument, buffers.back())});
+        }
       }
     }
     draft.arguments.push_back({argument.line, text});

@@ -65,7 +65,7 @@ const std::vector<Json>& ItemsOf(const Json& object, const char* key);
 
 // Each of these fills in its part of the draft. ReadSpace() must come first.
 void ReadSpace(const Json& space, ManifestDraft& draft);
-void ReadArguments(const Json& kernel, ManifestDraft& draft);
+void ReadArguments(const Json& kernel, const std::string& source, ManifestDraft& draft);
 void ReadLaunch(const Json& kernel, const std::string& source, ManifestDraft& draft);
 
 }  // namespace hone::t1

@@ -221,8 +221,10 @@ absl::StatusOr<worker::Reply> StudyLoader::RepeatReference(worker::Reply first) 
       "it does not repeat its own output: ",
       starts_as_garbage
           ? "it must write every element of each `out` buffer, and read none first; nor may "
-          : "it may not read unwritten memory, nor may ",
-      "its output vary from run to run, as with the order of atomics: ", second.detail()));
+          : "it may not read unwritten memory; nor may ",
+      "it read past the end of an input that is too small for it; nor may its output vary from "
+      "run to run, as with the order of atomics: ",
+      second.detail()));
   return second;
 }
 

@@ -13,7 +13,9 @@
 #include "core/base/spelling.h"
 #include "core/base/text.h"
 #include "core/workload/source/build_options.h"
+#include "core/workload/source/source.h"
 #include "runtime/cuda/driver.h"
+#include "runtime/cuda/standard_headers.h"
 #include "runtime/cuda/translation_unit.h"
 
 namespace hone::runtime::cuda {
@@ -120,6 +122,11 @@ std::string ExplainName(const TranslationUnit& unit, const std::string& log,
                                               : absl::StrCat(line, "\n", log);
     break;
   }
+  if (const std::string code = BlankComments(unit.source);
+      absl::StrContains(code, "<<<") && !absl::StrContains(code, "__CUDACC_RTC__")) {
+    detail.insert(std::min(detail.find('\n'), detail.size()),
+                  "; put any code for the host within #ifndef __CUDACC_RTC__");
+  }
   throw CandidateFault(v1::TRIAL_STATUS_BUILD_FAILED,
                        std::string(absl::StripTrailingAsciiWhitespace(detail)));
 }
@@ -140,7 +147,7 @@ BinaryCompiler::BinaryCompiler(const Nvrtc& nvrtc, int compute_capability,
 v1::Binary BinaryCompiler::Compile(const v1::Plan& plan) const {
   const TranslationUnit unit = Translate(plan);
   std::vector<std::string> options = NvrtcOptions(plan.build_options());
-  // With the second, a helper needs no __device__, and code for the host is ignored.
+  // With the second, a helper needs no __device__.
   options.insert(options.end(),
                  {"--gpu-architecture=" + architecture_, "--device-as-default-execution-space"});
   Digester digester;

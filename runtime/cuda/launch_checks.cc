@@ -163,6 +163,19 @@ Verdict Judge(const BoundPlan& plan, const BoundArgument& argument,
   return {"a sampler", "CUDA has none"};
 }
 
+void CheckSymbol(const v1::EntryPoint& variable, const v1::Buffer& buffer) {
+  if (buffer.size_bytes() > variable.size_bytes()) {
+    RefuseLaunch("the variable ", variable.name(), " has ", variable.size_bytes(),
+                 " bytes, but buffer ", buffer.name(), " has ", buffer.size_bytes());
+  }
+  for (const v1::KernelParameter& elements : variable.parameters()) {
+    if (PointerAdvice(elements, buffer).empty()) continue;
+    RefuseLaunch("the variable ", variable.name(), " holds ",
+                 absl::StripSuffix(elements.type(), "*"), ", but buffer ", buffer.name(), " holds ",
+                 RecordOf(buffer).name(), "; give both one type");
+  }
+}
+
 void CheckSignature(const v1::Binary& binary, const BoundPlan& plan, const BoundLaunch& launch) {
   const auto& parameters = FindEntryPoint(binary, launch.kernel).parameters();
   if (const auto count = std::ranges::count_if(launch.arguments, IsParameter);
@@ -174,10 +187,7 @@ void CheckSignature(const v1::Binary& binary, const BoundPlan& plan, const Bound
   }
   for (int k = 0; const BoundArgument& argument : launch.arguments) {
     if (const auto* symbol = std::get_if<SymbolArgument>(&argument)) {
-      const int64_t room_bytes = FindEntryPoint(binary, symbol->name).size_bytes();
-      if (std::cmp_less_equal(symbol->size_bytes, room_bytes)) continue;
-      RefuseLaunch("the variable ", symbol->name, " has ", room_bytes, " bytes, but buffer ",
-                   plan.buffers[symbol->position].name(), " has ", symbol->size_bytes);
+      CheckSymbol(FindEntryPoint(binary, symbol->name), plan.buffers[symbol->position]);
     }
     if (!IsParameter(argument)) continue;
     const v1::KernelParameter& parameter = parameters[k++];

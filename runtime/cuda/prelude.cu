@@ -15,12 +15,17 @@ template <typename... __T> struct __List {};
 
 template <typename... __T>
 __List<__Parameter<sizeof(__T), __Pointee<__T>::__size, __T>...> __ParametersOf(void (*)(__T...));
-template <typename __T> __Parameter<0, sizeof(__T), void> __TypeOf(__T*);
+
+// A variable is described as a pointer to its elements, with the size of the whole.
+template <typename __T> struct __Element { using __type = __T; };
+template <typename __T, size_t __n> struct __Element<__T[__n]> : __Element<__T> {};
+template <typename __T, typename __E = typename __Element<__T>::__type>
+__Parameter<sizeof(__T), sizeof(__E), __E*> __TypeOf(__T*);
 
 template <typename __T> __global__ void __describe() {}
 
 }  // namespace __hone
 
 // Under nvcc every source has these.
-#define INFINITY __int_as_float(0x7F800000)
-#define NAN __int_as_float(0x7FFFFFFF)
+#define INFINITY __builtin_bit_cast(float, 0x7F800000)
+#define NAN __builtin_bit_cast(float, 0x7FC00000)

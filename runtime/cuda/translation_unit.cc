@@ -3,8 +3,8 @@
 #include <cxxabi.h>
 
 #include <algorithm>
-#include <array>
 #include <set>
+#include <span>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -21,99 +21,6 @@
 namespace hone::runtime::cuda {
 namespace {
 
-constexpr const char* kIntegers = R"(#pragma once
-typedef signed char int8_t;
-typedef unsigned char uint8_t;
-typedef short int16_t;
-typedef unsigned short uint16_t;
-typedef int int32_t;
-typedef unsigned uint32_t;
-typedef long long int64_t;
-typedef unsigned long long uint64_t;
-typedef long long intptr_t;
-typedef unsigned long long uintptr_t;
-namespace std {
-using ::int8_t; using ::uint8_t; using ::int16_t; using ::uint16_t; using ::int32_t;
-using ::uint32_t; using ::int64_t; using ::uint64_t; using ::intptr_t; using ::uintptr_t;
-using ::size_t;
-}
-#ifndef INT32_MAX
-#define INT32_MAX 2147483647
-#define INT32_MIN (-INT32_MAX - 1)
-#define UINT32_MAX 4294967295u
-#define INT64_MAX 9223372036854775807ll
-#define INT64_MIN (-INT64_MAX - 1)
-#define UINT64_MAX 18446744073709551615ull
-#endif
-)";
-
-constexpr const char* kLimits = R"(#pragma once
-#ifndef INT_MAX
-#define CHAR_BIT 8
-#define UCHAR_MAX 255
-#define SHRT_MAX 32767
-#define SHRT_MIN (-SHRT_MAX - 1)
-#define USHRT_MAX 65535
-#define INT_MAX 2147483647
-#define INT_MIN (-INT_MAX - 1)
-#define UINT_MAX 4294967295u
-#define LLONG_MAX 9223372036854775807ll
-#define LLONG_MIN (-LLONG_MAX - 1)
-#define ULLONG_MAX 18446744073709551615ull
-#endif
-)";
-
-constexpr const char* kFloats = R"(#pragma once
-#ifndef FLT_MAX
-#define FLT_MAX 3.40282347e38f
-#define FLT_MIN 1.17549435e-38f
-#define FLT_EPSILON 1.19209290e-7f
-#define DBL_MAX 1.7976931348623157e308
-#define DBL_MIN 2.2250738585072014e-308
-#define DBL_EPSILON 2.2204460492503131e-16
-#endif
-)";
-
-constexpr const char* kMath = R"(#pragma once
-#ifndef M_PI
-#define M_PI 3.14159265358979323846
-#define M_E 2.7182818284590452354
-#define M_LOG2E 1.4426950408889634074
-#define M_LN2 0.69314718055994530942
-#define M_SQRT2 1.41421356237309504880
-#define M_SQRT1_2 0.70710678118654752440
-#endif
-)";
-
-constexpr const char* kDriverTypes = R"(#pragma once
-#include <stdint.h>
-typedef struct alignas(128) CUtensorMap_st { unsigned long long opaque[16]; } CUtensorMap;
-)";
-
-// NVRTC has the functions of the empty ones built in.
-constexpr std::array<HeaderText, 20> kStandardHeaders = {{
-    {"stdint.h", kIntegers},
-    {"cstdint", "#include <stdint.h>\n"},
-    {"inttypes.h", "#include <stdint.h>\n"},
-    {"limits.h", kLimits},
-    {"climits", "#include <limits.h>\n"},
-    {"float.h", kFloats},
-    {"cfloat", "#include <float.h>\n"},
-    {"math.h", kMath},
-    {"cmath", "#include <math.h>\n"},
-    {"cuda.h", kDriverTypes},
-    {"assert.h", ""},
-    {"cassert", ""},
-    {"stddef.h", ""},
-    {"cstddef", "#include <stdint.h>\n"},
-    {"stdio.h", ""},
-    {"cstdio", ""},
-    {"stdlib.h", ""},
-    {"cstdlib", ""},
-    {"cuda_runtime.h", ""},
-    {"device_launch_parameters.h", ""},
-}};
-
 [[noreturn]] void RefuseSource(const std::string& detail) {
   throw CandidateFault(v1::TRIAL_STATUS_BUILD_FAILED, "error: " + detail);
 }
@@ -129,7 +36,9 @@ bool IsForHeaders(absl::string_view macro) {
 std::string WithOwnHeaders(const std::string& source) {
   std::string hide, restore, text;
   bool is_among_parameters = true;
-  for (const absl::string_view line : absl::StrSplit(source, '\n')) {
+  const LineMap lines(source);
+  for (int64_t count = 0; const absl::string_view line : absl::StrSplit(source, '\n')) {
+    const int64_t number = lines.NumberOf(++count);
     absl::string_view rest = line;
     is_among_parameters = is_among_parameters && absl::ConsumePrefix(&rest, "#define ");
     if (const absl::string_view macro = rest.substr(0, rest.find_first_of(" ("));
@@ -142,7 +51,8 @@ std::string WithOwnHeaders(const std::string& source) {
       absl::StrAppend(&text, line, "\n");
     } else if (absl::ConsumePrefix(&rest, "<") && absl::ConsumeSuffix(&rest, ">") &&
                IsPlainHeaderName(rest)) {
-      absl::StrAppend(&text, hide, "#include <", rest, ">\n", restore);
+      absl::StrAppend(&text, hide, "#line ", std::max<int64_t>(number, 1), "\n#include <", rest,
+                      ">\n", restore);
     } else {
       RefuseSource(absl::StrCat(line, " does not name one of the compiler's headers"));
     }
@@ -205,8 +115,6 @@ TranslationUnit Translate(const v1::Plan& plan) {
   return unit;
 }
 
-std::span<const HeaderText> StandardHeaders() { return kStandardHeaders; }
-
 std::vector<v1::EntryPoint> EntryPointsOf(const TranslationUnit& unit,
                                           const std::vector<std::string>& lowered_names) {
   std::vector<v1::EntryPoint> all(unit.kernels.size() + unit.symbols.size());
@@ -218,7 +126,8 @@ std::vector<v1::EntryPoint> EntryPointsOf(const TranslationUnit& unit,
     if (is_kernel) {
       all[k].mutable_parameters()->Assign(parameters.begin(), parameters.end());
     } else {
-      all[k].set_size_bytes(parameters.at(0).pointee_bytes());
+      all[k].set_size_bytes(parameters.at(0).size_bytes());
+      *all[k].add_parameters() = parameters[0];
     }
   }
   return all;

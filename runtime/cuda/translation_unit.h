@@ -3,12 +3,10 @@
 
 // The text that NVRTC gets for a plan, and what the names that it returns say about the kernels.
 
-#include <span>
 #include <string>
 #include <vector>
 
 #include "hone/v1/plan.pb.h"
-#include "runtime/cuda/nvrtc.h"
 
 namespace hone::runtime::cuda {
 
@@ -23,9 +21,6 @@ struct TranslationUnit {
 
 // Throws a BUILD_FAILED fault if a name or an included header could mean anything else.
 TranslationUnit Translate(const v1::Plan& plan);
-
-// Stand-ins for the C headers that nvcc takes from the host, and that NVRTC lacks.
-std::span<const HeaderText> StandardHeaders();
 
 // `lowered_names` are those of the unit's name expressions.
 std::vector<v1::EntryPoint> EntryPointsOf(const TranslationUnit& unit,

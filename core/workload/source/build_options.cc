@@ -67,7 +67,8 @@ constexpr std::array kNvrtcDefaults = {"O2",
                                        "device-as-default-execution-space",
                                        "expt-relaxed-constexpr",
                                        "expt-extended-lambda",
-                                       "extended-lambda"};
+                                       "extended-lambda",
+                                       "Wno-deprecated-gpu-targets"};
 constexpr std::array kPtxasOptions = {"-O0",      "-O1",         "-O2",      "-O3",
                                       "-v",       "-dlcm=ca",    "-dlcm=cg", "-dlcm=cs",
                                       "-dlcm=cv", "-warn-spills"};

@@ -56,9 +56,16 @@ LineMap::LineMap(absl::string_view source) : stretches_({{1, "<parameters>", 1}}
   }
 }
 
+const LineMap::Stretch& LineMap::StretchOf(int64_t line) const {
+  return *(std::ranges::upper_bound(stretches_, line, {}, &Stretch::first) - 1);
+}
+
+int64_t LineMap::NumberOf(int64_t line) const {
+  return StretchOf(line).line + line - StretchOf(line).first;
+}
+
 std::string LineMap::PlaceOf(int64_t line) const {
-  const Stretch& stretch = *(std::ranges::upper_bound(stretches_, line, {}, &Stretch::first) - 1);
-  return absl::StrCat(stretch.file, ":", stretch.line + line - stretch.first);
+  return absl::StrCat(StretchOf(line).file, ":", NumberOf(line));
 }
 
 std::string RestoreLineNumbers(const std::string& log, const std::string& source) {

@@ -27,6 +27,8 @@ class LineMap {
 
   // Returns "file:line" for a line of the source, counted from 1.
   std::string PlaceOf(int64_t line) const;
+  // The same line's number in that file.
+  int64_t NumberOf(int64_t line) const;
 
  private:
   struct Stretch {
@@ -34,6 +36,9 @@ class LineMap {
     absl::string_view file;
     int64_t line = 0;  // The same line's number in `file`.
   };
+
+  const Stretch& StretchOf(int64_t line) const;
+
   std::vector<Stretch> stretches_;
 };
 

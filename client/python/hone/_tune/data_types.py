@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from pyopencl import cltypes
 
 from hone._errors import BadInputError
+from hone._narrow_floats import NARROW_FLOATS
 from hone._tune.kernel_source import usable_name
 
 DType = np.dtype[Any]
@@ -21,6 +22,21 @@ _NUMBERS: dict[str, DType] = {
     for name in ("char", "uchar", "short", "ushort", "int", "uint", "long", "ulong")
 } | {"half": np.dtype("f2"), "float": np.dtype("f4"), "double": np.dtype("f8")}
 _NUMBER_NAMES = {dtype: name for name, dtype in _NUMBERS.items()}
+# What C++ and CUDA call the same types.
+_OTHER_SPELLINGS = {
+    "bool": "uchar",
+    "__half": "half",
+    "long long": "long",
+    "ulong long": "ulong",
+    "size_t": "ulong",
+    "ptrdiff_t": "long",
+} | {
+    f"{sign}int{8 * _NUMBERS[name].itemsize}_t": f"{sign}{name}"
+    for sign in ("", "u")
+    for name in ("char", "short", "int", "long")
+}
+# By the names of ml_dtypes' types, which NumPy lacks.
+_NARROW_FLOATS = {it.name: name for name, it in NARROW_FLOATS.items()}
 
 
 @dataclass(frozen=True)
@@ -34,9 +50,10 @@ class DataType:
 
 
 def declared_type(type_name: str) -> tuple[DType, int] | None:
-    """The number type and the count of lanes, if this is one of OpenCL C's own types."""
+    """The number type and the count of lanes, if this is one of the language's own types."""
     text = re.sub(r"\b(short|long) int$", r"\1", type_name.removeprefix("signed "))
     text = "uint" if text == "unsigned" else text.replace("unsigned ", "u")
+    text = _OTHER_SPELLINGS.get(text.removeprefix("std "), text)
     match = re.fullmatch(r"([a-z]+)(2|3|4|8|16)?", text)
     return (_NUMBERS[match[1]], int(match[2] or 1)) if match and match[1] in _NUMBERS else None
 
@@ -91,6 +108,8 @@ def data_type(subject: str, dtype: DType, struct_name: str) -> DataType:
     native = dtype if _is_native(dtype) else dtype.newbyteorder("=")
     if native in _NUMBER_NAMES:
         return _vector_type(native, native, 1)
+    if name := _NARROW_FLOATS.get(native.name):
+        return DataType(name, native, np.dtype(f"u{native.itemsize}"), native.itemsize, True)
     if native.kind == "b":
         return _vector_type(native, _NUMBERS["uchar"], 1)
     if native in (np.dtype("c8"), np.dtype("c16")):
@@ -100,7 +119,7 @@ def data_type(subject: str, dtype: DType, struct_name: str) -> DataType:
         return _vector_type(native, np.dtype(lane), count)
     if native.names:
         return _struct_type(subject, native, struct_name)
-    raise BadInputError(f"{subject} holds {dtype}, for which OpenCL has no type")
+    raise BadInputError(f"{subject} holds {dtype}, for which kernels have no type")
 
 
 def pieces(array: NDArray[Any], dtype: DType) -> Iterator[NDArray[np.uint8]]:

@@ -72,7 +72,7 @@ def tune(
         global_size: The work-items in up to three dimensions, rounded up to `local_size`. Each is a
             number, an expression, or a function of the parameters and scalars.
         shared_bytes: In CUDA, the dynamic shared memory: a number, an expression or a function.
-        symbols: In CUDA, an array for each `__constant__` variable. They are inputs like the rest.
+        symbols: In CUDA, an array for each `__constant__` variable. A call may replace them.
         params: Each macro's values.
         constraints: Expressions or functions that are true for a valid candidate.
         answer: The right outputs, or a function of the arguments that computes them: an array, a

@@ -73,7 +73,8 @@ class KernelArguments:
             while name in self.parameters:
                 name += "_"
             self.parameters[name] = KernelParameter(name, is_pointer=True, is_const=True)
-            self.symbols[name], named[name] = variable, value
+            self.symbols[name] = variable
+            named[name] = np.atleast_1d(value) if isinstance(value, np.generic) else value
         self.arrays: dict[str, DataType] = {}
         self.scalars: dict[str, DataType] = {}
         self.texts: dict[str, str] = {}  # Arguments that are written as in a manifest.
@@ -95,8 +96,9 @@ class KernelArguments:
         self.values = self._convert(named)
 
     def read(self, positional: Sequence[Any], keywords: Mapping[str, Any]) -> Values:
-        """Another call's values, which must have the same types."""
-        return self._convert(self._name(positional, keywords))
+        """Another call's values, which must have the same types. Symbols may be left as tuned."""
+        tuned = {name: self.values[name] for name in self.symbols}
+        return self._convert(self._name((), tuned | self._name(positional, keywords)))
 
     def array_type(self, name: str, dtype: DType) -> DataType:
         kind = data_type(f"argument {name}", dtype, f"{name}_record")

@@ -72,6 +72,12 @@ def _shared_bytes(smem_args: Config | None) -> Extent | None:
     return _extent(smem_args["size"])
 
 
+def _device_options(options: Sequence[str]) -> list[str]:
+    """Leaves out nvcc's options for the host, and the architecture, which is the device's own."""
+    unused = r"(?<!\S)--?(arch|gpu-architecture|gencode|Xcompiler|compiler-options|ccbin)[= ]+\S+"
+    return [re.sub(unused, "", " ".join(map(str, as_list(options)))).strip()]
+
+
 def _flatten(divisors: Any) -> list[Any]:
     if isinstance(divisors, Iterable) and not isinstance(divisors, str):
         return [divisor for item in divisors for divisor in _flatten(item)]
@@ -177,7 +183,7 @@ class Launch:
             grid.block,
             [f"{' * '.join(map(str, grid.block))} <= {most_threads}"],
             self.kernel_name,
-            as_list(self.compiler_options or ()),
+            _device_options(self.compiler_options or ()),
             include_folders=[Path(it).parent for it in (source, *others) if _is_file_name(it)],
             shared_bytes=_shared_bytes(self.smem_args),
             symbols={name: as_in_memory(it) for name, it in constants.items()},
