@@ -119,6 +119,9 @@ absl::Status RunDaemon(const Settings& settings, const std::function<void()>& aw
   DeviceList devices([&] { return finder.Find(stopping.get_token()); });
   Catalog catalog(workloads, devices, ProgramFolder() / "../share/hone/kernels");
 
+  Binaries binaries([&](const v1::Device& device, const v1::Plan& plan) {
+    return CompileInNewWorker(workers, device, plan, stopping.get_token());
+  });
   RecentClients clients;
   Callers callers;
   const auto make_provider = [&](const v1::Device& device) {
@@ -155,12 +158,9 @@ absl::Status RunDaemon(const Settings& settings, const std::function<void()>& aw
   };
   const std::jthread watcher = fleet ? fleet->Watch(setup.find_study, queue_check) : std::jthread();
 
-  Handlers handlers(catalog, devices, results, explanations, scheduler, callers);
-  Queries queries(catalog, results, scheduler, clients,
-                  [&](const v1::Device& device, const v1::Plan& plan) {
-                    return CompileInNewWorker(workers, device, plan, stopping.get_token());
-                  });
-  ExportHandlers exports(catalog, *database, results, home.path());
+  Handlers handlers(catalog, devices, results, explanations, scheduler, callers, binaries);
+  Queries queries(catalog, results, scheduler, clients, binaries);
+  ExportHandlers exports(catalog, *database, results, binaries, home.path());
   Refusals refusals;
   StatusReporter reporter{.database_file = home.database(),
                           .results = results,

@@ -312,7 +312,7 @@ class Backend {
   // Opens a device that List() gave, perhaps in another process. An error if it has gone.
   virtual absl::StatusOr<std::unique_ptr<Device>> Open(const v1::Device& wanted) = 0;
 
-  // For a language that has binaries: compiles for a device without opening it. Throws as
+  // For a plan that NeedsBinary(): compiles for a device that need not be open. Throws as
   // Compiler::Compile() does.
   virtual v1::Binary CompileFor(const v1::Device& /*device*/, const v1::Plan& /*plan*/) {
     throw DeviceError(DeviceError::Kind::kUnavailable, "this back end makes no binaries");

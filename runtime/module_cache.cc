@@ -10,7 +10,7 @@ std::shared_ptr<ModuleCache::Entry> ModuleCache::EntryFor(const v1::Plan& plan) 
   std::erase_if(entries_, [](const auto& entry) { return entry.second.expired(); });
   std::weak_ptr<Entry>& known = entries_[{
       plan.source(), absl::StrCat(plan.build_options(), "\n", absl::StrJoin(plan.kernels(), ";"),
-                                  "\n", absl::StrJoin(plan.symbols(), ";"))}];
+                                  "\n", absl::StrJoin(plan.symbols(), ";"), "\n", plan.target())}];
   std::shared_ptr<Entry> entry = known.lock();
   if (entry == nullptr) known = entry = std::make_shared<Entry>();
   kept_.remove(entry);

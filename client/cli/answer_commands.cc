@@ -56,8 +56,11 @@ absl::Status BestCommand(Command& command) {
   study.AddAll(command);
   bool no_tune = false;
   bool watch = false;
+  bool with_binary = false;
   command.add_flag("--no-tune", no_tune, "Only look: queue no background job");
   command.add_flag("--watch", watch, "Stay, and show each new answer");
+  command.add_flag("--binary", with_binary,
+                   "With --json, add the compiled code if a plan needs it");
   HONE_RETURN_IF_ERROR(command.ReadArguments());
 
   HONE_ASSIGN_OR_RETURN(const Target target, ResolveTarget(study));
@@ -66,6 +69,8 @@ absl::Status BestCommand(Command& command) {
   *request.mutable_study() = target.study;
   request.set_no_tune(no_tune);
   request.set_with_live_profile(true);
+  request.set_with_binaries(with_binary);
+  request.set_with_unchecked_binary(with_binary);
   bool is_first = true;
   const auto show = [&](const v1::GetBestResponse& response) {
     if (is_first) PrintNotices(response.notices());

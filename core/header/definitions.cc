@@ -51,6 +51,16 @@ std::vector<std::string> Definitions::Pieces(const std::string& text) {
   return entry->second;
 }
 
+std::string Definitions::Bytes(const std::string& bytes) {
+  constexpr size_t kBytesInALine = 32;
+  std::string rows;
+  for (size_t k = 0; k < bytes.size(); ++k) {
+    absl::StrAppend(&rows, k % kBytesInALine == 0 ? "\n  " : "",
+                    int{static_cast<unsigned char>(bytes[k])}, ",");
+  }
+  return Table("unsigned char", rows.substr(1) + "\n");
+}
+
 std::string Definitions::Function(const std::string& body) {
   return Define("fill", "@_IMPL_FUNCTION @_IMPL_COLD $_status",
                 absl::StrCat("(const int64_t* s, $_plan* plan) {\n", body, "}\n"));

@@ -16,6 +16,8 @@ class Definitions {
   std::string String(const std::string& text);
   // Defines several `const char*`, which give `text` when joined.
   std::vector<std::string> Pieces(const std::string& text);
+  // Defines an array of `unsigned char`. `bytes` is not empty.
+  std::string Bytes(const std::string& bytes);
   // Defines a function that fills a plan. Its `body` can use `plan`, and the sizes as the array
   // `s`.
   std::string Function(const std::string& body);

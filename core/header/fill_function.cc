@@ -56,8 +56,8 @@ class FillWriter {
     for (const Formula& constraint : strategy.constraints) code_.Require(constraint);
   }
 
-  // Without a strategy, the function only checks the sizes.
-  void Plan(const Strategy* strategy, const Params& params) {
+  // Without a strategy, the function only checks the sizes. A `binary` takes the source's place.
+  void Plan(const Strategy* strategy, const Params& params, const v1::Binary* binary = nullptr) {
     code_.Add("int ok = 1;");
     Buffers(workload_.buffers, "buffers", "buffer_count");
     if (strategy == nullptr) {
@@ -76,7 +76,7 @@ class FillWriter {
     Launches(*strategy, strategy->prepare);
     code_.Add("plan->prepare_count = plan->launch_count;");
     Launches(*strategy, strategy->launches);
-    if (obstacle().empty()) Texts(*strategy, params);  // Unused texts would cause warnings.
+    if (obstacle().empty()) Texts(*strategy, params, binary);  // Unused texts cause warnings.
     code_.Add("return ok && plan->launch_count > plan->prepare_count ? @_OK : @_BAD_SIZES;");
   }
 
@@ -169,7 +169,7 @@ class FillWriter {
     }
   }
 
-  void Texts(const Strategy& strategy, const Params& params) {
+  void Source(const Strategy& strategy, const Params& params) {
     std::string macros;
     for (const ParameterSpec& parameter : strategy.parameters) {
       absl::StrAppend(&macros, "#define ", parameter.name, " ", params.at(parameter.name), "\n");
@@ -181,6 +181,15 @@ class FillWriter {
     code_.Add(StrCat("static const char* source[] = {", absl::StrJoin(pieces, ",\n    "), "};"));
     code_.Add("plan->source = source;");
     code_.Add(StrCat("plan->source_count = ", pieces.size(), ";"));
+  }
+
+  void Texts(const Strategy& strategy, const Params& params, const v1::Binary* binary) {
+    if (binary == nullptr) {
+      Source(strategy, params);
+    } else {
+      code_.Add(StrCat("plan->binary = ", definitions_.Bytes(binary->code()), ";"));
+      code_.Add(StrCat("plan->binary_bytes = ", binary->code().size(), ";"));
+    }
     code_.Add(StrCat("plan->build_options = ", definitions_.String(strategy.options), ";"));
     code_.Add(StrCat("plan->strategy = ", definitions_.String(strategy.name), ";"));
     code_.Add(StrCat("plan->params = ",
@@ -231,17 +240,22 @@ absl::StatusOr<std::string> DefineWinner(const ExportedStudy& winner, Definition
     HONE_ASSIGN_OR_RETURN(const expr::Value holds, constraint.Evaluate(known.slots));
     if (!holds.Truth()) return constraint.Error("rules out the winner");
   }
-  HONE_RETURN_IF_ERROR(PlanStrategy(*strategy, known.slots).status());
+  HONE_ASSIGN_OR_RETURN(const v1::Plan plan, PlanStrategy(*strategy, known.slots));
+  std::shared_ptr<const v1::Binary> binary;
+  if (NeedsBinary(plan)) {
+    if (!winner.compile) return Invalid("strategy ", winner.strategy, " lacks its compiled code");
+    HONE_ASSIGN_OR_RETURN(binary, winner.compile(winner.device, plan));
+  }
 
   FillWriter general(workload, known, definitions);
   general.RequireValid(*strategy);
-  general.Plan(&*strategy, winner.params);
+  general.Plan(&*strategy, winner.params, binary.get());
   if (general.obstacle().empty()) return general.Define();
 
   known.runtime_size_count = 0;
   FillWriter restricted(workload, known, definitions);
   restricted.RequireSizes(winner.sizes);
-  restricted.Plan(&*strategy, winner.params);
+  restricted.Plan(&*strategy, winner.params, binary.get());
   if (!restricted.obstacle().empty())
     return Invalid("a repeated launch has no C form: ", restricted.obstacle());
   return restricted.Define("Serves only its tuned sizes: this has no C form: " +

@@ -143,8 +143,8 @@ absl::StatusOr<std::string> DeviceRow(const EntriesBySizes& studies, Definitions
   };
   for (const auto& [sizes, entries] : studies) {
     if (const ExportedStudy* winner = FirstWinner(entries)) {
-      const ExportedStudy complete{winner->workload, sizes, winner->device, winner->strategy,
-                                   winner->params};
+      ExportedStudy complete = *winner;
+      complete.sizes = sizes;
       HONE_ASSIGN_OR_RETURN(const std::string fill, header::DefineWinner(complete, definitions));
       add(sizes, numbers.at({winner->strategy, winner->params}), fill,
           definitions.String(winner->device.driver_version()), winner->is_neighbor);

@@ -11,6 +11,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/space/space.h"
+#include "core/workload/target.h"
 #include "core/workload/workload.h"
 #include "hone/v1/device.pb.h"
 #include "hone/v1/range.pb.h"
@@ -34,12 +35,14 @@ struct ExportedStudy {
   // If set, this entry holds only the portfolio for all sizes on the device. A member that has
   // failed is left out.
   std::shared_ptr<const v1::Portfolio> portfolio;
+  // Gives the code of a candidate that has a target. A member that gets none is left out.
+  BinarySource compile;
 };
 
 // Returns the header's text, with `prefix` before each of its names. Of several winners with the
 // same workload, sizes and device name, the first is kept. Fails with INVALID_ARGUMENT if `prefix`
-// is not a C identifier, or a winner is not a candidate of its workload. Pure; safe from any
-// thread.
+// is not a C identifier, or a winner is not a candidate of its workload, and as `compile` does for
+// a winner. Safe from any thread.
 absl::StatusOr<std::string> WriteHeader(const std::vector<ExportedStudy>& winners,
                                         const std::string& prefix);
 

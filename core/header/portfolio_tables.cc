@@ -34,11 +34,12 @@ std::string MemberRow(const ExportedStudy& entry, const v1::Member& member,
                       const BoundMember* bound, Definitions& definitions) {
   std::vector<std::string> fills;
   for (const v1::VerifiedVariant& variant : member.variants()) {
-    const ExportedStudy winner{entry.workload,
-                               {variant.sizes().begin(), variant.sizes().end()},
-                               entry.device,
-                               bound != nullptr ? bound->strategy().name : "",
-                               {variant.params().begin(), variant.params().end()}};
+    const ExportedStudy winner{.workload = entry.workload,
+                               .sizes = {variant.sizes().begin(), variant.sizes().end()},
+                               .device = entry.device,
+                               .strategy = bound != nullptr ? bound->strategy().name : "",
+                               .params = {variant.params().begin(), variant.params().end()},
+                               .compile = entry.compile};
     if (!member.failure().empty() ||
         SizeNames(winner.sizes) != SizeNames(entry.workload->default_sizes)) {
       continue;

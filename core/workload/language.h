@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "hone/v1/device.pb.h"
+#include "hone/v1/plan.pb.h"
 
 namespace hone {
 
@@ -31,6 +32,11 @@ absl::StatusOr<v1::Language> FindLanguage(const std::string& name);
 
 inline bool Runs(const v1::Device& device, v1::Language language) {
   return LanguageOf(device.language()).id == LanguageOf(language).id;
+}
+
+// Whether a client runs this plan from the daemon's binary, and not from its source.
+inline bool NeedsBinary(const v1::Plan& plan) {
+  return LanguageOf(plan.language()).has_binaries || !plan.target().empty();
 }
 
 }  // namespace hone

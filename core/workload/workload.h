@@ -159,6 +159,7 @@ struct Strategy {
   std::string name;
   std::string source;  // The source, with its includes inlined.
   std::string options;
+  std::string target;  // As in v1::Plan.
   std::vector<ParameterSpec> parameters;
   std::vector<Formula> constraints;
   std::vector<BufferSpec> scratch;

@@ -3,7 +3,7 @@
 
 It builds kernel.cl, which you may edit, and launches it as plan.json says. Each output is saved as
 NAME.again.npy. The exit status is 1 if one differs from NAME.want.npy. PYOPENCL_CTX picks
-another device.
+another device. A plan that has a target runs kernel.ptx, which Hone has made from kernel.cl.
 """
 
 import base64
@@ -48,6 +48,15 @@ def make_context(device: Json) -> cl.Context:
     return cl.create_some_context(interactive=False)
 
 
+def make_program(queue: cl.CommandQueue, target: str) -> cl.Program:
+    if not target:
+        return cl.Program(queue.context, (FOLDER / "kernel.cl").read_text(encoding="utf-8"))
+    if not (code := (FOLDER / "kernel.ptx").read_bytes()):
+        sys.exit(f"Hone could not build kernel.cl for {target}; result.json says why.")
+    print(f"This runs kernel.ptx, since only Hone builds kernel.cl for {target}.")
+    return cl.Program(queue.context, [queue.device], [code])
+
+
 class Memory:
     """A buffer or an image, whose data starts at the element `offset`."""
 
@@ -88,8 +97,7 @@ class Run:
     def __init__(self, plan: Json, result: Json) -> None:
         self.plan = plan
         self.queue = cl.CommandQueue(make_context(result["study"]["device"]))
-        source = (FOLDER / "kernel.cl").read_text(encoding="utf-8")
-        self.program = cl.Program(self.queue.context, source).build(plan["build_options"])
+        self.program = make_program(self.queue, plan["target"]).build(plan["build_options"])
         offsets = result["offsets"] or [0] * len(plan["buffers"])
         self.memory = {
             layout["name"]: Memory(self.queue, layout, int(offset))

@@ -71,7 +71,8 @@ absl::Status SendData(TrialRecorder& recorder, const std::string& dataset, Reada
 }  // namespace
 
 absl::Status SendRepeatFiles(TrialRecorder& recorder, const Candidate& candidate,
-                             const v1::TryResult& result, Readable readable, const FileSink& send) {
+                             const v1::TryResult& result, Readable readable,
+                             const BinarySource& compile, const FileSink& send) {
   const Language& language = LanguageOf(recorder.study().workload().language);
   if (language.has_standalone_runners) {
     HONE_ASSIGN_OR_RETURN(
@@ -81,6 +82,11 @@ absl::Status SendRepeatFiles(TrialRecorder& recorder, const Candidate& candidate
   }
   // The result says why a candidate has no plan.
   if (absl::StatusOr<v1::Plan> plan = recorder.study().PlanOf(candidate); plan.ok()) {
+    if (!plan->target().empty()) {
+      // If it does not build, an empty file replaces that of an earlier try.
+      const auto binary = compile(recorder.study().device(), *plan);
+      HONE_RETURN_IF_ERROR(SendText("kernel.ptx", binary.ok() ? (*binary)->code() : "", send));
+    }
     HONE_RETURN_IF_ERROR(SendText(absl::StrCat("kernel", language.extension),
                                   std::exchange(*plan->mutable_source(), ""), send));
     HONE_RETURN_IF_ERROR(SendJson("plan.json", *plan, send));

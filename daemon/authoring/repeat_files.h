@@ -4,6 +4,7 @@
 #include <functional>
 #include <string>
 
+#include "core/workload/target.h"
 #include "daemon/tuning/trial_recorder.h"
 #include "hone/v1/authoring.pb.h"
 
@@ -16,9 +17,10 @@ enum class Readable : uint8_t { kNone, kInputsAndAnswers, kAll };
 using FileSink = std::function<absl::Status(const std::string& name, std::string content)>;
 
 // Sends the candidate's source and plan, the result, the buffers and scalars as .npy files, and the
-// script that repeats the run from those.
+// script that repeats the run from those. `compile` is called only for a candidate with a target.
 absl::Status SendRepeatFiles(TrialRecorder& recorder, const Candidate& candidate,
-                             const v1::TryResult& result, Readable readable, const FileSink& send);
+                             const v1::TryResult& result, Readable readable,
+                             const BinarySource& compile, const FileSink& send);
 
 }  // namespace hone
 

@@ -113,7 +113,7 @@ absl::Status TryCandidate(const Study& study, TryTask task, const Workbench& ben
   }
   HONE_RETURN_IF_ERROR(send(response));
   if (!task.with_files) return absl::OkStatus();
-  return SendRepeatFiles(recorder, task.candidate, result, readable,
+  return SendRepeatFiles(recorder, task.candidate, result, readable, task.compile,
                          [&](const std::string& name, std::string content) {
                            v1::TryResponse piece;
                            piece.mutable_file()->set_name(name);

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "core/workload/target.h"
 #include "daemon/authoring/checked_run.h"
 #include "hone/v1/authoring.pb.h"
 
@@ -15,6 +16,7 @@ struct TryTask {
   bool with_files = false;
   bool visits_siblings = false;  // Whether the other datasets at these sizes are checked too.
   v1::TryResult result;          // What is known beforehand, such as notices.
+  BinarySource compile;          // For the files of a candidate that has a target.
 };
 
 // Builds the candidate, and checks it in each way that could have failed it, until one does. Then

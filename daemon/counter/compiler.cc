@@ -145,6 +145,9 @@ absl::StatusOr<std::unique_ptr<oclgrind::Program>> Compile(const oclgrind::Conte
                                                            const v1::Plan& plan,
                                                            const v1::Device& device,
                                                            bool for_check) {
+  if (!plan.target().empty()) {
+    return absl::UnimplementedError("Oclgrind cannot run code for the target " + plan.target());
+  }
   const std::string options = MacroOptions(plan.build_options());
   // Try OpenCL C 1.2 first, whatever the plan asks for, since Oclgrind has no generic pointers.
   auto bitcode = Bitcode(context, Shim(device) + plan.source(), options);

@@ -85,6 +85,7 @@ absl::Status EnsurePeaks(const Study& study, bool refresh, JobDevice& device,
                         explanations.Peaks(study.device()));
   if (stored && !refresh) return absl::OkStatus();
   HONE_ASSIGN_OR_RETURN(v1::DevicePeaks peaks, device.Calibrate());
+  peaks.set_version(1);
   *peaks.mutable_measure_time() = ToProto(device.Date());
   return explanations.SavePeaks(study.device(), peaks);
 }

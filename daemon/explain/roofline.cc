@@ -18,7 +18,7 @@ v1::Precision PrecisionOf(const v1::Plan& plan) {
   const auto holds = [&](v1::ElementType type) {
     return std::ranges::count(plan.buffers(), type, &v1::Buffer::type) > 0;
   };
-  for (const char* sign : {"\"mma.sync", "wmma::mma_sync"}) {
+  for (const char* sign : {"\"mma.sync", "mma.sync.aligned", "wgmma.mma_async", "wmma::mma_sync"}) {
     if (absl::StrContains(plan.source(), sign)) return v1::PRECISION_TENSOR;
   }
   if (holds(v1::ELEMENT_TYPE_DOUBLE)) return v1::PRECISION_DOUBLE;

@@ -139,7 +139,7 @@ absl::StatusOr<worker::Reply> CallNewWorker(const WorkerSettings& settings,
                                             const worker::Request& request, const char* activity,
                                             const std::stop_token& stop);
 
-// Asks a new worker for a plan's binary. That worker opens no device.
+// Asks a new worker for a plan's binary. That worker runs nothing on the device.
 absl::StatusOr<v1::Binary> CompileInNewWorker(const WorkerSettings& settings,
                                               const v1::Device& device, const v1::Plan& plan,
                                               const std::stop_token& stop);

@@ -144,7 +144,9 @@ absl::StatusOr<std::shared_ptr<const CachedAnswer>> AnswerCache::Get(
     cached->topics.push_back(Changes::WinnersOf(study->workload().name));
   }
 
-  cached->has_binaries = LanguageOf(study->workload().language).has_binaries;
+  cached->has_binaries = LanguageOf(study->workload().language).has_binaries ||
+                         NeedsBinary(best.plan()) ||
+                         (answer.stand_in && NeedsBinary(answer.stand_in->plan()));
   cached->plan_version =
       std::max(best.plan().version(), answer.stand_in ? answer.stand_in->plan().version() : 0);
   if (study->lacks_data()) {

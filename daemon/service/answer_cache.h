@@ -25,7 +25,7 @@ struct CachedAnswer {
   absl::Duration run_time;  // Measured, or else estimated.
   Cost cost;
   int plan_version = 0;       // The highest of its plans.
-  bool has_binaries = false;  // Whether its language does.
+  bool has_binaries = false;  // Whether one of its plans needs one.
 
   // A GetBestResponse in two parts, which Protobuf merges. The first is the workload, the device
   // and the source, and is shared between the answers that have them in common.

@@ -159,7 +159,8 @@ absl::Status Handlers::Try(const v1::TryRequest& asked,
                            const std::function<bool()>& caller_left) {
   v1::TryRequest request = asked;
   TryTask task{.with_files = request.with_files(),
-               .visits_siblings = !request.has_trial_id() && request.study().dataset().empty()};
+               .visits_siblings = !request.has_trial_id() && request.study().dataset().empty(),
+               .compile = std::bind_front(&Binaries::Get, &binaries_)};
   if (request.has_trial_id()) {
     HONE_ASSIGN_OR_RETURN(task.seed, ApplyTrial(catalog_, devices_, results_, request));
   }

@@ -12,7 +12,7 @@ absl::StatusOr<std::shared_ptr<const v1::Binary>> Binaries::Get(const v1::Device
       Digester()
           .Add(device.compute_capability(), device.driver_version(), plan.source(),
                plan.build_options(), absl::StrJoin(plan.kernels(), ";"),
-               absl::StrJoin(plan.symbols(), ";"))
+               absl::StrJoin(plan.symbols(), ";"), plan.target())
           .Finish();
   if (auto known = known_.Find(key)) return known;
   const std::scoped_lock lock(compiling_[std::hash<std::string>()(key) % compiling_.size()]);

@@ -11,7 +11,7 @@
 
 namespace hone {
 
-// The binaries of the plans that clients have asked for. Safe from any thread.
+// The binaries of the plans that clients and exports have asked for. Safe from any thread.
 class Binaries {
  public:
   using Compile = std::function<absl::StatusOr<v1::Binary>(const v1::Device&, const v1::Plan&)>;

@@ -1,12 +1,59 @@
 #include "daemon/service/export_handlers.h"
 
+#include <map>
+
+#include "core/base/digest.h"
 #include "core/base/status.h"
+#include "core/base/text.h"
 #include "daemon/service/archived_version.h"
 #include "daemon/service/exported_plans.h"
 #include "daemon/store/export.h"
 #include "daemon/store/import.h"
 
 namespace hone {
+namespace {
+
+// The binaries of one header. After a failure it starts no more workers for that device and driver.
+class HeaderBinaries {
+ public:
+  explicit HeaderBinaries(Binaries& binaries) : binaries_(binaries) {}
+
+  absl::StatusOr<std::shared_ptr<const v1::Binary>> Get(const v1::Device& device,
+                                                        const v1::Plan& plan) {
+    Compiled& compiled = by_device_[{device.name(), device.driver_version()}];
+    const std::string key =
+        Digester().Add(plan.source(), plan.build_options(), plan.target()).Finish();
+    if (const auto known = compiled.binaries.find(key); known != compiled.binaries.end())
+      return known->second;
+    HONE_RETURN_IF_ERROR(compiled.failure);
+    auto binary = binaries_.Get(device, plan);
+    if (binary.ok()) compiled.binaries[key] = *binary;
+    compiled.failure = binary.status();
+    return binary;
+  }
+
+  std::vector<std::string> Notices() const {
+    std::vector<std::string> notices;
+    for (const auto& [device, compiled] : by_device_) {
+      if (compiled.failure.ok()) continue;
+      notices.push_back(ValidUtf8(
+          absl::StrCat("for ", device.first, ", strategies with a target are left out, since ",
+                       "their code cannot be made here: ", compiled.failure.message())));
+    }
+    return notices;
+  }
+
+ private:
+  struct Compiled {
+    std::map<std::string, std::shared_ptr<const v1::Binary>> binaries;
+    absl::Status failure;
+  };
+
+  Binaries& binaries_;
+  std::map<std::pair<std::string, std::string>, Compiled> by_device_;
+};
+
+}  // namespace
 
 absl::StatusOr<Versions> ExportHandlers::FindWorkloads(std::vector<std::string> names) {
   const bool named = !names.empty();
@@ -47,10 +94,18 @@ absl::Status ExportHandlers::Export(const v1::ExportRequest& request,
   return ExportArchive(database_, names, sink);
 }
 
-absl::Status ExportHandlers::ExportHeader(const v1::ExportHeaderRequest& request,
-                                          const ByteSink& sink) {
+absl::Status ExportHandlers::ExportHeader(
+    const v1::ExportHeaderRequest& request,
+    const std::function<void(const v1::ExportResponse&)>& begin, const ByteSink& sink) {
   const auto& named = request.workloads();
   HONE_ASSIGN_OR_RETURN(const Versions workloads, FindWorkloads({named.begin(), named.end()}));
+  HeaderBinaries binaries(binaries_);
+  const BinarySource compile = std::bind_front(&HeaderBinaries::Get, &binaries);
+  const auto send_notices = [&] {
+    v1::ExportResponse first;
+    for (const std::string& notice : binaries.Notices()) first.add_notices(notice);
+    if (!first.notices().empty()) begin(first);
+  };
   std::vector<ExportedStudy> all;
   for (const std::shared_ptr<const Workload>& workload : workloads) {
     if (named.empty() && IsCapturedByRun(*workload)) continue;
@@ -61,17 +116,21 @@ absl::Status ExportHandlers::ExportHeader(const v1::ExportHeaderRequest& request
           workload->name, " is written in ", language.title,
           ", and a header holds only OpenCL; ship an archive, and run it with libhone");
     }
-    HONE_ASSIGN_OR_RETURN(const auto plans, ListExportedPlans(results_, workload));
+    HONE_ASSIGN_OR_RETURN(const auto plans, ListExportedPlans(results_, workload, compile));
     if (!named.empty() && plans.empty()) {
+      send_notices();
       return absl::FailedPreconditionError(workload->name +
                                            " has no winner to export; run `hone tune` first");
     }
     all.insert(all.end(), plans.begin(), plans.end());
   }
-  if (all.empty())
+  if (all.empty()) {
+    send_notices();
     return absl::FailedPreconditionError("there is no winner to export; run `hone tune` first");
+  }
   HONE_ASSIGN_OR_RETURN(const std::string header,
                         WriteHeader(all, request.prefix().empty() ? "hone" : request.prefix()));
+  send_notices();
   return sink(header);
 }
 

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 
+#include "daemon/service/binaries.h"
 #include "daemon/service/catalog.h"
 #include "daemon/store/archive_file.h"
 #include "daemon/store/results.h"
@@ -15,15 +16,22 @@ namespace hone {
 class ExportHandlers {
  public:
   // The references must outlive this object. An archive is kept in `folder` while it is imported.
-  ExportHandlers(Catalog& catalog, Database& database, ResultStore& results,
+  ExportHandlers(Catalog& catalog, Database& database, ResultStore& results, Binaries& binaries,
                  std::filesystem::path folder)
-      : catalog_(catalog), database_(database), results_(results), folder_(std::move(folder)) {}
+      : catalog_(catalog),
+        database_(database),
+        results_(results),
+        binaries_(binaries),
+        folder_(std::move(folder)) {}
 
   // Gives `begin` the first response, which has no content, and then `sink` the archive.
   absl::Status Export(const v1::ExportRequest& request,
                       const std::function<void(const v1::ExportResponse&)>& begin,
                       const ByteSink& sink);
-  absl::Status ExportHeader(const v1::ExportHeaderRequest& request, const ByteSink& sink);
+  // Likewise for a header.
+  absl::Status ExportHeader(const v1::ExportHeaderRequest& request,
+                            const std::function<void(const v1::ExportResponse&)>& begin,
+                            const ByteSink& sink);
   // `read` gives the next message, or false at the end of the stream.
   absl::StatusOr<v1::ImportResponse> Import(
       const std::function<absl::StatusOr<bool>(v1::ImportRequest&)>& read);
@@ -35,6 +43,7 @@ class ExportHandlers {
   Catalog& catalog_;
   Database& database_;
   ResultStore& results_;
+  Binaries& binaries_;
   const std::filesystem::path folder_;
 };
 

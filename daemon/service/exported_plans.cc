@@ -74,13 +74,26 @@ absl::StatusOr<std::optional<v1::Best>> CheckedAnswer(ResultStore& results, cons
 }
 
 ExportedStudy ToExported(const std::shared_ptr<const Workload>& workload, const Study& study,
-                         const NamedCandidate& candidate, bool is_neighbor) {
+                         const NamedCandidate& candidate, bool is_neighbor,
+                         const BinarySource& compile) {
   return {.workload = workload,
           .sizes = study.sizes(),
           .device = study.device(),
           .strategy = candidate.first,
           .params = candidate.second,
-          .is_neighbor = is_neighbor};
+          .is_neighbor = is_neighbor,
+          .compile = compile};
+}
+
+// Whether the header can hold the candidate's code. It always can without a target.
+bool HasCode(const Study& study, const NamedCandidate& named, const BinarySource& compile) {
+  const auto strategy =
+      std::ranges::find(study.workload().strategies, named.first, &Strategy::name);
+  if (strategy == study.workload().strategies.end() || strategy->target.empty()) return true;
+  const std::optional<Candidate> candidate = study.Find(strategy->key, named.second);
+  if (!candidate || !compile) return false;
+  const absl::StatusOr<v1::Plan> plan = study.PlanOf(*candidate);
+  return plan.ok() && compile(study.device(), *plan).ok();
 }
 
 // Lists the study's trials that may be served, the fastest first.
@@ -101,7 +114,7 @@ absl::StatusOr<std::vector<StoredTrial>> ServableTrials(ResultStore& results, co
 absl::StatusOr<ExportedStudy> ChoosePlan(ResultStore& results,
                                          const std::shared_ptr<const Workload>& workload,
                                          const DeviceResults& device, const Sizes& sizes,
-                                         bool& has_any_winner) {
+                                         const BinarySource& compile, bool& has_any_winner) {
   const ResultsAtSizes& here = device.by_sizes.at(sizes);
   std::vector<std::shared_ptr<const Study>> studies;
   bool has_winner = false;
@@ -116,16 +129,18 @@ absl::StatusOr<ExportedStudy> ChoosePlan(ResultStore& results,
     }
     has_winner = has_any_winner = true;
     const NamedCandidate winner(best->strategy(), {best->params().begin(), best->params().end()});
-    if (device.Allows(here, winner))
-      return ToExported(workload, *study, winner, !best->verification().failed_at_other_sizes());
+    if (device.Allows(here, winner) && HasCode(*study, winner, compile)) {
+      return ToExported(workload, *study, winner, !best->verification().failed_at_other_sizes(),
+                        compile);
+    }
   }
   for (const std::shared_ptr<const Study>& study : studies) {
     HONE_ASSIGN_OR_RETURN(const std::vector<StoredTrial> others, ServableTrials(results, *study));
     for (const StoredTrial& other : others) {
       const NamedCandidate next(other.trial.strategy(), other.params());
-      if (!device.Allows(here, next)) continue;
+      if (!device.Allows(here, next) || !HasCode(*study, next, compile)) continue;
       return ToExported(workload, *study, next,
-                        has_winner && !other.trial.verification().failed_at_other_sizes());
+                        has_winner && !other.trial.verification().failed_at_other_sizes(), compile);
     }
   }
   return ExportedStudy{.workload = workload,
@@ -139,7 +154,7 @@ absl::StatusOr<ExportedStudy> ChoosePlan(ResultStore& results,
 // of the device's drivers is marked as failed.
 absl::StatusOr<std::optional<ExportedStudy>> ChoosePortfolio(
     ResultStore& results, const std::shared_ptr<const Workload>& workload,
-    const DeviceResults& device) {
+    const DeviceResults& device, const BinarySource& compile) {
   for (const auto& [kind, study] : device.one_of_each_range) {
     HONE_ASSIGN_OR_RETURN(const auto served, FindPortfolio(results, *study));
     if (!served) continue;
@@ -154,7 +169,8 @@ absl::StatusOr<std::optional<ExportedStudy>> ChoosePortfolio(
     return ExportedStudy{.workload = workload,
                          .sizes = study->sizes(),
                          .device = study->device(),
-                         .portfolio = portfolio};
+                         .portfolio = portfolio,
+                         .compile = compile};
   }
   return std::nullopt;
 }
@@ -162,7 +178,8 @@ absl::StatusOr<std::optional<ExportedStudy>> ChoosePortfolio(
 }  // namespace
 
 absl::StatusOr<std::vector<ExportedStudy>> ListExportedPlans(
-    ResultStore& results, const std::shared_ptr<const Workload>& workload) {
+    ResultStore& results, const std::shared_ptr<const Workload>& workload,
+    const BinarySource& compile) {
   HONE_ASSIGN_OR_RETURN(std::vector<StoredStudy> studies, results.AllStudies(workload->name));
   std::ranges::stable_sort(studies, {}, &StoredStudy::cache_mode);
   std::map<std::string, DeviceResults> devices;
@@ -183,12 +200,12 @@ absl::StatusOr<std::vector<ExportedStudy>> ListExportedPlans(
   bool has_winner = false;
   for (const auto& [name, device] : devices) {
     HONE_ASSIGN_OR_RETURN(std::optional<ExportedStudy> portfolio,
-                          ChoosePortfolio(results, workload, device));
+                          ChoosePortfolio(results, workload, device, compile));
     has_winner = has_winner || portfolio;
     if (portfolio) all.push_back(*std::move(portfolio));
     for (const auto& [sizes, here] : device.by_sizes) {
       HONE_ASSIGN_OR_RETURN(ExportedStudy plan,
-                            ChoosePlan(results, workload, device, sizes, has_winner));
+                            ChoosePlan(results, workload, device, sizes, compile, has_winner));
       if (!plan.strategy.empty() || !plan.failed.empty() || plan.reference_failed) {
         all.push_back(std::move(plan));
       }

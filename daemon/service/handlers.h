@@ -5,6 +5,7 @@
 
 #include "daemon/pool/callers.h"
 #include "daemon/scheduler/scheduler.h"
+#include "daemon/service/binaries.h"
 #include "daemon/service/catalog.h"
 
 namespace hone {
@@ -14,15 +15,18 @@ namespace hone {
 // from any thread.
 class Handlers {
  public:
-  // The references must outlive this object, and the stores must outlive the scheduler's jobs.
+  // The references must outlive this object, and the stores and `binaries` must outlive the
+  // scheduler's jobs.
   Handlers(Catalog& catalog, DeviceList& devices, ResultStore& results,
-           ExplanationStore& explanations, Scheduler& scheduler, Callers& callers)
+           ExplanationStore& explanations, Scheduler& scheduler, Callers& callers,
+           Binaries& binaries)
       : catalog_(catalog),
         devices_(devices),
         results_(results),
         explanations_(explanations),
         scheduler_(scheduler),
-        callers_(callers) {}
+        callers_(callers),
+        binaries_(binaries) {}
 
   // `read` gives the next message, or false at the end of the stream.
   absl::StatusOr<v1::RegisterWorkloadResponse> RegisterWorkload(
@@ -72,6 +76,7 @@ class Handlers {
   ExplanationStore& explanations_;
   Scheduler& scheduler_;
   Callers& callers_;
+  Binaries& binaries_;
 };
 
 }  // namespace hone

@@ -60,6 +60,10 @@ absl::Status Queries::AddBinaries(const v1::GetBestRequest& request,
   absl::Status failure;
   bool has_one = false;
   for (v1::Plan* plan : plans) {
+    if (!NeedsBinary(*plan)) {
+      has_one = true;
+      continue;
+    }
     const auto binary = binaries_.Get(response.study().device(), *plan);
     if (binary.ok()) *plan->mutable_binary() = **binary;
     has_one = has_one || binary.ok();

@@ -39,9 +39,9 @@ class Queries {
  public:
   // The references must outlive this object.
   Queries(Catalog& catalog, ResultStore& results, Scheduler& scheduler, RecentClients& clients,
-          Binaries::Compile compile)
+          Binaries& binaries)
       : answers_(catalog, results),
-        binaries_(std::move(compile)),
+        binaries_(binaries),
         results_(results),
         scheduler_(scheduler),
         clients_(clients) {}
@@ -67,7 +67,7 @@ class Queries {
   absl::Status RecordReport(const v1::TimingReport& report, v1::ReportReceipt& receipt);
 
   AnswerCache answers_;
-  Binaries binaries_;
+  Binaries& binaries_;
   ResultStore& results_;
   Scheduler& scheduler_;
   RecentClients& clients_;

@@ -211,7 +211,8 @@ class HoneService final : public v1::Hone::WithCallbackMethod_GetBest<v1::Hone::
   grpc::Status ExportHeader(ServerContext* context, const v1::ExportHeaderRequest* request,
                             grpc::ServerWriter<v1::ExportResponse>* writer) override {
     return RunLimited(context, [&](const Transfer& transfer) {
-      return parts_.exports.ExportHeader(*request, Sending(transfer, writer));
+      return parts_.exports.ExportHeader(*request, Writing(transfer, writer),
+                                         Sending(transfer, writer));
     });
   }
 

@@ -1,6 +1,7 @@
 #include "daemon/store/explanations.h"
 
 #include "core/base/durations.h"
+#include "core/workload/target.h"
 #include "daemon/store/query.h"
 #include "daemon/store/rows.h"
 
@@ -67,8 +68,12 @@ void WriteExplanation(SqlConnection& db, int64_t trial_id, const v1::Explanation
 }
 
 std::optional<v1::DevicePeaks> ReadPeaks(SqlConnection& db, const v1::Device& device) {
-  return First<v1::DevicePeaks>(db, "SELECT peaks FROM peaks WHERE device_id = ?",
-                                FindDeviceRow(db, device));
+  auto peaks = First<v1::DevicePeaks>(db, "SELECT peaks FROM peaks WHERE device_id = ?",
+                                      FindDeviceRow(db, device));
+  // Without `wgmma`, Hopper's tensor peak is too low. Such peaks are measured again.
+  const bool is_outdated = peaks && peaks->version() == 0 &&
+                           device.compute_capability() == kHopperTarget.compute_capability;
+  return is_outdated ? std::nullopt : peaks;
 }
 
 void WritePeaks(SqlConnection& db, const v1::Device& device, const v1::DevicePeaks& peaks) {

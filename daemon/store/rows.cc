@@ -131,8 +131,17 @@ std::optional<int64_t> FindDeviceRow(SqlConnection& db, const v1::Device& device
 }
 
 int64_t WriteDevice(SqlConnection& db, v1::Device device) {
-  if (const std::optional<int64_t> known = FindDeviceRow(db, device)) return *known;
   device.clear_index();
+  if (const std::optional<int64_t> known = FindDeviceRow(db, device)) {
+    // Version 0.1.0 stored no compute capability, and an export needs it for the constraints.
+    if (device.compute_capability() != 0 &&
+        First<v1::Device>(db, "SELECT device FROM devices WHERE id = ?", *known)
+                .value_or(device)
+                .compute_capability() == 0) {
+      Execute(db, "UPDATE devices SET device = ? WHERE id = ?", device, *known);
+    }
+    return *known;
+  }
   return OneInteger(Query(db, "INSERT INTO devices VALUES (NULL, ?, ?, ?, ?, ?) RETURNING id",
                           device.name(), device.platform(), device.driver_version(),
                           VariantOf(device), device));

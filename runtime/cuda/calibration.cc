@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <optional>
 
+#include "core/workload/target.h"
 #include "hone/cuda/calibrate_source.h"
 #include "runtime/cuda/own_kernels.h"
 
@@ -27,6 +29,7 @@ constexpr std::array<Arithmetic, 4> kArithmetic = {
      {v1::PRECISION_DOUBLE, "in_doubles", 1},
      {v1::PRECISION_HALF, "in_halves", 2},
      {v1::PRECISION_TENSOR, "in_tensor_cores", 16 * 8 * 16 / 32}}};
+constexpr Arithmetic kWarpGroups = {v1::PRECISION_TENSOR, "in_warp_groups", 64 * 256 * 16 / 128};
 
 std::span<const Arithmetic> ArithmeticOf(const v1::Device& device) {
   return std::span(kArithmetic).first(device.compute_capability() >= kFirstWithAllKernels ? 4 : 2);
@@ -75,7 +78,26 @@ class Calibration {
                           FastestNanos([&] { queue_.Write(x, 0, host, {}); }));
   }
 
+  // On Hopper, only `wgmma` reaches the tensor cores' peak.
   double MeasureGflops(const Arithmetic& arithmetic) {
+    const double gflops = MeasureGflops(kernels_, arithmetic);
+    if (arithmetic.precision != v1::PRECISION_TENSOR ||
+        device_.info().compute_capability() != kHopperTarget.compute_capability) {
+      return gflops;
+    }
+    std::optional<OwnKernels> hopper;
+    try {
+      hopper.emplace(device_.compiler(), kCalibrateSource, "-DWGMMA",
+                     std::vector<std::string>{kWarpGroups.kernel});
+    } catch (const DeviceError& error) {
+      if (error.kind != DeviceError::Kind::kUnavailable) throw;
+      return gflops;
+    }
+    return std::max(gflops, MeasureGflops(*hopper, kWarpGroups));
+  }
+
+ private:
+  double MeasureGflops(const OwnKernels& kernels, const Arithmetic& arithmetic) {
     const size_t blocks = 8 * unit_count();
     const size_t threads = blocks * OwnKernels::kThreads;
     const std::vector<std::byte> zeros(threads * kSumsBytesPerThread);
@@ -84,7 +106,7 @@ class Calibration {
     double best = 0;
     for (int steps = 8; steps < (1 << 26); steps *= 4) {
       const double nanos = FastestNanos([&] {
-        kernels_.Launch(queue_, arithmetic.kernel, {blocks}, AddressOf(sums), steps, 0.5F);
+        kernels.Launch(queue_, arithmetic.kernel, {blocks}, AddressOf(sums), steps, 0.5F);
       });
       best = std::max(best, 2.0 * kOperationsPerStep * arithmetic.multiply_adds * steps *
                                 static_cast<double>(threads) / nanos);
@@ -93,7 +115,6 @@ class Calibration {
     return best;
   }
 
- private:
   size_t unit_count() const { return device_.info().compute_units(); }
 
   // The shortest of several runs, after one that warms up.

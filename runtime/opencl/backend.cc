@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "runtime/opencl/compiler.h"
 #include "runtime/opencl/description.h"
 #include "runtime/opencl/device.h"
 #include "runtime/opencl/diagnosis.h"
@@ -83,6 +84,21 @@ class OpenClBackend : public Backend {
     }
     return absl::FailedPreconditionError(absl::StrCat(
         wanted.name(), " has gone, or its driver has changed; run `hone stop`, and try again"));
+  } catch (const cl::Error& error) {
+    throw Classify(error);
+  }
+
+  // A stored device has no index, and any device of its model and driver gives the same code.
+  v1::Binary CompileFor(const v1::Device& wanted, const v1::Plan& plan) override try {
+    for (const cl::Device& device : AllDevices()) {
+      v1::Device info = Describe(device);
+      if (info.name() == wanted.name() && info.driver_version() == wanted.driver_version()) {
+        return CompileBinary({std::move(info), device, cl::Context(device)}, plan);
+      }
+    }
+    throw DeviceError(DeviceError::Kind::kUnavailable,
+                      absl::StrCat("this machine has no ", wanted.name(), " with driver ",
+                                   wanted.driver_version()));
   } catch (const cl::Error& error) {
     throw Classify(error);
   }

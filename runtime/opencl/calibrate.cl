@@ -5,6 +5,7 @@
 //   CHAINS  independent sums, enough to hide a multiply-add's latency
 //   HALF    set if LANE is half
 //   TENSOR  in place of those: NVIDIA's tensor cores
+//   WGMMA   in place of those: Hopper's, with the target sm_90a
 
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
@@ -15,7 +16,48 @@
 
 #define UNROLLED 16
 
-#if defined(TENSOR)
+#if defined(WGMMA)
+
+// `wgmma` names every sum: TEN(4) is "%40, " to "%49, ", and SUMS_16(0) binds the first 16.
+#define FIVE(t, a, b, c, d, e) "%" #t #a ", %" #t #b ", %" #t #c ", %" #t #d ", %" #t #e ", "
+#define TEN(t) FIVE(t, 0, 1, 2, 3, 4) FIVE(t, 5, 6, 7, 8, 9)
+#define SUMS_4(i) "+f"(sums[i]), "+f"(sums[i + 1]), "+f"(sums[i + 2]), "+f"(sums[i + 3])
+#define SUMS_16(i) SUMS_4(i), SUMS_4(i + 4), SUMS_4(i + 8), SUMS_4(i + 12)
+#define SUMS_64(i) SUMS_16(i), SUMS_16(i + 16), SUMS_16(i + 32), SUMS_16(i + 48)
+#define PRODUCT                                                                            \
+  "wgmma.mma_async.sync.aligned.m64n256k16.f32.f16.f16 {" TEN() TEN(1) TEN(2) TEN(3) TEN(4) \
+  TEN(5) TEN(6) TEN(7) TEN(8) TEN(9) TEN(10) TEN(11)                                       \
+  "%120, %121, %122, %123, %124, %125, %126, %127}, %128, %128, 1, 1, 1, 0, 0;"
+
+// Each 128 work-items multiply 64 x 16 by 16 x 256 halves. Both lie in one panel of 256 rows of 128
+// bytes, which starts at a multiple of 1,024.
+__kernel void arithmetic(__global float* out, int steps, float x, float y) {
+  __local uint halves[(256 * 128 + 1024) / 4];
+  for (int k = get_local_id(0); k < sizeof halves / 4; k += get_local_size(0)) {
+    halves[k] = as_uint(x);
+  }
+  asm volatile(HONE_SM_90A "fence.proxy.async.shared::cta;" ::: "memory");
+  barrier(CLK_LOCAL_MEM_FENCE);
+  // The 128-byte swizzle, the distance between runs of eight rows, and the address, in 16 bytes.
+  const uint start = ((uint)(size_t)halves + 1023) / 1024 * 1024;
+  const ulong panel = 1UL << 62 | 64UL << 32 | 1 << 16 | start / 16 % (1 << 14);
+  float sums[128] = {0}, total = 0;
+  for (int step = 0; step < steps * CHAINS; ++step) {
+    asm volatile(HONE_SM_90A "wgmma.fence.sync.aligned;" ::: "memory");
+    #pragma unroll
+    for (int k = 0; k < UNROLLED; ++k) {
+      asm volatile(HONE_SM_90A PRODUCT : SUMS_64(0), SUMS_64(64) : "l"(panel) : "memory");
+    }
+    asm volatile(HONE_SM_90A "wgmma.commit_group.sync.aligned;" ::: "memory");
+    asm volatile(HONE_SM_90A "wgmma.wait_group.sync.aligned 0;"
+                 : SUMS_64(0), SUMS_64(64) : : "memory");
+  }
+  #pragma unroll
+  for (int k = 0; k < 128; ++k) total += sums[k];
+  out[get_global_id(0)] = total;
+}
+
+#elif defined(TENSOR)
 
 __kernel void arithmetic(__global float* out, int steps, float x, float y) {
   float sums[CHAINS][4] = {{0}}, total = 0;

@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "hone/opencl/calibrate_source.h"
+#include "runtime/opencl/retarget.h"
 #include "runtime/stopwatch.h"
 
 namespace hone::runtime::opencl {
@@ -16,6 +17,8 @@ constexpr size_t kGpuGroup = 256;
 constexpr int kUnrolled = 16;  // As in calibrate.cl.
 // One mma.m16n8k16 for each of a warp's 32 work-items, in multiply-adds.
 constexpr int kTensorLanes = 16 * 8 * 16 / 32;
+// Likewise for one wgmma.m64n256k16, and 128 work-items.
+constexpr int kWgmmaLanes = 64 * 256 * 16 / 128;
 // Long enough to hide a launch, and short enough for a GPU to stay within its power cap.
 constexpr double kArithmeticNanos = 10e6;
 
@@ -52,10 +55,13 @@ size_t GroupSize(const TimedContext& context) {
   return context.is_cpu() ? 1 : std::min<size_t>(kGpuGroup, context.info.max_work_group_size());
 }
 
-cl::Program BuildCalibration(const TimedContext& context, const std::string& options) {
-  cl::Program program(context.context, kCalibrateSource);
+cl::Program BuildCalibration(const TimedContext& context, const std::string& options,
+                             const CodeTarget* target = nullptr) {
+  cl::Program program(context.context, target == nullptr ? kCalibrateSource
+                                                         : MarkedSource(kCalibrateSource, *target));
   program.build({context.device}, options.c_str());
-  return program;
+  if (target == nullptr) return program;
+  return LoadBinary(context, FinishedCode(context, program, *target), "");
 }
 
 void MeasureMemory(const TimedContext& context, v1::DevicePeaks& peaks) {
@@ -109,12 +115,15 @@ void MeasureMemory(const TimedContext& context, v1::DevicePeaks& peaks) {
 }
 
 // In GFLOP/s, or 0 if the device lacks that arithmetic.
-double MeasureArithmetic(const TimedContext& context, const std::string& options, int lanes) {
+double MeasureArithmetic(const TimedContext& context, const std::string& options, int lanes,
+                         const CodeTarget* target = nullptr) {
   const int chains = context.is_cpu() ? 12 : 16;  // A CPU may have only 16 vector registers.
   cl::Program program;
   try {
-    program = BuildCalibration(context, absl::StrCat(options, " -DCHAINS=", chains));
+    program = BuildCalibration(context, absl::StrCat(options, " -DCHAINS=", chains), target);
   } catch (const cl::BuildError&) {
+    return 0;
+  } catch (const CandidateFault&) {
     return 0;
   }
   const size_t group = GroupSize(context);
@@ -170,7 +179,12 @@ v1::DevicePeaks MeasurePeaks(const Context& untimed, Device& device, OpenClQueue
   if (has("cl_khr_fp64")) add(v1::PRECISION_DOUBLE, measure_best("double", 64));
   // NVIDIA's compiler has halves without advertising them.
   if (has("cl_khr_fp16") || is_nvidia) add(v1::PRECISION_HALF, measure_best("half", 16));
-  if (is_nvidia) add(v1::PRECISION_TENSOR, MeasureArithmetic(context, "-DTENSOR", kTensorLanes));
+  double tensor = is_nvidia ? MeasureArithmetic(context, "-DTENSOR", kTensorLanes) : 0;
+  // On Hopper, only `wgmma` reaches the tensor cores' peak.
+  if (context.info.compute_capability() == kHopperTarget.compute_capability) {
+    tensor = std::max(tensor, MeasureArithmetic(context, "-DWGMMA", kWgmmaLanes, &kHopperTarget));
+  }
+  add(v1::PRECISION_TENSOR, tensor);
   return peaks;
 }
 

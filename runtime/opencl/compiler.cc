@@ -11,6 +11,7 @@
 #include "core/workload/source/source.h"
 #include "runtime/opencl/named_types.h"
 #include "runtime/opencl/queue.h"
+#include "runtime/opencl/retarget.h"
 #include "runtime/opencl/signature.h"
 
 namespace hone::runtime::opencl {
@@ -28,14 +29,63 @@ std::string BuildDetail(const cl::BuildError& error) {
   return absl::StrCat(ErrorText(error), "\n", log);
 }
 
+// Calls `build`, and throws a fault in place of the compiler's refusal of `source`.
+template <typename Build>
+auto Compiling(const std::string& source, const Build& build) {
+  try {
+    return build();
+  } catch (const cl::BuildError& error) {
+    throw CandidateFault(v1::TRIAL_STATUS_BUILD_FAILED,
+                         RestoreLineNumbers(BuildDetail(error), source));
+  } catch (const cl::Error& error) {
+    throw Classify(error);
+  }
+}
+
+// Null if the plan has none. Throws a fault if the device cannot run it.
+const CodeTarget* TargetOf(const Context& context, const v1::Plan& plan) {
+  if (plan.target().empty()) return nullptr;
+  const CodeTarget* target = FindCodeTarget(plan.target());
+  if (target == nullptr) {
+    throw CandidateFault(v1::TRIAL_STATUS_BUILD_FAILED,
+                         absl::StrCat("this version of Hone lacks the target ", plan.target()));
+  }
+  if (context.info.compute_capability() == target->compute_capability) return target;
+  throw CandidateFault(
+      v1::TRIAL_STATUS_BUILD_FAILED,
+      absl::StrCat(context.info.name(), " cannot run the target ", target->name,
+                   "; give the strategy the constraint \"device.compute_capability == ",
+                   target->compute_capability, "\""));
+}
+
 class OpenClModule : public Module {
  public:
   OpenClModule(const Context& context, const v1::Plan& plan)
-      : context_(context), types_(context, plan), program_(types_.Build(plan)) {}
+      : context_(context),
+        target_(TargetOf(context, plan)),
+        source_(target_ == nullptr ? plan.source() : MarkedSource(plan.source(), *target_)),
+        types_(context, source_, plan.build_options()) {
+    const auto load = [&](const std::string& code) {
+      return Compiling("", [&] { return LoadBinary(context, code, plan.build_options()); });
+    };
+    if (target_ != nullptr && plan.binary().architecture() == target_->name) {
+      declaring_ = running_ = load(plan.binary().code());
+      return;
+    }
+    declaring_ = Compiling(source_, [&] { return types_.Build(plan); });
+    running_ = target_ == nullptr ? declaring_ : load(FinishedCode());
+  }
+
+  // Only for a module that has a target, and was built from its source.
+  std::string FinishedCode() const {
+    return Classifying([&] { return opencl::FinishedCode(context_, declaring_, *target_); });
+  }
 
   int64_t Check(const BoundPlan& plan) override try {
     const std::vector<std::string> names =
-        absl::StrSplit(program_.getInfo<CL_PROGRAM_KERNEL_NAMES>(), ';', absl::SkipEmpty());
+        absl::StrSplit(declaring_.getInfo<CL_PROGRAM_KERNEL_NAMES>(), ';', absl::SkipEmpty());
+    const int64_t most_local_bytes =
+        target_ == nullptr ? context_.info.local_memory_bytes() : target_->local_memory_bytes;
     int64_t local_bytes = 0;
     for (const auto* launches : {&plan.prepare, &plan.launches}) {
       for (const BoundLaunch& launch : *launches) {
@@ -44,8 +94,9 @@ class OpenClModule : public Module {
                                absl::StrCat("the source has no kernel \"", launch.kernel, "\"",
                                             Suggestion(launch.kernel, names)));
         }
-        const cl::Kernel kernel(program_, launch.kernel.c_str());
-        local_bytes = std::max(local_bytes, CheckArguments(context_, plan, launch, kernel, types_));
+        const cl::Kernel kernel(declaring_, launch.kernel.c_str());
+        local_bytes = std::max(
+            local_bytes, CheckArguments(context_, plan, launch, kernel, types_, most_local_bytes));
       }
     }
     return local_bytes;
@@ -58,7 +109,7 @@ class OpenClModule : public Module {
     for (const BoundLaunch& launch : plan.launches) {
       if (!launch.Takes(buffer)) continue;
       is_taken = true;
-      if (!PointsToThreeLanes(plan, launch, {program_, launch.kernel.c_str()}, buffer))
+      if (!PointsToThreeLanes(plan, launch, {declaring_, launch.kernel.c_str()}, buffer))
         return false;
     }
     return is_taken;
@@ -67,32 +118,35 @@ class OpenClModule : public Module {
   }
 
   std::string BuildLog() const override try {
-    return program_.getBuildInfo<CL_PROGRAM_BUILD_LOG>(context_.device);
+    std::string log = declaring_.getBuildInfo<CL_PROGRAM_BUILD_LOG>(context_.device);
+    if (target_ == nullptr) return log;
+    // The marked source's lines are not the plan's.
+    return RestoreLineNumbers(log, source_) +
+           running_.getBuildInfo<CL_PROGRAM_BUILD_LOG>(context_.device);
   } catch (const cl::Error& error) {
     throw Classify(error);
   }
 
   std::unique_ptr<Kernel> Load(const BoundLaunch& launch) const override {
-    return std::make_unique<OpenClKernel>(program_, launch);
+    return std::make_unique<OpenClKernel>(running_, launch);
   }
 
  private:
   const Context& context_;
+  const CodeTarget* const target_;  // May be null.
+  const std::string source_;        // As the compiler gets it.
   NamedTypes types_;
-  const cl::Program program_;
+  // One program, unless a target is built from source: a binary may not report its signatures.
+  cl::Program declaring_;
+  cl::Program running_;
 };
 
 class OpenClCompiler : public Compiler {
  public:
   explicit OpenClCompiler(const Context& context) : context_(context) {}
 
-  std::shared_ptr<Module> Compile(const v1::Plan& plan) const override try {
+  std::shared_ptr<Module> Compile(const v1::Plan& plan) const override {
     return std::make_shared<OpenClModule>(context_, plan);
-  } catch (const cl::BuildError& error) {
-    throw CandidateFault(v1::TRIAL_STATUS_BUILD_FAILED,
-                         RestoreLineNumbers(BuildDetail(error), plan.source()));
-  } catch (const cl::Error& error) {
-    throw Classify(error);
   }
 
   std::string TrivialSource() const override {
@@ -107,6 +161,18 @@ class OpenClCompiler : public Compiler {
 
 std::unique_ptr<Compiler> MakeCompiler(const Context& context) {
   return std::make_unique<OpenClCompiler>(context);
+}
+
+v1::Binary CompileBinary(const Context& context, const v1::Plan& plan) {
+  if (plan.target().empty()) {
+    throw DeviceError(DeviceError::Kind::kUnavailable, "only a plan with a target has a binary");
+  }
+  v1::Plan from_source = plan;
+  from_source.clear_binary();
+  v1::Binary binary;
+  binary.set_architecture(plan.target());
+  binary.set_code(OpenClModule(context, from_source).FinishedCode());
+  return binary;
 }
 
 }  // namespace hone::runtime::opencl

@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "hone/v1/plan.pb.h"
@@ -25,9 +26,9 @@ struct ValueType {
 // answer as their required work-group sizes.
 class NamedTypes {
  public:
-  // `context` must outlive it.
-  NamedTypes(const Context& context, const v1::Plan& plan)
-      : context_(context), source_(plan.source()), options_(plan.build_options()) {}
+  // `context` and `source` must outlive it. That is the plan's source, as the compiler gets it.
+  NamedTypes(const Context& context, const std::string& source, std::string options)
+      : context_(context), source_(source), options_(std::move(options)) {}
 
   // Builds the plan, with those kernels for the names that its signatures seem to use, so that they
   // cost no build of their own. Throws a cl::BuildError that is the plan's alone.
@@ -40,7 +41,7 @@ class NamedTypes {
   cl::Program BuildAsking(const std::vector<std::string>& names);
 
   const Context& context_;
-  const std::string source_;
+  const std::string& source_;
   const std::string options_;
   std::map<std::string, std::optional<ValueType>> known_;
 };

@@ -303,7 +303,7 @@ bool PointsToThreeLanes(const BoundPlan& plan, const BoundLaunch& launch, const 
 }
 
 int64_t CheckArguments(const Context& context, const BoundPlan& plan, const BoundLaunch& launch,
-                       const cl::Kernel& kernel, NamedTypes& types) {
+                       const cl::Kernel& kernel, NamedTypes& types, int64_t most_local_bytes) {
   const cl_uint declared = kernel.getInfo<CL_KERNEL_NUM_ARGS>();
   if (declared != launch.arguments.size()) {
     Refuse("kernel ", launch.kernel, " takes ", declared, " arguments but the manifest passes ",
@@ -318,9 +318,9 @@ int64_t CheckArguments(const Context& context, const BoundPlan& plan, const Boun
   }
   // NVIDIA adds a few bytes of its own to the kernel's figure; near the limit, the launch decides.
   constexpr uint64_t kSlackBytes = 64;
-  if (local_bytes > context.info.local_memory_bytes() + kSlackBytes) {
+  if (local_bytes > most_local_bytes + kSlackBytes) {
     Refuse("kernel ", launch.kernel, " needs ", static_cast<uint64_t>(local_bytes),
-           " bytes of local memory but the device has ", context.info.local_memory_bytes());
+           " bytes of local memory but the device has ", most_local_bytes);
   }
   return static_cast<int64_t>(local_bytes);
 }

@@ -12,9 +12,9 @@ namespace hone::runtime::opencl {
 void CheckWorkGroupLimits(const Context& context, const BoundPlan& plan);
 
 // Holds the arguments against the kernel's signature, as far as the driver reports it. Gives the
-// bytes of local memory that the launch uses, which the device must have.
+// bytes of local memory that the launch uses, which must be at most `most_local_bytes`.
 int64_t CheckArguments(const Context& context, const BoundPlan& plan, const BoundLaunch& launch,
-                       const cl::Kernel& kernel, NamedTypes& types);
+                       const cl::Kernel& kernel, NamedTypes& types, int64_t most_local_bytes);
 
 // Whether each parameter that gets this buffer points to vectors of three of its elements.
 bool PointsToThreeLanes(const BoundPlan& plan, const BoundLaunch& launch, const cl::Kernel& kernel,

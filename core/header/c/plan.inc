@@ -127,6 +127,9 @@ typedef struct {
   unsigned prepare_count;  // That many of the first launches only fill the prepared buffers.
   unsigned size_count;
   int64_t sizes[HONE_MAX_SIZES + 1];  // For hone_launch_at.
+  // A strategy that has a target has no source, but this code for clCreateProgramWithBinary. Else NULL.
+  const unsigned char* binary;
+  size_t binary_bytes;
 } hone_plan;
 
 // Gives one step of one of the plan's launches, which may be built in `room`, or NULL if that step has

@@ -31,7 +31,9 @@ HONE_IMPL_FUNCTION cl_int hone_runner_init(hone_runner* runner, const hone_plan*
   runner->plan = *plan;
   runner->context = context;
   runner->program =
-      clCreateProgramWithSource(context, plan->source_count, plan->source, NULL, &error);
+      plan->binary != NULL
+          ? clCreateProgramWithBinary(context, 1, &device, &plan->binary_bytes, &runner->plan.binary, NULL, &error)
+          : clCreateProgramWithSource(context, plan->source_count, plan->source, NULL, &error);
   if (error != CL_SUCCESS) return error;
   error = clBuildProgram(runner->program, 1, &device, plan->build_options, NULL, NULL);
   for (unsigned k = 0; k < plan->launch_count && error == CL_SUCCESS; ++k) {

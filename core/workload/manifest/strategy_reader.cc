@@ -17,6 +17,7 @@
 #include "core/workload/manifest/language_check.h"
 #include "core/workload/source/build_options.h"
 #include "core/workload/source/inliner.h"
+#include "core/workload/target.h"
 
 namespace hone {
 namespace {
@@ -109,6 +110,7 @@ std::string KeyOf(const Strategy& strategy, const Workload& workload) {
   };
   digester.Add(strategy.name, strategy.source, strategy.options, strategy.scratch.size());
   if (strategy.language != v1::LANGUAGE_OPENCL) digester.Add(LanguageOf(strategy.language).name);
+  if (!strategy.target.empty()) digester.Add("target", strategy.target);
   std::ranges::for_each(strategy.scratch, add_buffer);
   std::ranges::for_each(strategy.launches, add_launch);
   if (!strategy.prepare.empty()) digester.Add("prepare", strategy.prepared.size());
@@ -203,7 +205,20 @@ std::vector<std::string> ReadVariants(const TomlEntry& source, v1::Language lang
   return variants;
 }
 
-// Reads all but the name, parameters and constraints, which the strategy has already.
+std::string ReadTarget(const TomlEntry& entry, v1::Language language) {
+  if (language != v1::LANGUAGE_OPENCL) {
+    entry.Refuse("only OpenCL has target; ", LanguageOf(language).title,
+                 " is compiled for all that the device has, so remove it");
+  }
+  std::string name = entry.String();
+  if (FindCodeTarget(name) != nullptr) return name;
+  std::vector<std::string> known;
+  known.reserve(kCodeTargets.size());
+  for (const CodeTarget& target : kCodeTargets) known.emplace_back(target.name);
+  entry.Refuse("unknown target \"", name, "\"", Suggestion(name, known));
+}
+
+// Reads all but the name, target, parameters and constraints, which the strategy has already.
 Strategy ReadKernels(Strategy strategy, const TomlEntry& table,
                      const std::vector<std::string>& names, const Workload& workload,
                      Files& files) {
@@ -249,8 +264,11 @@ Strategy ReadKernels(Strategy strategy, const TomlEntry& table,
 
 Strategy ReadStrategy(const TomlEntry& table, const Workload& workload, Files& files) {
   table.ExpectKeys({"name", "source", "options", "constraints", "params", "scratch", "launches",
-                    "prepared", "prepare", "variant"});
+                    "prepared", "prepare", "variant", "target"});
   Strategy strategy{.name = ReadName(table)};
+  if (const std::optional<TomlEntry> target = table.Find("target")) {
+    strategy.target = ReadTarget(*target, workload.language);
+  }
   std::vector<std::string> names = FixedNames(workload.default_sizes);
   if (const std::optional<TomlEntry> params = table.Find("params")) {
     const std::vector<std::string> fixed_names = names;
@@ -289,6 +307,9 @@ Strategy ReadStrategy(const TomlEntry& table, const Workload& workload, Files& f
 }
 
 Strategy ReadReference(const TomlEntry& table, const Workload& workload, Files& files) {
+  if (const std::optional<TomlEntry> target = table.Find("target")) {
+    target->Refuse("the reference must build on every device, so only a strategy has a target");
+  }
   table.ExpectKeys({"source", "options", "scratch", "launches"});
   return ReadKernels({.name = "reference"}, table, FixedNames(workload.default_sizes), workload,
                      files);

@@ -167,6 +167,7 @@ absl::StatusOr<v1::Plan> Banding::Plan(const Strategy& strategy, expr::List slot
   }
   plan.set_source(by_size.begin()->second.source());
   plan.set_build_options(strategy.options);
+  plan.set_target(strategy.target);
   size_t plan_bytes = 0;
   for (int64_t k = 0; k < count; ++k) {
     const BandRows rows = RowsOf(k, count);

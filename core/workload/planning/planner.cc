@@ -227,6 +227,12 @@ bool NeedsVersionOne(const v1::Plan& plan) {
          std::ranges::any_of(plan.bands(), in_band);
 }
 
+int VersionOf(const v1::Plan& plan) {
+  if (!plan.target().empty()) return 3;
+  if (plan.language() != v1::LANGUAGE_UNSPECIFIED) return 2;
+  return NeedsVersionOne(plan) ? 1 : 0;
+}
+
 }  // namespace
 
 absl::StatusOr<v1::Buffer> PlanBuffer(const BufferSpec& spec, const expr::List& slots) {
@@ -329,6 +335,7 @@ absl::StatusOr<v1::Plan> PlanStrategy(const Strategy& strategy, const expr::List
   HONE_ASSIGN_OR_RETURN(const std::string* source, SourceOf(strategy, slots));
   plan.mutable_source()->append(*source);
   plan.set_build_options(strategy.options);
+  plan.set_target(strategy.target);
   if (strategy.language != v1::LANGUAGE_OPENCL) plan.set_language(strategy.language);
   if (LanguageOf(strategy.language).is_cpp) NameEntryPoints(strategy, plan);
   for (const BufferSpec& spec : strategy.scratch) {
@@ -358,7 +365,7 @@ absl::Status CompletePlan(const Workload& workload, const expr::List& slots, v1:
   for (const BufferSpec& spec : workload.scalars) {
     HONE_ASSIGN_OR_RETURN(*plan.add_scalars(), PlanBuffer(spec, slots));
   }
-  plan.set_version(plan.language() != v1::LANGUAGE_UNSPECIFIED ? 2 : NeedsVersionOne(plan) ? 1 : 0);
+  plan.set_version(VersionOf(plan));
   return absl::OkStatus();
 }
 

@@ -31,7 +31,7 @@ absl::StatusOr<v1::Plan> PlanStrategy(const Strategy& strategy, const expr::List
 absl::Status CompletePlan(const Workload& workload, const expr::List& slots, v1::Plan& plan);
 
 // The highest Plan.version that this build makes and runs.
-inline constexpr int kPlanVersion = 2;
+inline constexpr int kPlanVersion = 3;
 
 // The number of the plan's launches, with those that prepare, counting a repeated launch once.
 int WrittenLaunchCount(const v1::Plan& plan);
