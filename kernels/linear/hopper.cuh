@@ -6,19 +6,23 @@
 
 #include "ampere.cuh"
 
-// ---- Clusters
-
-// The same place in the shared memory of the cluster's block with this rank.
-__device__ inline unsigned in_block(unsigned place, unsigned rank) {
-  asm("mapa.shared::cluster.u32 %0, %0, %1;" : "+r"(place) : "r"(rank));
-  return place;
+// True in one lane of the warp. Unlike a test of the lane, it shows the compiler that there is only
+// one, which makes that lane's copies quicker to start.
+__device__ inline bool is_elected() {
+  unsigned elected;
+  asm volatile("{ .reg .pred p; elect.sync _|p, -1; selp.u32 %0, 1, 0, p; }" : "=r"(elected));
+  return elected;
 }
 
+// ---- Clusters
+
+// Reads the same place in the shared memory of the cluster's block with this rank.
 __device__ inline float4 read_from_block(unsigned place, unsigned rank) {
   float4 values;
+  asm("mapa.shared::cluster.u32 %0, %0, %1;" : "+r"(place) : "r"(rank));
   asm volatile("ld.shared::cluster.v4.f32 {%0, %1, %2, %3}, [%4];"
                : "=f"(values.x), "=f"(values.y), "=f"(values.z), "=f"(values.w)
-               : "r"(in_block(place, rank)));
+               : "r"(place));
   return values;
 }
 
@@ -41,18 +45,13 @@ __device__ inline void init_signal(unsigned signal, unsigned arrivals) {
   asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(signal), "r"(arrivals) : "memory");
 }
 
-// Lets the copy engine and the cluster see the signals that this thread has made.
+// Lets the copy engine see the signals that this thread has made.
 __device__ inline void publish_signals() {
   asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
 }
 
 __device__ inline void arrive(unsigned signal) {
   asm volatile("mbarrier.arrive.shared.b64 _, [%0];" ::"r"(signal) : "memory");
-}
-
-__device__ inline void arrive_in_block(unsigned signal, unsigned rank) {
-  asm volatile("mbarrier.arrive.shared::cluster.b64 _, [%0];" ::"r"(in_block(signal, rank))
-               : "memory");
 }
 
 __device__ inline void arrive_and_expect(unsigned signal, unsigned bytes) {
@@ -79,26 +78,15 @@ __device__ inline void prefetch_map(const CUtensorMap& map) {
   asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory");
 }
 
-// Starts to load a box to the same place in each of the cluster's first blocks. Its bytes count
-// towards the signal's phase in each.
-template <int blocks>
-__device__ void load_box(unsigned to, const CUtensorMap& map, int row, int col, unsigned signal) {
-  if constexpr (blocks == 1) {
-    asm volatile(
-        "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes "
-        "[%0], [%1, {%2, %3}], [%4];"
-        :
-        : "r"(to), "l"(&map), "r"(col), "r"(row), "r"(signal)
-        : "memory");
-  } else {
-    constexpr unsigned short kReceivers = (1 << blocks) - 1;
-    asm volatile(
-        "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"
-        ".multicast::cluster [%0], [%1, {%2, %3}], [%4], %5;"
-        :
-        : "r"(to), "l"(&map), "r"(col), "r"(row), "r"(signal), "h"(kReceivers)
-        : "memory");
-  }
+// Starts to load a box, whose bytes count towards the signal's phase.
+__device__ inline void load_box(unsigned to, const CUtensorMap& map, int row, int col,
+                                unsigned signal) {
+  asm volatile(
+      "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes "
+      "[%0], [%1, {%2, %3}], [%4];"
+      :
+      : "r"(to), "l"(&map), "r"(col), "r"(row), "r"(signal)
+      : "memory");
 }
 
 // Lets the copy engine see what this thread has written to shared memory.
@@ -120,10 +108,10 @@ __device__ inline void await_stores() {
   asm volatile("cp.async.bulk.wait_group.read 0;" ::: "memory");
 }
 
-// The reverse of read_matrices, which also transposes each matrix.
-__device__ inline void write_matrices_transposed(unsigned to, uint4 pairs) {
-  asm volatile("stmatrix.sync.aligned.m8n8.x4.trans.shared.b16 [%0], {%1, %2, %3, %4};"
+// The reverse of read_matrices for two matrices, each of which it also transposes.
+__device__ inline void write_matrices_transposed(unsigned to, uint2 pairs) {
+  asm volatile("stmatrix.sync.aligned.m8n8.x2.trans.shared.b16 [%0], {%1, %2};"
                :
-               : "r"(to), "r"(pairs.x), "r"(pairs.y), "r"(pairs.z), "r"(pairs.w)
+               : "r"(to), "r"(pairs.x), "r"(pairs.y)
                : "memory");
 }

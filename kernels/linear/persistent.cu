@@ -2,29 +2,28 @@
 // another. The first warp group loads, and runs ahead into the next tile while the two teams store
 // this one. The manifest picks BM so that the last round of tiles fills the GPU.
 //
-// BM       a tile's rows
-// CLUSTER  blocks that compute neighbouring tiles, and load their rows of x once for all
-// BAND     rows of tiles that consecutive clusters walk down first, to share more of the cache
-// PASSES   parts in which a tile is stored; more leave room for a longer ring
+// BM    a tile's rows
+// BAND  rows of tiles that consecutive blocks walk down first, to share more of the cache
 
 #include "ring.cuh"
 
 constexpr int kTeams = 2, kCols = 64 * kTeams;
 constexpr int kSharedBytes = 227 << 10;
-// A team's part of y leaves through a tray of its own, at the end of shared memory.
-constexpr int kTrayRows = BM / PASSES, kTrayBytes = kTrayRows * kRowBytes;
+// A team's part of y leaves through a tray of its own, at the end of shared memory. Where it can, it
+// leaves in two halves, which makes room for a longer ring.
+constexpr int kTrayRows = BM % 16 == 0 ? BM / 2 : BM, kTrayBytes = kTrayRows * kRowBytes;
 constexpr int kRingBytes = kSharedBytes - kTeams * kTrayBytes;
-using Slices = Ring<kTeams, CLUSTER, kRingBytes>;
 
-// Calls `visit` with the first row and column of each of this block's tiles.
+// Calls `visit` with the first row and column of each of this block's tiles. Every other band runs
+// backwards, so that it starts with the rows of w that are still in the cache.
 template <typename Visit>
 __device__ void for_each_tile(int m, int n, Visit visit) {
-  const int rows = (m - 1) / BM + 1, cols = (n - 1) / (CLUSTER * kCols) + 1;
-  for (int turn = blockIdx.x / CLUSTER; turn < rows * cols; turn += gridDim.x / CLUSTER) {
+  const int rows = (m - 1) / BM + 1, cols = (n - 1) / kCols + 1;
+  for (int turn = blockIdx.x; turn < rows * cols; turn += gridDim.x) {
     const int band = turn / (BAND * cols) * BAND, height = min(BAND, rows - band);
     const int within = turn - band * cols;
     const int across = band / BAND % 2 == 0 ? within / height : cols - 1 - within / height;
-    visit((band + within % height) * BM, (across * CLUSTER + blockIdx.x % CLUSTER) * kCols);
+    visit(first_row_of(band + within % height, m), across * kCols);
   }
 }
 
@@ -33,21 +32,18 @@ __device__ inline void store(const Sums& sums, float2 bias, int team, const CUte
                              int col) {
   const unsigned tray = shared_address(memory) + kRingBytes + team * kTrayBytes;
   const int lane = threadIdx.x % 32, chunk = threadIdx.x / 32 % 4 * 2 + lane / 8 % 2;
-  const unsigned place = tray + (lane / 16 * 8 + lane % 8) * kRowBytes + 16 * (chunk ^ lane % 8);
+  const unsigned place = tray + lane % 8 * kRowBytes + 16 * (chunk ^ lane % 8);
   const bool leads = threadIdx.x % 128 == 0;
 #pragma unroll
   for (int first = 0; first < BM; first += kTrayRows) {
     if (leads) await_stores();
     sync_threads<128>(1 + team);
 #pragma unroll
-    for (int i = 0; i < kTrayRows; i += 16) {
-      const auto pair = [&](int j, float added) {
-        const float* two = &sums[(first + i) / 2 + 2 * j];
-        return round_to_pair(two[0] + added, two[1] + added);
-      };
-      write_matrices_transposed(
-          place + i * kRowBytes,
-          {pair(0, bias.x), pair(1, bias.y), pair(2, bias.x), pair(3, bias.y)});
+    for (int i = 0; i < kTrayRows; i += 8) {
+      const float* four = &sums[(first + i) / 2];
+      write_matrices_transposed(place + i * kRowBytes,
+                                {round_to_pair(four[0] + bias.x, four[1] + bias.x),
+                                 round_to_pair(four[2] + bias.y, four[3] + bias.y)});
     }
     show_to_engine();
     sync_threads<128>(1 + team);
@@ -59,22 +55,19 @@ __global__ void __launch_bounds__(128 * (1 + kTeams), 1)
     persistent(const __grid_constant__ CUtensorMap x, const __grid_constant__ CUtensorMap w,
                const bf16* bias, const __grid_constant__ CUtensorMap y, int m, int n, int k) {
   const int slices = (k - 1) / kDepth + 1, warp = warp_index();
-  Slices ring;
+  Ring<kTeams, kRingBytes> ring;
   if (threadIdx.x == 0) {
     prefetch_map(w);
     prefetch_map(x);
     ring.init();
   }
-  sync_cluster<CLUSTER>();
+  __syncthreads();
 
   // The loaders hand their registers to the teams.
   if (warp < 4) {
     asm volatile("setmaxnreg.dec.sync.aligned.u32 40;");
-    if (threadIdx.x != 0) return;
-    for_each_tile(m, n, [&](int row, int col) {
-      ring.load(x, w, row, col, 0, slices, blockIdx.x % CLUSTER);
-    });
-    if (CLUSTER > 1) ring.await_readers();
+    if (warp != 0 || !is_elected()) return;
+    for_each_tile(m, n, [&](int row, int col) { ring.load(x, w, m, row, col, 0, slices); });
   } else {
     asm volatile("setmaxnreg.inc.sync.aligned.u32 232;");
     const int team = warp / 4 - 1;

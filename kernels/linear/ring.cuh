@@ -18,40 +18,38 @@ extern __shared__ __align__(kSignalsBytes) char memory[];
 // The shuffle shows the compiler that all lanes agree, so it can use the warp's uniform registers.
 __device__ inline int warp_index() { return __shfl_sync(~0u, threadIdx.x / 32, 0); }
 
-// One thread's place in a ring that fits in `most_bytes` with its signals. The cluster's `sharers`
-// blocks multiply the same rows of x, so each loads a part of those for all.
-template <int teams, int sharers, int most_bytes>
+// The first row of the tile with this index. The engine is slow to fill rows past the end of x, so
+// the last tile moves back, and computes some rows again with the same results. If x is shorter than
+// a tile, so is its box, and the further rows' sums are garbage that is never stored.
+__device__ inline int first_row_of(int tile, int m) { return max(0, min(tile * BM, m - BM)); }
+
+// One thread's place in a ring that fits in `most_bytes` with its signals.
+template <int teams, int most_bytes>
 class Ring {
  public:
   static constexpr int kSliceBytes = teams * kTeamBytes + BM * kRowBytes;
   static constexpr int kStages = (most_bytes - kSignalsBytes) / kSliceBytes;
-  static_assert(kStages >= 2 && BM / sharers % 8 == 0);
+  static_assert(kStages >= 2);
 
   // By one thread, before a barrier.
   __device__ void init() const {
     for (int stage = 0; stage < kStages; ++stage) {
       init_signal(full(stage), 1);
-      init_signal(empty(stage), 4 * teams * sharers);
+      init_signal(empty(stage), 4 * teams);
     }
     publish_signals();
   }
 
-  // Loads these slices for the tile of y at (row, col). `rank` is the block's among the sharers.
-  __device__ void load(const CUtensorMap& x, const CUtensorMap& w, int row, int col, int first,
-                       int count, int rank) {
-    const int part = rank * (BM / sharers);
+  // Loads these slices for the tile of y at (row, col).
+  __device__ void load(const CUtensorMap& x, const CUtensorMap& w, int m, int row, int col,
+                       int first, int count) {
     for (int s = first; s < first + count; ++s) {
       await_phase(empty(stage_), parity_ ^ 1);
-      arrive_and_expect(full(stage_), kSliceBytes);
-      load_box<1>(slice(), w, col, s * kDepth, full(stage_));
-      load_box<sharers>(x_rows() + part * kRowBytes, x, row + part, s * kDepth, full(stage_));
+      arrive_and_expect(full(stage_), teams * kTeamBytes + min(BM, m) * kRowBytes);
+      load_box(slice(), w, col, s * kDepth, full(stage_));
+      load_box(x_rows(), x, row, s * kDepth, full(stage_));
       advance();
     }
-  }
-
-  // By the loading thread. A block must not end while another may still signal to it.
-  __device__ void await_readers() {
-    for (int s = 0; s < kStages; ++s, advance()) await_phase(empty(stage_), parity_ ^ 1);
   }
 
   // Sets the team's sums to the product of the next `count` slices, of which there is at least one.
@@ -89,9 +87,7 @@ class Ring {
   }
 
   __device__ void release_last() const {
-    const unsigned signal = empty((stage_ == 0 ? kStages : stage_) - 1), lane = threadIdx.x % 32;
-    if (sharers == 1 && lane == 0) arrive(signal);
-    if (sharers > 1 && lane < sharers) arrive_in_block(signal, lane);
+    if (threadIdx.x % 32 == 0) arrive(empty((stage_ == 0 ? kStages : stage_) - 1));
   }
 
   int stage_ = 0;

@@ -61,10 +61,10 @@ __device__ inline void store_totals(bf16* y, uint2 bias, int rows, int n) {
 __global__ void __launch_bounds__(kSummers + 32)
     split_k(const __grid_constant__ CUtensorMap x, const __grid_constant__ CUtensorMap w,
             const bf16* bias, bf16* y, int m, int n, int k) {
-  const int row = blockIdx.y * BM, col = blockIdx.z * kCols, warp = warp_index();
+  const int row = first_row_of(blockIdx.y, m), col = blockIdx.z * kCols, warp = warp_index();
   const int slices = (k - 1) / kDepth + 1, first = slices * blockIdx.x / SPLIT;
   const int count = slices * (blockIdx.x + 1) / SPLIT - first;
-  Ring<TEAMS, 1, KIB << 10> ring;
+  Ring<TEAMS, KIB << 10> ring;
   if (threadIdx.x == kSummers) {
     prefetch_map(w);
     prefetch_map(x);
@@ -80,8 +80,8 @@ __global__ void __launch_bounds__(kSummers + 32)
     ring.multiply(warp / 4, count, sums);
     sync_threads<kSummers>(1);
     share_sums(sums, warp);
-  } else if (threadIdx.x == kSummers) {
-    ring.load(x, w, row, col, first, count, 0);
+  } else if (is_elected()) {
+    ring.load(x, w, m, row, col, first, count);
   }
   __syncwarp();
   sync_cluster<SPLIT>();
