@@ -38,8 +38,12 @@ ServedStudy::Use ServedStudy::StartRun(bool can_time) {
   ++call_count_;
   if (executable_->was_enqueued()) previous_ = nullptr;
   // A driver may finish building during a plan's first run.
-  const bool warmed_up = std::exchange(has_run_, true);
-  return {executable_, can_time && warmed_up && samples_.size() < kMostSamples};
+  if (++run_count_ == 1 || !can_time || samples_.size() >= kMostSamples)
+    return {executable_, false};
+  const auto now = std::chrono::steady_clock::now();
+  if (run_count_ > 1 + kMostSamples && now < next_sample_) return {executable_, false};
+  next_sample_ = now + kSampleInterval;
+  return {executable_, true};
 }
 
 void ServedStudy::AddSample(const Use& use, Sample sample) {
@@ -56,7 +60,7 @@ void ServedStudy::Swap(uint64_t revision, std::shared_ptr<Executable> executable
   if (executable_->was_enqueued()) previous_ = executable_;
   if (is_withdrawn_.exchange(false)) previous_ = nullptr;
   executable_.swap(executable);
-  has_run_ = false;
+  run_count_ = 0;
   samples_.clear();
 }
 

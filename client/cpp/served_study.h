@@ -2,6 +2,7 @@
 #define HONE_CLIENT_CPP_SERVED_STUDY_H_
 
 #include <atomic>
+#include <chrono>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -63,6 +64,9 @@ class ServedStudy {
 
  private:
   static constexpr size_t kMostSamples = 8;
+  // Timing a run costs the device a few microseconds. So only a plan's first runs are all timed,
+  // and later ones this far apart.
+  static constexpr std::chrono::milliseconds kSampleInterval{100};
 
   const v1::StudySelector selector_;
   std::atomic<uint64_t> revision_;
@@ -73,7 +77,8 @@ class ServedStudy {
   std::shared_ptr<Executable> executable_;
   std::shared_ptr<Executable> previous_;  // The last that ran, until `executable_` has.
   bool used_ = false;
-  bool has_run_ = false;
+  size_t run_count_ = 0;  // Of `executable_`.
+  std::chrono::steady_clock::time_point next_sample_;
   int64_t call_count_ = 0;
   std::vector<Sample> samples_;
 };
