@@ -27,8 +27,8 @@ install(DIRECTORY tests/benchmarks DESTINATION share/hone COMPONENT benchmarks
         USE_SOURCE_PERMISSIONS
         PATTERN __pycache__ EXCLUDE PATTERN fault_injector.c EXCLUDE PATTERN *.cc EXCLUDE
         PATTERN CMakeLists.txt EXCLUDE)
-install(FILES client/examples/conjugate_gradients.py client/examples/sgemm_loop.cc
-              client/examples/sgemm_loop.py
+install(FILES client/examples/conjugate_gradients.py client/examples/feed_forward.py
+              client/examples/sgemm_loop.cc client/examples/sgemm_loop.py
         DESTINATION share/hone/clients)
 install(DIRECTORY client/cpp/include/ DESTINATION include)
 install(DIRECTORY docs/ DESTINATION share/doc/hone)

@@ -11,7 +11,6 @@
 #include "core/exchange/toml.h"
 #include "core/expr/lexer.h"
 #include "core/expr/numbers.h"
-#include "core/workload/source/source.h"
 
 namespace hone::t1 {
 namespace {
@@ -340,10 +339,9 @@ void WriteBuffer(const VectorArgument& buffer, const std::vector<Json>& referenc
 
 // Whether `name` is one of the kernel's parameters, in a source that declares no constant memory.
 bool IsOnlyAParameter(const std::string& name, const Json& kernel, const std::string& source) {
-  const std::string code = BlankComments(source);
-  const size_t start = code.find(kernel.Require("KernelName").String());
-  if (start == std::string::npos || absl::StrContains(code, "__constant__")) return false;
-  const std::string head = code.substr(start, code.find('{', start) - start);
+  const size_t start = source.rfind(kernel.Require("KernelName").String());
+  if (start == std::string::npos || absl::StrContains(source, "__constant__")) return false;
+  const std::string head = source.substr(start, source.find('{', start) - start);
   const std::vector<absl::string_view> words =
       absl::StrSplit(head, absl::ByAnyChar(" \t\r\n*,()["));
   return std::ranges::count(words, name) > 0;

@@ -145,11 +145,13 @@ absl::StatusOr<std::shared_ptr<const CachedAnswer>> AnswerCache::Get(
     cached->topics.push_back(Changes::WinnersOf(study->workload().name));
   }
 
-  cached->has_binaries = LanguageOf(study->workload().language).has_binaries ||
-                         NeedsBinary(best.plan()) ||
-                         (answer.stand_in && NeedsBinary(answer.stand_in->plan()));
-  cached->plan_version =
-      std::max(best.plan().version(), answer.stand_in ? answer.stand_in->plan().version() : 0);
+  cached->has_binaries = LanguageOf(study->workload().language).has_binaries;
+  for (const v1::Plan* plan : {&best.plan(), answer.stand_in ? &answer.stand_in->plan() : nullptr,
+                               answer.unprepared ? &answer.unprepared->plan() : nullptr}) {
+    if (plan == nullptr) continue;
+    cached->has_binaries = cached->has_binaries || NeedsBinary(*plan);
+    cached->plan_version = std::max(cached->plan_version, plan->version());
+  }
   if (study->lacks_data()) {
     response.add_notices(
         "none of the workload's data fits these sizes, so nothing can be checked or tuned here");

@@ -38,7 +38,8 @@ std::string WithOwnHeaders(const std::string& source) {
   bool is_among_parameters = true;
   const LineMap lines(source);
   for (int64_t count = 0; const absl::string_view line : absl::StrSplit(source, '\n')) {
-    const int64_t number = lines.NumberOf(++count);
+    // A pragma stands on the line after the #include that it replaces.
+    const int64_t number = lines.NumberOf(++count) - 1;
     absl::string_view rest = line;
     is_among_parameters = is_among_parameters && absl::ConsumePrefix(&rest, "#define ");
     if (const absl::string_view macro = rest.substr(0, rest.find_first_of(" ("));

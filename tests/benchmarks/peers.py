@@ -41,7 +41,7 @@ def cuda_peer(workload: str, inputs: Json) -> Peer:
     }
     name, call = calls[workload]
     tensors = [torch.from_numpy(values).cuda() for values in inputs.values()]
-    return _timed_on_cuda(name, lambda: call(*tensors))
+    return timed_on_cuda(name, lambda: call(*tensors))
 
 
 def cusparse_peer(matrix: Json, x: Any, y: Any, alpha: float, beta: float) -> Peer:
@@ -50,10 +50,10 @@ def cusparse_peer(matrix: Json, x: Any, y: Any, alpha: float, beta: float) -> Pe
     arrays = (torch.from_numpy(matrix[name]) for name in ("row_start", "column", "value"))
     a = torch.sparse_csr_tensor(*arrays, size=(y.size, x.size)).cuda()
     x, y = torch.from_numpy(x).cuda(), torch.from_numpy(y).cuda()
-    return _timed_on_cuda("cuSPARSE", lambda: y.addmv_(a, x, beta=beta, alpha=alpha))
+    return timed_on_cuda("cuSPARSE", lambda: y.addmv_(a, x, beta=beta, alpha=alpha))
 
 
-def _timed_on_cuda(name: str, call: Callable[[], Any]) -> Peer:
+def timed_on_cuda(name: str, call: Callable[[], Any]) -> Peer:
     torch = import_module("torch")
     filler = torch.rand(FLUSH_BYTES // 4, device="cuda")
 

@@ -152,7 +152,71 @@ def tune_takes_cuda_source():
         (128, "wrong_result"),
     ]
     same(tuned(x=ROW, n=200, factors=2 * FACTORS), 2 * SCALED)
+    same(tuned(x=ROW, n=200), SCALED)
     assert tuned.choice.provenance == "tuned"
+
+
+def tune_knows_the_types_of_cpp():
+    source = """#include <stdint.h>
+    __global__ void axpy(const float* x, float* y, bool flip, size_t n, long long a, int16_t b) {
+      const size_t i = blockIdx.x * blockDim.x + threadIdx.x;
+      if (i < n) y[i] += (flip ? -x[i] : x[i]) * (a + b);
+    }"""
+    arguments = {"x": ROW, "y": SCALED, "flip": True, "n": 200, "a": 2, "b": 1}
+    tuned = hone.tune(
+        source,
+        arguments,
+        global_size="n",
+        local_size="BLOCK",
+        params={"BLOCK": [32]},
+        answer=lambda x, y, flip, a, b: y + (-x if flip else x) * (a + b),
+        progress=False,
+    )
+    same(tuned(**arguments), SCALED - 3 * ROW)
+    assert tuned.choice.provenance == "tuned"
+
+
+def tune_takes_narrow_floats():
+    from ml_dtypes import bfloat16
+
+    source = """__global__ void negate(const unsigned short* x, unsigned short* y) {
+      y[threadIdx.x] = WRONG ? x[threadIdx.x] : x[threadIdx.x] ^ 0x8000;
+    }"""
+    x = ROW.astype(bfloat16)
+    tuned = hone.tune(
+        source,
+        {"x": x, "y": np.zeros_like(x)},
+        global_size=200,
+        local_size=200,
+        params={"WRONG": [0, 1]},
+        answer=lambda x: -x,
+        progress=False,
+    )
+    assert [it["status"] for it in tuned.trials] == ["ok", "wrong_result"]
+    got = tuned(x=x, y=np.zeros_like(x))
+    assert got.dtype == bfloat16 and (got == -x).all()
+
+
+def plain_runs_and_operations_get_their_own_plans(folder):
+    api, client, _ = start()
+    w, x = api.Array(X[0]), api.Array(X[:2])
+    arrays = {"x": x, "y": api.Array(0 * X[:2])}
+    assert client.tune(folder).strategy == "direct"
+    assert client.run(folder, {}, arrays | {"w": w}).strategy == "direct"
+    operation = client.prepare(folder, {}, {"w": w})
+    assert operation.run(arrays).strategy == "ready"
+    same(arrays["y"].get(), 2 * X[0] * X[:2])
+
+    # What was prepared serves other sizes too, as a forbidden change of the constant shows.
+    hone.Tuner().tune(folder, {"rows": 8}, progress=False)
+    w.set(0 * X[0])
+    signature, enqueue = client._direct_run_at(operation, {"rows": 8})
+    arrays = {"x": api.Array(X), "y": api.Array(0 * X)}
+    call = signature.on_stream(0, arrays)
+    assert enqueue(call.buffer_info()[0]).strategy == "ready"
+    same(arrays["y"].get(), 2 * X[0] * X)
+    with pytest.raises(hone.BadInputError, match="w would have another shape"):
+        client._direct_run_at(operation, {"n": 64})
 
 
 def kernel_tuner_scripts_run():
@@ -173,6 +237,7 @@ def kernel_tuner_scripts_run():
         {"BLOCK": [32, 128]},
         answer=[SCALED, None, None],
         lang="cupy",
+        compiler_options=["-arch=sm_80", "-Xcompiler", "-fPIC", "-Wno-deprecated-gpu-targets"],
         **common,
     )
     assert ["time" in row for row in rows] == [True, False]
@@ -196,6 +261,7 @@ def cupy_arrays_run_on_their_stream(folder):
 
 def an_operator_runs_eagerly_compiled_and_captured(folder):
     import torch
+    from torch.fx.experimental.proxy_tensor import make_fx
 
     from hone.torch import Operator
 
@@ -214,10 +280,56 @@ def an_operator_runs_eagerly_compiled_and_captured(folder):
     )
     same(compiled(x).cpu(), SUMS)
     same(compiled(x[:5]).cpu(), SUMS[:5])
+    for traced in (torch.jit.trace(lambda x: row_sums(x), x), make_fx(lambda x: row_sums(x))(x)):
+        same(traced(3 * x).cpu(), 6 * SUMS)
     with pytest.raises(hone.BadInputError, match="is strided"):
-        row_sums(x.T)
+        row_sums(x.T.contiguous().T)
     with pytest.raises(hone.BadInputError, match="no backward pass"):
         row_sums(x.clone().requires_grad_())
+
+
+def a_prepared_operator_follows_its_weights():
+    import gc
+    import weakref
+
+    import torch
+
+    from hone.torch import Operator
+
+    x, w, bias = (torch.randn(it, device="cuda").bfloat16() for it in ((40, 512), (264, 512), 264))
+    linear = Operator("linear")
+    layer = linear.prepare(w=w)
+
+    def check(function, rows):
+        want = torch.nn.functional.linear(x[:rows].float(), w.float(), bias.float())
+        torch.testing.assert_close(function(x[:rows], bias).float(), want, rtol=0.01, atol=0.01)
+
+    check(layer, 40)
+    layer.tune(x[:3], bias)
+    tuner = hone.Tuner()
+    sizes = {"m": 3, "n": 264, "k": 512}
+    streaming = next(it for it in tuner.trials("linear", sizes) if it.strategy == "streaming")
+    tuner.pin("linear", sizes, trial_id=streaming.id)
+    assert layer.tune(x[:3], bias).strategy == "streaming"
+    check(layer, 3)
+    w.mul_(2)
+    check(layer, 3)
+    assert layer.choice.strategy == "streaming"
+    compiled = torch.compile(lambda x, bias: layer(x, bias), fullgraph=True, dynamic=True)
+    check(compiled, 3)
+    check(compiled, 40)
+    with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+        captured = layer(x[:7], bias)
+    graph.replay()
+    check(lambda x, bias: captured, 7)
+
+    with pytest.raises(hone.BadInputError, match="constant = true: w"):
+        linear.prepare(bias=bias)
+    with pytest.raises(hone.BadInputError, match=r"must have \[3, 512\]"):
+        layer(x[:3, :256].contiguous(), bias)
+    other = weakref.ref(linear.prepare(w=w))
+    gc.collect()
+    assert other() is None
 
 
 def an_operator_changes_a_tensor_in_place(folder):

@@ -94,7 +94,57 @@ def test_an_operator_changes_a_tensor_in_place(hone, tmp_path):
     hone.python("scenarios.py", "an_operator_changes_a_tensor_in_place", folder)
 
 
-@pytest.mark.parametrize("scenario", ["tune_takes_cuda_source", "kernel_tuner_scripts_run"])
+@needs_gpu
+@needs("torch")
+def test_a_prepared_operator_follows_its_weights(hone):
+    hone.python("scenarios.py", "a_prepared_operator_follows_its_weights")
+
+
+# `direct` is slower than `ready`, but much quicker than preparing.
+WEIGHTED = f"""
+__device__ void wait(int count) {{ for (volatile int k = 0; k < count; k = k + 1); }}
+__global__ void twice(const float* w, float* ready) {{ {INDEX} wait(100000); ready[i] = 2 * w[i]; }}
+__global__ void scale(const float* w, const float* x, float* y, float factor, int count) {{
+  {INDEX} wait(count);
+  y[blockIdx.y * 256 + i] = factor * w[i] * x[blockIdx.y * 256 + i];
+}}"""
+WEIGHTED_MANIFEST = """
+name = "weighted"
+language = "cuda"
+sizes = {rows = 2, n = 256}
+buffers.w = {type = "float", shape = ["n"], role = "in", fill = "uniform(-1, 1)", constant = true}
+buffers.x = {type = "float", shape = ["rows", "n"], role = "in", fill = "uniform(-1, 1)"}
+buffers.y = {type = "float", shape = ["rows", "n"], role = "out"}
+reference = {source = "k.cu", launches = [{$SCALE, args = ["w", "x", "y", "float(2)", "int(0)"]}]}
+[[strategies]]
+name = "direct"
+source = "k.cu"
+launches = [{$SCALE, args = ["w", "x", "y", "float(2)", "int(5000)"]}]
+[[strategies]]
+name = "ready"
+source = "k.cu"
+prepared.ready = {type = "float", shape = ["n"]}
+prepare = [{kernel = "twice", global = ["n"], args = ["w", "ready"]}]
+launches = [{$SCALE, args = ["ready", "x", "y", "float(1)", "int(0)"]}]
+""".replace("$SCALE", 'kernel = "scale", global = ["n", "rows"], local = [64, 1]')
+
+
+def test_plain_runs_and_operations_get_their_own_plans(hone, tmp_path):
+    (tmp_path / "k.cu").write_text(WEIGHTED)
+    (tmp_path / "workload.toml").write_text(WEIGHTED_MANIFEST)
+    hone.python("scenarios.py", "plain_runs_and_operations_get_their_own_plans", tmp_path)
+    assert "A plain run uses direct" in hone.run("best", tmp_path).stdout
+
+
+@pytest.mark.parametrize(
+    "scenario",
+    [
+        "tune_takes_cuda_source",
+        "tune_knows_the_types_of_cpp",
+        "tune_takes_narrow_floats",
+        "kernel_tuner_scripts_run",
+    ],
+)
 def test_source(hone, scenario):
     hone.python("scenarios.py", scenario)
 

@@ -51,6 +51,30 @@ def test_headers_templates_and_parameters_with_common_names_compile(compiler, tm
     assert "2 plans compile" in compiler("check", folder, "--compile", "sm_80")["notices"][-1]
 
 
+@pytest.mark.parametrize(
+    ("head", "statement"),
+    [
+        ("constexpr float kLeast = -INFINITY; __constant__ float t[] = {NAN};", "kLeast + t[0]"),
+        ("#include <cmath>", "std::sqrt(x[0]) + std::exp(x[1]) + M_PI_2 + HUGE_VALF"),
+        ("#include <cuda_runtime.h>\n#include <cuda_bf16.h>", "uint32_t(x[0])"),
+        ("#include <cstdint>\n#include <cudaTypedefs.h>", "INT8_MAX + UINT16_MAX + SIZE_MAX"),
+        ("#include <limits>\n#include <cmath>", "std::numeric_limits<float>::max()"),
+        (
+            "#include <type_traits>\n#include <algorithm>",
+            "std::min(std::is_same_v<int, int> + 0, 2)",
+        ),
+        ("#include <array>", "std::array<float, 2>{1, 2}[1]"),
+        ("#include <cub/cub.cuh>", "sizeof(cub::BlockReduce<float, 64>::TempStorage)"),
+        ("#ifndef __CUDACC_RTC__\nint main() { k<<<1, 1>>>(0, 0); }\n#endif", "1"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_what_nvcc_offers_a_kernel_compiles(compiler, tmp_path, head, statement):
+    source = f"{head}\n__global__ void k(const float* x, float* y) {{ y[0] = {statement}; }}"
+    folder = write(tmp_path / "w", source)
+    assert "2 plans compile" in compiler("check", folder, "--compile", "sm_80")["notices"][-1]
+
+
 def test_hopper_is_asked_for_by_a_constraint(compiler, tmp_path):
     folder = write_hopper(tmp_path / "w")
     assert "3 plans compile" in compiler("check", folder, "--compile", "sm_90a")["notices"][-1]
@@ -95,6 +119,13 @@ WITH_TABLE = f"__constant__ float table[8];\n{DOUBLING}"
             "has 32 bytes, but buffer x has 1024",
         ),
         (WITH_TABLE, {"args": '"x", "y", "symbol(tabel, x)"'}, 'variable "tabel"'),
+        (
+            WITH_TABLE.replace("float table[8]", "double table[16][16]"),
+            {"args": '"x", "y", "symbol(table, x)"'},
+            "table holds double, but buffer x holds float",
+        ),
+        (DOUBLING + "void f(float* p) { k<<<1, 1>>>(p, p); }", {}, "#ifndef __CUDACC_RTC__"),
+        ("#include <iostream>", {"strategy": "params = {A = [1], B = [2]}"}, "k.cu(1)"),
         (DOUBLING, {"args": '"x", "y", "sampler(nearest)"'}, "only OpenCL has samplers"),
         (DOUBLING, {"strategy": 'options = "-I/etc"'}, "the option -I/etc is not supported"),
         (DOUBLING, {"strategy": 'options = "-Xptxas=-o/tmp/x"'}, "is not supported"),

@@ -171,6 +171,12 @@ def test_a_t1_file_runs_as_it_is(hone, tmp_path):
                   "FillType": "Random", "MemType": "Constant"}}]}}}}""")
     assert statuses(tune(hone, path, "block_size_x")) == {"32": "ok", "64": "ok"}
 
+    # Some published files ask for constant memory that their kernel does not have.
+    source = (tmp_path / "scale.cu").read_text().replace("__constant__ float factors[4];", "")
+    (tmp_path / "scale.cu").write_text(source.replace("unused", "factors"))
+    assert any("MemType is ignored" in it for it in hone("check", path)["notices"])
+    assert statuses(tune(hone, path, "block_size_x")) == {"32": "ok", "64": "ok"}
+
 
 @needs_gpu
 @pytest.mark.parametrize("kind", ["half", "bfloat16", "float8_e4m3", "float8_e5m2"])

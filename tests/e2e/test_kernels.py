@@ -1,4 +1,4 @@
-"""The built-in workloads are right at awkward sizes, and their checks notice a dropped element.
+"""The OpenCL built-ins are right at awkward sizes, and their checks notice a dropped element.
 
 This covers the strategies that run on a CPU. tests/benchmarks/sweep_spaces.py covers a GPU's.
 """
@@ -42,7 +42,7 @@ DROPS = {
 
 
 def test_every_built_in_is_covered() -> None:
-    assert set(SIZES) == set(DROPS) == {each.parent.name for each in KERNELS.glob("*/*.toml")}
+    assert set(SIZES) == set(DROPS) == {each.parent.name for each in KERNELS.glob("*/*.cl")}
 
 
 @pytest.mark.parametrize("workload", SIZES)

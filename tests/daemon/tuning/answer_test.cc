@@ -44,6 +44,42 @@ TEST(Answer, ComesFromTheNearestSizeAndIsCheckedThere) {
   EXPECT_EQ(run.Trials().size(), 2);
 }
 
+// A second strategy, which takes 1 ms after it has prepared for `prepare_millis`. The first takes
+// 3, or 2 with WG=1.
+Answer AfterTuningWithPreparation(Simulation& run, double prepare_millis) {
+  run.Edit(3, {{"role = \"in\"", "role = \"in\"\nconstant = true"}, {"\"int(n)\"]", R"toml("int(n)"]
+[[strategies]]
+name = "ready"
+source = "fast.cl"
+prepared.packed = {type = "float", shape = ["n"]}
+prepare = [{kernel = "pack", global = ["n"], args = ["x", "packed"]}]
+launches = [{kernel = "ready", global = ["n"], args = ["packed", "y"]}])toml"}});
+  const auto recording = [=](const Launch& launch) {
+    if (launch.candidate.strategy == 0) return Took(Position(launch) == 1 ? 2 : 3);
+    Outcome outcome = Took(1);
+    outcome.prepare_time = absl::Milliseconds(prepare_millis);
+    return outcome;
+  };
+  EXPECT_EQ(Must(run.Tune(recording)).best().strategy(), "ready");
+  if (run.Ask().to_check) Must(run.Check(recording));
+  return run.Ask();
+}
+
+TEST(Answer, OffersPlainRunsACheckedPlanThatPreparesNothing) {
+  Simulation run(3);
+  const Answer answer = AfterTuningWithPreparation(run, 5);
+  EXPECT_EQ(answer.best.strategy(), "ready");
+  const v1::Best unprepared = answer.unprepared.value_or(v1::Best());
+  EXPECT_TRUE(unprepared.checked() && unprepared.has_verification() && !answer.to_check);
+  EXPECT_EQ(unprepared.params().at("WG"), "1");
+}
+
+TEST(Answer, LetsPlainRunsPrepareWhereThatIsStillQuicker) {
+  Simulation run(3);
+  const Answer answer = AfterTuningWithPreparation(run, 0.5);
+  EXPECT_FALSE(answer.unprepared || answer.to_check);
+}
+
 TEST(Answer, IsNeverANeighborsWinnerWhoseConstraintsFailHere) {
   const Edits divisible = {{"constraints = []", "constraints = ['WG < 3 or n % 16 == 0']"}};
   Simulation run(5);
