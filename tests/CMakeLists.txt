@@ -45,6 +45,7 @@ if(NOT HONE_SANITIZE)
 
   # These load a driver, whose leaks are not Hone's.
   hone_unit_test(runtime/conformance USES hone_cuda hone_opencl)
+  hone_unit_test(runtime/opencl USES hone_opencl)
   hone_unit_test(daemon/worker USES hone_opencl hone_worker)
   set_tests_properties(conformance service worker PROPERTIES
                        ENVIRONMENT POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/test-kernel-cache)

@@ -101,10 +101,10 @@ absl::Status ExportHandlers::ExportHeader(
   HONE_ASSIGN_OR_RETURN(const Versions workloads, FindWorkloads({named.begin(), named.end()}));
   HeaderBinaries binaries(binaries_);
   const BinarySource compile = std::bind_front(&HeaderBinaries::Get, &binaries);
-  const auto send_notices = [&] {
-    v1::ExportResponse first;
-    for (const std::string& notice : binaries.Notices()) first.add_notices(notice);
-    if (!first.notices().empty()) begin(first);
+  const auto lacks_winner = [&](const std::string& subject) {
+    const std::vector<std::string> notices = binaries.Notices();
+    return FailedPrecondition(subject, " no winner to export; ",
+                              notices.empty() ? "run `hone tune` first" : notices[0]);
   };
   std::vector<ExportedStudy> all;
   for (const std::shared_ptr<const Workload>& workload : workloads) {
@@ -117,20 +117,15 @@ absl::Status ExportHandlers::ExportHeader(
           ", and a header holds only OpenCL; ship an archive, and run it with libhone");
     }
     HONE_ASSIGN_OR_RETURN(const auto plans, ListExportedPlans(results_, workload, compile));
-    if (!named.empty() && plans.empty()) {
-      send_notices();
-      return absl::FailedPreconditionError(workload->name +
-                                           " has no winner to export; run `hone tune` first");
-    }
+    if (!named.empty() && plans.empty()) return lacks_winner(workload->name + " has");
     all.insert(all.end(), plans.begin(), plans.end());
   }
-  if (all.empty()) {
-    send_notices();
-    return absl::FailedPreconditionError("there is no winner to export; run `hone tune` first");
-  }
+  if (all.empty()) return lacks_winner("there is");
   HONE_ASSIGN_OR_RETURN(const std::string header,
                         WriteHeader(all, request.prefix().empty() ? "hone" : request.prefix()));
-  send_notices();
+  v1::ExportResponse first;
+  for (const std::string& notice : binaries.Notices()) first.add_notices(notice);
+  if (!first.notices().empty()) begin(first);
   return sink(header);
 }
 

@@ -28,7 +28,7 @@ class ExportHandlers {
   absl::Status Export(const v1::ExportRequest& request,
                       const std::function<void(const v1::ExportResponse&)>& begin,
                       const ByteSink& sink);
-  // Likewise for a header.
+  // Likewise for a header, but `begin` is called only if there are notices.
   absl::Status ExportHeader(const v1::ExportHeaderRequest& request,
                             const std::function<void(const v1::ExportResponse&)>& begin,
                             const ByteSink& sink);

@@ -1,5 +1,6 @@
 """The rates that bound a workload on a GPU, measured with kernels that do nothing else."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -44,6 +45,35 @@ __kernel void halves(__global float* out, float x, float y) {
 }
 #endif
 """
+# Each 128 work-items multiply 64 x 16 by 16 x 256 halves, from one swizzled panel of local memory.
+WGMMA_STEPS = 256
+WGMMA_NAMES = ", ".join(f"%{k}" for k in range(128))
+WGMMA_SUMS = ", ".join(f'"+f"(sums[{k}])' for k in range(128))
+WGMMA_SOURCE = f"""
+__kernel void halves(__global float* out, float x, float y) {{
+  __local float memory[33 * 256];
+  for (int k = get_local_id(0); k < 33 * 256; k += get_local_size(0)) memory[k] = x;
+  asm volatile(HONE_SM_90A "fence.proxy.async.shared::cta;" ::: "memory");
+  barrier(CLK_LOCAL_MEM_FENCE);
+  const uint start = ((uint)(size_t)memory + 1023) / 1024 * 1024;
+  const ulong panel = 1UL << 62 | 64UL << 32 | 1 << 16 | start / 16 % (1 << 14);
+  float sums[128] = {{0}}, total = 0;
+  for (int step = 0; step < {WGMMA_STEPS}; ++step) {{
+    asm volatile(HONE_SM_90A "wgmma.fence.sync.aligned;" ::: "memory");
+    #pragma unroll
+    for (int s = 0; s < {SUMS}; ++s) {{
+      asm volatile(HONE_SM_90A "wgmma.mma_async.sync.aligned.m64n256k16.f32.f16.f16 "
+                   "{{{WGMMA_NAMES}}}, %128, %128, 1, 1, 1, 0, 0;"
+                   : {WGMMA_SUMS} : "l"(panel) : "memory");
+    }}
+    asm volatile(HONE_SM_90A "wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;"
+                 : {WGMMA_SUMS} : : "memory");
+  }}
+  #pragma unroll
+  for (int s = 0; s < 128; ++s) total += sums[s];
+  out[get_global_id(0)] = total;
+}}
+"""
 
 
 @dataclass
@@ -53,7 +83,7 @@ class Ceilings:
     read: float
     copy: float
     floats: float
-    halves: float  # With `mma.sync` on NVIDIA's tensor cores; elsewhere as for floats.
+    halves: float  # On NVIDIA's tensor cores, by `wgmma` or `mma.sync`; elsewhere as for floats.
 
 
 def measure_ceilings(watch: Stopwatch) -> Ceilings:
@@ -64,13 +94,16 @@ def measure_ceilings(watch: Stopwatch) -> Ceilings:
     program = cl.Program(watch.context, ARITHMETIC_SOURCE).build(options)
     arguments = watch.random_buffer(4 * items), np.float32(0.5), np.float32(0.25)
 
-    def rate(name: str, flops_per_sum: int) -> float:
-        kernel = cl.Kernel(program, name)
+    def rate(kernel: cl.Kernel, flops_per_sum: int, steps: int = STEPS) -> float:
         times = watch.device_times(
             [lambda: [kernel(watch.queue, (items,), (GROUP,), *arguments)]], 5
         )
-        return float(flops_per_sum * SUMS * STEPS * items / times[0])
+        return float(flops_per_sum * SUMS * steps * items / times[0])
 
-    floats = rate("floats", 2)
-    halves = rate("halves", 2 * 16 * 8 * 16 // 32) if tensor_cores else floats
+    floats = rate(program.floats, 2)
+    halves = rate(program.halves, 2 * 16 * 8 * 16 // 32) if tensor_cores else floats
+    if tensor_cores and watch.device.compute_capability_major_nv == 9:
+        with suppress(cl.Error):
+            wgmma = watch.build_for_hopper(WGMMA_SOURCE, "").halves
+            halves = max(halves, rate(wgmma, 2 * 64 * 256 * 16 // 128, WGMMA_STEPS))
     return Ceilings(*watch.peak_bandwidths(BUFFER_BYTES), floats, halves)

@@ -1,5 +1,7 @@
 """Runs and times OpenCL kernels through PyOpenCL, so that no tuner reports its own result."""
 
+import base64
+import re
 import statistics
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -90,9 +92,28 @@ class Stopwatch:
         flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
         return cl.Buffer(self.context, flags, hostbuf=values)
 
+    def build_for_hopper(self, source: str, options: str) -> Any:
+        """Builds a source that has the target sm_90a, in the way that Hone does."""
+        mark = "//sm_90a "
+        marked = cl.Program(self.context, f'#define HONE_SM_90A "{mark}"\n{source}').build(options)
+        ptx, count = re.subn(rb"\n\.target sm_90a?\b", b"\n.target sm_90a", marked.binaries[0])
+        if count != 1 or ("HONE_SM_90A" in source and mark.encode() not in ptx):
+            raise SystemExit("the driver's binary is not PTX for sm_90 with its comments")
+        return cl.Program(self.context, [self.device], [ptx.replace(mark.encode(), b"")]).build()
+
+    def build_plan(self, plan: Json) -> Any:
+        """Only `hone best --binary` gives a plan with its finished code."""
+        options = plan["build_options"]
+        if "binary" in plan:
+            code = base64.b64decode(plan["binary"]["code"])
+            return cl.Program(self.context, [self.device], [code]).build(options)
+        if plan.get("target"):
+            return self.build_for_hopper(plan["source"], options)
+        return cl.Program(self.context, plan["source"]).build(options)
+
     def load_plan(self, plan: Json, given: Json | None = None) -> tuple[Run, dict[str, Any]]:
         """A plan from `hone best --json`, with its buffers by name: those given, else random."""
-        program = cl.Program(self.context, plan["source"]).build(plan["build_options"])
+        program = self.build_plan(plan)
         buffers = dict(given or {})
         for each in plan["buffers"]:
             if each["name"] not in buffers:

@@ -7,6 +7,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/substitute.h"
 #include "core/workload/device_identity.h"
+#include "daemon/store/explanations.h"
 #include "daemon/store/jobs.h"
 #include "daemon/store/query.h"
 #include "daemon/store/results.h"
@@ -33,6 +34,32 @@ class StoreTest : public testing::Test {
   const std::string folder_ = absl::StrCat(testing::TempDir(), "hone-store-", getpid());
   const std::string path_ = folder_ + "/hone.db";
 };
+
+TEST_F(StoreTest, ForgetsOnlyHoppersPeaksOfAnEarlierVersion) {
+  const auto database = Must(Database::Open(path_));
+  ExplanationStore store(*database);
+  v1::Device device = TestDevice();
+  v1::DevicePeaks peaks;
+  Must(store.SavePeaks(device, peaks));
+  EXPECT_TRUE(Must(store.Peaks(device)).has_value());
+  device.set_compute_capability(90);
+  EXPECT_FALSE(Must(store.Peaks(device)).has_value());
+  peaks.set_version(1);
+  Must(store.SavePeaks(device, peaks));
+  EXPECT_TRUE(Must(store.Peaks(device)).has_value());
+}
+
+TEST_F(StoreTest, LearnsTheComputeCapabilityOfADeviceThatWasStoredWithout) {
+  const auto database = Must(Database::Open(path_));
+  ResultStore store(*database);
+  for (const int capability : {0, 90, 0}) {
+    v1::Device device = TestDevice();
+    device.set_compute_capability(capability);
+    StoredTrial trial{.strategy_key = absl::StrCat(capability)};
+    Must(store.StartTrial(*Must(MakeStudy(Edited(), {}, device)), trial));
+  }
+  EXPECT_EQ(Must(store.AllStudies("scale")).at(0).device.compute_capability(), 90);
+}
 
 TEST_F(StoreTest, KeepsFinishedTrialsWholeAndForgetsStartedOnes) {
   const auto study = Must(MakeStudy(Edited()));

@@ -70,6 +70,8 @@ TEST(Roofline, HoldsAPlanToTheArithmeticThatItUses) {
   EXPECT_EQ(PrecisionOf(plan), v1::PRECISION_DOUBLE);
   plan.set_source("asm(\"mma.sync.aligned\")");
   EXPECT_EQ(PrecisionOf(plan), v1::PRECISION_TENSOR);
+  plan.set_source("asm(\"{ .reg .pred p; wgmma.mma_async.sync.aligned\")");
+  EXPECT_EQ(PrecisionOf(plan), v1::PRECISION_TENSOR);
 }
 
 TEST(Findings, NameWasteOnlyWhereThereIsRoomToGain) {
