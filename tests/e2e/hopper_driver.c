@@ -36,7 +36,8 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t room, vo
   if (name == CL_DEVICE_VENDOR) return Give("NVIDIA", sizeof "NVIDIA", value, size);
   if (name == CL_DEVICE_TYPE) return Give(&type, sizeof type, value, size);
   if (name == CL_DEVICE_LOCAL_MEM_SIZE) return Give(&local_bytes, sizeof local_bytes, value, size);
-  if (name == kMajorNv || name == kMinorNv) return Give(&capability, sizeof capability, value, size);
+  if (name == kMajorNv || name == kMinorNv)
+    return Give(&capability, sizeof capability, value, size);
   return REAL(clGetDeviceInfo)(device, name, room, value, size);
 }
 
