@@ -1,9 +1,7 @@
 #include "daemon/pool/sanitizer.h"
 
-#include "absl/cleanup/cleanup.h"
 #include "absl/time/clock.h"
 #include "core/base/status.h"
-#include "core/base/tool_flags.h"
 #include "core/workload/describe.h"
 #include "daemon/pool/sanitizer_report.h"
 
@@ -34,18 +32,8 @@ absl::StatusOr<SanitizerReport> AwaitReport(Worker& process, std::string printed
 
 }  // namespace
 
-WorkerSettings UnderSanitizer(WorkerSettings settings) {
-  // The first hone-worker enters the sandbox, so that the tool is confined as well.
-  settings.arguments = {kRunToolFlag, settings.sanitizer_program, "--tool",
-                        "racecheck",  settings.program,           kUnderToolFlag};
-  settings.restart_count = std::make_shared<std::atomic<int64_t>>();
-  return settings;
-}
-
-absl::StatusOr<worker::Reply> RunSanitized(const Simulator& simulator, const SizedPlan& sized,
-                                           absl::Duration budget) {
-  Worker& process = *simulator.sanitized_worker;
-  const absl::Cleanup stop = [&] { process.Stop(); };
+absl::StatusOr<worker::Reply> RunSanitized(Worker& process, const Simulator& simulator,
+                                           const SizedPlan& sized, absl::Duration budget) {
   if (absl::Status started = process.Start(simulator.stop); !started.ok()) {
     if (absl::IsCancelled(started)) return started;
     return absl::AbortedError(absl::StrCat("compute-sanitizer does not start: ",

@@ -7,12 +7,9 @@
 
 namespace hone {
 
-// The settings of a worker that runs under `settings.sanitizer_program`.
-WorkerSettings UnderSanitizer(WorkerSettings settings);
-
-// Serves Simulator::Run() with `simulator.sanitized_worker`, and leaves that worker stopped.
-absl::StatusOr<worker::Reply> RunSanitized(const Simulator& simulator, const SizedPlan& sized,
-                                           absl::Duration budget);
+// Serves Simulator::Run() with a new one of its sanitized workers.
+absl::StatusOr<worker::Reply> RunSanitized(Worker& process, const Simulator& simulator,
+                                           const SizedPlan& sized, absl::Duration budget);
 
 }  // namespace hone
 

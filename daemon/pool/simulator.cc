@@ -75,7 +75,10 @@ absl::Status Simulator::LoadData(
 
 absl::StatusOr<worker::Reply> Simulator::Run(const SizedPlan& sized, worker::Simulate::Mode mode,
                                              absl::Duration budget) const {
-  if (uses_device()) return RunSanitized(*this, sized, budget);
+  if (uses_device()) {
+    return sanitized_workers->WithNewWorker(
+        [&](Worker& process) { return RunSanitized(process, *this, sized, budget); });
+  }
   for (int attempts = 1;; ++attempts) {
     Worker process({settings.counter_program, CounterEnvironment(settings.environment),
                     settings.memory_cap_bytes},

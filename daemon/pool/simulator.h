@@ -4,7 +4,7 @@
 #include "core/workload/language.h"
 #include "core/workload/planning/miniature.h"
 #include "daemon/pool/check_data.h"
-#include "daemon/pool/worker.h"
+#include "daemon/pool/sanitized_workers.h"
 
 namespace hone {
 
@@ -38,7 +38,7 @@ struct Simulator {
   CheckData& data;
   uint64_t seed;  // Of the generated inputs.
   std::stop_token stop;
-  Worker* sanitized_worker = nullptr;  // Needed if it uses the device.
+  SanitizedWorkers* sanitized_workers = nullptr;  // Needed if it uses the device.
 };
 
 // Whether a simulation was cancelled, or the machine kept it from running. Neither says anything

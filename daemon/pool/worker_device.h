@@ -3,7 +3,6 @@
 
 #include "daemon/pool/build_pool.h"
 #include "daemon/pool/early_race_checks.h"
-#include "daemon/pool/sanitizer.h"
 #include "daemon/pool/study_loader.h"
 
 namespace hone {
@@ -13,12 +12,12 @@ struct DeviceWorkers {
   DeviceWorkers(const WorkerSettings& settings, const v1::Device& device, int builder_count)
       : settings(settings),
         timing_worker(settings, device),
-        sanitized_worker(UnderSanitizer(settings), device),
+        sanitized_workers(settings, device),
         builders(std::in_place, settings, device, builder_count) {}
 
   const WorkerSettings settings;
-  Worker timing_worker;               // Runs the checks and the samples.
-  Worker sanitized_worker;            // Runs only during a race check on the device.
+  Worker timing_worker;  // Runs the checks and the samples.
+  SanitizedWorkers sanitized_workers;
   std::optional<BuildPool> builders;  // Never absent, but replaced to change their number.
 };
 
@@ -77,7 +76,7 @@ class WorkerDevice : public JobDevice {
                                         std::optional<StartingMemory> check,
                                         absl::Duration timeout);
   Simulator MakeSimulator() {
-    return {workers_.settings, study_, *data_, loader_.seed(), stop_, &workers_.sanitized_worker};
+    return {workers_.settings, study_, *data_, loader_.seed(), stop_, &workers_.sanitized_workers};
   }
 
   DeviceWorkers& workers_;

@@ -47,9 +47,8 @@ std::set<int> WorkerDeviceProvider::ProcessIds() {
   const MutexLock lock(mutex_);
   if (workers_ == nullptr) return {};
   std::set<int> ids = workers_->builders->ProcessIds();
-  for (Worker* worker : {&workers_->timing_worker, &workers_->sanitized_worker}) {
-    if (const std::optional<int> id = worker->process_id()) ids.insert(*id);
-  }
+  ids.merge(workers_->sanitized_workers.ProcessIds());
+  if (const std::optional<int> id = workers_->timing_worker.process_id()) ids.insert(*id);
   return ids;
 }
 

@@ -30,7 +30,7 @@ def test_a_race_with_the_right_output_loses(another_hone, tmp_path):
     assert "k.cu:5" in racing["detail"] and "k.cu:7" in racing["detail"], racing["detail"]
 
 
-def tune_with_report(hone, tmp_path, report):
+def use_report(hone, tmp_path, report):
     """Stands in for the tool with a script that runs the worker, and then prints `report`."""
     (tools := tmp_path / "tools").mkdir()
     lines = "".join(f"========= {line}\n" for line in report)
@@ -38,6 +38,10 @@ def tune_with_report(hone, tmp_path, report):
     script.write_text(f"#!/bin/sh\nshift 2\n\"$@\"\nprintf '{lines}'\n")
     script.chmod(0o755)
     hone.env["PATH"] = f"{tools}:{hone.env['PATH']}"
+
+
+def tune_with_report(hone, tmp_path, report):
+    use_report(hone, tmp_path, report)
     folder = write(tmp_path / "w", DOUBLING)
     hone.run("tune", folder)
     return hone("trials", folder)["trials"][0]
@@ -71,3 +75,15 @@ def test_only_a_whole_run_passes(another_hone, tmp_path, report, result, reason)
     check = trial["verification"]["race_check"]
     assert (trial["status"], check["result"]) == ("ok", f"RACE_CHECK_RESULT_{result}")
     assert reason in check["reason"]
+
+
+@needs_fake
+def test_several_checks_run_at_once(another_hone, tmp_path):
+    use_report(another_hone, tmp_path, ["Error: " + RACE[0], RACE[1], SUMMARY])
+    another_hone.env["HONE_BUILDERS"] = "6"
+    manifest = write(tmp_path / "w", DOUBLING) / "workload.toml"
+    strategy = "[[strategies]]" + manifest.read_text().partition("[[strategies]]")[2]
+    others = [strategy.replace('"only"', f'"{name}"') for name in ("second", "third")]
+    manifest.write_text(manifest.read_text() + "".join(others))
+    another_hone.fails("test", manifest)
+    assert [it["status"] for it in another_hone("trials", manifest)["trials"]] == ["data_race"] * 3
