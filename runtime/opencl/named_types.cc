@@ -21,14 +21,14 @@ constexpr size_t kMostForeseenNames = 16;
 
 // $0 is the type, and $1 the start of the kernels' names. The classes are those of GCC and Clang: 1
 // to 4 for the integers, and 8 for a float. The size comes as hexadecimal digits, since a compiler
-// may refuse a large work-group.
+// may refuse a large work-group. NVIDIA's fails on a kernel without parameters.
 constexpr const char* kQuestion = R"cl(
 __kernel __attribute__((reqd_work_group_size(
     __builtin_classify_type(*($0*)0) == 8 ? 2 :
     __builtin_classify_type(*($0*)0) >= 1 && __builtin_classify_type(*($0*)0) <= 4 ? 1 : 3,
-    sizeof($0) % 16 + 1, sizeof($0) / 16 % 16 + 1))) void $1_low(void) {}
+    sizeof($0) % 16 + 1, sizeof($0) / 16 % 16 + 1))) void $1_low(int unused) {}
 __kernel __attribute__((reqd_work_group_size(
-    sizeof($0) / 256 % 16 + 1, sizeof($0) / 4096 % 16 + 1, 1))) void $1_high(void) {}
+    sizeof($0) / 256 % 16 + 1, sizeof($0) / 4096 % 16 + 1, 1))) void $1_high(int unused) {}
 )cl";
 
 std::string QuestionName(size_t position) { return absl::StrCat("hone_type_", position); }

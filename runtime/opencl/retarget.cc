@@ -18,10 +18,10 @@ std::string Mark() { return absl::StrCat("//", kMarkWord, " "); }
 }  // namespace
 
 // The added kernel has a mark even if the source has none, so a compiler that drops them is
-// noticed.
+// noticed. NVIDIA's compiler fails on the argument information of a kernel without parameters.
 std::string MarkedSource(const std::string& source, const CodeTarget& target) {
   return absl::StrCat("#define ", target.macro, " \"", Mark(), "\"\n", source,
-                      "\n__kernel void hone_keeps_marks(void) { __asm__ volatile(\"", Mark(),
+                      "\n__kernel void hone_keeps_marks(int unused) { __asm__ volatile(\"", Mark(),
                       "membar.cta;\"); }\n");
 }
 
