@@ -43,6 +43,18 @@ std::optional<expr::Value> FindText(const expr::List& values, const std::string&
   return found == values.end() ? std::nullopt : std::optional(*found);
 }
 
+bool RaceCheckReaches(const v1::VerifiedVariant& variant, const Sizes& sizes) {
+  const v1::RaceCheck& check = variant.verification().race_check();
+  if (check.result() != v1::RACE_CHECK_RESULT_PASSED) return true;
+  return std::ranges::all_of(sizes, [&](const auto& size) {
+    const auto asked = variant.sizes().find(size.first);
+    const auto ran = check.sizes().find(size.first);
+    return asked != variant.sizes().end() &&
+           (size.second <= asked->second ||
+            (ran != check.sizes().end() && ran->second < asked->second));
+  });
+}
+
 }  // namespace
 
 bool HasRanges(const Study& study) {
@@ -88,19 +100,14 @@ bool NeedsFullChecks(const v1::Member& member, const Params& params) {
   return member.variants_size() < kMostVariants && FindVariant(member, params) == nullptr;
 }
 
-bool HasRaceCheckFor(const v1::Member& member, const Params& params, const Sizes& sizes) {
-  if (NeedsFullChecks(member, params)) return false;
+const v1::VerifiedVariant* FindRaceCheck(const v1::Member& member, const Params& params,
+                                         const Sizes& sizes) {
+  if (NeedsFullChecks(member, params)) return nullptr;
   const v1::VerifiedVariant* own = FindVariant(member, params);
-  const v1::VerifiedVariant& variant = own != nullptr ? *own : member.variants(0);
-  const v1::RaceCheck& check = variant.verification().race_check();
-  if (check.result() != v1::RACE_CHECK_RESULT_PASSED) return true;
-  return std::ranges::all_of(sizes, [&](const auto& size) {
-    const auto asked = variant.sizes().find(size.first);
-    const auto ran = check.sizes().find(size.first);
-    return asked != variant.sizes().end() &&
-           (size.second <= asked->second ||
-            (ran != check.sizes().end() && ran->second < asked->second));
-  });
+  for (const v1::VerifiedVariant& variant : member.variants()) {
+    if ((own == nullptr || own == &variant) && RaceCheckReaches(variant, sizes)) return &variant;
+  }
+  return nullptr;
 }
 
 std::optional<BoundMember> BoundMember::Create(const Workload& workload, const v1::Device& device,

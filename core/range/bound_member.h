@@ -31,9 +31,14 @@ const v1::VerifiedVariant* FindVariant(const v1::Member& member, const Params& p
 // Whether the member must pass a finalist's checks before it is served with these parameters.
 bool NeedsFullChecks(const v1::Member& member, const Params& params);
 
-// Whether the member's race check stands for one at `sizes`. It does not if some size is larger
+// The variant whose race check stands for one of these parameters at `sizes`, or null. That is
+// their own, or for parameters past kMostVariants any. It does not stand if some size is larger
 // there than in a check that ran it unshrunk, since a race may need more work-groups to show.
-bool HasRaceCheckFor(const v1::Member& member, const Params& params, const Sizes& sizes);
+const v1::VerifiedVariant* FindRaceCheck(const v1::Member& member, const Params& params,
+                                         const Sizes& sizes);
+inline bool HasRaceCheckFor(const v1::Member& member, const Params& params, const Sizes& sizes) {
+  return FindRaceCheck(member, params, sizes) != nullptr;
+}
 
 // A member of one workload on one device, which quickly tells where it is valid without a Study.
 // Immutable; safe from any thread.

@@ -61,10 +61,15 @@ void AddApplicants(RangeRecord& record, const SizeVisitor& visitor, int column,
     if (!record.table().columns[column].cells[row].is_measured()) continue;
     variants[*record.ParamsAt(column, sizes)].push_back(sizes);
   }
+  // Where there is no room for all, those at the largest sizes go first, since their race checks
+  // stand for the most.
+  std::vector<std::pair<Params, std::vector<SizeValues>>> ordered(variants.begin(), variants.end());
+  for (auto& [params, rows] : ordered) std::ranges::sort(rows, {}, VolumeOf);
+  std::ranges::stable_sort(ordered, std::greater(),
+                           [](const auto& variant) { return VolumeOf(variant.second.back()); });
   int room = kMostVariants - record.MemberAt(column).variants_size();
-  for (auto& [params, rows] : variants) {
+  for (const auto& [params, rows] : ordered) {
     if (!NeedsFullChecks(record.MemberAt(column), params) || room-- <= 0) continue;
-    std::ranges::sort(rows, {}, VolumeOf);
     const auto alignment = [](const SizeValues& sizes) {
       float sum = 0;
       for (size_t k = 0; k < sizes.size(); ++k)

@@ -128,6 +128,7 @@ class RangeJob {
     HONE_RETURN_IF_ERROR(record_.Publish(record_.portfolio()));
     if (!is_last) return reason;
 
+    if (task_.clients != nullptr) task_.clients->NoteServed();
     HONE_RETURN_IF_ERROR(OutsideTheBudget(options_.timeout, [&] {
       return CheckInRange(record_, visitor_, [&](int done, int total) {
         return Step(v1::RANGE_STAGE_CHECK, done, total);
@@ -291,7 +292,10 @@ class RangeJob {
       HONE_RETURN_IF_ERROR(record_.Save());
     }
     return OutsideTheBudget(options_.timeout, [&] {
-      for (const int row : std::set(record_.wanted_rows())) {
+      std::vector<int> rows(record_.wanted_rows().begin(), record_.wanted_rows().end());
+      std::ranges::stable_sort(rows, std::greater(),
+                               [&](int row) { return record_.table().rows[row].weight; });
+      for (const int row : rows) {
         const SizeValues sizes = record_.table().rows[row].sizes;
         const std::optional<int> column = MostPromising(row);
         if (!column || checked_.contains({row, *column})) continue;

@@ -23,6 +23,8 @@ class RangeClients {
   // Gives a check that should not wait for the job to come to it, or an empty function. A job that
   // is training soon comes to all of Sizes().
   virtual Check TakeCheck(bool is_training) = 0;
+  // Says that all of Sizes() have their members, and only the checks in range are left.
+  virtual void NoteServed() = 0;
 };
 
 // What a job on a range is to do. Either `range` names the sizes, or `clients` does.

@@ -126,7 +126,7 @@ void Dispatcher::EndTurn(const JobTurn& turn, Result result) {
     if (!result.ok() || !ExtendSearch(queued.job, *result)) {
       state_.HoldOff(RangeSearchKey(work.range_key),
                      result.ok() ? kHoldAfterRange : kHoldAfterFailure);
-      work.searches_range = false;
+      work.searches_range = work.has_served_range = false;
       // Queries ask again if they still need a search.
       for (auto& study : work.waiting) study.needs.search = study.is_in_search = false;
     }

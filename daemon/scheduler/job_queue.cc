@@ -32,6 +32,11 @@ bool QueuedJob::has_search() const {
          background()->MostAtStake(&StudyNeeds::search) != nullptr;
 }
 
+bool QueuedJob::can_wait() const {
+  return !requested() && background()->has_served_range &&
+         background()->MostAtStake(&StudyNeeds::check) == nullptr;
+}
+
 bool QueuedJob::blocks_clients() const {
   return !requested() && std::ranges::any_of(background()->waiting, [](const WaitingStudy& study) {
     return study.needs.check && study.needs.blocks_clients;
@@ -101,7 +106,7 @@ std::vector<std::shared_ptr<QueuedJob>> JobQueue::Ranked() const {
   const bool checks_first = checks_in_a_row_ < kMostChecksInARow;
   std::vector<std::shared_ptr<QueuedJob>> ranked = jobs_;
   std::ranges::stable_sort(ranked, std::greater(), [&](const auto& queued) {
-    return std::tuple(IsRunning(*queued), queued->requested(),
+    return std::tuple(IsRunning(*queued), queued->requested(), !queued->can_wait(),
                       checks_first ? queued->has_check() : queued->has_search(), queued->stake());
   });
   return ranked;
@@ -151,7 +156,8 @@ bool JobQueue::Preempts(const JobTurn& running) const {
   const bool yields_to_checks =
       running.kind != JobTurn::Kind::kCheck && checks_in_a_row_ < kMostChecksInARow;
   return std::ranges::any_of(jobs_, [&](const auto& queued) {
-    return queued->requested() || (yields_to_checks && queued->has_check());
+    return queued->requested() || (yields_to_checks && queued->has_check()) ||
+           (running.queued->can_wait() && !queued->can_wait());
   });
 }
 

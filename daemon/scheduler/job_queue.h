@@ -54,6 +54,8 @@ struct BackgroundWork {
   std::optional<std::string> searched_study_key;
   // Whether a search of the range is due or has turns left. It then does the checks too.
   bool searches_range = false;
+  // Whether that search has only its checks in range left, which make no plan faster.
+  bool has_served_range = false;
   std::vector<WaitingStudy> waiting;
   absl::Duration stake;
 };
@@ -69,6 +71,9 @@ struct QueuedJob {
   bool has_check() const;
   // Also true of any requested job.
   bool has_search() const;
+  // Whether none of the sizes that clients use would gain from it, so that all other work goes
+  // first.
+  bool can_wait() const;
   // Whether clients have nothing to run until one of its checks is done.
   bool blocks_clients() const;
   // Whether the job was requested for this study, or has begun to search it.

@@ -169,7 +169,7 @@ bool Scheduler::MakeRoom(Card& card, absl::Duration stake) {
 }
 
 const char* Scheduler::NoteUse(const StudyNeeds& needs, absl::Duration stake) {
-  const bool lacks_caller = LacksCaller(needs);
+  const bool lacks_caller = needs.may_be_tuned && LacksCaller(needs);
   const MutexLock lock(state_.mutex);
   if (stake > absl::ZeroDuration() && !needs.any() && !needs.runs_untuned)
     state_.CardOf(needs).last_tuned_run = SteadyNow();
@@ -216,7 +216,7 @@ const char* Scheduler::NoteUse(const StudyNeeds& needs, absl::Duration stake) {
   const bool searched_range = job->background()->searches_range;
   job->AddNeeds(allowed, stake);
   const bool begins_range = job->background()->searches_range && !searched_range;
-  if (setup_.share_follows_stake && (allowed.any() || searched_range)) {
+  if (setup_.share_follows_stake && (allowed.any() || (searched_range && !job->can_wait()))) {
     card->granted += stake * needs.tuning_rate;
     if (begins_range && !needs.is_selected) card->granted += kFirstRangeGrant;
   }

@@ -41,6 +41,11 @@ RangeClients::Check WaitingClients::TakeCheck(bool is_training) {
   return check;
 }
 
+void WaitingClients::NoteServed() {
+  const MutexLock lock(state_.mutex);
+  work_.has_served_range = true;
+}
+
 absl::Status WaitingClients::RunCheck(const StudyNeeds& needs, JobDevice& device) {
   absl::Status status = [&]() -> absl::Status {
     HONE_ASSIGN_OR_RETURN(const auto study, state_.setup.find_study(needs.selector));

@@ -164,8 +164,6 @@ absl::Status VerifyMember(TrialRecorder& recorder, Trial& trial, v1::Member& mem
     *added.mutable_verification() = trial.verification;
     return absl::OkStatus();
   }
-  const v1::VerifiedVariant* variant = FindVariant(member, params);
-  if (variant == nullptr) variant = &member.variants(0);
   HONE_RETURN_IF_ERROR(CheckFaultFromOtherSizes(recorder, trial));
   const bool has_fresh_inputs = recorder.study().has_fresh_inputs();
   if (has_fresh_inputs && !trial.failed()) HONE_RETURN_IF_ERROR(recorder.LoadInputs(1));
@@ -176,10 +174,10 @@ absl::Status VerifyMember(TrialRecorder& recorder, Trial& trial, v1::Member& mem
   HONE_ASSIGN_OR_RETURN(const int sibling_count, CheckOnSiblingDatasets(recorder, trial));
   trial.verification.set_recheck_count(kRechecksOfAMember);
   trial.verification.set_data_set_count(recorder.study().DataSetsIn(2) + sibling_count);
-  const bool borrows = HasRaceCheckFor(member, params, sizes);
-  if (const v1::RaceCheck& check = variant->verification().race_check();
-      borrows && check.result() != v1::RACE_CHECK_RESULT_SKIPPED) {
-    *trial.verification.mutable_race_check() = check;
+  const v1::VerifiedVariant* lender = FindRaceCheck(member, params, sizes);
+  const bool borrows = lender != nullptr;
+  if (borrows && lender->verification().race_check().result() != v1::RACE_CHECK_RESULT_SKIPPED) {
+    *trial.verification.mutable_race_check() = lender->verification().race_check();
   }
   HONE_RETURN_IF_ERROR(recorder.Save());
   HONE_RETURN_IF_ERROR(Verify(recorder, trial));

@@ -50,6 +50,26 @@ TEST_F(Background, ManySizesAreTunedTogetherAndEachGetsItsCheck) {
   EXPECT_EQ(Query(700).best.provenance(), v1::PROVENANCE_TUNED);
 }
 
+TEST(JobQueue, ChecksInRangeGiveWayToASearchWithLessAtStake) {
+  JobQueue queue;
+  const auto add = [&](absl::Duration stake) {
+    auto job = std::make_shared<QueuedJob>(
+        QueuedJob{{}, BackgroundWork{.searches_range = true, .stake = stake}});
+    queue.Add(job);
+    return job;
+  };
+  const std::shared_ptr<QueuedJob> large = add(absl::Minutes(1)), small = add(absl::Seconds(1));
+  const JobTurn turn = queue.NextTurn();
+  EXPECT_EQ(turn.queued, large);
+  EXPECT_FALSE(queue.Preempts(turn));
+
+  large->background()->has_served_range = true;
+  EXPECT_TRUE(queue.Preempts(turn));
+  EXPECT_EQ(queue.NextTurn().queued, small);
+  small->background()->has_served_range = true;
+  EXPECT_FALSE(queue.Preempts(turn));
+}
+
 TEST_F(Background, ASearchOfClientsSizesResumesAfterARestart) {
   for (int n = 100; n <= 2000; n += 100) Query(n);
   AllowLaunches(150);
