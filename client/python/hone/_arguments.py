@@ -2,6 +2,7 @@
 
 import ctypes
 import difflib
+import struct
 from array import array
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
@@ -72,6 +73,9 @@ class Signature:
             (ctypes.c_size_t * len(scalars))(*(it.size_bytes for it in scalars)),
         )
         self._address = ctypes.addressof(self._names)
+        self._takes_offsets = any(it.takes_offset for it in self.buffers)
+        of_buffer = "QQ" if self._takes_offsets else "Q8x"
+        self._pack_words = struct.Struct("=QQ16x" + of_buffer * len(self.buffers)).pack
 
     def on_queue(
         self, queue: cl.CommandQueue, given: Arguments, wait_for: Sequence[cl.Event] | None
@@ -103,18 +107,19 @@ class Signature:
         words[_EVENT_COUNT] = len(after)
         return self._with_scalars(words, given), written
 
-    def on_stream(self, stream: int, given: Arguments) -> "array[int]":
+    def on_stream(self, stream: int, given: Arguments) -> bytes:
         if not isinstance(given, dict) or given.keys() != self.layouts.keys():
             self._check_names(given)
         starts = [start_of(layout, given[layout.name], stream) for layout in self.buffers]
-        return self.on_addresses(stream, starts, given)
+        return self.on_addresses(stream, starts, [given[name] for name, _ in self._packers])
 
-    def on_addresses(self, stream: int, starts: list[int], scalars: Arguments) -> "array[int]":
-        """`starts` are those of arrays that have been checked, in the order of `buffers`."""
-        words = [self._address, stream, 0, 0]
-        for layout, start in zip(self.buffers, starts, strict=False):
-            words += split_offset(layout, start) if layout.takes_offset else (start, 0)
-        return self._with_scalars(words, scalars)
+    def on_addresses(self, stream: int, starts: list[int], scalars: Sequence[Any]) -> bytes:
+        """`starts` are those of checked arrays. Both lists are in the order of the manifest."""
+        if self._takes_offsets:
+            places = zip(self.buffers, starts, strict=True)
+            starts = [word for place in places for word in split_offset(*place)]
+        call = self._pack_words(self._address, stream, *starts)
+        return call + self._pack_scalars(scalars) if scalars else call
 
     def on_host(self, given: Arguments) -> "array[int]":
         check_names(given, self.layouts)
@@ -132,19 +137,21 @@ class Signature:
 
     def _with_scalars(self, words: list[int], given: Arguments) -> "array[int]":
         call = array("Q", words)
-        if not self._packers:
-            return call
+        if self._packers:
+            call.frombytes(self._pack_scalars([given[name] for name, _ in self._packers]))
+        return call
+
+    def _pack_scalars(self, values: Sequence[Any]) -> bytes:
         packed = b""
-        for name, pack in self._packers:
+        for (name, pack), value in zip(self._packers, values, strict=False):
             try:
-                packed += pack(given[name])
+                packed += pack(value)
             except PACKING_ERRORS:
                 layout = self.layouts[name]
                 raise layout.bad(
-                    f"has the type {layout.type_name}, which cannot hold {given[name]!r}"
+                    f"has the type {layout.type_name}, which cannot hold {value!r}"
                 ) from None
-        call.frombytes(packed + self._padding)
-        return call
+        return packed + self._padding
 
 
 def take_event(call: "array[int]", written: list[Array]) -> cl.Event:

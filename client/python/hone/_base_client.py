@@ -2,7 +2,6 @@
 
 import ctypes
 import json
-from array import array
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any, Self
@@ -105,7 +104,7 @@ class BaseClient:
             raise Error("this client has been closed")
         return self._handle
 
-    def _call(self, function: Any, study: _Study, *arguments: int) -> Choice:
+    def _call(self, function: Any, study: _Study, *arguments: int | bytes) -> Choice:
         handle = self._open_handle()
         try:
             return study.call(function, handle.address, *arguments)
@@ -129,7 +128,7 @@ class BaseClient:
         self,
         workload: Workload,
         sizes: Mapping[str, int],
-        lay_out: Callable[[Signature], "array[int]"],
+        lay_out: Callable[[Signature], bytes],
         frozen: bool,
         tune_on_constants: bool,
     ) -> OperationParts:
@@ -153,7 +152,7 @@ class BaseClient:
             return _native.Handle(
                 _native.prepare,
                 _native.free_operation,
-                *(client.address, study.address, call.buffer_info()[0], frozen, tune_on_constants),
+                *(client.address, study.address, call, frozen, tune_on_constants),
             )
 
         handle = interruptibly(lambda: awaiting_check(make, self._check_wait))

@@ -1,6 +1,5 @@
 """Runs the best known plans on the application's own queues."""
 
-from array import array
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -125,12 +124,12 @@ class Client(BaseClient):
                 finds a winner for them.
         """
 
-        def lay_out(signature: Signature) -> "array[int]":
+        def lay_out(signature: Signature) -> bytes:
             call, _ = signature.on_queue(queue, constants, None)
             for given in constants.values():
                 if isinstance(given, Array):
                     given.finish()
-            return call
+            return call.tobytes()
 
         return Operation(*self._prepare(workload, sizes, lay_out, frozen, tune_on_constants))
 

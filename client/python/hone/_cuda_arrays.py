@@ -130,6 +130,8 @@ def start_of(layout: Layout, given: Any, stream: int) -> int:
 
 def split_offset(layout: Layout, start: int) -> tuple[int, int]:
     """An aligned pointer for the kernel, and the number of items from there to the data."""
+    if not layout.takes_offset:
+        return start, 0
     item_bytes = layout.item.itemsize
     offset = next(
         (k for k in range(ALIGNMENT_BYTES) if (start - k * item_bytes) % ALIGNMENT_BYTES == 0), 0

@@ -66,7 +66,7 @@ class PlanSource:
         self._check_wait = check_wait
         self._plan: tuple[int, Choice | None] = (0, None)  # With its serial number.
 
-    def call(self, function: Any, client: int, *arguments: int) -> Choice:
+    def call(self, function: Any, client: int, *arguments: int | bytes) -> Choice:
         number, choice = self._plan
         result = function(client, self.address, number, *arguments)
         if result == number and choice:

@@ -39,7 +39,7 @@ _current_stream = getattr(torch._C, "_cuda_getCurrentRawStream", None) or (
 
 
 def dtype_of(spec: Spec) -> Any:
-    return getattr(torch, _TYPES.get(spec["type"], spec["type"]))
+    return getattr(torch, _TYPES.get(spec["type"]) or spec["type"])
 
 
 def _read_sizes(spec: Spec, tensor: Any, names: Mapping[str, int]) -> dict[str, Any]:
@@ -78,8 +78,9 @@ class _Call:
 
     device: int
     signature: Signature
-    enqueue: Callable[[int], Choice]
-    makers: list[Callable[[], Any]]  # Of the outputs.
+    enqueue: Callable[[bytes], Choice]
+    # For each output, the position of an input that is just like it, or -1, and a slower way.
+    makers: list[tuple[int, Callable[[], Any]]]
     order: list[int]  # Each buffer's position among the inputs and then the outputs.
 
 
@@ -153,16 +154,14 @@ class TensorCalls:
             if len(self._calls) >= MOST_SHAPES:
                 self._calls.clear()
             call = self._calls[key] = self._plan(tensors)
-        results = [make() for make in call.makers]
+        results = [
+            torch.empty_like(tensors[model]) if model >= 0 else make()
+            for model, make in call.makers
+        ]
         buffers = (*tensors, *results)
-        words = call.signature.on_addresses(
-            _current_stream(call.device),
-            [buffers[k].data_ptr() for k in call.order],
-            dict(zip(self.scalar_names, arguments[count:], strict=False))
-            if self.scalar_names
-            else {},
-        )
-        self.choice = call.enqueue(words.buffer_info()[0])
+        starts = [buffers[k].data_ptr() for k in call.order]
+        stream = _current_stream(call.device)
+        self.choice = call.enqueue(call.signature.on_addresses(stream, starts, arguments[count:]))
         return results
 
     def _plan(self, tensors: Sequence[Any]) -> _Call:
@@ -179,15 +178,12 @@ class TensorCalls:
         for spec, tensor in zip(self.inputs, tensors, strict=True):
             start_of(signature.layouts[spec["name"]], tensor, 0)
         device = tensors[0].device
-        makers: list[Callable[[], Any]] = [
-            partial(
-                torch.empty,
-                signature.layouts[it["name"]].element_shape,
-                dtype=dtype_of(it),
-                device=device,
-            )
-            for it in self.outputs
-        ]
+        kinds = [(tuple(it.shape), it.dtype) for it in tensors]
+        makers: list[tuple[int, Callable[[], Any]]] = []
+        for spec in self.outputs:
+            shape, dtype = kind = signature.layouts[spec["name"]].element_shape, dtype_of(spec)
+            make = partial(torch.empty, *(shape or [()]), dtype=dtype, device=device)
+            makers.append((kinds.index(kind) if kind in kinds else -1, make))
         names = [it["name"] for it in (*self.inputs, *self.outputs)]
         order = [names.index(layout.name) for layout in signature.buffers]
         return _Call(device.index, signature, enqueue, makers, order)

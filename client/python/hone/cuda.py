@@ -26,8 +26,8 @@ from hone._results import Choice, Objective
 
 __all__ = ["Client", "Operation"]
 
-# The signature of a run, and a function that makes the run from the address of such a call.
-DirectRun = tuple[Signature, Callable[[int], Choice]]
+# The signature of a run, and a function that makes the run from a call that it has laid out.
+DirectRun = tuple[Signature, Callable[[bytes], Choice]]
 
 
 class Operation(BaseOperation):
@@ -44,9 +44,9 @@ class Operation(BaseOperation):
         call = self._signature.on_stream(
             stream_of(stream, arguments.values(), self._device), arguments
         )
-        return self._enqueue(call.buffer_info()[0])
+        return self._enqueue(call)
 
-    def _enqueue(self, call: int) -> Choice:
+    def _enqueue(self, call: bytes) -> Choice:
         return self._plans.call(_native.run_operation, self._client.address, call)
 
 
@@ -94,7 +94,7 @@ class Client(BaseClient):
             require_type("the arguments", arguments, Mapping, "a dict, by name")
             stream = stream_of(stream, arguments.values(), self._device)
         call = study.signature.on_stream(stream, arguments)
-        return self._call(_native.run, study, call.buffer_info()[0])
+        return self._call(_native.run, study, call)
 
     def prepare(
         self,

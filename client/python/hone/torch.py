@@ -9,7 +9,7 @@ import itertools
 import json
 import re
 import weakref
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import torch
@@ -25,6 +25,7 @@ from hone._tensor_calls import Clients, TensorCalls, dtype_of
 __all__ = ["Operator"]
 
 _serial_numbers = itertools.count()
+_count_dispatch_modes, _is_tracing = torch._C._len_torch_dispatch_stack, torch._C._is_tracing
 
 
 def _as_returned(results: Sequence[Any]) -> Any:
@@ -36,25 +37,6 @@ def _read_manifest(workload: Workload) -> dict[str, Any]:
     _native.checked(_native.read_manifest(_native.encode_workload(workload)))
     manifest: dict[str, Any] = json.loads(_native.text())
     return manifest
-
-
-def _refuse_gradients(arguments: Iterable[Any]) -> None:
-    for each in arguments:
-        if getattr(each, "requires_grad", False):
-            raise BadInputError(
-                "an operator of Hone's has no backward pass; call it under torch.no_grad()"
-            )
-
-
-def _is_observed(arguments: tuple[Any, ...]) -> bool:
-    """Whether a tracer, a mode or a subclass must see the call, as only the dispatcher lets it."""
-    return bool(
-        torch.compiler.is_compiling()
-        or type(arguments[0]) is not torch.Tensor
-        or torch._C._len_torch_dispatch_stack()
-        or torch._C._is_tracing()
-        or has_torch_function(arguments)
-    )
 
 
 class Operator:
@@ -89,9 +71,22 @@ class Operator:
         if named or len(arguments) != len(self._names):
             arguments = self._in_order(arguments, named)
         if torch.is_grad_enabled():
-            _refuse_gradients(arguments)
-        # PyTorch's dispatcher takes longer than a launch.
-        return self._registered(*arguments) if _is_observed(arguments) else self._run(*arguments)
+            for each in arguments:
+                if getattr(each, "requires_grad", False):
+                    raise BadInputError(
+                        "an operator of Hone's has no backward pass; call it under torch.no_grad()"
+                    )
+        # PyTorch's dispatcher takes longer than a launch, so a call goes through it only where a
+        # tracer, a mode or a subclass must see it.
+        if (
+            torch.compiler.is_compiling()
+            or type(arguments[0]) is not torch.Tensor
+            or _count_dispatch_modes()
+            or _is_tracing()
+            or has_torch_function(arguments)
+        ):
+            return self._registered(*arguments)
+        return self._run(arguments)
 
     def prepare(self, **constants: Any) -> "Operator":
         """An operator that has the inputs with `constant = true` already, and takes the rest.
@@ -154,11 +149,11 @@ class Operator:
         torch.library.define(f"hone::{name}", self._schema(), tags=(strides,))
         # PyTorch keeps these for ever, which must not keep the constants alive.
         own = weakref.proxy(self)
-        torch.library.impl(f"hone::{name}", "default", lambda *arguments: own._run(*arguments))
+        torch.library.impl(f"hone::{name}", "default", lambda *arguments: own._run(arguments))
         torch.library.register_fake(f"hone::{name}", lambda *arguments: own._fake(*arguments))
         return getattr(torch.ops.hone, name).default
 
-    def _run(self, *arguments: Any) -> Any:
+    def _run(self, arguments: Sequence[Any]) -> Any:
         results = self._calls.run(arguments)
         for k in self._mutated:
             if not arguments[k].is_inference():
