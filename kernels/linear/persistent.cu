@@ -9,9 +9,9 @@
 
 constexpr int kTeams = 2, kCols = 64 * kTeams;
 constexpr int kSharedBytes = 227 << 10;
-// A team's part of y leaves through a tray of its own, at the end of shared memory. Where it can, it
-// leaves in two halves, which makes room for a longer ring.
-constexpr int kTrayRows = BM % 16 == 0 ? BM / 2 : BM, kTrayBytes = kTrayRows * kRowBytes;
+// A team's part of y leaves through a tray of its own, at the end of shared memory. It leaves in two
+// halves, which may overlap by eight rows, so that there is always room for four slices.
+constexpr int kTrayRows = (BM + 8) / 16 * 8, kTrayBytes = kTrayRows * kRowBytes;
 constexpr int kRingBytes = kSharedBytes - kTeams * kTrayBytes;
 
 // Calls `visit` with the first row and column of each of this block's tiles. Every other band runs
@@ -35,7 +35,8 @@ __device__ inline void store(const Sums& sums, float2 bias, int team, const CUte
   const unsigned place = tray + lane % 8 * kRowBytes + 16 * (chunk ^ lane % 8);
   const bool leads = threadIdx.x % 128 == 0;
 #pragma unroll
-  for (int first = 0; first < BM; first += kTrayRows) {
+  for (int half = 0; half < (BM > 8 ? 2 : 1); ++half) {
+    const int first = half * (BM - kTrayRows);
     if (leads) await_stores();
     sync_threads<128>(1 + team);
 #pragma unroll

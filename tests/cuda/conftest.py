@@ -57,7 +57,7 @@ class Hone:
 
     def python(self, script, *args, **environment):
         """Runs a program in a process of its own, since a driver reads the environment once."""
-        path = os.pathsep.join([str(BUILD / "python"), str(HERE)])
+        path = os.pathsep.join([str(BUILD / "python"), str(HERE), os.environ.get("PYTHONPATH", "")])
         done = subprocess.run(
             [sys.executable, HERE / script, *map(str, args)],
             env=self.env | {"PYTHONPATH": path} | environment,

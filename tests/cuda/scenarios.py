@@ -213,7 +213,7 @@ def plain_runs_and_operations_get_their_own_plans(folder):
     signature, enqueue = client._direct_run_at(operation, {"rows": 8})
     arrays = {"x": api.Array(X), "y": api.Array(0 * X)}
     call = signature.on_stream(0, arrays)
-    assert enqueue(call.buffer_info()[0]).strategy == "ready"
+    assert enqueue(call).strategy == "ready"
     same(arrays["y"].get(), 2 * X[0] * X)
     with pytest.raises(hone.BadInputError, match="w would have another shape"):
         client._direct_run_at(operation, {"n": 64})

@@ -102,11 +102,15 @@ def test_a_prepared_operator_follows_its_weights(hone):
 
 # `direct` is slower than `ready`, but much quicker than preparing.
 WEIGHTED = f"""
-__device__ void wait(int count) {{ for (volatile int k = 0; k < count; k = k + 1); }}
-__global__ void twice(const float* w, float* ready) {{ {INDEX} wait(100000); ready[i] = 2 * w[i]; }}
+__device__ float slowly(float value, int count) {{
+  float other = value;
+  for (int k = 0; k < count; ++k) other = 0.25f * other * other + 0.1f;
+  return other == 123 ? 0 : value;
+}}
+__global__ void twice(const float* w, float* ready) {{ {INDEX} ready[i] = slowly(2 * w[i], 100000); }}
 __global__ void scale(const float* w, const float* x, float* y, float factor, int count) {{
-  {INDEX} wait(count);
-  y[blockIdx.y * 256 + i] = factor * w[i] * x[blockIdx.y * 256 + i];
+  {INDEX}
+  y[blockIdx.y * 256 + i] = slowly(factor * w[i] * x[blockIdx.y * 256 + i], count);
 }}"""
 WEIGHTED_MANIFEST = """
 name = "weighted"

@@ -42,6 +42,7 @@ def test_the_tallest_tiles_and_unaligned_rows_compile(compiler, workload, sizes)
     [
         ("linear", ["m=1..2100", "n=1..1100", "k=1..1100"]),
         ("linear", ["m=1..2100", "n=8..4200:8", "k=8..1100:8"]),
+        ("hgemm", ["m=1..2100", "n=8..4200:8", "k=8..1100:8"]),
         ("rms_norm", ["rows=1..300", "cols=1..5000"]),
         ("rms_norm", ["rows=1..100", "cols=8..70000:8"]),
     ],
@@ -51,6 +52,9 @@ def test_a_spread_of_candidates_passes(hone, workload, spans):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
+ROUNDED = "float(__nv_bfloat16(sums[i][j]))"
+
+
 # Sizes with long sums, and an edit of the reference that leaves something out or rounds too early.
 @needs_gpu
 @pytest.mark.parametrize(
@@ -58,7 +62,7 @@ def test_a_spread_of_candidates_passes(hone, workload, spans):
     [
         ("linear", "m=64,n=64,k=14336", "sums[i][j] +=", "if (start + s != 7) sums[i][j] +="),
         ("linear", "m=64,n=64,k=14336", " + float(bias[col])", ""),
-        ("linear", "m=64,n=64,k=4096", "float sums[4][4]", "__nv_bfloat16 sums[4][4]"),
+        ("linear", "m=64,n=64,k=4096", "sums[i][j] +=", f"sums[i][j] = {ROUNDED} +"),
         ("rms_norm", "rows=64,cols=16384", "sum +=", "if (col < cols - 8) sum +="),
         ("rms_norm", "rows=64,cols=16384", "sum +=", "if (col >= 1024) sum +="),
         ("rms_norm", "rows=64,cols=4096", " + eps", ""),

@@ -86,7 +86,8 @@ __global__ void k(const float* x, float* y) {{
 
 
 def test_shared_memory_may_pass_48_kib_but_not_the_devices_limit(hone, tmp_path):
-    most = int(hone("devices")["devices"][0]["local_memory_bytes"])
+    device = next(it for it in hone("devices")["devices"] if it["language"] == "cuda")
+    most = int(device["local_memory_bytes"])
     strategy = f"params.KIB = [48, {min(most // 1024 - 4, 95)}, {most // 1024}, 1000]"
     folder = write(
         tmp_path / "sharing", SHARING, args='"x", "y", "local(KIB * 1024)"', strategy=strategy

@@ -29,6 +29,7 @@ TEST(Translation, MatchesTheBuiltInWorkloads) {
     Files files = Files::OnDisk(folder);
     const std::shared_ptr<const Workload> workload = Must(ReadManifest(files));
     v1::Device device = DeviceNamed("");
+    if (!Runs(device, workload->language)) continue;
     device.set_type(v1::DEVICE_TYPE_ACCELERATOR);  // Admits the CPUs' strategies and the GPUs'.
     const auto study = Must(Study::Create(workload, {}, device));
     for (const Space& space : study->spaces()) {

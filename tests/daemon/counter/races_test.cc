@@ -263,6 +263,7 @@ int CheckBuiltIns(const v1::Device& device, int more, absl::Duration budget, int
   for (const auto& folder : std::filesystem::directory_iterator(HONE_KERNELS)) {
     Files files = Files::OnDisk(folder);
     const std::shared_ptr<const Workload> workload = Must(ReadManifest(files));
+    if (!Runs(device, workload->language)) continue;
     Sizes sizes;
     for (const auto& [name, usual] : workload->default_sizes) {
       const bool alone = workload->buffers[0].shape.size() == 1;
