@@ -9,10 +9,18 @@
 #include "daemon/tuning/failures.h"
 #include "daemon/tuning/history.h"
 #include "daemon/tuning/screen.h"
+#include "daemon/tuning/verification.h"
 #include "daemon/tuning/winner.h"
 
 namespace hone {
 namespace {
+
+// A caller who has waited for the winner should not wait for the plan of its plain runs as well.
+absl::Status VerifyUnprepared(TrialRecorder& recorder) {
+  HONE_ASSIGN_OR_RETURN(const Answer answer, FindAnswer(recorder.store(), recorder.study()));
+  Trial* trial = answer.unprepared && answer.to_check ? recorder.Find(*answer.to_check) : nullptr;
+  return trial == nullptr ? absl::OkStatus() : Verify(recorder, *trial);
+}
 
 absl::StatusOr<v1::TuneResult> Tune(TrialRecorder& recorder) {
   HONE_RETURN_IF_ERROR(recorder.Load());
@@ -67,6 +75,8 @@ absl::StatusOr<v1::TuneResult> Conclude(TrialRecorder& recorder, const SearchEnd
       end.grounds == Grounds::kCompleteSearch && recorder.postponed_count() > 0;
   HONE_RETURN_IF_ERROR(
       store.Promote(study, promotion, is_incomplete ? Grounds::kBoundedSearch : end.grounds));
+
+  if (job.origin == v1::JOB_ORIGIN_REQUEST) HONE_RETURN_IF_ERROR(VerifyUnprepared(recorder));
 
   *result.mutable_study() = Describe(study);
   *result.mutable_promotion() = std::move(promotion);

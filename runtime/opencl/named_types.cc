@@ -85,7 +85,14 @@ cl::Program NamedTypes::Build(const v1::Plan& plan) {
   const std::vector<std::string> names = ForeseeNames(plan);
   try {
     return BuildAsking(names);
-  } catch (const cl::BuildError&) {
+  } catch (const cl::BuildError& error) {
+    // NVIDIA's assembler cannot read the argument information of a kernel without parameters.
+    for (const auto& [device, log] : error.getBuildLog()) {
+      if (!absl::StrContains(log, "Parsing error near '}'")) continue;
+      cl::Program program(context_.context, source_);
+      program.build({context_.device}, options_.c_str());
+      return program;
+    }
     if (names.empty()) throw;
     return BuildAsking({});
   }

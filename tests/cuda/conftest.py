@@ -18,6 +18,7 @@ HERE = Path(__file__).parent
 BUILD = Path(os.environ.get("HONE_BUILD", HERE.parents[1] / "build"))
 ON_GPU = os.environ.get("HONE_TEST_DEVICE") == "gpu"
 WHEELS = Path(sysconfig.get_path("purelib"), "nvidia/cu13")
+PYTHON_PATH = os.pathsep.join([str(BUILD / "python"), str(HERE), os.environ.get("PYTHONPATH", "")])
 sys.path.insert(0, str(BUILD / "python"))
 
 needs_gpu = pytest.mark.skipif(not ON_GPU, reason="it needs a GPU, and HONE_TEST_DEVICE=gpu")
@@ -57,10 +58,9 @@ class Hone:
 
     def python(self, script, *args, **environment):
         """Runs a program in a process of its own, since a driver reads the environment once."""
-        path = os.pathsep.join([str(BUILD / "python"), str(HERE), os.environ.get("PYTHONPATH", "")])
         done = subprocess.run(
             [sys.executable, HERE / script, *map(str, args)],
-            env=self.env | {"PYTHONPATH": path} | environment,
+            env=self.env | {"PYTHONPATH": PYTHON_PATH} | environment,
             capture_output=True,
             text=True,
             timeout=300,

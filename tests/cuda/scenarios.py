@@ -162,7 +162,7 @@ def tune_knows_the_types_of_cpp():
       const size_t i = blockIdx.x * blockDim.x + threadIdx.x;
       if (i < n) y[i] += (flip ? -x[i] : x[i]) * (a + b);
     }"""
-    arguments = {"x": ROW, "y": SCALED, "flip": True, "n": 200, "a": 2, "b": 1}
+    arguments = {"x": ROW, "y": SCALED, "flip": True, "n": 200, "a": 4, "b": 3}
     tuned = hone.tune(
         source,
         arguments,
@@ -172,7 +172,7 @@ def tune_knows_the_types_of_cpp():
         answer=lambda x, y, flip, a, b: y + (-x if flip else x) * (a + b),
         progress=False,
     )
-    same(tuned(**arguments), SCALED - 3 * ROW)
+    same(tuned(**arguments), SCALED - 7 * ROW)
     assert tuned.choice.provenance == "tuned"
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 import pytest
-from conftest import BUILD, Hone, needs_fake, needs_gpu
+from conftest import BUILD, PYTHON_PATH, Hone, needs_fake, needs_gpu
 from manifests import DOUBLING, write
 from numpy.typing import NDArray
 
@@ -35,7 +35,7 @@ with hone.Client(queue.context) as client:
 def hopper(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Hone]:
     vendors = tmp_path_factory.mktemp("vendors")
     (vendors / "nvidia.icd").write_text("libnvidia-opencl.so.1\n")
-    environment = {"OCL_ICD_VENDORS": str(vendors), "PYTHONPATH": str(BUILD / "python")}
+    environment = {"OCL_ICD_VENDORS": str(vendors), "PYTHONPATH": PYTHON_PATH}
     environment |= {"HONE_BACKGROUND_SHARE": "0", "HONE_RACE_CHECK": "off"}
     hone = Hone(tmp_path_factory.mktemp("home"), environment)
     try:
@@ -143,6 +143,26 @@ def test_the_roofline_has_the_peak_of_wgmma_in_opencl(hopper: Hone) -> None:
 def test_the_roofline_has_the_peak_of_wgmma_in_cuda(hopper: Hone, tmp_path: Path) -> None:
     hopper("tune", folder := write(tmp_path / "doubling", DOUBLING))
     assert tensor_gflops_per_unit(hopper("profile", folder)) > LEAST_GFLOPS_PER_UNIT
+
+
+@needs_gpu
+@pytest.mark.parametrize("other", ["", "kernel void nothing(void) {}"])
+def test_named_types_and_kernels_without_parameters_build(
+    hopper: Hone, tmp_path: Path, other: str
+) -> None:
+    (tmp_path / "k.cl").write_text(f"""typedef float real; {other}
+        kernel void k(global real* y, real a) {{ y[get_global_id(0)] = a; }}""")
+    manifest = """name = "named"
+        buffers.y = {type = "float", shape = [64], role = "out"}
+        [[strategies]]
+        name = "only"
+        source = "k.cl"
+        launches = [{kernel = "k", global = [64], args = ["y", "float(2)"]}]"""
+    (tmp_path / "workload.toml").write_text(manifest)
+    assert hopper("tune", tmp_path)["best"]["checked"]
+    if not other:
+        (tmp_path / "workload.toml").write_text(manifest.replace("float(2)", "int(2)"))
+        assert "LAUNCH_FAILED" in hopper.fails("tune", tmp_path)
 
 
 @needs_fake

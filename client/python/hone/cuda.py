@@ -160,7 +160,8 @@ class Client(BaseClient):
         deadline = time.monotonic() + max(self._check_wait, 5)
         while time.monotonic() < deadline:
             answer = connection.call("GetBest", workload, sizes, plan_version=ANY_PLAN_VERSION)
-            best, choice = answer["unprepared"] or answer["best"], self.lookup(workload, sizes)
+            other, choice = answer["unprepared"], self.lookup(workload, sizes)
+            best = other if other and other["checked"] else answer["best"]
             wanted = best["provenance"], best["strategy"], best["params"]
             if (choice.provenance, choice.strategy, choice.params) == wanted:
                 return choice
