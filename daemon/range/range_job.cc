@@ -168,8 +168,11 @@ class RangeJob {
       }
       quiet_rounds = building_.empty() ? quiet_rounds + 1 : 0;
       HONE_RETURN_IF_ERROR(AwaitBuilds(round_size));
-      HONE_RETURN_IF_ERROR(
-          Measure(search.Explore(round_size * kCellsOfABuild), v1::RANGE_STAGE_SEARCH));
+      // Clients are waiting, and training will time the members at all of their sizes.
+      if (quiet_rounds == 0 || task_.clients == nullptr || search.Portfolio().empty()) {
+        HONE_RETURN_IF_ERROR(
+            Measure(search.Explore(round_size * kCellsOfABuild), v1::RANGE_STAGE_SEARCH));
+      }
       HONE_RETURN_IF_ERROR(record_.Save());
       if (IsOutOfTime(v1::RANGE_STAGE_SEARCH)) return v1::STOP_REASON_BUDGET;
 

@@ -30,6 +30,12 @@ class Allowance {
     recent_credit_ = Raised(recent_credit_, time, kMostGranted);
   }
 
+  // Gives up what is left of the grants.
+  void DropGrants() {
+    credit_ = std::min(credit_, share_ * kSavingTime);
+    recent_credit_ = std::min(recent_credit_, kShortBurst);
+  }
+
   // While the savings are held back, only grants and the share of each moment may be spent. Returns
   // whether that has changed.
   bool HoldBackSavings(bool holds_back) {

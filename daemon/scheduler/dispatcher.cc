@@ -296,6 +296,7 @@ absl::Status Dispatcher::AwaitPermission(const JobTurn& turn, absl::Duration tak
     }
     if (turn.queued->shared->cancelled()) return absl::CancelledError("the job was cancelled");
     if (state_.MustYield(card_)) return absl::AbortedError("other work goes first");
+    if (holds_back && turn.queued->can_wait()) allowance_.DropGrants();
     if (!shared && now >= paused_until_) return absl::OkStatus();
     if (now - last_unshared > setup_.idle_time) {
       must_release_ = true;

@@ -229,6 +229,16 @@ TEST(Allowance, SavesGrantsOnlyUpToALimit) {
   EXPECT_GT(allowance.Spend(absl::Milliseconds(1), now), now);
 }
 
+TEST(Allowance, KeepsOnlyItsShareOnceGrantsAreDropped) {
+  const absl::Time start = absl::UnixEpoch();
+  Allowance allowance(0.04, start);
+  allowance.HoldBackSavings(true);
+  allowance.Grant(absl::Seconds(20));
+  EXPECT_EQ(allowance.Spend(absl::Seconds(1), start), start);
+  allowance.DropGrants();
+  EXPECT_GT(allowance.Spend(absl::Seconds(1), start), start + absl::Seconds(20));
+}
+
 TEST(Allowance, SpendsGrantsButNoSavingsWhileThoseAreHeldBack) {
   const absl::Time now = absl::UnixEpoch();
   Allowance allowance(0.04, now);
