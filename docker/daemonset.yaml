@@ -30,7 +30,7 @@ spec:
       initContainers:
         # The kubelet makes a host's folders for root.
         - name: own-folders
-          image: &image hone:0.1.0 # As you have pushed it to your registry.
+          image: &image hone:0.2.0 # As you have pushed it to your registry.
           command: [chown, "10001:10001", /var/lib/hone, /run/hone]
           volumeMounts:
             - &state { name: state, mountPath: /var/lib/hone }

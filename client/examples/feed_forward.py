@@ -7,6 +7,7 @@ same block in floats, and the speed with that of eager PyTorch. Needs an NVIDIA 
 
 import argparse
 import random
+import statistics
 import time
 from collections.abc import Callable
 from functools import partial
@@ -45,24 +46,26 @@ def with_hone(scale: Any, weights: list[tuple[Any, Any]]) -> Layer:
     return partial(feed_forward, lambda x: rms_norm(x, scale, EPS), *(layer(*it) for it in weights))
 
 
-def serve(block: Layer, batches: list[tuple[Any, Any]]) -> tuple[float, float]:
-    """Runs the batches for a while. Gives the mean seconds for all of them, and the worst error."""
-    times, worst = [], 0.0
-    end = time.monotonic() + REPORT_SECONDS
+def serve(block: Layer, batches: list[tuple[Any, Any]]) -> tuple[list[float], float]:
+    """Runs the batches in random orders for a while. Gives each one's mean milliseconds, and the
+    worst error."""
+    times: list[list[float]] = [[] for _ in batches]
+    marks = [torch.cuda.Event(enable_timing=True) for _ in range(len(batches) + 1)]
+    worst, end = 0.0, time.monotonic() + REPORT_SECONDS
     while time.monotonic() < end:
-        random.shuffle(batches)
-        start = time.perf_counter()
-        outputs = [block(x) for x, _ in batches]
+        outputs = {}
+        marks[0].record()
+        for turn, k in enumerate(random.sample(range(len(batches)), len(batches))):
+            outputs[k] = block(batches[k][0])
+            marks[turn + 1].record()
         torch.cuda.synchronize()
-        times.append(time.perf_counter() - start)
-        errors = [
-            (got - want).norm() / want.norm()
-            for got, (_, want) in zip(outputs, batches, strict=True)
-        ]
+        for turn, k in enumerate(outputs):
+            times[k].append(marks[turn].elapsed_time(marks[turn + 1]))
+        errors = [(got - batches[k][1]).norm() / batches[k][1].norm() for k, got in outputs.items()]
         if not (error := float(torch.stack(errors).max())) <= TOLERANCE:
             raise SystemExit(f"an output is off by {error:.2%}")
         worst = max(worst, error)
-    return sum(times) / len(times), worst
+    return [statistics.mean(each) for each in times], worst
 
 
 def random_tensor(*shape: int, deviation: float = 1) -> Any:
@@ -87,16 +90,18 @@ def main() -> None:
 
     eager = with_torch(scale, weights)
     serve(eager, batches)  # The GPU's clock settles meanwhile.
-    eager_seconds, error = serve(eager, batches)
-    print(f"eager PyTorch: {1e3 * eager_seconds:.2f} ms, with errors up to {error:.2%}")
+    eager_times, error = serve(eager, batches)
+    print(f"eager PyTorch: {sum(eager_times):.2f} ms for all, with errors up to {error:.2%}")
 
     start = time.monotonic()
     block = with_hone(scale, weights)
     while time.monotonic() - start < args.seconds:
-        seconds, error = serve(block, batches)
+        times, error = serve(block, batches)
+        ratios = [theirs / ours for theirs, ours in zip(eager_times, times, strict=True)]
         print(
-            f"Hone until {time.monotonic() - start:3.0f} s: {1e3 * seconds:.2f} ms, or "
-            f"{eager_seconds / seconds:.2f}× eager PyTorch, with errors up to {error:.2%}",
+            f"until {time.monotonic() - start:3.0f} s: {sum(eager_times) / sum(times):.3f}× eager "
+            f"for all, {statistics.geometric_mean(ratios):.3f}× in the batches' geometric mean, "
+            f"with errors up to {error:.2%}",
             flush=True,
         )
 
