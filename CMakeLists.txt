@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Hone VERSION 0.1.0 DESCRIPTION "An adaptive autotuning daemon for OpenCL and CUDA" LANGUAGES C CXX)
+project(Hone VERSION 0.2.0 DESCRIPTION "An adaptive autotuning daemon for OpenCL and CUDA" LANGUAGES C CXX)
 
 option(HONE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(HONE_BUNDLE "Install the shared libraries and the ICD loader beside the programs" OFF)

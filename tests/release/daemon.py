@@ -22,9 +22,9 @@ class Daemon:
     environment: dict[str, str]
     client: Client
 
-    def hone(self, *arguments: str | Path) -> None:
+    def hone(self, *arguments: str | Path, check: bool = True) -> None:
         command = [self.program, *arguments]
-        subprocess.run(command, env=self.environment, stdout=subprocess.DEVNULL, check=True)
+        subprocess.run(command, env=self.environment, stdout=subprocess.DEVNULL, check=check)
 
     def answer(self, call: str, request: Json) -> Any:
         return _lasting(self.client.call(call, request))

@@ -26,6 +26,8 @@ TUNED: Json = {"workload": "weighted"}
 PINNED: Json = TUNED | {"cache_mode": "CACHE_MODE_WARM"}
 BANDED: Json = TUNED | {"objective": "OBJECTIVE_END_TO_END"}
 UNTUNED: Json = TUNED | {"sizes": {"rows": 32}}
+WITH_CALLS: Json = {"workload": "scaled"}
+IN_RANGE: Json = WITH_CALLS | {"sizes": {"n": 12}}
 
 
 def fill(daemon: Daemon, workload: Path) -> None:
@@ -44,15 +46,20 @@ def fill(daemon: Daemon, workload: Path) -> None:
     times = [f"0.0000{microseconds}s" for microseconds in range(20, 28)]
     report = {"study": TUNED, "trial_id": best["trial_id"], "call_count": 8, "times": times}
     daemon.client.call("ReportTimings", {"reports": [report]})
+    calls = workload.with_name("calls")
+    shutil.copytree(HERE / "calls", calls)
+    daemon.hone("tune", calls, "--search=exhaustive", "--timeout=100s", "--trials=99")
+    daemon.hone("try", calls, "--param=RACES=1", check=False)
+    daemon.hone("tune", calls, "--size=n=8..16:4", "--timeout=100s")
 
 
 def questions() -> list[tuple[str, Json]]:
     asked: list[tuple[str, Json]] = [
-        ("GetBest", {"study": study, "no_tune": True, "with_live_profile": True})
-        for study in (TUNED, PINNED, BANDED, UNTUNED)
+        ("GetBest", {"study": study, "no_tune": True, "with_live_profile": True, "plan_version": 1})
+        for study in (TUNED, PINNED, BANDED, UNTUNED, WITH_CALLS, IN_RANGE)
     ]
     for call in ("ListTrials", "ListPromotions", "ListWinners"):
-        asked += [(call, {"study": study}) for study in (TUNED, PINNED, BANDED)]
+        asked += [(call, {"study": study}) for study in (TUNED, PINNED, BANDED, WITH_CALLS)]
     return [
         *asked,
         ("ListWorkloads", {}),
@@ -82,7 +89,7 @@ def main() -> None:
         compile_protocol(ROOT / "proto", out / "protocol.binpb")
         with fixture_daemon(build, home, out / "protocol.binpb") as daemon:
             fill(daemon, scratch / "workload")
-            daemon.hone("export", out / "results.hone")
+            daemon.hone("export", out / "results.hone", "--all")
             answers = [
                 {"call": call, "request": request, "answer": daemon.answer(call, request)}
                 for call, request in questions()
