@@ -117,7 +117,8 @@ class FallbackFinder {
   // `answer` has been checked.
   absl::StatusOr<Answer> WithUnprepared(Answer answer) const {
     if (!Prepares(study_, answer.candidate) || answer.to_check) return answer;
-    const std::optional<PossibleAnswer> possible = FindUnprepared(answer.best.provenance());
+    HONE_ASSIGN_OR_RETURN(const std::optional<PossibleAnswer> possible,
+                          FindUnprepared(answer.best.provenance()));
     if (!possible) return answer;
     HONE_ASSIGN_OR_RETURN(Answer other, MakeAnswer(store_, study_, *possible));
     const v1::Best& best = answer.best;
@@ -136,25 +137,39 @@ class FallbackFinder {
   }
 
  private:
-  // Of the candidates that prepare nothing: the first member, or else the fastest trial here.
-  std::optional<PossibleAnswer> FindUnprepared(v1::Provenance provenance) const {
+  // Of the candidates that prepare nothing: the first member, or else the fastest where the answer
+  // was tuned, or else the first written.
+  absl::StatusOr<std::optional<PossibleAnswer>> FindUnprepared(v1::Provenance provenance) const {
     if (portfolio_ != nullptr) {
       Ranking ranking = portfolio_->selector().Rank(ValuesOf(study_.sizes()));
       while (const std::optional<PossibleAnswer> member = NextMember(ranking)) {
         if (!Prepares(study_, member->candidate)) return member;
       }
     }
-    std::optional<PossibleAnswer> fastest;
-    double least_score = HUGE_VAL;
-    for (const auto& [candidate, stored] : tried_) {
-      const double score = stored->median_score.value_or(HUGE_VAL);
-      std::optional<PossibleAnswer> possible = UnlessBarred(candidate);
-      if (!possible || Prepares(study_, candidate) || score >= least_score) continue;
-      possible->provenance = provenance;
-      fastest = std::move(possible);
-      least_score = score;
+    std::vector<Neighbor> tuned_at = {{study_.key(), study_.sizes()}};
+    if (provenance == v1::PROVENANCE_NEIGHBOR) {
+      HONE_ASSIGN_OR_RETURN(tuned_at, store_.Neighbors(study_, 1));
     }
-    return fastest;
+    std::multimap<double, Candidate> by_score;
+    for (const Neighbor& each : tuned_at) {
+      HONE_ASSIGN_OR_RETURN(const auto trials, store_.Trials(each.study_key, Samples::kWithout));
+      for (const StoredTrial& stored : trials) {
+        const std::optional<Candidate> here = study_.Find(stored.strategy_key, stored.params());
+        if (here && stored.passed())
+          by_score.emplace(stored.median_score.value_or(HUGE_VAL), *here);
+      }
+    }
+    for (int strategy = 0; const Space& space : study_.spaces()) {
+      if (!space.empty()) by_score.emplace(HUGE_VAL, Candidate{strategy, space.First()});
+      ++strategy;
+    }
+    for (const auto& [score, candidate] : by_score) {
+      std::optional<PossibleAnswer> possible = UnlessBarred(candidate);
+      if (!possible || Prepares(study_, candidate) || !study_.PlanOf(candidate).ok()) continue;
+      possible->provenance = provenance;
+      return possible;
+    }
+    return std::nullopt;
   }
 
   // Takes members from the ranking until one is valid here, and is not barred.

@@ -19,7 +19,7 @@ namespace {
 absl::Status VerifyUnprepared(TrialRecorder& recorder) {
   HONE_ASSIGN_OR_RETURN(const Answer answer, FindAnswer(recorder.store(), recorder.study()));
   Trial* trial = answer.unprepared && answer.to_check ? recorder.Find(*answer.to_check) : nullptr;
-  return trial == nullptr ? absl::OkStatus() : Verify(recorder, *trial);
+  return trial == nullptr || trial->failed() ? absl::OkStatus() : Verify(recorder, *trial);
 }
 
 absl::StatusOr<v1::TuneResult> Tune(TrialRecorder& recorder) {

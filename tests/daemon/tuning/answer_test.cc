@@ -74,6 +74,18 @@ TEST(Answer, OffersPlainRunsACheckedPlanThatPreparesNothing) {
   EXPECT_EQ(unprepared.params().at("WG"), "1");
 }
 
+TEST(Answer, TakesThePlanForPlainRunsFromTheNeighborToo) {
+  Simulation run(3);
+  AfterTuningWithPreparation(run, 5);
+  run.study = Must(run.study->AtSizes({{"n", 1100}}, Listing::kWhole));
+  Must(run.Check([](const Launch& /*launch*/) { return Took(1); }));
+  const Answer answer = run.Ask();
+  EXPECT_EQ(answer.best.strategy(), "ready");
+  const v1::Best unprepared = answer.unprepared.value_or(v1::Best());
+  EXPECT_TRUE(unprepared.checked());
+  EXPECT_EQ(unprepared.params().at("WG"), "1");
+}
+
 TEST(Answer, LetsPlainRunsPrepareWhereThatIsStillQuicker) {
   Simulation run(3);
   const Answer answer = AfterTuningWithPreparation(run, 0.5);
