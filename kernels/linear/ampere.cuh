@@ -7,6 +7,9 @@
 
 using bf16 = __nv_bfloat16;
 
+// What every strategy makes of a finished sum. An activation would go here, and in the reference.
+__device__ inline float finish(float sum, float bias) { return sum + bias; }
+
 __device__ inline unsigned shared_address(const void* p) { return __cvta_generic_to_shared(p); }
 
 __device__ inline unsigned round_to_pair(float first, float second) {

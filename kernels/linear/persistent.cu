@@ -42,9 +42,9 @@ __device__ inline void store(const Sums& sums, float2 bias, int team, const CUte
 #pragma unroll
     for (int i = 0; i < kTrayRows; i += 8) {
       const float* four = &sums[(first + i) / 2];
-      write_matrices_transposed(place + i * kRowBytes,
-                                {round_to_pair(four[0] + bias.x, four[1] + bias.x),
-                                 round_to_pair(four[2] + bias.y, four[3] + bias.y)});
+      const unsigned upper = round_to_pair(finish(four[0], bias.x), finish(four[1], bias.x));
+      const unsigned lower = round_to_pair(finish(four[2], bias.y), finish(four[3], bias.y));
+      write_matrices_transposed(place + i * kRowBytes, {upper, lower});
     }
     show_to_engine();
     sync_threads<128>(1 + team);

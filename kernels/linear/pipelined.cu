@@ -63,8 +63,8 @@ __device__ inline void multiply_slice(unsigned slice, int warp_row, int warp_col
 
 // Stores two neighbours of a row, of which the second may be past its end.
 __device__ inline void store_pair(bf16* row, const bf16* bias, int col, int n, const float* sums) {
-  const float first = sums[0] + float(bias[col]);
-  const float second = sums[1] + float(bias[min(col + 1, n - 1)]);
+  const float first = finish(sums[0], bias[col]);
+  const float second = finish(sums[1], bias[min(col + 1, n - 1)]);
   if (n % 2 == 0) {
     *reinterpret_cast<unsigned*>(row + col) = round_to_pair(first, second);
   } else {

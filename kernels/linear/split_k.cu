@@ -23,8 +23,8 @@ __device__ inline void share_sums(const Sums& sums, int warp) {
   for (int i = 0; i < BM / 2; ++i) own[(i / 4 * 8 + i % 2) * kPitch + i / 2 % 2 * 8] = sums[i];
 }
 
-// Each thread adds up the same four columns of several rows, starting from their bias. It reads all
-// before it adds any, since another block's memory is slow to answer.
+// Each thread adds up the same four columns of several rows. It reads all before it adds any,
+// since another block's memory is slow to answer.
 __device__ inline void store_totals(bf16* y, uint2 bias, int rows, int n) {
   constexpr int kRowsApart = 8 * SPLIT, kRounds = (BM - 1) / kRowsApart + 1;
   const int col = threadIdx.x % (kCols / 4) * 4, first = 8 * blockIdx.x + threadIdx.x / (kCols / 4);
@@ -45,15 +45,16 @@ __device__ inline void store_totals(bf16* y, uint2 bias, int rows, int n) {
 #pragma unroll
     for (int i = 0; i < kAtOnce; ++i) {
       const bf16* added = reinterpret_cast<const bf16*>(&bias);
-      float4 sum = {added[0], added[1], added[2], added[3]};
+      float4 sum = {};
 #pragma unroll
       for (const float4& part : parts[i]) {
         sum = {sum.x + part.x, sum.y + part.y, sum.z + part.z, sum.w + part.w};
       }
       const int row = first + (round + i) * kRowsApart;
       if (row >= rows) continue;
-      *reinterpret_cast<uint2*>(y + size_t(row) * n + col) = {round_to_pair(sum.x, sum.y),
-                                                              round_to_pair(sum.z, sum.w)};
+      *reinterpret_cast<uint2*>(y + size_t(row) * n + col) = {
+          round_to_pair(finish(sum.x, added[0]), finish(sum.y, added[1])),
+          round_to_pair(finish(sum.z, added[2]), finish(sum.w, added[3]))};
     }
   }
 }

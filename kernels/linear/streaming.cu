@@ -67,9 +67,9 @@ __global__ void __launch_bounds__(32 * WARPS, 1)
   }
   __syncthreads();
   for (int row = threadIdx.x / kCols; row < m && col < n; row += 32 * WARPS / kCols) {
-    float sum = own_bias;
+    float sum = 0;
 #pragma unroll
     for (const auto& part : parts) sum += part[row][threadIdx.x % kCols];
-    y[size_t(row) * n + col] = sum;
+    y[size_t(row) * n + col] = finish(sum, own_bias);
   }
 }
