@@ -7,6 +7,28 @@
 
 namespace hone::library {
 
+namespace {
+
+constexpr size_t kComparedAtOnceBytes = 1 << 20;
+
+bool AreEqual(runtime::Device& device, const PreparedMemory& one, const PreparedMemory& other) {
+  if (one.sizes_bytes != other.sizes_bytes) return false;
+  const std::unique_ptr<runtime::Queue> queue = device.MakeQueue();
+  std::vector<std::byte> first, second;
+  for (size_t k = 0; k < one.memory.size(); ++k) {
+    for (size_t start = 0; start < one.sizes_bytes[k]; start += kComparedAtOnceBytes) {
+      first.resize(std::min(kComparedAtOnceBytes, one.sizes_bytes[k] - start));
+      second.resize(first.size());
+      queue->Read(one.memory[k], start, first, {.blocks = true});
+      queue->Read(other.memory[k], start, second, {.blocks = true});
+      if (first != second) return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
 void Constants::RequireSuitable(const Parameters& other) const {
   for (size_t k = 0; k < parameters_.buffers.size(); ++k) {
     const v1::Buffer& own = parameters_.buffers[k];
@@ -18,11 +40,20 @@ void Constants::RequireSuitable(const Parameters& other) const {
 }
 
 std::shared_ptr<const PreparedMemory> Constants::Prepared(
-    const std::string& digest, const std::function<PreparedMemory()>& prepare) {
+    runtime::Device& device, const std::string& digest,
+    const std::function<PreparedMemory()>& prepare) {
   const std::scoped_lock lock(mutex_);
-  std::shared_ptr<const PreparedMemory> memory = prepared_[digest].lock();
-  if (memory == nullptr) prepared_[digest] = memory = std::make_shared<PreparedMemory>(prepare());
   std::erase_if(prepared_, [](const auto& entry) { return entry.second.expired(); });
+  std::weak_ptr<const PreparedMemory>& known = prepared_[digest];
+  if (std::shared_ptr<const PreparedMemory> memory = known.lock()) return memory;
+  auto memory = std::make_shared<const PreparedMemory>(prepare());
+  for (const auto& [other_digest, other] : prepared_) {
+    std::shared_ptr<const PreparedMemory> in_use = other.lock();
+    if (in_use == nullptr || !AreEqual(device, *memory, *in_use)) continue;
+    memory = std::move(in_use);
+    break;
+  }
+  known = memory;
   return memory;
 }
 

@@ -12,7 +12,11 @@
 
 namespace hone::library {
 
-using PreparedMemory = std::vector<runtime::Memory>;
+// A plan's prepared buffers.
+struct PreparedMemory {
+  std::vector<runtime::Memory> memory;
+  std::vector<size_t> sizes_bytes;
+};
 
 // An operation's constant inputs, and what plans have prepared from them. Operations that differ
 // only in their sizes share one, so a weight that serves many batch sizes is prepared once. Safe
@@ -28,8 +32,9 @@ class Constants {
   // Throws Error unless the constants have the same layouts in `other`.
   void RequireSuitable(const Parameters& other) const;
 
-  // Calls `prepare` unless a result for this digest is still in use.
-  std::shared_ptr<const PreparedMemory> Prepared(const std::string& digest,
+  // Calls `prepare` unless a result for this digest is still in use. Plans often differ in nothing
+  // that they prepare, so a result with the same bytes as one in use gives way to that.
+  std::shared_ptr<const PreparedMemory> Prepared(runtime::Device& device, const std::string& digest,
                                                  const std::function<PreparedMemory()>& prepare);
 
  private:

@@ -89,7 +89,7 @@ const Parameters& Executable::parameters() {
 void Executable::Prepare(runtime::Device& device, Constants& constants) {
   constants.RequireSuitable(parameters());
   if (preparation_digest_.empty()) return;
-  prepared_ = constants.Prepared(preparation_digest_,
+  prepared_ = constants.Prepared(device, preparation_digest_,
                                  [&] { return RunPreparation(device, constants.bound()); });
 }
 
@@ -102,10 +102,19 @@ PreparedMemory Executable::RunPreparation(runtime::Device& device, const BoundCa
   std::vector<runtime::Memory> memory = constants.memory;
   std::vector<runtime::Event> after;
   runner_->Reserve(scratch, memory, after);
-  runner_->Prepare(*queue, memory, constants.values, after, scratch);
+  PreparedMemory prepared;
+  prepared.sizes_bytes.resize(plan.buffers.size() - plan.first_prepared);
+  const auto allocate = [&](size_t position, const v1::Buffer& layout,
+                            std::vector<runtime::Event>& awaited) {
+    prepared.sizes_bytes[position - plan.first_prepared] = layout.size_bytes();
+    return scratch.Reserve(position - plan.first_scratch, layout.size_bytes(), awaited);
+  };
+  runner_->Prepare(*queue, memory, constants.values, after, allocate);
   queue->Finish();
   device.Wait(after);  // Unlike the queue, an event tells of a failure.
-  return {memory.begin() + static_cast<ptrdiff_t>(plan.first_prepared), memory.end()};
+  prepared.memory.assign(memory.begin() + static_cast<ptrdiff_t>(plan.first_prepared),
+                         memory.end());
+  return prepared;
 }
 
 std::vector<Executable::StagedOutput> Executable::StageOutputs(
@@ -171,7 +180,7 @@ RunEvents Executable::Enqueue(BorrowedQueue& on, BoundCall bound, List<cl_event>
     throw NoRoom(error);
   }
   if (prepared_ != nullptr) {
-    for (const runtime::Memory& each : *prepared_)
+    for (const runtime::Memory& each : prepared_->memory)
       memory.push_back(runtime::Memory::Borrow(each.native()));
   }
 

@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -210,13 +211,11 @@ def plain_runs_and_operations_get_their_own_plans(folder):
     # What was prepared serves other sizes too, as a forbidden change of the constant shows.
     hone.Tuner().tune(folder, {"rows": 8}, progress=False)
     w.set(0 * X[0])
-    signature, enqueue = client._direct_run_at(operation, {"rows": 8})
     arrays = {"x": api.Array(X), "y": api.Array(0 * X)}
-    call = signature.on_stream(0, arrays)
-    assert enqueue(call).strategy == "ready"
+    assert client._at_sizes(operation, {"rows": 8}).run(arrays).strategy == "ready"
     same(arrays["y"].get(), 2 * X[0] * X)
     with pytest.raises(hone.BadInputError, match="w would have another shape"):
-        client._direct_run_at(operation, {"n": 64})
+        client._at_sizes(operation, {"n": 64})
 
 
 def kernel_tuner_scripts_run():
@@ -288,48 +287,49 @@ def an_operator_runs_eagerly_compiled_and_captured(folder):
         row_sums(x.clone().requires_grad_())
 
 
-def a_prepared_operator_follows_its_weights():
-    import gc
-    import weakref
+def a_prepared_operator_keeps_its_weights():
+    import copy
 
     import torch
 
     from hone.torch import Operator
 
     x, w, bias = (torch.randn(it, device="cuda").bfloat16() for it in ((40, 512), (264, 512), 264))
-    linear = Operator("linear")
-    layer = linear.prepare(w=w)
+    linear, given = Operator("linear"), w.clone()
+    layer = linear.prepare(w=given)
+    given.mul_(2)
 
-    def check(function, rows):
-        want = torch.nn.functional.linear(x[:rows].float(), w.float(), bias.float())
-        torch.testing.assert_close(function(x[:rows], bias).float(), want, rtol=0.01, atol=0.01)
+    def check(function, x):
+        want = torch.nn.functional.linear(x.float(), w.float(), bias.float())
+        torch.testing.assert_close(function(x, bias).float(), want, rtol=0.01, atol=0.01)
 
-    check(layer, 40)
+    for batch in (x, x.view(5, 8, 512), x[0], x[:0]):
+        check(layer, batch)
+        check(lambda x, bias: linear(x, w, bias), batch)
     layer.tune(x[:3], bias)
     tuner = hone.Tuner()
     sizes = {"m": 3, "n": 264, "k": 512}
     streaming = next(it for it in tuner.trials("linear", sizes) if it.strategy == "streaming")
     tuner.pin("linear", sizes, trial_id=streaming.id)
     assert layer.tune(x[:3], bias).strategy == "streaming"
-    check(layer, 3)
-    w.mul_(2)
-    check(layer, 3)
-    assert layer.choice.strategy == "streaming"
-    compiled = torch.compile(lambda x, bias: layer(x, bias), fullgraph=True, dynamic=True)
-    check(compiled, 3)
-    check(compiled, 40)
+
+    # More layers than PyTorch would compile one by one.
+    compiled = torch.compile(lambda layer, x, bias: layer(x, bias), fullgraph=True, dynamic=True)
+    for other in [copy.deepcopy(layer) for _ in range(10)]:
+        check(partial(compiled, other), x[:3])
+        assert other.choice.strategy == "streaming"
+    check(partial(compiled, layer), x.view(5, 8, 512))
     with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
         captured = layer(x[:7], bias)
     graph.replay()
-    check(lambda x, bias: captured, 7)
+    check(lambda x, bias: captured, x[:7])
 
     with pytest.raises(hone.BadInputError, match="constant = true: w"):
         linear.prepare(bias=bias)
-    with pytest.raises(hone.BadInputError, match=r"must have \[3, 512\]"):
+    with pytest.raises(hone.BadInputError, match="no backward pass"):
+        linear.prepare(w=torch.nn.Parameter(w))
+    with pytest.raises(hone.BadInputError, match="another shape"):
         layer(x[:3, :256].contiguous(), bias)
-    other = weakref.ref(linear.prepare(w=w))
-    gc.collect()
-    assert other() is None
 
 
 def an_operator_changes_a_tensor_in_place(folder):

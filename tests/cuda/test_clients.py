@@ -96,8 +96,8 @@ def test_an_operator_changes_a_tensor_in_place(hone, tmp_path):
 
 @needs_gpu
 @needs("torch")
-def test_a_prepared_operator_follows_its_weights(hone):
-    hone.python("scenarios.py", "a_prepared_operator_follows_its_weights")
+def test_a_prepared_operator_keeps_its_weights(hone):
+    hone.python("scenarios.py", "a_prepared_operator_keeps_its_weights")
 
 
 # `direct` is slower than `ready`, but much quicker than preparing.
@@ -107,7 +107,10 @@ __device__ float slowly(float value, int count) {{
   for (int k = 0; k < count; ++k) other = 0.25f * other * other + 0.1f;
   return other == 123 ? 0 : value;
 }}
-__global__ void twice(const float* w, float* ready) {{ {INDEX} ready[i] = slowly(2 * w[i], 100000); }}
+__global__ void twice(const float* w, float* ready) {{
+  {INDEX}
+  ready[i] = slowly(2 * w[i], 100000);
+}}
 __global__ void scale(const float* w, const float* x, float* y, float factor, int count) {{
   {INDEX}
   y[blockIdx.y * 256 + i] = slowly(factor * w[i] * x[blockIdx.y * 256 + i], count);

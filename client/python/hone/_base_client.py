@@ -112,7 +112,7 @@ class BaseClient:
             del handle  # An exception's traceback must not keep the client open.
 
     def _resize(self, operation: _native.Handle, sizes: Mapping[str, int]) -> OperationParts:
-        """Gives another operation on the same constants, which shares what it can with this one."""
+        """An operation on the same constants, which shares its prepared memory with this one."""
         study = _Study("", sizes, self._objective, self._check_wait)
         client = self._open_handle()
         arguments = client.address, operation.address, study.address

@@ -46,6 +46,9 @@ class Operation(BaseOperation):
         )
         return self._enqueue(call)
 
+    def _direct_run(self) -> DirectRun:
+        return self._signature, self._enqueue
+
     def _enqueue(self, call: bytes) -> Choice:
         return self._plans.call(_native.run_operation, self._client.address, call)
 
@@ -174,8 +177,6 @@ class Client(BaseClient):
         study = self._find(workload, sizes, self._objective)
         return study.signature, partial(study.call, _native.run, self._open_handle().address)
 
-    def _direct_run_at(self, operation: Operation, sizes: Mapping[str, int]) -> DirectRun:
-        """For the operation's constants at these sizes."""
-        parts = self._resize(operation._handle, sizes)
-        resized = Operation(parts, self._device, operation._constants)
-        return resized._signature, resized._enqueue
+    def _at_sizes(self, operation: Operation, sizes: Mapping[str, int]) -> Operation:
+        """Another operation on the same constants."""
+        return Operation(self._resize(operation._handle, sizes), self._device, operation._constants)
