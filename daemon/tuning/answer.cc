@@ -142,7 +142,7 @@ class FallbackFinder {
   absl::StatusOr<std::optional<PossibleAnswer>> FindUnprepared(v1::Provenance provenance) const {
     if (portfolio_ != nullptr) {
       Ranking ranking = portfolio_->selector().Rank(ValuesOf(study_.sizes()));
-      while (const std::optional<PossibleAnswer> member = NextMember(ranking)) {
+      while (std::optional<PossibleAnswer> member = NextMember(ranking)) {
         if (!Prepares(study_, member->candidate)) return member;
       }
     }
