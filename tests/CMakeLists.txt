@@ -41,13 +41,13 @@ if(NOT HONE_SANITIZE)
   add_dependencies(service_test hone-worker)
   hone_unit_test(client/rpc USES hone_rpc hone_stubs)
   hone_unit_test(client/supervisor USES hone_stubs hone_supervisor)
-  hone_unit_test(client/cpp USES hone_client)
 
   # These load a driver, whose leaks are not Hone's.
+  hone_unit_test(client/cpp USES hone_client)
   hone_unit_test(runtime/conformance USES hone_cuda hone_opencl)
   hone_unit_test(runtime/opencl USES hone_opencl)
   hone_unit_test(daemon/worker USES hone_opencl hone_worker)
-  set_tests_properties(conformance service worker PROPERTIES
+  set_tests_properties(conformance cpp service worker PROPERTIES
                        ENVIRONMENT POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/test-kernel-cache)
   # A bundle takes the conformance suite to a GPU.
   hone_search_path(TARGETS conformance_test PATHS ../../lib/hone)
