@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <atomic>
-#include <set>
 #include <thread>
 
 #include "core/base/text.h"
+#include "core/range/spread.h"
 #include "core/workload/describe.h"
 #include "core/workload/study.h"
 #include "runtime/cuda/backend.h"
@@ -13,8 +13,7 @@
 namespace hone::cli {
 namespace {
 
-constexpr size_t kMostCompiledOfAStrategy = 16;
-constexpr int kDrawsForSample = 1000;
+constexpr int kMostCompiledOfAStrategy = 16;
 
 struct SampledPlan {
   std::string name;
@@ -23,40 +22,15 @@ struct SampledPlan {
   std::string excess;  // How it is past the GPU's limits, if it is.
 };
 
-// The first candidate, and then those that each bring the most values that no earlier one has.
-std::vector<SpaceChoice> SpreadOver(const Space& space) {
-  if (space.empty()) return {};
-  Rng rng(0);
-  std::vector<SpaceChoice> drawn;
-  for (int k = 0; k < kDrawsForSample; ++k) drawn.push_back(space.Sample(rng));
-  std::set<std::pair<size_t, uint32_t>> seen;
-  const auto novelty = [&](const SpaceChoice& choice) {
-    int count = 0;
-    for (size_t k = 0; k < choice.size(); ++k) count += seen.contains({k, choice[k]}) ? 0 : 1;
-    return count;
-  };
-  std::vector<SpaceChoice> sample;
-  SpaceChoice next = space.First();
-  do {
-    for (size_t k = 0; k < next.size(); ++k) seen.emplace(k, next[k]);
-    sample.push_back(next);
-    next = std::ranges::max(drawn, {}, novelty);
-  } while (novelty(next) > 0 && sample.size() < kMostCompiledOfAStrategy);
-  return sample;
-}
-
 std::vector<SampledPlan> SamplePlans(const Study& study) {
   std::vector<SampledPlan> plans;
   if (study.reference_kind() == v1::REFERENCE_KIND_KERNEL)
     plans.push_back({"the reference", *study.reference()});
-  for (int strategy = 0; strategy < std::ssize(study.spaces()); ++strategy) {
-    const Space& space = study.spaces()[strategy];
-    for (SpaceChoice& choice : SpreadOver(space)) {
-      const Candidate candidate{strategy, std::move(choice)};
-      const Params params = study.ParamsOf(candidate);
-      plans.push_back(
-          {CandidateText(space.name(), {params.begin(), params.end()}), study.PlanOf(candidate)});
-    }
+  for (const Candidate& candidate : Spread(0, kMostCompiledOfAStrategy).Cover(study)) {
+    const Params params = study.ParamsOf(candidate);
+    plans.push_back(
+        {CandidateText(study.spaces()[candidate.strategy].name(), {params.begin(), params.end()}),
+         study.PlanOf(candidate)});
   }
   return plans;
 }

@@ -4,5 +4,5 @@ hone_library(selector SOURCES bound_member.cc selector.cc served_portfolio.cc sp
 
 hone_library(range
   SOURCES awkward_sizes.cc loss_forest.cc portfolio.cc range_replay.cc range_search.cc
-          selector_training.cc size_range.cc size_table.cc
+          selector_training.cc size_range.cc size_table.cc spread.cc
   USES hone_search hone_selector)

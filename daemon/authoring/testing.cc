@@ -8,9 +8,9 @@
 #include "core/range/bound_member.h"
 #include "core/range/selector_training.h"
 #include "core/range/size_range.h"
+#include "core/range/spread.h"
 #include "core/workload/describe.h"
 #include "daemon/authoring/shrinking.h"
-#include "daemon/authoring/spread.h"
 #include "daemon/tuning/blame.h"
 #include "daemon/tuning/check.h"
 

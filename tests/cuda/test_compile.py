@@ -11,9 +11,9 @@ def test_the_example_compiles_as_a_folder_and_by_name(compiler, tmp_path):
     compiler("init", "--language", "cuda", tmp_path / "sums")
     checked = compiler("check", tmp_path / "sums", "--compile", "sm_80")
     assert (checked["workload"]["language"], checked["candidate_count"]) == ("cuda", "15")
-    assert "6 plans compile for sm_80" in checked["notices"][-1]
+    assert "9 plans compile for sm_80" in checked["notices"][-1]
     assert "no device runs CUDA" in compiler.fails("tune", tmp_path / "sums")
-    assert "6 plans compile" in compiler("check", "sums", "--compile", "sm_90a")["notices"][-1]
+    assert "9 plans compile" in compiler("check", "sums", "--compile", "sm_90a")["notices"][-1]
 
 
 def test_headers_templates_and_parameters_with_common_names_compile(compiler, tmp_path):

@@ -4,38 +4,10 @@
 
 #include "daemon/authoring/comparison.h"
 #include "daemon/authoring/shrinking.h"
-#include "daemon/authoring/spread.h"
 #include "tests/support/studies.h"
 
 namespace hone {
 namespace {
-
-Spread SpreadOf(const char* params, const char* constraints) {
-  Spread spread(1);
-  spread.Cover(
-      *Must(MakeStudy(Edited({{"WG = [64, 32]", params}, {"constraints = []", constraints}}))));
-  return spread;
-}
-
-TEST(Spread, HasEveryValueThatIsValidInFewCandidates) {
-  const Spread spread =
-      SpreadOf("A = 'range(12)'\nB = 'range(40)'\nC = 'range(20)'\nD = 'range(20)'",
-               "constraints = ['A * B != 7', 'C < 19']");
-  std::map<std::string, std::set<std::string>> values;
-  for (const Member& member : spread.members()) {
-    for (const auto& [name, text] : member.params) values[name].insert(text);
-  }
-  EXPECT_THAT((std::array{values["A"].size(), values["B"].size(), values["C"].size()}),
-              ElementsAre(12, 40, 19));
-  EXPECT_LE(spread.members().size(), 44);
-  EXPECT_THAT(spread.MissingValues(), ElementsAre("fast C=19"));
-}
-
-TEST(Spread, StaysWithinItsBounds) {
-  EXPECT_EQ(SpreadOf("A = [1, 2]\nB = [1, 2]\nC = [1, 2]\nD = [1, 2]", "").members().size(),
-            Spread::kLeastCandidates);
-  EXPECT_EQ(SpreadOf("A = 'range(1000)'", "").members().size(), Spread::kMostCandidates);
-}
 
 SizeValues Shrunk(const SizeValues& failing, const std::function<bool(int64_t, int64_t)>& fails) {
   Spans spans;

@@ -1,4 +1,4 @@
-#include "daemon/authoring/spread.h"
+#include "core/range/spread.h"
 
 #include <algorithm>
 
@@ -45,7 +45,7 @@ std::vector<SpaceChoice> Spread::DrawChoices(const Space& space) {
   return choices;
 }
 
-void Spread::CoverStrategy(const Study& study, int strategy) {
+void Spread::CoverStrategy(const Study& study, int strategy, std::vector<Candidate>& added) {
   const Space& space = study.spaces()[strategy];
   const std::vector<Parameter>& parameters = space.parameters();
   const Params own = MemberOf(study, {strategy, space.First()}).params;
@@ -68,6 +68,7 @@ void Spread::CoverStrategy(const Study& study, int strategy) {
     const Member member = MemberOf(study, {strategy, choice});
     if (std::ranges::count(members_, member) > 0) return;
     members_.push_back(member);
+    added.push_back({strategy, choice});
     ++count;
     for (size_t k = 0; k < choice.size(); ++k) {
       wanted[k][choice[k]] = false;
@@ -76,7 +77,7 @@ void Spread::CoverStrategy(const Study& study, int strategy) {
   };
   if (count == 0) add(space.First());
   std::vector<SpaceChoice> choices = DrawChoices(space);
-  while (!choices.empty() && count < kMostCandidates) {
+  while (!choices.empty() && count < most_candidates_) {
     const auto best = std::ranges::max_element(
         choices, {}, [&](const auto& it) { return CountWanted(wanted, it); });
     if (CountWanted(wanted, *best) == 0 && count >= kLeastCandidates) break;
@@ -90,7 +91,7 @@ bool Spread::HasNews(const Study& study) const {
   for (int strategy = 0; strategy < std::ssize(study.spaces()); ++strategy) {
     const Space& space = study.spaces()[strategy];
     const auto count = std::ranges::count(members_, strategy, &Member::strategy);
-    if (space.empty() || count >= kMostCandidates) continue;
+    if (space.empty() || count >= most_candidates_) continue;
     if (count == 0) return true;
     const Params own = MemberOf(study, {strategy, space.First()}).params;
     for (const Parameter& parameter : space.parameters()) {
@@ -105,10 +106,12 @@ bool Spread::HasNews(const Study& study) const {
   return false;
 }
 
-void Spread::Cover(const Study& study) {
+std::vector<Candidate> Spread::Cover(const Study& study) {
+  std::vector<Candidate> added;
   for (int strategy = 0; strategy < std::ssize(study.spaces()); ++strategy) {
-    if (!study.spaces()[strategy].empty()) CoverStrategy(study, strategy);
+    if (!study.spaces()[strategy].empty()) CoverStrategy(study, strategy, added);
   }
+  return added;
 }
 
 std::vector<std::string> Spread::MissingValues() const {
