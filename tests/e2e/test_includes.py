@@ -14,13 +14,16 @@ MAY_INCLUDE = {
     "client/": ("core/", "runtime/", "client/"),
 }
 TOP_FOLDERS = ("core/", "runtime/", "daemon/", "client/", "tests/")
+# These hold source for other compilers, with includes of its own.
+RAW_STRING = re.compile(r'\bR"(\w*)\(.*?\)\1"', re.S)
 
 
 def includes():
     for top in TOP_FOLDERS[:-1]:
         for path in (ROOT / top).rglob("*"):
             if path.suffix in (".cc", ".h"):
-                for header in re.findall(r'^#\s*include\s*["<](.*)[">]', path.read_text(), re.M):
+                code = RAW_STRING.sub("", path.read_text())
+                for header in re.findall(r'^#\s*include\s*["<](.*)[">]', code, re.M):
                     yield str(path.relative_to(ROOT)), header
 
 
