@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Has Hone check random SGEMM candidates, and then only builds the same ones on all of the host's
-cores. Both start with cold build caches.
+cores. Both start with cold build caches. It also says how the trials' time was spent, which shows
+whether the builders or the device bound the rate.
 
 Needs NumPy and PyOpenCL.
 """
@@ -17,7 +18,7 @@ from threading import Barrier
 
 import pyopencl as cl
 from gemm_space import GemmSpace
-from harness import CACHE_VARIABLES, fresh_hone, make_parser, seconds, size_flags
+from harness import CACHE_VARIABLES, Json, fresh_hone, make_parser, seconds, size_flags
 from stopwatch import STREAMING_SOURCE, find_device
 
 
@@ -45,6 +46,19 @@ def bare_rate(device_name: str, sources: list[str]) -> float:
             return sum(rate.result() for rate in rates)
 
 
+def mean_milliseconds(trials: list[Json]) -> dict[str, float]:
+    """For each step of a trial. Builds run side by side, and the others one after another."""
+    steps = {
+        "its build": [trial.get("build_time") for trial in trials],
+        "its check": [trial.get("check_time") for trial in trials],
+        "its samples' kernels": [it["time"] for trial in trials for it in trial["samples"]],
+    }
+    return {
+        name: 1e3 * sum(map(seconds, filter(None, times))) / len(trials)
+        for name, times in steps.items()
+    }
+
+
 def main() -> None:
     parser = make_parser(__doc__)
     parser.add_argument("--device", choices=["gpu", "cpu"], default="gpu")
@@ -69,6 +83,9 @@ def main() -> None:
         ("from the job's start", len(ends) / seconds(job["search_time"])),
     ):
         print(f"{rate:.1f} checked candidates a second {name}: {rate / bare:.2f} of that")
+    print(f"A trial ended every {1e3 * (max(ends) - min(ends)) / (len(ends) - 1):.1f} ms")
+    for name, mean in mean_milliseconds(trials).items():
+        print(f"{mean:.1f} ms for {name}, in the mean")
 
 
 if __name__ == "__main__":
