@@ -146,18 +146,19 @@ class FallbackFinder {
         if (!Prepares(study_, member->candidate)) return member;
       }
     }
-    std::vector<Neighbor> tuned_at = {{study_.key(), study_.sizes()}};
-    if (provenance == v1::PROVENANCE_NEIGHBOR) {
-      HONE_ASSIGN_OR_RETURN(tuned_at, store_.Neighbors(study_, 1));
-    }
     std::multimap<double, Candidate> by_score;
-    for (const Neighbor& each : tuned_at) {
-      HONE_ASSIGN_OR_RETURN(const auto trials, store_.Trials(each.study_key, Samples::kWithout));
-      for (const StoredTrial& stored : trials) {
-        const std::optional<Candidate> here = study_.Find(stored.strategy_key, stored.params());
-        if (here && stored.passed())
-          by_score.emplace(stored.median_score.value_or(HUGE_VAL), *here);
+    const auto add_if_passed = [&](const StoredTrial& stored) {
+      const std::optional<Candidate> here = study_.Find(stored.strategy_key, stored.params());
+      if (here && stored.passed()) by_score.emplace(stored.median_score.value_or(HUGE_VAL), *here);
+    };
+    if (provenance == v1::PROVENANCE_NEIGHBOR) {
+      HONE_ASSIGN_OR_RETURN(const std::vector<Neighbor> nearest, store_.Neighbors(study_, 1));
+      for (const Neighbor& each : nearest) {
+        HONE_ASSIGN_OR_RETURN(const auto trials, store_.Trials(each.study_key, Samples::kWithout));
+        std::ranges::for_each(trials, add_if_passed);
       }
+    } else {
+      for (const StoredTrial* stored : current_) add_if_passed(*stored);
     }
     for (int strategy = 0; const Space& space : study_.spaces()) {
       if (!space.empty()) by_score.emplace(HUGE_VAL, Candidate{strategy, space.First()});
