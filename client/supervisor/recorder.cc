@@ -166,7 +166,8 @@ absl::StatusOr<std::string> Recorder::WriteWorkload(const KernelUsage& usage, co
   if (!usage.why_cold.empty() && (*captured)->best_capture_bytes > 0) {
     return Invalid(usage.why_cold);
   }
-  HONE_ASSIGN_OR_RETURN(Bundle bundle, supervisor_.TakeWorkload(**captured, kernel));
+  const std::vector<std::string> frozen = supervisor_.FrozenScalars(**captured);
+  HONE_ASSIGN_OR_RETURN(Bundle bundle, supervisor_.TakeWorkload(**captured, kernel, frozen));
   Files files(std::move(bundle));
   HONE_RETURN_IF_ERROR(ReadManifest(files).status());
   const fs::path draft = fs::path(supervisor_.session().folder()) / "draft";
@@ -174,9 +175,7 @@ absl::StatusOr<std::string> Recorder::WriteWorkload(const KernelUsage& usage, co
                         WriteFolder(files.used(), draft, out / kernel.record.name));
   if (absl::StrContains(kernel.sources.files.at(layer::kSourceName), layer::kFoundInMemory))
     notices_.push_back(path + ": its source came from the program's memory, without comments");
-  if (const std::vector<std::string> frozen = supervisor_.FrozenScalars(**captured);
-      !frozen.empty())
-    notices_.push_back(absl::StrCat(path, ": ", capture::FrozenNotice(frozen)));
+  if (!frozen.empty()) notices_.push_back(absl::StrCat(path, ": ", capture::FrozenNotice(frozen)));
   return path;
 }
 

@@ -227,10 +227,11 @@ void Supervisor::DiscardCapture(const layer::LaunchSlot& slot) const {
 }
 
 absl::StatusOr<Bundle> Supervisor::TakeWorkload(const layer::LaunchSlot& slot,
-                                                const capture::Kernel& kernel) const {
+                                                const capture::Kernel& kernel,
+                                                const std::vector<std::string>& frozen) const {
   absl::StatusOr<Bundle> bundle =
       capture::MakeWorkload(kernel, slot.shape, capture::ChooseDatasets(KeptLaunches(slot)),
-                            session_->shared().mode, FrozenScalars(slot));
+                            session_->shared().mode, frozen);
   DiscardCapture(slot);
   return bundle;
 }

@@ -39,10 +39,11 @@ class Supervisor {
     return kernels_.at(slot.kernel_id);
   }
 
-  // These take a slot in kCaptured, and delete its captured buffers from the disk.
+  // These take a slot in kCaptured, and delete its captured buffers from the disk. A comment in the
+  // workload names the `frozen` scalars.
   void DiscardCapture(const layer::LaunchSlot& slot) const;
-  absl::StatusOr<Bundle> TakeWorkload(const layer::LaunchSlot& slot,
-                                      const capture::Kernel& kernel) const;
+  absl::StatusOr<Bundle> TakeWorkload(const layer::LaunchSlot& slot, const capture::Kernel& kernel,
+                                      const std::vector<std::string>& frozen = {}) const;
 
   // The scalars that varied between the slot's launches, but are constants in its workload.
   std::vector<std::string> FrozenScalars(const layer::LaunchSlot& slot) const;
