@@ -21,9 +21,8 @@ absl::Status ReadSources(const std::vector<layer::GatheredFile>& sources, Kernel
   if (sources.empty()) {
     return Invalid(
         "Hone has not seen its source, nor has `hone record` found it in the program's memory: it "
-        "is binary-only, "
-        "from a cache that was filled without Hone (empty that, and run it again), or linked from "
-        "parts with different options");
+        "is binary-only, from a cache that was filled without Hone (empty that, and run it again), "
+        "or linked from parts with different options");
   }
   const layer::KernelRecord& record = kernel.record;
   kernel.options = BuildOptions::Parse(record.options);

@@ -67,11 +67,10 @@ std::string CopyForReference(Bundle& sources) {
   for (const auto& [name, text] : originals) {
     std::vector<std::string> lines = absl::StrSplit(text, '\n');
     for (std::string& line : lines) {
-      const auto [directive, rest] = SplitDirective(line);
-      if (directive != "include" || rest.empty()) continue;
-      const std::string included(rest.substr(1, rest.find_first_of("\">", 1) - 1));
-      if (originals.contains(included))
-        line.replace(rest.data() + 1 - line.data(), included.size(), copy_of(included));
+      const std::optional<std::string_view> included = IncludedName(line);
+      if (!included || !originals.contains(std::string(*included))) continue;
+      line.replace(included->data() - line.data(), included->size(),
+                   copy_of(std::string(*included)));
     }
     sources.files[copy_of(name)] = absl::StrJoin(lines, "\n");
   }

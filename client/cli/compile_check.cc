@@ -29,7 +29,7 @@ std::vector<SampledPlan> SamplePlans(const Study& study) {
   for (const Candidate& candidate : Spread(0, kMostCompiledOfAStrategy).Cover(study)) {
     const Params params = study.ParamsOf(candidate);
     plans.push_back(
-        {CandidateText(study.spaces()[candidate.strategy].name(), {params.begin(), params.end()}),
+        {CandidateText(study.StrategyOf(candidate).name, {params.begin(), params.end()}),
          study.PlanOf(candidate)});
   }
   return plans;

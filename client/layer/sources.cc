@@ -15,14 +15,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// If `line` is an #include, returns the file's name as a view into `line`.
-std::optional<std::string_view> IncludedName(std::string_view line) {
-  const auto [name, rest] = SplitDirective(line);
-  const size_t end = rest.find_first_of("\">", 1);
-  if (name != "include" || end == rest.npos || (rest[0] != '"' && rest[0] != '<')) return {};
-  return rest.substr(1, end - 1);
-}
-
 class SourceGatherer {
  public:
   SourceGatherer(std::vector<fs::path> search, const std::vector<GatheredFile>& headers)

@@ -4,6 +4,7 @@
 // This header needs only the standard library, so that the OpenCL layer can include it.
 
 #include <algorithm>
+#include <optional>
 #include <string_view>
 
 namespace hone {
@@ -29,6 +30,14 @@ inline Directive SplitDirective(std::string_view line) {
   };
   const size_t length = std::ranges::find_if_not(line, in_name) - line.begin();
   return {line.substr(0, length), trim(line.substr(length))};
+}
+
+// If `line` is an #include, returns the file's name as a view into `line`.
+inline std::optional<std::string_view> IncludedName(std::string_view line) {
+  const auto [name, rest] = SplitDirective(line);
+  const size_t end = rest.find_first_of("\">", 1);
+  if (name != "include" || end == rest.npos || (rest[0] != '"' && rest[0] != '<')) return {};
+  return rest.substr(1, end - 1);
 }
 
 }  // namespace hone
