@@ -16,7 +16,15 @@ from contextlib import contextmanager
 from typing import Any
 
 import torch
-from harness import Hone, fresh_hone, make_parser, print_table, size_flags
+from harness import (
+    Hone,
+    fresh_hone,
+    make_parser,
+    print_range_ratios,
+    print_table,
+    size_flags,
+    tune_range,
+)
 from peers import timed_on_cuda
 
 from hone import cuda
@@ -117,15 +125,7 @@ def unseen_sizes(seen: list[Sizes], count: int) -> Iterator[Sizes]:
 
 def time_range(args: argparse.Namespace) -> None:
     with quiet_hone(args) as hone:
-        start = time.monotonic()
-        tuned = hone("tune", "linear", *SPANS, f"--budget={args.budget}")
-        job, summary = tuned["job"], tuned["range"]
-        print(
-            f"{job['new_trial_count']} candidates at {len(summary['sizes'])} sizes in "
-            f"{job['search_time']}, {len(summary['members'])} members, "
-            f"{time.monotonic() - start:.0f} s with the checks",
-            flush=True,
-        )
+        summary = tune_range(hone, "linear", SPANS, args.budget)["range"]
         seen = [{name: int(it) for name, it in row["sizes"].items()} for row in summary["sizes"]]
         ratios, trusted_count = [], 0
         with cuda.Client(allow_unchecked=True) as client:
@@ -136,10 +136,7 @@ def time_range(args: argparse.Namespace) -> None:
                 trusted_count += choice.checked_in_range
                 print(*sizes.values(), choice.strategy, *choice.params.values(), end=" ")
                 print(f"{ratios[-1]:.2f}×", flush=True)
-    print(
-        f"{statistics.geometric_mean(ratios):.3f}× cuBLAS in the geometric mean, from "
-        f"{min(ratios):.2f}× to {max(ratios):.2f}×; {trusted_count} were checked in range"
-    )
+    print_range_ratios(ratios, trusted_count)
 
 
 def main() -> None:

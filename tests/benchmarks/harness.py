@@ -71,6 +71,28 @@ def fresh_hone(program: Path) -> Iterator[Hone]:
             hone("stop")
 
 
+def tune_range(hone: Hone, workload: str, spans: Sequence[str], budget: str) -> Json:
+    """Tunes over the spans, which are options, and prints what that took."""
+    start = time.monotonic()
+    tuned = hone("tune", workload, *spans, f"--budget={budget}")
+    job, summary = tuned["job"], tuned["range"]
+    print(
+        f"{tuned['study']['device']['name']}: {job['new_trial_count']} candidates and "
+        f"{summary['cell_count']} timings at {len(summary['sizes'])} sizes in "
+        f"{job['search_time']}, "
+        f"{len(summary['members'])} members, {time.monotonic() - start:.0f} s with the checks",
+        flush=True,
+    )
+    return tuned
+
+
+def print_range_ratios(ratios: Sequence[float], trusted_count: int) -> None:
+    print(
+        f"{statistics.geometric_mean(ratios):.3f}× cuBLAS in the geometric mean, from "
+        f"{min(ratios):.2f}× to {max(ratios):.2f}×; {trusted_count} were checked in range"
+    )
+
+
 def wall_time(action: Callable[[], object], repeats: int) -> float:
     """The median, in seconds."""
     times = []

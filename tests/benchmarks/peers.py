@@ -53,7 +53,8 @@ def cusparse_peer(matrix: Json, x: Any, y: Any, alpha: float, beta: float) -> Pe
     return timed_on_cuda("cuSPARSE", lambda: y.addmv_(a, x, beta=beta, alpha=alpha))
 
 
-def timed_on_cuda(name: str, call: Callable[[], Any]) -> Peer:
+def cold_cuda_timer(call: Callable[[], Any]) -> Callable[[], float]:
+    """A function that gives the device's seconds for one call, from a cold cache."""
     torch = import_module("torch")
     filler = torch.rand(FLUSH_BYTES // 4, device="cuda")
 
@@ -66,6 +67,12 @@ def timed_on_cuda(name: str, call: Callable[[], Any]) -> Peer:
         end.record()
         torch.cuda.synchronize()
         return float(start.elapsed_time(end)) / 1e3
+
+    return once
+
+
+def timed_on_cuda(name: str, call: Callable[[], Any]) -> Peer:
+    torch, once = import_module("torch"), cold_cuda_timer(call)
 
     def sample() -> float:
         once()

@@ -7,14 +7,13 @@ Needs NumPy, PyOpenCL, PyTorch and an NVIDIA GPU.
 import math
 import random
 import statistics
-import time
 from importlib import import_module
 
-from harness import fresh_hone, make_parser, size_flags
-from stopwatch import FLUSH_BYTES, Stopwatch
+from harness import fresh_hone, make_parser, print_range_ratios, size_flags, tune_range
+from peers import cold_cuda_timer
+from stopwatch import Stopwatch
 
 SPANS = {"m": (1, 8192, 1), "n": (768, 14336, 256), "k": (768, 8192, 256)}
-HEAD_START_CYCLES = 1_000_000
 ROUNDS = 5
 
 
@@ -32,17 +31,8 @@ def cublas_time(sizes: dict[str, int]) -> float:
     torch = import_module("torch")
     torch.backends.cuda.matmul.allow_tf32 = False
     a, b = (torch.rand(sizes[x], sizes[y], device="cuda") * 2 - 1 for x, y in ("mk", "kn"))
-    filler = torch.rand(FLUSH_BYTES // 4, device="cuda")
-    times = []
-    for _ in range(ROUNDS + 1):
-        start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
-        torch.cuda._sleep(HEAD_START_CYCLES)  # The host queues the rest meanwhile.
-        filler.sum()
-        start.record()
-        torch.mm(a, b)
-        end.record()
-        torch.cuda.synchronize()
-        times.append(float(start.elapsed_time(end)) / 1e3)
+    once = cold_cuda_timer(lambda: torch.mm(a, b))
+    times = [once() for _ in range(ROUNDS + 1)]
     return statistics.median(times[1:])
 
 
@@ -54,16 +44,7 @@ def main() -> None:
     spans = [f"--size={name}={low}..{high}:{step}" for name, (low, high, step) in SPANS.items()]
     rng = random.Random(0)
     with fresh_hone(args.hone) as hone:
-        start = time.monotonic()
-        tuned = hone("tune", "sgemm", *spans, f"--budget={args.budget}")
-        job, summary = tuned["job"], tuned["range"]
-        print(
-            f"{tuned['study']['device']['name']}: {job['new_trial_count']} candidates and "
-            f"{summary['cell_count']} timings at {len(summary['sizes'])} sizes in "
-            f"{job['search_time']}, "
-            f"{len(summary['members'])} members, {time.monotonic() - start:.0f} s with the checks",
-            flush=True,
-        )
+        tuned = tune_range(hone, "sgemm", spans, args.budget)
         watch = Stopwatch(tuned["study"]["device"]["name"])
         large = 4 * SPANS["m"][1] * SPANS["n"][1]
         buffers = {name: watch.random_buffer(large) for name in "abc"}
@@ -76,10 +57,7 @@ def main() -> None:
             run, _ = watch.load_plan(best["plan"], buffers)
             ratios.append(cublas_time(sizes) / watch.device_times([run], ROUNDS)[0])
             print(sizes, best["strategy"], f"{ratios[-1]:.2f}×", flush=True)
-    print(
-        f"{statistics.geometric_mean(ratios):.3f}× cuBLAS in the geometric mean, from "
-        f"{min(ratios):.2f}× to {max(ratios):.2f}×; {trusted_count} were checked in range"
-    )
+    print_range_ratios(ratios, trusted_count)
 
 
 if __name__ == "__main__":

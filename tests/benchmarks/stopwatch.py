@@ -1,6 +1,5 @@
 """Runs and times OpenCL kernels through PyOpenCL, so that no tuner reports its own result."""
 
-import base64
 import re
 import statistics
 from collections.abc import Callable, Sequence
@@ -102,11 +101,7 @@ class Stopwatch:
         return cl.Program(self.context, [self.device], [ptx.replace(mark.encode(), b"")]).build()
 
     def build_plan(self, plan: Json) -> Any:
-        """Only `hone best --binary` gives a plan with its finished code."""
         options = plan["build_options"]
-        if "binary" in plan:
-            code = base64.b64decode(plan["binary"]["code"])
-            return cl.Program(self.context, [self.device], [code]).build(options)
         if plan.get("target"):
             return self.build_for_hopper(plan["source"], options)
         return cl.Program(self.context, plan["source"]).build(options)

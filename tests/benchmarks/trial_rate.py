@@ -76,14 +76,15 @@ def main() -> None:
         job = hone("tune", *study, *search)["job"]
         trials = hone("trials", *study)["trials"]
     ends = [datetime.fromisoformat(trial["end_time"]).timestamp() for trial in trials]
+    interval = (max(ends) - min(ends)) / (len(ends) - 1)
     bare = bare_rate(device["name"], [space.source_of(trial["params"]) for trial in trials])
     print(f"{device['name']}: {bare:.1f} bare builds a second")
     for name, rate in (
-        ("from the first trial's end", (len(ends) - 1) / (max(ends) - min(ends))),
+        ("from the first trial's end", 1 / interval),
         ("from the job's start", len(ends) / seconds(job["search_time"])),
     ):
         print(f"{rate:.1f} checked candidates a second {name}: {rate / bare:.2f} of that")
-    print(f"A trial ended every {1e3 * (max(ends) - min(ends)) / (len(ends) - 1):.1f} ms")
+    print(f"A trial ended every {1e3 * interval:.1f} ms")
     for name, mean in mean_milliseconds(trials).items():
         print(f"{mean:.1f} ms for {name}, in the mean")
 
