@@ -10,6 +10,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <future>
 #include <map>
 #include <memory>
 #include <span>
@@ -202,8 +203,10 @@ struct Difference {
   double worst_error_over_tolerance = 0;
 };
 
-// Prepares and compares buffers on the device, on one in-order queue. A method with a result waits
-// for it, and the others only queue their work. Used from one thread at a time.
+// Prepares and compares buffers on the device, on one in-order queue. Each method only queues its
+// work, and getting a future's value waits for the queue. Where another process is using a GPU,
+// each wait costs a time slice of milliseconds, so queue all the work first. Used from one thread
+// at a time.
 class Inspector {
  public:
   virtual ~Inspector() = default;
@@ -221,10 +224,11 @@ class Inspector {
   // Swaps the two buffers' contents.
   virtual void Exchange(const v1::Buffer& layout, const Memory& a, const Memory& b) = 0;
   // `initial` is read only if the tolerance is `by_change` or `keeps_untouched`.
-  virtual Difference Compare(const v1::Buffer& layout, CompareMode comparison, const Memory& got,
-                             const Memory& want, const Memory& initial = {},
-                             const Tolerance& tolerance = {}) = 0;
-  virtual uint32_t Checksum(const v1::Buffer& layout, const Memory& data) = 0;
+  virtual std::future<Difference> Compare(const v1::Buffer& layout, CompareMode comparison,
+                                          const Memory& got, const Memory& want,
+                                          const Memory& initial = {},
+                                          const Tolerance& tolerance = {}) = 0;
+  virtual std::future<uint32_t> Checksum(const v1::Buffer& layout, const Memory& data) = 0;
   // Evicts everything from the device's caches.
   virtual void FlushCaches() = 0;
 };

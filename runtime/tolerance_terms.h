@@ -1,10 +1,11 @@
-// A Tolerance as every back end's comparing kernel takes it.
+// A Tolerance as every back end's comparing kernel takes it, and an error as that gives it.
 
 #ifndef HONE_RUNTIME_TOLERANCE_TERMS_H_
 #define HONE_RUNTIME_TOLERANCE_TERMS_H_
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "runtime/backend.h"
 
@@ -21,6 +22,11 @@ auto TermsOf(const Tolerance& tolerance) {
   std::array<Real, terms.size()> converted{};
   std::ranges::copy(terms, converted.begin());
   return converted;
+}
+
+// Reads an error that a kernel has left as the bits of a double, if `wide`, or else of a float.
+inline double RealOf(uint64_t bits, bool wide) {
+  return wide ? std::bit_cast<double>(bits) : std::bit_cast<float>(static_cast<uint32_t>(bits));
 }
 
 }  // namespace hone::runtime

@@ -124,7 +124,7 @@ void ArrangedOutputs::Check(worker::Reply& reply) {
   if (setup().any_order()) PairRows(pieces, paired_count);
   for (Output& output : outputs_) {
     for (FieldArray& array : output.arrays) {
-      array.checker->Check(reply);
+      array.checker->Check(reply).get();
       if (reply.status() == v1::TRIAL_STATUS_OK) continue;
       if (setup().any_order()) reply.mutable_detail()->insert(0, "with the rows sorted, ");
       return;

@@ -82,14 +82,21 @@ void DeviceBuffer::KeepRightOutput() {
   has_right_output_ = true;
 }
 
-uint64_t DeviceBuffer::Checksum() {
-  const uint64_t of_initial = is_input() ? context_.inspector().Checksum(layout(), initial_) : 0;
-  return of_initial << 32 | (is_output() ? context_.inspector().Checksum(layout(), want_) : 0);
+std::future<uint64_t> DeviceBuffer::Checksum() {
+  std::vector<std::future<uint32_t>> parts;
+  for (const runtime::Memory& original : {initial_, want_}) {
+    if (original) parts.push_back(context_.inspector().Checksum(layout(), original));
+  }
+  return std::async(std::launch::deferred, [parts = std::move(parts)]() mutable {
+    uint64_t both = 0;
+    for (std::future<uint32_t>& part : parts) both = both << 32 | part.get();
+    return both;
+  });
 }
 
 void DeviceBuffer::Restore() {
   if (is_only_copy_ && !input_checksum_)
-    input_checksum_ = context_.inspector().Checksum(layout(), initial_);
+    input_checksum_ = context_.inspector().Checksum(layout(), initial_).get();
   if (!is_input() || is_only_copy_) return;
   context_.queue().Copy(initial_, live_.data(), layout().size_bytes(), {});
   if (image_) context_.queue().Copy(initial_, image_, layout().size_bytes(), {});
@@ -115,16 +122,19 @@ void DeviceBuffer::EndCheck() {
     context_.queue().Copy(image_, live_.elements(), layout().size_bytes(), {});
   if (shifted_)
     context_.queue().Copy(shifted_->elements(), live_.data(), layout().size_bytes(), {});
-  (shifted_ ? *shifted_ : live_).CheckGuards();
 }
 
-void DeviceBuffer::CheckUnmodified() {
-  if (!is_output() && !is_only_copy_) RequireUnchanged(context_, layout(), live_.data(), initial_);
-  if (!is_only_copy_ || input_checksum_ == context_.inspector().Checksum(layout(), initial_))
-    return;
-  throw runtime::CandidateFault(v1::TRIAL_STATUS_INPUT_MODIFIED,
-                                "it changed the input " + layout().name(),
-                                runtime::CandidateFault::Damage::kProcess);
+std::future<void> DeviceBuffer::CheckUnmodified() {
+  if (!is_output() && !is_only_copy_)
+    return CheckUnchanged(context_, layout(), live_.data(), initial_);
+  return std::async(std::launch::deferred, [this] {
+    if (!is_only_copy_ ||
+        input_checksum_ == context_.inspector().Checksum(layout(), initial_).get())
+      return;
+    throw runtime::CandidateFault(v1::TRIAL_STATUS_INPUT_MODIFIED,
+                                  "it changed the input " + layout().name(),
+                                  runtime::CandidateFault::Damage::kProcess);
+  });
 }
 
 }  // namespace hone

@@ -2,6 +2,7 @@
 #define HONE_DAEMON_WORKER_DEVICE_BUFFER_H_
 
 #include <cstdint>
+#include <future>
 #include <optional>
 
 #include "absl/status/status.h"
@@ -38,21 +39,25 @@ class DeviceBuffer {
   // Queues that, the writing of the guards and, given a round, the poisoning of an output. The data
   // will start at the element `offset`.
   void PrepareForCheck(uint64_t seed, std::optional<int> poison_round, int64_t offset);
-  // Takes what the check's kernels have left. Throws an OUT_OF_BOUNDS fault if a guard has changed.
+  // Queues the taking of what the check's kernels have left.
   void EndCheck();
+  // Throws an OUT_OF_BOUNDS fault if a guard has changed.
+  void CheckGuards() const { (shifted_ ? *shifted_ : live_).CheckGuards(); }
 
-  // Throws an INPUT_MODIFIED fault if this is an `in` buffer and has changed.
-  void CheckUnmodified();
+  // Queues a check. Getting its result throws an INPUT_MODIFIED fault if this is an `in` buffer and
+  // has changed.
+  [[nodiscard]] std::future<void> CheckUnmodified();
   // Does the same after a sample, if no later check could restore this buffer.
   void EndSample() {
-    if (is_only_copy_) CheckUnmodified();
+    if (is_only_copy_) CheckUnmodified().get();
   }
-  bool OriginalsIntact() { return Checksum() == checksum_; }
+  // Whether they are as KeepRightOutput() has left them.
+  bool OriginalsIntact() { return Checksum().get() == checksum_.get(); }
 
  private:
   bool is_input() const { return static_cast<bool>(initial_); }
   bool is_output() const { return static_cast<bool>(want_); }
-  uint64_t Checksum();
+  std::future<uint64_t> Checksum();
 
   DeviceContext& context_;
   worker::BufferSetup setup_;
@@ -63,7 +68,7 @@ class DeviceBuffer {
   runtime::Memory initial_;
   runtime::Memory want_;
   bool has_right_output_ = false;
-  uint64_t checksum_ = 0;
+  std::shared_future<uint64_t> checksum_;
   // On a CPU, a large `in` buffer is its own original, so that the host's memory holds it once. A
   // checksum then shows a change, after which the worker is replaced.
   bool is_only_copy_ = false;

@@ -13,7 +13,13 @@ void DeviceContext::WarmUpInspector(v1::ElementType type) {
   const runtime::Memory memory = device_->Allocate(layout.size_bytes());
   inspector().Poison(layout, memory, {}, 0, 0);
   inspector().Compare(layout, runtime::CompareMode::kBits, memory, memory);
-  inspector().Checksum(layout, memory);
+  inspector().Checksum(layout, memory).get();
+}
+
+void DeviceContext::WarmUpLocalPoison(int64_t size_bytes) {
+  if (size_bytes == 0 || std::exchange(has_poisoned_local_memory_, true)) return;
+  inspector().PoisonLocalMemory(size_bytes, 0);
+  queue_->Finish();
 }
 
 void DeviceContext::Write(const runtime::Memory& to, size_t offset_bytes,

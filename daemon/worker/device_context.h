@@ -36,6 +36,8 @@ class DeviceContext {
 
   // Builds and launches the inspector's kernels for this type, so that no deadline pays for that.
   void WarmUpInspector(v1::ElementType type);
+  // The same for the kernel that poisons local memory, if a plan uses any.
+  void WarmUpLocalPoison(int64_t size_bytes);
 
   // These two wait for the transfer, and count its time.
   void Write(const runtime::Memory& to, size_t offset_bytes, std::span<const std::byte> from);
@@ -57,6 +59,7 @@ class DeviceContext {
   std::unique_ptr<runtime::Inspector> inspector_;
   worker::DeviceWork work_;
   std::set<v1::ElementType> warm_types_;
+  bool has_poisoned_local_memory_ = false;
 };
 
 // The fault of a plan during whose run the device failed.

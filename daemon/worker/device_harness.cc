@@ -57,8 +57,8 @@ void DeviceHarness::Load(int64_t id, const v1::Plan& plan) {
     MemoryFor(plan, scratch_);
     PoisonScratch(plan, scratch_, 0);
     for (const v1::Buffer& layout : plan.prepared()) context_.WarmUpInspector(layout.type());
-    context_.inspector().PoisonLocalMemory(loaded.built.local_bytes, patterns_());
-    context_.queue().Finish();
+    context_.WarmUpLocalPoison(loaded.built.local_bytes);
+    if (!plan.scratch().empty()) context_.queue().Finish();
   } catch (const runtime::DeviceError& error) {
     throw NoRoomFault("its scratch buffers", error);
   }
@@ -99,7 +99,8 @@ runtime::CallValues DeviceHarness::PrepareBuffersForCheck(const runtime::BoundPl
 }
 
 worker::Run DeviceHarness::RunGuarded(Loaded& loaded, GuardedScratch& scratch,
-                                      std::optional<int> poison_round) {
+                                      std::optional<int> poison_round,
+                                      const std::function<void()>& queue_more_checks) {
   const v1::Plan& plan = loaded.plan;
   const runtime::CallValues values = PrepareBuffersForCheck(loaded.built.bound, poison_round);
   std::vector<runtime::Memory> memory = MemoryFor(plan, scratch, /*for_check=*/true);
@@ -113,25 +114,35 @@ worker::Run DeviceHarness::RunGuarded(Loaded& loaded, GuardedScratch& scratch,
                                               loaded.built.local_bytes, poison_round.value_or(0))));
   // No run may count on what preparing has left in the scratch.
   if (poison_round && !plan.prepare().empty()) PoisonScratch(plan, scratch, *poison_round);
-  run.set_time_ns(absl::ToInt64Nanoseconds(loaded.launches.Run(memory, values, [&] {
+  const auto poison_local_memory = [&] {
     context_.inspector().PoisonLocalMemory(loaded.built.local_bytes, patterns_());
-  })));
+  };
+  std::vector<std::future<void>> checks;
+  const auto queue_checks = [&] {
+    for (DeviceBuffer& buffer : buffers_) buffer.EndCheck();
+    checks.push_back(prepared_.CheckUnchanged());
+    for (DeviceBuffer& buffer : buffers_) checks.push_back(buffer.CheckUnmodified());
+    queue_more_checks();
+  };
+  run.set_time_ns(absl::ToInt64Nanoseconds(
+      loaded.launches.Run(memory, values, poison_local_memory, queue_checks)));
 
-  for (DeviceBuffer& buffer : buffers_) buffer.EndCheck();
+  for (const DeviceBuffer& buffer : buffers_) buffer.CheckGuards();
   for (int k = 0; k < plan.scratch_size(); ++k) scratch[k].CheckGuards();
-  prepared_.CheckUnchanged();
-  for (DeviceBuffer& buffer : buffers_) buffer.CheckUnmodified();
+  for (std::future<void>& check : checks) check.get();
   return run;
 }
 
 void DeviceHarness::Check(int64_t id, std::optional<int> poison_round, worker::Reply& reply) {
+  std::future<void> comparison;
   try {
-    *reply.mutable_run() = RunGuarded(loaded_.at(id), scratch_, poison_round);
+    *reply.mutable_run() = RunGuarded(loaded_.at(id), scratch_, poison_round,
+                                      [&] { comparison = outputs_.Check(reply); });
   } catch (const runtime::CandidateFault& fault) {
     if (fault.damage == runtime::CandidateFault::Damage::kNone) RequireIntactOriginals();
     throw;
   }
-  outputs_.Check(reply);
+  comparison.get();
   if (reply.status() != v1::TRIAL_STATUS_OK) RequireIntactOriginals();
 }
 

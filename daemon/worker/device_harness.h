@@ -63,7 +63,9 @@ class DeviceHarness : public Harness {
   void PoisonScratch(const v1::Plan& plan, GuardedScratch& scratch, int round);
   runtime::CallValues PrepareBuffersForCheck(const runtime::BoundPlan& plan,
                                              std::optional<int> poison_round);
-  worker::Run RunGuarded(Loaded& loaded, GuardedScratch& scratch, std::optional<int> poison_round);
+  worker::Run RunGuarded(
+      Loaded& loaded, GuardedScratch& scratch, std::optional<int> poison_round,
+      const std::function<void()>& queue_more_checks = [] {});
   void RequireIntactOriginals();
   void RestoreUpdated();
 

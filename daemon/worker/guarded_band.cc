@@ -11,13 +11,11 @@ GuardedBuffer& GuardedBand::CopyFor(size_t position, const v1::Buffer& layout) {
 }
 
 void GuardedBand::Reserve(const BuiltPlan& longest) {
-  runtime::Inspector& inspector = context_.inspector();
   for (size_t k = 0; k < longest.bound.buffers.size(); ++k) {
     if (k < longest.bound.first_prepared) CopyFor(k, longest.bound.buffers[k]);
     context_.WarmUpInspector(longest.bound.buffers[k].type());
   }
-  inspector.PoisonLocalMemory(longest.local_bytes, 0);
-  context_.queue().Finish();
+  context_.WarmUpLocalPoison(longest.local_bytes);
 }
 
 std::vector<runtime::Event> GuardedBand::Run(runtime::PlanRunner& band,
@@ -46,11 +44,11 @@ std::vector<runtime::Event> GuardedBand::Run(runtime::PlanRunner& band,
                [&] { inspector.PoisonLocalMemory(local_bytes, patterns_()); });
   context_.device().Wait(events);
   for (size_t k = 0; k < band.plan().first_prepared; ++k) copies_[k].CheckGuards();
-  prepared_.CheckUnchanged();
+  prepared_.CheckUnchanged().get();
   for (size_t k = 0; k < memory.size(); ++k) {
     if (layouts[k].has_image()) continue;
     if (layouts[k].role() == v1::BUFFER_ROLE_IN) {
-      RequireUnchanged(context_, layouts[k], guarded[k], memory[k]);
+      CheckUnchanged(context_, layouts[k], guarded[k], memory[k]).get();
     } else {
       queue.Copy(guarded[k], memory[k], layouts[k].size_bytes(), {});
     }

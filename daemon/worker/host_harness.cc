@@ -92,7 +92,7 @@ void HostHarness::RunReference(const worker::RunReference& request, worker::Repl
 void HostHarness::Check(int64_t id, std::optional<int> poison_round, worker::Reply& reply) {
   Loaded& loaded = loaded_.at(id);
   *reply.mutable_run() = ToMessage(Run(loaded, poison_round));
-  outputs_.Check(reply);
+  outputs_.Check(reply).get();
   if (reply.status() == v1::TRIAL_STATUS_OK || loaded.bands.size() == 1) return;
   absl::StrAppend(reply.mutable_detail(), "\nIt ran in ", loaded.bands.size(),
                   " bands. If it is right in one, the halo in [bands] is too short, or the kernel "

@@ -27,7 +27,8 @@ BuiltPlan BuildPlan(const runtime::Device& device, runtime::ModuleCache& modules
 
 absl::Duration LoadedPlan::Run(std::span<const runtime::Memory> memory,
                                const runtime::CallValues& values,
-                               const std::function<void()>& before_launch) {
+                               const std::function<void()>& before_launch,
+                               const std::function<void()>& after_launches) {
   runtime::Device& device = context_.device();
   context_.stopwatch().Start();
   // Nothing starts until all is queued, so the host's latency falls between no two launches.
@@ -37,7 +38,11 @@ absl::Duration LoadedPlan::Run(std::span<const runtime::Memory> memory,
   try {
     context_.stopwatch().Restart();
     device.Complete(all_queued);
+    // The host's clock would count the time that queuing takes.
+    const bool queues_early = context_.stopwatch().uses_device_clock();
+    if (queues_early) after_launches();
     const runtime::Stopwatch::Reading reading = context_.stopwatch().Stop(events);
+    if (!queues_early) after_launches();
     context_.CountRuns(1, std::ssize(events), reading.busy);
     const bool counts_gaps =
         std::exchange(has_run_, true) && !before_launch && device.runs_held_commands_back_to_back();

@@ -34,9 +34,12 @@ class LoadedPlan {
   // Runs the launches after whatever is queued, and waits. Returns the time from the first one's
   // start to the last one's end. The gaps between launches are left out of a first run, in which a
   // driver may be compiling the next; on devices where they show the host's latency; and with a
-  // `before_launch`, which queues what is to precede each launch. Throws a CandidateFault.
-  absl::Duration Run(std::span<const runtime::Memory> memory, const runtime::CallValues& values,
-                     const std::function<void()>& before_launch = {});
+  // `before_launch`, which queues what is to precede each launch. `after_launches` queues what is
+  // to follow the last, and is not timed. Throws a CandidateFault.
+  absl::Duration Run(
+      std::span<const runtime::Memory> memory, const runtime::CallValues& values,
+      const std::function<void()>& before_launch = {},
+      const std::function<void()>& after_launches = [] {});
 
  private:
   DeviceContext& context_;

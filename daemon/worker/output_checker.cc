@@ -52,7 +52,7 @@ runtime::Difference CompareOnHost(DeviceContext& context, const v1::Buffer& layo
       context.queue().Write(initial, 0, std::span(versions.initial).subspan(offset, bytes), {});
     piece.set_size_bytes(bytes);
     const runtime::Difference found =
-        CompareOutput(context, piece, got, want, initial, tolerance, decoy);
+        CompareOutput(context, piece, got, want, initial, tolerance, decoy).get();
     if (all.bad_count == 0) {
       all.first_bad = found.first_bad + offset / ElementOf(piece.type()).size_bytes;
     }
@@ -79,25 +79,30 @@ Contents HostContents(const std::vector<std::byte>& bytes) {
   };
 }
 
-void RequireUnchanged(DeviceContext& context, const v1::Buffer& layout, const runtime::Memory& got,
-                      const runtime::Memory& initial) {
-  const runtime::Difference difference =
-      context.inspector().Compare(layout, runtime::CompareMode::kBits, got, initial);
-  if (difference.bad_count == 0) return;
-  const auto text_in = [&](const runtime::Memory& memory) {
-    return ElementText(layout, DeviceContents(context, memory), difference.first_bad);
+std::future<void> CheckUnchanged(DeviceContext& context, const v1::Buffer& layout,
+                                 const runtime::Memory& got, const runtime::Memory& initial) {
+  const auto judge = [&](std::future<runtime::Difference> compared) {
+    const runtime::Difference difference = compared.get();
+    if (difference.bad_count == 0) return;
+    const auto text_in = [&](const runtime::Memory& memory) {
+      return ElementText(layout, DeviceContents(context, memory), difference.first_bad);
+    };
+    throw runtime::CandidateFault(
+        v1::TRIAL_STATUS_INPUT_MODIFIED,
+        absl::StrCat("it changed the input ", layout.name(), "[", difference.first_bad, "] from ",
+                     text_in(initial), " to ", text_in(got), "; ", difference.bad_count, " of ",
+                     ElementCount(layout), " elements differ"));
   };
-  throw runtime::CandidateFault(
-      v1::TRIAL_STATUS_INPUT_MODIFIED,
-      absl::StrCat("it changed the input ", layout.name(), "[", difference.first_bad, "] from ",
-                   text_in(initial), " to ", text_in(got), "; ", difference.bad_count, " of ",
-                   ElementCount(layout), " elements differ"));
+  return std::async(std::launch::deferred, judge,
+                    context.inspector().Compare(layout, runtime::CompareMode::kBits, got, initial));
 }
 
-runtime::Difference CompareOutput(DeviceContext& context, const v1::Buffer& layout,
-                                  const runtime::Memory& got, const runtime::Memory& want,
-                                  const runtime::Memory& initial,
-                                  const runtime::Tolerance& tolerance, worker::Decoy decoy) {
+std::future<runtime::Difference> CompareOutput(DeviceContext& context, const v1::Buffer& layout,
+                                               const runtime::Memory& got,
+                                               const runtime::Memory& want,
+                                               const runtime::Memory& initial,
+                                               const runtime::Tolerance& tolerance,
+                                               worker::Decoy decoy) {
   runtime::CompareMode comparison = runtime::CompareMode::kValues;
   if (decoy == worker::DECOY_ZEROS) comparison = runtime::CompareMode::kZeros;
   if (decoy == worker::DECOY_DOUBLED) comparison = runtime::CompareMode::kDoubled;
@@ -110,7 +115,9 @@ OutputChecker::Access OutputChecker::OnHost(DeviceContext& context, const v1::Bu
                                             const HostVersions& versions) {
   return {HostContents(versions.got), HostContents(versions.want), HostContents(versions.initial),
           [&](const runtime::Tolerance& tolerance, worker::Decoy decoy) {
-            return CompareOnHost(context, layout, versions, tolerance, decoy);
+            return std::async(std::launch::deferred, [&, tolerance, decoy] {
+              return CompareOnHost(context, layout, versions, tolerance, decoy);
+            });
           }};
 }
 
@@ -139,7 +146,7 @@ void OutputChecker::RunReference(const worker::RunReference& request, worker::Re
 }
 
 void OutputChecker::TryDecoy(worker::Decoy decoy, worker::Reply& reply) const {
-  const runtime::Difference difference = access_.compare(tolerance_, decoy);
+  const runtime::Difference difference = access_.compare(tolerance_, decoy).get();
   if (difference.far_count == 0) return;
   worker::DecoyResult& result = *reply.mutable_run()->add_decoys();
   result.set_buffer(position_);
@@ -188,8 +195,14 @@ std::string OutputChecker::Explain(const runtime::Difference& difference) const 
   return detail;
 }
 
-void OutputChecker::Check(worker::Reply& reply) const {
-  const runtime::Difference difference = access_.compare(tolerance_, worker::DECOY_UNSPECIFIED);
+std::future<void> OutputChecker::Check(worker::Reply& reply) const {
+  return std::async(
+      std::launch::deferred,
+      [this, &reply](std::future<runtime::Difference> compared) { Report(compared.get(), reply); },
+      access_.compare(tolerance_, worker::DECOY_UNSPECIFIED));
+}
+
+void OutputChecker::Report(const runtime::Difference& difference, worker::Reply& reply) const {
   if (difference.bad_count == 0) {
     v1::Accuracy& accuracy = *reply.mutable_run()->mutable_accuracy();
     accuracy.set_worst_error(std::max(accuracy.worst_error(), difference.worst_error));
@@ -210,7 +223,7 @@ void OutputChecker::Check(worker::Reply& reply) const {
   vote.set_index(difference.first_bad);
   if (layout().role() != v1::BUFFER_ROLE_INOUT) return;
   // It has no vote if it is wrong in just the way that the untouched buffer is.
-  const runtime::Difference untouched = access_.compare(tolerance_, worker::DECOY_UNTOUCHED);
+  const runtime::Difference untouched = access_.compare(tolerance_, worker::DECOY_UNTOUCHED).get();
   vote.set_abstains(untouched.bad_count == difference.bad_count &&
                     untouched.first_bad == difference.first_bad &&
                     untouched.worst_error == difference.worst_error &&

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <future>
 
 #include "core/workload/data/fill.h"
 #include "daemon/worker/device_context.h"
@@ -18,15 +19,19 @@ Contents DeviceContents(DeviceContext& context, const runtime::Memory& buffer);
 // `bytes` must outlive the result.
 Contents HostContents(const std::vector<std::byte>& bytes);
 
-// Throws an INPUT_MODIFIED fault if `got` differs from `initial`.
-void RequireUnchanged(DeviceContext& context, const v1::Buffer& layout, const runtime::Memory& got,
-                      const runtime::Memory& initial);
+// Queues a comparison. Getting its result throws an INPUT_MODIFIED fault if `got` differs from
+// `initial`. The references must outlive that.
+[[nodiscard]] std::future<void> CheckUnchanged(DeviceContext& context, const v1::Buffer& layout,
+                                               const runtime::Memory& got,
+                                               const runtime::Memory& initial);
 
 // Compares `got`, or else the decoy that takes its place. `initial` is that of an `inout` buffer.
-runtime::Difference CompareOutput(DeviceContext& context, const v1::Buffer& layout,
-                                  const runtime::Memory& got, const runtime::Memory& want,
-                                  const runtime::Memory& initial,
-                                  const runtime::Tolerance& tolerance, worker::Decoy decoy);
+std::future<runtime::Difference> CompareOutput(DeviceContext& context, const v1::Buffer& layout,
+                                               const runtime::Memory& got,
+                                               const runtime::Memory& want,
+                                               const runtime::Memory& initial,
+                                               const runtime::Tolerance& tolerance,
+                                               worker::Decoy decoy);
 
 // The three versions of an output in the host's memory. Only an `inout` buffer has initial
 // contents.
@@ -46,7 +51,8 @@ class OutputChecker {
 
     Contents got, want, initial;
     // As CompareOutput().
-    std::function<runtime::Difference(const runtime::Tolerance&, worker::Decoy)> compare;
+    std::function<std::future<runtime::Difference>(const runtime::Tolerance&, worker::Decoy)>
+        compare;
   };
 
   // The references must outlive the result.
@@ -61,8 +67,9 @@ class OutputChecker {
   // only NaN.
   void RunReference(const worker::RunReference& request, worker::Reply& reply);
 
-  // Adds the output's error to the reply, or sets WRONG_RESULT there.
-  void Check(worker::Reply& reply) const;
+  // Queues a comparison. Getting its result adds the output's error to the reply, or sets
+  // WRONG_RESULT there.
+  [[nodiscard]] std::future<void> Check(worker::Reply& reply) const;
   v1::OutputErrors Errors() const {
     return LocateErrors(layout(), tolerance_, access_.got, access_.want, access_.initial);
   }
@@ -70,6 +77,7 @@ class OutputChecker {
  private:
   const v1::Buffer& layout() const { return setup_.buffer(); }
   void TryDecoy(worker::Decoy decoy, worker::Reply& reply) const;
+  void Report(const runtime::Difference& difference, worker::Reply& reply) const;
   std::string Explain(const runtime::Difference& difference) const;
 
   const worker::BufferSetup setup_;

@@ -36,11 +36,11 @@ absl::Duration PreparedBuffers::Fill(runtime::PlanRunner& runner,
   const std::vector<runtime::Event> events =
       runner.Prepare(context_.queue(), memory, values, after, allocate,
                      [&] { inspector.PoisonLocalMemory(local_bytes, patterns_()); });
+  std::vector<std::future<uint32_t>> checksums = QueueChecksums(count);
   context_.queue().Finish();
   for (size_t k = 0; k < count; ++k) {
-    const GuardedBuffer& buffer = buffers_[k].value();
-    buffer.CheckGuards();
-    checksums_.push_back(inspector.Checksum(buffer.layout(), buffer.data()));
+    buffers_[k].value().CheckGuards();
+    checksums_.push_back(checksums[k].get());
   }
   absl::Duration time;
   for (const runtime::Event& event : events) time += context_.device().Elapsed(event, event);
@@ -51,16 +51,28 @@ void PreparedBuffers::AppendTo(std::vector<runtime::Memory>& memory) const {
   for (size_t k = 0; k < checksums_.size(); ++k) memory.push_back(buffers_[k].value().data());
 }
 
-void PreparedBuffers::CheckUnchanged() {
-  for (size_t k = 0; k < checksums_.size(); ++k) {
+std::vector<std::future<uint32_t>> PreparedBuffers::QueueChecksums(size_t count) {
+  std::vector<std::future<uint32_t>> checksums;
+  for (size_t k = 0; k < count; ++k) {
     const GuardedBuffer& buffer = buffers_[k].value();
-    buffer.CheckGuards();
-    if (context_.inspector().Checksum(buffer.layout(), buffer.data()) == checksums_[k]) continue;
-    throw runtime::CandidateFault(
-        v1::TRIAL_STATUS_INPUT_MODIFIED,
-        absl::StrCat("its run changed the prepared buffer ", buffer.layout().name(),
-                     ", which later runs would get; write to scratch instead"));
+    checksums.push_back(context_.inspector().Checksum(buffer.layout(), buffer.data()));
   }
+  return checksums;
+}
+
+std::future<void> PreparedBuffers::CheckUnchanged() {
+  const auto judge = [this](std::vector<std::future<uint32_t>> checksums) {
+    for (size_t k = 0; k < checksums.size(); ++k) {
+      const GuardedBuffer& buffer = buffers_[k].value();
+      buffer.CheckGuards();
+      if (checksums[k].get() == checksums_[k]) continue;
+      throw runtime::CandidateFault(
+          v1::TRIAL_STATUS_INPUT_MODIFIED,
+          absl::StrCat("its run changed the prepared buffer ", buffer.layout().name(),
+                       ", which later runs would get; write to scratch instead"));
+    }
+  };
+  return std::async(std::launch::deferred, judge, QueueChecksums(checksums_.size()));
 }
 
 }  // namespace hone

@@ -2,6 +2,7 @@
 #define HONE_DAEMON_WORKER_PREPARED_BUFFERS_H_
 
 #include <deque>
+#include <future>
 #include <optional>
 #include <random>
 #include <vector>
@@ -29,10 +30,13 @@ class PreparedBuffers {
   // Appends the buffers that the last Fill() gave.
   void AppendTo(std::vector<runtime::Memory>& memory) const;
 
-  // Throws a CandidateFault if anything has written in or beside the buffers since Fill().
-  void CheckUnchanged();
+  // Queues a check. Getting its result throws a CandidateFault if anything has written in or beside
+  // the buffers since Fill().
+  [[nodiscard]] std::future<void> CheckUnchanged();
 
  private:
+  std::vector<std::future<uint32_t>> QueueChecksums(size_t count);
+
   DeviceContext& context_;
   const int64_t room_bytes_;
   std::deque<std::optional<GuardedBuffer>> buffers_;

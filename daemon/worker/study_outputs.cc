@@ -63,10 +63,8 @@ void StudyOutputs::RunReference(const worker::RunReference& request, worker::Rep
 }
 
 void StudyOutputs::DryRun() {
-  for (const OutputChecker& checker : plain_) {
-    worker::Reply ignored;
-    checker.Check(ignored);
-  }
+  worker::Reply ignored;
+  std::ignore = Check(ignored);
   for (const worker::BufferSetup& setup : setups_) {
     if (!ArrangedOutputs::IsNeededFor(setup)) continue;
     const v1::Record record = RecordOf(setup.buffer());
@@ -81,13 +79,18 @@ worker::Inspection StudyOutputs::Inspect() const {
 }
 
 // A count is a plain output, so a wrong one is reported before the rows that it covers.
-void StudyOutputs::Check(worker::Reply& reply) {
-  for (const OutputChecker& checker : plain_) {
-    if (reply.status() == v1::TRIAL_STATUS_OK) checker.Check(reply);
-  }
-  for (ArrangedOutputs& outputs : arranged_) {
-    if (reply.status() == v1::TRIAL_STATUS_OK) outputs.Check(reply);
-  }
+std::future<void> StudyOutputs::Check(worker::Reply& reply) {
+  std::vector<std::future<void>> plain;
+  plain.reserve(plain_.size());
+  for (const OutputChecker& checker : plain_) plain.push_back(checker.Check(reply));
+  return std::async(std::launch::deferred, [this, &reply, plain = std::move(plain)]() mutable {
+    for (std::future<void>& check : plain) {
+      if (reply.status() == v1::TRIAL_STATUS_OK) check.get();
+    }
+    for (ArrangedOutputs& outputs : arranged_) {
+      if (reply.status() == v1::TRIAL_STATUS_OK) outputs.Check(reply);
+    }
+  });
 }
 
 }  // namespace hone

@@ -23,7 +23,7 @@ class StudyOutputs {
 
   // As OutputChecker's methods.
   void RunReference(const worker::RunReference& request, worker::Reply& reply);
-  void Check(worker::Reply& reply);
+  [[nodiscard]] std::future<void> Check(worker::Reply& reply);
   // Says where the plain outputs are wrong.
   worker::Inspection Inspect() const;
   // Launches the kernels that Check() needs, so that no candidate's deadline pays for their first

@@ -1,13 +1,13 @@
 #include "runtime/cuda/inspector.h"
 
 #include <algorithm>
-#include <bit>
 #include <map>
 
 #include "absl/strings/str_cat.h"
 #include "core/workload/data/element.h"
 #include "hone/cuda/inspect_source.h"
 #include "runtime/cuda/own_kernels.h"
+#include "runtime/result_buffers.h"
 #include "runtime/tolerance_terms.h"
 
 namespace hone::runtime::cuda {
@@ -33,7 +33,7 @@ class CudaInspector : public Inspector {
       : context_(std::move(context)),
         compiler_(compiler),
         queue_(queue),
-        found_(context_->Allocate(sizeof(Found))) {}
+        results_([this] { return context_->Allocate(sizeof(Found)); }) {}
 
   void Poison(const v1::Buffer& layout, const Memory& out, const Memory& want, uint64_t seed,
               int round) override {
@@ -62,28 +62,28 @@ class CudaInspector : public Inspector {
     ForElements(layout, "exchange", AddressOf(a), AddressOf(b), ElementCount(layout));
   }
 
-  Difference Compare(const v1::Buffer& layout, CompareMode comparison, const Memory& got,
-                     const Memory& want, const Memory& initial,
-                     const Tolerance& tolerance) override {
+  std::future<Difference> Compare(const v1::Buffer& layout, CompareMode comparison,
+                                  const Memory& got, const Memory& want, const Memory& initial,
+                                  const Tolerance& tolerance) override {
     const bool wide = layout.type() == v1::ELEMENT_TYPE_DOUBLE;
+    const Memory result = ClearedResult();
     const auto launch = [&](const auto& reals) {
       ForElements(layout, "compare", AddressOf(got), AddressOf(want),
                   tolerance.by_change || tolerance.keeps_untouched ? AddressOf(initial) : 0,
-                  ElementCount(layout), static_cast<int>(comparison), reals, AddressOf(found_));
+                  ElementCount(layout), static_cast<int>(comparison), reals, AddressOf(result));
     };
-    Clear(found_, sizeof(Found));
     wide ? launch(TermsOf<double>(tolerance)) : launch(TermsOf<float>(tolerance));
-    const Found found = ReadFound();
-    const auto real = [&](uint64_t bits) -> double {
-      return wide ? std::bit_cast<double>(bits) : std::bit_cast<float>(static_cast<uint32_t>(bits));
-    };
-    return {found[0], found[1], ~found[2], real(found[3]), real(found[4])};
+    return std::async(std::launch::deferred, [this, result, wide]() -> Difference {
+      const Found found = Read(result);
+      return {found[0], found[1], ~found[2], RealOf(found[3], wide), RealOf(found[4], wide)};
+    });
   }
 
-  uint32_t Checksum(const v1::Buffer& layout, const Memory& data) override {
-    Clear(found_, sizeof(Found));
-    ForElements(layout, "checksum", AddressOf(data), ElementCount(layout), AddressOf(found_));
-    return static_cast<uint32_t>(ReadFound()[0]);
+  std::future<uint32_t> Checksum(const v1::Buffer& layout, const Memory& data) override {
+    const Memory result = ClearedResult();
+    ForElements(layout, "checksum", AddressOf(data), ElementCount(layout), AddressOf(result));
+    return std::async(std::launch::deferred,
+                      [this, result] { return static_cast<uint32_t>(Read(result)[0]); });
   }
 
   void FlushCaches() override {
@@ -125,9 +125,15 @@ class CudaInspector : public Inspector {
     HONE_CUDA(cuMemsetD8Async, AddressOf(memory), 0, size_bytes, queue_.Stream());
   }
 
-  Found ReadFound() {
+  Memory ClearedResult() {
+    Memory result = results_.Take();
+    Clear(result, sizeof(Found));
+    return result;
+  }
+
+  Found Read(const Memory& result) {
     Found found{};
-    queue_.Read(found_, 0, std::as_writable_bytes(std::span(found)), {.blocks = true});
+    queue_.Read(result, 0, std::as_writable_bytes(std::span(found)), {.blocks = true});
     return found;
   }
 
@@ -135,7 +141,7 @@ class CudaInspector : public Inspector {
   const Compiler& compiler_;
   CudaQueue& queue_;
   std::map<v1::ElementType, OwnKernels> kernels_;
-  const Memory found_;
+  ResultBuffers results_;
   Memory zeros_;  // Reading it flushes the caches.
   size_t zeros_bytes_ = 0;
 };

@@ -12,6 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/workload/data/element.h"
 #include "hone/opencl/inspect_source.h"
+#include "runtime/result_buffers.h"
 #include "runtime/tolerance_terms.h"
 
 namespace hone::runtime::opencl {
@@ -43,7 +44,9 @@ class OpenClInspector : public Inspector {
                                      : std::bit_floor(std::min<size_t>(
                                            kGpuGroupSize, context.info.max_work_group_size()))),
         group_count_(kGroupsPerUnit * context.info.compute_units()),
-        found_(context.context, CL_MEM_READ_WRITE, group_count_ * sizeof(Found)) {}
+        results_([this] {
+          return CreateBuffer(context_, CL_MEM_READ_WRITE, group_count_ * sizeof(Found));
+        }) {}
 
   void Poison(const v1::Buffer& layout, const Memory& out, const Memory& want, uint64_t seed,
               int round) override {
@@ -71,36 +74,41 @@ class OpenClInspector : public Inspector {
     Launch(KernelsFor(layout.type()).exchange, a, b, ElementCount(layout));
   }
 
-  Difference Compare(const v1::Buffer& layout, CompareMode comparison, const Memory& got,
-                     const Memory& want, const Memory& initial,
-                     const Tolerance& tolerance) override {
+  std::future<Difference> Compare(const v1::Buffer& layout, CompareMode comparison,
+                                  const Memory& got, const Memory& want, const Memory& initial,
+                                  const Tolerance& tolerance) override {
     const bool wide = layout.type() == v1::ELEMENT_TYPE_DOUBLE;
+    const Memory result = results_.Take();
     const auto launch = [&](const auto& reals) {
       Launch(KernelsFor(layout.type()).compare, got, want,
              tolerance.by_change || tolerance.keeps_untouched ? initial : Memory(),
-             ElementCount(layout), static_cast<cl_int>(comparison), reals, found_);
+             ElementCount(layout), static_cast<cl_int>(comparison), reals, result);
     };
     wide ? launch(TermsOf<double>(tolerance)) : launch(TermsOf<float>(tolerance));
-
-    std::vector<Found> groups(group_count_);
-    ReadFound(groups.size() * sizeof(Found), groups.data());
-    Found all = {0, 0, CL_ULONG_MAX, 0, 0};
-    for (const Found& group : groups) {
-      all = {all[0] + group[0], all[1] + group[1], std::min(all[2], group[2]),
-             std::max(all[3], group[3]), std::max(all[4], group[4])};
-    }
-    const auto real = [&](cl_ulong bits) -> double {
-      return wide ? std::bit_cast<double>(bits) : std::bit_cast<float>(static_cast<uint32_t>(bits));
-    };
-    return {all[0], all[1], all[2], real(all[3]), real(all[4])};
+    return std::async(std::launch::deferred, [this, result, wide]() -> Difference {
+      std::vector<Found> groups(group_count_);
+      Read(result, groups.size() * sizeof(Found), groups.data());
+      Found all = {0, 0, CL_ULONG_MAX, 0, 0};
+      for (const Found& group : groups) {
+        all = {all[0] + group[0], all[1] + group[1], std::min(all[2], group[2]),
+               std::max(all[3], group[3]), std::max(all[4], group[4])};
+      }
+      return {all[0], all[1], all[2], RealOf(all[3], wide), RealOf(all[4], wide)};
+    });
   }
 
-  uint32_t Checksum(const v1::Buffer& layout, const Memory& data) override {
-    uint32_t sum = 0;
-    Classifying([&] { queue_.enqueueWriteBuffer(found_, CL_TRUE, 0, sizeof sum, &sum); });
-    Launch(KernelsFor(layout.type()).checksum, data, ElementCount(layout), found_);
-    ReadFound(sizeof sum, &sum);
-    return sum;
+  std::future<uint32_t> Checksum(const v1::Buffer& layout, const Memory& data) override {
+    static constexpr uint32_t kZero = 0;
+    const Memory result = results_.Take();
+    Require(clEnqueueWriteBuffer(queue_(), Native(result), CL_FALSE, 0, sizeof kZero, &kZero, 0,
+                                 nullptr, nullptr),
+            "clEnqueueWriteBuffer");
+    Launch(KernelsFor(layout.type()).checksum, data, ElementCount(layout), result);
+    return std::async(std::launch::deferred, [this, result] {
+      uint32_t sum = 0;
+      Read(result, sizeof sum, &sum);
+      return sum;
+    });
   }
 
   void FlushCaches() override {
@@ -166,8 +174,10 @@ class OpenClInspector : public Inspector {
     throw Classify(error);
   }
 
-  void ReadFound(size_t size_bytes, void* to) {
-    Classifying([&] { queue_.enqueueReadBuffer(found_, CL_TRUE, 0, size_bytes, to); });
+  void Read(const Memory& result, size_t size_bytes, void* to) {
+    Require(clEnqueueReadBuffer(queue_(), Native(result), CL_TRUE, 0, size_bytes, to, 0, nullptr,
+                                nullptr),
+            "clEnqueueReadBuffer");
   }
 
   void AllocateZeros() {
@@ -186,7 +196,7 @@ class OpenClInspector : public Inspector {
   size_t group_size_;
   const size_t group_count_;
   std::map<v1::ElementType, Kernels> kernels_;
-  const cl::Buffer found_;
+  ResultBuffers results_;
   cl::Buffer zeros_;  // Reading it flushes the caches.
   cl_ulong zeros_bytes_ = 0;
 };

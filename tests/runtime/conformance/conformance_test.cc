@@ -273,7 +273,7 @@ TEST_P(Conformance, ComparesWithinATolerance) {
   const Memory got = Holding(values);
   const Tolerance tolerance{.rtol = 0.01, .few_ulps = 1e-6, .median = 10};
   const auto compare = [&](CompareMode comparison) {
-    return inspector_->Compare(layout_, comparison, got, want, {}, tolerance);
+    return inspector_->Compare(layout_, comparison, got, want, {}, tolerance).get();
   };
   const Difference found = compare(CompareMode::kValues);
   EXPECT_THAT((std::array{found.bad_count, found.far_count, found.first_bad}),
@@ -286,8 +286,23 @@ TEST_P(Conformance, ComparesWithinATolerance) {
 
   // Beside a change of nothing, the smaller error is too large as well.
   const Tolerance by_change{.rtol = 0.01, .by_change = true, .change_rtol = 0.01};
-  EXPECT_EQ(
-      inspector_->Compare(layout_, CompareMode::kValues, got, want, want, by_change).bad_count, 2);
+  EXPECT_EQ(inspector_->Compare(layout_, CompareMode::kValues, got, want, want, by_change)
+                .get()
+                .bad_count,
+            2);
+}
+
+TEST_P(Conformance, EachQueuedResultIsThatOfItsOwnMoment) {
+  const Memory want = Holding(Ramp());
+  const Memory got = Holding(Ramp());
+  std::future<Difference> before = inspector_->Compare(layout_, CompareMode::kBits, got, want);
+  std::future<uint32_t> sum_before = inspector_->Checksum(layout_, got);
+  inspector_->Poison(layout_, got, want, 7, 0);
+  std::future<Difference> after = inspector_->Compare(layout_, CompareMode::kBits, got, want);
+  inspector_->Checksum(layout_, got);  // Nothing reads this one.
+  EXPECT_EQ(inspector_->Checksum(layout_, want).get(), sum_before.get());
+  EXPECT_EQ(after.get().bad_count, kCount);
+  EXPECT_EQ(before.get().bad_count, 0);
 }
 
 TEST_P(Conformance, PoisonNeverPassesForTheRightOutput) {
@@ -301,9 +316,10 @@ TEST_P(Conformance, PoisonNeverPassesForTheRightOutput) {
     layout.set_type(type);
     for (int round = 0; round < 5; ++round) {
       inspector_->Poison(layout, out, want, 7, round);
-      EXPECT_EQ(
-          inspector_->Compare(layout, CompareMode::kValues, out, want, {}, {.rtol = 0.1}).bad_count,
-          ElementCount(layout));
+      EXPECT_EQ(inspector_->Compare(layout, CompareMode::kValues, out, want, {}, {.rtol = 0.1})
+                    .get()
+                    .bad_count,
+                ElementCount(layout));
     }
   }
 }
@@ -320,7 +336,7 @@ TEST_P(Conformance, ReadsEachNarrowFloatAsTheHostDoes) {
       double value = 0;
       element.Decode(reinterpret_cast<const std::byte*>(&bits), {&value, 1});
       const Memory want = Holding(std::vector{bits});
-      EXPECT_EQ(inspector_->Compare(layout, CompareMode::kZeros, want, want).worst_error,
+      EXPECT_EQ(inspector_->Compare(layout, CompareMode::kZeros, want, want).get().worst_error,
                 std::isnan(value) ? INFINITY : std::abs(value))
           << element.name << " " << bits;
     }
@@ -353,12 +369,12 @@ TEST_P(Conformance, ExchangesAndSumsWhileFlushesChangeNothing) {
   std::swap(swapped[3], swapped[4]);
   const Memory a = Holding(Ramp());
   const Memory b = Holding(swapped);
-  const uint32_t sum = inspector_->Checksum(layout_, a);
-  EXPECT_NE(inspector_->Checksum(layout_, b), sum);
+  const uint32_t sum = inspector_->Checksum(layout_, a).get();
+  EXPECT_NE(inspector_->Checksum(layout_, b).get(), sum);
   inspector_->Exchange(layout_, a, b);
   inspector_->FlushCaches();
   inspector_->PoisonLocalMemory(1024, 7);
-  EXPECT_EQ(inspector_->Checksum(layout_, b), sum);
+  EXPECT_EQ(inspector_->Checksum(layout_, b).get(), sum);
   EXPECT_EQ(ValuesOf(a), swapped);
 }
 
