@@ -1,5 +1,7 @@
 // hone-worker: builds, checks and times candidates for honed, which loads no driver itself.
 
+#include <malloc.h>
+
 #include <cstdlib>
 #include <iostream>
 
@@ -11,6 +13,21 @@
 #include "runtime/cuda/backend.h"
 #include "runtime/opencl/backend.h"
 
+namespace {
+
+// A compiler frees its memory after each build. Keeping that from the kernel saves the next build
+// thousands of page faults.
+void KeepFreedMemory() {
+  constexpr int kMostKeptBytes = 128 << 20;
+  constexpr int kLargestHeapBlockBytes = 32 << 20;
+  // NOLINTBEGIN(concurrency-mt-unsafe)
+  mallopt(M_TRIM_THRESHOLD, kMostKeptBytes);
+  mallopt(M_MMAP_THRESHOLD, kLargestHeapBlockBytes);
+  // NOLINTEND(concurrency-mt-unsafe)
+}
+
+}  // namespace
+
 int main(int argc, char** argv) {
   const std::string flag = argc > 1 ? argv[1] : "";
   const bool is_under_tool = flag == hone::kUnderToolFlag;
@@ -20,6 +37,7 @@ int main(int argc, char** argv) {
   }
 
   if (flag == hone::kRunToolFlag && argc > 2) hone::RunTool(argv + 2);
+  KeepFreedMemory();
 
   hone::Channel channel{hone::Descriptor(hone::kWorkerDescriptor)};
   // The daemon names a folder that workers may write in, and trims it.
