@@ -1,6 +1,7 @@
 #include "daemon/range/trust.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "core/base/status.h"
 #include "core/range/awkward_sizes.h"
@@ -14,6 +15,7 @@ struct MemberProgress {
   v1::Trust trust;
   size_t needed_count = kLeastSizesForTrust;
   bool has_failed = false;
+  std::vector<SizeValues> passed_sizes;  // The smallest first.
 };
 
 // The size of each of the workload's buffers, or nothing if they have none at these sizes.
@@ -35,24 +37,40 @@ bool NeedsChecks(RangeRecord& record, int column) {
   return !std::ranges::equal(member.trust().range(), record.spans(), {}, SpanText, SpanText);
 }
 
-absl::Status CheckHere(RangeRecord& record, SizeVisit& visit, int column,
-                       MemberProgress& progress) {
+absl::Status CheckHere(SizeVisit& visit, int column, MemberProgress& progress) {
   const SizeValues sizes = ValuesOf(visit.study().sizes());
   // A candidate that cannot be planned here is never run here, so that is no failure.
   if (!visit.CanPlan(column)) return absl::OkStatus();
   HONE_ASSIGN_OR_RETURN(const std::optional<Outcome> outcome, visit.Check(column));
   if (!outcome) return absl::OkStatus();
   progress.has_failed = !outcome->ok();
-  if (outcome->ok() && !HasRaceCheckFor(record.MemberAt(column), *record.ParamsAt(column, sizes),
-                                        visit.study().sizes())) {
-    HONE_ASSIGN_OR_RETURN(const bool has_passed, visit.Verify(column));
-    progress.has_failed = !has_passed;
-  }
+  if (outcome->ok()) progress.passed_sizes.push_back(sizes);
   const std::vector<int64_t> bytes = BytesAt(visit.study(), sizes);
   progress.trust.set_size_count(progress.trust.size_count() + 1);
   progress.trust.mutable_most_bytes()->Resize(static_cast<int>(bytes.size()), 0);
   RaiseTo(*progress.trust.mutable_most_bytes(), bytes);
   Widen(*progress.trust.mutable_spans(), sizes);
+  return absl::OkStatus();
+}
+
+// Verifies the member wherever it has passed and none of its race checks stands. The largest sizes
+// go first, since a race check there stands for smaller ones too.
+absl::Status AddRaceChecks(RangeRecord& record, SizeVisitor& visitor, int column,
+                           MemberProgress& progress,
+                           const std::function<absl::Status()>& before_visit) {
+  for (const SizeValues& sizes : std::views::reverse(progress.passed_sizes)) {
+    if (progress.has_failed) break;
+    const Sizes named = WithValues(record.study().sizes(), sizes);
+    if (HasRaceCheckFor(record.MemberAt(column), *record.ParamsAt(column, sizes), named)) continue;
+    HONE_RETURN_IF_ERROR(before_visit());
+    bool has_passed = false;
+    const auto verify = [&](SizeVisit& visit) {
+      HONE_ASSIGN_OR_RETURN(has_passed, visit.Verify(column));
+      return absl::OkStatus();
+    };
+    HONE_RETURN_IF_ERROR(visitor.Visit(sizes, {column}, verify).status());
+    progress.has_failed = !has_passed;
+  }
   return absl::OkStatus();
 }
 
@@ -130,14 +148,16 @@ absl::Status CheckInRange(RangeRecord& record, SizeVisitor& visitor,
     std::erase_if(columns, [&](int column) { return members[column].has_failed; });
     if (columns.empty()) continue;
     const auto check_all = [&, &own = columns](SizeVisit& visit) {
-      for (const int column : own)
-        HONE_RETURN_IF_ERROR(CheckHere(record, visit, column, members[column]));
+      for (const int column : own) HONE_RETURN_IF_ERROR(CheckHere(visit, column, members[column]));
       return absl::OkStatus();
     };
     HONE_RETURN_IF_ERROR(visitor.Visit(place.second, columns, check_all).status());
   }
 
+  const auto visit_count = static_cast<int>(visits.size());
   for (auto& [column, progress] : members) {
+    HONE_RETURN_IF_ERROR(AddRaceChecks(record, visitor, column, progress,
+                                       [&] { return before_visit(visit_count, visit_count); }));
     const auto count = static_cast<size_t>(progress.trust.size_count());
     if (progress.has_failed) record.MemberAt(column).clear_trust();
     if (progress.has_failed || count == 0 || count < progress.needed_count) continue;

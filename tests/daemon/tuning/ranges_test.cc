@@ -116,6 +116,19 @@ TEST_F(RangeJob, ARaceCheckIsRepeatedAtLargerSizesAndForAnExactWinner) {
   EXPECT_EQ(race_check_count, 1);
 }
 
+TEST_F(RangeJob, ChecksInRangeAddAtMostOneRaceCheckForAMember) {
+  std::atomic<int> race_check_count = 0;
+  sim_.races = [&](const Candidate&) {
+    ++race_check_count;
+    RaceOutcome outcome;
+    outcome.check.set_result(v1::RACE_CHECK_RESULT_PASSED);
+    return outcome;
+  };
+  const v1::TuneResult result = Must(Tune(400, 4000));
+  EXPECT_LE(race_check_count, 2 * result.range().members_size());
+  EXPECT_TRUE(AnswerAt(3999).best.checked_in_range());
+}
+
 TEST_F(RangeJob, ASoleMemberIsRightAtAllListedSizesIfAnyCandidateIs) {
   is_wrong_ = [](int position, int64_t n) { return (position == 1 || position == 2) && n == 1; };
   RangeTask task;
