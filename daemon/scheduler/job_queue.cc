@@ -149,8 +149,9 @@ JobTurn JobQueue::NextTurn() const {
 }
 
 bool JobQueue::Preempts(const JobTurn& running) const {
-  if (running.kind != JobTurn::Kind::kCheck && running.kind != JobTurn::Kind::kRangeSearch &&
-      running.queued->background()->searches_range) {
+  // The search of a range takes over the work at each of its sizes.
+  if (running.kind != JobTurn::Kind::kRangeSearch && running.queued->background()->searches_range &&
+      !(running.kind == JobTurn::Kind::kCheck && running.queued->blocks_clients())) {
     return true;
   }
   const bool yields_to_checks =

@@ -28,9 +28,9 @@ RangeClients::Check WaitingClients::TakeCheck(bool is_training) {
     // Training soon comes to the search's own sizes. All can wait until there is a member.
     const StudyNeeds& needs = study.needs;
     const bool is_urgent = needs.blocks_clients || needs.is_trusted;
-    const bool is_due =
-        is_urgent ||
-        (needs.is_selected && (!study.is_in_search || (!is_training && needs.runs_untuned)));
+    const bool awaits_training =
+        study.is_in_search && !work_.has_served_range && (is_training || !needs.runs_untuned);
+    const bool is_due = is_urgent || (needs.is_selected && !awaits_training);
     return std::tuple(needs.check && is_due, is_urgent, study.stake);
   };
   const auto most = std::ranges::max_element(work_.waiting, {}, urgency);

@@ -70,6 +70,21 @@ TEST(JobQueue, ChecksInRangeGiveWayToASearchWithLessAtStake) {
   EXPECT_FALSE(queue.Preempts(turn));
 }
 
+TEST_F(Background, ASearchOfARangeTakesOverFromACheckUnlessClientsHaveNothingToRun) {
+  for (const bool blocks_clients : {false, true}) {
+    StudyNeeds needs(*StudyAt(100), /*check=*/true, /*search=*/true);
+    needs.blocks_clients = blocks_clients;
+    const auto job = std::make_shared<QueuedJob>(QueuedJob{{}, BackgroundWork{}});
+    job->AddNeeds(needs, absl::Seconds(1));
+    JobQueue queue;
+    queue.Add(job);
+    const JobTurn check = queue.NextTurn();
+    EXPECT_FALSE(queue.Preempts(check));
+    job->background()->searches_range = true;
+    EXPECT_EQ(queue.Preempts(check), !blocks_clients);
+  }
+}
+
 TEST_F(Background, ASearchOfClientsSizesResumesAfterARestart) {
   for (int n = 100; n <= 2000; n += 100) Query(n);
   AllowLaunches(150);
