@@ -20,7 +20,8 @@ constexpr int64_t kHostShare = 2;
 constexpr int64_t kDeviceShare = 8;
 // More builders than this would outrun the one worker that checks and times.
 constexpr int64_t kMostBuilders = 32;
-// Builders yield the processor to the timing worker and to the searcher.
+// Builders yield the processor to the timing worker and to the searcher, so those need no core of
+// their own.
 constexpr int kNiceness = 5;
 // A GPU's driver opens the device for processes that start together no sooner than for the last of
 // them, the timing worker included. A few at a time are just as quick in all.
@@ -47,8 +48,7 @@ int BuilderCount(const v1::Device& device) {
   cpu_set_t allowed;
   int64_t count = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
   if (device.type() != v1::DEVICE_TYPE_CPU) {
-    // One core feeds the device. A CPU device needs none set aside, since its builders pause.
-    count = std::min(count - 1, device.global_memory_bytes() / kDeviceShare / kBuilderBytes);
+    count = std::min(count, device.global_memory_bytes() / kDeviceShare / kBuilderBytes);
   }
   count = std::min(count, sysconf(_SC_PHYS_PAGES) * getpagesize() / kHostShare / kBuilderBytes);
   return static_cast<int>(std::clamp<int64_t>(count, 1, kMostBuilders));
