@@ -116,12 +116,14 @@ absl::StatusOr<RaceOutcome> RaceChecker::Run() const {
   if (const absl::Status installed = simulator_.CheckInstalled(); !installed.ok()) {
     return OutcomeOf(v1::RACE_CHECK_RESULT_SKIPPED, installed.message());
   }
-  HONE_ASSIGN_OR_RETURN(Miniatures small, Shrink(study_, candidate_));
-  // Only an interpreter may be given sizes that a kernel is perhaps not meant for.
-  if (simulator_.uses_device()) small.rough.reset();
+  HONE_ASSIGN_OR_RETURN(
+      const Miniatures small,
+      Shrink(study_, candidate_, simulator_.uses_device() ? kGpuToolsWork : kInterpretersWork));
   HONE_ASSIGN_OR_RETURN(const Attempt attempt, Try(small.rough.value_or(small.faithful),
                                                    Simulate::MODE_CHECK_SPREAD, budget_));
-  if (small.rough && attempt.has_fault()) return RecheckRoughFault(attempt, small.faithful);
+  // Only an interpreter can run a few work-groups of the faithful sizes.
+  if (small.rough && attempt.has_fault() && !simulator_.uses_device())
+    return RecheckRoughFault(attempt, small.faithful);
   return Conclude(attempt);
 }
 
@@ -166,6 +168,8 @@ absl::StatusOr<RaceOutcome> RaceChecker::CheckWhatShrinkingHides(const Attempt& 
                                      : ElementsPerItem(parts[0].sized.plan) >
                                            kSameLoad * ElementsPerItem(passed.sized.plan);
   for (size_t k = 0; hides && k < parts.size(); ++k) {
+    // A tool on the device reports nothing of a launch that does not end.
+    if (simulator_.uses_device() && WorkOf(study_, parts[k].sized) > kGpuToolsWork) continue;
     HONE_ASSIGN_OR_RETURN(const Attempt attempt, Try(parts[k].sized, Simulate::MODE_CHECK_SPREAD,
                                                      budget_ / 4 / parts.size()));
     if (attempt.has_fault()) {

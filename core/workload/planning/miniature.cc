@@ -12,10 +12,10 @@
 namespace hone {
 namespace {
 
-// The sum of elements, work-items and FLOPs that takes an interpreter a few tenths of a second.
+// This takes an interpreter a few tenths of a second.
 constexpr double kSmallWork = 30'000;
-// Up to this much work, every pattern of the sizes is kept.
-constexpr double kAffordableWork = 3 * kSmallWork;
+// Sizes that break a pattern are shrunk to this part of the work that is affordable.
+constexpr double kRoughShare = 1.0 / 3;
 // With so few compute units, a launch that is sized to fill the device has few work-groups.
 constexpr int kFewComputeUnits = 2;
 constexpr size_t kMostHalvedTogether = 6;
@@ -57,18 +57,18 @@ class Shrinker {
         resizer_(study, candidate, full.plan),
         best_(std::move(full)) {}
 
-  Miniatures Run() && {
+  Miniatures Run(double affordable_work) && {
     v1::Device fewer = best_.device;
     fewer.set_compute_units(std::min(fewer.compute_units(), kFewComputeUnits));
     if (Work() > kSmallWork && resizer_.WorkItemsAt(best_.sizes, fewer) < WorkItems(best_.plan)) {
       Try(best_.sizes, fewer, kShrinkLimits[0].groups);
     }
-    ShrinkFully();
+    ShrinkTo(kSmallWork);
     Miniatures result{best_};
     for (const Keep keep : {Keep::kStatedTiles, Keep::kRemainders}) {
-      if (Work() <= kAffordableWork) break;
+      if (Work() <= affordable_work) break;
       keep_ = keep;
-      ShrinkFully();
+      ShrinkTo(kRoughShare * affordable_work);
     }
     if (best_.sizes != result.faithful.sizes) result.rough = std::move(best_);
     return result;
@@ -79,23 +79,14 @@ class Shrinker {
 
   bool faithful() const { return keep_ == Keep::kAllPatterns; }
 
-  void ShrinkFully() {
+  void ShrinkTo(double work) {
     for (const ShrinkLimit& limit : kShrinkLimits) {
-      while (Work() > kSmallWork && HalveSome(limit)) {
+      while (Work() > work && HalveSome(limit)) {
       }
     }
   }
 
-  double Work() const {
-    double work = 0;
-    if (const std::optional<Formula>& flops = study_.workload().flops) {
-      work = flops->Amount(FixedValues(best_.sizes, best_.device)).value_or(0) / 4;
-    }
-    for (const v1::Buffer& buffer : best_.plan.buffers()) {
-      work += static_cast<double>(ElementCount(buffer));
-    }
-    return work + WorkItems(best_.plan);
-  }
+  double Work() const { return WorkOf(study_, best_); }
 
   const std::set<int64_t>& KeptTiles() const {
     return faithful() ? resizer_.tiles().possible : resizer_.tiles().stated;
@@ -223,10 +214,22 @@ absl::StatusOr<SizedPlan> AtStudySizes(const Study& study, const Candidate& cand
   return SizedPlan{study.sizes(), study.device(), study.buffers(), std::move(plan)};
 }
 
-absl::StatusOr<Miniatures> Shrink(const Study& study, const Candidate& candidate) {
+double WorkOf(const Study& study, const SizedPlan& sized) {
+  double work = 0;
+  if (const std::optional<Formula>& flops = study.workload().flops) {
+    work = flops->Amount(FixedValues(sized.sizes, sized.device)).value_or(0) / 4;
+  }
+  for (const v1::Buffer& buffer : sized.plan.buffers()) {
+    work += static_cast<double>(ElementCount(buffer));
+  }
+  return work + WorkItems(sized.plan);
+}
+
+absl::StatusOr<Miniatures> Shrink(const Study& study, const Candidate& candidate,
+                                  double affordable_work) {
   HONE_ASSIGN_OR_RETURN(SizedPlan full, AtStudySizes(study, candidate));
   if (NeedsData(study.workload())) return Miniatures{std::move(full)};
-  return Shrinker(study, candidate, std::move(full)).Run();
+  return Shrinker(study, candidate, std::move(full)).Run(affordable_work);
 }
 
 }  // namespace hone

@@ -34,8 +34,16 @@ struct Miniatures {
   std::optional<SizedPlan> rough;
 };
 
-// Shrinks the candidate's sizes, unless the workload needs data from files.
-absl::StatusOr<Miniatures> Shrink(const Study& study, const Candidate& candidate);
+// A measure of how long a tool takes over the plan, from its elements, work-items and FLOPs.
+double WorkOf(const Study& study, const SizedPlan& sized);
+// The most work that an interpreter, and a tool on a GPU, get through in about a second.
+inline constexpr double kInterpretersWork = 90'000;
+inline constexpr double kGpuToolsWork = 1e10;
+
+// Shrinks the candidate's sizes, unless the workload needs data from files. Up to
+// `affordable_work`, every pattern of the sizes is kept.
+absl::StatusOr<Miniatures> Shrink(const Study& study, const Candidate& candidate,
+                                  double affordable_work = kInterpretersWork);
 
 }  // namespace hone
 

@@ -61,6 +61,18 @@ Miniatures OfMatrix(int64_t m, int64_t n) {
   return Must(Shrink(*study, study->default_candidate()));
 }
 
+TEST(Miniature, BreaksARelationOnlyAsFarAsTheWorkIsNotAffordable) {
+  const std::shared_ptr<const Study> study =
+      Must(MakeStudy(Edited({{"n = 1000", "n = 4096\nm = 4096"},
+                             {"[64, 32]", "'[n // 64]'"},
+                             {"shape = [\"n\"]", "shape = ['m', 'n']"}})));
+  const Candidate candidate = study->default_candidate();
+  const double whole = WorkOf(*study, Must(AtStudySizes(*study, candidate)));
+  EXPECT_FALSE(Must(Shrink(*study, candidate, whole)).rough.has_value());
+  EXPECT_EQ(Must(Shrink(*study, candidate, whole / 2)).rough.value().sizes,
+            (Sizes{{"m", 512}, {"n", 4096}}));
+}
+
 TEST(Miniature, KeepsHowTheSizesRelate) {
   const Sizes square = OfMatrix(4096, 4096).faithful.sizes;
   EXPECT_LE(square.at("m"), 128);
