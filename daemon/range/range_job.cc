@@ -114,6 +114,10 @@ class RangeJob {
   }
 
   absl::StatusOr<v1::StopReason> Tune() {
+    if (task_.clients != nullptr && task_.clients->AreServed()) {
+      HONE_RETURN_IF_ERROR(CheckMembersInRange());
+      return v1::STOP_REASON_CONVERGED;
+    }
     HONE_ASSIGN_OR_RETURN(const v1::StopReason reason, Explore());
     const bool is_last = task_.is_last_turn || reason != v1::STOP_REASON_TRIAL_LIMIT;
     // Each member costs a verification and many timings, which is wasted if it is soon replaced.
@@ -129,13 +133,18 @@ class RangeJob {
     if (!is_last) return reason;
 
     if (task_.clients != nullptr) task_.clients->NoteServed();
+    HONE_RETURN_IF_ERROR(CheckMembersInRange());
+    return reason;
+  }
+
+  absl::Status CheckMembersInRange() {
+    member_count_ = static_cast<int>(record_.portfolio().size());
     HONE_RETURN_IF_ERROR(OutsideTheBudget(options_.timeout, [&] {
       return CheckInRange(record_, visitor_, [&](int done, int total) {
         return Step(v1::RANGE_STAGE_CHECK, done, total);
       });
     }));
-    HONE_RETURN_IF_ERROR(record_.Publish(record_.portfolio()));
-    return reason;
+    return record_.Publish(record_.portfolio());
   }
 
   absl::StatusOr<v1::StopReason> Explore() {

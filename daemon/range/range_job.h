@@ -25,6 +25,8 @@ class RangeClients {
   virtual Check TakeCheck(bool is_training) = 0;
   // Says that all of Sizes() have their members, and only the checks in range are left.
   virtual void NoteServed() = 0;
+  // Whether that has been said, perhaps in an earlier turn that was cut short.
+  virtual bool AreServed() = 0;
 };
 
 // What a job on a range is to do. Either `range` names the sizes, or `clients` does.

@@ -64,6 +64,42 @@ TEST_F(RangeJob, SelectsEachSpecialistWhereItWinsAndTrustsItOnlyWithinTheEndsAnd
   }
 }
 
+TEST_F(RangeJob, ATurnThatGaveWayDuringItsChecksInRangeResumesThereWithTheSameMembers) {
+  // It ends the first turn as soon as that has served its sizes.
+  struct Clients : RangeClients {
+    std::vector<WeightedSizes> Sizes() override {
+      std::vector<WeightedSizes> rows;
+      for (int64_t n = 100; n <= 800; n += 100) rows.push_back({{n}, 1});
+      return rows;
+    }
+    Check TakeCheck(bool /*is_training*/) override {
+      if (!are_served || std::exchange(has_given_way, true)) return {};
+      return [](JobDevice&) { return absl::AbortedError("other work goes first"); };
+    }
+    void NoteServed() override { are_served = true; }
+    bool AreServed() override { return are_served; }
+
+    bool are_served = false, has_given_way = false;
+  } clients;
+  int sample_count = 0;
+  const auto take_turn = [&] {
+    sample_count = 0;
+    ReplayDevice& device = sim_.Open([&](const Launch& launch) {
+      sample_count += launch.is_check ? 0 : 1;
+      return Play(launch);
+    });
+    return RunRangeJob(*sim_.study, {.clients = &clients, .is_last_turn = false}, sim_.options,
+                       device, sim_.store);
+  };
+  EXPECT_TRUE(absl::IsAborted(take_turn().status()));
+  EXPECT_FALSE(AnswerAt(200).best.checked_in_range());
+
+  sim_.options.trial_limit = 0;  // The first turn has used them up.
+  EXPECT_EQ(Must(take_turn()).range().members_size(), 2);
+  EXPECT_EQ(sample_count, 0);
+  EXPECT_TRUE(AnswerAt(200).best.checked_in_range());
+}
+
 TEST_F(RangeJob, ASlowStartDoesNotRuleOutLargerSizes) {
   slow_launch_count_ = 1;
   sim_.options.budget = absl::Seconds(30);
