@@ -18,10 +18,10 @@ extern __shared__ __align__(kSignalsBytes) char memory[];
 // The shuffle shows the compiler that all lanes agree, so it can use the warp's uniform registers.
 __device__ inline int warp_index() { return __shfl_sync(~0u, threadIdx.x / 32, 0); }
 
-// The first row of the tile with this index. The engine is slow to fill rows past the end of x, so
+// Where a tile that is due at this row starts. The engine is slow to fill rows past the end of x, so
 // the last tile moves back, and computes some rows again with the same results. If x is shorter than
 // a tile, so is its box, and the further rows' sums are garbage that is never stored.
-__device__ inline int first_row_of(int tile, int m) { return max(0, min(tile * BM, m - BM)); }
+__device__ inline int start_within(int row, int m) { return max(0, min(row, m - BM)); }
 
 // One thread's place in a ring that fits in `most_bytes` with its signals.
 template <int teams, int most_bytes>
@@ -53,6 +53,8 @@ class Ring {
   }
 
   // Sets the team's sums to the product of the next `count` slices, of which there is at least one.
+  // Only the first `height` of their rows of x count.
+  template <int height>
   __device__ void multiply(int team, int count, Sums& sums) {
     for (int s = 0; s < count; ++s) {
       const auto w = describe(slice() + team * kTeamBytes), x = describe(x_rows());
@@ -60,7 +62,7 @@ class Ring {
       begin_products();
 #pragma unroll
       for (int step = 0; step < kDepth / 16; ++step) {
-        start_product(w + 2 * step, x + 2 * step, s > 0 || step > 0, sums);
+        start_product<height>(w + 2 * step, x + 2 * step, s > 0 || step > 0, sums);
       }
       end_products();
       await_products<1>();

@@ -62,7 +62,7 @@ __device__ inline void store_totals(bf16* y, uint2 bias, int rows, int n) {
 __global__ void __launch_bounds__(kSummers + 32)
     split_k(const __grid_constant__ CUtensorMap x, const __grid_constant__ CUtensorMap w,
             const bf16* bias, bf16* y, int m, int n, int k) {
-  const int row = first_row_of(blockIdx.y, m), col = blockIdx.z * kCols, warp = warp_index();
+  const int row = start_within(blockIdx.y * BM, m), col = blockIdx.z * kCols, warp = warp_index();
   const int slices = (k - 1) / kDepth + 1, first = slices * blockIdx.x / SPLIT;
   const int count = slices * (blockIdx.x + 1) / SPLIT - first;
   Ring<TEAMS, KIB << 10> ring;
@@ -78,7 +78,7 @@ __global__ void __launch_bounds__(kSummers + 32)
   const uint2 own_bias = stores ? *reinterpret_cast<const uint2*>(bias + own_col) : uint2{};
   if (warp < 4 * TEAMS) {
     Sums sums;
-    ring.multiply(warp / 4, count, sums);
+    ring.multiply<BM>(warp / 4, count, sums);
     sync_threads<kSummers>(1);
     share_sums(sums, warp);
   } else if (is_elected()) {

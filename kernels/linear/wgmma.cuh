@@ -1,6 +1,6 @@
 // Hopper's tensor cores. A team is a warp group: four warps, whose products run in the background,
-// in batches. It multiplies 64 rows of w by BM rows of x, where BM is any multiple of 8 up to 256.
-// That makes the transpose of a tile of y, but only this operand's height is free to choose.
+// in batches. It multiplies 64 rows of w by up to BM rows of x, in any multiple of 8 up to 256. That
+// makes the transpose of a tile of y, but only this operand's height is free to choose.
 
 #pragma once
 
@@ -44,14 +44,15 @@ using Sums = float[BM / 2];
 #define BINDINGS(a, b, c, d) BIND(a), BIND(b), BIND(c), BIND(d)
 #define QUOTED_COMMA() ", "
 #define COMMA() ,
-#define PRODUCT(rows)                                                          \
-  asm volatile("{ .reg .pred p; setp.ne.b32 p, %2, 0; "                        \
-               "wgmma.mma_async.sync.aligned.m64n" #rows "k16.f32.bf16.bf16 {" \
-               SUMS_##rows(NAMES, QUOTED_COMMA) "}, %0, %1, p, 1, 1, 0, 0; }"  \
-               : "+l"(w), "+l"(x), "+r"(keep), SUMS_##rows(BINDINGS, COMMA)    \
-               :                                                               \
-               : "memory")
-#define PRODUCT_OF(rows) PRODUCT(rows)
+#define PRODUCT(rows)                                                            \
+  if constexpr (height == rows)                                                  \
+    asm volatile("{ .reg .pred p; setp.ne.b32 p, %2, 0; "                        \
+                 "wgmma.mma_async.sync.aligned.m64n" #rows "k16.f32.bf16.bf16 {" \
+                 SUMS_##rows(NAMES, QUOTED_COMMA) "}, %0, %1, p, 1, 1, 0, 0; }"  \
+                 : "+l"(w), "+l"(x), "+r"(keep), SUMS_##rows(BINDINGS, COMMA)    \
+                 :                                                               \
+                 : "memory");
+#define PRODUCTS(a, b, c, d) PRODUCT(a) PRODUCT(b) PRODUCT(c) PRODUCT(d)
 
 // Describes rows of 128 bytes in shared memory that the copy engine has swizzled: that swizzle, and
 // then, in units of 16 bytes, the distance between runs of eight rows, and the address.
@@ -62,9 +63,12 @@ __device__ inline unsigned long long describe(unsigned address) {
 // The team starts to add 16 terms to each sum, or to zero unless it should `keep` the sums. A warp
 // holds 16 rows of w. Of each eight rows of x, lane l holds 2 * (l % 4) and the next, first for row
 // l / 4 of w and then for row l / 4 + 8.
-__device__ inline void start_product(unsigned long long w, unsigned long long x, int keep,
-                                     Sums& sums) {
-  PRODUCT_OF(BM);
+template <int height>
+__device__ void start_product(unsigned long long w, unsigned long long x, int keep, Sums& sums) {
+  PRODUCTS(8, 16, 24, 32) PRODUCTS(40, 48, 56, 64)
+  PRODUCTS(72, 80, 88, 96) PRODUCTS(104, 112, 120, 128)
+  PRODUCTS(136, 144, 152, 160) PRODUCTS(168, 176, 184, 192)
+  PRODUCTS(200, 208, 216, 224) PRODUCTS(232, 240, 248, 256)
 }
 
 __device__ inline void begin_products() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
