@@ -88,7 +88,8 @@ class RangeJob {
   absl::Status Load() {
     if (task_.clients != nullptr) {
       HONE_RETURN_IF_ERROR(record_.Load(kMostSelectorPoints, /*retry_failed=*/false));
-      AddClientsSizes();
+      // Sizes that have come since then are left for a later search, which will train them.
+      if (!task_.clients->AreServed()) AddClientsSizes();
       return absl::OkStatus();
     }
     const Study& study = record_.study();
@@ -177,8 +178,10 @@ class RangeJob {
       }
       quiet_rounds = building_.empty() ? quiet_rounds + 1 : 0;
       HONE_RETURN_IF_ERROR(AwaitBuilds(round_size));
-      // Clients are waiting, and training will time the members at all of their sizes.
-      if (quiet_rounds == 0 || task_.clients == nullptr || search.Portfolio().empty()) {
+      // Clients are waiting, and training will time the members at all of their sizes. But a job
+      // with nothing to build has yet to try the other candidates at its new sizes.
+      if (quiet_rounds == 0 || built_count_ == 0 || task_.clients == nullptr ||
+          search.Portfolio().empty()) {
         HONE_RETURN_IF_ERROR(
             Measure(search.Explore(round_size * kCellsOfABuild), v1::RANGE_STAGE_SEARCH));
       }

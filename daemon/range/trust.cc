@@ -68,7 +68,11 @@ absl::Status AddRaceChecks(RangeRecord& record, SizeVisitor& visitor, int column
       HONE_ASSIGN_OR_RETURN(has_passed, visit.Verify(column));
       return absl::OkStatus();
     };
-    HONE_RETURN_IF_ERROR(visitor.Visit(sizes, {column}, verify).status());
+    // These sizes have run before, so no estimate may rule them out.
+    const absl::Duration usual = visitor.SetLongestVisit(absl::InfiniteDuration());
+    const absl::Status visited = visitor.Visit(sizes, {column}, verify).status();
+    visitor.SetLongestVisit(usual);
+    HONE_RETURN_IF_ERROR(visited);
     progress.has_failed = !has_passed;
   }
   return absl::OkStatus();

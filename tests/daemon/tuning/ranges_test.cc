@@ -6,6 +6,24 @@
 namespace hone {
 namespace {
 
+struct Clients : RangeClients {
+  void Add(int64_t low, int64_t high) {
+    for (int64_t n = low; n <= high; n += 100) rows.push_back({{n}, 1});
+  }
+
+  std::vector<WeightedSizes> Sizes() override { return rows; }
+  Check TakeCheck(bool /*is_training*/) override {
+    if (!are_served || !std::exchange(gives_way_once_served, false)) return {};
+    return [](JobDevice&) { return absl::AbortedError("other work goes first"); };
+  }
+  void NoteServed() override { are_served = true; }
+  bool AreServed() override { return are_served; }
+
+  std::vector<WeightedSizes> rows;
+  bool are_served = false;
+  bool gives_way_once_served = false;
+};
+
 // WG=0 is the slow default. WG=1 is the fastest below n=300, and WG=2 from there on.
 class RangeJob : public testing::Test {
  protected:
@@ -30,6 +48,15 @@ class RangeJob : public testing::Test {
     return RunRangeJob(*sim_.study, task, sim_.options, device, sim_.store);
   }
 
+  absl::StatusOr<v1::TuneResult> TakeTurn(Clients& clients) {
+    ReplayDevice& device = sim_.Open([this](const Launch& launch) {
+      sample_count_ += launch.is_check ? 0 : 1;
+      return Play(launch);
+    });
+    return RunRangeJob(*sim_.study, {.clients = &clients, .is_last_turn = false}, sim_.options,
+                       device, sim_.store);
+  }
+
   std::shared_ptr<const Study> At(int64_t n) {
     return Must(sim_.study->AtSizes({{"n", n}}, Listing::kWhole));
   }
@@ -44,6 +71,7 @@ class RangeJob : public testing::Test {
 
   Simulation sim_{5};
   int64_t slow_launch_count_ = 0;
+  int sample_count_ = 0;
   std::function<bool(int position, int64_t n)> is_wrong_;
 };
 
@@ -64,40 +92,29 @@ TEST_F(RangeJob, SelectsEachSpecialistWhereItWinsAndTrustsItOnlyWithinTheEndsAnd
   }
 }
 
-TEST_F(RangeJob, ATurnThatGaveWayDuringItsChecksInRangeResumesThereWithTheSameMembers) {
-  // It ends the first turn as soon as that has served its sizes.
-  struct Clients : RangeClients {
-    std::vector<WeightedSizes> Sizes() override {
-      std::vector<WeightedSizes> rows;
-      for (int64_t n = 100; n <= 800; n += 100) rows.push_back({{n}, 1});
-      return rows;
-    }
-    Check TakeCheck(bool /*is_training*/) override {
-      if (!are_served || std::exchange(has_given_way, true)) return {};
-      return [](JobDevice&) { return absl::AbortedError("other work goes first"); };
-    }
-    void NoteServed() override { are_served = true; }
-    bool AreServed() override { return are_served; }
-
-    bool are_served = false, has_given_way = false;
-  } clients;
-  int sample_count = 0;
-  const auto take_turn = [&] {
-    sample_count = 0;
-    ReplayDevice& device = sim_.Open([&](const Launch& launch) {
-      sample_count += launch.is_check ? 0 : 1;
-      return Play(launch);
-    });
-    return RunRangeJob(*sim_.study, {.clients = &clients, .is_last_turn = false}, sim_.options,
-                       device, sim_.store);
-  };
-  EXPECT_TRUE(absl::IsAborted(take_turn().status()));
+TEST_F(RangeJob, ATurnThatGaveWayDuringItsChecksInRangeResumesThereWithTheSameMembersAndSizes) {
+  Clients clients;
+  clients.gives_way_once_served = true;
+  clients.Add(100, 800);
+  EXPECT_TRUE(absl::IsAborted(TakeTurn(clients).status()));
   EXPECT_FALSE(AnswerAt(200).best.checked_in_range());
 
+  clients.Add(5000, 5000);
   sim_.options.trial_limit = 0;  // The first turn has used them up.
-  EXPECT_EQ(Must(take_turn()).range().members_size(), 2);
-  EXPECT_EQ(sample_count, 0);
+  sample_count_ = 0;
+  EXPECT_EQ(Must(TakeTurn(clients)).range().members_size(), 2);
+  EXPECT_EQ(sample_count_, 0);
   EXPECT_TRUE(AnswerAt(200).best.checked_in_range());
+  EXPECT_TRUE(CheckAt(5000).needs_range);
+}
+
+TEST_F(RangeJob, ClientsNewSizesGetTheCandidatesThatLostAtTheOldOnes) {
+  Clients first, later;
+  first.Add(1000, 2000);
+  EXPECT_EQ(Must(TakeTurn(first)).range().members_size(), 1);
+  later.Add(10, 210);
+  EXPECT_EQ(Must(TakeTurn(later)).job().new_trial_count(), 0);
+  EXPECT_EQ(AnswerAt(110).best.params().at("WG"), "1");
 }
 
 TEST_F(RangeJob, ASlowStartDoesNotRuleOutLargerSizes) {
