@@ -10,14 +10,14 @@
 constexpr int kTeams = 2, kCols = 64 * kTeams;
 constexpr int kSharedBytes = 227 << 10;
 constexpr int kLowHeight = BM > 8 ? BM - 8 : BM;
-// A team's part of y leaves through a tray of its own, at the end of shared memory. It leaves in two
-// halves, which may overlap, so that there is always room for four slices.
+// A team's part of y leaves through a tray of its own, at the end of shared memory. It leaves in
+// two halves, which may overlap, so that there is always room for four slices.
 constexpr int kTrayRows = (BM + 8) / 16 * 8, kTrayBytes = kTrayRows * kRowBytes;
 constexpr int kRingBytes = kSharedBytes - kTeams * kTrayBytes;
 
 // Calls `visit` with the first row and column of each of this block's tiles, and with whether it is
-// low. The first rows of tiles are low, as many as keep the last from overhanging y. Every other band
-// runs backwards, so that it starts with the rows of w that are still in the cache.
+// low. The first rows of tiles are low, as many as keep the last from overhanging y. Every other
+// band runs backwards, so that it starts with the rows of w that are still in the cache.
 template <typename Visit>
 __device__ void for_each_tile(int m, int n, Visit visit) {
   const int rows = (m - 1) / BM + 1, cols = (n - 1) / kCols + 1;

@@ -18,9 +18,9 @@ extern __shared__ __align__(kSignalsBytes) char memory[];
 // The shuffle shows the compiler that all lanes agree, so it can use the warp's uniform registers.
 __device__ inline int warp_index() { return __shfl_sync(~0u, threadIdx.x / 32, 0); }
 
-// Where a tile that is due at this row starts. The engine is slow to fill rows past the end of x, so
-// the last tile moves back, and computes some rows again with the same results. If x is shorter than
-// a tile, so is its box, and the further rows' sums are garbage that is never stored.
+// Where a tile that is due at this row starts. The engine is slow to fill rows past the end of x,
+// so the last tile moves back, and computes some rows again with the same results. If x is shorter
+// than a tile, so is its box, and the further rows' sums are garbage that is never stored.
 __device__ inline int start_within(int row, int m) { return max(0, min(row, m - BM)); }
 
 // One thread's place in a ring that fits in `most_bytes` with its signals.

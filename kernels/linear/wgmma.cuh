@@ -1,6 +1,6 @@
 // Hopper's tensor cores. A team is a warp group: four warps, whose products run in the background,
-// in batches. It multiplies 64 rows of w by up to BM rows of x, in any multiple of 8 up to 256. That
-// makes the transpose of a tile of y, but only this operand's height is free to choose.
+// in batches. It multiplies 64 rows of w by up to BM rows of x, in any multiple of 8 up to 256.
+// That makes the transpose of a tile of y, but only this operand's height is free to choose.
 
 #pragma once
 

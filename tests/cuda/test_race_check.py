@@ -1,6 +1,7 @@
 """The race check through compute-sanitizer."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 from conftest import needs_fake, needs_gpu
@@ -31,11 +32,14 @@ def test_a_race_with_the_right_output_loses(another_hone, tmp_path):
 
 
 def use_report(hone, tmp_path, report):
-    """Stands in for the tool with a script that runs the worker, and then prints `report`."""
+    """Stands in for the tool with a script that runs the worker, and then prints `report`. It
+    leaves a line in the file `runs` of the workers' cache."""
     (tools := tmp_path / "tools").mkdir()
     lines = "".join(f"========= {line}\n" for line in report)
     script = tools / "compute-sanitizer"
-    script.write_text(f"#!/bin/sh\nshift 2\n\"$@\"\nprintf '{lines}'\n")
+    script.write_text(
+        f"#!/bin/sh\necho >> $XDG_CACHE_HOME/runs\nshift 2\n\"$@\"\nprintf '{lines}'\n"
+    )
     script.chmod(0o755)
     hone.env["PATH"] = f"{tools}:{hone.env['PATH']}"
 
@@ -75,6 +79,44 @@ def test_only_a_whole_run_passes(another_hone, tmp_path, report, result, reason)
     check = trial["verification"]["race_check"]
     assert (trial["status"], check["result"]) == ("ok", f"RACE_CHECK_RESULT_{result}")
     assert reason in check["reason"]
+
+
+STRIDING = f"""
+__global__ void k(const float* x, float* y, int n) {{
+  {INDEX}
+  for (int k = i; k < n; k += 256) y[k] = 2 * x[k];
+}}"""
+
+
+def tune_striding(hone, tmp_path, flops):
+    """`m` equals `n` and cannot shrink, so neither can `n` while it keeps all its properties."""
+    folder = write(
+        tmp_path / "w",
+        STRIDING,
+        args='"x", "y", "int(n)"',
+        launch="global = [256]\nlocal = [64]",
+        strategy='constraints = ["m == 16384"]',
+        more=f'sizes.m = 16384\ncost.flops = "{flops}"',
+        n=16384,
+    )
+    hone.run("tune", folder)
+    return hone("trials", folder)["trials"][0]
+
+
+@needs_fake
+@pytest.mark.parametrize(("flops", "checked_n"), [("n", 16384), ("n * 10**7", 1024)])
+def test_sizes_are_shrunk_only_until_the_tool_can_finish(another_hone, tmp_path, flops, checked_n):
+    use_report(another_hone, tmp_path, [SUMMARY])
+    check = tune_striding(another_hone, tmp_path, flops)["verification"]["race_check"]
+    assert (check["result"], int(check["sizes"]["n"])) == ("RACE_CHECK_RESULT_PASSED", checked_n)
+    (runs,) = Path(another_hone.env["HONE_HOME"]).rglob("runs")
+    assert runs.read_text() == "\n"
+
+
+@needs_fake
+def test_a_race_counts_at_sizes_that_have_lost_a_property(another_hone, tmp_path):
+    use_report(another_hone, tmp_path, ["Error: " + RACE[0], RACE[1], SUMMARY])
+    assert tune_striding(another_hone, tmp_path, "n * 10**7")["status"] == "data_race"
 
 
 @needs_fake
