@@ -24,12 +24,13 @@ std::vector<WeightedSizes> WaitingClients::Sizes() {
 
 RangeClients::Check WaitingClients::TakeCheck(bool is_training) {
   const MutexLock lock(state_.mutex);
+  const bool are_served = work_.has_served_range;
   const auto urgency = [&](const BackgroundWork::WaitingStudy& study) {
     // Training soon comes to the search's own sizes. All can wait until there is a member.
     const StudyNeeds& needs = study.needs;
     const bool is_urgent = needs.blocks_clients || needs.is_trusted;
     const bool awaits_training =
-        study.is_in_search && !work_.has_served_range && (is_training || !needs.runs_untuned);
+        study.is_in_search && !are_served && (is_training || !needs.runs_untuned);
     const bool is_due = is_urgent || (needs.is_selected && !awaits_training);
     return std::tuple(needs.check && is_due, is_urgent, study.stake);
   };
