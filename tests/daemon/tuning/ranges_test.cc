@@ -57,6 +57,15 @@ class RangeJob : public testing::Test {
                        device, sim_.store);
   }
 
+  void PassAndCountRaceChecks() {
+    sim_.races = [this](const Candidate&) {
+      ++race_check_count_;
+      RaceOutcome outcome;
+      outcome.check.set_result(v1::RACE_CHECK_RESULT_PASSED);
+      return outcome;
+    };
+  }
+
   std::shared_ptr<const Study> At(int64_t n) {
     return Must(sim_.study->AtSizes({{"n", n}}, Listing::kWhole));
   }
@@ -72,6 +81,7 @@ class RangeJob : public testing::Test {
   Simulation sim_{5};
   int64_t slow_launch_count_ = 0;
   int sample_count_ = 0;
+  std::atomic<int> race_check_count_ = 0;
   std::function<bool(int position, int64_t n)> is_wrong_;
 };
 
@@ -131,54 +141,36 @@ TEST_F(RangeJob, AMemberIsVerifiedHoweverSmallTheBudget) {
 }
 
 TEST_F(RangeJob, ATimingIsNoCheckAndAMembersCheckTakesAFewRunsAndNoRaceCheck) {
-  std::atomic<int> race_check_count = 0;
-  sim_.races = [&](const Candidate&) {
-    ++race_check_count;
-    RaceOutcome outcome;
-    outcome.check.set_result(v1::RACE_CHECK_RESULT_PASSED);
-    return outcome;
-  };
+  PassAndCountRaceChecks();
   Must(Tune(8, 800, 8));
-  EXPECT_GE(race_check_count.exchange(0), 2);
+  EXPECT_GE(race_check_count_.exchange(0), 2);
   EXPECT_FALSE(AnswerAt(8).best.checked());
   EXPECT_FALSE(AnswerAt(8).stand_in->has_trial_id());
 
   const Answer checked = CheckAt(8);
   EXPECT_TRUE(checked.best.checked());
   EXPECT_EQ(checked.best.verification().race_check().result(), v1::RACE_CHECK_RESULT_PASSED);
-  EXPECT_EQ(race_check_count, 0);
+  EXPECT_EQ(race_check_count_, 0);
   EXPECT_LE(sim_.device->launch_count(), 8);
 }
 
 TEST_F(RangeJob, ARaceCheckIsRepeatedAtLargerSizesAndForAnExactWinner) {
-  std::atomic<int> race_check_count = 0;
-  sim_.races = [&](const Candidate&) {
-    ++race_check_count;
-    RaceOutcome outcome;
-    outcome.check.set_result(v1::RACE_CHECK_RESULT_PASSED);
-    return outcome;
-  };
+  PassAndCountRaceChecks();
   Must(Tune(400, 800, 8));
   for (const auto& [n, added] : {std::pair(600, 0), {2000, 1}, {1500, 0}}) {
-    race_check_count = 0;
+    race_check_count_ = 0;
     EXPECT_TRUE(CheckAt(n).best.checked());
-    EXPECT_EQ(race_check_count, added) << n;
+    EXPECT_EQ(race_check_count_, added) << n;
   }
   sim_.study = At(1500);
   EXPECT_EQ(sim_.Winner(Fastest(2)), 2);
-  EXPECT_EQ(race_check_count, 1);
+  EXPECT_EQ(race_check_count_, 1);
 }
 
 TEST_F(RangeJob, ChecksInRangeAddAtMostOneRaceCheckForAMember) {
-  std::atomic<int> race_check_count = 0;
-  sim_.races = [&](const Candidate&) {
-    ++race_check_count;
-    RaceOutcome outcome;
-    outcome.check.set_result(v1::RACE_CHECK_RESULT_PASSED);
-    return outcome;
-  };
+  PassAndCountRaceChecks();
   const v1::TuneResult result = Must(Tune(400, 4000));
-  EXPECT_LE(race_check_count, 2 * result.range().members_size());
+  EXPECT_LE(race_check_count_, 2 * result.range().members_size());
   EXPECT_TRUE(AnswerAt(3999).best.checked_in_range());
 }
 
