@@ -113,7 +113,7 @@ class OpenClDevice : public Device {
   }
 
   std::unique_ptr<Inspector> MakeInspector(Queue& queue) override {
-    return opencl::MakeInspector(context_, static_cast<OpenClQueue&>(queue).native());
+    return opencl::MakeInspector(context_, static_cast<OpenClQueue&>(queue));
   }
 
   Event MakeHostEvent() override {

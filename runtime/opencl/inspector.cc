@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <map>
+#include <span>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -37,9 +38,9 @@ std::string OptionsFor(const Element& element, size_t group_size) {
 
 class OpenClInspector : public Inspector {
  public:
-  OpenClInspector(const Context& context, cl::CommandQueue queue)
+  OpenClInspector(const Context& context, OpenClQueue& queue)
       : context_(context),
-        queue_(std::move(queue)),
+        queue_(queue),
         group_size_(context.is_cpu() ? 1
                                      : std::bit_floor(std::min<size_t>(
                                            kGpuGroupSize, context.info.max_work_group_size()))),
@@ -87,7 +88,7 @@ class OpenClInspector : public Inspector {
     wide ? launch(TermsOf<double>(tolerance)) : launch(TermsOf<float>(tolerance));
     return std::async(std::launch::deferred, [this, result, wide]() -> Difference {
       std::vector<Found> groups(group_count_);
-      Read(result, groups.size() * sizeof(Found), groups.data());
+      queue_.Read(result, 0, std::as_writable_bytes(std::span(groups)), {.blocks = true});
       Found all = {0, 0, CL_ULONG_MAX, 0, 0};
       for (const Found& group : groups) {
         all = {all[0] + group[0], all[1] + group[1], std::min(all[2], group[2]),
@@ -100,13 +101,11 @@ class OpenClInspector : public Inspector {
   std::future<uint32_t> Checksum(const v1::Buffer& layout, const Memory& data) override {
     static constexpr uint32_t kZero = 0;
     const Memory result = results_.Take();
-    Require(clEnqueueWriteBuffer(queue_(), Native(result), CL_FALSE, 0, sizeof kZero, &kZero, 0,
-                                 nullptr, nullptr),
-            "clEnqueueWriteBuffer");
+    queue_.Write(result, 0, std::as_bytes(std::span(&kZero, 1)), {});
     Launch(KernelsFor(layout.type()).checksum, data, ElementCount(layout), result);
     return std::async(std::launch::deferred, [this, result] {
       uint32_t sum = 0;
-      Read(result, sizeof sum, &sum);
+      queue_.Read(result, 0, std::as_writable_bytes(std::span(&sum, 1)), {.blocks = true});
       return sum;
     });
   }
@@ -169,15 +168,10 @@ class OpenClInspector : public Inspector {
       }
     };
     (pass(arguments), ...);
-    queue_.enqueueNDRangeKernel(kernel, cl::NullRange, group_count_ * group_size_, group_size_);
+    queue_.native().enqueueNDRangeKernel(kernel, cl::NullRange, group_count_ * group_size_,
+                                         group_size_);
   } catch (const cl::Error& error) {
     throw Classify(error);
-  }
-
-  void Read(const Memory& result, size_t size_bytes, void* to) {
-    Require(clEnqueueReadBuffer(queue_(), Native(result), CL_TRUE, 0, size_bytes, to, 0, nullptr,
-                                nullptr),
-            "clEnqueueReadBuffer");
   }
 
   void AllocateZeros() {
@@ -188,11 +182,11 @@ class OpenClInspector : public Inspector {
                           : kMostFlushBytes,
         context_.info.max_allocation_bytes() / 4 / kFlushStrideBytes * kFlushStrideBytes);
     zeros_ = cl::Buffer(context_.context, CL_MEM_READ_WRITE, zeros_bytes_);
-    queue_.enqueueFillBuffer(zeros_, cl_uint{0}, 0, zeros_bytes_);
+    queue_.native().enqueueFillBuffer(zeros_, cl_uint{0}, 0, zeros_bytes_);
   }
 
   const Context& context_;
-  const cl::CommandQueue queue_;
+  OpenClQueue& queue_;
   size_t group_size_;
   const size_t group_count_;
   std::map<v1::ElementType, Kernels> kernels_;
@@ -203,7 +197,7 @@ class OpenClInspector : public Inspector {
 
 }  // namespace
 
-std::unique_ptr<Inspector> MakeInspector(const Context& context, const cl::CommandQueue& queue) {
+std::unique_ptr<Inspector> MakeInspector(const Context& context, OpenClQueue& queue) {
   return Classifying([&] { return std::make_unique<OpenClInspector>(context, queue); });
 }
 

@@ -3,12 +3,12 @@
 
 #include <memory>
 
-#include "runtime/opencl/api.h"
+#include "runtime/opencl/queue.h"
 
 namespace hone::runtime::opencl {
 
-// It runs the kernels of inspect.cl. `context` must outlive it.
-std::unique_ptr<Inspector> MakeInspector(const Context& context, const cl::CommandQueue& queue);
+// It runs the kernels of inspect.cl. The arguments must outlive it.
+std::unique_ptr<Inspector> MakeInspector(const Context& context, OpenClQueue& queue);
 
 }  // namespace hone::runtime::opencl
 
