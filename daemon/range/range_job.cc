@@ -88,8 +88,7 @@ class RangeJob {
   absl::Status Load() {
     if (task_.clients != nullptr) {
       HONE_RETURN_IF_ERROR(record_.Load(kMostSelectorPoints, /*retry_failed=*/false));
-      // Sizes that have come since then are left for a later search, which will train them.
-      if (!task_.clients->AreServed()) AddClientsSizes();
+      if (!task_.has_served) AddClientsSizes();
       return absl::OkStatus();
     }
     const Study& study = record_.study();
@@ -115,7 +114,7 @@ class RangeJob {
   }
 
   absl::StatusOr<v1::StopReason> Tune() {
-    if (task_.clients != nullptr && task_.clients->AreServed()) {
+    if (task_.has_served) {
       HONE_RETURN_IF_ERROR(CheckMembersInRange());
       return v1::STOP_REASON_CONVERGED;
     }
@@ -405,9 +404,8 @@ class RangeJob {
   absl::Status OutsideTheBudget(absl::Duration longest_visit,
                                 const std::function<absl::Status()>& checks) {
     checking_since_ = device_.Now();
-    const absl::Duration usual = visitor_.SetLongestVisit(longest_visit);
+    const auto limit = visitor_.LimitVisits(longest_visit);
     absl::Status status = checks();
-    visitor_.SetLongestVisit(usual);
     checking_time_ += device_.Now() - *std::exchange(checking_since_, std::nullopt);
     return status;
   }

@@ -25,8 +25,6 @@ class RangeClients {
   virtual Check TakeCheck(bool is_training) = 0;
   // Says that all of Sizes() have their members, and only the checks in range are left.
   virtual void NoteServed() = 0;
-  // Whether that has been said, perhaps in an earlier turn that was cut short.
-  virtual bool AreServed() = 0;
 };
 
 // What a job on a range is to do. Either `range` names the sizes, or `clients` does.
@@ -36,6 +34,9 @@ struct RangeTask {
   // If not, and the search stops at its trial limit, a later turn is to go on with it. This one
   // then keeps fewer members, and does not check them in range.
   bool is_last_turn = true;
+  // Whether an earlier turn was cut short after NoteServed(). This one then only checks in range,
+  // and leaves the sizes that have come since to a later search, which will train them.
+  bool has_served = false;
 };
 
 // Searches the range that `study` belongs to, verifies a portfolio, trains its selector, and checks

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 
+#include "absl/cleanup/cleanup.h"
 #include "daemon/range/member_builds.h"
 #include "daemon/tuning/trial_recorder.h"
 
@@ -66,9 +67,10 @@ class SizeVisitor {
         longest_visit_(longest_visit) {}
 
   MemberBuilds& builds() { return builds_; }
-  // Returns the limit until now.
-  absl::Duration SetLongestVisit(absl::Duration longest) {
-    return std::exchange(longest_visit_, longest);
+  // Replaces the longest visit for as long as the result lives.
+  [[nodiscard]] auto LimitVisits(absl::Duration longest) {
+    return absl::Cleanup(
+        [this, usual = std::exchange(longest_visit_, longest)] { longest_visit_ = usual; });
   }
 
   absl::StatusOr<std::shared_ptr<const Study>> StudyAt(const SizeValues& sizes, Listing listing,

@@ -58,6 +58,8 @@ absl::Status CheckHere(SizeVisit& visit, int column, MemberProgress& progress) {
 absl::Status AddRaceChecks(RangeRecord& record, SizeVisitor& visitor, int column,
                            MemberProgress& progress,
                            const std::function<absl::Status()>& before_visit) {
+  // These sizes have run before, so no estimate may rule them out.
+  const auto no_limit = visitor.LimitVisits(absl::InfiniteDuration());
   for (const SizeValues& sizes : std::views::reverse(progress.passed_sizes)) {
     if (progress.has_failed) break;
     const Sizes named = WithValues(record.study().sizes(), sizes);
@@ -68,11 +70,7 @@ absl::Status AddRaceChecks(RangeRecord& record, SizeVisitor& visitor, int column
       HONE_ASSIGN_OR_RETURN(has_passed, visit.Verify(column));
       return absl::OkStatus();
     };
-    // These sizes have run before, so no estimate may rule them out.
-    const absl::Duration usual = visitor.SetLongestVisit(absl::InfiniteDuration());
-    const absl::Status visited = visitor.Visit(sizes, {column}, verify).status();
-    visitor.SetLongestVisit(usual);
-    HONE_RETURN_IF_ERROR(visited);
+    HONE_RETURN_IF_ERROR(visitor.Visit(sizes, {column}, verify).status());
     progress.has_failed = !has_passed;
   }
   return absl::OkStatus();

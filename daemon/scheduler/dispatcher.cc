@@ -255,6 +255,7 @@ Dispatcher::Result Dispatcher::DoWork(const JobTurn& turn, const Study& study,
     if (!turn.queued->requested()) {
       task.clients = &clients.emplace(state_, *turn.queued, tag);
       task.is_last_turn = job.options().trial_limit() >= kMostTrials;
+      task.has_served = turn.queued->background()->has_served_range;
     }
     return RunRangeJob(study, task, options, device, setup_.results, tag, on_progress);
   }

@@ -47,11 +47,6 @@ void WaitingClients::NoteServed() {
   work_.has_served_range = true;
 }
 
-bool WaitingClients::AreServed() {
-  const MutexLock lock(state_.mutex);
-  return work_.has_served_range;
-}
-
 absl::Status WaitingClients::RunCheck(const StudyNeeds& needs, JobDevice& device) {
   absl::Status status = [&]() -> absl::Status {
     HONE_ASSIGN_OR_RETURN(const auto study, state_.setup.find_study(needs.selector));

@@ -18,7 +18,6 @@ class WaitingClients : public RangeClients {
   std::vector<WeightedSizes> Sizes() override;
   Check TakeCheck(bool is_training) override;
   void NoteServed() override;
-  bool AreServed() override;
 
  private:
   absl::Status RunCheck(const StudyNeeds& needs, JobDevice& device);

@@ -17,7 +17,6 @@ struct Clients : RangeClients {
     return [](JobDevice&) { return absl::AbortedError("other work goes first"); };
   }
   void NoteServed() override { are_served = true; }
-  bool AreServed() override { return are_served; }
 
   std::vector<WeightedSizes> rows;
   bool are_served = false;
@@ -53,8 +52,9 @@ class RangeJob : public testing::Test {
       sample_count_ += launch.is_check ? 0 : 1;
       return Play(launch);
     });
-    return RunRangeJob(*sim_.study, {.clients = &clients, .is_last_turn = false}, sim_.options,
-                       device, sim_.store);
+    return RunRangeJob(
+        *sim_.study, {.clients = &clients, .is_last_turn = false, .has_served = clients.are_served},
+        sim_.options, device, sim_.store);
   }
 
   void PassAndCountRaceChecks() {
