@@ -313,6 +313,8 @@ class Backend {
   virtual ~Backend() = default;
 
   virtual FoundDevices List() = 0;
+  // Does ahead of Open() what needs nothing of the device.
+  virtual void LoadDriver(const v1::Device& /*device*/) {}
   // Opens a device that List() gave, perhaps in another process. An error if it has gone.
   virtual absl::StatusOr<std::unique_ptr<Device>> Open(const v1::Device& wanted) = 0;
 

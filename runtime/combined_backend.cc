@@ -37,6 +37,8 @@ class CombinedBackend : public Backend {
     return all;
   }
 
+  void LoadDriver(const v1::Device& device) override { BackendOf(device).LoadDriver(device); }
+
   absl::StatusOr<std::unique_ptr<Device>> Open(const v1::Device& wanted) override {
     return BackendOf(wanted).Open(wanted);
   }

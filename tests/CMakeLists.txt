@@ -37,8 +37,6 @@ hone_unit_test(daemon/scheduler USES hone_scheduler)
 if(NOT HONE_SANITIZE)
   # These would bring all of gRPC's stubs into that build.
   hone_unit_test(daemon/service USES hone_service)
-  target_compile_definitions(service_test PRIVATE HONE_WORKER="$<TARGET_FILE:hone-worker>")
-  add_dependencies(service_test hone-worker)
   hone_unit_test(client/rpc USES hone_rpc hone_stubs)
   hone_unit_test(client/supervisor USES hone_stubs hone_supervisor)
 
@@ -47,7 +45,10 @@ if(NOT HONE_SANITIZE)
   hone_unit_test(runtime/conformance USES hone_cuda hone_opencl)
   hone_unit_test(runtime/opencl USES hone_opencl)
   hone_unit_test(daemon/worker USES hone_opencl hone_worker)
-  set_tests_properties(conformance cpp service worker PROPERTIES
+  hone_unit_test(daemon/pool USES hone_pool)
+  target_compile_definitions(pool_test PRIVATE HONE_WORKER="$<TARGET_FILE:hone-worker>")
+  add_dependencies(pool_test hone-worker)
+  set_tests_properties(conformance cpp pool service worker PROPERTIES
                        ENVIRONMENT POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/test-kernel-cache)
   # A bundle takes the conformance suite to a GPU.
   hone_search_path(TARGETS conformance_test PATHS ../../lib/hone)

@@ -23,9 +23,9 @@ constexpr int64_t kMostBuilders = 32;
 // Builders yield the processor to the timing worker and to the searcher, so those need no core of
 // their own.
 constexpr int kNiceness = 5;
-// A GPU's driver opens the device for processes that start together no sooner than for the last of
-// them, the timing worker included. A few at a time are just as quick in all.
-constexpr int kMostStartingAtOnce = 3;
+// A GPU's driver serves the processes that start together in turns, so each is ready no sooner than
+// the last, the timing worker included. This many in each step of starting keep it almost as busy.
+constexpr int kMostStartingAtOnce = 2;
 
 bool IsPoclCpu(const v1::Device& device) {
   return device.platform() == "Portable Computing Language" && device.type() == v1::DEVICE_TYPE_CPU;
@@ -73,7 +73,14 @@ BuildPool::~BuildPool() {
 
 void BuildPool::Submit(Candidate candidate, absl::StatusOr<v1::Plan> plan, absl::Duration timeout) {
   const MutexLock lock(mutex_);
-  waiting_.push_back({std::move(candidate), std::move(plan), timeout, abandon_.get_token()});
+  waiting_.push_back({std::move(candidate), std::move(plan), timeout});
+  changed_.notify_all();
+}
+
+void BuildPool::BuildAhead(v1::Plan plan, absl::Duration timeout) {
+  const MutexLock lock(mutex_);
+  if (waiting_.empty()) return;
+  waiting_.push_front({std::nullopt, std::move(plan), timeout});
   changed_.notify_all();
 }
 
@@ -81,16 +88,18 @@ absl::StatusOr<std::optional<Build>> BuildPool::Take(absl::Duration wait) {
   MutexLock lock(mutex_);
   const auto has_ended = [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { return !ended_.empty(); };
   if (!changed_.wait_for(lock, absl::ToChronoNanoseconds(wait), has_ended)) return std::nullopt;
-  absl::StatusOr<Build> build = std::move(ended_.front());
+  auto [candidate, outcome] = std::move(ended_.front());
   ended_.pop_front();
-  HONE_RETURN_IF_ERROR(build.status());
-  return *std::move(build);
+  HONE_RETURN_IF_ERROR(outcome.status());
+  return Build{std::move(candidate), *std::move(outcome)};
 }
 
 void BuildPool::Abandon(absl::Duration grace) {
   MutexLock lock(mutex_);
   waiting_.clear();
-  const auto idle = [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { return busy_count_ == 0; };
+  const auto idle = [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    return std::ranges::max(busy_counts_) == 0;
+  };
   changed_.wait_for(lock, absl::ToChronoNanoseconds(grace), idle);
   std::exchange(abandon_, {}).request_stop();
   changed_.wait(lock, idle);
@@ -105,73 +114,74 @@ std::set<int> BuildPool::ProcessIds() {
   return ids;
 }
 
-bool BuildPool::NeedsAnotherProcess() const {
-  return std::ssize(waiting_) > ready_count_ && starting_count_ < kMostStartingAtOnce;
+bool BuildPool::IsWanted(Step step) const {
+  if (step == kBuild) return !waiting_.empty();
+  int ahead_count = idle_counts_[kBuild] + busy_counts_[kOpenDevice];
+  if (step == kLoadDriver) ahead_count += idle_counts_[kOpenDevice] + busy_counts_[kLoadDriver];
+  return std::ssize(waiting_) > ahead_count && busy_counts_[step] < kMostStartingAtOnce;
 }
 
 void BuildPool::RunBuilder(Worker& worker, const std::stop_token& stop) {
   // On Linux this sets only this thread's niceness, which the worker process inherits.
   setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + kNiceness);
   MutexLock lock(mutex_);
-  bool is_ready = false;
-  const auto has_task = [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
-    return is_ready ? !waiting_.empty() : NeedsAnotherProcess();
-  };
-  while (changed_.wait(lock, stop, has_task)) {
-    const Task task = std::move(waiting_.front());
-    waiting_.pop_front();
-    ++busy_count_;
-    if (is_ready) {
-      --ready_count_;
-    } else {
-      ++starting_count_;
+  Step step = kLoadDriver;
+  const auto is_wanted = [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { return IsWanted(step); };
+  for (++idle_counts_[step]; changed_.wait(lock, stop, is_wanted); ++idle_counts_[step]) {
+    --idle_counts_[step];
+    ++busy_counts_[step];
+    const std::stop_token abandoned = abandon_.get_token();
+    Step next = kBuild;
+    if (step == kBuild) {
+      const Task task = std::move(waiting_.front());
+      waiting_.pop_front();
       lock.unlock();
-      worker.Start(task.stop).IgnoreError();  // The build tries again, and reports a failure.
+      absl::StatusOr<Outcome> outcome = BuildWithRetry(worker, task, abandoned);
       lock.lock();
-      --starting_count_;
-      changed_.notify_all();
+      if (task.candidate) ended_.emplace_back(*task.candidate, std::move(outcome));
+      if (!worker.running()) next = kLoadDriver;
+    } else {
+      lock.unlock();
+      const absl::Status status =
+          step == kLoadDriver ? worker.LoadDriver(abandoned) : worker.Start(abandoned);
+      lock.lock();
+      // After any other failure, the build tries again and reports it.
+      if (absl::IsCancelled(status)) next = kLoadDriver;
+      if (status.ok() && step == kLoadDriver) next = kOpenDevice;
     }
-    lock.unlock();
-    absl::StatusOr<Build> build = BuildWithRetry(worker, task);
-    lock.lock();
-    --busy_count_;
-    is_ready = worker.running();
-    if (is_ready) ++ready_count_;
-    ended_.push_back(std::move(build));
+    --busy_counts_[std::exchange(step, next)];
     changed_.notify_all();
   }
   lock.unlock();
   worker.Stop();
 }
 
-absl::StatusOr<Build> BuildPool::BuildWithRetry(Worker& worker, const Task& task) const {
-  if (!task.plan.ok()) {
-    return Build{task.candidate,
-                 {v1::TRIAL_STATUS_LAUNCH_FAILED, std::string(task.plan.status().message())}};
-  }
+absl::StatusOr<Outcome> BuildPool::BuildWithRetry(Worker& worker, const Task& task,
+                                                  const std::stop_token& stop) const {
+  if (!task.plan.ok())
+    return Outcome{v1::TRIAL_STATUS_LAUNCH_FAILED, std::string(task.plan.status().message())};
   for (int attempts = 1;; ++attempts) {
-    const absl::StatusOr<Outcome> outcome = BuildOnce(worker, task);
+    absl::StatusOr<Outcome> outcome = BuildOnce(worker, task, stop);
     const bool failed = !outcome.ok() || !outcome->ok();
     // A failure without a compiler's message is often the machine's, and gets every attempt. A
     // timeout gets only a second attempt.
     const bool is_doubtful =
         outcome.ok() && (IsUnexplained(outcome->status, outcome->detail) ||
                          (outcome->status == v1::TRIAL_STATUS_TIMED_OUT && attempts == 1));
-    if (failed && (worker.suffered_machines_fault() || is_doubtful) &&
-        AwaitRetry(attempts, task.stop)) {
+    if (failed && (worker.suffered_machines_fault() || is_doubtful) && AwaitRetry(attempts, stop)) {
       worker.Stop();
       continue;
     }
-    HONE_RETURN_IF_ERROR(outcome.status());
-    return Build{task.candidate, *outcome};
+    return outcome;
   }
 }
 
-absl::StatusOr<Outcome> BuildPool::BuildOnce(Worker& worker, const Task& task) const {
-  HONE_RETURN_IF_ERROR(worker.Start(task.stop));
+absl::StatusOr<Outcome> BuildPool::BuildOnce(Worker& worker, const Task& task,
+                                             const std::stop_token& stop) const {
+  HONE_RETURN_IF_ERROR(worker.Start(stop));
   const absl::Duration start = SteadyClock();
   const CallLimits limits{
-      .activity = "the build", .timeout = task.timeout, .stop = task.stop, .is_build = true};
+      .activity = "the build", .timeout = task.timeout, .stop = stop, .is_build = true};
   worker::Request request;
   *request.mutable_build() = *task.plan;
   HONE_ASSIGN_OR_RETURN(const worker::Reply reply, worker.Call(request, limits));

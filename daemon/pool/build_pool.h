@@ -1,6 +1,7 @@
 #ifndef HONE_DAEMON_POOL_BUILD_POOL_H_
 #define HONE_DAEMON_POOL_BUILD_POOL_H_
 
+#include <array>
 #include <condition_variable>
 #include <deque>
 #include <thread>
@@ -26,6 +27,10 @@ class BuildPool {
 
   // If `plan` is an error, the build fails with its message.
   void Submit(Candidate candidate, absl::StatusOr<v1::Plan> plan, absl::Duration timeout);
+  // Builds a plan before those that are waiting, only to have it in the driver's cache. Take()
+  // never gives it. If none is waiting this does nothing, since it is not worth starting a process
+  // for.
+  void BuildAhead(v1::Plan plan, absl::Duration timeout);
   // Returns a build that has ended, or nothing if none ends within `wait`.
   absl::StatusOr<std::optional<Build>> Take(absl::Duration wait);
   // Discards all builds. Those under way get `grace` to end, and are then killed.
@@ -36,17 +41,21 @@ class BuildPool {
 
  private:
   struct Task {
-    Candidate candidate;
+    std::optional<Candidate> candidate;  // Absent if nobody waits for the outcome.
     absl::StatusOr<v1::Plan> plan;
     absl::Duration timeout;
-    std::stop_token stop;
   };
 
+  // What a builder does next. It takes the first two steps once for each process.
+  enum Step : uint8_t { kLoadDriver, kOpenDevice, kBuild, kStepCount };
+
   void RunBuilder(Worker& worker, const std::stop_token& stop);
-  // Whether a builder without a process should start one.
-  bool NeedsAnotherProcess() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  absl::StatusOr<Build> BuildWithRetry(Worker& worker, const Task& task) const;
-  absl::StatusOr<Outcome> BuildOnce(Worker& worker, const Task& task) const;
+  // Whether there is work for another builder to take this step for.
+  bool IsWanted(Step step) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  absl::StatusOr<Outcome> BuildWithRetry(Worker& worker, const Task& task,
+                                         const std::stop_token& stop) const;
+  absl::StatusOr<Outcome> BuildOnce(Worker& worker, const Task& task,
+                                    const std::stop_token& stop) const;
 
   // PoCL compiles mostly at a kernel's first launch, so its builders launch each kernel briefly.
   const bool builds_at_first_launch_;
@@ -54,10 +63,10 @@ class BuildPool {
   Mutex mutex_;
   std::condition_variable_any changed_;
   std::deque<Task> waiting_ ABSL_GUARDED_BY(mutex_);
-  std::deque<absl::StatusOr<Build>> ended_ ABSL_GUARDED_BY(mutex_);
-  int busy_count_ ABSL_GUARDED_BY(mutex_) = 0;
-  int ready_count_ ABSL_GUARDED_BY(mutex_) = 0;     // The idle builders that have a process.
-  int starting_count_ ABSL_GUARDED_BY(mutex_) = 0;  // The busy ones that are starting theirs.
+  std::deque<std::pair<Candidate, absl::StatusOr<Outcome>>> ended_ ABSL_GUARDED_BY(mutex_);
+  // How many builders are taking each step, and how many are waiting to take it.
+  std::array<int, kStepCount> busy_counts_ ABSL_GUARDED_BY(mutex_) = {};
+  std::array<int, kStepCount> idle_counts_ ABSL_GUARDED_BY(mutex_) = {};
   std::stop_source abandon_ ABSL_GUARDED_BY(mutex_);
   std::vector<std::unique_ptr<Worker>> workers_;
   std::vector<std::jthread> threads_;

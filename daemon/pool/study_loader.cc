@@ -119,11 +119,22 @@ absl::StatusOr<Outcome> StudyLoader::TryToLoadInputs() {
   return ToOutcome(reply);
 }
 
+absl::Status StudyLoader::StartWorker() {
+  HONE_RETURN_IF_ERROR(worker_.Start(stop_));
+  for (const worker::BufferSetup& setup : study_.buffers()) {
+    if (setup.buffer().role() == v1::BUFFER_ROLE_IN) continue;
+    worker::Request request;
+    request.set_warm_up(setup.buffer().type());
+    HONE_RETURN_IF_ERROR(RequireSuccess(request, "preparing the checks").status());
+  }
+  return absl::OkStatus();
+}
+
 absl::Status StudyLoader::Allocate() {
   const auto timing = AddTimeOfScope(spent_.allocating);
   plans_.clear();
   reference_loaded_ = false;
-  HONE_RETURN_IF_ERROR(worker_.Start(stop_));
+  if (!worker_.running()) HONE_RETURN_IF_ERROR(StartWorker());
   worker::Request request;
   worker::Allocate& allocate = *request.mutable_allocate();
   allocate.mutable_buffers()->Assign(study_.buffers().begin(), study_.buffers().end());

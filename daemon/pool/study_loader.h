@@ -83,6 +83,7 @@ class StudyLoader {
 
  private:
   absl::StatusOr<Outcome> TryToLoadInputs();
+  absl::Status StartWorker();
   absl::Status Allocate();
   // Sends a request that runs no candidate, so that any failure is an error.
   absl::StatusOr<worker::Reply> RequireSuccess(const worker::Request& request, const char* activity,

@@ -62,8 +62,8 @@ bool AwaitRetry(int attempts_made, const std::stop_token& stop) {
   return !stop.stop_requested();
 }
 
-absl::Status Worker::Start(const std::stop_token& stop) {
-  if (running()) return absl::OkStatus();
+absl::Status Worker::SpawnIfAbsent() {
+  if (process_ != nullptr) return absl::OkStatus();
   suffered_machines_fault_ = false;
   cache_folders_.clear();
   for (const std::filesystem::path& folder : settings_.cache_folders) {
@@ -80,17 +80,39 @@ absl::Status Worker::Start(const std::stop_token& stop) {
     if (paused_at_) process_->Signal(SIGSTOP);
   }
   has_built_ = false;
-  if (!device_) return absl::OkStatus();
-  worker::Request request;
-  *request.mutable_open() = *device_;
+  return absl::OkStatus();
+}
+
+absl::Status Worker::CallToStart(const worker::Request& request, const std::stop_token& stop) {
   const absl::StatusOr<worker::Reply> reply =
       Call(request, {.activity = "opening the device", .timeout = kStartTimeout, .stop = stop});
-  if (reply.ok() && running()) return absl::OkStatus();
-  Stop();  // Otherwise the next job would assume that the device is open.
+  if (reply.ok() && process_ != nullptr) return absl::OkStatus();
+  Stop();
   return reply.ok() ? absl::InternalError(reply->detail()) : reply.status();
 }
 
+absl::Status Worker::LoadDriver(const std::stop_token& stop) {
+  HONE_RETURN_IF_ERROR(SpawnIfAbsent());
+  if (!device_) return absl::OkStatus();
+  worker::Request request;
+  *request.mutable_load_driver() = *device_;
+  return CallToStart(request, stop);
+}
+
+absl::Status Worker::Start(const std::stop_token& stop) {
+  if (running()) return absl::OkStatus();
+  HONE_RETURN_IF_ERROR(SpawnIfAbsent());
+  if (device_) {
+    worker::Request request;
+    *request.mutable_open() = *device_;
+    HONE_RETURN_IF_ERROR(CallToStart(request, stop));
+  }
+  is_running_ = true;
+  return absl::OkStatus();
+}
+
 void Worker::Stop() {
+  is_running_ = false;
   std::unique_ptr<Process> ending;  // Its destructor waits for the process, outside the lock.
   const MutexLock lock(mutex_);
   ending.swap(process_);

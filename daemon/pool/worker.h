@@ -89,10 +89,12 @@ class Worker {
   Worker(WorkerSettings settings, std::optional<v1::Device> device)
       : settings_(std::move(settings)), device_(std::move(device)) {}
 
+  // Does the first part of Start() ahead: it starts the process and loads the device's driver.
+  absl::Status LoadDriver(const std::stop_token& stop);
   // Starts the process and opens the device, unless it is running already.
   absl::Status Start(const std::stop_token& stop);
   void Stop();
-  bool running() const { return process_ != nullptr; }
+  bool running() const { return is_running_; }
 
   // The worker must be running. A crash, a timeout or the memory cap gives a tainted reply with the
   // matching status. After a tainted reply or a cancellation the process is gone, with all its
@@ -113,6 +115,9 @@ class Worker {
   std::optional<int> process_id();
 
  private:
+  absl::Status SpawnIfAbsent();
+  // Makes one of the calls that start a worker, and ends the process if that fails.
+  absl::Status CallToStart(const worker::Request& request, const std::stop_token& stop);
   // A clock that stands still while the worker is paused.
   absl::Duration ActiveClock();
   // Kills the process after a call that got no usable reply, and makes up a reply that says why.
@@ -127,6 +132,7 @@ class Worker {
   std::unique_ptr<Process> process_;
   std::optional<absl::Duration> paused_at_ ABSL_GUARDED_BY(mutex_);
   absl::Duration time_paused_ ABSL_GUARDED_BY(mutex_);
+  bool is_running_ = false;  // Whether Start() has succeeded for this process.
   bool has_built_ = false;
   bool suffered_machines_fault_ = false;
   std::vector<FileIdentity> cache_folders_;  // As they were when the process started.

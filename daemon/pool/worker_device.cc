@@ -15,6 +15,7 @@ namespace hone {
 namespace {
 
 constexpr int kFewCrashes = 2;
+constexpr int kFewBuilders = 2;
 // Ending a process disturbs a GPU more than letting its build finish.
 constexpr absl::Duration kGpuBuildGrace = absl::Seconds(1);
 
@@ -135,6 +136,17 @@ absl::StatusOr<std::optional<Build>> WorkerDevice::TakeBuild(absl::Duration wait
 void WorkerDevice::AbandonBuilds() {
   workers_.builders->Abandon(IsCpu(study_) || stop_.stop_requested() ? absl::ZeroDuration()
                                                                      : kGpuBuildGrace);
+}
+
+absl::StatusOr<Outcome> WorkerDevice::LoadInputs(uint64_t seed,
+                                                 const std::optional<Candidate>& source) {
+  // A new timing worker first builds its own kernels, which leaves a builder the time for the
+  // reference. With few builders, that would only delay the candidates.
+  if (!worker_.running() && !source && study_.reference() &&
+      workers_.builders->size() > kFewBuilders) {
+    workers_.builders->BuildAhead(LongestBand(*study_.reference()), timeout_);
+  }
+  return loader_.LoadInputs(seed, source);
 }
 
 // Drivers compile at a kernel's first launch in a process, so an unexplained failure there counts

@@ -47,9 +47,7 @@ class WorkerDevice : public JobDevice {
     loader_.ForgetAllocation();
   }
   absl::StatusOr<Outcome> LoadInputs(uint64_t seed,
-                                     const std::optional<Candidate>& source) override {
-    return loader_.LoadInputs(seed, source);
-  }
+                                     const std::optional<Candidate>& source) override;
   absl::StatusOr<Outcome> Check(const Candidate& candidate, absl::Duration timeout,
                                 StartingMemory memory) override;
   absl::StatusOr<Outcome> Time(const Candidate& candidate, absl::Duration timeout) override;

@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <span>
 #include <string>
+#include <thread>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -81,6 +82,8 @@ absl::Status Handler::Serve(const worker::Request& request, worker::Reply& reply
   } else if (request.has_compile()) {
     *reply.mutable_binary() =
         backend_.CompileFor(request.compile().device(), request.compile().plan());
+  } else if (request.has_load_driver()) {
+    backend_.LoadDriver(request.load_driver());
   } else if (request.has_open()) {
     HONE_ASSIGN_OR_RETURN(std::unique_ptr<runtime::Device> device, backend_.Open(request.open()));
     context_.emplace(std::move(device));
@@ -109,6 +112,8 @@ absl::Status Handler::ServeOnDevice(const worker::Request& request, worker::Repl
     *reply.mutable_diagnoses() = TryDevice(*context_, device.compiler().TrivialSource());
   } else if (request.has_calibrate()) {
     *reply.mutable_peaks() = device.Calibrate();
+  } else if (request.has_warm_up()) {
+    context_->WarmUpInspector(request.warm_up());
   } else if (request.has_allocate()) {
     return Allocate(request.allocate());
   } else {
@@ -170,7 +175,9 @@ absl::Status Handler::RunOnce(const v1::Plan& plan, worker::Reply& reply) {
 }
 
 worker::Devices Handler::ListDevices() {
+  std::jthread loading_nvml(Nvml::Preload);  // It takes a while, as the drivers do.
   const runtime::FoundDevices list = backend_.List();
+  loading_nvml.join();
   worker::Devices found;
   found.mutable_notices()->Assign(list.notices.begin(), list.notices.end());
   for (const auto& [language, reason] : list.unavailable)

@@ -41,20 +41,25 @@ int Nvml::Call(const char* name, Arguments... arguments) const {
   return function == nullptr ? kNvmlNoFunction : function(arguments...);
 }
 
-std::optional<Nvml> Nvml::Open(const v1::Device& device) {
+std::optional<Nvml> Nvml::Load() {
   Nvml nvml;
   nvml.library_ = dlopen("libnvidia-ml.so.1", RTLD_NOW);
-  if (nvml.library_ == nullptr || nvml.Call("nvmlInit_v2") != kNvmlSuccess ||
-      nvml.Call("nvmlDeviceGetHandleByPciBusId_v2", device.pci_address().c_str(), &nvml.gpu_) !=
-          kNvmlSuccess) {
+  if (nvml.library_ == nullptr || nvml.Call("nvmlInit_v2") != kNvmlSuccess) return std::nullopt;
+  return nvml;
+}
+
+std::optional<Nvml> Nvml::Open(const v1::Device& device) {
+  std::optional<Nvml> nvml = Load();
+  if (!nvml || nvml->Call("nvmlDeviceGetHandleByPciBusId_v2", device.pci_address().c_str(),
+                          &nvml->gpu_) != kNvmlSuccess) {
     return std::nullopt;
   }
   // The address of a MIG slice is that of the whole card, whose energy and users are not the
   // slice's.
   unsigned mig_mode = 0;
   unsigned next_mig_mode = 0;
-  nvml.Call("nvmlDeviceGetMigMode", nvml.gpu_, &mig_mode, &next_mig_mode);
-  return mig_mode == 0 ? std::optional(nvml) : std::nullopt;
+  nvml->Call("nvmlDeviceGetMigMode", nvml->gpu_, &mig_mode, &next_mig_mode);
+  return mig_mode == 0 ? nvml : std::nullopt;
 }
 
 std::optional<bool> Nvml::Throttled() const {

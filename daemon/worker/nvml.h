@@ -15,6 +15,8 @@ class Nvml {
  public:
   // Needs no driver but its own. Absent where the library is missing or does not know it.
   static std::optional<Nvml> Open(const v1::Device& device);
+  // Does ahead the part of Open() that needs no device.
+  static void Preload() { Load(); }
 
   // Whether it is holding its clocks down for power or heat.
   std::optional<bool> Throttled() const;
@@ -25,6 +27,8 @@ class Nvml {
 
  private:
   Nvml() = default;
+  // The result has no GPU yet.
+  static std::optional<Nvml> Load();
   template <typename... Arguments>
   int Call(const char* name, Arguments... arguments) const;
 

@@ -73,6 +73,8 @@ class OpenClBackend : public Backend {
     return list;
   }
 
+  void LoadDriver(const v1::Device& /*device*/) override { Classifying(AllDevices); }
+
   absl::StatusOr<std::unique_ptr<Device>> Open(const v1::Device& wanted) override try {
     const std::vector<cl::Device> devices = AllDevices();
     if (wanted.index() < std::ssize(devices)) {

@@ -27,10 +27,17 @@ typedef float real;
 #define LARGEST ((BITS)(MANTISSA ? INFINITY_BITS - 1 : MAGNITUDE_BITS))
 #define LOWEST ((BITS)(~MAGNITUDE_BITS | (MANTISSA ? LARGEST : 0)))
 
+// A GPU has enough work-items to hide its latency, and unrolling only slows the build.
+#if GROUP > 1
+#define LOOP_HINT _Pragma("unroll 1")
+#else
+#define LOOP_HINT
+#endif
+
 #define FOR_EACH(i, n)                                                       \
   const ulong share = (n / (get_num_groups(0) * GROUP) + 1) * GROUP;         \
   const ulong end = min(n, (ulong)(get_group_id(0) + 1) * share);            \
-  for (ulong i = get_group_id(0) * share + get_local_id(0); i < end; i += GROUP)
+  LOOP_HINT for (ulong i = get_group_id(0) * share + get_local_id(0); i < end; i += GROUP)
 
 ulong scramble(ulong z) {
   z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9ul;
@@ -82,7 +89,7 @@ __kernel void fill_uniform(__global float* out, ulong n, ulong key, double low, 
 
 // Leaves NaN or huge numbers, whatever their width, in the local memory that later groups will get.
 __kernel void poison_local(volatile __local uint* memory, uint count, ulong seed) {
-  for (uint i = get_local_id(0); i < count; i += GROUP) {
+  LOOP_HINT for (uint i = get_local_id(0); i < count; i += GROUP) {
     memory[i] = (uint)scramble(seed + i) | 0x7E007E00;
   }
 }
@@ -162,7 +169,7 @@ __kernel void compare(__global const BITS* got, __global const BITS* want,
   shared[2][lane] = first;
   shared[3][lane] = AS_BITS(worst);  // Floats that are not negative order as their bits do.
   shared[4][lane] = AS_BITS(worst_ratio);
-  for (int step = GROUP / 2; step > 0; step /= 2) {
+  LOOP_HINT for (int step = GROUP / 2; step > 0; step /= 2) {
     barrier(CLK_LOCAL_MEM_FENCE);
     if (lane < step) {
       shared[0][lane] += shared[0][lane + step];
