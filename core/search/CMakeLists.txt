@@ -1,5 +1,5 @@
 hone_library(search
-  SOURCES covariance.cc csv.cc encoder.cc gaussian_process.cc
+  SOURCES constrained_amounts.cc covariance.cc csv.cc encoder.cc gaussian_process.cc
           history.cc hyperparameters.cc model_searcher.cc neighborhood.cc recorded_csv.cc
           recorded_history.cc recorded_rows.cc recorded_space.cc recorded_t4.cc replay.cc scores.cc
           searcher.cc shortlist.cc stopping_rule.cc strategy_optimizer.cc trial_log.cc

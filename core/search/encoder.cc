@@ -7,9 +7,12 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
+
+#include "core/search/scores.h"
 
 namespace hone {
 namespace {
@@ -22,6 +25,7 @@ constexpr Feature kSwitch = {.weight = 0.6, .slope_variance = 0.2};
 constexpr Feature kName = {.weight = 0.6};
 constexpr Feature kExactNumber = {.weight = 0.1};
 constexpr Feature kProduct = {.weight = 0.4};
+constexpr Feature kAmount = {.weight = 0.4, .slope_variance = 0.2};
 constexpr Feature kSmallPowerOfTwo = {.weight = 0.2, .slope_variance = 0.2};
 // Warps, vectors and cache lines are powers of two, so sizes that fill them are preferred until
 // results show otherwise.
@@ -29,6 +33,11 @@ constexpr Feature kWidePowerOfTwo = {.weight = 0.2, .slope = 0.9, .slope_varianc
 constexpr Feature kWideAlignment = {.weight = 0.2, .slope = 1.5, .slope_variance = 0.2};
 constexpr int64_t kWide = 16;     // A parameter that reaches this may be such a size.
 constexpr int kMaxAlignment = 6;  // No warp is wider than 2^6.
+// After this many results, that preference has faded to a third.
+constexpr double kAlignmentFadeResults = 35;
+// The opening trials should cover the parameters themselves, so until there are this many results
+// the constrained amounts count for nothing.
+constexpr int kOpeningResults = 8;
 
 constexpr size_t kIdentities = size_t{1} << 24;  // A float holds this many whole numbers.
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
@@ -57,6 +66,11 @@ double Identity(const expr::Value& value) {
   return static_cast<double>(hash % kIdentities);
 }
 
+// A missing value lies midway on a quantity.
+float ToQuantity(double scaled) {
+  return static_cast<float>(std::isnan(scaled) ? 0.5 : std::clamp(scaled, 0.0, 1.0));
+}
+
 }  // namespace
 
 int CountDimensions(const Space& space) {
@@ -64,13 +78,23 @@ int CountDimensions(const Space& space) {
       space.parameters(), [](const Parameter& parameter) { return parameter.values.size() > 1; }));
 }
 
-Encoder::Encoder(Space space) : space_(std::move(space)) {
+Encoder::Encoder(Space space) : space_(std::move(space)), amounts_(space_) {
   for (size_t parameter = 0; parameter < space_.parameters().size(); ++parameter) {
     units_.push_back(Unit(space_.parameters()[parameter].values));
     AddFeatures(parameter);
   }
   AddProduct();
+  prior_.features.insert(prior_.features.end(), amounts_.size(), kAmount);
   for (Feature& feature : prior_.features) feature.weight *= kTotalWeight / CountDimensions(space_);
+}
+
+Hyperparameters Encoder::PriorAfter(int results) const {
+  Hyperparameters prior = prior_;
+  for (Feature& feature : prior.features)
+    feature.slope *= PriorWeight(results, kAlignmentFadeResults);
+  if (results < kOpeningResults)
+    std::ranges::fill(std::span(prior.features).last(amounts_.size()), Feature());
+  return prior;
 }
 
 void Encoder::AddFeatures(size_t parameter) {
@@ -159,20 +183,19 @@ Point Encoder::Encode(const Params& params) const {
 
 Point Encoder::EncodeValues(const std::vector<const expr::Value*>& values) const {
   Point point;
-  point.reserve(formulas_.size());
+  point.reserve(prior_.features.size());
   for (const auto& [kind, parameters, low, high] : formulas_) {
     double sum = 0;
     for (const size_t i : parameters) {
       sum += values[i] != nullptr ? Measure(kind, i, *values[i]) : kMissing;
     }
-    // A missing value matches no identity, and lies midway on a quantity.
     if (kind == Kind::kIdentity) {
-      point.push_back(static_cast<float>(std::isnan(sum) ? -1 : sum));
+      point.push_back(static_cast<float>(std::isnan(sum) ? -1 : sum));  // -1 matches no value.
     } else {
-      const double scaled = std::clamp((sum - low) / (high - low), 0.0, 1.0);
-      point.push_back(static_cast<float>(std::isnan(sum) ? 0.5 : scaled));
+      point.push_back(ToQuantity((sum - low) / (high - low)));
     }
   }
+  for (const double scaled : amounts_.Measure(values)) point.push_back(ToQuantity(scaled));
   return point;
 }
 

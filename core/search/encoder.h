@@ -6,19 +6,23 @@
 #include <vector>
 
 #include "core/expr/value.h"
+#include "core/search/constrained_amounts.h"
 #include "core/search/hyperparameters.h"
 #include "core/space/space.h"
 
 namespace hone {
 
 // Turns a strategy's choices into the points that a model compares. It uses only the parameters'
-// values, never their names. Immutable.
+// values and the constraints on them, never their names. Immutable.
 class Encoder {
  public:
+  // `space` must not be empty.
   explicit Encoder(Space space);
 
-  // The hyperparameters to use before there is any result.
+  // The hyperparameters that a fit starts from.
   const Hyperparameters& prior() const { return prior_; }
+  // The same for a search, whose preferences change as it gathers `results`.
+  Hyperparameters PriorAfter(int results) const;
 
   Point Encode(const SpaceChoice& choice) const;
   // Encodes a trial of another study, which may have other values, and missing or extra parameters.
@@ -52,6 +56,7 @@ class Encoder {
   Point EncodeValues(const std::vector<const expr::Value*>& values) const;
 
   Space space_;
+  ConstrainedAmounts amounts_;  // Their features come after those of `formulas_`.
   // For each parameter, 0 if all its values are positive, or else its smallest nonzero magnitude.
   std::vector<double> units_;
   std::vector<FeatureFormula> formulas_;

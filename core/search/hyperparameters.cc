@@ -23,6 +23,7 @@ constexpr float kMaxStep = 1;
 constexpr float kStepGrowth = 1.2F;
 // Keeps covariance matrices well conditioned in single precision.
 constexpr float kMinNoise = 2e-3F;
+constexpr float kMinWeight = 1e-12F;  // A weight of 0 has no logarithm.
 
 // The marginal likelihood of some scores. Its settings are the weights, the amplitude and the
 // noise, in that order. Pairs of points are listed as in a matrix's lower triangle, by column.
@@ -121,14 +122,17 @@ Hyperparameters FitHyperparameters(const Hyperparameters& prior, const std::vect
   if (std::ssize(points) < kMinPoints) return prior;
   const Index features = std::ssize(prior.features);
   ArrayXf settings(features + 2);
-  for (Index f = 0; f < features; ++f) settings[f] = static_cast<float>(prior.features[f].weight);
+  for (Index f = 0; f < features; ++f)
+    settings[f] = std::max(static_cast<float>(prior.features[f].weight), kMinWeight);
   settings[features] = static_cast<float>(prior.amplitude);
   settings[features + 1] = static_cast<float>(prior.noise);
 
   settings = MaximizePosterior(Likelihood(prior, points, scores), settings.log()).exp();
 
   Hyperparameters hyperparameters = prior;
-  for (Index f = 0; f < features; ++f) hyperparameters.features[f].weight = settings[f];
+  for (Index f = 0; f < features; ++f) {
+    if (prior.features[f].weight > 0) hyperparameters.features[f].weight = settings[f];
+  }
   hyperparameters.amplitude = settings[features];
   hyperparameters.noise = settings[features + 1] + kMinNoise;
   return hyperparameters;

@@ -27,7 +27,8 @@ struct Hyperparameters {
 };
 
 // Returns the weights, amplitude and noise that best explain the points' `scores`, under log-normal
-// priors centred on `prior`. Takes a fixed number of steps, each cubic in the points. Pure.
+// priors centred on `prior`. A weight of 0 stays. Takes a fixed number of steps, each cubic in the
+// points. Pure.
 Hyperparameters FitHyperparameters(const Hyperparameters& prior, const std::vector<Point>& points,
                                    const std::vector<double>& scores);
 

@@ -76,9 +76,8 @@ bool ModelSearcher::Converged() const {
     const bool all_started =
         strategy.exhausted ||
         (strategy.space.listed() && static_cast<double>(log.size()) >= strategy.space.size());
-    const int pending_count = static_cast<int>(log.size()) - log.results();
-    return (all_started && pending_count == 0) ||
-           strategy.stopping_rule.Stalled(RelativeSpeed(strategy), pending_count);
+    return (all_started && log.pending_count() == 0) ||
+           strategy.stopping_rule.Stalled(RelativeSpeed(strategy), log.pending_count());
   });
 }
 

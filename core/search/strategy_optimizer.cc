@@ -38,8 +38,15 @@ constexpr int kSpareChoices = 256;
 // How many choices a suggestion may add, on average, as it climbs from neighbour to neighbour.
 constexpr int kClimbAllowance = 32;
 
-// After this many results, the preference for aligned sizes has faded to a third.
-constexpr double kPriorFadeResults = 35;
+// A search has wide batches while it has fewer results than this for each pending trial.
+constexpr int kResultsPerPendingTrial = 4;
+
+// Wide batches are chosen from few results, so they gain most from the trend of the whole space.
+// Ranks hide that trend, but they tell the fastest trials apart, which matters more later.
+std::vector<double> ScoresFor(const TrialLog& log, const std::vector<double>& speeds) {
+  const bool has_wide_batches = log.results() < kResultsPerPendingTrial * log.pending_count();
+  return has_wide_batches ? LogScores(speeds) : Scores(speeds);
+}
 
 // Returns the score of each trial with one of these `numbers`, or nothing while it is pending.
 std::vector<std::optional<double>> TrialScores(const TrialLog& log,
@@ -48,7 +55,7 @@ std::vector<std::optional<double>> TrialScores(const TrialLog& log,
   for (const size_t number : numbers) {
     if (const std::optional<double>& speed = log[number].speed) speeds.push_back(*speed);
   }
-  const std::vector<double> finished = Scores(speeds);
+  const std::vector<double> finished = ScoresFor(log, speeds);
   std::vector<std::optional<double>> scores(numbers.size());
   auto next = finished.begin();
   for (size_t i = 0; i < numbers.size(); ++i) {
@@ -114,9 +121,7 @@ void StrategyOptimizer::Rebuild(const TrialLog& log) {
 }
 
 void StrategyOptimizer::Refit(const TrialLog& log) {
-  Hyperparameters prior = encoder_.prior();
-  for (Feature& feature : prior.features)
-    feature.slope *= PriorWeight(log.results(), kPriorFadeResults);
+  Hyperparameters prior = encoder_.PriorAfter(log.results());
   for (const Feature& feature : history_.Features(log.results())) prior.features.push_back(feature);
   std::vector<SpaceChoice> choices;
   std::vector<double> speeds;
@@ -124,7 +129,7 @@ void StrategyOptimizer::Refit(const TrialLog& log) {
     choices.push_back(log[number].choice);
     speeds.push_back(log[number].speed.value_or(0));
   }
-  hyperparameters_ = FitHyperparameters(prior, Encode(choices), Scores(speeds));
+  hyperparameters_ = FitHyperparameters(prior, Encode(choices), ScoresFor(log, speeds));
   results_at_next_fit_ =
       std::max(log.results() + kMinRefitInterval, static_cast<int>(log.results() * kRefitGrowth));
 }

@@ -13,6 +13,7 @@ struct Space::Contents {
   std::string name;
   std::shared_ptr<const SpaceDefinition> definition;
   std::vector<SpacePart> parts;
+  std::vector<Constraint> constraints;
   std::string why_empty;
   int64_t build_steps = 0;
 };
@@ -75,12 +76,11 @@ absl::StatusOr<Space> Space::Build(std::string name, std::vector<Parameter> para
     return Space(data);
   };
 
-  std::vector<Constraint> on_parameters;
   for (const Constraint& constraint : constraints) {
     for (const expr::Expression& test : constraint.test.Conjuncts()) {
       const std::vector<int> slots = test.Slots();
       if (!slots.empty() && slots.back() >= std::ssize(definition.fixed)) {
-        on_parameters.push_back({test, constraint.where});
+        data->constraints.push_back({test, constraint.where});
         continue;
       }
       const std::string what = absl::StrCat(constraint.where, ": constraint \"", test.text(), "\"");
@@ -94,7 +94,7 @@ absl::StatusOr<Space> Space::Build(std::string name, std::vector<Parameter> para
   }
 
   int64_t step_budget = kStepBudget;
-  for (auto& [id, group] : GroupParameters(definition, on_parameters)) {
+  for (auto& [id, group] : GroupParameters(definition, data->constraints)) {
     HONE_ASSIGN_OR_RETURN(SpacePart part,
                           SpacePart::Build(data->definition, std::move(group.members),
                                            std::move(group.constraints), listing, step_budget));
@@ -133,6 +133,8 @@ Space Space::OfRows(std::string name, std::vector<Parameter> parameters, size_t 
 
 const std::string& Space::name() const { return data_->name; }
 const std::vector<Parameter>& Space::parameters() const { return data_->definition->parameters; }
+const std::vector<Constraint>& Space::constraints() const { return data_->constraints; }
+const expr::List& Space::fixed_values() const { return data_->definition->fixed; }
 const std::string& Space::why_empty() const { return data_->why_empty; }
 int64_t Space::build_steps() const { return data_->build_steps; }
 bool Space::listed() const { return std::ranges::all_of(data_->parts, &SpacePart::listed); }

@@ -79,6 +79,10 @@ class Space {
   // For an empty space, names the constraint or parameter that emptied it.
   const std::string& why_empty() const;
 
+  // The tests that involve parameters. Their slots are fixed_values(), and then the parameters.
+  const std::vector<Constraint>& constraints() const;
+  const expr::List& fixed_values() const;
+
   // Returns the first valid choice in the order written, with the last parameter varying fastest.
   // Requires !empty().
   SpaceChoice First() const;

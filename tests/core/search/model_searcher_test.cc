@@ -57,6 +57,23 @@ TEST(ModelSearcher, OvercomesItsPreferenceForAlignedSizes) {
   EXPECT_LT(Search({space}).Run(timing, 80).best, 1.05);
 }
 
+TEST(ModelSearcher, LearnsSoonerFromTheAmountsThatConstraintsCompute) {
+  const TimingFunction timing = [](const Candidate& c) {
+    const auto mismatch = [&](int first, double best) {
+      return std::abs(std::log((c.choice[first] + 1) * (c.choice[first + 1] + 1) / best));
+    };
+    return 1 + mismatch(0, 12) + mismatch(2, 30) + mismatch(4, 18);
+  };
+  const auto total_loss = [&](const Space& space) {
+    double total = 0;
+    for (uint64_t seed = 0; seed < 10; ++seed)
+      total += Search({space}, {.seed = seed}).Run(timing, 64, 16).best - 1;
+    return total;
+  };
+  const Space constrained = Grid(6, {"p0 * p1 <= 100", "p2 * p3 <= 100", "p4 * p5 <= 100"});
+  EXPECT_LT(total_loss(constrained), 0.9 * total_loss(Grid(6)));
+}
+
 TEST(ModelSearcher, LearnsToAvoidFailures) {
   const auto fails = [](const Candidate& c) { return c.choice[0] + c.choice[1] > 6; };  // 72%
   const TimingFunction timing = [&](const Candidate& c) {
