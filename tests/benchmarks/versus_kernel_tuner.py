@@ -27,7 +27,7 @@ from typing import Any
 import numpy as np
 from cuda_space import CudaGemmSpace, CudaStopwatch
 from gemm_space import GemmSpace, Params
-from harness import CACHE_VARIABLES, fresh_hone, make_parser, print_table, seconds, size_flags
+from harness import CACHE_VARIABLES, Json, fresh_hone, make_parser, print_table, seconds, size_flags
 from stopwatch import Stopwatch, find_device
 
 OURS, THEIRS = "hone.kernel_tuner", "kernel_tuner"
@@ -88,12 +88,15 @@ def run_hone(args: argparse.Namespace, space: GemmSpace, seed: int) -> Tune:
     def clock(stamp: str) -> float:
         return datetime.fromisoformat(stamp).timestamp() - start
 
-    # By what the search knew when the trial ended: its first two samples at most.
+    def first_score(trial: Json) -> float:
+        """As the search saw it: the median of two samples, or of three if those disagreed."""
+        samples = [each for each in trial["samples"] if each["phase"] == "PHASE_SEARCH"]
+        return statistics.median(seconds(sample["time"]) for sample in samples[:3])
+
     timed = [
-        (clock(trial["end_time"]), statistics.mean(first), numbers(trial["params"]))
+        (clock(trial["end_time"]), first_score(trial), numbers(trial["params"]))
         for trial in trials
         if "profile" in trial
-        and (first := [seconds(sample["time"]) for sample in trial["samples"][:2]])
     ]
     job = result["job"]
     searched = clock(job["start_time"]) + seconds(job["search_time"])
