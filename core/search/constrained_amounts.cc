@@ -18,15 +18,19 @@ constexpr int kMostNodes = 100;
 constexpr int kSampleCount = 256;
 constexpr double kRoundingError = 1e-6;
 
-// Whether the expression only does a little arithmetic. A remainder measures nothing.
-bool IsAmount(const expr::Expression& expression) {
+// Whether the expression only does a little arithmetic, and reads no list, which might be long. A
+// remainder measures nothing.
+bool IsAmount(const expr::Expression& expression, const expr::List& fixed_values) {
+  const auto is_plain = [&](const expr::SyntaxNode& node) {
+    if (node.op == Op::kConstant) return !node.constant.is_list();
+    if (node.op == Op::kName)
+      return node.id >= std::ssize(fixed_values) || !fixed_values[node.id].is_list();
+    return node.op == Op::kMin || node.op == Op::kMax || expr::IsArithmetic(node.op);
+  };
   int node_count = 0;
   return expression.root().op != Op::kModulo &&
          !expr::Any(expression.root(), [&](const expr::SyntaxNode& node) {
-           const bool is_plain = node.op == Op::kConstant || node.op == Op::kName ||
-                                 node.op == Op::kMin || node.op == Op::kMax ||
-                                 expr::IsArithmetic(node.op);
-           return !is_plain || ++node_count > kMostNodes;
+           return !is_plain(node) || ++node_count > kMostNodes;
          });
 }
 
@@ -43,7 +47,7 @@ bool JoinsParameters(const expr::Expression& expression, const Space& space) {
 void CollectAmounts(const expr::Expression& expression, const Space& space,
                     std::vector<expr::Expression>& found) {
   if (found.size() == kMostExamined || expression.root().op == Op::kComprehension) return;
-  if (!IsAmount(expression)) {
+  if (!IsAmount(expression, space.fixed_values())) {
     for (const expr::Expression& operand : expression.Operands())
       CollectAmounts(operand, space, found);
   } else if (JoinsParameters(expression, space)) {

@@ -13,7 +13,8 @@ namespace hone {
 // speed better than the parameters do one by one. Immutable.
 class ConstrainedAmounts {
  public:
-  // Finds a bounded number of them, of which no two are proportional. `space` must not be empty.
+  // Finds a bounded number of them. Each is positive at a sample of choices, and no two are
+  // proportional. `space` must not be empty.
   explicit ConstrainedAmounts(const Space& space);
 
   size_t size() const { return amounts_.size(); }

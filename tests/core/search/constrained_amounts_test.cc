@@ -37,6 +37,19 @@ TEST(ConstrainedAmounts, LeavesOutWhatHasNoLogarithm) {
   EXPECT_EQ(CountIn({"len([a * b * k for k in range(a)]) > 0"}), 0);
 }
 
+TEST(ConstrainedAmounts, NeverReadsAList) {
+  const expr::Value table(expr::List{expr::Value(1), expr::Value(2)});
+  const auto count_in = [&](const std::string& text) {
+    const auto test = expr::Expression::Parse(text, {"fixed", "a", "b"}, {}, {{"constant", table}});
+    const std::vector<Parameter> parameters = {{"a", table.as_list()}, {"b", table.as_list()}};
+    return ConstrainedAmounts(Space::Build("s", parameters, {{*test, "test"}}, {table}).value())
+        .size();
+  };
+  EXPECT_EQ(count_in("a * max(b, 1) < 9"), 1);
+  EXPECT_EQ(count_in("a * max(fixed) * b < 9"), 0);
+  EXPECT_EQ(count_in("a * max(constant) * b < 9"), 0);
+}
+
 TEST(ConstrainedAmounts, KeepsFewOfMany) {
   std::vector<std::string> constraints;
   for (int k = 1; k < 200; ++k) constraints.push_back("a * b + " + std::to_string(k) + " > 0");
