@@ -145,7 +145,8 @@ void BuildPool::RunBuilder(Worker& worker, const std::stop_token& stop) {
       const absl::Status status =
           step == kLoadDriver ? worker.LoadDriver(abandoned) : worker.Start(abandoned);
       lock.lock();
-      // After any other failure, the build tries again and reports it.
+      // After any other failure, the builder takes a build although it has no process. That tries
+      // to start one again, and reports the cause.
       if (absl::IsCancelled(status)) next = kLoadDriver;
       if (status.ok() && step == kLoadDriver) next = kOpenDevice;
     }
@@ -168,7 +169,8 @@ absl::StatusOr<Outcome> BuildPool::BuildWithRetry(Worker& worker, const Task& ta
     const bool is_doubtful =
         outcome.ok() && (IsUnexplained(outcome->status, outcome->detail) ||
                          (outcome->status == v1::TRIAL_STATUS_TIMED_OUT && attempts == 1));
-    if (failed && (worker.suffered_machines_fault() || is_doubtful) && AwaitRetry(attempts, stop)) {
+    if (failed && task.candidate && (worker.suffered_machines_fault() || is_doubtful) &&
+        AwaitRetry(attempts, stop)) {
       worker.Stop();
       continue;
     }

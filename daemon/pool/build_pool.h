@@ -50,7 +50,7 @@ class BuildPool {
   enum Step : uint8_t { kLoadDriver, kOpenDevice, kBuild, kStepCount };
 
   void RunBuilder(Worker& worker, const std::stop_token& stop);
-  // Whether there is work for another builder to take this step for.
+  // Whether a builder should take this step now, which depends on the builds that are waiting.
   bool IsWanted(Step step) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   absl::StatusOr<Outcome> BuildWithRetry(Worker& worker, const Task& task,
                                          const std::stop_token& stop) const;

@@ -83,6 +83,7 @@ class StudyLoader {
 
  private:
   absl::StatusOr<Outcome> TryToLoadInputs();
+  // Also has it build its own kernels, so that the reference can be built elsewhere meanwhile.
   absl::Status StartWorker();
   absl::Status Allocate();
   // Sends a request that runs no candidate, so that any failure is an error.

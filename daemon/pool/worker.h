@@ -89,7 +89,7 @@ class Worker {
   Worker(WorkerSettings settings, std::optional<v1::Device> device)
       : settings_(std::move(settings)), device_(std::move(device)) {}
 
-  // Does the first part of Start() ahead: it starts the process and loads the device's driver.
+  // Does the first part of Start() ahead: it starts the process, and loads an OpenCL driver.
   absl::Status LoadDriver(const std::stop_token& stop);
   // Starts the process and opens the device, unless it is running already.
   absl::Status Start(const std::stop_token& stop);

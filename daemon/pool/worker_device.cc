@@ -141,10 +141,11 @@ void WorkerDevice::AbandonBuilds() {
 absl::StatusOr<Outcome> WorkerDevice::LoadInputs(uint64_t seed,
                                                  const std::optional<Candidate>& source) {
   // A new timing worker first builds its own kernels, which leaves a builder the time for the
-  // reference. With few builders, that would only delay the candidates.
-  if (!worker_.running() && !source && study_.reference() &&
+  // reference. With few builders that would only delay the candidates, and a CPU's driver does most
+  // of its compiling at the launch.
+  if (!worker_.running() && !source && study_.reference() && !IsCpu(study_) &&
       workers_.builders->size() > kFewBuilders) {
-    workers_.builders->BuildAhead(LongestBand(*study_.reference()), timeout_);
+    workers_.builders->BuildAhead(LongestBand(*study_.reference()), kSetupTimeout);
   }
   return loader_.LoadInputs(seed, source);
 }
