@@ -76,8 +76,9 @@ bool ModelSearcher::Converged() const {
     const bool all_started =
         strategy.exhausted ||
         (strategy.space.listed() && static_cast<double>(log.size()) >= strategy.space.size());
-    return (all_started && log.pending_count() == 0) ||
-           strategy.stopping_rule.Stalled(RelativeSpeed(strategy), log.pending_count());
+    const int pending_count = static_cast<int>(log.size()) - log.results();
+    return (all_started && pending_count == 0) ||
+           strategy.stopping_rule.Stalled(RelativeSpeed(strategy), pending_count);
   });
 }
 

@@ -17,8 +17,6 @@ constexpr double kMinDeviation = 1e-9;
 // This share of the number of ranks is added to each rank. Without it the fastest few trials would
 // dwarf the others, and a long search would never move away from them.
 constexpr double kRankOffset = 0.05;
-// On a logarithmic scale, a failure and all that are slower than this part of the best count alike.
-constexpr double kLeastRelativeSpeed = 0.1;
 
 std::vector<double> Standardized(std::vector<double> values) {
   if (values.empty()) return values;
@@ -64,13 +62,6 @@ std::vector<double> SpeedScores(std::vector<double> speeds) {
   const double best = speeds.empty() ? 0 : std::ranges::max(speeds);
   if (best == 0) return speeds;
   for (double& speed : speeds) speed = (speed / best) * (speed / best);
-  return Standardized(std::move(speeds));
-}
-
-std::vector<double> LogScores(std::vector<double> speeds) {
-  const double best = speeds.empty() ? 0 : std::ranges::max(speeds);
-  if (best == 0) return speeds;
-  for (double& speed : speeds) speed = std::log(std::max(speed / best, kLeastRelativeSpeed));
   return Standardized(std::move(speeds));
 }
 

@@ -20,10 +20,6 @@ std::vector<double> Scores(const std::vector<double>& speeds);
 // Returns scores on the same scale from the squared speeds, which focuses a model on fast trials.
 std::vector<double> SpeedScores(std::vector<double> speeds);
 
-// Returns scores on the same scale from the speeds' logarithms, in which effects that multiply add
-// up.
-std::vector<double> LogScores(std::vector<double> speeds);
-
 // Returns the weight left to a prior after `results`: 1 at first, and a third after `fade_results`.
 double PriorWeight(int results, double fade_results);
 

@@ -38,16 +38,6 @@ constexpr int kSpareChoices = 256;
 // How many choices a suggestion may add, on average, as it climbs from neighbour to neighbour.
 constexpr int kClimbAllowance = 32;
 
-// A search has wide batches while it has fewer results than this for each pending trial.
-constexpr int kResultsPerPendingTrial = 4;
-
-// Wide batches are chosen from few results, so they gain most from the trend of the whole space.
-// Ranks hide that trend, but they tell the fastest trials apart, which matters more later.
-std::vector<double> ScoresFor(const TrialLog& log, const std::vector<double>& speeds) {
-  const bool has_wide_batches = log.results() < kResultsPerPendingTrial * log.pending_count();
-  return has_wide_batches ? LogScores(speeds) : Scores(speeds);
-}
-
 // Returns the score of each trial with one of these `numbers`, or nothing while it is pending.
 std::vector<std::optional<double>> TrialScores(const TrialLog& log,
                                                const std::vector<size_t>& numbers) {
@@ -55,7 +45,7 @@ std::vector<std::optional<double>> TrialScores(const TrialLog& log,
   for (const size_t number : numbers) {
     if (const std::optional<double>& speed = log[number].speed) speeds.push_back(*speed);
   }
-  const std::vector<double> finished = ScoresFor(log, speeds);
+  const std::vector<double> finished = Scores(speeds);
   std::vector<std::optional<double>> scores(numbers.size());
   auto next = finished.begin();
   for (size_t i = 0; i < numbers.size(); ++i) {
@@ -129,7 +119,7 @@ void StrategyOptimizer::Refit(const TrialLog& log) {
     choices.push_back(log[number].choice);
     speeds.push_back(log[number].speed.value_or(0));
   }
-  hyperparameters_ = FitHyperparameters(prior, Encode(choices), ScoresFor(log, speeds));
+  hyperparameters_ = FitHyperparameters(prior, Encode(choices), Scores(speeds));
   results_at_next_fit_ =
       std::max(log.results() + kMinRefitInterval, static_cast<int>(log.results() * kRefitGrowth));
 }

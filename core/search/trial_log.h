@@ -27,7 +27,6 @@ class TrialLog {
   const LoggedTrial& operator[](size_t number) const { return trials_[number]; }
   bool contains(const SpaceChoice& choice) const { return numbers_.contains(choice); }
   int results() const { return results_; }
-  int pending_count() const { return static_cast<int>(size()) - results_; }
   double best_speed() const { return best_speed_; }
   // Requires best_speed() > 0.
   const SpaceChoice& best_choice() const { return best_choice_; }
