@@ -70,9 +70,11 @@ class Hone:
 
 @pytest.fixture(scope="session")
 def driver(tmp_path_factory):
-    """The environment in which Hone finds the driver and NVRTC, and no OpenCL device."""
-    environment = {"OCL_ICD_VENDORS": str(tmp_path_factory.mktemp("vendors"))}
+    """The environment in which Hone finds the driver and NVRTC. Only a real GPU has OpenCL too."""
+    vendors = tmp_path_factory.mktemp("vendors")
+    environment = {"OCL_ICD_VENDORS": str(vendors)}
     if ON_GPU:
+        (vendors / "nvidia.icd").write_text("libnvidia-opencl.so.1\n")
         return environment
     prefix = tmp_path_factory.mktemp("fake")
     folder = prefix / "lib"
