@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/base/status.h"
+#include "core/workload/language.h"
 #include "daemon/tuning/blame.h"
 
 namespace hone {
@@ -55,7 +56,9 @@ int BuilderCount(const v1::Device& device) {
 }
 
 BuildPool::BuildPool(const WorkerSettings& settings, const v1::Device& device, int size)
-    : builds_at_first_launch_(IsPoclCpu(device)), registry_(settings.all_builders) {
+    : builds_at_first_launch_(IsPoclCpu(device)),
+      builds_on_device_(!LanguageOf(device.language()).has_binaries),
+      registry_(settings.all_builders) {
   for (int k = 0; k < size; ++k) {
     Worker& worker =
         *workers_.emplace_back(std::make_unique<Worker>(WithOneChannel(settings), device));
@@ -108,8 +111,9 @@ void BuildPool::Abandon(absl::Duration grace) {
 
 std::set<int> BuildPool::ProcessIds() {
   std::set<int> ids;
+  if (!builds_on_device_) return ids;
   for (const std::unique_ptr<Worker>& worker : workers_) {
-    if (const std::optional<int> id = worker->process_id()) ids.insert(*id);
+    if (const std::optional<int> id = worker->DeviceUserId()) ids.insert(*id);
   }
   return ids;
 }

@@ -36,7 +36,7 @@ class BuildPool {
   // Discards all builds. Those under way get `grace` to end, and are then killed.
   void Abandon(absl::Duration grace);
 
-  // Safe from any thread.
+  // The processes that have the device open. Safe from any thread.
   std::set<int> ProcessIds();
 
  private:
@@ -59,6 +59,7 @@ class BuildPool {
 
   // PoCL compiles mostly at a kernel's first launch, so its builders launch each kernel briefly.
   const bool builds_at_first_launch_;
+  const bool builds_on_device_;  // A CUDA builder never opens it.
   const std::shared_ptr<BuilderRegistry> registry_;
   Mutex mutex_;
   std::condition_variable_any changed_;

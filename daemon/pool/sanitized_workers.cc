@@ -31,7 +31,7 @@ std::set<int> SanitizedWorkers::ProcessIds() {
   const MutexLock lock(mutex_);
   std::set<int> ids;
   for (Worker& worker : workers_) {
-    if (const std::optional<int> id = worker.process_id()) ids.insert(*id);
+    if (const std::optional<int> id = worker.DeviceUserId()) ids.insert(*id);
   }
   return ids;
 }

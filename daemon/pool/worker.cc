@@ -103,6 +103,7 @@ absl::Status Worker::Start(const std::stop_token& stop) {
   if (running()) return absl::OkStatus();
   HONE_RETURN_IF_ERROR(SpawnIfAbsent());
   if (device_) {
+    uses_device_ = true;
     worker::Request request;
     *request.mutable_open() = *device_;
     HONE_RETURN_IF_ERROR(CallToStart(request, stop));
@@ -112,7 +113,7 @@ absl::Status Worker::Start(const std::stop_token& stop) {
 }
 
 void Worker::Stop() {
-  is_running_ = false;
+  is_running_ = uses_device_ = false;
   std::unique_ptr<Process> ending;  // Its destructor waits for the process, outside the lock.
   const MutexLock lock(mutex_);
   ending.swap(process_);
@@ -126,9 +127,9 @@ void Worker::SetPaused(bool paused) {
   if (process_ != nullptr) process_->Signal(paused ? SIGSTOP : SIGCONT);
 }
 
-std::optional<int> Worker::process_id() {
+std::optional<int> Worker::DeviceUserId() {
   const MutexLock lock(mutex_);
-  return process_ == nullptr ? std::nullopt : std::optional(process_->id());
+  return process_ != nullptr && uses_device_ ? std::optional(process_->id()) : std::nullopt;
 }
 
 absl::Duration Worker::ActiveClock() {

@@ -82,7 +82,7 @@ inline constexpr int kMostAttempts = 4;
 bool AwaitRetry(int attempts_made, const std::stop_token& stop);
 
 // A hone-worker process, which is started when needed and ended after any fault. The thread that
-// starts it must outlive it. Only SetPaused() and process_id() are safe from other threads.
+// starts it must outlive it. Only SetPaused() and DeviceUserId() are safe from other threads.
 class Worker {
  public:
   // Without a device, the worker takes only the requests that need none.
@@ -112,7 +112,8 @@ class Worker {
 
   // Freezes or resumes the process, and its deadline with it.
   void SetPaused(bool paused);
-  std::optional<int> process_id();
+  // The process's id, from when it begins to open the device.
+  std::optional<int> DeviceUserId();
 
  private:
   absl::Status SpawnIfAbsent();
@@ -132,6 +133,7 @@ class Worker {
   std::unique_ptr<Process> process_;
   std::optional<absl::Duration> paused_at_ ABSL_GUARDED_BY(mutex_);
   absl::Duration time_paused_ ABSL_GUARDED_BY(mutex_);
+  std::atomic<bool> uses_device_ = false;
   bool is_running_ = false;  // Whether Start() has succeeded for this process.
   bool has_built_ = false;
   bool suffered_machines_fault_ = false;

@@ -48,7 +48,7 @@ std::set<int> WorkerDeviceProvider::ProcessIds() {
   if (workers_ == nullptr) return {};
   std::set<int> ids = workers_->builders->ProcessIds();
   ids.merge(workers_->sanitized_workers.ProcessIds());
-  if (const std::optional<int> id = workers_->timing_worker.process_id()) ids.insert(*id);
+  if (const std::optional<int> id = workers_->timing_worker.DeviceUserId()) ids.insert(*id);
   return ids;
 }
 

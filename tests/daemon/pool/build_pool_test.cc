@@ -47,11 +47,23 @@ class BuildPoolTest : public testing::Test {
   const v1::Device device_ = FindCpu();
 };
 
-TEST_F(BuildPoolTest, StartsNoMoreProcessesThanThereAreBuilds) {
+TEST_F(BuildPoolTest, OpensTheDeviceNoMoreOftenThanThereAreBuilds) {
   BuildPool pool(settings_, device_, 6);
   Submit(pool, 0, 3);
   EXPECT_THAT(TakePassed(pool, 3), UnorderedElementsAre(0, 1, 2));
   EXPECT_LE(pool.ProcessIds().size(), 3);
+}
+
+// Each of Hone's users that the driver does not list could hide a stranger from the sharing sensor.
+TEST_F(BuildPoolTest, AWorkerCountsAsAUserOnlyWhileItHasTheDeviceOpen) {
+  Worker worker(settings_, device_);
+  ASSERT_TRUE(worker.LoadDriver({}).ok());
+  EXPECT_FALSE(worker.DeviceUserId());
+  ASSERT_TRUE(worker.Start({}).ok());
+  EXPECT_TRUE(worker.DeviceUserId());
+  worker.Stop();
+  ASSERT_TRUE(worker.LoadDriver({}).ok());
+  EXPECT_FALSE(worker.DeviceUserId());
 }
 
 TEST_F(BuildPoolTest, GivesNothingOfWhatItBuildsAhead) {
