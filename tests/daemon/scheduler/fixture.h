@@ -78,6 +78,7 @@ class SchedulerFixture : public testing::Test {
     AllowLaunches(INT32_MAX);
     while (!Jobs().empty())
       results_.changes().Await(results_.changes().Now(), absl::Milliseconds(1));
+    EXPECT_TRUE(jobs_.Flush().ok());  // A job leaves the queue before its end is stored.
   }
 
   void AllowLaunches(int64_t launches) {
