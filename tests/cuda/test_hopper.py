@@ -32,10 +32,8 @@ with hone.Client(queue.context) as client:
 
 
 @pytest.fixture(scope="module")
-def hopper(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Hone]:
-    vendors = tmp_path_factory.mktemp("vendors")
-    (vendors / "nvidia.icd").write_text("libnvidia-opencl.so.1\n")
-    environment = {"OCL_ICD_VENDORS": str(vendors), "PYTHONPATH": PYTHON_PATH}
+def hopper(tmp_path_factory: pytest.TempPathFactory, driver: dict[str, str]) -> Iterator[Hone]:
+    environment = driver | {"PYTHONPATH": PYTHON_PATH}
     environment |= {"HONE_BACKGROUND_SHARE": "0", "HONE_RACE_CHECK": "off"}
     hone = Hone(tmp_path_factory.mktemp("home"), environment)
     try:
