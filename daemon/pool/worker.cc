@@ -87,7 +87,7 @@ absl::Status Worker::CallToStart(const worker::Request& request, const std::stop
   const absl::StatusOr<worker::Reply> reply =
       Call(request, {.activity = "opening the device", .timeout = kStartTimeout, .stop = stop});
   if (reply.ok() && process_ != nullptr) return absl::OkStatus();
-  Stop();
+  Stop();  // Otherwise the next job would assume that the device is open.
   return reply.ok() ? absl::InternalError(reply->detail()) : reply.status();
 }
 
@@ -102,18 +102,15 @@ absl::Status Worker::LoadDriver(const std::stop_token& stop) {
 absl::Status Worker::Start(const std::stop_token& stop) {
   if (running()) return absl::OkStatus();
   HONE_RETURN_IF_ERROR(SpawnIfAbsent());
-  if (device_) {
-    uses_device_ = true;
-    worker::Request request;
-    *request.mutable_open() = *device_;
-    HONE_RETURN_IF_ERROR(CallToStart(request, stop));
-  }
   is_running_ = true;
-  return absl::OkStatus();
+  if (!device_) return absl::OkStatus();
+  worker::Request request;
+  *request.mutable_open() = *device_;
+  return CallToStart(request, stop);
 }
 
 void Worker::Stop() {
-  is_running_ = uses_device_ = false;
+  is_running_ = false;
   std::unique_ptr<Process> ending;  // Its destructor waits for the process, outside the lock.
   const MutexLock lock(mutex_);
   ending.swap(process_);
@@ -129,7 +126,7 @@ void Worker::SetPaused(bool paused) {
 
 std::optional<int> Worker::DeviceUserId() {
   const MutexLock lock(mutex_);
-  return process_ != nullptr && uses_device_ ? std::optional(process_->id()) : std::nullopt;
+  return process_ != nullptr && is_running_ ? std::optional(process_->id()) : std::nullopt;
 }
 
 absl::Duration Worker::ActiveClock() {

@@ -133,8 +133,8 @@ class Worker {
   std::unique_ptr<Process> process_;
   std::optional<absl::Duration> paused_at_ ABSL_GUARDED_BY(mutex_);
   absl::Duration time_paused_ ABSL_GUARDED_BY(mutex_);
-  std::atomic<bool> uses_device_ = false;
-  bool is_running_ = false;  // Whether Start() has succeeded for this process.
+  // Set from when Start() begins to open the device, which a process may exist before.
+  std::atomic<bool> is_running_ = false;
   bool has_built_ = false;
   bool suffered_machines_fault_ = false;
   std::vector<FileIdentity> cache_folders_;  // As they were when the process started.
