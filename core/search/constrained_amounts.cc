@@ -66,12 +66,9 @@ double LogarithmOf(const expr::Expression& formula, const expr::List& slots) {
 // Returns the slots' values for some random choices, which are the same for equal spaces.
 std::vector<expr::List> SampleSlots(const Space& space) {
   Rng rng(0);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
-  std::vector<expr::List> samples(kSampleCount, space.fixed_values());
-  for (expr::List& slots : samples) {
-    const SpaceChoice choice = space.Sample(rng);
-    for (size_t k = 0; k < choice.size(); ++k)
-      slots.push_back(space.parameters()[k].values[choice[k]]);
-  }
+  std::vector<expr::List> samples(kSampleCount);
+  for (expr::List& slots : samples)
+    slots = WithChosenValues(space.fixed_values(), space.parameters(), space.Sample(rng));
   return samples;
 }
 

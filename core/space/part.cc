@@ -233,10 +233,7 @@ absl::Span<const uint32_t> SpacePart::Row(size_t row) const {
 // evaluated.
 absl::StatusOr<bool> SpacePart::Test(const SpaceChoice& choice, int64_t& steps) const {
   const int64_t last_step = steps + kErrorSteps;
-  expr::List slots = definition_->fixed;
-  for (size_t k = 0; k < choice.size(); ++k) {
-    slots.push_back(definition_->parameters[k].values[choice[k]]);
-  }
+  const expr::List slots = WithChosenValues(definition_->fixed, definition_->parameters, choice);
   absl::StatusOr<bool> result = true;
   for (const Constraint& constraint : constraints_) {
     const absl::StatusOr<expr::Value> value = constraint.test.Evaluate(slots, {}, &steps);

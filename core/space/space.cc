@@ -106,6 +106,12 @@ absl::StatusOr<Space> Space::Build(std::string name, std::vector<Parameter> para
   return Space(data);
 }
 
+expr::List WithChosenValues(expr::List slots, absl::Span<const Parameter> parameters,
+                            const SpaceChoice& choice) {
+  for (size_t k = 0; k < parameters.size(); ++k) slots.push_back(parameters[k].values[choice[k]]);
+  return slots;
+}
+
 absl::Status CheckCost(absl::Span<const Space> spaces) {
   int64_t steps = 0;
   int64_t bytes = 0;

@@ -32,6 +32,10 @@ struct Parameter {
   expr::List values;  // Distinct numbers or strings, in the order written; up to two million.
 };
 
+// Returns `slots` and then the value that `choice` gives each of `parameters`.
+expr::List WithChosenValues(expr::List slots, absl::Span<const Parameter> parameters,
+                            const SpaceChoice& choice);
+
 // The limits on the work to build all of a study's spaces, and on the memory to hold them.
 inline constexpr int64_t kMaxSpaceSteps = int64_t{1} << 30;
 inline constexpr int64_t kMaxSpaceBytes = int64_t{1} << 29;

@@ -377,12 +377,10 @@ std::optional<Candidate> Study::FirstWritten(
 }
 
 expr::List Study::SlotsOf(const Candidate& candidate) const {
-  expr::List slots = fixed_;
-  const std::vector<Parameter>& parameters = spaces_[candidate.strategy].parameters();
-  for (size_t k = 0; k < StrategyOf(candidate).parameters.size(); ++k) {
-    slots.push_back(parameters[k].values[candidate.choice[k]]);
-  }
-  return slots;
+  // The parameter that counts bands comes last, and has no slot.
+  const absl::Span<const Parameter> parameters = spaces_[candidate.strategy].parameters();
+  return WithChosenValues(fixed_, parameters.first(StrategyOf(candidate).parameters.size()),
+                          candidate.choice);
 }
 
 absl::StatusOr<v1::Plan> Study::PlanOf(const Candidate& candidate) const {

@@ -10,10 +10,9 @@ namespace hone {
 
 Resizer::Resizer(const Study& study, const Candidate& candidate, const v1::Plan& plan)
     : study_(study), strategy_(study.StrategyOf(candidate)) {
-  const std::vector<Parameter>& parameters = study.spaces()[candidate.strategy].parameters();
-  for (size_t k = 0; k < strategy_.parameters.size(); ++k) {  // Skips any band count.
-    values_.push_back(parameters[k].values[candidate.choice[k]]);
-  }
+  // This skips any band count.
+  const absl::Span<const Parameter> parameters = study.spaces()[candidate.strategy].parameters();
+  values_ = WithChosenValues({}, parameters.first(strategy_.parameters.size()), candidate.choice);
   tiles_ = FindTiles(study.workload(), strategy_, values_, plan);
 }
 
