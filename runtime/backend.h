@@ -180,9 +180,11 @@ struct Tolerance {
   double change_rtol = 0;
   // It is never allowed less than least_rtol * |want|.
   double least_rtol = 0;
-  // The relative error that rounding alone explains, and the median magnitude.
+  // For the decoys: the relative error that rounding alone explains, the median magnitude, and how
+  // far apart the typical magnitudes lie.
   double few_ulps = 0;
   double median = 0;
+  double spread = 0;
   // Whether an element that is still as it was initially in the right output must keep its bits.
   bool keeps_untouched = false;
 };

@@ -18,6 +18,9 @@
 
 namespace hone {
 
+// A default tolerance is tightened until a decoy's worst error is this many times as large.
+inline constexpr double kDecoyMargin = 16;
+
 // Whether this is an output with floats for which the manifest states neither atol nor rtol.
 bool HasDefaultTolerance(const worker::BufferSetup& setup);
 

@@ -10,12 +10,11 @@ namespace {
 
 // A decoy may pass on one draw by chance, as where the only output is a sum that comes out small.
 constexpr int kMostDraws = 5;
-// After tightening, a decoy's worst error is this many times the tolerance.
-constexpr double kRejectionMargin = 16;
 
 const char* DecoyText(worker::Decoy decoy) {
   if (decoy == worker::DECOY_ZEROS) return "writes only zeros";
   if (decoy == worker::DECOY_UNTOUCHED) return "does nothing";
+  if (decoy == worker::DECOY_FLAT) return "gives most elements the same value";
   return decoy == worker::DECOY_DOUBLED ? "doubles the smaller elements" : "ignores its inputs";
 }
 
@@ -44,10 +43,16 @@ bool DecoyTest::PassesInEveryBuffer(worker::Decoy decoy) const {
     if (decoy == worker::DECOY_UNTOUCHED && starts_as_garbage) return false;
     const auto record = records_.find({k, decoy});
     if (record == records_.end()) continue;
-    if (record->second.rejected) return false;
+    if (!record->second.passes()) return false;
     was_tried = true;
   }
   return was_tried;
+}
+
+bool DecoyTest::ShowsLooseTolerance(const Key& key, const Record& record) const {
+  if (key.second <= worker::DECOY_UNTOUCHED && PassesInEveryBuffer(key.second)) return true;
+  if (tightened_) return record.passes() && HasDefaultTolerance(study_.buffers()[key.first]);
+  return !record.is_clearly_rejected && CanTighten(key);
 }
 
 bool DecoyTest::IsDataUninformative() const {
@@ -88,8 +93,8 @@ absl::Status DecoyTest::Observe(const worker::Run& run) {
   for (const worker::DecoyResult& result : run.decoys()) {
     if (result.buffer() < 0 || result.buffer() >= std::ssize(factors_)) continue;
     Record& record = records_[{result.buffer(), result.decoy()}];
-    record.rejected = record.rejected || !result.has_passed_at();
-    record.worst = std::max(record.worst, result.passed_at());
+    if (!result.has_error_over_tolerance()) record.is_clearly_rejected = true;
+    record.worst = std::max(record.worst, result.error_over_tolerance());
   }
   ++draws_;
   if (const BufferSpec* empty = FindEmptyOutput()) {
@@ -98,14 +103,11 @@ absl::Status DecoyTest::Observe(const worker::Run& run) {
         empty->where, ": the valid part of buffer ", empty->name,
         " is empty or all zeros, so any kernel would pass; choose inputs that fill it");
   }
-  std::vector<Key> passing;  // The decoys that call for a tighter tolerance or an error.
+  std::vector<Key> loose;
   for (const auto& [key, record] : records_) {
-    const bool matters =
-        (tightened_ ? HasDefaultTolerance(study_.buffers()[key.first]) : CanTighten(key)) ||
-        (key.second <= worker::DECOY_UNTOUCHED && PassesInEveryBuffer(key.second));
-    if (!record.rejected && matters) passing.push_back(key);
+    if (ShowsLooseTolerance(key, record)) loose.push_back(key);
   }
-  if (passing.empty()) {
+  if (loose.empty()) {
     finished_ = draws_ > 1 || tightened_ || !needs_two_draws();
     is_data_uninformative_ = IsDataUninformative();
     return absl::OkStatus();
@@ -113,11 +115,10 @@ absl::Status DecoyTest::Observe(const worker::Run& run) {
   if (study_.has_fresh_inputs() && draws_ < kMostDraws) return absl::OkStatus();
 
   const auto can_tighten = [this](const Key& key) { return CanTighten(key); };
-  if (tightened_ || std::ranges::none_of(passing, can_tighten))
-    return LooseToleranceError(passing[0]);
-  for (const Key& key : passing) {
+  if (tightened_ || std::ranges::none_of(loose, can_tighten)) return LooseToleranceError(loose[0]);
+  for (const Key& key : loose) {
     if (!can_tighten(key)) continue;
-    factors_[key.first] = std::min(factors_[key.first], records_[key].worst / kRejectionMargin);
+    factors_[key.first] = std::min(factors_[key.first], records_[key].worst / kDecoyMargin);
   }
   tightened_ = true;
   records_.clear();

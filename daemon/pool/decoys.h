@@ -12,7 +12,8 @@ namespace hone {
 
 // Tests whether a study's tolerances can tell right outputs from wrong ones. A decoy is an output
 // that is wrong on purpose, such as all zeros, and the worker tries each on one draw of the inputs
-// after another. If a decoy passes, this tightens the tolerances that the manifest does not state.
+// after another. If a decoy passes, or nearly does, this tightens the tolerances that the manifest
+// does not state.
 class DecoyTest {
  public:
   // `study` must outlive this object.
@@ -36,13 +37,17 @@ class DecoyTest {
   // One decoy's results in one buffer. Draws in which it was within a few ulps of right are left
   // out.
   struct Record {
-    bool rejected = false;
-    double worst = 0;  // Its largest error as a fraction of the tolerance.
+    bool passes() const { return !is_clearly_rejected && worst <= 1; }
+
+    bool is_clearly_rejected = false;
+    double worst = 0;  // Its largest error over the tolerance.
   };
   using Key = std::pair<int, worker::Decoy>;  // The buffer's position, and the decoy.
 
   bool CanTighten(const Key& key) const;
   bool PassesInEveryBuffer(worker::Decoy decoy) const;
+  // Whether this decoy calls for a tighter tolerance or an error.
+  bool ShowsLooseTolerance(const Key& key, const Record& record) const;
   bool IsDataUninformative() const;
   // A long output whose valid part has been empty or all zeros in every draw, or null.
   const BufferSpec* FindEmptyOutput() const;

@@ -12,15 +12,16 @@ namespace hone {
 namespace {
 
 // Takes the decoys' results in one output's fields. A default tolerance must reject a decoy in
-// every field, so a rejection is dropped if another field has passed it.
+// every field, so only the field that comes nearest to passing it counts.
 void AddDecoyResults(const worker::BufferSetup& setup, const worker::Run& of_fields,
                      worker::Reply& reply) {
   for (const worker::DecoyResult& result : of_fields.decoys()) {
-    const auto passes = [&](const worker::DecoyResult& other) {
-      return other.decoy() == result.decoy() && other.has_passed_at();
+    const auto is_nearer = [&](const worker::DecoyResult& other) {
+      return other.decoy() == result.decoy() && other.has_error_over_tolerance() &&
+             (!result.has_error_over_tolerance() ||
+              other.error_over_tolerance() < result.error_over_tolerance());
     };
-    if (result.has_passed_at() || !HasDefaultTolerance(setup) ||
-        std::ranges::none_of(of_fields.decoys(), passes)) {
+    if (!HasDefaultTolerance(setup) || std::ranges::none_of(of_fields.decoys(), is_nearer)) {
       *reply.mutable_run()->add_decoys() = result;
     }
   }

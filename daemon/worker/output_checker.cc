@@ -142,16 +142,35 @@ void OutputChecker::RunReference(const worker::RunReference& request, worker::Re
   if (is_updated) TryDecoy(worker::DECOY_UNTOUCHED, reply);
   if (!HasDefaultTolerance(setup_)) return;
   TryDecoy(worker::DECOY_DOUBLED, reply);
+  TryFlatDecoy(reply);
   if (had_previous) TryDecoy(worker::DECOY_OTHER_INPUTS, reply);
 }
 
 void OutputChecker::TryDecoy(worker::Decoy decoy, worker::Reply& reply) const {
   const runtime::Difference difference = access_.compare(tolerance_, decoy).get();
   if (difference.far_count == 0) return;
+  // A lone sum differs between two draws by chance, often by little more than a plain reference's
+  // own rounding, so it is held to no margin.
+  const bool needs_no_margin =
+      !ElementOf(layout().type()).is_float() ||
+      (decoy == worker::DECOY_OTHER_INPUTS && difference.bad_count >= difference.far_count);
+  ReportDecoy(decoy, needs_no_margin ? INFINITY : difference.worst_error_over_tolerance, reply);
+}
+
+void OutputChecker::TryFlatDecoy(worker::Reply& reply) const {
+  if (tolerance_.spread <= tolerance_.few_ulps * tolerance_.median) return;
+  ReportDecoy(worker::DECOY_FLAT,
+              tolerance_.spread / (tolerance_.atol + tolerance_.rtol * tolerance_.median), reply);
+}
+
+void OutputChecker::ReportDecoy(worker::Decoy decoy, double error_over_tolerance,
+                                worker::Reply& reply) const {
+  // A narrow float's rtol leaves no room for the whole margin, even where the median is doubled.
+  const double margin = 1 / std::clamp(4 * setup_.rtol(), 1 / kDecoyMargin, 1.0);
   worker::DecoyResult& result = *reply.mutable_run()->add_decoys();
   result.set_buffer(position_);
   result.set_decoy(decoy);
-  if (difference.bad_count == 0) result.set_passed_at(difference.worst_error_over_tolerance);
+  if (error_over_tolerance <= margin) result.set_error_over_tolerance(error_over_tolerance);
 }
 
 std::string OutputChecker::Explain(const runtime::Difference& difference) const {

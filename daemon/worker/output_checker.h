@@ -77,6 +77,8 @@ class OutputChecker {
  private:
   const v1::Buffer& layout() const { return setup_.buffer(); }
   void TryDecoy(worker::Decoy decoy, worker::Reply& reply) const;
+  void TryFlatDecoy(worker::Reply& reply) const;
+  void ReportDecoy(worker::Decoy decoy, double error_over_tolerance, worker::Reply& reply) const;
   void Report(const runtime::Difference& difference, worker::Reply& reply) const;
   std::string Explain(const runtime::Difference& difference) const;
 

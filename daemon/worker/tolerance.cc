@@ -29,6 +29,8 @@ constexpr double kDominance = 4;
 constexpr double kBelowRounding = 1024;
 constexpr double kTinyShare = 1.0 / 64;
 constexpr double kFewUlps = 4;
+// This share of the magnitudes at either end, such as those of a border, is left out of the spread.
+constexpr double kOutlyingShare = 1.0 / 100;
 
 // Gives the values of `count` elements from `first` on.
 using Reader = std::function<std::vector<double>(int64_t first, int64_t count)>;
@@ -97,6 +99,13 @@ std::vector<double> FindMagnitudes(const Reader& read, int64_t count,
 
 double Middle(absl::Span<const double> sorted) { return sorted[(sorted.size() - 1) / 2]; }
 
+// It is 0 for a few values, which may lie close together by chance.
+double Spread(absl::Span<const double> sorted) {
+  if (sorted.size() < kLeastOrdinary) return 0;
+  const auto outlying = static_cast<size_t>(kOutlyingShare * static_cast<double>(sorted.size()));
+  return sorted[sorted.size() - 1 - outlying] - sorted[outlying];
+}
+
 // The values of `sorted` that are much repeated, and the others.
 struct Split {
   std::vector<double> repeated, ordinary;
@@ -120,6 +129,8 @@ Split SplitByRepetition(const std::vector<double>& sorted) {
 struct Magnitudes {
   // The median, once much-repeated values such as FLT_MAX are set aside. 0 if there is none.
   double typical = 0;
+  // How far apart they lie, without the much-repeated ones if there are enough others.
+  double spread = 0;
   // The median of those below `tiny_limit`, if they are many.
   std::optional<double> tiny;
   double tiny_limit = 0;
@@ -137,7 +148,8 @@ Magnitudes Survey(const Reader& read, int64_t count, double epsilon) {
   // Outputs that take only a few values, such as 0 and FLT_MAX, are not the results of sums.
   const double without_repeats =
       split.ordinary.empty() ? std::min(split.repeated[0], 1.0) : Middle(split.ordinary);
-  Magnitudes found{.typical = Middle(all)};
+  Magnitudes found{.typical = Middle(all),
+                   .spread = Spread(split.ordinary.size() < kLeastOrdinary ? all : split.ordinary)};
   if (found.typical > kDominance * without_repeats) found.typical = without_repeats;
 
   const double limit = found.typical * epsilon / kBelowRounding;
@@ -176,6 +188,7 @@ runtime::Tolerance ToleranceOf(const worker::BufferSetup& setup, double factor,
         Survey(layout.partial() ? ReaderOfWritten(layout, want, initial) : ReaderOf(layout, want),
                ElementCount(layout), EpsilonOf(element));
     tolerance.median = found.typical;
+    tolerance.spread = found.spread;
     tolerance.atol = scaled_rtol * found.typical;
     tolerance.tiny_limit = found.tiny_limit;
     // A device may flush denormal numbers to zero.

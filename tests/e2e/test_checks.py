@@ -25,7 +25,6 @@ UNEVEN_OUTPUTS = {
     "a_single_hit": ("y[i] = i != 700001 ? FLT_MAX : {} * (100 + x[i]);", 1000003),
     "one_kind_of_hit": ("y[i] = x[i] > -0.5f ? FLT_MAX : {} * 100;", 65533),
     "two_orders": ("y[i] = x[i] > -0.5f ? 1e30f * (2 + x[i]) : {} * (100 + x[i]);", 65533),
-    "a_large_offset": ("y[i] = 100 + {} * 1e-2f * x[i];", 65533),
 }
 
 
@@ -33,11 +32,36 @@ UNEVEN_OUTPUTS = {
 def test_the_default_tolerance_dwarfs_no_part_of_the_output(hone, tmp_path, name):
     code, n = UNEVEN_OUTPUTS[name]
     right = code.format("1.0f")
-    wrong = code.format("1.3f" if name == "a_large_offset" else "1.01f")
     edits = {"n = 65533": f"n = {n}", "[0, 1, 2]": "[2, 1]"}
-    folder = write(tmp_path / "w", wrong, code.format("1.000001f"), right, edits)
+    folder = write(tmp_path / "w", code.format("1.01f"), code.format("1.000001f"), right, edits)
     assert winner(hone, folder) == 2
     assert hone.by_mode(folder)[1]["status"] == "TRIAL_STATUS_WRONG_RESULT"
+
+
+# The default tolerance is 0.02 here, which these signals are within, just at, and just outside of.
+@pytest.mark.parametrize("signal", [0.005, 0.01, 0.011, 0.06])
+@pytest.mark.parametrize("data", ['fill = "uniform(-1, 1)"', 'file = "x.npy"'])
+def test_a_large_offset_does_not_hide_a_small_signal(hone, tmp_path, signal, data):
+    code = f"y[i] = i < 100 ? 1 : 100 + {{}} * {signal}f * x[i];"
+    edits = {'fill = "uniform(-1, 1)"': data, "[0, 1, 2]": "[2, 1]"}
+    folder = write(tmp_path / "w", *map(code.format, ["1.3f", "1.000001f", "1.0f"]), edits)
+    np.save(folder / "x.npy", np.linspace(-1, 1, 65533, dtype=np.float32))
+    assert winner(hone, folder) == 2
+    assert "was tightened" in hone.by_mode(folder)[1]["detail"]
+
+
+def test_a_small_signal_is_not_hidden_by_offsets_that_differ(hone, tmp_path):
+    code = "y[i] = 100 + i % 2 + {} * 0.03f * x[i];"
+    folder = write(tmp_path / "w", *map(code.format, ["1.3f", "1.000001f", "1.0f"]))
+    assert winner(hone, folder) == 2
+
+
+def test_a_lone_sum_keeps_room_for_its_rounding(hone, tmp_path):
+    # Other inputs are at most 10 times outside the tolerance, and MODE 1 is 0.7 of it off.
+    code = "y[0] = 100 + 0.1f * x[0] + {};"
+    edits = {"n = 65533": "n = 1", "[0, 1, 2]": "[1]"}
+    folder = write(tmp_path / "w", code.format("0.014f"), code.format(0), edits=edits)
+    assert winner(hone, folder, "--seed", 1) == 1
 
 
 @OBJECTIVES
@@ -47,8 +71,10 @@ def test_an_inout_buffer_is_judged_by_its_change(hone, tmp_path, objective, wron
     assert winner(hone, folder, "--objective", objective) == 2
 
 
-def test_a_default_rtol_beside_a_stated_atol_is_tightened(hone, tmp_path):
-    folder = write(tmp_path / "w", "", UPDATE, edits=stating("atol = 1e-7", INOUT))
+@pytest.mark.parametrize("step", [5e-5, 1.2e-4, 3e-4])
+def test_a_default_rtol_beside_a_stated_atol_is_tightened(hone, tmp_path, step):
+    wrong, right = (f"y[i] -= {share} * {step}f * x[i];" for share in ("0.7f", "1"))
+    folder = write(tmp_path / "w", wrong, right, edits=stating("atol = 1e-7", INOUT))
     expect_fault(hone, folder, "WRONG_RESULT", "was tightened")
 
 
