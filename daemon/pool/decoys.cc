@@ -14,7 +14,6 @@ constexpr int kMostDraws = 5;
 const char* DecoyText(worker::Decoy decoy) {
   if (decoy == worker::DECOY_ZEROS) return "writes only zeros";
   if (decoy == worker::DECOY_UNTOUCHED) return "does nothing";
-  if (decoy == worker::DECOY_FLAT) return "gives most elements the same value";
   return decoy == worker::DECOY_DOUBLED ? "doubles the smaller elements" : "ignores its inputs";
 }
 
@@ -51,8 +50,9 @@ bool DecoyTest::PassesInEveryBuffer(worker::Decoy decoy) const {
 
 bool DecoyTest::ShowsLooseTolerance(const Key& key, const Record& record) const {
   if (key.second <= worker::DECOY_UNTOUCHED && PassesInEveryBuffer(key.second)) return true;
-  if (tightened_) return record.passes() && HasDefaultTolerance(study_.buffers()[key.first]);
-  return !record.is_clearly_rejected && CanTighten(key);
+  if (!tightened_) return !record.is_clearly_rejected && CanTighten(key);
+  return record.passes() && key.second != worker::DECOY_FLAT &&
+         HasDefaultTolerance(study_.buffers()[key.first]);
 }
 
 bool DecoyTest::IsDataUninformative() const {
@@ -118,7 +118,11 @@ absl::Status DecoyTest::Observe(const worker::Run& run) {
   if (tightened_ || std::ranges::none_of(loose, can_tighten)) return LooseToleranceError(loose[0]);
   for (const Key& key : loose) {
     if (!can_tighten(key)) continue;
-    factors_[key.first] = std::min(factors_[key.first], records_[key].worst / kDecoyMargin);
+    // An output may differ from a flat one by the reference's rounding alone, so that decoy
+    // tightens by no more than the margin, and may pass afterwards.
+    const double worst =
+        std::max(records_[key].worst, key.second == worker::DECOY_FLAT ? 1.0 : 0.0);
+    factors_[key.first] = std::min(factors_[key.first], worst / kDecoyMargin);
   }
   tightened_ = true;
   records_.clear();

@@ -16,6 +16,7 @@ namespace {
 constexpr int kFingerprintProbes = 32;
 constexpr int64_t kComparedBytes = 16 << 20;
 constexpr double kNearMiss = 100;  // Times the tolerance.
+constexpr uint64_t kFewElements = 32;
 
 std::string ElementText(const v1::Buffer& layout, const Contents& contents, uint64_t index) {
   const Element& element = ElementOf(layout.type());
@@ -149,12 +150,13 @@ void OutputChecker::RunReference(const worker::RunReference& request, worker::Re
 void OutputChecker::TryDecoy(worker::Decoy decoy, worker::Reply& reply) const {
   const runtime::Difference difference = access_.compare(tolerance_, decoy).get();
   if (difference.far_count == 0) return;
-  // A lone sum differs between two draws by chance, often by little more than a plain reference's
-  // own rounding, so it is held to no margin.
-  const bool needs_no_margin =
-      !ElementOf(layout().type()).is_float() ||
-      (decoy == worker::DECOY_OTHER_INPUTS && difference.bad_count >= difference.far_count);
-  ReportDecoy(decoy, needs_no_margin ? INFINITY : difference.worst_error_over_tolerance, reply);
+  // A few long sums differ between two draws by chance, often by little more than a plain
+  // reference's own rounding, so it is enough that most of them are outside the tolerance.
+  const bool rejects_few_sums = decoy == worker::DECOY_OTHER_INPUTS &&
+                                difference.far_count < kFewElements &&
+                                2 * difference.bad_count >= difference.far_count;
+  const bool is_measured = ElementOf(layout().type()).is_float() && !rejects_few_sums;
+  ReportDecoy(decoy, is_measured ? difference.worst_error_over_tolerance : INFINITY, reply);
 }
 
 void OutputChecker::TryFlatDecoy(worker::Reply& reply) const {
@@ -195,7 +197,7 @@ std::string OutputChecker::Explain(const runtime::Difference& difference) const 
       stricter = "elements far below the rest have a smaller atol";
   }
   if (is_tightened_)
-    stricter = "the default tolerance was tightened, since a wrong output passed it";
+    stricter = "the default tolerance was tightened, since a wrong output came too near it";
   // The first line is often all that is shown.
   if (stricter != nullptr)
     absl::StrAppend(&detail, "; ", stricter, ", unless atol and rtol are stated");

@@ -29,8 +29,6 @@ constexpr double kDominance = 4;
 constexpr double kBelowRounding = 1024;
 constexpr double kTinyShare = 1.0 / 64;
 constexpr double kFewUlps = 4;
-// This share of the magnitudes at either end, such as those of a border, is left out of the spread.
-constexpr double kOutlyingShare = 1.0 / 100;
 
 // Gives the values of `count` elements from `first` on.
 using Reader = std::function<std::vector<double>(int64_t first, int64_t count)>;
@@ -99,10 +97,11 @@ std::vector<double> FindMagnitudes(const Reader& read, int64_t count,
 
 double Middle(absl::Span<const double> sorted) { return sorted[(sorted.size() - 1) / 2]; }
 
-// It is 0 for a few values, which may lie close together by chance.
+// Leaves out, at either end, what is too little to count as much repeated, such as a border. It is
+// 0 for a few values, which may lie close together by chance.
 double Spread(absl::Span<const double> sorted) {
   if (sorted.size() < kLeastOrdinary) return 0;
-  const auto outlying = static_cast<size_t>(kOutlyingShare * static_cast<double>(sorted.size()));
+  const auto outlying = static_cast<size_t>(kRepeatedShare * static_cast<double>(sorted.size()));
   return sorted[sorted.size() - 1 - outlying] - sorted[outlying];
 }
 

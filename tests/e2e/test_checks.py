@@ -42,7 +42,7 @@ def test_the_default_tolerance_dwarfs_no_part_of_the_output(hone, tmp_path, name
 @pytest.mark.parametrize("signal", [0.005, 0.01, 0.011, 0.06])
 @pytest.mark.parametrize("data", ['fill = "uniform(-1, 1)"', 'file = "x.npy"'])
 def test_a_large_offset_does_not_hide_a_small_signal(hone, tmp_path, signal, data):
-    code = f"y[i] = i < 100 ? 1 : 100 + {{}} * {signal}f * x[i];"
+    code = f"y[i] = i < 3000 ? 1 : 100 + {{}} * {signal}f * x[i];"
     edits = {'fill = "uniform(-1, 1)"': data, "[0, 1, 2]": "[2, 1]"}
     folder = write(tmp_path / "w", *map(code.format, ["1.3f", "1.000001f", "1.0f"]), edits)
     np.save(folder / "x.npy", np.linspace(-1, 1, 65533, dtype=np.float32))
@@ -56,12 +56,20 @@ def test_a_small_signal_is_not_hidden_by_offsets_that_differ(hone, tmp_path):
     assert winner(hone, folder) == 2
 
 
-def test_a_lone_sum_keeps_room_for_its_rounding(hone, tmp_path):
-    # Other inputs are at most 10 times outside the tolerance, and MODE 1 is 0.7 of it off.
-    code = "y[0] = 100 + 0.1f * x[0] + {};"
-    edits = {"n = 65533": "n = 1", "[0, 1, 2]": "[1]"}
+@pytest.mark.parametrize("n", [1, 16])
+def test_a_few_sums_keep_room_for_their_rounding(hone, tmp_path, n):
+    # Other inputs are at most 6 times outside the tolerance, and MODE 1 is 0.7 of it off.
+    code = "y[i] = 100 + 0.06f * x[i] + {};"
+    edits = {"n = 65533": f"n = {n}", "[0, 1, 2]": "[1]"}
     folder = write(tmp_path / "w", code.format("0.014f"), code.format(0), edits=edits)
     assert winner(hone, folder, "--seed", 1) == 1
+
+
+def test_the_rounding_in_a_constant_output_is_not_taken_for_a_signal(hone, tmp_path):
+    edits = {'fill = "uniform(-1, 1)"': 'file = "x.npy"', "[0, 1, 2]": "[1]"}
+    folder = write(tmp_path / "w", "y[i] = 1;", "y[i] = 1 + 5e-6f * x[i];", edits=edits)
+    np.save(folder / "x.npy", np.linspace(-1, 1, 65533, dtype=np.float32))
+    assert winner(hone, folder) == 1
 
 
 @OBJECTIVES
