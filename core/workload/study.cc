@@ -460,15 +460,20 @@ absl::StatusOr<std::string> ScalarsOf(const Study& study, uint64_t seed) {
   return std::string(reinterpret_cast<const char*>(values.data()), values.size());
 }
 
+std::vector<int> Study::RandomBuffers() const {
+  std::vector<int> positions;
+  for (int k = 0; k < std::ssize(buffers_); ++k) {
+    if (FileOf(k) == nullptr && workload_->buffers[k].has_random_fill()) positions.push_back(k);
+  }
+  return positions;
+}
+
 bool Study::has_fresh_buffers() const {
   if (const std::optional<CallerSpec>& caller = workload_->caller) {
     return caller->fresh && caller->fresh->Evaluate(fixed_).value_or(expr::Value(false)).Truth();
   }
-  if (std::ranges::any_of(buffers_, &worker::BufferSetup::has_expected)) return false;
-  for (size_t k = 0; k < buffers_.size(); ++k) {
-    if (FileOf(k) == nullptr && workload_->buffers[k].has_random_fill()) return true;
-  }
-  return false;
+  return std::ranges::none_of(buffers_, &worker::BufferSetup::has_expected) &&
+         !RandomBuffers().empty();
 }
 
 }  // namespace hone

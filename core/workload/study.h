@@ -121,6 +121,8 @@ class Study {
   bool needs_votes() const { return reference_kind_ == v1::REFERENCE_KIND_DEFAULT_CANDIDATE; }
   // Whether the candidate runs in several bands while the reference runs whole.
   bool IsCutUnlikeTheReference(const Candidate& candidate) const;
+  // The positions of the buffers that a worker generates from a random fill.
+  std::vector<int> RandomBuffers() const;
   // Whether a different seed gives different contents to some buffer, and to some buffer or scalar.
   bool has_fresh_buffers() const;
   bool has_fresh_inputs() const {

@@ -4,12 +4,17 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/base/status.h"
+#include "core/workload/data/element.h"
 
 namespace hone {
 namespace {
 
 // A decoy may pass on one draw by chance, as where the only output is a sum that comes out small.
 constexpr int kMostDraws = 5;
+// An input of fewer elements may be drawn twice nearly alike.
+constexpr int64_t kLeastInputElements = 8;
+// It is less than kDecoyMargin, since a weak input is often near the rounding of the other terms.
+constexpr double kOneInputMargin = 4;
 
 const char* DecoyText(worker::Decoy decoy) {
   if (decoy == worker::DECOY_ZEROS) return "writes only zeros";
@@ -89,13 +94,32 @@ absl::Status DecoyTest::LooseToleranceError(const Key& key) const {
       DecoyText(key.second), "; ", way_out, ", or choose inputs that make more of a difference"));
 }
 
-absl::Status DecoyTest::Observe(const worker::Run& run) {
+void DecoyTest::AddToRecords(const worker::Run& run) {
   for (const worker::DecoyResult& result : run.decoys()) {
     if (result.buffer() < 0 || result.buffer() >= std::ssize(factors_)) continue;
     Record& record = records_[{result.buffer(), result.decoy()}];
     if (!result.has_error_over_tolerance()) record.is_clearly_rejected = true;
     record.worst = std::max(record.worst, result.error_over_tolerance());
   }
+}
+
+void DecoyTest::ObserveChangeOf(int input, const worker::Run& run) {
+  AddToRecords(run);
+  if (tightened_ || ElementCount(study_.buffers()[input].buffer()) < kLeastInputElements) return;
+  for (const worker::DecoyResult& result : run.decoys()) {
+    if (result.decoy() != worker::DECOY_OTHER_INPUTS || result.differs_in_few()) continue;
+    // An input may rightly count for less than rounding, so this tightens by no more than
+    // kDecoyMargin, and not at all if that would still hide the input. A decoy that was clearly
+    // rejected has no error, which reads as 0.
+    const double worst = result.error_over_tolerance();
+    if (worst <= 1 / kDecoyMargin || worst >= kOneInputMargin) continue;
+    double& factor = weak_input_factors_.try_emplace(result.buffer(), 1).first->second;
+    factor = std::clamp(worst / kOneInputMargin, 1 / kDecoyMargin, factor);
+  }
+}
+
+absl::Status DecoyTest::Observe(const worker::Run& run) {
+  AddToRecords(run);
   ++draws_;
   if (const BufferSpec* empty = FindEmptyOutput()) {
     if (study_.has_fresh_inputs() && draws_ < kMostDraws) return absl::OkStatus();
@@ -107,17 +131,26 @@ absl::Status DecoyTest::Observe(const worker::Run& run) {
   for (const auto& [key, record] : records_) {
     if (ShowsLooseTolerance(key, record)) loose.push_back(key);
   }
-  if (loose.empty()) {
+  if (loose.empty() && weak_input_factors_.empty()) {
     finished_ = draws_ > 1 || tightened_ || !needs_two_draws();
     is_data_uninformative_ = IsDataUninformative();
     return absl::OkStatus();
   }
-  if (study_.has_fresh_inputs() && draws_ < kMostDraws) return absl::OkStatus();
+  if (!loose.empty()) {
+    if (study_.has_fresh_inputs() && draws_ < kMostDraws) return absl::OkStatus();
+    if (tightened_ || std::ranges::none_of(loose, [&](const Key& key) { return CanTighten(key); }))
+      return LooseToleranceError(loose[0]);
+  }
+  Tighten(loose);
+  return absl::OkStatus();
+}
 
-  const auto can_tighten = [this](const Key& key) { return CanTighten(key); };
-  if (tightened_ || std::ranges::none_of(loose, can_tighten)) return LooseToleranceError(loose[0]);
+void DecoyTest::Tighten(const std::vector<Key>& loose) {
+  for (int k = 0; k < std::ssize(factors_); ++k) {
+    if (weak_input_factors_.contains(k)) factors_[k] = weak_input_factors_[k];
+  }
   for (const Key& key : loose) {
-    if (!can_tighten(key)) continue;
+    if (!CanTighten(key)) continue;
     // An output may differ from a flat one by the reference's rounding alone, so that decoy
     // tightens by no more than the margin, and may pass afterwards.
     const double worst =
@@ -125,9 +158,9 @@ absl::Status DecoyTest::Observe(const worker::Run& run) {
     factors_[key.first] = std::min(factors_[key.first], worst / kDecoyMargin);
   }
   tightened_ = true;
+  weak_input_factors_.clear();
   records_.clear();
   draws_ = 0;
-  return absl::OkStatus();
 }
 
 }  // namespace hone

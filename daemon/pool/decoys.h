@@ -32,6 +32,9 @@ class DecoyTest {
   // Takes the decoys' results in one draw. Fails with FAILED_PRECONDITION, naming the manifest's
   // key to change, if tightening cannot make the tolerance reject them.
   absl::Status Observe(const worker::Run& run);
+  // Takes their results after only the buffer at `input` has been drawn again. That shows an input,
+  // such as a bias, which a kernel could ignore unnoticed beside the others.
+  void ObserveChangeOf(int input, const worker::Run& run);
 
  private:
   // One decoy's results in one buffer. Draws in which it was within a few ulps of right are left
@@ -44,6 +47,7 @@ class DecoyTest {
   };
   using Key = std::pair<int, worker::Decoy>;  // The buffer's position, and the decoy.
 
+  void AddToRecords(const worker::Run& run);
   bool CanTighten(const Key& key) const;
   bool PassesInEveryBuffer(worker::Decoy decoy) const;
   // Whether this decoy calls for a tighter tolerance or an error.
@@ -52,9 +56,13 @@ class DecoyTest {
   // A long output whose valid part has been empty or all zeros in every draw, or null.
   const BufferSpec* FindEmptyOutput() const;
   absl::Status LooseToleranceError(const Key& key) const;
+  // Lowers the factors for these decoys and the weak inputs, and starts the test again.
+  void Tighten(const std::vector<Key>& loose);
 
   const Study& study_;
   std::vector<double> factors_;
+  // For the outputs that need one, the factor at which the weakest input shows.
+  std::map<int, double> weak_input_factors_;
   std::map<Key, Record> records_;
   int draws_ = 0;
   bool tightened_ = false;

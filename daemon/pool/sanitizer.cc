@@ -56,7 +56,7 @@ absl::StatusOr<worker::Reply> RunSanitized(Worker& process, const Simulator& sim
   };
   HONE_RETURN_IF_ERROR(simulator.LoadData(sized, call));
   worker::Request request;
-  request.set_generate(simulator.seed);
+  request.mutable_generate()->set_seed(simulator.seed);
   HONE_RETURN_IF_ERROR(call(request).status());
   v1::Plan plan = sized.plan;
   plan.mutable_build_options()->append(" -lineinfo");

@@ -109,10 +109,14 @@ absl::StatusOr<Outcome> StudyLoader::TryToLoadInputs() {
   HONE_ASSIGN_OR_RETURN(worker::Reply reply, LoadReference());
 
   // The decoy test may take several draws. The last draw must use the seed that was asked for.
-  uint64_t draw = !decoys_.finished() && decoys_.needs_two_draws() ? 0 : 1;
+  const bool compares_draws = !decoys_.finished() && decoys_.needs_two_draws();
+  uint64_t draw = compares_draws ? 0 : 1;
   for (bool is_last = false; Succeeded(reply) && !is_last; ++draw) {
     const bool is_asked_for = draw == 1 || decoys_.finished();
-    HONE_ASSIGN_OR_RETURN(reply, DrawInputs(is_asked_for ? seed_ : expr::RandomBits(seed_, draw)));
+    HONE_ASSIGN_OR_RETURN(reply,
+                          compares_draws && draw == 1
+                              ? DrawInputsOneByOne()
+                              : DrawInputs(is_asked_for ? seed_ : expr::RandomBits(seed_, draw)));
     if (Succeeded(reply) && !decoys_.finished()) HONE_RETURN_IF_ERROR(decoys_.Observe(reply.run()));
     is_last = is_asked_for && decoys_.finished();
   }
@@ -187,11 +191,13 @@ absl::StatusOr<worker::Reply> StudyLoader::LoadReference() {
   return reply;
 }
 
-absl::StatusOr<worker::Reply> StudyLoader::DrawInputs(uint64_t seed) {
+absl::StatusOr<worker::Reply> StudyLoader::DrawInputs(uint64_t seed,
+                                                      std::optional<int> only_buffer) {
   worker::Request request;
   {
     const auto timing = AddTimeOfScope(spent_.generating);
-    request.set_generate(seed);
+    request.mutable_generate()->set_seed(seed);
+    if (only_buffer) request.mutable_generate()->set_only_buffer(*only_buffer);
     HONE_RETURN_IF_ERROR(
         RequireSuccess(request, "generating the inputs", std::max(kSetupTimeout, timeout_))
             .status());
@@ -212,6 +218,17 @@ absl::StatusOr<worker::Reply> StudyLoader::DrawInputs(uint64_t seed) {
   const bool is_slow = !source_ && absl::Nanoseconds(reply.run().time_ns()) > kSlowReference;
   if (!Succeeded(reply) || reference_repeats_ || is_slow) return reply;
   return RepeatReference(std::move(reply));
+}
+
+absl::StatusOr<worker::Reply> StudyLoader::DrawInputsOneByOne() {
+  const std::vector<int> inputs = study_.RandomBuffers();
+  worker::Reply reply;
+  for (const int input : inputs) {
+    HONE_ASSIGN_OR_RETURN(reply, DrawInputs(seed_, input));
+    if (!Succeeded(reply)) return reply;
+    decoys_.ObserveChangeOf(input, reply.run());
+  }
+  return inputs.empty() || !study_.scalars().empty() ? DrawInputs(seed_) : reply;
 }
 
 // Runs the reference again, with other garbage in its outputs. Returns `first` if the output is the

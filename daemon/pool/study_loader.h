@@ -93,7 +93,9 @@ class StudyLoader {
   // The replies of these say how the reference fared.
   absl::StatusOr<worker::Reply> CallReference(const worker::Request& request, const char* activity);
   absl::StatusOr<worker::Reply> LoadReference();
-  absl::StatusOr<worker::Reply> DrawInputs(uint64_t seed);
+  absl::StatusOr<worker::Reply> DrawInputs(uint64_t seed, std::optional<int> only_buffer = {});
+  // Ends with the inputs that DrawInputs(seed_) gives, and shows the decoy test each step.
+  absl::StatusOr<worker::Reply> DrawInputsOneByOne();
   absl::StatusOr<worker::Reply> RepeatReference(worker::Reply first);
 
   Worker& worker_;

@@ -26,7 +26,7 @@ class DeviceHarness : public Harness {
   void Upload(const worker::Upload& upload) override {
     buffers_.at(upload.buffer()).Upload(upload);
   }
-  absl::Status Generate(uint64_t seed) override;
+  absl::Status Generate(const worker::Generate& request) override;
   Contents ContentsOf(int buffer, worker::Download::Version version) override {
     return buffers_.at(buffer).access().ContentsOf(version);
   }

@@ -19,7 +19,7 @@ class Harness {
   virtual ~Harness() = default;
 
   virtual void Upload(const worker::Upload& upload) = 0;
-  virtual absl::Status Generate(uint64_t seed) = 0;
+  virtual absl::Status Generate(const worker::Generate& request) = 0;
   virtual Contents ContentsOf(int buffer, worker::Download::Version version) = 0;
 
   // Readies all that checks of the plan need, so that their deadlines cover only its own work.

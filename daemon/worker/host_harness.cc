@@ -31,13 +31,15 @@ HostHarness::HostHarness(DeviceContext& context, const worker::Allocate& study)
   }
 }
 
-absl::Status HostHarness::Generate(uint64_t seed) {
+absl::Status HostHarness::Generate(const worker::Generate& request) {
   const Sizes sizes(study_.sizes().begin(), study_.sizes().end());
-  for (size_t k = 0; k < buffers_.size(); ++k) {
-    HONE_RETURN_IF_ERROR(buffers_[k].Generate(sizes, expr::RandomBits(seed, k)));
+  for (int k = 0; k < std::ssize(buffers_); ++k) {
+    if (request.has_only_buffer() && request.only_buffer() != k) continue;
+    HONE_RETURN_IF_ERROR(buffers_[k].Generate(sizes, expr::RandomBits(request.seed(), k)));
   }
+  if (request.has_only_buffer()) return absl::OkStatus();
   HONE_ASSIGN_OR_RETURN(const std::vector<std::byte> scalars,
-                        DrawScalars(study_, context_.info(), seed));
+                        DrawScalars(study_, context_.info(), request.seed()));
   values_.scalars.assign(scalars.begin(), scalars.end());
   return absl::OkStatus();
 }

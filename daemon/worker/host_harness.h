@@ -21,7 +21,7 @@ class HostHarness : public Harness {
   void Upload(const worker::Upload& upload) override {
     buffers_.at(upload.buffer()).Upload(upload);
   }
-  absl::Status Generate(uint64_t seed) override;
+  absl::Status Generate(const worker::Generate& request) override;
   // In place of those two, takes the inputs of another harness of the same study.
   void CopyInputs(Harness& other, runtime::CallValues values);
   Contents ContentsOf(int buffer, worker::Download::Version version) override {

@@ -150,13 +150,14 @@ void OutputChecker::RunReference(const worker::RunReference& request, worker::Re
 void OutputChecker::TryDecoy(worker::Decoy decoy, worker::Reply& reply) const {
   const runtime::Difference difference = access_.compare(tolerance_, decoy).get();
   if (difference.far_count == 0) return;
+  const bool differs_in_few = difference.far_count < kFewElements;
   // A few long sums differ between two draws by chance, often by little more than a plain
   // reference's own rounding, so it is enough that most of them are outside the tolerance.
-  const bool rejects_few_sums = decoy == worker::DECOY_OTHER_INPUTS &&
-                                difference.far_count < kFewElements &&
+  const bool rejects_few_sums = decoy == worker::DECOY_OTHER_INPUTS && differs_in_few &&
                                 2 * difference.bad_count >= difference.far_count;
   const bool is_measured = ElementOf(layout().type()).is_float() && !rejects_few_sums;
-  ReportDecoy(decoy, is_measured ? difference.worst_error_over_tolerance : INFINITY, reply);
+  ReportDecoy(decoy, is_measured ? difference.worst_error_over_tolerance : INFINITY, reply)
+      .set_differs_in_few(differs_in_few);
 }
 
 void OutputChecker::TryFlatDecoy(worker::Reply& reply) const {
@@ -165,14 +166,15 @@ void OutputChecker::TryFlatDecoy(worker::Reply& reply) const {
               tolerance_.spread / (tolerance_.atol + tolerance_.rtol * tolerance_.median), reply);
 }
 
-void OutputChecker::ReportDecoy(worker::Decoy decoy, double error_over_tolerance,
-                                worker::Reply& reply) const {
+worker::DecoyResult& OutputChecker::ReportDecoy(worker::Decoy decoy, double error_over_tolerance,
+                                                worker::Reply& reply) const {
   // A narrow float's rtol leaves no room for the whole margin, even where the median is doubled.
   const double margin = 1 / std::clamp(4 * setup_.rtol(), 1 / kDecoyMargin, 1.0);
   worker::DecoyResult& result = *reply.mutable_run()->add_decoys();
   result.set_buffer(position_);
   result.set_decoy(decoy);
   if (error_over_tolerance <= margin) result.set_error_over_tolerance(error_over_tolerance);
+  return result;
 }
 
 std::string OutputChecker::Explain(const runtime::Difference& difference) const {

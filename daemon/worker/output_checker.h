@@ -78,7 +78,8 @@ class OutputChecker {
   const v1::Buffer& layout() const { return setup_.buffer(); }
   void TryDecoy(worker::Decoy decoy, worker::Reply& reply) const;
   void TryFlatDecoy(worker::Reply& reply) const;
-  void ReportDecoy(worker::Decoy decoy, double error_over_tolerance, worker::Reply& reply) const;
+  worker::DecoyResult& ReportDecoy(worker::Decoy decoy, double error_over_tolerance,
+                                   worker::Reply& reply) const;
   void Report(const runtime::Difference& difference, worker::Reply& reply) const;
   std::string Explain(const runtime::Difference& difference) const;
 

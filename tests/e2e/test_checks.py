@@ -56,6 +56,49 @@ def test_a_small_signal_is_not_hidden_by_offsets_that_differ(hone, tmp_path):
     assert winner(hone, folder) == 2
 
 
+def with_offsets(folder, mode1, right, before="[buffers.y]", edits=None):
+    """Adds an input b from 100 to 200, which the kernels take after x."""
+    table = '[buffers.b]\ntype = "float"\nshape = ["n"]\nrole = "in"\n'
+    added = {before: f'{table}fill = "uniform(100, 200)"\n{before}', '"y", "x"': '"y", "x", "b"'}
+    write(folder, mode1, right, edits=added | (edits or {}))
+    for source in folder.glob("*.cl"):
+        text = source.read_text().replace("const float* x", "const float* x, __global float* b")
+        source.write_text(text)
+    return folder
+
+
+@OBJECTIVES
+@pytest.mark.parametrize("before", ["[buffers.x]", "[buffers.y]"])
+@pytest.mark.parametrize("wrong", ["y[i] = b[i];", "y[i] = b[i] + 0.01f * x[n - 1 - i];"])
+def test_a_weak_input_is_not_hidden_by_a_strong_one(hone, tmp_path, objective, before, wrong):
+    folder = with_offsets(tmp_path / "w", wrong, "y[i] = b[i] + 0.01f * x[i];", before=before)
+    assert winner(hone, folder, "--objective", objective) == 2
+    assert "was tightened" in hone.by_mode(folder, "--objective", objective)[1]["detail"]
+
+
+def test_a_weak_input_is_not_hidden_by_a_scalar(hone, tmp_path):
+    scalar = '[scalars.s]\ntype = "float"\nfill = "uniform(1, 2)"\n[reference]\n'
+    edits = {"[reference]\n": scalar, '"y", "x"': '"y", "x", "s"'}
+    code = "y[i] = s * (100 + i % 100 + {} * x[i]);"
+    folder = write(tmp_path / "w", code.format("0.0f"), code.format("0.01f"), edits=edits)
+    for source in folder.glob("*.cl"):
+        source.write_text(source.read_text().replace("const float* x", "const float* x, float s"))
+    assert winner(hone, folder) == 2
+
+
+# MODE 1 is off by half of the default tolerance or less, and by more than a tightened one.
+@pytest.mark.parametrize(
+    ("signal", "n"), [(1e-4, 65533), (0.01, 16)], ids=["too_weak_to_show", "few_outputs"]
+)
+def test_a_weak_input_does_not_always_tighten(hone, tmp_path, signal, n):
+    right = f"y[i] = b[i] + {signal}f * x[i];"
+    edits = {"n = 65533": f"n = {n}", "[0, 1, 2]": "[1]"}
+    assert (
+        winner(hone, with_offsets(tmp_path / "w", right + "y[i] += 0.01f;", right, edits=edits))
+        == 1
+    )
+
+
 @pytest.mark.parametrize("n", [1, 16])
 def test_a_few_sums_keep_room_for_their_rounding(hone, tmp_path, n):
     # Other inputs are at most 6 times outside the tolerance, and MODE 1 is 0.7 of it off.

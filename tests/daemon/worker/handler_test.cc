@@ -40,7 +40,7 @@ class HandlerTest : public testing::TestWithParam<v1::Objective> {
     Pass(absl::StrCat("allocate: {warm_cache: true objective: ", GetParam(),
                       " buffers: [{buffer: ", Floats("x", "IN", count),
                       " fills: 'i + 1'}, {buffer: ", Floats("y", "OUT", count), " rtol: 1e-4}]}"));
-    Pass("generate: 1");
+    Pass("generate: {seed: 1}");
     Prepare(0, SixTimes(kOpenClSource, count));
     Pass("run_reference: {id: 0 tolerance_factors: [1, 1]}");
   }
