@@ -13,8 +13,11 @@ namespace {
 constexpr int kMostDraws = 5;
 // An input of fewer elements may be drawn twice nearly alike.
 constexpr int64_t kLeastInputElements = 8;
-// It is less than kDecoyMargin, since a weak input is often near the rounding of the other terms.
-constexpr double kOneInputMargin = 4;
+
+// Returns the factor on a tolerance that a change of one input exceeds `worst` times. It aims for a
+// margin of 4. The weaker an input, the likelier it is lost in the rounding of the other terms, so
+// the factor rises to 1 again, without a jump that would let the seed decide which kernels pass.
+double FactorForOneInput(double worst) { return std::max(worst / 4, 1 / (8 * worst)); }
 
 const char* DecoyText(worker::Decoy decoy) {
   if (decoy == worker::DECOY_ZEROS) return "writes only zeros";
@@ -108,13 +111,11 @@ void DecoyTest::ObserveChangeOf(int input, const worker::Run& run) {
   if (tightened_ || ElementCount(study_.buffers()[input].buffer()) < kLeastInputElements) return;
   for (const worker::DecoyResult& result : run.decoys()) {
     if (result.decoy() != worker::DECOY_OTHER_INPUTS || result.differs_in_few()) continue;
-    // An input may rightly count for less than rounding, so this tightens by no more than
-    // kDecoyMargin, and not at all if that would still hide the input. A decoy that was clearly
-    // rejected has no error, which reads as 0.
-    const double worst = result.error_over_tolerance();
-    if (worst <= 1 / kDecoyMargin || worst >= kOneInputMargin) continue;
-    double& factor = weak_input_factors_.try_emplace(result.buffer(), 1).first->second;
-    factor = std::clamp(worst / kOneInputMargin, 1 / kDecoyMargin, factor);
+    if (!result.has_error_over_tolerance()) continue;
+    const double factor = FactorForOneInput(result.error_over_tolerance());
+    if (factor >= 1) continue;
+    double& least = weak_input_factors_.try_emplace(result.buffer(), factor).first->second;
+    least = std::min(least, factor);
   }
 }
 

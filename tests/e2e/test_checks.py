@@ -99,6 +99,21 @@ def test_a_weak_input_does_not_always_tighten(hone, tmp_path, signal, n):
     )
 
 
+# The bias stands out from the rounding of the shortest sum, and is lost in that of the longest.
+@pytest.mark.parametrize("terms", [32768, 65536, 131072, 262144])
+def test_a_long_sum_with_a_bias_may_be_taken_in_another_order(hone, tmp_path, terms):
+    loop = f"s = 0; for (int k = 0; k < {terms}; k++) s += x[k * 64 + i]; y[i] = s + b[i] / 100;"
+    edits = {
+        "n = 65533": "n = 64",
+        'x]\ntype = "float"\nshape = [': f'x]\ntype = "float"\nshape = [{terms}, ',
+        "uniform(-1, 1)": "uniform(0, 0.5)",
+    }
+    folder = with_offsets(tmp_path / "w", "double " + loop, "float " + loop, edits=edits)
+    for seed in range(1, 5):
+        done = hone.run("try", folder, "--param", "MODE=1", "--seed", seed)
+        assert done.returncode == 0, done.stdout + done.stderr
+
+
 @pytest.mark.parametrize("n", [1, 16])
 def test_a_few_sums_keep_room_for_their_rounding(hone, tmp_path, n):
     # Other inputs are at most 6 times outside the tolerance, and MODE 1 is 0.7 of it off.
