@@ -10,7 +10,8 @@ namespace hone::fuzz {
 void FuzzMemory(const std::string& input) {
   const std::string code = layer::WithoutComments(input);
   Require(std::ranges::count(code, '\n') == std::ranges::count(input, '\n'), "it keeps its lines");
-  Require(!layer::IsWhollyCode("some private words\n" + code, "-DN=1"), "prose is refused");
+  // Three names in a row are no declaration, whatever follows, unless one is a keyword.
+  Require(!layer::IsWhollyCode("some secret words\n" + code, "-DN=1"), "prose is refused");
   layer::IsWhollyCode(code, input);
 }
 
