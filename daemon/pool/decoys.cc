@@ -97,9 +97,13 @@ absl::Status DecoyTest::LooseToleranceError(const Key& key) const {
       DecoyText(key.second), "; ", way_out, ", or choose inputs that make more of a difference"));
 }
 
+bool DecoyTest::NamesABuffer(const worker::DecoyResult& result) const {
+  return result.buffer() >= 0 && result.buffer() < std::ssize(factors_);
+}
+
 void DecoyTest::AddToRecords(const worker::Run& run) {
   for (const worker::DecoyResult& result : run.decoys()) {
-    if (result.buffer() < 0 || result.buffer() >= std::ssize(factors_)) continue;
+    if (!NamesABuffer(result)) continue;
     Record& record = records_[{result.buffer(), result.decoy()}];
     if (!result.has_error_over_tolerance()) record.is_clearly_rejected = true;
     record.worst = std::max(record.worst, result.error_over_tolerance());
@@ -111,11 +115,9 @@ void DecoyTest::ObserveChangeOf(int input, const worker::Run& run) {
   if (tightened_ || ElementCount(study_.buffers()[input].buffer()) < kLeastInputElements) return;
   for (const worker::DecoyResult& result : run.decoys()) {
     if (result.decoy() != worker::DECOY_OTHER_INPUTS || result.differs_in_few()) continue;
-    if (!result.has_error_over_tolerance()) continue;
-    const double factor = FactorForOneInput(result.error_over_tolerance());
-    if (factor >= 1) continue;
-    double& least = weak_input_factors_.try_emplace(result.buffer(), factor).first->second;
-    least = std::min(least, factor);
+    if (!NamesABuffer(result) || !result.has_error_over_tolerance()) continue;
+    double& factor = next_factors_[result.buffer()];
+    factor = std::min(factor, FactorForOneInput(result.error_over_tolerance()));
   }
 }
 
@@ -132,7 +134,7 @@ absl::Status DecoyTest::Observe(const worker::Run& run) {
   for (const auto& [key, record] : records_) {
     if (ShowsLooseTolerance(key, record)) loose.push_back(key);
   }
-  if (loose.empty() && weak_input_factors_.empty()) {
+  if (loose.empty() && next_factors_ == factors_) {
     finished_ = draws_ > 1 || tightened_ || !needs_two_draws();
     is_data_uninformative_ = IsDataUninformative();
     return absl::OkStatus();
@@ -147,19 +149,16 @@ absl::Status DecoyTest::Observe(const worker::Run& run) {
 }
 
 void DecoyTest::Tighten(const std::vector<Key>& loose) {
-  for (int k = 0; k < std::ssize(factors_); ++k) {
-    if (weak_input_factors_.contains(k)) factors_[k] = weak_input_factors_[k];
-  }
   for (const Key& key : loose) {
     if (!CanTighten(key)) continue;
     // An output may differ from a flat one by the reference's rounding alone, so that decoy
     // tightens by no more than the margin, and may pass afterwards.
     const double worst =
         std::max(records_[key].worst, key.second == worker::DECOY_FLAT ? 1.0 : 0.0);
-    factors_[key.first] = std::min(factors_[key.first], worst / kDecoyMargin);
+    next_factors_[key.first] = std::min(next_factors_[key.first], worst / kDecoyMargin);
   }
+  factors_ = next_factors_;
   tightened_ = true;
-  weak_input_factors_.clear();
   records_.clear();
   draws_ = 0;
 }

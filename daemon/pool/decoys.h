@@ -47,6 +47,7 @@ class DecoyTest {
   };
   using Key = std::pair<int, worker::Decoy>;  // The buffer's position, and the decoy.
 
+  bool NamesABuffer(const worker::DecoyResult& result) const;
   void AddToRecords(const worker::Run& run);
   bool CanTighten(const Key& key) const;
   bool PassesInEveryBuffer(worker::Decoy decoy) const;
@@ -61,8 +62,8 @@ class DecoyTest {
 
   const Study& study_;
   std::vector<double> factors_;
-  // For the outputs that need one, the factor at which the weakest input shows.
-  std::map<int, double> weak_input_factors_;
+  // The factors that the results so far call for. They take effect in Tighten().
+  std::vector<double> next_factors_ = factors_;
   std::map<Key, Record> records_;
   int draws_ = 0;
   bool tightened_ = false;
