@@ -8,6 +8,7 @@
 #include "core/workload/planning/banding.h"
 #include "core/workload/study.h"
 #include "daemon/worker/energy.h"
+#include "daemon/worker/generate_inputs.h"
 #include "daemon/worker/host_harness.h"
 
 namespace hone {
@@ -25,16 +26,7 @@ DeviceHarness::DeviceHarness(DeviceContext& context, worker::Allocate study, con
 absl::Status DeviceHarness::Generate(const worker::Generate& request) {
   seed_ = request.seed();
   prepared_for_.reset();
-  const Sizes sizes(study_.sizes().begin(), study_.sizes().end());
-  for (int k = 0; k < std::ssize(buffers_); ++k) {
-    if (request.has_only_buffer() && request.only_buffer() != k) continue;
-    HONE_RETURN_IF_ERROR(buffers_[k].Generate(sizes, expr::RandomBits(request.seed(), k)));
-  }
-  if (request.has_only_buffer()) return absl::OkStatus();
-  HONE_ASSIGN_OR_RETURN(const std::vector<std::byte> scalars,
-                        DrawScalars(study_, context_.info(), request.seed()));
-  values_.scalars.assign(scalars.begin(), scalars.end());
-  return absl::OkStatus();
+  return GenerateInputs(request, study_, context_.info(), buffers_, values_);
 }
 
 void DeviceHarness::RunReference(const worker::RunReference& request, worker::Reply& reply) {

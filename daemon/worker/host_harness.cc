@@ -4,10 +4,8 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "core/base/status.h"
-#include "core/expr/random.h"
-#include "core/workload/data/contents.h"
 #include "core/workload/planning/banding.h"
+#include "daemon/worker/generate_inputs.h"
 
 namespace hone {
 namespace {
@@ -32,16 +30,7 @@ HostHarness::HostHarness(DeviceContext& context, const worker::Allocate& study)
 }
 
 absl::Status HostHarness::Generate(const worker::Generate& request) {
-  const Sizes sizes(study_.sizes().begin(), study_.sizes().end());
-  for (int k = 0; k < std::ssize(buffers_); ++k) {
-    if (request.has_only_buffer() && request.only_buffer() != k) continue;
-    HONE_RETURN_IF_ERROR(buffers_[k].Generate(sizes, expr::RandomBits(request.seed(), k)));
-  }
-  if (request.has_only_buffer()) return absl::OkStatus();
-  HONE_ASSIGN_OR_RETURN(const std::vector<std::byte> scalars,
-                        DrawScalars(study_, context_.info(), request.seed()));
-  values_.scalars.assign(scalars.begin(), scalars.end());
-  return absl::OkStatus();
+  return GenerateInputs(request, study_, context_.info(), buffers_, values_);
 }
 
 void HostHarness::CopyInputs(Harness& other, runtime::CallValues values) {
