@@ -60,11 +60,7 @@ def with_offsets(folder, mode1, right, before="[buffers.y]", edits=None):
     """Adds an input b from 100 to 200, which the kernels take after x."""
     table = '[buffers.b]\ntype = "float"\nshape = ["n"]\nrole = "in"\n'
     added = {before: f'{table}fill = "uniform(100, 200)"\n{before}', '"y", "x"': '"y", "x", "b"'}
-    write(folder, mode1, right, edits=added | (edits or {}))
-    for source in folder.glob("*.cl"):
-        text = source.read_text().replace("const float* x", "const float* x, __global float* b")
-        source.write_text(text)
-    return folder
+    return write(folder, mode1, right, edits=added | (edits or {}), more=", __global float* b")
 
 
 @OBJECTIVES
@@ -80,9 +76,9 @@ def test_a_weak_input_is_not_hidden_by_a_scalar(hone, tmp_path):
     scalar = '[scalars.s]\ntype = "float"\nfill = "uniform(1, 2)"\n[reference]\n'
     edits = {"[reference]\n": scalar, '"y", "x"': '"y", "x", "s"'}
     code = "y[i] = s * (100 + i % 100 + {} * x[i]);"
-    folder = write(tmp_path / "w", code.format("0.0f"), code.format("0.01f"), edits=edits)
-    for source in folder.glob("*.cl"):
-        source.write_text(source.read_text().replace("const float* x", "const float* x, float s"))
+    folder = write(
+        tmp_path / "w", code.format("0.0f"), code.format("0.01f"), edits=edits, more=", float s"
+    )
     assert winner(hone, folder) == 2
 
 

@@ -36,13 +36,16 @@ RIGHT = "y[i] = 2 * x[i];"
 HANG = "for (volatile int go = i == 0; go;) {}"
 
 
-def write(folder, mode1=RIGHT, right=RIGHT, reference=None, edits=None, element="float"):
-    """MODE 1 runs `mode1` and is the fastest. The others run `right`; MODE 0 is the slowest."""
+def write(folder, mode1=RIGHT, right=RIGHT, reference=None, edits=None, element="float", more=""):
+    """MODE 1 runs `mode1` and is the fastest. The others run `right`; MODE 0 is the slowest.
+
+    `more` declares further parameters, which every kernel takes after x.
+    """
     manifest = MANIFEST.replace('"float"', f'"{element}"')
     for old, new in (edits or {}).items():
         assert old in manifest
         manifest = manifest.replace(old, new)
-    buffers = f"__global {element}* y, __global const {element}* x"
+    buffers = f"__global {element}* y, __global const {element}* x{more}"
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "workload.toml").write_text(manifest)
     (folder / "reference.cl").write_text(
