@@ -11,11 +11,29 @@ import random
 import subprocess
 import tempfile
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from statistics import fmean
+from typing import Literal
+
+from harness import Json
 
 BUDGETS = (10, 25, 50, 100)
 HISTORY_ROWS = 200
+
+
+def replay(hone: Path, space: Path, trial_count: int, seed: int, *flags: str) -> Json:
+    command = [str(hone.absolute()), "replay", str(space), "--json", *flags]
+    command += ["--trials", str(trial_count), "--seeds", "1", "--seed", str(seed)]
+    output = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
+    run: Json = json.loads(output)["runs"][0]
+    return run
+
+
+@cache
+def searched_rows(hone: Path, space: Path, seed: int) -> list[int]:
+    """The rows that a cold search tries. Its seed differs from that of the run that it informs."""
+    return [int(row) for row in replay(hone, space, HISTORY_ROWS, seed + 1000)["rows"]]
 
 
 @dataclass(frozen=True)
@@ -25,42 +43,44 @@ class Setting:
     label: str
     search: str = "model"
     in_flight: int = 1
-    warm: bool = False
+    history: Literal["random", "searched"] | None = None
 
 
 SETTINGS = (
     Setting("random", search="random"),
     Setting("model, cold"),
     Setting("model, cold, 16 in flight", in_flight=16),
-    Setting("model, warm", warm=True),
-    Setting("model, warm, 16 in flight", in_flight=16, warm=True),
+    Setting("model, after random trials", history="random"),
+    Setting("model, after random trials, 16 in flight", in_flight=16, history="random"),
+    Setting("model, after searches", history="searched"),
+    Setting("model, after searches, 16 in flight", in_flight=16, history="searched"),
 )
 
 
-def write_history(space: Path, seed: int, folder: Path) -> list[Path]:
-    """Writes random rows of the same kernel on each other device into `folder`."""
+def write_history(hone: Path, space: Path, setting: Setting, seed: int, folder: Path) -> list[Path]:
+    """Writes some rows of the same kernel on each other device into `folder`."""
     paths = []
     for other in sorted(set(space.parent.glob("*.csv")) - {space}):
         header, *rows = other.read_text(encoding="utf-8").splitlines()
-        rng = random.Random(f"{space.name} {other.name} {seed}")
-        sample = rng.sample(rows, min(HISTORY_ROWS, len(rows)))
+        if setting.history == "searched":
+            sample = [rows[row] for row in searched_rows(hone, other, seed)]
+        else:
+            rng = random.Random(f"{space.name} {other.name} {seed}")
+            sample = rng.sample(rows, min(HISTORY_ROWS, len(rows)))
         path = folder / other.name
         path.write_text("\n".join([header, *sample]), encoding="utf-8")
         paths.append(path)
     return paths
 
 
-def replay(hone: Path, space: Path, setting: Setting, seed: int) -> list[float]:
+def score(hone: Path, space: Path, setting: Setting, seed: int) -> list[float]:
     """Returns one run's score at each budget."""
-    command = [str(hone.absolute()), "replay", str(space), "--json"]
-    command += ["--search", setting.search, "--in-flight", str(setting.in_flight)]
-    command += ["--trials", str(max(BUDGETS)), "--seeds", "1", "--seed", str(seed)]
+    flags = ["--search", setting.search, "--in-flight", str(setting.in_flight)]
     with tempfile.TemporaryDirectory() as folder:
-        if setting.warm:
-            for path in write_history(space, seed, Path(folder)):
-                command += ["--history", str(path)]
-        output = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
-    fractions = json.loads(output)["runs"][0]["fraction_of_optimum"]
+        if setting.history:
+            for path in write_history(hone, space, setting, seed, Path(folder)):
+                flags += ["--history", str(path)]
+        fractions = replay(hone, space, max(BUDGETS), seed, *flags)["fraction_of_optimum"]
     return [float(fractions[:budget][-1]) for budget in BUDGETS]
 
 
@@ -81,7 +101,7 @@ def main() -> None:
     print("| search |", " | ".join(map(str, BUDGETS)), "|")
     print("|---" * (1 + len(BUDGETS)) + "|")
     for setting in SETTINGS:
-        runs = [replay(args.hone, s, setting, seed) for s in spaces for seed in seeds]
+        runs = [score(args.hone, s, setting, seed) for s in spaces for seed in seeds]
         scores = (f"{fmean(column):.3f}" for column in zip(*runs, strict=True))
         print(f"| {setting.label} |", " | ".join(scores), "|", flush=True)
 
