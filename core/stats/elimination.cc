@@ -65,8 +65,14 @@ void Elimination::EndRound(double spent) {
     const double margin = Margin();
     const double resolution = std::log(kLeastSpeedup);
     const double threshold = scores[remaining_[0]] + margin + resolution;
-    KeepFirst(
-        std::ranges::count_if(remaining_, [&](int other) { return scores[other] <= threshold; }));
+    // A stall can only make a sample worse, so a contender also stays if it has a sample that is
+    // clearly better than all of the leader's.
+    const double clearly_better =
+        std::ranges::min(log_scores_[remaining_[0]]) - margin * std::sqrt(rounds_) - resolution;
+    const auto trailing = std::ranges::stable_partition(remaining_, [&](int other) {
+      return scores[other] <= threshold || std::ranges::min(log_scores_[other]) < clearly_better;
+    });
+    KeepFirst(remaining_.size() - trailing.size());
     const double stages =
         std::ceil(std::log2(static_cast<double>(contender_count_) / finalist_count_));
     const double halvings = std::floor(std::clamp(spent * stages, 0.0, 30.0));

@@ -32,6 +32,9 @@ struct RankedTrial {
   Trial* trial = nullptr;
   // The trial's score over the best score of the job that last timed it.
   double lag = 1;
+  // Whether one of its samples in that job was better than that best score. A stall can only make
+  // a sample worse.
+  bool has_beaten_best = false;
 
   double adjusted_lag() const { return lag / trial->slowdown; }
 };
@@ -54,6 +57,18 @@ std::pair<std::map<int64_t, double>, int64_t> MediansByJob(const ObjectiveRules&
   return {medians, last};
 }
 
+// The best of the trial's samples in a job, or infinity if it has none.
+double LeastScore(const ObjectiveRules& objective, const Trial& trial, int64_t job) {
+  const auto& samples = trial.stored.trial.samples();
+  double least = HUGE_VAL;
+  for (int k = 0; k < samples.size(); ++k) {
+    const double score = objective.Score(samples[k]);
+    if (score > 0 && job == (k < trial.first_new_sample ? samples[k].job_id() : kThisJob))
+      least = std::min(least, score);
+  }
+  return least;
+}
+
 // Ranks the trials, the most promising first. A device's speed changes, so a score is compared only
 // with those of the same job. Each job times the leader again, which makes the jobs comparable.
 std::vector<RankedTrial> Rank(TrialRecorder& recorder, const std::set<const Trial*>& excluded) {
@@ -72,8 +87,9 @@ std::vector<RankedTrial> Rank(TrialRecorder& recorder, const std::set<const Tria
   }
   std::vector<RankedTrial> entries;
   for (const auto& [trial, job, median] : latest) {
-    const bool is_far_behind = job != kThisJob && median > kMostSpeedChange * fastest;
-    if (!is_far_behind) entries.push_back({trial, median / bests[job]});
+    const double least = std::min(median, LeastScore(recorder.objective(), *trial, job));
+    const bool is_far_behind = job != kThisJob && least > kMostSpeedChange * fastest;
+    if (!is_far_behind) entries.push_back({trial, median / bests[job], least < bests[job]});
   }
   std::ranges::stable_sort(entries, {}, [](const RankedTrial& entry) {
     return std::pair(entry.lag, entry.trial->median_score());
@@ -85,12 +101,7 @@ std::vector<RankedTrial> Rank(TrialRecorder& recorder, const std::set<const Tria
 
 // The median of this job's samples of the trial over the fastest of them, or 0 if it has none.
 double DriftOf(const ObjectiveRules& objective, const Trial& trial) {
-  double least = HUGE_VAL;
-  for (const v1::Sample& sample :
-       std::views::drop(trial.stored.trial.samples(), trial.first_new_sample)) {
-    if (const double score = objective.Score(sample); score > 0) least = std::min(least, score);
-  }
-  return trial.new_median.value_or(0) / least;
+  return trial.new_median.value_or(0) / LeastScore(objective, trial, kThisJob);
 }
 
 }  // namespace
@@ -123,7 +134,9 @@ std::vector<Trial*> PickContenders(TrialRecorder& recorder, absl::Duration budge
     const bool affordable =
         contenders.size() < kLeastContenders ||
         (contenders.size() < kMostContenders && round_time * kAffordableRounds < budget);
-    if (contenders.empty() || (affordable && entry.adjusted_lag() <= noise_ratio) ||
+    // Many trials within the noise have beaten the best once, so there that earns no place.
+    const bool is_within_noise = entry.adjusted_lag() <= noise_ratio;
+    if (contenders.empty() || (is_within_noise ? affordable : entry.has_beaten_best) ||
         (trial->was_leader && entry.lag <= kMostLeaderLag)) {
       contenders.push_back(trial);
       round_time += recorder.SampleCost(*trial);

@@ -18,7 +18,8 @@ double NoiseRatio(TrialRecorder& recorder);
 // Picks the trials that may be the best, the likeliest first, and no more than an elimination can
 // time a few times each within `budget`. They are the trials within the noise of the best of their
 // job, allowing for a device that was slow when they were timed. Earlier leaders are included too,
-// since they may have run before the device warmed up.
+// since they may have run before the device warmed up. So is a trial with one sample that beat the
+// best, since its others may have stalled.
 std::vector<Trial*> PickContenders(TrialRecorder& recorder, absl::Duration budget,
                                    const std::set<const Trial*>& excluded);
 

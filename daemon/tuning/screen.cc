@@ -131,14 +131,23 @@ class Screener {
       return absl::OkStatus();
     }
     // One stall must not rule a candidate out, so two runs have to agree on whether it is slow. A
-    // slow check may be one of the two.
+    // slow check may be one of the two. Two samples that lie far apart need a third for a median.
     int slow = is_slow(checked) ? 1 : 0;
     int fast = 0;
-    for (int attempt = 0; attempt < kMostAttempts && slow < 2 && fast < 2; ++attempt) {
+    double least = HUGE_VAL;
+    double most = 0;
+    const auto is_settled = [&] {
+      return std::max(slow, fast) >= 2 && most < kClearlySlower * least;
+    };
+    for (int attempt = 0; attempt < kMostAttempts && !is_settled(); ++attempt) {
       HONE_ASSIGN_OR_RETURN(const Outcome sample, recorder_.Sample(trial, v1::PHASE_SEARCH));
       if (!sample.ok()) break;
       const double score = recorder_.Score(sample);
-      if (score > 0) ++(is_slow(score) ? slow : fast);
+      if (score > 0) {
+        ++(is_slow(score) ? slow : fast);
+        least = std::min(least, score);
+        most = std::max(most, score);
+      }
       if (attempt > 0) continue;
       const bool agrees = score < kAgreement * checked && checked < kAgreement * score;
       agreement_count = agrees ? agreement_count + 1 : 0;

@@ -106,6 +106,17 @@ TEST(Elimination, DropsAContenderThatTrailsBeyondTheNoiseButNotForOneStall) {
   EXPECT_EQ(elimination.Ranking(), (std::vector{1, 2, 0}));
 }
 
+TEST(Elimination, KeepsAContenderWhoseOnlySampleWithoutAStallIsTheBest) {
+  Elimination elimination(3, 2);
+  for (int round = 0; !elimination.finished(); ++round) {
+    elimination.Record(0, Milliseconds(20));
+    elimination.Record(1, Milliseconds(round == 0 ? 10 : 100));
+    elimination.Record(2, Milliseconds(15));
+    elimination.EndRound(0);
+  }
+  EXPECT_EQ(elimination.remaining(), (std::vector{2, 1}));
+}
+
 TEST(Elimination, EndsWithItsBudgetAmongEquals) {
   std::mt19937 rng(3);
   Elimination elimination(64, 4);

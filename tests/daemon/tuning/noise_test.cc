@@ -141,6 +141,63 @@ TEST(Noise, TheBestWinsThoughTheDeviceSlowsDownWhileItIsTried) {
             50);
 }
 
+// Of the best's first four runs, its check and three samples, those in the mask's bits stall. The
+// leader before it is so slow that a stalled run is ahead too, or so fast that it is behind.
+TEST(Noise, StallsDoNotRuleOutACandidateThatOneSampleShowsTheBest) {
+  for (const double first_millis : {9.0, 1.3}) {
+    for (const unsigned stalled : {0b0010, 0b0100, 0b0101, 0b1010, 0b1100, 0b1101}) {
+      Simulation run(3);
+      EXPECT_EQ(run.Winner([&](const Launch& l) {
+        if (Position(l) != 1) return Took(Position(l) == 0 ? first_millis : 1.2);
+        return Took(l.of_candidate < 4 && (stalled >> l.of_candidate & 1) != 0 ? 8 : 0.2);
+      }),
+                1)
+          << first_millis << " " << stalled;
+    }
+  }
+}
+
+TEST(Noise, StallsInAJobThatWasCutShortDoNotRuleOutTheBest) {
+  Simulation run(4);
+  const auto quiet = [](const Launch& l) { return Took(Position(l) == 1 ? 0.2 : 0.5); };
+  const auto cancelled = run.Tune([&](const Launch& l) -> absl::StatusOr<Outcome> {
+    if (Position(l) == 3) return absl::CancelledError();
+    return Position(l) == 1 && l.of_candidate > 1 ? Took(8) : quiet(l);
+  });
+  EXPECT_FALSE(cancelled.ok());
+  EXPECT_EQ(run.Winner(quiet), 1);
+}
+
+TEST(Noise, OneStallDoesNotSpoilATrialsMedian) {
+  Simulation run(3);
+  Must(run.Tune([](const Launch& l) {
+    if (Position(l) != 1) return Took(Position(l) == 0 ? 9 : 0.1);
+    return Took(l.of_candidate == 1 ? 8 : 1);
+  }));
+  EXPECT_EQ(run.Trials()[1].median_score, 0.001);
+}
+
+// In one tune of a hundred, both the best's check and its only sample wait.
+TEST(Noise, FindsTheBestWhereOneRunInTenWaitsForAnotherProgram) {
+  constexpr int kSeeds = 200;
+  // Each of the others is faster than the one before by this ratio, down to 0.25 ms.
+  for (const double step : {2.0, 1.1}) {
+    int found = 0;
+    for (int seed = 0; seed < kSeeds; ++seed) {
+      Simulation run(6, seed);
+      const int best = 1 + seed % 5;
+      const int winner = run.Winner([&](const Launch& l) {
+        const bool waits = std::bernoulli_distribution(0.1)(run.rng);
+        const double wait = waits ? std::uniform_real_distribution(2.0, 8.0)(run.rng) : 0;
+        const double millis = Position(l) == best ? 0.2 : 0.25 * std::pow(step, 5 - Position(l));
+        return Took(wait + run.Noise(0.02) * millis);
+      });
+      found += winner == best ? 1 : 0;
+    }
+    EXPECT_GE(found, 0.96 * kSeeds) << step;
+  }
+}
+
 TEST(Noise, AnAlwaysThrottledDeviceGivesAFlaggedResult) {
   Simulation run(3);
   const v1::Best best =
