@@ -6,9 +6,7 @@ seeds. SPACES holds a folder for each kernel, with a CSV file for each device.
 """
 
 import argparse
-import json
 import random
-import subprocess
 import tempfile
 from dataclasses import dataclass
 from functools import cache
@@ -16,22 +14,20 @@ from pathlib import Path
 from statistics import fmean
 from typing import Literal
 
-from harness import Json
+from harness import Hone, Json
 
 BUDGETS = (10, 25, 50, 100)
 HISTORY_ROWS = 200
 
 
-def replay(hone: Path, space: Path, trial_count: int, seed: int, *flags: str) -> Json:
-    command = [str(hone.absolute()), "replay", str(space), "--json", *flags]
-    command += ["--trials", str(trial_count), "--seeds", "1", "--seed", str(seed)]
-    output = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
-    run: Json = json.loads(output)["runs"][0]
+def replay(hone: Hone, space: Path, trial_count: int, seed: int, *flags: str) -> Json:
+    options = [f"--trials={trial_count}", "--seeds=1", f"--seed={seed}", *flags]
+    run: Json = hone("replay", space, *options)["runs"][0]
     return run
 
 
 @cache
-def searched_rows(hone: Path, space: Path, seed: int) -> list[int]:
+def searched_rows(hone: Hone, space: Path, seed: int) -> list[int]:
     """The rows that a cold search tries. Its seed differs from that of the run that it informs."""
     return [int(row) for row in replay(hone, space, HISTORY_ROWS, seed + 1000)["rows"]]
 
@@ -57,7 +53,7 @@ SETTINGS = (
 )
 
 
-def write_history(hone: Path, space: Path, setting: Setting, seed: int, folder: Path) -> list[Path]:
+def write_history(hone: Hone, space: Path, setting: Setting, seed: int, folder: Path) -> list[Path]:
     """Writes some rows of the same kernel on each other device into `folder`."""
     paths = []
     for other in sorted(set(space.parent.glob("*.csv")) - {space}):
@@ -73,7 +69,7 @@ def write_history(hone: Path, space: Path, setting: Setting, seed: int, folder: 
     return paths
 
 
-def score(hone: Path, space: Path, setting: Setting, seed: int) -> list[float]:
+def score(hone: Hone, space: Path, setting: Setting, seed: int) -> list[float]:
     """Returns one run's score at each budget."""
     flags = ["--search", setting.search, "--in-flight", str(setting.in_flight)]
     with tempfile.TemporaryDirectory() as folder:
@@ -100,10 +96,12 @@ def main() -> None:
 
     print("| search |", " | ".join(map(str, BUDGETS)), "|")
     print("|---" * (1 + len(BUDGETS)) + "|")
-    for setting in SETTINGS:
-        runs = [score(args.hone, s, setting, seed) for s in spaces for seed in seeds]
-        scores = (f"{fmean(column):.3f}" for column in zip(*runs, strict=True))
-        print(f"| {setting.label} |", " | ".join(scores), "|", flush=True)
+    with tempfile.TemporaryDirectory() as home:
+        hone = Hone(args.hone.absolute(), home)
+        for setting in SETTINGS:
+            runs = [score(hone, s, setting, seed) for s in spaces for seed in seeds]
+            scores = (f"{fmean(column):.3f}" for column in zip(*runs, strict=True))
+            print(f"| {setting.label} |", " | ".join(scores), "|", flush=True)
 
 
 if __name__ == "__main__":
