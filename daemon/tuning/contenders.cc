@@ -87,7 +87,7 @@ std::vector<RankedTrial> Rank(TrialRecorder& recorder, const std::set<const Tria
   }
   std::vector<RankedTrial> entries;
   for (const auto& [trial, job, median] : latest) {
-    const double least = std::min(median, LeastScore(recorder.objective(), *trial, job));
+    const double least = LeastScore(recorder.objective(), *trial, job);
     const bool is_far_behind = job != kThisJob && least > kMostSpeedChange * fastest;
     if (!is_far_behind) entries.push_back({trial, median / bests[job], least < bests[job]});
   }
@@ -134,7 +134,7 @@ std::vector<Trial*> PickContenders(TrialRecorder& recorder, absl::Duration budge
     const bool affordable =
         contenders.size() < kLeastContenders ||
         (contenders.size() < kMostContenders && round_time * kAffordableRounds < budget);
-    // Many trials within the noise have beaten the best once, so there that earns no place.
+    // Within the noise many trials have beaten the best once, so the budget alone decides there.
     const bool is_within_noise = entry.adjusted_lag() <= noise_ratio;
     if (contenders.empty() || (is_within_noise ? affordable : entry.has_beaten_best) ||
         (trial->was_leader && entry.lag <= kMostLeaderLag)) {
