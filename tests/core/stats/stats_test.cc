@@ -95,26 +95,24 @@ TEST(Compare, IntervalMissesAsOftenAsStated) {
   EXPECT_NEAR(misses, 96, 30);
 }
 
-TEST(Elimination, DropsAContenderThatTrailsBeyondTheNoiseButNotForOneStall) {
+// Contenders 0 and 2 always take 20 and 15 ms. Contender 1 takes `first_millis` in the first round.
+Elimination AmongSteadyContenders(double first_millis, double later_millis) {
   Elimination elimination(3, 2);
   for (int round = 0; !elimination.finished(); ++round) {
     elimination.Record(0, Milliseconds(20));
-    elimination.Record(1, Milliseconds(round == 0 ? 100 : 10));
+    elimination.Record(1, Milliseconds(round == 0 ? first_millis : later_millis));
     elimination.Record(2, Milliseconds(15));
     elimination.EndRound(0);
   }
-  EXPECT_EQ(elimination.Ranking(), (std::vector{1, 2, 0}));
+  return elimination;
+}
+
+TEST(Elimination, DropsAContenderThatTrailsBeyondTheNoiseButNotForOneStall) {
+  EXPECT_EQ(AmongSteadyContenders(100, 10).Ranking(), (std::vector{1, 2, 0}));
 }
 
 TEST(Elimination, KeepsAContenderWhoseOnlySampleWithoutAStallIsTheBest) {
-  Elimination elimination(3, 2);
-  for (int round = 0; !elimination.finished(); ++round) {
-    elimination.Record(0, Milliseconds(20));
-    elimination.Record(1, Milliseconds(round == 0 ? 10 : 100));
-    elimination.Record(2, Milliseconds(15));
-    elimination.EndRound(0);
-  }
-  EXPECT_EQ(elimination.remaining(), (std::vector{2, 1}));
+  EXPECT_EQ(AmongSteadyContenders(10, 100).remaining(), (std::vector{2, 1}));
 }
 
 TEST(Elimination, EndsWithItsBudgetAmongEquals) {
