@@ -101,6 +101,10 @@ def test_a_refusal_by_the_older_rules_is_tried_again(hone, tmp_path):
     hone("stop")
     with closing(sqlite3.connect(hone.home / "hone.db")) as database, database:
         detail = 'argument 2 of kernel k is "uint v" but the manifest passes a scalar int'
-        change = "UPDATE trials SET status = 3, median_score = NULL, detail = ? WHERE params LIKE ?"
+        # It may have won by chance, and a failure with a verification is one of the race check.
+        change = (
+            "UPDATE trials SET status = 3, median_score = NULL, verification = NULL, detail = ? "
+            "WHERE params LIKE ?"
+        )
         assert database.execute(change, (detail, "%uint%")).rowcount == 1
     assert refusals(hone, folder)["uint"] == "TRIAL_STATUS_OK"
