@@ -291,8 +291,10 @@ class Device {
   // would otherwise wait for ever, it may complete sooner. Complete them in the order made.
   virtual Event MakeHostEvent() = 0;
   virtual void Complete(const Event& host_event) = 0;
-  // Whether commands that were held back then run without waiting for the host in between.
-  virtual bool runs_held_commands_back_to_back() const { return true; }
+  // Whether holding timed launches back until all are queued is worth its cost.
+  virtual bool should_hold_timed_launches() const { return true; }
+  // Whether queued launches run without waiting for the host in between.
+  virtual bool runs_launches_back_to_back() const { return true; }
 
   virtual EventState StateOf(const Event& event) const = 0;
   virtual void Wait(std::span<const Event> events) const = 0;

@@ -31,13 +31,16 @@ absl::Duration LoadedPlan::Run(std::span<const runtime::Memory> memory,
                                const std::function<void()>& after_launches) {
   runtime::Device& device = context_.device();
   context_.stopwatch().Start();
-  // Nothing starts until all is queued, so the host's latency falls between no two launches.
-  const runtime::Event all_queued = device.MakeHostEvent();
+  // A hold lets nothing start until all is queued, which keeps the host's latency out of the gaps.
+  std::vector<runtime::Event> holds;
+  if (device.should_hold_timed_launches()) holds.push_back(device.MakeHostEvent());
   std::vector<runtime::Event> events;
-  runner_.Enqueue(context_.queue(), memory, values, {&all_queued, 1}, &events, before_launch);
+  runner_.Enqueue(context_.queue(), memory, values, holds, &events, before_launch);
   try {
-    context_.stopwatch().Restart();
-    device.Complete(all_queued);
+    if (!holds.empty()) {
+      context_.stopwatch().Restart();
+      device.Complete(holds.front());
+    }
     // The host's clock would count the time that queuing takes.
     const bool queues_early = context_.stopwatch().uses_device_clock();
     if (queues_early) after_launches();
@@ -45,7 +48,7 @@ absl::Duration LoadedPlan::Run(std::span<const runtime::Memory> memory,
     if (!queues_early) after_launches();
     context_.CountRuns(1, std::ssize(events), reading.busy);
     const bool counts_gaps =
-        std::exchange(has_run_, true) && !before_launch && device.runs_held_commands_back_to_back();
+        std::exchange(has_run_, true) && !before_launch && device.runs_launches_back_to_back();
     return counts_gaps ? reading.elapsed : reading.busy;
   } catch (const runtime::DeviceError& error) {
     throw CrashFault(error);

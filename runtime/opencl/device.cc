@@ -127,8 +127,12 @@ class OpenClDevice : public Device {
     Require(clSetUserEventStatus(Native(host_event), CL_COMPLETE), "clSetUserEventStatus");
   }
 
+  // NVIDIA's driver submits held launches no quicker than they can be queued, from a thread that
+  // then keeps a core busy until the queue has been idle for 0.1 s.
+  bool should_hold_timed_launches() const override { return info().vendor() != "nvidia"; }
+
   // The drivers of AMD's and Intel's GPUs submit each launch only once it is free to run.
-  bool runs_held_commands_back_to_back() const override {
+  bool runs_launches_back_to_back() const override {
     return context_.is_cpu() || (info().vendor() != "amd" && info().vendor() != "intel");
   }
 

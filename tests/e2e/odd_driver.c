@@ -3,6 +3,7 @@
 //   slow_clock      The clock counts ticks of 80 ns.
 //   instant_launch  A launch ends 1 ns after it starts.
 //   late_launch     A launch that waits for no event is stamped a second late.
+//   no_user_events  Making a user event fails.
 //   bounded         A write past a sub-buffer does not show in its buffer.
 //   modest_groups   The device reports 256 work-items to a group, and 1,024 by AMD's own query.
 //   small_kernels   No kernel runs more than 16 work-items to a group, though the device could.
@@ -68,6 +69,10 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t room, vo
     *(cl_device_type*)value = CL_DEVICE_TYPE_GPU;
   }
   return status;
+}
+
+cl_event clCreateUserEvent(cl_context context, cl_int* status) {
+  return REAL(clCreateUserEvent)(Is("no_user_events") ? NULL : context, status);
 }
 
 static cl_event late_launch;

@@ -49,6 +49,17 @@ def test_gaps_count_unless_they_are_the_hosts(hone, tmp_path, odd_driver, vendor
     assert (median_seconds(hone("tune", folder, "--warm")["best"]) >= 1) == counts
 
 
+def test_nvidias_driver_is_timed_by_its_clock_without_user_events(hone, tmp_path, odd_driver):
+    hone.env |= {
+        "LD_PRELOAD": odd_driver,
+        "ODD_DRIVER": "no_user_events",
+        "ODD_GPU_VENDOR": "NVIDIA",
+    }
+    folder = write(tmp_path / "w", edits=TWO_MODES)
+    assert hone("tune", folder, "--warm")["best"]["params"] == {"MODE": "1"}
+    assert not doubts_the_clock(hone)
+
+
 def test_an_overrun_is_seen_where_sub_buffers_are_bounded(hone, tmp_path, odd_driver):
     hone.env |= {"LD_PRELOAD": odd_driver, "ODD_DRIVER": "bounded", "ODD_GPU_VENDOR": "Intel"}
     folder = write(tmp_path / "w", RIGHT + "if (i == 0) y[n] = 1;", edits=TWO_MODES)
