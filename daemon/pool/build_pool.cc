@@ -1,14 +1,13 @@
 #include "daemon/pool/build_pool.h"
 
-#include <sched.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <utility>
 
 #include "core/base/status.h"
 #include "core/workload/language.h"
+#include "daemon/pool/host_limits.h"
 #include "daemon/tuning/blame.h"
 
 namespace hone {
@@ -46,12 +45,12 @@ WorkerSettings WithOneChannel(WorkerSettings settings) {
 }  // namespace
 
 int BuilderCount(const v1::Device& device) {
-  cpu_set_t allowed;
-  int64_t count = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+  const HostLimits host = FindHostLimits();
+  int64_t count = host.core_count;
   if (device.type() != v1::DEVICE_TYPE_CPU) {
     count = std::min(count, device.global_memory_bytes() / kDeviceShare / kBuilderBytes);
   }
-  count = std::min(count, sysconf(_SC_PHYS_PAGES) * getpagesize() / kHostShare / kBuilderBytes);
+  count = std::min(count, host.memory_bytes / kHostShare / kBuilderBytes);
   return static_cast<int>(std::clamp<int64_t>(count, 1, kMostBuilders));
 }
 
