@@ -7,6 +7,16 @@
 #include "core/workload/data/element.h"
 
 namespace hone {
+namespace {
+
+// A driver refuses a launch once an earlier one has crashed, which is then the fault to report.
+void RequireNoCrash(runtime::Queue& queue) try {
+  queue.Finish();
+} catch (const runtime::DeviceError& error) {
+  throw CrashFault(error);
+}
+
+}  // namespace
 
 BuiltPlan BuildPlan(const runtime::Device& device, runtime::ModuleCache& modules,
                     const v1::Plan& plan) {
@@ -35,7 +45,12 @@ absl::Duration LoadedPlan::Run(std::span<const runtime::Memory> memory,
   std::vector<runtime::Event> holds;
   if (device.should_hold_timed_launches()) holds.push_back(device.MakeHostEvent());
   std::vector<runtime::Event> events;
-  runner_.Enqueue(context_.queue(), memory, values, holds, &events, before_launch);
+  try {
+    runner_.Enqueue(context_.queue(), memory, values, holds, &events, before_launch);
+  } catch (const runtime::CandidateFault&) {
+    if (holds.empty()) RequireNoCrash(context_.queue());
+    throw;
+  }
   try {
     if (!holds.empty()) {
       context_.stopwatch().Restart();

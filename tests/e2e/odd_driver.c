@@ -4,6 +4,7 @@
 //   instant_launch  A launch ends 1 ns after it starts.
 //   late_launch     A launch that waits for no event is stamped a second late.
 //   no_user_events  Making a user event fails.
+//   quick_crash     A launch of 32 work-items to a group crashes before the next call.
 //   bounded         A write past a sub-buffer does not show in its buffer.
 //   modest_groups   The device reports 256 work-items to a group, and 1,024 by AMD's own query.
 //   small_kernels   No kernel runs more than 16 work-items to a group, though the device could.
@@ -76,12 +77,19 @@ cl_event clCreateUserEvent(cl_context context, cl_int* status) {
 }
 
 static cl_event late_launch;
+static int has_crashed;
+
+cl_int clFinish(cl_command_queue queue) {
+  return has_crashed ? CL_INVALID_COMMAND_QUEUE : REAL(clFinish)(queue);
+}
 
 cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
                               const size_t* offset, const size_t* global, const size_t* local,
                               cl_uint wait_count, const cl_event* waits, cl_event* event) {
   if (Is("small_kernels") && local != NULL && local[0] > kSmallGroup)
     return CL_INVALID_WORK_GROUP_SIZE;
+  if (has_crashed) return CL_INVALID_COMMAND_QUEUE;
+  has_crashed = Is("quick_crash") && local != NULL && local[0] == 32;
   const cl_int status = REAL(clEnqueueNDRangeKernel)(queue, kernel, dimensions, offset, global,
                                                      local, wait_count, waits, event);
   late_launch = event != NULL && wait_count == 0 ? *event : NULL;

@@ -60,6 +60,15 @@ def test_nvidias_driver_is_timed_by_its_clock_without_user_events(hone, tmp_path
     assert not doubts_the_clock(hone)
 
 
+def test_a_crash_is_not_blamed_on_the_launch_after_it(hone, tmp_path, odd_driver):
+    hone.env |= {"LD_PRELOAD": odd_driver, "ODD_DRIVER": "quick_crash", "ODD_GPU_VENDOR": "NVIDIA"}
+    launch = MANIFEST[MANIFEST.index("[[strategies.launches]]") :]
+    first = launch.replace("local = [64]", 'local = ["16 * MODE"]')
+    folder = write(tmp_path / "w", edits={"[0, 1, 2]": "[1, 2]", launch: first + launch})
+    assert hone("tune", folder, "--warm")["best"]["params"] == {"MODE": "1"}
+    assert hone.by_mode(folder, "--warm")[2]["status"] == "TRIAL_STATUS_CRASHED"
+
+
 def test_an_overrun_is_seen_where_sub_buffers_are_bounded(hone, tmp_path, odd_driver):
     hone.env |= {"LD_PRELOAD": odd_driver, "ODD_DRIVER": "bounded", "ODD_GPU_VENDOR": "Intel"}
     folder = write(tmp_path / "w", RIGHT + "if (i == 0) y[n] = 1;", edits=TWO_MODES)
