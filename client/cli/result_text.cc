@@ -77,6 +77,8 @@ void AddEvidence(const v1::Best& best, std::vector<Row>& rows) {
   for (const v1::Tie& tie : evidence.ties()) {
     rows.push_back({std::exchange(label, ""), CandidateText(tie.strategy(), tie.params())});
   }
+  if (!evidence.ties().empty())
+    rows.push_back({"", "(the rechecks and the race check below are the winner's alone)"});
 }
 
 std::string AccuracyText(const v1::Best& best) {
