@@ -23,10 +23,13 @@ constexpr double kResultsPerExponent = 12;
 constexpr double kMinTurnWeight = 0.1;
 // A stalled strategy's weight is multiplied by this, so that the others get its turns.
 constexpr double kStalledFactor = 0.1;
+// Roughly what a trial takes if its run is short.
+constexpr double kBuildSeconds = 0.25;
 // A model that has brought no gain for this many trials may be missing some region, so from then on
 // one trial in each kRandomPeriod is random.
 constexpr int kTrialsBeforeRandomChecks = 30;
 constexpr int kRandomPeriod = 8;
+// With fewer results than this, only a strategy with long runs is left unfinished.
 constexpr int kMinResultsToConverge = 60;
 
 }  // namespace
@@ -53,6 +56,11 @@ std::optional<Candidate> ModelSearcher::Propose() {
   return std::nullopt;
 }
 
+void ModelSearcher::Reserve(const Candidate& candidate) {
+  NotePending(candidate, /*proposed=*/false);
+  strategies_[candidate.strategy].credit -= 1;
+}
+
 void ModelSearcher::NotePending(const Candidate& candidate, bool proposed) {
   StrategyState& strategy = strategies_[candidate.strategy];
   strategy.untried.Take(candidate.choice);
@@ -69,15 +77,22 @@ void ModelSearcher::Observe(const Candidate& candidate, std::optional<double> se
   ++results_;
 }
 
+void ModelSearcher::NoteLongRun(const Candidate& candidate, double seconds) {
+  StrategyState& strategy = strategies_[candidate.strategy];
+  strategy.long_run_seconds += seconds;
+  strategy.stopping_rule.NoteLongRun();
+}
+
 bool ModelSearcher::Converged() const {
-  if (results_ < kMinResultsToConverge || best_speed_ == 0) return false;
+  if (best_speed_ == 0) return false;
   return std::ranges::all_of(strategies_, [&](const StrategyState& strategy) {
     const TrialLog& log = strategy.log;
     const bool all_started =
         strategy.exhausted ||
         (strategy.space.listed() && static_cast<double>(log.size()) >= strategy.space.size());
     const int pending_count = static_cast<int>(log.size()) - log.results();
-    return (all_started && pending_count == 0) ||
+    if (all_started && pending_count == 0) return true;
+    return (results_ >= kMinResultsToConverge || strategy.long_run_seconds > 0) &&
            strategy.stopping_rule.Stalled(RelativeSpeed(strategy), pending_count);
   });
 }
@@ -113,14 +128,21 @@ std::optional<SpaceChoice> ModelSearcher::Choose(StrategyState& strategy) {
   return strategy.untried.NextAtRandom(rng_);
 }
 
-// Being slow counts for little after a few trials, and for much after many.
+// Being slow counts for little after a few trials, and for much after many. A strategy whose trials
+// cost more than the leader's gets as much time for its weight, and so fewer turns.
 double ModelSearcher::TurnWeight(const StrategyState& strategy) const {
   const int evidence = strategy.log.results() - kGraceResults;
   const double relative_speed = RelativeSpeed(strategy);
   const double weight = evidence > 0 ? std::pow(relative_speed, evidence / kResultsPerExponent)
                                      : strategy.past_relative_speed.value_or(1);
-  return std::max(weight, kMinTurnWeight) *
+  const StrategyState& leader = *std::ranges::max_element(
+      strategies_, {}, [](const StrategyState& each) { return each.log.best_speed(); });
+  return std::max(weight, kMinTurnWeight) * std::min(1.0, TrialCost(leader) / TrialCost(strategy)) *
          (strategy.stopping_rule.Stalled(relative_speed) ? kStalledFactor : 1);
+}
+
+double ModelSearcher::TrialCost(const StrategyState& strategy) {
+  return kBuildSeconds + strategy.long_run_seconds / std::max(1, strategy.log.results());
 }
 
 double ModelSearcher::RelativeSpeed(const StrategyState& strategy) const {

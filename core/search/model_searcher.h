@@ -22,9 +22,10 @@ class ModelSearcher final : public Searcher {
   ModelSearcher(const std::vector<Space>& spaces, uint64_t seed, std::vector<PastStudy> history);
 
   std::optional<Candidate> Propose() override;
-  void Reserve(const Candidate& candidate) override { NotePending(candidate, /*proposed=*/false); }
+  void Reserve(const Candidate& candidate) override;
   void Delegate(const Candidate& candidate) override { NotePending(candidate, /*proposed=*/true); }
   void Observe(const Candidate& candidate, std::optional<double> seconds) override;
+  void NoteLongRun(const Candidate& candidate, double seconds) override;
   bool Converged() const override;
 
  private:
@@ -35,7 +36,8 @@ class ModelSearcher final : public Searcher {
     TrialLog log;
     std::unique_ptr<StrategyOptimizer> optimizer;  // Made on the strategy's first turn.
     std::optional<double> past_relative_speed;
-    double credit = 0;  // The strategy with the most credit has the next turn.
+    double credit = 0;            // The strategy with the most credit has the next turn.
+    double long_run_seconds = 0;  // In all.
     bool exhausted = false;
   };
 
@@ -44,6 +46,8 @@ class ModelSearcher final : public Searcher {
   StrategyState* NextTurn();
   std::optional<SpaceChoice> Choose(StrategyState& strategy);
   double TurnWeight(const StrategyState& strategy) const;
+  // Returns roughly how many seconds one of the strategy's trials takes.
+  static double TrialCost(const StrategyState& strategy);
   // Returns the strategy's best speed divided by the best speed of all strategies.
   double RelativeSpeed(const StrategyState& strategy) const;
 

@@ -33,6 +33,10 @@ class Searcher {
   // candidates that were never proposed, but at most once for each candidate.
   virtual void Observe(const Candidate& candidate, std::optional<double> seconds) = 0;
 
+  // Notes that one run of a candidate, which was just observed, took `seconds`. This is only for a
+  // run that costs more than a build, whether it passed, failed or timed out.
+  virtual void NoteLongRun(const Candidate& /*candidate*/, double /*seconds*/) {}
+
   // Whether more trials are unlikely to find a faster candidate. Propose() works regardless.
   virtual bool Converged() const { return false; }
 

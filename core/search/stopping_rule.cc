@@ -23,6 +23,9 @@ constexpr double kLagExponent = 16;
 constexpr double kMinPatience = 40;
 constexpr double kHopelessSpeed = 0.1;
 constexpr double kShortLook = 8;
+// In such a strategy, each long run counts as this many more trials. One is never enough, since the
+// other candidates of a strategy with one that hangs may be the best.
+constexpr double kExtraTrialsPerLongRun = 3;
 // Pending trials count towards the patience, up to this part of it.
 constexpr double kMostPendingPart = 0.25;
 
@@ -44,6 +47,7 @@ void StoppingRule::Add(double speed, double best_speed, bool proposed) {
   if (speed > speed_at_gain_ * std::max(kGain, std::pow(gap, kPartOfTheGap))) {
     speed_at_gain_ = speed;
     trials_at_gain_ = trials_;
+    long_runs_since_gain_ = 0;
   }
 }
 
@@ -56,8 +60,10 @@ bool StoppingRule::Stalled(double relative_speed, int pending_count) const {
       kMinPatience * (relative_speed > 0 ? std::min(1.0, relative_speed / kHopelessSpeed) : 1);
   const double needed =
       std::max({kShortLook, least, patience * std::pow(relative_speed, kLagExponent)});
-  return trials_without_gain() + std::min<double>(pending_count, kMostPendingPart * needed) >=
-         needed;
+  const double extra =
+      relative_speed < kHopelessSpeed ? kExtraTrialsPerLongRun * long_runs_since_gain_ : 0;
+  const double pending = std::min<double>(pending_count, kMostPendingPart * needed);
+  return trials_without_gain() + extra + pending >= needed;
 }
 
 }  // namespace hone

@@ -17,6 +17,8 @@ class StoppingRule {
   // search has not `proposed` can be a gain, but does not count as a trial, since it is no evidence
   // that the search has stalled.
   void Add(double speed, double best_speed, bool proposed);
+  // Notes that the last result's run cost more than a build.
+  void NoteLongRun() { ++long_runs_since_gain_; }
 
   // `relative_speed`, from 0 to 1, is the strategy's best speed divided by the best of all
   // strategies. A strategy that is behind stalls after fewer trials. `pending_count` more have been
@@ -31,6 +33,7 @@ class StoppingRule {
   std::vector<double> top_speeds_;  // Those that are close to the best.
   int trials_ = 0;
   int trials_at_gain_ = 0;
+  int long_runs_since_gain_ = 0;  // With that of the gain itself.
   double speed_at_gain_ = 0;
 };
 

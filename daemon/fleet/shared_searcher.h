@@ -24,6 +24,9 @@ class SharedSearcher final : public Searcher {
   std::optional<Candidate> Propose() override;
   void Reserve(const Candidate& candidate) override;
   void Observe(const Candidate& candidate, std::optional<double> score) override;
+  void NoteLongRun(const Candidate& candidate, double seconds) override {
+    inner_->NoteLongRun(candidate, seconds);
+  }
   bool Converged() const override;
   bool Waiting() const override { return waiting_; }
 

@@ -38,6 +38,8 @@ constexpr absl::Duration kLongFinal = absl::Seconds(10);
 constexpr int kRoundsBeforeLeaving = 3;
 constexpr absl::Duration kTimeBeforeLeaving = absl::Milliseconds(250);
 constexpr absl::Duration kLongRun = absl::Seconds(1);
+// A lone finalist with such runs needs only these rounds, for its profile.
+constexpr int kLeastRoundsAlone = 3;
 
 int RoundsNeeded(int finalist_count) {
   return std::max(kLeastRounds,
@@ -210,7 +212,10 @@ class WinnerChooser {
                          std::vector<std::vector<Outcome>>& samples) {
     std::vector<size_t> order(finalists.size());
     std::iota(order.begin(), order.end(), 0);
-    const int least_rounds = RoundsNeeded(static_cast<int>(finalists.size()));
+    const bool is_slow_and_alone =
+        finalists.size() == 1 && recorder_.SampleCost(*finalists[0].trial) > kLongRun;
+    const int least_rounds =
+        is_slow_and_alone ? kLeastRoundsAlone : RoundsNeeded(static_cast<int>(finalists.size()));
     // The number of rounds depends only on the clock. Stopping when one is ahead would bias the
     // test.
     const absl::Time enough = recorder_.device().Now() + final_budget_;

@@ -9,9 +9,10 @@ Proposer::Proposer(std::unique_ptr<Searcher> searcher)
     : searcher_(std::move(searcher)),
       thread_([this](const std::stop_token& stop) { Work(stop); }) {}
 
-void Proposer::Observe(const Candidate& candidate, std::optional<double> score) {
+void Proposer::Observe(const Observation& observation) {
+  const auto& [candidate, score, long_run] = observation;
   const std::scoped_lock lock(mutex_);
-  observations_.emplace_back(candidate, score);
+  observations_.push_back(observation);
   if (!score) return;
   constexpr double kClearGain = 1.02;
   double& best = best_scores_.try_emplace(candidate.strategy, HUGE_VAL).first->second;
@@ -52,7 +53,10 @@ void Proposer::Work(const std::stop_token& stop) {
     const std::vector<Observation> observations = std::exchange(observations_, {});
     has_unread_gain_ = false;
     lock.unlock();
-    for (const auto& [candidate, score] : observations) searcher_->Observe(candidate, score);
+    for (const auto& [candidate, score, long_run] : observations) {
+      searcher_->Observe(candidate, score);
+      if (long_run) searcher_->NoteLongRun(candidate, absl::ToDoubleSeconds(*long_run));
+    }
     std::optional<Candidate> proposal = searcher_->Propose();
     const bool converged = searcher_->Converged();
     lock.lock();

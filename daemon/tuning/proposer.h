@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/time/time.h"
 #include "core/search/searcher.h"
 
 namespace hone {
@@ -20,7 +21,13 @@ class Proposer {
  public:
   explicit Proposer(std::unique_ptr<Searcher> searcher);
 
-  void Observe(const Candidate& candidate, std::optional<double> score);
+  // What a trial has shown, as the Searcher takes it.
+  struct Observation {
+    Candidate candidate;
+    std::optional<double> score;
+    std::optional<absl::Duration> long_run;
+  };
+  void Observe(const Observation& observation);
 
   // Takes up to `count` proposals that are ready, and has the searcher work on the rest. Waits
   // until there are `least`, or until the searcher has none to give. If `least` equals `count`, the
@@ -34,8 +41,6 @@ class Proposer {
   bool Exhausted();
 
  private:
-  using Observation = std::pair<Candidate, std::optional<double>>;
-
   void Work(const std::stop_token& stop);
 
   std::unique_ptr<Searcher> searcher_;

@@ -27,6 +27,8 @@ constexpr int kAgreementsForTrust = 12;
 constexpr double kAgreement = 1.02;
 // A leader whose run takes longer than this is not timed again during the search.
 constexpr absl::Duration kSlowLaunch = absl::Milliseconds(100);
+// The searcher is told of a run that takes longer than this.
+constexpr absl::Duration kLongerThanABuild = absl::Milliseconds(500);
 // The most samples that are taken to get two usable ones that agree.
 constexpr int kMostAttempts = 3;
 
@@ -54,8 +56,9 @@ class Screener {
     if (!trial->failed()) HONE_RETURN_IF_ERROR(Measure(*trial));
     HONE_RETURN_IF_ERROR(recorder_.TakeLeastSamples(*trial));
     if (trial->timed()) since_retiming_.push_back(trial);
-    double& best = best_scores_.try_emplace(trial->candidate.strategy, HUGE_VAL).first->second;
-    best = std::min(best, trial->median_score());
+    StrategyResults& results = strategies_[trial->candidate.strategy];
+    results.best_score = std::min(results.best_score, trial->median_score());
+    results.last_ran_long = trial->long_run.has_value();
     if (trial->median_score() < LeaderScore()) {
       leader_ = trial;
       trial->was_leader = true;
@@ -92,18 +95,26 @@ class Screener {
     return recorder_.Save();
   }
 
-  // Of the builds that are waiting, the one with the lowest rank runs first. A strategy's first
-  // result may be a new leader, and one that is far behind can wait for a device with nothing to
-  // do.
-  int RankOf(const Build& build) const {
-    const auto best = best_scores_.find(build.candidate.strategy);
-    if (best == best_scores_.end()) return 0;
-    return std::isfinite(best->second) && best->second > kFarBehind * LeaderScore() ? 2 : 1;
+  // A strategy's first result may be a new leader. One that is far behind can wait for a device
+  // with nothing to do, unless its run is long enough to hold up the builds that end meanwhile.
+  Turn TurnOf(const Build& build) const {
+    const auto found = strategies_.find(build.candidate.strategy);
+    if (found == strategies_.end()) return Turn::kFirst;
+    const StrategyResults& results = found->second;
+    if (results.best_score <= kFarBehind * LeaderScore()) return Turn::kUsual;
+    if (results.last_ran_long) return Turn::kSetAside;
+    return std::isfinite(results.best_score) ? Turn::kLast : Turn::kUsual;
   }
 
   bool needs_retiming() const { return last_slowdown_ > 1 || since_retiming_.size() > 1; }
 
  private:
+  struct StrategyResults {
+    double best_score = HUGE_VAL;
+    int agreement_count = 0;
+    bool last_ran_long = false;
+  };
+
   double LeaderScore() const { return leader_ == nullptr ? HUGE_VAL : leader_->median_score(); }
 
   // An earlier job's scores count only until this job has some of its own.
@@ -119,10 +130,13 @@ class Screener {
 
   absl::Status Measure(Trial& trial) {
     HONE_ASSIGN_OR_RETURN(const Outcome check, recorder_.Check(trial));
+    const absl::Duration ran =
+        check.status == v1::TRIAL_STATUS_TIMED_OUT ? trial.stored.timeout : check.time;
+    if (ran > kLongerThanABuild) trial.long_run = ran;
     if (!check.ok()) return absl::OkStatus();
     const double checked = recorder_.objective().CheckIsSample() ? recorder_.Score(check) : 0;
     const auto is_slow = [&](double score) { return score > clearly_slower_ * LeaderScore(); };
-    int& agreement_count = agreement_counts_[trial.candidate.strategy];
+    int& agreement_count = strategies_[trial.candidate.strategy].agreement_count;
     const bool is_long = checked > 0 && check.time > kLongCheck;
     if ((is_long && (leader_ == nullptr || checked > kFarBehind * LeaderScore())) ||
         (agreement_count >= kAgreementsForTrust && is_slow(checked) &&
@@ -157,8 +171,7 @@ class Screener {
 
   TrialRecorder& recorder_;
   Trial* leader_ = nullptr;
-  std::map<int, double> best_scores_;    // Of each strategy that has had a trial in this job.
-  std::map<int, int> agreement_counts_;  // By strategy.
+  std::map<int, StrategyResults> strategies_;  // Those that have had a trial in this job.
   std::vector<Trial*> since_retiming_;
   double last_slowdown_ = 1;
   double clearly_slower_ = kClearlySlower;  // It shrinks if the device has little noise.
@@ -172,10 +185,10 @@ absl::StatusOr<v1::StopReason> RunTrials(TrialRecorder& recorder, Screener& scre
   int postponed_in_a_row = 0;
   while (true) {
     // The builds under way have mostly been paid for, so they still become trials after
-    // convergence.
+    // convergence, unless they are set aside.
     const bool converged = options.early_stop && !builds.has_queued() && proposer.Converged();
     if (!converged) builds.Refill(/*fill_all=*/false);
-    if (builds.empty()) {
+    if (converged ? builds.has_only_set_aside() : builds.empty()) {
       if (recorder.new_trial_count() >= options.trial_limit) return v1::STOP_REASON_TRIAL_LIMIT;
       if (!converged && !proposer.Exhausted()) {
         if (recorder.Elapsed() >= end) return v1::STOP_REASON_BUDGET;
@@ -189,10 +202,10 @@ absl::StatusOr<v1::StopReason> RunTrials(TrialRecorder& recorder, Screener& scre
     }
     if (!builds.awaits_first() && recorder.Elapsed() >= end) return v1::STOP_REASON_BUDGET;
     HONE_ASSIGN_OR_RETURN(const std::optional<Build> build,
-                          builds.Next([&](const Build& each) { return screener.RankOf(each); }));
+                          builds.Next([&](const Build& each) { return screener.TurnOf(each); }));
     if (!build) continue;
     HONE_ASSIGN_OR_RETURN(const Trial* const trial, screener.Run(*build));
-    proposer.Observe(trial->candidate, ScoreIfTimed(*trial));
+    proposer.Observe({trial->candidate, ScoreIfTimed(*trial), trial->long_run});
     postponed_in_a_row = trial->postponed ? postponed_in_a_row + 1 : 0;
     if (postponed_in_a_row == kMostPostponedInARow) {
       HONE_RETURN_IF_ERROR(screener.RequireWorkingMachine());

@@ -28,6 +28,8 @@ struct Trial {
   // How many times slower than usual the device ran when this trial was first timed.
   double slowdown = 1;
   bool was_leader = false;
+  // How long its check in this job's search ran, if that cost more than a build.
+  std::optional<absl::Duration> long_run;
   // The position of this job's first sample, and the median score of this job's samples.
   int first_new_sample = 0;
   std::optional<double> new_median;

@@ -81,14 +81,19 @@ TEST(Job, SearchesOnIfATrialGainsAfterItHadConverged) {
   EXPECT_GE(count_trials(without_gain), without_gain + 45);
 }
 
+// Two strategies of `count` candidates each. The first has the default.
+void UseTwoStrategies(Simulation& run, int count) {
+  const std::string both = absl::StrCat("[[strategies]]\nparams.WG = 'range(", count, R"()'
+name = "other"
+source = "fast.cl"
+launches = [{ kernel = "other", global = ["n"], args = ["x", "y"] }]
+[[strategies]])");
+  run.Edit(count, {{"[[strategies]]", both}});
+}
+
 TEST(Job, LetsAStrategyThatIsFarBehindWaitForTheOthers) {
   Simulation run(6);
-  run.Edit(6, {{"[[strategies]]", R"([[strategies]]
-name = "slow"
-source = "fast.cl"
-params.WG = 'range(6)'
-launches = [{ kernel = "slow", global = ["n"], args = ["x", "y"] }]
-[[strategies]])"}});
+  UseTwoStrategies(run, 6);
   run.build_slots = 20;
   std::string order;
   Must(run.Tune([&](const Launch& launch) {
@@ -96,6 +101,86 @@ launches = [{ kernel = "slow", global = ["n"], args = ["x", "y"] }]
     return Took(launch.candidate.strategy == 0 ? 50 : 1);
   }));
   EXPECT_EQ(order, "011111100000");
+}
+
+// A default search of two strategies with 200 candidates each.
+class CostlyStrategy : public testing::TestWithParam<int> {
+ protected:
+  CostlyStrategy() {
+    UseTwoStrategies(run_, 200);
+    run_.options.search = SearchMethod::kModel;
+    run_.build_slots = GetParam();
+    run_.build_time = absl::Milliseconds(300);
+  }
+
+  // `millis` gives the times of one strategy. The other's best takes 1 ms.
+  v1::TuneResult Tune(int strategy, const std::function<double(int position)>& millis) {
+    return Must(run_.Tune([&](const Launch& launch) {
+      if (launch.candidate.strategy != strategy)
+        return Took(1 + std::abs(Position(launch) - 120) / 50.0);
+      if (launch.of_candidate == 0) ++costly_trial_count_;
+      return Took(millis(Position(launch)));
+    }));
+  }
+
+  Simulation run_{1};
+  int costly_trial_count_ = 0;
+};
+
+INSTANTIATE_TEST_SUITE_P(BuildSlots, CostlyStrategy, testing::Values(3, 22));
+
+TEST_P(CostlyStrategy, GetsAShortLookThoughItHasTheDefault) {
+  const v1::TuneResult result = Tune(0, [](int) { return 2900; });
+  EXPECT_EQ(result.best().params().at("WG"), "120");
+  EXPECT_EQ(result.job().stop_reason(), v1::STOP_REASON_CONVERGED);
+  EXPECT_LE(costly_trial_count_, 3);
+}
+
+TEST(Job, EndsASmallSearchOnceOnlyAHopelessStrategyWithLongRunsIsLeft) {
+  Simulation run(25);
+  UseTwoStrategies(run, 25);
+  run.options.search = SearchMethod::kModel;
+  const auto result =
+      Must(run.Tune([](const Launch& l) { return Took(l.candidate.strategy == 0 ? 2900 : 1); }));
+  EXPECT_EQ(result.job().stop_reason(), v1::STOP_REASON_CONVERGED);
+  EXPECT_THAT(result.job().new_trial_count(), testing::AllOf(testing::Ge(27), testing::Le(29)));
+}
+
+TEST_P(CostlyStrategy, LeavesTheOtherItsTrialsThoughAllItsCandidatesHang) {
+  const v1::TuneResult result = Tune(1, [](int) { return 1e9; });
+  EXPECT_EQ(result.best().params().at("WG"), "120");
+  EXPECT_GE(result.job().new_trial_count() - costly_trial_count_, 40);
+}
+
+TEST_P(CostlyStrategy, WinsThoughItsFirstCandidateHangs) {
+  const v1::TuneResult result = Tune(0, [](int position) { return position == 0 ? 1e9 : 0.5; });
+  EXPECT_EQ(result.best().strategy(), "other");
+}
+
+TEST(Job, TriesEveryCandidateThatWasSetAsideIfItDoesNotStopEarly) {
+  Simulation run(8);
+  UseTwoStrategies(run, 8);
+  run.build_slots = 22;
+  const auto result =
+      Must(run.Tune([](const Launch& l) { return Took(l.candidate.strategy == 0 ? 600 : 1); }));
+  EXPECT_EQ(result.job().new_trial_count(), 16);
+  EXPECT_EQ(result.job().stop_reason(), v1::STOP_REASON_EXHAUSTED);
+}
+
+TEST(Job, GivesTheSecondTrialToAnotherStrategyThanTheDefaults) {
+  Simulation run(6);
+  UseTwoStrategies(run, 6);
+  run.options.search = SearchMethod::kModel;
+  run.options.trial_limit = 2;
+  const auto result =
+      Must(run.Tune([](const Launch& l) { return Took(l.candidate.strategy == 0 ? 2 : 1); }));
+  EXPECT_EQ(result.best().strategy(), "fast");
+}
+
+TEST(Job, GivesASlowFinalistThatIsAloneThreeRounds) {
+  Simulation run(1);
+  EXPECT_EQ(
+      Must(run.Tune([](const Launch&) { return Took(2500); })).best().profile().sample_count(), 3);
 }
 
 TEST(Job, GroupsTheReasonsWhenEveryCandidateFails) {
