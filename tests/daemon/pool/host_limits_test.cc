@@ -19,6 +19,12 @@ class HostLimitsTest : public testing::Test {
     std::ofstream(root_ / path) << text << "\n";
   }
 
+  void ExpectLimits(const HostLimits& expected) const {
+    const HostLimits found = FindHostLimits(root_);
+    EXPECT_EQ(found.core_count, expected.core_count);
+    EXPECT_EQ(found.memory_bytes, expected.memory_bytes);
+  }
+
   const std::filesystem::path root_ = testing::TempDir() + "hone-host-" + std::to_string(getpid());
   const HostLimits machine_ = FindHostLimits(root_);
 };
@@ -29,8 +35,7 @@ TEST_F(HostLimitsTest, TakesTheTightestOfAGroupAndThoseAboveIt) {
   Write("sys/fs/cgroup/pods/memory.max", "8192");
   Write("sys/fs/cgroup/pods/mine/cpu.max", "max 100000");
   Write("sys/fs/cgroup/pods/mine/memory.max", "4096");
-  EXPECT_EQ(FindHostLimits(root_).core_count, 1);
-  EXPECT_EQ(FindHostLimits(root_).memory_bytes, 4096);
+  ExpectLimits({.core_count = 1, .memory_bytes = 4096});
 }
 
 TEST_F(HostLimitsTest, ReadsVersionOneInAContainerThatSeesItsGroupAsTheTopmost) {
@@ -38,8 +43,7 @@ TEST_F(HostLimitsTest, ReadsVersionOneInAContainerThatSeesItsGroupAsTheTopmost) 
   Write("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "100000");
   Write("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us", "100000");
   Write("sys/fs/cgroup/memory/memory.limit_in_bytes", "4096");
-  EXPECT_EQ(FindHostLimits(root_).core_count, 1);
-  EXPECT_EQ(FindHostLimits(root_).memory_bytes, 4096);
+  ExpectLimits({.core_count = 1, .memory_bytes = 4096});
 }
 
 TEST_F(HostLimitsTest, GivesTheWholeMachineToGroupsWithoutLimits) {
@@ -50,8 +54,7 @@ TEST_F(HostLimitsTest, GivesTheWholeMachineToGroupsWithoutLimits) {
   Write("sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000");
   Write("sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712");
   EXPECT_GT(machine_.memory_bytes, 4096);
-  EXPECT_EQ(FindHostLimits(root_).core_count, machine_.core_count);
-  EXPECT_EQ(FindHostLimits(root_).memory_bytes, machine_.memory_bytes);
+  ExpectLimits(machine_);
 }
 
 }  // namespace
