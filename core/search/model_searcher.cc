@@ -99,17 +99,19 @@ bool ModelSearcher::Converged() const {
 
 // This is a weighted round robin, whose shares follow the weights without bursts or randomness.
 ModelSearcher::StrategyState* ModelSearcher::NextTurn() {
+  const auto leader = std::ranges::max_element(
+      strategies_, {}, [](const StrategyState& each) { return each.log.best_speed(); });
   StrategyState* next = nullptr;
   double total = 0;
   for (StrategyState& strategy : strategies_) {
     if (strategy.exhausted) continue;
     if (!strategy.past_relative_speed)
       strategy.past_relative_speed = PastRelativeSpeed(strategy.space, history_);
-    total += TurnWeight(strategy);
+    total += TurnWeight(strategy, *leader);
   }
   for (StrategyState& strategy : strategies_) {
     if (strategy.exhausted) continue;
-    strategy.credit += TurnWeight(strategy) / total;
+    strategy.credit += TurnWeight(strategy, *leader) / total;
     if (next == nullptr || strategy.credit > next->credit) next = &strategy;
   }
   if (next != nullptr) next->credit -= 1;
@@ -130,13 +132,11 @@ std::optional<SpaceChoice> ModelSearcher::Choose(StrategyState& strategy) {
 
 // Being slow counts for little after a few trials, and for much after many. A strategy whose trials
 // cost more than the leader's gets as much time for its weight, and so fewer turns.
-double ModelSearcher::TurnWeight(const StrategyState& strategy) const {
+double ModelSearcher::TurnWeight(const StrategyState& strategy, const StrategyState& leader) const {
   const int evidence = strategy.log.results() - kGraceResults;
   const double relative_speed = RelativeSpeed(strategy);
   const double weight = evidence > 0 ? std::pow(relative_speed, evidence / kResultsPerExponent)
                                      : strategy.past_relative_speed.value_or(1);
-  const StrategyState& leader = *std::ranges::max_element(
-      strategies_, {}, [](const StrategyState& each) { return each.log.best_speed(); });
   return std::max(weight, kMinTurnWeight) * std::min(1.0, TrialCost(leader) / TrialCost(strategy)) *
          (strategy.stopping_rule.Stalled(relative_speed) ? kStalledFactor : 1);
 }

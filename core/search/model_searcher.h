@@ -45,7 +45,7 @@ class ModelSearcher final : public Searcher {
   // Returns the strategy whose turn is next, or null once all are exhausted.
   StrategyState* NextTurn();
   std::optional<SpaceChoice> Choose(StrategyState& strategy);
-  double TurnWeight(const StrategyState& strategy) const;
+  double TurnWeight(const StrategyState& strategy, const StrategyState& leader) const;
   // Returns roughly how many seconds one of the strategy's trials takes.
   static double TrialCost(const StrategyState& strategy);
   // Returns the strategy's best speed divided by the best speed of all strategies.
